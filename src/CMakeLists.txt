@@ -1,0 +1,2 @@
+muster_layer(model LIBRARIES absl::hash absl::strings absl::time fmt::fmt)
+muster_layer(objects USES model LIBRARIES Boost::json simdjson::simdjson PkgConfig::yaml)

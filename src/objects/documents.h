@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "objects/value.h"
+
+namespace muster::objects {
+
+struct Origin {
+  std::string file;
+  int line = 0;  // where the document begins; 0 when unknown
+};
+
+// The value lives only during the call.
+using Visitor = std::function<void(const Value& value, const Origin& origin)>;
+
+// Visits each document of a YAML or JSON text, skipping empty ones.
+// Throws InputError with "file:line: cause".
+void read_documents(std::string_view text, const std::string& file, const Visitor& visit);
+
+// The bytes of a file. Throws InputError when it is unreadable or too large.
+std::string read_file(const std::filesystem::path& path);
+
+// Visits each Kubernetes object in a file, in a folder's manifests, or in "-" for standard input.
+// Lists are opened, so the visitor sees only their items.
+void read_manifests(const std::filesystem::path& path, const Visitor& visit);
+
+}  // namespace muster::objects
