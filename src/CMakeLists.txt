@@ -1,2 +1,3 @@
 muster_layer(model LIBRARIES absl::hash absl::strings absl::time fmt::fmt)
 muster_layer(objects USES model LIBRARIES Boost::json simdjson::simdjson PkgConfig::yaml)
+muster_layer(kube USES objects)

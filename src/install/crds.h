@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "net/client.h"
+
+namespace muster::install {
+
+enum class Outcome {
+  Created,
+  Updated,
+  Unchanged,
+  Foreign,  // someone else installed it, so it was left alone
+};
+
+// For people: "created", "left alone (installed by someone else)".
+std::string_view describe(Outcome outcome);
+
+struct InstalledCrd {
+  std::string name;
+  Outcome outcome;
+};
+
+// Creates the missing CRDs of deploy/crds, and brings those that Muster created up to date.
+// Returns once all are served. Throws std::runtime_error with a message for people.
+std::vector<InstalledCrd> install_crds(net::Client& client);
+
+}  // namespace muster::install

@@ -1,0 +1,55 @@
+#include "kube/http.h"
+
+#include <algorithm>
+
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+
+#include "objects/value.h"
+
+namespace muster::kube {
+namespace {
+
+constexpr size_t kLongestMessage = 500;
+
+// The API server answers with a Status object; a proxy in front of it may send anything.
+std::string message_in(const std::string& body) {
+  try {
+    objects::JsonParser parser;
+    const std::string message = parser.parse(body)["message"].text();
+    return message.empty() ? body : message;
+  } catch (const objects::InputError&) {
+    return body;
+  }
+}
+
+std::string one_line(std::string text) {
+  std::ranges::replace_if(text, absl::ascii_iscntrl, ' ');
+  absl::RemoveExtraAsciiWhitespace(&text);
+  if (text.size() <= kLongestMessage) return text;
+  size_t end = kLongestMessage;
+  while (end > 0 && (text[end] & 0xC0) == 0x80) --end;  // not inside a UTF-8 character
+  return text.substr(0, end) + "...";
+}
+
+}  // namespace
+
+std::string describe(const Response& response) {
+  if (response.status == 0) return response.error.empty() ? "no answer" : one_line(response.error);
+  const std::string message = one_line(message_in(response.body));
+  return fmt::format("HTTP {}{}{}", response.status, message.empty() ? "" : ": ", message);
+}
+
+std::string escape(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    if (absl::ascii_isalnum(c) || c == '-' || c == '.' || c == '_' || c == '~') {
+      escaped += c;
+    } else {
+      escaped += fmt::format("%{:02X}", static_cast<unsigned char>(c));
+    }
+  }
+  return escaped;
+}
+
+}  // namespace muster::kube

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kube/backoff.h"
+#include "kube/transport.h"
+#include "objects/value.h"
+
+namespace muster::kube {
+
+// Receives one collection. An object lives only during the call, and a listed one may lack `kind`
+// and `apiVersion`. A sink must not call its reflector from these functions.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+
+  // An object that is not `changed` between these two no longer exists. A list that has to start
+  // over begins again without having ended.
+  virtual void list_began() = 0;
+  virtual void list_ended() = 0;
+
+  virtual void changed(const objects::Value& object) = 0;
+  virtual void deleted(const objects::Value& object) = 0;
+
+  // What the sink holds may be out of date from now on. Comes once for every failure.
+  virtual void interrupted(const std::string& message) = 0;
+  // It is current again. Comes only after `interrupted`.
+  virtual void resumed() = 0;
+};
+
+// Keeps a sink up to date with one collection: lists it, then watches it, through every failure.
+// A collection that is not installed counts as empty until it appears.
+class Reflector {
+ public:
+  // A page that is larger is asked for again with fewer objects.
+  static constexpr size_t kMaxPageBytes = size_t{32} << 20;
+  // Ten times the largest object that the API server accepts.
+  static constexpr size_t kMaxLineBytes = size_t{30} << 20;
+
+  // Starts at once. `paths` name the same collection in several versions, the preferred one first;
+  // each may carry a query with selectors. The transport and the sink must outlive the reflector.
+  Reflector(Transport& transport, std::vector<std::string> paths, Sink& sink, uint32_t seed);
+  Reflector(const Reflector&) = delete;
+  Reflector& operator=(const Reflector&) = delete;
+  ~Reflector();
+
+  // Drops whatever is under way. The next list that begins holds every write made before this call.
+  void relist();
+
+ private:
+  using Step = void (Reflector::*)();
+
+  void list();
+  void request_page();
+  void on_page_bytes(std::string_view bytes);
+  void on_page_done(const Response& response);
+  void read_page();
+  void on_not_found();
+
+  void watch();
+  void on_watch_bytes(std::string_view bytes);
+  bool read_event(std::string_view line);
+  void on_watch_done(const Response& response);
+
+  void fail(const std::string& cause, Step retry, std::optional<Duration> retry_after = {});
+  void resume();
+  void abandon();
+  std::string path_with(std::string_view query) const;
+
+  Transport& transport_;
+  std::vector<std::string> paths_;
+  Sink& sink_;
+  Backoff backoff_;
+  objects::JsonParser parser_;
+
+  Transport::Ticket pending_ = 0;      // the one request, or the wait before it
+  Transport::Ticket catching_up_ = 0;  // the wait before `resumed`
+  std::string buffer_;                 // the page so far, or the start of a line
+
+  size_t path_ = 0;
+  int page_limit_ = 0;
+  std::string next_page_;
+  std::string version_;
+  std::optional<Instant> watching_since_;
+  bool absent_ = false;
+  bool interrupted_ = false;
+};
+
+}  // namespace muster::kube
