@@ -1,3 +1,4 @@
 muster_layer(model LIBRARIES absl::hash absl::strings absl::time fmt::fmt)
 muster_layer(objects USES model LIBRARIES Boost::json simdjson::simdjson PkgConfig::yaml)
+muster_layer(dialects USES objects)
 muster_layer(kube USES objects)

@@ -1,0 +1,109 @@
+#include "dialects/fields.h"
+
+#include <absl/strings/match.h>
+#include <fmt/format.h>
+
+namespace muster::dialects {
+namespace {
+
+using objects::Value;
+
+void append_requirements(const Value& list, Selector& selector) {
+  for (const Value& item : list.items()) {
+    const auto op = decode_choice<Operator>(item, "operator",
+                                            {{"In", Operator::In},
+                                             {"NotIn", Operator::NotIn},
+                                             {"Exists", Operator::Exists},
+                                             {"DoesNotExist", Operator::DoesNotExist},
+                                             {"Gt", Operator::Gt},
+                                             {"Lt", Operator::Lt}});
+    selector.push_back({item["key"].text(), op, item["values"].texts()});
+  }
+}
+
+}  // namespace
+
+bool equals_ignoring_case(std::string_view left, std::string_view right) {
+  return absl::EqualsIgnoreCase({left.data(), left.size()}, {right.data(), right.size()});
+}
+
+int64_t decode_integer(const Value& value, int64_t least, int64_t most, int64_t absent) {
+  const std::optional<int64_t> number = value.integer();
+  if (!number) return absent;
+  if (number < least) value.reject(fmt::format("must be at least {}, not {}", least, *number));
+  if (number > most) value.reject(fmt::format("{} is over the limit of {}", *number, most));
+  return *number;
+}
+
+Labels decode_labels(const Value& map) {
+  std::vector<Labels::Entry> entries;
+  for (const Value& label : map.fields()) entries.emplace_back(label.key(), label.text());
+  return Labels(std::move(entries));
+}
+
+Resources decode_resources(const Value& map) {
+  Resources resources;
+  for (const Value& entry : map.fields()) {
+    if (!entry) continue;
+    const std::string quantity = entry.text();
+    const std::optional<Amount> amount = parse_amount(entry.key(), quantity);
+    if (!amount)
+      entry.reject(fmt::format("\"{}\" is not a quantity such as 2, 500m or 4Gi", quantity));
+    resources.set(entry.key(), *amount);
+  }
+  return resources;
+}
+
+Selector decode_equalities(const Value& map) {
+  Selector selector;
+  for (const auto& [key, value] : decode_labels(map))
+    selector.push_back({key, Operator::In, {value}});
+  return selector;
+}
+
+Selector decode_label_selector(const Value& selector) {
+  Selector requirements = decode_equalities(selector["matchLabels"]);
+  append_requirements(selector["matchExpressions"], requirements);
+  return requirements;
+}
+
+NodeTerm decode_node_term(const Value& term) {
+  NodeTerm decoded;
+  append_requirements(term["matchExpressions"], decoded.labels);
+  append_requirements(term["matchFields"], decoded.name);
+  for (const Requirement& field : decoded.name) {
+    if (field.key != "metadata.name") term["matchFields"].reject("only metadata.name is known");
+  }
+  return decoded;
+}
+
+NodeSelector decode_node_selector(const Value& selector) {
+  NodeSelector terms;
+  for (const Value& item : selector["nodeSelectorTerms"].items()) {
+    // An empty term matches no node.
+    if (NodeTerm term = decode_node_term(item); term != NodeTerm{})
+      terms.push_back(std::move(term));
+  }
+  return terms;
+}
+
+std::optional<Effect> decode_effect(const Value& parent) {
+  return decode_choice<std::optional<Effect>>(parent, "effect",
+                                              {{"", std::nullopt},
+                                               {"NoSchedule", Effect::NoSchedule},
+                                               {"PreferNoSchedule", Effect::PreferNoSchedule},
+                                               {"NoExecute", Effect::NoExecute}});
+}
+
+Value find_condition(const Value& status, std::string_view type) {
+  for (const Value& condition : status["conditions"].items()) {
+    if (equals_ignoring_case(condition["type"].text(), type)) return condition;
+  }
+  return {};
+}
+
+bool has_condition(const Value& status, std::string_view type) {
+  return equals_ignoring_case(find_condition(status, type)["status"].text(), "True");
+}
+
+}  // namespace muster::dialects

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <initializer_list>
+#include <string_view>
+#include <utility>
+
+#include "model/labels.h"
+#include "model/node_rules.h"
+#include "model/resources.h"
+#include "objects/value.h"
+
+// Fields that many kinds share. All throw InputError.
+namespace muster::dialects {
+
+bool equals_ignoring_case(std::string_view left, std::string_view right);
+
+// One of a field's allowed words. An absent field is the word "".
+template <typename T>
+T decode_choice(const objects::Value& parent, std::string_view key,
+                std::initializer_list<std::pair<std::string_view, T>> choices) {
+  const std::string word = parent[key].text();
+  for (const auto& [name, choice] : choices) {
+    if (equals_ignoring_case(word, name)) return choice;
+  }
+  throw objects::InputError(std::string(key) +
+                            (word.empty() ? " is missing" : ": \"" + word + "\" is not known"));
+}
+
+// A whole number from `least` to `most`, or `absent`.
+int64_t decode_integer(const objects::Value& value, int64_t least, int64_t most, int64_t absent);
+
+Labels decode_labels(const objects::Value& map);
+Resources decode_resources(const objects::Value& map);
+Selector decode_equalities(const objects::Value& map);
+Selector decode_label_selector(const objects::Value& selector);
+NodeTerm decode_node_term(const objects::Value& term);
+NodeSelector decode_node_selector(const objects::Value& selector);
+std::optional<Effect> decode_effect(const objects::Value& parent);
+
+// The condition of that type in `status.conditions`; absent if there is none.
+objects::Value find_condition(const objects::Value& status, std::string_view type);
+bool has_condition(const objects::Value& status, std::string_view type);
+
+}  // namespace muster::dialects

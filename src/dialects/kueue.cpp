@@ -1,0 +1,127 @@
+#include "dialects/kueue.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "dialects/fields.h"
+
+namespace muster::dialects {
+namespace {
+
+using objects::InputError;
+using objects::Value;
+
+constexpr size_t kMaxLevels = 16;
+constexpr size_t kMaxSliceLayers = 3;
+
+std::vector<std::string> decode_levels(const Value& list) {
+  std::vector<std::string> levels;
+  for (const Value& item : list.items()) {
+    const std::string label = item["nodeLabel"].text();
+    if (label.empty()) list.reject("a level has no nodeLabel");
+    if (std::ranges::count(levels, label) > 0) list.reject(fmt::format("{} is repeated", label));
+    if (std::ranges::count(levels, kHostnameLabel) > 0) list.reject("the host name must come last");
+    if (levels.size() == kMaxLevels) list.reject(fmt::format("there are over {}", kMaxLevels));
+    levels.push_back(label);
+  }
+  if (levels.empty()) throw InputError("spec.levels is missing");
+  return levels;
+}
+
+SliceWish decode_slice(const Value& level, const Value& size) {
+  if (!level || !size) throw InputError("a slice needs both a topology level and a size");
+  return {level.text(), static_cast<int>(decode_integer(size, 1, kMaxWorkloadPods, 1))};
+}
+
+std::vector<SliceWish> decode_slice_layers(const Value& annotation) {
+  std::vector<SliceWish> slices;
+  try {
+    objects::JsonParser parser;
+    for (const Value& layer : parser.parse(annotation.text()).items()) {
+      slices.push_back(decode_slice(layer["topology"], layer["size"]));
+    }
+  } catch (const InputError& error) {
+    annotation.reject(error.what());
+  }
+  if (slices.empty() || slices.size() > kMaxSliceLayers) {
+    annotation.reject(fmt::format("must list 1 to {} layers", kMaxSliceLayers));
+  }
+  for (size_t inner = 1; inner < slices.size(); ++inner) {
+    if (slices[inner - 1].size % slices[inner].size != 0) {
+      annotation.reject("each size must divide the one before it");
+    }
+  }
+  return slices;
+}
+
+std::vector<SliceWish> decode_slices(const Value& annotations) {
+  const Value level = annotations["kueue.x-k8s.io/podset-slice-required-topology"];
+  const Value size = annotations["kueue.x-k8s.io/podset-slice-size"];
+  const Value layers = annotations["kueue.x-k8s.io/podset-slice-required-topology-constraints"];
+  if (layers && (level || size)) layers.reject("cannot be combined with a slice level or size");
+  if (layers) return decode_slice_layers(layers);
+  if (level || size) return {decode_slice(level, size)};
+  return {};
+}
+
+std::optional<int> decode_rank(const Value& value) {
+  if (!value) return std::nullopt;
+  return static_cast<int>(decode_integer(value, 0, kMaxWorkloadPods - 1, 0));
+}
+
+}  // namespace
+
+TopologyObject decode_topology(const Value& object) {
+  TopologyObject decoded{.metadata = decode_metadata(object, Scope::Cluster)};
+  decoded.topology.name = decoded.metadata.name;
+  note_problem(decoded.problem,
+               [&] { decoded.topology.levels = decode_levels(object["spec"]["levels"]); });
+  return decoded;
+}
+
+NetworkRequest decode_network_request(const Value& metadata) {
+  using Kind = TopologyWish::Kind;
+  const Value annotations = metadata["annotations"];
+  NetworkRequest request{.wish = {.slices = decode_slices(annotations)},
+                         .together_with = annotations["kueue.x-k8s.io/podset-group-name"].text()};
+  const auto ask = [&](Kind kind, std::string level) {
+    if (request.wish.kind != Kind::None) {
+      throw InputError("only one of required, preferred and unconstrained topology may be set");
+    }
+    request.wish.kind = kind;
+    request.wish.level = std::move(level);
+  };
+  if (const Value level = annotations["kueue.x-k8s.io/podset-required-topology"]) {
+    ask(Kind::Required, level.text());
+  }
+  if (const Value level = annotations["kueue.x-k8s.io/podset-preferred-topology"]) {
+    ask(Kind::Preferred, level.text());
+  }
+  if (annotations["kueue.x-k8s.io/podset-unconstrained-topology"].boolean().value_or(false)) {
+    ask(Kind::Unconstrained, "");
+  }
+  return request;
+}
+
+std::string decode_group_name(const Value& metadata) {
+  constexpr std::string_view kKey = "kueue.x-k8s.io/pod-group-name";
+  const Value annotation = metadata["annotations"][kKey];
+  return (annotation ? annotation : metadata["labels"][kKey]).text();
+}
+
+int decode_group_total(const Value& metadata) {
+  constexpr std::string_view kKey = "kueue.x-k8s.io/pod-group-total-count";
+  const Value total = metadata["annotations"][kKey];
+  if (!total) throw InputError(fmt::format("the annotation {} is missing", kKey));
+  return static_cast<int>(decode_integer(total, 1, kMaxWorkloadPods, 1));
+}
+
+std::optional<int> decode_group_rank(const Value& metadata) {
+  const Value labels = metadata["labels"];
+  const Value other_label = metadata["annotations"]["kueue.x-k8s.io/pod-group-pod-index-label"];
+  const Value index = labels["kueue.x-k8s.io/pod-group-pod-index"];
+  return decode_rank(index || !other_label ? index : labels[other_label.text()]);
+}
+
+}  // namespace muster::dialects

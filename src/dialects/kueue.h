@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "dialects/object.h"
+#include "model/node.h"
+#include "model/workload.h"
+#include "objects/value.h"
+
+// Kueue's Topology, and its labels and annotations on pods.
+namespace muster::dialects {
+
+inline constexpr std::string_view kQueueNameLabel = "kueue.x-k8s.io/queue-name";
+
+struct TopologyObject {
+  Metadata metadata;
+  Topology topology = {};
+  std::string problem = {};
+};
+
+TopologyObject decode_topology(const objects::Value& object);
+
+// What a pod, or a template, asks of the network.
+struct NetworkRequest {
+  TopologyWish wish = {};
+  std::string together_with = {};  // pod sets that give the same name share one domain
+  auto operator<=>(const NetworkRequest&) const = default;
+};
+
+// A bare pod's place in its group.
+struct Membership {
+  std::string group = {};  // empty: in no group
+  int total = 0;
+  std::optional<int> rank = {};
+  bool operator==(const Membership&) const = default;
+};
+
+// These take an object's `metadata`, and throw InputError.
+NetworkRequest decode_network_request(const objects::Value& metadata);
+std::string decode_group_name(const objects::Value& metadata);
+int decode_group_total(const objects::Value& metadata);
+std::optional<int> decode_group_rank(const objects::Value& metadata);
+
+}  // namespace muster::dialects

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "dialects/kueue.h"
+#include "dialects/object.h"
+#include "model/pod.h"
+#include "objects/value.h"
+
+namespace muster::dialects {
+
+inline constexpr std::string_view kCompletionIndex = "batch.kubernetes.io/job-completion-index";
+// Written with the binding of a group's pod, so that its rank outlives a restart.
+inline constexpr std::string_view kRankAnnotation = "muster.dev/rank";
+
+struct ClaimUse {
+  std::string name;
+  bool ephemeral = false;  // the claim is then named "<pod>-<name>", and is the pod's own
+  bool operator==(const ClaimUse&) const = default;
+};
+
+// What a pod has in common with the template that it is made from.
+struct PodTemplate {
+  Labels labels = {};
+  ShapeRef shape = {};
+  NetworkRequest network = {};
+  std::string scheduler = {};
+  std::string node = {};
+  std::string priority_class = {};
+  std::optional<int32_t> priority = {};
+  std::string runtime_class = {};  // kept only while its overhead is still to be added
+  std::vector<ClaimUse> claims = {};
+  std::vector<std::string> gates = {};
+  Duration grace_period = std::chrono::seconds(30);
+  std::string problem = {};  // why Muster cannot place such a pod
+  bool operator==(const PodTemplate&) const = default;
+};
+
+enum class Phase { Pending, Running, Succeeded, Failed };
+
+// The condition PodScheduled, while it is False.
+struct WaitCondition {
+  std::string reason = {};
+  std::string message = {};
+  bool operator==(const WaitCondition&) const = default;
+};
+
+struct Pod {
+  Metadata metadata;
+  PodTemplate spec = {};
+  std::optional<Owner> owner = {};
+  Membership membership = {};
+  std::optional<int> completion_index = {};
+  std::optional<int> bound_rank = {};
+  Phase phase = Phase::Pending;
+  bool rejected = false;  // failed because its kubelet would not admit it
+  std::string nominated_node = {};
+  WaitCondition condition = {};
+
+  bool ended() const { return phase == Phase::Succeeded || phase == Phase::Failed; }
+  bool live() const { return !ended() && !metadata.deleting; }
+  bool bound() const { return !spec.node.empty(); }
+  std::string claim_name(const ClaimUse& use) const {
+    return use.ephemeral ? metadata.name + '-' + use.name : use.name;
+  }
+};
+
+// Takes a pod or a template: anything with `metadata` and `spec`. Never throws.
+PodTemplate decode_pod_template(const objects::Value& object);
+
+// Throws InputError only when the pod has no name.
+Pod decode_pod(const objects::Value& object);
+
+}  // namespace muster::dialects

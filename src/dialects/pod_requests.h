@@ -1,0 +1,14 @@
+#pragma once
+
+#include "model/resources.h"
+#include "objects/value.h"
+
+namespace muster::dialects {
+
+// The room that a pod takes, as the kubelet counts it. `status` is absent for a template.
+Resources effective_requests(const objects::Value& spec, const objects::Value& status);
+
+// An init container that keeps running beside the others.
+bool is_sidecar(const objects::Value& init_container);
+
+}  // namespace muster::dialects

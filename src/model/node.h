@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/labels.h"
+#include "model/resources.h"
+
+namespace muster {
+
+inline constexpr std::string_view kHostnameLabel = "kubernetes.io/hostname";
+
+// A cordon and a bad Ready condition are held as these taints.
+inline constexpr std::string_view kCordonTaint = "node.kubernetes.io/unschedulable";
+inline constexpr std::string_view kNotReadyTaint = "node.kubernetes.io/not-ready";
+inline constexpr std::string_view kUnreachableTaint = "node.kubernetes.io/unreachable";
+
+enum class Effect { NoSchedule, PreferNoSchedule, NoExecute };
+
+struct Taint {
+  std::string key;
+  std::string value = {};
+  Effect effect = Effect::NoSchedule;
+  bool operator==(const Taint&) const = default;
+};
+
+struct Node {
+  std::string name;
+  Labels labels = {};
+  std::vector<Taint> taints = {};
+  Resources allocatable = {};
+  bool operator==(const Node&) const = default;
+};
+
+// The levels of a network as node labels, widest first. A domain is a whole path of values, so
+// two blocks may each have a rack "r0".
+struct Topology {
+  std::string name;
+  std::vector<std::string> levels;
+  bool operator==(const Topology&) const = default;
+};
+
+}  // namespace muster

@@ -1,0 +1,57 @@
+#include "model/node_rules.h"
+
+#include <algorithm>
+
+namespace muster {
+namespace {
+
+// An administrator's taint outweighs a few of a pod's own preferences, which go up to 100 each.
+constexpr int kSoftTaintPenalty = 300;
+
+bool all_match(const std::vector<NodeSelector>& selectors, const Node& node) {
+  return std::ranges::all_of(selectors, [&](const NodeSelector& terms) {
+    return std::ranges::any_of(terms, [&](const NodeTerm& term) { return term.matches(node); });
+  });
+}
+
+}  // namespace
+
+bool NodeTerm::matches(const Node& node) const {
+  return muster::matches(labels, node.labels) &&
+         std::ranges::all_of(name, [&](const auto& rule) { return rule.accepts(&node.name); });
+}
+
+bool Toleration::tolerates(const Taint& taint) const {
+  if ((effect && effect != taint.effect) || (!key.empty() && key != taint.key)) return false;
+  if (op == Operator::Exists) return true;
+  return op == Operator::In ? value == taint.value
+                            : Requirement{.op = op, .values = {value}}.accepts(&taint.value);
+}
+
+bool NodeRules::selects(const Node& node) const { return all_match(required, node); }
+
+bool NodeRules::reaches_volumes(const Node& node) const { return all_match(volumes, node); }
+
+bool NodeRules::tolerates(const Taint& taint) const {
+  return std::ranges::any_of(tolerations, [&](const auto& one) { return one.tolerates(taint); });
+}
+
+const Taint* NodeRules::barring_taint(const Node& node) const {
+  for (const Taint& taint : node.taints) {
+    if (taint.effect != Effect::PreferNoSchedule && !tolerates(taint)) return &taint;
+  }
+  return nullptr;
+}
+
+int NodeRules::penalty(const Node& node) const {
+  int penalty = 0;
+  for (const auto& [weight, term] : preferred) {
+    if (!term.matches(node)) penalty += weight;
+  }
+  for (const Taint& taint : node.taints) {
+    if (taint.effect == Effect::PreferNoSchedule && !tolerates(taint)) penalty += kSoftTaintPenalty;
+  }
+  return penalty;
+}
+
+}  // namespace muster

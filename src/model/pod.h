@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/labels.h"
+#include "model/node_rules.h"
+#include "model/resources.h"
+
+namespace muster {
+
+// Something that a node has one of, such as a host port or an attached disk.
+struct Exclusive {
+  std::string name;
+  std::string part = {};  // a port's address; empty for all of them
+  bool shared = false;    // a disk that is only read
+
+  bool conflicts_with(const Exclusive& other) const;
+  auto operator<=>(const Exclusive&) const = default;
+};
+
+struct PodFilter {
+  Selector labels = {};
+  // With neither of these, the filter means the namespace of the pod that has the term.
+  std::vector<std::string> namespaces = {};
+  std::optional<Selector> namespace_labels = {};
+  auto operator<=>(const PodFilter&) const = default;
+};
+
+// A rule about the other pods in a node's domain.
+struct PeerTerm {
+  enum class Kind { Affinity, AntiAffinity, Spread };
+
+  Kind kind = Kind::Affinity;
+  int weight = 0;            // 0: required
+  std::string topology_key;  // empty: the whole cluster is one domain
+  PodFilter pods = {};
+  // Labels in which the other pods must equal, or differ from, the pod that has the term.
+  std::vector<std::string> same_labels = {};
+  std::vector<std::string> different_labels = {};
+
+  int max_skew = 1;
+  int min_domains = 1;
+  bool spread_honors_selector = true;
+  bool spread_honors_taints = false;
+
+  bool required() const { return weight == 0; }
+  auto operator<=>(const PeerTerm&) const = default;
+};
+
+// All that a pod asks for. It holds no name, so equal pods share one whatever their owner.
+struct PodShape {
+  Resources requests = {};  // with the 1 of `pods` that every pod takes
+  std::vector<Exclusive> exclusives = {};
+  NodeRules node_rules = {};
+  std::vector<PeerTerm> peer_terms = {};
+  auto operator<=>(const PodShape&) const = default;
+};
+
+using ShapeRef = std::shared_ptr<const PodShape>;
+
+// A shape, and how other pods' terms see the pod.
+struct PodProfile {
+  ShapeRef shape;
+  std::string space = {};  // its namespace
+  Labels labels = {};
+
+  // The term with this pod's namespace and labels filled in.
+  PeerTerm resolve(PeerTerm term) const;
+  bool operator==(const PodProfile&) const = default;
+};
+
+using ProfileRef = std::shared_ptr<const PodProfile>;
+
+// Never used twice, even for a pod that is made again under its name.
+enum class PodId : uint64_t { None = 0 };
+
+// A pod that takes room on a node, whoever put it there.
+struct Occupant {
+  enum class State { Bound, Terminating, Nominated };
+
+  std::string node;
+  ProfileRef profile;
+  State state = State::Bound;
+  int32_t priority = 0;
+};
+
+}  // namespace muster

@@ -1,0 +1,115 @@
+#include "model/resources.h"
+
+#include <algorithm>
+#include <array>
+
+#include <absl/numeric/int128.h>
+#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
+
+namespace muster {
+namespace {
+
+// The value is digits * 10^tens * 2^twos.
+struct Scale {
+  int tens = 0;
+  int twos = 0;
+};
+
+std::optional<Scale> parse_suffix(std::string_view suffix) {
+  constexpr std::string_view kDecimal = "num kMGTPE";
+  constexpr std::string_view kBinary = "KMGTPE";
+  if (suffix.empty()) return Scale{};
+  if (const size_t step = kDecimal.find(suffix[0]); suffix.size() == 1 && step < kDecimal.size()) {
+    return Scale{.tens = 3 * (static_cast<int>(step) - 3)};
+  }
+  if (const size_t step = kBinary.find(suffix[0]);
+      suffix.substr(1) == "i" && step < kBinary.size()) {
+    return Scale{.twos = 10 * (static_cast<int>(step) + 1)};
+  }
+  int exponent = 0;
+  if ((suffix[0] == 'e' || suffix[0] == 'E') &&
+      absl::SimpleAtoi(std::string(suffix.substr(1)), &exponent)) {
+    return Scale{.tens = std::clamp(exponent, -1000, 1000)};
+  }
+  return std::nullopt;
+}
+
+Amount scale_up(absl::uint128 digits, Scale scale) {
+  digits <<= scale.twos;
+  for (; scale.tens < 0 && digits > 1; ++scale.tens) digits = (digits + 9) / 10;
+  for (; scale.tens > 0 && digits < kMaxAmount; --scale.tens) digits *= 10;
+  return static_cast<Amount>(std::min<absl::uint128>(digits, kMaxAmount));
+}
+
+}  // namespace
+
+std::optional<Amount> parse_amount(std::string_view resource, std::string_view quantity) {
+  const absl::string_view bare = absl::StripAsciiWhitespace({quantity.data(), quantity.size()});
+  quantity = {bare.data(), bare.size()};
+  if (quantity.starts_with('+')) quantity.remove_prefix(1);
+  const std::string_view number = quantity.substr(0, quantity.find_first_not_of("0123456789."));
+  const auto points = static_cast<size_t>(std::ranges::count(number, '.'));
+  std::optional<Scale> scale = parse_suffix(quantity.substr(number.size()));
+  if (!scale || points > 1 || number.size() == points || quantity.find(' ') < quantity.size()) {
+    return std::nullopt;
+  }
+  if (resource == kCpu) scale->tens += 3;
+
+  // Nineteen digits are kept; what follows them can only round up.
+  uint64_t digits = 0;
+  bool in_fraction = false;
+  bool inexact = false;
+  for (const char digit : number) {
+    if (digit == '.') {
+      in_fraction = true;
+    } else if (digits < 1'000'000'000'000'000'000) {
+      digits = digits * 10 + static_cast<uint64_t>(digit - '0');
+      scale->tens -= in_fraction ? 1 : 0;
+    } else {
+      inexact = inexact || digit != '0';
+      scale->tens += in_fraction ? 0 : 1;
+    }
+  }
+  return scale_up(digits + (inexact ? 1 : 0), *scale);
+}
+
+bool is_accelerator(std::string_view resource) {
+  constexpr std::array<std::string_view, 7> kEndings = {"/gpu",    "/tpu",  "/npu", "/gaudi",
+                                                        "/neuron", "/i915", "/xe"};
+  return resource.starts_with("nvidia.com/mig-") || resource.starts_with("huawei.com/Ascend") ||
+         std::ranges::any_of(kEndings, [&](auto ending) { return resource.ends_with(ending); });
+}
+
+Resources::Resources(std::initializer_list<Entry> entries) {
+  for (const auto& [name, amount] : entries) set(name, amount);
+}
+
+Amount Resources::operator[](std::string_view name) const {
+  const auto entry = std::ranges::lower_bound(entries_, name, {}, &Entry::name);
+  return entry != entries_.end() && entry->name == name ? entry->amount : 0;
+}
+
+void Resources::set(std::string_view name, Amount amount) {
+  auto entry = std::ranges::lower_bound(entries_, name, {}, &Entry::name);
+  if (entry == entries_.end() || entry->name != name) {
+    entry = entries_.insert(entry, {.name = std::string(name)});
+  }
+  entry->amount = std::min(amount, kMaxAmount);
+  if (amount == 0) entries_.erase(entry);
+}
+
+void Resources::add(const Resources& other) {
+  for (const auto& [name, amount] : other) set(name, (*this)[name] + amount);
+}
+
+void Resources::raise_to(const Resources& other) {
+  for (const auto& [name, amount] : other) set(name, std::max((*this)[name], amount));
+}
+
+void Resources::lower_to(const Resources& other) {
+  for (Entry& entry : entries_) entry.amount = std::min(entry.amount, other[entry.name]);
+  std::erase_if(entries_, [](const Entry& entry) { return entry.amount == 0; });
+}
+
+}  // namespace muster

@@ -1,0 +1,14 @@
+#include "model/shape_pool.h"
+
+namespace muster {
+
+ShapeRef ShapePool::intern(const PodShape& shape) {
+  const auto [entry, added] = shapes_->try_emplace(shape);
+  if (!added) return entry->second.lock();
+  ShapeRef interned(&entry->first,
+                    [shapes = shapes_, entry = entry](const PodShape*) { shapes->erase(entry); });
+  entry->second = interned;
+  return interned;
+}
+
+}  // namespace muster

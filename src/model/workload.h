@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/pod.h"
+#include "model/time.h"
+
+namespace muster {
+
+// The most pods in one workload: the API server's own limit for an Indexed Job.
+inline constexpr int64_t kMaxWorkloadPods = 100'000;
+
+// Each run of `size` consecutive members stays in one domain of `level`.
+struct SliceWish {
+  std::string level;
+  int size = 1;
+  auto operator<=>(const SliceWish&) const = default;
+};
+
+struct TopologyWish {
+  enum class Kind {
+    None,           // close together, unless a soft preference says otherwise
+    Preferred,      // close together
+    Required,       // in one domain of `level`
+    Unconstrained,  // each pod where it scores best
+  };
+
+  Kind kind = Kind::None;
+  std::string level = {};
+  std::vector<SliceWish> slices = {};  // widest first, each size dividing the one before
+  auto operator<=>(const TopologyWish&) const = default;
+};
+
+struct Member {
+  PodId pod = PodId::None;  // None: a vacancy, whose pod is still to come
+  int rank = 0;             // within the workload
+  int position = 0;         // within the pod set, counting finished members; slices go by this
+  ProfileRef profile;
+  bool operator==(const Member&) const = default;
+};
+
+// A pod set, which has members, or a group of groups.
+struct Group {
+  std::string name = {};
+  TopologyWish wish = {};
+  std::vector<Member> members = {};  // in order of rank, without those that have finished
+  std::vector<Group> children = {};
+  // How many members are enough to start; by default, all. Only a workload's one pod set has it.
+  std::optional<int> minimum = {};
+
+  template <typename Visit>
+  void for_each_member(const Visit& visit) const {
+    for (const Member& member : members) visit(member);
+    for (const Group& child : children) child.for_each_member(visit);
+  }
+
+  bool operator==(const Group&) const = default;
+};
+
+// Why a workload is not even tried.
+struct Blocker {
+  enum class Kind { Incomplete, Held, Invalid };
+
+  Kind kind = Kind::Invalid;
+  std::string message;
+  bool operator==(const Blocker&) const = default;
+};
+
+enum class WorkloadId : uint64_t { None = 0 };
+
+// The one kind of work. A lone pod is a pod set of one member.
+struct Workload {
+  std::string name;  // breaks ties in the queue
+  int32_t priority = 0;
+  Time created = {};
+  Group root = {};
+  std::optional<Blocker> blocker = {};
+  // Nodes that turned a member away, to be used again only if nothing else fits.
+  std::vector<std::string> shunned_nodes = {};
+  bool operator==(const Workload&) const = default;
+};
+
+}  // namespace muster
