@@ -1,4 +1,5 @@
 muster_layer(model LIBRARIES absl::hash absl::strings absl::time fmt::fmt)
-muster_layer(objects USES model LIBRARIES Boost::json simdjson::simdjson PkgConfig::yaml)
+muster_layer(objects USES model
+  LIBRARIES absl::flat_hash_map absl::flat_hash_set Boost::json simdjson::simdjson PkgConfig::yaml)
 muster_layer(dialects USES objects)
 muster_layer(kube USES objects)

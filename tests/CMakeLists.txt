@@ -16,3 +16,4 @@ function(muster_tests folder)
     PROPERTIES LABELS ${folder} TIMEOUT 300)
 endfunction()
 
+muster_tests(objects LIBRARIES muster_objects)

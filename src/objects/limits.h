@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstddef>
+
+namespace muster::objects {
+
+constexpr size_t kMaxFileBytes = size_t{1} << 30;
+constexpr int kMaxNesting = 100;
+
+// Aliases may add this much text to a file, up to kMaxFileBytes. Thousands of nodes can share one
+// anchor, while anchors that double at each step are stopped within milliseconds.
+constexpr size_t kAliasBytesPerFile = size_t{16} << 20;
+constexpr size_t kAliasBytesPerInputByte = 100;
+
+}  // namespace muster::objects

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "objects/documents.h"
+
+namespace muster::objects {
+
+using JsonVisitor = std::function<void(std::string_view json, const Origin& origin)>;
+
+// Visits each YAML document as JSON text, with aliases and merge keys expanded.
+// `start` is where the text begins in its file. Throws InputError with "file:line: cause".
+void yaml_to_json(std::string_view yaml, const Origin& start, const JsonVisitor& visit);
+
+}  // namespace muster::objects
