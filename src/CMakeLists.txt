@@ -3,3 +3,4 @@ muster_layer(objects USES model
   LIBRARIES absl::flat_hash_map absl::flat_hash_set Boost::json simdjson::simdjson PkgConfig::yaml)
 muster_layer(dialects USES objects)
 muster_layer(kube USES objects)
+muster_layer(net USES kube LIBRARIES absl::cleanup CURL::libcurl Threads::Threads)

@@ -177,7 +177,7 @@ void LeaderElection::release(int attempts, const std::function<void()>& done) {
 Request LeaderElection::request(std::string method, std::string body) const {
   std::string path = fmt::format("/apis/coordination.k8s.io/v1/namespaces/{}/leases",
                                  escape(options_.lease_namespace));
-  if (method != "POST") path += "/" + escape(options_.lease_name);
+  if (method != "POST") path = fmt::format("{}/{}", path, escape(options_.lease_name));
   // One request that hangs must leave time for another.
   return {.method = std::move(method),
           .path = std::move(path),

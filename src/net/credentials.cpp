@@ -1,0 +1,92 @@
+#include "net/credentials.h"
+
+#include <algorithm>
+
+#include <absl/strings/ascii.h>
+
+#include "objects/documents.h"
+
+namespace muster::net {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+using objects::InputError;
+
+constexpr Duration kRereadInterval = 1min;
+
+// A source that fails, or hands out what has already expired, is not run in a hot loop.
+constexpr Duration kShortestLifetime = 1s;
+constexpr Duration kLongestLifetime = 24h * 365;
+
+Identity read(const StoredIdentity& stored) {
+  Identity identity = stored.given;
+  if (!stored.certificate_file.empty()) {
+    identity.certificate = objects::read_file(stored.certificate_file);
+  }
+  if (!stored.key_file.empty()) identity.key = objects::read_file(stored.key_file);
+  if (!stored.token_file.empty()) identity.token = objects::read_file(stored.token_file);
+  identity.lifetime = kRereadInterval;
+  identity = checked(std::move(identity));
+  if (!stored.token_file.empty() && identity.token.empty()) {
+    throw InputError(stored.token_file.string() + ": the token file is empty");
+  }
+  return identity;
+}
+
+}  // namespace
+
+Credentials::State Credentials::current() {
+  const std::lock_guard lock(mutex_);
+  if (Clock::now() >= next_fetch_) {
+    state_ = {};
+    next_fetch_ = Clock::time_point::max();
+    fetcher_ = std::jthread([this](const std::stop_token& stop) { fetch(stop); });
+  }
+  return state_;
+}
+
+void Credentials::refused(const std::shared_ptr<const Identity>& identity) {
+  const std::lock_guard lock(mutex_);
+  if (identity && identity == state_.identity) next_fetch_ = {};
+}
+
+void Credentials::fetch(const std::stop_token& stop) {
+  State fetched;
+  Duration lifetime = kShortestLifetime;
+  try {
+    fetched.identity = std::make_shared<const Identity>(source_(stop));
+    lifetime = std::clamp(fetched.identity->lifetime.value_or(kLongestLifetime), kShortestLifetime,
+                          kLongestLifetime);
+  } catch (const std::exception& error) {
+    fetched.error = std::string("no credentials: ") + error.what();
+  }
+  const std::lock_guard lock(mutex_);
+  state_ = std::move(fetched);
+  next_fetch_ = Clock::now() + lifetime;
+}
+
+std::shared_ptr<Credentials> stored_credentials(const StoredIdentity& stored) {
+  return std::make_shared<Credentials>([stored, last = read(stored)](const auto&) mutable {
+    try {
+      last = read(stored);
+    } catch (const InputError&) {
+      // A file that is being replaced must not cost us an identity that still works.
+      return last;
+    }
+    return last;
+  });
+}
+
+Identity checked(Identity identity) {
+  absl::StripAsciiWhitespace(&identity.token);
+  if (std::ranges::any_of(identity.token, absl::ascii_iscntrl)) {
+    throw InputError("the token holds a line break or another control character");
+  }
+  if (identity.certificate.empty() != identity.key.empty()) {
+    throw InputError("a client certificate and its key must be given together");
+  }
+  return identity;
+}
+
+}  // namespace muster::net

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "net/api_server.h"
+#include "objects/value.h"
+
+namespace muster::net {
+
+// Credentials from the program that a kubeconfig's `exec` names. `folder` holds that kubeconfig,
+// and `cluster` is the entry that `server` came from. Throws InputError.
+std::shared_ptr<Credentials> plugin_credentials(const objects::Value& exec,
+                                                const std::filesystem::path& folder,
+                                                const ApiServer& server,
+                                                const objects::Value& cluster);
+
+}  // namespace muster::net
