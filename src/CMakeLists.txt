@@ -1,4 +1,6 @@
 muster_layer(model LIBRARIES absl::hash absl::strings absl::time fmt::fmt)
+muster_layer(engine USES model LIBRARIES absl::btree absl::flat_hash_map absl::function_ref
+  absl::inlined_vector absl::node_hash_map)
 muster_layer(objects USES model
   LIBRARIES absl::flat_hash_map absl::flat_hash_set Boost::json simdjson::simdjson PkgConfig::yaml)
 muster_layer(dialects USES objects)

@@ -12,7 +12,6 @@ namespace {
 using objects::InputError;
 using objects::Value;
 
-constexpr size_t kMaxLevels = 16;
 constexpr size_t kMaxSliceLayers = 3;
 
 std::vector<std::string> decode_levels(const Value& list) {
@@ -22,7 +21,8 @@ std::vector<std::string> decode_levels(const Value& list) {
     if (label.empty()) list.reject("a level has no nodeLabel");
     if (std::ranges::count(levels, label) > 0) list.reject(fmt::format("{} is repeated", label));
     if (std::ranges::count(levels, kHostnameLabel) > 0) list.reject("the host name must come last");
-    if (levels.size() == kMaxLevels) list.reject(fmt::format("there are over {}", kMaxLevels));
+    if (levels.size() == kMaxTopologyLevels)
+      list.reject(fmt::format("there are over {}", kMaxTopologyLevels));
     levels.push_back(label);
   }
   if (levels.empty()) throw InputError("spec.levels is missing");

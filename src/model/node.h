@@ -33,6 +33,8 @@ struct Node {
   bool operator==(const Node&) const = default;
 };
 
+inline constexpr size_t kMaxTopologyLevels = 16;
+
 // The levels of a network as node labels, widest first. A domain is a whole path of values, so
 // two blocks may each have a rack "r0".
 struct Topology {

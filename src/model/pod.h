@@ -12,6 +12,8 @@
 
 namespace muster {
 
+inline constexpr std::string_view kNamespaceNameLabel = "kubernetes.io/metadata.name";
+
 // Something that a node has one of, such as a host port or an attached disk.
 struct Exclusive {
   std::string name;

@@ -62,7 +62,12 @@ struct Group {
 
 // Why a workload is not even tried.
 struct Blocker {
-  enum class Kind { Incomplete, Held, Invalid };
+  enum class Kind {
+    Incomplete,  // some of its pods, or an object that they need, do not exist yet
+    Held,        // suspended or gated
+    Invalid,
+    Refused,  // by the API server, at its last bind
+  };
 
   Kind kind = Kind::Invalid;
   std::string message;

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "engine/fit/obstacle.h"
+#include "engine/ledger/ledger.h"
+
+namespace muster::engine {
+
+// The one test of a shape against a single node: its rules, its resources and its ports.
+// Valid until a node is edited.
+class NodeFit {
+ public:
+  NodeFit(const Ledger& ledger, const PodShape& shape)
+      : ledger_(&ledger), shape_(&shape), demands_(ledger.columns().demands(shape.requests)) {}
+
+  // Whether the rules allow the node, whatever runs on it.
+  static bool eligible(const NodeRules& rules, const Node& node);
+
+  // How many more such pods an eligible node takes.
+  int32_t copies(NodeId node) const;
+  bool fits(NodeId node) const;
+  // Says why `fits` is false.
+  std::optional<Obstacle> obstacle(NodeId node) const;
+
+  const Demands& demands() const { return demands_; }
+
+ private:
+  const Exclusive* taken_exclusive(NodeId node) const;
+  std::optional<Obstacle> shortage(NodeId node) const;
+
+  const Ledger* ledger_;
+  const PodShape* shape_;
+  Demands demands_;
+};
+
+}  // namespace muster::engine

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+
+namespace muster::engine {
+
+// Why one node does not take one pod. A node is counted under the first that applies.
+struct Obstacle {
+  enum class Kind {
+    Unlabelled,  // it lacks a label of the topology
+    Unselected,
+    Cordoned,
+    NotReady,
+    Tainted,
+    VolumeOutOfReach,
+    TooSmall,  // even when empty
+    Full,
+    Short,
+    ExclusiveTaken,
+    ClaimInUse,
+    Affinity,
+    AntiAffinity,
+    Spread,
+  };
+
+  Kind kind;
+  std::string subject = {};  // the resource, port or disk
+
+  auto operator<=>(const Obstacle&) const = default;
+};
+
+}  // namespace muster::engine

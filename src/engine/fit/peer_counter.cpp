@@ -1,0 +1,33 @@
+#include "engine/fit/peer_counter.h"
+
+namespace muster::engine {
+
+PeerCounter::PeerCounter(std::shared_ptr<const LabelDomains> domains, const Tally& tally,
+                         std::vector<bool> counted)
+    : domains_(std::move(domains)), counted_(std::move(counted)), pods_(domains_->count) {
+  std::vector<bool> seen(counted_.empty() ? 0 : domains_->count);
+  for (NodeId node = 0; node < counted_.size(); ++node) {
+    if (!counted_[node] || domain_of(node) == kNone || seen[domain_of(node)]) continue;
+    seen[domain_of(node)] = true;
+    ++counted_domains_;
+  }
+  if (counted_domains_ > 0) domains_by_count_[0] = counted_domains_;
+  for (const auto& [node, pods] : tally.pods) adjust(node, pods);
+}
+
+void PeerCounter::adjust(NodeId node, int32_t change) {
+  if (domain_of(node) == kNone || (!counted_.empty() && !counted_[node])) return;
+  int32_t& pods = pods_[domain_of(node)];
+  if (!counted_.empty()) {
+    if (--domains_by_count_[pods] == 0) domains_by_count_.erase(pods);
+    ++domains_by_count_[pods + change];
+  }
+  pods += change;
+  total_ += change;
+}
+
+int32_t PeerCounter::least(int min_domains) const {
+  return counted_domains_ < min_domains ? 0 : domains_by_count_.begin()->first;
+}
+
+}  // namespace muster::engine

@@ -1,0 +1,231 @@
+#include "engine/fit/peer_fit.h"
+
+#include <algorithm>
+
+namespace muster::engine {
+namespace {
+
+using Counts = PeerQuery::Counts;
+using Kind = Obstacle::Kind;
+
+constexpr int64_t kMaxPenalty = 1'000'000'000;
+// A node without a soft spread term's label ranks as if this many pods were there.
+constexpr int32_t kCrowd = 1000;
+
+// The nodes over which a spread term measures its skew.
+std::vector<bool> spread_nodes(const Ledger& ledger, const PodShape& shape, const PeerTerm& term) {
+  std::vector<bool> counted(ledger.node_limit());
+  for (NodeId id = 0; id < counted.size(); ++id) {
+    const Node& node = ledger.node(id);
+    const auto lacks_key = [&](const PeerTerm& other) {
+      return other.kind == PeerTerm::Kind::Spread && other.required() == term.required() &&
+             !node.labels.find(other.topology_key);
+    };
+    counted[id] = ledger.exists(id) && std::ranges::none_of(shape.peer_terms, lacks_key) &&
+                  (!term.spread_honors_selector || shape.node_rules.selects(node)) &&
+                  (!term.spread_honors_taints || !shape.node_rules.barring_taint(node));
+  }
+  return counted;
+}
+
+Kind repulsion(const std::string& topology_key) {
+  return topology_key.empty() ? Kind::ClaimInUse : Kind::AntiAffinity;
+}
+
+}  // namespace
+
+bool PeerFit::Role::counted_by(const Check& check) const {
+  return std::ranges::binary_search(feeds, check.counter);
+}
+
+bool PeerFit::concerns(const Ledger& ledger, const PodProfile& pod) {
+  return !pod.shape->peer_terms.empty() ||
+         (ledger.census().has_held_terms() && !ledger.census().held_terms_about(pod).empty());
+}
+
+PeerFit::PeerFit(Ledger& ledger, LabelDomainCache& labels, std::span<const PodProfile* const> pods)
+    : ledger_(ledger), labels_(labels) {
+  std::vector<Role> roles;
+  for (const PodProfile* pod : pods) {
+    roles.push_back(own_role(*pod));
+    own_counters_ = counters_.size();
+    if (has_too_many_terms()) return;
+  }
+  for (const PodProfile* pod : pods) {
+    for (const Census::Entry* held : ledger.census().held_terms_about(*pod)) {
+      counter_for(held->first, held->first.topology_key);
+    }
+  }
+  for (size_t pod = 0; pod < pods.size(); ++pod) {
+    complete(roles[pod], *pods[pod]);
+    role_of_.push_back(&*roles_.insert(std::move(roles[pod])).first);
+  }
+  for (const Role& role : roles_) {
+    for (const size_t fed : role.feeds) {
+      counters_[fed].fed = true;
+      counters_[fed].fed_by_outsider |= std::ranges::count(role.checks, fed, &Check::counter) == 0;
+    }
+  }
+}
+
+size_t PeerFit::counter_for(const PeerQuery& query, const std::string& key,
+                            const PodShape* spreading, const PeerTerm* spread) {
+  const auto [entry, added] = counter_index_.try_emplace({query, key, spread}, counters_.size());
+  if (added) {
+    std::shared_ptr<const Tally> tally = ledger_.tally(query);
+    PeerCounter pods(labels_.get(ledger_, key), *tally,
+                     spread ? spread_nodes(ledger_, *spreading, *spread) : std::vector<bool>());
+    counters_.push_back({query, std::move(tally), std::move(pods)});
+  }
+  return entry->second;
+}
+
+PeerFit::Role PeerFit::own_role(const PodProfile& pod) {
+  // Required affinity is met only by a pod that matches all such terms at once.
+  PeerQuery company{Counts::PresentMatches};
+  for (const PeerTerm& term : pod.shape->peer_terms) {
+    if (term.kind == PeerTerm::Kind::Affinity && term.required()) {
+      company.filters.push_back(pod.resolve(term).pods);
+    }
+  }
+  Role role;
+  for (const PeerTerm& written : pod.shape->peer_terms) {
+    const PeerTerm term = pod.resolve(written);
+    const std::string& key = term.topology_key;
+    if (term.kind == PeerTerm::Kind::Spread) {
+      const size_t counter =
+          counter_for({Counts::StayingMatches, {term.pods}}, key, pod.shape.get(), &written);
+      role.checks.push_back({counter, Kind::Spread, term.weight, term.max_skew, term.min_domains});
+    } else if (const std::optional<PeerQuery> holders = Census::holders_of(term)) {
+      role.checks.push_back(
+          {counter_for({Counts::Matches, {term.pods}}, key), repulsion(key), holders->penalty});
+      role.feeds.push_back(counter_for(*holders, key));
+    } else {
+      role.checks.push_back({counter_for(company, key), Kind::Affinity});
+    }
+  }
+  return role;
+}
+
+// Adds what other pods' terms say about this one.
+void PeerFit::complete(Role& role, const PodProfile& pod) const {
+  for (size_t counter = 0; counter < counters_.size(); ++counter) {
+    const PeerQuery& query = counters_[counter].query;
+    if (!ledger_.census().selects(query, pod)) continue;
+    if (query.counts == Counts::Holders) {
+      role.checks.push_back({counter, repulsion(query.topology_key), query.penalty});
+    } else {
+      role.feeds.push_back(counter);
+    }
+  }
+  std::ranges::sort(role.feeds);
+}
+
+std::vector<std::shared_ptr<const Tally>> PeerFit::tallies() const {
+  std::vector<std::shared_ptr<const Tally>> tallies;
+  tallies.reserve(counters_.size());
+  for (const Counter& counter : counters_) tallies.push_back(counter.tally);
+  return tallies;
+}
+
+bool PeerFit::passes(const Role& role, const Check& check, NodeId node) const {
+  const PeerCounter& pods = counters_[check.counter].pods;
+  const bool labelled = pods.domain_of(node) != kNone;
+  if (check.kind == Kind::Spread) {
+    return labelled &&
+           pods.around(node) + (role.counted_by(check) ? 1 : 0) - pods.least(check.min_domains) <=
+               check.max_skew;
+  }
+  if (check.kind != Kind::Affinity) return !labelled || pods.around(node) == 0;
+  if (!labelled || pods.around(node) > 0) return labelled;
+  // The first of a set of pods that want each other's company may go anywhere.
+  return role.counted_by(check) && std::ranges::all_of(role.checks, [&](const Check& other) {
+           return other.kind != Kind::Affinity || counters_[other.counter].pods.total() == 0;
+         });
+}
+
+std::optional<Kind> PeerFit::obstacle(size_t pod, NodeId node) const {
+  const Role& role = *role_of_[pod];
+  for (const Check& check : role.checks) {
+    if (check.penalty == 0 && !passes(role, check, node)) return check.kind;
+  }
+  return std::nullopt;
+}
+
+int32_t PeerFit::penalty(size_t pod, NodeId node) const {
+  int64_t penalty = 0;
+  for (const Check& check : role_of_[pod]->checks) {
+    const PeerCounter& pods = counters_[check.counter].pods;
+    if (pods.domain_of(node) != kNone) {
+      penalty += int64_t{check.penalty} * pods.around(node);
+    } else if (check.kind == Kind::Spread) {
+      penalty += int64_t{check.penalty} * kCrowd;
+    }
+  }
+  return static_cast<int32_t>(std::clamp(penalty, -kMaxPenalty, kMaxPenalty));
+}
+
+void PeerFit::count(size_t pod, NodeId node, int sign) {
+  for (const size_t counter : role_of_[pod]->feeds) counters_[counter].pods.adjust(node, sign);
+}
+
+bool PeerFit::can_gain_nodes(size_t pod) const {
+  return std::ranges::any_of(role_of_[pod]->checks, [&](const Check& check) {
+    return check.kind == Kind::Spread && check.penalty == 0 && counters_[check.counter].fed;
+  });
+}
+
+bool PeerFit::has_moving_penalty(size_t pod) const {
+  return std::ranges::any_of(role_of_[pod]->checks, [&](const Check& check) {
+    return check.penalty != 0 && counters_[check.counter].fed;
+  });
+}
+
+bool PeerFit::awaits_company(size_t pod, std::span<const size_t> earlier) const {
+  const Role& role = *role_of_[pod];
+  return std::ranges::any_of(role.checks, [&](const Check& check) {
+    const auto provides = [&](size_t other) { return role_of_[other]->counted_by(check); };
+    return check.kind == Kind::Affinity && counters_[check.counter].fed &&
+           !role.counted_by(check) && std::ranges::none_of(earlier, provides);
+  });
+}
+
+void PeerFit::bound(size_t pod, int32_t need, std::span<int32_t> room) const {
+  const Role& role = *role_of_[pod];
+  for (const Check& check : role.checks) {
+    if (check.penalty != 0) continue;
+    const Counter& counter = counters_[check.counter];
+    const bool spreads = check.kind == Kind::Spread;
+    const bool attracts = check.kind == Kind::Affinity;
+    // Where other pods of the attempt can still satisfy the term, only the label is needed.
+    const bool open =
+        (spreads && counter.fed && (role_of_.size() > 1)) ||
+        (attracts && counter.fed && (counter.fed_by_outsider || !role.counted_by(check)));
+    const bool one_each = !spreads && !attracts && role.counted_by(check);
+    for (NodeId node = 0; node < room.size(); ++node) {
+      if (room[node] == 0) continue;
+      const bool labelled = counter.pods.domain_of(node) != kNone;
+      if (open ? !labelled : !passes(role, check, node)) {
+        room[node] = 0;
+      } else if (one_each && labelled) {
+        room[node] = 1;
+      }
+    }
+    if (attracts && !open) bound_by_company(check, need, room);
+  }
+}
+
+// The first pod decides the domain for all, so a domain that cannot hold them all is of no use.
+void PeerFit::bound_by_company(const Check& check, int32_t need, std::span<int32_t> room) const {
+  const PeerCounter& pods = counters_[check.counter].pods;
+  if (pods.total() > 0) return;
+  std::vector<int64_t> by_domain(pods.domain_limit());
+  for (NodeId node = 0; node < room.size(); ++node) {
+    if (room[node] > 0) by_domain[pods.domain_of(node)] += room[node];
+  }
+  for (NodeId node = 0; node < room.size(); ++node) {
+    if (room[node] > 0 && by_domain[pods.domain_of(node)] < need) room[node] = 0;
+  }
+}
+
+}  // namespace muster::engine

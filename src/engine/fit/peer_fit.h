@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "engine/fit/label_domains.h"
+#include "engine/fit/obstacle.h"
+#include "engine/fit/peer_counter.h"
+#include "engine/ledger/ledger.h"
+
+namespace muster::engine {
+
+// The one test of affinity, anti-affinity and spread: for the pods of one attempt, against placed
+// pods and against each other. Pods are named by their index in the list that it was made from.
+class PeerFit {
+ public:
+  // Every pod is tested against every term, so the different terms of one workload are limited.
+  static constexpr size_t kMaxTerms = 128;
+
+  // False for most pods, which then need no PeerFit at all.
+  static bool concerns(const Ledger& ledger, const PodProfile& pod);
+
+  PeerFit(Ledger& ledger, LabelDomainCache& labels, std::span<const PodProfile* const> pods);
+
+  // A term takes up to two counters: the pods that it is about, and those that have it.
+  bool has_too_many_terms() const { return own_counters_ > 2 * kMaxTerms; }
+  std::vector<std::shared_ptr<const Tally>> tallies() const;
+
+  std::optional<Obstacle::Kind> obstacle(size_t pod, NodeId node) const;
+  int32_t penalty(size_t pod, NodeId node) const;
+  // A sign of 1 puts the pod on the node and -1 takes it off.
+  void count(size_t pod, NodeId node, int sign);
+
+  // Whether the two can change places without any term noticing.
+  bool alike(size_t pod, size_t other) const { return role_of_[pod] == role_of_[other]; }
+  // Whether placing more pods like this one can open a node to it, or change its penalties.
+  bool can_gain_nodes(size_t pod) const;
+  bool has_moving_penalty(size_t pod) const;
+  // Whether the pod needs the company of a pod in the attempt, and none of `earlier` is such a pod.
+  bool awaits_company(size_t pod, std::span<const size_t> earlier) const;
+
+  // Lowers `room`, a count per node, to what `need` pods like this one could ever use.
+  void bound(size_t pod, int32_t need, std::span<int32_t> room) const;
+
+ private:
+  struct Check {
+    size_t counter;
+    Obstacle::Kind kind;
+    int32_t penalty = 0;  // per pod counted; 0 for a hard term
+    int32_t max_skew = 0;
+    int32_t min_domains = 0;
+    auto operator<=>(const Check&) const = default;
+  };
+
+  struct Role {
+    std::vector<Check> checks;
+    std::vector<size_t> feeds;  // the counters that such a pod adds to, in order
+    auto operator<=>(const Role&) const = default;
+
+    bool counted_by(const Check& check) const;
+  };
+
+  struct Counter {
+    PeerQuery query;
+    std::shared_ptr<const Tally> tally;
+    PeerCounter pods;
+    bool fed = false;              // by some pod of the attempt
+    bool fed_by_outsider = false;  // ... that is not itself bound by this counter
+  };
+
+  // A spread term counts only on the nodes that its pod could use, so its shape is in the key.
+  using CounterKey = std::tuple<PeerQuery, std::string, const PeerTerm*>;
+
+  size_t counter_for(const PeerQuery& query, const std::string& key,
+                     const PodShape* spreading = nullptr, const PeerTerm* spread = nullptr);
+  Role own_role(const PodProfile& pod);
+  void complete(Role& role, const PodProfile& pod) const;
+  bool passes(const Role& role, const Check& check, NodeId node) const;
+  void bound_by_company(const Check& check, int32_t need, std::span<int32_t> room) const;
+
+  Ledger& ledger_;
+  LabelDomainCache& labels_;
+  std::vector<Counter> counters_;
+  std::map<CounterKey, size_t> counter_index_;
+  size_t own_counters_ = 0;
+  std::set<Role> roles_;
+  std::vector<const Role*> role_of_;
+};
+
+}  // namespace muster::engine

@@ -1,0 +1,158 @@
+#include "engine/ledger/census.h"
+
+#include <algorithm>
+
+namespace muster::engine {
+namespace {
+
+using Counts = PeerQuery::Counts;
+
+// Tallies that nobody holds are kept up to about this many, since a new one reads every slot.
+constexpr size_t kIdleTallies = 256;
+
+// A label that every selected pod has; the empty label when there is none.
+Labels::Entry anchor(const PeerQuery& query) {
+  for (const Requirement& rule : query.filters.front().labels) {
+    if (rule.op == Operator::In && rule.values.size() == 1) return {rule.key, rule.values[0]};
+  }
+  return {};
+}
+
+bool counts_state(Counts counts, Slot::State state) {
+  return counts == Counts::Matches ||
+         (counts == Counts::PresentMatches && state != Slot::State::Nominated) ||
+         (counts == Counts::StayingMatches && state != Slot::State::Terminating);
+}
+
+void adjust(Tally& tally, NodeId node, int sign) {
+  if ((tally.pods[node] += sign) == 0) tally.pods.erase(node);
+  uint64_t mixed = (node + uint64_t{1}) * 0x9e3779b97f4a7c15;
+  mixed = (mixed ^ (mixed >> 31)) * 0xbf58476d1ce4e5b9;
+  tally.fingerprint += static_cast<uint64_t>(sign) * (mixed ^ (mixed >> 29));
+}
+
+}  // namespace
+
+std::optional<PeerQuery> Census::holders_of(const PeerTerm& resolved) {
+  const bool repels = resolved.kind == PeerTerm::Kind::AntiAffinity;
+  const bool attracts = resolved.kind == PeerTerm::Kind::Affinity && !resolved.required();
+  if (!repels && !attracts) return std::nullopt;
+  return PeerQuery{Counts::Holders,
+                   {resolved.pods},
+                   resolved.topology_key,
+                   repels ? resolved.weight : -resolved.weight};
+}
+
+template <typename Visit>
+void Census::for_each_selecting(const PodProfile& pod, const Visit& visit) const {
+  if (entries_.empty()) return;
+  const auto visit_anchored = [&](const Labels::Entry& label) {
+    const auto anchored = by_label_.find(label);
+    if (anchored == by_label_.end()) return;
+    for (const Entry* entry : anchored->second) {
+      if (selects(entry->first, pod)) visit(*entry);
+    }
+  };
+  visit_anchored({});
+  for (const Labels::Entry& label : pod.labels) {
+    if (label != Labels::Entry{}) visit_anchored(label);
+  }
+}
+
+void Census::count(const Slot& slot, int sign) {
+  for_each_selecting(*slot.profile, [&](const Entry& entry) {
+    if (counts_state(entry.first.counts, slot.state)) adjust(*entry.second, slot.node, sign);
+  });
+  for (const PeerTerm& term : slot.shape().peer_terms) {
+    const std::optional<PeerQuery> query = holders_of(slot.profile->resolve(term));
+    if (!query) continue;
+    auto entry = entries_.find(*query);
+    if (entry == entries_.end()) entry = insert(*query);
+    adjust(*entry->second, slot.node, sign);
+    if (entry->second->pods.empty() && entry->second.use_count() == 1) erase(entry);
+  }
+}
+
+void Census::set_namespace(const std::string& name, Labels labels, std::span<const Slot> slots) {
+  if (labels == Labels{}) {
+    namespaces_.erase(name);
+  } else {
+    namespaces_[name] = std::move(labels);
+  }
+  const auto reads_labels = [](const PodFilter& filter) {
+    return filter.namespace_labels.has_value();
+  };
+  for (const Entry& entry : entries_) {
+    if (std::ranges::any_of(entry.first.filters, reads_labels)) recount(entry, slots);
+  }
+}
+
+std::shared_ptr<const Tally> Census::tally(const PeerQuery& query, std::span<const Slot> slots) {
+  if (const auto known = entries_.find(query); known != entries_.end()) return known->second;
+  if (entries_.size() >= next_sweep_) drop_unused();
+  const auto entry = insert(query);
+  recount(*entry, slots);
+  return entry->second;
+}
+
+std::vector<const Census::Entry*> Census::held_terms_about(const PodProfile& pod) const {
+  std::vector<const Entry*> terms;
+  for_each_selecting(pod, [&](const Entry& entry) {
+    if (entry.first.counts == Counts::Holders && !entry.second->pods.empty())
+      terms.push_back(&entry);
+  });
+  return terms;
+}
+
+bool Census::selects(const PeerQuery& query, const PodProfile& pod) const {
+  const auto in_scope = [&](const PodFilter& filter) {
+    if (std::ranges::find(filter.namespaces, pod.space) != filter.namespaces.end()) return true;
+    if (!filter.namespace_labels) return false;
+    // The API server gives every namespace this label, so one needs no object to be selected by
+    // name.
+    const auto known = namespaces_.find(pod.space);
+    return known == namespaces_.end()
+               ? matches(*filter.namespace_labels, {{std::string(kNamespaceNameLabel), pod.space}})
+               : matches(*filter.namespace_labels, known->second);
+  };
+  return std::ranges::all_of(query.filters, [&](const PodFilter& filter) {
+    return in_scope(filter) && matches(filter.labels, pod.labels);
+  });
+}
+
+Census::Entries::iterator Census::insert(const PeerQuery& query) {
+  const auto entry = entries_.emplace(query, std::make_shared<Tally>()).first;
+  by_label_[anchor(query)].push_back(&*entry);
+  held_terms_ += query.counts == Counts::Holders ? 1 : 0;
+  return entry;
+}
+
+Census::Entries::iterator Census::erase(Entries::iterator entry) {
+  const auto anchored = by_label_.find(anchor(entry->first));
+  std::erase(anchored->second, &*entry);
+  if (anchored->second.empty()) by_label_.erase(anchored);
+  held_terms_ -= entry->first.counts == Counts::Holders ? 1 : 0;
+  return entries_.erase(entry);
+}
+
+void Census::recount(const Entry& entry, std::span<const Slot> slots) const {
+  const auto& [query, tally] = entry;
+  if (query.counts == Counts::Holders) return;
+  *tally = {};
+  for (const Slot& slot : slots) {
+    if (slot.node != kNone && counts_state(query.counts, slot.state) &&
+        selects(query, *slot.profile)) {
+      adjust(*tally, slot.node, 1);
+    }
+  }
+}
+
+void Census::drop_unused() {
+  for (auto entry = entries_.begin(); entry != entries_.end();) {
+    const bool has_holders = entry->first.counts == Counts::Holders && !entry->second->pods.empty();
+    entry = has_holders || entry->second.use_count() > 1 ? std::next(entry) : erase(entry);
+  }
+  next_sweep_ = 2 * entries_.size() + kIdleTallies;
+}
+
+}  // namespace muster::engine

@@ -1,0 +1,114 @@
+#include "engine/ledger/columns.h"
+
+#include <algorithm>
+
+namespace muster::engine {
+namespace {
+
+// Absurd pods that name a node themselves may overflow; wrapping is undone when they leave.
+void wrapping_add(Amount& total, Amount change) {
+  total = static_cast<Amount>(static_cast<uint64_t>(total) + static_cast<uint64_t>(change));
+}
+
+// x86-64's base instruction set cannot compare vectors of 64-bit integers.
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+__attribute__((target_clones("avx2", "sse4.2", "default")))
+#endif
+void keep_where_enough(const Amount* __restrict free, Amount amount, uint8_t* __restrict flags,
+                       size_t nodes) {
+  for (size_t node = 0; node < nodes; ++node) flags[node] &= free[node] >= amount ? 1 : 0;
+}
+
+}  // namespace
+
+void Columns::resize(size_t nodes) {
+  free_accelerators_.resize(nodes);
+  for (Column& column : columns_) {
+    column.free.resize(nodes);
+    column.offered.resize(nodes);
+  }
+}
+
+void Columns::reset(NodeId node, const Resources& before, const Resources& after) {
+  free_accelerators_[node] = 0;
+  for (const auto& [resource, amount] : after) {
+    Column& column = column_for(resource);
+    column.offering_nodes += column.offered[node] ? 0 : 1;
+    column.offered[node] = true;
+    column.free[node] = amount;
+    if (column.accelerator) wrapping_add(free_accelerators_[node], amount);
+  }
+  for (const auto& [resource, amount] : before) {
+    if (after[resource] == 0) withdraw(resource, node);
+  }
+}
+
+void Columns::charge(NodeId node, const Resources& requests, int sign) {
+  for (const auto& [resource, amount] : requests) {
+    const auto found = by_resource_.find(resource);
+    if (found == by_resource_.end()) continue;
+    Column& column = columns_[found->second];
+    if (!column.offered[node]) continue;
+    wrapping_add(column.free[node], -sign * amount);
+    if (column.accelerator) wrapping_add(free_accelerators_[node], -sign * amount);
+  }
+}
+
+Demands Columns::demands(const Resources& requests) const {
+  Demands demands;
+  for (const auto& [resource, amount] : requests) {
+    const auto found = by_resource_.find(resource);
+    demands.push_back({found == by_resource_.end() ? kNone : found->second, amount});
+  }
+  return demands;
+}
+
+int32_t Columns::copies(const Demands& demands, NodeId node) const {
+  Amount copies = kMaxWorkloadPods;
+  for (const Demand& demand : demands) {
+    const Amount left = free(demand, node);
+    if (left < demand.amount) return 0;
+    copies = std::min(copies, left / demand.amount);
+  }
+  return static_cast<int32_t>(copies);
+}
+
+std::vector<uint8_t> Columns::nodes_with_room(const Demands& demands) const {
+  std::vector<uint8_t> flags(free_accelerators_.size(), 1);
+  for (const auto& [column, amount] : demands) {
+    if (column == kNone) {
+      std::ranges::fill(flags, 0);
+    } else {
+      keep_where_enough(columns_[column].free.data(), amount, flags.data(), flags.size());
+    }
+  }
+  return flags;
+}
+
+Columns::Column& Columns::column_for(const std::string& resource) {
+  const auto [entry, added] = by_resource_.try_emplace(resource, columns_.size());
+  if (!added) return columns_[entry->second];
+  if (spare_columns_.empty()) {
+    columns_.emplace_back();
+    resize(free_accelerators_.size());
+  } else {
+    entry->second = spare_columns_.back();
+    spare_columns_.pop_back();
+  }
+  ++revision_;
+  columns_[entry->second].accelerator = is_accelerator(resource);
+  return columns_[entry->second];
+}
+
+void Columns::withdraw(const std::string& resource, NodeId node) {
+  const auto entry = by_resource_.find(resource);
+  Column& column = columns_[entry->second];
+  column.free[node] = 0;
+  column.offered[node] = false;
+  if (--column.offering_nodes > 0) return;
+  spare_columns_.push_back(entry->second);
+  by_resource_.erase(entry);
+  ++revision_;
+}
+
+}  // namespace muster::engine

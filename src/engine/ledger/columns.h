@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/inlined_vector.h>
+
+#include "engine/ledger/slot.h"
+#include "model/resources.h"
+
+namespace muster::engine {
+
+// A request, by column in place of name. It holds until `Columns::revision()` changes.
+struct Demand {
+  uint32_t column = kNone;  // kNone: no node offers the resource
+  Amount amount = 0;
+};
+
+using Demands = absl::InlinedVector<Demand, 4>;
+
+// What is free on every node: one array per resource, so that scans over nodes vectorise.
+// A node that the world has overfilled has less than nothing free.
+class Columns {
+ public:
+  void resize(size_t nodes);
+
+  // Empties the node, and gives it `after` in place of `before`.
+  void reset(NodeId node, const Resources& before, const Resources& after);
+  // A sign of 1 takes room and -1 gives it back.
+  void charge(NodeId node, const Resources& requests, int sign);
+
+  Demands demands(const Resources& requests) const;
+  uint64_t revision() const { return revision_; }
+
+  Amount free(const Demand& demand, NodeId node) const {
+    return demand.column == kNone ? 0 : columns_[demand.column].free[node];
+  }
+  Amount free_accelerators(NodeId node) const { return free_accelerators_[node]; }
+
+  // How many such pods fit on the node, up to the size of the largest workload.
+  int32_t copies(const Demands& demands, NodeId node) const;
+  // One flag per node: whether any fits.
+  std::vector<uint8_t> nodes_with_room(const Demands& demands) const;
+
+ private:
+  struct Column {
+    std::vector<Amount> free;
+    std::vector<bool> offered;
+    size_t offering_nodes = 0;
+    bool accelerator = false;
+  };
+
+  Column& column_for(const std::string& resource);
+  void withdraw(const std::string& resource, NodeId node);
+
+  std::vector<Column> columns_;
+  std::vector<uint32_t> spare_columns_;
+  absl::flat_hash_map<std::string, uint32_t> by_resource_;
+  std::vector<Amount> free_accelerators_;
+  uint64_t revision_ = 0;
+};
+
+}  // namespace muster::engine

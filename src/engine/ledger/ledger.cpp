@@ -1,0 +1,137 @@
+#include "engine/ledger/ledger.h"
+
+#include <algorithm>
+
+#include "model/check.h"
+
+namespace muster::engine {
+namespace {
+
+template <typename Record>
+uint32_t take_index(std::vector<Record>& table, std::vector<uint32_t>& spare) {
+  if (spare.empty()) {
+    table.emplace_back();
+    return static_cast<uint32_t>(table.size() - 1);
+  }
+  const uint32_t index = spare.back();
+  spare.pop_back();
+  return index;
+}
+
+}  // namespace
+
+NodeId Ledger::set_node(Node node) {
+  const NodeId id = name_node(node.name);
+  if (nodes_[id].exists && nodes_[id].spec == node) return kNone;
+  replace_spec(id, std::move(node), true);
+  return id;
+}
+
+NodeId Ledger::remove_node(const std::string& name) {
+  const NodeId id = find_node(name);
+  if (id == kNone || !nodes_[id].exists) return kNone;
+  replace_spec(id, {.name = name}, false);
+  free_if_unused(id);
+  return id;
+}
+
+NodeId Ledger::find_node(const std::string& name) const {
+  const auto found = nodes_by_name_.find(name);
+  return found == nodes_by_name_.end() ? kNone : found->second;
+}
+
+NodeId Ledger::name_node(const std::string& name) {
+  const auto [entry, added] = nodes_by_name_.try_emplace(name);
+  if (added) {
+    entry->second = take_index(nodes_, spare_nodes_);
+    nodes_[entry->second].spec.name = name;
+    node_revisions_.resize(nodes_.size());
+    node_revisions_[entry->second] = ++revision_;
+    columns_.resize(nodes_.size());
+  }
+  return entry->second;
+}
+
+SlotId Ledger::add(Slot slot) {
+  const SlotId id = take_index(slots_, spare_slots_);
+  slots_[id] = std::move(slot);
+  attach(id, slots_[id].node);
+  return id;
+}
+
+void Ledger::remove(SlotId id) {
+  const NodeId node = slots_[id].node;
+  detach(id);
+  slots_[id] = {};
+  spare_slots_.push_back(id);
+  free_if_unused(node);
+}
+
+void Ledger::set_state(SlotId id, Slot::State state) {
+  census_.count(slots_[id], -1);
+  slots_[id].state = state;
+  census_.count(slots_[id], 1);
+}
+
+void Ledger::replace_spec(NodeId id, Node spec, bool exists) {
+  NodeRecord& record = nodes_[id];
+  columns_.reset(id, record.spec.allocatable, spec.allocatable);
+  for (const SlotId slot : record.slots) columns_.charge(id, slots_[slot].shape().requests, 1);
+  record.spec = std::move(spec);
+  record.exists = exists;
+  node_revisions_[id] = ++revision_;
+  touched_.insert(id);
+}
+
+void Ledger::free_if_unused(NodeId id) {
+  if (nodes_[id].exists || !nodes_[id].slots.empty()) return;
+  nodes_by_name_.erase(nodes_[id].spec.name);
+  nodes_[id] = {};
+  spare_nodes_.push_back(id);
+}
+
+void Ledger::attach(SlotId id, NodeId node) {
+  Slot& slot = slots_[id];
+  slot.node = node;
+  nodes_[node].slots.push_back(id);
+  columns_.charge(node, slot.shape().requests, 1);
+  census_.count(slot, 1);
+  touched_.insert(node);
+}
+
+void Ledger::detach(SlotId id) {
+  Slot& slot = slots_[id];
+  check(slot.node != kNone, "a slot is taken off its node once");
+  std::vector<SlotId>& neighbours = nodes_[slot.node].slots;
+  *std::find(neighbours.rbegin(), neighbours.rend(), id) = neighbours.back();
+  neighbours.pop_back();
+  columns_.charge(slot.node, slot.shape().requests, -1);
+  census_.count(slot, -1);
+  touched_.insert(slot.node);
+  slot.node = kNone;
+}
+
+// NOLINTNEXTLINE(bugprone-exception-escape): only a broken invariant throws, which ends the
+// process.
+Transaction::~Transaction() {
+  while (!steps_.empty()) undo_last();
+}
+
+void Transaction::add(Slot slot) { steps_.push_back({ledger_.add(std::move(slot)), kNone}); }
+
+void Transaction::release(SlotId id) {
+  steps_.push_back({id, ledger_.slot(id).node});
+  ledger_.detach(id);
+}
+
+void Transaction::undo_last() {
+  const auto [slot, released_from] = steps_.back();
+  steps_.pop_back();
+  if (released_from == kNone) {
+    ledger_.remove(slot);
+  } else {
+    ledger_.attach(slot, released_from);
+  }
+}
+
+}  // namespace muster::engine

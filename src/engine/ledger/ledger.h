@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "engine/ledger/census.h"
+#include "engine/ledger/columns.h"
+#include "engine/ledger/node_set.h"
+#include "engine/ledger/slot.h"
+#include "model/node.h"
+
+namespace muster::engine {
+
+// The one record of nodes and of what takes room on them. It accepts any fact: a slot may overfill
+// its node, or name a node that has not been seen. Whether a slot should be added is for `fit`.
+class Ledger {
+ public:
+  // Both return the node, or kNone when nothing changed.
+  NodeId set_node(Node node);
+  NodeId remove_node(const std::string& name);
+
+  NodeId find_node(const std::string& name) const;
+  // As `find_node`, but an unknown name gets an id, which lasts while it has slots.
+  NodeId name_node(const std::string& name);
+
+  size_t node_limit() const { return nodes_.size(); }
+  bool exists(NodeId node) const { return nodes_[node].exists; }
+  const Node& node(NodeId node) const { return nodes_[node].spec; }
+  std::span<const SlotId> slots_on(NodeId node) const { return nodes_[node].slots; }
+
+  // Goes up when any node comes, goes or is edited; each node has the value of its last such
+  // change.
+  uint64_t revision() const { return revision_; }
+  uint64_t revision(NodeId node) const { return node_revisions_[node]; }
+  // The nodes whose slots or spec changed since this was last cleared.
+  NodeSet& touched() { return touched_; }
+
+  SlotId add(Slot slot);
+  void remove(SlotId id);
+  void set_state(SlotId id, Slot::State state);
+  const Slot& slot(SlotId id) const { return slots_[id]; }
+  // By id. An unused entry has no node.
+  std::span<const Slot> slots() const { return slots_; }
+
+  const Columns& columns() const { return columns_; }
+  const Census& census() const { return census_; }
+  std::shared_ptr<const Tally> tally(const PeerQuery& query) {
+    return census_.tally(query, slots_);
+  }
+  void set_namespace(const std::string& name, Labels labels) {
+    census_.set_namespace(name, std::move(labels), slots_);
+  }
+
+ private:
+  friend class Transaction;
+
+  struct NodeRecord {
+    Node spec;
+    std::vector<SlotId> slots;
+    bool exists = false;
+  };
+
+  void replace_spec(NodeId id, Node spec, bool exists);
+  void free_if_unused(NodeId id);
+  void attach(SlotId id, NodeId node);
+  void detach(SlotId id);
+
+  std::vector<NodeRecord> nodes_;
+  std::vector<uint64_t> node_revisions_;
+  std::vector<NodeId> spare_nodes_;
+  absl::flat_hash_map<std::string, NodeId> nodes_by_name_;
+  uint64_t revision_ = 0;
+  NodeSet touched_;
+
+  std::vector<Slot> slots_;
+  std::vector<SlotId> spare_slots_;
+
+  Columns columns_;
+  Census census_;
+};
+
+// Tries changes on the ledger itself, and undoes them all when it ends.
+class Transaction {
+ public:
+  explicit Transaction(Ledger& ledger) : ledger_(ledger) {}
+  Transaction(const Transaction&) = delete;
+  Transaction& operator=(const Transaction&) = delete;
+  ~Transaction();
+
+  void add(Slot slot);
+  // Takes a slot off its node. It keeps its id.
+  void release(SlotId id);
+  void undo_last();
+
+ private:
+  struct Step {
+    SlotId slot;
+    NodeId released_from;  // kNone: the slot was added
+  };
+
+  Ledger& ledger_;
+  std::vector<Step> steps_;
+};
+
+}  // namespace muster::engine

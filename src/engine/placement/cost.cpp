@@ -1,0 +1,100 @@
+#include "engine/placement/cost.h"
+
+#include <algorithm>
+
+#include <absl/container/inlined_vector.h>
+
+namespace muster::engine {
+namespace {
+
+// Past this many nodes, reading them all costs more than the sharper bound saves.
+constexpr size_t kMaxNodesRead = 64;
+
+int32_t divide_up(int32_t count, int32_t each) { return (count + each - 1) / each; }
+
+int32_t fewest_domains(const Room& room, const Footing& footing, std::span<const DomainId> parents,
+                       int level, int32_t need) {
+  absl::InlinedVector<int32_t, kMaxNodesRead> sizes;
+  for (const DomainId parent : parents) {
+    for (const DomainId domain : room.tree().below(parent, level)) {
+      if (room[domain].pods == 0) continue;
+      if (!footing.covers(domain)) {
+        sizes.push_back(room[domain].pods);
+      } else if ((need -= room[domain].pods) <= 0) {
+        return 0;
+      }
+    }
+  }
+  std::ranges::make_heap(sizes);
+  int32_t count = 0;
+  for (auto* end = sizes.end(); need > 0 && end != sizes.begin(); --end, ++count) {
+    need -= sizes.front();
+    std::pop_heap(sizes.begin(), end);
+  }
+  return count;
+}
+
+}  // namespace
+
+Cost& Cost::operator+=(const Cost& other) {
+  std::ranges::transform(domains, other.domains, domains.begin(), std::plus());
+  penalty += other.penalty;
+  nodes += other.nodes;
+  return *this;
+}
+
+Cost Footing::adjust(const Tree& tree, DomainId leaf, int change) {
+  Cost crossed;
+  DomainId domain = leaf;
+  for (int level = tree.node_level(); level >= 0; --level) {
+    domain = tree.above(domain, level);
+    const int32_t uses = uses_[domain] += change;
+    if (uses == 0) uses_.erase(domain);
+    if (uses != (change > 0 ? 1 : 0)) break;
+    ++(level == tree.node_level() ? crossed.nodes : crossed.domains[level]);
+  }
+  return crossed;
+}
+
+Cost entry_cost(const Tree& tree, const Footing& footing, DomainId domain) {
+  Cost cost;
+  for (int level = std::min(tree.level_of(domain), tree.node_level() - 1); level >= 0; --level) {
+    cost.domains[level] = footing.empty() || !footing.covers(tree.above(domain, level)) ? 1 : 0;
+  }
+  return cost;
+}
+
+Cost least_cost_below(const Room& room, const Footing& footing, std::span<const DomainId> parents,
+                      int32_t need) {
+  const Tree& tree = room.tree();
+  Cost cost;
+  for (int level = tree.level_of(parents[0]) + 1; level < tree.node_level(); ++level) {
+    cost.domains[level] = fewest_domains(room, footing, parents, level, need);
+  }
+  size_t nodes = 0;
+  int32_t most = 1;
+  int32_t penalty = INT32_MAX;
+  for (const DomainId parent : parents) {
+    nodes += tree.below(parent, tree.node_level()).size();
+    most = std::max(most, room[parent].most);
+    penalty = std::min(penalty, room[parent].penalty);
+  }
+  cost.penalty = int64_t{penalty} * need;
+  if (nodes <= kMaxNodesRead && (most > 1 || !footing.empty())) {
+    cost.nodes = fewest_domains(room, footing, parents, tree.node_level(), need);
+  } else if (footing.empty()) {
+    cost.nodes = divide_up(need, most);
+  }
+  return cost;
+}
+
+Cost least_cost(const Room& room, const Footing& footing, DomainId domain, int32_t need) {
+  Cost cost = entry_cost(room.tree(), footing, domain);
+  if (!room.tree().is_node(domain))
+    return cost += least_cost_below(room, footing, {&domain, 1}, need);
+  cost.penalty = int64_t{room[domain].penalty} * need;
+  cost.nodes = footing.covers(domain) ? 0 : 1;
+  return cost;
+}
+
+}  // namespace muster::engine

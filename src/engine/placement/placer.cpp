@@ -1,0 +1,68 @@
+#include "engine/placement/placer.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "engine/placement/diagnosis.h"
+#include "engine/placement/search.h"
+
+namespace muster::engine {
+
+Placement Placer::place(const Workload& workload, NodeOfMember node_of, Refusal* why) {
+  terrain_.forest.update(terrain_.ledger);
+  Placement placement;
+  for (int most_seats = kMaxWorkloadPods;;) {
+    const Request request = Request::read(workload, node_of, terrain_.forest, most_seats);
+    if (request.invalid) {
+      if (why) why->blocker = request.invalid;
+      return placement;
+    }
+    const Reluctance reluctance{
+        .shunned_nodes = workload.shunned_nodes,
+        .unlabelled_nodes = !request.tree->all_labelled() &&
+                            std::ranges::any_of(request.parts, &Part::prefers_labels)};
+    if (reluctance.unlabelled_nodes || !reluctance.shunned_nodes.empty()) {
+      try_request(request, reluctance, placement, nullptr);
+    }
+    if (placement.assignments.empty()) most_seats = try_request(request, {}, placement, why);
+
+    const std::optional<int>& minimum = workload.root.minimum;
+    if (!placement.assignments.empty() || !minimum ||
+        most_seats < std::max<int64_t>(1, *minimum - std::ssize(request.placed))) {
+      return placement;
+    }
+    why = nullptr;  // the reason is why all of them do not fit
+  }
+}
+
+int Placer::try_request(const Request& request, const Reluctance& reluctance, Placement& placement,
+                        Refusal* why) {
+  Attempt attempt(terrain_, request, reluctance);
+  if (const PeerFit* peers = attempt.peers()) {
+    if (peers->has_too_many_terms()) {
+      if (why) {
+        why->blocker = {.message =
+                            fmt::format("its pods have over {} different affinity and spread terms",
+                                        PeerFit::kMaxTerms)};
+      }
+      return 0;
+    }
+    placement.tallies = peers->tallies();
+  }
+  Search search(attempt);
+  const std::optional<Proposal> proposal = search.run();
+  placement.steps += attempt.steps() + std::ssize(request.seats);
+  if (!proposal) {
+    if (why) why->shortfall = diagnose(attempt, search.stepwise());
+    return request.parts[0].group->minimum ? most_that_may_fit(attempt, search.stepwise()) : 0;
+  }
+  const DomainId* leaf = proposal->leaves.data();
+  placement.assignments.reserve(request.seats.size());
+  for (const Seat& seat : request.seats) {
+    placement.assignments.push_back({seat.member, request.tree->node_at(*leaf++)});
+  }
+  return 0;
+}
+
+}  // namespace muster::engine

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include <absl/container/inlined_vector.h>
+
+#include "engine/placement/attempt.h"
+#include "engine/refusal.h"
+
+namespace muster::engine {
+
+struct Assignment {
+  const Member* member;
+  NodeId node;
+};
+
+struct Placement {
+  absl::InlinedVector<Assignment, 1> assignments = {};  // empty: refused
+  // The counts of other pods that the answer rested on.
+  std::vector<std::shared_ptr<const Tally>> tallies = {};
+  int64_t steps = 0;
+};
+
+// The one placement routine. It only answers: the ledger is left as it was found. To ask about
+// another state of the cluster, change the ledger in a Transaction first.
+class Placer {
+ public:
+  Placer(Ledger& ledger, Forest& forest, const Scorer& scorer)
+      : terrain_{ledger, forest, RoomCache(ledger, forest, scorer)} {}
+
+  // Nodes for all unplaced members, of which there must be some, or for none. A workload with a
+  // minimum gets as many as fit. When given, `why` receives the reason for a refusal.
+  Placement place(const Workload& workload, NodeOfMember node_of, Refusal* why = nullptr);
+
+ private:
+  // Returns how many seats are worth trying next.
+  int try_request(const Request& request, const Reluctance& reluctance, Placement& placement,
+                  Refusal* why);
+
+  Terrain terrain_;
+};
+
+}  // namespace muster::engine

@@ -1,0 +1,137 @@
+#include "engine/placement/request.h"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/format.h>
+
+namespace muster::engine {
+namespace {
+
+using Kind = TopologyWish::Kind;
+using Ties = decltype(Seat::ties);
+
+void collect_levels(const Group& group, std::vector<const std::string*>& labels) {
+  if (group.wish.kind == Kind::Required || group.wish.kind == Kind::Preferred) {
+    labels.push_back(&group.wish.level);
+  }
+  for (const SliceWish& slice : group.wish.slices) labels.push_back(&slice.level);
+  for (const Group& child : group.children) collect_levels(child, labels);
+}
+
+std::string unknown_level(const Forest& forest, std::span<const std::string* const> labels) {
+  for (const std::string* label : labels) {
+    if (!forest.with_levels({&label, 1}))
+      return fmt::format("no Topology has the level \"{}\"", *label);
+  }
+  return "the levels that it names belong to different Topologies";
+}
+
+class Reader {
+ public:
+  Reader(Request& request, NodeOfMember node_of, size_t most_seats)
+      : request_(request), tree_(*request.tree), node_of_(node_of), most_seats_(most_seats) {}
+
+  uint32_t read(const Group& group, Ties ties, bool prefers_labels) {
+    Part part{.group = &group,
+              .index = static_cast<uint32_t>(request_.parts.size()),
+              .first_seat = static_cast<uint32_t>(request_.seats.size()),
+              .prefers_labels = prefers_labels || group.wish.kind == Kind::Preferred};
+    request_.parts.emplace_back();
+    if (group.wish.kind == Kind::Required) {
+      part.tie = add_tie(*tree_.find_level(group.wish.level), part);
+      ties.push_back(part.tie);
+    }
+    read_slices(part);
+    part.needs_labels = !ties.empty() || !part.slices.empty();
+    read_members(part, ties);
+    for (const Group& child : group.children) {
+      const uint32_t index = read(child, ties, part.prefers_labels);
+      if (request_.parts[index].seats > 0) part.children.push_back(index);
+    }
+    std::ranges::stable_sort(part.children, std::greater(),
+                             [&](uint32_t child) { return request_.parts[child].seats; });
+    part.seats = static_cast<int32_t>(request_.seats.size() - part.first_seat);
+    const uint32_t index = part.index;
+    request_.parts[index] = std::move(part);
+    return index;
+  }
+
+ private:
+  uint32_t add_tie(int level, const Part& part) {
+    request_.ties.push_back({.level = level, .part = part.index});
+    return static_cast<uint32_t>(request_.ties.size() - 1);
+  }
+
+  void read_slices(Part& part) {
+    const TopologyWish& wish = part.group->wish;
+    if (wish.slices.empty()) return;
+    int widest = wish.level.empty() ? 0 : tree_.find_level(wish.level).value_or(0);
+    for (const auto& [label, size] : wish.slices) {
+      const int level = *tree_.find_level(label);
+      if (level < widest) {
+        request_.invalid = {
+            .message =
+                fmt::format("the slice level \"{}\" must lie inside the level before it", label)};
+      }
+      part.slices.push_back({level, size});
+      widest = level + 1;
+    }
+  }
+
+  void read_members(Part& part, const Ties& outer_ties) {
+    std::map<std::pair<int, int>, uint32_t> slice_ties;
+    for (const Member& member : part.group->members) {
+      Ties ties = outer_ties;
+      for (const auto& [level, size] : part.slices) {
+        const auto [slice, added] = slice_ties.try_emplace({level, member.position / size});
+        if (added) slice->second = add_tie(level, part);
+        ties.push_back(slice->second);
+      }
+      if (const NodeId node = node_of_(member); node != kNone) {
+        settle(ties, tree_.leaf_of(node));
+      } else if (request_.seats.size() < most_seats_) {
+        for (const uint32_t tie : ties) ++request_.ties[tie].seats;
+        request_.seats.push_back({&member, part.index, std::move(ties)});
+        part.one_shape &=
+            member.profile->shape == request_.seats[part.first_seat].member->profile->shape;
+      }
+    }
+    for (const auto& [slice, tie] : slice_ties) {
+      const int32_t seats = request_.ties[tie].seats;
+      const int32_t size = std::ranges::find(part.slices, slice.first, &SliceRule::level)->size;
+      part.whole_slices &= seats == 0 || seats == size;
+    }
+  }
+
+  void settle(const Ties& ties, DomainId leaf) {
+    if (leaf == kNone) return;  // its node is gone
+    request_.placed.push_back(leaf);
+    for (const uint32_t index : ties) {
+      Tie& tie = request_.ties[index];
+      if (tie.pin == kNone) tie.pin = tree_.above(leaf, tie.level);
+    }
+  }
+
+  Request& request_;
+  const Tree& tree_;
+  NodeOfMember node_of_;
+  size_t most_seats_;
+};
+
+}  // namespace
+
+Request Request::read(const Workload& workload, NodeOfMember node_of, const Forest& forest,
+                      size_t most_seats) {
+  std::vector<const std::string*> labels;
+  collect_levels(workload.root, labels);
+  Request request{.tree = forest.with_levels(labels)};
+  if (request.tree) {
+    Reader(request, node_of, most_seats).read(workload.root, {}, false);
+  } else {
+    request.invalid = {.message = unknown_level(forest, labels)};
+  }
+  return request;
+}
+
+}  // namespace muster::engine

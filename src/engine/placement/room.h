@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "engine/fit/eligibility.h"
+#include "engine/fit/node_fit.h"
+#include "engine/scoring/scorer.h"
+#include "engine/topology/tree.h"
+
+namespace muster::engine {
+
+struct SliceRule {
+  int level = 0;
+  int32_t size = 1;
+  auto operator<=>(const SliceRule&) const = default;
+};
+
+// How many pods of one shape fit in every domain of a tree. A refresh revisits only the branches
+// whose nodes changed, so its cost follows the change and not the cluster.
+class Room {
+ public:
+  struct Spec {
+    ShapeRef shape;
+    const Tree* tree = nullptr;
+    bool labelled_only = false;
+    std::vector<SliceRule> slices = {};  // counts at these levels are cut to whole slices
+    auto operator<=>(const Spec&) const = default;
+  };
+
+  // What holds for one attempt alone, by node. Either list may be empty.
+  struct Overlay {
+    std::vector<int32_t> limits = {};
+    std::vector<int32_t> penalties = {};
+  };
+
+  struct Cell {
+    int32_t pods = 0;
+    int32_t most = 0;     // on one node
+    int32_t penalty = 0;  // the least among the nodes that have room
+    int32_t score = 0;
+  };
+
+  Room(const Ledger& ledger, const Scorer& scorer, Spec spec,
+       std::shared_ptr<Eligibility> eligibility, Overlay overlay);
+
+  // The tree must be up to date.
+  void refresh();
+
+  const Cell& operator[](DomainId domain) const { return cells_[domain]; }
+  const Tree& tree() const { return *spec_.tree; }
+  const Spec& spec() const { return spec_; }
+  // The size of a slice at this level, or 1.
+  int32_t slice_size(int level) const;
+
+  // Orders two domains of one level by their scores, then by their parents', then by name.
+  bool scores_better(DomainId left, DomainId right) const;
+
+ private:
+  void count_all();
+  void recount(DomainId domain);
+  Cell count_node(DomainId leaf) const;
+  Cell sum_children(DomainId domain) const;
+
+  const Ledger& ledger_;
+  const Scorer& scorer_;
+  Spec spec_;
+  NodeFit fit_;
+  std::shared_ptr<Eligibility> eligibility_;
+  Overlay overlay_;
+  int32_t node_slice_size_;
+  std::vector<Cell> cells_;
+  uint64_t stamp_ = 0;
+};
+
+}  // namespace muster::engine

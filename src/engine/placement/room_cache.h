@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+
+#include "engine/placement/candidates.h"
+#include "engine/placement/room.h"
+#include "engine/topology/forest.h"
+
+namespace muster::engine {
+
+struct RankedRoom {
+  Room room;
+  Ranking ranking = {};
+};
+
+// The rooms of the shapes that were placed most recently.
+class RoomCache {
+ public:
+  RoomCache(const Ledger& ledger, const Forest& forest, const Scorer& scorer)
+      : ledger_(ledger), forest_(forest), scorer_(scorer) {}
+
+  // The forest must be up to date. Neither result has been refreshed.
+  std::shared_ptr<RankedRoom> shared(Room::Spec spec);
+  std::shared_ptr<RankedRoom> for_one_attempt(Room::Spec spec, Room::Overlay overlay);
+
+ private:
+  struct Entry {
+    std::shared_ptr<RankedRoom> room;
+    uint64_t last_use = 0;
+  };
+
+  void make_space();
+
+  const Ledger& ledger_;
+  const Forest& forest_;
+  const Scorer& scorer_;
+  std::pair<uint64_t, uint64_t> layout_;
+  uint64_t uses_ = 0;
+  std::map<Room::Spec, Entry> rooms_;
+  std::map<NodeRules, std::shared_ptr<Eligibility>> eligibilities_;
+};
+
+}  // namespace muster::engine

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+
+#include "engine/placement/attempt.h"
+
+namespace muster::engine {
+
+// The furthest that seats were placed before one had nowhere to go.
+struct DeadEnd {
+  DomainId domain = kNone;
+  int placed = -1;
+  std::map<Obstacle, int> obstacles = {};
+};
+
+// Places seats one at a time, each checked against all before it, and backs up when stuck. This is
+// what counting cannot do: members of different shapes, terms among members, half-placed slices.
+class Stepwise {
+ public:
+  explicit Stepwise(Attempt& attempt) : attempt_(attempt) {}
+
+  // The first pass through a domain is always made; only backing up is limited.
+  std::optional<Proposal> fill(const Part& part, DomainId domain);
+  void renew_allowance() { allowance_ = kAllowance; }
+
+  const DeadEnd& dead_end() const { return dead_end_; }
+  bool gave_up() const { return gave_up_; }
+
+ private:
+  static constexpr int64_t kAllowance = 200'000;
+  static constexpr int64_t kAllowancePerDomain = 40'000;
+
+  class Walk;
+
+  Attempt& attempt_;
+  int64_t allowance_ = kAllowance;
+  DeadEnd dead_end_;
+  bool gave_up_ = false;
+};
+
+// How many nodes of the domain each obstacle keeps the seat from.
+std::map<Obstacle, int> count_obstacles(Attempt& attempt, uint32_t seat, DomainId domain);
+
+}  // namespace muster::engine

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/fit/obstacle.h"
+#include "model/workload.h"
+
+namespace muster::engine {
+
+// The nearest miss of a placement.
+struct Shortfall {
+  enum class Cause {
+    Room,         // too few of one pod set's pods fit
+    Arrangement,  // each pod set has room, but the members stand in each other's way
+    SearchLimit,  // no arrangement was found, though one may exist
+  };
+
+  Cause cause = Cause::Room;
+  std::string pod_set = {};  // empty when the workload has only one
+  int needed = 0;
+  int fitted = 0;
+  bool whole_nodes = false;  // no node could take two of these pods
+
+  std::string level = {};  // the required level's label, if any
+  std::vector<SliceWish> slices = {};
+  std::string domain = {};  // the best one; empty for the whole cluster
+  bool pinned = false;      // ... and the only one, because other members are there
+
+  int nodes = 0;  // in that domain
+  std::map<Obstacle, int> obstacles = {};
+};
+
+// A gang of which some members have a node and some do not.
+struct Breach {
+  int placed = 0;
+  int members = 0;
+  bool releasing = false;
+};
+
+// Why a workload waits. Messages are written from this, by the views.
+struct Refusal {
+  std::optional<Blocker> blocker = {};
+  std::optional<Shortfall> shortfall = {};
+  std::optional<Breach> breach = {};
+};
+
+}  // namespace muster::engine

@@ -1,0 +1,21 @@
+#include <algorithm>
+
+#include "engine/scoring/scorer.h"
+
+namespace muster::engine {
+namespace {
+
+// Idle accelerators count first, which also keeps pods that want none away from them.
+int32_t score_node(const Ledger& ledger, const PodShape& /*shape*/, NodeId node, int32_t room) {
+  const Amount idle = std::clamp<Amount>(ledger.columns().free_accelerators(node), 0, 10'000);
+  return static_cast<int32_t>(idle * (kMaxWorkloadPods + 1)) + room;
+}
+
+}  // namespace
+
+// The tightest fit, which keeps large holes free for large gangs.
+Scorer pack_scorer() {
+  return {"pack", score_node, [](int32_t room) { return room; }};
+}
+
+}  // namespace muster::engine

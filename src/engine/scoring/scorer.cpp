@@ -1,0 +1,12 @@
+#include "engine/scoring/scorer.h"
+
+#include <array>
+
+namespace muster::engine {
+
+std::span<const Scorer> scorers() {
+  static const std::array all = {pack_scorer(), spread_scorer()};
+  return all;
+}
+
+}  // namespace muster::engine

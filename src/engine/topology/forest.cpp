@@ -1,0 +1,53 @@
+#include "engine/topology/forest.h"
+
+#include <algorithm>
+
+namespace muster::engine {
+
+std::map<std::string, Tree> Forest::flat() {
+  std::map<std::string, Tree> trees;
+  trees.emplace("", Topology{});
+  return trees;
+}
+
+bool Forest::set(Topology topology) {
+  const std::string name = topology.name;
+  if (const auto known = trees_.find(name);
+      known != trees_.end() && known->second.topology() == topology) {
+    return false;
+  }
+  trees_.erase("");
+  trees_.erase(name);
+  trees_.emplace(name, std::move(topology));
+  ++layout_;
+  return true;
+}
+
+bool Forest::remove(const std::string& name) {
+  if (trees_.erase(name) == 0) return false;
+  if (trees_.empty()) trees_ = flat();
+  ++layout_;
+  return true;
+}
+
+void Forest::update(Ledger& ledger) {
+  for (auto& [name, tree] : trees_) {
+    const uint64_t before = tree.layout();
+    tree.update(ledger, ledger.touched());
+    layout_ += tree.layout() - before;
+  }
+  ledger.touched().clear();
+}
+
+const Tree* Forest::with_levels(std::span<const std::string* const> labels) const {
+  for (const auto& entry : trees_) {
+    const Tree& tree = entry.second;
+    const auto known = [&](const std::string* label) {
+      return tree.find_level(*label).has_value();
+    };
+    if (std::ranges::all_of(labels, known)) return &tree;
+  }
+  return nullptr;
+}
+
+}  // namespace muster::engine

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "engine/topology/tree.h"
+
+namespace muster::engine {
+
+// A tree for each Topology, and a flat one while there is no Topology.
+class Forest {
+ public:
+  // Both return whether anything changed.
+  bool set(Topology topology);
+  bool remove(const std::string& name);
+
+  // Brings every tree up to date with the ledger.
+  void update(Ledger& ledger);
+  // Changes whenever a tree, or a domain's id, may have ceased to be valid.
+  uint64_t layout() const { return layout_; }
+
+  // The first tree, by name, that has all these levels; null if there is none.
+  const Tree* with_levels(std::span<const std::string* const> labels) const;
+
+ private:
+  std::map<std::string, Tree> trees_ = flat();
+  uint64_t layout_ = 0;
+
+  static std::map<std::string, Tree> flat();
+};
+
+}  // namespace muster::engine
