@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -22,6 +23,12 @@ using kube::Response;
 
 // How often requests that cannot start yet look at their credentials and their deadline.
 constexpr Duration kWaitingCheck = 5ms;
+
+// On every turn libcurl makes a system call for each request in flight, however little has come.
+// When they are many, turns are spaced by this much per request, and each takes in a batch.
+// Streams do not count: a list overruns the socket's buffer in one pause, and TCP then stalls.
+constexpr std::chrono::microseconds kPace = 150us;
+constexpr int kPacedFrom = 8;
 
 struct Call {
   kube::Request request;
@@ -66,8 +73,7 @@ class CurlTransport::Loop {
     // A request that cannot start ends here, and its sender should not wait to act on that.
     if (start_waiting()) max_wait = 0ms;
     if (!waiting_.empty()) max_wait = std::min(max_wait, kWaitingCheck);
-    const Duration wait = std::clamp(max_wait, 0ms, until(timers_.next_due()));
-    curl_multi_poll(multi_.get(), nullptr, 0, static_cast<int>(wait.count()), nullptr);
+    wait_until(std::min(Clock::now() + max_wait, timers_.next_due()));
 
     for (const auto& action : take_posted()) action();
     start_waiting();
@@ -104,6 +110,17 @@ class CurlTransport::Loop {
  private:
   // Shared, so that a call outlives its own callback even if that cancels it.
   using Calls = std::map<Ticket, std::shared_ptr<Call>>;
+
+  void wait_until(Instant limit) {
+    const auto requests =
+        std::ranges::count_if(flying_, [](const auto& entry) { return !entry.second->on_bytes; });
+    long own_timeout = 0;
+    curl_multi_timeout(multi_.get(), &own_timeout);
+    if (requests >= kPacedFrom && own_timeout != 0) {
+      std::this_thread::sleep_until(std::min(Clock::now() + kPace * requests, limit));
+    }
+    curl_multi_poll(multi_.get(), nullptr, 0, static_cast<int>(until(limit).count()), nullptr);
+  }
 
   std::vector<std::function<void()>> take_posted() {
     const std::lock_guard lock(mutex_);
