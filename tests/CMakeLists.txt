@@ -17,3 +17,4 @@ function(muster_tests folder)
 endfunction()
 
 muster_tests(objects LIBRARIES muster_objects)
+muster_tests(kube LIBRARIES muster_kube)

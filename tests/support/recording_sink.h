@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "kube/reflector.h"
+
+namespace muster::tests {
+
+// Writes down each call: "began", "+name", "-name", "ended", "interrupted", "resumed".
+struct RecordingSink : kube::Sink {
+  void list_began() override { calls.emplace_back("began"); }
+  void list_ended() override { calls.emplace_back("ended"); }
+  void changed(const objects::Value& object) override { record("+", object); }
+  void deleted(const objects::Value& object) override { record("-", object); }
+  void resumed() override { calls.emplace_back("resumed"); }
+  void interrupted(const std::string& cause) override {
+    calls.emplace_back("interrupted");
+    message = cause;
+  }
+
+  void record(const std::string& sign, const objects::Value& object) {
+    calls.push_back(sign + object["metadata"]["name"].text());
+  }
+
+  std::vector<std::string> take() { return std::exchange(calls, {}); }
+
+  std::vector<std::string> calls;
+  std::string message;  // of the last interruption
+};
+
+}  // namespace muster::tests
