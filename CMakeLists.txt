@@ -14,6 +14,7 @@ option(BUILD_TESTING "Build the tests and benchmarks" ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 
 include(cmake/dependencies.cmake)
+include(cmake/embed.cmake)
 include(cmake/layers.cmake)
 
 add_subdirectory(src)

@@ -6,3 +6,5 @@ muster_layer(objects USES model
 muster_layer(dialects USES objects)
 muster_layer(kube USES objects)
 muster_layer(net USES kube LIBRARIES absl::cleanup CURL::libcurl Threads::Threads)
+muster_layer(install USES net)
+muster_embed_manifests(muster_install install/crds.h muster::install::crd_manifests deploy/crds)

@@ -23,7 +23,10 @@ struct InstalledCrd {
   Outcome outcome;
 };
 
-// Creates the missing CRDs of deploy/crds, and brings those that Muster created up to date.
+// The files of deploy/crds, as YAML documents.
+std::string_view crd_manifests();
+
+// Creates those of them that are missing, and brings the ones that Muster created up to date.
 // Returns once all are served. Throws std::runtime_error with a message for people.
 std::vector<InstalledCrd> install_crds(net::Client& client);
 
