@@ -18,3 +18,8 @@ endfunction()
 
 muster_tests(objects LIBRARIES muster_objects)
 muster_tests(kube LIBRARIES muster_kube)
+muster_tests(sandbox LIBRARIES muster_sandbox)
+
+add_subdirectory(layers)
+add_subdirectory(support)
+muster_tests(e2e LIBRARIES test_support)

@@ -1,0 +1,133 @@
+#include "sandbox/control_plane.h"
+
+#include <array>
+#include <utility>
+
+#include <absl/strings/escaping.h>
+#include <fmt/format.h>
+
+#include "net/client.h"
+#include "net/kubeconfig.h"
+#include "sandbox/programs.h"
+
+namespace muster::sandbox {
+namespace {
+
+// No node lifecycle: simulated nodes send no heartbeats, and it would evict their pods.
+constexpr std::array kControllers = {
+    "clusterrole-aggregation-controller",
+    "cronjob-controller",
+    "deployment-controller",
+    "disruption-controller",
+    "garbage-collector-controller",
+    "job-controller",
+    "namespace-controller",
+    "pod-garbage-collector-controller",
+    "replicaset-controller",
+    "statefulset-controller",
+    "ttl-after-finished-controller",
+};
+
+constexpr std::string_view kKubeconfig = R"(apiVersion: v1
+kind: Config
+current-context: muster-sandbox
+contexts:
+- name: muster-sandbox
+  context: {{cluster: muster-sandbox, user: admin}}
+clusters:
+- name: muster-sandbox
+  cluster: {{server: "{url}", certificate-authority-data: "{authority}"}}
+users:
+- name: admin
+  user: {{token: "{token}"}}
+)";
+
+}  // namespace
+
+ControlPlane::ControlPlane() {
+  write_credentials();
+  start(etcd_, "etcd",
+        {"--data-dir=" + file("etcd"), "--unsafe-no-fsync",
+         "--listen-client-urls=http://" + etcd_port_.address(),
+         "--advertise-client-urls=http://" + etcd_port_.address(),
+         "--listen-peer-urls=http://" + etcd_peer_port_.address()});
+  start_api_server();
+}
+
+void ControlPlane::start_controllers() {
+  start_client(controllers_, "kube-controller-manager",
+               {fmt::format("--controllers={}", fmt::join(kControllers, ","))});
+}
+
+void ControlPlane::start_kube_scheduler() { start_client(kube_scheduler_, "kube-scheduler", {}); }
+
+void ControlPlane::stop_api_server() { api_server_.reset(); }
+
+void ControlPlane::start_api_server() {
+  start(api_server_, "kube-apiserver",
+        {
+            "--etcd-servers=http://" + etcd_port_.address(),
+            "--bind-address=127.0.0.1",
+            fmt::format("--secure-port={}", api_port_.number()),
+            // Endpoints may not name loopback, so the API server must not publish its own.
+            "--advertise-address=127.0.0.1",
+            "--endpoint-reconciler-type=none",
+            "--service-cluster-ip-range=127.1.0.0/16",
+            "--tls-cert-file=" + file("server.crt"),
+            "--tls-private-key-file=" + file("server.key"),
+            "--client-ca-file=" + file("ca.crt"),
+            "--token-auth-file=" + file("tokens.csv"),
+            "--authorization-mode=RBAC",
+            "--service-account-issuer=" + url(),
+            "--service-account-key-file=" + file("server.crt"),
+            "--service-account-signing-key-file=" + file("server.key"),
+            // Each of these waits for a controller that does not run here.
+            "--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection,"
+            "TaintNodesByCondition",
+        });
+  net::Client client(server(), /*retries=*/0);
+  api_server_->wait_until([&] {
+    etcd_->require_running();
+    return client.call({.path = "/readyz"}).ok() &&
+           client.call({.path = "/api/v1/namespaces/default"}).ok();
+  });
+}
+
+void ControlPlane::require_running() {
+  for (std::optional<Process>* process : {&etcd_, &api_server_, &controllers_, &kube_scheduler_}) {
+    if (*process) (*process)->require_running();
+  }
+}
+
+net::ApiServer ControlPlane::server() const {
+  return net::find_api_server({.kubeconfig = kubeconfig_});
+}
+
+void ControlPlane::write_credentials() {
+  const Identity serving = authority_.issue("kube-apiserver", "muster-sandbox");
+  folder_.write("server.crt", serving.certificate);
+  folder_.write("server.key", serving.key);
+  folder_.write("ca.crt", authority_.certificate());
+  folder_.write("tokens.csv", token_ + ",admin,admin,system:masters\n");
+  folder_.write(kubeconfig_.filename().string(),
+                fmt::format(kKubeconfig, fmt::arg("url", url()), fmt::arg("token", token_),
+                            fmt::arg("authority", absl::Base64Escape(authority_.certificate()))));
+}
+
+void ControlPlane::start(std::optional<Process>& process, std::string_view program,
+                         std::vector<std::string> flags) {
+  flags.insert(flags.begin(), find_program(program));
+  process.emplace(std::move(flags), file(program) + ".log");
+}
+
+// It serves no port, holds no lease, and is not held back by the default of 20 to 50 requests a
+// second.
+void ControlPlane::start_client(std::optional<Process>& process, std::string_view program,
+                                std::vector<std::string> flags) {
+  flags.insert(flags.end(),
+               {"--kubeconfig=" + kubeconfig_.string(), "--secure-port=0", "--leader-elect=false",
+                "--kube-api-qps=5000", "--kube-api-burst=5000"});
+  start(process, program, std::move(flags));
+}
+
+}  // namespace muster::sandbox

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "net/api_server.h"
+#include "sandbox/authority.h"
+#include "sandbox/port.h"
+#include "sandbox/process.h"
+#include "sandbox/temporary_folder.h"
+
+namespace muster::sandbox {
+
+// A real etcd and kube-apiserver on loopback, with their files in a temporary folder.
+// Functions that start a program throw MissingProgram, or std::runtime_error with its log.
+class ControlPlane {
+ public:
+  // Returns once the API server is ready.
+  ControlPlane();
+
+  // kube-controller-manager, without the controllers that expect real nodes.
+  void start_controllers();
+  void start_kube_scheduler();
+
+  // A crash, and a start on the same port with the same data.
+  void stop_api_server();
+  void start_api_server();
+
+  // Throws when a program has ended by itself.
+  void require_running();
+
+  // These three log in as the administrator.
+  const std::filesystem::path& kubeconfig() const { return kubeconfig_; }
+  const std::string& token() const { return token_; }
+  net::ApiServer server() const;
+
+  std::string url() const { return "https://" + api_port_.address(); }
+  // It signed the API server's certificate, and the API server trusts the logins that it issues.
+  const Authority& authority() const { return authority_; }
+  const TemporaryFolder& folder() const { return folder_; }
+
+ private:
+  void write_credentials();
+  void start(std::optional<Process>& process, std::string_view program,
+             std::vector<std::string> flags);
+  void start_client(std::optional<Process>& process, std::string_view program,
+                    std::vector<std::string> flags);
+  std::string file(std::string_view name) const { return folder_.path() / name; }
+
+  TemporaryFolder folder_;
+  Authority authority_;
+  std::string token_ = random_token();
+  std::filesystem::path kubeconfig_ = file("kubeconfig");
+  Port etcd_port_;
+  Port etcd_peer_port_;
+  Port api_port_;
+
+  // Last, so that they end before their folder is removed.
+  std::optional<Process> etcd_;
+  std::optional<Process> api_server_;
+  std::optional<Process> controllers_;
+  std::optional<Process> kube_scheduler_;
+};
+
+}  // namespace muster::sandbox

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <atomic>
+#include <thread>
+
+#include "net/api_server.h"
+
+namespace muster::sandbox {
+
+// Stands in for the kubelet of every node, on a thread of its own.
+//
+// A bound pod starts at once, or is rejected when its node lacks room. It runs until it is deleted,
+// or for the time in the annotation muster.dev/runs-for on it or on its Job. A pod whose node does
+// not exist is left alone.
+class Kubelets {
+ public:
+  explicit Kubelets(net::ApiServer server);
+
+  // How many pods were bound to a node that had no room for them.
+  int rejections() const { return rejections_; }
+
+ private:
+  std::atomic<int> rejections_ = 0;
+  std::jthread thread_;
+};
+
+}  // namespace muster::sandbox

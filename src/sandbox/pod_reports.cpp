@@ -1,0 +1,90 @@
+#include "sandbox/pod_reports.h"
+
+#include <utility>
+
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
+#include <fmt/format.h>
+
+namespace muster::sandbox {
+namespace {
+
+namespace json = boost::json;
+
+std::string path_of(const BoundPod& pod) {
+  return fmt::format("/api/v1/namespaces/{}/pods/{}", pod.metadata.space, pod.metadata.name);
+}
+
+kube::Request patch_status(const BoundPod& pod, json::object status) {
+  const json::object patch{{"metadata", json::object{{"resourceVersion", pod.version}}},
+                           {"status", std::move(status)}};
+  return {.method = "PATCH",
+          .path = path_of(pod) + "/status",
+          .body = json::serialize(patch),
+          .content_type = kube::kStrategicMergePatch};
+}
+
+// The status of a pod whose containers are all in `state`.
+json::object status_with(const BoundPod& pod, const char* phase, const json::object& state,
+                         Time now) {
+  const bool ready = state.contains("running");
+  json::array conditions;
+  for (const char* type : {"ContainersReady", "Ready"}) {
+    conditions.push_back(json::object{{"type", type},
+                                      {"status", ready ? "True" : "False"},
+                                      {"lastTransitionTime", format_time(now)}});
+  }
+  json::array containers;
+  for (const auto& [name, image] : pod.containers) {
+    containers.push_back(json::object{
+        {"name", name}, {"image", image}, {"ready", ready}, {"started", ready}, {"state", state}});
+  }
+  return {{"phase", phase}, {"conditions", conditions}, {"containerStatuses", containers}};
+}
+
+}  // namespace
+
+std::optional<Duration> decode_runs_for(const objects::Value& object) {
+  const objects::Value annotation = object["metadata"]["annotations"]["muster.dev/runs-for"];
+  return annotation ? parse_duration(annotation.text()) : std::nullopt;
+}
+
+BoundPod::BoundPod(const objects::Value& object)
+    : Pod(dialects::decode_pod(object)),
+      version(object["metadata"]["resourceVersion"].text()),
+      runs_for(decode_runs_for(object)) {
+  for (const objects::Value& container : object["spec"]["containers"].items()) {
+    containers.push_back({container["name"].text(), container["image"].text()});
+  }
+}
+
+kube::Request report_running(const BoundPod& pod, Time now) {
+  const json::object state{{"running", json::object{{"startedAt", format_time(now)}}}};
+  json::object status = status_with(pod, "Running", state, now);
+  status["startTime"] = format_time(now);
+  return patch_status(pod, std::move(status));
+}
+
+kube::Request report_exit(const BoundPod& pod, int exit_code, Time now) {
+  const bool succeeded = exit_code == 0;
+  const json::object state{
+      {"terminated", json::object{{"exitCode", exit_code},
+                                  {"reason", succeeded ? "Completed" : "Error"},
+                                  {"finishedAt", format_time(now)}}}};
+  return patch_status(pod, status_with(pod, succeeded ? "Succeeded" : "Failed", state, now));
+}
+
+kube::Request report_rejected(const BoundPod& pod, const std::string& lacking_resource) {
+  return patch_status(
+      pod, {{"phase", "Failed"},
+            {"reason", "OutOf" + lacking_resource},
+            {"message", "Pod was rejected: the node does not have enough " + lacking_resource}});
+}
+
+kube::Request confirm_deletion(const BoundPod& pod) {
+  const json::object options{{"gracePeriodSeconds", 0},
+                             {"preconditions", json::object{{"resourceVersion", pod.version}}}};
+  return {.method = "DELETE", .path = path_of(pod), .body = json::serialize(options)};
+}
+
+}  // namespace muster::sandbox

@@ -1,0 +1,29 @@
+#include "sandbox/sandbox.h"
+
+#include <fmt/format.h>
+
+#include "net/client.h"
+
+namespace muster::sandbox {
+
+Sandbox::Sandbox(const SandboxOptions& options)
+    : muster_binary_(options.muster_binary), kubelets_(control_plane_.server()) {
+  net::Client client(control_plane_.server());
+  if (options.controllers) control_plane_.start_controllers();
+  create_gpu_cluster(client, options.cluster);
+}
+
+Scheduler& Sandbox::start_scheduler(const std::vector<std::string>& flags) {
+  const std::string log = fmt::format("muster-{}.log", schedulers_.size() + 1);
+  Scheduler& scheduler = schedulers_.emplace_back(muster_binary_, control_plane_.kubeconfig(),
+                                                  flags, control_plane_.folder().path() / log);
+  scheduler.wait_until_ready();
+  return scheduler;
+}
+
+void Sandbox::require_running() {
+  control_plane_.require_running();
+  for (Scheduler& scheduler : schedulers_) scheduler.process().require_running();
+}
+
+}  // namespace muster::sandbox

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <list>
+#include <string>
+#include <vector>
+
+#include "sandbox/control_plane.h"
+#include "sandbox/gpu_cluster.h"
+#include "sandbox/kubelets.h"
+#include "sandbox/scheduler.h"
+
+namespace muster::sandbox {
+
+struct SandboxOptions {
+  GpuCluster cluster = {};
+  bool controllers = true;  // without them a Job makes no pods
+  std::filesystem::path muster_binary = {};
+};
+
+// A real control plane with Muster's CRDs, simulated GPU nodes and their kubelets. Its processes
+// and files end with it. Throws MissingProgram, or std::runtime_error with a message for people.
+class Sandbox {
+ public:
+  explicit Sandbox(const SandboxOptions& options);
+
+  // Starts one more `muster run`, and returns once it is ready. It lives as long as the sandbox.
+  Scheduler& start_scheduler(const std::vector<std::string>& flags = {});
+
+  // Throws when any program has ended, with the end of its log.
+  void require_running();
+
+  ControlPlane& control_plane() { return control_plane_; }
+  const Kubelets& kubelets() const { return kubelets_; }
+  std::list<Scheduler>& schedulers() { return schedulers_; }
+
+ private:
+  std::filesystem::path muster_binary_;
+  ControlPlane control_plane_;
+  Kubelets kubelets_;
+  std::list<Scheduler> schedulers_;
+};
+
+}  // namespace muster::sandbox

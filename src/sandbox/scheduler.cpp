@@ -1,0 +1,33 @@
+#include "sandbox/scheduler.h"
+
+#include <utility>
+
+#include "net/client.h"
+
+namespace muster::sandbox {
+namespace {
+
+std::vector<std::string> joined(std::vector<std::string> first,
+                                const std::vector<std::string>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+}  // namespace
+
+Scheduler::Scheduler(const std::filesystem::path& binary, const std::filesystem::path& kubeconfig,
+                     const std::vector<std::string>& flags, std::filesystem::path log)
+    : process_(joined({binary, "run", "--kubeconfig=" + kubeconfig.string(),
+                       "--listen=" + port_.address()},
+                      flags),
+               std::move(log)) {}
+
+void Scheduler::wait_until_ready() {
+  process_.wait_until([this] { return get("/readyz").ok(); });
+}
+
+kube::Response Scheduler::get(std::string path) const {
+  return net::Client({.url = url()}, /*retries=*/0).call({.path = std::move(path)});
+}
+
+}  // namespace muster::sandbox

@@ -1,0 +1,8 @@
+add_library(test_support STATIC api.cpp fixtures.cpp)
+target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(test_support PUBLIC muster_sandbox GTest::gtest)
+target_compile_options(test_support PRIVATE -O0)
+target_compile_definitions(test_support PUBLIC MUSTER_BINARY="${PROJECT_BINARY_DIR}/muster")
+if(TARGET muster)
+  add_dependencies(test_support muster)
+endif()

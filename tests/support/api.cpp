@@ -1,0 +1,91 @@
+#include "support/api.h"
+
+#include <stdexcept>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "objects/documents.h"
+
+namespace muster::test {
+
+using objects::Origin;
+using objects::Value;
+
+Object::Object(std::string_view json) : document_(std::make_shared<objects::JsonParser>()) {
+  Value::operator=(document_->parse(json));
+}
+
+Api::Api(net::ApiServer server) : client_(std::move(server)) {}
+
+void Api::create(std::string_view manifests) {
+  objects::read_documents(manifests, "manifests", [&](const Value& object, const Origin&) {
+    const Kind kind{object["apiVersion"].text(), object["kind"].text()};
+    const Value space = object["metadata"]["namespace"];
+    client_.require({.method = "POST",
+                     .path = collection(kind, space ? space.text() : "default"),
+                     .body = object.json()});
+  });
+}
+
+Object Api::get(const Kind& kind, std::string_view name) {
+  const kube::Request request{.path = path(kind, name)};
+  const kube::Response response = client_.call(request);
+  if (response.status == 404) return {};
+  if (!response.ok()) throw net::ApiError(request, response);
+  return Object(response.body);
+}
+
+std::vector<Object> Api::list(const Kind& kind, std::string_view label_selector) {
+  const Object page(client_.require(
+      {.path = collection(kind, "") + "?labelSelector=" + kube::escape(label_selector)}));
+  std::vector<Object> items;
+  for (const Value& item : page["items"].items()) items.emplace_back(item.json());
+  return items;
+}
+
+void Api::patch(const Kind& kind, std::string_view name, std::string_view changes) {
+  merge(path(kind, name), changes);
+}
+
+void Api::patch_status(const Kind& kind, std::string_view name, std::string_view changes) {
+  merge(path(kind, name) + "/status", changes);
+}
+
+void Api::remove(const Kind& kind, std::string_view name) {
+  client_.require({.method = "DELETE", .path = path(kind, name) + "?propagationPolicy=Background"});
+}
+
+std::string Api::path(const Kind& kind, std::string_view name) {
+  const size_t slash = name.find('/');
+  if (slash == std::string_view::npos)
+    return fmt::format("{}/{}", collection(kind, "default"), name);
+  return fmt::format("{}{}", collection(kind, name.substr(0, slash)), name.substr(slash));
+}
+
+std::string Api::collection(const Kind& kind, std::string_view space) {
+  const std::string root = (kind.api_version == "v1" ? "/api/" : "/apis/") + kind.api_version;
+  if (!discovered_.contains(root + kind.name)) {
+    const Object served(client_.require({.path = root}));
+    for (const Value& resource : served["resources"].items()) {
+      const std::string plural = resource["name"].text();
+      if (plural.find('/') != std::string::npos) continue;  // a subresource
+      discovered_[root + resource["kind"].text()] = {plural, *resource["namespaced"].boolean()};
+    }
+  }
+  const auto found = discovered_.find(root + kind.name);
+  if (found == discovered_.end()) throw std::runtime_error(root + " serves no " + kind.name);
+  const auto& [plural, namespaced] = found->second;
+  return namespaced && !space.empty() ? fmt::format("{}/namespaces/{}/{}", root, space, plural)
+                                      : fmt::format("{}/{}", root, plural);
+}
+
+void Api::merge(std::string path, std::string_view changes) {
+  kube::Request request{
+      .method = "PATCH", .path = std::move(path), .content_type = kube::kMergePatch};
+  objects::read_documents(changes, "patch",
+                          [&](const Value& patch, const Origin&) { request.body = patch.json(); });
+  client_.require(request);
+}
+
+}  // namespace muster::test

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "net/client.h"
+#include "objects/value.h"
+
+namespace muster::test {
+
+// A value that keeps its document alive. Values taken from it live only as long as it does.
+class Object : public objects::Value {
+ public:
+  Object() = default;
+  explicit Object(std::string_view json);
+
+  std::string name() const { return (*this)["metadata"]["name"].text(); }
+
+ private:
+  std::shared_ptr<objects::JsonParser> document_;
+};
+
+struct Kind {
+  std::string api_version;
+  std::string name;
+};
+
+inline const Kind kJob{"batch/v1", "Job"};
+inline const Kind kNode{"v1", "Node"};
+inline const Kind kPod{"v1", "Pod"};
+
+// The API server as a test uses it. A name is "name" or "namespace/name"; the namespace is
+// `default` unless given. A request that fails throws net::ApiError, which fails the test.
+class Api {
+ public:
+  explicit Api(net::ApiServer server);
+
+  // Creates every document of a YAML or JSON text, in order.
+  void create(std::string_view manifests);
+
+  // False when the object does not exist.
+  Object get(const Kind& kind, std::string_view name);
+
+  // From all namespaces.
+  std::vector<Object> list(const Kind& kind, std::string_view label_selector = {});
+
+  // A merge patch, in YAML or JSON.
+  void patch(const Kind& kind, std::string_view name, std::string_view changes);
+  void patch_status(const Kind& kind, std::string_view name, std::string_view changes);
+
+  // As kubectl does: with the pod's grace period, and dependents in the background.
+  void remove(const Kind& kind, std::string_view name);
+
+  std::string path(const Kind& kind, std::string_view name);
+  net::Client& client() { return client_; }
+
+ private:
+  std::string collection(const Kind& kind, std::string_view space);
+  void merge(std::string path, std::string_view changes);
+
+  struct Resource {
+    std::string plural;
+    bool namespaced = false;
+  };
+
+  net::Client client_;
+  std::map<std::string, Resource> discovered_;  // by root path and kind
+};
+
+}  // namespace muster::test

@@ -1,0 +1,37 @@
+#include "support/fixtures.h"
+
+#include <cstdlib>
+
+#include <fmt/format.h>
+
+#include "sandbox/programs.h"
+
+namespace muster::test {
+
+void NeedsControlPlane::SetUp() {
+  try {
+    for (const char* name :
+         {"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"}) {
+      sandbox::find_program(name);
+    }
+  } catch (const sandbox::MissingProgram& missing) {
+    const char* ci = std::getenv("CI");
+    if (ci && *ci != '\0') FAIL() << missing.what();
+    GTEST_SKIP() << missing.what();
+  }
+}
+
+void SandboxTest::start(sandbox::SandboxOptions options) {
+  options.muster_binary = MUSTER_BINARY;
+  sandbox_.emplace(options);
+  api_.emplace(sandbox_->control_plane().server());
+}
+
+void SandboxTest::TearDown() {
+  if (!sandbox_ || !HasFailure()) return;
+  for (sandbox::Scheduler& scheduler : sandbox_->schedulers()) {
+    fmt::print("The log of the scheduler at {}:\n{}", scheduler.url(), scheduler.process().log());
+  }
+}
+
+}  // namespace muster::test
