@@ -6,6 +6,7 @@ Metadata decode_metadata(const objects::Value& object, Scope scope) {
   const objects::Value fields = object["metadata"];
   Metadata metadata{.name = fields["name"].text(),
                     .uid = fields["uid"].text(),
+                    .version = fields["resourceVersion"].text(),
                     .deleting = static_cast<bool>(fields["deletionTimestamp"])};
   if (metadata.name.empty()) throw objects::InputError("metadata.name is missing");
   if (scope == Scope::Namespaced) {

@@ -19,6 +19,7 @@ struct Metadata {
   std::string space = {};  // the namespace; empty for a cluster-scoped object
   std::string name = {};
   std::string uid = {};
+  std::string version = {};  // the resourceVersion
   Time created = {};
   bool deleting = false;
 

@@ -84,9 +84,9 @@ class Fleet {
 
     Run& run = runs_[uid];
     if (!pod->ended() && !run.started && run.lacking_resource.empty()) admit(*pod, run);
-    if (run.answered_version == pod->version) return;
+    if (run.answered_version == pod->metadata.version) return;
     if (std::optional<kube::Request> request = next_report(*pod, run)) {
-      run.answered_version = pod->version;
+      run.answered_version = pod->metadata.version;
       send(uid, std::move(*request));
     }
   }

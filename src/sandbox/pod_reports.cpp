@@ -6,6 +6,8 @@
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
 
+#include "dialects/script.h"
+
 namespace muster::sandbox {
 namespace {
 
@@ -16,7 +18,7 @@ std::string path_of(const BoundPod& pod) {
 }
 
 kube::Request patch_status(const BoundPod& pod, json::object status) {
-  const json::object patch{{"metadata", json::object{{"resourceVersion", pod.version}}},
+  const json::object patch{{"metadata", json::object{{"resourceVersion", pod.metadata.version}}},
                            {"status", std::move(status)}};
   return {.method = "PATCH",
           .path = path_of(pod) + "/status",
@@ -45,13 +47,12 @@ json::object status_with(const BoundPod& pod, const char* phase, const json::obj
 }  // namespace
 
 std::optional<Duration> decode_runs_for(const objects::Value& object) {
-  const objects::Value annotation = object["metadata"]["annotations"]["muster.dev/runs-for"];
+  const objects::Value annotation = object["metadata"]["annotations"][dialects::kRunsFor];
   return annotation ? parse_duration(annotation.text()) : std::nullopt;
 }
 
 BoundPod::BoundPod(const objects::Value& object)
     : Pod(dialects::decode_pod(object)),
-      version(object["metadata"]["resourceVersion"].text()),
       runs_for(decode_runs_for(object)) {
   for (const objects::Value& container : object["spec"]["containers"].items()) {
     containers.push_back({container["name"].text(), container["image"].text()});
@@ -83,7 +84,7 @@ kube::Request report_rejected(const BoundPod& pod, const std::string& lacking_re
 
 kube::Request confirm_deletion(const BoundPod& pod) {
   const json::object options{{"gracePeriodSeconds", 0},
-                             {"preconditions", json::object{{"resourceVersion", pod.version}}}};
+                             {"preconditions", json::object{{"resourceVersion", pod.metadata.version}}}};
   return {.method = "DELETE", .path = path_of(pod), .body = json::serialize(options)};
 }
 

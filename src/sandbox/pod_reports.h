@@ -12,7 +12,7 @@
 // What a kubelet reads of a pod, and what it writes about one.
 namespace muster::sandbox {
 
-// The annotation muster.dev/runs-for, if the object has a valid one.
+// None where the annotation is missing or malformed: a kubelet has nobody to complain to.
 std::optional<Duration> decode_runs_for(const objects::Value& object);
 
 struct BoundPod : dialects::Pod {
@@ -23,7 +23,6 @@ struct BoundPod : dialects::Pod {
     std::string image;
   };
 
-  std::string version;
   std::optional<Duration> runs_for;
   std::vector<Container> containers;
 };

@@ -1,0 +1,121 @@
+#include "assembly/group_ranks.h"
+
+#include <algorithm>
+#include <cstring>
+#include <deque>
+#include <set>
+
+namespace muster::assembly {
+namespace {
+
+using Records = std::vector<PodRecord*>;
+
+bool succeeded(const PodRecord* record) { return record->pod.phase == dialects::Phase::Succeeded; }
+
+bool labels_are_ranks(std::span<PodRecord* const> live, int total) {
+  std::set<int> seen;
+  return std::ranges::all_of(live, [&](const PodRecord* record) {
+    const std::optional<int>& index = record->pod.membership.rank;
+    return index && *index < total && seen.insert(*index).second;
+  });
+}
+
+// Each role together, and "worker-2" before "worker-10".
+void sort_naturally(Records& records) {
+  std::ranges::sort(records, [](const PodRecord* left, const PodRecord* right) {
+    return strverscmp(left->pod.metadata.name.c_str(), right->pod.metadata.name.c_str()) < 0;
+  });
+  std::map<Role, size_t> order;
+  for (const PodRecord* record : records) order.try_emplace(role_of(*record), order.size());
+  std::ranges::stable_sort(records, {}, [&](const PodRecord* record) {
+    return std::pair(order.at(role_of(*record)), record->pod.membership.rank);
+  });
+}
+
+class Seating {
+ public:
+  explicit Seating(int total) : seats_(total) {}
+
+  // Returns those that have no rank to keep.
+  Records keep_ranks(std::span<PodRecord* const> records, bool by_label) {
+    Records rest;
+    for (PodRecord* record : records) {
+      const dialects::Pod& pod = record->pod;
+      std::optional<int> rank = std::exchange(record->rank, std::nullopt);
+      if (pod.live() && !pod.bound()) rank.reset();
+      if (pod.bound_rank) rank = pod.bound_rank;
+      if (by_label) rank = pod.membership.rank;
+      if (rank && *rank < std::ssize(seats_) && !seats_[*rank]) {
+        seat(record, *rank);
+      } else if (pod.live() || !rank) {
+        rest.push_back(record);
+      }
+    }
+    return rest;
+  }
+
+  // Seats each in place of a lost pod that has the same key.
+  template <typename KeyOf>
+  void replace_lost(Records& records, const KeyOf& key_of) {
+    std::map<decltype(key_of(PodRecord{})), std::deque<int>> lost;
+    for (int rank = 0; rank < std::ssize(seats_); ++rank) {
+      if (is_lost(seats_[rank])) lost[key_of(*seats_[rank])].push_back(rank);
+    }
+    std::erase_if(records, [&](PodRecord* record) {
+      const auto ranks = lost.find(key_of(*record));
+      if (ranks == lost.end() || ranks->second.empty()) return false;
+      seat(record, ranks->second.front());
+      ranks->second.pop_front();
+      return true;
+    });
+  }
+
+  void fill(Records& records, bool (*is_open)(const PodRecord*)) {
+    auto next = records.begin();
+    for (int rank = 0; rank < std::ssize(seats_) && next != records.end(); ++rank) {
+      if (is_open(seats_[rank])) seat(*next++, rank);
+    }
+    records.erase(records.begin(), next);
+  }
+
+  static bool is_empty(const PodRecord* holder) { return holder == nullptr; }
+  static bool is_gone(const PodRecord* holder) { return holder && !holder->pod.live(); }
+  static bool is_lost(const PodRecord* holder) { return is_gone(holder) && !succeeded(holder); }
+
+  Records take() { return std::move(seats_); }
+
+ private:
+  void seat(PodRecord* record, int rank) {
+    if (seats_[rank]) seats_[rank]->rank.reset();
+    seats_[rank] = record;
+    record->rank = rank;
+  }
+
+  Records seats_;
+};
+
+}  // namespace
+
+Records assign_ranks(std::span<PodRecord* const> live, std::span<PodRecord* const> gone,
+                     int total) {
+  const bool by_label = labels_are_ranks(live, total);
+  // A pod that succeeded settles its rank for good; of those that failed, the latest counts.
+  Records former(gone.begin(), gone.end());
+  std::ranges::sort(former, std::greater(), [](const PodRecord* record) {
+    return std::pair(succeeded(record), record->id);
+  });
+
+  Seating seating(total);
+  Records newcomers = seating.keep_ranks(live, by_label);
+  Records unranked_former = seating.keep_ranks(former, by_label);
+  sort_naturally(newcomers);
+  seating.replace_lost(newcomers, [](const PodRecord& record) { return record.pod.metadata.name; });
+  seating.replace_lost(newcomers, role_of);
+  for (const auto is_open : {Seating::is_empty, Seating::is_lost, Seating::is_gone}) {
+    seating.fill(newcomers, is_open);
+  }
+  seating.fill(unranked_former, Seating::is_empty);
+  return seating.take();
+}
+
+}  // namespace muster::assembly

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+#include <tuple>
+#include <vector>
+
+#include "assembly/records.h"
+
+namespace muster::assembly {
+
+// Bare pods that agree in this are one pod set.
+inline auto role_of(const PodRecord& record) {
+  return std::tie(record.pod.spec.network, record.pod.spec.shape->requests);
+}
+
+using Role = decltype(role_of(std::declval<PodRecord>()));
+
+// Gives each of `total` ranks to a pod that is alive, or else to one that has ended or gone; a rank
+// that no pod is known for stays null. There must be no more than `total` live pods.
+//
+// Index labels are the ranks if they can be. Otherwise a bound pod keeps its rank, a replacement
+// takes that of the pod it replaces, and the others follow in order of index and name.
+std::vector<PodRecord*> assign_ranks(std::span<PodRecord* const> live,
+                                     std::span<PodRecord* const> gone, int total);
+
+}  // namespace muster::assembly

@@ -1,0 +1,141 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "assembly/workloads.h"
+
+namespace muster::assembly {
+namespace {
+
+using dialects::Job;
+using Kind = Blocker::Kind;
+
+// A Job's pods, sorted into those that are alive and those that have done their part.
+struct Roster {
+  std::map<int, PodRecord*> live = {};  // by rank
+  dialects::IndexSet ended_indexes = {};
+  int64_t done = 0;
+};
+
+// A Job that was made again under its name does not inherit the pods of the one before.
+bool owns(const Job& job, const dialects::Pod& pod) {
+  return pod.owner->uid == job.metadata.uid || pod.owner->uid.empty() || job.metadata.uid.empty();
+}
+
+// Pods without an index keep the rank that they have, or get the lowest that is free.
+Roster take_roster(Assembly& assembly, const Job& job) {
+  Roster roster{.ended_indexes = job.ended_indexes};
+  std::vector<PodRecord*> unranked;
+  int64_t succeeded = 0;
+  for (const auto& [id, record] : assembly.pods) {
+    const dialects::Pod& pod = record->pod;
+    if (!owns(job, pod)) continue;
+    if (pod.completion_index) record->rank = pod.completion_index;
+    if (pod.phase == dialects::Phase::Succeeded) {
+      ++succeeded;
+      if (job.indexed && record->rank) roster.ended_indexes.add(*record->rank, *record->rank);
+    } else if (pod.live() && !record->rank) {
+      unranked.push_back(record);
+    } else if (pod.live()) {
+      // Of two pods with one index the controller deletes the one that is further behind.
+      PodRecord*& seat = roster.live[*record->rank];
+      if (!seat || (pod.bound() && !seat->pod.bound())) seat = record;
+    }
+  }
+  int rank = 0;
+  for (PodRecord* record : unranked) {
+    while (!roster.live.try_emplace(rank, record).second) ++rank;
+    record->rank = rank;
+  }
+  roster.done = job.indexed ? roster.ended_indexes.size() : std::max(succeeded, job.succeeded);
+  return roster;
+}
+
+// Admission may have changed the template, so a real pod is the better likeness of a missing one.
+const dialects::PodTemplate& likeness(const Job& job, const Roster& roster) {
+  return roster.live.empty() ? job.pods : roster.live.begin()->second->pod.spec;
+}
+
+void seat_gang(Assembly& assembly, const Roster& roster, Workload& workload) {
+  const Job& job = *assembly.job;
+  const dialects::PodTemplate& spec = likeness(job, roster);
+  PodProfile vacancy{spec.shape, job.metadata.space, spec.labels};
+  if (!assembly.vacancy || *assembly.vacancy != vacancy) {
+    assembly.vacancy = std::make_shared<PodProfile>(std::move(vacancy));
+  }
+  Group& pod_set = workload.root;
+  for (const auto& [rank, record] : roster.live) add_member(workload, pod_set, *record, rank);
+  const int64_t wanted = job.wanted_pods(roster.done);
+  for (int64_t index = 0; std::ssize(pod_set.members) < wanted; ++index) {
+    index = roster.ended_indexes.next_absent(index);
+    const auto rank = static_cast<int>(index);
+    if (roster.live.contains(rank)) continue;
+    pod_set.members.push_back({.rank = rank, .position = rank, .profile = assembly.vacancy});
+  }
+  std::ranges::sort(pod_set.members, {}, &Member::rank);
+  check_complete(workload, std::ssize(roster.live), wanted);
+  check_slices(workload, pod_set.wish, std::min(job.parallelism, job.completions.value_or(INT32_MAX)));
+}
+
+// The pods of a Job that is no gang start as they fit, and one that is held up holds up no other.
+void seat_loosely(const Roster& roster, Workload& workload) {
+  Group& pod_set = workload.root;
+  pod_set.minimum = 1;
+  for (const auto& [rank, record] : roster.live) {
+    if (!record->hindrance) add_member(workload, pod_set, *record, rank);
+  }
+  if (pod_set.wish.kind == TopologyWish::Kind::None) {
+    pod_set.wish.kind = TopologyWish::Kind::Unconstrained;
+  }
+  if (!pod_set.wish.slices.empty()) {
+    block(workload, {Kind::Invalid,
+                     "slices need a gang: an Indexed Job whose completions equal its parallelism"});
+  }
+}
+
+Blocker suspension(const Job& job) {
+  if (job.released) return {Kind::Held, "was released whole, and starts again once its pods are gone"};
+  if (job.queue.empty()) return {Kind::Held, "is suspended"};
+  return {Kind::Held, fmt::format("is suspended until the queue {} admits it", job.queue)};
+}
+
+// The Job may only be on its way, and then it is better that its pods do not start one by one.
+Workload ownerless(Assembly& assembly) {
+  take_roster(assembly, Job{});
+  if (assembly.waiting_pods == 0) return {};
+  return {.blocker = Blocker{Kind::Incomplete, "waits for its Job, which does not exist"}};
+}
+
+}  // namespace
+
+Workload job_workload(Assembly& assembly) {
+  if (!assembly.job) return ownerless(assembly);
+  const Job& job = *assembly.job;
+  const Roster roster = take_roster(assembly, job);
+  if (job.ended() || job.metadata.deleting) return {};
+
+  const dialects::PodTemplate& spec = likeness(job, roster);
+  Workload workload{.priority = spec.priority.value_or(0),
+                    .created = job.metadata.created,
+                    .root = {.name = std::string(kOnlyPodSet), .wish = spec.network.wish}};
+  if (!job.problem.empty()) {
+    workload.blocker = {Kind::Invalid, job.problem};
+    return workload;
+  }
+  if (!spec.problem.empty() && spec.node.empty()) block(workload, {Kind::Invalid, spec.problem});
+
+  if (job.suspended) {
+    block(workload, suspension(job));
+  } else if (job.is_gang()) {
+    seat_gang(assembly, roster, workload);
+  } else {
+    seat_loosely(roster, workload);
+    // The first pods would choose a domain that is just large enough for themselves.
+    if (!spec.network.wish.level.empty()) {
+      check_complete(workload, std::ssize(roster.live), job.wanted_pods(roster.done));
+    }
+  }
+  return workload;
+}
+
+}  // namespace muster::assembly

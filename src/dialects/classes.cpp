@@ -1,0 +1,31 @@
+#include "dialects/classes.h"
+
+#include <limits>
+
+#include "dialects/fields.h"
+#include "dialects/pod_shape.h"
+
+namespace muster::dialects {
+
+PriorityClass decode_priority_class(const objects::Value& object) {
+  using Int32 = std::numeric_limits<int32_t>;
+  PriorityClass decoded{.metadata = decode_metadata(object, Scope::Cluster)};
+  note_problem(decoded.problem, [&] {
+    decoded.value =
+        static_cast<int32_t>(decode_integer(object["value"], Int32::min(), Int32::max(), 0));
+    decoded.is_default = object["globalDefault"].boolean().value_or(false);
+  });
+  return decoded;
+}
+
+RuntimeClass decode_runtime_class(const objects::Value& object) {
+  RuntimeClass decoded{.metadata = decode_metadata(object, Scope::Cluster)};
+  note_problem(decoded.problem, [&] {
+    decoded.overhead = decode_resources(object["overhead"]["podFixed"]);
+    decoded.node_labels = decode_equalities(object["scheduling"]["nodeSelector"]);
+    decoded.tolerations = decode_tolerations(object["scheduling"]["tolerations"]);
+  });
+  return decoded;
+}
+
+}  // namespace muster::dialects

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "dialects/object.h"
+#include "model/node_rules.h"
+#include "model/resources.h"
+#include "objects/value.h"
+
+// The classes that the API server copies into a pod when it is created.
+namespace muster::dialects {
+
+struct PriorityClass {
+  Metadata metadata;
+  int32_t value = 0;
+  bool is_default = false;
+  std::string problem = {};
+};
+
+struct RuntimeClass {
+  Metadata metadata;
+  Resources overhead = {};
+  Selector node_labels = {};
+  std::vector<Toleration> tolerations = {};
+  std::string problem = {};
+};
+
+PriorityClass decode_priority_class(const objects::Value& object);
+RuntimeClass decode_runtime_class(const objects::Value& object);
+
+}  // namespace muster::dialects

@@ -1,0 +1,72 @@
+#include "dialects/job.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "dialects/fields.h"
+#include "dialects/kueue.h"
+
+namespace muster::dialects {
+namespace {
+
+using objects::Value;
+
+constexpr int64_t kMaxInt32 = std::numeric_limits<int32_t>::max();
+
+int decode_count(const Value& value, int64_t most, int absent) {
+  return static_cast<int>(decode_integer(value, 0, most, absent));
+}
+
+void decode_spec(const Value& spec, Job& job) {
+  job.suspended = spec["suspend"].boolean().value_or(false);
+  job.grouped = !decode_group_name(spec["template"]["metadata"]).empty();
+  job.indexed = decode_choice<bool>(spec, "completionMode",
+                                    {{"", false}, {"NonIndexed", false}, {"Indexed", true}});
+  job.parallelism = decode_count(spec["parallelism"], kMaxWorkloadPods, 1);
+  if (spec["completions"] || !spec["parallelism"]) {
+    job.completions = decode_count(spec["completions"], kMaxInt32, 1);
+  }
+  if (job.indexed && !job.completions) throw objects::InputError("an Indexed Job needs completions");
+  if (const Value seconds = spec["activeDeadlineSeconds"]) {
+    job.deadline = std::chrono::seconds(std::clamp<int64_t>(*seconds.integer(), 0, kMaxInt32));
+  }
+}
+
+void decode_status(const Value& status, Job& job) {
+  if (has_condition(status, "Complete") || has_condition(status, "SuccessCriteriaMet")) {
+    job.phase = Phase::Succeeded;
+  } else if (has_condition(status, "Failed") || has_condition(status, "FailureTarget")) {
+    job.phase = Phase::Failed;
+  }
+  job.succeeded = decode_count(status["succeeded"], kMaxInt32, 0) +
+                  std::ssize(status["uncountedTerminatedPods"]["succeeded"].items());
+  job.ended_indexes.add_listed(status["completedIndexes"]);
+  job.ended_indexes.add_listed(status["failedIndexes"]);
+}
+
+}  // namespace
+
+int64_t Job::wanted_pods(int64_t done) const {
+  if (suspended || ended() || metadata.deleting) return 0;
+  // Without a number of completions, the first success means that the work has run out.
+  if (!completions) return done == 0 ? parallelism : 0;
+  return std::clamp<int64_t>(*completions - done, 0, parallelism);
+}
+
+Job decode_job(const Value& object) {
+  Job job{.metadata = decode_metadata(object, Scope::Namespaced)};
+  Value pod_template;
+  note_problem(job.problem, [&] {
+    pod_template = object["spec"]["template"];
+    decode_spec(object["spec"], job);
+  });
+  job.pods = decode_pod_template(pod_template);
+  note_problem(job.problem, [&] {
+    job.queue = object["metadata"]["labels"][kQueueNameLabel].text();
+    job.released = static_cast<bool>(object["metadata"]["annotations"][kReleasedAnnotation]);
+    decode_status(object["status"], job);
+  });
+  return job;
+}
+
+}  // namespace muster::dialects

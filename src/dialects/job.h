@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "dialects/index_set.h"
+#include "dialects/object.h"
+#include "dialects/pod.h"
+#include "objects/value.h"
+
+namespace muster::dialects {
+
+inline constexpr std::string_view kJobOwner = "Job.batch";
+// Written together with a suspension, so that Muster knows which Jobs are its own to resume.
+inline constexpr std::string_view kReleasedAnnotation = "muster.dev/released";
+
+struct Job {
+  Metadata metadata;
+  PodTemplate pods = {};
+  int parallelism = 1;
+  std::optional<int> completions = {};
+  bool indexed = false;
+  bool grouped = false;  // its pods name a group, and are scheduled as that
+  std::string queue = {};
+  std::optional<Duration> deadline = {};
+
+  bool suspended = false;
+  bool released = false;
+  // Succeeded or Failed as soon as the controller has made up its mind.
+  Phase phase = Phase::Pending;
+  int64_t succeeded = 0;
+  IndexSet ended_indexes = {};  // those that will get no further pod
+  std::string problem = {};
+
+  bool is_gang() const { return !queue.empty() || (indexed && completions == parallelism); }
+  bool ended() const { return phase == Phase::Succeeded || phase == Phase::Failed; }
+  // How many pods its controller keeps alive once `done` completions are behind it.
+  int64_t wanted_pods(int64_t done) const;
+};
+
+Job decode_job(const objects::Value& object);
+
+}  // namespace muster::dialects

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "dialects/object.h"
+#include "model/labels.h"
+#include "objects/value.h"
+
+namespace muster::dialects {
+
+struct Namespace {
+  Metadata metadata;
+  Labels labels = {};
+  std::string problem = {};
+};
+
+Namespace decode_namespace(const objects::Value& object);
+
+}  // namespace muster::dialects

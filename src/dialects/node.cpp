@@ -1,0 +1,45 @@
+#include "dialects/node.h"
+
+#include <algorithm>
+
+#include "dialects/fields.h"
+
+namespace muster::dialects {
+namespace {
+
+using objects::Value;
+
+std::vector<Taint> decode_taints(const Value& object) {
+  std::vector<Taint> taints;
+  for (const Value& taint : object["spec"]["taints"].items()) {
+    taints.push_back({taint["key"].text(), taint["value"].text(),
+                      decode_effect(taint).value_or(Effect::NoSchedule)});
+  }
+  // A controller writes these taints too, but only some time after the fact.
+  const auto imply = [&](std::string_view key) {
+    const Taint taint{std::string(key)};
+    if (std::ranges::count(taints, taint) == 0) taints.push_back(taint);
+  };
+  if (object["spec"]["unschedulable"].boolean().value_or(false)) imply(kCordonTaint);
+  const std::string ready = find_condition(object["status"], "Ready")["status"].text();
+  if (equals_ignoring_case(ready, "False")) imply(kNotReadyTaint);
+  if (equals_ignoring_case(ready, "Unknown")) imply(kUnreachableTaint);
+  return taints;
+}
+
+}  // namespace
+
+NodeObject decode_node(const Value& object) {
+  NodeObject decoded{.metadata = decode_metadata(object, Scope::Cluster)};
+  Node& node = decoded.node;
+  node.name = decoded.metadata.name;
+  note_problem(decoded.problem, [&] {
+    node.labels = decode_labels(object["metadata"]["labels"]);
+    node.taints = decode_taints(object);
+    const Value allocatable = object["status"]["allocatable"];
+    node.allocatable = decode_resources(allocatable ? allocatable : object["status"]["capacity"]);
+  });
+  return decoded;
+}
+
+}  // namespace muster::dialects

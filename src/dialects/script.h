@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "model/time.h"
+#include "objects/value.h"
+
+// The annotations that tell a simulated world what happens, and when.
+namespace muster::dialects {
+
+inline constexpr std::string_view kRunsFor = "muster.dev/runs-for";
+
+struct Script {
+  Duration submit_at = {};
+  std::optional<Duration> delete_at = {};
+  std::optional<Duration> runs_for = {};
+};
+
+// For a Job, the run time may also stand on its template. Throws InputError.
+Script decode_script(const objects::Value& object);
+
+}  // namespace muster::dialects
