@@ -1,11 +1,24 @@
-muster_layer(model LIBRARIES absl::hash absl::strings absl::time fmt::fmt)
-muster_layer(engine USES model LIBRARIES absl::btree absl::flat_hash_map absl::function_ref
-  absl::inlined_vector absl::node_hash_map)
+muster_layer(model LIBRARIES absl::btree absl::flat_hash_map absl::hash absl::strings absl::time fmt::fmt)
+muster_layer(engine USES model
+  LIBRARIES absl::function_ref absl::inlined_vector absl::node_hash_map)
 muster_layer(objects USES model
   LIBRARIES absl::flat_hash_map absl::flat_hash_set Boost::json simdjson::simdjson PkgConfig::yaml)
 muster_layer(dialects USES objects)
+muster_layer(assembly USES dialects engine)
+muster_layer(views USES engine LIBRARIES Boost::json)
+muster_layer(control USES assembly views)
+muster_layer(runtime USES control)
 muster_layer(kube USES objects)
 muster_layer(net USES kube LIBRARIES absl::cleanup CURL::libcurl Threads::Threads)
 muster_layer(install USES net)
 muster_embed_manifests(muster_install install/crds.h muster::install::crd_manifests deploy/crds)
-muster_layer(sandbox USES dialects net LIBRARIES OpenSSL::Crypto)
+muster_layer(sandbox USES dialects install LIBRARIES OpenSSL::Crypto)
+muster_layer(sim USES runtime)
+muster_layer(live USES net runtime LIBRARIES PkgConfig::prometheus spdlog::spdlog)
+muster_layer(server USES model LIBRARIES PkgConfig::httplib)
+muster_layer(cli USES live sandbox server sim LIBRARIES CLI11::CLI11)
+target_compile_definitions(muster_cli PRIVATE MUSTER_VERSION="${PROJECT_VERSION}")
+
+add_executable(muster main.cpp)
+target_link_libraries(muster PRIVATE muster_cli)
+install(TARGETS muster)

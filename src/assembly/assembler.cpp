@@ -39,20 +39,21 @@ bool same_member(const Pod& left, const Pod& right) {
 
 void Assembler::set(dialects::Object object) {
   using namespace dialects;
-  std::visit(Overloaded{
-                 [&](Pod& pod) { set_pod(std::move(pod)); },
-                 [&](Job& job) { set_job(std::move(job)); },
-                 [&](NodeObject& node) { engine_.set_node(std::move(node.node)); },
-                 [&](TopologyObject& topology) {
-                   if (!topology.problem.empty()) return remove(object);
-                   engine_.set_topology(std::move(topology.topology));
-                 },
-                 [&](Namespace& space) { engine_.set_namespace(space.metadata.name, space.labels); },
-                 [&](Claim& claim) { derive_all(storage_.set(std::move(claim))); },
-                 [&](Volume& volume) { derive_all(storage_.set(std::move(volume))); },
-                 [](const auto& /*unwatched*/) {},
-             },
-             object);
+  std::visit(
+      Overloaded{
+          [&](Pod& pod) { set_pod(std::move(pod)); },
+          [&](Job& job) { set_job(std::move(job)); },
+          [&](NodeObject& node) { engine_.set_node(std::move(node.node)); },
+          [&](TopologyObject& topology) {
+            if (!topology.problem.empty()) return remove(object);
+            engine_.set_topology(std::move(topology.topology));
+          },
+          [&](Namespace& space) { engine_.set_namespace(space.metadata.name, space.labels); },
+          [&](Claim& claim) { derive_all(storage_.set(std::move(claim))); },
+          [&](Volume& volume) { derive_all(storage_.set(std::move(volume))); },
+          [](const auto& /*unwatched*/) {},
+      },
+      object);
 }
 
 void Assembler::remove(const dialects::Object& object) {
@@ -73,7 +74,8 @@ void Assembler::remove(const dialects::Object& object) {
 
 void Assembler::set_pod(Pod pod) {
   const std::string key = pod.metadata.key();
-  if (const PodRecord* known = this->pod(key); known && known->pod.metadata.uid != pod.metadata.uid) {
+  if (const PodRecord* known = this->pod(key);
+      known && known->pod.metadata.uid != pod.metadata.uid) {
     remove_pod(key);
   }
   const auto [entry, added] = pod_ids_.try_emplace(key, PodId{last_id_ + 1});
@@ -91,6 +93,7 @@ void Assembler::set_pod(Pod pod) {
   storage_.add_user(record.id, record.pod);
   if (moves) enrol(record);
   count_waiting(record, 1);
+  if (record.assembly) changes_.pods.push_back(record.id);
 
   derive(record);
   occupy(record, was_nominated);
@@ -103,6 +106,7 @@ void Assembler::remove_pod(const std::string& key) {
   pod_ids_.erase(entry);
   PodRecord& record = pods_.at(id);
   Assembly* assembly = record.assembly;
+  if (assembly) changes_.pods.push_back(id);
   count_waiting(record, -1);
   leave(record);
   storage_.remove_user(id, record.pod);
@@ -213,11 +217,11 @@ Assembly& Assembler::assembly_for(Identity identity) {
 }
 
 void Assembler::mark_changed(Assembly& assembly) {
-  if (!std::exchange(assembly.changed, true)) changed_.push_back(assembly.id);
+  if (!std::exchange(assembly.changed, true)) changes_.workloads.push_back(assembly.id);
 }
 
-std::vector<WorkloadId> Assembler::flush() {
-  for (const WorkloadId id : changed_) {
+Changes Assembler::flush() {
+  for (const WorkloadId id : changes_.workloads) {
     Assembly& assembly = *assemblies_by_id_.at(id);
     assembly.changed = false;
     if (assembly.job || !assembly.pods.empty()) {
@@ -228,20 +232,26 @@ std::vector<WorkloadId> Assembler::flush() {
       assemblies_.erase(assemblies_.find(*assembly.identity));
     }
   }
-  return std::exchange(changed_, {});
+  return std::exchange(changes_, {});
 }
 
 void Assembler::rebuild(Assembly& assembly) {
   const dialects::Job* job = assembly.job.get();
   assembly.ours = !assembly.pods.empty() ||
-                  (!job->grouped && (job->pods.scheduler == scheduler_name_ ||
-                                     (job->suspended && !job->queue.empty())));
+                  (job->membership.group.empty() && (job->pods.scheduler == scheduler_name_ ||
+                                                     (job->suspended && !job->queue.empty())));
   Workload workload;
   if (assembly.ours) {
     switch (assembly.identity->kind) {
-      case Identity::Kind::Pod: workload = pod_workload(assembly); break;
-      case Identity::Kind::Job: workload = job_workload(assembly); break;
-      case Identity::Kind::PodGroup: workload = group_workload(assembly); break;
+      case Identity::Kind::Pod:
+        workload = pod_workload(assembly);
+        break;
+      case Identity::Kind::Job:
+        workload = job_workload(assembly);
+        break;
+      case Identity::Kind::PodGroup:
+        workload = group_workload(assembly);
+        break;
     }
   }
   if (!workload.blocker && workload.root.members.empty() && workload.root.children.empty()) {

@@ -16,6 +16,12 @@
 
 namespace muster::assembly {
 
+// What is different since the last flush. Any of it may be gone.
+struct Changes {
+  std::vector<PodId> pods = {};  // only Muster's; one may be listed twice
+  std::vector<WorkloadId> workloads = {};
+};
+
 // Joins objects, in any order of arrival, into what the engine knows: nodes, the pods that take
 // room on them, and workloads. It is also the cache that the control steps read.
 class Assembler {
@@ -27,8 +33,8 @@ class Assembler {
   // Reads only the object's type and name.
   void remove(const dialects::Object& object);
 
-  // Hands the engine the workloads whose objects changed, and returns them. Some may be gone.
-  std::vector<WorkloadId> flush();
+  // Hands the engine the workloads whose objects changed.
+  Changes flush();
 
   // All null for what does not exist. A result lasts until the next change.
   const PodRecord* pod(PodId id) const;
@@ -62,7 +68,7 @@ class Assembler {
   absl::flat_hash_map<std::string, PodId> pod_ids_;
   std::map<Identity, Assembly> assemblies_;
   absl::flat_hash_map<WorkloadId, Assembly*> assemblies_by_id_;
-  std::vector<WorkloadId> changed_;
+  Changes changes_;
   uint64_t last_id_ = 0;
   int64_t waiting_pods_ = 0;
 };

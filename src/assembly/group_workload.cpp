@@ -29,8 +29,8 @@ Records gone_pods(Assembly& assembly) {
 // Once all have succeeded, new pods under the group's name are a new run.
 void retire_finished_run(Assembly& assembly) {
   const Records gone = gone_pods(assembly);
-  const int64_t done =
-      std::ranges::count(gone, Phase::Succeeded, [](const PodRecord* one) { return one->pod.phase; });
+  const int64_t done = std::ranges::count(gone, Phase::Succeeded,
+                                          [](const PodRecord* one) { return one->pod.phase; });
   if (done == 0 || done < gone[0]->pod.membership.total) return;
   for (PodRecord* record : gone) record->retired = true;
   assembly.departed.clear();
@@ -85,7 +85,8 @@ void join(Group& parent, Group child, Workload& workload) {
     block(workload, {.message = fmt::format("the pod set group {} requires both {} and {}",
                                             parent.name, parent.wish.level, wish.level)});
   }
-  if (!wish.level.empty() && parent.wish.kind != Kind::Required) parent.wish = {wish.kind, wish.level};
+  if (!wish.level.empty() && parent.wish.kind != Kind::Required)
+    parent.wish = {wish.kind, wish.level};
   parent.children.push_back(std::move(child));
 }
 

@@ -74,7 +74,8 @@ void seat_gang(Assembly& assembly, const Roster& roster, Workload& workload) {
   }
   std::ranges::sort(pod_set.members, {}, &Member::rank);
   check_complete(workload, std::ssize(roster.live), wanted);
-  check_slices(workload, pod_set.wish, std::min(job.parallelism, job.completions.value_or(INT32_MAX)));
+  check_slices(workload, pod_set.wish,
+               std::min(job.parallelism, job.completions.value_or(INT32_MAX)));
 }
 
 // The pods of a Job that is no gang start as they fit, and one that is held up holds up no other.
@@ -94,7 +95,8 @@ void seat_loosely(const Roster& roster, Workload& workload) {
 }
 
 Blocker suspension(const Job& job) {
-  if (job.released) return {Kind::Held, "was released whole, and starts again once its pods are gone"};
+  if (job.released)
+    return {Kind::Held, "was released whole, and starts again once its pods are gone"};
   if (job.queue.empty()) return {Kind::Held, "is suspended"};
   return {Kind::Held, fmt::format("is suspended until the queue {} admits it", job.queue)};
 }

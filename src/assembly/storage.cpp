@@ -37,7 +37,8 @@ std::vector<PodId> Storage::set(dialects::Volume volume) {
 
 std::vector<PodId> Storage::remove(const dialects::Claim& claim) {
   const std::string key = claim.metadata.key();
-  if (const auto known = claims_.extract(key)) claims_by_volume_.erase({known.mapped().volume, key});
+  if (const auto known = claims_.extract(key))
+    claims_by_volume_.erase({known.mapped().volume, key});
   return users_of_claim(key);
 }
 

@@ -20,7 +20,9 @@ Workload pod_workload(Assembly& assembly) {
 }
 
 void block(Workload& workload, Blocker cause) {
-  const auto invalid = [](const Blocker& blocker) { return blocker.kind == Blocker::Kind::Invalid; };
+  const auto invalid = [](const Blocker& blocker) {
+    return blocker.kind == Blocker::Kind::Invalid;
+  };
   if (!workload.blocker || (invalid(cause) && !invalid(*workload.blocker))) {
     workload.blocker = std::move(cause);
   }

@@ -19,14 +19,17 @@ int decode_count(const Value& value, int64_t most, int absent) {
 
 void decode_spec(const Value& spec, Job& job) {
   job.suspended = spec["suspend"].boolean().value_or(false);
-  job.grouped = !decode_group_name(spec["template"]["metadata"]).empty();
+  const Value pods = spec["template"]["metadata"];
+  job.membership.group = decode_group_name(pods);
+  if (!job.membership.group.empty()) job.membership.total = decode_group_total(pods);
   job.indexed = decode_choice<bool>(spec, "completionMode",
                                     {{"", false}, {"NonIndexed", false}, {"Indexed", true}});
   job.parallelism = decode_count(spec["parallelism"], kMaxWorkloadPods, 1);
   if (spec["completions"] || !spec["parallelism"]) {
     job.completions = decode_count(spec["completions"], kMaxInt32, 1);
   }
-  if (job.indexed && !job.completions) throw objects::InputError("an Indexed Job needs completions");
+  if (job.indexed && !job.completions)
+    throw objects::InputError("an Indexed Job needs completions");
   if (const Value seconds = spec["activeDeadlineSeconds"]) {
     job.deadline = std::chrono::seconds(std::clamp<int64_t>(*seconds.integer(), 0, kMaxInt32));
   }

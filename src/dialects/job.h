@@ -21,7 +21,7 @@ struct Job {
   int parallelism = 1;
   std::optional<int> completions = {};
   bool indexed = false;
-  bool grouped = false;  // its pods name a group, and are scheduled as that
+  Membership membership = {};  // when its pods name a group, they are scheduled as that
   std::string queue = {};
   std::optional<Duration> deadline = {};
 

@@ -64,7 +64,8 @@ std::span<const Kind> kinds() {
       kind<decode_namespace>("", "Namespace", "namespaces"),
       kind<decode_claim>("", "PersistentVolumeClaim", "persistentvolumeclaims"),
       kind<decode_volume>("", "PersistentVolume", "persistentvolumes"),
-      unwatched(kind<decode_priority_class>("scheduling.k8s.io", "PriorityClass", "priorityclasses")),
+      unwatched(
+          kind<decode_priority_class>("scheduling.k8s.io", "PriorityClass", "priorityclasses")),
       unwatched(kind<decode_runtime_class>("node.k8s.io", "RuntimeClass", "runtimeclasses")),
   };
   return all;
@@ -78,7 +79,8 @@ const Kind* find_kind(const objects::Value& object) {
   for (const Kind& kind : kinds()) {
     // Other API groups have kinds named Job and Node too.
     if (equals_ignoring_case(kind.name, name) &&
-        (slash == std::string::npos || equals_ignoring_case(kind.group, version.substr(0, slash)))) {
+        (slash == std::string::npos ||
+         equals_ignoring_case(kind.group, version.substr(0, slash)))) {
       return &kind;
     }
   }

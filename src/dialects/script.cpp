@@ -11,7 +11,8 @@ std::optional<Duration> decode_duration(const Value& object, std::string_view an
   const Value value = object["metadata"]["annotations"][annotation];
   if (!value) return std::nullopt;
   const std::optional<Duration> duration = parse_duration(value.text());
-  if (!duration) value.reject(fmt::format("\"{}\" is not a time such as 90s or 1h30m", value.text()));
+  if (!duration)
+    value.reject(fmt::format("\"{}\" is not a time such as 90s or 1h30m", value.text()));
   return duration;
 }
 

@@ -52,13 +52,12 @@ Claim decode_claim(const Value& object) {
   Claim claim{.metadata = decode_metadata(object, Scope::Namespaced)};
   note_problem(claim.problem, [&] {
     claim.volume = object["spec"]["volumeName"].text();
-    claim.bound =
-        !claim.volume.empty() && object["metadata"]["annotations"]["pv.kubernetes.io/bind-completed"];
+    claim.bound = !claim.volume.empty() &&
+                  object["metadata"]["annotations"]["pv.kubernetes.io/bind-completed"];
     claim.lost = equals_ignoring_case(object["status"]["phase"].text(), "Lost");
-    claim.single_pod =
-        std::ranges::any_of(object["spec"]["accessModes"].texts(), [](const std::string& mode) {
-          return equals_ignoring_case(mode, "ReadWriteOncePod");
-        });
+    claim.single_pod = std::ranges::any_of(
+        object["spec"]["accessModes"].texts(),
+        [](const std::string& mode) { return equals_ignoring_case(mode, "ReadWriteOncePod"); });
     claim.owner_uid = decode_controller(object).value_or(Owner{}).uid;
   });
   return claim;

@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include <absl/container/btree_set.h>
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/node_hash_map.h>
 
@@ -15,6 +14,7 @@
 #include "engine/refusal.h"
 #include "engine/topology/forest.h"
 #include "engine/wait_queue.h"
+#include "model/agenda.h"
 #include "model/settings.h"
 #include "model/workload.h"
 
@@ -69,8 +69,12 @@ class Engine {
   // Call `decide` first.
   std::optional<Refusal> explain(WorkloadId id);
   const Workload* workload(WorkloadId id) const;
-  // Whether the pod is bound, or may be.
-  bool may_be_bound(PodId pod) const;
+  // Whether the gang must give up its nodes, as `decide` has said.
+  bool releasing(WorkloadId id) const;
+  // Whether the pod has a node, if only in a plan.
+  bool placed(PodId pod) const { return slot_of(pod) != nullptr; }
+  // The one for work that names no level. It has no levels while the cluster has no Topology.
+  const Topology& topology() const { return forest_.with_levels({})->topology(); }
   const Ledger& ledger() const { return ledger_; }
   size_t waiting_workloads() const { return waiting_workloads_; }
 
@@ -100,7 +104,6 @@ class Engine {
     std::optional<WaitQueue::Place> place = {};
     std::optional<Setback> setback = {};
     Time release_at = kNever;
-    Time alarm = kNever;
     bool releasing = false;
     bool waiting = false;
     bool to_review = false;
@@ -117,7 +120,6 @@ class Engine {
   void mark_contested_plans();
   void review_changed(Time now, Decisions& decisions);
   void review(WorkloadId id, Work& work, Time now, Decisions& decisions);
-  void set_alarm(WorkloadId id, Work& work, Time alarm);
   void set_waiting(Work& work, bool waiting);
   int64_t try_to_start(WorkloadId id, Time now, Decisions& decisions);
   Placement place(const Work& work, Refusal* why);
@@ -137,7 +139,7 @@ class Engine {
   absl::flat_hash_map<PodId, PodRecord> pods_;
   absl::node_hash_map<WorkloadId, Work> works_;
   std::map<SlotId, int32_t> nominations_;  // with the priority of each
-  absl::btree_set<std::pair<Time, WorkloadId>> alarms_;
+  Agenda<WorkloadId> alarms_;
   size_t waiting_workloads_ = 0;
 
   // What events have left for the next `decide`.

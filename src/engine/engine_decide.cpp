@@ -8,10 +8,7 @@ namespace muster::engine {
 Decisions Engine::decide(Time now, int64_t budget) {
   Decisions decisions;
   explanations_.clear();
-  for (const auto& [alarm, id] : alarms_) {
-    if (alarm > now) break;
-    schedule_review(id);
-  }
+  while (const std::optional<WorkloadId> id = alarms_.take_due(now)) schedule_review(*id);
   mark_contested_plans();
   review_changed(now, decisions);
 
@@ -26,8 +23,7 @@ Decisions Engine::decide(Time now, int64_t budget) {
     }
   }
 
-  if (!alarms_.empty()) decisions.wake = alarms_.begin()->first;
-  if (queue_.next() != WorkloadId::None) decisions.wake = now;
+  decisions.wake = queue_.next() == WorkloadId::None ? alarms_.wake() : now;
   return decisions;
 }
 
@@ -89,7 +85,7 @@ void Engine::review(WorkloadId id, Work& work, Time now, Decisions& decisions) {
     const Standing fresh = state.unplaced == state.members ? Standing::Unplaced : Standing::Unique;
     work.place = queue_.join(id, work.spec, breached ? Standing::Broken : fresh);
   }
-  set_alarm(id, work, std::min(work.release_at, paused ? work.setback->until : kNever));
+  alarms_.set(id, std::min(work.release_at, paused ? work.setback->until : kNever));
   set_waiting(work, state.unplaced > 0 || breached || blocker(work, state));
 }
 
@@ -184,12 +180,6 @@ const Blocker* Engine::blocker(const Work& work, const Progress& progress) {
   const std::optional<Blocker>& blocker = work.spec.blocker;
   return blocker && (progress.started == 0 || blocker->kind == Blocker::Kind::Invalid) ? &*blocker
                                                                                        : nullptr;
-}
-
-void Engine::set_alarm(WorkloadId id, Work& work, Time alarm) {
-  if (work.alarm == alarm) return;
-  alarms_.erase({std::exchange(work.alarm, alarm), id});
-  if (alarm != kNever) alarms_.insert({alarm, id});
 }
 
 void Engine::set_waiting(Work& work, bool waiting) {

@@ -108,7 +108,7 @@ void Engine::remove_workload(WorkloadId id) {
   work.to_review = true;  // so that `withdraw` does not ask for one
   withdraw(id);
   disown_members(id, work);
-  set_alarm(id, work, kNever);
+  alarms_.erase(id);
   set_waiting(work, false);
   works_.erase(entry);
   // A standby never decides, and must not collect ids for ever.
@@ -138,7 +138,8 @@ void Engine::bind_refused(PodId pod, std::string message, Time now) {
     std::optional<Setback>& setback = work->second.setback;
     // The refusals of one gang's binds arrive together, and are one setback.
     if (!setback || setback->until <= now) {
-      const Duration pause = setback ? std::min(2 * setback->pause, kLongestPause) : kFirstPause;
+      const bool again = setback && now - setback->until < kLongestPause;
+      const Duration pause = again ? std::min(2 * setback->pause, kLongestPause) : kFirstPause;
       setback = {std::move(message), pause, now + pause};
     }
   }
@@ -202,9 +203,9 @@ const Workload* Engine::workload(WorkloadId id) const {
   return work == works_.end() ? nullptr : &work->second.spec;
 }
 
-bool Engine::may_be_bound(PodId pod) const {
-  const Slot* slot = slot_of(pod);
-  return slot && (slot->state == State::Binding || slot->state == State::Bound);
+bool Engine::releasing(WorkloadId id) const {
+  const auto work = works_.find(id);
+  return work != works_.end() && work->second.releasing;
 }
 
 }  // namespace muster::engine

@@ -26,13 +26,18 @@ std::string message_in(const std::string& body) {
 std::string one_line(std::string text) {
   std::ranges::replace_if(text, absl::ascii_iscntrl, ' ');
   absl::RemoveExtraAsciiWhitespace(&text);
-  if (text.size() <= kLongestMessage) return text;
-  size_t end = kLongestMessage;
-  while (end > 0 && (text[end] & 0xC0) == 0x80) --end;  // not inside a UTF-8 character
-  return text.substr(0, end) + "...";
+  return shortened(std::move(text), kLongestMessage);
 }
 
 }  // namespace
+
+std::string shortened(std::string text, size_t most_bytes) {
+  constexpr std::string_view kEllipsis = "...";
+  if (text.size() <= most_bytes) return text;
+  size_t end = most_bytes - kEllipsis.size();
+  while (end > 0 && (text[end] & 0xC0) == 0x80) --end;  // not inside a UTF-8 character
+  return text.replace(end, std::string::npos, kEllipsis);
+}
 
 std::string describe(const Response& response) {
   if (response.status == 0) return response.error.empty() ? "no answer" : one_line(response.error);

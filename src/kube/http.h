@@ -34,6 +34,9 @@ struct Response {
 // One line that says why a request failed: `HTTP 404: pods "a" not found`.
 std::string describe(const Response& response);
 
+// Cuts a text that is too long, and ends it with an ellipsis.
+std::string shortened(std::string text, size_t most_bytes);
+
 // Makes text safe as one segment of a path, or as a value in a query.
 std::string escape(std::string_view text);
 

@@ -258,6 +258,11 @@ CurlTransport::~CurlTransport() = default;
 
 void CurlTransport::poll(Duration max_wait) { loop_->poll(max_wait); }
 
+void CurlTransport::run(const std::stop_token& stop) {
+  const std::stop_callback wake(stop, [this] { post([] {}); });
+  while (!stop.stop_requested()) poll(1min);
+}
+
 void CurlTransport::post(std::function<void()> action) { loop_->post(std::move(action)); }
 
 CurlTransport::Ticket CurlTransport::stream(kube::Request request, OnBytes on_bytes,

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <stop_token>
 
 #include "kube/transport.h"
 #include "net/api_server.h"
@@ -24,6 +25,9 @@ class CurlTransport final : public kube::Transport {
 
   // Runs the callbacks that are due, after waiting up to `max_wait` for something to happen.
   void poll(Duration max_wait);
+
+  // Polls until it is asked to stop.
+  void run(const std::stop_token& stop);
 
   // Wakes `poll` and runs `action` in it. The only function that other threads may call.
   void post(std::function<void()> action);

@@ -101,9 +101,10 @@ Origin Origin::of_item(size_t index) const {
   return {file, index < item_lines.size() ? item_lines[index] : line};
 }
 
+std::string Origin::where() const { return line > 0 ? fmt::format("{}:{}", file, line) : file; }
+
 void Origin::reject(std::string_view problem) const {
-  throw InputError(line > 0 ? fmt::format("{}:{}: {}", file, line, problem)
-                            : fmt::format("{}: {}", file, problem));
+  throw InputError(fmt::format("{}: {}", where(), problem));
 }
 
 void read_documents(std::string_view text, const std::string& file, const Visitor& visit) {

@@ -16,6 +16,8 @@ struct Origin {
   std::vector<int> item_lines = {};  // where its items begin, when it is a list
 
   Origin of_item(size_t index) const;
+  // "file:line"
+  std::string where() const;
 
   // Throws InputError with "file:line: problem".
   [[noreturn]] void reject(std::string_view problem) const;

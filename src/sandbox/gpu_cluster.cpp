@@ -31,6 +31,29 @@ status:
     status: "True"
 )";
 
+constexpr std::string_view kTopology = R"(
+apiVersion: kueue.x-k8s.io/v1beta2
+kind: Topology
+metadata:
+  name: network
+spec:
+  levels:
+  - nodeLabel: example.com/block
+  - nodeLabel: example.com/rack
+  - nodeLabel: kubernetes.io/hostname
+)";
+
+constexpr std::string_view kFlavor = R"(
+apiVersion: kueue.x-k8s.io/v1beta2
+kind: ResourceFlavor
+metadata:
+  name: gpu
+spec:
+  nodeLabels:
+    pool: gpu
+  topologyName: network
+)";
+
 void create(net::Client& client, std::string collection, std::string_view yaml) {
   client.require({.method = "POST",
                   .path = std::move(collection),
@@ -41,6 +64,8 @@ void create(net::Client& client, std::string collection, std::string_view yaml) 
 }  // namespace
 
 void create_gpu_cluster(net::Client& client, const GpuCluster& cluster) {
+  create(client, "/apis/kueue.x-k8s.io/v1beta2/topologies", kTopology);
+  create(client, "/apis/kueue.x-k8s.io/v1beta2/resourceflavors", kFlavor);
   for (int block = 0; block < cluster.blocks; ++block) {
     for (int rack = 0; rack < cluster.racks_per_block; ++rack) {
       for (int node = 0; node < cluster.nodes_per_rack; ++node) {

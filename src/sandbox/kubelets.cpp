@@ -168,8 +168,7 @@ Kubelets::Kubelets(net::ApiServer server)
     : thread_([this, server = std::move(server)](const std::stop_token& stop) {
         net::CurlTransport transport(server);
         Fleet fleet(transport, rejections_);  // NOLINT(misc-const-correctness): callbacks change it
-        const std::stop_callback wake(stop, [&] { transport.post([] {}); });
-        while (!stop.stop_requested()) transport.poll(std::chrono::seconds(1));
+        transport.run(stop);
       }) {}
 
 }  // namespace muster::sandbox

@@ -52,8 +52,7 @@ std::optional<Duration> decode_runs_for(const objects::Value& object) {
 }
 
 BoundPod::BoundPod(const objects::Value& object)
-    : Pod(dialects::decode_pod(object)),
-      runs_for(decode_runs_for(object)) {
+    : Pod(dialects::decode_pod(object)), runs_for(decode_runs_for(object)) {
   for (const objects::Value& container : object["spec"]["containers"].items()) {
     containers.push_back({container["name"].text(), container["image"].text()});
   }
@@ -83,8 +82,9 @@ kube::Request report_rejected(const BoundPod& pod, const std::string& lacking_re
 }
 
 kube::Request confirm_deletion(const BoundPod& pod) {
-  const json::object options{{"gracePeriodSeconds", 0},
-                             {"preconditions", json::object{{"resourceVersion", pod.metadata.version}}}};
+  const json::object options{
+      {"gracePeriodSeconds", 0},
+      {"preconditions", json::object{{"resourceVersion", pod.metadata.version}}}};
   return {.method = "DELETE", .path = path_of(pod), .body = json::serialize(options)};
 }
 

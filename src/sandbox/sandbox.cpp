@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "install/crds.h"
 #include "net/client.h"
 
 namespace muster::sandbox {
@@ -9,6 +10,7 @@ namespace muster::sandbox {
 Sandbox::Sandbox(const SandboxOptions& options)
     : muster_binary_(options.muster_binary), kubelets_(control_plane_.server()) {
   net::Client client(control_plane_.server());
+  install::install_crds(client);
   if (options.controllers) control_plane_.start_controllers();
   create_gpu_cluster(client, options.cluster);
 }

@@ -72,6 +72,12 @@ class Stepwise::Walk {
     return true;
   }
 
+  // Puts seats on their first options until one has none.
+  void go_on() {
+    while (!done() && advance(std::nullopt)) {
+    }
+  }
+
   Option retreat() {
     attempt_.undo_to(attempt_.mark() - 1);
     const Option last = taken_.back();
@@ -148,8 +154,7 @@ class Stepwise::Walk {
 std::optional<Proposal> Stepwise::fill(const Part& part, DomainId domain) {
   const size_t mark = attempt_.mark();
   Walk walk(attempt_, part, domain);
-  while (!walk.done() && walk.advance(std::nullopt)) {
-  }
+  walk.go_on();
   if (!walk.done() && std::cmp_greater(attempt_.mark(), dead_end_.placed)) {
     dead_end_ = {domain, static_cast<int>(attempt_.mark()),
                  count_obstacles(attempt_, walk.next_seat(), domain)};
@@ -159,9 +164,7 @@ std::optional<Proposal> Stepwise::fill(const Part& part, DomainId domain) {
   const int64_t last_step = first_step + std::min(allowance_, kAllowancePerDomain);
   while (!walk.done() && walk.depth() > 0 && attempt_.steps() < last_step) {
     ++attempt_.steps();
-    std::optional<Walk::Option> tried = walk.retreat();
-    while (!walk.done() && walk.advance(std::exchange(tried, std::nullopt))) {
-    }
+    if (walk.advance(walk.retreat())) walk.go_on();
   }
   allowance_ -= attempt_.steps() - first_step;
 

@@ -1,0 +1,29 @@
+#include "sandbox/sandbox.h"
+
+#include <cstdio>
+
+#include <fmt/format.h>
+
+#include "cli/commands.h"
+#include "cli/stop_signals.h"
+
+namespace muster::cli {
+
+void start_sandbox(const SandboxOptions& options) {
+  const StopSignals signals;
+  fmt::print(stderr, "Starting etcd, kube-apiserver, kube-controller-manager and Muster...\n");
+  sandbox::Sandbox sandbox({.cluster = options.cluster,
+                            .muster_binary = std::filesystem::read_symlink("/proc/self/exe")});
+  const sandbox::Scheduler& scheduler = sandbox.start_scheduler(options.scheduler_flags);
+
+  const auto& [blocks, racks, nodes, gpus] = options.cluster;
+  fmt::print(stderr,
+             "{} simulated nodes of {} GPUs are ready. Metrics: {}/metrics\n"
+             "Ctrl-C stops it all and removes its files. In another terminal:\n\n",
+             blocks * racks * nodes, gpus, scheduler.url());
+  fmt::print("export KUBECONFIG={}\n", sandbox.control_plane().kubeconfig().string());
+  std::fflush(stdout);
+  while (!signals.wait(std::chrono::seconds(1))) sandbox.require_running();
+}
+
+}  // namespace muster::cli

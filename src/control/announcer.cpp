@@ -1,0 +1,36 @@
+#include "control/announcer.h"
+
+#include <algorithm>
+
+namespace muster::control {
+
+void Announcer::inform(const assembly::Assembly& about, std::string reason, std::string note) {
+  add(about, {.reason = std::move(reason), .note = std::move(note)});
+}
+
+void Announcer::warn(const assembly::Assembly& about, std::string reason, std::string note) {
+  add(about, {.warning = true, .reason = std::move(reason), .note = std::move(note)});
+}
+
+// A group has no object of its own, so its first pod stands for it.
+void Announcer::add(const assembly::Assembly& about, Announce event) {
+  event.kind = about.job ? "Job" : "Pod";
+  event.object = about.job ? about.job->metadata : about.pods.begin()->second->pod.metadata;
+  event.workload = about.identity->key();
+  listener_(event);
+  if (waiting_.size() == kMaxWaiting) {
+    waiting_.pop_front();
+    ++shed_;
+  }
+  waiting_.push_back(std::move(event));
+}
+
+std::optional<Write> Announcer::next(Time now) {
+  if (wake() > now) return std::nullopt;
+  allowed_at_ = std::max(allowed_at_, now - (kBurst - 1) * kInterval) + kInterval;
+  Write write{std::move(waiting_.front())};
+  waiting_.pop_front();
+  return write;
+}
+
+}  // namespace muster::control

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <deque>
+#include <string>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "control/announcer.h"
+#include "control/step.h"
+#include "model/agenda.h"
+
+namespace muster::control {
+
+// Binds the pods that the engine has placed.
+//
+// A bind holds for one version of its pod. So it is settled, whatever the answer was, once the pod
+// is seen at any other: bound, or unbound and beyond that bind's reach. Until then it keeps its
+// room. When no answer came and the pod does not move, the binder moves it with a *fence*: a status
+// write for the same version, of which the API server can accept only it or the bind.
+class Binder final : public Step {
+ public:
+  Binder(engine::Engine& engine, const assembly::Assembler& cache, Announcer& announcer)
+      : engine_(engine), cache_(cache), announcer_(announcer) {}
+
+  void observe(const assembly::Changes& changes, Time now) override;
+  void follow(const engine::Decisions& decisions, Time now) override;
+  std::optional<Write> next(Time now) override;
+  void finished(const Write& write, const Outcome& outcome, Time now) override;
+  Time wake() const override { return planned_.empty() ? fences_.wake() : kAtOnce; }
+
+ private:
+  struct Attempt {
+    std::string version = {};  // of the pod; the last attempt is settled if there is none
+    std::string failure = {};
+    Duration pause = {};  // grows with each failure, so that a failing server is not hammered
+  };
+
+  std::optional<Write> next_bind();
+  Write fence(PodId pod) const;
+  void announce_start(const assembly::Assembly& assembly);
+
+  engine::Engine& engine_;
+  const assembly::Assembler& cache_;
+  Announcer& announcer_;
+  std::deque<engine::Decisions::Bind> planned_;
+  absl::flat_hash_map<PodId, Attempt> attempts_;
+  Agenda<PodId> fences_;
+};
+
+}  // namespace muster::control

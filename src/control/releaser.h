@@ -1,0 +1,48 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <set>
+#include <string>
+
+#include "control/announcer.h"
+#include "control/step.h"
+#include "model/agenda.h"
+
+namespace muster::control {
+
+// Takes a gang that stayed partly placed off its nodes.
+//
+// A Job is suspended, which deletes its pods without counting them as failures, and is resumed when
+// they are gone. The mark on the Job is all the state there is, so a restart picks this up midway.
+// Bare pods are deleted, and are their owner's to make again.
+class Releaser final : public Step {
+ public:
+  Releaser(const engine::Engine& engine, const assembly::Assembler& cache, Announcer& announcer)
+      : engine_(engine), cache_(cache), announcer_(announcer) {}
+
+  void observe(const assembly::Changes& changes, Time now) override;
+  void follow(const engine::Decisions& decisions, Time now) override;
+  std::optional<Write> next(Time now) override;
+  void finished(const Write& write, const Outcome& outcome, Time now) override;
+  Time wake() const override { return writes_.empty() ? agenda_.wake() : kAtOnce; }
+
+ private:
+  // Writes that were sent, and that the cache may not show yet.
+  struct Sent {
+    std::optional<std::string> job_version = {};
+    std::set<PodId> evictions = {};
+  };
+
+  void review_job(const assembly::Assembly& assembly);
+  void review_group(const assembly::Assembly& assembly);
+
+  const engine::Engine& engine_;
+  const assembly::Assembler& cache_;
+  Announcer& announcer_;
+  Agenda<WorkloadId> agenda_;
+  std::map<WorkloadId, Sent> sent_;
+  std::deque<Write> writes_;
+};
+
+}  // namespace muster::control

@@ -1,0 +1,111 @@
+#include "control/reporter.h"
+
+#include <algorithm>
+
+#include "views/reason.h"
+
+namespace muster::control {
+namespace {
+
+using dialects::WaitCondition;
+using namespace std::chrono_literals;
+
+constexpr Duration kRest = 1s;
+constexpr Duration kLongestSilence = 10s;
+constexpr Duration kShortestInterval = 5s;
+constexpr Duration kIntervalPerPod = 50ms;
+// Each review is a placement, and decisions must not wait behind many.
+constexpr int kReviewsAtOnce = 16;
+
+const char* reason_of(const Blocker& blocker) {
+  using enum Blocker::Kind;
+  switch (blocker.kind) {
+    case Incomplete:
+      return "Incomplete";
+    case Held:
+      return "Held";
+    case Invalid:
+      return "Invalid";
+    case Refused:
+      return "SchedulerError";
+  }
+  return "";
+}
+
+// Autoscalers buy nodes for "Unschedulable", so that is said only where room is what is missing.
+WaitCondition condition_of(const engine::Refusal& refusal) {
+  const char* reason = refusal.shortfall ? "Unschedulable" : "Incomplete";
+  return {refusal.blocker ? reason_of(*refusal.blocker) : reason, views::describe(refusal)};
+}
+
+}  // namespace
+
+void Reporter::observe(const assembly::Changes& changes, Time now) {
+  for (const WorkloadId id : changes.workloads) stir(id, now);
+}
+
+void Reporter::follow(const engine::Decisions& decisions, Time now) {
+  for (const WorkloadId id : decisions.waiting) stir(id, now);
+}
+
+void Reporter::stir(WorkloadId id, Time now) {
+  if (!cache_.assembly(id)) {
+    agenda_.erase(id);
+    cases_.erase(id);
+    return;
+  }
+  Time& stirred = cases_[id].stirred;
+  stirred = std::min(stirred, now);
+  agenda_.set(id, std::min(now + kRest, stirred + kLongestSilence));
+}
+
+std::optional<Write> Reporter::next(Time now) {
+  for (int reviews = 0;; ++reviews) {
+    if (std::optional<Write> write = next_pod()) return write;
+    const std::optional<WorkloadId> id =
+        reviews < kReviewsAtOnce ? agenda_.take_due(now) : std::nullopt;
+    if (!id) return std::nullopt;
+    review(*id, now);
+  }
+}
+
+void Reporter::review(WorkloadId id, Time now) {
+  const assembly::Assembly& assembly = *cache_.assembly(id);
+  const std::optional<engine::Refusal> refusal = engine_.explain(id);
+  condition_ = refusal ? std::optional(condition_of(*refusal)) : std::nullopt;
+  // A suspension is somebody's own doing, and no failure.
+  if (assembly.waiting_pods == 0 && (!condition_ || condition_->reason == "Held")) {
+    cases_.erase(id);
+    return;
+  }
+
+  Case& known = cases_[id];
+  known.stirred = kNever;
+  agenda_.set(id, now + std::max(kShortestInterval, kIntervalPerPod * cache_.waiting_pods()));
+  if (condition_ && std::exchange(known.reason, condition_->reason) != condition_->reason) {
+    announcer_.warn(assembly, "FailedScheduling", condition_->message);
+  }
+  for (const auto& [pod, record] : assembly.pods) {
+    if (record->waiting()) pods_.push_back(pod);
+  }
+}
+
+std::optional<Write> Reporter::next_pod() {
+  while (!pods_.empty()) {
+    const assembly::PodRecord* record = cache_.pod(pods_.front());
+    pods_.pop_front();
+    // The API server gives a gated pod its own condition, which tools rely on.
+    if (!record || !record->waiting() || engine_.placed(record->id) ||
+        !record->pod.spec.gates.empty()) {
+      continue;
+    }
+    std::optional<WaitCondition> condition = condition_;
+    if (record->hindrance) condition = condition_of({.blocker = record->hindrance});
+    if (!condition || condition == record->pod.condition) continue;
+    return Write{
+        SetWaiting{record->pod.metadata, *condition, record->pod.condition.reason.empty()}};
+  }
+  return std::nullopt;
+}
+
+}  // namespace muster::control

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <thread>
+
+#include "kube/leader_election.h"
+#include "net/curl_transport.h"
+
+namespace muster::live {
+
+// Stands for election on a thread and a connection of its own, so that no load delays a renewal.
+// The callbacks run on that thread.
+class Candidacy {
+ public:
+  Candidacy(net::ApiServer server, kube::ElectionOptions options,
+            kube::ElectionCallbacks callbacks);
+  Candidacy(const Candidacy&) = delete;
+  Candidacy& operator=(const Candidacy&) = delete;
+
+  bool leads() const { return std::chrono::steady_clock::now() < election_.leads_until(); }
+
+  // Frees the lease, so that a standby need not wait for it to run out.
+  void resign();
+
+ private:
+  net::CurlTransport transport_;
+  kube::LeaderElection election_;
+  std::jthread thread_;
+};
+
+}  // namespace muster::live

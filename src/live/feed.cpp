@@ -1,0 +1,79 @@
+#include "live/feed.h"
+
+#include <algorithm>
+
+#include "live/log.h"
+
+namespace muster::live {
+
+void Feed::await_list() {
+  listed_ = false;
+  tell_currency();
+}
+
+void Feed::list_began() {
+  ++lists_;
+  await_list();
+}
+
+void Feed::list_ended() {
+  std::vector<Name> gone;
+  for (const auto& [name, list] : last_seen_) {
+    if (list != lists_) gone.push_back(name);
+  }
+  std::ranges::sort(gone);
+  for (Name& name : gone) forward_deletion(std::move(name));
+  listed_ = true;
+  tell_currency();
+}
+
+void Feed::changed(const objects::Value& object) {
+  if (std::optional<Name> name = forward(object)) last_seen_[std::move(*name)] = lists_;
+}
+
+// Its last state may be the only word that a pod succeeded.
+void Feed::deleted(const objects::Value& object) {
+  if (std::optional<Name> name = forward(object)) forward_deletion(std::move(*name));
+}
+
+void Feed::interrupted(const std::string& message) {
+  log::warning("a watch is interrupted, and is tried again", {{"cause", message}});
+  metrics_.count_interruption(kind_.name);
+  interrupted_ = true;
+  tell_currency();
+}
+
+void Feed::resumed() {
+  log::info("a watch works again", {{"kind", kind_.name}});
+  interrupted_ = false;
+  tell_currency();
+}
+
+std::optional<Feed::Name> Feed::forward(const objects::Value& object) {
+  try {
+    dialects::Object decoded = kind_.decode(object);
+    const dialects::Metadata& metadata = dialects::metadata_of(decoded);
+    Name name(metadata.space, metadata.name);
+    const std::string& problem = dialects::problem_of(decoded);
+    // A workload states its problem in its condition, if it is Muster's at all.
+    const bool silent = kind_.name == "Pod" || kind_.name == "Job";
+    if (!problem.empty() && !silent) {
+      log::warning("an object is of no use",
+                   {{"kind", kind_.name}, {"name", metadata.key()}, {"cause", problem}});
+    }
+    inbox_.put(Changed{std::move(decoded)});
+    return name;
+  } catch (const objects::InputError& error) {
+    log::warning("an object is skipped", {{"kind", kind_.name}, {"cause", error.what()}});
+    return std::nullopt;
+  }
+}
+
+void Feed::forward_deletion(Name name) {
+  last_seen_.erase(name);
+  inbox_.put(Deleted{kind_.blank({std::move(name.first), std::move(name.second)})});
+}
+
+void Feed::tell_currency() { inbox_.put(Currency{&kind_, listed_ && !interrupted_}); }
+
+}  // namespace muster::live

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "kube/reflector.h"
+#include "live/inbox.h"
+#include "live/metrics.h"
+
+namespace muster::live {
+
+// Decodes one kind for the inbox, and works out what a new list says is gone.
+class Feed final : public kube::Sink {
+ public:
+  Feed(const dialects::Kind& kind, Inbox& inbox, Metrics& metrics)
+      : kind_(kind), inbox_(inbox), metrics_(metrics) {}
+
+  // What it holds does not count until the next list has ended.
+  void await_list();
+
+  void list_began() override;
+  void list_ended() override;
+  void changed(const objects::Value& object) override;
+  void deleted(const objects::Value& object) override;
+  void interrupted(const std::string& message) override;
+  void resumed() override;
+
+ private:
+  using Name = std::pair<std::string, std::string>;  // with its namespace
+
+  std::optional<Name> forward(const objects::Value& object);
+  void forward_deletion(Name name);
+  void tell_currency();
+
+  const dialects::Kind& kind_;
+  Inbox& inbox_;
+  Metrics& metrics_;
+  absl::flat_hash_map<Name, uint64_t> last_seen_;  // in or after which list
+  uint64_t lists_ = 0;
+  bool listed_ = false;
+  bool interrupted_ = false;
+};
+
+}  // namespace muster::live

@@ -1,0 +1,70 @@
+#include "live/metrics.h"
+
+#include <array>
+
+#include <prometheus/text_serializer.h>
+
+namespace muster::live {
+namespace {
+
+using prometheus::Registry;
+
+// In the order of Write::action, and of Outcome::Kind.
+constexpr std::array kActions = {"bind", "condition", "evict", "release", "event"};
+constexpr std::array kOutcomes = {"done", "outdated", "throttled", "refused", "unknown"};
+static_assert(kActions.size() == std::variant_size_v<decltype(control::Write::action)>);
+
+prometheus::Gauge& gauge(Registry& registry, const std::string& name, const std::string& help) {
+  return prometheus::BuildGauge().Name(name).Help(help).Register(registry).Add({});
+}
+
+prometheus::Family<prometheus::Counter>& counters(Registry& registry, const std::string& name,
+                                                  const std::string& help) {
+  return prometheus::BuildCounter().Name(name).Help(help).Register(registry);
+}
+
+}  // namespace
+
+Metrics::Metrics()
+    : leader(gauge(registry_, "muster_leader", "1 while this process is the one that writes.")),
+      up_to_date(gauge(registry_, "muster_up_to_date",
+                       "1 while every watch works. Nothing is decided otherwise.")),
+      waiting_pods(gauge(registry_, "muster_waiting_pods", "Muster's pods that have no node.")),
+      waiting_workloads(gauge(registry_, "muster_waiting_workloads",
+                              "Workloads with members that have no node.")),
+      writes_in_flight(
+          gauge(registry_, "muster_writes_in_flight", "Writes that await their answer.")),
+      shed_events(counters(registry_, "muster_shed_events_total",
+                           "Kubernetes events that were dropped under load.")
+                      .Add({})),
+      decision_seconds(
+          prometheus::BuildHistogram()
+              .Name("muster_decision_duration_seconds")
+              .Help("Time to take in one batch of changes and decide on it.")
+              .Register(registry_)
+              .Add({}, prometheus::Histogram::BucketBoundaries{1e-5, 1e-4, 1e-3, 0.01, 0.1, 1})),
+      interruptions_(counters(registry_, "muster_watch_interruptions_total",
+                              "Failures to list or watch, by kind.")) {
+  auto& writes =
+      counters(registry_, "muster_writes_total", "Writes to the API server, by type and outcome.");
+  for (const char* action : kActions) {
+    for (const char* outcome : kOutcomes) {
+      writes_.push_back(&writes.Add({{"type", action}, {"outcome", outcome}}));
+    }
+  }
+}
+
+void Metrics::count_write(const control::Write& write, const control::Outcome& outcome) {
+  writes_.at(write.action.index() * kOutcomes.size() + static_cast<size_t>(outcome.kind))
+      ->Increment();
+}
+
+void Metrics::count_interruption(std::string_view kind) {
+  interruptions_.Add({{"kind", std::string(kind)}}).Increment();
+}
+
+std::string Metrics::text() const {
+  return prometheus::TextSerializer().Serialize(registry_.Collect());
+}
+
+}  // namespace muster::live

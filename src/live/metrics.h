@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include <prometheus/counter.h>
+#include <prometheus/gauge.h>
+#include <prometheus/histogram.h>
+#include <prometheus/registry.h>
+
+#include "control/write.h"
+
+namespace muster::live {
+
+// Safe on any thread.
+class Metrics {
+  prometheus::Registry registry_;  // first, since it owns all the rest
+
+ public:
+  Metrics();
+
+  void count_write(const control::Write& write, const control::Outcome& outcome);
+  void count_interruption(std::string_view kind);
+  // In Prometheus' text format.
+  std::string text() const;
+
+  prometheus::Gauge& leader;
+  prometheus::Gauge& up_to_date;
+  prometheus::Gauge& waiting_pods;
+  prometheus::Gauge& waiting_workloads;
+  prometheus::Gauge& writes_in_flight;
+  prometheus::Counter& shed_events;
+  prometheus::Histogram& decision_seconds;
+
+ private:
+  prometheus::Family<prometheus::Counter>& interruptions_;
+  std::vector<prometheus::Counter*> writes_;  // by action, then by outcome
+};
+
+}  // namespace muster::live

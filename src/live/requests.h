@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "control/write.h"
+#include "kube/http.h"
+
+namespace muster::live {
+
+// Who writes, and when, as the written objects state it.
+struct Signature {
+  std::string instance;
+  Time time;
+};
+
+// The requests that carry a write out. Each is sent only if the one before it succeeded.
+std::vector<kube::Request> requests_for(const control::Write& write, const Signature& signature);
+
+control::Outcome outcome_of(const kube::Response& response);
+
+}  // namespace muster::live

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "live/candidacy.h"
+#include "live/inbox.h"
+#include "live/metrics.h"
+#include "live/watches.h"
+#include "net/curl_transport.h"
+#include "runtime/scheduler.h"
+
+namespace muster::live {
+
+struct ServiceOptions {
+  net::ApiServer server;
+  Settings settings = {};
+  std::string instance = {};  // names this process in events
+  std::optional<kube::ElectionOptions> election = {};
+};
+
+// The scheduler on a real cluster. The thread that calls `run` owns the engine and sends its
+// writes, without ever waiting for one. It decides and writes only while it leads and every watch
+// works; at other times it keeps its cache warm.
+class Service {
+ public:
+  explicit Service(const ServiceOptions& options);
+
+  // Returns after `stop`. Throws std::runtime_error when the lease is lost.
+  void run();
+
+  // These are safe on any thread.
+  void stop();
+  // Whether every first list is in.
+  bool ready() const { return ready_; }
+  // Whether the loop is turning.
+  bool healthy() const;
+  std::string metrics() const { return metrics_.text(); }
+
+ private:
+  void take_news();
+  void take_turn();
+  void send(runtime::Errand errand, std::vector<kube::Request> requests);
+  void finish(const runtime::Errand& errand, const control::Outcome& outcome);
+  void publish();
+  void drain();
+  bool may_write() const;
+  Duration time_to_wait() const;
+  Time now() const;
+  kube::ElectionCallbacks election_callbacks();
+
+  std::string instance_;
+  Metrics metrics_;
+  runtime::Scheduler scheduler_;
+  net::CurlTransport transport_;
+  const Time started_ = transport_.wall_time();
+  const kube::Instant started_instant_ = transport_.now();
+
+  std::vector<News> news_;
+  std::set<const dialects::Kind*> stale_kinds_;
+  bool elected_;
+  bool stopping_ = false;
+  std::optional<std::string> lease_lost_;
+  int in_flight_ = 0;
+  Time quiet_until_ = {};
+  std::atomic<bool> ready_ = false;
+  std::atomic<kube::Instant> last_turn_ = transport_.now();
+
+  // Last, since their threads use all of the above.
+  Inbox inbox_;
+  Watches watches_;
+  std::optional<Candidacy> candidacy_;
+};
+
+}  // namespace muster::live

@@ -1,0 +1,33 @@
+#include "live/watches.h"
+
+#include <random>
+
+namespace muster::live {
+
+Watches::Watch::Watch(const dialects::Kind& watched, Watches& owner, Metrics& metrics)
+    : kind(watched),
+      feed(kind, owner.inbox_, metrics),
+      reflector(owner.transport_, kind.paths(), feed, std::random_device()()) {}
+
+Watches::Watches(net::ApiServer server, Inbox& inbox, Metrics& metrics)
+    : inbox_(inbox), transport_(std::move(server)) {
+  for (const dialects::Kind& kind : dialects::kinds()) {
+    if (kind.watched) watches_.emplace_back(kind, *this, metrics);
+  }
+  thread_ = std::jthread([this](const std::stop_token& stop) { transport_.run(stop); });
+}
+
+Watches::~Watches() { inbox_.close(); }
+
+void Watches::pass_on_election() {
+  transport_.post([this] {
+    for (Watch& watch : watches_) {
+      if (watch.kind.name != "Pod") continue;
+      watch.feed.await_list();
+      watch.reflector.relist();
+    }
+    inbox_.put(Elected{});
+  });
+}
+
+}  // namespace muster::live

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <list>
+#include <thread>
+
+#include "live/feed.h"
+#include "net/curl_transport.h"
+
+namespace muster::live {
+
+// Watches every kind that the scheduler needs, on a thread and a connection of their own.
+class Watches {
+ public:
+  Watches(net::ApiServer server, Inbox& inbox, Metrics& metrics);
+  Watches(const Watches&) = delete;
+  Watches& operator=(const Watches&) = delete;
+  ~Watches();
+
+  // Safe on any thread. The pods are listed again first, since our watch may lag behind the last
+  // binds of the leader before us.
+  void pass_on_election();
+
+ private:
+  struct Watch {
+    Watch(const dialects::Kind& watched, Watches& owner, Metrics& metrics);
+
+    const dialects::Kind& kind;
+    Feed feed;
+    kube::Reflector reflector;
+  };
+
+  Inbox& inbox_;
+  net::CurlTransport transport_;
+  std::list<Watch> watches_;
+  std::jthread thread_;
+};
+
+}  // namespace muster::live

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include <absl/container/btree_set.h>
+#include <absl/container/flat_hash_map.h>
+
+#include "model/time.h"
+
+namespace muster {
+
+// Things to come back to, each at one time. Those of one instant come in order of key.
+template <typename Key>
+class Agenda {
+ public:
+  // Replaces any other time. `kNever` takes the key off.
+  void set(const Key& key, Time due) {
+    erase(key);
+    if (due == kNever) return;
+    times_.emplace(key, due);
+    order_.emplace(due, key);
+  }
+
+  void set_by(const Key& key, Time latest) { set(key, std::min(latest, due(key))); }
+
+  void erase(const Key& key) {
+    if (const auto entry = times_.extract(key)) order_.erase({entry.mapped(), key});
+  }
+
+  Time due(const Key& key) const {
+    const auto entry = times_.find(key);
+    return entry == times_.end() ? kNever : entry->second;
+  }
+
+  Time wake() const { return order_.empty() ? kNever : order_.begin()->first; }
+
+  std::optional<Key> take_due(Time now) {
+    if (wake() > now) return std::nullopt;
+    Key key = order_.begin()->second;
+    erase(key);
+    return key;
+  }
+
+ private:
+  absl::flat_hash_map<Key, Time> times_;
+  absl::btree_set<std::pair<Time, Key>> order_;
+};
+
+}  // namespace muster

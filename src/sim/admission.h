@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "dialects/classes.h"
+#include "dialects/pod.h"
+
+namespace muster::sim {
+
+// Stands in for what the API server adds to a new pod. A pod from a dump has all of it already.
+class Admission {
+ public:
+  Admission();
+
+  void set(const dialects::PriorityClass& priority_class);
+  void set(const dialects::RuntimeClass& runtime_class);
+  void remove(const dialects::PriorityClass& priority_class);
+  void remove(const dialects::RuntimeClass& runtime_class);
+
+  void admit(dialects::PodTemplate& pod) const;
+
+ private:
+  void add_priority(dialects::PodTemplate& pod) const;
+  void add_runtime(dialects::PodTemplate& pod) const;
+
+  std::map<std::string, dialects::PriorityClass> priorities_;
+  std::map<std::string, dialects::RuntimeClass> runtimes_;
+};
+
+}  // namespace muster::sim

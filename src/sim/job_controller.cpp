@@ -1,0 +1,162 @@
+#include "sim/job_controller.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+namespace muster::sim {
+namespace {
+
+using dialects::Job;
+using dialects::Phase;
+using dialects::Pod;
+
+int64_t completions_done(const Job& job) {
+  return job.indexed ? job.ended_indexes.size() : job.succeeded;
+}
+
+}  // namespace
+
+JobController::JobController(Cluster& cluster, std::string scheduler_name)
+    : cluster_(cluster), scheduler_name_(std::move(scheduler_name)) {
+  cluster.add_watcher(*this);
+}
+
+void JobController::changed(const dialects::Object& object) {
+  if (const auto* pod = std::get_if<Pod>(&object)) pod_changed(*pod, false);
+  if (const auto* job = std::get_if<Job>(&object)) agenda_.set(job->metadata.key(), cluster_.now());
+}
+
+void JobController::deleted(const dialects::Object& object) {
+  if (const auto* pod = std::get_if<Pod>(&object)) pod_changed(*pod, true);
+  if (const auto* job = std::get_if<Job>(&object)) agenda_.set(job->metadata.key(), cluster_.now());
+}
+
+void JobController::pod_changed(const Pod& pod, bool gone) {
+  if (!pod.owner || pod.owner->kind != dialects::kJobOwner) return;
+  const std::string job = pod.metadata.space + '/' + pod.owner->name;
+  const std::string key = pod.metadata.key();
+  const int index = pod.completion_index.value_or(0);
+  Brood& brood = broods_[job];
+  if (pod.live() && !gone) {
+    if (!brood.live.try_emplace(key, index).second) return;
+  } else {
+    const bool was_live = brood.live.erase(key) > 0;
+    const bool succeeded = pod.phase == Phase::Succeeded && !gone;
+    if (!was_live && !succeeded) return;
+    if (succeeded) brood.succeeded.emplace_back(key, index);
+    if (was_live) ++(succeeded ? brood.successes : brood.losses);
+  }
+  agenda_.set(job, cluster_.now());
+}
+
+void JobController::run() {
+  while (const std::optional<std::string> key = agenda_.take_due(cluster_.now())) {
+    Brood& brood = broods_[*key];
+    sync(*key, brood);
+    // It has seen all that it did itself.
+    const Job* job = cluster_.job(*key);
+    const bool timed = job && job->deadline && !job->ended() && brood.started != kNever;
+    agenda_.set(*key, timed ? brood.started + *job->deadline : kNever);
+  }
+}
+
+void JobController::sync(const std::string& key, Brood& brood) {
+  const Job* stored = cluster_.job(key);
+  if (!brood.uid.empty() && (!stored || stored->metadata.uid != brood.uid)) {
+    cull(brood, 0);
+    brood = {};
+  }
+  if (!stored || !stored->problem.empty()) return;
+  brood.uid = stored->metadata.uid;
+
+  Job job = *stored;
+  if (update_status(job, brood)) cluster_.update_status(job);
+  const int64_t done = completions_done(job);
+  const int64_t wanted = job.wanted_pods(done);
+  // Without a number of completions, the pods that are left finish by themselves.
+  const bool winding_down = !job.completions && done > 0 && !job.suspended && !job.ended();
+  if (!winding_down) cull(brood, wanted);
+  // The pods of another scheduler would wait for ever, and mean nothing here.
+  if (job.pods.scheduler == scheduler_name_ || !job.pods.node.empty()) add_pods(job, brood, wanted);
+}
+
+// Returns whether anything changed.
+bool JobController::update_status(Job& job, Brood& brood) {
+  if (job.ended()) return false;
+  const bool progressed = !brood.succeeded.empty();
+  if (progressed) {
+    // A long Job would pile up its finished pods, so only the latest are kept.
+    for (const std::string& pod : std::exchange(brood.counted, {})) {
+      const Pod* known = cluster_.pod(pod);
+      if (known && known->ended()) cluster_.erase_pod(pod);
+    }
+  }
+  for (auto& [pod, index] : std::exchange(brood.succeeded, {})) {
+    if (job.indexed) job.ended_indexes.add(index, index);
+    brood.counted.push_back(std::move(pod));
+  }
+  // The status in a dump counts the finished pods in that dump already.
+  job.succeeded =
+      std::max(job.succeeded + std::exchange(brood.successes, 0), std::ssize(brood.counted));
+
+  brood.started = job.suspended ? kNever : std::min(brood.started, cluster_.now());
+  const int64_t done = completions_done(job);
+  if (job.completions ? done >= *job.completions : done > 0 && brood.live.empty()) {
+    job.phase = Phase::Succeeded;
+  } else if (brood.losses > kMaxLossesPerPod * std::max(job.parallelism, 1) ||
+             (job.deadline && !job.suspended && brood.started + *job.deadline <= cluster_.now())) {
+    job.phase = Phase::Failed;
+  }
+  return progressed || job.ended();
+}
+
+void JobController::add_pods(const Job& job, Brood& brood, int64_t wanted) {
+  std::set<int64_t> taken;
+  for (const auto& [pod, index] : brood.live) taken.insert(index);
+  for (int64_t index = 0; std::ssize(brood.live) < wanted; ++index) {
+    if (job.indexed) {
+      index = job.ended_indexes.next_absent(index);
+      if (!taken.contains(index)) add_pod(job, index);
+    } else {
+      add_pod(job, brood.next_number++);
+    }
+  }
+}
+
+void JobController::add_pod(const Job& job, int64_t number) {
+  const dialects::Metadata& owner = job.metadata;
+  Pod pod{.metadata = {.space = owner.space, .name = fmt::format("{}-{}", owner.name, number)},
+          .spec = job.pods,
+          .owner = dialects::Owner{std::string(dialects::kJobOwner), owner.name, owner.uid},
+          .membership = job.membership};
+  for (int attempt = 1; cluster_.pod(pod.metadata.key()); ++attempt) {
+    pod.metadata.name = fmt::format("{}-{}-{}", owner.name, number, attempt);
+  }
+  for (const char* label : {"job-name", "batch.kubernetes.io/job-name"}) {
+    pod.spec.labels.set(label, owner.name);
+  }
+  for (const char* label : {"controller-uid", "batch.kubernetes.io/controller-uid"}) {
+    pod.spec.labels.set(label, owner.uid);
+  }
+  if (job.indexed) {
+    pod.completion_index = static_cast<int>(number);
+    pod.spec.labels.set(dialects::kCompletionIndex, std::to_string(number));
+  }
+  cluster_.create(std::move(pod), cluster_.runs_for(owner.uid));
+}
+
+// Those without a node go first, and then those with the highest index.
+void JobController::cull(Brood& brood, int64_t wanted) {
+  if (std::ssize(brood.live) <= wanted) return;
+  std::vector<std::pair<std::string, int>> pods(brood.live.begin(), brood.live.end());
+  std::ranges::stable_sort(pods, {}, [&](const auto& pod) {
+    return std::pair(!cluster_.pod(pod.first)->bound(), pod.second);
+  });
+  for (const auto& [pod, index] : std::span(pods).subspan(wanted)) {
+    brood.live.erase(pod);
+    cluster_.delete_pod(pod);
+  }
+}
+
+}  // namespace muster::sim

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include <absl/container/node_hash_map.h>
+
+#include "model/agenda.h"
+#include "sim/cluster.h"
+
+namespace muster::sim {
+
+// Stands in for the Job controller. It adopts the pods of a dump, and replaces a lost pod at once.
+class JobController final : public Watcher {
+ public:
+  // In place of a backoff limit: it ends a Job that is evicted wherever it starts.
+  static constexpr int64_t kMaxLossesPerPod = 100;
+
+  JobController(Cluster& cluster, std::string scheduler_name);
+
+  void changed(const dialects::Object& object) override;
+  void deleted(const dialects::Object& object) override;
+
+  void run();
+  Time wake() const { return agenda_.wake(); }
+
+ private:
+  // The pods under one Job's name.
+  struct Brood {
+    std::string uid = {};                  // of the Job, once it has been seen
+    std::map<std::string, int> live = {};  // with the index of each
+    std::vector<std::string> counted = {};
+    std::vector<std::pair<std::string, int>> succeeded = {};  // still to be counted
+    int64_t successes = 0;                                    // those that were seen to happen
+    int64_t losses = 0;
+    int64_t next_number = 0;
+    Time started = kNever;
+  };
+
+  void pod_changed(const dialects::Pod& pod, bool gone);
+  void sync(const std::string& key, Brood& brood);
+  bool update_status(dialects::Job& job, Brood& brood);
+  void add_pods(const dialects::Job& job, Brood& brood, int64_t wanted);
+  void add_pod(const dialects::Job& job, int64_t number);
+  void cull(Brood& brood, int64_t wanted);
+
+  Cluster& cluster_;
+  std::string scheduler_name_;
+  absl::node_hash_map<std::string, Brood> broods_;
+  Agenda<std::string> agenda_;
+};
+
+}  // namespace muster::sim

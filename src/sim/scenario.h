@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dialects/kinds.h"
+#include "model/time.h"
+
+namespace muster::sim {
+
+// Each completion is simulated, so a Job with more would keep the simulator busy for ever.
+inline constexpr int kMaxCompletions = 1'000'000;
+
+// What manifests say is to happen.
+struct Scenario {
+  struct Act {
+    Duration at = {};
+    dialects::Object object;
+    std::optional<Duration> runs_for = {};
+    bool deletes = false;
+  };
+
+  std::vector<Act> acts = {};  // in the order of the files
+  // The latest creation time in the input, so that what has none is younger than all that has.
+  Time start = {};
+  std::vector<std::string> notices = {};  // about input that was skipped or is of no use
+};
+
+// Takes files, folders and "-". Throws InputError with "file:line: cause".
+Scenario read_scenario(const std::vector<std::filesystem::path>& paths,
+                       const std::string& scheduler_name);
+
+}  // namespace muster::sim

@@ -1,0 +1,36 @@
+#include "views/nodes.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include <fmt/format.h>
+
+#include "views/whereabouts.h"
+#include "views/words.h"
+
+namespace muster::views {
+
+void add_nodes(Report& report, const engine::Engine& engine) {
+  const engine::Ledger& ledger = engine.ledger();
+  const std::span levels = levels_above_nodes(engine.topology());
+  report.rack_noun = levels.empty() ? "cluster" : level_noun(levels.back());
+  for (engine::NodeId id = 0; id < ledger.node_limit(); ++id) {
+    if (!ledger.exists(id)) continue;
+    const Node& node = ledger.node(id);
+    Amount gpus = 0;
+    for (const auto& [name, amount] : node.allocatable) gpus += is_accelerator(name) ? amount : 0;
+    report.nodes.push_back(
+        {.name = node.name,
+         .rack = fmt::format("{}", fmt::join(path_of(node, engine.topology()), "/")),
+         .open = NodeRules{}.barring_taint(node) == nullptr,
+         .gpus = gpus,
+         .free_gpus = std::max<Amount>(0, ledger.columns().free_accelerators(id)),
+         .pods = ledger.slots_on(id).size()});
+  }
+  std::ranges::sort(report.nodes, [](const Report::Node& left, const Report::Node& right) {
+    const int order = strverscmp(left.rack.c_str(), right.rack.c_str());
+    return (order != 0 ? order : strverscmp(left.name.c_str(), right.name.c_str())) < 0;
+  });
+}
+
+}  // namespace muster::views

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "engine/refusal.h"
+
+namespace muster::views {
+
+// Why a workload waits, as what follows its name in a sentence:
+// "needs 16 nodes in one rack; the best, b2/r7, has 12 (3 are full, 1 is tainted)".
+std::string describe(const engine::Refusal& refusal);
+
+}  // namespace muster::views

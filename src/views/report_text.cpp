@@ -1,0 +1,110 @@
+#include <algorithm>
+#include <map>
+#include <span>
+
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+
+#include "views/report.h"
+#include "views/table.h"
+#include "views/words.h"
+
+namespace muster::views {
+namespace {
+
+using Rows = std::vector<std::vector<std::string>>;
+
+constexpr size_t kNodesPerRow = 32;
+constexpr char kMixed = '#';
+constexpr std::string_view kLegend =
+    "A: one workload, no GPU left   a: one workload, GPUs left   #: other or mixed work\n"
+    ".: idle   !: idle, but cordoned, tainted or not ready\n";
+
+// The letter of each workload that has pods on nodes, while the alphabet lasts.
+struct Marks {
+  std::vector<char> by_workload;
+  std::map<std::string, char> by_node;
+};
+
+Marks mark_workloads(const Report& report) {
+  Marks marks;
+  char next = 'A';
+  for (const Report::Workload& workload : report.workloads) {
+    char mark = ' ';
+    if (!workload.finished && !workload.pods.empty()) {
+      mark = next <= 'Z' ? next++ : kMixed;
+      for (const Report::Pod& pod : workload.pods) {
+        const auto [entry, added] = marks.by_node.try_emplace(pod.node, mark);
+        if (entry->second != mark) entry->second = kMixed;
+      }
+    }
+    marks.by_workload.push_back(mark);
+  }
+  return marks;
+}
+
+std::string time_or_dash(std::optional<Duration> time) {
+  return time ? format_duration(*time) : "-";
+}
+
+std::string workload_table(const Report& report, const Marks& marks) {
+  Rows rows = {{"", "WORKLOAD", "KIND", "STATE", "PODS", "SUBMITTED", "STARTED", "FINISHED",
+                "WHERE, OR WHY NOT"}};
+  auto mark = marks.by_workload.begin();
+  for (const Report::Workload& workload : report.workloads) {
+    rows.push_back({std::string(1, *mark++),
+                    (workload.space == "default" ? "" : workload.space + '/') + workload.name,
+                    workload.kind, std::string(name_of(workload.state)),
+                    std::to_string(workload.pods.size()), format_duration(workload.submitted),
+                    time_or_dash(workload.started), time_or_dash(workload.finished),
+                    workload.reason.empty() ? workload.whereabouts : workload.reason});
+  }
+  return format_table(rows);
+}
+
+char mark_of(const Report::Node& node, const Marks& marks) {
+  if (node.pods == 0) return node.open ? '.' : '!';
+  const auto mark = marks.by_node.find(node.name);
+  if (mark == marks.by_node.end()) return kMixed;
+  return node.free_gpus > 0 ? absl::ascii_tolower(mark->second) : mark->second;
+}
+
+void add_rack(Rows& rows, std::span<const Report::Node> rack, const Marks& marks) {
+  Amount gpus = 0;
+  Amount free_gpus = 0;
+  const size_t first_row = rows.size();
+  for (size_t index = 0; index < rack.size(); ++index) {
+    if (index % kNodesPerRow == 0) rows.emplace_back(3);
+    rows.back()[2] += {mark_of(rack[index], marks), ' '};
+    gpus += rack[index].gpus;
+    free_gpus += rack[index].free_gpus;
+  }
+  rows[first_row][0] = rack[0].rack.empty() ? "all" : rack[0].rack;
+  rows[first_row][1] = fmt::format("{} of {}", free_gpus, gpus);
+}
+
+std::string rack_map(const Report& report, const Marks& marks) {
+  Rows rows = {{absl::AsciiStrToUpper(report.rack_noun), "FREE GPUS", "NODES"}};
+  for (auto first = report.nodes.begin(); first != report.nodes.end();) {
+    const auto last = std::find_if(first, report.nodes.end(),
+                                   [&](const auto& node) { return node.rack != first->rack; });
+    add_rack(rows, {first, last}, marks);
+    first = last;
+  }
+  return fmt::format("{}\n{}", format_table(rows), kLegend);
+}
+
+}  // namespace
+
+std::string to_text(const Report& report) {
+  const Marks marks = mark_workloads(report);
+  using enum Report::State;
+  return fmt::format("{}\n{}\nAfter {}: {} running, {} pending, {} finished, {} failed.\n",
+                     report.workloads.empty() ? "No workload is Muster's to schedule.\n"
+                                              : workload_table(report, marks),
+                     report.nodes.empty() ? "The cluster has no nodes.\n" : rack_map(report, marks),
+                     format_duration(report.time), report.count(Running), report.count(Pending),
+                     report.count(Finished), report.count(Failed));
+}
+
+}  // namespace muster::views

@@ -1,0 +1,49 @@
+#include "views/whereabouts.h"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "views/words.h"
+
+namespace muster::views {
+
+std::span<const std::string> levels_above_nodes(const Topology& topology) {
+  const std::span levels(topology.levels);
+  return !levels.empty() && levels.back() == kHostnameLabel ? levels.first(levels.size() - 1)
+                                                            : levels;
+}
+
+std::vector<std::string> path_of(const Node& node, const Topology& topology) {
+  std::vector<std::string> path;
+  for (const std::string& level : levels_above_nodes(topology)) {
+    const std::string* value = node.labels.find(level);
+    path.push_back(value ? *value : "?");
+  }
+  return path;
+}
+
+std::string whereabouts(const engine::Engine& engine, std::vector<std::string> nodes) {
+  std::ranges::sort(nodes);
+  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+  if (nodes.size() <= 1) return nodes.empty() ? "" : nodes[0];
+  std::string text = counted(std::ssize(nodes), "node");
+  const std::span levels = levels_above_nodes(engine.topology());
+  if (levels.empty()) return text;
+
+  std::set<std::vector<std::string>> racks;
+  for (const std::string& name : nodes) {
+    const engine::NodeId node = engine.ledger().find_node(name);
+    racks.insert(
+        path_of(node == engine::kNone ? Node{} : engine.ledger().node(node), engine.topology()));
+  }
+  const std::vector<std::string>& first = *racks.begin();
+  const auto parting = std::ranges::mismatch(first, *racks.rbegin()).in1;
+  const std::string shared = fmt::format("{}", fmt::join(first.begin(), parting, "/"));
+  if (racks.size() == 1) return fmt::format("{} in {}", text, shared);
+  text += " in " + counted(std::ssize(racks), level_noun(levels.back()));
+  return shared.empty() ? text : fmt::format("{} of {}", text, shared);
+}
+
+}  // namespace muster::views

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/engine.h"
+
+namespace muster::views {
+
+// The levels that group nodes, widest first.
+std::span<const std::string> levels_above_nodes(const Topology& topology);
+
+// The node's value at each of those levels; "?" where it has none.
+std::vector<std::string> path_of(const Node& node, const Topology& topology);
+
+// Where a workload's pods are, given the node of each: "n1", "4 nodes in b0/r1" or
+// "6 nodes in 2 racks of b0".
+std::string whereabouts(const engine::Engine& engine, std::vector<std::string> nodes);
+
+}  // namespace muster::views

@@ -1,0 +1,28 @@
+#include "views/words.h"
+
+#include <algorithm>
+
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+
+#include "model/node.h"
+
+namespace muster::views {
+
+std::string counted(int64_t count, std::string_view noun) {
+  if (count == 1) return fmt::format("1 {}", noun);
+  const bool hisses = noun.ends_with('s') || noun.ends_with('x') || noun.ends_with("ch");
+  return fmt::format("{} {}{}", count, noun, hisses ? "es" : "s");
+}
+
+std::string level_noun(std::string_view label) {
+  if (label == kHostnameLabel) return "node";
+  return std::string(label.substr(label.find('/') + 1));
+}
+
+std::string printable(std::string text) {
+  std::ranges::replace_if(text, absl::ascii_iscntrl, '?');
+  return text;
+}
+
+}  // namespace muster::views
