@@ -1,0 +1,110 @@
+#include <absl/strings/str_replace.h>
+#include <gmock/gmock.h>
+
+#include "objects/documents.h"
+#include "support/api.h"
+#include "support/command.h"
+#include "support/manifests.h"
+
+namespace muster::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+class Simulate : public testing::Test {
+ protected:
+  Result simulate(const std::string& text, std::vector<std::string> flags = {"-o", "json"}) {
+    flags.insert(flags.begin(), {"simulate", "-f", folder.write("input.yaml", text)});
+    return run_muster(flags);
+  }
+
+  sandbox::TemporaryFolder folder;
+  std::string cluster = topology() + rack("b0-r0", 2);
+};
+
+TEST_F(Simulate, ReportsInTheDocumentedForm) {
+  const Result result =
+      simulate(cluster + indexed_job({.name = "train", .annotations = "muster.dev/runs-for: 2m"}));
+  EXPECT_EQ(result.exit_code, 0);
+  EXPECT_EQ(Object(result.output).json(), Object(R"({
+    "workloads": [{
+      "namespace": "default", "name": "train", "kind": "Job", "state": "Finished",
+      "submitted": 0, "started": 0, "finished": 120, "evictions": 0, "reason": "",
+      "pods": [{"name": "train-0", "podSet": "main", "rank": 0, "node": "b0-r0-n0", "devices": []}]
+    }],
+    "events": [{"time": 0, "type": "Started", "workload": "default/train"},
+               {"time": 120, "type": "Finished", "workload": "default/train"}],
+    "summary": {"time": 120, "pending": 0, "running": 0, "finished": 1, "failed": 0,
+                "nodes": 2, "gpus": 16, "freeGpus": 16}
+  })")
+                                              .json());
+}
+
+TEST_F(Simulate, TheDemoPrintsWhatTheReadmeShows) {
+  const Result result = run_muster({"simulate", "-f", MUSTER_SOURCE "/examples/demo"});
+  EXPECT_THAT(result.output, HasSubstr("WORKLOAD"));
+  EXPECT_THAT(objects::read_file(MUSTER_SOURCE "/README.md"), HasSubstr(result.output));
+}
+
+TEST_F(Simulate, ReadsStandardInputAndWindowsLineEndsAlike) {
+  const std::string clean = cluster + pod_group({.name = "train", .pods = 2});
+  const auto saved = folder.write(
+      "saved", "\xEF\xBB\xBF# A title\r\n---\r\n" + absl::StrReplaceAll(clean, {{"\n", "\r\n"}}));
+  const Result piped =
+      run_program({"/bin/sh", "-c", R"("$0" simulate -o json -f - <"$1")", MUSTER_BINARY, saved});
+  EXPECT_THAT(piped.output, HasSubstr("Running"));
+  EXPECT_EQ(piped.output, simulate(clean).output);
+}
+
+TEST_F(Simulate, TheScorerDecidesBetweenEquallyCloseNodes) {
+  const std::string text = cluster + lone_pods({.name = "p", .pods = 2, .gpus = 1});
+  EXPECT_THAT(simulate(text).output, Not(HasSubstr("b0-r0-n1")));
+  EXPECT_THAT(simulate(text, {"--scorer=spread"}).output, HasSubstr("b0-r0-n1"));
+}
+
+TEST_F(Simulate, NamesTheFileLineAndCauseOfWhatItCannotRead) {
+  const auto expect_error = [&](const std::string& text, const std::string& message) {
+    const Result result = simulate(text);
+    EXPECT_EQ(result.exit_code, 1);
+    EXPECT_THAT(result.output, HasSubstr(message));
+  };
+  expect_error("kind: Pod\nmetadata:\n\tname: a\n", "input.yaml:3: ");
+  expect_error("kind: Node\nmetadata: {name: a}\n---\nkind: Pod\n",
+               "input.yaml:4: metadata.name is missing");
+  expect_error("kind: Pod\nmetadata: {name: a, annotations: {muster.dev/submit-at: soon}}\n",
+               "input.yaml:1: muster.dev/submit-at: \"soon\" is not a time");
+}
+
+TEST_F(Simulate, GivesOneNoticeForEachKindOfThingThatItSkips) {
+  const Result result = simulate(
+      "kind: Service\n---\nkind: Service\n---\n"
+      "{kind: Node, metadata: {name: bad}, status: {allocatable: {cpu: lots}}}\n" +
+      lone_pods({.name = "theirs", .spec = "schedulerName: other"}));
+  EXPECT_EQ(result.exit_code, 0);
+  EXPECT_THAT(result.output,
+              HasSubstr(":1: skipped a Service, a kind that Muster does not read (and 1 more)"));
+  EXPECT_THAT(result.output, HasSubstr("the Node bad is of no use: cpu"));
+  EXPECT_THAT(result.output, HasSubstr("its schedulerName is not muster"));
+}
+
+TEST_F(Simulate, KeepsNamesFromSteeringTheTerminal) {
+  const Result result =
+      simulate(R"({kind: Pod, metadata: {name: "a\e[2J"}, spec: {schedulerName: muster}})", {});
+  EXPECT_THAT(result.output, HasSubstr("a?[2J"));
+}
+
+TEST(CommandLine, RefusesWhatMakesNoSense) {
+  for (const std::vector<std::string>& arguments :
+       std::vector<std::vector<std::string>>{{"simulate"},
+                                             {"simulate", "-f", "a", "--until=later"},
+                                             {"simulate", "-f", "a", "--scorer=best"},
+                                             {"run", "--gang-timeout=0"},
+                                             {"install"},
+                                             {"schedule"}}) {
+    EXPECT_EQ(run_muster(arguments).exit_code, 2) << arguments.back();
+  }
+}
+
+}  // namespace
+}  // namespace muster::test

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include <gtest/gtest.h>
+
+#include "runtime/scheduler.h"
+#include "sandbox/temporary_folder.h"
+#include "sim/job_controller.h"
+#include "support/manifests.h"
+
+namespace muster::test {
+
+// A scheduler and a simulated cluster, between which the test carries each write and each change.
+class Harness : public sim::Watcher {
+ public:
+  Harness() { cluster.add_watcher(*this); }
+
+  void changed(const dialects::Object& object) override { unseen.emplace_back(object, false); }
+  void deleted(const dialects::Object& object) override { unseen.emplace_back(object, true); }
+
+  void create(const std::string& manifests) {
+    const sandbox::TemporaryFolder folder;
+    for (auto& act : sim::read_scenario({folder.write("a.yaml", manifests)}, "muster").acts) {
+      cluster.perform(std::move(act));
+    }
+    jobs.run();
+  }
+
+  void show_next_change() {
+    const auto& [object, gone] = unseen.front();
+    if (gone) {
+      scheduler.remove(object);
+    } else {
+      scheduler.set(object);
+    }
+    unseen.pop_front();
+  }
+
+  void show_changes() {
+    while (!unseen.empty()) show_next_change();
+  }
+
+  void pass(Duration time) { cluster.advance_to(cluster.now() + time); }
+
+  // Takes a turn on what the scheduler has seen, and returns the writes that it wants sent.
+  std::vector<runtime::Errand> turn() {
+    scheduler.absorb(cluster.now());
+    scheduler.decide(cluster.now());
+    std::vector<runtime::Errand> errands;
+    while (auto errand = scheduler.next_errand(cluster.now())) errands.push_back(*errand);
+    return errands;
+  }
+
+  void answer(const runtime::Errand& errand, control::Outcome::Kind kind) {
+    scheduler.finish(errand, {kind, "it went wrong"}, cluster.now());
+  }
+
+  // Plays with no fault until the scheduler has nothing to write. Returns the actions of one type.
+  template <typename Action>
+  std::vector<Action> settle() {
+    std::vector<Action> actions;
+    for (bool busy = true; busy;) {
+      jobs.run();
+      show_changes();
+      const std::vector<runtime::Errand> errands = turn();
+      busy = !errands.empty();
+      for (const runtime::Errand& errand : errands) {
+        if (const auto* action = std::get_if<Action>(&errand.write.action))
+          actions.push_back(*action);
+        scheduler.finish(errand, cluster.perform(errand.write), cluster.now());
+      }
+    }
+    return actions;
+  }
+
+  std::string node_of(const std::string& pod) const {
+    return cluster.pod("default/" + pod)->spec.node;
+  }
+
+  sim::Cluster cluster{Time{std::chrono::hours(1)}};
+  sim::JobController jobs{cluster, "muster"};
+  runtime::Scheduler scheduler{{}};
+  std::deque<std::pair<dialects::Object, bool>> unseen;
+};
+
+class ControlTest : public testing::Test, public Harness {};
+
+}  // namespace muster::test

@@ -1,0 +1,66 @@
+#include <gmock/gmock.h>
+
+#include "control/harness.h"
+
+namespace muster::test {
+namespace {
+
+using namespace std::chrono_literals;
+using control::Announce;
+using control::Announcer;
+using control::SetWaiting;
+using testing::ElementsAre;
+using testing::Field;
+using testing::IsEmpty;
+using testing::SizeIs;
+
+using Reporter = ControlTest;
+
+TEST_F(Reporter, WritesAConditionOnceAWorkloadRestsAndAgainOnlyWhenItChanges) {
+  create(rack("b0-r0", 1) + indexed_job({.name = "train", .pods = 3}));
+  EXPECT_THAT(settle<SetWaiting>(), IsEmpty());
+  pass(1s);
+  EXPECT_THAT(settle<SetWaiting>(), SizeIs(3));
+  EXPECT_EQ(cluster.pod("default/train-2")->condition,
+            (dialects::WaitCondition{"Unschedulable", "needs 3 nodes; the cluster has 1"}));
+  pass(1h);
+  EXPECT_THAT(settle<SetWaiting>(), IsEmpty());
+
+  create(rack("b0-r1", 1));
+  pass(5s);
+  EXPECT_EQ(settle<SetWaiting>().at(0).condition.message, "needs 3 nodes; the cluster has 2");
+}
+
+TEST_F(Reporter, CallsUnschedulableOnlyWhatANewNodeCouldHelp) {
+  create(
+      pod_group({.name = "group", .pods = 2}) +
+      lone_pods({.name = "gated", .spec = "schedulerName: muster, schedulingGates: [{name: g}]"}));
+  cluster.erase_pod("default/group-1");
+  settle<SetWaiting>();
+  pass(1s);
+  const std::vector<SetWaiting> written = settle<SetWaiting>();
+  ASSERT_THAT(written, SizeIs(1));
+  EXPECT_EQ(written[0].condition.reason, "Incomplete");
+}
+
+TEST_F(Reporter, AGangGetsOneEventForWaitingAndOneForStarting) {
+  create(topology() + indexed_job({.name = "train", .pods = 3}));
+  settle<Announce>();
+  pass(1s);
+  EXPECT_THAT(settle<Announce>(), ElementsAre(Field(&Announce::reason, "FailedScheduling")));
+  create(rack("b0-r0", 2) + rack("b0-r1", 1));
+  EXPECT_THAT(settle<Announce>(),
+              ElementsAre(Field(&Announce::note, "has 3 pods on 3 nodes in 2 racks of b0")));
+}
+
+TEST_F(Reporter, EventsAreSpacedOutAndShedUnderLoad) {
+  const int pods = Announcer::kMaxWaiting + 40;
+  create(rack("b0-r0", 5) + lone_pods({.name = "p", .pods = pods, .gpus = 0}));
+  EXPECT_THAT(settle<Announce>(), SizeIs(Announcer::kBurst));
+  EXPECT_EQ(scheduler.shed_events(), 40);
+  pass(3 * Announcer::kInterval);
+  EXPECT_THAT(settle<Announce>(), SizeIs(3));
+}
+
+}  // namespace
+}  // namespace muster::test

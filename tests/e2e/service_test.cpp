@@ -1,0 +1,164 @@
+// `muster run` as a process: its lease, its signals, its logins, and a server that goes away.
+#include <csignal>
+
+#include <absl/strings/escaping.h>
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+
+#include "e2e/cluster_test.h"
+#include "net/kubeconfig.h"
+#include "objects/documents.h"
+
+namespace muster::test {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::HasSubstr;
+
+const Kind kLease{"coordination.k8s.io/v1", "Lease"};
+constexpr sandbox::GpuCluster kOneRack{.blocks = 1, .racks_per_block = 1};
+
+class Service : public ClusterTest {
+ protected:
+  void SetUp() override {
+    ClusterTest::SetUp();
+    if (!IsSkipped() && !HasFailure()) start({.cluster = kOneRack, .controllers = false});
+  }
+
+  sandbox::ControlPlane& plane() { return sandbox().control_plane(); }
+
+  sandbox::Scheduler& start_leader(const std::vector<std::string>& flags) {
+    sandbox::Scheduler& leader = sandbox().start_scheduler(flags);
+    EXPECT_TRUE(eventually([&] { return reports(leader, "muster_leader 1"); }));
+    return leader;
+  }
+
+  [[nodiscard]] bool schedules(const std::string& name) {
+    api().create(pod_group({.name = name, .pods = 2, .gpus = 1}));
+    return binds(name, 2);
+  }
+
+  fs::path kubeconfig_with(const std::string& user) {
+    return plane().folder().write("other-kubeconfig", fmt::format(R"(
+current-context: c
+contexts: [{{name: c, context: {{cluster: c, user: u}}}}]
+clusters: [{{name: c, cluster: {{server: "{}", certificate-authority: ca.crt}}}}]
+users: [{{name: u, user: {}}}]
+)",
+                                                                  plane().url(), user));
+  }
+
+  bool schedules_as(const std::string& user, const std::string& work) {
+    sandbox::Scheduler scheduler(MUSTER_BINARY, kubeconfig_with(user), {},
+                                 plane().folder().path() / (work + ".log"));
+    scheduler.wait_until_ready();
+    const bool scheduled = schedules(work);
+    scheduler.process().signal(SIGTERM);
+    return scheduler.process().wait() == 0 && scheduled;
+  }
+};
+
+TEST_F(Service, AStandbyIsWarmWritesNothingAndTakesOverAtOnceAfterACleanStop) {
+  sandbox::Scheduler& leader = start_leader({"--lease-duration=1h"});
+  sandbox::Scheduler& standby = sandbox().start_scheduler({"--lease-duration=6s"});
+  ASSERT_TRUE(schedules("one"));
+  api().create(lone_pods({.name = "too-large", .gpus = 9}));
+  ASSERT_TRUE(eventually([&] { return reports(standby, "muster_waiting_pods 1"); }));
+  EXPECT_TRUE(reports(standby, R"(muster_writes_total{outcome="done",type="bind"} 0)"));
+  EXPECT_EQ(standby.get("/healthz").status, 200);
+
+  leader.process().signal(SIGTERM);
+  EXPECT_EQ(leader.process().wait(), 0);
+  EXPECT_TRUE(schedules("two"));
+  const std::string log = leader.process().log();
+  for (const absl::string_view line : absl::StrSplit(log, '\n', absl::SkipEmpty())) {
+    EXPECT_TRUE(parse_time(Object(std::string(line))["time"].text())) << line;
+  }
+  EXPECT_THAT(log, HasSubstr(R"("workload":"default/one","reason":"Scheduled")"));
+}
+
+TEST_F(Service, ALeaderThatWasFrozenIsReplacedAndExitsWithoutAWrite) {
+  sandbox::Scheduler& leader = start_leader({"--lease-duration=6s"});
+  sandbox().start_scheduler({"--lease-duration=6s"});
+  leader.process().signal(SIGSTOP);
+  ASSERT_TRUE(schedules("one"));
+  leader.process().signal(SIGCONT);
+  EXPECT_EQ(leader.process().wait(), 1);
+  EXPECT_THAT(leader.process().log(), HasSubstr("lost the lease"));
+  EXPECT_THAT(leader.process().log(), testing::Not(HasSubstr("Scheduled")));
+}
+
+TEST_F(Service, WaitsForAnApiServerThatIsDownAndCatchesUpAfterItsRestart) {
+  plane().stop_api_server();
+  sandbox::Scheduler scheduler(MUSTER_BINARY, plane().kubeconfig(), {"--leader-elect=false"},
+                               plane().folder().path() / "early.log");
+  ASSERT_TRUE(eventually([&] { return scheduler.get("/healthz").ok(); }));
+  EXPECT_EQ(scheduler.get("/readyz").status, 503);
+  plane().start_api_server();
+  scheduler.wait_until_ready();
+  api().create(lone_pods({.name = "old", .pods = 3}));
+  ASSERT_TRUE(binds("old", 3));
+
+  // What happens while it is frozen, it can learn only from a new list.
+  scheduler.process().signal(SIGSTOP);
+  plane().stop_api_server();
+  plane().start_api_server();
+  api().remove(kPod, "old-0");
+  api().create(lone_pods({.name = "theirs", .spec = "nodeName: b0-r0-n3"}) +
+               lone_pods({.name = "new", .pods = 2}));
+  scheduler.process().signal(SIGCONT);
+  ASSERT_TRUE(waits_saying("new", "4 are full"));
+  EXPECT_TRUE(binds("new", 1));
+  expect_no_node_overfilled();
+  EXPECT_EQ(sandbox().kubelets().rejections(), 0);
+}
+
+TEST_F(Service, LogsInWithAClientCertificateOrAnExecPlugin) {
+  const sandbox::Identity login = plane().authority().issue("muster", "system:masters");
+  EXPECT_TRUE(schedules_as(
+      fmt::format("{{client-certificate-data: '{}', client-key-data: '{}'}}",
+                  absl::Base64Escape(login.certificate), absl::Base64Escape(login.key)),
+      "certificate"));
+
+  // Its first token is refused, so it must be run again.
+  const fs::path plugin = plane().folder().write("plugin", R"(#!/bin/sh
+token=$GOOD_TOKEN
+[ -e "$0.ran" ] || token=stale
+touch "$0.ran"
+echo '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential",'
+echo '"status": {"token": "'"$token"'"}}'
+)");
+  fs::permissions(plugin, fs::perms::owner_all);
+  EXPECT_TRUE(schedules_as(
+      fmt::format("{{exec: {{apiVersion: client.authentication.k8s.io/v1, command: ./plugin, "
+                  "env: [{{name: GOOD_TOKEN, value: '{}'}}]}}}}",
+                  plane().token()),
+      "plugin"));
+}
+
+TEST_F(Service, NeedsNoMoreThanTheShippedRoleAndAPodsServiceAccount) {
+  api().create(objects::read_file(MUSTER_SOURCE "/deploy/rbac.yaml"));
+  const Object request(api().client().require(
+      {"POST", "/api/v1/namespaces/kube-system/serviceaccounts/muster/token", "{}"}));
+  const fs::path token = plane().folder().write("token", request["status"]["token"].text());
+
+  // A test cannot write where a pod's token is mounted, so that folder is named here.
+  setenv("KUBECONFIG", "/nonexistent", 1);
+  setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1", 1);
+  setenv("KUBERNETES_SERVICE_PORT", plane().url().substr(plane().url().rfind(':') + 1).c_str(), 1);
+  net::Client in_pod(net::find_api_server({.service_account = token.parent_path()}));
+  EXPECT_TRUE(eventually([&] { return in_pod.call({.path = "/api/v1/nodes"}).ok(); }));
+  EXPECT_EQ(in_pod.call({.path = "/api/v1/secrets"}).status, 403);
+
+  sandbox::Scheduler scheduler(MUSTER_BINARY, kubeconfig_with("{tokenFile: token}"),
+                               {"--gang-timeout=1s"}, plane().folder().path() / "role.log");
+  ASSERT_TRUE(schedules("group"));
+  api().remove(kPod, "group-0");
+  EXPECT_TRUE(
+      eventually([&] { return live_pods("group").empty() && !events("Released").empty(); }));
+  EXPECT_TRUE(api().get(kLease, "kube-system/muster")["spec"]["holderIdentity"]);
+  EXPECT_THAT(scheduler.process().log(), testing::Not(HasSubstr("403")));
+}
+
+}  // namespace
+}  // namespace muster::test

@@ -1,0 +1,104 @@
+// The engine keeps counts up to date in place. Whatever has happened, it must answer as one that
+// has just been told the present.
+#include <random>
+
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include "engine/world.h"
+
+namespace muster::test {
+namespace {
+
+class Churn {
+ public:
+  explicit Churn(int seed) : random_(seed) {
+    for (const Amount gpus : {1, 2, 4, 8}) profiles_.push_back(profile_of(gpu_shape(gpus)));
+    PodShape shy = gpu_shape(1);
+    shy.peer_terms.push_back({.kind = PeerTerm::Kind::AntiAffinity,
+                              .topology_key = kRack,
+                              .pods = {.labels = {{"shy", Operator::Exists}}}});
+    profiles_.push_back(profile_of(shy, {{"shy", "yes"}}));
+    veteran_.set_topology(network());
+  }
+
+  void change_something() {
+    const std::string name = fmt::format("b{}-r{}-n{}", below(2), below(3), below(3));
+    if (const size_t choice = below(10); choice < 3) {
+      Node node = gpu_node(name, below(4) == 0 ? 4 : 8);
+      if (below(6) == 0) node.taints.push_back({"sick"});
+      if (below(6) == 0) node.labels.set(kRack, "moved");
+      veteran_.set_node(nodes_[name] = node);
+    } else if (choice < 4) {
+      nodes_.erase(name);
+      veteran_.remove_node(name);
+    } else if (choice < 5) {
+      occupy(++last_pod_, {name, profiles_[below(profiles_.size())]});
+    } else if (!occupants_.empty()) {
+      const auto pod = std::next(occupants_.begin(), static_cast<int>(below(occupants_.size())));
+      veteran_.remove_occupant(static_cast<PodId>(pod->first));
+      occupants_.erase(pod);
+    }
+  }
+
+  // The same gang stays in the queue until it fits, or for a few rounds. Returns whether it did.
+  bool offer_gang() {
+    if (!gang_ || below(8) == 0) {
+      const int pods = 1 + static_cast<int>(below(4));
+      const TopologyWish wish{TopologyWish::Kind::Required, below(2) == 0 ? kRack : kBlock};
+      gang_ = {.root = pod_set(last_pod_ + 1, pods, profiles_[below(profiles_.size())], wish)};
+      last_pod_ += pods;
+      veteran_.set_workload(WorkloadId{1}, *gang_);
+    }
+    const std::map<int, std::string> placed = decide_and_bind(veteran_);
+    EXPECT_EQ(placed, ask_a_novice());
+    for (const auto& [pod, node] : placed) occupy(pod, {node, gang_->root.members[0].profile});
+    if (placed.empty()) return false;
+    veteran_.remove_workload(WorkloadId{1});
+    gang_.reset();
+    return true;
+  }
+
+ private:
+  size_t below(size_t limit) { return random_() % limit; }
+
+  void occupy(int pod, const Occupant& occupant) {
+    veteran_.set_occupant(static_cast<PodId>(pod), occupants_[pod] = occupant);
+  }
+
+  std::map<int, std::string> ask_a_novice() const {
+    engine::Engine novice({});
+    novice.set_topology(network());
+    for (const auto& [name, node] : nodes_) novice.set_node(node);
+    for (const auto& [pod, occupant] : occupants_) {
+      novice.set_occupant(static_cast<PodId>(pod), occupant);
+    }
+    novice.set_workload(WorkloadId{1}, *gang_);
+    return decide_and_bind(novice);
+  }
+
+  std::mt19937 random_;
+  std::vector<ProfileRef> profiles_;
+  engine::Engine veteran_{Settings{}};
+  std::map<std::string, Node> nodes_;
+  std::map<int, Occupant> occupants_;
+  std::optional<Workload> gang_;
+  int last_pod_ = 0;
+};
+
+TEST(Churn, HistoryLeavesNoTraceInDecisions) {
+  int placed = 0;
+  for (int seed = 0; seed < 30 && !HasFailure(); ++seed) {
+    Churn churn(seed);
+    for (int round = 0; round < 200 && !HasFailure(); ++round) {
+      SCOPED_TRACE(fmt::format("seed {}, round {}", seed, round));
+      churn.change_something();
+      churn.change_something();
+      placed += churn.offer_gang() ? 1 : 0;
+    }
+  }
+  EXPECT_GT(placed, 1000);
+}
+
+}  // namespace
+}  // namespace muster::test

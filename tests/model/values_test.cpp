@@ -1,0 +1,74 @@
+#include <gtest/gtest.h>
+
+#include "model/agenda.h"
+#include "model/labels.h"
+#include "model/resources.h"
+#include "model/shape_pool.h"
+
+namespace muster {
+namespace {
+
+using namespace std::chrono_literals;
+
+TEST(Quantities, AreReadInEveryNotationAndRoundedUp) {
+  for (const auto& [text, millicores] : std::initializer_list<std::pair<const char*, Amount>>{
+           {"2", 2000}, {"0.5", 500}, {".5", 500}, {"500m", 500}, {"1n", 1}, {"1e-2", 10}}) {
+    EXPECT_EQ(parse_amount(kCpu, text), millicores) << text;
+  }
+  for (const auto& [text, bytes] :
+       std::initializer_list<std::pair<const char*, Amount>>{{"1.5Gi", 1'610'612'736},
+                                                             {"129e6", 129'000'000},
+                                                             {"1k", 1000},
+                                                             {"1500m", 2},
+                                                             {"9E", kMaxAmount},
+                                                             {"1e999999", kMaxAmount},
+                                                             {"0", 0}}) {
+    EXPECT_EQ(parse_amount(kMemory, text), bytes) << text;
+  }
+  for (const char* text : {"", "-1", "1GB", "1 Gi", "1.2.3", "Gi", "1,5"}) {
+    EXPECT_EQ(parse_amount(kMemory, text), std::nullopt) << text;
+  }
+}
+
+TEST(Durations, AreReadAsPeopleTypeThem) {
+  EXPECT_EQ(parse_duration("1h30m"), 90min);
+  EXPECT_EQ(parse_duration(" 1H 30M "), 90min);
+  EXPECT_EQ(parse_duration("2d1h"), 49h);
+  EXPECT_EQ(parse_duration("1.5"), 1500ms);
+  for (const char* text : {"", "-1s", "soon", "1y", "inf", "nand", "999999d"}) {
+    EXPECT_EQ(parse_duration(text), std::nullopt) << text;
+  }
+}
+
+TEST(Selectors, TreatAnAbsentOrNonNumericLabelAsKubernetesDoes) {
+  const Labels labels = {{"size", "10"}, {"model", "h100"}};
+  EXPECT_TRUE(matches({{"zone", Operator::NotIn, {"a"}}}, labels));
+  EXPECT_FALSE(matches({{"zone", Operator::In, {""}}}, labels));
+  EXPECT_TRUE(matches({{"size", Operator::Gt, {"9"}}, {"zone", Operator::DoesNotExist}}, labels));
+  EXPECT_FALSE(matches({{"size", Operator::Lt, {"10"}}}, labels));
+  EXPECT_FALSE(matches({{"model", Operator::Lt, {"10"}}}, labels));
+}
+
+TEST(ShapePool, GivesEqualShapesOneAddressAndForgetsThem) {
+  ShapePool pool;
+  ShapeRef first = pool.intern({.requests = {{"cpu", 1}}});
+  EXPECT_EQ(pool.intern({.requests = {{"cpu", 1}}}), first);
+  EXPECT_NE(pool.intern({.requests = {{"cpu", 2}}}), first);
+  first.reset();
+  EXPECT_EQ(pool.size(), 0);
+}
+
+TEST(Agenda, HoldsOneTimeForEachKey) {
+  Agenda<int> agenda;
+  agenda.set(2, Time{1s});
+  agenda.set(2, Time{5s});
+  agenda.set(1, Time{5s});
+  agenda.set_by(1, Time{9s});
+  EXPECT_EQ(agenda.take_due(Time{4s}), std::nullopt);
+  EXPECT_EQ(agenda.take_due(Time{5s}), 1);
+  EXPECT_EQ(agenda.take_due(Time{5s}), 2);
+  EXPECT_EQ(agenda.wake(), kNever);
+}
+
+}  // namespace
+}  // namespace muster

@@ -1,0 +1,66 @@
+#include "support/scenarios.h"
+
+#include <algorithm>
+
+#include <gtest/gtest.h>
+
+#include "sandbox/temporary_folder.h"
+#include "sim/simulation.h"
+
+namespace muster::test {
+namespace {
+
+using objects::Value;
+
+std::string simulate(const ScenarioFile& scenario, std::optional<Duration> until) {
+  const sandbox::TemporaryFolder folder;
+  const auto file = folder.write("scenario.yaml", scenario.manifests);
+  return views::to_json(sim::simulate(sim::read_scenario({file}, "muster"), {}, until));
+}
+
+void check_workload(const Value& workload, const Value& expected) {
+  std::vector<std::string> nodes;
+  for (const Value& pod : workload["pods"].items()) nodes.push_back(pod["node"].text());
+  for (const Value& field : expected.fields()) {
+    if (field.key() == "nodes") {
+      EXPECT_EQ(nodes, field.texts());
+    } else if (field.key() == "started" || field.key() == "finished") {
+      EXPECT_EQ(parse_duration(workload[field.key()].text()), parse_duration(field.text()))
+          << field.key() << " is " << workload[field.key()].text();
+    } else {
+      EXPECT_EQ(workload[field.key()].text(), field.text()) << field.key();
+    }
+  }
+}
+
+void check_report(const std::string& json, const Value& expectations) {
+  const Object report(json);
+  const std::vector<Value> workloads = report["workloads"].items();
+  ASSERT_FALSE(expectations.fields().empty());
+  for (const Value& expected : expectations.fields()) {
+    SCOPED_TRACE(std::string(expected.key()));
+    const auto workload = std::ranges::find(workloads, expected.key(),
+                                            [](const Value& one) { return one["name"].text(); });
+    ASSERT_NE(workload, workloads.end());
+    check_workload(*workload, expected);
+  }
+}
+
+class Simulated : public testing::TestWithParam<std::string> {};
+
+TEST_P(Simulated, EndsAsExpected) {
+  const ScenarioFile scenario(GetParam());
+  const std::string report = simulate(scenario, std::nullopt);
+  check_report(report, scenario.document["expect"]);
+  EXPECT_EQ(simulate(scenario, std::nullopt), report) << "a second run differs";
+  for (const Value& moment : scenario.document["earlier"].fields()) {
+    SCOPED_TRACE(std::string(moment.key()));
+    check_report(simulate(scenario, parse_duration(moment.key())), moment);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Scenario, Simulated, testing::ValuesIn(scenario_names()),
+                         name_of_scenario);
+
+}  // namespace
+}  // namespace muster::test

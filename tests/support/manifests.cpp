@@ -1,0 +1,86 @@
+#include "support/manifests.h"
+
+#include <fmt/format.h>
+
+namespace muster::test {
+namespace {
+
+std::string pod_spec(const Work& work) {
+  return fmt::format(
+      "{{restartPolicy: Never, containers: [{{name: main, image: none, "
+      "resources: {{limits: {{nvidia.com/gpu: {}}}}}}}], {}}}",
+      work.gpus, work.spec);
+}
+
+std::string pods(const Work& work, std::string_view labels, std::string_view annotations) {
+  std::string text;
+  for (int index = 0; index < work.pods; ++index) {
+    text += fmt::format(R"(---
+apiVersion: v1
+kind: Pod
+metadata: {{name: {0}-{1}, labels: {{app: {0}, {2}}}, annotations: {{{3}{4}}}}}
+spec: {5}
+)",
+                        work.name, index, labels, annotations, work.annotations, pod_spec(work));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string topology() {
+  return R"(---
+apiVersion: kueue.x-k8s.io/v1beta2
+kind: Topology
+metadata: {name: network}
+spec:
+  levels:
+  - nodeLabel: example.com/block
+  - nodeLabel: example.com/rack
+  - nodeLabel: kubernetes.io/hostname
+)";
+}
+
+std::string rack(std::string_view name, int nodes) {
+  const size_t dash = name.find('-');
+  std::string text;
+  for (int index = 0; index < nodes; ++index) {
+    text += fmt::format(R"(---
+apiVersion: v1
+kind: Node
+metadata:
+  name: &name {}-n{}
+  labels: {{example.com/block: {}, example.com/rack: {}, kubernetes.io/hostname: *name}}
+status:
+  capacity: &room {{cpu: 96, memory: 1Ti, pods: 110, nvidia.com/gpu: 8}}
+  allocatable: *room
+)",
+                        name, index, name.substr(0, dash), name.substr(dash + 1));
+  }
+  return text;
+}
+
+std::string indexed_job(const Work& work) {
+  return fmt::format(R"(---
+apiVersion: batch/v1
+kind: Job
+metadata: {{name: {0}}}
+spec:
+  completionMode: Indexed
+  completions: {1}
+  parallelism: {1}
+  template:
+    metadata: {{labels: {{app: {0}}}, annotations: {{{2}}}}}
+    spec: {3}
+)",
+                     work.name, work.pods, work.annotations, pod_spec(work));
+}
+
+std::string lone_pods(const Work& work) { return pods(work, "", ""); }
+
+std::string pod_group(const Work& work) {
+  return pods(work, "kueue.x-k8s.io/pod-group-name: " + work.name,
+              fmt::format("kueue.x-k8s.io/pod-group-total-count: '{}', ", work.pods));
+}
+
+}  // namespace muster::test

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+// Manifests for tests, each a YAML document that another may follow.
+namespace muster::test {
+
+inline constexpr std::string_view kRequireRack =
+    "kueue.x-k8s.io/podset-required-topology: example.com/rack";
+
+// The same as the sandbox's.
+std::string topology();
+// Nodes of 8 GPUs. Those of the rack "b0-r1" are named "b0-r1-n0" and so on.
+std::string rack(std::string_view name, int nodes);
+
+struct Work {
+  std::string name;
+  int pods = 1;
+  int gpus = 8;
+  // Entries of a mapping in YAML's flow style.
+  std::string_view annotations = {};
+  std::string spec = "schedulerName: muster";
+};
+
+std::string indexed_job(const Work& work);
+// Lone pods, named "name-0" and so on.
+std::string lone_pods(const Work& work);
+// The same, as one group.
+std::string pod_group(const Work& work);
+
+}  // namespace muster::test

@@ -1,0 +1,49 @@
+#include "support/scenarios.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "objects/documents.h"
+#include "support/manifests.h"
+
+namespace muster::test {
+namespace {
+
+const std::filesystem::path& folder() {
+  static const std::filesystem::path path = MUSTER_SOURCE "/tests/scenarios";
+  return path;
+}
+
+}  // namespace
+
+ScenarioFile::ScenarioFile(const std::string& name) : manifests(topology()) {
+  const std::string text = objects::read_file(folder() / "prelude.yaml") +
+                           objects::read_file(folder() / (name + ".yaml"));
+  objects::read_documents(text, name, [&](const objects::Value& value, const auto& /*origin*/) {
+    document = Object(value.json());
+  });
+  for (const objects::Value& size : document["racks"].fields()) {
+    manifests += rack(size.key(), static_cast<int>(*size.integer()));
+  }
+  for (const objects::Value& object : document["objects"].items()) {
+    manifests += "---\n" + object.json() + '\n';
+  }
+}
+
+std::vector<std::string> scenario_names() {
+  std::vector<std::string> names;
+  for (const auto& file : std::filesystem::directory_iterator(folder())) {
+    if (file.path().stem() != "prelude") names.push_back(file.path().stem());
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+std::vector<std::string> live_scenario_names() {
+  std::vector<std::string> names = scenario_names();
+  std::erase_if(names,
+                [](const std::string& name) { return !ScenarioFile(name).document["live"]; });
+  return names;
+}
+
+}  // namespace muster::test

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <gtest/gtest.h>
+
+#include "support/api.h"
+
+namespace muster::test {
+
+// A file of tests/scenarios; prelude.yaml there describes the format.
+struct ScenarioFile {
+  explicit ScenarioFile(const std::string& name);
+
+  Object document;
+  std::string manifests;
+};
+
+std::vector<std::string> scenario_names();
+// Those that need no virtual clock.
+std::vector<std::string> live_scenario_names();
+
+inline std::string name_of_scenario(const testing::TestParamInfo<std::string>& info) {
+  return info.param;
+}
+
+}  // namespace muster::test
