@@ -59,7 +59,10 @@ void ControlPlane::start_controllers() {
                {fmt::format("--controllers={}", fmt::join(kControllers, ","))});
 }
 
-void ControlPlane::start_kube_scheduler() { start_client(kube_scheduler_, "kube-scheduler", {}); }
+Process& ControlPlane::start_kube_scheduler() {
+  start_client(kube_scheduler_, "kube-scheduler", {});
+  return *kube_scheduler_;
+}
 
 void ControlPlane::stop_api_server() { api_server_.reset(); }
 

@@ -23,7 +23,7 @@ class ControlPlane {
 
   // kube-controller-manager, without the controllers that expect real nodes.
   void start_controllers();
-  void start_kube_scheduler();
+  Process& start_kube_scheduler();
 
   // A crash, and a start on the same port with the same data.
   void stop_api_server();

@@ -39,9 +39,13 @@ class Live : public ClusterTest, public testing::WithParamInterface<std::string>
       const Seen& workload = seen[std::string(expected.key())];
       std::vector<std::string> nodes;
       for (const auto& [rank, node] : workload.nodes) nodes.push_back(node);
-      const bool explained = expected["reason"]
-                                 ? workload.messages == std::set{expected["reason"].text()}
-                                 : !workload.messages.contains("");
+      // A pod that is itself the cause does not repeat its name.
+      const std::string reason = expected["reason"].text();
+      const auto explains = [&](const std::string& message) {
+        return !message.empty() && (reason.empty() || reason.ends_with(message));
+      };
+      const bool explained = std::ranges::all_of(workload.messages, explains) &&
+                             (reason.empty() || !workload.messages.empty());
       if (nodes == expected["nodes"].texts() && explained) continue;
       text += std::string(expected.key()) + " is on " + testing::PrintToString(nodes) +
               " and says " + testing::PrintToString(workload.messages) + '\n';

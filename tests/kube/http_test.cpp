@@ -18,8 +18,8 @@ TEST(Describe, PutsAnyOtherBodyOnOneLine) {
 }
 
 TEST(Describe, CutsALongBodyBetweenCharacters) {
-  const std::string start(499, 'x');
-  EXPECT_EQ(describe({.status = 500, .body = start + "éé"}), "HTTP 500: " + start + "...");
+  const std::string start(496, 'x');
+  EXPECT_EQ(describe({.status = 500, .body = start + "ééé"}), "HTTP 500: " + start + "...");
 }
 
 TEST(Describe, SaysWhyNoAnswerCame) { EXPECT_EQ(describe({.error = "refused"}), "refused"); }

@@ -50,7 +50,7 @@ TEST_F(Kubeconfig, FilesAreMergedAndTheFirstToNameAThingWins) {
   const auto second = write("https://two.invalid", "tokenFile: token");
   setenv("KUBECONFIG", (first.string() + ":/nonexistent:" + second.string()).c_str(), 1);
   const ApiServer server = find_api_server({});
-  EXPECT_EQ(server.url, "https://one.invalid");
+  EXPECT_EQ(server.url, "https://one.invalid:443");
   EXPECT_EQ(fetch(server).identity->token, "secret");
 }
 

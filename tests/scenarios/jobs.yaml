@@ -31,7 +31,7 @@ expect:
   # The pods of the one before keep their nodes for their grace period.
   next: {state: Running, started: 3690}
   suspended: {state: Pending, reason: is suspended}
-  billion: {state: Pending, reason: "parallelism: must be from 0 to 100000, not 1000000000"}
+  billion: {state: Pending, reason: "parallelism: 1000000000 is over the limit of 100000"}
   endless: {reason: has more completions than the 1000000 that are simulated}
   instant: {state: Finished, started: 0, finished: 0}
   gated: {state: Running, submitted: 0, started: 7200}

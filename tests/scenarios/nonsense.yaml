@@ -35,8 +35,8 @@ objects:
 expect:
   unknown-level: {state: Pending, reason: no Topology has the level "example.com/row"}
   uneven: {reason: "the slice size, 2, does not divide the number of pods, 3"}
-  empty-slice: {reason: "kueue.x-k8s.io/podset-slice-size: must be from 1 to 100000, not 0"}
+  empty-slice: {reason: "kueue.x-k8s.io/podset-slice-size: must be at least 1, not 0"}
   billion:
     reason: >-
-      pod billion-0: kueue.x-k8s.io/pod-group-total-count: must be from 1 to 100000, not 1000000000
+      pod billion-0: kueue.x-k8s.io/pod-group-total-count: 1000000000 is over the limit of 100000
   sound: {state: Running, nodes: [b0-r0-n0, b0-r0-n1]}

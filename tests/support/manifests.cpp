@@ -64,7 +64,7 @@ std::string indexed_job(const Work& work) {
   return fmt::format(R"(---
 apiVersion: batch/v1
 kind: Job
-metadata: {{name: {0}}}
+metadata: {{name: {0}, annotations: {{muster.dev/submit-at: {4}}}}}
 spec:
   completionMode: Indexed
   completions: {1}
@@ -73,7 +73,8 @@ spec:
     metadata: {{labels: {{app: {0}}}, annotations: {{{2}}}}}
     spec: {3}
 )",
-                     work.name, work.pods, work.annotations, pod_spec(work));
+                     work.name, work.pods, work.annotations, pod_spec(work),
+                     format_duration(work.submitted));
 }
 
 std::string lone_pods(const Work& work) { return pods(work, "", ""); }

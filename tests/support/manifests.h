@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "model/time.h"
+
 // Manifests for tests, each a YAML document that another may follow.
 namespace muster::test {
 
@@ -21,6 +23,7 @@ struct Work {
   // Entries of a mapping in YAML's flow style.
   std::string_view annotations = {};
   std::string spec = "schedulerName: muster";
+  Duration submitted = {};  // of a simulated Job
 };
 
 std::string indexed_job(const Work& work);

@@ -175,6 +175,15 @@ bool PeerFit::can_gain_nodes(size_t pod) const {
   });
 }
 
+bool PeerFit::depends_on_order() const {
+  return std::ranges::any_of(roles_, [&](const Role& role) {
+    return std::ranges::any_of(role.checks, [&](const Check& check) {
+      return (check.kind == Kind::Affinity || check.kind == Kind::Spread) && check.penalty == 0 &&
+             counters_[check.counter].fed;
+    });
+  });
+}
+
 bool PeerFit::has_moving_penalty(size_t pod) const {
   return std::ranges::any_of(role_of_[pod]->checks, [&](const Check& check) {
     return check.penalty != 0 && counters_[check.counter].fed;

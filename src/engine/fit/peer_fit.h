@@ -40,6 +40,8 @@ class PeerFit {
   bool alike(size_t pod, size_t other) const { return role_of_[pod] == role_of_[other]; }
   // Whether placing more pods like this one can open a node to it, or change its penalties.
   bool can_gain_nodes(size_t pod) const;
+  // Whether the same nodes may pass or fail by the order in which the pods come.
+  bool depends_on_order() const;
   bool has_moving_penalty(size_t pod) const;
   // Whether the pod needs the company of a pod in the attempt, and none of `earlier` is such a pod.
   bool awaits_company(size_t pod, std::span<const size_t> earlier) const;

@@ -110,7 +110,18 @@ std::optional<Proposal> Search::fill(const Part& part, DomainId domain) {
   } else if (attempt_.countable(part)) {
     best = fill_by_count(part, domain);
   }
-  return best ? best : stepwise_.fill(part, domain);
+  if (best && part.is_pod_set()) return best;
+  if (!best) best = stepwise_.fill(part, domain);
+  if (best && &part == request_.parts.data() && !meets_bound(part, domain, *best)) {
+    stepwise_.tighten(part, domain, *best);
+  }
+  return best;
+}
+
+bool Search::meets_bound(const Part& part, DomainId domain, const Proposal& proposal) {
+  const Part& guide = largest_pod_set(part);
+  return proposal.cost.domains <=
+         least_cost(attempt_.room(guide).room, attempt_.footing(), domain, guide.seats).domains;
 }
 
 std::optional<Proposal> Search::fill_by_count(const Part& pod_set, DomainId domain) {

@@ -32,6 +32,7 @@ class Search {
   std::optional<Proposal> fill_in_order(const Part& group, DomainId domain, bool reversed);
   std::optional<Proposal> fill_as_one(const Part& group, DomainId domain);
   bool may_hold(const Part& part, DomainId domain);
+  bool meets_bound(const Part& part, DomainId domain, const Proposal& proposal);
 
   const Part& largest_pod_set(const Part& part) const;
   int64_t least_penalty(const Part& part, DomainId scope);

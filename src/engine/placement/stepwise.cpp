@@ -30,8 +30,9 @@ class Stepwise::Walk {
   // A seat tries nodes in ascending order of this: a penalty, if those move, and a list position.
   using Option = std::pair<int32_t, size_t>;
 
-  Walk(Attempt& attempt, const Part& part, DomainId domain)
-      : attempt_(attempt), request_(attempt.request()), seats_(part.seats) {
+  // With `to_beat`, it takes only steps that keep it in fewer domains than that.
+  Walk(Attempt& attempt, const Part& part, DomainId domain, const Cost* to_beat = nullptr)
+      : attempt_(attempt), request_(attempt.request()), seats_(part.seats), to_beat_(to_beat) {
     std::iota(seats_.begin(), seats_.end(), part.first_seat);
     for (const size_t seat : seats_) {
       const auto [nodes, added] = nodes_.try_emplace(request_.seats[seat].part);
@@ -64,9 +65,13 @@ class Stepwise::Walk {
     for (; at < nodes.size() && (moving || !best); ++at) {
       const Option option(moving ? attempt_.penalty(seat, nodes[at]) : 0, at);
       if (option <= tried || (best && option > best)) continue;
-      if (attempt_.allows(seat, nodes[at]) && leaves_room_for_ties(seat, nodes[at])) best = option;
+      if (attempt_.allows(seat, nodes[at]) && leaves_room_for_ties(seat, nodes[at]) &&
+          (!to_beat_ || cost_with(nodes[at]).domains < to_beat_->domains)) {
+        best = option;
+      }
     }
     if (!best) return false;
+    if (to_beat_) costs_.push_back(cost_with(nodes[best->second]));
     attempt_.put(seat, nodes[best->second]);
     taken_.push_back(*best);
     return true;
@@ -78,14 +83,45 @@ class Stepwise::Walk {
     }
   }
 
+  // Backs up and tries on. Returns whether the search came to an end before the step.
+  bool search_until(int64_t last_step) {
+    for (; !done() && attempt_.steps() < last_step; ++attempt_.steps()) {
+      if (depth() == 0 && !next_order()) return true;
+      if (depth() == 0 || advance(retreat())) go_on();
+    }
+    return done();
+  }
+
+ private:
   Option retreat() {
     attempt_.undo_to(attempt_.mark() - 1);
+    if (to_beat_) costs_.pop_back();
     const Option last = taken_.back();
     taken_.pop_back();
     return last;
   }
 
- private:
+  // Affinity and spread look at the pods that came before, so unlike seats may fit in one order
+  // and not in another.
+  bool next_order() {
+    const PeerFit* peers = attempt_.peers();
+    if (!peers || !peers->depends_on_order()) return false;
+    if (runs_.empty()) {
+      for (size_t at = 0, run = 0; at < seats_.size(); ++at) {
+        run += at > 0 && !alike(seats_[at - 1], seats_[at]) ? 1 : 0;
+        runs_[seats_[at]] = run;
+      }
+    }
+    attempt_.steps() += std::ssize(seats_);
+    return std::ranges::next_permutation(seats_, {}, [&](size_t seat) { return runs_[seat]; })
+        .found;
+  }
+
+  Cost cost_with(DomainId leaf) const {
+    Cost cost = entry_cost(attempt_.tree(), attempt_.footing(), leaf);
+    return costs_.empty() ? cost : cost += costs_.back();
+  }
+
   const Leaves& nodes_of(size_t seat) const { return nodes_.at(request_.seats[seat].part); }
   const PodShape* shape_of(size_t seat) const {
     return request_.seats[seat].member->profile->shape.get();
@@ -126,12 +162,15 @@ class Stepwise::Walk {
     return unlisted || (peers && peers->has_moving_penalty(seat));
   }
 
-  bool interchangeable(size_t earlier, size_t seat) const {
-    const PeerFit* peers = attempt_.peers();
+  bool alike(size_t earlier, size_t seat) const {
     return request_.seats[earlier].part == request_.seats[seat].part &&
            shape_of(earlier) == shape_of(seat) &&
-           request_.seats[earlier].ties == request_.seats[seat].ties &&
-           (!peers || (peers->alike(earlier, seat) && !peers->can_gain_nodes(seat)));
+           (!attempt_.peers() || attempt_.peers()->alike(earlier, seat));
+  }
+
+  bool interchangeable(size_t earlier, size_t seat) const {
+    return alike(earlier, seat) && request_.seats[earlier].ties == request_.seats[seat].ties &&
+           !(attempt_.peers() && attempt_.peers()->can_gain_nodes(seat));
   }
 
   // The first seat of a slice decides its domain, so that must have room for the whole slice.
@@ -148,7 +187,10 @@ class Stepwise::Walk {
   const Request& request_;
   std::vector<size_t> seats_;
   std::map<uint32_t, Leaves> nodes_;  // by part
+  std::map<size_t, size_t> runs_;     // of like seats in the first order, by seat
   std::vector<Option> taken_;
+  const Cost* to_beat_;
+  std::vector<Cost> costs_;  // so far, at each depth
 };
 
 std::optional<Proposal> Stepwise::fill(const Part& part, DomainId domain) {
@@ -161,20 +203,42 @@ std::optional<Proposal> Stepwise::fill(const Part& part, DomainId domain) {
   }
 
   const int64_t first_step = attempt_.steps();
-  const int64_t last_step = first_step + std::min(allowance_, kAllowancePerDomain);
-  while (!walk.done() && walk.depth() > 0 && attempt_.steps() < last_step) {
-    ++attempt_.steps();
-    if (walk.advance(walk.retreat())) walk.go_on();
-  }
+  gave_up_ |= !walk.search_until(first_step + std::min(allowance_, kAllowancePerDomain));
   allowance_ -= attempt_.steps() - first_step;
+  return conclude(walk, part, mark);
+}
 
+void Stepwise::tighten(const Part& part, DomainId domain, Proposal& proposal) {
+  if (part.seats > kMostSeatsTightened) return;
+  const size_t mark = attempt_.mark();
+  while (tightening_allowance_ > 0) {
+    const int64_t first_step = attempt_.steps();
+    Walk walk(attempt_, part, domain, &proposal.cost);
+    walk.go_on();
+    walk.search_until(first_step + tightening_allowance_);
+    tightening_allowance_ -= attempt_.steps() - first_step + 1;
+    std::optional<Proposal> tighter = conclude(walk, part, mark);
+    if (!tighter) return;
+    proposal = std::move(*tighter);
+  }
+}
+
+std::optional<Proposal> Stepwise::conclude(const Walk& walk, const Part& part, size_t mark) {
   if (!walk.done()) {
-    gave_up_ = gave_up_ || walk.depth() > 0;
     attempt_.undo_to(mark);
     return std::nullopt;
   }
   Proposal proposal = attempt_.take_back(part, mark);
-  if (part.is_pod_set() && attempt_.countable(part)) std::ranges::sort(proposal.leaves);
+  // Consecutive ranks are to be neighbours, wherever seats can trade places.
+  for (const Part& pod_set : attempt_.request().parts) {
+    if (!pod_set.is_pod_set() || !attempt_.countable(pod_set) ||
+        pod_set.first_seat < part.first_seat ||
+        pod_set.first_seat >= part.first_seat + part.seats) {
+      continue;
+    }
+    const auto first = proposal.leaves.begin() + (pod_set.first_seat - part.first_seat);
+    std::sort(first, first + pod_set.seats);
+  }
   return proposal;
 }
 

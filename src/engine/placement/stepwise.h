@@ -24,6 +24,8 @@ class Stepwise {
   // The first pass through a domain is always made; only backing up is limited.
   std::optional<Proposal> fill(const Part& part, DomainId domain);
   void renew_allowance() { allowance_ = kAllowance; }
+  // Looks for an arrangement in fewer domains, as far as the part is small enough to try them out.
+  void tighten(const Part& part, DomainId domain, Proposal& proposal);
 
   const DeadEnd& dead_end() const { return dead_end_; }
   bool gave_up() const { return gave_up_; }
@@ -31,11 +33,15 @@ class Stepwise {
  private:
   static constexpr int64_t kAllowance = 200'000;
   static constexpr int64_t kAllowancePerDomain = 40'000;
+  static constexpr int32_t kMostSeatsTightened = 16;
 
   class Walk;
 
+  std::optional<Proposal> conclude(const Walk& walk, const Part& part, size_t mark);
+
   Attempt& attempt_;
   int64_t allowance_ = kAllowance;
+  int64_t tightening_allowance_ = kAllowancePerDomain;
   DeadEnd dead_end_;
   bool gave_up_ = false;
 };

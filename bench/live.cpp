@@ -1,0 +1,155 @@
+// Muster, kube-scheduler and the floor, each on a new control plane with the pods already waiting.
+// The time runs from the first bind that a watch shows to the last.
+#include <fstream>
+#include <functional>
+#include <thread>
+
+#include <absl/container/flat_hash_set.h>
+#include <benchmark/benchmark.h>
+#include <fmt/format.h>
+
+#include "install/crds.h"
+#include "kube/reflector.h"
+#include "sandbox/control_plane.h"
+#include "sandbox/scheduler.h"
+#include "support/manifests.h"
+
+namespace muster::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int kNodes = 5'000;
+constexpr int kPods = 10'000;
+constexpr int kInFlight = 64;
+constexpr const char* kPodPath = "/api/v1/namespaces/default/pods";
+
+enum class Contender { Floor, KubeScheduler, Muster };
+
+void send_all(const net::ApiServer& server, int count,
+              const std::function<kube::Request(int)>& request) {
+  net::CurlTransport transport(server);
+  for (int sent = 0, answered = 0; answered < count; transport.poll(1s)) {
+    for (; sent < count && sent - answered < kInFlight; ++sent) {
+      transport.send(request(sent), [&](const kube::Response& response) {
+        if (!response.ok()) throw std::runtime_error(kube::describe(response));
+        ++answered;
+      });
+    }
+  }
+}
+
+std::string rack_name(int node) { return fmt::format("b{}-r{}", node / 512, node); }
+
+void populate(const net::ApiServer& server, const std::string& scheduler) {
+  net::Client client(server);
+  install::install_crds(client);
+  send_all(server, kNodes, [](int node) {
+    return kube::Request{"POST", "/api/v1/nodes", rack(rack_name(node), 1), "application/yaml"};
+  });
+  send_all(server, kPods, [&](int pod) {
+    const Work work{
+        .name = fmt::format("p{}", pod), .gpus = 1, .spec = "schedulerName: " + scheduler};
+    return kube::Request{"POST", kPodPath, lone_pods(work), "application/yaml"};
+  });
+}
+
+// No scheduler at all: it lists nothing, watches nothing and knows every answer beforehand.
+void post_bindings(const net::ApiServer& server) {
+  send_all(server, kPods, [](int pod) {
+    return kube::Request{
+        "POST", fmt::format("{}/p{}-0/binding", kPodPath, pod),
+        fmt::format(R"({{"metadata":{{"name":"p{}-0"}},"target":{{"name":"{}-n0"}}}})", pod,
+                    rack_name(pod % kNodes))};
+  });
+}
+
+class Stopwatch final : public kube::Sink {
+ public:
+  explicit Stopwatch(net::ApiServer server) : transport_(std::move(server)) {
+    while (!listed_) transport_.poll(1s);
+  }
+
+  double seconds_to_bind_all() {
+    const kube::Instant limit = transport_.now() + 10min;
+    while (bound_.size() < kPods) {
+      if (transport_.now() > limit) throw std::runtime_error("not every pod was bound");
+      transport_.poll(1s);
+    }
+    return std::chrono::duration<double>(transport_.now() - first_).count();
+  }
+
+  void changed(const objects::Value& pod) override {
+    if (bound_.empty()) first_ = transport_.now();
+    bound_.insert(pod["metadata"]["name"].text());
+  }
+  void list_ended() override { listed_ = true; }
+  void list_began() override {}
+  void deleted(const objects::Value& /*pod*/) override {}
+  void interrupted(const std::string& /*message*/) override {}
+  void resumed() override {}
+
+ private:
+  net::CurlTransport transport_;
+  kube::Reflector reflector_{
+      transport_, {fmt::format("{}?fieldSelector=spec.nodeName!%3D", kPodPath)}, *this, 1};
+  absl::flat_hash_set<std::string> bound_;
+  kube::Instant first_;
+  bool listed_ = false;
+};
+
+double cpu_seconds(pid_t process) {
+  clockid_t clock = 0;
+  timespec time{};
+  clock_getcpuclockid(process, &clock);
+  clock_gettime(clock, &time);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+}
+
+double peak_mebibytes(pid_t process) {
+  std::ifstream status(fmt::format("/proc/{}/status", process));
+  for (std::string word; status >> word && word != "VmHWM:";) {
+  }
+  double kibibytes = 0;
+  status >> kibibytes;
+  return kibibytes / 1024;
+}
+
+void race(benchmark::State& state, Contender contender) {
+  while (state.KeepRunning()) {
+    sandbox::ControlPlane plane;
+    populate(plane.server(), contender == Contender::Muster ? "muster" : "default-scheduler");
+    Stopwatch stopwatch(plane.server());
+
+    std::jthread floor;
+    std::optional<sandbox::Scheduler> muster;
+    pid_t process = 0;
+    if (contender == Contender::Floor) {
+      floor = std::jthread(post_bindings, plane.server());
+    } else if (contender == Contender::KubeScheduler) {
+      process = plane.start_kube_scheduler().pid();
+    } else {
+      muster.emplace(MUSTER_BINARY, plane.kubeconfig(),
+                     std::vector<std::string>{"--leader-elect=false"},
+                     plane.folder().path() / "muster.log");
+      process = muster->process().pid();
+    }
+    const double seconds = stopwatch.seconds_to_bind_all();
+    state.SetIterationTime(seconds);
+    state.counters["pods/s"] = kPods / seconds;
+    if (process == 0) continue;
+    state.counters["CPU ms/pod"] = 1000 * cpu_seconds(process) / kPods;
+    state.counters["peak MiB"] = peak_mebibytes(process);
+  }
+}
+
+void once(benchmark::internal::Benchmark* race) {
+  race->UseManualTime()->Iterations(1)->Unit(benchmark::kSecond);
+}
+
+BENCHMARK_CAPTURE(race, , Contender::Floor)->Name("Live/floor")->Apply(once);
+BENCHMARK_CAPTURE(race, , Contender::KubeScheduler)->Name("Live/kube-scheduler")->Apply(once);
+BENCHMARK_CAPTURE(race, , Contender::Muster)->Name("Live/muster")->Apply(once);
+
+}  // namespace
+}  // namespace muster::test
