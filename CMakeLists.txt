@@ -11,6 +11,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(BUILD_TESTING "Build the tests and benchmarks" ON)
+option(MUSTER_MIMALLOC "Allocate with mimalloc, which sanitizers cannot see into" ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 
 include(cmake/dependencies.cmake)

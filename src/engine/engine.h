@@ -134,7 +134,7 @@ class Engine {
   Ledger ledger_;
   Forest forest_;
   Placer placer_;
-  WaitQueue queue_;
+  WaitQueue queue_{ledger_};
 
   absl::flat_hash_map<PodId, PodRecord> pods_;
   absl::node_hash_map<WorkloadId, Work> works_;

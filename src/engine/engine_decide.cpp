@@ -13,7 +13,7 @@ Decisions Engine::decide(Time now, int64_t budget) {
   review_changed(now, decisions);
 
   if (std::exchange(cluster_changed_, false)) queue_.wake_all();
-  queue_.wake_for_room(ledger_, freed_);
+  queue_.begin_round(freed_);
   freed_.clear();
   // A pod that is placed may be the company that one refused earlier was waiting for.
   for (queue_.wake_for_tallies(); budget > 0 && queue_.next() != WorkloadId::None;

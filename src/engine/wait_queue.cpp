@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <tuple>
 
-#include "engine/fit/node_fit.h"
-
 namespace muster::engine {
 namespace {
 
@@ -29,7 +27,10 @@ WaitQueue::Ask WaitQueue::ask_of(WorkloadId id, const Workload& workload, Standi
   const auto like_the_first = [&](const Member& member) {
     return member.profile->shape == group.members[0].profile->shape;
   };
-  if (standing != Standing::Unplaced || !group.children.empty() || !group.wish.slices.empty() ||
+  // Where members have finished, the slices that are left may be of any size.
+  const bool has_gaps = !group.wish.slices.empty() && !group.members.empty() &&
+                        group.members.back().position + 1 != std::ssize(group.members);
+  if (standing != Standing::Unplaced || !group.children.empty() || has_gaps ||
       !std::ranges::all_of(group.members, like_the_first)) {
     return {.alone = id};
   }
@@ -46,9 +47,9 @@ WaitQueue::Place WaitQueue::join(WorkloadId id, const Workload& workload, Standi
   const auto [entry, added] = lines_.try_emplace(ask_of(id, workload, standing));
   Line& line = entry->second;
   if (added) line.shapes = shapes_of(workload);
-  if (!line.parked && (added || ticket < *line.tickets.begin())) {
-    if (!added) heads_.erase(*line.tickets.begin());
-    heads_.insert(ticket);
+  if (added || ticket < *line.tickets.begin()) {
+    if (!added) heads_for(line).erase(*line.tickets.begin());
+    heads_for(line).emplace(ticket, &line);
   }
   line.tickets.insert(line.tickets.end(), ticket);
   return {entry, ticket};
@@ -61,12 +62,12 @@ void WaitQueue::leave(const Place& place) {
     return;
   }
   line.tickets.erase(line.tickets.begin());
-  if (!line.parked) heads_.erase(place.ticket);
+  heads_for(line).erase(place.ticket);
   if (line.tickets.empty()) {
     watching_lines_ -= line.watched.empty() ? 0 : 1;
     lines_.erase(place.line);
-  } else if (!line.parked) {
-    heads_.insert(*line.tickets.begin());
+  } else {
+    heads_for(line).emplace(*line.tickets.begin(), &line);
   }
 }
 
@@ -75,44 +76,69 @@ WaitQueue::Place WaitQueue::set_apart(const Place& place, const Workload& worklo
   return join(place.ticket.id, workload, place.ticket.fresh ? Standing::Unique : Standing::Broken);
 }
 
+void WaitQueue::begin_round(const NodeSet& freed) {
+  offered_up_to_.reset();
+  if (freed.empty()) return;
+  ++offer_;
+  for (const NodeId node : freed) on_offer_.insert(node);
+}
+
+WorkloadId WaitQueue::next() {
+  if (!on_offer_.empty()) offer_room();
+  return awake_.empty() ? WorkloadId::None : awake_.begin()->first.id;
+}
+
+// Goes only as far as the first line that is awake, since that one may use the room up.
+void WaitQueue::offer_room() {
+  auto head = offered_up_to_ ? parked_.upper_bound(*offered_up_to_) : parked_.begin();
+  for (; head != parked_.end(); ++head) {
+    if (!awake_.empty() && awake_.begin()->first < head->first) return;
+    offered_up_to_ = head->first;
+    Line& line = *head->second;
+    if (std::exchange(line.last_offer, offer_) != offer_ && gains_room(line)) return wake(line);
+  }
+  on_offer_.clear();
+}
+
+bool WaitQueue::gains_room(Line& line) const {
+  if (line.fits.empty() || line.fits_revision != ledger_.columns().revision()) {
+    line.fits.clear();
+    for (const ShapeRef& shape : line.shapes) line.fits.emplace_back(ledger_, *shape);
+    line.fits_revision = ledger_.columns().revision();
+  }
+  return std::ranges::any_of(line.fits, [&](const NodeFit& fit) {
+    return std::ranges::any_of(on_offer_, [&](NodeId node) { return fit.fits(node); });
+  });
+}
+
 void WaitQueue::park(const Place& place, const std::vector<std::shared_ptr<const Tally>>& tallies) {
   Line& line = place.line->second;
-  heads_.erase(*line.tickets.begin());
+  parked_.insert(awake_.extract(*line.tickets.begin()));
   line.parked = true;
+  line.last_offer = offer_;
   for (const auto& tally : tallies) line.watched.emplace_back(tally, tally->fingerprint);
   watching_lines_ += line.watched.empty() ? 0 : 1;
 }
 
 void WaitQueue::wake(Line& line) {
-  if (!line.parked) return;
+  awake_.insert(parked_.extract(*line.tickets.begin()));
   line.parked = false;
   watching_lines_ -= line.watched.empty() ? 0 : 1;
   line.watched.clear();
-  heads_.insert(*line.tickets.begin());
 }
 
-// Lines are in order of address, which `heads_` sorts away.
 void WaitQueue::wake_all() {
-  for (auto& [ask, line] : lines_) wake(line);
-}
-
-void WaitQueue::wake_for_room(const Ledger& ledger, const NodeSet& freed) {
-  if (freed.begin() == freed.end()) return;
-  const auto gains = [&](const ShapeRef& shape) {
-    const NodeFit fit(ledger, *shape);
-    return std::ranges::any_of(freed, [&](NodeId node) { return fit.fits(node); });
-  };
-  for (auto& [ask, line] : lines_) {
-    if (line.parked && std::ranges::any_of(line.shapes, gains)) wake(line);
-  }
+  while (!parked_.empty()) wake(*parked_.begin()->second);
 }
 
 void WaitQueue::wake_for_tallies() {
   if (watching_lines_ == 0) return;
   const auto changed = [](const auto& watch) { return watch.first->fingerprint != watch.second; };
-  for (auto& [ask, line] : lines_) {
-    if (std::ranges::any_of(line.watched, changed)) wake(line);
+  std::vector<Line*> stirred;
+  for (const auto& [ticket, line] : parked_) {
+    if (std::ranges::any_of(line->watched, changed)) stirred.push_back(line);
   }
+  for (Line* line : stirred) wake(*line);
 }
 
 }  // namespace muster::engine

@@ -1,6 +1,7 @@
 // The engine keeps counts up to date in place. Whatever has happened, it must answer as one that
 // has just been told the present.
 #include <random>
+#include <set>
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>
@@ -44,10 +45,7 @@ class Churn {
   // The same gang stays in the queue until it fits, or for a few rounds. Returns whether it did.
   bool offer_gang() {
     if (!gang_ || below(8) == 0) {
-      const int pods = 1 + static_cast<int>(below(4));
-      const TopologyWish wish{TopologyWish::Kind::Required, below(2) == 0 ? kRack : kBlock};
-      gang_ = {.root = pod_set(last_pod_ + 1, pods, profiles_[below(profiles_.size())], wish)};
-      last_pod_ += pods;
+      gang_ = random_gang();
       veteran_.set_workload(WorkloadId{1}, *gang_);
     }
     const std::map<int, std::string> placed = decide_and_bind(veteran_);
@@ -59,8 +57,41 @@ class Churn {
     return true;
   }
 
+  // Keeps a dozen gangs waiting, and decides in small steps. Returns how many started.
+  int serve_backlog() {
+    while (backlog_.size() < 12) {
+      const Workload gang = random_gang();
+      const auto id = static_cast<WorkloadId>(last_pod_);
+      veteran_.set_workload(id, backlog_[id] = gang);
+    }
+    std::set<WorkloadId> started;
+    for (engine::Decisions decisions{.wake = {}}; decisions.wake != kNever;) {
+      decisions = veteran_.decide({}, 1 + static_cast<int64_t>(below(10)));
+      for (const auto& [workload, pod, rank] : decisions.binds) {
+        occupy(static_cast<int>(pod),
+               {*veteran_.begin_bind(pod), backlog_.at(workload).root.members[0].profile});
+        started.insert(workload);
+      }
+    }
+    for (const WorkloadId id : started) veteran_.remove_workload(backlog_.extract(id).key());
+    for (const auto& [id, gang] : backlog_) {
+      gang_ = gang;
+      EXPECT_TRUE(ask_a_novice().empty()) << "a gang that fits was left asleep";
+    }
+    if (!backlog_.empty()) veteran_.remove_workload(backlog_.extract(backlog_.begin()).key());
+    return static_cast<int>(started.size());
+  }
+
  private:
   size_t below(size_t limit) { return random_() % limit; }
+
+  Workload random_gang() {
+    const int pods = 1 + static_cast<int>(below(4));
+    const TopologyWish wish{TopologyWish::Kind::Required, below(2) == 0 ? kRack : kBlock};
+    last_pod_ += pods;
+    return {.priority = static_cast<int>(below(3)),
+            .root = pod_set(last_pod_ - pods + 1, pods, profiles_[below(profiles_.size())], wish)};
+  }
 
   void occupy(int pod, const Occupant& occupant) {
     veteran_.set_occupant(static_cast<PodId>(pod), occupants_[pod] = occupant);
@@ -83,6 +114,7 @@ class Churn {
   std::map<std::string, Node> nodes_;
   std::map<int, Occupant> occupants_;
   std::optional<Workload> gang_;
+  std::map<WorkloadId, Workload> backlog_;
   int last_pod_ = 0;
 };
 
@@ -98,6 +130,19 @@ TEST(Churn, HistoryLeavesNoTraceInDecisions) {
     }
   }
   EXPECT_GT(placed, 1000);
+}
+
+TEST(Churn, NoGangThatFitsIsLeftAsleep) {
+  int started = 0;
+  for (int seed = 0; seed < 10 && !HasFailure(); ++seed) {
+    Churn churn(seed);
+    for (int round = 0; round < 200 && !HasFailure(); ++round) {
+      SCOPED_TRACE(fmt::format("seed {}, round {}", seed, round));
+      for (int change = 0; change < 3; ++change) churn.change_something();
+      started += churn.serve_backlog();
+    }
+  }
+  EXPECT_GT(started, 1000);
 }
 
 }  // namespace

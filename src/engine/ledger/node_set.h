@@ -22,6 +22,7 @@ class NodeSet {
     nodes_.clear();
   }
 
+  bool empty() const { return nodes_.empty(); }
   auto begin() const { return nodes_.begin(); }
   auto end() const { return nodes_.end(); }
 

@@ -40,8 +40,9 @@ std::shared_ptr<RankedRoom> RoomCache::for_one_attempt(Room::Spec spec, Room::Ov
 void RoomCache::make_space() {
   const size_t limit = std::clamp(kMaxCells / (ledger_.node_limit() + 1), kMinRooms, kMaxRooms);
   if (rooms_.size() < limit) return;
-  rooms_.erase(std::ranges::min_element(rooms_, {},
-                                        [](const auto& entry) { return entry.second.last_use; }));
+  // At least half go at once, so that this is rare.
+  std::erase_if(rooms_,
+                [&](const auto& entry) { return entry.second.last_use + limit / 2 <= uses_; });
 }
 
 }  // namespace muster::engine
