@@ -39,7 +39,7 @@ spec:
       containers:
       - {name: main, image: example.com/train:1, resources: {limits: {nvidia.com/gpu: 8}}}
 ---
-# It waits for that rack.
+# Another whole rack.
 apiVersion: batch/v1
 kind: Job
 metadata:
@@ -60,7 +60,7 @@ spec:
       containers:
       - {name: main, image: example.com/train:1, resources: {limits: {nvidia.com/gpu: 8}}}
 ---
-# Small pods, as close together as they can be.
+# Ten GPUs in small pods. They wait until the hour is over.
 apiVersion: batch/v1
 kind: Job
 metadata:
