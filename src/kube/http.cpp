@@ -36,7 +36,8 @@ std::string shortened(std::string text, size_t most_bytes) {
   if (text.size() <= most_bytes) return text;
   size_t end = most_bytes - kEllipsis.size();
   while (end > 0 && (text[end] & 0xC0) == 0x80) --end;  // not inside a UTF-8 character
-  return text.replace(end, std::string::npos, kEllipsis);
+  text.resize(end);
+  return text.append(kEllipsis);
 }
 
 std::string describe(const Response& response) {

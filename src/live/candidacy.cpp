@@ -12,7 +12,7 @@ Candidacy::Candidacy(net::ApiServer server, kube::ElectionOptions options,
 
 void Candidacy::resign() {
   const auto resigned = std::make_shared<std::promise<void>>();
-  std::future<void> done = resigned->get_future();
+  const std::future<void> done = resigned->get_future();
   transport_.post([this, resigned] { election_.stop([resigned] { resigned->set_value(); }); });
   done.wait();
 }

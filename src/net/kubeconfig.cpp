@@ -28,7 +28,7 @@ constexpr std::array kUnsupportedUserFields = {"auth-provider", "as",       "as-
 
 // A named cluster, user or context, kept beyond the reading of its file.
 struct Entry {
-  Entry(const Value& named, std::string_view kind, fs::path origin)
+  Entry(const Value& named, std::string_view kind, const fs::path& origin)
       : title(fmt::format("{}: {} \"{}\"", origin.string(), kind, named["name"].text())),
         folder(fs::absolute(origin).parent_path()),
         fields(parser.parse(named[kind].json())) {}

@@ -85,8 +85,8 @@ void ControlPlane::start_api_server() {
             "--service-account-key-file=" + file("server.crt"),
             "--service-account-signing-key-file=" + file("server.key"),
             // Each of these waits for a controller that does not run here.
-            "--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection,"
-            "TaintNodesByCondition",
+            "--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection",
+            "--disable-admission-plugins=TaintNodesByCondition",
         });
   net::Client client(server(), /*retries=*/0);
   api_server_->wait_until([&] {

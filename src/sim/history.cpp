@@ -62,7 +62,7 @@ void History::observe(const assembly::Changes& changes) {
     if (record && record->assembly) touched.push_back(record->assembly->id);
   }
   std::ranges::sort(touched);
-  touched.erase(std::unique(touched.begin(), touched.end()), touched.end());
+  touched.erase(std::ranges::unique(touched).begin(), touched.end());
   for (const WorkloadId id : touched) update(id);
 }
 

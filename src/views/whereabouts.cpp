@@ -26,7 +26,7 @@ std::vector<std::string> path_of(const Node& node, const Topology& topology) {
 
 std::string whereabouts(const engine::Engine& engine, std::vector<std::string> nodes) {
   std::ranges::sort(nodes);
-  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+  nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
   if (nodes.size() <= 1) return nodes.empty() ? "" : nodes[0];
   std::string text = counted(std::ssize(nodes), "node");
   const std::span levels = levels_above_nodes(engine.topology());

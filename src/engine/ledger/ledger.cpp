@@ -103,7 +103,7 @@ void Ledger::detach(SlotId id) {
   Slot& slot = slots_[id];
   check(slot.node != kNone, "a slot is taken off its node once");
   std::vector<SlotId>& neighbours = nodes_[slot.node].slots;
-  *std::find(neighbours.rbegin(), neighbours.rend(), id) = neighbours.back();
+  *std::ranges::find(neighbours.rbegin(), neighbours.rend(), id) = neighbours.back();
   neighbours.pop_back();
   columns_.charge(slot.node, slot.shape().requests, -1);
   census_.count(slot, -1);

@@ -236,8 +236,8 @@ std::optional<Proposal> Stepwise::conclude(const Walk& walk, const Part& part, s
         pod_set.first_seat >= part.first_seat + part.seats) {
       continue;
     }
-    const auto first = proposal.leaves.begin() + (pod_set.first_seat - part.first_seat);
-    std::sort(first, first + pod_set.seats);
+    std::ranges::sort(
+        std::span(proposal.leaves).subspan(pod_set.first_seat - part.first_seat, pod_set.seats));
   }
   return proposal;
 }
