@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "assembly/enrolment.h"
 #include "assembly/workloads.h"
 #include "model/overloaded.h"
 
@@ -30,7 +31,8 @@ bool same_member(const Pod& left, const Pod& right) {
   };
   const auto ties = [](const Pod& pod) {
     return std::tie(pod.completion_index, pod.spec.priority, pod.spec.network, pod.spec.scheduler,
-                    pod.owner, pod.membership);
+                    pod.owner, pod.membership, pod.queueing, pod.spec.awaits_release,
+                    pod.handed_node);
   };
   return state(left) == state(right) && ties(left) == ties(right);
 }
@@ -39,26 +41,31 @@ bool same_member(const Pod& left, const Pod& right) {
 
 void Assembler::set(dialects::Object object) {
   using namespace dialects;
-  std::visit(
-      Overloaded{
-          [&](Pod& pod) { set_pod(std::move(pod)); },
-          [&](Job& job) { set_job(std::move(job)); },
-          [&](NodeObject& node) { engine_.set_node(std::move(node.node)); },
-          [&](TopologyObject& topology) {
-            if (!topology.problem.empty()) return remove(object);
-            engine_.set_topology(std::move(topology.topology));
-          },
-          [&](Namespace& space) { engine_.set_namespace(space.metadata.name, space.labels); },
-          [&](Claim& claim) { derive_all(storage_.set(std::move(claim))); },
-          [&](Volume& volume) { derive_all(storage_.set(std::move(volume))); },
-          [](const auto& /*unwatched*/) {},
-      },
-      object);
+  book_.set(object);
+  std::visit(Overloaded{
+                 [&](Pod& pod) { set_pod(std::move(pod)); },
+                 [&](Job& job) { set_job(std::move(job)); },
+                 [&](NodeObject& node) { engine_.set_node(std::move(node.node)); },
+                 [&](TopologyObject& topology) {
+                   if (!topology.problem.empty()) return remove(object);
+                   engine_.set_topology(std::move(topology.topology));
+                 },
+                 [&](Namespace& space) {
+                   engine_.set_namespace(space.metadata.name, space.labels);
+                   mark_namespace(space.metadata.name);
+                 },
+                 [&](WorkloadObject& workload) { set_record(std::move(workload)); },
+                 [&](Claim& claim) { derive_all(storage_.set(std::move(claim))); },
+                 [&](Volume& volume) { derive_all(storage_.set(std::move(volume))); },
+                 [&](const auto& /*policy*/) { set_policy(object, true); },
+             },
+             object);
 }
 
 void Assembler::remove(const dialects::Object& object) {
   using namespace dialects;
   const Metadata& metadata = metadata_of(object);
+  book_.remove(object);
   std::visit(Overloaded{
                  [&](const Pod&) { remove_pod(metadata.key()); },
                  [&](const Job&) { remove_job(metadata); },
@@ -67,7 +74,8 @@ void Assembler::remove(const dialects::Object& object) {
                  [&](const Namespace&) { engine_.set_namespace(metadata.name, {}); },
                  [&](const Claim& claim) { derive_all(storage_.remove(claim)); },
                  [&](const Volume& volume) { derive_all(storage_.remove(volume)); },
-                 [](const auto& /*unwatched*/) {},
+                 [&](const WorkloadObject&) { remove_record(metadata.key()); },
+                 [&](const auto& /*policy*/) { set_policy(object, false); },
              },
              object);
 }
@@ -88,9 +96,11 @@ void Assembler::set_pod(Pod pod) {
   count_waiting(record, -1);
   if (moves) leave(record);
   storage_.remove_user(record.id, record.pod);
+  if (!added) caps_.count(record.pod, -1);
   pod.spec.shape = shapes_.intern(*pod.spec.shape);
   record.pod = std::move(pod);
   storage_.add_user(record.id, record.pod);
+  caps_.count(record.pod, 1);
   if (moves) enrol(record);
   count_waiting(record, 1);
   if (record.assembly) changes_.pods.push_back(record.id);
@@ -110,6 +120,7 @@ void Assembler::remove_pod(const std::string& key) {
   count_waiting(record, -1);
   leave(record);
   storage_.remove_user(id, record.pod);
+  caps_.count(record.pod, -1);
   engine_.remove_occupant(id);
   if (assembly && assembly->identity->kind == Identity::Kind::PodGroup && record.rank &&
       !record.retired) {
@@ -142,10 +153,14 @@ void Assembler::derive(PodRecord& record) {
     hindrance = storage_.constrain(pod, shape, profile.labels);
     profile.shape = shapes_.intern(shape);
   }
-  if (!pod.spec.gates.empty()) {
+  // A gate's owner can lift it only from a pod that exists, so it does not hold a template back.
+  if (!pod.spec.gates.empty() && !pod.metadata.uid.empty()) {
     hindrance = {Blocker::Kind::Held, "is held by the scheduling gate " + pod.spec.gates[0]};
   }
   if (!pod.spec.problem.empty()) hindrance = {Blocker::Kind::Invalid, pod.spec.problem};
+  if (record.assembly && !record.steered && !hindrance) {
+    hindrance = {Blocker::Kind::Held, "is left to the scheduler " + pod.spec.scheduler};
+  }
   if (pod.bound()) hindrance.reset();
 
   const bool same_profile = record.profile && *record.profile == profile;
@@ -157,6 +172,12 @@ void Assembler::derive(PodRecord& record) {
 
 void Assembler::derive_all(const std::vector<PodId>& pods) {
   for (const PodId id : pods) {
+    // A mould goes by the id of its assembly.
+    if (const auto user = assemblies_by_id_.find(static_cast<WorkloadId>(id));
+        user != assemblies_by_id_.end()) {
+      mark_changed(*user->second);
+      continue;
+    }
     PodRecord& record = pods_.at(id);
     derive(record);
     occupy(record, false);
@@ -167,21 +188,28 @@ void Assembler::derive_all(const std::vector<PodId>& pods) {
 void Assembler::occupy(const PodRecord& record, bool was_nominated) {
   using State = Occupant::State;
   const Pod& pod = record.pod;
-  if (pod.bound() && !pod.ended()) {
+  const bool handed = record.steered && pod.live() && !pod.handed_node.empty();
+  if ((pod.bound() && !pod.ended()) || handed) {
     const State state = pod.metadata.deleting ? State::Terminating : State::Bound;
-    engine_.set_occupant(record.id, {pod.spec.node, record.profile, state});
-  } else if (!record.assembly && pod.live() && !pod.nominated_node.empty()) {
+    engine_.set_occupant(record.id, {pod.bound() ? pod.spec.node : pod.handed_node, record.profile,
+                                     state, 0, pod.spec.grace_period});
+  } else if (!record.steered && pod.live() && !pod.nominated_node.empty()) {
     engine_.set_occupant(record.id, {pod.nominated_node, record.profile, State::Nominated,
                                      pod.spec.priority.value_or(0)});
-  } else if (pod.ended() || (was_nominated && !record.assembly)) {
+  } else if (pod.ended() || !pod.handed_node.empty() || (was_nominated && !record.steered)) {
     engine_.remove_occupant(record.id);
   }
 }
 
+// Any Job may turn out to be queued, so all Jobs have their pods.
 void Assembler::enrol(PodRecord& record) {
   const Pod& pod = record.pod;
-  if (pod.spec.scheduler != scheduler_name_) return;
-  Assembly& assembly = assembly_for(identity_of(pod));
+  const Identity identity = identity_of(pod);
+  const bool queued = !pod.queueing.queue.empty() || identity.kind == Identity::Kind::Job;
+  record.steered = pod.spec.scheduler == settings_.scheduler_name ||
+                   (queued && (pod.spec.awaits_release || !pod.handed_node.empty()));
+  if (!record.steered && !queued) return;
+  Assembly& assembly = assembly_for(identity);
   record.assembly = &assembly;
   assembly.pods.emplace(record.id, &record);
   std::vector<std::string>& shunned = assembly.shunned_nodes;
@@ -220,26 +248,47 @@ void Assembler::mark_changed(Assembly& assembly) {
   if (!std::exchange(assembly.changed, true)) changes_.workloads.push_back(assembly.id);
 }
 
+void Assembler::mark_namespace(const std::string& space) {
+  for (auto entry = assemblies_.lower_bound({space, ""});
+       entry != assemblies_.end() && entry->first.space == space; ++entry) {
+    mark_changed(entry->second);
+  }
+}
+
 Changes Assembler::flush() {
+  follow_queues();
   for (const WorkloadId id : changes_.workloads) {
     Assembly& assembly = *assemblies_by_id_.at(id);
+    file_under_queue(assembly);
+    cast_mould(assembly);
+    rebuild(assembly);
     assembly.changed = false;
-    if (assembly.job || !assembly.pods.empty()) {
-      rebuild(assembly);
-    } else {
-      engine_.remove_workload(id);
-      assemblies_by_id_.erase(id);
-      assemblies_.erase(assemblies_.find(*assembly.identity));
-    }
+    if (assembly.job || !assembly.pods.empty() || !assembly.workloads.empty()) continue;
+    assemblies_by_id_.erase(id);
+    assemblies_.erase(assemblies_.find(*assembly.identity));
   }
+  caps_.tell(engine_);
+  std::vector<WorkloadId>& touched = changes_.touched = changes_.workloads;
+  for (const PodId id : changes_.pods) {
+    if (const PodRecord* record = pod(id); record && record->assembly)
+      touched.push_back(record->assembly->id);
+  }
+  std::ranges::sort(touched);
+  touched.erase(std::ranges::unique(touched).begin(), touched.end());
   return std::exchange(changes_, {});
 }
 
-void Assembler::rebuild(Assembly& assembly) {
+bool Assembler::is_ours(const Assembly& assembly) const {
   const dialects::Job* job = assembly.job.get();
-  assembly.ours = !assembly.pods.empty() ||
-                  (job->membership.group.empty() && (job->pods.scheduler == scheduler_name_ ||
-                                                     (job->suspended && !job->queue.empty())));
+  if (job && !job->membership.group.empty()) return false;
+  return !assembly.queue.empty() || (job && job->pods.scheduler == settings_.scheduler_name) ||
+         std::ranges::any_of(assembly.pods, [&](const auto& entry) {
+           return entry.second->pod.spec.scheduler == settings_.scheduler_name;
+         });
+}
+
+void Assembler::rebuild(Assembly& assembly) {
+  assembly.ours = is_ours(assembly);
   Workload workload;
   if (assembly.ours) {
     switch (assembly.identity->kind) {
@@ -252,14 +301,25 @@ void Assembler::rebuild(Assembly& assembly) {
       case Identity::Kind::PodGroup:
         workload = group_workload(assembly);
         break;
+      case Identity::Kind::Workload:
+        workload = foreign_workload(assembly);
+        break;
     }
   }
-  if (!workload.blocker && workload.root.members.empty() && workload.root.children.empty()) {
+  const bool has_nothing = workload.root.members.empty() && workload.root.children.empty();
+  if ((has_nothing && !workload.blocker) || (assembly.record && assembly.record->finished())) {
     engine_.remove_workload(assembly.id);
     return;
   }
   workload.name = assembly.identity->key();
   workload.shunned_nodes = assembly.shunned_nodes;
+  workload.pod_priority = workload.priority;
+  if (!assembly.queue.empty()) assembly::enrol(assembly, book_, caps_, settings_, workload);
+  if (assembly.needs_queue) {
+    workload.blocker = {
+        Blocker::Kind::Misconfigured,
+        "needs a queue, which the label " + std::string(dialects::kQueueNameLabel) + " names"};
+  }
   engine_.set_workload(assembly.id, std::move(workload));
 }
 

@@ -2,12 +2,16 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/node_hash_map.h>
 
+#include "assembly/caps.h"
+#include "assembly/classes.h"
+#include "assembly/queue_book.h"
 #include "assembly/records.h"
 #include "assembly/storage.h"
 #include "dialects/kinds.h"
@@ -18,16 +22,17 @@ namespace muster::assembly {
 
 // What is different since the last flush. Any of it may be gone.
 struct Changes {
-  std::vector<PodId> pods = {};  // only Muster's; one may be listed twice
+  std::vector<PodId> pods = {};  // only those of a workload; one may be listed twice
   std::vector<WorkloadId> workloads = {};
+  std::vector<WorkloadId> touched = {};  // those, and the workloads of those pods
 };
 
 // Joins objects, in any order of arrival, into what the engine knows: nodes, the pods that take
 // room on them, and workloads. It is also the cache that the control steps read.
 class Assembler {
  public:
-  Assembler(engine::Engine& engine, std::string scheduler_name)
-      : engine_(engine), scheduler_name_(std::move(scheduler_name)) {}
+  Assembler(engine::Engine& engine, const Settings& settings)
+      : engine_(engine), settings_(settings), book_(settings) {}
 
   void set(dialects::Object object);
   // Reads only the object's type and name.
@@ -41,12 +46,21 @@ class Assembler {
   const PodRecord* pod(const std::string& key) const;
   const Assembly* assembly(WorkloadId id) const;
   int64_t waiting_pods() const { return waiting_pods_; }
+  const QueueBook& queues() const { return book_; }
+  // By the key of their LocalQueue, which need not exist.
+  const std::map<std::string, std::set<WorkloadId>>& queued() const { return queued_; }
 
  private:
   void set_pod(dialects::Pod pod);
   void remove_pod(const std::string& key);
   void set_job(dialects::Job job);
   void remove_job(const dialects::Metadata& job);
+
+  void set_record(dialects::WorkloadObject workload);
+  void remove_record(const std::string& key);
+  void set_policy(const dialects::Object& object, bool exists);
+  void recount_caps(const std::string& space);
+  void follow_queues();
 
   void derive(PodRecord& record);
   void derive_all(const std::vector<PodId>& pods);
@@ -57,10 +71,18 @@ class Assembler {
 
   Assembly& assembly_for(Identity identity);
   void mark_changed(Assembly& assembly);
+  void mark_namespace(const std::string& space);
+  void mark_queued();
+  void file_under_queue(Assembly& assembly);
+  void cast_mould(Assembly& assembly);
+  bool is_ours(const Assembly& assembly) const;
   void rebuild(Assembly& assembly);
 
   engine::Engine& engine_;
-  std::string scheduler_name_;
+  const Settings& settings_;
+  QueueBook book_;
+  Caps caps_;
+  Classes classes_;
   ShapePool shapes_;
   Storage storage_;
 
@@ -68,6 +90,8 @@ class Assembler {
   absl::flat_hash_map<std::string, PodId> pod_ids_;
   std::map<Identity, Assembly> assemblies_;
   absl::flat_hash_map<WorkloadId, Assembly*> assemblies_by_id_;
+  absl::flat_hash_map<std::string, Assembly*> assemblies_by_record_;
+  std::map<std::string, std::set<WorkloadId>> queued_;
   Changes changes_;
   uint64_t last_id_ = 0;
   int64_t waiting_pods_ = 0;

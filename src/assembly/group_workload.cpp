@@ -55,7 +55,38 @@ std::optional<Blocker> find_nonsense(const Records& live) {
                                         first.membership.total)};
 }
 
-std::vector<PodSet> split_by_role(const Records& seats, Workload& workload) {
+// A pod that disagrees with those that run must not keep them from being mended or released.
+void drop_strays(Records& live) {
+  const auto bound =
+      std::ranges::find_if(live, [](const PodRecord* one) { return one->pod.bound(); });
+  if (bound == live.end()) return;
+  const int total = (*bound)->pod.membership.total;
+  std::erase_if(live, [&](const PodRecord* one) {
+    return !one->pod.bound() && one->pod.membership.total != total;
+  });
+}
+
+// Of a group that Muster bound whole, a member that has left no trace may well have succeeded.
+bool was_never_whole(const Records& live) {
+  return std::ranges::any_of(
+      live, [](const PodRecord* one) { return !one->pod.bound_rank && one->steered; });
+}
+
+void add_unknown_members(const Records& seats, PodSet& like) {
+  std::vector<Member>& members = like.group.members;
+  if (members.empty()) return;
+  for (int rank = 0; rank < std::ssize(seats); ++rank) {
+    if (!seats[rank]) members.push_back({PodId::None, rank, like.size++, members[0].profile});
+  }
+  std::ranges::sort(members, {}, &Member::rank);
+}
+
+// An admission goes by this name, so it must outlast the pod that gave it.
+std::string lasting_name(const dialects::Pod& pod, size_t index) {
+  return pod.membership.role.empty() ? fmt::format("set-{}", index) : pod.membership.role;
+}
+
+std::vector<PodSet> split_by_role(const Records& seats, bool queued, Workload& workload) {
   std::vector<PodSet> sets;
   std::map<Role, size_t> by_role;
   for (const PodRecord* record : seats) {
@@ -63,7 +94,9 @@ std::vector<PodSet> split_by_role(const Records& seats, Workload& workload) {
     const auto [entry, added] = by_role.try_emplace(role_of(*record), sets.size());
     if (added) {
       const dialects::NetworkRequest& network = record->pod.spec.network;
-      sets.push_back({{record->pod.metadata.name, network.wish}, network.together_with});
+      const std::string name =
+          queued ? lasting_name(record->pod, sets.size()) : record->pod.metadata.name;
+      sets.push_back({{name, network.wish}, network.together_with});
     }
     PodSet& set = sets[entry->second];
     const int position = set.size++;
@@ -120,9 +153,11 @@ Workload group_workload(Assembly& assembly) {
     if (!record->pod.live()) continue;
     live.push_back(record);
     workload.priority = std::max(workload.priority, record->pod.spec.priority.value_or(0));
+    workload.preempts = workload.preempts && record->pod.spec.preempts;
     workload.created = std::min(workload.created, record->pod.metadata.created);
   }
   if (live.empty()) return {};
+  drop_strays(live);
   workload.blocker = find_nonsense(live);
   if (workload.blocker) return workload;
 
@@ -132,7 +167,10 @@ Workload group_workload(Assembly& assembly) {
     return record && (record->pod.live() || record->pod.phase == Phase::Succeeded);
   });
   check_complete(workload, present, total);
-  std::vector<PodSet> sets = split_by_role(seats, workload);
+  std::vector<PodSet> sets = split_by_role(seats, !assembly.queue.empty(), workload);
+  if (was_never_whole(live) &&
+      std::ranges::any_of(live, [](const PodRecord* one) { return one->pod.bound(); }))
+    add_unknown_members(seats, sets.back());
   for (const PodSet& set : sets) {
     if (present == total) check_slices(workload, set.group.wish, set.size);
   }

@@ -52,20 +52,23 @@ Roster take_roster(Assembly& assembly, const Job& job) {
 }
 
 // Admission may have changed the template, so a real pod is the better likeness of a missing one.
-const dialects::PodTemplate& likeness(const Job& job, const Roster& roster) {
-  return roster.live.empty() ? job.pods : roster.live.begin()->second->pod.spec;
+const dialects::PodTemplate& likeness(const Assembly& assembly, const Roster& roster) {
+  if (!roster.live.empty()) return roster.live.begin()->second->pod.spec;
+  return assembly.mould ? assembly.mould->pod.spec : assembly.job->pods;
 }
 
 void seat_gang(Assembly& assembly, const Roster& roster, Workload& workload) {
   const Job& job = *assembly.job;
-  const dialects::PodTemplate& spec = likeness(job, roster);
+  const dialects::PodTemplate& spec = likeness(assembly, roster);
   PodProfile vacancy{spec.shape, job.metadata.space, spec.labels};
-  if (!assembly.vacancy || *assembly.vacancy != vacancy) {
+  if (assembly.mould) {
+    assembly.vacancy = assembly.mould->profile;
+  } else if (!assembly.vacancy || *assembly.vacancy != vacancy) {
     assembly.vacancy = std::make_shared<PodProfile>(std::move(vacancy));
   }
   Group& pod_set = workload.root;
   for (const auto& [rank, record] : roster.live) add_member(workload, pod_set, *record, rank);
-  const int64_t wanted = job.wanted_pods(roster.done);
+  const int64_t wanted = job.pods_when_running(roster.done);
   for (int64_t index = 0; std::ssize(pod_set.members) < wanted; ++index) {
     index = roster.ended_indexes.next_absent(index);
     const auto rank = static_cast<int>(index);
@@ -73,7 +76,9 @@ void seat_gang(Assembly& assembly, const Roster& roster, Workload& workload) {
     pod_set.members.push_back({.rank = rank, .position = rank, .profile = assembly.vacancy});
   }
   std::ranges::sort(pod_set.members, {}, &Member::rank);
-  check_complete(workload, std::ssize(roster.live), wanted);
+  // A queued Job is planned from its template, and gets its pods when it is admitted.
+  if (!assembly.mould) check_complete(workload, std::ssize(roster.live), wanted);
+  if (assembly.mould && assembly.mould->hindrance) block(workload, *assembly.mould->hindrance);
   check_slices(workload, pod_set.wish,
                std::min(job.parallelism, job.completions.value_or(INT32_MAX)));
 }
@@ -96,9 +101,8 @@ void seat_loosely(const Roster& roster, Workload& workload) {
 
 Blocker suspension(const Job& job) {
   if (job.released)
-    return {Kind::Held, "was released whole, and starts again once its pods are gone"};
-  if (job.queue.empty()) return {Kind::Held, "is suspended"};
-  return {Kind::Held, fmt::format("is suspended until the queue {} admits it", job.queue)};
+    return {Kind::Held, "was evicted whole, and is queued again once its pods are gone"};
+  return {Kind::Held, "is suspended"};
 }
 
 // The Job may only be on its way, and then it is better that its pods do not start one by one.
@@ -116,17 +120,20 @@ Workload job_workload(Assembly& assembly) {
   const Roster roster = take_roster(assembly, job);
   if (job.ended() || job.metadata.deleting) return {};
 
-  const dialects::PodTemplate& spec = likeness(job, roster);
+  const dialects::PodTemplate& spec = likeness(assembly, roster);
   Workload workload{.priority = spec.priority.value_or(0),
                     .created = job.metadata.created,
-                    .root = {.name = std::string(kOnlyPodSet), .wish = spec.network.wish}};
+                    .root = {.name = std::string(kOnlyPodSet), .wish = spec.network.wish},
+                    .preempts = spec.preempts};
   if (!job.problem.empty()) {
     workload.blocker = {Kind::Invalid, job.problem};
     return workload;
   }
   if (!spec.problem.empty() && spec.node.empty()) block(workload, {Kind::Invalid, spec.problem});
 
-  if (job.suspended) {
+  if (assembly.mould) {
+    seat_gang(assembly, roster, workload);
+  } else if (job.suspended) {
     block(workload, suspension(job));
   } else if (job.is_gang()) {
     seat_gang(assembly, roster, workload);

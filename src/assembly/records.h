@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <map>
 #include <memory>
 #include <optional>
@@ -8,6 +10,7 @@
 #include <vector>
 
 #include "dialects/job.h"
+#include "dialects/kueue_workload.h"
 #include "dialects/pod.h"
 #include "model/workload.h"
 
@@ -21,16 +24,17 @@ struct PodRecord {
   PodId id = PodId::None;
   ProfileRef profile = {};
   std::optional<Blocker> hindrance = {};  // what keeps this very pod from any node
-  Assembly* assembly = nullptr;           // null for another scheduler's pod
+  Assembly* assembly = nullptr;  // null for another scheduler's, unless of a Job or a queue
+  bool steered = false;          // it is Muster that gives it its node
   std::optional<int> rank = {};
   bool retired = false;  // it belongs to an earlier run of its group
 
-  bool waiting() const { return assembly && pod.live() && !pod.bound(); }
+  bool waiting() const { return steered && pod.live() && !pod.bound(); }
 };
 
 // What users call a workload.
 struct Identity {
-  enum class Kind { Pod, Job, PodGroup };
+  enum class Kind { Pod, Job, PodGroup, Workload };
 
   std::string space;
   std::string name;
@@ -38,8 +42,8 @@ struct Identity {
 
   std::string key() const { return space + '/' + name; }
   std::string_view kind_name() const {
-    if (kind == Kind::Pod) return "Pod";
-    return kind == Kind::Job ? "Job" : "PodGroup";
+    constexpr std::array kNames = {"Pod", "Job", "PodGroup", "Workload"};
+    return kNames.at(static_cast<size_t>(kind));
   }
   auto operator<=>(const Identity&) const = default;
 };
@@ -58,6 +62,22 @@ struct Assembly {
   std::vector<std::string> shunned_nodes = {};
   ProfileRef vacancy = {};  // stands for a Job's missing pods
   bool changed = false;
+
+  std::string queue = {};    // its LocalQueue
+  bool needs_queue = false;  // and it has none
+  std::vector<dialects::WorkloadObject> workloads = {};
+  const dialects::WorkloadObject* record = nullptr;  // among those; the others are left over
+  std::unique_ptr<PodRecord> mould = {};             // what a queued Job's pods will be
+
+  const dialects::Pod& first_pod() const { return pods.begin()->second->pod; }
+  bool has_live_pods() const {
+    return std::ranges::any_of(pods, [](const auto& entry) { return entry.second->pod.live(); });
+  }
+  // Null while it has neither its Job nor a pod of its own.
+  const dialects::Queueing* queueing() const {
+    if (identity->kind == Identity::Kind::Job) return job ? &job->queueing : nullptr;
+    return pods.empty() ? nullptr : &pods.rbegin()->second->pod.queueing;
+  }
 };
 
 }  // namespace muster::assembly

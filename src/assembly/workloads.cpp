@@ -5,6 +5,7 @@
 namespace muster::assembly {
 
 Workload pod_workload(Assembly& assembly) {
+  if (assembly.pods.empty()) return {};
   PodRecord& record = *assembly.pods.begin()->second;
   record.rank = 0;
   if (!record.pod.live()) return {};
@@ -12,11 +13,34 @@ Workload pod_workload(Assembly& assembly) {
   Workload workload{.priority = spec.priority.value_or(0),
                     .created = record.pod.metadata.created,
                     .root = {.name = std::string(kOnlyPodSet), .wish = spec.network.wish},
-                    .blocker = record.hindrance};
+                    .blocker = record.hindrance,
+                    .preempts = spec.preempts};
   workload.root.members.push_back(
       {.pod = record.hindrance ? PodId::None : record.id, .profile = record.profile});
   if (!record.pod.bound()) check_slices(workload, spec.network.wish, 1);
   return workload;
+}
+
+Workload foreign_workload(const Assembly& assembly) {
+  const dialects::WorkloadObject& record = *assembly.record;
+  if (record.finished()) return {};
+  return {.created = record.metadata.created,
+          .blocker = Blocker{Blocker::Kind::Invalid,
+                             "belongs to no Job or pod, so Muster cannot start it"},
+          .evictable = false};
+}
+
+dialects::Phase phase_of(const Assembly& assembly) {
+  using dialects::Phase;
+  if (assembly.job) return assembly.job->phase;
+  if (assembly.pods.empty() || assembly.has_live_pods()) return Phase::Pending;
+  int succeeded = 0;
+  int total = 1;
+  for (const auto& [id, record] : assembly.pods) {
+    succeeded += record->pod.phase == Phase::Succeeded ? 1 : 0;
+    total = std::max(total, record->pod.membership.total);
+  }
+  return succeeded >= total ? Phase::Succeeded : Phase::Failed;
 }
 
 void block(Workload& workload, Blocker cause) {

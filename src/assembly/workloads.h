@@ -13,6 +13,11 @@ inline constexpr std::string_view kOnlyPodSet = "main";
 Workload pod_workload(Assembly& assembly);
 Workload job_workload(Assembly& assembly);
 Workload group_workload(Assembly& assembly);
+// For a Workload whose owner is of a kind that Muster does not know. It only keeps its quota.
+Workload foreign_workload(const Assembly& assembly);
+
+// Succeeded or Failed once it is over, and Pending until then.
+dialects::Phase phase_of(const Assembly& assembly);
 
 // Keeps the first cause, except that making no sense outweighs any other.
 void block(Workload& workload, Blocker cause);

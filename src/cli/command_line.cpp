@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands.h"
+#include "dialects/configuration.h"
 #include "engine/scoring/scorer.h"
 #include "live/log.h"
 
@@ -40,7 +41,21 @@ void add_cluster_flags(CLI::App& command, net::KubeconfigOptions& cluster) {
   command.add_option("--context", cluster.context, "The kubeconfig's context to use");
 }
 
-void add_policy_flags(CLI::App& command, Settings& settings) {
+// Options are read in the order in which they are declared, so the flags override the file.
+void add_policy_flags(CLI::App& command, Settings& settings, std::vector<std::string>& notices) {
+  command
+      .add_option_function<std::string>(
+          "--config",
+          [&](const std::string& file) { notices = dialects::read_configuration(file, settings); },
+          "Muster's configuration file, or Kueue's")
+      ->type_name("FILE");
+  command.add_flag("--fair-sharing", settings.fair_sharing,
+                   "Share what a cohort lends by the queues' weights");
+  command.add_flag("--require-queue", settings.queue_required, "Start no work that has no queue");
+  command.add_flag("--hand-over", settings.hand_over,
+                   "Leave the binding of queued work to the scheduler that it names");
+  add_duration(command, "--minimum-run-time", settings.minimum_run_time,
+               "How long new work is safe from preemption");
   std::vector<std::string> scorers;
   for (const engine::Scorer& scorer : engine::scorers()) scorers.emplace_back(scorer.name);
   command.add_option("--scorer", settings.scorer, "What chooses among equally close places")
@@ -55,19 +70,31 @@ void add_policy_flags(CLI::App& command, Settings& settings) {
 CLI::App* add_run(CLI::App& app, RunOptions& options) {
   CLI::App* command = app.add_subcommand("run", "Schedule the pods whose schedulerName is muster");
   add_cluster_flags(*command, options.cluster);
-  add_policy_flags(*command, options.settings);
+  add_policy_flags(*command, options.settings, options.notices);
   command->add_option("--listen", options.listen, "Where /healthz, /readyz and /metrics are served")
       ->type_name("HOST:PORT")
       ->capture_default_str();
   command->add_flag(
       "--leader-elect", options.leader_elect,
       "Write only while holding the Lease; --leader-elect=false for a single process");
-  command->add_option("--lease-namespace", options.lease_namespace, "Where the Lease is kept")
+  command
+      ->add_option("--lease-namespace", options.lease_namespace,
+                   "Where the Lease and the webhook's Secret are kept")
       ->capture_default_str();
   add_duration(*command, "--lease-duration", options.lease_duration,
                "How long a standby waits for a leader that has gone silent",
                std::chrono::seconds(2))
       ->default_str(format_duration(options.lease_duration));
+  command
+      ->add_option("--webhook", options.webhook,
+                   "Serve the webhook, which the API server reaches here")
+      ->type_name("NAMESPACE/SERVICE|https://HOST:PORT");
+  command->add_option("--webhook-listen", options.webhook_listen, "Where the webhook is served")
+      ->type_name("HOST:PORT")
+      ->capture_default_str();
+  add_duration(*command, "--webhook-certificate-lifetime", options.certificate_lifetime,
+               "A new one is issued after two thirds of this", std::chrono::seconds(30))
+      ->default_str("365d");
   command->add_option("--log-level", options.log_level, "The least that is logged")
       ->check(CLI::IsMember({"debug", "info", "warning", "error"}))
       ->capture_default_str();
@@ -91,7 +118,7 @@ void add_simulate(CLI::App& app, SimulateOptions& options) {
       ->capture_default_str();
   add_duration(*command, "--until", options.until,
                "Stop here, and not when nothing more can change");
-  add_policy_flags(*command, options.settings);
+  add_policy_flags(*command, options.settings, options.notices);
   command->callback([&] { simulate(options); });
 }
 

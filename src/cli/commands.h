@@ -16,16 +16,21 @@ namespace muster::cli {
 struct RunOptions {
   net::KubeconfigOptions cluster = {};
   Settings settings = {};
+  std::vector<std::string> notices = {};  // about the configuration file
   std::string listen = "127.0.0.1:8080";
   std::string log_level = "info";
   bool leader_elect = true;
   std::string lease_namespace = "kube-system";
   Duration lease_duration = std::chrono::seconds(15);
+  std::string webhook = {};
+  std::string webhook_listen = ":9443";
+  Duration certificate_lifetime = std::chrono::days(365);
 };
 
 struct SimulateOptions {
   std::vector<std::filesystem::path> files = {};
   Settings settings = {};
+  std::vector<std::string> notices = {};  // about the configuration file
   std::string output = "table";
   std::optional<Duration> until = {};
 };

@@ -10,6 +10,7 @@
 #include "live/log.h"
 #include "live/service.h"
 #include "server/status_server.h"
+#include "server/webhook_server.h"
 
 namespace muster::cli {
 namespace {
@@ -45,10 +46,22 @@ void run(const RunOptions& options) {
                                {"instance", setup.instance},
                                {"server", setup.server.url},
                                {"listen", options.listen}});
+  for (const std::string& notice : options.notices) live::log::warning(notice);
   live::Service service(setup);
-  const server::StatusServer status(options.listen, {.healthy = [&] { return service.healthy(); },
-                                                     .ready = [&] { return service.ready(); },
-                                                     .metrics = [&] { return service.metrics(); }});
+  std::optional<server::WebhookServer> reviews;
+  if (!options.webhook.empty()) {
+    reviews.emplace(options.webhook_listen, setup.server,
+                    webhook::Keeper::Options{webhook::Address(options.webhook),
+                                             options.lease_namespace, options.certificate_lifetime},
+                    options.settings, [](const std::string& cause) {
+                      live::log::warning("the webhook is not up to date, and is tried again",
+                                         {{"cause", cause}});
+                    });
+  }
+  const server::Listener status = server::serve_status(
+      options.listen, {.healthy = [&] { return service.healthy(); },
+                       .ready = [&] { return service.ready() && (!reviews || reviews->ready()); },
+                       .metrics = [&] { return service.metrics(); }});
   const std::jthread stopper([&](const std::stop_token& stop) {
     while (!stop.stop_requested()) {
       if (signals.wait(std::chrono::milliseconds(200))) return service.stop();

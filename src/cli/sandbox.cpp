@@ -14,7 +14,9 @@ void start_sandbox(const SandboxOptions& options) {
   fmt::print(stderr, "Starting etcd, kube-apiserver, kube-controller-manager and Muster...\n");
   sandbox::Sandbox sandbox({.cluster = options.cluster,
                             .muster_binary = std::filesystem::read_symlink("/proc/self/exe")});
-  const sandbox::Scheduler& scheduler = sandbox.start_scheduler(options.scheduler_flags);
+  std::vector<std::string> flags = sandbox.webhook_flags();
+  flags.insert(flags.end(), options.scheduler_flags.begin(), options.scheduler_flags.end());
+  const sandbox::Scheduler& scheduler = sandbox.start_scheduler(flags);
 
   const auto& [blocks, racks, nodes, gpus] = options.cluster;
   fmt::print(stderr,

@@ -8,6 +8,7 @@ namespace muster::cli {
 
 void simulate(const SimulateOptions& options) {
   sim::Scenario scenario = sim::read_scenario(options.files, options.settings.scheduler_name);
+  scenario.notices.insert(scenario.notices.begin(), options.notices.begin(), options.notices.end());
   for (const std::string& notice : scenario.notices) {
     fmt::print(stderr, "notice: {}\n", views::printable(notice));
   }

@@ -14,8 +14,9 @@ void Announcer::warn(const assembly::Assembly& about, std::string reason, std::s
 
 // A group has no object of its own, so its first pod stands for it.
 void Announcer::add(const assembly::Assembly& about, Announce event) {
+  if (!about.job && about.pods.empty()) return;
   event.kind = about.job ? "Job" : "Pod";
-  event.object = about.job ? about.job->metadata : about.pods.begin()->second->pod.metadata;
+  event.object = about.job ? about.job->metadata : about.first_pod().metadata;
   event.workload = about.identity->key();
   listener_(event);
   if (waiting_.size() == kMaxWaiting) {

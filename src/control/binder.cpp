@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "control/records.h"
 #include "views/whereabouts.h"
 #include "views/words.h"
 
@@ -56,11 +57,42 @@ std::optional<Write> Binder::next_bind() {
     if (!node) continue;
     const PodRecord& record = *cache_.pod(pod);
     attempts_[pod].version = record.pod.metadata.version;
+    attempts_[pod].node = *node;
+    if (std::optional<Ungate> ungate = ungate_for(record, *node)) {
+      return Write{std::move(*ungate), record.assembly->id, pod};
+    }
     const bool grouped = record.assembly->identity->kind == assembly::Identity::Kind::PodGroup;
     return Write{Bind{record.pod.metadata, *node, grouped ? record.rank : std::nullopt},
                  record.assembly->id, pod};
   }
   return std::nullopt;
+}
+
+// A pod that another scheduler binds is named its node. One of ours comes round again afterwards.
+std::optional<Ungate> Binder::ungate_for(const PodRecord& record, const std::string& node) const {
+  const assembly::Assembly& assembly = *record.assembly;
+  const dialects::PodTemplate& spec = record.pod.spec;
+  if (!spec.awaits_release && (assembly.job || !assembly.record)) return std::nullopt;
+  Ungate ungate{record.pod.metadata, spec};
+  engine_.workload(assembly.id)->root.for_each_pod_set([&](const Group& pod_set) {
+    if (assembly.record && !assembly.job &&
+        std::ranges::count(pod_set.members, record.id, &Member::pod) > 0) {
+      ungate.edits = edits_for(*assembly.record, pod_set.name, cache_.queues());
+    }
+  });
+  if (!spec.awaits_release) {
+    ungate.edits.node_selector = {};  // only a gated pod's can change
+    const bool lacks_something =
+        !dialects::same_placing(spec, dialects::with_edits(spec, ungate.edits));
+    return lacks_something ? std::optional(ungate) : std::nullopt;
+  }
+  if (spec.scheduler != settings_.scheduler_name) {
+    const engine::Ledger& ledger = engine_.ledger();
+    const std::string* host = ledger.node(ledger.find_node(node)).labels.find(kHostnameLabel);
+    ungate.edits.node_selector.set(kHostnameLabel, host ? *host : node);
+    ungate.node = node;
+  }
+  return ungate;
 }
 
 // A write that changes nothing makes no new version, so the message names the old one.
@@ -73,15 +105,16 @@ Write Binder::fence(PodId pod) const {
 }
 
 void Binder::finished(const Write& write, const Outcome& outcome, Time now) {
-  const auto* bind = std::get_if<Bind>(&write.action);
-  const dialects::Metadata& pod = bind ? bind->pod : std::get<SetWaiting>(write.action).pod;
+  const bool bind = !std::holds_alternative<SetWaiting>(write.action);
+  const dialects::Metadata& pod = object_of(write.action);
   const auto entry = attempts_.find(write.pod);
   using enum Outcome::Kind;
   if (outcome.kind == Done || entry == attempts_.end() || entry->second.version != pod.version) {
     return;
   }
   Attempt& attempt = entry->second;
-  if (bind) attempt.failure = fmt::format("its bind to {} failed: {}", bind->node, outcome.message);
+  if (bind)
+    attempt.failure = fmt::format("its bind to {} failed: {}", attempt.node, outcome.message);
   if (bind && outcome.kind == Refused) {
     attempt.version.clear();
     engine_.bind_refused(write.pod, attempt.failure, now);

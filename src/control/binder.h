@@ -19,8 +19,9 @@ namespace muster::control {
 // write for the same version, of which the API server can accept only it or the bind.
 class Binder final : public Step {
  public:
-  Binder(engine::Engine& engine, const assembly::Assembler& cache, Announcer& announcer)
-      : engine_(engine), cache_(cache), announcer_(announcer) {}
+  Binder(engine::Engine& engine, const assembly::Assembler& cache, const Settings& settings,
+         Announcer& announcer)
+      : engine_(engine), cache_(cache), settings_(settings), announcer_(announcer) {}
 
   void observe(const assembly::Changes& changes, Time now) override;
   void follow(const engine::Decisions& decisions, Time now) override;
@@ -31,16 +32,20 @@ class Binder final : public Step {
  private:
   struct Attempt {
     std::string version = {};  // of the pod; the last attempt is settled if there is none
+    std::string node = {};
     std::string failure = {};
     Duration pause = {};  // grows with each failure, so that a failing server is not hammered
   };
 
   std::optional<Write> next_bind();
+  std::optional<Ungate> ungate_for(const assembly::PodRecord& record,
+                                   const std::string& node) const;
   Write fence(PodId pod) const;
   void announce_start(const assembly::Assembly& assembly);
 
   engine::Engine& engine_;
   const assembly::Assembler& cache_;
+  const Settings& settings_;
   Announcer& announcer_;
   std::deque<engine::Decisions::Bind> planned_;
   absl::flat_hash_map<PodId, Attempt> attempts_;

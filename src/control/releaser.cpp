@@ -1,31 +1,50 @@
 #include "control/releaser.h"
 
-#include <algorithm>
+#include "views/reason.h"
 
 namespace muster::control {
 namespace {
 
 constexpr Duration kRetryPause = std::chrono::seconds(2);
-constexpr const char* kCause = "its gang stayed partly placed for too long, and is released whole";
+
+Evict notice(const assembly::Assembly& assembly, bool preempted, const std::string& cause) {
+  return {.reason = preempted ? "PreemptionByScheduler" : "ReleasedByScheduler",
+          .message = assembly.identity->key() + ' ' + cause,
+          .deletes = !assembly.job};
+}
 
 }  // namespace
 
+std::optional<Evict> Releaser::notice_for(const assembly::Assembly& assembly) const {
+  if (const dialects::WorkloadObject* record = assembly.record) {
+    if (!record->status.admission || !record->evicted() || record->finished()) return std::nullopt;
+    const dialects::Condition& evicted = *record->status.conditions.find("Evicted");
+    return notice(assembly, evicted.reason == "Preempted", evicted.message);
+  }
+  const Eviction* eviction = engine_.eviction(assembly.id);
+  if (!eviction || engine_.admission(assembly.id)) return std::nullopt;
+  return notice(assembly, eviction->cause != Eviction::Cause::Broken, views::describe(*eviction));
+}
+
 void Releaser::observe(const assembly::Changes& changes, Time now) {
-  for (const WorkloadId id : changes.workloads) {
+  for (const WorkloadId id : changes.touched) {
     const assembly::Assembly* assembly = cache_.assembly(id);
-    const bool marked = assembly && assembly->ours && assembly->job && assembly->job->released;
-    if (marked || engine_.releasing(id)) {
+    if (assembly && assembly->ours &&
+        ((assembly->job && assembly->job->released) || notice_for(*assembly))) {
       agenda_.set(id, now);
-    } else {
+    } else if (sent_.erase(id) > 0 || agenda_.wake() != kNever) {
       agenda_.erase(id);
-      sent_.erase(id);
     }
   }
 }
 
 void Releaser::follow(const engine::Decisions& decisions, Time now) {
-  for (const WorkloadId id : decisions.releases) {
-    announcer_.warn(*cache_.assembly(id), "Released", kCause);
+  for (const WorkloadId id : decisions.evictions) {
+    const Eviction* eviction = engine_.eviction(id);
+    if (!eviction || engine_.admission(id)) continue;
+    announcer_.warn(*cache_.assembly(id),
+                    eviction->cause == Eviction::Cause::Broken ? "Released" : "Preempted",
+                    views::describe(*eviction));
     agenda_.set(id, now);
   }
 }
@@ -34,46 +53,47 @@ std::optional<Write> Releaser::next(Time now) {
   while (writes_.empty()) {
     const std::optional<WorkloadId> id = agenda_.take_due(now);
     if (!id) return std::nullopt;
-    const assembly::Assembly* assembly = cache_.assembly(*id);
-    if (!assembly) continue;
-    if (assembly->job) {
-      review_job(*assembly);
-    } else if (engine_.releasing(*id)) {
-      review_group(*assembly);
-    }
+    if (const assembly::Assembly* assembly = cache_.assembly(*id)) review(*assembly);
   }
   Write write = std::move(writes_.front());
   writes_.pop_front();
   return write;
 }
 
-void Releaser::review_job(const assembly::Assembly& assembly) {
-  const dialects::Job& job = *assembly.job;
-  const bool has_pods = std::ranges::any_of(
-      assembly.pods, [](const auto& entry) { return entry.second->pod.live(); });
-  const bool suspend = engine_.releasing(assembly.id) && !job.suspended;
-  // Somebody may have resumed it by hand, which leaves only the mark to remove.
-  const bool resume = job.released && !(job.suspended && has_pods);
-  if (!suspend && !resume) return;
-  std::optional<std::string>& written = sent_[assembly.id].job_version;
-  if (std::exchange(written, job.metadata.version) == job.metadata.version) return;
-  writes_.push_back({SetReleased{job.metadata, suspend}, assembly.id});
-}
-
-void Releaser::review_group(const assembly::Assembly& assembly) {
-  std::set<PodId>& evictions = sent_[assembly.id].evictions;
+void Releaser::review(const assembly::Assembly& assembly) {
+  const dialects::Job* job = assembly.job.get();
+  std::optional<Evict> evict = job && job->suspended ? std::nullopt : notice_for(assembly);
+  Sent& sent = sent_[assembly.id];
   for (const auto& [id, record] : assembly.pods) {
-    if (record->pod.live() && engine_.placed(id) && evictions.insert(id).second) {
-      writes_.push_back({Evict{record->pod.metadata, kCause}, assembly.id, id});
-    }
+    if (!evict || !record->pod.live() || !engine_.placed(id) || (job && record->pod.disrupted))
+      continue;
+    if (!sent.pods.insert(id).second) continue;
+    evict->object = record->pod.metadata;
+    writes_.push_back({*evict, assembly.id, id});
+    ++sent.pods_in_flight;
   }
+  if (!job || sent.pods_in_flight > 0) return;
+  // Somebody may have resumed it by hand, which leaves only the mark to remove.
+  const bool resume = job->released && !(job->suspended && assembly.has_live_pods());
+  if (!evict && !resume) return;
+  if (std::exchange(sent.job_version, job->metadata.version) == job->metadata.version) return;
+  writes_.push_back(
+      {SetSuspended{job->metadata, evict.has_value(), evict && !assembly.record}, assembly.id});
 }
 
 void Releaser::finished(const Write& write, const Outcome& outcome, Time now) {
-  const auto sent = sent_.find(write.workload);
-  if (outcome.kind == Outcome::Kind::Done || sent == sent_.end()) return;
-  sent->second.job_version.reset();
-  sent->second.evictions.erase(write.pod);
+  const auto entry = sent_.find(write.workload);
+  if (entry == sent_.end()) return;
+  Sent& sent = entry->second;
+  const auto* evict = std::get_if<Evict>(&write.action);
+  if (evict) sent.pods_in_flight = std::max(0, sent.pods_in_flight - 1);
+  // A pod that could not be told goes all the same.
+  if (outcome.kind == Outcome::Kind::Done || (evict && !evict->deletes)) {
+    if (evict && sent.pods_in_flight == 0) agenda_.set_by(write.workload, now);
+    return;
+  }
+  sent.job_version.reset();
+  sent.pods.erase(write.pod);
   agenda_.set_by(write.workload, now + kRetryPause);
 }
 

@@ -11,11 +11,11 @@
 
 namespace muster::control {
 
-// Takes a gang that stayed partly placed off its nodes.
+// Takes an evicted workload off its nodes. A queued one is touched only once its Workload says so.
 //
-// A Job is suspended, which deletes its pods without counting them as failures, and is resumed when
-// they are gone. The mark on the Job is all the state there is, so a restart picks this up midway.
-// Bare pods are deleted, and are their owner's to make again.
+// Each pod is first told why. A Job is then suspended, which deletes its pods without counting them
+// as failures. If it has no queue it is marked, and resumed when they are gone; that mark is all
+// the state there is. Bare pods are deleted, and are their owner's to make again.
 class Releaser final : public Step {
  public:
   Releaser(const engine::Engine& engine, const assembly::Assembler& cache, Announcer& announcer)
@@ -31,11 +31,13 @@ class Releaser final : public Step {
   // Writes that were sent, and that the cache may not show yet.
   struct Sent {
     std::optional<std::string> job_version = {};
-    std::set<PodId> evictions = {};
+    std::set<PodId> pods = {};
+    int pods_in_flight = 0;
   };
 
-  void review_job(const assembly::Assembly& assembly);
-  void review_group(const assembly::Assembly& assembly);
+  // What its pods are told; nothing if it is not being evicted.
+  std::optional<Evict> notice_for(const assembly::Assembly& assembly) const;
+  void review(const assembly::Assembly& assembly);
 
   const engine::Engine& engine_;
   const assembly::Assembler& cache_;

@@ -28,13 +28,36 @@ const char* reason_of(const Blocker& blocker) {
       return "Invalid";
     case Refused:
       return "SchedulerError";
+    case Misconfigured:
+      return "Misconfigured";
   }
   return "";
 }
 
+// As Kueue names it on a Workload.
+const char* quota_reason_of(const engine::Refusal& refusal) {
+  using enum engine::FlavorMiss::Cause;
+  const auto any = [&](engine::FlavorMiss::Cause cause) {
+    return std::ranges::count(refusal.flavors, cause, &engine::FlavorMiss::cause) > 0;
+  };
+  if (refusal.blocker) {
+    if (refusal.blocker->kind == Blocker::Kind::Incomplete) return "PendingEvaluation";
+    return refusal.blocker->kind == Blocker::Kind::Held ? "Suspended" : "Misconfigured";
+  }
+  if (refusal.pods_to_leave) return "WaitingForPreemptedWorkloads";
+  if (refusal.flavors.empty() || any(QuotaInUse)) return "WaitingForQuota";
+  if (any(NoRoom)) return "TopologyPlacementFailed";
+  return any(NeverEnough) ? "ExceedsMaxQuota" : "NoMatchingFlavor";
+}
+
 // Autoscalers buy nodes for "Unschedulable", so that is said only where room is what is missing.
 WaitCondition condition_of(const engine::Refusal& refusal) {
-  const char* reason = refusal.shortfall ? "Unschedulable" : "Incomplete";
+  const bool lacks_room =
+      refusal.shortfall || std::ranges::any_of(refusal.flavors, [](const auto& miss) {
+        return miss.shortfall.has_value();
+      });
+  const char* reason = refusal.breach ? "Incomplete" : quota_reason_of(refusal);
+  if (lacks_room) reason = "Unschedulable";
   return {refusal.blocker ? reason_of(*refusal.blocker) : reason, views::describe(refusal)};
 }
 
@@ -61,6 +84,7 @@ void Reporter::stir(WorkloadId id, Time now) {
 
 std::optional<Write> Reporter::next(Time now) {
   for (int reviews = 0;; ++reviews) {
+    if (record_) return Write{*std::exchange(record_, std::nullopt)};
     if (std::optional<Write> write = next_pod()) return write;
     const std::optional<WorkloadId> id =
         reviews < kReviewsAtOnce ? agenda_.take_due(now) : std::nullopt;
@@ -74,14 +98,24 @@ void Reporter::review(WorkloadId id, Time now) {
   const std::optional<engine::Refusal> refusal = engine_.explain(id);
   condition_ = refusal ? std::optional(condition_of(*refusal)) : std::nullopt;
   // A suspension is somebody's own doing, and no failure.
-  if (assembly.waiting_pods == 0 && (!condition_ || condition_->reason == "Held")) {
+  const bool is_pending = refusal && assembly.record && !engine_.admission(id);
+  if (assembly.waiting_pods == 0 && !is_pending &&
+      (!condition_ || condition_->reason == "Held" || assembly.record)) {
     cases_.erase(id);
     return;
   }
 
   Case& known = cases_[id];
   known.stirred = kNever;
-  agenda_.set(id, now + std::max(kShortestInterval, kIntervalPerPod * cache_.waiting_pods()));
+  agenda_.set(id, now + std::max(kShortestInterval,
+                                 kIntervalPerPod * std::max<int64_t>(cache_.waiting_pods(),
+                                                                     engine_.waiting_workloads())));
+  if (is_pending) {
+    SetWorkloadStatus change{assembly.record->metadata, assembly.record->status};
+    change.status.conditions.set(
+        {"QuotaReserved", false, quota_reason_of(*refusal), condition_->message, now});
+    if (change.status != assembly.record->status) record_ = std::move(change);
+  }
   if (condition_ && std::exchange(known.reason, condition_->reason) != condition_->reason) {
     announcer_.warn(assembly, "FailedScheduling", condition_->message);
   }
@@ -96,7 +130,7 @@ std::optional<Write> Reporter::next_pod() {
     pods_.pop_front();
     // The API server gives a gated pod its own condition, which tools rely on.
     if (!record || !record->waiting() || engine_.placed(record->id) ||
-        !record->pod.spec.gates.empty()) {
+        !record->pod.spec.gates.empty() || record->pod.spec.awaits_release) {
       continue;
     }
     std::optional<WaitCondition> condition = condition_;

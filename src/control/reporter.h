@@ -11,7 +11,8 @@
 
 namespace muster::control {
 
-// Tells each waiting pod why, in its condition, and each waiting workload, in an event.
+// Tells each waiting pod why, in its condition, and each waiting workload, in an event and on
+// its Workload.
 //
 // It lets a workload come to rest first, since most wait only while their pods are being created.
 // After that it looks again at intervals that grow with the backlog, and writes only what changed.
@@ -23,7 +24,7 @@ class Reporter final : public Step {
   void observe(const assembly::Changes& changes, Time now) override;
   void follow(const engine::Decisions& decisions, Time now) override;
   std::optional<Write> next(Time now) override;
-  Time wake() const override { return pods_.empty() ? agenda_.wake() : kAtOnce; }
+  Time wake() const override { return pods_.empty() && !record_ ? agenda_.wake() : kAtOnce; }
 
  private:
   struct Case {
@@ -42,6 +43,7 @@ class Reporter final : public Step {
   absl::flat_hash_map<WorkloadId, Case> cases_;
 
   // The workload that is being reported.
+  std::optional<SetWorkloadStatus> record_;
   std::deque<PodId> pods_;
   std::optional<dialects::WaitCondition> condition_;
 };

@@ -1,55 +1,126 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
+#include <vector>
 
-#include "dialects/object.h"
-#include "dialects/pod.h"
+#include "dialects/kueue_queues.h"
+#include "dialects/kueue_workload.h"
 #include "model/workload.h"
 
-// What Muster asks of the world. Each names its object by uid, so that it never lands on another
-// of the same name.
+// What Muster asks of the world. Each names its `object` by uid, so that it never lands on another
+// of the same name. Unless it says otherwise, it holds only for that version of the object.
 namespace muster::control {
 
-// Only if the pod is still at its version.
 struct Bind {
-  dialects::Metadata pod;
+  dialects::Metadata object;
   std::string node;
   std::optional<int> rank = {};  // to be kept on the pod, where nothing else states it
 };
 
-// Sets PodScheduled to False, if the pod is still at its version.
+// Gives a pod what its admission adds, and lifts Kueue's gates.
+struct Ungate {
+  dialects::Metadata object;
+  dialects::PodTemplate current;
+  dialects::PodEdits edits;
+  std::string node = {};  // when another scheduler is to bind it there
+};
+
+// Sets a pod's PodScheduled to False.
 struct SetWaiting {
-  dialects::Metadata pod;
+  dialects::Metadata object;
   dialects::WaitCondition condition;
   bool begins = false;  // the pod had no such condition
 };
 
-// Marks the pod as disrupted, and deletes it.
+// Marks a pod, at any version, as disrupted.
 struct Evict {
-  dialects::Metadata pod;
+  dialects::Metadata object;
+  std::string reason;
   std::string message;
+  bool deletes = true;  // a Job's pods are left to its controller
 };
 
-// Suspends the Job and marks it as released, or undoes both, if it is still at its version.
-struct SetReleased {
-  dialects::Metadata job;
-  bool released = false;
+struct SetSuspended {
+  dialects::Metadata object;
+  bool suspended = false;
+  bool released = false;  // the mark by which Muster knows to resume it
+};
+
+// Gives a suspended Job's template the selector, tolerations and gates of `pristine`, and the
+// edits.
+struct EditJob {
+  dialects::Metadata object;
+  bool has_start_time = false;
+  dialects::PodTemplate current;
+  dialects::PodTemplate pristine;
+  dialects::PodEdits edits = {};
+  bool gates = false;
+  int parallelism = 0;
+  std::optional<int> completions = {};
+  bool resumes = false;
+};
+
+struct CreateWorkload {
+  dialects::Metadata object;
+  dialects::WorkloadObject workload;
+};
+
+struct SetTerms {
+  dialects::Metadata object;
+  dialects::WorkloadObject::Terms terms;
+};
+
+// How many of a pod set's pods are in each domain.
+struct Spread {
+  std::vector<std::string> levels = {};
+  std::vector<std::pair<std::vector<std::string>, int>> domains = {};
+};
+
+struct SetWorkloadStatus {
+  dialects::Metadata object;
+  dialects::WorkloadStatus status;
+  // These two hold more than Muster reads, and are written only when they change.
+  bool sets_admission = false;
+  bool sets_checks = false;
+  std::map<std::string, Spread> spreads = {};  // by pod set
+};
+
+struct DeleteWorkload {
+  dialects::Metadata object;
+};
+
+// At any version.
+struct SetQueueStatus {
+  enum class Kind { ClusterQueue, LocalQueue, Cohort };
+
+  dialects::Metadata object;
+  Kind kind = Kind::ClusterQueue;
+  dialects::QueueStatus status;
 };
 
 // A Kubernetes event.
 struct Announce {
-  std::string kind;  // of the object that it is about: a Job or a Pod
   dialects::Metadata object;
+  std::string kind;  // Job or Pod
   std::string workload;
   bool warning = false;
   std::string reason;
   std::string note;
 };
 
+using Action = std::variant<Bind, Ungate, SetWaiting, Evict, SetSuspended, EditJob, CreateWorkload,
+                            SetTerms, SetWorkloadStatus, DeleteWorkload, SetQueueStatus, Announce>;
+
+inline const dialects::Metadata& object_of(const Action& action) {
+  return std::visit([](const auto& one) -> const dialects::Metadata& { return one.object; },
+                    action);
+}
+
 struct Write {
-  std::variant<Bind, SetWaiting, Evict, SetReleased, Announce> action;
+  Action action;
   // What it concerns, for the step that made it.
   WorkloadId workload = WorkloadId::None;
   PodId pod = PodId::None;

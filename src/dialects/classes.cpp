@@ -13,6 +13,7 @@ PriorityClass decode_priority_class(const objects::Value& object) {
   note_problem(decoded.problem, [&] {
     decoded.value =
         static_cast<int32_t>(decode_integer(object["value"], Int32::min(), Int32::max(), 0));
+    decoded.preempts = !equals_ignoring_case(object["preemptionPolicy"].text(), "Never");
     decoded.is_default = object["globalDefault"].boolean().value_or(false);
   });
   return decoded;

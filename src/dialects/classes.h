@@ -16,6 +16,7 @@ struct PriorityClass {
   Metadata metadata;
   int32_t value = 0;
   bool is_default = false;
+  bool preempts = true;
   std::string problem = {};
 };
 

@@ -1,6 +1,9 @@
 #include "dialects/fields.h"
 
+#include <algorithm>
+
 #include <absl/strings/match.h>
+#include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
 namespace muster::dialects {
@@ -10,14 +13,7 @@ using objects::Value;
 
 void append_requirements(const Value& list, Selector& selector) {
   for (const Value& item : list.items()) {
-    const auto op = decode_choice<Operator>(item, "operator",
-                                            {{"In", Operator::In},
-                                             {"NotIn", Operator::NotIn},
-                                             {"Exists", Operator::Exists},
-                                             {"DoesNotExist", Operator::DoesNotExist},
-                                             {"Gt", Operator::Gt},
-                                             {"Lt", Operator::Lt}});
-    selector.push_back({item["key"].text(), op, item["values"].texts()});
+    selector.push_back({item["key"].text(), decode_operator(item), item["values"].texts()});
   }
 }
 
@@ -33,6 +29,55 @@ int64_t decode_integer(const Value& value, int64_t least, int64_t most, int64_t 
   if (number < least) value.reject(fmt::format("must be at least {}, not {}", least, *number));
   if (number > most) value.reject(fmt::format("{} is over the limit of {}", *number, most));
   return *number;
+}
+
+double decode_number(const Value& value, double absent) {
+  if (!value) return absent;
+  double number = 0;
+  if (absl::SimpleAtod(value.text(), &number) && number >= 0 && number <= kMaxAmount) return number;
+  const std::optional<Amount> thousandths = parse_amount(kCpu, value.text());
+  if (!thousandths)
+    value.reject(fmt::format("must be a quantity of 0 or more, not {}", value.text()));
+  return to_units(kCpu, *thousandths);
+}
+
+std::optional<Duration> decode_duration(const Value& value) {
+  if (!value) return std::nullopt;
+  const std::optional<Duration> duration = parse_duration(value.text());
+  if (!duration)
+    value.reject(fmt::format("\"{}\" is not a time such as 90s or 1h30m", value.text()));
+  return duration;
+}
+
+std::vector<std::string> fields_other_than(const Value& map,
+                                           std::initializer_list<std::string_view> known) {
+  std::vector<std::string> others;
+  for (const Value& field : map.fields()) {
+    const auto is_it = [&](std::string_view name) {
+      return equals_ignoring_case(name, field.key());
+    };
+    if (field && std::ranges::none_of(known, is_it)) others.emplace_back(field.key());
+  }
+  return others;
+}
+
+Operator decode_operator(const Value& requirement) {
+  return decode_choice<Operator>(requirement, "operator",
+                                 {{"In", Operator::In},
+                                  {"NotIn", Operator::NotIn},
+                                  {"Exists", Operator::Exists},
+                                  {"DoesNotExist", Operator::DoesNotExist},
+                                  {"Gt", Operator::Gt},
+                                  {"Lt", Operator::Lt}});
+}
+
+std::vector<Taint> decode_taints(const Value& list) {
+  std::vector<Taint> taints;
+  for (const Value& taint : list.items()) {
+    taints.push_back({taint["key"].text(), taint["value"].text(),
+                      decode_effect(taint).value_or(Effect::NoSchedule)});
+  }
+  return taints;
 }
 
 Labels decode_labels(const Value& map) {

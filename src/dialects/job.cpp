@@ -35,7 +35,20 @@ void decode_spec(const Value& spec, Job& job) {
   }
 }
 
+void decode_queue_terms(const Value& object, Job& job) {
+  const std::optional<Owner> owner = decode_controller(object);
+  job.managed = owner && owner->kind != "CronJob.batch";
+  job.queueing = decode_queueing(object["metadata"]);
+  const Value annotations = object["metadata"]["annotations"];
+  if (const Value fewest = annotations["kueue.x-k8s.io/job-min-parallelism"]) {
+    job.min_parallelism = decode_integer(fewest, 1, kMaxWorkloadPods, 1);
+  }
+  job.completions_follow =
+      annotations["kueue.x-k8s.io/job-completions-equal-parallelism"].boolean().value_or(false);
+}
+
 void decode_status(const Value& status, Job& job) {
+  job.has_start_time = static_cast<bool>(status["startTime"]);
   if (has_condition(status, "Complete") || has_condition(status, "SuccessCriteriaMet")) {
     job.phase = Phase::Succeeded;
   } else if (has_condition(status, "Failed") || has_condition(status, "FailureTarget")) {
@@ -49,8 +62,23 @@ void decode_status(const Value& status, Job& job) {
 
 }  // namespace
 
-int64_t Job::wanted_pods(int64_t done) const {
-  if (suspended || ended() || metadata.deleting) return 0;
+Pod Job::new_pod() const {
+  Pod pod{.metadata = {metadata.space, metadata.name},
+          .spec = pods,
+          .owner = Owner{std::string(kJobOwner), metadata.name, metadata.uid},
+          .membership = membership};
+  for (const char* label : {"job-name", "batch.kubernetes.io/job-name"}) {
+    pod.spec.labels.set(label, metadata.name);
+  }
+  for (const char* label : {"controller-uid", "batch.kubernetes.io/controller-uid"}) {
+    pod.spec.labels.set(label, metadata.uid);
+  }
+  if (const std::string* queue = pods.labels.find(kQueueNameLabel)) pod.queueing.queue = *queue;
+  return pod;
+}
+
+int64_t Job::pods_when_running(int64_t done) const {
+  if (ended() || metadata.deleting) return 0;
   // Without a number of completions, the first success means that the work has run out.
   if (!completions) return done == 0 ? parallelism : 0;
   return std::clamp<int64_t>(*completions - done, 0, parallelism);
@@ -65,10 +93,10 @@ Job decode_job(const Value& object) {
   });
   job.pods = decode_pod_template(pod_template);
   note_problem(job.problem, [&] {
-    job.queue = object["metadata"]["labels"][kQueueNameLabel].text();
     job.released = static_cast<bool>(object["metadata"]["annotations"][kReleasedAnnotation]);
     decode_status(object["status"], job);
   });
+  note_problem(job.problem, [&] { decode_queue_terms(object, job); });
   return job;
 }
 

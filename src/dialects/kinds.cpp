@@ -11,19 +11,19 @@ namespace {
 
 template <auto Decode>
 Kind kind(std::string_view group, std::string_view name, std::string_view plural,
-          std::vector<std::string_view> versions = {"v1"}) {
+          const std::vector<std::string_view>& versions = {"v1"}) {
   using Type = std::invoke_result_t<decltype(Decode), const objects::Value&>;
   return {.group = group,
           .name = name,
           .plural = plural,
-          .versions = std::move(versions),
+          .versions = versions,
           .decode = [](const objects::Value& object) { return Object(Decode(object)); },
           .blank = [](Metadata metadata) { return Object(Type{std::move(metadata)}); }};
 }
 
-Kind unwatched(Kind kind) {
-  kind.watched = false;
-  return kind;
+template <auto Decode>
+Kind kueue_kind(std::string_view name, std::string_view plural) {
+  return kind<Decode>("kueue.x-k8s.io", name, plural, {"v1beta2", "v1beta1", "v1alpha1"});
 }
 
 }  // namespace
@@ -59,14 +59,22 @@ std::span<const Kind> kinds() {
       kind<decode_pod>("", "Pod", "pods"),
       kind<decode_job>("batch", "Job", "jobs"),
       kind<decode_node>("", "Node", "nodes"),
-      kind<decode_topology>("kueue.x-k8s.io", "Topology", "topologies",
-                            {"v1beta2", "v1beta1", "v1alpha1"}),
       kind<decode_namespace>("", "Namespace", "namespaces"),
       kind<decode_claim>("", "PersistentVolumeClaim", "persistentvolumeclaims"),
       kind<decode_volume>("", "PersistentVolume", "persistentvolumes"),
-      unwatched(
-          kind<decode_priority_class>("scheduling.k8s.io", "PriorityClass", "priorityclasses")),
-      unwatched(kind<decode_runtime_class>("node.k8s.io", "RuntimeClass", "runtimeclasses")),
+      kind<decode_priority_class>("scheduling.k8s.io", "PriorityClass", "priorityclasses"),
+      kind<decode_runtime_class>("node.k8s.io", "RuntimeClass", "runtimeclasses"),
+      kind<decode_resource_quota>("", "ResourceQuota", "resourcequotas"),
+      kind<decode_budget>("policy", "PodDisruptionBudget", "poddisruptionbudgets"),
+      kueue_kind<decode_topology>("Topology", "topologies"),
+      kueue_kind<decode_flavor>("ResourceFlavor", "resourceflavors"),
+      kueue_kind<decode_cluster_queue>("ClusterQueue", "clusterqueues"),
+      kueue_kind<decode_cohort>("Cohort", "cohorts"),
+      kueue_kind<decode_local_queue>("LocalQueue", "localqueues"),
+      kueue_kind<decode_workload_priority_class>("WorkloadPriorityClass",
+                                                 "workloadpriorityclasses"),
+      kueue_kind<decode_admission_check>("AdmissionCheck", "admissionchecks"),
+      kueue_kind<decode_workload>("Workload", "workloads"),
   };
   return all;
 }

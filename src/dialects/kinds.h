@@ -9,15 +9,20 @@
 #include "dialects/classes.h"
 #include "dialects/job.h"
 #include "dialects/kueue.h"
+#include "dialects/kueue_queues.h"
+#include "dialects/kueue_workload.h"
 #include "dialects/namespace.h"
 #include "dialects/node.h"
 #include "dialects/pod.h"
+#include "dialects/policies.h"
 #include "dialects/storage.h"
 
 namespace muster::dialects {
 
-using Object = std::variant<Pod, Job, NodeObject, TopologyObject, Namespace, Claim, Volume,
-                            PriorityClass, RuntimeClass>;
+using Object =
+    std::variant<Pod, Job, NodeObject, TopologyObject, Namespace, Claim, Volume, PriorityClass,
+                 RuntimeClass, ResourceQuota, BudgetObject, FlavorObject, ClusterQueue, Cohort,
+                 LocalQueue, WorkloadPriorityClass, AdmissionCheck, WorkloadObject>;
 
 const Metadata& metadata_of(const Object& object);
 // What could not be read of it; empty if all could.
@@ -33,8 +38,6 @@ struct Kind {
   Object (*decode)(const objects::Value& object);
   // An object of this type that holds nothing else, to say which one is gone.
   Object (*blank)(Metadata metadata);
-  // Whether the scheduler needs it. The rest only concerns the simulator's API server.
-  bool watched = true;
 
   // Where the API server lists it, in each version.
   std::vector<std::string> paths() const;

@@ -104,6 +104,21 @@ NetworkRequest decode_network_request(const Value& metadata) {
   return request;
 }
 
+Queueing decode_queueing(const Value& metadata) {
+  const Value labels = metadata["labels"];
+  const Value annotations = metadata["annotations"];
+  Queueing queueing{labels[kQueueNameLabel].text(), labels["kueue.x-k8s.io/priority-class"].text()};
+  if (const Value limit = labels["kueue.x-k8s.io/max-exec-time-seconds"]) {
+    queueing.time_limit = std::chrono::seconds(decode_integer(limit, 1, INT32_MAX, 1));
+  }
+  queueing.gates = annotations["kueue.x-k8s.io/admission-gated-by"].text();
+  for (const char* key : {"kueue.x-k8s.io/prebuilt-workload-name", "kueue.x-k8s.io/elastic-job"}) {
+    if (labels[key] || (annotations[key] && annotations[key].text() != "false"))
+      queueing.unsupported = key;
+  }
+  return queueing;
+}
+
 std::string decode_group_name(const Value& metadata) {
   constexpr std::string_view kKey = "kueue.x-k8s.io/pod-group-name";
   const Value annotation = metadata["annotations"][kKey];

@@ -14,6 +14,9 @@ namespace muster::dialects {
 
 inline constexpr std::string_view kQueueNameLabel = "kueue.x-k8s.io/queue-name";
 
+inline constexpr std::string_view kAdmissionGate = "kueue.x-k8s.io/admission";
+inline constexpr std::string_view kTopologyGate = "kueue.x-k8s.io/topology";
+
 struct TopologyObject {
   Metadata metadata;
   Topology topology = {};
@@ -34,11 +37,23 @@ struct Membership {
   std::string group = {};  // empty: in no group
   int total = 0;
   std::optional<int> rank = {};
+  std::string role = {};  // the name that Kueue gave its pod set
   bool operator==(const Membership&) const = default;
+};
+
+// What a Job or a bare pod asks of its queue.
+struct Queueing {
+  std::string queue = {};
+  std::string priority_class = {};
+  std::optional<Duration> time_limit = {};
+  std::string gates = {};
+  std::string unsupported = {};  // a label or an annotation
+  bool operator==(const Queueing&) const = default;
 };
 
 // These take an object's `metadata`, and throw InputError.
 NetworkRequest decode_network_request(const objects::Value& metadata);
+Queueing decode_queueing(const objects::Value& metadata);
 std::string decode_group_name(const objects::Value& metadata);
 int decode_group_total(const objects::Value& metadata);
 std::optional<int> decode_group_rank(const objects::Value& metadata);

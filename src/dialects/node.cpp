@@ -9,12 +9,8 @@ namespace {
 
 using objects::Value;
 
-std::vector<Taint> decode_taints(const Value& object) {
-  std::vector<Taint> taints;
-  for (const Value& taint : object["spec"]["taints"].items()) {
-    taints.push_back({taint["key"].text(), taint["value"].text(),
-                      decode_effect(taint).value_or(Effect::NoSchedule)});
-  }
+std::vector<Taint> taints_of(const Value& object) {
+  std::vector<Taint> taints = decode_taints(object["spec"]["taints"]);
   // A controller writes these taints too, but only some time after the fact.
   const auto imply = [&](std::string_view key) {
     const Taint taint{std::string(key)};
@@ -35,7 +31,7 @@ NodeObject decode_node(const Value& object) {
   node.name = decoded.metadata.name;
   note_problem(decoded.problem, [&] {
     node.labels = decode_labels(object["metadata"]["labels"]);
-    node.taints = decode_taints(object);
+    node.taints = taints_of(object);
     const Value allocatable = object["status"]["allocatable"];
     node.allocatable = decode_resources(allocatable ? allocatable : object["status"]["capacity"]);
   });

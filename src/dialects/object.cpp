@@ -8,6 +8,9 @@ Metadata decode_metadata(const objects::Value& object, Scope scope) {
                     .uid = fields["uid"].text(),
                     .version = fields["resourceVersion"].text(),
                     .deleting = static_cast<bool>(fields["deletionTimestamp"])};
+  metadata.old_api = object["apiVersion"].text().ends_with("/v1beta1");
+  // Only a manifest lacks a name, and the simulator completes this one.
+  if (metadata.name.empty()) metadata.name = fields["generateName"].text();
   if (metadata.name.empty()) throw objects::InputError("metadata.name is missing");
   if (scope == Scope::Namespaced) {
     metadata.space = fields["namespace"].text();
@@ -19,15 +22,18 @@ Metadata decode_metadata(const objects::Value& object, Scope scope) {
   return metadata;
 }
 
+// Other API groups have kinds named Job too.
+Owner decode_owner(const objects::Value& reference) {
+  const std::string version = reference["apiVersion"].text();
+  const size_t slash = version.find('/');
+  std::string kind = reference["kind"].text();
+  if (slash != std::string::npos) kind += '.' + version.substr(0, slash);
+  return {std::move(kind), reference["name"].text(), reference["uid"].text()};
+}
+
 std::optional<Owner> decode_controller(const objects::Value& object) {
   for (const objects::Value& owner : object["metadata"]["ownerReferences"].items()) {
-    if (!owner["controller"].boolean().value_or(false)) continue;
-    // Other API groups have kinds named Job too.
-    const std::string version = owner["apiVersion"].text();
-    const size_t slash = version.find('/');
-    std::string kind = owner["kind"].text();
-    if (slash != std::string::npos) kind += '.' + version.substr(0, slash);
-    return Owner{std::move(kind), owner["name"].text(), owner["uid"].text()};
+    if (owner["controller"].boolean().value_or(false)) return decode_owner(owner);
   }
   return std::nullopt;
 }

@@ -22,6 +22,7 @@ struct Metadata {
   std::string version = {};  // the resourceVersion
   Time created = {};
   bool deleting = false;
+  bool old_api = false;  // it is served as v1beta1, in which some fields are spelt otherwise
 
   std::string key() const { return space.empty() ? name : space + '/' + name; }
   bool operator==(const Metadata&) const = default;
@@ -31,6 +32,7 @@ enum class Scope { Cluster, Namespaced };
 
 // Throws InputError when there is no name.
 Metadata decode_metadata(const objects::Value& object, Scope scope);
+Owner decode_owner(const objects::Value& reference);
 std::optional<Owner> decode_controller(const objects::Value& object);
 
 // Runs `decode`, and keeps the first complaint in `problem`: a bad field is an error on its own

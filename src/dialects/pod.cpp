@@ -1,8 +1,10 @@
 #include "dialects/pod.h"
 
 #include <absl/strings/numbers.h>
+#include <fmt/format.h>
 
 #include "dialects/fields.h"
+#include "dialects/pod_requests.h"
 #include "dialects/pod_shape.h"
 
 namespace muster::dialects {
@@ -22,8 +24,15 @@ void decode_spec(const Value& spec, PodTemplate& decoded) {
   decoded.grace_period = std::chrono::seconds(std::clamp<int64_t>(
       spec["terminationGracePeriodSeconds"].integer().value_or(30), 0, Int32::max()));
   for (const Value& gate : spec["schedulingGates"].items()) {
-    decoded.gates.push_back(gate["name"].text());
+    const std::string name = gate["name"].text();
+    const bool kueues = name == kAdmissionGate || name == kTopologyGate;
+    decoded.awaits_release |= kueues;
+    if (!kueues) decoded.gates.push_back(name);
   }
+  decoded.preempts = !equals_ignoring_case(spec["preemptionPolicy"].text(), "Never");
+  decoded.node_selector = decode_labels(spec["nodeSelector"]);
+  decoded.has_deadline = static_cast<bool>(spec["activeDeadlineSeconds"]);
+  decoded.limits = effective_limits(spec);
   for (const Value& volume : spec["volumes"].items()) {
     if (const Value claim = volume["persistentVolumeClaim"]) {
       decoded.claims.push_back({claim["claimName"].text()});
@@ -63,6 +72,8 @@ void decode_status(const Value& status, Pod& pod) {
     const std::string reason = status["reason"].text();
     pod.rejected = !reason.empty() && reason != "DeadlineExceeded";
   }
+  pod.ready = has_condition(status, "Ready");
+  pod.disrupted = has_condition(status, "DisruptionTarget");
   if (pod.bound()) return;
   pod.nominated_node = status["nominatedNodeName"].text();
   const Value scheduled = find_condition(status, "PodScheduled");
@@ -73,12 +84,22 @@ void decode_ties(const Value& object, Pod& pod) {
   const Value metadata = object["metadata"];
   pod.membership.group = decode_group_name(metadata);
   pod.owner = decode_controller(object);
+  pod.handed_node = metadata["annotations"][kNodeAnnotation].text();
+  pod.queueing = decode_queueing(metadata);
   const Value index = metadata["annotations"][kCompletionIndex];
   pod.completion_index = index_in(index ? index : metadata["labels"][kCompletionIndex]);
   if (pod.membership.group.empty()) return;
   pod.membership.total = decode_group_total(metadata);
+  pod.membership.role = metadata["annotations"]["kueue.x-k8s.io/role-hash"].text();
   pod.membership.rank = decode_group_rank(metadata);
   if (pod.bound()) pod.bound_rank = index_in(metadata["annotations"][kRankAnnotation]);
+}
+
+std::string source_of(const Value& object) {
+  const auto json = [](const Value& value) { return value ? value.json() : "{}"; };
+  const Value metadata = object["metadata"];
+  return fmt::format(R"({{"metadata":{{"labels":{},"annotations":{}}},"spec":{}}})",
+                     json(metadata["labels"]), json(metadata["annotations"]), json(object["spec"]));
 }
 
 }  // namespace
@@ -97,6 +118,9 @@ PodTemplate decode_pod_template(const Value& object) {
   decoded.shape = std::make_shared<PodShape>(decode_shape(spec, status, problem));
   note_problem(problem, [&] {
     decoded.labels = decode_labels(object["metadata"]["labels"]);
+    if (decoded.node.empty() || !status || decoded.labels.find(kQueueNameLabel)) {
+      decoded.source = std::make_shared<std::string>(source_of(object));
+    }
     decoded.network = decode_network_request(object["metadata"]);
   });
   return decoded;

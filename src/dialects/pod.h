@@ -16,6 +16,9 @@ inline constexpr std::string_view kCompletionIndex = "batch.kubernetes.io/job-co
 // Written with the binding of a group's pod, so that its rank outlives a restart.
 inline constexpr std::string_view kRankAnnotation = "muster.dev/rank";
 
+// Written when a pod is handed to another scheduler, so that its node's room stays taken.
+inline constexpr std::string_view kNodeAnnotation = "muster.dev/node";
+
 struct ClaimUse {
   std::string name;
   bool ephemeral = false;  // the claim is then named "<pod>-<name>", and is the pod's own
@@ -33,7 +36,14 @@ struct PodTemplate {
   std::optional<int32_t> priority = {};
   std::string runtime_class = {};  // kept only while its overhead is still to be added
   std::vector<ClaimUse> claims = {};
-  std::vector<std::string> gates = {};
+  std::vector<std::string> gates = {};  // other than Kueue's
+  bool awaits_release = false;          // behind one of Kueue's gates, which Muster lifts
+  bool preempts = true;
+  bool has_deadline = false;
+  Resources limits = {};
+  Labels node_selector = {};  // also in the shape; it is what an admission adds to
+  // Its labels, annotations and spec as JSON, for as long as a Workload may have to be made of it.
+  std::shared_ptr<const std::string> source = {};
   Duration grace_period = std::chrono::seconds(30);
   std::string problem = {};  // why Muster cannot place such a pod
   bool operator==(const PodTemplate&) const = default;
@@ -53,9 +63,13 @@ struct Pod {
   PodTemplate spec = {};
   std::optional<Owner> owner = {};
   Membership membership = {};
+  Queueing queueing = {};
+  std::string handed_node = {};
   std::optional<int> completion_index = {};
   std::optional<int> bound_rank = {};
   Phase phase = Phase::Pending;
+  bool ready = false;
+  bool disrupted = false;
   bool rejected = false;  // failed because its kubelet would not admit it
   std::string nominated_node = {};
   WaitCondition condition = {};

@@ -56,6 +56,22 @@ bool is_sidecar(const Value& init_container) {
   return equals_ignoring_case(init_container["restartPolicy"].text(), "Always");
 }
 
+Resources effective_limits(const Value& spec) {
+  Resources total;
+  Resources startup_peak;
+  for (const Value& container : spec["initContainers"].items()) {
+    Resources with_sidecars = decode_resources(container["resources"]["limits"]);
+    with_sidecars.add(total);
+    (is_sidecar(container) ? total : startup_peak).raise_to(with_sidecars);
+  }
+  for (const Value& container : spec["containers"].items()) {
+    total.add(decode_resources(container["resources"]["limits"]));
+  }
+  total.raise_to(startup_peak);
+  total.raise_to(decode_resources(spec["resources"]["limits"]));
+  return total;
+}
+
 Resources effective_requests(const Value& spec, const Value& status) {
   Resources total;
   Resources startup_peak;

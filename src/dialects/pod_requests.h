@@ -8,6 +8,9 @@ namespace muster::dialects {
 // The room that a pod takes, as the kubelet counts it. `status` is absent for a template.
 Resources effective_requests(const objects::Value& spec, const objects::Value& status);
 
+// What a ResourceQuota counts as its limits.
+Resources effective_limits(const objects::Value& spec);
+
 // An init container that keeps running beside the others.
 bool is_sidecar(const objects::Value& init_container);
 

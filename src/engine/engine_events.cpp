@@ -38,7 +38,7 @@ void Engine::node_changed(NodeId node) {
   for (const SlotId id : ledger_.slots_on(node)) {
     const Slot& slot = ledger_.slot(id);
     // New labels may have moved it out of the gang's domain, which no test of one node would see.
-    schedule_review(workload_of(slot), slot.withdrawable());
+    schedule_review(works_.owner_of(slot), slot.withdrawable());
   }
 }
 
@@ -54,93 +54,162 @@ void Engine::set_namespace(const std::string& name, Labels labels) {
 }
 
 void Engine::set_occupant(PodId pod, const Occupant& occupant) {
-  PodRecord& record = pods_[pod];
+  Works::Pod& record = works_.pods[pod];
+  record.grace_period = occupant.grace_period;
   const State state = state_of(occupant);
+  const Work* work = works_.find(record.workload);
+  const bool leaving = !record.stuck && (state == State::Terminating || (work && work->eviction));
+  bool expected = false;
   if (record.slot != kNone) {
     const Slot& slot = ledger_.slot(record.slot);
     if (slot.state != State::Nominated && slot.state != State::Planned &&
         slot.profile == occupant.profile && ledger_.node(slot.node).name == occupant.node) {
       if (slot.state != state) ledger_.set_state(record.slot, state);
+      if (leaving && !slot.leaving) ledger_.set_leaving(record.slot, true);
       return;
     }
+    // Handing a pod over changes its selector, and nothing else.
+    expected = slot.state != State::Nominated && !slot.withdrawable() &&
+               ledger_.node(slot.node).name == occupant.node;
     free_slot(record.slot);
   }
   const NodeId node = ledger_.name_node(occupant.node);
-  record.slot = ledger_.add({node, state, occupant.profile, pod});
+  record.slot = ledger_.add({node, state, occupant.profile, pod, WorkloadId::None, leaving});
   if (state == State::Nominated) nominations_[record.slot] = occupant.priority;
   contested_.insert(node);
   peers_contested_ |= PeerFit::concerns(ledger_, *occupant.profile);
   // Somebody else placed a member, so what was planned for the others may no longer go with it.
-  schedule_review(record.workload, true);
+  schedule_review(record.workload, !expected);
 }
 
 void Engine::remove_occupant(PodId pod) {
-  const auto record = pods_.find(pod);
-  if (record == pods_.end()) return;
+  const auto record = works_.pods.find(pod);
+  if (record == works_.pods.end()) return;
   if (record->second.slot != kNone) free_slot(record->second.slot);
   schedule_review(record->second.workload);
-  if (record->second.workload == WorkloadId::None) pods_.erase(record);
+  if (record->second.workload == WorkloadId::None) works_.pods.erase(record);
 }
 
 void Engine::set_workload(WorkloadId id, Workload workload) {
-  const auto [entry, added] = works_.try_emplace(id);
+  const auto [entry, added] = works_.all.try_emplace(id);
   Work& work = entry->second;
+  demand_ += added ? 1 : 0;
   if (!added) {
     if (work.spec == workload) return;
-    withdraw(id);
+    // An admitted gang's pods come one by one, and its plan must outlast that.
+    if (work.admission && work.spec.root.wish == workload.root.wish) {
+      keep_what_still_holds(work, workload);
+    } else if (!work.promise || work.spec.root != workload.root || workload.blocker) {
+      withdraw(id);
+    }
+    leave_queue(work);
     disown_members(id, work);
   }
   work.spec = std::move(workload);
   work.spec.root.for_each_member([&](const Member& member) {
     if (member.pod == PodId::None) return;
     // A pod that comes from another workload brings none of its plans along.
-    if (const WorkloadId former = pods_[member.pod].workload; former != WorkloadId::None)
+    if (const WorkloadId former = works_.pods[member.pod].workload; former != WorkloadId::None) {
       withdraw(former);
-    pods_[member.pod].workload = id;
+    }
+    works_.pods[member.pod].workload = id;
   });
   schedule_review(id);
 }
 
+void Engine::keep_what_still_holds(Work& work, const Workload& next) {
+  absl::flat_hash_map<int, const Member*> members;
+  next.root.for_each_member([&](const Member& member) { members[member.rank] = &member; });
+  for (auto hold = work.holds.begin(); hold != work.holds.end();) {
+    const bool wanted = members.contains(hold->first);
+    if (!wanted) free_slot(hold->second);
+    hold = wanted ? std::next(hold) : work.holds.erase(hold);
+  }
+  work.spec.root.for_each_member([&](const Member& member) {
+    const Slot* slot = works_.slot_of(member.pod);
+    const auto same = members.find(member.rank);
+    if (slot && slot->withdrawable() && (same == members.end() || *same->second != member)) {
+      free_slot(works_.pods.at(member.pod).slot);
+    }
+  });
+}
+
 void Engine::remove_workload(WorkloadId id) {
-  const auto entry = works_.find(id);
-  if (entry == works_.end()) return;
-  Work& work = entry->second;
-  work.to_review = true;  // so that `withdraw` does not ask for one
+  Work* work = works_.find(id);
+  if (!work) return;
+  ++demand_;
+  work->to_review = true;  // so that `withdraw` does not ask for one
   withdraw(id);
-  disown_members(id, work);
+  disown_members(id, *work);
+  drop_runner(*work);
+  if (work->holding) treasury_.replace(*work->holding, {});
   alarms_.erase(id);
-  set_waiting(work, false);
-  works_.erase(entry);
+  set_waiting(*work, false);
+  works_.all.erase(id);
   // A standby never decides, and must not collect ids for ever.
-  if (to_review_.size() > 2 * works_.size() + 1024) {
-    std::erase_if(to_review_, [&](WorkloadId other) { return !works_.contains(other); });
+  if (to_review_.size() > 2 * works_.all.size() + 1024) {
+    std::erase_if(to_review_, [&](WorkloadId other) { return !works_.find(other); });
+  }
+}
+
+// All that names a queue by its id is made again at the reviews.
+void Engine::set_queues(QueueForest forest) {
+  std::vector<WorkloadId> queued;
+  for (const auto& [id, work] : works_.all) {
+    if (work.spec.enrolment || work.holding) queued.push_back(id);
+  }
+  std::ranges::sort(queued);
+  for (const WorkloadId id : queued) {
+    Work& work = *works_.find(id);
+    if (work.promise) withdraw(id);
+    leave_queue(work);
+    drop_runner(work);
+    if (work.holding) treasury_.replace(*work.holding, {});
+    schedule_review(id);
+  }
+  ++demand_;
+  lobby_.forget_queues();
+  flavoring_.forget();
+  treasury_.set_queues(std::move(forest));
+  cluster_changed_ = true;
+}
+
+void Engine::set_cap(const std::string& name, std::map<std::string, Amount> headroom) {
+  treasury_.set_cap(name, std::move(headroom));
+}
+
+void Engine::set_budget(const std::string& name, std::optional<DisruptionBudget> budget) {
+  if (budget) {
+    budgets_.insert_or_assign(name, std::move(*budget));
+  } else {
+    budgets_.erase(name);
   }
 }
 
 const std::string* Engine::begin_bind(PodId pod) {
-  const Slot* slot = slot_of(pod);
+  const Slot* slot = works_.slot_of(pod);
   if (!slot || slot->state != State::Planned) return nullptr;
-  ledger_.set_state(pods_.at(pod).slot, State::Binding);
+  ledger_.set_state(works_.pods.at(pod).slot, State::Binding);
   return &ledger_.node(slot->node).name;
 }
 
 void Engine::bind_not_done(PodId pod) {
-  const Slot* slot = slot_of(pod);
+  const Slot* slot = works_.slot_of(pod);
   if (!slot || slot->state != State::Binding) return;
-  schedule_review(workload_of(*slot), true);
+  schedule_review(works_.owner_of(*slot), true);
   remove_occupant(pod);
 }
 
 void Engine::bind_refused(PodId pod, std::string message, Time now) {
-  const Slot* slot = slot_of(pod);
+  const Slot* slot = works_.slot_of(pod);
   if (!slot || slot->state != State::Binding) return;
-  if (const auto work = works_.find(workload_of(*slot)); work != works_.end()) {
-    std::optional<Setback>& setback = work->second.setback;
+  if (Work* work = works_.find(works_.owner_of(*slot))) {
+    std::unique_ptr<Setback>& setback = work->setback;
     // The refusals of one gang's binds arrive together, and are one setback.
     if (!setback || setback->until <= now) {
       const bool again = setback && now - setback->until < kLongestPause;
       const Duration pause = again ? std::min(2 * setback->pause, kLongestPause) : kFirstPause;
-      setback = {std::move(message), pause, now + pause};
+      setback = std::make_unique<Setback>(Setback{std::move(message), pause, now + pause});
     }
   }
   bind_not_done(pod);
@@ -153,59 +222,39 @@ void Engine::free_slot(SlotId& slot) {
 }
 
 void Engine::leave_queue(Work& work) {
-  if (work.place) queue_.leave(*std::exchange(work.place, std::nullopt));
+  if (work.place) lobby_.leave(*std::exchange(work.place, std::nullopt));
 }
 
 // Gives back all that the workload has and the world has not yet heard of.
 void Engine::withdraw(WorkloadId id) {
-  const auto entry = works_.find(id);
-  if (entry == works_.end()) return;
-  Work& work = entry->second;
+  if (!works_.find(id)) return;
+  Work& work = *works_.find(id);
   leave_queue(work);
-  for (SlotId& hold : work.holds) free_slot(hold);
+  if (std::exchange(work.promise, nullptr)) promised_.erase(id);
+  for (auto& [rank, hold] : work.holds) free_slot(hold);
   work.holds.clear();
   work.spec.root.for_each_member([&](const Member& member) {
-    const Slot* slot = slot_of(member.pod);
-    if (slot && slot->withdrawable() && workload_of(*slot) == id)
-      free_slot(pods_.at(member.pod).slot);
+    const Slot* slot = works_.slot_of(member.pod);
+    if (slot && slot->withdrawable() && works_.owner_of(*slot) == id)
+      free_slot(works_.pods.at(member.pod).slot);
   });
   schedule_review(id);
 }
 
 void Engine::disown_members(WorkloadId id, const Work& work) {
   work.spec.root.for_each_member([&](const Member& member) {
-    const auto record = pods_.find(member.pod);
-    if (record == pods_.end() || record->second.workload != id) return;
+    const auto record = works_.pods.find(member.pod);
+    if (record == works_.pods.end() || record->second.workload != id) return;
     record->second.workload = WorkloadId::None;
-    if (record->second.slot == kNone) pods_.erase(record);
+    if (record->second.slot == kNone) works_.pods.erase(record);
   });
 }
 
 void Engine::schedule_review(WorkloadId id, bool replan) {
-  const auto work = works_.find(id);
-  if (work == works_.end()) return;
-  work->second.replan |= replan;
-  if (!std::exchange(work->second.to_review, true)) to_review_.push_back(id);
-}
-
-const Slot* Engine::slot_of(PodId pod) const {
-  const auto record = pods_.find(pod);
-  return record == pods_.end() || record->second.slot == kNone ? nullptr
-                                                               : &ledger_.slot(record->second.slot);
-}
-
-WorkloadId Engine::workload_of(const Slot& slot) const {
-  return slot.pod == PodId::None ? slot.held_for : pods_.at(slot.pod).workload;
-}
-
-const Workload* Engine::workload(WorkloadId id) const {
-  const auto work = works_.find(id);
-  return work == works_.end() ? nullptr : &work->second.spec;
-}
-
-bool Engine::releasing(WorkloadId id) const {
-  const auto work = works_.find(id);
-  return work != works_.end() && work->second.releasing;
+  Work* work = works_.find(id);
+  if (!work) return;
+  work->replan |= replan;
+  if (!std::exchange(work->to_review, true)) to_review_.push_back(id);
 }
 
 }  // namespace muster::engine

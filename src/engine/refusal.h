@@ -22,7 +22,8 @@ struct Shortfall {
   std::string pod_set = {};  // empty when the workload has only one
   int needed = 0;
   int fitted = 0;
-  bool whole_nodes = false;  // no node could take two of these pods
+  bool whole_nodes = false;   // no node could take two of these pods
+  bool one_per_node = false;  // some could, but their own terms forbid it
 
   std::string level = {};  // the required level's label, if any
   std::vector<SliceWish> slices = {};
@@ -40,11 +41,48 @@ struct Breach {
   bool releasing = false;
 };
 
+// Why one flavor, or one combination of flavors, does not do.
+struct FlavorMiss {
+  enum class Cause {
+    Tainted,     // `subject` is the taint
+    NoTopology,  // the workload names a level
+    NeverEnough,
+    QuotaInUse,
+    NoRoom,  // see `shortfall`, or `subject` for a wish that makes no sense there
+  };
+
+  std::string flavor;
+  Cause cause = Cause::NoRoom;
+  std::string subject = {};  // for a lack of quota, the resource
+  Amount needed = 0;
+  Amount available = 0;
+  std::optional<Shortfall> shortfall = {};
+};
+
+// A limit that the world would hold against the pods when they are created.
+struct CapMiss {
+  std::string cap;
+  std::string resource;
+  Amount needed = 0;
+  Amount available = 0;
+};
+
 // Why a workload waits. Messages are written from this, by the views.
 struct Refusal {
   std::optional<Blocker> blocker = {};
   std::optional<Shortfall> shortfall = {};
   std::optional<Breach> breach = {};
+
+  std::string queue = {};
+  std::vector<FlavorMiss> flavors = {};
+  std::optional<CapMiss> cap = {};
+  std::string behind = {};                // the first in its strict queue
+  std::optional<int> pods_to_leave = {};  // room is being cleared for it
+
+  bool says_something() const {
+    return blocker || shortfall || breach || !flavors.empty() || cap || !behind.empty() ||
+           pods_to_leave;
+  }
 };
 
 }  // namespace muster::engine

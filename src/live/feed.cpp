@@ -56,7 +56,7 @@ std::optional<Feed::Name> Feed::forward(const objects::Value& object) {
     Name name(metadata.space, metadata.name);
     const std::string& problem = dialects::problem_of(decoded);
     // A workload states its problem in its condition, if it is Muster's at all.
-    const bool silent = kind_.name == "Pod" || kind_.name == "Job";
+    const bool silent = kind_.name == "Pod" || kind_.name == "Job" || kind_.name == "Workload";
     if (!problem.empty() && !silent) {
       log::warning("an object is of no use",
                    {{"kind", kind_.name}, {"name", metadata.key()}, {"cause", problem}});

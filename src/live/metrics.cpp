@@ -10,7 +10,18 @@ namespace {
 using prometheus::Registry;
 
 // In the order of Write::action, and of Outcome::Kind.
-constexpr std::array kActions = {"bind", "condition", "evict", "release", "event"};
+constexpr std::array kActions = {"bind",
+                                 "ungate",
+                                 "condition",
+                                 "evict",
+                                 "suspend",
+                                 "edit_job",
+                                 "create_workload",
+                                 "edit_workload",
+                                 "workload_status",
+                                 "delete_workload",
+                                 "queue_status",
+                                 "event"};
 constexpr std::array kOutcomes = {"done", "outdated", "throttled", "refused", "unknown"};
 static_assert(kActions.size() == std::variant_size_v<decltype(control::Write::action)>);
 

@@ -5,26 +5,17 @@
 #include <fmt/format.h>
 
 #include "dialects/job.h"
+#include "live/encoding.h"
 
 namespace muster::live {
 namespace {
 
 namespace json = boost::json;
 using dialects::Metadata;
-using Requests = std::vector<kube::Request>;
 
 constexpr size_t kMaxNoteBytes = 1024;  // the API server's limit
 
-std::string path_of(std::string_view root, std::string_view plural, const Metadata& object) {
-  return fmt::format("{}/namespaces/{}/{}/{}", root, kube::escape(object.space), plural,
-                     kube::escape(object.name));
-}
-
 std::string pod_path(const Metadata& pod) { return path_of("/api/v1", "pods", pod); }
-
-json::object at_version(const Metadata& object) {
-  return {{"uid", object.uid}, {"resourceVersion", object.version}};
-}
 
 kube::Request set_condition(const Metadata& pod, json::object precondition,
                             json::object condition) {
@@ -36,8 +27,8 @@ kube::Request set_condition(const Metadata& pod, json::object precondition,
 }
 
 Requests encode(const control::Bind& bind, const Signature& /*signature*/) {
-  json::object metadata = at_version(bind.pod);
-  metadata["name"] = bind.pod.name;
+  json::object metadata = at_version(bind.object);
+  metadata["name"] = bind.object.name;
   if (bind.rank) {
     metadata["annotations"].emplace_object()[dialects::kRankAnnotation] =
         std::to_string(*bind.rank);
@@ -46,7 +37,7 @@ Requests encode(const control::Bind& bind, const Signature& /*signature*/) {
                                 {"kind", "Binding"},
                                 {"metadata", std::move(metadata)},
                                 {"target", {{"kind", "Node"}, {"name", bind.node}}}};
-  return {{"POST", pod_path(bind.pod) + "/binding", json::serialize(binding)}};
+  return {{"POST", pod_path(bind.object) + "/binding", json::serialize(binding)}};
 }
 
 Requests encode(const control::SetWaiting& waiting, const Signature& signature) {
@@ -55,30 +46,32 @@ Requests encode(const control::SetWaiting& waiting, const Signature& signature) 
                             {"reason", waiting.condition.reason},
                             {"message", waiting.condition.message}};
   if (waiting.begins) condition["lastTransitionTime"] = format_time(signature.time);
-  return {set_condition(waiting.pod, at_version(waiting.pod), std::move(condition))};
+  return {set_condition(waiting.object, at_version(waiting.object), std::move(condition))};
 }
 
-// Not through the eviction API: a disruption budget would keep a gang that does no work.
+// Not through the eviction API: a budget would keep half a gang, which does no work.
 Requests encode(const control::Evict& evict, const Signature& signature) {
-  const json::object same_pod = {{"uid", evict.pod.uid}};
-  return {
-      set_condition(evict.pod, same_pod,
-                    {{"type", "DisruptionTarget"},
-                     {"status", "True"},
-                     {"reason", "ReleasedByScheduler"},
-                     {"message", evict.message},
-                     {"lastTransitionTime", format_time(signature.time)}}),
-      {"DELETE", pod_path(evict.pod), json::serialize(json::object{{"preconditions", same_pod}})}};
+  const json::object same_pod = {{"uid", evict.object.uid}};
+  Requests requests = {set_condition(evict.object, same_pod,
+                                     {{"type", "DisruptionTarget"},
+                                      {"status", "True"},
+                                      {"reason", evict.reason},
+                                      {"message", evict.message},
+                                      {"lastTransitionTime", format_time(signature.time)}})};
+  if (evict.deletes) {
+    requests.push_back({"DELETE", pod_path(evict.object),
+                        json::serialize(json::object{{"preconditions", same_pod}})});
+  }
+  return requests;
 }
 
-Requests encode(const control::SetReleased& change, const Signature& signature) {
-  json::object metadata = at_version(change.job);
+Requests encode(const control::SetSuspended& change, const Signature& signature) {
+  json::object metadata = at_version(change.object);
   json::value& mark = metadata["annotations"].emplace_object()[dialects::kReleasedAnnotation];
   if (change.released) mark = format_time(signature.time);
   const json::object patch = {{"metadata", std::move(metadata)},
-                              {"spec", json::object{{"suspend", change.released}}}};
-  return {{"PATCH", path_of("/apis/batch/v1", "jobs", change.job), json::serialize(patch),
-           kube::kMergePatch}};
+                              {"spec", json::object{{"suspend", change.suspended}}}};
+  return {merge_patch(path_of("/apis/batch/v1", "jobs", change.object), patch)};
 }
 
 Requests encode(const control::Announce& event, const Signature& signature) {
@@ -111,6 +104,19 @@ control::Outcome::Kind kind_of(int status) {
 }
 
 }  // namespace
+
+std::string path_of(std::string_view root, std::string_view plural, const Metadata& object) {
+  const std::string space = object.space.empty() ? "" : "/namespaces/" + kube::escape(object.space);
+  return fmt::format("{}{}/{}/{}", root, space, plural, kube::escape(object.name));
+}
+
+json::object at_version(const Metadata& object) {
+  return {{"uid", object.uid}, {"resourceVersion", object.version}};
+}
+
+kube::Request merge_patch(std::string path, const json::object& patch) {
+  return {"PATCH", std::move(path), json::serialize(patch), kube::kMergePatch};
+}
 
 Requests requests_for(const control::Write& write, const Signature& signature) {
   return std::visit([&](const auto& action) { return encode(action, signature); }, write.action);

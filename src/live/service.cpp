@@ -24,7 +24,7 @@ void log_event(const control::Announce& event) {
 std::set<const dialects::Kind*> watched_kinds() {
   std::set<const dialects::Kind*> watched;
   for (const dialects::Kind& kind : dialects::kinds()) {
-    if (kind.watched) watched.insert(&kind);
+    watched.insert(&kind);
   }
   return watched;
 }

@@ -12,7 +12,7 @@ Watches::Watch::Watch(const dialects::Kind& watched, Watches& owner, Metrics& me
 Watches::Watches(net::ApiServer server, Inbox& inbox, Metrics& metrics)
     : inbox_(inbox), transport_(std::move(server)) {
   for (const dialects::Kind& kind : dialects::kinds()) {
-    if (kind.watched) watches_.emplace_back(kind, *this, metrics);
+    watches_.emplace_back(kind, *this, metrics);
   }
   thread_ = std::jthread([this](const std::stop_token& stop) { transport_.run(stop); });
 }
@@ -22,7 +22,7 @@ Watches::~Watches() { inbox_.close(); }
 void Watches::pass_on_election() {
   transport_.post([this] {
     for (Watch& watch : watches_) {
-      if (watch.kind.name != "Pod") continue;
+      if (watch.kind.name != "Pod" && watch.kind.name != "Workload") continue;
       watch.feed.await_list();
       watch.reflector.relist();
     }

@@ -16,8 +16,8 @@ class Watches {
   Watches& operator=(const Watches&) = delete;
   ~Watches();
 
-  // Safe on any thread. The pods are listed again first, since our watch may lag behind the last
-  // binds of the leader before us.
+  // Safe on any thread. Pods and Workloads are listed again first, since our watches may lag behind
+  // the last binds and admissions of the leader before us.
   void pass_on_election();
 
  private:

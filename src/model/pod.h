@@ -88,6 +88,7 @@ struct Occupant {
   ProfileRef profile;
   State state = State::Bound;
   int32_t priority = 0;
+  Duration grace_period = {};
 };
 
 }  // namespace muster

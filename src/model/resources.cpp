@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include <absl/numeric/int128.h>
 #include <absl/strings/ascii.h>
@@ -74,6 +75,31 @@ std::optional<Amount> parse_amount(std::string_view resource, std::string_view q
   return scale_up(digits + (inexact ? 1 : 0), *scale);
 }
 
+std::string format_amount(std::string_view resource, Amount amount) {
+  if (resource == kCpu) {
+    return amount % 1000 == 0 ? std::to_string(amount / 1000) : std::to_string(amount) + 'm';
+  }
+  std::string suffix;
+  const bool bytes = resource.ends_with(kMemory) || resource.ends_with("storage") ||
+                     resource.starts_with("hugepages-");
+  for (const char* larger : {"Ki", "Mi", "Gi", "Ti", "Pi"}) {
+    if (!bytes || amount == 0 || amount % 1024 != 0) break;
+    amount /= 1024;
+    suffix = larger;
+  }
+  return std::to_string(amount) + suffix;
+}
+
+double to_units(std::string_view resource, Amount amount) {
+  return static_cast<double>(amount) / (resource == kCpu ? 1000 : 1);
+}
+
+Amount from_units(std::string_view resource, double units) {
+  constexpr double kNoise = 1e-6;  // 0.1 times 30 must not round up to 4
+  const double amount = std::ceil(units * (resource == kCpu ? 1000 : 1) - kNoise);
+  return static_cast<Amount>(std::clamp<double>(amount, 0, kMaxAmount));
+}
+
 bool is_accelerator(std::string_view resource) {
   constexpr std::array<std::string_view, 7> kEndings = {"/gpu",    "/tpu",  "/npu", "/gaudi",
                                                         "/neuron", "/i915", "/xe"};
@@ -105,6 +131,20 @@ void Resources::add(const Resources& other) {
 
 void Resources::raise_to(const Resources& other) {
   for (const auto& [name, amount] : other) set(name, std::max((*this)[name], amount));
+}
+
+Resources Resources::times(int64_t count) const {
+  Resources product;
+  for (const auto& [name, amount] : entries_) {
+    product.set(name, count > kMaxAmount / amount ? kMaxAmount : amount * count);
+  }
+  return product;
+}
+
+Amount Resources::accelerators() const {
+  Amount sum = 0;
+  for (const auto& [name, amount] : entries_) sum += is_accelerator(name) ? amount : 0;
+  return sum;
 }
 
 void Resources::lower_to(const Resources& other) {

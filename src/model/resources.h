@@ -22,6 +22,13 @@ inline constexpr std::string_view kPods = "pods";
 // Refuses what is malformed or negative.
 std::optional<Amount> parse_amount(std::string_view resource, std::string_view quantity);
 
+// As the API server would write it: "500m", "64Gi".
+std::string format_amount(std::string_view resource, Amount amount);
+
+// In cores, bytes or pieces, and back, rounding up.
+double to_units(std::string_view resource, Amount amount);
+Amount from_units(std::string_view resource, double units);
+
 // Whether the name is that of a GPU, TPU or NPU: the resource that is worth packing.
 bool is_accelerator(std::string_view resource);
 
@@ -42,6 +49,8 @@ class Resources {
   void add(const Resources& other);
   void raise_to(const Resources& other);
   void lower_to(const Resources& other);
+  Resources times(int64_t count) const;
+  Amount accelerators() const;
 
   auto begin() const { return entries_.begin(); }
   auto end() const { return entries_.end(); }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/pod.h"
+#include "model/queue.h"
 #include "model/time.h"
 
 namespace muster {
@@ -57,6 +58,12 @@ struct Group {
     for (const Group& child : children) child.for_each_member(visit);
   }
 
+  template <typename Visit>
+  void for_each_pod_set(const Visit& visit) const {
+    if (!members.empty()) visit(*this);
+    for (const Group& child : children) child.for_each_pod_set(visit);
+  }
+
   bool operator==(const Group&) const = default;
 };
 
@@ -66,7 +73,8 @@ struct Blocker {
     Incomplete,  // some of its pods, or an object that they need, do not exist yet
     Held,        // suspended or gated
     Invalid,
-    Refused,  // by the API server, at its last bind
+    Refused,        // by the API server, at its last bind
+    Misconfigured,  // its queue is missing or inactive, or is not for it
   };
 
   Kind kind = Kind::Invalid;
@@ -75,6 +83,44 @@ struct Blocker {
 };
 
 enum class WorkloadId : uint64_t { None = 0 };
+
+// Where a workload stands with its queue.
+struct Enrolment {
+  // Who gives its pods their nodes.
+  enum class Steering {
+    Bound,       // Muster, as they come
+    HandedOver,  // another scheduler, to the nodes that Muster names for all of them at once
+    None,        // another scheduler, as it likes: only the quota is Muster's business
+  };
+
+  std::string queue;
+  std::string account = {};
+  Steering steering = Steering::Bound;
+  std::optional<int> fewest = {};  // it may be admitted with no more of its members than this
+  std::vector<CapUse> caps = {};
+
+  // What the world has recorded.
+  std::optional<Admission> admission = {};
+  bool cleared = false;  // its pods may start
+  bool evicted = false;
+  bool operator==(const Enrolment&) const = default;
+};
+
+// Why a workload must give up its nodes.
+struct Eviction {
+  enum class Cause {
+    Broken,    // it stayed partly placed for too long
+    Recorded,  // the world says so
+    Priority,
+    WithinQueue,
+    Reclaim,
+    ReclaimWhileBorrowing,
+    Fairness,
+  };
+
+  Cause cause = Cause::Broken;
+  std::string preemptor = {};
+};
 
 // The one kind of work. A lone pod is a pod set of one member.
 struct Workload {
@@ -85,6 +131,13 @@ struct Workload {
   std::optional<Blocker> blocker = {};
   // Nodes that turned a member away, to be used again only if nothing else fits.
   std::vector<std::string> shunned_nodes = {};
+  std::optional<Enrolment> enrolment = {};
+  std::string topology = {};  // by default, the first that has the levels that it names
+
+  // Between queued work and other work, and among the latter, it is this priority that counts.
+  int32_t pod_priority = 0;
+  bool preempts = true;
+  bool evictable = true;
   bool operator==(const Workload&) const = default;
 };
 

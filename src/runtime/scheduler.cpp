@@ -14,14 +14,17 @@ constexpr Duration kLongestPause = std::chrono::seconds(30);
 }  // namespace
 
 Scheduler::Scheduler(Options options)
-    : engine_(options.settings),
-      cache_(engine_, options.settings.scheduler_name),
+    : settings_(std::move(options.settings)),
+      engine_(settings_),
+      cache_(engine_, settings_),
       announcer_(std::move(options.on_event)),
-      binder_(engine_, cache_, announcer_),
+      binder_(engine_, cache_, settings_, announcer_),
       releaser_(engine_, cache_, announcer_),
+      admitter_(engine_, cache_, settings_, announcer_),
+      queue_reporter_(engine_, cache_, settings_),
       reporter_(engine_, cache_, announcer_),
-      steps_{&binder_, &releaser_} {
-  if (options.reports) steps_.insert(steps_.end(), {&reporter_, &announcer_});
+      steps_{&binder_, &releaser_, &admitter_} {
+  if (options.reports) steps_.insert(steps_.end(), {&queue_reporter_, &reporter_, &announcer_});
 }
 
 // When the server asks for a pause, it means all of us.

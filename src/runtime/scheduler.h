@@ -5,8 +5,10 @@
 #include <vector>
 
 #include "assembly/assembler.h"
+#include "control/admitter.h"
 #include "control/announcer.h"
 #include "control/binder.h"
+#include "control/queue_reporter.h"
 #include "control/releaser.h"
 #include "control/reporter.h"
 #include "engine/engine.h"
@@ -42,7 +44,7 @@ class Scheduler {
   // Takes in what has changed. A standby does this and no more.
   assembly::Changes absorb(Time now);
   void decide(Time now);
-  // The most urgent: binds and releases, then conditions, then events.
+  // The most urgent: binds, evictions, admissions, statuses, events.
   std::optional<Errand> next_errand(Time now);
 
   // When to take another turn even if nothing happens.
@@ -54,11 +56,14 @@ class Scheduler {
   int64_t shed_events() const { return announcer_.shed(); }
 
  private:
+  Settings settings_;
   engine::Engine engine_;
   assembly::Assembler cache_;
   control::Announcer announcer_;
   control::Binder binder_;
   control::Releaser releaser_;
+  control::Admitter admitter_;
+  control::QueueReporter queue_reporter_;
   control::Reporter reporter_;
   std::vector<control::Step*> steps_;  // the most urgent first
 

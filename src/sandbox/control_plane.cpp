@@ -24,6 +24,7 @@ constexpr std::array kControllers = {
     "namespace-controller",
     "pod-garbage-collector-controller",
     "replicaset-controller",
+    "resourcequota-controller",
     "statefulset-controller",
     "ttl-after-finished-controller",
 };
@@ -107,7 +108,7 @@ net::ApiServer ControlPlane::server() const {
 }
 
 void ControlPlane::write_credentials() {
-  const Identity serving = authority_.issue("kube-apiserver", "muster-sandbox");
+  const net::Identity serving = authority_.issue("kube-apiserver", "muster-sandbox");
   folder_.write("server.crt", serving.certificate);
   folder_.write("server.key", serving.key);
   folder_.write("ca.crt", authority_.certificate());

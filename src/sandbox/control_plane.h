@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "net/api_server.h"
-#include "sandbox/authority.h"
+#include "net/authority.h"
 #include "sandbox/port.h"
 #include "sandbox/process.h"
 #include "sandbox/temporary_folder.h"
@@ -39,7 +39,7 @@ class ControlPlane {
 
   std::string url() const { return "https://" + api_port_.address(); }
   // It signed the API server's certificate, and the API server trusts the logins that it issues.
-  const Authority& authority() const { return authority_; }
+  const net::Authority& authority() const { return authority_; }
   const TemporaryFolder& folder() const { return folder_; }
 
  private:
@@ -51,8 +51,8 @@ class ControlPlane {
   std::string file(std::string_view name) const { return folder_.path() / name; }
 
   TemporaryFolder folder_;
-  Authority authority_;
-  std::string token_ = random_token();
+  net::Authority authority_;
+  std::string token_ = net::random_token();
   std::filesystem::path kubeconfig_ = file("kubeconfig");
   Port etcd_port_;
   Port etcd_peer_port_;

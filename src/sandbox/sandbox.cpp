@@ -23,6 +23,11 @@ Scheduler& Sandbox::start_scheduler(const std::vector<std::string>& flags) {
   return scheduler;
 }
 
+std::vector<std::string> Sandbox::webhook_flags() const {
+  return {"--webhook=https://" + webhook_port_.address(),
+          "--webhook-listen=" + webhook_port_.address()};
+}
+
 void Sandbox::require_running() {
   control_plane_.require_running();
   for (Scheduler& scheduler : schedulers_) scheduler.process().require_running();

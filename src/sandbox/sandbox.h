@@ -27,6 +27,9 @@ class Sandbox {
   // Starts one more `muster run`, and returns once it is ready. It lives as long as the sandbox.
   Scheduler& start_scheduler(const std::vector<std::string>& flags = {});
 
+  // The flags for the one scheduler that is to serve the webhook.
+  std::vector<std::string> webhook_flags() const;
+
   // Throws when any program has ended, with the end of its log.
   void require_running();
 
@@ -38,6 +41,7 @@ class Sandbox {
   std::filesystem::path muster_binary_;
   ControlPlane control_plane_;
   Kubelets kubelets_;
+  Port webhook_port_;
   std::list<Scheduler> schedulers_;
 };
 

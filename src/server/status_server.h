@@ -1,13 +1,9 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <string>
-#include <thread>
 
-namespace httplib {
-class Server;
-}
+#include "server/listener.h"
 
 namespace muster::server {
 
@@ -18,18 +14,7 @@ struct Probes {
   std::function<std::string()> metrics;
 };
 
-// Serves /healthz, /readyz and /metrics for as long as it lives.
-class StatusServer {
- public:
-  // Takes "host:port", "[ipv6]:port" or ":port". Throws std::runtime_error.
-  StatusServer(const std::string& address, const Probes& probes);
-  StatusServer(const StatusServer&) = delete;
-  StatusServer& operator=(const StatusServer&) = delete;
-  ~StatusServer();
-
- private:
-  std::unique_ptr<httplib::Server> server_;
-  std::jthread thread_;
-};
+// Serves /healthz, /readyz and /metrics.
+Listener serve_status(const std::string& address, const Probes& probes);
 
 }  // namespace muster::server

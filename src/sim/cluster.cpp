@@ -5,10 +5,10 @@
 namespace muster::sim {
 namespace {
 
-using control::Outcome;
 using dialects::Job;
 using dialects::Metadata;
 using dialects::Pod;
+using dialects::WorkloadObject;
 
 template <typename Type, typename Store>
 const Type* find(const Store& store, const std::string& key) {
@@ -16,27 +16,24 @@ const Type* find(const Store& store, const std::string& key) {
   return entry == store.end() ? nullptr : &std::get<Type>(entry->second);
 }
 
-template <typename Type>
-bool is_current(const Type* stored, const Metadata& seen) {
-  return stored && stored->metadata.uid == seen.uid && stored->metadata.version == seen.version;
-}
-
 bool same_template(dialects::PodTemplate left, const dialects::PodTemplate& right) {
   if (*left.shape != *right.shape) return false;
   left.shape = right.shape;
+  left.source = right.source;
   return left == right;
 }
 
 }  // namespace
 
 // Every change goes through here, and is given a version of its own.
-template <typename Type, typename Edit>
-void Cluster::edit(Store& store, const std::string& key, const Edit& change) {
-  dialects::Object& object = store.try_emplace(key, std::in_place_type<Type>).first->second;
-  Type& typed = std::get<Type>(object);
-  change(typed);
-  typed.metadata.version = std::to_string(++revision_);
+void Cluster::publish(dialects::Object& object) {
+  std::visit([&](auto& typed) { typed.metadata.version = std::to_string(++revision_); }, object);
   for (Watcher* watcher : watchers_) watcher->changed(object);
+}
+
+void Cluster::put(Store& store, dialects::Object object) {
+  const std::string key = dialects::metadata_of(object).key();
+  publish(store.insert_or_assign(key, std::move(object)).first->second);
 }
 
 void Cluster::erase(Store& store, const std::string& key) {
@@ -51,32 +48,46 @@ void Cluster::perform(Scenario::Act act) {
   std::visit(Overloaded{
                  [&](Pod& pod) { apply(std::move(pod), act.runs_for); },
                  [&](Job& job) { apply(std::move(job), act.runs_for); },
-                 [&](dialects::PriorityClass& known) { admission_.set(known); },
-                 [&](dialects::RuntimeClass& known) { admission_.set(known); },
-                 [&](auto& /*other*/) {
-                   for (Watcher* watcher : watchers_) watcher->changed(act.object);
+                 [&](WorkloadObject& workload) {
+                   introduce(workload.metadata, std::nullopt);
+                   put(workloads_, std::move(workload));
                  },
+                 [&](auto& /*other*/) { tell(act.object, true); },
              },
              act.object);
 }
 
 void Cluster::remove(const dialects::Object& object) {
-  std::visit(Overloaded{
-                 [&](const Pod& pod) { delete_pod(pod.metadata.key()); },
-                 [&](const Job& job) { erase(jobs_, job.metadata.key()); },
-                 [&](const dialects::PriorityClass& known) { admission_.remove(known); },
-                 [&](const dialects::RuntimeClass& known) { admission_.remove(known); },
-                 [&](const auto& /*other*/) {
-                   for (Watcher* watcher : watchers_) watcher->deleted(object);
-                 },
-             },
-             object);
+  std::visit(
+      Overloaded{
+          [&](const Pod& pod) { delete_pod(pod.metadata.key()); },
+          [&](const Job& job) { erase(jobs_, job.metadata.key()); },
+          [&](const WorkloadObject& workload) { erase(workloads_, workload.metadata.key()); },
+          [&](const auto& /*other*/) { tell(object, false); },
+      },
+      object);
+}
+
+// For the kinds that nothing here writes to.
+void Cluster::tell(const dialects::Object& object, bool exists) {
+  exists ? book_.set(object) : book_.remove(object);
+  const auto note = [&](const auto& known) {
+    exists ? classes_.set(known) : classes_.remove(known);
+  };
+  if (const auto* known = std::get_if<dialects::PriorityClass>(&object)) note(*known);
+  if (const auto* known = std::get_if<dialects::RuntimeClass>(&object)) note(*known);
+  for (Watcher* watcher : watchers_) exists ? watcher->changed(object) : watcher->deleted(object);
 }
 
 // A later manifest says that the pod has ended, or changes it where it stands, or is a new pod.
 void Cluster::apply(Pod pod, std::optional<Duration> runs_for) {
   const std::string key = pod.metadata.key();
   const Pod* former = this->pod(key);
+  if (const dialects::Intake intake = dialects::intake_of(pod, settings_);
+      pod.metadata.uid.empty()) {
+    if (!intake.scheduler.empty()) pod.spec.scheduler = intake.scheduler;
+    pod.spec.awaits_release |= intake.holds;
+  }
   if (former && former->live() && pod.ended()) return end_pod(key, pod.phase);
   if (!former || !former->live() || (former->bound() && former->spec.node != pod.spec.node)) {
     erase(pods_, key);
@@ -85,15 +96,34 @@ void Cluster::apply(Pod pod, std::optional<Duration> runs_for) {
   pod.metadata.uid = former->metadata.uid;
   pod.metadata.created = former->metadata.created;
   introduce(pod.metadata, runs_for);
-  admission_.admit(pod.spec);
-  edit<Pod>(pods_, key, [&](Pod& stored) { stored = std::move(pod); });
+  classes_.admit(pod.spec);
+  put(pods_, std::move(pod));
 }
 
 // A Job's template cannot be changed, so one with another is a new Job.
 void Cluster::apply(Job job, std::optional<Duration> runs_for) {
   const std::string key = job.metadata.key();
   const Job* former = this->job(key);
-  if (former && !former->ended() && same_template(former->pods, job.pods)) {
+  // One that has a uid is from a dump, and has been through the webhook.
+  if (job.metadata.uid.empty()) {
+    const dialects::Intake intake =
+        dialects::intake_of(job, settings_, book_.unlabelled(job.metadata.space));
+    if (!intake.queue.empty()) job.queueing.queue = intake.queue;
+    if (!intake.scheduler.empty()) job.pods.scheduler = intake.scheduler;
+    job.suspended |= intake.holds;
+  }
+  const auto original = submitted_.extract(key);
+  if (!job.queueing.queue.empty()) submitted_[key] = job;
+  const Job* before = original ? &original.mapped() : former;
+  if (former && !former->ended() && same_template(before->pods, job.pods)) {
+    if (original) {
+      job.pods = former->pods;
+      job.suspended = former->suspended;
+      if (job.parallelism == before->parallelism) {
+        job.parallelism = former->parallelism;
+        job.completions = former->completions;
+      }
+    }
     job.metadata.uid = former->metadata.uid;
     job.metadata.created = former->metadata.created;
     job.succeeded = former->succeeded;
@@ -102,7 +132,7 @@ void Cluster::apply(Job job, std::optional<Duration> runs_for) {
     erase(jobs_, key);
   }
   introduce(job.metadata, runs_for);
-  edit<Job>(jobs_, key, [&](Job& stored) { stored = std::move(job); });
+  put(jobs_, std::move(job));
 }
 
 void Cluster::introduce(Metadata& metadata, std::optional<Duration> runs_for) {
@@ -113,65 +143,35 @@ void Cluster::introduce(Metadata& metadata, std::optional<Duration> runs_for) {
 
 void Cluster::create(Pod pod, std::optional<Duration> runs_for) {
   introduce(pod.metadata, runs_for);
-  admission_.admit(pod.spec);
-  edit<Pod>(pods_, pod.metadata.key(), [&](Pod& stored) { stored = std::move(pod); });
+  classes_.admit(pod.spec);
+  pod.ready = pod.bound();
+  put(pods_, std::move(pod));
 }
 
 void Cluster::end_pod(const std::string& key, dialects::Phase phase) {
-  edit<Pod>(pods_, key, [&](Pod& pod) { pod.phase = phase; });
+  std::get<Pod>(pods_.at(key)).phase = phase;
+  publish(pods_.at(key));
 }
 
 void Cluster::delete_pod(const std::string& key) {
   const Pod* known = pod(key);
   if (!known || known->metadata.deleting) return;
   if (!known->bound() || known->ended()) return erase_pod(key);
-  edit<Pod>(pods_, key, [](Pod& pod) { pod.metadata.deleting = true; });
+  std::get<Pod>(pods_.at(key)).metadata.deleting = true;
+  publish(pods_.at(key));
 }
 
 void Cluster::erase_pod(const std::string& key) { erase(pods_, key); }
 
-void Cluster::update_status(Job job) {
-  edit<Job>(jobs_, job.metadata.key(), [&](Job& stored) { stored = std::move(job); });
-}
-
-Outcome Cluster::perform(const control::Write& write) {
-  const auto bind = [&](const control::Bind& request) {
-    const std::string key = request.pod.key();
-    if (!is_current(pod(key), request.pod)) return false;
-    edit<Pod>(pods_, key, [&](Pod& pod) {
-      pod.spec.node = request.node;
-      pod.bound_rank = request.rank;
-      pod.condition = {};
-    });
-    return true;
-  };
-  const auto set_waiting = [&](const control::SetWaiting& request) {
-    const std::string key = request.pod.key();
-    if (!is_current(pod(key), request.pod)) return false;
-    edit<Pod>(pods_, key, [&](Pod& pod) { pod.condition = request.condition; });
-    return true;
-  };
-  const auto evict = [&](const control::Evict& request) {
-    const Pod* known = pod(request.pod.key());
-    if (!known || known->metadata.uid != request.pod.uid) return false;
-    delete_pod(request.pod.key());
-    return true;
-  };
-  const auto set_released = [&](const control::SetReleased& request) {
-    const std::string key = request.job.key();
-    if (!is_current(job(key), request.job)) return false;
-    edit<Job>(jobs_, key, [&](Job& job) { job.suspended = job.released = request.released; });
-    return true;
-  };
-  const auto announce = [](const control::Announce&) { return true; };
-  const bool done =
-      std::visit(Overloaded{bind, set_waiting, evict, set_released, announce}, write.action);
-  return done ? Outcome{} : Outcome{Outcome::Kind::Outdated, "the object has changed"};
-}
+void Cluster::update_status(Job job) { put(jobs_, std::move(job)); }
 
 const Pod* Cluster::pod(const std::string& key) const { return find<Pod>(pods_, key); }
 
 const Job* Cluster::job(const std::string& key) const { return find<Job>(jobs_, key); }
+
+const WorkloadObject* Cluster::workload(const std::string& key) const {
+  return find<WorkloadObject>(workloads_, key);
+}
 
 std::optional<Duration> Cluster::runs_for(const std::string& uid) const {
   const auto entry = run_times_.find(uid);

@@ -8,9 +8,10 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/node_hash_map.h>
 
+#include "assembly/classes.h"
+#include "assembly/queue_book.h"
 #include "control/write.h"
 #include "dialects/kinds.h"
-#include "sim/admission.h"
 #include "sim/scenario.h"
 
 namespace muster::sim {
@@ -23,10 +24,12 @@ class Watcher {
   virtual void deleted(const dialects::Object& object) = 0;
 };
 
-// Stands in for the API server, and holds the virtual clock. Pods and Jobs go by "namespace/name".
+// Stands in for the API server and the webhook, and holds the virtual clock. Pods and Jobs go by
+// "namespace/name".
 class Cluster {
  public:
-  explicit Cluster(Time start) : now_(start) {}
+  Cluster(Time start, const Settings& settings)
+      : now_(start), settings_(settings), book_(settings) {}
 
   void add_watcher(Watcher& watcher) { watchers_.push_back(&watcher); }
   Time now() const { return now_; }
@@ -38,6 +41,7 @@ class Cluster {
   // Null for what does not exist.
   const dialects::Pod* pod(const std::string& key) const;
   const dialects::Job* job(const std::string& key) const;
+  const dialects::WorkloadObject* workload(const std::string& key) const;
   // The true run time of a pod or a Job.
   std::optional<Duration> runs_for(const std::string& uid) const;
 
@@ -57,11 +61,32 @@ class Cluster {
   void remove(const dialects::Object& object);
   void introduce(dialects::Metadata& metadata, std::optional<Duration> runs_for);
   void erase(Store& store, const std::string& key);
+  void put(Store& store, dialects::Object object);
+  void publish(dialects::Object& object);
+  void tell(const dialects::Object& object, bool exists);
+
+  // cluster_writes.cpp. Each returns whether the write still applies.
   template <typename Type, typename Edit>
-  void edit(Store& store, const std::string& key, const Edit& change);
+  bool edit_version(Store& store, const dialects::Metadata& seen, const Edit& change);
+  bool accept(const control::Bind& bind);
+  bool accept(const control::Ungate& ungate);
+  bool accept(const control::SetWaiting& waiting);
+  bool accept(const control::Evict& evict);
+  bool accept(const control::SetSuspended& change);
+  bool accept(const control::EditJob& edit);
+  bool accept(const control::CreateWorkload& create);
+  bool accept(const control::SetTerms& change);
+  bool accept(const control::SetWorkloadStatus& change);
+  bool accept(const control::DeleteWorkload& removal);
+  static bool accept(const control::SetQueueStatus& /*change*/) { return true; }
+  static bool accept(const control::Announce& /*event*/) { return true; }
 
   Time now_;
-  Admission admission_;
+  const Settings& settings_;
+  assembly::QueueBook book_;
+  assembly::Classes classes_;
+  absl::flat_hash_map<std::string, dialects::Job> submitted_;  // queued Jobs, before any edit
+  Store workloads_;
   Store pods_;
   Store jobs_;
   absl::flat_hash_map<std::string, Duration> run_times_;  // by uid

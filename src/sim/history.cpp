@@ -19,8 +19,8 @@ using State = views::Report::State;
 bool is_running(const PodRecord& record) { return record.pod.live() && record.pod.bound(); }
 
 bool is_gang(const Assembly& assembly) {
-  return assembly.job ? assembly.job->is_gang()
-                      : assembly.identity->kind == Identity::Kind::PodGroup;
+  if (!assembly.job) return assembly.identity->kind == Identity::Kind::PodGroup;
+  return assembly.job->is_gang() || !assembly.queue.empty();
 }
 
 // Empty for a group, which has no object of its own.
@@ -30,19 +30,18 @@ std::string uid_of(const Assembly& assembly) {
   return lone ? assembly.pods.begin()->second->pod.metadata.uid : "";
 }
 
+// Work that was deactivated for its time or its retries runs no more, unless somebody steps in.
+const dialects::Condition* deactivation_of(const Assembly& assembly) {
+  const dialects::WorkloadObject* record = assembly.record;
+  const bool spent = record && !record->terms.active && record->evicted();
+  return spent ? record->status.conditions.find("Evicted") : nullptr;
+}
+
 std::optional<State> ending_of(const Assembly& assembly) {
-  if (assembly.job) {
-    if (!assembly.job->ended()) return std::nullopt;
-    return assembly.job->phase == Phase::Succeeded ? State::Finished : State::Failed;
-  }
-  int succeeded = 0;
-  int total = 1;
-  for (const auto& [id, record] : assembly.pods) {
-    if (record->pod.live()) return std::nullopt;
-    succeeded += record->pod.phase == Phase::Succeeded ? 1 : 0;
-    total = std::max(total, record->pod.membership.total);
-  }
-  return succeeded >= total ? State::Finished : State::Failed;
+  const Phase phase = assembly::phase_of(assembly);
+  if (phase == Phase::Succeeded) return State::Finished;
+  return phase == Phase::Failed || deactivation_of(assembly) ? std::optional(State::Failed)
+                                                             : std::nullopt;
 }
 
 void name_pod_sets(const Group& group, std::map<int, views::Report::Pod>& pods) {
@@ -56,46 +55,48 @@ void name_pod_sets(const Group& group, std::map<int, views::Report::Pod>& pods) 
 }  // namespace
 
 void History::observe(const assembly::Changes& changes) {
-  std::vector<WorkloadId> touched = changes.workloads;
-  for (const PodId id : changes.pods) {
-    const PodRecord* record = scheduler_.cache().pod(id);
-    if (record && record->assembly) touched.push_back(record->assembly->id);
+  for (const WorkloadId id : changes.touched) {
+    const Assembly* assembly = scheduler_.cache().assembly(id);
+    const auto known = by_id_.find(id);
+    Record* record = known == by_id_.end() ? nullptr : &records_[known->second];
+    const bool has_job = assembly && assembly->job;
+    const bool has_pods = assembly && !assembly->pods.empty();
+    // The pods of a deleted Job linger, and those of a dump may never have had one.
+    const bool lost_its_job =
+        record && record->row.kind == "Job" && !record->uid.empty() && !has_job;
+    if ((has_job || has_pods) && !lost_its_job) {
+      if (assembly->ours) update(*assembly);
+    } else if (record && !record->row.finished) {
+      if (record->row.kind != "Job" && has_lost_pods(*record)) note("Evicted", *record);
+      end(*record, State::Failed, record->last_words.empty() ? "was deleted" : record->last_words);
+    }
   }
-  std::ranges::sort(touched);
-  touched.erase(std::ranges::unique(touched).begin(), touched.end());
-  for (const WorkloadId id : touched) update(id);
 }
 
-void History::update(WorkloadId id) {
-  const Assembly* assembly = scheduler_.cache().assembly(id);
-  const bool deleted =
-      !assembly || (assembly->identity->kind == Identity::Kind::Job && !assembly->job &&
-                    by_id_.contains(id) && !records_[by_id_[id]].uid.empty());
-  if (deleted) {
-    if (by_id_.contains(id) && !records_[by_id_[id]].row.finished) {
-      Record& record = records_[by_id_[id]];
-      if (record.row.kind != "Job" && has_lost_pods(record)) note("Evicted", record);
-      end(record, State::Failed, "was deleted");
-    }
-    return;
-  }
-  if (!assembly->ours) return;
-  const std::optional<State> ending = ending_of(*assembly);
-  Record& record = record_of(*assembly, ending.has_value());
+void History::hear(const control::Write& write) {
+  const auto* evict = std::get_if<control::Evict>(&write.action);
+  if (evict && evict->deletes) records_[by_id_.at(write.workload)].last_words = evict->message;
+}
+
+void History::update(const Assembly& assembly) {
+  const std::optional<State> ending = ending_of(assembly);
+  Record& record = record_of(assembly, ending.has_value());
   if (record.row.finished) return;
 
-  const bool lost = has_lost_pods(record) && !(ending && assembly->job);
+  const bool lost = has_lost_pods(record) && !(ending && assembly.job);
   if (lost) note("Evicted", record);
-  remember(record, *assembly);
-  if (ending) return end(record, *ending);
+  remember(record, assembly);
+  if (const dialects::Condition* cause = deactivation_of(assembly))
+    return end(record, State::Failed, cause->message);
+  if (ending) return end(record, *ending, ending == State::Failed ? record.last_words : "");
 
   Pods running;
-  for (const auto& [pod, member] : assembly->pods) {
+  for (const auto& [pod, member] : assembly.pods) {
     if (is_running(*member)) running.push_back(member);
   }
-  const bool runs = !running.empty() && (!is_gang(*assembly) || is_whole(*assembly));
-  if (runs && (record.row.state != State::Running || (lost && is_gang(*assembly)))) {
-    start(record, *assembly, running);
+  const bool runs = !running.empty() && (!is_gang(assembly) || is_whole(assembly));
+  if (runs && (record.row.state != State::Running || (lost && is_gang(assembly)))) {
+    start(record, assembly, running);
   } else if (!runs) {
     record.row.state = State::Pending;
     for (const PodRecord* member : running) kubelets_.set_end(member->pod.metadata.key(), kNever);
@@ -153,7 +154,11 @@ void History::remember(Record& record, const Assembly& assembly) {
 
 bool History::is_whole(const Assembly& assembly) const {
   const Workload* workload = scheduler_.engine().workload(assembly.id);
-  return assembly.waiting_pods == 0 &&
+  bool has_vacancy = false;
+  if (workload)
+    workload->root.for_each_member(
+        [&](const Member& one) { has_vacancy |= one.pod == PodId::None; });
+  return assembly.waiting_pods == 0 && !has_vacancy &&
          !(workload && workload->blocker && workload->blocker->kind != Blocker::Kind::Invalid);
 }
 
@@ -209,7 +214,8 @@ views::Report History::finish() {
     }
     row.whereabouts = views::whereabouts(scheduler_.engine(), std::move(nodes));
     if (!row.finished) row.reason = reason_to_wait(record.id);
-    if (row.state == State::Pending && row.reason.empty()) row.reason = "has no pods to run";
+    if (row.state == State::Pending && row.reason.empty())
+      row.reason = "is not whole, and has no pod to place";
     report.workloads.push_back(std::move(row));
   }
   views::add_nodes(report, scheduler_.engine());

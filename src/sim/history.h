@@ -21,6 +21,7 @@ class History {
       : scheduler_(scheduler), cluster_(cluster), kubelets_(kubelets), start_(cluster.now()) {}
 
   void observe(const assembly::Changes& changes);
+  void hear(const control::Write& write);
   // Call it after a decision, once.
   views::Report finish();
 
@@ -34,9 +35,10 @@ class History {
     std::string uid = {};
     std::vector<PodId> running = {};              // in ascending order
     std::map<int, views::Report::Pod> last = {};  // where each rank last ran
+    std::string last_words = {};                  // why its bare pods were evicted
   };
 
-  void update(WorkloadId id);
+  void update(const assembly::Assembly& assembly);
   Record& record_of(const assembly::Assembly& assembly, bool ended);
   bool has_lost_pods(const Record& record) const;
   void remember(Record& record, const assembly::Assembly& assembly);

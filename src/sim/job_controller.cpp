@@ -78,7 +78,8 @@ void JobController::sync(const std::string& key, Brood& brood) {
   const bool winding_down = !job.completions && done > 0 && !job.suspended && !job.ended();
   if (!winding_down) cull(brood, wanted);
   // The pods of another scheduler would wait for ever, and mean nothing here.
-  if (job.pods.scheduler == scheduler_name_ || !job.pods.node.empty()) add_pods(job, brood, wanted);
+  if (job.pods.scheduler == scheduler_name_ || !job.pods.node.empty() || job.pods.awaits_release)
+    add_pods(job, brood, wanted);
 }
 
 // Returns whether anything changed.
@@ -126,18 +127,10 @@ void JobController::add_pods(const Job& job, Brood& brood, int64_t wanted) {
 
 void JobController::add_pod(const Job& job, int64_t number) {
   const dialects::Metadata& owner = job.metadata;
-  Pod pod{.metadata = {.space = owner.space, .name = fmt::format("{}-{}", owner.name, number)},
-          .spec = job.pods,
-          .owner = dialects::Owner{std::string(dialects::kJobOwner), owner.name, owner.uid},
-          .membership = job.membership};
+  Pod pod = job.new_pod();
+  pod.metadata.name = fmt::format("{}-{}", owner.name, number);
   for (int attempt = 1; cluster_.pod(pod.metadata.key()); ++attempt) {
     pod.metadata.name = fmt::format("{}-{}-{}", owner.name, number, attempt);
-  }
-  for (const char* label : {"job-name", "batch.kubernetes.io/job-name"}) {
-    pod.spec.labels.set(label, owner.name);
-  }
-  for (const char* label : {"controller-uid", "batch.kubernetes.io/controller-uid"}) {
-    pod.spec.labels.set(label, owner.uid);
   }
   if (job.indexed) {
     pod.completion_index = static_cast<int>(number);

@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include "dialects/fields.h"
 #include "dialects/script.h"
 #include "model/overloaded.h"
 #include "objects/documents.h"
@@ -32,6 +31,7 @@ void complete(dialects::Object& object, const Value& manifest) {
                    }
                  },
                  [](dialects::Claim& claim) { claim.bound = !claim.volume.empty(); },
+                 [](dialects::AdmissionCheck& check) { check.active = true; },
                  [](dialects::Job& job) {
                    if (!job.problem.empty() || job.completions <= kMaxCompletions) return;
                    job.problem = fmt::format("has more completions than the {} that are simulated",
@@ -55,14 +55,20 @@ class Reader {
 
   void read(const Value& manifest, const Origin& origin) {
     const dialects::Kind* kind = dialects::find_kind(manifest);
-    if (!kind) return skip(manifest["kind"].text(), origin);
+    if (!kind) return skip(manifest, origin);
     dialects::Object object = kind->decode(manifest);
     const dialects::Script script = dialects::decode_script(manifest);
+    if (!manifest["metadata"]["name"]) {
+      std::visit([&](auto& typed) { typed.metadata.name += std::to_string(++generated_names_); },
+                 object);
+    }
     complete(object, manifest);
     look_over(*kind, object, origin);
 
     const dialects::Metadata metadata = dialects::metadata_of(object);
-    scenario_.start = std::max(scenario_.start, metadata.created);
+    if (metadata.created != Time{}) {
+      scenario_.start = std::max(scenario_.start, metadata.created + std::chrono::seconds(1));
+    }
     scenario_.acts.push_back({script.submit_at, std::move(object), script.runs_for});
     if (script.delete_at) {
       scenario_.acts.push_back({*script.delete_at, kind->blank(metadata), {}, true});
@@ -90,10 +96,11 @@ class Reader {
     if (tally.count++ == 0) tally.first = origin.where();
   }
 
-  void skip(const std::string& kind, const Origin& origin) {
-    // It goes with a Topology, but says nothing to work that has no queue.
-    if (dialects::equals_ignoring_case(kind, "ResourceFlavor")) return;
-    notice(fmt::format("skipped a {}, a kind that Muster does not read", kind), origin);
+  void skip(const Value& manifest, const Origin& origin) {
+    const std::string version = manifest["apiVersion"].text();
+    notice(fmt::format("skipped a {}{}, a kind that Muster does not read", manifest["kind"].text(),
+                       version.find('/') == std::string::npos ? "" : " of " + version),
+           origin);
   }
 
   // The problems of Muster's own workloads are in the report.
@@ -106,15 +113,16 @@ class Reader {
                          dialects::metadata_of(object).key(), problem),
              origin);
     } else if (pods && pods->node.empty() && pods->scheduler != scheduler_name_ &&
-               (!job || job->queue.empty())) {
-      notice(fmt::format("a {} gets no node, since its schedulerName is not {}", kind.name,
-                         scheduler_name_),
+               (job ? job->queueing : std::get<dialects::Pod>(object).queueing).queue.empty()) {
+      notice(fmt::format("a {} gets no node without a queue, since its schedulerName is not {}",
+                         kind.name, scheduler_name_),
              origin);
     }
   }
 
   std::string scheduler_name_;
   Scenario scenario_;
+  int generated_names_ = 0;
   std::map<std::string, Tally> tallies_;
 };
 

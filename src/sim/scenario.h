@@ -23,7 +23,7 @@ struct Scenario {
   };
 
   std::vector<Act> acts = {};  // in the order of the files
-  // The latest creation time in the input, so that what has none is younger than all that has.
+  // Just after the latest creation time in the input, so that what has none is the youngest.
   Time start = {};
   std::vector<std::string> notices = {};  // about input that was skipped or is of no use
 };

@@ -11,14 +11,14 @@
 namespace muster::sim {
 namespace {
 
-// Classes come before the pods of their instant, since a pod is admitted only once.
+// Jobs and pods come after the other objects of their instant, since they are admitted only once.
 std::vector<Scenario::Act*> in_order(std::vector<Scenario::Act>& acts) {
   std::vector<Scenario::Act*> order;
   order.reserve(acts.size());
   for (Scenario::Act& act : acts) order.push_back(&act);
   std::ranges::stable_sort(order, {}, [](const Scenario::Act* act) {
-    return std::pair(act->at, !std::holds_alternative<dialects::PriorityClass>(act->object) &&
-                                  !std::holds_alternative<dialects::RuntimeClass>(act->object));
+    return std::pair(act->at, std::holds_alternative<dialects::Job>(act->object) ||
+                                  std::holds_alternative<dialects::Pod>(act->object));
   });
   return order;
 }
@@ -27,7 +27,7 @@ class Simulation final : public Watcher {
  public:
   Simulation(Time start, const Settings& settings)
       : scheduler_({.settings = settings, .reports = false}),
-        cluster_(start),
+        cluster_(start, settings),
         kubelets_(cluster_),
         jobs_(cluster_, settings.scheduler_name),
         history_(scheduler_, cluster_, kubelets_) {
@@ -77,6 +77,7 @@ class Simulation final : public Watcher {
     std::vector<runtime::Errand> errands;
     while (auto errand = scheduler_.next_errand(now)) errands.push_back(std::move(*errand));
     for (const runtime::Errand& errand : errands) {
+      history_.hear(errand.write);
       scheduler_.finish(errand, cluster_.perform(errand.write), now);
     }
     history_.observe(scheduler_.absorb(now));
@@ -92,7 +93,10 @@ class Simulation final : public Watcher {
 
 }  // namespace
 
-views::Report simulate(Scenario scenario, const Settings& settings, std::optional<Duration> until) {
+views::Report simulate(Scenario scenario, Settings settings, std::optional<Duration> until) {
+  // Work that can never become ready would be tried for ever.
+  constexpr int kMostRetries = 5;
+  if (!settings.readiness.most_retries) settings.readiness.most_retries = kMostRetries;
   return Simulation(scenario.start, settings).run(scenario.acts, until);
 }
 

@@ -9,7 +9,7 @@
 namespace muster::sim {
 
 // Plays the scenario on a virtual clock, until nothing more can change or `until` has passed.
-views::Report simulate(Scenario scenario, const Settings& settings,
+views::Report simulate(Scenario scenario, Settings settings,
                        std::optional<Duration> until = std::nullopt);
 
 }  // namespace muster::sim

@@ -17,13 +17,11 @@ void add_nodes(Report& report, const engine::Engine& engine) {
   for (engine::NodeId id = 0; id < ledger.node_limit(); ++id) {
     if (!ledger.exists(id)) continue;
     const Node& node = ledger.node(id);
-    Amount gpus = 0;
-    for (const auto& [name, amount] : node.allocatable) gpus += is_accelerator(name) ? amount : 0;
     report.nodes.push_back(
         {.name = node.name,
          .rack = fmt::format("{}", fmt::join(path_of(node, engine.topology()), "/")),
          .open = NodeRules{}.barring_taint(node) == nullptr,
-         .gpus = gpus,
+         .gpus = node.allocatable.accelerators(),
          .free_gpus = std::max<Amount>(0, ledger.columns().free_accelerators(id)),
          .pods = ledger.slots_on(id).size()});
   }

@@ -92,15 +92,91 @@ std::string supply(const Shortfall& shortfall) {
   if (shortfall.cause != Shortfall::Cause::Room) {
     const bool certain = shortfall.cause == Shortfall::Cause::Arrangement;
     return fmt::format("{}, and {} takes {} of them",
-                       certain ? "they stand in each other's way" : "the search reached its limit",
+                       certain ? "they do not all fit at once" : "the search reached its limit",
                        place, shortfall.fitted);
   }
   if (shortfall.fitted == 0) return place + " has none";
-  return fmt::format("{} has {}{}", place, counts_nodes(shortfall) ? "" : "room for ",
-                     shortfall.fitted);
+  return fmt::format("{} has {}{}{}", place, counts_nodes(shortfall) ? "" : "room for ",
+                     shortfall.fitted,
+                     shortfall.one_per_node ? ", as they must not share a node" : "");
+}
+
+std::string describe(const Shortfall& shortfall) {
+  return fmt::format("{}; {}{}", need(shortfall), supply(shortfall), describe(shortfall.obstacles));
+}
+
+std::string describe(const engine::FlavorMiss& miss, const std::string& queue) {
+  const std::string needed =
+      fmt::format("needs {} of {}", format_amount(miss.subject, miss.needed), miss.subject);
+  const std::string available = format_amount(miss.subject, miss.available);
+  using enum engine::FlavorMiss::Cause;
+  switch (miss.cause) {
+    case Tainted:
+      return "does not tolerate the taint " + miss.subject;
+    case NoTopology:
+      return "names a level, and the flavor has no Topology";
+    case NeverEnough:
+      if (miss.flavor.empty())
+        return fmt::format("needs {}, for which the queue {} has no quota", miss.subject, queue);
+      return fmt::format("{}, and the queue {} can never have over {}", needed, queue, available);
+    case QuotaInUse:
+      return fmt::format("{}, and the queue {} has {} left", needed, queue, available);
+    case NoRoom:
+      return miss.shortfall ? describe(*miss.shortfall) : miss.subject;
+  }
+  return {};
+}
+
+void describe_queueing(const engine::Refusal& refusal, std::vector<std::string>& clauses) {
+  constexpr size_t kMostClauses = 8;
+  if (const auto& cap = refusal.cap) {
+    const std::string resource = cap->resource.substr(cap->resource.find('.') + 1);
+    clauses.push_back(fmt::format("needs {} of {}, and the ResourceQuota {} has {} left",
+                                  format_amount(resource, cap->needed), cap->resource, cap->cap,
+                                  format_amount(resource, cap->available)));
+  }
+  if (!refusal.behind.empty()) {
+    clauses.push_back(
+        fmt::format("waits behind {} in the strict queue {}", refusal.behind, refusal.queue));
+  }
+  if (refusal.pods_to_leave) {
+    clauses.push_back(fmt::format("has nodes, and waits for {} to leave them",
+                                  counted(*refusal.pods_to_leave, "pod")));
+  }
+  for (const engine::FlavorMiss& miss : refusal.flavors) {
+    const std::string clause =
+        (miss.flavor.empty() ? "" : fmt::format("in the flavor {}, ", miss.flavor)) +
+        describe(miss, refusal.queue);
+    if (clauses.size() < kMostClauses && std::ranges::count(clauses, clause) == 0)
+      clauses.push_back(clause);
+  }
 }
 
 }  // namespace
+
+std::string describe(const Eviction& eviction) {
+  const auto preempted = [&](std::string_view why) {
+    return fmt::format("was preempted by {}, {}", eviction.preemptor, why);
+  };
+  using enum Eviction::Cause;
+  switch (eviction.cause) {
+    case Broken:
+      return "stayed partly placed for too long, and was released whole";
+    case Recorded:
+      return "was evicted";
+    case Priority:
+      return preempted("which has a higher priority");
+    case WithinQueue:
+      return preempted("which goes before it in their queue");
+    case Reclaim:
+      return preempted("to return quota that its queue had borrowed");
+    case ReclaimWhileBorrowing:
+      return preempted("which has a higher priority among those that borrow");
+    case Fairness:
+      return preempted("whose queue has a smaller share");
+  }
+  return {};
+}
 
 std::string describe(const engine::Refusal& refusal) {
   std::vector<std::string> clauses;
@@ -112,8 +188,9 @@ std::string describe(const engine::Refusal& refusal) {
   if (refusal.blocker) {
     clauses.push_back(refusal.blocker->message);
   } else if (const auto& shortfall = refusal.shortfall) {
-    clauses.push_back(need(*shortfall));
-    clauses.push_back(supply(*shortfall) + describe(shortfall->obstacles));
+    clauses.push_back(describe(*shortfall));
+  } else {
+    describe_queueing(refusal, clauses);
   }
   return fmt::format("{}", fmt::join(clauses, "; "));
 }

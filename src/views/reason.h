@@ -10,4 +10,7 @@ namespace muster::views {
 // "needs 16 nodes in one rack; the best, b2/r7, has 12 (3 are full, 1 is tainted)".
 std::string describe(const engine::Refusal& refusal);
 
+// Likewise: "was preempted by team/train, to return quota that its queue had borrowed".
+std::string describe(const Eviction& eviction);
+
 }  // namespace muster::views

@@ -63,7 +63,7 @@ TEST_F(Binder, ThrottlingPausesAllWrites) {
 
 TEST_F(Binder, ARefusedPodGivesWayAndSaysWhy) {
   answer(first_bind(), Refused);
-  EXPECT_EQ(settle<Bind>().at(0).pod.name, "p-1");
+  EXPECT_EQ(settle<Bind>().at(0).object.name, "p-1");
   EXPECT_THAT(scheduler.engine()
                   .explain(scheduler.cache().pod("default/p-0")->assembly->id)
                   ->blocker->message,

@@ -80,7 +80,8 @@ class Harness : public sim::Watcher {
     return cluster.pod("default/" + pod)->spec.node;
   }
 
-  sim::Cluster cluster{Time{std::chrono::hours(1)}};
+  Settings settings;
+  sim::Cluster cluster{Time{std::chrono::hours(1)}, settings};
   sim::JobController jobs{cluster, "muster"};
   runtime::Scheduler scheduler{{}};
   std::deque<std::pair<dialects::Object, bool>> unseen;

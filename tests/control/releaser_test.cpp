@@ -7,7 +7,7 @@ namespace {
 
 using namespace std::chrono_literals;
 using control::Evict;
-using control::SetReleased;
+using control::SetSuspended;
 using testing::ElementsAre;
 using testing::Field;
 using testing::IsEmpty;
@@ -28,10 +28,10 @@ class Releaser : public ControlTest {
 
 TEST_F(Releaser, SuspendsAJobAndResumesItWhenItsPodsAreGone) {
   break_gang(indexed_job({.name = "train", .pods = 2}));
-  EXPECT_THAT(settle<SetReleased>(), IsEmpty());
+  EXPECT_THAT(settle<SetSuspended>(), IsEmpty());
   pass(1ms);
-  EXPECT_THAT(settle<SetReleased>(), ElementsAre(Field(&SetReleased::released, true),
-                                                 Field(&SetReleased::released, false)));
+  EXPECT_THAT(settle<SetSuspended>(), ElementsAre(Field(&SetSuspended::released, true),
+                                                  Field(&SetSuspended::released, false)));
   EXPECT_TRUE(cluster.pod("default/train-1")->metadata.deleting);
 }
 
@@ -39,7 +39,7 @@ TEST_F(Releaser, DeletesBarePodsAndTriesAgainWhenThatFails) {
   break_gang(pod_group({.name = "train", .pods = 2}));
   pass(1ms);
   const runtime::Errand eviction = turn().at(0);
-  EXPECT_EQ(std::get<Evict>(eviction.write.action).pod.name, "train-1");
+  EXPECT_EQ(std::get<Evict>(eviction.write.action).object.name, "train-1");
   answer(eviction, control::Outcome::Kind::Unknown);
   EXPECT_THAT(settle<Evict>(), IsEmpty());
   pass(2s);
@@ -53,7 +53,7 @@ TEST_F(Releaser, ResumesOnlyWhatMusterSuspendedEvenInAnEarlierLife) {
            "[{}]}}}}\n";
   };
   create(suspended("ours", "muster.dev/released: earlier") + suspended("theirs", ""));
-  settle<SetReleased>();
+  settle<SetSuspended>();
   EXPECT_FALSE(cluster.job("default/ours")->suspended);
   EXPECT_TRUE(cluster.job("default/theirs")->suspended);
 }

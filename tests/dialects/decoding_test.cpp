@@ -89,16 +89,13 @@ TEST(Pods, WithAHardConstraintThatMusterDoesNotKnowAreNotGuessedAt) {
               HasSubstr("resourceClaims"));
 }
 
-TEST(Jobs, AreGangsWhenIndexedAndWholeOrQueued) {
-  const auto is_gang = [](const std::string& labels, const std::string& spec) {
-    return decode<Job>("{kind: Job, metadata: {name: a, labels: {" + labels + "}}, spec: {" + spec +
-                       "}}")
-        .is_gang();
+TEST(Jobs, AreGangsWhenIndexedAndWhole) {
+  const auto is_gang = [](const std::string& spec) {
+    return decode<Job>("{kind: Job, metadata: {name: a}, spec: {" + spec + "}}").is_gang();
   };
-  EXPECT_TRUE(is_gang("", "completionMode: Indexed, completions: 2, parallelism: 2"));
-  EXPECT_FALSE(is_gang("", "completionMode: Indexed, completions: 3, parallelism: 2"));
-  EXPECT_FALSE(is_gang("", "completions: 2, parallelism: 2"));
-  EXPECT_TRUE(is_gang("kueue.x-k8s.io/queue-name: team", "parallelism: 2"));
+  EXPECT_TRUE(is_gang("completionMode: Indexed, completions: 2, parallelism: 2"));
+  EXPECT_FALSE(is_gang("completionMode: Indexed, completions: 3, parallelism: 2"));
+  EXPECT_FALSE(is_gang("completions: 2, parallelism: 2"));
 }
 
 TEST(Jobs, KnowWhichIndexesWillGetNoFurtherPod) {

@@ -1,7 +1,7 @@
 // Plays the simulator's scenarios on a real control plane, which holds the two to each other.
 #include "support/scenarios.h"
 
-#include "dialects/pod.h"
+#include "dialects/kueue_workload.h"
 #include "e2e/cluster_test.h"
 
 namespace muster::test {
@@ -27,6 +27,13 @@ class Live : public ClusterTest, public testing::WithParamInterface<std::string>
       } else {
         workload.messages.insert(pod.condition.message);
       }
+    }
+    // A queued Job has no pods to say why it waits.
+    for (const Object& object : api().list({"kueue.x-k8s.io/v1beta2", "Workload"})) {
+      const dialects::WorkloadObject record = dialects::decode_workload(object);
+      const dialects::Condition* reserved = record.status.conditions.find("QuotaReserved");
+      if (reserved && !reserved->holds)
+        seen[record.owners.at(0).name].messages.insert(reserved->message);
     }
     return seen;
   }
@@ -58,14 +65,18 @@ TEST_P(Live, EndsAsTheSimulatorDoes) {
   const ScenarioFile scenario(GetParam());
   start({.cluster = {.blocks = 0}});
   api().remove({"kueue.x-k8s.io/v1beta2", "Topology"}, "network");
+  api().remove({"kueue.x-k8s.io/v1beta2", "ResourceFlavor"}, "gpu");
   api().create(scenario.manifests);
   // In the simulator, too, all objects of one instant appear before any decision.
   ASSERT_TRUE(eventually([&] {
     return std::ranges::all_of(api().list(kJob), [](const Object& job) {
-      return job["status"]["active"].integer() == job["spec"]["parallelism"].integer();
+      return job["spec"]["suspend"].boolean() == true ||
+             job["status"]["active"].integer() == job["spec"]["parallelism"].integer();
     });
   }));
-  sandbox().start_scheduler();
+  const auto settings =
+      sandbox().control_plane().folder().write("settings.json", scenario.settings);
+  sandbox().start_scheduler({"--config=" + settings.string()});
   const Value expectations = scenario.document["expect"];
   EXPECT_TRUE(
       eventually([&] { return differences(expectations).empty(); }, std::chrono::seconds(40)))

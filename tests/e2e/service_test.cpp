@@ -114,7 +114,7 @@ TEST_F(Service, WaitsForAnApiServerThatIsDownAndCatchesUpAfterItsRestart) {
 }
 
 TEST_F(Service, LogsInWithAClientCertificateOrAnExecPlugin) {
-  const sandbox::Identity login = plane().authority().issue("muster", "system:masters");
+  const net::Identity login = plane().authority().issue("muster", "system:masters");
   EXPECT_TRUE(schedules_as(
       fmt::format("{{client-certificate-data: '{}', client-key-data: '{}'}}",
                   absl::Base64Escape(login.certificate), absl::Base64Escape(login.key)),

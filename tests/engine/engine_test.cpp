@@ -132,9 +132,9 @@ TEST_F(EngineTest, AGangThatCannotBeCompletedIsReleasedAtItsTimeout) {
   occupy(10, "b0-r0-n0");
   engine.set_workload(kFirst, gang(kFirst, 2, kOneRack));
   EXPECT_EQ(engine.decide(kStart, INT64_MAX).wake, kStart + 5min);
-  EXPECT_THAT(engine.decide(kStart + 299s, INT64_MAX).releases, IsEmpty());
-  EXPECT_THAT(engine.decide(kStart + 5min, INT64_MAX).releases, ElementsAre(kFirst));
-  EXPECT_TRUE(engine.releasing(kFirst));
+  EXPECT_THAT(engine.decide(kStart + 299s, INT64_MAX).evictions, IsEmpty());
+  EXPECT_THAT(engine.decide(kStart + 5min, INT64_MAX).evictions, ElementsAre(kFirst));
+  EXPECT_TRUE(engine.eviction(kFirst));
 
   // It is too late for room now, since its other pods are on their way out.
   engine.set_node(gpu_node("b0-r0-n1"));
@@ -172,7 +172,7 @@ TEST_F(EngineTest, RoomNominatedByAnotherSchedulerGoesOnlyToMoreImportantWork) {
   engine.set_workload(kFirst, gang(kFirst, 1));
   EXPECT_THAT(decide_and_bind(engine), IsEmpty());
   Workload urgent = gang(kSecond, 1);
-  urgent.priority = 6;
+  urgent.pod_priority = 6;
   engine.set_workload(kSecond, urgent);
   EXPECT_THAT(decide_and_bind(engine), ElementsAre(Key(20)));
 }

@@ -44,6 +44,6 @@ expect:
   apart:
     nodes: []
     reason: >-
-      needs room for 3 pods; they stand in each other's way, and the cluster takes 2 of them
+      needs room for 3 pods; they do not all fit at once, and the cluster takes 2 of them
       (4 are ruled out by pod anti-affinity)
   spread: {nodes: [b0-r0-n0, b0-r0-n1, b0-r1-n0, b0-r1-n1]}

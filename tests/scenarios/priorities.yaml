@@ -13,7 +13,7 @@ objects:
   metadata: {name: urgent, annotations: {muster.dev/submit-at: 3m, muster.dev/runs-for: 90.5s}}
   spec: {<<: *two, template: {spec: {<<: *whole, priorityClassName: high}}}
 - {<<: *pod, metadata: {name: classless}, spec: {<<: *small, priorityClassName: missing}}
-- {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 10}
+- {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 10, preemptionPolicy: Never}
 earlier:
   5m:
     running: {state: Running, finished: null}

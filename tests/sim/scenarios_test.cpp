@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include "dialects/configuration.h"
 #include "sandbox/temporary_folder.h"
 #include "sim/simulation.h"
 
@@ -15,7 +16,9 @@ using objects::Value;
 std::string simulate(const ScenarioFile& scenario, std::optional<Duration> until) {
   const sandbox::TemporaryFolder folder;
   const auto file = folder.write("scenario.yaml", scenario.manifests);
-  return views::to_json(sim::simulate(sim::read_scenario({file}, "muster"), {}, until));
+  Settings settings;
+  dialects::read_configuration(folder.write("settings.json", scenario.settings), settings);
+  return views::to_json(sim::simulate(sim::read_scenario({file}, "muster"), settings, until));
 }
 
 void check_workload(const Value& workload, const Value& expected) {

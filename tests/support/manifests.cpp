@@ -12,6 +12,10 @@ std::string pod_spec(const Work& work) {
       work.gpus, work.spec);
 }
 
+std::string queue_label(const Work& work) {
+  return work.queue.empty() ? "" : "kueue.x-k8s.io/queue-name: " + work.queue + ", ";
+}
+
 std::string pods(const Work& work, std::string_view labels, std::string_view annotations) {
   std::string text;
   for (int index = 0; index < work.pods; ++index) {
@@ -21,7 +25,8 @@ kind: Pod
 metadata: {{name: {0}-{1}, labels: {{app: {0}, {2}}}, annotations: {{{3}{4}}}}}
 spec: {5}
 )",
-                        work.name, index, labels, annotations, work.annotations, pod_spec(work));
+                        work.name, index, queue_label(work) + std::string(labels), annotations,
+                        work.annotations, pod_spec(work));
   }
   return text;
 }
@@ -60,11 +65,31 @@ status:
   return text;
 }
 
+std::string gpu_queue(const std::string& name, int gpus, std::string_view spec) {
+  return fmt::format(R"(---
+apiVersion: kueue.x-k8s.io/v1beta2
+kind: ClusterQueue
+metadata: {{name: {0}}}
+spec: {{
+  namespaceSelector: {{}},
+  resourceGroups: [{{
+    coveredResources: [nvidia.com/gpu],
+    flavors: [{{name: gpu, resources: [{{name: nvidia.com/gpu, nominalQuota: {1}}}]}}]}}],
+  {2}}}
+---
+apiVersion: kueue.x-k8s.io/v1beta2
+kind: LocalQueue
+metadata: {{name: {0}}}
+spec: {{clusterQueue: {0}}}
+)",
+                     name, gpus, spec);
+}
+
 std::string indexed_job(const Work& work) {
   return fmt::format(R"(---
 apiVersion: batch/v1
 kind: Job
-metadata: {{name: {0}, annotations: {{muster.dev/submit-at: {4}}}}}
+metadata: {{name: {0}, labels: {{{5}}}, annotations: {{muster.dev/submit-at: {4}}}}}
 spec:
   completionMode: Indexed
   completions: {1}
@@ -74,7 +99,7 @@ spec:
     spec: {3}
 )",
                      work.name, work.pods, work.annotations, pod_spec(work),
-                     format_duration(work.submitted));
+                     format_duration(work.submitted), queue_label(work));
 }
 
 std::string lone_pods(const Work& work) { return pods(work, "", ""); }

@@ -16,6 +16,9 @@ std::string topology();
 // Nodes of 8 GPUs. Those of the rack "b0-r1" are named "b0-r1-n0" and so on.
 std::string rack(std::string_view name, int nodes);
 
+// A ClusterQueue with quota in the sandbox's flavor, and a LocalQueue of the same name.
+std::string gpu_queue(const std::string& name, int gpus, std::string_view spec = {});
+
 struct Work {
   std::string name;
   int pods = 1;
@@ -24,6 +27,7 @@ struct Work {
   std::string_view annotations = {};
   std::string spec = "schedulerName: muster";
   Duration submitted = {};  // of a simulated Job
+  std::string queue = {};
 };
 
 std::string indexed_job(const Work& work);

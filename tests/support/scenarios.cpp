@@ -22,6 +22,7 @@ ScenarioFile::ScenarioFile(const std::string& name) : manifests(topology()) {
   objects::read_documents(text, name, [&](const objects::Value& value, const auto& /*origin*/) {
     document = Object(value.json());
   });
+  settings = document["settings"] ? document["settings"].json() : "{}";
   for (const objects::Value& size : document["racks"].fields()) {
     manifests += rack(size.key(), static_cast<int>(*size.integer()));
   }

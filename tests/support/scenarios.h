@@ -15,6 +15,7 @@ struct ScenarioFile {
 
   Object document;
   std::string manifests;
+  std::string settings;
 };
 
 std::vector<std::string> scenario_names();

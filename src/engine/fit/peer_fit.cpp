@@ -184,6 +184,13 @@ bool PeerFit::depends_on_order() const {
   });
 }
 
+bool PeerFit::shuns_its_like(size_t pod) const {
+  return std::ranges::any_of(role_of_[pod]->checks, [&](const Check& check) {
+    return check.kind == Kind::AntiAffinity && check.penalty == 0 &&
+           role_of_[pod]->counted_by(check);
+  });
+}
+
 bool PeerFit::has_moving_penalty(size_t pod) const {
   return std::ranges::any_of(role_of_[pod]->checks, [&](const Check& check) {
     return check.penalty != 0 && counters_[check.counter].fed;

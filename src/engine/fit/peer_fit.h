@@ -42,6 +42,7 @@ class PeerFit {
   bool can_gain_nodes(size_t pod) const;
   // Whether the same nodes may pass or fail by the order in which the pods come.
   bool depends_on_order() const;
+  bool shuns_its_like(size_t pod) const;
   bool has_moving_penalty(size_t pod) const;
   // Whether the pod needs the company of a pod in the attempt, and none of `earlier` is such a pod.
   bool awaits_company(size_t pod, std::span<const size_t> earlier) const;

@@ -73,6 +73,21 @@ void Ledger::set_state(SlotId id, Slot::State state) {
   census_.count(slots_[id], 1);
 }
 
+void Ledger::set_leaving(SlotId id, bool leaving) {
+  count_leaving(slots_[id], -1);
+  slots_[id].leaving = leaving;
+  count_leaving(slots_[id], 1);
+}
+
+void Ledger::count_leaving(const Slot& slot, int sign) {
+  if (!slot.leaving) return;
+  Resources& sum = leaving_[slot.node];
+  for (const auto& [name, amount] : slot.shape().requests) {
+    sum.set(name, std::max<Amount>(0, sum[name] + sign * amount));
+  }
+  if (sum[kPods] == 0) leaving_.erase(slot.node);
+}
+
 void Ledger::replace_spec(NodeId id, Node spec, bool exists) {
   NodeRecord& record = nodes_[id];
   columns_.reset(id, record.spec.allocatable, spec.allocatable);
@@ -96,6 +111,7 @@ void Ledger::attach(SlotId id, NodeId node) {
   nodes_[node].slots.push_back(id);
   columns_.charge(node, slot.shape().requests, 1);
   census_.count(slot, 1);
+  count_leaving(slot, 1);
   touched_.insert(node);
 }
 
@@ -107,6 +123,7 @@ void Ledger::detach(SlotId id) {
   neighbours.pop_back();
   columns_.charge(slot.node, slot.shape().requests, -1);
   census_.count(slot, -1);
+  count_leaving(slot, -1);
   touched_.insert(slot.node);
   slot.node = kNone;
 }
@@ -122,6 +139,12 @@ void Transaction::add(Slot slot) { steps_.push_back({ledger_.add(std::move(slot)
 void Transaction::release(SlotId id) {
   steps_.push_back({id, ledger_.slot(id).node});
   ledger_.detach(id);
+}
+
+void Transaction::restore(SlotId id) {
+  const auto step = std::ranges::find(steps_.rbegin(), steps_.rend(), id, &Step::slot);
+  std::iter_swap(step, steps_.rbegin());
+  undo_last();
 }
 
 void Transaction::undo_last() {

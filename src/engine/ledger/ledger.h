@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <absl/container/btree_map.h>
 #include <absl/container/flat_hash_map.h>
 
 #include "engine/ledger/census.h"
@@ -42,6 +43,9 @@ class Ledger {
   SlotId add(Slot slot);
   void remove(SlotId id);
   void set_state(SlotId id, Slot::State state);
+  void set_leaving(SlotId id, bool leaving);
+  // What the leaving slots of each node will give back.
+  const absl::btree_map<NodeId, Resources>& leaving() const { return leaving_; }
   const Slot& slot(SlotId id) const { return slots_[id]; }
   // By id. An unused entry has no node.
   std::span<const Slot> slots() const { return slots_; }
@@ -68,6 +72,7 @@ class Ledger {
   void free_if_unused(NodeId id);
   void attach(SlotId id, NodeId node);
   void detach(SlotId id);
+  void count_leaving(const Slot& slot, int sign);
 
   std::vector<NodeRecord> nodes_;
   std::vector<uint64_t> node_revisions_;
@@ -78,6 +83,7 @@ class Ledger {
 
   std::vector<Slot> slots_;
   std::vector<SlotId> spare_slots_;
+  absl::btree_map<NodeId, Resources> leaving_;
 
   Columns columns_;
   Census census_;
@@ -94,6 +100,8 @@ class Transaction {
   void add(Slot slot);
   // Takes a slot off its node. It keeps its id.
   void release(SlotId id);
+  // Takes back one release, in any order.
+  void restore(SlotId id);
   void undo_last();
 
  private:

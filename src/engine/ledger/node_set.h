@@ -23,6 +23,7 @@ class NodeSet {
   }
 
   bool empty() const { return nodes_.empty(); }
+  bool contains(NodeId node) const { return node < contains_.size() && contains_[node]; }
   auto begin() const { return nodes_.begin(); }
   auto end() const { return nodes_.end(); }
 

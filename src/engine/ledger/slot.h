@@ -29,6 +29,7 @@ struct Slot {
   ProfileRef profile = {};
   PodId pod = PodId::None;
   WorkloadId held_for = WorkloadId::None;  // in place of a pod
+  bool leaving = false;                    // its pod is expected to be gone soon
 
   bool withdrawable() const { return state == State::Held || state == State::Planned; }
   const PodShape& shape() const { return *profile->shape; }

@@ -68,6 +68,8 @@ std::optional<Shortfall> lack_of_room(Attempt& attempt, const Part& pod_set) {
   shortfall.needed = pod_set.seats;
   shortfall.fitted = room[domain].pods;
   shortfall.whole_nodes = takes_whole_nodes(attempt, *room.spec().shape, shown);
+  shortfall.one_per_node = attempt.peers() && attempt.peers()->shuns_its_like(pod_set.first_seat) &&
+                           !shortfall.whole_nodes;
   shortfall.slices = pod_set.group->wish.slices;
   shortfall.obstacles = count_obstacles(attempt, pod_set.first_seat, shown);
   return shortfall;
@@ -75,7 +77,7 @@ std::optional<Shortfall> lack_of_room(Attempt& attempt, const Part& pod_set) {
 
 }  // namespace
 
-Shortfall diagnose(Attempt& attempt, const Stepwise& stepwise) {
+Shortfall diagnose(Attempt& attempt, Stepwise& stepwise) {
   const Request& request = attempt.request();
   for (const Part& part : request.parts) {
     if (!part.is_pod_set() || part.seats == 0) continue;
@@ -87,6 +89,12 @@ Shortfall diagnose(Attempt& attempt, const Stepwise& stepwise) {
     whole = &request.parts[whole->children[0]];
   const Tie* tie = whole->tie == kNone ? nullptr : &request.ties[whole->tie];
   const DeadEnd& dead_end = stepwise.dead_end();
+  if (dead_end.domain == kNone) {
+    // Totals ruled every domain out, so none was tried.
+    const Part* guide = whole;
+    while (!guide->is_pod_set()) guide = &request.parts[guide->children[0]];
+    stepwise.fill(*whole, roomiest_domain(attempt.room(*guide).room, tie));
+  }
   const bool stuck = dead_end.domain != kNone;
   Shortfall shortfall =
       in_domain(attempt, tie,

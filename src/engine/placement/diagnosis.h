@@ -7,7 +7,7 @@
 namespace muster::engine {
 
 // The nearest miss of an attempt that failed.
-Shortfall diagnose(Attempt& attempt, const Stepwise& stepwise);
+Shortfall diagnose(Attempt& attempt, Stepwise& stepwise);
 
 // At most this many seats of a failed attempt at one pod set can be placed. Cheaper than
 // `diagnose`.

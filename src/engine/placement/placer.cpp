@@ -12,11 +12,20 @@ namespace muster::engine {
 Placement Placer::place(const Workload& workload, NodeOfMember node_of, Refusal* why) {
   terrain_.forest.update(terrain_.ledger);
   Placement placement;
+  const size_t trees = place_in_tree(workload, node_of, 0, placement, why);
+  for (size_t choice = 1; choice < trees && placement.assignments.empty(); ++choice) {
+    place_in_tree(workload, node_of, choice, placement, nullptr);
+  }
+  return placement;
+}
+
+size_t Placer::place_in_tree(const Workload& workload, NodeOfMember node_of, size_t choice,
+                             Placement& placement, Refusal* why) {
   for (int most_seats = kMaxWorkloadPods;;) {
-    const Request request = Request::read(workload, node_of, terrain_.forest, most_seats);
+    const Request request = Request::read(workload, node_of, terrain_.forest, most_seats, choice);
     if (request.invalid) {
       if (why) why->blocker = request.invalid;
-      return placement;
+      return request.choices;
     }
     const Reluctance reluctance{
         .shunned_nodes = workload.shunned_nodes,
@@ -30,10 +39,15 @@ Placement Placer::place(const Workload& workload, NodeOfMember node_of, Refusal*
     const std::optional<int>& minimum = workload.root.minimum;
     if (!placement.assignments.empty() || !minimum ||
         most_seats < std::max<int64_t>(1, *minimum - std::ssize(request.placed))) {
-      return placement;
+      return request.choices;
     }
     why = nullptr;  // the reason is why all of them do not fit
   }
+}
+
+Request Placer::read(const Workload& workload, NodeOfMember node_of) {
+  terrain_.forest.update(terrain_.ledger);
+  return Request::read(workload, node_of, terrain_.forest, kMaxWorkloadPods);
 }
 
 int Placer::try_request(const Request& request, const Reluctance& reluctance, Placement& placement,

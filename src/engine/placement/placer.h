@@ -34,7 +34,13 @@ class Placer {
   // minimum gets as many as fit. When given, `why` receives the reason for a refusal.
   Placement place(const Workload& workload, NodeOfMember node_of, Refusal* why = nullptr);
 
+  // What `place` would look for. It lasts until a node or a Topology changes.
+  Request read(const Workload& workload, NodeOfMember node_of);
+
  private:
+  // Returns how many trees there are to choose from.
+  size_t place_in_tree(const Workload& workload, NodeOfMember node_of, size_t choice,
+                       Placement& placement, Refusal* why);
   // Returns how many seats are worth trying next.
   int try_request(const Request& request, const Reluctance& reluctance, Placement& placement,
                   Refusal* why);

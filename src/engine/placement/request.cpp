@@ -19,10 +19,13 @@ void collect_levels(const Group& group, std::vector<const std::string*>& labels)
   for (const Group& child : group.children) collect_levels(child, labels);
 }
 
-std::string unknown_level(const Forest& forest, std::span<const std::string* const> labels) {
+std::string unknown_level(const Forest& forest, std::span<const std::string* const> labels,
+                          const std::string& topology) {
+  if (!forest.with_levels({}, topology)) return fmt::format("there is no Topology {}", topology);
   for (const std::string* label : labels) {
-    if (!forest.with_levels({&label, 1}))
-      return fmt::format("no Topology has the level \"{}\"", *label);
+    if (forest.with_levels({&label, 1}, topology)) continue;
+    return topology.empty() ? fmt::format("no Topology has the level \"{}\"", *label)
+                            : fmt::format("the Topology {} has no level \"{}\"", topology, *label);
   }
   return "the levels that it names belong to different Topologies";
 }
@@ -122,14 +125,15 @@ class Reader {
 }  // namespace
 
 Request Request::read(const Workload& workload, NodeOfMember node_of, const Forest& forest,
-                      size_t most_seats) {
+                      size_t most_seats, size_t choice) {
   std::vector<const std::string*> labels;
   collect_levels(workload.root, labels);
-  Request request{.tree = forest.with_levels(labels)};
+  const auto trees = forest.all_with_levels(labels, workload.topology);
+  Request request{trees.empty() ? nullptr : trees[choice], labels.empty() ? 1 : trees.size()};
   if (request.tree) {
     Reader(request, node_of, most_seats).read(workload.root, {}, false);
   } else {
-    request.invalid = {.message = unknown_level(forest, labels)};
+    request.invalid = {.message = unknown_level(forest, labels, workload.topology)};
   }
   return request;
 }

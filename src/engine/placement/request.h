@@ -52,15 +52,17 @@ struct Part {
 // A workload's unplaced members, with its wishes turned into levels of one tree.
 struct Request {
   const Tree* tree = nullptr;
+  size_t choices = 1;
   absl::InlinedVector<Part, 1> parts = {};  // the root first
   absl::InlinedVector<Seat, 1> seats = {};
   std::vector<Tie> ties = {};
   std::vector<DomainId> placed = {};
   std::optional<Blocker> invalid = {};
 
-  // Takes the first `most_seats` unplaced members. The forest must be up to date.
+  // Takes the first `most_seats` unplaced members. The forest must be up to date. Where several
+  // trees have the levels that it names, `choice` says which.
   static Request read(const Workload& workload, NodeOfMember node_of, const Forest& forest,
-                      size_t most_seats);
+                      size_t most_seats, size_t choice = 0);
 
   int required_level(const Part& part) const {
     return part.tie == kNone ? -1 : ties[part.tie].level;

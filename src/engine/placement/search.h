@@ -20,7 +20,7 @@ class Search {
       : attempt_(attempt), request_(attempt.request()), tree_(attempt.tree()), stepwise_(attempt) {}
 
   std::optional<Proposal> run();
-  const Stepwise& stepwise() const { return stepwise_; }
+  Stepwise& stepwise() { return stepwise_; }
 
  private:
   std::optional<Proposal> place(const Part& part, DomainId scope);

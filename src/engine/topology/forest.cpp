@@ -39,15 +39,27 @@ void Forest::update(Ledger& ledger) {
   ledger.touched().clear();
 }
 
-const Tree* Forest::with_levels(std::span<const std::string* const> labels) const {
+absl::InlinedVector<const Tree*, 2> Forest::all_with_levels(
+    std::span<const std::string* const> labels, const std::string& name) const {
+  absl::InlinedVector<const Tree*, 2> found;
   for (const auto& entry : trees_) {
     const Tree& tree = entry.second;
     const auto known = [&](const std::string* label) {
       return tree.find_level(*label).has_value();
     };
-    if (std::ranges::all_of(labels, known)) return &tree;
+    if ((name.empty() || name == entry.first) && std::ranges::all_of(labels, known)) {
+      found.insert(std::ranges::upper_bound(found, tree.labelled_nodes(), std::greater(),
+                                            &Tree::labelled_nodes),
+                   &tree);
+    }
   }
-  return nullptr;
+  return found;
+}
+
+const Tree* Forest::with_levels(std::span<const std::string* const> labels,
+                                const std::string& name) const {
+  const auto found = all_with_levels(labels, name);
+  return found.empty() ? nullptr : found[0];
 }
 
 }  // namespace muster::engine

@@ -5,6 +5,8 @@
 #include <span>
 #include <string>
 
+#include <absl/container/inlined_vector.h>
+
 #include "engine/topology/tree.h"
 
 namespace muster::engine {
@@ -21,8 +23,13 @@ class Forest {
   // Changes whenever a tree, or a domain's id, may have ceased to be valid.
   uint64_t layout() const { return layout_; }
 
-  // The first tree, by name, that has all these levels; null if there is none.
-  const Tree* with_levels(std::span<const std::string* const> labels) const;
+  // The trees that have all these levels, those that cover most nodes first. A name allows only
+  // one.
+  absl::InlinedVector<const Tree*, 2> all_with_levels(std::span<const std::string* const> labels,
+                                                      const std::string& name) const;
+  // The first of those, or null.
+  const Tree* with_levels(std::span<const std::string* const> labels,
+                          const std::string& name = {}) const;
 
  private:
   std::map<std::string, Tree> trees_ = flat();

@@ -177,7 +177,8 @@ std::string Tree::path(const Ledger& ledger, DomainId domain) const {
   if (domain == kRoot) return {};
   const Node& first = ledger.node(node_at(below(domain, node_level()).front()));
   if (is_node(domain)) return first.name;
-  const std::vector<std::string> values = path_of(first).second;
+  std::vector<std::string> values = path_of(first).second;
+  std::ranges::replace(values, std::string(), std::string("?"));
   std::string path = values[0];
   for (int level = 1; level <= level_of(domain); ++level) path += '/' + values[level];
   return path;

@@ -62,6 +62,7 @@ class Tree {
   // kNone for a node that does not exist.
   DomainId leaf_of(NodeId node) const { return node < leaves_.size() ? leaves_[node] : kNone; }
   bool labelled(DomainId leaf) const { return leaf < first_unlabelled_; }
+  size_t labelled_nodes() const { return first_unlabelled_ - first_leaf_; }
   bool all_labelled() const { return first_unlabelled_ == size(); }
 
   // Such as "b2/r7"; a node goes by its name.

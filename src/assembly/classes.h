@@ -6,12 +6,13 @@
 #include "dialects/classes.h"
 #include "dialects/pod.h"
 
-namespace muster::sim {
+namespace muster::assembly {
 
-// Stands in for what the API server adds to a new pod. A pod from a dump has all of it already.
-class Admission {
+// What the API server adds to a new pod, for templates and for the simulator. A pod that exists has
+// all of it already.
+class Classes {
  public:
-  Admission();
+  Classes();
 
   void set(const dialects::PriorityClass& priority_class);
   void set(const dialects::RuntimeClass& runtime_class);
@@ -28,4 +29,4 @@ class Admission {
   std::map<std::string, dialects::RuntimeClass> runtimes_;
 };
 
-}  // namespace muster::sim
+}  // namespace muster::assembly

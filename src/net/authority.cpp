@@ -1,4 +1,4 @@
-#include "sandbox/authority.h"
+#include "net/authority.h"
 
 #include <array>
 #include <stdexcept>
@@ -9,15 +9,15 @@
 #include <openssl/rand.h>
 #include <openssl/x509v3.h>
 
-namespace muster::sandbox {
+namespace muster::net {
 namespace {
 
 constexpr long kDaySeconds = 86'400;
 
 void require(bool succeeded) {
   if (!succeeded) {
-    throw std::runtime_error(fmt::format("cannot make the sandbox's keys: {}",
-                                         ERR_error_string(ERR_get_error(), nullptr)));
+    throw std::runtime_error(
+        fmt::format("cannot make a certificate: {}", ERR_error_string(ERR_get_error(), nullptr)));
   }
 }
 
@@ -31,15 +31,16 @@ std::shared_ptr<EVP_PKEY> new_key() {
   return own(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"), EVP_PKEY_free);
 }
 
-std::shared_ptr<X509> new_certificate(EVP_PKEY* key) {
+std::shared_ptr<X509> new_certificate(EVP_PKEY* key, Duration lifetime) {
   auto certificate = own(X509_new(), X509_free);
   const auto serial = own(BN_new(), BN_free);
-  require(BN_rand(serial.get(), 64, BN_RAND_TOP_ONE, BN_RAND_BOTTOM_ANY) == 1 &&
-          BN_to_ASN1_INTEGER(serial.get(), X509_get_serialNumber(certificate.get())) &&
-          X509_set_version(certificate.get(), X509_VERSION_3) == 1 &&
-          X509_gmtime_adj(X509_getm_notBefore(certificate.get()), -kDaySeconds) &&
-          X509_gmtime_adj(X509_getm_notAfter(certificate.get()), 365 * kDaySeconds) &&
-          X509_set_pubkey(certificate.get(), key) == 1);
+  require(
+      BN_rand(serial.get(), 64, BN_RAND_TOP_ONE, BN_RAND_BOTTOM_ANY) == 1 &&
+      BN_to_ASN1_INTEGER(serial.get(), X509_get_serialNumber(certificate.get())) &&
+      X509_set_version(certificate.get(), X509_VERSION_3) == 1 &&
+      X509_gmtime_adj(X509_getm_notBefore(certificate.get()), -kDaySeconds) &&
+      X509_gmtime_adj(X509_getm_notAfter(certificate.get()), lifetime / std::chrono::seconds(1)) &&
+      X509_set_pubkey(certificate.get(), key) == 1);
   return certificate;
 }
 
@@ -69,8 +70,9 @@ std::string to_pem(auto write, auto... arguments) {
 
 }  // namespace
 
-Authority::Authority() : key_(new_key()), certificate_(new_certificate(key_.get())) {
-  add_name(certificate_.get(), "CN", "Muster sandbox");
+Authority::Authority(Duration lifetime)
+    : lifetime_(lifetime), key_(new_key()), certificate_(new_certificate(key_.get(), lifetime)) {
+  add_name(certificate_.get(), "CN", "Muster " + random_token());
   add_extension(certificate_.get(), "basicConstraints", "critical,CA:TRUE");
   add_extension(certificate_.get(), "keyUsage", "critical,keyCertSign");
   sign(certificate_.get(), certificate_.get(), key_.get());
@@ -80,16 +82,18 @@ std::string Authority::certificate() const {
   return to_pem(PEM_write_bio_X509, certificate_.get());
 }
 
-Identity Authority::issue(const std::string& user, const std::string& group) const {
+Identity Authority::issue(const std::string& user, const std::string& group,
+                          const std::string& subject) const {
   const auto key = new_key();
-  const auto issued = new_certificate(key.get());
+  const auto issued = new_certificate(key.get(), lifetime_);
   add_name(issued.get(), "O", group);
   add_name(issued.get(), "CN", user);
-  add_extension(issued.get(), "subjectAltName", "IP:127.0.0.1,DNS:localhost");
+  add_extension(issued.get(), "subjectAltName", subject.c_str());
   add_extension(issued.get(), "extendedKeyUsage", "serverAuth,clientAuth");
   sign(issued.get(), certificate_.get(), key_.get());
-  return {to_pem(PEM_write_bio_X509, issued.get()),
-          to_pem(PEM_write_bio_PrivateKey, key.get(), nullptr, nullptr, 0, nullptr, nullptr)};
+  return {
+      .certificate = to_pem(PEM_write_bio_X509, issued.get()),
+      .key = to_pem(PEM_write_bio_PrivateKey, key.get(), nullptr, nullptr, 0, nullptr, nullptr)};
 }
 
 std::string random_token() {
@@ -98,4 +102,4 @@ std::string random_token() {
   return fmt::format("{:02x}", fmt::join(bytes, ""));
 }
 
-}  // namespace muster::sandbox
+}  // namespace muster::net

@@ -1,42 +1,42 @@
-#include "sim/admission.h"
+#include "assembly/classes.h"
 
 #include <algorithm>
 
 #include <fmt/format.h>
 
-namespace muster::sim {
+namespace muster::assembly {
 
 using dialects::PodTemplate;
 
-Admission::Admission() {
+Classes::Classes() {
   set(dialects::PriorityClass{{.name = "system-cluster-critical"}, 2'000'000'000});
   set(dialects::PriorityClass{{.name = "system-node-critical"}, 2'000'001'000});
 }
 
-void Admission::set(const dialects::PriorityClass& priority_class) {
+void Classes::set(const dialects::PriorityClass& priority_class) {
   priorities_[priority_class.metadata.name] = priority_class;
 }
 
-void Admission::set(const dialects::RuntimeClass& runtime_class) {
+void Classes::set(const dialects::RuntimeClass& runtime_class) {
   runtimes_[runtime_class.metadata.name] = runtime_class;
 }
 
-void Admission::remove(const dialects::PriorityClass& priority_class) {
+void Classes::remove(const dialects::PriorityClass& priority_class) {
   priorities_.erase(priority_class.metadata.name);
 }
 
-void Admission::remove(const dialects::RuntimeClass& runtime_class) {
+void Classes::remove(const dialects::RuntimeClass& runtime_class) {
   runtimes_.erase(runtime_class.metadata.name);
 }
 
-void Admission::admit(PodTemplate& pod) const {
+void Classes::admit(PodTemplate& pod) const {
   if (!pod.priority) add_priority(pod);
   add_runtime(pod);
   // Their volumes are made wherever the pod goes.
   std::erase_if(pod.claims, [](const dialects::ClaimUse& use) { return use.ephemeral; });
 }
 
-void Admission::add_priority(PodTemplate& pod) const {
+void Classes::add_priority(PodTemplate& pod) const {
   if (pod.priority_class.empty()) {
     for (const auto& [name, known] : priorities_) {
       if (known.is_default)
@@ -44,13 +44,14 @@ void Admission::add_priority(PodTemplate& pod) const {
     }
   } else if (const auto known = priorities_.find(pod.priority_class); known != priorities_.end()) {
     pod.priority = known->second.value;
+    pod.preempts = pod.preempts && known->second.preempts;
   } else if (pod.problem.empty()) {
     pod.problem = fmt::format("the PriorityClass {} does not exist", pod.priority_class);
   }
 }
 
 // Most classes only name a runtime, so one that the input lacks is taken to add nothing.
-void Admission::add_runtime(PodTemplate& pod) const {
+void Classes::add_runtime(PodTemplate& pod) const {
   const auto known = runtimes_.find(pod.runtime_class);
   if (known == runtimes_.end()) return;
   const dialects::RuntimeClass& runtime = known->second;
@@ -62,4 +63,4 @@ void Admission::add_runtime(PodTemplate& pod) const {
   pod.shape = std::make_shared<PodShape>(std::move(shape));
 }
 
-}  // namespace muster::sim
+}  // namespace muster::assembly

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "dialects/policies.h"
+#include "engine/engine.h"
+
+namespace muster::assembly {
+
+// ResourceQuotas, and what the pods that exist use of them. It counts for itself, since their
+// status lags behind the pods.
+class Caps {
+ public:
+  // Both return whether it is new or changed. The namespace's pods must then be counted afresh.
+  bool set(const dialects::ResourceQuota& quota);
+  bool remove(const dialects::Metadata& quota);
+  void forget_pods(const std::string& space);
+
+  // A sign of 1 counts the pod and -1 stops counting it.
+  void count(const dialects::Pod& pod, int sign);
+  std::vector<CapUse> uses(const std::string& space, const dialects::PodTemplate& pods) const;
+
+  void tell(engine::Engine& engine);
+
+ private:
+  struct Cap {
+    dialects::ResourceQuota quota;
+    std::map<std::string, Amount> headroom;
+  };
+
+  std::map<std::string, std::map<std::string, Cap>> caps_;  // by namespace and name
+  std::set<std::pair<std::string, std::string>> changed_;
+};
+
+}  // namespace muster::assembly

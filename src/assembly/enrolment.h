@@ -1,0 +1,16 @@
+#pragma once
+
+#include "assembly/caps.h"
+#include "assembly/queue_book.h"
+#include "assembly/records.h"
+
+namespace muster::assembly {
+
+// Settles which LocalQueue the assembly is in, if any, and which Workload is its record.
+void find_queue(Assembly& assembly, const QueueBook& book, const std::string& scheduler_name);
+
+// Adds to a queued workload what its queue and its record say.
+void enrol(const Assembly& assembly, const QueueBook& book, const Caps& caps,
+           const Settings& settings, Workload& workload);
+
+}  // namespace muster::assembly

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "dialects/intake.h"
+#include "dialects/kinds.h"
+#include "model/settings.h"
+
+namespace muster::assembly {
+
+// Why a queue admits nothing, as its condition says it.
+struct Fault {
+  std::string reason;
+  std::string message;
+  bool operator==(const Fault&) const = default;
+};
+
+// Where a LocalQueue leads, for the work of its namespace.
+struct Route {
+  std::string cluster_queue = {};
+  std::optional<Blocker> blocker = {};
+  dialects::Stop local_stop = dialects::Stop::None;
+  dialects::Stop cluster_stop = dialects::Stop::None;
+  std::vector<dialects::CheckRule> checks = {};
+  bool operator==(const Route&) const = default;
+};
+
+// Kueue's queues and all that they refer to, and what follows from them together.
+class QueueBook {
+ public:
+  static constexpr int kMaxDepth = 32;
+
+  explicit QueueBook(const Settings& settings) : settings_(settings) {}
+
+  // Both ignore the kinds that do not concern queues.
+  void set(const dialects::Object& object);
+  void remove(const dialects::Object& object);
+
+  // After any change: works out the faults, and returns the forest if it is not what it was.
+  std::optional<QueueForest> settle();
+  // The LocalQueues, by key, whose route is not what it was at the last call.
+  std::vector<std::string> take_rerouted();
+  // Goes up whenever a queue's status may have changed.
+  uint64_t revision() const { return revision_; }
+
+  Route route(const std::string& space, const std::string& local_queue) const;
+  dialects::Unlabelled unlabelled(const std::string& space) const;
+  // Null when there is none.
+  const Fault* fault_of(const std::string& queue) const;
+  static std::string cohort_name(const std::string& name) { return "cohort " + name; }
+
+  std::map<std::string, dialects::ClusterQueue> cluster_queues;
+  std::map<std::string, dialects::Cohort> cohorts;
+  std::map<std::string, dialects::LocalQueue> local_queues;
+  std::map<std::string, dialects::FlavorObject> flavors;
+  std::map<std::string, dialects::WorkloadPriorityClass> priorities;
+
+ private:
+  Labels labels_of(const std::string& space) const;
+  // Its ancestors, the nearest first; nothing if they go round, or on for too long.
+  std::optional<std::vector<std::string>> ancestry(std::string cohort) const;
+  std::optional<Fault> find_fault(const dialects::ClusterQueue& queue) const;
+  std::optional<Fault> find_missing(const dialects::ClusterQueue::Spec& spec) const;
+  void find_faults();
+  QueueForest plant() const;
+
+  const Settings& settings_;
+  std::map<std::string, bool> checks_;  // whether each is active
+  std::set<std::string> topologies_;
+  std::map<std::string, Labels> namespaces_;
+
+  std::map<std::string, Fault> faults_;  // by the name in the forest
+  std::map<std::string, Route> routes_;
+  QueueForest forest_;
+  bool unsettled_ = false;
+  bool rerouted_ = false;
+  uint64_t revision_ = 0;
+};
+
+}  // namespace muster::assembly

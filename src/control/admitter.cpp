@@ -1,0 +1,99 @@
+#include "control/admitter.h"
+
+#include <algorithm>
+
+#include "control/lifecycle.h"
+
+namespace muster::control {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kFirstPause = 1s;
+constexpr Duration kLongestPause = 1min;
+// Decisions must not wait behind many.
+constexpr int kReviewsAtOnce = 256;
+
+}  // namespace
+
+void Admitter::observe(const assembly::Changes& changes, Time now) {
+  for (const WorkloadId id : changes.touched) {
+    const assembly::Assembly* assembly = cache_.assembly(id);
+    if (assembly && (!assembly->queue.empty() || !assembly->workloads.empty())) {
+      schedule(id, now);
+    } else if (!sent_.empty() || wake() != kNever) {
+      urgent_.erase(id);
+      routine_.erase(id);
+      sent_.erase(id);
+    }
+  }
+}
+
+void Admitter::follow(const engine::Decisions& decisions, Time now) {
+  for (const WorkloadId id : decisions.admissions) schedule(id, now);
+  for (const WorkloadId id : decisions.evictions) {
+    if (engine_.admission(id)) schedule(id, now);
+  }
+}
+
+void Admitter::schedule(WorkloadId id, Time time) {
+  const Time due = std::min({time, urgent_.due(id), routine_.due(id)});
+  const bool is_urgent = engine_.admission(id) != nullptr;
+  urgent_.set(id, is_urgent ? due : kNever);
+  routine_.set(id, is_urgent ? kNever : due);
+}
+
+std::optional<Write> Admitter::next(Time now) {
+  for (int reviews = 0; reviews < kReviewsAtOnce; ++reviews) {
+    std::optional<WorkloadId> id = urgent_.take_due(now);
+    if (!id) id = routine_.take_due(now);
+    if (!id) break;
+    if (std::optional<Write> write = review(*id, now)) return write;
+  }
+  return std::nullopt;
+}
+
+std::optional<Write> Admitter::review(WorkloadId id, Time now) {
+  const auto last = sent_.find(id);
+  if (last != sent_.end() && last->second.again_at == kNever) return std::nullopt;
+  Move move = next_move(*cache_.assembly(id), engine_, cache_.queues(), settings_, now);
+  schedule(id, move.wake);
+  if (!move.action) {
+    sent_.erase(id);
+    return std::nullopt;
+  }
+  const std::string& version = object_of(*move.action).version;
+  Sent& sent = sent_[id];
+  if (last != sent_.end() && sent.action == move.action->index() && sent.version == version &&
+      now < sent.again_at) {
+    schedule(id, sent.again_at);
+    return std::nullopt;
+  }
+  sent = {move.action->index(), version, kNever, sent.pause};
+  return Write{std::move(*move.action), id};
+}
+
+void Admitter::finished(const Write& write, const Outcome& outcome, Time now) {
+  const auto entry = sent_.find(write.workload);
+  if (entry == sent_.end()) return;
+  Sent& sent = entry->second;
+  const bool done = outcome.kind == Outcome::Kind::Done;
+  sent.pause = done ? Duration::zero() : std::clamp(2 * sent.pause, kFirstPause, kLongestPause);
+  sent.again_at = now + (done ? kLongestPause : sent.pause);
+  schedule(write.workload, now);
+  if (const auto* change = std::get_if<SetWorkloadStatus>(&write.action); change && done) {
+    announce(*cache_.assembly(write.workload), *change);
+  }
+}
+
+void Admitter::announce(const assembly::Assembly& assembly, const SetWorkloadStatus& change) {
+  const dialects::Conditions& conditions = change.status.conditions;
+  if (!change.status.admission || conditions.holds("Finished")) return;
+  if (conditions.holds("Evicted")) {
+    announcer_.warn(assembly, conditions.reason("Evicted"), conditions.find("Evicted")->message);
+  } else if (change.sets_admission) {
+    announcer_.inform(assembly, "QuotaReserved", conditions.find("QuotaReserved")->message);
+  }
+}
+
+}  // namespace muster::control

@@ -1,0 +1,368 @@
+#include "control/lifecycle.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "assembly/workloads.h"
+#include "control/records.h"
+#include "views/reason.h"
+
+namespace muster::control {
+namespace {
+
+using assembly::Assembly;
+using assembly::Identity;
+using dialects::CheckState;
+using dialects::Phase;
+using dialects::Stop;
+
+struct Grounds {
+  std::string reason;
+  std::string message;
+};
+
+const char* preemption_reason(Eviction::Cause cause) {
+  switch (cause) {
+    case Eviction::Cause::Reclaim:
+      return "InCohortReclamation";
+    case Eviction::Cause::ReclaimWhileBorrowing:
+      return "InCohortReclaimWhileBorrowing";
+    case Eviction::Cause::Fairness:
+      return "InCohortFairSharing";
+    case Eviction::Cause::WithinQueue:
+      return "InClusterQueue";
+    default:
+      return "Priority";
+  }
+}
+
+class Lifecycle {
+ public:
+  Lifecycle(const Assembly& assembly, const engine::Engine& engine, const assembly::QueueBook& book,
+            const Settings& settings, Time now)
+      : assembly_(assembly),
+        record_(*assembly.record),
+        job_(assembly.job.get()),
+        engine_(engine),
+        workload_(engine.workload(assembly.id)),
+        book_(book),
+        route_(book.route(assembly.identity->space, assembly.queue)),
+        settings_(settings),
+        now_(now),
+        change_{record_.metadata, record_.status} {}
+
+  Move next() {
+    std::optional<Action> action = choose();
+    if (!action && change_.status != record_.status) action = std::move(change_);
+    return {std::move(action), wake_};
+  }
+
+ private:
+  // Each step returns a write of its own, or edits the status.
+  std::optional<Action> choose() {
+    if (record_.finished()) return std::nullopt;
+    const Phase phase = assembly::phase_of(assembly_);
+    // A group may get new pods in place of those that failed.
+    if (phase == Phase::Succeeded || (phase == Phase::Failed && !record_.of_group)) {
+      const bool succeeded = phase == Phase::Succeeded;
+      set("Finished", true, succeeded ? "Succeeded" : "Failed",
+          succeeded ? "has succeeded" : "has failed");
+      return std::nullopt;
+    }
+    if (!record_.status.admission) return engine_.admission(assembly_.id) ? reserve() : wait();
+    if (record_.evicted()) return wind_down();
+    if (const std::optional<Grounds> grounds = grounds_for_eviction()) return evict(*grounds);
+    if (!record_.admitted()) return admit();
+    if (job_ && job_->suspended) return resume();
+    follow_pods();
+    return std::nullopt;
+  }
+
+  std::optional<Action> wait() {
+    dialects::WorkloadStatus& status = change_.status;
+    if (record_.terms.active && record_.status.conditions.reason("Requeued") == "Deactivated") {
+      set("Requeued", true, "Reactivated", "was reactivated");
+      status.retries = 0;
+      status.past_run_time = {};
+    }
+    if (status.requeue_at && is_due(*status.requeue_at)) {
+      status.requeue_at.reset();
+      set("Requeued", true, "BackoffFinished", "has waited out its backoff");
+    }
+    if (!workload_ || !assembly_.queueing()) return std::nullopt;
+    const dialects::WorkloadObject draft = draft_record(assembly_, *workload_, book_);
+    if (!workload_->blocker && !describes(record_, draft)) return DeleteWorkload{record_.metadata};
+    const dialects::WorkloadObject::Terms terms{draft.terms.queue, draft.terms.priority,
+                                                record_.terms.active};
+    return terms == record_.terms ? std::nullopt
+                                  : std::optional<Action>(SetTerms{record_.metadata, terms});
+  }
+
+  std::optional<Action> reserve() {
+    // An admission is recorded only against the pods that it is for.
+    if (!describes(record_, draft_record(assembly_, *workload_, book_)))
+      return DeleteWorkload{record_.metadata};
+    const Admission& admission = *(change_.status.admission = *engine_.admission(assembly_.id));
+    change_.sets_admission = true;
+    change_.spreads = spreads_of(assembly_.id, engine_);
+    set("QuotaReserved", true, "QuotaReserved", "has quota in the ClusterQueue " + admission.queue);
+    for (const char* type : {"Evicted", "Preempted"}) {
+      if (holds(type)) set(type, false, "QuotaReserved", "has quota again");
+    }
+    change_.status.checks.clear();
+    for (const dialects::CheckRule& rule : route_.checks) {
+      const auto applies = [&](const Allotment& allotment) {
+        return std::ranges::any_of(allotment.flavors, [&](const auto& entry) {
+          return std::ranges::count(rule.flavors, entry.second) > 0;
+        });
+      };
+      if (rule.flavors.empty() || std::ranges::any_of(admission.pod_sets, applies)) {
+        change_.status.checks.push_back({.name = rule.check, .since = now_});
+      }
+    }
+    change_.sets_checks = change_.status.checks != record_.status.checks;
+    return admit();
+  }
+
+  std::optional<Action> admit() {
+    const auto& checks = change_.status.checks;
+    const auto open = std::ranges::find_if(
+        checks, [](const CheckState& one) { return one.state != CheckState::State::Ready; });
+    if (open != checks.end()) {
+      set("Admitted", false, "UnsatisfiedAdmissionChecks",
+          "waits for the admission check " + open->name);
+    } else {
+      set("Admitted", true, "Admitted", "is admitted");
+      set("PodsReady", false, "WaitForStart", "waits for its pods to become ready");
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Action> resume() {
+    const Allotment& allotment = record_.status.admission->pod_sets.at(0);
+    EditJob edit = edit_job(job_->min_parallelism ? allotment.pods : job_->parallelism);
+    edit.edits = edits_for(record_, allotment.pod_set, book_);
+    edit.gates = job_->pods.scheduler != settings_.scheduler_name;
+    edit.resumes = true;
+    return edit;
+  }
+
+  EditJob edit_job(int parallelism) const {
+    const bool follows = job_->completions_follow && parallelism != job_->parallelism;
+    return {.object = job_->metadata,
+            .has_start_time = job_->has_start_time,
+            .current = job_->pods,
+            .pristine = record_.pod_sets.at(0).pods,
+            .parallelism = parallelism,
+            .completions = follows ? parallelism : job_->completions};
+  }
+
+  void follow_pods() {
+    if (!workload_) return;
+    bool ready = true;
+    workload_->root.for_each_pod_set([&](const Group& pod_set) {
+      const Allotment* allotment = record_.status.admission->find(pod_set.name);
+      const int done = allotment ? allotment->pods - static_cast<int>(pod_set.members.size()) : 0;
+      if (done > 0) change_.status.reclaimable[pod_set.name] = done;
+      for (const Member& member : pod_set.members) {
+        ready = ready && member.pod != PodId::None && assembly_.pods.at(member.pod)->pod.ready;
+      }
+    });
+    const bool has_started =
+        holds("PodsReady") || record_.status.conditions.reason("PodsReady") == "WaitForRecovery";
+    if (ready && !holds("PodsReady"))
+      set("PodsReady", true, has_started ? "Recovered" : "Started", "has all its pods ready");
+    if (!ready && has_started)
+      set("PodsReady", false, "WaitForRecovery", "has pods that are not ready");
+  }
+
+  std::optional<Grounds> grounds_for_eviction() {
+    if (!record_.terms.active) return Grounds{"Deactivated", "was deactivated"};
+    if (const Eviction* eviction = engine_.eviction(assembly_.id)) {
+      if (eviction->cause == Eviction::Cause::Broken) return breakage(views::describe(*eviction));
+      set("Preempted", true, preemption_reason(eviction->cause), views::describe(*eviction));
+      return Grounds{"Preempted", views::describe(*eviction)};
+    }
+    const auto stops = [&](Stop stop) {
+      return stop == Stop::Drain || (stop == Stop::Hold && !record_.admitted());
+    };
+    if (stops(route_.cluster_stop))
+      return Grounds{"ClusterQueueStopped", "was in a ClusterQueue that was stopped"};
+    if (stops(route_.local_stop))
+      return Grounds{"LocalQueueStopped", "was in a LocalQueue that was stopped"};
+    for (const CheckState& check : record_.status.checks) {
+      const std::string cause =
+          fmt::format("by the admission check {}: {}", check.name, check.message);
+      if (check.state == CheckState::State::Rejected)
+        return Grounds{"Deactivated", "was rejected " + cause};
+      if (check.state != CheckState::State::Retry) continue;
+      if (check.requeue_after > Duration::zero())
+        change_.status.requeue_at = now_ + check.requeue_after;
+      return Grounds{"AdmissionCheck", "was sent back " + cause};
+    }
+    if (is_resized()) return Grounds{"OutOfSync", "was given another number of pods"};
+    if (record_.of_group && !assembly_.has_live_pods())
+      return Grounds{"NodeFailures", "lost all its pods"};
+    return record_.admitted() ? grounds_in_time() : std::nullopt;
+  }
+
+  bool is_resized() const {
+    if (!job_ || record_.pod_sets.size() != 1 || record_.status.admission->pod_sets.size() != 1)
+      return false;
+    const int64_t pods = job_->pods_when_running(0);
+    return pods != record_.pod_sets[0].count && pods != record_.status.admission->pod_sets[0].pods;
+  }
+
+  std::optional<Grounds> grounds_in_time() {
+    const dialects::Conditions& conditions = record_.status.conditions;
+    const Time admitted = conditions.find("Admitted")->since;
+    if (record_.time_limit &&
+        is_due(admitted + *record_.time_limit - record_.status.past_run_time)) {
+      return Grounds{"Deactivated", "ran for its maximum execution time of " +
+                                        format_duration(*record_.time_limit)};
+    }
+    for (const auto& [id, member] : assembly_.pods) {
+      const dialects::Pod& pod = member->pod;
+      if (member->waiting() && !pod.handed_node.empty() &&
+          is_due(std::max(admitted, pod.metadata.created) + settings_.gang_timeout)) {
+        return breakage(fmt::format("had a pod that {} did not bind to {}", pod.spec.scheduler,
+                                    pod.handed_node));
+      }
+    }
+    const dialects::Condition* ready = conditions.find("PodsReady");
+    if (!ready || ready->holds) return std::nullopt;
+    const bool recovers = ready->reason == "WaitForRecovery";
+    const std::optional<Duration> timeout =
+        recovers ? settings_.readiness.recovery_timeout : settings_.readiness.timeout;
+    if (!timeout || !is_due((recovers ? ready->since : admitted) + *timeout)) return std::nullopt;
+    return back_off("did not have all its pods ready within " + format_duration(*timeout));
+  }
+
+  // A gang that has run is tried again at once, and one that has not may well fail again.
+  Grounds breakage(std::string message) {
+    if (record_.status.conditions.reason("PodsReady") == "WaitForStart")
+      return back_off(std::move(message));
+    return {"NodeFailures", std::move(message)};
+  }
+
+  Grounds back_off(std::string message) {
+    const Readiness& readiness = settings_.readiness;
+    const int retries = change_.status.retries++;
+    if (readiness.most_retries && retries >= readiness.most_retries) {
+      return {"Deactivated", std::move(message) + ", and has no retries left"};
+    }
+    change_.status.requeue_at =
+        now_ + std::min(readiness.first_backoff * (int64_t{1} << std::min(retries, 20)),
+                        readiness.longest_backoff);
+    return {"PodsReadyTimeout", std::move(message)};
+  }
+
+  std::optional<Action> evict(const Grounds& grounds) {
+    set("Evicted", true, grounds.reason, grounds.message);
+    ++change_.status.evictions[grounds.reason];
+    // The record of the intent, so that a restart still deactivates it.
+    const bool is_ours = grounds.reason == "Deactivated" && record_.terms.active;
+    set("Requeued", false, is_ours ? "DeactivationTarget" : grounds.reason, grounds.message);
+    return std::nullopt;
+  }
+
+  // The releaser stops the pods. The quota is given back when none is left.
+  std::optional<Action> wind_down() {
+    const dialects::Conditions& conditions = record_.status.conditions;
+    if (conditions.reason("Requeued") == "DeactivationTarget" && record_.terms.active) {
+      return SetTerms{record_.metadata, {record_.terms.queue, record_.terms.priority, false}};
+    }
+    if ((job_ && !job_->suspended) || std::ranges::any_of(assembly_.pods, [&](const auto& entry) {
+          return entry.second->pod.live() && (job_ || engine_.placed(entry.first));
+        })) {
+      return std::nullopt;
+    }
+    if (job_) {
+      const int granted = record_.status.admission->pod_sets.at(0).pods;
+      const bool was_cut = job_->min_parallelism && job_->parallelism == granted;
+      const EditJob edit = edit_job(was_cut ? record_.pod_sets.at(0).count : job_->parallelism);
+      if (edit.parallelism != job_->parallelism ||
+          !dialects::same_placing(edit.current, edit.pristine))
+        return edit;
+    }
+
+    dialects::WorkloadStatus& status = change_.status;
+    const dialects::Condition& evicted = *conditions.find("Evicted");
+    if (record_.admitted())
+      status.past_run_time +=
+          std::max(Duration::zero(), evicted.since - conditions.find("Admitted")->since);
+    status.admission.reset();
+    status.reclaimable.clear();
+    change_.sets_admission = true;
+    change_.sets_checks = !status.checks.empty();
+    for (CheckState& check : status.checks) check = {.name = check.name, .since = now_};
+    set("QuotaReserved", false, "PendingEvaluation", evicted.message);
+    set("Admitted", false, "NoReservation", "has no quota");
+    set("PodsReady", false, "WaitForStart", "has no pods");
+    set("Requeued", !status.requeue_at && evicted.reason != "Deactivated", evicted.reason,
+        evicted.message);
+    return std::nullopt;
+  }
+
+  bool holds(std::string_view type) const { return record_.status.conditions.holds(type); }
+
+  void set(std::string type, bool holds, std::string reason, std::string message) {
+    change_.status.conditions.set(
+        {std::move(type), holds, std::move(reason), std::move(message), now_});
+  }
+
+  bool is_due(Time time) {
+    if (time > now_) wake_ = std::min(wake_, time);
+    return time <= now_;
+  }
+
+  const Assembly& assembly_;
+  const dialects::WorkloadObject& record_;
+  const dialects::Job* job_;
+  const engine::Engine& engine_;
+  const Workload* workload_;
+  const assembly::QueueBook& book_;
+  const assembly::Route route_;
+  const Settings& settings_;
+  Time now_;
+  SetWorkloadStatus change_;
+  Time wake_ = kNever;
+};
+
+}  // namespace
+
+Move next_move(const Assembly& assembly, const engine::Engine& engine,
+               const assembly::QueueBook& book, const Settings& settings, Time now) {
+  if (assembly.identity->kind == Identity::Kind::Workload) return {};
+  for (const dialects::WorkloadObject& workload : assembly.workloads) {
+    if (&workload != assembly.record && !workload.metadata.deleting)
+      return {DeleteWorkload{workload.metadata}};
+  }
+  const Workload* workload = engine.workload(assembly.id);
+  const dialects::Job* job = assembly.job.get();
+  // With no webhook, another scheduler would start it without quota.
+  if (job && workload && workload->enrolment && !engine.admission(assembly.id) && !job->suspended &&
+      job->pods.scheduler != settings.scheduler_name) {
+    return {SetSuspended{job->metadata, true}};
+  }
+  if (assembly.record) {
+    const dialects::WorkloadObject& record = *assembly.record;
+    const bool is_whole = record.problem.empty() && !record.pod_sets.empty() &&
+                          (!record.status.admission || !record.status.admission->pod_sets.empty());
+    return is_whole ? Lifecycle(assembly, engine, book, settings, now).next() : Move{};
+  }
+  if (!workload || !workload->enrolment) return {};
+  const bool lacks_pods = !job && std::ssize(assembly.pods) < assembly.first_pod().membership.total;
+  dialects::WorkloadObject draft = draft_record(assembly, *workload, book);
+  const auto has_template = [](const dialects::PodSetSpec& set) {
+    return set.pods.source != nullptr;
+  };
+  if ((lacks_pods && !engine.admission(assembly.id)) || draft.pod_sets.empty() ||
+      !std::ranges::all_of(draft.pod_sets, has_template)) {
+    return {};
+  }
+  return {CreateWorkload{draft.metadata, std::move(draft)}};
+}
+
+}  // namespace muster::control

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+
+#include "assembly/assembler.h"
+#include "control/write.h"
+
+namespace muster::control {
+
+struct Move {
+  std::optional<Action> action = {};
+  Time wake = kNever;
+};
+
+// The next write for one queued workload. It follows from the objects and the engine alone, so a
+// restart at any point takes up where the last process stopped.
+//
+//   no record -> pending -> quota reserved -> admitted -> resumed -> finished
+//                   ^              |              |          |
+//                   +--------------+--- evicted --+----------+
+Move next_move(const assembly::Assembly& assembly, const engine::Engine& engine,
+               const assembly::QueueBook& book, const Settings& settings, Time now);
+
+}  // namespace muster::control

@@ -1,0 +1,184 @@
+#include "control/queue_reporter.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+namespace muster::control {
+namespace {
+
+using namespace std::chrono_literals;
+using assembly::Fault;
+using dialects::QueueStatus;
+using Kind = SetQueueStatus::Kind;
+
+// A review reads every queued workload, and must stay a small part of the engine's time.
+constexpr size_t kWorkloadsPerSecond = 10'000;
+constexpr Duration kRetryPause = 5s;
+
+void count(const dialects::WorkloadObject& record, QueueStatus& status) {
+  ++status.reserving;
+  status.admitted += record.admitted() ? 1 : 0;
+  for (const Allotment& allotment : record.status.admission->pod_sets) {
+    const auto done = record.status.reclaimable.find(allotment.pod_set);
+    const int returned =
+        done == record.status.reclaimable.end() ? 0 : std::min(done->second, allotment.pods);
+    for (QueueStatus::Use& use : status.uses) {
+      const auto flavor = allotment.flavors.find(use.resource);
+      if (flavor == allotment.flavors.end() || flavor->second != use.flavor) continue;
+      const Amount whole = allotment.usage[use.resource];
+      const Amount amount =
+          returned == 0 ? whole : whole / allotment.pods * (allotment.pods - returned);
+      use.reserved += amount;
+      use.admitted += record.admitted() ? amount : 0;
+    }
+  }
+}
+
+std::optional<Fault> fault_of(const dialects::LocalQueue& queue, const assembly::QueueBook& book) {
+  const std::string& name = queue.spec.cluster_queue;
+  if (!queue.problem.empty()) return Fault{"Invalid", queue.problem};
+  if (queue.spec.stop != dialects::Stop::None) return Fault{"Stopped", "it is stopped"};
+  if (!book.cluster_queues.contains(name)) {
+    return Fault{"ClusterQueueDoesNotExist",
+                 fmt::format("the ClusterQueue {} does not exist", name)};
+  }
+  const Fault* fault = book.fault_of(name);
+  if (!fault) return std::nullopt;
+  return Fault{"ClusterQueueIsInactive",
+               fmt::format("the ClusterQueue {} is inactive: {}", name, fault->message)};
+}
+
+}  // namespace
+
+void QueueReporter::observe(const assembly::Changes& changes, Time now) {
+  const uint64_t revision = cache_.queues().revision();
+  const bool has_queues =
+      !cache_.queues().local_queues.empty() || !cache_.queues().cluster_queues.empty();
+  if (std::exchange(revision_, revision) != revision ||
+      (has_queues && !changes.workloads.empty())) {
+    due_ = std::min(due_, now + std::max<Duration>(interval_, 1s));
+  }
+}
+
+std::optional<Write> QueueReporter::next(Time now) {
+  if (writes_.empty() && due_ <= now) review(now);
+  if (writes_.empty()) return std::nullopt;
+  Write write{std::move(writes_.front())};
+  writes_.pop_front();
+  return write;
+}
+
+void QueueReporter::finished(const Write& write, const Outcome& outcome, Time now) {
+  if (outcome.kind == Outcome::Kind::Done) return;
+  written_.erase(object_of(write.action).uid);
+  due_ = std::min(due_, now + kRetryPause);
+}
+
+void QueueReporter::review(Time now) {
+  const assembly::QueueBook& book = cache_.queues();
+  due_ = kNever;
+  before_ = std::exchange(written_, {});
+  Statuses cluster_queues;
+  Statuses local_queues;
+  for (const auto& [name, queue] : book.cluster_queues) cluster_queues[name] = blank_for(name);
+  for (const auto& [key, queue] : book.local_queues)
+    local_queues[key] = blank_for(queue.spec.cluster_queue);
+  interval_ = 1s * (count_workloads(cluster_queues, local_queues) / kWorkloadsPerSecond);
+
+  for (const auto& [name, queue] : book.cluster_queues) {
+    cluster_queues[name].weighted_share = weighted_share(name);
+    offer(queue, Kind::ClusterQueue, book.fault_of(name), cluster_queues[name], now);
+  }
+  for (const auto& [key, queue] : book.local_queues) {
+    const std::optional<Fault> fault = fault_of(queue, book);
+    add_past_usage(queue, local_queues[key], now);
+    offer(queue, Kind::LocalQueue, fault ? &*fault : nullptr, local_queues[key], now);
+  }
+  for (const auto& [name, cohort] : book.cohorts) {
+    const std::string full_name = assembly::QueueBook::cohort_name(name);
+    offer(cohort, Kind::Cohort, book.fault_of(full_name),
+          {.weighted_share = weighted_share(full_name)}, now);
+  }
+  before_.clear();
+}
+
+QueueStatus QueueReporter::blank_for(const std::string& cluster_queue) const {
+  QueueStatus status;
+  const auto queue = cache_.queues().cluster_queues.find(cluster_queue);
+  if (queue == cache_.queues().cluster_queues.end() || !queue->second.problem.empty())
+    return status;
+  for (const dialects::Allowance& allowance : queue->second.spec.quota.allowances) {
+    status.uses.push_back({allowance.flavor, allowance.resource, allowance.nominal});
+  }
+  return status;
+}
+
+size_t QueueReporter::count_workloads(Statuses& cluster_queues, Statuses& local_queues) const {
+  size_t workloads = 0;
+  for (const auto& [key, members] : cache_.queued()) {
+    workloads += members.size();
+    QueueStatus& local = local_queues[key];
+    for (const WorkloadId id : members) {
+      const dialects::WorkloadObject* record = cache_.assembly(id)->record;
+      const Workload* workload = engine_.workload(id);
+      if (!workload || !workload->enrolment) continue;
+      QueueStatus& cluster = cluster_queues[workload->enrolment->queue];
+      if (record && record->status.admission) {
+        count(*record, local);
+        count(*record, cluster);
+      } else if (!record || record->terms.active) {
+        ++local.pending;
+        ++cluster.pending;
+      }
+    }
+  }
+  return workloads;
+}
+
+std::optional<int64_t> QueueReporter::weighted_share(const std::string& queue) const {
+  if (!settings_.fair_sharing) return std::nullopt;
+  const engine::QueueId id = engine_.quotas().find(queue);
+  const double thousandths =
+      id == engine::kNone ? 0 : std::ceil(1000 * engine_.quotas().share(id) - 1e-9);
+  return thousandths < 1e18 ? static_cast<int64_t>(thousandths) : INT64_MAX;
+}
+
+void QueueReporter::add_past_usage(const dialects::LocalQueue& queue, QueueStatus& status,
+                                   Time now) {
+  const auto cluster = cache_.queues().cluster_queues.find(queue.spec.cluster_queue);
+  if (cluster == cache_.queues().cluster_queues.end() || !cluster->second.spec.by_past_usage)
+    return;
+  const auto before = before_.find(queue.metadata.uid);
+  if (before != before_.end()) status.past_usage = before->second.past_usage;
+  const Duration interval = settings_.usage_sharing.interval;
+  due_ = std::min(due_, now + interval);
+  if (status.past_usage && now < status.past_usage->as_of + interval) return;
+  PastUsage latest = engine_.accounts().past_usage(queue.metadata.key(), now);
+  for (auto& [resource, units] : latest.amounts) units = std::round(1000 * units) / 1000;
+  if (!status.past_usage || latest.amounts != status.past_usage->amounts)
+    status.past_usage = latest;
+}
+
+// It goes by what it wrote last, since a CRD that somebody else installed may drop some of that.
+template <typename Object>
+void QueueReporter::offer(const Object& queue, Kind kind, const Fault* fault, QueueStatus status,
+                          Time now) {
+  const auto before = before_.find(queue.metadata.uid);
+  status.conditions = before == before_.end() ? queue.conditions : before->second.conditions;
+  status.conditions.set({"Active", !fault, fault ? fault->reason : "Ready",
+                         fault ? fault->message : "it can admit workloads", now});
+  if (const auto& fields = queue.ignored_fields; !fields.empty()) {
+    status.conditions.set(
+        {"FieldsIgnored", true, "NotHonoured",
+         fmt::format("Muster does not honour spec.{}", fmt::join(fields, ", spec.")), now});
+  } else if (status.conditions.find("FieldsIgnored")) {
+    status.conditions.set({"FieldsIgnored", false, "AllHonoured", "", now});
+  }
+  if (before == before_.end() || before->second != status)
+    writes_.push_back({queue.metadata, kind, status});
+  written_[queue.metadata.uid] = std::move(status);
+}
+
+}  // namespace muster::control

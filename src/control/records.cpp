@@ -1,0 +1,124 @@
+#include "control/records.h"
+
+#include <algorithm>
+
+#include "assembly/workloads.h"
+
+namespace muster::control {
+namespace {
+
+using assembly::Assembly;
+using dialects::WorkloadObject;
+
+void draft_for_job(const dialects::Job& job, WorkloadObject& record) {
+  record.owners = {{std::string(dialects::kJobOwner), job.metadata.name, job.metadata.uid}};
+  const auto count = static_cast<int>(job.pods_when_running(0));
+  record.pod_sets = {{std::string(assembly::kOnlyPodSet), count, {}, job.pods}};
+  if (job.min_parallelism && job.min_parallelism < count)
+    record.pod_sets[0].min_count = job.min_parallelism;
+}
+
+void draft_for_pods(const Assembly& assembly, const Workload& workload, WorkloadObject& record) {
+  record.of_group = assembly.identity->kind == assembly::Identity::Kind::PodGroup;
+  workload.root.for_each_pod_set([&](const Group& pod_set) {
+    record.pod_sets.push_back({pod_set.name, static_cast<int>(pod_set.members.size())});
+    for (const Member& member : pod_set.members) {
+      if (member.pod == PodId::None) continue;
+      const dialects::Pod& pod = assembly.pods.at(member.pod)->pod;
+      record.owners.push_back({"Pod", pod.metadata.name, pod.metadata.uid});
+      if (!record.pod_sets.back().pods.source) record.pod_sets.back().pods = pod.spec;
+    }
+  });
+}
+
+Spread spread_of(WorkloadId id, const Group& pod_set, const Topology& topology,
+                 const engine::Engine& engine) {
+  const bool by_host = topology.levels.back() == kHostnameLabel;
+  Spread spread{by_host ? std::vector{topology.levels.back()} : topology.levels};
+  for (const Member& member : pod_set.members) {
+    const Node* node = engine.node_of(id, member);
+    if (!node) continue;
+    std::vector<std::string> values;
+    for (const std::string& level : spread.levels) {
+      const std::string* value = node->labels.find(level);
+      values.push_back(value ? *value : node->name);
+    }
+    if (spread.domains.empty() || spread.domains.back().first != values)
+      spread.domains.emplace_back(values, 0);
+    ++spread.domains.back().second;
+  }
+  return spread;
+}
+
+}  // namespace
+
+WorkloadObject draft_record(const Assembly& assembly, const Workload& workload,
+                            const assembly::QueueBook& book) {
+  const dialects::Queueing& queueing = *assembly.queueing();
+  WorkloadObject record{.terms = {assembly.queue, workload.priority},
+                        .priority_class = queueing.priority_class,
+                        .time_limit = queueing.time_limit};
+  if (assembly.job) {
+    draft_for_job(*assembly.job, record);
+  } else {
+    draft_for_pods(assembly, workload, record);
+  }
+  const std::string& space = assembly.identity->space;
+  record.metadata = {space, record.of_group || record.owners.empty()
+                                ? assembly.identity->name
+                                : dialects::workload_name(record.owners[0])};
+  const auto queue = book.local_queues.find(space + '/' + assembly.queue);
+  record.metadata.old_api = queue != book.local_queues.end() && queue->second.metadata.old_api;
+  return record;
+}
+
+bool describes(const WorkloadObject& record, const WorkloadObject& draft) {
+  const auto sizes = [](const WorkloadObject& workload) {
+    std::vector<std::pair<std::string, int>> counts;
+    counts.reserve(workload.pod_sets.size());
+    for (const dialects::PodSetSpec& set : workload.pod_sets)
+      counts.emplace_back(set.name, set.count);
+    std::ranges::sort(counts);
+    return counts;
+  };
+  if (sizes(record) != sizes(draft) || record.time_limit != draft.time_limit) return false;
+  // A Job's template is put back from its record, so an edit of it must not be lost.
+  return record.of_group || draft.owners[0].kind != dialects::kJobOwner ||
+         dialects::same_placing(record.pod_sets[0].pods, draft.pod_sets[0].pods);
+}
+
+std::map<std::string, Spread> spreads_of(WorkloadId id, const engine::Engine& engine) {
+  std::map<std::string, Spread> spreads;
+  engine.workload(id)->root.for_each_pod_set([&](const Group& pod_set) {
+    const Allotment* allotment = engine.admission(id)->find(pod_set.name);
+    if (!allotment) return;
+    for (const auto& [resource, name] : allotment->flavors) {
+      const Flavor* flavor = engine.quotas().flavor(name);
+      const Topology* topology =
+          flavor && !flavor->topology.empty() ? engine.topology(flavor->topology) : nullptr;
+      if (!topology) continue;
+      Spread spread = spread_of(id, pod_set, *topology, engine);
+      if (!spread.domains.empty()) spreads[pod_set.name] = std::move(spread);
+      return;
+    }
+  });
+  return spreads;
+}
+
+dialects::PodEdits edits_for(const WorkloadObject& record, const std::string& pod_set,
+                             const assembly::QueueBook& book) {
+  dialects::PodEdits edits;
+  if (const Allotment* allotment = record.status.admission->find(pod_set)) {
+    for (const auto& [resource, name] : allotment->flavors) {
+      const auto flavor = book.flavors.find(name);
+      if (flavor == book.flavors.end()) continue;
+      edits.add({flavor->second.flavor.node_labels, flavor->second.flavor.tolerations});
+    }
+  }
+  for (const dialects::CheckState& check : record.status.checks) {
+    if (check.edits.contains(pod_set)) edits.add(check.edits.at(pod_set));
+  }
+  return edits;
+}
+
+}  // namespace muster::control

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "assembly/assembler.h"
+#include "control/write.h"
+
+// What a Workload says of an assembly and of its admission.
+namespace muster::control {
+
+// The engine must have the workload.
+dialects::WorkloadObject draft_record(const assembly::Assembly& assembly, const Workload& workload,
+                                      const assembly::QueueBook& book);
+// Whether the record is for the pods that a waiting workload now has.
+bool describes(const dialects::WorkloadObject& record, const dialects::WorkloadObject& draft);
+
+std::map<std::string, Spread> spreads_of(WorkloadId id, const engine::Engine& engine);
+
+// From the pod set's flavors, and from the admission checks.
+dialects::PodEdits edits_for(const dialects::WorkloadObject& record, const std::string& pod_set,
+                             const assembly::QueueBook& book);
+
+}  // namespace muster::control

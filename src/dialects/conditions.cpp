@@ -1,0 +1,33 @@
+#include "dialects/conditions.h"
+
+#include <algorithm>
+
+namespace muster::dialects {
+
+Conditions::Conditions(const objects::Value& status) {
+  for (const objects::Value& item : status["conditions"].items()) {
+    all_.push_back({item["type"].text(), item["status"].text() == "True", item["reason"].text(),
+                    item["message"].text(),
+                    parse_time(item["lastTransitionTime"].text()).value_or(Time{})});
+  }
+}
+
+const Condition* Conditions::find(std::string_view type) const {
+  const auto found = std::ranges::find(all_, type, &Condition::type);
+  return found == all_.end() ? nullptr : &*found;
+}
+
+bool Conditions::holds(std::string_view type) const { return find(type) && find(type)->holds; }
+
+std::string Conditions::reason(std::string_view type) const {
+  return find(type) ? find(type)->reason : "";
+}
+
+void Conditions::set(Condition condition) {
+  const auto found = std::ranges::find(all_, condition.type, &Condition::type);
+  if (found == all_.end()) return all_.push_back(std::move(condition));
+  if (found->holds == condition.holds) condition.since = found->since;
+  *found = std::move(condition);
+}
+
+}  // namespace muster::dialects

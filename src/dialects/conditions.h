@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/time.h"
+#include "objects/value.h"
+
+namespace muster::dialects {
+
+struct Condition {
+  std::string type;
+  bool holds = false;
+  std::string reason = {};
+  std::string message = {};
+  Time since = {};
+  bool operator==(const Condition&) const = default;
+};
+
+class Conditions {
+ public:
+  Conditions() = default;
+  explicit Conditions(const objects::Value& status);
+
+  // Null when there is none.
+  const Condition* find(std::string_view type) const;
+  bool holds(std::string_view type) const;
+  std::string reason(std::string_view type) const;
+  // `since` is kept from before unless `holds` changes.
+  void set(Condition condition);
+
+  auto begin() const { return all_.begin(); }
+  auto end() const { return all_.end(); }
+  bool operator==(const Conditions&) const = default;
+
+ private:
+  std::vector<Condition> all_;
+};
+
+}  // namespace muster::dialects

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dialects/conditions.h"
+#include "dialects/pod.h"
+#include "model/queue.h"
+
+// Kueue's Workload, in v1beta1 or v1beta2: the record of one queued Job, group or pod.
+namespace muster::dialects {
+
+inline constexpr std::string_view kGroupWorkloadAnnotation = "kueue.x-k8s.io/is-group-workload";
+
+// What an admission adds to pods.
+struct PodEdits {
+  Labels node_selector = {};
+  std::vector<Toleration> tolerations = {};
+  Labels labels = {};
+  Labels annotations = {};
+
+  void add(const PodEdits& other);
+  bool operator==(const PodEdits&) const = default;
+};
+
+PodTemplate with_edits(PodTemplate pods, const PodEdits& edits);
+// Whether they agree in all that an admission edits and an eviction puts back.
+bool same_placing(const PodTemplate& left, const PodTemplate& right);
+
+struct PodSetSpec {
+  std::string name;
+  int count = 1;
+  std::optional<int> min_count = {};
+  PodTemplate pods = {};
+};
+
+struct CheckState {
+  enum class State { Pending, Ready, Retry, Rejected };
+
+  std::string name;
+  State state = State::Pending;
+  std::string message = {};
+  Time since = {};
+  Duration requeue_after = {};
+  std::map<std::string, PodEdits> edits = {};  // by pod set
+  bool operator==(const CheckState&) const = default;
+};
+
+struct WorkloadStatus {
+  std::optional<Admission> admission = {};
+  Conditions conditions = {};
+  std::vector<CheckState> checks = {};
+  int retries = 0;
+  std::optional<Time> requeue_at = {};
+  Duration past_run_time = {};
+  std::map<std::string, int> reclaimable = {};  // pods, by pod set
+  std::map<std::string, int> evictions = {};    // by reason
+  bool operator==(const WorkloadStatus&) const = default;
+};
+
+struct WorkloadObject {
+  // The part that may be edited.
+  struct Terms {
+    std::string queue = {};
+    int32_t priority = 0;
+    bool active = true;
+    bool operator==(const Terms&) const = default;
+  };
+
+  Metadata metadata;
+  std::vector<Owner> owners = {};
+  bool of_group = false;
+  Terms terms = {};
+  std::string priority_class = {};  // a WorkloadPriorityClass; written, and never read
+  std::optional<Duration> time_limit = {};
+  std::vector<PodSetSpec> pod_sets = {};
+  WorkloadStatus status = {};
+  std::vector<std::string> ignored_fields = {};
+  std::string problem = {};
+
+  bool finished() const { return status.conditions.holds("Finished"); }
+  bool admitted() const { return status.admission && status.conditions.holds("Admitted"); }
+  bool evicted() const { return status.conditions.holds("Evicted"); }
+};
+
+WorkloadObject decode_workload(const objects::Value& object);
+
+// As Kueue names it, so that either finds the other's.
+std::string workload_name(const Owner& owner);
+
+}  // namespace muster::dialects

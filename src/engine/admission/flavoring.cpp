@@ -1,0 +1,61 @@
+#include "engine/admission/flavoring.h"
+
+#include <algorithm>
+
+namespace muster::engine {
+namespace {
+
+constexpr size_t kMaxShapes = 4096;
+
+}  // namespace
+
+Workload Flavoring::apply(const Workload& workload, const Admission& admission,
+                          const QuotaForest& quotas) {
+  Workload result = workload;
+  apply(result.root, admission, quotas, result);
+  return result;
+}
+
+void Flavoring::apply(Group& group, const Admission& admission, const QuotaForest& quotas,
+                      Workload& result) {
+  for (Group& child : group.children) apply(child, admission, quotas, result);
+  const Allotment* allotment = admission.find(group.name);
+  if (!allotment || group.members.empty()) return;
+  if (allotment->pods < std::ssize(group.members)) group.members.resize(allotment->pods);
+
+  Flavors flavors;
+  for (const auto& [resource, name] : allotment->flavors) {
+    const Flavor* flavor = quotas.flavor(name);
+    if (!flavor || std::ranges::count(flavors, flavor) > 0) continue;
+    flavors.push_back(flavor);
+    if (result.topology.empty()) result.topology = flavor->topology;
+  }
+  ProfileRef plain;
+  ProfileRef dressed;
+  for (Member& member : group.members) {
+    if (member.profile != plain) {
+      plain = member.profile;
+      dressed = std::make_shared<PodProfile>(
+          PodProfile{flavored(plain->shape, flavors), plain->space, plain->labels});
+    }
+    member.profile = dressed;
+  }
+}
+
+ShapeRef Flavoring::flavored(const ShapeRef& shape, const Flavors& flavors) {
+  if (shapes_.size() > kMaxShapes) forget();
+  ShapeRef& known = shapes_[{shape, flavors}];
+  if (known) return known;
+  PodShape result = *shape;
+  for (const Flavor* flavor : flavors) {
+    NodeTerm term;
+    for (const auto& [key, value] : flavor->node_labels) {
+      term.labels.push_back({key, Operator::In, {value}});
+    }
+    if (!term.labels.empty()) result.node_rules.required.push_back({std::move(term)});
+    std::ranges::copy(flavor->tolerations, std::back_inserter(result.node_rules.tolerations));
+  }
+  return known = std::make_shared<PodShape>(std::move(result));
+}
+
+}  // namespace muster::engine

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "engine/quota/quota_forest.h"
+#include "model/workload.h"
+
+namespace muster::engine {
+
+// Gives a workload's pods the node labels and tolerations of their flavors.
+class Flavoring {
+ public:
+  // Only the members that were admitted are in the result.
+  Workload apply(const Workload& workload, const Admission& admission, const QuotaForest& quotas);
+  // For when the flavors change.
+  void forget() { shapes_.clear(); }
+
+ private:
+  using Flavors = std::vector<const Flavor*>;
+
+  void apply(Group& group, const Admission& admission, const QuotaForest& quotas, Workload& result);
+  ShapeRef flavored(const ShapeRef& shape, const Flavors& flavors);
+
+  // The engine's caches go by the address of a shape, so equal results must share one.
+  std::map<std::pair<ShapeRef, Flavors>, ShapeRef> shapes_;
+};
+
+}  // namespace muster::engine

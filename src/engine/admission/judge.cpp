@@ -1,0 +1,297 @@
+#include "engine/admission/judge.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+namespace muster::engine {
+namespace {
+
+// Each pod set has a flavor for each resource group, and this many combinations are tried.
+constexpr size_t kMaxChoices = 256;
+
+std::vector<const Group*> pod_sets_of(const Workload& workload) {
+  std::vector<const Group*> pod_sets;
+  workload.root.for_each_pod_set([&](const Group& group) { pod_sets.push_back(&group); });
+  return pod_sets;
+}
+
+template <typename Choice>
+Charges sum_of(const Choice& choice) {
+  Charges sum;
+  for (const Price::Option* option : choice) add_to(sum, option->charges);
+  return sum;
+}
+
+template <typename Choice>
+std::string name_of(const Choice& choice) {
+  std::vector<std::string> names;
+  for (const Price::Option* option : choice) {
+    if (std::ranges::count(names, option->flavor->name) == 0) names.push_back(option->flavor->name);
+  }
+  return fmt::format("{}", fmt::join(names, " with "));
+}
+
+// An accelerator says more than the CPU that goes with it.
+FlavorMiss lack_of_quota(const QuotaForest& quotas, const Charges& charges) {
+  FlavorMiss worst;
+  std::pair<bool, bool> worst_rank;
+  for (const auto& [cell, amount] : charges) {
+    const Amount left =
+        std::min(quotas.available(cell, Tense::Present), quotas.available(cell, Tense::Future));
+    const bool never = amount > quotas.potential(cell);
+    const std::pair rank(never, is_accelerator(quotas.resource_of(cell)));
+    if (amount <= left || (!worst.flavor.empty() && rank <= worst_rank)) continue;
+    worst_rank = rank;
+    worst = {quotas.flavor_of(cell),
+             never ? FlavorMiss::Cause::NeverEnough : FlavorMiss::Cause::QuotaInUse,
+             quotas.resource_of(cell), amount,
+             never ? quotas.potential(cell) : std::max<Amount>(0, left)};
+  }
+  return worst;
+}
+
+}  // namespace
+
+Verdict Judge::weigh(const Price* price) {
+  const std::optional<Enrolment>& enrolment = work_.spec.enrolment;
+  if (!enrolment) {
+    verdict_.plan = weigh_unqueued();
+  } else if (work_.admission) {
+    verdict_.plan = weigh_admitted();
+  } else {
+    QuotaForest& quotas = scene_.treasury.quotas();
+    queue_ = quotas.find(enrolment->queue);
+    if (why_) why_->queue = enrolment->queue;
+    verdict_.plan = weigh_queued(
+        work_.spec,
+        price ? *price : Price::of(work_.spec, queue_, quotas, scene_.settings.charging));
+    if (!verdict_.plan && enrolment->fewest && !why_)
+      verdict_.plan = weigh_fewer(*enrolment->fewest);
+  }
+  return std::move(verdict_);
+}
+
+std::optional<Plan> Judge::weigh_unqueued() {
+  Plan plan{.preemption = {.placement = place(work_.spec, why_)}};
+  if (!plan.preemption.placement.assignments.empty()) return plan;
+  if (why_ || !may_evict({})) return std::nullopt;
+  if (work_.spec.root.minimum) return weigh_fewer(1);
+  return try_evicting(plan, work_.spec, kNone) ? std::optional(std::move(plan)) : std::nullopt;
+}
+
+std::optional<Plan> Judge::weigh_admitted() {
+  Plan plan{.spec = std::make_unique<Workload>(
+                flavoring_.apply(work_.spec, *work_.admission, scene_.treasury.quotas()))};
+  plan.preemption.placement = place(*plan.spec, why_);
+  return plan.preemption.placement.assignments.empty() ? std::nullopt
+                                                       : std::optional(std::move(plan));
+}
+
+// The most members that can start, by bisection. Only a workload of one pod set may have fewer.
+std::optional<Plan> Judge::weigh_fewer(int fewest) {
+  const Group& whole = work_.spec.root;
+  const auto unplaced = [&](const Member& member) {
+    return scene_.works.node_of(work_, member) == kNone;
+  };
+  const int step = whole.wish.slices.empty() ? 1 : whole.wish.slices[0].size;
+  int low = (fewest + step - 1) / step;
+  int high = static_cast<int>(std::ranges::count_if(whole.members, unplaced)) / step;
+  std::optional<Plan> best;
+  while (low <= high) {
+    const int middle = low + (high - low + 1) / 2;
+    auto part = std::make_unique<Workload>(work_.spec);
+    part->root.minimum.reset();
+    std::erase_if(part->root.members, [&, seats = middle * step](const Member& member) mutable {
+      return unplaced(member) && seats-- <= 0;
+    });
+    std::optional<Plan> plan;
+    if (queue_ != kNone) {
+      plan = weigh_queued(
+          *part, Price::of(*part, queue_, scene_.treasury.quotas(), scene_.settings.charging));
+    } else if (Plan loose{.spec = std::move(part)}; try_evicting(loose, *loose.spec, kNone)) {
+      plan = std::move(loose);
+    }
+    if (plan) {
+      best = std::move(plan);
+      low = middle + 1;
+    } else {
+      high = middle - 1;
+    }
+  }
+  return best;
+}
+
+std::optional<Plan> Judge::weigh_queued(const Workload& spec, const Price& price) {
+  int64_t vacancies = 0;
+  spec.root.for_each_member(
+      [&](const Member& one) { vacancies += one.pod == PodId::None ? 1 : 0; });
+  std::optional<CapMiss> cap = scene_.treasury.check_caps(spec.enrolment->caps, vacancies);
+  if (cap || !price.uncovered.empty()) {
+    verdict_.lacks_only_room = false;
+    if (why_ && cap) why_->cap = std::move(cap);
+    if (why_ && !price.uncovered.empty()) {
+      why_->flavors.push_back(
+          {.cause = FlavorMiss::Cause::NeverEnough, .subject = price.uncovered});
+    }
+    return std::nullopt;
+  }
+  if (why_) why_->flavors = price.unsuitable;
+
+  const QuotaForest& quotas = scene_.treasury.quotas();
+  const Fungibility& rules = quotas.queue(queue_).fungibility;
+  const auto rank = [&](const Plan& plan) {
+    const int evicts = plan.immediate ? 0 : 1;
+    const int borrows = plan.preemption.borrowing_height;
+    return rules.prefers_preemption ? std::pair(borrows, evicts) : std::pair(evicts, borrows);
+  };
+  std::optional<Plan> best;
+  // Returns whether the scan ends with this plan.
+  const auto consider = [&](Plan plan) {
+    const bool settles = !(plan.preemption.borrowing_height > 0 && rules.past_borrowing);
+    if (!best || rank(plan) < rank(*best) || (settles && !rules.past_preemption))
+      best = std::move(plan);
+    return settles;
+  };
+
+  std::vector<Choice> deferred;
+  const std::vector<Choice> choices = list_choices(price);
+  for (const Choice& choice : choices) {
+    const Charges charges = sum_of(choice);
+    const bool has_quota = quotas.fits(charges);
+    const bool may_have_victims = may_evict(charges);
+    verdict_.lacks_only_room &= has_quota || (may_have_victims && choices.size() == 1);
+    if (!has_quota && why_) why_->flavors.push_back(lack_of_quota(quotas, charges));
+    if (has_quota) {
+      Plan plan = draft(spec, price, choice);
+      if (try_as_is(plan, choice)) {
+        if (consider(std::move(plan))) return best;
+        continue;
+      }
+    }
+    if (why_ || !may_have_victims) continue;
+    if (rules.past_preemption) {
+      deferred.push_back(choice);
+    } else if (Plan plan = draft(spec, price, choice); try_evicting(plan, *plan.spec, queue_)) {
+      if (consider(std::move(plan))) return best;
+    }
+  }
+  if (best && !rules.prefers_preemption) return best;
+  for (const Choice& choice : deferred) {
+    Plan plan = draft(spec, price, choice);
+    if (try_evicting(plan, *plan.spec, queue_) && consider(std::move(plan))) break;
+  }
+  return best;
+}
+
+// In order of preference, and without those that there could never be quota for.
+std::vector<Judge::Choice> Judge::list_choices(const Price& price) {
+  const QuotaForest& quotas = scene_.treasury.quotas();
+  std::vector<Choice> choices(1);
+  for (const Price::Need& need : price.needs) {
+    std::vector<Choice> longer;
+    for (const Choice& choice : choices) {
+      for (const Price::Option& option : need.options) {
+        if (longer.size() == kMaxChoices) break;
+        if (quotas.could_fit(option.charges)) {
+          longer.emplace_back(choice).push_back(&option);
+        } else if (why_ && &choice == choices.data()) {
+          why_->flavors.push_back(lack_of_quota(quotas, option.charges));
+        }
+      }
+    }
+    choices = std::move(longer);
+  }
+  return choices;
+}
+
+Plan Judge::draft(const Workload& spec, const Price& price, const Choice& choice) {
+  const QuotaForest& quotas = scene_.treasury.quotas();
+  Plan plan{.admission = std::make_unique<Admission>(Admission{spec.enrolment->queue}),
+            .charges = sum_of(choice)};
+  for (const Group* pod_set : pod_sets_of(spec)) {
+    plan.admission->pod_sets.push_back({pod_set->name, static_cast<int>(pod_set->members.size())});
+  }
+  for (size_t need = 0; need < choice.size(); ++need) {
+    Allotment& allotment = plan.admission->pod_sets[price.needs[need].pod_set];
+    for (const auto& [cell, amount] : choice[need]->charges) {
+      allotment.usage.set(quotas.resource_of(cell), amount);
+      allotment.flavors[quotas.resource_of(cell)] = quotas.flavor_of(cell);
+    }
+  }
+  plan.spec = std::make_unique<Workload>(flavoring_.apply(spec, *plan.admission, quotas));
+  plan.preemption.borrowing_height = quotas.borrowing_height(plan.charges);
+  return plan;
+}
+
+bool Judge::may_evict(const Charges& charges) const {
+  if (work_.restraint.holds) return false;
+  const Workload& spec = work_.spec;
+  const bool by_priority = spec.preempts && scene_.runners.may_yield_to(queue_, spec.pod_priority);
+  if (queue_ == kNone)
+    return by_priority ||
+           (spec.preempts && spec.pod_priority > 0 && !scene_.ledger.leaving().empty());
+  const QuotaForest& quotas = scene_.treasury.quotas();
+  const bool policy_allows = quotas.queue(queue_).preemption != PreemptionPolicy{};
+  const bool has_quota = quotas.fits(charges, Tense::Future);
+  // Where all that stands in its way is leaving already, it needs no victim, only a promise.
+  return (has_quota && (by_priority || (policy_allows && !scene_.ledger.leaving().empty()))) ||
+         scene_.runners.may_yield_quota_to(queue_, spec.priority, charges);
+}
+
+bool Judge::try_as_is(Plan& plan, const Choice& choice) {
+  Refusal refusal;
+  plan.preemption.placement = place(*plan.spec, why_ ? &refusal : nullptr);
+  if (!plan.preemption.placement.assignments.empty()) return true;
+  if (why_) {
+    why_->flavors.push_back({.flavor = name_of(choice),
+                             .subject = refusal.blocker ? refusal.blocker->message : "",
+                             .shortfall = refusal.shortfall});
+  }
+  return false;
+}
+
+bool Judge::try_evicting(Plan& plan, const Workload& spec, QueueId queue) {
+  const auto node_of = [&](const Member& member) { return scene_.works.node_of(work_, member); };
+  if (scene_.placer.read(spec, node_of).invalid) return false;
+  VictimSearch search(scene_, work_, spec, queue, plan.charges);
+  std::optional<Preemption> found = search.run();
+  verdict_.lacks_only_room &= search.could_have_quota();
+  verdict_.steps += search.steps();
+  if (!found) return false;
+  plan.preemption = std::move(*found);
+  plan.immediate = false;
+  return true;
+}
+
+Placement Judge::place(const Workload& spec, Refusal* why) {
+  Placement placement = scene_.placer.place(
+      spec, [&](const Member& member) { return scene_.works.node_of(work_, member); }, why);
+  verdict_.steps += placement.steps;
+  std::ranges::move(placement.tallies, std::back_inserter(verdict_.tallies));
+  return placement;
+}
+
+std::optional<Admission> Judge::infer_admission() {
+  QuotaForest& quotas = scene_.treasury.quotas();
+  const Workload& spec = work_.spec;
+  const Price price =
+      Price::of(spec, quotas.find(spec.enrolment->queue), quotas, scene_.settings.charging);
+  const std::vector<const Group*> pod_sets = pod_sets_of(spec);
+  Choice choice;
+  for (const Price::Need& need : price.needs) {
+    if (need.options.empty()) return std::nullopt;
+    const auto has_its_nodes = [&](const Price::Option& option) {
+      return std::ranges::all_of(pod_sets[need.pod_set]->members, [&](const Member& member) {
+        const NodeId node = scene_.works.node_of(work_, member);
+        return node == kNone ||
+               std::ranges::includes(scene_.ledger.node(node).labels, option.flavor->node_labels);
+      });
+    };
+    const auto option = std::ranges::find_if(need.options, has_its_nodes);
+    choice.push_back(option == need.options.end() ? need.options.data() : &*option);
+  }
+  return *draft(spec, price, choice).admission;
+}
+
+}  // namespace muster::engine

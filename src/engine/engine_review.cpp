@@ -1,0 +1,294 @@
+// How the engine brings a workload that has changed up to date.
+#include <algorithm>
+
+#include "engine/engine.h"
+
+namespace muster::engine {
+namespace {
+
+using Standing = WaitQueue::Standing;
+using Steering = Enrolment::Steering;
+
+const Charges kNoCharges;
+
+bool is_steered(const Work& work) {
+  return !work.spec.enrolment || work.spec.enrolment->steering != Steering::None;
+}
+
+// Members that have finished give their part back.
+Charges charges_for(const Admission& admission, const Workload& workload, QuotaForest& quotas) {
+  const QueueId queue = quotas.find(admission.queue);
+  Charges sum;
+  for (const Allotment& allotment : admission.pod_sets) {
+    int64_t pods = allotment.pods;
+    workload.root.for_each_pod_set([&](const Group& pod_set) {
+      if (pod_set.name == allotment.pod_set) pods = std::min(pods, std::ssize(pod_set.members));
+    });
+    for (const auto& [resource, flavor] : allotment.flavors) {
+      const Amount whole = allotment.usage[resource];
+      if (queue == kNone || whole == 0) continue;
+      const Amount part = pods == allotment.pods ? whole : whole / allotment.pods * pods;
+      add_to(sum, {{quotas.cell_of(queue, flavor, resource), part}});
+    }
+  }
+  return sum;
+}
+
+}  // namespace
+
+// Finds the plans that another scheduler's pods have overtaken.
+void Engine::mark_contested_plans() {
+  for (const NodeId node : contested_) {
+    std::vector<SlotId> plans;
+    std::ranges::copy_if(ledger_.slots_on(node), std::back_inserter(plans),
+                         [&](SlotId id) { return ledger_.slot(id).withdrawable(); });
+    for (const SlotId id : plans) {
+      const Slot& slot = ledger_.slot(id);
+      // A promise shares its nodes with its victims, and is planned anew when they have gone.
+      if (works_.find(works_.owner_of(slot))->promise) continue;
+      Transaction without(ledger_);
+      without.release(id);
+      if (!NodeFit(ledger_, slot.shape()).fits(node)) schedule_review(works_.owner_of(slot), true);
+    }
+  }
+  contested_.clear();
+  if (!std::exchange(peers_contested_, false)) return;
+  for (const Slot& slot : ledger_.slots()) {
+    if (slot.node != kNone && slot.withdrawable() && PeerFit::concerns(ledger_, *slot.profile) &&
+        !works_.find(works_.owner_of(slot))->promise) {
+      schedule_review(works_.owner_of(slot), true);
+    }
+  }
+}
+
+void Engine::review_changed(Time now, Decisions& decisions) {
+  for (const WorkloadId id : std::exchange(to_review_, {})) {
+    Work* work = works_.find(id);
+    if (!work) continue;
+    if (std::exchange(work->replan, false)) withdraw(id);
+    review(id, *work, now, decisions);
+    work->to_review = false;
+    if (work->waiting) decisions.waiting.push_back(id);
+  }
+}
+
+// Puts the workload where its slots and its admission say that it belongs: in the lobby, under the
+// clock of a broken gang, or at rest.
+void Engine::review(WorkloadId id, Work& work, Time now, Decisions& decisions) {
+  const bool was_listed = std::exchange(work.to_review, true);  // what follows asks for no other
+  leave_queue(work);
+  if (work.spec.enrolment || work.admission) follow_record(id, work, now, decisions);
+  if (!work.holds.empty()) claim_holds(id, work, decisions);
+  watch_breach(id, work, now, decisions);
+
+  const Progress state = progress(work);
+  if (work.eviction && !work.admission && state.started == 0) work.eviction.reset();
+  const bool paused = work.setback && work.setback->until > now;
+  if (!paused) join_queue(id, work, state);
+  if (work.spec.enrolment || work.holding) settle_holding(work, state);
+  const Time protected_until = settle_runner(id, work, state, now);
+  alarms_.set(id, std::min({work.release_at, protected_until, paused ? work.setback->until : kNever,
+                            work.promise ? work.promise->deadline : kNever,
+                            work.restraint.until > now ? work.restraint.until : kNever}));
+  set_waiting(
+      work, state.unplaced > 0 || work.promise || is_breached(work, state) || blocker(work, state));
+  work.to_review = was_listed;
+}
+
+// An admission that the world has not recorded yet is never taken back: its write may be on its
+// way.
+void Engine::follow_record(WorkloadId id, Work& work, Time now, Decisions& decisions) {
+  const std::optional<Enrolment>& enrolment = work.spec.enrolment;
+  if (enrolment && enrolment->admission) {
+    if (work.promise) withdraw(id);
+    // A record keeps only whole seconds, and which work is newest matters.
+    const Time since = work.admission ? work.admission->since : enrolment->admission->since;
+    work.admission = std::make_unique<Admission>(*enrolment->admission);
+    work.admission->since = since;
+    work.recorded = true;
+    if (enrolment->evicted && !work.eviction)
+      evict(id, work, {Eviction::Cause::Recorded}, decisions);
+  } else if (std::exchange(work.recorded, false) || !enrolment) {
+    withdraw(id);
+    work.admission.reset();
+  }
+  if (!work.needs_admission() || work.eviction || progress(work).started == 0 ||
+      treasury_.quotas().find(enrolment->queue) == kNone) {
+    return;
+  }
+  if (std::optional<Admission> implied = Judge(scene_, flavoring_, work).infer_admission()) {
+    work.admission = std::make_unique<Admission>(std::move(*implied));
+    work.admission->since = now;
+    decisions.admissions.push_back(id);
+  }
+}
+
+// A pod takes the room that was held for its rank, if it is what was planned for.
+void Engine::claim_holds(WorkloadId id, Work& work, Decisions& decisions) {
+  const Progress state = progress(work);
+  if (!work.admission && !work.promise && state.started == 0) return withdraw(id);
+  const bool may_claim = may_start(work, state);
+  bool replan = false;
+  work.spec.root.for_each_member([&](const Member& member) {
+    const auto hold = work.holds.find(member.rank);
+    const bool has_slot = placed(member.pod);
+    if (hold == work.holds.end() || member.pod == PodId::None || !(may_claim || has_slot)) return;
+    const Slot held = ledger_.slot(hold->second);
+    const PodShape& shape = *member.profile->shape;
+    // The hold has its flavor's rules, and the pod may lack them.
+    PodShape flavored = shape;
+    std::ranges::copy(held.shape().node_rules.tolerations,
+                      std::back_inserter(flavored.node_rules.tolerations));
+    const bool same_peers = !PeerFit::concerns(ledger_, *member.profile) ||
+                            (held.profile->labels == member.profile->labels &&
+                             held.shape().peer_terms == shape.peer_terms);
+    ledger_.remove(hold->second);
+    work.holds.erase(hold);
+    if (has_slot || !same_peers || !NodeFit(ledger_, flavored).fits(held.node)) {
+      freed_.insert(held.node);
+      replan |= !has_slot && same_peers;
+      return;
+    }
+    works_.pods.at(member.pod).slot =
+        ledger_.add({held.node, Slot::State::Planned, member.profile, member.pod});
+    decisions.binds.push_back({id, member.pod, member.rank});
+  });
+  if (replan) withdraw(id);
+}
+
+void Engine::watch_breach(WorkloadId id, Work& work, Time now, Decisions& decisions) {
+  const bool breached = !work.eviction && is_breached(work, progress(work));
+  if (breached && work.release_at <= now) evict(id, work, {Eviction::Cause::Broken}, decisions);
+  work.release_at =
+      breached && !work.eviction ? std::min(work.release_at, now + settings_.gang_timeout) : kNever;
+}
+
+void Engine::join_queue(WorkloadId id, Work& work, const Progress& progress) {
+  if (work.eviction || !is_steered(work) || blocker(work, progress)) return;
+  if (work.promise ? !work.promise->ripe : progress.unplaced == 0) return;
+  if (work.promise || work.admission || is_breached(work, progress)) {
+    // Until an admission is recorded, the members that it leaves out are still there.
+    if (work.admission && !work.recorded) return;
+    work.place = lobby_.join(id, work.spec, Standing::Entitled, kNone);
+    return;
+  }
+  const QueueId queue =
+      work.spec.enrolment ? treasury_.quotas().find(work.spec.enrolment->queue) : kNone;
+  if (work.spec.enrolment && queue == kNone) return;
+  const bool untouched = progress.unplaced == progress.members && !work.restraint.holds;
+  work.place = lobby_.join(id, work.spec, untouched ? Standing::Unplaced : Standing::Unique, queue);
+}
+
+void Engine::settle_holding(Work& work, const Progress& progress) {
+  Holding wanted;
+  if (work.admission) {
+    QuotaForest& quotas = treasury_.quotas();
+    wanted = {charges_for(*work.admission, work.spec, quotas), true, !work.eviction};
+    const QueueId queue = quotas.find(work.admission->queue);
+    if (queue != kNone && quotas.queue(queue).by_past_usage) {
+      wanted.account = work.spec.enrolment->account;
+    }
+  } else if (work.promise) {
+    wanted = {work.promise->charges, false, true};
+  }
+  if (wanted.future && work.spec.enrolment) {
+    const int64_t to_come = std::min<int64_t>(progress.vacant, std::ssize(work.holds));
+    for (const auto& [cap, each] : work.spec.enrolment->caps) {
+      wanted.caps.push_back({cap, each.times(to_come)});
+    }
+  }
+  if (!work.holding && wanted != Holding{}) work.holding = std::make_unique<Holding>();
+  if (work.holding) treasury_.replace(*work.holding, std::move(wanted));
+}
+
+// Returns when its protection from eviction ends, if that is still to come.
+Time Engine::settle_runner(WorkloadId id, Work& work, const Progress& progress, Time now) {
+  const bool runs =
+      work.admission || (!work.spec.enrolment && progress.started + progress.planned > 0);
+  const bool was_running = std::exchange(work.since, std::min(work.since, now)) != kNever;
+  if (work.admission) work.since = work.admission->since;
+  if (!runs) work.since = kNever;
+  const QueueId queue = work.admission ? treasury_.quotas().find(work.admission->queue) : kNone;
+  const bool evictable =
+      runs && work.spec.evictable && !work.eviction && (queue != kNone || !work.admission);
+  if (!evictable || work.since + settings_.minimum_run_time > now) {
+    drop_runner(work);
+    return evictable ? work.since + settings_.minimum_run_time : kNever;
+  }
+
+  Runner runner{work.spec.priority,
+                0,
+                work.since,
+                id,
+                queue,
+                work.spec.pod_priority,
+                &work,
+                queue == kNone || !work.holding ? &kNoCharges : &work.holding->charges};
+  work.spec.root.for_each_pod_set([&](const Group& pod_set) {
+    const Resources& requests = pod_set.members[0].profile->shape->requests;
+    runner.pods += std::ssize(pod_set.members);
+    runner.accelerators += requests.times(std::ssize(pod_set.members)).accelerators();
+  });
+  if (work.runner == runner) return kNever;
+  // Work that has just taken free room cannot be what kept anybody waiting, unless it borrows.
+  new_victims_ |=
+      !work.runner && (was_running || (queue != kNone && treasury_.quotas().share(queue) > 0));
+  drop_runner(work);
+  runners_.add(*(work.runner = runner));
+  return kNever;
+}
+
+void Engine::drop_runner(Work& work) {
+  if (work.runner) runners_.remove(*std::exchange(work.runner, std::nullopt));
+}
+
+Engine::Progress Engine::progress(const Work& work) const {
+  Progress state;
+  work.spec.root.for_each_member([&](const Member& member) {
+    const Slot* slot = works_.slot_of(member.pod);
+    ++state.members;
+    state.vacant += member.pod == PodId::None ? 1 : 0;
+    if (!slot) {
+      state.unplaced += is_steered(work) && !work.holds.contains(member.rank) ? 1 : 0;
+    } else if (slot->withdrawable()) {
+      ++state.planned;
+    } else {
+      ++state.started;
+      state.lost += ledger_.exists(slot->node) ? 0 : 1;
+    }
+  });
+  return state;
+}
+
+bool Engine::may_start(const Work& work, const Progress& progress) {
+  if (work.promise) return false;
+  const std::optional<Enrolment>& enrolment = work.spec.enrolment;
+  if (!enrolment) return true;
+  return work.recorded && enrolment->cleared && (progress.unplaced == 0 || progress.started > 0) &&
+         (enrolment->steering == Steering::Bound || progress.vacant == 0);
+}
+
+// A gang that makes no sense is left as it is: a stray pod must not cost the others their nodes.
+bool Engine::is_breached(const Work& work, const Progress& progress) {
+  const std::optional<Blocker>& blocker = work.spec.blocker;
+  if (progress.unplaced + progress.vacant + progress.lost == 0 || !is_steered(work) ||
+      (blocker && blocker->kind == Blocker::Kind::Invalid && progress.started > 0)) {
+    return false;
+  }
+  if (work.admission) return work.spec.enrolment->cleared || progress.unplaced > 0;
+  return !work.spec.root.minimum && progress.started > 0 && progress.members > 1;
+}
+
+// Missing and gated pods keep a gang from starting, but one that has started holds room for them.
+const Blocker* Engine::blocker(const Work& work, const Progress& progress) {
+  const std::optional<Blocker>& blocker = work.spec.blocker;
+  const bool begun = progress.started > 0 || work.admission;
+  return blocker && (!begun || blocker->kind == Blocker::Kind::Invalid) ? &*blocker : nullptr;
+}
+
+void Engine::set_waiting(Work& work, bool waiting) {
+  waiting_workloads_ +=
+      static_cast<size_t>(waiting) - static_cast<size_t>(std::exchange(work.waiting, waiting));
+}
+
+}  // namespace muster::engine

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "engine/ledger/ledger.h"
+#include "model/workload.h"
+
+namespace muster::engine {
+
+using Budgets = std::map<std::string, DisruptionBudget>;  // by "namespace/name"
+
+// What is left of each disruption budget as victims are taken and put back.
+class Disruptions {
+ public:
+  Disruptions(const Budgets& budgets, Ledger& ledger);
+
+  // A sign of 1 takes the workload's pods and -1 puts them back.
+  void count(const Workload& workload, int sign);
+  // How many budgets are overdrawn, or would be with this workload too.
+  int broken() const { return broken_; }
+  int broken_with(const Workload& workload);
+
+ private:
+  struct Balance {
+    const DisruptionBudget* budget;
+    int left;
+  };
+
+  std::multimap<std::string, Balance> balances_;  // by namespace
+  int broken_ = 0;
+};
+
+}  // namespace muster::engine

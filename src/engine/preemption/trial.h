@@ -1,0 +1,82 @@
+#pragma once
+
+#include <compare>
+#include <optional>
+#include <vector>
+
+#include <absl/container/flat_hash_set.h>
+
+#include "engine/preemption/budgets.h"
+#include "engine/preemption/rights.h"
+
+namespace muster::engine {
+
+// What a set of victims costs. The lesser is preferred.
+struct Loss {
+  int broken_budgets = 0;
+  int32_t priority = INT32_MIN;  // the highest
+  Amount accelerators = 0;
+  Duration age = Duration::min();  // of the oldest, give or take a constant
+  size_t victims = 0;
+
+  void add(const Runner& runner);
+  auto operator<=>(const Loss&) const = default;
+};
+
+struct Victim {
+  const Runner* runner = nullptr;
+  Rights::Standing standing = {};
+  Eviction::Cause cause = Eviction::Cause::Priority;
+  absl::InlinedVector<std::pair<SlotId, NodeId>, 1> slots = {};
+};
+
+// The cluster as it would be without some victims. Everything is put back when it ends.
+class Trial {
+ public:
+  Trial(Ledger& ledger, QuotaForest& quotas, const Works& works, Rights& rights,
+        Disruptions& disruptions)
+      : ledger_(ledger),
+        quotas_(quotas),
+        works_(works),
+        rights_(rights),
+        disruptions_(disruptions),
+        transaction_(ledger) {}
+  Trial(const Trial&) = delete;
+  Trial& operator=(const Trial&) = delete;
+  ~Trial();
+
+  // Counts on the leaving pods of this node to be gone. That is never undone within the trial.
+  void clear_leaving(NodeId node);
+  const std::vector<std::pair<PodId, NodeId>>& cleared() const { return cleared_; }
+
+  // Refuses one that the preemptor has no right to, as things now stand.
+  bool take(const Runner& runner);
+  // Whatever its rights: for a bound.
+  void assume_gone(const Runner& runner) { take(Victim{&runner}); }
+  bool has(const Runner& runner) const { return taken_.contains(&runner); }
+  // Returns it, for `take_again`.
+  Victim put_back(size_t index);
+  void take_again(size_t index, Victim victim);
+  void put_back_to(size_t count);
+
+  const std::vector<Victim>& victims() const { return victims_; }
+  // Putting the preemptor's own work back weakens its claim on that of others.
+  bool is_justified() const;
+  Loss loss() const;
+
+ private:
+  void take(Victim victim);
+  void count(const Victim& victim, int sign);
+
+  Ledger& ledger_;
+  QuotaForest& quotas_;
+  const Works& works_;
+  Rights& rights_;
+  Disruptions& disruptions_;
+  Transaction transaction_;
+  std::vector<Victim> victims_;
+  absl::flat_hash_set<const Runner*> taken_;
+  std::vector<std::pair<PodId, NodeId>> cleared_;
+};
+
+}  // namespace muster::engine

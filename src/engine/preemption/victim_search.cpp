@@ -1,0 +1,339 @@
+#include "engine/preemption/victim_search.h"
+
+#include <algorithm>
+
+namespace muster::engine {
+namespace {
+
+constexpr size_t kMostCandidatesForSubsets = 10;
+constexpr size_t kMostCandidatesForBound = 256;
+// With more victims than this, counting decides which may be spared.
+constexpr size_t kFewVictims = 16;
+// Once there is a plan, the work that may go into finding a cheaper one.
+constexpr int64_t kImprovementSteps = 200'000;
+
+const Part& largest_pod_set(const Request& request) {
+  const Part* part = request.parts.data();
+  while (!part->is_pod_set()) part = &request.parts[part->children[0]];
+  return *part;
+}
+
+const PodShape& shape_of(const Request& request, const Part& pod_set) {
+  return *request.seats[pod_set.first_seat].member->profile->shape;
+}
+
+NodeSet nodes_of(const Placement& placement) {
+  NodeSet nodes;
+  for (const Assignment& assignment : placement.assignments) nodes.insert(assignment.node);
+  return nodes;
+}
+
+}  // namespace
+
+VictimSearch::VictimSearch(const Scene& scene, const Work& work, const Workload& spec,
+                           QueueId queue, const Charges& charges)
+    : scene_(scene),
+      work_(work),
+      spec_(spec),
+      charges_(charges),
+      request_(scene.placer.read(
+          spec, [&](const Member& member) { return scene.works.node_of(work, member); })),
+      guide_(largest_pod_set(request_)),
+      rights_(scene.treasury.quotas(), scene.settings, spec, queue, charges),
+      queues_(rights_.queues_in_reach()),
+      disruptions_(scene.budgets, scene.ledger),
+      trial_(scene.ledger, scene.treasury.quotas(), scene.works, rights_, disruptions_),
+      clearing_({scene.ledger, scene.works, *request_.tree, disruptions_, trial_},
+                shape_of(request_, guide_), guide_.one_shape ? guide_.seats : 0) {
+  for (const Seat& seat : request_.seats) {
+    has_peers_ = has_peers_ || PeerFit::concerns(scene.ledger, *seat.member->profile);
+  }
+}
+
+std::optional<Preemption> VictimSearch::run() {
+  could_have_quota_ = rights_.has_quota();
+  count_on_leaving();
+  if (Placement placement = place(); !placement.assignments.empty()) {
+    keep(std::move(placement));
+  } else if (!try_the_cheapest_alone()) {
+    for (const Roll& roll : rolls()) {
+      if (!best_) search(roll);
+    }
+  }
+  return best_ ? std::optional(std::move(best_->preemption)) : std::nullopt;
+}
+
+// Most nodes that are being cleared are promised to another already, and are passed over.
+void VictimSearch::count_on_leaving() {
+  const Ledger& ledger = scene_.ledger;
+  const PodShape& shape = shape_of(request_, guide_);
+  const Demands demands = ledger.columns().demands(shape.requests);
+  const bool only_room_matters = !has_peers_ && request_.parts.size() == 1 && guide_.one_shape;
+  std::vector<NodeId> nodes;
+  for (const auto& [node, amounts] : ledger.leaving()) {
+    const Demand* demand = demands.data();
+    bool helps = true;
+    for (const auto& [resource, amount] : shape.requests) {
+      const Amount free = ledger.columns().free(*demand++, node);
+      helps = helps && (free >= amount || free + amounts[resource] >= amount);
+    }
+    if (helps || !only_room_matters) nodes.push_back(node);
+  }
+  for (const NodeId node : nodes) trial_.clear_leaving(node);
+}
+
+bool VictimSearch::is_candidate(const Runner& runner) {
+  return runner.work != &work_ && rights_.may_consider(runner) && rights_.standing_of(runner);
+}
+
+// No set of victims costs less than the cheapest of them, so this spares most searches.
+bool VictimSearch::try_the_cheapest_alone() {
+  if (scene_.settings.fair_sharing && !charges_.empty()) return false;
+  const Runner* cheapest = nullptr;
+  for (const QueueId queue : queues_) {
+    const auto& runners = scene_.runners.in(queue);
+    const auto first =
+        std::ranges::find_if(runners, [&](const Runner& runner) { return is_candidate(runner); });
+    if (first == runners.end() || (!charges_.empty() && !rights_.is_rival(*first))) continue;
+    if (!cheapest || *first < *cheapest) cheapest = &*first;
+  }
+  if (!cheapest || !trial_.take(*cheapest)) return false;
+  if (disruptions_.broken() == 0 && spec_.root.wish.kind != TopologyWish::Kind::Preferred) {
+    if (Placement placement = place(); !placement.assignments.empty()) keep(std::move(placement));
+  }
+  trial_.put_back_to(0);
+  return best_.has_value();
+}
+
+// Most searches that fail would fail with every candidate gone. Affinity may need some to stay.
+bool VictimSearch::could_suffice(const Roll& roll) {
+  if (has_peers_ || roll.size() > kMostCandidatesForBound) return true;
+  for (const Runner* runner : roll) trial_.assume_gone(*runner);
+  const bool fits = !place().assignments.empty();
+  could_have_quota_ |= !fits && rights_.has_quota();
+  trial_.put_back_to(0);
+  return fits;
+}
+
+// A queue takes back what it lent before it turns on its own work, which would only come back for
+// the same. Under fair sharing it looks first to the queue with the highest share.
+std::vector<VictimSearch::Roll> VictimSearch::rolls() {
+  Roll all;
+  for (const QueueId queue : queues_) {
+    for (const Runner& runner : scene_.runners.in(queue)) {
+      if (is_candidate(runner)) all.push_back(&runner);
+    }
+  }
+  steps_ += std::ssize(all);
+  const auto cheaper = [](const Runner* left, const Runner* right) { return *left < *right; };
+  if (!std::ranges::is_sorted(all, cheaper)) std::ranges::sort(all, cheaper);
+  if (!could_suffice(all)) return {};
+  std::vector<Roll> rolls = {all};
+  const auto narrow_to = [&](const auto& belongs) {
+    Roll narrower;
+    std::ranges::copy_if(rolls.front(), std::back_inserter(narrower), belongs);
+    if (narrower.empty() || narrower.size() == rolls.front().size()) return;
+    rolls.insert(rolls.begin(), std::move(narrower));
+  };
+  if (charges_.empty()) return rolls;
+  narrow_to([&](const Runner* runner) { return rights_.is_rival(*runner); });
+  if (!scene_.settings.fair_sharing) return rolls;
+  std::map<QueueId, std::vector<double>> shares;
+  std::vector<double> highest;
+  for (const Runner* runner : rolls.front()) {
+    if (!rights_.is_rival(*runner) || shares.contains(runner->queue)) continue;
+    highest = std::max(highest, shares[runner->queue] = rights_.shares_of(runner->queue));
+  }
+  narrow_to([&](const Runner* runner) { return shares[runner->queue] == highest; });
+  return rolls;
+}
+
+// Those of its required level; or those of its preferred level, and then the whole cluster.
+std::vector<DomainId> VictimSearch::domains() const {
+  const Tree& tree = *request_.tree;
+  const auto& ties = request_.seats[guide_.first_seat].ties;
+  std::optional<int> level;
+  for (const uint32_t index : std::span(ties).first(ties.size() - guide_.slices.size())) {
+    if (request_.ties[index].pin != kNone) return {request_.ties[index].pin};
+    level = std::max(level, std::optional(request_.ties[index].level));
+  }
+  const bool required = level.has_value();
+  if (!required) level = tree.find_level(guide_.group->wish.level);
+  if (!level) return {Tree::kRoot};
+  const DomainRange range = tree.below(Tree::kRoot, *level);
+  std::vector<DomainId> domains(range.begin(), range.end());
+  if (!required) domains.push_back(Tree::kRoot);
+  return domains;
+}
+
+void VictimSearch::search(const Roll& roll) {
+  if (roll.empty()) return;
+  Candidates candidates;
+  for (const Runner* runner : roll) candidates.emplace(runner->id, runner);
+  int64_t last_step = INT64_MAX;
+  const std::vector<DomainId> places = domains();
+  for (const DomainId domain : places) {
+    if (steps() > last_step) break;
+    best_is_closer_ = best_ && domain == Tree::kRoot;
+    search_domain(domain, roll, candidates);
+    trial_.put_back_to(0);
+    if (best_) last_step = std::min(last_step, steps() + kImprovementSteps);
+  }
+  best_is_closer_ = best_ && places.size() > 1 && places.back() == Tree::kRoot;
+  if (roll.size() <= kMostCandidatesForSubsets) search_subsets(roll);
+}
+
+void VictimSearch::search_domain(DomainId domain, const Roll& roll, const Candidates& candidates) {
+  Placement placement;
+  if (clearing_.clear(domain, candidates)) {
+    if (!make_up_quota(roll) || (trial_.victims().size() > kFewVictims && !improves(trial_.loss())))
+      return;
+    placement = place();
+  }
+  if (placement.assignments.empty()) {
+    // Counting is not enough where pods differ, or have terms, or victims depend on each other.
+    take_all_in(domain, roll);
+    if (clearing_.room_in(domain) < clearing_.need() || !make_up_quota(roll)) return;
+    placement = place();
+    if (placement.assignments.empty()) return;
+  }
+  spare_needless(domain, placement);
+  if (trial_.is_justified() && improves(trial_.loss())) keep(std::move(placement));
+}
+
+// Taking the preemptor's own work may give it the right to that of others, hence a second pass.
+bool VictimSearch::make_up_quota(const Roll& roll) {
+  for (const bool may_break_budgets : {false, true, true}) {
+    for (const Runner* runner : roll) {
+      if (rights_.has_quota()) return true;
+      ++steps_;
+      if (rights_.relieves(*runner) && !trial_.has(*runner) &&
+          (may_break_budgets ||
+           disruptions_.broken_with(runner->work->spec) == disruptions_.broken())) {
+        trial_.take(*runner);
+      }
+    }
+  }
+  return rights_.has_quota();
+}
+
+void VictimSearch::take_all_in(DomainId domain, const Roll& roll) {
+  const Tree& tree = *request_.tree;
+  absl::flat_hash_set<WorkloadId> inside;
+  for (const DomainId leaf : tree.below(domain, tree.node_level())) {
+    for (const SlotId slot : scene_.ledger.slots_on(tree.node_at(leaf))) {
+      inside.insert(scene_.works.owner_of(scene_.ledger.slot(slot)));
+    }
+  }
+  // Its other pod sets, and the pods that its terms are about, may be anywhere.
+  const bool anywhere = has_peers_ || (request_.parts.size() > 1 && request_.parts[0].tie == kNone);
+  for (const bool rivals : {false, true}) {
+    for (const Runner* runner : roll) {
+      if (rights_.is_rival(*runner) == rivals && (anywhere || inside.contains(runner->id))) {
+        trial_.take(*runner);
+      }
+    }
+  }
+  steps_ += std::ssize(roll);
+}
+
+// The dearest get the first chance. The placer is asked only when the count allows it, and the
+// victim is on a node of the placement in hand.
+void VictimSearch::spare_needless(DomainId domain, Placement& placement) {
+  std::vector<std::pair<bool, const Runner*>> order;
+  for (const Victim& victim : trial_.victims()) {
+    disruptions_.count(victim.runner->work->spec, -1);
+    order.emplace_back(disruptions_.broken_with(victim.runner->work->spec) > disruptions_.broken(),
+                       victim.runner);
+    disruptions_.count(victim.runner->work->spec, 1);
+  }
+  std::ranges::sort(order, [](const auto& left, const auto& right) {
+    return std::tie(right.first, *right.second) < std::tie(left.first, *left.second);
+  });
+
+  int64_t room = clearing_.room_in(domain);
+  NodeSet used = nodes_of(placement);
+  for (const auto& [breaks, runner] : order) {
+    const auto& victims = trial_.victims();
+    const size_t index = std::ranges::find(victims, runner, &Victim::runner) - victims.begin();
+    const int64_t room_without = clearing_.room_under(victims[index], domain);
+    Victim victim = trial_.put_back(index);
+    const int64_t left = room - room_without + clearing_.room_under(victim, domain);
+    bool spared = (left >= clearing_.need() || order.size() <= kFewVictims) && rights_.has_quota();
+    const auto in_the_way = [&](const auto& slot) { return used.contains(slot.second); };
+    if (spared && (has_peers_ || std::ranges::any_of(victim.slots, in_the_way))) {
+      Placement other = place();
+      spared = !other.assignments.empty();
+      if (spared) used = nodes_of(placement = std::move(other));
+    }
+    if (spared) {
+      room = left;
+    } else {
+      trial_.take_again(index, std::move(victim));
+    }
+  }
+}
+
+void VictimSearch::search_subsets(std::span<const Runner* const> rest) {
+  for (; !rest.empty(); rest = rest.subspan(1)) {
+    const size_t before = trial_.victims().size();
+    if (!trial_.take(*rest.front())) continue;
+    if (improves(trial_.loss())) {
+      Placement placement = place();
+      if (placement.assignments.empty()) {
+        search_subsets(rest.subspan(1));
+      } else if (needs_every_victim()) {
+        keep(std::move(placement));
+      }
+    }
+    trial_.put_back_to(before);
+  }
+}
+
+// Its own work must not go merely to give it a better claim on that of others.
+bool VictimSearch::needs_every_victim() {
+  for (size_t index = 0; index < trial_.victims().size(); ++index) {
+    Victim victim = trial_.put_back(index);
+    const bool needless = !place().assignments.empty();
+    trial_.take_again(index, std::move(victim));
+    if (needless) return false;
+  }
+  return true;
+}
+
+// A preferred level is worth more than sparing older work.
+bool VictimSearch::improves(const Loss& loss) const {
+  if (!best_) return true;
+  Loss to_beat = best_->loss;
+  if (best_is_closer_) to_beat.age = Duration::min();
+  return loss < to_beat;
+}
+
+Placement VictimSearch::place() {
+  if (!rights_.has_quota()) return {};
+  Placement placement = scene_.placer.place(
+      spec_, [&](const Member& member) { return scene_.works.node_of(work_, member); });
+  steps_ += placement.steps;
+  return placement;
+}
+
+void VictimSearch::keep(Placement placement) {
+  Preemption plan;
+  const NodeSet used = nodes_of(placement);
+  for (const Victim& victim : trial_.victims()) {
+    plan.victims.emplace_back(victim.runner->id, victim.cause);
+    for (const auto& [slot, node] : victim.slots) {
+      if (used.contains(node) || has_peers_) plan.awaited.push_back(scene_.ledger.slot(slot).pod);
+    }
+  }
+  for (const auto& [pod, node] : trial_.cleared()) {
+    if (used.contains(node) || has_peers_) plan.awaited.push_back(pod);
+  }
+  Charges nothing_more = charges_;
+  for (Charge& charge : nothing_more) charge.amount = 0;
+  plan.borrowing_height = scene_.treasury.quotas().borrowing_height(nothing_more);
+  plan.placement = std::move(placement);
+  best_ = {trial_.loss(), std::move(plan)};
+}
+
+}  // namespace muster::engine

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/quota/quota_forest.h"
+#include "engine/refusal.h"
+#include "model/settings.h"
+#include "model/workload.h"
+
+namespace muster::engine {
+
+// What a workload would be charged in its queue, flavor by flavor. It lasts as long as the forest.
+struct Price {
+  struct Option {
+    const Flavor* flavor = nullptr;
+    Charges charges = {};
+  };
+
+  // One pod set's part of one resource group.
+  struct Need {
+    size_t pod_set = 0;  // as `for_each_pod_set` counts them
+    std::vector<Option> options = {};
+  };
+
+  std::vector<Need> needs = {};
+  std::vector<FlavorMiss> unsuitable = {};
+  std::string uncovered = {};  // a resource that the queue has no quota for
+
+  static Price of(const Workload& workload, QueueId queue, QuotaForest& quotas,
+                  const Charging& charging);
+};
+
+}  // namespace muster::engine

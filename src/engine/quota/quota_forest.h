@@ -1,0 +1,122 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/inlined_vector.h>
+
+#include "engine/ledger/slot.h"
+#include "model/queue.h"
+
+namespace muster::engine {
+
+using QueueId = uint32_t;
+// One resource of one flavor in one queue.
+using CellId = uint32_t;
+
+struct Charge {
+  CellId cell = kNone;
+  Amount amount = 0;
+  bool operator==(const Charge&) const = default;
+};
+
+// All of one leaf, and each cell once.
+using Charges = absl::InlinedVector<Charge, 3>;
+
+void add_to(Charges& sum, const Charges& more);
+
+// Work that is being evicted counts in the present, and the work that it gives way to in the
+// future. What is admitted must fit in both.
+enum class Tense { Present, Future };
+
+// Every queue's limits and use. With `kept` as the part of a cell that is never lent:
+//
+//   used(parent)  = the sum over its children of max(0, used - kept)
+//   available     = what is left of kept + min(available(parent), what is left below the ceiling)
+//
+// It accepts any fact: use may be over any limit, or of a flavor that the queue does not list.
+class QuotaForest {
+ public:
+  struct Cell {
+    Amount kept = 0;
+    Amount entitled = 0;
+    Amount ceiling = kUnlimited;
+    std::array<Amount, 2> used = {};  // by tense
+    CellId parent = kNone;
+    QueueId queue = kNone;
+    uint32_t pool = 0;  // equal for the cells of one flavor and resource
+
+    Amount use(Tense tense) const { return used[static_cast<size_t>(tense)]; }
+    bool borrows() const { return parent != kNone && use(Tense::Future) > entitled; }
+  };
+
+  QuotaForest() = default;
+  explicit QuotaForest(QueueForest forest);
+
+  size_t size() const { return nodes_.size(); }
+  // kNone, or null, for a name that is not known.
+  QueueId find(const std::string& name) const;
+  const Flavor* flavor(const std::string& name) const;
+
+  const Queue& queue(QueueId id) const { return spec_.queues[id]; }
+  QueueId parent(QueueId id) const { return nodes_[id].parent; }
+  QueueId root(QueueId id) const { return nodes_[id].root; }
+  // The child of the lowest common ancestor on the side of `id`. Both are leaves of one tree.
+  QueueId branch_apart(QueueId id, QueueId other) const;
+
+  // Adds the cell if the queue lacks it.
+  CellId cell_of(QueueId queue, const std::string& flavor, const std::string& resource);
+  const Cell& cell(CellId id) const { return cells_[id]; }
+  const std::string& flavor_of(CellId id) const { return pools_[cells_[id].pool].first; }
+  const std::string& resource_of(CellId id) const { return pools_[cells_[id].pool].second; }
+
+  // A sign of 1 takes quota and -1 gives it back.
+  void charge(const Charges& charges, Tense tense, int sign);
+
+  // Below zero when the cell, or one above it, is over a limit.
+  Amount available(CellId id, Tense tense) const;
+  // If nobody used anything.
+  Amount potential(CellId id) const;
+  bool fits(const Charges& charges, Tense tense) const;
+  bool fits(const Charges& charges) const {
+    return fits(charges, Tense::Future) && fits(charges, Tense::Present);
+  }
+  bool could_fit(const Charges& charges) const;
+  // How far up the tree the charges must go to be within what is theirs: 0 if nothing is borrowed.
+  int borrowing_height(const Charges& charges) const;
+
+  // The largest part of any resource that could be lent to the queue and is, over its weight.
+  double share(QueueId id) const;
+  bool borrows(QueueId id) const;
+  double share_with(QueueId id, const Charges& charges);
+
+ private:
+  struct Column {
+    std::string resource;
+    absl::InlinedVector<CellId, 2> cells = {};
+    double lendable = 0;
+  };
+
+  struct TreeNode {
+    QueueId parent = kNone;
+    QueueId root = kNone;
+    int depth = 0;
+    std::vector<Column> columns = {};
+  };
+
+  Column& column_of(QueueId queue, const std::string& resource);
+  void count_lendable();
+
+  QueueForest spec_;
+  std::vector<TreeNode> nodes_;
+  std::vector<Cell> cells_;
+  std::vector<std::pair<std::string, std::string>> pools_;
+  absl::flat_hash_map<std::string, QueueId> queues_by_name_;
+  absl::flat_hash_map<std::pair<std::string, std::string>, uint32_t> pools_by_name_;
+  absl::flat_hash_map<std::pair<QueueId, uint32_t>, CellId> cells_by_place_;
+};
+
+}  // namespace muster::engine

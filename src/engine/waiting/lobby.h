@@ -1,0 +1,101 @@
+#pragma once
+
+#include <compare>
+#include <map>
+#include <string>
+#include <vector>
+
+#include <absl/container/inlined_vector.h>
+
+#include "engine/preemption/runners.h"
+#include "engine/quota/treasury.h"
+#include "engine/waiting/wait_queue.h"
+
+namespace muster::engine {
+
+// All waiting work, and whose turn it is. Each queue has a lane, or one for each account where past
+// usage counts. Work with no queue has one too, which it shares with all work that is entitled.
+class Lobby {
+  struct Lane {
+    QueueId queue = kNone;
+    std::string account = {};
+    bool strict = false;
+    WaitQueue lines = {};
+    // No line could do with less than one of these, so the lane can be passed over at a glance.
+    std::vector<Charges> least_asks = {};
+    uint64_t last_offer = 0;  // that all its lines have had
+    bool contending = false;
+  };
+
+ public:
+  struct Place {
+    Lane* lane;
+    WaitQueue::Place place;
+    Line& line() const { return place.line(); }
+  };
+
+  Lobby(const Ledger& ledger, Treasury& treasury, const Runners& runners, const Settings& settings)
+      : ledger_(ledger), treasury_(treasury), runners_(runners), settings_(settings) {}
+
+  // `queue` is kNone for work that needs no admission.
+  Place join(WorkloadId id, const Workload& workload, WaitQueue::Standing standing, QueueId queue);
+  void leave(const Place& place);
+  // For when the queues change, after all their work has left.
+  void forget_queues();
+  // The first in the place's queue if that is strict, and it is another.
+  static const std::string* blocked_by(const Place& place);
+
+  // Tells the parked lines that these nodes, or some quota or victims, are to be had.
+  void offer(const NodeSet& freed);
+  void wake_all();
+  void wake_for_tallies();
+
+  // Begins a series of calls of `next`, during which no workload may be destroyed.
+  void begin_round(Time now);
+  // The first workload that is worth trying; None if there is none.
+  WorkloadId next();
+  void park(const Place& place, bool lacks_only_room,
+            const std::vector<std::shared_ptr<const Tally>>& tallies);
+  // Call it when a queue's use has changed within a round.
+  void reorder_around(QueueId queue);
+
+ private:
+  // The lesser goes first.
+  struct Claim {
+    bool fresh = true;
+    // How much it borrows: its height in the tree, or the shares from the root down.
+    absl::InlinedVector<double, 2> borrowing = {};
+    double past_usage = 0;
+    Ticket ticket = {};
+    Lane* lane = nullptr;
+
+    bool operator>(const Claim& other) const;
+  };
+
+  void contend(Lane& lane);
+  std::optional<Claim> claim_of(Lane& lane);
+  void weigh_borrowing(const Lane& lane, const Line& line, Claim& claim);
+  Line* next_line(Lane& lane);
+  bool is_within_reach(const Lane& lane, int32_t priority, const Charges& charges) const;
+  bool has_hope(const Lane& lane, Line& line);
+  bool gains_room(const Lane& lane, Line& line) const;
+  static void add_ask(Lane& lane, const Line& line);
+
+  const Ledger& ledger_;
+  Treasury& treasury_;
+  const Runners& runners_;
+  const Settings& settings_;
+
+  Lane unqueued_;
+  std::map<std::pair<QueueId, std::string>, Lane> lanes_;
+  std::vector<Claim> claims_;     // a heap
+  std::vector<Lane*> unclaimed_;  // contending, and not in the heap
+  bool watches_tallies_ = false;
+  Time now_ = {};
+
+  uint64_t offer_ = 0;
+  NodeSet on_offer_;  // all that was freed after the offer below
+  uint64_t on_offer_since_ = 0;
+};
+
+}  // namespace muster::engine

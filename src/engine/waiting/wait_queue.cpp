@@ -1,0 +1,140 @@
+#include "engine/waiting/wait_queue.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace muster::engine {
+namespace {
+
+std::vector<ShapeRef> shapes_of(const Workload& workload) {
+  std::vector<ShapeRef> shapes;
+  workload.root.for_each_member([&](const Member& member) {
+    if (shapes.empty() || shapes.back() != member.profile->shape) {
+      shapes.push_back(member.profile->shape);
+    }
+  });
+  return shapes;
+}
+
+int32_t preempting_priority(const Workload& workload) {
+  return workload.preempts ? workload.pod_priority : INT32_MIN;
+}
+
+bool is_uniform(const Group& group) {
+  if (!group.children.empty() || group.members.empty()) return false;
+  // Where members have finished, the slices that are left may be of any size.
+  const bool has_gaps = group.members.back().position + 1 != std::ssize(group.members);
+  return (group.wish.slices.empty() || !has_gaps) &&
+         std::ranges::all_of(group.members, [&](const Member& member) {
+           return member.profile->shape == group.members[0].profile->shape;
+         });
+}
+
+}  // namespace
+
+bool Ticket::operator<(const Ticket& other) const {
+  return std::tie(fresh, other.priority, created, *name, id) <
+         std::tie(other.fresh, priority, other.created, *other.name, other.id);
+}
+
+WaitQueue::Ask WaitQueue::ask_of(WorkloadId id, const Workload& workload, Standing standing) {
+  const Group& group = workload.root;
+  if (standing != Standing::Unplaced || !is_uniform(group)) return {.alone = id};
+  const std::optional<Enrolment>& enrolment = workload.enrolment;
+  return {.shape = group.members[0].profile->shape,
+          .count = group.members.size(),
+          .priority = workload.priority,
+          .pod_priority = preempting_priority(workload),
+          .minimum = enrolment ? enrolment->fewest : group.minimum,
+          .wish = group.wish,
+          .caps = enrolment ? enrolment->caps : std::vector<CapUse>()};
+}
+
+WaitQueue::Place WaitQueue::join(WorkloadId id, const Workload& workload, Standing standing) {
+  const Ticket ticket{standing != Standing::Entitled, workload.priority, workload.created,
+                      &workload.name, id};
+  const auto [entry, added] = lines_.try_emplace(ask_of(id, workload, standing));
+  Line& line = entry->second;
+  if (added) {
+    line.shapes = shapes_of(workload);
+    line.priority = workload.priority;
+    line.pod_priority = preempting_priority(workload);
+  }
+  if (added || ticket < line.head()) {
+    if (!added) heads_for(line).erase(line.head());
+    heads_for(line).emplace(ticket, &line);
+  }
+  line.tickets.insert(line.tickets.end(), ticket);
+  return {entry, ticket};
+}
+
+void WaitQueue::leave(const Place& place) {
+  Line& line = place.line();
+  if (line.head().id != place.ticket.id) {
+    line.tickets.erase(place.ticket);
+    return;
+  }
+  line.tickets.erase(line.tickets.begin());
+  heads_for(line).erase(place.ticket);
+  if (line.tickets.empty()) {
+    stop_watching(line);
+    lines_.erase(place.entry);
+  } else {
+    heads_for(line).emplace(line.head(), &line);
+  }
+}
+
+Line& WaitQueue::first() const {
+  const bool parked_first =
+      awake_.empty() || (!parked_.empty() && parked_.begin()->first < awake_.begin()->first);
+  return *(parked_first ? parked_ : awake_).begin()->second;
+}
+
+// An offer goes only as far as the first line that is awake, since that one may use it up.
+Line* WaitQueue::next(uint64_t offer, absl::FunctionRef<bool(Line&)> has_hope) {
+  auto head = offered_up_to_ ? parked_.upper_bound(*offered_up_to_) : parked_.begin();
+  for (; head != parked_.end() && (awake_.empty() || head->first < awake_.begin()->first); ++head) {
+    Line& line = *head->second;
+    if (line.last_offer != offer && has_hope(line)) return &line;
+    line.last_offer = offer;
+    offered_up_to_ = head->first;
+  }
+  return next_awake();
+}
+
+void WaitQueue::park(Line& line, uint64_t offer,
+                     const std::vector<std::shared_ptr<const Tally>>& tallies) {
+  if (!std::exchange(line.parked, true)) parked_.insert(awake_.extract(line.head()));
+  line.last_offer = offer;
+  stop_watching(line);
+  for (const auto& tally : tallies) line.watched.emplace_back(tally, tally->fingerprint);
+  watching_lines_ += line.watched.empty() ? 0 : 1;
+}
+
+void WaitQueue::stop_watching(Line& line) {
+  watching_lines_ -= line.watched.empty() ? 0 : 1;
+  line.watched.clear();
+}
+
+void WaitQueue::wake(Line& line) {
+  awake_.insert(parked_.extract(line.head()));
+  line.parked = false;
+  stop_watching(line);
+}
+
+void WaitQueue::wake_all() {
+  while (!parked_.empty()) wake(*parked_.begin()->second);
+}
+
+bool WaitQueue::wake_for_tallies() {
+  if (watching_lines_ == 0) return false;
+  const auto changed = [](const auto& watch) { return watch.first->fingerprint != watch.second; };
+  std::vector<Line*> stirred;
+  for (const auto& [ticket, line] : parked_) {
+    if (std::ranges::any_of(line->watched, changed)) stirred.push_back(line);
+  }
+  for (Line* line : stirred) wake(*line);
+  return !stirred.empty();
+}
+
+}  // namespace muster::engine

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <absl/container/btree_map.h>
+#include <absl/container/btree_set.h>
+#include <absl/functional/function_ref.h>
+
+#include "engine/fit/node_fit.h"
+#include "engine/quota/price.h"
+#include "model/workload.h"
+
+namespace muster::engine {
+
+struct Ticket {
+  bool fresh = true;  // work that has a claim already goes before all that has none
+  int32_t priority = 0;
+  Time created = {};
+  const std::string* name = nullptr;
+  WorkloadId id = WorkloadId::None;
+  bool operator<(const Ticket& other) const;
+};
+
+// Workloads that ask for the same thing, so that one refusal answers for all.
+struct Line {
+  absl::btree_set<Ticket> tickets;
+  std::vector<ShapeRef> shapes;
+  std::optional<Price> price;  // of the fewest members that may be admitted
+  int32_t priority = 0;
+  int32_t pod_priority = 0;  // the least there is, if it never preempts by that
+
+  bool parked = false;
+  bool lacks_only_room = false;
+  uint64_t last_offer = 0;
+  uint64_t prospects = 0;  // of victims, when it was refused
+  std::vector<std::pair<std::shared_ptr<const Tally>, uint64_t>> watched;  // with fingerprints
+  std::vector<NodeFit> fits;                                               // of the shapes
+  uint64_t fits_revision = 0;
+
+  const Ticket& head() const { return *tickets.begin(); }
+};
+
+// The waiting workloads of one queue, in order of priority and age.
+//
+// When the head of a line is refused, the whole line is parked. What is freed later is offered to
+// the parked lines in turn, so those that come after it is used up are not tried at all.
+class WaitQueue {
+  struct Ask {
+    WorkloadId alone = WorkloadId::None;  // when set, the rest is not
+    ShapeRef shape = {};
+    size_t count = 0;
+    int32_t priority = 0;
+    int32_t pod_priority = 0;
+    std::optional<int> minimum = {};
+    TopologyWish wish = {};
+    std::vector<CapUse> caps = {};
+    auto operator<=>(const Ask&) const = default;
+  };
+
+  using Lines = std::map<Ask, Line>;
+  using Heads = absl::btree_map<Ticket, Line*>;
+
+ public:
+  // A workload's place in the queue. The workload must stay where it is until it leaves.
+  struct Place {
+    Lines::iterator entry;
+    Ticket ticket;
+    Line& line() const { return entry->second; }
+  };
+
+  enum class Standing {
+    Unplaced,
+    Unique,    // its answer says nothing about other workloads
+    Entitled,  // it is partly placed, or admitted, or room was cleared for it
+  };
+
+  Place join(WorkloadId id, const Workload& workload, Standing standing);
+  void leave(const Place& place);
+  bool empty() const { return lines_.empty(); }
+  // The line that holds the first workload, of which there must be one.
+  Line& first() const;
+
+  template <typename Visit>
+  void for_each_line(const Visit& visit) const {
+    for (const auto& [ask, line] : lines_) visit(line);
+  }
+
+  // Begins a series of calls of `next`, during which no workload may be destroyed.
+  void rewind() { offered_up_to_.reset(); }
+  // The first line that is awake, or has hope of this offer and has not been tried for it.
+  Line* next(uint64_t offer, absl::FunctionRef<bool(Line&)> has_hope);
+  Line* next_awake() const { return awake_.empty() ? nullptr : awake_.begin()->second; }
+
+  // The line wakes when one of the tallies changes.
+  void park(Line& line, uint64_t offer, const std::vector<std::shared_ptr<const Tally>>& tallies);
+  void wake_all();
+  // Returns whether any line woke.
+  bool wake_for_tallies();
+  bool watches_tallies() const { return watching_lines_ > 0; }
+
+ private:
+  static Ask ask_of(WorkloadId id, const Workload& workload, Standing standing);
+  Heads& heads_for(const Line& line) { return line.parked ? parked_ : awake_; }
+  void wake(Line& line);
+  void stop_watching(Line& line);
+
+  Lines lines_;
+  Heads awake_;
+  Heads parked_;
+  size_t watching_lines_ = 0;
+  std::optional<Ticket> offered_up_to_;
+};
+
+}  // namespace muster::engine

@@ -1,0 +1,31 @@
+#include "engine/works.h"
+
+namespace muster::engine {
+
+Work* Works::find(WorkloadId id) {
+  const auto entry = all.find(id);
+  return entry == all.end() ? nullptr : &entry->second;
+}
+
+const Work* Works::find(WorkloadId id) const {
+  const auto entry = all.find(id);
+  return entry == all.end() ? nullptr : &entry->second;
+}
+
+const Slot* Works::slot_of(PodId pod) const {
+  const auto record = pods.find(pod);
+  const bool has_slot = record != pods.end() && record->second.slot != kNone;
+  return has_slot ? &ledger_.slot(record->second.slot) : nullptr;
+}
+
+WorkloadId Works::owner_of(const Slot& slot) const {
+  return slot.pod == PodId::None ? slot.held_for : pods.at(slot.pod).workload;
+}
+
+NodeId Works::node_of(const Work& work, const Member& member) const {
+  if (const Slot* slot = slot_of(member.pod)) return slot->node;
+  const auto hold = work.holds.find(member.rank);
+  return hold == work.holds.end() ? kNone : ledger_.slot(hold->second).node;
+}
+
+}  // namespace muster::engine

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <absl/container/btree_map.h>
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/node_hash_map.h>
+
+#include "engine/preemption/runners.h"
+#include "engine/waiting/lobby.h"
+
+namespace muster::engine {
+
+struct Setback {
+  std::string message;
+  Duration pause;
+  Time until;
+};
+
+// Room and quota that are being cleared for a workload. Its holds share their nodes with the
+// victims.
+struct Promise {
+  Charges charges = {};
+  std::vector<PodId> awaited = {};
+  Time deadline = kNever;
+  bool ripe = false;
+};
+
+// Priority, reclaiming and fairness are each free of loops, but together they can go round in
+// three. So a workload that keeps being evicted after evicting others must wait to evict again:
+// until the demand has changed, and for a pause that doubles.
+struct Restraint {
+  bool has_preempted = false;
+  int reversals = 0;
+  uint64_t demand = 0;
+  Time until = {};
+  bool holds = false;
+};
+
+// A workload, and what the engine has done about it.
+struct Work {
+  Workload spec;
+  absl::btree_map<int, SlotId> holds = {};  // by rank
+  std::optional<Lobby::Place> place = {};
+  std::unique_ptr<Setback> setback = {};
+
+  std::unique_ptr<Admission> admission = {};
+  bool recorded = false;  // the world knows of that admission
+  std::unique_ptr<Promise> promise = {};
+  std::unique_ptr<Holding> holding = {};
+  std::unique_ptr<Eviction> eviction = {};
+  Restraint restraint = {};
+  std::optional<Runner> runner = {};
+  Time since = kNever;  // when it got its nodes
+
+  Time release_at = kNever;
+  bool waiting = false;
+  bool to_review = false;
+  bool replan = false;  // at its review
+
+  bool needs_admission() const { return spec.enrolment && !admission; }
+};
+
+// Every workload, and the slot of every pod.
+class Works {
+ public:
+  struct Pod {
+    SlotId slot = kNone;
+    WorkloadId workload = WorkloadId::None;
+    Duration grace_period = {};
+    bool stuck = false;  // it was expected to leave, and did not
+  };
+
+  explicit Works(const Ledger& ledger) : ledger_(ledger) {}
+
+  // Null for what does not exist.
+  Work* find(WorkloadId id);
+  const Work* find(WorkloadId id) const;
+  const Slot* slot_of(PodId pod) const;
+
+  WorkloadId owner_of(const Slot& slot) const;
+  // Of its pod's slot or its hold; kNone if it has neither.
+  NodeId node_of(const Work& work, const Member& member) const;
+
+  template <typename Visit>
+  void for_each_slot(const Work& work, const Visit& visit) const {
+    for (const auto& [rank, slot] : work.holds) visit(slot);
+    work.spec.root.for_each_member([&](const Member& member) {
+      const auto pod = pods.find(member.pod);
+      if (pod != pods.end() && pod->second.slot != kNone) visit(pod->second.slot);
+    });
+  }
+
+  absl::flat_hash_map<PodId, Pod> pods;
+  absl::node_hash_map<WorkloadId, Work> all;
+
+ private:
+  const Ledger& ledger_;
+};
+
+}  // namespace muster::engine

@@ -1,0 +1,261 @@
+// The writes to Kueue's objects, in the version in which they were read.
+#include <array>
+
+#include <boost/json/serialize.hpp>
+#include <fmt/format.h>
+
+#include "dialects/job.h"
+#include "live/encoding.h"
+
+namespace muster::live {
+namespace {
+
+namespace json = boost::json;
+using dialects::Metadata;
+using dialects::QueueStatus;
+
+std::string api_version(const Metadata& object) {
+  return object.old_api ? "kueue.x-k8s.io/v1beta1" : "kueue.x-k8s.io/v1beta2";
+}
+
+std::string kueue_path(std::string_view plural, const Metadata& object) {
+  return path_of("/apis/" + api_version(object), plural, object);
+}
+
+json::array encode_conditions(const dialects::Conditions& conditions) {
+  json::array list;
+  for (const auto& [type, holds, reason, message, since] : conditions) {
+    list.push_back({{"type", type},
+                    {"status", holds ? "True" : "False"},
+                    {"reason", reason},
+                    {"message", message},
+                    {"lastTransitionTime", format_time(since)}});
+  }
+  return list;
+}
+
+json::object encode_wish(const dialects::NetworkRequest& network) {
+  const TopologyWish& wish = network.wish;
+  json::object request;
+  if (wish.kind == TopologyWish::Kind::Required) request["required"] = wish.level;
+  if (wish.kind == TopologyWish::Kind::Preferred) request["preferred"] = wish.level;
+  if (wish.kind == TopologyWish::Kind::Unconstrained) request["unconstrained"] = true;
+  if (!wish.slices.empty()) {
+    request["podSetSliceRequiredTopology"] = wish.slices[0].level;
+    request["podSetSliceSize"] = wish.slices[0].size;
+  }
+  if (!network.together_with.empty()) request["podSetGroupName"] = network.together_with;
+  return request;
+}
+
+json::object encode_spec(const dialects::WorkloadObject& workload) {
+  json::array pod_sets;
+  for (const auto& [name, count, min_count, pods] : workload.pod_sets) {
+    json::object set = {{"name", name}, {"count", count}, {"template", parse_source(pods)}};
+    if (min_count) set["minCount"] = *min_count;
+    if (pods.network != dialects::NetworkRequest{})
+      set["topologyRequest"] = encode_wish(pods.network);
+    pod_sets.push_back(std::move(set));
+  }
+  json::object spec = {{"queueName", workload.terms.queue},
+                       {"priority", workload.terms.priority},
+                       {"active", true},
+                       {"podSets", std::move(pod_sets)}};
+  if (workload.time_limit)
+    spec["maximumExecutionTimeSeconds"] = *workload.time_limit / std::chrono::seconds(1);
+  if (workload.priority_class.empty()) return spec;
+  if (workload.metadata.old_api) {
+    spec["priorityClassName"] = workload.priority_class;
+    spec["priorityClassSource"] = "kueue.x-k8s.io/workloadpriorityclass";
+  } else {
+    spec["priorityClassRef"] = {{"group", "kueue.x-k8s.io"},
+                                {"kind", "WorkloadPriorityClass"},
+                                {"name", workload.priority_class}};
+  }
+  return spec;
+}
+
+json::object encode_spread(const control::Spread& spread, bool old_api) {
+  json::object encoded = {{"levels", json::array(spread.levels.begin(), spread.levels.end())}};
+  json::array domains;
+  json::array counts;
+  std::vector<json::array> roots(spread.levels.size());
+  for (const auto& [values, pods] : spread.domains) {
+    domains.push_back({{"values", json::array(values.begin(), values.end())}, {"count", pods}});
+    counts.emplace_back(pods);
+    for (size_t level = 0; level < values.size(); ++level) roots[level].emplace_back(values[level]);
+  }
+  if (old_api) {
+    encoded["domains"] = std::move(domains);
+    return encoded;
+  }
+  json::array levels;
+  for (const json::array& values : roots) {
+    levels.push_back(json::object{{"individual", json::object{{"roots", values}}}});
+  }
+  encoded["slices"].emplace_array().push_back(
+      {{"domainCount", counts.size()},
+       {"valuesPerLevel", std::move(levels)},
+       {"podCounts", json::object{{"individual", counts}}}});
+  return encoded;
+}
+
+json::value encode_admission(const control::SetWorkloadStatus& change) {
+  if (!change.status.admission) return nullptr;
+  json::array assignments;
+  for (const Allotment& allotment : change.status.admission->pod_sets) {
+    json::object flavors;
+    json::object usage;
+    for (const auto& [resource, flavor] : allotment.flavors) flavors[resource] = flavor;
+    for (const auto& [resource, amount] : allotment.usage)
+      usage[resource] = format_amount(resource, amount);
+    json::object set = {{"name", allotment.pod_set},
+                        {"count", allotment.pods},
+                        {"flavors", flavors},
+                        {"resourceUsage", usage}};
+    if (const auto spread = change.spreads.find(allotment.pod_set);
+        spread != change.spreads.end()) {
+      set["topologyAssignment"] = encode_spread(spread->second, change.object.old_api);
+    }
+    assignments.push_back(std::move(set));
+  }
+  return {{"clusterQueue", change.status.admission->queue},
+          {"podSetAssignments", std::move(assignments)}};
+}
+
+json::value encode_counts(const std::map<std::string, int>& counts, std::string_view key) {
+  json::array list;
+  for (const auto& [name, count] : counts) {
+    json::object entry = {{key, name}, {"count", count}};
+    if (key == "reason") entry["underlyingCause"] = "";
+    list.push_back(std::move(entry));
+  }
+  return list.empty() ? json::value() : list;
+}
+
+json::array encode_uses(const QueueStatus& status, Amount QueueStatus::Use::* amount,
+                        bool with_borrowed) {
+  json::array flavors;
+  const std::string* last = nullptr;
+  for (const QueueStatus::Use& use : status.uses) {
+    if (!last || *last != use.flavor)
+      flavors.push_back({{"name", use.flavor}, {"resources", json::array()}});
+    last = &use.flavor;
+    json::object resource = {{"name", use.resource},
+                             {"total", format_amount(use.resource, use.*amount)}};
+    if (with_borrowed)
+      resource["borrowed"] =
+          format_amount(use.resource, std::max<Amount>(0, use.*amount - use.nominal));
+    flavors.back().at("resources").as_array().push_back(std::move(resource));
+  }
+  return flavors;
+}
+
+}  // namespace
+
+Requests encode(const control::CreateWorkload& create, const Signature& /*signature*/) {
+  const dialects::WorkloadObject& workload = create.workload;
+  json::array owners;
+  for (const auto& [kind, name, uid] : workload.owners) {
+    const bool is_job = kind == dialects::kJobOwner;
+    owners.push_back({{"apiVersion", is_job ? "batch/v1" : "v1"},
+                      {"kind", is_job ? "Job" : "Pod"},
+                      {"name", name},
+                      {"uid", uid},
+                      {"controller", !workload.of_group}});
+  }
+  json::object metadata = {{"name", create.object.name}, {"ownerReferences", std::move(owners)}};
+  if (workload.of_group) {
+    metadata["annotations"].emplace_object()[dialects::kGroupWorkloadAnnotation] = "true";
+  } else {
+    metadata["labels"].emplace_object()["kueue.x-k8s.io/job-uid"] = workload.owners.at(0).uid;
+  }
+  const json::object body = {{"apiVersion", api_version(create.object)},
+                             {"kind", "Workload"},
+                             {"metadata", std::move(metadata)},
+                             {"spec", encode_spec(workload)}};
+  const std::string path = kueue_path("workloads", create.object);
+  return {{"POST", path.substr(0, path.rfind('/')), json::serialize(body)}};
+}
+
+Requests encode(const control::SetTerms& change, const Signature& /*signature*/) {
+  const auto& [queue, priority, active] = change.terms;
+  return {
+      merge_patch(kueue_path("workloads", change.object),
+                  {{"metadata", at_version(change.object)},
+                   {"spec", {{"queueName", queue}, {"priority", priority}, {"active", active}}}})};
+}
+
+Requests encode(const control::SetWorkloadStatus& change, const Signature& /*signature*/) {
+  const dialects::WorkloadStatus& status = change.status;
+  json::object encoded = {{"conditions", encode_conditions(status.conditions)},
+                          {"reclaimablePods", encode_counts(status.reclaimable, "name")},
+                          {"requeueState", nullptr}};
+  if (change.sets_admission) encoded["admission"] = encode_admission(change);
+  if (status.retries > 0 || status.requeue_at) {
+    encoded["requeueState"] = {
+        {"count", status.retries},
+        {"requeueAt",
+         status.requeue_at ? json::value(format_time(*status.requeue_at)) : json::value()}};
+  }
+  if (!status.evictions.empty()) {
+    encoded["schedulingStats"] =
+        json::object{{"evictions", encode_counts(status.evictions, "reason")}};
+    encoded[change.object.old_api ? "accumulatedPastExexcutionTimeSeconds"
+                                  : "accumulatedPastExecutionTimeSeconds"] =
+        status.past_run_time / std::chrono::seconds(1);
+  }
+  // Muster only ever sets checks back to their start.
+  if (change.sets_checks) {
+    json::array& checks = encoded["admissionChecks"].emplace_array();
+    for (const dialects::CheckState& check : status.checks) {
+      checks.push_back({{"name", check.name},
+                        {"state", "Pending"},
+                        {"message", ""},
+                        {"lastTransitionTime", format_time(check.since)}});
+    }
+  }
+  return {merge_patch(kueue_path("workloads", change.object) + "/status",
+                      {{"metadata", at_version(change.object)}, {"status", std::move(encoded)}})};
+}
+
+// Kueue's finalizer would keep it for ever.
+Requests encode(const control::DeleteWorkload& removal, const Signature& /*signature*/) {
+  const std::string path = kueue_path("workloads", removal.object);
+  json::object metadata = at_version(removal.object);
+  metadata["finalizers"] = nullptr;
+  const json::object options = {{"preconditions", json::object{{"uid", removal.object.uid}}}};
+  return {merge_patch(path, {{"metadata", std::move(metadata)}}),
+          {"DELETE", path, json::serialize(options)}};
+}
+
+Requests encode(const control::SetQueueStatus& change, const Signature& /*signature*/) {
+  using enum control::SetQueueStatus::Kind;
+  const QueueStatus& status = change.status;
+  json::object encoded = {{"conditions", encode_conditions(status.conditions)}};
+  if (change.kind != Cohort) {
+    const bool is_cluster = change.kind == ClusterQueue;
+    encoded["pendingWorkloads"] = status.pending;
+    encoded["reservingWorkloads"] = status.reserving;
+    encoded["admittedWorkloads"] = status.admitted;
+    encoded["flavorsReservation"] = encode_uses(status, &QueueStatus::Use::reserved, is_cluster);
+    encoded[!is_cluster && change.object.old_api ? "flavorUsage" : "flavorsUsage"] =
+        encode_uses(status, &QueueStatus::Use::admitted, is_cluster);
+  }
+  if (status.weighted_share || status.past_usage) {
+    encoded["fairSharing"] = json::object{{"weightedShare", status.weighted_share.value_or(0)}};
+  }
+  if (status.past_usage) {
+    json::object consumed;
+    for (const auto& [resource, units] : status.past_usage->amounts)
+      consumed[resource] = fmt::format("{:.3f}", units);
+    encoded["fairSharing"].as_object()["admissionFairSharingStatus"] = {
+        {"consumedResources", consumed}, {"lastUpdate", format_time(status.past_usage->as_of)}};
+  }
+  constexpr std::array kPlurals = {"clusterqueues", "localqueues", "cohorts"};
+  return {merge_patch(
+      kueue_path(kPlurals.at(static_cast<size_t>(change.kind)), change.object) + "/status",
+      {{"metadata", json::object{{"uid", change.object.uid}}}, {"status", std::move(encoded)}})};
+}
+
+}  // namespace muster::live

@@ -1,0 +1,90 @@
+// The writes that change what a pod, or a Job's template, asks of a node.
+#include <array>
+
+#include <boost/json/parse.hpp>
+
+#include "live/encoding.h"
+
+namespace muster::live {
+namespace {
+
+namespace json = boost::json;
+using dialects::PodEdits;
+using dialects::PodTemplate;
+
+json::object encode_toleration(const Toleration& toleration) {
+  constexpr std::array kOperators = {"Equal", "", "Exists", "", "Gt", "Lt"};
+  constexpr std::array kEffects = {"NoSchedule", "PreferNoSchedule", "NoExecute"};
+  json::object encoded = {{"key", toleration.key},
+                          {"operator", kOperators.at(static_cast<size_t>(toleration.op))},
+                          {"value", toleration.value}};
+  if (toleration.effect) encoded["effect"] = kEffects.at(static_cast<size_t>(*toleration.effect));
+  if (toleration.lasts) encoded["tolerationSeconds"] = *toleration.lasts / std::chrono::seconds(1);
+  return encoded;
+}
+
+// As it was written, since a pod's tolerations may only be added to.
+json::array list_in(const PodTemplate& pods, std::string_view field) {
+  const json::value list = parse_source(pods)["spec"].as_object()[field];
+  return list.is_array() ? list.get_array() : json::array();
+}
+
+// A merge patch that turns `current` into `base` with the edits.
+json::object patch_for(const PodTemplate& current, const PodTemplate& base, const PodEdits& edits) {
+  json::object selector;
+  for (const auto& [key, value] : current.node_selector) selector[key] = nullptr;
+  for (const Labels* labels : {&base.node_selector, &edits.node_selector}) {
+    for (const auto& [key, value] : *labels) selector[key] = value;
+  }
+  json::array tolerations = list_in(base, "tolerations");
+  for (const Toleration& toleration : edits.tolerations) {
+    if (std::ranges::count(base.shape->node_rules.tolerations, toleration) == 0) {
+      tolerations.push_back(encode_toleration(toleration));
+    }
+  }
+  json::object labels;
+  json::object annotations;
+  for (const auto& [key, value] : edits.labels) labels[key] = value;
+  for (const auto& [key, value] : edits.annotations) annotations[key] = value;
+  return {{"metadata", {{"labels", labels}, {"annotations", annotations}}},
+          {"spec", {{"nodeSelector", selector}, {"tolerations", tolerations}}}};
+}
+
+}  // namespace
+
+json::object parse_source(const PodTemplate& pods) {
+  json::parse_options options;
+  options.max_depth = 256;
+  return json::parse(*pods.source, {}, options).as_object();
+}
+
+Requests encode(const control::Ungate& ungate, const Signature& /*signature*/) {
+  json::object patch = patch_for(ungate.current, ungate.current, ungate.edits);
+  json::object& metadata = patch["metadata"].as_object();
+  for (const auto& [key, value] : at_version(ungate.object)) metadata[key] = value;
+  if (!ungate.node.empty())
+    metadata["annotations"].as_object()[dialects::kNodeAnnotation] = ungate.node;
+  patch["spec"].as_object()["schedulingGates"] = nullptr;
+  return {merge_patch(path_of("/api/v1", "pods", ungate.object), patch)};
+}
+
+Requests encode(const control::EditJob& edit, const Signature& /*signature*/) {
+  json::object pods = patch_for(edit.current, edit.pristine, edit.edits);
+  json::array gates = list_in(edit.pristine, "schedulingGates");
+  if (edit.gates && !edit.pristine.awaits_release)
+    gates.push_back(json::object{{"name", dialects::kTopologyGate}});
+  pods["spec"].as_object()["schedulingGates"] = std::move(gates);
+  json::object spec = {
+      {"suspend", !edit.resumes}, {"parallelism", edit.parallelism}, {"template", std::move(pods)}};
+  if (edit.completions) spec["completions"] = *edit.completions;
+
+  const std::string path = path_of("/apis/batch/v1", "jobs", edit.object);
+  if (!edit.has_start_time)
+    return {merge_patch(path, {{"metadata", at_version(edit.object)}, {"spec", spec}})};
+  return {
+      merge_patch(path + "/status", {{"metadata", at_version(edit.object)},
+                                     {"status", json::object{{"startTime", nullptr}}}}),
+      merge_patch(path, {{"metadata", json::object{{"uid", edit.object.uid}}}, {"spec", spec}})};
+}
+
+}  // namespace muster::live

@@ -1,0 +1,129 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/node_rules.h"
+#include "model/resources.h"
+#include "model/time.h"
+
+namespace muster {
+
+inline constexpr Amount kUnlimited = Amount{1} << 61;
+
+// A kind of node that quota is given for.
+struct Flavor {
+  std::string name;
+  Labels node_labels = {};
+  std::vector<Taint> taints = {};            // that a pod must tolerate to get it
+  std::vector<Toleration> tolerations = {};  // that a pod gains with it
+  std::string topology = {};
+  bool operator==(const Flavor&) const = default;
+};
+
+// What a queue, with all below it, may use of one resource of one flavor.
+struct Quota {
+  std::string flavor;
+  std::string resource;
+  Amount kept = 0;      // never lent
+  Amount entitled = 0;  // what is above this is borrowed
+  Amount ceiling = kUnlimited;
+  bool operator==(const Quota&) const = default;
+};
+
+// Resources that a pod set must take from one flavor, and the flavors in order of preference.
+struct ResourceGroup {
+  std::vector<std::string> resources;
+  std::vector<std::string> flavors;
+  bool operator==(const ResourceGroup&) const = default;
+};
+
+// Whom a queue's work may evict.
+struct PreemptionPolicy {
+  enum class Reach { Never, LowerPriority, LowerOrNewer, Any };
+
+  Reach within = Reach::Never;
+  Reach borrowers = Reach::Never;
+  // Work that must borrow may evict borrowers of lower priority, up to this one.
+  std::optional<int32_t> while_borrowing = {};
+  bool operator==(const PreemptionPolicy&) const = default;
+};
+
+// When the scan of flavors goes on past one that would do.
+struct Fungibility {
+  bool past_borrowing = false;
+  bool past_preemption = true;
+  bool prefers_preemption = false;  // to borrowing
+  bool operator==(const Fungibility&) const = default;
+};
+
+// A node of the quota forest. Work waits only in leaves, and only they use the fields from
+// `groups`.
+struct Queue {
+  std::string name;
+  std::string parent = {};
+  std::vector<Quota> quotas = {};
+  double weight = 1;
+
+  std::vector<ResourceGroup> groups = {};
+  bool strict = false;         // nobody passes the first in line
+  bool by_past_usage = false;  // the account that has used least goes first
+  PreemptionPolicy preemption = {};
+  Fungibility fungibility = {};
+  bool operator==(const Queue&) const = default;
+};
+
+struct QueueForest {
+  std::vector<Queue> queues = {};  // parents before their children
+  std::vector<Flavor> flavors = {};
+  bool operator==(const QueueForest&) const = default;
+};
+
+// An average of what was in use, in which the past fades.
+struct PastUsage {
+  std::map<std::string, double> amounts = {};
+  Time as_of = {};
+  bool operator==(const PastUsage&) const = default;
+};
+
+// The quota that one pod set was given.
+struct Allotment {
+  std::string pod_set;
+  int pods = 0;
+  Resources usage = {};                             // of all those pods
+  std::map<std::string, std::string> flavors = {};  // by resource
+  bool operator==(const Allotment&) const = default;
+};
+
+struct Admission {
+  std::string queue;
+  std::vector<Allotment> pod_sets = {};
+  Time since = {};
+
+  const Allotment* find(const std::string& pod_set) const;
+  bool operator==(const Admission&) const = default;
+};
+
+// What each pod that is still to be created will take of a limit that the world enforces.
+struct CapUse {
+  std::string cap;
+  Resources amounts;
+  auto operator<=>(const CapUse&) const = default;
+};
+
+// How many of some pods their owner can spare.
+struct DisruptionBudget {
+  std::string space;
+  Selector pods = {};
+  // As the world has counted. Failing that, a number or a percentage that must stay, or may go.
+  std::optional<int> allowed = {};
+  int amount = 0;
+  bool percent = false;
+  bool must_stay = false;
+  bool operator==(const DisruptionBudget&) const = default;
+};
+
+}  // namespace muster

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <thread>
+
+namespace httplib {
+class Server;
+}
+
+namespace muster::server {
+
+// Runs a server, whose routes are set, for as long as it lives.
+class Listener {
+ public:
+  // Takes "host:port", "[ipv6]:port" or ":port". Throws std::runtime_error.
+  Listener(std::unique_ptr<httplib::Server> server, const std::string& address);
+  Listener(const Listener&) = delete;
+  Listener& operator=(const Listener&) = delete;
+  ~Listener();
+
+ private:
+  std::unique_ptr<httplib::Server> server_;
+  std::jthread thread_;
+};
+
+}  // namespace muster::server

@@ -1,0 +1,89 @@
+#include "server/webhook_server.h"
+
+#include <condition_variable>
+
+#include <httplib.h>
+#include <openssl/pem.h>
+
+#include "webhook/review.h"
+
+namespace muster::server {
+namespace {
+
+constexpr Duration kKeeperInterval = std::chrono::seconds(3);
+// Twice the largest object that the API server accepts, since an update carries the old one too.
+constexpr size_t kMaxReviewBytes = size_t{7} << 20;
+
+template <typename T>
+std::shared_ptr<T> read_pem(const std::string& pem, T* (*read)(BIO*, T**, pem_password_cb*, void*),
+                            void (*release)(T*)) {
+  const std::shared_ptr<BIO> memory(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())),
+                                    BIO_free);
+  return {read(memory.get(), nullptr, nullptr, nullptr), release};
+}
+
+}  // namespace
+
+WebhookServer::WebhookServer(const std::string& address, net::ApiServer api_server,
+                             webhook::Keeper::Options options, const Settings& settings,
+                             OnFailure on_failure)
+    : keeper_(std::move(api_server), std::move(options), settings),
+      listener_(make_server(settings), address),
+      thread_([this, on_failure = std::move(on_failure)](const std::stop_token& stop) {
+        keep(stop, on_failure);
+      }) {}
+
+std::unique_ptr<httplib::Server> WebhookServer::make_server(const Settings& settings) {
+  auto server = std::make_unique<httplib::SSLServer>([this](SSL_CTX& context) {
+    SSL_CTX_set_cert_cb(
+        &context,
+        [](SSL* connection, void* self) {
+          return static_cast<WebhookServer*>(self)->present_certificate(connection) ? 1 : 0;
+        },
+        this);
+    return SSL_CTX_set_min_proto_version(&context, TLS1_2_VERSION) == 1;
+  });
+  using enum dialects::Unlabelled;
+  for (const dialects::Unlabelled unlabelled : {Free, DefaultQueue, QueueRequired}) {
+    server->Post(
+        webhook::route_for(unlabelled),
+        [settings, unlabelled](const httplib::Request& request, httplib::Response& response) {
+          try {
+            response.set_content(webhook::review(request.body, settings, unlabelled), kube::kJson);
+          } catch (const objects::InputError& error) {
+            response.status = 400;
+            response.set_content(error.what(), "text/plain");
+          }
+        });
+  }
+  server->set_payload_max_length(kMaxReviewBytes);
+  server->set_keep_alive_max_count(1);
+  return server;
+}
+
+bool WebhookServer::present_certificate(SSL* connection) {
+  const std::lock_guard lock(mutex_);
+  const auto certificate = read_pem(identity_.certificate, PEM_read_bio_X509, X509_free);
+  const auto key = read_pem(identity_.key, PEM_read_bio_PrivateKey, EVP_PKEY_free);
+  return certificate && key && SSL_use_certificate(connection, certificate.get()) == 1 &&
+         SSL_use_PrivateKey(connection, key.get()) == 1;
+}
+
+void WebhookServer::keep(const std::stop_token& stop, const OnFailure& on_failure) {
+  std::condition_variable_any stopped;
+  while (!stop.stop_requested()) {
+    try {
+      net::Identity identity =
+          keeper_.refresh(std::chrono::floor<Duration>(std::chrono::system_clock::now()));
+      const std::lock_guard lock(mutex_);
+      identity_ = std::move(identity);
+      ready_ = true;
+    } catch (const std::runtime_error& error) {
+      on_failure(error.what());
+    }
+    std::unique_lock lock(mutex_);
+    stopped.wait_for(lock, stop, kKeeperInterval, [] { return false; });
+  }
+}
+
+}  // namespace muster::server

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <mutex>
+#include <string>
+#include <thread>
+
+#include <openssl/types.h>
+
+#include "server/listener.h"
+#include "webhook/keeper.h"
+
+namespace muster::server {
+
+// Serves the webhook over TLS, and runs its keeper on a thread of its own.
+class WebhookServer {
+ public:
+  using OnFailure = std::function<void(const std::string&)>;
+
+  WebhookServer(const std::string& address, net::ApiServer api_server,
+                webhook::Keeper::Options options, const Settings& settings, OnFailure on_failure);
+
+  // Whether it has a certificate that the API server trusts.
+  bool ready() const { return ready_; }
+
+ private:
+  std::unique_ptr<httplib::Server> make_server(const Settings& settings);
+  bool present_certificate(SSL* connection);
+  void keep(const std::stop_token& stop, const OnFailure& on_failure);
+
+  webhook::Keeper keeper_;
+  std::mutex mutex_;
+  net::Identity identity_;
+  std::atomic<bool> ready_ = false;
+  Listener listener_;
+  std::jthread thread_;
+};
+
+}  // namespace muster::server

@@ -1,0 +1,113 @@
+#include "webhook/keeper.h"
+
+#include <algorithm>
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
+#include <fmt/format.h>
+
+#include "dialects/kinds.h"
+#include "net/authority.h"
+
+namespace muster::webhook {
+namespace {
+
+namespace json = boost::json;
+using objects::Value;
+
+constexpr const char* kSecretName = "muster-webhook";
+
+}  // namespace
+
+net::Identity Keeper::refresh(Time now) {
+  Stored stored = read_secret();
+  if (stored.renew_at <= now || stored.subject != options_.address.subject) renew(stored, now);
+  const Registration registration{options_.address, stored.authority + stored.former_authority,
+                                  default_queue_namespaces()};
+  put_configuration("MutatingWebhookConfiguration", mutating_webhooks(registration, settings_));
+  put_configuration("ValidatingWebhookConfiguration", validating_webhooks(registration));
+  // The API server takes a moment to read its new list, so the certificate follows one turn later.
+  return std::exchange(trusted_, stored.identity).value_or(stored.identity);
+}
+
+std::string Keeper::secrets() const {
+  return fmt::format("/api/v1/namespaces/{}/secrets", kube::escape(options_.space));
+}
+
+Keeper::Stored Keeper::read_secret() {
+  const kube::Request request{.path = fmt::format("{}/{}", secrets(), kSecretName)};
+  const kube::Response response = client_.call(request);
+  if (response.status == 404) return {};
+  if (!response.ok()) throw net::ApiError(request, response);
+  objects::JsonParser parser;
+  const Value secret = parser.parse(response.body);
+  const auto field = [&](std::string_view key) {
+    std::string text;
+    absl::Base64Unescape(secret["data"][key].text(), &text);
+    return text;
+  };
+  return {{.certificate = field("tls.crt"), .key = field("tls.key")},
+          field("ca.crt"),
+          field("former-ca.crt"),
+          field("subject"),
+          parse_time(field("renew-at")).value_or(Time{}),
+          secret["metadata"]["resourceVersion"].text()};
+}
+
+// Of two replicas that do this at once, one is refused, and reads the other's at its next turn.
+void Keeper::renew(Stored& stored, Time now) {
+  const net::Authority authority(options_.lifetime);
+  stored.identity = authority.issue("muster", "muster", options_.address.subject);
+  stored.former_authority = std::exchange(stored.authority, authority.certificate());
+  const json::object secret = {
+      {"metadata", {{"name", kSecretName}, {"resourceVersion", stored.version}}},
+      {"stringData",
+       {{"tls.crt", stored.identity.certificate},
+        {"tls.key", stored.identity.key},
+        {"ca.crt", stored.authority},
+        {"former-ca.crt", stored.former_authority},
+        {"subject", options_.address.subject},
+        {"renew-at", format_time(now + options_.lifetime * 2 / 3)}}}};
+  const bool is_new = stored.version.empty();
+  client_.require({is_new ? "POST" : "PUT",
+                   is_new ? secrets() : fmt::format("{}/{}", secrets(), kSecretName),
+                   json::serialize(secret)});
+}
+
+std::vector<std::string> Keeper::default_queue_namespaces() {
+  std::vector<std::string> spaces;
+  for (const std::string& path :
+       std::ranges::find(dialects::kinds(), "LocalQueue", &dialects::Kind::name)->paths()) {
+    const kube::Request request{
+        .path = fmt::format("{}?fieldSelector=metadata.name%3D{}", path, dialects::kDefaultQueue)};
+    const kube::Response response = client_.call(request);
+    if (response.status == 404) continue;
+    if (!response.ok()) throw net::ApiError(request, response);
+    objects::JsonParser parser;
+    for (const Value& queue : parser.parse(response.body)["items"].items()) {
+      spaces.push_back(queue["metadata"]["namespace"].text());
+    }
+    break;
+  }
+  return spaces;
+}
+
+// The API server stores nothing for a patch that changes nothing.
+void Keeper::put_configuration(const std::string& kind, const std::string& webhooks) {
+  const std::string collection =
+      fmt::format("/apis/admissionregistration.k8s.io/v1/{}s", absl::AsciiStrToLower(kind));
+  const std::string body =
+      fmt::format(R"({{"metadata":{{"name":"{}"}},"webhooks":{}}})", kConfigurationName, webhooks);
+  const kube::Request patch{"PATCH", fmt::format("{}/{}", collection, kConfigurationName), body,
+                            kube::kMergePatch};
+  const kube::Response response = client_.call(patch);
+  if (response.status == 404) {
+    client_.require({"POST", collection, body});
+  } else if (!response.ok()) {
+    throw net::ApiError(patch, response);
+  }
+}
+
+}  // namespace muster::webhook

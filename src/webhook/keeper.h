@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "net/client.h"
+#include "net/credentials.h"
+#include "webhook/registration.h"
+
+namespace muster::webhook {
+
+// Keeps the webhook's certificate fresh and its registration true. Every replica runs one: they
+// share the certificate through a Secret, and all write the same registration.
+//
+// At two thirds of its life a certificate is replaced by one from a new authority. The API server
+// is told to trust both authorities before anybody serves the new certificate.
+class Keeper {
+ public:
+  struct Options {
+    Address address;
+    std::string space;  // of the Secret
+    Duration lifetime = std::chrono::days(365);
+  };
+
+  Keeper(net::ApiServer server, Options options, Settings settings)
+      : client_(std::move(server), 0),
+        options_(std::move(options)),
+        settings_(std::move(settings)) {}
+
+  // Returns what to serve from now on. Throws std::runtime_error.
+  net::Identity refresh(Time now);
+
+ private:
+  struct Stored {
+    net::Identity identity = {};
+    std::string authority = {};
+    std::string former_authority = {};
+    std::string subject = {};
+    Time renew_at = {};
+    std::string version = {};
+  };
+
+  std::string secrets() const;
+  Stored read_secret();
+  void renew(Stored& stored, Time now);
+  std::vector<std::string> default_queue_namespaces();
+  void put_configuration(const std::string& kind, const std::string& webhooks);
+
+  net::Client client_;
+  Options options_;
+  Settings settings_;
+  std::optional<net::Identity> trusted_;  // at the last refresh
+};
+
+}  // namespace muster::webhook

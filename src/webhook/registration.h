@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "dialects/intake.h"
+
+namespace muster::webhook {
+
+inline constexpr const char* kConfigurationName = "muster";
+
+// How the API server reaches the webhook.
+class Address {
+ public:
+  // Takes "https://HOST:PORT" or "NAMESPACE/SERVICE". Throws std::runtime_error.
+  explicit Address(const std::string& text);
+
+  // As a certificate names it: "DNS:muster.kube-system.svc" or "IP:127.0.0.1".
+  std::string subject;
+  std::string url;
+  std::string space;
+  std::string service;
+};
+
+const char* route_for(dialects::Unlabelled unlabelled);
+
+struct Registration {
+  Address address;
+  std::string authorities = {};  // PEM
+  std::vector<std::string> default_queue_namespaces = {};
+};
+
+// The lists of webhooks, as JSON. They select only work that is meant for Muster, and its queues.
+std::string mutating_webhooks(const Registration& registration, const Settings& settings);
+std::string validating_webhooks(const Registration& registration);
+
+}  // namespace muster::webhook

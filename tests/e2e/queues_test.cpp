@@ -1,0 +1,241 @@
+#include <csignal>
+
+#include <fmt/format.h>
+
+#include "dialects/conditions.h"
+#include "e2e/cluster_test.h"
+
+namespace muster::test {
+namespace {
+
+using objects::Value;
+using testing::Each;
+using testing::HasSubstr;
+using testing::SizeIs;
+
+const Kind kWorkload{"kueue.x-k8s.io/v1beta2", "Workload"};
+const Kind kClusterQueue{"kueue.x-k8s.io/v1beta2", "ClusterQueue"};
+const Kind kLocalQueue{"kueue.x-k8s.io/v1beta2", "LocalQueue"};
+const Kind kSecret{"v1", "Secret"};
+
+class Queues : public ClusterTest {
+ protected:
+  void SetUp() override {
+    ClusterTest::SetUp();
+    if (!IsSkipped() && !HasFailure()) start({.cluster = {.blocks = 1, .nodes_per_rack = 2}});
+  }
+
+  sandbox::Scheduler& start_with_webhook(std::vector<std::string> flags = {}) {
+    std::ranges::copy(sandbox().webhook_flags(), std::back_inserter(flags));
+    flags.emplace_back("--leader-elect=false");
+    sandbox::Scheduler& scheduler = sandbox().start_scheduler(flags);
+    EXPECT_TRUE(
+        eventually([&] { return is_suspended_on_entry({.name = "probe", .queue = "any"}); }));
+    return scheduler;
+  }
+
+  kube::Response try_job(const Work& work) {
+    return api().client().call({"POST", "/apis/batch/v1/namespaces/default/jobs?dryRun=All",
+                                indexed_job(work), "application/yaml"});
+  }
+
+  bool is_suspended_on_entry(const Work& work) {
+    const kube::Response response = try_job(work);
+    return response.ok() && Object(response.body)["spec"]["suspend"].boolean() == true;
+  }
+
+  Object workload_of(const std::string& owner) {
+    for (Object& workload : api().list(kWorkload)) {
+      if (workload.name() == owner || workload.name().starts_with("job-" + owner + '-'))
+        return workload;
+    }
+    return {};
+  }
+
+  [[nodiscard]] bool gets_condition(const std::string& owner, const std::string& type,
+                                    const std::string& reason) {
+    return eventually(
+        [&] { return dialects::Conditions(workload_of(owner)["status"]).reason(type) == reason; });
+  }
+
+  std::string used_gpus(const std::string& queue) {
+    const Object object = api().get(kClusterQueue, queue);
+    const std::vector<Value> flavors = object["status"]["flavorsUsage"].items();
+    return flavors.empty() ? "" : flavors[0]["resources"].items()[0]["total"].text();
+  }
+
+  void set_check(const std::string& owner, const std::string& state, const std::string& more = {}) {
+    api().patch_status(
+        kWorkload, workload_of(owner).name(),
+        fmt::format("status: {{admissionChecks: [{{name: budget, state: {}, {}}}]}}", state, more));
+  }
+};
+
+TEST_F(Queues, AJobGoesThroughTheWebhookToItsEndAndTheStatusesFollow) {
+  start_with_webhook();
+  api().create(
+      gpu_queue("team", 16, "cohortName: org, concurrentAdmissionPolicy: {migration: {}}") +
+      indexed_job(
+          {.name = "first", .pods = 2, .annotations = kRequireRack, .spec = "", .queue = "team"}));
+  ASSERT_TRUE(binds("first", 2));
+  EXPECT_EQ(live_pods("first")[0]["spec"]["nodeSelector"]["pool"].text(), "gpu");
+  ASSERT_TRUE(gets_condition("first", "PodsReady", "Started"));
+  EXPECT_THAT(workload_of("first")["status"]["admission"].json(),
+              HasSubstr(R"("roots":["b0-r0-n0","b0-r0-n1"])"));
+
+  api().create(
+      indexed_job({.name = "second", .annotations = "muster.dev/runs-for: 1s", .queue = "team"}));
+  ASSERT_TRUE(gets_condition("second", "QuotaReserved", "WaitingForQuota"));
+  ASSERT_TRUE(eventually(
+      [&] { return api().get(kLocalQueue, "team")["status"]["pendingWorkloads"].integer() == 1; }));
+  ASSERT_TRUE(eventually([&] { return used_gpus("team") == "16"; }));
+  const Object queue = api().get(kClusterQueue, "team");
+  EXPECT_TRUE(dialects::has_condition(queue["status"], "Active"));
+  EXPECT_THAT(dialects::find_condition(queue["status"], "FieldsIgnored").json(),
+              HasSubstr("concurrentAdmissionPolicy"));
+
+  api().remove(kJob, "first");
+  EXPECT_TRUE(gets_condition("second", "Finished", "Succeeded"));
+  EXPECT_TRUE(eventually([&] { return used_gpus("team") == "0" && !workload_of("first"); }));
+}
+
+TEST_F(Queues, AVictimIsToldWhySpendsNoRetriesAndRunsAgain) {
+  start_with_webhook();
+  api().create(gpu_queue("a", 16, "cohortName: org, preemption: {reclaimWithinCohort: Any}") +
+               gpu_queue("b", 16, "cohortName: org") +
+               indexed_job({.name = "borrower", .pods = 3, .queue = "b"}));
+  ASSERT_TRUE(gets_condition("borrower", "PodsReady", "Started"));
+  const std::string witness = live_pods("borrower")[0].name();
+  api().patch(kPod, witness,
+              "metadata: {finalizers: [batch.kubernetes.io/job-tracking, example.com/keep]}");
+
+  api().create(pod_group({.name = "owner", .pods = 2, .spec = "", .queue = "a"}));
+  ASSERT_TRUE(binds("owner", 2));
+  EXPECT_TRUE(gets_condition("borrower", "Preempted", "InCohortReclamation"));
+  EXPECT_THAT(
+      dialects::find_condition(api().get(kPod, witness)["status"], "DisruptionTarget").json(),
+      testing::AllOf(HasSubstr("PreemptionByScheduler"), HasSubstr("preempted by default/owner")));
+  EXPECT_FALSE(api().get(kJob, "borrower")["spec"]["template"]["spec"]["nodeSelector"]["pool"]);
+
+  api().remove(kPod, "owner-0");
+  api().remove(kPod, "owner-1");
+  ASSERT_TRUE(binds("borrower", 3));
+  EXPECT_FALSE(api().get(kJob, "borrower")["status"]["failed"]);
+  EXPECT_EQ(sandbox().kubelets().rejections(), 0);
+}
+
+TEST_F(Queues, AGangIsHandedOverToKubeScheduler) {
+  sandbox().control_plane().start_kube_scheduler();
+  const sandbox::Scheduler& scheduler = start_with_webhook({"--hand-over"});
+  api().create(
+      gpu_queue("team", 32) +
+      indexed_job({.name = "train",
+                   .pods = 4,
+                   .gpus = 4,
+                   .annotations = kRequireRack,
+                   .spec = "",
+                   .queue = "team"}) +
+      pod_group(
+          {.name = "bare", .pods = 2, .annotations = kRequireRack, .spec = "", .queue = "team"}));
+  ASSERT_TRUE(binds("train", 4));
+  ASSERT_TRUE(binds("bare", 2));
+  EXPECT_THAT(racks_of("train"), SizeIs(1));
+  EXPECT_THAT(racks_of("bare"), SizeIs(1));
+  for (const Object& pod : api().list(kPod)) {
+    EXPECT_EQ(pod["spec"]["schedulerName"].text(), "default-scheduler");
+    EXPECT_EQ(pod["spec"]["nodeSelector"]["kubernetes.io/hostname"].text(),
+              pod["spec"]["nodeName"].text());
+  }
+  EXPECT_TRUE(reports(scheduler, R"(muster_writes_total{outcome="done",type="bind"} 0)"));
+}
+
+TEST_F(Queues, UsageAfterARestartIsWhatItWasBefore) {
+  sandbox::Process& first = sandbox().start_scheduler({"--leader-elect=false"}).process();
+  api().create(gpu_queue("team", 24) + indexed_job({.name = "job", .pods = 2, .queue = "team"}) +
+               lone_pods({.name = "lone", .gpus = 4, .queue = "team"}));
+  ASSERT_TRUE(eventually([&] { return used_gpus("team") == "20"; }));
+  first.signal(SIGKILL);
+  first.wait();
+  api().patch_status(kClusterQueue, "team", "status: {flavorsUsage: null}");
+  api().create(lone_pods({.name = "excess", .gpus = 5, .queue = "team"}));
+
+  sandbox().start_scheduler({"--leader-elect=false"});
+  ASSERT_TRUE(waits_saying("excess", "the queue team has 4 left"));
+  EXPECT_TRUE(eventually([&] { return used_gpus("team") == "20"; }));
+  EXPECT_THAT(nodes_of("job"), SizeIs(2));
+}
+
+TEST_F(Queues, AnAdmissionCheckHoldsSendsBackEditsAndRejects) {
+  start_with_webhook();
+  api().create(
+      gpu_queue("team", 8, "admissionChecksStrategy: {admissionChecks: [{name: budget}]}") + R"(---
+{apiVersion: kueue.x-k8s.io/v1beta2, kind: AdmissionCheck, metadata: {name: budget}, spec: {controllerName: example.com/budget}}
+)" + indexed_job({.name = "train", .queue = "team"}));
+  ASSERT_TRUE(gets_condition("train", "QuotaReserved", "Misconfigured"));
+  api().patch_status({kWorkload.api_version, "AdmissionCheck"}, "budget",
+                     "status: {conditions: [{type: Active, status: 'True'}]}");
+  ASSERT_TRUE(gets_condition("train", "Admitted", "UnsatisfiedAdmissionChecks"));
+
+  set_check("train", "Retry");
+  ASSERT_TRUE(gets_condition("train", "Evicted", "QuotaReserved"));
+  EXPECT_TRUE(live_pods("train").empty());
+  set_check("train", "Ready",
+            "podSetUpdates: [{name: main, nodeSelector: {example.com/rack: r1}}]");
+  ASSERT_TRUE(binds("train", 1));
+  EXPECT_THAT(racks_of("train"), Each("b0-r1"));
+
+  ASSERT_TRUE(gets_condition("train", "PodsReady", "Started"));
+  set_check("train", "Rejected");
+  ASSERT_TRUE(gets_condition("train", "Admitted", "NoReservation"));
+  EXPECT_EQ(workload_of("train")["spec"]["active"].boolean(), false);
+}
+
+TEST_F(Queues, PodsThatStayUnreadyAreRetriedAfterABackoffUntilNoRetryIsLeft) {
+  const auto file = sandbox().control_plane().folder().write("config.yaml", R"(
+waitForPodsReady:
+  timeout: 1h
+  recoveryTimeout: 1s
+  requeuingStrategy: {backoffBaseSeconds: 2, backoffLimitCount: 1}
+)");
+  start_with_webhook({"--config=" + file.string()});
+  api().create(gpu_queue("team", 8) + indexed_job({.name = "train", .queue = "team"}));
+  for (const char* reason : {"PodsReadyTimeout", "Deactivated"}) {
+    ASSERT_TRUE(gets_condition("train", "PodsReady", "Started"));
+    api().patch_status(kPod, live_pods("train")[0].name(),
+                       "status: {conditions: [{type: Ready, status: 'False'}]}");
+    ASSERT_TRUE(gets_condition("train", "Evicted", reason));
+    ASSERT_TRUE(gets_condition("train", "PodsReady", "WaitForStart"));
+  }
+  api().patch(kWorkload, workload_of("train").name(), "spec: {active: true}");
+  EXPECT_TRUE(binds("train", 1));
+}
+
+TEST_F(Queues, TheWebhookGuardsQueuesRotatesItsCertificateAndIsMissedOnlyByQueuedWork) {
+  sandbox::Scheduler& scheduler = start_with_webhook({"--webhook-certificate-lifetime=30s"});
+  const std::string certificate =
+      api().get(kSecret, "kube-system/muster-webhook")["data"]["tls.crt"].text();
+  EXPECT_THAT([&] { api().create(gpu_queue("bad", -1)); },
+              testing::ThrowsMessage<net::ApiError>(HasSubstr("0 or more")));
+
+  const Work unlabelled{.name = "plain", .spec = ""};
+  EXPECT_FALSE(is_suspended_on_entry(unlabelled));
+  api().create(gpu_queue("default", 8));
+  EXPECT_TRUE(eventually([&] { return is_suspended_on_entry(unlabelled); }));
+  api().remove(kLocalQueue, "default");
+
+  // It must answer without a gap until the first certificate has run out.
+  for (int second = 0; second < 31;
+       ++second, std::this_thread::sleep_for(std::chrono::seconds(1))) {
+    ASSERT_TRUE(is_suspended_on_entry({.name = "probe", .queue = "any"}));
+  }
+  EXPECT_NE(api().get(kSecret, "kube-system/muster-webhook")["data"]["tls.crt"].text(),
+            certificate);
+
+  scheduler.process().signal(SIGKILL);
+  scheduler.process().wait();
+  EXPECT_TRUE(try_job(unlabelled).ok());
+  EXPECT_FALSE(try_job({.name = "queued", .queue = "any"}).ok());
+}
+
+}  // namespace
+}  // namespace muster::test

@@ -1,0 +1,121 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "engine/world.h"
+
+namespace muster::test {
+
+inline Queue queue_with(const std::string& name, Amount gpus, const std::string& parent = {}) {
+  return {.name = name,
+          .parent = parent,
+          .quotas = {{"gpu", kGpu, 0, gpus}},
+          .groups = {{{kGpu}, {"gpu"}}},
+          .preemption = {PreemptionPolicy::Reach::LowerPriority, PreemptionPolicy::Reach::Any}};
+}
+
+inline const Flavor kGpuFlavor{.name = "gpu", .topology = "network"};
+
+// Plays the world's part for queued gangs: it records admissions, makes and binds their pods, and
+// takes victims away.
+class QueueWorld {
+ public:
+  struct Gang {
+    Workload spec;
+    std::map<int, std::string> nodes = {};  // by rank
+    int evictions = 0;
+  };
+
+  explicit QueueWorld(const Settings& settings = {}) : engine(settings) {
+    engine.set_topology(network());
+  }
+
+  WorkloadId submit(const std::string& queue, int pods, const ProfileRef& profile, int priority = 0,
+                    const TopologyWish& wish = {}) {
+    const auto id = static_cast<WorkloadId>(++last_id_);
+    Workload spec{.name = std::to_string(last_id_),
+                  .priority = priority,
+                  .created = now,
+                  .root = pod_set(0, pods, profile, wish),
+                  .enrolment = Enrolment{queue, queue}};
+    for (Member& member : spec.root.members) member.pod = PodId::None;
+    engine.set_workload(id, gangs.emplace(id, Gang{spec}).first->second.spec);
+    return id;
+  }
+
+  void record(WorkloadId id) {
+    Workload& spec = gangs.at(id).spec;
+    spec.enrolment->admission = *engine.admission(id);
+    spec.enrolment->cleared = true;
+    engine.set_workload(id, spec);
+  }
+
+  void make_pods(WorkloadId id) {
+    Workload& spec = gangs.at(id).spec;
+    for (Member& member : spec.root.members) member.pod = static_cast<PodId>(++last_id_);
+    engine.set_workload(id, spec);
+  }
+
+  void bind(const engine::Decisions& decisions) {
+    for (const auto& [id, pod, rank] : decisions.binds) {
+      const std::string* node = engine.begin_bind(pod);
+      if (!node) continue;
+      Gang& gang = gangs.at(id);
+      engine.set_occupant(pod, {gang.nodes[rank] = *node, gang.spec.root.members[0].profile});
+    }
+  }
+
+  void take_away(WorkloadId id) {
+    Gang& gang = gangs.at(id);
+    for (Member& member : gang.spec.root.members) {
+      engine.remove_occupant(std::exchange(member.pod, PodId::None));
+    }
+    gang.nodes.clear();
+    gang.spec.enrolment = {gang.spec.enrolment->queue, gang.spec.enrolment->account};
+    engine.set_workload(id, gang.spec);
+  }
+
+  void finish(WorkloadId id) {
+    take_away(id);
+    engine.remove_workload(id);
+    gangs.erase(id);
+  }
+
+  // Returns whether anything happened.
+  bool carry_out(const engine::Decisions& decisions) {
+    bind(decisions);
+    for (const WorkloadId id : decisions.admissions) {
+      record(id);
+      make_pods(id);
+    }
+    for (const WorkloadId id : decisions.evictions) {
+      ++gangs.at(id).evictions;
+      leaving.push_back(id);
+    }
+    return !decisions.binds.empty() || !decisions.admissions.empty() ||
+           !decisions.evictions.empty();
+  }
+
+  // Victims stay until `leaving` is dealt with.
+  void settle() {
+    while (carry_out(engine.decide(now, INT64_MAX))) {
+    }
+  }
+
+  void let_victims_go() {
+    for (const WorkloadId id : std::exchange(leaving, {})) take_away(id);
+  }
+
+  bool runs(WorkloadId id) const { return !gangs.at(id).nodes.empty(); }
+
+  engine::Engine engine;
+  std::map<WorkloadId, Gang> gangs;
+  std::vector<WorkloadId> leaving;
+  Time now = Time{std::chrono::hours(1)};
+
+ private:
+  uint64_t last_id_ = 1000;
+};
+
+}  // namespace muster::test
