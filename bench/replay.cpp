@@ -40,7 +40,7 @@ void replay(benchmark::State& state) {
   const auto file = folder.write("history.yaml", made_up_history());
   while (state.KeepRunning()) {
     const Result result = run_muster({"simulate", "-f", file, "-o", "json"});
-    if (result.output.find(fmt::format("\"finished\":{},\"failed\"", kJobs)) == std::string::npos) {
+    if (result.output.find(fmt::format(R"("finished":{},"failed")", kJobs)) == std::string::npos) {
       state.SkipWithError("not every job finished");
     }
   }

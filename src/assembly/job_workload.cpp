@@ -131,11 +131,9 @@ Workload job_workload(Assembly& assembly) {
   }
   if (!spec.problem.empty() && spec.node.empty()) block(workload, {Kind::Invalid, spec.problem});
 
-  if (assembly.mould) {
-    seat_gang(assembly, roster, workload);
-  } else if (job.suspended) {
+  if (job.suspended && !assembly.mould) {
     block(workload, suspension(job));
-  } else if (job.is_gang()) {
+  } else if (job.is_gang() || assembly.mould) {
     seat_gang(assembly, roster, workload);
   } else {
     seat_loosely(roster, workload);

@@ -26,6 +26,13 @@ void Announcer::add(const assembly::Assembly& about, Announce event) {
   waiting_.push_back(std::move(event));
 }
 
+void Announcer::give_way(Time now) {
+  constexpr Duration kDelay{10};
+  constexpr Duration kLongestDelay{500};
+  allowed_at_ =
+      std::min(std::max(allowed_at_, now - kBurst * kInterval) + kDelay, now + kLongestDelay);
+}
+
 std::optional<Write> Announcer::next(Time now) {
   if (wake() > now) return std::nullopt;
   allowed_at_ = std::max(allowed_at_, now - (kBurst - 1) * kInterval) + kInterval;

@@ -21,6 +21,8 @@ class Announcer final : public Step {
 
   void inform(const assembly::Assembly& about, std::string reason, std::string note);
   void warn(const assembly::Assembly& about, std::string reason, std::string note);
+  // Every other write delays the events a little, so that under load none is sent.
+  void give_way(Time now);
   int64_t shed() const { return shed_; }
 
   std::optional<Write> next(Time now) override;

@@ -281,7 +281,7 @@ class Lifecycle {
     if (job_) {
       const int granted = record_.status.admission->pod_sets.at(0).pods;
       const bool was_cut = job_->min_parallelism && job_->parallelism == granted;
-      const EditJob edit = edit_job(was_cut ? record_.pod_sets.at(0).count : job_->parallelism);
+      EditJob edit = edit_job(was_cut ? record_.pod_sets.at(0).count : job_->parallelism);
       if (edit.parallelism != job_->parallelism ||
           !dialects::same_placing(edit.current, edit.pristine))
         return edit;

@@ -83,7 +83,7 @@ bool describes(const WorkloadObject& record, const WorkloadObject& draft) {
   };
   if (sizes(record) != sizes(draft) || record.time_limit != draft.time_limit) return false;
   // A Job's template is put back from its record, so an edit of it must not be lost.
-  return record.of_group || draft.owners[0].kind != dialects::kJobOwner ||
+  return draft.owners.empty() || draft.owners[0].kind != dialects::kJobOwner ||
          dialects::same_placing(record.pod_sets[0].pods, draft.pod_sets[0].pods);
 }
 

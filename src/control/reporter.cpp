@@ -107,9 +107,11 @@ void Reporter::review(WorkloadId id, Time now) {
 
   Case& known = cases_[id];
   known.stirred = kNever;
-  agenda_.set(id, now + std::max(kShortestInterval,
-                                 kIntervalPerPod * std::max<int64_t>(cache_.waiting_pods(),
-                                                                     engine_.waiting_workloads())));
+  agenda_.set(
+      id, now + std::max(kShortestInterval,
+                         kIntervalPerPod *
+                             std::max<int64_t>(cache_.waiting_pods(),
+                                               static_cast<int64_t>(engine_.waiting_workloads()))));
   if (is_pending) {
     SetWorkloadStatus change{assembly.record->metadata, assembly.record->status};
     change.status.conditions.set(

@@ -51,8 +51,10 @@ void Scheduler::decide(Time now) {
 std::optional<Errand> Scheduler::next_errand(Time now) {
   if (now < paused_until_) return std::nullopt;
   for (control::Step* step : steps_) {
-    if (std::optional<control::Write> write = step->next(now))
-      return Errand{std::move(*write), step};
+    std::optional<control::Write> write = step->next(now);
+    if (!write) continue;
+    if (step != &announcer_) announcer_.give_way(now);
+    return Errand{std::move(*write), step};
   }
   return std::nullopt;
 }

@@ -12,7 +12,8 @@ using dialects::WorkloadObject;
 }  // namespace
 
 Outcome Cluster::perform(const Write& write) {
-  const bool done = std::visit([&](const auto& action) { return accept(action); }, write.action);
+  const bool done =
+      std::visit([this](const auto& action) { return this->accept(action); }, write.action);
   return done ? Outcome{} : Outcome{Outcome::Kind::Outdated, "the object has changed"};
 }
 

@@ -56,6 +56,8 @@ TEST_F(Reporter, AGangGetsOneEventForWaitingAndOneForStarting) {
 TEST_F(Reporter, EventsAreSpacedOutAndShedUnderLoad) {
   const int pods = Announcer::kMaxWaiting + 40;
   create(rack("b0-r0", 5) + lone_pods({.name = "p", .pods = pods, .gpus = 0}));
+  EXPECT_THAT(settle<Announce>(), IsEmpty());
+  pass(10s);
   EXPECT_THAT(settle<Announce>(), SizeIs(Announcer::kBurst));
   EXPECT_EQ(scheduler.shed_events(), 40);
   pass(3 * Announcer::kInterval);

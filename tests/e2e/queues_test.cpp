@@ -45,7 +45,7 @@ class Queues : public ClusterTest {
   }
 
   Object workload_of(const std::string& owner) {
-    for (Object& workload : api().list(kWorkload)) {
+    for (const Object& workload : api().list(kWorkload)) {
       if (workload.name() == owner || workload.name().starts_with("job-" + owner + '-'))
         return workload;
     }

@@ -45,6 +45,7 @@ class Live : public ClusterTest, public testing::WithParamInterface<std::string>
     for (const Value& expected : expectations.fields()) {
       const Seen& workload = seen[std::string(expected.key())];
       std::vector<std::string> nodes;
+      nodes.reserve(workload.nodes.size());
       for (const auto& [rank, node] : workload.nodes) nodes.push_back(node);
       // A pod that is itself the cause does not repeat its name.
       const std::string reason = expected["reason"].text();

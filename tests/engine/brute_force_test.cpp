@@ -134,7 +134,7 @@ TEST(BruteForce, EqualPodsTakeTheFewestBlocksAndThenTheFewestRacks) {
 TEST(BruteForce, SlicesStayInTheirDomains) {
   compare(1000, [](Dice& dice) {
     Puzzle puzzle = random_cluster(dice, 7);
-    TopologyWish wish = dice.among<TopologyWish>({{}, {Wish::Required, kBlock}});
+    auto wish = dice.among<TopologyWish>({{}, {Wish::Required, kBlock}});
     const int size = dice.between(2, 3);
     wish.slices = {{dice.among({kRack, kHost}), size}};
     const ProfileRef profile = profile_of(gpu_shape(dice.among({1, 2, 4})));

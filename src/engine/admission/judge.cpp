@@ -51,6 +51,32 @@ FlavorMiss lack_of_quota(const QuotaForest& quotas, const Charges& charges) {
   return worst;
 }
 
+// The best plan so far in a scan of flavors.
+class Shortlist {
+ public:
+  explicit Shortlist(const Fungibility& rules) : rules_(rules) {}
+
+  // Returns whether the scan ends with this plan.
+  bool ends_with(std::optional<Plan> plan) {
+    if (!plan) return false;
+    const bool ends = plan->preemption.borrowing_height == 0 || !rules_.past_borrowing;
+    if (!best || rank(*plan) < rank(*best) || (ends && !rules_.past_preemption))
+      best = std::move(plan);
+    return ends;
+  }
+
+  std::optional<Plan> best;
+
+ private:
+  std::pair<int, int> rank(const Plan& plan) const {
+    const int evicts = plan.immediate ? 0 : 1;
+    const int borrows = plan.preemption.borrowing_height;
+    return rules_.prefers_preemption ? std::pair(borrows, evicts) : std::pair(evicts, borrows);
+  }
+
+  const Fungibility& rules_;
+};
+
 }  // namespace
 
 Verdict Judge::weigh(const Price* price) {
@@ -77,7 +103,7 @@ std::optional<Plan> Judge::weigh_unqueued() {
   if (!plan.preemption.placement.assignments.empty()) return plan;
   if (why_ || !may_evict({})) return std::nullopt;
   if (work_.spec.root.minimum) return weigh_fewer(1);
-  return try_evicting(plan, work_.spec, kNone) ? std::optional(std::move(plan)) : std::nullopt;
+  return try_evicting(std::move(plan));
 }
 
 std::optional<Plan> Judge::weigh_admitted() {
@@ -109,8 +135,8 @@ std::optional<Plan> Judge::weigh_fewer(int fewest) {
     if (queue_ != kNone) {
       plan = weigh_queued(
           *part, Price::of(*part, queue_, scene_.treasury.quotas(), scene_.settings.charging));
-    } else if (Plan loose{.spec = std::move(part)}; try_evicting(loose, *loose.spec, kNone)) {
-      plan = std::move(loose);
+    } else {
+      plan = try_evicting({.spec = std::move(part)});
     }
     if (plan) {
       best = std::move(plan);
@@ -123,65 +149,50 @@ std::optional<Plan> Judge::weigh_fewer(int fewest) {
 }
 
 std::optional<Plan> Judge::weigh_queued(const Workload& spec, const Price& price) {
+  if (is_barred(spec, price)) return std::nullopt;
+  const Fungibility& rules = scene_.treasury.quotas().queue(queue_).fungibility;
+  const std::vector<Choice> choices = list_choices(price);
+  // With several, quota that is freed in one may be all that it waits for.
+  const bool has_one_choice = choices.size() == 1;
+  Shortlist shortlist(rules);
+  std::vector<const Choice*> deferred;
+  for (const Choice& choice : choices) {
+    if (std::optional<Plan> plan = try_as_is(spec, price, choice)) {
+      if (shortlist.ends_with(std::move(plan))) return std::move(shortlist.best);
+      continue;
+    }
+    const Charges charges = sum_of(choice);
+    const bool may_have_victims = !why_ && may_evict(charges);
+    verdict_.lacks_only_room &=
+        (may_have_victims && has_one_choice) || scene_.treasury.quotas().fits(charges);
+    if (may_have_victims && rules.past_preemption) {
+      deferred.push_back(&choice);
+    } else if (may_have_victims && shortlist.ends_with(try_evicting(draft(spec, price, choice)))) {
+      return std::move(shortlist.best);
+    }
+  }
+  if (shortlist.best && !rules.prefers_preemption) deferred.clear();
+  for (const Choice* choice : deferred) {
+    if (shortlist.ends_with(try_evicting(draft(spec, price, *choice)))) break;
+  }
+  return std::move(shortlist.best);
+}
+
+// In every flavor alike.
+bool Judge::is_barred(const Workload& spec, const Price& price) {
   int64_t vacancies = 0;
   spec.root.for_each_member(
       [&](const Member& one) { vacancies += one.pod == PodId::None ? 1 : 0; });
-  std::optional<CapMiss> cap = scene_.treasury.check_caps(spec.enrolment->caps, vacancies);
-  if (cap || !price.uncovered.empty()) {
-    verdict_.lacks_only_room = false;
-    if (why_ && cap) why_->cap = std::move(cap);
-    if (why_ && !price.uncovered.empty()) {
-      why_->flavors.push_back(
-          {.cause = FlavorMiss::Cause::NeverEnough, .subject = price.uncovered});
-    }
-    return std::nullopt;
+  const std::optional<CapMiss> cap = scene_.treasury.check_caps(spec.enrolment->caps, vacancies);
+  const bool barred = cap || !price.uncovered.empty();
+  verdict_.lacks_only_room &= !barred;
+  if (!why_) return barred;
+  why_->cap = cap;
+  if (!barred) why_->flavors = price.unsuitable;
+  if (!price.uncovered.empty()) {
+    why_->flavors.push_back({.cause = FlavorMiss::Cause::NeverEnough, .subject = price.uncovered});
   }
-  if (why_) why_->flavors = price.unsuitable;
-
-  const QuotaForest& quotas = scene_.treasury.quotas();
-  const Fungibility& rules = quotas.queue(queue_).fungibility;
-  const auto rank = [&](const Plan& plan) {
-    const int evicts = plan.immediate ? 0 : 1;
-    const int borrows = plan.preemption.borrowing_height;
-    return rules.prefers_preemption ? std::pair(borrows, evicts) : std::pair(evicts, borrows);
-  };
-  std::optional<Plan> best;
-  // Returns whether the scan ends with this plan.
-  const auto consider = [&](Plan plan) {
-    const bool settles = !(plan.preemption.borrowing_height > 0 && rules.past_borrowing);
-    if (!best || rank(plan) < rank(*best) || (settles && !rules.past_preemption))
-      best = std::move(plan);
-    return settles;
-  };
-
-  std::vector<Choice> deferred;
-  const std::vector<Choice> choices = list_choices(price);
-  for (const Choice& choice : choices) {
-    const Charges charges = sum_of(choice);
-    const bool has_quota = quotas.fits(charges);
-    const bool may_have_victims = may_evict(charges);
-    verdict_.lacks_only_room &= has_quota || (may_have_victims && choices.size() == 1);
-    if (!has_quota && why_) why_->flavors.push_back(lack_of_quota(quotas, charges));
-    if (has_quota) {
-      Plan plan = draft(spec, price, choice);
-      if (try_as_is(plan, choice)) {
-        if (consider(std::move(plan))) return best;
-        continue;
-      }
-    }
-    if (why_ || !may_have_victims) continue;
-    if (rules.past_preemption) {
-      deferred.push_back(choice);
-    } else if (Plan plan = draft(spec, price, choice); try_evicting(plan, *plan.spec, queue_)) {
-      if (consider(std::move(plan))) return best;
-    }
-  }
-  if (best && !rules.prefers_preemption) return best;
-  for (const Choice& choice : deferred) {
-    Plan plan = draft(spec, price, choice);
-    if (try_evicting(plan, *plan.spec, queue_) && consider(std::move(plan))) break;
-  }
-  return best;
+  return barred;
 }
 
 // In order of preference, and without those that there could never be quota for.
@@ -239,29 +250,40 @@ bool Judge::may_evict(const Charges& charges) const {
          scene_.runners.may_yield_quota_to(queue_, spec.priority, charges);
 }
 
-bool Judge::try_as_is(Plan& plan, const Choice& choice) {
+std::optional<Plan> Judge::try_as_is(const Workload& spec, const Price& price,
+                                     const Choice& choice) {
+  const QuotaForest& quotas = scene_.treasury.quotas();
+  if (const Charges charges = sum_of(choice); !quotas.fits(charges)) {
+    if (why_) why_->flavors.push_back(lack_of_quota(quotas, charges));
+    return std::nullopt;
+  }
+  Plan plan = draft(spec, price, choice);
   Refusal refusal;
   plan.preemption.placement = place(*plan.spec, why_ ? &refusal : nullptr);
-  if (!plan.preemption.placement.assignments.empty()) return true;
+  if (!plan.preemption.placement.assignments.empty()) return plan;
   if (why_) {
     why_->flavors.push_back({.flavor = name_of(choice),
                              .subject = refusal.blocker ? refusal.blocker->message : "",
                              .shortfall = refusal.shortfall});
   }
-  return false;
+  return std::nullopt;
 }
 
-bool Judge::try_evicting(Plan& plan, const Workload& spec, QueueId queue) {
+std::optional<Plan> Judge::try_evicting(Plan plan) {
+  const Workload& spec = plan.spec ? *plan.spec : work_.spec;
   const auto node_of = [&](const Member& member) { return scene_.works.node_of(work_, member); };
-  if (scene_.placer.read(spec, node_of).invalid) return false;
-  VictimSearch search(scene_, work_, spec, queue, plan.charges);
-  std::optional<Preemption> found = search.run();
-  verdict_.lacks_only_room &= search.could_have_quota();
-  verdict_.steps += search.steps();
-  if (!found) return false;
+  if (scene_.placer.read(spec, node_of).invalid) return std::nullopt;
+  std::optional<Preemption> found;
+  {
+    VictimSearch search(scene_, work_, spec, queue_, plan.charges);
+    found = search.run();
+    verdict_.lacks_only_room &= search.could_have_quota();
+    verdict_.steps += search.steps();
+  }  // It reads the plan's charges until it ends.
+  if (!found) return std::nullopt;
   plan.preemption = std::move(*found);
   plan.immediate = false;
-  return true;
+  return plan;
 }
 
 Placement Judge::place(const Workload& spec, Refusal* why) {

@@ -48,8 +48,9 @@ class Judge {
   std::vector<Choice> list_choices(const Price& price);
   Plan draft(const Workload& spec, const Price& price, const Choice& choice);
   bool may_evict(const Charges& charges) const;
-  bool try_as_is(Plan& plan, const Choice& choice);
-  bool try_evicting(Plan& plan, const Workload& spec, QueueId queue);
+  bool is_barred(const Workload& spec, const Price& price);
+  std::optional<Plan> try_as_is(const Workload& spec, const Price& price, const Choice& choice);
+  std::optional<Plan> try_evicting(Plan plan);
   Placement place(const Workload& spec, Refusal* why);
 
   const Scene& scene_;

@@ -22,7 +22,7 @@ int64_t Clearing::room_under(const Victim& victim, DomainId domain) {
   for (const auto& [slot, node] : victim.slots) nodes.push_back(node);
   std::ranges::sort(nodes);
   int64_t room = 0;
-  for (const NodeId node : std::span(nodes.begin(), std::unique(nodes.begin(), nodes.end()))) {
+  for (const NodeId node : std::span(nodes.begin(), std::ranges::unique(nodes).begin())) {
     const DomainId leaf = ground_.tree.leaf_of(node);
     if (leaf != kNone && ground_.tree.contains(domain, leaf)) room += copies(node);
   }
@@ -38,40 +38,40 @@ bool Clearing::clear(DomainId domain, const Candidates& candidates) {
   missing_ = need_ - room_in(domain);
   if (missing_ <= 0) return true;
 
-  std::priority_queue<Bundle, std::vector<Bundle>, std::greater<>> bundles;
-  const auto look_at = [&](NodeId node) {
-    if (std::optional<Bundle> bundle = bundle_at(node, candidates))
-      bundles.push(std::move(*bundle));
-  };
+  Bundles bundles;
   for (const DomainId leaf : leaves) {
     if (std::optional<Bundle> bound = least_bundle_at(ground_.tree.node_at(leaf), candidates))
       bundles.push(*bound);
   }
   while (missing_ > 0 && !bundles.empty()) {
-    // What was taken since may have made it dearer.
+    // It was only a bound, or what was taken since has made it dearer.
     const std::optional<Bundle> bundle = bundle_at(bundles.top().node, candidates);
     bundles.pop();
-    if (!bundle) continue;
-    if (!bundles.empty() && *bundle > bundles.top()) {
+    if (bundle && !bundles.empty() && *bundle > bundles.top()) {
       bundles.push(*bundle);
-      continue;
-    }
-    const size_t before = ground_.trial.victims().size();
-    const int64_t gain = take(bundle->runners);
-    if (gain == 0) continue;
-    missing_ -= gain;
-    gains_.clear();
-    // ... and this may have made others cheaper.
-    NodeSet touched;
-    for (const Victim& victim : std::span(ground_.trial.victims()).subspan(before)) {
-      for (const auto& [slot, node] : victim.slots) touched.insert(node);
-    }
-    for (const NodeId node : touched) {
-      const DomainId leaf = ground_.tree.leaf_of(node);
-      if (missing_ > 0 && leaf != kNone && ground_.tree.contains(domain, leaf)) look_at(node);
+    } else if (bundle) {
+      take_and_look_again(bundle->runners, candidates, bundles);
     }
   }
   return missing_ <= 0;
+}
+
+// The nodes that the victims leave may now offer cheaper bundles.
+void Clearing::take_and_look_again(const Runs& runners, const Candidates& candidates,
+                                   Bundles& bundles) {
+  const size_t before = ground_.trial.victims().size();
+  missing_ -= take(runners);
+  gains_.clear();
+  NodeSet touched;
+  for (const Victim& victim : std::span(ground_.trial.victims()).subspan(before)) {
+    for (const auto& [slot, node] : victim.slots) touched.insert(node);
+  }
+  for (const NodeId node : touched) {
+    const DomainId leaf = ground_.tree.leaf_of(node);
+    if (missing_ <= 0 || leaf == kNone || !ground_.tree.contains(domain_, leaf)) continue;
+    if (std::optional<Bundle> bundle = bundle_at(node, candidates))
+      bundles.push(std::move(*bundle));
+  }
 }
 
 // Takes all or none, and returns the pods gained.

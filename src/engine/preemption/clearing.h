@@ -54,6 +54,9 @@ class Clearing {
     }
   };
 
+  using Bundles = std::priority_queue<Bundle, std::vector<Bundle>, std::greater<>>;
+
+  void take_and_look_again(const Runs& runners, const Candidates& candidates, Bundles& bundles);
   int32_t copies(NodeId node);
   Runs runners_on(NodeId node, const Candidates& candidates);
   Runs fewest_for_one_more(NodeId node, const Runs& runners);
