@@ -131,7 +131,9 @@ void in_milliseconds(benchmark::internal::Benchmark* run) {
 BENCHMARK(admission)
     ->Name("Queues/Admission")
     ->ArgNames({"fair", "preempting"})
-    ->ArgsProduct({{0, 1}, {0, 1}})
+    ->Args({0, 0})
+    ->Args({1, 0})
+    ->Args({0, 1})
     ->Iterations(500)
     ->Apply(in_milliseconds);
 BENCHMARK(victims)

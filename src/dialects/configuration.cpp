@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include "dialects/fields.h"
@@ -38,7 +39,7 @@ class Reader {
     expect(file, {"apiVersion", "kind", "scorer", "gangTimeout", "minimumRunTime", "handOver",
                   "fairSharing", "admissionFairSharing", "waitForPodsReady", "resources",
                   "manageJobsWithoutQueueName", "managedJobsNamespaceSelector"});
-    if (file["scorer"]) settings_.scorer = file["scorer"].text();
+    if (file["scorer"]) settings_.scorer = absl::AsciiStrToLower(file["scorer"].text());
     read_duration(file["gangTimeout"], settings_.gang_timeout, std::chrono::seconds(1));
     read_duration(file["minimumRunTime"], settings_.minimum_run_time);
     settings_.hand_over = file["handOver"].boolean().value_or(false);
