@@ -11,7 +11,10 @@
 #include "install/crds.h"
 #include "kube/reflector.h"
 #include "sandbox/control_plane.h"
+#include "sandbox/machines.h"
 #include "sandbox/scheduler.h"
+#include "support/api.h"
+#include "support/eventually.h"
 #include "support/manifests.h"
 
 namespace muster::test {
@@ -41,22 +44,36 @@ void send_all(const net::ApiServer& server, int count,
 
 std::string rack_name(int node) { return fmt::format("b{}-r{}", node / 512, node); }
 
-void populate(const net::ApiServer& server, const std::string& scheduler) {
+void create_nodes(const net::ApiServer& server) {
   net::Client client(server);
   install::install_crds(client);
   send_all(server, kNodes, [](int node) {
     return kube::Request{"POST", "/api/v1/nodes", rack(rack_name(node), 1), "application/yaml"};
   });
-  send_all(server, kPods, [&](int pod) {
-    const Work work{
-        .name = fmt::format("p{}", pod), .gpus = 1, .spec = "schedulerName: " + scheduler};
-    return kube::Request{"POST", kPodPath, lone_pods(work), "application/yaml"};
+}
+
+// In JSON, which costs the server less than YAML.
+constexpr std::string_view kContainers =
+    R"([{"name":"main","image":"none","resources":{"limits":{"nvidia.com/gpu":1}}}])";
+
+void add_pods(const net::ApiServer& server, int pods, const std::string& scheduler) {
+  send_all(server, pods, [&](int pod) {
+    return kube::Request{
+        "POST", kPodPath,
+        fmt::format(
+            R"({{"metadata":{{"name":"p{}-0"}},"spec":{{"schedulerName":"{}","containers":{}}}}})",
+            pod, scheduler, kContainers)};
   });
 }
 
+void populate(const net::ApiServer& server, const std::string& scheduler) {
+  create_nodes(server);
+  add_pods(server, kPods, scheduler);
+}
+
 // No scheduler at all: it lists nothing, watches nothing and knows every answer beforehand.
-void post_bindings(const net::ApiServer& server) {
-  send_all(server, kPods, [](int pod) {
+void post_bindings(const net::ApiServer& server, int pods) {
+  send_all(server, pods, [](int pod) {
     return kube::Request{
         "POST", fmt::format("{}/p{}-0/binding", kPodPath, pod),
         fmt::format(R"({{"metadata":{{"name":"p{}-0"}},"target":{{"name":"{}-n0"}}}})", pod,
@@ -70,9 +87,9 @@ class Stopwatch final : public kube::Sink {
     while (!listed_) transport_.poll(1s);
   }
 
-  double seconds_to_bind_all() {
+  double seconds_to_bind(size_t pods) {
     const kube::Instant limit = transport_.now() + 10min;
-    while (bound_.size() < kPods) {
+    while (bound_.size() < pods) {
       if (transport_.now() > limit) throw std::runtime_error("not every pod was bound");
       transport_.poll(1s);
     }
@@ -125,7 +142,7 @@ void race(benchmark::State& state, Contender contender) {
     std::optional<sandbox::Scheduler> muster;
     pid_t process = 0;
     if (contender == Contender::Floor) {
-      floor = std::jthread(post_bindings, plane.server());
+      floor = std::jthread(post_bindings, plane.server(), kPods);
     } else if (contender == Contender::KubeScheduler) {
       process = plane.start_kube_scheduler().pid();
     } else {
@@ -134,7 +151,7 @@ void race(benchmark::State& state, Contender contender) {
                      plane.folder().path() / "muster.log");
       process = muster->process().pid();
     }
-    const double seconds = stopwatch.seconds_to_bind_all();
+    const double seconds = stopwatch.seconds_to_bind(kPods);
     state.SetIterationTime(seconds);
     state.counters["pods/s"] = kPods / seconds;
     if (process == 0) continue;
@@ -143,10 +160,86 @@ void race(benchmark::State& state, Contender contender) {
   }
 }
 
+constexpr int kJobs = 250;
+constexpr int kPodsPerJob = 8;
+
+void submit_volcano_jobs(const net::ApiServer& server) {
+  send_all(server, kJobs, [](int job) {
+    return kube::Request{
+        "POST", "/apis/batch.volcano.sh/v1alpha1/namespaces/default/jobs",
+        fmt::format(
+            R"({{"apiVersion":"batch.volcano.sh/v1alpha1","kind":"Job","metadata":{{"name":"j{}"}},)"
+            R"("spec":{{"tasks":[{{"name":"t","replicas":{},"template":{{"spec":{{"containers":{}}}}}}}]}}}})",
+            job, kPodsPerJob, kContainers)};
+  });
+}
+
+// From the first request to the last bind. The floor makes the pods itself, and binds them.
+void race_volcano_jobs(benchmark::State& state, Contender contender) {
+  while (state.KeepRunning()) {
+    sandbox::ControlPlane plane;
+    create_nodes(plane.server());
+    std::optional<sandbox::Scheduler> muster;
+    if (contender == Contender::Muster) {
+      muster.emplace(MUSTER_BINARY, plane.kubeconfig(),
+                     std::vector<std::string>{"--leader-elect=false", "--scheduler-names=volcano"},
+                     plane.folder().path() / "muster.log");
+      muster->wait_until_ready();
+    }
+    std::this_thread::sleep_for(5s);  // the server holds back objects of a CRD that is newer
+    Stopwatch stopwatch(plane.server());
+    const auto began = std::chrono::steady_clock::now();
+    const std::jthread user([&] {
+      if (muster) return submit_volcano_jobs(plane.server());
+      add_pods(plane.server(), kJobs * kPodsPerJob, "none");
+      post_bindings(plane.server(), kJobs * kPodsPerJob);
+    });
+    stopwatch.seconds_to_bind(size_t{kJobs} * kPodsPerJob);
+    state.SetIterationTime(
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
+  }
+}
+
+// From the answer for the last pod until the groups' sizes add up to what all of them need.
+void race_scale_up(benchmark::State& state) {
+  while (state.KeepRunning()) {
+    const sandbox::ControlPlane plane;
+    net::Client client(plane.server());
+    install::install_crds(client);
+    const sandbox::MachineController machines(plane.server());
+    Api api(plane.server());
+    for (int index = 0; index < 50; ++index)
+      api.create(node_group({fmt::format("g{}", index), 100, "muster.dev/boot-time: 1h"}));
+    sandbox::Scheduler muster(MUSTER_BINARY, plane.kubeconfig(),
+                              {"--leader-elect=false", "--autoscale"},
+                              plane.folder().path() / "muster.log");
+    muster.wait_until_ready();
+    add_pods(plane.server(), 2000, "muster");
+    const auto began = std::chrono::steady_clock::now();
+    int64_t nodes = 0;
+    const bool has_all = eventually([&] {
+      nodes = 0;
+      for (const Object& group : api.list({"cluster.x-k8s.io/v1beta2", "MachineDeployment"}))
+        nodes += group["spec"]["replicas"].integer().value_or(0);
+      return nodes >= 250;
+    });
+    state.SetIterationTime(
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
+    if (!has_all || nodes > 250) state.SkipWithError("it bought the wrong number of nodes");
+  }
+}
+
 void once(benchmark::internal::Benchmark* race) {
   race->UseManualTime()->Iterations(1)->Unit(benchmark::kSecond);
 }
 
+BENCHMARK_CAPTURE(race_volcano_jobs, , Contender::Floor)
+    ->Name("Live/VolcanoJobs/floor")
+    ->Apply(once);
+BENCHMARK_CAPTURE(race_volcano_jobs, , Contender::Muster)
+    ->Name("Live/VolcanoJobs/muster")
+    ->Apply(once);
+BENCHMARK(race_scale_up)->Name("Live/ScaleUp")->Apply(once);
 BENCHMARK_CAPTURE(race, , Contender::Floor)->Name("Live/floor")->Apply(once);
 BENCHMARK_CAPTURE(race, , Contender::KubeScheduler)->Name("Live/kube-scheduler")->Apply(once);
 BENCHMARK_CAPTURE(race, , Contender::Muster)->Name("Live/muster")->Apply(once);

@@ -1,4 +1,4 @@
-// Admission and preemption in the engine alone. Each figure is the time of its decisions.
+// Admission, preemption and planning in the engine alone. Each figure is the time of its decisions.
 #include <algorithm>
 #include <random>
 
@@ -124,6 +124,50 @@ void reclaim(benchmark::State& state) {
   }
 }
 
+// 10,000 workloads with limits wait on 5,000 full nodes. One ends early, which moves every plan.
+void planning(benchmark::State& state) {
+  QueueWorld world({.reserving = {.depth = static_cast<int>(state.range(0))}});
+  add_nodes(world, 5'000);
+  QueueForest forest{.flavors = {kGpuFlavor}};
+  for (int index = 0; index < 10; ++index) {
+    forest.queues.emplace_back(queue_with(std::to_string(index), 40'000)).preemption = {};
+  }
+  world.engine.set_queues(forest);
+  const std::array profiles = {profile_of(gpu_shape(1)), profile_of(gpu_shape(4)),
+                               profile_of(gpu_shape(8))};
+  std::mt19937 random(1);
+  while (world.engine.waiting_workloads() < 10'000) {
+    for (int count = 0; count < 500; ++count) {
+      const int pods = 1 << random() % 7;
+      const TopologyWish wish{TopologyWish::Kind::Required, pods > 8 ? kBlock : kRack};
+      const std::string queue = std::to_string(random() % 10);
+      const ProfileRef& profile = profiles[pods > 1 ? 2 : random() % 3];
+      world.submit(queue, pods, profile, 0, wish, {std::chrono::minutes(600 + random() % 2000)});
+    }
+    world.settle();
+  }
+
+  Seconds longest{};
+  Seconds forecasts{};
+  while (state.KeepRunning()) {
+    world.now += std::chrono::minutes(11);
+    world.finish(std::ranges::find_if(world.gangs, [&](const auto& gang) {
+                   return world.runs(gang.first);
+                 })->first);
+    Seconds spent{};
+    world.carry_out(timed_decision(world, spent));
+    world.settle();
+    const Clock::time_point start = Clock::now();
+    for (const auto& [id, gang] : world.gangs) world.engine.estimate(id, world.now);
+    forecasts = std::max<Seconds>(forecasts, Clock::now() - start);
+    longest = std::max(longest, spent);
+    state.SetIterationTime(spent.count());
+  }
+  state.counters["reservations"] = static_cast<double>(world.engine.reservations().size());
+  state.counters["longest ms"] = 1000 * longest.count();
+  state.counters["estimates ms"] = 1000 * forecasts.count();
+}
+
 void in_milliseconds(benchmark::internal::Benchmark* run) {
   run->UseManualTime()->Unit(benchmark::kMillisecond);
 }
@@ -134,7 +178,14 @@ BENCHMARK(admission)
     ->Args({0, 0})
     ->Args({1, 0})
     ->Args({0, 1})
+    ->Args({1, 1})
     ->Iterations(500)
+    ->Apply(in_milliseconds);
+BENCHMARK(planning)
+    ->Name("Time/PlanningPass/depth")
+    ->Arg(2)
+    ->Arg(64)
+    ->Iterations(30)
     ->Apply(in_milliseconds);
 BENCHMARK(victims)
     ->Name("Queues/VictimsFor128Nodes/gpus")

@@ -11,7 +11,7 @@
 namespace muster::test {
 namespace {
 
-constexpr int kJobs = 15'802;
+constexpr int kTraceJobs = 15'802;
 
 // Most jobs are small and short, and a few of the others keep the cluster busy.
 std::string made_up_history() {
@@ -21,7 +21,7 @@ std::string made_up_history() {
   std::mt19937 random(1);
   std::discrete_distribution<int> doublings({50, 8, 12, 18, 6, 4, 2});
   std::lognormal_distribution<double> seconds(std::log(3000), 2);
-  for (int index = 0; index < kJobs; ++index) {
+  for (int index = 0; index < kTraceJobs; ++index) {
     const int gpus = 1 << doublings(random);
     const std::string annotations = fmt::format(
         "muster.dev/runs-for: {:.0f}s, kueue.x-k8s.io/podset-preferred-topology: example.com/rack",
@@ -40,7 +40,8 @@ void replay(benchmark::State& state) {
   const auto file = folder.write("history.yaml", made_up_history());
   while (state.KeepRunning()) {
     const Result result = run_muster({"simulate", "-f", file, "-o", "json"});
-    if (result.output.find(fmt::format(R"("finished":{},"failed")", kJobs)) == std::string::npos) {
+    if (result.output.find(fmt::format(R"("finished":{},"failed")", kTraceJobs)) ==
+        std::string::npos) {
       state.SkipWithError("not every job finished");
     }
   }

@@ -18,5 +18,6 @@ function(muster_embed_manifests target header function folder)
 
 std::string_view @function@() { return R"manifests(@text@)manifests"; }
 ]])
+  set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_sources(${target} PRIVATE ${source})
 endfunction()

@@ -2,8 +2,13 @@ muster_layer(model LIBRARIES absl::btree absl::flat_hash_map absl::hash absl::st
 muster_layer(engine USES model
   LIBRARIES absl::function_ref absl::inlined_vector absl::node_hash_map)
 muster_layer(objects USES model
-  LIBRARIES absl::flat_hash_map absl::flat_hash_set Boost::json simdjson::simdjson PkgConfig::yaml)
-muster_layer(dialects USES objects LIBRARIES OpenSSL::Crypto)
+  LIBRARIES absl::flat_hash_map absl::flat_hash_set absl::function_ref Boost::json ${CSV_LIBRARY}
+    simdjson::simdjson PkgConfig::yaml)
+muster_layer(cel USES model LIBRARIES PkgConfig::re2 taocpp::pegtl)
+muster_layer(dialects USES cel objects LIBRARIES absl::inlined_vector OpenSSL::Crypto PkgConfig::re2)
+muster_embed_manifests(muster_dialects dialects/frameworks/job_kind.h
+  muster::dialects::built_in_descriptions deploy/kinds)
+muster_layer(importers USES dialects LIBRARIES pugixml)
 muster_layer(assembly USES dialects engine)
 muster_layer(views USES engine LIBRARIES Boost::json)
 muster_layer(control USES assembly views)
@@ -14,10 +19,12 @@ muster_layer(install USES net)
 muster_embed_manifests(muster_install install/crds.h muster::install::crd_manifests deploy/crds)
 muster_layer(sandbox USES dialects install)
 muster_layer(sim USES runtime)
-muster_layer(live USES net runtime LIBRARIES PkgConfig::prometheus spdlog::spdlog)
+muster_layer(sources USES dialects net)
+muster_layer(discovery USES dialects net)
+muster_layer(live USES runtime sources LIBRARIES PkgConfig::prometheus spdlog::spdlog)
 muster_layer(webhook USES dialects net)
 muster_layer(server USES webhook LIBRARIES OpenSSL::SSL PkgConfig::httplib)
-muster_layer(cli USES live sandbox server sim LIBRARIES CLI11::CLI11)
+muster_layer(cli USES discovery importers live sandbox server sim LIBRARIES CLI11::CLI11)
 target_compile_definitions(muster_cli PRIVATE MUSTER_VERSION="${PROJECT_VERSION}")
 
 add_executable(muster main.cpp)

@@ -13,71 +13,93 @@ namespace {
 
 using dialects::Pod;
 
-constexpr size_t kMaxShunnedNodes = 64;
-
-Identity identity_of(const Pod& pod) {
-  const std::string& space = pod.metadata.space;
-  if (!pod.membership.group.empty()) return {space, pod.membership.group, Identity::Kind::PodGroup};
-  if (pod.owner && pod.owner->kind == dialects::kJobOwner) {
-    return {space, pod.owner->name, Identity::Kind::Job};
-  }
-  return {space, pod.metadata.name, Identity::Kind::Pod};
-}
-
 // Most changes to a pod, its bind among them, leave its workload as it is.
 bool same_member(const Pod& left, const Pod& right) {
   const auto state = [](const Pod& pod) {
-    return std::tuple(pod.live(), pod.phase == dialects::Phase::Succeeded, pod.rejected);
+    return std::tuple(pod.live(), pod.ended(), pod.phase == dialects::Phase::Succeeded,
+                      pod.rejected);
   };
   const auto ties = [](const Pod& pod) {
     return std::tie(pod.completion_index, pod.spec.priority, pod.spec.network, pod.spec.scheduler,
                     pod.owner, pod.membership, pod.queueing, pod.spec.awaits_release,
-                    pod.handed_node);
+                    pod.handed_node, pod.spec.time_wishes, pod.spec.deadline, pod.spec.link,
+                    pod.followers, pod.spec.tenancy);
   };
   return state(left) == state(right) && ties(left) == ties(right);
 }
 
+Time deadline_of(const Pod& pod) {
+  if (pod.started == kNever || !pod.spec.deadline) return kNever;
+  return pod.started + *pod.spec.deadline + pod.spec.grace_period;
+}
+
+// A pod on its way out stays in its workload, though it be orphaned or lose its group's label.
+void keep_ties(const Pod& before, Pod& after) {
+  if (before.owner) after.owner = before.owner;
+  if (before.spec.link) after.spec.link = before.spec.link;
+  if (before.spec.tenancy) after.spec.tenancy = before.spec.tenancy;
+}
+
 }  // namespace
+
+Assembler::Assembler(engine::Engine& engine, const Settings& settings)
+    : engine_(engine), settings_(settings), kinds_(settings), book_(settings) {
+  for (const auto& kind : kinds_) {
+    if (kind->found_by_label) found_by_label_.push_back(kind.get());
+  }
+}
 
 void Assembler::set(dialects::Object object) {
   using namespace dialects;
+  fleet_.set(object, true);
+  if (set_for_devices(object, true)) return;
+  if (submission_in(object)) return set_owner(std::move(object));
+  if (set_for_tenants(object, true)) return;
   book_.set(object);
-  std::visit(Overloaded{
-                 [&](Pod& pod) { set_pod(std::move(pod)); },
-                 [&](Job& job) { set_job(std::move(job)); },
-                 [&](NodeObject& node) { engine_.set_node(std::move(node.node)); },
-                 [&](TopologyObject& topology) {
-                   if (!topology.problem.empty()) return remove(object);
-                   engine_.set_topology(std::move(topology.topology));
-                 },
-                 [&](Namespace& space) {
-                   engine_.set_namespace(space.metadata.name, space.labels);
-                   mark_namespace(space.metadata.name);
-                 },
-                 [&](WorkloadObject& workload) { set_record(std::move(workload)); },
-                 [&](Claim& claim) { derive_all(storage_.set(std::move(claim))); },
-                 [&](Volume& volume) { derive_all(storage_.set(std::move(volume))); },
-                 [&](const auto& /*policy*/) { set_policy(object, true); },
-             },
-             object);
+  std::visit(
+      Overloaded{
+          [&](Pod& pod) { set_pod(std::move(pod)); },
+          [&](TrainingRuntime& runtime) { set_runtime(runtime, true); },
+          [&](NodeObject& node) { set_node(std::move(node), true); },
+          [&](TopologyObject& topology) { set_topology(std::move(topology), true); },
+          [&](const TelemetryPolicy& policy) { rederives_all_ |= telemetry_.set(policy, true); },
+          [&](Namespace& space) {
+            engine_.set_namespace(space.metadata.name, space.labels);
+            note_namespace(space.metadata.name, std::move(space.annotations));
+            mark_namespace(space.metadata.name);
+          },
+          [&](WorkloadObject& workload) { set_record(std::move(workload)); },
+          [&](const History& history) { set_history(history, true); },
+          [&](const auto& /*policy*/) { set_policy(object, true); },
+      },
+      object);
 }
 
 void Assembler::remove(const dialects::Object& object) {
   using namespace dialects;
   const Metadata& metadata = metadata_of(object);
+  fleet_.set(object, false);
+  if (set_for_devices(object, false) || set_for_tenants(object, false)) return;
   book_.remove(object);
-  std::visit(Overloaded{
-                 [&](const Pod&) { remove_pod(metadata.key()); },
-                 [&](const Job&) { remove_job(metadata); },
-                 [&](const NodeObject&) { engine_.remove_node(metadata.name); },
-                 [&](const TopologyObject&) { engine_.remove_topology(metadata.name); },
-                 [&](const Namespace&) { engine_.set_namespace(metadata.name, {}); },
-                 [&](const Claim& claim) { derive_all(storage_.remove(claim)); },
-                 [&](const Volume& volume) { derive_all(storage_.remove(volume)); },
-                 [&](const WorkloadObject&) { remove_record(metadata.key()); },
-                 [&](const auto& /*policy*/) { set_policy(object, false); },
-             },
-             object);
+  std::visit(
+      Overloaded{
+          [&](const Pod&) { remove_pod(metadata.key()); },
+          [&](const TrainingRuntime& runtime) { set_runtime(runtime, false); },
+          [&](const Job& job) { remove_owner(job); },
+          [&](const Framework& framework) { remove_owner(framework); },
+          [&](const PodGroup& group) { remove_owner(group); },
+          [&](const NodeObject& node) { set_node(node, false); },
+          [&](const TopologyObject& topology) { set_topology(topology, false); },
+          [&](const TelemetryPolicy& policy) { rederives_all_ |= telemetry_.set(policy, false); },
+          [&](const Namespace&) {
+            engine_.set_namespace(metadata.name, {});
+            note_namespace(metadata.name, {});
+          },
+          [&](const History& history) { set_history(history, false); },
+          [&](const WorkloadObject&) { remove_record(metadata.key()); },
+          [&](const auto& /*policy*/) { set_policy(object, false); },
+      },
+      object);
 }
 
 void Assembler::set_pod(Pod pod) {
@@ -91,21 +113,30 @@ void Assembler::set_pod(Pod pod) {
   PodRecord& record = pods_[entry->second];
   record.id = entry->second;
 
+  if (record.home && !pod.live()) keep_ties(record.pod, pod);
   const bool was_nominated = !record.pod.nominated_node.empty();
   const bool moves = added || !same_member(record.pod, pod);
+  if (!added) health_.note_change(record, pod);
   count_waiting(record, -1);
+  Assembly* former_home = record.home;
   if (moves) leave(record);
   storage_.remove_user(record.id, record.pod);
   if (!added) caps_.count(record.pod, -1);
   pod.spec.shape = shapes_.intern(*pod.spec.shape);
+  // Replicas come in a row, and their manifests would be a fifth of what they take.
+  if (pod.spec.source && last_source_ && *pod.spec.source == *last_source_)
+    pod.spec.source = last_source_;
+  if (pod.spec.source) last_source_ = pod.spec.source;
   record.pod = std::move(pod);
   storage_.add_user(record.id, record.pod);
   caps_.count(record.pod, 1);
-  if (moves) enrol(record);
+  if (moves) enrol(record, former_home);
   count_waiting(record, 1);
   if (record.assembly) changes_.pods.push_back(record.id);
+  note_groups(record);
 
   derive(record);
+  touch_claims(record);
   occupy(record, was_nominated);
 }
 
@@ -117,42 +148,24 @@ void Assembler::remove_pod(const std::string& key) {
   PodRecord& record = pods_.at(id);
   Assembly* assembly = record.assembly;
   if (assembly) changes_.pods.push_back(id);
+  note_groups(record);
   count_waiting(record, -1);
   leave(record);
-  storage_.remove_user(id, record.pod);
+  forget_user(record);
   caps_.count(record.pod, -1);
   engine_.remove_occupant(id);
-  if (assembly && assembly->identity->kind == Identity::Kind::PodGroup && record.rank &&
-      !record.retired) {
+  if (assembly && assembly->is_group() && !assembly->framework && record.rank && !record.retired) {
     record.pod.metadata.deleting = true;
     assembly->departed.push_back(std::move(record));
   }
   pods_.erase(id);
 }
 
-void Assembler::set_job(dialects::Job job) {
-  Assembly& assembly = assembly_for({job.metadata.space, job.metadata.name, Identity::Kind::Job});
-  job.pods.shape = shapes_.intern(*job.pods.shape);
-  assembly.job = std::make_unique<dialects::Job>(std::move(job));
-  mark_changed(assembly);
-}
-
-void Assembler::remove_job(const dialects::Metadata& job) {
-  Assembly& assembly = assembly_for({job.space, job.name, Identity::Kind::Job});
-  assembly.job.reset();
-  mark_changed(assembly);
-}
-
 // The engine goes by the address of a profile, so one that has not changed is kept.
 void Assembler::derive(PodRecord& record) {
   const Pod& pod = record.pod;
   PodProfile profile{pod.spec.shape, pod.metadata.space, pod.spec.labels};
-  std::optional<Blocker> hindrance;
-  if (!pod.spec.claims.empty()) {
-    PodShape shape = *pod.spec.shape;
-    hindrance = storage_.constrain(pod, shape, profile.labels);
-    profile.shape = shapes_.intern(shape);
-  }
+  std::optional<Blocker> hindrance = constrain(record, profile);
   // A gate's owner can lift it only from a pod that exists, so it does not hold a template back.
   if (!pod.spec.gates.empty() && !pod.metadata.uid.empty()) {
     hindrance = {Blocker::Kind::Held, "is held by the scheduling gate " + pod.spec.gates[0]};
@@ -167,21 +180,9 @@ void Assembler::derive(PodRecord& record) {
   if (same_profile && hindrance == record.hindrance) return;
   if (!same_profile) record.profile = std::make_shared<PodProfile>(std::move(profile));
   record.hindrance = std::move(hindrance);
-  if (record.assembly) mark_changed(*record.assembly);
-}
-
-void Assembler::derive_all(const std::vector<PodId>& pods) {
-  for (const PodId id : pods) {
-    // A mould goes by the id of its assembly.
-    if (const auto user = assemblies_by_id_.find(static_cast<WorkloadId>(id));
-        user != assemblies_by_id_.end()) {
-      mark_changed(*user->second);
-      continue;
-    }
-    PodRecord& record = pods_.at(id);
-    derive(record);
-    occupy(record, false);
-  }
+  if (!record.assembly) return;
+  mark_changed(*record.assembly);
+  mark_changed(*record.home);
 }
 
 // A waiting pod of ours is left alone: its slot, if it has one, is the engine's own doing.
@@ -192,39 +193,14 @@ void Assembler::occupy(const PodRecord& record, bool was_nominated) {
   if ((pod.bound() && !pod.ended()) || handed) {
     const State state = pod.metadata.deleting ? State::Terminating : State::Bound;
     engine_.set_occupant(record.id, {pod.bound() ? pod.spec.node : pod.handed_node, record.profile,
-                                     state, 0, pod.spec.grace_period});
+                                     state, 0, pod.spec.grace_period, pod.started, deadline_of(pod),
+                                     pod.permanent(), pod.backfilled, grants_of(record)});
   } else if (!record.steered && pod.live() && !pod.nominated_node.empty()) {
     engine_.set_occupant(record.id, {pod.nominated_node, record.profile, State::Nominated,
                                      pod.spec.priority.value_or(0)});
   } else if (pod.ended() || !pod.handed_node.empty() || (was_nominated && !record.steered)) {
     engine_.remove_occupant(record.id);
   }
-}
-
-// Any Job may turn out to be queued, so all Jobs have their pods.
-void Assembler::enrol(PodRecord& record) {
-  const Pod& pod = record.pod;
-  const Identity identity = identity_of(pod);
-  const bool queued = !pod.queueing.queue.empty() || identity.kind == Identity::Kind::Job;
-  record.steered = pod.spec.scheduler == settings_.scheduler_name ||
-                   (queued && (pod.spec.awaits_release || !pod.handed_node.empty()));
-  if (!record.steered && !queued) return;
-  Assembly& assembly = assembly_for(identity);
-  record.assembly = &assembly;
-  assembly.pods.emplace(record.id, &record);
-  std::vector<std::string>& shunned = assembly.shunned_nodes;
-  if (pod.rejected && pod.bound() && std::ranges::count(shunned, pod.spec.node) == 0) {
-    if (shunned.size() == kMaxShunnedNodes) shunned.erase(shunned.begin());
-    shunned.push_back(pod.spec.node);
-  }
-  mark_changed(assembly);
-}
-
-void Assembler::leave(PodRecord& record) {
-  Assembly* assembly = std::exchange(record.assembly, nullptr);
-  if (!assembly) return;
-  assembly->pods.erase(record.id);
-  mark_changed(*assembly);
 }
 
 void Assembler::count_waiting(const PodRecord& record, int sign) {
@@ -248,6 +224,10 @@ void Assembler::mark_changed(Assembly& assembly) {
   if (!std::exchange(assembly.changed, true)) changes_.workloads.push_back(assembly.id);
 }
 
+void Assembler::mark_all(const std::vector<WorkloadId>& workloads) {
+  for (const WorkloadId id : workloads) mark_changed(*assemblies_by_id_.at(id));
+}
+
 void Assembler::mark_namespace(const std::string& space) {
   for (auto entry = assemblies_.lower_bound({space, ""});
        entry != assemblies_.end() && entry->first.space == space; ++entry) {
@@ -255,66 +235,80 @@ void Assembler::mark_namespace(const std::string& space) {
   }
 }
 
-Changes Assembler::flush() {
+Changes Assembler::flush(Time now) {
   follow_queues();
+  if (hyper_nodes_.settle() || changes_.tenant_queues) mark_tenants();
+  if (std::exchange(gains_, engine_.gains()) != engine_.gains()) {
+    constexpr Duration kLookAgain = std::chrono::seconds(10);
+    for (const WorkloadId id : untimed_) alarms_.set_by(id, now + kLookAgain);
+  }
+  while (const std::optional<WorkloadId> id = alarms_.take_due(now)) mark_all({*id});
+  resettle();
+  settle_devices();
+  settle_nodes(now);
+  cast_changed(now);
+  plant_queues();
+  for (const WorkloadId id : list_touched()) follow_course(*assemblies_by_id_.at(id), now);
   for (const WorkloadId id : changes_.workloads) {
     Assembly& assembly = *assemblies_by_id_.at(id);
-    file_under_queue(assembly);
     cast_mould(assembly);
-    rebuild(assembly);
+    rebuild(assembly, now);
     assembly.changed = false;
-    if (assembly.job || !assembly.pods.empty() || !assembly.workloads.empty()) continue;
+    if (assembly.submission() || !assembly.pods.empty() || !assembly.workloads.empty()) continue;
+    alarms_.erase(id);
     assemblies_by_id_.erase(id);
     assemblies_.erase(assemblies_.find(*assembly.identity));
   }
+  // The moulds may have asked for new traits.
+  furnish_for_moulds();
   caps_.tell(engine_);
-  std::vector<WorkloadId>& touched = changes_.touched = changes_.workloads;
-  for (const PodId id : changes_.pods) {
-    if (const PodRecord* record = pod(id); record && record->assembly)
-      touched.push_back(record->assembly->id);
-  }
-  std::ranges::sort(touched);
-  touched.erase(std::ranges::unique(touched).begin(), touched.end());
+  changes_.touched = list_touched();
+  changes_.histories = chronicle_.take_unsaved();
   return std::exchange(changes_, {});
 }
 
-bool Assembler::is_ours(const Assembly& assembly) const {
-  const dialects::Job* job = assembly.job.get();
-  if (job && !job->membership.group.empty()) return false;
-  return !assembly.queue.empty() || (job && job->pods.scheduler == settings_.scheduler_name) ||
-         std::ranges::any_of(assembly.pods, [&](const auto& entry) {
-           return entry.second->pod.spec.scheduler == settings_.scheduler_name;
-         });
+std::vector<WorkloadId> Assembler::list_touched() const {
+  std::vector<WorkloadId> touched = changes_.workloads;
+  for (const PodId id : changes_.pods) {
+    const PodRecord* record = pod(id);
+    if (!record || !record->assembly) continue;
+    touched.push_back(record->assembly->id);
+    if (record->assembly->is_lone_annex()) touched.push_back(record->assembly->annex->parent);
+  }
+  std::ranges::sort(touched);
+  touched.erase(std::ranges::unique(touched).begin(), touched.end());
+  return touched;
 }
 
-void Assembler::rebuild(Assembly& assembly) {
+bool Assembler::is_ours(const Assembly& assembly) const {
+  if (assembly.is_part || (assembly.job && !assembly.job->membership.group.empty())) return false;
+  return !assembly.queue.empty() || (assembly.tenant && assembly.tenant->needs_no_pods) ||
+         names_scheduler(assembly, settings_);
+}
+
+void Assembler::rebuild(Assembly& assembly, Time now) {
   assembly.ours = is_ours(assembly);
   Workload workload;
   if (assembly.ours) {
-    switch (assembly.identity->kind) {
-      case Identity::Kind::Pod:
-        workload = pod_workload(assembly);
-        break;
-      case Identity::Kind::Job:
-        workload = job_workload(assembly);
-        break;
-      case Identity::Kind::PodGroup:
-        workload = group_workload(assembly);
-        break;
-      case Identity::Kind::Workload:
-        workload = foreign_workload(assembly);
-        break;
-    }
+    workload = workload_of(assembly);
+    follow_group(assembly, workload);
   }
-  const bool has_nothing = workload.root.members.empty() && workload.root.children.empty();
-  if ((has_nothing && !workload.blocker) || (assembly.record && assembly.record->finished())) {
+  const bool has_nothing = workload.root.size() == 0 && !workload.blocker;
+  if (has_nothing || (assembly.record && assembly.record->finished())) {
     engine_.remove_workload(assembly.id);
     return;
   }
+  if (assembly.annex) follow_annex(assembly, workload);
+  await_owner(assembly, workload, now);
   workload.name = assembly.identity->key();
-  workload.shunned_nodes = assembly.shunned_nodes;
+  workload.shunned_nodes = assembly.is_lone_annex()
+                               ? assembly.pods.begin()->second->home->shunned_nodes
+                               : assembly.shunned_nodes;
   workload.pod_priority = workload.priority;
+  hyper_nodes_.resolve(workload);
   if (!assembly.queue.empty()) assembly::enrol(assembly, book_, caps_, settings_, workload);
+  add_timing(assembly, workload);
+  if (assembly.tenant) enrol_tenant(assembly, workload);
   if (assembly.needs_queue) {
     workload.blocker = {
         Blocker::Kind::Misconfigured,

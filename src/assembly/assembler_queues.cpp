@@ -8,12 +8,14 @@ namespace {
 
 using namespace dialects;
 
-Identity identity_of(const WorkloadObject& workload) {
+Identity identity_of(const WorkloadObject& workload, const JobKinds& kinds) {
   const Metadata& metadata = workload.metadata;
   if (workload.of_group) return {metadata.space, metadata.name, Identity::Kind::PodGroup};
   const Owner owner = workload.owners.empty() ? Owner{} : workload.owners[0];
-  if (owner.kind == kJobOwner) return {metadata.space, owner.name, Identity::Kind::Job};
-  if (owner.kind == "Pod") return {metadata.space, owner.name, Identity::Kind::Pod};
+  constexpr std::array<std::string_view, 6> kRead = {
+      kJobOwner, "Pod", kPodGroupType, kCompositeType, kCoschedulingType, kVolcanoGroupType};
+  if (std::ranges::count(kRead, owner.kind) > 0 || kinds.find(owner.kind))
+    return Identity::of(metadata.space, owner.name, owner.kind);
   return {metadata.space, metadata.name, Identity::Kind::Workload};
 }
 
@@ -22,7 +24,7 @@ Identity identity_of(const WorkloadObject& workload) {
 void Assembler::set_record(WorkloadObject workload) {
   const std::string key = workload.metadata.key();
   remove_record(key);
-  Assembly& assembly = assembly_for(identity_of(workload));
+  Assembly& assembly = assembly_for(identity_of(workload, kinds_));
   assembly.record = nullptr;
   assembly.workloads.push_back(std::move(workload));
   assemblies_by_record_[key] = &assembly;
@@ -44,11 +46,15 @@ void Assembler::set_policy(const Object& object, bool exists) {
   const auto set_class = [&](const auto& known) {
     exists ? classes_.set(known) : classes_.remove(known);
     mark_queued();
+    for (auto& [identity, assembly] : assemblies_) {
+      if (assembly.casting) mark_changed(assembly);
+    }
   };
   std::visit(
       Overloaded{
           [&](const PriorityClass& known) { set_class(known); },
           [&](const RuntimeClass& known) { set_class(known); },
+          [&](const LimitRange& known) { set_class(known); },
           [&](const WorkloadPriorityClass&) { mark_queued(); },
           [&](const ResourceQuota& quota) {
             if (exists ? caps_.set(quota) : caps_.remove(metadata)) recount_caps(metadata.space);
@@ -81,10 +87,11 @@ void Assembler::mark_queued() {
 }
 
 void Assembler::follow_queues() {
-  if (std::optional<QueueForest> forest = book_.settle()) engine_.set_queues(std::move(*forest));
+  forest_changed_ |= book_.settle();
   for (const std::string& key : book_.take_rerouted()) {
     const size_t slash = key.find('/');
-    if (key.substr(slash + 1) == kDefaultQueue) mark_namespace(key.substr(0, slash));
+    if (key.substr(slash + 1) == kDefaultQueue || key.substr(slash + 1) == kElasticQueue)
+      mark_namespace(key.substr(0, slash));
     if (!queued_.contains(key)) continue;
     for (const WorkloadId id : queued_[key]) mark_changed(*assemblies_by_id_.at(id));
   }
@@ -92,7 +99,8 @@ void Assembler::follow_queues() {
 
 void Assembler::file_under_queue(Assembly& assembly) {
   const std::string before = assembly.queue;
-  find_queue(assembly, book_, settings_.scheduler_name);
+  find_queue(assembly, book_, settings_);
+  find_tenant(assembly);
   if (assembly.queue == before) return;
   const std::string prefix = assembly.identity->space + '/';
   if (!before.empty()) {
@@ -103,16 +111,21 @@ void Assembler::file_under_queue(Assembly& assembly) {
 }
 
 void Assembler::cast_mould(Assembly& assembly) {
-  const auto id = static_cast<PodId>(assembly.id);
-  if (assembly.mould) storage_.remove_user(id, assembly.mould->pod);
+  if (assembly.mould) forget_user(*assembly.mould);
   if (!assembly.job || assembly.queue.empty() || assembly.job->ended())
     return assembly.mould.reset();
   if (!assembly.mould) assembly.mould = std::make_unique<PodRecord>();
-  Pod& pod = assembly.mould->pod = assembly.job->new_pod();
-  classes_.admit(pod.spec);
+  shape_mould(*assembly.mould, assembly.job->new_pod(), assembly, assembly.job->parallelism);
+}
+
+void Assembler::shape_mould(PodRecord& mould, Pod pod, const Assembly& owner, int pods) {
+  classes_.admit(pod.spec, pod.metadata.space);
   pod.spec.shape = shapes_.intern(*pod.spec.shape);
-  storage_.add_user(id, pod);
-  derive(*assembly.mould);
+  mould.pod = std::move(pod);
+  mould.moulded_for = owner.id;
+  mould.moulded_pods = pods;
+  storage_.add_user(mould.user(), mould.pod);
+  derive(mould);
 }
 
 }  // namespace muster::assembly

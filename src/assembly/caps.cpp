@@ -42,6 +42,17 @@ std::vector<CapUse> Caps::uses(const std::string& space, const dialects::PodTemp
   return uses;
 }
 
+bool Caps::have_room(const std::string& space, const dialects::PodTemplate& pod) const {
+  if (!caps_.contains(space)) return true;
+  for (const auto& [name, cap] : caps_.at(space)) {
+    const Resources use = cap.quota.use_by(pod);
+    for (const auto& [resource, left] : cap.headroom) {
+      if (use[resource] > std::max<Amount>(0, left)) return false;
+    }
+  }
+  return true;
+}
+
 void Caps::tell(engine::Engine& engine) {
   for (const auto& [space, name] : std::exchange(changed_, {})) {
     const bool exists = caps_.contains(space) && caps_[space].contains(name);

@@ -22,6 +22,7 @@ class Caps {
   // A sign of 1 counts the pod and -1 stops counting it.
   void count(const dialects::Pod& pod, int sign);
   std::vector<CapUse> uses(const std::string& space, const dialects::PodTemplate& pods) const;
+  bool have_room(const std::string& space, const dialects::PodTemplate& pod) const;
 
   void tell(engine::Engine& engine);
 

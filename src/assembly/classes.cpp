@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "dialects/pod_requests.h"
+
 namespace muster::assembly {
 
 using dialects::PodTemplate;
@@ -29,7 +31,17 @@ void Classes::remove(const dialects::RuntimeClass& runtime_class) {
   runtimes_.erase(runtime_class.metadata.name);
 }
 
-void Classes::admit(PodTemplate& pod) const {
+void Classes::set(const dialects::LimitRange& range) {
+  ranges_[range.metadata.space][range.metadata.name] = range;
+}
+
+void Classes::remove(const dialects::LimitRange& range) {
+  ranges_[range.metadata.space].erase(range.metadata.name);
+  if (ranges_[range.metadata.space].empty()) ranges_.erase(range.metadata.space);
+}
+
+void Classes::admit(PodTemplate& pod, const std::string& space) const {
+  add_defaults(pod, space);
   if (!pod.priority) add_priority(pod);
   add_runtime(pod);
   // Their volumes are made wherever the pod goes.
@@ -48,6 +60,24 @@ void Classes::add_priority(PodTemplate& pod) const {
   } else if (pod.problem.empty()) {
     pod.problem = fmt::format("the PriorityClass {} does not exist", pod.priority_class);
   }
+}
+
+// Kubernetes does not say which of several ranges counts, so it is the largest.
+void Classes::add_defaults(PodTemplate& pod, const std::string& space) const {
+  const auto ranges = ranges_.find(space);
+  if (ranges == ranges_.end() || !pod.source || !pod.problem.empty()) return;
+  Resources requests;
+  Resources limits;
+  for (const auto& [name, range] : ranges->second) {
+    requests.raise_to(range.requests);
+    limits.raise_to(range.limits);
+  }
+  objects::JsonParser parser;
+  const objects::Value spec = parser.parse(*pod.source)["spec"];
+  PodShape shape = *pod.shape;
+  shape.requests = dialects::effective_requests(spec, {}, requests);
+  pod.shape = std::make_shared<PodShape>(std::move(shape));
+  pod.limits = dialects::effective_limits(spec, limits);
 }
 
 // Most classes only name a runtime, so one that the input lacks is taken to add nothing.

@@ -19,14 +19,20 @@ class Classes {
   void remove(const dialects::PriorityClass& priority_class);
   void remove(const dialects::RuntimeClass& runtime_class);
 
-  void admit(dialects::PodTemplate& pod) const;
+  void set(const dialects::LimitRange& range);
+  void remove(const dialects::LimitRange& range);
+
+  void admit(dialects::PodTemplate& pod, const std::string& space) const;
 
  private:
   void add_priority(dialects::PodTemplate& pod) const;
   void add_runtime(dialects::PodTemplate& pod) const;
+  void add_defaults(dialects::PodTemplate& pod, const std::string& space) const;
 
   std::map<std::string, dialects::PriorityClass> priorities_;
   std::map<std::string, dialects::RuntimeClass> runtimes_;
+  std::map<std::string, std::map<std::string, dialects::LimitRange>>
+      ranges_;  // by namespace and name
 };
 
 }  // namespace muster::assembly

@@ -18,28 +18,29 @@ bool is_record_of(const WorkloadObject& workload, const Assembly& assembly) {
     const std::string& uid = workload.owners[0].uid;
     return uid == owner.uid || uid.empty();
   };
-  switch (assembly.identity->kind) {
-    case Identity::Kind::Job:
-      return assembly.job && owned_by(assembly.job->metadata);
-    case Identity::Kind::Pod:
-      return !assembly.pods.empty() && owned_by(assembly.first_pod().metadata);
-    case Identity::Kind::PodGroup:
-      return !assembly.pods.empty() && !(workload.finished() && assembly.has_live_pods());
-    case Identity::Kind::Workload:
-      return true;
+  if (is_foreign(assembly)) return true;
+  if (assembly.is_part) return false;
+  if (assembly.is_group()) {
+    return !assembly.pods.empty() && !(workload.finished() && assembly.has_live_pods()) &&
+           (workload.of_group || owned_by(*assembly.object()));
   }
-  return false;
+  const bool has_object =
+      assembly.submission() ||
+      (assembly.identity->kind == Identity::Kind::Pod && !assembly.pods.empty());
+  return has_object && owned_by(*assembly.object());
 }
 
-Steering steering_of(const Assembly& assembly, const std::string& scheduler_name) {
+Steering steering_of(const Assembly& assembly, const Settings& settings) {
   if (const dialects::Job* job = assembly.job.get()) {
-    if (job->pods.scheduler == scheduler_name) return Steering::Bound;
+    if (settings.answers_to(job->pods.scheduler)) return Steering::Bound;
     return job->suspended || job->pods.awaits_release ? Steering::HandedOver : Steering::None;
   }
-  Steering steering = Steering::None;
+  // A framework's pods may get their scheduler only when they are created.
+  Steering steering =
+      assembly.framework && !assembly.has_live_pods() ? Steering::Bound : Steering::None;
   for (const auto& [id, record] : assembly.pods) {
-    if (!record->steered) continue;
-    if (record->pod.spec.scheduler != scheduler_name) return Steering::HandedOver;
+    if (!record->steered || (assembly.framework && !record->pod.live())) continue;
+    if (!settings.answers_to(record->pod.spec.scheduler)) return Steering::HandedOver;
     steering = Steering::Bound;
   }
   return steering;
@@ -88,42 +89,65 @@ void follow_record(const WorkloadObject& record, const Settings& settings, Workl
   if (only.pods < std::ssize(workload.root.members)) workload.root.members.resize(only.pods);
 }
 
+// What is wrong with its queue says more than that it lacks pods.
+void block_first(Workload& workload, Blocker cause) {
+  if (workload.blocker && !workload.blocker->is_final()) workload.blocker.reset();
+  block(workload, std::move(cause));
+}
+
+// What runs already is not, and neither is a part of something larger. Where there is no gang, each
+// pod is taken by itself.
+bool may_be_taken(const Assembly& assembly, const Settings& settings) {
+  const dialects::Framework* framework = assembly.framework.get();
+  if (assembly.job &&
+      (assembly.job->managed() || !settings.answers_to(assembly.job->pods.scheduler)))
+    return false;
+  if (framework && framework->gang == dialects::Gang::None) return false;
+  return names_scheduler(assembly, settings) &&
+         std::ranges::none_of(assembly.pods,
+                              [](const auto& entry) { return entry.second->pod.bound(); });
+}
+
 }  // namespace
 
-void find_queue(Assembly& assembly, const QueueBook& book, const std::string& scheduler_name) {
+void find_queue(Assembly& assembly, const QueueBook& book, const Settings& settings) {
   const auto record = std::ranges::find_if(assembly.workloads, [&](const WorkloadObject& workload) {
     return is_record_of(workload, assembly);
   });
   assembly.record = record == assembly.workloads.end() ? nullptr : &*record;
   const dialects::Queueing* queueing = assembly.queueing();
   assembly.queue = queueing ? queueing->queue : "";
+  if (assembly.is_part) assembly.queue.clear();
   if (assembly.queue.empty() && assembly.record) assembly.queue = assembly.record->terms.queue;
   assembly.needs_queue = false;
-  if (!assembly.queue.empty() || !queueing) return;
+  if (!assembly.queue.empty() || !queueing || assembly.is_part) return;
 
-  // What runs already is not taken, and neither is a part of something larger.
   const dialects::Unlabelled rule = book.unlabelled(assembly.identity->space);
-  const dialects::Job* job = assembly.job.get();
-  if (rule == dialects::Unlabelled::Free ||
-      (job && (job->managed || job->pods.scheduler != scheduler_name)) ||
-      std::ranges::any_of(assembly.pods,
-                          [](const auto& entry) { return entry.second->pod.bound(); })) {
+  const bool is_elastic = book.has_elastic_quota(assembly.identity->space);
+  if ((rule == dialects::Unlabelled::Free && !is_elastic) || !may_be_taken(assembly, settings))
     return;
-  }
-  assembly.needs_queue = rule == dialects::Unlabelled::QueueRequired;
-  if (!assembly.needs_queue) assembly.queue = dialects::kDefaultQueue;
+  const bool has_default = rule == dialects::Unlabelled::DefaultQueue;
+  // An application has no object that could own a Workload.
+  assembly.needs_queue = assembly.is_application() || (!has_default && !is_elastic);
+  if (!assembly.needs_queue) assembly.queue = has_default ? dialects::kDefaultQueue : kElasticQueue;
 }
 
 void enrol(const Assembly& assembly, const QueueBook& book, const Caps& caps,
            const Settings& settings, Workload& workload) {
   const std::string& space = assembly.identity->space;
   const Route route = book.route(space, assembly.queue);
-  Enrolment& enrolment =
-      workload.enrolment.emplace(Enrolment{route.cluster_queue, space + '/' + assembly.queue,
-                                           steering_of(assembly, settings.scheduler_name)});
+  Enrolment& enrolment = workload.enrolment.emplace(Enrolment{
+      route.cluster_queue, space + '/' + assembly.queue, steering_of(assembly, settings)});
   if (assembly.mould) {
     enrolment.fewest = assembly.job->min_parallelism;
     enrolment.caps = caps.uses(space, assembly.mould->pod.spec);
+  } else if (assembly.framework && assembly.casting) {
+    for (const auto& [name, section] : assembly.casting->sections) {
+      for (CapUse& use : caps.uses(space, section.mould.pod.spec)) {
+        use.pod_set = name;
+        enrolment.caps.push_back(std::move(use));
+      }
+    }
   }
   if (assembly.record) follow_record(*assembly.record, settings, workload);
 
@@ -138,11 +162,28 @@ void enrol(const Assembly& assembly, const QueueBook& book, const Caps& caps,
     blocker = {Blocker::Kind::Misconfigured,
                fmt::format("its WorkloadPriorityClass {} does not exist", queueing.priority_class)};
   }
-  if (blocker && !enrolment.admission) {
-    if (workload.blocker && workload.blocker->kind != Blocker::Kind::Invalid)
-      workload.blocker.reset();
-    block(workload, std::move(*blocker));
+  if (blocker && !enrolment.admission) block_first(workload, std::move(*blocker));
+}
+
+void enrol_tenant(const Assembly& assembly, Workload& workload) {
+  const Tenant& tenant = *assembly.tenant;
+  if (tenant.blocker) block_first(workload, *tenant.blocker);
+  workload.preempts &= tenant.preempts;
+  if (!tenant.has_priority) workload.priority = 0;
+  if (tenant.waiting_time && !workload.spare)
+    workload.timing.due = workload.created + *tenant.waiting_time;
+  for (const auto& [id, record] : assembly.pods) {
+    const dialects::Tenancy* own = record->pod.spec.tenancy.get();
+    if (!own) continue;
+    workload.evictable &= own->evictable;
+    workload.timing.protection = std::max(workload.timing.protection, own->protection);
   }
+  if (tenant.queue.empty()) return;
+  workload.enrolment = {
+      .queue = tenant.queue, .tabs = tenant.tabs, .keeps_no_record = true, .cleared = true};
+  // A gang that waits holds nothing, so only what is added to gangs needs an order of shares.
+  if (tenant.system == dialects::Tenancy::System::Volcano && !workload.enrolment->tabs.all.empty())
+    workload.enrolment->tabs.all[0].orders = assembly.annex != nullptr;
 }
 
 }  // namespace muster::assembly

@@ -7,10 +7,12 @@
 namespace muster::assembly {
 
 // Settles which LocalQueue the assembly is in, if any, and which Workload is its record.
-void find_queue(Assembly& assembly, const QueueBook& book, const std::string& scheduler_name);
+void find_queue(Assembly& assembly, const QueueBook& book, const Settings& settings);
 
 // Adds to a queued workload what its queue and its record say.
 void enrol(const Assembly& assembly, const QueueBook& book, const Caps& caps,
            const Settings& settings, Workload& workload);
+
+void enrol_tenant(const Assembly& assembly, Workload& workload);
 
 }  // namespace muster::assembly

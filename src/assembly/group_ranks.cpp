@@ -8,8 +8,6 @@
 namespace muster::assembly {
 namespace {
 
-using Records = std::vector<PodRecord*>;
-
 bool succeeded(const PodRecord* record) { return record->pod.phase == dialects::Phase::Succeeded; }
 
 bool labels_are_ranks(std::span<PodRecord* const> live, int total) {
@@ -20,21 +18,19 @@ bool labels_are_ranks(std::span<PodRecord* const> live, int total) {
   });
 }
 
-// Each role together, and "worker-2" before "worker-10".
+// Each role together.
 void sort_naturally(Records& records) {
-  std::ranges::sort(records, [](const PodRecord* left, const PodRecord* right) {
-    return strverscmp(left->pod.metadata.name.c_str(), right->pod.metadata.name.c_str()) < 0;
-  });
-  std::map<Role, size_t> order;
+  sort_by_name(records);
+  std::map<Likeness, size_t> order;
   for (const PodRecord* record : records) order.try_emplace(role_of(*record), order.size());
   std::ranges::stable_sort(records, {}, [&](const PodRecord* record) {
     return std::pair(order.at(role_of(*record)), record->pod.membership.rank);
   });
 }
 
-class Seating {
+class RankSeating {
  public:
-  explicit Seating(int total) : seats_(total) {}
+  explicit RankSeating(int total) : seats_(total) {}
 
   // Returns those that have no rank to keep.
   Records keep_ranks(std::span<PodRecord* const> records, bool by_label) {
@@ -96,6 +92,12 @@ class Seating {
 
 }  // namespace
 
+void sort_by_name(Records& records) {
+  std::ranges::sort(records, [](const PodRecord* left, const PodRecord* right) {
+    return strverscmp(left->pod.metadata.name.c_str(), right->pod.metadata.name.c_str()) < 0;
+  });
+}
+
 Records assign_ranks(std::span<PodRecord* const> live, std::span<PodRecord* const> gone,
                      int total) {
   const bool by_label = labels_are_ranks(live, total);
@@ -105,16 +107,16 @@ Records assign_ranks(std::span<PodRecord* const> live, std::span<PodRecord* cons
     return std::pair(succeeded(record), record->id);
   });
 
-  Seating seating(total);
+  RankSeating seating(total);
   Records newcomers = seating.keep_ranks(live, by_label);
   Records unranked_former = seating.keep_ranks(former, by_label);
   sort_naturally(newcomers);
   seating.replace_lost(newcomers, [](const PodRecord& record) { return record.pod.metadata.name; });
   seating.replace_lost(newcomers, role_of);
-  for (const auto is_open : {Seating::is_empty, Seating::is_lost, Seating::is_gone}) {
+  for (const auto is_open : {RankSeating::is_empty, RankSeating::is_lost, RankSeating::is_gone}) {
     seating.fill(newcomers, is_open);
   }
-  seating.fill(unranked_former, Seating::is_empty);
+  seating.fill(unranked_former, RankSeating::is_empty);
   return seating.take();
 }
 

@@ -13,7 +13,10 @@ inline auto role_of(const PodRecord& record) {
   return std::tie(record.pod.spec.network, record.pod.spec.shape->requests);
 }
 
-using Role = decltype(role_of(std::declval<PodRecord>()));
+using Likeness = decltype(role_of(std::declval<PodRecord>()));
+
+// With "worker-2" before "worker-10".
+void sort_by_name(Records& records);
 
 // Gives each of `total` ranks to a pod that is alive, or else to one that has ended or gone; a rank
 // that no pod is known for stays null. There must be no more than `total` live pods.

@@ -3,19 +3,13 @@
 #include <fmt/format.h>
 
 #include "assembly/group_ranks.h"
+#include "assembly/pod_sets.h"
 #include "assembly/workloads.h"
 
 namespace muster::assembly {
 namespace {
 
-using Records = std::vector<PodRecord*>;
 using dialects::Phase;
-
-struct PodSet {
-  Group group;
-  std::string together_with;
-  int size = 0;  // with the members that have finished
-};
 
 Records gone_pods(Assembly& assembly) {
   Records gone;
@@ -81,68 +75,6 @@ void add_unknown_members(const Records& seats, PodSet& like) {
   std::ranges::sort(members, {}, &Member::rank);
 }
 
-// An admission goes by this name, so it must outlast the pod that gave it.
-std::string lasting_name(const dialects::Pod& pod, size_t index) {
-  return pod.membership.role.empty() ? fmt::format("set-{}", index) : pod.membership.role;
-}
-
-std::vector<PodSet> split_by_role(const Records& seats, bool queued, Workload& workload) {
-  std::vector<PodSet> sets;
-  std::map<Role, size_t> by_role;
-  for (const PodRecord* record : seats) {
-    if (!record) continue;
-    const auto [entry, added] = by_role.try_emplace(role_of(*record), sets.size());
-    if (added) {
-      const dialects::NetworkRequest& network = record->pod.spec.network;
-      const std::string name =
-          queued ? lasting_name(record->pod, sets.size()) : record->pod.metadata.name;
-      sets.push_back({{name, network.wish}, network.together_with});
-    }
-    PodSet& set = sets[entry->second];
-    const int position = set.size++;
-    if (record->pod.live()) {
-      add_member(workload, set.group, *record, position);
-    } else if (record->pod.phase != Phase::Succeeded) {
-      set.group.members.push_back({PodId::None, *record->rank, position, record->profile});
-    }
-  }
-  return sets;
-}
-
-// The strictest wish of the pod sets holds for them together.
-void join(Group& parent, Group child, Workload& workload) {
-  using Kind = TopologyWish::Kind;
-  const TopologyWish& wish = child.wish;
-  if (wish.kind == Kind::Required && parent.wish.kind == Kind::Required &&
-      wish.level != parent.wish.level) {
-    block(workload, {.message = fmt::format("the pod set group {} requires both {} and {}",
-                                            parent.name, parent.wish.level, wish.level)});
-  }
-  if (!wish.level.empty() && parent.wish.kind != Kind::Required)
-    parent.wish = {wish.kind, wish.level};
-  parent.children.push_back(std::move(child));
-}
-
-Group arrange(std::vector<PodSet> sets, Workload& workload) {
-  if (sets.size() == 1) {
-    sets[0].group.name = kOnlyPodSet;
-    return std::move(sets[0].group);
-  }
-  Group root;
-  std::map<std::string, size_t> parents;
-  for (auto& [group, together_with, size] : sets) {
-    if (together_with.empty()) {
-      root.children.push_back(std::move(group));
-      continue;
-    }
-    const auto [parent, added] = parents.try_emplace(together_with, root.children.size());
-    if (added) root.children.push_back({.name = together_with});
-    join(root.children[parent->second], std::move(group), workload);
-  }
-  if (root.children.size() > 1) return root;
-  return std::move(root.children[0]);
-}
-
 }  // namespace
 
 Workload group_workload(Assembly& assembly) {
@@ -174,6 +106,7 @@ Workload group_workload(Assembly& assembly) {
   for (const PodSet& set : sets) {
     if (present == total) check_slices(workload, set.group.wish, set.size);
   }
+  if (sets.size() == 1) sets[0].group.name = kOnlyPodSet;
   workload.root = arrange(std::move(sets), workload);
   std::erase_if(assembly.departed, [](const PodRecord& record) { return !record.rank; });
   return workload;

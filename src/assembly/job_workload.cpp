@@ -8,7 +8,6 @@ namespace muster::assembly {
 namespace {
 
 using dialects::Job;
-using Kind = Blocker::Kind;
 
 // A Job's pods, sorted into those that are alive and those that have done their part.
 struct Roster {
@@ -19,6 +18,7 @@ struct Roster {
 
 // A Job that was made again under its name does not inherit the pods of the one before.
 bool owns(const Job& job, const dialects::Pod& pod) {
+  if (!pod.owner) return false;
   return pod.owner->uid == job.metadata.uid || pod.owner->uid.empty() || job.metadata.uid.empty();
 }
 
@@ -68,7 +68,8 @@ void seat_gang(Assembly& assembly, const Roster& roster, Workload& workload) {
   }
   Group& pod_set = workload.root;
   for (const auto& [rank, record] : roster.live) add_member(workload, pod_set, *record, rank);
-  const int64_t wanted = job.pods_when_running(roster.done);
+  int64_t wanted = job.pods_when_running(roster.done);
+  if (assembly.casting) wanted = std::min<int64_t>(wanted, assembly.casting->job_pods);
   for (int64_t index = 0; std::ssize(pod_set.members) < wanted; ++index) {
     index = roster.ended_indexes.next_absent(index);
     const auto rank = static_cast<int>(index);
@@ -94,22 +95,16 @@ void seat_loosely(const Roster& roster, Workload& workload) {
     pod_set.wish.kind = TopologyWish::Kind::Unconstrained;
   }
   if (!pod_set.wish.slices.empty()) {
-    block(workload, {Kind::Invalid,
+    block(workload, {Blocker::Kind::Invalid,
                      "slices need a gang: an Indexed Job whose completions equal its parallelism"});
   }
-}
-
-Blocker suspension(const Job& job) {
-  if (job.released)
-    return {Kind::Held, "was evicted whole, and is queued again once its pods are gone"};
-  return {Kind::Held, "is suspended"};
 }
 
 // The Job may only be on its way, and then it is better that its pods do not start one by one.
 Workload ownerless(Assembly& assembly) {
   take_roster(assembly, Job{});
   if (assembly.waiting_pods == 0) return {};
-  return {.blocker = Blocker{Kind::Incomplete, "waits for its Job, which does not exist"}};
+  return {.blocker = Blocker{Blocker::Kind::Incomplete, "waits for its Job, which does not exist"}};
 }
 
 }  // namespace
@@ -126,14 +121,15 @@ Workload job_workload(Assembly& assembly) {
                     .root = {.name = std::string(kOnlyPodSet), .wish = spec.network.wish},
                     .preempts = spec.preempts};
   if (!job.problem.empty()) {
-    workload.blocker = {Kind::Invalid, job.problem};
+    workload.blocker = {Blocker::Kind::Invalid, job.problem};
     return workload;
   }
-  if (!spec.problem.empty() && spec.node.empty()) block(workload, {Kind::Invalid, spec.problem});
+  if (!spec.problem.empty() && spec.node.empty())
+    block(workload, {Blocker::Kind::Invalid, spec.problem});
 
   if (job.suspended && !assembly.mould) {
     block(workload, suspension(job));
-  } else if (job.is_gang() || assembly.mould) {
+  } else if (job.is_gang() || assembly.mould || (assembly.casting && assembly.casting->has_gang)) {
     seat_gang(assembly, roster, workload);
   } else {
     seat_loosely(roster, workload);

@@ -28,30 +28,36 @@ bool store(std::map<std::string, Type>& objects, const Type& object) {
 
 void QueueBook::set(const Object& object) {
   const std::string& name = metadata_of(object).name;
-  unsettled_ |=
-      std::visit(Overloaded{
-                     [&](const ClusterQueue& queue) { return store(cluster_queues, queue); },
-                     [&](const Cohort& cohort) { return store(cohorts, cohort); },
-                     [&](const LocalQueue& queue) { return store(local_queues, queue); },
-                     [&](const FlavorObject& flavor) {
-                       flavors[name] = flavor;
-                       return true;
-                     },
-                     [&](const AdmissionCheck& check) {
-                       checks_[name] = check.active;
-                       return true;
-                     },
-                     [&](const TopologyObject&) { return topologies_.insert(name).second; },
-                     [&](const Namespace& space) {
-                       return std::exchange(namespaces_[name], space.labels) != space.labels;
-                     },
-                     [&](const WorkloadPriorityClass& priority) {
-                       priorities[name] = priority;
-                       return false;
-                     },
-                     [](const auto& /*other*/) { return false; },
-                 },
-                 object);
+  unsettled_ |= std::visit(
+      Overloaded{
+          [&](const ClusterQueue& queue) { return store(cluster_queues, queue); },
+          [&](const Cohort& cohort) { return store(cohorts, cohort); },
+          [&](const LocalQueue& queue) { return store(local_queues, queue); },
+          [&](const FlavorObject& flavor) {
+            flavors[name] = flavor;
+            return true;
+          },
+          [&](const AdmissionCheck& check) {
+            checks[name] = check;
+            return true;
+          },
+          [&](const ElasticQuota& quota) {
+            const ElasticQuota known = std::exchange(elastic_quotas_[quota.metadata.key()], quota);
+            return known.metadata.uid != quota.metadata.uid || known.metadata.name.empty() ||
+                   known.min != quota.min || known.max != quota.max ||
+                   known.problem != quota.problem;
+          },
+          [&](const TopologyObject&) { return topologies_.insert(name).second; },
+          [&](const Namespace& space) {
+            return std::exchange(namespaces_[name], space.labels) != space.labels;
+          },
+          [&](const WorkloadPriorityClass& priority) {
+            priorities[name] = priority;
+            return false;
+          },
+          [](const auto& /*other*/) { return false; },
+      },
+      object);
 }
 
 void QueueBook::remove(const Object& object) {
@@ -62,7 +68,8 @@ void QueueBook::remove(const Object& object) {
                      [&](const Cohort&) { return cohorts.erase(key); },
                      [&](const LocalQueue&) { return local_queues.erase(key); },
                      [&](const FlavorObject&) { return flavors.erase(key); },
-                     [&](const AdmissionCheck&) { return checks_.erase(key); },
+                     [&](const AdmissionCheck&) { return checks.erase(key); },
+                     [&](const ElasticQuota&) { return elastic_quotas_.erase(key); },
                      [&](const TopologyObject&) { return topologies_.erase(key); },
                      [&](const Namespace&) { return namespaces_.erase(key); },
                      [&](const WorkloadPriorityClass&) { return priorities.erase(key); },
@@ -72,14 +79,14 @@ void QueueBook::remove(const Object& object) {
   unsettled_ |= removed > 0;
 }
 
-std::optional<QueueForest> QueueBook::settle() {
-  if (!std::exchange(unsettled_, false)) return std::nullopt;
+bool QueueBook::settle() {
+  if (!std::exchange(unsettled_, false)) return false;
   rerouted_ = true;
   ++revision_;
+  stand_in_for_elastic_quotas();
   find_faults();
   QueueForest forest = plant();
-  if (forest == forest_) return std::nullopt;
-  return forest_ = std::move(forest);
+  return std::exchange(forest_, std::move(forest)) != forest_;
 }
 
 std::vector<std::string> QueueBook::take_rerouted() {
@@ -145,12 +152,12 @@ std::optional<Fault> QueueBook::find_missing(const ClusterQueue::Spec& spec) con
     }
   }
   for (const CheckRule& rule : spec.checks) {
-    const auto check = checks_.find(rule.check);
-    if (check == checks_.end()) {
+    const auto check = checks.find(rule.check);
+    if (check == checks.end()) {
       return Fault{"AdmissionCheckNotFound",
                    fmt::format("the admission check {} does not exist", rule.check)};
     }
-    if (!check->second) {
+    if (!check->second.active) {
       return Fault{"AdmissionCheckInactive",
                    fmt::format("the admission check {} is not active", rule.check)};
     }
@@ -161,6 +168,13 @@ std::optional<Fault> QueueBook::find_missing(const ClusterQueue::Spec& spec) con
 const Fault* QueueBook::fault_of(const std::string& queue) const {
   const auto fault = faults_.find(queue);
   return fault == faults_.end() ? nullptr : &fault->second;
+}
+
+const std::string* QueueBook::provisioning_of(const std::string& check) const {
+  const auto known = checks.find(check);
+  const bool is_ours =
+      settings_.autoscaling.is_on && known != checks.end() && known->second.provisioning;
+  return is_ours ? &*known->second.provisioning : nullptr;
 }
 
 Labels QueueBook::labels_of(const std::string& space) const {

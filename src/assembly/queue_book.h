@@ -12,6 +12,9 @@
 
 namespace muster::assembly {
 
+// The LocalQueue, and the flavor, that stand for a namespace's ElasticQuota.
+inline constexpr std::string_view kElasticQueue = "elastic-quota";
+
 // Why a queue admits nothing, as its condition says it.
 struct Fault {
   std::string reason;
@@ -40,8 +43,9 @@ class QueueBook {
   void set(const dialects::Object& object);
   void remove(const dialects::Object& object);
 
-  // After any change: works out the faults, and returns the forest if it is not what it was.
-  std::optional<QueueForest> settle();
+  // After any change: works out the faults, and returns whether the forest has changed.
+  bool settle();
+  const QueueForest& forest() const { return forest_; }
   // The LocalQueues, by key, whose route is not what it was at the last call.
   std::vector<std::string> take_rerouted();
   // Goes up whenever a queue's status may have changed.
@@ -49,8 +53,12 @@ class QueueBook {
 
   Route route(const std::string& space, const std::string& local_queue) const;
   dialects::Unlabelled unlabelled(const std::string& space) const;
-  // Null when there is none.
+  bool has_elastic_quota(const std::string& space) const { return elastic_quota(space) != nullptr; }
+  // These are null when there is none. Of several ElasticQuotas, the first by name counts.
+  const dialects::ElasticQuota* elastic_quota(const std::string& space) const;
   const Fault* fault_of(const std::string& queue) const;
+  // The name of the check's ProvisioningRequestConfig, if Muster is its controller.
+  const std::string* provisioning_of(const std::string& check) const;
   static std::string cohort_name(const std::string& name) { return "cohort " + name; }
 
   std::map<std::string, dialects::ClusterQueue> cluster_queues;
@@ -58,6 +66,7 @@ class QueueBook {
   std::map<std::string, dialects::LocalQueue> local_queues;
   std::map<std::string, dialects::FlavorObject> flavors;
   std::map<std::string, dialects::WorkloadPriorityClass> priorities;
+  std::map<std::string, dialects::AdmissionCheck> checks;
 
  private:
   Labels labels_of(const std::string& space) const;
@@ -66,11 +75,12 @@ class QueueBook {
   std::optional<Fault> find_fault(const dialects::ClusterQueue& queue) const;
   std::optional<Fault> find_missing(const dialects::ClusterQueue::Spec& spec) const;
   void find_faults();
+  void stand_in_for_elastic_quotas();
   QueueForest plant() const;
 
   const Settings& settings_;
-  std::map<std::string, bool> checks_;  // whether each is active
   std::set<std::string> topologies_;
+  std::map<std::string, dialects::ElasticQuota> elastic_quotas_;
   std::map<std::string, Labels> namespaces_;
 
   std::map<std::string, Fault> faults_;  // by the name in the forest

@@ -43,7 +43,8 @@ Queue leaf_for(const dialects::ClusterQueue& queue) {
           .strict = spec.strict,
           .by_past_usage = spec.by_past_usage,
           .preemption = spec.preemption,
-          .fungibility = spec.fungibility};
+          .fungibility = spec.fungibility,
+          .ignores_uncovered = spec.is_elastic_quota};
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <memory>
 #include <optional>
@@ -9,14 +8,44 @@
 #include <string_view>
 #include <vector>
 
+#include "assembly/tenants/tenant.h"
+#include "dialects/frameworks/framework.h"
+#include "dialects/history.h"
 #include "dialects/job.h"
 #include "dialects/kueue_workload.h"
 #include "dialects/pod.h"
+#include "dialects/pod_group.h"
+#include "dialects/volcano/job.h"
 #include "model/workload.h"
 
 namespace muster::assembly {
 
 struct Assembly;
+struct DeviceTies;
+struct Inquiry;
+
+// What users call a workload.
+struct Identity {
+  enum class Kind { Pod, Job, PodGroup, Workload, Other };
+
+  std::string space;
+  std::string name;
+  Kind kind = Kind::Pod;
+  std::string type = {};  // of a framework or a group's object, as an Owner names it
+
+  static Identity of(const std::string& space, const std::string& name, std::string_view type);
+
+  std::string key() const { return space + '/' + name; }
+  auto operator<=>(const Identity&) const = default;
+};
+
+// The objects that were looked up to find out what something is a part of.
+struct Lineage {
+  std::vector<Identity> leads = {};
+  bool lacks_owner = false;  // one that would make it a part of a gang
+
+  bool operator==(const Lineage&) const = default;
+};
 
 // A pod of any scheduler, and what follows from the objects around it.
 struct PodRecord {
@@ -24,28 +53,80 @@ struct PodRecord {
   PodId id = PodId::None;
   ProfileRef profile = {};
   std::optional<Blocker> hindrance = {};  // what keeps this very pod from any node
-  Assembly* assembly = nullptr;  // null for another scheduler's, unless of a Job or a queue
-  bool steered = false;          // it is Muster that gives it its node
-  std::optional<int> rank = {};
-  bool retired = false;  // it belongs to an earlier run of its group
 
+  // Both are null for another scheduler's, unless it has an owner that Muster reads, or a queue.
+  Assembly* home = nullptr;      // its topmost owner
+  Assembly* assembly = nullptr;  // that, or an annex of it
+  Lineage lineage = {};
+  bool steered = false;  // it is Muster that gives it its node
+  std::optional<int> rank = {};
+  int first_rank = 0;    // of its role or its group, from which `rank` counts
+  bool retired = false;  // it belongs to an earlier run of its group
+  std::shared_ptr<const DeviceTies> ties = {};
+  std::shared_ptr<const Inquiry> inquiry = {};
+  // Of a mould, which has no id: whose it is, and how many pods will be made from it.
+  WorkloadId moulded_for = WorkloadId::None;
+  int moulded_pods = 0;
+
+  PodId user() const { return id == PodId::None ? static_cast<PodId>(moulded_for) : id; }
   bool waiting() const { return steered && pod.live() && !pod.bound(); }
+  bool running() const { return pod.live() && pod.bound(); }
 };
 
-// What users call a workload.
-struct Identity {
-  enum class Kind { Pod, Job, PodGroup, Workload };
+using Records = std::vector<PodRecord*>;
 
-  std::string space;
-  std::string name;
-  Kind kind = Kind::Pod;
+// How far one run of a workload has come.
+struct Course {
+  std::string uid = {};
+  Time created = {};
+  std::optional<dialects::Fate> fate = {};
+  bool has_started = false;  // after which it depends on nothing, even if it is evicted
+  Time since = kNever;       // its last start
+};
 
-  std::string key() const { return space + '/' + name; }
-  std::string_view kind_name() const {
-    constexpr std::array kNames = {"Pod", "Job", "PodGroup", "Workload"};
-    return kNames.at(static_cast<size_t>(kind));
-  }
-  auto operator<=>(const Identity&) const = default;
+// Makes a workload of its own out of pods that their owner does not start with its gang: one pod
+// above the minimum, one pod of a Deployment, or one replica of a LeaderWorkerSet.
+struct Annex {
+  WorkloadId parent = WorkloadId::None;
+  std::optional<Blocker> blocker = {};
+  bool spare = false;
+  bool evictable = true;
+  TopologyWish wish = {};
+  std::vector<std::string> anchors = {};
+  std::string pod_set = {};  // in its parent; or the entry of a 1.35 Workload
+  std::optional<int32_t> priority = {};
+  dialects::Queueing queueing = {};
+  dialects::TimeWishes time_wishes = {};
+  Boxed<Tenant> tenant = {};
+
+  bool operator==(const Annex&) const = default;
+};
+
+// What is remembered of one role, or of one group's pods, from one casting to the next.
+struct Section {
+  struct Run {
+    std::optional<int> tenure = {};  // the places that it started with, less those given up
+    std::optional<int> limit = {};   // of its members, once a hold has lapsed
+    int span = 0;                    // the most places that it has had
+    Time vacant_since = kNever;
+    dialects::IndexSet done = {};
+  };
+
+  Run run = {};
+  PodRecord mould = {};     // what its pods will be
+  ProfileRef vacancy = {};  // the same, corrected by the pods that have come
+};
+
+// How an owner's pods were last divided between its gang and its annexes.
+struct Casting {
+  std::string uid = {};
+  std::shared_ptr<const dialects::Framework> framework = {};  // on the terms of its group
+  Workload gang = {};
+  std::map<std::string, Section> sections = {};
+  std::vector<WorkloadId> annexes = {};
+  int job_pods = 0;  // in the gang of an elastic Job
+  bool has_gang = false;
+  bool awaits_bind = false;  // which may let annexes go
 };
 
 // The objects that make up one workload, as far as they have arrived.
@@ -53,9 +134,21 @@ struct Assembly {
   const Identity* identity = nullptr;
   WorkloadId id = WorkloadId::None;
   std::unique_ptr<dialects::Job> job = {};
+  // An annex that is a gang shares these with its parent.
+  std::shared_ptr<const dialects::Framework> framework = {};
+  std::shared_ptr<const dialects::PodGroup> group = {};
+  bool had_submission = false;
+  Lineage lineage = {};
+  bool is_part = false;  // of another workload, which has its pods
+  Time orphaned_at = kNever;
+  bool awaits_owner = false;
+
   std::map<PodId, PodRecord*> pods = {};
+  std::map<PodId, PodRecord*> extras = {};  // whose home this is, but that are in annexes
   int waiting_pods = 0;
   bool ours = false;  // a Job is kept in any case, since a webhook may hand its pods to Muster
+  std::unique_ptr<Casting> casting = {};
+  std::unique_ptr<Annex> annex = {};
 
   // A group's deleted pods that no other has replaced: nothing else says what became of them.
   std::vector<PodRecord> departed = {};
@@ -65,19 +158,36 @@ struct Assembly {
 
   std::string queue = {};    // its LocalQueue
   bool needs_queue = false;  // and it has none
+  Boxed<Tenant> tenant = {};
+  Time could_start_at = kNever;  // a part of an application, whose timeout counts from then
   std::vector<dialects::WorkloadObject> workloads = {};
   const dialects::WorkloadObject* record = nullptr;  // among those; the others are left over
   std::unique_ptr<PodRecord> mould = {};             // what a queued Job's pods will be
+  Course course = {};
 
   const dialects::Pod& first_pod() const { return pods.begin()->second->pod; }
-  bool has_live_pods() const {
-    return std::ranges::any_of(pods, [](const auto& entry) { return entry.second->pod.live(); });
+  bool has_live_pods() const;
+  bool is_lone_annex() const { return annex && identity->kind == Identity::Kind::Pod; }
+  // Whether it lasts only as long as its pods do.
+  bool is_group() const {
+    return group || identity->kind == Identity::Kind::PodGroup || is_application();
   }
-  // Null while it has neither its Job nor a pod of its own.
-  const dialects::Queueing* queueing() const {
-    if (identity->kind == Identity::Kind::Job) return job ? &job->queueing : nullptr;
-    return pods.empty() ? nullptr : &pods.rbegin()->second->pod.queueing;
+  bool is_application() const { return identity->type == dialects::kApplicationType; }
+  std::string kind_name() const;
+
+  // Each is null when there is none.
+  const dialects::Submission* submission() const;
+  const dialects::Submission* suspendable() const;
+  const dialects::volcano::Job* volcano_job() const {
+    return framework ? framework->volcano_job.get() : nullptr;
   }
+  const dialects::PodTemplate* sample() const;  // a pod, or else a template
+  const dialects::Metadata* object() const;     // its submission's, or else its first pod's
+  const dialects::Queueing* queueing() const;
+  const Admission* recorded_admission() const;
+
+  // A bare group's are those of the first pod that has any.
+  const dialects::TimeWishes& time_wishes() const;
 };
 
 }  // namespace muster::assembly

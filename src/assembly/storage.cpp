@@ -19,32 +19,63 @@ void allow_one_pod(const dialects::Claim& claim, PodShape& shape, Labels& labels
                               .pods = {.labels = {{label, Operator::In, {"used"}}}}});
 }
 
+std::string fault_of(const dialects::Claim* claim, const dialects::Pod& pod,
+                     const dialects::ClaimUse& use) {
+  if (!claim) return "does not exist";
+  if (use.ephemeral && claim->owner_uid != pod.metadata.uid) return "was not made for this pod";
+  if (!claim->problem.empty()) return "cannot be read: " + claim->problem;
+  if (claim->metadata.deleting) return "is being deleted";
+  return claim->lost ? "has lost its volume" : "";
+}
+
 }  // namespace
 
-std::vector<PodId> Storage::set(dialects::Claim claim) {
-  std::vector<PodId> users = remove(claim);
-  const std::string key = claim.metadata.key();
-  claims_by_volume_.emplace(claim.volume, key);
-  claims_.emplace(key, std::move(claim));
-  return users;
-}
-
-std::vector<PodId> Storage::set(dialects::Volume volume) {
-  const std::string name = volume.metadata.name;
-  volumes_.insert_or_assign(name, std::move(volume));
-  return users_of_volume(name);
-}
-
-std::vector<PodId> Storage::remove(const dialects::Claim& claim) {
+void Storage::set(const dialects::Claim& claim, bool exists) {
   const std::string key = claim.metadata.key();
   if (const auto known = claims_.extract(key))
     claims_by_volume_.erase({known.mapped().volume, key});
-  return users_of_claim(key);
+  unbound_.erase(key);
+  touch_claim(key);
+  if (!exists) return;
+  claims_by_volume_.emplace(claim.volume, key);
+  claims_.emplace(key, claim);
+  if (!claim.bound) unbound_.insert(key);
 }
 
-std::vector<PodId> Storage::remove(const dialects::Volume& volume) {
-  volumes_.erase(volume.metadata.name);
-  return users_of_volume(volume.metadata.name);
+void Storage::set(const dialects::Volume& volume, bool exists) {
+  const std::string& name = volume.metadata.name;
+  supply_changed_ |= supply_.set(volume, exists, news_.nodes);
+  for (auto claim = claims_by_volume_.lower_bound({name, ""});
+       claim != claims_by_volume_.end() && claim->first == name; ++claim) {
+    touch_claim(claim->second);
+  }
+}
+
+void Storage::set(const dialects::StorageRule& rule, bool exists) {
+  const std::set<std::string> limited = supply_.limited_drivers();
+  supply_.set(rule, exists);
+  if (rule.kind == dialects::StorageRule::Kind::Node) {
+    news_.nodes.insert(rule.metadata.name);
+  } else {
+    supply_changed_ = true;
+  }
+  if (limited == supply_.limited_drivers()) return;
+  news_.all_nodes = true;
+  for (const auto& [key, user] : users_by_claim_) news_.users.insert(user);
+}
+
+Storage::News Storage::take_news() {
+  if (std::exchange(supply_changed_, false)) {
+    for (const std::string& key : unbound_) touch_claim(key);
+  }
+  return std::exchange(news_, {});
+}
+
+void Storage::touch_claim(const std::string& key) {
+  for (auto user = users_by_claim_.lower_bound({key, PodId::None});
+       user != users_by_claim_.end() && user->first == key; ++user) {
+    news_.users.insert(user->second);
+  }
 }
 
 void Storage::add_user(PodId id, const dialects::Pod& pod) {
@@ -55,21 +86,22 @@ void Storage::remove_user(PodId id, const dialects::Pod& pod) {
   for (const auto& use : pod.spec.claims) users_by_claim_.erase({claim_key(pod, use), id});
 }
 
+const dialects::Claim* Storage::claim(const std::string& key) const {
+  const auto known = claims_.find(key);
+  return known == claims_.end() ? nullptr : &known->second;
+}
+
 std::optional<Blocker> Storage::constrain(const dialects::Pod& pod, PodShape& shape,
                                           Labels& labels) const {
   std::optional<Blocker> blocker;
+  std::set<const dialects::Claim*> seen;
   for (const dialects::ClaimUse& use : pod.spec.claims) {
-    std::string fault = "does not exist";
-    if (const auto found = claims_.find(claim_key(pod, use)); found != claims_.end()) {
-      const dialects::Claim& claim = found->second;
-      if (claim.single_pod) allow_one_pod(claim, shape, labels);
-      const bool foreign = use.ephemeral && claim.owner_uid != pod.metadata.uid;
-      fault = foreign ? "was not made for this pod" : fault_of(claim);
-      if (fault.empty()) {
-        std::ranges::copy(volumes_.at(claim.volume).reach,
-                          std::back_inserter(shape.node_rules.volumes));
-      }
-    }
+    const dialects::Claim* known = claim(claim_key(pod, use));
+    if (known && !seen.insert(known).second) continue;
+    if (known && known->single_pod) allow_one_pod(*known, shape, labels);
+    std::string fault = fault_of(known, pod, use);
+    if (fault.empty())
+      fault = known->bound ? reach_volume(*known, shape) : await_volume(*known, shape);
     if (fault.empty() || blocker) continue;
     blocker = {Blocker::Kind::Incomplete,
                fmt::format("needs the claim {}, which {}", pod.claim_name(use), fault)};
@@ -77,33 +109,23 @@ std::optional<Blocker> Storage::constrain(const dialects::Pod& pod, PodShape& sh
   return blocker;
 }
 
-std::string Storage::fault_of(const dialects::Claim& claim) const {
-  if (!claim.problem.empty()) return "cannot be read: " + claim.problem;
-  if (claim.metadata.deleting) return "is being deleted";
-  if (claim.lost) return "has lost its volume";
-  if (!claim.bound) return "is not bound to a volume";
-  const auto volume = volumes_.find(claim.volume);
-  if (volume == volumes_.end()) return "is bound to the missing volume " + claim.volume;
-  if (volume->second.problem.empty()) return {};
-  return "is bound to a volume that cannot be read: " + volume->second.problem;
+std::string Storage::reach_volume(const dialects::Claim& claim, PodShape& shape) const {
+  const dialects::Volume* volume = supply_.volume(claim.volume);
+  if (!volume) return "is bound to the missing volume " + claim.volume;
+  if (!volume->problem.empty())
+    return "is bound to a volume that cannot be read: " + volume->problem;
+  std::ranges::copy(volume->reach, std::back_inserter(shape.node_rules.volumes));
+  shape.requests.add(supply_.attachment(volume->driver));
+  return {};
 }
 
-std::vector<PodId> Storage::users_of_claim(const std::string& key) const {
-  std::vector<PodId> users;
-  for (auto user = users_by_claim_.lower_bound({key, PodId::None});
-       user != users_by_claim_.end() && user->first == key; ++user) {
-    users.push_back(user->second);
-  }
-  return users;
-}
-
-std::vector<PodId> Storage::users_of_volume(const std::string& name) const {
-  std::vector<PodId> users;
-  for (auto claim = claims_by_volume_.lower_bound({name, ""});
-       claim != claims_by_volume_.end() && claim->first == name; ++claim) {
-    std::ranges::copy(users_of_claim(claim->second), std::back_inserter(users));
-  }
-  return users;
+std::string Storage::await_volume(const dialects::Claim& claim, PodShape& shape) const {
+  if (!supply_.waits_for_pod(claim)) return "is not bound to a volume";
+  VolumeSupply::Prospect prospect = supply_.prospect_of(claim);
+  if (prospect.reach.empty()) return "finds no volume, and no room to make one";
+  shape.node_rules.volumes.push_back(std::move(prospect.reach));
+  shape.requests.add(prospect.requests);
+  return {};
 }
 
 }  // namespace muster::assembly

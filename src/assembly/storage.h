@@ -4,11 +4,10 @@
 #include <optional>
 #include <set>
 #include <string>
-#include <utility>
 #include <vector>
 
+#include "assembly/volume_supply.h"
 #include "dialects/pod.h"
-#include "dialects/storage.h"
 #include "model/workload.h"
 
 namespace muster::assembly {
@@ -16,28 +15,41 @@ namespace muster::assembly {
 // Claims and volumes, and the pods that name them.
 class Storage {
  public:
-  // These return the pods that are concerned.
-  std::vector<PodId> set(dialects::Claim claim);
-  std::vector<PodId> set(dialects::Volume volume);
-  std::vector<PodId> remove(const dialects::Claim& claim);
-  std::vector<PodId> remove(const dialects::Volume& volume);
+  // What must follow from the changes since the last call.
+  struct News {
+    std::set<PodId> users = {};
+    std::set<std::string> nodes = {};
+    bool all_nodes = false;
+  };
 
+  void set(const dialects::Claim& claim, bool exists);
+  void set(const dialects::Volume& volume, bool exists);
+  void set(const dialects::StorageRule& rule, bool exists);
   void add_user(PodId id, const dialects::Pod& pod);
   void remove_user(PodId id, const dialects::Pod& pod);
+  News take_news();
 
+  void furnish(Node& node) const { supply_.furnish(node); }
   // Adds to the pod's shape and labels what its claims demand, or says why it must wait for them.
   std::optional<Blocker> constrain(const dialects::Pod& pod, PodShape& shape, Labels& labels) const;
 
- private:
-  std::vector<PodId> users_of_claim(const std::string& key) const;
-  std::vector<PodId> users_of_volume(const std::string& name) const;
-  // What is wrong, as the end of a sentence about the claim; empty if nothing is.
-  std::string fault_of(const dialects::Claim& claim) const;
+  // Null if it does not exist.
+  const dialects::Claim* claim(const std::string& key) const;
+  const VolumeSupply& supply() const { return supply_; }
 
+ private:
+  void touch_claim(const std::string& key);
+  // Both return what is wrong, as the end of a sentence about the claim; empty if nothing is.
+  std::string reach_volume(const dialects::Claim& claim, PodShape& shape) const;
+  std::string await_volume(const dialects::Claim& claim, PodShape& shape) const;
+
+  VolumeSupply supply_;
   std::map<std::string, dialects::Claim> claims_;
-  std::map<std::string, dialects::Volume> volumes_;
   std::set<std::pair<std::string, std::string>> claims_by_volume_;
   std::set<std::pair<std::string, PodId>> users_by_claim_;
+  std::set<std::string> unbound_;
+  bool supply_changed_ = false;
+  News news_;
 };
 
 }  // namespace muster::assembly

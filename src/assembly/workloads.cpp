@@ -4,6 +4,8 @@
 
 namespace muster::assembly {
 
+namespace {
+
 Workload pod_workload(Assembly& assembly) {
   if (assembly.pods.empty()) return {};
   PodRecord& record = *assembly.pods.begin()->second;
@@ -17,7 +19,8 @@ Workload pod_workload(Assembly& assembly) {
                     .preempts = spec.preempts};
   workload.root.members.push_back(
       {.pod = record.hindrance ? PodId::None : record.id, .profile = record.profile});
-  if (!record.pod.bound()) check_slices(workload, spec.network.wish, 1);
+  const bool is_extra = assembly.annex && !assembly.annex->pod_set.empty();
+  if (!record.pod.bound() && !is_extra) check_slices(workload, spec.network.wish, 1);
   return workload;
 }
 
@@ -30,31 +33,95 @@ Workload foreign_workload(const Assembly& assembly) {
           .evictable = false};
 }
 
+}  // namespace
+
+Workload workload_of(Assembly& assembly) {
+  if (assembly.identity->kind == Identity::Kind::Job) return job_workload(assembly);
+  if (assembly.casting) return assembly.casting->gang;
+  if (assembly.identity->kind == Identity::Kind::Pod) return pod_workload(assembly);
+  if (assembly.identity->kind == Identity::Kind::PodGroup) return group_workload(assembly);
+  return assembly.record && is_foreign(assembly) ? foreign_workload(assembly) : Workload{};
+}
+
+bool names_scheduler(const Assembly& assembly, const Settings& settings) {
+  const auto pod_does = [&](const auto& entry) {
+    return settings.answers_to(entry.second->pod.spec.scheduler);
+  };
+  const auto role_does = [&](const dialects::Role& role) {
+    return settings.answers_to(role.pods.scheduler);
+  };
+  return (assembly.job && settings.answers_to(assembly.job->pods.scheduler)) ||
+         (assembly.volcano_job() && settings.answers_to(assembly.volcano_job()->scheduler)) ||
+         (assembly.framework && std::ranges::any_of(assembly.framework->roles, role_does)) ||
+         std::ranges::any_of(assembly.pods, pod_does) ||
+         std::ranges::any_of(assembly.extras, pod_does);
+}
+
+bool is_foreign(const Assembly& assembly) {
+  return assembly.identity->kind == Identity::Kind::Workload ||
+         (assembly.identity->kind == Identity::Kind::Other && !assembly.had_submission);
+}
+
 dialects::Phase phase_of(const Assembly& assembly) {
   using dialects::Phase;
-  if (assembly.job) return assembly.job->phase;
+  if (!assembly.is_group() && assembly.submission()) return assembly.submission()->phase;
+  if (assembly.casting && !assembly.casting->annexes.empty()) return Phase::Pending;
   if (assembly.pods.empty() || assembly.has_live_pods()) return Phase::Pending;
   int succeeded = 0;
   int total = 1;
   for (const auto& [id, record] : assembly.pods) {
-    succeeded += record->pod.phase == Phase::Succeeded ? 1 : 0;
+    succeeded += record->pod.phase == Phase::Succeeded && !record->retired ? 1 : 0;
     total = std::max(total, record->pod.membership.total);
   }
+  if (assembly.group && assembly.group->type() != dialects::kCompositeType)
+    total = std::max(total, assembly.group->minimum);
   return succeeded >= total ? Phase::Succeeded : Phase::Failed;
 }
 
+const dialects::Condition* deactivation_of(const Assembly& assembly) {
+  const dialects::WorkloadObject* record = assembly.record;
+  const bool spent = record && !record->terms.active && record->evicted();
+  return spent ? record->status.conditions.find("Evicted") : nullptr;
+}
+
+Blocker suspension(const dialects::Submission& work) {
+  return {Blocker::Kind::Held, work.released
+                                   ? "was evicted whole, and is queued again once its pods are gone"
+                                   : "is suspended"};
+}
+
+void confine(Group& group, const TopologyWish& wish, std::vector<std::string> anchors) {
+  if (wish.level.empty() && anchors.empty()) return;
+  if (anchors.empty() && group.wish.kind == TopologyWish::Kind::None) {
+    group.wish = {wish.kind, wish.level, group.wish.slices, wish.any_label};
+  } else {
+    group = {.wish = wish, .children = {std::move(group)}, .anchors = std::move(anchors)};
+  }
+}
+
+void follow_annex(const Assembly& assembly, Workload& workload) {
+  const Annex& annex = *assembly.annex;
+  workload.spare = annex.spare;
+  workload.evictable = annex.evictable;
+  workload.priority = annex.priority.value_or(workload.priority);
+  if (annex.blocker) block(workload, *annex.blocker);
+  if (!assembly.is_lone_annex()) {
+    confine(workload.root, annex.wish, annex.anchors);
+  } else if (!annex.pod_set.empty()) {
+    workload.root.wish = annex.wish;
+    workload.root.anchors = annex.anchors;
+  }
+}
+
 void block(Workload& workload, Blocker cause) {
-  const auto invalid = [](const Blocker& blocker) {
-    return blocker.kind == Blocker::Kind::Invalid;
-  };
-  if (!workload.blocker || (invalid(cause) && !invalid(*workload.blocker))) {
+  if (!workload.blocker || (cause.is_final() && !workload.blocker->is_final())) {
     workload.blocker = std::move(cause);
   }
 }
 
 void add_member(Workload& workload, Group& pod_set, const PodRecord& record, int position) {
   pod_set.members.push_back({.pod = record.hindrance ? PodId::None : record.id,
-                             .rank = *record.rank,
+                             .rank = record.first_rank + *record.rank,
                              .position = position,
                              .profile = record.profile});
   if (record.hindrance) {

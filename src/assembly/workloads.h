@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "assembly/records.h"
+#include "model/settings.h"
 #include "model/workload.h"
 
 // Each kind of assembly, as the one kind of work. These also give the pods their ranks.
@@ -10,14 +11,27 @@ namespace muster::assembly {
 
 inline constexpr std::string_view kOnlyPodSet = "main";
 
-Workload pod_workload(Assembly& assembly);
+Workload workload_of(Assembly& assembly);
 Workload job_workload(Assembly& assembly);
 Workload group_workload(Assembly& assembly);
-// For a Workload whose owner is of a kind that Muster does not know. It only keeps its quota.
-Workload foreign_workload(const Assembly& assembly);
+
+// Whether a template or a pod of it does.
+bool names_scheduler(const Assembly& assembly, const Settings& settings);
+// For a Workload whose owner is of a kind that Muster does not read. It only keeps its quota.
+bool is_foreign(const Assembly& assembly);
 
 // Succeeded or Failed once it is over, and Pending until then.
 dialects::Phase phase_of(const Assembly& assembly);
+
+// Work that was deactivated for its time or its retries runs no more, unless somebody steps in.
+// Null if it was not.
+const dialects::Condition* deactivation_of(const Assembly& assembly);
+
+Blocker suspension(const dialects::Submission& work);
+
+// Adds a wish for the whole group, on top of its own.
+void confine(Group& group, const TopologyWish& wish, std::vector<std::string> anchors = {});
+void follow_annex(const Assembly& assembly, Workload& workload);
 
 // Keeps the first cause, except that making no sense outweighs any other.
 void block(Workload& workload, Blocker cause);

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands.h"
+#include "cli/descriptions.h"
 #include "dialects/configuration.h"
 #include "engine/scoring/scorer.h"
 #include "live/log.h"
@@ -41,6 +42,46 @@ void add_cluster_flags(CLI::App& command, net::KubeconfigOptions& cluster) {
   command.add_option("--context", cluster.context, "The kubeconfig's context to use");
 }
 
+void add_reserving_flags(CLI::App& command, Reserving& reserving) {
+  const auto read_after = [&](const std::string& text) {
+    reserving.after = parse_duration(text);
+    if (reserving.after || CLI::ignore_case(text) == "never") return;
+    throw CLI::ValidationError("--reserve-after",
+                               fmt::format("\"{}\" is neither never nor a time such as 10m", text));
+  };
+  command
+      .add_option_function<std::string>(
+          "--reserve-after", read_after,
+          "How long work waits before nodes and quota are reserved for it")
+      ->type_name("TIME|never")
+      ->default_str(format_duration(*Reserving{}.after));
+  add_duration(command, "--reserve-timeout", reserving.timeout,
+               "How long a reservation that waits on work with no known end may gain nothing",
+               std::chrono::seconds(1))
+      ->default_str(format_duration(reserving.timeout));
+  command.add_option("--reserve-depth", reserving.depth, "How many reservations may stand at once")
+      ->check(CLI::Range(1, Reserving::kMaxDepth))
+      ->capture_default_str();
+  command.add_flag("--defragment", reserving.defragments,
+                   "Move restartable Jobs to clear room for a reservation");
+}
+
+void add_scaling_flags(CLI::App& command, Autoscaling& scaling) {
+  command.add_flag("--autoscale", scaling.is_on,
+                   "Buy nodes for whole gangs, and give back those that are idle");
+  command.add_flag(
+      "--beside-autoscaler", scaling.is_beside_another,
+      "Another autoscaler runs: keep reserved nodes from it, and let it buy only what can start");
+  add_duration(command, "--scale-down-after", scaling.idle_time,
+               "How long a node must be unneeded before it goes", std::chrono::seconds(1))
+      ->default_str(format_duration(scaling.idle_time));
+  command
+      .add_option("--max-nodes", scaling.most_nodes, "Buy no node beyond this many in the cluster")
+      ->check(CLI::Range(0, INT32_MAX));
+  command.add_option("--max-gpus", scaling.most_gpus, "Buy no GPU beyond this many in the cluster")
+      ->check(CLI::Range(0, INT32_MAX));
+}
+
 // Options are read in the order in which they are declared, so the flags override the file.
 void add_policy_flags(CLI::App& command, Settings& settings, std::vector<std::string>& notices) {
   command
@@ -49,6 +90,12 @@ void add_policy_flags(CLI::App& command, Settings& settings, std::vector<std::st
           [&](const std::string& file) { notices = dialects::read_configuration(file, settings); },
           "Muster's configuration file, or Kueue's")
       ->type_name("FILE");
+  command
+      .add_option("--scheduler-names", settings.other_names,
+                  "Names to answer to besides muster, as in volcano,yunikorn")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("NAME,...");
   command.add_flag("--fair-sharing", settings.fair_sharing,
                    "Share what a cohort lends by the queues' weights");
   command.add_flag("--require-queue", settings.queue_required, "Start no work that has no queue");
@@ -65,6 +112,14 @@ void add_policy_flags(CLI::App& command, Settings& settings, std::vector<std::st
                "How long a gang may stay partly placed before it is released",
                std::chrono::seconds(1))
       ->default_str(format_duration(settings.gang_timeout));
+  add_duration(command, "--hold-timeout", settings.hold_timeout,
+               "How long room is held for pods that a driver has not yet created",
+               std::chrono::seconds(1))
+      ->default_str(format_duration(settings.hold_timeout));
+  add_duration(command, "--force-delete-after", settings.force_delete_after,
+               "Erase a pod that outstays its grace period by this long on an unreachable node");
+  add_reserving_flags(command, settings.reserving);
+  add_scaling_flags(command, settings.autoscaling);
 }
 
 CLI::App* add_run(CLI::App& app, RunOptions& options) {
@@ -95,6 +150,18 @@ CLI::App* add_run(CLI::App& app, RunOptions& options) {
   add_duration(*command, "--webhook-certificate-lifetime", options.certificate_lifetime,
                "A new one is issued after two thirds of this", std::chrono::seconds(30))
       ->default_str("365d");
+  command
+      ->add_option("--yunikorn-listen", options.yunikorn_listen,
+                   "Where YuniKorn's routes under /ws/v1 are served")
+      ->type_name("HOST:PORT");
+  command
+      ->add_option("--prometheus", options.settings.telemetry.prometheus.url,
+                   "Where policies' metrics are read; by default, the custom metrics API")
+      ->type_name("URL");
+  command
+      ->add_option("--extender-listen", options.extender_listen,
+                   "Where kube-scheduler can call Muster as an extender")
+      ->type_name("HOST:PORT");
   command->add_option("--log-level", options.log_level, "The least that is logged")
       ->check(CLI::IsMember({"debug", "info", "warning", "error"}))
       ->capture_default_str();
@@ -108,17 +175,122 @@ void add_install(CLI::App& app, net::KubeconfigOptions& cluster) {
   command->callback([&] { install(cluster); });
 }
 
+void add_discover(CLI::App& app, DiscoverOptions& options) {
+  CLI::App* command = app.add_subcommand(
+      "discover", "Find the network's tree, by default in the labels of the cloud");
+  add_cluster_flags(*command, options.cluster);
+  CLI::Option* slurm =
+      command->add_option("--slurm", options.slurm_file, "Read Slurm's topology.conf")
+          ->type_name("FILE");
+  CLI::Option* lldp = command
+                          ->add_option("--lldp", options.lldp_node,
+                                       "Ask lldpd for the switch of this node, on which it runs")
+                          ->type_name("NODE")
+                          ->excludes(slurm);
+  command->add_option("--lldp-socket", options.lldp_socket, "Where lldpd listens")
+      ->type_name("FILE")
+      ->needs(lldp);
+  command
+      ->add_option("--interfaces", options.interfaces,
+                   "Those whose neighbours count; by default, all")
+      ->delimiter(',')
+      ->type_name("NAME,...")
+      ->needs(lldp);
+  command->add_option("--name", options.name, "Of the Topology")->capture_default_str();
+  command->add_flag("--apply", options.applies,
+                    "Label the nodes and write the Topology, and not only print the tree");
+  add_duration(*command, "--every", options.interval, "Keep running, and follow changes",
+               std::chrono::seconds(1));
+  command->callback([&] { discover(options); });
+}
+
+void add_import(CLI::App& app, ImportOptions& options) {
+  CLI::App* command =
+      app.add_subcommand("import", "Turn YARN's queues or Volcano's settings into Muster's");
+  command
+      ->add_option(
+          "file,-f,--filename", options.file,
+          "capacity-scheduler.xml, fair-scheduler.xml, or volcano-scheduler.conf or its ConfigMap")
+      ->type_name("FILE")
+      ->required();
+  command
+      ->add_option("--total", options.total, "What percentages are of, as in cpu=960,memory=10Ti")
+      ->type_name("NAME=QUANTITY,...");
+  command->callback([&] { import_settings(options); });
+}
+
+void add_simulated_policy_flags(CLI::App& command, Policy& policy,
+                                std::vector<std::string>& notices) {
+  add_policy_flags(command, policy.settings, notices);
+  command.add_flag("--topology-blind", policy.is_blind,
+                   "Hide the network from the scheduler, for a comparison");
+  command.add_flag("--pod-by-pod", policy.settings.autoscaling.models_pod_by_pod,
+                   "With --autoscale, model an autoscaler that knows no gangs, for a comparison");
+}
+
+// Its flags go on top of the command's own.
+Policy parse_policy(const std::string& text, SimulateOptions& options) {
+  const size_t equals = std::min(text.find('='), text.size());
+  Policy policy = options.policy;
+  policy.name = text.substr(0, equals);
+  if (policy.name.empty() || policy.name.starts_with('-')) {
+    throw CLI::ValidationError("--policy",
+                               "expected a name first, as in 'fifo=--reserve-after=never'");
+  }
+  CLI::App flags;
+  flags.set_help_flag();
+  add_simulated_policy_flags(flags, policy, options.notices);
+  flags.parse(text.substr(std::min(equals + 1, text.size())));
+  return policy;
+}
+
+template <typename Target, typename Parse>
+void add_description(CLI::App& command, const std::string& name, Target& target, Parse parse,
+                     const std::string& help) {
+  const auto read = [&target, name, parse](const std::string& text) {
+    try {
+      target = parse(text);
+    } catch (const std::invalid_argument& error) {
+      throw CLI::ValidationError(name, error.what());
+    }
+  };
+  command.add_option_function<std::string>(name, read, help)->type_name("NAME=NUMBER,...");
+}
+
 void add_simulate(CLI::App& app, SimulateOptions& options) {
-  CLI::App* command = app.add_subcommand("simulate", "Schedule manifests on a virtual clock");
-  command->add_option("-f,--filename", options.files, "A file, a folder, or - for standard input")
+  CLI::App* command =
+      app.add_subcommand("simulate", "Schedule manifests and traces on a virtual clock");
+  command
+      ->add_option(
+          "-f,--filename", options.files,
+          "Manifests in a file, a folder or - for standard input; or a .csv, .tsv or .swf trace")
       ->type_name("PATH")
       ->required();
   command->add_option("-o,--output", options.output, "The form of the report")
-      ->check(CLI::IsMember({"table", "json"}))
+      ->check(CLI::IsMember({"table", "json", "summary", "html"}))
       ->capture_default_str();
   add_duration(*command, "--until", options.until,
                "Stop here, and not when nothing more can change");
-  add_policy_flags(*command, options.settings, options.notices);
+  add_description(*command, "--cluster", options.backdrop.cluster, parse_cluster,
+                  "Add nodes, as in blocks=2,racks=4,nodes=8,gpus=8,cpus=96");
+  add_description(*command, "--network-model", options.model, parse_network_model,
+                  "Let placement change run times, as in communication=0.2,oversubscription=4");
+  command
+      ->add_option("--limit-factor", options.backdrop.limit_factor,
+                   "A trace's jobs get this many times their run time as a limit; 0 for none")
+      ->check(CLI::Range(0.0, 1000.0))
+      ->capture_default_str();
+  command->add_flag_function(
+      "--progress,!--no-progress", [&](int64_t count) { options.shows_progress = count > 0; },
+      "Say how far it is on standard error; by default, once it takes long");
+  add_simulated_policy_flags(*command, options.policy, options.notices);
+  const auto read_policies = [&](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) options.rivals.push_back(parse_policy(text, options));
+  };
+  command
+      ->add_option_function<std::vector<std::string>>("--policy", read_policies,
+                                                      "Run each of these, and compare them")
+      ->type_name("NAME[=FLAGS]");
   command->callback([&] { simulate(options); });
 }
 
@@ -132,6 +304,8 @@ void add_sandbox(CLI::App& app, SandboxOptions& options) {
   add_count("--racks", options.cluster.racks_per_block, "Racks in each block");
   add_count("--nodes", options.cluster.nodes_per_rack, "Nodes in each rack");
   add_count("--gpus", options.cluster.gpus_per_node, "GPUs in each node");
+  command->add_flag("--autoscale", options.autoscales,
+                    "Add two node groups that boot simulated nodes, and let Muster scale them");
   command->add_option("flags", options.scheduler_flags, "After --, flags for `muster run`");
   command->callback([&] { start_sandbox(options); });
 }
@@ -148,6 +322,10 @@ int execute(int argc, char** argv) {
   SandboxOptions sandbox_options;
   const CLI::App* service = add_run(app, run_options);
   add_install(app, install_options);
+  DiscoverOptions discover_options;
+  add_discover(app, discover_options);
+  ImportOptions import_options;
+  add_import(app, import_options);
   add_simulate(app, simulate_options);
   add_sandbox(app, sandbox_options);
   try {

@@ -8,6 +8,7 @@
 #include "model/settings.h"
 #include "net/kubeconfig.h"
 #include "sandbox/gpu_cluster.h"
+#include "sim/simulation.h"
 
 // A thin file per command. The flags are all in command_line.cpp, since CLI11 is slow to compile.
 // A command that fails throws.
@@ -24,22 +25,53 @@ struct RunOptions {
   Duration lease_duration = std::chrono::seconds(15);
   std::string webhook = {};
   std::string webhook_listen = ":9443";
+  std::string yunikorn_listen = {};
+  std::string extender_listen = {};
   Duration certificate_lifetime = std::chrono::days(365);
+};
+
+struct Policy {
+  std::string name = "muster";
+  Settings settings = {};
+  bool is_blind = false;
 };
 
 struct SimulateOptions {
   std::vector<std::filesystem::path> files = {};
-  Settings settings = {};
+  sim::Backdrop backdrop = {};
+  Policy policy = {};
+  std::vector<Policy> rivals = {};        // when there are some, only they are run
   std::vector<std::string> notices = {};  // about the configuration file
+  std::optional<sim::NetworkModel> model = {};
   std::string output = "table";
   std::optional<Duration> until = {};
+  std::optional<bool> shows_progress = {};  // by default, once it takes long
 };
 
 struct SandboxOptions {
   sandbox::GpuCluster cluster = {};
   std::vector<std::string> scheduler_flags = {};
+  bool autoscales = false;
 };
 
+struct ImportOptions {
+  std::filesystem::path file = {};
+  std::string total = {};
+};
+
+struct DiscoverOptions {
+  net::KubeconfigOptions cluster = {};
+  std::filesystem::path slurm_file = {};
+  std::string lldp_node = {};
+  std::string lldp_socket = {};
+  std::vector<std::string> interfaces = {};
+  std::string name = "discovered";
+  bool applies = false;
+  std::optional<Duration> interval = {};
+};
+
+void discover(const DiscoverOptions& options);
+void import_settings(const ImportOptions& options);
 void run(const RunOptions& options);
 void install(const net::KubeconfigOptions& cluster);
 void simulate(const SimulateOptions& options);

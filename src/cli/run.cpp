@@ -9,8 +9,12 @@
 #include "cli/stop_signals.h"
 #include "live/log.h"
 #include "live/service.h"
+#include "runtime/extender_routes.h"
+#include "runtime/yunikorn_routes.h"
+#include "server/extender_server.h"
 #include "server/status_server.h"
 #include "server/webhook_server.h"
+#include "server/yunikorn_server.h"
 
 namespace muster::cli {
 namespace {
@@ -25,6 +29,10 @@ std::string instance_name() {
 live::ServiceOptions service_options(const RunOptions& options) {
   live::ServiceOptions service{net::find_api_server(options.cluster), options.settings,
                                instance_name()};
+  YuniKornSettings& yunikorn = service.settings.yunikorn;
+  if (yunikorn.space.empty()) yunikorn.space = dialects::kYuniKorn;
+  yunikorn.knows_users =
+      !options.webhook.empty() && options.settings.answers_to(dialects::kYuniKorn);
   if (options.leader_elect) {
     service.election = {.lease_namespace = options.lease_namespace,
                         .lease_name = options.settings.scheduler_name,
@@ -62,6 +70,23 @@ void run(const RunOptions& options) {
       options.listen, {.healthy = [&] { return service.healthy(); },
                        .ready = [&] { return service.ready() && (!reviews || reviews->ready()); },
                        .metrics = [&] { return service.metrics(); }});
+  const auto answer = [&](const std::string& route) {
+    return service.ask([route](runtime::Scheduler& scheduler) {
+      return runtime::answer_as_yunikorn(route, scheduler.cache(), scheduler.engine());
+    });
+  };
+  const std::unique_ptr<const server::Listener> routes(
+      options.yunikorn_listen.empty()
+          ? nullptr
+          : new server::Listener(server::serve_yunikorn(options.yunikorn_listen, answer)));
+  const auto extend = [&](bool filters, const std::string& body) {
+    if (!service.ready()) throw std::runtime_error("the first lists are not in yet");
+    return service.ask(runtime::read_extender_call(filters, body)).value();
+  };
+  const std::unique_ptr<const server::Listener> extender(
+      options.extender_listen.empty()
+          ? nullptr
+          : new server::Listener(server::serve_extender(options.extender_listen, extend)));
   const std::jthread stopper([&](const std::stop_token& stop) {
     while (!stop.stop_requested()) {
       if (signals.wait(std::chrono::milliseconds(200))) return service.stop();

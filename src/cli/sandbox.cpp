@@ -15,10 +15,16 @@ void start_sandbox(const SandboxOptions& options) {
   sandbox::Sandbox sandbox({.cluster = options.cluster,
                             .muster_binary = std::filesystem::read_symlink("/proc/self/exe")});
   std::vector<std::string> flags = sandbox.webhook_flags();
+  if (options.autoscales) {
+    sandbox.start_machine_controller();
+    net::Client client(sandbox.control_plane().server());
+    sandbox::create_node_groups(client, options.cluster);
+    flags.emplace_back("--autoscale");
+  }
   flags.insert(flags.end(), options.scheduler_flags.begin(), options.scheduler_flags.end());
   const sandbox::Scheduler& scheduler = sandbox.start_scheduler(flags);
 
-  const auto& [blocks, racks, nodes, gpus] = options.cluster;
+  const auto& [blocks, racks, nodes, gpus, cpus] = options.cluster;
   fmt::print(stderr,
              "{} simulated nodes of {} GPUs are ready. Metrics: {}/metrics\n"
              "Ctrl-C stops it all and removes its files. In another terminal:\n\n",

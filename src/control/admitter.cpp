@@ -12,7 +12,7 @@ using namespace std::chrono_literals;
 constexpr Duration kFirstPause = 1s;
 constexpr Duration kLongestPause = 1min;
 // Decisions must not wait behind many.
-constexpr int kReviewsAtOnce = 256;
+constexpr int kRecordsAtOnce = 256;
 
 }  // namespace
 
@@ -30,9 +30,10 @@ void Admitter::observe(const assembly::Changes& changes, Time now) {
 }
 
 void Admitter::follow(const engine::Decisions& decisions, Time now) {
-  for (const WorkloadId id : decisions.admissions) schedule(id, now);
-  for (const WorkloadId id : decisions.evictions) {
-    if (engine_.admission(id)) schedule(id, now);
+  for (const auto* ids : {&decisions.admissions, &decisions.evictions}) {
+    for (const WorkloadId id : *ids) {
+      if (engine_.admission(id) && !cache_.assembly(id)->tenant) schedule(id, now);
+    }
   }
 }
 
@@ -44,7 +45,7 @@ void Admitter::schedule(WorkloadId id, Time time) {
 }
 
 std::optional<Write> Admitter::next(Time now) {
-  for (int reviews = 0; reviews < kReviewsAtOnce; ++reviews) {
+  for (int reviews = 0; reviews < kRecordsAtOnce; ++reviews) {
     std::optional<WorkloadId> id = urgent_.take_due(now);
     if (!id) id = routine_.take_due(now);
     if (!id) break;

@@ -12,12 +12,18 @@ void Announcer::warn(const assembly::Assembly& about, std::string reason, std::s
   add(about, {.warning = true, .reason = std::move(reason), .note = std::move(note)});
 }
 
-// A group has no object of its own, so its first pod stands for it.
+// A bare group has no object of its own, so its first pod stands for it.
 void Announcer::add(const assembly::Assembly& about, Announce event) {
-  if (!about.job && about.pods.empty()) return;
-  event.kind = about.job ? "Job" : "Pod";
-  event.object = about.job ? about.job->metadata : about.first_pod().metadata;
+  if (!about.object()) return;
+  const dialects::Submission* owner = about.submission();
+  event.kind = owner ? owner->endpoint.api->kind : "Pod";
+  event.api_version = owner ? owner->endpoint.api_version() : "v1";
+  event.object = *about.object();
   event.workload = about.identity->key();
+  add(std::move(event));
+}
+
+void Announcer::add(Announce event) {
   listener_(event);
   if (waiting_.size() == kMaxWaiting) {
     waiting_.pop_front();

@@ -21,6 +21,8 @@ class Announcer final : public Step {
 
   void inform(const assembly::Assembly& about, std::string reason, std::string note);
   void warn(const assembly::Assembly& about, std::string reason, std::string note);
+  // About an object that is no workload.
+  void add(Announce event);
   // Every other write delays the events a little, so that under load none is sent.
   void give_way(Time now);
   int64_t shed() const { return shed_; }

@@ -14,8 +14,8 @@ namespace {
 
 using assembly::PodRecord;
 
-constexpr Duration kFirstPause{250};
-constexpr Duration kLongestPause = std::chrono::seconds(30);
+constexpr Duration kFirstFencePause{250};
+constexpr Duration kLongestFencePause = std::chrono::seconds(30);
 
 }  // namespace
 
@@ -46,26 +46,63 @@ void Binder::follow(const engine::Decisions& decisions, Time /*now*/) {
 
 std::optional<Write> Binder::next(Time now) {
   if (const std::optional<PodId> pod = fences_.take_due(now)) return fence(*pod);
-  return next_bind();
+  const PodId pod = next_pod();
+  return pod == PodId::None ? std::nullopt : std::optional(bind(pod, now));
 }
 
-std::optional<Write> Binder::next_bind() {
+// The engine lets a bind begin only once, so the preparer's pods are passed over here.
+PodId Binder::next_pod() {
+  while (const std::optional<PodId> pod = preparer_.take_ready()) {
+    const PodRecord* record = cache_.pod(*pod);
+    if (record && record->waiting() && engine_.placed(*pod)) return *pod;
+    engine_.bind_not_done(*pod);
+  }
   while (!planned_.empty()) {
     const PodId pod = planned_.front().pod;
     planned_.pop_front();
-    const std::string* node = engine_.begin_bind(pod);
-    if (!node) continue;
-    const PodRecord& record = *cache_.pod(pod);
-    attempts_[pod].version = record.pod.metadata.version;
-    attempts_[pod].node = *node;
-    if (std::optional<Ungate> ungate = ungate_for(record, *node)) {
-      return Write{std::move(*ungate), record.assembly->id, pod};
-    }
-    const bool grouped = record.assembly->identity->kind == assembly::Identity::Kind::PodGroup;
-    return Write{Bind{record.pod.metadata, *node, grouped ? record.rank : std::nullopt},
-                 record.assembly->id, pod};
+    if (engine_.begin_bind(pod)) return pod;
   }
-  return std::nullopt;
+  return PodId::None;
+}
+
+Write Binder::bind(PodId pod, Time now) {
+  const PodRecord& record = *cache_.pod(pod);
+  const std::string& node = engine_.node_of(pod)->name;
+  attempts_[pod].version = record.pod.metadata.version;
+  attempts_[pod].node = node;
+  const bool grouped = record.assembly->is_group() || record.assembly->framework;
+  Bind bind{record.pod.metadata, node, grouped ? record.rank : std::nullopt,
+            engine_.start_of(record.assembly->id).second == Start::Backfilled};
+  if (const Grants grants = engine_.grants_of(pod); grants && record.pod.spec.cards) {
+    bind.cards = dialects::cards_among(*grants);
+    bind.annotations =
+        dialects::encode_card_grants(*grants, record.pod.spec.cards->containers, node, now);
+  }
+  annotate_for_autoscaler(record, bind.annotations);
+  std::optional<Ungate> ungate = ungate_for(record, node);
+  if (!ungate) return {std::move(bind), record.assembly->id, pod};
+  ungate->backfilled = bind.backfilled;
+  for (const auto& [key, value] : bind.annotations) {
+    if (!ungate->node.empty()) ungate->edits.annotations.set(key, value);
+  }
+  return {std::move(*ungate), record.assembly->id, pod};
+}
+
+// Another autoscaler knows no gangs, and would take one member's node.
+void Binder::annotate_for_autoscaler(const PodRecord& record,
+                                     std::map<std::string, std::string>& annotations) const {
+  using enum dialects::Mobility;
+  const Group& pods = engine_.workload(record.assembly->id)->root;
+  const bool is_stated =
+      record.pod.spec.mobility == StatedFree || record.pod.spec.mobility == StatedPinned;
+  if (!is_stated && !pods.minimum && (pods.members.size() > 1 || !pods.children.empty()))
+    annotations[std::string(dialects::kSafeToEvict)] = "false";
+  const assembly::Fleet& fleet = cache_.fleet();
+  const auto* request =
+      fleet.requests().empty() ? nullptr : fleet.request(assembly::request_stem(*record.assembly));
+  if (!request || !request->conditions.holds("Provisioned")) return;
+  annotations["autoscaling.x-k8s.io/consume-provisioning-request"] = request->metadata.name;
+  annotations["autoscaling.x-k8s.io/provisioning-class-name"] = request->provisioning_class;
 }
 
 // A pod that another scheduler binds is named its node. One of ours comes round again afterwards.
@@ -86,7 +123,7 @@ std::optional<Ungate> Binder::ungate_for(const PodRecord& record, const std::str
         !dialects::same_placing(spec, dialects::with_edits(spec, ungate.edits));
     return lacks_something ? std::optional(ungate) : std::nullopt;
   }
-  if (spec.scheduler != settings_.scheduler_name) {
+  if (!settings_.answers_to(spec.scheduler)) {
     const engine::Ledger& ledger = engine_.ledger();
     const std::string* host = ledger.node(ledger.find_node(node)).labels.find(kHostnameLabel);
     ungate.edits.node_selector.set(kHostnameLabel, host ? *host : node);
@@ -122,12 +159,18 @@ void Binder::finished(const Write& write, const Outcome& outcome, Time now) {
     attempt.version.clear();
     engine_.bind_not_done(write.pod);
   } else {
-    attempt.pause = std::clamp(2 * attempt.pause, kFirstPause, kLongestPause);
+    attempt.pause = std::clamp(2 * attempt.pause, kFirstFencePause, kLongestFencePause);
     fences_.set(write.pod, now + attempt.pause);
   }
 }
 
+// The pods of a gang that holds its room come one by one.
 void Binder::announce_start(const assembly::Assembly& assembly) {
+  bool lacks_pods = false;
+  if (const Workload* workload = engine_.workload(assembly.id))
+    workload->root.for_each_member(
+        [&](const Member& member) { lacks_pods |= member.pod == PodId::None && !member.late; });
+  if (lacks_pods) return;
   std::vector<std::string> nodes;
   for (const auto& [id, record] : assembly.pods) {
     if (record->pod.live()) nodes.push_back(record->pod.spec.node);
@@ -136,7 +179,8 @@ void Binder::announce_start(const assembly::Assembly& assembly) {
   const std::string pods = views::counted(std::ssize(nodes), "pod");
   announcer_.inform(
       assembly, "Scheduled",
-      fmt::format("has {} on {}", pods, views::whereabouts(engine_, std::move(nodes))));
+      fmt::format("has {} on {}", pods,
+                  views::whereabouts(std::move(nodes), engine_.ledger(), engine_.topology())));
 }
 
 }  // namespace muster::control

@@ -6,6 +6,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "control/announcer.h"
+#include "control/preparation/preparer.h"
 #include "control/step.h"
 #include "model/agenda.h"
 
@@ -20,14 +21,20 @@ namespace muster::control {
 class Binder final : public Step {
  public:
   Binder(engine::Engine& engine, const assembly::Assembler& cache, const Settings& settings,
-         Announcer& announcer)
-      : engine_(engine), cache_(cache), settings_(settings), announcer_(announcer) {}
+         Announcer& announcer, preparation::Preparer& preparer)
+      : engine_(engine),
+        cache_(cache),
+        settings_(settings),
+        announcer_(announcer),
+        preparer_(preparer) {}
 
   void observe(const assembly::Changes& changes, Time now) override;
   void follow(const engine::Decisions& decisions, Time now) override;
   std::optional<Write> next(Time now) override;
   void finished(const Write& write, const Outcome& outcome, Time now) override;
-  Time wake() const override { return planned_.empty() ? fences_.wake() : kAtOnce; }
+  Time wake() const override {
+    return planned_.empty() && !preparer_.has_ready() ? fences_.wake() : kAtOnce;
+  }
 
  private:
   struct Attempt {
@@ -37,7 +44,10 @@ class Binder final : public Step {
     Duration pause = {};  // grows with each failure, so that a failing server is not hammered
   };
 
-  std::optional<Write> next_bind();
+  PodId next_pod();
+  Write bind(PodId pod, Time now);
+  void annotate_for_autoscaler(const assembly::PodRecord& record,
+                               std::map<std::string, std::string>& annotations) const;
   std::optional<Ungate> ungate_for(const assembly::PodRecord& record,
                                    const std::string& node) const;
   Write fence(PodId pod) const;
@@ -47,6 +57,7 @@ class Binder final : public Step {
   const assembly::Assembler& cache_;
   const Settings& settings_;
   Announcer& announcer_;
+  preparation::Preparer& preparer_;
   std::deque<engine::Decisions::Bind> planned_;
   absl::flat_hash_map<PodId, Attempt> attempts_;
   Agenda<PodId> fences_;

@@ -12,7 +12,6 @@ namespace muster::control {
 namespace {
 
 using assembly::Assembly;
-using assembly::Identity;
 using dialects::CheckState;
 using dialects::Phase;
 using dialects::Stop;
@@ -32,6 +31,12 @@ const char* preemption_reason(Eviction::Cause cause) {
       return "InCohortFairSharing";
     case Eviction::Cause::WithinQueue:
       return "InClusterQueue";
+    case Eviction::Cause::Backfill:
+      return "Backfill";
+    case Eviction::Cause::Defragmentation:
+      return "Defragmentation";
+    case Eviction::Cause::SickNode:
+      return "NodeFailures";
     default:
       return "Priority";
   }
@@ -44,6 +49,7 @@ class Lifecycle {
       : assembly_(assembly),
         record_(*assembly.record),
         job_(assembly.job.get()),
+        suspendable_(assembly.suspendable()),
         engine_(engine),
         workload_(engine.workload(assembly.id)),
         book_(book),
@@ -64,7 +70,7 @@ class Lifecycle {
     if (record_.finished()) return std::nullopt;
     const Phase phase = assembly::phase_of(assembly_);
     // A group may get new pods in place of those that failed.
-    if (phase == Phase::Succeeded || (phase == Phase::Failed && !record_.of_group)) {
+    if (phase == Phase::Succeeded || (phase == Phase::Failed && !assembly_.is_group())) {
       const bool succeeded = phase == Phase::Succeeded;
       set("Finished", true, succeeded ? "Succeeded" : "Failed",
           succeeded ? "has succeeded" : "has failed");
@@ -72,9 +78,10 @@ class Lifecycle {
     }
     if (!record_.status.admission) return engine_.admission(assembly_.id) ? reserve() : wait();
     if (record_.evicted()) return wind_down();
+    if (is_scaled_to_nothing()) return DeleteWorkload{record_.metadata};
     if (const std::optional<Grounds> grounds = grounds_for_eviction()) return evict(*grounds);
     if (!record_.admitted()) return admit();
-    if (job_ && job_->suspended) return resume();
+    if (suspendable_ && suspendable_->suspended) return job_ ? resume_job() : resume_framework();
     follow_pods();
     return std::nullopt;
   }
@@ -100,6 +107,7 @@ class Lifecycle {
   }
 
   std::optional<Action> reserve() {
+    if (!workload_) return std::nullopt;
     // An admission is recorded only against the pods that it is for.
     if (!describes(record_, draft_record(assembly_, *workload_, book_)))
       return DeleteWorkload{record_.metadata};
@@ -112,20 +120,20 @@ class Lifecycle {
     }
     change_.status.checks.clear();
     for (const dialects::CheckRule& rule : route_.checks) {
-      const auto applies = [&](const Allotment& allotment) {
-        return std::ranges::any_of(allotment.flavors, [&](const auto& entry) {
-          return std::ranges::count(rule.flavors, entry.second) > 0;
-        });
-      };
-      if (rule.flavors.empty() || std::ranges::any_of(admission.pod_sets, applies)) {
+      if (applies(rule, admission))
         change_.status.checks.push_back({.name = rule.check, .since = now_});
-      }
     }
     change_.sets_checks = change_.status.checks != record_.status.checks;
     return admit();
   }
 
   std::optional<Action> admit() {
+    // Its nodes came before its quota, so a check for capacity has nothing left to wait for.
+    for (CheckState& check : change_.status.checks) {
+      if (check.state != CheckState::State::Pending || !book_.provisioning_of(check.name)) continue;
+      check = {check.name, CheckState::State::Ready, "has its nodes", now_};
+      change_.sets_checks = true;
+    }
     const auto& checks = change_.status.checks;
     const auto open = std::ranges::find_if(
         checks, [](const CheckState& one) { return one.state != CheckState::State::Ready; });
@@ -139,11 +147,22 @@ class Lifecycle {
     return std::nullopt;
   }
 
-  std::optional<Action> resume() {
+  Action resume_framework() const {
+    SetSuspended change{.object = suspendable_->metadata, .endpoint = suspendable_->endpoint};
+    for (const dialects::Role& role : assembly_.framework->roles) {
+      if (!settings_.answers_to(role.pods.scheduler) && !role.pods.awaits_release &&
+          !role.template_at.empty()) {
+        change.gated.emplace_back(role.template_at, role.pods);
+      }
+    }
+    return change;
+  }
+
+  Action resume_job() const {
     const Allotment& allotment = record_.status.admission->pod_sets.at(0);
     EditJob edit = edit_job(job_->min_parallelism ? allotment.pods : job_->parallelism);
     edit.edits = edits_for(record_, allotment.pod_set, book_);
-    edit.gates = job_->pods.scheduler != settings_.scheduler_name;
+    edit.gates = !settings_.answers_to(job_->pods.scheduler);
     edit.resumes = true;
     return edit;
   }
@@ -159,15 +178,18 @@ class Lifecycle {
   }
 
   void follow_pods() {
+    if (!workload_ && !assembly_.casting) return;
+    for (const Allotment& allotment : record_.status.admission->pod_sets) {
+      const int64_t left =
+          workload_ ? workload_->root.size_of(allotment.pod_set).value_or(allotment.pods) : 0;
+      if (left < allotment.pods)
+        change_.status.reclaimable[allotment.pod_set] = static_cast<int>(allotment.pods - left);
+    }
     if (!workload_) return;
     bool ready = true;
-    workload_->root.for_each_pod_set([&](const Group& pod_set) {
-      const Allotment* allotment = record_.status.admission->find(pod_set.name);
-      const int done = allotment ? allotment->pods - static_cast<int>(pod_set.members.size()) : 0;
-      if (done > 0) change_.status.reclaimable[pod_set.name] = done;
-      for (const Member& member : pod_set.members) {
-        ready = ready && member.pod != PodId::None && assembly_.pods.at(member.pod)->pod.ready;
-      }
+    workload_->root.for_each_member([&](const Member& member) {
+      ready = ready &&
+              (member.pod == PodId::None ? member.late : assembly_.pods.at(member.pod)->pod.ready);
     });
     const bool has_started =
         holds("PodsReady") || record_.status.conditions.reason("PodsReady") == "WaitForRecovery";
@@ -179,6 +201,10 @@ class Lifecycle {
 
   std::optional<Grounds> grounds_for_eviction() {
     if (!record_.terms.active) return Grounds{"Deactivated", "was deactivated"};
+    if (is_out_of_time()) {
+      return Grounds{"Deactivated", "ran for its maximum execution time of " +
+                                        format_duration(*record_.time_limit)};
+    }
     if (const Eviction* eviction = engine_.eviction(assembly_.id)) {
       if (eviction->cause == Eviction::Cause::Broken) return breakage(views::describe(*eviction));
       set("Preempted", true, preemption_reason(eviction->cause), views::describe(*eviction));
@@ -202,13 +228,41 @@ class Lifecycle {
       return Grounds{"AdmissionCheck", "was sent back " + cause};
     }
     if (is_resized()) return Grounds{"OutOfSync", "was given another number of pods"};
-    if (record_.of_group && !assembly_.has_live_pods())
+    if (assembly_.is_group() && has_lost_all_pods())
       return Grounds{"NodeFailures", "lost all its pods"};
     return record_.admitted() ? grounds_in_time() : std::nullopt;
   }
 
+  bool is_out_of_time() {
+    if (!record_.admitted() || !record_.time_limit) return false;
+    const dialects::WorkloadStatus& status = record_.status;
+    return is_due(status.conditions.find("Admitted")->since + *record_.time_limit -
+                  status.past_run_time);
+  }
+
+  // A group whose minimum has succeeded may have others that run on.
+  bool has_lost_all_pods() const {
+    return !assembly_.has_live_pods() && (!assembly_.casting || assembly_.casting->annexes.empty());
+  }
+
+  bool is_scaled_to_nothing() const {
+    const dialects::Framework* framework = assembly_.framework.get();
+    return framework && framework->problem.empty() &&
+           (framework->gang == dialects::Gang::None ||
+            std::ranges::none_of(framework->roles, &dialects::Role::minimum));
+  }
+
   bool is_resized() const {
-    if (!job_ || record_.pod_sets.size() != 1 || record_.status.admission->pod_sets.size() != 1)
+    if (const dialects::Framework* framework = assembly_.framework.get();
+        framework && !framework->resizes) {
+      return std::ranges::any_of(framework->roles, [&](const dialects::Role& role) {
+        const auto set =
+            std::ranges::find(record_.pod_sets, role.name, &dialects::PodSetSpec::name);
+        return set != record_.pod_sets.end() && set->count != role.minimum;
+      });
+    }
+    if (!job_ || job_->queueing.elastic || record_.pod_sets.size() != 1 ||
+        record_.status.admission->pod_sets.size() != 1)
       return false;
     const int64_t pods = job_->pods_when_running(0);
     return pods != record_.pod_sets[0].count && pods != record_.status.admission->pod_sets[0].pods;
@@ -217,11 +271,6 @@ class Lifecycle {
   std::optional<Grounds> grounds_in_time() {
     const dialects::Conditions& conditions = record_.status.conditions;
     const Time admitted = conditions.find("Admitted")->since;
-    if (record_.time_limit &&
-        is_due(admitted + *record_.time_limit - record_.status.past_run_time)) {
-      return Grounds{"Deactivated", "ran for its maximum execution time of " +
-                                        format_duration(*record_.time_limit)};
-    }
     for (const auto& [id, member] : assembly_.pods) {
       const dialects::Pod& pod = member->pod;
       if (member->waiting() && !pod.handed_node.empty() &&
@@ -273,8 +322,9 @@ class Lifecycle {
     if (conditions.reason("Requeued") == "DeactivationTarget" && record_.terms.active) {
       return SetTerms{record_.metadata, {record_.terms.queue, record_.terms.priority, false}};
     }
-    if ((job_ && !job_->suspended) || std::ranges::any_of(assembly_.pods, [&](const auto& entry) {
-          return entry.second->pod.live() && (job_ || engine_.placed(entry.first));
+    if ((suspendable_ && !suspendable_->suspended) ||
+        std::ranges::any_of(assembly_.pods, [&](const auto& entry) {
+          return entry.second->pod.live() && (suspendable_ || engine_.placed(entry.first));
         })) {
       return std::nullopt;
     }
@@ -320,6 +370,7 @@ class Lifecycle {
   const Assembly& assembly_;
   const dialects::WorkloadObject& record_;
   const dialects::Job* job_;
+  const dialects::Submission* suspendable_;
   const engine::Engine& engine_;
   const Workload* workload_;
   const assembly::QueueBook& book_;
@@ -330,21 +381,36 @@ class Lifecycle {
   Time wake_ = kNever;
 };
 
+bool names_another_scheduler(const Assembly& assembly, const Settings& settings) {
+  if (assembly.job) return !settings.answers_to(assembly.job->pods.scheduler);
+  return std::ranges::any_of(assembly.framework->roles, [&](const dialects::Role& role) {
+    return !settings.answers_to(role.pods.scheduler);
+  });
+}
+
+bool lacks_pods(const Assembly& assembly) {
+  if (assembly.job || assembly.framework) return false;
+  if (!assembly.casting) return std::ssize(assembly.pods) < assembly.first_pod().membership.total;
+  const std::optional<Blocker>& blocker = assembly.casting->gang.blocker;
+  return blocker && blocker->kind == Blocker::Kind::Incomplete;
+}
+
 }  // namespace
 
 Move next_move(const Assembly& assembly, const engine::Engine& engine,
                const assembly::QueueBook& book, const Settings& settings, Time now) {
-  if (assembly.identity->kind == Identity::Kind::Workload) return {};
+  if (assembly::is_foreign(assembly) || (assembly.awaits_owner && !assembly.record)) return {};
   for (const dialects::WorkloadObject& workload : assembly.workloads) {
     if (&workload != assembly.record && !workload.metadata.deleting)
       return {DeleteWorkload{workload.metadata}};
   }
   const Workload* workload = engine.workload(assembly.id);
-  const dialects::Job* job = assembly.job.get();
+  if (assembly.tenant) return {};
+  const dialects::Submission* owner = assembly.suspendable();
   // With no webhook, another scheduler would start it without quota.
-  if (job && workload && workload->enrolment && !engine.admission(assembly.id) && !job->suspended &&
-      job->pods.scheduler != settings.scheduler_name) {
-    return {SetSuspended{job->metadata, true}};
+  if (owner && workload && workload->enrolment && !engine.admission(assembly.id) &&
+      !owner->suspended && names_another_scheduler(assembly, settings)) {
+    return {SetSuspended{owner->metadata, true, false, owner->endpoint}};
   }
   if (assembly.record) {
     const dialects::WorkloadObject& record = *assembly.record;
@@ -353,13 +419,12 @@ Move next_move(const Assembly& assembly, const engine::Engine& engine,
     return is_whole ? Lifecycle(assembly, engine, book, settings, now).next() : Move{};
   }
   if (!workload || !workload->enrolment) return {};
-  const bool lacks_pods = !job && std::ssize(assembly.pods) < assembly.first_pod().membership.total;
   dialects::WorkloadObject draft = draft_record(assembly, *workload, book);
   const auto has_template = [](const dialects::PodSetSpec& set) {
     return set.pods.source != nullptr;
   };
-  if ((lacks_pods && !engine.admission(assembly.id)) || draft.pod_sets.empty() ||
-      !std::ranges::all_of(draft.pod_sets, has_template)) {
+  if ((lacks_pods(assembly) && !engine.admission(assembly.id)) || draft.pod_sets.empty() ||
+      draft.owners.empty() || !std::ranges::all_of(draft.pod_sets, has_template)) {
     return {};
   }
   return {CreateWorkload{draft.metadata, std::move(draft)}};

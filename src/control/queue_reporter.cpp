@@ -15,7 +15,7 @@ using Kind = SetQueueStatus::Kind;
 
 // A review reads every queued workload, and must stay a small part of the engine's time.
 constexpr size_t kWorkloadsPerSecond = 10'000;
-constexpr Duration kRetryPause = 5s;
+constexpr Duration kQueueStatusPause = 5s;
 
 void count(const dialects::WorkloadObject& record, QueueStatus& status) {
   ++status.reserving;
@@ -27,9 +27,7 @@ void count(const dialects::WorkloadObject& record, QueueStatus& status) {
     for (QueueStatus::Use& use : status.uses) {
       const auto flavor = allotment.flavors.find(use.resource);
       if (flavor == allotment.flavors.end() || flavor->second != use.flavor) continue;
-      const Amount whole = allotment.usage[use.resource];
-      const Amount amount =
-          returned == 0 ? whole : whole / allotment.pods * (allotment.pods - returned);
+      const Amount amount = allotment.usage_of(use.resource, allotment.pods - returned);
       use.reserved += amount;
       use.admitted += record.admitted() ? amount : 0;
     }
@@ -73,7 +71,7 @@ std::optional<Write> QueueReporter::next(Time now) {
 void QueueReporter::finished(const Write& write, const Outcome& outcome, Time now) {
   if (outcome.kind == Outcome::Kind::Done) return;
   written_.erase(object_of(write.action).uid);
-  due_ = std::min(due_, now + kRetryPause);
+  due_ = std::min(due_, now + kQueueStatusPause);
 }
 
 void QueueReporter::review(Time now) {
@@ -88,10 +86,16 @@ void QueueReporter::review(Time now) {
   interval_ = 1s * (count_workloads(cluster_queues, local_queues) / kWorkloadsPerSecond);
 
   for (const auto& [name, queue] : book.cluster_queues) {
+    if (queue.spec.is_elastic_quota) continue;
     cluster_queues[name].weighted_share = weighted_share(name);
     offer(queue, Kind::ClusterQueue, book.fault_of(name), cluster_queues[name], now);
   }
   for (const auto& [key, queue] : book.local_queues) {
+    const dialects::ElasticQuota* quota = book.elastic_quota(queue.metadata.space);
+    if (quota && queue.metadata.name == assembly::kElasticQueue) {
+      offer(quota->metadata, Kind::ElasticQuota, {.uses = local_queues[key].uses});
+      continue;
+    }
     const std::optional<Fault> fault = fault_of(queue, book);
     add_past_usage(queue, local_queues[key], now);
     offer(queue, Kind::LocalQueue, fault ? &*fault : nullptr, local_queues[key], now);
@@ -176,9 +180,14 @@ void QueueReporter::offer(const Object& queue, Kind kind, const Fault* fault, Qu
   } else if (status.conditions.find("FieldsIgnored")) {
     status.conditions.set({"FieldsIgnored", false, "AllHonoured", "", now});
   }
+  offer(queue.metadata, kind, std::move(status));
+}
+
+void QueueReporter::offer(const dialects::Metadata& object, Kind kind, QueueStatus status) {
+  const auto before = before_.find(object.uid);
   if (before == before_.end() || before->second != status)
-    writes_.push_back({queue.metadata, kind, status});
-  written_[queue.metadata.uid] = std::move(status);
+    writes_.push_back({object, kind, status});
+  written_[object.uid] = std::move(status);
 }
 
 }  // namespace muster::control

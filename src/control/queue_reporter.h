@@ -30,6 +30,8 @@ class QueueReporter final : public Step {
   template <typename Object>
   void offer(const Object& queue, SetQueueStatus::Kind kind, const assembly::Fault* fault,
              dialects::QueueStatus status, Time now);
+  void offer(const dialects::Metadata& object, SetQueueStatus::Kind kind,
+             dialects::QueueStatus status);
 
   engine::Engine& engine_;
   const assembly::Assembler& cache_;

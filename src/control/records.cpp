@@ -11,7 +11,6 @@ using assembly::Assembly;
 using dialects::WorkloadObject;
 
 void draft_for_job(const dialects::Job& job, WorkloadObject& record) {
-  record.owners = {{std::string(dialects::kJobOwner), job.metadata.name, job.metadata.uid}};
   const auto count = static_cast<int>(job.pods_when_running(0));
   record.pod_sets = {{std::string(assembly::kOnlyPodSet), count, {}, job.pods}};
   if (job.min_parallelism && job.min_parallelism < count)
@@ -19,15 +18,32 @@ void draft_for_job(const dialects::Job& job, WorkloadObject& record) {
 }
 
 void draft_for_pods(const Assembly& assembly, const Workload& workload, WorkloadObject& record) {
-  record.of_group = assembly.identity->kind == assembly::Identity::Kind::PodGroup;
   workload.root.for_each_pod_set([&](const Group& pod_set) {
     record.pod_sets.push_back({pod_set.name, static_cast<int>(pod_set.members.size())});
     for (const Member& member : pod_set.members) {
-      if (member.pod == PodId::None) continue;
-      const dialects::Pod& pod = assembly.pods.at(member.pod)->pod;
-      record.owners.push_back({"Pod", pod.metadata.name, pod.metadata.uid});
-      if (!record.pod_sets.back().pods.source) record.pod_sets.back().pods = pod.spec;
+      if (member.pod != PodId::None && !record.pod_sets.back().pods.source)
+        record.pod_sets.back().pods = assembly.pods.at(member.pod)->pod.spec;
     }
+  });
+}
+
+void draft_for_roles(const dialects::Framework& framework, WorkloadObject& record) {
+  for (const dialects::Role& role : framework.roles) {
+    if (role.minimum > 0) record.pod_sets.push_back({role.name, role.minimum, {}, role.pods});
+  }
+}
+
+void name_owners(const Assembly& assembly, const Workload& workload, WorkloadObject& record) {
+  record.of_group = assembly.identity->kind == assembly::Identity::Kind::PodGroup;
+  if (const dialects::Submission* owner = assembly.submission(); owner && !record.of_group) {
+    record.owners = {{owner->type(), owner->metadata.name, owner->metadata.uid}};
+    record.owners_api_version = owner->endpoint.api_version();
+    return;
+  }
+  workload.root.for_each_member([&](const Member& member) {
+    if (member.pod == PodId::None) return;
+    const dialects::Metadata& pod = assembly.pods.at(member.pod)->pod.metadata;
+    record.owners.push_back({"Pod", pod.name, pod.uid});
   });
 }
 
@@ -52,17 +68,27 @@ Spread spread_of(WorkloadId id, const Group& pod_set, const Topology& topology,
 
 }  // namespace
 
+std::vector<dialects::PodSetSpec> draft_pod_sets(const Assembly& assembly,
+                                                 const Workload& workload) {
+  WorkloadObject record;
+  if (assembly.job) {
+    draft_for_job(*assembly.job, record);
+  } else if (assembly.framework) {
+    if (workload.root.size() > 0) draft_for_roles(*assembly.framework, record);
+  } else {
+    draft_for_pods(assembly, workload, record);
+  }
+  return std::move(record.pod_sets);
+}
+
 WorkloadObject draft_record(const Assembly& assembly, const Workload& workload,
                             const assembly::QueueBook& book) {
   const dialects::Queueing& queueing = *assembly.queueing();
   WorkloadObject record{.terms = {assembly.queue, workload.priority},
                         .priority_class = queueing.priority_class,
                         .time_limit = queueing.time_limit};
-  if (assembly.job) {
-    draft_for_job(*assembly.job, record);
-  } else {
-    draft_for_pods(assembly, workload, record);
-  }
+  record.pod_sets = draft_pod_sets(assembly, workload);
+  name_owners(assembly, workload, record);
   const std::string& space = assembly.identity->space;
   record.metadata = {space, record.of_group || record.owners.empty()
                                 ? assembly.identity->name
@@ -105,16 +131,31 @@ std::map<std::string, Spread> spreads_of(WorkloadId id, const engine::Engine& en
   return spreads;
 }
 
-dialects::PodEdits edits_for(const WorkloadObject& record, const std::string& pod_set,
-                             const assembly::QueueBook& book) {
+bool applies(const dialects::CheckRule& rule, const Admission& admission) {
+  const auto has_its_flavor = [&](const Allotment& allotment) {
+    return std::ranges::any_of(allotment.flavors, [&](const auto& entry) {
+      return std::ranges::count(rule.flavors, entry.second) > 0;
+    });
+  };
+  return rule.flavors.empty() || std::ranges::any_of(admission.pod_sets, has_its_flavor);
+}
+
+dialects::PodEdits flavor_edits(const Admission& admission, const std::string& pod_set,
+                                const assembly::QueueBook& book) {
   dialects::PodEdits edits;
-  if (const Allotment* allotment = record.status.admission->find(pod_set)) {
+  if (const Allotment* allotment = admission.find(pod_set)) {
     for (const auto& [resource, name] : allotment->flavors) {
       const auto flavor = book.flavors.find(name);
       if (flavor == book.flavors.end()) continue;
       edits.add({flavor->second.flavor.node_labels, flavor->second.flavor.tolerations});
     }
   }
+  return edits;
+}
+
+dialects::PodEdits edits_for(const WorkloadObject& record, const std::string& pod_set,
+                             const assembly::QueueBook& book) {
+  dialects::PodEdits edits = flavor_edits(*record.status.admission, pod_set, book);
   for (const dialects::CheckState& check : record.status.checks) {
     if (check.edits.contains(pod_set)) edits.add(check.edits.at(pod_set));
   }

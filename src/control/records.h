@@ -12,11 +12,17 @@ namespace muster::control {
 // The engine must have the workload.
 dialects::WorkloadObject draft_record(const assembly::Assembly& assembly, const Workload& workload,
                                       const assembly::QueueBook& book);
+std::vector<dialects::PodSetSpec> draft_pod_sets(const assembly::Assembly& assembly,
+                                                 const Workload& workload);
 // Whether the record is for the pods that a waiting workload now has.
 bool describes(const dialects::WorkloadObject& record, const dialects::WorkloadObject& draft);
 
 std::map<std::string, Spread> spreads_of(WorkloadId id, const engine::Engine& engine);
 
+bool applies(const dialects::CheckRule& rule, const Admission& admission);
+
+dialects::PodEdits flavor_edits(const Admission& admission, const std::string& pod_set,
+                                const assembly::QueueBook& book);
 // From the pod set's flavors, and from the admission checks.
 dialects::PodEdits edits_for(const dialects::WorkloadObject& record, const std::string& pod_set,
                              const assembly::QueueBook& book);

@@ -5,12 +5,12 @@
 namespace muster::control {
 namespace {
 
-constexpr Duration kRetryPause = std::chrono::seconds(2);
+constexpr Duration kEvictionPause = std::chrono::seconds(2);
 
 Evict notice(const assembly::Assembly& assembly, bool preempted, const std::string& cause) {
   return {.reason = preempted ? "PreemptionByScheduler" : "ReleasedByScheduler",
           .message = assembly.identity->key() + ' ' + cause,
-          .deletes = !assembly.job};
+          .deletes = !assembly.suspendable()};
 }
 
 }  // namespace
@@ -22,7 +22,7 @@ std::optional<Evict> Releaser::notice_for(const assembly::Assembly& assembly) co
     return notice(assembly, evicted.reason == "Preempted", evicted.message);
   }
   const Eviction* eviction = engine_.eviction(assembly.id);
-  if (!eviction || engine_.admission(assembly.id)) return std::nullopt;
+  if (!eviction || (engine_.admission(assembly.id) && !assembly.tenant)) return std::nullopt;
   return notice(assembly, eviction->cause != Eviction::Cause::Broken, views::describe(*eviction));
 }
 
@@ -30,7 +30,7 @@ void Releaser::observe(const assembly::Changes& changes, Time now) {
   for (const WorkloadId id : changes.touched) {
     const assembly::Assembly* assembly = cache_.assembly(id);
     if (assembly && assembly->ours &&
-        ((assembly->job && assembly->job->released) || notice_for(*assembly))) {
+        ((assembly->suspendable() && assembly->suspendable()->released) || notice_for(*assembly))) {
       agenda_.set(id, now);
     } else if (sent_.erase(id) > 0 || agenda_.wake() != kNever) {
       agenda_.erase(id);
@@ -41,7 +41,7 @@ void Releaser::observe(const assembly::Changes& changes, Time now) {
 void Releaser::follow(const engine::Decisions& decisions, Time now) {
   for (const WorkloadId id : decisions.evictions) {
     const Eviction* eviction = engine_.eviction(id);
-    if (!eviction || engine_.admission(id)) continue;
+    if (!eviction || (engine_.admission(id) && !cache_.assembly(id)->tenant)) continue;
     announcer_.warn(*cache_.assembly(id),
                     eviction->cause == Eviction::Cause::Broken ? "Released" : "Preempted",
                     views::describe(*eviction));
@@ -60,25 +60,37 @@ std::optional<Write> Releaser::next(Time now) {
   return write;
 }
 
-void Releaser::review(const assembly::Assembly& assembly) {
-  const dialects::Job* job = assembly.job.get();
-  std::optional<Evict> evict = job && job->suspended ? std::nullopt : notice_for(assembly);
-  Sent& sent = sent_[assembly.id];
+// What was added to a gang goes with it.
+void Releaser::tell_pods(const assembly::Assembly& assembly, Evict evict, WorkloadId victim) {
+  Sent& sent = sent_[victim];
   for (const auto& [id, record] : assembly.pods) {
-    if (!evict || !record->pod.live() || !engine_.placed(id) || (job && record->pod.disrupted))
+    if (!record->pod.live() || !engine_.placed(id) || (!evict.deletes && record->pod.disrupted))
       continue;
     if (!sent.pods.insert(id).second) continue;
-    evict->object = record->pod.metadata;
-    writes_.push_back({*evict, assembly.id, id});
+    evict.object = record->pod.metadata;
+    writes_.push_back({evict, victim, id});
     ++sent.pods_in_flight;
   }
+  if (!assembly.casting) return;
+  for (const WorkloadId id : assembly.casting->annexes) {
+    const assembly::Assembly& annex = *cache_.assembly(id);
+    if (annex.annex->spare) tell_pods(annex, evict, victim);
+  }
+}
+
+void Releaser::review(const assembly::Assembly& assembly) {
+  const dialects::Submission* job = assembly.suspendable();
+  std::optional<Evict> evict = job && job->suspended ? std::nullopt : notice_for(assembly);
+  Sent& sent = sent_[assembly.id];
+  if (evict) tell_pods(assembly, *evict, assembly.id);
   if (!job || sent.pods_in_flight > 0) return;
   // Somebody may have resumed it by hand, which leaves only the mark to remove.
   const bool resume = job->released && !(job->suspended && assembly.has_live_pods());
   if (!evict && !resume) return;
   if (std::exchange(sent.job_version, job->metadata.version) == job->metadata.version) return;
   writes_.push_back(
-      {SetSuspended{job->metadata, evict.has_value(), evict && !assembly.record}, assembly.id});
+      {SetSuspended{job->metadata, evict.has_value(), evict && !assembly.record, job->endpoint},
+       assembly.id});
 }
 
 void Releaser::finished(const Write& write, const Outcome& outcome, Time now) {
@@ -94,7 +106,7 @@ void Releaser::finished(const Write& write, const Outcome& outcome, Time now) {
   }
   sent.job_version.reset();
   sent.pods.erase(write.pod);
-  agenda_.set_by(write.workload, now + kRetryPause);
+  agenda_.set_by(write.workload, now + kEvictionPause);
 }
 
 }  // namespace muster::control

@@ -13,9 +13,10 @@ namespace muster::control {
 
 // Takes an evicted workload off its nodes. A queued one is touched only once its Workload says so.
 //
-// Each pod is first told why. A Job is then suspended, which deletes its pods without counting them
-// as failures. If it has no queue it is marked, and resumed when they are gone; that mark is all
-// the state there is. Bare pods are deleted, and are their owner's to make again.
+// Each pod is first told why. A Job or a framework is then suspended, which deletes its pods
+// without counting them as failures. If it has no queue it is marked, and resumed when they are
+// gone; that mark is all the state there is. Other pods are deleted, and are their owner's to make
+// again.
 class Releaser final : public Step {
  public:
   Releaser(const engine::Engine& engine, const assembly::Assembler& cache, Announcer& announcer)
@@ -37,6 +38,7 @@ class Releaser final : public Step {
 
   // What its pods are told; nothing if it is not being evicted.
   std::optional<Evict> notice_for(const assembly::Assembly& assembly) const;
+  void tell_pods(const assembly::Assembly& assembly, Evict evict, WorkloadId victim);
   void review(const assembly::Assembly& assembly);
 
   const engine::Engine& engine_;

@@ -8,6 +8,7 @@ namespace muster::control {
 namespace {
 
 using dialects::WaitCondition;
+using engine::Estimate;
 using namespace std::chrono_literals;
 
 constexpr Duration kRest = 1s;
@@ -25,11 +26,14 @@ const char* reason_of(const Blocker& blocker) {
     case Held:
       return "Held";
     case Invalid:
+    case Fatal:
       return "Invalid";
     case Refused:
       return "SchedulerError";
     case Misconfigured:
       return "Misconfigured";
+    case Dependent:
+      return "WaitingForDependency";
   }
   return "";
 }
@@ -42,22 +46,23 @@ const char* quota_reason_of(const engine::Refusal& refusal) {
   };
   if (refusal.blocker) {
     if (refusal.blocker->kind == Blocker::Kind::Incomplete) return "PendingEvaluation";
+    if (refusal.blocker->kind == Blocker::Kind::Dependent) return "WaitingForDependency";
     return refusal.blocker->kind == Blocker::Kind::Held ? "Suspended" : "Misconfigured";
   }
   if (refusal.pods_to_leave) return "WaitingForPreemptedWorkloads";
+  if (!refusal.would_delay.empty()) return "WaitingForReservation";
   if (refusal.flavors.empty() || any(QuotaInUse)) return "WaitingForQuota";
   if (any(NoRoom)) return "TopologyPlacementFailed";
   return any(NeverEnough) ? "ExceedsMaxQuota" : "NoMatchingFlavor";
 }
 
-// Autoscalers buy nodes for "Unschedulable", so that is said only where room is what is missing.
+// Autoscalers buy nodes for "Unschedulable", so that is said only where they would let it start.
 WaitCondition condition_of(const engine::Refusal& refusal) {
-  const bool lacks_room =
-      refusal.shortfall || std::ranges::any_of(refusal.flavors, [](const auto& miss) {
-        return miss.shortfall.has_value();
-      });
+  using enum engine::Prospect::Kind;
+  const engine::Prospect::Kind prospect = refusal.prospect ? refusal.prospect->kind : NoGroup;
   const char* reason = refusal.breach ? "Incomplete" : quota_reason_of(refusal);
-  if (lacks_room) reason = "Unschedulable";
+  if (refusal.lacks_room()) reason = prospect == NoQuota ? "WaitingForQuota" : "Unschedulable";
+  if (prospect == Booting || prospect == Requested) reason = "WaitingForNodes";
   return {refusal.blocker ? reason_of(*refusal.blocker) : reason, views::describe(refusal)};
 }
 
@@ -69,6 +74,37 @@ void Reporter::observe(const assembly::Changes& changes, Time now) {
 
 void Reporter::follow(const engine::Decisions& decisions, Time now) {
   for (const WorkloadId id : decisions.waiting) stir(id, now);
+  for (const WorkloadId id : decisions.reserved) {
+    if (const std::optional<Estimate> estimate = engine_.estimate(id, now);
+        estimate && is_reserved(id)) {
+      announcer_.inform(*cache_.assembly(id), "Reserved",
+                        "has a reservation; " + views::describe(*estimate, format_time));
+    }
+  }
+  for (const WorkloadId id : decisions.lapsed) {
+    announcer_.warn(
+        *cache_.assembly(id), "ReservationLapsed",
+        "lost its reservation, which had gained nothing, and will be given one again later");
+  }
+}
+
+bool Reporter::is_reserved(WorkloadId id) const {
+  return std::ranges::count(engine_.reservations(), id, &engine::Reservation::id) > 0;
+}
+
+// An estimate drifts, and each change of the message is a write for every pod.
+std::string Reporter::estimate_for(WorkloadId id, Case& known, Time now) {
+  if (std::optional<Estimate> latest = engine_.estimate(id, now)) {
+    if (latest->start != kNever)
+      latest->start = std::chrono::ceil<std::chrono::minutes>(latest->start);
+    const bool both_have_one =
+        known.estimate && known.estimate->start != kNever && latest->start != kNever;
+    const bool is_close =
+        both_have_one && known.estimate->start >= now &&
+        std::chrono::abs(latest->start - known.estimate->start) < (latest->start - now) / 10;
+    if (!is_close) known.estimate = latest;
+  }
+  return known.estimate ? "; " + views::describe(*known.estimate, format_time) : "";
 }
 
 void Reporter::stir(WorkloadId id, Time now) {
@@ -107,6 +143,7 @@ void Reporter::review(WorkloadId id, Time now) {
 
   Case& known = cases_[id];
   known.stirred = kNever;
+  if (condition_) condition_->message += estimate_for(id, known, now);
   agenda_.set(
       id, now + std::max(kShortestInterval,
                          kIntervalPerPod *

@@ -11,8 +11,8 @@
 
 namespace muster::control {
 
-// Tells each waiting pod why, in its condition, and each waiting workload, in an event and on
-// its Workload.
+// Tells each waiting pod why and until when, in its condition, and each waiting workload, in an
+// event and on its Workload.
 //
 // It lets a workload come to rest first, since most wait only while their pods are being created.
 // After that it looks again at intervals that grow with the backlog, and writes only what changed.
@@ -30,8 +30,11 @@ class Reporter final : public Step {
   struct Case {
     Time stirred = kNever;    // the first change that is still to be reported
     std::string reason = {};  // of its last event
+    std::optional<engine::Estimate> estimate = {};
   };
 
+  bool is_reserved(WorkloadId id) const;
+  std::string estimate_for(WorkloadId id, Case& known, Time now);
   void stir(WorkloadId id, Time now);
   void review(WorkloadId id, Time now);
   std::optional<Write> next_pod();

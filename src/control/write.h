@@ -6,8 +6,13 @@
 #include <variant>
 #include <vector>
 
+#include "dialects/history.h"
 #include "dialects/kueue_queues.h"
 #include "dialects/kueue_workload.h"
+#include "dialects/pod_group.h"
+#include "dialects/scaling/markers.h"
+#include "dialects/scaling/node_group.h"
+#include "dialects/volcano/job.h"
 #include "model/workload.h"
 
 // What Muster asks of the world. Each names its `object` by uid, so that it never lands on another
@@ -18,6 +23,41 @@ struct Bind {
   dialects::Metadata object;
   std::string node;
   std::optional<int> rank = {};  // to be kept on the pod, where nothing else states it
+  bool backfilled = false;
+  Grants cards = {};
+  std::map<std::string, std::string> annotations = {};  // that tell a plugin of those
+};
+
+// One step by which a ResourceClaim comes to hold devices for its pods, or gives them up.
+struct EditClaim {
+  enum class Verb { Protect, Reserve, Free };
+
+  dialects::Metadata object;
+  Verb verb = Verb::Protect;
+  std::vector<std::string> finalizers = {};
+  std::vector<dialects::Reserver> reservers = {};
+  // A new one, and the same as JSON.
+  std::optional<dialects::Allocation> allocation = {};
+  std::string json = {};
+};
+
+// Tells a pod's kubelet which claim has its extended resources.
+struct NameClaim {
+  dialects::Metadata object;
+  std::string claim;
+  std::vector<dialects::ExtendedAsk> asks;
+};
+
+// Gives a PersistentVolume to a claim.
+struct GiveVolume {
+  dialects::Metadata object;
+  dialects::Metadata claim;
+};
+
+// Has a volume made for a PersistentVolumeClaim, within reach of the node.
+struct SelectNode {
+  dialects::Metadata object;
+  std::string node;
 };
 
 // Gives a pod what its admission adds, and lifts Kueue's gates.
@@ -26,6 +66,7 @@ struct Ungate {
   dialects::PodTemplate current;
   dialects::PodEdits edits;
   std::string node = {};  // when another scheduler is to bind it there
+  bool backfilled = false;
 };
 
 // Sets a pod's PodScheduled to False.
@@ -40,13 +81,17 @@ struct Evict {
   dialects::Metadata object;
   std::string reason;
   std::string message;
-  bool deletes = true;  // a Job's pods are left to its controller
+  bool deletes = true;  // those of what can be suspended are left to its controller
+  bool asks = false;    // through the eviction API, which a disruption budget may refuse
 };
 
 struct SetSuspended {
   dialects::Metadata object;
   bool suspended = false;
   bool released = false;  // the mark by which Muster knows to resume it
+  dialects::Endpoint endpoint = {};
+  // Templates that first get a gate, so that their pods can be handed over.
+  std::vector<std::pair<dialects::Keys, dialects::PodTemplate>> gated = {};
 };
 
 // Gives a suspended Job's template the selector, tolerations and gates of `pristine`, and the
@@ -94,25 +139,123 @@ struct DeleteWorkload {
 
 // At any version.
 struct SetQueueStatus {
-  enum class Kind { ClusterQueue, LocalQueue, Cohort };
+  enum class Kind { ClusterQueue, LocalQueue, Cohort, ElasticQuota };
 
   dialects::Metadata object;
   Kind kind = Kind::ClusterQueue;
   dialects::QueueStatus status;
 };
 
+struct SetCheckStatus {
+  dialects::Metadata object;
+  dialects::Conditions conditions;
+};
+
+struct SetGroupStatus {
+  dialects::Metadata object;
+  dialects::Endpoint endpoint;
+  dialects::GroupStatus status;
+};
+
+// Whether or not it exists, and at any version.
+struct SaveHistory {
+  dialects::Metadata object;
+  dialects::History history;
+};
+
+// The status of a Volcano Job.
+struct SetJobStatus {
+  dialects::Metadata object;
+  std::shared_ptr<const dialects::volcano::Job> job;
+  dialects::volcano::JobStatus status;
+};
+
+// Ends a pod that has no node.
+struct FailPod {
+  dialects::Metadata object;
+  std::string message;
+};
+
+// A controller's write to an object of any kind, at any version.
+struct Manage {
+  enum class Verb {
+    Create,
+    Claim,  // fails unless the object's first owner is `owner`, and replaces `field` if there is
+            // one
+    SetStatus,
+    Delete,
+    Erase,  // at once, with no grace period
+  };
+
+  dialects::Metadata object;
+  Verb verb = Verb::Create;
+  std::string api_version;
+  std::string plural;
+  std::string json = {};   // the object, the field or the status
+  std::string owner = {};  // by uid
+  std::string field = {};
+};
+
+// At any version. `labels` are all that policies have on the node from now on.
+struct LabelNode {
+  dialects::Metadata object;
+  std::map<std::string, std::string> labels = {};
+  std::vector<std::string> removed = {};
+};
+
+// Goes to a provider, and not to the API server.
+struct Resize {
+  dialects::Metadata object;
+  size_t provider = 0;
+  dialects::Resizing resizing;
+};
+
+// Taints a node as leaving, or takes that back.
+struct MarkNode {
+  dialects::Metadata object;
+  dialects::NodeMarkers current;
+};
+
+// Keeps another autoscaler from removing a node, or lets it again.
+struct KeepNode {
+  dialects::Metadata object;
+  bool keeps = true;
+};
+
+// Makes a ProvisioningRequest and its PodTemplates, whether or not they exist.
+struct RequestNodes {
+  struct PodSet {
+    int count = 0;
+    dialects::PodTemplate pods;
+    dialects::PodEdits edits;
+  };
+
+  dialects::Metadata object;
+  dialects::Owner owner;
+  std::string owner_api_version;
+  int attempt = 1;
+  int failures = 0;
+  std::string provisioning_class = {};
+  Labels parameters = {};
+  std::vector<PodSet> pod_sets = {};
+};
+
 // A Kubernetes event.
 struct Announce {
   dialects::Metadata object;
-  std::string kind;  // Job or Pod
+  std::string kind;
+  std::string api_version;
   std::string workload;
   bool warning = false;
   std::string reason;
   std::string note;
 };
 
-using Action = std::variant<Bind, Ungate, SetWaiting, Evict, SetSuspended, EditJob, CreateWorkload,
-                            SetTerms, SetWorkloadStatus, DeleteWorkload, SetQueueStatus, Announce>;
+using Action =
+    std::variant<Bind, Ungate, SetWaiting, Evict, SetSuspended, EditJob, CreateWorkload, SetTerms,
+                 SetWorkloadStatus, DeleteWorkload, SetQueueStatus, SaveHistory, Announce,
+                 SetGroupStatus, SetJobStatus, FailPod, Manage, EditClaim, NameClaim, GiveVolume,
+                 SelectNode, LabelNode, Resize, MarkNode, KeepNode, RequestNodes, SetCheckStatus>;
 
 inline const dialects::Metadata& object_of(const Action& action) {
   return std::visit([](const auto& one) -> const dialects::Metadata& { return one.object; },

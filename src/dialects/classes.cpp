@@ -19,6 +19,25 @@ PriorityClass decode_priority_class(const objects::Value& object) {
   return decoded;
 }
 
+// A missing default limit is the maximum. A missing default request is that limit, or the minimum.
+LimitRange decode_limit_range(const objects::Value& object) {
+  LimitRange decoded{.metadata = decode_metadata(object, Scope::Namespaced)};
+  note_problem(decoded.problem, [&] {
+    for (const objects::Value& item : object["spec"]["limits"].items()) {
+      if (!equals_ignoring_case(item["type"].text(), "Container")) continue;
+      for (const char* key : {"max", "default"}) {
+        for (const auto& [name, amount] : decode_resources(item[key]))
+          decoded.limits.set(name, amount);
+      }
+      for (const char* key : {"min", "max", "default", "defaultRequest"}) {
+        for (const auto& [name, amount] : decode_resources(item[key]))
+          decoded.requests.set(name, amount);
+      }
+    }
+  });
+  return decoded;
+}
+
 RuntimeClass decode_runtime_class(const objects::Value& object) {
   RuntimeClass decoded{.metadata = decode_metadata(object, Scope::Cluster)};
   note_problem(decoded.problem, [&] {

@@ -9,7 +9,7 @@
 #include "model/resources.h"
 #include "objects/value.h"
 
-// The classes that the API server copies into a pod when it is created.
+// What the API server copies into a pod when it is created.
 namespace muster::dialects {
 
 struct PriorityClass {
@@ -28,6 +28,15 @@ struct RuntimeClass {
   std::string problem = {};
 };
 
+// Only what it gives to a container that states none.
+struct LimitRange {
+  Metadata metadata;
+  Resources requests = {};
+  Resources limits = {};
+  std::string problem = {};
+};
+
+LimitRange decode_limit_range(const objects::Value& object);
 PriorityClass decode_priority_class(const objects::Value& object);
 RuntimeClass decode_runtime_class(const objects::Value& object);
 

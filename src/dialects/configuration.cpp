@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "dialects/fields.h"
+#include "dialects/kinds.h"
 #include "objects/documents.h"
 
 namespace muster::dialects {
@@ -26,6 +27,15 @@ void read_duration(const Value& value, Duration& duration, Duration least = {}) 
   if (duration < least) value.reject("must be at least " + format_duration(least));
 }
 
+void describe_kind(const Value& description, Settings& settings) {
+  const std::shared_ptr<const Api> api = decode_job_kind(description).api;
+  const bool is_fixed = std::ranges::any_of(kinds(), [&](const Kind& kind) {
+    return kind.name == api->kind && kind.group == api->group && !JobKinds().find(api->type);
+  });
+  if (is_fixed) throw InputError(fmt::format("Muster reads {} in its own way", api->type));
+  settings.job_kinds.push_back(description.json());
+}
+
 class Reader {
  public:
   explicit Reader(Settings& settings) : settings_(settings) {}
@@ -36,17 +46,49 @@ class Reader {
       kind.reject("expected Configuration, not " + kind.text());
     }
     is_kueues_ = file["apiVersion"].text().starts_with("config.kueue.x-k8s.io/");
-    expect(file, {"apiVersion", "kind", "scorer", "gangTimeout", "minimumRunTime", "handOver",
-                  "fairSharing", "admissionFairSharing", "waitForPodsReady", "resources",
-                  "manageJobsWithoutQueueName", "managedJobsNamespaceSelector"});
+    expect(file, {"apiVersion",
+                  "kind",
+                  "scorer",
+                  "gangTimeout",
+                  "holdTimeout",
+                  "minimumRunTime",
+                  "handOver",
+                  "fairSharing",
+                  "admissionFairSharing",
+                  "waitForPodsReady",
+                  "resources",
+                  "manageJobsWithoutQueueName",
+                  "managedJobsNamespaceSelector",
+                  "reserveAfter",
+                  "reserveTimeout",
+                  "reserveDepth",
+                  "defragment",
+                  "fractionDeviceClass",
+                  "telemetry",
+                  "extenders",
+                  "forceDeleteAfter",
+                  "autoscaling",
+                  "schedulerNames",
+                  "volcano",
+                  "yunikorn"});
+    settings_.other_names = file["schedulerNames"].texts();
+    read_volcano(file["volcano"]);
+    read_yunikorn(file["yunikorn"]);
     if (file["scorer"]) settings_.scorer = absl::AsciiStrToLower(file["scorer"].text());
     read_duration(file["gangTimeout"], settings_.gang_timeout, std::chrono::seconds(1));
+    read_duration(file["holdTimeout"], settings_.hold_timeout, std::chrono::seconds(1));
     read_duration(file["minimumRunTime"], settings_.minimum_run_time);
+    settings_.fraction_class = file["fractionDeviceClass"].text();
     settings_.hand_over = file["handOver"].boolean().value_or(false);
     settings_.queue_required = file["manageJobsWithoutQueueName"].boolean().value_or(false);
     if (const Value selector = file["managedJobsNamespaceSelector"]) {
       settings_.managed_namespaces = decode_label_selector(selector);
     }
+    settings_.force_delete_after = decode_duration(file["forceDeleteAfter"]);
+    read_telemetry(file["telemetry"]);
+    for (const Value& extender : file["extenders"].items()) read_extender(extender);
+    read_reserving(file);
+    read_autoscaling(file["autoscaling"]);
     read_fair_sharing(file["fairSharing"]);
     read_usage_sharing(file["admissionFairSharing"]);
     read_readiness(file["waitForPodsReady"]);
@@ -62,6 +104,106 @@ class Reader {
       if (!is_kueues_) throw InputError(fmt::format("there is no setting {}", field));
       ignored.push_back(field);
     }
+  }
+
+  void read_telemetry(const Value& fields) {
+    expect(fields, {"prometheus", "kubeconfig", "customMetrics", "queries", "nodeLabels",
+                    "interval", "lifetime", "moveInterval", "trustedNamespaces"});
+    TelemetrySettings& telemetry = settings_.telemetry;
+    telemetry.prometheus = {fields["prometheus"].text(), fields["kubeconfig"].text()};
+    telemetry.custom_metrics = fields["customMetrics"].texts();
+    for (const Value& query : fields["queries"].fields())
+      telemetry.queries[std::string(query.key())] = query.text();
+    if (fields["nodeLabels"]) telemetry.node_labels = fields["nodeLabels"].texts();
+    if (fields["trustedNamespaces"])
+      telemetry.trusted_namespaces = fields["trustedNamespaces"].texts();
+    read_duration(fields["interval"], telemetry.interval, std::chrono::seconds(1));
+    read_duration(fields["lifetime"], telemetry.lifetime);
+    read_duration(fields["moveInterval"], telemetry.move_interval, std::chrono::seconds(1));
+    if (telemetry.lifetime < 2 * telemetry.interval)
+      throw InputError("telemetry.lifetime must be at least two intervals");
+  }
+
+  void read_extender(const Value& fields) {
+    expect(fields, {"urlPrefix", "kubeconfig", "filterVerb", "prioritizeVerb", "weight",
+                    "httpTimeout", "nodeCacheCapable", "ignorable", "managedResources"});
+    Extender extender{.remote = {fields["urlPrefix"].text(), fields["kubeconfig"].text()},
+                      .filter_verb = fields["filterVerb"].text(),
+                      .prioritize_verb = fields["prioritizeVerb"].text(),
+                      .weight = static_cast<int>(decode_integer(fields["weight"], 1, 1000, 1)),
+                      .takes_names = fields["nodeCacheCapable"].boolean().value_or(false),
+                      .is_ignorable = fields["ignorable"].boolean().value_or(false)};
+    if (!extender.remote.is_named()) throw InputError("an extender needs urlPrefix or kubeconfig");
+    read_duration(fields["httpTimeout"], extender.timeout, Duration(1));
+    for (const Value& resource : fields["managedResources"].items()) {
+      extender.resources.push_back(resource["name"].text());
+      if (resource["ignoredByScheduler"].boolean().value_or(false))
+        extender.ignored_resources.push_back(resource["name"].text());
+    }
+    settings_.extenders.push_back(std::move(extender));
+  }
+
+  void read_autoscaling(const Value& fields) {
+    expect(fields, {"enable", "besideAnother", "idleTime", "leastUse", "bootTime", "provisionTime",
+                    "maxNodes", "maxGpus", "interval", "clusterApi", "externalGrpc",
+                    "provisioningClassName"});
+    Autoscaling& scaling = settings_.autoscaling;
+    scaling.is_on = fields["enable"].boolean().value_or(false);
+    scaling.is_beside_another = fields["besideAnother"].boolean().value_or(false);
+    read_duration(fields["idleTime"], scaling.idle_time, std::chrono::seconds(1));
+    read_duration(fields["bootTime"], scaling.boot_time);
+    read_duration(fields["provisionTime"], scaling.provision_time, std::chrono::seconds(1));
+    read_duration(fields["interval"], scaling.interval, std::chrono::seconds(1));
+    scaling.least_use = decode_number(fields["leastUse"], scaling.least_use);
+    if (scaling.least_use > 1) fields["leastUse"].reject("must be from 0 to 1");
+    scaling.most_nodes = decode_integer(fields["maxNodes"], 0, INT32_MAX, scaling.most_nodes);
+    scaling.most_gpus = decode_integer(fields["maxGpus"], 0, INT32_MAX, scaling.most_gpus);
+    scaling.provisioning_class = fields["provisioningClassName"].text();
+    const Value management = fields["clusterApi"];
+    expect(management, {"kubeconfig", "namespace", "clusterName"});
+    scaling.management_kubeconfig = management["kubeconfig"].text();
+    scaling.management_namespace = management["namespace"].text();
+    scaling.cluster_name = management["clusterName"].text();
+    for (const Value& entry : fields["externalGrpc"].items()) {
+      expect(entry, {"address", "cacert", "cert", "key", "grpc_timeout"});
+      GrpcProvider provider{entry["address"].text(), entry["cacert"].text(), entry["cert"].text(),
+                            entry["key"].text()};
+      if (provider.address.empty()) throw InputError("an externalGrpc provider needs an address");
+      if (provider.certificate.empty() != provider.key.empty())
+        throw InputError("an externalGrpc provider needs both cert and key, or neither");
+      read_duration(entry["grpc_timeout"], provider.timeout, Duration(1));
+      scaling.grpc_providers.push_back(std::move(provider));
+    }
+  }
+
+  void read_volcano(const Value& fields) {
+    using enum VolcanoSettings::Reclaim;
+    expect(fields, {"reclaim", "preempt", "controllers", "slaWaitingTime"});
+    settings_.volcano = {
+        decode_choice<VolcanoSettings::Reclaim>(
+            fields, "reclaim",
+            {{"", Deserved}, {"Never", Never}, {"Deserved", Deserved}, {"Weighted", Weighted}}),
+        fields["preempt"].boolean().value_or(false), fields["controllers"].boolean().value_or(true),
+        decode_duration(fields["slaWaitingTime"])};
+  }
+
+  void read_yunikorn(const Value& fields) {
+    expect(fields, {"namespace", "takeAllPods", "generateUniqueAppId", "trustedUsers"});
+    settings_.yunikorn = {
+        fields["namespace"].text(), fields["takeAllPods"].boolean().value_or(false),
+        fields["generateUniqueAppId"].boolean().value_or(false), fields["trustedUsers"].texts()};
+  }
+
+  void read_reserving(const Value& file) {
+    Reserving& reserving = settings_.reserving;
+    if (const Value after = file["reserveAfter"]) {
+      reserving.after =
+          equals_ignoring_case(after.text(), "never") ? std::nullopt : decode_duration(after);
+    }
+    read_duration(file["reserveTimeout"], reserving.timeout, std::chrono::seconds(1));
+    reserving.depth = static_cast<int>(
+        decode_integer(file["reserveDepth"], 1, Reserving::kMaxDepth, reserving.depth));
+    reserving.defragments = file["defragment"].boolean().value_or(false);
   }
 
   // Its presence turns it on, unless it has the `enable` of v1beta1.
@@ -113,12 +255,19 @@ class Reader {
   }
 
   void read_charging(const Value& resources) {
-    expect(resources, {"excludeResourcePrefixes", "quotaCheckStrategy", "transformations"});
+    expect(resources, {"excludeResourcePrefixes", "quotaCheckStrategy", "transformations",
+                       "deviceClassMappings"});
     Charging& charging = settings_.charging;
     charging.excluded_prefixes = resources["excludeResourcePrefixes"].texts();
     charging.ignores_uncovered =
         decode_choice<bool>(resources, "quotaCheckStrategy",
                             {{"", false}, {"BlockUndeclared", false}, {"IgnoreUndeclared", true}});
+    for (const Value& mapping : resources["deviceClassMappings"].items()) {
+      expect(mapping, {"name", "deviceClassNames"});
+      for (const std::string& name : mapping["deviceClassNames"].texts())
+        charging.transformations.push_back(
+            {name + std::string(kDeviceClassSuffix), true, "", {{mapping["name"].text(), 1}}});
+    }
     for (const Value& rule : resources["transformations"].items()) {
       expect(rule, {"input", "strategy", "multiplyBy", "outputs"});
       if (!rule["input"]) rule.reject("input is missing");
@@ -140,9 +289,12 @@ std::vector<std::string> read_configuration(const std::filesystem::path& file, S
   std::vector<std::string> notices;
   int documents = 0;
   const auto read = [&](const Value& document, const objects::Origin& origin) {
-    if (++documents > 1) origin.reject("a configuration is one document");
     Reader reader(settings);
     try {
+      if (equals_ignoring_case(document["kind"].text(), "JobKind"))
+        return describe_kind(document, settings);
+      if (++documents > 1)
+        throw InputError("a configuration is one document, and any number of JobKinds");
       reader.read(document);
     } catch (const InputError& error) {
       origin.reject(error.what());

@@ -49,6 +49,11 @@ std::optional<Duration> decode_duration(const Value& value) {
   return duration;
 }
 
+std::optional<Duration> decode_seconds(const Value& value) {
+  if (!value) return std::nullopt;
+  return std::chrono::seconds(std::clamp<int64_t>(*value.integer(), 0, INT32_MAX));
+}
+
 std::vector<std::string> fields_other_than(const Value& map,
                                            std::initializer_list<std::string_view> known) {
   std::vector<std::string> others;
@@ -97,6 +102,15 @@ Resources decode_resources(const Value& map) {
     resources.set(entry.key(), *amount);
   }
   return resources;
+}
+
+Amounts decode_amounts(const Value& map) {
+  const Resources resources = decode_resources(map);
+  Amounts amounts;
+  for (const Value& field : map.fields()) {
+    if (field) amounts[std::string(field.key())] = resources[field.key()];
+  }
+  return amounts;
 }
 
 Selector decode_equalities(const Value& map) {

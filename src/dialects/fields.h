@@ -32,6 +32,8 @@ int64_t decode_integer(const objects::Value& value, int64_t least, int64_t most,
 // A quantity of 0 or more, such as 0.5 or 500m, or `absent`.
 double decode_number(const objects::Value& value, double absent);
 std::optional<Duration> decode_duration(const objects::Value& value);
+// A whole number of them, held to what fits in 32 bits.
+std::optional<Duration> decode_seconds(const objects::Value& value);
 // The names of the mapping's other fields.
 std::vector<std::string> fields_other_than(const objects::Value& map,
                                            std::initializer_list<std::string_view> known);
@@ -40,6 +42,7 @@ Operator decode_operator(const objects::Value& requirement);
 std::vector<Taint> decode_taints(const objects::Value& list);
 Labels decode_labels(const objects::Value& map);
 Resources decode_resources(const objects::Value& map);
+Amounts decode_amounts(const objects::Value& map);
 Selector decode_equalities(const objects::Value& map);
 Selector decode_label_selector(const objects::Value& selector);
 NodeTerm decode_node_term(const objects::Value& term);

@@ -9,24 +9,44 @@ std::string scheduler_for(const PodTemplate& pods, const Settings& settings) {
   return unchosen && !settings.hand_over ? settings.scheduler_name : "";
 }
 
+Intake intake_of(const PodTemplate& pods, const Settings& settings) {
+  const std::string scheduler = scheduler_for(pods, settings);
+  return {"", scheduler,
+          scheduler.empty() && !settings.answers_to(pods.scheduler) && !pods.awaits_release};
+}
+
+Intake intake_of(const Submission& work, Unlabelled unlabelled, const JobKinds& kinds) {
+  if (!work.queueing.queue.empty())
+    return {.holds = work.suspendable && !(work.owner && kinds.find(work.owner->kind))};
+  if (!work.suspendable || work.managed() || unlabelled == Unlabelled::Free) return {};
+  return {std::string(unlabelled == Unlabelled::DefaultQueue ? kDefaultQueue : ""), "", true};
+}
+
 }  // namespace
 
-Intake intake_of(const Job& job, const Settings& settings, Unlabelled unlabelled) {
+Intake intake_of(const Job& job, const Settings& settings, Unlabelled unlabelled,
+                 const JobKinds& kinds) {
   if (!job.membership.group.empty()) return {};
-  if (!job.queueing.queue.empty()) return {"", scheduler_for(job.pods, settings), true};
-  if (job.managed || unlabelled == Unlabelled::Free) return {};
-  return {std::string(unlabelled == Unlabelled::DefaultQueue ? kDefaultQueue : ""),
-          scheduler_for(job.pods, settings), true};
+  Intake intake = intake_of(job, unlabelled, kinds);
+  if (intake.holds || !job.queueing.queue.empty())
+    intake.scheduler = scheduler_for(job.pods, settings);
+  return intake;
+}
+
+Intake intake_of(const Framework& framework, Unlabelled unlabelled, const JobKinds& kinds) {
+  return intake_of(static_cast<const Submission&>(framework), unlabelled, kinds);
+}
+
+Intake intake_of(const Framework& framework, const Role& role, const Settings& settings) {
+  if (framework.suspendable && !role.template_at.empty()) return intake_of(role.pods, settings);
+  return {framework.queueing.queue};
 }
 
 // A pod that Muster binds needs no gate to wait.
 Intake intake_of(const Pod& pod, const Settings& settings) {
   const bool of_a_job = pod.owner && pod.owner->kind == kJobOwner && pod.membership.group.empty();
   if (pod.queueing.queue.empty() || pod.bound() || of_a_job) return {};
-  const std::string scheduler = scheduler_for(pod.spec, settings);
-  return {"", scheduler,
-          scheduler.empty() && pod.spec.scheduler != settings.scheduler_name &&
-              !pod.spec.awaits_release};
+  return intake_of(pod.spec, settings);
 }
 
 }  // namespace muster::dialects

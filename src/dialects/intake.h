@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "dialects/frameworks/framework.h"
 #include "dialects/job.h"
 #include "model/settings.h"
 
@@ -13,14 +14,20 @@ inline constexpr std::string_view kDefaultQueue = "default";
 // What holds for the unlabelled work of a namespace.
 enum class Unlabelled { Free, DefaultQueue, QueueRequired };
 
-// What the webhook does to a new Job or pod. An empty text is no change.
+// What the webhook does to new work. An empty text is no change.
 struct Intake {
   std::string queue = {};
   std::string scheduler = {};
-  bool holds = false;  // a Job is suspended, and a pod gated
+  bool holds = false;  // a Job or a framework is suspended, and a pod or a role gated
 };
 
-Intake intake_of(const Job& job, const Settings& settings, Unlabelled unlabelled);
+// What a described kind owns is never held, since its owner is.
+Intake intake_of(const Job& job, const Settings& settings, Unlabelled unlabelled,
+                 const JobKinds& kinds);
+Intake intake_of(const Framework& framework, Unlabelled unlabelled, const JobKinds& kinds);
+// For a role of a framework that is to be queued. Where its template must stay as it is, or there
+// is none, the pods get the queue's label, and so an intake of their own.
+Intake intake_of(const Framework& framework, const Role& role, const Settings& settings);
 Intake intake_of(const Pod& pod, const Settings& settings);
 
 }  // namespace muster::dialects

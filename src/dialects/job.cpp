@@ -1,7 +1,6 @@
 #include "dialects/job.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "dialects/fields.h"
 #include "dialects/kueue.h"
@@ -10,8 +9,6 @@ namespace muster::dialects {
 namespace {
 
 using objects::Value;
-
-constexpr int64_t kMaxInt32 = std::numeric_limits<int32_t>::max();
 
 int decode_count(const Value& value, int64_t most, int absent) {
   return static_cast<int>(decode_integer(value, 0, most, absent));
@@ -26,19 +23,17 @@ void decode_spec(const Value& spec, Job& job) {
                                     {{"", false}, {"NonIndexed", false}, {"Indexed", true}});
   job.parallelism = decode_count(spec["parallelism"], kMaxWorkloadPods, 1);
   if (spec["completions"] || !spec["parallelism"]) {
-    job.completions = decode_count(spec["completions"], kMaxInt32, 1);
+    job.completions = decode_count(spec["completions"], INT32_MAX, 1);
   }
   if (job.indexed && !job.completions)
     throw objects::InputError("an Indexed Job needs completions");
-  if (const Value seconds = spec["activeDeadlineSeconds"]) {
-    job.deadline = std::chrono::seconds(std::clamp<int64_t>(*seconds.integer(), 0, kMaxInt32));
-  }
+  job.deadline = decode_seconds(spec["activeDeadlineSeconds"]);
+  job.retries_left =
+      spec["backoffLimitPerIndex"] ? 0 : spec["backoffLimit"].integer().value_or(job.retries_left);
 }
 
 void decode_queue_terms(const Value& object, Job& job) {
-  const std::optional<Owner> owner = decode_controller(object);
-  job.managed = owner && owner->kind != "CronJob.batch";
-  job.queueing = decode_queueing(object["metadata"]);
+  decode_terms(object, job.pods.time_wishes, job);
   const Value annotations = object["metadata"]["annotations"];
   if (const Value fewest = annotations["kueue.x-k8s.io/job-min-parallelism"]) {
     job.min_parallelism = decode_integer(fewest, 1, kMaxWorkloadPods, 1);
@@ -54,13 +49,21 @@ void decode_status(const Value& status, Job& job) {
   } else if (has_condition(status, "Failed") || has_condition(status, "FailureTarget")) {
     job.phase = Phase::Failed;
   }
-  job.succeeded = decode_count(status["succeeded"], kMaxInt32, 0) +
+  job.succeeded = decode_count(status["succeeded"], INT32_MAX, 0) +
                   std::ssize(status["uncountedTerminatedPods"]["succeeded"].items());
+  job.retries_left -= decode_count(status["failed"], INT32_MAX, 0);
   job.ended_indexes.add_listed(status["completedIndexes"]);
   job.ended_indexes.add_listed(status["failedIndexes"]);
 }
 
 }  // namespace
+
+Job::Job(Metadata name) {
+  static const auto api = std::make_shared<Api>("Job", "batch", "jobs", Keys{"spec", "suspend"});
+  metadata = std::move(name);
+  endpoint = {api, "v1"};
+  suspendable = true;
+}
 
 Pod Job::new_pod() const {
   Pod pod{.metadata = {metadata.space, metadata.name},
@@ -85,17 +88,18 @@ int64_t Job::pods_when_running(int64_t done) const {
 }
 
 Job decode_job(const Value& object) {
-  Job job{.metadata = decode_metadata(object, Scope::Namespaced)};
+  return decode_job_template(object, decode_metadata(object, Scope::Namespaced));
+}
+
+Job decode_job_template(const Value& object, Metadata metadata) {
+  Job job(std::move(metadata));
   Value pod_template;
   note_problem(job.problem, [&] {
     pod_template = object["spec"]["template"];
     decode_spec(object["spec"], job);
   });
   job.pods = decode_pod_template(pod_template);
-  note_problem(job.problem, [&] {
-    job.released = static_cast<bool>(object["metadata"]["annotations"][kReleasedAnnotation]);
-    decode_status(object["status"], job);
-  });
+  note_problem(job.problem, [&] { decode_status(object["status"], job); });
   note_problem(job.problem, [&] { decode_queue_terms(object, job); });
   return job;
 }

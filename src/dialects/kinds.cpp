@@ -5,6 +5,8 @@
 #include <fmt/format.h>
 
 #include "dialects/fields.h"
+#include "dialects/scaling/cluster_api.h"
+#include "model/overloaded.h"
 
 namespace muster::dialects {
 namespace {
@@ -26,36 +28,72 @@ Kind kueue_kind(std::string_view name, std::string_view plural) {
   return kind<Decode>("kueue.x-k8s.io", name, plural, {"v1beta2", "v1beta1", "v1alpha1"});
 }
 
-}  // namespace
-
-const Metadata& metadata_of(const Object& object) {
-  return std::visit([](const auto& typed) -> const Metadata& { return typed.metadata; }, object);
+Kind optional(Kind wanted) {
+  wanted.is_optional = true;
+  return wanted;
 }
 
-const std::string& problem_of(const Object& object) {
-  return std::visit(
-      []<typename Type>(const Type& typed) -> const std::string& {
-        if constexpr (std::is_same_v<Type, Pod>) {
-          return typed.spec.problem;
-        } else {
-          return typed.problem;
-        }
-      },
-      object);
+template <auto Decode>
+Kind config_map_kind(std::string_view name) {
+  Kind config_maps = optional(kind<Decode>("", "ConfigMap", "configmaps"));
+  config_maps.only_name = name;
+  return config_maps;
 }
 
-std::vector<std::string> Kind::paths() const {
-  const std::string root = group.empty() ? "/api" : fmt::format("/apis/{}", group);
-  std::vector<std::string> paths;
-  paths.reserve(versions.size());
-  for (const std::string_view version : versions) {
-    paths.push_back(fmt::format("{}/{}/{}", root, version, plural));
-  }
-  return paths;
+Kind add_on(Kind wanted) {
+  wanted.is_optional = wanted.is_add_on = true;
+  return wanted;
 }
 
-std::span<const Kind> kinds() {
-  static const std::vector<Kind> all = {
+template <auto Decode>
+Kind volcano_kind(std::string_view group, std::string_view name, std::string_view plural) {
+  return add_on(kind<Decode>(group, name, plural, {"v1alpha1"}));
+}
+
+Kind storage_kind(StorageRule::Kind type, std::string_view name, std::string_view plural) {
+  return optional(
+      {"storage.k8s.io",
+       name,
+       plural,
+       {"v1"},
+       [type](const objects::Value& object) { return Object(decode_storage_rule(type, object)); },
+       [type](Metadata metadata) { return Object(StorageRule{std::move(metadata), type}); }});
+}
+
+Kind cron_job_kind() {
+  Kind cron_jobs = kind<decode_cron_job>("batch", "CronJob", "cronjobs");
+  cron_jobs.is_watched = false;
+  return cron_jobs;
+}
+
+Kind runtime_kind(std::string_view name, std::string_view plural) {
+  return add_on(kind<decode_training_runtime>("trainer.kubeflow.org", name, plural, {"v1alpha1"}));
+}
+
+Kind group_kind(std::string_view type, const std::vector<std::string_view>& versions) {
+  const Api& api = *new_group(type, {}).endpoint.api;
+  return add_on(
+      {api.group, api.kind, api.plural, versions,
+       [type](const objects::Value& object) { return Object(decode_group(type, object)); },
+       [type](Metadata metadata) { return Object(new_group(type, std::move(metadata))); }});
+}
+
+Kind framework_kind(const std::shared_ptr<const JobKind>& described, const JobKinds& others) {
+  const Api& api = *described->api;
+  return add_on({api.group,
+                 api.kind,
+                 api.plural,
+                 {described->versions.begin(), described->versions.end()},
+                 [described, others](const objects::Value& object) {
+                   return Object(decode_framework(*described, others, object));
+                 },
+                 [described](Metadata metadata) {
+                   return Object(Framework{{std::move(metadata), {described->api}}});
+                 }});
+}
+
+std::vector<Kind> fixed_kinds() {
+  return {
       kind<decode_pod>("", "Pod", "pods"),
       kind<decode_job>("batch", "Job", "jobs"),
       kind<decode_node>("", "Node", "nodes"),
@@ -75,21 +113,132 @@ std::span<const Kind> kinds() {
                                                  "workloadpriorityclasses"),
       kueue_kind<decode_admission_check>("AdmissionCheck", "admissionchecks"),
       kueue_kind<decode_workload>("Workload", "workloads"),
+      config_map_kind<decode_history>(kHistoryName),
+      optional(kind<decode_limit_range>("", "LimitRange", "limitranges")),
+      group_kind(kPodGroupType, {"v1beta1", "v1alpha3", "v1alpha2"}),
+      group_kind(kCompositeType, {"v1alpha3"}),
+      group_kind(kGroupListType, {"v1alpha1"}),
+      group_kind(kCoschedulingType, {"v1alpha1"}),
+      add_on(kind<decode_elastic_quota>("scheduling.x-k8s.io", "ElasticQuota", "elasticquotas",
+                                        {"v1alpha1"})),
+      runtime_kind("TrainingRuntime", "trainingruntimes"),
+      runtime_kind("ClusterTrainingRuntime", "clustertrainingruntimes"),
+      cron_job_kind(),
+      optional(kind<decode_device_class>("resource.k8s.io", "DeviceClass", "deviceclasses")),
+      optional(kind<decode_slice>("resource.k8s.io", "ResourceSlice", "resourceslices")),
+      optional(kind<decode_resource_claim>("resource.k8s.io", "ResourceClaim", "resourceclaims")),
+      optional(kind<decode_claim_template>("resource.k8s.io", "ResourceClaimTemplate",
+                                           "resourceclaimtemplates")),
+      add_on(kind<decode_device_taint_rule>("resource.k8s.io", "DeviceTaintRule",
+                                            "devicetaintrules", {"v1", "v1beta2", "v1alpha3"})),
+      storage_kind(StorageRule::Kind::Class, "StorageClass", "storageclasses"),
+      storage_kind(StorageRule::Kind::Driver, "CSIDriver", "csidrivers"),
+      storage_kind(StorageRule::Kind::Capacity, "CSIStorageCapacity", "csistoragecapacities"),
+      storage_kind(StorageRule::Kind::Node, "CSINode", "csinodes"),
+      config_map_kind<decode_mig_config>(kMigConfigName),
+      add_on(kind<decode_telemetry_policy>("telemetry.intel.com", "TASPolicy", "taspolicies",
+                                           {"v1alpha1"})),
+      group_kind(kVolcanoGroupType, {"v1beta1"}),
+      add_on(kind<volcano::decode_queue>("scheduling.volcano.sh", "Queue", "queues", {"v1beta1"})),
+      volcano_kind<volcano::decode_hyper_node>("topology.volcano.sh", "HyperNode", "hypernodes"),
+      volcano_kind<volcano::decode_command>("bus.volcano.sh", "Command", "commands"),
+      volcano_kind<volcano::decode_job_template>("flow.volcano.sh", "JobTemplate", "jobtemplates"),
+      volcano_kind<volcano::decode_job_flow>("flow.volcano.sh", "JobFlow", "jobflows"),
+      config_map_kind<yunikorn::decode_config_map>(yunikorn::kConfigs),
+      config_map_kind<yunikorn::decode_config_map>(yunikorn::kDefaults),
   };
-  return all;
 }
 
-const Kind* find_kind(const objects::Value& object) {
+NodeGroupObject decode_simulated_group(const objects::Value& object) {
+  return decode_machine_group(object);
+}
+
+// On a cluster, node groups come from their providers.
+std::vector<Kind> scaling_kinds() {
+  const auto group = [](std::string_view name, std::string_view plural) {
+    Kind groups = kind<decode_simulated_group>(kClusterApiGroup, name, plural);
+    groups.is_watched = false;
+    return groups;
+  };
+  return {group("MachineDeployment", "machinedeployments"),
+          group("MachineSet", "machinesets"),
+          group("MachinePool", "machinepools"),
+          optional(kind<decode_daemon_set>("apps", "DaemonSet", "daemonsets")),
+          add_on(kind<decode_provisioning_request>("autoscaling.x-k8s.io", "ProvisioningRequest",
+                                                   "provisioningrequests")),
+          add_on(kueue_kind<decode_provisioning_config>("ProvisioningRequestConfig",
+                                                        "provisioningrequestconfigs"))};
+}
+
+const Catalog& plain_catalog() {
+  static const Catalog catalog;
+  return catalog;
+}
+
+}  // namespace
+
+Submission* submission_in(Object& object) {
+  return std::visit(
+      Overloaded{[](std::derived_from<Submission> auto& one) -> Submission* { return &one; },
+                 [](auto& /*other*/) -> Submission* { return nullptr; }},
+      object);
+}
+
+const Metadata& metadata_of(const Object& object) {
+  return std::visit([](const auto& typed) -> const Metadata& { return typed.metadata; }, object);
+}
+
+const std::string& problem_of(const Object& object) {
+  return std::visit(
+      []<typename Type>(const Type& typed) -> const std::string& {
+        if constexpr (std::is_same_v<Type, Pod>) {
+          return typed.spec.problem;
+        } else if constexpr (std::is_same_v<Type, NodeObject>) {
+          return typed.problem.empty() ? typed.fault : typed.problem;
+        } else {
+          return typed.problem;
+        }
+      },
+      object);
+}
+
+std::vector<std::string> Kind::paths() const {
+  const std::string root = group.empty() ? "/api" : fmt::format("/apis/{}", group);
+  const std::string query =
+      only_name.empty() ? "" : fmt::format("?fieldSelector=metadata.name%3D{}", only_name);
+  std::vector<std::string> paths;
+  paths.reserve(versions.size());
+  for (const std::string_view version : versions) {
+    paths.push_back(fmt::format("{}/{}/{}{}", root, version, plural, query));
+  }
+  return paths;
+}
+
+Catalog::Catalog(const Settings& settings) : job_kinds_(settings), kinds_(fixed_kinds()) {
+  for (const auto& described : job_kinds_) kinds_.push_back(framework_kind(described, job_kinds_));
+  for (Kind& one : scaling_kinds()) {
+    one.is_watched &= settings.autoscaling.is_on;
+    kinds_.push_back(std::move(one));
+  }
+}
+
+std::span<const Kind> kinds() { return plain_catalog().kinds(); }
+
+const Kind* find_kind(const objects::Value& object) { return plain_catalog().find(object); }
+
+const Kind* Catalog::find(const objects::Value& object) const {
   const std::string name = object["kind"].text();
   if (name.empty()) throw objects::InputError("kind is missing");
   const std::string version = object["apiVersion"].text();
   const size_t slash = version.find('/');
-  for (const Kind& kind : kinds()) {
+  for (const Kind& kind : kinds_) {
     // Other API groups have kinds named Job and Node too.
     if (equals_ignoring_case(kind.name, name) &&
         (slash == std::string::npos ||
          equals_ignoring_case(kind.group, version.substr(0, slash)))) {
-      return &kind;
+      const bool is_read =
+          kind.only_name.empty() || object["metadata"]["name"].text() == kind.only_name;
+      if (is_read) return &kind;
     }
   }
   return nullptr;

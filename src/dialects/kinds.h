@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -7,6 +8,10 @@
 #include <vector>
 
 #include "dialects/classes.h"
+#include "dialects/cron_job.h"
+#include "dialects/devices/mig.h"
+#include "dialects/frameworks/runtimes.h"
+#include "dialects/history.h"
 #include "dialects/job.h"
 #include "dialects/kueue.h"
 #include "dialects/kueue_queues.h"
@@ -14,19 +19,33 @@
 #include "dialects/namespace.h"
 #include "dialects/node.h"
 #include "dialects/pod.h"
+#include "dialects/pod_group.h"
 #include "dialects/policies.h"
+#include "dialects/scaling/node_group.h"
+#include "dialects/scaling/provisioning.h"
 #include "dialects/storage.h"
+#include "dialects/telemetry/policy.h"
+#include "dialects/volcano/objects.h"
+#include "dialects/yunikorn/config.h"
 
 namespace muster::dialects {
 
 using Object =
     std::variant<Pod, Job, NodeObject, TopologyObject, Namespace, Claim, Volume, PriorityClass,
-                 RuntimeClass, ResourceQuota, BudgetObject, FlavorObject, ClusterQueue, Cohort,
-                 LocalQueue, WorkloadPriorityClass, AdmissionCheck, WorkloadObject>;
+                 RuntimeClass, LimitRange, ResourceQuota, BudgetObject, FlavorObject, ClusterQueue,
+                 Cohort, LocalQueue, WorkloadPriorityClass, AdmissionCheck, WorkloadObject, History,
+                 Framework, PodGroup, ElasticQuota, TrainingRuntime, CronJob, volcano::Queue,
+                 volcano::HyperNode, volcano::Command, volcano::JobTemplate, volcano::JobFlow,
+                 yunikorn::ConfigMap, DeviceClass, ResourceSlice, ResourceClaim, ClaimTemplate,
+                 StorageRule, MigConfig, TelemetryPolicy, NodeGroupObject, DaemonSet,
+                 ProvisioningRequest, ProvisioningConfig, DeviceTaintRule>;
 
 const Metadata& metadata_of(const Object& object);
 // What could not be read of it; empty if all could.
 const std::string& problem_of(const Object& object);
+
+// Null for an object that does not stand for a workload of several pods.
+Submission* submission_in(Object& object);
 
 // A kind that Muster reads.
 struct Kind {
@@ -35,18 +54,37 @@ struct Kind {
   std::string_view plural;
   std::vector<std::string_view> versions;  // the preferred one first
   // Throws InputError only for an object without a name.
-  Object (*decode)(const objects::Value& object);
+  std::function<Object(const objects::Value& object)> decode;
   // An object of this type that holds nothing else, to say which one is gone.
-  Object (*blank)(Metadata metadata);
+  std::function<Object(Metadata metadata)> blank;
+  std::string_view only_name = {};  // the objects of any other name are not read
+  bool is_optional = false;         // an account that may not read it schedules all the same
+  bool is_add_on = false;           // and so does one whose watch of it fails
+  bool is_watched = true;
 
   // Where the API server lists it, in each version.
   std::vector<std::string> paths() const;
 };
 
-std::span<const Kind> kinds();
+// Every kind, with those that the settings describe.
+class Catalog {
+ public:
+  explicit Catalog(const Settings& settings = {});
 
-// By the object's `kind`, in any letter case, and by its `apiVersion` if it has one.
-// Null for a kind that Muster does not read. Throws InputError.
+  std::span<const Kind> kinds() const { return kinds_; }
+  const JobKinds& job_kinds() const { return job_kinds_; }
+
+  // By the object's `kind`, in any letter case, and by its `apiVersion` if it has one.
+  // Null for a kind that Muster does not read. Throws InputError.
+  const Kind* find(const objects::Value& object) const;
+
+ private:
+  JobKinds job_kinds_;
+  std::vector<Kind> kinds_;
+};
+
+// Of the catalog with no settings.
+std::span<const Kind> kinds();
 const Kind* find_kind(const objects::Value& object);
 
 }  // namespace muster::dialects

@@ -55,12 +55,13 @@ std::vector<SliceWish> decode_slice_layers(const Value& annotation) {
   return slices;
 }
 
-std::vector<SliceWish> decode_slices(const Value& annotations) {
+std::vector<SliceWish> decode_slices(const Value& annotations, int usual_size) {
   const Value level = annotations["kueue.x-k8s.io/podset-slice-required-topology"];
   const Value size = annotations["kueue.x-k8s.io/podset-slice-size"];
   const Value layers = annotations["kueue.x-k8s.io/podset-slice-required-topology-constraints"];
   if (layers && (level || size)) layers.reject("cannot be combined with a slice level or size");
   if (layers) return decode_slice_layers(layers);
+  if (level && !size && usual_size > 0) return {{level.text(), usual_size}};
   if (level || size) return {decode_slice(level, size)};
   return {};
 }
@@ -80,26 +81,26 @@ TopologyObject decode_topology(const Value& object) {
   return decoded;
 }
 
-NetworkRequest decode_network_request(const Value& metadata) {
-  using Kind = TopologyWish::Kind;
+NetworkRequest decode_network_request(const Value& metadata, int usual_slice_size) {
+  using enum TopologyWish::Kind;
   const Value annotations = metadata["annotations"];
-  NetworkRequest request{.wish = {.slices = decode_slices(annotations)},
+  NetworkRequest request{.wish = {.slices = decode_slices(annotations, usual_slice_size)},
                          .together_with = annotations["kueue.x-k8s.io/podset-group-name"].text()};
-  const auto ask = [&](Kind kind, std::string level) {
-    if (request.wish.kind != Kind::None) {
+  const auto ask = [&](TopologyWish::Kind kind, std::string level) {
+    if (request.wish.kind != None) {
       throw InputError("only one of required, preferred and unconstrained topology may be set");
     }
     request.wish.kind = kind;
     request.wish.level = std::move(level);
   };
   if (const Value level = annotations["kueue.x-k8s.io/podset-required-topology"]) {
-    ask(Kind::Required, level.text());
+    ask(Required, level.text());
   }
   if (const Value level = annotations["kueue.x-k8s.io/podset-preferred-topology"]) {
-    ask(Kind::Preferred, level.text());
+    ask(Preferred, level.text());
   }
   if (annotations["kueue.x-k8s.io/podset-unconstrained-topology"].boolean().value_or(false)) {
-    ask(Kind::Unconstrained, "");
+    ask(Unconstrained, "");
   }
   return request;
 }
@@ -112,10 +113,9 @@ Queueing decode_queueing(const Value& metadata) {
     queueing.time_limit = std::chrono::seconds(decode_integer(limit, 1, INT32_MAX, 1));
   }
   queueing.gates = annotations["kueue.x-k8s.io/admission-gated-by"].text();
-  for (const char* key : {"kueue.x-k8s.io/prebuilt-workload-name", "kueue.x-k8s.io/elastic-job"}) {
-    if (labels[key] || (annotations[key] && annotations[key].text() != "false"))
-      queueing.unsupported = key;
-  }
+  constexpr std::string_view kPrebuilt = "kueue.x-k8s.io/prebuilt-workload-name";
+  if (labels[kPrebuilt] || annotations[kPrebuilt]) queueing.unsupported = kPrebuilt;
+  queueing.elastic = annotations["kueue.x-k8s.io/elastic-job"].boolean().value_or(false);
   return queueing;
 }
 

@@ -48,11 +48,12 @@ struct Queueing {
   std::optional<Duration> time_limit = {};
   std::string gates = {};
   std::string unsupported = {};  // a label or an annotation
+  bool elastic = false;          // it may be resized while it runs
   bool operator==(const Queueing&) const = default;
 };
 
 // These take an object's `metadata`, and throw InputError.
-NetworkRequest decode_network_request(const objects::Value& metadata);
+NetworkRequest decode_network_request(const objects::Value& metadata, int usual_slice_size = 0);
 Queueing decode_queueing(const objects::Value& metadata);
 std::string decode_group_name(const objects::Value& metadata);
 int decode_group_total(const objects::Value& metadata);

@@ -7,6 +7,7 @@
 
 #include "dialects/fields.h"
 #include "dialects/pod_shape.h"
+#include "dialects/scaling/provisioning.h"
 
 namespace muster::dialects {
 namespace {
@@ -207,7 +208,12 @@ WorkloadPriorityClass decode_workload_priority_class(const Value& object) {
 
 AdmissionCheck decode_admission_check(const Value& object) {
   AdmissionCheck check{.metadata = decode_metadata(object, Scope::Cluster)};
-  note_problem(check.problem, [&] { check.active = has_condition(object["status"], "Active"); });
+  note_problem(check.problem, [&] {
+    check.active = has_condition(object["status"], "Active");
+    check.conditions = Conditions(object["status"]);
+    if (object["spec"]["controllerName"].text() == kProvisioningController)
+      check.provisioning = object["spec"]["parameters"]["name"].text();
+  });
   return check;
 }
 

@@ -53,6 +53,7 @@ struct ClusterQueue {
     PreemptionPolicy preemption = {};
     std::vector<CheckRule> checks = {};
     Stop stop = Stop::None;
+    bool is_elastic_quota = false;  // it stands for one, and is no object
     bool operator==(const Spec&) const = default;
   };
 
@@ -96,6 +97,9 @@ struct WorkloadPriorityClass {
 struct AdmissionCheck {
   Metadata metadata;
   bool active = false;
+  // Its ProvisioningRequestConfig, if it is a check of that kind.
+  std::optional<std::string> provisioning = {};
+  Conditions conditions = {};
   std::string problem = {};
 };
 

@@ -71,6 +71,7 @@ struct WorkloadObject {
 
   Metadata metadata;
   std::vector<Owner> owners = {};
+  std::string owners_api_version = "v1";  // written, and never read
   bool of_group = false;
   Terms terms = {};
   std::string priority_class = {};  // a WorkloadPriorityClass; written, and never read

@@ -11,6 +11,7 @@ namespace muster::dialects {
 struct Namespace {
   Metadata metadata;
   Labels labels = {};
+  Labels annotations = {};  // only Volcano's and YuniKorn's
   std::string problem = {};
 };
 

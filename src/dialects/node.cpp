@@ -2,7 +2,12 @@
 
 #include <algorithm>
 
+#include <absl/strings/str_split.h>
+
+#include "dialects/devices/cards.h"
 #include "dialects/fields.h"
+#include "dialects/telemetry/policy.h"
+#include "dialects/telemetry/readings.h"
 
 namespace muster::dialects {
 namespace {
@@ -32,8 +37,22 @@ NodeObject decode_node(const Value& object) {
   note_problem(decoded.problem, [&] {
     node.labels = decode_labels(object["metadata"]["labels"]);
     node.taints = taints_of(object);
+    decoded.markers = decode_node_markers(object);
     const Value allocatable = object["status"]["allocatable"];
     node.allocatable = decode_resources(allocatable ? allocatable : object["status"]["capacity"]);
+  });
+  note_problem(decoded.fault, [&] {
+    if (Devices cards = decode_cards(object, node); !cards.all.empty())
+      node.devices = Boxed(std::move(cards));
+  });
+  note_problem(decoded.fault, [&] {
+    const Value annotations = object["metadata"]["annotations"];
+    decoded.policy_labels =
+        absl::StrSplit(annotations[kPolicyLabelsAnnotation].text(), ',', absl::SkipEmpty());
+    const Value metrics = annotations["muster.dev/metrics"];
+    if (metrics)
+      decoded.metrics =
+          decode_stated_metrics(metrics.is_object() ? metrics.json() : metrics.text());
   });
   return decoded;
 }

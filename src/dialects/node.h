@@ -3,6 +3,8 @@
 #include <string>
 
 #include "dialects/object.h"
+#include "dialects/scaling/markers.h"
+#include "dialects/telemetry/readings.h"
 #include "model/node.h"
 #include "objects/value.h"
 
@@ -11,6 +13,10 @@ namespace muster::dialects {
 struct NodeObject {
   Metadata metadata;
   Node node = {};  // offers nothing when there is a problem
+  std::vector<std::string> policy_labels = {};
+  NodeMarkers markers = {};
+  std::map<std::string, Samples> metrics = {};  // as a simulated node states them
+  std::string fault = {};  // of its cards or its metrics, which are then not used
   std::string problem = {};
 };
 

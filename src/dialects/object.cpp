@@ -10,7 +10,8 @@ Metadata decode_metadata(const objects::Value& object, Scope scope) {
                     .deleting = static_cast<bool>(fields["deletionTimestamp"])};
   metadata.old_api = object["apiVersion"].text().ends_with("/v1beta1");
   // Only a manifest lacks a name, and the simulator completes this one.
-  if (metadata.name.empty()) metadata.name = fields["generateName"].text();
+  metadata.name_prefix = fields["generateName"].text();
+  if (metadata.name.empty()) metadata.name = metadata.name_prefix;
   if (metadata.name.empty()) throw objects::InputError("metadata.name is missing");
   if (scope == Scope::Namespaced) {
     metadata.space = fields["namespace"].text();

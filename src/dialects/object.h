@@ -23,6 +23,7 @@ struct Metadata {
   Time created = {};
   bool deleting = false;
   bool old_api = false;  // it is served as v1beta1, in which some fields are spelt otherwise
+  std::string name_prefix = {};  // its generateName
 
   std::string key() const { return space.empty() ? name : space + '/' + name; }
   bool operator==(const Metadata&) const = default;

@@ -1,11 +1,14 @@
 #include "dialects/pod.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 #include "dialects/fields.h"
 #include "dialects/pod_requests.h"
 #include "dialects/pod_shape.h"
+#include "dialects/volcano/group.h"
 
 namespace muster::dialects {
 namespace {
@@ -31,7 +34,7 @@ void decode_spec(const Value& spec, PodTemplate& decoded) {
   }
   decoded.preempts = !equals_ignoring_case(spec["preemptionPolicy"].text(), "Never");
   decoded.node_selector = decode_labels(spec["nodeSelector"]);
-  decoded.has_deadline = static_cast<bool>(spec["activeDeadlineSeconds"]);
+  decoded.deadline = decode_seconds(spec["activeDeadlineSeconds"]);
   decoded.limits = effective_limits(spec);
   for (const Value& volume : spec["volumes"].items()) {
     if (const Value claim = volume["persistentVolumeClaim"]) {
@@ -43,20 +46,99 @@ void decode_spec(const Value& spec, PodTemplate& decoded) {
   if (spec["containers"].items().empty()) throw objects::InputError("spec.containers is missing");
 }
 
-// Placing a pod without one of its hard constraints would be a guess.
-void refuse_unsupported(const Value& spec) {
-  if (!spec["resourceClaims"].items().empty()) {
-    spec["resourceClaims"].reject("Muster does not allocate claimed devices");
+// All the hosts of a TPU slice are one node pool.
+void keep_to_tpu_slice(PodTemplate& pods, int usual_slice_size) {
+  const std::string* topology = pods.node_selector.find("cloud.google.com/gke-tpu-topology");
+  const Amount chips = pods.shape->requests["google.com/tpu"];
+  if (!topology || chips == 0 || pods.network.wish != TopologyWish{}) return;
+  double all_chips = 1;
+  for (const absl::string_view side : absl::StrSplit(*topology, 'x')) {
+    if (int length = 0; absl::SimpleAtoi(side, &length)) all_chips *= length;
   }
-  for (const std::string_view link : {"schedulingGroup", "workloadRef"}) {
-    if (spec[link]) spec[link].reject("Muster does not read Kubernetes' PodGroup API");
+  if (all_chips <= static_cast<double>(chips)) return;
+  const std::string pool = "cloud.google.com/gke-nodepool";
+  pods.network.wish = usual_slice_size > 1
+                          ? TopologyWish{.slices = {{pool, usual_slice_size}}, .any_label = true}
+                          : one_domain_of(pool);
+}
+
+// Its slices then go by its role, which knows their usual size.
+bool is_a_frameworks(const Value& pod) {
+  std::string ignored;
+  bool is = false;
+  note_problem(ignored, [&] {
+    const Value metadata = pod["metadata"];
+    if (!metadata["annotations"]["kueue.x-k8s.io/podset-slice-required-topology"]) return;
+    const std::optional<Owner> owner = decode_controller(pod);
+    is = owner &&
+         (owner->kind != "Job.batch" || metadata["labels"]["jobset.sigs.k8s.io/jobset-name"]);
+  });
+  return is;
+}
+
+std::optional<GroupLink> link_of(const Tenancy& tenancy, const Labels& labels) {
+  if (tenancy.system == Tenancy::System::Volcano) {
+    if (tenancy.group.empty()) return std::nullopt;
+    return GroupLink{kVolcanoGroupType, tenancy.group};
   }
+  const bool is_of_gang = labels.find(kTaskGroupLabel) || !tenancy.task_groups.empty();
+  if (!is_of_gang || labels.find(kQueueNameLabel)) return std::nullopt;
+  return GroupLink{kApplicationType, tenancy.group.empty() ? "yunikorn-autogen" : tenancy.group};
+}
+
+std::optional<GroupLink> decode_link(const Value& spec, const Labels& labels) {
+  if (const Value group = spec["schedulingGroup"]) {
+    if (!group["podGroupName"]) group.reject("podGroupName is missing");
+    return GroupLink{kPodGroupType, group["podGroupName"].text()};
+  }
+  if (const Value entry = spec["workloadRef"]) {
+    if (!entry["name"] || !entry["podGroup"]) entry.reject("needs a name and a podGroup");
+    return GroupLink{kGroupListType, entry["name"].text(), entry["podGroup"].text(),
+                     entry["podGroupReplicaKey"].text()};
+  }
+  const std::string* group = labels.find("scheduling.x-k8s.io/pod-group");
+  if (!group || group->empty()) return std::nullopt;
+  return GroupLink{kCoschedulingType, *group};
+}
+
+// As "cpu=2, memory=4Gi", or as a mapping in JSON.
+Resources decode_listed_requests(const Value& annotation) {
+  Resources requests{{std::string(kPods), 1}};
+  const std::string text = annotation.text();
+  const std::vector<std::string> words =
+      absl::StrSplit(text, absl::ByAnyChar("{}\":=,; \t\r\n"), absl::SkipEmpty());
+  for (size_t at = 0; at < words.size(); at += 2) {
+    const std::string name = absl::AsciiStrToLower(words[at]);
+    const auto amount = at + 1 < words.size() ? parse_amount(name, words[at + 1]) : std::nullopt;
+    if (!amount) annotation.reject("expected requests such as cpu=2, memory=4Gi");
+    requests.set(name, *amount);
+  }
+  return requests;
+}
+
+std::optional<Followers> decode_followers(const Value& annotations, const Labels& labels) {
+  const Value count = annotations["muster.dev/followers"];
+  const std::string* role = labels.find("spark-role");
+  if (!count && !(role && *role == "driver")) return std::nullopt;
+  Followers followers{static_cast<int>(decode_integer(count, 0, kMaxWorkloadPods - 1, 1))};
+  if (const Value requests = annotations["muster.dev/follower-requests"])
+    followers.requests = decode_listed_requests(requests);
+  return followers;
 }
 
 std::optional<int> index_in(const Value& value) {
   int index = 0;
   if (absl::SimpleAtoi(value.text(), &index) && index >= 0) return index;
   return std::nullopt;
+}
+
+void decode_containers(const Value& status, Pod& pod) {
+  for (const Value& container : status["containerStatuses"].items()) {
+    const Value code = container["state"]["terminated"]["exitCode"];
+    if (pod.exit_code == 0) pod.exit_code = static_cast<int>(code.integer().value_or(0));
+    pod.restarts =
+        std::max(pod.restarts, static_cast<int>(container["restartCount"].integer().value_or(0)));
+  }
 }
 
 void decode_status(const Value& status, Pod& pod) {
@@ -71,9 +153,16 @@ void decode_status(const Value& status, Pod& pod) {
     // A kubelet gives a reason when the pod failed by its doing, and none when a container did.
     const std::string reason = status["reason"].text();
     pod.rejected = !reason.empty() && reason != "DeadlineExceeded";
+    pod.outgrew_node = reason.starts_with("OutOf");
   }
   pod.ready = has_condition(status, "Ready");
   pod.disrupted = has_condition(status, "DisruptionTarget");
+  pod.preempted =
+      pod.disrupted &&
+      find_condition(status, "DisruptionTarget")["reason"].text().ends_with("ByScheduler");
+  if (pod.ended() || (pod.owner && pod.owner->kind == volcano::kJobType))
+    decode_containers(status, pod);
+  pod.started = parse_time(status["startTime"].text()).value_or(kNever);
   if (pod.bound()) return;
   pod.nominated_node = status["nominatedNodeName"].text();
   const Value scheduled = find_condition(status, "PodScheduled");
@@ -85,14 +174,16 @@ void decode_ties(const Value& object, Pod& pod) {
   pod.membership.group = decode_group_name(metadata);
   pod.owner = decode_controller(object);
   pod.handed_node = metadata["annotations"][kNodeAnnotation].text();
+  pod.backfilled = static_cast<bool>(metadata["annotations"][kBackfilledAnnotation]);
   pod.queueing = decode_queueing(metadata);
   const Value index = metadata["annotations"][kCompletionIndex];
   pod.completion_index = index_in(index ? index : metadata["labels"][kCompletionIndex]);
+  if (pod.bound()) pod.bound_rank = index_in(metadata["annotations"][kRankAnnotation]);
+  pod.followers = decode_followers(metadata["annotations"], pod.spec.labels);
   if (pod.membership.group.empty()) return;
   pod.membership.total = decode_group_total(metadata);
   pod.membership.role = metadata["annotations"]["kueue.x-k8s.io/role-hash"].text();
   pod.membership.rank = decode_group_rank(metadata);
-  if (pod.bound()) pod.bound_rank = index_in(metadata["annotations"][kRankAnnotation]);
 }
 
 std::string source_of(const Value& object) {
@@ -104,7 +195,14 @@ std::string source_of(const Value& object) {
 
 }  // namespace
 
-PodTemplate decode_pod_template(const Value& object) {
+std::optional<Owner> Pod::controller() const {
+  if (!owner || owner->kind != "ReplicaSet.apps") return owner;
+  const std::string* hash = spec.labels.find("pod-template-hash");
+  if (!hash || !owner->name.ends_with('-' + *hash)) return owner;
+  return Owner{"Deployment.apps", owner->name.substr(0, owner->name.size() - hash->size() - 1)};
+}
+
+PodTemplate decode_pod_template(const Value& object, int usual_slice_size) {
   PodTemplate decoded;
   std::string& problem = decoded.problem;
   Value spec;
@@ -113,7 +211,9 @@ PodTemplate decode_pod_template(const Value& object) {
     spec = object["spec"];
     status = object["status"];
     decode_spec(spec, decoded);
-    refuse_unsupported(spec);
+    decoded.device_claims = decode_claim_entries(object);
+    decoded.extended = decode_extended_asks(spec);
+    decoded.cards = decode_card_wish(object);
   });
   decoded.shape = std::make_shared<PodShape>(decode_shape(spec, status, problem));
   note_problem(problem, [&] {
@@ -121,15 +221,29 @@ PodTemplate decode_pod_template(const Value& object) {
     if (decoded.node.empty() || !status || decoded.labels.find(kQueueNameLabel)) {
       decoded.source = std::make_shared<std::string>(source_of(object));
     }
-    decoded.network = decode_network_request(object["metadata"]);
+    decoded.link = decode_link(spec, decoded.labels);
+    decoded.network = decode_network_request(object["metadata"], usual_slice_size);
+    decoded.tenancy = decode_tenancy(object["metadata"], decoded.scheduler, decoded.labels);
+    if (decoded.tenancy && !decoded.link) decoded.link = link_of(*decoded.tenancy, decoded.labels);
+    if (decoded.tenancy && !decoded.link && decoded.network.wish == TopologyWish{})
+      decoded.network.wish = volcano::decode_annotated_topology(object["metadata"]["annotations"]);
+    keep_to_tpu_slice(decoded, usual_slice_size);
+    decoded.time_wishes = decode_time_wishes(object["metadata"]["annotations"]);
+    decoded.mobility = decode_mobility(object);
   });
   return decoded;
 }
 
 Pod decode_pod(const Value& object) {
   Pod pod{.metadata = decode_metadata(object, Scope::Namespaced),
-          .spec = decode_pod_template(object)};
+          .spec = decode_pod_template(object, is_a_frameworks(object) ? 1 : 0)};
   note_problem(pod.spec.problem, [&] { decode_ties(object, pod); });
+  note_problem(pod.spec.problem, [&] {
+    pod.extended_claim =
+        object["status"]["extendedResourceClaimStatus"]["resourceClaimName"].text();
+    if (pod.bound() && pod.spec.cards)
+      pod.grants = decode_card_grants(object["metadata"]["annotations"], *pod.spec.cards);
+  });
   note_problem(pod.spec.problem, [&] { decode_status(object["status"], pod); });
   return pod;
 }

@@ -5,8 +5,13 @@
 #include <string_view>
 #include <vector>
 
+#include "dialects/devices/cards.h"
+#include "dialects/devices/dra.h"
 #include "dialects/kueue.h"
 #include "dialects/object.h"
+#include "dialects/scaling/markers.h"
+#include "dialects/tenancy.h"
+#include "dialects/time_wishes.h"
 #include "model/pod.h"
 #include "objects/value.h"
 
@@ -25,21 +30,55 @@ struct ClaimUse {
   bool operator==(const ClaimUse&) const = default;
 };
 
+inline constexpr std::string_view kPodGroupType = "PodGroup.scheduling.k8s.io";
+inline constexpr std::string_view kCompositeType = "CompositePodGroup.scheduling.k8s.io";
+inline constexpr std::string_view kGroupListType = "Workload.scheduling.k8s.io";
+inline constexpr std::string_view kCoschedulingType = "PodGroup.scheduling.x-k8s.io";
+inline constexpr std::string_view kVolcanoGroupType = "PodGroup.scheduling.volcano.sh";
+// YuniKorn's gang has no object: the first of its pods describes it.
+inline constexpr std::string_view kApplicationType = "PodGroup.yunikorn.apache.org";
+
+// The object that holds the policy of a pod's group.
+struct GroupLink {
+  std::string_view type;
+  std::string name;
+  // For Kubernetes 1.35: the entry of that Workload, and which copy of it.
+  std::string entry = {};
+  std::string copy = {};
+
+  bool operator==(const GroupLink&) const = default;
+};
+
+// The pods that a driver will create once it runs.
+struct Followers {
+  int count = 1;
+  std::optional<Resources> requests = {};  // by default, the driver's
+
+  bool operator==(const Followers&) const = default;
+};
+
 // What a pod has in common with the template that it is made from.
 struct PodTemplate {
   Labels labels = {};
   ShapeRef shape = {};
   NetworkRequest network = {};
+  std::optional<GroupLink> link = {};
+  Boxed<Tenancy> tenancy = {};
   std::string scheduler = {};
   std::string node = {};
   std::string priority_class = {};
   std::optional<int32_t> priority = {};
   std::string runtime_class = {};  // kept only while its overhead is still to be added
   std::vector<ClaimUse> claims = {};
+  std::vector<ClaimEntry> device_claims = {};
+  std::vector<ExtendedAsk> extended = {};
+  Boxed<CardWish> cards = {};
   std::vector<std::string> gates = {};  // other than Kueue's
   bool awaits_release = false;          // behind one of Kueue's gates, which Muster lifts
   bool preempts = true;
-  bool has_deadline = false;
+  Mobility mobility = Mobility::Free;
+  std::optional<Duration> deadline = {};
+  TimeWishes time_wishes = {};
   Resources limits = {};
   Labels node_selector = {};  // also in the shape; it is what an admission adds to
   // Its labels, annotations and spec as JSON, for as long as a Workload may have to be made of it.
@@ -64,26 +103,41 @@ struct Pod {
   std::optional<Owner> owner = {};
   Membership membership = {};
   Queueing queueing = {};
+  std::optional<Followers> followers = {};
   std::string handed_node = {};
   std::optional<int> completion_index = {};
   std::optional<int> bound_rank = {};
+  std::string extended_claim = {};  // as its status names it
+  Grants grants = {};               // of cards; those of claims are on the claims
+  bool backfilled = false;
   Phase phase = Phase::Pending;
+  Time started = kNever;
   bool ready = false;
   bool disrupted = false;
-  bool rejected = false;  // failed because its kubelet would not admit it
+  bool preempted = false;  // by a scheduler
+  // Both are read only for pods that have ended, or are a Volcano Job's.
+  int exit_code = 0;
+  int restarts = 0;
+  bool rejected = false;      // failed because its kubelet would not admit it
+  bool outgrew_node = false;  // and that was for lack of room
   std::string nominated_node = {};
   WaitCondition condition = {};
 
   bool ended() const { return phase == Phase::Succeeded || phase == Phase::Failed; }
   bool live() const { return !ended() && !metadata.deleting; }
   bool bound() const { return !spec.node.empty(); }
+  bool permanent() const {
+    return owner && (owner->kind == "DaemonSet.apps" || owner->kind == "Node");
+  }
+  // Its owner, but for a ReplicaSet, whose name tells its Deployment.
+  std::optional<Owner> controller() const;
   std::string claim_name(const ClaimUse& use) const {
     return use.ephemeral ? metadata.name + '-' + use.name : use.name;
   }
 };
 
 // Takes a pod or a template: anything with `metadata` and `spec`. Never throws.
-PodTemplate decode_pod_template(const objects::Value& object);
+PodTemplate decode_pod_template(const objects::Value& object, int usual_slice_size = 0);
 
 // Throws InputError only when the pod has no name.
 Pod decode_pod(const objects::Value& object);

@@ -7,14 +7,17 @@ namespace {
 
 using objects::Value;
 
-// A limit stands in for a missing request, as the API server arranges for pods but not templates.
-Resources requests_or_limits(const Value& resources) {
-  Resources amounts = decode_resources(resources["limits"]);
-  const Resources requests = decode_resources(resources["requests"]);
-  for (const Value& request : resources["requests"].fields()) {
-    if (request) amounts.set(request.key(), requests[request.key()]);
+Resources overlay(Resources amounts, const Value& map) {
+  const Resources stated = decode_resources(map);
+  for (const Value& field : map.fields()) {
+    if (field) amounts.set(field.key(), stated[field.key()]);
   }
   return amounts;
+}
+
+// A limit stands in for a missing request, as the API server arranges for pods but not templates.
+Resources requests_or_limits(const Value& resources, const Resources& defaults = {}) {
+  return overlay(overlay(defaults, resources["limits"]), resources["requests"]);
 }
 
 // While a resize is under way, the larger of the old and the new size is taken.
@@ -26,8 +29,9 @@ Resources with_resize(Resources wanted, const Value& actual, const Value& pod_st
   return wanted;
 }
 
-Resources running_requests(const Value& container, const Value& status, std::string_view list) {
-  Resources wanted = requests_or_limits(container["resources"]);
+Resources running_requests(const Value& container, const Value& status, std::string_view list,
+                           const Resources& defaults) {
+  Resources wanted = requests_or_limits(container["resources"], defaults);
   for (const Value& actual : status[list].items()) {
     if (actual["name"].text() == container["name"].text()) {
       return with_resize(std::move(wanted), actual, status);
@@ -56,41 +60,43 @@ bool is_sidecar(const Value& init_container) {
   return equals_ignoring_case(init_container["restartPolicy"].text(), "Always");
 }
 
-Resources effective_limits(const Value& spec) {
+Resources effective_limits(const Value& spec, const Resources& defaults) {
   Resources total;
   Resources startup_peak;
   for (const Value& container : spec["initContainers"].items()) {
-    Resources with_sidecars = decode_resources(container["resources"]["limits"]);
+    Resources with_sidecars = overlay(defaults, container["resources"]["limits"]);
     with_sidecars.add(total);
     (is_sidecar(container) ? total : startup_peak).raise_to(with_sidecars);
   }
   for (const Value& container : spec["containers"].items()) {
-    total.add(decode_resources(container["resources"]["limits"]));
+    total.add(overlay(defaults, container["resources"]["limits"]));
   }
   total.raise_to(startup_peak);
   total.raise_to(decode_resources(spec["resources"]["limits"]));
   return total;
 }
 
-Resources effective_requests(const Value& spec, const Value& status) {
+Resources effective_requests(const Value& spec, const Value& status, const Resources& defaults) {
   Resources total;
   Resources startup_peak;
   for (const Value& container : spec["initContainers"].items()) {
     if (is_sidecar(container)) {
-      total.add(running_requests(container, status, "initContainerStatuses"));
+      total.add(running_requests(container, status, "initContainerStatuses", defaults));
     } else {
-      Resources with_sidecars = requests_or_limits(container["resources"]);
+      Resources with_sidecars = requests_or_limits(container["resources"], defaults);
       with_sidecars.add(total);
       startup_peak.raise_to(with_sidecars);
     }
   }
   for (const Value& container : spec["containers"].items()) {
-    total.add(running_requests(container, status, "containerStatuses"));
+    total.add(running_requests(container, status, "containerStatuses", defaults));
   }
   total.raise_to(startup_peak);
   if (const Value resources = spec["resources"]) apply_pod_level(resources, status, total);
   total.add(decode_resources(spec["overhead"]));
   total.set(kPods, 1);
+  // No node offers it: it only makes kube-scheduler call an extender.
+  total.set("telemetry/scheduling", 0);
   return total;
 }
 

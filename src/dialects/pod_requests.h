@@ -6,10 +6,12 @@
 namespace muster::dialects {
 
 // The room that a pod takes, as the kubelet counts it. `status` is absent for a template.
-Resources effective_requests(const objects::Value& spec, const objects::Value& status);
+// `defaults` are for each container that does not name them.
+Resources effective_requests(const objects::Value& spec, const objects::Value& status,
+                             const Resources& defaults = {});
 
 // What a ResourceQuota counts as its limits.
-Resources effective_limits(const objects::Value& spec);
+Resources effective_limits(const objects::Value& spec, const Resources& defaults = {});
 
 // An init container that keeps running beside the others.
 bool is_sidecar(const objects::Value& init_container);

@@ -15,7 +15,6 @@ using objects::Value;
 constexpr std::string_view kRequired = "requiredDuringSchedulingIgnoredDuringExecution";
 constexpr std::string_view kPreferred = "preferredDuringSchedulingIgnoredDuringExecution";
 constexpr int kSoftSpreadWeight = 100;
-constexpr int64_t kMaxInt32 = std::numeric_limits<int32_t>::max();
 
 int decode_weight(const Value& preference) {
   return static_cast<int>(decode_integer(preference["weight"], 1, 100, 1));
@@ -102,8 +101,8 @@ PeerTerm decode_spread(const Value& constraint) {
                                {{"", absent}, {"Honor", true}, {"Ignore", false}});
   };
   PeerTerm term = decode_peer_term(constraint, PeerTerm::Kind::Spread, weight);
-  term.max_skew = static_cast<int>(decode_integer(constraint["maxSkew"], 1, kMaxInt32, 1));
-  term.min_domains = static_cast<int>(decode_integer(constraint["minDomains"], 1, kMaxInt32, 1));
+  term.max_skew = static_cast<int>(decode_integer(constraint["maxSkew"], 1, INT32_MAX, 1));
+  term.min_domains = static_cast<int>(decode_integer(constraint["minDomains"], 1, INT32_MAX, 1));
   term.spread_honors_selector = honors("nodeAffinityPolicy", true);
   term.spread_honors_taints = honors("nodeTaintsPolicy", false);
   return term;
@@ -143,7 +142,7 @@ std::vector<Toleration> decode_tolerations(const Value& list) {
     toleration.value = item["value"].text();
     toleration.effect = decode_effect(item);
     if (const std::optional<int64_t> seconds = item["tolerationSeconds"].integer()) {
-      toleration.lasts = std::chrono::seconds(std::clamp<int64_t>(*seconds, 0, kMaxInt32));
+      toleration.lasts = std::chrono::seconds(std::clamp<int64_t>(*seconds, 0, INT32_MAX));
     }
   }
   return tolerations;

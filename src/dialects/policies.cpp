@@ -14,7 +14,7 @@ using objects::Value;
 Labels scopes_of(const PodTemplate& pod) {
   const auto asks = [](const Resources& amounts) { return amounts[kCpu] + amounts[kMemory] > 0; };
   Labels scopes = {
-      {pod.has_deadline ? "Terminating" : "NotTerminating", ""},
+      {pod.deadline ? "Terminating" : "NotTerminating", ""},
       {asks(pod.shape->requests) || asks(pod.limits) ? "NotBestEffort" : "BestEffort", ""}};
   if (!pod.priority_class.empty()) scopes.set("PriorityClass", pod.priority_class);
   return scopes;

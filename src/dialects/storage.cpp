@@ -46,7 +46,49 @@ void add_place_labels(const Value& labels, std::vector<NodeSelector>& reach) {
   }
 }
 
+Amount size_in(const Value& value) {
+  return value ? parse_amount(kMemory, value.text()).value_or(0) : 0;
+}
+
+VolumeTerms decode_terms(const Value& spec, const Value& size) {
+  VolumeTerms terms{spec["storageClassName"].text(), size_in(size), spec["accessModes"].texts(),
+                    equals_ignoring_case(spec["volumeMode"].text(), "Block")};
+  std::ranges::sort(terms.access_modes);
+  return terms;
+}
+
+void decode_class(const Value& object, StorageRule& rule) {
+  rule.subject = object["provisioner"].text();
+  rule.holds = equals_ignoring_case(object["volumeBindingMode"].text(), "WaitForFirstConsumer");
+  for (const Value& term : object["allowedTopologies"].items()) {
+    if (!rule.reach) rule.reach.emplace();
+    Selector& labels = rule.reach->emplace_back().labels;
+    for (const Value& label : term["matchLabelExpressions"].items())
+      labels.push_back({label["key"].text(), Operator::In, label["values"].texts()});
+  }
+}
+
 }  // namespace
+
+StorageRule decode_storage_rule(StorageRule::Kind kind, const Value& object) {
+  using enum StorageRule::Kind;
+  StorageRule rule{decode_metadata(object, kind == Capacity ? Scope::Namespaced : Scope::Cluster),
+                   kind};
+  note_problem(rule.problem, [&] {
+    if (kind == Class) decode_class(object, rule);
+    if (kind == Driver) rule.holds = object["spec"]["storageCapacity"].boolean().value_or(false);
+    for (const Value& driver : object["spec"]["drivers"].items()) {
+      if (const Value count = driver["allocatable"]["count"])
+        rule.limits[driver["name"].text()] = decode_integer(count, 0, INT32_MAX, 0);
+    }
+    if (kind != Capacity || !object["nodeTopology"]) return;
+    rule.subject = object["storageClassName"].text();
+    rule.size = size_in(object[object["maximumVolumeSize"] ? "maximumVolumeSize" : "capacity"]);
+    const Selector labels = decode_label_selector(object["nodeTopology"]);
+    if (!labels.empty()) rule.reach = {{labels}};
+  });
+  return rule;
+}
 
 Claim decode_claim(const Value& object) {
   Claim claim{.metadata = decode_metadata(object, Scope::Namespaced)};
@@ -58,6 +100,10 @@ Claim decode_claim(const Value& object) {
     claim.single_pod = std::ranges::any_of(
         object["spec"]["accessModes"].texts(),
         [](const std::string& mode) { return equals_ignoring_case(mode, "ReadWriteOncePod"); });
+    const Value spec = object["spec"];
+    claim.terms = decode_terms(spec, spec["resources"]["requests"]["storage"]);
+    claim.volumes = decode_label_selector(spec["selector"]);
+    claim.selected_node = object["metadata"]["annotations"][kSelectedNodeAnnotation].text();
     claim.owner_uid = decode_controller(object).value_or(Owner{}).uid;
   });
   return claim;
@@ -70,6 +116,16 @@ Volume decode_volume(const Value& object) {
       volume.reach.push_back(decode_node_selector(required));
     }
     add_place_labels(object["metadata"]["labels"], volume.reach);
+    const Value spec = object["spec"];
+    volume.terms = decode_terms(spec, spec["capacity"]["storage"]);
+    volume.labels = decode_labels(object["metadata"]["labels"]);
+    volume.driver = spec["csi"]["driver"].text();
+    if (const Value claim = spec["claimRef"])
+      volume.claim = claim["namespace"].text() + '/' + claim["name"].text();
+    volume.claim_uid = spec["claimRef"]["uid"].text();
+    const std::string phase = object["status"]["phase"].text();
+    volume.is_available =
+        !volume.metadata.deleting && (phase.empty() || equals_ignoring_case(phase, "Available"));
   });
   return volume;
 }

@@ -9,6 +9,16 @@
 
 namespace muster::dialects {
 
+inline constexpr std::string_view kSelectedNodeAnnotation = "volume.kubernetes.io/selected-node";
+
+// What a claim asks for, or a volume offers.
+struct VolumeTerms {
+  std::string storage_class = {};
+  Amount size = 0;
+  std::vector<std::string> access_modes = {};  // sorted
+  bool is_block = false;
+};
+
 // A PersistentVolumeClaim.
 struct Claim {
   Metadata metadata;
@@ -17,6 +27,9 @@ struct Claim {
   bool lost = false;
   bool single_pod = false;  // ReadWriteOncePod
   std::string owner_uid = {};
+  VolumeTerms terms = {};
+  Selector volumes = {};
+  std::string selected_node = {};
   std::string problem = {};
 };
 
@@ -24,9 +37,30 @@ struct Claim {
 struct Volume {
   Metadata metadata;
   std::vector<NodeSelector> reach = {};  // a node must match each
+  VolumeTerms terms = {};
+  Labels labels = {};
+  std::string driver = {};
+  std::string claim = {};  // that it is meant for, by key
+  std::string claim_uid = {};
+  bool is_available = false;
   std::string problem = {};
 };
 
+// A StorageClass, a CSIDriver, a CSIStorageCapacity or a CSINode.
+struct StorageRule {
+  enum class Kind { Class, Driver, Capacity, Node };
+
+  Metadata metadata;
+  Kind kind = Kind::Class;
+  std::string subject = {};  // a class's provisioner, or a capacity's class
+  bool holds = false;        // a class waits for its first consumer; a driver tells its capacity
+  std::optional<NodeSelector> reach = {};
+  Amount size = 0;
+  Amounts limits = {};  // of a node's attachments, by driver
+  std::string problem = {};
+};
+
+StorageRule decode_storage_rule(StorageRule::Kind kind, const objects::Value& object);
 Claim decode_claim(const objects::Value& object);
 Volume decode_volume(const objects::Value& object);
 

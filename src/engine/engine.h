@@ -10,7 +10,10 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "engine/admission/judge.h"
+#include "engine/capacity/shopping.h"
+#include "engine/capacity/vacating.h"
 #include "engine/refusal.h"
+#include "engine/timeline/forecast.h"
 #include "engine/topology/forest.h"
 #include "engine/works.h"
 #include "model/agenda.h"
@@ -35,7 +38,14 @@ struct Decisions {
   std::vector<WorkloadId> evictions = {};
   // Workloads that were just found to have members without a node. They may also be in `binds`.
   std::vector<WorkloadId> waiting = {};
+  std::vector<WorkloadId> reserved = {};
+  std::vector<WorkloadId> lapsed = {};  // their reservations
+  // `shopping` is new. Its purchases must be in the supply before the next decision.
+  bool has_shopped = false;
   Time wake = kNever;
+  // When to look again at estimates, and at reservations and binds that came to nothing. If the
+  // world stands still, nothing follows from that.
+  Time idle_wake = kNever;
 };
 
 // Decides. It has no clock, thread or I/O: the same events give the same decisions.
@@ -60,7 +70,14 @@ class Engine {
   void set_queues(QueueForest forest);
   void set_cap(const std::string& name, std::map<std::string, Amount> headroom);
   void set_budget(const std::string& name, std::optional<DisruptionBudget> budget);
+  // How long work of this likeness has taken; none to forget it.
+  void set_run_time(const std::string& likeness, std::optional<Duration> time);
+  void set_advice(const std::string& name, const std::optional<Advice>& advice);
   Accounts& accounts() { return treasury_.accounts(); }
+  void set_supply(Supply supply);
+  // Those for which another autoscaler was asked, and whether it has said yes; and whether others
+  // can be asked for.
+  void set_requests(std::map<WorkloadId, bool> requests, bool lists_wants);
 
   // Stops after about `budget` steps, and then asks to be woken at once.
   Decisions decide(Time now, int64_t budget);
@@ -73,22 +90,45 @@ class Engine {
   // The API server will not have it. The workload waits, with this reason, and tries again later.
   void bind_refused(PodId pod, std::string message, Time now);
 
+  // Whether these running members could leave their nodes for others, within their disruption
+  // budgets and beside the rest. With none named, whether all could.
+  bool can_move(WorkloadId id, std::span<const PodId> pods);
+  // Evicts it whole, as the next decision will say.
+  void move_whole(WorkloadId id, std::string cause) { moves_.emplace_back(id, std::move(cause)); }
+
+  const Shopping& shopping() const { return shopping_; }
+  // The nodes that neither running nor waiting work needs. Call `decide` first.
+  std::vector<Vacancy> vacancies(std::span<const Surplus> surpluses, MayMove may_move);
+  std::vector<Topology> topologies() const { return forest_.topologies(); }
+
   // Why members of the workload have no node; nothing if all have, or are about to.
   // Call `decide` first.
   std::optional<Refusal> explain(WorkloadId id);
+  // Nothing if it does not wait, or came after the last forecast and the next is not yet due.
+  // Call `decide` first.
+  std::optional<Estimate> estimate(WorkloadId id, Time now);
+  std::span<const Reservation> reservations() const { return timeline_.reservations(); }
+  // When and how it got its nodes; kNever if it has none.
+  std::pair<Time, Start> start_of(WorkloadId id) const;
   const Workload* workload(WorkloadId id) const;
   // Both are null when there is none.
   const Admission* admission(WorkloadId id) const;
   const Eviction* eviction(WorkloadId id) const;
+  // Whether some node, and the queue if there is one, could take one such pod now.
+  bool has_room_for(const PodShape& shape, const std::string& queue);
   // Whether the pod has a node, if only in a plan.
   bool placed(PodId pod) const { return works_.slot_of(pod) != nullptr; }
   // The node that a member has, or is held for it; null if there is none.
   const Node* node_of(WorkloadId id, const Member& member) const;
+  const Node* node_of(PodId pod) const;
+  Grants grants_of(PodId pod) const { return placed(pod) ? works_.slot_of(pod)->grants : Grants(); }
   const QuotaForest& quotas() const { return treasury_.quotas(); }
   const Topology* topology(const std::string& name) const;
   // The one for work that names no level. It has no levels while the cluster has no Topology.
   const Topology& topology() const { return forest_.with_levels({})->topology(); }
   const Ledger& ledger() const { return ledger_; }
+  // Goes up whenever there may be more room than before.
+  uint64_t gains() const { return freed_slots_ + ledger_.revision(); }
   size_t waiting_workloads() const { return waiting_workloads_; }
 
  private:
@@ -97,14 +137,17 @@ class Engine {
     int started = 0;  // bound, or perhaps bound
     int planned = 0;
     int unplaced = 0;  // with neither a slot nor a hold
-    int vacant = 0;    // with no pod
-    int lost = 0;      // started on a node that is gone
+    // These leave out the late members.
+    int vacant = 0;   // with no pod
+    int lost = 0;     // started on a node that is gone
+    int missing = 0;  // vacant, lost or unplaced
   };
 
   // engine_events.cpp
   void node_changed(NodeId node);
+  void change_state(SlotId slot, Slot::State state);
   void free_slot(SlotId& slot);
-  void leave_queue(Work& work);
+  static void leave_queue(Work& work);
   void withdraw(WorkloadId id);
   void keep_what_still_holds(Work& work, const Workload& next);
   void disown_members(WorkloadId id, const Work& work);
@@ -115,11 +158,12 @@ class Engine {
   void review_changed(Time now, Decisions& decisions);
   void review(WorkloadId id, Work& work, Time now, Decisions& decisions);
   void follow_record(WorkloadId id, Work& work, Time now, Decisions& decisions);
+  void follow_nodes(Work& work, Time now);
   void claim_holds(WorkloadId id, Work& work, Decisions& decisions);
-  void watch_breach(WorkloadId id, Work& work, Time now, Decisions& decisions);
+  void watch_breach(Work& work, Time now, Decisions& decisions);
   void join_queue(WorkloadId id, Work& work, const Progress& progress);
-  void settle_holding(Work& work, const Progress& progress);
-  Time settle_runner(WorkloadId id, Work& work, const Progress& progress, Time now);
+  void settle_holding(Work& work);
+  Time settle_runner(Work& work, bool was_running, Time now);
   void drop_runner(Work& work);
   void set_waiting(Work& work, bool waiting);
   Progress progress(const Work& work) const;
@@ -128,14 +172,36 @@ class Engine {
   static const Blocker* blocker(const Work& work, const Progress& progress);
 
   // engine_decide.cpp
+  bool serve(Time now, int64_t& budget, Decisions& decisions);
+  void count_capacity();
   void make_offers();
   int64_t try_to_start(WorkloadId id, Time now, Decisions& decisions);
+  void start(Work& work, Plan& plan, Time now, Decisions& decisions);
+  void park(Work& work, const Verdict& verdict);
   void count_charge(const Work& work, const Plan& plan, Time now);
-  Verdict weigh(const Work& work, Refusal* why);
+  Verdict weigh(const Work& work, Time now, Refusal* why);
   void seat(WorkloadId id, Work& work, const Plan& plan, Decisions& decisions);
   void promise(WorkloadId id, Work& work, Plan& plan, Time now, Decisions& decisions);
-  void evict(WorkloadId id, Work& work, Eviction eviction, Decisions& decisions);
+  void evict(Work& work, Eviction eviction, Time now, Decisions& decisions);
   void review_promises(Time now);
+
+  // engine_time.cpp
+  void note_departures(Time now);
+  Time first_start(const Work& work) const;
+  void settle_start(Work& work, const Progress& progress, Time now);
+  void settle_end(Work& work, Time now);
+  void forget_times(Work& work);
+  void cancel_reservation(WorkloadId id);
+  void replan(Time now, Decisions& decisions);
+  void defragment(Time now, Decisions& decisions);
+
+  // engine_capacity.cpp
+  bool lists_wants() const { return lists_wants_ || settings_.autoscaling.is_beside_another; }
+  Time shopping_due(Time now) const;
+  void renew_purchases(Time now);
+  void go_shopping(Time now, Decisions& decisions);
+  void keep_purchases(std::vector<Reservation> purchases);
+  const Prospect* prospect(WorkloadId id) const;
 
   Settings settings_;
   Ledger ledger_;
@@ -145,26 +211,48 @@ class Engine {
   Flavoring flavoring_;
   Budgets budgets_;
   Works works_{ledger_};
-  Runners runners_{treasury_, settings_};
+  Runners runners_{treasury_};
   Lobby lobby_{ledger_, treasury_, runners_, settings_};
-  const Scene scene_{ledger_, placer_, treasury_, works_, runners_, budgets_, settings_};
+  RunTimes run_times_;
+  const Scene scene_{ledger_,  placer_,  treasury_,  flavoring_, works_,
+                     runners_, budgets_, run_times_, settings_};
+  Timeline timeline_{scene_, lobby_};
 
   std::map<SlotId, int32_t> nominations_;  // with the priority of each
   absl::btree_set<WorkloadId> promised_;
   Agenda<WorkloadId> alarms_;
+  Agenda<WorkloadId> overruns_;
+  Agenda<WorkloadId> retries_;  // after a chronic setback
+  Time impatient_at_ = kNever;  // when refused work may begin to evict
+  Time now_ = {};               // of the last decision
   size_t waiting_workloads_ = 0;
+  uint64_t freed_slots_ = 0;
   uint64_t demand_ = 0;  // goes up when work comes or goes, or the queues change
 
   // What events have left for the next `decide`.
   std::vector<WorkloadId> to_review_;
+  std::vector<std::pair<WorkloadId, std::string>> moves_;
   NodeSet freed_;
   NodeSet contested_;
   bool peers_contested_ = false;
   bool cluster_changed_ = false;
-  bool new_victims_ = false;
+  absl::btree_set<PodId> departing_;
+  bool wants_offer_ = false;
+  bool holds_back_ = false;  // a reservation has refused somebody since the last offer
+
+  Supply supply_;
+  std::map<WorkloadId, bool> requests_;
+  Shopping shopping_;
+  Allowance shopping_allowance_{200'000};
+  bool lists_wants_ = false;
+  bool supply_changed_ = false;
+  bool wants_shopping_ = false;
 
   // Explanations by line of the queue, until the next `decide`.
   absl::flat_hash_map<const void*, Refusal> explanations_;
+  Forecast forecast_;
+  Allowance forecast_allowance_{30'000};
+  bool forecast_is_old_ = true;
 };
 
 }  // namespace muster::engine

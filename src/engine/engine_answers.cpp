@@ -23,11 +23,18 @@ std::optional<Refusal> Engine::explain(WorkloadId id) {
         [&](const Member& member) { has_peers |= PeerFit::concerns(ledger_, *member.profile); });
     const void* asker = has_peers ? static_cast<const void*>(&work) : &work.place->line();
     const auto [known, added] = explanations_.try_emplace(asker);
-    if (added && weigh(work, &known->second).plan) known->second = {};
+    if (added && weigh(work, now_, &known->second).plan) known->second = {};
     refusal = known->second;
+    if (const Reservation* own = timeline_.find(id);
+        own && own->kind != Reservation::Kind::Purchase)
+      refusal.reserved_nodes = own->nodes();
   }
+  if (const Prospect* known = work.place ? prospect(id) : nullptr) refusal.prospect = *known;
   if (const Blocker* cause = blocker(work, state)) {
     refusal.blocker = *cause;
+  } else if (work.spec.timing.not_before > now_) {
+    refusal.blocker = {Blocker::Kind::Dependent,
+                       "waits a moment, in case what it depends on is submitted again"};
   } else if (!work.place && work.setback && state.unplaced > 0 && !work.eviction) {
     refusal.blocker = {Blocker::Kind::Refused, work.setback->message};
   }
@@ -35,6 +42,55 @@ std::optional<Refusal> Engine::explain(WorkloadId id) {
     refusal.breach = {state.started - state.lost, state.members, work.eviction != nullptr};
   }
   return refusal.says_something() ? std::optional(refusal) : std::nullopt;
+}
+
+std::pair<Time, Start> Engine::start_of(WorkloadId id) const {
+  const Work* work = works_.find(id);
+  return work ? std::pair(work->since, work->start) : std::pair(kNever, Start::Immediate);
+}
+
+bool Engine::has_room_for(const PodShape& shape, const std::string& queue) {
+  QuotaForest& quotas = treasury_.quotas();
+  if (const QueueId id = quotas.find(queue); id != kNone) {
+    Workload one;
+    one.root.members = {
+        {.profile = std::make_shared<PodProfile>(PodProfile{std::make_shared<PodShape>(shape)})}};
+    if (!quotas.fits(Price::of(one, id, quotas, settings_.charging).likely_charges(quotas)))
+      return false;
+  }
+  const NodeFit fit(ledger_, shape);
+  for (NodeId node = 0; node < ledger_.node_limit(); ++node) {
+    if (ledger_.exists(node) && fit.fits(node)) return true;
+  }
+  return false;
+}
+
+bool Engine::can_move(WorkloadId id, std::span<const PodId> pods) {
+  const Work* work = works_.find(id);
+  if (!work || work->eviction || (!work->spec.root.minimum && progress(*work).missing > 0))
+    return false;
+  const auto leaves = [&](const Member& member) {
+    return pods.empty() || std::ranges::count(pods, member.pod) > 0;
+  };
+  Workload leaving;
+  work->spec.root.for_each_member([&](const Member& member) {
+    if (leaves(member) && placed(member.pod)) leaving.root.members.push_back(member);
+  });
+  if (leaving.root.members.empty() || Disruptions(budgets_, ledger_).broken_with(leaving) > 0)
+    return false;
+  Workload whole =
+      work->admission ? flavoring_.apply(work->spec, *work->admission, quotas()) : work->spec;
+  if (whole.root.minimum) {
+    whole.root.minimum.reset();
+    std::erase_if(whole.root.members, [&](const Member& member) { return !placed(member.pod); });
+  }
+  Transaction without(ledger_);
+  for (const Member& member : leaving.root.members)
+    without.release(works_.pods.at(member.pod).slot);
+  const auto node_of = [&](const Member& member) {
+    return leaves(member) ? kNone : works_.node_of(*work, member);
+  };
+  return !placer_.place(whole, node_of).assignments.empty();
 }
 
 const Workload* Engine::workload(WorkloadId id) const {
@@ -55,6 +111,11 @@ const Eviction* Engine::eviction(WorkloadId id) const {
 const Node* Engine::node_of(WorkloadId id, const Member& member) const {
   const NodeId node = works_.node_of(*works_.find(id), member);
   return node == kNone ? nullptr : &ledger_.node(node);
+}
+
+const Node* Engine::node_of(PodId pod) const {
+  const Slot* slot = works_.slot_of(pod);
+  return slot ? &ledger_.node(slot->node) : nullptr;
 }
 
 const Topology* Engine::topology(const std::string& name) const {

@@ -6,9 +6,6 @@
 namespace muster::engine {
 namespace {
 
-// How long a victim may outstay its grace period before it counts as stuck.
-constexpr Duration kPatience = std::chrono::minutes(1);
-
 constexpr int kFreeReversals = 1;
 constexpr Duration kFirstRestraint = std::chrono::minutes(5);
 
@@ -16,29 +13,86 @@ constexpr Duration kFirstRestraint = std::chrono::minutes(5);
 
 Decisions Engine::decide(Time now, int64_t budget) {
   Decisions decisions;
+  now_ = now;
   explanations_.clear();
-  while (const std::optional<WorkloadId> id = alarms_.take_due(now)) schedule_review(*id);
+  forest_.prune();
+  placer_.mix().settle(ledger_);
+  forecast_is_old_ = true;
+  for (Agenda<WorkloadId>* agenda : {&alarms_, &overruns_, &retries_}) {
+    while (const std::optional<WorkloadId> id = agenda->take_due(now)) schedule_review(*id);
+  }
+  for (auto& [id, cause] : std::exchange(moves_, {})) {
+    if (Work* work = works_.find(id); work && !work->eviction)
+      evict(*work, {Eviction::Cause::SickNode, std::move(cause)}, now, decisions);
+  }
+  note_departures(now);
+  if (cluster_changed_) count_capacity();
+  wants_shopping_ |= cluster_changed_ || !freed_.empty() || !contested_.empty();
   mark_contested_plans();
   review_changed(now, decisions);
+  if (std::exchange(supply_changed_, false) || cluster_changed_) renew_purchases(now);
   lobby_.begin_round(now);
-  if (std::exchange(cluster_changed_, false)) lobby_.wake_all();
+  if (impatient_at_ <= now) {
+    impatient_at_ = kNever;
+    lobby_.wake_all();
+  }
+  if (std::exchange(cluster_changed_, false)) {
+    lobby_.wake_all();
+    timeline_.cluster_changed();
+  }
 
   // What one decision frees, or places, may be what a workload refused earlier was waiting for.
-  WorkloadId next = WorkloadId::None;
-  do {
-    review_promises(now);
-    review_changed(now, decisions);
-    treasury_.accounts().settle(now);
-    make_offers();
-    next = lobby_.next();
-    if (next == WorkloadId::None) break;
-    for (; budget > 0 && next != WorkloadId::None; next = lobby_.next()) {
-      budget -= try_to_start(next, now, decisions);
-    }
-  } while (next == WorkloadId::None);
-
-  decisions.wake = next == WorkloadId::None ? alarms_.wake() : now;
+  bool busy = true;
+  while (busy && budget > 0) busy = serve(now, budget, decisions);
+  if (!busy && shopping_due(now) <= now) {
+    go_shopping(now, decisions);
+    // The refusals that its own reservations lead to are no news.
+    for (busy = true; busy && budget > 0;) busy = serve(now, budget, decisions);
+    wants_shopping_ = false;
+  }
+  decisions.wake =
+      busy ? now
+           : std::min({alarms_.wake(), timeline_.wake(now), impatient_at_, shopping_due(now)});
+  // A reservation that counts on an estimate must hear that it was wrong.
+  Time& overrun = timeline_.reservations().empty() ? decisions.idle_wake : decisions.wake;
+  overrun = std::min(overrun, overruns_.wake());
+  decisions.idle_wake = std::min({decisions.idle_wake, timeline_.retry(), retries_.wake(),
+                                  shopping_.wake > now ? shopping_.wake : kNever});
   return decisions;
+}
+
+// Reservations are brought up to date first, so that room that is freed early can go to them.
+// Returns whether it did anything.
+bool Engine::serve(Time now, int64_t& budget, Decisions& decisions) {
+  review_promises(now);
+  review_changed(now, decisions);
+  treasury_.accounts().settle(now);
+  const bool relieved = treasury_.take_relief();
+  wants_offer_ |= relieved;
+  wants_shopping_ |= relieved;
+  if (relieved || !freed_.empty()) timeline_.stir();
+  bool busy = timeline_.is_due(now);
+  if (busy) replan(now, decisions);
+  make_offers();
+  for (WorkloadId next{}; budget > 0 && (next = lobby_.next()) != WorkloadId::None;) {
+    busy = true;
+    budget -= try_to_start(next, now, decisions);
+    if (timeline_.is_stirred(now)) break;
+  }
+  return busy;
+}
+
+void Engine::count_capacity() {
+  const QuotaForest& quotas = treasury_.quotas();
+  bool is_needed = false;
+  for (QueueId id = 0; id < quotas.size(); ++id) is_needed |= quotas.divides_cluster(id);
+  if (!is_needed) return;
+  std::map<std::string, double> capacity;
+  for (NodeId node = 0; node < ledger_.node_limit(); ++node) {
+    for (const auto& [resource, amount] : ledger_.node(node).allocatable)
+      capacity[resource] += static_cast<double>(amount);
+  }
+  treasury_.set_capacity(std::move(capacity));
 }
 
 void Engine::make_offers() {
@@ -50,8 +104,7 @@ void Engine::make_offers() {
       }
     }
   }
-  const bool relieved = treasury_.take_relief();
-  if (std::exchange(new_victims_, false) || relieved || !freed_.empty()) lobby_.offer(freed_);
+  if (std::exchange(wants_offer_, false) || !freed_.empty()) lobby_.offer(freed_);
   freed_.clear();
   lobby_.wake_for_tallies();
 }
@@ -63,32 +116,67 @@ int64_t Engine::try_to_start(WorkloadId id, Time now, Decisions& decisions) {
     // Nobody can come between giving the room up and taking it.
     withdraw(id);
     if (work.holding) treasury_.replace(*work.holding, {});
-    new_victims_ = true;
+    wants_offer_ = true;
   }
   work.restraint.holds &= work.restraint.demand == demand_ || now < work.restraint.until;
-  Verdict verdict = weigh(work, nullptr);
-  if (!verdict.plan && !was_promised) {
-    // Terms go by labels, which the others in its line need not share.
-    if (!verdict.tallies.empty() && work.place->place.ticket.fresh) {
-      const QueueId queue = work.place->lane->queue;
-      leave_queue(work);
-      work.place = lobby_.join(id, work.spec, WaitQueue::Standing::Unique, queue);
-    }
-    lobby_.park(*work.place, verdict.lacks_only_room, verdict.tallies);
+  Verdict verdict = weigh(work, now, nullptr);
+  if (verdict.plan) {
+    start(work, *verdict.plan, now, decisions);
     return verdict.steps;
   }
+  if (was_promised) {
+    review(id, work, now, decisions);
+    return verdict.steps;
+  }
+  if (Work* shorter = verdict.held_back ? works_.find(Lobby::shorter_than(*work.place)) : nullptr) {
+    Verdict second = weigh(*shorter, now, nullptr);
+    verdict.steps += second.steps;
+    if (second.plan) {
+      start(*shorter, *second.plan, now, decisions);
+      return verdict.steps;
+    }
+  }
+  park(work, verdict);
+  return verdict.steps;
+}
 
-  if (verdict.plan && !verdict.plan->immediate) {
-    promise(id, work, *verdict.plan, now, decisions);
-  } else if (verdict.plan && verdict.plan->admission) {
-    work.admission = std::move(verdict.plan->admission);
+void Engine::park(Work& work, const Verdict& verdict) {
+  // Terms go by labels, which the others in its line need not share.
+  if (!verdict.tallies.empty() && work.place->place.ticket.fresh) {
+    const QueueId queue = work.place->lane->queue;
+    leave_queue(work);
+    work.place = lobby_.join(work.id, work.spec, WaitQueue::Standing::Unique, queue);
+  }
+  lobby_.park(*work.place, verdict.lacks_only_room, verdict.tallies);
+  if (const QueueId queue = work.place->lane->queue; queue != kNone) {
+    const Time impatient = work.spec.created + treasury_.quotas().queue(queue).preemption.delay;
+    if (impatient > now_)
+      impatient_at_ =
+          std::min<Time>(impatient_at_, std::chrono::ceil<std::chrono::seconds>(impatient));
+  }
+  holds_back_ |= verdict.held_back;
+  timeline_.notice_refusal(work);
+}
+
+void Engine::start(Work& work, Plan& plan, Time now, Decisions& decisions) {
+  const WorkloadId id = work.id;
+  if (work.is_untouched) {
+    work.start = timeline_.find(id) ? Start::Reserved : Start::Immediate;
+    if (plan.backfills) work.start = Start::Backfilled;
+  }
+  if (plan.intrudes || !work.is_untouched) timeline_.stir();
+  cancel_reservation(id);
+  if (!plan.immediate) {
+    promise(id, work, plan, now, decisions);
+  } else if (plan.admission) {
+    work.admission = std::move(plan.admission);
     work.admission->since = now;
+    work.outgrown = false;
     decisions.admissions.push_back(id);
   }
-  if (verdict.plan) seat(id, work, *verdict.plan, decisions);
+  seat(id, work, plan, decisions);
   review(id, work, now, decisions);
-  if (verdict.plan && !verdict.plan->charges.empty()) count_charge(work, *verdict.plan, now);
-  return verdict.steps;
+  if (!plan.charges.empty()) count_charge(work, plan, now);
 }
 
 void Engine::count_charge(const Work& work, const Plan& plan, Time now) {
@@ -96,29 +184,47 @@ void Engine::count_charge(const Work& work, const Plan& plan, Time now) {
   lobby_.reorder_around(quotas.cell(plan.charges[0].cell).queue);
   if (work.holding->account.empty()) return;
   for (const auto& [cell, amount] : plan.charges) {
-    treasury_.accounts().count_entry(work.holding->account, quotas.resource_of(cell), amount, now);
+    treasury_.accounts().count_entry(work.holding->account, quotas.resource_of(cell),
+                                     quotas.whole(cell, amount), now);
   }
 }
 
-Verdict Engine::weigh(const Work& work, Refusal* why) {
+Verdict Engine::weigh(const Work& work, Time now, Refusal* why) {
   // Room that another scheduler is clearing belongs to its pod, unless ours is more important.
   Transaction outranked(ledger_);
   for (const auto& [slot, priority] : nominations_) {
     if (priority < work.spec.pod_priority) outranked.release(slot);
   }
-  const bool priced = work.place && work.place->line().price && !work.spec.enrolment->fewest;
-  return Judge(scene_, flavoring_, work, why).weigh(priced ? &*work.place->line().price : nullptr);
+  // Work that has a claim already goes before all reservations.
+  const bool is_fresh = work.place && work.place->place.ticket.fresh;
+  const Outlook outlook = is_fresh ? timeline_.outlook_for(work.id, now) : Outlook{now};
+  Verdict verdict = Judge(scene_, work, outlook, why).weigh();
+  const std::span all = timeline_.reservations();
+  if (!is_fresh || !verdict.plan || !verdict.plan->immediate ||
+      outlook.ahead.size() + 1 >= all.size()) {
+    return verdict;
+  }
+  // It may take what is reserved behind it, but not when other room will do.
+  Verdict gentler = Judge(scene_, work, {now, all, work.id}).foresee(Judge::Quota::Free);
+  verdict.steps += gentler.steps;
+  if (gentler.plan) {
+    gentler.plan->backfills = verdict.plan->backfills;
+    verdict.plan = std::move(gentler.plan);
+  }
+  return verdict;
 }
 
 // Queued work is only given holds here, and its pods claim them at its review.
 void Engine::seat(WorkloadId id, Work& work, const Plan& plan, Decisions& decisions) {
-  for (const auto& [member, node] : plan.preemption.placement.assignments) {
+  for (const auto& [member, node, grants] : plan.preemption.placement.assignments) {
+    Slot slot{.node = node, .profile = member->profile, .grants = grants};
     if (member->pod == PodId::None || work.spec.enrolment || work.promise) {
-      work.holds[member->rank] =
-          ledger_.add({node, Slot::State::Held, member->profile, PodId::None, id});
+      slot.state = Slot::State::Held;
+      slot.held_for = id;
+      work.holds[member->rank] = ledger_.add(std::move(slot));
     } else {
-      works_.pods.at(member->pod).slot =
-          ledger_.add({node, Slot::State::Planned, member->profile, member->pod});
+      slot.pod = member->pod;
+      works_.pods.at(member->pod).slot = ledger_.add(std::move(slot));
       decisions.binds.push_back({id, member->pod, member->rank});
     }
   }
@@ -127,7 +233,7 @@ void Engine::seat(WorkloadId id, Work& work, const Plan& plan, Decisions& decisi
 void Engine::promise(WorkloadId id, Work& work, Plan& plan, Time now, Decisions& decisions) {
   for (const auto& [victim, cause] : plan.preemption.victims) {
     Work& other = *works_.find(victim);
-    evict(victim, other, {cause, work.spec.name}, decisions);
+    evict(other, {cause, work.spec.name}, now, decisions);
     if (Restraint& restraint = other.restraint;
         std::exchange(restraint.has_preempted, false) && ++restraint.reversals > kFreeReversals) {
       restraint.demand = demand_;
@@ -142,13 +248,16 @@ void Engine::promise(WorkloadId id, Work& work, Plan& plan, Time now, Decisions&
   std::erase_if(awaited, [&](PodId pod) { return !placed(pod); });
   Duration grace{};
   for (const PodId pod : awaited) grace = std::max(grace, works_.pods.at(pod).grace_period);
-  work.promise =
-      std::make_unique<Promise>(Promise{plan.charges, std::move(awaited), now + grace + kPatience});
+  work.promise = std::make_unique<Promise>(
+      Promise{plan.charges, std::move(awaited), now + grace, now + grace + kPatience});
   promised_.insert(id);
   decisions.waiting.push_back(id);
 }
 
-void Engine::evict(WorkloadId id, Work& work, Eviction eviction, Decisions& decisions) {
+void Engine::evict(Work& work, Eviction eviction, Time now, Decisions& decisions) {
+  const WorkloadId id = work.id;
+  work.evicted_at = now;
+  timeline_.stir();
   withdraw(id);
   bool has_pods = false;
   works_.for_each_slot(work, [&](SlotId slot) {

@@ -23,6 +23,22 @@ State state_of(const Occupant& occupant) {
   return occupant.state == Occupant::State::Bound ? State::Bound : State::Terminating;
 }
 
+// A pod that does not say which devices it has keeps those that it was given.
+bool stands_for(const Slot& slot, const Occupant& occupant) {
+  return slot.state != State::Nominated && slot.state != State::Planned &&
+         slot.profile == occupant.profile &&
+         (slot.grants == occupant.grants || (!occupant.grants && !slot.shape().devices.empty()));
+}
+
+bool holds_for_late_member(const Work& work) {
+  bool holds = false;
+  if (work.holds.empty()) return holds;
+  work.spec.root.for_each_member([&](const Member& member) {
+    holds = holds || (member.late && work.holds.contains(member.rank));
+  });
+  return holds;
+}
+
 }  // namespace
 
 Engine::Engine(Settings settings)
@@ -35,6 +51,7 @@ void Engine::remove_node(const std::string& name) { node_changed(ledger_.remove_
 void Engine::node_changed(NodeId node) {
   if (node == kNone) return;
   cluster_changed_ = true;
+  timeline_.node_changed(node);
   for (const SlotId id : ledger_.slots_on(node)) {
     const Slot& slot = ledger_.slot(id);
     // New labels may have moved it out of the gang's domain, which no test of one node would see.
@@ -53,18 +70,25 @@ void Engine::set_namespace(const std::string& name, Labels labels) {
   cluster_changed_ = true;
 }
 
+void Engine::change_state(SlotId slot, State state) {
+  if (state == State::Terminating) departing_.insert(ledger_.slot(slot).pod);
+  ledger_.set_state(slot, state);
+}
+
 void Engine::set_occupant(PodId pod, const Occupant& occupant) {
   Works::Pod& record = works_.pods[pod];
   record.grace_period = occupant.grace_period;
+  record.since = occupant.since;
+  record.backfilled = occupant.backfilled;
   const State state = state_of(occupant);
   const Work* work = works_.find(record.workload);
   const bool leaving = !record.stuck && (state == State::Terminating || (work && work->eviction));
   bool expected = false;
   if (record.slot != kNone) {
     const Slot& slot = ledger_.slot(record.slot);
-    if (slot.state != State::Nominated && slot.state != State::Planned &&
-        slot.profile == occupant.profile && ledger_.node(slot.node).name == occupant.node) {
-      if (slot.state != state) ledger_.set_state(record.slot, state);
+    if (stands_for(slot, occupant) && ledger_.node(slot.node).name == occupant.node) {
+      if (slot.state != state) change_state(record.slot, state);
+      if (!work && state == State::Bound) ledger_.set_end(record.slot, occupant.ends);
       if (leaving && !slot.leaving) ledger_.set_leaving(record.slot, true);
       return;
     }
@@ -74,7 +98,11 @@ void Engine::set_occupant(PodId pod, const Occupant& occupant) {
     free_slot(record.slot);
   }
   const NodeId node = ledger_.name_node(occupant.node);
-  record.slot = ledger_.add({node, state, occupant.profile, pod, WorkloadId::None, leaving});
+  record.slot =
+      ledger_.add({node, state, occupant.profile, pod, WorkloadId::None, leaving,
+                   occupant.permanent, work ? work->ends : occupant.ends, occupant.grants});
+  if (state == State::Terminating) departing_.insert(pod);
+  if (!expected) timeline_.stir();
   if (state == State::Nominated) nominations_[record.slot] = occupant.priority;
   contested_.insert(node);
   peers_contested_ |= PeerFit::concerns(ledger_, *occupant.profile);
@@ -93,18 +121,26 @@ void Engine::remove_occupant(PodId pod) {
 void Engine::set_workload(WorkloadId id, Workload workload) {
   const auto [entry, added] = works_.all.try_emplace(id);
   Work& work = entry->second;
+  work.id = id;
   demand_ += added ? 1 : 0;
   if (!added) {
     if (work.spec == workload) return;
-    // An admitted gang's pods come one by one, and its plan must outlast that.
-    if (work.admission && work.spec.root.wish == workload.root.wish) {
+    // The pods of an admitted gang, and late ones, come one by one. The plan must outlast that.
+    if ((work.admission || (!work.promise && holds_for_late_member(work))) &&
+        work.spec.root.wish == workload.root.wish) {
       keep_what_still_holds(work, workload);
     } else if (!work.promise || work.spec.root != workload.root || workload.blocker) {
       withdraw(id);
     }
+    work.outgrown = true;
     leave_queue(work);
     disown_members(id, work);
+    timeline_.workload_changed(id);
+    if (work.since != kNever && work.spec.timing.likeness != workload.timing.likeness) {
+      run_times_.unfollow(work.spec.timing.likeness, id);
+    }
   }
+  if (added || work.spec.root.size() == 0) placer_.mix().learn(workload.root);
   work.spec = std::move(workload);
   work.spec.root.for_each_member([&](const Member& member) {
     if (member.pod == PodId::None) return;
@@ -140,10 +176,12 @@ void Engine::remove_workload(WorkloadId id) {
   ++demand_;
   work->to_review = true;  // so that `withdraw` does not ask for one
   withdraw(id);
+  forget_times(*work);
   disown_members(id, *work);
   drop_runner(*work);
   if (work->holding) treasury_.replace(*work->holding, {});
   alarms_.erase(id);
+  retries_.erase(id);
   set_waiting(*work, false);
   works_.all.erase(id);
   // A standby never decides, and must not collect ids for ever.
@@ -162,6 +200,7 @@ void Engine::set_queues(QueueForest forest) {
   for (const WorkloadId id : queued) {
     Work& work = *works_.find(id);
     if (work.promise) withdraw(id);
+    work.outgrown = true;
     leave_queue(work);
     drop_runner(work);
     if (work.holding) treasury_.replace(*work.holding, {});
@@ -169,9 +208,19 @@ void Engine::set_queues(QueueForest forest) {
   }
   ++demand_;
   lobby_.forget_queues();
+  timeline_.queues_changed();
   flavoring_.forget();
-  treasury_.set_queues(std::move(forest));
+  treasury_.set_queues(std::move(forest), settings_.fair_sharing);
   cluster_changed_ = true;
+}
+
+void Engine::set_advice(const std::string& name, const std::optional<Advice>& advice) {
+  for (const NodeId node : ledger_.set_advice(name, advice)) {
+    contested_.insert(node);
+    timeline_.node_changed(node);
+    cluster_changed_ = true;
+    ++freed_slots_;
+  }
 }
 
 void Engine::set_cap(const std::string& name, std::map<std::string, Amount> headroom) {
@@ -209,20 +258,23 @@ void Engine::bind_refused(PodId pod, std::string message, Time now) {
     if (!setback || setback->until <= now) {
       const bool again = setback && now - setback->until < kLongestPause;
       const Duration pause = again ? std::min(2 * setback->pause, kLongestPause) : kFirstPause;
-      setback = std::make_unique<Setback>(Setback{std::move(message), pause, now + pause});
+      setback = std::make_unique<Setback>(
+          Setback{std::move(message), pause, now + pause, pause == kLongestPause});
     }
   }
   bind_not_done(pod);
 }
 
 void Engine::free_slot(SlotId& slot) {
+  ++freed_slots_;
   freed_.insert(ledger_.slot(slot).node);
   nominations_.erase(slot);
+  departing_.erase(ledger_.slot(slot).pod);
   ledger_.remove(std::exchange(slot, kNone));
 }
 
 void Engine::leave_queue(Work& work) {
-  if (work.place) lobby_.leave(*std::exchange(work.place, std::nullopt));
+  if (work.place) Lobby::leave(*std::exchange(work.place, std::nullopt));
 }
 
 // Gives back all that the workload has and the world has not yet heard of.
@@ -246,7 +298,11 @@ void Engine::disown_members(WorkloadId id, const Work& work) {
     const auto record = works_.pods.find(member.pod);
     if (record == works_.pods.end() || record->second.workload != id) return;
     record->second.workload = WorkloadId::None;
-    if (record->second.slot == kNone) works_.pods.erase(record);
+    const SlotId slot = record->second.slot;
+    if (slot == kNone) works_.pods.erase(record);
+    // It is no longer a guest, nor has it the workload's limit.
+    if (slot != kNone && ledger_.slot(slot).state != State::Terminating)
+      ledger_.set_end(slot, kNever);
   });
 }
 

@@ -15,20 +15,22 @@ bool is_steered(const Work& work) {
   return !work.spec.enrolment || work.spec.enrolment->steering != Steering::None;
 }
 
+// Whether somebody else has taken these very devices.
+bool is_overdrawn(const Ledger& ledger, NodeId node, const std::vector<Grant>& grants) {
+  const Boxed<Devices>& devices = ledger.node(node).devices;
+  return !devices || !are_free(*devices, ledger.device_use(node), grants);
+}
+
 // Members that have finished give their part back.
 Charges charges_for(const Admission& admission, const Workload& workload, QuotaForest& quotas) {
   const QueueId queue = quotas.find(admission.queue);
   Charges sum;
   for (const Allotment& allotment : admission.pod_sets) {
-    int64_t pods = allotment.pods;
-    workload.root.for_each_pod_set([&](const Group& pod_set) {
-      if (pod_set.name == allotment.pod_set) pods = std::min(pods, std::ssize(pod_set.members));
-    });
+    const int64_t left = workload.root.size_of(allotment.pod_set).value_or(allotment.pods);
     for (const auto& [resource, flavor] : allotment.flavors) {
-      const Amount whole = allotment.usage[resource];
-      if (queue == kNone || whole == 0) continue;
-      const Amount part = pods == allotment.pods ? whole : whole / allotment.pods * pods;
-      add_to(sum, {{quotas.cell_of(queue, flavor, resource), part}});
+      const Amount part = allotment.usage_of(resource, left);
+      if (queue != kNone && part > 0)
+        add_to(sum, {quotas.charge_for(queue, flavor, resource, part)});
     }
   }
   return sum;
@@ -48,7 +50,9 @@ void Engine::mark_contested_plans() {
       if (works_.find(works_.owner_of(slot))->promise) continue;
       Transaction without(ledger_);
       without.release(id);
-      if (!NodeFit(ledger_, slot.shape()).fits(node)) schedule_review(works_.owner_of(slot), true);
+      if (!NodeFit(ledger_, slot.shape()).fits(node) ||
+          (slot.grants && is_overdrawn(ledger_, node, *slot.grants)))
+        schedule_review(works_.owner_of(slot), true);
     }
   }
   contested_.clear();
@@ -79,15 +83,26 @@ void Engine::review(WorkloadId id, Work& work, Time now, Decisions& decisions) {
   leave_queue(work);
   if (work.spec.enrolment || work.admission) follow_record(id, work, now, decisions);
   if (!work.holds.empty()) claim_holds(id, work, decisions);
-  watch_breach(id, work, now, decisions);
+  watch_breach(work, now, decisions);
 
   const Progress state = progress(work);
   if (work.eviction && !work.admission && state.started == 0) work.eviction.reset();
-  const bool paused = work.setback && work.setback->until > now;
-  if (!paused) join_queue(id, work, state);
-  if (work.spec.enrolment || work.holding) settle_holding(work, state);
-  const Time protected_until = settle_runner(id, work, state, now);
-  alarms_.set(id, std::min({work.release_at, protected_until, paused ? work.setback->until : kNever,
+  Time resumes = std::max(work.spec.timing.not_before, work.setback ? work.setback->until : Time{});
+  if (resumes <= now) join_queue(id, work, state);
+  if (resumes > now && work.setback && work.setback->is_chronic)
+    retries_.set(id, std::exchange(resumes, now));
+  work.is_untouched =
+      work.place && work.place->place.ticket.fresh && state.unplaced == state.members;
+  if (const Reservation* held = timeline_.find(id);
+      held && held->kind != Reservation::Kind::Move && !work.is_untouched) {
+    cancel_reservation(id);
+  }
+  const bool was_running = work.since != kNever;
+  settle_start(work, state, now);
+  settle_end(work, now);
+  if (work.spec.enrolment || work.holding) settle_holding(work);
+  const Time protected_until = settle_runner(work, was_running, now);
+  alarms_.set(id, std::min({work.release_at, protected_until, resumes > now ? resumes : kNever,
                             work.promise ? work.promise->deadline : kNever,
                             work.restraint.until > now ? work.restraint.until : kNever}));
   set_waiting(
@@ -99,6 +114,7 @@ void Engine::review(WorkloadId id, Work& work, Time now, Decisions& decisions) {
 // way.
 void Engine::follow_record(WorkloadId id, Work& work, Time now, Decisions& decisions) {
   const std::optional<Enrolment>& enrolment = work.spec.enrolment;
+  if (enrolment && enrolment->keeps_no_record) return follow_nodes(work, now);
   if (enrolment && enrolment->admission) {
     if (work.promise) withdraw(id);
     // A record keeps only whole seconds, and which work is newest matters.
@@ -107,7 +123,7 @@ void Engine::follow_record(WorkloadId id, Work& work, Time now, Decisions& decis
     work.admission->since = since;
     work.recorded = true;
     if (enrolment->evicted && !work.eviction)
-      evict(id, work, {Eviction::Cause::Recorded}, decisions);
+      evict(work, {Eviction::Cause::Recorded}, now, decisions);
   } else if (std::exchange(work.recorded, false) || !enrolment) {
     withdraw(id);
     work.admission.reset();
@@ -116,17 +132,32 @@ void Engine::follow_record(WorkloadId id, Work& work, Time now, Decisions& decis
       treasury_.quotas().find(enrolment->queue) == kNone) {
     return;
   }
-  if (std::optional<Admission> implied = Judge(scene_, flavoring_, work).infer_admission()) {
+  if (std::optional<Admission> implied = Judge(scene_, work).infer_admission()) {
     work.admission = std::make_unique<Admission>(std::move(*implied));
     work.admission->since = now;
     decisions.admissions.push_back(id);
   }
 }
 
+// Work that keeps no record is charged for its members as they now are.
+void Engine::follow_nodes(Work& work, Time now) {
+  const Progress state = progress(work);
+  if (work.promise || (state.started + state.planned == 0 && work.holds.empty())) {
+    work.admission.reset();
+  } else if (!work.admission || work.outgrown) {
+    const Time since = work.admission ? work.admission->since : std::min(now, first_start(work));
+    work.admission = std::make_unique<Admission>(Judge(scene_, work).infer_admission().value());
+    work.admission->since = since;
+  }
+  work.outgrown = false;
+  work.recorded = work.admission != nullptr;
+}
+
 // A pod takes the room that was held for its rank, if it is what was planned for.
 void Engine::claim_holds(WorkloadId id, Work& work, Decisions& decisions) {
   const Progress state = progress(work);
-  if (!work.admission && !work.promise && state.started == 0) return withdraw(id);
+  const bool has_begun = state.started > 0 || (state.planned > 0 && state.missing == 0);
+  if (!work.admission && !work.promise && !has_begun) return withdraw(id);
   const bool may_claim = may_start(work, state);
   bool replan = false;
   work.spec.root.for_each_member([&](const Member& member) {
@@ -150,15 +181,18 @@ void Engine::claim_holds(WorkloadId id, Work& work, Decisions& decisions) {
       return;
     }
     works_.pods.at(member.pod).slot =
-        ledger_.add({held.node, Slot::State::Planned, member.profile, member.pod});
+        ledger_.add({.node = held.node,
+                     .profile = member.profile,
+                     .pod = member.pod,
+                     .grants = held.shape().devices == shape.devices ? held.grants : Grants()});
     decisions.binds.push_back({id, member.pod, member.rank});
   });
   if (replan) withdraw(id);
 }
 
-void Engine::watch_breach(WorkloadId id, Work& work, Time now, Decisions& decisions) {
+void Engine::watch_breach(Work& work, Time now, Decisions& decisions) {
   const bool breached = !work.eviction && is_breached(work, progress(work));
-  if (breached && work.release_at <= now) evict(id, work, {Eviction::Cause::Broken}, decisions);
+  if (breached && work.release_at <= now) evict(work, {Eviction::Cause::Broken}, now, decisions);
   work.release_at =
       breached && !work.eviction ? std::min(work.release_at, now + settings_.gang_timeout) : kNever;
 }
@@ -166,7 +200,8 @@ void Engine::watch_breach(WorkloadId id, Work& work, Time now, Decisions& decisi
 void Engine::join_queue(WorkloadId id, Work& work, const Progress& progress) {
   if (work.eviction || !is_steered(work) || blocker(work, progress)) return;
   if (work.promise ? !work.promise->ripe : progress.unplaced == 0) return;
-  if (work.promise || work.admission || is_breached(work, progress)) {
+  const bool awaits_late_members = progress.started > 0 && !work.spec.root.minimum;
+  if (work.promise || work.admission || awaits_late_members) {
     // Until an admission is recorded, the members that it leaves out are still there.
     if (work.admission && !work.recorded) return;
     work.place = lobby_.join(id, work.spec, Standing::Entitled, kNone);
@@ -175,11 +210,13 @@ void Engine::join_queue(WorkloadId id, Work& work, const Progress& progress) {
   const QueueId queue =
       work.spec.enrolment ? treasury_.quotas().find(work.spec.enrolment->queue) : kNone;
   if (work.spec.enrolment && queue == kNone) return;
-  const bool untouched = progress.unplaced == progress.members && !work.restraint.holds;
-  work.place = lobby_.join(id, work.spec, untouched ? Standing::Unplaced : Standing::Unique, queue);
+  const bool is_like_others =
+      progress.unplaced == progress.members && !work.restraint.holds && !timeline_.find(id);
+  work.place =
+      lobby_.join(id, work.spec, is_like_others ? Standing::Unplaced : Standing::Unique, queue);
 }
 
-void Engine::settle_holding(Work& work, const Progress& progress) {
+void Engine::settle_holding(Work& work) {
   Holding wanted;
   if (work.admission) {
     QuotaForest& quotas = treasury_.quotas();
@@ -191,39 +228,37 @@ void Engine::settle_holding(Work& work, const Progress& progress) {
   } else if (work.promise) {
     wanted = {work.promise->charges, false, true};
   }
+  if (!wanted.charges.empty()) wanted.ends = work.ends;
   if (wanted.future && work.spec.enrolment) {
-    const int64_t to_come = std::min<int64_t>(progress.vacant, std::ssize(work.holds));
-    for (const auto& [cap, each] : work.spec.enrolment->caps) {
-      wanted.caps.push_back({cap, each.times(to_come)});
-    }
+    wanted.tabs = work.spec.enrolment->tabs;
+    wanted.caps = caps_to_come(
+        work.spec, [&](const Member& member) { return work.holds.contains(member.rank); });
   }
   if (!work.holding && wanted != Holding{}) work.holding = std::make_unique<Holding>();
   if (work.holding) treasury_.replace(*work.holding, std::move(wanted));
 }
 
 // Returns when its protection from eviction ends, if that is still to come.
-Time Engine::settle_runner(WorkloadId id, Work& work, const Progress& progress, Time now) {
-  const bool runs =
-      work.admission || (!work.spec.enrolment && progress.started + progress.planned > 0);
-  const bool was_running = std::exchange(work.since, std::min(work.since, now)) != kNever;
-  if (work.admission) work.since = work.admission->since;
-  if (!runs) work.since = kNever;
+Time Engine::settle_runner(Work& work, bool was_running, Time now) {
+  const bool runs = work.since != kNever;
   const QueueId queue = work.admission ? treasury_.quotas().find(work.admission->queue) : kNone;
   const bool evictable =
       runs && work.spec.evictable && !work.eviction && (queue != kNone || !work.admission);
-  if (!evictable || work.since + settings_.minimum_run_time > now) {
+  const Duration protection = std::max(settings_.minimum_run_time, work.spec.timing.protection);
+  if (!evictable || work.since + protection > now) {
     drop_runner(work);
-    return evictable ? work.since + settings_.minimum_run_time : kNever;
+    return evictable ? work.since + protection : kNever;
   }
 
   Runner runner{work.spec.priority,
                 0,
                 work.since,
-                id,
+                work.id,
                 queue,
                 work.spec.pod_priority,
                 &work,
                 queue == kNone || !work.holding ? &kNoCharges : &work.holding->charges};
+  runner.spare = work.spec.spare;
   work.spec.root.for_each_pod_set([&](const Group& pod_set) {
     const Resources& requests = pod_set.members[0].profile->shape->requests;
     runner.pods += std::ssize(pod_set.members);
@@ -231,7 +266,7 @@ Time Engine::settle_runner(WorkloadId id, Work& work, const Progress& progress, 
   });
   if (work.runner == runner) return kNever;
   // Work that has just taken free room cannot be what kept anybody waiting, unless it borrows.
-  new_victims_ |=
+  wants_offer_ |=
       !work.runner && (was_running || (queue != kNone && treasury_.quotas().share(queue) > 0));
   drop_runner(work);
   runners_.add(*(work.runner = runner));
@@ -246,16 +281,18 @@ Engine::Progress Engine::progress(const Work& work) const {
   Progress state;
   work.spec.root.for_each_member([&](const Member& member) {
     const Slot* slot = works_.slot_of(member.pod);
+    const bool is_unplaced = !slot && is_steered(work) && !work.holds.contains(member.rank);
+    const bool has_started = slot && !slot->withdrawable();
     ++state.members;
-    state.vacant += member.pod == PodId::None ? 1 : 0;
-    if (!slot) {
-      state.unplaced += is_steered(work) && !work.holds.contains(member.rank) ? 1 : 0;
-    } else if (slot->withdrawable()) {
-      ++state.planned;
-    } else {
-      ++state.started;
-      state.lost += ledger_.exists(slot->node) ? 0 : 1;
-    }
+    state.unplaced += static_cast<int>(is_unplaced);
+    state.started += static_cast<int>(has_started);
+    state.planned += static_cast<int>(slot && !has_started);
+    if (member.late) return;
+    const bool is_vacant = member.pod == PodId::None;
+    const bool is_lost = has_started && !ledger_.exists(slot->node);
+    state.vacant += static_cast<int>(is_vacant);
+    state.lost += static_cast<int>(is_lost);
+    state.missing += static_cast<int>(is_vacant || is_lost || is_unplaced);
   });
   return state;
 }
@@ -268,13 +305,9 @@ bool Engine::may_start(const Work& work, const Progress& progress) {
          (enrolment->steering == Steering::Bound || progress.vacant == 0);
 }
 
-// A gang that makes no sense is left as it is: a stray pod must not cost the others their nodes.
+// A stray pod makes nonsense of a gang, which then has no members, so it costs the others nothing.
 bool Engine::is_breached(const Work& work, const Progress& progress) {
-  const std::optional<Blocker>& blocker = work.spec.blocker;
-  if (progress.unplaced + progress.vacant + progress.lost == 0 || !is_steered(work) ||
-      (blocker && blocker->kind == Blocker::Kind::Invalid && progress.started > 0)) {
-    return false;
-  }
+  if (progress.missing == 0 || !is_steered(work)) return false;
   if (work.admission) return work.spec.enrolment->cleared || progress.unplaced > 0;
   return !work.spec.root.minimum && progress.started > 0 && progress.members > 1;
 }
@@ -283,10 +316,11 @@ bool Engine::is_breached(const Work& work, const Progress& progress) {
 const Blocker* Engine::blocker(const Work& work, const Progress& progress) {
   const std::optional<Blocker>& blocker = work.spec.blocker;
   const bool begun = progress.started > 0 || work.admission;
-  return blocker && (!begun || blocker->kind == Blocker::Kind::Invalid) ? &*blocker : nullptr;
+  return blocker && (!begun || blocker->is_final()) ? &*blocker : nullptr;
 }
 
 void Engine::set_waiting(Work& work, bool waiting) {
+  wants_shopping_ |= waiting || work.waiting;
   waiting_workloads_ +=
       static_cast<size_t>(waiting) - static_cast<size_t>(std::exchange(work.waiting, waiting));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
@@ -59,12 +60,48 @@ struct FlavorMiss {
   std::optional<Shortfall> shortfall = {};
 };
 
-// A limit that the world would hold against the pods when they are created.
+// A limit that the world would hold against the pods when they are created, or a tab's.
 struct CapMiss {
   std::string cap;
-  std::string resource;
+  std::string resource;  // none for a tab's number of applications
   Amount needed = 0;
   Amount available = 0;
+  bool is_tab = false;
+};
+
+// What more nodes would do for a workload that lacks room.
+struct Prospect {
+  enum class Kind {
+    Booting,    // `nodes` of `groups` will be ready at `start`
+    Requested,  // from another autoscaler
+    NoGroup,
+    NoQuota,  // work ahead of it would use that up
+  };
+
+  Kind kind = Kind::NoGroup;
+  int nodes = 0;
+  std::vector<std::string> groups = {};
+  Time start = kNever;
+};
+
+// When a waiting workload is expected to start, or why that is not known.
+struct Estimate {
+  enum class Basis {
+    Reserved,
+    Forecast,
+    Clearing,  // its victims are leaving
+    Booting,
+
+    UnknownEnds,
+    NeverFits,
+    Behind,     // one that never fits, in a strict queue
+    TooFar,     // the forecast ran out of steps
+    NotReady,   // it is not in line
+    Requested,  // nodes, from another autoscaler
+  };
+
+  Basis basis = Basis::NotReady;
+  Time start = kNever;
 };
 
 // Why a workload waits. Messages are written from this, by the views.
@@ -78,10 +115,18 @@ struct Refusal {
   std::optional<CapMiss> cap = {};
   std::string behind = {};                // the first in its strict queue
   std::optional<int> pods_to_leave = {};  // room is being cleared for it
+  std::string would_delay = {};           // it fits, but for the reservation of this workload
+  std::optional<int> reserved_nodes = {};
+  std::optional<Prospect> prospect = {};
 
+  bool lacks_room() const {
+    return shortfall || std::ranges::any_of(flavors, [](const FlavorMiss& miss) {
+             return miss.shortfall.has_value();
+           });
+  }
   bool says_something() const {
     return blocker || shortfall || breach || !flavors.empty() || cap || !behind.empty() ||
-           pods_to_leave;
+           pods_to_leave || !would_delay.empty();
   }
 };
 

@@ -14,10 +14,14 @@
 
 namespace muster::engine {
 
+// How long a pod may outstay its grace period before it counts as stuck.
+inline constexpr Duration kPatience = std::chrono::minutes(1);
+
 struct Setback {
   std::string message;
   Duration pause;
   Time until;
+  bool is_chronic = false;  // the pause has stopped growing
 };
 
 // Room and quota that are being cleared for a workload. Its holds share their nodes with the
@@ -25,6 +29,7 @@ struct Setback {
 struct Promise {
   Charges charges = {};
   std::vector<PodId> awaited = {};
+  Time expected = {};
   Time deadline = kNever;
   bool ripe = false;
 };
@@ -43,21 +48,27 @@ struct Restraint {
 // A workload, and what the engine has done about it.
 struct Work {
   Workload spec;
+  WorkloadId id = WorkloadId::None;
   absl::btree_map<int, SlotId> holds = {};  // by rank
   std::optional<Lobby::Place> place = {};
   std::unique_ptr<Setback> setback = {};
 
   std::unique_ptr<Admission> admission = {};
   bool recorded = false;  // the world knows of that admission
+  bool outgrown = false;  // its spec has changed since
   std::unique_ptr<Promise> promise = {};
   std::unique_ptr<Holding> holding = {};
   std::unique_ptr<Eviction> eviction = {};
   Restraint restraint = {};
   std::optional<Runner> runner = {};
   Time since = kNever;  // when it got its nodes
+  Start start = Start::Immediate;
+  Time evicted_at = {};
+  Time ends = kNever;
 
   Time release_at = kNever;
   bool waiting = false;
+  bool is_untouched = false;  // it is in line, and has nothing yet
   bool to_review = false;
   bool replan = false;  // at its review
 
@@ -71,6 +82,8 @@ class Works {
     SlotId slot = kNone;
     WorkloadId workload = WorkloadId::None;
     Duration grace_period = {};
+    Time since = kNever;
+    bool backfilled = false;
     bool stuck = false;  // it was expected to leave, and did not
   };
 
@@ -96,6 +109,7 @@ class Works {
 
   absl::flat_hash_map<PodId, Pod> pods;
   absl::node_hash_map<WorkloadId, Work> all;
+  absl::btree_set<WorkloadId> guests;  // those that end at will
 
  private:
   const Ledger& ledger_;

@@ -127,7 +127,7 @@ std::string_view describe(Outcome outcome) {
   return {};
 }
 
-std::vector<InstalledCrd> install_crds(net::Client& client) {
+std::vector<InstalledCrd> install_crds(net::Client& client, std::string_view manifests) {
   std::vector<InstalledCrd> installed;
   const auto install = [&](const Value& manifest, const objects::Origin&) {
     const std::string name = manifest["metadata"]["name"].text();
@@ -137,7 +137,7 @@ std::vector<InstalledCrd> install_crds(net::Client& client) {
       return outcome ? "" : "someone else is still changing or deleting it";
     });
   };
-  objects::read_documents(crd_manifests(), "deploy/crds", install);
+  objects::read_documents(manifests, "deploy/crds", install);
 
   for (const InstalledCrd& crd : installed) {
     persist(crd.name, [&] { return why_not_served(client, crd.name); });

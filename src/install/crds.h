@@ -28,6 +28,7 @@ std::string_view crd_manifests();
 
 // Creates those of them that are missing, and brings the ones that Muster created up to date.
 // Returns once all are served. Throws std::runtime_error with a message for people.
-std::vector<InstalledCrd> install_crds(net::Client& client);
+std::vector<InstalledCrd> install_crds(net::Client& client,
+                                       std::string_view manifests = crd_manifests());
 
 }  // namespace muster::install

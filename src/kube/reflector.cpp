@@ -95,6 +95,8 @@ void Reflector::on_page_done(const Response& response) {
     read_page();
   } else if (response.status == 404 && may_be_absent && next_page_.empty()) {
     on_not_found();
+  } else if (response.status == 403 && sink_.forbidden(describe(response))) {
+    count_as_empty();
   } else {
     const Step retry = needs_list(response) ? &Reflector::list : &Reflector::request_page;
     fail(describe(response), retry, response.retry_after);
@@ -116,6 +118,7 @@ void Reflector::read_page() {
   }
 
   absent_ = false;
+  sink_.served_at(path_);
   if (first) sink_.list_began();
   for (const Value& item : items) sink_.changed(item);
   if (!next_page_.empty()) {
@@ -135,8 +138,12 @@ void Reflector::on_not_found() {
   if (path_ + 1 < paths_.size()) {
     ++path_;
     request_page();
-    return;
+  } else {
+    count_as_empty();
   }
+}
+
+void Reflector::count_as_empty() {
   if (!std::exchange(absent_, true)) {
     sink_.list_began();
     sink_.list_ended();

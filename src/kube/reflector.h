@@ -21,6 +21,8 @@ class Sink {
   // An object that is not `changed` between these two no longer exists. A list that has to start
   // over begins again without having ended.
   virtual void list_began() = 0;
+  // Which of the paths the objects come from, from now on.
+  virtual void served_at(size_t /*path*/) {}
   virtual void list_ended() = 0;
 
   virtual void changed(const objects::Value& object) = 0;
@@ -30,6 +32,8 @@ class Sink {
   virtual void interrupted(const std::string& message) = 0;
   // It is current again. Comes only after `interrupted`.
   virtual void resumed() = 0;
+  // It may not be listed. Returns whether the sink can do without it, as if it were empty.
+  virtual bool forbidden(const std::string& /*message*/) { return false; }
 };
 
 // Keeps a sink up to date with one collection: lists it, then watches it, through every failure.
@@ -60,6 +64,7 @@ class Reflector {
   void on_page_done(const Response& response);
   void read_page();
   void on_not_found();
+  void count_as_empty();
 
   void watch();
   void on_watch_bytes(std::string_view bytes);

@@ -8,7 +8,7 @@
 
 #include "live/requests.h"
 
-// Each write as requests. They are split over three files by what they write to.
+// Each write as requests. They are split over files by what they write to.
 namespace muster::live {
 
 using Requests = std::vector<kube::Request>;
@@ -16,7 +16,10 @@ using Requests = std::vector<kube::Request>;
 std::string path_of(std::string_view root, std::string_view plural,
                     const dialects::Metadata& object);
 boost::json::object at_version(const dialects::Metadata& object);
+boost::json::array encode_conditions(const dialects::Conditions& conditions);
 kube::Request merge_patch(std::string path, const boost::json::object& patch);
+// Creates the object if need be.
+kube::Request apply_object(const std::string& path, const boost::json::object& object);
 boost::json::object parse_source(const dialects::PodTemplate& pods);
 
 // kueue_requests.cpp
@@ -25,8 +28,30 @@ Requests encode(const control::SetTerms& change, const Signature& signature);
 Requests encode(const control::SetWorkloadStatus& change, const Signature& signature);
 Requests encode(const control::DeleteWorkload& removal, const Signature& signature);
 Requests encode(const control::SetQueueStatus& change, const Signature& signature);
+Requests encode(const control::SetCheckStatus& change, const Signature& signature);
+
+// controller_requests.cpp
+Requests encode(const control::SetJobStatus& change, const Signature& signature);
+Requests encode(const control::FailPod& failure, const Signature& signature);
+Requests encode(const control::LabelNode& change, const Signature& signature);
+Requests encode(const control::Manage& manage, const Signature& signature);
+
+// claim_requests.cpp
+Requests encode(const control::EditClaim& edit, const Signature& signature);
+Requests encode(const control::NameClaim& name, const Signature& signature);
+Requests encode(const control::GiveVolume& give, const Signature& signature);
+Requests encode(const control::SelectNode& select, const Signature& signature);
+
+// scaling_requests.cpp
+Requests encode(const control::Resize& resize, const Signature& signature);
+Requests encode(const control::MarkNode& mark, const Signature& signature);
+Requests encode(const control::KeepNode& keep, const Signature& signature);
+Requests encode(const control::RequestNodes& request, const Signature& signature);
 
 // template_requests.cpp
+boost::json::object edited_source(const dialects::PodTemplate& pods,
+                                  const dialects::PodEdits& edits);
+kube::Request add_gates(std::string path, const control::SetSuspended& change);
 Requests encode(const control::Ungate& ungate, const Signature& signature);
 Requests encode(const control::EditJob& edit, const Signature& signature);
 

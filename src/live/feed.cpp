@@ -49,14 +49,24 @@ void Feed::resumed() {
   tell_currency();
 }
 
+bool Feed::forbidden(const std::string& message) {
+  if (kind_.is_optional && !std::exchange(was_forbidden_, true)) {
+    log::warning("a kind may not be read, and Muster goes on without it; apply deploy/rbac.yaml",
+                 {{"kind", kind_.name}, {"cause", message}});
+  }
+  return kind_.is_optional;
+}
+
 std::optional<Feed::Name> Feed::forward(const objects::Value& object) {
   try {
     dialects::Object decoded = kind_.decode(object);
+    dialects::Submission* work = dialects::submission_in(decoded);
+    if (work) work->endpoint.version = kind_.versions[version_];
     const dialects::Metadata& metadata = dialects::metadata_of(decoded);
     Name name(metadata.space, metadata.name);
     const std::string& problem = dialects::problem_of(decoded);
     // A workload states its problem in its condition, if it is Muster's at all.
-    const bool silent = kind_.name == "Pod" || kind_.name == "Job" || kind_.name == "Workload";
+    const bool silent = work || kind_.name == "Pod" || kind_.name == "Workload";
     if (!problem.empty() && !silent) {
       log::warning("an object is of no use",
                    {{"kind", kind_.name}, {"name", metadata.key()}, {"cause", problem}});
@@ -74,6 +84,9 @@ void Feed::forward_deletion(Name name) {
   inbox_.put(Deleted{kind_.blank({std::move(name.first), std::move(name.second)})});
 }
 
-void Feed::tell_currency() { inbox_.put(Currency{&kind_, listed_ && !interrupted_}); }
+// The broken CRD of one operator must not stop the whole cluster.
+void Feed::tell_currency() {
+  inbox_.put(Currency{&kind_, interrupted_ ? kind_.is_add_on : listed_});
+}
 
 }  // namespace muster::live

@@ -23,11 +23,13 @@ class Feed final : public kube::Sink {
   void await_list();
 
   void list_began() override;
+  void served_at(size_t path) override { version_ = path; }
   void list_ended() override;
   void changed(const objects::Value& object) override;
   void deleted(const objects::Value& object) override;
   void interrupted(const std::string& message) override;
   void resumed() override;
+  bool forbidden(const std::string& message) override;
 
  private:
   using Name = std::pair<std::string, std::string>;  // with its namespace
@@ -41,8 +43,10 @@ class Feed final : public kube::Sink {
   Metrics& metrics_;
   absl::flat_hash_map<Name, uint64_t> last_seen_;  // in or after which list
   uint64_t lists_ = 0;
+  size_t version_ = 0;
   bool listed_ = false;
   bool interrupted_ = false;
+  bool was_forbidden_ = false;
 };
 
 }  // namespace muster::live

@@ -22,18 +22,6 @@ std::string kueue_path(std::string_view plural, const Metadata& object) {
   return path_of("/apis/" + api_version(object), plural, object);
 }
 
-json::array encode_conditions(const dialects::Conditions& conditions) {
-  json::array list;
-  for (const auto& [type, holds, reason, message, since] : conditions) {
-    list.push_back({{"type", type},
-                    {"status", holds ? "True" : "False"},
-                    {"reason", reason},
-                    {"message", message},
-                    {"lastTransitionTime", format_time(since)}});
-  }
-  return list;
-}
-
 json::object encode_wish(const dialects::NetworkRequest& network) {
   const TopologyWish& wish = network.wish;
   json::object request;
@@ -151,15 +139,24 @@ json::array encode_uses(const QueueStatus& status, Amount QueueStatus::Use::* am
   return flavors;
 }
 
+kube::Request report_use(const control::SetQueueStatus& change) {
+  json::object used;
+  for (const QueueStatus::Use& use : change.status.uses)
+    used[use.resource] = format_amount(use.resource, use.reserved);
+  return merge_patch(
+      path_of("/apis/scheduling.x-k8s.io/v1alpha1", "elasticquotas", change.object) + "/status",
+      {{"metadata", json::object{{"uid", change.object.uid}}},
+       {"status", json::object{{"used", std::move(used)}}}});
+}
+
 }  // namespace
 
 Requests encode(const control::CreateWorkload& create, const Signature& /*signature*/) {
   const dialects::WorkloadObject& workload = create.workload;
   json::array owners;
   for (const auto& [kind, name, uid] : workload.owners) {
-    const bool is_job = kind == dialects::kJobOwner;
-    owners.push_back({{"apiVersion", is_job ? "batch/v1" : "v1"},
-                      {"kind", is_job ? "Job" : "Pod"},
+    owners.push_back({{"apiVersion", workload.owners_api_version},
+                      {"kind", kind.substr(0, kind.find('.'))},
                       {"name", name},
                       {"uid", uid},
                       {"controller", !workload.of_group}});
@@ -205,14 +202,15 @@ Requests encode(const control::SetWorkloadStatus& change, const Signature& /*sig
                                   : "accumulatedPastExecutionTimeSeconds"] =
         status.past_run_time / std::chrono::seconds(1);
   }
-  // Muster only ever sets checks back to their start.
+  // Muster only sets checks back to their start, or passes those of its own.
   if (change.sets_checks) {
     json::array& checks = encoded["admissionChecks"].emplace_array();
     for (const dialects::CheckState& check : status.checks) {
-      checks.push_back({{"name", check.name},
-                        {"state", "Pending"},
-                        {"message", ""},
-                        {"lastTransitionTime", format_time(check.since)}});
+      checks.push_back(
+          {{"name", check.name},
+           {"state", check.state == dialects::CheckState::State::Ready ? "Ready" : "Pending"},
+           {"message", check.state == dialects::CheckState::State::Ready ? check.message : ""},
+           {"lastTransitionTime", format_time(check.since)}});
     }
   }
   return {merge_patch(kueue_path("workloads", change.object) + "/status",
@@ -229,9 +227,17 @@ Requests encode(const control::DeleteWorkload& removal, const Signature& /*signa
           {"DELETE", path, json::serialize(options)}};
 }
 
+Requests encode(const control::SetCheckStatus& change, const Signature& /*signature*/) {
+  return {merge_patch(
+      kueue_path("admissionchecks", change.object) + "/status",
+      {{"metadata", at_version(change.object)},
+       {"status", json::object{{"conditions", encode_conditions(change.conditions)}}}})};
+}
+
 Requests encode(const control::SetQueueStatus& change, const Signature& /*signature*/) {
   using enum control::SetQueueStatus::Kind;
   const QueueStatus& status = change.status;
+  if (change.kind == ElasticQuota) return {report_use(change)};
   json::object encoded = {{"conditions", encode_conditions(status.conditions)}};
   if (change.kind != Cohort) {
     const bool is_cluster = change.kind == ClusterQueue;

@@ -10,18 +10,13 @@ namespace {
 using prometheus::Registry;
 
 // In the order of Write::action, and of Outcome::Kind.
-constexpr std::array kActions = {"bind",
-                                 "ungate",
-                                 "condition",
-                                 "evict",
-                                 "suspend",
-                                 "edit_job",
-                                 "create_workload",
-                                 "edit_workload",
-                                 "workload_status",
-                                 "delete_workload",
-                                 "queue_status",
-                                 "event"};
+constexpr std::array kActions = {
+    "bind",          "ungate",          "condition",     "evict",           "suspend",
+    "edit_job",      "create_workload", "edit_workload", "workload_status", "delete_workload",
+    "queue_status",  "history",         "event",         "group_status",    "job_status",
+    "fail_pod",      "manage",          "edit_claim",    "name_claim",      "give_volume",
+    "select_node",   "label_node",      "resize",        "mark_node",       "keep_node",
+    "request_nodes", "check_status"};
 constexpr std::array kOutcomes = {"done", "outdated", "throttled", "refused", "unknown"};
 static_assert(kActions.size() == std::variant_size_v<decltype(control::Write::action)>);
 
@@ -43,6 +38,9 @@ Metrics::Metrics()
       waiting_pods(gauge(registry_, "muster_waiting_pods", "Muster's pods that have no node.")),
       waiting_workloads(gauge(registry_, "muster_waiting_workloads",
                               "Workloads with members that have no node.")),
+      reservations(gauge(registry_, "muster_reservations", "Reservations that stand.")),
+      halted_policies(gauge(registry_, "muster_halted_policies",
+                            "Telemetry policies that condemn most nodes, and so move nothing.")),
       writes_in_flight(
           gauge(registry_, "muster_writes_in_flight", "Writes that await their answer.")),
       shed_events(counters(registry_, "muster_shed_events_total",

@@ -28,6 +28,8 @@ class Metrics {
   prometheus::Gauge& up_to_date;
   prometheus::Gauge& waiting_pods;
   prometheus::Gauge& waiting_workloads;
+  prometheus::Gauge& reservations;
+  prometheus::Gauge& halted_policies;
   prometheus::Gauge& writes_in_flight;
   prometheus::Counter& shed_events;
   prometheus::Histogram& decision_seconds;

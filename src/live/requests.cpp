@@ -4,6 +4,7 @@
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
 
+#include "dialects/frameworks/json_edits.h"
 #include "dialects/job.h"
 #include "live/encoding.h"
 
@@ -14,6 +15,10 @@ namespace json = boost::json;
 using dialects::Metadata;
 
 constexpr size_t kMaxNoteBytes = 1024;  // the API server's limit
+
+std::string path_at(const dialects::Endpoint& endpoint, const Metadata& object) {
+  return path_of("/apis/" + endpoint.api_version(), endpoint.api->plural, object);
+}
 
 std::string pod_path(const Metadata& pod) { return path_of("/api/v1", "pods", pod); }
 
@@ -29,10 +34,11 @@ kube::Request set_condition(const Metadata& pod, json::object precondition,
 Requests encode(const control::Bind& bind, const Signature& /*signature*/) {
   json::object metadata = at_version(bind.object);
   metadata["name"] = bind.object.name;
-  if (bind.rank) {
-    metadata["annotations"].emplace_object()[dialects::kRankAnnotation] =
-        std::to_string(*bind.rank);
-  }
+  json::object annotations;
+  for (const auto& [key, value] : bind.annotations) annotations[key] = value;
+  if (bind.rank) annotations[dialects::kRankAnnotation] = std::to_string(*bind.rank);
+  if (bind.backfilled) annotations[dialects::kBackfilledAnnotation] = "true";
+  if (!annotations.empty()) metadata["annotations"] = std::move(annotations);
   const json::object binding = {{"apiVersion", "v1"},
                                 {"kind", "Binding"},
                                 {"metadata", std::move(metadata)},
@@ -49,9 +55,16 @@ Requests encode(const control::SetWaiting& waiting, const Signature& signature) 
   return {set_condition(waiting.object, at_version(waiting.object), std::move(condition))};
 }
 
-// Not through the eviction API: a budget would keep half a gang, which does no work.
+// A gang does not go through the eviction API: a budget would keep half of it, which does no work.
 Requests encode(const control::Evict& evict, const Signature& signature) {
   const json::object same_pod = {{"uid", evict.object.uid}};
+  if (evict.asks) {
+    const json::object eviction = {{"apiVersion", "policy/v1"},
+                                   {"kind", "Eviction"},
+                                   {"metadata", json::object{{"name", evict.object.name}}},
+                                   {"deleteOptions", json::object{{"preconditions", same_pod}}}};
+    return {{"POST", pod_path(evict.object) + "/eviction", json::serialize(eviction)}};
+  }
   Requests requests = {set_condition(evict.object, same_pod,
                                      {{"type", "DisruptionTarget"},
                                       {"status", "True"},
@@ -69,9 +82,43 @@ Requests encode(const control::SetSuspended& change, const Signature& signature)
   json::object metadata = at_version(change.object);
   json::value& mark = metadata["annotations"].emplace_object()[dialects::kReleasedAnnotation];
   if (change.released) mark = format_time(signature.time);
-  const json::object patch = {{"metadata", std::move(metadata)},
-                              {"spec", json::object{{"suspend", change.suspended}}}};
-  return {merge_patch(path_of("/apis/batch/v1", "jobs", change.object), patch)};
+  json::value patch = json::object{{"metadata", std::move(metadata)}};
+  json::value* field = &patch;
+  for (const std::string& key : change.endpoint.api->suspend_at)
+    field = &dialects::mapping_at(*field, {})[key];
+  *field = change.suspended;
+  const std::string path = path_at(change.endpoint, change.object);
+  if (change.gated.empty()) return {merge_patch(path, patch.as_object())};
+  patch.at("metadata").as_object().erase("resourceVersion");
+  return {add_gates(path, change), merge_patch(path, patch.as_object())};
+}
+
+Requests encode(const control::SetGroupStatus& change, const Signature& /*signature*/) {
+  const dialects::GroupStatus& status = change.status;
+  json::object encoded = {{"conditions", encode_conditions(status.conditions)}};
+  const std::string& type = change.endpoint.api->type;
+  if (type == dialects::kCoschedulingType) encoded = {};
+  if (!status.phase.empty()) {
+    encoded.insert({{"phase", status.phase},
+                    {"running", status.running},
+                    {"succeeded", status.succeeded},
+                    {"failed", status.failed}});
+  }
+  // Volcano's kind has no status subresource.
+  return {merge_patch(path_at(change.endpoint, change.object) +
+                          (type == dialects::kVolcanoGroupType ? "" : "/status"),
+                      {{"metadata", at_version(change.object)}, {"status", std::move(encoded)}})};
+}
+
+// Applying it creates it if need be, under a name that RBAC can hold us to.
+Requests encode(const control::SaveHistory& save, const Signature& /*signature*/) {
+  json::object data;
+  for (const auto& [key, text] : dialects::encode_history(save.history)) data[key] = text;
+  const json::object body = {{"apiVersion", "v1"},
+                             {"kind", "ConfigMap"},
+                             {"metadata", json::object{{"name", save.object.name}}},
+                             {"data", std::move(data)}};
+  return {apply_object(path_of("/api/v1", "configmaps", save.object), body)};
 }
 
 Requests encode(const control::Announce& event, const Signature& signature) {
@@ -86,7 +133,7 @@ Requests encode(const control::Announce& event, const Signature& signature) {
       {"reason", event.reason},
       {"note", kube::shortened(fmt::format("{} {}", event.workload, event.note), kMaxNoteBytes)},
       {"regarding",
-       {{"apiVersion", event.kind == "Job" ? "batch/v1" : "v1"},
+       {{"apiVersion", event.api_version},
         {"kind", event.kind},
         {"namespace", object.space},
         {"name", object.name},
@@ -114,8 +161,25 @@ json::object at_version(const Metadata& object) {
   return {{"uid", object.uid}, {"resourceVersion", object.version}};
 }
 
+json::array encode_conditions(const dialects::Conditions& conditions) {
+  json::array list;
+  for (const auto& [type, holds, reason, message, since] : conditions) {
+    list.push_back({{"type", type},
+                    {"status", holds ? "True" : "False"},
+                    {"reason", reason},
+                    {"message", message},
+                    {"lastTransitionTime", format_time(since)}});
+  }
+  return list;
+}
+
 kube::Request merge_patch(std::string path, const json::object& patch) {
   return {"PATCH", std::move(path), json::serialize(patch), kube::kMergePatch};
+}
+
+kube::Request apply_object(const std::string& path, const json::object& object) {
+  return {"PATCH", path + "?fieldManager=muster&force=true", json::serialize(object),
+          "application/apply-patch+yaml"};
 }
 
 Requests requests_for(const control::Write& write, const Signature& signature) {

@@ -1,6 +1,7 @@
 #include "live/service.h"
 
 #include <algorithm>
+#include <future>
 #include <stdexcept>
 
 #include "live/log.h"
@@ -21,10 +22,10 @@ void log_event(const control::Announce& event) {
   log::info(event.note, {{"workload", event.workload}, {"reason", event.reason}});
 }
 
-std::set<const dialects::Kind*> watched_kinds() {
+std::set<const dialects::Kind*> watched_kinds(const dialects::Catalog& catalog) {
   std::set<const dialects::Kind*> watched;
-  for (const dialects::Kind& kind : dialects::kinds()) {
-    watched.insert(&kind);
+  for (const dialects::Kind& kind : catalog.kinds()) {
+    if (kind.is_watched) watched.insert(&kind);
   }
   return watched;
 }
@@ -33,12 +34,27 @@ std::set<const dialects::Kind*> watched_kinds() {
 
 Service::Service(const ServiceOptions& options)
     : instance_(options.instance),
+      catalog_(options.settings),
       scheduler_({.settings = options.settings, .on_event = log_event}),
       transport_(options.server),
-      stale_kinds_(watched_kinds()),
+      stale_kinds_(watched_kinds(catalog_)),
       elected_(!options.election),
+      informants_(
+          options.server, options.settings,
+          [this](Informants::Tidings tidings) {
+            transport_.post([this, tidings = std::move(tidings)] { tidings(scheduler_, now()); });
+          }),
       inbox_([this] { transport_.post([] {}); }),
-      watches_(options.server, inbox_, metrics_) {
+      watches_(options.server, catalog_, inbox_, metrics_) {
+  const Autoscaling& scaling = options.settings.autoscaling;
+  for (std::unique_ptr<sources::Provider>& provider : providers_for(options.server, scaling)) {
+    const auto deliver = [this, index = suppliers_.size()](Supplier::Report report) {
+      transport_.post(
+          [this, index, report = std::move(report)]() mutable { hear(index, std::move(report)); });
+    };
+    suppliers_.emplace_back(std::move(provider), scaling.interval, deliver);
+  }
+  scheduler_.autoscaler().await_providers(suppliers_.size());
   if (options.election) candidacy_.emplace(options.server, *options.election, election_callbacks());
 }
 
@@ -73,6 +89,27 @@ void Service::stop() {
   transport_.post([this] { stopping_ = true; });
 }
 
+// Questions take turns, and leave nine tenths of the time to scheduling.
+std::optional<std::string> Service::ask(Question question) {
+  using Clock = std::chrono::steady_clock;
+  const std::lock_guard lock(asking_);
+  std::this_thread::sleep_until(next_question_);
+  const auto task = std::make_shared<
+      std::packaged_task<std::pair<std::optional<std::string>, Clock::duration>()>>(
+      [this, question = std::move(question)] {
+        const Clock::time_point began = Clock::now();
+        std::optional<std::string> answer = question(scheduler_);
+        return std::pair(std::move(answer), Clock::now() - began);
+      });
+  auto result = task->get_future();
+  transport_.post([task] { (*task)(); });
+  if (result.wait_for(kDrainLimit) != std::future_status::ready)
+    throw std::runtime_error("the scheduler is busy");
+  auto [answer, took] = result.get();
+  next_question_ = Clock::now() + 9 * took;
+  return std::move(answer);
+}
+
 bool Service::healthy() const { return transport_.now() - last_turn_.load() < kStuck; }
 
 void Service::take_turn() {
@@ -80,7 +117,9 @@ void Service::take_turn() {
   last_turn_ = began;
   take_news();
   scheduler_.absorb(now());
+  informants_.follow(scheduler_, may_write(), now());
   if (!may_write()) return;
+  for (Supplier& supplier : suppliers_) supplier.start();
   const bool had_work = !news_.empty() || scheduler_.next_decision() <= now();
   scheduler_.decide(now());
   if (had_work) {
@@ -90,6 +129,11 @@ void Service::take_turn() {
   while (in_flight_ < kMaxInFlight && may_write()) {
     std::optional<runtime::Errand> errand = scheduler_.next_errand(now());
     if (!errand) break;
+    if (const auto* resize = std::get_if<control::Resize>(&errand->write.action)) {
+      Supplier& supplier = suppliers_[resize->provider];
+      supplier.resize(std::move(*errand));
+      continue;
+    }
     ++in_flight_;
     auto requests = requests_for(errand->write, {instance_, transport_.wall_time()});
     send(std::move(*errand), std::move(requests));
@@ -122,12 +166,17 @@ void Service::send(runtime::Errand errand, std::vector<kube::Request> requests) 
   transport_.send(std::move(first), [this, errand = std::move(errand),
                                      rest = std::move(requests)](const kube::Response& response) {
     if (response.ok() && !rest.empty()) return send(errand, rest);
+    --in_flight_;
     finish(errand, outcome_of(response));
   });
 }
 
+void Service::hear(size_t provider, Supplier::Report report) {
+  scheduler_.autoscaler().report(provider, std::move(report.groups));
+  if (report.errand) finish(*report.errand, report.outcome);
+}
+
 void Service::finish(const runtime::Errand& errand, const control::Outcome& outcome) {
-  --in_flight_;
   metrics_.count_write(errand.write, outcome);
   scheduler_.finish(errand, outcome, now());
   using enum control::Outcome::Kind;
@@ -143,6 +192,13 @@ void Service::publish() {
   metrics_.up_to_date.Set(stale_kinds_.empty() ? 1 : 0);
   metrics_.waiting_pods.Set(static_cast<double>(scheduler_.cache().waiting_pods()));
   metrics_.waiting_workloads.Set(static_cast<double>(scheduler_.engine().waiting_workloads()));
+  metrics_.reservations.Set(static_cast<double>(scheduler_.engine().reservations().size()));
+  const auto halted = static_cast<double>(
+      std::ranges::count_if(scheduler_.telemetry().policies(),
+                            [](const auto& entry) { return entry.second.is_halted(); }));
+  if (halted > metrics_.halted_policies.Value())
+    log::warning("a telemetry policy condemns most nodes, and moves no pod; see its status");
+  metrics_.halted_policies.Set(halted);
   metrics_.writes_in_flight.Set(in_flight_);
   metrics_.shed_events.Increment(static_cast<double>(scheduler_.shed_events()) -
                                  metrics_.shed_events.Value());

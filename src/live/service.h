@@ -1,6 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
@@ -8,7 +10,9 @@
 
 #include "live/candidacy.h"
 #include "live/inbox.h"
+#include "live/informants.h"
 #include "live/metrics.h"
+#include "live/supplier.h"
 #include "live/watches.h"
 #include "net/curl_transport.h"
 #include "runtime/scheduler.h"
@@ -38,6 +42,9 @@ class Service {
   bool ready() const { return ready_; }
   // Whether the loop is turning.
   bool healthy() const;
+  // Has the question answered between two turns. Throws std::runtime_error if that takes too long.
+  using Question = std::function<std::optional<std::string>(runtime::Scheduler&)>;
+  std::optional<std::string> ask(Question question);
   std::string metrics() const { return metrics_.text(); }
 
  private:
@@ -45,6 +52,7 @@ class Service {
   void take_turn();
   void send(runtime::Errand errand, std::vector<kube::Request> requests);
   void finish(const runtime::Errand& errand, const control::Outcome& outcome);
+  void hear(size_t provider, Supplier::Report report);
   void publish();
   void drain();
   bool may_write() const;
@@ -53,6 +61,7 @@ class Service {
   kube::ElectionCallbacks election_callbacks();
 
   std::string instance_;
+  dialects::Catalog catalog_;
   Metrics metrics_;
   runtime::Scheduler scheduler_;
   net::CurlTransport transport_;
@@ -66,10 +75,14 @@ class Service {
   std::optional<std::string> lease_lost_;
   int in_flight_ = 0;
   Time quiet_until_ = {};
+  std::mutex asking_;
+  std::chrono::steady_clock::time_point next_question_;
   std::atomic<bool> ready_ = false;
   std::atomic<kube::Instant> last_turn_ = transport_.now();
 
   // Last, since their threads use all of the above.
+  Informants informants_;
+  std::deque<Supplier> suppliers_;
   Inbox inbox_;
   Watches watches_;
   std::optional<Candidacy> candidacy_;

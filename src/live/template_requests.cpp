@@ -2,6 +2,7 @@
 #include <array>
 
 #include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
 
 #include "live/encoding.h"
 
@@ -58,12 +59,38 @@ json::object parse_source(const PodTemplate& pods) {
   return json::parse(*pods.source, {}, options).as_object();
 }
 
+json::object edited_source(const PodTemplate& pods, const PodEdits& edits) {
+  json::object source = parse_source(pods);
+  json::object& spec = source["spec"].as_object();
+  const json::object patch = patch_for(pods, pods, edits);
+  for (const auto& [field, value] : patch.at("spec").as_object()) spec[field] = value;
+  spec.erase("schedulingGates");
+  return source;
+}
+
+// A merge patch cannot reach into a list of roles.
+kube::Request add_gates(std::string path, const control::SetSuspended& change) {
+  json::array patch;
+  patch.push_back(
+      {{"op", "replace"}, {"path", "/metadata/resourceVersion"}, {"value", change.object.version}});
+  for (const auto& [keys, pods] : change.gated) {
+    json::array gates = list_in(pods, "schedulingGates");
+    gates.push_back(json::object{{"name", dialects::kTopologyGate}});
+    patch.push_back({{"op", "add"},
+                     {"path", dialects::json_pointer(keys) + "/spec/schedulingGates"},
+                     {"value", std::move(gates)}});
+  }
+  return {"PATCH", std::move(path), json::serialize(patch), "application/json-patch+json"};
+}
+
 Requests encode(const control::Ungate& ungate, const Signature& /*signature*/) {
   json::object patch = patch_for(ungate.current, ungate.current, ungate.edits);
   json::object& metadata = patch["metadata"].as_object();
   for (const auto& [key, value] : at_version(ungate.object)) metadata[key] = value;
   if (!ungate.node.empty())
     metadata["annotations"].as_object()[dialects::kNodeAnnotation] = ungate.node;
+  if (ungate.backfilled)
+    metadata["annotations"].as_object()[dialects::kBackfilledAnnotation] = "true";
   patch["spec"].as_object()["schedulingGates"] = nullptr;
   return {merge_patch(path_of("/api/v1", "pods", ungate.object), patch)};
 }

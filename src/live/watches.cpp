@@ -9,10 +9,11 @@ Watches::Watch::Watch(const dialects::Kind& watched, Watches& owner, Metrics& me
       feed(kind, owner.inbox_, metrics),
       reflector(owner.transport_, kind.paths(), feed, std::random_device()()) {}
 
-Watches::Watches(net::ApiServer server, Inbox& inbox, Metrics& metrics)
+Watches::Watches(net::ApiServer server, const dialects::Catalog& catalog, Inbox& inbox,
+                 Metrics& metrics)
     : inbox_(inbox), transport_(std::move(server)) {
-  for (const dialects::Kind& kind : dialects::kinds()) {
-    watches_.emplace_back(kind, *this, metrics);
+  for (const dialects::Kind& kind : catalog.kinds()) {
+    if (kind.is_watched) watches_.emplace_back(kind, *this, metrics);
   }
   thread_ = std::jthread([this](const std::stop_token& stop) { transport_.run(stop); });
 }

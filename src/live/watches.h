@@ -11,7 +11,7 @@ namespace muster::live {
 // Watches every kind that the scheduler needs, on a thread and a connection of their own.
 class Watches {
  public:
-  Watches(net::ApiServer server, Inbox& inbox, Metrics& metrics);
+  Watches(net::ApiServer server, const dialects::Catalog& catalog, Inbox& inbox, Metrics& metrics);
   Watches(const Watches&) = delete;
   Watches& operator=(const Watches&) = delete;
   ~Watches();

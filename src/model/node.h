@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/device.h"
 #include "model/labels.h"
 #include "model/resources.h"
 
@@ -12,6 +13,7 @@ namespace muster {
 inline constexpr std::string_view kHostnameLabel = "kubernetes.io/hostname";
 
 // A cordon and a bad Ready condition are held as these taints.
+inline constexpr std::string_view kSetAsideTaint = "muster.dev/set-aside";  // only in memory
 inline constexpr std::string_view kCordonTaint = "node.kubernetes.io/unschedulable";
 inline constexpr std::string_view kNotReadyTaint = "node.kubernetes.io/not-ready";
 inline constexpr std::string_view kUnreachableTaint = "node.kubernetes.io/unreachable";
@@ -30,6 +32,7 @@ struct Node {
   Labels labels = {};
   std::vector<Taint> taints = {};
   Resources allocatable = {};
+  Boxed<Devices> devices = {};
   bool operator==(const Node&) const = default;
 };
 

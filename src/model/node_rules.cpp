@@ -9,9 +9,8 @@ namespace {
 constexpr int kSoftTaintPenalty = 300;
 
 bool all_match(const std::vector<NodeSelector>& selectors, const Node& node) {
-  return std::ranges::all_of(selectors, [&](const NodeSelector& terms) {
-    return std::ranges::any_of(terms, [&](const NodeTerm& term) { return term.matches(node); });
-  });
+  return std::ranges::all_of(selectors,
+                             [&](const NodeSelector& one) { return matches(one, node); });
 }
 
 }  // namespace
@@ -19,6 +18,28 @@ bool all_match(const std::vector<NodeSelector>& selectors, const Node& node) {
 bool NodeTerm::matches(const Node& node) const {
   return muster::matches(labels, node.labels) &&
          std::ranges::all_of(name, [&](const auto& rule) { return rule.accepts(&node.name); });
+}
+
+NodeSelector any_node() { return {NodeTerm{}}; }
+
+NodeSelector only_node(const std::string& name) {
+  return {NodeTerm{.name = {{"metadata.name", Operator::In, {name}}}}};
+}
+
+NodeSelector intersection(const NodeSelector& left, const NodeSelector& right) {
+  NodeSelector both;
+  for (const NodeTerm& one : left) {
+    for (const NodeTerm& other : right) {
+      NodeTerm& term = both.emplace_back(one);
+      std::ranges::copy(other.labels, std::back_inserter(term.labels));
+      std::ranges::copy(other.name, std::back_inserter(term.name));
+    }
+  }
+  return both;
+}
+
+bool matches(const NodeSelector& selector, const Node& node) {
+  return std::ranges::any_of(selector, [&](const NodeTerm& term) { return term.matches(node); });
 }
 
 bool Toleration::tolerates(const Taint& taint) const {

@@ -21,6 +21,11 @@ struct NodeTerm {
 // One term must match, so no terms match no node.
 using NodeSelector = std::vector<NodeTerm>;
 
+NodeSelector any_node();
+NodeSelector only_node(const std::string& name);
+NodeSelector intersection(const NodeSelector& left, const NodeSelector& right);
+bool matches(const NodeSelector& selector, const Node& node);
+
 struct NodePreference {
   int weight = 1;
   NodeTerm term;
@@ -44,6 +49,7 @@ struct NodeRules {
   std::vector<NodeSelector> volumes = {};  // where each bound volume can be reached
   std::vector<NodePreference> preferred = {};
   std::vector<Toleration> tolerations = {};
+  std::vector<std::string> advice = {};  // by name; one that does not exist says nothing
 
   bool selects(const Node& node) const;
   bool reaches_volumes(const Node& node) const;

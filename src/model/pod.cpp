@@ -21,4 +21,10 @@ PeerTerm PodProfile::resolve(PeerTerm term) const {
   return term;
 }
 
+Occupant bare_occupant(std::string node, std::vector<Grant> grants) {
+  static const auto nothing =
+      std::make_shared<const PodProfile>(PodProfile{std::make_shared<PodShape>()});
+  return {.node = std::move(node), .profile = nothing, .grants = Grants(std::move(grants))};
+}
+
 }  // namespace muster

@@ -9,6 +9,7 @@
 #include "model/labels.h"
 #include "model/node_rules.h"
 #include "model/resources.h"
+#include "model/time.h"
 
 namespace muster {
 
@@ -59,6 +60,8 @@ struct PodShape {
   std::vector<Exclusive> exclusives = {};
   NodeRules node_rules = {};
   std::vector<PeerTerm> peer_terms = {};
+  DeviceWish devices = {};
+  Resources charges = {};  // to its queue for those, on top of its requests
   auto operator<=>(const PodShape&) const = default;
 };
 
@@ -89,6 +92,14 @@ struct Occupant {
   State state = State::Bound;
   int32_t priority = 0;
   Duration grace_period = {};
+  Time since = kNever;
+  Time ends = kNever;      // by a deadline of its own
+  bool permanent = false;  // it stays as long as its node
+  bool backfilled = false;
+  Grants grants = {};
 };
+
+// One that is no pod, and only holds devices.
+Occupant bare_occupant(std::string node, std::vector<Grant> grants);
 
 }  // namespace muster

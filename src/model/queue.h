@@ -14,6 +14,9 @@ namespace muster {
 
 inline constexpr Amount kUnlimited = Amount{1} << 61;
 
+// The one flavor of the trees that divide the cluster. No object can have this name.
+inline constexpr std::string_view kAnyFlavor = "*";
+
 // A kind of node that quota is given for.
 struct Flavor {
   std::string name;
@@ -21,6 +24,7 @@ struct Flavor {
   std::vector<Taint> taints = {};            // that a pod must tolerate to get it
   std::vector<Toleration> tolerations = {};  // that a pod gains with it
   std::string topology = {};
+  bool any_topology = false;
   bool operator==(const Flavor&) const = default;
 };
 
@@ -43,12 +47,15 @@ struct ResourceGroup {
 
 // Whom a queue's work may evict.
 struct PreemptionPolicy {
-  enum class Reach { Never, LowerPriority, LowerOrNewer, Any };
+  enum class Reach { Never, LowerPriority, LowerOrNewer, NoHigher, Any };
 
   Reach within = Reach::Never;
   Reach borrowers = Reach::Never;
   // Work that must borrow may evict borrowers of lower priority, up to this one.
   std::optional<int32_t> while_borrowing = {};
+  bool for_fairness = true;         // under fair sharing, also while it borrows
+  bool spares_entitlement = false;  // no victim's queue is left with less than it is entitled to
+  Duration delay = {};              // that the work must have waited
   bool operator==(const PreemptionPolicy&) const = default;
 };
 
@@ -67,12 +74,23 @@ struct Queue {
   std::string parent = {};
   std::vector<Quota> quotas = {};
   double weight = 1;
+  // Of a root with no quota of its own, whose queues share the cluster fairly. Only such a tree
+  // uses the next three fields.
+  bool divides_cluster = false;
+  int32_t priority = 0;        // among its siblings, ahead of their shares
+  bool adds_priority = false;  // that of its first workload counts too
+  bool owns_unlisted = false;  // it never borrows a resource that it has no quota for
+  bool fenced = false;         // its work evicts nothing outside it
+  bool spared = false;         // nothing outside it evicts its work
 
   std::vector<ResourceGroup> groups = {};
   bool strict = false;         // nobody passes the first in line
   bool by_past_usage = false;  // the account that has used least goes first
   PreemptionPolicy preemption = {};
   Fungibility fungibility = {};
+  bool ignores_uncovered = false;  // whatever the settings say
+  bool covers_all = false;         // its first group takes every resource but `pods`
+  NodeRules node_rules = {};       // that its pods gain
   bool operator==(const Queue&) const = default;
 };
 
@@ -95,6 +113,11 @@ struct Allotment {
   int pods = 0;
   Resources usage = {};                             // of all those pods
   std::map<std::string, std::string> flavors = {};  // by resource
+  // For when only some of its pods are left.
+  Amount usage_of(const std::string& resource, int64_t left) const {
+    return left >= pods ? usage[resource] : usage[resource] / pods * left;
+  }
+
   bool operator==(const Allotment&) const = default;
 };
 
@@ -111,7 +134,27 @@ struct Admission {
 struct CapUse {
   std::string cap;
   Resources amounts;
+  std::string pod_set = {};  // empty for all
   auto operator<=>(const CapUse&) const = default;
+};
+
+// What some work holds together, across queues: a user's, say, or an application's.
+struct Tab {
+  std::string name;  // as a message would say it
+  std::map<std::string, Amount> ceilings = {};
+  std::optional<int> most_applications = {};
+  bool orders =
+      false;  // within the queue, the tab with the smallest part of the cluster goes first
+
+  bool limits() const { return !ceilings.empty() || most_applications; }
+  auto operator<=>(const Tab&) const = default;
+};
+
+struct Tabs {
+  std::vector<Tab> all = {};  // the widest first
+  std::string application = {};
+
+  auto operator<=>(const Tabs&) const = default;
 };
 
 // How many of some pods their owner can spare.

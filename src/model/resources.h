@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,6 +18,8 @@ inline constexpr Amount kMaxAmount = Amount{1} << 52;
 inline constexpr std::string_view kCpu = "cpu";
 inline constexpr std::string_view kMemory = "memory";
 inline constexpr std::string_view kPods = "pods";
+// Begins the names of resources that stand for volumes. No queue is charged for them.
+inline constexpr std::string_view kVolumes = "volumes-";
 
 // Reads a Kubernetes quantity ("500m", "1.5Gi", "129e6") of `resource`, rounding up.
 // Refuses what is malformed or negative.
@@ -31,6 +34,9 @@ Amount from_units(std::string_view resource, double units);
 
 // Whether the name is that of a GPU, TPU or NPU: the resource that is worth packing.
 bool is_accelerator(std::string_view resource);
+
+// By resource. Unlike in `Resources`, an amount of zero says something.
+using Amounts = std::map<std::string, Amount>;
 
 // Amounts by resource name, in order of name. An absent resource is zero.
 class Resources {

@@ -10,7 +10,8 @@ Resources Charging::charge_for(const Resources& requests) const {
     const auto excludes = [&](const std::string& prefix) {
       return request.name.starts_with(prefix);
     };
-    if (std::ranges::any_of(excluded_prefixes, excludes)) continue;
+    if (request.name.starts_with(kVolumes) || std::ranges::any_of(excluded_prefixes, excludes))
+      continue;
     const auto rule = std::ranges::find(transformations, request.name, &Transformation::input);
     if (rule == transformations.end() || !rule->replaces) charge.add({request});
     if (rule == transformations.end()) continue;

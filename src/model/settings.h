@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
@@ -46,13 +47,109 @@ struct Readiness {
   bool keeps_place = false;
 };
 
+// For work that has waited long.
+struct Reserving {
+  static constexpr int kMaxDepth = 64;
+
+  std::optional<Duration> after = std::chrono::minutes(10);
+  Duration timeout = std::chrono::hours(1);
+  int depth = 2;
+  bool defragments = false;
+};
+
+struct VolcanoSettings {
+  // What a queue takes back from others: nothing, what it deserves, or its share by weight too.
+  enum class Reclaim { Never, Deserved, Weighted };
+
+  Reclaim reclaim = Reclaim::Deserved;
+  bool preempts = false;    // by priority
+  bool controllers = true;  // of Jobs, JobFlows and Commands
+  std::optional<Duration> waiting_time = {};
+};
+
+struct YuniKornSettings {
+  std::string space = {};  // of its ConfigMaps; any, in the simulator
+  bool takes_all = false;  // the pods that name no scheduler
+  bool unique_ids = false;
+  std::vector<std::string> trusted_users = {};  // who create pods for others
+  bool knows_users = true;                      // as the webhook stamps them
+};
+
+// An HTTP server. A kubeconfig can name it instead, along with certificates or a token.
+struct Remote {
+  std::string url = {};
+  std::string kubeconfig = {};
+
+  bool is_named() const { return !url.empty() || !kubeconfig.empty(); }
+};
+
+struct TelemetrySettings {
+  Remote prometheus = {};
+  std::vector<std::string> custom_metrics = {};  // read from that API even if there is a Prometheus
+  std::map<std::string, std::string> queries = {};
+  std::vector<std::string> node_labels = {"node", "Hostname", "hostname", "instance"};
+  Duration interval = std::chrono::seconds(5);
+  Duration lifetime = std::chrono::minutes(1);
+  Duration move_interval = std::chrono::seconds(10);
+  // Whose policies may label nodes, or apply to the whole cluster.
+  std::vector<std::string> trusted_namespaces = {"kube-system"};
+};
+
+struct Extender {
+  Remote remote;
+  std::string filter_verb = {};
+  std::string prioritize_verb = {};
+  int weight = 1;
+  Duration timeout = std::chrono::seconds(5);
+  bool takes_names = false;
+  bool is_ignorable = false;
+  std::vector<std::string> resources = {};          // it is asked only about pods that name one
+  std::vector<std::string> ignored_resources = {};  // of those, which no node offers
+};
+
+// A server of Cluster Autoscaler's externalgrpc protocol.
+struct GrpcProvider {
+  std::string address;
+  // Files. With none of them there is no TLS.
+  std::string authority = {};
+  std::string certificate = {};
+  std::string key = {};
+  Duration timeout = std::chrono::seconds(5);
+};
+
+struct Autoscaling {
+  bool is_on = false;
+  bool is_beside_another = false;
+  bool models_pod_by_pod = false;  // as Cluster Autoscaler buys; only for comparisons
+  Duration idle_time = std::chrono::minutes(10);
+  double least_use = 0.5;
+  Duration boot_time = std::chrono::minutes(3);  // of a group that states none, until it is seen
+  Duration provision_time = std::chrono::minutes(15);
+  int64_t most_nodes = kMaxAmount;
+  Amount most_gpus = kMaxAmount;
+
+  Duration interval = std::chrono::seconds(10);  // at which providers are read
+  std::string management_kubeconfig = {};        // by default, Cluster API is in this cluster
+  std::string management_namespace = {};
+  std::string cluster_name = {};
+  std::vector<GrpcProvider> grpc_providers = {};
+  std::string provisioning_class = {};
+};
+
 // The policy, which is the same live and simulated.
 struct Settings {
+  bool answers_to(std::string_view name) const {
+    return name == scheduler_name || std::ranges::count(other_names, name) > 0;
+  }
+
   std::string scheduler_name = "muster";
-  std::string scorer = "pack";
+  std::vector<std::string> other_names = {};
+  std::string scorer = "mix";
   // How long a gang may stay partly placed before it is released.
   Duration gang_timeout = std::chrono::minutes(5);
 
+  // How long room is held for members that do not come.
+  Duration hold_timeout = std::chrono::minutes(15);
   bool fair_sharing = false;
   // Whether a queue may be left with a smaller share than the one that evicts its work.
   bool fair_overshoot = true;
@@ -60,12 +157,22 @@ struct Settings {
   Charging charging = {};
   UsageSharing usage_sharing = {};
   Readiness readiness = {};
+  Reserving reserving = {};
+  Autoscaling autoscaling = {};
 
   bool queue_required = false;
   // Where work without a queue's label may be given one, or required to have one.
   Selector managed_namespaces = {{"kubernetes.io/metadata.name", Operator::NotIn, {"kube-system"}}};
   // Whether queued work keeps the scheduler that it names, and is handed its nodes.
   bool hand_over = false;
+  std::vector<std::string> job_kinds = {};  // an administrator's descriptions, as JSON
+  std::string fraction_class = {};  // whose DRA driver shares GPUs; by default a vGPU plugin does
+  bool is_simulated = false;        // as only the simulator can
+  TelemetrySettings telemetry = {};
+  std::vector<Extender> extenders = {};
+  std::optional<Duration> force_delete_after = {};
+  VolcanoSettings volcano = {};
+  YuniKornSettings yunikorn = {};
 };
 
 }  // namespace muster

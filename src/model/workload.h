@@ -32,14 +32,23 @@ struct TopologyWish {
   Kind kind = Kind::None;
   std::string level = {};
   std::vector<SliceWish> slices = {};  // widest first, each size dividing the one before
+  bool any_label = false;              // its levels need be no Topology's
   auto operator<=>(const TopologyWish&) const = default;
 };
+
+// No wish for no label.
+inline TopologyWish one_domain_of(const std::string& label) {
+  if (label.empty()) return {};
+  return {.kind = TopologyWish::Kind::Required, .level = label, .any_label = true};
+}
 
 struct Member {
   PodId pod = PodId::None;  // None: a vacancy, whose pod is still to come
   int rank = 0;             // within the workload
   int position = 0;         // within the pod set, counting finished members; slices go by this
   ProfileRef profile;
+  // Its pod comes only once the others run. Room is held for it, but the gang is whole without it.
+  bool late = false;
   bool operator==(const Member&) const = default;
 };
 
@@ -51,6 +60,10 @@ struct Group {
   std::vector<Group> children = {};
   // How many members are enough to start; by default, all. Only a workload's one pod set has it.
   std::optional<int> minimum = {};
+  // How many more pods like its members would join them, so that a domain with room is preferred.
+  int headroom = 0;
+  // Nodes that count as its own: it goes near them, and into their domain if it requires one.
+  std::vector<std::string> anchors = {};
 
   template <typename Visit>
   void for_each_member(const Visit& visit) const {
@@ -64,6 +77,22 @@ struct Group {
     for (const Group& child : children) child.for_each_pod_set(visit);
   }
 
+  int64_t size() const {
+    int64_t count = std::ssize(members);
+    for (const Group& child : children) count += child.size();
+    return count;
+  }
+
+  // How many members the pod set has left; nothing if there is no such pod set.
+  std::optional<int64_t> size_of(const std::string& pod_set) const {
+    if (!members.empty() && name == pod_set) return size();
+    for (const Group& child : children) {
+      if (child.children.empty() && child.name == pod_set) return child.size();
+      if (const std::optional<int64_t> count = child.size_of(pod_set)) return count;
+    }
+    return std::nullopt;
+  }
+
   bool operator==(const Group&) const = default;
 };
 
@@ -75,10 +104,14 @@ struct Blocker {
     Invalid,
     Refused,        // by the API server, at its last bind
     Misconfigured,  // its queue is missing or inactive, or is not for it
+    Dependent,      // on other workloads
+    Fatal,          // its pods are to fail
   };
 
   Kind kind = Kind::Invalid;
   std::string message;
+  // It holds for a gang that has started, too.
+  bool is_final() const { return kind == Kind::Invalid || kind == Kind::Fatal; }
   bool operator==(const Blocker&) const = default;
 };
 
@@ -98,6 +131,8 @@ struct Enrolment {
   Steering steering = Steering::Bound;
   std::optional<int> fewest = {};  // it may be admitted with no more of its members than this
   std::vector<CapUse> caps = {};
+  Tabs tabs = {};
+  bool keeps_no_record = false;  // it has its quota for as long as it has nodes
 
   // What the world has recorded.
   std::optional<Admission> admission = {};
@@ -116,11 +151,34 @@ struct Eviction {
     Reclaim,
     ReclaimWhileBorrowing,
     Fairness,
+    Backfill,         // it was a guest on room that is reserved
+    Defragmentation,  // it is moved
+    SickNode,         // likewise; `preemptor` says what is wrong
   };
 
   Cause cause = Cause::Broken;
   std::string preemptor = {};
 };
+
+// What is known of how long a workload will take.
+struct Timing {
+  std::optional<Duration> limit = {};     // it is stopped this long after its start
+  std::optional<Duration> expected = {};  // a mere guess
+  std::string likeness = {};              // with neither, it goes by earlier work that had this
+  Duration grace_period = {};
+  bool backfills = false;    // it may start on reserved room, and be evicted when that is due
+  bool restartable = false;  // it may be moved
+  Time not_before = {};
+  Time due = kNever;         // from then on it reserves, ahead of work that merely waits
+  Duration protection = {};  // from eviction, after its start
+
+  // When it has left its nodes at the latest.
+  Time latest_end(Time start) const { return limit ? start + *limit + grace_period : kNever; }
+  bool operator==(const Timing&) const = default;
+};
+
+// How a workload came by its nodes.
+enum class Start { Immediate, Reserved, Backfilled };
 
 // The one kind of work. A lone pod is a pod set of one member.
 struct Workload {
@@ -138,6 +196,10 @@ struct Workload {
   int32_t pod_priority = 0;
   bool preempts = true;
   bool evictable = true;
+  // It adds to a gang that runs without it. It takes only room that nobody else wants, and is the
+  // first of its priority to be evicted.
+  bool spare = false;
+  Timing timing = {};
   bool operator==(const Workload&) const = default;
 };
 

@@ -30,18 +30,6 @@ constexpr Duration kWaitingCheck = 5ms;
 constexpr std::chrono::microseconds kPace = 150us;
 constexpr int kPacedFrom = 8;
 
-struct Call {
-  kube::Request request;
-  kube::Transport::OnBytes on_bytes;
-  kube::Transport::OnDone on_done;
-  Instant deadline;
-  Instant started = {};
-  std::unique_ptr<Transfer> transfer = {};  // while it is in flight
-  std::optional<CURLcode> result = {};
-  bool opened = false;
-  bool refused_once = false;
-};
-
 using Multi = std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)>;
 
 Multi make_multi() {
@@ -56,6 +44,18 @@ Duration until(Instant instant) {
 }
 
 }  // namespace
+
+struct Call {
+  kube::Request request;
+  kube::Transport::OnBytes on_bytes;
+  kube::Transport::OnDone on_done;
+  Instant deadline;
+  Instant started = {};
+  std::unique_ptr<Transfer> transfer = {};  // while it is in flight
+  std::optional<CURLcode> result = {};
+  bool opened = false;
+  bool refused_once = false;
+};
 
 class CurlTransport::Loop {
  public:

@@ -8,6 +8,7 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
+#include <absl/strings/match.h>
 #include <boost/json/serialize.hpp>
 #include <fmt/format.h>
 #include <yaml.h>
@@ -285,6 +286,42 @@ class Converter {
 
 void yaml_to_json(std::string_view yaml, const Origin& start, const JsonVisitor& visit) {
   Converter(yaml, start).convert(visit);
+}
+
+int line_of(std::string_view yaml, std::span<const std::string> keys) {
+  const Origin start{"", 1};
+  Events events(yaml, start);
+  const auto opens = [&] {
+    return events.type() == YAML_MAPPING_START_EVENT || events.type() == YAML_SEQUENCE_START_EVENT;
+  };
+  const auto closes = [&] {
+    return events.type() == YAML_MAPPING_END_EVENT || events.type() == YAML_SEQUENCE_END_EVENT;
+  };
+  const auto skip_node = [&] {
+    for (int depth = 0; (depth += static_cast<int>(opens()) - static_cast<int>(closes())) > 0;)
+      events.next();
+    events.next();
+  };
+  while (!opens() && events.type() != YAML_STREAM_END_EVENT) events.next();
+  int line = events.line();
+  for (const std::string& key : keys) {
+    if (!opens()) break;
+    const bool is_mapping = events.type() == YAML_MAPPING_START_EVENT;
+    events.next();
+    for (int index = 0;; ++index) {
+      if (closes()) return line;
+      const int first_line = events.line();
+      const bool is_named = is_mapping && events.type() == YAML_SCALAR_EVENT;
+      const std::string name = is_named ? std::string(events.scalar()) : std::to_string(index);
+      if (is_mapping) skip_node();
+      if (absl::EqualsIgnoreCase(name, key)) {
+        line = first_line;
+        break;
+      }
+      skip_node();
+    }
+  }
+  return line;
 }
 
 }  // namespace muster::objects

@@ -10,6 +10,10 @@ constexpr int64_t kStepsPerDecision = 100'000;
 
 constexpr Duration kShortestPause = std::chrono::seconds(1);
 constexpr Duration kLongestPause = std::chrono::seconds(30);
+// A burst is a second's worth of writes that come faster than this.
+constexpr Duration kTimePerWrite{10};
+constexpr Duration kBurst = std::chrono::seconds(1);
+constexpr Duration kLongestSilence = std::chrono::seconds(10);
 
 }  // namespace
 
@@ -18,18 +22,29 @@ Scheduler::Scheduler(Options options)
       engine_(settings_),
       cache_(engine_, settings_),
       announcer_(std::move(options.on_event)),
-      binder_(engine_, cache_, settings_, announcer_),
+      binder_(engine_, cache_, settings_, announcer_, preparer_),
       releaser_(engine_, cache_, announcer_),
       admitter_(engine_, cache_, settings_, announcer_),
+      policy_reporter_(engine_, cache_, options.reports),
       queue_reporter_(engine_, cache_, settings_),
       reporter_(engine_, cache_, announcer_),
-      steps_{&binder_, &releaser_, &admitter_} {
-  if (options.reports) steps_.insert(steps_.end(), {&queue_reporter_, &reporter_, &announcer_});
+      steps_{&preparer_, &binder_,      &releaser_,       &admitter_,
+             &failer_,   &descheduler_, &policy_reporter_} {
+  if (settings_.volcano.controllers) steps_.insert(steps_.end(), {&volcano_jobs_, &volcano_flows_});
+  // A purchase is one write, and minutes hang on it.
+  if (settings_.autoscaling.is_on) steps_.insert(steps_.begin(), &autoscaler_);
+  if (settings_.autoscaling.is_on && options.reports) steps_.push_back(&requester_);
+  if (settings_.autoscaling.is_beside_another && options.reports) steps_.push_back(&keeper_);
+  urgent_steps_ = steps_.size();
+  if (options.reports)
+    steps_.insert(steps_.end(), {&volcano_reporter_, &chronicler_, &queue_reporter_,
+                                 &group_reporter_, &reporter_, &announcer_});
 }
 
-// When the server asks for a pause, it means all of us.
+// When the server asks for a pause, it means all of us. A disruption budget says no the same way.
 void Scheduler::finish(const Errand& errand, const control::Outcome& outcome, Time now) {
-  if (outcome.kind == control::Outcome::Kind::Throttled) {
+  const auto* eviction = std::get_if<control::Evict>(&errand.write.action);
+  if (outcome.kind == control::Outcome::Kind::Throttled && !(eviction && eviction->asks)) {
     paused_until_ = std::max(paused_until_,
                              now + std::clamp(outcome.retry_after, kShortestPause, kLongestPause));
   }
@@ -37,31 +52,43 @@ void Scheduler::finish(const Errand& errand, const control::Outcome& outcome, Ti
 }
 
 assembly::Changes Scheduler::absorb(Time now) {
-  assembly::Changes changes = cache_.flush();
+  assembly::Changes changes = cache_.flush(now);
   for (control::Step* step : steps_) step->observe(changes, now);
   return changes;
 }
 
 void Scheduler::decide(Time now) {
   const engine::Decisions decisions = engine_.decide(now, kStepsPerDecision);
-  next_decision_ = decisions.wake;
+  next_change_ = decisions.wake;
+  next_decision_ = std::min(decisions.wake, decisions.idle_wake);
   for (control::Step* step : steps_) step->follow(decisions, now);
 }
 
 std::optional<Errand> Scheduler::next_errand(Time now) {
   if (now < paused_until_) return std::nullopt;
-  for (control::Step* step : steps_) {
-    std::optional<control::Write> write = step->next(now);
+  for (size_t index = 0; index < steps_.size(); ++index) {
+    if (index == urgent_steps_ && now < reports_resume()) return std::nullopt;
+    std::optional<control::Write> write = steps_[index]->next(now);
     if (!write) continue;
-    if (step != &announcer_) announcer_.give_way(now);
-    return Errand{std::move(*write), step};
+    if (index < urgent_steps_)
+      busy_until_ = std::min(std::max(busy_until_, now) + kTimePerWrite, now + 2 * kBurst);
+    if (steps_[index] != &announcer_) announcer_.give_way(now);
+    return Errand{std::move(*write), steps_[index]};
   }
+  reported_at_ = now;
   return std::nullopt;
+}
+
+// Statuses give way to a burst of binds and creations, since the server has only so much to give.
+Time Scheduler::reports_resume() const {
+  return std::min(busy_until_ - kBurst, reported_at_ + kLongestSilence);
 }
 
 Time Scheduler::next_write() const {
   Time wake = kNever;
-  for (const control::Step* step : steps_) wake = std::min(wake, step->wake());
+  for (size_t index = 0; index < steps_.size(); ++index)
+    wake = std::min(wake, std::max(steps_[index]->wake(),
+                                   index < urgent_steps_ ? control::kAtOnce : reports_resume()));
   return std::max(wake, paused_until_);
 }
 

@@ -8,9 +8,20 @@
 #include "control/admitter.h"
 #include "control/announcer.h"
 #include "control/binder.h"
+#include "control/chronicler.h"
+#include "control/descheduler.h"
+#include "control/failer.h"
+#include "control/group_reporter.h"
+#include "control/policy_reporter.h"
 #include "control/queue_reporter.h"
 #include "control/releaser.h"
 #include "control/reporter.h"
+#include "control/scaling/autoscaler.h"
+#include "control/scaling/keeper.h"
+#include "control/scaling/requester.h"
+#include "control/volcano/flow_controller.h"
+#include "control/volcano/job_controller.h"
+#include "control/volcano/status_reporter.h"
 #include "engine/engine.h"
 #include "model/settings.h"
 
@@ -28,7 +39,7 @@ class Scheduler {
  public:
   struct Options {
     Settings settings = {};
-    // Whether to write conditions and events, which a simulation does without.
+    // Whether to write histories, conditions and events, which a simulation does without.
     bool reports = true;
     std::function<void(const control::Announce&)> on_event = [](const control::Announce&) {};
   };
@@ -48,26 +59,55 @@ class Scheduler {
   std::optional<Errand> next_errand(Time now);
 
   // When to take another turn even if nothing happens.
-  Time next_decision() const { return next_decision_; }
+  Time next_decision() const {
+    return std::min({next_decision_, next_change(), autoscaler_.idle_wake()});
+  }
+  // As that, but for the turns that lead to nothing while the world stands still.
+  Time next_change() const {
+    return preparer_.wants_turn() || descheduler_.wants_turn()
+               ? control::kAtOnce
+               : std::min({next_change_, cache_.wake(), autoscaler_.next_turn()});
+  }
   Time next_write() const;
 
   engine::Engine& engine() { return engine_; }
   const assembly::Assembler& cache() const { return cache_; }
+  assembly::Telemetry& telemetry() { return cache_.telemetry(); }
+  assembly::Inquiries& inquiries() { return cache_.inquiries(); }
+  control::scaling::Autoscaler& autoscaler() { return autoscaler_; }
   int64_t shed_events() const { return announcer_.shed(); }
 
  private:
+  Time reports_resume() const;
+
   Settings settings_;
   engine::Engine engine_;
   assembly::Assembler cache_;
   control::Announcer announcer_;
+  control::preparation::Preparer preparer_{engine_, cache_, settings_};
   control::Binder binder_;
   control::Releaser releaser_;
   control::Admitter admitter_;
+  control::Descheduler descheduler_{engine_, cache_, settings_, announcer_};
+  control::PolicyReporter policy_reporter_;
+  control::Failer failer_{engine_, cache_};
+  control::scaling::Autoscaler autoscaler_{{engine_, cache_, settings_.autoscaling, announcer_}};
+  control::scaling::Requester requester_{{engine_, cache_, settings_.autoscaling, announcer_}};
+  control::scaling::Keeper keeper_{{engine_, cache_, settings_.autoscaling, announcer_}};
+  control::volcano::JobController volcano_jobs_{engine_, cache_, settings_, announcer_};
+  control::volcano::FlowController volcano_flows_{cache_, settings_};
+  control::volcano::StatusReporter volcano_reporter_{engine_, cache_, settings_};
+  control::Chronicler chronicler_{cache_};
   control::QueueReporter queue_reporter_;
+  control::GroupReporter group_reporter_{engine_, cache_};
   control::Reporter reporter_;
   std::vector<control::Step*> steps_;  // the most urgent first
 
+  size_t urgent_steps_ = 0;
+  Time busy_until_ = {};
+  Time reported_at_ = {};  // when there was last nothing left to write
   Time next_decision_ = kNever;
+  Time next_change_ = kNever;
   Time paused_until_ = control::kAtOnce;
 };
 

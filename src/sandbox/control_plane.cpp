@@ -21,6 +21,9 @@ constexpr std::array kControllers = {
     "disruption-controller",
     "garbage-collector-controller",
     "job-controller",
+    "ephemeral-volume-controller",
+    "persistentvolume-binder-controller",
+    "resourceclaim-controller",
     "namespace-controller",
     "pod-garbage-collector-controller",
     "replicaset-controller",
@@ -45,7 +48,7 @@ users:
 
 }  // namespace
 
-ControlPlane::ControlPlane() {
+ControlPlane::ControlPlane(std::string feature_gates) : feature_gates_(std::move(feature_gates)) {
   write_credentials();
   start(etcd_, "etcd",
         {"--data-dir=" + file("etcd"), "--unsafe-no-fsync",
@@ -60,8 +63,8 @@ void ControlPlane::start_controllers() {
                {fmt::format("--controllers={}", fmt::join(kControllers, ","))});
 }
 
-Process& ControlPlane::start_kube_scheduler() {
-  start_client(kube_scheduler_, "kube-scheduler", {});
+Process& ControlPlane::start_kube_scheduler(std::vector<std::string> flags) {
+  start_client(kube_scheduler_, "kube-scheduler", std::move(flags));
   return *kube_scheduler_;
 }
 
@@ -82,6 +85,7 @@ void ControlPlane::start_api_server() {
             "--client-ca-file=" + file("ca.crt"),
             "--token-auth-file=" + file("tokens.csv"),
             "--authorization-mode=RBAC",
+            "--feature-gates=" + feature_gates_,
             "--service-account-issuer=" + url(),
             "--service-account-key-file=" + file("server.crt"),
             "--service-account-signing-key-file=" + file("server.key"),

@@ -19,11 +19,11 @@ namespace muster::sandbox {
 class ControlPlane {
  public:
   // Returns once the API server is ready.
-  ControlPlane();
+  explicit ControlPlane(std::string feature_gates = {});
 
   // kube-controller-manager, without the controllers that expect real nodes.
   void start_controllers();
-  Process& start_kube_scheduler();
+  Process& start_kube_scheduler(std::vector<std::string> flags = {});
 
   // A crash, and a start on the same port with the same data.
   void stop_api_server();
@@ -50,6 +50,7 @@ class ControlPlane {
                     std::vector<std::string> flags);
   std::string file(std::string_view name) const { return folder_.path() / name; }
 
+  std::string feature_gates_;
   TemporaryFolder folder_;
   net::Authority authority_;
   std::string token_ = net::random_token();

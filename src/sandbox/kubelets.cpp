@@ -22,8 +22,11 @@ constexpr int kExitOnSigterm = 143;
 
 struct NodeRoom {
   explicit NodeRoom(const objects::Value& node)
-      : allocatable(dialects::decode_resources(node["status"]["allocatable"])) {}
+      : allocatable(dialects::decode_resources(node["status"]["allocatable"])),
+        is_dead(std::ranges::count(dialects::decode_taints(node["spec"]["taints"]),
+                                   kUnreachableTaint, &Taint::key) > 0) {}
   Resources allocatable;
+  bool is_dead;
 };
 
 struct JobLength {
@@ -80,7 +83,7 @@ class Fleet {
   void sync(const std::string& uid) {
     const BoundPod* pod = pods_.find(uid);
     if (!pod) runs_.erase(uid);
-    if (!pod || !nodes_.find(pod->spec.node)) return;
+    if (!pod || !nodes_.find(pod->spec.node) || nodes_.find(pod->spec.node)->is_dead) return;
 
     Run& run = runs_[uid];
     if (!pod->ended() && !run.started && run.lacking_resource.empty()) admit(*pod, run);
@@ -113,7 +116,8 @@ class Fleet {
 
     const Resources& allocatable = nodes_.find(pod.spec.node)->allocatable;
     for (const auto& [name, amount] : pod.spec.shape->requests) {
-      if (amount > 0 && used[name] + amount > allocatable[name]) return name;
+      const bool is_claimed = !pod.extended_claim.empty() && allocatable[name] == 0;
+      if (amount > 0 && !is_claimed && used[name] + amount > allocatable[name]) return name;
     }
     return {};
   }

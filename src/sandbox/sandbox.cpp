@@ -8,7 +8,9 @@
 namespace muster::sandbox {
 
 Sandbox::Sandbox(const SandboxOptions& options)
-    : muster_binary_(options.muster_binary), kubelets_(control_plane_.server()) {
+    : muster_binary_(options.muster_binary),
+      control_plane_(options.feature_gates),
+      kubelets_(control_plane_.server()) {
   net::Client client(control_plane_.server());
   install::install_crds(client);
   if (options.controllers) control_plane_.start_controllers();

@@ -2,12 +2,14 @@
 
 #include <filesystem>
 #include <list>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "sandbox/control_plane.h"
 #include "sandbox/gpu_cluster.h"
 #include "sandbox/kubelets.h"
+#include "sandbox/machines.h"
 #include "sandbox/scheduler.h"
 
 namespace muster::sandbox {
@@ -16,6 +18,7 @@ struct SandboxOptions {
   GpuCluster cluster = {};
   bool controllers = true;  // without them a Job makes no pods
   std::filesystem::path muster_binary = {};
+  std::string feature_gates = {};  // of the API server
 };
 
 // A real control plane with Muster's CRDs, simulated GPU nodes and their kubelets. Its processes
@@ -26,6 +29,8 @@ class Sandbox {
 
   // Starts one more `muster run`, and returns once it is ready. It lives as long as the sandbox.
   Scheduler& start_scheduler(const std::vector<std::string>& flags = {});
+
+  void start_machine_controller() { machines_.emplace(control_plane_.server()); }
 
   // The flags for the one scheduler that is to serve the webhook.
   std::vector<std::string> webhook_flags() const;
@@ -41,6 +46,7 @@ class Sandbox {
   std::filesystem::path muster_binary_;
   ControlPlane control_plane_;
   Kubelets kubelets_;
+  std::optional<MachineController> machines_;
   Port webhook_port_;
   std::list<Scheduler> schedulers_;
 };

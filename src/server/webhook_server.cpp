@@ -5,6 +5,7 @@
 #include <httplib.h>
 #include <openssl/pem.h>
 
+#include "webhook/identity.h"
 #include "webhook/review.h"
 
 namespace muster::server {
@@ -43,19 +44,26 @@ std::unique_ptr<httplib::Server> WebhookServer::make_server(const Settings& sett
         this);
     return SSL_CTX_set_min_proto_version(&context, TLS1_2_VERSION) == 1;
   });
+  const auto serve = [&](const char* route, std::function<std::string(const std::string&)> answer) {
+    server->Post(route, [answer = std::move(answer)](const httplib::Request& request,
+                                                     httplib::Response& response) {
+      try {
+        response.set_content(answer(request.body), kube::kJson);
+      } catch (const objects::InputError& error) {
+        response.status = 400;
+        response.set_content(error.what(), "text/plain");
+      }
+    });
+  };
   using enum dialects::Unlabelled;
   for (const dialects::Unlabelled unlabelled : {Free, DefaultQueue, QueueRequired}) {
-    server->Post(
-        webhook::route_for(unlabelled),
-        [settings, unlabelled](const httplib::Request& request, httplib::Response& response) {
-          try {
-            response.set_content(webhook::review(request.body, settings, unlabelled), kube::kJson);
-          } catch (const objects::InputError& error) {
-            response.status = 400;
-            response.set_content(error.what(), "text/plain");
-          }
-        });
+    serve(webhook::route_for(unlabelled),
+          [settings, catalog = dialects::Catalog(settings), unlabelled](const std::string& body) {
+            return webhook::review(body, settings, catalog, unlabelled);
+          });
   }
+  serve(webhook::kIdentityRoute,
+        [settings](const std::string& body) { return webhook::review_identity(body, settings); });
   server->set_payload_max_length(kMaxReviewBytes);
   server->set_keep_alive_max_count(1);
   return server;

@@ -13,7 +13,7 @@ using dialects::WorkloadObject;
 template <typename Type, typename Store>
 const Type* find(const Store& store, const std::string& key) {
   const auto entry = store.find(key);
-  return entry == store.end() ? nullptr : &std::get<Type>(entry->second);
+  return entry == store.end() ? nullptr : std::get_if<Type>(&entry->second);
 }
 
 bool same_template(dialects::PodTemplate left, const dialects::PodTemplate& right) {
@@ -32,7 +32,8 @@ void Cluster::publish(dialects::Object& object) {
 }
 
 void Cluster::put(Store& store, dialects::Object object) {
-  const std::string key = dialects::metadata_of(object).key();
+  const std::string key = &store == &owners_ ? key_of(*dialects::submission_in(object))
+                                             : dialects::metadata_of(object).key();
   publish(store.insert_or_assign(key, std::move(object)).first->second);
 }
 
@@ -48,24 +49,52 @@ void Cluster::perform(Scenario::Act act) {
   std::visit(Overloaded{
                  [&](Pod& pod) { apply(std::move(pod), act.runs_for); },
                  [&](Job& job) { apply(std::move(job), act.runs_for); },
-                 [&](WorkloadObject& workload) {
-                   introduce(workload.metadata, std::nullopt);
-                   put(workloads_, std::move(workload));
+                 [&](dialects::Framework& framework) { apply(std::move(framework), act.runs_for); },
+                 [&](dialects::PodGroup& group) {
+                   if (const auto* former = find<dialects::PodGroup>(owners_, key_of(group))) {
+                     group.metadata.uid = former->metadata.uid;
+                     group.metadata.created = former->metadata.created;
+                   }
+                   introduce(group.metadata, act.runs_for);
+                   put(owners_, std::move(group));
                  },
-                 [&](auto& /*other*/) { tell(act.object, true); },
+                 [&](auto& other) {
+                   if (store_for(act.object)) return update(std::move(act.object));
+                   // Only what makes or names other objects needs a uid.
+                   using Type = std::decay_t<decltype(other)>;
+                   if constexpr (std::is_same_v<Type, dialects::CronJob> ||
+                                 std::is_same_v<Type, dialects::volcano::JobFlow> ||
+                                 std::is_same_v<Type, dialects::volcano::Command>)
+                     introduce(other.metadata, act.runs_for);
+                   tell(act.object, true);
+                 },
              },
              act.object);
 }
 
 void Cluster::remove(const dialects::Object& object) {
-  std::visit(
-      Overloaded{
-          [&](const Pod& pod) { delete_pod(pod.metadata.key()); },
-          [&](const Job& job) { erase(jobs_, job.metadata.key()); },
-          [&](const WorkloadObject& workload) { erase(workloads_, workload.metadata.key()); },
-          [&](const auto& /*other*/) { tell(object, false); },
-      },
-      object);
+  std::visit(Overloaded{
+                 [&](const Pod& pod) { delete_pod(pod.metadata.key()); },
+                 [&](const Job& job) { erase(jobs_, job.metadata.key()); },
+                 [&](const dialects::Framework& framework) { erase(owners_, key_of(framework)); },
+                 [&](const dialects::PodGroup& group) { erase(owners_, key_of(group)); },
+                 [&](const auto& other) {
+                   Store* store = store_for(object);
+                   store ? erase(*store, other.metadata.key()) : tell(object, false);
+                 },
+             },
+             object);
+}
+
+Cluster::Store* Cluster::store_for(const dialects::Object& object) {
+  if (std::holds_alternative<Pod>(object)) return &pods_;
+  if (std::holds_alternative<Job>(object)) return &jobs_;
+  if (std::holds_alternative<dialects::NodeObject>(object)) return &nodes_;
+  if (std::holds_alternative<dialects::PodGroup>(object)) return &owners_;
+  if (std::holds_alternative<WorkloadObject>(object)) return &workloads_;
+  if (std::holds_alternative<dialects::ResourceClaim>(object)) return &device_claims_;
+  if (std::holds_alternative<dialects::Claim>(object)) return &volume_claims_;
+  return std::holds_alternative<dialects::Volume>(object) ? &volumes_ : nullptr;
 }
 
 // For the kinds that nothing here writes to.
@@ -76,6 +105,10 @@ void Cluster::tell(const dialects::Object& object, bool exists) {
   };
   if (const auto* known = std::get_if<dialects::PriorityClass>(&object)) note(*known);
   if (const auto* known = std::get_if<dialects::RuntimeClass>(&object)) note(*known);
+  if (const auto* known = std::get_if<dialects::LimitRange>(&object)) note(*known);
+  if (const auto* rule = std::get_if<dialects::StorageRule>(&object);
+      rule && rule->kind == dialects::StorageRule::Kind::Class)
+    provisioners_[rule->metadata.name] = rule->subject;
   for (Watcher* watcher : watchers_) exists ? watcher->changed(object) : watcher->deleted(object);
 }
 
@@ -88,7 +121,10 @@ void Cluster::apply(Pod pod, std::optional<Duration> runs_for) {
     if (!intake.scheduler.empty()) pod.spec.scheduler = intake.scheduler;
     pod.spec.awaits_release |= intake.holds;
   }
-  if (former && former->live() && pod.ended()) return end_pod(key, pod.phase);
+  if (former && former->live() && pod.ended()) {
+    std::get<Pod>(pods_.at(key)).exit_code = pod.exit_code;
+    return end_pod(key, pod.phase);
+  }
   if (!former || !former->live() || (former->bound() && former->spec.node != pod.spec.node)) {
     erase(pods_, key);
     return create(std::move(pod), runs_for);
@@ -96,7 +132,7 @@ void Cluster::apply(Pod pod, std::optional<Duration> runs_for) {
   pod.metadata.uid = former->metadata.uid;
   pod.metadata.created = former->metadata.created;
   introduce(pod.metadata, runs_for);
-  classes_.admit(pod.spec);
+  classes_.admit(pod.spec, pod.metadata.space);
   put(pods_, std::move(pod));
 }
 
@@ -106,8 +142,8 @@ void Cluster::apply(Job job, std::optional<Duration> runs_for) {
   const Job* former = this->job(key);
   // One that has a uid is from a dump, and has been through the webhook.
   if (job.metadata.uid.empty()) {
-    const dialects::Intake intake =
-        dialects::intake_of(job, settings_, book_.unlabelled(job.metadata.space));
+    const dialects::Intake intake = dialects::intake_of(
+        job, settings_, book_.unlabelled(job.metadata.space), catalog_.job_kinds());
     if (!intake.queue.empty()) job.queueing.queue = intake.queue;
     if (!intake.scheduler.empty()) job.pods.scheduler = intake.scheduler;
     job.suspended |= intake.holds;
@@ -135,6 +171,38 @@ void Cluster::apply(Job job, std::optional<Duration> runs_for) {
   put(jobs_, std::move(job));
 }
 
+// A later manifest changes one that has not ended where it stands, which is how it is resized.
+void Cluster::apply(dialects::Framework framework, std::optional<Duration> runs_for) {
+  const std::string key = key_of(framework);
+  const dialects::Framework* former = this->framework(key);
+  if (framework.metadata.uid.empty()) {
+    const dialects::Intake intake = dialects::intake_of(
+        framework, book_.unlabelled(framework.metadata.space), catalog_.job_kinds());
+    if (!intake.queue.empty()) framework.queueing.queue = intake.queue;
+    if (intake.holds) framework.suspended = !former || former->ended() || former->suspended;
+    for (dialects::Role& role : framework.roles) {
+      if (framework.queueing.queue.empty()) break;
+      const dialects::Intake own = dialects::intake_of(framework, role, settings_);
+      if (!own.scheduler.empty()) role.pods.scheduler = own.scheduler;
+      role.pods.awaits_release |= own.holds;
+    }
+  }
+  if (former && !former->ended()) {
+    framework.metadata.uid = former->metadata.uid;
+    framework.metadata.created = former->metadata.created;
+    if (framework.volcano_job) set_status(framework, former->volcano_job->status);
+  } else {
+    erase(owners_, key);
+  }
+  introduce(framework.metadata, runs_for);
+  put(owners_, std::move(framework));
+}
+
+void Cluster::end_framework(const std::string& key) {
+  std::get<dialects::Framework>(owners_.at(key)).phase = dialects::Phase::Succeeded;
+  publish(owners_.at(key));
+}
+
 void Cluster::introduce(Metadata& metadata, std::optional<Duration> runs_for) {
   if (metadata.uid.empty()) metadata.uid = 's' + std::to_string(++revision_);
   if (metadata.created == Time{}) metadata.created = now_;
@@ -143,7 +211,7 @@ void Cluster::introduce(Metadata& metadata, std::optional<Duration> runs_for) {
 
 void Cluster::create(Pod pod, std::optional<Duration> runs_for) {
   introduce(pod.metadata, runs_for);
-  classes_.admit(pod.spec);
+  classes_.admit(pod.spec, pod.metadata.space);
   pod.ready = pod.bound();
   put(pods_, std::move(pod));
 }
@@ -163,11 +231,58 @@ void Cluster::delete_pod(const std::string& key) {
 
 void Cluster::erase_pod(const std::string& key) { erase(pods_, key); }
 
-void Cluster::update_status(Job job) { put(jobs_, std::move(job)); }
+void Cluster::update(dialects::Object object) {
+  std::visit([&](auto& typed) { introduce(typed.metadata, std::nullopt); }, object);
+  Store& store = *store_for(object);
+  put(store, std::move(object));
+}
 
 const Pod* Cluster::pod(const std::string& key) const { return find<Pod>(pods_, key); }
 
 const Job* Cluster::job(const std::string& key) const { return find<Job>(jobs_, key); }
+
+const dialects::NodeObject* Cluster::node(const std::string& name) const {
+  return find<dialects::NodeObject>(nodes_, name);
+}
+
+const dialects::Framework* Cluster::framework(const std::string& key) const {
+  return find<dialects::Framework>(owners_, key);
+}
+
+const dialects::PodGroup* Cluster::group(const std::string& key) const {
+  return find<dialects::PodGroup>(owners_, key);
+}
+
+const dialects::ResourceClaim* Cluster::device_claim(const std::string& key) const {
+  return find<dialects::ResourceClaim>(device_claims_, key);
+}
+
+const dialects::Claim* Cluster::volume_claim(const std::string& key) const {
+  return find<dialects::Claim>(volume_claims_, key);
+}
+
+const dialects::Volume* Cluster::volume(const std::string& name) const {
+  return find<dialects::Volume>(volumes_, name);
+}
+
+std::string Cluster::provisioner(const std::string& storage_class) const {
+  const auto known = provisioners_.find(storage_class);
+  return known == provisioners_.end() ? "" : known->second;
+}
+
+std::vector<const Pod*> Cluster::pods_in(const std::string& space) const {
+  std::vector<const Pod*> found;
+  for (const auto& [key, object] : pods_) {
+    if (dialects::metadata_of(object).space == space) found.push_back(&std::get<Pod>(object));
+  }
+  return found;
+}
+
+dialects::PodTemplate Cluster::with_defaults(const Pod& pod) const {
+  dialects::PodTemplate spec = pod.spec;
+  classes_.admit(spec, pod.metadata.space);
+  return spec;
+}
 
 const WorkloadObject* Cluster::workload(const std::string& key) const {
   return find<WorkloadObject>(workloads_, key);

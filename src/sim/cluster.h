@@ -29,9 +29,10 @@ class Watcher {
 class Cluster {
  public:
   Cluster(Time start, const Settings& settings)
-      : now_(start), settings_(settings), book_(settings) {}
+      : now_(start), settings_(settings), catalog_(settings), book_(settings) {}
 
   void add_watcher(Watcher& watcher) { watchers_.push_back(&watcher); }
+  const Settings& settings() const { return settings_; }
   Time now() const { return now_; }
   void advance_to(Time time) { now_ = time; }
 
@@ -41,7 +42,22 @@ class Cluster {
   // Null for what does not exist.
   const dialects::Pod* pod(const std::string& key) const;
   const dialects::Job* job(const std::string& key) const;
+  const dialects::NodeObject* node(const std::string& name) const;
   const dialects::WorkloadObject* workload(const std::string& key) const;
+  const dialects::Framework* framework(const std::string& key) const;
+  const dialects::PodGroup* group(const std::string& key) const;
+  const dialects::ResourceClaim* device_claim(const std::string& key) const;
+  const dialects::Claim* volume_claim(const std::string& key) const;
+  const dialects::Volume* volume(const std::string& name) const;
+  std::string provisioner(const std::string& storage_class) const;
+  std::vector<const dialects::Pod*> pods_in(const std::string& space) const;
+  dialects::PodTemplate with_defaults(const dialects::Pod& pod) const;
+  static std::string key_of(const std::string& space, const dialects::Owner& framework) {
+    return framework.kind + '/' + space + '/' + framework.name;
+  }
+  static std::string key_of(const dialects::Submission& framework) {
+    return framework.type() + '/' + framework.metadata.key();
+  }
   // The true run time of a pod or a Job.
   std::optional<Duration> runs_for(const std::string& uid) const;
 
@@ -50,7 +66,9 @@ class Cluster {
   // A running pod stays for its grace period, after which its kubelet erases it.
   void delete_pod(const std::string& key);
   void erase_pod(const std::string& key);
-  void update_status(dialects::Job job);
+  // As a controller would: a node, a pod, a Job, a PodGroup, a claim or a volume.
+  void update(dialects::Object object);
+  void end_framework(const std::string& key);
 
  private:
   // Held as the variant, so that watchers get it without a copy.
@@ -58,7 +76,10 @@ class Cluster {
 
   void apply(dialects::Pod pod, std::optional<Duration> runs_for);
   void apply(dialects::Job job, std::optional<Duration> runs_for);
+  void apply(dialects::Framework framework, std::optional<Duration> runs_for);
   void remove(const dialects::Object& object);
+  // Null for the kinds that nothing here writes to.
+  Store* store_for(const dialects::Object& object);
   void introduce(dialects::Metadata& metadata, std::optional<Duration> runs_for);
   void erase(Store& store, const std::string& key);
   void put(Store& store, dialects::Object object);
@@ -67,7 +88,8 @@ class Cluster {
 
   // cluster_writes.cpp. Each returns whether the write still applies.
   template <typename Type, typename Edit>
-  bool edit_version(Store& store, const dialects::Metadata& seen, const Edit& change);
+  bool edit_version(Store& store, const dialects::Metadata& seen, const Edit& change,
+                    const std::string& prefix = {});
   bool accept(const control::Bind& bind);
   bool accept(const control::Ungate& ungate);
   bool accept(const control::SetWaiting& waiting);
@@ -78,17 +100,36 @@ class Cluster {
   bool accept(const control::SetTerms& change);
   bool accept(const control::SetWorkloadStatus& change);
   bool accept(const control::DeleteWorkload& removal);
-  static bool accept(const control::SetQueueStatus& /*change*/) { return true; }
-  static bool accept(const control::Announce& /*event*/) { return true; }
+  bool accept(const control::SaveHistory& save);
+  bool accept(const control::SetGroupStatus& change);
+  bool accept(const control::SetJobStatus& change);
+  bool accept(const control::FailPod& failure);
+  bool accept(const control::Manage& manage);
+  bool accept(const control::EditClaim& edit);
+  bool accept(const control::NameClaim& name);
+  bool accept(const control::GiveVolume& give);
+  bool accept(const control::SelectNode& select);
+  bool accept(const control::LabelNode& change);
+  bool accept(const control::MarkNode& mark);
+  // Nothing here reads the others.
+  static bool accept(const auto& /*write*/) { return true; }
 
   Time now_;
   const Settings& settings_;
+  dialects::Catalog catalog_;
+  objects::JsonParser parser_;
   assembly::QueueBook book_;
   assembly::Classes classes_;
   absl::flat_hash_map<std::string, dialects::Job> submitted_;  // queued Jobs, before any edit
   Store workloads_;
   Store pods_;
   Store jobs_;
+  Store nodes_;
+  Store device_claims_;
+  Store volume_claims_;
+  Store volumes_;
+  std::map<std::string, std::string> provisioners_;  // by class
+  Store owners_;  // frameworks and groups, by "type/namespace/name"
   absl::flat_hash_map<std::string, Duration> run_times_;  // by uid
   uint64_t revision_ = 0;
   std::vector<Watcher*> watchers_;

@@ -1,4 +1,5 @@
 // What the simulated API server does with each of Muster's writes.
+#include "dialects/script.h"
 #include "sim/cluster.h"
 
 namespace muster::sim {
@@ -18,8 +19,9 @@ Outcome Cluster::perform(const Write& write) {
 }
 
 template <typename Type, typename Edit>
-bool Cluster::edit_version(Store& store, const dialects::Metadata& seen, const Edit& change) {
-  const auto entry = store.find(seen.key());
+bool Cluster::edit_version(Store& store, const dialects::Metadata& seen, const Edit& change,
+                           const std::string& prefix) {
+  const auto entry = store.find(prefix + seen.key());
   if (entry == store.end()) return false;
   const dialects::Metadata& stored = dialects::metadata_of(entry->second);
   if (stored.uid != seen.uid || stored.version != seen.version) return false;
@@ -32,6 +34,8 @@ bool Cluster::accept(const Bind& bind) {
   return edit_version<Pod>(pods_, bind.object, [&](Pod& pod) {
     pod.spec.node = bind.node;
     pod.bound_rank = bind.rank;
+    pod.backfilled = bind.backfilled;
+    pod.grants = bind.cards;
     pod.condition = {};
     pod.ready = true;
   });
@@ -55,16 +59,32 @@ bool Cluster::accept(const SetWaiting& waiting) {
 bool Cluster::accept(const Evict& evict) {
   const Pod* known = pod(evict.object.key());
   if (!known || known->metadata.uid != evict.object.uid) return false;
-  edit_version<Pod>(pods_, known->metadata, [](Pod& pod) { pod.disrupted = true; });
+  edit_version<Pod>(pods_, known->metadata, [](Pod& pod) { pod.disrupted = pod.preempted = true; });
   if (evict.deletes) delete_pod(evict.object.key());
   return true;
 }
 
 bool Cluster::accept(const SetSuspended& change) {
-  return edit_version<Job>(jobs_, change.object, [&](Job& job) {
-    job.suspended = change.suspended;
-    job.released = change.released;
-  });
+  const auto suspend = [&](dialects::Submission& owner) {
+    owner.suspended = change.suspended;
+    owner.released = change.released;
+  };
+  const std::string& type = change.endpoint.api->type;
+  if (type == dialects::kJobOwner) return edit_version<Job>(jobs_, change.object, suspend);
+  const auto edit = [&](dialects::Framework& framework) {
+    suspend(framework);
+    for (dialects::Role& role : framework.roles) {
+      role.pods.awaits_release |= std::ranges::any_of(
+          change.gated, [&](const auto& one) { return one.first == role.template_at; });
+    }
+  };
+  return edit_version<dialects::Framework>(owners_, change.object, edit, type + '/');
+}
+
+bool Cluster::accept(const SetGroupStatus& change) {
+  const auto edit = [&](dialects::PodGroup& group) { group.status = change.status; };
+  return edit_version<dialects::PodGroup>(owners_, change.object, edit,
+                                          change.endpoint.api->type + '/');
 }
 
 bool Cluster::accept(const EditJob& edit) {
@@ -104,6 +124,108 @@ bool Cluster::accept(const DeleteWorkload& removal) {
   const WorkloadObject* known = workload(removal.object.key());
   if (!known || known->metadata.version != removal.object.version) return false;
   erase(workloads_, removal.object.key());
+  return true;
+}
+
+bool Cluster::accept(const SetJobStatus& change) {
+  const auto edit = [&](dialects::Framework& job) { set_status(job, change.status); };
+  return edit_version<dialects::Framework>(owners_, change.object, edit,
+                                           std::string(dialects::volcano::kJobType) + '/');
+}
+
+bool Cluster::accept(const FailPod& failure) {
+  return edit_version<Pod>(pods_, failure.object,
+                           [](Pod& pod) { pod.phase = dialects::Phase::Failed; });
+}
+
+bool Cluster::accept(const EditClaim& edit) {
+  return edit_version<dialects::ResourceClaim>(
+      device_claims_, edit.object, [&](dialects::ResourceClaim& claim) {
+        if (edit.verb == EditClaim::Verb::Protect) {
+          claim.finalizers = edit.finalizers;
+          return;
+        }
+        claim.reservers = edit.reservers;
+        if (edit.allocation || edit.verb == EditClaim::Verb::Free)
+          claim.allocation = edit.allocation;
+      });
+}
+
+bool Cluster::accept(const NameClaim& name) {
+  return edit_version<Pod>(pods_, name.object, [&](Pod& pod) { pod.extended_claim = name.claim; });
+}
+
+bool Cluster::accept(const GiveVolume& give) {
+  return edit_version<dialects::Volume>(volumes_, give.object, [&](dialects::Volume& volume) {
+    volume.claim = give.claim.key();
+    volume.claim_uid = give.claim.uid;
+  });
+}
+
+bool Cluster::accept(const SelectNode& select) {
+  return edit_version<dialects::Claim>(volume_claims_, select.object, [&](dialects::Claim& claim) {
+    claim.selected_node = select.node;
+  });
+}
+
+bool Cluster::accept(const LabelNode& change) {
+  const auto entry = nodes_.find(change.object.name);
+  if (entry == nodes_.end()) return false;
+  auto& object = std::get<dialects::NodeObject>(entry->second);
+  std::vector<Labels::Entry> kept(object.node.labels.begin(), object.node.labels.end());
+  std::erase_if(kept, [&](const Labels::Entry& label) {
+    return std::ranges::count(change.removed, label.first) > 0;
+  });
+  object.node.labels = Labels(std::move(kept));
+  object.policy_labels.clear();
+  for (const auto& [key, value] : change.labels) {
+    object.node.labels.set(key, value);
+    object.policy_labels.push_back(key);
+  }
+  publish(entry->second);
+  return true;
+}
+
+bool Cluster::accept(const MarkNode& mark) {
+  return edit_version<dialects::NodeObject>(nodes_, mark.object, [](dialects::NodeObject& object) {
+    std::vector<Taint>& taints = object.node.taints;
+    object.markers.leaving_at.reset();
+    if (std::erase_if(taints, [](const Taint& one) { return one.key == dialects::kLeavingTaint; }) >
+        0)
+      return;
+    object.markers.leaving_at = taints.size();
+    taints.push_back({std::string(dialects::kLeavingTaint), "", Effect::NoSchedule});
+  });
+}
+
+// Only pods, Jobs, Commands and ResourceClaims matter here. The rest is taken as done.
+bool Cluster::accept(const Manage& manage) {
+  const dialects::Metadata& name = manage.object;
+  const std::string job = key_of(name.space, {std::string(dialects::volcano::kJobType), name.name});
+  if (manage.verb == Manage::Verb::Erase) erase_pod(name.key());
+  if (manage.verb == Manage::Verb::Delete) {
+    if (manage.plural == "pods") delete_pod(name.key());
+    if (manage.plural == "jobs") erase(owners_, job);
+    if (manage.plural == "commands") tell(dialects::volcano::Command{name}, false);
+  }
+  constexpr std::array<std::string_view, 3> kCreated = {"pods", "jobs", "resourceclaims"};
+  if (manage.verb != Manage::Verb::Create || std::ranges::count(kCreated, manage.plural) == 0)
+    return true;
+  if (manage.plural == "pods" ? pods_.contains(name.key())
+                              : manage.plural == "jobs" && owners_.contains(job))
+    return false;
+  const objects::Value manifest = parser_.parse(manage.json);
+  Scenario::Act act{.object = catalog_.find(manifest)->decode(manifest)};
+  std::string ignored;
+  dialects::note_problem(ignored,
+                         [&] { act.runs_for = dialects::decode_script(manifest).runs_for; });
+  if (!act.runs_for) act.runs_for = runs_for(manage.owner);
+  perform(std::move(act));
+  return true;
+}
+
+bool Cluster::accept(const SaveHistory& save) {
+  tell(save.history, true);
   return true;
 }
 

@@ -16,25 +16,42 @@ using assembly::PodRecord;
 using dialects::Phase;
 using State = views::Report::State;
 
-bool is_running(const PodRecord& record) { return record.pod.live() && record.pod.bound(); }
-
 bool is_gang(const Assembly& assembly) {
+  if (assembly.casting) return assembly.casting->has_gang;
   if (!assembly.job) return assembly.identity->kind == Identity::Kind::PodGroup;
   return assembly.job->is_gang() || !assembly.queue.empty();
 }
 
-// Empty for a group, which has no object of its own.
+// Empty for a group, which lasts as long as its pods.
 std::string uid_of(const Assembly& assembly) {
-  if (assembly.job) return assembly.job->metadata.uid;
-  const bool lone = assembly.identity->kind == Identity::Kind::Pod;
-  return lone ? assembly.pods.begin()->second->pod.metadata.uid : "";
+  return assembly.is_group() ? "" : assembly.object()->uid;
 }
 
-// Work that was deactivated for its time or its retries runs no more, unless somebody steps in.
-const dialects::Condition* deactivation_of(const Assembly& assembly) {
-  const dialects::WorkloadObject* record = assembly.record;
-  const bool spent = record && !record->terms.active && record->evicted();
-  return spent ? record->status.conditions.find("Evicted") : nullptr;
+std::string kind_of(const Assembly& assembly) {
+  return assembly.job && assembly.job->owner && !assembly.job->managed() ? "CronJob"
+                                                                         : assembly.kind_name();
+}
+
+// Whether all that it has is gangs, each of which has a row of its own.
+bool is_divided(const Assembly& assembly, const assembly::Assembler& cache) {
+  if (!assembly.casting || assembly.casting->has_gang) return false;
+  if (assembly.framework && assembly.framework->gang == dialects::Gang::PerReplica) return true;
+  if (assembly.casting->annexes.empty()) return false;
+  return !cache.assembly(assembly.casting->annexes[0])->is_lone_annex();
+}
+
+// A group whose pods all have one owner goes by that.
+void name_after_owner(const Assembly& group, const assembly::Assembler& cache,
+                      views::Report::Workload& row) {
+  const std::vector<const PodRecord*> pods = cache.pods_under(*group.identity);
+  const std::optional<dialects::Owner> first =
+      pods.empty() ? std::nullopt : pods[0]->pod.controller();
+  const auto has_it = [&](const PodRecord* record) { return record->pod.controller() == first; };
+  if (!first || !pods[0]->pod.spec.tenancy || !std::ranges::all_of(pods, has_it)) return;
+  const Assembly* owner = cache.assembly(Identity::of(row.space, first->name, first->kind));
+  if (!owner || !owner->is_part) return;
+  row.name = first->name;
+  row.kind = kind_of(*owner);
 }
 
 std::optional<State> ending_of(const Assembly& assembly) {
@@ -55,27 +72,41 @@ void name_pod_sets(const Group& group, std::map<int, views::Report::Pod>& pods) 
 }  // namespace
 
 void History::observe(const assembly::Changes& changes) {
-  for (const WorkloadId id : changes.touched) {
-    const Assembly* assembly = scheduler_.cache().assembly(id);
-    const auto known = by_id_.find(id);
-    Record* record = known == by_id_.end() ? nullptr : &records_[known->second];
-    const bool has_job = assembly && assembly->job;
-    const bool has_pods = assembly && !assembly->pods.empty();
-    // The pods of a deleted Job linger, and those of a dump may never have had one.
-    const bool lost_its_job =
-        record && record->row.kind == "Job" && !record->uid.empty() && !has_job;
-    if ((has_job || has_pods) && !lost_its_job) {
-      if (assembly->ours) update(*assembly);
-    } else if (record && !record->row.finished) {
-      if (record->row.kind != "Job" && has_lost_pods(*record)) note("Evicted", *record);
-      end(*record, State::Failed, record->last_words.empty() ? "was deleted" : record->last_words);
-    }
+  for (const WorkloadId id : changes.touched) observe(id);
+}
+
+void History::observe(WorkloadId id) {
+  const Assembly* assembly = scheduler_.cache().assembly(id);
+  const auto known = by_id_.find(id);
+  Record* record = known == by_id_.end() ? nullptr : &records_[known->second];
+  // What turns out to be a part of something is shown in that row.
+  if (assembly && (assembly->is_lone_annex() || assembly->is_part ||
+                   is_divided(*assembly, scheduler_.cache()))) {
+    if (record) by_id_.erase(std::exchange(record->id, WorkloadId::None));
+    return;
+  }
+  const bool has_owner = assembly && !assembly->is_group() && assembly->submission();
+  const bool has_pods = assembly && assembly->pods.size() + assembly->extras.size() > 0;
+  // The pods of a deleted owner linger, and those of a dump may never have had one.
+  const bool lost_its_owner = record && record->has_owner && !has_owner;
+  if ((has_owner || has_pods) && !lost_its_owner) {
+    if (assembly->ours) update(*assembly);
+  } else if (record && !record->row.finished) {
+    if (!record->has_owner && record->row.kind != "Job" && has_lost_pods(*record))
+      note("Evicted", *record);
+    end(*record, State::Failed, record->last_words.empty() ? "was deleted" : record->last_words);
   }
 }
 
 void History::hear(const control::Write& write) {
+  if (const auto* failure = std::get_if<control::FailPod>(&write.action))
+    records_[by_id_.at(write.workload)].last_words = failure->message;
   const auto* evict = std::get_if<control::Evict>(&write.action);
-  if (evict && evict->deletes) records_[by_id_.at(write.workload)].last_words = evict->message;
+  if (!evict || evict->asks) return;
+  const Assembly& victim = *scheduler_.cache().assembly(write.workload);
+  Record& record = records_[by_id_.at(victim.is_lone_annex() ? victim.annex->parent : victim.id)];
+  record.was_evicted |= victim.is_lone_annex();
+  if (evict->deletes && !victim.is_lone_annex()) record.last_words = evict->message;
 }
 
 void History::update(const Assembly& assembly) {
@@ -83,23 +114,40 @@ void History::update(const Assembly& assembly) {
   Record& record = record_of(assembly, ending.has_value());
   if (record.row.finished) return;
 
-  const bool lost = has_lost_pods(record) && !(ending && assembly.job);
-  if (lost) note("Evicted", record);
-  remember(record, assembly);
+  // Where pods come and go by their owner's will, only a gap in the gang is a loss.
+  const bool lost = has_lost_pods(record) && !(ending && record.has_owner) &&
+                    !(assembly.casting && !ending && is_whole(assembly));
+  if (std::exchange(record.was_evicted, false) || lost) note("Evicted", record);
+  const Pods extras = extras_of(assembly);
+  remember(record, assembly, extras);
   if (const dialects::Condition* cause = deactivation_of(assembly))
     return end(record, State::Failed, cause->message);
+  if (const auto* job = assembly.volcano_job()) record.last_words = job->status.message;
   if (ending) return end(record, *ending, ending == State::Failed ? record.last_words : "");
+  follow(record, assembly, extras, lost);
+}
 
+// Of one that has not ended.
+void History::follow(Record& record, const Assembly& assembly, const Pods& extras, bool lost) {
   Pods running;
   for (const auto& [pod, member] : assembly.pods) {
-    if (is_running(*member)) running.push_back(member);
+    if (member->running()) running.push_back(member);
   }
+  std::ranges::copy(extras, std::back_inserter(running));
   const bool runs = !running.empty() && (!is_gang(assembly) || is_whole(assembly));
+  Resources held;
+  for (const PodRecord* member : running) held.add(member->pod.spec.shape->requests);
+  if (runs || !record.row.uses.empty()) note_use(record, held);
+  record.row.queue = assembly.queue;
   if (runs && (record.row.state != State::Running || (lost && is_gang(assembly)))) {
     start(record, assembly, running);
   } else if (!runs) {
     record.row.state = State::Pending;
     for (const PodRecord* member : running) kubelets_.set_end(member->pod.metadata.key(), kNever);
+  } else if (assembly.casting && record.ends != kNever && record.ends > cluster_.now()) {
+    // Those that joined it later end with it.
+    for (const PodRecord* member : running)
+      kubelets_.set_end(member->pod.metadata.key(), record.ends);
   }
 }
 
@@ -116,11 +164,16 @@ History::Record& History::record_of(const Assembly& assembly, bool ended) {
     by_id_[assembly.id] = entry->second;
     record = {{.space = identity.space,
                .name = identity.name,
-               .kind = std::string(identity.kind_name()),
+               .kind = kind_of(assembly),
                .submitted = resumes ? record.row.submitted : cluster_.now() - start_,
-               .evictions = resumes ? record.row.evictions : 0},
+               .evictions = resumes ? record.row.evictions : 0,
+               .uses = resumes ? record.row.uses : std::vector<views::Report::Use>()},
               assembly.id,
               uid};
+    if (assembly.is_group() && !assembly.annex)
+      name_after_owner(assembly, scheduler_.cache(), record.row);
+    record.has_owner = !assembly.is_group() && assembly.submission() &&
+                       assembly.identity->kind != Identity::Kind::Pod;
   }
   return record;
 }
@@ -132,49 +185,88 @@ bool History::has_lost_pods(const Record& record) const {
   });
 }
 
-void History::remember(Record& record, const Assembly& assembly) {
+// Those that run.
+History::Pods History::extras_of(const Assembly& assembly) const {
+  Pods extras;
+  if (!assembly.casting) return extras;
+  for (const WorkloadId id : assembly.casting->annexes) {
+    const Assembly& annex = *scheduler_.cache().assembly(id);
+    if (annex.is_lone_annex() && annex.pods.begin()->second->running())
+      extras.push_back(annex.pods.begin()->second);
+  }
+  return extras;
+}
+
+void History::remember(Record& record, const Assembly& assembly, const Pods& extras) {
   record.running.clear();
+  if (assembly.casting && (assembly.has_live_pods() || !extras.empty())) {
+    std::erase_if(record.last, [&](const auto& entry) {
+      const PodRecord* member = scheduler_.cache().pod(record.row.space + '/' + entry.second.name);
+      return !member || member->pod.phase != Phase::Succeeded;
+    });
+  }
   for (const auto& [id, member] : assembly.pods) {
     const dialects::Pod& pod = member->pod;
     // The pods of a group that makes no sense have no ranks.
-    const int rank = member->rank.value_or(static_cast<int>(record.running.size()));
+    const int rank =
+        member->first_rank + member->rank.value_or(static_cast<int>(record.running.size()));
     const views::Report::Pod row{pod.metadata.name, std::string(assembly::kOnlyPodSet), rank,
-                                 pod.spec.node};
-    if (is_running(*member)) {
+                                 pod.spec.node, scheduler_.cache().devices_of(*member)};
+    if (member->running()) {
       record.running.push_back(id);
       record.last.insert_or_assign(rank, row);
-    } else if (pod.bound() && pod.phase == Phase::Succeeded && !member->retired) {
+    } else if (pod.bound() && pod.phase == Phase::Succeeded && !member->retired &&
+               (member->rank || !assembly.casting)) {
       record.last.try_emplace(rank, row);
     }
   }
   if (const Workload* workload = scheduler_.engine().workload(assembly.id)) {
     name_pod_sets(workload->root, record.last);
   }
+  for (const PodRecord* extra : extras) {
+    const int rank = record.last.empty() ? 0 : record.last.rbegin()->first + 1;
+    const std::string& pod_set = extra->assembly->annex->pod_set;
+    record.last[rank] = {extra->pod.metadata.name,
+                         pod_set.empty() ? std::string(assembly::kOnlyPodSet) : pod_set, rank,
+                         extra->pod.spec.node, scheduler_.cache().devices_of(*extra)};
+  }
 }
 
 bool History::is_whole(const Assembly& assembly) const {
   const Workload* workload = scheduler_.engine().workload(assembly.id);
+  if (!workload) return assembly.waiting_pods == 0;
   bool has_vacancy = false;
-  if (workload)
-    workload->root.for_each_member(
-        [&](const Member& one) { has_vacancy |= one.pod == PodId::None; });
-  return assembly.waiting_pods == 0 && !has_vacancy &&
-         !(workload && workload->blocker && workload->blocker->kind != Blocker::Kind::Invalid);
+  int late_pods = 0;
+  workload->root.for_each_member([&](const Member& one) {
+    has_vacancy |= one.pod == PodId::None && !one.late;
+    late_pods += static_cast<int>(one.late && one.pod != PodId::None &&
+                                  assembly.pods.at(one.pod)->waiting());
+  });
+  return assembly.waiting_pods == late_pods && !has_vacancy &&
+         !(workload->blocker && !workload->blocker->is_final());
 }
 
 // One run time, from whichever pod states it, holds for a whole gang.
 void History::start(Record& record, const Assembly& assembly, const Pods& running) {
   record.row.state = State::Running;
   record.row.started = cluster_.now() - start_;
+  record.row.start = scheduler_.engine().start_of(assembly.id).second;
   note("Started", record);
+  std::vector<std::string> nodes;
+  nodes.reserve(record.last.size());
+  for (const auto& [rank, pod] : record.last) nodes.push_back(pod.node);
+  const Ring ring(nodes, scheduler_.engine().ledger(), topology());
+  record.row.ring_links = ring.links();
   if (!is_gang(assembly)) return;
-  std::optional<Duration> runs_for = cluster_.runs_for(record.uid);
+  std::optional<Duration> runs_for = cluster_.runs_for(assembly.object()->uid);
   for (const PodRecord* member : running) {
     runs_for = std::max(runs_for, cluster_.runs_for(member->pod.metadata.uid));
   }
-  for (const PodRecord* member : running) {
-    kubelets_.set_end(member->pod.metadata.key(), runs_for ? cluster_.now() + *runs_for : kNever);
-  }
+  if (runs_for && network_.model)
+    runs_for = std::chrono::round<Duration>(*runs_for * ring.stretch(*network_.model));
+  record.ends = runs_for ? cluster_.now() + *runs_for : kNever;
+  for (const PodRecord* member : running)
+    kubelets_.set_end(member->pod.metadata.key(), record.ends);
 }
 
 void History::end(Record& record, State state, std::string reason) {
@@ -182,43 +274,85 @@ void History::end(Record& record, State state, std::string reason) {
   record.row.finished = cluster_.now() - start_;
   record.row.reason = std::move(reason);
   note(views::name_of(state), record);
+  if (!record.row.uses.empty()) note_use(record, {});
+  ++ended_;
+}
+
+void History::note_use(Record& record, const Resources& held) {
+  std::vector<views::Report::Use>& uses = record.row.uses;
+  const views::Report::Use use{cluster_.now() - start_, held.accelerators(), held[kCpu]};
+  if (uses.empty() || uses.back().gpus != use.gpus || uses.back().cpu != use.cpu)
+    uses.push_back(use);
+}
+
+const Topology& History::topology() const {
+  return network_.topology ? *network_.topology : scheduler_.engine().topology();
 }
 
 void History::note(std::string_view event, Record& record) {
   record.row.evictions += event == "Evicted" ? 1 : 0;
-  events_.push_back({cluster_.now() - start_, event, record.row.space + '/' + record.row.name});
+  note({.type = event, .workload = record.row.space + '/' + record.row.name});
 }
 
-std::string History::reason_to_wait(WorkloadId id) {
-  if (const std::optional<engine::Refusal> refusal = scheduler_.engine().explain(id)) {
+void History::note(views::Report::Event event) {
+  event.time = cluster_.now() - start_;
+  events_.push_back(std::move(event));
+}
+
+std::string History::reason_to_wait(const Assembly& assembly) {
+  if (const std::optional<engine::Refusal> refusal = scheduler_.engine().explain(assembly.id)) {
     return views::describe(*refusal);
   }
-  for (const auto& [pod, member] : scheduler_.cache().assembly(id)->pods) {
+  for (const auto& [pod, member] : assembly.pods) {
     if (member->waiting() && member->hindrance) {
       return "pod " + member->pod.metadata.name + ": " + member->hindrance->message;
     }
   }
+  for (const WorkloadId id :
+       assembly.casting ? assembly.casting->annexes : std::vector<WorkloadId>()) {
+    const Assembly& annex = *scheduler_.cache().assembly(id);
+    if (annex.is_lone_annex() && annex.waiting_pods > 0)
+      return "pod " + annex.identity->name + ": " + reason_to_wait(annex);
+  }
   return {};
 }
 
-views::Report History::finish() {
-  views::Report report{.time = cluster_.now() - start_, .events = std::move(events_)};
+void History::add_estimate(Record& record) {
+  const Assembly& assembly = *scheduler_.cache().assembly(record.id);
+  const bool goes_by_pod =
+      assembly.casting && !assembly.casting->has_gang && !assembly.casting->annexes.empty();
+  const engine::Estimate estimate =
+      scheduler_.engine()
+          .estimate(goes_by_pod ? assembly.casting->annexes[0] : record.id, cluster_.now())
+          .value_or(engine::Estimate{});
+  if (estimate.start != kNever) record.row.estimated_start = estimate.start - start_;
+  record.row.estimate =
+      views::describe(estimate, [&](Time time) { return format_duration(time - start_); });
+}
+
+views::Report History::finish(Time end) {
+  views::Report report{.time = end - start_,
+                       .events = std::move(events_),
+                       .is_modelled = network_.model.has_value()};
   for (Record& record : records_) {
     views::Report::Workload& row = record.row;
+    if (record.id == WorkloadId::None) continue;
     std::vector<std::string> nodes;
     for (auto& [rank, pod] : record.last) {
       const PodRecord* member = scheduler_.cache().pod(row.space + '/' + pod.name);
-      if (!row.finished && !(member && is_running(*member))) continue;
+      if (!row.finished && !(member && member->running())) continue;
       nodes.push_back(pod.node);
       row.pods.push_back(std::move(pod));
     }
-    row.whereabouts = views::whereabouts(scheduler_.engine(), std::move(nodes));
-    if (!row.finished) row.reason = reason_to_wait(record.id);
+    row.whereabouts =
+        views::whereabouts(std::move(nodes), scheduler_.engine().ledger(), topology());
+    if (!row.finished) row.reason = reason_to_wait(*scheduler_.cache().assembly(record.id));
     if (row.state == State::Pending && row.reason.empty())
       row.reason = "is not whole, and has no pod to place";
+    if (row.state == State::Pending) add_estimate(record);
     report.workloads.push_back(std::move(row));
   }
-  views::add_nodes(report, scheduler_.engine());
+  views::add_nodes(report, scheduler_.engine().ledger(), topology());
   return report;
 }
 

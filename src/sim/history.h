@@ -9,6 +9,7 @@
 #include "runtime/scheduler.h"
 #include "sim/cluster.h"
 #include "sim/kubelets.h"
+#include "sim/network.h"
 #include "views/report.h"
 
 namespace muster::sim {
@@ -17,13 +18,26 @@ namespace muster::sim {
 // also tells the kubelets when that gang's run time begins.
 class History {
  public:
-  History(runtime::Scheduler& scheduler, const Cluster& cluster, Kubelets& kubelets)
-      : scheduler_(scheduler), cluster_(cluster), kubelets_(kubelets), start_(cluster.now()) {}
+  struct Network {
+    std::optional<Topology> topology = {};  // the true one, if the scheduler is shown another
+    std::optional<NetworkModel> model = {};
+  };
 
+  History(runtime::Scheduler& scheduler, const Cluster& cluster, Kubelets& kubelets,
+          Network network)
+      : scheduler_(scheduler),
+        cluster_(cluster),
+        kubelets_(kubelets),
+        network_(std::move(network)),
+        start_(cluster.now()) {}
+
+  size_t ended() const { return ended_; }
   void observe(const assembly::Changes& changes);
   void hear(const control::Write& write);
+  // It happens now.
+  void note(views::Report::Event event);
   // Call it after a decision, once.
-  views::Report finish();
+  views::Report finish(Time end);
 
  private:
   using State = views::Report::State;
@@ -35,23 +49,34 @@ class History {
     std::string uid = {};
     std::vector<PodId> running = {};              // in ascending order
     std::map<int, views::Report::Pod> last = {};  // where each rank last ran
-    std::string last_words = {};                  // why its bare pods were evicted
+    Time ends = kNever;
+    bool has_owner = false;
+    bool was_evicted = false;     // since it was last looked at
+    std::string last_words = {};  // why its bare pods were evicted
   };
 
+  void observe(WorkloadId id);
   void update(const assembly::Assembly& assembly);
+  void follow(Record& record, const assembly::Assembly& assembly, const Pods& extras, bool lost);
   Record& record_of(const assembly::Assembly& assembly, bool ended);
   bool has_lost_pods(const Record& record) const;
-  void remember(Record& record, const assembly::Assembly& assembly);
+  Pods extras_of(const assembly::Assembly& assembly) const;
+  void remember(Record& record, const assembly::Assembly& assembly, const Pods& extras);
   void start(Record& record, const assembly::Assembly& assembly, const Pods& running);
   void end(Record& record, State state, std::string reason = {});
   void note(std::string_view event, Record& record);
   bool is_whole(const assembly::Assembly& assembly) const;
-  std::string reason_to_wait(WorkloadId id);
+  void note_use(Record& record, const Resources& held);
+  const Topology& topology() const;
+  void add_estimate(Record& record);
+  std::string reason_to_wait(const assembly::Assembly& assembly);
 
   runtime::Scheduler& scheduler_;
   const Cluster& cluster_;
   Kubelets& kubelets_;
+  Network network_;
   Time start_;
+  size_t ended_ = 0;
 
   std::vector<Record> records_;  // in order of submission
   std::map<assembly::Identity, size_t> by_identity_;

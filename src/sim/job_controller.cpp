@@ -17,19 +17,20 @@ int64_t completions_done(const Job& job) {
 
 }  // namespace
 
-JobController::JobController(Cluster& cluster, std::string scheduler_name)
-    : cluster_(cluster), scheduler_name_(std::move(scheduler_name)) {
+JobController::JobController(Cluster& cluster, bool makes_groups)
+    : cluster_(cluster), makes_groups_(makes_groups) {
   cluster.add_watcher(*this);
 }
 
-void JobController::changed(const dialects::Object& object) {
-  if (const auto* pod = std::get_if<Pod>(&object)) pod_changed(*pod, false);
-  if (const auto* job = std::get_if<Job>(&object)) agenda_.set(job->metadata.key(), cluster_.now());
-}
+void JobController::changed(const dialects::Object& object) { follow(object, true); }
 
-void JobController::deleted(const dialects::Object& object) {
-  if (const auto* pod = std::get_if<Pod>(&object)) pod_changed(*pod, true);
+void JobController::deleted(const dialects::Object& object) { follow(object, false); }
+
+void JobController::follow(const dialects::Object& object, bool exists) {
+  if (const auto* pod = std::get_if<Pod>(&object)) pod_changed(*pod, !exists);
   if (const auto* job = std::get_if<Job>(&object)) agenda_.set(job->metadata.key(), cluster_.now());
+  if (!gate_.follow(object, exists)) return;
+  for (const std::string& job : std::exchange(refused_, {})) agenda_.set(job, cluster_.now());
 }
 
 void JobController::pod_changed(const Pod& pod, bool gone) {
@@ -65,21 +66,42 @@ void JobController::sync(const std::string& key, Brood& brood) {
   const Job* stored = cluster_.job(key);
   if (!brood.uid.empty() && (!stored || stored->metadata.uid != brood.uid)) {
     cull(brood, 0);
+    keep_group(nullptr, brood);
     brood = {};
   }
   if (!stored || !stored->problem.empty()) return;
   brood.uid = stored->metadata.uid;
 
   Job job = *stored;
-  if (update_status(job, brood)) cluster_.update_status(job);
+  if (update_status(job, brood)) cluster_.update(job);
+  keep_group(&job, brood);
   const int64_t done = completions_done(job);
   const int64_t wanted = job.wanted_pods(done);
   // Without a number of completions, the pods that are left finish by themselves.
   const bool winding_down = !job.completions && done > 0 && !job.suspended && !job.ended();
   if (!winding_down) cull(brood, wanted);
   // The pods of another scheduler would wait for ever, and mean nothing here.
-  if (job.pods.scheduler == scheduler_name_ || !job.pods.node.empty() || job.pods.awaits_release)
+  if (cluster_.settings().answers_to(job.pods.scheduler) || !job.pods.node.empty() ||
+      job.pods.awaits_release)
     add_pods(job, brood, wanted);
+}
+
+void JobController::keep_group(const Job* job, Brood& brood) {
+  const bool is_wanted = job && !job->ended();
+  if (is_wanted == brood.group.has_value()) return;
+  if (is_wanted) {
+    if (!makes_groups_ || job->parallelism < 2 || !job->is_gang() || job->pods.link ||
+        job->pods.tenancy || !brood.live.empty())
+      return;
+    brood.group = {job->metadata.space, job->metadata.name + '-' + job->metadata.uid};
+  }
+  for (const std::string_view type : {dialects::kGroupListType, dialects::kPodGroupType}) {
+    dialects::PodGroup group = dialects::new_group(type, *brood.group);
+    group.endpoint.version = "v1alpha2";
+    if (is_wanted) group.minimum = job->parallelism;
+    cluster_.perform({{}, std::move(group), {}, !is_wanted});
+  }
+  if (!is_wanted) brood.group.reset();
 }
 
 // Returns whether anything changed.
@@ -116,27 +138,31 @@ void JobController::add_pods(const Job& job, Brood& brood, int64_t wanted) {
   std::set<int64_t> taken;
   for (const auto& [pod, index] : brood.live) taken.insert(index);
   for (int64_t index = 0; std::ssize(brood.live) < wanted; ++index) {
-    if (job.indexed) {
-      index = job.ended_indexes.next_absent(index);
-      if (!taken.contains(index)) add_pod(job, index);
-    } else {
-      add_pod(job, brood.next_number++);
+    if (job.indexed) index = job.ended_indexes.next_absent(index);
+    if (job.indexed && taken.contains(index)) continue;
+    if (!add_pod(job, brood, job.indexed ? index : brood.next_number)) {
+      refused_.insert(job.metadata.key());
+      return;
     }
+    brood.next_number += job.indexed ? 0 : 1;
   }
 }
 
-void JobController::add_pod(const Job& job, int64_t number) {
+bool JobController::add_pod(const Job& job, const Brood& brood, int64_t number) {
   const dialects::Metadata& owner = job.metadata;
   Pod pod = job.new_pod();
+  if (!gate_.admits(pod)) return false;
   pod.metadata.name = fmt::format("{}-{}", owner.name, number);
   for (int attempt = 1; cluster_.pod(pod.metadata.key()); ++attempt) {
     pod.metadata.name = fmt::format("{}-{}-{}", owner.name, number, attempt);
   }
+  if (brood.group) pod.spec.link = {dialects::kPodGroupType, brood.group->name};
   if (job.indexed) {
     pod.completion_index = static_cast<int>(number);
     pod.spec.labels.set(dialects::kCompletionIndex, std::to_string(number));
   }
   cluster_.create(std::move(pod), cluster_.runs_for(owner.uid));
+  return true;
 }
 
 // Those without a node go first, and then those with the highest index.

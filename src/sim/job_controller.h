@@ -10,6 +10,7 @@
 
 #include "model/agenda.h"
 #include "sim/cluster.h"
+#include "sim/quota_gate.h"
 
 namespace muster::sim {
 
@@ -19,7 +20,8 @@ class JobController final : public Watcher {
   // In place of a backoff limit: it ends a Job that is evicted wherever it starts.
   static constexpr int64_t kMaxLossesPerPod = 100;
 
-  JobController(Cluster& cluster, std::string scheduler_name);
+  // With `makes_groups` it gives a gang a Workload and a PodGroup, as that of Kubernetes 1.36 does.
+  explicit JobController(Cluster& cluster, bool makes_groups = false);
 
   void changed(const dialects::Object& object) override;
   void deleted(const dialects::Object& object) override;
@@ -38,17 +40,23 @@ class JobController final : public Watcher {
     int64_t losses = 0;
     int64_t next_number = 0;
     Time started = kNever;
+    std::optional<dialects::Metadata> group = {};
   };
 
+  void follow(const dialects::Object& object, bool exists);
   void pod_changed(const dialects::Pod& pod, bool gone);
   void sync(const std::string& key, Brood& brood);
+  void keep_group(const dialects::Job* job, Brood& brood);
   bool update_status(dialects::Job& job, Brood& brood);
   void add_pods(const dialects::Job& job, Brood& brood, int64_t wanted);
-  void add_pod(const dialects::Job& job, int64_t number);
+  // Returns whether it was admitted.
+  bool add_pod(const dialects::Job& job, const Brood& brood, int64_t number);
   void cull(Brood& brood, int64_t wanted);
 
   Cluster& cluster_;
-  std::string scheduler_name_;
+  bool makes_groups_;
+  QuotaGate gate_{cluster_};
+  std::set<std::string> refused_;  // Jobs of which a pod was
   absl::node_hash_map<std::string, Brood> broods_;
   Agenda<std::string> agenda_;
 };

@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <map>
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include "dialects/script.h"
 #include "model/overloaded.h"
 #include "objects/documents.h"
+#include "sim/owners.h"
+#include "sim/traces/trace.h"
 
 namespace muster::sim {
 namespace {
@@ -42,6 +45,21 @@ void complete(dialects::Object& object, const Value& manifest) {
              object);
 }
 
+std::optional<Duration> run_time_within(const dialects::Object& object, const Value& manifest) {
+  if (std::holds_alternative<dialects::CronJob>(object))
+    return dialects::decode_script(manifest["spec"]["jobTemplate"]).runs_for;
+  std::optional<Duration> longest;
+  if (const auto* framework = std::get_if<dialects::Framework>(&object)) {
+    objects::JsonParser parser;
+    for (const dialects::Role& role : framework->roles) {
+      if (role.pods.source)
+        longest =
+            std::max(longest, dialects::decode_script(parser.parse(*role.pods.source)).runs_for);
+    }
+  }
+  return longest;
+}
+
 // The template of a Pod or a Job; null for other kinds.
 const dialects::PodTemplate* template_of(const dialects::Object& object) {
   if (const auto* job = std::get_if<dialects::Job>(&object)) return &job->pods;
@@ -51,31 +69,44 @@ const dialects::PodTemplate* template_of(const dialects::Object& object) {
 
 class Reader {
  public:
-  explicit Reader(std::string scheduler_name) : scheduler_name_(std::move(scheduler_name)) {}
+  explicit Reader(const Settings& settings) : settings_(settings), catalog_(settings) {}
 
   void read(const Value& manifest, const Origin& origin) {
-    const dialects::Kind* kind = dialects::find_kind(manifest);
-    if (!kind) return skip(manifest, origin);
-    dialects::Object object = kind->decode(manifest);
-    const dialects::Script script = dialects::decode_script(manifest);
-    if (!manifest["metadata"]["name"]) {
-      std::visit([&](auto& typed) { typed.metadata.name += std::to_string(++generated_names_); },
-                 object);
+    try {
+      add(manifest, origin);
+    } catch (const objects::InputError& error) {
+      origin.reject(error.what());
     }
-    complete(object, manifest);
-    look_over(*kind, object, origin);
+  }
 
-    const dialects::Metadata metadata = dialects::metadata_of(object);
-    if (metadata.created != Time{}) {
-      scenario_.start = std::max(scenario_.start, metadata.created + std::chrono::seconds(1));
+  void read_json(std::string_view manifest, const Origin& origin) {
+    read(parser_.parse(manifest), origin);
+  }
+
+  // Jobs come last, since they are cut to the size of the largest nodes.
+  void read(const Trace& trace, double limit_factor) {
+    for (const auto& [what, origin] : trace.notices) notice(what, origin);
+    if (trace.has_network) read_json(dialects::network_manifest(), {});
+    std::map<std::string, Origin> hosts;
+    for (const auto& [origin, node] : trace.hosts) {
+      refuse_repeat(hosts, node.name, origin);
+      read_json(dialects::node_manifest(node), origin);
     }
-    scenario_.acts.push_back({script.submit_at, std::move(object), script.runs_for});
-    if (script.delete_at) {
-      scenario_.acts.push_back({*script.delete_at, kind->blank(metadata), {}, true});
+    std::map<std::string, Origin> jobs;
+    for (Trace::Job job : trace.jobs) {
+      // Dependencies stay within a namespace, and a trace may name a job that it does not hold.
+      if (!job.follows.empty() && !jobs.contains(job.space + '/' + job.follows)) {
+        notice("a job does not wait for one that is missing or in another queue", job.origin);
+        job.follows.clear();
+      }
+      refuse_repeat(jobs, job.space + '/' + job.name, job.origin);
+      read_json(job_manifest(job, largest_node_, limit_factor, settings_.scheduler_name),
+                job.origin);
     }
   }
 
   Scenario finish() {
+    flatten_owners(scenario_.acts);
     for (const auto& [what, tally] : tallies_) {
       const int more = tally.count - 1;
       scenario_.notices.push_back(fmt::format(
@@ -89,6 +120,41 @@ class Reader {
     std::string first;
     int count = 0;
   };
+
+  static void refuse_repeat(std::map<std::string, Origin>& seen, const std::string& key,
+                            const Origin& origin) {
+    const auto [first, added] = seen.try_emplace(key, origin);
+    if (added) return;
+    origin.reject(fmt::format("{} is listed at {} too", key.substr(key.find('/') + 1),
+                              first->second.where()));
+  }
+
+  void add(const Value& manifest, const Origin& origin) {
+    const dialects::Kind* kind = catalog_.find(manifest);
+    if (!kind) return skip(manifest, origin);
+    dialects::Object object = kind->decode(manifest);
+    dialects::Script script = dialects::decode_script(manifest);
+    if (!script.runs_for) script.runs_for = run_time_within(object, manifest);
+    if (!manifest["metadata"]["name"]) {
+      std::visit([&](auto& typed) { typed.metadata.name += std::to_string(++generated_names_); },
+                 object);
+    }
+    complete(object, manifest);
+    look_over(*kind, object, origin);
+    if (const auto* node = std::get_if<dialects::NodeObject>(&object))
+      largest_node_.raise_to(node->node.allocatable);
+    if (const auto* group = std::get_if<dialects::NodeGroupObject>(&object))
+      largest_node_.raise_to(group->machine.allocatable);
+
+    const dialects::Metadata metadata = dialects::metadata_of(object);
+    if (metadata.created != Time{}) {
+      scenario_.start = std::max(scenario_.start, metadata.created + std::chrono::seconds(1));
+    }
+    scenario_.acts.push_back({script.submit_at, std::move(object), script.runs_for});
+    if (script.delete_at) {
+      scenario_.acts.push_back({*script.delete_at, kind->blank(metadata), {}, true});
+    }
+  }
 
   // A dump has thousands of objects of a kind, and one notice is enough for them.
   void notice(std::string what, const Origin& origin) {
@@ -108,38 +174,64 @@ class Reader {
     const dialects::PodTemplate* pods = template_of(object);
     const auto* job = std::get_if<dialects::Job>(&object);
     const std::string& problem = dialects::problem_of(object);
+    const auto* framework = std::get_if<dialects::Framework>(&object);
+    const auto is_left = [&](const dialects::Role& role) {
+      return !settings_.answers_to(role.pods.scheduler);
+    };
+    const bool is_elsewhere = framework && framework->metadata.uid.empty() &&
+                              framework->queueing.queue.empty() && !framework->roles.empty() &&
+                              std::ranges::all_of(framework->roles, is_left);
     if (!pods && !problem.empty()) {
-      notice(fmt::format("the {} {} is of no use: {}", kind.name,
-                         dialects::metadata_of(object).key(), problem),
+      const auto* node = std::get_if<dialects::NodeObject>(&object);
+      const bool is_used =
+          node ? node->problem.empty() : std::holds_alternative<dialects::TelemetryPolicy>(object);
+      notice(fmt::format("the {} {} is {}: {}", kind.name, dialects::metadata_of(object).key(),
+                         is_used ? "used only in part" : "of no use", problem),
              origin);
-    } else if (pods && pods->node.empty() && pods->scheduler != scheduler_name_ &&
-               (job ? job->queueing : std::get<dialects::Pod>(object).queueing).queue.empty()) {
-      notice(fmt::format("a {} gets no node without a queue, since its schedulerName is not {}",
-                         kind.name, scheduler_name_),
+    } else if (is_elsewhere ||
+               (pods && pods->node.empty() && !settings_.answers_to(pods->scheduler) &&
+                (job ? job->queueing : std::get<dialects::Pod>(object).queueing).queue.empty())) {
+      notice(fmt::format("a {} gets no node without a queue, since its schedulerName is not {} or "
+                         "in --scheduler-names",
+                         kind.name, settings_.scheduler_name),
              origin);
     }
   }
 
-  std::string scheduler_name_;
+  const Settings& settings_;
+  dialects::Catalog catalog_;
   Scenario scenario_;
+  objects::JsonParser parser_;
+  Resources largest_node_;
   int generated_names_ = 0;
   std::map<std::string, Tally> tallies_;
 };
 
 }  // namespace
 
-Scenario read_scenario(const std::vector<std::filesystem::path>& paths,
-                       const std::string& scheduler_name) {
-  Reader reader(scheduler_name);
-  for (const std::filesystem::path& path : paths) {
-    objects::read_manifests(path, [&](const Value& manifest, const Origin& origin) {
-      try {
-        reader.read(manifest, origin);
-      } catch (const objects::InputError& error) {
-        origin.reject(error.what());
-      }
-    });
+Scenario read_scenario(const std::vector<std::filesystem::path>& paths, const Settings& settings,
+                       const Backdrop& backdrop) {
+  Reader reader(settings);
+  if (backdrop.cluster) {
+    const auto read = [&](std::string_view manifest) { reader.read_json(manifest, {"--cluster"}); };
+    read(dialects::network_manifest());
+    read(dialects::gpu_flavor_manifest());
+    backdrop.cluster->for_each_node(read);
   }
+  Trace trace;
+  for (const std::filesystem::path& path : paths) {
+    const std::string extension = absl::AsciiStrToLower(path.extension().string());
+    if (extension == ".csv" || extension == ".tsv") {
+      read_csv_trace(path, trace);
+    } else if (extension == ".swf") {
+      read_swf_trace(path, trace);
+    } else {
+      objects::read_manifests(path, [&](const Value& manifest, const Origin& origin) {
+        reader.read(manifest, origin);
+      });
+    }
+  }
+  reader.read(trace, backdrop.limit_factor);
   return reader.finish();
 }
 

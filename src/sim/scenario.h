@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "dialects/gpu_cluster.h"
 #include "dialects/kinds.h"
 #include "model/time.h"
 
@@ -28,8 +29,15 @@ struct Scenario {
   std::vector<std::string> notices = {};  // about input that was skipped or is of no use
 };
 
-// Takes files, folders and "-". Throws InputError with "file:line: cause".
-Scenario read_scenario(const std::vector<std::filesystem::path>& paths,
-                       const std::string& scheduler_name);
+// How the input is read, and nodes that no file lists.
+struct Backdrop {
+  std::optional<dialects::GpuCluster> cluster = {};
+  double limit_factor = 1;
+};
+
+// Takes manifests, in files, folders and "-", and traces. Throws InputError with "file:line:
+// cause".
+Scenario read_scenario(const std::vector<std::filesystem::path>& paths, const Settings& settings,
+                       const Backdrop& backdrop = {});
 
 }  // namespace muster::sim

@@ -1,15 +1,25 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "model/settings.h"
+#include "sim/network.h"
 #include "sim/scenario.h"
 #include "views/report.h"
 
 namespace muster::sim {
 
+struct Experiment {
+  bool is_blind = false;  // to the network
+  std::optional<NetworkModel> model = {};
+  // Hears of each instant: its time, and how many workloads have ended.
+  std::function<void(Duration time, size_t ended)> on_progress = {};
+};
+
 // Plays the scenario on a virtual clock, until nothing more can change or `until` has passed.
 views::Report simulate(Scenario scenario, Settings settings,
-                       std::optional<Duration> until = std::nullopt);
+                       std::optional<Duration> until = std::nullopt,
+                       const Experiment& experiment = {});
 
 }  // namespace muster::sim

@@ -10,20 +10,21 @@
 
 namespace muster::views {
 
-void add_nodes(Report& report, const engine::Engine& engine) {
-  const engine::Ledger& ledger = engine.ledger();
-  const std::span levels = levels_above_nodes(engine.topology());
+void add_nodes(Report& report, const engine::Ledger& ledger, const Topology& topology) {
+  const std::span levels = levels_above_nodes(topology);
+  report.levels.assign(levels.begin(), levels.end());
   report.rack_noun = levels.empty() ? "cluster" : level_noun(levels.back());
   for (engine::NodeId id = 0; id < ledger.node_limit(); ++id) {
     if (!ledger.exists(id)) continue;
     const Node& node = ledger.node(id);
     report.nodes.push_back(
         {.name = node.name,
-         .rack = fmt::format("{}", fmt::join(path_of(node, engine.topology()), "/")),
+         .rack = fmt::format("{}", fmt::join(path_of(node, topology), "/")),
          .open = NodeRules{}.barring_taint(node) == nullptr,
          .gpus = node.allocatable.accelerators(),
          .free_gpus = std::max<Amount>(0, ledger.columns().free_accelerators(id)),
-         .pods = ledger.slots_on(id).size()});
+         .pods = ledger.slots_on(id).size(),
+         .cpu = node.allocatable[kCpu]});
   }
   std::ranges::sort(report.nodes, [](const Report::Node& left, const Report::Node& right) {
     const int order = strverscmp(left.rack.c_str(), right.rack.c_str());

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "engine/engine.h"
+#include "engine/ledger/ledger.h"
 #include "views/report.h"
 
 namespace muster::views {
 
 // Fills in the report's nodes as they are now.
-void add_nodes(Report& report, const engine::Engine& engine);
+void add_nodes(Report& report, const engine::Ledger& ledger, const Topology& topology);
 
 }  // namespace muster::views

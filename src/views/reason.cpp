@@ -31,8 +31,12 @@ std::string describe(const Obstacle& obstacle, int nodes) {
       return are("not ready");
     case Tainted:
       return are("tainted");
+    case Advised:
+      return are(obstacle.subject);
     case VolumeOutOfReach:
       return say("cannot", "cannot", "reach its volume");
+    case NoDevice:
+      return have("no " + obstacle.subject);
     case TooSmall:
       return have(fmt::format("too little {} even when empty", obstacle.subject));
     case Full:
@@ -127,9 +131,32 @@ std::string describe(const engine::FlavorMiss& miss, const std::string& queue) {
   return {};
 }
 
+std::string describe(const engine::Prospect& prospect) {
+  using enum engine::Prospect::Kind;
+  switch (prospect.kind) {
+    case Booting:
+      return fmt::format("waits for {} of {} to boot", counted(prospect.nodes, "node"),
+                         fmt::join(prospect.groups, " and "));
+    case Requested:
+      return "has a ProvisioningRequest";
+    case NoGroup:
+      return "no node group can supply it";
+    case NoQuota:
+      return "gets no new nodes, as work ahead of it will use up its quota";
+  }
+  return {};
+}
+
 void describe_queueing(const engine::Refusal& refusal, std::vector<std::string>& clauses) {
   constexpr size_t kMostClauses = 8;
-  if (const auto& cap = refusal.cap) {
+  if (const auto& cap = refusal.cap; cap && cap->is_tab) {
+    clauses.push_back(
+        cap->resource.empty()
+            ? fmt::format("{} may run only {}", cap->cap, counted(cap->available, "application"))
+            : fmt::format("needs {} of {}, and {} has {} left",
+                          format_amount(cap->resource, cap->needed), cap->resource, cap->cap,
+                          format_amount(cap->resource, cap->available)));
+  } else if (cap) {
     const std::string resource = cap->resource.substr(cap->resource.find('.') + 1);
     clauses.push_back(fmt::format("needs {} of {}, and the ResourceQuota {} has {} left",
                                   format_amount(resource, cap->needed), cap->resource, cap->cap,
@@ -144,9 +171,10 @@ void describe_queueing(const engine::Refusal& refusal, std::vector<std::string>&
                                   counted(*refusal.pods_to_leave, "pod")));
   }
   for (const engine::FlavorMiss& miss : refusal.flavors) {
-    const std::string clause =
-        (miss.flavor.empty() ? "" : fmt::format("in the flavor {}, ", miss.flavor)) +
-        describe(miss, refusal.queue);
+    const std::string clause = (miss.flavor.empty() || miss.flavor == kAnyFlavor
+                                    ? ""
+                                    : fmt::format("in the flavor {}, ", miss.flavor)) +
+                               describe(miss, refusal.queue);
     if (clauses.size() < kMostClauses && std::ranges::count(clauses, clause) == 0)
       clauses.push_back(clause);
   }
@@ -174,6 +202,36 @@ std::string describe(const Eviction& eviction) {
       return preempted("which has a higher priority among those that borrow");
     case Fairness:
       return preempted("whose queue has a smaller share");
+    case Backfill:
+      return fmt::format("was backfill, and gave way to the reservation of {}", eviction.preemptor);
+    case Defragmentation:
+      return fmt::format("was moved, to clear room for {}", eviction.preemptor);
+    case SickNode:
+      return "was moved, as " + eviction.preemptor;
+  }
+  return {};
+}
+
+std::string describe(const engine::Purchase& purchase) {
+  const auto unlike = [&](std::string_view merit) {
+    return fmt::format("as it {} {}", merit, purchase.runner_up);
+  };
+  using enum engine::Merit;
+  switch (purchase.merit) {
+    case Flavor:
+      return unlike("has an earlier flavor than");
+    case Tenure:
+      return unlike("is reserved or spot capacity, which goes before");
+    case Size:
+      return unlike("is large enough, unlike");
+    case Price:
+      return unlike("costs less than");
+    case Waste:
+      return unlike("wastes less than");
+    case Name:
+      return unlike("is as good as");
+    case Alone:
+      return "as no other group would do";
   }
   return {};
 }
@@ -185,14 +243,51 @@ std::string describe(const engine::Refusal& refusal) {
                                   breach->members,
                                   breach->releasing ? ", and is being released" : ""));
   }
+  const bool boots = refusal.prospect && refusal.prospect->kind == engine::Prospect::Kind::Booting;
   if (refusal.blocker) {
     clauses.push_back(refusal.blocker->message);
+  } else if (boots) {
+    clauses.push_back(describe(*refusal.prospect));
   } else if (const auto& shortfall = refusal.shortfall) {
     clauses.push_back(describe(*shortfall));
   } else {
     describe_queueing(refusal, clauses);
   }
+  if (refusal.prospect && !boots && refusal.lacks_room())
+    clauses.push_back(describe(*refusal.prospect));
+  if (!refusal.would_delay.empty() && !boots) {
+    clauses.push_back("would delay the reservation of " + refusal.would_delay);
+  }
+  if (const std::optional<int>& nodes = refusal.reserved_nodes) {
+    clauses.push_back("has reserved " + (nodes == 0 ? "its quota" : counted(*nodes, "node")));
+  }
   return fmt::format("{}", fmt::join(clauses, "; "));
+}
+
+std::string describe(const engine::Estimate& estimate,
+                     absl::FunctionRef<std::string(Time)> format) {
+  const auto none = [](const char* why) { return fmt::format("no start estimate, as {}", why); };
+  using enum engine::Estimate::Basis;
+  switch (estimate.basis) {
+    case Reserved:
+    case Forecast:
+    case Clearing:
+    case Booting:
+      return "expected to start at " + format(estimate.start);
+    case UnknownEnds:
+      return none("work in its way has no known end");
+    case NeverFits:
+      return none("it would not fit even if all other work ended");
+    case Behind:
+      return none("it is behind work that can never start");
+    case TooFar:
+      return none("too much other work comes first");
+    case Requested:
+      return none("another autoscaler does not say when its nodes come");
+    case NotReady:
+      return none("it is not in line for nodes");
+  }
+  return {};
 }
 
 }  // namespace muster::views

@@ -2,6 +2,9 @@
 
 #include <string>
 
+#include <absl/functional/function_ref.h>
+
+#include "engine/capacity/shopping.h"
 #include "engine/refusal.h"
 
 namespace muster::views {
@@ -12,5 +15,11 @@ std::string describe(const engine::Refusal& refusal);
 
 // Likewise: "was preempted by team/train, to return quota that its queue had borrowed".
 std::string describe(const Eviction& eviction);
+
+// Why that group: "as it costs less than a100".
+std::string describe(const engine::Purchase& purchase);
+
+// "expected to start at 12:00", or "no start estimate, as ...".
+std::string describe(const engine::Estimate& estimate, absl::FunctionRef<std::string(Time)> format);
 
 }  // namespace muster::views

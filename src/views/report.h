@@ -2,12 +2,14 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "model/resources.h"
 #include "model/time.h"
+#include "model/workload.h"
 
 namespace muster::views {
 
@@ -20,6 +22,14 @@ struct Report {
     std::string pod_set;
     int rank = 0;
     std::string node;
+    std::vector<std::string> devices = {};
+  };
+
+  // What a workload holds from this time on.
+  struct Use {
+    Duration from;
+    Amount gpus = 0;
+    Amount cpu = 0;
   };
 
   struct Workload {
@@ -34,12 +44,29 @@ struct Report {
     std::string reason = {};
     std::string whereabouts = {};
     std::vector<Pod> pods = {};
+    Start start = Start::Immediate;
+    std::optional<Duration> estimated_start = {};
+    std::string estimate = {};  // in words, or why there is none
+    std::string queue = {};
+    std::vector<Use> uses = {};
+    // For each level above the nodes, how many links of a ring over its ranks lead to another
+    // domain.
+    std::vector<int> ring_links = {};
   };
 
   struct Event {
-    Duration time;
+    Duration time = {};
     std::string_view type;
-    std::string workload;
+    std::string workload = {};
+    std::string group = {};  // in place of a workload
+    int nodes = 0;
+  };
+
+  // For all nodes, busy or not.
+  struct Bill {
+    double node_hours = 0;
+    double gpu_hours = 0;
+    double cost = 0;
   };
 
   struct Node {
@@ -49,20 +76,40 @@ struct Report {
     Amount gpus = 0;
     Amount free_gpus = 0;
     size_t pods = 0;  // of any scheduler
+    Amount cpu = 0;
   };
 
   Duration time = {};
   std::vector<Workload> workloads = {};
   std::vector<Event> events = {};
+  std::vector<std::string> levels = {};  // above the nodes, widest first
+  bool is_modelled = false;              // run times depend on placement
   std::string rack_noun = {};
   std::vector<Node> nodes = {};  // rack by rack
+  Bill bill = {};
+  bool is_scaled = false;
 
   int64_t count(State state) const;
 };
 
+inline double in_hours(Duration time) {
+  return std::chrono::duration<double, std::ratio<3600>>(time).count();
+}
+
 std::string_view name_of(Report::State state);
 
+// The same input under several policies.
+struct Trial {
+  std::string policy;
+  Report report;
+};
+
 std::string to_json(const Report& report);
+std::string to_json(std::span<const Trial> trials);
+// A table of the policies' figures.
+std::string to_text(std::span<const Trial> trials);
+// One page, which needs no script and no other file.
+std::string to_html(std::span<const Trial> trials);
 // A table of the workloads, and a map of the racks.
 std::string to_text(const Report& report);
 

@@ -1,6 +1,10 @@
+#include <array>
+#include <cmath>
+
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 
+#include "views/figures.h"
 #include "views/report.h"
 
 namespace muster::views {
@@ -8,20 +12,24 @@ namespace {
 
 namespace json = boost::json;
 
+constexpr std::array kStarts = {"immediate", "reserved", "backfilled"};
+
 json::value seconds(std::optional<Duration> time) {
   if (!time) return nullptr;
   if (time->count() % 1000 == 0) return time->count() / 1000;
   return std::chrono::duration<double>(*time).count();
 }
 
+double in_thousandths(double number) { return std::round(number * 1000) / 1000; }
+
 json::object to_object(const Report::Workload& workload) {
   json::array pods;
-  for (const auto& [name, pod_set, rank, node] : workload.pods) {
+  for (const auto& [name, pod_set, rank, node, devices] : workload.pods) {
     pods.push_back(json::object{{"name", name},
                                 {"podSet", pod_set},
                                 {"rank", rank},
                                 {"node", node},
-                                {"devices", json::array()}});
+                                {"devices", json::array(devices.begin(), devices.end())}});
   }
   return {{"namespace", workload.space},
           {"name", workload.name},
@@ -32,11 +40,20 @@ json::object to_object(const Report::Workload& workload) {
           {"finished", seconds(workload.finished)},
           {"evictions", workload.evictions},
           {"reason", workload.reason},
+          {"how", workload.started ? json::value(kStarts.at(static_cast<size_t>(workload.start)))
+                                   : json::value()},
+          {"estimatedStart", seconds(workload.estimated_start)},
+          {"estimate", workload.estimate},
+          {"queue", workload.queue},
+          {"ringLinks", json::array(workload.ring_links.begin(), workload.ring_links.end())},
           {"pods", std::move(pods)}};
 }
 
 json::object to_object(const Report::Event& event) {
-  return {{"time", seconds(event.time)}, {"type", event.type}, {"workload", event.workload}};
+  json::object row = {
+      {"time", seconds(event.time)}, {"type", event.type}, {"workload", event.workload}};
+  if (!event.group.empty()) row.insert({{"group", event.group}, {"nodes", event.nodes}});
+  return row;
 }
 
 json::object summary(const Report& report) {
@@ -46,6 +63,7 @@ json::object summary(const Report& report) {
     gpus += node.gpus;
     free_gpus += node.free_gpus;
   }
+  const Figures figures(report);
   using enum Report::State;
   return {{"time", seconds(report.time)},
           {"pending", report.count(Pending)},
@@ -54,7 +72,18 @@ json::object summary(const Report& report) {
           {"failed", report.count(Failed)},
           {"nodes", report.nodes.size()},
           {"gpus", gpus},
-          {"freeGpus", free_gpus}};
+          {"freeGpus", free_gpus},
+          {"meanWait", seconds(figures.waits.mean())},
+          {"p99Wait", seconds(figures.waits.percentile(99))},
+          {"p99GangWait", seconds(figures.gang_waits.percentile(99))},
+          {"meanRunTime", seconds(figures.run_times.mean())},
+          {"modelled", report.is_modelled},
+          {"use", figures.use ? json::value(*figures.use) : json::value()},
+          {"nodeHours", in_thousandths(report.bill.node_hours)},
+          {"idleGpuHours", in_thousandths(figures.idle_gpu_hours)},
+          {"cost", in_thousandths(report.bill.cost)},
+          {"levels", json::array(report.levels.begin(), report.levels.end())},
+          {"meanRingLinks", json::array(figures.ring_links.begin(), figures.ring_links.end())}};
 }
 
 // A row to a line, so that grep and diff work on a report.
@@ -68,15 +97,25 @@ void append_rows(std::string& text, const std::vector<Row>& rows) {
   text += rows.empty() ? "]" : "\n  ]";
 }
 
-}  // namespace
-
-std::string to_json(const Report& report) {
-  std::string text = "{\n  \"workloads\": ";
+std::string fields_of(const Report& report) {
+  std::string text = "\n  \"workloads\": ";
   append_rows(text, report.workloads);
   text += ",\n  \"events\": ";
   append_rows(text, report.events);
-  text += ",\n  \"summary\": " + json::serialize(summary(report)) + "\n}\n";
-  return text;
+  return text + ",\n  \"summary\": " + json::serialize(summary(report)) + '\n';
+}
+
+}  // namespace
+
+std::string to_json(const Report& report) { return '{' + fields_of(report) + "}\n"; }
+
+std::string to_json(std::span<const Trial> trials) {
+  std::string text = R"({"policies": [)";
+  for (const Trial& trial : trials) {
+    text += &trial == trials.data() ? "{\n  \"name\": " : ", {\n  \"name\": ";
+    text += json::serialize(json::string(trial.policy)) + ',' + fields_of(trial.report) + '}';
+  }
+  return text + "]}\n";
 }
 
 }  // namespace muster::views

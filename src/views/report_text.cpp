@@ -5,6 +5,7 @@
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
+#include "views/figures.h"
 #include "views/report.h"
 #include "views/table.h"
 #include "views/words.h"
@@ -52,12 +53,15 @@ std::string workload_table(const Report& report, const Marks& marks) {
                 "WHERE, OR WHY NOT"}};
   auto mark = marks.by_workload.begin();
   for (const Report::Workload& workload : report.workloads) {
-    rows.push_back({std::string(1, *mark++),
-                    (workload.space == "default" ? "" : workload.space + '/') + workload.name,
-                    workload.kind, std::string(name_of(workload.state)),
-                    std::to_string(workload.pods.size()), format_duration(workload.submitted),
-                    time_or_dash(workload.started), time_or_dash(workload.finished),
-                    workload.reason.empty() ? workload.whereabouts : workload.reason});
+    rows.push_back(
+        {std::string(1, *mark++),
+         (workload.space == "default" ? "" : workload.space + '/') + workload.name, workload.kind,
+         std::string(name_of(workload.state)), std::to_string(workload.pods.size()),
+         format_duration(workload.submitted), time_or_dash(workload.started),
+         time_or_dash(workload.finished),
+         workload.reason.empty()
+             ? workload.whereabouts
+             : workload.reason + (workload.estimate.empty() ? "" : "; " + workload.estimate)});
   }
   return format_table(rows);
 }
@@ -94,17 +98,23 @@ std::string rack_map(const Report& report, const Marks& marks) {
   return fmt::format("{}\n{}", format_table(rows), kLegend);
 }
 
+std::string bill_of(const Report& report) {
+  return fmt::format("{:.1f} node-hours and {:.1f} idle GPU-hours, at a cost of {:.2f}.\n",
+                     report.bill.node_hours, Figures(report).idle_gpu_hours, report.bill.cost);
+}
+
 }  // namespace
 
 std::string to_text(const Report& report) {
   const Marks marks = mark_workloads(report);
   using enum Report::State;
-  return fmt::format("{}\n{}\nAfter {}: {} running, {} pending, {} finished, {} failed.\n",
+  return fmt::format("{}\n{}\nAfter {}: {} running, {} pending, {} finished, {} failed.\n{}",
                      report.workloads.empty() ? "No workload is Muster's to schedule.\n"
                                               : workload_table(report, marks),
                      report.nodes.empty() ? "The cluster has no nodes.\n" : rack_map(report, marks),
                      format_duration(report.time), report.count(Running), report.count(Pending),
-                     report.count(Finished), report.count(Failed));
+                     report.count(Finished), report.count(Failed),
+                     report.is_scaled ? bill_of(report) : "");
 }
 
 }  // namespace muster::views

@@ -24,20 +24,23 @@ std::vector<std::string> path_of(const Node& node, const Topology& topology) {
   return path;
 }
 
-std::string whereabouts(const engine::Engine& engine, std::vector<std::string> nodes) {
+std::vector<std::string> path_of(const std::string& node, const engine::Ledger& ledger,
+                                 const Topology& topology) {
+  const engine::NodeId id = ledger.find_node(node);
+  return id == engine::kNone ? path_of(Node{}, topology) : path_of(ledger.node(id), topology);
+}
+
+std::string whereabouts(std::vector<std::string> nodes, const engine::Ledger& ledger,
+                        const Topology& topology) {
   std::ranges::sort(nodes);
   nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
   if (nodes.size() <= 1) return nodes.empty() ? "" : nodes[0];
   std::string text = counted(std::ssize(nodes), "node");
-  const std::span levels = levels_above_nodes(engine.topology());
+  const std::span levels = levels_above_nodes(topology);
   if (levels.empty()) return text;
 
   std::set<std::vector<std::string>> racks;
-  for (const std::string& name : nodes) {
-    const engine::NodeId node = engine.ledger().find_node(name);
-    racks.insert(
-        path_of(node == engine::kNone ? Node{} : engine.ledger().node(node), engine.topology()));
-  }
+  for (const std::string& name : nodes) racks.insert(path_of(name, ledger, topology));
   const std::vector<std::string>& first = *racks.begin();
   const auto parting = std::ranges::mismatch(first, *racks.rbegin()).in1;
   const std::string shared = fmt::format("{}", fmt::join(first.begin(), parting, "/"));

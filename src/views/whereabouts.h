@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/engine.h"
+#include "engine/ledger/ledger.h"
 
 namespace muster::views {
 
@@ -13,9 +13,12 @@ std::span<const std::string> levels_above_nodes(const Topology& topology);
 
 // The node's value at each of those levels; "?" where it has none.
 std::vector<std::string> path_of(const Node& node, const Topology& topology);
+std::vector<std::string> path_of(const std::string& node, const engine::Ledger& ledger,
+                                 const Topology& topology);
 
 // Where a workload's pods are, given the node of each: "n1", "4 nodes in b0/r1" or
 // "6 nodes in 2 racks of b0".
-std::string whereabouts(const engine::Engine& engine, std::vector<std::string> nodes);
+std::string whereabouts(std::vector<std::string> nodes, const engine::Ledger& ledger,
+                        const Topology& topology);
 
 }  // namespace muster::views

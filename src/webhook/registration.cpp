@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 
 #include "net/url.h"
+#include "webhook/identity.h"
 
 namespace muster::webhook {
 namespace {
@@ -31,6 +32,22 @@ json::object rule(std::string_view group, std::initializer_list<std::string_view
           {"operations", list_of(operations)}};
 }
 
+// What cannot be suspended only passes its label on, which an update may have dropped.
+json::array work_rules(const Settings& settings, bool is_labelled) {
+  json::array rules;
+  rules.push_back(rule("batch", {"jobs"}));
+  if (is_labelled) rules.push_back(rule("", {"pods"}));
+  for (const auto& kind : dialects::JobKinds(settings)) {
+    const dialects::Api& api = *kind->api;
+    if (!api.suspend_at.empty()) {
+      rules.push_back(rule(api.group, {api.plural}));
+    } else if (is_labelled) {
+      rules.push_back(rule(api.group, {api.plural}, {"CREATE", "UPDATE"}));
+    }
+  }
+  return rules;
+}
+
 json::object encode(const Selector& selector) {
   constexpr std::array kOperators = {"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"};
   json::array expressions;
@@ -42,22 +59,70 @@ json::object encode(const Selector& selector) {
   return {{"matchExpressions", std::move(expressions)}};
 }
 
-json::object webhook(const Registration& registration, std::string_view name, Unlabelled unlabelled,
-                     std::initializer_list<json::object> rules) {
+json::object webhook(const Registration& registration, std::string_view name, const char* route,
+                     json::array rules) {
   const Address& address = registration.address;
   json::object client = {{"caBundle", absl::Base64Escape(registration.authorities)}};
   if (address.url.empty()) {
-    client["service"] = {
-        {"namespace", address.space}, {"name", address.service}, {"path", route_for(unlabelled)}};
+    client["service"] = {{"namespace", address.space}, {"name", address.service}, {"path", route}};
   } else {
-    client["url"] = address.url + route_for(unlabelled);
+    client["url"] = address.url + route;
   }
   return {{"name", fmt::format("{}.muster.dev", name)},
           {"clientConfig", std::move(client)},
-          {"rules", json::array(rules.begin(), rules.end())},
+          {"rules", std::move(rules)},
           {"admissionReviewVersions", list_of({"v1"})},
           {"sideEffects", "None"},
           {"timeoutSeconds", 5}};
+}
+
+// It is sent what is YuniKorn's or has a stamp when that is created, and any change of a stamp.
+void add_identity_webhooks(const Registration& registration, const Settings& settings,
+                           json::array& webhooks) {
+  const auto add = [&](std::string_view name, std::string_view way,
+                       std::initializer_list<json::object> rules) {
+    const auto stamp = [&](std::string_view object) {
+      return fmt::format("{}{}.?metadata.?annotations[?'{}'].orValue('')", object, way,
+                         dialects::kUserAnnotation);
+    };
+    const std::string scheduler = fmt::format("object{}.?spec.?schedulerName.orValue('')", way);
+    std::string is_meant =
+        fmt::format("{} != '' || {} == '{}'", stamp("object"), scheduler, dialects::kYuniKorn);
+    if (settings.yunikorn.takes_all)
+      is_meant += fmt::format(" || {} == 'default-scheduler' && request.namespace != 'kube-system'",
+                              scheduler);
+    json::object entry =
+        webhook(registration, name, kIdentityRoute, json::array(rules.begin(), rules.end()));
+    entry["matchConditions"].emplace_array().push_back(
+        json::object{{"name", "meant-for-muster"},
+                     {"expression", fmt::format("request.operation == 'CREATE' ? ({}) : {} != {}",
+                                                is_meant, stamp("object"), stamp("oldObject"))}});
+    entry["reinvocationPolicy"] = "IfNeeded";
+    webhooks.push_back(std::move(entry));
+  };
+  const std::initializer_list<std::string_view> writes = {"CREATE", "UPDATE"};
+  add("pod-identity", "", {rule("", {"pods", "pods/status"}, writes)});
+  add("template-identity", ".spec.?template",
+      {rule("", {"replicationcontrollers"}, writes), rule("batch", {"jobs"}, writes),
+       rule("apps", {"daemonsets", "deployments", "replicasets", "statefulsets"}, writes)});
+  add("cron-identity", ".spec.jobTemplate.spec.template", {rule("batch", {"cronjobs"}, writes)});
+}
+
+json::object fraction_webhook(const Registration& registration, const Settings& settings) {
+  json::array rules;
+  rules.push_back(rule("", {"pods"}));
+  json::object entry =
+      webhook(registration, "fractions", route_for(Unlabelled::Free), std::move(rules));
+  json::array names(settings.other_names.begin(), settings.other_names.end());
+  names.emplace_back(settings.scheduler_name);
+  const std::string is_meant = fmt::format(
+      "object.spec.?schedulerName.orValue('') in {} && "
+      "object.metadata.?annotations.orValue({{}}).exists(key, key in ['gpu-fraction', "
+      "'gpu-memory'])",
+      json::serialize(names));
+  entry["matchConditions"].emplace_array().push_back(
+      json::object{{"name", "meant-for-muster"}, {"expression", is_meant}});
+  return entry;
 }
 
 }  // namespace
@@ -92,8 +157,8 @@ const char* route_for(Unlabelled unlabelled) {
 std::string mutating_webhooks(const Registration& registration, const Settings& settings) {
   const std::string label(dialects::kQueueNameLabel);
   json::array webhooks;
-  json::object labelled = webhook(registration, "queued", Unlabelled::Free,
-                                  {rule("batch", {"jobs"}), rule("", {"pods"})});
+  json::object labelled =
+      webhook(registration, "queued", route_for(Unlabelled::Free), work_rules(settings, true));
   labelled["objectSelector"] = encode({{label, Operator::Exists}});
   webhooks.push_back(std::move(labelled));
 
@@ -101,7 +166,8 @@ std::string mutating_webhooks(const Registration& registration, const Settings& 
   const auto add_unlabelled = [&](std::string_view name, Unlabelled unlabelled, Operator op) {
     Selector namespaces = settings.managed_namespaces;
     if (!spaces.empty()) namespaces.push_back({std::string(kNamespaceNameLabel), op, spaces});
-    json::object entry = webhook(registration, name, unlabelled, {rule("batch", {"jobs"})});
+    json::object entry =
+        webhook(registration, name, route_for(unlabelled), work_rules(settings, false));
     entry["objectSelector"] = encode({{label, Operator::DoesNotExist}});
     entry["namespaceSelector"] = encode(namespaces);
     webhooks.push_back(std::move(entry));
@@ -109,15 +175,20 @@ std::string mutating_webhooks(const Registration& registration, const Settings& 
   if (!spaces.empty()) add_unlabelled("default-queue", Unlabelled::DefaultQueue, Operator::In);
   if (settings.queue_required)
     add_unlabelled("queue-required", Unlabelled::QueueRequired, Operator::NotIn);
+  if (settings.answers_to(dialects::kYuniKorn))
+    add_identity_webhooks(registration, settings, webhooks);
+  webhooks.push_back(fraction_webhook(registration, settings));
   return json::serialize(webhooks);
 }
 
 // Muster copes with a bad queue, so an outage need not keep anybody from editing one.
 std::string validating_webhooks(const Registration& registration) {
-  json::object entry = webhook(
-      registration, "queues", Unlabelled::Free,
-      {rule("kueue.x-k8s.io", {"clusterqueues", "cohorts", "localqueues", "resourceflavors"},
-            {"CREATE", "UPDATE"})});
+  json::array rules;
+  rules.push_back(rule("kueue.x-k8s.io",
+                       {"clusterqueues", "cohorts", "localqueues", "resourceflavors"},
+                       {"CREATE", "UPDATE"}));
+  json::object entry =
+      webhook(registration, "queues", route_for(Unlabelled::Free), std::move(rules));
   entry["failurePolicy"] = "Ignore";
   return '[' + json::serialize(entry) + ']';
 }

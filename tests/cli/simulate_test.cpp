@@ -31,20 +31,44 @@ TEST_F(Simulate, ReportsInTheDocumentedForm) {
     "workloads": [{
       "namespace": "default", "name": "train", "kind": "Job", "state": "Finished",
       "submitted": 0, "started": 0, "finished": 120, "evictions": 0, "reason": "",
+      "how": "immediate", "estimatedStart": null, "estimate": "", "queue": "", "ringLinks": [0, 0],
       "pods": [{"name": "train-0", "podSet": "main", "rank": 0, "node": "b0-r0-n0", "devices": []}]
     }],
     "events": [{"time": 0, "type": "Started", "workload": "default/train"},
                {"time": 120, "type": "Finished", "workload": "default/train"}],
     "summary": {"time": 120, "pending": 0, "running": 0, "finished": 1, "failed": 0,
-                "nodes": 2, "gpus": 16, "freeGpus": 16}
+                "nodes": 2, "gpus": 16, "freeGpus": 16, "meanWait": 0, "p99Wait": 0,
+                "p99GangWait": null, "meanRunTime": 120, "modelled": false, "use": 0.5,
+                "nodeHours": 0.067, "idleGpuHours": 0.267, "cost": 0.0,
+                "levels": ["example.com/block", "example.com/rack"], "meanRingLinks": []}
   })")
                                               .json());
 }
 
 TEST_F(Simulate, TheDemoPrintsWhatTheReadmeShows) {
-  const Result result = run_muster({"simulate", "-f", MUSTER_SOURCE "/examples/demo"});
+  const Result result = run_muster({"simulate", "-f", example_path("demo")});
   EXPECT_THAT(result.output, HasSubstr("WORKLOAD"));
   EXPECT_THAT(objects::read_file(MUSTER_SOURCE "/README.md"), HasSubstr(result.output));
+}
+
+TEST_F(Simulate, TheExampleOfDevicesSharesOneCardAndClaimsAnother) {
+  const Object report(
+      run_muster({"simulate", "-f", example_path("devices.yaml"), "-o", "json"}).output);
+  std::vector<std::string> devices;
+  for (const objects::Value& workload : report["workloads"].items())
+    devices.push_back(workload["pods"].items().at(0)["devices"].texts().at(0));
+  EXPECT_THAT(devices, testing::UnorderedElementsAre("gpu-0", "gpu-0", "large"));
+}
+
+TEST_F(Simulate, TheExampleOfAutoscalingCostsLessThanBuyingPodByPod) {
+  const auto cost = [](const std::string& flag) {
+    const Object report(run_muster({"simulate", "--autoscale", flag, "-f",
+                                    example_path("autoscale.yaml"), "-o", "json"})
+                            .output);
+    EXPECT_EQ(report["summary"]["finished"].integer(), 2);
+    return std::stod(report["summary"]["cost"].text());
+  };
+  EXPECT_LT(cost("--pod-by-pod=false"), cost("--pod-by-pod"));
 }
 
 TEST_F(Simulate, ReadsStandardInputAndWindowsLineEndsAlike) {
@@ -95,13 +119,17 @@ TEST_F(Simulate, KeepsNamesFromSteeringTheTerminal) {
 }
 
 TEST(CommandLine, RefusesWhatMakesNoSense) {
-  for (const std::vector<std::string>& arguments :
-       std::vector<std::vector<std::string>>{{"simulate"},
-                                             {"simulate", "-f", "a", "--until=later"},
-                                             {"simulate", "-f", "a", "--scorer=best"},
-                                             {"run", "--gang-timeout=0"},
-                                             {"install"},
-                                             {"schedule"}}) {
+  for (const std::vector<std::string>& arguments : std::vector<std::vector<std::string>>{
+           {"simulate"},
+           {"simulate", "-f", "a", "--until=later"},
+           {"simulate", "-f", "a", "--scorer=best"},
+           {"simulate", "-f", "a", "--cluster=shelves=2"},
+           {"simulate", "-f", "a", "--cluster=racks=1000,nodes=1000"},
+           {"simulate", "-f", "a", "--network-model=communication=2"},
+           {"simulate", "-f", "a", "--policy=a=--until=1h"},
+           {"run", "--gang-timeout=0"},
+           {"install"},
+           {"schedule"}}) {
     EXPECT_EQ(run_muster(arguments).exit_code, 2) << arguments.back();
   }
 }

@@ -23,7 +23,7 @@ class Harness : public sim::Watcher {
 
   void create(const std::string& manifests) {
     const sandbox::TemporaryFolder folder;
-    for (auto& act : sim::read_scenario({folder.write("a.yaml", manifests)}, "muster").acts) {
+    for (auto& act : sim::read_scenario({folder.write("a.yaml", manifests)}, settings).acts) {
       cluster.perform(std::move(act));
     }
     jobs.run();
@@ -82,7 +82,7 @@ class Harness : public sim::Watcher {
 
   Settings settings;
   sim::Cluster cluster{Time{std::chrono::hours(1)}, settings};
-  sim::JobController jobs{cluster, "muster"};
+  sim::JobController jobs{cluster};
   runtime::Scheduler scheduler{{}};
   std::deque<std::pair<dialects::Object, bool>> unseen;
 };

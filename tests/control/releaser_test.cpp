@@ -1,3 +1,5 @@
+#include <utility>
+
 #include <gmock/gmock.h>
 
 #include "control/harness.h"
@@ -24,6 +26,24 @@ class Releaser : public ControlTest {
     settle<Evict>();
     pass(5min - 1ms);
   }
+
+  // One of a gang of two succeeds, loses its owner and its group's label, and the timeout passes.
+  void orphan_a_member(const std::string& manifests) {
+    create(rack("b0-r0", 2) + manifests);
+    ASSERT_THAT(settle<control::Bind>(), SizeIs(2));
+    dialects::Pod pod = *cluster.pod("default/train-0");
+    pod.phase = dialects::Phase::Succeeded;
+    scheduler.set(pod);
+    settle<Evict>();
+    const auto owner = std::exchange(pod.owner, {});
+    const auto link = std::exchange(pod.spec.link, {});
+    scheduler.set(pod);
+    EXPECT_THAT(settle<Evict>(), IsEmpty());
+    const dialects::Pod& kept = scheduler.cache().pod("default/train-0")->pod;
+    EXPECT_EQ(kept.owner, owner);
+    EXPECT_EQ(kept.spec.link, link);
+    pass(10min);
+  }
 };
 
 TEST_F(Releaser, SuspendsAJobAndResumesItWhenItsPodsAreGone) {
@@ -44,6 +64,26 @@ TEST_F(Releaser, DeletesBarePodsAndTriesAgainWhenThatFails) {
   EXPECT_THAT(settle<Evict>(), IsEmpty());
   pass(2s);
   EXPECT_THAT(settle<Evict>(), SizeIs(1));
+}
+
+TEST_F(Releaser, LeavesAJobAloneWhoseSucceededPodIsOrphaned) {
+  orphan_a_member(indexed_job({.name = "train", .pods = 2}));
+  EXPECT_THAT(settle<SetSuspended>(), IsEmpty());
+}
+
+TEST_F(Releaser, LeavesAGroupAloneWhoseSucceededPodLosesItsLabel) {
+  orphan_a_member(R"(---
+- {apiVersion: scheduling.x-k8s.io/v1alpha1, kind: PodGroup, metadata: {name: train},
+   spec: {minMember: 2}}
+- &pod
+  kind: Pod
+  metadata: {name: train-0, labels: &labels {scheduling.x-k8s.io/pod-group: train}}
+  spec: {schedulerName: muster, containers: [{}]}
+- {<<: *pod, metadata: {name: train-1, labels: *labels}}
+)");
+  EXPECT_THAT(settle<Evict>(), IsEmpty());
+  EXPECT_EQ(scheduler.cache().pod("default/train-0")->home,
+            scheduler.cache().pod("default/train-1")->home);
 }
 
 TEST_F(Releaser, ResumesOnlyWhatMusterSuspendedEvenInAnEarlierLife) {

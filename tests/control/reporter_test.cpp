@@ -22,13 +22,17 @@ TEST_F(Reporter, WritesAConditionOnceAWorkloadRestsAndAgainOnlyWhenItChanges) {
   pass(1s);
   EXPECT_THAT(settle<SetWaiting>(), SizeIs(3));
   EXPECT_EQ(cluster.pod("default/train-2")->condition,
-            (dialects::WaitCondition{"Unschedulable", "needs 3 nodes; the cluster has 1"}));
+            (dialects::WaitCondition{"Unschedulable",
+                                     "needs 3 nodes; the cluster has 1; no start estimate, as it "
+                                     "would not fit even if all other work ended"}));
   pass(1h);
   EXPECT_THAT(settle<SetWaiting>(), IsEmpty());
 
   create(rack("b0-r1", 1));
   pass(5s);
-  EXPECT_EQ(settle<SetWaiting>().at(0).condition.message, "needs 3 nodes; the cluster has 2");
+  EXPECT_EQ(settle<SetWaiting>().at(0).condition.message,
+            "needs 3 nodes; the cluster has 2; no start estimate, as it would not fit even if all "
+            "other work ended");
 }
 
 TEST_F(Reporter, CallsUnschedulableOnlyWhatANewNodeCouldHelp) {
@@ -62,6 +66,18 @@ TEST_F(Reporter, EventsAreSpacedOutAndShedUnderLoad) {
   EXPECT_EQ(scheduler.shed_events(), 40);
   pass(3 * Announcer::kInterval);
   EXPECT_THAT(settle<Announce>(), SizeIs(3));
+}
+
+TEST(Reports, GiveWayToABurstOfBinds) {
+  Harness world;
+  world.turn();
+  world.create(rack("b0-r0", 30) + lone_pods({.name = "p", .pods = 240, .gpus = 1}) +
+               lone_pods({.name = "too-large", .gpus = 9}));
+  EXPECT_THAT(world.settle<control::SetWaiting>(), testing::IsEmpty());
+  world.pass(std::chrono::milliseconds(999));
+  EXPECT_EQ(world.scheduler.next_write(), world.cluster.now() + std::chrono::milliseconds(1));
+  world.pass(std::chrono::seconds(1));
+  EXPECT_THAT(world.settle<control::SetWaiting>(), testing::SizeIs(1));
 }
 
 }  // namespace

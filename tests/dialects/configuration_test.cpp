@@ -47,6 +47,14 @@ TEST_F(Configuration, OfMusterHasNoFieldThatIsNotKnown) {
                   HasSubstr("config.yaml:1: there is no setting fairShare")));
 }
 
+TEST_F(Configuration, SetsHowWorkIsReserved) {
+  read("reserveAfter: Never\nreserveTimeout: 2h\nreserveDepth: 5\ndefragment: yes\n");
+  EXPECT_EQ(settings.reserving.after, std::nullopt);
+  EXPECT_EQ(settings.reserving.timeout, 2h);
+  EXPECT_EQ(settings.reserving.depth, 5);
+  EXPECT_TRUE(settings.reserving.defragments);
+}
+
 TEST_F(Configuration, TransformsOneResourceByAnother) {
   read(R"(resources:
   transformations: [{input: memory-mb, strategy: Replace, multiplyBy: cards, outputs: {total-mb: 1, cpu: 100m}}]

@@ -84,9 +84,9 @@ TEST(Pods, WithAFieldThatCannotBeReadSayWhichAndStillTakeTheirRoom) {
   EXPECT_EQ(pod.spec.shape->requests[kCpu], 2000);
 }
 
-TEST(Pods, WithAHardConstraintThatMusterDoesNotKnowAreNotGuessedAt) {
+TEST(Pods, WithAClaimThatNamesNothingAreNotGuessedAt) {
   EXPECT_THAT(pod_with("spec: {containers: [{}], resourceClaims: [{name: gpu}]}").spec.problem,
-              HasSubstr("resourceClaims"));
+              HasSubstr("either resourceClaimName or"));
 }
 
 TEST(Jobs, AreGangsWhenIndexedAndWhole) {
@@ -108,8 +108,7 @@ TEST(Jobs, KnowWhichIndexesWillGetNoFurtherPod) {
 
 TEST(Kinds, OfOtherApiGroupsAreNotMistakenForKubernetesOwn) {
   objects::JsonParser parser;
-  EXPECT_FALSE(
-      find_kind(parser.parse(R"({"apiVersion":"batch.volcano.sh/v1alpha1","kind":"Job"})")));
+  EXPECT_FALSE(find_kind(parser.parse(R"({"apiVersion":"batch.example.com/v1","kind":"Job"})")));
   EXPECT_TRUE(
       find_kind(parser.parse(R"({"apiVersion":"kueue.x-k8s.io/v1alpha1","kind":"topology"})")));
 }

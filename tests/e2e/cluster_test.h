@@ -6,14 +6,21 @@
 #include <string>
 #include <vector>
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "dialects/conditions.h"
 #include "dialects/fields.h"
+#include "e2e/stand_in_operators.h"
+#include "objects/documents.h"
 #include "support/fixtures.h"
 #include "support/manifests.h"
 
 namespace muster::test {
 
+inline const Kind kWorkload{"kueue.x-k8s.io/v1beta2", "Workload"};
+inline const Kind kClusterQueue{"kueue.x-k8s.io/v1beta2", "ClusterQueue"};
+inline const Kind kSecret{"v1", "Secret"};
 inline const Kind kEvent{"events.k8s.io/v1", "Event"};
 
 class ClusterTest : public SandboxTest {
@@ -74,6 +81,83 @@ class ClusterTest : public SandboxTest {
           *pod["spec"]["containers"].items()[0]["resources"]["limits"]["nvidia.com/gpu"].integer();
     }
     EXPECT_THAT(gpus, testing::Each(testing::Pair(testing::_, testing::Le(8))));
+  }
+
+  sandbox::Scheduler& start_with_webhook(std::vector<std::string> flags = {}) {
+    std::ranges::copy(sandbox().webhook_flags(), std::back_inserter(flags));
+    flags.emplace_back("--leader-elect=false");
+    sandbox::Scheduler& scheduler = sandbox().start_scheduler(flags);
+    EXPECT_TRUE(
+        eventually([&] { return is_suspended_on_entry({.name = "probe", .queue = "any"}); }));
+    return scheduler;
+  }
+
+  // With no more rights than deploy/rbac.yaml and the manifests that the test has added give it.
+  sandbox::Scheduler& start_with_role(std::vector<std::string> flags) {
+    const Object request(api().client().require(
+        {"POST", "/api/v1/namespaces/kube-system/serviceaccounts/muster/token", "{}"}));
+    const sandbox::ControlPlane& plane = sandbox().control_plane();
+    std::string text = objects::read_file(plane.kubeconfig());
+    text.replace(text.find(plane.token()), plane.token().size(), request["status"]["token"].text());
+    flags.emplace_back("--leader-elect=false");
+    sandbox::Scheduler& scheduler =
+        sandbox().schedulers().emplace_back(MUSTER_BINARY, plane.folder().write("role.yaml", text),
+                                            flags, plane.folder().path() / "role.log");
+    scheduler.wait_until_ready();
+    return scheduler;
+  }
+
+  kube::Response try_job(const Work& work) {
+    return api().client().call({"POST", "/apis/batch/v1/namespaces/default/jobs?dryRun=All",
+                                indexed_job(work), "application/yaml"});
+  }
+
+  bool is_suspended_on_entry(const Work& work) {
+    const kube::Response response = try_job(work);
+    return response.ok() && Object(response.body)["spec"]["suspend"].boolean() == true;
+  }
+
+  Object workload_of(const std::string& owner) {
+    for (const Object& workload : api().list(kWorkload)) {
+      if (workload.name() == owner ||
+          workload["metadata"]["ownerReferences"].items().at(0)["name"].text() == owner)
+        return workload;
+    }
+    return {};
+  }
+
+  [[nodiscard]] bool gets_condition(const std::string& owner, const std::string& type,
+                                    const std::string& reason) {
+    return eventually(
+        [&] { return dialects::Conditions(workload_of(owner)["status"]).reason(type) == reason; });
+  }
+
+  // In the queue's first flavor.
+  std::string used(const std::string& queue, const std::string& resource) {
+    const Object object = api().get(kClusterQueue, queue);
+    for (const objects::Value& flavor : object["status"]["flavorsUsage"].items()) {
+      for (const objects::Value& use : flavor["resources"].items()) {
+        if (use["name"].text() == resource) return use["total"].text();
+      }
+    }
+    return "";
+  }
+
+  std::string used_gpus(const std::string& queue) { return used(queue, "nvidia.com/gpu"); }
+
+  // Returns once the API server serves them.
+  void add_crds(const std::vector<Kind>& kinds) {
+    for (const Kind& kind : kinds) api().create(open_crd(kind, !kind.name.starts_with("Cluster")));
+    for (const Kind& kind : kinds) {
+      ASSERT_TRUE(eventually([&] {
+        const std::string served = api().client().call({.path = "/apis/" + kind.api_version}).body;
+        return served.find('"' + kind.name + '"') != std::string::npos;
+      }));
+    }
+  }
+
+  static std::string example(const std::string& name) {
+    return objects::read_file(MUSTER_SOURCE "/examples/" + name + ".yaml");
   }
 
   static bool reports(const sandbox::Scheduler& scheduler, const std::string& sample) {

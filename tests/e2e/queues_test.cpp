@@ -8,60 +8,17 @@
 namespace muster::test {
 namespace {
 
-using objects::Value;
 using testing::Each;
 using testing::HasSubstr;
 using testing::SizeIs;
 
-const Kind kWorkload{"kueue.x-k8s.io/v1beta2", "Workload"};
-const Kind kClusterQueue{"kueue.x-k8s.io/v1beta2", "ClusterQueue"};
 const Kind kLocalQueue{"kueue.x-k8s.io/v1beta2", "LocalQueue"};
-const Kind kSecret{"v1", "Secret"};
 
 class Queues : public ClusterTest {
  protected:
   void SetUp() override {
     ClusterTest::SetUp();
     if (!IsSkipped() && !HasFailure()) start({.cluster = {.blocks = 1, .nodes_per_rack = 2}});
-  }
-
-  sandbox::Scheduler& start_with_webhook(std::vector<std::string> flags = {}) {
-    std::ranges::copy(sandbox().webhook_flags(), std::back_inserter(flags));
-    flags.emplace_back("--leader-elect=false");
-    sandbox::Scheduler& scheduler = sandbox().start_scheduler(flags);
-    EXPECT_TRUE(
-        eventually([&] { return is_suspended_on_entry({.name = "probe", .queue = "any"}); }));
-    return scheduler;
-  }
-
-  kube::Response try_job(const Work& work) {
-    return api().client().call({"POST", "/apis/batch/v1/namespaces/default/jobs?dryRun=All",
-                                indexed_job(work), "application/yaml"});
-  }
-
-  bool is_suspended_on_entry(const Work& work) {
-    const kube::Response response = try_job(work);
-    return response.ok() && Object(response.body)["spec"]["suspend"].boolean() == true;
-  }
-
-  Object workload_of(const std::string& owner) {
-    for (const Object& workload : api().list(kWorkload)) {
-      if (workload.name() == owner || workload.name().starts_with("job-" + owner + '-'))
-        return workload;
-    }
-    return {};
-  }
-
-  [[nodiscard]] bool gets_condition(const std::string& owner, const std::string& type,
-                                    const std::string& reason) {
-    return eventually(
-        [&] { return dialects::Conditions(workload_of(owner)["status"]).reason(type) == reason; });
-  }
-
-  std::string used_gpus(const std::string& queue) {
-    const Object object = api().get(kClusterQueue, queue);
-    const std::vector<Value> flavors = object["status"]["flavorsUsage"].items();
-    return flavors.empty() ? "" : flavors[0]["resources"].items()[0]["total"].text();
   }
 
   void set_check(const std::string& owner, const std::string& state, const std::string& more = {}) {

@@ -50,7 +50,10 @@ class Live : public ClusterTest, public testing::WithParamInterface<std::string>
       // A pod that is itself the cause does not repeat its name.
       const std::string reason = expected["reason"].text();
       const auto explains = [&](const std::string& message) {
-        return !message.empty() && (reason.empty() || reason.ends_with(message));
+        const size_t estimate =
+            std::min(message.find("; no start estimate"), message.find("; expected to start"));
+        return !message.empty() &&
+               (reason.empty() || reason.ends_with(message.substr(0, estimate)));
       };
       const bool explained = std::ranges::all_of(workload.messages, explains) &&
                              (reason.empty() || !workload.messages.empty());

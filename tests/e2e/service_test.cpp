@@ -2,6 +2,7 @@
 #include <csignal>
 
 #include <absl/strings/escaping.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
@@ -157,7 +158,21 @@ TEST_F(Service, NeedsNoMoreThanTheShippedRoleAndAPodsServiceAccount) {
   EXPECT_TRUE(
       eventually([&] { return live_pods("group").empty() && !events("Released").empty(); }));
   EXPECT_TRUE(api().get(kLease, "kube-system/muster")["spec"]["holderIdentity"]);
+  api().create(lone_pods({.name = "brief", .annotations = "muster.dev/runs-for: 1s"}));
+  EXPECT_TRUE(eventually([&] { return !!api().get({"v1", "ConfigMap"}, "muster-history"); }));
   EXPECT_THAT(scheduler.process().log(), testing::Not(HasSubstr("403")));
+}
+
+TEST_F(Service, SchedulesUnderARoleThatLacksTheOptionalKinds) {
+  api().create(absl::StrReplaceAll(objects::read_file(MUSTER_SOURCE "/deploy/rbac.yaml"),
+                                   {{"limitranges, ", ""}, {"[configmaps]", "[nothing]"}}));
+  const Object request(api().client().require(
+      {"POST", "/api/v1/namespaces/kube-system/serviceaccounts/muster/token", "{}"}));
+  plane().folder().write("token", request["status"]["token"].text());
+  sandbox::Scheduler scheduler(MUSTER_BINARY, kubeconfig_with("{tokenFile: token}"), {},
+                               plane().folder().path() / "role.log");
+  EXPECT_TRUE(schedules("group"));
+  EXPECT_THAT(scheduler.process().log(), HasSubstr("a kind may not be read"));
 }
 
 }  // namespace

@@ -125,6 +125,22 @@ TEST_F(Admitting, VictimsAreTheFewestAcceleratorsThatMakeRoom) {
   EXPECT_THAT(leaving, testing::UnorderedElementsAre(first, second));
 }
 
+TEST_F(Admitting, AQueueThatWasPassedOverForLackOfQuotaStartsWhenItsCohortHasSome) {
+  set_up(9, {queue_with("org", 16), queue_with("a", 8, "org"), queue_with("b", 8, "org"),
+             queue_with("apart", 8)});
+  const WorkloadId owner = run("a", 1);
+  run("b", 1);
+  const WorkloadId borrower = run("b", 1);
+  for (int round = 0; round < 3; ++round) {
+    finish(run("apart", 1));
+    settle();
+  }
+  EXPECT_FALSE(runs(borrower));
+  finish(owner);
+  settle();
+  EXPECT_TRUE(runs(borrower));
+}
+
 TEST_F(Admitting, LoweringAQuotaOrDeletingABusyQueueLosesNothing) {
   set_up(3, {queue_with("a", 24)});
   const WorkloadId busy = run("a", 2);

@@ -11,6 +11,9 @@
 namespace muster::test {
 namespace {
 
+// The default scorer learns from history on purpose.
+Settings forgetful() { return {.scorer = "pack"}; }
+
 class Churn {
  public:
   explicit Churn(int seed) : random_(seed) {
@@ -65,7 +68,7 @@ class Churn {
       veteran_.set_workload(id, backlog_[id] = gang);
     }
     std::set<WorkloadId> started;
-    for (engine::Decisions decisions{.wake = {}}; decisions.wake != kNever;) {
+    for (engine::Decisions decisions{.wake = {}}; decisions.wake == Time{};) {
       decisions = veteran_.decide({}, 1 + static_cast<int64_t>(below(10)));
       for (const auto& [workload, pod, rank] : decisions.binds) {
         occupy(static_cast<int>(pod),
@@ -98,7 +101,7 @@ class Churn {
   }
 
   std::map<int, std::string> ask_a_novice() const {
-    engine::Engine novice({});
+    engine::Engine novice(forgetful());
     novice.set_topology(network());
     for (const auto& [name, node] : nodes_) novice.set_node(node);
     for (const auto& [pod, occupant] : occupants_) {
@@ -110,7 +113,7 @@ class Churn {
 
   std::mt19937 random_;
   std::vector<ProfileRef> profiles_;
-  engine::Engine veteran_{Settings{}};
+  engine::Engine veteran_{forgetful()};
   std::map<std::string, Node> nodes_;
   std::map<int, Occupant> occupants_;
   std::optional<Workload> gang_;

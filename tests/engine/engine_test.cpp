@@ -79,7 +79,9 @@ TEST_F(EngineTest, StopsAtItsBudgetAndAsksToBeWokenAtOnce) {
   const engine::Decisions first = engine.decide(kStart, 1);
   EXPECT_THAT(first.binds, SizeIs(1));
   EXPECT_EQ(first.wake, kStart);
-  EXPECT_EQ(engine.decide(kStart, 1).wake, kNever);
+  const engine::Decisions second = engine.decide(kStart, 1000);
+  EXPECT_THAT(second.binds, SizeIs(1));
+  EXPECT_EQ(second.wake, kNever);
 }
 
 TEST_F(EngineTest, PlansAgainWhenAnotherSchedulerTakesPlannedRoom) {

@@ -32,13 +32,14 @@ class QueueWorld {
   }
 
   WorkloadId submit(const std::string& queue, int pods, const ProfileRef& profile, int priority = 0,
-                    const TopologyWish& wish = {}) {
+                    const TopologyWish& wish = {}, const Timing& timing = {}) {
     const auto id = static_cast<WorkloadId>(++last_id_);
     Workload spec{.name = std::to_string(last_id_),
                   .priority = priority,
                   .created = now,
                   .root = pod_set(0, pods, profile, wish),
-                  .enrolment = Enrolment{queue, queue}};
+                  .enrolment = Enrolment{queue, queue},
+                  .timing = timing};
     for (Member& member : spec.root.members) member.pod = PodId::None;
     engine.set_workload(id, gangs.emplace(id, Gang{spec}).first->second.spec);
     return id;

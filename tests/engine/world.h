@@ -12,7 +12,7 @@ namespace muster::test {
 inline const std::string kBlock = "block";
 inline const std::string kRack = "rack";
 inline const std::string kHost(kHostnameLabel);
-inline const std::string kGpu = "nvidia.com/gpu";
+inline const std::string kGpu(muster::kGpu);
 
 // A node named "b0-r1-n2" is in block b0 and rack r1.
 inline Node gpu_node(const std::string& name, Amount gpus = 8) {

@@ -20,7 +20,7 @@ using testing::EndsWith;
 using testing::IsEmpty;
 
 // Each object as "line apiVersion kind".
-std::vector<std::string> read(const fs::path& path) {
+std::vector<std::string> read_path(const fs::path& path) {
   std::vector<std::string> objects;
   read_manifests(path, [&](const Value& object, const Origin& origin) {
     objects.push_back(
@@ -29,9 +29,9 @@ std::vector<std::string> read(const fs::path& path) {
   return objects;
 }
 
-std::string error_in(const fs::path& path) {
+std::string error_at(const fs::path& path) {
   try {
-    read(path);
+    read_path(path);
   } catch (const InputError& error) {
     return error.what();
   }
@@ -54,7 +54,7 @@ class Manifests : public testing::Test {
 };
 
 TEST_F(Manifests, OpensAKubectlDump) {
-  EXPECT_THAT(read(write("dump.yaml", R"(apiVersion: v1
+  EXPECT_THAT(read_path(write("dump.yaml", R"(apiVersion: v1
 items:
 - apiVersion: v1
   kind: Node
@@ -69,22 +69,23 @@ metadata:
 }
 
 TEST_F(Manifests, GivesTheItemsOfATypedListTheirKind) {
-  EXPECT_THAT(read(write("pods.json", R"({"kind": "PodList", "metadata": {"a": {}}, "items": [
+  EXPECT_THAT(read_path(write("pods.json", R"({"kind": "PodList", "metadata": {"a": {}}, "items": [
     {"metadata": {"name": "a"}},
     {}], "apiVersion": "v1"})")),
               ElementsAre("2 v1 Pod", "3 v1 Pod"));
 }
 
 TEST_F(Manifests, TellsAnEmptyListFromAnObjectWhoseKindEndsInList) {
-  EXPECT_THAT(read(write("a.yaml", "kind: PodList\nitems:")), IsEmpty());
-  EXPECT_THAT(read(write("a.yaml", "{apiVersion: x/v1, kind: AllowList, metadata: {name: a}}")),
-              ElementsAre("1 x/v1 AllowList"));
+  EXPECT_THAT(read_path(write("a.yaml", "kind: PodList\nitems:")), IsEmpty());
+  EXPECT_THAT(
+      read_path(write("a.yaml", "{apiVersion: x/v1, kind: AllowList, metadata: {name: a}}")),
+      ElementsAre("1 x/v1 AllowList"));
 }
 
 TEST_F(Manifests, RejectsMalformedLists) {
-  EXPECT_THAT(error_in(write("a.yaml", "kind: List\nitems: 3")),
+  EXPECT_THAT(error_at(write("a.yaml", "kind: List\nitems: 3")),
               EndsWith("a.yaml:1: items: expected a list"));
-  EXPECT_THAT(error_in(write("a.yaml", "kind: List\nitems:\n- 3")),
+  EXPECT_THAT(error_at(write("a.yaml", "kind: List\nitems:\n- 3")),
               EndsWith("a.yaml:3: items: expected a mapping"));
 }
 
@@ -93,7 +94,7 @@ TEST_F(Manifests, ReadsAFolderInOrderWithoutHiddenOrOtherFiles) {
   write("b/inner.yml", "kind: B");
   write("a.yaml", "kind: A");
   for (const char* skipped : {".a.yaml", ".git/a.yaml", "notes.md"}) write(skipped, "kind: No");
-  EXPECT_THAT(read(folder), ElementsAre("1  A", "1  B", "1  C"));
+  EXPECT_THAT(read_path(folder), ElementsAre("1  A", "1  B", "1  C"));
 }
 
 TEST_F(Manifests, ReadsAPipe) {
@@ -102,16 +103,16 @@ TEST_F(Manifests, ReadsAPipe) {
   const fs::path writing = fmt::format("/dev/fd/{}", ends[1]);
   std::ofstream(writing) << "{apiVersion: v1, kind: Pod}";
   close(ends[1]);
-  EXPECT_THAT(read(fmt::format("/dev/fd/{}", ends[0])), ElementsAre("1 v1 Pod"));
+  EXPECT_THAT(read_path(fmt::format("/dev/fd/{}", ends[0])), ElementsAre("1 v1 Pod"));
   close(ends[0]);
 }
 
 TEST_F(Manifests, SaysWhyAPathCannotBeRead) {
-  EXPECT_THAT(error_in(folder), EndsWith(": holds no .yaml, .yml or .json file"));
-  EXPECT_THAT(error_in(folder / "no.yaml"), EndsWith("no.yaml: No such file or directory"));
+  EXPECT_THAT(error_at(folder), EndsWith(": holds no .yaml, .yml or .json file"));
+  EXPECT_THAT(error_at(folder / "no.yaml"), EndsWith("no.yaml: No such file or directory"));
   const fs::path huge = write("huge.yaml", "");
   fs::resize_file(huge, kMaxFileBytes + 1);
-  EXPECT_THAT(error_in(huge), EndsWith("huge.yaml: larger than the limit of 1 GiB"));
+  EXPECT_THAT(error_at(huge), EndsWith("huge.yaml: larger than the limit of 1 GiB"));
 }
 
 }  // namespace

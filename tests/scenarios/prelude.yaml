@@ -3,8 +3,11 @@
 #   racks:    the number of 8-GPU nodes in each rack, under the sandbox's Topology
 #   objects:  further manifests
 #   settings: the configuration file
-#   expect:   fields of the report by workload, and `nodes` for its pods' nodes in order of rank
+#   expect:   fields of the report by workload, `nodes` for its pods' nodes in order of rank,
+#             `size` for their number, and `devices` for all that they have
 #   earlier:  the same, by the time at which the simulation is stopped
+#   scaling:  every event of a node group, as "TIME TYPE NODES GROUP"
+#   summary:  fields of the report's summary
 #   live:     set if it is also played on a real control plane, which checks nodes and reasons
 anchors:
 - &pod {apiVersion: v1, kind: Pod}
@@ -48,3 +51,50 @@ anchors:
 - &high {kueue.x-k8s.io/priority-class: high}
 - &one_node {suspend: true, template: {spec: *whole}}
 - &two_nodes {<<: [*two, *one_node]}
+- &a_node {template: {spec: *whole}}
+- &a_pair {<<: [*two, *a_node]}
+- &jobset {apiVersion: jobset.x-k8s.io/v1alpha2, kind: JobSet}
+- &pytorch {apiVersion: kubeflow.org/v1, kind: PyTorchJob}
+- &ray {apiVersion: ray.io/v1, kind: RayCluster}
+- &pod_group {apiVersion: scheduling.k8s.io/v1beta1, kind: PodGroup}
+- &one_rack {schedulingConstraints: {topology: [{key: example.com/rack}]}}
+- &urgent_class {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: urgent}, value: 100}
+- &volcano_queue {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue}
+- &volcano_group {apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup}
+- &volcano_job {apiVersion: batch.volcano.sh/v1alpha1, kind: Job}
+- &bare {containers: [{<<: *main, resources: {limits: {nvidia.com/gpu: 8}}}]}
+- &task {name: work, replicas: 1, template: {spec: *bare}}
+- &yunikorn_configs {apiVersion: v1, kind: ConfigMap, metadata: {name: yunikorn-configs, namespace: yunikorn}}
+- &by_volcano {<<: *whole, schedulerName: volcano}
+- &by_yunikorn {<<: *whole, schedulerName: yunikorn}
+- &dra {apiVersion: resource.k8s.io/v1}
+- &slice {<<: *dra, kind: ResourceSlice}
+- &device_claim {<<: *dra, kind: ResourceClaim}
+- &claim_template {<<: *dra, kind: ResourceClaimTemplate}
+- &gpu_class
+  <<: *dra
+  kind: DeviceClass
+  metadata: {name: gpu}
+  spec: {selectors: [{cel: {expression: device.driver == "gpu.example.com"}}]}
+- &by_driver {driver: gpu.example.com}
+- &one_slice {generation: 1, resourceSliceCount: 1}
+- &two_devices [{name: gpu-0}, {name: gpu-1}]
+- &any_gpu {devices: {requests: [{name: gpu, exactly: {deviceClassName: gpu}}]}}
+- &two_gpus {devices: {requests: [{name: gpu, exactly: {deviceClassName: gpu, count: 2}}]}}
+- &policy {apiVersion: telemetry.intel.com/v1alpha1, kind: TASPolicy}
+- &too_hot {rules: [{metricname: temp, operator: GreaterThan, target: 80}]}
+- &coolest {rules: [{metricname: temp, operator: LessThan}]}
+- &watched {labels: {telemetry-policy: health}}
+- &watched_node {template: {metadata: *watched, spec: *whole}}
+- &autoscale {autoscaling: {enable: true}}
+- &node_group {apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineDeployment, spec: {replicas: 0}}
+- &machines
+  cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size: '0'
+  cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: '10'
+  capacity.cluster-autoscaler.kubernetes.io/cpu: '96'
+  capacity.cluster-autoscaler.kubernetes.io/memory: 1Ti
+  capacity.cluster-autoscaler.kubernetes.io/gpu-type: nvidia.com/gpu
+  capacity.cluster-autoscaler.kubernetes.io/gpu-count: '8'
+  muster.dev/boot-time: 3m
+- &pool {<<: *node_group, metadata: {name: pool, annotations: *machines}}
+- &for_an_hour {muster.dev/runs-for: 1h}

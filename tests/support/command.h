@@ -13,6 +13,10 @@ struct Result {
   std::string output;  // standard output and standard error together
 };
 
+inline std::string example_path(const std::string& name) {
+  return MUSTER_SOURCE "/examples/" + name;
+}
+
 inline Result run_program(std::vector<std::string> command) {
   const sandbox::TemporaryFolder folder;
   sandbox::Process process(std::move(command), folder.path() / "output");

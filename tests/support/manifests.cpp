@@ -85,6 +85,26 @@ spec: {{clusterQueue: {0}}}
                      name, gpus, spec);
 }
 
+std::string node_group(const Machines& group) {
+  return fmt::format(R"(---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: {4}
+metadata:
+  name: {0}
+  annotations: {{
+    cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size: '0',
+    cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: '{1}',
+    capacity.cluster-autoscaler.kubernetes.io/cpu: '96',
+    capacity.cluster-autoscaler.kubernetes.io/memory: 1Ti,
+    capacity.cluster-autoscaler.kubernetes.io/gpu-type: nvidia.com/gpu,
+    capacity.cluster-autoscaler.kubernetes.io/gpu-count: '8',
+    capacity.cluster-autoscaler.kubernetes.io/labels: 'pool=gpu,example.com/block=cloud,example.com/rack={0}',
+    {2}}}
+spec: {{replicas: {3}}}
+)",
+                     group.name, group.most, group.annotations, group.replicas, group.kind);
+}
+
 std::string indexed_job(const Work& work) {
   return fmt::format(R"(---
 apiVersion: batch/v1

@@ -19,6 +19,17 @@ std::string rack(std::string_view name, int nodes);
 // A ClusterQueue with quota in the sandbox's flavor, and a LocalQueue of the same name.
 std::string gpu_queue(const std::string& name, int gpus, std::string_view spec = {});
 
+// A group of Cluster API, with nodes of 8 GPUs in the sandbox's flavor and a rack of their own.
+struct Machines {
+  std::string name;
+  int most = 10;
+  std::string annotations = {};  // entries of a mapping in YAML's flow style
+  int replicas = 0;
+  std::string kind = "MachineDeployment";
+};
+
+std::string node_group(const Machines& group);
+
 struct Work {
   std::string name;
   int pods = 1;

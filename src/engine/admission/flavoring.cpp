@@ -30,21 +30,29 @@ void Flavoring::apply(Group& group, const Admission& admission, const QuotaFores
     flavors.push_back(flavor);
     if (result.topology.empty()) result.topology = flavor->topology;
   }
+  const QueueId queue = quotas.find(admission.queue);
+  const bool has_rules = queue != kNone && quotas.queue(queue).node_rules != NodeRules{};
+  const NodeRules* rules = has_rules ? &quotas.queue(queue).node_rules : nullptr;
+  const auto is_plain = [](const Flavor* flavor) {
+    return flavor->node_labels == Labels{} && flavor->tolerations.empty();
+  };
+  if (!rules && std::ranges::all_of(flavors, is_plain)) return;
   ProfileRef plain;
   ProfileRef dressed;
   for (Member& member : group.members) {
     if (member.profile != plain) {
       plain = member.profile;
       dressed = std::make_shared<PodProfile>(
-          PodProfile{flavored(plain->shape, flavors), plain->space, plain->labels});
+          PodProfile{flavored(plain->shape, flavors, rules), plain->space, plain->labels});
     }
     member.profile = dressed;
   }
 }
 
-ShapeRef Flavoring::flavored(const ShapeRef& shape, const Flavors& flavors) {
+ShapeRef Flavoring::flavored(const ShapeRef& shape, const Flavors& flavors,
+                             const NodeRules* rules) {
   if (shapes_.size() > kMaxShapes) forget();
-  ShapeRef& known = shapes_[{shape, flavors}];
+  ShapeRef& known = shapes_[{shape, flavors, rules}];
   if (known) return known;
   PodShape result = *shape;
   for (const Flavor* flavor : flavors) {
@@ -54,6 +62,10 @@ ShapeRef Flavoring::flavored(const ShapeRef& shape, const Flavors& flavors) {
     }
     if (!term.labels.empty()) result.node_rules.required.push_back({std::move(term)});
     std::ranges::copy(flavor->tolerations, std::back_inserter(result.node_rules.tolerations));
+  }
+  if (rules) {
+    std::ranges::copy(rules->required, std::back_inserter(result.node_rules.required));
+    std::ranges::copy(rules->preferred, std::back_inserter(result.node_rules.preferred));
   }
   return known = std::make_shared<PodShape>(std::move(result));
 }

@@ -8,7 +8,8 @@
 
 namespace muster::engine {
 
-// Gives a workload's pods the node labels and tolerations of their flavors.
+// Gives a workload's pods the node labels and tolerations of their flavors, and their queue's
+// rules.
 class Flavoring {
  public:
   // Only the members that were admitted are in the result.
@@ -20,10 +21,10 @@ class Flavoring {
   using Flavors = std::vector<const Flavor*>;
 
   void apply(Group& group, const Admission& admission, const QuotaForest& quotas, Workload& result);
-  ShapeRef flavored(const ShapeRef& shape, const Flavors& flavors);
+  ShapeRef flavored(const ShapeRef& shape, const Flavors& flavors, const NodeRules* rules);
 
   // The engine's caches go by the address of a shape, so equal results must share one.
-  std::map<std::pair<ShapeRef, Flavors>, ShapeRef> shapes_;
+  std::map<std::tuple<ShapeRef, Flavors, const NodeRules*>, ShapeRef> shapes_;
 };
 
 }  // namespace muster::engine

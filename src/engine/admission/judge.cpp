@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "engine/placement/headroom.h"
+
 namespace muster::engine {
 namespace {
 
@@ -14,6 +16,13 @@ std::vector<const Group*> pod_sets_of(const Workload& workload) {
   std::vector<const Group*> pod_sets;
   workload.root.for_each_pod_set([&](const Group& group) { pod_sets.push_back(&group); });
   return pod_sets;
+}
+
+bool is_absent(const Member& member) { return member.late && member.pod == PodId::None; }
+
+void drop_absent(Group& group) {
+  std::erase_if(group.members, is_absent);
+  for (Group& child : group.children) drop_absent(child);
 }
 
 template <typename Choice>
@@ -43,10 +52,12 @@ FlavorMiss lack_of_quota(const QuotaForest& quotas, const Charges& charges) {
     const std::pair rank(never, is_accelerator(quotas.resource_of(cell)));
     if (amount <= left || (!worst.flavor.empty() && rank <= worst_rank)) continue;
     worst_rank = rank;
+    const Amount limit = never ? quotas.potential(cell) : std::max<Amount>(0, left);
+    const Amount grain = amount % quotas.grain(cell) == 0 ? quotas.grain(cell) : 1;
     worst = {quotas.flavor_of(cell),
              never ? FlavorMiss::Cause::NeverEnough : FlavorMiss::Cause::QuotaInUse,
-             quotas.resource_of(cell), amount,
-             never ? quotas.potential(cell) : std::max<Amount>(0, left)};
+             grain == quotas.grain(cell) ? quotas.resource_of(cell) : std::string(kGpuThousandths),
+             amount / grain, limit / grain};
   }
   return worst;
 }
@@ -79,7 +90,7 @@ class Shortlist {
 
 }  // namespace
 
-Verdict Judge::weigh(const Price* price) {
+Verdict Judge::weigh() {
   const std::optional<Enrolment>& enrolment = work_.spec.enrolment;
   if (!enrolment) {
     verdict_.plan = weigh_unqueued();
@@ -89,18 +100,36 @@ Verdict Judge::weigh(const Price* price) {
     QuotaForest& quotas = scene_.treasury.quotas();
     queue_ = quotas.find(enrolment->queue);
     if (why_) why_->queue = enrolment->queue;
-    verdict_.plan = weigh_queued(
-        work_.spec,
-        price ? *price : Price::of(work_.spec, queue_, quotas, scene_.settings.charging));
-    if (!verdict_.plan && enrolment->fewest && !why_)
+    if (work_.place && work_.place->line().price && !enrolment->fewest) {
+      verdict_.plan = weigh_queued(work_.spec, *work_.place->line().price);
+    } else {
+      verdict_.plan =
+          weigh_queued(work_.spec, Price::of(work_.spec, queue_, quotas, scene_.settings.charging));
+    }
+    if (!verdict_.plan && enrolment->fewest && !why_ && question_ != Question::Moves)
       verdict_.plan = weigh_fewer(*enrolment->fewest);
   }
+  if (!verdict_.plan && work_.since != kNever && !why_) verdict_.plan = weigh_arrivals();
+  if (verdict_.plan) verdict_.plan->start = outlook_.start;
+  verdict_.lacks_only_room &= !verdict_.held_back;
   return std::move(verdict_);
 }
 
+Verdict Judge::foresee(Quota quota) {
+  question_ = Question::Future;
+  quota_ = quota;
+  return weigh();
+}
+
+Verdict Judge::weigh_moves() {
+  question_ = Question::Moves;
+  return weigh();
+}
+
 std::optional<Plan> Judge::weigh_unqueued() {
-  Plan plan{.preemption = {.placement = place(work_.spec, why_)}};
-  if (!plan.preemption.placement.assignments.empty()) return plan;
+  verdict_.had_quota = true;
+  Plan plan;
+  if (place_in_time(plan, why_)) return plan;
   if (why_ || !may_evict({})) return std::nullopt;
   if (work_.spec.root.minimum) return weigh_fewer(1);
   return try_evicting(std::move(plan));
@@ -108,10 +137,29 @@ std::optional<Plan> Judge::weigh_unqueued() {
 
 std::optional<Plan> Judge::weigh_admitted() {
   Plan plan{.spec = std::make_unique<Workload>(
-                flavoring_.apply(work_.spec, *work_.admission, scene_.treasury.quotas()))};
+                scene_.flavoring.apply(work_.spec, *work_.admission, scene_.treasury.quotas()))};
   plan.preemption.placement = place(*plan.spec, why_);
   return plan.preemption.placement.assignments.empty() ? std::nullopt
                                                        : std::optional(std::move(plan));
+}
+
+// Late members that have come must not wait for room for those that have not.
+std::optional<Plan> Judge::weigh_arrivals() {
+  bool has_absent = false;
+  bool has_arrived = false;
+  work_.spec.root.for_each_member([&](const Member& member) {
+    if (scene_.works.node_of(work_, member) == kNone)
+      (is_absent(member) ? has_absent : has_arrived) = true;
+  });
+  if (!has_absent || !has_arrived) return std::nullopt;
+  Plan plan{.spec = std::make_unique<Workload>(
+                work_.admission
+                    ? scene_.flavoring.apply(work_.spec, *work_.admission, scene_.treasury.quotas())
+                    : work_.spec)};
+  drop_absent(plan.spec->root);
+  plan.preemption.placement = place(*plan.spec, nullptr);
+  if (plan.preemption.placement.assignments.empty()) return std::nullopt;
+  return plan;
 }
 
 // The most members that can start, by bisection. Only a workload of one pod set may have fewer.
@@ -180,11 +228,13 @@ std::optional<Plan> Judge::weigh_queued(const Workload& spec, const Price& price
 
 // In every flavor alike.
 bool Judge::is_barred(const Workload& spec, const Price& price) {
-  int64_t vacancies = 0;
-  spec.root.for_each_member(
-      [&](const Member& one) { vacancies += one.pod == PodId::None ? 1 : 0; });
-  const std::optional<CapMiss> cap = scene_.treasury.check_caps(spec.enrolment->caps, vacancies);
-  const bool barred = cap || !price.uncovered.empty();
+  std::optional<CapMiss> cap =
+      scene_.treasury.check_caps(caps_to_come(spec, [](const Member&) { return true; }));
+  if (const Tabs& tabs = spec.enrolment->tabs; !cap && !tabs.all.empty()) {
+    const QuotaForest& quotas = scene_.treasury.quotas();
+    cap = scene_.treasury.tabs().check(tabs, price.likely_charges(quotas), quotas);
+  }
+  const bool barred = (cap && quota_ == Quota::Free) || !price.uncovered.empty();
   verdict_.lacks_only_room &= !barred;
   if (!why_) return barred;
   why_->cap = cap;
@@ -226,24 +276,31 @@ Plan Judge::draft(const Workload& spec, const Price& price, const Choice& choice
   for (size_t need = 0; need < choice.size(); ++need) {
     Allotment& allotment = plan.admission->pod_sets[price.needs[need].pod_set];
     for (const auto& [cell, amount] : choice[need]->charges) {
-      allotment.usage.set(quotas.resource_of(cell), amount);
-      allotment.flavors[quotas.resource_of(cell)] = quotas.flavor_of(cell);
+      const bool is_whole =
+          quotas.grain(cell) == 1 || amount % (quotas.grain(cell) * allotment.pods) == 0;
+      const std::string resource =
+          is_whole ? quotas.resource_of(cell) : std::string(kGpuThousandths);
+      allotment.usage.set(resource, is_whole ? quotas.whole(cell, amount) : amount);
+      allotment.flavors[resource] = quotas.flavor_of(cell);
     }
   }
-  plan.spec = std::make_unique<Workload>(flavoring_.apply(spec, *plan.admission, quotas));
+  plan.spec = std::make_unique<Workload>(scene_.flavoring.apply(spec, *plan.admission, quotas));
   plan.preemption.borrowing_height = quotas.borrowing_height(plan.charges);
   return plan;
 }
 
 bool Judge::may_evict(const Charges& charges) const {
-  if (work_.restraint.holds) return false;
+  if (question_ == Question::Moves) return scene_.treasury.quotas().fits(charges);
+  if (question_ == Question::Future || work_.restraint.holds || work_.spec.spare) return false;
   const Workload& spec = work_.spec;
   const bool by_priority = spec.preempts && scene_.runners.may_yield_to(queue_, spec.pod_priority);
   if (queue_ == kNone)
     return by_priority ||
            (spec.preempts && spec.pod_priority > 0 && !scene_.ledger.leaving().empty());
   const QuotaForest& quotas = scene_.treasury.quotas();
-  const bool policy_allows = quotas.queue(queue_).preemption != PreemptionPolicy{};
+  const PreemptionPolicy& policy = quotas.queue(queue_).preemption;
+  if (policy.delay > Duration::zero() && outlook_.start < spec.created + policy.delay) return false;
+  const bool policy_allows = policy != PreemptionPolicy{};
   const bool has_quota = quotas.fits(charges, Tense::Future);
   // Where all that stands in its way is leaving already, it needs no victim, only a promise.
   return (has_quota && (by_priority || (policy_allows && !scene_.ledger.leaving().empty()))) ||
@@ -253,15 +310,17 @@ bool Judge::may_evict(const Charges& charges) const {
 std::optional<Plan> Judge::try_as_is(const Workload& spec, const Price& price,
                                      const Choice& choice) {
   const QuotaForest& quotas = scene_.treasury.quotas();
-  if (const Charges charges = sum_of(choice); !quotas.fits(charges)) {
+  if (const Charges charges = sum_of(choice); quota_ == Quota::Free && !quotas.fits(charges)) {
     if (why_) why_->flavors.push_back(lack_of_quota(quotas, charges));
     return std::nullopt;
   }
+  verdict_.had_quota = true;
   Plan plan = draft(spec, price, choice);
   Refusal refusal;
-  plan.preemption.placement = place(*plan.spec, why_ ? &refusal : nullptr);
-  if (!plan.preemption.placement.assignments.empty()) return plan;
-  if (why_) {
+  if (place_in_time(plan, why_ ? &refusal : nullptr)) return plan;
+  if (!refusal.would_delay.empty()) {
+    why_->would_delay = refusal.would_delay;
+  } else if (why_) {
     why_->flavors.push_back({.flavor = name_of(choice),
                              .subject = refusal.blocker ? refusal.blocker->message : "",
                              .shortfall = refusal.shortfall});
@@ -269,29 +328,28 @@ std::optional<Plan> Judge::try_as_is(const Workload& spec, const Price& price,
   return std::nullopt;
 }
 
-std::optional<Plan> Judge::try_evicting(Plan plan) {
-  const Workload& spec = plan.spec ? *plan.spec : work_.spec;
-  const auto node_of = [&](const Member& member) { return scene_.works.node_of(work_, member); };
-  if (scene_.placer.read(spec, node_of).invalid) return std::nullopt;
-  std::optional<Preemption> found;
-  {
-    VictimSearch search(scene_, work_, spec, queue_, plan.charges);
-    found = search.run();
-    verdict_.lacks_only_room &= search.could_have_quota();
-    verdict_.steps += search.steps();
-  }  // It reads the plan's charges until it ends.
-  if (!found) return std::nullopt;
-  plan.preemption = std::move(*found);
-  plan.immediate = false;
-  return plan;
-}
-
 Placement Judge::place(const Workload& spec, Refusal* why) {
-  Placement placement = scene_.placer.place(
-      spec, [&](const Member& member) { return scene_.works.node_of(work_, member); }, why);
+  const auto node_of = [&](const Member& member) { return scene_.works.node_of(work_, member); };
+  Placement placement = scene_.placer.place(spec, node_of, why);
+  if (question_ == Question::Start && work_.since == kNever && !placement.assignments.empty()) {
+    leave_headroom(scene_.placer, spec, node_of, placement);
+  }
   verdict_.steps += placement.steps;
   std::ranges::move(placement.tallies, std::back_inserter(verdict_.tallies));
   return placement;
+}
+
+std::optional<Plan> Judge::quote() {
+  const Workload& spec = work_.spec;
+  if (!work_.needs_admission()) return Plan{};
+  QuotaForest& quotas = scene_.treasury.quotas();
+  const Price price =
+      Price::of(spec, quotas.find(spec.enrolment->queue), quotas, scene_.settings.charging);
+  if (is_barred(spec, price)) return std::nullopt;
+  for (const Choice& choice : list_choices(price)) {
+    if (quotas.fits(sum_of(choice))) return draft(spec, price, choice);
+  }
+  return std::nullopt;
 }
 
 std::optional<Admission> Judge::infer_admission() {

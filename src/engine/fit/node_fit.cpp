@@ -5,12 +5,11 @@
 namespace muster::engine {
 namespace {
 
-using Kind = Obstacle::Kind;
-
-Kind kind_of(const Taint& taint) {
-  if (taint.key == kCordonTaint) return Kind::Cordoned;
-  if (taint.key == kNotReadyTaint || taint.key == kUnreachableTaint) return Kind::NotReady;
-  return Kind::Tainted;
+Obstacle obstacle_in(const Taint& taint) {
+  using enum Obstacle::Kind;
+  if (taint.key == kCordonTaint) return {Cordoned};
+  if (taint.key == kSetAsideTaint) return {Advised, "set aside after failing pods at their start"};
+  return {taint.key == kNotReadyTaint || taint.key == kUnreachableTaint ? NotReady : Tainted};
 }
 
 }  // namespace
@@ -20,10 +19,17 @@ bool NodeFit::eligible(const NodeRules& rules, const Node& node) {
 }
 
 int32_t NodeFit::copies(NodeId node) const {
-  const int32_t copies = ledger_->columns().copies(demands_, node);
+  int32_t copies = ledger_->columns().copies(demands_, node);
+  if (copies > 0 && ledger_->bar(shape_->node_rules, node)) return 0;
+  if (copies > 0 && !shape_->devices.empty()) copies = device_room(node, copies);
   if (copies == 0 || shape_->exclusives.empty()) return copies;
   if (taken_exclusive(node)) return 0;
   return std::ranges::all_of(shape_->exclusives, &Exclusive::shared) ? copies : 1;
+}
+
+int32_t NodeFit::device_room(NodeId node, int32_t most) const {
+  if (!ledger_->node(node).devices) return 0;
+  return device_copies(ledger_->devices(node, *shape_), shape_->devices, most);
 }
 
 bool NodeFit::fits(NodeId node) const {
@@ -34,12 +40,21 @@ bool NodeFit::fits(NodeId node) const {
 std::optional<Obstacle> NodeFit::obstacle(NodeId node) const {
   const NodeRules& rules = shape_->node_rules;
   const Node& spec = ledger_->node(node);
-  if (!rules.selects(spec)) return Obstacle{Kind::Unselected};
-  if (const Taint* taint = rules.barring_taint(spec)) return Obstacle{kind_of(*taint)};
-  if (!rules.reaches_volumes(spec)) return Obstacle{Kind::VolumeOutOfReach};
+  if (!rules.selects(spec)) return Obstacle{Obstacle::Kind::Unselected};
+  if (const Taint* taint = rules.barring_taint(spec)) return obstacle_in(*taint);
+  if (const std::string* reason = ledger_->bar(rules, node))
+    return Obstacle{Obstacle::Kind::Advised, *reason};
+  if (!rules.reaches_volumes(spec)) return Obstacle{Obstacle::Kind::VolumeOutOfReach};
   if (std::optional<Obstacle> short_of = shortage(node)) return short_of;
+  if (!shape_->devices.empty() && device_room(node, 1) == 0) {
+    const DeviceUse idle;
+    const bool has_them =
+        spec.devices && device_copies({*spec.devices, idle, kMaxAmount}, shape_->devices, 1) > 0;
+    return has_them ? Obstacle{Obstacle::Kind::Full}
+                    : Obstacle{Obstacle::Kind::NoDevice, shape_->devices.noun};
+  }
   if (const Exclusive* taken = taken_exclusive(node)) {
-    return Obstacle{Kind::ExclusiveTaken, taken->name};
+    return Obstacle{Obstacle::Kind::ExclusiveTaken, taken->name};
   }
   return std::nullopt;
 }
@@ -59,11 +74,11 @@ std::optional<Obstacle> NodeFit::shortage(NodeId node) const {
   const auto* demand = demands_.begin();
   for (const auto& [resource, amount] : shape_->requests) {
     if (ledger_->columns().free(*demand++, node) >= amount) continue;
-    Obstacle found{Kind::Short, resource};
+    Obstacle found{Obstacle::Kind::Short, resource};
     if (ledger_->node(node).allocatable[resource] < amount) {
-      found.kind = Kind::TooSmall;
+      found.kind = Obstacle::Kind::TooSmall;
     } else if (is_accelerator(resource) || resource == kPods) {
-      found = {Kind::Full};
+      found = {Obstacle::Kind::Full};
     }
     if (!worst || found < *worst) worst = std::move(found);
   }

@@ -8,7 +8,7 @@
 
 namespace muster::engine {
 
-// The one test of a shape against a single node: its rules, its resources and its ports.
+// The one test of a shape against a single node: its rules, its resources, devices and ports.
 // Valid until a node is edited.
 class NodeFit {
  public:
@@ -27,6 +27,7 @@ class NodeFit {
   const Demands& demands() const { return demands_; }
 
  private:
+  int32_t device_room(NodeId node, int32_t most) const;
   const Exclusive* taken_exclusive(NodeId node) const;
   std::optional<Obstacle> shortage(NodeId node) const;
 

@@ -12,7 +12,9 @@ struct Obstacle {
     Cordoned,
     NotReady,
     Tainted,
+    Advised,  // against
     VolumeOutOfReach,
+    NoDevice,
     TooSmall,  // even when empty
     Full,
     Short,

@@ -6,7 +6,6 @@ namespace muster::engine {
 namespace {
 
 using Counts = PeerQuery::Counts;
-using Kind = Obstacle::Kind;
 
 constexpr int64_t kMaxPenalty = 1'000'000'000;
 // A node without a soft spread term's label ranks as if this many pods were there.
@@ -28,8 +27,8 @@ std::vector<bool> spread_nodes(const Ledger& ledger, const PodShape& shape, cons
   return counted;
 }
 
-Kind repulsion(const std::string& topology_key) {
-  return topology_key.empty() ? Kind::ClaimInUse : Kind::AntiAffinity;
+Obstacle::Kind repulsion(const std::string& topology_key) {
+  return topology_key.empty() ? Obstacle::Kind::ClaimInUse : Obstacle::Kind::AntiAffinity;
 }
 
 }  // namespace
@@ -95,13 +94,14 @@ PeerFit::Role PeerFit::own_role(const PodProfile& pod) {
     if (term.kind == PeerTerm::Kind::Spread) {
       const size_t counter =
           counter_for({Counts::StayingMatches, {term.pods}}, key, pod.shape.get(), &written);
-      role.checks.push_back({counter, Kind::Spread, term.weight, term.max_skew, term.min_domains});
+      role.checks.push_back(
+          {counter, Obstacle::Kind::Spread, term.weight, term.max_skew, term.min_domains});
     } else if (const std::optional<PeerQuery> holders = Census::holders_of(term)) {
       role.checks.push_back(
           {counter_for({Counts::Matches, {term.pods}}, key), repulsion(key), holders->penalty});
       role.feeds.push_back(counter_for(*holders, key));
     } else {
-      role.checks.push_back({counter_for(company, key), Kind::Affinity});
+      role.checks.push_back({counter_for(company, key), Obstacle::Kind::Affinity});
     }
   }
   return role;
@@ -131,20 +131,21 @@ std::vector<std::shared_ptr<const Tally>> PeerFit::tallies() const {
 bool PeerFit::passes(const Role& role, const Check& check, NodeId node) const {
   const PeerCounter& pods = counters_[check.counter].pods;
   const bool labelled = pods.domain_of(node) != kNone;
-  if (check.kind == Kind::Spread) {
+  if (check.kind == Obstacle::Kind::Spread) {
     return labelled &&
            pods.around(node) + (role.counted_by(check) ? 1 : 0) - pods.least(check.min_domains) <=
                check.max_skew;
   }
-  if (check.kind != Kind::Affinity) return !labelled || pods.around(node) == 0;
+  if (check.kind != Obstacle::Kind::Affinity) return !labelled || pods.around(node) == 0;
   if (!labelled || pods.around(node) > 0) return labelled;
   // The first of a set of pods that want each other's company may go anywhere.
   return role.counted_by(check) && std::ranges::all_of(role.checks, [&](const Check& other) {
-           return other.kind != Kind::Affinity || counters_[other.counter].pods.total() == 0;
+           return other.kind != Obstacle::Kind::Affinity ||
+                  counters_[other.counter].pods.total() == 0;
          });
 }
 
-std::optional<Kind> PeerFit::obstacle(size_t pod, NodeId node) const {
+std::optional<Obstacle::Kind> PeerFit::obstacle(size_t pod, NodeId node) const {
   const Role& role = *role_of_[pod];
   for (const Check& check : role.checks) {
     if (check.penalty == 0 && !passes(role, check, node)) return check.kind;
@@ -158,7 +159,7 @@ int32_t PeerFit::penalty(size_t pod, NodeId node) const {
     const PeerCounter& pods = counters_[check.counter].pods;
     if (pods.domain_of(node) != kNone) {
       penalty += int64_t{check.penalty} * pods.around(node);
-    } else if (check.kind == Kind::Spread) {
+    } else if (check.kind == Obstacle::Kind::Spread) {
       penalty += int64_t{check.penalty} * kCrowd;
     }
   }
@@ -171,22 +172,23 @@ void PeerFit::count(size_t pod, NodeId node, int sign) {
 
 bool PeerFit::can_gain_nodes(size_t pod) const {
   return std::ranges::any_of(role_of_[pod]->checks, [&](const Check& check) {
-    return check.kind == Kind::Spread && check.penalty == 0 && counters_[check.counter].fed;
+    return check.kind == Obstacle::Kind::Spread && check.penalty == 0 &&
+           counters_[check.counter].fed;
   });
 }
 
 bool PeerFit::depends_on_order() const {
   return std::ranges::any_of(roles_, [&](const Role& role) {
     return std::ranges::any_of(role.checks, [&](const Check& check) {
-      return (check.kind == Kind::Affinity || check.kind == Kind::Spread) && check.penalty == 0 &&
-             counters_[check.counter].fed;
+      return (check.kind == Obstacle::Kind::Affinity || check.kind == Obstacle::Kind::Spread) &&
+             check.penalty == 0 && counters_[check.counter].fed;
     });
   });
 }
 
 bool PeerFit::shuns_its_like(size_t pod) const {
   return std::ranges::any_of(role_of_[pod]->checks, [&](const Check& check) {
-    return check.kind == Kind::AntiAffinity && check.penalty == 0 &&
+    return check.kind == Obstacle::Kind::AntiAffinity && check.penalty == 0 &&
            role_of_[pod]->counted_by(check);
   });
 }
@@ -201,7 +203,7 @@ bool PeerFit::awaits_company(size_t pod, std::span<const size_t> earlier) const 
   const Role& role = *role_of_[pod];
   return std::ranges::any_of(role.checks, [&](const Check& check) {
     const auto provides = [&](size_t other) { return role_of_[other]->counted_by(check); };
-    return check.kind == Kind::Affinity && counters_[check.counter].fed &&
+    return check.kind == Obstacle::Kind::Affinity && counters_[check.counter].fed &&
            !role.counted_by(check) && std::ranges::none_of(earlier, provides);
   });
 }
@@ -211,8 +213,8 @@ void PeerFit::bound(size_t pod, int32_t need, std::span<int32_t> room) const {
   for (const Check& check : role.checks) {
     if (check.penalty != 0) continue;
     const Counter& counter = counters_[check.counter];
-    const bool spreads = check.kind == Kind::Spread;
-    const bool attracts = check.kind == Kind::Affinity;
+    const bool spreads = check.kind == Obstacle::Kind::Spread;
+    const bool attracts = check.kind == Obstacle::Kind::Affinity;
     // Where other pods of the attempt can still satisfy the term, only the label is needed.
     const bool open =
         (spreads && counter.fed && (role_of_.size() > 1)) ||

@@ -63,6 +63,11 @@ Demands Columns::demands(const Resources& requests) const {
   return demands;
 }
 
+Amount Columns::free(std::string_view resource, NodeId node) const {
+  const auto found = by_resource_.find(absl::string_view(resource.data(), resource.size()));
+  return found == by_resource_.end() ? 0 : columns_[found->second].free[node];
+}
+
 int32_t Columns::copies(const Demands& demands, NodeId node) const {
   Amount copies = kMaxWorkloadPods;
   for (const Demand& demand : demands) {

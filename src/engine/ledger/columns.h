@@ -39,6 +39,7 @@ class Columns {
   Amount free(const Demand& demand, NodeId node) const {
     return demand.column == kNone ? 0 : columns_[demand.column].free[node];
   }
+  Amount free(std::string_view resource, NodeId node) const;
   Amount free_accelerators(NodeId node) const { return free_accelerators_[node]; }
 
   // How many such pods fit on the node, up to the size of the largest workload.

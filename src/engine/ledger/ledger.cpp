@@ -35,6 +35,12 @@ NodeId Ledger::remove_node(const std::string& name) {
   return id;
 }
 
+NodeId Ledger::suppose_node(Node node) {
+  const NodeId id = set_node(std::move(node));
+  nodes_[id].is_supposed = true;
+  return id;
+}
+
 NodeId Ledger::find_node(const std::string& name) const {
   const auto found = nodes_by_name_.find(name);
   return found == nodes_by_name_.end() ? kNone : found->second;
@@ -52,16 +58,46 @@ NodeId Ledger::name_node(const std::string& name) {
   return entry->second;
 }
 
+std::vector<NodeId> Ledger::set_advice(const std::string& name,
+                                       const std::optional<Advice>& advice) {
+  static const Advice silence;
+  const auto roll = [&](NodeId id) {
+    return std::pair<const std::string&, size_t>(nodes_[id].spec.name, nodes_[id].slots.size());
+  };
+  std::vector<NodeId> changed;
+  for (const auto& [id, is_of_bar] :
+       advice_.set(name, advice ? *advice : silence, nodes_.size(), roll)) {
+    if (exists(id)) touched_.insert(id);
+    if (exists(id) && is_of_bar) changed.push_back(id);
+  }
+  if (!advice) advice_.erase(name);
+  return changed;
+}
+
+DeviceScene Ledger::devices(NodeId node, const PodShape& shape) const {
+  const NodeRecord& record = nodes_[node];
+  return {*record.spec.devices, record.device_use, columns_.free(kGpu, node) - shape.requests[kGpu],
+          record.has_equal_devices};
+}
+
+void Ledger::grant_if_needed(Slot& slot) const {
+  if (!slot.grants && !slot.shape().devices.empty() && node(slot.node).devices)
+    slot.grants = choose_devices(devices(slot.node, slot.shape()), slot.shape().devices);
+}
+
 SlotId Ledger::add(Slot slot) {
+  grant_if_needed(slot);
   const SlotId id = take_index(slots_, spare_slots_);
   slots_[id] = std::move(slot);
   attach(id, slots_[id].node);
+  if (slots_[id].ends != kNever) endings_.emplace(slots_[id].ends, id);
   return id;
 }
 
 void Ledger::remove(SlotId id) {
   const NodeId node = slots_[id].node;
   detach(id);
+  set_end(id, kNever);
   slots_[id] = {};
   spare_slots_.push_back(id);
   free_if_unused(node);
@@ -79,6 +115,23 @@ void Ledger::set_leaving(SlotId id, bool leaving) {
   count_leaving(slots_[id], 1);
 }
 
+void Ledger::set_end(SlotId id, Time end) {
+  const Time before = std::exchange(slots_[id].ends, end);
+  if (before == end) return;
+  endings_.erase({before, id});
+  if (end != kNever) endings_.emplace(end, id);
+}
+
+void Ledger::count_room(const Slot& slot, int sign) {
+  NodeRecord& record = nodes_[slot.node];
+  record.changes = ++changes_;
+  columns_.charge(slot.node, slot.shape().requests, sign);
+  if (slot.shape().devices.bars_others) record.device_use.barriers += sign;
+  if (!slot.grants || !record.spec.devices) return;
+  const int opened = record.device_use.count(*record.spec.devices, *slot.grants, sign);
+  if (opened != 0) columns_.charge(slot.node, {{std::string(kGpu), std::abs(opened)}}, sign);
+}
+
 void Ledger::count_leaving(const Slot& slot, int sign) {
   if (!slot.leaving) return;
   Resources& sum = leaving_[slot.node];
@@ -91,8 +144,20 @@ void Ledger::count_leaving(const Slot& slot, int sign) {
 void Ledger::replace_spec(NodeId id, Node spec, bool exists) {
   NodeRecord& record = nodes_[id];
   columns_.reset(id, record.spec.allocatable, spec.allocatable);
-  for (const SlotId slot : record.slots) columns_.charge(id, slots_[slot].shape().requests, 1);
   record.spec = std::move(spec);
+  record.changes = ++changes_;
+  record.device_use = {};
+  record.has_equal_devices = record.spec.devices && are_equal(*record.spec.devices);
+  // A pod may have been seen before its node's devices. Those that name their own count first.
+  std::vector<SlotId> slots = record.slots;
+  std::ranges::stable_partition(slots, [&](SlotId slot) {
+    return slots_[slot].grants || slots_[slot].shape().devices.empty();
+  });
+  for (const SlotId slot : slots) {
+    grant_if_needed(slots_[slot]);
+    count_room(slots_[slot], 1);
+  }
+  if (exists && !record.exists) advice_.welcome(id);
   record.exists = exists;
   node_revisions_[id] = ++revision_;
   touched_.insert(id);
@@ -109,7 +174,7 @@ void Ledger::attach(SlotId id, NodeId node) {
   Slot& slot = slots_[id];
   slot.node = node;
   nodes_[node].slots.push_back(id);
-  columns_.charge(node, slot.shape().requests, 1);
+  count_room(slot, 1);
   census_.count(slot, 1);
   count_leaving(slot, 1);
   touched_.insert(node);
@@ -121,7 +186,7 @@ void Ledger::detach(SlotId id) {
   std::vector<SlotId>& neighbours = nodes_[slot.node].slots;
   *std::ranges::find(neighbours.rbegin(), neighbours.rend(), id) = neighbours.back();
   neighbours.pop_back();
-  columns_.charge(slot.node, slot.shape().requests, -1);
+  count_room(slot, -1);
   census_.count(slot, -1);
   count_leaving(slot, -1);
   touched_.insert(slot.node);
@@ -134,7 +199,9 @@ Transaction::~Transaction() {
   while (!steps_.empty()) undo_last();
 }
 
-void Transaction::add(Slot slot) { steps_.push_back({ledger_.add(std::move(slot)), kNone}); }
+SlotId Transaction::add(Slot slot) {
+  return steps_.emplace_back(Step{ledger_.add(std::move(slot)), kNone}).slot;
+}
 
 void Transaction::release(SlotId id) {
   steps_.push_back({id, ledger_.slot(id).node});

@@ -6,8 +6,11 @@
 #include <vector>
 
 #include <absl/container/btree_map.h>
+#include <absl/container/btree_set.h>
 #include <absl/container/flat_hash_map.h>
 
+#include "engine/devices/allocator.h"
+#include "engine/ledger/advice_book.h"
 #include "engine/ledger/census.h"
 #include "engine/ledger/columns.h"
 #include "engine/ledger/node_set.h"
@@ -23,6 +26,8 @@ class Ledger {
   // Both return the node, or kNone when nothing changed.
   NodeId set_node(Node node);
   NodeId remove_node(const std::string& name);
+  // Adds a node that is booting or for sale, for as long as one question takes. No advice knows it.
+  NodeId suppose_node(Node node);
 
   NodeId find_node(const std::string& name) const;
   // As `find_node`, but an unknown name gets an id, which lasts while it has slots.
@@ -30,6 +35,7 @@ class Ledger {
 
   size_t node_limit() const { return nodes_.size(); }
   bool exists(NodeId node) const { return nodes_[node].exists; }
+  bool is_supposed(NodeId node) const { return nodes_[node].is_supposed; }
   const Node& node(NodeId node) const { return nodes_[node].spec; }
   std::span<const SlotId> slots_on(NodeId node) const { return nodes_[node].slots; }
 
@@ -37,15 +43,36 @@ class Ledger {
   // change.
   uint64_t revision() const { return revision_; }
   uint64_t revision(NodeId node) const { return node_revisions_[node]; }
+  // Differs after any change to its slots or its spec.
+  uint64_t changes(NodeId node) const { return nodes_[node].changes; }
+  uint64_t changes() const { return changes_; }
   // The nodes whose slots or spec changed since this was last cleared.
   NodeSet& touched() { return touched_; }
 
+  // With none it is withdrawn. Returns the nodes that it has begun or ceased to rule out.
+  std::vector<NodeId> set_advice(const std::string& name, const std::optional<Advice>& advice);
+  // Why the advice that these rules name rules the node out; null if it does not.
+  const std::string* bar(const NodeRules& rules, NodeId node) const {
+    return rules.advice.empty() || is_supposed(node) ? nullptr : advice_.bar(rules.advice, node);
+  }
+  int32_t penalty(const NodeRules& rules, NodeId node) const {
+    return rules.advice.empty() ? 0 : advice_.penalty(rules.advice, node, slots_on(node).size());
+  }
+
+  // The node must have devices. The shape's whole GPUs are not among the idle ones.
+  DeviceScene devices(NodeId node, const PodShape& shape) const;
+  const DeviceUse& device_use(NodeId node) const { return nodes_[node].device_use; }
+
+  // A slot that wants devices and names none is given some, if there are any.
   SlotId add(Slot slot);
   void remove(SlotId id);
   void set_state(SlotId id, Slot::State state);
   void set_leaving(SlotId id, bool leaving);
   // What the leaving slots of each node will give back.
   const absl::btree_map<NodeId, Resources>& leaving() const { return leaving_; }
+  void set_end(SlotId id, Time end);
+  // The slots that have a known end, released or not.
+  const absl::btree_set<std::pair<Time, SlotId>>& endings() const { return endings_; }
   const Slot& slot(SlotId id) const { return slots_[id]; }
   // By id. An unused entry has no node.
   std::span<const Slot> slots() const { return slots_; }
@@ -66,15 +93,23 @@ class Ledger {
     Node spec;
     std::vector<SlotId> slots;
     bool exists = false;
+    DeviceUse device_use = {};
+    bool has_equal_devices = false;
+    uint64_t changes = 0;
+    bool is_supposed = false;
   };
 
   void replace_spec(NodeId id, Node spec, bool exists);
   void free_if_unused(NodeId id);
   void attach(SlotId id, NodeId node);
   void detach(SlotId id);
+  void grant_if_needed(Slot& slot) const;
+  void count_room(const Slot& slot, int sign);
   void count_leaving(const Slot& slot, int sign);
 
   std::vector<NodeRecord> nodes_;
+  AdviceBook advice_;
+  uint64_t changes_ = 0;
   std::vector<uint64_t> node_revisions_;
   std::vector<NodeId> spare_nodes_;
   absl::flat_hash_map<std::string, NodeId> nodes_by_name_;
@@ -84,6 +119,7 @@ class Ledger {
   std::vector<Slot> slots_;
   std::vector<SlotId> spare_slots_;
   absl::btree_map<NodeId, Resources> leaving_;
+  absl::btree_set<std::pair<Time, SlotId>> endings_;
 
   Columns columns_;
   Census census_;
@@ -97,7 +133,7 @@ class Transaction {
   Transaction& operator=(const Transaction&) = delete;
   ~Transaction();
 
-  void add(Slot slot);
+  SlotId add(Slot slot);
   // Takes a slot off its node. It keeps its id.
   void release(SlotId id);
   // Takes back one release, in any order.

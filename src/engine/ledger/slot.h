@@ -13,6 +13,9 @@ using SlotId = uint32_t;
 
 inline constexpr uint32_t kNone = UINT32_MAX;
 
+// The end of work that can be made to go whenever its room is needed.
+inline constexpr Time kAtWill = Time::min();
+
 // Room for one pod on one node.
 struct Slot {
   enum class State {
@@ -30,9 +33,19 @@ struct Slot {
   PodId pod = PodId::None;
   WorkloadId held_for = WorkloadId::None;  // in place of a pod
   bool leaving = false;                    // its pod is expected to be gone soon
+  bool permanent = false;
+  Time ends = kNever;  // as far as is known
+  Grants grants = {};
 
   bool withdrawable() const { return state == State::Held || state == State::Planned; }
   const PodShape& shape() const { return *profile->shape; }
 };
+
+// Keeps every pod off the node.
+inline Slot seal(NodeId node) {
+  static const ProfileRef everything = std::make_shared<PodProfile>(
+      PodProfile{std::make_shared<PodShape>(PodShape{{{std::string(kPods), INT32_MAX}}})});
+  return {.node = node, .state = Slot::State::Nominated, .profile = everything};
+}
 
 }  // namespace muster::engine

@@ -33,6 +33,7 @@ DomainId roomiest_domain(const Room& room, const Tie* tie) {
 }
 
 bool takes_whole_nodes(const Attempt& attempt, const PodShape& shape, DomainId domain) {
+  if (!shape.devices.empty()) return false;
   Amount most = 0;
   for (const DomainId leaf : attempt.tree().below(domain, attempt.tree().node_level())) {
     const Resources& allocatable = attempt.ledger().node(attempt.tree().node_at(leaf)).allocatable;
@@ -91,9 +92,7 @@ Shortfall diagnose(Attempt& attempt, Stepwise& stepwise) {
   const DeadEnd& dead_end = stepwise.dead_end();
   if (dead_end.domain == kNone) {
     // Totals ruled every domain out, so none was tried.
-    const Part* guide = whole;
-    while (!guide->is_pod_set()) guide = &request.parts[guide->children[0]];
-    stepwise.fill(*whole, roomiest_domain(attempt.room(*guide).room, tie));
+    stepwise.fill(*whole, roomiest_domain(attempt.room(request.largest_pod_set(*whole)).room, tie));
   }
   const bool stuck = dead_end.domain != kNone;
   Shortfall shortfall =

@@ -9,6 +9,31 @@
 
 namespace muster::engine {
 
+namespace {
+
+// The search may have seated unlike members in another order, so the largest go first here.
+bool grant_devices(Ledger& ledger, Placement& placement) {
+  const auto wish_of = [](const Assignment* one) -> const DeviceWish& {
+    return one->member->profile->shape->devices;
+  };
+  std::vector<Assignment*> order;
+  for (Assignment& one : placement.assignments) {
+    if (!wish_of(&one).empty()) order.push_back(&one);
+  }
+  if (order.empty()) return true;
+  std::ranges::stable_sort(order, std::greater(),
+                           [&](const Assignment* one) { return wish_of(one).thousandths; });
+  Transaction seated(ledger);
+  for (Assignment* one : order) {
+    one->grants =
+        ledger.slot(seated.add({.node = one->node, .profile = one->member->profile})).grants;
+    if (!one->grants) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
 Placement Placer::place(const Workload& workload, NodeOfMember node_of, Refusal* why) {
   terrain_.forest.update(terrain_.ledger);
   Placement placement;
@@ -22,7 +47,8 @@ Placement Placer::place(const Workload& workload, NodeOfMember node_of, Refusal*
 size_t Placer::place_in_tree(const Workload& workload, NodeOfMember node_of, size_t choice,
                              Placement& placement, Refusal* why) {
   for (int most_seats = kMaxWorkloadPods;;) {
-    const Request request = Request::read(workload, node_of, terrain_.forest, most_seats, choice);
+    const Request request =
+        Request::read(workload, node_of, terrain_.ledger, terrain_.forest, most_seats, choice);
     if (request.invalid) {
       if (why) why->blocker = request.invalid;
       return request.choices;
@@ -47,7 +73,7 @@ size_t Placer::place_in_tree(const Workload& workload, NodeOfMember node_of, siz
 
 Request Placer::read(const Workload& workload, NodeOfMember node_of) {
   terrain_.forest.update(terrain_.ledger);
-  return Request::read(workload, node_of, terrain_.forest, kMaxWorkloadPods);
+  return Request::read(workload, node_of, terrain_.ledger, terrain_.forest, kMaxWorkloadPods);
 }
 
 int Placer::try_request(const Request& request, const Reluctance& reluctance, Placement& placement,
@@ -75,6 +101,12 @@ int Placer::try_request(const Request& request, const Reluctance& reluctance, Pl
   placement.assignments.reserve(request.seats.size());
   for (const Seat& seat : request.seats) {
     placement.assignments.push_back({seat.member, request.tree->node_at(*leaf++)});
+  }
+  if (!grant_devices(terrain_.ledger, placement)) {
+    placement.assignments.clear();
+    if (why)
+      why->shortfall = {.cause = Shortfall::Cause::SearchLimit,
+                        .needed = static_cast<int>(request.seats.size())};
   }
   return 0;
 }

@@ -14,6 +14,7 @@ namespace muster::engine {
 struct Assignment {
   const Member* member;
   NodeId node;
+  Grants grants = {};
 };
 
 struct Placement {
@@ -34,6 +35,7 @@ class Placer {
   // minimum gets as many as fit. When given, `why` receives the reason for a refusal.
   Placement place(const Workload& workload, NodeOfMember node_of, Refusal* why = nullptr);
 
+  Mix& mix() { return terrain_.rooms.mix(); }
   // What `place` would look for. It lasts until a node or a Topology changes.
   Request read(const Workload& workload, NodeOfMember node_of);
 

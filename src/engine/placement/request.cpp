@@ -8,15 +8,19 @@
 namespace muster::engine {
 namespace {
 
-using Kind = TopologyWish::Kind;
 using Ties = decltype(Seat::ties);
 
 void collect_levels(const Group& group, std::vector<const std::string*>& labels) {
-  if (group.wish.kind == Kind::Required || group.wish.kind == Kind::Preferred) {
+  if (group.wish.kind == TopologyWish::Kind::Required ||
+      group.wish.kind == TopologyWish::Kind::Preferred) {
     labels.push_back(&group.wish.level);
   }
   for (const SliceWish& slice : group.wish.slices) labels.push_back(&slice.level);
   for (const Group& child : group.children) collect_levels(child, labels);
+}
+
+bool takes_any_label(const Group& group) {
+  return group.wish.any_label || std::ranges::any_of(group.children, takes_any_label);
 }
 
 std::string unknown_level(const Forest& forest, std::span<const std::string* const> labels,
@@ -32,19 +36,25 @@ std::string unknown_level(const Forest& forest, std::span<const std::string* con
 
 class Reader {
  public:
-  Reader(Request& request, NodeOfMember node_of, size_t most_seats)
-      : request_(request), tree_(*request.tree), node_of_(node_of), most_seats_(most_seats) {}
+  Reader(Request& request, const Ledger& ledger, NodeOfMember node_of, size_t most_seats)
+      : request_(request),
+        ledger_(ledger),
+        tree_(*request.tree),
+        node_of_(node_of),
+        most_seats_(most_seats) {}
 
   uint32_t read(const Group& group, Ties ties, bool prefers_labels) {
     Part part{.group = &group,
               .index = static_cast<uint32_t>(request_.parts.size()),
               .first_seat = static_cast<uint32_t>(request_.seats.size()),
-              .prefers_labels = prefers_labels || group.wish.kind == Kind::Preferred};
+              .prefers_labels = prefers_labels || group.wish.kind == TopologyWish::Kind::Preferred};
     request_.parts.emplace_back();
-    if (group.wish.kind == Kind::Required) {
+    if (group.wish.kind == TopologyWish::Kind::Required) {
       part.tie = add_tie(*tree_.find_level(group.wish.level), part);
       ties.push_back(part.tie);
     }
+    for (const std::string& anchor : group.anchors)
+      settle(ties, tree_.leaf_of(ledger_.find_node(anchor)));
     read_slices(part);
     part.needs_labels = !ties.empty() || !part.slices.empty();
     read_members(part, ties);
@@ -117,6 +127,7 @@ class Reader {
   }
 
   Request& request_;
+  const Ledger& ledger_;
   const Tree& tree_;
   NodeOfMember node_of_;
   size_t most_seats_;
@@ -124,14 +135,21 @@ class Reader {
 
 }  // namespace
 
-Request Request::read(const Workload& workload, NodeOfMember node_of, const Forest& forest,
-                      size_t most_seats, size_t choice) {
+Request Request::read(const Workload& workload, NodeOfMember node_of, const Ledger& ledger,
+                      Forest& forest, size_t most_seats, size_t choice) {
   std::vector<const std::string*> labels;
   collect_levels(workload.root, labels);
-  const auto trees = forest.all_with_levels(labels, workload.topology);
+  auto trees = forest.all_with_levels(labels, workload.topology);
+  if (trees.empty() && takes_any_label(workload.root)) {
+    const Tree& implied = forest.imply(labels, ledger);
+    const auto is_level = [&](const std::string* label) {
+      return implied.find_level(*label).has_value();
+    };
+    if (std::ranges::all_of(labels, is_level)) trees = {&implied};
+  }
   Request request{trees.empty() ? nullptr : trees[choice], labels.empty() ? 1 : trees.size()};
   if (request.tree) {
-    Reader(request, node_of, most_seats).read(workload.root, {}, false);
+    Reader(request, ledger, node_of, most_seats).read(workload.root, {}, false);
   } else {
     request.invalid = {.message = unknown_level(forest, labels, workload.topology)};
   }

@@ -61,8 +61,12 @@ struct Request {
 
   // Takes the first `most_seats` unplaced members. The forest must be up to date. Where several
   // trees have the levels that it names, `choice` says which.
-  static Request read(const Workload& workload, NodeOfMember node_of, const Forest& forest,
-                      size_t most_seats, size_t choice = 0);
+  static Request read(const Workload& workload, NodeOfMember node_of, const Ledger& ledger,
+                      Forest& forest, size_t most_seats, size_t choice = 0);
+
+  const Part& largest_pod_set(const Part& part) const {
+    return part.is_pod_set() ? part : largest_pod_set(parts[part.children[0]]);
+  }
 
   int required_level(const Part& part) const {
     return part.tie == kNone ? -1 : ties[part.tie].level;

@@ -9,10 +9,11 @@ constexpr int64_t kMaxPods = 1'000'000'000;
 
 }  // namespace
 
-Room::Room(const Ledger& ledger, const Scorer& scorer, Spec spec,
+Room::Room(const Ledger& ledger, const Scorer& scorer, const Mix& mix, Spec spec,
            std::shared_ptr<Eligibility> eligibility, Overlay overlay)
     : ledger_(ledger),
       scorer_(scorer),
+      mix_(mix),
       spec_(std::move(spec)),
       fit_(ledger, *spec_.shape),
       eligibility_(std::move(eligibility)),
@@ -77,8 +78,9 @@ Room::Cell Room::count_node(DomainId leaf) const {
   const int32_t peer_penalty = overlay_.penalties.empty() ? 0 : overlay_.penalties[node];
   return {.pods = pods,
           .most = pods,
-          .penalty = eligibility_->penalty(node) + peer_penalty,
-          .score = scorer_.node(ledger_, *spec_.shape, node, copies)};
+          .penalty = eligibility_->penalty(node) + ledger_.penalty(spec_.shape->node_rules, node) +
+                     peer_penalty,
+          .score = scorer_.node(ledger_, mix_, *spec_.shape, node, copies)};
 }
 
 Room::Cell Room::sum_children(DomainId domain) const {

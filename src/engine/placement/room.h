@@ -42,7 +42,7 @@ class Room {
     int32_t score = 0;
   };
 
-  Room(const Ledger& ledger, const Scorer& scorer, Spec spec,
+  Room(const Ledger& ledger, const Scorer& scorer, const Mix& mix, Spec spec,
        std::shared_ptr<Eligibility> eligibility, Overlay overlay);
 
   // The tree must be up to date.
@@ -65,6 +65,7 @@ class Room {
 
   const Ledger& ledger_;
   const Scorer& scorer_;
+  const Mix& mix_;
   Spec spec_;
   NodeFit fit_;
   std::shared_ptr<Eligibility> eligibility_;

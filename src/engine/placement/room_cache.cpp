@@ -13,7 +13,8 @@ constexpr size_t kMaxRooms = 1024;
 }  // namespace
 
 std::shared_ptr<RankedRoom> RoomCache::shared(Room::Spec spec) {
-  if (const std::pair now(forest_.layout(), ledger_.columns().revision()); now != layout_) {
+  if (const std::tuple now(forest_.layout(), ledger_.columns().revision(), mix_.revision());
+      now != layout_) {
     layout_ = now;
     rooms_.clear();
   }
@@ -34,7 +35,7 @@ std::shared_ptr<RankedRoom> RoomCache::for_one_attempt(Room::Spec spec, Room::Ov
   std::shared_ptr<Eligibility>& eligibility = eligibilities_[spec.shape->node_rules];
   if (!eligibility) eligibility = std::make_shared<Eligibility>(spec.shape->node_rules);
   return std::make_shared<RankedRoom>(
-      RankedRoom{Room(ledger_, scorer_, std::move(spec), eligibility, std::move(overlay))});
+      RankedRoom{Room(ledger_, scorer_, mix_, std::move(spec), eligibility, std::move(overlay))});
 }
 
 void RoomCache::make_space() {

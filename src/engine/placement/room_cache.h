@@ -19,7 +19,9 @@ struct RankedRoom {
 class RoomCache {
  public:
   RoomCache(const Ledger& ledger, const Forest& forest, const Scorer& scorer)
-      : ledger_(ledger), forest_(forest), scorer_(scorer) {}
+      : ledger_(ledger), forest_(forest), scorer_(scorer), mix_(scorer.reads_mix) {}
+
+  Mix& mix() { return mix_; }
 
   // The forest must be up to date. Neither result has been refreshed.
   std::shared_ptr<RankedRoom> shared(Room::Spec spec);
@@ -36,7 +38,8 @@ class RoomCache {
   const Ledger& ledger_;
   const Forest& forest_;
   const Scorer& scorer_;
-  std::pair<uint64_t, uint64_t> layout_;
+  Mix mix_;
+  std::tuple<uint64_t, uint64_t, uint64_t> layout_;
   uint64_t uses_ = 0;
   std::map<Room::Spec, Entry> rooms_;
   std::map<NodeRules, std::shared_ptr<Eligibility>> eligibilities_;

@@ -7,8 +7,6 @@
 namespace muster::engine {
 namespace {
 
-using Kind = TopologyWish::Kind;
-
 // After the first fit at a level, the work that may go into finding a cheaper one.
 constexpr int64_t kImprovementSteps = 50'000;
 
@@ -39,7 +37,8 @@ std::optional<Proposal> Search::place(const Part& part, DomainId scope) {
     if (!tree_.contains(pin, scope) && !tree_.contains(scope, pin)) return std::nullopt;
     scope = std::max(scope, pin);
   }
-  const bool scatters = part.group->wish.kind == Kind::Unconstrained && part.slices.empty();
+  const bool scatters =
+      part.group->wish.kind == TopologyWish::Kind::Unconstrained && part.slices.empty();
   if (scatters && scope == Tree::kRoot && part.seats > 1 && counting_is_exact(part)) {
     return scatter(part);
   }
@@ -60,7 +59,7 @@ std::optional<Proposal> Search::place(const Part& part, DomainId scope) {
 
 std::optional<Proposal> Search::place_at_level(const Part& part, DomainId scope, int level) {
   if (level == tree_.level_of(scope)) return fill(part, scope);
-  const Part& guide = largest_pod_set(part);
+  const Part& guide = request_.largest_pod_set(part);
   RankedRoom& ranked = attempt_.room(guide);
   const Room& room = ranked.room;
 
@@ -119,7 +118,7 @@ std::optional<Proposal> Search::fill(const Part& part, DomainId domain) {
 }
 
 bool Search::meets_bound(const Part& part, DomainId domain, const Proposal& proposal) {
-  const Part& guide = largest_pod_set(part);
+  const Part& guide = request_.largest_pod_set(part);
   return proposal.cost.domains <=
          least_cost(attempt_.room(guide).room, attempt_.footing(), domain, guide.seats).domains;
 }
@@ -166,7 +165,7 @@ std::optional<Proposal> Search::fill_in_order(const Part& group, DomainId domain
 // Five workers alone would take racks of 3 and 2, and leave their leader a third rack. So choose
 // nodes as if all six were workers, and deal them out in order of rank if every seat agrees.
 std::optional<Proposal> Search::fill_as_one(const Part& group, DomainId domain) {
-  const Room& room = attempt_.room(largest_pod_set(group)).room;
+  const Room& room = attempt_.room(request_.largest_pod_set(group)).room;
   const auto is_fussy = [&](uint32_t seat) {
     const Part& part = request_.parts[request_.seats[seat].part];
     return (part.needs_labels || part.prefers_labels) && !room.spec().labelled_only &&
@@ -213,10 +212,6 @@ bool Search::may_hold(const Part& part, DomainId domain) {
     }
     return false;
   });
-}
-
-const Part& Search::largest_pod_set(const Part& part) const {
-  return part.is_pod_set() ? part : largest_pod_set(request_.parts[part.children[0]]);
 }
 
 int64_t Search::least_penalty(const Part& part, DomainId scope) {

@@ -34,7 +34,6 @@ class Search {
   bool may_hold(const Part& part, DomainId domain);
   bool meets_bound(const Part& part, DomainId domain, const Proposal& proposal);
 
-  const Part& largest_pod_set(const Part& part) const;
   int64_t least_penalty(const Part& part, DomainId scope);
   bool counting_is_exact(const Part& part) const;
 

@@ -58,4 +58,11 @@ int Disruptions::broken_with(const Workload& workload) {
   return with;
 }
 
+bool Disruptions::covers(const PodProfile& pod) const {
+  const auto [first, last] = balances_.equal_range(pod.space);
+  return std::any_of(first, last, [&](const auto& entry) {
+    return matches(entry.second.budget->pods, pod.labels);
+  });
+}
+
 }  // namespace muster::engine

@@ -21,6 +21,7 @@ class Disruptions {
   // How many budgets are overdrawn, or would be with this workload too.
   int broken() const { return broken_; }
   int broken_with(const Workload& workload);
+  bool covers(const PodProfile& pod) const;
 
  private:
   struct Balance {

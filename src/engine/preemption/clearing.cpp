@@ -152,20 +152,31 @@ Clearing::Runs Clearing::fewest_for_one_more(NodeId node, const Runs& runners) {
 std::optional<Clearing::Bundle> Clearing::least_bundle_at(NodeId node,
                                                           const Candidates& candidates) {
   const Ledger& ledger = ground_.ledger;
-  const Amount each = accelerators_;
-  const Amount lacking =
-      each == 0 ? 0 : each - std::max<Amount>(0, ledger.columns().free_accelerators(node)) % each;
-  Bundle bound{{0, INT32_MAX, 1000 * lacking, Duration::max()}, node};
+  absl::InlinedVector<int64_t, 8> worths;
+  absl::InlinedVector<Duration, 8> ages;
+  Amount largest = 0;
+  bool is_countable = accelerators_ > 0;
   for (const SlotId slot : ledger.slots_on(node)) {
     const auto found = candidates.find(ground_.works.owner_of(ledger.slot(slot)));
     if (found == candidates.end()) continue;
     const Runner& runner = *found->second;
-    bound.loss.priority = std::min(bound.loss.priority, runner.priority);
-    bound.loss.age = std::min(bound.loss.age, Time{} - runner.since);
-    if (runner.pods > 1 || runner.accelerators == 0) bound.loss.accelerators = 0;
-    ++steps_;
+    worths.push_back(runner.worth());
+    ages.push_back(Time{} - runner.since);
+    largest = std::max(largest, runner.accelerators);
+    is_countable &= runner.pods == 1 && runner.accelerators > 0;
   }
-  return bound.loss.age == Duration::max() ? std::nullopt : std::optional(bound);
+  steps_ += std::ssize(worths);
+  if (worths.empty()) return std::nullopt;
+
+  const Amount wanted = (fit_.copies(node) + 1) * accelerators_;
+  const Amount lacking =
+      is_countable ? std::max<Amount>(0, wanted - ledger.columns().free_accelerators(node)) : 0;
+  const size_t fewest =
+      lacking == 0 ? 1 : std::min<size_t>((lacking + largest - 1) / largest, worths.size());
+  std::ranges::sort(worths);
+  std::ranges::sort(ages);
+  const Amount each = std::min(lacking, accelerators_);
+  return Bundle{{0, worths[fewest - 1], 1000 * each, ages[fewest - 1], fewest}, node};
 }
 
 std::optional<Clearing::Bundle> Clearing::bundle_at(NodeId node, const Candidates& candidates) {

@@ -19,11 +19,12 @@ class Rights {
   };
 
   Rights(QuotaForest& quotas, const Settings& settings, const Workload& preemptor, QueueId queue,
-         const Charges& charges);
+         const Charges& charges, bool moves);
   Rights(const Rights&) = delete;
   Rights& operator=(const Rights&) = delete;
   ~Rights();
 
+  bool is_fair() const { return queue_ != kNone && quotas_.is_fair(queue_); }
   bool has_quota() const;
   // Whether evicting it would give back any of the quota that is still short.
   bool relieves(const Runner& runner) const;
@@ -43,6 +44,8 @@ class Rights {
   std::vector<double> shares_of(QueueId queue) const;
 
  private:
+  bool is_walled_off(const Runner& runner) const;
+  bool would_fall_short(const Runner& runner) const;
   bool is_contested(CellId cell) const;
   bool borrows_contested(const Runner& runner, QueueId up_to) const;
   bool is_entitled(QueueId up_to) const;
@@ -52,6 +55,8 @@ class Rights {
   const Workload& preemptor_;
   QueueId queue_;
   const Charges& charges_;
+  bool moves_;  // its victims lose no quota, and start again elsewhere
+  Amount accelerators_ = 0;
   std::vector<uint32_t> contested_pools_;
 };
 

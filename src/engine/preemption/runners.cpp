@@ -100,12 +100,13 @@ Charges Runners::less_own_victims(QueueId queue, int32_t priority, Charges charg
 // Some branch on its way up must be within its own, or have a smaller share than another.
 bool Runners::has_claim(QueueId queue, const Charges& charges) const {
   QuotaForest& quotas = treasury_.quotas();
-  if (!settings_.fair_sharing && quotas.queue(queue).preemption.while_borrowing) return true;
+  const PreemptionPolicy& policy = quotas.queue(queue).preemption;
+  if (!quotas.is_fair(queue) && policy.while_borrowing) return true;
+  const bool by_share = quotas.is_fair(queue) && policy.for_fairness;
   const double highest = treasury_.highest_share(quotas.root(queue));
-  int height = settings_.fair_sharing ? 0 : quotas.borrowing_height(charges);
+  int height = by_share ? 0 : quotas.borrowing_height(charges);
   for (QueueId branch = queue; quotas.parent(branch) != kNone; branch = quotas.parent(branch)) {
-    if (settings_.fair_sharing ? quotas.share_with(branch, charges) < highest : height-- <= 0)
-      return true;
+    if (by_share ? quotas.share_with(branch, charges) < highest : height-- <= 0) return true;
   }
   return false;
 }

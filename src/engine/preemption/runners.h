@@ -27,10 +27,13 @@ struct Runner {
   const Work* work = nullptr;
   const Charges* charges = nullptr;
   int64_t pods = 0;
+  bool spare = false;
+
+  int64_t worth() const { return 2 * int64_t{priority} + (spare ? 0 : 1); }
 
   bool operator<(const Runner& other) const {
-    return std::tie(priority, accelerators, other.since, other.id) <
-           std::tie(other.priority, other.accelerators, since, id);
+    return std::tie(priority, other.spare, accelerators, other.since, other.id) <
+           std::tie(other.priority, spare, other.accelerators, since, id);
   }
   bool operator==(const Runner&) const = default;
 };
@@ -38,8 +41,7 @@ struct Runner {
 // All such workloads, in order within each queue, with cheap bounds on who could evict any.
 class Runners {
  public:
-  Runners(Treasury& treasury, const Settings& settings)
-      : treasury_(treasury), settings_(settings) {}
+  explicit Runners(Treasury& treasury) : treasury_(treasury) {}
 
   void add(const Runner& runner);
   void remove(const Runner& runner);
@@ -68,7 +70,6 @@ class Runners {
   bool has_claim(QueueId queue, const Charges& charges) const;
 
   Treasury& treasury_;
-  const Settings& settings_;
   std::vector<Field> fields_ = std::vector<Field>(1);  // the first is for work with no queue
   Counts queued_pod_priorities_;
   Counts unqueued_pod_priorities_;

@@ -6,7 +6,7 @@
 namespace muster::engine {
 
 void Loss::add(const Runner& runner) {
-  priority = std::max(priority, runner.priority);
+  worth = std::max(worth, runner.worth());
   accelerators += runner.accelerators;
   age = std::max(age, Time{} - runner.since);
   ++victims;
@@ -19,10 +19,18 @@ void Trial::clear_leaving(NodeId node) {
   if (!ledger_.leaving().contains(node)) return;
   const std::span slots = ledger_.slots_on(node);
   for (const SlotId id : std::vector(slots.begin(), slots.end())) {
-    if (!ledger_.slot(id).leaving) continue;
+    if (!ledger_.slot(id).leaving || shield_.counts_on(ledger_.slot(id))) continue;
     cleared_.emplace_back(ledger_.slot(id).pod, node);
     transaction_.release(id);
   }
+}
+
+bool Trial::is_spoken_for(const Runner& runner) const {
+  if (shield_.empty() || runner.work->ends == kNever) return false;
+  bool spoken_for = false;
+  works_.for_each_slot(*runner.work,
+                       [&](SlotId id) { spoken_for |= shield_.counts_on(ledger_.slot(id)); });
+  return spoken_for;
 }
 
 bool Trial::take(const Runner& runner) {
@@ -43,9 +51,9 @@ void Trial::take(Victim victim) {
 }
 
 Victim Trial::put_back(size_t index) {
-  const auto place = victims_.begin() + static_cast<std::ptrdiff_t>(index);
-  Victim victim = std::move(*place);
-  victims_.erase(place);
+  swap_with_last(index);
+  Victim victim = std::move(victims_.back());
+  victims_.pop_back();
   taken_.erase(victim.runner);
   count(victim, -1);
   for (const auto& [slot, node] : victim.slots | std::views::reverse) transaction_.restore(slot);
@@ -53,13 +61,20 @@ Victim Trial::put_back(size_t index) {
 }
 
 void Trial::take_again(size_t index, Victim victim) {
-  taken_.insert(victim.runner);
+  taken_.emplace(victim.runner, victims_.size());
   count(victim, 1);
   for (const auto& [slot, node] : victim.slots) {
     transaction_.release(slot);
     clear_leaving(node);
   }
-  victims_.insert(victims_.begin() + static_cast<std::ptrdiff_t>(index), std::move(victim));
+  victims_.push_back(std::move(victim));
+  swap_with_last(index);
+}
+
+void Trial::swap_with_last(size_t index) {
+  if (index + 1 == victims_.size()) return;
+  std::swap(taken_.at(victims_[index].runner), taken_.at(victims_.back().runner));
+  std::swap(victims_[index], victims_.back());
 }
 
 void Trial::put_back_to(size_t count) {

@@ -4,17 +4,18 @@
 #include <optional>
 #include <vector>
 
-#include <absl/container/flat_hash_set.h>
+#include <absl/container/flat_hash_map.h>
 
 #include "engine/preemption/budgets.h"
 #include "engine/preemption/rights.h"
+#include "engine/timeline/shield.h"
 
 namespace muster::engine {
 
 // What a set of victims costs. The lesser is preferred.
 struct Loss {
   int broken_budgets = 0;
-  int32_t priority = INT32_MIN;  // the highest
+  int64_t worth = INT64_MIN;  // the highest
   Amount accelerators = 0;
   Duration age = Duration::min();  // of the oldest, give or take a constant
   size_t victims = 0;
@@ -34,12 +35,13 @@ struct Victim {
 class Trial {
  public:
   Trial(Ledger& ledger, QuotaForest& quotas, const Works& works, Rights& rights,
-        Disruptions& disruptions)
+        Disruptions& disruptions, const Shield& shield)
       : ledger_(ledger),
         quotas_(quotas),
         works_(works),
         rights_(rights),
         disruptions_(disruptions),
+        shield_(shield),
         transaction_(ledger) {}
   Trial(const Trial&) = delete;
   Trial& operator=(const Trial&) = delete;
@@ -49,12 +51,15 @@ class Trial {
   void clear_leaving(NodeId node);
   const std::vector<std::pair<PodId, NodeId>>& cleared() const { return cleared_; }
 
+  // Whether a reservation counts on its room already.
+  bool is_spoken_for(const Runner& runner) const;
   // Refuses one that the preemptor has no right to, as things now stand.
   bool take(const Runner& runner);
   // Whatever its rights: for a bound.
   void assume_gone(const Runner& runner) { take(Victim{&runner}); }
   bool has(const Runner& runner) const { return taken_.contains(&runner); }
-  // Returns it, for `take_again`.
+  size_t index_of(const Runner& runner) const { return taken_.at(&runner); }
+  // Returns it, for `take_again`. The last victim has its index meanwhile.
   Victim put_back(size_t index);
   void take_again(size_t index, Victim victim);
   void put_back_to(size_t count);
@@ -66,6 +71,7 @@ class Trial {
 
  private:
   void take(Victim victim);
+  void swap_with_last(size_t index);
   void count(const Victim& victim, int sign);
 
   Ledger& ledger_;
@@ -73,9 +79,10 @@ class Trial {
   const Works& works_;
   Rights& rights_;
   Disruptions& disruptions_;
+  const Shield& shield_;
   Transaction transaction_;
   std::vector<Victim> victims_;
-  absl::flat_hash_set<const Runner*> taken_;
+  absl::flat_hash_map<const Runner*, size_t> taken_;  // with their indices
   std::vector<std::pair<PodId, NodeId>> cleared_;
 };
 

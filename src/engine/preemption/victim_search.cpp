@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <absl/container/flat_hash_set.h>
+
 namespace muster::engine {
 namespace {
 
@@ -10,13 +12,7 @@ constexpr size_t kMostCandidatesForBound = 256;
 // With more victims than this, counting decides which may be spared.
 constexpr size_t kFewVictims = 16;
 // Once there is a plan, the work that may go into finding a cheaper one.
-constexpr int64_t kImprovementSteps = 200'000;
-
-const Part& largest_pod_set(const Request& request) {
-  const Part* part = request.parts.data();
-  while (!part->is_pod_set()) part = &request.parts[part->children[0]];
-  return *part;
-}
+constexpr int64_t kStepsToSpareVictims = 200'000;
 
 const PodShape& shape_of(const Request& request, const Part& pod_set) {
   return *request.seats[pod_set.first_seat].member->profile->shape;
@@ -31,18 +27,20 @@ NodeSet nodes_of(const Placement& placement) {
 }  // namespace
 
 VictimSearch::VictimSearch(const Scene& scene, const Work& work, const Workload& spec,
-                           QueueId queue, const Charges& charges)
+                           QueueId queue, const Charges& charges, const Terms& terms)
     : scene_(scene),
       work_(work),
       spec_(spec),
       charges_(charges),
+      terms_(terms),
       request_(scene.placer.read(
           spec, [&](const Member& member) { return scene.works.node_of(work, member); })),
-      guide_(largest_pod_set(request_)),
-      rights_(scene.treasury.quotas(), scene.settings, spec, queue, charges),
+      guide_(request_.largest_pod_set(request_.parts[0])),
+      rights_(scene.treasury.quotas(), scene.settings, spec, queue, charges, terms.moves),
       queues_(rights_.queues_in_reach()),
       disruptions_(scene.budgets, scene.ledger),
-      trial_(scene.ledger, scene.treasury.quotas(), scene.works, rights_, disruptions_),
+      trial_(scene.ledger, scene.treasury.quotas(), scene.works, rights_, disruptions_,
+             terms.shield),
       clearing_({scene.ledger, scene.works, *request_.tree, disruptions_, trial_},
                 shape_of(request_, guide_), guide_.one_shape ? guide_.seats : 0) {
   for (const Seat& seat : request_.seats) {
@@ -83,12 +81,13 @@ void VictimSearch::count_on_leaving() {
 }
 
 bool VictimSearch::is_candidate(const Runner& runner) {
-  return runner.work != &work_ && rights_.may_consider(runner) && rights_.standing_of(runner);
+  return runner.work != &work_ && rights_.may_consider(runner) && rights_.standing_of(runner) &&
+         !trial_.is_spoken_for(runner);
 }
 
 // No set of victims costs less than the cheapest of them, so this spares most searches.
 bool VictimSearch::try_the_cheapest_alone() {
-  if (scene_.settings.fair_sharing && !charges_.empty()) return false;
+  if (rights_.is_fair() && !charges_.empty()) return false;
   const Runner* cheapest = nullptr;
   for (const QueueId queue : queues_) {
     const auto& runners = scene_.runners.in(queue);
@@ -137,7 +136,7 @@ std::vector<VictimSearch::Roll> VictimSearch::rolls() {
   };
   if (charges_.empty()) return rolls;
   narrow_to([&](const Runner* runner) { return rights_.is_rival(*runner); });
-  if (!scene_.settings.fair_sharing) return rolls;
+  if (!rights_.is_fair()) return rolls;
   std::map<QueueId, std::vector<double>> shares;
   std::vector<double> highest;
   for (const Runner* runner : rolls.front()) {
@@ -169,6 +168,7 @@ std::vector<DomainId> VictimSearch::domains() const {
 void VictimSearch::search(const Roll& roll) {
   if (roll.empty()) return;
   Candidates candidates;
+  candidates.reserve(roll.size());
   for (const Runner* runner : roll) candidates.emplace(runner->id, runner);
   int64_t last_step = INT64_MAX;
   const std::vector<DomainId> places = domains();
@@ -177,7 +177,7 @@ void VictimSearch::search(const Roll& roll) {
     best_is_closer_ = best_ && domain == Tree::kRoot;
     search_domain(domain, roll, candidates);
     trial_.put_back_to(0);
-    if (best_) last_step = std::min(last_step, steps() + kImprovementSteps);
+    if (best_) last_step = std::min(last_step, steps() + kStepsToSpareVictims);
   }
   best_is_closer_ = best_ && places.size() > 1 && places.back() == Tree::kRoot;
   if (roll.size() <= kMostCandidatesForSubsets) search_subsets(roll);
@@ -254,9 +254,8 @@ void VictimSearch::spare_needless(DomainId domain, Placement& placement) {
   int64_t room = clearing_.room_in(domain);
   NodeSet used = nodes_of(placement);
   for (const auto& [breaks, runner] : order) {
-    const auto& victims = trial_.victims();
-    const size_t index = std::ranges::find(victims, runner, &Victim::runner) - victims.begin();
-    const int64_t room_without = clearing_.room_under(victims[index], domain);
+    const size_t index = trial_.index_of(*runner);
+    const int64_t room_without = clearing_.room_under(trial_.victims()[index], domain);
     Victim victim = trial_.put_back(index);
     const int64_t left = room - room_without + clearing_.room_under(victim, domain);
     bool spared = (left >= clearing_.need() || order.size() <= kFewVictims) && rights_.has_quota();
@@ -318,6 +317,7 @@ Placement VictimSearch::place() {
 }
 
 void VictimSearch::keep(Placement placement) {
+  if (!terms_.accepts(trial_.victims(), placement)) return;
   Preemption plan;
   const NodeSet used = nodes_of(placement);
   for (const Victim& victim : trial_.victims()) {

@@ -3,21 +3,10 @@
 #include <optional>
 #include <vector>
 
-#include "engine/placement/placer.h"
 #include "engine/preemption/clearing.h"
+#include "engine/scene.h"
 
 namespace muster::engine {
-
-// All that a decision reads, and tries its changes on.
-struct Scene {
-  Ledger& ledger;
-  Placer& placer;
-  Treasury& treasury;
-  const Works& works;
-  const Runners& runners;
-  const Budgets& budgets;
-  const Settings& settings;
-};
 
 // Nodes for a whole workload, once some pods are gone.
 struct Preemption {
@@ -34,8 +23,15 @@ struct Preemption {
 // result can do without is put back. Where the candidates are few, all their subsets are tried too.
 class VictimSearch {
  public:
+  struct Terms {
+    const Shield& shield;
+    // The last word on a plan, while the scene shows it carried out but for its own pods.
+    absl::FunctionRef<bool(std::span<const Victim>, const Placement&)> accepts;
+    bool moves = false;  // the victims are restartable work, which is to run elsewhere
+  };
+
   VictimSearch(const Scene& scene, const Work& work, const Workload& spec, QueueId queue,
-               const Charges& charges);
+               const Charges& charges, const Terms& terms);
 
   std::optional<Preemption> run();
   // False if quota may be what it failed for.
@@ -71,6 +67,7 @@ class VictimSearch {
   const Work& work_;
   const Workload& spec_;
   const Charges& charges_;
+  const Terms terms_;
   const Request request_;
   const Part& guide_;  // its largest pod set, by which room is counted
   bool has_peers_ = false;

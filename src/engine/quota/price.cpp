@@ -5,9 +5,10 @@
 namespace muster::engine {
 namespace {
 
-bool names_a_level(const Group& group) {
-  return !group.wish.level.empty() || !group.wish.slices.empty() ||
-         std::ranges::any_of(group.children, names_a_level);
+bool wishes_for_level(const Group& group) {
+  const TopologyWish& wish = group.wish;
+  return (!wish.any_label && (!wish.level.empty() || !wish.slices.empty())) ||
+         std::ranges::any_of(group.children, wishes_for_level);
 }
 
 std::optional<FlavorMiss> find_mismatch(const Flavor& flavor, const Group& pod_set) {
@@ -21,7 +22,7 @@ std::optional<FlavorMiss> find_mismatch(const Flavor& flavor, const Group& pod_s
       return FlavorMiss{flavor.name, FlavorMiss::Cause::Tainted, taint.key};
     }
   }
-  if (flavor.topology.empty() && names_a_level(pod_set)) {
+  if (flavor.topology.empty() && !flavor.any_topology && wishes_for_level(pod_set)) {
     return FlavorMiss{flavor.name, FlavorMiss::Cause::NoTopology};
   }
   return std::nullopt;
@@ -38,7 +39,10 @@ class Pricer {
     const PodShape* last = nullptr;
     for (const Member& member : pod_set.members) {
       const PodShape* shape = member.profile->shape.get();
-      if (std::exchange(last, shape) != shape) largest.raise_to(shape->requests);
+      if (std::exchange(last, shape) == shape) continue;
+      largest.raise_to(shape->requests);
+      for (const auto& [resource, amount] : shape->charges)
+        largest.set(resource, std::max(largest[resource], shape->requests[resource] + amount));
     }
     Resources unpaid = charging_.charge_for(largest).times(std::ssize(pod_set.members));
     for (const ResourceGroup& group : quotas_.queue(queue_).groups) {
@@ -46,12 +50,23 @@ class Pricer {
       for (const std::string& resource : group.resources) {
         part.set(resource, unpaid[resource]);
         unpaid.set(resource, 0);
+        if (resource != kGpu) continue;
+        part.set(kGpuThousandths, unpaid[kGpuThousandths]);
+        unpaid.set(kGpuThousandths, 0);
+      }
+      if (quotas_.queue(queue_).covers_all) {
+        unpaid.set(kPods, 0);
+        part.add(std::exchange(unpaid, {}));
       }
       if (part != Resources{}) add_need(pod_set, group, part);
     }
-    unpaid.set(kPods, 0);
-    if (unpaid != Resources{} && !charging_.ignores_uncovered)
-      price.uncovered = unpaid.begin()->name;
+    // A class of devices counts only where the queue or the settings name it.
+    const auto owed = std::ranges::find_if(unpaid, [](const Resources::Entry& entry) {
+      return entry.name != kPods && !entry.name.ends_with(kDeviceClassSuffix);
+    });
+    if (owed != unpaid.end() && !charging_.ignores_uncovered &&
+        !quotas_.queue(queue_).ignores_uncovered)
+      price.uncovered = owed->name;
     ++pod_sets_;
   }
 
@@ -69,7 +84,7 @@ class Pricer {
       }
       Price::Option& option = need.options.emplace_back(Price::Option{flavor});
       for (const auto& [resource, amount] : amounts) {
-        option.charges.push_back({quotas_.cell_of(queue_, name, resource), amount});
+        add_to(option.charges, {quotas_.charge_for(queue_, name, resource, amount)});
       }
     }
   }
@@ -81,6 +96,18 @@ class Pricer {
 };
 
 }  // namespace
+
+Charges Price::likely_charges(const QuotaForest& quotas) const {
+  Charges sum;
+  for (const Need& need : needs) {
+    if (need.options.empty()) continue;
+    const auto fitting = std::ranges::find_if(need.options, [&](const Option& option) {
+      return need.options.size() == 1 || quotas.fits(option.charges);
+    });
+    add_to(sum, (fitting == need.options.end() ? need.options[0] : *fitting).charges);
+  }
+  return sum;
+}
 
 Price Price::of(const Workload& workload, QueueId queue, QuotaForest& quotas,
                 const Charging& charging) {

@@ -27,6 +27,9 @@ struct Price {
   std::vector<FlavorMiss> unsuitable = {};
   std::string uncovered = {};  // a resource that the queue has no quota for
 
+  // With the first flavor that quota allows, or else the first.
+  Charges likely_charges(const QuotaForest& quotas) const;
+
   static Price of(const Workload& workload, QueueId queue, QuotaForest& quotas,
                   const Charging& charging);
 };

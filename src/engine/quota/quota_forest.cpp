@@ -23,7 +23,8 @@ void add_to(Charges& sum, const Charges& more) {
   }
 }
 
-QuotaForest::QuotaForest(QueueForest forest) : spec_(std::move(forest)) {
+QuotaForest::QuotaForest(QueueForest forest, bool shares_fairly)
+    : spec_(std::move(forest)), shares_fairly_(shares_fairly) {
   for (const Queue& queue : spec_.queues) {
     const auto id = static_cast<QueueId>(nodes_.size());
     const QueueId above = find(queue.parent);
@@ -31,18 +32,45 @@ QuotaForest::QuotaForest(QueueForest forest) : spec_(std::move(forest)) {
                                     : TreeNode{above, root(above), nodes_[above].depth + 1});
     queues_by_name_.emplace(queue.name, id);
     for (const Quota& quota : queue.quotas) {
-      Cell& cell = cells_[cell_of(id, quota.flavor, quota.resource)];
-      cell.kept = quota.kept;
-      cell.entitled = quota.entitled;
-      cell.ceiling = quota.ceiling;
+      const CellId cell = cell_of(id, quota.flavor, quota.resource);
+      cells_[cell].kept = in_grains(cell, quota.kept);
+      cells_[cell].entitled = in_grains(cell, quota.entitled);
+      cells_[cell].ceiling = in_grains(cell, quota.ceiling);
     }
   }
   count_lendable();
 }
 
+// A tree that divides the cluster is limited by it only where something must be kept free.
+// Elsewhere its work lacks room and not quota, which is what an autoscaler must hear.
+void QuotaForest::set_capacity(std::map<std::string, double> capacity) {
+  capacity_ = std::move(capacity);
+  capacity_[std::string(kGpu)] *= kThousand;
+  std::map<CellId, Amount> kept;
+  for (CellId id = 0; id < cells_.size(); ++id) {
+    if (cells_[id].kept == 0 || !divides_cluster(cells_[id].queue)) continue;
+    CellId top = id;
+    while (cells_[top].parent != kNone) top = cells_[top].parent;
+    kept[top] = std::min(kept[top] + cells_[id].kept, kUnlimited);
+  }
+  for (const auto& [top, amount] : kept) {
+    const double all = std::min(this->capacity(resource_of(top)), static_cast<double>(kUnlimited));
+    cells_[top].entitled = over(static_cast<Amount>(all), amount);
+  }
+  for (TreeNode& node : nodes_) {
+    if (!queue(node.root).divides_cluster) continue;
+    for (Column& column : node.columns) column.lendable = this->capacity(column.resource);
+  }
+}
+
+double QuotaForest::capacity(const std::string& resource) const {
+  const auto known = capacity_.find(resource);
+  return known == capacity_.end() ? 0 : known->second;
+}
+
 void QuotaForest::count_lendable() {
   for (TreeNode& node : nodes_) {
-    if (node.parent == kNone) continue;
+    if (node.parent == kNone || queue(node.root).divides_cluster) continue;
     for (Column& column : node.columns) {
       for (const CellId cell : column_of(node.parent, column.resource).cells) {
         column.lendable += static_cast<double>(potential(cell));
@@ -72,7 +100,9 @@ QueueId QuotaForest::branch_apart(QueueId id, QueueId other) const {
 QuotaForest::Column& QuotaForest::column_of(QueueId queue, const std::string& resource) {
   std::vector<Column>& columns = nodes_[queue].columns;
   const auto found = std::ranges::find(columns, resource, &Column::resource);
-  return found == columns.end() ? columns.emplace_back(Column{resource}) : *found;
+  if (found != columns.end()) return *found;
+  return columns.emplace_back(
+      Column{resource, {}, divides_cluster(queue) ? capacity(resource) : 0});
 }
 
 CellId QuotaForest::cell_of(QueueId queue, const std::string& flavor, const std::string& resource) {
@@ -84,10 +114,23 @@ CellId QuotaForest::cell_of(QueueId queue, const std::string& flavor, const std:
   }
   const CellId above = parent(queue) == kNone ? kNone : cell_of(parent(queue), flavor, resource);
   const auto id = static_cast<CellId>(cells_.size());
-  cells_.push_back({.parent = above, .queue = queue, .pool = pool});
+  const bool is_free = spec_.queues[queue].owns_unlisted || spec_.queues[queue].divides_cluster;
+  cells_.push_back(
+      {.entitled = is_free ? kUnlimited : 0, .parent = above, .queue = queue, .pool = pool});
   cells_by_place_[{queue, pool}] = id;
   column_of(queue, resource).cells.push_back(id);
   return id;
+}
+
+Amount QuotaForest::in_grains(CellId id, Amount amount) const {
+  return amount > kMaxAmount ? amount : std::min(amount, kMaxAmount / grain(id)) * grain(id);
+}
+
+Charge QuotaForest::charge_for(QueueId queue, const std::string& flavor,
+                               const std::string& resource, Amount amount) {
+  if (resource == kGpuThousandths) return {cell_of(queue, flavor, std::string(kGpu)), amount};
+  const CellId id = cell_of(queue, flavor, resource);
+  return {id, in_grains(id, amount)};
 }
 
 void QuotaForest::charge(const Charges& charges, Tense tense, int sign) {
@@ -110,6 +153,18 @@ Amount QuotaForest::available(CellId id, Tense tense) const {
       std::min(available(cell.parent, tense), cell.ceiling - std::max(used, cell.kept));
   // What it never lent is its own, whatever the others have overdrawn.
   return used <= cell.kept ? cell.kept - used + std::max<Amount>(0, shared) : shared;
+}
+
+// Only for a tree that divides the cluster, in which a cell that is missing limits nothing.
+Amount QuotaForest::available(QueueId queue, const std::string& flavor,
+                              const std::string& resource) const {
+  const auto pool = pools_by_name_.find(std::pair(flavor, resource));
+  for (; pool != pools_by_name_.end() && queue != kNone; queue = parent(queue)) {
+    const auto cell = cells_by_place_.find({queue, pool->second});
+    if (cell != cells_by_place_.end())
+      return available(cell->second, Tense::Future) / grain(cell->second);
+  }
+  return kUnlimited;
 }
 
 Amount QuotaForest::potential(CellId id) const {

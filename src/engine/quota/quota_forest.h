@@ -54,7 +54,13 @@ class QuotaForest {
   };
 
   QuotaForest() = default;
-  explicit QuotaForest(QueueForest forest);
+  explicit QuotaForest(QueueForest forest, bool shares_fairly = false);
+
+  // What the nodes offer in all, by resource.
+  void set_capacity(std::map<std::string, double> capacity);
+  double capacity(const std::string& resource) const;
+  bool divides_cluster(QueueId id) const { return queue(root(id)).divides_cluster; }
+  bool is_fair(QueueId id) const { return shares_fairly_ || divides_cluster(id); }
 
   size_t size() const { return nodes_.size(); }
   // kNone, or null, for a name that is not known.
@@ -64,11 +70,21 @@ class QuotaForest {
   const Queue& queue(QueueId id) const { return spec_.queues[id]; }
   QueueId parent(QueueId id) const { return nodes_[id].parent; }
   QueueId root(QueueId id) const { return nodes_[id].root; }
+  // kNone when there are no charges.
+  QueueId root_of(const Charges& charges) const {
+    return charges.empty() ? kNone : root(cells_[charges[0].cell].queue);
+  }
   // The child of the lowest common ancestor on the side of `id`. Both are leaves of one tree.
   QueueId branch_apart(QueueId id, QueueId other) const;
 
   // Adds the cell if the queue lacks it.
   CellId cell_of(QueueId queue, const std::string& flavor, const std::string& resource);
+  // A cell of GPUs counts in thousandths, so that parts add up. These convert to and from that.
+  Charge charge_for(QueueId queue, const std::string& flavor, const std::string& resource,
+                    Amount amount);
+  Amount grain(CellId id) const { return resource_of(id) == kGpu ? kThousand : 1; }
+  Amount whole(CellId id, Amount amount) const { return (amount + grain(id) - 1) / grain(id); }
+  Amount in_grains(CellId id, Amount amount) const;
   const Cell& cell(CellId id) const { return cells_[id]; }
   const std::string& flavor_of(CellId id) const { return pools_[cells_[id].pool].first; }
   const std::string& resource_of(CellId id) const { return pools_[cells_[id].pool].second; }
@@ -78,6 +94,7 @@ class QuotaForest {
 
   // Below zero when the cell, or one above it, is over a limit.
   Amount available(CellId id, Tense tense) const;
+  Amount available(QueueId queue, const std::string& flavor, const std::string& resource) const;
   // If nobody used anything.
   Amount potential(CellId id) const;
   bool fits(const Charges& charges, Tense tense) const;
@@ -94,6 +111,8 @@ class QuotaForest {
   double share_with(QueueId id, const Charges& charges);
 
  private:
+  static constexpr Amount kThousand = 1000;
+
   struct Column {
     std::string resource;
     absl::InlinedVector<CellId, 2> cells = {};
@@ -111,6 +130,8 @@ class QuotaForest {
   void count_lendable();
 
   QueueForest spec_;
+  bool shares_fairly_ = false;
+  std::map<std::string, double> capacity_;
   std::vector<TreeNode> nodes_;
   std::vector<Cell> cells_;
   std::vector<std::pair<std::string, std::string>> pools_;

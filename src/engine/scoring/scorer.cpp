@@ -5,7 +5,7 @@
 namespace muster::engine {
 
 std::span<const Scorer> scorers() {
-  static const std::array all = {pack_scorer(), spread_scorer()};
+  static const std::array all = {mix_scorer(), pack_scorer(), spread_scorer()};
   return all;
 }
 

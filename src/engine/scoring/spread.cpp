@@ -4,7 +4,8 @@ namespace muster::engine {
 
 // The loosest fit, which evens out the load.
 Scorer spread_scorer() {
-  return {"spread", [](const Ledger&, const PodShape&, NodeId, int32_t room) { return -room; },
+  return {"spread",
+          [](const Ledger&, const Mix&, const PodShape&, NodeId, int32_t room) { return -room; },
           [](int32_t room) { return -room; }};
 }
 

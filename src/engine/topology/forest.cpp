@@ -31,12 +31,40 @@ bool Forest::remove(const std::string& name) {
 }
 
 void Forest::update(Ledger& ledger) {
-  for (auto& [name, tree] : trees_) {
+  const auto update_tree = [&](Tree& tree) {
     const uint64_t before = tree.layout();
     tree.update(ledger, ledger.touched());
     layout_ += tree.layout() - before;
-  }
+  };
+  for (auto& [name, tree] : trees_) update_tree(tree);
+  for (auto& [levels, tree] : implied_) update_tree(tree);
   ledger.touched().clear();
+}
+
+const Tree& Forest::imply(std::span<const std::string* const> labels, const Ledger& ledger) {
+  std::vector<std::string> levels;
+  for (const std::string* label : labels) {
+    const bool is_new = *label != kHostnameLabel && std::ranges::count(levels, *label) == 0;
+    if (is_new && levels.size() + 1 < kMaxTopologyLevels) levels.push_back(*label);
+  }
+  levels.emplace_back(kHostnameLabel);
+  Tree& tree = implied_.try_emplace(levels, Topology{"", levels}).first->second;
+  tree.update(ledger, {});
+  return tree;
+}
+
+std::vector<Topology> Forest::topologies() const {
+  std::vector<Topology> all;
+  all.reserve(trees_.size());
+  for (const auto& [name, tree] : trees_) all.push_back(tree.topology());
+  return all;
+}
+
+void Forest::prune() {
+  constexpr size_t kMostImplied = 16;
+  if (implied_.size() <= kMostImplied) return;
+  implied_.clear();
+  ++layout_;
 }
 
 absl::InlinedVector<const Tree*, 2> Forest::all_with_levels(

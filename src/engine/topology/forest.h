@@ -31,8 +31,16 @@ class Forest {
   const Tree* with_levels(std::span<const std::string* const> labels,
                           const std::string& name = {}) const;
 
+  std::vector<Topology> topologies() const;
+
+  // A tree of these labels, widest first, for work that needs no Topology to name them. It lasts
+  // until `prune` finds that there are many.
+  const Tree& imply(std::span<const std::string* const> labels, const Ledger& ledger);
+  void prune();
+
  private:
   std::map<std::string, Tree> trees_ = flat();
+  std::map<std::vector<std::string>, Tree> implied_;
   uint64_t layout_ = 0;
 
   static std::map<std::string, Tree> flat();

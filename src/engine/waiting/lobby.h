@@ -9,6 +9,7 @@
 
 #include "engine/preemption/runners.h"
 #include "engine/quota/treasury.h"
+#include "engine/waiting/tournament.h"
 #include "engine/waiting/wait_queue.h"
 
 namespace muster::engine {
@@ -16,15 +17,14 @@ namespace muster::engine {
 // All waiting work, and whose turn it is. Each queue has a lane, or one for each account where past
 // usage counts. Work with no queue has one too, which it shares with all work that is entitled.
 class Lobby {
-  struct Lane {
-    QueueId queue = kNone;
-    std::string account = {};
+  struct Lane : Contender {
     bool strict = false;
     WaitQueue lines = {};
     // No line could do with less than one of these, so the lane can be passed over at a glance.
     std::vector<Charges> least_asks = {};
     uint64_t last_offer = 0;  // that all its lines have had
-    bool contending = false;
+    // No parked line could have quota then, so offers pass the lane by until its tree changes.
+    std::optional<uint64_t> starved_at = {};
   };
 
  public:
@@ -39,11 +39,19 @@ class Lobby {
 
   // `queue` is kNone for work that needs no admission.
   Place join(WorkloadId id, const Workload& workload, WaitQueue::Standing standing, QueueId queue);
-  void leave(const Place& place);
+  static void leave(const Place& place);
   // For when the queues change, after all their work has left.
   void forget_queues();
   // The first in the place's queue if that is strict, and it is another.
   static const std::string* blocked_by(const Place& place);
+
+  // Another in its line that may fit in before a reservation where it does not; or None.
+  static WorkloadId shorter_than(const Place& place);
+
+  // Each lane that has work, and whether it is strict.
+  void for_each_queue(absl::FunctionRef<void(const WaitQueue&, bool)> visit) const;
+  // All that have no claim yet, in files within which none can start before another's turn.
+  std::vector<std::vector<Ticket>> files() const;
 
   // Tells the parked lines that these nodes, or some quota or victims, are to be had.
   void offer(const NodeSet& freed);
@@ -60,22 +68,22 @@ class Lobby {
   void reorder_around(QueueId queue);
 
  private:
-  // The lesser goes first.
-  struct Claim {
-    bool fresh = true;
-    // How much it borrows: its height in the tree, or the shares from the root down.
-    absl::InlinedVector<double, 2> borrowing = {};
-    double past_usage = 0;
-    Ticket ticket = {};
-    Lane* lane = nullptr;
+  using Key = std::pair<QueueId, std::string>;
 
-    bool operator>(const Claim& other) const;
-  };
-
-  void contend(Lane& lane);
+  Lane& lane_for(QueueId queue, const Enrolment& enrolment);
+  Contender& branch_for(QueueId queue);
+  Contender& branch_under(Contender& above, QueueId queue, const std::string& tab);
+  void drop_idle_lanes();
+  void rewind(Contender& branch);
+  const Claim* best_in(Contender& branch);
   std::optional<Claim> claim_of(Lane& lane);
+  std::optional<Claim> claim_of_branch(Contender& branch);
   void weigh_borrowing(const Lane& lane, const Line& line, Claim& claim);
   Line* next_line(Lane& lane);
+  void note_refusal_of_all(Lane& lane);
+  uint64_t quota_revision(const Lane& lane) const;
+  bool is_starved(const Lane& lane) const;
+  bool is_within_reach(const Lane& lane, const Line& line) const;
   bool is_within_reach(const Lane& lane, int32_t priority, const Charges& charges) const;
   bool has_hope(const Lane& lane, Line& line);
   bool gains_room(const Lane& lane, Line& line) const;
@@ -87,9 +95,11 @@ class Lobby {
   const Settings& settings_;
 
   Lane unqueued_;
-  std::map<std::pair<QueueId, std::string>, Lane> lanes_;
-  std::vector<Claim> claims_;     // a heap
-  std::vector<Lane*> unclaimed_;  // contending, and not in the heap
+  std::map<Key, Lane> lanes_;
+  // Only the trees that divide the cluster have branches. All other lanes are right below the top.
+  Contender top_;
+  std::map<Key, Contender> branches_;
+  size_t lanes_kept_ = 0;  // when the idle ones were last dropped
   bool watches_tallies_ = false;
   Time now_ = {};
 

@@ -17,7 +17,19 @@ std::vector<ShapeRef> shapes_of(const Workload& workload) {
 }
 
 int32_t preempting_priority(const Workload& workload) {
-  return workload.preempts ? workload.pod_priority : INT32_MIN;
+  return workload.preempts && !workload.spare ? workload.pod_priority : INT32_MIN;
+}
+
+Duration stay_of(const Timing& timing) {
+  if (timing.backfills) return {};
+  return timing.limit ? *timing.limit + timing.grace_period : Duration::max();
+}
+
+// Saying nothing must not be better than giving a long limit.
+Duration length_of(const Timing& timing) {
+  constexpr Duration kShortest = std::chrono::minutes(1);
+  constexpr Duration kLongest = std::chrono::weeks(1);
+  return std::clamp(timing.limit.value_or(kLongest), kShortest, kLongest);
 }
 
 bool is_uniform(const Group& group) {
@@ -33,30 +45,43 @@ bool is_uniform(const Group& group) {
 }  // namespace
 
 bool Ticket::operator<(const Ticket& other) const {
-  return std::tie(fresh, other.priority, created, *name, id) <
-         std::tie(other.fresh, priority, other.created, *other.name, other.id);
+  return std::tie(fresh, spare, other.priority, created, *name, id) <
+         std::tie(other.fresh, other.spare, priority, other.created, *other.name, other.id);
 }
 
 WaitQueue::Ask WaitQueue::ask_of(WorkloadId id, const Workload& workload, Standing standing) {
   const Group& group = workload.root;
-  if (standing != Standing::Unplaced || !is_uniform(group)) return {.alone = id};
+  if (standing != Standing::Unplaced || !is_uniform(group) || workload.timing.due != kNever)
+    return {.alone = id};
   const std::optional<Enrolment>& enrolment = workload.enrolment;
+  const bool is_limited = enrolment && std::ranges::any_of(enrolment->tabs.all, &Tab::limits);
   return {.shape = group.members[0].profile->shape,
           .count = group.members.size(),
           .priority = workload.priority,
           .pod_priority = preempting_priority(workload),
           .minimum = enrolment ? enrolment->fewest : group.minimum,
           .wish = group.wish,
-          .caps = enrolment ? enrolment->caps : std::vector<CapUse>()};
+          .caps = enrolment ? enrolment->caps : std::vector<CapUse>(),
+          .anchors = group.anchors,
+          .spare = workload.spare,
+          .limits = is_limited ? enrolment->tabs : Tabs{}};
 }
 
 WaitQueue::Place WaitQueue::join(WorkloadId id, const Workload& workload, Standing standing) {
-  const Ticket ticket{standing != Standing::Entitled, workload.priority, workload.created,
-                      &workload.name, id};
+  const Ticket ticket{standing != Standing::Entitled,
+                      workload.priority,
+                      workload.created,
+                      &workload.name,
+                      id,
+                      stay_of(workload.timing),
+                      length_of(workload.timing),
+                      workload.spare,
+                      workload.timing.due};
   const auto [entry, added] = lines_.try_emplace(ask_of(id, workload, standing));
   Line& line = entry->second;
   if (added) {
     line.shapes = shapes_of(workload);
+    line.pods = workload.root.size();
     line.priority = workload.priority;
     line.pod_priority = preempting_priority(workload);
   }
@@ -65,11 +90,16 @@ WaitQueue::Place WaitQueue::join(WorkloadId id, const Workload& workload, Standi
     heads_for(line).emplace(ticket, &line);
   }
   line.tickets.insert(line.tickets.end(), ticket);
+  if (ticket.stay == Duration::max()) return {entry, ticket};
+  line.bounded.insert(ticket);
+  const bool is_shortest = line.bounded.begin()->id == id;
+  if (is_shortest && line.parked && !line.lacks_only_room) wake(line);
   return {entry, ticket};
 }
 
 void WaitQueue::leave(const Place& place) {
   Line& line = place.line();
+  if (place.ticket.stay != Duration::max()) line.bounded.erase(place.ticket);
   if (line.head().id != place.ticket.id) {
     line.tickets.erase(place.ticket);
     return;
@@ -88,6 +118,12 @@ Line& WaitQueue::first() const {
   const bool parked_first =
       awake_.empty() || (!parked_.empty() && parked_.begin()->first < awake_.begin()->first);
   return *(parked_first ? parked_ : awake_).begin()->second;
+}
+
+void WaitQueue::for_each_parked(absl::FunctionRef<bool(const Line&)> visit) const {
+  for (const auto& [ticket, line] : parked_) {
+    if (!visit(*line)) return;
+  }
 }
 
 // An offer goes only as far as the first line that is awake, since that one may use it up.

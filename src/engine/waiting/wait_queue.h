@@ -22,21 +22,36 @@ struct Ticket {
   Time created = {};
   const std::string* name = nullptr;
   WorkloadId id = WorkloadId::None;
+  Duration stay = Duration::max();  // the longest that it could be in a reservation's way
+  Duration length = {};             // that it asks for
+  bool spare = false;
+  Time due = kNever;
+
   bool operator<(const Ticket& other) const;
 };
 
-// Workloads that ask for the same thing, so that one refusal answers for all.
+struct ByStay {
+  bool operator()(const Ticket& left, const Ticket& right) const {
+    return left.stay != right.stay ? left.stay < right.stay : left < right;
+  }
+};
+
+// Workloads that ask for the same thing, so that one refusal answers for all. Where it is a
+// reservation that holds them back, the refusal of the shortest does.
 struct Line {
   absl::btree_set<Ticket> tickets;
+  absl::btree_set<Ticket, ByStay> bounded;  // those whose stay is
   std::vector<ShapeRef> shapes;
   std::optional<Price> price;  // of the fewest members that may be admitted
+  int64_t pods = 0;
   int32_t priority = 0;
   int32_t pod_priority = 0;  // the least there is, if it never preempts by that
 
   bool parked = false;
   bool lacks_only_room = false;
   uint64_t last_offer = 0;
-  uint64_t prospects = 0;  // of victims, when it was refused
+  uint64_t passed_over_in = 0;  // the timeline's epoch
+  uint64_t prospects = 0;       // of victims, when it was refused
   std::vector<std::pair<std::shared_ptr<const Tally>, uint64_t>> watched;  // with fingerprints
   std::vector<NodeFit> fits;                                               // of the shapes
   uint64_t fits_revision = 0;
@@ -58,6 +73,9 @@ class WaitQueue {
     std::optional<int> minimum = {};
     TopologyWish wish = {};
     std::vector<CapUse> caps = {};
+    std::vector<std::string> anchors = {};
+    bool spare = false;
+    Tabs limits = {};
     auto operator<=>(const Ask&) const = default;
   };
 
@@ -88,6 +106,9 @@ class WaitQueue {
   void for_each_line(const Visit& visit) const {
     for (const auto& [ask, line] : lines_) visit(line);
   }
+
+  // In order, until it returns false.
+  void for_each_parked(absl::FunctionRef<bool(const Line&)> visit) const;
 
   // Begins a series of calls of `next`, during which no workload may be destroyed.
   void rewind() { offered_up_to_.reset(); }

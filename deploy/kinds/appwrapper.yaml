@@ -1,0 +1,10 @@
+kind: JobKind
+name: AppWrapper
+group: workload.codeflare.dev
+versions: v1beta2
+builder: AppWrapper
+suspend: spec.suspend
+succeeded: status.phase=Succeeded
+failed: status.phase=Failed
+nameLabel: workload.codeflare.dev/appwrapper
+foundByLabel: true

@@ -1,0 +1,20 @@
+kind: JobKind
+name: JobSet
+group: jobset.x-k8s.io
+versions: v1alpha2
+suspend: spec.suspend
+succeeded: condition:Completed
+nameLabel: jobset.sigs.k8s.io/jobset-name
+roles:
+- at: spec.replicatedJobs.*
+  nameFrom: name
+  template: template.spec.template
+  replicas: replicas
+  size: template.spec.parallelism
+  completions: template.spec.completions
+  nameLabel: jobset.sigs.k8s.io/replicatedjob-name
+  replicaLabel: jobset.sigs.k8s.io/job-index
+  indexLabel: batch.kubernetes.io/job-completion-index
+  unindexedIf: template.spec.completionMode=NonIndexed
+  replicaTopology: &exclusive $.metadata.annotations[alpha.jobset.sigs.k8s.io/exclusive-topology]
+  laterIf: [dependsOn, $.spec.startupPolicy.startupPolicyOrder=InOrder, *exclusive]

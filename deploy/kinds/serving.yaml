@@ -1,0 +1,42 @@
+- &serving
+  kind: JobKind
+  name: Deployment
+  group: apps
+  versions: v1
+  gang: None
+  resizes: true
+  succeeded: []
+  failed: []
+  roles: [{at: spec, name: main, replicas: replicas}]
+- <<: *serving
+  name: StatefulSet
+  gang: IfQueued
+  roles:
+  - at: spec
+    name: main
+    replicas: replicas
+    laterIf: template  # one by one at first, and again at each update
+    replicaLabel: apps.kubernetes.io/pod-index
+    firstReplica: ordinals.start
+- <<: *serving
+  name: LeaderWorkerSet
+  group: leaderworkerset.x-k8s.io
+  gang: PerReplica
+  gangs: spec.replicas
+  gangLabel: leaderworkerset.sigs.k8s.io/group-index
+  nameLabel: leaderworkerset.sigs.k8s.io/name
+  foundByLabel: true
+  topology: &exclusive $.metadata.annotations[leaderworkerset.sigs.k8s.io/exclusive-topology]
+  roles:
+  - at: spec.leaderWorkerTemplate
+    name: leader
+    template: [leaderTemplate, workerTemplate]
+    labels: {leaderworkerset.sigs.k8s.io/worker-index: "0"}
+  - at: spec.leaderWorkerTemplate
+    name: worker
+    template: workerTemplate
+    replicas: size
+    less: 1
+    laterIf: [$.spec.startupPolicy=LeaderReady, *exclusive]
+    replicaLabel: leaderworkerset.sigs.k8s.io/worker-index
+    firstReplica: 1

@@ -1,0 +1,251 @@
+// The assembler's part in ownership: which workload each pod, and each owner, is a part of.
+#include "assembly/assembler.h"
+#include "assembly/workloads.h"
+
+namespace muster::assembly {
+namespace {
+
+using namespace dialects;
+
+constexpr size_t kMostOwners = 8;
+constexpr size_t kMaxShunnedNodes = 64;
+// Each kind has a watch of its own, and one for a CRD that is new begins within ten seconds.
+constexpr Duration kTimeForOwner = std::chrono::seconds(15);
+
+// Its pods are then that group's.
+bool defers_to_group(const Assembly& assembly) {
+  if (assembly.group || !assembly.submission()->queueing.queue.empty()) return false;
+  if (assembly.job) return assembly.job->pods.link.has_value();
+  return !assembly.framework->roles.empty() && !assembly.is_application() &&
+         std::ranges::all_of(assembly.framework->roles,
+                             [](const dialects::Role& role) { return role.pods.link.has_value(); });
+}
+
+}  // namespace
+
+Assembly* Assembler::find(const Identity& identity) {
+  const auto entry = assemblies_.find(identity);
+  return entry == assemblies_.end() ? nullptr : &entry->second;
+}
+
+const Assembly* Assembler::assembly(const Identity& identity) const {
+  const auto entry = assemblies_.find(identity);
+  return entry == assemblies_.end() ? nullptr : &entry->second;
+}
+
+// The topmost owner that has a queue, or else the topmost; null if even the first is not there.
+Assembly* Assembler::climb(const std::string& space, const Owner& first, bool is_queued,
+                           Lineage& lineage) {
+  Assembly* top = nullptr;
+  Assembly* queued = nullptr;
+  const Owner* next = &first;
+  for (size_t step = 0; next && step < kMostOwners; ++step) {
+    const JobKind* kind = next->kind == kJobOwner ? nullptr : kinds_.find(next->kind);
+    if (!kind && next->kind != kJobOwner && (top || next->kind != "Pod")) break;
+    Assembly* found = find(lineage.leads.emplace_back(Identity::of(space, next->name, next->kind)));
+    if (!found || !found->submission()) {
+      lineage.lacks_owner |=
+          kind && kind->gang != Gang::None && (kind->gang != Gang::IfQueued || is_queued);
+      break;
+    }
+    top = found;
+    const Submission& owner = *top->submission();
+    if (!owner.queueing.queue.empty()) queued = top;
+    next = owner.owner && owner.owner->kind != "Pod" ? &*owner.owner : nullptr;
+  }
+  return queued ? queued : top;
+}
+
+Assembly* Assembler::top_owner(const Pod& pod, Lineage& lineage) {
+  const std::string& space = pod.metadata.space;
+  const bool is_queued = !pod.queueing.queue.empty();
+  for (const JobKind* kind : found_by_label_) {
+    const std::string* name = pod.spec.labels.find(kind->name_label);
+    if (!name || !std::ranges::includes(pod.spec.labels, kind->labels)) continue;
+    if (Assembly* top = climb(space, {kind->api->type, *name}, is_queued, lineage)) return top;
+  }
+  const std::optional<Owner> owner = pod.controller();
+  return owner ? climb(space, *owner, is_queued, lineage) : nullptr;
+}
+
+// Where the way up is broken, it is the pod's own group, which then says so.
+Identity Assembler::top_group(const Pod& pod, Lineage& lineage) {
+  Identity own = Identity::of(pod.metadata.space, pod.spec.link->name, pod.spec.link->type);
+  Identity next = own;
+  for (size_t depth = 0; depth <= kMaxGroupDepth; ++depth) {
+    const Assembly* found = find(lineage.leads.emplace_back(next));
+    if (!found || !found->group) break;
+    if (!found->group->owner) return next;
+    next = Identity::of(own.space, found->group->owner->name, kCompositeType);
+  }
+  return own;
+}
+
+Identity Assembler::home_of(const Pod& pod, Lineage& lineage) {
+  const std::string& space = pod.metadata.space;
+  if (!pod.membership.group.empty()) return {space, pod.membership.group, Identity::Kind::PodGroup};
+  const Assembly* top = top_owner(pod, lineage);
+  const bool is_of_job = pod.owner && pod.owner->kind == kJobOwner;
+  if (pod.spec.link) {
+    Identity group = top_group(pod, lineage);
+    const bool is_loose = top && top->framework && top->framework->gang == Gang::None;
+    const Assembly* named = find(group);
+    // Only the group says what a Job's gang is, or how a framework's is divided.
+    const bool is_needed = top && pod.spec.tenancy && top->queueing()->queue.empty() &&
+                           !top->volcano_job() &&
+                           (top->job || (named && named->group && named->group->terms &&
+                                         !named->group->terms->sub_groups.empty()));
+    const bool leads_its_own = !top && pod.followers && pod.spec.link->type == kVolcanoGroupType;
+    if (top ? is_loose || is_needed || defers_to_group(*top) : !is_of_job && !leads_its_own)
+      return group;
+  }
+  if (top) return *top->identity;
+  if (is_of_job) return {space, pod.owner->name, Identity::Kind::Job};
+  return {space, pod.metadata.name, Identity::Kind::Pod};
+}
+
+// Any owner may turn out to be queued, so all have their pods. A Deployment's say so themselves.
+void Assembler::enrol(PodRecord& record, Assembly* former_home) {
+  const Pod& pod = record.pod;
+  const bool is_named = settings_.answers_to(pod.spec.scheduler);
+  const bool is_queued = !pod.queueing.queue.empty();
+  record.steered = is_named;
+  if (!is_named && !is_queued && !pod.spec.link && pod.owner &&
+      pod.owner->kind == "ReplicaSet.apps")
+    return;
+  // A pod that is on its way out must not turn up as a workload of its own.
+  const bool stays =
+      former_home && !pod.live() && former_home->identity->kind != Identity::Kind::PodGroup;
+  const Identity identity = stays ? *former_home->identity : home_of(pod, record.lineage);
+  std::erase(record.lineage.leads, identity);
+  follow(record.lineage, static_cast<uint64_t>(record.id));
+  const bool is_alone = identity.kind == Identity::Kind::Pod && identity.name == pod.metadata.name;
+  const bool may_be_queued = is_queued || (!is_alone && pod.membership.group.empty());
+  record.steered |= may_be_queued && (pod.spec.awaits_release || !pod.handed_node.empty());
+  if (!record.steered && !may_be_queued) return;
+
+  Assembly& home = assembly_for(identity);
+  record.home = record.assembly = &home;
+  home.pods.emplace(record.id, &record);
+  std::vector<std::string>& shunned = home.shunned_nodes;
+  if (pod.rejected && pod.bound() && std::ranges::count(shunned, pod.spec.node) == 0) {
+    if (shunned.size() == kMaxShunnedNodes) shunned.erase(shunned.begin());
+    shunned.push_back(pod.spec.node);
+  }
+  if (is_alone && pod.followers) {
+    home.framework = std::make_shared<Framework>(framework_of(pod));
+    unsettle(identity);
+  }
+  mark_changed(home);
+}
+
+void Assembler::leave(PodRecord& record) {
+  unfollow(record.lineage, static_cast<uint64_t>(record.id));
+  Assembly* assembly = std::exchange(record.assembly, nullptr);
+  Assembly* home = std::exchange(record.home, nullptr);
+  if (!assembly) return;
+  assembly->pods.erase(record.id);
+  home->extras.erase(record.id);
+  if (assembly->is_lone_annex()) record.rank.reset();
+  if (home->framework && home->framework->is_driver() &&
+      home->identity->name == record.pod.metadata.name) {
+    home->framework.reset();
+    unsettle(*home->identity);
+  }
+  mark_changed(*assembly);
+  mark_changed(*home);
+}
+
+void Assembler::follow(const Lineage& lineage, uint64_t follower) {
+  for (const Identity& lead : lineage.leads) followers_[lead].insert(follower);
+}
+
+void Assembler::unfollow(Lineage& lineage, uint64_t follower) {
+  for (const Identity& lead : std::exchange(lineage, {}).leads) {
+    const auto entry = followers_.find(lead);
+    if (entry == followers_.end()) continue;
+    entry->second.erase(follower);
+    if (entry->second.empty()) followers_.erase(entry);
+  }
+}
+
+void Assembler::unsettle(const Identity& owner) {
+  const Assembly* own = find(owner);
+  if (followers_.contains(owner) || (own && own->pods.size() + own->extras.size() > 0))
+    unsettled_.insert(owner);
+}
+
+// This waits for the flush, by which time the pods of a deleted owner may have gone as well.
+void Assembler::resettle() {
+  std::set<PodId> pods;
+  for (const Identity& owner : std::exchange(unsettled_, {})) {
+    for (const PodRecord* record : pods_under(owner)) pods.insert(record->id);
+    if (!followers_.contains(owner)) continue;
+    for (const uint64_t id : followers_[owner]) {
+      if (const auto part = assemblies_by_id_.find(WorkloadId{id}); part != assemblies_by_id_.end())
+        mark_changed(*part->second);
+    }
+  }
+  for (const PodId id : pods) {
+    PodRecord& record = pods_.at(id);
+    Assembly* former_home = record.home;
+    Lineage lineage;
+    const Identity home = home_of(record.pod, lineage);
+    std::erase(lineage.leads, home);
+    const bool is_settled =
+        former_home && *former_home->identity == home && lineage == record.lineage;
+    if (is_settled) mark_changed(*former_home);
+    if (is_settled || !record.pod.live()) continue;
+    count_waiting(record, -1);
+    leave(record);
+    record.rank.reset();
+    record.first_rank = 0;
+    enrol(record, nullptr);
+    count_waiting(record, 1);
+    derive(record);
+    occupy(record, false);
+  }
+  // A driver that has found its owner lets go of its followers.
+  if (!unsettled_.empty()) resettle();
+}
+
+std::vector<const PodRecord*> Assembler::pods_under(const Identity& owner) const {
+  std::vector<const PodRecord*> all;
+  if (const Assembly* own = assembly(owner); own && !own->annex) {
+    for (const auto* pods : {&own->pods, &own->extras}) {
+      for (const auto& [id, record] : *pods) all.push_back(record);
+    }
+  }
+  if (const auto entry = followers_.find(owner); entry != followers_.end()) {
+    for (const uint64_t id : entry->second) {
+      if (const PodRecord* record = pod(PodId{id})) all.push_back(record);
+    }
+  }
+  return all;
+}
+
+void Assembler::follow_owner(Assembly& assembly) {
+  const auto id = static_cast<uint64_t>(assembly.id);
+  unfollow(assembly.lineage, id);
+  const Submission* own = assembly.submission();
+  assembly.is_part = own && defers_to_group(assembly);
+  if (!own || assembly.group || !own->managed() || own->owner->kind == "Pod") return;
+  const bool is_queued = !own->queueing.queue.empty();
+  const Assembly* top = climb(own->metadata.space, *own->owner, is_queued, assembly.lineage);
+  assembly.is_part |= top && (!is_queued || !top->submission()->queueing.queue.empty());
+  follow(assembly.lineage, id);
+}
+
+// Its owner may only be on its way, and then it is better that it does not start by itself.
+void Assembler::await_owner(Assembly& assembly, Workload& workload, Time now) {
+  const bool lacks_owner =
+      assembly.lineage.lacks_owner ||
+      (!assembly.pods.empty() && assembly.pods.begin()->second->lineage.lacks_owner);
+  assembly.orphaned_at = lacks_owner ? std::min(assembly.orphaned_at, now) : kNever;
+  assembly.awaits_owner = lacks_owner && now < assembly.orphaned_at + kTimeForOwner;
+  if (!assembly.awaits_owner) return;
+  block(workload, {Blocker::Kind::Incomplete, "waits a moment for its owner"});
+  alarms_.set_by(assembly.id, assembly.orphaned_at + kTimeForOwner);
+}
+
+}  // namespace muster::assembly

@@ -1,0 +1,96 @@
+// The assembler's part in nodes: their network, their health, and the advice about them.
+
+#include "assembly/assembler.h"
+
+namespace muster::assembly {
+namespace {
+
+// No object can have this name.
+constexpr const char* kRecognised = "(from node labels)";
+
+}  // namespace
+
+void Assembler::set_node(dialects::NodeObject object, bool exists) {
+  const std::string& name = object.metadata.name;
+  const engine::Ledger& ledger = engine_.ledger();
+  if (const engine::NodeId id = ledger.find_node(name); id != engine::kNone && ledger.exists(id)) {
+    network_labels_.count(ledger.node(id).labels, -1);
+    --nodes_;
+  }
+  telemetry_.set(object, exists);
+  network_changed_ = true;
+  if (!exists) {
+    inventory_.note_cards({.name = name});
+    health_.forget(name);
+    return engine_.remove_node(name);
+  }
+  ++nodes_;
+  network_labels_.count(object.node.labels, 1);
+  hyper_nodes_.label(object.node);
+  inventory_.note_cards(object.node);
+  furnish(std::move(object.node));
+}
+
+void Assembler::set_topology(dialects::TopologyObject object, bool exists) {
+  network_changed_ = true;
+  if (exists && object.problem.empty()) {
+    topologies_.insert(object.metadata.name);
+    engine_.set_topology(std::move(object.topology));
+  } else {
+    topologies_.erase(object.metadata.name);
+    engine_.remove_topology(object.metadata.name);
+  }
+}
+
+void Assembler::furnish(Node node) {
+  inventory_.furnish(node);
+  storage_.furnish(node);
+  health_.furnish(node);
+  const uint64_t before = engine_.ledger().revision();
+  engine_.set_node(std::move(node));
+  if (before != engine_.ledger().revision()) fleet_.note_change();
+}
+
+void Assembler::furnish_future(Node& node) const {
+  if (inventory_.shares_whole_gpus() && node.allocatable[kGpu] > 0)
+    node.devices = Boxed(dialects::cards_of_whole_gpus(node));
+}
+
+void Assembler::refurnish(const std::set<std::string>& nodes, bool all) {
+  const engine::Ledger& ledger = engine_.ledger();
+  const auto again = [&](engine::NodeId node) {
+    if (node != engine::kNone && ledger.exists(node)) furnish(ledger.node(node));
+  };
+  for (engine::NodeId node = 0; all && node < ledger.node_limit(); ++node) again(node);
+  for (const std::string& name : all ? std::set<std::string>() : nodes)
+    again(ledger.find_node(name));
+}
+
+void Assembler::settle_nodes(Time now) {
+  refurnish(health_.settle(nodes_, now), false);
+  changes_.telemetry = telemetry_.settle(now);
+  if (!std::exchange(network_changed_, false)) return;
+  std::vector<std::string> levels =
+      topologies_.empty() ? network_labels_.levels() : std::vector<std::string>();
+  levels.empty() ? engine_.remove_topology(kRecognised)
+                 : engine_.set_topology({kRecognised, std::move(levels)});
+}
+
+// Another scheduler's pods heed nothing here.
+bool Assembler::is_advised(const PodRecord& record) const {
+  return (record.home || record.id == PodId::None) &&
+         (!settings_.extenders.empty() || telemetry_.concerns(record.pod.spec));
+}
+
+void Assembler::advise(PodRecord& record, PodShape& shape) {
+  shape.node_rules.advice = telemetry_.advice_for(record.pod);
+  if (settings_.extenders.empty()) return;
+  const bool is_mould = record.id == PodId::None;
+  const Assembly& home = is_mould ? *assemblies_by_id_.at(record.moulded_for) : *record.home;
+  const bool waits = is_mould
+                         ? !home.recorded_admission() && is_ours(home) && !home.course.has_started
+                         : record.waiting();
+  record.inquiry = inquiries_.join(record.pod, home.id, waits, shape);
+}
+
+}  // namespace muster::assembly

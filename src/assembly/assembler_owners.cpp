@@ -1,0 +1,72 @@
+// The objects that own pods or group them.
+#include "assembly/assembler.h"
+
+namespace muster::assembly {
+namespace {
+
+using namespace dialects;
+
+// All that decides where its pods belong.
+auto ties_of(const Assembly& assembly) {
+  const Submission* own = assembly.submission();
+  const bool names_group = assembly.job && assembly.job->pods.link;
+  return std::tuple(own != nullptr, own ? own->owner : std::nullopt,
+                    own && !own->queueing.queue.empty(), names_group, own && own->problem.empty());
+}
+
+}  // namespace
+
+void Assembler::set_owner(Object object) {
+  const Submission& owner = *submission_in(object);
+  Assembly& assembly =
+      assembly_for(Identity::of(owner.metadata.space, owner.metadata.name, owner.type()));
+  const auto before = ties_of(assembly);
+  assembly.had_submission = true;
+  if (auto* job = std::get_if<Job>(&object)) {
+    job->pods.shape = shapes_.intern(*job->pods.shape);
+    assembly.job = std::make_unique<Job>(std::move(*job));
+  } else if (auto* framework = std::get_if<Framework>(&object)) {
+    runtimes_.apply(*framework);
+    assembly.framework = std::make_shared<Framework>(std::move(*framework));
+  } else {
+    assembly.group = std::make_shared<PodGroup>(std::get<PodGroup>(std::move(object)));
+    changes_.groups.push_back(assembly.id);
+    note_sponsor(*assembly.group, true);
+  }
+  // A group's terms hold for the pods of others too.
+  if (assembly.group || ties_of(assembly) != before) unsettle(*assembly.identity);
+  mark_changed(assembly);
+}
+
+void Assembler::remove_owner(const Submission& owner) {
+  Assembly* assembly = find(Identity::of(owner.metadata.space, owner.metadata.name, owner.type()));
+  if (!assembly) return;
+  if (assembly->group) note_sponsor(*assembly->group, false);
+  assembly->job.reset();
+  assembly->framework.reset();
+  assembly->group.reset();
+  unsettle(*assembly->identity);
+  mark_changed(*assembly);
+}
+
+void Assembler::set_runtime(const TrainingRuntime& runtime, bool exists) {
+  exists ? runtimes_.set(runtime) : runtimes_.remove(runtime);
+  for (auto& [identity, assembly] : assemblies_) {
+    if (!assembly.framework || !assembly.framework->draft) continue;
+    Framework framework = *assembly.framework;
+    runtimes_.apply(framework);
+    assembly.framework = std::make_shared<Framework>(std::move(framework));
+    mark_changed(assembly);
+  }
+}
+
+void Assembler::note_groups(const PodRecord& record) {
+  if (!record.pod.spec.link || !record.home) return;
+  if (record.home->group) changes_.groups.push_back(record.home->id);
+  for (const Identity& lead : record.lineage.leads) {
+    if (const Assembly* group = find(lead); group && group->group)
+      changes_.groups.push_back(group->id);
+  }
+}
+
+}  // namespace muster::assembly

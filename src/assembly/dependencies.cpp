@@ -1,0 +1,148 @@
+#include "assembly/dependencies.h"
+
+#include <algorithm>
+#include <array>
+#include <deque>
+
+#include <fmt/format.h>
+
+namespace muster::assembly {
+namespace {
+
+using dialects::Dependency;
+using dialects::Fate;
+using On = Dependency::On;
+
+// The worst comes last.
+enum class Prospect { Met, Awaited, Missing, Lost };
+
+Prospect prospect_of(On on, std::optional<Fate> fate) {
+  if (!fate) return Prospect::Missing;
+  if (fate == Fate::Waiting) return Prospect::Awaited;
+  if (on == On::Started) return Prospect::Met;
+  if (fate == Fate::Started) return Prospect::Awaited;
+  const bool as_wished = on == On::Ended || (on == On::Succeeded) == (fate == Fate::Succeeded);
+  return as_wished ? Prospect::Met : Prospect::Lost;
+}
+
+std::string describe(const Dependency& dependency, Prospect prospect) {
+  constexpr std::array kVerbs = {"succeed", "end", "fail", "start"};
+  std::string wait = fmt::format("waits for {} to {}", dependency.name,
+                                 kVerbs.at(static_cast<size_t>(dependency.on)));
+  if (prospect == Prospect::Missing) return wait + ", but it does not exist";
+  if (prospect == Prospect::Awaited) return wait;
+  return wait + (dependency.on == On::Failed ? ", but it has succeeded" : ", but it has failed");
+}
+
+std::string describe(std::vector<std::string> cycle, const std::string& first) {
+  constexpr size_t kMostNames = 8;
+  std::ranges::rotate(cycle, std::ranges::find(cycle, first));
+  if (cycle.size() > kMostNames) {
+    cycle.resize(kMostNames);
+    cycle.emplace_back("...");
+  }
+  return fmt::format("is in a dependency cycle: {} -> {}", fmt::join(cycle, " -> "), first);
+}
+
+}  // namespace
+
+std::vector<WorkloadId> Dependencies::set(const Assembly& dependant,
+                                          const std::vector<Dependency>& awaited) {
+  if (awaited.empty() && waiting_.empty()) return {};
+  const Identity& identity = *dependant.identity;
+  const std::string prefix = identity.space + '/';
+  const auto known = waiting_.find(identity.key());
+  if (known == waiting_.end() ? awaited.empty() : known->second.awaited == awaited) return {};
+  if (known != waiting_.end() && known->second.id != dependant.id && awaited.empty()) return {};
+
+  Cycle broken;
+  if (known != waiting_.end()) {
+    broken = known->second.cycle;
+    for (const Dependency& one : known->second.awaited) {
+      dependants_[prefix + one.name].erase(known->second.id);
+      if (dependants_[prefix + one.name].empty()) dependants_.erase(prefix + one.name);
+    }
+    waiting_.erase(known);
+  }
+  if (!awaited.empty()) waiting_[identity.key()] = {dependant.id, awaited};
+  for (const Dependency& one : awaited) dependants_[prefix + one.name].insert(dependant.id);
+
+  std::vector<WorkloadId> changed;
+  const std::vector<std::string> suspects = broken ? *broken : std::vector{identity.name};
+  for (const std::string& name : suspects) {
+    const auto member = waiting_.find(prefix + name);
+    if (member == waiting_.end() || member->second.cycle != broken) continue;
+    member->second.cycle = nullptr;
+    changed.push_back(member->second.id);
+  }
+  for (const std::string& name : suspects) find_cycle(identity.space, name, changed);
+  return changed;
+}
+
+// The shortest one through this workload. One that nobody waits for is in none.
+void Dependencies::find_cycle(const std::string& space, const std::string& name,
+                              std::vector<WorkloadId>& changed) {
+  const std::string prefix = space + '/';
+  const auto self = waiting_.find(prefix + name);
+  if (self == waiting_.end() || self->second.cycle || !is_awaited(prefix + name)) return;
+  std::map<std::string, std::string> reached_from;
+  for (std::deque<std::string> next = {name};
+       !next.empty() && !reached_from.contains(name) && reached_from.size() < kLongestCycle;
+       next.pop_front()) {
+    for (const Dependency& one : waiting_.at(prefix + next.front()).awaited) {
+      if (waiting_.contains(prefix + one.name) &&
+          reached_from.try_emplace(one.name, next.front()).second) {
+        next.push_back(one.name);
+      }
+    }
+  }
+  if (!reached_from.contains(name)) return;
+  std::vector<std::string> names = {reached_from[name]};
+  while (names.back() != name) names.push_back(reached_from[names.back()]);
+  const Cycle cycle = std::make_shared<std::vector<std::string>>(names.rbegin(), names.rend());
+  for (const std::string& member : *cycle) {
+    Dependant& dependant = waiting_.at(prefix + member);
+    dependant.cycle = cycle;
+    changed.push_back(dependant.id);
+  }
+}
+
+std::vector<WorkloadId> Dependencies::dependants_of(const std::string& key) const {
+  const auto entry = dependants_.find(key);
+  if (entry == dependants_.end()) return {};
+  return {entry->second.begin(), entry->second.end()};
+}
+
+std::vector<WorkloadId> Dependencies::dependants_in(const std::string& space) const {
+  const std::string prefix = space + '/';
+  std::vector<WorkloadId> ids;
+  for (auto next = waiting_.lower_bound(prefix);
+       next != waiting_.end() && next->first.starts_with(prefix); ++next) {
+    ids.push_back(next->second.id);
+  }
+  return ids;
+}
+
+std::optional<Blocker> Dependencies::check(const Assembly& dependant, FateOf fate_of) const {
+  const std::vector<Dependency>& awaited = dependant.time_wishes().depends_on;
+  if (awaited.empty() || dependant.course.has_started) return std::nullopt;
+  if (const auto known = waiting_.find(dependant.identity->key());
+      known != waiting_.end() && known->second.cycle) {
+    return Blocker{Blocker::Kind::Dependent,
+                   describe(*known->second.cycle, dependant.identity->name)};
+  }
+  Prospect worst = Prospect::Met;
+  const Dependency* cause = nullptr;
+  int unmet = 0;
+  for (const Dependency& one : awaited) {
+    const Prospect prospect = prospect_of(one.on, fate_of(one));
+    unmet += prospect == Prospect::Met ? 0 : 1;
+    if (prospect > std::exchange(worst, std::max(worst, prospect))) cause = &one;
+  }
+  if (!cause) return std::nullopt;
+  return Blocker{
+      Blocker::Kind::Dependent,
+      describe(*cause, worst) + (unmet > 1 ? fmt::format(", and for {} more", unmet - 1) : "")};
+}
+
+}  // namespace muster::assembly

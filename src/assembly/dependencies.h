@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include <absl/functional/function_ref.h>
+
+#include "assembly/records.h"
+
+namespace muster::assembly {
+
+// Which workloads wait for which. Each goes by "namespace/name", whatever its kind.
+class Dependencies {
+ public:
+  // A longer cycle is not named, and its members merely wait for each other.
+  static constexpr size_t kLongestCycle = 1000;
+
+  using FateOf = absl::FunctionRef<std::optional<dialects::Fate>(const dialects::Dependency&)>;
+
+  // Returns the workloads that have come into a cycle by this, or out of one.
+  std::vector<WorkloadId> set(const Assembly& dependant,
+                              const std::vector<dialects::Dependency>& awaited);
+
+  bool is_awaited(const std::string& key) const { return dependants_.contains(key); }
+  std::vector<WorkloadId> dependants_of(const std::string& key) const;
+  std::vector<WorkloadId> dependants_in(const std::string& space) const;
+
+  // What it still waits for. `fate_of` gives nothing for a name that is not known.
+  std::optional<Blocker> check(const Assembly& dependant, FateOf fate_of) const;
+
+ private:
+  using Cycle = std::shared_ptr<const std::vector<std::string>>;  // of names
+
+  struct Dependant {
+    WorkloadId id = WorkloadId::None;
+    std::vector<dialects::Dependency> awaited = {};
+    Cycle cycle = {};
+  };
+
+  void find_cycle(const std::string& space, const std::string& name,
+                  std::vector<WorkloadId>& changed);
+
+  std::map<std::string, Dependant> waiting_;
+  std::map<std::string, std::set<WorkloadId>> dependants_;
+};
+
+}  // namespace muster::assembly

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "assembly/devices/inventory.h"
+#include "dialects/pod.h"
+#include "dialects/pod_group.h"
+#include "engine/devices/device_use.h"
+#include "model/settings.h"
+
+namespace muster::assembly {
+
+// One ResourceClaim of a pod or a template.
+struct DeviceClaim {
+  std::string entry;
+  std::string key = {};                             // empty until a controller has made it
+  const dialects::ResourceClaim* object = nullptr;  // lasts until the next change
+  std::shared_ptr<const dialects::ClaimSpec> spec = {};
+  bool is_own = false;  // no other pod can use it
+  std::optional<dialects::Reserver> group = {};
+  std::string fault = {};  // the end of a sentence about it
+
+  // Muster makes that one, for what the containers ask by a resource's name.
+  bool is_extended() const { return entry == dialects::kExtendedEntry; }
+  const dialects::Allocation* allocation() const {
+    return object && object->allocation ? &*object->allocation : nullptr;
+  }
+  // Of the names of its choices, within the pod's wish.
+  std::string prefix() const { return "claim " + entry + '/'; }
+};
+
+// ResourceClaims and their templates, and who has looked at which.
+class Claims {
+ public:
+  // An object that was looked up: a claim by its key, or another by its kind and key.
+  using Topic = std::string;
+  static inline const Topic kAnyDevice = "any device";
+  static inline const Topic kRemoteDevices = "remote devices";
+
+  Claims(const Inventory& inventory, const Settings& settings)
+      : inventory_(inventory), settings_(settings) {}
+
+  void set(const dialects::ResourceClaim& claim, bool exists);
+  void set(const dialects::ClaimTemplate& claim_template, bool exists);
+  void set(const dialects::PodGroup& group, bool exists);
+
+  void follow(const std::vector<Topic>& topics, PodId user);
+  void unfollow(const std::vector<Topic>& topics, PodId user);
+  // In ascending order, and perhaps with repeats.
+  const std::multiset<PodId>& followers(const Topic& topic) const;
+  void touch(const Topic& topic) { touched_.insert(topic); }
+  std::set<Topic> take_touched() { return std::exchange(touched_, {}); }
+
+  // Adds to `topics` what it looked up.
+  std::vector<DeviceClaim> of(const dialects::Pod& pod, std::vector<Topic>* topics = nullptr) const;
+  const dialects::ResourceClaim* find(const std::string& key) const;
+  // Where its devices are: Inventory::kNetwork if on no node.
+  std::string node_of(const dialects::Allocation& allocation) const;
+  // What allocated claims take of these, which are a node's or the network's.
+  engine::DeviceUse use_of(const Devices& devices, const std::string& node) const;
+
+ private:
+  DeviceClaim resolve(const dialects::Pod& pod, const dialects::ClaimEntry& entry,
+                      std::vector<Topic>& topics) const;
+  std::optional<DeviceClaim> extended_claim(const dialects::Pod& pod) const;
+  void index(const dialects::ResourceClaim& claim, bool exists);
+
+  struct GroupClaims {
+    std::string uid;
+    std::vector<dialects::ClaimEntry> entries;
+
+    bool operator==(const GroupClaims&) const = default;
+  };
+
+  const Inventory& inventory_;
+  const Settings& settings_;
+  std::map<std::string, dialects::ResourceClaim> claims_;
+  std::map<std::string, dialects::ClaimTemplate> templates_;
+  std::map<std::string, GroupClaims> groups_;
+  std::map<std::string, std::set<std::string>> claims_by_pool_;
+  std::map<Topic, std::multiset<PodId>> followers_;
+  std::set<Topic> touched_;
+};
+
+}  // namespace muster::assembly

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "dialects/volcano/objects.h"
+#include "engine/engine.h"
+
+namespace muster::assembly {
+
+// Volcano's explicit tree as one more Topology: each node gains a label for each tier.
+class HyperNodes {
+ public:
+  explicit HyperNodes(engine::Engine& engine) : engine_(engine) {}
+
+  void set(const dialects::volcano::HyperNode& hyper_node);
+  void remove(const std::string& name);
+  void label(Node& node) const;
+  // Tells the engine. Returns whether the tiers have changed.
+  bool settle();
+  // Turns each tier that the workload names into a level.
+  void resolve(Workload& workload) const;
+
+ private:
+  using HyperNode = dialects::volcano::HyperNode;
+
+  void index();
+  const HyperNode* parent_of(const std::string& name, const Labels* labels, int tier) const;
+  void resolve(Group& group, Workload& workload) const;
+  // Empty if there is none.
+  std::string level_for(const std::string& wanted) const;
+
+  engine::Engine& engine_;
+  std::map<std::string, HyperNode> all_;
+  bool is_unsettled_ = false;
+  // These follow from `all_`. The pointers do not hold while that is unsettled.
+  std::map<int, std::string> tiers_;  // with their names
+  std::map<std::pair<bool, std::string>, const HyperNode*> by_exact_member_;
+  std::vector<const HyperNode*> with_selectors_;
+  std::map<std::string, const HyperNode*> parents_;
+};
+
+}  // namespace muster::assembly

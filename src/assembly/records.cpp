@@ -1,0 +1,77 @@
+#include "assembly/records.h"
+
+#include <array>
+
+namespace muster::assembly {
+
+Identity Identity::of(const std::string& space, const std::string& name, std::string_view type) {
+  if (type == dialects::kJobOwner) return {space, name, Kind::Job};
+  if (type == "Pod") return {space, name, Kind::Pod};
+  return {space, name, Kind::Other, std::string(type)};
+}
+
+bool Assembly::has_live_pods() const {
+  return std::ranges::any_of(pods, [](const auto& entry) { return entry.second->pod.live(); });
+}
+
+std::string Assembly::kind_name() const {
+  constexpr std::array kNames = {"Pod", "Job", "PodGroup", "Workload"};
+  if (framework && !is_application()) return framework->endpoint.api->kind;
+  if (identity->kind != Identity::Kind::Other)
+    return kNames.at(static_cast<size_t>(identity->kind));
+  if (identity->type == dialects::kGroupListType) return "PodGroup";
+  return identity->type.substr(0, identity->type.find('.'));
+}
+
+const dialects::Submission* Assembly::submission() const {
+  if (job) return job.get();
+  if (framework) return framework.get();
+  return group.get();
+}
+
+const dialects::Submission* Assembly::suspendable() const {
+  const dialects::Submission* own = submission();
+  return own && own->suspendable ? own : nullptr;
+}
+
+const dialects::PodTemplate* Assembly::sample() const {
+  if (framework && framework->is_driver()) return &framework->roles[0].pods;
+  const PodRecord* oldest = nullptr;
+  for (const auto* members : {&pods, &extras}) {
+    if (!members->empty() && (!oldest || members->begin()->first < oldest->id))
+      oldest = members->begin()->second;
+  }
+  if (oldest) return &oldest->pod.spec;
+  if (job) return &job->pods;
+  return framework && !framework->roles.empty() ? &framework->roles[0].pods : nullptr;
+}
+
+const dialects::Metadata* Assembly::object() const {
+  if (const dialects::Submission* own = submission()) return &own->metadata;
+  return pods.empty() ? nullptr : &first_pod().metadata;
+}
+
+const dialects::Queueing* Assembly::queueing() const {
+  if (annex) return &annex->queueing;
+  if (job || framework) return &submission()->queueing;
+  const auto& members = pods.empty() ? extras : pods;
+  if (members.empty() || identity->kind == Identity::Kind::Job) return nullptr;
+  if (group && !group->queueing.queue.empty()) return &group->queueing;
+  return &members.rbegin()->second->pod.queueing;
+}
+
+const Admission* Assembly::recorded_admission() const {
+  return record && record->status.admission ? &*record->status.admission : nullptr;
+}
+
+const dialects::TimeWishes& Assembly::time_wishes() const {
+  static const dialects::TimeWishes none;
+  if (annex && annex->time_wishes != none) return annex->time_wishes;
+  if (job || framework || (group && group->time_wishes != none)) return submission()->time_wishes;
+  for (const auto& [pod, member] : pods) {
+    if (member->pod.spec.time_wishes != none) return member->pod.spec.time_wishes;
+  }
+  return none;
+}
+
+}  // namespace muster::assembly

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "assembly/telemetry/gauges.h"
+#include "dialects/telemetry/policy.h"
+#include "engine/ledger/ledger.h"
+
+namespace muster::assembly {
+
+// One strategy, held against the values of the moment. A rule is violated if any card's value does.
+class Examiner {
+ public:
+  struct Finding {
+    const dialects::MetricRule* violated = nullptr;  // the first, if the whole strategy is
+    double value = 0;
+    const dialects::MetricRule* unknown = nullptr;  // one that has no value, and could decide
+    bool is_blind = false;                          // no rule has a value
+  };
+
+  Examiner(const dialects::Strategy& strategy, const Gauges& gauges, const engine::Ledger& ledger);
+
+  Finding examine(engine::NodeId node) const;
+  // For a node that violates the strategy. The keys have no prefix yet.
+  std::map<std::string, std::string> labels_for(const std::string& node) const;
+
+ private:
+  // A bit for each rule.
+  struct Tally {
+    uint64_t known = 0;
+    uint64_t violated = 0;
+    double value = 0;  // of the first that is violated
+  };
+
+  const dialects::Strategy& strategy_;
+  std::vector<const Gauges::Table*> tables_;  // by rule
+  std::vector<Tally> tallies_;                // by node
+};
+
+}  // namespace muster::assembly

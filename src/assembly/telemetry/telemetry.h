@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "assembly/telemetry/policy_watch.h"
+#include "dialects/node.h"
+#include "dialects/pod.h"
+#include "engine/engine.h"
+
+namespace muster::assembly {
+
+// Holds the policies against the metrics. The engine hears of each as an Advice under its key.
+class Telemetry {
+ public:
+  struct News {
+    std::set<std::string> relabelled = {};  // nodes
+    std::set<std::string> reviewed = {};    // policies
+  };
+
+  Telemetry(engine::Engine& engine, const Settings& settings)
+      : engine_(engine), settings_(settings) {}
+
+  // Returns whether other policies now apply to the whole cluster.
+  bool set(const dialects::TelemetryPolicy& policy, bool exists);
+  void set(const dialects::NodeObject& node, bool exists);
+  void set(dialects::Readings readings, Time now);
+  News settle(Time now);
+  Time wake() const;
+
+  bool concerns(const dialects::PodTemplate& spec) const;
+  // The names of those that such a pod heeds.
+  std::vector<std::string> advice_for(const dialects::Pod& pod) const;
+  const std::set<std::string>& wanted_metrics() const { return wanted_; }
+  const std::map<std::string, PolicyWatch>& policies() const { return policies_; }
+  std::map<std::string, std::string> labels_for(const std::string& node) const;
+  const WrittenLabels& written() const { return written_; }
+
+ private:
+  void list_wanted(Time now);
+
+  engine::Engine& engine_;
+  const Settings& settings_;
+  Gauges gauges_;
+  std::map<std::string, PolicyWatch> policies_;
+  std::set<std::string> cluster_wide_;
+  std::set<std::string> wanted_;
+  WrittenLabels written_;
+  std::set<std::string> to_review_;
+  bool wants_changed_ = false;
+  uint64_t nodes_revision_ = 0;
+  News news_;
+};
+
+}  // namespace muster::assembly

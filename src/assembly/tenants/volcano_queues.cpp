@@ -1,0 +1,137 @@
+#include "assembly/tenants/volcano_queues.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+namespace muster::assembly {
+namespace {
+
+namespace volcano = dialects::volcano;
+
+constexpr size_t kMaxDepth = 32;
+
+std::string forest_name(const std::string& name) {
+  return std::string(VolcanoQueues::kPrefix) + (name.empty() ? "root" : name);
+}
+
+}  // namespace
+
+bool VolcanoQueues::set(const volcano::Queue& queue) {
+  const auto [entry, added] = queues_.try_emplace(queue.metadata.name, queue);
+  const volcano::Queue known = std::exchange(entry->second, queue);
+  if (added || known.spec.parent != queue.spec.parent) find_parents();
+  return added || known.spec != queue.spec || known.problem != queue.problem;
+}
+
+bool VolcanoQueues::remove(const std::string& name) {
+  const bool removed = queues_.erase(name) > 0;
+  find_parents();
+  return removed;
+}
+
+void VolcanoQueues::find_parents() {
+  parents_ = {"root"};
+  for (const auto& [name, queue] : queues_) {
+    if (!queue.spec.parent.empty()) parents_.insert(queue.spec.parent);
+  }
+}
+
+std::optional<std::vector<const volcano::Queue*>> VolcanoQueues::lineage(std::string name) const {
+  static const volcano::Queue usual{{.name = std::string(volcano::kDefaultQueue)}};
+  std::vector<const volcano::Queue*> line;
+  while (!name.empty() && name != "root") {
+    const auto known = queues_.find(name);
+    if (line.size() == kMaxDepth || (known == queues_.end() && name != usual.metadata.name))
+      return std::nullopt;
+    name = line.emplace_back(known == queues_.end() ? &usual : &known->second)->spec.parent;
+  }
+  return line;
+}
+
+std::string VolcanoQueues::fault_of(const std::string& name) const {
+  const auto line = lineage(name);
+  if (!line) {
+    return queues_.contains(name) ? "has a parent that is missing, or parents that form a cycle"
+                                  : "does not exist";
+  }
+  for (const volcano::Queue* queue : *line) {
+    const std::string which =
+        queue == line->front() ? "" : fmt::format("is under {}, which ", queue->metadata.name);
+    if (!queue->problem.empty()) return which + "is inactive: " + queue->problem;
+    if (queue->spec.is_closed) return which + "is closed";
+  }
+  return {};
+}
+
+Tenant VolcanoQueues::place(std::string queue, const Labels& namespace_annotations,
+                            const volcano::GroupTerms* terms) {
+  has_grown_ |= !std::exchange(is_used_, true);
+  if (queue.empty() || queue == volcano::kDefaultQueue) {
+    const std::string* own = namespace_annotations.find(dialects::kVolcanoQueueAnnotation);
+    queue = own && !own->empty() ? *own : std::string(volcano::kDefaultQueue);
+  }
+  Tenant tenant{
+      .waiting_time = terms && terms->waiting_time ? terms->waiting_time : settings_.waiting_time,
+      .preempts = settings_.preempts};
+  const auto line = lineage(queue);
+  const bool is_leaf = line && !parents_.contains(queue);
+  if (is_leaf) tenant.queue = forest_name(queue);
+  std::string fault = line && !is_leaf ? "has children, and only they run work" : fault_of(queue);
+  if (fault.empty() && terms) {
+    for (const auto& [resource, most] : line->front()->spec.capability) {
+      if (terms->min_resources[resource] > most)
+        fault = fmt::format("has a capability of {} below its minResources", resource);
+    }
+  }
+  if (fault.empty()) return tenant;
+  tenant.blocker = {fault.ends_with("closed") ? Blocker::Kind::Held : Blocker::Kind::Misconfigured,
+                    fmt::format("its Volcano queue {} {}", queue, fault)};
+  return tenant;
+}
+
+Share VolcanoQueues::share_of(std::span<const volcano::Queue* const> line) const {
+  using Reach = PreemptionPolicy::Reach;
+  using Reclaim = VolcanoSettings::Reclaim;
+  const volcano::Queue& own = *line.front();
+  const volcano::Queue::Spec& spec = own.spec;
+  Share share{{.name = forest_name(own.metadata.name),
+               .parent = forest_name(spec.parent),
+               .weight = static_cast<double>(spec.weight),
+               .priority = spec.priority,
+               .spared = !spec.reclaimable}};
+  share.is_leaf = !parents_.contains(own.metadata.name);
+  if (!own.problem.empty()) return share;
+  share.guaranteed = spec.guarantee;
+  share.deserved = spec.deserved;
+  share.ceilings = spec.capability;
+  bool deserves = false;
+  for (const volcano::Queue* queue : line) {
+    deserves |= !queue->spec.deserved.empty() || !queue->spec.guarantee.empty();
+    if (share.queue.node_rules == NodeRules{}) share.queue.node_rules = queue->spec.node_rules;
+  }
+  PreemptionPolicy& policy = share.queue.preemption;
+  if (settings_.preempts) policy.within = Reach::LowerPriority;
+  if (settings_.reclaim == Reclaim::Weighted ||
+      (settings_.reclaim == Reclaim::Deserved && deserves)) {
+    policy.borrowers = Reach::Any;
+    policy.for_fairness = settings_.reclaim == Reclaim::Weighted;
+  }
+  return share;
+}
+
+void VolcanoQueues::plant(QueueForest& forest) const {
+  if (!is_used_ && queues_.empty()) return;
+  std::map<std::pair<size_t, std::string>, Share> by_depth;
+  const auto add = [&](const std::string& name) {
+    if (const auto line = lineage(name); line && !line->empty())
+      by_depth.try_emplace({line->size(), name}, share_of(*line));
+  };
+  add(std::string(volcano::kDefaultQueue));
+  for (const auto& [name, queue] : queues_) add(name);
+  std::vector<Share> shares = {{{.name = forest_name("")}}};
+  for (auto& [place, share] : by_depth) shares.push_back(std::move(share));
+  plant_shares(std::move(shares), forest);
+}
+
+}  // namespace muster::assembly

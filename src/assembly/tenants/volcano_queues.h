@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <span>
+#include <string>
+
+#include "assembly/tenants/tenant.h"
+#include "dialects/volcano/group.h"
+#include "dialects/volcano/objects.h"
+#include "model/settings.h"
+
+namespace muster::assembly {
+
+class VolcanoQueues {
+ public:
+  static constexpr std::string_view kPrefix = "volcano/";  // of their names in the forest
+
+  explicit VolcanoQueues(const VolcanoSettings& settings) : settings_(settings) {}
+
+  // Both return whether more than a status has changed.
+  bool set(const dialects::volcano::Queue& queue);
+  bool remove(const std::string& name);
+
+  Tenant place(std::string queue, const Labels& namespace_annotations,
+               const dialects::volcano::GroupTerms* terms);
+  // Why it admits nothing; empty if it does.
+  std::string fault_of(const std::string& name) const;
+  void plant(QueueForest& forest) const;
+  // Whether the tree has grown since this was last asked.
+  bool take_growth() { return std::exchange(has_grown_, false); }
+
+  const std::map<std::string, dialects::volcano::Queue>& all() const { return queues_; }
+
+ private:
+  // Itself and its ancestors, without the root; nothing if they do not lead there.
+  std::optional<std::vector<const dialects::volcano::Queue*>> lineage(std::string name) const;
+  Share share_of(std::span<const dialects::volcano::Queue* const> line) const;
+  void find_parents();
+
+  const VolcanoSettings& settings_;
+  std::map<std::string, dialects::volcano::Queue> queues_;
+  std::set<std::string> parents_ = {"root"};
+  bool is_used_ = false;
+  bool has_grown_ = false;
+};
+
+}  // namespace muster::assembly

@@ -1,0 +1,164 @@
+#include "assembly/volume_supply.h"
+
+#include <algorithm>
+
+namespace muster::assembly {
+namespace {
+
+using dialects::Claim;
+using dialects::StorageRule;
+using dialects::Volume;
+
+constexpr std::string_view kNoProvisioner = "kubernetes.io/no-provisioner";
+
+std::string local_resource(const std::string& storage_class) {
+  return std::string(kVolumes) + "of-class-" + storage_class;
+}
+
+std::string attach_resource(const std::string& driver) {
+  return std::string(kVolumes) + "attached-by-" + driver;
+}
+
+// Empty unless it can be reached from one host alone.
+std::string host_of(const Volume& volume) {
+  for (const NodeSelector& reach : volume.reach) {
+    if (reach.size() != 1) continue;
+    for (const Requirement& one : reach[0].labels) {
+      if (one.key == kHostnameLabel && one.op == Operator::In && one.values.size() == 1)
+        return one.values[0];
+    }
+  }
+  return {};
+}
+
+bool would_do(const Volume& volume, const Claim& claim) {
+  return volume.terms.size >= claim.terms.size && volume.terms.is_block == claim.terms.is_block &&
+         std::ranges::includes(volume.terms.access_modes, claim.terms.access_modes) &&
+         matches(claim.volumes, volume.labels);
+}
+
+}  // namespace
+
+bool VolumeSupply::set(const Volume& volume, bool exists, std::set<std::string>& nodes) {
+  const auto former = volumes_.extract(volume.metadata.name);
+  const bool mattered = former && count(former.mapped(), -1, nodes);
+  return (exists &&
+          count(volumes_.emplace(volume.metadata.name, volume).first->second, 1, nodes)) ||
+         mattered;
+}
+
+bool VolumeSupply::count(const Volume& volume, int sign, std::set<std::string>& nodes) {
+  if (!volume.is_available || !volume.problem.empty()) return false;
+  std::set<std::string>& names = available_[volume.terms.storage_class];
+  names.erase(volume.metadata.name);
+  if (sign > 0) names.insert(volume.metadata.name);
+  if (const std::string host = host_of(volume); !host.empty()) {
+    const std::string resource = local_resource(volume.terms.storage_class);
+    local_volumes_[host].set(resource, local_volumes_[host][resource] + sign);
+    if (local_volumes_[host] == Resources{}) local_volumes_.erase(host);
+    nodes.insert(host);
+  }
+  return true;
+}
+
+void VolumeSupply::set(const StorageRule& rule, bool exists) {
+  const std::pair key(rule.kind, rule.metadata.key());
+  if (const auto former = rules_.extract(key)) {
+    for (const auto& [driver, limit] : former.mapped().limits) {
+      if (--limits_[driver] == 0) limits_.erase(driver);
+    }
+  }
+  if (!exists || !rule.problem.empty()) return;
+  rules_.emplace(key, rule);
+  for (const auto& [driver, limit] : rule.limits) ++limits_[driver];
+}
+
+void VolumeSupply::furnish(Node& node) const {
+  for (const auto& [resource, amount] : Resources(node.allocatable)) {
+    if (resource.starts_with(kVolumes)) node.allocatable.set(resource, 0);
+  }
+  if (const auto local = local_volumes_.find(node.name); local != local_volumes_.end())
+    node.allocatable.add(local->second);
+  const StorageRule* own = rule(Kind::Node, node.name);
+  for (const auto& [driver, nodes] : limits_) {
+    const bool is_limited = own && own->limits.contains(driver);
+    node.allocatable.set(attach_resource(driver), is_limited ? own->limits.at(driver) : INT32_MAX);
+  }
+}
+
+const Volume* VolumeSupply::volume(const std::string& name) const {
+  const auto known = volumes_.find(name);
+  return known == volumes_.end() ? nullptr : &known->second;
+}
+
+const StorageRule* VolumeSupply::rule(Kind kind, const std::string& key) const {
+  const auto known = rules_.find({kind, key});
+  return known == rules_.end() ? nullptr : &known->second;
+}
+
+std::set<std::string> VolumeSupply::limited_drivers() const {
+  std::set<std::string> drivers;
+  for (const auto& [driver, nodes] : limits_) drivers.insert(driver);
+  return drivers;
+}
+
+Resources VolumeSupply::attachment(const std::string& driver) const {
+  return limits_.contains(driver) ? Resources{{attach_resource(driver), 1}} : Resources{};
+}
+
+bool VolumeSupply::waits_for_pod(const Claim& claim) const {
+  const StorageRule* storage_class = rule(Kind::Class, claim.terms.storage_class);
+  return !claim.bound && claim.volume.empty() && storage_class && storage_class->holds;
+}
+
+VolumeSupply::Prospect VolumeSupply::prospect_of(const Claim& claim) const {
+  const Resources attached = attachment(rule(Kind::Class, claim.terms.storage_class)->subject);
+  if (!claim.selected_node.empty()) return {only_node(claim.selected_node), attached};
+  Prospect prospect{provisioning_reach(claim), attached};
+  std::set<NodeTerm> terms(prospect.reach.begin(), prospect.reach.end());
+  bool are_all_local = terms.empty();
+  for (const Volume* volume : volumes_for(claim)) {
+    NodeSelector reach = any_node();
+    for (const NodeSelector& one : volume->reach) reach = intersection(reach, one);
+    terms.insert(reach.begin(), reach.end());
+    are_all_local =
+        are_all_local && volume->claim.empty() && local_volumes_.contains(host_of(*volume));
+  }
+  prospect.reach.assign(terms.begin(), terms.end());
+  // Pods that share a claim would each take one.
+  if (are_all_local && std::ranges::count(claim.terms.access_modes, "ReadWriteMany") == 0)
+    prospect.requests.set(local_resource(claim.terms.storage_class), 1);
+  return prospect;
+}
+
+// One that is meant for the claim rules the others out.
+std::vector<const Volume*> VolumeSupply::volumes_for(const Claim& claim) const {
+  std::vector<const Volume*> found;
+  const auto names = available_.find(claim.terms.storage_class);
+  if (names == available_.end()) return found;
+  for (const std::string& name : names->second) {
+    const Volume& volume = volumes_.at(name);
+    if (volume.claim == claim.metadata.key()) return {&volume};
+    if (volume.claim.empty() && would_do(volume, claim)) found.push_back(&volume);
+  }
+  std::ranges::stable_sort(found, {}, [](const Volume* volume) { return volume->terms.size; });
+  return found;
+}
+
+NodeSelector VolumeSupply::provisioning_reach(const Claim& claim) const {
+  const StorageRule& storage_class = *rule(Kind::Class, claim.terms.storage_class);
+  if (storage_class.subject.empty() || storage_class.subject == kNoProvisioner) return {};
+  NodeSelector allowed = storage_class.reach.value_or(any_node());
+  const StorageRule* driver = rule(Kind::Driver, storage_class.subject);
+  if (!driver || !driver->holds) return allowed;
+  NodeSelector roomy;
+  for (auto entry = rules_.lower_bound({Kind::Capacity, ""});
+       entry != rules_.end() && entry->first.first == Kind::Capacity; ++entry) {
+    const StorageRule& capacity = entry->second;
+    if (capacity.subject == claim.terms.storage_class && capacity.size >= claim.terms.size)
+      std::ranges::copy(capacity.reach.value_or(any_node()), std::back_inserter(roomy));
+  }
+  return intersection(allowed, roomy);
+}
+
+}  // namespace muster::assembly

@@ -1,0 +1,154 @@
+#include <absl/strings/escaping.h>
+#include <absl/strings/numbers.h>
+#include <fmt/format.h>
+#include <tao/pegtl.hpp>
+#include <tao/pegtl/contrib/parse_tree.hpp>
+
+#include "cel/syntax.h"
+
+namespace muster::cel {
+namespace {
+
+namespace peg = tao::pegtl;
+using peg::one;
+using peg::opt;
+using peg::seq;
+using peg::sor;
+using peg::star;
+using Kind = Syntax::Kind;
+
+struct Gap : star<sor<peg::space, seq<peg::two<'/'>, peg::until<peg::eolf>>>> {};
+template <typename Rule>
+using Token = seq<Rule, Gap>;
+template <char Mark>
+using Sign = Token<one<Mark>>;
+
+template <char Quote>
+struct Quoted
+    : seq<one<Quote>, peg::until<one<Quote>, sor<seq<one<'\\'>, peg::any>, peg::not_one<'\n'>>>> {};
+template <char Quote>
+struct RawQuoted : seq<one<'r', 'R'>, one<Quote>, peg::until<one<Quote>, peg::not_one<'\n'>>> {};
+struct Text : sor<Quoted<'"'>, Quoted<'\''>, RawQuoted<'"'>, RawQuoted<'\''>> {};
+struct Number : seq<peg::plus<peg::digit>, opt<one<'.'>, peg::plus<peg::digit>>, star<peg::alnum>> {
+};
+struct Word : peg::identifier {};
+
+struct Choice;
+struct Items : opt<Choice, star<Sign<','>, Choice>, opt<Sign<','>>> {};
+struct ArgumentList : seq<Sign<'('>, Items, Sign<')'>> {};
+struct Named : seq<Token<Word>, opt<ArgumentList>> {};
+struct ListOf : seq<Sign<'['>, Items, Sign<']'>> {};
+struct Primary : sor<Token<Text>, Token<Number>, Named, ListOf, seq<Sign<'('>, Choice, Sign<')'>>> {
+};
+struct Selection : seq<Sign<'.'>, Named> {};
+struct Index : seq<Sign<'['>, Choice, Sign<']'>> {};
+struct Member : seq<Primary, star<sor<Selection, Index>>> {};
+struct Prefix : one<'!', '-'> {};
+struct Prefixed : seq<star<Token<Prefix>>, Member> {};
+struct Times : one<'*', '/', '%'> {};
+struct Product : peg::list<Prefixed, Token<Times>> {};
+struct Plus : one<'+', '-'> {};
+struct Sum : peg::list<Product, Token<Plus>> {};
+struct Comparer
+    : sor<seq<one<'=', '!', '<', '>'>, one<'='>>, one<'<', '>'>, peg::keyword<'i', 'n'>> {};
+struct Relation : peg::list<Sum, Token<Comparer>> {};
+struct All : peg::list<Relation, Token<peg::two<'&'>>> {};
+struct Any : peg::list<All, Token<peg::two<'|'>>> {};
+struct Choice : seq<Any, opt<Sign<'?'>, Any, Sign<':'>, Choice>> {};
+struct Whole : seq<Gap, Choice> {};
+
+template <typename Rule>
+using Kept = peg::parse_tree::selector<
+    Rule,
+    peg::parse_tree::store_content::on<Text, Number, Word, Prefix, Times, Plus, Comparer, Named,
+                                       ArgumentList, ListOf, Selection, Index>,
+    peg::parse_tree::fold_one::on<Member, Prefixed, Product, Sum, Relation, All, Any, Choice>>;
+
+// The input counts how deep the parser is, which bounds its stack.
+struct Input : peg::memory_input<peg::tracking_mode::lazy> {
+  using memory_input::memory_input;
+  int depth = 0;
+};
+
+template <typename Rule>
+struct Guard : peg::nothing<Rule> {};
+
+template <>
+struct Guard<Choice> : peg::maybe_nothing {
+  // NOLINTBEGIN(readability-identifier-naming): as the library names them.
+  template <typename Rule, peg::apply_mode A, peg::rewind_mode M,
+            template <typename...> class Action, template <typename...> class Control,
+            typename... States>
+  // NOLINTEND(readability-identifier-naming)
+  static bool match(Input& input, States&&... states) {
+    if (++input.depth > kMaxNesting)
+      throw Error(fmt::format("is nested over {} deep", kMaxNesting));
+    const bool matched = peg::match<Rule, A, M, Action, Control>(input, states...);
+    --input.depth;
+    return matched;
+  }
+};
+
+Value text_in(std::string_view source) {
+  const bool is_raw = source[0] == 'r' || source[0] == 'R';
+  const std::string inner(source.substr(is_raw ? 2 : 1, source.size() - (is_raw ? 3 : 2)));
+  std::string text = inner;
+  if (!is_raw && !absl::CUnescape(inner, &text))
+    throw Error(fmt::format("{} has a bad escape", source));
+  return text;
+}
+
+Value number_in(const std::string& source) {
+  if (int64_t whole = 0; absl::SimpleAtoi(source, &whole)) return whole;
+  if (double real = 0;
+      source.find_first_of(".eE") != std::string::npos && absl::SimpleAtod(source, &real))
+    return real;
+  throw Error(fmt::format("the number {} is not supported", source));
+}
+
+Syntax convert(const peg::parse_tree::node& node);
+
+Syntax with_children(Kind kind, const peg::parse_tree::node& node) {
+  Syntax syntax{kind};
+  for (const auto& child : node.children) syntax.children.push_back(convert(*child));
+  return syntax;
+}
+
+Syntax convert_named(const peg::parse_tree::node& node, Kind alone) {
+  Syntax syntax =
+      node.children.size() == 1 ? Syntax{alone} : with_children(Kind::Call, *node.children[1]);
+  syntax.text = node.children[0]->string();
+  if (syntax.kind != Kind::Name || (syntax.text != "true" && syntax.text != "false")) return syntax;
+  return {Kind::Literal, {}, syntax.text == "true"};
+}
+
+Syntax convert(const peg::parse_tree::node& node) {
+  if (node.is_type<Text>()) return {Kind::Literal, {}, text_in(node.string_view())};
+  if (node.is_type<Number>()) return {Kind::Literal, {}, number_in(node.string())};
+  if (node.is_type<Named>()) return convert_named(node, Kind::Name);
+  if (node.is_type<Selection>()) return convert_named(*node.children[0], Kind::Field);
+  if (node.is_type<ListOf>()) return with_children(Kind::Items, node);
+  if (node.is_type<Index>()) return with_children(Kind::Index, node);
+  if (node.is_type<Member>()) return with_children(Kind::Member, node);
+  if (node.is_type<Prefixed>()) return with_children(Kind::Prefixed, node);
+  if (node.is_type<All>()) return with_children(Kind::All, node);
+  if (node.is_type<Any>()) return with_children(Kind::Any, node);
+  if (node.is_type<Choice>()) return with_children(Kind::Choice, node);
+  return node.children.empty() ? Syntax{Kind::Operator, node.string()}
+                               : with_children(Kind::Chain, node);
+}
+
+}  // namespace
+
+Syntax parse(std::string_view text) {
+  if (text.size() > kMaxBytes) throw Error(fmt::format("is over {} bytes long", kMaxBytes));
+  Input input(text.data(), text.size(), "");
+  const auto root = peg::parse_tree::parse<Whole, Kept, Guard>(input);
+  if (!root || !input.empty()) {
+    const std::string_view rest = root ? text.substr(text.size() - input.size()) : text;
+    throw Error(fmt::format("cannot be read at \"{}\"", rest.substr(0, 24)));
+  }
+  return convert(*root->children[0]);
+}
+
+}  // namespace muster::cel

@@ -1,0 +1,206 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "control/preparation/task.h"
+#include "dialects/devices/allocation.h"
+#include "engine/devices/allocator.h"
+
+namespace muster::control::preparation {
+namespace {
+
+using assembly::Assembler;
+using assembly::DeviceClaim;
+using assembly::Inventory;
+using dialects::Allocation;
+using dialects::ResourceClaim;
+
+Failure failure(const std::string& key, std::string_view what) {
+  return {fmt::format("its device claim {} {}", key.substr(key.find('/') + 1), what)};
+}
+
+// The stand-ins for a plugin's devices belong to no claim.
+void take_grants(const Inventory& inventory, const DeviceClaim& claim, const Grants& grants,
+                 Allocation& allocation) {
+  for (const Grant& grant : grants ? *grants : std::vector<Grant>()) {
+    if (!grant.choice.starts_with(claim.prefix()) || !inventory.entry(grant.device)) continue;
+    allocation.grants.emplace_back(grant).choice.erase(0, claim.prefix().size());
+  }
+}
+
+// Nothing if there are too few.
+std::optional<Grants> choose_remote(const Assembler& cache, const Placed& pod,
+                                    const DeviceClaim& claim, Promises& promises) {
+  DeviceWish wish = pod.record.ties->remote;
+  std::erase_if(wish.requests, [&](const std::vector<DeviceChoice>& request) {
+    return !request[0].name.starts_with(claim.prefix());
+  });
+  if (wish.empty()) return Grants();
+  Devices devices = cache.inventory().devices_on(Inventory::kNetwork);
+  for (Device& device : devices.all) {
+    const Inventory::Entry& entry = *cache.inventory().entry(device.name);
+    device.healthy = entry.reach_source.empty() || matches(entry.reach, pod.node);
+  }
+  engine::DeviceUse use = cache.claims().use_of(devices, Inventory::kNetwork);
+  use.count(devices, promises.devices, 1);
+  Grants grants = engine::choose_devices({devices, use}, wish);
+  if (!grants) return std::nullopt;
+  std::ranges::copy(*grants, std::back_inserter(promises.devices));
+  return grants;
+}
+
+// Devices that are reached in different ways are tied to the node, which reaches all.
+void settle_reach(const Inventory& inventory, const std::string& node, Allocation& allocation) {
+  for (const Grant& grant : allocation.grants) {
+    const Inventory::Entry& entry = *inventory.entry(grant.device);
+    const bool differs =
+        allocation.reach && !entry.reach_source.empty() && *allocation.reach != entry.reach;
+    if (entry.node != Inventory::kNetwork || differs) {
+      allocation = {std::move(allocation.grants), node, only_node(node)};
+      return;
+    }
+    if (entry.reach_source.empty()) continue;
+    allocation.reach = entry.reach;
+    allocation.reach_source = entry.reach_source;
+  }
+}
+
+bool meets_all(const Allocation& allocation, const dialects::ClaimSpec& spec) {
+  return std::ranges::all_of(
+      spec.requests, [&](const std::vector<dialects::ClaimSpec::Choice>& request) {
+        return std::ranges::any_of(request, [&](const dialects::ClaimSpec::Choice& choice) {
+          return std::ranges::count(allocation.grants, choice.name, &Grant::choice) > 0;
+        });
+      });
+}
+
+// The API server would let one device be given to two claims.
+bool is_still_free(const Assembler& cache, const std::string& node, const Allocation& allocation) {
+  std::map<std::string, std::vector<Grant>> by_node;
+  for (const Grant& grant : allocation.grants) {
+    const Inventory::Entry* entry = cache.inventory().entry(grant.device);
+    by_node[entry ? entry->node : node].push_back(grant);
+  }
+  return std::ranges::all_of(by_node, [&](const auto& entry) {
+    const Devices devices = cache.inventory().devices_on(entry.first);
+    return engine::are_free(devices, cache.claims().use_of(devices, entry.first), entry.second);
+  });
+}
+
+std::vector<dialects::Reserver> all_reservers(const ResourceClaim* claim, const ClaimTask& task) {
+  std::vector<dialects::Reserver> all =
+      claim ? claim->reservers : std::vector<dialects::Reserver>();
+  for (const dialects::Reserver& one : task.reservers) {
+    if (std::ranges::count(all, one.uid, &dialects::Reserver::uid) == 0) all.push_back(one);
+  }
+  return all;
+}
+
+Progress allocate(const Assembler& cache, const ResourceClaim& claim, const Node& node,
+                  const ClaimTask& task) {
+  if (!claim.spec || !meets_all(task.allocation, *claim.spec))
+    return failure(task.key, "has changed");
+  if (!is_still_free(cache, node.name, task.allocation))
+    return failure(task.key, "lost a device to another claim");
+  if (std::ranges::count(claim.finalizers, dialects::kClaimFinalizer) == 0) {
+    EditClaim protect{claim.metadata, EditClaim::Verb::Protect, claim.finalizers};
+    protect.finalizers.emplace_back(dialects::kClaimFinalizer);
+    return protect;
+  }
+  return EditClaim{
+      claim.metadata,
+      EditClaim::Verb::Reserve,
+      {},
+      all_reservers(&claim, task),
+      task.allocation,
+      dialects::encode_allocation(claim, task.allocation, cache.inventory().classes())};
+}
+
+Progress name_claim(const dialects::Pod& pod, const ResourceClaim& claim) {
+  if (pod.extended_claim == claim.metadata.name) return Done{};
+  NameClaim name{pod.metadata, claim.metadata.name, pod.spec.extended};
+  std::erase_if(name.asks, [&](const dialects::ExtendedAsk& ask) {
+    return std::ranges::count(claim.allocation->grants, ask.request, &Grant::choice) == 0;
+  });
+  return name;
+}
+
+// Of the pods that share a claim, one has its devices on the node.
+std::optional<Failure> add_pod(const Assembler& cache, const Placed& pod, const DeviceClaim& claim,
+                               Promises& promises, Task& task) {
+  auto& own = std::get<ClaimTask>(task.what);
+  const dialects::Metadata& name = pod.record.pod.metadata;
+  const bool is_first = own.reservers.empty();
+  if (is_first || !claim.group)
+    own.reservers.push_back(claim.group.value_or(dialects::Reserver{"pods", name.name, name.uid}));
+  if (own.reservers.size() > dialects::kMaxReservations)
+    return failure(own.key, fmt::format("can serve only {} pods, unless it is their PodGroup's",
+                                        dialects::kMaxReservations));
+  if (claim.allocation() && !claim.is_own) return std::nullopt;
+  take_grants(cache.inventory(), claim, pod.grants, own.allocation);
+  if (!is_first) return std::nullopt;
+  const std::optional<Grants> remote = choose_remote(cache, pod, claim, promises);
+  if (!remote && !claim.allocation())
+    return failure(own.key, "finds too few devices on the network");
+  take_grants(cache.inventory(), claim, remote.value_or(Grants()), own.allocation);
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Failure> plan_claims(const Assembler& cache, const std::vector<Placed>& pods,
+                                   Promises& promises, std::vector<Task>& tasks) {
+  std::map<std::string, Task> by_key;
+  std::vector<std::pair<std::string, const Node*>> needs;
+  for (const Placed& pod : pods) {
+    for (const DeviceClaim& claim : cache.claims().of(pod.record.pod)) {
+      const ClaimTask fresh{.key = claim.key,
+                            .is_own = claim.is_own,
+                            .extended = claim.is_extended() ? claim.spec : nullptr};
+      Task& task =
+          by_key.try_emplace(claim.key, Task{pod.record.id, pod.node.name, fresh}).first->second;
+      if (std::optional<Failure> failed = add_pod(cache, pod, claim, promises, task)) return failed;
+      needs.emplace_back(claim.key, &pod.node);
+    }
+  }
+  for (auto& [key, task] : by_key)
+    settle_reach(cache.inventory(), task.node, std::get<ClaimTask>(task.what).allocation);
+  for (const auto& [key, node] : needs) {
+    const std::optional<NodeSelector>& reach =
+        std::get<ClaimTask>(by_key.at(key).what).allocation.reach;
+    if (reach && !matches(*reach, *node))
+      return failure(key, "finds no devices that all its pods can reach");
+  }
+  for (auto& [key, task] : by_key) {
+    const ClaimTask& own = std::get<ClaimTask>(task.what);
+    if (!own.extended || !own.allocation.grants.empty()) tasks.push_back(std::move(task));
+  }
+  return std::nullopt;
+}
+
+Progress advance(const Assembler& cache, const assembly::PodRecord& record, const Node& node,
+                 ClaimTask& task) {
+  const dialects::Metadata& pod = record.pod.metadata;
+  const ResourceClaim* claim = cache.claims().find(task.key);
+  if (!claim && task.extended) {
+    return Manage{{pod.space, dialects::extended_claim_name(pod)},
+                  Manage::Verb::Create,
+                  "resource.k8s.io/v1",
+                  "resourceclaims",
+                  dialects::encode_extended_claim(pod, *task.extended, task.allocation)};
+  }
+  if (!claim || claim->metadata.deleting) return failure(task.key, "is being deleted");
+  if (!claim->allocation) return allocate(cache, *claim, node, task);
+  if (claim->allocation->reach && !matches(*claim->allocation->reach, node)) {
+    if (task.is_own) return EditClaim{claim->metadata, EditClaim::Verb::Free};
+    return failure(task.key, "was given devices elsewhere");
+  }
+  std::vector<dialects::Reserver> reservers = all_reservers(claim, task);
+  if (reservers.size() > dialects::kMaxReservations)
+    return failure(task.key, fmt::format("serves {} pods already", claim->reservers.size()));
+  if (reservers != claim->reservers)
+    return EditClaim{claim->metadata, EditClaim::Verb::Reserve, {}, std::move(reservers)};
+  return task.extended ? name_claim(record.pod, *claim) : Done{};
+}
+
+}  // namespace muster::control::preparation

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "assembly/assembler.h"
+#include "control/write.h"
+
+// What must be done before a pod that has a node can be bound to it.
+namespace muster::control::preparation {
+
+struct ClaimTask {
+  std::string key;
+  std::vector<dialects::Reserver> reservers = {};
+  dialects::Allocation allocation = {};  // in case it has none
+  bool is_own = false;
+  // Of a claim for extended resources, which is yet to be made.
+  std::shared_ptr<const dialects::ClaimSpec> extended = {};
+};
+
+struct VolumeTask {
+  std::string key;          // of the claim
+  std::string volume = {};  // empty if one is to be made
+  bool is_first = true;     // the other pods of the claim only wait
+  bool was_selected = false;
+};
+
+struct Task {
+  PodId pod = PodId::None;
+  std::string node;
+  std::variant<ClaimTask, VolumeTask> what;
+};
+
+// What has been planned for others, and the API server does not show yet.
+struct Promises {
+  std::vector<Grant> devices = {};
+  std::set<std::string> volumes = {};
+};
+
+struct Done {};
+struct Waiting {};
+struct Failure {
+  std::string message;
+};
+using Progress = std::variant<Done, Waiting, Failure, Action>;
+
+// A pod, with the node and the devices that the engine has given it.
+struct Placed {
+  const assembly::PodRecord& record;
+  const Node& node;
+  Grants grants;
+};
+
+// These add to `tasks`. Nothing is written for a gang until all its tasks are planned.
+std::optional<Failure> plan_claims(const assembly::Assembler& cache,
+                                   const std::vector<Placed>& pods, Promises& promises,
+                                   std::vector<Task>& tasks);
+std::optional<Failure> plan_volumes(const assembly::Assembler& cache,
+                                    const std::vector<Placed>& pods, Promises& promises,
+                                    std::vector<Task>& tasks);
+
+// The next step, by what the cache shows. Asking twice gives the same.
+Progress advance(const assembly::Assembler& cache, const assembly::PodRecord& record,
+                 const Node& node, ClaimTask& task);
+Progress advance(const assembly::Assembler& cache, const assembly::PodRecord& record,
+                 const Node& node, VolumeTask& task);
+
+}  // namespace muster::control::preparation

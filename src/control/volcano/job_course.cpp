@@ -1,0 +1,335 @@
+#include "control/volcano/job_course.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "dialects/volcano/job_children.h"
+
+namespace muster::control::volcano {
+namespace {
+
+using namespace dialects::volcano;
+using dialects::Phase;
+using dialects::Pod;
+using dialects::volcano::Action;
+
+constexpr size_t kLongestHistory = 32;
+
+bool runs(const Pod& pod) { return pod.live() && (pod.phase == Phase::Running || pod.ready); }
+
+const char* phase_name(const Pod& pod) {
+  if (pod.ended()) return pod.phase == Phase::Succeeded ? "Succeeded" : "Failed";
+  return runs(pod) ? "Running" : "Pending";
+}
+
+struct Incident {
+  Event event;
+  size_t task = 0;
+  std::string pod = {};
+  int exit_code = 0;
+};
+
+class Follower {
+ public:
+  Follower(const dialects::Framework& framework, const std::vector<const Pod*>& pods,
+           Recollection& memory, Time now)
+      : framework_(framework),
+        job_(*framework.volcano_job),
+        pods_(pods),
+        memory_(memory),
+        now_(now),
+        course_{job_.status} {
+    for (const Task& task : job_.tasks) seats_.emplace_back(task.replicas);
+    status().counts.clear();
+    status().terminating = 0;
+    if (!framework.problem.empty()) return;
+    for (const Pod* pod : pods) seat(*pod);
+  }
+
+  Course run(const std::optional<Order>& order) {
+    using enum JobPhase;
+    const JobPhase phase = job_.status.phase;
+    const bool is_active = phase == New || phase == Pending || phase == Running;
+    if (!framework_.problem.empty() && is_active) {
+      // One that was edited into nonsense keeps its pods.
+      course_.status = job_.status;
+      if (phase == New) decide(Failed, "Invalid", framework_.problem);
+    } else if (order && obeys(*order, is_active)) {
+      act(order->action, std::nullopt, order->cause);
+    } else if (is_active) {
+      go_on();
+    } else {
+      phase == Restarting ? restart() : wind_down();
+    }
+    return std::move(course_);
+  }
+
+ private:
+  JobStatus& status() { return course_.status; }
+
+  std::optional<std::pair<size_t, int>> place_of(const Pod& pod) const {
+    const std::vector<size_t> roles = framework_.roles_of(pod);
+    if (roles.empty()) return std::nullopt;
+    const std::optional<int> index = framework_.roles[roles[0]].position_of(pod);
+    if (!index || *index >= job_.tasks[roles[0]].replicas) return std::nullopt;
+    return std::pair(roles[0], *index);
+  }
+
+  void seat(const Pod& pod) {
+    const auto place = place_of(pod);
+    if (place) seats_[place->first][place->second] = &pod;
+    if (pod.metadata.deleting) {
+      ++status().terminating;
+    } else if (place) {
+      ++status().counts[job_.tasks[place->first].name][phase_name(pod)];
+    } else {
+      course_.to_delete.push_back(&pod);
+    }
+  }
+
+  int count(const char* phase, const Task* only = nullptr) const {
+    int sum = 0;
+    for (const auto& [task, counts] : course_.status.counts) {
+      if ((!only || task == only->name) && counts.contains(phase)) sum += counts.at(phase);
+    }
+    return sum;
+  }
+
+  void enter(JobPhase phase) {
+    if (std::exchange(status().phase, phase) == phase) return;
+    status().since = std::chrono::floor<std::chrono::seconds>(now_);
+    if (status().history.size() >= kLongestHistory)
+      status().history.erase(status().history.begin());
+    status().history.emplace_back(phase, status().since);
+  }
+
+  void decide(JobPhase phase, std::string_view reason, std::string message) {
+    enter(phase);
+    status().reason = reason;
+    status().message = std::move(message);
+    course_.is_decisive = true;
+  }
+
+  bool obeys(const Order& order, bool is_active) const {
+    const JobPhase phase = job_.status.phase;
+    if (job_.status.message.ends_with(order.cause)) return false;
+    if (order.action == Action::ResumeJob)
+      return phase == JobPhase::Aborted || phase == JobPhase::Aborting;
+    return is_active || phase == JobPhase::Restarting;
+  }
+
+  void act(Action action, const std::optional<Incident>& incident, const std::string& cause) {
+    using enum JobPhase;
+    std::string scope = framework_.metadata.name;
+    const bool is_partial = action == Action::RestartTask || action == Action::RestartPartition ||
+                            action == Action::RestartPod;
+    if (is_partial && incident) {
+      if (incident->pod.empty()) action = Action::RestartTask;
+      scope = action == Action::RestartTask ? job_.tasks[incident->task].name : incident->pod;
+    } else {
+      if (is_partial) action = Action::RestartJob;
+      ++status().version;
+    }
+    JobPhase phase = Restarting;
+    if (action == Action::AbortJob) phase = Aborting;
+    if (action == Action::TerminateJob) phase = Terminating;
+    if (action == Action::CompleteJob) phase = Completing;
+    if (phase == Restarting) ++status().retries;
+    decide(phase, name_of(action), fmt::format("{} after {}", scope, cause));
+  }
+
+  void go_on() {
+    if (heed_incidents() || conclude()) return;
+    const int begun = count("Running") + count("Succeeded") + count("Failed");
+    enter(begun >= std::max(1, job_.minimum) ? JobPhase::Running : JobPhase::Pending);
+    for (size_t task = 0; task < seats_.size(); ++task) {
+      if (!may_start(job_.tasks[task])) continue;
+      for (int index = 0; index < std::ssize(seats_[task]); ++index) {
+        if (!seats_[task][index]) course_.to_create.emplace_back(task, index);
+      }
+    }
+  }
+
+  bool may_start(const Task& task) const {
+    const auto is_ready = [&](const std::string& name) {
+      const Task& other = *job_.task(name);
+      const auto does_its_part = [](const Pod* pod) {
+        return pod && (pod->phase == Phase::Succeeded || (pod->live() && pod->ready));
+      };
+      return std::ranges::count_if(seats_[&other - job_.tasks.data()], does_its_part) >=
+             std::max(other.minimum, std::min(1, other.replicas));
+    };
+    return task.depends_on.empty() ||
+           (task.needs_all ? std::ranges::all_of(task.depends_on, is_ready)
+                           : std::ranges::any_of(task.depends_on, is_ready));
+  }
+
+  // Returns whether it has ended.
+  bool conclude() {
+    const auto end = [&](JobPhase phase, std::string message) {
+      decide(phase, "", std::move(message));
+      return true;
+    };
+    const int succeeded = count("Succeeded");
+    if (job_.min_success > 0 && succeeded >= job_.min_success) return end(JobPhase::Completed, "");
+    int sum_of_minimums = 0;
+    for (const Task& task : job_.tasks) {
+      sum_of_minimums += task.minimum;
+      const int ended = count("Succeeded", &task) + count("Failed", &task);
+      if (ended < task.replicas &&
+          (may_start(task) || count("Pending", &task) + count("Running", &task) > 0))
+        return false;
+    }
+    if (succeeded + count("Failed") == 0) return false;
+    for (const Task& task : job_.tasks) {
+      if (job_.minimum >= sum_of_minimums && count("Succeeded", &task) < task.minimum)
+        return end(JobPhase::Failed, fmt::format("too few pods of {} succeeded", task.name));
+    }
+    if (succeeded >= std::max(job_.minimum, job_.min_success)) return end(JobPhase::Completed, "");
+    return end(JobPhase::Failed, "too few of its pods succeeded");
+  }
+
+  // A preemption spends no retries, so the pods that it takes are no loss.
+  void note_seat(size_t task, int index, std::map<std::string, bool>& known,
+                 std::vector<Incident>& incidents) {
+    const std::string name = pod_name(framework_.metadata.name, job_.tasks[task].name, index);
+    const Pod* pod = seats_[task][index];
+    const auto before = memory_.pods.find(name);
+    const bool is_new = before == memory_.pods.end();
+    const bool matters = is_new ? pod != nullptr : before->second;
+    if (pod && !pod->metadata.deleting) {
+      known[name] = (matters || !pod->bound()) && !pod->preempted && !pod->ended();
+      if (runs(*pod)) memory_.lost.erase(name);
+      if (pod->phase == Phase::Failed)
+        incidents.push_back({Event::PodFailed, task, name, pod->exit_code});
+      if (pod->live() && !runs(*pod)) incidents.push_back({Event::PodPending, task, name});
+      if (const int most = job_.tasks[task].max_retry; most > 0 && pod->restarts >= most)
+        incidents.push_back({Event::TaskFailed, task});
+      return;
+    }
+    if (matters && !(pod && pod->preempted)) memory_.lost[name] = task;
+    if (pod) known[name] = false;
+  }
+
+  std::vector<Incident> list_incidents() {
+    std::vector<Incident> incidents;
+    std::map<std::string, bool> known;
+    for (size_t task = 0; task < seats_.size(); ++task) {
+      const Task& own = job_.tasks[task];
+      for (int index = 0; index < own.replicas; ++index) note_seat(task, index, known, incidents);
+      if (own.replicas > 0 && count("Succeeded", &own) == own.replicas)
+        incidents.push_back({Event::TaskCompleted, task});
+    }
+    memory_.pods = std::move(known);
+    for (const auto& [name, task] : memory_.lost) {
+      if (task < seats_.size()) incidents.push_back({Event::PodEvicted, task, name});
+    }
+    return incidents;
+  }
+
+  const Policy* policy_for(const Incident& incident) const {
+    for (const auto* policies : {&job_.tasks[incident.task].policies, &job_.policies}) {
+      for (const Policy& policy : *policies) {
+        if (incident.event == Event::PodPending && policy.timeout == Duration::zero()) continue;
+        if (std::ranges::count(policy.events, incident.event) +
+                    std::ranges::count(policy.events, Event::Any) >
+                0 ||
+            (policy.exit_code != 0 && policy.exit_code == incident.exit_code))
+          return &policy;
+      }
+    }
+    return nullptr;
+  }
+
+  // Returns whether a policy has acted.
+  bool heed_incidents() {
+    std::map<std::string, Time> noticed;
+    for (const Incident& incident : list_incidents()) {
+      const Policy* policy = policy_for(incident);
+      if (!policy || policy->action == Action::ResumeJob) continue;
+      const std::string cause =
+          fmt::format("{} of {}", name_of(incident.event),
+                      incident.pod.empty() ? job_.tasks[incident.task].name : incident.pod);
+      const Time due = (noticed[cause] = memory_.noticed.try_emplace(cause, now_).first->second) +
+                       policy->timeout;
+      if (due > now_) {
+        course_.wake = std::min(course_.wake, due);
+        continue;
+      }
+      act(policy->action, incident, cause);
+      return true;
+    }
+    memory_.noticed = std::move(noticed);
+    return false;
+  }
+
+  bool is_restarted(const Pod& pod) const {
+    const std::optional<Action> action = action_named(job_.status.reason);
+    const std::string scope = job_.status.message.substr(0, job_.status.message.find(' '));
+    const auto place = place_of(pod);
+    if (!place) return true;
+    const Task& task = job_.tasks[place->first];
+    if (action == Action::RestartTask) return task.name == scope;
+    if (action != Action::RestartPod && action != Action::RestartPartition) return true;
+    const int size = action == Action::RestartPartition ? std::max(1, task.partition_size) : 1;
+    const int first = place->second / size * size;
+    for (int index = first; index < first + size; ++index) {
+      if (pod_name(framework_.metadata.name, task.name, index) == scope) return true;
+    }
+    return false;
+  }
+
+  // Names are used again, so the new pods must wait until the old have gone.
+  void restart() {
+    memory_ = {};
+    if (job_.max_retry >= 0 && job_.status.retries >= job_.max_retry)
+      return decide(JobPhase::Failed, "",
+                    fmt::format("has no retries left: {}", job_.status.message));
+    course_.to_delete.clear();
+    bool is_clear = true;
+    for (const Pod* pod : pods_) {
+      if (!is_restarted(*pod)) continue;
+      is_clear = false;
+      if (!pod->metadata.deleting) course_.to_delete.push_back(pod);
+    }
+    if (is_clear) decide(JobPhase::Pending, "", job_.status.message);
+  }
+
+  void wind_down() {
+    using enum JobPhase;
+    memory_ = {};
+    course_.to_delete.clear();
+    for (const Pod* pod : pods_) {
+      if (pod->live()) course_.to_delete.push_back(pod);
+    }
+    const JobPhase phase = job_.status.phase;
+    if (phase == Aborting || phase == Completing || phase == Terminating) {
+      // Each is followed by its end in the enum.
+      const JobPhase end{static_cast<int>(phase) + 1};
+      if (std::ranges::all_of(pods_, &Pod::ended))
+        decide(end, job_.status.reason, job_.status.message);
+    } else if (phase != Aborted && job_.time_to_live) {
+      const Time expiry = job_.status.since + *job_.time_to_live;
+      course_.has_expired = expiry <= now_;
+      if (!course_.has_expired) course_.wake = expiry;
+    }
+  }
+
+  const dialects::Framework& framework_;
+  const Job& job_;
+  const std::vector<const Pod*>& pods_;
+  Recollection& memory_;
+  Time now_;
+  Course course_;
+  std::vector<std::vector<const Pod*>> seats_;  // by task and index
+};
+
+}  // namespace
+
+Course follow_job(const dialects::Framework& framework, const std::vector<const Pod*>& pods,
+                  const std::optional<Order>& order, Recollection& memory, Time now) {
+  return Follower(framework, pods, memory, now).run(order);
+}
+
+}  // namespace muster::control::volcano

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dialects/frameworks/framework.h"
+#include "dialects/volcano/job.h"
+
+// The phases of a Volcano Job. They follow from its status and its pods, so a restart at any point
+// takes up where the last process stopped.
+//
+//   Pending <-> Running -> Completed or Failed, or by an action -> Restarting -> Pending or Failed
+//                                                               -> Aborting, Completing,
+//                                                               Terminating
+namespace muster::control::volcano {
+
+struct Order {
+  dialects::volcano::Action action;
+  std::string cause;
+};
+
+// What objects cannot tell, as a pod that is gone leaves none.
+struct Recollection {
+  std::map<std::string, bool> pods = {};     // by name, and whether losing it would be an event
+  std::map<std::string, size_t> lost = {};   // by name, with its task; until another runs
+  std::map<std::string, Time> noticed = {};  // events whose policy has a timeout
+};
+
+struct Course {
+  dialects::volcano::JobStatus status;
+  bool is_decisive = false;  // nothing else may be done until it is written
+  std::vector<const dialects::Pod*> to_delete = {};
+  std::vector<std::pair<size_t, int>> to_create = {};  // by task and index
+  bool has_expired = false;
+  Time wake = kNever;
+};
+
+// `pods` are those that it owns.
+Course follow_job(const dialects::Framework& framework,
+                  const std::vector<const dialects::Pod*>& pods, const std::optional<Order>& order,
+                  Recollection& memory, Time now);
+
+}  // namespace muster::control::volcano

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "dialects/devices/dra.h"
+
+// What a scheduler writes for DRA, as JSON.
+namespace muster::dialects {
+
+// The `allocation` of a claim's status.
+std::string encode_allocation(const ResourceClaim& claim, const Allocation& allocation,
+                              const std::map<std::string, DeviceClass>& classes);
+// The claim for the extended resources of a pod.
+std::string encode_extended_claim(const Metadata& pod, const ClaimSpec& spec,
+                                  const Allocation& allocation);
+
+}  // namespace muster::dialects

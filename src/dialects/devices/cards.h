@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/device.h"
+#include "model/node.h"
+#include "model/time.h"
+#include "objects/value.h"
+
+// Cards that a device plugin shares: Volcano's vGPUs and Intel's GPUs. The decoders throw
+// InputError.
+namespace muster::dialects {
+
+inline constexpr std::string_view kFractionAnnotation = "gpu-fraction";
+inline constexpr const char* kMigMode = "mig";
+
+struct CardWish {
+  DeviceWish devices = {};
+  std::vector<std::string> moved = {};  // resources that are charged, but that no node is asked for
+  size_t containers = 0;
+  size_t fraction_container = 0;
+  // Of each card, where only that says what part of it is meant.
+  Amount mebibytes = 0;
+  bool is_fraction = false;
+
+  bool operator==(const CardWish&) const = default;
+};
+
+// What a container must name for a part of a GPU to reach it, by the setting for that.
+std::string fraction_resource(const std::string& device_class);
+bool is_vgpu(const DeviceChoice& choice);
+
+// Takes a pod or a template.
+Boxed<CardWish> decode_card_wish(const objects::Value& object);
+// What the annotations of a bound pod say that it has.
+Grants decode_card_grants(const objects::Value& annotations, const CardWish& wish);
+// Leaves out the grants to claims.
+Grants cards_among(std::vector<Grant> grants);
+// The annotations that the node's plugin reads.
+std::map<std::string, std::string> encode_card_grants(const std::vector<Grant>& grants,
+                                                      size_t containers, const std::string& node,
+                                                      Time now);
+
+Devices decode_cards(const objects::Value& object, const Node& node);
+// Those that disable or drain a card.
+Devices heed_card_labels(const Labels& labels, Devices cards);
+// In MiB; zero if no card says.
+Amount smallest_memory(const Devices& cards);
+// Whole GPUs as cards to share, which only a simulation can do.
+Devices cards_of_whole_gpus(const Node& node);
+
+}  // namespace muster::dialects

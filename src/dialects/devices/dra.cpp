@@ -1,0 +1,351 @@
+#include "dialects/devices/dra.h"
+
+#include <algorithm>
+
+#include <absl/functional/function_ref.h>
+#include <fmt/format.h>
+
+#include "dialects/fields.h"
+#include "dialects/pod_shape.h"
+
+namespace muster::dialects {
+namespace {
+
+using objects::InputError;
+using objects::Value;
+
+constexpr size_t kMaxEntries = 32;
+constexpr size_t kMaxDevicesPerSlice = 128;
+
+std::vector<Value> at_most(size_t most, const Value& list) {
+  std::vector<Value> items = list.items();
+  if (items.size() > most) list.reject(fmt::format("has over {} entries", most));
+  return items;
+}
+
+// Ignoring what is not understood could give a device twice.
+void refuse_others(const Value& map, std::initializer_list<std::string_view> known) {
+  for (const std::string& field : fields_other_than(map, known))
+    throw InputError(fmt::format("Muster does not honour {}", field));
+}
+
+Amount amount_in(const Value& value) {
+  const std::optional<Amount> amount = parse_amount(kMemory, value.text());
+  if (!amount) value.reject(fmt::format("\"{}\" is not a quantity", value.text()));
+  return *amount;
+}
+
+std::vector<cel::Expression> decode_selectors(const Value& list) {
+  std::vector<cel::Expression> selectors;
+  for (const Value& selector : at_most(kMaxEntries, list)) {
+    try {
+      selectors.emplace_back(selector["cel"]["expression"].text());
+    } catch (const cel::Error& error) {
+      throw InputError(fmt::format("a selector: {}", error.what()));
+    }
+  }
+  return selectors;
+}
+
+std::vector<std::string> sources_of(const Value& list) {
+  std::vector<std::string> sources;
+  for (const Value& item : at_most(kMaxEntries, list)) sources.push_back(item.json());
+  return sources;
+}
+
+Capacity decode_capacity(const Value& field) {
+  const Value policy = field["requestPolicy"];
+  const Value range = policy["validRange"];
+  Capacity capacity{std::string(field.key()), amount_in(field["value"])};
+  if (policy["default"]) capacity.usual = amount_in(policy["default"]);
+  for (const Value& size : policy["validValues"].items()) capacity.sizes.push_back(amount_in(size));
+  std::ranges::sort(capacity.sizes);
+  if (range["min"]) capacity.least = amount_in(range["min"]);
+  if (range["step"]) capacity.step = amount_in(range["step"]);
+  if (range["max"]) capacity.most = amount_in(range["max"]);
+  return capacity;
+}
+
+cel::Value decode_attribute(const Value& field) {
+  refuse_others(field, {"int", "bool", "string", "version"});
+  if (field["int"]) return *field["int"].integer();
+  if (field["bool"]) return *field["bool"].boolean();
+  return field["version"] ? cel::Value(cel::parse_version(field["version"].text()))
+                          : field["string"].text();
+}
+
+// As `device.attributes` and `device.capacity` are: by domain, and then by name.
+cel::Value by_domain(const Value& map, const std::string& driver,
+                     absl::FunctionRef<cel::Value(const Value&)> decode) {
+  std::map<std::string, cel::Map> domains;
+  for (const Value& field : map.fields()) {
+    const size_t slash = field.key().find('/');
+    const std::string domain =
+        slash == std::string::npos ? driver : std::string(field.key().substr(0, slash));
+    domains[domain].entries.emplace(field.key().substr(slash + 1), decode(field));
+  }
+  cel::Map all{.is_open = true};
+  for (auto& [domain, entries] : domains)
+    all.entries.emplace(domain, std::make_shared<const cel::Map>(std::move(entries)));
+  return std::make_shared<const cel::Map>(std::move(all));
+}
+
+void decode_attributes(const Value& map, const std::string& driver, Device& device) {
+  for (const Value& field : map.fields()) {
+    const std::string name = field.key().find('/') == std::string::npos
+                                 ? fmt::format("{}/{}", driver, field.key())
+                                 : std::string(field.key());
+    const Value typed = field.fields().empty() ? Value() : field.fields()[0];
+    const std::string value = fmt::format("{} {}", typed.key(), typed.text());
+    device.attributes.set(name, value);
+    if (name.ends_with("/nvlinkIsland")) device.attributes.set("island", value);
+    if (name.ends_with("/pcieRoot")) device.attributes.set("pcie", value);
+    if (name.ends_with("/numaNode") || name.ends_with("/numa"))
+      device.attributes.set("numa", value);
+  }
+}
+
+std::optional<Taint> decode_device_taint(const Value& taint) {
+  if (equals_ignoring_case(taint["effect"].text(), "None")) return std::nullopt;
+  return Taint{taint["key"].text(), taint["value"].text(),
+               decode_effect(taint).value_or(Effect::NoSchedule)};
+}
+
+ResourceSlice::Entry decode_device(const Value& fields, const Value& spec,
+                                   const std::string& pool) {
+  refuse_others(fields, {"name", "attributes", "capacity", "taints", "consumesCounters", "nodeName",
+                         "nodeSelector", "allNodes", "allowMultipleAllocations"});
+  const std::string driver = spec["driver"].text();
+  ResourceSlice::Entry entry{
+      {.name = pool + '/' + fields["name"].text(),
+       .shareable = fields["allowMultipleAllocations"].boolean().value_or(false)}};
+  const auto quantity = [](const Value& field) {
+    return cel::Value(cel::parse_quantity(field["value"].text()));
+  };
+  entry.view = std::make_shared<const cel::Map>(
+      cel::Map{{{"driver", driver},
+                {"attributes", by_domain(fields["attributes"], driver, decode_attribute)},
+                {"capacity", by_domain(fields["capacity"], driver, quantity)},
+                {"allowMultipleAllocations", entry.device.shareable}}});
+  decode_attributes(fields["attributes"], driver, entry.device);
+  for (const Value& field : fields["capacity"].fields())
+    entry.device.capacities.push_back(decode_capacity(field));
+  if (entry.device.shareable && fields["capacity"][kMemory])
+    entry.device.attributes.set(kDivisible, "");
+  for (const Value& stated : fields["taints"].items()) {
+    if (std::optional<Taint> taint = decode_device_taint(stated))
+      entry.taints.push_back(std::move(*taint));
+  }
+  for (const Value& set : fields["consumesCounters"].items()) {
+    for (const Value& counter : set["counters"].fields())
+      entry.consumes.emplace_back(fmt::format("{}/{}", set["counterSet"].text(), counter.key()),
+                                  amount_in(counter["value"]));
+  }
+  const Value place = spec["perDeviceNodeSelection"].boolean().value_or(false) ? fields : spec;
+  entry.node = place["nodeName"].text();
+  if (const Value selector = place["nodeSelector"]) {
+    entry.reach = decode_node_selector(selector);
+    entry.reach_source = selector.json();
+  } else if (entry.node.empty() && !place["allNodes"].boolean().value_or(false)) {
+    throw InputError("it needs nodeName, nodeSelector or allNodes");
+  }
+  return entry;
+}
+
+ClaimSpec::Choice decode_request(const Value& fields, std::string name) {
+  refuse_others(fields, {"name", "deviceClassName", "selectors", "allocationMode", "count",
+                         "adminAccess", "tolerations", "capacity"});
+  if (!fields["deviceClassName"]) throw InputError("deviceClassName is missing");
+  return {std::move(name),
+          fields["deviceClassName"].text(),
+          decode_selectors(fields["selectors"]),
+          decode_tolerations(fields["tolerations"]),
+          fields["tolerations"] ? fields["tolerations"].json() : "",
+          static_cast<int>(decode_integer(fields["count"], 1, kMaxDevicesPerClaim, 1)),
+          decode_choice<bool>(fields, "allocationMode",
+                              {{"", false}, {"ExactCount", false}, {"All", true}}),
+          fields["adminAccess"].boolean().value_or(false),
+          decode_amounts(fields["capacity"]["requests"])};
+}
+
+DeviceConstraint decode_constraint(const Value& fields, const ClaimSpec& spec) {
+  refuse_others(fields, {"requests", "matchAttribute", "distinctAttribute"});
+  const bool distinct = static_cast<bool>(fields["distinctAttribute"]);
+  DeviceConstraint constraint{fields[distinct ? "distinctAttribute" : "matchAttribute"].text(),
+                              distinct};
+  const std::vector<std::string> names = fields["requests"].texts();
+  for (const std::vector<ClaimSpec::Choice>& request : spec.requests) {
+    for (const ClaimSpec::Choice& choice : request) {
+      const auto names_it = [&](const std::string& name) {
+        return choice.name == name || choice.name.starts_with(name + '/');
+      };
+      if (names.empty() || std::ranges::any_of(names, names_it))
+        constraint.choices.push_back(choice.name);
+    }
+  }
+  return constraint;
+}
+
+std::shared_ptr<const ClaimSpec> decode_spec(const Value& devices) {
+  ClaimSpec spec{.configs = sources_of(devices["config"])};
+  for (const Value& request : at_most(kMaxEntries, devices["requests"])) {
+    const std::string name = request["name"].text();
+    std::vector<ClaimSpec::Choice>& choices = spec.requests.emplace_back();
+    for (const Value& choice : at_most(8, request["firstAvailable"]))
+      choices.push_back(decode_request(choice, name + '/' + choice["name"].text()));
+    if (choices.empty())
+      choices.push_back(decode_request(request["exactly"] ? request["exactly"] : request, name));
+  }
+  for (const Value& constraint : at_most(kMaxEntries, devices["constraints"]))
+    spec.constraints.push_back(decode_constraint(constraint, spec));
+  return std::make_shared<ClaimSpec>(std::move(spec));
+}
+
+Allocation decode_allocation(const Value& fields) {
+  Allocation allocation;
+  for (const Value& result : fields["devices"]["results"].items()) {
+    allocation.grants.push_back({result["request"].text(),
+                                 fmt::format("{}/{}/{}", result["driver"].text(),
+                                             result["pool"].text(), result["device"].text()),
+                                 decode_amounts(result["consumedCapacity"]),
+                                 result["adminAccess"].boolean().value_or(false)});
+  }
+  if (!fields["nodeSelector"]) return allocation;
+  const NodeSelector& reach =
+      allocation.reach.emplace(decode_node_selector(fields["nodeSelector"]));
+  if (reach.size() == 1 && reach[0].name.size() == 1 && reach[0].name[0].op == Operator::In &&
+      reach[0].name[0].values.size() == 1)
+    allocation.node = reach[0].name[0].values[0];
+  return allocation;
+}
+
+}  // namespace
+
+DeviceClass decode_device_class(const Value& object) {
+  DeviceClass decoded{decode_metadata(object, Scope::Cluster)};
+  note_problem(decoded.problem, [&] {
+    decoded.selectors = decode_selectors(object["spec"]["selectors"]);
+    decoded.configs = sources_of(object["spec"]["config"]);
+    decoded.extended_resource = object["spec"]["extendedResourceName"].text();
+  });
+  return decoded;
+}
+
+bool DeviceTaintRule::names(std::string_view full_name) const {
+  const size_t first = full_name.find('/');
+  const size_t last = full_name.rfind('/');
+  return (driver.empty() || driver == full_name.substr(0, first)) &&
+         (pool.empty() || pool == full_name.substr(first + 1, last - first - 1)) &&
+         (device.empty() || device == full_name.substr(last + 1));
+}
+
+// With selectors that cannot be read, it taints all the devices that it names.
+DeviceTaintRule decode_device_taint_rule(const Value& object) {
+  DeviceTaintRule rule{decode_metadata(object, Scope::Cluster)};
+  note_problem(rule.problem, [&] {
+    const Value selector = object["spec"]["deviceSelector"];
+    if (!selector) return;
+    rule.driver = selector["driver"].text();
+    rule.pool = selector["pool"].text();
+    rule.device = selector["device"].text();
+    rule.device_class = selector["deviceClassName"].text();
+    rule.taint = decode_device_taint(object["spec"]["taint"]);
+    rule.selectors = decode_selectors(selector["selectors"]);
+  });
+  return rule;
+}
+
+ResourceSlice decode_slice(const Value& object) {
+  ResourceSlice slice{decode_metadata(object, Scope::Cluster)};
+  note_problem(slice.problem, [&] {
+    const Value spec = object["spec"];
+    slice.pool = spec["driver"].text() + '/' + spec["pool"]["name"].text();
+    slice.generation = spec["pool"]["generation"].integer().value_or(0);
+    slice.slices = spec["pool"]["resourceSliceCount"].integer().value_or(1);
+    for (const Value& set : spec["sharedCounters"].items()) {
+      for (const Value& counter : set["counters"].fields())
+        slice.counters[fmt::format("{}/{}", set["name"].text(), counter.key())] =
+            amount_in(counter["value"]);
+    }
+    try {
+      for (const Value& device : at_most(kMaxDevicesPerSlice, spec["devices"]))
+        slice.entries.push_back(decode_device(device, spec, slice.pool));
+    } catch (const cel::Error& error) {
+      throw InputError(error.what());
+    }
+  });
+  return slice;
+}
+
+// What it holds is read first: that counts even if the rest makes no sense.
+ResourceClaim decode_resource_claim(const Value& object) {
+  ResourceClaim claim{decode_metadata(object, Scope::Namespaced)};
+  note_problem(claim.problem, [&] {
+    const Value status = object["status"];
+    if (status["allocation"]) claim.allocation = decode_allocation(status["allocation"]);
+    for (const Value& one : status["reservedFor"].items())
+      claim.reservers.push_back(
+          {one["resource"].text(), one["name"].text(), one["uid"].text(), one["apiGroup"].text()});
+    claim.finalizers = object["metadata"]["finalizers"].texts();
+    claim.owner_uid = decode_controller(object).value_or(Owner{}).uid;
+    claim.spec = decode_spec(object["spec"]["devices"]);
+  });
+  return claim;
+}
+
+ClaimTemplate decode_claim_template(const Value& object) {
+  ClaimTemplate decoded{decode_metadata(object, Scope::Namespaced)};
+  note_problem(decoded.problem,
+               [&] { decoded.spec = decode_spec(object["spec"]["spec"]["devices"]); });
+  return decoded;
+}
+
+std::vector<ClaimEntry> decode_claim_entries(const Value& object) {
+  std::vector<ClaimEntry> entries;
+  for (const Value& fields : at_most(kMaxEntries, object["spec"]["resourceClaims"])) {
+    ClaimEntry entry{fields["name"].text(), fields["resourceClaimName"].text(),
+                     fields["resourceClaimTemplateName"].text()};
+    if (entry.claim.empty() == entry.claim_template.empty())
+      fields.reject("each needs either resourceClaimName or resourceClaimTemplateName");
+    bool is_needed = true;
+    for (const Value& made : object["status"]["resourceClaimStatuses"].items()) {
+      if (made["name"].text() != entry.name || entry.claim_template.empty()) continue;
+      entry.claim = made["resourceClaimName"].text();
+      is_needed = !entry.claim.empty();
+    }
+    if (is_needed) entries.push_back(std::move(entry));
+  }
+  return entries;
+}
+
+std::vector<ExtendedAsk> decode_extended_asks(const Value& spec) {
+  std::vector<ExtendedAsk> asks;
+  int position = 0;
+  for (const char* list : {"initContainers", "containers"}) {
+    for (const Value& container : spec[list].items()) {
+      const size_t first = asks.size();
+      const Value resources = container["resources"];
+      for (const Value& field : resources[resources["limits"] ? "limits" : "requests"].fields()) {
+        if (field.key().find('/') == std::string::npos) continue;
+        if (const Amount count = parse_amount(field.key(), field.text()).value_or(0); count > 0) {
+          asks.push_back({container["name"].text(),
+                          fmt::format("container-{}-request-{}", position, asks.size() - first),
+                          std::string(field.key()),
+                          static_cast<int>(std::min<Amount>(count, INT16_MAX))});
+        }
+      }
+      ++position;
+    }
+  }
+  return asks;
+}
+
+// A pod that is made again under its name must not meet the claim of the one before.
+std::string extended_claim_name(const Metadata& pod) {
+  constexpr size_t kLongestPrefix = 200;
+  std::string prefix = pod.name.substr(0, kLongestPrefix);
+  if (prefix.ends_with('.')) prefix.pop_back();
+  return fmt::format("{}-extended-resources-{}", prefix, pod.uid.substr(0, 8));
+}
+
+}  // namespace muster::dialects

@@ -1,0 +1,161 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cel/cel.h"
+#include "dialects/object.h"
+#include "model/device.h"
+#include "model/node_rules.h"
+
+// Dynamic resource allocation. The decoders throw InputError only for an object without a name.
+namespace muster::dialects {
+
+inline constexpr std::string_view kClaimFinalizer = "resource.kubernetes.io/delete-protection";
+// Before the name of a class, by which a container can ask for its devices.
+inline constexpr std::string_view kClassResourcePrefix = "deviceclass.resource.kubernetes.io/";
+inline constexpr std::string_view kExtendedEntry = "for its resources";
+// The attribute of a device whose memory can be shared.
+inline constexpr std::string_view kDivisible = "divisible memory";
+inline constexpr size_t kMaxReservations = 256;
+inline constexpr int kMaxDevicesPerClaim = 32;
+
+struct DeviceClass {
+  Metadata metadata;
+  std::vector<cel::Expression> selectors = {};
+  std::vector<std::string> configs = {};  // as JSON
+  std::string extended_resource = {};
+  std::string problem = {};
+};
+
+struct ResourceSlice {
+  struct Entry {
+    Device device;  // named "driver/pool/device"
+    cel::Value view = {};
+    std::vector<Taint> taints = {};
+    std::vector<std::pair<std::string, Amount>> consumes = {};  // by "set/counter"
+    std::string node = {};
+    // For one that is on no node: where it can be reached. Also as JSON, which is empty for
+    // everywhere.
+    NodeSelector reach = {};
+    std::string reach_source = {};
+  };
+
+  Metadata metadata;
+  std::string pool = {};  // "driver/pool"
+  int64_t generation = 0;
+  int64_t slices = 1;
+  std::vector<Entry> entries = {};
+  Amounts counters = {};
+  std::string problem = {};
+};
+
+// A name that is empty selects all.
+struct DeviceTaintRule {
+  Metadata metadata;
+  std::optional<Taint> taint = {};  // none if the rule has no effect
+  std::string driver = {};
+  std::string pool = {};
+  std::string device = {};
+  std::string device_class = {};
+  std::vector<cel::Expression> selectors = {};
+  std::string problem = {};
+
+  // Takes "driver/pool/device".
+  bool names(std::string_view full_name) const;
+};
+
+struct ClaimSpec {
+  struct Choice {
+    std::string name;  // "request" or "request/subrequest"
+    std::string device_class = {};
+    std::vector<cel::Expression> selectors = {};
+    std::vector<Toleration> tolerations = {};
+    std::string tolerations_source = {};
+    int count = 1;
+    bool takes_all = false;
+    bool is_admin = false;
+    Amounts amounts = {};
+    // These are only for a claim that Muster makes.
+    std::string resource = {};
+    bool is_fraction = false;
+    int64_t millionths = 0;
+  };
+
+  std::vector<std::vector<Choice>> requests = {};
+  std::vector<DeviceConstraint> constraints = {};
+  std::vector<std::string> configs = {};  // as JSON
+};
+
+struct Reserver {
+  std::string resource;  // "pods" or "podgroups"
+  std::string name;
+  std::string uid;
+  std::string api_group = {};
+
+  bool operator==(const Reserver&) const = default;
+};
+
+struct Allocation {
+  std::vector<Grant> grants = {};
+  std::string node = {};  // if its devices are on one
+  std::optional<NodeSelector> reach = {};
+  std::string reach_source = {};  // as JSON, in one that Muster makes
+};
+
+struct ResourceClaim {
+  Metadata metadata;
+  std::shared_ptr<const ClaimSpec> spec = {};
+  std::optional<Allocation> allocation = {};
+  std::vector<Reserver> reservers = {};
+  std::vector<std::string> finalizers = {};
+  std::string owner_uid = {};
+  std::string problem = {};
+};
+
+struct ClaimTemplate {
+  Metadata metadata;
+  std::shared_ptr<const ClaimSpec> spec = {};
+  std::string problem = {};
+};
+
+// An entry of a pod's or a PodGroup's `resourceClaims`.
+struct ClaimEntry {
+  std::string name;
+  std::string claim = {};  // as its spec says, or for a template its status
+  std::string claim_template = {};
+
+  bool is_like(const ClaimEntry& other) const {
+    return name == other.name && claim_template == other.claim_template &&
+           (!claim_template.empty() || claim == other.claim);
+  }
+  bool operator==(const ClaimEntry&) const = default;
+};
+
+// What a container asks of an extended resource, which DRA may serve.
+struct ExtendedAsk {
+  std::string container = {};
+  std::string request = {};  // as it is named in the claim
+  std::string resource = {};
+  int count = 1;
+
+  bool operator==(const ExtendedAsk&) const = default;
+};
+
+inline std::string pool_of(const std::string& device) {
+  return device.substr(0, device.rfind('/'));
+}
+
+DeviceClass decode_device_class(const objects::Value& object);
+ResourceSlice decode_slice(const objects::Value& object);
+DeviceTaintRule decode_device_taint_rule(const objects::Value& object);
+ResourceClaim decode_resource_claim(const objects::Value& object);
+ClaimTemplate decode_claim_template(const objects::Value& object);
+// Throws InputError.
+std::vector<ClaimEntry> decode_claim_entries(const objects::Value& object);
+std::vector<ExtendedAsk> decode_extended_asks(const objects::Value& spec);
+std::string extended_claim_name(const Metadata& pod);
+
+}  // namespace muster::dialects

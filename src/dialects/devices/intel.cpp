@@ -1,0 +1,169 @@
+// Parts of Intel GPUs, in the protocol of GPU Aware Scheduling.
+
+#include <algorithm>
+
+#include <absl/strings/str_split.h>
+#include <fmt/ranges.h>
+
+#include "dialects/devices/plugins.h"
+#include "dialects/fields.h"
+
+namespace muster::dialects {
+namespace {
+
+using objects::InputError;
+using objects::Value;
+
+constexpr std::array kIntelParts = {"millicores", "memory.max"};
+constexpr const char* kTile = "tile";
+constexpr Amount kMaxTiles = 8;
+
+// A long value goes on in further labels, each of which begins with a Z.
+std::string long_label(const Labels& labels, const std::string& name) {
+  std::string text;
+  for (int part = 1;; ++part) {
+    const std::string* more =
+        labels.find(fmt::format("gpu.intel.com/{}{}", name, part == 1 ? "" : std::to_string(part)));
+    if (!more) return text;
+    text += more->substr(part > 1 && more->starts_with('Z') ? 1 : 0);
+  }
+}
+
+// Of "0.1_2.3", or "0-0.1_1-2.3", the group that has the card's number.
+void link(Device& card, const char* attribute, const std::string& groups) {
+  for (const std::string& group : words_in(groups, "_")) {
+    if (std::ranges::count(words_in(group.substr(group.find('-') + 1), "."), card.name.substr(4)) >
+        0)
+      card.attributes.set(attribute, group);
+  }
+}
+
+// The pod has one constraint for each annotation, which stands first among those on its attribute.
+void join_constraint(const char* attribute, const std::string& choice, DeviceWish& wish) {
+  const auto known = std::ranges::find(wish.constraints, attribute, &DeviceConstraint::attribute);
+  (known == wish.constraints.end() ? wish.constraints.emplace_back(DeviceConstraint{attribute})
+                                   : *known)
+      .choices.push_back(choice);
+}
+
+bool is_for(const std::string& choice, size_t container) {
+  return (choice + '/').starts_with(fmt::format("{}/{}/", kIntel, container));
+}
+
+}  // namespace
+
+// With tiles each card is a request of its own, which its tiles are tied to.
+void add_intel_gpus(const Value& annotations, const Value& container, size_t index,
+                    CardWish& wish) {
+  const Resources limits = limits_of(container);
+  const Amount cards =
+      std::clamp<Amount>(limits["gpu.intel.com/i915"] + limits["gpu.intel.com/xe"], 1, kMaxCards);
+  const Amount tiles = limits["gpu.intel.com/tiles"];
+  if (annotations["gas-allocate-xelink"])
+    throw InputError("Muster does not honour gas-allocate-xelink");
+  if (tiles % cards != 0) throw InputError("gpu.intel.com/tiles must be the same for each card");
+  DeviceChoice choice{.attributes = {{"kind", Operator::In, {kIntel}}},
+                      .count = tiles > 0 ? 1 : static_cast<int>(cards)};
+  for (const char* part : kIntelParts) {
+    if (const Amount amount = limits[fmt::format("gpu.intel.com/{}", part)]; amount > 0)
+      choice.amounts[part] = amount / cards;
+  }
+  if (choice.amounts.empty() && tiles == 0) return;
+  add_filter(annotations["gas-allow"], Operator::In, choice);
+  add_filter(annotations["gas-deny"], Operator::NotIn, choice);
+  DeviceConstraint apart{"card", true};
+  for (Amount card = 0; card < cards / choice.count; ++card) {
+    choice.name = fmt::format("{}/{}/{}", kIntel, index, card);
+    wish.devices.requests.push_back({choice});
+    apart.choices.push_back(choice.name);
+    if (std::ranges::count(words_in(annotations["gas-same-gpu"].text(), ", "),
+                           container["name"].text()) > 0)
+      join_constraint("id", choice.name, wish.devices);
+    if (annotations["gas-allocate-single-numa"].boolean().value_or(false))
+      join_constraint("numa", choice.name, wish.devices);
+    if (tiles == 0) continue;
+    const DeviceChoice its_tiles{.name = choice.name + "/tiles",
+                                 .attributes = {{"kind", Operator::In, {kTile}}},
+                                 .count = static_cast<int>(std::min(tiles / cards, kMaxTiles + 1))};
+    wish.devices.requests.push_back({its_tiles});
+    wish.devices.constraints.push_back({"card", false, {choice.name, its_tiles.name}});
+  }
+  if (apart.choices.size() > 1) wish.devices.constraints.push_back(std::move(apart));
+}
+
+void add_intel_cards(const Node& node, Devices& devices) {
+  std::vector<std::string> names = words_in(long_label(node.labels, "gpu-numbers"), ".");
+  if (names.empty()) names = words_in(long_label(node.labels, "cards"), ".");
+  if (names.empty()) return;
+  if (names.size() > kMaxCards) throw InputError(fmt::format("it has over {} cards", kMaxCards));
+  const auto part_of = [&](std::string_view resource) {
+    return node.allocatable[fmt::format("gpu.intel.com/{}", resource)] / std::ssize(names);
+  };
+  for (const std::string& name : names) {
+    Device card{.name = name.starts_with("card") ? name : "card" + name};
+    card.attributes = {{"kind", kTile}, {"id", card.name}, {"card", card.name}};
+    link(card, "pcie", long_label(node.labels, "pci-groups"));
+    link(card, "numa", long_label(node.labels, "numa-gpu-map"));
+    for (Amount tile = 0; tile < std::min(part_of("tiles"), kMaxTiles); ++tile)
+      devices.all.emplace_back(card).name += fmt::format("/gt{}", tile);
+    card.attributes.set("kind", kIntel);
+    card.shareable = true;
+    for (const char* part : kIntelParts) card.capacities.push_back({part, part_of(part), 0});
+    card.most_sharers =
+        static_cast<int>(std::min<Amount>(part_of("i915") + part_of("xe"), INT32_MAX));
+    devices.all.push_back(std::move(card));
+  }
+}
+
+void read_intel_grants(const Value& annotations, const CardWish& wish, std::vector<Grant>& grants) {
+  const std::vector<std::string> by_container =
+      absl::StrSplit(annotations["gas-container-cards"].text(), '|');
+  for (size_t index = 0; index < by_container.size(); ++index) {
+    const auto request = std::ranges::find_if(
+        wish.devices.requests, [&](const auto& one) { return is_for(one[0].name, index); });
+    if (request == wish.devices.requests.end()) continue;
+    // No amounts at all would stand for the whole card.
+    Amounts amounts = request->front().amounts;
+    amounts.try_emplace(kIntelParts[0], 0);
+    for (const std::string& card : words_in(by_container[index], ","))
+      grants.push_back({kIntel, card, amounts});
+  }
+  for (const std::string& entry : words_in(annotations["gas-container-tiles"].text(), "|,")) {
+    const std::vector<std::string> names = words_in(entry, ":+");
+    for (size_t tile = 1; tile < names.size(); ++tile)
+      grants.push_back({kIntel, names[0] + '/' + names[tile]});
+  }
+}
+
+// The grants of a card's tiles follow that of the card.
+Annotations write_intel_grants(const std::vector<Grant>& grants, size_t containers, Time now) {
+  std::vector<std::string> cards(containers);
+  std::vector<std::string> tiles(containers);
+  const auto append = [](std::string& list, const std::string& item) {
+    list += (list.empty() ? "" : ",") + item;
+  };
+  for (size_t index = 0; index < containers; ++index) {
+    bool is_first_tile = true;
+    for (const Grant& grant : grants) {
+      if (!is_for(grant.choice, index)) continue;
+      const std::vector<std::string> names = words_in(grant.device, "/");
+      if (names.size() == 1) {
+        append(cards[index], names[0]);
+      } else if (is_first_tile) {
+        append(tiles[index], names[0] + ':' + names[1]);
+      } else {
+        tiles[index] += '+' + names[1];
+      }
+      is_first_tile = names.size() == 1;
+    }
+  }
+  const std::vector<std::string> none(containers);
+  if (cards == none) return {};
+  Annotations annotations = {
+      {"gas-container-cards", fmt::format("{}", fmt::join(cards, "|"))},
+      {"gas-ts", std::to_string(std::chrono::nanoseconds(now.time_since_epoch()).count())}};
+  if (tiles != none) annotations["gas-container-tiles"] = fmt::format("{}", fmt::join(tiles, "|"));
+  return annotations;
+}
+
+}  // namespace muster::dialects

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "dialects/object.h"
+#include "model/device.h"
+
+// The MIG partitions that Volcano's vGPU plugin makes on demand.
+namespace muster::dialects {
+
+inline constexpr std::string_view kMigConfigName = "volcano-vgpu-device-config";
+
+struct MigConfig {
+  // One way to cut a card, with the memory of each partition in MiB.
+  struct Layout {
+    std::string name;
+    std::vector<Amount> partitions = {};
+  };
+
+  struct Model {
+    std::vector<std::string> names;  // in lower case
+    std::vector<Layout> layouts = {};
+  };
+
+  Metadata metadata;
+  std::vector<Model> models = {};
+  std::string problem = {};
+};
+
+// Takes the plugin's ConfigMap. Throws InputError only if it has no name.
+MigConfig decode_mig_config(const objects::Value& object);
+bool has_mig_cards(const Devices& cards);
+// In place of each card in MIG mode, every partition that it could have, the smallest first.
+Devices partition(const Devices& cards, const MigConfig& config);
+
+}  // namespace muster::dialects

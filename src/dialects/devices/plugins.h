@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "dialects/devices/cards.h"
+
+// The parts of cards.h, by plugin.
+namespace muster::dialects {
+
+inline constexpr int kMaxCards = 128;
+// A card's attribute "kind" says which plugin has it, and so does the name of a choice: "vgpu/0"
+// is for the first container.
+inline constexpr const char* kVgpu = "vgpu";
+inline constexpr const char* kIntel = "intel";
+
+using Annotations = std::map<std::string, std::string>;
+
+std::vector<std::string> words_in(const std::string& text, const char* marks);
+Resources limits_of(const objects::Value& container);
+void add_filter(const objects::Value& annotation, Operator op, DeviceChoice& choice);
+
+// vgpu.cpp
+void add_fraction(const objects::Value& object, CardWish& wish);
+void add_vgpus(const objects::Value& annotations, size_t container, const Resources& limits,
+               CardWish& wish);
+void add_vgpu_cards(const objects::Value& object, const Node& node, Devices& devices);
+void read_vgpu_grants(const objects::Value& annotations, std::vector<Grant>& grants);
+Annotations write_vgpu_grants(const std::vector<Grant>& grants, size_t containers,
+                              const std::string& node, Time now);
+
+// intel.cpp
+void add_intel_gpus(const objects::Value& annotations, const objects::Value& container,
+                    size_t index, CardWish& wish);
+void add_intel_cards(const Node& node, Devices& devices);
+void read_intel_grants(const objects::Value& annotations, const CardWish& wish,
+                       std::vector<Grant>& grants);
+Annotations write_intel_grants(const std::vector<Grant>& grants, size_t containers, Time now);
+
+}  // namespace muster::dialects

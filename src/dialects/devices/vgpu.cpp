@@ -1,0 +1,190 @@
+// Parts of NVIDIA GPUs, in the protocol of Volcano's vGPU plugin.
+
+#include <algorithm>
+#include <cmath>
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+#include <fmt/ranges.h>
+
+#include "dialects/devices/plugins.h"
+#include "dialects/fields.h"
+
+namespace muster::dialects {
+namespace {
+
+using objects::InputError;
+using objects::Value;
+
+constexpr Amount kMillion = 1'000'000;
+constexpr const char* kGrantsAnnotation = "volcano.sh/vgpu-ids-new";
+
+Amount whole_in(const std::string& text, std::string_view where) {
+  Amount number = 0;
+  if (!absl::SimpleAtoi(text, &number) || number < 0 || number > kMaxAmount)
+    throw InputError(fmt::format("{}: \"{}\" is not a whole number", where, text));
+  return number;
+}
+
+DeviceChoice vgpu_choice(const Value& annotations, size_t container, int count) {
+  DeviceChoice choice{
+      fmt::format("{}/{}", kVgpu, container),
+      {{"kind", Operator::In, {kVgpu}}},
+      words_in(absl::AsciiStrToLower(annotations["nvidia.com/use-gputype"].text()), ","),
+      words_in(absl::AsciiStrToLower(annotations["nvidia.com/nouse-gputype"].text()), ","),
+      count};
+  add_filter(annotations["volcano.sh/vgpu-use-gpuuuid"], Operator::In, choice);
+  add_filter(annotations["volcano.sh/vgpu-nouse-gpuuuid"], Operator::NotIn, choice);
+  return choice;
+}
+
+// A partition has a size of its own, so only an amount of memory can be met by one.
+void add_request(const Value& annotations, DeviceChoice choice, CardWish& wish) {
+  const Value mode = annotations["volcano.sh/vgpu-mode"];
+  const bool wants_mig = equals_ignoring_case(mode.text(), kMigMode);
+  if (wants_mig && choice.millionths > 0)
+    mode.reject("a MIG partition is asked for by its memory, not as a part of a card");
+  if (mode || wish.mebibytes == 0)
+    choice.attributes.push_back({"mode", wants_mig ? Operator::In : Operator::NotIn, {kMigMode}});
+  wish.devices.requests.push_back({std::move(choice)});
+}
+
+}  // namespace
+
+void add_fraction(const Value& object, CardWish& wish) {
+  const Value annotations = object["metadata"]["annotations"];
+  const Value fraction = annotations[kFractionAnnotation];
+  const Value memory = annotations["gpu-memory"];
+  if (fraction && memory) throw InputError("gpu-fraction and gpu-memory exclude each other");
+  size_t container = 0;
+  const std::vector<Value> containers = object["spec"]["containers"].items();
+  for (size_t index = 0; index < containers.size(); ++index) {
+    if (limits_of(containers[index])[kGpu] > 0)
+      throw InputError("a part of a GPU cannot go with whole ones");
+    const Value name = annotations["gpu-fraction-container-name"];
+    if (name && name.text() == containers[index]["name"].text()) container = index;
+  }
+  DeviceChoice choice = vgpu_choice(
+      annotations, container,
+      static_cast<int>(decode_integer(annotations["gpu-fraction-num-devices"], 1, kMaxCards, 1)));
+  if (double part = 0;
+      fraction && absl::SimpleAtod(fraction.text(), &part) && part >= 1e-6 && part < 1) {
+    choice.millionths = std::llround(part * kMillion);
+  } else if (fraction) {
+    fraction.reject(fmt::format("\"{}\" is not a number above 0 and below 1", fraction.text()));
+  } else {
+    wish.mebibytes = choice.amounts[std::string(kMemory)] =
+        decode_integer(memory, 1, kMaxAmount, 1);
+    choice.attributes.push_back({"sized", Operator::Exists});
+  }
+  wish.is_fraction = true;
+  wish.fraction_container = container;
+  add_request(annotations, std::move(choice), wish);
+}
+
+void add_vgpus(const Value& annotations, size_t container, const Resources& limits,
+               CardWish& wish) {
+  const Amount count = limits["volcano.sh/vgpu-number"];
+  if (count == 0) return;
+  if (count > kMaxCards)
+    throw InputError(fmt::format("volcano.sh/vgpu-number is over {}", kMaxCards));
+  if (annotations["volcano.sh/vgpu-podgroup-policy"])
+    throw InputError("Muster does not honour volcano.sh/vgpu-podgroup-policy");
+  DeviceChoice choice = vgpu_choice(annotations, container, static_cast<int>(count));
+  choice.millionths =
+      std::min<Amount>(limits["volcano.sh/vgpu-memory-percentage"], 100) * kMillion / 100;
+  if (const Amount memory = limits["volcano.sh/vgpu-memory"]; memory > 0 && choice.millionths == 0)
+    wish.mebibytes = choice.amounts[std::string(kMemory)] = memory;
+  if (const Amount cores = limits["volcano.sh/vgpu-cores"]; cores > 0)
+    choice.amounts["cores"] = cores;
+  add_request(annotations, std::move(choice), wish);
+}
+
+void add_vgpu_cards(const Value& object, const Node& node, Devices& devices) {
+  const Value annotation = object["metadata"]["annotations"]["volcano.sh/node-vgpu-register"];
+  for (const std::string& entry : words_in(annotation.text(), ":")) {
+    const std::vector<std::string> fields = absl::StrSplit(entry, ',');
+    if (fields.size() < 5 || fields[0].empty() ||
+        std::ranges::count(devices.all, fields[0], &Device::name) > 0)
+      annotation.reject(fmt::format(
+          "\"{}\" is not a card such as uuid,10,16000,type,true, so no card is shared", entry));
+    devices.all.push_back(
+        {.name = fields[0],
+         .attributes = {{"kind", kVgpu},
+                        {"id", fields[0]},
+                        {"sized", ""},
+                        {"type", absl::AsciiStrToLower(fields[3])},
+                        {"mode", fields.size() > 5 ? fields[5] : ""}},
+         .capacities = {{std::string(kMemory), whole_in(fields[2], annotation.key())},
+                        {"cores", 100, 0}},
+         .shareable = true,
+         .most_sharers =
+             static_cast<int>(std::min<Amount>(whole_in(fields[1], annotation.key()), INT32_MAX)),
+         .healthy = equals_ignoring_case(fields[4], "true"),
+         .is_whole_gpu = node.allocatable[kGpu] > 0});
+    if (devices.all.size() > kMaxCards)
+      annotation.reject(fmt::format("has over {} cards", kMaxCards));
+  }
+}
+
+void read_vgpu_grants(const Value& annotations, std::vector<Grant>& grants) {
+  for (const std::string& entry : words_in(annotations[kGrantsAnnotation].text(), ";:")) {
+    const std::vector<std::string> fields = absl::StrSplit(entry, ',');
+    if (fields.size() != 4) annotations[kGrantsAnnotation].reject("cannot be read");
+    grants.push_back({kVgpu,
+                      fields[0],
+                      {{std::string(kMemory), whole_in(fields[2], "memory")},
+                       {"cores", whole_in(fields[3], "cores")}}});
+  }
+}
+
+Annotations write_vgpu_grants(const std::vector<Grant>& grants, size_t containers,
+                              const std::string& node, Time now) {
+  std::vector<std::string> lists(containers);
+  for (const Grant& grant : grants) {
+    for (size_t index = 0; index < containers; ++index) {
+      if (grant.choice != fmt::format("{}/{}", kVgpu, index)) continue;
+      lists[index] +=
+          fmt::format("{},NVIDIA,{},{}:", grant.device, grant.amounts.at(std::string(kMemory)),
+                      grant.amounts.at("cores"));
+    }
+  }
+  if (lists == std::vector<std::string>(containers)) return {};
+  const std::string list = fmt::format("{}", fmt::join(lists, ";"));
+  const std::string seconds =
+      std::to_string(std::chrono::floor<std::chrono::seconds>(now).time_since_epoch().count());
+  return {{kGrantsAnnotation, list},         {"volcano.sh/devices-to-allocate", list},
+          {"volcano.sh/vgpu-node", node},    {"volcano.sh/vgpu-time", seconds},
+          {"volcano.sh/bind-time", seconds}, {"volcano.sh/bind-phase", "allocating"}};
+}
+
+Amount smallest_memory(const Devices& cards) {
+  Amount smallest = 0;
+  for (const Device& card : cards.all) {
+    if (!card.attributes.find("sized")) continue;
+    smallest =
+        smallest == 0 ? card.capacities[0].amount : std::min(smallest, card.capacities[0].amount);
+  }
+  return smallest;
+}
+
+Devices cards_of_whole_gpus(const Node& node) {
+  Device card{.attributes = {{"kind", kVgpu}},
+              .capacities = {{std::string(kMemory), kMillion}, {"cores", 100, 0}},
+              .shareable = true,
+              .is_whole_gpu = true};
+  const std::string* memory = node.labels.find("nvidia.com/gpu.memory");
+  if (int mebibytes = 0; memory && absl::SimpleAtoi(*memory, &mebibytes) && mebibytes > 0) {
+    card.capacities[0].amount = mebibytes;
+    card.attributes.set("sized", "");
+  }
+  if (const std::string* product = node.labels.find("nvidia.com/gpu.product"))
+    card.attributes.set("type", absl::AsciiStrToLower(*product));
+  Devices devices;
+  for (Amount index = 0; index < std::min<Amount>(node.allocatable[kGpu], kMaxCards); ++index)
+    devices.all.emplace_back(card).name = fmt::format("gpu-{}", index);
+  return devices;
+}
+
+}  // namespace muster::dialects

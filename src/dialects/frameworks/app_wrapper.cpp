@@ -1,0 +1,77 @@
+// An AppWrapper's roles are those of the objects in it.
+#include <fmt/format.h>
+
+#include "dialects/fields.h"
+#include "dialects/frameworks/builders.h"
+#include "dialects/job.h"
+
+namespace muster::dialects {
+namespace {
+
+using objects::Value;
+
+Role role_at(const Place& pod_template, int pods) {
+  Role role{.name = {},
+            .pods = decode_pod_template(pod_template.value),
+            .replicas = pods,
+            .minimum = pods,
+            .template_at = pod_template.keys,
+            .labels_at = pod_template.keys};
+  role.labels_at.insert(role.labels_at.end(), {"metadata", "labels"});
+  return role;
+}
+
+Role role_of_job(const Place& object) {
+  const Job job = decode_job_template(object.value, {});
+  if (!job.problem.empty()) throw objects::InputError(job.problem);
+  Role role = role_at(Path("spec.template").find({object, object}), 1);
+  role.minimum = role.size = static_cast<int>(job.pods_when_running(0));
+  role.later = role.optional = job.completions > job.parallelism;
+  if (job.indexed && !role.optional) role.index_label = kCompletionIndex;
+  if (const Value name = object.value["metadata"]["name"])
+    role.labels.set("batch.kubernetes.io/job-name", name.text());
+  return role;
+}
+
+std::vector<Role> roles_of(const JobKinds& kinds, const Place& component) {
+  const Place object = Path("template").find({component, component});
+  const std::string type = decode_owner(object.value).kind;
+  if (type == "Pod") return {role_at(object, 1)};
+  if (type == kJobOwner) return {role_of_job(object)};
+  std::vector<Role> roles;
+  if (const JobKind* kind = kinds.find(type); kind && kind->gang != Gang::PerReplica) {
+    roles = decode_roles(*kind, object);
+    const Value name = object.value["metadata"]["name"];
+    for (Role& role : roles) {
+      if (name && !kind->name_label.empty()) role.labels.set(kind->name_label, name.text());
+    }
+  }
+  if (!roles.empty()) return roles;
+  for (const Value& declared : component.value["podSets"].items()) {
+    const Place pods = Path(declared["path"].text()).find({component, component});
+    if (!pods.value) declared["path"].reject("leads to no template");
+    roles.push_back(role_at(
+        pods, static_cast<int>(decode_integer(declared["replicas"], 0, kMaxWorkloadPods, 1))));
+  }
+  return roles;
+}
+
+}  // namespace
+
+std::vector<Role> unwrap(const JobKinds& kinds, const Place& wrapper) {
+  std::vector<Role> all;
+  for (const Place& component : Path("spec.components.*").find_all({wrapper, wrapper})) {
+    if (all.size() > kMaxRoles) break;
+    for (Role& role : roles_of(kinds, component)) {
+      role.name =
+          fmt::format("{}-{}", wrapper.value["metadata"]["name"].text().substr(0, 60), all.size());
+      for (const auto& [key, value] : role.pods.labels) {
+        if (!role.labels.find(key)) role.labels.set(key, value);
+      }
+      all.push_back(std::move(role));
+    }
+  }
+  return all;
+}
+
+}  // namespace muster::dialects

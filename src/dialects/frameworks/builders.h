@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include <boost/json/value.hpp>
+
+#include "dialects/frameworks/framework.h"
+
+// Templates that an object does not hold as such. All throw InputError.
+namespace muster::dialects {
+
+// For Spark and Flink, which state a pod's size in their own words.
+void build_template(Builder builder, const Setting& setting, Role& role);
+
+PodTemplate decode_built(const boost::json::value& pod_template);
+
+PodTemplate template_for_followers(const Pod& driver);
+
+// The roles of all that an AppWrapper holds.
+std::vector<Role> unwrap(const JobKinds& kinds, const Place& wrapper);
+
+}  // namespace muster::dialects

@@ -1,0 +1,255 @@
+#include "dialects/frameworks/framework.h"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
+#include <fmt/format.h>
+
+#include "dialects/fields.h"
+#include "dialects/frameworks/builders.h"
+#include "dialects/volcano/job.h"
+
+namespace muster::dialects {
+namespace {
+
+using objects::InputError;
+using objects::Value;
+
+std::optional<int> number_in(const Pod& pod, const std::string& label, int first) {
+  if (label.empty()) return 0;
+  if (label == kCompletionIndex) return pod.completion_index;
+  const std::string* text = pod.spec.labels.find(label);
+  int number = 0;
+  if (!text || !absl::SimpleAtoi(*text, &number) || number < first) return std::nullopt;
+  return number - first;
+}
+
+void read_counts(const RoleRule& rule, const Setting& setting, Role& role) {
+  role.replicas = std::max(0, rule.replicas.read(setting).value_or(1) - rule.less);
+  role.size = rule.size.read(setting).value_or(1);
+  const std::optional<int> completions = rule.completions.read(setting, INT32_MAX);
+  role.size = std::min(role.size, completions.value_or(role.size));
+  if (int64_t{role.replicas} * role.size > kMaxWorkloadPods) {
+    throw InputError(fmt::format("{} has over {} pods", role.name, kMaxWorkloadPods));
+  }
+  const bool is_elastic = rule.elastic_if.empty() || any_holds(rule.elastic_if, setting);
+  const std::optional<int> least = is_elastic ? rule.minimum.read(setting) : std::nullopt;
+  role.minimum = std::min(role.replicas, least.value_or(role.replicas)) * role.size;
+  // Where one pod follows another, a place is never done with, and is empty in between.
+  const bool takes_turns = completions > role.size;
+  role.optional = rule.optional || takes_turns;
+  role.later = role.optional || any_holds(rule.later_if, setting);
+  if (!takes_turns && !any_holds(rule.unindexed_if, setting)) role.index_label = rule.index_label;
+}
+
+void read_template(const JobKind& kind, const RoleRule& rule, const Setting& setting, Role& role) {
+  if (kind.builder != Builder::None) return build_template(kind.builder, setting, role);
+  Place place;
+  for (const Path& path : rule.templates) {
+    if (!place.value) place = path.find(setting);
+  }
+  if (!place.value) throw InputError(fmt::format("{} has no template", role.name));
+  role.pods = decode_pod_template(place.value, role.size);
+  role.labels_at = role.template_at = std::move(place.keys);
+  role.labels_at.insert(role.labels_at.end(), {"metadata", "labels"});
+}
+
+Role decode_role(const JobKind& kind, const RoleRule& rule, const Setting& setting) {
+  std::string name = rule.name_from.find(setting).value.text();
+  if (name.empty())
+    name = rule.name.empty() ? absl::AsciiStrToLower(setting.here.keys.back()) : rule.name;
+  Role role{.name = std::move(name),
+            .labels = rule.labels,
+            .replica_label = rule.replica_label,
+            .first_replica = rule.first_replica.read(setting, INT32_MAX).value_or(0)};
+  if (!rule.name_label.empty()) role.labels.set(rule.name_label, role.name);
+  read_counts(rule, setting, role);
+  read_template(kind, rule, setting, role);
+  const std::string level = rule.replica_topology.find(setting).value.text();
+  if (TopologyWish& wish = role.pods.network.wish; !level.empty() && wish.slices.empty()) {
+    wish.slices = {{level, std::max(1, role.size)}};
+    wish.any_label = true;
+  }
+  if (any_holds(rule.sidecar_if, setting)) {
+    PodShape shape = *role.pods.shape;
+    shape.requests.add(rule.sidecar);
+    role.pods.shape = std::make_shared<PodShape>(std::move(shape));
+  }
+  return role;
+}
+
+// Without its own way to stop, it has no end that frees its nodes either.
+void decode_state(const JobKind& kind, const Setting& setting, Framework& framework) {
+  const bool can_stop = kind.suspend_if.empty() || any_holds(kind.suspend_if, setting);
+  framework.suspendable = can_stop && !kind.suspend.empty();
+  framework.suspended = kind.suspend.find(setting).value.boolean().value_or(false);
+  if (can_stop && any_holds(kind.succeeded, setting)) framework.phase = Phase::Succeeded;
+  if (can_stop && any_holds(kind.failed, setting)) framework.phase = Phase::Failed;
+}
+
+void decode_spec(const JobKind& kind, const JobKinds& others, const Setting& setting,
+                 Framework& framework) {
+  const Value& object = setting.top.value;
+  framework.gangs = kind.gangs.read(setting).value_or(1);
+  framework.wish = one_domain_of(kind.topology.find(setting).value.text());
+  framework.deadline = decode_seconds(kind.deadline.find(setting).value);
+  if (kind.builder == Builder::TrainJob) {
+    framework.draft = std::make_shared<std::string>(object.json());
+    return;
+  }
+  std::vector<Role> roles = kind.builder == Builder::AppWrapper ? unwrap(others, setting.top)
+                                                                : decode_roles(kind, setting.top);
+  check_roles(roles);
+  if (int64_t{framework.gangs} * roles.back().count() > kMaxWorkloadPods)
+    throw InputError(fmt::format("has over {} pods", kMaxWorkloadPods));
+  framework.roles = std::move(roles);
+  decode_terms(object, framework.roles[0].pods.time_wishes, framework);
+  const std::string priority_class = kind.priority_class.find(setting).value.text();
+  for (Role& role : framework.roles) {
+    if (!priority_class.empty()) role.pods.priority_class = priority_class;
+  }
+}
+
+}  // namespace
+
+std::optional<int> Role::replica_of(const Pod& pod) const {
+  return number_in(pod, replica_label, first_replica);
+}
+
+std::optional<int> Role::position_of(const Pod& pod) const {
+  const std::optional<int> replica = replica_of(pod);
+  const std::optional<int> index = number_in(pod, index_label, 0);
+  if (!replica || !index || *index >= size) return std::nullopt;
+  return static_cast<int>(std::min(int64_t{*replica} * size + *index, kMaxWorkloadPods));
+}
+
+std::vector<size_t> Framework::roles_of(const Pod& pod) const {
+  if (is_driver()) return {pod.metadata.name == metadata.name ? size_t{0} : size_t{1}};
+  std::vector<size_t> found;
+  std::ptrdiff_t most = 0;
+  for (size_t index = 0; index < roles.size(); ++index) {
+    const Labels& labels = roles[index].labels;
+    const std::ptrdiff_t matched = std::ranges::distance(labels);
+    if (matched < most || !std::ranges::includes(pod.spec.labels, labels)) continue;
+    if (std::exchange(most, matched) < matched) found.clear();
+    found.push_back(index);
+  }
+  std::ranges::stable_partition(found, [&](size_t index) {
+    return roles[index].pods.shape->requests == pod.spec.shape->requests;
+  });
+  return found;
+}
+
+Pod Framework::new_pod(const Role& role) const {
+  Pod pod{.metadata = {metadata.space, metadata.name},
+          .spec = role.pods,
+          .owner = Owner{type(), metadata.name, metadata.uid}};
+  for (const auto& [key, value] : role.labels) pod.spec.labels.set(key, value);
+  return pod;
+}
+
+std::vector<Role> decode_roles(const JobKind& kind, const Place& object) {
+  std::vector<Role> roles;
+  for (const RoleRule& rule : kind.roles) {
+    const Place top = rule.within.empty() ? object : rule.within.find({object, object});
+    for (Place& place : rule.at.find_all({top, top})) {
+      const Setting setting{std::move(place), top};
+      if (roles.size() <= kMaxRoles && (rule.when.empty() || any_holds(rule.when, setting)))
+        roles.push_back(decode_role(kind, rule, setting));
+    }
+  }
+  return roles;
+}
+
+void check_roles(const std::vector<Role>& roles) {
+  if (roles.empty()) throw InputError("has no pod template");
+  if (roles.size() > kMaxRoles) throw InputError(fmt::format("has over {} roles", kMaxRoles));
+  std::set<std::string> names;
+  int64_t pods = 0;
+  for (const Role& role : roles) {
+    if (!names.insert(role.name).second)
+      throw InputError(fmt::format("has two roles named {}", role.name));
+    pods += role.count();
+  }
+  if (pods > kMaxWorkloadPods) throw InputError(fmt::format("has over {} pods", kMaxWorkloadPods));
+}
+
+Framework decode_framework(const JobKind& kind, const JobKinds& others, const Value& object) {
+  Framework framework;
+  framework.metadata = decode_metadata(object, Scope::Namespaced);
+  framework.endpoint.api = kind.api;
+  framework.gang_label = kind.gang_label;
+  framework.resizes = kind.resizes;
+  if (kind.builder == Builder::Volcano) {
+    framework.endpoint.version = kind.versions[0];
+    volcano::decode_job(object, framework);
+    return framework;
+  }
+  const Setting setting{{object}, {object}};
+  bool is_ignored = false;
+  note_problem(framework.problem, [&] {
+    framework.endpoint.version = decode_version(object);
+    is_ignored = any_holds(kind.ignored_if, setting);
+    if (is_ignored) return;
+    decode_state(kind, setting, framework);
+    decode_terms(object, {}, framework);
+    decode_spec(kind, others, setting, framework);
+  });
+  const Gang by_queue = framework.queueing.queue.empty() ? Gang::None : Gang::Whole;
+  framework.gang = is_ignored || kind.gang == Gang::IfQueued ? by_queue : kind.gang;
+  if (framework.gang == Gang::None && framework.least_members > 0 && !is_ignored) {
+    framework.gang = Gang::Whole;
+    set_minimum(framework.roles, framework.least_members);
+  }
+  return framework;
+}
+
+void set_minimum(std::vector<Role>& roles, int minimum) {
+  int excess = -minimum;
+  for (const Role& role : roles) excess += role.optional ? 0 : role.minimum;
+  for (const bool later : {true, false}) {
+    for (Role& role : roles | std::views::reverse) {
+      if (role.later != later || role.optional || excess <= 0) continue;
+      const int cut = std::min(excess, role.minimum) / std::max(1, role.size) * role.size;
+      role.minimum -= cut;
+      excess -= cut;
+    }
+  }
+  for (Role& role : roles) {
+    const int more = role.optional ? 0 : std::clamp(-excess, 0, role.count() - role.minimum);
+    role.minimum += more;
+    excess += more;
+  }
+}
+
+Framework framework_around(const Pod& pod) {
+  static const auto api = std::make_shared<Api>("Pod", "", "pods");
+  Framework framework;
+  framework.metadata = pod.metadata;
+  framework.endpoint = {api, "v1"};
+  framework.queueing = pod.queueing;
+  framework.time_wishes = pod.spec.time_wishes;
+  framework.resizes = true;
+  return framework;
+}
+
+Framework framework_of(const Pod& driver) {
+  Framework framework = framework_around(driver);
+  framework.deadline = driver.spec.deadline;
+  framework.phase = driver.ended() ? driver.phase : Phase::Pending;
+  const int count = driver.followers->count;
+  framework.roles = {{.name = "main", .pods = driver.spec},
+                     {.name = "followers",
+                      .pods = template_for_followers(driver),
+                      .replicas = count,
+                      .minimum = count,
+                      .later = true,
+                      .optional = true,
+                      .guessed = true}};
+  return framework;
+}
+
+}  // namespace muster::dialects

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dialects/frameworks/job_kind.h"
+#include "dialects/submission.h"
+
+namespace muster::dialects {
+
+namespace volcano {
+struct Job;
+}
+
+inline constexpr size_t kMaxRoles = 64;
+
+// Pods of one template.
+struct Role {
+  std::string name;
+  PodTemplate pods = {};
+  int replicas = 1;
+  int size = 1;           // pods in each replica
+  int minimum = 1;        // pods that start with the gang
+  bool later = false;     // they are created only once the others run
+  bool optional = false;  // the gang goes on without those that never come
+  bool guessed = false;   // nothing says what they will be like
+
+  Resources budget = {};  // of all of them, where that is known and their number is not
+  // How its pods are known.
+  Labels labels = {};
+  std::string replica_label = {};
+  int first_replica = 0;
+  std::string index_label = {};  // within a replica
+
+  Keys template_at = {};  // empty if the pods are not made from one field of the object
+  Keys labels_at = {};    // whose content the pods get
+
+  int count() const { return replicas * size; }
+  bool is_ranked() const { return !index_label.empty() || (size == 1 && !replica_label.empty()); }
+  // A number that is not described counts as 0. Nothing if its label is missing or makes no sense.
+  std::optional<int> replica_of(const Pod& pod) const;
+  std::optional<int> position_of(const Pod& pod) const;
+};
+
+// An object of a described kind, such as a JobSet or a RayCluster.
+struct Framework : Submission {
+  Gang gang = Gang::Whole;  // never IfQueued
+  int gangs = 1;
+  std::string gang_label = {};
+  std::vector<Role> roles = {};
+  bool resizes = false;
+  TopologyWish wish = {};  // for all roles together
+  std::optional<Duration> hold_timeout = {};
+  std::shared_ptr<const volcano::Job> volcano_job = {};
+  bool is_application = false;  // YuniKorn's, which goes by its first pod
+  bool is_hard = false;         // if it cannot start whole in time, it fails
+  // A TrainJob as JSON. It has no roles until its runtime is applied.
+  std::shared_ptr<const std::string> draft = {};
+
+  bool is_driver() const { return type() == "Pod" && !is_application; }
+  // The roles that the pod could be of, the likeliest first.
+  std::vector<size_t> roles_of(const Pod& pod) const;
+  // As its controller would make it, but for its name and its numbers.
+  Pod new_pod(const Role& role) const;
+};
+
+// Throws InputError only for an object without a name.
+Framework decode_framework(const JobKind& kind, const JobKinds& others,
+                           const objects::Value& object);
+
+// `object` may lie inside another. Throws InputError.
+std::vector<Role> decode_roles(const JobKind& kind, const Place& object);
+void check_roles(const std::vector<Role>& roles);
+
+// Raises or lowers the roles' minimums until they add up to this. Those that come later give way
+// first, and then the last.
+void set_minimum(std::vector<Role>& roles, int minimum);
+
+// With no roles yet.
+Framework framework_around(const Pod& pod);
+// A pod with followers, as a framework of two roles.
+Framework framework_of(const Pod& driver);
+
+}  // namespace muster::dialects

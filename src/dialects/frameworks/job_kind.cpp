@@ -1,0 +1,186 @@
+#include "dialects/frameworks/job_kind.h"
+
+#include <algorithm>
+
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+
+#include "dialects/fields.h"
+#include "objects/documents.h"
+
+namespace muster::dialects {
+namespace {
+
+using objects::InputError;
+using objects::Value;
+
+void expect(const Value& map, std::initializer_list<std::string_view> known) {
+  for (const std::string& field : fields_other_than(map, known)) {
+    throw InputError(fmt::format("a JobKind has no field {}", field));
+  }
+}
+
+std::vector<std::string> one_or_more(const Value& value) {
+  return value.is_array() || !value ? value.texts() : std::vector{value.text()};
+}
+
+// Names the field in a complaint about its text.
+template <typename Type, typename Text>
+Type parse(const Value& field, const Text& text) {
+  try {
+    return Type(text);
+  } catch (const InputError& error) {
+    field.reject(error.what());
+  }
+}
+
+Path path_in(const Value& field) { return parse<Path>(field, field.text()); }
+Count count_in(const Value& field) { return parse<Count>(field, one_or_more(field)); }
+
+template <typename Type>
+std::vector<Type> list_in(const Value& field) {
+  std::vector<Type> list;
+  for (const std::string& text : one_or_more(field)) list.push_back(parse<Type>(field, text));
+  return list;
+}
+
+// These go into the paths of requests.
+std::string name_in(const Value& description, std::string_view key, const std::string& name) {
+  const auto is_plain = [](char c) { return absl::ascii_isalnum(c) || c == '-' || c == '.'; };
+  if (name.empty()) throw InputError(fmt::format("{} is missing", key));
+  if (!std::ranges::all_of(name, is_plain) || !absl::ascii_isalnum(name[0]))
+    description[key].reject(fmt::format("\"{}\" is not a name", name));
+  return name;
+}
+
+RoleRule decode_role(const Value& role) {
+  expect(role, {"within",          "at",           "when",         "name",       "nameFrom",
+                "template",        "replicas",     "less",         "size",       "completions",
+                "minimum",         "elasticIf",    "laterIf",      "optional",   "labels",
+                "nameLabel",       "replicaLabel", "firstReplica", "indexLabel", "unindexedIf",
+                "replicaTopology", "sidecar",      "sidecarIf"});
+  if (!role["at"]) throw InputError("a role needs the field at");
+  return {.within = path_in(role["within"]),
+          .at = path_in(role["at"]),
+          .when = list_in<Test>(role["when"]),
+          .name = role["name"].text(),
+          .name_from = path_in(role["nameFrom"]),
+          .templates =
+              role["template"] ? list_in<Path>(role["template"]) : std::vector{Path("template")},
+          .replicas = count_in(role["replicas"]),
+          .less = static_cast<int>(decode_integer(role["less"], 0, kMaxWorkloadPods, 0)),
+          .size = count_in(role["size"]),
+          .completions = count_in(role["completions"]),
+          .minimum = count_in(role["minimum"]),
+          .elastic_if = list_in<Test>(role["elasticIf"]),
+          .later_if = list_in<Test>(role["laterIf"]),
+          .optional = role["optional"].boolean().value_or(false),
+          .labels = decode_labels(role["labels"]),
+          .name_label = role["nameLabel"].text(),
+          .replica_label = role["replicaLabel"].text(),
+          .first_replica = count_in(role["firstReplica"]),
+          .index_label = role["indexLabel"].text(),
+          .unindexed_if = list_in<Test>(role["unindexedIf"]),
+          .replica_topology = path_in(role["replicaTopology"]),
+          .sidecar = decode_resources(role["sidecar"]),
+          .sidecar_if = list_in<Test>(role["sidecarIf"])};
+}
+
+void decode_api(const Value& description, JobKind& kind) {
+  const std::string name = name_in(description, "name", description["name"].text());
+  const std::string group = name_in(description, "group", description["group"].text());
+  const Value plural = description["plural"];
+  kind.api = std::make_shared<Api>(
+      name, group,
+      name_in(description, "plural", plural ? plural.text() : absl::AsciiStrToLower(name) + 's'),
+      kind.suspend.find({}).keys);
+  if (description["suspend"].text().find_first_of("*|") != std::string::npos)
+    description["suspend"].reject("must be one field");
+  kind.versions = one_or_more(description["versions"]);
+  if (kind.versions.empty()) throw InputError("versions is missing");
+  for (const std::string& version : kind.versions) name_in(description, "versions", version);
+}
+
+void check(const JobKind& kind) {
+  const bool lists_roles = kind.builder == Builder::None || kind.builder == Builder::Spark ||
+                           kind.builder == Builder::Flink;
+  if (lists_roles && kind.roles.empty()) throw InputError("roles is missing");
+  if (kind.found_by_label && kind.name_label.empty())
+    throw InputError("foundByLabel needs a nameLabel");
+  if ((kind.gang == Gang::PerReplica) == kind.gang_label.empty())
+    throw InputError("gang: PerReplica and gangLabel need each other");
+  if (kind.gang != Gang::Whole && !kind.suspend.empty())
+    throw InputError("only a kind that is one gang can have suspend");
+}
+
+std::vector<std::shared_ptr<const JobKind>> read_built_in() {
+  std::vector<std::shared_ptr<const JobKind>> kinds;
+  objects::read_documents(
+      built_in_descriptions(), "deploy/kinds",
+      [&](const Value& description, const objects::Origin& /*origin*/) {
+        kinds.push_back(std::make_shared<JobKind>(decode_job_kind(description)));
+      });
+  return kinds;
+}
+
+}  // namespace
+
+JobKind decode_job_kind(const Value& description) {
+  expect(description,
+         {"apiVersion", "kind",      "name",          "group",     "versions",  "plural",
+          "builder",    "gang",      "gangs",         "gangLabel", "suspend",   "suspendIf",
+          "ignoredIf",  "succeeded", "failed",        "resizes",   "nameLabel", "foundByLabel",
+          "labels",     "topology",  "priorityClass", "deadline",  "roles"});
+  JobKind kind{.builder = decode_choice<Builder>(description, "builder",
+                                                 {{"", Builder::None},
+                                                  {"Spark", Builder::Spark},
+                                                  {"Flink", Builder::Flink},
+                                                  {"TrainJob", Builder::TrainJob},
+                                                  {"AppWrapper", Builder::AppWrapper},
+                                                  {"Volcano", Builder::Volcano}}),
+               .gang = decode_choice<Gang>(description, "gang",
+                                           {{"", Gang::Whole},
+                                            {"Whole", Gang::Whole},
+                                            {"PerReplica", Gang::PerReplica},
+                                            {"IfQueued", Gang::IfQueued},
+                                            {"None", Gang::None}}),
+               .gangs = count_in(description["gangs"]),
+               .gang_label = description["gangLabel"].text(),
+               .suspend = path_in(description["suspend"]),
+               .suspend_if = list_in<Test>(description["suspendIf"]),
+               .ignored_if = list_in<Test>(description["ignoredIf"]),
+               .succeeded = list_in<Test>(description["succeeded"]),
+               .failed = list_in<Test>(description["failed"]),
+               .resizes = description["resizes"].boolean().value_or(false),
+               .name_label = description["nameLabel"].text(),
+               .found_by_label = description["foundByLabel"].boolean().value_or(false),
+               .labels = decode_labels(description["labels"]),
+               .topology = path_in(description["topology"]),
+               .priority_class = path_in(description["priorityClass"]),
+               .deadline = path_in(description["deadline"])};
+  decode_api(description, kind);
+  if (!description["succeeded"]) kind.succeeded = {Test("condition:Succeeded")};
+  if (!description["failed"]) kind.failed = {Test("condition:Failed")};
+  for (const Value& role : description["roles"].items()) kind.roles.push_back(decode_role(role));
+  check(kind);
+  return kind;
+}
+
+JobKinds::JobKinds(const Settings& settings) {
+  static const std::vector<std::shared_ptr<const JobKind>> built_in = read_built_in();
+  all_ = built_in;
+  objects::JsonParser parser;
+  for (const std::string& description : settings.job_kinds) {
+    auto kind = std::make_shared<JobKind>(decode_job_kind(parser.parse(description)));
+    std::erase_if(all_, [&](const auto& other) { return other->api->type == kind->api->type; });
+    all_.push_back(std::move(kind));
+  }
+}
+
+const JobKind* JobKinds::find(std::string_view type) const {
+  const auto found =
+      std::ranges::find_if(all_, [&](const auto& kind) { return kind->api->type == type; });
+  return found == all_.end() ? nullptr : found->get();
+}
+
+}  // namespace muster::dialects

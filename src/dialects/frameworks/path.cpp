@@ -1,0 +1,132 @@
+#include "dialects/frameworks/path.h"
+
+#include <algorithm>
+
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+
+#include "dialects/fields.h"
+#include "objects/limits.h"
+
+namespace muster::dialects {
+namespace {
+
+using objects::InputError;
+using objects::Value;
+
+Place child(const Place& parent, const Value& value, std::string key) {
+  Place place{value, parent.keys};
+  place.keys.push_back(std::move(key));
+  return place;
+}
+
+// Fields come in order of name, since the API server does not keep the order that was typed.
+void take_step(const Place& from, const Keys& names, std::vector<Place>& found) {
+  if (from.value.is_array()) {
+    int index = 0;
+    for (const Value& item : from.value.items()) {
+      std::string key = std::to_string(index++);
+      if (names.empty() || std::ranges::count(names, key) > 0)
+        found.push_back(child(from, item, std::move(key)));
+    }
+    return;
+  }
+  std::vector<Value> fields = names.empty() ? from.value.fields() : std::vector<Value>();
+  std::ranges::sort(fields, {}, &Value::key);
+  for (const std::string& name : names) fields.push_back(from.value[name]);
+  for (const Value& field : fields) {
+    if (field) found.push_back(child(from, field, std::string(field.key())));
+  }
+}
+
+bool is_set(const Value& value) {
+  if (value.is_array()) return !value.items().empty();
+  if (value.is_object()) return !value.fields().empty();
+  return !value.text().empty() && !equals_ignoring_case(value.text(), "false");
+}
+
+}  // namespace
+
+Path::Path(std::string_view text) : from_top_(text.starts_with("$.")) {
+  for (std::string_view rest = text.substr(from_top_ ? 2 : 0); !rest.empty();) {
+    const bool is_quoted = rest.starts_with('[');
+    const size_t end = is_quoted ? rest.find(']') : std::min(rest.find_first_of(".["), rest.size());
+    const std::string step(is_quoted ? rest.substr(1, end - 1) : rest.substr(0, end));
+    if (end == std::string_view::npos || step.empty() || rest.ends_with('.') ||
+        step.find_first_of(is_quoted ? "[" : " ]$=") != std::string::npos ||
+        steps_.size() == objects::kMaxNesting) {
+      throw InputError(fmt::format("\"{}\" is not a path such as spec.roles.*", text));
+    }
+    steps_.push_back(step == "*" ? Keys() : Keys(absl::StrSplit(step, '|')));
+    rest.remove_prefix(is_quoted ? end + 1 : end);
+    if (rest.starts_with('.')) rest.remove_prefix(1);
+  }
+}
+
+std::vector<Place> Path::find_all(const Setting& setting) const {
+  std::vector<Place> found = {from_top_ ? setting.top : setting.here};
+  for (const Keys& names : steps_) {
+    for (const Place& from : std::exchange(found, {})) take_step(from, names, found);
+  }
+  return found;
+}
+
+Place Path::find(const Setting& setting) const {
+  if (empty()) return {};
+  if (std::vector<Place> found = find_all(setting); !found.empty()) return std::move(found[0]);
+  Place missing{{}, (from_top_ ? setting.top : setting.here).keys};
+  for (const Keys& names : steps_) missing.keys.push_back(names.empty() ? "0" : names[0]);
+  return missing;
+}
+
+Test::Test(std::string_view text) {
+  constexpr std::string_view kCondition = "condition:";
+  if (text.starts_with(kCondition)) {
+    condition_ = text.substr(kCondition.size());
+    return;
+  }
+  const size_t equals = text.find('=');
+  if (equals != std::string_view::npos) {
+    negated_ = text.substr(0, equals).ends_with('!');
+    words_ = absl::StrSplit(std::string(text.substr(equals + 1)), '|');
+  }
+  path_ = Path(text.substr(0, negated_ ? equals - 1 : equals));
+}
+
+bool Test::holds(const Setting& setting) const {
+  if (!condition_.empty()) return has_condition(setting.top.value["status"], condition_);
+  const Value value = path_.find(setting).value;
+  if (words_.empty()) return is_set(value);
+  return negated_ != std::ranges::any_of(words_, [&](const std::string& word) {
+           return equals_ignoring_case(word, value.text());
+         });
+}
+
+bool any_holds(const std::vector<Test>& tests, const Setting& setting) {
+  return std::ranges::any_of(tests, [&](const Test& test) { return test.holds(setting); });
+}
+
+Count::Count(const std::vector<std::string>& choices) {
+  for (const std::string& choice : choices) {
+    if (int number = 0; !absl::SimpleAtoi(choice, &number)) {
+      paths_.emplace_back(choice);
+    } else if (number < 0 || number > kMaxWorkloadPods) {
+      throw InputError(fmt::format("{} is not from 0 to {}", number, kMaxWorkloadPods));
+    } else {
+      otherwise_ = number;
+    }
+  }
+}
+
+std::optional<int> Count::read(const Setting& setting, int64_t most) const {
+  for (const Path& path : paths_) {
+    const Value value = path.find(setting).value;
+    if (!value) continue;
+    if (value.text() == "true" || value.text() == "false") return *value.boolean() ? 1 : 0;
+    return decode_integer(value, 0, most, 0);
+  }
+  return otherwise_;
+}
+
+}  // namespace muster::dialects

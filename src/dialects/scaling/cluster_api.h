@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "dialects/scaling/node_group.h"
+
+namespace muster::dialects {
+
+inline constexpr std::string_view kClusterApiGroup = "cluster.x-k8s.io";
+inline constexpr std::string_view kDeleteMachine = "cluster.x-k8s.io/delete-machine";
+
+// A MachineDeployment, MachineSet or MachinePool, without its Machines. `infrastructure` is the
+// template that it refers to, if that was read.
+NodeGroupObject decode_machine_group(const objects::Value& object,
+                                     const objects::Value& infrastructure = {});
+
+struct Machine {
+  Metadata metadata;
+  std::string group = {};  // its key
+  Instance instance = {};
+  std::string delete_mark = {};
+};
+
+// Throws InputError.
+Machine decode_machine(const objects::Value& object);
+
+}  // namespace muster::dialects

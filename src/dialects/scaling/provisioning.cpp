@@ -1,0 +1,52 @@
+#include "dialects/scaling/provisioning.h"
+
+#include "dialects/fields.h"
+
+namespace muster::dialects {
+
+using objects::Value;
+
+DaemonSet decode_daemon_set(const Value& object) {
+  DaemonSet set{decode_metadata(object, Scope::Namespaced)};
+  note_problem(set.problem, [&] { set.pods = decode_pod_template(object["spec"]["template"]); });
+  set.pods.source.reset();
+  return set;
+}
+
+ProvisioningRequest decode_provisioning_request(const Value& object) {
+  ProvisioningRequest request{decode_metadata(object, Scope::Namespaced)};
+  note_problem(request.problem, [&] {
+    const auto count = [&](std::string_view annotation) {
+      return static_cast<int>(
+          decode_integer(object["metadata"]["annotations"][annotation], 0, INT32_MAX - 1, 0));
+    };
+    request.failures = count(kFailuresAnnotation);
+    request.provisioning_class = object["spec"]["provisioningClassName"].text();
+    request.conditions = Conditions(object["status"]);
+    request.attempt = count(kAttemptAnnotation);
+  });
+  return request;
+}
+
+ProvisioningConfig decode_provisioning_config(const Value& object) {
+  ProvisioningConfig config{decode_metadata(object, Scope::Cluster)};
+  note_problem(config.problem, [&] {
+    const Value spec = object["spec"];
+    config.provisioning_class = spec["provisioningClassName"].text();
+    if (config.provisioning_class.empty())
+      throw objects::InputError("provisioningClassName is missing");
+    config.parameters = decode_labels(spec["parameters"]);
+    config.resources = spec["managedResources"].texts();
+    const Value retry = spec["retryStrategy"];
+    config.most_retries = decode_integer(retry["backoffLimitCount"], 0, INT32_MAX, 3);
+    config.first_backoff =
+        decode_seconds(retry["backoffBaseSeconds"]).value_or(config.first_backoff);
+    config.longest_backoff =
+        decode_seconds(retry["backoffMaxSeconds"]).value_or(config.longest_backoff);
+    config.ignored_fields = fields_other_than(
+        spec, {"provisioningClassName", "parameters", "managedResources", "retryStrategy"});
+  });
+  return config;
+}
+
+}  // namespace muster::dialects

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "dialects/object.h"
+#include "dialects/pod.h"
+
+namespace muster::dialects {
+
+// Written together with a suspension, so that Muster knows what is its own to resume.
+inline constexpr std::string_view kReleasedAnnotation = "muster.dev/released";
+
+// The way to a field: the names of the fields above it, and the numbers of list items.
+using Keys = std::vector<std::string>;
+
+std::string json_pointer(std::span<const std::string> keys);
+
+struct Api {
+  Api(std::string kind_name, std::string group_name, std::string plural_name, Keys suspend = {});
+
+  std::string kind;
+  std::string group;
+  std::string plural;
+  std::string type;  // as an Owner names it: "Job.batch"
+  Keys suspend_at;
+};
+
+// How to write to an object.
+struct Endpoint {
+  std::shared_ptr<const Api> api = {};
+  std::string version = {};
+
+  std::string api_version() const {
+    return api->group.empty() ? version : api->group + '/' + version;
+  }
+};
+
+// What all objects that stand for a workload have in common.
+struct Submission {
+  Metadata metadata = {};
+  Endpoint endpoint = {};
+  std::optional<Owner> owner = {};
+  Queueing queueing = {};
+  TimeWishes time_wishes = {};  // its own, over its template's
+  std::optional<Duration> deadline = {};
+  int least_members = 0;  // of the group that Volcano would make for it
+  bool suspendable = false;
+  bool suspended = false;
+  bool released = false;
+  // Succeeded or Failed as soon as its controller has made up its mind.
+  Phase phase = Phase::Pending;
+  std::string problem = {};
+
+  const std::string& type() const { return endpoint.api->type; }
+  bool ended() const { return phase == Phase::Succeeded || phase == Phase::Failed; }
+  // Whether it is a part of something larger, other than a CronJob.
+  bool managed() const { return owner && owner->kind != "CronJob.batch"; }
+};
+
+// Reads what its metadata says. Throws InputError.
+void decode_terms(const objects::Value& object, const TimeWishes& of_template, Submission& into);
+
+// The version in its `apiVersion`, which the items of some lists lack.
+std::string decode_version(const objects::Value& object);
+
+}  // namespace muster::dialects

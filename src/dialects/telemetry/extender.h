@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "objects/value.h"
+
+// kube-scheduler's extender protocol, for both of its ends. The decoders throw InputError.
+namespace muster::dialects {
+
+inline constexpr int kBestExtenderScore = 10;
+
+// Each as JSON by its name. Where only names are sent, that is empty.
+using ExtenderNodes = std::map<std::string, std::string>;
+
+// Of a request, or of the answer to a filter.
+ExtenderNodes decode_extender_nodes(const objects::Value& message);
+std::string encode_extender_request(const std::string& pod, const ExtenderNodes& nodes,
+                                    bool only_names);
+
+// `failed` has the reason for each node that does not pass.
+std::string encode_filter_result(ExtenderNodes nodes,
+                                 const std::map<std::string, std::string>& failed, bool only_names);
+std::map<std::string, std::string> decode_failed_nodes(const objects::Value& result);
+
+std::string encode_priorities(const std::map<std::string, int>& scores);
+std::map<std::string, int> decode_priorities(const objects::Value& list);
+
+}  // namespace muster::dialects

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "dialects/object.h"
+#include "model/labels.h"
+
+// Intel's TASPolicy.
+namespace muster::dialects {
+
+inline constexpr std::string_view kPolicyLabel = "telemetry-policy";
+// Before the name of the policy, in the key of a label that it sets.
+inline constexpr std::string_view kLabelingPrefix = "telemetry.aware.scheduling.";
+// On a node, the keys of the labels that policies have set, so that they can be taken off again.
+inline constexpr std::string_view kPolicyLabelsAnnotation = "muster.dev/policy-labels";
+// In a label, it stands for each card whose value violates the rule.
+inline constexpr std::string_view kCardMark = "{card}";
+
+struct MetricRule {
+  enum class Test { LessThan, GreaterThan, Equals };
+
+  std::string metric;
+  Test test = Test::Equals;
+  int64_t target = 0;
+  std::vector<Labels::Entry> labels = {};
+
+  bool is_violated_by(double value) const {
+    const auto limit = static_cast<double>(target);
+    return test == Test::Equals ? value == limit : is_worse(value, limit);
+  }
+  // Whether the first value is the one to go by, of two that violate it.
+  bool is_worse(double value, double other) const {
+    return (test == Test::GreaterThan && value > other) ||
+           (test == Test::LessThan && value < other);
+  }
+  std::string text() const;
+  bool operator==(const MetricRule&) const = default;
+};
+
+struct Strategy {
+  std::vector<MetricRule> rules = {};
+  bool needs_all = false;
+
+  bool operator==(const Strategy&) const = default;
+};
+
+struct TelemetryPolicy {
+  struct Spec {
+    Strategy avoid = {};
+    Strategy rank = {};
+    Strategy leave = {};
+    Strategy label = {};
+    bool unknown_fails = false;
+    bool falls_back = false;
+    bool is_cluster_wide = false;
+    Duration hold = std::chrono::minutes(5);   // before pods are moved
+    Duration clear = std::chrono::minutes(1);  // before a label is taken off
+
+    bool operator==(const Spec&) const = default;
+  };
+
+  struct Status {
+    std::string compliance = {};
+    std::string message = {};
+
+    bool operator==(const Status&) const = default;
+  };
+
+  Metadata metadata;
+  Spec spec = {};  // without the strategies that cannot be read
+  Status status = {};
+  std::string problem = {};
+};
+
+// Throws InputError only for an object without a name.
+TelemetryPolicy decode_telemetry_policy(const objects::Value& object);
+bool is_label_value(const std::string& text);
+
+}  // namespace muster::dialects

@@ -1,0 +1,67 @@
+#include "dialects/volcano/group.h"
+
+#include "dialects/fields.h"
+
+namespace muster::dialects::volcano {
+namespace {
+
+using objects::Value;
+
+constexpr size_t kMaxPolicies = 64;
+
+int decode_count(const Value& value, int least, int absent) {
+  return static_cast<int>(decode_integer(value, least, kMaxWorkloadPods, absent));
+}
+
+TopologyWish wish_for(const Value& parent, std::string_view mode, const std::string& tier) {
+  using enum TopologyWish::Kind;
+  return {decode_choice<TopologyWish::Kind>(
+              parent, mode, {{"", Required}, {"hard", Required}, {"soft", Preferred}}),
+          std::string(kTierPrefix) + tier};
+}
+
+std::string tier_in(const Value& value) {
+  return std::to_string(decode_integer(value, 0, INT32_MAX, 1));
+}
+
+}  // namespace
+
+TopologyWish decode_topology(const Value& network_topology) {
+  if (!network_topology) return {};
+  const Value number = network_topology["highestTierAllowed"];
+  const std::string name = network_topology["highestTierName"].text();
+  if (number && !name.empty())
+    network_topology.reject("takes highestTierAllowed or highestTierName, not both");
+  return wish_for(network_topology, "mode", name.empty() ? tier_in(number) : name);
+}
+
+TopologyWish decode_annotated_topology(const Value& annotations) {
+  constexpr std::string_view kMode = "volcano.sh/network-topology-mode";
+  const Value tier = annotations["volcano.sh/network-topology-highest-tier"];
+  return tier || annotations[kMode] ? wish_for(annotations, kMode, tier_in(tier)) : TopologyWish{};
+}
+
+GroupTerms decode_group_terms(const Value& object) {
+  const Value spec = object["spec"];
+  const Value annotations = object["metadata"]["annotations"];
+  const Value wait = annotations["volcano.sh/sla-waiting-time"];
+  GroupTerms terms{.queue = spec["queue"].text(),
+                   .min_resources = decode_resources(spec["minResources"]),
+                   .wish = decode_topology(spec["networkTopology"]),
+                   .waiting_time = decode_duration(wait ? wait : annotations["sla-waiting-time"])};
+  int64_t sum = 0;
+  for (const Value& role : spec["minTaskMember"].fields())
+    sum += terms.role_minimums[std::string(role.key())] = decode_count(role, 0, 0);
+  if (sum > decode_count(spec["minMember"], 0, 0)) terms.role_minimums.clear();
+  for (const Value& policy : spec["subGroupPolicy"].items()) {
+    if (terms.sub_groups.size() == kMaxPolicies) policy.reject("has over 64 entries");
+    if (!policy["name"]) policy.reject("name is missing");
+    terms.sub_groups.push_back(
+        {policy["name"].text(), decode_label_selector(policy["labelSelector"]),
+         policy["matchLabelKeys"].texts(), decode_count(policy["subGroupSize"], 1, 1),
+         decode_count(policy["minSubGroups"], 0, 0), decode_topology(policy["networkTopology"])});
+  }
+  return terms;
+}
+
+}  // namespace muster::dialects::volcano

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/workload.h"
+#include "objects/value.h"
+
+// What Volcano's PodGroup says beyond its minimum. All functions throw InputError.
+namespace muster::dialects::volcano {
+
+inline constexpr std::string_view kJobType = "Job.batch.volcano.sh";
+inline constexpr std::string_view kDefaultQueue = "default";
+// A level is this and a tier's number or name, until the HyperNodes say which tier that is.
+inline constexpr std::string_view kTierPrefix = "topology.volcano.sh/tier-";
+
+struct SubGroupPolicy {
+  std::string name;
+  Selector pods = {};
+  std::vector<std::string> keys = {};
+  int size = 1;
+  int minimum = 0;  // of sub-groups
+  TopologyWish wish = {};
+
+  bool operator==(const SubGroupPolicy&) const = default;
+};
+
+struct GroupTerms {
+  std::string queue = {};
+  std::map<std::string, int> role_minimums = {};
+  Resources min_resources = {};
+  TopologyWish wish = {};
+  std::vector<SubGroupPolicy> sub_groups = {};
+  std::optional<Duration> waiting_time = {};
+
+  bool operator==(const GroupTerms&) const = default;
+};
+
+// Takes a PodGroup or a Job.
+GroupTerms decode_group_terms(const objects::Value& object);
+TopologyWish decode_topology(const objects::Value& network_topology);
+TopologyWish decode_annotated_topology(const objects::Value& annotations);
+
+}  // namespace muster::dialects::volcano

@@ -1,0 +1,202 @@
+#include "dialects/volcano/job.h"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "dialects/fields.h"
+#include "dialects/frameworks/framework.h"
+#include "dialects/volcano/job_status.h"
+
+namespace muster::dialects::volcano {
+namespace {
+
+using objects::InputError;
+using objects::Value;
+
+int decode_count(const Value& value, int absent) {
+  return static_cast<int>(decode_integer(value, 0, kMaxWorkloadPods, absent));
+}
+
+// Zero stands for the default.
+int decode_retries(const Value& value) {
+  const auto retries = static_cast<int>(decode_integer(value, -1, INT32_MAX, 0));
+  return retries == 0 ? 3 : retries;
+}
+
+Event decode_event(const Value& word) {
+  for (int event = 0; event <= static_cast<int>(Event::Unknown); ++event) {
+    if (equals_ignoring_case(word.text(), name_of(Event{event}))) return Event{event};
+  }
+  word.reject(fmt::format("\"{}\" is not known", word.text()));
+}
+
+std::vector<Policy> decode_policies(const Value& list) {
+  std::vector<Policy> policies;
+  for (const Value& fields : list.items()) {
+    const std::optional<Action> action = action_named(fields["action"].text());
+    if (!action) fields.reject(fmt::format("\"{}\" is not an action", fields["action"].text()));
+    Policy policy{
+        .exit_code = static_cast<int>(decode_integer(fields["exitCode"], INT32_MIN, INT32_MAX, 0)),
+        .action = *action,
+        .timeout = decode_duration(fields["timeout"]).value_or(Duration{})};
+    if (fields["event"]) policy.events.push_back(decode_event(fields["event"]));
+    for (const Value& event : fields["events"].items())
+      policy.events.push_back(decode_event(event));
+    if (policy.events.empty() == (policy.exit_code == 0))
+      fields.reject("each needs either events or an exitCode other than 0");
+    policies.push_back(std::move(policy));
+  }
+  return policies;
+}
+
+// A partition that must keep to a domain cannot be added pod by pod, so all start with the gang.
+void decode_partitions(const Value& policy, Task& task, Role& role) {
+  task.partition_size = decode_count(policy["partitionSize"], 0);
+  if (int64_t{task.partition_size} * decode_count(policy["totalPartitions"], 0) != task.replicas ||
+      task.replicas == 0) {
+    policy.reject("totalPartitions times partitionSize must be the task's replicas");
+  }
+  if (const int64_t least = decode_count(policy["minPartitions"], 0); least > 0)
+    task.minimum = static_cast<int>(std::min<int64_t>(least * task.partition_size, task.replicas));
+  const TopologyWish wish = decode_topology(policy["networkTopology"]);
+  if (wish.kind == TopologyWish::Kind::Required)
+    role.pods.network.wish.slices = {{wish.level, task.partition_size}};
+}
+
+void add_task(const Value& fields, const Value& spec, Job& job, Framework& framework) {
+  Task task{
+      .name = fields["name"] ? fields["name"].text() : fmt::format("default{}", job.tasks.size()),
+      .replicas = decode_count(fields["replicas"], 0),
+      .max_retry = decode_retries(fields["maxRetry"]),
+      .policies = decode_policies(fields["policies"]),
+      .depends_on = fields["dependsOn"]["name"].texts(),
+      .needs_all = decode_choice<bool>(fields["dependsOn"], "iteration",
+                                       {{"", true}, {"all", true}, {"any", false}}),
+      .hostname = fields["template"]["spec"]["hostname"].text(),
+      .subdomain = fields["template"]["spec"]["subdomain"].text()};
+  task.minimum = decode_count(fields["minAvailable"], task.replicas);
+  if (task.minimum > task.replicas)
+    throw InputError(fmt::format("the minAvailable of {} is above its replicas", task.name));
+  Role role{.name = task.name,
+            .pods = decode_pod_template(fields["template"]),
+            .replicas = task.replicas,
+            .later = !task.depends_on.empty(),
+            .labels = {{std::string(kTaskLabel), task.name}},
+            .replica_label = std::string(kIndexLabel)};
+  if (fields["partitionPolicy"]) decode_partitions(fields["partitionPolicy"], task, role);
+  role.minimum = task.minimum;
+  PodTemplate& pods = role.pods;
+  pods.link.reset();
+  pods.labels.set("volcano.sh/job-name", framework.metadata.name);
+  if (pods.scheduler.empty()) pods.scheduler = job.scheduler;
+  if (pods.priority_class.empty()) pods.priority_class = spec["priorityClassName"].text();
+  for (const Value& volume : spec["volumes"].items()) {
+    if (volume["volumeClaimName"]) pods.claims.push_back({volume["volumeClaimName"].text()});
+  }
+  job.tasks.push_back(std::move(task));
+  framework.roles.push_back(std::move(role));
+}
+
+void check_dependencies(const Job& job) {
+  std::set<std::string> startable;
+  const auto is_startable = [&](const std::string& name) { return startable.contains(name); };
+  for (size_t round = 0; round < job.tasks.size(); ++round) {
+    for (const Task& task : job.tasks) {
+      if (std::ranges::all_of(task.depends_on, is_startable)) startable.insert(task.name);
+    }
+  }
+  for (const Task& task : job.tasks) {
+    for (const std::string& name : task.depends_on) {
+      if (!job.task(name))
+        throw InputError(fmt::format("{} depends on {}, which is no task", task.name, name));
+    }
+  }
+  for (const Task& task : job.tasks) {
+    if (!is_startable(task.name))
+      throw InputError(fmt::format("{} depends on tasks that form a cycle", task.name));
+  }
+}
+
+void decode_plugins(const Value& map, Job& job) {
+  static const std::set<std::string_view> known = {"env",     "svc",        "ssh", "mpi",
+                                                   "pytorch", "tensorflow", "ray"};
+  for (const Value& plugin : map.fields()) {
+    if (!known.contains(plugin.key())) plugin.reject("Muster has no such plugin");
+    job.plugins[std::string(plugin.key())] = plugin.texts();
+  }
+  for (const char* name : {"mpi", "pytorch", "tensorflow", "ray"}) {
+    if (job.plugins.contains(name)) job.plugins.try_emplace("svc");
+  }
+  if (job.plugins.contains("mpi")) job.plugins.try_emplace("ssh");
+}
+
+void decode_minimum(const Value& spec, Job& job, Framework& framework) {
+  int replicas = 0;
+  for (const Task& task : job.tasks) {
+    replicas += task.replicas;
+    job.minimum += task.minimum;
+  }
+  if (const int stated = decode_count(spec["minAvailable"], 0); stated > 0) job.minimum = stated;
+  if (job.minimum > replicas) throw InputError("minAvailable is above the number of replicas");
+  set_minimum(framework.roles, job.minimum);
+  for (Role& role : framework.roles) {
+    if (!role.pods.network.wish.slices.empty()) role.minimum = role.replicas;
+  }
+}
+
+void decode_spec(const Value& object, Job& job, Framework& framework) {
+  const Value spec = object["spec"];
+  job.terms = decode_group_terms(object);
+  job.min_success = decode_count(spec["minSuccess"], 0);
+  job.max_retry = decode_retries(spec["maxRetry"]);
+  job.time_to_live = decode_seconds(spec["ttlSecondsAfterFinished"]);
+  job.policies = decode_policies(spec["policies"]);
+  decode_plugins(spec["plugins"], job);
+  for (const Value& task : spec["tasks"].items()) {
+    if (job.tasks.size() <= kMaxRoles) add_task(task, spec, job, framework);
+  }
+  check_roles(framework.roles);
+  check_dependencies(job);
+  decode_minimum(spec, job, framework);
+  framework.wish = job.terms.wish;
+  decode_terms(object, framework.roles[0].pods.time_wishes, framework);
+  if (!framework.time_wishes.expected)
+    framework.time_wishes.expected = decode_duration(spec["runningEstimate"]);
+}
+
+}  // namespace
+
+const Task* Job::task(const std::string& name) const {
+  const auto found = std::ranges::find(tasks, name, &Task::name);
+  return found == tasks.end() ? nullptr : &*found;
+}
+
+void decode_job(const Value& object, Framework& framework) {
+  Job job{.scheduler = std::string(kVolcano), .source = object.json()};
+  JobStatus status;
+  note_problem(framework.problem, [&] {
+    if (const Value name = object["spec"]["schedulerName"]) job.scheduler = name.text();
+    status = decode_status(object["status"]);
+    decode_terms(object, {}, framework);
+    decode_spec(object, job, framework);
+  });
+  framework.volcano_job = std::make_shared<Job>(std::move(job));
+  set_status(framework, std::move(status));
+}
+
+void set_status(Framework& framework, JobStatus status) {
+  using enum JobPhase;
+  const JobPhase phase = status.phase;
+  framework.suspended = phase == Aborting || phase == Aborted;
+  framework.phase = Phase::Pending;
+  if (phase == Completing || phase == Completed) framework.phase = Phase::Succeeded;
+  if (phase == Terminating || phase == Terminated || phase == Failed)
+    framework.phase = Phase::Failed;
+  auto job = std::make_shared<Job>(*framework.volcano_job);
+  job->status = std::move(status);
+  framework.volcano_job = std::move(job);
+}
+
+}  // namespace muster::dialects::volcano

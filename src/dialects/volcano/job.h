@@ -1,0 +1,107 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dialects/volcano/group.h"
+
+namespace muster::dialects {
+struct Framework;
+}
+
+// Volcano's Job, as its controller needs it. The scheduler sees it as a Framework.
+namespace muster::dialects::volcano {
+
+inline constexpr std::string_view kIndexLabel = "volcano.sh/task-index";
+
+enum class Event { Any, PodFailed, PodEvicted, PodPending, TaskCompleted, TaskFailed, Unknown };
+enum class Action {
+  RestartJob,
+  RestartTask,
+  RestartPartition,
+  RestartPod,
+  AbortJob,
+  ResumeJob,
+  TerminateJob,
+  CompleteJob,
+};
+// `New` has no status yet.
+enum class JobPhase {
+  New,
+  Pending,
+  Running,
+  Restarting,
+  Aborting,
+  Aborted,
+  Completing,
+  Completed,
+  Terminating,
+  Terminated,
+  Failed,
+};
+
+std::string_view name_of(Event event);
+std::string_view name_of(Action action);
+std::string_view name_of(JobPhase phase);
+std::optional<Action> action_named(std::string_view name);
+
+struct Policy {
+  std::vector<Event> events = {};
+  int exit_code = 0;
+  Action action = Action::RestartJob;
+  Duration timeout = {};
+};
+
+struct Task {
+  std::string name;
+  int replicas = 0;
+  int minimum = 0;
+  int max_retry = 3;
+  int partition_size = 0;
+  std::vector<Policy> policies = {};
+  std::vector<std::string> depends_on = {};
+  bool needs_all = true;  // of those
+  std::string hostname = {};
+  std::string subdomain = {};
+};
+
+struct JobStatus {
+  JobPhase phase = JobPhase::New;
+  // During a restart these two are its action and, up to the first space, its task or its pod.
+  std::string reason = {};
+  std::string message = {};
+  Time since = {};
+  int version = 0;
+  int retries = 0;
+  int terminating = 0;
+  std::map<std::string, std::map<std::string, int>> counts = {};  // by task, and phase of pod
+  std::vector<std::pair<JobPhase, Time>> history = {};
+
+  bool operator==(const JobStatus&) const = default;
+};
+
+// With the defaults that Volcano's webhook would give it.
+struct Job {
+  std::string scheduler;
+  GroupTerms terms = {};
+  int minimum = 0;
+  int min_success = 0;
+  int max_retry = 3;
+  std::optional<Duration> time_to_live = {};
+  std::vector<Task> tasks = {};
+  std::vector<Policy> policies = {};
+  std::map<std::string, std::vector<std::string>> plugins = {};  // with those that they imply
+  std::string source = {};                                       // all of it, as JSON
+  JobStatus status = {};
+
+  // Null if there is none.
+  const Task* task(const std::string& name) const;
+};
+
+// Fills in the framework, and notes any problem there.
+void decode_job(const objects::Value& object, Framework& framework);
+void set_status(Framework& framework, JobStatus status);
+
+}  // namespace muster::dialects::volcano

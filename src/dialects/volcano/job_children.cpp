@@ -1,0 +1,173 @@
+#include "dialects/volcano/job_children.h"
+
+#include <fmt/ranges.h>
+
+#include "dialects/frameworks/json_edits.h"
+#include "dialects/volcano/plugins.h"
+
+namespace muster::dialects::volcano {
+namespace {
+
+namespace json = boost::json;
+using objects::Value;
+
+json::object metadata_under(const Metadata& owner, std::string_view api_version,
+                            std::string_view kind, const std::string& name) {
+  json::object metadata = {{"name", name}, {"namespace", owner.space}};
+  metadata["ownerReferences"].emplace_array().push_back(json::object{{"apiVersion", api_version},
+                                                                     {"kind", kind},
+                                                                     {"name", owner.name},
+                                                                     {"uid", owner.uid},
+                                                                     {"controller", true}});
+  return metadata;
+}
+
+// Those that say who made it, or when a simulated one comes, are not its children's.
+void inherit(json::value& child, const Value& metadata) {
+  for (const char* map : {"labels", "annotations"}) {
+    json::object& entries = mapping_at(child, {"metadata", map});
+    for (const Value& field : metadata[map].fields()) entries[field.key()] = field.text();
+    for (const std::string_view key :
+         {kUserAnnotation, std::string_view("kubectl.kubernetes.io/last-applied-configuration"),
+          std::string_view("muster.dev/submit-at"), std::string_view("muster.dev/delete-at")}) {
+      entries.erase(key);
+    }
+  }
+}
+
+std::string claim_name(const Value& volume, const std::string& job, int index) {
+  const Value name = volume["volumeClaimName"];
+  return name ? name.text() : fmt::format("{}-pvc-{}", job, index);
+}
+
+}  // namespace
+
+std::string pod_name(const std::string& job, const std::string& task, int index) {
+  return fmt::format("{}-{}-{}", job, task, index);
+}
+
+std::string group_name(const Metadata& job) { return job.name + '-' + job.uid; }
+
+Child new_child(const Framework& owner, const std::string& api_version, const std::string& kind,
+                const std::string& plural, const std::string& name) {
+  return {api_version, plural, name,
+          json::object{{"apiVersion", api_version},
+                       {"kind", kind},
+                       {"metadata",
+                        metadata_under(owner.metadata, "batch.volcano.sh/v1alpha1", "Job", name)}}};
+}
+
+JobChildren::JobChildren(const Framework& framework)
+    : framework_(framework), job_(*framework.volcano_job), source_(parser_.parse(job_.source)) {}
+
+Child JobChildren::group(bool is_admitted) const {
+  Child group = new_child(framework_, "scheduling.volcano.sh/v1beta1", "PodGroup", "podgroups",
+                          group_name(framework_.metadata));
+  group.changing_field = "spec";
+  inherit(group.manifest, source_["metadata"]);
+  mapping_at(group.manifest, {"status"})["phase"] = is_admitted ? "Inqueue" : "Pending";
+  json::value spec = json::object{{"minMember", job_.minimum}, {"queue", kDefaultQueue}};
+  for (const char* key : {"queue", "priorityClassName", "networkTopology"}) {
+    if (source_["spec"][key]) spec.as_object()[key] = copy_of(source_["spec"][key]);
+  }
+  Resources least;
+  for (const Role& role : framework_.roles) {
+    mapping_at(spec, {"minTaskMember"})[role.name] = job_.task(role.name)->minimum;
+    least.add(role.pods.shape->requests.times(role.minimum));
+  }
+  for (const auto& [resource, amount] : least)
+    mapping_at(spec, {"minResources"})[resource] = format_amount(resource, amount);
+  group.manifest.as_object()["spec"] = std::move(spec);
+  return group;
+}
+
+std::vector<Child> JobChildren::supports() const {
+  std::vector<Child> all = plugin_objects(framework_);
+  int index = 0;
+  for (const Value& volume : source_["spec"]["volumes"].items()) {
+    const std::string name = claim_name(volume, framework_.metadata.name, index++);
+    if (volume["volumeClaimName"]) continue;
+    all.push_back(
+        new_child(framework_, "v1", "PersistentVolumeClaim", "persistentvolumeclaims", name));
+    all.back().manifest.as_object()["spec"] = copy_of(volume["volumeClaim"]);
+  }
+  all.push_back(group(true));
+  return all;
+}
+
+Child JobChildren::pod(size_t task, int index) const {
+  const Metadata& owner = framework_.metadata;
+  const Task& own = job_.tasks[task];
+  const Value pod_template = source_["spec"]["tasks"].items()[task]["template"];
+  Child pod = new_child(framework_, "v1", "Pod", "pods", pod_name(owner.name, own.name, index));
+  inherit(pod.manifest, pod_template["metadata"]);
+  pod.manifest.as_object()["spec"] = copy_of(pod_template["spec"]);
+  for (const char* map : {"labels", "annotations"}) {
+    json::object& entries = mapping_at(pod.manifest, {"metadata", map});
+    entries["volcano.sh/job-name"] = owner.name;
+    entries["volcano.sh/queue-name"] = job_.terms.queue.empty() ? kDefaultQueue : job_.terms.queue;
+    entries[kTaskLabel] = own.name;
+    entries[kIndexLabel] = std::to_string(index);
+    for (const char* key : {"volcano.sh/preemptable", "volcano.sh/cooldown-time"}) {
+      if (const Value value = source_["metadata"][map][key]) entries[key] = value.text();
+    }
+  }
+  json::object& labels = mapping_at(pod.manifest, {"metadata", "labels"});
+  labels["volcano.sh/job-namespace"] = owner.space;
+  if (own.partition_size > 0)
+    labels["volcano.sh/partition-id"] = std::to_string(index / own.partition_size);
+  json::object& annotations = mapping_at(pod.manifest, {"metadata", "annotations"});
+  annotations[kVolcanoGroupAnnotation] = group_name(owner);
+  annotations["volcano.sh/job-version"] = std::to_string(job_.status.version);
+  annotations["volcano.sh/job-retry-count"] = std::to_string(job_.status.retries);
+  annotations["volcano.sh/template-uid"] = owner.name + '-' + own.name;
+  json::object& spec = mapping_at(pod.manifest, {"spec"});
+  const PodTemplate& read = framework_.roles[task].pods;
+  spec["schedulerName"] = read.scheduler;
+  if (!read.priority_class.empty()) spec["priorityClassName"] = read.priority_class;
+  if (pod_template["spec"]["hostNetwork"].boolean() == true)
+    spec.emplace("dnsPolicy", "ClusterFirstWithHostNet");
+  add_volumes(pod.manifest);
+  apply_plugins(framework_, own, index, pod.manifest);
+  return pod;
+}
+
+void JobChildren::add_volumes(json::value& pod) const {
+  int index = 0;
+  for (const Value& volume : source_["spec"]["volumes"].items()) {
+    const std::string name = fmt::format("job-volume-{}", index);
+    const json::object claim = {
+        {"claimName", claim_name(volume, framework_.metadata.name, index++)}};
+    list_in(mapping_at(pod, {"spec"}), "volumes")
+        .push_back(json::object{{"name", name}, {"persistentVolumeClaim", claim}});
+    for (json::value& container : list_in(mapping_at(pod, {"spec"}), "containers")) {
+      list_in(mapping_at(container, {}), "volumeMounts")
+          .push_back(json::object{{"name", name}, {"mountPath", volume["mountPath"].text()}});
+    }
+  }
+}
+
+Child job_of(const JobFlow& flow, const JobFlow::Step& step, const JobTemplate& job_template) {
+  objects::JsonParser parser;
+  const Value source = parser.parse(job_template.source);
+  const std::string prefix = flow.metadata.name + '-';
+  Child job{"batch.volcano.sh/v1alpha1", "jobs", prefix + step.name};
+  job.manifest = json::object{
+      {"apiVersion", job.api_version},
+      {"kind", "Job"},
+      {"metadata", metadata_under(flow.metadata, "flow.volcano.sh/v1alpha1", "JobFlow", job.name)},
+      {"spec", copy_of(source["spec"])}};
+  inherit(job.manifest, source["metadata"]);
+  for (const char* map : {"labels", "annotations"}) {
+    json::object& entries = mapping_at(job.manifest, {"metadata", map});
+    entries["volcano.sh/createdByJobFlow"] = flow.metadata.space + '.' + flow.metadata.name;
+    entries["volcano.sh/createdByJobTemplate"] = flow.metadata.space + '.' + step.name;
+  }
+  if (!step.targets.empty()) {
+    mapping_at(job.manifest, {"metadata", "annotations"})["muster.dev/depends-on"] =
+        fmt::format("{}{}", prefix, fmt::join(step.targets, ',' + prefix));
+  }
+  return job;
+}
+
+}  // namespace muster::dialects::volcano

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <boost/json/value.hpp>
+
+#include "dialects/frameworks/framework.h"
+#include "dialects/volcano/job.h"
+#include "dialects/volcano/objects.h"
+
+// The manifests that Volcano's controllers make. Each lies in its owner's namespace, and has a name
+// that follows from its owner, so that it cannot be made twice.
+namespace muster::dialects::volcano {
+
+struct Child {
+  std::string api_version;
+  std::string plural;
+  std::string name;
+  boost::json::value manifest;
+  std::string changing_field = {};  // that follows the Job's size
+};
+
+std::string pod_name(const std::string& job, const std::string& task, int index);
+std::string group_name(const Metadata& job);
+
+// With nothing but its kind, name and owner.
+Child new_child(const Framework& owner, const std::string& api_version, const std::string& kind,
+                const std::string& plural, const std::string& name);
+
+class JobChildren {
+ public:
+  explicit JobChildren(const Framework& framework);
+
+  Child group(bool is_admitted) const;
+  // What must exist before the pods do. A Secret has new keys at each call.
+  std::vector<Child> supports() const;
+  Child pod(size_t task, int index) const;
+
+ private:
+  void add_volumes(boost::json::value& pod) const;
+
+  const Framework& framework_;
+  const Job& job_;
+  objects::JsonParser parser_;
+  objects::Value source_;
+};
+
+// Throws InputError.
+Child job_of(const JobFlow& flow, const JobFlow::Step& step, const JobTemplate& job_template);
+
+}  // namespace muster::dialects::volcano

@@ -1,0 +1,84 @@
+#include "dialects/yunikorn/application.h"
+
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+
+#include "dialects/fields.h"
+#include "dialects/frameworks/builders.h"
+#include "dialects/frameworks/json_edits.h"
+
+namespace muster::dialects::yunikorn {
+namespace {
+
+using objects::InputError;
+using objects::Value;
+
+Role decode_task_group(const Value& group, const Pod& first) {
+  for (const char* key : {"name", "minMember", "minResource"}) {
+    if (!group[key]) throw InputError(fmt::format("{} is missing", key));
+  }
+  boost::json::value pods;
+  mapping_at(container_in(pods, "main"), {"resources"})["requests"] = copy_of(group["minResource"]);
+  for (const char* key : {"labels", "annotations"})
+    mapping_at(pods, {"metadata"})[key] = copy_of(group[key]);
+  for (const char* key : {"nodeSelector", "tolerations", "affinity", "topologySpreadConstraints"})
+    mapping_at(pods, {"spec"})[key] = copy_of(group[key]);
+  const auto count = static_cast<int>(decode_integer(group["minMember"], 1, kMaxWorkloadPods, 1));
+  Role role{.name = group["name"].text(),
+            .pods = decode_built(pods),
+            .replicas = count,
+            .minimum = count,
+            .later = true,
+            .optional = true,
+            .labels = {{std::string(kTaskGroupLabel), group["name"].text()}}};
+  if (!role.pods.problem.empty()) throw InputError(role.pods.problem);
+  const std::string* own = first.spec.labels.find(kTaskGroupLabel);
+  if (own && *own == role.name && role.pods.network == NetworkRequest{})
+    role.pods.network = first.spec.network;
+  role.pods.scheduler = first.spec.scheduler;
+  role.pods.priority = first.spec.priority;
+  return role;
+}
+
+void decode_policy(const std::string& text, Framework& application) {
+  application.hold_timeout = std::chrono::minutes(15);
+  const std::vector<std::string> words =
+      absl::StrSplit(text, absl::ByAnyChar(" \t\r\n,;="), absl::SkipEmpty());
+  for (size_t at = 0; at + 1 < words.size(); at += 2) {
+    int seconds = 0;
+    if (equals_ignoring_case(words[at], "gangSchedulingStyle")) {
+      application.is_hard = equals_ignoring_case(words[at + 1], "Hard");
+    } else if (equals_ignoring_case(words[at], "placeholderTimeoutInSeconds") &&
+               absl::SimpleAtoi(words[at + 1], &seconds) && seconds > 0) {
+      application.hold_timeout = std::chrono::seconds(seconds);
+    }
+  }
+}
+
+}  // namespace
+
+Framework application_of(const Pod& first) {
+  Framework application = framework_around(first);
+  application.is_application = true;
+  const Tenancy& tenancy = *first.spec.tenancy;
+  decode_policy(tenancy.gang_policy, application);
+  note_problem(application.problem, [&] {
+    if (tenancy.task_groups.empty()) return;
+    objects::JsonParser parser;
+    for (const Value& group : parser.parse(tenancy.task_groups).items()) {
+      if (application.roles.size() <= kMaxRoles)
+        application.roles.push_back(decode_task_group(group, first));
+    }
+    if (!application.roles.empty()) check_roles(application.roles);
+  });
+  if (!application.problem.empty()) {
+    application.problem.insert(0, "its task groups cannot be read: ");
+    application.roles.clear();
+  } else if (application.roles.empty()) {
+    application.gang = Gang::None;
+  }
+  return application;
+}
+
+}  // namespace muster::dialects::yunikorn

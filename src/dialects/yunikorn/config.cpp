@@ -1,0 +1,310 @@
+#include "dialects/yunikorn/config.h"
+
+#include <algorithm>
+
+#include <absl/functional/function_ref.h>
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include "dialects/fields.h"
+#include "objects/documents.h"
+#include "objects/yaml.h"
+
+namespace muster::dialects::yunikorn {
+namespace {
+
+using objects::InputError;
+using objects::Value;
+
+constexpr const char* kFile = "queues.yaml";
+
+bool has(const std::vector<std::string>& names, const std::string& name) {
+  return std::ranges::count(names, name) > 0;
+}
+
+std::optional<int> decode_most(const Value& value) {
+  const auto most = static_cast<int>(decode_integer(value, 0, INT32_MAX, 0));
+  return most == 0 ? std::nullopt : std::optional(most);
+}
+
+void add_acl(const Value& acl, People& people) {
+  std::string text = acl.text();
+  absl::StripTrailingAsciiWhitespace(&text);
+  const std::vector<std::string> lists = absl::StrSplit(text, ' ');
+  if (lists.size() > 2) acl.reject("has more than one space; it is \"user,user group,group\"");
+  for (size_t list = 0; list < lists.size(); ++list) {
+    for (const absl::string_view name : absl::StrSplit(lists[list], ',', absl::SkipEmpty()))
+      (list == 0 ? people.users : people.groups).emplace_back(name);
+  }
+}
+
+void decode_properties(const Value& map, Terms& terms) {
+  for (const Value& field : map.fields()) terms.properties[std::string(field.key())] = field.text();
+  terms.is_fair = decode_choice<bool>(
+      map, "application.sort.policy",
+      {{"", terms.is_fair}, {"fifo", false}, {"stateaware", false}, {"fair", true}});
+  terms.by_priority =
+      decode_choice<bool>(map, "application.sort.priority",
+                          {{"", terms.by_priority}, {"enabled", true}, {"disabled", false}});
+  terms.has_priority_fence = decode_choice<bool>(
+      map, "priority.policy", {{"", false}, {"default", false}, {"fence", true}});
+  terms.priority_offset =
+      static_cast<int32_t>(decode_integer(map["priority.offset"], INT32_MIN, INT32_MAX, 0));
+  terms.has_preemption_fence =
+      decode_choice<bool>(map, "preemption.policy",
+                          {{"", false}, {"default", false}, {"disabled", false}, {"fence", true}});
+  terms.is_spared |= equals_ignoring_case(map["preemption.policy"].text(), "disabled");
+  terms.preemption_delay =
+      decode_duration(map["preemption.delay"]).value_or(terms.preemption_delay);
+  terms.weight = decode_number(map["muster.dev/weight"], 1);
+}
+
+void check_within(const Amounts& amounts, const Amounts& most, std::string_view complaint) {
+  for (const auto& [resource, amount] : amounts) {
+    if (most.contains(resource) && amount > most.at(resource))
+      throw InputError(fmt::format("{} in {}", complaint, resource));
+  }
+}
+
+// A list of one entry that is no name is a pattern.
+std::shared_ptr<const RE2> pattern_in(const std::vector<std::string>& names) {
+  if (names.size() != 1 || names[0] == "*" ||
+      names[0].find_first_of("^$*+?()[]{}|\\") == std::string::npos) {
+    return nullptr;
+  }
+  auto pattern = std::make_shared<RE2>(names[0], RE2::Quiet);
+  if (!pattern->ok()) throw InputError(pattern->error());
+  return pattern;
+}
+
+// It keeps the way to the field that it is at, so that a complaint can be given its line.
+class Reader {
+ public:
+  void read(const Value& file) {
+    bool has_default = false;
+    each(file, "partitions", [&](const Value& partition) {
+      if (!equals_ignoring_case(partition["name"].text(), "default")) return;
+      if (std::exchange(has_default, true))
+        throw InputError("there are two partitions named default");
+      read_partition(partition);
+    });
+    if (!has_default) throw InputError("there is no partition named default");
+  }
+
+  Config config;
+  std::vector<std::string> way;
+
+ private:
+  void at(const Value& parent, const char* key, absl::FunctionRef<void(const Value&)> visit) {
+    way.emplace_back(key);
+    visit(parent[key]);
+    way.pop_back();
+  }
+
+  void each(const Value& parent, const char* key, absl::FunctionRef<void(const Value&)> visit) {
+    at(parent, key, [&](const Value& list) {
+      size_t index = 0;
+      for (const Value& item : list.items()) {
+        way.push_back(std::to_string(index++));
+        visit(item);
+        way.pop_back();
+      }
+    });
+  }
+
+  void expect(const Value& map, std::initializer_list<std::string_view> known) {
+    for (const std::string& field : fields_other_than(map, known)) {
+      way.push_back(field);
+      throw InputError(fmt::format("there is no field {}", field));
+    }
+  }
+
+  void read_partition(const Value& partition) {
+    expect(partition, {"name", "queues", "placementrules", "limits", "nodesortpolicy", "preemption",
+                       "usergroupresolver", "statedumpfilepath"});
+    const std::vector<Value> top = partition["queues"].items();
+    const bool has_root = top.size() == 1 && equals_ignoring_case(top[0]["name"].text(), "root");
+    if (!has_root) config.queues["root"].is_parent = true;
+    each(partition, "queues",
+         [&](const Value& queue) { read_queue(queue, has_root ? "" : "root"); });
+    read_limits(partition, config.queues["root"]);
+    each(partition, "placementrules",
+         [&](const Value& rule) { config.rules.push_back(read_rule(rule)); });
+    if (config.rules.empty()) config.rules.emplace_back();
+    at(partition, "preemption", [&](const Value& preemption) {
+      config.preempts = preemption["enabled"].boolean().value_or(true);
+    });
+  }
+
+  void read_terms(const Value& fields, Terms& terms) {
+    at(fields, "resources", [&](const Value& resources) {
+      expect(resources, {"guaranteed", "max"});
+      at(resources, "guaranteed",
+         [&](const Value& map) { terms.guaranteed = yunikorn::decode_amounts(map); });
+      at(resources, "max", [&](const Value& map) { terms.max = yunikorn::decode_amounts(map); });
+      check_within(terms.guaranteed, terms.max, "guaranteed is above max");
+    });
+    at(fields, "maxapplications",
+       [&](const Value& most) { terms.most_applications = decode_most(most); });
+    at(fields, "properties", [&](const Value& map) { decode_properties(map, terms); });
+  }
+
+  void read_queue(const Value& fields, const std::string& parent) {
+    expect(fields, {"name", "parent", "queues", "resources", "maxapplications", "submitacl",
+                    "adminacl", "limits", "childtemplate", "properties"});
+    const std::string name = absl::AsciiStrToLower(fields["name"].text());
+    if (!is_queue_name(name)) throw InputError(fmt::format("\"{}\" is not a queue's name", name));
+    const std::string path = parent.empty() ? name : parent + '.' + name;
+    if (std::ranges::count(path, '.') >= std::ptrdiff_t{kMaxDepth})
+      throw InputError(fmt::format("queues are over {} deep", kMaxDepth));
+    if (config.queues.contains(path)) throw InputError(fmt::format("{} is listed twice", path));
+    const Queue none;
+    const Queue& above = parent.empty() ? none : config.queues.at(parent);
+    Queue& queue = config.queues[path] = {.terms = above.terms.for_child(),
+                                          .child_template = above.child_template};
+    queue.is_parent = parent.empty() || fields["parent"].boolean().value_or(false) ||
+                      !fields["queues"].items().empty();
+    read_terms(fields, queue.terms);
+    if (parent.empty() && queue.terms.max.size() + queue.terms.guaranteed.size() > 0)
+      throw InputError("the root cannot have resources");
+    check_within(queue.terms.max, above.terms.max, path + " has a higher max than its parent");
+    for (const char* key : {"submitacl", "adminacl"})
+      at(fields, key, [&](const Value& acl) { add_acl(acl, queue.submitters); });
+    read_limits(fields, queue);
+    at(fields, "childtemplate", [&](const Value& terms) {
+      expect(terms, {"resources", "maxapplications", "properties"});
+      if (terms) read_terms(terms, queue.child_template.emplace(queue.terms.for_child()));
+    });
+    each(fields, "queues", [&](const Value& child) { read_queue(child, path); });
+  }
+
+  void read_limits(const Value& parent, Queue& queue) {
+    each(parent, "limits", [&](const Value& fields) {
+      expect(fields, {"limit", "users", "groups", "maxapplications", "maxresources"});
+      const Limit limit{{fields["users"].texts(), fields["groups"].texts()},
+                        decode_most(fields["maxapplications"]),
+                        yunikorn::decode_amounts(fields["maxresources"])};
+      if (limit.people.users.empty() && limit.people.groups.empty())
+        throw InputError("a limit needs users or groups");
+      if (!limit.most_applications && limit.max.empty())
+        throw InputError("a limit needs maxapplications or maxresources");
+      queue.limits.push_back(limit);
+    });
+  }
+
+  Rule read_rule(const Value& fields) {
+    using enum Rule::Source;
+    expect(fields, {"name", "value", "create", "parent", "filter"});
+    Rule rule{decode_choice<Rule::Source>(
+                  fields, "name",
+                  {{"provided", Provided}, {"user", User}, {"fixed", Fixed}, {"tag", Tag}}),
+              absl::AsciiStrToLower(fields["value"].text()),
+              fields["create"].boolean().value_or(false)};
+    if (rule.value.empty() && (rule.source == Fixed || rule.source == Tag))
+      throw InputError("value is missing");
+    at(fields, "parent", [&](const Value& parent) {
+      if (parent) rule.parent = std::make_shared<Rule>(read_rule(parent));
+    });
+    if (rule.parent && rule.source == Fixed && rule.value.starts_with("root."))
+      throw InputError("a fixed rule with a whole path cannot have a parent");
+    at(fields, "filter", [&](const Value& filter) {
+      expect(filter, {"type", "users", "groups"});
+      rule.denies =
+          decode_choice<bool>(filter, "type", {{"", false}, {"allow", false}, {"deny", true}});
+      rule.filter = {filter["users"].texts(), filter["groups"].texts()};
+      rule.user_pattern = pattern_in(rule.filter.users);
+      rule.group_pattern = pattern_in(rule.filter.groups);
+    });
+    return rule;
+  }
+};
+
+}  // namespace
+
+bool People::names_user(const User& user) const { return user.is_known && has(users, user.name); }
+
+bool People::include(const User& user) const {
+  return has(users, "*") || has(groups, "*") || names_user(user) ||
+         std::ranges::any_of(user.groups, [&](const std::string& one) { return has(groups, one); });
+}
+
+Terms Terms::for_child() const {
+  return {.is_fair = is_fair,
+          .by_priority = by_priority,
+          .is_spared = is_spared,
+          .preemption_delay = preemption_delay};
+}
+
+bool Rule::lets_through(const User& user) const {
+  if (filter.users.empty() && filter.groups.empty()) return !denies;
+  const auto matches_group = [&](const std::string& one) {
+    return RE2::PartialMatch(one, *group_pattern);
+  };
+  const bool is_meant = filter.include(user) ||
+                        (user_pattern && RE2::PartialMatch(user.name, *user_pattern)) ||
+                        (group_pattern && std::ranges::any_of(user.groups, matches_group));
+  return is_meant != denies;
+}
+
+std::string parent_of(const std::string& path) {
+  const size_t dot = path.rfind('.');
+  return dot == std::string::npos ? "" : path.substr(0, dot);
+}
+
+bool is_queue_name(const std::string& name) {
+  constexpr size_t kLongest = 64;
+  return !name.empty() && name.size() <= kLongest && std::ranges::all_of(name, [](char c) {
+    return absl::ascii_isalnum(c) || std::string_view("_:#/@-").find(c) != std::string_view::npos;
+  });
+}
+
+Amounts decode_amounts(const Value& map) {
+  Amounts amounts;
+  for (const Value& field : map.fields()) {
+    std::string resource(field.key());
+    if (equals_ignoring_case(resource, "vcore")) resource = kCpu;
+    if (equals_ignoring_case(resource, kMemory)) resource = kMemory;
+    const std::optional<Amount> amount = parse_amount(resource, field.text());
+    if (!amount)
+      field.reject(fmt::format("\"{}\" is not a quantity such as 2, 500m or 4Gi", field.text()));
+    amounts[resource] = *amount;
+  }
+  return amounts;
+}
+
+Config decode_config(const std::string& text) {
+  Reader reader;
+  objects::read_documents(text, kFile, [&](const Value& file, const objects::Origin& origin) {
+    if (!reader.config.queues.empty()) origin.reject("there must be only one document");
+    try {
+      reader.read(file);
+    } catch (const InputError& error) {
+      objects::Origin{kFile, objects::line_of(text, reader.way)}.reject(error.what());
+    }
+  });
+  if (reader.config.queues.empty()) objects::Origin{kFile, 1}.reject("it is empty");
+  reader.config.text = text;
+  return std::move(reader.config);
+}
+
+const Config& default_config() {
+  static const Config config = decode_config(R"(partitions:
+- name: default
+  placementrules: [{name: tag, value: namespace, create: true}]
+  queues: [{name: root, submitacl: "*"}]
+)");
+  return config;
+}
+
+ConfigMap decode_config_map(const Value& object) {
+  ConfigMap map{decode_metadata(object, Scope::Namespaced)};
+  note_problem(map.problem, [&] {
+    if (const Value file = object["data"][kFile])
+      map.config = std::make_shared<Config>(decode_config(file.text()));
+  });
+  return map;
+}
+
+}  // namespace muster::dialects::yunikorn

@@ -1,0 +1,126 @@
+// The judge's questions about nodes and victims, asked around the reservations.
+#include <algorithm>
+
+#include "engine/admission/judge.h"
+#include "engine/timeline/mover.h"
+
+namespace muster::engine {
+namespace {
+
+using Stance = Courtesy::Stance;
+
+std::vector<NodeFit> fits_of(const Ledger& ledger, const Workload& workload) {
+  std::vector<NodeFit> fits;
+  const PodShape* last = nullptr;
+  workload.root.for_each_member([&](const Member& member) {
+    if (const PodShape* shape = member.profile->shape.get(); std::exchange(last, shape) != shape) {
+      fits.emplace_back(ledger, *shape);
+    }
+  });
+  return fits;
+}
+
+}  // namespace
+
+// Most placements touch no reservation, so the first try is made without a thought for them.
+bool Judge::place_in_time(Plan& plan, Refusal* why) {
+  const Workload& spec = spec_of(plan);
+  Placement& placement = plan.preemption.placement = place(spec, why);
+  if (placement.assignments.empty() || outlook_.ahead.empty())
+    return !placement.assignments.empty();
+
+  const Placement unshielded = std::exchange(placement, {});
+  const Courtesy courtesy(scene_, spec, plan.charges, outlook_);
+  const Reservation* obstacle = nullptr;
+  Heeded heeded;
+  for (const Stance stance : {Stance::Polite, Stance::Outranking, Stance::Guest}) {
+    if (stance != Stance::Polite && question_ != Question::Start) break;
+    if (const Heeded before = std::exchange(heeded, courtesy.heeded(stance));
+        obstacle && before == heeded)
+      continue;
+    obstacle = place_around(heeded, plan, unshielded);
+    if (obstacle) continue;
+    plan.intrudes = stance != Stance::Polite;
+    plan.backfills =
+        stance == Stance::Guest || (question_ == Question::Start && courtesy.backfills(placement));
+    return true;
+  }
+  verdict_.held_back = true;
+  if (why) why->would_delay = scene_.works.find(obstacle->id)->spec.name;
+  return false;
+}
+
+// Returns a reservation that is in the way, if it does not succeed.
+const Reservation* Judge::place_around(const Heeded& heeded, Plan& plan,
+                                       const Placement& unshielded) {
+  if (quota_ == Quota::Free) {
+    const Reservation* deprived =
+        deprived_of_quota(scene_.treasury, heeded, outlook_.start, plan.charges);
+    if (deprived) return deprived;
+  }
+  Placement& placement = plan.preemption.placement = unshielded;
+  const Reservation* touched = first_touched(heeded, unshielded);
+  if (!touched) return nullptr;
+  const std::vector<NodeFit> fits = fits_of(scene_.ledger, spec_of(plan));
+  const Shield shield(scene_.ledger, heeded, outlook_.start, [&](NodeId node) {
+    return std::ranges::any_of(fits, [&](const NodeFit& fit) { return fit.copies(node) > 0; });
+  });
+  verdict_.steps += shield.steps();
+  placement = place(spec_of(plan), nullptr);
+  return placement.assignments.empty() ? touched : nullptr;
+}
+
+std::optional<Plan> Judge::try_evicting(Plan plan) {
+  const Workload& spec = spec_of(plan);
+  const auto node_of = [&](const Member& member) { return scene_.works.node_of(work_, member); };
+  if (scene_.placer.read(spec, node_of).invalid) return std::nullopt;
+  const bool moves = question_ == Question::Moves;
+  // Moved work is held to the same room, and its limit is not this one's.
+  const Heeded heeded =
+      moves ? overlapping(outlook_, kNever)
+            : Courtesy(scene_, spec, plan.charges, outlook_).heeded(Stance::Outranking);
+  const Shield shield(scene_.ledger, heeded, outlook_.start);
+  const auto accepts = [&](std::span<const Victim> victims, const Placement& placement) {
+    if (!moves) return !deprives_of_quota(heeded, victims, plan.charges);
+    auto places = rehouse(scene_, victims, placement, outlook_.start, verdict_.steps);
+    if (places) plan.moves = std::move(*places);
+    return places.has_value();
+  };
+  std::optional<Preemption> found;
+  {
+    VictimSearch search(scene_, work_, spec, queue_, plan.charges, {shield, accepts, moves});
+    found = search.run();
+    verdict_.lacks_only_room &= search.could_have_quota();
+    verdict_.steps += search.steps() + shield.steps();
+  }  // It reads the plan's charges until it ends.
+  verdict_.held_back |= !found && !heeded.empty();
+  if (!found) return std::nullopt;
+  plan.preemption = std::move(*found);
+  plan.immediate = false;
+  plan.intrudes = true;
+  return plan;
+}
+
+// During a search the charges count already, and the victims' do not. Those of a victim that was
+// to end in time for a reservation must not be counted as given back twice.
+bool Judge::deprives_of_quota(const Heeded& heeded, std::span<const Victim> victims,
+                              const Charges& charges) const {
+  if (heeded.empty()) return false;
+  Time last = outlook_.start;
+  for (const Reservation* reservation : heeded) last = std::max(last, reservation->start);
+  QuotaForest& quotas = scene_.treasury.quotas();
+  const auto suppose = [&](int sign) {
+    quotas.charge(charges, Tense::Future, -sign);
+    for (const Victim& victim : victims) {
+      if (const Time end = victim.runner->work->ends; end != kAtWill && end <= last)
+        quotas.charge(*victim.runner->charges, Tense::Future, sign);
+    }
+  };
+  suppose(1);
+  const bool deprives =
+      deprived_of_quota(scene_.treasury, heeded, outlook_.start, charges) != nullptr;
+  suppose(-1);
+  return deprives;
+}
+
+}  // namespace muster::engine

@@ -1,0 +1,149 @@
+// How the engine keeps time: when work will end, and what it does about the reservations.
+#include <algorithm>
+
+#include "engine/engine.h"
+
+namespace muster::engine {
+
+void Engine::set_run_time(const std::string& likeness, std::optional<Duration> time) {
+  for (const WorkloadId id : run_times_.learn(likeness, time)) schedule_review(id);
+}
+
+void Engine::note_departures(Time now) {
+  for (const PodId pod : std::exchange(departing_, {})) {
+    const Works::Pod& record = works_.pods.at(pod);
+    ledger_.set_end(record.slot, now + record.grace_period);
+    timeline_.stir();
+  }
+}
+
+Time Engine::first_start(const Work& work) const {
+  Time first = kNever;
+  work.spec.root.for_each_member([&](const Member& member) {
+    if (const auto pod = works_.pods.find(member.pod); pod != works_.pods.end())
+      first = std::min(first, pod->second.since);
+  });
+  return first;
+}
+
+// After a restart, the pods tell when and how work with no queue started.
+void Engine::settle_start(Work& work, const Progress& progress, Time now) {
+  const bool runs =
+      work.admission || (!work.spec.enrolment && progress.started + progress.planned > 0);
+  const bool begins = runs && work.since == kNever;
+  if (runs != (work.since != kNever) && !work.spec.timing.likeness.empty()) {
+    runs ? run_times_.follow(work.spec.timing.likeness, work.id)
+         : run_times_.unfollow(work.spec.timing.likeness, work.id);
+  }
+  if (!runs && !work.promise) work.start = Start::Immediate;
+  work.since = runs ? std::min(work.since, now) : kNever;
+  if (begins && progress.started > 0) {
+    work.since = std::min(work.since, first_start(work));
+    work.spec.root.for_each_member([&](const Member& member) {
+      const auto pod = works_.pods.find(member.pod);
+      if (pod != works_.pods.end() && pod->second.backfilled) work.start = Start::Backfilled;
+    });
+  }
+  if (work.admission) work.since = work.admission->since;
+}
+
+// Backfill that has agreed to it, or that has outrun the limit it was let in on, is a *guest*: it
+// goes when a reservation needs its room.
+void Engine::settle_end(Work& work, Time now) {
+  const Timing& timing = work.spec.timing;
+  const Time start = std::min(work.since, now);
+  const bool was_backfilled = work.start == Start::Backfilled;
+  const Time overstays = was_backfilled && timing.limit ? start + *timing.limit : kNever;
+  Time end = kNever;
+  if (work.eviction) {
+    // Pods go a moment after their grace period, which may be none.
+    const Time gone = work.evicted_at + timing.grace_period;
+    if (gone + kPatience > now) end = gone > now ? gone : gone + kPatience;
+  } else if (was_backfilled && !work.promise && (timing.backfills || overstays <= now)) {
+    end = kAtWill;
+  } else if (work.since != kNever || work.promise) {
+    end = run_times_.end_of(timing, start, now);
+  }
+  if (end == kNever && work.ends == kNever) return;
+
+  const Time before = std::exchange(work.ends, end);
+  if (before != end && start < now) timeline_.stir();
+  works_.for_each_slot(work, [&](SlotId slot) {
+    if (ledger_.slot(slot).state != Slot::State::Terminating) ledger_.set_end(slot, end);
+  });
+  overruns_.set(work.id,
+                end == kAtWill ? kNever : std::min(end, work.eviction ? kNever : overstays));
+  if (end == kAtWill) {
+    works_.guests.insert(work.id);
+  } else if (before == kAtWill) {
+    works_.guests.erase(work.id);
+  }
+}
+
+void Engine::forget_times(Work& work) {
+  if (work.since != kNever) run_times_.unfollow(work.spec.timing.likeness, work.id);
+  works_.guests.erase(work.id);
+  overruns_.erase(work.id);
+  timeline_.forget(work.id);
+  cancel_reservation(work.id);
+}
+
+void Engine::cancel_reservation(WorkloadId id) {
+  wants_offer_ |= timeline_.cancel(id) && holds_back_;
+}
+
+void Engine::replan(Time now, Decisions& decisions) {
+  const Timeline::Changes changes = timeline_.replan(now);
+  wants_offer_ |= changes.eased && holds_back_;
+  // A workload with a reservation has a line of its own.
+  for (const auto* ids : {&changes.made, &changes.lapsed, &changes.dropped}) {
+    for (const WorkloadId id : *ids) schedule_review(id);
+  }
+  std::ranges::copy(changes.made, std::back_inserter(decisions.reserved));
+  std::ranges::copy(changes.lapsed, std::back_inserter(decisions.lapsed));
+  for (const auto& [guest, holder] : changes.displaced) {
+    evict(*works_.find(guest), {Eviction::Cause::Backfill, works_.find(holder)->spec.name}, now,
+          decisions);
+  }
+  review_changed(now, decisions);
+  if (settings_.reserving.defragments) defragment(now, decisions);
+}
+
+// One gang at a time, and none that is about to start anyway.
+void Engine::defragment(Time now, Decisions& decisions) {
+  for (const Reservation& reservation : timeline_.reservations()) {
+    const bool is_far = reservation.kind == Reservation::Kind::OpenEnded ||
+                        reservation.start > now + settings_.reserving.after.value_or(Duration{});
+    Work& work = *works_.find(reservation.id);
+    if (!is_far || !work.spec.preempts) continue;
+    Verdict verdict = Judge(scene_, work, {now, timeline_.reservations(), work.id}).weigh_moves();
+    timeline_.spend(verdict.steps, now);
+    if (!verdict.plan) continue;
+    std::vector<Reservation> moves = std::move(verdict.plan->moves);
+    start(work, *verdict.plan, now, decisions);
+    for (Reservation& move : moves) timeline_.add_move(std::move(move));
+    return;
+  }
+}
+
+std::optional<Estimate> Engine::estimate(WorkloadId id, Time now) {
+  using enum Estimate::Basis;
+  const Work* work = works_.find(id);
+  if (!work || !work->waiting) return std::nullopt;
+  if (work->promise) return Estimate{Clearing, std::max(now, work->promise->expected)};
+  if (const Prospect* known = prospect(id); known && known->kind == Prospect::Kind::Booting)
+    return Estimate{Booting, std::max(now, known->start)};
+  if (const Prospect* known = prospect(id); known && known->kind == Prospect::Kind::Requested)
+    return Estimate{Requested};
+  if (const Reservation* reservation = timeline_.find(id)) return estimate_of(*reservation);
+  if (!work->place || !work->place->place.ticket.fresh) return Estimate{NotReady};
+  if (forecast_is_old_ && forecast_allowance_.from(now) <= now) {
+    forecast_ = forecast(scene_, lobby_, timeline_.reservations(), now);
+    forecast_allowance_.spend(forecast_.steps, now);
+    forecast_is_old_ = false;
+  }
+  const auto known = forecast_.estimates.find(id);
+  return known == forecast_.estimates.end() ? std::nullopt : std::optional(known->second);
+}
+
+}  // namespace muster::engine

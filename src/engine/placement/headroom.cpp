@@ -1,0 +1,50 @@
+#include "engine/placement/headroom.h"
+
+#include <algorithm>
+
+#include <absl/container/flat_hash_map.h>
+
+namespace muster::engine {
+namespace {
+
+constexpr int kPadding = -1;  // as a rank
+
+void pad(Group& group, int most) {
+  for (Group& child : group.children) pad(child, most);
+  if (group.members.empty()) return;
+  Member next{.rank = kPadding,
+              .position = group.members.back().position,
+              .profile = group.members.back().profile};
+  for (int count = std::min(most, group.headroom); count > 0; --count) {
+    ++next.position;
+    group.members.push_back(next);
+  }
+}
+
+}  // namespace
+
+void leave_headroom(Placer& placer, const Workload& workload, NodeOfMember node_of,
+                    Placement& placement) {
+  int high = 0;
+  workload.root.for_each_pod_set([&](const Group& set) { high = std::max(high, set.headroom); });
+  absl::flat_hash_map<int, std::pair<NodeId, Grants>> nodes;
+  // All of it usually fits, so that is tried first.
+  for (int low = 1, middle = high; low <= high; middle = low + (high - low + 1) / 2) {
+    Workload padded = workload;
+    pad(padded.root, middle);
+    const Placement roomy = placer.place(padded, node_of);
+    placement.steps += roomy.steps;
+    for (const auto& [member, node, grants] : roomy.assignments)
+      nodes[member->rank] = {node, grants};
+    if (roomy.assignments.empty()) {
+      high = middle - 1;
+    } else {
+      low = middle + 1;
+    }
+  }
+  if (nodes.empty()) return;
+  for (auto& [member, node, grants] : placement.assignments)
+    std::tie(node, grants) = nodes.at(member->rank);
+}
+
+}  // namespace muster::engine

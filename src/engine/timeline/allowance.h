@@ -1,0 +1,33 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <utility>
+
+#include "model/time.h"
+
+namespace muster::engine {
+
+// Keeps work that can wait to so many steps in each second, so that it leaves time for decisions.
+class Allowance {
+ public:
+  explicit Allowance(int64_t steps_per_second) : rate_(steps_per_second) {}
+
+  void spend(int64_t steps, Time now) {
+    const Time second = std::chrono::floor<std::chrono::seconds>(now);
+    spent_ = steps + (std::exchange(second_, second) == second ? spent_ : 0);
+  }
+
+  // The first moment from this one on at which there is some left.
+  Time from(Time time) const {
+    return spent_ < rate_ ? time : std::max(time, second_ + std::chrono::seconds(spent_ / rate_));
+  }
+
+ private:
+  int64_t rate_;
+  int64_t spent_ = 0;
+  Time second_ = {};
+};
+
+}  // namespace muster::engine

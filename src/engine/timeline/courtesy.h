@@ -1,0 +1,35 @@
+#pragma once
+
+#include "engine/scene.h"
+#include "engine/timeline/shield.h"
+
+namespace muster::engine {
+
+// Which reservations a workload must leave alone, if it starts now with these charges. It tries to
+// do without the nodes of all of them, then of those that it does not outrank, and last, if it has
+// agreed to be evicted, only of those that are about to fall due.
+class Courtesy {
+ public:
+  enum class Stance { Polite, Outranking, Guest };
+
+  Courtesy(const Scene& scene, const Workload& workload, const Charges& charges,
+           const Outlook& outlook)
+      : scene_(scene), workload_(workload), charges_(charges), outlook_(outlook) {}
+
+  Heeded heeded(Stance stance) const;
+  // Whether it goes ahead of a reservation only because its limit ends in time.
+  bool backfills(const Placement& placement) const;
+
+ private:
+  bool outranks(const Reservation& reservation) const;
+
+  const Scene& scene_;
+  const Workload& workload_;
+  const Charges& charges_;
+  const Outlook& outlook_;
+};
+
+// The first that has one of the placement's nodes; null if there is none.
+const Reservation* first_touched(const Heeded& heeded, const Placement& placement);
+
+}  // namespace muster::engine

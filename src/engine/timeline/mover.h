@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "engine/preemption/trial.h"
+#include "engine/scene.h"
+#include "engine/timeline/reservation.h"
+
+namespace muster::engine {
+
+// A new place for each victim, beside the placement that it gives way to; nothing if any has none.
+// The ledger must show the victims gone, and is left as it was.
+std::optional<std::vector<Reservation>> rehouse(const Scene& scene, std::span<const Victim> victims,
+                                                const Placement& placement, Time now,
+                                                int64_t& steps);
+
+}  // namespace muster::engine

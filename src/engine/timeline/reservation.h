@@ -1,0 +1,62 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/placement/placer.h"
+#include "engine/quota/quota_forest.h"
+
+namespace muster::engine {
+
+// Room for one pod at a later time.
+struct Berth {
+  NodeId node = kNone;
+  ProfileRef profile = {};
+};
+
+// In order of node.
+std::vector<Berth> berths_of(const Placement& placement);
+
+// Nodes and quota that a waiting workload is to have from `start` to `end`. It takes nothing in the
+// ledger or the treasury, which hold the present alone.
+struct Reservation {
+  enum class Kind {
+    Timed,
+    OpenEnded,  // it waits on work with no known end, and so may be due at any moment
+    Move,       // the new place of work that was moved
+    Purchase,   // the nodes that are there, of a gang that waits for others to boot
+  };
+
+  WorkloadId id = WorkloadId::None;
+  Kind kind = Kind::Timed;
+  Time start = {};
+  Time end = kNever;
+  std::vector<Berth> berths = {};  // none while an open-ended one waits for its quota
+  Charges charges = {};
+  bool borrows = false;
+
+  // Work leaves a little after its end, and until then what is free already must stay reserved.
+  Time waits_until = {};
+  // False once its workload, its nodes or the queues have changed.
+  bool sound = true;
+  // The least quota, and then the fewest pods, that have stood in its way, and since when.
+  std::pair<Amount, int64_t> least_lack = {kUnlimited, 0};
+  Time gained_at = {};
+
+  bool has_node(NodeId node) const;
+  int nodes() const;
+  bool is_planned_by_timeline() const { return kind == Kind::Timed || kind == Kind::OpenEnded; }
+  bool is_active(Time time) const { return start <= time && time < end; }
+};
+
+Estimate estimate_of(const Reservation& reservation);
+
+// When a workload would start, and the reservations that come before it.
+struct Outlook {
+  Time start = {};
+  std::span<const Reservation> ahead = {};
+  WorkloadId self = WorkloadId::None;  // whose own may be among them
+};
+
+}  // namespace muster::engine

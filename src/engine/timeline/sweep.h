@@ -1,0 +1,65 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "engine/quota/treasury.h"
+#include "engine/timeline/reservation.h"
+
+namespace muster::engine {
+
+// Shows the ledger and the treasury as they are expected to be at a later time, by taking out all
+// that ends by then. Work that goes at will is out from the start. All is put back when it ends.
+class Sweep {
+ public:
+  Sweep(Ledger& ledger, Treasury& treasury, Time now);
+  Sweep(const Sweep&) = delete;
+  Sweep& operator=(const Sweep&) = delete;
+  ~Sweep();
+
+  // Forwards or back.
+  void go_to(Time time);
+  Time time() const { return time_; }
+  // The first end after that time, or kNever. It must be no earlier than the sweep's own.
+  Time end_after(Time time) const;
+
+  // Supposes that work starts at the sweep's time. There is no going back from there.
+  void occupy(std::span<const Berth> berths, const Charges& charges, Time end);
+  // Supposes that it keeps that much of its tabs and caps too.
+  void occupy(std::span<const Berth> berths, Holding holding);
+
+  int64_t steps() const { return steps_; }
+
+ private:
+  void release_slots(Time after, Time until);
+
+  Ledger& ledger_;
+  Treasury& treasury_;
+  Time time_;
+  Transaction transaction_;
+  std::vector<Time> released_;  // the end of each slot, in order
+  std::vector<const Holding*> returned_;
+  std::deque<Holding> supposed_;
+  int64_t steps_ = 0;
+};
+
+// Takes the work that has no known end off nodes, those with the least of it first.
+class Evacuation {
+ public:
+  // What has a known end must have been swept away.
+  explicit Evacuation(Ledger& ledger);
+
+  size_t nodes() const { return order_.size(); }
+  // Leaves just this many nodes empty of all but permanent pods.
+  void clear(size_t nodes);
+  int64_t steps() const { return steps_; }
+
+ private:
+  Ledger& ledger_;
+  Transaction transaction_;
+  std::vector<std::pair<size_t, NodeId>> order_;  // with the number of slots to release
+  size_t cleared_ = 0;
+  int64_t steps_ = 0;
+};
+
+}  // namespace muster::engine

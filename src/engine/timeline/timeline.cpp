@@ -1,0 +1,314 @@
+#include "engine/timeline/timeline.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "engine/timeline/entrants.h"
+
+namespace muster::engine {
+namespace {
+
+// Past this, newcomers are left to the next pass.
+constexpr int64_t kStepsPerPass = 100'000;
+constexpr Duration kLongestEpoch = std::chrono::minutes(10);
+constexpr int kMostDoublings = 2;
+
+bool same_claim(const Reservation& left, const Reservation& right) {
+  return left.kind == right.kind && left.charges == right.charges &&
+         left.borrows == right.borrows &&
+         (left.start == right.start || left.kind == Reservation::Kind::OpenEnded) &&
+         std::ranges::equal(left.berths, right.berths, {}, &Berth::node, &Berth::node);
+}
+
+template <typename Reservations>
+auto* find_in(Reservations& reservations, WorkloadId id) {
+  const auto found = std::ranges::find(reservations, id, &Reservation::id);
+  return found == reservations.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+const Reservation* Timeline::find(WorkloadId id) const { return find_in(reservations_, id); }
+
+// A moved workload has a place that all the others have left alone, so it can leave theirs alone.
+Outlook Timeline::outlook_for(WorkloadId id, Time now) const {
+  const auto own = std::ranges::find_if(reservations_, [&](const Reservation& one) {
+    return one.id == id && one.kind != Reservation::Kind::Move;
+  });
+  return {now, {reservations_.begin(), own}, id};
+}
+
+int64_t Timeline::bar() const {
+  int64_t lowest = INT32_MAX;
+  int standing = 0;
+  for (const Reservation& reservation : reservations_) {
+    if (!reservation.is_planned_by_timeline()) continue;
+    ++standing;
+    lowest = std::min<int64_t>(lowest, scene_.works.find(reservation.id)->spec.priority);
+  }
+  return standing < settings().depth ? INT64_MIN : lowest;
+}
+
+void Timeline::notice_refusal(const Work& work) {
+  if (!work.is_untouched || find(work.id) || work.spec.priority <= bar()) return;
+  if (work.spec.spare || work.place->line().passed_over_in == epoch_) return;
+  if (const auto pause = pauses_.find(work.id); pause != pauses_.end()) {
+    retry_ = std::min(retry_, pause->second.until);
+  } else {
+    wake_ = std::min(wake_, ripens_at(work.place->place.ticket));
+  }
+}
+
+void Timeline::workload_changed(WorkloadId id) {
+  Reservation* reservation = find_in(reservations_, id);
+  if (!reservation) return;
+  reservation->sound = false;
+  stir();
+}
+
+void Timeline::node_changed(NodeId node) {
+  for (Reservation& reservation : reservations_) reservation.sound &= !reservation.has_node(node);
+}
+
+void Timeline::cluster_changed() {
+  ++epoch_;
+  stir();
+}
+
+void Timeline::queues_changed() {
+  for (Reservation& reservation : reservations_) {
+    reservation.sound = false;
+    reservation.charges.clear();
+  }
+}
+
+bool Timeline::cancel(WorkloadId id) {
+  if (std::erase_if(reservations_, [&](const Reservation& one) { return one.id == id; }) == 0) {
+    return false;
+  }
+  ++epoch_;
+  stirred_ = true;
+  return true;
+}
+
+void Timeline::add_move(Reservation move) {
+  reservations_.insert(reservations_.begin(), std::move(move));
+  stir();
+}
+
+Timeline::Changes Timeline::set_purchases(std::vector<Reservation> purchases) {
+  const std::vector<Reservation> before = std::exchange(reservations_, {});
+  const auto keep = [&](bool moves) {
+    for (const Reservation& one : before) {
+      if (moves ? one.kind == Reservation::Kind::Move
+                : one.is_planned_by_timeline() && !find(one.id))
+        reservations_.push_back(one);
+    }
+  };
+  keep(true);
+  for (Reservation& purchase : purchases) {
+    if (!find(purchase.id)) reservations_.push_back(std::move(purchase));
+  }
+  keep(false);
+  Changes changes;
+  compare(before, changes);
+  if (changes.eased || !changes.made.empty()) cluster_changed();
+  return changes;
+}
+
+Timeline::Changes Timeline::replan(Time now) {
+  if (epoch_ends_ <= now) {
+    ++epoch_;
+    epoch_ends_ = now + std::min(kLongestEpoch, settings().timeout);
+  }
+  stirred_ = false;
+  wake_ = retry_ = kNever;
+  scene_.treasury.forget_returns();
+
+  Changes changes;
+  let_lapse(now, changes);
+  const std::vector<Reservation> before = reservations_;
+  const std::vector<Entrant> entrants = list_entrants(before, now);
+  std::erase_if(reservations_, std::mem_fn(&Reservation::is_planned_by_timeline));
+  if (!entrants.empty()) {
+    Planner planner(scene_, now);
+    plan_in_turn(entrants, planner, now);
+    displace_guests(planner, now, changes);
+    allowance_.spend(planner.steps(), now);
+  }
+  for (Reservation& reservation : reservations_) {
+    if (reservation.kind == Reservation::Kind::Purchase) continue;
+    const bool is_waiting = reservation.start <= now;
+    const auto lack = is_waiting ? lack_of(reservation) : Reservation{}.least_lack;
+    if (!is_waiting || lack < reservation.least_lack) {
+      reservation.least_lack = lack;
+      reservation.gained_at = is_waiting ? now : reservation.start;
+    }
+    wake_ = std::min(wake_, is_waiting ? lapses_at(reservation) : reservation.start);
+    if (reservation.kind == Reservation::Kind::Timed && reservation.waits_until > now)
+      wake_ = std::min(wake_, reservation.waits_until);
+  }
+  compare(before, changes);
+  // Another in a newcomer's line may fill a vacancy too.
+  stirred_ |= (!changes.made.empty() || !changes.dropped.empty()) && bar() == INT64_MIN;
+  return changes;
+}
+
+// By priority. Among equals, those that stand keep their order, and go first.
+std::vector<Timeline::Entrant> Timeline::list_entrants(std::span<const Reservation> standing,
+                                                       Time now) {
+  std::vector<Entrant> entrants;
+  for (const Reservation& reservation : standing) {
+    const Work* work = scene_.works.find(reservation.id);
+    if (reservation.is_planned_by_timeline() && !Lobby::blocked_by(*work->place))
+      entrants.push_back({work, &reservation});
+  }
+  const auto has_one = [&](WorkloadId id) { return find(id) != nullptr; };
+  const auto line_may = [&](const Line& line) { return may_enter(line); };
+  const auto ticket_may = [&](const Ticket& ticket) { return may_enter(ticket, now); };
+  int64_t steps = 0;
+  for (const WorkloadId id :
+       list_newcomers(lobby_, {now, bar(), has_one, line_may, ticket_may}, steps)) {
+    entrants.push_back({scene_.works.find(id), nullptr});
+  }
+  allowance_.spend(steps / 4, now);
+  std::ranges::stable_sort(entrants, std::greater(),
+                           [](const Entrant& entrant) { return entrant.work->spec.priority; });
+  return entrants;
+}
+
+Time Timeline::ripens_at(const Ticket& ticket) const {
+  return std::min(ticket.due, settings().after ? ticket.created + *settings().after : kNever);
+}
+
+bool Timeline::may_enter(const Line& line) {
+  if (line.passed_over_in == epoch_) retry_ = std::min(retry_, epoch_ends_);
+  return line.passed_over_in != epoch_ && scene_.works.find(line.head().id)->is_untouched;
+}
+
+bool Timeline::may_enter(const Ticket& ticket, Time now) {
+  if (const Time ripe = ripens_at(ticket); ripe > now) {
+    wake_ = std::min(wake_, ripe);
+    return false;
+  }
+  const auto pause = pauses_.find(ticket.id);
+  if (pause == pauses_.end() || pause->second.until <= now) return true;
+  retry_ = std::min(retry_, pause->second.until);
+  return false;
+}
+
+void Timeline::plan_in_turn(std::span<const Entrant> entrants, Planner& planner, Time now) {
+  const size_t most = reservations_.size() + settings().depth;
+  bool screened = false;
+  for (; !entrants.empty() && reservations_.size() < most; entrants = entrants.subspan(1)) {
+    const Entrant& entrant = entrants[0];
+    if (!entrant.last && entrant.work->place->line().passed_over_in == epoch_) continue;
+    if (!entrant.last && planner.steps() > kStepsPerPass) {
+      stirred_ = true;
+      continue;
+    }
+    if (std::optional<Reservation> reservation = plan(entrant, planner, now)) {
+      reservations_.push_back(std::move(*reservation));
+      continue;
+    }
+    pass_over(*entrant.work);
+    // Finding that out meant emptying the cluster, which is better done once for all the rest.
+    if (entrants.size() == 1 || std::exchange(screened, true)) continue;
+    std::vector<const Work*> rest;
+    for (const Entrant& other : entrants.subspan(1)) {
+      if (!other.last) rest.push_back(other.work);
+    }
+    for (const Work* work : planner.hopeless(rest, reservations_)) pass_over(*work);
+  }
+}
+
+std::optional<Reservation> Timeline::plan(const Entrant& entrant, Planner& planner,
+                                          Time now) const {
+  const auto [work, last] = entrant;
+  std::optional<Reservation> reservation = planner.on_known_ends(*work, last, reservations_);
+  if (!reservation && (last || resting_until_ <= now)) {
+    reservation = planner.open_ended(*work, last, reservations_);
+  }
+  if (reservation && last) {
+    reservation->least_lack = last->least_lack;
+    reservation->gained_at = last->gained_at;
+  }
+  return reservation;
+}
+
+void Timeline::pass_over(const Work& work) {
+  work.place->line().passed_over_in = epoch_;
+  retry_ = std::min(retry_, epoch_ends_);
+}
+
+// A guest is told to go one grace period before the start that it is in the way of.
+void Timeline::displace_guests(Planner& planner, Time now, Changes& changes) {
+  std::vector<WorkloadId> guests(scene_.works.guests.begin(), scene_.works.guests.end());
+  for (const Reservation& reservation : reservations_) {
+    if (reservation.kind != Reservation::Kind::Timed) continue;
+    std::vector<WorkloadId> due;
+    for (const WorkloadId id : guests) {
+      const Time notice = reservation.start - scene_.works.find(id)->spec.timing.grace_period;
+      if (notice <= now) due.push_back(id);
+      if (notice > now) wake_ = std::min(wake_, notice);
+    }
+    if (due.empty()) continue;
+    for (const WorkloadId id : planner.in_the_way(due, reservation.start, reservations_)) {
+      changes.displaced.emplace_back(id, reservation.id);
+      std::erase(guests, id);
+    }
+  }
+}
+
+Time Timeline::lapses_at(const Reservation& reservation) const {
+  // Moved work comes back as soon as its pods have gone, or something is wrong.
+  const bool is_move = reservation.kind == Reservation::Kind::Move;
+  return reservation.gained_at +
+         (is_move ? scene_.settings.gang_timeout +
+                        scene_.works.find(reservation.id)->spec.timing.grace_period
+                  : settings().timeout);
+}
+
+void Timeline::let_lapse(Time now, Changes& changes) {
+  std::erase_if(reservations_, [&](const Reservation& reservation) {
+    if (reservation.kind == Reservation::Kind::Purchase) return false;
+    const bool has_gained =
+        reservation.start > now || lack_of(reservation) < reservation.least_lack;
+    if (has_gained || lapses_at(reservation) > now) return false;
+    changes.eased = true;
+    if (reservation.kind == Reservation::Kind::Move) return true;
+    Pause& pause = pauses_[reservation.id];
+    pause.until = now + settings().timeout * (1 << std::min(pause.lapses++, kMostDoublings));
+    resting_until_ = now + settings().timeout;
+    changes.lapsed.push_back(reservation.id);
+    return true;
+  });
+}
+
+// Guests do not count, or their coming and going would keep a reservation alive.
+std::pair<Amount, int64_t> Timeline::lack_of(const Reservation& reservation) const {
+  std::pair<Amount, int64_t> lack;
+  const QuotaForest& quotas = scene_.treasury.quotas();
+  for (const auto& [cell, amount] : reservation.charges) {
+    lack.first += std::max<Amount>(0, amount - quotas.available(cell, Tense::Present));
+  }
+  for (const Berth& berth : reservation.berths) {
+    lack.second += std::ranges::count_if(scene_.ledger.slots_on(berth.node), [&](SlotId slot) {
+      return scene_.ledger.slot(slot).ends != kAtWill;
+    });
+  }
+  return lack;
+}
+
+void Timeline::compare(std::span<const Reservation> before, Changes& changes) const {
+  for (const Reservation& last : before) {
+    const Reservation* now = find(last.id);
+    if (!now) changes.dropped.push_back(last.id);
+    changes.eased |= !now || !same_claim(last, *now);
+  }
+  for (const Reservation& reservation : reservations_) {
+    if (!find_in(before, reservation.id)) changes.made.push_back(reservation.id);
+  }
+}
+
+}  // namespace muster::engine

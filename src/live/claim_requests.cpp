@@ -1,0 +1,66 @@
+// The writes that give a pod its devices and volumes.
+
+#include <boost/json/serialize.hpp>
+
+#include "dialects/frameworks/json_edits.h"
+#include "dialects/storage.h"
+#include "live/encoding.h"
+
+namespace muster::live {
+
+namespace json = boost::json;
+
+Requests encode(const control::EditClaim& edit, const Signature& /*signature*/) {
+  using enum control::EditClaim::Verb;
+  const std::string path = path_of("/apis/resource.k8s.io/v1", "resourceclaims", edit.object);
+  json::object metadata = at_version(edit.object);
+  if (edit.verb == Protect) {
+    metadata["finalizers"] = json::array(edit.finalizers.begin(), edit.finalizers.end());
+    return {merge_patch(path, {{"metadata", std::move(metadata)}})};
+  }
+  json::object status;
+  if (edit.verb == Free) status = {{"allocation", nullptr}, {"devices", nullptr}};
+  if (edit.allocation)
+    status["allocation"] = dialects::copy_of(objects::JsonParser().parse(edit.json));
+  json::array& reservers = dialects::list_in(status, "reservedFor");
+  for (const auto& [resource, name, uid, group] : edit.reservers)
+    reservers.push_back(
+        {{"apiGroup", group}, {"resource", resource}, {"name", name}, {"uid", uid}});
+  return {merge_patch(path + "/status",
+                      {{"metadata", std::move(metadata)}, {"status", std::move(status)}})};
+}
+
+Requests encode(const control::NameClaim& name, const Signature& /*signature*/) {
+  json::value patch = json::object{{"metadata", at_version(name.object)}};
+  json::object& status = dialects::mapping_at(patch, {"status", "extendedResourceClaimStatus"});
+  status["resourceClaimName"] = name.claim;
+  for (const dialects::ExtendedAsk& ask : name.asks) {
+    dialects::list_in(status, "requestMappings")
+        .push_back({{"containerName", ask.container},
+                    {"resourceName", ask.resource},
+                    {"requestName", ask.request}});
+  }
+  return {merge_patch(path_of("/api/v1", "pods", name.object) + "/status", patch.as_object())};
+}
+
+Requests encode(const control::GiveVolume& give, const Signature& /*signature*/) {
+  json::value patch = json::object{{"metadata", at_version(give.object)}};
+  dialects::mapping_at(patch, {"metadata", "annotations"})["pv.kubernetes.io/bound-by-controller"] =
+      "yes";
+  dialects::mapping_at(patch, {"spec", "claimRef"}) = {{"apiVersion", "v1"},
+                                                       {"kind", "PersistentVolumeClaim"},
+                                                       {"namespace", give.claim.space},
+                                                       {"name", give.claim.name},
+                                                       {"uid", give.claim.uid}};
+  return {merge_patch(path_of("/api/v1", "persistentvolumes", give.object), patch.as_object())};
+}
+
+Requests encode(const control::SelectNode& select, const Signature& /*signature*/) {
+  json::value patch = json::object{{"metadata", at_version(select.object)}};
+  dialects::mapping_at(patch, {"metadata", "annotations"})[dialects::kSelectedNodeAnnotation] =
+      select.node;
+  return {
+      merge_patch(path_of("/api/v1", "persistentvolumeclaims", select.object), patch.as_object())};
+}
+
+}  // namespace muster::live

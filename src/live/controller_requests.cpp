@@ -1,0 +1,81 @@
+#include <boost/json/serialize.hpp>
+#include <fmt/ranges.h>
+
+#include "dialects/telemetry/policy.h"
+#include "dialects/volcano/job_status.h"
+#include "live/encoding.h"
+
+namespace muster::live {
+namespace {
+
+namespace json = boost::json;
+
+// One step of a JSON patch. The value is JSON.
+std::string step(std::string_view op, std::string_view path, std::string_view value) {
+  return fmt::format(R"({{"op":"{}","path":"{}","value":{}}})", op, path, value);
+}
+
+std::string as_json(std::string_view text) { return json::serialize(json::string_view(text)); }
+
+kube::Request json_patch(std::string path, std::string_view steps) {
+  return {"PATCH", std::move(path), fmt::format("[{}]", steps), kube::kJsonPatch};
+}
+
+// A merge patch would keep the entries that the new status lacks.
+kube::Request replace_status(const std::string& path, const std::string& condition,
+                             std::string_view status) {
+  return json_patch(path + "/status", condition + ',' + step("add", "/status", status));
+}
+
+}  // namespace
+
+Requests encode(const control::SetJobStatus& change, const Signature& /*signature*/) {
+  return {
+      replace_status(path_of("/apis/batch.volcano.sh/v1alpha1", "jobs", change.object),
+                     step("replace", "/metadata/resourceVersion", as_json(change.object.version)),
+                     encode_status(*change.job, change.status, change.object.created))};
+}
+
+Requests encode(const control::FailPod& failure, const Signature& /*signature*/) {
+  const json::object status = {
+      {"phase", "Failed"}, {"reason", "ApplicationRejected"}, {"message", failure.message}};
+  return {merge_patch(path_of("/api/v1", "pods", failure.object) + "/status",
+                      {{"metadata", at_version(failure.object)}, {"status", status}})};
+}
+
+Requests encode(const control::LabelNode& change, const Signature& /*signature*/) {
+  json::object labels;
+  std::vector<std::string> keys;
+  for (const std::string& key : change.removed) labels[key] = nullptr;
+  for (const auto& [key, value] : change.labels) {
+    labels[key] = value;
+    keys.push_back(key);
+  }
+  json::object annotations = {{dialects::kPolicyLabelsAnnotation, nullptr}};
+  if (!keys.empty())
+    annotations[dialects::kPolicyLabelsAnnotation] = fmt::format("{}", fmt::join(keys, ","));
+  return {merge_patch(path_of("/api/v1", "nodes", change.object),
+                      {{"metadata", {{"labels", labels}, {"annotations", annotations}}}})};
+}
+
+Requests encode(const control::Manage& manage, const Signature& /*signature*/) {
+  using enum control::Manage::Verb;
+  const std::string path =
+      path_of((manage.api_version == "v1" ? "/api/" : "/apis/") + manage.api_version, manage.plural,
+              manage.object);
+  if (manage.verb == Create) return {{"POST", path.substr(0, path.rfind('/')), manage.json}};
+  if (manage.verb == SetStatus)
+    return {replace_status(path, step("test", "/metadata/uid", as_json(manage.object.uid)),
+                           manage.json)};
+  if (manage.verb == Delete || manage.verb == Erase) {
+    json::object options = {{"preconditions", json::object{{"uid", manage.object.uid}}},
+                            {"propagationPolicy", "Background"}};
+    if (manage.verb == Erase) options["gracePeriodSeconds"] = 0;
+    return {{"DELETE", path, json::serialize(options)}};
+  }
+  std::string steps = step("test", "/metadata/ownerReferences/0/uid", as_json(manage.owner));
+  if (!manage.field.empty()) steps += ',' + step("add", '/' + manage.field, manage.json);
+  return {json_patch(path, steps)};
+}
+
+}  // namespace muster::live

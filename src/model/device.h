@@ -1,0 +1,104 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/boxed.h"
+#include "model/labels.h"
+#include "model/resources.h"
+
+namespace muster {
+
+inline constexpr std::string_view kGpu = "nvidia.com/gpu";
+// Parts of a GPU, which are charged to the quota of whole ones.
+inline constexpr std::string_view kGpuThousandths = "nvidia.com/gpu-milli";
+// After the name of a class of devices, as a ResourceQuota has it.
+inline constexpr std::string_view kDeviceClassSuffix = ".deviceclass.resource.k8s.io/devices";
+// Attributes in which neighbouring devices agree, the closest first.
+inline constexpr std::array<std::string_view, 3> kLinks = {"island", "pcie", "numa"};
+
+struct Capacity {
+  std::string name;
+  Amount amount = 0;
+  std::optional<Amount> usual = {};  // for a sharer that does not say; by default, all
+  // A share is rounded up to one of `sizes`, or to `least` and a number of steps.
+  std::vector<Amount> sizes = {};
+  Amount least = 0;
+  Amount step = 0;
+  Amount most = kMaxAmount;
+
+  bool operator==(const Capacity&) const = default;
+};
+
+struct Device {
+  std::string name;  // unique within its node
+  Labels attributes = {};
+  std::vector<Capacity> capacities = {};
+  bool shareable = false;
+  int most_sharers = INT32_MAX;
+  bool healthy = true;
+  bool is_draining = false;   // its pods are to be moved
+  bool is_whole_gpu = false;  // so it takes one of the node's GPUs while it is in use
+  // What it takes of the node's counters while it is in use. Overlapping partitions share some.
+  std::vector<std::pair<size_t, Amount>> consumes = {};
+
+  bool operator==(const Device&) const = default;
+};
+
+struct Devices {
+  std::vector<Device> all = {};
+  std::vector<Amount> counters = {};
+
+  bool operator==(const Devices&) const = default;
+};
+
+// One way to meet a request, with `count` different devices.
+struct DeviceChoice {
+  std::string name;
+  Selector attributes = {};
+  // The attribute "type" must contain one of the first, if there are any, and none of the second.
+  std::vector<std::string> types = {};
+  std::vector<std::string> barred_types = {};
+  int count = 1;
+  bool takes_all = false;      // that match
+  bool only_observes = false;  // and so takes nothing
+  Amounts amounts = {};        // of each device's capacities
+  int64_t millionths = 0;      // of each device's memory
+
+  auto operator<=>(const DeviceChoice&) const = default;
+};
+
+struct DeviceConstraint {
+  std::string attribute;
+  bool distinct = false;                  // or else equal
+  std::vector<std::string> choices = {};  // by name
+
+  auto operator<=>(const DeviceConstraint&) const = default;
+};
+
+struct DeviceWish {
+  std::vector<std::vector<DeviceChoice>> requests = {};  // each with its choices in order
+  std::vector<DeviceConstraint> constraints = {};
+  Amount thousandths = 0;  // of a card, roughly, for scoring
+  std::string noun = {};   // for what a node lacks
+  bool bars_others = false;
+
+  bool empty() const { return requests.empty(); }
+  auto operator<=>(const DeviceWish&) const = default;
+};
+
+struct Grant {
+  std::string choice;
+  std::string device;
+  Amounts amounts = {};  // of a device that is shared
+  bool only_observes = false;
+
+  bool operator==(const Grant&) const = default;
+};
+
+using Grants = Boxed<std::vector<Grant>>;
+
+}  // namespace muster

@@ -1,0 +1,282 @@
+#include "runtime/yunikorn_routes.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+#include <boost/json/serialize.hpp>
+
+#include "dialects/fields.h"
+#include "dialects/frameworks/json_edits.h"
+
+namespace muster::runtime {
+namespace {
+
+namespace json = boost::json;
+namespace yunikorn = dialects::yunikorn;
+using assembly::PodRecord;
+using assembly::Tenant;
+
+// Sums over a cluster would pass the most that `Resources` holds.
+template <typename Entries>
+void add(Amounts& sum, const Entries& more, int sign = 1) {
+  for (const auto& [resource, amount] : more) sum[resource] += sign * amount;
+}
+
+template <typename Entries>
+json::object encode(const Entries& amounts) {
+  json::object encoded;
+  for (const auto& [resource, amount] : amounts)
+    encoded[resource == kCpu ? "vcore" : resource] = amount;
+  return encoded;
+}
+
+int64_t nanoseconds(Time time) { return std::chrono::nanoseconds(time.time_since_epoch()).count(); }
+
+struct Application {
+  std::string id;
+  std::string queue;
+  const Tenant* tenant = nullptr;
+  std::vector<const dialects::Pod*> pods = {};
+  Amounts used = {};
+  Amounts pending = {};
+  bool has_failed = false;
+
+  std::string state() const {
+    if (!used.empty()) return "Running";
+    if (tenant->blocker) return "Rejected";
+    if (!pending.empty()) return "Accepted";
+    return has_failed ? "Failed" : "Completed";
+  }
+
+  bool is_in(const std::string& wanted) const {
+    const bool is_active = state() == "Running" || state() == "Accepted";
+    return wanted == "active" ? is_active : dialects::equals_ignoring_case(wanted, state());
+  }
+};
+
+class Routes {
+ public:
+  Routes(const assembly::Assembler& cache, const engine::Engine& engine)
+      : cache_(cache), ledger_(engine.ledger()), queues_(cache.yunikorn_queues().all()) {
+    for (const auto& [identity, assembly] : cache.assemblies()) {
+      if (!assembly.tenant || assembly.tenant->system != dialects::Tenancy::System::YuniKorn)
+        continue;
+      for (const auto& [id, record] : assembly.pods) note(*assembly.tenant, record->pod);
+    }
+  }
+
+  json::value partitions() const {
+    Amounts capacity;
+    size_t nodes = 0;
+    for (engine::NodeId id = 0; id < ledger_.node_limit(); ++id) {
+      add(capacity, ledger_.node(id).allocatable);
+      nodes += static_cast<size_t>(ledger_.exists(id));
+    }
+    std::map<std::string, int> states;
+    for (const auto& [key, application] : applications_) ++states[application.state()];
+    json::object counts(states.begin(), states.end());
+    counts["total"] = applications_.size();
+    const json::object partition = {
+        {"clusterId", "muster"},
+        {"name", "default"},
+        {"state", "Active"},
+        {"capacity",
+         {{"capacity", encode(capacity)}, {"usedCapacity", encode(sum_of("root").used)}}},
+        {"totalNodes", nodes},
+        {"applications", std::move(counts)}};
+    return json::array(1, partition);
+  }
+
+  json::value queue(const std::string& path, bool with_children) const {
+    if (!queues_.contains(path)) return nullptr;
+    const yunikorn::Queue& own = queues_.at(path);
+    const Sum sum = sum_of(path);
+    Amounts headroom = own.terms.max;
+    for (auto& [resource, left] : headroom)
+      left -= sum.used.contains(resource) ? sum.used.at(resource) : 0;
+    json::array children;
+    json::array names;
+    for (auto next = queues_.upper_bound(path + '.');
+         next != queues_.end() && next->first.starts_with(path + '.'); ++next) {
+      if (yunikorn::parent_of(next->first) != path) continue;
+      names.emplace_back(next->first);
+      if (with_children) children.push_back(queue(next->first, true));
+    }
+    return {{"queuename", path},
+            {"status", "Active"},
+            {"partition", "default"},
+            {"maxResource", encode(own.terms.max)},
+            {"guaranteedResource", encode(own.terms.guaranteed)},
+            {"allocatedResource", encode(sum.used)},
+            {"pendingResource", encode(sum.pending)},
+            {"headroom", encode(headroom)},
+            {"isLeaf", !own.is_parent},
+            {"isManaged", own.is_managed},
+            {"properties", dialects::mapping_of(own.terms.properties)},
+            {"parent", yunikorn::parent_of(path)},
+            {"runningApps", sum.running},
+            {"maxRunningApps", own.terms.most_applications.value_or(0)},
+            {"childNames", std::move(names)},
+            {"children", std::move(children)}};
+  }
+
+  // An empty path is any queue.
+  json::value applications(const std::string& path, const std::string& state) const {
+    if (!path.empty() && !queues_.contains(path)) return nullptr;
+    json::array list;
+    for (const auto& [key, one] : applications_) {
+      if ((path.empty() || one.queue == path) && one.is_in(state)) list.push_back(describe(one));
+    }
+    return list;
+  }
+
+  json::value application(const std::string& path, const std::string& id) const {
+    for (const auto& [key, one] : applications_) {
+      if ((path.empty() || one.queue == path) && one.id == id) return describe(one);
+    }
+    return nullptr;
+  }
+
+  json::value nodes() const {
+    json::array list;
+    for (engine::NodeId id = 0; id < ledger_.node_limit(); ++id) {
+      if (ledger_.exists(id)) list.push_back(node(ledger_.node(id).name));
+    }
+    return list;
+  }
+
+  json::value node(const std::string& name) const {
+    const engine::NodeId id = ledger_.find_node(name);
+    if (id == engine::kNone || !ledger_.exists(id)) return nullptr;
+    const Node& spec = ledger_.node(id);
+    Amounts allocated;
+    Amounts occupied;
+    json::array allocations;
+    for (const engine::SlotId slot : ledger_.slots_on(id)) {
+      const PodRecord* record = cache_.pod(ledger_.slot(slot).pod);
+      const auto owner = record ? owners_.find(&record->pod) : owners_.end();
+      add(owner == owners_.end() ? occupied : allocated, ledger_.slot(slot).shape().requests);
+      if (owner != owners_.end()) allocations.push_back(describe(record->pod, *owner->second));
+    }
+    Amounts available;
+    add(available, spec.allocatable);
+    add(available, allocated, -1);
+    add(available, occupied, -1);
+    return {{"nodeID", name},
+            {"hostName", name},
+            {"attributes", dialects::mapping_of(spec.labels)},
+            {"capacity", encode(spec.allocatable)},
+            {"allocated", encode(allocated)},
+            {"occupied", encode(occupied)},
+            {"available", encode(available)},
+            {"allocations", std::move(allocations)},
+            {"schedulable", std::ranges::count(spec.taints, kCordonTaint, &Taint::key) == 0}};
+  }
+
+ private:
+  struct Sum {
+    Amounts used;
+    Amounts pending;
+    int running = 0;
+  };
+
+  void note(const Tenant& tenant, const dialects::Pod& pod) {
+    const std::string& key = tenant.tabs.application;
+    const std::string queue = tenant.queue.substr(tenant.queue.find('/') + 1);
+    Application& own =
+        applications_.try_emplace(key, Application{key.substr(key.find('/') + 1), queue, &tenant})
+            .first->second;
+    own.pods.push_back(&pod);
+    own.has_failed |= pod.phase == dialects::Phase::Failed;
+    owners_[&pod] = &own;
+    if (pod.ended()) return;
+    const int begins = static_cast<int>(pod.bound() && own.used.empty());
+    add(pod.bound() ? own.used : own.pending, pod.spec.shape->requests);
+    for (std::string path = queue; !path.empty(); path = yunikorn::parent_of(path)) {
+      add(pod.bound() ? sums_[path].used : sums_[path].pending, pod.spec.shape->requests);
+      sums_[path].running += begins;
+    }
+  }
+
+  Sum sum_of(const std::string& path) const {
+    return sums_.contains(path) ? sums_.at(path) : Sum{};
+  }
+
+  static json::value describe(const dialects::Pod& pod, const Application& application) {
+    const std::string* group = pod.spec.labels.find(dialects::kTaskGroupLabel);
+    return {{"allocationKey", pod.metadata.uid},
+            {"allocationTags",
+             {{"kubernetes.io/meta/namespace", pod.metadata.space},
+              {"kubernetes.io/meta/podName", pod.metadata.name}}},
+            {"requestTime", nanoseconds(pod.metadata.created)},
+            {"resource", encode(pod.spec.shape->requests)},
+            {"priority", std::to_string(pod.spec.priority.value_or(0))},
+            {"nodeId", pod.spec.node},
+            {"applicationId", application.id},
+            {"taskGroupName", group ? *group : ""}};
+  }
+
+  static json::value describe(const Application& one) {
+    Time submitted = kNever;
+    json::array requests;
+    json::array allocations;
+    for (const dialects::Pod* pod : one.pods) {
+      submitted = std::min(submitted, pod->metadata.created);
+      if (!pod->ended()) (pod->bound() ? allocations : requests).push_back(describe(*pod, one));
+    }
+    const dialects::User& user = one.tenant->user;
+    return {{"applicationID", one.id},
+            {"partition", "default"},
+            {"queueName", one.queue},
+            {"applicationState", one.state()},
+            {"user", user.name},
+            {"groups", json::array(user.groups.begin(), user.groups.end())},
+            {"usedResource", encode(one.used)},
+            {"pendingResource", encode(one.pending)},
+            {"submissionTime", nanoseconds(submitted)},
+            {"requests", std::move(requests)},
+            {"allocations", std::move(allocations)},
+            {"rejectedMessage", one.tenant->blocker ? one.tenant->blocker->message : ""}};
+  }
+
+  const assembly::Assembler& cache_;
+  const engine::Ledger& ledger_;
+  const std::map<std::string, yunikorn::Queue>& queues_;
+  std::map<std::string, Application> applications_;
+  std::map<std::string, Sum> sums_;
+  absl::flat_hash_map<const dialects::Pod*, const Application*> owners_;
+};
+
+json::value answer_in_partition(const Routes& routes, std::span<const std::string> words) {
+  std::string path;
+  if (words.size() > 1 && words[0] == "queue") {
+    path = absl::AsciiStrToLower(words[1]);
+    words = words.subspan(2);
+    if (words.empty()) return routes.queue(path, false);
+  }
+  const std::string last = words.size() == 2 ? words[1] : "";
+  if (words.size() > 2) return nullptr;
+  if (words[0] == "applications") return routes.applications(path, last.empty() ? "active" : last);
+  if (words[0] == "application") return routes.application(path, last);
+  if (!path.empty()) return nullptr;
+  if (words[0] == "node") return routes.node(last);
+  if (words[0] == "nodes" && last.empty()) return routes.nodes();
+  return words[0] == "queues" && last.empty() ? routes.queue("root", true) : nullptr;
+}
+
+}  // namespace
+
+std::optional<std::string> answer_as_yunikorn(std::string_view route,
+                                              const assembly::Assembler& cache,
+                                              const engine::Engine& engine) {
+  const std::string text(route);
+  const std::vector<std::string> words = absl::StrSplit(text, '/', absl::SkipEmpty());
+  json::value answer;
+  if (words == std::vector<std::string>{"partitions"}) {
+    answer = Routes(cache, engine).partitions();
+  } else if (words.size() > 2 && words[0] == "partition" && words[1] == "default") {
+    answer = answer_in_partition(Routes(cache, engine), std::span(words).subspan(2));
+  }
+  return answer.is_null() ? std::nullopt : std::optional(json::serialize(answer));
+}
+
+}  // namespace muster::runtime

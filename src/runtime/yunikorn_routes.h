@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "assembly/assembler.h"
+
+namespace muster::runtime {
+
+// Answers one of YuniKorn's read-only routes in JSON. `route` is what follows "/ws/v1/". Nothing if
+// there is no such route, or no such object.
+std::optional<std::string> answer_as_yunikorn(std::string_view route,
+                                              const assembly::Assembler& cache,
+                                              const engine::Engine& engine);
+
+}  // namespace muster::runtime

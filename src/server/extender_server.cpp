@@ -1,0 +1,28 @@
+#include "server/extender_server.h"
+
+#include <httplib.h>
+
+#include "kube/http.h"
+#include "objects/value.h"
+
+namespace muster::server {
+
+Listener serve_extender(const std::string& address,
+                        std::function<std::string(bool, const std::string&)> answer) {
+  constexpr size_t kMaxRequestBytes = size_t{64} << 20;
+  auto server = std::make_unique<httplib::Server>();
+  server->Post(
+      "/scheduler/(filter|prioritize)",
+      [answer = std::move(answer)](const httplib::Request& request, httplib::Response& response) {
+        try {
+          response.set_content(answer(request.matches[1] == "filter", request.body), kube::kJson);
+        } catch (const std::runtime_error& error) {
+          response.status = dynamic_cast<const objects::InputError*>(&error) ? 400 : 503;
+          response.set_content(error.what(), "text/plain");
+        }
+      });
+  server->set_payload_max_length(kMaxRequestBytes);
+  return {std::move(server), address};
+}
+
+}  // namespace muster::server

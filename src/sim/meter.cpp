@@ -1,0 +1,37 @@
+#include "sim/meter.h"
+
+namespace muster::sim {
+
+void Meter::changed(const dialects::Object& object) {
+  const auto* node = std::get_if<dialects::NodeObject>(&object);
+  if (!node) return;
+  const auto known = rates_.find(node->metadata.name);
+  start(node->metadata.name, node->node.allocatable.accelerators(),
+        known == rates_.end() ? 0 : known->second.price);
+}
+
+void Meter::deleted(const dialects::Object& object) {
+  if (const auto* node = std::get_if<dialects::NodeObject>(&object)) stop(node->metadata.name);
+}
+
+void Meter::start(const std::string& node, Amount gpus, double price) {
+  stop(node);
+  rates_[node] = {gpus, price};
+  sum_ = {sum_.gpus + gpus, sum_.price + price};
+}
+
+void Meter::stop(const std::string& node) {
+  read(cluster_.now());
+  if (const auto former = rates_.extract(node))
+    sum_ = {sum_.gpus - former.mapped().gpus, sum_.price - former.mapped().price};
+}
+
+const views::Report::Bill& Meter::read(Time time) {
+  const double hours = views::in_hours(time - std::exchange(read_at_, time));
+  bill_.node_hours += hours * static_cast<double>(rates_.size());
+  bill_.gpu_hours += hours * static_cast<double>(sum_.gpus);
+  bill_.cost += hours * sum_.price;
+  return bill_;
+}
+
+}  // namespace muster::sim

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "sim/cluster.h"
+#include "views/report.h"
+
+namespace muster::sim {
+
+// Adds up the time for which nodes are paid: from when they appear, or are bought, until they go.
+class Meter final : public Watcher {
+ public:
+  explicit Meter(Cluster& cluster) : cluster_(cluster), read_at_(cluster.now()) {
+    cluster.add_watcher(*this);
+  }
+
+  void changed(const dialects::Object& object) override;
+  void deleted(const dialects::Object& object) override;
+
+  // For a node that need not exist yet.
+  void start(const std::string& node, Amount gpus, double price);
+  void stop(const std::string& node);
+  const views::Report::Bill& read(Time time);
+
+ private:
+  struct Rate {
+    Amount gpus = 0;
+    double price = 0;
+  };
+
+  const Cluster& cluster_;
+  absl::flat_hash_map<std::string, Rate> rates_;
+  Rate sum_;
+  Time read_at_;
+  views::Report::Bill bill_;
+};
+
+}  // namespace muster::sim

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/node.h"
+#include "model/time.h"
+#include "objects/documents.h"
+
+namespace muster::sim {
+
+inline constexpr std::string_view kGpuModelLabel = "nvidia.com/gpu.product";
+inline constexpr double kMaxTraceSeconds = 3e9;
+inline constexpr int64_t kMaxTraceCount = 100'000'000;
+
+// What published traces list, apart from their formats.
+struct Trace {
+  struct Job {
+    objects::Origin origin;
+    std::string name;
+    Resources requests;
+    bool is_one_pod = false;  // otherwise it is split over as few nodes as will hold it
+    Duration submitted = {};
+    std::optional<Duration> runs_for = {};
+    std::optional<Duration> limit = {};
+    std::string space = {};
+    std::string queue = {};
+    std::string follows = {};
+    std::vector<std::string> gpu_models = {};
+  };
+  struct Host {
+    objects::Origin origin;
+    Node node;
+  };
+
+  std::vector<Job> jobs = {};
+  std::vector<Host> hosts = {};
+  bool has_network = false;
+  std::vector<std::pair<std::string, objects::Origin>> notices = {};
+};
+
+inline Duration from_seconds(double seconds) {
+  return std::chrono::round<Duration>(std::chrono::duration<double>(seconds));
+}
+
+// Both add to the trace, and throw InputError with "file:line: cause".
+void read_csv_trace(const std::filesystem::path& file, Trace& trace);
+void read_swf_trace(const std::filesystem::path& file, Trace& trace);
+
+// The job as an Indexed Job in JSON, for nodes of this size. Unless it has a limit of its own, that
+// is its run time times the factor, and a minute; a factor of 0 gives none.
+std::string job_manifest(const Trace::Job& job, const Resources& node, double limit_factor,
+                         const std::string& scheduler_name);
+
+}  // namespace muster::sim

@@ -1,0 +1,148 @@
+#include "sources/extenders.h"
+
+#include <algorithm>
+
+#include <boost/json/serialize.hpp>
+#include <fmt/format.h>
+
+#include "dialects/frameworks/json_edits.h"
+#include "net/client.h"
+#include "sources/remote.h"
+
+namespace muster::sources {
+namespace {
+
+using dialects::ExtenderNodes;
+
+constexpr int kCallers = 4;
+constexpr Duration kNodesLifetime = std::chrono::seconds(15);
+constexpr size_t kMostReasons = 8;
+constexpr size_t kLongestReason = 120;
+// As much as kube-scheduler makes of a point, beside preferences that weigh up to 100.
+constexpr int kPenaltyPerPoint = 10;
+
+uint8_t note_reason(const std::string& words, Advice& advice) {
+  const std::string reason = "ruled out by an extender: " + kube::shortened(words, kLongestReason);
+  const size_t index = std::ranges::find(advice.reasons, reason) - advice.reasons.begin();
+  if (index == kMostReasons) return kMostReasons - 1;
+  if (index == advice.reasons.size()) advice.reasons.push_back(reason);
+  return static_cast<uint8_t>(index);
+}
+
+}  // namespace
+
+Extenders::Extenders(net::ApiServer cluster, std::vector<Extender> extenders)
+    : cluster_(std::move(cluster)), extenders_(std::move(extenders)) {
+  for (const Extender& extender : extenders_) servers_.push_back(server_at(extender.remote));
+  for (int count = 0; count < kCallers; ++count)
+    threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
+}
+
+void Extenders::ask(Question question) {
+  const std::lock_guard lock(mutex_);
+  questions_.push_back(std::move(question));
+  has_question_.notify_one();
+}
+
+void Extenders::work(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  while (has_question_.wait(lock, stop, [&] { return !questions_.empty(); }) &&
+         !stop.stop_requested()) {
+    const Question question = std::move(questions_.front());
+    questions_.pop_front();
+    lock.unlock();
+    question.on_answer(consult(question));
+    lock.lock();
+  }
+}
+
+// A node that came after the list has not been judged.
+Advice Extenders::consult(const Question& question) {
+  const auto is_needed = [&](size_t index) { return !extenders_[index].is_ignorable; };
+  try {
+    const std::string pod = pod_of(question);
+    ExtenderNodes nodes = list_nodes();
+    Advice advice{.reasons = {"not yet judged by an extender"}, .others = {.reason = 0}};
+    for (const auto& [name, json] : nodes) advice.nodes.try_emplace(name);
+    for (const size_t index : question.extenders) {
+      try {
+        call(index, pod, nodes, advice);
+      } catch (const std::runtime_error&) {
+        if (is_needed(index)) throw;
+      }
+    }
+    return advice;
+  } catch (const std::runtime_error& error) {
+    if (std::ranges::none_of(question.extenders, is_needed)) return {};
+    return {.reasons = {"not judged, as an extender failed: " +
+                        kube::shortened(error.what(), kLongestReason)},
+            .others = {.reason = 0}};
+  }
+}
+
+// As in kube-scheduler, a failure to prioritize costs only the scores.
+void Extenders::call(size_t index, const std::string& pod, ExtenderNodes& nodes,
+                     Advice& advice) const {
+  const Extender& extender = extenders_[index];
+  net::Client client(servers_[index], /*retries=*/0);
+  objects::JsonParser parser;
+  const auto post = [&](const std::string& verb) {
+    const kube::Response response = client.call(
+        {"POST", '/' + verb, dialects::encode_extender_request(pod, nodes, extender.takes_names),
+         kube::kJson, extender.timeout});
+    if (!response.ok())
+      throw std::runtime_error(response.status == 0 ? "it gave no answer"
+                                                    : fmt::format("HTTP {}", response.status));
+    return parser.parse(response.body);
+  };
+  if (!extender.filter_verb.empty() && !nodes.empty()) {
+    const objects::Value result = post(extender.filter_verb);
+    std::map<std::string, std::string> failed = dialects::decode_failed_nodes(result);
+    const ExtenderNodes passed = dialects::decode_extender_nodes(result);
+    std::erase_if(nodes, [&](const auto& node) {
+      if (passed.contains(node.first)) return false;
+      advice.nodes[node.first].reason =
+          note_reason(failed.try_emplace(node.first, "it says no more").first->second, advice);
+      return true;
+    });
+  }
+  if (extender.prioritize_verb.empty() || nodes.empty()) return;
+  try {
+    std::map<std::string, int> scores = dialects::decode_priorities(post(extender.prioritize_verb));
+    for (const auto& [name, json] : nodes)
+      advice.nodes[name].penalty +=
+          kPenaltyPerPoint * extender.weight * (dialects::kBestExtenderScore - scores[name]);
+  } catch (const std::runtime_error&) {
+    return;
+  }
+}
+
+std::string Extenders::pod_of(const Question& question) const {
+  const dialects::Metadata& name = question.pod;
+  if (!name.uid.empty())
+    return net::Client(cluster_).require(
+        {.path = fmt::format("/api/v1/namespaces/{}/pods/{}", kube::escape(name.space),
+                             kube::escape(name.name))});
+  boost::json::value pod =
+      dialects::copy_of(objects::JsonParser().parse(question.source ? *question.source : "{}"));
+  dialects::mapping_at(pod, {"metadata"})["namespace"] = name.space;
+  dialects::mapping_at(pod, {"metadata"})["name"] = name.name.empty() ? "template" : name.name;
+  return boost::json::serialize(pod);
+}
+
+ExtenderNodes Extenders::list_nodes() {
+  const std::lock_guard lock(listing_);
+  if (std::chrono::steady_clock::now() < nodes_expire_) return nodes_;
+  const bool only_names = std::ranges::all_of(extenders_, &Extender::takes_names);
+  objects::JsonParser parser;
+  ExtenderNodes nodes;
+  for (const objects::Value& node : parser
+                                        .parse(net::Client(cluster_).require(
+                                            {.path = "/api/v1/nodes?resourceVersion=0"}))["items"]
+                                        .items())
+    nodes[node["metadata"]["name"].text()] = only_names ? "" : node.json();
+  nodes_expire_ = std::chrono::steady_clock::now() + kNodesLifetime;
+  return nodes_ = std::move(nodes);
+}
+
+}  // namespace muster::sources

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/settings.h"
+#include "net/client.h"
+#include "sources/scaling/provider.h"
+
+namespace muster::sources {
+
+// MachineDeployments, MachineSets and MachinePools. It has no groups while Cluster API is absent.
+class ClusterApi final : public Provider {
+ public:
+  ClusterApi(net::ApiServer server, const Autoscaling& settings);
+
+  std::string name() const override { return "Cluster API"; }
+  std::vector<dialects::NodeGroupObject> list() override;
+  Receipt resize(const dialects::Metadata& group, const dialects::Resizing& change) override;
+
+ private:
+  // Absent if there is no such thing.
+  objects::Value read(std::string path, objects::JsonParser& parser);
+  std::string preferred_version(const std::string& group);
+  objects::Value infrastructure_of(const objects::Value& group, objects::JsonParser& parser);
+  void add_machines(const std::string& api_version, std::vector<dialects::NodeGroupObject>& groups);
+  Receipt set_replicas(const std::string& path, const dialects::Resizing& change);
+
+  net::Client client_;
+  std::string space_;
+  std::string cluster_;
+  // Machines that Muster marked to go, and that stayed; by their group's key.
+  std::map<std::string, std::vector<std::string>> wrongly_marked_;
+};
+
+}  // namespace muster::sources

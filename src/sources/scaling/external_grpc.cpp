@@ -1,0 +1,100 @@
+#include "sources/scaling/external_grpc.h"
+
+#include <stdexcept>
+
+#include <fmt/format.h>
+
+#include "sources/scaling/grpc_messages.h"
+
+namespace muster::sources {
+namespace {
+
+using GrpcStatus = net::GrpcChannel::Status;
+
+constexpr const char* kCloudProvider =
+    "/clusterautoscaler.cloudprovider.v1.externalgrpc.CloudProvider/";
+constexpr auto kDescriptionLifetime = std::chrono::minutes(5);
+
+bool is_unanswered(GrpcStatus status) {
+  return status == GrpcStatus::Unavailable || status == GrpcStatus::DeadlineExceeded;
+}
+
+}  // namespace
+
+// What the server refuses concerns one group; silence concerns them all.
+std::string ExternalGrpc::ask(const std::string& method, std::string_view request,
+                              bool is_optional) {
+  auto [status, message] = channel_.call(kCloudProvider + method, request, true);
+  if (status == GrpcStatus::Ok) return message;
+  const std::string problem = fmt::format("{}: {}", method, message);
+  if (is_unanswered(status)) throw std::runtime_error(problem);
+  if (!is_optional) throw objects::InputError(problem);
+  return {};
+}
+
+Provider::Receipt ExternalGrpc::tell(const std::string& method, std::string_view request) {
+  auto [status, message] = channel_.call(kCloudProvider + method, request, false);
+  if (status == GrpcStatus::Ok) return {};
+  return {is_unanswered(status) ? Receipt::Kind::Unknown : Receipt::Kind::Refused,
+          std::move(message)};
+}
+
+void ExternalGrpc::complete(dialects::NodeGroupObject& group) {
+  using namespace grpc_messages;
+  const std::string& id = group.metadata.name;
+  group.target = decode_target(ask("NodeGroupTargetSize", encode_id(id)));
+  group.instances = decode_instances(ask("NodeGroupNodes", encode_id(id)));
+  Description& known = descriptions_[id];
+  if (known.expires <= Clock::now()) {
+    known.machine = decode_template(ask("NodeGroupTemplateNodeInfo", encode_id(id), true));
+    const Time now = std::chrono::floor<Duration>(std::chrono::system_clock::now());
+    known.price =
+        decode_price(ask("PricingNodePrice", encode_price_request(known.machine, now), true));
+    known.options = decode_options(ask("NodeGroupGetOptions", encode_options_request(id), true));
+    known.expires = Clock::now() + kDescriptionLifetime;
+  }
+  group.machine = known.machine;
+  group.price = known.price;
+  group.options = known.options;
+  if (group.target == 0 && group.machine.allocatable == Resources{})
+    throw objects::InputError("it has no nodes, and its provider gives no template");
+}
+
+std::vector<dialects::NodeGroupObject> ExternalGrpc::list() {
+  ask("Refresh", {}, true);
+  std::vector<dialects::NodeGroupObject> groups =
+      grpc_messages::decode_groups(ask("NodeGroups", {}));
+  std::set<std::string> lingering;
+  for (dialects::NodeGroupObject& group : groups) {
+    dialects::note_problem(group.problem, [&] { complete(group); });
+    for (dialects::Instance& instance : group.instances) {
+      if (!deleted_.contains(instance.id)) continue;
+      instance.state = dialects::Instance::State::Leaving;
+      lingering.insert(instance.id);
+    }
+  }
+  deleted_ = std::move(lingering);
+  return groups;
+}
+
+// The protocol has only differences, so the target is read just before.
+Provider::Receipt ExternalGrpc::resize(const dialects::Metadata& group,
+                                       const dialects::Resizing& change) {
+  using namespace grpc_messages;
+  const std::string& id = group.name;
+  if (decode_target(ask("NodeGroupTargetSize", encode_id(id))) != change.from)
+    return {Receipt::Kind::Outdated, "its size has changed"};
+  if (change.to > change.from)
+    return tell("NodeGroupIncreaseSize", encode_delta(id, change.to - change.from));
+  if (!change.leaving.empty()) {
+    if (Receipt receipt = tell("NodeGroupDeleteNodes", encode_deletion(id, change.leaving));
+        receipt.kind != Receipt::Kind::Done)
+      return receipt;
+    for (const dialects::Instance& instance : change.leaving) deleted_.insert(instance.id);
+  }
+  const int uncreated = change.from - change.to - static_cast<int>(change.leaving.size());
+  return uncreated > 0 ? tell("NodeGroupDecreaseTargetSize", encode_delta(id, -uncreated))
+                       : Receipt{};
+}
+
+}  // namespace muster::sources

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <set>
+#include <string>
+
+#include "net/grpc.h"
+#include "sources/scaling/provider.h"
+
+namespace muster::sources {
+
+// The groups of a server of Cluster Autoscaler's externalgrpc protocol.
+class ExternalGrpc final : public Provider {
+ public:
+  explicit ExternalGrpc(const GrpcProvider& server) : channel_(server), address_(server.address) {}
+
+  std::string name() const override { return address_; }
+  std::vector<dialects::NodeGroupObject> list() override;
+  Receipt resize(const dialects::Metadata& group, const dialects::Resizing& change) override;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  // What seldom changes, and may cost the provider calls to its cloud.
+  struct Description {
+    Node machine = {};
+    std::optional<double> price = {};
+    dialects::NodeGroupObject::Options options = {};
+    Clock::time_point expires = {};
+  };
+
+  // An optional call that the server refuses gives an empty message.
+  std::string ask(const std::string& method, std::string_view request, bool is_optional = false);
+  Receipt tell(const std::string& method, std::string_view request);
+  void complete(dialects::NodeGroupObject& group);
+
+  net::GrpcChannel channel_;
+  std::string address_;
+  std::map<std::string, Description> descriptions_;
+  std::set<std::string> deleted_;  // instances, which may be listed as running for a while yet
+};
+
+}  // namespace muster::sources

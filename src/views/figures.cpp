@@ -1,0 +1,166 @@
+#include "views/figures.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "views/table.h"
+#include "views/words.h"
+
+namespace muster::views {
+namespace {
+
+using Workload = Report::Workload;
+
+bool had_gpus(const Workload& workload) {
+  return std::ranges::any_of(workload.uses, [](const Report::Use& use) { return use.gpus > 0; });
+}
+
+bool spans_nodes(const Workload& workload) {
+  return std::ranges::any_of(
+      workload.pods, [&](const Report::Pod& pod) { return pod.node != workload.pods[0].node; });
+}
+
+// Adds an amount that is held between two times, which are counted in periods.
+void spread(double amount, double from, double to, std::vector<double>& periods) {
+  for (auto period = static_cast<size_t>(from); period < periods.size() && from < to; ++period) {
+    const double end = std::min(to, static_cast<double>(period + 1));
+    periods[period] += amount * (end - from);
+    from = end;
+  }
+}
+
+void add_use(const Workload& workload, Duration span, Figures& figures) {
+  const auto in_periods = [&](Duration time) {
+    return span == Duration{} ? 0 : std::chrono::duration<double>(time) / span * Figures::kPeriods;
+  };
+  std::vector<double>& periods =
+      figures.use_by_queue[workload.queue.empty() ? workload.space : workload.queue];
+  periods.resize(Figures::kPeriods);
+  double size = 0;
+  for (auto use = workload.uses.begin(); use != workload.uses.end(); ++use) {
+    const double amount =
+        figures.unit == "GPUs" ? static_cast<double>(use->gpus) : to_units(kCpu, use->cpu);
+    const Duration end = std::next(use) == workload.uses.end() ? span : std::next(use)->from;
+    spread(amount, in_periods(use->from), in_periods(end), periods);
+    size = std::max(size, amount);
+  }
+  const Duration wait = workload.uses[0].from - workload.submitted;
+  figures.waits.all.push_back(wait);
+  figures.waits_by_size[size == 0 ? 0 : std::bit_ceil(static_cast<uint64_t>(std::ceil(size)))]
+      .all.push_back(wait);
+  if (spans_nodes(workload)) figures.gang_waits.all.push_back(wait);
+}
+
+void add_locality(const Report& report, Figures& figures) {
+  double gangs = 0;
+  std::vector<double> links(report.levels.size());
+  std::vector<double> within(report.levels.size());
+  for (const Workload& workload : report.workloads) {
+    if (!spans_nodes(workload) || workload.ring_links.size() != links.size()) continue;
+    ++gangs;
+    for (size_t level = 0; level < links.size(); ++level) {
+      links[level] += workload.ring_links[level];
+      within[level] += workload.ring_links[level] == 0 ? 1 : 0;
+    }
+  }
+  for (size_t level = 0; gangs > 0 && level < links.size(); ++level) {
+    figures.ring_links.push_back(links[level] / gangs);
+    figures.within_one.push_back(within[level] / gangs);
+  }
+}
+
+std::string percent(std::optional<double> part) {
+  return part ? fmt::format("{:.1f}%", 100 * *part) : "-";
+}
+
+std::string rounded(std::optional<Duration> time) {
+  if (!time) return "-";
+  return *time < std::chrono::hours(1)
+             ? format_duration(std::chrono::round<std::chrono::seconds>(*time))
+             : format_duration(std::chrono::round<std::chrono::minutes>(*time));
+}
+
+std::vector<std::pair<std::string, std::string>> column_of(const Report& report) {
+  const Figures figures(report);
+  std::vector<std::pair<std::string, std::string>> column = {
+      {"Finished", std::to_string(report.count(Report::State::Finished))},
+      {"Pending", std::to_string(report.count(Report::State::Pending))},
+      {"Evictions", std::to_string(figures.evictions)},
+      {"Mean wait", rounded(figures.waits.mean())},
+      {"99th percentile wait", rounded(figures.waits.percentile(99))},
+      {"... of multi-node jobs", rounded(figures.gang_waits.percentile(99))},
+      {report.is_modelled ? "Mean run time, modelled" : "Mean run time",
+       rounded(figures.run_times.mean())},
+      {"Time to the end", rounded(report.time)},
+      {"Cluster in use", percent(figures.use)}};
+  if (report.is_scaled) {
+    column.emplace_back("Node-hours", fmt::format("{:.1f}", report.bill.node_hours));
+    column.emplace_back("Idle GPU-hours", fmt::format("{:.1f}", figures.idle_gpu_hours));
+    column.emplace_back("Cost", fmt::format("{:.2f}", report.bill.cost));
+  }
+  for (size_t level = 0; level < figures.ring_links.size(); ++level) {
+    const std::string noun = level_noun(report.levels[level]);
+    column.emplace_back("Multi-node jobs in one " + noun, percent(figures.within_one[level]));
+    column.emplace_back("Ring links out of a " + noun + ", mean",
+                        fmt::format("{:.2f}", figures.ring_links[level]));
+  }
+  return column;
+}
+
+}  // namespace
+
+std::optional<Duration> Times::mean() const {
+  if (all.empty()) return std::nullopt;
+  return std::accumulate(all.begin(), all.end(), Duration{}) / std::ssize(all);
+}
+
+std::optional<Duration> Times::percentile(size_t percent) const {
+  return all.empty() ? std::nullopt : std::optional(all[all.size() * percent / 100]);
+}
+
+Figures::Figures(const Report& report)
+    : unit(std::ranges::any_of(report.workloads, had_gpus) ? "GPUs" : "cores") {
+  for (const Report::Node& node : report.nodes) {
+    capacity += unit == "GPUs" ? static_cast<double>(node.gpus) : to_units(kCpu, node.cpu);
+  }
+  for (const Workload& workload : report.workloads) {
+    evictions += workload.evictions;
+    if (!workload.uses.empty()) add_use(workload, report.time, *this);
+    if (workload.state == Report::State::Finished && workload.started && workload.finished) {
+      run_times.all.push_back(*workload.finished - *workload.started);
+    }
+  }
+  for (Times* list : {&waits, &gang_waits, &run_times}) std::ranges::sort(list->all);
+  for (auto& [size, list] : waits_by_size) std::ranges::sort(list.all);
+  double used = 0;
+  for (const auto& [queue, periods] : use_by_queue)
+    used += std::reduce(periods.begin(), periods.end());
+  const double hours = in_hours(report.time);
+  const bool has_gpus = unit == "GPUs";
+  idle_gpu_hours = std::max(0.0, report.bill.gpu_hours - (has_gpus ? used / kPeriods * hours : 0));
+  if (report.is_scaled && hours > 0) capacity = has_gpus ? report.bill.gpu_hours / hours : 0;
+  if (capacity > 0 && hours > 0) use = used / kPeriods / capacity;
+  add_locality(report, *this);
+}
+
+std::vector<std::vector<std::string>> compare(std::span<const Trial> trials) {
+  std::vector<std::vector<std::string>> rows(1, std::vector<std::string>(trials.size() + 1));
+  for (size_t index = 0; index < trials.size(); ++index) {
+    rows[0][index + 1] = trials[index].policy;
+    for (const auto& cell : column_of(trials[index].report)) {
+      auto row = std::ranges::find(rows, cell.first, [](const auto& other) { return other[0]; });
+      if (row == rows.end()) row = rows.emplace(row, trials.size() + 1, "-");
+      (*row)[0] = cell.first;
+      (*row)[index + 1] = cell.second;
+    }
+  }
+  return rows;
+}
+
+std::string to_text(std::span<const Trial> trials) { return format_table(compare(trials)); }
+
+}  // namespace muster::views

@@ -1,0 +1,59 @@
+#include "webhook/identity.h"
+
+#include <algorithm>
+
+#include <boost/json/serialize.hpp>
+
+#include "dialects/frameworks/json_edits.h"
+#include "dialects/tenancy.h"
+#include "webhook/patch.h"
+
+namespace muster::webhook {
+namespace {
+
+namespace json = boost::json;
+using objects::Value;
+
+// They only copy templates, which have been through here.
+bool is_trusted(const std::string& user, const YuniKornSettings& settings) {
+  return user == "system:kube-controller-manager" ||
+         (user.starts_with("system:serviceaccount:kube-system:") &&
+          user.ends_with("-controller")) ||
+         std::ranges::count(settings.trusted_users, user) > 0;
+}
+
+dialects::Keys way_to_pods(const std::string& kind) {
+  if (kind == "Pod") return {};
+  if (kind == "CronJob") return {"spec", "jobTemplate", "spec", "template"};
+  return {"spec", "template"};
+}
+
+Value follow(Value value, const dialects::Keys& keys) {
+  for (const std::string& key : keys) value = value[key];
+  return value;
+}
+
+}  // namespace
+
+std::string review_identity(std::string_view body, const Settings& settings) {
+  objects::JsonParser parser;
+  const Value request = parser.parse(body)["request"];
+  const dialects::Keys keys = way_to_pods(request["kind"]["kind"].text());
+  const Value user = request["userInfo"];
+  Patch patch(request["object"]);
+  const Value former =
+      follow(request["oldObject"], keys)["metadata"]["annotations"][dialects::kUserAnnotation];
+  if (!is_trusted(user["username"].text(), settings.yunikorn)) {
+    const json::object own = {{"user", user["username"].text()},
+                              {"groups", dialects::copy_of(user["groups"])}};
+    patch.set(keys, {"metadata", "annotations", dialects::kUserAnnotation},
+              json::string(former ? former.text() : json::serialize(own)));
+  }
+  const std::string scheduler = follow(request["object"], keys)["spec"]["schedulerName"].text();
+  if (settings.yunikorn.takes_all && keys.empty() && !request["oldObject"] &&
+      scheduler == "default-scheduler" && request["namespace"].text() != "kube-system")
+    patch.set(keys, {"spec", "schedulerName"}, json::string(dialects::kYuniKorn));
+  return patch.answer({{"uid", request["uid"].text()}, {"allowed", true}});
+}
+
+}  // namespace muster::webhook

@@ -1,0 +1,54 @@
+#include "webhook/patch.h"
+
+#include <algorithm>
+
+#include <absl/strings/escaping.h>
+#include <boost/json/serialize.hpp>
+
+#include "dialects/frameworks/json_edits.h"
+
+namespace muster::webhook {
+
+namespace json = boost::json;
+using dialects::Keys;
+
+Patch::Patch(const objects::Value& object) : result_(dialects::copy_of(object)) {}
+
+void Patch::set(Keys keys, More more, const json::value& value) {
+  keys.insert(keys.end(), more.begin(), more.end());
+  json::error_code error;
+  const json::value* known = result_.find_pointer(dialects::json_pointer(keys), error);
+  if (known && *known == value) return;
+  json::value* parent = &result_;
+  for (size_t depth = 1; depth <= keys.size(); ++depth) {
+    const std::string pointer = dialects::json_pointer(std::span(keys).first(depth));
+    json::value* child = result_.find_pointer(pointer, error);
+    if (depth == keys.size() || !child || !child->is_structured()) {
+      child = &dialects::mapping_at(*parent, {})[keys[depth - 1]];
+      *child = depth == keys.size() ? value : json::object();
+      steps_.push_back({{"op", "add"}, {"path", pointer}, {"value", *child}});
+    }
+    parent = child;
+  }
+}
+
+void Patch::append(Keys keys, More more, const json::value& item) {
+  keys.insert(keys.end(), more.begin(), more.end());
+  json::error_code error;
+  const json::value* known = result_.find_pointer(dialects::json_pointer(keys), error);
+  json::array list = known && known->is_array() ? known->get_array() : json::array();
+  if (std::ranges::count(list, item) == 0) list.push_back(item);
+  set(std::move(keys), {}, list);
+}
+
+std::string Patch::answer(json::object response) const {
+  if (!steps_.empty()) {
+    response["patchType"] = "JSONPatch";
+    response["patch"] = absl::Base64Escape(json::serialize(steps_));
+  }
+  return json::serialize(json::object{{"apiVersion", "admission.k8s.io/v1"},
+                                      {"kind", "AdmissionReview"},
+                                      {"response", std::move(response)}});
+}
+
+}  // namespace muster::webhook

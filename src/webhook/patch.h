@@ -1,0 +1,31 @@
+#pragma once
+
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+#include <boost/json/value.hpp>
+
+#include "dialects/submission.h"
+
+namespace muster::webhook {
+
+// A JSON patch that makes the mappings on the way to a field where they are missing.
+class Patch {
+ public:
+  using More = std::initializer_list<std::string_view>;
+
+  explicit Patch(const objects::Value& object);
+
+  void set(dialects::Keys keys, More more, const boost::json::value& value);
+  // Unless the list has it already.
+  void append(dialects::Keys keys, More more, const boost::json::value& item);
+  // An AdmissionReview with this response, and the patch in it.
+  std::string answer(boost::json::object response) const;
+
+ private:
+  boost::json::array steps_;
+  boost::json::value result_;
+};
+
+}  // namespace muster::webhook

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "cel/cel.h"
+
+namespace muster::test {
+
+inline cel::Value map_of(cel::Map map) { return std::make_shared<const cel::Map>(std::move(map)); }
+
+inline cel::Value sample_device() {
+  const cel::Value attributes = map_of({{{"model", std::string("A100-SXM4")},
+                                         {"index", int64_t{3}},
+                                         {"ok", true},
+                                         {"driver", cel::parse_version("550.54.15")}}});
+  const cel::Value capacity = map_of({{{"memory", cel::parse_quantity("80Gi")}}});
+  return map_of({{{"driver", std::string("gpu")},
+                  {"attributes", map_of({{{"gpu", attributes}}, true})},
+                  {"capacity", map_of({{{"gpu", capacity}}, true})}}});
+}
+
+// "true", "false", or the error.
+inline std::string outcome_of(const std::string& text) {
+  try {
+    return cel::Expression(text).holds_for(sample_device()) ? "true" : "false";
+  } catch (const cel::Error& error) {
+    return error.what();
+  }
+}
+
+}  // namespace muster::test

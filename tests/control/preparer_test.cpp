@@ -1,0 +1,167 @@
+#include <random>
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include "control/harness.h"
+#include "sim/claim_controller.h"
+
+namespace muster::test {
+namespace {
+
+using namespace std::chrono_literals;
+using control::EditClaim;
+using testing::IsEmpty;
+using testing::SizeIs;
+
+class Preparing : public Harness {
+ public:
+  explicit Preparing(int devices = 1) {
+    std::string list;
+    for (int index = 0; index < devices; ++index) list += fmt::format("{{name: d{}}}, ", index);
+    create(rack("b0-r0", 1) + fmt::format(R"(---
+{{kind: DeviceClass, metadata: {{name: gpu}}}}
+---
+{{kind: ResourceSlice, metadata: {{name: s}}, spec: {{driver: d, nodeName: b0-r0-n0, pool: {{name: p}}, devices: [{}]}}}}
+)",
+                                          list));
+  }
+
+  static std::string claim(const std::string& name, std::string_view status = "{}") {
+    return fmt::format(
+        "---\n{{kind: ResourceClaim, metadata: {{name: {}}}, status: {}, spec: "
+        "{{devices: {{requests: [{{name: gpu, exactly: {{deviceClassName: gpu}}}}]}}}}}}\n",
+        name, status);
+  }
+
+  void add_user(const std::string& name) {
+    create(claim(name) +
+           fmt::format("---\n{{kind: Pod, metadata: {{name: {0}}}, spec: {{schedulerName: muster, "
+                       "containers: [{{}}], "
+                       "resourceClaims: [{{name: gpu, resourceClaimName: {0}}}]}}}}\n",
+                       name));
+  }
+
+  // Plays until the write that allocates is on its way, and returns it.
+  runtime::Errand allocation() {
+    for (int round = 0; round < 5; ++round) {
+      show_changes();
+      for (const runtime::Errand& errand : turn()) {
+        const auto* edit = std::get_if<EditClaim>(&errand.write.action);
+        if (edit && edit->allocation) return errand;
+        answer(errand, cluster.perform(errand.write).kind);
+      }
+    }
+    throw std::logic_error("nothing is allocated");
+  }
+
+  std::vector<std::string> devices_of(const std::string& name) const {
+    std::vector<std::string> devices;
+    const auto& allocation = cluster.device_claim("default/" + name)->allocation;
+    for (const Grant& grant : allocation.value_or(dialects::Allocation{}).grants)
+      devices.push_back(grant.device);
+    return devices;
+  }
+};
+
+constexpr std::string_view kTaken =
+    "{allocation: {devices: {results: [{request: gpu, driver: d, pool: p, device: d0}]}}}";
+
+TEST(Preparer, AnAllocationWithNoAnswerKeepsItsDeviceEvenIfItsPodIsDeleted) {
+  Preparing world;
+  world.add_user("first");
+  const runtime::Errand lost = world.allocation();
+  world.answer(lost, control::Outcome::Kind::Unknown);
+  world.cluster.erase_pod("default/first");
+  world.add_user("second");
+  EXPECT_THAT(world.settle<EditClaim>(), IsEmpty());
+
+  world.cluster.perform(lost.write);
+  world.pass(1s);
+  world.settle<EditClaim>();
+  EXPECT_THAT(world.devices_of("first"), SizeIs(1));
+  EXPECT_THAT(world.devices_of("second"), IsEmpty());
+}
+
+TEST(Preparer, ADeviceThatAnotherSchedulerTookMeanwhileIsNotGivenAgain) {
+  Preparing world(2);
+  world.add_user("ours");
+  world.show_changes();
+  const runtime::Errand protect = world.turn().at(0);
+  world.answer(protect, world.cluster.perform(protect.write).kind);
+  world.create(Preparing::claim("theirs", kTaken));
+  world.settle<EditClaim>();
+  world.pass(1s);
+  world.settle<EditClaim>();
+  EXPECT_THAT(world.devices_of("ours"), testing::ElementsAre("d/p/d1"));
+  EXPECT_EQ(world.node_of("ours"), "b0-r0-n0");
+}
+
+TEST(Preparer, AClaimThatPinsItsPodToANodeWithNoRoomIsFreed) {
+  Preparing world;
+  world.create(lone_pods({.name = "full"}));
+  world.settle<EditClaim>();
+  world.create(
+      Preparing::claim("stuck", kTaken) +
+      lone_pods(
+          {.name = "p",
+           .spec =
+               "schedulerName: muster, resourceClaims: [{name: gpu, resourceClaimName: stuck}]"}));
+  EXPECT_THAT(world.settle<EditClaim>(), IsEmpty());
+  world.pass(1min);
+  world.settle<EditClaim>();
+  EXPECT_THAT(world.devices_of("stuck"), IsEmpty());
+}
+
+void write_unreliably(Preparing& world, std::mt19937& random,
+                      std::vector<runtime::Errand>& on_the_way) {
+  for (const runtime::Errand& errand : world.turn()) {
+    const auto fate = random() % 5;
+    if (fate == 0) on_the_way.push_back(errand);
+    const auto kind =
+        fate > 1 ? world.cluster.perform(errand.write).kind : control::Outcome::Kind::Unknown;
+    world.answer(errand, fate == 2 ? control::Outcome::Kind::Unknown : kind);
+  }
+  if (!on_the_way.empty() && random() % 4 == 0)
+    world.cluster.perform(on_the_way[random() % on_the_way.size()].write);
+}
+
+// Expects none to be given twice, and every bound pod to have one.
+std::set<std::string> devices_given(Preparing& world, int users) {
+  std::set<std::string> given;
+  for (int user = 0; user < users; ++user) {
+    const std::string name = fmt::format("u{}", user);
+    for (const std::string& device : world.devices_of(name))
+      EXPECT_TRUE(given.insert(device).second);
+    const dialects::Pod* pod = world.cluster.pod("default/" + name);
+    EXPECT_FALSE(pod && pod->bound() && world.devices_of(name).empty());
+  }
+  return given;
+}
+
+// Writes are lost, late or unheard, changes are seen late, and pods go at any time.
+TEST(Preparer, NoDeviceIsGivenTwiceWhateverGoesWrong) {
+  constexpr int kUsers = 6;
+  for (int seed = 0; seed < 60; ++seed) {
+    std::mt19937 random(seed);
+    Preparing world(3);
+    sim::ClaimController controller(world.cluster);
+    for (int user = 0; user < kUsers; ++user) world.add_user(fmt::format("u{}", user));
+    std::vector<runtime::Errand> on_the_way;
+    for (int round = 0; round < 120; ++round) {
+      for (size_t seen = random() % 6; seen > 0 && !world.unseen.empty(); --seen)
+        world.show_next_change();
+      write_unreliably(world, random, on_the_way);
+      if (random() % 30 == 0)
+        world.cluster.erase_pod(fmt::format("default/u{}", random() % kUsers));
+      controller.run();
+      world.pass(500ms);
+      const std::set<std::string> given = devices_given(world, kUsers);
+      ASSERT_FALSE(HasFailure()) << "seed " << seed;
+      ASSERT_FALSE(round == 119 && given.empty()) << "seed " << seed;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace muster::test

@@ -1,0 +1,168 @@
+#include <absl/strings/ascii.h>
+
+#include "e2e/cluster_test.h"
+
+namespace muster::test {
+namespace {
+
+using testing::IsEmpty;
+using testing::SizeIs;
+
+struct Example {
+  Kind kind;
+  size_t pods = 0;
+  std::string end = {};  // the status with which its operator says that it has succeeded
+  size_t workloads = 1;
+  bool is_suspended = true;
+};
+
+const std::string kSucceeded = "conditions: [{type: Succeeded, status: 'True'}]";
+
+const std::vector<Example> kExamples = {
+    {{"jobset.x-k8s.io/v1alpha2", "JobSet"}, 7, "conditions: [{type: Completed, status: 'True'}]"},
+    {{"kubeflow.org/v1", "PyTorchJob"}, 4, kSucceeded},
+    {{"kubeflow.org/v1", "TFJob"}, 4, kSucceeded},
+    {{"kubeflow.org/v1", "XGBoostJob"}, 3, kSucceeded},
+    {{"kubeflow.org/v1", "PaddleJob"}, 2, kSucceeded},
+    {{"kubeflow.org/v1", "JAXJob"}, 4, kSucceeded},
+    {{"kubeflow.org/v2beta1", "MPIJob"}, 3, kSucceeded},
+    {{"trainer.kubeflow.org/v1alpha1", "TrainJob"},
+     3,
+     "conditions: [{type: Complete, status: 'True'}]"},
+    {{"ray.io/v1", "RayCluster"}, 4, "", 3},
+    {{"ray.io/v1", "RayJob"}, 3, "jobDeploymentStatus: Complete"},
+    {{"ray.io/v1", "RayService"}, 3},
+    {{"workload.codeflare.dev/v1beta2", "AppWrapper"}, 3, "phase: Succeeded"},
+    {{"sparkoperator.k8s.io/v1beta2", "SparkApplication"},
+     5,
+     "applicationState: {state: COMPLETED}"},
+    {{"flink.apache.org/v1beta1", "FlinkDeployment"}, 3, "", 1, false},
+    {{"leaderworkerset.x-k8s.io/v1", "LeaderWorkerSet"}, 4, "", 2, false}};
+
+class Kinds : public ClusterTest {
+ protected:
+  void SetUp() override {
+    ClusterTest::SetUp();
+    if (IsSkipped() || HasFailure()) return;
+    start();
+    api().create(example("team"));
+  }
+
+  static bool is_suspended(const Object& owner) {
+    return owner["spec"].json().find(R"("suspend":true)") != std::string::npos;
+  }
+
+  void stop_queue(const std::string& policy) {
+    api().patch(kClusterQueue, "team", "spec: {stopPolicy: " + policy + '}');
+    ASSERT_TRUE(eventually([&] {
+      return dialects::has_condition(api().get(kClusterQueue, "team")["status"], "Active") ==
+             (policy == "None");
+    }));
+  }
+
+  // The garbage collector learns of a new kind only after half a minute.
+  void remove_all(const Kind& kind, const std::string& name) {
+    api().remove(kind, name);
+    for (const Kind& child : {kExamples[0].kind, {"ray.io/v1", "RayCluster"}, kJob, kPod}) {
+      api().client().require({.method = "DELETE", .path = api().path(child, "")});
+    }
+    ASSERT_TRUE(eventually([&] { return api().list(kWorkload).empty(); }));
+  }
+
+  void run_to_its_end(const Example& one, const std::string& name) {
+    ASSERT_TRUE(eventually([&] { return !is_suspended(api().get(one.kind, name)); }));
+    operate(api(), api().get(one.kind, name), name);
+    ASSERT_TRUE(binds(name, one.pods));
+    EXPECT_THAT(api().list(kWorkload), SizeIs(one.workloads));
+    if (one.end.empty()) return;
+    api().patch_status(one.kind, name, "status: {" + one.end + '}');
+    EXPECT_TRUE(gets_condition(name, "Finished", "Succeeded"));
+  }
+};
+
+TEST_F(Kinds, EachFrameworkIsHeldPlacedCountedOnceAndFinishedThoughItsCrdCameLate) {
+  start_with_webhook();
+  std::vector<Kind> kinds = {{"trainer.kubeflow.org/v1alpha1", "ClusterTrainingRuntime"}};
+  for (const Example& one : kExamples) kinds.push_back(one.kind);
+  add_crds(kinds);
+  for (const Example& one : kExamples) {
+    const std::string name = absl::AsciiStrToLower(one.kind.name);
+    SCOPED_TRACE(name);
+    stop_queue("Hold");
+    api().create(example("kinds/" + name));
+    EXPECT_EQ(is_suspended(api().get(one.kind, name)), one.is_suspended);
+    stop_queue("None");
+    ASSERT_NO_FATAL_FAILURE(run_to_its_end(one, name));
+    ASSERT_NO_FATAL_FAILURE(remove_all(one.kind, name));
+  }
+  EXPECT_EQ(sandbox().kubelets().rejections(), 0);
+}
+
+TEST_F(Kinds, AFrameworkThatIsPreemptedIsSuspendedAndComesBack) {
+  const Kind kind = kExamples[1].kind;
+  add_crds({kind});
+  start_with_webhook();
+  api().create(example("kinds/pytorchjob"));
+  ASSERT_TRUE(eventually([&] { return !is_suspended(api().get(kind, "pytorchjob")); }));
+  operate(api(), api().get(kind, "pytorchjob"), "torch");
+  ASSERT_TRUE(binds("torch", 4));
+
+  api().create(
+      "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: top}, value: 9}\n" +
+      indexed_job(
+          {.name = "urgent", .pods = 14, .spec = "priorityClassName: top", .queue = "team"}));
+  ASSERT_TRUE(eventually([&] { return is_suspended(api().get(kind, "pytorchjob")); }));
+  EXPECT_THAT(nodes_of("urgent"), IsEmpty());
+  for (const Object& pod : live_pods("torch")) {
+    EXPECT_TRUE(dialects::has_condition(pod["status"], "DisruptionTarget"));
+    api().remove(kPod, pod.name());
+  }
+  ASSERT_TRUE(binds("urgent", 14));
+  api().remove(kJob, "urgent");
+  EXPECT_TRUE(eventually([&] { return !is_suspended(api().get(kind, "pytorchjob")); }));
+}
+
+TEST_F(Kinds, KubernetesOwnKindsRunAndScaleUnderTheirRealControllers) {
+  const Kind deployment{"apps/v1", "Deployment"};
+  const Kind stateful_set{"apps/v1", "StatefulSet"};
+  const auto gpus_in_use = [&](const std::string& count) {
+    return eventually([&] { return used_gpus("team") == count; });
+  };
+  start_with_webhook();
+  api().create(example("kinds/cronjob"));
+  api().patch({"batch/v1", "CronJob"}, "cronjob", R"(
+spec:
+  schedule: "* * * * *"
+  concurrencyPolicy: Forbid
+  jobTemplate: {spec: {template: {metadata: {labels: {app: cronjob}}}}})");
+  api().create(example("kinds/deployment"));
+  api().create(example("kinds/statefulset"));
+  ASSERT_TRUE(binds("deployment", 3));
+  ASSERT_TRUE(binds("statefulset", 3));
+  api().patch(deployment, "deployment", "spec: {replicas: 5}");
+  api().patch(stateful_set, "statefulset", "spec: {replicas: 4}");
+  ASSERT_TRUE(binds("deployment", 5));
+  ASSERT_TRUE(binds("statefulset", 4));
+  ASSERT_TRUE(binds("cronjob", 2));
+  EXPECT_TRUE(gpus_in_use("34"));
+
+  api().patch(deployment, "deployment", "spec: {replicas: 1}");
+  api().patch(stateful_set, "statefulset", "spec: {replicas: 1}");
+  EXPECT_TRUE(gpus_in_use("20"));
+  expect_no_node_overfilled();
+}
+
+TEST_F(Kinds, ACoschedulingGroupAndItsElasticQuotaGetTheirStatus) {
+  const Kind group{"scheduling.x-k8s.io/v1alpha1", "PodGroup"};
+  const Kind quota{"scheduling.x-k8s.io/v1alpha1", "ElasticQuota"};
+  api().create(example("kinds/coscheduling"));
+  sandbox().start_scheduler({"--leader-elect=false"});
+  EXPECT_TRUE(eventually(
+      [&] { return api().get(group, "coscheduling")["status"]["phase"].text() == "Running"; }));
+  EXPECT_TRUE(eventually([&] {
+    return api().get(quota, "default")["status"]["used"]["nvidia.com/gpu"].text() == "16";
+  }));
+}
+
+}  // namespace
+}  // namespace muster::test
