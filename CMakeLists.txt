@@ -19,8 +19,13 @@ include(cmake/embed.cmake)
 include(cmake/layers.cmake)
 
 add_subdirectory(src)
+include(cmake/packaging.cmake)
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(bench)
+  # Only a release is ever packaged.
+  if(CMAKE_BUILD_TYPE STREQUAL "Release")
+    add_subdirectory(tests/packaging)
+  endif()
 endif()

@@ -1,0 +1,10 @@
+- {apiGroups: [""], resources: [pods], verbs: [create]}
+- {apiGroups: [""], resources: [configmaps, persistentvolumeclaims, secrets, services], verbs: [create, patch]}
+- {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [create, patch]}
+- {apiGroups: [scheduling.volcano.sh], resources: [podgroups], verbs: [create]}
+- {apiGroups: [batch.volcano.sh], resources: [jobs], verbs: [create, delete]}
+- {apiGroups: [batch.volcano.sh], resources: [jobs/status], verbs: [patch]}
+- {apiGroups: [flow.volcano.sh], resources: [jobflows/status], verbs: [patch]}
+- {apiGroups: [batch.volcano.sh], resources: [jobs/finalizers], verbs: [update]}
+- {apiGroups: [flow.volcano.sh], resources: [jobflows/finalizers], verbs: [update]}
+- {apiGroups: [bus.volcano.sh], resources: [commands], verbs: [delete]}

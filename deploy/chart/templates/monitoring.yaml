@@ -1,0 +1,35 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: muster
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "muster.labels" . | nindent 4 }}
+    app.kubernetes.io/component: metrics
+spec:
+  selector: {{- include "muster.selector" . | nindent 4 }}
+  ports: [{name: http, port: 8080, targetPort: http}]
+{{- if .Values.serviceMonitor.enabled }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata:
+  name: muster
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- merge dict .Values.serviceMonitor.labels (include "muster.labels" . | fromYaml) | toYaml | nindent 4 }}
+spec:
+  selector:
+    matchLabels: {{- include "muster.selector" . | nindent 6 }}
+      app.kubernetes.io/component: metrics
+  endpoints:
+  - {port: http, path: /metrics, interval: {{ .Values.serviceMonitor.interval }}}
+{{- end }}
+{{- if .Values.prometheusRule.enabled }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: muster
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- merge dict .Values.prometheusRule.labels (include "muster.labels" . | fromYaml) | toYaml | nindent 4 }}
+spec: {{- .Files.Get "alerts.yaml" | trim | nindent 2 }}
+{{- end }}
