@@ -11,6 +11,8 @@ rules:
 - {apiGroups: [batch.volcano.sh], resources: [jobs], verbs: [create, delete]}
 - {apiGroups: [batch.volcano.sh], resources: [jobs/status], verbs: [patch]}
 - {apiGroups: [flow.volcano.sh], resources: [jobflows/status], verbs: [patch]}
+- {apiGroups: [batch.volcano.sh], resources: [jobs/finalizers], verbs: [update]}
+- {apiGroups: [flow.volcano.sh], resources: [jobflows/finalizers], verbs: [update]}
 - {apiGroups: [bus.volcano.sh], resources: [commands], verbs: [delete]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

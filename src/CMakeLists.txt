@@ -1,6 +1,6 @@
 muster_layer(model LIBRARIES absl::btree absl::flat_hash_map absl::hash absl::strings absl::time fmt::fmt)
 muster_layer(engine USES model
-  LIBRARIES absl::function_ref absl::inlined_vector absl::node_hash_map)
+  LIBRARIES absl::cleanup absl::function_ref absl::inlined_vector absl::node_hash_map)
 muster_layer(objects USES model
   LIBRARIES absl::flat_hash_map absl::flat_hash_set absl::function_ref Boost::json ${CSV_LIBRARY}
     simdjson::simdjson PkgConfig::yaml)

@@ -4,6 +4,7 @@ group: workload.codeflare.dev
 versions: v1beta2
 builder: AppWrapper
 suspend: spec.suspend
+managedBy: spec.managedBy
 succeeded: status.phase=Succeeded
 failed: status.phase=Failed
 nameLabel: workload.codeflare.dev/appwrapper

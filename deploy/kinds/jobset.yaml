@@ -3,6 +3,7 @@ name: JobSet
 group: jobset.x-k8s.io
 versions: v1alpha2
 suspend: spec.suspend
+managedBy: spec.managedBy
 succeeded: condition:Completed
 nameLabel: jobset.sigs.k8s.io/jobset-name
 roles:

@@ -4,6 +4,7 @@
   group: kubeflow.org
   versions: v1
   suspend: spec.runPolicy.suspend
+  managedBy: spec.runPolicy.managedBy
   deadline: spec.runPolicy.activeDeadlineSeconds
   priorityClass: spec.runPolicy.schedulingPolicy.priorityClass
   nameLabel: training.kubeflow.org/job-name
@@ -48,5 +49,6 @@
   versions: v1alpha1
   builder: TrainJob
   suspend: spec.suspend
+  managedBy: spec.managedBy
   deadline: spec.activeDeadlineSeconds
   succeeded: condition:Complete

@@ -4,6 +4,7 @@
   group: ray.io
   versions: v1
   suspend: spec.suspend
+  managedBy: spec.managedBy
   resizes: true
   succeeded: []
   failed: []

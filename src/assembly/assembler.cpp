@@ -287,6 +287,12 @@ bool Assembler::is_ours(const Assembly& assembly) const {
 }
 
 void Assembler::rebuild(Assembly& assembly, Time now) {
+  if (std::optional<Workload> workload = compose(assembly, now))
+    return engine_.set_workload(assembly.id, std::move(*workload));
+  engine_.remove_workload(assembly.id);
+}
+
+std::optional<Workload> Assembler::compose(Assembly& assembly, Time now) {
   assembly.ours = is_ours(assembly);
   Workload workload;
   if (assembly.ours) {
@@ -294,10 +300,7 @@ void Assembler::rebuild(Assembly& assembly, Time now) {
     follow_group(assembly, workload);
   }
   const bool has_nothing = workload.root.size() == 0 && !workload.blocker;
-  if (has_nothing || (assembly.record && assembly.record->finished())) {
-    engine_.remove_workload(assembly.id);
-    return;
-  }
+  if (has_nothing || (assembly.record && assembly.record->finished())) return std::nullopt;
   if (assembly.annex) follow_annex(assembly, workload);
   await_owner(assembly, workload, now);
   workload.name = assembly.identity->key();
@@ -314,7 +317,7 @@ void Assembler::rebuild(Assembly& assembly, Time now) {
         Blocker::Kind::Misconfigured,
         "needs a queue, which the label " + std::string(dialects::kQueueNameLabel) + " names"};
   }
-  engine_.set_workload(assembly.id, std::move(workload));
+  return workload;
 }
 
 const PodRecord* Assembler::pod(PodId id) const {

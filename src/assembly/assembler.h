@@ -58,6 +58,9 @@ class Assembler {
 
   // Hands the engine the workloads whose objects changed.
   Changes flush(Time now);
+  // What the engine would be given for a Job or a framework that does not exist. Call `flush`
+  // first.
+  Workload draft(dialects::Object owner, Time now);
   // When to flush even if no object changes.
   Time wake() const {
     return inventory_.has_news() ? Time::min()
@@ -115,6 +118,7 @@ class Assembler {
   std::vector<WorkloadId> list_touched() const;
   bool is_ours(const Assembly& assembly) const;
   void rebuild(Assembly& assembly, Time now);
+  std::optional<Workload> compose(Assembly& assembly, Time now);
 
   // assembler_devices.cpp
   bool set_for_devices(const dialects::Object& object, bool exists);
@@ -142,6 +146,7 @@ class Assembler {
 
   // assembler_owners.cpp
   void set_owner(dialects::Object object);
+  void give_owner(Assembly& assembly, dialects::Object object);
   void remove_owner(const dialects::Submission& owner);
   void set_runtime(const dialects::TrainingRuntime& runtime, bool exists);
   void note_groups(const PodRecord& record);

@@ -88,7 +88,8 @@ void Assembler::advise(PodRecord& record, PodShape& shape) {
   const bool is_mould = record.id == PodId::None;
   const Assembly& home = is_mould ? *assemblies_by_id_.at(record.moulded_for) : *record.home;
   const bool waits = is_mould
-                         ? !home.recorded_admission() && is_ours(home) && !home.course.has_started
+                         ? !home.recorded_admission() && is_ours(home) &&
+                               !home.course.has_started && !home.is_draft && !home.is_dispatched
                          : record.waiting();
   record.inquiry = inquiries_.join(record.pod, home.id, waits, shape);
 }

@@ -1,5 +1,6 @@
 // The objects that own pods or group them.
 #include "assembly/assembler.h"
+#include "assembly/enrolment.h"
 
 namespace muster::assembly {
 namespace {
@@ -21,6 +22,17 @@ void Assembler::set_owner(Object object) {
   Assembly& assembly =
       assembly_for(Identity::of(owner.metadata.space, owner.metadata.name, owner.type()));
   const auto before = ties_of(assembly);
+  give_owner(assembly, std::move(object));
+  if (assembly.group) {
+    changes_.groups.push_back(assembly.id);
+    note_sponsor(*assembly.group, true);
+  }
+  // A group's terms hold for the pods of others too.
+  if (assembly.group || ties_of(assembly) != before) unsettle(*assembly.identity);
+  mark_changed(assembly);
+}
+
+void Assembler::give_owner(Assembly& assembly, Object object) {
   assembly.had_submission = true;
   if (auto* job = std::get_if<Job>(&object)) {
     job->pods.shape = shapes_.intern(*job->pods.shape);
@@ -30,12 +42,29 @@ void Assembler::set_owner(Object object) {
     assembly.framework = std::make_shared<Framework>(std::move(*framework));
   } else {
     assembly.group = std::make_shared<PodGroup>(std::get<PodGroup>(std::move(object)));
-    changes_.groups.push_back(assembly.id);
-    note_sponsor(*assembly.group, true);
   }
-  // A group's terms hold for the pods of others too.
-  if (assembly.group || ties_of(assembly) != before) unsettle(*assembly.identity);
-  mark_changed(assembly);
+}
+
+// Its assembly is filed under no name, and counts as changed already so that no flush hears of it.
+Workload Assembler::draft(Object owner, Time now) {
+  Submission& work = *submission_in(owner);
+  work.metadata.created = now;
+  const Identity identity = Identity::of(work.metadata.space, work.metadata.name, work.type());
+  Assembly assembly{
+      .identity = &identity, .id = WorkloadId{++last_id_}, .changed = true, .is_draft = true};
+  assemblies_by_id_[assembly.id] = &assembly;
+  give_owner(assembly, std::move(owner));
+  find_queue(assembly, book_, settings_);
+  find_tenant(assembly);
+  cast_home(assembly, now);
+  cast_mould(assembly);
+  furnish_for_moulds();
+  Workload workload = compose(assembly, now).value_or(Workload{});
+  if (assembly.mould) forget_user(*assembly.mould);
+  forget_casting(assembly);
+  alarms_.erase(assembly.id);
+  assemblies_by_id_.erase(assembly.id);
+  return workload;
 }
 
 void Assembler::remove_owner(const Submission& owner) {

@@ -1,6 +1,7 @@
 // The assembler's part in queues: their objects, and the Workloads that record their admissions.
 #include "assembly/assembler.h"
 #include "assembly/enrolment.h"
+#include "assembly/travel.h"
 #include "model/overloaded.h"
 
 namespace muster::assembly {
@@ -100,6 +101,7 @@ void Assembler::follow_queues() {
 void Assembler::file_under_queue(Assembly& assembly) {
   const std::string before = assembly.queue;
   find_queue(assembly, book_, settings_);
+  find_destination(assembly, book_, settings_);
   find_tenant(assembly);
   if (assembly.queue == before) return;
   const std::string prefix = assembly.identity->space + '/';
@@ -126,6 +128,8 @@ void Assembler::shape_mould(PodRecord& mould, Pod pod, const Assembly& owner, in
   mould.moulded_pods = pods;
   storage_.add_user(mould.user(), mould.pod);
   derive(mould);
+  // Its volumes and its claims are the worker's to have.
+  if (owner.is_dispatched && mould.pod.spec.problem.empty()) mould.hindrance.reset();
 }
 
 }  // namespace muster::assembly

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "assembly/travel.h"
 #include "assembly/workloads.h"
 
 namespace muster::assembly {
@@ -31,6 +32,7 @@ bool is_record_of(const WorkloadObject& workload, const Assembly& assembly) {
 }
 
 Steering steering_of(const Assembly& assembly, const Settings& settings) {
+  if (assembly.is_dispatched) return Steering::Remote;
   if (const dialects::Job* job = assembly.job.get()) {
     if (settings.answers_to(job->pods.scheduler)) return Steering::Bound;
     return job->suspended || job->pods.awaits_release ? Steering::HandedOver : Steering::None;
@@ -162,6 +164,8 @@ void enrol(const Assembly& assembly, const QueueBook& book, const Caps& caps,
     blocker = {Blocker::Kind::Misconfigured,
                fmt::format("its WorkloadPriorityClass {} does not exist", queueing.priority_class)};
   }
+  if (!blocker) blocker = travel_blocker(assembly);
+  if (assembly.is_dispatched) leave_placing_to_worker(workload);
   if (blocker && !enrolment.admission) block_first(workload, std::move(*blocker));
 }
 

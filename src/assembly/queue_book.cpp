@@ -131,7 +131,29 @@ std::optional<Fault> QueueBook::find_fault(const ClusterQueue& queue) const {
   if (!queue.problem.empty()) return Fault{"Invalid", queue.problem};
   if (!ancestry(queue.spec.quota.cohort)) return *fault_of(cohort_name(queue.spec.quota.cohort));
   if (queue.spec.stop != Stop::None) return Fault{"Stopped", "it is stopped"};
-  return find_missing(queue.spec);
+  const std::optional<Fault> missing = find_missing(queue.spec);
+  return missing ? missing : find_dispatch_fault(queue.spec);
+}
+
+// Where work goes must be known before it has a flavor, and it gets no nodes here.
+std::optional<Fault> QueueBook::find_dispatch_fault(const ClusterQueue::Spec& spec) const {
+  const auto dispatches = [&](const CheckRule& rule) { return dispatching_of(rule.check); };
+  const auto rule = std::ranges::find_if(spec.checks, dispatches);
+  if (rule == spec.checks.end()) return std::nullopt;
+  if (std::ranges::count_if(spec.checks, dispatches) > 1)
+    return Fault{"MultipleMultiKueueAdmissionChecks", "more than one of its checks dispatches"};
+  const auto is_covered = [&](const Allowance& allowance) {
+    return std::ranges::count(rule->flavors, allowance.flavor) > 0;
+  };
+  if (!rule->flavors.empty() && !std::ranges::all_of(spec.quota.allowances, is_covered)) {
+    return Fault{"MultiKueueAdmissionCheckAppliedPerFlavor",
+                 fmt::format("the admission check {} must apply to every flavor", rule->check)};
+  }
+  if (std::ranges::any_of(spec.checks, [&](const CheckRule& other) {
+        return checks.at(other.check).provisioning.has_value();
+      }))
+    return Fault{"MultiKueueWithProvisioningRequest", "it both dispatches and asks for nodes"};
+  return std::nullopt;
 }
 
 std::optional<Fault> QueueBook::find_missing(const ClusterQueue::Spec& spec) const {
@@ -177,6 +199,19 @@ const std::string* QueueBook::provisioning_of(const std::string& check) const {
   return is_ours ? &*known->second.provisioning : nullptr;
 }
 
+const std::string* QueueBook::dispatching_of(const std::string& check) const {
+  const auto known = checks.find(check);
+  const bool is_ours =
+      settings_.dispatching.is_on && known != checks.end() && known->second.dispatching;
+  return is_ours ? &*known->second.dispatching : nullptr;
+}
+
+const CheckState* QueueBook::dispatch_check(const WorkloadObject& record) const {
+  const auto check = std::ranges::find_if(
+      record.status.checks, [&](const CheckState& one) { return dispatching_of(one.name); });
+  return check == record.status.checks.end() ? nullptr : &*check;
+}
+
 Labels QueueBook::labels_of(const std::string& space) const {
   const auto known = namespaces_.find(space);
   Labels labels = known == namespaces_.end() ? Labels{} : known->second;
@@ -205,6 +240,8 @@ Route QueueBook::route(const std::string& space, const std::string& local_queue)
   const ClusterQueue::Spec& spec = cluster->second.spec;
   route.cluster_stop = spec.stop;
   route.checks = spec.checks;
+  route.dispatches = std::ranges::any_of(
+      spec.checks, [&](const CheckRule& rule) { return dispatching_of(rule.check); });
   if (const Fault* fault = fault_of(name)) {
     return refuse(fmt::format("its ClusterQueue {} is inactive: {}", name, fault->message),
                   fault->reason == "Stopped" ? Blocker::Kind::Held : Blocker::Kind::Misconfigured);

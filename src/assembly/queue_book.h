@@ -29,6 +29,7 @@ struct Route {
   dialects::Stop local_stop = dialects::Stop::None;
   dialects::Stop cluster_stop = dialects::Stop::None;
   std::vector<dialects::CheckRule> checks = {};
+  bool dispatches = false;  // by one of those
   bool operator==(const Route&) const = default;
 };
 
@@ -59,6 +60,9 @@ class QueueBook {
   const Fault* fault_of(const std::string& queue) const;
   // The name of the check's ProvisioningRequestConfig, if Muster is its controller.
   const std::string* provisioning_of(const std::string& check) const;
+  // Likewise, of its MultiKueueConfig.
+  const std::string* dispatching_of(const std::string& check) const;
+  const dialects::CheckState* dispatch_check(const dialects::WorkloadObject& record) const;
   static std::string cohort_name(const std::string& name) { return "cohort " + name; }
 
   std::map<std::string, dialects::ClusterQueue> cluster_queues;
@@ -74,6 +78,7 @@ class QueueBook {
   std::optional<std::vector<std::string>> ancestry(std::string cohort) const;
   std::optional<Fault> find_fault(const dialects::ClusterQueue& queue) const;
   std::optional<Fault> find_missing(const dialects::ClusterQueue::Spec& spec) const;
+  std::optional<Fault> find_dispatch_fault(const dialects::ClusterQueue::Spec& spec) const;
   void find_faults();
   void stand_in_for_elastic_quotas();
   QueueForest plant() const;

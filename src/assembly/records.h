@@ -156,8 +156,11 @@ struct Assembly {
   ProfileRef vacancy = {};  // stands for a Job's missing pods
   bool changed = false;
 
-  std::string queue = {};    // its LocalQueue
-  bool needs_queue = false;  // and it has none
+  std::string queue = {};      // its LocalQueue
+  bool needs_queue = false;    // and it has none
+  bool is_dispatched = false;  // it is for another cluster, and gets no pods here
+  bool may_travel = false;     // and nothing here would start it
+  bool is_draft = false;       // it is only asked about
   Boxed<Tenant> tenant = {};
   Time could_start_at = kNever;  // a part of an application, whose timeout counts from then
   std::vector<dialects::WorkloadObject> workloads = {};

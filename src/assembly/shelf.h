@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "dialects/dispatch/multikueue.h"
 #include "dialects/volcano/objects.h"
 
 namespace muster::assembly {
@@ -12,6 +13,8 @@ struct Shelf {
   std::map<std::string, dialects::volcano::Command> commands;
   std::map<std::string, dialects::volcano::JobTemplate> templates;
   std::map<std::string, dialects::volcano::JobFlow> flows;
+  std::map<std::string, dialects::WorkerObject> workers;
+  std::map<std::string, dialects::WorkerList> worker_lists;
 };
 
 }  // namespace muster::assembly

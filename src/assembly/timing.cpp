@@ -39,6 +39,7 @@ void add_pods(const Assembly& assembly, Timing& timing) {
 }
 
 bool has_started(const Assembly& assembly) {
+  if (assembly.is_dispatched) return assembly.record && assembly.record->admitted();
   const auto runs = [](const auto& entry) { return entry.second->running(); };
   return assembly.waiting_pods == 0 &&
          (std::ranges::any_of(assembly.pods, runs) || std::ranges::any_of(assembly.extras, runs));

@@ -118,6 +118,13 @@ void add_policy_flags(CLI::App& command, Settings& settings, std::vector<std::st
       ->default_str(format_duration(settings.hold_timeout));
   add_duration(command, "--force-delete-after", settings.force_delete_after,
                "Erase a pod that outstays its grace period by this long on an unreachable node");
+  command.add_flag(
+      "--dispatch", settings.dispatching.is_on,
+      "Be a manager: send the work of queues with a MultiKueue check to other clusters");
+  add_duration(command, "--worker-lost-timeout", settings.dispatching.lost_timeout,
+               "How long a worker may be out of reach before its work is queued again",
+               std::chrono::seconds(1))
+      ->default_str(format_duration(settings.dispatching.lost_timeout));
   add_reserving_flags(command, settings.reserving);
   add_scaling_flags(command, settings.autoscaling);
 }
@@ -134,7 +141,7 @@ CLI::App* add_run(CLI::App& app, RunOptions& options) {
       "Write only while holding the Lease; --leader-elect=false for a single process");
   command
       ->add_option("--lease-namespace", options.lease_namespace,
-                   "Where the Lease and the webhook's Secret are kept")
+                   "Where the Lease, the webhook's Secret and the workers' Secrets are kept")
       ->capture_default_str();
   add_duration(*command, "--lease-duration", options.lease_duration,
                "How long a standby waits for a leader that has gone silent",
@@ -257,6 +264,22 @@ void add_description(CLI::App& command, const std::string& name, Target& target,
   command.add_option_function<std::string>(name, read, help)->type_name("NAME=NUMBER,...");
 }
 
+void add_worker_flag(CLI::App& command, SimulateOptions& options) {
+  const auto read = [&](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) {
+      const size_t equals = text.find('=');
+      if (equals == 0 || equals == std::string::npos)
+        throw CLI::ValidationError("--worker", "expected a name and a path, as in east=east.yaml");
+      options.backdrop.workers.emplace_back(text.substr(0, equals), text.substr(equals + 1));
+    }
+    options.policy.settings.dispatching.is_on = true;
+  };
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--worker", read, "The manifests of a worker cluster; those of -f are then the manager's")
+      ->type_name("NAME=PATH");
+}
+
 void add_simulate(CLI::App& app, SimulateOptions& options) {
   CLI::App* command =
       app.add_subcommand("simulate", "Schedule manifests and traces on a virtual clock");
@@ -284,6 +307,7 @@ void add_simulate(CLI::App& app, SimulateOptions& options) {
       "--progress,!--no-progress", [&](int64_t count) { options.shows_progress = count > 0; },
       "Say how far it is on standard error; by default, once it takes long");
   add_simulated_policy_flags(*command, options.policy, options.notices);
+  add_worker_flag(*command, options);
   const auto read_policies = [&](const std::vector<std::string>& texts) {
     for (const std::string& text : texts) options.rivals.push_back(parse_policy(text, options));
   };
@@ -304,6 +328,12 @@ void add_sandbox(CLI::App& app, SandboxOptions& options) {
   add_count("--racks", options.cluster.racks_per_block, "Racks in each block");
   add_count("--nodes", options.cluster.nodes_per_rack, "Nodes in each rack");
   add_count("--gpus", options.cluster.gpus_per_node, "GPUs in each node");
+  command
+      ->add_option(
+          "--clusters", options.clusters,
+          "With more than one, the first is a manager with no nodes, and the rest its workers")
+      ->check(CLI::Range(1, 21))
+      ->capture_default_str();
   command->add_flag("--autoscale", options.autoscales,
                     "Add two node groups that boot simulated nodes, and let Muster scale them");
   command->add_option("flags", options.scheduler_flags, "After --, flags for `muster run`");

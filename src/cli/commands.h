@@ -52,6 +52,7 @@ struct SandboxOptions {
   sandbox::GpuCluster cluster = {};
   std::vector<std::string> scheduler_flags = {};
   bool autoscales = false;
+  int clusters = 1;
 };
 
 struct ImportOptions {

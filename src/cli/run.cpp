@@ -1,4 +1,5 @@
 #include <array>
+#include <functional>
 #include <random>
 #include <thread>
 
@@ -29,6 +30,7 @@ std::string instance_name() {
 live::ServiceOptions service_options(const RunOptions& options) {
   live::ServiceOptions service{net::find_api_server(options.cluster), options.settings,
                                instance_name()};
+  service.settings.dispatching.space = options.lease_namespace;
   YuniKornSettings& yunikorn = service.settings.yunikorn;
   if (yunikorn.space.empty()) yunikorn.space = dialects::kYuniKorn;
   yunikorn.knows_users =
@@ -61,7 +63,10 @@ void run(const RunOptions& options) {
     reviews.emplace(options.webhook_listen, setup.server,
                     webhook::Keeper::Options{webhook::Address(options.webhook),
                                              options.lease_namespace, options.certificate_lifetime},
-                    options.settings, [](const std::string& cause) {
+                    options.settings,
+                    webhook::Counsel{std::bind_front(&live::Service::dispatches, &service),
+                                     std::bind_front(&live::Service::bid, &service)},
+                    [](const std::string& cause) {
                       live::log::warning("the webhook is not up to date, and is tried again",
                                          {{"cause", cause}});
                     });

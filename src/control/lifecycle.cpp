@@ -16,6 +16,8 @@ using dialects::CheckState;
 using dialects::Phase;
 using dialects::Stop;
 
+constexpr const char* kSuspendedByHand = "was suspended on the manager";
+
 struct Grounds {
   std::string reason;
   std::string message;
@@ -81,6 +83,7 @@ class Lifecycle {
     if (is_scaled_to_nothing()) return DeleteWorkload{record_.metadata};
     if (const std::optional<Grounds> grounds = grounds_for_eviction()) return evict(*grounds);
     if (!record_.admitted()) return admit();
+    if (assembly_.is_dispatched) return follow_copy();
     if (suspendable_ && suspendable_->suspended) return job_ ? resume_job() : resume_framework();
     follow_pods();
     return std::nullopt;
@@ -147,6 +150,14 @@ class Lifecycle {
     return std::nullopt;
   }
 
+  // It is admitted once its copy has started, and it is the worker that minds its pods.
+  std::optional<Action> follow_copy() {
+    if (suspendable_ && suspendable_->suspended)
+      return SetSuspended{.object = suspendable_->metadata, .endpoint = suspendable_->endpoint};
+    set("PodsReady", true, "Started", "has its pods in another cluster");
+    return std::nullopt;
+  }
+
   Action resume_framework() const {
     SetSuspended change{.object = suspendable_->metadata, .endpoint = suspendable_->endpoint};
     for (const dialects::Role& role : assembly_.framework->roles) {
@@ -201,6 +212,8 @@ class Lifecycle {
 
   std::optional<Grounds> grounds_for_eviction() {
     if (!record_.terms.active) return Grounds{"Deactivated", "was deactivated"};
+    if (assembly_.is_dispatched && holds("PodsReady") && suspendable_ && suspendable_->suspended)
+      return Grounds{"Deactivated", kSuspendedByHand};
     if (is_out_of_time()) {
       return Grounds{"Deactivated", "ran for its maximum execution time of " +
                                         format_duration(*record_.time_limit)};
@@ -227,6 +240,8 @@ class Lifecycle {
         change_.status.requeue_at = now_ + check.requeue_after;
       return Grounds{"AdmissionCheck", "was sent back " + cause};
     }
+    if (assembly_.is_dispatched && record_.status.cluster.empty() && !book_.dispatch_check(record_))
+      return Grounds{"AdmissionCheck", "has no admission check that would dispatch it"};
     if (is_resized()) return Grounds{"OutOfSync", "was given another number of pods"};
     if (assembly_.is_group() && has_lost_all_pods())
       return Grounds{"NodeFailures", "lost all its pods"};
@@ -323,6 +338,7 @@ class Lifecycle {
       return SetTerms{record_.metadata, {record_.terms.queue, record_.terms.priority, false}};
     }
     if ((suspendable_ && !suspendable_->suspended) ||
+        (assembly_.is_dispatched && !record_.status.cluster.empty()) ||
         std::ranges::any_of(assembly_.pods, [&](const auto& entry) {
           return entry.second->pod.live() && (suspendable_ || engine_.placed(entry.first));
         })) {
@@ -388,6 +404,20 @@ bool names_another_scheduler(const Assembly& assembly, const Settings& settings)
   });
 }
 
+// Work that has no quota must be suspended, unless Muster itself would bind its pods. With no
+// webhook another scheduler would start it, and dispatched work would seem to run.
+std::optional<Action> hold_back(const Assembly& assembly, const Settings& settings) {
+  const dialects::Submission* owner = assembly.suspendable();
+  if (!owner || owner->suspended) return std::nullopt;
+  if (const dialects::Condition* cause = assembly::deactivation_of(assembly);
+      cause && cause->message == kSuspendedByHand) {
+    const dialects::WorkloadObject::Terms& terms = assembly.record->terms;
+    return SetTerms{assembly.record->metadata, {terms.queue, terms.priority, true}};
+  }
+  if (!assembly.is_dispatched && !names_another_scheduler(assembly, settings)) return std::nullopt;
+  return SetSuspended{owner->metadata, true, false, owner->endpoint};
+}
+
 bool lacks_pods(const Assembly& assembly) {
   if (assembly.job || assembly.framework) return false;
   if (!assembly.casting) return std::ssize(assembly.pods) < assembly.first_pod().membership.total;
@@ -406,11 +436,8 @@ Move next_move(const Assembly& assembly, const engine::Engine& engine,
   }
   const Workload* workload = engine.workload(assembly.id);
   if (assembly.tenant) return {};
-  const dialects::Submission* owner = assembly.suspendable();
-  // With no webhook, another scheduler would start it without quota.
-  if (owner && workload && workload->enrolment && !engine.admission(assembly.id) &&
-      !owner->suspended && names_another_scheduler(assembly, settings)) {
-    return {SetSuspended{owner->metadata, true, false, owner->endpoint}};
+  if (workload && workload->enrolment && !engine.admission(assembly.id)) {
+    if (std::optional<Action> action = hold_back(assembly, settings)) return {std::move(action)};
   }
   if (assembly.record) {
     const dialects::WorkloadObject& record = *assembly.record;

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "dialects/dispatch/bid.h"
 #include "dialects/history.h"
 #include "dialects/kueue_queues.h"
 #include "dialects/kueue_workload.h"
@@ -131,6 +132,7 @@ struct SetWorkloadStatus {
   bool sets_admission = false;
   bool sets_checks = false;
   std::map<std::string, Spread> spreads = {};  // by pod set
+  bool sets_cluster = false;
 };
 
 struct DeleteWorkload {
@@ -146,9 +148,11 @@ struct SetQueueStatus {
   dialects::QueueStatus status;
 };
 
-struct SetCheckStatus {
+// Of one of Kueue's objects.
+struct SetConditions {
   dialects::Metadata object;
   dialects::Conditions conditions;
+  std::string_view plural = "admissionchecks";
 };
 
 struct SetGroupStatus {
@@ -240,6 +244,31 @@ struct RequestNodes {
   std::vector<PodSet> pod_sets = {};
 };
 
+// Goes to a worker cluster. A copy is deleted pods first, so that all of it is gone when it is.
+struct WriteAbroad {
+  enum class Verb {
+    Ask,  // for a bid, which changes nothing there
+    Create,
+    Delete,  // at any version
+    DeleteUnchanged,
+  };
+
+  dialects::Metadata object;
+  Verb verb = Verb::Ask;
+  dialects::Endpoint endpoint;
+  std::string cluster = {};
+  std::string json = {};
+};
+
+// Gives a job on the manager the status of its copy, at any version.
+struct MirrorStatus {
+  dialects::Metadata object;
+  dialects::Endpoint endpoint;
+  std::string json;
+  dialects::Phase phase = dialects::Phase::Pending;  // as that says it
+  bool has_copy = false;
+};
+
 // A Kubernetes event.
 struct Announce {
   dialects::Metadata object;
@@ -255,7 +284,8 @@ using Action =
     std::variant<Bind, Ungate, SetWaiting, Evict, SetSuspended, EditJob, CreateWorkload, SetTerms,
                  SetWorkloadStatus, DeleteWorkload, SetQueueStatus, SaveHistory, Announce,
                  SetGroupStatus, SetJobStatus, FailPod, Manage, EditClaim, NameClaim, GiveVolume,
-                 SelectNode, LabelNode, Resize, MarkNode, KeepNode, RequestNodes, SetCheckStatus>;
+                 SelectNode, LabelNode, Resize, MarkNode, KeepNode, RequestNodes, SetConditions,
+                 WriteAbroad, MirrorStatus>;
 
 inline const dialects::Metadata& object_of(const Action& action) {
   return std::visit([](const auto& one) -> const dialects::Metadata& { return one.object; },
@@ -267,6 +297,7 @@ struct Write {
   // What it concerns, for the step that made it.
   WorkloadId workload = WorkloadId::None;
   PodId pod = PodId::None;
+  uint64_t ticket = 0;
 };
 
 struct Outcome {
@@ -281,6 +312,7 @@ struct Outcome {
   Kind kind = Kind::Done;
   std::string message = {};
   Duration retry_after = {};
+  Boxed<dialects::Bid> bid = {};  // for a question to a worker, which is always done
 };
 
 }  // namespace muster::control

@@ -4,6 +4,7 @@
 
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include "dialects/fields.h"
 #include "dialects/kinds.h"
@@ -29,10 +30,12 @@ void read_duration(const Value& value, Duration& duration, Duration least = {}) 
 
 void describe_kind(const Value& description, Settings& settings) {
   const std::shared_ptr<const Api> api = decode_job_kind(description).api;
-  const bool is_fixed = std::ranges::any_of(kinds(), [&](const Kind& kind) {
-    return kind.name == api->kind && kind.group == api->group && !JobKinds().find(api->type);
+  const bool is_read = std::ranges::any_of(kinds(), [&](const Kind& kind) {
+    return kind.name == api->kind && kind.group == api->group;
   });
-  if (is_fixed) throw InputError(fmt::format("Muster reads {} in its own way", api->type));
+  static const JobKinds described;
+  if (is_read && !described.find(api->type))
+    throw InputError(fmt::format("Muster reads {} in its own way", api->type));
   settings.job_kinds.push_back(description.json());
 }
 
@@ -68,6 +71,7 @@ class Reader {
                   "extenders",
                   "forceDeleteAfter",
                   "autoscaling",
+                  "multiKueue",
                   "schedulerNames",
                   "volcano",
                   "yunikorn"});
@@ -89,6 +93,7 @@ class Reader {
     for (const Value& extender : file["extenders"].items()) read_extender(extender);
     read_reserving(file);
     read_autoscaling(file["autoscaling"]);
+    read_dispatching(file["multiKueue"]);
     read_fair_sharing(file["fairSharing"]);
     read_usage_sharing(file["admissionFairSharing"]);
     read_readiness(file["waitForPodsReady"]);
@@ -174,6 +179,17 @@ class Reader {
       read_duration(entry["grpc_timeout"], provider.timeout, Duration(1));
       scaling.grpc_providers.push_back(std::move(provider));
     }
+  }
+
+  void read_dispatching(const Value& fields) {
+    expect(fields, {"enable", "origin", "workerLostTimeout"});
+    Dispatching& dispatching = settings_.dispatching;
+    dispatching.is_on = fields["enable"].boolean().value_or(false);
+    read_duration(fields["workerLostTimeout"], dispatching.lost_timeout, std::chrono::seconds(1));
+    if (!fields["origin"]) return;
+    dispatching.origin = fields["origin"].text();
+    if (!RE2::FullMatch(dispatching.origin, R"([[:alnum:]]([\w.-]{0,61}[[:alnum:]])?)"))
+      fields["origin"].reject("must be a label's value, such as manager-1");
   }
 
   void read_volcano(const Value& fields) {

@@ -59,7 +59,8 @@ void decode_status(const Value& status, Job& job) {
 }  // namespace
 
 Job::Job(Metadata name) {
-  static const auto api = std::make_shared<Api>("Job", "batch", "jobs", Keys{"spec", "suspend"});
+  static const auto api = std::make_shared<Api>("Job", "batch", "jobs", Keys{"spec", "suspend"},
+                                                Keys{"spec", "managedBy"});
   metadata = std::move(name);
   endpoint = {api, "v1"};
   suspendable = true;

@@ -1,9 +1,11 @@
 #include "dialects/kinds.h"
 
+#include <algorithm>
 #include <type_traits>
 
 #include <fmt/format.h>
 
+#include "dialects/dispatch/passport.h"
 #include "dialects/fields.h"
 #include "dialects/scaling/cluster_api.h"
 #include "model/overloaded.h"
@@ -170,6 +172,18 @@ std::vector<Kind> scaling_kinds() {
                                                         "provisioningrequestconfigs"))};
 }
 
+void issue_passports(Kind& kind) {
+  Object blank = kind.blank({});
+  const Submission* work = submission_in(blank);
+  if (!work || !can_travel(*work->endpoint.api)) return;
+  kind.travels_as = work->type();
+  kind.decode = [plain = kind.decode](const objects::Value& manifest) {
+    Object object = plain(manifest);
+    add_passport(manifest, *submission_in(object));
+    return object;
+  };
+}
+
 const Catalog& plain_catalog() {
   static const Catalog catalog;
   return catalog;
@@ -220,6 +234,12 @@ Catalog::Catalog(const Settings& settings) : job_kinds_(settings), kinds_(fixed_
     one.is_watched &= settings.autoscaling.is_on;
     kinds_.push_back(std::move(one));
   }
+  for (Kind one : {kueue_kind<decode_worker>("MultiKueueCluster", "multikueueclusters"),
+                   kueue_kind<decode_worker_list>("MultiKueueConfig", "multikueueconfigs")}) {
+    one.is_watched = settings.dispatching.is_on;
+    kinds_.push_back(std::move(one));
+  }
+  if (settings.dispatching.is_on) std::ranges::for_each(kinds_, issue_passports);
 }
 
 std::span<const Kind> kinds() { return plain_catalog().kinds(); }

@@ -10,6 +10,7 @@
 #include "dialects/classes.h"
 #include "dialects/cron_job.h"
 #include "dialects/devices/mig.h"
+#include "dialects/dispatch/multikueue.h"
 #include "dialects/frameworks/runtimes.h"
 #include "dialects/history.h"
 #include "dialects/job.h"
@@ -30,15 +31,14 @@
 
 namespace muster::dialects {
 
-using Object =
-    std::variant<Pod, Job, NodeObject, TopologyObject, Namespace, Claim, Volume, PriorityClass,
-                 RuntimeClass, LimitRange, ResourceQuota, BudgetObject, FlavorObject, ClusterQueue,
-                 Cohort, LocalQueue, WorkloadPriorityClass, AdmissionCheck, WorkloadObject, History,
-                 Framework, PodGroup, ElasticQuota, TrainingRuntime, CronJob, volcano::Queue,
-                 volcano::HyperNode, volcano::Command, volcano::JobTemplate, volcano::JobFlow,
-                 yunikorn::ConfigMap, DeviceClass, ResourceSlice, ResourceClaim, ClaimTemplate,
-                 StorageRule, MigConfig, TelemetryPolicy, NodeGroupObject, DaemonSet,
-                 ProvisioningRequest, ProvisioningConfig, DeviceTaintRule>;
+using Object = std::variant<
+    Pod, Job, NodeObject, TopologyObject, Namespace, Claim, Volume, PriorityClass, RuntimeClass,
+    LimitRange, ResourceQuota, BudgetObject, FlavorObject, ClusterQueue, Cohort, LocalQueue,
+    WorkloadPriorityClass, AdmissionCheck, WorkloadObject, History, Framework, PodGroup,
+    ElasticQuota, TrainingRuntime, CronJob, volcano::Queue, volcano::HyperNode, volcano::Command,
+    volcano::JobTemplate, volcano::JobFlow, yunikorn::ConfigMap, DeviceClass, ResourceSlice,
+    ResourceClaim, ClaimTemplate, StorageRule, MigConfig, TelemetryPolicy, NodeGroupObject,
+    DaemonSet, ProvisioningRequest, ProvisioningConfig, DeviceTaintRule, WorkerObject, WorkerList>;
 
 const Metadata& metadata_of(const Object& object);
 // What could not be read of it; empty if all could.
@@ -61,6 +61,7 @@ struct Kind {
   bool is_optional = false;         // an account that may not read it schedules all the same
   bool is_add_on = false;           // and so does one whose watch of it fails
   bool is_watched = true;
+  std::string travels_as = {};  // its type, if this is a manager that can send it to workers
 
   // Where the API server lists it, in each version.
   std::vector<std::string> paths() const;

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "dialects/dispatch/multikueue.h"
 #include "dialects/fields.h"
 #include "dialects/pod_shape.h"
 #include "dialects/scaling/provisioning.h"
@@ -211,8 +212,10 @@ AdmissionCheck decode_admission_check(const Value& object) {
   note_problem(check.problem, [&] {
     check.active = has_condition(object["status"], "Active");
     check.conditions = Conditions(object["status"]);
-    if (object["spec"]["controllerName"].text() == kProvisioningController)
-      check.provisioning = object["spec"]["parameters"]["name"].text();
+    const std::string controller = object["spec"]["controllerName"].text();
+    const auto parameters = [&] { return object["spec"]["parameters"]["name"].text(); };
+    if (controller == kProvisioningController) check.provisioning = parameters();
+    if (controller == kDispatchController) check.dispatching = parameters();
   });
   return check;
 }

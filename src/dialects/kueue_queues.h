@@ -99,6 +99,7 @@ struct AdmissionCheck {
   bool active = false;
   // Its ProvisioningRequestConfig, if it is a check of that kind.
   std::optional<std::string> provisioning = {};
+  std::optional<std::string> dispatching = {};  // likewise, its MultiKueueConfig
   Conditions conditions = {};
   std::string problem = {};
 };

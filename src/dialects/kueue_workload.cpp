@@ -62,6 +62,7 @@ void decode_status(const Value& status, WorkloadStatus& decoded) {
   }
   for (const Value& check : status["admissionChecks"].items())
     decoded.checks.push_back(decode_check(check));
+  decoded.cluster = status["clusterName"].text();
   decoded.retries = decode_count(status["requeueState"]["count"]);
   decoded.requeue_at = parse_time(status["requeueState"]["requeueAt"].text());
   decoded.past_run_time = std::chrono::seconds(

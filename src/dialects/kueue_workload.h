@@ -57,6 +57,7 @@ struct WorkloadStatus {
   Duration past_run_time = {};
   std::map<std::string, int> reclaimable = {};  // pods, by pod set
   std::map<std::string, int> evictions = {};    // by reason
+  std::string cluster = {};                     // the worker that has it, or is about to
   bool operator==(const WorkloadStatus&) const = default;
 };
 

@@ -1,5 +1,7 @@
 #include "dialects/script.h"
 
+#include <absl/strings/str_split.h>
+
 #include "dialects/fields.h"
 
 namespace muster::dialects {
@@ -20,6 +22,8 @@ Script decode_script(const Value& object) {
   if (const Value spec = object["spec"]; !script.runs_for && spec.is_object()) {
     script.runs_for = time_in(spec["template"], kRunsFor);
   }
+  if (const Value list = object["metadata"]["annotations"]["muster.dev/in-clusters"])
+    script.clusters = absl::StrSplit(list.text(), absl::ByAnyChar(",; \t\r\n"), absl::SkipEmpty());
   if (script.delete_at && script.delete_at < script.submit_at) {
     throw objects::InputError("muster.dev/delete-at is earlier than muster.dev/submit-at");
   }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "model/time.h"
 #include "objects/value.h"
@@ -15,6 +17,7 @@ struct Script {
   Duration submit_at = {};
   std::optional<Duration> delete_at = {};
   std::optional<Duration> runs_for = {};
+  std::vector<std::string> clusters = {};  // the workers that it is in; none for the manager
 };
 
 // For a Job, the run time may also stand on its template. Throws InputError.

@@ -12,12 +12,14 @@ std::string json_pointer(std::span<const std::string> keys) {
   return pointer;
 }
 
-Api::Api(std::string kind_name, std::string group_name, std::string plural_name, Keys suspend)
+Api::Api(std::string kind_name, std::string group_name, std::string plural_name, Keys suspend,
+         Keys managed_by)
     : kind(std::move(kind_name)),
       group(std::move(group_name)),
       plural(std::move(plural_name)),
       type(group.empty() ? kind : kind + '.' + group),
-      suspend_at(std::move(suspend)) {}
+      suspend_at(std::move(suspend)),
+      managed_by_at(std::move(managed_by)) {}
 
 void decode_terms(const objects::Value& object, const TimeWishes& of_template, Submission& into) {
   const objects::Value annotations = object["metadata"]["annotations"];

@@ -21,13 +21,15 @@ using Keys = std::vector<std::string>;
 std::string json_pointer(std::span<const std::string> keys);
 
 struct Api {
-  Api(std::string kind_name, std::string group_name, std::string plural_name, Keys suspend = {});
+  Api(std::string kind_name, std::string group_name, std::string plural_name, Keys suspend = {},
+      Keys managed_by = {});
 
   std::string kind;
   std::string group;
   std::string plural;
   std::string type;  // as an Owner names it: "Job.batch"
   Keys suspend_at;
+  Keys managed_by_at;
 };
 
 // How to write to an object.
@@ -39,6 +41,8 @@ struct Endpoint {
     return api->group.empty() ? version : api->group + '/' + version;
   }
 };
+
+struct Passport;
 
 // What all objects that stand for a workload have in common.
 struct Submission {
@@ -55,6 +59,9 @@ struct Submission {
   // Succeeded or Failed as soon as its controller has made up its mind.
   Phase phase = Phase::Pending;
   std::string problem = {};
+  // These two are read only by a manager of other clusters.
+  std::shared_ptr<const Passport> passport = {};
+  bool delegated = false;  // its own controller leaves it to that manager
 
   const std::string& type() const { return endpoint.api->type; }
   bool ended() const { return phase == Phase::Succeeded || phase == Phase::Failed; }

@@ -107,6 +107,8 @@ class Engine {
   // Nothing if it does not wait, or came after the last forecast and the next is not yet due.
   // Call `decide` first.
   std::optional<Estimate> estimate(WorkloadId id, Time now);
+  // For one that has no pods, and that the engine does not have. Call `decide` first.
+  Preview preview(Workload workload, Time now);
   std::span<const Reservation> reservations() const { return timeline_.reservations(); }
   // When and how it got its nodes; kNever if it has none.
   std::pair<Time, Start> start_of(WorkloadId id) const;

@@ -15,6 +15,11 @@ bool is_steered(const Work& work) {
   return !work.spec.enrolment || work.spec.enrolment->steering != Steering::None;
 }
 
+// All that remote work gets here is quota.
+bool needs_places(const Work& work) {
+  return work.spec.is_remote() ? !work.admission && !work.promise : is_steered(work);
+}
+
 // Whether somebody else has taken these very devices.
 bool is_overdrawn(const Ledger& ledger, NodeId node, const std::vector<Grant>& grants) {
   const Boxed<Devices>& devices = ledger.node(node).devices;
@@ -281,7 +286,7 @@ Engine::Progress Engine::progress(const Work& work) const {
   Progress state;
   work.spec.root.for_each_member([&](const Member& member) {
     const Slot* slot = works_.slot_of(member.pod);
-    const bool is_unplaced = !slot && is_steered(work) && !work.holds.contains(member.rank);
+    const bool is_unplaced = !slot && needs_places(work) && !work.holds.contains(member.rank);
     const bool has_started = slot && !slot->withdrawable();
     ++state.members;
     state.unplaced += static_cast<int>(is_unplaced);
@@ -307,7 +312,7 @@ bool Engine::may_start(const Work& work, const Progress& progress) {
 
 // A stray pod makes nonsense of a gang, which then has no members, so it costs the others nothing.
 bool Engine::is_breached(const Work& work, const Progress& progress) {
-  if (progress.missing == 0 || !is_steered(work)) return false;
+  if (progress.missing == 0 || !is_steered(work) || work.spec.is_remote()) return false;
   if (work.admission) return work.spec.enrolment->cleared || progress.unplaced > 0;
   return !work.spec.root.minimum && progress.started > 0 && progress.members > 1;
 }

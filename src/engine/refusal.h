@@ -130,4 +130,11 @@ struct Refusal {
   }
 };
 
+// What would become of a workload, were it submitted now.
+struct Preview {
+  bool starts_now = false;  // with no eviction; the rest is then empty
+  Estimate estimate = {};
+  Refusal refusal = {};
+};
+
 }  // namespace muster::engine

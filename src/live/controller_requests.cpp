@@ -78,4 +78,24 @@ Requests encode(const control::Manage& manage, const Signature& /*signature*/) {
   return {json_patch(path, steps)};
 }
 
+Requests encode(const control::WriteAbroad& write, const Signature& /*signature*/) {
+  using enum control::WriteAbroad::Verb;
+  const std::string path = path_at(write.endpoint, write.object);
+  const std::string collection = path.substr(0, path.rfind('/'));
+  if (write.verb == Ask)
+    return {
+        {"POST", collection + "?dryRun=All", write.json, kube::kJson, std::chrono::seconds(10)}};
+  if (write.verb == Create) return {{"POST", collection, write.json}};
+  json::object preconditions = at_version(write.object);
+  if (write.verb == Delete) preconditions.erase("resourceVersion");
+  return {{"DELETE", path,
+           json::serialize(json::object{{"preconditions", std::move(preconditions)},
+                                        {"propagationPolicy", "Foreground"}})}};
+}
+
+Requests encode(const control::MirrorStatus& change, const Signature& /*signature*/) {
+  return {replace_status(path_at(change.endpoint, change.object),
+                         step("test", "/metadata/uid", as_json(change.object.uid)), change.json)};
+}
+
 }  // namespace muster::live

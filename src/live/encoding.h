@@ -15,6 +15,7 @@ using Requests = std::vector<kube::Request>;
 
 std::string path_of(std::string_view root, std::string_view plural,
                     const dialects::Metadata& object);
+std::string path_at(const dialects::Endpoint& endpoint, const dialects::Metadata& object);
 boost::json::object at_version(const dialects::Metadata& object);
 boost::json::array encode_conditions(const dialects::Conditions& conditions);
 kube::Request merge_patch(std::string path, const boost::json::object& patch);
@@ -28,13 +29,15 @@ Requests encode(const control::SetTerms& change, const Signature& signature);
 Requests encode(const control::SetWorkloadStatus& change, const Signature& signature);
 Requests encode(const control::DeleteWorkload& removal, const Signature& signature);
 Requests encode(const control::SetQueueStatus& change, const Signature& signature);
-Requests encode(const control::SetCheckStatus& change, const Signature& signature);
+Requests encode(const control::SetConditions& change, const Signature& signature);
 
 // controller_requests.cpp
 Requests encode(const control::SetJobStatus& change, const Signature& signature);
 Requests encode(const control::FailPod& failure, const Signature& signature);
 Requests encode(const control::LabelNode& change, const Signature& signature);
 Requests encode(const control::Manage& manage, const Signature& signature);
+Requests encode(const control::WriteAbroad& write, const Signature& signature);
+Requests encode(const control::MirrorStatus& change, const Signature& signature);
 
 // claim_requests.cpp
 Requests encode(const control::EditClaim& edit, const Signature& signature);

@@ -37,14 +37,13 @@ void Feed::deleted(const objects::Value& object) {
 }
 
 void Feed::interrupted(const std::string& message) {
-  log::warning("a watch is interrupted, and is tried again", {{"cause", message}});
-  metrics_.count_interruption(kind_.name);
+  listener_.interrupted(message);
   interrupted_ = true;
   tell_currency();
 }
 
 void Feed::resumed() {
-  log::info("a watch works again", {{"kind", kind_.name}});
+  listener_.resumed();
   interrupted_ = false;
   tell_currency();
 }
@@ -71,7 +70,7 @@ std::optional<Feed::Name> Feed::forward(const objects::Value& object) {
       log::warning("an object is of no use",
                    {{"kind", kind_.name}, {"name", metadata.key()}, {"cause", problem}});
     }
-    inbox_.put(Changed{std::move(decoded)});
+    listener_.news(Changed{std::move(decoded)});
     return name;
   } catch (const objects::InputError& error) {
     log::warning("an object is skipped", {{"kind", kind_.name}, {"cause", error.what()}});
@@ -81,12 +80,12 @@ std::optional<Feed::Name> Feed::forward(const objects::Value& object) {
 
 void Feed::forward_deletion(Name name) {
   last_seen_.erase(name);
-  inbox_.put(Deleted{kind_.blank({std::move(name.first), std::move(name.second)})});
+  listener_.news(Deleted{kind_.blank({std::move(name.first), std::move(name.second)})});
 }
 
 // The broken CRD of one operator must not stop the whole cluster.
 void Feed::tell_currency() {
-  inbox_.put(Currency{&kind_, interrupted_ ? kind_.is_add_on : listed_});
+  listener_.news(Currency{&kind_, interrupted_ ? kind_.is_add_on : listed_});
 }
 
 }  // namespace muster::live

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -9,15 +10,20 @@
 
 #include "kube/reflector.h"
 #include "live/inbox.h"
-#include "live/metrics.h"
 
 namespace muster::live {
 
-// Decodes one kind for the inbox, and works out what a new list says is gone.
+// Decodes one kind, and works out what a new list says is gone.
 class Feed final : public kube::Sink {
  public:
-  Feed(const dialects::Kind& kind, Inbox& inbox, Metrics& metrics)
-      : kind_(kind), inbox_(inbox), metrics_(metrics) {}
+  struct Listener {
+    std::function<void(News)> news;
+    std::function<void(const std::string& cause)> interrupted = [](const std::string&) {};
+    std::function<void()> resumed = [] {};
+  };
+
+  Feed(const dialects::Kind& kind, Listener listener)
+      : kind_(kind), listener_(std::move(listener)) {}
 
   // What it holds does not count until the next list has ended.
   void await_list();
@@ -39,8 +45,7 @@ class Feed final : public kube::Sink {
   void tell_currency();
 
   const dialects::Kind& kind_;
-  Inbox& inbox_;
-  Metrics& metrics_;
+  Listener listener_;
   absl::flat_hash_map<Name, uint64_t> last_seen_;  // in or after which list
   uint64_t lists_ = 0;
   size_t version_ = 0;

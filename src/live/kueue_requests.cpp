@@ -202,15 +202,16 @@ Requests encode(const control::SetWorkloadStatus& change, const Signature& /*sig
                                   : "accumulatedPastExecutionTimeSeconds"] =
         status.past_run_time / std::chrono::seconds(1);
   }
-  // Muster only sets checks back to their start, or passes those of its own.
+  if (change.sets_cluster)
+    encoded["clusterName"] = status.cluster.empty() ? json::value() : json::string(status.cluster);
   if (change.sets_checks) {
+    constexpr std::array kStates = {"Pending", "Ready", "Retry", "Rejected"};
     json::array& checks = encoded["admissionChecks"].emplace_array();
     for (const dialects::CheckState& check : status.checks) {
-      checks.push_back(
-          {{"name", check.name},
-           {"state", check.state == dialects::CheckState::State::Ready ? "Ready" : "Pending"},
-           {"message", check.state == dialects::CheckState::State::Ready ? check.message : ""},
-           {"lastTransitionTime", format_time(check.since)}});
+      checks.push_back({{"name", check.name},
+                        {"state", kStates.at(static_cast<size_t>(check.state))},
+                        {"message", check.message},
+                        {"lastTransitionTime", format_time(check.since)}});
     }
   }
   return {merge_patch(kueue_path("workloads", change.object) + "/status",
@@ -227,9 +228,9 @@ Requests encode(const control::DeleteWorkload& removal, const Signature& /*signa
           {"DELETE", path, json::serialize(options)}};
 }
 
-Requests encode(const control::SetCheckStatus& change, const Signature& /*signature*/) {
+Requests encode(const control::SetConditions& change, const Signature& /*signature*/) {
   return {merge_patch(
-      kueue_path("admissionchecks", change.object) + "/status",
+      kueue_path(change.plural, change.object) + "/status",
       {{"metadata", at_version(change.object)},
        {"status", json::object{{"conditions", encode_conditions(change.conditions)}}}})};
 }

@@ -16,7 +16,7 @@ constexpr std::array kActions = {
     "queue_status",  "history",         "event",         "group_status",    "job_status",
     "fail_pod",      "manage",          "edit_claim",    "name_claim",      "give_volume",
     "select_node",   "label_node",      "resize",        "mark_node",       "keep_node",
-    "request_nodes", "check_status"};
+    "request_nodes", "check_status",    "worker",        "mirror_status"};
 constexpr std::array kOutcomes = {"done", "outdated", "throttled", "refused", "unknown"};
 static_assert(kActions.size() == std::variant_size_v<decltype(control::Write::action)>);
 
@@ -64,6 +64,7 @@ Metrics::Metrics()
 }
 
 void Metrics::count_write(const control::Write& write, const control::Outcome& outcome) {
+  if (outcome.bid) return;  // a question
   writes_.at(write.action.index() * kOutcomes.size() + static_cast<size_t>(outcome.kind))
       ->Increment();
 }

@@ -16,10 +16,6 @@ using dialects::Metadata;
 
 constexpr size_t kMaxNoteBytes = 1024;  // the API server's limit
 
-std::string path_at(const dialects::Endpoint& endpoint, const Metadata& object) {
-  return path_of("/apis/" + endpoint.api_version(), endpoint.api->plural, object);
-}
-
 std::string pod_path(const Metadata& pod) { return path_of("/api/v1", "pods", pod); }
 
 kube::Request set_condition(const Metadata& pod, json::object precondition,
@@ -155,6 +151,10 @@ control::Outcome::Kind kind_of(int status) {
 std::string path_of(std::string_view root, std::string_view plural, const Metadata& object) {
   const std::string space = object.space.empty() ? "" : "/namespaces/" + kube::escape(object.space);
   return fmt::format("{}{}/{}/{}", root, space, plural, kube::escape(object.name));
+}
+
+std::string path_at(const dialects::Endpoint& endpoint, const Metadata& object) {
+  return path_of("/apis/" + endpoint.api_version(), endpoint.api->plural, object);
 }
 
 json::object at_version(const Metadata& object) {

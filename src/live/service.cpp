@@ -1,12 +1,16 @@
 #include "live/service.h"
 
 #include <algorithm>
+#include <functional>
 #include <future>
 #include <stdexcept>
+
+#include <absl/cleanup/cleanup.h>
 
 #include "live/log.h"
 #include "live/requests.h"
 #include "model/overloaded.h"
+#include "runtime/bidding.h"
 
 namespace muster::live {
 namespace {
@@ -39,11 +43,9 @@ Service::Service(const ServiceOptions& options)
       transport_(options.server),
       stale_kinds_(watched_kinds(catalog_)),
       elected_(!options.election),
-      informants_(
-          options.server, options.settings,
-          [this](Informants::Tidings tidings) {
-            transport_.post([this, tidings = std::move(tidings)] { tidings(scheduler_, now()); });
-          }),
+      informants_(options.server, options.settings, std::bind_front(&Service::post, this)),
+      links_(options.server, options.settings.dispatching, catalog_,
+             std::bind_front(&Service::post, this)),
       inbox_([this] { transport_.post([] {}); }),
       watches_(options.server, catalog_, inbox_, metrics_) {
   const Autoscaling& scaling = options.settings.autoscaling;
@@ -97,6 +99,8 @@ std::optional<std::string> Service::ask(Question question) {
   const auto task = std::make_shared<
       std::packaged_task<std::pair<std::optional<std::string>, Clock::duration>()>>(
       [this, question = std::move(question)] {
+        // The answer must know of all that has been heard.
+        if (!stopping_) take_turn();
         const Clock::time_point began = Clock::now();
         std::optional<std::string> answer = question(scheduler_);
         return std::pair(std::move(answer), Clock::now() - began);
@@ -110,6 +114,32 @@ std::optional<std::string> Service::ask(Question question) {
   return std::move(answer);
 }
 
+bool Service::dispatches(const std::string& space, const std::string& queue) {
+  if (!ready()) throw std::runtime_error("the first lists are not in yet");
+  return ask([space, queue](runtime::Scheduler& scheduler) {
+           const bool does = scheduler.cache().queues().route(space, queue).dispatches;
+           return does ? std::optional(queue) : std::nullopt;
+         })
+      .has_value();
+}
+
+// A standby does not know what the leader has planned.
+std::string Service::bid(dialects::Object work) {
+  const auto decline = [](const char* why) {
+    return dialects::encode_bid({dialects::Bid::Kind::AskAgain, why});
+  };
+  if (!bidders_.try_acquire()) return decline("its Muster is busy");
+  const absl::Cleanup release = [&] { bidders_.release(); };
+  return *ask([this, decline, work = std::move(work)](runtime::Scheduler& scheduler) {
+    if (stopping_ || !may_write()) return decline("no Muster that leads it has answered");
+    return dialects::encode_bid(runtime::bid_for(work, scheduler, now()));
+  });
+}
+
+void Service::post(Informants::Tidings tidings) {
+  transport_.post([this, tidings = std::move(tidings)] { tidings(scheduler_, now()); });
+}
+
 bool Service::healthy() const { return transport_.now() - last_turn_.load() < kStuck; }
 
 void Service::take_turn() {
@@ -120,6 +150,7 @@ void Service::take_turn() {
   informants_.follow(scheduler_, may_write(), now());
   if (!may_write()) return;
   for (Supplier& supplier : suppliers_) supplier.start();
+  links_.follow(scheduler_);
   const bool had_work = !news_.empty() || scheduler_.next_decision() <= now();
   scheduler_.decide(now());
   if (had_work) {
@@ -129,15 +160,23 @@ void Service::take_turn() {
   while (in_flight_ < kMaxInFlight && may_write()) {
     std::optional<runtime::Errand> errand = scheduler_.next_errand(now());
     if (!errand) break;
-    if (const auto* resize = std::get_if<control::Resize>(&errand->write.action)) {
-      Supplier& supplier = suppliers_[resize->provider];
-      supplier.resize(std::move(*errand));
-      continue;
-    }
-    ++in_flight_;
-    auto requests = requests_for(errand->write, {instance_, transport_.wall_time()});
-    send(std::move(*errand), std::move(requests));
+    carry_out(std::move(*errand));
   }
+}
+
+// What goes elsewhere than to the API server takes up none of the room for writes to that.
+void Service::carry_out(runtime::Errand errand) {
+  if (const auto* resize = std::get_if<control::Resize>(&errand.write.action)) {
+    Supplier& supplier = suppliers_[resize->provider];
+    return supplier.resize(std::move(errand));
+  }
+  if (const auto* abroad = std::get_if<control::WriteAbroad>(&errand.write.action)) {
+    return links_.send(
+        *abroad, [this, errand](const control::Outcome& outcome) { finish(errand, outcome); });
+  }
+  ++in_flight_;
+  auto requests = requests_for(errand.write, {instance_, transport_.wall_time()});
+  send(std::move(errand), std::move(requests));
 }
 
 void Service::take_news() {
@@ -221,7 +260,8 @@ Duration Service::time_to_wait() const {
   Time wake = time + kLongestWait;
   if (may_write()) {
     wake = std::min(wake, scheduler_.next_decision());
-    if (in_flight_ < kMaxInFlight) wake = std::min(wake, scheduler_.next_write());
+    if (in_flight_ < kMaxInFlight)
+      wake = std::min({wake, scheduler_.next_write(), scheduler_.next_look()});
   }
   return std::max(wake, time) - time;
 }

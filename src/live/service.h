@@ -4,6 +4,7 @@
 #include <deque>
 #include <mutex>
 #include <optional>
+#include <semaphore>
 #include <set>
 #include <string>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "live/candidacy.h"
 #include "live/inbox.h"
 #include "live/informants.h"
+#include "live/links.h"
 #include "live/metrics.h"
 #include "live/supplier.h"
 #include "live/watches.h"
@@ -45,6 +47,9 @@ class Service {
   // Has the question answered between two turns. Throws std::runtime_error if that takes too long.
   using Question = std::function<std::optional<std::string>(runtime::Scheduler&)>;
   std::optional<std::string> ask(Question question);
+  // These two are for the webhook, and throw as that does.
+  bool dispatches(const std::string& space, const std::string& queue);
+  std::string bid(dialects::Object work);
   std::string metrics() const { return metrics_.text(); }
 
  private:
@@ -52,6 +57,8 @@ class Service {
   void take_turn();
   void send(runtime::Errand errand, std::vector<kube::Request> requests);
   void finish(const runtime::Errand& errand, const control::Outcome& outcome);
+  void carry_out(runtime::Errand errand);
+  void post(Informants::Tidings tidings);
   void hear(size_t provider, Supplier::Report report);
   void publish();
   void drain();
@@ -77,11 +84,13 @@ class Service {
   Time quiet_until_ = {};
   std::mutex asking_;
   std::chrono::steady_clock::time_point next_question_;
+  std::counting_semaphore<> bidders_{4};  // the webhook's other threads are for real submissions
   std::atomic<bool> ready_ = false;
   std::atomic<kube::Instant> last_turn_ = transport_.now();
 
   // Last, since their threads use all of the above.
   Informants informants_;
+  Links links_;
   std::deque<Supplier> suppliers_;
   Inbox inbox_;
   Watches watches_;

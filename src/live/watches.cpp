@@ -2,11 +2,25 @@
 
 #include <random>
 
+#include "live/log.h"
+
 namespace muster::live {
+namespace {
+
+Feed::Listener listener_for(const dialects::Kind& kind, Inbox& inbox, Metrics& metrics) {
+  return {[&](News news) { inbox.put(std::move(news)); },
+          [&](const std::string& cause) {
+            log::warning("a watch is interrupted, and is tried again", {{"cause", cause}});
+            metrics.count_interruption(kind.name);
+          },
+          [&] { log::info("a watch works again", {{"kind", kind.name}}); }};
+}
+
+}  // namespace
 
 Watches::Watch::Watch(const dialects::Kind& watched, Watches& owner, Metrics& metrics)
     : kind(watched),
-      feed(kind, owner.inbox_, metrics),
+      feed(kind, listener_for(kind, owner.inbox_, metrics)),
       reflector(owner.transport_, kind.paths(), feed, std::random_device()()) {}
 
 Watches::Watches(net::ApiServer server, const dialects::Catalog& catalog, Inbox& inbox,

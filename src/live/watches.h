@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "live/feed.h"
+#include "live/metrics.h"
 #include "net/curl_transport.h"
 
 namespace muster::live {

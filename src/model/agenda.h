@@ -34,6 +34,7 @@ class Agenda {
     return entry == times_.end() ? kNever : entry->second;
   }
 
+  int64_t size() const { return std::ssize(times_); }
   Time wake() const { return order_.empty() ? kNever : order_.begin()->first; }
 
   std::optional<Key> take_due(Time now) {

@@ -136,6 +136,14 @@ struct Autoscaling {
   std::string provisioning_class = {};
 };
 
+// On a manager of other clusters.
+struct Dispatching {
+  bool is_on = false;
+  std::string origin = "multikueue";  // marks its copies, and so tells managers apart
+  Duration lost_timeout = std::chrono::minutes(15);
+  std::string space = {};  // of the Secrets that hold the workers' kubeconfigs
+};
+
 // The policy, which is the same live and simulated.
 struct Settings {
   bool answers_to(std::string_view name) const {
@@ -159,6 +167,7 @@ struct Settings {
   Readiness readiness = {};
   Reserving reserving = {};
   Autoscaling autoscaling = {};
+  Dispatching dispatching = {};
 
   bool queue_required = false;
   // Where work without a queue's label may be given one, or required to have one.

@@ -124,6 +124,7 @@ struct Enrolment {
     Bound,       // Muster, as they come
     HandedOver,  // another scheduler, to the nodes that Muster names for all of them at once
     None,        // another scheduler, as it likes: only the quota is Muster's business
+    Remote,      // another cluster, once it has been given quota here
   };
 
   std::string queue;
@@ -200,6 +201,8 @@ struct Workload {
   // first of its priority to be evicted.
   bool spare = false;
   Timing timing = {};
+
+  bool is_remote() const { return enrolment && enrolment->steering == Enrolment::Steering::Remote; }
   bool operator==(const Workload&) const = default;
 };
 

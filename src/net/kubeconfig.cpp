@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdlib>
 #include <map>
+#include <span>
 #include <vector>
 
 #include <absl/strings/ascii.h>
@@ -45,11 +46,16 @@ struct Entry {
   Value fields;
 };
 
+bool is_set(const Value& field) {
+  const std::string json = field.json();
+  return field && json != "\"\"" && json != "[]" && json != "{}";
+}
+
 // Several files merged: the first to define a name wins.
 class Kubeconfig {
  public:
-  void merge(const fs::path& file) {
-    objects::read_documents(objects::read_file(file), file.string(),
+  void merge(std::string_view text, const fs::path& file) {
+    objects::read_documents(text, file.string(),
                             [&](const Value& config, const auto&) { merge(config, file); });
     files_ += fmt::format("{}{}", files_.empty() ? "" : ":", file.string());
   }
@@ -58,6 +64,18 @@ class Kubeconfig {
     const auto found = entries_.find({kind, name});
     if (found != entries_.end()) return found->second;
     throw InputError(fmt::format("{}: there is no {} \"{}\"", files_, kind, name));
+  }
+
+  bool has_current_context() const { return !current_context_.empty(); }
+
+  // In any entry, chosen or not.
+  void refuse(std::span<const char* const> fields, std::string_view why) const {
+    for (const auto& [name, entry] : entries_) {
+      for (const char* field : fields) {
+        if (is_set(entry.fields[field]))
+          throw InputError(fmt::format("{}: {} is refused: {}", entry.title, field, why));
+      }
+    }
   }
 
   const Entry& context(const std::string& chosen) const {
@@ -124,11 +142,6 @@ ApiServer read_cluster(const Entry& cluster) {
   return server;
 }
 
-bool is_set(const Value& field) {
-  const std::string json = field.json();
-  return field && json != "\"\"" && json != "[]" && json != "{}";
-}
-
 std::shared_ptr<Credentials> read_user(const Entry& user, const Entry& cluster,
                                        const ApiServer& server) {
   const Value& fields = user.fields;
@@ -157,10 +170,7 @@ std::shared_ptr<Credentials> read_user(const Entry& user, const Entry& cluster,
   return plugin_credentials(fields["exec"], user.folder, server, cluster.fields);
 }
 
-ApiServer from_files(const std::vector<fs::path>& files, const std::string& context_name) {
-  Kubeconfig config;
-  for (const fs::path& file : files) config.merge(file);
-
+ApiServer server_in(const Kubeconfig& config, const std::string& context_name) {
   const Entry& context = config.context(context_name);
   const auto name_of = [&](const char* field) {
     return within(context, [&] { return context.fields[field].text(); });
@@ -173,6 +183,12 @@ ApiServer from_files(const std::vector<fs::path>& files, const std::string& cont
     server.credentials = within(user, [&] { return read_user(user, cluster, server); });
   }
   return server;
+}
+
+ApiServer from_files(const std::vector<fs::path>& files, const std::string& context_name) {
+  Kubeconfig config;
+  for (const fs::path& file : files) config.merge(objects::read_file(file), file);
+  return server_in(config, context_name);
 }
 
 ApiServer from_service_account(const fs::path& folder) {
@@ -210,6 +226,26 @@ ApiServer find_api_server(const KubeconfigOptions& options) {
     return from_service_account(options.service_account);
   }
   throw InputError(fmt::format("there is no kubeconfig at {}; name one with --kubeconfig", usual));
+}
+
+ApiServer read_untrusted_kubeconfig(std::string_view text) {
+  Kubeconfig config;
+  try {
+    config.merge(text, "its kubeconfig");
+  } catch (const InputError&) {
+    throw InputError("its kubeconfig is not YAML, or is not shaped like a kubeconfig");
+  }
+  config.refuse(std::array{"exec", "auth-provider"}, "a kubeconfig in a Secret may run nothing");
+  config.refuse(
+      std::array{"certificate-authority", "client-certificate", "client-key", "tokenFile"},
+      "a kubeconfig in a Secret may name no file");
+  if (!config.has_current_context()) throw InputError("its kubeconfig has no current-context");
+  ApiServer server = server_in(config, "");
+  // The transport would take a path to a socket there, and quote a password in its errors.
+  if (const std::optional<Url> proxy = parse_url(server.proxy_url);
+      !server.proxy_url.empty() && (!proxy || !proxy->prefix.empty()))
+    throw InputError("its kubeconfig's proxy-url must be an HTTP or HTTPS host, with no user");
+  return server;
 }
 
 }  // namespace muster::net

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string>
+#include <string_view>
 
 #include "net/api_server.h"
 
@@ -16,5 +17,9 @@ struct KubeconfigOptions {
 // Looks where kubectl does: the given file, else the files in $KUBECONFIG, else ~/.kube/config,
 // else the service account of the pod that we run in. Throws InputError.
 ApiServer find_api_server(const KubeconfigOptions& options);
+
+// For one that somebody else has written: it may name no file and no program. What it throws
+// quotes none of its credentials.
+ApiServer read_untrusted_kubeconfig(std::string_view text);
 
 }  // namespace muster::net

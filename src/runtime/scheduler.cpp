@@ -31,6 +31,8 @@ Scheduler::Scheduler(Options options)
       steps_{&preparer_, &binder_,      &releaser_,       &admitter_,
              &failer_,   &descheduler_, &policy_reporter_} {
   if (settings_.volcano.controllers) steps_.insert(steps_.end(), {&volcano_jobs_, &volcano_flows_});
+  if (settings_.dispatching.is_on) steps_.push_back(&dispatcher_);
+  if (settings_.dispatching.is_on && options.reports) steps_.push_back(&worker_reporter_);
   // A purchase is one write, and minutes hang on it.
   if (settings_.autoscaling.is_on) steps_.insert(steps_.begin(), &autoscaler_);
   if (settings_.autoscaling.is_on && options.reports) steps_.push_back(&requester_);
@@ -41,10 +43,12 @@ Scheduler::Scheduler(Options options)
                                  &group_reporter_, &reporter_, &announcer_});
 }
 
-// When the server asks for a pause, it means all of us. A disruption budget says no the same way.
+// When the server asks for a pause, it means all of us. A disruption budget says no the same way,
+// and a worker speaks for itself alone.
 void Scheduler::finish(const Errand& errand, const control::Outcome& outcome, Time now) {
   const auto* eviction = std::get_if<control::Evict>(&errand.write.action);
-  if (outcome.kind == control::Outcome::Kind::Throttled && !(eviction && eviction->asks)) {
+  if (outcome.kind == control::Outcome::Kind::Throttled && !(eviction && eviction->asks) &&
+      !std::holds_alternative<control::WriteAbroad>(errand.write.action)) {
     paused_until_ = std::max(paused_until_,
                              now + std::clamp(outcome.retry_after, kShortestPause, kLongestPause));
   }

@@ -10,6 +10,8 @@
 #include "control/binder.h"
 #include "control/chronicler.h"
 #include "control/descheduler.h"
+#include "control/dispatch/dispatcher.h"
+#include "control/dispatch/worker_reporter.h"
 #include "control/failer.h"
 #include "control/group_reporter.h"
 #include "control/policy_reporter.h"
@@ -69,7 +71,17 @@ class Scheduler {
                : std::min({next_change_, cache_.wake(), autoscaler_.next_turn()});
   }
   Time next_write() const;
+  // When to ask the workers again, which leads to nothing while they stand still.
+  Time next_look() const { return std::max(dispatcher_.idle_wake(), paused_until_); }
+  Duration look_interval() const { return dispatcher_.look_interval(); }
 
+  // For a Job or a framework that does not exist. Call `decide` first.
+  engine::Preview preview(dialects::Object work, Time now) {
+    return engine_.preview(cache_.draft(std::move(work), now), now);
+  }
+
+  const Settings& settings() const { return settings_; }
+  control::dispatch::Workers& workers() { return workers_; }
   engine::Engine& engine() { return engine_; }
   const assembly::Assembler& cache() const { return cache_; }
   assembly::Telemetry& telemetry() { return cache_.telemetry(); }
@@ -94,6 +106,9 @@ class Scheduler {
   control::scaling::Autoscaler autoscaler_{{engine_, cache_, settings_.autoscaling, announcer_}};
   control::scaling::Requester requester_{{engine_, cache_, settings_.autoscaling, announcer_}};
   control::scaling::Keeper keeper_{{engine_, cache_, settings_.autoscaling, announcer_}};
+  control::dispatch::Workers workers_;
+  control::dispatch::Dispatcher dispatcher_{{cache_, workers_, settings_.dispatching}, announcer_};
+  control::dispatch::WorkerReporter worker_reporter_{{cache_, workers_, settings_.dispatching}};
   control::volcano::JobController volcano_jobs_{engine_, cache_, settings_, announcer_};
   control::volcano::FlowController volcano_flows_{cache_, settings_};
   control::volcano::StatusReporter volcano_reporter_{engine_, cache_, settings_};

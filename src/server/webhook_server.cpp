@@ -6,7 +6,6 @@
 #include <openssl/pem.h>
 
 #include "webhook/identity.h"
-#include "webhook/review.h"
 
 namespace muster::server {
 namespace {
@@ -27,14 +26,15 @@ std::shared_ptr<T> read_pem(const std::string& pem, T* (*read)(BIO*, T**, pem_pa
 
 WebhookServer::WebhookServer(const std::string& address, net::ApiServer api_server,
                              webhook::Keeper::Options options, const Settings& settings,
-                             OnFailure on_failure)
+                             const webhook::Counsel& counsel, OnFailure on_failure)
     : keeper_(std::move(api_server), std::move(options), settings),
-      listener_(make_server(settings), address),
+      listener_(make_server(settings, counsel), address),
       thread_([this, on_failure = std::move(on_failure)](const std::stop_token& stop) {
         keep(stop, on_failure);
       }) {}
 
-std::unique_ptr<httplib::Server> WebhookServer::make_server(const Settings& settings) {
+std::unique_ptr<httplib::Server> WebhookServer::make_server(const Settings& settings,
+                                                            const webhook::Counsel& counsel) {
   auto server = std::make_unique<httplib::SSLServer>([this](SSL_CTX& context) {
     SSL_CTX_set_cert_cb(
         &context,
@@ -57,10 +57,10 @@ std::unique_ptr<httplib::Server> WebhookServer::make_server(const Settings& sett
   };
   using enum dialects::Unlabelled;
   for (const dialects::Unlabelled unlabelled : {Free, DefaultQueue, QueueRequired}) {
-    serve(webhook::route_for(unlabelled),
-          [settings, catalog = dialects::Catalog(settings), unlabelled](const std::string& body) {
-            return webhook::review(body, settings, catalog, unlabelled);
-          });
+    serve(webhook::route_for(unlabelled), [settings, catalog = dialects::Catalog(settings),
+                                           unlabelled, counsel](const std::string& body) {
+      return webhook::review(body, settings, catalog, unlabelled, counsel);
+    });
   }
   serve(webhook::kIdentityRoute,
         [settings](const std::string& body) { return webhook::review_identity(body, settings); });

@@ -10,6 +10,7 @@
 
 #include "server/listener.h"
 #include "webhook/keeper.h"
+#include "webhook/review.h"
 
 namespace muster::server {
 
@@ -19,13 +20,15 @@ class WebhookServer {
   using OnFailure = std::function<void(const std::string&)>;
 
   WebhookServer(const std::string& address, net::ApiServer api_server,
-                webhook::Keeper::Options options, const Settings& settings, OnFailure on_failure);
+                webhook::Keeper::Options options, const Settings& settings,
+                const webhook::Counsel& counsel, OnFailure on_failure);
 
   // Whether it has a certificate that the API server trusts.
   bool ready() const { return ready_; }
 
  private:
-  std::unique_ptr<httplib::Server> make_server(const Settings& settings);
+  std::unique_ptr<httplib::Server> make_server(const Settings& settings,
+                                               const webhook::Counsel& counsel);
   bool present_certificate(SSL* connection);
   void keep(const std::stop_token& stop, const OnFailure& on_failure);
 

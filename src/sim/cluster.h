@@ -33,11 +33,15 @@ class Cluster {
 
   void add_watcher(Watcher& watcher) { watchers_.push_back(&watcher); }
   const Settings& settings() const { return settings_; }
+  const dialects::Catalog& catalog() const { return catalog_; }
   Time now() const { return now_; }
   void advance_to(Time time) { now_ = time; }
 
   void perform(Scenario::Act act);
   control::Outcome perform(const control::Write& write);
+  // What the webhook does to a new one. Returns whether a framework is to be held.
+  void take_in(dialects::Job& job) const;
+  bool take_in(dialects::Framework& framework) const;
 
   // Null for what does not exist.
   const dialects::Pod* pod(const std::string& key) const;
@@ -77,6 +81,7 @@ class Cluster {
   void apply(dialects::Pod pod, std::optional<Duration> runs_for);
   void apply(dialects::Job job, std::optional<Duration> runs_for);
   void apply(dialects::Framework framework, std::optional<Duration> runs_for);
+  void delegate(dialects::Submission& work) const;
   void remove(const dialects::Object& object);
   // Null for the kinds that nothing here writes to.
   Store* store_for(const dialects::Object& object);
@@ -111,6 +116,7 @@ class Cluster {
   bool accept(const control::SelectNode& select);
   bool accept(const control::LabelNode& change);
   bool accept(const control::MarkNode& mark);
+  bool accept(const control::MirrorStatus& change);
   // Nothing here reads the others.
   static bool accept(const auto& /*write*/) { return true; }
 

@@ -114,9 +114,10 @@ bool Cluster::accept(const SetWorkloadStatus& change) {
   return edit_version<WorkloadObject>(workloads_, change.object, [&](WorkloadObject& workload) {
     workload.status = change.status;
     if (!workload.status.admission) return;
-    // No controller of a check runs here, so each passes at once.
-    for (dialects::CheckState& check : workload.status.checks)
-      check.state = dialects::CheckState::State::Ready;
+    // No other controller of a check runs here, so theirs pass at once.
+    for (dialects::CheckState& check : workload.status.checks) {
+      if (!book_.dispatching_of(check.name)) check.state = dialects::CheckState::State::Ready;
+    }
   });
 }
 
@@ -196,6 +197,18 @@ bool Cluster::accept(const MarkNode& mark) {
     object.markers.leaving_at = taints.size();
     taints.push_back({std::string(dialects::kLeavingTaint), "", Effect::NoSchedule});
   });
+}
+
+// Of a status, only whether it has ended is read here.
+bool Cluster::accept(const MirrorStatus& change) {
+  const std::string& type = change.endpoint.api->type;
+  Store& store = type == dialects::kJobOwner ? jobs_ : owners_;
+  const auto entry = store.find((&store == &jobs_ ? "" : type + '/') + change.object.key());
+  if (entry == store.end()) return false;
+  dialects::Submission& work = *dialects::submission_in(entry->second);
+  if (work.metadata.uid != change.object.uid) return false;
+  if (std::exchange(work.phase, change.phase) != change.phase) publish(entry->second);
+  return true;
 }
 
 // Only pods, Jobs, Commands and ResourceClaims matter here. The rest is taken as done.

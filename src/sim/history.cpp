@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "assembly/workloads.h"
+#include "dialects/dispatch/passport.h"
 #include "views/nodes.h"
 #include "views/reason.h"
 #include "views/whereabouts.h"
@@ -120,11 +121,25 @@ void History::update(const Assembly& assembly) {
   if (std::exchange(record.was_evicted, false) || lost) note("Evicted", record);
   const Pods extras = extras_of(assembly);
   remember(record, assembly, extras);
+  if (assembly.is_dispatched) follow_dispatch(record, assembly);
   if (const dialects::Condition* cause = deactivation_of(assembly))
     return end(record, State::Failed, cause->message);
   if (const auto* job = assembly.volcano_job()) record.last_words = job->status.message;
   if (ending) return end(record, *ending, ending == State::Failed ? record.last_words : "");
-  follow(record, assembly, extras, lost);
+  if (!assembly.is_dispatched) follow(record, assembly, extras, lost);
+}
+
+// Its pods, and when they start, are in the history of its worker.
+void History::follow_dispatch(Record& record, const Assembly& assembly) {
+  const dialects::WorkloadObject* workload = assembly.record;
+  views::Report::Workload& row = record.row;
+  row.queue = assembly.queue;
+  const bool runs = workload && workload->admitted() && !workload->evicted();
+  if (std::exchange(row.state, runs ? State::Running : State::Pending) == State::Running && !runs)
+    note("Evicted", record);
+  const std::string cluster = workload ? workload->status.cluster : "";
+  if (std::exchange(row.cluster, cluster) != cluster && !cluster.empty())
+    note({.type = "Dispatched", .workload = assembly.identity->key(), .cluster = cluster});
 }
 
 // Of one that has not ended.
@@ -170,6 +185,10 @@ History::Record& History::record_of(const Assembly& assembly, bool ended) {
                .uses = resumes ? record.row.uses : std::vector<views::Report::Use>()},
               assembly.id,
               uid};
+    if (const dialects::Submission* work = assembly.submission(); work && work->passport) {
+      record.row.uid = uid;
+      record.row.original = work->passport->original;
+    }
     if (assembly.is_group() && !assembly.annex)
       name_after_owner(assembly, scheduler_.cache(), record.row);
     record.has_owner = !assembly.is_group() && assembly.submission() &&
@@ -303,6 +322,11 @@ std::string History::reason_to_wait(const Assembly& assembly) {
   if (const std::optional<engine::Refusal> refusal = scheduler_.engine().explain(assembly.id)) {
     return views::describe(*refusal);
   }
+  if (assembly.is_dispatched && assembly.record) {
+    const dialects::CheckState* check =
+        scheduler_.cache().queues().dispatch_check(*assembly.record);
+    return check ? check->message : "";
+  }
   for (const auto& [pod, member] : assembly.pods) {
     if (member->waiting() && member->hindrance) {
       return "pod " + member->pod.metadata.name + ": " + member->hindrance->message;
@@ -319,6 +343,7 @@ std::string History::reason_to_wait(const Assembly& assembly) {
 
 void History::add_estimate(Record& record) {
   const Assembly& assembly = *scheduler_.cache().assembly(record.id);
+  if (assembly.is_dispatched && assembly.recorded_admission()) return;
   const bool goes_by_pod =
       assembly.casting && !assembly.casting->has_gang && !assembly.casting->annexes.empty();
   const engine::Estimate estimate =

@@ -58,6 +58,7 @@ class History {
   void observe(WorkloadId id);
   void update(const assembly::Assembly& assembly);
   void follow(Record& record, const assembly::Assembly& assembly, const Pods& extras, bool lost);
+  void follow_dispatch(Record& record, const assembly::Assembly& assembly);
   Record& record_of(const assembly::Assembly& assembly, bool ended);
   bool has_lost_pods(const Record& record) const;
   Pods extras_of(const assembly::Assembly& assembly) const;

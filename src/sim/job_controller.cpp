@@ -69,7 +69,7 @@ void JobController::sync(const std::string& key, Brood& brood) {
     keep_group(nullptr, brood);
     brood = {};
   }
-  if (!stored || !stored->problem.empty()) return;
+  if (!stored || !stored->problem.empty() || stored->delegated) return;
   brood.uid = stored->metadata.uid;
 
   Job job = *stored;

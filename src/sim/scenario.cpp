@@ -71,9 +71,9 @@ class Reader {
  public:
   explicit Reader(const Settings& settings) : settings_(settings), catalog_(settings) {}
 
-  void read(const Value& manifest, const Origin& origin) {
+  void read(const Value& manifest, const Origin& origin, const std::string& worker = {}) {
     try {
-      add(manifest, origin);
+      add(manifest, origin, worker);
     } catch (const objects::InputError& error) {
       origin.reject(error.what());
     }
@@ -107,6 +107,7 @@ class Reader {
 
   Scenario finish() {
     flatten_owners(scenario_.acts);
+    for (auto& [name, acts] : scenario_.workers) flatten_owners(acts);
     for (const auto& [what, tally] : tallies_) {
       const int more = tally.count - 1;
       scenario_.notices.push_back(fmt::format(
@@ -129,7 +130,7 @@ class Reader {
                               first->second.where()));
   }
 
-  void add(const Value& manifest, const Origin& origin) {
+  void add(const Value& manifest, const Origin& origin, const std::string& worker) {
     const dialects::Kind* kind = catalog_.find(manifest);
     if (!kind) return skip(manifest, origin);
     dialects::Object object = kind->decode(manifest);
@@ -150,10 +151,15 @@ class Reader {
     if (metadata.created != Time{}) {
       scenario_.start = std::max(scenario_.start, metadata.created + std::chrono::seconds(1));
     }
-    scenario_.acts.push_back({script.submit_at, std::move(object), script.runs_for});
-    if (script.delete_at) {
-      scenario_.acts.push_back({*script.delete_at, kind->blank(metadata), {}, true});
-    }
+    const auto add_to = [&](std::vector<Scenario::Act>& acts, dialects::Object one) {
+      acts.push_back({script.submit_at, std::move(one), script.runs_for});
+      if (script.delete_at) acts.push_back({*script.delete_at, kind->blank(metadata), {}, true});
+    };
+    if (!worker.empty()) script.clusters = {worker};
+    if (script.clusters.empty()) return add_to(scenario_.acts, std::move(object));
+    if (!settings_.dispatching.is_on)
+      throw objects::InputError("muster.dev/in-clusters needs --dispatch");
+    for (const std::string& cluster : script.clusters) add_to(scenario_.workers[cluster], object);
   }
 
   // A dump has thousands of objects of a kind, and one notice is enough for them.
@@ -230,6 +236,11 @@ Scenario read_scenario(const std::vector<std::filesystem::path>& paths, const Se
         reader.read(manifest, origin);
       });
     }
+  }
+  for (const auto& worker : backdrop.workers) {
+    objects::read_manifests(worker.second, [&](const Value& manifest, const Origin& origin) {
+      reader.read(manifest, origin, worker.first);
+    });
   }
   reader.read(trace, backdrop.limit_factor);
   return reader.finish();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,12 +28,14 @@ struct Scenario {
   // Just after the latest creation time in the input, so that what has none is the youngest.
   Time start = {};
   std::vector<std::string> notices = {};  // about input that was skipped or is of no use
+  std::map<std::string, std::vector<Act>> workers = {};  // by name; `acts` are then the manager's
 };
 
-// How the input is read, and nodes that no file lists.
+// How the input is read, and what the files do not list.
 struct Backdrop {
   std::optional<dialects::GpuCluster> cluster = {};
   double limit_factor = 1;
+  std::vector<std::pair<std::string, std::filesystem::path>> workers = {};  // and their manifests
 };
 
 // Takes manifests, in files, folders and "-", and traces. Throws InputError with "file:line:

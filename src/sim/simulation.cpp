@@ -1,135 +1,89 @@
 #include "sim/simulation.h"
 
 #include <algorithm>
+#include <list>
+#include <ranges>
 
-#include "runtime/scheduler.h"
-#include "sim/claim_controller.h"
-#include "sim/cloud.h"
-#include "sim/cluster.h"
-#include "sim/cron_controller.h"
-#include "sim/history.h"
-#include "sim/job_controller.h"
-#include "sim/kubelets.h"
-#include "sim/operators.h"
+#include "sim/worker_link.h"
+#include "views/fleet_report.h"
 
 namespace muster::sim {
 namespace {
 
-// Work comes after the other objects of its instant, since it is admitted only once.
-std::vector<Scenario::Act*> in_order(std::vector<Scenario::Act>& acts) {
-  std::vector<Scenario::Act*> order;
-  order.reserve(acts.size());
-  for (Scenario::Act& act : acts) order.push_back(&act);
-  std::ranges::stable_sort(order, {}, [](const Scenario::Act* act) {
-    return std::pair(act->at, std::holds_alternative<dialects::Job>(act->object) ||
-                                  std::holds_alternative<dialects::Framework>(act->object) ||
-                                  std::holds_alternative<dialects::Pod>(act->object));
-  });
-  return order;
-}
-
-class Simulation final : public Watcher {
+// One cluster, or a manager and its workers, on one clock.
+class Simulation {
  public:
-  Simulation(Time start, const Settings& settings, History::Network network, bool is_open_ended)
-      : scheduler_({.settings = settings, .reports = false}),
-        cluster_(start, settings),
-        kubelets_(cluster_),
-        crons_(cluster_, is_open_ended),
-        jobs_(cluster_, true),
-        operators_(cluster_),
-        claims_(cluster_),
-        history_(scheduler_, cluster_, kubelets_, std::move(network)) {
-    cluster_.add_watcher(*this);
+  Simulation(Scenario scenario, const Settings& settings, std::optional<Duration> until,
+             const Experiment& experiment)
+      : start_(scenario.start), until_(until ? start_ + *until : kNever), experiment_(experiment) {
+    auto workers = std::move(scenario.workers);
+    add_site(std::move(scenario), settings);
+    for (auto& [name, acts] : workers) {
+      add_site({std::move(acts), start_}, settings);
+      links_.try_emplace(name, name, manager(), sites_.back());
+    }
+    manager().send_abroad = [this](const control::WriteAbroad& write) {
+      return links_.at(write.cluster).carry_out(write);
+    };
   }
 
-  void changed(const dialects::Object& object) override {
-    scheduler_.set(object);
-    last_change_ = cluster_.now();
-  }
-  void deleted(const dialects::Object& object) override {
-    scheduler_.remove(object);
-    last_change_ = cluster_.now();
-  }
-
-  views::Report run(std::vector<Scenario::Act>& acts, std::optional<Duration> until,
-                    const Experiment& experiment) {
-    const Time start = cluster_.now();
-    const std::vector<Scenario::Act*> order = in_order(acts);
-    for (auto next = order.begin();;) {
-      for (; next != order.end() && start + (*next)->at <= cluster_.now(); ++next) {
-        cluster_.perform(std::move(**next));
-      }
+  views::Report run() {
+    for (Time now = start_;;) {
       settle();
-      if (experiment.on_progress) experiment.on_progress(cluster_.now() - start, history_.ended());
-      const Time next_act = next == order.end() ? kNever : start + (*next)->at;
-      if (next_act == kNever && is_at_rest()) return finish(std::max(start, last_change_));
-      const Time wake = std::min(next_act, this->wake());
-      cluster_.advance_to(until ? std::min(wake, start + *until) : wake);
-      if (cluster_.now() < wake) return finish(cluster_.now());
+      if (experiment_.on_progress) experiment_.on_progress(now - start_, manager().ended());
+      Time wake = next_look();
+      if (wake == kNever && std::ranges::all_of(sites_, &Site::is_at_rest))
+        return finish(last_change());
+      for (const Site& site : sites_) wake = std::min({wake, site.next_act(), site.wake()});
+      now = std::min(wake, until_);
+      for (Site& site : sites_) site.cluster().advance_to(now);
+      if (now < wake) return finish(now);
     }
   }
 
  private:
+  Site& manager() { return sites_.front(); }
+
+  void add_site(Scenario scenario, const Settings& settings) {
+    History::Network network{.model = experiment_.model};
+    if (experiment_.is_blind) network.topology = hide_network(scenario);
+    sites_.emplace_back(std::move(scenario), settings, std::move(network), until_ == kNever);
+  }
+
+  // The workers go first, so that their bids are true.
+  void settle() {
+    for (Site& site : sites_) site.perform_acts();
+    for (Site& worker : sites_ | std::views::drop(1)) worker.settle();
+    for (auto& [name, link] : links_) link.deliver();
+    manager().settle();
+  }
+
+  Time last_change() const {
+    Time last = start_;
+    for (const Site& site : sites_) last = std::max(last, site.last_change());
+    return last;
+  }
+
+  // Once every job that waits has had a look at the workers as they are, more looks are idle.
+  Time next_look() {
+    const runtime::Scheduler& scheduler = manager().scheduler();
+    const Time look = scheduler.next_look();
+    return look <= last_change() + 2 * scheduler.look_interval() ? look : kNever;
+  }
+
   views::Report finish(Time end) {
-    views::Report report = history_.finish(end);
-    report.bill = meter_.read(end);
-    report.is_scaled = cloud_.has_groups();
+    views::Report report = manager().finish(end);
+    auto worker = sites_.begin();
+    for (const auto& [name, link] : links_)
+      views::add_worker(report, name, (++worker)->finish(end));
     return report;
   }
 
-  Time world_wake() const {
-    return std::min({kubelets_.wake(), crons_.wake(), jobs_.wake(), operators_.wake(),
-                     claims_.wake(), cloud_.wake()});
-  }
-  Time wake() const {
-    return std::min({world_wake(), scheduler_.next_decision(), scheduler_.next_write()});
-  }
-
-  bool is_at_rest() const {
-    return std::min({world_wake(), scheduler_.next_change(), scheduler_.next_write()}) == kNever;
-  }
-
-  // The world does all that it has to do at this instant before each decision.
-  void settle() {
-    const Time now = cluster_.now();
-    for (bool busy = true; busy;) {
-      kubelets_.run();
-      jobs_.run();
-      crons_.run();
-      operators_.run();
-      claims_.run();
-      history_.observe(scheduler_.absorb(now));
-      if (cloud_.run() || world_wake() <= now) continue;
-      scheduler_.decide(now);
-      busy = carry_out_writes() || wake() <= now;
-    }
-  }
-
-  bool carry_out_writes() {
-    const Time now = cluster_.now();
-    std::vector<runtime::Errand> errands;
-    while (auto errand = scheduler_.next_errand(now)) errands.push_back(std::move(*errand));
-    for (const runtime::Errand& errand : errands) {
-      history_.hear(errand.write);
-      const auto* resize = std::get_if<control::Resize>(&errand.write.action);
-      scheduler_.finish(errand, resize ? cloud_.resize(*resize) : cluster_.perform(errand.write),
-                        now);
-    }
-    history_.observe(scheduler_.absorb(now));
-    return !errands.empty();
-  }
-
-  runtime::Scheduler scheduler_;
-  Cluster cluster_;
-  Kubelets kubelets_;
-  CronController crons_;
-  JobController jobs_;
-  Operators operators_;
-  ClaimController claims_;
-  History history_;
-  Meter meter_{cluster_};
-  Cloud cloud_{cluster_, scheduler_, history_, meter_};
-  Time last_change_ = {};
+  Time start_;
+  Time until_;
+  const Experiment& experiment_;
+  std::list<Site> sites_;  // the manager, and then the workers in order of name
+  std::map<std::string, WorkerLink> links_;
 };
 
 }  // namespace
@@ -140,10 +94,7 @@ views::Report simulate(Scenario scenario, Settings settings, std::optional<Durat
   constexpr int kMostRetries = 5;
   if (!settings.readiness.most_retries) settings.readiness.most_retries = kMostRetries;
   settings.is_simulated = true;
-  History::Network network{.model = experiment.model};
-  if (experiment.is_blind) network.topology = hide_network(scenario);
-  return Simulation(scenario.start, settings, std::move(network), !until)
-      .run(scenario.acts, until, experiment);
+  return Simulation(std::move(scenario), settings, until, experiment).run();
 }
 
 }  // namespace muster::sim

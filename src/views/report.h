@@ -52,6 +52,9 @@ struct Report {
     // For each level above the nodes, how many links of a ring over its ranks lead to another
     // domain.
     std::vector<int> ring_links = {};
+    std::string cluster = {};  // the worker that has it
+    std::string uid = {};
+    std::string original = {};  // of a copy on a worker, by uid
   };
 
   struct Event {
@@ -60,6 +63,7 @@ struct Report {
     std::string workload = {};
     std::string group = {};  // in place of a workload
     int nodes = 0;
+    std::string cluster = {};
   };
 
   // For all nodes, busy or not.

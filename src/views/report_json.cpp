@@ -31,28 +31,32 @@ json::object to_object(const Report::Workload& workload) {
                                 {"node", node},
                                 {"devices", json::array(devices.begin(), devices.end())}});
   }
-  return {{"namespace", workload.space},
-          {"name", workload.name},
-          {"kind", workload.kind},
-          {"state", name_of(workload.state)},
-          {"submitted", seconds(workload.submitted)},
-          {"started", seconds(workload.started)},
-          {"finished", seconds(workload.finished)},
-          {"evictions", workload.evictions},
-          {"reason", workload.reason},
-          {"how", workload.started ? json::value(kStarts.at(static_cast<size_t>(workload.start)))
-                                   : json::value()},
-          {"estimatedStart", seconds(workload.estimated_start)},
-          {"estimate", workload.estimate},
-          {"queue", workload.queue},
-          {"ringLinks", json::array(workload.ring_links.begin(), workload.ring_links.end())},
-          {"pods", std::move(pods)}};
+  json::object row = {
+      {"namespace", workload.space},
+      {"name", workload.name},
+      {"kind", workload.kind},
+      {"state", name_of(workload.state)},
+      {"submitted", seconds(workload.submitted)},
+      {"started", seconds(workload.started)},
+      {"finished", seconds(workload.finished)},
+      {"evictions", workload.evictions},
+      {"reason", workload.reason},
+      {"how", workload.started ? json::value(kStarts.at(static_cast<size_t>(workload.start)))
+                               : json::value()},
+      {"estimatedStart", seconds(workload.estimated_start)},
+      {"estimate", workload.estimate},
+      {"queue", workload.queue},
+      {"ringLinks", json::array(workload.ring_links.begin(), workload.ring_links.end())},
+      {"pods", std::move(pods)}};
+  if (!workload.cluster.empty()) row["cluster"] = workload.cluster;
+  return row;
 }
 
 json::object to_object(const Report::Event& event) {
   json::object row = {
       {"time", seconds(event.time)}, {"type", event.type}, {"workload", event.workload}};
   if (!event.group.empty()) row.insert({{"group", event.group}, {"nodes", event.nodes}});
+  if (!event.cluster.empty()) row["cluster"] = event.cluster;
   return row;
 }
 

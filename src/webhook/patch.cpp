@@ -41,6 +41,8 @@ void Patch::append(Keys keys, More more, const json::value& item) {
   set(std::move(keys), {}, list);
 }
 
+std::string Patch::result() const { return json::serialize(result_); }
+
 std::string Patch::answer(json::object response) const {
   if (!steps_.empty()) {
     response["patchType"] = "JSONPatch";

@@ -20,6 +20,8 @@ class Patch {
   void set(dialects::Keys keys, More more, const boost::json::value& value);
   // Unless the list has it already.
   void append(dialects::Keys keys, More more, const boost::json::value& item);
+  // The object with the patch applied.
+  std::string result() const;
   // An AdmissionReview with this response, and the patch in it.
   std::string answer(boost::json::object response) const;
 

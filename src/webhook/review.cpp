@@ -2,6 +2,7 @@
 
 #include <boost/json/value.hpp>
 
+#include "dialects/dispatch/bid.h"
 #include "dialects/frameworks/json_edits.h"
 #include "dialects/kinds.h"
 #include "webhook/patch.h"
@@ -64,10 +65,30 @@ void name_fraction(const dialects::Pod& pod, const Settings& settings, Patch& pa
   }
 }
 
+// Its pods are the worker's to edit. Returns whether it was delegated.
+bool delegate(const dialects::Submission& work, const Intake& intake, const Counsel& counsel,
+              Patch& patch) {
+  const std::string& queue = intake.queue.empty() ? work.queueing.queue : intake.queue;
+  if (!work.passport || !intake.holds || !counsel.dispatches(work.metadata.space, queue))
+    return false;
+  patch_owner(work, intake, patch);
+  patch.set(work.endpoint.api->managed_by_at, {}, json::string(dialects::kDispatchController));
+  return true;
+}
+
+void add_bid(const dialects::Kind& kind, const Counsel& counsel, Patch& patch) {
+  objects::JsonParser parser;
+  dialects::Object work = kind.decode(parser.parse(patch.result()));
+  if (!dialects::submission_in(work)) return;
+  patch.set({"metadata", "annotations"}, {dialects::kBidAnnotation},
+            json::string(counsel.bid(std::move(work))));
+}
+
 }  // namespace
 
 std::string review(std::string_view body, const Settings& settings,
-                   const dialects::Catalog& catalog, dialects::Unlabelled unlabelled) {
+                   const dialects::Catalog& catalog, dialects::Unlabelled unlabelled,
+                   const Counsel& counsel) {
   objects::JsonParser parser;
   const Value request = parser.parse(body)["request"];
   const Value manifest = request["object"];
@@ -78,11 +99,14 @@ std::string review(std::string_view body, const Settings& settings,
     const dialects::JobKinds& kinds = catalog.job_kinds();
     if (const auto* job = std::get_if<dialects::Job>(&object)) {
       const Intake intake = dialects::intake_of(*job, settings, unlabelled, kinds);
-      patch_owner(*job, intake, patch);
-      patch_pods({"spec", "template"}, {.scheduler = intake.scheduler}, patch);
+      if (!delegate(*job, intake, counsel, patch)) {
+        patch_owner(*job, intake, patch);
+        patch_pods({"spec", "template"}, {.scheduler = intake.scheduler}, patch);
+      }
     } else if (const auto* framework = std::get_if<dialects::Framework>(&object)) {
-      patch_framework(*framework, dialects::intake_of(*framework, unlabelled, kinds), settings,
-                      patch);
+      const Intake intake = dialects::intake_of(*framework, unlabelled, kinds);
+      if (!delegate(*framework, intake, counsel, patch))
+        patch_framework(*framework, intake, settings, patch);
     } else if (const auto* pod = std::get_if<dialects::Pod>(&object)) {
       patch_pods({}, dialects::intake_of(*pod, settings), patch);
       name_fraction(*pod, settings, patch);
@@ -91,6 +115,9 @@ std::string review(std::string_view body, const Settings& settings,
       response["allowed"] = false;
       response["status"] = {{"code", 422}, {"message", problem}};
     }
+    if (request["dryRun"].boolean().value_or(false) &&
+        manifest["metadata"]["annotations"][dialects::kBidAnnotation])
+      add_bid(*kind, counsel, patch);
   }
   return patch.answer(std::move(response));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -8,9 +9,16 @@
 
 namespace muster::webhook {
 
+// What only the scheduler knows.
+struct Counsel {
+  std::function<bool(const std::string& space, const std::string& queue)> dispatches;
+  std::function<std::string(dialects::Object work)> bid;
+};
+
 // Answers an AdmissionReview: work is given its intake as a patch, and a queue object that cannot
 // be used is denied. Throws InputError for a body that is no review.
 std::string review(std::string_view body, const Settings& settings,
-                   const dialects::Catalog& catalog, dialects::Unlabelled unlabelled);
+                   const dialects::Catalog& catalog, dialects::Unlabelled unlabelled,
+                   const Counsel& counsel);
 
 }  // namespace muster::webhook

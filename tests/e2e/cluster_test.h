@@ -92,13 +92,22 @@ class ClusterTest : public SandboxTest {
     return scheduler;
   }
 
+  // That of a service account in kube-system.
+  static std::string kubeconfig_of(const sandbox::ControlPlane& plane, const std::string& account) {
+    const Object request(
+        net::Client(plane.server())
+            .require({"POST",
+                      "/api/v1/namespaces/kube-system/serviceaccounts/" + account + "/token",
+                      "{}"}));
+    std::string text = objects::read_file(plane.kubeconfig());
+    return text.replace(text.find(plane.token()), plane.token().size(),
+                        request["status"]["token"].text());
+  }
+
   // With no more rights than deploy/rbac.yaml and the manifests that the test has added give it.
   sandbox::Scheduler& start_with_role(std::vector<std::string> flags) {
-    const Object request(api().client().require(
-        {"POST", "/api/v1/namespaces/kube-system/serviceaccounts/muster/token", "{}"}));
     const sandbox::ControlPlane& plane = sandbox().control_plane();
-    std::string text = objects::read_file(plane.kubeconfig());
-    text.replace(text.find(plane.token()), plane.token().size(), request["status"]["token"].text());
+    const std::string text = kubeconfig_of(plane, "muster");
     flags.emplace_back("--leader-elect=false");
     sandbox::Scheduler& scheduler =
         sandbox().schedulers().emplace_back(MUSTER_BINARY, plane.folder().write("role.yaml", text),
@@ -146,11 +155,12 @@ class ClusterTest : public SandboxTest {
   std::string used_gpus(const std::string& queue) { return used(queue, "nvidia.com/gpu"); }
 
   // Returns once the API server serves them.
-  void add_crds(const std::vector<Kind>& kinds) {
-    for (const Kind& kind : kinds) api().create(open_crd(kind, !kind.name.starts_with("Cluster")));
+  void add_crds(const std::vector<Kind>& kinds) { add_crds(api(), kinds); }
+  static void add_crds(Api& to, const std::vector<Kind>& kinds) {
+    for (const Kind& kind : kinds) to.create(open_crd(kind, !kind.name.starts_with("Cluster")));
     for (const Kind& kind : kinds) {
       ASSERT_TRUE(eventually([&] {
-        const std::string served = api().client().call({.path = "/apis/" + kind.api_version}).body;
+        const std::string served = to.client().call({.path = "/apis/" + kind.api_version}).body;
         return served.find('"' + kind.name + '"') != std::string::npos;
       }));
     }

@@ -55,13 +55,34 @@ TEST_F(Commands, RunNeedsNoCrdsAndFindsThemWhenTheyCome) {
   EXPECT_TRUE(is_bound("racked-0"));
 }
 
-TEST_F(Commands, SandboxRunsTheExampleAndLeavesNothingBehind) {
-  const sandbox::TemporaryFolder folder;
-  sandbox::Process process({MUSTER_BINARY, "sandbox", "--blocks=1"}, folder.path() / "output");
+// Waits until the sandbox has printed it.
+std::string kubeconfig_from(sandbox::Process& process) {
   constexpr std::string_view kLead = "export KUBECONFIG=";
   process.wait_until([&] { return process.log().find(kLead) != std::string::npos; });
   std::string kubeconfig = process.log().substr(process.log().find(kLead) + kLead.size());
   kubeconfig.pop_back();
+  return kubeconfig;
+}
+
+TEST_F(Commands, ASandboxOfThreeClustersRunsAGangInEachWorker) {
+  const sandbox::TemporaryFolder folder;
+  sandbox::Process process({MUSTER_BINARY, "sandbox", "--clusters", "3", "--blocks=1", "--racks=1"},
+                           folder.path() / "output");
+  Api api(net::find_api_server({.kubeconfig = kubeconfig_from(process)}));
+  for (int job = 0; job < 2; ++job)
+    api.create(objects::read_file(MUSTER_SOURCE "/examples/fleet-job.yaml"));
+  EXPECT_TRUE(eventually([&] {
+    return std::ranges::all_of(
+        api.list(kJob), [](const Object& job) { return job["status"]["ready"].integer() == 4; });
+  }));
+  process.signal(SIGINT);
+  EXPECT_EQ(process.wait(), 0);
+}
+
+TEST_F(Commands, SandboxRunsTheExampleAndLeavesNothingBehind) {
+  const sandbox::TemporaryFolder folder;
+  sandbox::Process process({MUSTER_BINARY, "sandbox", "--blocks=1"}, folder.path() / "output");
+  const std::string kubeconfig = kubeconfig_from(process);
 
   Api api(net::find_api_server({.kubeconfig = kubeconfig}));
   api.create(objects::read_file(MUSTER_SOURCE "/examples/train.yaml"));

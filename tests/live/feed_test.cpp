@@ -41,9 +41,8 @@ class FeedTest : public testing::Test {
   }
 
   objects::JsonParser parser;
-  Metrics metrics;
   Inbox inbox{[] {}};
-  Feed feed{dialects::kinds()[0], inbox, metrics};
+  Feed feed{dialects::kinds()[0], {[this](News news) { inbox.put(std::move(news)); }}};
 };
 
 TEST_F(FeedTest, WhatANewListLacksIsDeletedBeforeTheKindIsCurrentAgain) {

@@ -43,6 +43,38 @@ class Kubeconfig : public testing::Test {
   sandbox::TemporaryFolder folder;
 };
 
+TEST(UntrustedKubeconfig, NamesNoFileRunsNothingAndIsNeverQuoted) {
+  const auto text = [](const std::string& cluster, const std::string& user) {
+    return "current-context: c\r\ncontexts: [{name: c, context: {cluster: c, user: u}}]\r\n"
+           "clusters: [{name: c, cluster: {server: 'https://one.invalid', " +
+           cluster + "}}]\r\nusers: [{name: u, user: {token: hunter2, " + user + "}}]\r\n";
+  };
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {text("", "exec: {command: /bin/true}"), "exec is refused"},
+      {text("", "Exec: {command: /bin/true}"), "exec is refused"},
+      {text("", "auth-provider: {name: gcp}"), "auth-provider is refused"},
+      {text("", "tokenFile: token"), "tokenFile is refused"},
+      {text("", "client-certificate: a.crt"), "client-certificate is refused"},
+      {text("", "client-key: a.key"), "client-key is refused"},
+      {text("certificate-authority: ca.crt", ""), "certificate-authority is refused"},
+      {text("proxy-url: 'socks5://localhost/proxy.sock'", ""), "proxy-url"},
+      {text("proxy-url: 'http://me:hunter2@proxy.invalid'", ""), "proxy-url"},
+      {text("", "client-key-data: 'hunter2!'"), "expected base64"},
+      {text("", "password: hunter2"), "password: not supported"},
+      {"users: [{name: u, user: {token: *hunter2}}]", "not YAML"},
+      {"hunter2", "not YAML"},
+      {"kind: Config", "no current-context"}};
+  for (const auto& [kubeconfig, words] : cases) {
+    EXPECT_THAT([&text = kubeconfig] { read_untrusted_kubeconfig(text); },
+                testing::ThrowsMessage<std::runtime_error>(
+                    testing::AllOf(HasSubstr(words), Not(HasSubstr("hunter2")))));
+  }
+  const ApiServer server =
+      read_untrusted_kubeconfig(text("proxy-url: 'http://proxy.invalid:1'", ""));
+  EXPECT_EQ(server.url, "https://one.invalid:443");
+  EXPECT_TRUE(server.credentials);
+}
+
 TEST_F(Kubeconfig, FilesAreMergedAndTheFirstToNameAThingWins) {
   folder.write("token", "secret\r\n");
   const auto first =

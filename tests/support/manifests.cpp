@@ -85,6 +85,31 @@ spec: {{clusterQueue: {0}}}
                      name, gpus, spec);
 }
 
+std::string dispatch_check(std::string_view clusters) {
+  return fmt::format(R"(---
+apiVersion: kueue.x-k8s.io/v1beta2
+kind: MultiKueueConfig
+metadata: {{name: fleet}}
+spec: {{clusters: [{}]}}
+---
+apiVersion: kueue.x-k8s.io/v1beta2
+kind: AdmissionCheck
+metadata: {{name: fleet}}
+spec: {{controllerName: kueue.x-k8s.io/multikueue, parameters: {{name: fleet}}}}
+)",
+                     clusters);
+}
+
+std::string worker_cluster(std::string_view name, std::string_view metadata) {
+  return fmt::format(R"(---
+apiVersion: kueue.x-k8s.io/v1beta2
+kind: MultiKueueCluster
+metadata: {{name: {0}, {1}}}
+spec: {{clusterSource: {{kubeConfig: {{location: {0}}}}}}}
+)",
+                     name, metadata);
+}
+
 std::string node_group(const Machines& group) {
   return fmt::format(R"(---
 apiVersion: cluster.x-k8s.io/v1beta2
@@ -109,7 +134,7 @@ std::string indexed_job(const Work& work) {
   return fmt::format(R"(---
 apiVersion: batch/v1
 kind: Job
-metadata: {{name: {0}, labels: {{{5}}}, annotations: {{muster.dev/submit-at: {4}}}}}
+metadata: {{name: {0}, labels: {{{5}}}, annotations: {{muster.dev/submit-at: {4}, {6}}}}}
 spec:
   completionMode: Indexed
   completions: {1}
@@ -119,7 +144,7 @@ spec:
     spec: {3}
 )",
                      work.name, work.pods, work.annotations, pod_spec(work),
-                     format_duration(work.submitted), queue_label(work));
+                     format_duration(work.submitted), queue_label(work), work.own_annotations);
 }
 
 std::string lone_pods(const Work& work) { return pods(work, "", ""); }

@@ -19,6 +19,14 @@ std::string rack(std::string_view name, int nodes);
 // A ClusterQueue with quota in the sandbox's flavor, and a LocalQueue of the same name.
 std::string gpu_queue(const std::string& name, int gpus, std::string_view spec = {});
 
+// For the `spec` of a `gpu_queue` that dispatches.
+inline constexpr std::string_view kDispatches =
+    "admissionChecksStrategy: {admissionChecks: [{name: fleet}]}";
+// The admission check `fleet`, and its list of workers, as in "east, west".
+std::string dispatch_check(std::string_view clusters);
+// `metadata` is further entries of a mapping in YAML's flow style.
+std::string worker_cluster(std::string_view name, std::string_view metadata = {});
+
 // A group of Cluster API, with nodes of 8 GPUs in the sandbox's flavor and a rack of their own.
 struct Machines {
   std::string name;
@@ -39,6 +47,7 @@ struct Work {
   std::string spec = "schedulerName: muster";
   Duration submitted = {};  // of a simulated Job
   std::string queue = {};
+  std::string_view own_annotations = {};  // of a Job itself
 };
 
 std::string indexed_job(const Work& work);

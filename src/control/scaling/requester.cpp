@@ -117,7 +117,7 @@ void Requester::report_checks(Time now) {
     conditions.set(
         activity_of(context_.cache.fleet().config(*check.provisioning), *check.provisioning, now));
     if (conditions != check.conditions)
-      writes.push_back({SetCheckStatus{check.metadata, conditions}});
+      writes.push_back({SetConditions{check.metadata, conditions}});
   }
   if (writes.empty()) checks_write_at_ = {};
   if (!writes.empty() && may_write(checks_write_at_, now))

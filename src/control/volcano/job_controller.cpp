@@ -40,7 +40,7 @@ Manage creation_of(const Child& child, const Metadata& owner) {
 
 bool JobController::is_ward(const Assembly* assembly) const {
   return assembly && assembly->volcano_job() && !assembly->framework->metadata.deleting &&
-         settings_.answers_to(assembly->volcano_job()->scheduler);
+         !assembly->is_dispatched && settings_.answers_to(assembly->volcano_job()->scheduler);
 }
 
 void JobController::observe(const assembly::Changes& changes, Time now) {

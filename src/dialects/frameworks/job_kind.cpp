@@ -93,9 +93,12 @@ void decode_api(const Value& description, JobKind& kind) {
   kind.api = std::make_shared<Api>(
       name, group,
       name_in(description, "plural", plural ? plural.text() : absl::AsciiStrToLower(name) + 's'),
-      kind.suspend.find({}).keys);
-  if (description["suspend"].text().find_first_of("*|") != std::string::npos)
-    description["suspend"].reject("must be one field");
+      kind.suspend.find({}).keys, path_in(description["managedBy"]).find({}).keys);
+  for (const Value& field : {description["suspend"], description["managedBy"]}) {
+    if (field.text().find_first_of("*|") != std::string::npos) field.reject("must be one field");
+  }
+  if (description["managedBy"] && kind.suspend.empty())
+    description["managedBy"].reject("needs suspend");
   kind.versions = one_or_more(description["versions"]);
   if (kind.versions.empty()) throw InputError("versions is missing");
   for (const std::string& version : kind.versions) name_in(description, "versions", version);
@@ -130,7 +133,7 @@ JobKind decode_job_kind(const Value& description) {
          {"apiVersion", "kind",      "name",          "group",     "versions",  "plural",
           "builder",    "gang",      "gangs",         "gangLabel", "suspend",   "suspendIf",
           "ignoredIf",  "succeeded", "failed",        "resizes",   "nameLabel", "foundByLabel",
-          "labels",     "topology",  "priorityClass", "deadline",  "roles"});
+          "labels",     "topology",  "priorityClass", "deadline",  "roles",     "managedBy"});
   JobKind kind{.builder = decode_choice<Builder>(description, "builder",
                                                  {{"", Builder::None},
                                                   {"Spark", Builder::Spark},

@@ -18,7 +18,8 @@ json::object metadata_under(const Metadata& owner, std::string_view api_version,
                                                                      {"kind", kind},
                                                                      {"name", owner.name},
                                                                      {"uid", owner.uid},
-                                                                     {"controller", true}});
+                                                                     {"controller", true},
+                                                                     {"blockOwnerDeletion", true}});
   return metadata;
 }
 

@@ -111,7 +111,7 @@ Verdict Judge::weigh() {
   }
   if (!verdict_.plan && work_.since != kNever && !why_) verdict_.plan = weigh_arrivals();
   if (verdict_.plan) verdict_.plan->start = outlook_.start;
-  verdict_.lacks_only_room &= !verdict_.held_back;
+  verdict_.lacks_only_room &= !verdict_.held_back && !work_.spec.is_remote();
   return std::move(verdict_);
 }
 

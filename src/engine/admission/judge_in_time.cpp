@@ -26,8 +26,7 @@ std::vector<NodeFit> fits_of(const Ledger& ledger, const Workload& workload) {
 bool Judge::place_in_time(Plan& plan, Refusal* why) {
   const Workload& spec = spec_of(plan);
   Placement& placement = plan.preemption.placement = place(spec, why);
-  if (placement.assignments.empty() || outlook_.ahead.empty())
-    return !placement.assignments.empty();
+  if (!placement.found() || outlook_.ahead.empty()) return placement.found();
 
   const Placement unshielded = std::exchange(placement, {});
   const Courtesy courtesy(scene_, spec, plan.charges, outlook_);
@@ -67,7 +66,7 @@ const Reservation* Judge::place_around(const Heeded& heeded, Plan& plan,
   });
   verdict_.steps += shield.steps();
   placement = place(spec_of(plan), nullptr);
-  return placement.assignments.empty() ? touched : nullptr;
+  return placement.found() ? nullptr : touched;
 }
 
 std::optional<Plan> Judge::try_evicting(Plan plan) {

@@ -111,8 +111,8 @@ class Shopper {
       const size_t first = parties.size();
       lines.for_each_line([&](const Line& line) {
         const bool has_bought = buyers_.contains(line.head().id);
-        if ((market_.only_renews && !has_bought) || scene_.works.find(line.head().id)->promise)
-          return;
+        const Work& head = *scene_.works.find(line.head().id);
+        if ((market_.only_renews && !has_bought) || head.promise || head.spec.is_remote()) return;
         if (!strict || parties.size() == first) parties.emplace_back();
         parties.back().has_bought |= has_bought;
         std::ranges::copy(line.tickets, std::back_inserter(parties.back().tickets));

@@ -35,6 +35,7 @@ bool grant_devices(Ledger& ledger, Placement& placement) {
 }  // namespace
 
 Placement Placer::place(const Workload& workload, NodeOfMember node_of, Refusal* why) {
+  if (workload.is_remote()) return {.is_remote = true};
   terrain_.forest.update(terrain_.ledger);
   Placement placement;
   const size_t trees = place_in_tree(workload, node_of, 0, placement, why);

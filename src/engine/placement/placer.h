@@ -18,10 +18,13 @@ struct Assignment {
 };
 
 struct Placement {
-  absl::InlinedVector<Assignment, 1> assignments = {};  // empty: refused
+  absl::InlinedVector<Assignment, 1> assignments = {};
   // The counts of other pods that the answer rested on.
   std::vector<std::shared_ptr<const Tally>> tallies = {};
   int64_t steps = 0;
+  bool is_remote = false;  // it takes no node here
+
+  bool found() const { return is_remote || !assignments.empty(); }
 };
 
 // The one placement routine. It only answers: the ledger is left as it was found. To ask about

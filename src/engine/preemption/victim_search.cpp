@@ -42,7 +42,8 @@ VictimSearch::VictimSearch(const Scene& scene, const Work& work, const Workload&
       trial_(scene.ledger, scene.treasury.quotas(), scene.works, rights_, disruptions_,
              terms.shield),
       clearing_({scene.ledger, scene.works, *request_.tree, disruptions_, trial_},
-                shape_of(request_, guide_), guide_.one_shape ? guide_.seats : 0) {
+                shape_of(request_, guide_),
+                guide_.one_shape && !spec.is_remote() ? guide_.seats : 0) {
   for (const Seat& seat : request_.seats) {
     has_peers_ = has_peers_ || PeerFit::concerns(scene.ledger, *seat.member->profile);
   }
@@ -51,7 +52,7 @@ VictimSearch::VictimSearch(const Scene& scene, const Work& work, const Workload&
 std::optional<Preemption> VictimSearch::run() {
   could_have_quota_ = rights_.has_quota();
   count_on_leaving();
-  if (Placement placement = place(); !placement.assignments.empty()) {
+  if (Placement placement = place(); placement.found()) {
     keep(std::move(placement));
   } else if (!try_the_cheapest_alone()) {
     for (const Roll& roll : rolls()) {
@@ -98,7 +99,7 @@ bool VictimSearch::try_the_cheapest_alone() {
   }
   if (!cheapest || !trial_.take(*cheapest)) return false;
   if (disruptions_.broken() == 0 && spec_.root.wish.kind != TopologyWish::Kind::Preferred) {
-    if (Placement placement = place(); !placement.assignments.empty()) keep(std::move(placement));
+    if (Placement placement = place(); placement.found()) keep(std::move(placement));
   }
   trial_.put_back_to(0);
   return best_.has_value();
@@ -108,7 +109,7 @@ bool VictimSearch::try_the_cheapest_alone() {
 bool VictimSearch::could_suffice(const Roll& roll) {
   if (has_peers_ || roll.size() > kMostCandidatesForBound) return true;
   for (const Runner* runner : roll) trial_.assume_gone(*runner);
-  const bool fits = !place().assignments.empty();
+  const bool fits = place().found();
   could_have_quota_ |= !fits && rights_.has_quota();
   trial_.put_back_to(0);
   return fits;
@@ -190,12 +191,12 @@ void VictimSearch::search_domain(DomainId domain, const Roll& roll, const Candid
       return;
     placement = place();
   }
-  if (placement.assignments.empty()) {
+  if (!placement.found()) {
     // Counting is not enough where pods differ, or have terms, or victims depend on each other.
     take_all_in(domain, roll);
     if (clearing_.room_in(domain) < clearing_.need() || !make_up_quota(roll)) return;
     placement = place();
-    if (placement.assignments.empty()) return;
+    if (!placement.found()) return;
   }
   spare_needless(domain, placement);
   if (trial_.is_justified() && improves(trial_.loss())) keep(std::move(placement));
@@ -262,7 +263,7 @@ void VictimSearch::spare_needless(DomainId domain, Placement& placement) {
     const auto in_the_way = [&](const auto& slot) { return used.contains(slot.second); };
     if (spared && (has_peers_ || std::ranges::any_of(victim.slots, in_the_way))) {
       Placement other = place();
-      spared = !other.assignments.empty();
+      spared = other.found();
       if (spared) used = nodes_of(placement = std::move(other));
     }
     if (spared) {
@@ -279,7 +280,7 @@ void VictimSearch::search_subsets(std::span<const Runner* const> rest) {
     if (!trial_.take(*rest.front())) continue;
     if (improves(trial_.loss())) {
       Placement placement = place();
-      if (placement.assignments.empty()) {
+      if (!placement.found()) {
         search_subsets(rest.subspan(1));
       } else if (needs_every_victim()) {
         keep(std::move(placement));
@@ -293,7 +294,7 @@ void VictimSearch::search_subsets(std::span<const Runner* const> rest) {
 bool VictimSearch::needs_every_victim() {
   for (size_t index = 0; index < trial_.victims().size(); ++index) {
     Victim victim = trial_.put_back(index);
-    const bool needless = !place().assignments.empty();
+    const bool needless = place().found();
     trial_.take_again(index, std::move(victim));
     if (needless) return false;
   }

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+
+#include "assembly/queue_book.h"
+#include "assembly/records.h"
+
+// What is different about work that a manager sends to other clusters.
+namespace muster::assembly {
+
+// Sets `is_dispatched` and `may_travel`, once the assembly has its queue and its record.
+void find_destination(Assembly& assembly, const QueueBook& book, const Settings& settings);
+
+// Why it can run neither here nor there.
+std::optional<Blocker> travel_blocker(const Assembly& assembly);
+
+// The levels that it names need not exist here, and how much of it fits is the worker's to say.
+void leave_placing_to_worker(Workload& workload);
+
+}  // namespace muster::assembly

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "control/dispatch/workers.h"
+#include "control/write.h"
+
+namespace muster::control::dispatch {
+
+// One round of asking the workers about one job, and choosing among their bids.
+class Tender {
+ public:
+  // How long a good bid is kept waiting for a better one.
+  static constexpr Duration kPatience{500};
+  static constexpr Duration kLongest = std::chrono::seconds(10);
+
+  struct Bidder {
+    std::string cluster;
+    std::optional<dialects::Bid> bid = {};  // known beforehand for one that is not to be asked
+    bool is_asked = false;
+    int questions = 0;
+  };
+
+  // The bidders are in order of preference. `question` lacks only its cluster. With `only_now`, a
+  // bid to start later is of no use.
+  Tender(Workers& workers, WriteAbroad question, std::vector<Bidder> bidders, bool only_now,
+         Time now);
+
+  // The next worker to ask, if any can be asked now.
+  std::optional<WriteAbroad> next_question(Time now);
+  void hear(const std::string& cluster, const dialects::Bid& bid, Time now);
+
+  // Whether a tender that began now would be given bids that this one's choice makes untrue.
+  bool holds_others_up(Time now) const;
+  bool is_settled(Time now) const;
+  // When one of those two changes without news.
+  Time wake(Time now) const;
+
+  // Once it is settled. Returns the cluster, or an empty text if none will do.
+  std::string close(Time now);
+  // Why each will not.
+  std::string refusals() const;
+
+ private:
+  bool is_of_use(const Bidder& bidder) const;
+  const Bidder* best() const;
+  bool awaits_prompt_worker(Time now) const;
+
+  Workers& workers_;
+  WriteAbroad question_;
+  std::vector<Bidder> bidders_;
+  bool only_now_;
+  Time began_;
+};
+
+}  // namespace muster::control::dispatch

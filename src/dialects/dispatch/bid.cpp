@@ -1,0 +1,34 @@
+#include "dialects/dispatch/bid.h"
+
+#include <array>
+
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
+
+#include "dialects/fields.h"
+
+namespace muster::dialects {
+
+std::string encode_bid(const Bid& bid) {
+  constexpr std::array kStarts = {"Now", "Later", "Never", "AskAgain"};
+  boost::json::object encoded = {{"starts", kStarts.at(static_cast<size_t>(bid.kind))},
+                                 {"reason", bid.reason}};
+  if (bid.wait) encoded["seconds"] = std::chrono::ceil<std::chrono::seconds>(*bid.wait).count();
+  return boost::json::serialize(encoded);
+}
+
+Bid decode_bid(std::string_view object) try {
+  using enum Bid::Kind;
+  objects::JsonParser parser;
+  const std::string text = parser.parse(object)["metadata"]["annotations"][kBidAnnotation].text();
+  if (text.empty()) return {Never, "it made no bid; its Muster must serve the webhook"};
+  const objects::Value bid = parser.parse(text);
+  return {decode_choice<Bid::Kind>(
+              bid, "starts",
+              {{"Now", Now}, {"Later", Later}, {"Never", Never}, {"AskAgain", AskAgain}}),
+          bid["reason"].text(), decode_seconds(bid["seconds"])};
+} catch (const objects::InputError& error) {
+  return {Bid::Kind::Never, std::string("its bid cannot be read: ") + error.what()};
+}
+
+}  // namespace muster::dialects

@@ -1,0 +1,124 @@
+#include "dialects/dispatch/copy.h"
+
+#include <boost/json/serialize.hpp>
+
+#include "dialects/dispatch/bid.h"
+#include "dialects/dispatch/passport.h"
+#include "dialects/fields.h"
+#include "dialects/frameworks/json_edits.h"
+#include "dialects/volcano/job.h"
+
+namespace muster::dialects {
+namespace {
+
+namespace json = boost::json;
+using objects::Value;
+
+// The field's parent, which is made if need be.
+json::object& parent_of(json::value& top, const Keys& way) {
+  json::value* parent = &top;
+  for (const std::string& key : std::span(way).first(way.size() - 1))
+    parent = &mapping_at(*parent, {})[key];
+  return mapping_at(*parent, {});
+}
+
+void erase_everywhere(json::value& value, std::initializer_list<std::string_view> keys) {
+  if (json::array* list = value.if_array()) {
+    for (json::value& item : *list) erase_everywhere(item, keys);
+  } else if (json::object* mapping = value.if_object()) {
+    for (const std::string_view key : keys) mapping->erase(key);
+    for (json::key_value_pair& field : *mapping) erase_everywhere(field.value(), keys);
+  }
+}
+
+// The API server makes these from the uid, and refuses those that were made from another.
+void drop_generated_selector(json::value& job) {
+  mapping_at(job, {"spec"}).erase("selector");
+  for (json::object* labels : {&mapping_at(job, {"metadata", "labels"}),
+                               &mapping_at(job, {"spec", "template", "metadata", "labels"})}) {
+    labels->erase("controller-uid");
+    labels->erase("batch.kubernetes.io/controller-uid");
+  }
+}
+
+// The API server lets no count of a Job go down, nor its start change while it runs.
+json::value job_status(const Submission& job, const Value& own, const Copy* copy, Time now) {
+  objects::JsonParser parser;
+  json::value status = copy ? copy_of(parser.parse(copy->status)) : json::object();
+  json::object& fields = mapping_at(status, {});
+  for (const char* count : {"succeeded", "failed"}) {
+    const json::value* theirs = fields.if_contains(count);
+    const int64_t ours = own[count].integer().value_or(0);
+    if (ours > (theirs && theirs->is_int64() ? theirs->get_int64() : 0)) fields[count] = ours;
+  }
+  if (!job.suspended && own["startTime"]) fields["startTime"] = own["startTime"].text();
+  if (copy) return status;
+  fields["conditions"].emplace_array().push_back(
+      has_condition(own, "Suspended") ? copy_of(find_condition(own, "Suspended"))
+                                      : json::object{{"type", "Suspended"},
+                                                     {"status", "True"},
+                                                     {"reason", "JobSuspended"},
+                                                     {"message", "Job is in no worker cluster"},
+                                                     {"lastProbeTime", format_time(now)},
+                                                     {"lastTransitionTime", format_time(now)}});
+  return status;
+}
+
+}  // namespace
+
+std::optional<Copy> as_copy(Object& object) {
+  const Submission* work = submission_in(object);
+  if (!work || !work->passport || work->passport->original.empty()) return std::nullopt;
+  Copy copy{work->metadata,         work->endpoint, work->passport->original,
+            work->passport->status, work->phase,    !work->suspended};
+  if (const auto* framework = std::get_if<Framework>(&object); framework && framework->volcano_job)
+    copy.has_started = framework->volcano_job->status.phase > volcano::JobPhase::Pending;
+  copy.has_started |= copy.ended();
+  return copy;
+}
+
+std::string copy_manifest(const Submission& work, const Dispatch& dispatch) {
+  objects::JsonParser parser;
+  const Value source = parser.parse(work.passport->source);
+  const Api& api = *work.endpoint.api;
+  json::value copy = json::object{{"apiVersion", work.endpoint.api_version()},
+                                  {"kind", api.kind},
+                                  {"metadata",
+                                   {{"name", work.metadata.name},
+                                    {"namespace", work.metadata.space},
+                                    {"labels", copy_of(source["metadata"]["labels"])},
+                                    {"annotations", copy_of(source["metadata"]["annotations"])}}},
+                                  {"spec", copy_of(source["spec"])}};
+  // The manager has seen to dependencies. A copy that removed itself at its end might be taken for
+  // one that was lost.
+  erase_everywhere(copy, {"muster.dev/depends-on", kReleasedAnnotation, "ttlSecondsAfterFinished",
+                          "kubectl.kubernetes.io/last-applied-configuration"});
+  if (api.type == kJobOwner && !source["spec"]["manualSelector"].boolean().value_or(false))
+    drop_generated_selector(copy);
+  if (!api.managed_by_at.empty())
+    parent_of(copy, api.managed_by_at).erase(api.managed_by_at.back());
+  if (work.suspendable) parent_of(copy, api.suspend_at)[api.suspend_at.back()] = true;
+
+  json::object& labels = mapping_at(copy, {"metadata", "labels"});
+  labels[kQueueNameLabel] = dispatch.queue;
+  labels[kOriginLabel] = dispatch.origin;
+  json::object& annotations = mapping_at(copy, {"metadata", "annotations"});
+  annotations[kOriginalAnnotation] = work.metadata.uid;
+  annotations.erase(kBidAnnotation);
+  if (dispatch.only_asks) annotations[kBidAnnotation] = "";
+  return json::serialize(copy);
+}
+
+std::string mirrored_status(const Submission& work, const Copy* copy, Time now) {
+  if (work.type() != kJobOwner) return copy ? copy->status : "{}";
+  objects::JsonParser parser;
+  return json::serialize(job_status(work, parser.parse(work.passport->status), copy, now));
+}
+
+bool same_json(std::string_view left, std::string_view right) {
+  objects::JsonParser parser;
+  const json::value first = copy_of(parser.parse(left));
+  return first == copy_of(parser.parse(right));
+}
+
+}  // namespace muster::dialects

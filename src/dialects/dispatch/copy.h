@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "dialects/kinds.h"
+
+// A job's copy on a worker: what it is made from, and what comes back.
+namespace muster::dialects {
+
+struct Copy {
+  Metadata metadata;
+  Endpoint endpoint;
+  std::string original;  // by uid
+  std::string status;    // as JSON
+  Phase phase = Phase::Pending;
+  bool has_started = false;
+
+  bool ended() const { return phase == Phase::Succeeded || phase == Phase::Failed; }
+};
+
+// Nothing for an object that no Muster has sent.
+std::optional<Copy> as_copy(Object& object);
+
+// The rest take work that has a passport, and return JSON.
+struct Dispatch {
+  std::string queue;
+  std::string origin;
+  bool only_asks = false;  // for a bid
+};
+std::string copy_manifest(const Submission& work, const Dispatch& dispatch);
+
+// The status that the work should have on the manager; `copy` is null while it has none.
+std::string mirrored_status(const Submission& work, const Copy* copy, Time now);
+bool same_json(std::string_view left, std::string_view right);
+
+}  // namespace muster::dialects

@@ -1,0 +1,59 @@
+#include "dialects/dispatch/multikueue.h"
+
+#include <algorithm>
+
+#include "dialects/fields.h"
+#include "model/pod.h"
+
+namespace muster::dialects {
+namespace {
+
+using objects::InputError;
+using objects::Value;
+
+// The other sources would have Muster read its own files, or run a plugin.
+std::string secret_in(const Value& spec) {
+  const Value source = spec["clusterSource"] ? spec["clusterSource"] : spec;
+  if (source["clusterProfileRef"])
+    throw InputError("clusterProfileRef is not supported; put a kubeconfig in a Secret");
+  const Value kubeconfig = source["kubeConfig"];
+  if (decode_choice<bool>(kubeconfig, "locationType",
+                          {{"", false}, {"Secret", false}, {"Path", true}}))
+    throw InputError("locationType: Path is refused; put the kubeconfig in a Secret");
+  std::string name = kubeconfig["location"].text();
+  if (name.empty()) throw InputError("kubeConfig.location is missing");
+  if (name.find('/') != std::string::npos)
+    throw InputError("kubeConfig.location must be the name of a Secret in Muster's namespace");
+  return name;
+}
+
+}  // namespace
+
+WorkerObject decode_worker(const Value& object) {
+  WorkerObject worker{.metadata = decode_metadata(object, Scope::Cluster)};
+  note_problem(worker.problem, [&] {
+    worker.conditions = Conditions(object["status"]);
+    worker.secret = secret_in(object["spec"]);
+  });
+  note_problem(worker.flaw, [&] {
+    worker.labels = decode_labels(object["metadata"]["labels"]);
+    const Value annotations = object["metadata"]["annotations"];
+    worker.is_cut_off = annotations["muster.dev/unreachable"].boolean().value_or(false);
+    if (const Value price = annotations["muster.dev/price"]) worker.price = decode_number(price, 0);
+  });
+  worker.labels.set(kNamespaceNameLabel, worker.metadata.name);
+  return worker;
+}
+
+WorkerList decode_worker_list(const Value& object) {
+  WorkerList list{.metadata = decode_metadata(object, Scope::Cluster)};
+  note_problem(list.problem, [&] {
+    for (std::string& name : object["spec"]["clusters"].texts()) {
+      if (std::ranges::count(list.clusters, name) == 0) list.clusters.push_back(std::move(name));
+    }
+    if (list.clusters.empty()) throw InputError("it lists no clusters");
+  });
+  return list;
+}
+
+}  // namespace muster::dialects

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "dialects/submission.h"
+
+namespace muster::dialects {
+
+// On a copy: the uid of the object on the manager. Muster touches nothing there that lacks it.
+inline constexpr std::string_view kOriginalAnnotation = "muster.dev/original";
+
+// What is kept of an object that can be sent to another cluster, or that is such a copy.
+struct Passport {
+  std::string source;  // all of it, as JSON
+  std::string status;  // likewise
+  std::string original = {};
+  Selector clusters = {};
+  bool is_requeued_when_lost = true;
+  std::string problem = {};
+};
+
+// Its own controller must have a way to leave it alone, unless that controller is Muster.
+bool can_travel(const Api& api);
+void add_passport(const objects::Value& object, Submission& work);
+
+// As kubectl's `-l` takes it: "region=eu,tier in (a,b),!spot". Throws InputError.
+Selector parse_selector(std::string_view text);
+
+}  // namespace muster::dialects

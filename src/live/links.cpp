@@ -1,0 +1,85 @@
+#include "live/links.h"
+
+#include "live/encoding.h"
+#include "live/log.h"
+
+namespace muster::live {
+namespace {
+
+using dialects::Bid;
+
+// Twenty of them make one message.
+constexpr size_t kLongestRefusal = 400;
+
+// An API server that lacks a kind does not know its path, and so names nothing in its answer.
+Bid bid_in(const kube::Response& response, const std::string& kind) {
+  if (response.ok()) return dialects::decode_bid(response.body);
+  if (response.status == 409) return {.reason = dialects::kNameIsTaken};
+  if (response.status == 404 && response.body.find("namespaces") == std::string::npos)
+    return {.reason = "the kind " + kind + " is not installed"};
+  return {.reason = kube::describe(response)};
+}
+
+}  // namespace
+
+void Links::follow(runtime::Scheduler& scheduler) {
+  const auto& workers = scheduler.cache().shelf().workers;
+  std::erase_if(entries_, [&](const auto& entry) {
+    const auto worker = workers.find(entry.first);
+    if (worker != workers.end() && worker->second.secret == entry.second.secret) return false;
+    scheduler.workers().forget(entry.first);
+    return true;
+  });
+  for (const auto& [name, worker] : workers) {
+    if (!worker.secret.empty() && !entries_.contains(name)) entries_.emplace(name, open(worker));
+  }
+}
+
+Links::Entry Links::open(const dialects::WorkerObject& worker) {
+  Entry entry{worker.secret};
+  const std::string& name = worker.metadata.name;
+  const std::weak_ptr<bool> state = entry.is_connected;
+  const auto on_object = [this, name, state](dialects::Object object, bool exists) {
+    post_([name, state, object = std::move(object), exists](runtime::Scheduler& scheduler, Time) {
+      if (!state.expired()) scheduler.workers().set(name, object, exists);
+    });
+  };
+  const auto on_sight = [this, name, state](const std::string& type,
+                                            std::optional<std::string> failure) {
+    post_([name, state, type, failure = std::move(failure)](runtime::Scheduler& scheduler,
+                                                            Time now) {
+      const std::shared_ptr<bool> is_connected = state.lock();
+      if (!is_connected) return;
+      scheduler.workers().set_sight(name, type, failure, now);
+      if (type != dialects::kJobOwner || failure == "" ||
+          std::exchange(*is_connected, !failure) == !failure)
+        return;
+      failure ? log::warning("a worker is out of reach", {{"cluster", name}, {"cause", *failure}})
+              : log::info("a worker is within reach again", {{"cluster", name}});
+    });
+  };
+  entry.link = std::make_unique<Link>(
+      Link::Options{manager_, path_of("/api/v1", "secrets", {settings_.space, worker.secret}),
+                    settings_.origin},
+      catalog_, Link::Callbacks{on_object, on_sight});
+  return entry;
+}
+
+void Links::send(const control::WriteAbroad& write, OnOutcome on_outcome) {
+  const auto on_done = [this, asks = write.verb == control::WriteAbroad::Verb::Ask,
+                        kind = write.endpoint.api->kind,
+                        on_outcome = std::move(on_outcome)](const kube::Response& response) {
+    control::Outcome outcome = outcome_of(response);
+    if (asks) {
+      Bid bid = bid_in(response, kind);
+      bid.reason = kube::shortened(std::move(bid.reason), kLongestRefusal);
+      outcome = {.bid = Boxed(std::move(bid))};
+    }
+    post_([on_outcome, outcome](runtime::Scheduler&, Time) { on_outcome(outcome); });
+  };
+  const auto entry = entries_.find(write.cluster);
+  if (entry == entries_.end()) return on_done({.error = "there is no connection"});
+  entry->second.link->send(encode(write, {}).at(0), on_done);
+}
+
+}  // namespace muster::live

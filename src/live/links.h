@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "live/informants.h"
+#include "live/link.h"
+
+namespace muster::live {
+
+// Keeps a link for each MultiKueueCluster, and carries the dispatcher's writes over them.
+class Links {
+ public:
+  using OnOutcome = std::function<void(const control::Outcome&)>;
+
+  // `post` must have what it is given run on the scheduler's thread, and be safe on any.
+  Links(net::ApiServer manager, const Dispatching& settings, const dialects::Catalog& catalog,
+        std::function<void(Informants::Tidings)> post)
+      : manager_(std::move(manager)),
+        settings_(settings),
+        catalog_(catalog),
+        post_(std::move(post)) {}
+
+  // For the leader only, whose first lists must come after the last leader's writes.
+  void follow(runtime::Scheduler& scheduler);
+  // `on_outcome` runs later, on the scheduler's thread.
+  void send(const control::WriteAbroad& write, OnOutcome on_outcome);
+
+ private:
+  struct Entry {
+    std::string secret;
+    // What a link has posted is dropped once this is gone.
+    std::shared_ptr<bool> is_connected = std::make_shared<bool>(true);
+    std::unique_ptr<Link> link = {};
+  };
+
+  Entry open(const dialects::WorkerObject& worker);
+
+  net::ApiServer manager_;
+  Dispatching settings_;
+  const dialects::Catalog& catalog_;
+  std::function<void(Informants::Tidings)> post_;
+  std::map<std::string, Entry> entries_;
+};
+
+}  // namespace muster::live

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "dialects/dispatch/bid.h"
+#include "runtime/scheduler.h"
+
+namespace muster::runtime {
+
+// Whether and when this Job or framework would start, were it submitted now. It must have been
+// given its intake. Nothing is kept of the question. Call `decide` first.
+dialects::Bid bid_for(dialects::Object work, Scheduler& scheduler, Time now);
+
+}  // namespace muster::runtime
