@@ -1,6 +1,5 @@
 // Muster, kube-scheduler and the floor, each on a new control plane with the pods already waiting.
 // The time runs from the first bind that a watch shows to the last.
-#include <fstream>
 #include <functional>
 #include <thread>
 
@@ -10,6 +9,7 @@
 
 #include "install/crds.h"
 #include "kube/reflector.h"
+#include "process_use.h"
 #include "sandbox/control_plane.h"
 #include "sandbox/machines.h"
 #include "sandbox/scheduler.h"
@@ -114,23 +114,6 @@ class Stopwatch final : public kube::Sink {
   kube::Instant first_;
   bool listed_ = false;
 };
-
-double cpu_seconds(pid_t process) {
-  clockid_t clock = 0;
-  timespec time{};
-  clock_getcpuclockid(process, &clock);
-  clock_gettime(clock, &time);
-  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
-}
-
-double peak_mebibytes(pid_t process) {
-  std::ifstream status(fmt::format("/proc/{}/status", process));
-  for (std::string word; status >> word && word != "VmHWM:";) {
-  }
-  double kibibytes = 0;
-  status >> kibibytes;
-  return kibibytes / 1024;
-}
 
 void race(benchmark::State& state, Contender contender) {
   while (state.KeepRunning()) {
