@@ -8,6 +8,7 @@
 
 #include "cli/commands.h"
 #include "cli/descriptions.h"
+#include "cli/flags.h"
 #include "dialects/configuration.h"
 #include "engine/scoring/scorer.h"
 #include "live/log.h"
@@ -32,14 +33,6 @@ CLI::Option* add_duration(CLI::App& command, const std::string& name, Target& ta
     target = *duration;
   };
   return command.add_option_function<std::string>(name, read, help)->type_name("TIME");
-}
-
-void add_cluster_flags(CLI::App& command, net::KubeconfigOptions& cluster) {
-  command
-      .add_option("--kubeconfig", cluster.kubeconfig,
-                  "By default $KUBECONFIG, ~/.kube/config or the pod's service account")
-      ->type_name("FILE");
-  command.add_option("--context", cluster.context, "The kubeconfig's context to use");
 }
 
 void add_reserving_flags(CLI::App& command, Reserving& reserving) {
