@@ -114,7 +114,7 @@ void dispatch_live(benchmark::State& state) {
   std::this_thread::sleep_for(std::chrono::seconds(5));
   Api here(manager.control_plane().server());
   Api there(workers.back().control_plane().server());
-  const auto time_jobs = [&, next = 0](int count) mutable {
+  auto time_jobs = [&, next = 0](int count) mutable {
     const Clock::time_point began = Clock::now();
     for (const int end = next + count; next < end; ++next)
       here.create(indexed_job({.name = fmt::format("j{:03}", next), .gpus = 1, .queue = "fleet"}));
