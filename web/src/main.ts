@@ -1,5 +1,8 @@
 import "./styles/index.css";
+import { App } from "./shell/app";
+import { handleShortcut } from "./shell/shortcuts";
+import { startTheme } from "./shell/theme";
 
-const response = await fetch("apis/views.muster.dev/v1/overview");
-const { running, pending } = (await response.json()) as { running: number; pending: number };
-document.body.textContent = `${running} running, ${pending} pending`;
+startTheme();
+addEventListener("keydown", handleShortcut);
+new App(document.body).start();
