@@ -14,8 +14,8 @@ const assertNear = (actual: number, wanted: number) =>
 
 scenario("the overview's totals lead to the workloads", async ({ page, open }) => {
   await open("");
-  await shows(page, "56 of 256 free, on 32 nodes");
-  await shows(card(page, "GPUs in use"), "200 of 256 at 12:00:00");
+  await shows(page, "48 of 256 free, on 32 nodes");
+  await shows(card(page, "GPUs in use"), "208 of 256 at 12:00:00");
   await page.getByRole("link", { name: /^Pending 123/ }).click();
   await card(page, "123 workloads").waitFor();
 });

@@ -4,18 +4,19 @@ import type { Page } from "playwright-core";
 import { card, linkTo, shows, withPage } from "./support/harness";
 import { missingControlPlane, startSandbox } from "./support/sandbox";
 
+// Most of the example comes and goes, but pretrain runs and scale-up waits throughout.
+
 async function explainWaitingWork(page: Page): Promise<void> {
   await linkTo(page, "Workloads").click();
   await linkTo(page, "Pending").click();
-  const row = page.getByRole("row").filter({ hasText: /Pending.*(Topology|Nodes|Quota)/ });
-  await row.getByRole("link").first().click();
-  await shows(card(page, "Verdict"), /needs/i);
+  await linkTo(page, "scale-up").click();
+  await shows(card(page, "Verdict"), "Pending");
   await shows(card(page, "Details"), /\d+ pods?, \d+ GPUs?/);
 }
 
 async function findRunningWorkOnTheMap(page: Page): Promise<void> {
   await linkTo(page, "Topology").click();
-  await card(page, "Gangs").getByRole("link").first().click();
+  await linkTo(card(page, "Gangs"), "default/pretrain").click();
   await shows(page, /\d+ ranks? on \d+ nodes?/);
   await shows(page, "rank 0");
   await linkTo(page, "Why here?").click();

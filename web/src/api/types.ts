@@ -87,7 +87,7 @@ export interface Queue {
   depth: number;
   fault: string;
   weight: number;
-  share: number | null;
+  share: number;
   pending: number;
   running: number;
   resources: Quota[];

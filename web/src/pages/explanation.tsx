@@ -64,7 +64,7 @@ function Details(props: { workload: Workload; reservation: Reservation | undefin
     Position: workload.position ? number(workload.position) : null,
     User: <FilterLink by="user" value={workload.user} />,
     Priority: number(workload.priority),
-    Size: `${count(workload.pods, "pod")}, ${count(workload.gpus, "GPU")}`,
+    Size: workload.pods > 0 && `${count(workload.pods, "pod")}, ${count(workload.gpus, "GPU")}`,
     Reserved: reservation && <a href={link(["timeline"])}>{count(reservation.nodes, "node")}</a>,
     Cluster: workload.cluster,
     Created: when(workload.created),

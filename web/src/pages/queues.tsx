@@ -87,7 +87,7 @@ const columns = (resource: string | undefined, closed: string[]): Column<Row>[] 
   {
     title: "Share",
     class: "figure",
-    cell: ({ queue: { share } }) => (share === null ? nothing : number(share)),
+    cell: ({ queue }) => number(queue.share),
   },
 ];
 

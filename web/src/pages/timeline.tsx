@@ -8,7 +8,7 @@ import { Pager, paging } from "../parts/pager";
 import { definePage } from "../shell/page";
 
 const hour = 3_600_000;
-const ranges = { "1h": hour, "6h": 6 * hour, "1d": 24 * hour, "7d": 168 * hour };
+const ranges = { "10m": hour / 6, "1h": hour, "6h": 6 * hour, "1d": 24 * hour, "7d": 168 * hour };
 
 const span = (workload: Span["workload"], start: Time | null, end: Time | null): Span => ({
   workload,

@@ -16,10 +16,20 @@ interface Series {
   points: Point[];
 }
 
-/** Even, so that the middle of the axis is a whole number too. */
-function roundTop(largest: number): number {
+/** The limit, or else a round number whose half is whole too. */
+function axisTop(points: Point[]): number {
+  const largest = Math.max(...points.map(({ value, limit }) => Math.max(value, limit ?? 0)));
+  if (points.some(({ limit }) => limit)) return largest;
   const step = 2 * 10 ** Math.max(Math.floor(Math.log10(largest)) - 1, 0);
   return Math.max(Math.ceil(largest / step), 1) * step;
+}
+
+/** A path across a box of 100 by 100, from shares of its width and height. */
+function staircase(shares: [number, number][]): string {
+  const steps = shares.map(
+    ([x, y], index) => `${index === 0 ? "M0 " : `H${100 * x}V`}${100 - 100 * y}`,
+  );
+  return `${steps.join("")}H100`;
 }
 
 function axisFormat(spanMs: number): (time: number) => string {
@@ -63,16 +73,9 @@ class ChartElement extends HTMLElement {
     const start = points[0]?.time ?? 0;
     const end = points.at(-1)?.time ?? 0;
     const span = end - start;
-    const top = roundTop(
-      Math.max(...points.map(({ value, limit }) => Math.max(value, limit ?? 0))),
-    );
+    const top = axisTop(points);
     const steps = (valueOf: (point: Point) => number) =>
-      points
-        .map((point, index) => {
-          const y = 100 - (100 * valueOf(point)) / top;
-          return index === 0 ? `M0 ${y}` : `H${(100 * (point.time - start)) / (span || 1)}V${y}`;
-        })
-        .join("") + "H100";
+      staircase(points.map((point) => [(point.time - start) / (span || 1), valueOf(point) / top]));
     const line = steps(({ value }) => value);
     const picked = this.nearest(this.pickedTime ?? end);
     const limit = picked.limit === undefined ? "" : ` of ${number(picked.limit)}`;

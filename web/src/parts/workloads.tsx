@@ -58,8 +58,16 @@ const columnsAt = (now: Time) =>
       class: "name",
       cell: ({ user }) => <FilterLink by="user" value={user} />,
     },
-    pods: { title: "Pods", class: "figure", cell: ({ pods }) => number(pods) },
-    gpus: { title: "GPUs", class: "figure", cell: ({ gpus }) => number(gpus) },
+    pods: {
+      title: "Pods",
+      class: "figure",
+      cell: ({ pods }) => (pods > 0 ? number(pods) : nothing),
+    },
+    gpus: {
+      title: "GPUs",
+      class: "figure",
+      cell: ({ gpus }) => (gpus > 0 ? number(gpus) : nothing),
+    },
     summary: {
       title: "Where, or why not",
       class: "prose",

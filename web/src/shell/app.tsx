@@ -18,7 +18,7 @@ export class App {
   private heard = false;
 
   constructor(root: Element) {
-    this.header = root.appendChild(document.createElement("div"));
+    this.header = root.appendChild(document.createElement("header"));
     this.main = root.appendChild(document.createElement("main"));
   }
 

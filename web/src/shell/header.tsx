@@ -19,7 +19,7 @@ function Freshness({ feed }: { feed: Feed }) {
 export function Header({ route, feed, heard }: { route: Route; feed: Feed; heard: boolean }) {
   const themeLabel = `Switch to the ${otherTheme()} theme`;
   return (
-    <header class="top">
+    <div class="top">
       <button class="skip" on={{ click: () => document.querySelector("h1")?.focus() }}>
         Skip to the content
       </button>
@@ -51,6 +51,6 @@ export function Header({ route, feed, heard }: { route: Route; feed: Feed; heard
           />
         </svg>
       </button>
-    </header>
+    </div>
   );
 }

@@ -1,3 +1,4 @@
+import type { ClusterNode } from "../api/types";
 import { h } from "../dom/jsx";
 import { amend, idOf } from "../route";
 import { move } from "./keys";
@@ -9,6 +10,8 @@ interface Model extends Scene {
   /** Of a cell, in pixels. Without one, the map fits its room. */
   size: number | undefined;
 }
+
+const gangsOn = ({ pods }: ClusterNode) => [...new Set(pods.filter(({ name }) => name).map(idOf))];
 
 /** Scrolls over the whole map, with a canvas that covers only what is in view. */
 class MapElement extends HTMLElement {
@@ -27,12 +30,7 @@ class MapElement extends HTMLElement {
     this.addEventListener("scroll", this.repaint, { passive: true });
     this.addEventListener("keydown", (event) => this.press(event));
     this.addEventListener("click", (event) => this.select(this.nodeUnder(event), { light: true }));
-    this.addEventListener("pointermove", (event) => {
-      const node = this.shown?.survey.nodes[this.nodeUnder(event) ?? -1];
-      this.canvas.title = node
-        ? [node.name, ...new Set(node.pods.filter(({ name }) => name).map(idOf))].join("\n")
-        : "";
-    });
+    this.addEventListener("pointermove", (event) => this.hover(event));
   }
 
   connectedCallback(): void {
@@ -108,6 +106,11 @@ class MapElement extends HTMLElement {
     return nodeAt(this.layout, { x: clientX - left, y: clientY - top });
   }
 
+  private hover(event: PointerEvent): void {
+    const node = this.shown?.survey.nodes[this.nodeUnder(event) ?? -1];
+    this.canvas.title = node ? [node.name, ...gangsOn(node)].join("\n") : "";
+  }
+
   /** Lighting the same node again goes on to its next gang, and then to none. */
   private select(index: number | undefined, { light }: { light: boolean }): void {
     const node = this.shown?.survey.nodes[index ?? -1];
@@ -115,7 +118,7 @@ class MapElement extends HTMLElement {
       amend({ node: node?.name });
       return;
     }
-    const gangs = [...new Set(node?.pods.filter(({ name }) => name).map(idOf))];
+    const gangs = node ? gangsOn(node) : [];
     const from = index === this.shown?.selected ? gangs.indexOf(this.shown?.lit?.id ?? "") : -1;
     amend({ node: node?.name, workload: gangs[from + 1] });
   }

@@ -23,6 +23,9 @@ const rankSize = 24;
 const gpuSize = 36;
 const nameSize = 72;
 const mostGpuMarks = 16;
+const mostNamedGangs = 4;
+/** The share of a cell that its gangs divide. The GPUs are marked below it. */
+const bandsHeight = 0.78;
 
 const healthSigns: Record<Health, string> = {
   Ready: "",
@@ -43,8 +46,13 @@ export interface Scene {
 const shorten = (text: string, letters: number) =>
   text.length > letters ? `${text.slice(0, Math.max(letters - 1, 0))}…` : text;
 
-const rankLabel = ([first, ...others]: Pod[]) =>
-  first ? `${first.rank}${others.length > 0 ? "+" : ""}` : "";
+/** A gang with several pods on the node shows its lowest rank and a plus. */
+const ranksByGang = (pods: Pod[]) =>
+  [...new Set(pods.map(idOf))].map((id) => {
+    const own = pods.filter((pod) => idOf(pod) === id);
+    const lowest = Math.min(...own.map(({ rank }) => rank));
+    return { name: own[0]?.name ?? "", ranks: `${lowest}${own.length > 1 ? "+" : ""}` };
+  });
 
 export class Painter {
   constructor(
@@ -169,9 +177,10 @@ export class Painter {
     const { size } = this.layout;
     const { idle, ink, muted } = this.palette;
     const colors = this.colors(node, pods);
-    // Stripes are laid over each other from the widest, so that the corners stay round.
+    // Each band covers the foot of the one before, so that the corners stay round.
     colors.forEach((color, index) => {
-      this.fill(color, cell, size * (1 - index / colors.length), size, this.radius);
+      const top = (bandsHeight * size * index) / colors.length;
+      this.fill(color, { x: cell.x, y: cell.y + top }, size, size - top, this.radius);
     });
     const color = colors[0] === idle ? muted : ink;
     if (size >= gpuSize) this.gpus(node, cell, color);
@@ -183,16 +192,24 @@ export class Painter {
 
   private labels(pods: Pod[], { x, y }: Point, color: string): void {
     const { size } = this.layout;
-    const [first] = pods;
-    if (!first) return;
-    const gangs = new Set(pods.map(idOf)).size;
-    const rank = gangs > 1 ? `×${gangs}` : rankLabel(pods);
-    const height = size >= nameSize || size < gpuSize ? 0.53 : 0.43;
-    const pixels = Math.min(8 + size / 7, (1.5 * size) / rank.length);
-    this.text(rank, { x: x + size / 2, y: y + size * height }, color, `600 ${pixels}px`, "center");
-    if (size < nameSize) return;
-    const name = gangs > 1 ? "shared" : shorten(first.name, Math.floor(size / 6.5));
-    this.text(name, { x: x + size / 2, y: y + size * 0.22 }, color, "500 11px", "center");
+    const write = (text: string, height: number, font: string) =>
+      this.text(text, { x: x + size / 2, y: y + size * height }, color, font, "center");
+    const letters = Math.floor(size / 6.2);
+    const gangs = ranksByGang(pods);
+    const [only] = gangs;
+    if (!only) return;
+    if (gangs.length > 1 && gangs.length <= mostNamedGangs && size >= nameSize) {
+      gangs.forEach(({ name, ranks }, index) => {
+        const label = `${shorten(name, letters - ranks.length - 2)} · ${ranks}`;
+        write(label, (bandsHeight * (index + 0.55)) / gangs.length, "500 11px");
+      });
+      return;
+    }
+    const label = gangs.length > 1 ? `×${gangs.length}` : only.ranks;
+    const pixels = Math.min(8 + size / 7, (1.5 * size) / label.length);
+    write(label, size >= nameSize || size < gpuSize ? 0.53 : 0.43, `600 ${pixels}px`);
+    if (gangs.length === 1 && size >= nameSize)
+      write(shorten(only.name, letters), 0.22, "500 11px");
   }
 
   /** A mark for each GPU, solid when it is in use. */

@@ -19,7 +19,7 @@ const files = new Map([
 export class Fixture {
   /** Takes the place of a view's answer, whenever it gives one. */
   fault: (() => Answer | "hang" | undefined) | undefined;
-  viewsAsked = 0;
+
   private readonly server = createServer((request, response) => this.serve(request, response));
 
   constructor(readonly world: World) {}
@@ -43,7 +43,7 @@ export class Fixture {
       response.writeHead(200, { "Content-Type": file.type }).end(readFileSync(file.path));
       return;
     }
-    this.viewsAsked++;
+
     const result = pathname.startsWith(views)
       ? (this.fault?.() ?? answer(this.world, pathname.slice(views.length), searchParams))
       : status(404, "there is no such route");

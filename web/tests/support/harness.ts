@@ -1,21 +1,24 @@
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
-import type { Browser, Locator, Page } from "playwright-core";
+import type { BrowserContext, Locator, Page } from "playwright-core";
 import { launchChromium } from "./chromium";
 import { Fixture } from "./fixture";
 import { makeWorld, small, type World } from "./world";
 
-let browser: Browser;
+// Tests share a profile, which is slow to make. Each has an origin of its own.
+let profile: BrowserContext;
 
 before(async () => {
-  browser = await launchChromium();
+  const browser = await launchChromium();
+  profile = await browser.newContext({ viewport: { width: 1280, height: 720 }, timezoneId: "UTC" });
+  await profile.clock.install();
 });
 
-after(() => browser.close());
+after(() => profile.browser()?.close());
 
 /** Fails on any exception in the page, and on any breach of the content security policy. */
 export async function withPage(use: (page: Page) => Promise<void>): Promise<void> {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 720 }, timezoneId: "UTC" });
+  const page = await profile.newPage();
   const problems: string[] = [];
   page.on("pageerror", (error) => problems.push(error.message));
   page.on("console", (message) => {
@@ -33,7 +36,7 @@ interface Scenario {
   page: Page;
   fixture: Fixture;
   world: World;
-  /** Loads the dashboard anew, as a link from elsewhere would. */
+
   open: (hash: string) => Promise<void>;
   /** Brings on the next update without waiting for it, and returns once `sign` shows. */
   pollUntil: (sign: Locator) => Promise<void>;
@@ -46,9 +49,7 @@ export function scenario(name: string, body: (scenario: Scenario) => Promise<voi
     const url = await fixture.start();
     context.after(() => fixture.stop());
     await withPage(async (page) => {
-      await page.clock.install();
       const open = async (hash: string) => {
-        await page.goto("about:blank");
         await page.goto(url + hash);
       };
       const pollUntil = async (sign: Locator) => {
