@@ -38,9 +38,11 @@ export function relative(time: Time, now: Time): string {
   return ahead > 0 ? `in ${duration(ahead)}` : `${duration(-ahead)} ago`;
 }
 
+/** A format is slow to make, so the first paint does not wait for it. */
 function timeFormat(options: Intl.DateTimeFormatOptions): (time: number) => string {
-  const format = new Intl.DateTimeFormat("en", { hourCycle: "h23", ...options });
-  return (time) => format.format(time);
+  let format: Intl.DateTimeFormat | undefined;
+  return (time) =>
+    (format ??= new Intl.DateTimeFormat("en", { hourCycle: "h23", ...options })).format(time);
 }
 
 export const clock = timeFormat({ timeStyle: "short" });

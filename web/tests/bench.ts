@@ -53,10 +53,10 @@ function stir(world: World, round: number): void {
   for (const [index, node] of world.nodes.entries()) node.reserved = index % 10 === round;
 }
 
-/** The main thread's mean time for one update, parsing included. */
+/** The main thread's mean CPU time for one update, parsing included. */
 async function updateTime(page: Page, world: World): Promise<number> {
   const session = await page.context().newCDPSession(page);
-  await session.send("Performance.enable");
+  await session.send("Performance.enable", { timeDomain: "threadTicks" });
   const busySeconds = async () => {
     const { metrics } = await session.send("Performance.getMetrics");
     return metrics.find(({ name }) => name === "TaskDuration")?.value ?? NaN;

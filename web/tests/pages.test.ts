@@ -62,6 +62,7 @@ scenario(
 
 scenario("a link lights up one gang and dims the rest", async ({ page, open }) => {
   await open("#/workloads/speech/tune-1");
+  await shows(card(page, "Verdict"), "Runs on 4 nodes in b0/r2");
   await linkTo(page, "Show its ranks on the map").click();
   await reaches(page, "#/topology?workload=speech/tune-1");
   await shows(card(page, "speech/tune-1"), "4 ranks on 4 nodes");
@@ -70,6 +71,14 @@ scenario("a link lights up one gang and dims the rest", async ({ page, open }) =
 
   await linkTo(page, "Clear").click();
   assert.ok((await pixelsOf(page, "--gang-0")) > 0);
+});
+
+scenario("a node that gangs share has the color of each", async ({ page, open, world }) => {
+  world.nodes.splice(1);
+  nth(world.nodes, 0).pods.push({ namespace: "speech", name: "tune-1", rank: 2 });
+  await open("#/topology");
+  assert.ok((await pixelsOf(page, "--gang-0")) > 1000);
+  assert.ok((await pixelsOf(page, "--gang-1")) > 1000);
 });
 
 scenario("a click on the map picks the node under it", async ({ page, open }) => {

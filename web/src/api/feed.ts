@@ -19,6 +19,7 @@ export class Feed {
   answers: Answers | undefined;
   error: Error | undefined;
   private heardAt: number | undefined;
+  private readonly madeAt = Date.now();
   private readonly stopper = new AbortController();
 
   constructor(
@@ -33,7 +34,7 @@ export class Feed {
 
   get stale(): boolean {
     const failing = this.error !== undefined && !(this.error instanceof Refusal);
-    return failing || (this.age ?? 0) > staleAfterMs;
+    return failing || Date.now() - (this.heardAt ?? this.madeAt) > staleAfterMs;
   }
 
   async run(delayMs: number): Promise<void> {

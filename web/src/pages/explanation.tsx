@@ -3,7 +3,7 @@ import { views } from "../api/views";
 import { h } from "../dom/jsx";
 import { count, dateAndTime, number, relative, sentence } from "../format";
 import { Card, Facts, When } from "../parts/basics";
-import { FilterLink, StateBadge, summary, WorkloadTable } from "../parts/workloads";
+import { FilterLink, placeOf, StateBadge, WorkloadTable } from "../parts/workloads";
 import { idOf, link } from "../route";
 import { definePage } from "../shell/page";
 
@@ -19,7 +19,10 @@ const Verdict = ({ workload, now }: { workload: Workload; now: Time }) => (
       <StateBadge state={workload.state} />{" "}
       {workload.code && <span class="code">{workload.code}</span>}
     </div>
-    <p class="lead">{sentence(summary(workload))}</p>
+    {workload.state === "Running" && placeOf(workload) && (
+      <p class="lead">Runs on {placeOf(workload)}</p>
+    )}
+    {workload.reason && <p class="lead">{sentence(workload.reason)}</p>}
     {workload.state === "Pending" && <p>{outlook(workload, now)}</p>}
     {workload.state === "Running" && !workload.cluster && (
       <a href={link(["topology"], { workload: idOf(workload) })}>Show its ranks on the map</a>

@@ -19,11 +19,8 @@ export const StateBadge = ({ state }: { state: State }) => (
 export const FilterLink = ({ by, value }: { by: string; value: string }) =>
   value && <a href={link(["workloads"], { [by]: value })}>{value}</a>;
 
-/** Why it waits or failed, or else where it runs. */
-export function summary({ state, reason, where, cluster }: Workload): string {
-  const place = [where, cluster && `on cluster ${cluster}`].filter(Boolean).join(" ");
-  return state === "Running" ? place || reason : reason || place;
-}
+export const placeOf = ({ where, cluster }: Workload): string =>
+  [where, cluster && `the cluster ${cluster}`].filter(Boolean).join(" of ");
 
 const startOf = (workload: Workload) =>
   workload.state === "Pending" ? workload.estimatedStart : workload.started;
@@ -73,7 +70,8 @@ const columnsAt = (now: Time) =>
       class: "prose",
       cell: (workload) => (
         <>
-          {workload.code && <span class="code">{workload.code}</span>} {summary(workload)}
+          {workload.code && <span class="code">{workload.code}</span>}{" "}
+          {workload.reason || placeOf(workload)}
         </>
       ),
     },

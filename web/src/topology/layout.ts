@@ -46,14 +46,14 @@ export interface Layout extends Grid {
   racks: RackBox[];
 }
 
+const nameLength = ({ name }: Rack) => name.length;
+const nodeCount = ({ count }: Rack) => count;
+const most = (racks: Rack[], measure: (rack: Rack) => number) =>
+  racks.reduce((largest, rack) => Math.max(largest, measure(rack)), 0);
+
 function chooseGrid(blocks: Block[], size: number, width: number): Grid {
   const racks = blocks.flatMap((block) => block.racks);
-  const most = (measure: (rack: Rack) => number) =>
-    racks.reduce((largest, rack) => Math.max(largest, measure(rack)), 0);
-  const letters = Math.min(
-    most(({ name }) => name.length),
-    longestLabel,
-  );
+  const letters = Math.min(most(racks, nameLength), longestLabel);
   const labelWidth =
     letters > 0 && size >= smallestLabelledSize ? letters * characterWidth + 10 : 0;
   const pitch = size + Math.min(Math.ceil(size / 8), 6);
@@ -62,20 +62,14 @@ function chooseGrid(blocks: Block[], size: number, width: number): Grid {
     size,
     pitch,
     labelWidth,
-    columns: Math.max(
-      Math.min(
-        most(({ count }) => count),
-        fitting,
-      ),
-      1,
-    ),
+    columns: Math.max(fitting, 1),
   };
 }
 
 /** At the origin. A block with many racks puts them side by side. */
 function shapeBlock(block: Block, grid: Grid, room: number): BlockBox {
   const { size, pitch, columns, labelWidth } = grid;
-  const width = columns * pitch - (pitch - size);
+  const width = Math.min(most(block.racks, nodeCount), columns) * pitch - (pitch - size);
   const stride = Math.max(labelWidth + width, leastRackWidth) + padding;
   const fitting = Math.max(Math.floor((room - padding) / stride), 1);
   const abreast = Math.min(Math.ceil(block.racks.length / racksInColumn), fitting);

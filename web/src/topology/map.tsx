@@ -90,9 +90,12 @@ class MapElement extends HTMLElement {
     const { canvas, clientWidth, clientHeight, scrollTop } = this;
     const context = canvas.getContext("2d");
     if (!context || !this.shown) return;
-    // Setting the size also clears the canvas and its transform.
-    canvas.width = Math.round(clientWidth * devicePixelRatio);
-    canvas.height = Math.round(clientHeight * devicePixelRatio);
+    const width = Math.round(clientWidth * devicePixelRatio);
+    const height = Math.round(clientHeight * devicePixelRatio);
+    // Setting a size allocates the canvas anew, even if it is the same.
+    if (canvas.width !== width || canvas.height !== height)
+      Object.assign(canvas, { width, height });
+    context.reset();
     context.scale(devicePixelRatio, devicePixelRatio);
     context.translate(0, -Math.round(scrollTop));
     new Painter(context, readPalette(this), this.layout, this.shown).paint(

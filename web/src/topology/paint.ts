@@ -150,12 +150,11 @@ export class Painter {
   }
 
   private node(node: ClusterNode, cell: Point): void {
-    const { lit } = this.scene;
-    const pods = lit ? node.pods.filter((pod) => idOf(pod) === lit.id) : node.pods;
+    const { lit, survey } = this.scene;
+    const pods = lit ? node.pods.filter((pod) => survey.gangOf.get(pod) === lit) : node.pods;
     const dimmed = lit !== undefined && pods.length === 0;
-    this.context.globalAlpha = dimmed ? 0.22 : 1;
     this.body(node, dimmed ? node.pods : pods, cell);
-    this.context.globalAlpha = 1;
+    if (dimmed) this.veil(cell);
     if (node.reserved) this.reservation(cell);
     if (node.health !== "Ready") this.health(node.health, cell);
   }
@@ -168,9 +167,8 @@ export class Painter {
       return [node.health === "Ready" ? palette.health.Ready : palette.idle];
     if (scene.coloring === "use") return [busy ? palette.use : palette.idle];
     if (pods.length === 0) return [busy ? palette.other : palette.idle];
-    return [...new Set(pods.map(idOf))].map(
-      (id) => palette.gangs[scene.survey.gangs.get(id)?.color ?? -1] ?? palette.other,
-    );
+    const gangs = new Set(pods.map((pod) => scene.survey.gangOf.get(pod)));
+    return [...gangs].map((gang) => palette.gangs[gang?.color ?? -1] ?? palette.other);
   }
 
   private body(node: ClusterNode, pods: Pod[], cell: Point): void {
@@ -194,7 +192,7 @@ export class Painter {
     const { size } = this.layout;
     const write = (text: string, height: number, font: string) =>
       this.text(text, { x: x + size / 2, y: y + size * height }, color, font, "center");
-    const letters = Math.floor(size / 6.2);
+    const letters = Math.floor((size - 4) / 6.2);
     const gangs = ranksByGang(pods);
     const [only] = gangs;
     if (!only) return;
@@ -222,13 +220,20 @@ export class Painter {
     const used = Math.ceil((marks * (gpus - freeGpus)) / gpus);
     const margin = size / 8;
     const pitch = (size - 2 * margin + 1) / marks;
-    const alpha = context.globalAlpha;
+
     for (let mark = 0; mark < marks; mark++) {
-      context.globalAlpha = alpha * (mark < used ? 0.7 : 0.2);
+      context.globalAlpha = mark < used ? 0.7 : 0.2;
       const at = { x: x + margin + mark * pitch, y: y + size - margin - size / 14 };
       this.fill(color, at, pitch * 0.75, size / 14, 0);
     }
-    context.globalAlpha = alpha;
+    context.globalAlpha = 1;
+  }
+
+  private veil(cell: Point): void {
+    const { context, layout } = this;
+    context.globalAlpha = 0.72;
+    this.fill(this.palette.block, cell, layout.size, layout.size, 0);
+    context.globalAlpha = 1;
   }
 
   private reservation(cell: Point): void {

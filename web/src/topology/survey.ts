@@ -1,6 +1,6 @@
 // Works out, once for each list of nodes, what the map and its panels need.
 
-import type { ClusterNode, Named } from "../api/types";
+import type { ClusterNode, Named, Pod } from "../api/types";
 import { idOf } from "../route";
 
 export const gangColors = 10;
@@ -31,6 +31,8 @@ export interface Survey {
   blocks: Block[];
   /** By id, the largest first. */
   gangs: Map<string, Gang>;
+  /** Spares each frame of the map from hashing names. */
+  gangOf: Map<Pod, Gang>;
   unhealthy: ClusterNode[];
 }
 
@@ -54,18 +56,21 @@ function findBlocks(nodes: ClusterNode[]): Block[] {
   return blocks;
 }
 
-function findGangs(nodes: ClusterNode[]): Gang[] {
+function findGangs(nodes: ClusterNode[]): Map<Pod, Gang> {
+  const gangOf = new Map<Pod, Gang>();
   const gangs = new Map<string, Gang>();
   for (const [node, { pods }] of nodes.entries()) {
-    for (const { namespace, name, rank } of pods) {
+    for (const pod of pods) {
+      const { namespace, name, rank } = pod;
       if (!name) continue;
-      const id = idOf({ namespace, name });
+      const id = idOf(pod);
       const gang = gangs.get(id) ?? { id, namespace, name, color: 0, members: [] };
       gang.members.push({ rank, node });
       gangs.set(id, gang);
+      gangOf.set(pod, gang);
     }
   }
-  return [...gangs.values()];
+  return gangOf;
 }
 
 /** A gang keeps its color from one update to the next, and a new one takes the rarest. */
@@ -88,13 +93,15 @@ let latest: Survey | undefined;
 
 export function survey(nodes: ClusterNode[]): Survey {
   if (latest?.nodes === nodes) return latest;
-  const gangs = findGangs(nodes);
+  const gangOf = findGangs(nodes);
+  const gangs = [...new Set(gangOf.values())];
   assignColors(gangs, latest?.gangs);
   gangs.sort((a, b) => b.members.length - a.members.length);
   latest = {
     nodes,
     blocks: findBlocks(nodes),
     gangs: new Map(gangs.map((gang) => [gang.id, gang])),
+    gangOf,
     unhealthy: nodes.filter(({ health }) => health !== "Ready"),
   };
   return latest;

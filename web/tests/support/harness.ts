@@ -79,6 +79,8 @@ export const hasFocus = (target: Locator): Promise<void> =>
 /** How many of the map's pixels have exactly the color of a variable of the style sheet. */
 export const pixelsOf = (page: Page, variable: string): Promise<number> =>
   page.locator("canvas").evaluate(async (canvas: HTMLCanvasElement, name) => {
+    // A new map is laid out in one frame and painted in the next.
+    await new Promise(requestAnimationFrame);
     await new Promise(requestAnimationFrame);
     const wanted = parseInt(
       `${getComputedStyle(canvas).getPropertyValue(name).trim().slice(1)}ff`,
