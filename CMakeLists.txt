@@ -15,6 +15,7 @@ option(MUSTER_MIMALLOC "Allocate with mimalloc, which sanitizers cannot see into
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 
 include(cmake/dependencies.cmake)
+include(cmake/dashboard.cmake)
 include(cmake/embed.cmake)
 include(cmake/layers.cmake)
 

@@ -66,8 +66,8 @@ void choose_cluster(benchmark::State& state) {
   double slowest = 0;
   while (state.KeepRunning()) {
     control::dispatch::Workers known;
-    Tender tender(known, {.json = copy_manifest(*submission_in(job), {"team", "bench", true})},
-                  bidders, false, {});
+    Tender tender(known, {.json = copy_manifest(*submission_in(job), {"team", "bench"})}, bidders,
+                  false, {});
     double longest = 0;
     while (const std::optional<control::WriteAbroad> question = tender.next_question({})) {
       const Clock::time_point began = Clock::now();

@@ -2,7 +2,7 @@ muster_layer(model LIBRARIES absl::btree absl::flat_hash_map absl::hash absl::st
 muster_layer(engine USES model
   LIBRARIES absl::cleanup absl::function_ref absl::inlined_vector absl::node_hash_map)
 muster_layer(objects USES model
-  LIBRARIES absl::flat_hash_map absl::flat_hash_set absl::function_ref Boost::json ${CSV_LIBRARY}
+  LIBRARIES absl::cleanup absl::flat_hash_map absl::flat_hash_set absl::function_ref Boost::json ${CSV_LIBRARY}
     simdjson::simdjson PkgConfig::yaml)
 muster_layer(cel USES model LIBRARIES PkgConfig::re2 taocpp::pegtl)
 muster_layer(dialects USES cel objects LIBRARIES absl::inlined_vector OpenSSL::Crypto PkgConfig::re2)
@@ -21,9 +21,11 @@ muster_layer(sandbox USES dialects install)
 muster_layer(sim USES runtime)
 muster_layer(sources USES dialects net)
 muster_layer(discovery USES dialects net)
+muster_layer(inspect USES runtime LIBRARIES Threads::Threads)
 muster_layer(live USES runtime sources LIBRARIES PkgConfig::prometheus spdlog::spdlog)
 muster_layer(webhook USES dialects net)
-muster_layer(server USES webhook LIBRARIES OpenSSL::SSL PkgConfig::httplib)
+muster_layer(server USES inspect webhook LIBRARIES OpenSSL::SSL PkgConfig::httplib)
+muster_embed_dashboard(muster_server)
 muster_layer(cli USES discovery importers live sandbox server sim LIBRARIES CLI11::CLI11)
 target_compile_definitions(muster_cli PRIVATE MUSTER_VERSION="${PROJECT_VERSION}")
 

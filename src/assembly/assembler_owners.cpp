@@ -59,7 +59,10 @@ Workload Assembler::draft(Object owner, Time now) {
   cast_home(assembly, now);
   cast_mould(assembly);
   furnish_for_moulds();
-  Workload workload = compose(assembly, now).value_or(Workload{});
+  const Blocker nothing{.message = is_ours(assembly)
+                                       ? "has no gang to place"
+                                       : "names no queue, and no scheduler that Muster answers to"};
+  Workload workload = compose(assembly, now).value_or(Workload{.blocker = nothing});
   if (assembly.mould) forget_user(*assembly.mould);
   forget_casting(assembly);
   alarms_.erase(assembly.id);

@@ -114,7 +114,7 @@ void Assembler::file_under_queue(Assembly& assembly) {
 
 void Assembler::cast_mould(Assembly& assembly) {
   if (assembly.mould) forget_user(*assembly.mould);
-  if (!assembly.job || assembly.queue.empty() || assembly.job->ended())
+  if (!assembly.job || (assembly.queue.empty() && !assembly.is_draft) || assembly.job->ended())
     return assembly.mould.reset();
   if (!assembly.mould) assembly.mould = std::make_unique<PodRecord>();
   shape_mould(*assembly.mould, assembly.job->new_pod(), assembly, assembly.job->parallelism);

@@ -48,6 +48,8 @@ Roster take_roster(Assembly& assembly, const Job& job) {
     record->rank = rank;
   }
   roster.done = job.indexed ? roster.ended_indexes.size() : std::max(succeeded, job.succeeded);
+  // Its count includes earlier copies, and each copy starts from the beginning.
+  if (assembly.is_dispatched && !job.indexed) roster.done = 0;
   return roster;
 }
 

@@ -4,14 +4,18 @@
 #include <exception>
 
 #include <CLI/CLI.hpp>
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 #include "cli/commands.h"
 #include "cli/descriptions.h"
 #include "cli/flags.h"
+#include "cli/guidance.h"
+#include "cli/view_commands.h"
 #include "dialects/configuration.h"
 #include "engine/scoring/scorer.h"
 #include "live/log.h"
+#include "views/words.h"
 
 namespace muster::cli {
 namespace {
@@ -122,11 +126,35 @@ void add_policy_flags(CLI::App& command, Settings& settings, std::vector<std::st
   add_scaling_flags(command, settings.autoscaling);
 }
 
+void add_serving_flags(CLI::App* command, RunOptions& options) {
+  command
+      ->add_option("--webhook", options.webhook,
+                   "Serve the webhook, which the API server reaches here")
+      ->type_name("NAMESPACE/SERVICE|https://HOST:PORT");
+  command->add_option("--webhook-listen", options.webhook_listen, "Where the webhook is served")
+      ->type_name("HOST:PORT")
+      ->capture_default_str();
+  add_duration(*command, "--webhook-certificate-lifetime", options.certificate_lifetime,
+               "A new one is issued after two thirds of this", std::chrono::seconds(30))
+      ->default_str("365d");
+  command
+      ->add_option("--views-listen", options.views_listen,
+                   "Where the views are served with TLS and a login, also through the API server")
+      ->type_name("HOST:PORT")
+      ->needs("--webhook");
+  command
+      ->add_option("--yunikorn-listen", options.yunikorn_listen,
+                   "Where YuniKorn's routes under /ws/v1 are served, on loopback")
+      ->type_name("HOST:PORT");
+}
+
 CLI::App* add_run(CLI::App& app, RunOptions& options) {
   CLI::App* command = app.add_subcommand("run", "Schedule the pods whose schedulerName is muster");
   add_cluster_flags(*command, options.cluster);
   add_policy_flags(*command, options.settings, options.notices);
-  command->add_option("--listen", options.listen, "Where /healthz, /readyz and /metrics are served")
+  command
+      ->add_option("--listen", options.listen,
+                   "For health and metrics; on loopback, the dashboard too")
       ->type_name("HOST:PORT")
       ->capture_default_str();
   command->add_flag(
@@ -140,20 +168,7 @@ CLI::App* add_run(CLI::App& app, RunOptions& options) {
                "How long a standby waits for a leader that has gone silent",
                std::chrono::seconds(2))
       ->default_str(format_duration(options.lease_duration));
-  command
-      ->add_option("--webhook", options.webhook,
-                   "Serve the webhook, which the API server reaches here")
-      ->type_name("NAMESPACE/SERVICE|https://HOST:PORT");
-  command->add_option("--webhook-listen", options.webhook_listen, "Where the webhook is served")
-      ->type_name("HOST:PORT")
-      ->capture_default_str();
-  add_duration(*command, "--webhook-certificate-lifetime", options.certificate_lifetime,
-               "A new one is issued after two thirds of this", std::chrono::seconds(30))
-      ->default_str("365d");
-  command
-      ->add_option("--yunikorn-listen", options.yunikorn_listen,
-                   "Where YuniKorn's routes under /ws/v1 are served")
-      ->type_name("HOST:PORT");
+  add_serving_flags(command, options);
   command
       ->add_option("--prometheus", options.settings.telemetry.prometheus.url,
                    "Where policies' metrics are read; by default, the custom metrics API")
@@ -165,6 +180,9 @@ CLI::App* add_run(CLI::App& app, RunOptions& options) {
   command->add_option("--log-level", options.log_level, "The least that is logged")
       ->check(CLI::IsMember({"debug", "info", "warning", "error"}))
       ->capture_default_str();
+  add_examples(*command,
+               "muster run --leader-elect=false\n"
+               "muster run --listen=:8080 --webhook=kube-system/muster --views-listen=:8443");
   return command->callback([&] { run(options); });
 }
 
@@ -172,6 +190,7 @@ void add_install(CLI::App& app, net::KubeconfigOptions& cluster) {
   CLI::App* command = app.add_subcommand("install", "Create the CRDs that the cluster lacks");
   add_cluster_flags(*command, cluster);
   command->add_flag("--crds-only")->description("Install the CRDs and nothing else")->required();
+  add_examples(*command, "muster install --crds-only --context prod");
   command->callback([&] { install(cluster); });
 }
 
@@ -201,6 +220,7 @@ void add_discover(CLI::App& app, DiscoverOptions& options) {
                     "Label the nodes and write the Topology, and not only print the tree");
   add_duration(*command, "--every", options.interval, "Keep running, and follow changes",
                std::chrono::seconds(1));
+  add_examples(*command, "muster discover\nmuster discover --slurm topology.conf --apply");
   command->callback([&] { discover(options); });
 }
 
@@ -216,6 +236,7 @@ void add_import(CLI::App& app, ImportOptions& options) {
   command
       ->add_option("--total", options.total, "What percentages are of, as in cpu=960,memory=10Ti")
       ->type_name("NAME=QUANTITY,...");
+  add_examples(*command, "muster import capacity-scheduler.xml --total cpu=960,memory=10Ti");
   command->callback([&] { import_settings(options); });
 }
 
@@ -308,6 +329,9 @@ void add_simulate(CLI::App& app, SimulateOptions& options) {
       ->add_option_function<std::vector<std::string>>("--policy", read_policies,
                                                       "Run each of these, and compare them")
       ->type_name("NAME[=FLAGS]");
+  add_examples(*command,
+               "muster simulate -f examples/demo\n"
+               "muster simulate -f snapshot.json -f new-rack.yaml --until 1d -o json");
   command->callback([&] { simulate(options); });
 }
 
@@ -330,6 +354,9 @@ void add_sandbox(CLI::App& app, SandboxOptions& options) {
   command->add_flag("--autoscale", options.autoscales,
                     "Add two node groups that boot simulated nodes, and let Muster scale them");
   command->add_option("flags", options.scheduler_flags, "After --, flags for `muster run`");
+  command->add_flag("--example", options.has_example, "Keep it busy with made-up teams and jobs")
+      ->excludes("--clusters");
+  add_examples(*command, "muster sandbox --example\nmuster sandbox --clusters 3 -- --fair-sharing");
   command->callback([&] { start_sandbox(options); });
 }
 
@@ -339,6 +366,7 @@ int execute(int argc, char** argv) {
   CLI::App app("Muster schedules AI and batch work on Kubernetes.", "muster");
   app.set_version_flag("--version", MUSTER_VERSION);
   app.require_subcommand(0, 1);
+  add_view_commands(app);
   RunOptions run_options;
   net::KubeconfigOptions install_options;
   SimulateOptions simulate_options;
@@ -351,18 +379,30 @@ int execute(int argc, char** argv) {
   add_import(app, import_options);
   add_simulate(app, simulate_options);
   add_sandbox(app, sandbox_options);
+  add_completion(app);
+  add_examples(app, "muster sandbox --example\nmuster get workloads\nmuster explain train");
+  if (argc > 1 && std::string_view(argv[1]) == "__complete")
+    return std::fputs(completions(app, {argv + 2, argv + argc}).c_str(), stdout) < 0 ? kFailure : 0;
   try {
     app.parse(argc, argv);
     if (app.get_subcommands().empty()) fmt::print("{}", app.help());
     if (std::fflush(stdout) != 0) throw fmt::system_error(errno, "cannot write the output");
     return 0;
+  } catch (const CLI::RuntimeError& outcome) {
+    return outcome.get_exit_code();
   } catch (const CLI::ParseError& error) {
+    if (const std::string slip = slip_in(app); !slip.empty() && error.get_exit_code() != 0) {
+      fmt::print(stderr, "error: {}\n", views::printable(slip));
+      return kUsage;
+    }
     return app.exit(error) == 0 ? 0 : kUsage;
   } catch (const std::exception& error) {
     if (service->parsed()) {
       live::log::error(error.what());
     } else {
-      fmt::print(stderr, "error: {}\n", error.what());
+      std::vector<std::string> lines = absl::StrSplit(error.what(), '\n');
+      std::ranges::transform(lines, lines.begin(), views::printable);
+      fmt::print(stderr, "error: {}\n", fmt::join(lines, "\n"));
     }
     return kFailure;
   }

@@ -25,6 +25,7 @@ struct RunOptions {
   Duration lease_duration = std::chrono::seconds(15);
   std::string webhook = {};
   std::string webhook_listen = ":9443";
+  std::string views_listen = {};
   std::string yunikorn_listen = {};
   std::string extender_listen = {};
   Duration certificate_lifetime = std::chrono::days(365);
@@ -53,6 +54,7 @@ struct SandboxOptions {
   std::vector<std::string> scheduler_flags = {};
   bool autoscales = false;
   int clusters = 1;
+  bool has_example = false;
 };
 
 struct ImportOptions {

@@ -8,14 +8,15 @@
 
 #include "cli/commands.h"
 #include "cli/stop_signals.h"
+#include "inspect/answers.h"
 #include "live/log.h"
 #include "live/service.h"
 #include "runtime/extender_routes.h"
 #include "runtime/yunikorn_routes.h"
 #include "server/extender_server.h"
+#include "server/secure_views.h"
 #include "server/status_server.h"
 #include "server/webhook_server.h"
-#include "server/yunikorn_server.h"
 
 namespace muster::cli {
 namespace {
@@ -46,6 +47,29 @@ live::ServiceOptions service_options(const RunOptions& options) {
   return service;
 }
 
+std::optional<std::string> answer_of(
+    live::Service& service,
+    const std::function<std::optional<std::string>(runtime::Scheduler&)>& question) {
+  std::optional<std::string> answer;
+  service.ask([&](runtime::Scheduler& scheduler, Time) { answer = question(scheduler); });
+  return answer;
+}
+
+server::Sights sights_of(live::Service& service, inspect::Answers& answers) {
+  return {std::bind_front(&inspect::Answers::answer, &answers),
+          [&] { return service.metrics(true); },
+          [&](const std::string& route) {
+            return answer_of(service, [&](runtime::Scheduler& scheduler) {
+              return runtime::answer_as_yunikorn(route, scheduler.cache(), scheduler.engine());
+            });
+          }};
+}
+
+webhook::Keeper::Options keeper_options(const RunOptions& options) {
+  return {webhook::Address(options.webhook), options.lease_namespace, options.certificate_lifetime,
+          options.views_listen.empty() ? 0 : server::split_address(options.views_listen).second};
+}
+
 }  // namespace
 
 void run(const RunOptions& options) {
@@ -60,10 +84,7 @@ void run(const RunOptions& options) {
   live::Service service(setup);
   std::optional<server::WebhookServer> reviews;
   if (!options.webhook.empty()) {
-    reviews.emplace(options.webhook_listen, setup.server,
-                    webhook::Keeper::Options{webhook::Address(options.webhook),
-                                             options.lease_namespace, options.certificate_lifetime},
-                    options.settings,
+    reviews.emplace(options.webhook_listen, setup.server, keeper_options(options), options.settings,
                     webhook::Counsel{std::bind_front(&live::Service::dispatches, &service),
                                      std::bind_front(&live::Service::bid, &service)},
                     [](const std::string& cause) {
@@ -71,22 +92,24 @@ void run(const RunOptions& options) {
                                          {{"cause", cause}});
                     });
   }
+  inspect::Answers answers(std::bind_front(&live::Service::ask_leader, &service), setup.settings);
+  const server::Sights sights = sights_of(service, answers);
   const server::Listener status = server::serve_status(
-      options.listen, {.healthy = [&] { return service.healthy(); },
-                       .ready = [&] { return service.ready() && (!reviews || reviews->ready()); },
-                       .metrics = [&] { return service.metrics(); }});
-  const auto answer = [&](const std::string& route) {
-    return service.ask([route](runtime::Scheduler& scheduler) {
-      return runtime::answer_as_yunikorn(route, scheduler.cache(), scheduler.engine());
-    });
-  };
+      options.listen,
+      {.healthy = [&] { return service.healthy(); },
+       .ready = [&] { return service.ready() && (!reviews || reviews->ready()); },
+       .metrics = [&] { return service.metrics(false); }},
+      sights);
+  std::optional<server::SecureViews> secure_views;
+  if (!options.views_listen.empty())
+    secure_views.emplace(options.views_listen, setup.server, *reviews, sights);
   const std::unique_ptr<const server::Listener> routes(
       options.yunikorn_listen.empty()
           ? nullptr
-          : new server::Listener(server::serve_yunikorn(options.yunikorn_listen, answer)));
+          : new server::Listener(server::serve_locally(options.yunikorn_listen, sights)));
   const auto extend = [&](bool filters, const std::string& body) {
     if (!service.ready()) throw std::runtime_error("the first lists are not in yet");
-    return service.ask(runtime::read_extender_call(filters, body)).value();
+    return answer_of(service, runtime::read_extender_call(filters, body)).value();
   };
   const std::unique_ptr<const server::Listener> extender(
       options.extender_listen.empty()

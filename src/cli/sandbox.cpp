@@ -7,6 +7,7 @@
 
 #include "cli/commands.h"
 #include "cli/stop_signals.h"
+#include "sandbox/example.h"
 #include "sandbox/workers.h"
 
 namespace muster::cli {
@@ -15,6 +16,7 @@ namespace {
 sandbox::Scheduler& start_muster(sandbox::Sandbox& sandbox, const SandboxOptions& options,
                                  bool is_manager) {
   std::vector<std::string> flags = sandbox.webhook_flags();
+  flags.push_back(sandbox.views_flag());
   if (is_manager) {
     flags.emplace_back("--dispatch");
   } else if (options.autoscales) {
@@ -51,9 +53,12 @@ void start_sandbox(const SandboxOptions& options) {
   if (has_workers) sandbox::create_fleet_queue(first.control_plane(), names);
   const sandbox::Scheduler& scheduler = start_muster(first, options, has_workers);
 
+  std::optional<sandbox::Example> example;
+  if (options.has_example) example.emplace(first.control_plane().server(), options.cluster);
+
   const auto& [blocks, racks, nodes, gpus, cpus] = options.cluster;
   fmt::print(stderr,
-             "{} simulated nodes of {} GPUs are ready{}. Metrics: {}/metrics\n"
+             "{0} simulated nodes of {1} GPUs are ready{2}. Metrics: {3}/metrics\nDashboard: {3}/\n"
              "Ctrl-C stops it all and removes its files. In another terminal:\n\n",
              blocks * racks * nodes, gpus,
              has_workers ? " in each worker, behind the manager's queue fleet" : "",
@@ -62,6 +67,7 @@ void start_sandbox(const SandboxOptions& options) {
   std::fflush(stdout);
   while (!signals.wait(std::chrono::seconds(1))) {
     first.require_running();
+    if (example) example->carry_on();
     for (sandbox::Sandbox& worker : workers) worker.require_running();
   }
 }

@@ -16,8 +16,6 @@ using dialects::CheckState;
 using dialects::Phase;
 using dialects::Stop;
 
-constexpr const char* kSuspendedByHand = "was suspended on the manager";
-
 struct Grounds {
   std::string reason;
   std::string message;
@@ -337,7 +335,8 @@ class Lifecycle {
     if (conditions.reason("Requeued") == "DeactivationTarget" && record_.terms.active) {
       return SetTerms{record_.metadata, {record_.terms.queue, record_.terms.priority, false}};
     }
-    if ((suspendable_ && !suspendable_->suspended) ||
+    const bool is_users = conditions.find("Evicted")->message == kSuspendedByHand;
+    if ((suspendable_ && !suspendable_->suspended && !is_users) ||
         (assembly_.is_dispatched && !record_.status.cluster.empty()) ||
         std::ranges::any_of(assembly_.pods, [&](const auto& entry) {
           return entry.second->pod.live() && (suspendable_ || engine_.placed(entry.first));
@@ -374,6 +373,7 @@ class Lifecycle {
   bool holds(std::string_view type) const { return record_.status.conditions.holds(type); }
 
   void set(std::string type, bool holds, std::string reason, std::string message) {
+    if (holds && !change_.status.conditions.holds(type)) change_.attained.push_back(type);
     change_.status.conditions.set(
         {std::move(type), holds, std::move(reason), std::move(message), now_});
   }

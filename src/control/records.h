@@ -9,6 +9,9 @@
 // What a Workload says of an assembly and of its admission.
 namespace muster::control {
 
+// Why dispatched work was evicted. It is then its user's to resume, and not Muster's to suspend.
+inline constexpr const char* kSuspendedByHand = "was suspended on the manager";
+
 // The engine must have the workload.
 dialects::WorkloadObject draft_record(const assembly::Assembly& assembly, const Workload& workload,
                                       const assembly::QueueBook& book);

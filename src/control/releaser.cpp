@@ -1,5 +1,6 @@
 #include "control/releaser.h"
 
+#include "control/records.h"
 #include "views/reason.h"
 
 namespace muster::control {
@@ -19,6 +20,7 @@ std::optional<Evict> Releaser::notice_for(const assembly::Assembly& assembly) co
   if (const dialects::WorkloadObject* record = assembly.record) {
     if (!record->status.admission || !record->evicted() || record->finished()) return std::nullopt;
     const dialects::Condition& evicted = *record->status.conditions.find("Evicted");
+    if (evicted.message == kSuspendedByHand) return std::nullopt;
     return notice(assembly, evicted.reason == "Preempted", evicted.message);
   }
   const Eviction* eviction = engine_.eviction(assembly.id);

@@ -133,6 +133,7 @@ struct SetWorkloadStatus {
   bool sets_checks = false;
   std::map<std::string, Spread> spreads = {};  // by pod set
   bool sets_cluster = false;
+  std::vector<std::string> attained = {};  // the conditions that it makes true, for the metrics
 };
 
 struct DeleteWorkload {

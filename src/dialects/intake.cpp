@@ -49,4 +49,24 @@ Intake intake_of(const Pod& pod, const Settings& settings) {
   return intake_of(pod.spec, settings);
 }
 
+bool take_in(Job& job, const Settings& settings, Unlabelled unlabelled, const JobKinds& kinds) {
+  const Intake intake = intake_of(job, settings, unlabelled, kinds);
+  if (!intake.queue.empty()) job.queueing.queue = intake.queue;
+  if (!intake.scheduler.empty()) job.pods.scheduler = intake.scheduler;
+  return intake.holds;
+}
+
+bool take_in(Framework& framework, const Settings& settings, Unlabelled unlabelled,
+             const JobKinds& kinds) {
+  const Intake intake = intake_of(framework, unlabelled, kinds);
+  if (!intake.queue.empty()) framework.queueing.queue = intake.queue;
+  for (Role& role : framework.roles) {
+    if (framework.queueing.queue.empty()) break;
+    const Intake own = intake_of(framework, role, settings);
+    if (!own.scheduler.empty()) role.pods.scheduler = own.scheduler;
+    role.pods.awaits_release |= own.holds;
+  }
+  return intake.holds;
+}
+
 }  // namespace muster::dialects

@@ -30,4 +30,9 @@ Intake intake_of(const Framework& framework, Unlabelled unlabelled, const JobKin
 Intake intake_of(const Framework& framework, const Role& role, const Settings& settings);
 Intake intake_of(const Pod& pod, const Settings& settings);
 
+// Gives decoded work its intake, but for its suspension. Returns whether it is to be held.
+bool take_in(Job& job, const Settings& settings, Unlabelled unlabelled, const JobKinds& kinds);
+bool take_in(Framework& framework, const Settings& settings, Unlabelled unlabelled,
+             const JobKinds& kinds);
+
 }  // namespace muster::dialects

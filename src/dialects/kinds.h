@@ -61,6 +61,7 @@ struct Kind {
   bool is_optional = false;         // an account that may not read it schedules all the same
   bool is_add_on = false;           // and so does one whose watch of it fails
   bool is_watched = true;
+  bool may_be_missing = true;   // it then counts as empty
   std::string travels_as = {};  // its type, if this is a manager that can send it to workers
 
   // Where the API server lists it, in each version.

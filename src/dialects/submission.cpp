@@ -3,6 +3,8 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_replace.h>
 
+#include "dialects/fields.h"
+
 namespace muster::dialects {
 
 std::string json_pointer(std::span<const std::string> keys) {
@@ -24,6 +26,7 @@ Api::Api(std::string kind_name, std::string group_name, std::string plural_name,
 void decode_terms(const objects::Value& object, const TimeWishes& of_template, Submission& into) {
   const objects::Value annotations = object["metadata"]["annotations"];
   into.owner = decode_controller(object);
+  into.labels = decode_labels(object["metadata"]["labels"]);
   into.released = static_cast<bool>(annotations[kReleasedAnnotation]);
   const objects::Value least = annotations["scheduling.volcano.sh/group-min-member"];
   if (!absl::SimpleAtoi(least.text(), &into.least_members) || into.least_members < 2)

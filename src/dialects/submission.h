@@ -59,6 +59,7 @@ struct Submission {
   // Succeeded or Failed as soon as its controller has made up its mind.
   Phase phase = Phase::Pending;
   std::string problem = {};
+  Labels labels = {};
   // These two are read only by a manager of other clusters.
   std::shared_ptr<const Passport> passport = {};
   bool delegated = false;  // its own controller leaves it to that manager

@@ -108,7 +108,14 @@ class Engine {
   // Call `decide` first.
   std::optional<Estimate> estimate(WorkloadId id, Time now);
   // For one that has no pods, and that the engine does not have. Call `decide` first.
-  Preview preview(Workload workload, Time now);
+  Preview preview(Workload workload, Time now, bool with_remedies);
+  // None for one that is not in line, or that only waits its turn. Call `decide` first.
+  std::vector<Remedy> remedies(WorkloadId id, Time now);
+  // Why it would not start even with all nodes and quota free; nothing if it would, or is not in
+  // line.
+  std::optional<Refusal> lasting_obstacle(WorkloadId id, Time now);
+  // When it is expected to have left its nodes.
+  Time end_of(WorkloadId id) const { return works_.find(id)->ends; }
   std::span<const Reservation> reservations() const { return timeline_.reservations(); }
   // When and how it got its nodes; kNever if it has none.
   std::pair<Time, Start> start_of(WorkloadId id) const;
@@ -196,6 +203,11 @@ class Engine {
   void cancel_reservation(WorkloadId id);
   void replan(Time now, Decisions& decisions);
   void defragment(Time now, Decisions& decisions);
+
+  // engine_preview.cpp and engine_remedies.cpp
+  Preview preview_of(const Plan& plan, Time now) const;
+  void add_purchases(WorkloadId id, Time now, Preview& preview) const;
+  std::optional<Remedy> with_priority(const Work& work, const Outlook& outlook) const;
 
   // engine_capacity.cpp
   bool lists_wants() const { return lists_wants_ || settings_.autoscaling.is_beside_another; }

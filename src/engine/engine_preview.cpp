@@ -1,4 +1,6 @@
 // What would become of a workload that does not exist.
+#include <algorithm>
+
 #include <absl/cleanup/cleanup.h>
 
 #include "engine/engine.h"
@@ -6,7 +8,7 @@
 namespace muster::engine {
 
 // It stands in line like any other for the length of the question, and is never served.
-Preview Engine::preview(Workload workload, Time now) {
+Preview Engine::preview(Workload workload, Time now, bool with_remedies) {
   constexpr WorkloadId kGuest{UINT64_MAX};
   Work& work = works_.all[kGuest];
   const absl::Cleanup leave = [&] {
@@ -21,17 +23,38 @@ Preview Engine::preview(Workload workload, Time now) {
 
   const bool has_its_turn = work.place && !Lobby::blocked_by(*work.place);
   const std::optional<Plan> plan = has_its_turn ? weigh(work, now, nullptr).plan : std::nullopt;
-  if (plan && plan->immediate) return {.starts_now = true};
-  Preview preview{.refusal = explain(kGuest).value_or(Refusal{})};
-  if (plan) {
-    Duration grace{};
-    for (const PodId pod : plan->preemption.awaited)
-      grace = std::max(grace, works_.pods.at(pod).grace_period);
-    preview.estimate = {Estimate::Basis::Clearing, now + grace};
-  } else if (work.place) {
-    preview.estimate = forecast(scene_, lobby_, timeline_.reservations(), now).estimates[kGuest];
-  }
+  Preview preview = plan ? preview_of(*plan, now) : Preview{};
+  if (preview.starts_now) return preview;
+  preview.refusal = explain(kGuest).value_or(Refusal{});
+  if (with_remedies) preview.remedies = remedies(kGuest, now);
+  if (plan || !work.place) return preview;
+  preview.estimate = forecast(scene_, lobby_, timeline_.reservations(), now).estimates[kGuest];
+  if (!supply_.groups.empty()) add_purchases(kGuest, now, preview);
   return preview;
+}
+
+Preview Engine::preview_of(const Plan& plan, Time now) const {
+  Duration grace{};
+  for (const PodId pod : plan.preemption.awaited)
+    grace = std::max(grace, works_.pods.at(pod).grace_period);
+  Preview preview{plan.immediate, {Estimate::Basis::Clearing, now + grace}};
+  for (const Assignment& assignment : plan.preemption.placement.assignments)
+    preview.nodes.push_back(ledger_.node(assignment.node).name);
+  for (const auto& [victim, cause] : plan.preemption.victims) preview.victims.push_back(victim);
+  return preview;
+}
+
+// What the others need is in the supply already, so all that is bought now is for this one.
+void Engine::add_purchases(WorkloadId id, Time now, Preview& preview) const {
+  const Market market{supply_, forest_.topologies(), requests_};
+  const Shopping shopping = shop(scene_, lobby_, timeline_.reservations(), market, now);
+  for (const Purchase& purchase : shopping.purchases) {
+    if (std::ranges::count(purchase.workloads, id) > 0)
+      preview.purchases.emplace_back(supply_.groups[purchase.group].name, purchase.nodes);
+  }
+  const auto prospect = shopping.prospects.find(id);
+  if (prospect != shopping.prospects.end() && prospect->second.kind == Prospect::Kind::Booting)
+    preview.estimate = {Estimate::Basis::Booting, std::max(now, prospect->second.start)};
 }
 
 }  // namespace muster::engine

@@ -130,11 +130,26 @@ struct Refusal {
   }
 };
 
+// One change to a waiting workload that would start it now.
+struct Remedy {
+  enum class Kind { FewerPods, WiderLevel, TimeLimit, Priority };
+
+  Kind kind = Kind::FewerPods;
+  int64_t amount = 0;  // its pods, its minutes or its priority
+  std::string former_level = {};
+  std::string level = {};  // none: it requires no level
+  size_t victims = 0;
+};
+
 // What would become of a workload, were it submitted now.
 struct Preview {
-  bool starts_now = false;  // with no eviction; the rest is then empty
+  bool starts_now = false;  // with no eviction
   Estimate estimate = {};
   Refusal refusal = {};
+  std::vector<std::string> nodes = {};  // by rank, if it starts now or evicts
+  std::vector<WorkloadId> victims = {};
+  std::vector<std::pair<std::string, int>> purchases = {};  // nodes, by group
+  std::vector<Remedy> remedies = {};
 };
 
 }  // namespace muster::engine

@@ -138,8 +138,11 @@ void Reflector::on_not_found() {
   if (path_ + 1 < paths_.size()) {
     ++path_;
     request_page();
-  } else {
+  } else if (sink_.missing()) {
     count_as_empty();
+  } else {
+    const std::string& path = paths_[0];
+    fail(path.substr(0, path.find('?')) + " is not installed", &Reflector::list);
   }
 }
 

@@ -34,6 +34,8 @@ class Sink {
   virtual void resumed() = 0;
   // It may not be listed. Returns whether the sink can do without it, as if it were empty.
   virtual bool forbidden(const std::string& /*message*/) { return false; }
+  // Likewise, when the server does not know its path.
+  virtual bool missing() { return true; }
 };
 
 // Keeps a sink up to date with one collection: lists it, then watches it, through every failure.

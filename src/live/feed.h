@@ -36,6 +36,7 @@ class Feed final : public kube::Sink {
   void interrupted(const std::string& message) override;
   void resumed() override;
   bool forbidden(const std::string& message) override;
+  bool missing() override { return kind_.may_be_missing; }
 
  private:
   using Name = std::pair<std::string, std::string>;  // with its namespace

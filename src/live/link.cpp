@@ -13,9 +13,10 @@ namespace {
 
 constexpr Duration kSecretInterval = std::chrono::seconds(3);
 
-// A kind that may not be listed is out of sight, and not empty: its copies may well be running.
+// A kind that cannot be listed is out of sight, and not empty: it may be a proxy that says 404, and
+// its copies may well be running.
 dialects::Kind required(dialects::Kind kind) {
-  kind.is_optional = kind.is_add_on = false;
+  kind.is_optional = kind.is_add_on = kind.may_be_missing = false;
   return kind;
 }
 

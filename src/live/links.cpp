@@ -11,12 +11,9 @@ using dialects::Bid;
 // Twenty of them make one message.
 constexpr size_t kLongestRefusal = 400;
 
-// An API server that lacks a kind does not know its path, and so names nothing in its answer.
-Bid bid_in(const kube::Response& response, const std::string& kind) {
+Bid bid_in(const kube::Response& response) {
   if (response.ok()) return dialects::decode_bid(response.body);
   if (response.status == 409) return {.reason = dialects::kNameIsTaken};
-  if (response.status == 404 && response.body.find("namespaces") == std::string::npos)
-    return {.reason = "the kind " + kind + " is not installed"};
   return {.reason = kube::describe(response)};
 }
 
@@ -67,11 +64,10 @@ Links::Entry Links::open(const dialects::WorkerObject& worker) {
 
 void Links::send(const control::WriteAbroad& write, OnOutcome on_outcome) {
   const auto on_done = [this, asks = write.verb == control::WriteAbroad::Verb::Ask,
-                        kind = write.endpoint.api->kind,
                         on_outcome = std::move(on_outcome)](const kube::Response& response) {
     control::Outcome outcome = outcome_of(response);
     if (asks) {
-      Bid bid = bid_in(response, kind);
+      Bid bid = bid_in(response);
       bid.reason = kube::shortened(std::move(bid.reason), kLongestRefusal);
       outcome = {.bid = Boxed(std::move(bid))};
     }

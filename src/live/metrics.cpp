@@ -65,6 +65,7 @@ Metrics::Metrics()
 
 void Metrics::count_write(const control::Write& write, const control::Outcome& outcome) {
   if (outcome.bid) return;  // a question
+  if (outcome.kind == control::Outcome::Kind::Done) queues.count_done(write.action);
   writes_.at(write.action.index() * kOutcomes.size() + static_cast<size_t>(outcome.kind))
       ->Increment();
 }
@@ -73,8 +74,10 @@ void Metrics::count_interruption(std::string_view kind) {
   interruptions_.Add({{"kind", std::string(kind)}}).Increment();
 }
 
-std::string Metrics::text() const {
-  return prometheus::TextSerializer().Serialize(registry_.Collect());
+std::string Metrics::text(bool with_queues) const {
+  const prometheus::TextSerializer serializer;
+  return serializer.Serialize(registry_.Collect()) +
+         (with_queues ? serializer.Serialize(queues.collect()) : "");
 }
 
 }  // namespace muster::live

@@ -9,6 +9,7 @@
 #include <prometheus/registry.h>
 
 #include "control/write.h"
+#include "live/queue_metrics.h"
 
 namespace muster::live {
 
@@ -21,9 +22,10 @@ class Metrics {
 
   void count_write(const control::Write& write, const control::Outcome& outcome);
   void count_interruption(std::string_view kind);
-  // In Prometheus' text format.
-  std::string text() const;
+  // In Prometheus' text format. Those of the queues say what teams there are, and what they use.
+  std::string text(bool with_queues) const;
 
+  QueueMetrics queues;
   prometheus::Gauge& leader;
   prometheus::Gauge& up_to_date;
   prometheus::Gauge& waiting_pods;

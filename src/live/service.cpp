@@ -77,6 +77,7 @@ kube::ElectionCallbacks Service::election_callbacks() {
 }
 
 void Service::run() {
+  const absl::Cleanup stopped = [&] { has_stopped_ = true; };
   while (!stopping_) {
     // Writes that are still on their way must not go out, so there is no draining.
     if (lease_lost_) throw std::runtime_error("lost the lease: " + *lease_lost_);
@@ -92,48 +93,59 @@ void Service::stop() {
 }
 
 // Questions take turns, and leave nine tenths of the time to scheduling.
-std::optional<std::string> Service::ask(Question question) {
+void Service::ask(const Question& question) {
   using Clock = std::chrono::steady_clock;
-  const std::lock_guard lock(asking_);
+  const Clock::time_point deadline = Clock::now() + kDrainLimit;
+  const std::unique_lock lock(asking_, deadline);
+  if (!lock || next_question_ > deadline) throw std::runtime_error("the scheduler is busy");
   std::this_thread::sleep_until(next_question_);
-  const auto task = std::make_shared<
-      std::packaged_task<std::pair<std::optional<std::string>, Clock::duration>()>>(
-      [this, question = std::move(question)] {
-        // The answer must know of all that has been heard.
-        if (!stopping_) take_turn();
-        const Clock::time_point began = Clock::now();
-        std::optional<std::string> answer = question(scheduler_);
-        return std::pair(std::move(answer), Clock::now() - began);
-      });
-  auto result = task->get_future();
+  // Whoever takes this first says whether the question is still asked.
+  const auto claim = std::make_shared<std::atomic_flag>();
+  const auto task = std::make_shared<std::packaged_task<void()>>([this, claim, &question] {
+    if (claim->test_and_set()) return;
+    // The answer must know of all that has been heard.
+    if (!stopping_) take_turn();
+    const absl::Cleanup rest = [&, began = Clock::now()] {
+      next_question_ = Clock::now() + 9 * (Clock::now() - began);
+    };
+    question(scheduler_, now());
+  });
+  std::future<void> result = task->get_future();
   transport_.post([task] { (*task)(); });
-  if (result.wait_for(kDrainLimit) != std::future_status::ready)
-    throw std::runtime_error("the scheduler is busy");
-  auto [answer, took] = result.get();
-  next_question_ = Clock::now() + 9 * took;
-  return std::move(answer);
+  while (result.wait_for(100ms) != std::future_status::ready) {
+    if ((has_stopped_ || Clock::now() > deadline) && !claim->test_and_set())
+      throw std::runtime_error("the scheduler is busy");
+  }
+  result.get();
+}
+
+void Service::ask_leader(const Question& question) {
+  ask([&](runtime::Scheduler& scheduler, Time time) {
+    if (stopping_ || !may_write())
+      throw std::runtime_error("this Muster does not lead, or is not up to date; ask again");
+    question(scheduler, time);
+  });
 }
 
 bool Service::dispatches(const std::string& space, const std::string& queue) {
   if (!ready()) throw std::runtime_error("the first lists are not in yet");
-  return ask([space, queue](runtime::Scheduler& scheduler) {
-           const bool does = scheduler.cache().queues().route(space, queue).dispatches;
-           return does ? std::optional(queue) : std::nullopt;
-         })
-      .has_value();
+  bool does = false;
+  ask([&](runtime::Scheduler& scheduler, Time) {
+    does = scheduler.cache().queues().route(space, queue).dispatches;
+  });
+  return does;
 }
 
-// A standby does not know what the leader has planned.
-std::string Service::bid(dialects::Object work) {
-  const auto decline = [](const char* why) {
-    return dialects::encode_bid({dialects::Bid::Kind::AskAgain, why});
-  };
-  if (!bidders_.try_acquire()) return decline("its Muster is busy");
+std::string Service::bid(dialects::Object work) try {
+  if (!bidders_.try_acquire()) throw std::runtime_error("the scheduler is busy");
   const absl::Cleanup release = [&] { bidders_.release(); };
-  return *ask([this, decline, work = std::move(work)](runtime::Scheduler& scheduler) {
-    if (stopping_ || !may_write()) return decline("no Muster that leads it has answered");
-    return dialects::encode_bid(runtime::bid_for(work, scheduler, now()));
+  dialects::Bid bid;
+  ask_leader([&](runtime::Scheduler& scheduler, Time time) {
+    bid = runtime::bid_for(std::move(work), scheduler, time);
   });
+  return dialects::encode_bid(bid);
+} catch (const std::runtime_error& error) {
+  return dialects::encode_bid({dialects::Bid::Kind::AskAgain, error.what()});
 }
 
 void Service::post(Informants::Tidings tidings) {
@@ -238,6 +250,7 @@ void Service::publish() {
   if (halted > metrics_.halted_policies.Value())
     log::warning("a telemetry policy condemns most nodes, and moves no pod; see its status");
   metrics_.halted_policies.Set(halted);
+  metrics_.queues.forget_deleted(scheduler_.cache().queues());
   metrics_.writes_in_flight.Set(in_flight_);
   metrics_.shed_events.Increment(static_cast<double>(scheduler_.shed_events()) -
                                  metrics_.shed_events.Value());

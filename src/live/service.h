@@ -44,13 +44,16 @@ class Service {
   bool ready() const { return ready_; }
   // Whether the loop is turning.
   bool healthy() const;
-  // Has the question answered between two turns. Throws std::runtime_error if that takes too long.
-  using Question = std::function<std::optional<std::string>(runtime::Scheduler&)>;
-  std::optional<std::string> ask(Question question);
-  // These two are for the webhook, and throw as that does.
+  // Has the question answered between two turns. Throws std::runtime_error if that takes too long,
+  // and what the question throws.
+  using Question = std::function<void(runtime::Scheduler&, Time)>;
+  void ask(const Question& question);
+  // Likewise, for what a standby does not know: all that the leader has decided.
+  void ask_leader(const Question& question);
+  // These two are for the webhook.
   bool dispatches(const std::string& space, const std::string& queue);
   std::string bid(dialects::Object work);
-  std::string metrics() const { return metrics_.text(); }
+  std::string metrics(bool with_queues) const { return metrics_.text(with_queues); }
 
  private:
   void take_news();
@@ -82,9 +85,10 @@ class Service {
   std::optional<std::string> lease_lost_;
   int in_flight_ = 0;
   Time quiet_until_ = {};
-  std::mutex asking_;
+  std::timed_mutex asking_;
   std::chrono::steady_clock::time_point next_question_;
   std::counting_semaphore<> bidders_{4};  // the webhook's other threads are for real submissions
+  std::atomic<bool> has_stopped_ = false;
   std::atomic<bool> ready_ = false;
   std::atomic<kube::Instant> last_turn_ = transport_.now();
 

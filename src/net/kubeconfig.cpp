@@ -11,6 +11,7 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
+#include "model/spelling.h"
 #include "net/credentials.h"
 #include "net/exec_plugin.h"
 #include "net/url.h"
@@ -63,7 +64,12 @@ class Kubeconfig {
   const Entry& find(const std::string& kind, const std::string& name) const {
     const auto found = entries_.find({kind, name});
     if (found != entries_.end()) return found->second;
-    throw InputError(fmt::format("{}: there is no {} \"{}\"", files_, kind, name));
+    std::vector<std::string> names;
+    for (const auto& [key, entry] : entries_) {
+      if (key.first == kind) names.push_back(key.second);
+    }
+    throw InputError(
+        fmt::format("{}: there is no {} \"{}\"{}", files_, kind, name, did_you_mean(name, names)));
   }
 
   bool has_current_context() const { return !current_context_.empty(); }

@@ -76,8 +76,8 @@ class Scheduler {
   Duration look_interval() const { return dispatcher_.look_interval(); }
 
   // For a Job or a framework that does not exist. Call `decide` first.
-  engine::Preview preview(dialects::Object work, Time now) {
-    return engine_.preview(cache_.draft(std::move(work), now), now);
+  engine::Preview preview(dialects::Object work, Time now, bool with_remedies) {
+    return engine_.preview(cache_.draft(std::move(work), now), now, with_remedies);
   }
 
   const Settings& settings() const { return settings_; }

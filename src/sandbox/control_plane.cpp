@@ -83,6 +83,13 @@ void ControlPlane::start_api_server() {
             "--tls-cert-file=" + file("server.crt"),
             "--tls-private-key-file=" + file("server.key"),
             "--client-ca-file=" + file("ca.crt"),
+            "--requestheader-client-ca-file=" + file("proxy-ca.crt"),
+            "--requestheader-allowed-names=front-proxy",
+            "--requestheader-username-headers=X-Remote-User",
+            "--requestheader-group-headers=X-Remote-Group",
+            "--requestheader-extra-headers-prefix=X-Remote-Extra-",
+            "--proxy-client-cert-file=" + file("proxy.crt"),
+            "--proxy-client-key-file=" + file("proxy.key"),
             "--token-auth-file=" + file("tokens.csv"),
             "--authorization-mode=RBAC",
             "--feature-gates=" + feature_gates_,
@@ -116,6 +123,12 @@ void ControlPlane::write_credentials() {
   folder_.write("server.crt", serving.certificate);
   folder_.write("server.key", serving.key);
   folder_.write("ca.crt", authority_.certificate());
+  // By this the API server vouches for the users whose requests it passes on.
+  const net::Authority proxies;
+  const net::Identity proxy = proxies.issue("front-proxy", "muster-sandbox");
+  folder_.write("proxy-ca.crt", proxies.certificate());
+  folder_.write("proxy.crt", proxy.certificate);
+  folder_.write("proxy.key", proxy.key);
   folder_.write("tokens.csv", token_ + ",admin,admin,system:masters\n");
   folder_.write(kubeconfig_.filename().string(),
                 fmt::format(kKubeconfig, fmt::arg("url", url()), fmt::arg("token", token_),

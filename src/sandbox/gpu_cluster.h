@@ -10,4 +10,10 @@ using dialects::GpuCluster;
 // Creates the nodes, the Topology `network` and the ResourceFlavor `gpu`. Throws net::ApiError.
 void create_gpu_cluster(net::Client& client, const GpuCluster& cluster);
 
+// `spec` is the entries of a mapping in YAML's flow style.
+void create_in_kueue(net::Client& client, std::string_view collection, std::string_view kind,
+                     std::string_view name, std::string_view spec);
+// A ClusterQueue, and a LocalQueue of its name in the namespace `default`.
+void create_queue(net::Client& client, std::string_view name, std::string_view spec);
+
 }  // namespace muster::sandbox

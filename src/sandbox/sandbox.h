@@ -35,6 +35,9 @@ class Sandbox {
   // The flags for the one scheduler that is to serve the webhook.
   std::vector<std::string> webhook_flags() const;
 
+  // One more for that scheduler, to serve the views through the API server.
+  std::string views_flag() const { return "--views-listen=" + views_port_.address(); }
+
   // Throws when any program has ended, with the end of its log.
   void require_running();
 
@@ -48,6 +51,7 @@ class Sandbox {
   Kubelets kubelets_;
   std::optional<MachineController> machines_;
   Port webhook_port_;
+  Port views_port_;
   std::list<Scheduler> schedulers_;
 };
 

@@ -6,36 +6,25 @@
 
 #include "net/client.h"
 #include "objects/documents.h"
+#include "sandbox/gpu_cluster.h"
 
 namespace muster::sandbox {
 namespace {
 
-void create_in_kueue(net::Client& client, std::string_view collection, std::string_view kind,
-                     std::string_view name, std::string_view spec) {
-  client.require({"POST", fmt::format("/apis/kueue.x-k8s.io/v1beta2/{}", collection),
-                  fmt::format("apiVersion: kueue.x-k8s.io/v1beta2\nkind: {}\n"
-                              "metadata: {{name: {}}}\nspec: {{{}}}",
-                              kind, name, spec),
-                  "application/yaml"});
-}
-
 // Its quota is more than any sandbox has, so that it is nodes that decide.
-void create_queue(net::Client& client, std::string_view more) {
+void create_ample_queue(net::Client& client, std::string_view more) {
   constexpr std::string_view kQuota = R"(namespaceSelector: {}, resourceGroups: [{
     coveredResources: [cpu, memory, nvidia.com/gpu],
     flavors: [{name: gpu, resources: [{name: cpu, nominalQuota: 1M}, {name: memory, nominalQuota: 1Pi},
                                       {name: nvidia.com/gpu, nominalQuota: 1M}]}]}])";
-  create_in_kueue(client, "clusterqueues", "ClusterQueue", "fleet",
-                  fmt::format("{}, {}", kQuota, more));
-  create_in_kueue(client, "namespaces/default/localqueues", "LocalQueue", "fleet",
-                  "clusterQueue: fleet");
+  create_queue(client, "fleet", fmt::format("{}, {}", kQuota, more));
 }
 
 }  // namespace
 
 void join(const ControlPlane& manager, const ControlPlane& worker, const std::string& name) {
   net::Client there(worker.server());
-  create_queue(there, "queueingStrategy: BestEffortFIFO");
+  create_ample_queue(there, "queueingStrategy: BestEffortFIFO");
   net::Client here(manager.server());
   const boost::json::object secret = {
       {"metadata", boost::json::object{{"name", name}}},
@@ -52,7 +41,7 @@ void create_fleet_queue(const ControlPlane& manager, const std::vector<std::stri
   create_in_kueue(client, "admissionchecks", "AdmissionCheck", "fleet",
                   "controllerName: kueue.x-k8s.io/multikueue, "
                   "parameters: {apiGroup: kueue.x-k8s.io, kind: MultiKueueConfig, name: fleet}");
-  create_queue(client, "admissionChecksStrategy: {admissionChecks: [{name: fleet}]}");
+  create_ample_queue(client, "admissionChecksStrategy: {admissionChecks: [{name: fleet}]}");
 }
 
 }  // namespace muster::sandbox

@@ -7,10 +7,14 @@
 #include <fmt/format.h>
 #include <httplib.h>
 
+#include "net/url.h"
+
 namespace muster::server {
 namespace {
 
 constexpr size_t kThreads = 16;
+
+}  // namespace
 
 std::pair<std::string, int> split_address(const std::string& address) {
   const size_t colon = address.rfind(':');
@@ -26,7 +30,10 @@ std::pair<std::string, int> split_address(const std::string& address) {
       port};
 }
 
-}  // namespace
+bool is_loopback(const std::string& address) {
+  const std::optional<net::Url> url = net::parse_url(address);
+  return url && url->is_loopback();
+}
 
 Listener::Listener(std::unique_ptr<httplib::Server> server, const std::string& address)
     : server_(std::move(server)) {

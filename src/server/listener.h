@@ -3,12 +3,17 @@
 #include <memory>
 #include <string>
 #include <thread>
+#include <utility>
 
 namespace httplib {
 class Server;
 }
 
 namespace muster::server {
+
+// The host and the port, as a listener takes them. Throws std::runtime_error.
+std::pair<std::string, int> split_address(const std::string& address);
+bool is_loopback(const std::string& address);
 
 // Runs a server, whose routes are set, for as long as it lives.
 class Listener {

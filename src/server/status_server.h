@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "server/listener.h"
+#include "server/views_routes.h"
 
 namespace muster::server {
 
@@ -14,7 +14,8 @@ struct Probes {
   std::function<std::string()> metrics;
 };
 
-// Serves /healthz, /readyz and /metrics.
-Listener serve_status(const std::string& address, const Probes& probes);
+// Serves /healthz and /readyz. On loopback it serves the sights too, and elsewhere only those
+// metrics, which name nobody.
+Listener serve_status(const std::string& address, const Probes& probes, const Sights& sights);
 
 }  // namespace muster::server

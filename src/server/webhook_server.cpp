@@ -35,15 +35,7 @@ WebhookServer::WebhookServer(const std::string& address, net::ApiServer api_serv
 
 std::unique_ptr<httplib::Server> WebhookServer::make_server(const Settings& settings,
                                                             const webhook::Counsel& counsel) {
-  auto server = std::make_unique<httplib::SSLServer>([this](SSL_CTX& context) {
-    SSL_CTX_set_cert_cb(
-        &context,
-        [](SSL* connection, void* self) {
-          return static_cast<WebhookServer*>(self)->present_certificate(connection) ? 1 : 0;
-        },
-        this);
-    return SSL_CTX_set_min_proto_version(&context, TLS1_2_VERSION) == 1;
-  });
+  std::unique_ptr<httplib::Server> server = make_tls_server(false);
   const auto serve = [&](const char* route, std::function<std::string(const std::string&)> answer) {
     server->Post(route, [answer = std::move(answer)](const httplib::Request& request,
                                                      httplib::Response& response) {
@@ -67,6 +59,25 @@ std::unique_ptr<httplib::Server> WebhookServer::make_server(const Settings& sett
   server->set_payload_max_length(kMaxReviewBytes);
   server->set_keep_alive_max_count(1);
   return server;
+}
+
+std::unique_ptr<httplib::Server> WebhookServer::make_tls_server(bool asks_for_certificate) {
+  return std::make_unique<httplib::SSLServer>([&](SSL_CTX& context) {
+    if (asks_for_certificate) {
+      // Any will do for now. It is checked with each request, against authorities that may change.
+      SSL_CTX_set_verify(&context, SSL_VERIFY_PEER, [](int, X509_STORE_CTX*) { return 1; });
+      SSL_CTX_set_session_cache_mode(&context, SSL_SESS_CACHE_OFF);
+      SSL_CTX_set_options(&context, SSL_OP_NO_TICKET);
+      SSL_CTX_set_num_tickets(&context, 0);
+    }
+    SSL_CTX_set_cert_cb(
+        &context,
+        [](SSL* connection, void* self) {
+          return static_cast<WebhookServer*>(self)->present_certificate(connection) ? 1 : 0;
+        },
+        this);
+    return SSL_CTX_set_min_proto_version(&context, TLS1_2_VERSION) == 1;
+  });
 }
 
 bool WebhookServer::present_certificate(SSL* connection) {

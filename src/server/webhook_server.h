@@ -26,6 +26,9 @@ class WebhookServer {
   // Whether it has a certificate that the API server trusts.
   bool ready() const { return ready_; }
 
+  // Another server with the same certificate, which must end before this one.
+  std::unique_ptr<httplib::Server> make_tls_server(bool asks_for_certificate);
+
  private:
   std::unique_ptr<httplib::Server> make_server(const Settings& settings,
                                                const webhook::Counsel& counsel);

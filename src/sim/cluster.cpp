@@ -136,40 +136,12 @@ void Cluster::apply(Pod pod, std::optional<Duration> runs_for) {
   put(pods_, std::move(pod));
 }
 
-void Cluster::take_in(Job& job) const {
-  const dialects::Intake intake = dialects::intake_of(
-      job, settings_, book_.unlabelled(job.metadata.space), catalog_.job_kinds());
-  if (!intake.queue.empty()) job.queueing.queue = intake.queue;
-  if (!intake.scheduler.empty()) job.pods.scheduler = intake.scheduler;
-  job.suspended |= intake.holds;
-  if (intake.holds) delegate(job);
-}
-
-bool Cluster::take_in(dialects::Framework& framework) const {
-  const dialects::Intake intake = dialects::intake_of(
-      framework, book_.unlabelled(framework.metadata.space), catalog_.job_kinds());
-  if (!intake.queue.empty()) framework.queueing.queue = intake.queue;
-  for (dialects::Role& role : framework.roles) {
-    if (framework.queueing.queue.empty()) break;
-    const dialects::Intake own = dialects::intake_of(framework, role, settings_);
-    if (!own.scheduler.empty()) role.pods.scheduler = own.scheduler;
-    role.pods.awaits_release |= own.holds;
-  }
-  if (intake.holds) delegate(framework);
-  return intake.holds;
-}
-
-void Cluster::delegate(dialects::Submission& work) const {
-  work.delegated |=
-      work.passport && book_.route(work.metadata.space, work.queueing.queue).dispatches;
-}
-
 // A Job's template cannot be changed, so one with another is a new Job.
 void Cluster::apply(Job job, std::optional<Duration> runs_for) {
   const std::string key = job.metadata.key();
   const Job* former = this->job(key);
   // One that has a uid is from a dump, and has been through the webhook.
-  if (job.metadata.uid.empty()) take_in(job);
+  if (job.metadata.uid.empty() && take_in(job)) job.suspended = true;
   const auto original = submitted_.extract(key);
   if (!job.queueing.queue.empty()) submitted_[key] = job;
   const Job* before = original ? &original.mapped() : former;

@@ -39,9 +39,15 @@ class Cluster {
 
   void perform(Scenario::Act act);
   control::Outcome perform(const control::Write& write);
-  // What the webhook does to a new one. Returns whether a framework is to be held.
-  void take_in(dialects::Job& job) const;
-  bool take_in(dialects::Framework& framework) const;
+  // What the webhook does to a new Job or framework. Returns whether it is to be held.
+  template <typename Work>
+  bool take_in(Work& work) const {
+    const std::string& space = work.metadata.space;
+    const bool holds =
+        dialects::take_in(work, settings_, book_.unlabelled(space), catalog_.job_kinds());
+    work.delegated |= holds && work.passport && book_.route(space, work.queueing.queue).dispatches;
+    return holds;
+  }
 
   // Null for what does not exist.
   const dialects::Pod* pod(const std::string& key) const;
@@ -81,7 +87,6 @@ class Cluster {
   void apply(dialects::Pod pod, std::optional<Duration> runs_for);
   void apply(dialects::Job job, std::optional<Duration> runs_for);
   void apply(dialects::Framework framework, std::optional<Duration> runs_for);
-  void delegate(dialects::Submission& work) const;
   void remove(const dialects::Object& object);
   // Null for the kinds that nothing here writes to.
   Store* store_for(const dialects::Object& object);

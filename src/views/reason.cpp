@@ -264,6 +264,21 @@ std::string describe(const engine::Refusal& refusal) {
   return fmt::format("{}", fmt::join(clauses, "; "));
 }
 
+std::string describe(const engine::Remedy& remedy) {
+  using enum engine::Remedy::Kind;
+  if (remedy.kind == FewerPods) return "with " + counted(remedy.amount, "pod");
+  if (remedy.kind == TimeLimit)
+    return "with a time limit of " + format_duration(std::chrono::minutes(remedy.amount));
+  if (remedy.kind == Priority) {
+    return fmt::format("with priority {}, by evicting {}", remedy.amount,
+                       counted(static_cast<int64_t>(remedy.victims), "workload"));
+  }
+  const std::string former = level_noun(remedy.former_level);
+  return remedy.level.empty()
+             ? "without requiring one " + former
+             : fmt::format("with {} in place of {}", level_noun(remedy.level), former);
+}
+
 std::string describe(const engine::Estimate& estimate,
                      absl::FunctionRef<std::string(Time)> format) {
   const auto none = [](const char* why) { return fmt::format("no start estimate, as {}", why); };

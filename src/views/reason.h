@@ -16,6 +16,9 @@ std::string describe(const engine::Refusal& refusal);
 // Likewise: "was preempted by team/train, to return quota that its queue had borrowed".
 std::string describe(const Eviction& eviction);
 
+// "with 12 pods", or "with block in place of rack".
+std::string describe(const engine::Remedy& remedy);
+
 // Why that group: "as it costs less than a100".
 std::string describe(const engine::Purchase& purchase);
 

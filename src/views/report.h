@@ -116,5 +116,7 @@ std::string to_text(std::span<const Trial> trials);
 std::string to_html(std::span<const Trial> trials);
 // A table of the workloads, and a map of the racks.
 std::string to_text(const Report& report);
+// That map alone, with the name behind each letter.
+std::string to_map(const Report& report);
 
 }  // namespace muster::views

@@ -105,6 +105,19 @@ std::string bill_of(const Report& report) {
 
 }  // namespace
 
+std::string to_map(const Report& report) {
+  if (report.nodes.empty()) return "The cluster has no nodes.\n";
+  const Marks marks = mark_workloads(report);
+  std::string text = rack_map(report, marks);
+  for (size_t index = 0; index < report.workloads.size() && marks.by_workload[index] != kMixed;
+       ++index) {
+    const Report::Workload& workload = report.workloads[index];
+    text += fmt::format("{}{}  {}\n", index == 0 ? "\n" : "", marks.by_workload[index],
+                        printable(workload.space + '/' + workload.name));
+  }
+  return text;
+}
+
 std::string to_text(const Report& report) {
   const Marks marks = mark_workloads(report);
   using enum Report::State;

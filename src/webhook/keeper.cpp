@@ -10,6 +10,7 @@
 
 #include "dialects/kinds.h"
 #include "net/authority.h"
+#include "net/url.h"
 
 namespace muster::webhook {
 namespace {
@@ -18,18 +19,57 @@ namespace json = boost::json;
 using objects::Value;
 
 constexpr const char* kSecretName = "muster-webhook";
+constexpr const char* kViewsService = "muster-views";
 
 }  // namespace
 
 net::Identity Keeper::refresh(Time now) {
   Stored stored = read_secret();
-  if (stored.renew_at <= now || stored.subject != options_.address.subject) renew(stored, now);
+  if (stored.renew_at <= now || stored.subject != subject()) renew(stored, now);
   const Registration registration{options_.address, stored.authority + stored.former_authority,
                                   default_queue_namespaces()};
   put_configuration("MutatingWebhookConfiguration", mutating_webhooks(registration, settings_));
   put_configuration("ValidatingWebhookConfiguration", validating_webhooks(registration));
+  if (options_.views_port != 0) register_views(registration.authorities);
   // The API server takes a moment to read its new list, so the certificate follows one turn later.
   return std::exchange(trusted_, stored.identity).value_or(stored.identity);
+}
+
+std::string Keeper::subject() const {
+  const Address& address = options_.address;
+  if (options_.views_port == 0 || address.url.empty()) return address.subject;
+  return fmt::format("{},DNS:{}.{}.svc", address.subject, kViewsService, options_.space);
+}
+
+// The API server reaches other APIs only by a Service, so one is made for a URL to stand behind.
+void Keeper::register_views(const std::string& authorities) {
+  const auto apply = [&](const std::string& collection, const char* api_version, const char* kind,
+                         const char* name, json::object spec) {
+    client_.require({"PATCH", fmt::format("{}/{}?fieldManager=muster&force=true", collection, name),
+                     json::serialize(json::object{{"apiVersion", api_version},
+                                                  {"kind", kind},
+                                                  {"metadata", json::object{{"name", name}}},
+                                                  {"spec", std::move(spec)}}),
+                     "application/apply-patch+yaml"});
+  };
+  const Address& address = options_.address;
+  json::object service = {
+      {"namespace", address.space}, {"name", address.service}, {"port", options_.views_port}};
+  if (!address.url.empty()) {
+    apply(fmt::format("/api/v1/namespaces/{}/services", kube::escape(options_.space)), "v1",
+          "Service", kViewsService,
+          {{"type", "ExternalName"}, {"externalName", net::parse_url(address.url)->host}});
+    service["namespace"] = options_.space;
+    service["name"] = kViewsService;
+  }
+  apply("/apis/apiregistration.k8s.io/v1/apiservices", "apiregistration.k8s.io/v1", "APIService",
+        "v1.views.muster.dev",
+        {{"group", "views.muster.dev"},
+         {"version", "v1"},
+         {"groupPriorityMinimum", 100},
+         {"versionPriority", 100},
+         {"caBundle", absl::Base64Escape(authorities)},
+         {"service", std::move(service)}});
 }
 
 std::string Keeper::secrets() const {
@@ -59,7 +99,7 @@ Keeper::Stored Keeper::read_secret() {
 // Of two replicas that do this at once, one is refused, and reads the other's at its next turn.
 void Keeper::renew(Stored& stored, Time now) {
   const net::Authority authority(options_.lifetime);
-  stored.identity = authority.issue("muster", "muster", options_.address.subject);
+  stored.identity = authority.issue("muster", "muster", subject());
   stored.former_authority = std::exchange(stored.authority, authority.certificate());
   const json::object secret = {
       {"metadata", {{"name", kSecretName}, {"resourceVersion", stored.version}}},
@@ -68,7 +108,7 @@ void Keeper::renew(Stored& stored, Time now) {
         {"tls.key", stored.identity.key},
         {"ca.crt", stored.authority},
         {"former-ca.crt", stored.former_authority},
-        {"subject", options_.address.subject},
+        {"subject", subject()},
         {"renew-at", format_time(now + options_.lifetime * 2 / 3)}}}};
   const bool is_new = stored.version.empty();
   client_.require({is_new ? "POST" : "PUT",

@@ -20,6 +20,7 @@ class Keeper {
     Address address;
     std::string space;  // of the Secret
     Duration lifetime = std::chrono::days(365);
+    int views_port = 0;  // with one, the API server is told to pass the views on
   };
 
   Keeper(net::ApiServer server, Options options, Settings settings)
@@ -45,6 +46,9 @@ class Keeper {
   void renew(Stored& stored, Time now);
   std::vector<std::string> default_queue_namespaces();
   void put_configuration(const std::string& kind, const std::string& webhooks);
+
+  void register_views(const std::string& authorities);
+  std::string subject() const;
 
   net::Client client_;
   Options options_;

@@ -50,9 +50,10 @@ TEST(DispatchedCopy, LeavesBehindWhatIsTheManagersOwn) {
     "status":{"startTime":"then"}})");
   EXPECT_TRUE(submission_in(original)->delegated);
   EXPECT_FALSE(as_copy(original));
-  const std::string manifest = copy_manifest(*submission_in(original), {"team", "here"});
+  const std::string manifest = copy_manifest(*submission_in(original), {"team", "here", "east"});
   EXPECT_TRUE(same_json(manifest, R"({"apiVersion":"kubeflow.org/v1","kind":"PyTorchJob",
-    "metadata":{"name":"a","namespace":"n","annotations":{"kept":"yes","muster.dev/original":"u"},
+    "metadata":{"name":"a","namespace":"n","annotations":{"kept":"yes","muster.dev/original":"u",
+      "muster.dev/sent-to":"east"},
       "labels":{"kueue.x-k8s.io/queue-name":"team","kueue.x-k8s.io/multikueue-origin":"here"}},
     "spec":{"runPolicy":{"suspend":true}}})"))
       << manifest;

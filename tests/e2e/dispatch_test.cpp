@@ -219,7 +219,7 @@ TEST_F(Dispatch, OtherKindsTravelAndAWorkerThatLacksSomethingIsSkipped) {
   EXPECT_TRUE(is_told("taken", "in east, an object of its name exists already"));
   EXPECT_TRUE(is_told("homeless", R"(in east, HTTP 404: namespaces \"new\" not found)"));
   EXPECT_TRUE(is_told("queueless", "in east, its LocalQueue other does not exist"));
-  EXPECT_TRUE(is_told("jobset", "in east, the kind JobSet is not installed"));
+  EXPECT_TRUE(is_told("jobset", "/jobsets is not installed"));
   api().remove(kJob, "taken");
 
   set_kubeconfig("west", good);

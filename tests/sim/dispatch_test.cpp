@@ -229,6 +229,27 @@ TEST_F(Fleet, DeletionsAndDependenciesReachAcross) {
   EXPECT_THAT(story("then"), ElementsAre("1h Dispatched east", "1h Started east", "2h Finished"));
 }
 
+TEST_F(Fleet, AJobThatItsWorkerEvictsMovesOn) {
+  workers["east"] += absl::StrReplaceAll(
+      gpu_queue("team", 1000, "stopPolicy: HoldAndDrain"),
+      {{"{name: team}", "{name: team, annotations: {muster.dev/submit-at: 5m}}"}});
+  submit({.name = "gang", .pods = 4});
+  play();
+  EXPECT_EQ(row("gang").cluster, "west");
+  EXPECT_EQ(row("gang").finished, 1h + 5min + 40s);
+}
+
+TEST_F(Fleet, TheSuccessesOfAnEarlierCopyGiveNoQuotaBack) {
+  manager = gpu_queue("team", 16, kDispatches);
+  submit({.name = "again", .pods = 2});
+  manager = absl::StrReplaceAll(manager, {{"  completionMode: Indexed\n", ""}}) +
+            "status: {succeeded: 1}\n";
+  submit({.name = "next", .submitted = 1min});
+  play(10min);
+  EXPECT_EQ(row("again").pods.size(), 2);
+  EXPECT_EQ(row("next").state, State::Pending);
+}
+
 TEST_F(Fleet, WorkThatRunsOutlivesItsAdmissionCheck) {
   submit({.name = "gang"});
   manager +=

@@ -225,8 +225,8 @@ class RoleCaster {
   // Work that can be suspended is planned from its templates, and gets its pods when it is
   // admitted.
   void check_pods() {
-    const bool gets_no_pods = assembly_.is_dispatched || assembly_.is_draft;
-    if (is_queued_ && (framework_.suspendable || present_ > 0 || gets_no_pods)) return;
+    if (assembly_.is_dispatched || assembly_.is_draft) return;
+    if (is_queued_ && (framework_.suspendable || present_ > 0)) return;
     if (framework_.suspended) {
       gang().root = {};
       block(gang(), suspension(framework_));

@@ -78,11 +78,11 @@ void Dispatcher::begin_round(CaseId id, Time now) {
   if (!assembly || !assembly->may_travel || !assembly->record)
     return second_looks_.set(id, now + look_interval());
   const dialects::Submission& work = *assembly->submission();
-  WriteAbroad question{.object = work.metadata,
-                       .verb = WriteAbroad::Verb::Ask,
-                       .endpoint = work.endpoint,
-                       .json = dialects::copy_manifest(
-                           work, {assembly->queue, surroundings_.settings.origin, true})};
+  WriteAbroad question{
+      .object = work.metadata,
+      .verb = WriteAbroad::Verb::Ask,
+      .endpoint = work.endpoint,
+      .json = dialects::copy_manifest(work, {assembly->queue, surroundings_.settings.origin})};
   rounds_.emplace(++last_id_,
                   Round{id, want,
                         Tender(surroundings_.workers, std::move(question),

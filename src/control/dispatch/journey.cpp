@@ -48,18 +48,20 @@ class Journey {
   }
 
   // It goes by the Workloads, since the watch of a job's own kind may fail without stopping Muster.
-  bool is_claimed(const std::string& cluster, const Copy& copy) const {
+  bool is_claimed(const Copy& copy) const {
     return assembly_ && std::ranges::any_of(assembly_->workloads, [&](const WorkloadObject& one) {
-             return one.status.cluster == cluster && !one.owners.empty() &&
+             return one.status.cluster == copy.sent_to && !one.owners.empty() &&
                     one.owners[0].uid == copy.original;
            });
   }
 
   std::optional<Action> recall_strays() {
     for (const auto& [cluster, copy] : copies_) {
-      if (is_claimed(cluster, copy) || workers_.outage(cluster, copy.endpoint.api->type, now_))
-        continue;
-      has_strays_ = true;
+      if (is_claimed(copy)) continue;
+      const bool is_in_sight = !workers_.outage(cluster, copy.endpoint.api->type, now_);
+      has_strays_ |= is_in_sight || (work_ && work_->metadata.uid == copy.original &&
+                                     work_->passport && !work_->passport->is_requeued_when_lost);
+      if (!is_in_sight) continue;
       if (std::optional<Action> action = recall(cluster, copy, WriteAbroad::Verb::Delete))
         return action;
     }
@@ -97,8 +99,7 @@ class Journey {
     if (const Outage* outage = workers_.outage(cluster(), work_->type(), now_))
       return out_of_sight(*outage);
     const auto entry = copies_.find(cluster());
-    if (entry != copies_.end() && is_claimed(cluster(), entry->second))
-      return follow(entry->second);
+    if (entry != copies_.end() && is_claimed(entry->second)) return follow(entry->second);
     return record_->finished() || work_->ended() ? std::nullopt : without_copy();
   }
 
@@ -112,28 +113,34 @@ class Journey {
       return recall(cluster(), copy, WriteAbroad::Verb::Delete);
     }
     if (log_.is_moving) return recall(cluster(), copy, WriteAbroad::Verb::DeleteUnchanged);
-    const bool has_started = copy.has_started || state() == State::Ready;
-    if (!has_started) leg_.want = Leg::Want::BetterCluster;
+    // Its worker may have evicted it, and then it waits there again.
+    if (!copy.has_started) leg_.want = Leg::Want::BetterCluster;
     std::optional<Action> action =
-        has_started ? record(cluster(), State::Ready, "has started in the cluster " + cluster())
-                    : record(cluster(), State::Pending, waits_in(cluster()));
+        copy.has_started
+            ? record(cluster(), State::Ready, "has started in the cluster " + cluster())
+            : record(cluster(), state(), waits_in(cluster()));
     return action ? action : mirror(&copy);
   }
 
   std::optional<Action> without_copy() {
-    const bool tries_again = log_.sending == Sending::Unsure && is_to_run();
+    const bool tries_again = log_.sending == Sending::Unsure && is_to_run() &&
+                             now_ < log_.first_sent_at + kTimeForCopyToShow;
     const bool may_come = log_.sending == Sending::Unsure || log_.sending == Sending::Sent;
     if (!tries_again && may_come && !is_due(log_.sent_at + kTimeForCopyToShow)) return std::nullopt;
-    if (!is_to_run() || log_.is_moving) return bring_home("has left the cluster " + cluster());
+    if (!is_to_run() || log_.is_moving) {
+      const bool starts_anew = is_to_run() && state() == State::Ready;
+      return record("", starts_anew ? State::Retry : state(), "has left the cluster " + cluster());
+    }
     if (state() == State::Ready) {
       return record("", work_->passport->is_requeued_when_lost ? State::Retry : State::Rejected,
                     fmt::format("its copy in the cluster {} was deleted", cluster()));
     }
     if (log_.sending != Sending::None && !tries_again)
-      return bring_home(
-          fmt::format("was not taken by the cluster {}: {}", cluster(), log_.refusal));
-    return WriteAbroad{work_->metadata, WriteAbroad::Verb::Create, work_->endpoint, cluster(),
-                       dialects::copy_manifest(*work_, {assembly_->queue, settings_.origin})};
+      return record("", state(),
+                    fmt::format("was not taken by the cluster {}: {}", cluster(), log_.refusal));
+    return WriteAbroad{
+        work_->metadata, WriteAbroad::Verb::Create, work_->endpoint, cluster(),
+        dialects::copy_manifest(*work_, {assembly_->queue, settings_.origin, cluster()})};
   }
 
   // Even a copy that was never seen may be running there.
@@ -157,10 +164,6 @@ class Journey {
   State state() const {
     if (check_) return check_->state;
     return record_->admitted() ? State::Ready : State::Pending;
-  }
-
-  std::optional<Action> bring_home(std::string message) const {
-    return record("", state(), std::move(message));
   }
 
   // Nothing if the record says all that already.
@@ -215,8 +218,7 @@ class Journey {
 // One that timed out may have been done, whatever the next attempt is told.
 Sending sending_after(Sending before, Outcome::Kind outcome) {
   using enum Outcome::Kind;
-  if (outcome == Unknown) return Sending::Unsure;
-  if (outcome == Throttled) return before;
+  if (outcome == Unknown || outcome == Throttled) return Sending::Unsure;
   return outcome == Refused && before == Sending::None ? Sending::Refused : Sending::Sent;
 }
 
@@ -230,6 +232,7 @@ void Logbook::note(const Action& action, const Outcome& outcome, Time now) {
       if (is_over) recalled = abroad->object;
       return;
     }
+    if (sending == Sending::None) first_sent_at = now;
     sending = sending_after(sending, outcome.kind);
     sent_at = now;
     refusal = is_done ? "its copy did not show" : outcome.message;

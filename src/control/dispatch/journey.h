@@ -19,6 +19,7 @@ struct Logbook {
   bool is_moving = false;
 
   Sending sending = Sending::None;  // of a copy that has not been seen yet
+  Time first_sent_at = {};
   Time sent_at = {};
   std::string refusal = {};
 

@@ -9,10 +9,13 @@
 
 namespace muster::dialects {
 
-std::string encode_bid(const Bid& bid) {
+std::string_view name_of(Bid::Kind kind) {
   constexpr std::array kStarts = {"Now", "Later", "Never", "AskAgain"};
-  boost::json::object encoded = {{"starts", kStarts.at(static_cast<size_t>(bid.kind))},
-                                 {"reason", bid.reason}};
+  return kStarts.at(static_cast<size_t>(kind));
+}
+
+std::string encode_bid(const Bid& bid) {
+  boost::json::object encoded = {{"starts", name_of(bid.kind)}, {"reason", bid.reason}};
   if (bid.wait) encoded["seconds"] = std::chrono::ceil<std::chrono::seconds>(*bid.wait).count();
   return boost::json::serialize(encoded);
 }

@@ -29,6 +29,7 @@ struct Bid {
   bool operator==(const Bid&) const = default;
 };
 
+std::string_view name_of(Bid::Kind kind);
 std::string encode_bid(const Bid& bid);
 // From the object that the dry run returns.
 Bid decode_bid(std::string_view object);

@@ -69,8 +69,9 @@ json::value job_status(const Submission& job, const Value& own, const Copy* copy
 std::optional<Copy> as_copy(Object& object) {
   const Submission* work = submission_in(object);
   if (!work || !work->passport || work->passport->original.empty()) return std::nullopt;
-  Copy copy{work->metadata,         work->endpoint, work->passport->original,
-            work->passport->status, work->phase,    !work->suspended};
+  Copy copy{work->metadata,          work->endpoint,         work->passport->original,
+            work->passport->sent_to, work->passport->status, work->phase,
+            !work->suspended};
   if (const auto* framework = std::get_if<Framework>(&object); framework && framework->volcano_job)
     copy.has_started = framework->volcano_job->status.phase > volcano::JobPhase::Pending;
   copy.has_started |= copy.ended();
@@ -105,7 +106,7 @@ std::string copy_manifest(const Submission& work, const Dispatch& dispatch) {
   json::object& annotations = mapping_at(copy, {"metadata", "annotations"});
   annotations[kOriginalAnnotation] = work.metadata.uid;
   annotations.erase(kBidAnnotation);
-  if (dispatch.only_asks) annotations[kBidAnnotation] = "";
+  annotations[dispatch.cluster.empty() ? kBidAnnotation : kSentToAnnotation] = dispatch.cluster;
   return json::serialize(copy);
 }
 

@@ -12,7 +12,8 @@ struct Copy {
   Metadata metadata;
   Endpoint endpoint;
   std::string original;  // by uid
-  std::string status;    // as JSON
+  std::string sent_to;
+  std::string status;  // as JSON
   Phase phase = Phase::Pending;
   bool has_started = false;
 
@@ -26,7 +27,7 @@ std::optional<Copy> as_copy(Object& object);
 struct Dispatch {
   std::string queue;
   std::string origin;
-  bool only_asks = false;  // for a bid
+  std::string cluster = {};  // none when it only asks for bids
 };
 std::string copy_manifest(const Submission& work, const Dispatch& dispatch);
 

@@ -59,6 +59,7 @@ void add_passport(const Value& object, Submission& work) {
 
     const Value annotations = object["metadata"]["annotations"];
     passport.original = annotations[kOriginalAnnotation].text();
+    passport.sent_to = annotations[kSentToAnnotation].text();
     // Set first, so that a value that cannot be read errs on the safe side.
     const Value requeues = annotations["muster.dev/requeue-when-lost"];
     passport.is_requeued_when_lost = !requeues;

@@ -224,4 +224,11 @@ double QuotaForest::share_with(QueueId id, const Charges& charges) {
   return with;
 }
 
+std::vector<CellId> QuotaForest::cells_of(QueueId id) const {
+  std::vector<CellId> cells;
+  for (const Column& column : nodes_[id].columns)
+    cells.insert(cells.end(), column.cells.begin(), column.cells.end());
+  return cells;
+}
+
 }  // namespace muster::engine

@@ -77,6 +77,7 @@ class QuotaForest {
   // The child of the lowest common ancestor on the side of `id`. Both are leaves of one tree.
   QueueId branch_apart(QueueId id, QueueId other) const;
 
+  std::vector<CellId> cells_of(QueueId id) const;
   // Adds the cell if the queue lacks it.
   CellId cell_of(QueueId queue, const std::string& flavor, const std::string& resource);
   // A cell of GPUs counts in thousandths, so that parts add up. These convert to and from that.

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <boost/json/array.hpp>
+#include <boost/json/object.hpp>
+
+#include "model/labels.h"
+#include "model/resources.h"
+#include "model/time.h"
+#include "views/report.h"
+
+namespace muster::inspect {
+
+struct WorkloadRow {
+  std::string space;
+  std::string name;
+  std::string kind;
+  WorkloadId id = WorkloadId::None;
+  views::Report::State state = views::Report::State::Pending;
+  std::string queue = {};
+  std::string user = {};
+  Labels labels = {};
+  int32_t priority = 0;
+  int64_t pods = 0;
+  Amount gpus = 0;
+  int position = 0;  // from 1, while it waits
+  std::string_view code = {};
+  std::string reason = {};
+  std::string mention = {};  // another workload that the reason names, as "namespace/name"
+  Time estimated_start = kNever;
+  std::string estimate = {};
+  Time created = {};
+  Time started = kNever;
+  Time expected_end = kNever;
+  std::string where = {};
+  std::string cluster = {};
+};
+
+struct NodeRow {
+  struct Pod {
+    std::string space;
+    std::string workload;
+    int rank = 0;
+  };
+
+  std::string name;
+  std::vector<std::string> path = {};
+  Labels labels = {};
+  Amount gpus = 0;
+  Amount free_gpus = 0;
+  std::string_view health = "Ready";
+  std::string note = {};
+  bool is_reserved = false;
+  std::vector<Pod> pods = {};
+};
+
+struct QueueRow {
+  struct Use {
+    std::string flavor;
+    std::string resource;
+    double used = 0;
+    double entitled = 0;
+    std::optional<double> ceiling = {};
+  };
+
+  std::string name;
+  std::string parent = {};
+  int depth = 0;
+  std::string fault = {};
+  double weight = 1;
+  double share = 0;
+  std::vector<Use> uses = {};
+};
+
+struct ClusterRow {
+  Labels labels;
+  boost::json::object fields;
+};
+
+// All the lists at about one time. It does not change once it is published.
+struct Edition {
+  Time time = {};
+  std::vector<WorkloadRow> workloads = {};
+  std::vector<std::string> levels = {};
+  std::vector<NodeRow> nodes = {};
+  std::vector<QueueRow> queues = {};
+  boost::json::array reservations = {};
+  boost::json::array groups = {};
+  std::vector<ClusterRow> clusters = {};
+
+  // Puts each list in its order, and gives waiting work its position.
+  void arrange();
+};
+
+// Null for kNever.
+boost::json::value encode_time(Time time);
+
+}  // namespace muster::inspect

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#include "inspect/edition.h"
+#include "runtime/scheduler.h"
+
+namespace muster::inspect {
+
+// Runs a question between two of the scheduler's turns, and returns when it has. Throws
+// std::runtime_error if that scheduler does not lead, or is busy.
+using Consult = std::function<void(const std::function<void(runtime::Scheduler&, Time)>&)>;
+
+// Publishes editions, which it gathers on demand and in slices so that scheduling goes on, and
+// keeps the history of the totals. Safe on any thread.
+class Gazette {
+ public:
+  explicit Gazette(Consult consult);
+
+  std::shared_ptr<const Edition> latest();
+  boost::json::array history() const;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Sample {
+    Time time;
+    Amount gpus = 0;
+    Amount free_gpus = 0;
+    size_t pending = 0;
+  };
+
+  Edition gather() const;
+  std::shared_ptr<const Edition> younger_than(Duration age) const;
+  void keep_history(const std::stop_token& stop);
+  void add_sample();
+
+  Consult consult_;
+  std::mutex gathering_;
+  mutable std::mutex mutex_;  // for the three below
+  std::shared_ptr<const Edition> edition_;
+  Clock::time_point published_;
+  std::vector<Sample> samples_;
+  std::jthread historian_;
+};
+
+}  // namespace muster::inspect

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "inspect/edition.h"
+#include "inspect/query.h"
+
+// An edition, as one caller may see it. These throw Declined.
+namespace muster::inspect {
+
+// Nothing if the route is no list.
+std::optional<boost::json::object> list_for(const Query& query, const Edition& edition,
+                                            const MayRead& may_read);
+boost::json::object overview_of(const Edition& edition);
+boost::json::object encode(const WorkloadRow& row, const MayRead& may_read);
+
+// The text without the name of the workload "namespace/name", unless the caller may see that.
+std::string discreetly(std::string text, const std::string& workload, const MayRead& may_read);
+void require_access(const std::string& space, const MayRead& may_read);
+
+}  // namespace muster::inspect

@@ -1,0 +1,117 @@
+// The map, the explanation and the plan.
+#include <map>
+
+#include <fmt/format.h>
+
+#include "inspect/text.h"
+#include "views/report.h"
+#include "views/table.h"
+#include "views/words.h"
+
+namespace muster::inspect {
+namespace {
+
+using objects::Value;
+
+// Labelled lines; a label's further lines go under its first.
+class Account {
+ public:
+  void add(const std::string& label, const std::vector<std::string>& lines) {
+    for (const std::string& line : lines) {
+      if (!line.empty()) rows_.push_back({&line == lines.data() ? label + ':' : "", line});
+    }
+  }
+
+  void add_changes(const Value& changes) {
+    if (!changes.items().empty())
+      add("Would start now", {fmt::format("{}", fmt::join(changes.texts(), ", or "))});
+  }
+
+  std::string text() const { return views::format_table(rows_); }
+
+ private:
+  std::vector<std::vector<std::string>> rows_;
+};
+
+std::string title_of(const Value& workload) {
+  return workload["name"].text().empty()
+             ? "another team's workload"
+             : workload["namespace"].text() + '/' + workload["name"].text();
+}
+
+std::string size_of(const Value& workload) {
+  return fmt::format("{}, {}, priority {}", views::counted(*workload["pods"].integer(), "pod"),
+                     views::counted(*workload["gpus"].integer(), "GPU"),
+                     workload["priority"].text());
+}
+
+}  // namespace
+
+std::string topology_text(const Value& list) {
+  const std::vector<std::string> levels = list["levels"].texts();
+  views::Report report{.rack_noun = levels.empty() ? "cluster" : views::level_noun(levels.back())};
+  std::map<std::string, size_t> rows;
+  for (const Value& node : list["items"].items()) {
+    const std::vector<Value> pods = node["pods"].items();
+    const Amount gpus = *node["gpus"].integer();
+    const Amount free_gpus = *node["freeGpus"].integer();
+    report.nodes.push_back({node["name"].text(),
+                            fmt::format("{}", fmt::join(node["path"].texts(), "/")),
+                            node["health"].text() == "Ready", gpus, free_gpus,
+                            std::max<size_t>(pods.size(), free_gpus < gpus ? 1 : 0)});
+    for (const Value& pod : pods) {
+      if (pod["name"].text().empty()) continue;
+      const auto [row, added] = rows.try_emplace(title_of(pod), report.workloads.size());
+      if (added) report.workloads.push_back({pod["namespace"].text(), pod["name"].text()});
+      report.workloads[row->second].pods.push_back({.node = node["name"].text()});
+    }
+  }
+  return views::to_map(report);
+}
+
+std::string explanation_text(const Value& explanation) {
+  const Value workload = explanation["workload"];
+  const std::string queue = workload["queue"].text();
+  const int64_t position = workload["position"].integer().value_or(0);
+  Account account;
+  account.add("Workload", {fmt::format("{} {} ({})", workload["kind"].text(), title_of(workload),
+                                       size_of(workload))});
+  account.add("State", {workload["state"].text() +
+                        (workload["started"] ? " since " + workload["started"].text() : "")});
+  account.add(
+      "Queue",
+      {position == 0 || queue.empty() ? queue : fmt::format("{}, position {}", queue, position)});
+  account.add("Why it waits", {workload["reason"].text()});
+  account.add("When", {workload["estimate"].text()});
+  account.add("Expected end", {workload["expectedEnd"].text()});
+  std::vector<std::string> ahead;
+  for (const Value& other : explanation["ahead"].items())
+    ahead.push_back(fmt::format("{} ({})", title_of(other), size_of(other)));
+  if (const int64_t more = position - 1 - std::ssize(ahead); more > 0)
+    ahead.push_back(views::counted(more, "other workload"));
+  account.add("Ahead of it", ahead);
+  account.add_changes(explanation["changes"]);
+  account.add("It", explanation["account"].texts());
+  return account.text();
+}
+
+std::string plan_text(const std::string& name, const Value& plan) {
+  const std::string starts = plan["starts"].text();
+  Account account;
+  account.add("Workload", {name});
+  account.add("Starts", {starts == "Later" ? "Later; " + plan["estimate"].text() : starts});
+  account.add("Where", {plan["where"].text()});
+  account.add("Why not now", {plan["reason"].text()});
+  std::vector<std::string> lines;
+  for (const Value& victim : plan["evicts"].items()) lines.push_back(title_of(victim));
+  account.add("Evicts", std::exchange(lines, {}));
+  for (const Value& purchase : plan["buys"].items()) {
+    lines.push_back(fmt::format("{} of {}", views::counted(*purchase["nodes"].integer(), "node"),
+                                purchase["group"].text()));
+  }
+  account.add("Buys", lines);
+  account.add_changes(plan["changes"]);
+  return account.text();
+}
+
+}  // namespace muster::inspect

@@ -1,0 +1,119 @@
+#include "assembly/workloads.h"
+#include "inspect/rows.h"
+#include "views/reason.h"
+#include "views/whereabouts.h"
+
+namespace muster::inspect {
+namespace {
+
+using assembly::Assembly;
+
+std::string_view code_of(const Blocker& blocker) {
+  using enum Blocker::Kind;
+  if (blocker.kind == Incomplete) return "Incomplete";
+  if (blocker.kind == Dependent) return "Dependency";
+  return blocker.kind == Held ? "Held" : "Invalid";
+}
+
+std::string_view code_of(const engine::Refusal& refusal) {
+  using engine::Prospect;
+  if (refusal.blocker) return code_of(*refusal.blocker);
+  if (refusal.pods_to_leave) return "Preempting";
+  if (!refusal.behind.empty()) return "Behind";
+  if (refusal.prospect && refusal.prospect->kind <= Prospect::Kind::Requested) return "Booting";
+  if (!refusal.would_delay.empty()) return "Reservation";
+  std::optional<engine::Shortfall> shortfall = refusal.shortfall;
+  for (const engine::FlavorMiss& miss : refusal.flavors) {
+    if (!shortfall) shortfall = miss.shortfall;
+  }
+  if (!shortfall) return refusal.breach ? "Nodes" : "Quota";
+  return shortfall->level.empty() && shortfall->slices.empty() ? "Nodes" : "Topology";
+}
+
+void say_whose(const Assembly& assembly, WorkloadRow& row) {
+  if (const dialects::PodTemplate* sample = assembly.sample()) row.labels = sample->labels;
+  if (const dialects::Submission* owner = assembly.submission()) {
+    for (const auto& [key, value] : owner->labels) row.labels.set(key, value);
+  }
+  const std::string* user = row.labels.find("muster.dev/user");
+  if (assembly.tenant && assembly.tenant->user.is_known) user = &assembly.tenant->user.name;
+  row.user = user ? *user : row.space;
+}
+
+void say_where(const Workload& workload, const engine::Engine& engine, WorkloadRow& row) {
+  std::vector<std::string> nodes;
+  workload.root.for_each_member([&](const Member& member) {
+    row.gpus += member.profile->shape->requests.accelerators();
+    if (const Node* node = engine.node_of(row.id, member)) nodes.push_back(node->name);
+  });
+  row.where = views::whereabouts(std::move(nodes), engine.ledger(), engine.topology());
+}
+
+// It has what the engine can give.
+std::string last_steps_of(const Assembly& assembly, const assembly::QueueBook& book) {
+  const dialects::WorkloadObject* record = assembly.record;
+  if (!record || !record->status.admission) return "is about to start";
+  if (record->evicted()) return "was evicted, and waits for its pods to leave";
+  const dialects::CheckState* check = book.dispatch_check(*record);
+  if (check && !check->message.empty()) return check->message;
+  const dialects::Condition* admitted = record->status.conditions.find("Admitted");
+  return admitted ? admitted->message : "is about to start";
+}
+
+void say_why(const Assembly& assembly, runtime::Scheduler& scheduler, Time now, WorkloadRow& row) {
+  engine::Engine& engine = scheduler.engine();
+  const bool waits = row.state == views::Report::State::Pending;
+  if (const std::optional<engine::Refusal> refusal = engine.explain(row.id)) {
+    row.code = code_of(*refusal);
+    row.reason = views::describe(*refusal);
+    row.mention = refusal->behind.empty() ? refusal->would_delay : refusal->behind;
+    // An eviction's message names its preemptor.
+    if (assembly.record && assembly.record->evicted() && refusal->blocker)
+      row.reason = row.reason.substr(0, row.reason.find(": it was preempted"));
+  } else if (waits) {
+    row.code = "Starting";
+    row.reason = last_steps_of(assembly, scheduler.cache().queues());
+  }
+  if (const auto estimate = waits ? engine.estimate(row.id, now) : std::nullopt) {
+    row.estimated_start = estimate->start;
+    row.estimate = views::describe(*estimate, format_time);
+  }
+}
+
+}  // namespace
+
+std::optional<WorkloadRow> workload_row(const Assembly& assembly, runtime::Scheduler& scheduler,
+                                        Time now) {
+  using State = views::Report::State;
+  if (!assembly.ours) return std::nullopt;
+  const engine::Engine& engine = scheduler.engine();
+  const Workload* workload = engine.workload(assembly.id);
+  const dialects::Phase phase = assembly::phase_of(assembly);
+  if (!workload && (phase == dialects::Phase::Pending || !assembly.object())) return std::nullopt;
+  const dialects::WorkloadObject* record = assembly.record;
+  WorkloadRow row{assembly.identity->space, assembly.identity->name, assembly.kind_name(),
+                  assembly.id};
+  say_whose(assembly, row);
+  row.created = assembly.object() ? assembly.object()->created : workload->created;
+  if (record) row.cluster = record->status.cluster;
+  if (!workload) {
+    row.state = phase == dialects::Phase::Succeeded ? State::Finished : State::Failed;
+    if (const Admission* admission = assembly.recorded_admission()) row.queue = admission->queue;
+    row.started = assembly.course.since;
+    return row;
+  }
+  if (workload->enrolment) row.queue = workload->enrolment->queue;
+  row.priority = workload->priority;
+  row.pods = workload->root.size();
+  const Time since = engine.start_of(assembly.id).first;
+  if (since != kNever && (!record || (record->admitted() && !record->evicted()))) {
+    row.state = State::Running;
+    row.started = since;
+    if (const Time end = engine.end_of(assembly.id); end > now) row.expected_end = end;
+  }
+  say_where(*workload, engine, row);
+  say_why(assembly, scheduler, now, row);
+  return row;
+}
+
+}  // namespace muster::inspect

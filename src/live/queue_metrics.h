@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include <prometheus/counter.h>
+#include <prometheus/histogram.h>
+#include <prometheus/metric_family.h>
+#include <prometheus/registry.h>
+
+#include "assembly/queue_book.h"
+#include "control/write.h"
+
+namespace muster::live {
+
+// What Muster has written about ClusterQueues and their work, under Kueue's names. Safe on any
+// thread.
+class QueueMetrics {
+ public:
+  QueueMetrics();
+
+  void count_done(const control::Action& action);
+  void forget_deleted(const assembly::QueueBook& book);
+  std::vector<prometheus::MetricFamily> collect() const;
+
+ private:
+  void count(const control::SetWorkloadStatus& change);
+
+  prometheus::Registry registry_;
+  prometheus::Family<prometheus::Counter>& reserved_;
+  prometheus::Family<prometheus::Counter>& admitted_;
+  prometheus::Family<prometheus::Counter>& evicted_;
+  prometheus::Family<prometheus::Histogram>& waits_;
+  mutable std::mutex mutex_;
+  std::map<std::string, dialects::QueueStatus> statuses_;
+  uint64_t revision_ = 0;
+};
+
+}  // namespace muster::live

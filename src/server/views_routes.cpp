@@ -1,0 +1,141 @@
+#include "server/views_routes.h"
+
+#include <semaphore>
+
+#include <absl/cleanup/cleanup.h>
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
+#include <fmt/format.h>
+#include <httplib.h>
+
+#include "net/url.h"
+#include "server/dashboard.h"
+
+namespace muster::server {
+namespace {
+
+using inspect::Declined;
+
+// Half of a listener's threads, so that probes are always answered.
+constexpr ptrdiff_t kMostAtOnce = 8;
+constexpr size_t kMaxManifestBytes = size_t{3} << 20;
+// With a charset the library does not compress, which it would do slowly.
+constexpr const char* kJsonText = "application/json; charset=utf-8";
+// What an API server asks of every API behind it. Nothing in it can be listed, so no controller
+// tries.
+constexpr const char* kDiscovery =
+    R"({"kind":"APIResourceList","apiVersion":"v1","groupVersion":"views.muster.dev/v1","resources":)"
+    R"([{"name":"plans","singularName":"plan","namespaced":false,"kind":"Plan","verbs":["create"]}]})";
+
+void decline(httplib::Response& response, int status, std::string_view message) {
+  response.status = status;
+  if (status == 401) response.set_header("WWW-Authenticate", R"(Basic realm="Muster")");
+  response.set_content(boost::json::serialize(boost::json::object{{"kind", "Status"},
+                                                                  {"apiVersion", "v1"},
+                                                                  {"status", "Failure"},
+                                                                  {"message", message},
+                                                                  {"code", status}}),
+                       kJsonText);
+}
+
+class Router {
+ public:
+  using Body = std::function<std::string(const httplib::Request&, const Pass&)>;
+
+  explicit Router(Doorman doorman) : doorman_(std::move(doorman)) {}
+
+  httplib::Server::Handler serve(const char* type, Body body) const {
+    return [*this, type, body = std::move(body)](const httplib::Request& request,
+                                                 httplib::Response& response) {
+      if (!places_->try_acquire()) return decline(response, 429, "too many requests; ask again");
+      const absl::Cleanup leave = [&] { places_->release(); };
+      try {
+        response.set_content(body(request, doorman_(request)), type);
+      } catch (const Declined& declined) {
+        decline(response, declined.status, declined.what());
+      } catch (const std::runtime_error& error) {
+        decline(response, 503, error.what());
+      }
+    };
+  }
+
+  httplib::Server::Handler serve(const char* type, std::string_view text) const {
+    return serve(type, [text](const httplib::Request&, const Pass&) { return std::string(text); });
+  }
+
+ private:
+  Doorman doorman_;
+  std::shared_ptr<std::counting_semaphore<>> places_ =
+      std::make_shared<std::counting_semaphore<>>(kMostAtOnce);
+};
+
+void set_bounds(httplib::Server& server) {
+  server.set_payload_max_length(kMaxManifestBytes);
+  // The library would read such a body, or unpack it, past that limit.
+  server.set_pre_routing_handler([](const httplib::Request& request, httplib::Response& response) {
+    if (!request.has_header("Transfer-Encoding") && !request.has_header("Content-Encoding") &&
+        (request.method == "GET" || request.has_header("Content-Length")))
+      return httplib::Server::HandlerResponse::Unhandled;
+    decline(response, 411, "a body must be plain, and state its length");
+    return httplib::Server::HandlerResponse::Handled;
+  });
+  // A client that kept its connection would keep a thread.
+  server.set_keep_alive_max_count(1);
+  server.set_default_headers({{"Content-Security-Policy",
+                               "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"},
+                              {"X-Content-Type-Options", "nosniff"},
+                              {"Cache-Control", "no-store"}});
+}
+
+}  // namespace
+
+Pass let_local_in(const httplib::Request& request) {
+  // A scraper may come through a proxy, under any name.
+  if (request.path == "/metrics") return {};
+  const std::optional<net::Url> host = net::parse_url(request.get_header_value("Host"));
+  if (!host || !host->is_loopback()) throw Declined(403, "use the address 127.0.0.1 or localhost");
+  return {};
+}
+
+void add_views(httplib::Server& server, const Sights& sights, Doorman doorman) {
+  set_bounds(server);
+  const Router router(std::move(doorman));
+  server.Get("/", router.serve("text/html; charset=utf-8", dashboard_page()));
+  server.Get("/app.js", router.serve("application/javascript; charset=utf-8", dashboard_script()));
+  server.Get("/app.css", router.serve("text/css; charset=utf-8", dashboard_style()));
+
+  const std::string root(inspect::kViewsRoot);
+  const auto view =
+      router.serve(kJsonText, [sights](const httplib::Request& request, const Pass& pass) {
+        return sights.views(
+            {request.matches[1], {request.params.begin(), request.params.end()}, request.body},
+            pass.may_read);
+      });
+  server.Get(root, router.serve(kJsonText, kDiscovery));
+  server.Get(root + "/(.{1,512})", view);
+  server.Post(root + "/(plans)", view);
+
+  const auto metrics = [sights](const httplib::Request&, const Pass& pass) {
+    if (!pass.may_scrape()) throw Declined(403, "you may not get /metrics");
+    return sights.metrics();
+  };
+  if (sights.metrics) server.Get("/metrics", router.serve("text/plain; version=0.0.4", metrics));
+  const auto yunikorn = [sights](const httplib::Request& request, const Pass& pass) {
+    if (!pass.may_read("")) throw Declined(403, "you may not list the pods of every namespace");
+    std::optional<std::string> body = sights.yunikorn(request.matches[1]);
+    if (!body) throw Declined(404, "not found");
+    return std::move(*body);
+  };
+  if (sights.yunikorn) server.Get("/ws/v1/(.{1,1024})", router.serve(kJsonText, yunikorn));
+}
+
+Listener serve_locally(const std::string& address, const Sights& sights) {
+  if (!is_loopback(address))
+    throw std::runtime_error(
+        fmt::format("{} asks for no login, so it must be on loopback", address));
+  auto server = std::make_unique<httplib::Server>();
+  add_views(*server, sights, let_local_in);
+  return {std::move(server), address};
+}
+
+}  // namespace muster::server

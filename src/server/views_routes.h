@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "inspect/query.h"
+#include "server/listener.h"
+
+namespace httplib {
+struct Request;
+}
+
+namespace muster::server {
+
+// What shows people's work. Each is called on the server's threads, and may throw Declined or
+// std::runtime_error. The last two may be missing.
+struct Sights {
+  std::function<std::string(const inspect::Query&, const inspect::MayRead&)> views;
+  std::function<std::string()> metrics = {};
+  std::function<std::optional<std::string>(const std::string& route)> yunikorn = {};
+};
+
+// What one caller may see.
+struct Pass {
+  inspect::MayRead may_read = [](const std::string&) { return true; };
+  std::function<bool()> may_scrape = [] { return true; };
+};
+
+// Throws Declined.
+using Doorman = std::function<Pass(const httplib::Request&)>;
+
+// For loopback. It turns away only the page of another site whose name has been pointed there.
+Pass let_local_in(const httplib::Request& request);
+
+// The dashboard, the JSON views, /metrics and YuniKorn's routes.
+void add_views(httplib::Server& server, const Sights& sights, Doorman doorman);
+
+// Those alone, on loopback.
+Listener serve_locally(const std::string& address, const Sights& sights);
+
+}  // namespace muster::server

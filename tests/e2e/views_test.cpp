@@ -1,0 +1,138 @@
+#include <csignal>
+
+#include <absl/strings/escaping.h>
+#include <absl/strings/str_split.h>
+
+#include "e2e/cluster_test.h"
+#include "net/credentials.h"
+#include "sandbox/programs.h"
+#include "support/command.h"
+
+namespace muster::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+class Views : public ClusterTest {
+ protected:
+  static Result muster_as(const std::string& kubeconfig, std::vector<std::string> arguments) {
+    arguments.push_back("--kubeconfig=" + kubeconfig);
+    return run_muster(std::move(arguments));
+  }
+
+  // Straight to Muster's own port.
+  kube::Response call(const net::Identity& identity, const kube::Request& request) {
+    const std::string flag = sandbox().views_flag();
+    net::ApiServer server{"https://" + flag.substr(flag.find('=') + 1)};
+    absl::Base64Unescape(api().get(kSecret, "kube-system/muster-webhook")["data"]["ca.crt"].text(),
+                         &server.certificate_authority);
+    if (!identity.token.empty() || !identity.key.empty())
+      server.credentials = net::stored_credentials({identity});
+    return net::Client(server, 0).call(request);
+  }
+};
+
+TEST_F(Views, ShowEachCallerOnlyTheirOwnThroughTheApiServerAndWithAToken) {
+  start({.cluster = {.blocks = 1, .nodes_per_rack = 2}});
+  for (const char* file : {"/deploy/rbac.yaml", "/deploy/rbac-views.yaml"})
+    api().create(objects::read_file(std::string(MUSTER_SOURCE) + file));
+  api().create(R"(
+{apiVersion: v1, kind: Namespace, metadata: {name: hidden}}
+---
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: tenant, namespace: kube-system}}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: tenant},
+ roleRef: {kind: ClusterRole, name: view}, subjects: [{kind: Group, name: "system:serviceaccounts"}]}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: theirs, namespace: hidden},
+ spec: {schedulerName: muster, containers: [{name: main, image: none}]}})");
+  std::vector<std::string> flags = sandbox().webhook_flags();
+  flags.push_back(sandbox().views_flag());
+  start_with_role(flags);
+  api().create(gpu_queue("team", 16) + indexed_job({.name = "mine", .queue = "team"}));
+
+  const sandbox::ControlPlane& plane = sandbox().control_plane();
+  const std::string tenant = plane.folder().write("tenant.yaml", kubeconfig_of(plane, "tenant"));
+  const auto shows = [&](const std::string& kubeconfig, const std::string& words) {
+    return muster_as(kubeconfig, {"get", "workloads", "-A"}).output.find(words) !=
+           std::string::npos;
+  };
+  ASSERT_TRUE(eventually([&] {
+    return shows(plane.kubeconfig(), "theirs") && shows(tenant, "mine");
+  })) << muster_as(tenant, {"get", "workloads", "-A"}).output;
+  EXPECT_FALSE(shows(tenant, "theirs"));
+  const Result refused = muster_as(tenant, {"explain", "theirs", "-n", "hidden"});
+  EXPECT_EQ(refused.exit_code, 1);
+  EXPECT_THAT(refused.output, HasSubstr("you may not list the pods of the namespace hidden"));
+  EXPECT_THAT(muster_as(plane.kubeconfig(), {"explain", "theirs"}).output,
+              HasSubstr("add -n hidden"));
+  EXPECT_THAT(muster_as(tenant, {"get", "nodes", "--context=muster-sandbx"}).output,
+              HasSubstr("did you mean muster-sandbox?"));
+
+  const std::string list = "/apis/views.muster.dev/v1/workloads";
+  const net::Identity login{Object(api().client().require(
+      {"POST", "/api/v1/namespaces/kube-system/serviceaccounts/tenant/token",
+       "{}"}))["status"]["token"]
+                                .text()};
+  EXPECT_THAT(call(login, {.path = list}).body,
+              testing::AllOf(HasSubstr("mine"), Not(HasSubstr("theirs"))));
+  for (const std::string& path :
+       std::vector<std::string>{"/", list, "/metrics", "/ws/v1/partitions"}) {
+    SCOPED_TRACE(path);
+    EXPECT_EQ(call({}, {.path = path}).status, 401);
+    EXPECT_EQ(call({"wrong"}, {.path = path}).status, 401);
+    // The cluster's users have certificates too, and must not pass for its API server.
+    EXPECT_THAT(call(plane.authority().issue("front-proxy", "system:masters"), {.path = path}).body,
+                HasSubstr("not the API server's"));
+    EXPECT_EQ(call(login, {.path = path}).status, path == "/" || path == list ? 200 : 403);
+    EXPECT_EQ(call({plane.token()}, {.path = path}).status, 200);
+  }
+  EXPECT_EQ(
+      call(login, {"POST", "/apis/views.muster.dev/v1/plans", std::string(4 << 20, ' ')}).status,
+      413);
+  EXPECT_TRUE(eventually([&] {
+    const std::string text = call({plane.token()}, {.path = "/metrics"}).body;
+    return text.find("kueue_admitted_workloads_total{cluster_queue=\"team\"} 1\n") !=
+               std::string::npos &&
+           text.find(
+               R"(kueue_cluster_queue_resource_usage{cluster_queue="team",flavor="gpu",resource="nvidia.com/gpu"} 8)") !=
+               std::string::npos;
+  }));
+}
+
+// Each line of the tour that begins with "$ " is run, and must print the words that its comment
+// quotes.
+TEST_F(Views, TheTourWorksAsWritten) {
+  const sandbox::TemporaryFolder folder;
+  sandbox::Process process({MUSTER_BINARY, "sandbox", "--example"}, folder.path() / "output");
+  process.wait_until([&] { return process.log().find("export KUBECONFIG=") != std::string::npos; });
+  std::filesystem::create_symlink(MUSTER_BINARY, folder.path() / "muster");
+  std::filesystem::create_symlink(MUSTER_BINARY, folder.path() / "kubectl-muster");
+  std::filesystem::create_directory_symlink(MUSTER_SOURCE "/examples", folder.path() / "examples");
+  const std::string prelude =
+      fmt::format("cd {0}; PATH={0}:{1}:$PATH; {2}", folder.path().string(),
+                  sandbox::find_program("kubectl").parent_path().string(),
+                  process.log().substr(process.log().find("export KUBECONFIG=")));
+  int commands = 0;
+  const std::string tour = objects::read_file(MUSTER_SOURCE "/docs/tour.md");
+  for (const std::string& line : std::vector<std::string>(absl::StrSplit(tour, '\n'))) {
+    if (!line.starts_with("$ ")) continue;
+    const std::vector<std::string> parts = absl::StrSplit(line, '"');
+    ASSERT_EQ(parts.size(), 3) << line;
+    Result result;
+    ASSERT_TRUE(eventually([&] {
+      result = run_program({"/bin/bash", "-c", prelude + line.substr(2)});
+      return result.output.find(parts[1]) != std::string::npos;
+    })) << line
+        << '\n'
+        << result.output;
+    ++commands;
+  }
+  EXPECT_GE(commands, 10);
+  process.signal(SIGINT);
+  EXPECT_EQ(process.wait(), 0);
+}
+
+}  // namespace
+}  // namespace muster::test
