@@ -1,0 +1,232 @@
+#include "admin/doctor.h"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+#include "admin/leases.h"
+#include "admin/rivals.h"
+#include "admin/topology_labels.h"
+#include "dialects/fields.h"
+#include "install/crds.h"
+#include "objects/documents.h"
+#include "views/table.h"
+
+namespace muster::admin {
+namespace {
+
+using objects::Value;
+
+// Of its Lease, its webhook configurations, and its account unless that is changed.
+constexpr const char* kOwnName = "muster";
+
+// The webhook suspends a Job with this label, whether or not the queue exists.
+constexpr const char* kProbe = R"({
+  "metadata": {"generateName": "muster-doctor-", "labels": {"kueue.x-k8s.io/queue-name": "doctor"}},
+  "spec": {"template": {"spec": {
+    "restartPolicy": "Never", "containers": [{"name": "main", "image": "none"}]}}}})";
+
+class Doctor {
+ public:
+  Doctor(net::Client& client, const DoctorOptions& options) : client_(client), options_(options) {}
+
+  Finding crds() {
+    std::vector<std::string> missing;
+    int count = 0;
+    objects::read_documents(install::crd_manifests(), "deploy/crds",
+                            [&](const Value& crd, const objects::Origin& /*origin*/) {
+                              ++count;
+                              if (!is_served(crd["spec"]))
+                                missing.push_back(crd["metadata"]["name"].text());
+                            });
+    if (missing.empty()) return {Verdict::Ok, fmt::format("all {} are served", count)};
+    return {Verdict::Failed, "the cluster lacks " + some_of(missing),
+            "run `muster install --crds-only`"};
+  }
+
+  Finding lease() {
+    const std::vector<SeenLease> leases = own_leases();
+    if (leases.empty()) {
+      return {Verdict::Failed, "there is no Lease named muster",
+              "start Muster, with leader election on"};
+    }
+    if (!leases[0].is_live) {
+      return {Verdict::Failed, fmt::format("nobody renews the Lease {}", leases[0].key()),
+              "start Muster, or read its log"};
+    }
+    if (leases.size() > 1 && leases[1].is_live) {
+      return {Verdict::Failed,
+              fmt::format("two Musters lead, by {} and {}", leases[0].key(), leases[1].key()),
+              "stop one, or give both the same --lease-namespace"};
+    }
+    return {Verdict::Ok, fmt::format("{} holds {}", leases[0].holder, leases[0].key())};
+  }
+
+  Finding permissions() {
+    std::string space = options_.lease_namespace;
+    std::optional<Account> account = options_.account;
+    if (!account) {
+      const std::vector<SeenLease> leases = own_leases();
+      account = leases.empty() ? usual_account(space) : account_of(leases[0]);
+    }
+    if (!account) {
+      return {Verdict::Unknown, "found no service account of Muster's",
+              "if it has one, name it with --account"};
+    }
+    if (space.empty()) space = account->space;
+    return check_permissions(client_, *account, space, configuration("mutating").has_value());
+  }
+
+  Finding webhook() {
+    const std::optional<std::string> mutating = configuration("mutating");
+    if (!mutating) {
+      return {Verdict::Warning, "it is not registered, so queued work must be created suspended",
+              "run Muster with --webhook, or run `helm upgrade --reuse-values`"};
+    }
+    const std::optional<std::string> validating = configuration("validating");
+    if (!validating || !parser_.parse(*validating)["webhooks"] ||
+        !parser_.parse(*mutating)["webhooks"]) {
+      return {Verdict::Failed, "one of its two configurations is missing or empty",
+              "start Muster with --webhook, or run `helm upgrade --reuse-values`"};
+    }
+    return try_webhook();
+  }
+
+  Finding views() {
+    const std::string name = "v1.views.muster.dev";
+    const std::optional<std::string> service =
+        read_object(client_, "/apis/apiregistration.k8s.io/v1/apiservices/" + name, "apiservices");
+    if (!service) {
+      return {Verdict::Warning, fmt::format("`muster get` needs the APIService {}", name),
+              "install Muster with its Helm chart"};
+    }
+    const Value status = parser_.parse(*service)["status"];
+    if (dialects::has_condition(status, "Available"))
+      return {Verdict::Ok, fmt::format("the APIService {} is available", name)};
+    return {Verdict::Warning,
+            fmt::format("the APIService {}, which `muster get` needs, is unavailable: {}", name,
+                        dialects::find_condition(status, "Available")["message"].text()),
+            "see that Muster is ready, and that the API server can reach it"};
+  }
+
+  Finding topology() { return check_topology_labels(client_); }
+  Finding rivals() { return check_rivals(client_); }
+
+ private:
+  // By discovery, which every user may read.
+  bool is_served(const Value& crd) {
+    return std::ranges::any_of(crd["versions"].items(), [&](const Value& version) {
+      const std::string api = crd["group"].text() + '/' + version["name"].text();
+      const std::optional<std::string> served = read_object(client_, "/apis/" + api, api);
+      return served && std::ranges::any_of(
+                           parser_.parse(*served)["resources"].items(), [&](const Value& resource) {
+                             return resource["name"].text() == crd["names"]["plural"].text();
+                           });
+    });
+  }
+
+  // The live ones first.
+  std::vector<SeenLease> own_leases() {
+    if (const std::string& space = options_.lease_namespace; !space.empty()) {
+      const std::optional<std::string> lease = read_object(
+          client_, collection_path(kLeaseVersion, space, "leases") + '/' + kOwnName, "leases");
+      return lease ? std::vector{see_lease(parser_.parse(*lease))} : std::vector<SeenLease>();
+    }
+    std::optional<std::vector<SeenLease>> leases = list_leases(client_);
+    if (!leases) throw NotAllowed("list leases, and gave no --lease-namespace");
+    std::erase_if(*leases, [](const SeenLease& lease) { return lease.name != kOwnName; });
+    std::ranges::stable_partition(*leases, &SeenLease::is_live);
+    return std::move(*leases);
+  }
+
+  // A holder's name begins with that of its host, which in a cluster is its pod.
+  std::optional<Account> account_of(const SeenLease& lease) {
+    const std::string host = lease.holder.substr(0, lease.holder.rfind('_'));
+    const std::string path = collection_path("v1", lease.space, "pods") + '/' + kube::escape(host);
+    const std::optional<std::string> pod =
+        host.empty() ? std::nullopt : read_object(client_, path, "pods in " + lease.space);
+    if (!pod) return usual_account(lease.space);
+    return Account{lease.space, parser_.parse(*pod)["spec"]["serviceAccountName"].text()};
+  }
+
+  // In any namespace, if `space` is empty.
+  std::optional<Account> usual_account(const std::string& space) {
+    std::optional<Account> account;
+    const std::string path = fmt::format("{}?fieldSelector=metadata.name%3D{}",
+                                         collection_path("v1", space, "serviceaccounts"), kOwnName);
+    const Listed listed = list(client_, path, [&](const Value& found) {
+      account = {found["metadata"]["namespace"].text(), kOwnName};
+    });
+    if (listed == Listed::Forbidden) throw NotAllowed("list serviceaccounts");
+    return account;
+  }
+
+  std::optional<std::string> configuration(const std::string& sort) {
+    const std::string plural = sort + "webhookconfigurations";
+    return read_object(
+        client_, collection_path("admissionregistration.k8s.io/v1", "", plural) + '/' + kOwnName,
+        plural);
+  }
+
+  Finding try_webhook() {
+    const std::string jobs = collection_path("batch/v1", options_.dry_run_namespace, "jobs");
+    const kube::Response response = client_.call({"POST", jobs + "?dryRun=All", kProbe});
+    if (response.ok() && parser_.parse(response.body)["spec"]["suspend"].boolean() == true)
+      return {Verdict::Ok, "it is registered, and suspended a queued Job in a dry run"};
+    if (response.ok()) {
+      return {Verdict::Failed, "it did not suspend a queued Job in a dry run",
+              "start Muster with --webhook, which registers it afresh"};
+    }
+    if (response.body.find("queued.muster.dev") != std::string::npos) {
+      return {Verdict::Failed, "no queued work can be created: " + kube::describe(response),
+              "see that Muster is ready and that the API server can reach it, or delete the "
+              "webhook configurations named muster"};
+    }
+    return {Verdict::Unknown, "a dry run was refused: " + kube::describe(response),
+            "name a namespace in which you may create Jobs with -n"};
+  }
+
+  net::Client& client_;
+  const DoctorOptions& options_;
+  objects::JsonParser parser_;
+};
+
+}  // namespace
+
+std::vector<Check> examine(net::Client& client, const DoctorOptions& options) {
+  constexpr std::array kChecks = {std::pair("permissions", &Doctor::permissions),
+                                  std::pair("crds", &Doctor::crds),
+                                  std::pair("lease", &Doctor::lease),
+                                  std::pair("webhook", &Doctor::webhook),
+                                  std::pair("views", &Doctor::views),
+                                  std::pair("topology", &Doctor::topology),
+                                  std::pair("rivals", &Doctor::rivals)};
+  // Without a login every check would be unknown, which is no failure.
+  client.require({.path = "/api"});
+  Doctor doctor(client, options);
+  std::vector<Check> checks;
+  for (const auto& [name, check] : kChecks) {
+    try {
+      checks.push_back({name, (doctor.*check)()});
+    } catch (const NotAllowed& refusal) {
+      checks.push_back(
+          {name, {Verdict::Unknown, refusal.what(), "ask an administrator to run this"}});
+    } catch (const net::ApiError& error) {
+      checks.push_back({name, {Verdict::Failed, error.what(), "see to the API server"}});
+    }
+  }
+  return checks;
+}
+
+std::string to_text(const std::vector<Check>& checks) {
+  constexpr std::array kVerdicts = {"ok", "unknown", "warning", "failed"};
+  std::vector<std::vector<std::string>> rows = {{"CHECK", "RESULT", "DETAIL"}};
+  for (const auto& [name, finding] : checks) {
+    rows.push_back({name, kVerdicts.at(static_cast<size_t>(finding.verdict)),
+                    finding.detail + (finding.fix.empty() ? "" : ". Fix: " + finding.fix)});
+  }
+  return views::format_table(rows);
+}
+
+}  // namespace muster::admin

@@ -1,0 +1,178 @@
+#include "admin/kept_fields.h"
+
+namespace muster::admin {
+namespace {
+
+constexpr std::string_view kKeptFields = R"(
+parts:
+- &own_annotations {
+    muster.dev/*, kueue.x-k8s.io/*, volcano.sh/*, scheduling.volcano.sh/*, sla-waiting-time,
+    scheduling.k8s.io/group-name, batch.kubernetes.io/job-completion-index,
+    gas-*, gpu-fraction*, gpu-memory, nvidia.com/use-gputype, nvidia.com/nouse-gputype,
+    pv.kubernetes.io/bind-completed, volume.kubernetes.io/selected-node,
+    cluster-autoscaler.kubernetes.io/*, capacity.cluster-autoscaler.kubernetes.io/*,
+    cluster.x-k8s.io/cluster-api-autoscaler-*, cluster.x-k8s.io/autoscaling-options-*,
+    cluster.x-k8s.io/machine, cluster.x-k8s.io/paused}
+- &placing {nodeSelector, tolerations, affinity, topologySpreadConstraints}
+- &annotations
+  <<: *own_annotations
+  yunikorn.apache.org/*:
+  yunikorn.apache.org/task-groups:
+    $json: {<<: *placing, name, minMember, minResource, labels, annotations: *own_annotations}
+- &metadata {
+    name, generateName, namespace, uid, resourceVersion, generation, creationTimestamp,
+    deletionTimestamp, finalizers, ownerReferences, labels, annotations: *annotations}
+# A message may quote a container's output.
+- &conditions {type, status, reason, lastTransitionTime}
+- &container {name, restartPolicy, resources, ports: {containerPort, hostPort, hostIP, protocol}}
+- &container_status {
+    name, resources, allocatedResources, restartCount, state: {terminated: {exitCode}}}
+- &volume {
+    name, persistentVolumeClaim: {claimName}, ephemeral: {}, emptyDir: {medium}, hostPath: {},
+    gcePersistentDisk: {pdName, readOnly}, awsElasticBlockStore: {volumeID},
+    iscsi: {iqn, readOnly}, rbd: {monitors, pool, image, readOnly}}
+- &pod
+  metadata: *metadata
+  spec: {
+    <<: *placing, schedulerName, nodeName, priority, priorityClassName, preemptionPolicy,
+    runtimeClassName, overhead, resources, resourceClaims, schedulingGates, schedulingGroup,
+    workloadRef, hostNetwork, hostname, subdomain, restartPolicy, activeDeadlineSeconds,
+    terminationGracePeriodSeconds, containers: *container, initContainers: *container,
+    volumes: *volume}
+- &job
+  metadata: *metadata
+  spec: {
+    parallelism, completions, completionMode, suspend, managedBy, activeDeadlineSeconds,
+    backoffLimit, backoffLimitPerIndex, template: *pod}
+- &job_set {metadata: *metadata, spec: {
+    startupPolicy, replicatedJobs: {name, replicas, dependsOn, template: *job}}}
+- &volcano_job {
+    schedulerName, queue, priorityClassName, minAvailable, minSuccess, minResources, maxRetry,
+    ttlSecondsAfterFinished, runningEstimate, networkTopology, policies, plugins: {"*": {}},
+    volumes: {mountPath, volumeClaimName, volumeClaim},
+    tasks: {name, replicas, minAvailable, maxRetry, policies, dependsOn, partitionPolicy,
+            template: *pod}}
+- &spark_role {
+    <<: *placing, cores, coreRequest, memory, memoryOverhead, gpu, labels,
+    annotations: *annotations, schedulerName, priorityClassName, terminationGracePeriodSeconds,
+    initContainers: *container, sidecars: *container, template: *pod}
+- &flink_role {resource, podTemplate: *pod}
+- &claim {devices: {requests, constraints}}
+- &machines {spec: {replicas, providerIDList, template: {
+    metadata: *metadata, spec: {taints, failureDomain}}}}
+- &trainer {spec: {mlPolicy: {numNodes, mpi: {runLauncherAsNode}}, template: *job_set}}
+# For kinds that have no field for free-form data.
+- &plain {spec, status}
+
+template: *pod
+every: {apiVersion, kind, metadata: *metadata}
+described: {status: {conditions: *conditions}}
+
+builders:
+  AppWrapper: {spec: {components: {podSets: {path, replicas}}}}
+  Flink: {spec: {
+    podTemplate: *pod, jobManager: *flink_role, taskManager: *flink_role, job: {parallelism},
+    flinkConfiguration: {taskmanager.numberOfTaskSlots}}}
+  Spark: {spec: {
+    type, memoryOverheadFactor, nodeSelector, batchScheduler, driver: *spark_role,
+    executor: *spark_role}}
+  TrainJob: {spec: {
+    runtimeRef, trainer: {numNodes, resourcesPerNode}, podTemplateOverrides: {<<: *pod, targetJobs},
+    runtimePatches: {trainingRuntimeSpec: {template: *job_set}}}}
+  Volcano: {spec: *volcano_job, status}
+
+kinds:
+  Pod:
+    <<: *pod
+    status: {
+      phase, reason, startTime, nominatedNodeName, resources, allocatedResources,
+      resourceClaimStatuses, extendedResourceClaimStatus, conditions: *conditions,
+      containerStatuses: *container_status, initContainerStatuses: *container_status}
+  Node:
+    spec: {taints, unschedulable, providerID}
+    status: {capacity, allocatable, conditions: *conditions}
+  Namespace: {}
+  ConfigMap: {data: {format, outcomes, runTimes, queues.yaml, device-config.yaml}}
+  LimitRange: *plain
+  ResourceQuota: *plain
+  PersistentVolumeClaim:
+    spec: {storageClassName, accessModes, volumeMode, volumeName, resources, selector}
+    status: {phase}
+  PersistentVolume:
+    spec: {storageClassName, accessModes, volumeMode, capacity, nodeAffinity, claimRef,
+           csi: {driver}}
+    status: {phase}
+  Job.batch:
+    <<: *job
+    status: {startTime, succeeded, failed, completedIndexes, failedIndexes,
+             uncountedTerminatedPods, conditions: *conditions}
+  CronJob.batch: {spec: {schedule, timeZone, suspend, concurrencyPolicy, jobTemplate: *job}}
+  DaemonSet.apps: {spec: {template: *pod}}
+  PodDisruptionBudget.policy: *plain
+  RuntimeClass.node.k8s.io: {overhead, scheduling}
+  PriorityClass.scheduling.k8s.io: {value, globalDefault, preemptionPolicy}
+  PodGroup.scheduling.k8s.io: *plain
+  CompositePodGroup.scheduling.k8s.io: *plain
+  Workload.scheduling.k8s.io: *plain
+  PodGroup.scheduling.x-k8s.io: *plain
+  ElasticQuota.scheduling.x-k8s.io: *plain
+
+  StorageClass.storage.k8s.io: {provisioner, volumeBindingMode, allowedTopologies}
+  CSIDriver.storage.k8s.io: {spec: {storageCapacity}}
+  CSINode.storage.k8s.io: {spec: {drivers: {name, allocatable}}}
+  CSIStorageCapacity.storage.k8s.io: {storageClassName, nodeTopology, capacity, maximumVolumeSize}
+  DeviceClass.resource.k8s.io: {spec: {selectors, extendedResourceName}}
+  DeviceTaintRule.resource.k8s.io: *plain
+  ResourceSlice.resource.k8s.io: *plain
+  ResourceClaim.resource.k8s.io:
+    spec: *claim
+    status: {reservedFor, allocation: {nodeSelector, devices: {results}}}
+  ResourceClaimTemplate.resource.k8s.io: {spec: {metadata: *metadata, spec: *claim}}
+
+  Topology.kueue.x-k8s.io: *plain
+  ResourceFlavor.kueue.x-k8s.io: *plain
+  ClusterQueue.kueue.x-k8s.io: *plain
+  Cohort.kueue.x-k8s.io: *plain
+  LocalQueue.kueue.x-k8s.io: *plain
+  WorkloadPriorityClass.kueue.x-k8s.io: {value}
+  AdmissionCheck.kueue.x-k8s.io: {spec, status: {conditions: *conditions}}
+  MultiKueueCluster.kueue.x-k8s.io: {spec, status: {conditions: *conditions}}
+  MultiKueueConfig.kueue.x-k8s.io: *plain
+  ProvisioningRequestConfig.kueue.x-k8s.io:
+    spec: {provisioningClassName, managedResources, retryStrategy}
+  Workload.kueue.x-k8s.io:
+    spec: {
+      active, queueName, priority, priorityClassName, priorityClassRef, priorityClassSource,
+      maximumExecutionTimeSeconds, preemptionGates, podSets: {name, count, minCount, template: *pod}}
+    status: {
+      admission, clusterName, requeueState, reclaimablePods, schedulingStats, accumulatedPast*,
+      conditions: {<<: *conditions, message},
+      admissionChecks: {
+        name, state, lastTransitionTime, requeueAfterSeconds,
+        podSetUpdates: {name, nodeSelector, tolerations, labels, annotations: *annotations}}}
+
+  Queue.scheduling.volcano.sh: *plain
+  PodGroup.scheduling.volcano.sh: *plain
+  HyperNode.topology.volcano.sh: *plain
+  Command.bus.volcano.sh: {action, target}
+  JobTemplate.flow.volcano.sh: {spec: *volcano_job}
+  JobFlow.flow.volcano.sh:
+    spec: {jobRetainPolicy, flows: {name, dependsOn: {targets}}}
+    status: {completedJobs, failedJobs, terminatedJobs}
+
+  TrainingRuntime.trainer.kubeflow.org: *trainer
+  ClusterTrainingRuntime.trainer.kubeflow.org: *trainer
+  TASPolicy.telemetry.intel.com: *plain
+  MachineDeployment.cluster.x-k8s.io: *machines
+  MachineSet.cluster.x-k8s.io: *machines
+  MachinePool.cluster.x-k8s.io: *machines
+  ProvisioningRequest.autoscaling.x-k8s.io:
+    spec: {provisioningClassName}
+    status: {conditions: *conditions}
+)";
+
+}  // namespace
+
+std::string_view kept_fields() { return kKeptFields; }
+
+}  // namespace muster::admin

@@ -1,0 +1,23 @@
+#include "admin/leases.h"
+
+#include "kube/lease.h"
+
+namespace muster::admin {
+
+SeenLease see_lease(const objects::Value& object) {
+  const kube::Lease::Spec spec = kube::decode_lease(object.json()).spec;
+  const Time end = parse_time(spec.renew_time).value_or(Time{}) + spec.duration;
+  return {object["metadata"]["namespace"].text(), object["metadata"]["name"].text(), spec.holder,
+          !spec.holder.empty() && end > std::chrono::system_clock::now()};
+}
+
+std::optional<std::vector<SeenLease>> list_leases(net::Client& client) {
+  const std::string path = collection_path(kLeaseVersion, "", "leases") +
+                           "?fieldSelector=" + kube::escape("metadata.namespace!=kube-node-lease");
+  std::vector<SeenLease> leases;
+  const Listed listed =
+      list(client, path, [&](const objects::Value& lease) { leases.push_back(see_lease(lease)); });
+  return listed == Listed::Forbidden ? std::nullopt : std::optional(std::move(leases));
+}
+
+}  // namespace muster::admin

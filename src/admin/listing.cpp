@@ -1,0 +1,90 @@
+#include "admin/listing.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "dialects/scaling/cluster_api.h"
+#include "model/check.h"
+
+namespace muster::admin {
+namespace {
+
+constexpr int kPageSize = 500;
+
+// The catalog has no versions for the kinds that only the simulator reads through it.
+std::vector<std::string_view> versions_of(const dialects::Kind& kind) {
+  if (kind.group == dialects::kClusterApiGroup) return {"v1beta2", "v1beta1"};
+  return kind.versions;
+}
+
+std::string query_for(const dialects::Kind& kind, const Selection& selection) {
+  std::vector<std::string> terms;
+  if (!kind.only_name.empty())
+    terms.push_back(fmt::format("fieldSelector=metadata.name%3D{}", kind.only_name));
+  if (!selection.labels.empty()) terms.push_back("labelSelector=" + kube::escape(selection.labels));
+  return terms.empty() ? "" : fmt::format("?{}", fmt::join(terms, "&"));
+}
+
+}  // namespace
+
+Listed list(net::Client& client, const std::string& path, ItemVisitor visit) {
+  const char joint = path.find('?') == std::string::npos ? '?' : '&';
+  objects::JsonParser parser;
+  std::string next;
+  do {
+    const kube::Request request{
+        .path = fmt::format("{}{}limit={}{}{}", path, joint, kPageSize,
+                            next.empty() ? "" : "&continue=", kube::escape(next))};
+    const kube::Response response = client.call(request);
+    if (next.empty() && response.status == 403) return Listed::Forbidden;
+    // The core group is always installed: a 404 for it comes from something in between.
+    if (next.empty() && response.status == 404 && !path.starts_with("/api/"))
+      return Listed::NotServed;
+    if (!response.ok()) throw net::ApiError(request, response);
+    const objects::Value page = parser.parse(response.body);
+    for (const objects::Value& item : page["items"].items()) visit(item);
+    next = page["metadata"]["continue"].text();
+  } while (!next.empty());
+  return Listed::All;
+}
+
+Listed list(net::Client& client, const dialects::Kind& kind, const Selection& selection,
+            ItemVisitor visit) {
+  objects::JsonParser parser;
+  for (const std::string_view version : versions_of(kind)) {
+    const std::string api_version =
+        kind.group.empty() ? std::string(version) : fmt::format("{}/{}", kind.group, version);
+    // The items of a built-in kind's list do not say what they are.
+    const auto visit_typed = [&](const objects::Value& item) {
+      if (item["kind"]) return visit(item);
+      visit(parser.parse(fmt::format(R"({{"apiVersion":"{}","kind":"{}",{})", api_version,
+                                     kind.name, item.json().substr(1))));
+    };
+    const std::string path = collection_path(api_version, selection.space, kind.plural);
+    const Listed listed = list(client, path + query_for(kind, selection), visit_typed);
+    if (listed != Listed::NotServed) return listed;
+  }
+  return Listed::NotServed;
+}
+
+std::string collection_path(std::string_view api_version, std::string_view space,
+                            std::string_view plural) {
+  return fmt::format("/{}/{}/{}{}", api_version == "v1" ? "api" : "apis", api_version,
+                     space.empty() ? "" : "namespaces/" + kube::escape(space) + '/', plural);
+}
+
+std::string resource_name(std::string_view plural, std::string_view group) {
+  return fmt::format("{}{}{}", plural, group.empty() ? "" : ".", group);
+}
+
+const dialects::Kind& kind_named(const dialects::Catalog& catalog, std::string_view group,
+                                 std::string_view name) {
+  const auto kinds = catalog.kinds();
+  const auto found = std::ranges::find_if(
+      kinds, [&](const dialects::Kind& kind) { return kind.group == group && kind.name == name; });
+  check(found != kinds.end(), "the catalog has the kind");
+  return *found;
+}
+
+}  // namespace muster::admin

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include <absl/functional/function_ref.h>
+
+#include "model/time.h"
+
+namespace muster::admin {
+
+// How long a command waits for a controller.
+struct Patience {
+  Duration limit;
+  // Sleeps for up to that long, and returns whether the user has asked to stop.
+  std::function<bool(Duration)> is_interrupted;
+
+  // Polls `is_done`. Throws std::runtime_error, which names `what` was waited for.
+  void wait_for(std::string_view what, absl::FunctionRef<bool()> is_done) const;
+};
+
+}  // namespace muster::admin

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "admin/finding.h"
+
+namespace muster::admin {
+
+struct Account {
+  std::string space;
+  std::string name;
+};
+
+// Asks the API server whether the account may do all that deploy/rbac.yaml lists. Its Role is
+// checked in `lease_namespace`. Throws NotAllowed or net::ApiError.
+Finding check_permissions(net::Client& client, const Account& account,
+                          const std::string& lease_namespace, bool has_webhook);
+
+// The files of deploy, as YAML documents.
+std::string_view account_manifests();
+
+}  // namespace muster::admin

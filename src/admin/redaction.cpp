@@ -1,0 +1,230 @@
+#include "admin/redaction.h"
+
+#include <absl/strings/numbers.h>
+#include <boost/json/serialize.hpp>
+
+#include "admin/kept_fields.h"
+#include "admin/listing.h"
+#include "dialects/fields.h"
+#include "dialects/frameworks/json_edits.h"
+#include "objects/documents.h"
+
+namespace muster::admin {
+namespace {
+
+namespace json = boost::json;
+using dialects::Path;
+using dialects::Place;
+using dialects::Setting;
+using objects::Value;
+
+// Null if the shape does not name the field. As everywhere in Muster, letter case does not count.
+const json::value* shape_of_field(const json::object& shape, std::string_view field) {
+  if (const json::value* exact = shape.if_contains(field)) return exact;
+  const json::value* by_prefix = nullptr;
+  for (const auto& entry : shape) {
+    const std::string_view name = entry.key();
+    if (dialects::equals_ignoring_case(name, field)) return &entry.value();
+    if (name.ends_with('*') && field.starts_with(name.substr(0, name.size() - 1)))
+      by_prefix = &entry.value();
+  }
+  return by_prefix;
+}
+
+json::value cut(const Value& value, const json::value& shape);
+
+json::value cut_text(const Value& text, const json::value& shape) {
+  try {
+    objects::JsonParser parser;
+    return json::string(json::serialize(cut(parser.parse(text.text()), shape)));
+  } catch (const objects::InputError&) {
+    return "unreadable";
+  }
+}
+
+// Null for a scalar in the place of a mapping.
+json::value cut(const Value& value, const json::value& shape) {
+  if (shape.is_null()) return dialects::copy_of(value);
+  if (const json::value* inner = shape.as_object().if_contains("$json"))
+    return cut_text(value, *inner);
+  if (value.is_array()) {
+    json::array items;
+    for (const Value& item : value.items()) {
+      if (item.is_object()) items.push_back(cut(item, shape));
+    }
+    return items;
+  }
+  if (!value.is_object()) return nullptr;
+  json::object fields;
+  for (const Value& field : value.fields()) {
+    if (const json::value* inner = shape_of_field(shape.as_object(), field.key()))
+      fields[field.key()] = cut(field, *inner);
+  }
+  return fields;
+}
+
+void keep(const Value& object, const json::value& shape, json::value& copy) {
+  json::value kept = cut(object, shape);
+  for (auto& field : kept.as_object()) copy.as_object()[field.key()] = std::move(field.value());
+}
+
+std::vector<std::string> one_or_many(const Value& words) {
+  return words && !words.is_array() ? std::vector{words.text()} : words.texts();
+}
+
+// Copies from an object what the paths of a description point at.
+class Copier {
+ public:
+  Copier(const Value& object, json::value& copy) : object_(object), copy_(copy) {}
+
+  // Where a value of the object belongs in the copy. The way there is made.
+  json::value& slot(const Place& place) {
+    Value from = object_;
+    json::value* to = &copy_;
+    for (const std::string& key : place.keys) {
+      if (from.is_array()) {
+        const size_t index = std::stoul(key);
+        json::array& list = to->is_array() ? to->get_array() : to->emplace_array();
+        if (list.size() <= index) list.resize(index + 1);
+        from = from.items().at(index);
+        to = &list[index];
+      } else {
+        from = from[key];
+        to = &dialects::mapping_at(*to, {})[key];
+      }
+    }
+    return *to;
+  }
+
+  void copy_template(const std::string& path, const Setting& setting, const json::value& shape) {
+    if (const Place place = Path(path).find(setting); place.value)
+      slot(place) = cut(place.value, shape);
+  }
+
+  // For paths and counts.
+  void copy_values(const Value& rule, std::initializer_list<const char*> fields,
+                   const Setting& setting) {
+    for (const char* field : fields) {
+      for (const std::string& path : one_or_many(rule[field])) {
+        if (int number = 0; !absl::SimpleAtoi(path, &number)) copy_scalar(path, setting);
+      }
+    }
+  }
+
+  // What is tested only for being there becomes `true`, unless it is in the copy already.
+  void copy_tested(const Value& rule, std::initializer_list<const char*> fields,
+                   const Setting& setting) {
+    for (const char* field : fields) {
+      for (const std::string& test : one_or_many(rule[field])) {
+        if (test.starts_with("condition:")) continue;
+        if (const size_t end = std::min(test.find("!="), test.find('='));
+            end != std::string::npos) {
+          copy_scalar(test.substr(0, end), setting);
+        } else if (dialects::Test(test).holds(setting)) {
+          json::value& mark = slot(Path(test).find(setting));
+          if (mark.is_null()) mark = true;
+        }
+      }
+    }
+  }
+
+ private:
+  void copy_scalar(const std::string& path, const Setting& setting) {
+    const Place place = Path(path).find(setting);
+    if (place.value && !place.value.is_object() && !place.value.is_array())
+      slot(place) = dialects::copy_of(place.value);
+  }
+
+  Value object_;
+  json::value& copy_;
+};
+
+// The controller's last words, which may quote a container's.
+void drop_final_message(json::value& workload) {
+  for (json::value& condition :
+       dialects::list_in(dialects::mapping_at(workload, {"status"}), "conditions")) {
+    if (condition.as_object()["type"] == "Finished") condition.as_object().erase("message");
+  }
+}
+
+}  // namespace
+
+Redactor::Redactor(const Settings& settings) {
+  objects::read_documents(kept_fields(), "kept_fields", [&](const Value& shapes, const auto&) {
+    shapes_ = dialects::copy_of(shapes).as_object();
+  });
+  const auto add = [&](const Value& description, const objects::Origin& /*origin*/) {
+    descriptions_[dialects::decode_job_kind(description).api->type] = description.json();
+  };
+  objects::read_documents(dialects::built_in_descriptions(), "deploy/kinds", add);
+  for (const std::string& own : settings.job_kinds) objects::read_documents(own, "--config", add);
+}
+
+json::value Redactor::redact(const Value& object) const {
+  json::value copy = cut(object, shape("every"));
+  try {
+    const std::string type = dialects::decode_owner(object).kind;
+    if (const auto described = descriptions_.find(type); described != descriptions_.end()) {
+      objects::JsonParser parser;
+      keep_described(parser.parse(described->second), object, copy);
+    } else if (const json::value* own = shape("kinds").as_object().if_contains(type)) {
+      keep(object, *own, copy);
+      if (type == resource_name("Workload", kKueueGroup)) drop_final_message(copy);
+    }
+  } catch (const objects::InputError&) {  // NOLINT(bugprone-empty-catch)
+    // Muster cannot read the rest either.
+  }
+  return copy;
+}
+
+void Redactor::keep_described(const Value& description, const Value& object,
+                              json::value& copy) const {
+  keep(object, shape("described"), copy);
+  const std::string builder = description["builder"].text();
+  for (const auto& [name, own] : shape("builders").as_object()) {
+    if (dialects::equals_ignoring_case(name, builder)) keep(object, own, copy);
+  }
+  if (dialects::equals_ignoring_case(builder, "AppWrapper")) keep_components(object, copy);
+
+  Copier copier(object, copy);
+  const Setting whole{{object}, {object}};
+  for (const Value& role : description["roles"].items()) {
+    const Place top = role["within"] ? Path(role["within"].text()).find(whole) : whole.top;
+    std::vector<std::string> templates = one_or_many(role["template"]);
+    if (templates.empty()) templates = {"template"};
+    for (const Place& entry : Path(role["at"].text()).find_all({top, top})) {
+      const Setting setting{entry, top};
+      dialects::mapping_at(copier.slot(entry), {});
+      for (const std::string& path : templates)
+        copier.copy_template(path, setting, shape("template"));
+      copier.copy_values(role,
+                         {"nameFrom", "replicas", "size", "completions", "minimum", "firstReplica",
+                          "replicaTopology"},
+                         setting);
+      copier.copy_tested(role, {"when", "elasticIf", "laterIf", "unindexedIf", "sidecarIf"},
+                         setting);
+    }
+  }
+  copier.copy_values(description,
+                     {"suspend", "managedBy", "gangs", "topology", "priorityClass", "deadline"},
+                     whole);
+  copier.copy_tested(description, {"suspendIf", "ignoredIf", "succeeded", "failed"}, whole);
+}
+
+// An AppWrapper may wrap anything, a Secret too.
+void Redactor::keep_components(const Value& wrapper, json::value& copy) const {
+  Copier copier(wrapper, copy);
+  for (const Place& component : Path("spec.components.*").find_all({{wrapper}, {wrapper}})) {
+    const Setting setting{component, component};
+    const Place wrapped = Path("template").find(setting);
+    if (!wrapped.value.is_object()) continue;
+    const std::string type = dialects::decode_owner(wrapped.value).kind;
+    const bool is_work =
+        type == "Pod" || type == dialects::kJobOwner || descriptions_.contains(type);
+    copier.slot(wrapped) = is_work ? redact(wrapped.value) : cut(wrapped.value, shape("every"));
+    for (const Value& declared : component.value["podSets"].items())
+      copier.copy_template(declared["path"].text(), setting, shape("template"));
+  }
+}
+
+}  // namespace muster::admin

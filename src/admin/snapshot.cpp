@@ -1,0 +1,74 @@
+#include "admin/snapshot.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include <absl/cleanup/cleanup.h>
+#include <boost/json/serialize.hpp>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "admin/listing.h"
+#include "admin/redaction.h"
+
+namespace muster::admin {
+namespace {
+
+constexpr std::string_view kSnapshotFormat = "snapshot.muster.dev/v1";
+
+// A simulation starts when its youngest object was made. No real namespace can have this name.
+std::string clock_at(std::chrono::system_clock::time_point now) {
+  return fmt::format(R"({{"apiVersion":"v1","kind":"Namespace","metadata":)"
+                     R"({{"name":"snapshot.muster.dev","creationTimestamp":"{}"}}}})",
+                     format_time(std::chrono::floor<std::chrono::seconds>(now)));
+}
+
+}  // namespace
+
+Snapshot take_snapshot(net::Client& client, const Settings& settings) {
+  const dialects::Catalog catalog(settings);
+  const Redactor redactor(settings);
+  Snapshot snapshot{fmt::format("{{\"apiVersion\":\"{}\",\"kind\":\"List\",\"items\":[\n{}",
+                                kSnapshotFormat, clock_at(std::chrono::system_clock::now()))};
+  for (const dialects::Kind& kind : catalog.kinds()) {
+    const Listed listed = list(client, kind, {}, [&](const objects::Value& object) {
+      snapshot.json.append(",\n").append(boost::json::serialize(redactor.redact(object)));
+      ++snapshot.objects;
+    });
+    if (listed != Listed::Forbidden) continue;
+    snapshot.forbidden.push_back(resource_name(kind.plural, kind.group));
+    if (!kind.only_name.empty()) snapshot.forbidden.back() += fmt::format("/{}", kind.only_name);
+  }
+  if (snapshot.forbidden.size() == catalog.kinds().size())
+    throw std::runtime_error("you may list none of the kinds that Muster reads in all namespaces");
+  const boost::json::array forbidden(snapshot.forbidden.begin(), snapshot.forbidden.end());
+  snapshot.json += fmt::format("\n],\"forbidden\":{}}}\n", boost::json::serialize(forbidden));
+  return snapshot;
+}
+
+void write_privately(const std::filesystem::path& file, std::string_view text) {
+  const auto require = [&](bool has_worked) {
+    if (!has_worked) throw fmt::system_error(errno, "cannot write {}", file.string());
+  };
+  // A rename would put a file in the place of a device or a link.
+  if (const auto status = std::filesystem::symlink_status(file);
+      exists(status) && !is_regular_file(status))
+    throw std::runtime_error(fmt::format("{} is not a regular file", file.string()));
+
+  std::string draft = file.string() + ".XXXXXX";
+  const int descriptor = mkstemp(draft.data());
+  require(descriptor >= 0);
+  const absl::Cleanup close_draft = [&] { close(descriptor); };
+  absl::Cleanup remove_draft = [&] { unlink(draft.c_str()); };
+  while (!text.empty()) {
+    const ssize_t written = write(descriptor, text.data(), text.size());
+    require(written >= 0);
+    text.remove_prefix(static_cast<size_t>(written));
+  }
+  require(fsync(descriptor) == 0);
+  require(std::rename(draft.c_str(), file.c_str()) == 0);
+  std::move(remove_draft).Cancel();
+}
+
+}  // namespace muster::admin

@@ -1,0 +1,36 @@
+#include "admin/volcano_command.h"
+
+#include <absl/cleanup/cleanup.h>
+#include <boost/json/serialize.hpp>
+#include <fmt/format.h>
+
+namespace muster::admin {
+
+void give_command(net::Client& client, const Entry& target, std::string_view action,
+                  const Patience& patience,
+                  absl::FunctionRef<bool(const dialects::Object& target)> is_obeyed) {
+  constexpr const char* kVersion = "bus.volcano.sh/v1alpha1";
+  const dialects::Metadata& metadata = target.metadata();
+  const boost::json::object command = {{"apiVersion", kVersion},
+                                       {"kind", "Command"},
+                                       {"metadata", {{"generateName", "muster-"}}},
+                                       {"action", action},
+                                       {"target",
+                                        {{"apiVersion", target.api_version},
+                                         {"kind", target.kind->name},
+                                         {"name", metadata.name},
+                                         {"uid", metadata.uid}}}};
+  // Those for a Queue count only in this namespace.
+  const std::string commands =
+      collection_path(kVersion, metadata.space.empty() ? "default" : metadata.space, "commands");
+  objects::JsonParser parser;
+  const std::string created = client.require({"POST", commands, boost::json::serialize(command)});
+  const kube::Request withdrawal{"DELETE",
+                                 commands + '/' + parser.parse(created)["metadata"]["name"].text()};
+  const absl::Cleanup withdraw = [&] { client.call(withdrawal); };
+  patience.wait_for(fmt::format("the Command {} to be obeyed", action), [&] {
+    return is_obeyed(target.kind->decode(parser.parse(client.require({.path = target.path()}))));
+  });
+}
+
+}  // namespace muster::admin

@@ -1,0 +1,266 @@
+#include "cli/admin_commands.h"
+
+#include <algorithm>
+#include <memory>
+
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+
+#include "admin/doctor.h"
+#include "admin/holds.h"
+#include "admin/snapshot.h"
+#include "admin/stops.h"
+#include "cli/flags.h"
+#include "cli/stop_signals.h"
+#include "dialects/configuration.h"
+#include "views/words.h"
+
+namespace muster::cli {
+namespace {
+
+struct AdminOptions {
+  net::KubeconfigOptions cluster = {};
+  std::string space = {};
+  Settings settings = {};
+  std::vector<std::string> names = {};
+  std::string selector = {};
+  Duration timeout = std::chrono::seconds(30);
+  bool drains = false;
+  std::string output = "-";
+  admin::DoctorOptions doctor = {};
+};
+
+using AdminAction = std::function<std::string(const admin::Entry&, const admin::Patience&)>;
+using AdminVerb = std::string (admin::Holds::*)(const admin::Entry&, const admin::Patience&);
+
+// As with kubectl, a name that fails does not keep the others from their turn.
+class AdminBatch {
+ public:
+  void add(const admin::Entry& target) {
+    if (std::ranges::count(targets_, &target) == 0) targets_.push_back(&target);
+  }
+
+  void add_named(const std::vector<std::string>& names, auto& finder) {
+    for (const std::string& name : names) {
+      try {
+        add(finder.find(name));
+      } catch (const net::ApiError&) {
+        throw;
+      } catch (const std::runtime_error& error) {
+        fail(error.what());
+      }
+    }
+  }
+
+  void run(Duration timeout, const AdminAction& act) {
+    // A signal must not end us between a write and its undoing.
+    const StopSignals signals;
+    bool is_stopped = false;
+    const admin::Patience patience{
+        timeout, [&](Duration pause) { return is_stopped = is_stopped || signals.wait(pause); }};
+    for (const admin::Entry* target : targets_) {
+      try {
+        if (patience.is_interrupted({})) throw std::runtime_error("interrupted before its turn");
+        fmt::print("{}\n", views::printable(target->label + ' ' + act(*target, patience)));
+        std::fflush(stdout);
+      } catch (const std::runtime_error& error) {
+        fail(fmt::format("{}: {}", target->label, error.what()));
+      }
+    }
+    if (!last_failure_.empty()) throw std::runtime_error(last_failure_);
+  }
+
+ private:
+  // The last is kept back, to be the command's own.
+  void fail(std::string message) {
+    if (!last_failure_.empty()) fmt::print(stderr, "error: {}\n", last_failure_);
+    last_failure_ = views::printable(std::move(message));
+  }
+
+  std::vector<const admin::Entry*> targets_;
+  std::string last_failure_;
+};
+
+// Also fills in the namespace.
+net::Client connect_as_admin(AdminOptions& options) {
+  net::ApiServer server = net::find_api_server(options.cluster);
+  if (options.space.empty()) options.space = server.default_namespace;
+  return net::Client(std::move(server));
+}
+
+void administer_work(AdminOptions& options, AdminVerb verb) {
+  if (options.names.empty() && options.selector.empty()) throw CLI::RequiredError("A name or -l");
+  net::Client client = connect_as_admin(options);
+  const dialects::Catalog catalog(options.settings);
+  admin::Holds holds(client, catalog, options.space);
+  AdminBatch batch;
+  batch.add_named(options.names, holds);
+  if (!options.selector.empty()) {
+    const std::vector<const admin::Entry*> selected = holds.select(options.selector);
+    if (selected.empty()) {
+      throw std::runtime_error(views::printable(fmt::format(
+          "found no work with {} in the namespace {}", options.selector, options.space)));
+    }
+    for (const admin::Entry* work : selected) batch.add(*work);
+  }
+  batch.run(options.timeout, std::bind_front(verb, &holds));
+}
+
+void administer_queues(AdminOptions& options, dialects::Stop stop) {
+  net::Client client = connect_as_admin(options);
+  const dialects::Catalog catalog;
+  admin::Directory queues = admin::directory_of_queues(client, catalog, options.space);
+  AdminBatch batch;
+  batch.add_named(options.names, queues);
+  batch.run(options.timeout, [&](const admin::Entry& queue, const admin::Patience& patience) {
+    return admin::set_stop(client, queue, stop, patience);
+  });
+}
+
+void save_snapshot(AdminOptions& options) {
+  net::Client client = connect_as_admin(options);
+  const admin::Snapshot snapshot = admin::take_snapshot(client, options.settings);
+  for (const std::string& kind : snapshot.forbidden)
+    fmt::print(stderr, "warning: left out {}, which you may not list\n", views::printable(kind));
+  if (options.output == "-") return fmt::print("{}", snapshot.json);
+  // A signal would leave the draft behind.
+  const StopSignals signals;
+  admin::write_privately(options.output, snapshot.json);
+  fmt::print("saved {} to {}\n", views::counted(snapshot.objects, "object"),
+             views::printable(options.output));
+}
+
+void consult_doctor(AdminOptions& options) {
+  net::Client client = connect_as_admin(options);
+  options.doctor.dry_run_namespace = options.space;
+  const std::vector<admin::Check> checks = admin::examine(client, options.doctor);
+  fmt::print("{}", admin::to_text(checks));
+  std::fflush(stdout);
+  const int64_t failed = std::ranges::count_if(checks, [](const admin::Check& check) {
+    return check.finding.verdict == admin::Verdict::Failed;
+  });
+  if (failed > 0) throw std::runtime_error(views::counted(failed, "check") + " failed");
+}
+
+struct AdminCommand {
+  CLI::App& command;
+  AdminOptions& options;  // they live as long as the command
+};
+
+AdminCommand add_admin_command(CLI::App& app, const std::string& name, const std::string& help,
+                               std::string_view examples,
+                               const std::function<void(AdminOptions&)>& run) {
+  const auto options = std::make_shared<AdminOptions>();
+  CLI::App& command = *app.add_subcommand(name, help);
+  add_cluster_flags(command, options->cluster);
+  add_examples(command, examples);
+  command.callback([options, run] { run(*options); });
+  return {command, *options};
+}
+
+void add_described_kinds_flag(CLI::App& command, Settings& settings) {
+  command
+      .add_option_function<std::string>(
+          "--config",
+          [&](const std::string& file) { dialects::read_configuration(file, settings); },
+          "Muster's configuration file, for the kinds that it describes")
+      ->type_name("FILE");
+}
+
+void add_patience_flag(CLI::App& command, Duration& timeout) {
+  const auto read = [&](const std::string& text) {
+    const std::optional<Duration> duration = parse_duration(text);
+    if (!duration) throw CLI::ValidationError("--timeout", "expected a time such as 90s or 5m");
+    timeout = *duration;
+  };
+  command.add_option_function<std::string>("--timeout", read, "How long to wait for Muster")
+      ->type_name("TIME")
+      ->default_str(format_duration(timeout));
+}
+
+void add_work_verb(CLI::App& app, const std::string& name, const std::string& help,
+                   AdminVerb verb) {
+  const auto [command, options] = add_admin_command(
+      app, name, help,
+      fmt::format("muster {0} train\nmuster {0} -n research job/train rayjob/tune\n"
+                  "muster {0} -l sweep=7",
+                  name),
+      [verb](AdminOptions& given) { administer_work(given, verb); });
+  CLI::Option* names = command.add_option("names", options.names, "The work, by its own name");
+  names->type_name("[KIND/]NAME");
+  command.add_option("-l,--selector", options.selector, "All work with these labels")
+      ->excludes(names);
+  add_namespace_flag(command, options.space);
+  add_patience_flag(command, options.timeout);
+  add_described_kinds_flag(command, options.settings);
+}
+
+void add_queue_names(CLI::App& command, AdminOptions& options) {
+  command.add_option("names", options.names, "ClusterQueues, LocalQueues or Volcano's Queues")
+      ->type_name("[KIND/]NAME")
+      ->required();
+  add_namespace_flag(command, options.space);
+  add_patience_flag(command, options.timeout);
+}
+
+void add_queue_verbs(CLI::App& app) {
+  using dialects::Stop;
+  const AdminCommand stop = add_admin_command(
+      app, "stop", "Let a queue start no more work",
+      "muster stop clusterqueue/research\nmuster stop --drain -n vision localqueue/team",
+      [](AdminOptions& given) {
+        administer_queues(given, given.drains ? Stop::Drain : Stop::Hold);
+      });
+  add_queue_names(stop.command, stop.options);
+  stop.command.add_flag("--drain", stop.options.drains, "Evict its running work too");
+  const AdminCommand resume =
+      add_admin_command(app, "resume", "Let a stopped queue start work again",
+                        "muster resume clusterqueue/research\nmuster resume -n vision team",
+                        [](AdminOptions& given) { administer_queues(given, Stop::None); });
+  add_queue_names(resume.command, resume.options);
+}
+
+void add_snapshot_command(CLI::App& app) {
+  const auto [command, options] = add_admin_command(
+      app, "snapshot", "Save what scheduling reads, without secrets, for `muster simulate`",
+      "muster snapshot -o now.json\nmuster simulate -f now.json -f new-rack.yaml\n"
+      "muster snapshot | muster simulate -f - --until=0s",
+      save_snapshot);
+  command.add_option("-o,--output", options.output, "By default, standard output")
+      ->type_name("FILE");
+  add_described_kinds_flag(command, options.settings);
+}
+
+void add_doctor_command(CLI::App& app) {
+  const AdminCommand doctor = add_admin_command(
+      app, "doctor", "Check that Muster is set up well, and say how to fix what is not",
+      "muster doctor\nmuster doctor --account muster-system/muster", consult_doctor);
+  admin::DoctorOptions& options = doctor.options.doctor;
+  const auto read_account = [&options](const std::string& text) {
+    const std::vector<std::string> parts = absl::StrSplit(text, '/');
+    if (parts.size() != 2 || parts[0].empty() || parts[1].empty())
+      throw CLI::ValidationError("--account", "expected NAMESPACE/NAME");
+    options.account = {parts[0], parts[1]};
+  };
+  doctor.command
+      .add_option_function<std::string>("--account", read_account,
+                                        "Muster's service account; by default, its leader's")
+      ->type_name("NAMESPACE/NAME");
+  doctor.command.add_option("--lease-namespace", options.lease_namespace,
+                            "Where Muster keeps its Lease; by default, it is looked for");
+  add_namespace_flag(doctor.command, doctor.options.space);
+}
+
+}  // namespace
+
+void add_admin_commands(CLI::App& app) {
+  add_work_verb(app, "hold", "Keep work from starting, and evict it if it runs",
+                &admin::Holds::hold);
+  add_work_verb(app, "release", "Let held work wait for its turn again", &admin::Holds::release);
+  add_work_verb(app, "requeue", "Evict running work, and queue it again", &admin::Holds::requeue);
+  add_queue_verbs(app);
+  add_snapshot_command(app);
+  add_doctor_command(app);
+}
+
+}  // namespace muster::cli
