@@ -7,6 +7,7 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
+#include "cli/admin_commands.h"
 #include "cli/commands.h"
 #include "cli/descriptions.h"
 #include "cli/flags.h"
@@ -367,6 +368,7 @@ int execute(int argc, char** argv) {
   app.set_version_flag("--version", MUSTER_VERSION);
   app.require_subcommand(0, 1);
   add_view_commands(app);
+  add_admin_commands(app);
   RunOptions run_options;
   net::KubeconfigOptions install_options;
   SimulateOptions simulate_options;
