@@ -1,9 +1,10 @@
 import type { ClusterNode } from "../api/types";
 import { h } from "../dom/jsx";
 import { amend, idOf } from "../route";
+import type { Scene } from "./cell";
 import { move } from "./keys";
 import { cellOf, cellSizes, fittingSize, layOut, nodeAt, titleHeight, type Layout } from "./layout";
-import { Painter, type Scene } from "./paint";
+import { paintMap } from "./paint";
 import { readPalette } from "./palette";
 
 interface Model extends Scene {
@@ -98,10 +99,8 @@ class MapElement extends HTMLElement {
     context.reset();
     context.scale(devicePixelRatio, devicePixelRatio);
     context.translate(0, -Math.round(scrollTop));
-    new Painter(context, readPalette(this), this.layout, this.shown).paint(
-      scrollTop,
-      scrollTop + clientHeight,
-    );
+    const view = { top: scrollTop, bottom: scrollTop + clientHeight };
+    paintMap(context, readPalette(this), this.layout, this.shown, view);
   }
 
   private nodeUnder({ clientX, clientY }: MouseEvent): number | undefined {
