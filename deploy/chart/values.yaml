@@ -17,6 +17,12 @@ jobKinds: []
 # Each of these turns on a feature together with its rights.
 webhook:
   enabled: true
+# What `muster get` and the dashboard show, and the queues' metrics. They are served with the
+# webhook's certificate, so they are off when it is.
+views:
+  enabled: true
+  # Service accounts that may read /metrics there, such as {namespace: monitoring, name: prometheus}.
+  metricsReaders: []
 autoscale:
   enabled: false
 volcanoJobs:
@@ -36,6 +42,9 @@ flowControl:
 serviceMonitor:
   enabled: false
   interval: 30s
+  # With the views, Prometheus shows its own account's token. If it may not read files, name a Secret
+  # in the release's namespace that has one under the key `token`.
+  tokenSecret: ""
   labels: {}
 prometheusRule:
   enabled: false

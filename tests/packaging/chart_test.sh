@@ -31,25 +31,32 @@ expect "the image names no host" "muster:$("$muster" --version)" \
   "$(one Deployment '.spec.template.spec.containers[].image' <default.json)"
 expect_none "the chart holds no CRD" one CustomResourceDefinition . <default.json
 
-# Helm creates the webhook's registrations, so the chart's account does without that right.
-expect "the chart's rules are those of rbac.yaml" \
-  "$(as_json <"$repository/deploy/rbac.yaml" | rights | grep -v ' create admissionregistration')" \
-  "$(<default.rights)"
+render --set views.enabled=false,serviceMonitor.enabled=true >bare.json
+rights <bare.json >bare.rights
+# Helm creates the registrations and their Service, so the chart's account does without those rights.
+needed() { rights | sed -E '/ create (admission|api)registration| \/services muster-views$/d'; }
+expect "the chart's rules are those of rbac.yaml" "$(as_json <"$repository/deploy/rbac.yaml" | needed)" "$(<bare.rights)"
 for file in "$repository"/deploy/rbac-*.yaml; do
-  granted=$(as_json <"$file" | rights)
+  granted=$(as_json <"$file" | needed)
   [[ $granted ]] || continue # the file is for another account
   feature=$(basename "$file" .yaml | sed -E 's/^rbac-//; s/-(.)/\u\1/g')
   expect "$feature.enabled adds the rules of ${file##*/}" \
-    "$(sort --unique - default.rights <<<"$granted")" \
-    "$(render --set "$feature.enabled=true" | rights)"
+    "$(sort --unique - bare.rights <<<"$granted")" \
+    "$(render --set views.enabled=false --set "$feature.enabled=true" | rights)"
 done
+viewer() { jq --exit-status '.[] | select(.metadata.name == "muster-viewer") | del(.metadata)'; }
+expect "the viewer's role is that of rbac-views.yaml" \
+  "$(as_json <"$repository/deploy/rbac-views.yaml" | viewer)" "$(viewer <default.json)"
+render --set webhook.enabled=false,serviceMonitor.enabled=true >hookless.json
+expect_none "the views go when they or the webhook are turned off" \
+  jq '.. | strings | select(test("view|metrics-reader"))' bare.json hookless.json
 expect "without the webhook, its rights go" "\
 cluster patch admissionregistration.k8s.io/mutatingwebhookconfigurations muster
 cluster patch admissionregistration.k8s.io/validatingwebhookconfigurations muster
 kube-system create /secrets *
 kube-system get /secrets muster-webhook
 kube-system update /secrets muster-webhook" \
-  "$(render --set webhook.enabled=false | rights | comm -3 - default.rights | tr -d '\t')"
+  "$(rights <hookless.json | comm -3 - bare.rights | tr -d '\t')"
 expect "a described kind gets the rights that it needs" "\
 cluster list example.com/studies *
 cluster list example.com/sweeps *
@@ -73,6 +80,7 @@ expect "extraArgs are passed" "--max-gpus=8" "$(added_flags --set 'extraArgs={--
 refused "replica'" template --set replica=3
 refused "replicas" template --set replicas=0
 refused "logLevel" template --set logLevel=loud
+refused "missing property 'namespace'" template --set 'views.metricsReaders[0].name=prometheus'
 refused "set autoscale.enabled" template --set config.autoscaling.enable=true
 refused "set dispatch.enabled" template --set config.multiKueue.enable=true
 refused "set volcanoJobs.enabled" template --set config.volcano.controllers=true
@@ -80,11 +88,11 @@ refused "install in kube-system" template --namespace=other --set config.yunikor
 
 expect_none "nothing needs the Prometheus operator by default" \
   jq '.[] | select(.apiVersion | startswith("monitoring."))' default.json
-render --set serviceMonitor.enabled=true,prometheusRule.enabled=true \
+render --set serviceMonitor.enabled=true,prometheusRule.enabled=true,serviceMonitor.tokenSecret=mine \
   --set serviceMonitor.labels.release=mine,prometheusRule.labels.release=mine >monitored.json
 expect "both monitoring objects take labels" "ServiceMonitor PrometheusRule" \
   "$(jq --raw-output 'map(select(.metadata.labels.release == "mine").kind) | sort | reverse | join(" ")' monitored.json)"
-expect "the ServiceMonitor leads to the port of the metrics" "8080" "$(jq '
+expect "the ServiceMonitor leads to the views' port, or else to the plain one" "8443 8080" "$(jq '
   def selects($labels): $labels + . == $labels;
   (.[] | select(.kind == "ServiceMonitor").spec) as $monitor
   | (.[] | select(.kind == "Deployment").spec.template) as $pod
@@ -92,7 +100,9 @@ expect "the ServiceMonitor leads to the port of the metrics" "8080" "$(jq '
   | select(.metadata.labels as $labels | $monitor.selector.matchLabels | selects($labels))
   | select(.spec.selector | selects($pod.metadata.labels))
   | (.spec.ports[] | select(.name == $monitor.endpoints[].port).targetPort) as $port
-  | $pod.spec.containers[].ports[] | select(.name == $port).containerPort' monitored.json)"
+  | $pod.spec.containers[].ports[] | select(.name == $port).containerPort' monitored.json bare.json | xargs)"
+expect "a Secret's token takes the place of Prometheus's own" '[{"key":"token","name":"mine"},null]' \
+  "$(one ServiceMonitor '.spec.endpoints[] | [.authorization.credentials, .bearerTokenFile] | tojson' <monitored.json)"
 expect "the PrometheusRule holds the alerts" \
   "$({ echo 'apiVersion: example.com/v1' && echo 'kind: Rules' &&
     cat "$repository/deploy/monitoring/alerts.yaml"; } | as_json | jq '.[].groups')" \

@@ -4,10 +4,21 @@
 
 space=muster-system
 account=system:serviceaccount:$space:muster
+# An endpoint may not be on loopback. This address exists only in the test's network namespace.
+pod_address=192.0.2.1
+
+# Takes a name, and more flags for openssl.
+make_certificate() {
+  openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj "/CN=$1" \
+    -keyout "$1.key" -out "$1.crt" "${@:2}" 2>openssl.log
+}
 
 start_cluster() {
-  openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=test \
-    -addext subjectAltName=IP:127.0.0.1 -keyout server.key -out server.crt 2>openssl.log
+  ip address add $pod_address/32 dev lo
+  make_certificate server -addext subjectAltName=IP:127.0.0.1
+  make_certificate proxy-ca
+  make_certificate front-proxy -CA proxy-ca.crt -CAkey proxy-ca.key \
+    -addext basicConstraints=CA:FALSE -addext extendedKeyUsage=clientAuth
   local token
   token=$(openssl rand -hex 16)
   echo "$token,admin,admin,system:masters" >tokens.csv
@@ -32,6 +43,10 @@ END
     --tls-private-key-file=server.key --token-auth-file=tokens.csv --authorization-mode=RBAC \
     --service-account-issuer=https://127.0.0.1:6443 --service-account-key-file=server.crt \
     --service-account-signing-key-file=server.key --disable-admission-plugins=TaintNodesByCondition \
+    --requestheader-client-ca-file=proxy-ca.crt --requestheader-allowed-names=front-proxy \
+    --requestheader-username-headers=X-Remote-User --requestheader-group-headers=X-Remote-Group \
+    --requestheader-extra-headers-prefix=X-Remote-Extra- \
+    --proxy-client-cert-file=front-proxy.crt --proxy-client-key-file=front-proxy.key \
     --audit-policy-file=audit.yaml --audit-log-path=audit.json &>kube-apiserver.log &
   eventually "the API server is ready" kubectl get --raw /readyz
   kube-controller-manager --kubeconfig="$KUBECONFIG" --secure-port=0 --leader-elect=false \
@@ -88,13 +103,26 @@ stop_pod() {
 
 # Takes a Service, which must select the pod.
 start_proxy() {
-  local service address port target
+  local service address name port target
   service=$(kubectl --namespace=$space get service "$1" --output=json)
   expect "the Service $1 selects the pod" "$(of_pod .metadata.labels)" \
     "$(of_pod ".metadata.labels + $(jq .spec.selector <<<"$service")")"
-  read -r address port target < <(jq --raw-output \
-    '.spec | "\(.clusterIP) \(.ports[0].port) \(.ports[0].targetPort)"' <<<"$service")
-  socat "TCP-LISTEN:$port,bind=$address,fork" "TCP:127.0.0.1:$(pod_port "$target")" &>proxy.log &
+  while read -r address name port target; do
+    target=$(pod_port "$target")
+    socat "TCP-LISTEN:$port,bind=$address,fork" "TCP:$pod_address:$target" &>"proxy-$name.log" &
+    # The API server passes nothing on to a Service that has no endpoint.
+    cat <<END
+---
+apiVersion: discovery.k8s.io/v1
+kind: EndpointSlice
+metadata: {name: $1-$name, labels: {kubernetes.io/service-name: $1}}
+addressType: IPv4
+endpoints: [{addresses: [$pod_address], conditions: {ready: true}}]
+ports: [{name: $name, port: $target}]
+END
+  done >endpoints.yaml < <(jq --raw-output \
+    '.spec | .clusterIP + (.ports[] | " \(.name) \(.port) \(.targetPort)")' <<<"$service")
+  kubectl --namespace=$space create --filename=endpoints.yaml >/dev/null
 }
 
 # Takes a condition on the audit log's entries, and prints those requests of Muster's.

@@ -11,6 +11,11 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end }}
 
+{{/* Empty unless the views are served, which takes the webhook's certificate and Service. */}}
+{{- define "muster.views" -}}
+{{- if and .Values.views.enabled .Values.webhook.enabled }}true{{ end }}
+{{- end }}
+
 {{- define "muster.config" -}}
 {{- $config := deepCopy (.Values.config | default dict) }}
 {{- if hasKey ($config.autoscaling | default dict) "enable" }}

@@ -41,6 +41,9 @@ spec:
         - --webhook={{ .Release.Namespace }}/muster-webhook
         - --webhook-listen=:9443
         {{- end }}
+        {{- if include "muster.views" . }}
+        - --views-listen=:8443
+        {{- end }}
         {{- if .Values.autoscale.enabled }}
         - --autoscale
         {{- end }}
@@ -54,6 +57,9 @@ spec:
         - {name: http, containerPort: 8080}
         {{- if .Values.webhook.enabled }}
         - {name: webhook, containerPort: 9443}
+        {{- end }}
+        {{- if include "muster.views" . }}
+        - {name: views, containerPort: 8443}
         {{- end }}
         livenessProbe:
           httpGet: {path: /healthz, port: http}

@@ -7,7 +7,11 @@ metadata:
     app.kubernetes.io/component: metrics
 spec:
   selector: {{- include "muster.selector" . | nindent 4 }}
-  ports: [{name: http, port: 8080, targetPort: http}]
+  ports:
+  - {name: http, port: 8080, targetPort: http}
+  {{- if include "muster.views" . }}
+  - {name: views, port: 8443, targetPort: views}
+  {{- end }}
 {{- if .Values.serviceMonitor.enabled }}
 ---
 apiVersion: monitoring.coreos.com/v1
@@ -21,7 +25,22 @@ spec:
     matchLabels: {{- include "muster.selector" . | nindent 6 }}
       app.kubernetes.io/component: metrics
   endpoints:
-  - {port: http, path: /metrics, interval: {{ .Values.serviceMonitor.interval }}}
+  - path: /metrics
+    interval: {{ .Values.serviceMonitor.interval }}
+    {{- if include "muster.views" . }}
+    port: views
+    scheme: https
+    tlsConfig:
+      serverName: muster-webhook.{{ .Release.Namespace }}.svc
+      ca: {secret: {name: muster-webhook, key: ca.crt}}
+    {{- with .Values.serviceMonitor.tokenSecret }}
+    authorization: {credentials: {name: {{ quote . }}, key: token}}
+    {{- else }}
+    bearerTokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
+    {{- end }}
+    {{- else }}
+    port: http
+    {{- end }}
 {{- end }}
 {{- if .Values.prometheusRule.enabled }}
 ---
