@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# A real control plane that audits Muster, and stand-ins for the kubelet and kube-proxy that run
+# A real control plane that audits Muster, and a stand-in for the kubelet that runs
 # the release's pod as its manifest says. `muster sandbox` will not do, as it runs a Muster itself.
 
 space=muster-system
@@ -36,9 +36,9 @@ rules: [{level: Metadata, users: ["$account"]}]
 END
   etcd --data-dir=etcd --unsafe-no-fsync --listen-peer-urls=http://127.0.0.1:2380 \
     --listen-client-urls=http://127.0.0.1:2379 --advertise-client-urls=http://127.0.0.1:2379 &>etcd.log &
-  # Services get addresses on loopback, where the stand-in for kube-proxy can listen.
+  # It calls a Service at its endpoints, so no kube-proxy is needed.
   kube-apiserver --etcd-servers=http://127.0.0.1:2379 --bind-address=127.0.0.1 \
-    --advertise-address=127.0.0.1 --endpoint-reconciler-type=none \
+    --advertise-address=127.0.0.1 --endpoint-reconciler-type=none --enable-aggregator-routing \
     --service-cluster-ip-range=127.1.0.0/16 --tls-cert-file=server.crt \
     --tls-private-key-file=server.key --token-auth-file=tokens.csv --authorization-mode=RBAC \
     --service-account-issuer=https://127.0.0.1:6443 --service-account-key-file=server.crt \
@@ -102,15 +102,12 @@ stop_pod() {
 }
 
 # Takes a Service, which must select the pod.
-start_proxy() {
-  local service address name port target
+add_endpoints() {
+  local service name target
   service=$(kubectl --namespace=$space get service "$1" --output=json)
   expect "the Service $1 selects the pod" "$(of_pod .metadata.labels)" \
     "$(of_pod ".metadata.labels + $(jq .spec.selector <<<"$service")")"
-  while read -r address name port target; do
-    target=$(pod_port "$target")
-    socat "TCP-LISTEN:$port,bind=$address,fork" "TCP:$pod_address:$target" &>"proxy-$name.log" &
-    # The API server passes nothing on to a Service that has no endpoint.
+  while read -r name target; do
     cat <<END
 ---
 apiVersion: discovery.k8s.io/v1
@@ -118,10 +115,9 @@ kind: EndpointSlice
 metadata: {name: $1-$name, labels: {kubernetes.io/service-name: $1}}
 addressType: IPv4
 endpoints: [{addresses: [$pod_address], conditions: {ready: true}}]
-ports: [{name: $name, port: $target}]
+ports: [{name: $name, port: $(pod_port "$target")}]
 END
-  done >endpoints.yaml < <(jq --raw-output \
-    '.spec | .clusterIP + (.ports[] | " \(.name) \(.port) \(.targetPort)")' <<<"$service")
+  done >endpoints.yaml < <(jq --raw-output '.spec.ports[] | "\(.name) \(.targetPort)"' <<<"$service")
   kubectl --namespace=$space create --filename=endpoints.yaml >/dev/null
 }
 

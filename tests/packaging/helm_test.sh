@@ -6,7 +6,7 @@ source "$(dirname "$0")/common.sh"
 source "$here/cluster.sh"
 # shellcheck source=tests/packaging/prometheus.sh
 source "$here/prometheus.sh"
-need bwrap curl etcd helm jq kube-apiserver kube-controller-manager kubectl openssl prometheus socat
+need bwrap curl etcd helm jq kube-apiserver kube-controller-manager kubectl openssl prometheus
 isolate
 enter_scratch
 
@@ -86,7 +86,7 @@ eventually "two pods pass the restricted standard, under the disruption budget" 
 start_pod "$muster"
 expect "the container cannot write to its image" true \
   "$(of_pod '.spec.containers[0].securityContext.readOnlyRootFilesystem')"
-start_proxy muster-webhook
+add_endpoints muster-webhook
 follow_service_monitor
 kubectl create --filename="$repository/examples/train.yaml"
 eventually "a gang is bound in one rack" prints '[4]' pods_by_rack train
@@ -140,12 +140,15 @@ for resource in daemonsets provisioningrequests studies subjectaccessreviews swe
   [[ $(requests ".objectRef.resource == \"$resource\"") ]] || fail "Muster never asked for $resource"
 done
 expect_none "no request was forbidden" forbidden
+refused Forbidden kubectl --token="$(<account/token)" get secrets
+eventually "one that is would be noticed" is_forbidden default/secrets
 
 echo "Uninstall"
 before=$(users_objects)
 release uninstall
 # Muster still runs, as it would while its pod ends, and looks to its registration every 3 s.
-eventually "Muster is turned away" is_forbidden 'muster-webhook\|webhookconfigurations\|apiservices'
+# The audit log will not do: with the account gone, it may no longer know the request for Muster's.
+eventually "Muster is turned away" grep 'the webhook is not up to date.*HTTP 40[13]' muster.log
 expect_none "no registration is left" registrations
 stop_pod
 expect "queues, jobs and their pods are left" "$before" "$(users_objects)"
