@@ -74,7 +74,8 @@ void set_bounds(httplib::Server& server) {
   // The library would read such a body, or unpack it, past that limit.
   server.set_pre_routing_handler([](const httplib::Request& request, httplib::Response& response) {
     if (!request.has_header("Transfer-Encoding") && !request.has_header("Content-Encoding") &&
-        (request.method == "GET" || request.has_header("Content-Length")))
+        (request.method == "GET" || request.method == "HEAD" ||
+         request.has_header("Content-Length")))
       return httplib::Server::HandlerResponse::Unhandled;
     decline(response, 411, "a body must be plain, and state its length");
     return httplib::Server::HandlerResponse::Handled;

@@ -70,7 +70,20 @@ TEST_F(Views, ShowEachCallerOnlyTheirOwnThroughTheApiServerAndWithAToken) {
   EXPECT_THAT(muster_as(tenant, {"get", "nodes", "--context=muster-sandbx"}).output,
               HasSubstr("did you mean muster-sandbox?"));
 
+  const sandbox::Port port;
+  const sandbox::Process dashboard(
+      {MUSTER_BINARY, "dashboard", "--kubeconfig=" + tenant, "--listen=" + port.address()},
+      plane.folder().path() / "dashboard.log");
+  sandbox::Process watch({MUSTER_BINARY, "get", "workloads", "--watch", "--kubeconfig=" + tenant},
+                         plane.folder().path() / "watch.log");
+  watch.wait_until([&] { return watch.log().find("mine") != std::string::npos; });
+  api().create(lone_pods({.name = "later"}));
+  watch.wait_until([&] { return watch.log().find("later-0") != std::string::npos; });
+  EXPECT_THAT(watch.log(), Not(HasSubstr("\x1b"))) << "there is no terminal";
+
   const std::string list = "/apis/views.muster.dev/v1/workloads";
+  EXPECT_THAT(net::Client({"http://" + port.address()}).require({.path = list}),
+              testing::AllOf(HasSubstr("mine"), Not(HasSubstr("theirs"))));
   const net::Identity login{Object(api().client().require(
       {"POST", "/api/v1/namespaces/kube-system/serviceaccounts/tenant/token",
        "{}"}))["status"]["token"]
