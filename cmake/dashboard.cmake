@@ -22,7 +22,7 @@ function(muster_embed_dashboard target)
       --outfile=${out}/app.js
     COMMAND ${CMAKE_COMMAND} -Dpage=${web}/index.html -Dscript=${out}/app.js -Dstyle=${out}/app.css
       -Doutput=${out}/dashboard.cpp -P ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
-    DEPENDS ${sources} ${web}/index.html ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
+    DEPENDS ${sources} ${web}/index.html ${web}/tsconfig.json ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
     VERBATIM)
   set_source_files_properties(${out}/dashboard.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_sources(${target} PRIVATE ${out}/dashboard.cpp)

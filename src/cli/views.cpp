@@ -53,6 +53,10 @@ std::string in_form(const std::string& json, const ViewOptions& options, const R
   return render(parser.parse(json));
 }
 
+const char* separator_for(const ViewOptions& options) {
+  return options.output == "yaml" ? "---\n" : "\n";
+}
+
 // A watch redraws a terminal, and elsewhere prints the view again when more than the time has
 // changed.
 void show(const net::ApiServer& server, const inspect::Query& query, const ViewOptions& options,
@@ -64,7 +68,7 @@ void show(const net::ApiServer& server, const inspect::Query& query, const ViewO
     const objects::Value items = parser.parse(json)["items"];
     std::string content = items ? items.json() : json;
     if (redraws || content != last) {
-      const char* lead = last.empty() ? "" : (options.output == "yaml" ? "---\n" : "\n");
+      const char* lead = last.empty() ? "" : separator_for(options);
       fmt::print("{}{}", redraws ? "\x1b[H\x1b[2J" : lead, in_form(json, options, render));
     }
     if (!options.watches || std::fflush(stdout) != 0) return;
@@ -142,8 +146,7 @@ int plan(const ViewOptions& options) {
     const objects::Value metadata = manifest["metadata"];
     const std::string name =
         manifest["kind"].text() + ' ' + metadata[metadata["name"] ? "name" : "generateName"].text();
-    const char* lead = options.output == "yaml" ? "---\n" : "\n";
-    fmt::print("{}{}", exit_code ? lead : "",
+    fmt::print("{}{}", exit_code ? separator_for(options) : "",
                in_form(json, options, std::bind_front(inspect::plan_text, name)));
     objects::JsonParser parser;
     const std::string starts = parser.parse(json)["starts"].text();

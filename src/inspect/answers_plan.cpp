@@ -51,7 +51,7 @@ struct Outline {
 Outline outline(dialects::Object work, const dialects::JobKinds& kinds,
                 runtime::Scheduler& scheduler, Time now) {
   const assembly::QueueBook& book = scheduler.cache().queues();
-  dialects::Submission& owner = *dialects::submission_in(work);
+  const dialects::Submission& owner = *dialects::submission_in(work);
   const dialects::Unlabelled unlabelled = book.unlabelled(owner.metadata.space);
   if (auto* job = std::get_if<dialects::Job>(&work))
     dialects::take_in(*job, scheduler.settings(), unlabelled, kinds);

@@ -94,7 +94,8 @@ void Gazette::add_sample() try {
   samples_.push_back(sample);
   if (samples_.size() < kMostSamples) return;
   std::erase_if(samples_, [index = size_t{0}](const Sample&) mutable {
-    return ++index < kMostSamples / 2 && index % 2 == 1;
+    ++index;
+    return index < kMostSamples / 2 && index % 2 == 1;
   });
 } catch (const std::runtime_error&) {
   return;  // a standby keeps no history

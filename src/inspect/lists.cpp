@@ -238,7 +238,7 @@ std::string discreetly(std::string text, const std::string& workload, const MayR
 void require_access(const std::string& space, const MayRead& may_read) {
   if (may_read(space)) return;
   throw Declined(403, fmt::format("you may not list the pods of the namespace {}, and so may not "
-                                  "see its work; choose another with -n",
+                                  "see its work",
                                   space));
 }
 

@@ -49,6 +49,20 @@ void say_where(const Workload& workload, const engine::Engine& engine, WorkloadR
   row.where = views::whereabouts(std::move(nodes), engine.ledger(), engine.topology());
 }
 
+// The engine forgets work that has ended.
+void add_past_size(const Assembly& assembly, WorkloadRow& row) {
+  const auto add = [&](const dialects::PodTemplate& pods, int count) {
+    row.pods += count;
+    row.gpus += pods.shape->requests.accelerators() * count;
+  };
+  if (assembly.job) return add(assembly.job->pods, assembly.job->parallelism);
+  if (assembly.framework) {
+    for (const dialects::Role& role : assembly.framework->roles) add(role.pods, role.count());
+    return;
+  }
+  for (const auto& [id, record] : assembly.pods) add(record->pod.spec, 1);
+}
+
 // It has what the engine can give.
 std::string last_steps_of(const Assembly& assembly, const assembly::QueueBook& book) {
   const dialects::WorkloadObject* record = assembly.record;
@@ -100,6 +114,7 @@ std::optional<WorkloadRow> workload_row(const Assembly& assembly, runtime::Sched
     row.state = phase == dialects::Phase::Succeeded ? State::Finished : State::Failed;
     if (const Admission* admission = assembly.recorded_admission()) row.queue = admission->queue;
     row.started = assembly.course.since;
+    add_past_size(assembly, row);
     return row;
   }
   if (workload->enrolment) row.queue = workload->enrolment->queue;

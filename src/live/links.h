@@ -16,10 +16,10 @@ class Links {
   using OnOutcome = std::function<void(const control::Outcome&)>;
 
   // `post` must have what it is given run on the scheduler's thread, and be safe on any.
-  Links(net::ApiServer manager, const Dispatching& settings, const dialects::Catalog& catalog,
+  Links(net::ApiServer manager, Dispatching settings, const dialects::Catalog& catalog,
         std::function<void(Informants::Tidings)> post)
       : manager_(std::move(manager)),
-        settings_(settings),
+        settings_(std::move(settings)),
         catalog_(catalog),
         post_(std::move(post)) {}
 

@@ -9,18 +9,23 @@
 namespace muster {
 namespace {
 
-size_t edit_distance(std::string_view left, std::string_view right) {
-  std::vector<size_t> row(right.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : left) {
-    size_t diagonal = row[0]++;
+// Two neighbours that changed places count as one slip.
+size_t edit_distance(const std::string& left, const std::string& right) {
+  std::vector<size_t> older;
+  std::vector<size_t> last(right.size() + 1);
+  std::iota(last.begin(), last.end(), 0);
+  for (size_t row = 0; row < left.size(); ++row) {
+    std::vector<size_t> next = {row + 1};
     for (size_t at = 0; at < right.size(); ++at) {
-      const size_t cost = absl::ascii_tolower(letter) == absl::ascii_tolower(right[at]) ? 0 : 1;
-      const size_t least = std::min({row[at] + 1, row[at + 1] + 1, diagonal + cost});
-      diagonal = std::exchange(row[at + 1], least);
+      size_t least = std::min({next[at], last[at + 1], last[at]}) + 1;
+      if (left[row] == right[at]) least = last[at];
+      if (row > 0 && at > 0 && left[row] == right[at - 1] && left[row - 1] == right[at])
+        least = std::min(least, older[at - 1] + 1);
+      next.push_back(least);
     }
+    older = std::exchange(last, std::move(next));
   }
-  return row.back();
+  return last.back();
 }
 
 }  // namespace
@@ -28,12 +33,13 @@ size_t edit_distance(std::string_view left, std::string_view right) {
 // A word that it begins counts as just close enough.
 std::string did_you_mean(std::string_view typed, const std::vector<std::string>& known) {
   const size_t farthest = typed.size() < 4 ? 1 : std::max<size_t>(2, typed.size() / 4);
+  const std::string lower = absl::AsciiStrToLower(std::string(typed));
   const std::string* best = nullptr;
   size_t least = farthest + 1;
   for (const std::string& word : known) {
     const bool is_in_reach =
         std::max(word.size(), typed.size()) - std::min(word.size(), typed.size()) <= farthest;
-    size_t distance = is_in_reach ? edit_distance(typed, word) : least;
+    size_t distance = is_in_reach ? edit_distance(lower, absl::AsciiStrToLower(word)) : least;
     if (typed.size() >= 3 && word.starts_with(typed)) distance = std::min(distance, farthest);
     if (distance >= least) continue;
     least = distance;

@@ -25,7 +25,7 @@ constexpr size_t kMostAnswers = 20'000;
 // A browser can ask for a password by itself, so the token may come as one.
 std::string token_in(const httplib::Request& request) {
   const std::string header = request.get_header_value("Authorization");
-  const std::string value = header.substr(header.find(' ') + 1);
+  std::string value = header.substr(header.find(' ') + 1);
   if (absl::StartsWithIgnoreCase(header, "Bearer ")) return value;
   std::string login;
   if (!absl::StartsWithIgnoreCase(header, "Basic ") || !absl::Base64Unescape(value, &login))

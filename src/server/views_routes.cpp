@@ -16,8 +16,9 @@ namespace {
 
 using inspect::Declined;
 
-// Half of a listener's threads, so that probes are always answered.
-constexpr ptrdiff_t kMostAtOnce = 8;
+// Together they leave some of a listener's threads, so that probes are always answered.
+constexpr ptrdiff_t kMostViewers = 8;
+constexpr ptrdiff_t kMostMonitors = 6;
 constexpr size_t kMaxManifestBytes = size_t{3} << 20;
 // With a charset the library does not compress, which it would do slowly.
 constexpr const char* kJsonText = "application/json; charset=utf-8";
@@ -42,7 +43,9 @@ class Router {
  public:
   using Body = std::function<std::string(const httplib::Request&, const Pass&)>;
 
-  explicit Router(Doorman doorman) : doorman_(std::move(doorman)) {}
+  Router(Doorman doorman, ptrdiff_t most_at_once)
+      : doorman_(std::move(doorman)),
+        places_(std::make_shared<std::counting_semaphore<>>(most_at_once)) {}
 
   httplib::Server::Handler serve(const char* type, Body body) const {
     return [*this, type, body = std::move(body)](const httplib::Request& request,
@@ -65,8 +68,7 @@ class Router {
 
  private:
   Doorman doorman_;
-  std::shared_ptr<std::counting_semaphore<>> places_ =
-      std::make_shared<std::counting_semaphore<>>(kMostAtOnce);
+  std::shared_ptr<std::counting_semaphore<>> places_;
 };
 
 void set_bounds(httplib::Server& server) {
@@ -100,7 +102,9 @@ Pass let_local_in(const httplib::Request& request) {
 
 void add_views(httplib::Server& server, const Sights& sights, Doorman doorman) {
   set_bounds(server);
-  const Router router(std::move(doorman));
+  const Router router(doorman, kMostViewers);
+  // An API server that is turned away takes the whole API for dead.
+  const Router monitors(std::move(doorman), kMostMonitors);
   server.Get("/", router.serve("text/html; charset=utf-8", dashboard_page()));
   server.Get("/app.js", router.serve("application/javascript; charset=utf-8", dashboard_script()));
   server.Get("/app.css", router.serve("text/css; charset=utf-8", dashboard_style()));
@@ -112,7 +116,7 @@ void add_views(httplib::Server& server, const Sights& sights, Doorman doorman) {
             {request.matches[1], {request.params.begin(), request.params.end()}, request.body},
             pass.may_read);
       });
-  server.Get(root, router.serve(kJsonText, kDiscovery));
+  server.Get(root, monitors.serve(kJsonText, kDiscovery));
   server.Get(root + "/(.{1,512})", view);
   server.Post(root + "/(plans)", view);
 
@@ -120,7 +124,7 @@ void add_views(httplib::Server& server, const Sights& sights, Doorman doorman) {
     if (!pass.may_scrape()) throw Declined(403, "you may not get /metrics");
     return sights.metrics();
   };
-  if (sights.metrics) server.Get("/metrics", router.serve("text/plain; version=0.0.4", metrics));
+  if (sights.metrics) server.Get("/metrics", monitors.serve("text/plain; version=0.0.4", metrics));
   const auto yunikorn = [sights](const httplib::Request& request, const Pass& pass) {
     if (!pass.may_read("")) throw Declined(403, "you may not list the pods of every namespace");
     std::optional<std::string> body = sights.yunikorn(request.matches[1]);

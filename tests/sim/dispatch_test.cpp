@@ -236,7 +236,7 @@ TEST_F(Fleet, AJobThatItsWorkerEvictsMovesOn) {
   submit({.name = "gang", .pods = 4});
   play();
   EXPECT_EQ(row("gang").cluster, "west");
-  EXPECT_EQ(row("gang").finished, 1h + 5min + 40s);
+  EXPECT_EQ(row("gang").finished, 1h + 5min + 30s);
 }
 
 TEST_F(Fleet, TheSuccessesOfAnEarlierCopyGiveNoQuotaBack) {

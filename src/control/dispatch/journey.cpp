@@ -89,7 +89,7 @@ class Journey {
     if (!log_.choice.empty()) return record(log_.choice, State::Pending, waits_in(log_.choice));
     leg_.want = Leg::Want::Cluster;
     if (log_.excuse.empty()) return std::nullopt;
-    std::optional<Action> action = record("", State::Pending, log_.excuse);
+    const std::optional<Action> action = record("", State::Pending, log_.excuse);
     return action ? action : mirror(nullptr);
   }
 
@@ -115,7 +115,7 @@ class Journey {
     if (log_.is_moving) return recall(cluster(), copy, WriteAbroad::Verb::DeleteUnchanged);
     // Its worker may have evicted it, and then it waits there again.
     if (!copy.has_started) leg_.want = Leg::Want::BetterCluster;
-    std::optional<Action> action =
+    const std::optional<Action> action =
         copy.has_started
             ? record(cluster(), State::Ready, "has started in the cluster " + cluster())
             : record(cluster(), state(), waits_in(cluster()));
@@ -184,9 +184,9 @@ class Journey {
   // Work that has left its cluster is suspended in a moment, and only then may say so.
   std::optional<Action> mirror(const Copy* copy) const {
     if (!copy && (work_->ended() || (work_->suspendable && !work_->suspended))) return std::nullopt;
-    const MirrorStatus change{work_->metadata, work_->endpoint,
-                              dialects::mirrored_status(*work_, copy, now_),
-                              copy ? copy->phase : dialects::Phase::Pending, copy != nullptr};
+    MirrorStatus change{work_->metadata, work_->endpoint,
+                        dialects::mirrored_status(*work_, copy, now_),
+                        copy ? copy->phase : dialects::Phase::Pending, copy != nullptr};
     const MirrorStatus* last = log_.mirrored && log_.mirrored->object.uid == work_->metadata.uid
                                    ? &*log_.mirrored
                                    : nullptr;
