@@ -45,10 +45,10 @@ TEST_F(Simulate, ReportsInTheDocumentedForm) {
                                               .json());
 }
 
-TEST_F(Simulate, TheDemoPrintsWhatTheReadmeShows) {
+TEST_F(Simulate, TheDemoPrintsWhatTheManualShows) {
   const Result result = run_muster({"simulate", "-f", example_path("demo")});
   EXPECT_THAT(result.output, HasSubstr("WORKLOAD"));
-  EXPECT_THAT(objects::read_file(MUSTER_SOURCE "/README.md"), HasSubstr(result.output));
+  EXPECT_THAT(objects::read_file(MUSTER_SOURCE "/docs/simulator.md"), HasSubstr(result.output));
 }
 
 TEST_F(Simulate, TheExampleOfDevicesSharesOneCardAndClaimsAnother) {

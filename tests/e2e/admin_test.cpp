@@ -125,7 +125,7 @@ class Admin : public ClusterTest {
     const std::string pod = live_pods("train").at(0).name();
     EXPECT_EQ(failure({"release", "trian", "jbo/train", "lone-0", pod, "solo"}),
               "error: found no work \"trian\" from the namespace default; did you mean train?\n"
-              "error: \"jbo\" is no kind of work\n"
+              "error: \"jbo\" is no kind of work; did you mean job?\n"
               "error: pod/lone-0: it has no queue, and a pod cannot be suspended\n"
               "job/solo is not held\n"
               "error: pod/" +
