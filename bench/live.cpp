@@ -1,5 +1,6 @@
 // Muster, kube-scheduler and the floor, each on a new control plane with the pods already waiting.
 // The time runs from the first bind that a watch shows to the last.
+#include <csignal>
 #include <functional>
 #include <thread>
 
@@ -27,7 +28,7 @@ constexpr int kPods = 10'000;
 constexpr int kInFlight = 64;
 constexpr const char* kPodPath = "/api/v1/namespaces/default/pods";
 
-enum class Contender { Floor, KubeScheduler, Muster };
+enum class Contender { Floor, KubeScheduler, Muster, MusterWithLog };
 
 void send_all(const net::ApiServer& server, int count,
               const std::function<kube::Request(int)>& request) {
@@ -96,8 +97,12 @@ class Stopwatch final : public kube::Sink {
     return std::chrono::duration<double>(transport_.now() - first_).count();
   }
 
+  double longest_pause() const { return std::chrono::duration<double>(longest_pause_).count(); }
+
   void changed(const objects::Value& pod) override {
-    if (bound_.empty()) first_ = transport_.now();
+    const kube::Instant now = transport_.now();
+    if (bound_.empty()) first_ = last_ = now;
+    longest_pause_ = std::max(longest_pause_, now - std::exchange(last_, now));
     bound_.insert(pod["metadata"]["name"].text());
   }
   void list_ended() override { listed_ = true; }
@@ -112,13 +117,15 @@ class Stopwatch final : public kube::Sink {
       transport_, {fmt::format("{}?fieldSelector=spec.nodeName!%3D", kPodPath)}, *this, 1};
   absl::flat_hash_set<std::string> bound_;
   kube::Instant first_;
+  kube::Instant last_;
+  kube::Instant::duration longest_pause_{};
   bool listed_ = false;
 };
 
 void race(benchmark::State& state, Contender contender) {
   while (state.KeepRunning()) {
     sandbox::ControlPlane plane;
-    populate(plane.server(), contender == Contender::Muster ? "muster" : "default-scheduler");
+    populate(plane.server(), contender >= Contender::Muster ? "muster" : "default-scheduler");
     Stopwatch stopwatch(plane.server());
 
     std::jthread floor;
@@ -129,8 +136,10 @@ void race(benchmark::State& state, Contender contender) {
     } else if (contender == Contender::KubeScheduler) {
       process = plane.start_kube_scheduler().pid();
     } else {
-      muster.emplace(MUSTER_BINARY, plane.kubeconfig(),
-                     std::vector<std::string>{"--leader-elect=false"},
+      std::vector<std::string> flags = {"--leader-elect=false"};
+      if (contender == Contender::MusterWithLog)
+        flags.push_back("--decision-log=" + (plane.folder().path() / "decisions").string());
+      muster.emplace(MUSTER_BINARY, plane.kubeconfig(), flags,
                      plane.folder().path() / "muster.log");
       process = muster->process().pid();
     }
@@ -140,6 +149,26 @@ void race(benchmark::State& state, Contender contender) {
     if (process == 0) continue;
     state.counters["CPU ms/pod"] = 1000 * cpu_seconds(process) / kPods;
     state.counters["peak MiB"] = peak_mebibytes(process);
+  }
+}
+
+// The longest time between two binds, while the leader is stopped halfway through the pods.
+void restart_under_load(benchmark::State& state) {
+  while (state.KeepRunning()) {
+    const sandbox::ControlPlane plane;
+    create_nodes(plane.server());
+    sandbox::Scheduler leader(MUSTER_BINARY, plane.kubeconfig(), {},
+                              plane.folder().path() / "leader.log");
+    leader.wait_until_ready();
+    sandbox::Scheduler standby(MUSTER_BINARY, plane.kubeconfig(), {},
+                               plane.folder().path() / "standby.log");
+    standby.wait_until_ready();
+    Stopwatch stopwatch(plane.server());
+    const std::jthread user(add_pods, plane.server(), kPods, "muster");
+    stopwatch.seconds_to_bind(kPods / 2);
+    leader.process().signal(SIGTERM);
+    stopwatch.seconds_to_bind(kPods);
+    state.SetIterationTime(stopwatch.longest_pause());
   }
 }
 
@@ -226,6 +255,8 @@ BENCHMARK(race_scale_up)->Name("Live/ScaleUp")->Apply(once);
 BENCHMARK_CAPTURE(race, , Contender::Floor)->Name("Live/floor")->Apply(once);
 BENCHMARK_CAPTURE(race, , Contender::KubeScheduler)->Name("Live/kube-scheduler")->Apply(once);
 BENCHMARK_CAPTURE(race, , Contender::Muster)->Name("Live/muster")->Apply(once);
+BENCHMARK_CAPTURE(race, , Contender::MusterWithLog)->Name("Live/muster+log")->Apply(once);
+BENCHMARK(restart_under_load)->Name("Live/RollingRestart")->Apply(once);
 
 }  // namespace
 }  // namespace muster::test

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "assembly/enrolment.h"
+#include "assembly/pilot.h"
 #include "assembly/workloads.h"
 #include "model/overloaded.h"
 
@@ -51,6 +52,7 @@ Assembler::Assembler(engine::Engine& engine, const Settings& settings)
 
 void Assembler::set(dialects::Object object) {
   using namespace dialects;
+  if (is_left_out(object, settings_.pilot)) return;
   fleet_.set(object, true);
   if (set_for_devices(object, true)) return;
   if (submission_in(object)) return set_owner(std::move(object));
@@ -70,6 +72,7 @@ void Assembler::set(dialects::Object object) {
           },
           [&](WorkloadObject& workload) { set_record(std::move(workload)); },
           [&](const History& history) { set_history(history, true); },
+          [&](const BrakeObject& brake) { set_brake(brake); },
           [&](const auto& /*policy*/) { set_policy(object, true); },
       },
       object);
@@ -78,6 +81,7 @@ void Assembler::set(dialects::Object object) {
 void Assembler::remove(const dialects::Object& object) {
   using namespace dialects;
   const Metadata& metadata = metadata_of(object);
+  if (is_left_out(object, settings_.pilot)) return;
   fleet_.set(object, false);
   if (set_for_devices(object, false) || set_for_tenants(object, false)) return;
   book_.remove(object);
@@ -96,6 +100,7 @@ void Assembler::remove(const dialects::Object& object) {
             note_namespace(metadata.name, {});
           },
           [&](const History& history) { set_history(history, false); },
+          [&](const BrakeObject&) { set_brake({metadata}); },
           [&](const WorkloadObject&) { remove_record(metadata.key()); },
           [&](const auto& /*policy*/) { set_policy(object, false); },
       },

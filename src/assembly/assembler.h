@@ -76,6 +76,9 @@ class Assembler {
   const Assembly* sponsoring(const Assembly& owner) const;
   // The pods that it owns or groups, whichever workload they are in.
   std::vector<const PodRecord*> pods_under(const Identity& owner) const;
+  bool is_in_scope(const PodRecord& record) const {
+    return settings_.pilot.covers(record.pod.metadata.space);
+  }
   int64_t waiting_pods() const { return waiting_pods_; }
   const QueueBook& queues() const { return book_; }
   const VolcanoQueues& volcano_queues() const { return volcano_; }
@@ -183,6 +186,7 @@ class Assembler {
   void set_record(dialects::WorkloadObject workload);
   void remove_record(const std::string& key);
   void set_policy(const dialects::Object& object, bool exists);
+  void set_brake(const dialects::BrakeObject& brake);
   void recount_caps(const std::string& space);
   void follow_queues();
   void mark_queued();

@@ -107,6 +107,7 @@ Identity Assembler::home_of(const Pod& pod, Lineage& lineage) {
 // Any owner may turn out to be queued, so all have their pods. A Deployment's say so themselves.
 void Assembler::enrol(PodRecord& record, Assembly* former_home) {
   const Pod& pod = record.pod;
+  if (!settings_.pilot.covers(pod.metadata.space)) return;
   const bool is_named = settings_.answers_to(pod.spec.scheduler);
   const bool is_queued = !pod.queueing.queue.empty();
   record.steered = is_named;

@@ -73,6 +73,18 @@ void Assembler::set_policy(const Object& object, bool exists) {
       object);
 }
 
+// One crash may be no fault of the workload, so that only keeps it away until a standby is up
+// again.
+void Assembler::set_brake(const BrakeObject& brake) {
+  constexpr Duration kFirstBan = std::chrono::minutes(10);
+  if (!settings_.own_namespace.empty() && brake.metadata.space != settings_.own_namespace) return;
+  engine::Brake::Bans bans;
+  for (const auto& [name, crashes] : brake.crashes)
+    bans[name] = crashes.count == 1 ? crashes.last + kFirstBan : kNever;
+  engine_.set_brake(brake.pauses, brake.evicted, std::move(bans));
+  shelf_.brake = brake;
+}
+
 void Assembler::recount_caps(const std::string& space) {
   caps_.forget_pods(space);
   for (const auto& [id, record] : pods_) {

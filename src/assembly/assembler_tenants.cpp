@@ -123,6 +123,9 @@ void Assembler::find_tenant(Assembly& assembly) {
     return;
   }
   Tenant tenant = volcano_.place(terms ? terms->queue : asked->queue, annotations, terms);
+  if (const std::string name = tenant.queue.substr(tenant.queue.find('/') + 1);
+      !tenant.blocker && !volcano_.is_in_scope(name, settings_.pilot))
+    tenant.blocker = {Blocker::Kind::Misconfigured, "its queue " + name + " is outside the scope"};
   tenant.needs_no_pods = terms && assembly.framework && assembly.framework->gang == Gang::Whole;
   if (assembly.submission() && (terms || assembly.submission()->least_members > 0))
     tenant.tabs.all = {{assembly.kind_name() + ' ' + assembly.identity->key()}};

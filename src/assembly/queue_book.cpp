@@ -84,6 +84,7 @@ bool QueueBook::settle() {
   rerouted_ = true;
   ++revision_;
   stand_in_for_elastic_quotas();
+  find_cuts();
   find_faults();
   QueueForest forest = plant();
   return std::exchange(forest_, std::move(forest)) != forest_;
@@ -130,6 +131,7 @@ std::optional<Fault> QueueBook::find_fault(const ClusterQueue& queue) const {
   if (queue.metadata.deleting) return Fault{"Terminating", "it is being deleted"};
   if (!queue.problem.empty()) return Fault{"Invalid", queue.problem};
   if (!ancestry(queue.spec.quota.cohort)) return *fault_of(cohort_name(queue.spec.quota.cohort));
+  if (std::optional<Fault> cut = find_scope_fault(queue)) return cut;
   if (queue.spec.stop != Stop::None) return Fault{"Stopped", "it is stopped"};
   const std::optional<Fault> missing = find_missing(queue.spec);
   return missing ? missing : find_dispatch_fault(queue.spec);

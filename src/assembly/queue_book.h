@@ -63,6 +63,10 @@ class QueueBook {
   // Likewise, of its MultiKueueConfig.
   const std::string* dispatching_of(const std::string& check) const;
   const dialects::CheckState* dispatch_check(const dialects::WorkloadObject& record) const;
+  bool is_in_scope(const dialects::ClusterQueue& queue) const;
+  bool is_in_scope(const dialects::Cohort& cohort) const;
+  // How the scope cuts through a tree, by its root.
+  const std::map<std::string, std::string>& cuts() const { return cuts_; }
   static std::string cohort_name(const std::string& name) { return "cohort " + name; }
 
   std::map<std::string, dialects::ClusterQueue> cluster_queues;
@@ -79,6 +83,9 @@ class QueueBook {
   std::optional<Fault> find_fault(const dialects::ClusterQueue& queue) const;
   std::optional<Fault> find_missing(const dialects::ClusterQueue::Spec& spec) const;
   std::optional<Fault> find_dispatch_fault(const dialects::ClusterQueue::Spec& spec) const;
+  std::string root_above(const std::string& name, const std::string& cohort) const;
+  std::optional<Fault> find_scope_fault(const dialects::ClusterQueue& queue) const;
+  void find_cuts();
   void find_faults();
   void stand_in_for_elastic_quotas();
   QueueForest plant() const;
@@ -89,6 +96,7 @@ class QueueBook {
   std::map<std::string, Labels> namespaces_;
 
   std::map<std::string, Fault> faults_;  // by the name in the forest
+  std::map<std::string, std::string> cuts_;
   std::map<std::string, Route> routes_;
   QueueForest forest_;
   bool unsettled_ = false;

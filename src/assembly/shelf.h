@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "dialects/brake.h"
 #include "dialects/dispatch/multikueue.h"
 #include "dialects/volcano/objects.h"
 
@@ -15,6 +16,7 @@ struct Shelf {
   std::map<std::string, dialects::volcano::JobFlow> flows;
   std::map<std::string, dialects::WorkerObject> workers;
   std::map<std::string, dialects::WorkerList> worker_lists;
+  dialects::BrakeObject brake;
 };
 
 }  // namespace muster::assembly

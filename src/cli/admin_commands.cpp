@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <memory>
+#include <thread>
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
 #include <fmt/format.h>
 
 #include "admin/doctor.h"
 #include "admin/holds.h"
+#include "admin/pauses.h"
 #include "admin/snapshot.h"
 #include "admin/stops.h"
 #include "cli/flags.h"
@@ -106,10 +110,58 @@ void administer_work(AdminOptions& options, AdminVerb verb) {
   batch.run(options.timeout, std::bind_front(verb, &holds));
 }
 
+void set_pauses(net::Client& client, const AdminOptions& options,
+                const std::vector<std::string>& names, bool pauses) {
+  if (names.empty()) return;
+  const std::string& given = options.doctor.lease_namespace;
+  const std::string space = given.empty() ? admin::find_own_namespace(client) : given;
+  const admin::Patience patience{options.timeout, [](Duration pause) {
+                                   std::this_thread::sleep_for(pause);
+                                   return false;
+                                 }};
+  for (const std::string& name : names)
+    fmt::print("{} {}\n", name, admin::set_pause(client, space, name, pauses, patience));
+}
+
+std::vector<std::string> pausable_names() {
+  std::vector<std::string> names;
+  names.reserve(kPausable.size());
+  for (const auto& [name, is_paused] : kPausable) names.emplace_back(name);
+  return names;
+}
+
+// Takes them out of `names`. A queue of the same name keeps it, unless "brake/" is put before it.
+std::vector<std::string> take_brake_names(std::vector<std::string>& names,
+                                          admin::Directory& queues) {
+  std::vector<std::string> known = pausable_names();
+  known.emplace_back(admin::kSetAside);
+  const auto is_queue = [&](const std::string& name) {
+    try {
+      queues.find(name);
+      return true;
+    } catch (const net::ApiError&) {
+      throw;
+    } catch (const std::runtime_error&) {
+      return false;
+    }
+  };
+  std::vector<std::string> taken;
+  std::erase_if(names, [&](const std::string& typed) {
+    const std::string lower = absl::AsciiStrToLower(typed);
+    const std::string word(absl::StripPrefix(lower, "brake/"));
+    if (std::ranges::count(known, word) == 0 || (word == lower && is_queue(typed))) return false;
+    taken.push_back(word);
+    return true;
+  });
+  return taken;
+}
+
 void administer_queues(AdminOptions& options, dialects::Stop stop) {
   net::Client client = connect_as_admin(options);
   const dialects::Catalog catalog;
   admin::Directory queues = admin::directory_of_queues(client, catalog, options.space);
+  if (stop == dialects::Stop::None)
+    set_pauses(client, options, take_brake_names(options.names, queues), false);
   AdminBatch batch;
   batch.add_named(options.names, queues);
   batch.run(options.timeout, [&](const admin::Entry& queue, const admin::Patience& patience) {
@@ -203,6 +255,25 @@ void add_queue_names(CLI::App& command, AdminOptions& options) {
   add_patience_flag(command, options.timeout);
 }
 
+void add_lease_namespace_flag(CLI::App& command, AdminOptions& options) {
+  command.add_option("--lease-namespace", options.doctor.lease_namespace,
+                     "Where Muster keeps its Lease; by default, it is looked for");
+}
+
+void add_pause_command(CLI::App& app) {
+  const AdminCommand pause = add_admin_command(
+      app, "pause", "Keep Muster from evicting, admitting or scaling",
+      "muster pause evictions\nmuster pause admissions scaling", [](AdminOptions& given) {
+        net::Client client = connect_as_admin(given);
+        set_pauses(client, given, given.names, true);
+      });
+  pause.command.add_option("what", pause.options.names, "Until `muster resume`")
+      ->transform(CLI::IsMember(pausable_names(), CLI::ignore_case))
+      ->required();
+  add_lease_namespace_flag(pause.command, pause.options);
+  add_patience_flag(pause.command, pause.options.timeout);
+}
+
 void add_queue_verbs(CLI::App& app) {
   using dialects::Stop;
   const AdminCommand stop = add_admin_command(
@@ -214,10 +285,12 @@ void add_queue_verbs(CLI::App& app) {
   add_queue_names(stop.command, stop.options);
   stop.command.add_flag("--drain", stop.options.drains, "Evict its running work too");
   const AdminCommand resume =
-      add_admin_command(app, "resume", "Let a stopped queue start work again",
-                        "muster resume clusterqueue/research\nmuster resume -n vision team",
+      add_admin_command(app, "resume", "Let a stopped queue start work again, or undo a pause",
+                        "muster resume clusterqueue/research\nmuster resume -n vision team\n"
+                        "muster resume evictions",
                         [](AdminOptions& given) { administer_queues(given, Stop::None); });
   add_queue_names(resume.command, resume.options);
+  add_lease_namespace_flag(resume.command, resume.options);
 }
 
 void add_snapshot_command(CLI::App& app) {
@@ -246,8 +319,7 @@ void add_doctor_command(CLI::App& app) {
       .add_option_function<std::string>("--account", read_account,
                                         "Muster's service account; by default, its leader's")
       ->type_name("NAMESPACE/NAME");
-  doctor.command.add_option("--lease-namespace", options.lease_namespace,
-                            "Where Muster keeps its Lease; by default, it is looked for");
+  add_lease_namespace_flag(doctor.command, doctor.options);
   add_namespace_flag(doctor.command, doctor.options.space);
 }
 
@@ -259,6 +331,7 @@ void add_admin_commands(CLI::App& app) {
   add_work_verb(app, "release", "Let held work wait for its turn again", &admin::Holds::release);
   add_work_verb(app, "requeue", "Evict running work, and queue it again", &admin::Holds::requeue);
   add_queue_verbs(app);
+  add_pause_command(app);
   add_snapshot_command(app);
   add_doctor_command(app);
 }

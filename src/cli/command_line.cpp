@@ -123,6 +123,10 @@ void add_policy_flags(CLI::App& command, Settings& settings, std::vector<std::st
                "How long a worker may be out of reach before its work is queued again",
                std::chrono::seconds(1))
       ->default_str(format_duration(settings.dispatching.lost_timeout));
+  command
+      .add_option("--max-evicted-per-hour", settings.most_evicted,
+                  "Evict no more accelerators than this in an hour, for all causes together")
+      ->check(CLI::Range(0, INT32_MAX));
   add_reserving_flags(command, settings.reserving);
   add_scaling_flags(command, settings.autoscaling);
 }
@@ -149,6 +153,25 @@ void add_serving_flags(CLI::App* command, RunOptions& options) {
       ->type_name("HOST:PORT");
 }
 
+void add_rollout_flags(CLI::App& command, RunOptions& options) {
+  command
+      .add_flag("--dry-run", options.is_dry_run,
+                "Write nothing, and log where Muster would differ from the present scheduler")
+      ->excludes("--webhook");
+  const auto add_names = [&](const std::string& name, auto& names, const std::string& help) {
+    command.add_option(name, names, help)->delimiter(',')->type_name("NAME,...");
+  };
+  Pilot& pilot = options.settings.pilot;
+  add_names("--scope-namespaces", pilot.namespaces, "Leave the work of all others alone");
+  add_names("--scope-queues", pilot.queues, "The roots of the trees that those namespaces use");
+  command
+      .add_option("--decision-log", options.decision_log,
+                  "Append each decision as a line of JSON; - for standard output")
+      ->type_name("FILE");
+  command.add_flag("--validate", options.only_validates,
+                   "Only check the flags and the configuration, with no cluster");
+}
+
 CLI::App* add_run(CLI::App& app, RunOptions& options) {
   CLI::App* command = app.add_subcommand("run", "Schedule the pods whose schedulerName is muster");
   add_cluster_flags(*command, options.cluster);
@@ -170,6 +193,7 @@ CLI::App* add_run(CLI::App& app, RunOptions& options) {
                std::chrono::seconds(2))
       ->default_str(format_duration(options.lease_duration));
   add_serving_flags(command, options);
+  add_rollout_flags(*command, options);
   command
       ->add_option("--prometheus", options.settings.telemetry.prometheus.url,
                    "Where policies' metrics are read; by default, the custom metrics API")
@@ -183,6 +207,8 @@ CLI::App* add_run(CLI::App& app, RunOptions& options) {
       ->capture_default_str();
   add_examples(*command,
                "muster run --leader-elect=false\n"
+               "muster run --dry-run --decision-log=-\n"
+               "muster run --config muster.yaml --validate\n"
                "muster run --listen=:8080 --webhook=kube-system/muster --views-listen=:8443");
   return command->callback([&] { run(options); });
 }
@@ -399,7 +425,7 @@ int execute(int argc, char** argv) {
     }
     return app.exit(error) == 0 ? 0 : kUsage;
   } catch (const std::exception& error) {
-    if (service->parsed()) {
+    if (service->parsed() && !run_options.only_validates) {
       live::log::error(error.what());
     } else {
       std::vector<std::string> lines = absl::StrSplit(error.what(), '\n');

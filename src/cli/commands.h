@@ -29,6 +29,9 @@ struct RunOptions {
   std::string yunikorn_listen = {};
   std::string extender_listen = {};
   Duration certificate_lifetime = std::chrono::days(365);
+  std::string decision_log = {};
+  bool is_dry_run = false;
+  bool only_validates = false;
 };
 
 struct Policy {

@@ -17,6 +17,8 @@
 #include "server/secure_views.h"
 #include "server/status_server.h"
 #include "server/webhook_server.h"
+#include "sources/remote.h"
+#include "views/words.h"
 
 namespace muster::cli {
 namespace {
@@ -28,15 +30,47 @@ std::string instance_name() {
   return fmt::format("{}_{:08x}", host.data(), std::random_device()());
 }
 
+// It takes the others' work for its own, and has no dealings with providers or workers.
+void adapt_to_dry_run(Settings& settings) {
+  if (settings.other_names.empty()) {
+    settings.other_names = {"default-scheduler", std::string(dialects::kVolcano),
+                            std::string(dialects::kYuniKorn)};
+  }
+  settings.autoscaling = {};
+  settings.dispatching = {};
+}
+
+// All that can be known to be wrong without a cluster, and that reading the flags lets through.
+void validate(const RunOptions& options) {
+  const Settings& settings = options.settings;
+  const runtime::Scheduler scheduler({settings});
+  if (!settings.pilot.is_on() && !settings.pilot.queues.empty())
+    throw std::runtime_error("a scope has queues, but no namespaces");
+  for (const std::string* address :
+       {&options.listen, &options.webhook_listen, &options.views_listen, &options.yunikorn_listen,
+        &options.extender_listen}) {
+    if (!address->empty()) server::split_address(*address);
+  }
+  if (!options.webhook.empty()) const webhook::Address address(options.webhook);
+  std::vector<Remote> remotes = {settings.telemetry.prometheus};
+  for (const Extender& extender : settings.extenders) remotes.push_back(extender.remote);
+  for (const Remote& remote : remotes) {
+    if (!remote.url.empty()) sources::server_at({remote.url});
+  }
+}
+
 live::ServiceOptions service_options(const RunOptions& options) {
   live::ServiceOptions service{net::find_api_server(options.cluster), options.settings,
                                instance_name()};
-  service.settings.dispatching.space = options.lease_namespace;
+  service.decision_log = options.decision_log;
+  service.is_dry_run = options.is_dry_run;
+  if (options.is_dry_run) adapt_to_dry_run(service.settings);
+  service.settings.own_namespace = service.settings.dispatching.space = options.lease_namespace;
   YuniKornSettings& yunikorn = service.settings.yunikorn;
   if (yunikorn.space.empty()) yunikorn.space = dialects::kYuniKorn;
   yunikorn.knows_users =
       !options.webhook.empty() && options.settings.answers_to(dialects::kYuniKorn);
-  if (options.leader_elect) {
+  if (options.leader_elect && !options.is_dry_run) {
     service.election = {.lease_namespace = options.lease_namespace,
                         .lease_name = options.settings.scheduler_name,
                         .identity = service.instance,
@@ -73,6 +107,12 @@ webhook::Keeper::Options keeper_options(const RunOptions& options) {
 }  // namespace
 
 void run(const RunOptions& options) {
+  validate(options);
+  if (options.only_validates) {
+    for (const std::string& notice : options.notices)
+      fmt::print(stderr, "notice: {}\n", views::printable(notice));
+    return fmt::print("the configuration is valid\n");
+  }
   const StopSignals signals;
   live::log::set_level(options.log_level);
   const live::ServiceOptions setup = service_options(options);

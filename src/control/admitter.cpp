@@ -30,6 +30,11 @@ void Admitter::observe(const assembly::Changes& changes, Time now) {
 }
 
 void Admitter::follow(const engine::Decisions& decisions, Time now) {
+  if (decisions.brake_moved) {
+    for (const WorkloadId id : std::exchange(reprieved_, {})) {
+      if (engine_.admission(id)) schedule(id, now);
+    }
+  }
   for (const auto* ids : {&decisions.admissions, &decisions.evictions}) {
     for (const WorkloadId id : *ids) {
       if (engine_.admission(id) && !cache_.assembly(id)->tenant) schedule(id, now);
@@ -59,6 +64,7 @@ std::optional<Write> Admitter::review(WorkloadId id, Time now) {
   if (last != sent_.end() && last->second.again_at == kNever) return std::nullopt;
   Move move = next_move(*cache_.assembly(id), engine_, cache_.queues(), settings_, now);
   schedule(id, move.wake);
+  if (move.is_reprieved) reprieved_.insert(id);
   if (!move.action) {
     sent_.erase(id);
     return std::nullopt;
@@ -70,6 +76,7 @@ std::optional<Write> Admitter::review(WorkloadId id, Time now) {
     schedule(id, sent.again_at);
     return std::nullopt;
   }
+  engine_.count_eviction(move.evicts, now);
   sent = {move.action->index(), version, kNever, sent.pause};
   return Write{std::move(*move.action), id};
 }

@@ -14,7 +14,7 @@ namespace muster::control {
 // before those that only wait.
 class Admitter final : public Step {
  public:
-  Admitter(const engine::Engine& engine, const assembly::Assembler& cache, const Settings& settings,
+  Admitter(engine::Engine& engine, const assembly::Assembler& cache, const Settings& settings,
            Announcer& announcer)
       : engine_(engine), cache_(cache), settings_(settings), announcer_(announcer) {}
 
@@ -37,13 +37,14 @@ class Admitter final : public Step {
   std::optional<Write> review(WorkloadId id, Time now);
   void announce(const assembly::Assembly& assembly, const SetWorkloadStatus& change);
 
-  const engine::Engine& engine_;
+  engine::Engine& engine_;
   const assembly::Assembler& cache_;
   const Settings& settings_;
   Announcer& announcer_;
   Agenda<WorkloadId> urgent_;
   Agenda<WorkloadId> routine_;
   absl::flat_hash_map<WorkloadId, Sent> sent_;
+  absl::btree_set<WorkloadId> reprieved_;
 };
 
 }  // namespace muster::control

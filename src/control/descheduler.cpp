@@ -97,7 +97,7 @@ void Descheduler::look(Time now) {
                  moving_.due(id) == kNever ? now : moving_.due(id));
     if (allowed > now) {
       next_look_ = std::min(next_look_, allowed);
-    } else if (carry_out(*cache_.assembly(id), move)) {
+    } else if (carry_out(*cache_.assembly(id), move, now)) {
       moving_.set(id, now + kTimeToShow);
       last_move_ = now;
       next_look_ = now + kBetweenLooks;
@@ -106,10 +106,14 @@ void Descheduler::look(Time now) {
   }
 }
 
-bool Descheduler::carry_out(const assembly::Assembly& assembly, const Move& move) {
+bool Descheduler::carry_out(const assembly::Assembly& assembly, const Move& move, Time now) {
   const Workload* workload = engine_.workload(assembly.id);
   if (!workload || (!workload->evictable && !move.is_urgent)) return false;
+  const engine::Brake& brake = engine_.brake();
   if (bears_loss(assembly, move.pods.size()) && engine_.can_move(assembly.id, move.pods)) {
+    const Amount toll = engine_.accelerators_of(move.pods);
+    if (!brake.lets_evict(toll)) return false;
+    engine_.count_eviction(toll, now);
     const std::string message = fmt::format(
         "had {} moved, as {}", views::counted(std::ssize(move.pods), "pod"), move.cause);
     for (const PodId pod : move.pods)
@@ -119,7 +123,8 @@ bool Descheduler::carry_out(const assembly::Assembly& assembly, const Move& move
     announcer_.warn(assembly, "Moved", message);
     return true;
   }
-  if (!engine_.can_move(assembly.id, {})) return false;
+  if (!brake.lets_evict(engine_.accelerators_of(assembly.id)) || !engine_.can_move(assembly.id, {}))
+    return false;
   engine_.move_whole(assembly.id, move.cause);
   wants_turn_ = true;
   return true;

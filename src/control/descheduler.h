@@ -39,7 +39,7 @@ class Descheduler final : public Step {
   bool has_grounds() const;
   std::map<WorkloadId, Move> list_moves() const;
   void look(Time now);
-  bool carry_out(const assembly::Assembly& assembly, const Move& move);
+  bool carry_out(const assembly::Assembly& assembly, const Move& move, Time now);
   std::optional<Write> erase_if_stuck(PodId id, Time now);
 
   engine::Engine& engine_;

@@ -19,7 +19,14 @@ using dialects::Stop;
 struct Grounds {
   std::string reason;
   std::string message;
+  // It is the work's own doing, or the engine has asked the brake already.
+  bool is_exempt = false;
 };
+
+Grounds exempt(Grounds grounds) {
+  grounds.is_exempt = true;
+  return grounds;
+}
 
 const char* preemption_reason(Eviction::Cause cause) {
   switch (cause) {
@@ -61,7 +68,7 @@ class Lifecycle {
   Move next() {
     std::optional<Action> action = choose();
     if (!action && change_.status != record_.status) action = std::move(change_);
-    return {std::move(action), wake_};
+    return {std::move(action), wake_, toll_, is_reprieved_};
   }
 
  private:
@@ -79,7 +86,9 @@ class Lifecycle {
     if (!record_.status.admission) return engine_.admission(assembly_.id) ? reserve() : wait();
     if (record_.evicted()) return wind_down();
     if (is_scaled_to_nothing()) return DeleteWorkload{record_.metadata};
-    if (const std::optional<Grounds> grounds = grounds_for_eviction()) return evict(*grounds);
+    if (const std::optional<Grounds> grounds = grounds_for_eviction();
+        grounds && passes_brake(*grounds))
+      return evict(*grounds);
     if (!record_.admitted()) return admit();
     if (assembly_.is_dispatched) return follow_copy();
     if (suspendable_ && suspendable_->suspended) return job_ ? resume_job() : resume_framework();
@@ -208,18 +217,28 @@ class Lifecycle {
       set("PodsReady", false, "WaitForRecovery", "has pods that are not ready");
   }
 
+  bool passes_brake(const Grounds& grounds) {
+    if (grounds.is_exempt || !record_.admitted()) return true;
+    const Amount toll = engine_.accelerators_of(assembly_.id);
+    is_reprieved_ = !engine_.brake().lets_evict(toll);
+    if (is_reprieved_) change_.status = record_.status;
+    toll_ = is_reprieved_ ? 0 : toll;
+    return !is_reprieved_;
+  }
+
   std::optional<Grounds> grounds_for_eviction() {
-    if (!record_.terms.active) return Grounds{"Deactivated", "was deactivated"};
+    if (!record_.terms.active) return exempt({"Deactivated", "was deactivated"});
     if (assembly_.is_dispatched && holds("PodsReady") && suspendable_ && suspendable_->suspended)
-      return Grounds{"Deactivated", kSuspendedByHand};
+      return exempt({"Deactivated", kSuspendedByHand});
     if (is_out_of_time()) {
-      return Grounds{"Deactivated", "ran for its maximum execution time of " +
-                                        format_duration(*record_.time_limit)};
+      return exempt({"Deactivated", "ran for its maximum execution time of " +
+                                        format_duration(*record_.time_limit)});
     }
     if (const Eviction* eviction = engine_.eviction(assembly_.id)) {
-      if (eviction->cause == Eviction::Cause::Broken) return breakage(views::describe(*eviction));
+      if (eviction->cause == Eviction::Cause::Broken)
+        return exempt(breakage(views::describe(*eviction)));
       set("Preempted", true, preemption_reason(eviction->cause), views::describe(*eviction));
-      return Grounds{"Preempted", views::describe(*eviction)};
+      return exempt({"Preempted", views::describe(*eviction)});
     }
     const auto stops = [&](Stop stop) {
       return stop == Stop::Drain || (stop == Stop::Hold && !record_.admitted());
@@ -236,13 +255,13 @@ class Lifecycle {
       if (check.state != CheckState::State::Retry) continue;
       if (check.requeue_after > Duration::zero())
         change_.status.requeue_at = now_ + check.requeue_after;
-      return Grounds{"AdmissionCheck", "was sent back " + cause};
+      return Grounds{"AdmissionCheck", "was sent back " + cause, assembly_.is_dispatched};
     }
     if (assembly_.is_dispatched && record_.status.cluster.empty() && !book_.dispatch_check(record_))
       return Grounds{"AdmissionCheck", "has no admission check that would dispatch it"};
-    if (is_resized()) return Grounds{"OutOfSync", "was given another number of pods"};
+    if (is_resized()) return exempt({"OutOfSync", "was given another number of pods"});
     if (assembly_.is_group() && has_lost_all_pods())
-      return Grounds{"NodeFailures", "lost all its pods"};
+      return exempt({"NodeFailures", "lost all its pods"});
     return record_.admitted() ? grounds_in_time() : std::nullopt;
   }
 
@@ -395,6 +414,8 @@ class Lifecycle {
   Time now_;
   SetWorkloadStatus change_;
   Time wake_ = kNever;
+  Amount toll_ = 0;
+  bool is_reprieved_ = false;
 };
 
 bool names_another_scheduler(const Assembly& assembly, const Settings& settings) {

@@ -10,6 +10,8 @@ namespace muster::control {
 struct Move {
   std::optional<Action> action = {};
   Time wake = kNever;
+  Amount evicts = 0;          // accelerators, which the engine has not counted
+  bool is_reprieved = false;  // it would be evicted, but for the brake
 };
 
 // The next write for one queued workload. It follows from the objects and the engine alone, so a

@@ -86,7 +86,7 @@ void QueueReporter::review(Time now) {
   interval_ = 1s * (count_workloads(cluster_queues, local_queues) / kWorkloadsPerSecond);
 
   for (const auto& [name, queue] : book.cluster_queues) {
-    if (queue.spec.is_elastic_quota) continue;
+    if (queue.spec.is_elastic_quota || !book.is_in_scope(queue)) continue;
     cluster_queues[name].weighted_share = weighted_share(name);
     offer(queue, Kind::ClusterQueue, book.fault_of(name), cluster_queues[name], now);
   }
@@ -101,6 +101,7 @@ void QueueReporter::review(Time now) {
     offer(queue, Kind::LocalQueue, fault ? &*fault : nullptr, local_queues[key], now);
   }
   for (const auto& [name, cohort] : book.cohorts) {
+    if (!book.is_in_scope(cohort)) continue;
     const std::string full_name = assembly::QueueBook::cohort_name(name);
     offer(cohort, Kind::Cohort, book.fault_of(full_name),
           {.weighted_share = weighted_share(full_name)}, now);

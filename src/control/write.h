@@ -185,6 +185,7 @@ struct FailPod {
 struct Manage {
   enum class Verb {
     Create,
+    Apply,  // whether or not it exists
     Claim,  // fails unless the object's first owner is `owner`, and replaces `field` if there is
             // one
     SetStatus,

@@ -72,6 +72,8 @@ class Reader {
                   "forceDeleteAfter",
                   "autoscaling",
                   "multiKueue",
+                  "maxEvictedPerHour",
+                  "scope",
                   "schedulerNames",
                   "volcano",
                   "yunikorn"});
@@ -91,6 +93,7 @@ class Reader {
     settings_.force_delete_after = decode_duration(file["forceDeleteAfter"]);
     read_telemetry(file["telemetry"]);
     for (const Value& extender : file["extenders"].items()) read_extender(extender);
+    read_restraints(file);
     read_reserving(file);
     read_autoscaling(file["autoscaling"]);
     read_dispatching(file["multiKueue"]);
@@ -109,6 +112,14 @@ class Reader {
       if (!is_kueues_) throw InputError(fmt::format("there is no setting {}", field));
       ignored.push_back(field);
     }
+  }
+
+  void read_restraints(const Value& file) {
+    if (const Value most = file["maxEvictedPerHour"])
+      settings_.most_evicted = decode_integer(most, 0, INT32_MAX, 0);
+    const Value scope = file["scope"];
+    expect(scope, {"namespaces", "queues"});
+    settings_.pilot = {scope["namespaces"].texts(), scope["queues"].texts()};
   }
 
   void read_telemetry(const Value& fields) {

@@ -165,4 +165,12 @@ bool has_condition(const Value& status, std::string_view type) {
   return equals_ignoring_case(find_condition(status, type)["status"].text(), "True");
 }
 
+void check_format(const objects::Value& format, int64_t known, bool& is_newer) {
+  is_newer = format.integer() > known;
+  if (!is_newer) return;
+  format.reject(fmt::format(
+      "it was written by a later version of Muster, in format {}; this one reads up to {}",
+      format.text(), known));
+}
+
 }  // namespace muster::dialects

@@ -29,6 +29,9 @@ T decode_choice(const objects::Value& parent, std::string_view key,
 // A whole number from `least` to `most`, or `absent`.
 int64_t decode_integer(const objects::Value& value, int64_t least, int64_t most, int64_t absent);
 
+// Of what Muster stores. For a later one it sets `is_newer`, and throws InputError.
+void check_format(const objects::Value& format, int64_t known, bool& is_newer);
+
 // A quantity of 0 or more, such as 0.5 or 500m, or `absent`.
 double decode_number(const objects::Value& value, double absent);
 std::optional<Duration> decode_duration(const objects::Value& value);

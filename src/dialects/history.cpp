@@ -28,8 +28,7 @@ Fate decode_fate(const Value& word) {
 Time decode_time(const Value& value) { return parse_time(value.text()).value_or(Time{}); }
 
 void decode_data(const Value& data, History& history) {
-  history.is_newer = data["format"].integer() > kFormat;
-  if (history.is_newer) data["format"].reject("it was written by a later version of Muster");
+  check_format(data["format"], kFormat, history.is_newer);
   objects::JsonParser parser;
   const auto entries = [&](std::string_view key) {
     return data[key] ? parser.parse(data[key].text()).fields() : std::vector<Value>();

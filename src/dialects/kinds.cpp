@@ -116,6 +116,7 @@ std::vector<Kind> fixed_kinds() {
       kueue_kind<decode_admission_check>("AdmissionCheck", "admissionchecks"),
       kueue_kind<decode_workload>("Workload", "workloads"),
       config_map_kind<decode_history>(kHistoryName),
+      config_map_kind<decode_brake>(kBrakeName),
       optional(kind<decode_limit_range>("", "LimitRange", "limitranges")),
       group_kind(kPodGroupType, {"v1beta1", "v1alpha3", "v1alpha2"}),
       group_kind(kCompositeType, {"v1alpha3"}),

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "dialects/brake.h"
 #include "dialects/classes.h"
 #include "dialects/cron_job.h"
 #include "dialects/devices/mig.h"
@@ -31,14 +32,16 @@
 
 namespace muster::dialects {
 
-using Object = std::variant<
-    Pod, Job, NodeObject, TopologyObject, Namespace, Claim, Volume, PriorityClass, RuntimeClass,
-    LimitRange, ResourceQuota, BudgetObject, FlavorObject, ClusterQueue, Cohort, LocalQueue,
-    WorkloadPriorityClass, AdmissionCheck, WorkloadObject, History, Framework, PodGroup,
-    ElasticQuota, TrainingRuntime, CronJob, volcano::Queue, volcano::HyperNode, volcano::Command,
-    volcano::JobTemplate, volcano::JobFlow, yunikorn::ConfigMap, DeviceClass, ResourceSlice,
-    ResourceClaim, ClaimTemplate, StorageRule, MigConfig, TelemetryPolicy, NodeGroupObject,
-    DaemonSet, ProvisioningRequest, ProvisioningConfig, DeviceTaintRule, WorkerObject, WorkerList>;
+using Object =
+    std::variant<Pod, Job, NodeObject, TopologyObject, Namespace, Claim, Volume, PriorityClass,
+                 RuntimeClass, LimitRange, ResourceQuota, BudgetObject, FlavorObject, ClusterQueue,
+                 Cohort, LocalQueue, WorkloadPriorityClass, AdmissionCheck, WorkloadObject, History,
+                 Framework, PodGroup, ElasticQuota, TrainingRuntime, CronJob, volcano::Queue,
+                 volcano::HyperNode, volcano::Command, volcano::JobTemplate, volcano::JobFlow,
+                 yunikorn::ConfigMap, DeviceClass, ResourceSlice, ResourceClaim, ClaimTemplate,
+                 StorageRule, MigConfig, TelemetryPolicy, NodeGroupObject, DaemonSet,
+                 ProvisioningRequest, ProvisioningConfig, DeviceTaintRule, WorkerObject, WorkerList,
+                 BrakeObject>;
 
 const Metadata& metadata_of(const Object& object);
 // What could not be read of it; empty if all could.

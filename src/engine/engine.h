@@ -42,6 +42,7 @@ struct Decisions {
   std::vector<WorkloadId> lapsed = {};  // their reservations
   // `shopping` is new. Its purchases must be in the supply before the next decision.
   bool has_shopped = false;
+  bool brake_moved = false;  // so an eviction that it forbade may be allowed now
   Time wake = kNever;
   // When to look again at estimates, and at reservations and binds that came to nothing. If the
   // world stands still, nothing follows from that.
@@ -78,6 +79,10 @@ class Engine {
   // Those for which another autoscaler was asked, and whether it has said yes; and whether others
   // can be asked for.
   void set_requests(std::map<WorkloadId, bool> requests, bool lists_wants);
+
+  void set_brake(const Pauses& pauses, const Brake::Tolls& tolls, Brake::Bans bans);
+  // For an eviction that is not the engine's decision. Ask the brake first.
+  void count_eviction(Amount accelerators, Time now) { brake_.count_eviction(accelerators, now); }
 
   // Stops after about `budget` steps, and then asks to be woken at once.
   Decisions decide(Time now, int64_t budget);
@@ -135,6 +140,12 @@ class Engine {
   const Topology* topology(const std::string& name) const;
   // The one for work that names no level. It has no levels while the cluster has no Topology.
   const Topology& topology() const { return forest_.with_levels({})->topology(); }
+  const Brake& brake() const { return brake_; }
+  // What an eviction would count against its cap.
+  Amount accelerators_of(WorkloadId id) const;
+  Amount accelerators_of(std::span<const PodId> pods) const;
+  // The workload that is being weighed at this moment, or was when an exception was thrown.
+  WorkloadId focus() const { return focus_; }
   const Ledger& ledger() const { return ledger_; }
   // Goes up whenever there may be more room than before.
   uint64_t gains() const { return freed_slots_ + ledger_.revision(); }
@@ -178,7 +189,14 @@ class Engine {
   Progress progress(const Work& work) const;
   static bool may_start(const Work& work, const Progress& progress);
   static bool is_breached(const Work& work, const Progress& progress);
-  static const Blocker* blocker(const Work& work, const Progress& progress);
+  const Blocker* blocker(const Work& work, const Progress& progress) const;
+
+  // engine_brake.cpp
+  void follow_brake(Time now, Decisions& decisions);
+  void review_all();
+  void reconsider_evictions();
+  bool try_to_evict(Work& work, Eviction eviction, Time now, Decisions& decisions);
+  const Blocker* brake_on(const Work& work, const Progress& progress) const;
 
   // engine_decide.cpp
   bool serve(Time now, int64_t& budget, Decisions& decisions);
@@ -228,12 +246,16 @@ class Engine {
   Runners runners_{treasury_};
   Lobby lobby_{ledger_, treasury_, runners_, settings_};
   RunTimes run_times_;
-  const Scene scene_{ledger_,  placer_,  treasury_,  flavoring_, works_,
-                     runners_, budgets_, run_times_, settings_};
+  Brake brake_{settings_.most_evicted};
+  WorkloadId focus_ = WorkloadId::None;
+  const Scene scene_{ledger_,  placer_,    treasury_, flavoring_, works_, runners_,
+                     budgets_, run_times_, settings_, brake_,     focus_};
   Timeline timeline_{scene_, lobby_};
 
   std::map<SlotId, int32_t> nominations_;  // with the priority of each
   absl::btree_set<WorkloadId> promised_;
+  absl::btree_set<WorkloadId> reprieved_;  // broken gangs that the brake keeps from release
+  bool brake_moved_ = false;
   Agenda<WorkloadId> alarms_;
   Agenda<WorkloadId> overruns_;
   Agenda<WorkloadId> retries_;  // after a chronic setback

@@ -17,7 +17,7 @@ void Engine::set_requests(std::map<WorkloadId, bool> requests, bool lists_wants)
 
 Time Engine::shopping_due(Time now) const {
   const bool has_market = !supply_.groups.empty() || lists_wants();
-  const bool is_due = wants_shopping_ || shopping_.wake <= now;
+  const bool is_due = (wants_shopping_ || shopping_.wake <= now) && !brake_.pauses().scaling;
   return is_due && (has_market || !shopping_.prospects.empty()) ? shopping_allowance_.from(now)
                                                                 : kNever;
 }

@@ -14,6 +14,8 @@ constexpr Duration kFirstRestraint = std::chrono::minutes(5);
 Decisions Engine::decide(Time now, int64_t budget) {
   Decisions decisions;
   now_ = now;
+  focus_ = WorkloadId::None;
+  follow_brake(now, decisions);
   explanations_.clear();
   forest_.prune();
   placer_.mix().settle(ledger_);
@@ -23,7 +25,7 @@ Decisions Engine::decide(Time now, int64_t budget) {
   }
   for (auto& [id, cause] : std::exchange(moves_, {})) {
     if (Work* work = works_.find(id); work && !work->eviction)
-      evict(*work, {Eviction::Cause::SickNode, std::move(cause)}, now, decisions);
+      try_to_evict(*work, {Eviction::Cause::SickNode, std::move(cause)}, now, decisions);
   }
   note_departures(now);
   if (cluster_changed_) count_capacity();
@@ -50,9 +52,9 @@ Decisions Engine::decide(Time now, int64_t budget) {
     for (busy = true; busy && budget > 0;) busy = serve(now, budget, decisions);
     wants_shopping_ = false;
   }
-  decisions.wake =
-      busy ? now
-           : std::min({alarms_.wake(), timeline_.wake(now), impatient_at_, shopping_due(now)});
+  decisions.wake = busy ? now
+                        : std::min({alarms_.wake(), timeline_.wake(now), impatient_at_,
+                                    shopping_due(now), brake_.wake()});
   // A reservation that counts on an estimate must hear that it was wrong.
   Time& overrun = timeline_.reservations().empty() ? decisions.idle_wake : decisions.wake;
   overrun = std::min(overrun, overruns_.wake());
@@ -233,6 +235,7 @@ void Engine::seat(WorkloadId id, Work& work, const Plan& plan, Decisions& decisi
 void Engine::promise(WorkloadId id, Work& work, Plan& plan, Time now, Decisions& decisions) {
   for (const auto& [victim, cause] : plan.preemption.victims) {
     Work& other = *works_.find(victim);
+    brake_.count_eviction(works_.accelerators_of(other), now);
     evict(other, {cause, work.spec.name}, now, decisions);
     if (Restraint& restraint = other.restraint;
         std::exchange(restraint.has_preempted, false) && ++restraint.reversals > kFreeReversals) {

@@ -182,6 +182,7 @@ void Engine::remove_workload(WorkloadId id) {
   if (work->holding) treasury_.replace(*work->holding, {});
   alarms_.erase(id);
   retries_.erase(id);
+  reprieved_.erase(id);
   set_waiting(*work, false);
   works_.all.erase(id);
   // A standby never decides, and must not collect ids for ever.

@@ -107,7 +107,8 @@ void Engine::review(WorkloadId id, Work& work, Time now, Decisions& decisions) {
   settle_end(work, now);
   if (work.spec.enrolment || work.holding) settle_holding(work);
   const Time protected_until = settle_runner(work, was_running, now);
-  alarms_.set(id, std::min({work.release_at, protected_until, resumes > now ? resumes : kNever,
+  alarms_.set(id, std::min({work.release_at > now ? work.release_at : kNever, protected_until,
+                            resumes > now ? resumes : kNever,
                             work.promise ? work.promise->deadline : kNever,
                             work.restraint.until > now ? work.restraint.until : kNever}));
   set_waiting(
@@ -197,7 +198,9 @@ void Engine::claim_holds(WorkloadId id, Work& work, Decisions& decisions) {
 
 void Engine::watch_breach(Work& work, Time now, Decisions& decisions) {
   const bool breached = !work.eviction && is_breached(work, progress(work));
-  if (breached && work.release_at <= now) evict(work, {Eviction::Cause::Broken}, now, decisions);
+  if (breached && work.release_at <= now &&
+      !try_to_evict(work, {Eviction::Cause::Broken}, now, decisions))
+    reprieved_.insert(work.id);
   work.release_at =
       breached && !work.eviction ? std::min(work.release_at, now + settings_.gang_timeout) : kNever;
 }
@@ -318,10 +321,10 @@ bool Engine::is_breached(const Work& work, const Progress& progress) {
 }
 
 // Missing and gated pods keep a gang from starting, but one that has started holds room for them.
-const Blocker* Engine::blocker(const Work& work, const Progress& progress) {
+const Blocker* Engine::blocker(const Work& work, const Progress& progress) const {
   const std::optional<Blocker>& blocker = work.spec.blocker;
   const bool begun = progress.started > 0 || work.admission;
-  return blocker && (!begun || blocker->is_final()) ? &*blocker : nullptr;
+  return blocker && (!begun || blocker->is_final()) ? &*blocker : brake_on(work, progress);
 }
 
 void Engine::set_waiting(Work& work, bool waiting) {

@@ -102,8 +102,8 @@ void Engine::replan(Time now, Decisions& decisions) {
   std::ranges::copy(changes.made, std::back_inserter(decisions.reserved));
   std::ranges::copy(changes.lapsed, std::back_inserter(decisions.lapsed));
   for (const auto& [guest, holder] : changes.displaced) {
-    evict(*works_.find(guest), {Eviction::Cause::Backfill, works_.find(holder)->spec.name}, now,
-          decisions);
+    try_to_evict(*works_.find(guest), {Eviction::Cause::Backfill, works_.find(holder)->spec.name},
+                 now, decisions);
   }
   review_changed(now, decisions);
   if (settings_.reserving.defragments) defragment(now, decisions);

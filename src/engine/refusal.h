@@ -106,6 +106,9 @@ struct Estimate {
 
 // Why a workload waits. Messages are written from this, by the views.
 struct Refusal {
+  // Of the evictions that it might otherwise make.
+  enum class Braking { None, Paused, Capped };
+
   std::optional<Blocker> blocker = {};
   std::optional<Shortfall> shortfall = {};
   std::optional<Breach> breach = {};
@@ -118,6 +121,7 @@ struct Refusal {
   std::string would_delay = {};           // it fits, but for the reservation of this workload
   std::optional<int> reserved_nodes = {};
   std::optional<Prospect> prospect = {};
+  Braking braking = Braking::None;
 
   bool lacks_room() const {
     return shortfall || std::ranges::any_of(flavors, [](const FlavorMiss& miss) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/admission/flavoring.h"
+#include "engine/brake.h"
 #include "engine/placement/placer.h"
 #include "engine/preemption/budgets.h"
 #include "engine/timeline/run_times.h"
@@ -19,6 +20,8 @@ struct Scene {
   const Budgets& budgets;
   const RunTimes& run_times;
   const Settings& settings;
+  const Brake& brake;
+  WorkloadId& focus;  // the one that is being weighed, should that crash
 };
 
 }  // namespace muster::engine

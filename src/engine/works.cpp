@@ -28,4 +28,13 @@ NodeId Works::node_of(const Work& work, const Member& member) const {
   return hold == work.holds.end() ? kNone : ledger_.slot(hold->second).node;
 }
 
+Amount Works::accelerators_of(const Work& work) const {
+  Amount sum = 0;
+  work.spec.root.for_each_member([&](const Member& member) {
+    if (work.spec.is_remote() || slot_of(member.pod))
+      sum += member.profile->shape->requests.accelerators();
+  });
+  return sum;
+}
+
 }  // namespace muster::engine

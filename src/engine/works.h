@@ -98,6 +98,9 @@ class Works {
   // Of its pod's slot or its hold; kNone if it has neither.
   NodeId node_of(const Work& work, const Member& member) const;
 
+  // What its eviction would take from its pods, here or in another cluster.
+  Amount accelerators_of(const Work& work) const;
+
   template <typename Visit>
   void for_each_slot(const Work& work, const Visit& visit) const {
     for (const auto& [rank, slot] : work.holds) visit(slot);

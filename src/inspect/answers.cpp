@@ -5,18 +5,30 @@
 #include "inspect/lists.h"
 
 namespace muster::inspect {
+namespace {
+
+std::string with_notices(boost::json::object body, const std::vector<std::string>& notices) {
+  body["notices"] = boost::json::array(notices.begin(), notices.end());
+  return boost::json::serialize(body);
+}
+
+}  // namespace
 
 std::string Answers::answer(const Query& query, const MayRead& may_read) {
-  if (query.route == "plans") return boost::json::serialize(plan(query, may_read));
-  if (query.route.starts_with("explanations/"))
-    return boost::json::serialize(explain(query, may_read));
+  if (query.route == "plans" || query.route.starts_with("explanations/")) {
+    boost::json::object body =
+        query.route == "plans" ? plan(query, may_read) : explain(query, may_read);
+    std::vector<std::string> notices;
+    consult_([&](runtime::Scheduler& scheduler, Time) { notices = scheduler.notices(); });
+    return with_notices(std::move(body), notices);
+  }
   const std::shared_ptr<const Edition> edition = gazette_.latest();
   std::optional<boost::json::object> body = list_for(query, *edition, may_read);
   if (query.route == "overview")
     body.emplace(overview_of(*edition))["history"] = gazette_.history();
   if (!body) throw Declined(404, "there is no such view");
   body->emplace("time", encode_time(edition->time));
-  return boost::json::serialize(*body);
+  return with_notices(std::move(*body), edition->notices);
 }
 
 }  // namespace muster::inspect

@@ -90,6 +90,7 @@ struct Edition {
   boost::json::array reservations = {};
   boost::json::array groups = {};
   std::vector<ClusterRow> clusters = {};
+  std::vector<std::string> notices = {};
 
   // Puts each list in its order, and gives waiting work its position.
   void arrange();

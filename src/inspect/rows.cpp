@@ -113,6 +113,7 @@ void add_short_lists(runtime::Scheduler& scheduler, Edition& edition) {
   const engine::Engine& engine = scheduler.engine();
   const assembly::Assembler& cache = scheduler.cache();
   const std::span levels = views::levels_above_nodes(engine.topology());
+  edition.notices = scheduler.notices();
   edition.levels.assign(levels.begin(), levels.end());
   for (engine::QueueId id = 0; id < engine.quotas().size(); ++id)
     edition.queues.push_back(queue_row(id, engine.quotas(), cache.queues()));

@@ -1,3 +1,4 @@
+#include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 #include <fmt/ranges.h>
 
@@ -64,6 +65,7 @@ Requests encode(const control::Manage& manage, const Signature& /*signature*/) {
       path_of((manage.api_version == "v1" ? "/api/" : "/apis/") + manage.api_version, manage.plural,
               manage.object);
   if (manage.verb == Create) return {{"POST", path.substr(0, path.rfind('/')), manage.json}};
+  if (manage.verb == Apply) return {apply_object(path, json::parse(manage.json).as_object())};
   if (manage.verb == SetStatus)
     return {replace_status(path, step("test", "/metadata/uid", as_json(manage.object.uid)),
                            manage.json)};

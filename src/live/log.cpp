@@ -1,20 +1,29 @@
 #include "live/log.h"
 
 #include <boost/json/serialize.hpp>
-#include <spdlog/logger.h>
+#include <spdlog/async.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
 namespace muster::live::log {
 namespace {
 
+// A reader that falls behind loses the oldest lines, and stalls nobody.
+const std::shared_ptr<spdlog::details::thread_pool>& backlog() {
+  constexpr size_t kMostLines = 8192;
+  static const auto pool = std::make_shared<spdlog::details::thread_pool>(kMostLines, 1);
+  return pool;
+}
+
 spdlog::logger& logger() {
-  static spdlog::logger instance = [] {
-    spdlog::logger made("muster", std::make_shared<spdlog::sinks::stderr_sink_mt>());
-    made.set_pattern(R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l",%v})",
-                     spdlog::pattern_time_type::utc);
+  static const std::shared_ptr<spdlog::logger> instance = [] {
+    auto made = std::make_shared<spdlog::async_logger>(
+        "muster", std::make_shared<spdlog::sinks::stderr_sink_mt>(), backlog(),
+        spdlog::async_overflow_policy::overrun_oldest);
+    made->set_pattern(R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l",%v})",
+                      spdlog::pattern_time_type::utc);
     return made;
   }();
-  return instance;
+  return *instance;
 }
 
 std::string field(std::string_view name, boost::json::string_view value) {
@@ -31,6 +40,8 @@ void write(spdlog::level::level_enum level, std::string_view message, Fields fie
 }  // namespace
 
 void set_level(const std::string& level) { logger().set_level(spdlog::level::from_str(level)); }
+
+int64_t dropped() { return static_cast<int64_t>(backlog()->overrun_counter()); }
 
 void debug(std::string_view message, Fields fields) {
   write(spdlog::level::debug, message, fields);

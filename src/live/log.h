@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <initializer_list>
 #include <string>
 #include <string_view>
@@ -12,6 +13,9 @@ using Fields = std::initializer_list<std::pair<std::string_view, std::string_vie
 
 // "debug", "info", "warning" or "error".
 void set_level(const std::string& level);
+
+// Lines that standard error did not take in time.
+int64_t dropped();
 
 void debug(std::string_view message, Fields fields = {});
 void info(std::string_view message, Fields fields = {});

@@ -46,14 +46,27 @@ Metrics::Metrics()
       shed_events(counters(registry_, "muster_shed_events_total",
                            "Kubernetes events that were dropped under load.")
                       .Add({})),
+      dropped_records(counters(registry_, "muster_dropped_log_records_total",
+                               "Lines that a full or blocked log did not take.")
+                          .Add({})),
       decision_seconds(
           prometheus::BuildHistogram()
               .Name("muster_decision_duration_seconds")
               .Help("Time to take in one batch of changes and decide on it.")
               .Register(registry_)
               .Add({}, prometheus::Histogram::BucketBoundaries{1e-5, 1e-4, 1e-3, 0.01, 0.1, 1})),
+      evicted_lately_(gauge(registry_, "muster_evicted_accelerators",
+                            "What counts against the hourly cap on evictions.")),
+      set_aside_(gauge(registry_, "muster_set_aside_workloads",
+                       "Workloads that are set aside after a crash.")),
       interruptions_(counters(registry_, "muster_watch_interruptions_total",
                               "Failures to list or watch, by kind.")) {
+  auto& pauses = prometheus::BuildGauge()
+                     .Name("muster_paused")
+                     .Help("1 while it is paused.")
+                     .Register(registry_);
+  for (const auto& [name, is_paused] : kPausable)
+    pauses_.push_back(&pauses.Add({{"what", std::string(name)}}));
   auto& writes =
       counters(registry_, "muster_writes_total", "Writes to the API server, by type and outcome.");
   for (const char* action : kActions) {
@@ -72,6 +85,13 @@ void Metrics::count_write(const control::Write& write, const control::Outcome& o
 
 void Metrics::count_interruption(std::string_view kind) {
   interruptions_.Add({{"kind", std::string(kind)}}).Increment();
+}
+
+void Metrics::show_brake(const engine::Brake& brake) {
+  for (size_t index = 0; index < kPausable.size(); ++index)
+    pauses_[index]->Set(brake.pauses().*kPausable.at(index).second ? 1 : 0);
+  evicted_lately_.Set(static_cast<double>(brake.evicted()));
+  set_aside_.Set(static_cast<double>(brake.bans().size()));
 }
 
 std::string Metrics::text(bool with_queues) const {

@@ -9,6 +9,7 @@
 #include <prometheus/registry.h>
 
 #include "control/write.h"
+#include "engine/brake.h"
 #include "live/queue_metrics.h"
 
 namespace muster::live {
@@ -22,6 +23,7 @@ class Metrics {
 
   void count_write(const control::Write& write, const control::Outcome& outcome);
   void count_interruption(std::string_view kind);
+  void show_brake(const engine::Brake& brake);
   // In Prometheus' text format. Those of the queues say what teams there are, and what they use.
   std::string text(bool with_queues) const;
 
@@ -34,9 +36,13 @@ class Metrics {
   prometheus::Gauge& halted_policies;
   prometheus::Gauge& writes_in_flight;
   prometheus::Counter& shed_events;
+  prometheus::Counter& dropped_records;
   prometheus::Histogram& decision_seconds;
 
  private:
+  prometheus::Gauge& evicted_lately_;
+  prometheus::Gauge& set_aside_;
+  std::vector<prometheus::Gauge*> pauses_;  // as in kPausable
   prometheus::Family<prometheus::Counter>& interruptions_;
   std::vector<prometheus::Counter*> writes_;  // by action, then by outcome
 };

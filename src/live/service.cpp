@@ -7,9 +7,11 @@
 
 #include <absl/cleanup/cleanup.h>
 
+#include "live/last_words.h"
 #include "live/log.h"
 #include "live/requests.h"
 #include "model/overloaded.h"
+#include "net/client.h"
 #include "runtime/bidding.h"
 
 namespace muster::live {
@@ -22,10 +24,6 @@ constexpr Duration kLongestWait = 1s;
 constexpr Duration kStuck = 2min;
 constexpr Duration kDrainLimit = 10s;
 
-void log_event(const control::Announce& event) {
-  log::info(event.note, {{"workload", event.workload}, {"reason", event.reason}});
-}
-
 std::set<const dialects::Kind*> watched_kinds(const dialects::Catalog& catalog) {
   std::set<const dialects::Kind*> watched;
   for (const dialects::Kind& kind : catalog.kinds()) {
@@ -37,9 +35,13 @@ std::set<const dialects::Kind*> watched_kinds(const dialects::Catalog& catalog) 
 }  // namespace
 
 Service::Service(const ServiceOptions& options)
-    : instance_(options.instance),
+    : server_(options.server),
+      instance_(options.instance),
+      is_dry_run_(options.is_dry_run),
       catalog_(options.settings),
-      scheduler_({.settings = options.settings, .on_event = log_event}),
+      scheduler_({.settings = options.settings,
+                  .on_event = std::bind_front(&Service::record, this),
+                  .is_dry_run = is_dry_run_}),
       transport_(options.server),
       stale_kinds_(watched_kinds(catalog_)),
       elected_(!options.election),
@@ -48,6 +50,7 @@ Service::Service(const ServiceOptions& options)
              std::bind_front(&Service::post, this)),
       inbox_([this] { transport_.post([] {}); }),
       watches_(options.server, catalog_, inbox_, metrics_) {
+  if (!options.decision_log.empty()) decisions_.emplace(options.decision_log, is_dry_run_);
   const Autoscaling& scaling = options.settings.autoscaling;
   for (std::unique_ptr<sources::Provider>& provider : providers_for(options.server, scaling)) {
     const auto deliver = [this, index = suppliers_.size()](Supplier::Report report) {
@@ -78,14 +81,41 @@ kube::ElectionCallbacks Service::election_callbacks() {
 
 void Service::run() {
   const absl::Cleanup stopped = [&] { has_stopped_ = true; };
+  const LastWords last_words([this] { blame_workload(); });
   while (!stopping_) {
     // Writes that are still on their way must not go out, so there is no draining.
     if (lease_lost_) throw std::runtime_error("lost the lease: " + *lease_lost_);
-    take_turn();
+    try {
+      take_turn();
+    } catch (...) {
+      blame_workload();
+      throw;
+    }
     publish();
     transport_.poll(time_to_wait());
   }
   drain();
+}
+
+void Service::record(const control::Announce& decision) {
+  log::info(decision.note, {{"workload", decision.workload}, {"reason", decision.reason}});
+  if (decisions_) decisions_->add(decision, transport_.wall_time());
+}
+
+// The loop's own transport may be in any state.
+void Service::blame_workload() {
+  const std::optional<control::Write> write = scheduler_.last_write(now());
+  if (!write || is_dry_run_) return;
+  net::Client(server_).call(requests_for(*write, {instance_, now()}).front());
+}
+
+// A scope is refused before the first write. A cut that comes later only stops its own tree.
+void Service::become_ready() {
+  if (!stale_kinds_.empty() || ready_) return;
+  if (const auto& cuts = scheduler_.cache().queues().cuts(); !cuts.empty())
+    throw std::runtime_error("the scope cuts through a tree of queues: " + cuts.begin()->second);
+  ready_ = true;
+  log::info("every first list is in");
 }
 
 void Service::stop() {
@@ -159,6 +189,7 @@ void Service::take_turn() {
   last_turn_ = began;
   take_news();
   scheduler_.absorb(now());
+  become_ready();
   informants_.follow(scheduler_, may_write(), now());
   if (!may_write()) return;
   for (Supplier& supplier : suppliers_) supplier.start();
@@ -208,7 +239,6 @@ void Service::take_news() {
                },
                news);
   }
-  if (stale_kinds_.empty() && !ready_.exchange(true)) log::info("every first list is in");
 }
 
 void Service::send(runtime::Errand errand, std::vector<kube::Request> requests) {
@@ -251,6 +281,10 @@ void Service::publish() {
     log::warning("a telemetry policy condemns most nodes, and moves no pod; see its status");
   metrics_.halted_policies.Set(halted);
   metrics_.queues.forget_deleted(scheduler_.cache().queues());
+  metrics_.show_brake(scheduler_.engine().brake());
+  metrics_.dropped_records.Increment(
+      static_cast<double>(log::dropped() + (decisions_ ? decisions_->dropped() : 0)) -
+      metrics_.dropped_records.Value());
   metrics_.writes_in_flight.Set(in_flight_);
   metrics_.shed_events.Increment(static_cast<double>(scheduler_.shed_events()) -
                                  metrics_.shed_events.Value());

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "live/candidacy.h"
+#include "live/decision_log.h"
 #include "live/inbox.h"
 #include "live/informants.h"
 #include "live/links.h"
@@ -26,6 +27,8 @@ struct ServiceOptions {
   Settings settings = {};
   std::string instance = {};  // names this process in events
   std::optional<kube::ElectionOptions> election = {};
+  std::string decision_log = {};
+  bool is_dry_run = false;
 };
 
 // The scheduler on a real cluster. The thread that calls `run` owns the engine and sends its
@@ -35,7 +38,8 @@ class Service {
  public:
   explicit Service(const ServiceOptions& options);
 
-  // Returns after `stop`. Throws std::runtime_error when the lease is lost.
+  // Returns after `stop`. Throws std::runtime_error when the lease is lost, or the scope is
+  // refused.
   void run();
 
   // These are safe on any thread.
@@ -56,6 +60,9 @@ class Service {
   std::string metrics(bool with_queues) const { return metrics_.text(with_queues); }
 
  private:
+  void record(const control::Announce& decision);
+  void blame_workload();
+  void become_ready();
   void take_news();
   void take_turn();
   void send(runtime::Errand errand, std::vector<kube::Request> requests);
@@ -70,7 +77,10 @@ class Service {
   Time now() const;
   kube::ElectionCallbacks election_callbacks();
 
+  net::ApiServer server_;
   std::string instance_;
+  bool is_dry_run_;
+  std::optional<DecisionLog> decisions_;
   dialects::Catalog catalog_;
   Metrics metrics_;
   runtime::Scheduler scheduler_;

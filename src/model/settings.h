@@ -144,6 +144,21 @@ struct Dispatching {
   std::string space = {};  // of the Secrets that hold the workers' kubeconfigs
 };
 
+// The part of a cluster that is Muster's, while another scheduler keeps the rest.
+struct Pilot {
+  std::vector<std::string> namespaces = {};  // with none, all of it is
+  std::vector<std::string> queues = {};      // the roots of its trees
+
+  bool is_on() const { return !namespaces.empty(); }
+  // What has no namespace is covered.
+  bool covers(std::string_view space) const {
+    return !is_on() || space.empty() || std::ranges::count(namespaces, space) > 0;
+  }
+  bool has_tree(std::string_view root) const {
+    return !is_on() || std::ranges::count(queues, root) > 0;
+  }
+};
+
 // The policy, which is the same live and simulated.
 struct Settings {
   bool answers_to(std::string_view name) const {
@@ -162,12 +177,16 @@ struct Settings {
   // Whether a queue may be left with a smaller share than the one that evicts its work.
   bool fair_overshoot = true;
   Duration minimum_run_time = {};
+  std::optional<Amount> most_evicted = {};  // accelerators in an hour, for all causes together
   Charging charging = {};
   UsageSharing usage_sharing = {};
   Readiness readiness = {};
   Reserving reserving = {};
   Autoscaling autoscaling = {};
   Dispatching dispatching = {};
+
+  Pilot pilot = {};
+  std::string own_namespace = {};  // where its brake is; any, in the simulator
 
   bool queue_required = false;
   // Where work without a queue's label may be given one, or required to have one.

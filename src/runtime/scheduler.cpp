@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "views/brake.h"
+
 namespace muster::runtime {
 namespace {
 
@@ -30,6 +32,11 @@ Scheduler::Scheduler(Options options)
       reporter_(engine_, cache_, announcer_),
       steps_{&preparer_, &binder_,      &releaser_,       &admitter_,
              &failer_,   &descheduler_, &policy_reporter_} {
+  if (options.is_dry_run) {
+    steps_ = {&shadow_};
+    urgent_steps_ = 1;
+    return;
+  }
   if (settings_.volcano.controllers) steps_.insert(steps_.end(), {&volcano_jobs_, &volcano_flows_});
   if (settings_.dispatching.is_on) steps_.push_back(&dispatcher_);
   if (settings_.dispatching.is_on && options.reports) steps_.push_back(&worker_reporter_);
@@ -37,6 +44,7 @@ Scheduler::Scheduler(Options options)
   if (settings_.autoscaling.is_on) steps_.insert(steps_.begin(), &autoscaler_);
   if (settings_.autoscaling.is_on && options.reports) steps_.push_back(&requester_);
   if (settings_.autoscaling.is_beside_another && options.reports) steps_.push_back(&keeper_);
+  if (options.reports) steps_.insert(steps_.begin(), &brakeman_);
   urgent_steps_ = steps_.size();
   if (options.reports)
     steps_.insert(steps_.end(), {&volcano_reporter_, &chronicler_, &queue_reporter_,
@@ -72,7 +80,7 @@ std::optional<Errand> Scheduler::next_errand(Time now) {
   if (now < paused_until_) return std::nullopt;
   for (size_t index = 0; index < steps_.size(); ++index) {
     if (index == urgent_steps_ && now < reports_resume()) return std::nullopt;
-    std::optional<control::Write> write = steps_[index]->next(now);
+    std::optional<control::Write> write = next_of(*steps_[index], now);
     if (!write) continue;
     if (index < urgent_steps_)
       busy_until_ = std::min(std::max(busy_until_, now) + kTimePerWrite, now + 2 * kBurst);
@@ -81,6 +89,22 @@ std::optional<Errand> Scheduler::next_errand(Time now) {
   }
   reported_at_ = now;
   return std::nullopt;
+}
+
+// Whatever a step makes of an object outside the scope, that is another scheduler's to write.
+std::optional<control::Write> Scheduler::next_of(control::Step& step, Time now) const {
+  const bool is_unbounded = &step == &brakeman_ || &step == &autoscaler_ || &step == &announcer_;
+  std::optional<control::Write> write = step.next(now);
+  if (!write || is_unbounded || settings_.pilot.covers(control::object_of(write->action).space))
+    return write;
+  step.finished(*write, {}, now);
+  return std::nullopt;
+}
+
+std::vector<std::string> Scheduler::notices() const {
+  std::vector<std::string> notices = views::notices_of(engine_.brake());
+  if (steps_[0] == &shadow_) notices.emplace_back("This is a dry run: Muster changes nothing.");
+  return notices;
 }
 
 // Statuses give way to a burst of binds and creations, since the server has only so much to give.

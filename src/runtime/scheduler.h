@@ -8,6 +8,7 @@
 #include "control/admitter.h"
 #include "control/announcer.h"
 #include "control/binder.h"
+#include "control/brakeman.h"
 #include "control/chronicler.h"
 #include "control/descheduler.h"
 #include "control/dispatch/dispatcher.h"
@@ -21,6 +22,7 @@
 #include "control/scaling/autoscaler.h"
 #include "control/scaling/keeper.h"
 #include "control/scaling/requester.h"
+#include "control/shadow.h"
 #include "control/volcano/flow_controller.h"
 #include "control/volcano/job_controller.h"
 #include "control/volcano/status_reporter.h"
@@ -44,6 +46,7 @@ class Scheduler {
     // Whether to write histories, conditions and events, which a simulation does without.
     bool reports = true;
     std::function<void(const control::Announce&)> on_event = [](const control::Announce&) {};
+    bool is_dry_run = false;
   };
 
   explicit Scheduler(Options options);
@@ -80,6 +83,11 @@ class Scheduler {
     return engine_.preview(cache_.draft(std::move(work), now), now, with_remedies);
   }
 
+  // What to write before the process dies, so that its successor is spared the same crash.
+  std::optional<control::Write> last_write(Time now) const { return brakeman_.blame(now); }
+  // What every view must say.
+  std::vector<std::string> notices() const;
+
   const Settings& settings() const { return settings_; }
   control::dispatch::Workers& workers() { return workers_; }
   engine::Engine& engine() { return engine_; }
@@ -90,6 +98,7 @@ class Scheduler {
   int64_t shed_events() const { return announcer_.shed(); }
 
  private:
+  std::optional<control::Write> next_of(control::Step& step, Time now) const;
   Time reports_resume() const;
 
   Settings settings_;
@@ -116,6 +125,8 @@ class Scheduler {
   control::QueueReporter queue_reporter_;
   control::GroupReporter group_reporter_{engine_, cache_};
   control::Reporter reporter_;
+  control::Brakeman brakeman_{engine_, cache_, settings_};
+  control::Shadow shadow_{engine_, cache_, announcer_};
   std::vector<control::Step*> steps_;  // the most urgent first
 
   size_t urgent_steps_ = 0;

@@ -94,6 +94,7 @@ views::Report simulate(Scenario scenario, Settings settings, std::optional<Durat
   constexpr int kMostRetries = 5;
   if (!settings.readiness.most_retries) settings.readiness.most_retries = kMostRetries;
   settings.is_simulated = true;
+  settings.pilot = {};  // there is no other scheduler to leave work to
   return Simulation(std::move(scenario), settings, until, experiment).run();
 }
 

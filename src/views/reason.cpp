@@ -258,6 +258,10 @@ std::string describe(const engine::Refusal& refusal) {
   if (!refusal.would_delay.empty() && !boots) {
     clauses.push_back("would delay the reservation of " + refusal.would_delay);
   }
+  if (refusal.braking == engine::Refusal::Braking::Paused)
+    clauses.emplace_back("evictions are paused");
+  if (refusal.braking == engine::Refusal::Braking::Capped)
+    clauses.emplace_back("the hourly cap on evictions leaves too little");
   if (const std::optional<int>& nodes = refusal.reserved_nodes) {
     clauses.push_back("has reserved " + (nodes == 0 ? "its quota" : counted(*nodes, "node")));
   }

@@ -29,7 +29,8 @@ net::Identity Keeper::refresh(Time now) {
   const Registration registration{options_.address, stored.authority + stored.former_authority,
                                   default_queue_namespaces()};
   put_configuration("MutatingWebhookConfiguration", mutating_webhooks(registration, settings_));
-  put_configuration("ValidatingWebhookConfiguration", validating_webhooks(registration));
+  put_configuration("ValidatingWebhookConfiguration",
+                    validating_webhooks(registration, settings_.pilot));
   if (options_.views_port != 0) register_views(registration.authorities);
   // The API server takes a moment to read its new list, so the certificate follows one turn later.
   return std::exchange(trusted_, stored.identity).value_or(stored.identity);

@@ -108,6 +108,15 @@ void add_identity_webhooks(const Registration& registration, const Settings& set
   add("cron-identity", ".spec.jobTemplate.spec.template", {rule("batch", {"cronjobs"}, writes)});
 }
 
+void confine(json::object& entry, const Pilot& pilot) {
+  if (!pilot.is_on()) return;
+  const json::object scope =
+      encode({{std::string(kNamespaceNameLabel), Operator::In, pilot.namespaces}});
+  const auto [selector, added] = entry.emplace("namespaceSelector", scope);
+  if (added) return;
+  selector->value().at("matchExpressions").as_array().push_back(scope.at("matchExpressions").at(0));
+}
+
 json::object fraction_webhook(const Registration& registration, const Settings& settings) {
   json::array rules;
   rules.push_back(rule("", {"pods"}));
@@ -178,18 +187,22 @@ std::string mutating_webhooks(const Registration& registration, const Settings& 
   if (settings.answers_to(dialects::kYuniKorn))
     add_identity_webhooks(registration, settings, webhooks);
   webhooks.push_back(fraction_webhook(registration, settings));
+  for (json::value& entry : webhooks) confine(entry.as_object(), settings.pilot);
   return json::serialize(webhooks);
 }
 
-// Muster copes with a bad queue, so an outage need not keep anybody from editing one.
-std::string validating_webhooks(const Registration& registration) {
+// Muster copes with a bad queue, so an outage need not keep anybody from editing one. In a pilot
+// the other scheduler has the word on what they share.
+std::string validating_webhooks(const Registration& registration, const Pilot& pilot) {
   json::array rules;
   rules.push_back(rule("kueue.x-k8s.io",
                        {"clusterqueues", "cohorts", "localqueues", "resourceflavors"},
                        {"CREATE", "UPDATE"}));
+  if (pilot.is_on()) rules[0].at("resources") = list_of({"localqueues"});
   json::object entry =
       webhook(registration, "queues", route_for(Unlabelled::Free), std::move(rules));
   entry["failurePolicy"] = "Ignore";
+  confine(entry, pilot);
   return '[' + json::serialize(entry) + ']';
 }
 

@@ -32,6 +32,6 @@ struct Registration {
 
 // The lists of webhooks, as JSON. They select only work that is meant for Muster, and its queues.
 std::string mutating_webhooks(const Registration& registration, const Settings& settings);
-std::string validating_webhooks(const Registration& registration);
+std::string validating_webhooks(const Registration& registration, const Pilot& pilot);
 
 }  // namespace muster::webhook

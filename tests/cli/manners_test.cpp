@@ -27,6 +27,25 @@ TEST(Manners, ASlipGetsTheWordThatWasMeant) {
               HasSubstr("cannot be reached"));
 }
 
+TEST(Manners, AConfigurationIsValidatedWithNoCluster) {
+  const sandbox::TemporaryFolder folder;
+  const auto validate = [&](const std::string& text) {
+    return run_muster({"run", "--validate", "--kubeconfig", folder.path() / "none", "--config",
+                       folder.write("muster.yaml", text)});
+  };
+  const Result good = validate("{maxEvictedPerHour: 64, scope: {namespaces: [a], queues: [b]}}");
+  EXPECT_EQ(good.exit_code, 0) << good.output;
+  for (const auto& [text, words] : std::vector<std::pair<std::string, std::string>>{
+           {"scorer: tight", "there is no scorer tight"},
+           {"maxEvictedPerHour: -1", "maxEvictedPerHour"},
+           {"scope: {queues: [b]}", "no namespaces"},
+           {"telemetry: {prometheus: 'http://a b'}", "is not an address"}}) {
+    const Result bad = validate(text);
+    EXPECT_EQ(bad.exit_code, 1) << text;
+    EXPECT_THAT(bad.output, HasSubstr(words));
+  }
+}
+
 TEST(Manners, EveryHelpHasExamples) {
   const std::vector<std::string> commands =
       absl::StrSplit(run_muster({"__complete", ""}).output, '\n', absl::SkipEmpty());

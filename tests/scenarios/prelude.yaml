@@ -67,6 +67,7 @@ anchors:
 - &yunikorn_configs {apiVersion: v1, kind: ConfigMap, metadata: {name: yunikorn-configs, namespace: yunikorn}}
 - &by_volcano {<<: *whole, schedulerName: volcano}
 - &by_yunikorn {<<: *whole, schedulerName: yunikorn}
+- &brake {apiVersion: v1, kind: ConfigMap, metadata: &of_brake {name: muster-brake, namespace: kube-system}}
 - &dra {apiVersion: resource.k8s.io/v1}
 - &slice {<<: *dra, kind: ResourceSlice}
 - &device_claim {<<: *dra, kind: ResourceClaim}

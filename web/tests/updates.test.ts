@@ -50,6 +50,16 @@ scenario("a hidden page stops asking, and catches up when shown", async ({ page,
   await card(page, "129 workloads").waitFor();
 });
 
+scenario("a pause shows above the page while it lasts", async ({ page, open, fixture, pollUntil }) => {
+  const notices = ["Muster has paused <b>evictions</b>."];
+  fixture.fault = () => ({ code: 200, body: { total: 0, items: [], notices } });
+  await open("#/workloads");
+  assert.deepEqual([await page.getByRole("note").textContent()], notices);
+  fixture.fault = undefined;
+  await pollUntil(card(page, "130 workloads"));
+  assert.equal(await page.getByRole("note").count(), 0);
+});
+
 scenario("a standby and a rate limit are retried quietly", async ({ page, open, fixture }) => {
   const faults = [status(503, "this is a standby"), status(429, "too many requests")];
   fixture.fault = () => faults.shift();

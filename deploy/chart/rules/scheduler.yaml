@@ -23,8 +23,8 @@
 - {apiGroups: [custom.metrics.k8s.io], resources: ["*"], verbs: [get, list]}
 - {apiGroups: [""], resources: [nodes], verbs: [patch]}
 - {apiGroups: [""], resources: [pods], verbs: [get]}
-# What became of deleted work, for those that depend on it.
-- {apiGroups: [""], resources: [configmaps], resourceNames: [muster-history], verbs: [list, watch, create, patch]}
+# The brake; and what became of deleted work, for those that depend on it.
+- {apiGroups: [""], resources: [configmaps], resourceNames: [muster-brake, muster-history], verbs: [list, watch, create, patch]}
 # Jobs are resumed and suspended. Bare pods are ungated and evicted.
 - {apiGroups: [batch], resources: [jobs], verbs: [list, watch, patch]}
 - {apiGroups: [batch], resources: [jobs/status], verbs: [patch]}

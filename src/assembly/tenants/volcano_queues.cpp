@@ -49,6 +49,12 @@ std::optional<std::vector<const volcano::Queue*>> VolcanoQueues::lineage(std::st
   return line;
 }
 
+bool VolcanoQueues::is_in_scope(const std::string& name, const Pilot& pilot) const {
+  if (!pilot.is_on()) return true;
+  const auto line = lineage(name);
+  return line && !line->empty() && pilot.has_tree(line->back()->metadata.name);
+}
+
 std::string VolcanoQueues::fault_of(const std::string& name) const {
   const auto line = lineage(name);
   if (!line) {

@@ -31,6 +31,8 @@ class VolcanoQueues {
   bool take_growth() { return std::exchange(has_grown_, false); }
 
   const std::map<std::string, dialects::volcano::Queue>& all() const { return queues_; }
+  // Whether the pilot has its branch of the root.
+  bool is_in_scope(const std::string& name, const Pilot& pilot) const;
 
  private:
   // Itself and its ancestors, without the root; nothing if they do not lead there.

@@ -64,6 +64,7 @@ void Autoscaler::plan_wakes(Time now) {
 void Autoscaler::follow(const engine::Decisions& decisions, Time now) {
   if (groups_.empty()) return;
   shrinker_.follow(now);
+  if (decisions.brake_moved) shrinker_.stir(now);
   const std::vector<engine::Purchase>& purchases = context_.engine.shopping().purchases;
   if (!decisions.has_shopped || purchases.empty()) return;
   for (const engine::Purchase& purchase : purchases) {
@@ -87,6 +88,7 @@ void Autoscaler::announce(const engine::Purchase& purchase, const GroupWatch& gr
 }
 
 std::optional<Write> Autoscaler::next(Time now) {
+  if (is_paused()) return std::nullopt;
   if (resize_due_ <= now) {
     for (auto& [key, group] : groups_) {
       if (std::optional<Resize> resize = group.next_resize(now)) return Write{std::move(*resize)};

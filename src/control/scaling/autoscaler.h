@@ -27,7 +27,9 @@ class Autoscaler final : public Step {
   void follow(const engine::Decisions& decisions, Time now) override;
   std::optional<Write> next(Time now) override;
   void finished(const Write& write, const Outcome& outcome, Time now) override;
-  Time wake() const override { return std::min(resize_due_, shrinker_.wake()); }
+  Time wake() const override {
+    return is_paused() ? kNever : std::min(resize_due_, shrinker_.wake());
+  }
   // When the engine must hear of it again; and the same for what may go on for ever.
   Time next_turn() const { return is_stale_ && is_informed() ? kAtOnce : wake_; }
   Time idle_wake() const { return idle_wake_; }
@@ -35,6 +37,7 @@ class Autoscaler final : public Step {
   const Groups& groups() const { return groups_; }
 
  private:
+  bool is_paused() const { return context_.engine.brake().pauses().scaling; }
   bool is_informed() const { return heard_.size() >= providers_ && !heard_.empty(); }
   void review(Time now);
   void plan_wakes(Time now);

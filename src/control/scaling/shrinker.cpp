@@ -48,7 +48,7 @@ std::optional<Write> Shrinker::next(Time now) {
 bool Shrinker::may_move(PodId pod, bool has_budget) const {
   using enum dialects::Mobility;
   const assembly::PodRecord* record = context_.cache.pod(pod);
-  if (!record) return false;
+  if (!record || !context_.cache.is_in_scope(*record)) return false;
   const dialects::Mobility mobility = record->pod.spec.mobility;
   if (mobility == StatedFree) return true;
   const assembly::Assembly* home = record->home;
@@ -86,7 +86,10 @@ void Shrinker::plan(Time now) {
            surpluses, [this](PodId pod, bool has_budget) { return may_move(pod, has_budget); })) {
     const Time since = before.contains(vacancy.node) ? before.at(vacancy.node) : now;
     const Time due = since + idle_times[vacancy.surplus];
+    const Amount toll = context_.engine.accelerators_of(vacancy.pods);
+    if (!vacancy.pods.empty() && !context_.engine.brake().lets_evict(toll)) continue;
     if (due <= now && (vacancy.pods.empty() || !is_moving)) {
+      context_.engine.count_eviction(toll, now);
       drains_[vacancy.node] = {std::move(vacancy.pods), now + kLongestDrain};
       drain_at_ = now;
     } else {
@@ -133,7 +136,8 @@ bool Shrinker::advance(const assembly::Fleet::Member& node, Drain& drain, Time n
       evictions.push_back({Evict{record->pod.metadata, "EvictionByEvictionAPI",
                                  "was moved, as its node is removed", true, true}});
   }
-  drain.is_given_up |= drain.deadline <= now || node.markers.is_kept;
+  drain.is_given_up |= drain.deadline <= now || node.markers.is_kept ||
+                       (!evictions.empty() && context_.engine.brake().pauses().evictions);
   if (drain.is_given_up || !is_marked) {
     send(drain,
          drain.is_given_up == is_marked

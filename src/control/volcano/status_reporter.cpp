@@ -189,6 +189,7 @@ void StatusReporter::review_queues() {
   }
   std::map<std::string, std::string> before = std::exchange(written_, {});
   for (const auto& [name, queue] : cache_.volcano_queues().all()) {
+    if (!cache_.volcano_queues().is_in_scope(name, settings_.pilot)) continue;
     const std::string full_name = std::string(VolcanoQueues::kPrefix) + name;
     const bool is_closed = follow_commands(queue);
     const bool is_busy = allocated[full_name] != Resources{};

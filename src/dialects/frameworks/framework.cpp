@@ -131,9 +131,9 @@ std::vector<size_t> Framework::roles_of(const Pod& pod) const {
   std::vector<size_t> found;
   std::ptrdiff_t most = 0;
   for (size_t index = 0; index < roles.size(); ++index) {
-    const Labels& labels = roles[index].labels;
-    const std::ptrdiff_t matched = std::ranges::distance(labels);
-    if (matched < most || !std::ranges::includes(pod.spec.labels, labels)) continue;
+    const Labels& marks = roles[index].labels;
+    const std::ptrdiff_t matched = std::ranges::distance(marks);
+    if (matched < most || !std::ranges::includes(pod.spec.labels, marks)) continue;
     if (std::exchange(most, matched) < matched) found.clear();
     found.push_back(index);
   }

@@ -91,6 +91,7 @@ class Shortlist {
 }  // namespace
 
 Verdict Judge::weigh() {
+  const WorkloadId outer_focus = std::exchange(scene_.focus, work_.id);
   const std::optional<Enrolment>& enrolment = work_.spec.enrolment;
   if (!enrolment) {
     verdict_.plan = weigh_unqueued();
@@ -112,6 +113,7 @@ Verdict Judge::weigh() {
   if (!verdict_.plan && work_.since != kNever && !why_) verdict_.plan = weigh_arrivals();
   if (verdict_.plan) verdict_.plan->start = outlook_.start;
   verdict_.lacks_only_room &= !verdict_.held_back && !work_.spec.is_remote();
+  scene_.focus = outer_focus;
   return std::move(verdict_);
 }
 
@@ -130,6 +132,7 @@ std::optional<Plan> Judge::weigh_unqueued() {
   verdict_.had_quota = true;
   Plan plan;
   if (place_in_time(plan, why_)) return plan;
+  if (why_) note_brake({});
   if (why_ || !may_evict({})) return std::nullopt;
   if (work_.spec.root.minimum) return weigh_fewer(1);
   return try_evicting(std::move(plan));
@@ -210,6 +213,7 @@ std::optional<Plan> Judge::weigh_queued(const Workload& spec, const Price& price
       continue;
     }
     const Charges charges = sum_of(choice);
+    if (why_) note_brake(charges);
     const bool may_have_victims = !why_ && may_evict(charges);
     verdict_.lacks_only_room &=
         (may_have_victims && has_one_choice) || scene_.treasury.quotas().fits(charges);
@@ -305,6 +309,17 @@ bool Judge::may_evict(const Charges& charges) const {
   // Where all that stands in its way is leaving already, it needs no victim, only a promise.
   return (has_quota && (by_priority || (policy_allows && !scene_.ledger.leaving().empty()))) ||
          scene_.runners.may_yield_quota_to(queue_, spec.priority, charges);
+}
+
+// Victims have about as many accelerators as the work that they make room for.
+void Judge::note_brake(const Charges& charges) {
+  const Brake& brake = scene_.brake;
+  if (!brake.pauses().evictions && !brake.cap()) return;
+  Amount wanted = 0;
+  work_.spec.root.for_each_member(
+      [&](const Member& member) { wanted += member.profile->shape->requests.accelerators(); });
+  if (brake.lets_evict(wanted) || !may_evict(charges)) return;
+  why_->braking = brake.pauses().evictions ? Refusal::Braking::Paused : Refusal::Braking::Capped;
 }
 
 std::optional<Plan> Judge::try_as_is(const Workload& spec, const Price& price,

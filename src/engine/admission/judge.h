@@ -65,6 +65,7 @@ class Judge {
   std::vector<Choice> list_choices(const Price& price);
   Plan draft(const Workload& spec, const Price& price, const Choice& choice);
   bool may_evict(const Charges& charges) const;
+  void note_brake(const Charges& charges);
   bool is_barred(const Workload& spec, const Price& price);
   std::optional<Plan> try_as_is(const Workload& spec, const Price& price, const Choice& choice);
   std::optional<Plan> try_evicting(Plan plan);

@@ -20,6 +20,13 @@ std::vector<NodeFit> fits_of(const Ledger& ledger, const Workload& workload) {
   return fits;
 }
 
+bool is_within_cap(const Scene& scene, std::span<const Victim> victims) {
+  if (!scene.brake.cap() || victims.empty()) return true;
+  Amount toll = 0;
+  for (const Victim& victim : victims) toll += scene.works.accelerators_of(*victim.runner->work);
+  return scene.brake.lets_evict(toll);
+}
+
 }  // namespace
 
 // Most placements touch no reservation, so the first try is made without a thought for them.
@@ -80,6 +87,7 @@ std::optional<Plan> Judge::try_evicting(Plan plan) {
             : Courtesy(scene_, spec, plan.charges, outlook_).heeded(Stance::Outranking);
   const Shield shield(scene_.ledger, heeded, outlook_.start);
   const auto accepts = [&](std::span<const Victim> victims, const Placement& placement) {
+    if (!is_within_cap(scene_, victims)) return false;
     if (!moves) return !deprives_of_quota(heeded, victims, plan.charges);
     auto places = rehouse(scene_, victims, placement, outlook_.start, verdict_.steps);
     if (places) plan.moves = std::move(*places);

@@ -82,7 +82,8 @@ void VictimSearch::count_on_leaving() {
 }
 
 bool VictimSearch::is_candidate(const Runner& runner) {
-  return runner.work != &work_ && rights_.may_consider(runner) && rights_.standing_of(runner) &&
+  return !scene_.brake.pauses().evictions && runner.work != &work_ &&
+         rights_.may_consider(runner) && rights_.standing_of(runner) &&
          !trial_.is_spoken_for(runner);
 }
 

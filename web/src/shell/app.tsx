@@ -7,6 +7,12 @@ import { pageAt } from "./sections";
 
 const typingPauseMs = 150;
 
+/** Every view has the same, such as that evictions are paused. */
+function noticesIn(answers: Answers | undefined): string[] {
+  const [first] = Object.values(answers ?? {}) as ({ notices?: string[] } | undefined)[];
+  return first?.notices ?? [];
+}
+
 /** Shows the page that the route names, with the answers that it asks for. */
 export class App {
   private readonly header: Element;
@@ -80,6 +86,11 @@ export class App {
             {error.message}
           </p>
         )}
+        {noticesIn(this.answers).map((notice) => (
+          <p key={notice} class="notice" role="note">
+            {notice}
+          </p>
+        ))}
         {this.answers ? page.body(this.answers, route) : !error && <p class="loading">Loading…</p>}
       </>,
     );

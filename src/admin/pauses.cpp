@@ -1,0 +1,61 @@
+#include "admin/pauses.h"
+
+#include <algorithm>
+
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
+#include <fmt/format.h>
+
+#include "admin/finding.h"
+#include "admin/leases.h"
+#include "views/words.h"
+
+namespace muster::admin {
+
+std::string find_own_namespace(net::Client& client) {
+  std::vector<SeenLease> leases = list_leases(client).value_or(std::vector<SeenLease>());
+  std::erase_if(leases, [](const SeenLease& lease) { return lease.name != "muster"; });
+  if (std::ranges::any_of(leases, &SeenLease::is_live))
+    std::erase_if(leases, [](const SeenLease& lease) { return !lease.is_live; });
+  if (leases.size() > 1) {
+    throw std::runtime_error(
+        fmt::format("found the Leases {} and {}; choose with --lease-namespace", leases[0].key(),
+                    leases[1].key()));
+  }
+  return leases.empty() ? "kube-system" : leases[0].space;
+}
+
+std::string set_pause(net::Client& client, const std::string& space, std::string_view what,
+                      bool pauses, const Patience& patience) {
+  const std::string path =
+      fmt::format("{}/{}", collection_path("v1", space, "configmaps"), dialects::kBrakeName);
+  const auto read = [&] {
+    const std::optional<std::string> text = read_object(client, path, "configmaps in " + space);
+    objects::JsonParser parser;
+    return text ? dialects::decode_brake(parser.parse(*text)) : dialects::BrakeObject{};
+  };
+  // Each field has a manager of its own, so that applying one leaves the others.
+  const auto apply = [&](std::string_view field, std::string_view value) {
+    const boost::json::object body = {
+        {"apiVersion", "v1"},
+        {"kind", "ConfigMap"},
+        {"metadata", boost::json::object{{"name", dialects::kBrakeName}}},
+        {"data", boost::json::object{{field, value}}}};
+    client.require({"PATCH", fmt::format("{}?fieldManager=muster-{}&force=true", path, field),
+                    boost::json::serialize(body), "application/apply-patch+yaml"});
+  };
+  const dialects::BrakeObject before = read();
+  if (before.is_newer) throw std::runtime_error(before.problem);
+  if (what == kSetAside) {
+    apply("crashes", "{}");
+    return "resumed: " + views::counted(std::ssize(before.crashes), "workload");
+  }
+  apply(what, pauses ? "Paused" : "Running");
+  bool Pauses::* const field =
+      std::ranges::find(kPausable, what, [](const auto& one) { return one.first; })->second;
+  patience.wait_for(fmt::format("a Muster in {} to confirm it, though it is saved", space),
+                    [&] { return read().in_force.*field == pauses; });
+  return pauses ? "paused" : "resumed";
+}
+
+}  // namespace muster::admin

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "admin/patience.h"
+#include "net/client.h"
+
+namespace muster::admin {
+
+// What `resume` takes besides the names of `kPausable`: the workloads that crashed Muster.
+inline constexpr std::string_view kSetAside = "set-aside";
+
+// That of Muster's Lease, or else the usual one.
+std::string find_own_namespace(net::Client& client);
+
+// Returns the outcome, for people. Throws std::runtime_error.
+std::string set_pause(net::Client& client, const std::string& space, std::string_view what,
+                      bool pauses, const Patience& patience);
+
+}  // namespace muster::admin

@@ -1,0 +1,68 @@
+// How the engine heeds its brake.
+#include <algorithm>
+
+#include "engine/engine.h"
+
+namespace muster::engine {
+
+void Engine::set_brake(const Pauses& pauses, const Brake::Tolls& tolls, Brake::Bans bans) {
+  const Pauses before = brake_.pauses();
+  const bool bans_differ = bans != brake_.bans();
+  brake_.set(pauses, tolls, std::move(bans));
+  if (before.admissions != pauses.admissions || bans_differ) review_all();
+  if (before != pauses) reconsider_evictions();
+}
+
+void Engine::follow_brake(Time now, Decisions& decisions) {
+  if (brake_.expire_bans(now)) review_all();
+  if (brake_.expire_tolls(now)) reconsider_evictions();
+  decisions.brake_moved = std::exchange(brake_moved_, false);
+}
+
+void Engine::review_all() {
+  std::vector<WorkloadId> all;
+  all.reserve(works_.all.size());
+  for (const auto& [id, work] : works_.all) all.push_back(id);
+  std::ranges::sort(all);
+  for (const WorkloadId id : all) schedule_review(id);
+}
+
+void Engine::reconsider_evictions() {
+  for (const WorkloadId id : std::exchange(reprieved_, {})) schedule_review(id);
+  brake_moved_ = cluster_changed_ = true;
+  ++freed_slots_;
+}
+
+bool Engine::try_to_evict(Work& work, Eviction eviction, Time now, Decisions& decisions) {
+  const Amount toll = works_.accelerators_of(work);
+  if (!brake_.lets_evict(toll)) return false;
+  brake_.count_eviction(toll, now);
+  evict(work, std::move(eviction), now, decisions);
+  return true;
+}
+
+Amount Engine::accelerators_of(WorkloadId id) const {
+  const Work* work = works_.find(id);
+  return work ? works_.accelerators_of(*work) : 0;
+}
+
+Amount Engine::accelerators_of(std::span<const PodId> pods) const {
+  Amount sum = 0;
+  for (const PodId pod : pods) {
+    if (const Slot* slot = works_.slot_of(pod)) sum += slot->shape().requests.accelerators();
+  }
+  return sum;
+}
+
+// Work that has room, or for which others have been evicted, is let through a pause.
+const Blocker* Engine::brake_on(const Work& work, const Progress& progress) const {
+  static const Blocker paused{Blocker::Kind::Held, "waits while admissions are paused"};
+  static const Blocker banned{Blocker::Kind::Held,
+                              "is set aside, as Muster crashed while it weighed this workload"};
+  if (!brake_.bans().empty() && brake_.bans().contains(work.spec.name)) return &banned;
+  const bool is_under_way =
+      progress.started + progress.planned > 0 || work.admission || work.promise;
+  return brake_.pauses().admissions && !is_under_way ? &paused : nullptr;
+}
+
+}  // namespace muster::engine

@@ -1,0 +1,25 @@
+#include "views/brake.h"
+
+#include <fmt/format.h>
+
+#include "views/words.h"
+
+namespace muster::views {
+
+std::vector<std::string> notices_of(const engine::Brake& brake) {
+  std::vector<std::string> notices;
+  for (const auto& [name, is_paused] : kPausable) {
+    if (brake.pauses().*is_paused) notices.push_back(fmt::format("Muster has paused {}.", name));
+  }
+  if (brake.cap() && brake.evicted() > 0 && 2 * brake.evicted() >= *brake.cap()) {
+    notices.push_back(fmt::format("Muster has evicted {} in the last hour, and its cap is {}.",
+                                  counted(brake.evicted(), "accelerator"), *brake.cap()));
+  }
+  if (!brake.bans().empty()) {
+    notices.push_back(fmt::format("Muster has set {} aside after a crash.",
+                                  counted(std::ssize(brake.bans()), "workload")));
+  }
+  return notices;
+}
+
+}  // namespace muster::views

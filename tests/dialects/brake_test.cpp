@@ -1,0 +1,51 @@
+#include "dialects/brake.h"
+
+#include <gmock/gmock.h>
+
+#include "engine/brake.h"
+#include "support/api.h"
+
+namespace muster::test {
+namespace {
+
+using testing::HasSubstr;
+
+dialects::BrakeObject brake_with(const std::string& data) {
+  return dialects::decode_brake(
+      Object(R"({"metadata":{"name":"muster-brake"},"data":)" + data + '}'));
+}
+
+TEST(BrakeObject, APauseThatCannotBeReadIsOnAndHarmsNoOther) {
+  const dialects::BrakeObject brake =
+      brake_with(R"({"evictions":"pasued","admissions":"running","scaling":"PAUSED"})");
+  EXPECT_EQ(brake.pauses, (Pauses{.evictions = true, .scaling = true}));
+  EXPECT_THAT(brake.problem, HasSubstr("pasued"));
+}
+
+TEST(BrakeObject, ALaterFormatIsRefusedByItsNumberAndItsPausesHold) {
+  const dialects::BrakeObject brake = brake_with(R"({"format":"7","evictions":"Paused"})");
+  EXPECT_TRUE(brake.is_newer);
+  EXPECT_THAT(brake.problem, HasSubstr("in format 7"));
+  EXPECT_TRUE(brake.pauses.evictions);
+}
+
+TEST(BrakeObject, ASuccessorHasOnlyWhatIsLeftOfTheCap) {
+  using namespace std::chrono_literals;
+  const Time noon = parse_time("2026-03-01T12:00:30Z").value();
+  engine::Brake first(24);
+  first.count_eviction(16, noon);
+  const dialects::BrakeObject stored = dialects::decode_brake(
+      Object(dialects::encode_brake({.evicted = first.tolls(), .crashes = {{"a/b", {2, noon}}}})));
+  EXPECT_EQ(stored.crashes.at("a/b").count, 2);
+
+  engine::Brake second(24);
+  for (int echo = 0; echo < 2; ++echo) second.set({}, stored.evicted, {});
+  second.expire_tolls(noon + 1h);
+  EXPECT_TRUE(second.lets_evict(8));
+  EXPECT_FALSE(second.lets_evict(9));
+  second.expire_tolls(noon + 61min);
+  EXPECT_TRUE(second.lets_evict(24));
+}
+
+}  // namespace
+}  // namespace muster::test
