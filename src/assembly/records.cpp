@@ -10,6 +10,12 @@ Identity Identity::of(const std::string& space, const std::string& name, std::st
   return {space, name, Kind::Other, std::string(type)};
 }
 
+double PodRecord::accelerators() const {
+  const PodShape& shape = profile ? *profile->shape : *pod.spec.shape;
+  return static_cast<double>(shape.requests.accelerators() + shape.charges.accelerators()) +
+         static_cast<double>(shape.charges[kGpuThousandths]) / 1000;
+}
+
 bool Assembly::has_live_pods() const {
   return std::ranges::any_of(pods, [](const auto& entry) { return entry.second->pod.live(); });
 }
@@ -62,6 +68,14 @@ const dialects::Queueing* Assembly::queueing() const {
 
 const Admission* Assembly::recorded_admission() const {
   return record && record->status.admission ? &*record->status.admission : nullptr;
+}
+
+const std::string* Assembly::user() const {
+  constexpr std::string_view kLabel = "muster.dev/user";
+  if (tenant && tenant->user.is_known) return &tenant->user.name;
+  if (const std::string* own = submission() ? submission()->labels.find(kLabel) : nullptr)
+    return own;
+  return sample() ? sample()->labels.find(kLabel) : nullptr;
 }
 
 const dialects::TimeWishes& Assembly::time_wishes() const {

@@ -71,6 +71,8 @@ struct PodRecord {
   PodId user() const { return id == PodId::None ? static_cast<PodId>(moulded_for) : id; }
   bool waiting() const { return steered && pod.live() && !pod.bound(); }
   bool running() const { return pod.live() && pod.bound(); }
+  // With those that it claims, and parts of a GPU.
+  double accelerators() const;
 };
 
 using Records = std::vector<PodRecord*>;
@@ -188,6 +190,7 @@ struct Assembly {
   const dialects::Metadata* object() const;     // its submission's, or else its first pod's
   const dialects::Queueing* queueing() const;
   const Admission* recorded_admission() const;
+  const std::string* user() const;
 
   // A bare group's are those of the first pod that has any.
   const dialects::TimeWishes& time_wishes() const;

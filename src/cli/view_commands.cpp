@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "cli/usage.h"
 #include "cli/views.h"
 
 namespace muster::cli {
@@ -60,20 +61,29 @@ void add_view_commands(CLI::App& app) {
 
   CLI::App& why =
       commands.add("explain", "Say why a workload waits, and what would start it", explain,
-                   "muster explain train\nmuster explain jobset/train -n vision -o json");
+                   "muster explain train\nmuster explain jobset/train -n vision -o json\n"
+                   "muster explain train --log decisions.log");
   why.add_option("workload", options.subject, "NAME or KIND/NAME")->required();
   add_namespace_flag(why, options.space);
   commands.add_output(why, {"json", "yaml"}, true);
+  why.add_option("--log", options.logs, "Tell its story from these decision logs, or from -")
+      ->type_name("FILE")
+      ->excludes("--watch");
 
   CLI::App& what_if = commands.add(
-      "plan", "Say where and when a job would run; exits with 3 if later, and 4 if never",
+      "plan",
+      "Say where and when a job would run (exits with 3 if later, and 4 if never), or whom a "
+      "changed queue would evict",
       [](const ViewOptions& chosen) {
         if (const int code = plan(chosen); code != 0) throw CLI::RuntimeError(code);
       },
-      "muster plan -f job.yaml\nmuster plan -f job.yaml && kubectl apply -f job.yaml");
+      "muster plan -f job.yaml\nmuster plan -f job.yaml && kubectl apply -f job.yaml\n"
+      "muster plan -f queue.yaml --config muster.yaml");
   what_if.add_option("-f,--filename", options.files, "Manifests in a file, a folder or -")
       ->type_name("PATH")
       ->required();
+  what_if.add_option("--config", options.config, "Muster's configuration file, for a queue's plan")
+      ->type_name("FILE");
   add_namespace_flag(what_if, options.space);
   commands.add_output(what_if, {"json", "yaml"}, false);
 
@@ -90,6 +100,8 @@ void add_view_commands(CLI::App& app) {
       .add_option("--listen", options.listen, "On loopback")
       ->type_name("HOST:PORT")
       ->capture_default_str();
+
+  add_usage_command(app);
 }
 
 }  // namespace muster::cli

@@ -9,7 +9,10 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "cli/queue_plan.h"
 #include "cli/stop_signals.h"
+#include "cli/story.h"
+#include "dialects/configuration.h"
 #include "inspect/text.h"
 #include "model/spelling.h"
 #include "objects/documents.h"
@@ -57,6 +60,12 @@ const char* separator_for(const ViewOptions& options) {
   return options.output == "yaml" ? "---\n" : "\n";
 }
 
+void print_notices(const objects::Value& answer) {
+  std::fflush(stdout);
+  for (const std::string& notice : answer["notices"].texts())
+    fmt::print(stderr, "notice: {}\n", views::printable(notice));
+}
+
 // A watch redraws a terminal, and elsewhere prints the view again when more than the time has
 // changed.
 void show(const net::ApiServer& server, const inspect::Query& query, const ViewOptions& options,
@@ -65,15 +74,43 @@ void show(const net::ApiServer& server, const inspect::Query& query, const ViewO
   objects::JsonParser parser;
   for (std::string last;; std::this_thread::sleep_for(std::chrono::seconds(2))) {
     const std::string json = ask_views(server, query);
-    const objects::Value items = parser.parse(json)["items"];
-    std::string content = items ? items.json() : json;
+    const objects::Value answer = parser.parse(json);
+    const objects::Value items = answer["items"];
+    std::string content =
+        items ? fmt::format("{}{}", items.json(), fmt::join(answer["notices"].texts(), "")) : json;
     if (redraws || content != last) {
       const char* lead = last.empty() ? "" : separator_for(options);
       fmt::print("{}{}", redraws ? "\x1b[H\x1b[2J" : lead, in_form(json, options, render));
+      print_notices(answer);
     }
     if (!options.watches || std::fflush(stdout) != 0) return;
     last = std::move(content);
   }
+}
+
+// A log is read with no cluster, so there need be no kubeconfig.
+std::string space_for_log(const ViewOptions& options) {
+  if (!options.space.empty()) return options.space;
+  const net::KubeconfigOptions& cluster = options.address.cluster;
+  try {
+    return net::find_api_server(cluster).default_namespace;
+  } catch (const std::runtime_error&) {
+    if (!cluster.kubeconfig.empty() || !cluster.context.empty()) throw;
+    return "default";
+  }
+}
+
+std::string plan_queues(const QueuePlan& queues, const ViewOptions& options) {
+  const net::KubeconfigOptions& cluster = options.address.cluster;
+  // The default kubeconfig may be that of another cluster than the Muster at --url.
+  if (!options.address.url.empty() && cluster.kubeconfig.empty() && cluster.context.empty())
+    throw std::runtime_error("a queue cannot be planned at --url; give --kubeconfig or --context");
+  Settings settings;
+  if (!options.config.empty()) dialects::read_configuration(options.config, settings);
+  const std::string json = queues.make(net::find_api_server(cluster), settings);
+  if (options.config.empty())
+    fmt::print(stderr, "notice: with no --config, the plan is for Muster's default settings\n");
+  return in_form(json, options, QueuePlan::text);
 }
 
 }  // namespace
@@ -114,12 +151,16 @@ void get(const ViewOptions& options) {
 }
 
 void explain(const ViewOptions& options) {
-  const net::ApiServer server = find_views(options.address);
   const size_t slash = options.subject.find('/');
+  const std::string name = options.subject.substr(slash + 1);
+  const std::string kind = slash == std::string::npos ? "" : options.subject.substr(0, slash);
+  if (!options.logs.empty()) {
+    const std::string story = read_story(options.logs, {space_for_log(options), name, kind});
+    return fmt::print("{}", in_form(story, options, story_text));
+  }
+  const net::ApiServer server = find_views(options.address);
   show(server,
-       {"explanations/" + options.subject.substr(slash + 1),
-        {{"namespace", space_for(options, server)},
-         {"kind", slash == std::string::npos ? "" : options.subject.substr(0, slash)}}},
+       {"explanations/" + name, {{"namespace", space_for(options, server)}, {"kind", kind}}},
        options, inspect::explanation_text);
 }
 
@@ -128,12 +169,14 @@ void show_topology(const ViewOptions& options) {
        inspect::topology_text);
 }
 
-// Each is planned against the cluster as it is. What is no work, such as a ConfigMap, is passed
-// over.
+// Each job is planned against the cluster as it is, and then all the queues together. Anything
+// else, such as a ConfigMap, is passed over.
 int plan(const ViewOptions& options) {
   const net::ApiServer server = find_views(options.address);
   std::optional<int> exit_code;
+  QueuePlan queues;
   const auto plan_one = [&](const objects::Value& manifest, const objects::Origin& origin) {
+    if (queues.add(manifest, origin, space_for(options, server))) return;
     std::string json;
     try {
       json = ask_views(server,
@@ -149,14 +192,26 @@ int plan(const ViewOptions& options) {
     fmt::print("{}{}", exit_code ? separator_for(options) : "",
                in_form(json, options, std::bind_front(inspect::plan_text, name)));
     objects::JsonParser parser;
-    const std::string starts = parser.parse(json)["starts"].text();
+    const objects::Value answer = parser.parse(json);
+    print_notices(answer);
+    const std::string starts = answer["starts"].text();
     exit_code = exit_code.value_or(0);
     if (starts != "Now")
       exit_code = std::max(*exit_code, starts == "Later" ? kStartsLater : kNeverStarts);
   };
   for (const std::filesystem::path& file : options.files) objects::read_manifests(file, plan_one);
-  if (!exit_code) throw std::runtime_error("the input holds no work that can be planned");
-  return *exit_code;
+  if (queues.empty()) {
+    if (!exit_code) throw std::runtime_error("the input holds no work that can be planned");
+    return *exit_code;
+  }
+  try {
+    fmt::print("{}{}", exit_code ? separator_for(options) : "", plan_queues(queues, options));
+  } catch (const std::runtime_error& error) {
+    // Planning a job takes fewer rights, and its answer stands.
+    if (!exit_code) throw;
+    fmt::print(stderr, "warning: the queues are not planned: {}\n", views::printable(error.what()));
+  }
+  return exit_code.value_or(0);
 }
 
 void serve_dashboard(const ViewOptions& options) {

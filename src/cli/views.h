@@ -18,6 +18,8 @@ struct ViewOptions {
   std::string output = {};
   bool watches = false;
   std::vector<std::filesystem::path> files = {};
+  std::vector<std::filesystem::path> logs = {};
+  std::filesystem::path config = {};
   std::string listen = "127.0.0.1:8090";
 };
 

@@ -10,6 +10,11 @@ constexpr Duration kTollLifetime = std::chrono::minutes(61);
 
 }  // namespace
 
+Amount toll_of(const PodShape& shape) {
+  return shape.requests.accelerators() + shape.charges.accelerators() +
+         (shape.charges[kGpuThousandths] + 999) / 1000;
+}
+
 void Brake::set(const Pauses& pauses, const Tolls& tolls, Bans bans) {
   pauses_ = pauses;
   bans_ = std::move(bans);

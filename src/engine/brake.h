@@ -5,10 +5,13 @@
 #include <string>
 
 #include "model/pauses.h"
-#include "model/resources.h"
+#include "model/pod.h"
 #include "model/time.h"
 
 namespace muster::engine {
+
+// What the eviction of one pod counts against the cap. A part of a GPU counts as a whole one.
+Amount toll_of(const PodShape& shape);
 
 // What keeps the engine from acting, however good its reasons: the operator's pauses, the hourly
 // cap on evictions, and the workloads that are set aside.

@@ -49,7 +49,7 @@ Amount Engine::accelerators_of(WorkloadId id) const {
 Amount Engine::accelerators_of(std::span<const PodId> pods) const {
   Amount sum = 0;
   for (const PodId pod : pods) {
-    if (const Slot* slot = works_.slot_of(pod)) sum += slot->shape().requests.accelerators();
+    if (const Slot* slot = works_.slot_of(pod)) sum += toll_of(slot->shape());
   }
   return sum;
 }

@@ -1,5 +1,7 @@
 #include "engine/works.h"
 
+#include "engine/brake.h"
+
 namespace muster::engine {
 
 Work* Works::find(WorkloadId id) {
@@ -31,8 +33,7 @@ NodeId Works::node_of(const Work& work, const Member& member) const {
 Amount Works::accelerators_of(const Work& work) const {
   Amount sum = 0;
   work.spec.root.for_each_member([&](const Member& member) {
-    if (work.spec.is_remote() || slot_of(member.pod))
-      sum += member.profile->shape->requests.accelerators();
+    if (work.spec.is_remote() || slot_of(member.pod)) sum += toll_of(*member.profile->shape);
   });
   return sum;
 }

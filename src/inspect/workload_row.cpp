@@ -35,8 +35,7 @@ void say_whose(const Assembly& assembly, WorkloadRow& row) {
   if (const dialects::Submission* owner = assembly.submission()) {
     for (const auto& [key, value] : owner->labels) row.labels.set(key, value);
   }
-  const std::string* user = row.labels.find("muster.dev/user");
-  if (assembly.tenant && assembly.tenant->user.is_known) user = &assembly.tenant->user.name;
+  const std::string* user = assembly.user();
   row.user = user ? *user : row.space;
 }
 

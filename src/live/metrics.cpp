@@ -97,7 +97,9 @@ void Metrics::show_brake(const engine::Brake& brake) {
 std::string Metrics::text(bool with_queues) const {
   const prometheus::TextSerializer serializer;
   return serializer.Serialize(registry_.Collect()) +
-         (with_queues ? serializer.Serialize(queues.collect()) : "");
+         (with_queues
+              ? serializer.Serialize(queues.collect()) + serializer.Serialize(usage.collect())
+              : "");
 }
 
 }  // namespace muster::live

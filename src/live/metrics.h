@@ -11,6 +11,7 @@
 #include "control/write.h"
 #include "engine/brake.h"
 #include "live/queue_metrics.h"
+#include "live/usage_meter.h"
 
 namespace muster::live {
 
@@ -28,6 +29,7 @@ class Metrics {
   std::string text(bool with_queues) const;
 
   QueueMetrics queues;
+  UsageMeter usage;
   prometheus::Gauge& leader;
   prometheus::Gauge& up_to_date;
   prometheus::Gauge& waiting_pods;

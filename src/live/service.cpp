@@ -218,6 +218,7 @@ void Service::carry_out(runtime::Errand errand) {
         *abroad, [this, errand](const control::Outcome& outcome) { finish(errand, outcome); });
   }
   ++in_flight_;
+  metrics_.usage.note_sent(errand.write, scheduler_.cache(), scheduler_.engine(), now());
   auto requests = requests_for(errand.write, {instance_, transport_.wall_time()});
   send(std::move(errand), std::move(requests));
 }
@@ -259,6 +260,7 @@ void Service::hear(size_t provider, Supplier::Report report) {
 
 void Service::finish(const runtime::Errand& errand, const control::Outcome& outcome) {
   metrics_.count_write(errand.write, outcome);
+  metrics_.usage.note_finished(errand.write, outcome, now());
   scheduler_.finish(errand, outcome, now());
   using enum control::Outcome::Kind;
   if (outcome.kind == Done) return;
@@ -285,6 +287,8 @@ void Service::publish() {
   metrics_.dropped_records.Increment(
       static_cast<double>(log::dropped() + (decisions_ ? decisions_->dropped() : 0)) -
       metrics_.dropped_records.Value());
+  if (elected_ && ready_ && !is_dry_run_)
+    metrics_.usage.sample(scheduler_.cache(), scheduler_.engine(), now());
   metrics_.writes_in_flight.Set(in_flight_);
   metrics_.shed_events.Increment(static_cast<double>(scheduler_.shed_events()) -
                                  metrics_.shed_events.Value());

@@ -29,6 +29,14 @@ TEST(BrakeObject, ALaterFormatIsRefusedByItsNumberAndItsPausesHold) {
   EXPECT_TRUE(brake.pauses.evictions);
 }
 
+TEST(BrakeObject, ClaimedDevicesAndPartsOfGpusCountAgainstTheCap) {
+  PodShape shape;
+  shape.requests.set("nvidia.com/gpu", 2);
+  shape.charges.set("nvidia.com/gpu", 4);
+  shape.charges.set(std::string(kGpuThousandths), 250);
+  EXPECT_EQ(engine::toll_of(shape), 7);
+}
+
 TEST(BrakeObject, ASuccessorHasOnlyWhatIsLeftOfTheCap) {
   using namespace std::chrono_literals;
   const Time noon = parse_time("2026-03-01T12:00:30Z").value();

@@ -317,7 +317,7 @@ void Judge::note_brake(const Charges& charges) {
   if (!brake.pauses().evictions && !brake.cap()) return;
   Amount wanted = 0;
   work_.spec.root.for_each_member(
-      [&](const Member& member) { wanted += member.profile->shape->requests.accelerators(); });
+      [&](const Member& member) { wanted += toll_of(*member.profile->shape); });
   if (brake.lets_evict(wanted) || !may_evict(charges)) return;
   why_->braking = brake.pauses().evictions ? Refusal::Braking::Paused : Refusal::Braking::Capped;
 }

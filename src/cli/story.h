@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "objects/value.h"
+
+// What the decision log says of one workload.
+namespace muster::cli {
+
+struct StorySubject {
+  std::string space;
+  std::string name;
+  std::string kind = {};  // empty for any
+};
+
+// Reads files, and "-" for standard input, a line at a time. Returns JSON. Throws
+// std::runtime_error, also if they say nothing of it.
+std::string read_story(const std::vector<std::filesystem::path>& logs, const StorySubject& subject);
+std::string story_text(const objects::Value& story);
+
+}  // namespace muster::cli
