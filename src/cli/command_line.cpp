@@ -12,6 +12,7 @@
 #include "cli/descriptions.h"
 #include "cli/flags.h"
 #include "cli/guidance.h"
+#include "cli/migrate_command.h"
 #include "cli/view_commands.h"
 #include "dialects/configuration.h"
 #include "engine/scoring/scorer.h"
@@ -395,6 +396,7 @@ int execute(int argc, char** argv) {
   app.require_subcommand(0, 1);
   add_view_commands(app);
   add_admin_commands(app);
+  add_migrate_command(app);
   RunOptions run_options;
   net::KubeconfigOptions install_options;
   SimulateOptions simulate_options;

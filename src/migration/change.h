@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include <boost/json/value.hpp>
+
+#include "net/client.h"
+#include "objects/value.h"
+
+namespace muster::migration {
+
+struct Target {
+  std::string label;  // for people: "Job team/train"
+  std::string path;
+  std::string uid = {};
+};
+
+Target target_in(const std::string& collection, std::string_view kind,
+                 const objects::Value& object);
+
+// The JSON patch that an object still needs. It is empty once there is nothing left to do.
+using Edit = std::function<boost::json::array(const objects::Value& object)>;
+
+// One write, which is safe to repeat.
+struct Change {
+  std::string deed;  // for people: "delete the webhooks"
+  Target target;
+  kube::Request request;
+  boost::json::value before = {};  // what the write takes away, to be saved
+  Edit edit = {};
+};
+
+Change creation(std::string deed, const std::string& collection, const boost::json::value& object);
+Change deletion(std::string deed, Target target, const objects::Value& object);
+// `edit` must not be empty for the object.
+Change alteration(std::string deed, Target target, const objects::Value& object, Edit edit,
+                  boost::json::value before);
+
+// An operation of a JSON patch.
+boost::json::value put(std::string_view pointer, boost::json::value value);
+// One that sets a label or an annotation, or removes it if the value is null.
+boost::json::value put_entry(const objects::Value& object, std::string_view map,
+                             std::string_view key, const char* value);
+// Adds the one that lifts these gates, if the pod has any of them.
+void lift_gates(const objects::Value& pod, std::initializer_list<std::string_view> gates,
+                boost::json::array& operations);
+
+// Throws net::ApiError.
+void carry_out(net::Client& client, const Change& change);
+
+}  // namespace muster::migration

@@ -1,0 +1,335 @@
+#include <algorithm>
+#include <set>
+
+#include <boost/json/serialize.hpp>
+#include <fmt/format.h>
+
+#include "admin/finding.h"
+#include "admin/leases.h"
+#include "dialects/frameworks/json_edits.h"
+#include "migration/plan.h"
+#include "migration/survey.h"
+
+namespace muster::migration {
+namespace {
+
+namespace json = boost::json;
+using objects::Value;
+
+// Of its Lease and its webhook configurations.
+constexpr const char* kMustersName = "muster";
+// Kueue follows only the pods that have this label, or this annotation.
+constexpr std::string_view kManagedLabel = "kueue.x-k8s.io/managed";
+constexpr std::string_view kWorkloadAnnotation = "kueue.x-k8s.io/workload";
+
+json::array lift_own_gates(const Value& pod) {
+  json::array operations;
+  lift_gates(pod, {dialects::kAdmissionGate, dialects::kTopologyGate}, operations);
+  return operations;
+}
+
+json::array show_to_kueue(const Value& pod) {
+  json::array operations;
+  if (!pod["metadata"]["labels"][kManagedLabel])
+    operations.push_back(put_entry(pod, "labels", kManagedLabel, "true"));
+  return operations;
+}
+
+json::array resume(const dialects::Keys& suspend_at, const Value& work) {
+  if (!work["metadata"]["annotations"][dialects::kReleasedAnnotation]) return {};
+  return {put(dialects::json_pointer(suspend_at), false),
+          put_entry(work, "annotations", dialects::kReleasedAnnotation, nullptr)};
+}
+
+json::array restore_finalizers(const std::vector<std::string>& saved, const Value& object) {
+  std::vector<std::string> names = object["metadata"]["finalizers"].texts();
+  const size_t count = names.size();
+  for (const std::string& name : saved) {
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+  json::array operations;
+  if (names.size() > count && !object["metadata"]["deletionTimestamp"])
+    operations.push_back(put("/metadata/finalizers", json::array(names.begin(), names.end())));
+  return operations;
+}
+
+json::array restore_crd(const std::string& saved, bool converts, const Value& crd) {
+  objects::JsonParser parser;
+  const Value before = parser.parse(saved);
+  json::array operations;
+  if (before["kept"].boolean() == false && crd["metadata"]["annotations"][kKeepAnnotation])
+    operations.push_back(put_entry(crd, "annotations", kKeepAnnotation, nullptr));
+  if (!converts || converts_by_webhook(crd)) return operations;
+  operations.push_back(put("/spec/conversion", dialects::copy_of(before["conversion"])));
+  for (int index = 0; const Value& version : crd["spec"]["versions"].items()) {
+    if (const auto served = before["served"][version["name"].text()].boolean())
+      operations.push_back(put(fmt::format("/spec/versions/{}/served", index), *served));
+    ++index;
+  }
+  return operations;
+}
+
+// Work that the peer cannot start, told by its topmost owner.
+class Stranded {
+ public:
+  void add(const Seen& seen, std::string cause) {
+    const dialects::Metadata& metadata = dialects::metadata_of(seen.object);
+    const auto key = [&](std::string_view type, std::string_view name) {
+      return fmt::format("{}/{}/{}", metadata.space, type, name);
+    };
+    std::optional<dialects::Owner> owner;
+    if (seen.pod) owner = seen.pod->controller();
+    if (seen.work && seen.work->managed()) owner = seen.work->owner;
+    all_[key(admin::resource_name(seen.kind.name, seen.kind.group), metadata.name)] = {
+        seen.target.label, owner ? key(owner->kind, owner->name) : "", std::move(cause),
+        seen.pod && seen.pod->bound()};
+  }
+
+  void report(Plan& plan) {
+    for (auto& [key, part] : all_) {
+      Part& top = top_of(part);
+      top.runs |= part.runs;
+      if (top.cause.empty()) top.cause = part.cause;
+    }
+    for (auto& [key, part] : all_) {
+      if (part.cause.empty() || &top_of(part) != &part) continue;
+      (part.runs ? plan.running_out : plan.to_resubmit).push_back(part.label + ": " + part.cause);
+    }
+  }
+
+ private:
+  struct Part {
+    std::string label;
+    std::string owner;
+    std::string cause;
+    bool runs = false;
+  };
+
+  Part& top_of(Part& part) {
+    constexpr int kDeepest = 16;  // owners can form a cycle
+    Part* top = &part;
+    for (int depth = 0; depth < kDeepest; ++depth) {
+      const auto owner = all_.find(top->owner);
+      if (owner == all_.end()) return *top;
+      top = &owner->second;
+    }
+    return part;
+  }
+
+  std::map<std::string, Part> all_;
+};
+
+class HandBack {
+ public:
+  HandBack(net::Client& client, const Peer& peer, const Setup& setup, const Save& save)
+      : client_(client), peer_(peer), setup_(setup), save_(save) {}
+
+  // The peer's webhooks come last, since they refuse writes until it has started.
+  Plan plan() && {
+    find_muster();
+    for (const Collection& collection : kWebhookCollections) remove(collection, kMustersName);
+    remove(kApiServices, "v1.views.muster.dev");
+    Survey survey(client_, peer_);
+    std::vector<Change> crds;
+    survey.visit_crds([&](const Value& crd) { give_crd(crd, crds); });
+    survey.visit_objects(setup_.settings, [&](const Seen& seen) { give_object(seen); });
+    stranded_.report(plan_);
+    std::ranges::move(crds, std::back_inserter(plan_.changes));
+    for (const Collection& collection : kWebhookCollections) restore(collection);
+    restore(kApiServices);
+    remove(kBindings, guard_name(peer_));
+    const bool has_moved_in = remove(kPolicies, guard_name(peer_));
+    if (has_moved_in && !exists(save_.file())) {
+      plan_.losses.push_back(fmt::format("what moving in took from {}: there is no save at {}",
+                                         peer_.name, save_.file().string()));
+    }
+    advise();
+    return std::move(plan_);
+  }
+
+ private:
+  void find_muster() {
+    const auto leases = admin::list_leases(client_);
+    if (!leases) throw admin::NotAllowed("list leases");
+    std::vector<std::string> running;
+    for (const admin::SeenLease& lease : *leases) {
+      if (lease.is_live && lease.name == kMustersName) running.push_back("Lease " + lease.key());
+    }
+    constexpr Collection kDeployments{"apps/v1", "Deployment", "deployments"};
+    const auto look_at = [&](const Value& deployment) {
+      if (deployment["spec"]["replicas"].integer() != 0)
+        running.push_back(kDeployments.target(deployment).label);
+    };
+    visit_all(client_, kDeployments, look_at, fmt::format("metadata.name={}", kMustersName));
+    if (running.empty()) return;
+    plan_.obstacles.push_back(fmt::format("Muster still runs; scale it to zero, and wait for: {}",
+                                          fmt::join(running, ", ")));
+  }
+
+  // Whether there is one.
+  bool remove(const Collection& collection, const std::string& name) {
+    const size_t count = plan_.changes.size();
+    const auto remove_one = [&](const Value& object) {
+      plan_.changes.push_back(deletion("delete Muster's", collection.target(object), object));
+    };
+    visit_all(client_, collection, remove_one, "metadata.name=" + name);
+    return plan_.changes.size() > count;
+  }
+
+  // A webhook whose Service is gone would refuse writes until the peer is installed again.
+  bool can_come_back(const Value& service) {
+    if (!service) return true;
+    const std::string path = admin::collection_path("v1", service["namespace"].text(), "services") +
+                             '/' + kube::escape(service["name"].text());
+    const bool exists = admin::read_object(client_, path, "services").has_value();
+    is_uninstalled_ |= !exists;
+    return exists;
+  }
+
+  void restore(const Collection& collection) {
+    std::map<std::string, json::value> latest;
+    for (const Save::Entry& entry : save_.entries()) {
+      if (entry.way == Way::In && entry.path.starts_with(collection.path() + '/'))
+        latest[entry.path] = entry.before;
+    }
+    objects::JsonParser parser;
+    for (auto& [path, object] : latest) {
+      if (admin::read_object(client_, path, std::string(collection.plural))) continue;
+      const Value saved = parser.parse(json::serialize(object));
+      const std::vector<Value> webhooks = saved["webhooks"].items();
+      if (!can_come_back(webhooks.empty() ? saved["spec"]["service"]
+                                          : webhooks[0]["clientConfig"]["service"]))
+        continue;
+      for (const char* field :
+           {"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"})
+        dialects::mapping_at(object, {"metadata"}).erase(field);
+      object.as_object().erase("status");
+      object.as_object()["apiVersion"] = collection.api_version;
+      object.as_object()["kind"] = collection.kind;
+      plan_.changes.push_back(creation("restore", collection.path(), object));
+    }
+  }
+
+  void give_crd(const Value& crd, std::vector<Change>& changes) {
+    const Target target = kCrds.target(crd);
+    if (is_musters(crd)) own_crds_.push_back(crd["metadata"]["name"].text());
+    const json::value* before = save_.taken_from(target.uid);
+    if (!before) return;
+    const std::string saved = json::serialize(*before);
+    objects::JsonParser parser;
+    const Value conversion = parser.parse(saved)["conversion"];
+    const bool converts =
+        conversion && can_come_back(conversion["webhook"]["clientConfig"]["service"]);
+    const Edit edit = std::bind_front(restore_crd, saved, converts);
+    if (!edit(crd).empty()) changes.push_back(alteration("restore", target, crd, edit, nullptr));
+  }
+
+  void alter(const Seen& seen, std::string deed, const Edit& edit, json::value before = {}) {
+    if (edit(seen.manifest).empty()) return;
+    plan_.changes.push_back(
+        alteration(std::move(deed), seen.target, seen.manifest, edit, std::move(before)));
+  }
+
+  void give_object(const Seen& seen) {
+    if (seen.is_live_work()) stranded_.add(seen, seen.pod ? give_pod(seen) : give_work(seen));
+    if (peer_ == kKueue) check_spelling(seen);
+    const json::value* before = save_.taken_from(seen.target.uid);
+    const auto* record = std::get_if<dialects::WorkloadObject>(&seen.object);
+    if (!before || (seen.pod && seen.pod->ended()) || (record && record->finished())) return;
+    const std::vector<std::string> finalizers =
+        objects::JsonParser().parse(json::serialize(*before))["finalizers"].texts();
+    alter(seen, "restore the finalizer", std::bind_front(restore_finalizers, finalizers));
+  }
+
+  // These two return why the peer cannot start its pods, if it cannot.
+  std::string give_pod(const Seen& seen) {
+    const dialects::Pod& pod = *seen.pod;
+    const Value metadata = seen.manifest["metadata"];
+    const bool is_kueues =
+        metadata["labels"][kManagedLabel] || metadata["annotations"][kWorkloadAnnotation];
+    const bool is_queued_alone = peer_ == kKueue && !is_kueues && !pod.queueing.queue.empty() &&
+                                 !(pod.owner && pod.owner->kind == dialects::kJobOwner);
+    if (pod.bound()) {
+      if (is_queued_alone) unfollowed_.push_back(seen.target.label);
+      return {};
+    }
+    if (pod.spec.scheduler == setup_.settings.scheduler_name) return names_muster();
+    if (is_kueues) return {};
+    // Without its gate it would start with no quota.
+    if (is_queued_alone && has_gate(seen.spec(), dialects::kAdmissionGate)) {
+      if (!pod.membership.group.empty()) return "Kueue takes a group's pods only as they are made";
+      alter(seen, "leave the gate to Kueue", show_to_kueue);
+      return {};
+    }
+    alter(seen, "lift Muster's gate", lift_own_gates,
+          json::object{{"gates", dialects::copy_of(seen.manifest["spec"]["schedulingGates"])}});
+    return {};
+  }
+
+  std::string give_work(const Seen& seen) {
+    const std::string spec = seen.spec();
+    if (names_scheduler(spec, setup_.settings.scheduler_name)) return names_muster();
+    const bool is_kueues =
+        spec.find(fmt::format("\"{}\":", kWorkloadAnnotation)) != std::string::npos;
+    if (!is_kueues &&
+        (has_gate(spec, dialects::kAdmissionGate) || has_gate(spec, dialects::kTopologyGate)))
+      return "its template has Muster's gate";
+    if (!seen.work || !seen.work->suspended) return {};
+    if (!seen.work->queueing.queue.empty())
+      return peer_ == kKueue ? "" : fmt::format("it waits in a queue that {} lacks", peer_.name);
+    alter(seen, "resume what Muster suspended",
+          std::bind_front(resume, seen.work->endpoint.api->suspend_at),
+          json::object{{"suspended", true}});
+    return {};
+  }
+
+  std::string names_muster() const {
+    return "it names the scheduler " + setup_.settings.scheduler_name;
+  }
+
+  // Muster's CRDs store any version's spelling, and Kueue's drop what is not their own.
+  void check_spelling(const Seen& seen) {
+    if (!peer_.has_group(seen.kind.group) || dialects::metadata_of(seen.object).old_api) return;
+    for (const char* field : {"cohort", "parent", "admissionChecks", "kubeConfig"}) {
+      if (!seen.manifest["spec"][field]) continue;
+      plan_.losses.push_back(fmt::format(
+          "{}: Kueue's v1beta2 has no spec.{}; write it as that does", seen.target.label, field));
+    }
+  }
+
+  void advise() {
+    plan_.advice.push_back(
+        is_uninstalled_
+            ? fmt::format("install {} again: its Service is gone, so its webhooks stay away",
+                          peer_.name)
+            : fmt::format("start {} at once: until then, its webhooks may refuse new work",
+                          peer_.name));
+    if (!own_crds_.empty()) {
+      plan_.advice.push_back(
+          fmt::format("apply {}'s CRDs over Muster's, and do not delete them: {}", peer_.name,
+                      admin::some_of(own_crds_)));
+    }
+    if (unfollowed_.empty()) return;
+    plan_.advice.push_back(fmt::format(
+        "delete these once they end, as Kueue does not follow them and keeps their quota: {}",
+        fmt::join(unfollowed_, ", ")));
+  }
+
+  net::Client& client_;
+  Peer peer_;
+  const Setup& setup_;
+  const Save& save_;
+  Plan plan_;
+  Stranded stranded_;
+  std::vector<std::string> unfollowed_;
+  std::vector<std::string> own_crds_;
+  bool is_uninstalled_ = false;
+};
+
+}  // namespace
+
+Plan plan_hand_back(net::Client& client, const Peer& peer, const Setup& setup, const Save& save) {
+  return HandBack(client, peer, setup, save).plan();
+}
+
+}  // namespace muster::migration

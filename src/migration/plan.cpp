@@ -1,0 +1,46 @@
+#include "migration/plan.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "admin/finding.h"
+#include "views/words.h"
+
+namespace muster::migration {
+namespace {
+
+std::vector<std::string> summarise(const std::vector<Change>& changes) {
+  std::vector<std::string> deeds;
+  std::map<std::string, std::vector<std::string>> labels;
+  for (const Change& change : changes) {
+    if (!labels.contains(change.deed)) deeds.push_back(change.deed);
+    labels[change.deed].push_back(change.target.label);
+  }
+  for (std::string& deed : deeds) deed += ": " + admin::some_of(labels.at(deed));
+  return deeds;
+}
+
+}  // namespace
+
+std::string cluster_identity(net::Client& client) {
+  const std::string space = client.require({.path = "/api/v1/namespaces/kube-system"});
+  return objects::JsonParser().parse(space)["metadata"]["uid"].text();
+}
+
+std::string to_text(const Plan& plan) {
+  std::string text;
+  const auto section = [&](std::string_view title, const std::vector<std::string>& lines) {
+    if (!lines.empty()) text += fmt::format("{}:\n", title);
+    for (const std::string& line : lines) text += fmt::format("  {}\n", views::printable(line));
+  };
+  section("Changes", summarise(plan.changes));
+  section("Must be submitted again", plan.to_resubmit);
+  section("Runs on, but would get no further pod", plan.running_out);
+  section("Afterwards", plan.advice);
+  section("Would be lost", plan.losses);
+  section("In the way", plan.obstacles);
+  return text;
+}
+
+}  // namespace muster::migration

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "migration/change.h"
+#include "migration/peer.h"
+#include "migration/save.h"
+#include "model/settings.h"
+
+namespace muster::migration {
+
+struct Plan {
+  std::vector<Change> changes;  // in the order in which they must be made
+  std::vector<std::string> obstacles;
+  std::vector<std::string> losses;  // obstacles that the user may accept
+  std::vector<std::string> to_resubmit;
+  std::vector<std::string> running_out;  // work that runs on, but would get no further pod
+  std::vector<std::string> advice;
+};
+
+// How Muster is to run, or has run.
+struct Setup {
+  Settings settings = {};
+  bool has_file = false;
+  std::vector<std::string> notices = {};  // of dialects::read_configuration
+};
+
+// These only read. They throw admin::NotAllowed or net::ApiError.
+Plan plan_move_in(net::Client& client, const Peer& peer, const Setup& setup);
+Plan plan_hand_back(net::Client& client, const Peer& peer, const Setup& setup, const Save& save);
+// What tells this cluster from others.
+std::string cluster_identity(net::Client& client);
+
+std::string to_text(const Plan& plan);
+
+}  // namespace muster::migration
