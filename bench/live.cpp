@@ -169,6 +169,7 @@ void restart_under_load(benchmark::State& state) {
     leader.process().signal(SIGTERM);
     stopwatch.seconds_to_bind(kPods);
     state.SetIterationTime(stopwatch.longest_pause());
+    if (leader.process().wait() != 0) state.SkipWithError("the leader did not stop cleanly");
   }
 }
 

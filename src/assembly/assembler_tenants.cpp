@@ -184,11 +184,13 @@ void Assembler::time_application(Assembly& assembly, Time now) {
   if (now < first_look || !assembly.casting)
     return alarms_.set(assembly.id, now < first_look ? first_look : now + kFirstLook);
   if (!assembly.tenant) return;
+  const bool is_paused = engine_.brake().pauses().admissions;
+  if (is_paused) assembly.could_start_at = kNever;
   if (assembly.could_start_at == kNever) {
     const auto fits = [&](const Role& role) {
       return engine_.has_room_for(*role.pods.shape, assembly.tenant->queue);
     };
-    if (assembly.tenant->blocker || std::ranges::none_of(application.roles, fits)) {
+    if (is_paused || assembly.tenant->blocker || std::ranges::none_of(application.roles, fits)) {
       untimed_.insert(assembly.id);
       return;
     }

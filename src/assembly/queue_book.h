@@ -65,8 +65,8 @@ class QueueBook {
   const dialects::CheckState* dispatch_check(const dialects::WorkloadObject& record) const;
   bool is_in_scope(const dialects::ClusterQueue& queue) const;
   bool is_in_scope(const dialects::Cohort& cohort) const;
-  // How the scope cuts through a tree, by its root.
-  const std::map<std::string, std::string>& cuts() const { return cuts_; }
+  // Says so if the scope names only a part of some cohort; else empty.
+  const std::string& cut_cohort() const { return cut_cohort_; }
   static std::string cohort_name(const std::string& name) { return "cohort " + name; }
 
   std::map<std::string, dialects::ClusterQueue> cluster_queues;
@@ -95,8 +95,9 @@ class QueueBook {
   std::map<std::string, dialects::ElasticQuota> elastic_quotas_;
   std::map<std::string, Labels> namespaces_;
 
-  std::map<std::string, Fault> faults_;  // by the name in the forest
-  std::map<std::string, std::string> cuts_;
+  std::map<std::string, Fault> faults_;      // by the name in the forest
+  std::map<std::string, std::string> cuts_;  // how the scope cuts through a tree, by its root
+  std::string cut_cohort_;
   std::map<std::string, Route> routes_;
   QueueForest forest_;
   bool unsettled_ = false;

@@ -34,6 +34,7 @@ void QueueBook::find_cuts() {
   };
   for (const auto& [name, queue] : cluster_queues) check_branch(name, queue.spec.quota.cohort);
   for (const auto& [name, cohort] : cohorts) check_branch(name, cohort.spec.cohort);
+  cut_cohort_ = cuts_.empty() ? "" : cuts_.begin()->second;
   for (const auto& [key, local] : local_queues) {
     const auto target = cluster_queues.find(local.spec.cluster_queue);
     if (target == cluster_queues.end()) continue;

@@ -76,7 +76,7 @@ live::ServiceOptions service_options(const RunOptions& options) {
                         .identity = service.instance,
                         .lease_duration = options.lease_duration,
                         .renew_deadline = options.lease_duration * 2 / 3,
-                        .retry_period = options.lease_duration * 2 / 15};
+                        .retry_period = options.lease_duration / 15};
   }
   return service;
 }
@@ -99,9 +99,12 @@ server::Sights sights_of(live::Service& service, inspect::Answers& answers) {
           }};
 }
 
-webhook::Keeper::Options keeper_options(const RunOptions& options) {
+webhook::Keeper::Options keeper_options(const RunOptions& options, const live::Service& service) {
+  // A scope that is refused must leave no webhook behind.
+  const auto may_begin = [&] { return !options.settings.pilot.is_on() || service.ready(); };
   return {webhook::Address(options.webhook), options.lease_namespace, options.certificate_lifetime,
-          options.views_listen.empty() ? 0 : server::split_address(options.views_listen).second};
+          options.views_listen.empty() ? 0 : server::split_address(options.views_listen).second,
+          may_begin};
 }
 
 }  // namespace
@@ -124,7 +127,8 @@ void run(const RunOptions& options) {
   live::Service service(setup);
   std::optional<server::WebhookServer> reviews;
   if (!options.webhook.empty()) {
-    reviews.emplace(options.webhook_listen, setup.server, keeper_options(options), options.settings,
+    reviews.emplace(options.webhook_listen, setup.server, keeper_options(options, service),
+                    options.settings,
                     webhook::Counsel{std::bind_front(&live::Service::dispatches, &service),
                                      std::bind_front(&live::Service::bid, &service)},
                     [](const std::string& cause) {

@@ -62,7 +62,8 @@ std::optional<Write> Admitter::next(Time now) {
 std::optional<Write> Admitter::review(WorkloadId id, Time now) {
   const auto last = sent_.find(id);
   if (last != sent_.end() && last->second.again_at == kNever) return std::nullopt;
-  Move move = next_move(*cache_.assembly(id), engine_, cache_.queues(), settings_, now);
+  const bool has_paid = last != sent_.end() && last->second.evicts;
+  Move move = next_move(*cache_.assembly(id), engine_, cache_.queues(), settings_, now, has_paid);
   schedule(id, move.wake);
   if (move.is_reprieved) reprieved_.insert(id);
   if (!move.action) {
@@ -76,8 +77,8 @@ std::optional<Write> Admitter::review(WorkloadId id, Time now) {
     schedule(id, sent.again_at);
     return std::nullopt;
   }
-  engine_.count_eviction(move.evicts, now);
-  sent = {move.action->index(), version, kNever, sent.pause};
+  if (!has_paid) engine_.count_eviction(move.evicts, now);
+  sent = {move.action->index(), version, kNever, sent.pause, move.evicts > 0};
   return Write{std::move(*move.action), id};
 }
 

@@ -31,6 +31,7 @@ class Admitter final : public Step {
     std::string version = {};
     Time again_at = kNever;  // never while it is in flight
     Duration pause = {};
+    bool evicts = false;
   };
 
   void schedule(WorkloadId id, Time time);

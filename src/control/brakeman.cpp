@@ -35,6 +35,9 @@ std::optional<Write> Brakeman::blame(Time now) const {
   const assembly::Assembly* culprit = cache_.assembly(engine_.focus());
   dialects::BrakeObject brake = cache_.shelf().brake;
   if (!culprit || brake.is_newer) return std::nullopt;
+  std::erase_if(brake.crashes, [&](const auto& entry) {
+    return entry.second.count == 1 && entry.second.last + std::chrono::days(1) < now;
+  });
   dialects::BrakeObject::Crashes& crashes = brake.crashes[culprit->identity->key()];
   crashes = {crashes.count + 1, now};
   return save(std::move(brake));

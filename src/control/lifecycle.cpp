@@ -65,7 +65,8 @@ class Lifecycle {
         now_(now),
         change_{record_.metadata, record_.status} {}
 
-  Move next() {
+  Move next(bool has_paid) {
+    has_paid_ = has_paid;
     std::optional<Action> action = choose();
     if (!action && change_.status != record_.status) action = std::move(change_);
     return {std::move(action), wake_, toll_, is_reprieved_};
@@ -218,9 +219,10 @@ class Lifecycle {
   }
 
   bool passes_brake(const Grounds& grounds) {
-    if (grounds.is_exempt || !record_.admitted()) return true;
+    const bool runs = assembly_.is_dispatched ? record_.admitted() : assembly_.has_live_pods();
+    if (grounds.is_exempt || !runs) return true;
     const Amount toll = engine_.accelerators_of(assembly_.id);
-    is_reprieved_ = !engine_.brake().lets_evict(toll);
+    is_reprieved_ = !engine_.brake().lets_evict(has_paid_ ? 0 : toll);
     if (is_reprieved_) change_.status = record_.status;
     toll_ = is_reprieved_ ? 0 : toll;
     return !is_reprieved_;
@@ -415,6 +417,7 @@ class Lifecycle {
   SetWorkloadStatus change_;
   Time wake_ = kNever;
   Amount toll_ = 0;
+  bool has_paid_ = false;
   bool is_reprieved_ = false;
 };
 
@@ -449,7 +452,7 @@ bool lacks_pods(const Assembly& assembly) {
 }  // namespace
 
 Move next_move(const Assembly& assembly, const engine::Engine& engine,
-               const assembly::QueueBook& book, const Settings& settings, Time now) {
+               const assembly::QueueBook& book, const Settings& settings, Time now, bool has_paid) {
   if (assembly::is_foreign(assembly) || (assembly.awaits_owner && !assembly.record)) return {};
   for (const dialects::WorkloadObject& workload : assembly.workloads) {
     if (&workload != assembly.record && !workload.metadata.deleting)
@@ -464,7 +467,7 @@ Move next_move(const Assembly& assembly, const engine::Engine& engine,
     const dialects::WorkloadObject& record = *assembly.record;
     const bool is_whole = record.problem.empty() && !record.pod_sets.empty() &&
                           (!record.status.admission || !record.status.admission->pod_sets.empty());
-    return is_whole ? Lifecycle(assembly, engine, book, settings, now).next() : Move{};
+    return is_whole ? Lifecycle(assembly, engine, book, settings, now).next(has_paid) : Move{};
   }
   if (!workload || !workload->enrolment) return {};
   dialects::WorkloadObject draft = draft_record(assembly, *workload, book);

@@ -20,7 +20,10 @@ struct Move {
 //   no record -> pending -> quota reserved -> admitted -> resumed -> finished
 //                   ^              |              |          |
 //                   +--------------+--- evicted --+----------+
+//
+// With `has_paid`, an eviction was counted against the cap already, and its write is being
+// repeated.
 Move next_move(const assembly::Assembly& assembly, const engine::Engine& engine,
-               const assembly::QueueBook& book, const Settings& settings, Time now);
+               const assembly::QueueBook& book, const Settings& settings, Time now, bool has_paid);
 
 }  // namespace muster::control

@@ -7,6 +7,7 @@ namespace muster::engine {
 
 void Engine::set_brake(const Pauses& pauses, const Brake::Tolls& tolls, Brake::Bans bans) {
   const Pauses before = brake_.pauses();
+  std::erase_if(bans, [&](const auto& ban) { return ban.second <= now_; });
   const bool bans_differ = bans != brake_.bans();
   brake_.set(pauses, tolls, std::move(bans));
   if (before.admissions != pauses.admissions || bans_differ) review_all();

@@ -141,6 +141,8 @@ void Engine::set_workload(WorkloadId id, Workload workload) {
     }
   }
   if (added || work.spec.root.size() == 0) placer_.mix().learn(workload.root);
+  if (work.spec.host != WorkloadId::None) works_.spares.erase({work.spec.host, id});
+  if (workload.host != WorkloadId::None) works_.spares.emplace(workload.host, id);
   work.spec = std::move(workload);
   work.spec.root.for_each_member([&](const Member& member) {
     if (member.pod == PodId::None) return;
@@ -183,6 +185,7 @@ void Engine::remove_workload(WorkloadId id) {
   alarms_.erase(id);
   retries_.erase(id);
   reprieved_.erase(id);
+  works_.spares.erase({work->spec.host, id});
   set_waiting(*work, false);
   works_.all.erase(id);
   // A standby never decides, and must not collect ids for ever.

@@ -35,6 +35,10 @@ Amount Works::accelerators_of(const Work& work) const {
   work.spec.root.for_each_member([&](const Member& member) {
     if (work.spec.is_remote() || slot_of(member.pod)) sum += toll_of(*member.profile->shape);
   });
+  for (auto entry = spares.lower_bound({work.id, WorkloadId::None});
+       entry != spares.end() && entry->first == work.id; ++entry) {
+    if (const Work& spare = *find(entry->second); !spare.eviction) sum += accelerators_of(spare);
+  }
   return sum;
 }
 

@@ -98,7 +98,7 @@ class Works {
   // Of its pod's slot or its hold; kNone if it has neither.
   NodeId node_of(const Work& work, const Member& member) const;
 
-  // What its eviction would take from its pods, here or in another cluster.
+  // What its eviction would take from its pods and its spares, here or in another cluster.
   Amount accelerators_of(const Work& work) const;
 
   template <typename Visit>
@@ -112,7 +112,8 @@ class Works {
 
   absl::flat_hash_map<PodId, Pod> pods;
   absl::node_hash_map<WorkloadId, Work> all;
-  absl::btree_set<WorkloadId> guests;  // those that end at will
+  absl::btree_set<std::pair<WorkloadId, WorkloadId>> spares;  // each after its host
+  absl::btree_set<WorkloadId> guests;                         // those that end at will
 
  private:
   const Ledger& ledger_;

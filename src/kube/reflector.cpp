@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
 namespace muster::kube {
@@ -21,11 +22,19 @@ constexpr Duration kShortestWatch = 300s;
 constexpr Duration kLongestWatch = 600s;
 constexpr Duration kWatchGrace = 30s;
 
-// A watch that ends sooner did not work, and must not be reopened in a hot loop.
+// A watch that ends sooner and brings nothing did not work, and must not be reopened in a hot loop.
 constexpr Duration kWorkingWatch = 1s;
 
 // A watch opens before it replays what we missed, or says that it no longer can.
 constexpr Duration kCatchUp = 200ms;
+
+// A watch that is silent this long may never reach a version, as all kinds share the count.
+constexpr Duration kLongestSilence = 250ms;
+
+std::optional<uint64_t> as_number(const std::string& version) {
+  uint64_t number = 0;
+  return absl::SimpleAtoi(version, &number) ? std::optional(number) : std::nullopt;
+}
 
 // Whether no watch can start from our version: it is too old, or newer than a restored etcd.
 bool needs_list(const Response& failure) {
@@ -51,7 +60,10 @@ Reflector::Reflector(Transport& transport, std::vector<std::string> paths, Sink&
   list();
 }
 
-Reflector::~Reflector() { abandon(); }
+Reflector::~Reflector() {
+  abandon();
+  drop_goal();
+}
 
 void Reflector::relist() {
   abandon();
@@ -59,7 +71,44 @@ void Reflector::relist() {
   list();
 }
 
+void Reflector::catch_up() {
+  if (!watching_since_) return relist();
+  drop_goal();
+  pursuit_ = transport_.send({.path = path_with("limit=1")},
+                             [this](const Response& response) { set_goal(response); });
+}
+
+void Reflector::set_goal(const Response& response) {
+  try {
+    if (response.ok())
+      goal_ = as_number(
+          objects::JsonParser().parse(response.body)["metadata"]["resourceVersion"].text());
+  } catch (const InputError&) {
+    goal_.reset();
+  }
+  if (!goal_) return relist();
+  await_goal();
+  check_goal();
+}
+
+void Reflector::await_goal() {
+  pursuit_ = transport_.after(
+      kLongestSilence, [this, before = version_] { version_ == before ? relist() : await_goal(); });
+}
+
+void Reflector::check_goal() {
+  if (!goal_ || as_number(version_) < goal_) return;
+  drop_goal();
+  sink_.caught_up();
+}
+
+void Reflector::drop_goal() {
+  transport_.cancel(pursuit_);
+  goal_.reset();
+}
+
 void Reflector::list() {
+  drop_goal();
   path_ = 0;
   page_limit_ = kPageLimit;
   next_page_.clear();
@@ -157,6 +206,7 @@ void Reflector::count_as_empty() {
 }
 
 void Reflector::watch() {
+  watched_from_ = version_;
   const Duration length = backoff_.between(kShortestWatch, kLongestWatch);
   const std::string query =
       fmt::format("watch=1&resourceVersion={}&allowWatchBookmarks=true&timeoutSeconds={}",
@@ -206,16 +256,19 @@ bool Reflector::read_event(std::string_view line) {
   }
   if (type == "ADDED" || type == "MODIFIED") sink_.changed(object);
   if (type == "DELETED") sink_.deleted(object);
+  check_goal();
   return true;
 }
 
 void Reflector::on_watch_done(const Response& response) {
   const bool worked = watching_since_ && transport_.now() - *watching_since_ >= kWorkingWatch;
-  if (worked) backoff_.reset();
+  // A busy server cuts off the watches that fall behind, and waiting only puts them further behind.
+  const bool was_cut_off = response.ok() && version_ != watched_from_;
+  if (worked || was_cut_off) backoff_.reset();
   if (!response.ok()) {
     const Step retry = needs_list(response) ? &Reflector::list : &Reflector::watch;
     fail(describe(response), retry, response.retry_after);
-  } else if (!worked) {
+  } else if (!worked && !was_cut_off) {
     fail("the server closed the watch at once", &Reflector::watch);
   } else {
     abandon();

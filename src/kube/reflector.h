@@ -24,6 +24,8 @@ class Sink {
   // Which of the paths the objects come from, from now on.
   virtual void served_at(size_t /*path*/) {}
   virtual void list_ended() = 0;
+  // In place of a list, when that was not needed to catch up.
+  virtual void caught_up() {}
 
   virtual void changed(const objects::Value& object) = 0;
   virtual void deleted(const objects::Value& object) = 0;
@@ -56,6 +58,9 @@ class Reflector {
 
   // Drops whatever is under way. The next list that begins holds every write made before this call.
   void relist();
+  // The sink holds every write made before this call once it has `caught_up`, or a list has ended.
+  // A busy watch soon shows that it has come so far, which is when a list would take longest.
+  void catch_up();
 
  private:
   using Step = void (Reflector::*)();
@@ -73,6 +78,11 @@ class Reflector {
   bool read_event(std::string_view line);
   void on_watch_done(const Response& response);
 
+  void set_goal(const Response& response);
+  void await_goal();
+  void check_goal();
+  void drop_goal();
+
   void fail(const std::string& cause, Step retry, std::optional<Duration> retry_after = {});
   void resume();
   void abandon();
@@ -86,12 +96,15 @@ class Reflector {
 
   Transport::Ticket pending_ = 0;      // the one request, or the wait before it
   Transport::Ticket catching_up_ = 0;  // the wait before `resumed`
+  Transport::Ticket pursuit_ = 0;      // the request for `goal_`, or the wait for it
   std::string buffer_;                 // the page so far, or the start of a line
 
   size_t path_ = 0;
   int page_limit_ = 0;
   std::string next_page_;
   std::string version_;
+  std::string watched_from_;
+  std::optional<uint64_t> goal_;  // the version to catch up with
   std::optional<Instant> watching_since_;
   bool absent_ = false;
   bool interrupted_ = false;

@@ -31,6 +31,8 @@ DecisionLog::DecisionLog(const std::string& path, bool is_dry_run)
           write_waiting();
         }
         write_waiting();
+        // That may have been an earlier batch.
+        if (unwritten_.empty()) write_waiting();
       }) {}
 
 DecisionLog::~DecisionLog() {

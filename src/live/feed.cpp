@@ -23,6 +23,10 @@ void Feed::list_ended() {
   }
   std::ranges::sort(gone);
   for (Name& name : gone) forward_deletion(std::move(name));
+  caught_up();
+}
+
+void Feed::caught_up() {
   listed_ = true;
   tell_currency();
 }

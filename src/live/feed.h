@@ -25,12 +25,13 @@ class Feed final : public kube::Sink {
   Feed(const dialects::Kind& kind, Listener listener)
       : kind_(kind), listener_(std::move(listener)) {}
 
-  // What it holds does not count until the next list has ended.
+  // What it holds does not count until the next list has ended, or it has caught up.
   void await_list();
 
   void list_began() override;
   void served_at(size_t path) override { version_ = path; }
   void list_ended() override;
+  void caught_up() override;
   void changed(const objects::Value& object) override;
   void deleted(const objects::Value& object) override;
   void interrupted(const std::string& message) override;

@@ -24,7 +24,7 @@ struct Currency {
   bool current;
 };
 
-// The lease is won. It comes this way so as to stay behind the news that the pods are listed anew.
+// The lease is won. It comes this way so as to stay behind the news that the pods are to catch up.
 struct Elected {};
 
 using News = std::variant<Changed, Deleted, Currency, Elected>;

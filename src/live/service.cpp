@@ -112,8 +112,8 @@ void Service::blame_workload() {
 // A scope is refused before the first write. A cut that comes later only stops its own tree.
 void Service::become_ready() {
   if (!stale_kinds_.empty() || ready_) return;
-  if (const auto& cuts = scheduler_.cache().queues().cuts(); !cuts.empty())
-    throw std::runtime_error("the scope cuts through a tree of queues: " + cuts.begin()->second);
+  if (const std::string& cut = scheduler_.cache().queues().cut_cohort(); !cut.empty())
+    throw std::runtime_error(cut);
   ready_ = true;
   log::info("every first list is in");
 }

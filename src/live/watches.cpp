@@ -39,7 +39,7 @@ void Watches::pass_on_election() {
     for (Watch& watch : watches_) {
       if (watch.kind.name != "Pod" && watch.kind.name != "Workload") continue;
       watch.feed.await_list();
-      watch.reflector.relist();
+      watch.reflector.catch_up();
     }
     inbox_.put(Elected{});
   });

@@ -17,7 +17,7 @@ class Watches {
   Watches& operator=(const Watches&) = delete;
   ~Watches();
 
-  // Safe on any thread. Pods and Workloads are listed again first, since our watches may lag behind
+  // Safe on any thread. Pods and Workloads catch up first, since our watches may lag behind
   // the last binds and admissions of the leader before us.
   void pass_on_election();
 

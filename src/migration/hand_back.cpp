@@ -251,7 +251,9 @@ class HandBack {
                                  !(pod.owner && pod.owner->kind == dialects::kJobOwner);
     if (pod.bound()) {
       if (is_queued_alone) unfollowed_.push_back(seen.target.label);
-      return {};
+      // Its owner would make the next one alike.
+      return pod.owner && pod.spec.scheduler == setup_.settings.scheduler_name ? names_muster()
+                                                                               : "";
     }
     if (pod.spec.scheduler == setup_.settings.scheduler_name) return names_muster();
     if (is_kueues) return {};

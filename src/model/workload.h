@@ -200,6 +200,7 @@ struct Workload {
   // It adds to a gang that runs without it. It takes only room that nobody else wants, and is the
   // first of its priority to be evicted.
   bool spare = false;
+  WorkloadId host = WorkloadId::None;  // that gang, with which it is evicted
   Timing timing = {};
 
   bool is_remote() const { return enrolment && enrolment->steering == Enrolment::Steering::Remote; }

@@ -89,6 +89,8 @@ bool WebhookServer::present_certificate(SSL* connection) {
 }
 
 void WebhookServer::keep(const std::stop_token& stop, const OnFailure& on_failure) {
+  while (!keeper_.may_begin() && !stop.stop_requested())
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
   std::condition_variable_any stopped;
   while (!stop.stop_requested()) {
     try {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -21,6 +22,7 @@ class Keeper {
     std::string space;  // of the Secret
     Duration lifetime = std::chrono::days(365);
     int views_port = 0;  // with one, the API server is told to pass the views on
+    std::function<bool()> may_begin = [] { return true; };
   };
 
   Keeper(net::ApiServer server, Options options, Settings settings)
@@ -28,6 +30,7 @@ class Keeper {
         options_(std::move(options)),
         settings_(std::move(settings)) {}
 
+  bool may_begin() const { return options_.may_begin(); }
   // Returns what to serve from now on. Throws std::runtime_error.
   net::Identity refresh(Time now);
 

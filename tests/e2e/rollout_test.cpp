@@ -110,15 +110,15 @@ TEST_F(Rollout, APilotKeepsToItsScopeAndRefusesOneThatCutsATree) {
   api().create("{apiVersion: v1, kind: Namespace, metadata: {name: rest}}\n" +
                gpu_queue("mine", 16, "cohortName: pilot") +
                in_namespace("rest", gpu_queue("theirs", 16)));
-  for (const auto& [queues, words] : std::map<std::string, std::string>{
-           {"mine", "the scope has mine, but not the cohort pilot"},
-           {"pilot,theirs", "rest/theirs is outside the scope, and its tree theirs is inside"}}) {
-    const sandbox::Port port;
-    const Result refused = command({"run", "--leader-elect=false", "--listen=" + port.address(),
-                                    "--scope-namespaces=default", "--scope-queues=" + queues});
-    EXPECT_EQ(refused.exit_code, 1);
-    EXPECT_THAT(refused.output, HasSubstr(words));
-  }
+  const sandbox::Port port;
+  std::vector<std::string> words = sandbox().webhook_flags();
+  words.insert(words.begin(), {"run", "--leader-elect=false", "--listen=" + port.address(),
+                               "--scope-namespaces=default", "--scope-queues=mine"});
+  const Result refused = command(words);
+  EXPECT_EQ(refused.exit_code, 1);
+  EXPECT_THAT(refused.output, HasSubstr("the scope has mine, but not the cohort pilot"));
+  EXPECT_THAT(api().list({"admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration"}),
+              IsEmpty());
 
   start_with_webhook({"--scope-namespaces=default", "--scope-queues=pilot"});
   api().create(

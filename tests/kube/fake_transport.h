@@ -43,8 +43,12 @@ class FakeTransport : public Transport {
     on_bytes(bytes);
   }
 
-  void finish(Response response) {
-    const auto [ticket, call] = only_call();
+  void finish(Response response) { finish(only_call().first, std::move(response)); }
+  // For a request beside a watch.
+  void finish_newest(Response response) { finish(calls_.rbegin()->first, std::move(response)); }
+
+  void finish(Ticket ticket, Response response) {
+    const Call call = calls_.at(ticket);
     if (call.on_bytes && response.ok()) call.on_bytes(std::exchange(response.body, {}));
     if (!calls_.contains(ticket)) return;
     cancel(ticket);

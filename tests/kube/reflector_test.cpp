@@ -273,6 +273,38 @@ TEST_F(ReflectorTest, RelistReplacesTheWatch) {
   EXPECT_THAT(sink.take(), ElementsAre("began", "+b", "ended"));
 }
 
+TEST_F(ReflectorTest, AShortWatchThatBroughtNewsIsReopenedAtOnce) {
+  start();
+  transport.finish(page("a", "10"));
+  sink.take();
+  transport.finish({.status = 200, .body = event("ADDED", object("b", "11"))});
+  EXPECT_THAT(transport.request().path, HasSubstr("watch=1&resourceVersion=11&"));
+  EXPECT_THAT(sink.take(), ElementsAre("+b"));
+}
+
+TEST_F(ReflectorTest, ABusyWatchCatchesUpWithNoList) {
+  start_watching();
+  reflector->catch_up();
+  transport.finish_newest(page("a", "100"));
+  for (const char* version : {"11", "99", "101", "102"}) {
+    transport.advance(200ms);
+    transport.feed(event("MODIFIED", object(version, version)));
+  }
+  transport.advance(5s);
+  EXPECT_THAT(sink.take(), ElementsAre("+11", "+99", "+101", "caught up", "+102"));
+}
+
+TEST_F(ReflectorTest, CatchesUpByAListWhereTheWatchCannotShowIt) {
+  for (const Response& answer : {page("a", "100"), page("a", "opaque"), Response{.status = 500}}) {
+    start_watching();
+    reflector->catch_up();
+    transport.finish_newest(answer);
+    transport.advance(1s);
+    EXPECT_EQ(transport.request().path, kFirstPage);
+    EXPECT_THAT(sink.take(), IsEmpty());
+  }
+}
+
 TEST_F(ReflectorTest, RelistOfAMissingCollectionEndsToo) {
   start({"/apis/x/v1/things"});
   transport.finish({.status = 404});

@@ -12,6 +12,7 @@ namespace muster::tests {
 struct RecordingSink : kube::Sink {
   void list_began() override { calls.emplace_back("began"); }
   void list_ended() override { calls.emplace_back("ended"); }
+  void caught_up() override { calls.emplace_back("caught up"); }
   void changed(const objects::Value& object) override { record("+", object); }
   void deleted(const objects::Value& object) override { record("-", object); }
   void resumed() override { calls.emplace_back("resumed"); }

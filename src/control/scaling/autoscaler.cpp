@@ -88,8 +88,7 @@ void Autoscaler::announce(const engine::Purchase& purchase, const GroupWatch& gr
 }
 
 std::optional<Write> Autoscaler::next(Time now) {
-  if (is_paused()) return std::nullopt;
-  if (resize_due_ <= now) {
+  if (resize_due_ <= now && !is_paused()) {
     for (auto& [key, group] : groups_) {
       if (std::optional<Resize> resize = group.next_resize(now)) return Write{std::move(*resize)};
     }

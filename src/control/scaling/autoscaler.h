@@ -28,7 +28,7 @@ class Autoscaler final : public Step {
   std::optional<Write> next(Time now) override;
   void finished(const Write& write, const Outcome& outcome, Time now) override;
   Time wake() const override {
-    return is_paused() ? kNever : std::min(resize_due_, shrinker_.wake());
+    return std::min(is_paused() ? kNever : resize_due_, shrinker_.wake());
   }
   // When the engine must hear of it again; and the same for what may go on for ever.
   Time next_turn() const { return is_stale_ && is_informed() ? kAtOnce : wake_; }

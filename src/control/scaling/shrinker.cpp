@@ -61,6 +61,7 @@ bool Shrinker::may_move(PodId pod, bool has_budget) const {
 void Shrinker::plan(Time now) {
   planned_ = now;
   plan_at_ = kNever;
+  if (context_.engine.brake().pauses().scaling) return unneeded_since_.clear();
   std::vector<engine::Surplus> surpluses;
   std::vector<Duration> idle_times;
   for (const auto& [key, group] : groups_) {
@@ -136,8 +137,9 @@ bool Shrinker::advance(const assembly::Fleet::Member& node, Drain& drain, Time n
       evictions.push_back({Evict{record->pod.metadata, "EvictionByEvictionAPI",
                                  "was moved, as its node is removed", true, true}});
   }
-  drain.is_given_up |= drain.deadline <= now || node.markers.is_kept ||
-                       (!evictions.empty() && context_.engine.brake().pauses().evictions);
+  const Pauses& pauses = context_.engine.brake().pauses();
+  drain.is_given_up |= drain.deadline <= now || node.markers.is_kept || pauses.scaling ||
+                       (pauses.evictions && !evictions.empty());
   if (drain.is_given_up || !is_marked) {
     send(drain,
          drain.is_given_up == is_marked
