@@ -92,7 +92,9 @@ kinds:
     spec: {taints, unschedulable, providerID}
     status: {capacity, allocatable, conditions: *conditions}
   Namespace: {}
-  ConfigMap: {data: {format, outcomes, runTimes, queues.yaml, device-config.yaml}}
+  ConfigMap: {data: {
+    format, outcomes, runTimes, queues.yaml, device-config.yaml, evictions, admissions, scaling,
+    inForce, evicted, crashes}}
   LimitRange: *plain
   ResourceQuota: *plain
   PersistentVolumeClaim:
