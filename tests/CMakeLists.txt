@@ -18,6 +18,7 @@ endfunction()
 
 add_subdirectory(layers)
 add_subdirectory(support)
+add_subdirectory(faults)
 
 muster_tests(model LIBRARIES muster_model)
 muster_tests(engine LIBRARIES muster_engine)
@@ -34,7 +35,7 @@ muster_tests(live LIBRARIES muster_live muster_sandbox)
 muster_tests(sandbox LIBRARIES muster_sandbox)
 muster_tests(cli LIBRARIES test_support)
 pkg_check_modules(grpc REQUIRED IMPORTED_TARGET grpc++)
-muster_tests(e2e LIBRARIES muster_sources test_support PkgConfig::grpc PkgConfig::httplib)
+muster_tests(e2e LIBRARIES muster_live muster_sim test_support PkgConfig::grpc PkgConfig::httplib)
 
 # Needs Spark and Java, which `./dev spark` installs.
 add_executable(spark_tests EXCLUDE_FROM_ALL spark/spark_submit_test.cpp)

@@ -292,6 +292,11 @@ bool Assembler::is_ours(const Assembly& assembly) const {
 }
 
 void Assembler::rebuild(Assembly& assembly, Time now) {
+  // What is made again under its name inherits no room and no quota.
+  if (const dialects::Submission* own = assembly.submission();
+      own && own->metadata.uid != assembly.engines_uid &&
+      !std::exchange(assembly.engines_uid, own->metadata.uid).empty())
+    engine_.remove_workload(assembly.id);
   if (std::optional<Workload> workload = compose(assembly, now))
     return engine_.set_workload(assembly.id, std::move(*workload));
   engine_.remove_workload(assembly.id);

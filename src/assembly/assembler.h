@@ -55,6 +55,8 @@ class Assembler {
   void set(dialects::Object object);
   // Reads only the object's type and name.
   void remove(const dialects::Object& object);
+  // Whether the world can be asked for the objects of this type, as an Owner names it.
+  void set_served(const std::string& type, bool is_served);
 
   // Hands the engine the workloads whose objects changed.
   Changes flush(Time now);
@@ -251,6 +253,7 @@ class Assembler {
   // The pods and assemblies that have looked an owner up, other than the pods whose home it is.
   std::map<Identity, absl::btree_set<uint64_t>> followers_;
   std::set<Identity> unsettled_;
+  std::set<std::string> served_types_;
   std::map<Identity, std::string> sponsors_;  // the Volcano PodGroup that each owner has
   std::map<std::string, Labels> namespace_annotations_;
   std::set<WorkloadId> untimed_;  // applications of which no part has had room yet

@@ -11,6 +11,8 @@ constexpr size_t kMostOwners = 8;
 constexpr size_t kMaxShunnedNodes = 64;
 // Each kind has a watch of its own, and one for a CRD that is new begins within ten seconds.
 constexpr Duration kTimeForOwner = std::chrono::seconds(15);
+// One that works may fall behind, or fail for a while.
+constexpr Duration kTimeForWatch = std::chrono::minutes(15);
 
 // Its pods are then that group's.
 bool defers_to_group(const Assembly& assembly) {
@@ -21,7 +23,17 @@ bool defers_to_group(const Assembly& assembly) {
                              [](const dialects::Role& role) { return role.pods.link.has_value(); });
 }
 
+// One was deleted and the other made under its name, and not all watches have said so yet.
+bool is_namesake(const Submission& found, const Owner& wanted) {
+  return !found.metadata.uid.empty() && !wanted.uid.empty() && found.metadata.uid != wanted.uid;
+}
+
 }  // namespace
+
+void Assembler::set_served(const std::string& type, bool is_served) {
+  served_types_.erase(type);
+  if (is_served) served_types_.insert(type);
+}
 
 Assembly* Assembler::find(const Identity& identity) {
   const auto entry = assemblies_.find(identity);
@@ -43,9 +55,10 @@ Assembly* Assembler::climb(const std::string& space, const Owner& first, bool is
     const JobKind* kind = next->kind == kJobOwner ? nullptr : kinds_.find(next->kind);
     if (!kind && next->kind != kJobOwner && (top || next->kind != "Pod")) break;
     Assembly* found = find(lineage.leads.emplace_back(Identity::of(space, next->name, next->kind)));
-    if (!found || !found->submission()) {
+    if (!found || !found->submission() || is_namesake(*found->submission(), *next)) {
       lineage.lacks_owner |=
           kind && kind->gang != Gang::None && (kind->gang != Gang::IfQueued || is_queued);
+      lineage.expects_owner |= !next->uid.empty() && served_types_.contains(next->kind);
       break;
     }
     top = found;
@@ -239,14 +252,15 @@ void Assembler::follow_owner(Assembly& assembly) {
 
 // Its owner may only be on its way, and then it is better that it does not start by itself.
 void Assembler::await_owner(Assembly& assembly, Workload& workload, Time now) {
-  const bool lacks_owner =
-      assembly.lineage.lacks_owner ||
-      (!assembly.pods.empty() && assembly.pods.begin()->second->lineage.lacks_owner);
-  assembly.orphaned_at = lacks_owner ? std::min(assembly.orphaned_at, now) : kNever;
-  assembly.awaits_owner = lacks_owner && now < assembly.orphaned_at + kTimeForOwner;
+  const Lineage& lineage = assembly.lineage.lacks_owner || assembly.pods.empty()
+                               ? assembly.lineage
+                               : assembly.pods.begin()->second->lineage;
+  const Duration patience = lineage.expects_owner ? kTimeForWatch : kTimeForOwner;
+  assembly.orphaned_at = lineage.lacks_owner ? std::min(assembly.orphaned_at, now) : kNever;
+  assembly.awaits_owner = lineage.lacks_owner && now < assembly.orphaned_at + patience;
   if (!assembly.awaits_owner) return;
   block(workload, {Blocker::Kind::Incomplete, "waits a moment for its owner"});
-  alarms_.set_by(assembly.id, assembly.orphaned_at + kTimeForOwner);
+  alarms_.set_by(assembly.id, assembly.orphaned_at + patience);
 }
 
 }  // namespace muster::assembly

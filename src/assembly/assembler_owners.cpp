@@ -11,8 +11,9 @@ using namespace dialects;
 auto ties_of(const Assembly& assembly) {
   const Submission* own = assembly.submission();
   const bool names_group = assembly.job && assembly.job->pods.link;
-  return std::tuple(own != nullptr, own ? own->owner : std::nullopt,
-                    own && !own->queueing.queue.empty(), names_group, own && own->problem.empty());
+  return std::tuple(own ? std::optional(own->metadata.uid) : std::nullopt,
+                    own ? own->owner : std::nullopt, own && !own->queueing.queue.empty(),
+                    names_group, own && own->problem.empty());
 }
 
 }  // namespace

@@ -73,6 +73,7 @@ void follow_record(const WorkloadObject& record, const Settings& settings, Workl
   const dialects::WorkloadStatus& status = record.status;
   Enrolment& enrolment = *workload.enrolment;
   workload.priority = record.terms.priority;
+  enrolment.record = record.metadata.uid;
   enrolment.admission = status.admission;
   enrolment.cleared = record.admitted() && !record.evicted();
   enrolment.evicted = status.admission && record.evicted();
@@ -152,6 +153,7 @@ void enrol(const Assembly& assembly, const QueueBook& book, const Caps& caps,
     }
   }
   if (assembly.record) follow_record(*assembly.record, settings, workload);
+  enrolment.cleared = enrolment.cleared && !outgrows_record(assembly);
 
   const dialects::Queueing queueing =
       assembly.queueing() ? *assembly.queueing() : dialects::Queueing{};

@@ -42,7 +42,8 @@ struct Identity {
 // The objects that were looked up to find out what something is a part of.
 struct Lineage {
   std::vector<Identity> leads = {};
-  bool lacks_owner = false;  // one that would make it a part of a gang
+  bool lacks_owner = false;    // one that would make it a part of a gang
+  bool expects_owner = false;  // and a watch is bound to bring it, if it exists
 
   bool operator==(const Lineage&) const = default;
 };
@@ -140,6 +141,7 @@ struct Assembly {
   std::shared_ptr<const dialects::Framework> framework = {};
   std::shared_ptr<const dialects::PodGroup> group = {};
   bool had_submission = false;
+  std::string engines_uid = {};  // of the submission that the engine last heard of
   Lineage lineage = {};
   bool is_part = false;  // of another workload, which has its pods
   Time orphaned_at = kNever;

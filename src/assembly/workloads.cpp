@@ -67,6 +67,10 @@ dialects::Phase phase_of(const Assembly& assembly) {
   if (!assembly.is_group() && assembly.submission()) return assembly.submission()->phase;
   if (assembly.casting && !assembly.casting->annexes.empty()) return Phase::Pending;
   if (assembly.pods.empty() || assembly.has_live_pods()) return Phase::Pending;
+  // The pods of a bare group retire only once all have succeeded.
+  if (!assembly.group &&
+      std::ranges::all_of(assembly.pods, [](const auto& entry) { return entry.second->retired; }))
+    return Phase::Succeeded;
   int succeeded = 0;
   int total = 1;
   for (const auto& [id, record] : assembly.pods) {
@@ -76,6 +80,24 @@ dialects::Phase phase_of(const Assembly& assembly) {
   if (assembly.group && assembly.group->type() != dialects::kCompositeType)
     total = std::max(total, assembly.group->minimum);
   return succeeded >= total ? Phase::Succeeded : Phase::Failed;
+}
+
+bool outgrows_record(const Assembly& assembly) {
+  if (!assembly.record || assembly.job || assembly.framework || assembly.waiting_pods == 0)
+    return false;
+  const std::vector<dialects::PodSetSpec>& sets = assembly.record->pod_sets;
+  int64_t places = 0;
+  for (const dialects::PodSetSpec& set : sets) places += set.count;
+  return std::ranges::any_of(assembly.pods, [&](const auto& entry) {
+    const PodRecord& member = *entry.second;
+    const auto covers = [&](const dialects::PodSetSpec& set) {
+      Resources larger = set.pods.shape->requests;
+      larger.raise_to(member.pod.spec.shape->requests);
+      return larger == set.pods.shape->requests;
+    };
+    return member.waiting() && member.rank &&
+           (*member.rank >= places || std::ranges::none_of(sets, covers));
+  });
 }
 
 const dialects::Condition* deactivation_of(const Assembly& assembly) {

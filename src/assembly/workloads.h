@@ -22,6 +22,8 @@ bool is_foreign(const Assembly& assembly);
 
 // Succeeded or Failed once it is over, and Pending until then.
 dialects::Phase phase_of(const Assembly& assembly);
+// Whether bare pods have come that its Workload was not made for: more of them, or larger ones.
+bool outgrows_record(const Assembly& assembly);
 
 // Work that was deactivated for its time or its retries runs no more, unless somebody steps in.
 // Null if it was not.

@@ -28,8 +28,8 @@ void Binder::observe(const assembly::Changes& changes, Time /*now*/) {
     if (record && record->pod.metadata.version == attempt->second.version) continue;
     fences_.erase(id);
     if (record && !record->pod.bound()) {
-      attempt->second.version.clear();
-      engine_.bind_not_done(id);
+      // Once that attempt is settled, the pod's room may be that of a newer plan.
+      if (!std::exchange(attempt->second.version, {}).empty()) engine_.bind_not_done(id);
       continue;
     }
     attempts_.erase(attempt);

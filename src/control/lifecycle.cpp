@@ -110,17 +110,21 @@ class Lifecycle {
     }
     if (!workload_ || !assembly_.queueing()) return std::nullopt;
     const dialects::WorkloadObject draft = draft_record(assembly_, *workload_, book_);
-    if (!workload_->blocker && !describes(record_, draft)) return DeleteWorkload{record_.metadata};
+    if (!workload_->blocker && !is_described(draft)) return DeleteWorkload{record_.metadata};
     const dialects::WorkloadObject::Terms terms{draft.terms.queue, draft.terms.priority,
                                                 record_.terms.active};
     return terms == record_.terms ? std::nullopt
                                   : std::optional<Action>(SetTerms{record_.metadata, terms});
   }
 
+  bool is_described(const dialects::WorkloadObject& draft) const {
+    return describes(record_, draft) && !assembly::outgrows_record(assembly_);
+  }
+
   std::optional<Action> reserve() {
     if (!workload_) return std::nullopt;
     // An admission is recorded only against the pods that it is for.
-    if (!describes(record_, draft_record(assembly_, *workload_, book_)))
+    if (!is_described(draft_record(assembly_, *workload_, book_)))
       return DeleteWorkload{record_.metadata};
     const Admission& admission = *(change_.status.admission = *engine_.admission(assembly_.id));
     change_.sets_admission = true;
@@ -262,6 +266,8 @@ class Lifecycle {
     if (assembly_.is_dispatched && record_.status.cluster.empty() && !book_.dispatch_check(record_))
       return Grounds{"AdmissionCheck", "has no admission check that would dispatch it"};
     if (is_resized()) return exempt({"OutOfSync", "was given another number of pods"});
+    if (assembly::outgrows_record(assembly_))
+      return exempt({"OutOfSync", "has pods that its quota was not given for"});
     if (assembly_.is_group() && has_lost_all_pods())
       return exempt({"NodeFailures", "lost all its pods"});
     return record_.admitted() ? grounds_in_time() : std::nullopt;

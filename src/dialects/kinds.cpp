@@ -199,6 +199,16 @@ Submission* submission_in(Object& object) {
       object);
 }
 
+bool bears_decisions(const Object& object) {
+  return std::visit(
+      []<typename Type>(const Type& /*typed*/) {
+        return std::derived_from<Type, Submission> || std::is_same_v<Type, Pod> ||
+               std::is_same_v<Type, WorkloadObject> || std::is_same_v<Type, ResourceClaim> ||
+               std::is_same_v<Type, Volume> || std::is_same_v<Type, BrakeObject>;
+      },
+      object);
+}
+
 const Metadata& metadata_of(const Object& object) {
   return std::visit([](const auto& typed) -> const Metadata& { return typed.metadata; }, object);
 }

@@ -50,6 +50,10 @@ const std::string& problem_of(const Object& object);
 // Null for an object that does not stand for a workload of several pods.
 Submission* submission_in(Object& object);
 
+// Whether a leader keeps its decisions in such objects, or next to them. Its successor must have
+// seen the last of those before it decides.
+bool bears_decisions(const Object& object);
+
 // A kind that Muster reads.
 struct Kind {
   std::string_view group;

@@ -61,9 +61,24 @@ void apply_labels(net::Client& client, const Survey& survey, std::vector<std::st
   }
 }
 
+// Kueue's own CRDs may be older than Muster's.
+std::string topology_version(net::Client& client) {
+  objects::JsonParser parser;
+  for (const char* version :
+       {"kueue.x-k8s.io/v1beta2", "kueue.x-k8s.io/v1beta1", "kueue.x-k8s.io/v1alpha1"}) {
+    const kube::Response found = client.call({.path = fmt::format("/apis/{}", version)});
+    if (!found.ok()) continue;
+    for (const Value& resource : parser.parse(found.body)["resources"].items()) {
+      if (resource["name"].text() == "topologies") return version;
+    }
+  }
+  throw std::runtime_error("the cluster has no Topology kind; run muster install --crds-only");
+}
+
 void apply_topology(net::Client& client, std::vector<std::string> levels, const std::string& name,
                     std::vector<std::string>& lines) {
-  const std::string path = "/apis/kueue.x-k8s.io/v1beta2/topologies/" + kube::escape(name);
+  const std::string version = topology_version(client);
+  const std::string path = fmt::format("/apis/{}/topologies/{}", version, kube::escape(name));
   levels.emplace_back(kHostnameLabel);
   std::vector<std::string> present;
   objects::JsonParser parser;
@@ -74,7 +89,7 @@ void apply_topology(net::Client& client, std::vector<std::string> levels, const 
   if (present == levels) return;
   json::array list;
   for (const std::string& level : levels) list.push_back(json::object{{"nodeLabel", level}});
-  const json::object topology = {{"apiVersion", "kueue.x-k8s.io/v1beta2"},
+  const json::object topology = {{"apiVersion", version},
                                  {"kind", "Topology"},
                                  {"metadata", json::object{{"name", name}}},
                                  {"spec", json::object{{"levels", list}}}};

@@ -31,6 +31,8 @@ struct Decisions {
 
   // Pods that were given a node, a workload's all together. `begin_bind` says which node.
   std::vector<Bind> binds = {};
+  // Pods whose bind has begun, and whose room others have taken. Give up those not yet sent.
+  std::vector<PodId> overtaken = {};
   // Workloads that were given quota and nodes, which they keep. No pod of one is bound until the
   // world has recorded its `admission`.
   std::vector<WorkloadId> admissions = {};
@@ -174,12 +176,14 @@ class Engine {
   void schedule_review(WorkloadId id, bool replan = false);
 
   // engine_review.cpp
+  void list_overtaken_binds(Decisions& decisions);
   void mark_contested_plans();
   void review_changed(Time now, Decisions& decisions);
   void review(WorkloadId id, Work& work, Time now, Decisions& decisions);
   void follow_record(WorkloadId id, Work& work, Time now, Decisions& decisions);
   void follow_nodes(Work& work, Time now);
   void claim_holds(WorkloadId id, Work& work, Decisions& decisions);
+  bool claim_hold(Work& work, const Group& pod_set, const Member& member, Decisions& decisions);
   void watch_breach(Work& work, Time now, Decisions& decisions);
   void join_queue(WorkloadId id, Work& work, const Progress& progress);
   void settle_holding(Work& work);

@@ -30,6 +30,7 @@ Decisions Engine::decide(Time now, int64_t budget) {
   note_departures(now);
   if (cluster_changed_) count_capacity();
   wants_shopping_ |= cluster_changed_ || !freed_.empty() || !contested_.empty();
+  list_overtaken_binds(decisions);
   mark_contested_plans();
   review_changed(now, decisions);
   if (std::exchange(supply_changed_, false) || cluster_changed_) renew_purchases(now);

@@ -39,6 +39,13 @@ bool holds_for_late_member(const Work& work) {
   return holds;
 }
 
+// Whether the one's admission, which no write can record any more, may not suit the other.
+bool is_other_work(const Workload& before, const Workload& after) {
+  if (!before.enrolment || !after.enrolment) return false;
+  const std::string& record = before.enrolment->record;
+  return record.empty() ? before.root != after.root : record != after.enrolment->record;
+}
+
 }  // namespace
 
 Engine::Engine(Settings settings)
@@ -125,6 +132,8 @@ void Engine::set_workload(WorkloadId id, Workload workload) {
   demand_ += added ? 1 : 0;
   if (!added) {
     if (work.spec == workload) return;
+    if (work.admission && !work.recorded && is_other_work(work.spec, workload))
+      work.admission.reset();
     // The pods of an admitted gang, and late ones, come one by one. The plan must outlast that.
     if ((work.admission || (!work.promise && holds_for_late_member(work))) &&
         work.spec.root.wish == workload.root.wish) {

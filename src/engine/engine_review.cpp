@@ -43,6 +43,22 @@ Charges charges_for(const Admission& admission, const Workload& workload, QuotaF
 
 }  // namespace
 
+// Their devices may be on claims by now, so only plain resources count.
+void Engine::list_overtaken_binds(Decisions& decisions) {
+  for (const NodeId node : contested_) {
+    std::vector<SlotId> binds;
+    std::ranges::copy_if(ledger_.slots_on(node), std::back_inserter(binds),
+                         [&](SlotId id) { return ledger_.slot(id).state == Slot::State::Binding; });
+    for (const SlotId id : binds) {
+      const Slot slot = ledger_.slot(id);
+      Transaction without(ledger_);
+      without.release(id);
+      if (NodeFit(ledger_, PodShape{slot.shape().requests}).copies(node) == 0)
+        decisions.overtaken.push_back(slot.pod);
+    }
+  }
+}
+
 // Finds the plans that another scheduler's pods have overtaken.
 void Engine::mark_contested_plans() {
   for (const NodeId node : contested_) {
@@ -116,8 +132,7 @@ void Engine::review(WorkloadId id, Work& work, Time now, Decisions& decisions) {
   work.to_review = was_listed;
 }
 
-// An admission that the world has not recorded yet is never taken back: its write may be on its
-// way.
+// An admission that the world has not recorded yet stands, since its write may be on its way.
 void Engine::follow_record(WorkloadId id, Work& work, Time now, Decisions& decisions) {
   const std::optional<Enrolment>& enrolment = work.spec.enrolment;
   if (enrolment && enrolment->keeps_no_record) return follow_nodes(work, now);
@@ -166,34 +181,43 @@ void Engine::claim_holds(WorkloadId id, Work& work, Decisions& decisions) {
   if (!work.admission && !work.promise && !has_begun) return withdraw(id);
   const bool may_claim = may_start(work, state);
   bool replan = false;
-  work.spec.root.for_each_member([&](const Member& member) {
-    const auto hold = work.holds.find(member.rank);
-    const bool has_slot = placed(member.pod);
-    if (hold == work.holds.end() || member.pod == PodId::None || !(may_claim || has_slot)) return;
-    const Slot held = ledger_.slot(hold->second);
-    const PodShape& shape = *member.profile->shape;
-    // The hold has its flavor's rules, and the pod may lack them.
-    PodShape flavored = shape;
-    std::ranges::copy(held.shape().node_rules.tolerations,
-                      std::back_inserter(flavored.node_rules.tolerations));
-    const bool same_peers = !PeerFit::concerns(ledger_, *member.profile) ||
-                            (held.profile->labels == member.profile->labels &&
-                             held.shape().peer_terms == shape.peer_terms);
-    ledger_.remove(hold->second);
-    work.holds.erase(hold);
-    if (has_slot || !same_peers || !NodeFit(ledger_, flavored).fits(held.node)) {
-      freed_.insert(held.node);
-      replan |= !has_slot && same_peers;
-      return;
+  work.spec.root.for_each_pod_set([&](const Group& pod_set) {
+    for (const Member& member : pod_set.members) {
+      if (member.pod != PodId::None && work.holds.contains(member.rank) &&
+          (may_claim || placed(member.pod)))
+        replan |= !claim_hold(work, pod_set, member, decisions);
     }
-    works_.pods.at(member.pod).slot =
-        ledger_.add({.node = held.node,
-                     .profile = member.profile,
-                     .pod = member.pod,
-                     .grants = held.shape().devices == shape.devices ? held.grants : Grants()});
-    decisions.binds.push_back({id, member.pod, member.rank});
   });
   if (replan) withdraw(id);
+}
+
+// Returns whether the rest of the plan still stands.
+bool Engine::claim_hold(Work& work, const Group& pod_set, const Member& member,
+                        Decisions& decisions) {
+  const auto hold = work.holds.find(member.rank);
+  const Slot held = ledger_.slot(hold->second);
+  const PodShape& shape = *member.profile->shape;
+  // The pod may lack its flavor's tolerations until it is bound.
+  const ShapeRef flavored = work.admission ? flavoring_.apply(member.profile->shape, pod_set.name,
+                                                              *work.admission, treasury_.quotas())
+                                           : member.profile->shape;
+  const bool same_peers = !PeerFit::concerns(ledger_, *member.profile) ||
+                          (held.profile->labels == member.profile->labels &&
+                           held.shape().peer_terms == shape.peer_terms);
+  ledger_.remove(hold->second);
+  work.holds.erase(hold);
+  const bool has_slot = placed(member.pod);
+  if (has_slot || !same_peers || !NodeFit(ledger_, *flavored).fits(held.node)) {
+    freed_.insert(held.node);
+    return has_slot || !same_peers;
+  }
+  works_.pods.at(member.pod).slot =
+      ledger_.add({.node = held.node,
+                   .profile = member.profile,
+                   .pod = member.pod,
+                   .grants = held.shape().devices == shape.devices ? held.grants : Grants()});
+  decisions.binds.push_back({work.id, member.pod, member.rank});
+  return true;
 }
 
 void Engine::watch_breach(Work& work, Time now, Decisions& decisions) {

@@ -265,7 +265,11 @@ void Reflector::on_watch_done(const Response& response) {
   // A busy server cuts off the watches that fall behind, and waiting only puts them further behind.
   const bool was_cut_off = response.ok() && version_ != watched_from_;
   if (worked || was_cut_off) backoff_.reset();
-  if (!response.ok()) {
+  if (response.status == 403 && sink_.forbidden(describe(response))) {
+    abandon();
+    resume();
+    pending_ = transport_.after(kProbeInterval, [this] { list(); });
+  } else if (!response.ok()) {
     const Step retry = needs_list(response) ? &Reflector::list : &Reflector::watch;
     fail(describe(response), retry, response.retry_after);
   } else if (!worked && !was_cut_off) {

@@ -16,6 +16,16 @@ void Feed::list_began() {
   await_list();
 }
 
+void Feed::served_at(size_t path) {
+  version_ = path;
+  is_served_ = true;
+}
+
+bool Feed::missing() {
+  is_served_ = false;
+  return kind_.may_be_missing;
+}
+
 void Feed::list_ended() {
   std::vector<Name> gone;
   for (const auto& [name, list] : last_seen_) {
@@ -53,6 +63,7 @@ void Feed::resumed() {
 }
 
 bool Feed::forbidden(const std::string& message) {
+  is_served_ = false;
   if (kind_.is_optional && !std::exchange(was_forbidden_, true)) {
     log::warning("a kind may not be read, and Muster goes on without it; apply deploy/rbac.yaml",
                  {{"kind", kind_.name}, {"cause", message}});
@@ -89,7 +100,7 @@ void Feed::forward_deletion(Name name) {
 
 // The broken CRD of one operator must not stop the whole cluster.
 void Feed::tell_currency() {
-  listener_.news(Currency{&kind_, interrupted_ ? kind_.is_add_on : listed_});
+  listener_.news(Currency{&kind_, interrupted_ ? kind_.is_add_on : listed_, is_served_});
 }
 
 }  // namespace muster::live

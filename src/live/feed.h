@@ -29,7 +29,7 @@ class Feed final : public kube::Sink {
   void await_list();
 
   void list_began() override;
-  void served_at(size_t path) override { version_ = path; }
+  void served_at(size_t path) override;
   void list_ended() override;
   void caught_up() override;
   void changed(const objects::Value& object) override;
@@ -37,7 +37,7 @@ class Feed final : public kube::Sink {
   void interrupted(const std::string& message) override;
   void resumed() override;
   bool forbidden(const std::string& message) override;
-  bool missing() override { return kind_.may_be_missing; }
+  bool missing() override;
 
  private:
   using Name = std::pair<std::string, std::string>;  // with its namespace
@@ -51,6 +51,7 @@ class Feed final : public kube::Sink {
   absl::flat_hash_map<Name, uint64_t> last_seen_;  // in or after which list
   uint64_t lists_ = 0;
   size_t version_ = 0;
+  bool is_served_ = false;
   bool listed_ = false;
   bool interrupted_ = false;
   bool was_forbidden_ = false;

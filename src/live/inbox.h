@@ -22,6 +22,7 @@ struct Deleted {
 struct Currency {
   const dialects::Kind* kind;
   bool current;
+  bool is_served = false;  // it is installed, and may be read
 };
 
 // The lease is won. It comes this way so as to stay behind the news that the pods are to catch up.

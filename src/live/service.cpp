@@ -230,6 +230,7 @@ void Service::take_news() {
                    [&](Changed& change) { scheduler_.set(std::move(change.object)); },
                    [&](const Deleted& change) { scheduler_.remove(change.object); },
                    [&](const Currency& state) {
+                     scheduler_.set_served(*state.kind, state.is_served);
                      if (state.current) {
                        stale_kinds_.erase(state.kind);
                      } else {

@@ -37,7 +37,7 @@ Watches::~Watches() { inbox_.close(); }
 void Watches::pass_on_election() {
   transport_.post([this] {
     for (Watch& watch : watches_) {
-      if (watch.kind.name != "Pod" && watch.kind.name != "Workload") continue;
+      if (!dialects::bears_decisions(watch.kind.blank({}))) continue;
       watch.feed.await_list();
       watch.reflector.catch_up();
     }

@@ -136,6 +136,7 @@ struct Enrolment {
   bool keeps_no_record = false;  // it has its quota for as long as it has nodes
 
   // What the world has recorded.
+  std::string record = {};  // the uid of the object that does so; empty while there is none
   std::optional<Admission> admission = {};
   bool cleared = false;  // its pods may start
   bool evicted = false;

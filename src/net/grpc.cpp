@@ -81,7 +81,8 @@ GrpcChannel::Reply GrpcChannel::call(const std::string& method, std::string_view
   for (const char* line : {"content-type: application/grpc", "te: trailers", deadline.c_str()})
     headers = curl_slist_append(headers, line);
   const std::string frame = framed(request);
-  Reply reply{.message = "its answer has no status"};
+  // Such an answer is a proxy's, and the call may have been carried out.
+  Reply reply{Status::Unavailable, "its answer has no status"};
   std::string body;
   CURL* handle = handle_.get();
   curl_easy_setopt(handle, CURLOPT_URL, (url_ + method).c_str());

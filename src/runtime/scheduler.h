@@ -55,6 +55,9 @@ class Scheduler {
 
   void set(dialects::Object object) { cache_.set(std::move(object)); }
   void remove(const dialects::Object& object) { cache_.remove(object); }
+  void set_served(const dialects::Kind& kind, bool is_served) {
+    cache_.set_served(std::string(kind.name) + '.' + std::string(kind.group), is_served);
+  }
   void finish(const Errand& errand, const control::Outcome& outcome, Time now);
 
   // Takes in what has changed. A standby does this and no more.

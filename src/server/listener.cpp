@@ -41,13 +41,19 @@ Listener::Listener(std::unique_ptr<httplib::Server> server, const std::string& a
   server_->set_tcp_nodelay(true);
   server_->set_keep_alive_timeout(1);
   // The library's default would let two processes share the port without a word.
-  server_->set_socket_options([](socket_t socket) {
+  const auto listening = std::make_shared<socket_t>();
+  server_->set_socket_options([listening](socket_t socket) {
+    *listening = socket;
     const int yes = 1;
     setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
   });
 
   const auto [host, port] = split_address(address);
-  if (!server_->bind_to_port(host, port)) throw std::runtime_error("cannot listen on " + address);
+  const bool has_both_families = address.starts_with(':') && server_->bind_to_port("::", port);
+  if (!has_both_families && !server_->bind_to_port(host, port))
+    throw std::runtime_error("cannot listen on " + address);
+  // The library lets only five connections wait, and a burst of submissions opens hundreds.
+  listen(*listening, SOMAXCONN);
   thread_ = std::jthread([this] { server_->listen_after_bind(); });
   // Until then a call of `stop` would be missed.
   while (!server_->is_running()) std::this_thread::yield();

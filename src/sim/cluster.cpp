@@ -94,6 +94,7 @@ Cluster::Store* Cluster::store_for(const dialects::Object& object) {
   if (std::holds_alternative<WorkloadObject>(object)) return &workloads_;
   if (std::holds_alternative<dialects::ResourceClaim>(object)) return &device_claims_;
   if (std::holds_alternative<dialects::Claim>(object)) return &volume_claims_;
+  if (std::holds_alternative<dialects::TelemetryPolicy>(object)) return &policies_;
   return std::holds_alternative<dialects::Volume>(object) ? &volumes_ : nullptr;
 }
 

@@ -115,6 +115,7 @@ class Cluster {
   bool accept(const control::SetJobStatus& change);
   bool accept(const control::FailPod& failure);
   bool accept(const control::Manage& manage);
+  bool restate_policy(const control::Manage& manage);
   bool accept(const control::EditClaim& edit);
   bool accept(const control::NameClaim& name);
   bool accept(const control::GiveVolume& give);
@@ -139,6 +140,7 @@ class Cluster {
   Store device_claims_;
   Store volume_claims_;
   Store volumes_;
+  Store policies_;
   std::map<std::string, std::string> provisioners_;  // by class
   Store owners_;  // frameworks and groups, by "type/namespace/name"
   absl::flat_hash_map<std::string, Duration> run_times_;  // by uid

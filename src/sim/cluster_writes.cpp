@@ -211,10 +211,29 @@ bool Cluster::accept(const MirrorStatus& change) {
   return true;
 }
 
-// Only pods, Jobs, Commands and ResourceClaims matter here. The rest is taken as done.
+bool Cluster::restate_policy(const Manage& manage) {
+  const auto entry = policies_.find(manage.object.key());
+  if (entry == policies_.end()) return false;
+  const objects::Value status = parser_.parse(manage.json);
+  std::get<dialects::TelemetryPolicy>(entry->second).status = {status["compliance"].text(),
+                                                               status["message"].text()};
+  publish(entry->second);
+  return true;
+}
+
+// Only pods, Jobs, Commands, policies and ResourceClaims matter here. The rest is taken as done.
 bool Cluster::accept(const Manage& manage) {
   const dialects::Metadata& name = manage.object;
   const std::string job = key_of(name.space, {std::string(dialects::volcano::kJobType), name.name});
+  if (manage.plural == "taspolicies") return restate_policy(manage);
+  if (manage.verb == Manage::Verb::Erase || manage.verb == Manage::Verb::Delete) {
+    const auto differs = [&](const auto* known) {
+      return !known || known->metadata.uid != name.uid;
+    };
+    if (manage.plural == "pods" ? differs(pod(name.key()))
+                                : manage.plural == "jobs" && differs(framework(job)))
+      return false;
+  }
   if (manage.verb == Manage::Verb::Erase) erase_pod(name.key());
   if (manage.verb == Manage::Verb::Delete) {
     if (manage.plural == "pods") delete_pod(name.key());

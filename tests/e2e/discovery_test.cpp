@@ -70,6 +70,33 @@ TEST_F(Discovery, CloudLabelsNeedNoTopologyAndANodeThatMovesIsFollowed) {
               testing::Not(HasSubstr("written")));
 }
 
+TEST_F(Discovery, TheTopologyIsWrittenInTheVersionThatTheClusterServes) {
+  const Kind definitions{"apiextensions.k8s.io/v1", "CustomResourceDefinition"};
+  const Kind older{"kueue.x-k8s.io/v1beta1", "Topology"};
+  api().remove(definitions, "topologies.kueue.x-k8s.io");
+  ASSERT_TRUE(eventually([&] { return !api().get(definitions, "topologies.kueue.x-k8s.io"); }));
+  api().create(R"(
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: topologies.kueue.x-k8s.io
+spec:
+  group: kueue.x-k8s.io
+  scope: Cluster
+  names: {kind: Topology, plural: topologies}
+  versions:
+  - {name: v1beta1, served: true, storage: true,
+     schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+)");
+  const sandbox::TemporaryFolder folder;
+  const auto file = folder.write("topology.conf", "SwitchName=s0 Nodes=b0-r0-n[0-2]\n");
+  ASSERT_TRUE(eventually([&] {
+    return run_muster({"discover", "--slurm=" + file.string(), "--apply", kubeconfig()})
+               .exit_code == 0;
+  }));
+  EXPECT_TRUE(api().get(older, "discovered"));
+}
+
 TEST_F(Discovery, SlurmsFileIsFollowedAsItChanges) {
   const sandbox::TemporaryFolder folder;
   const auto file = folder.write(

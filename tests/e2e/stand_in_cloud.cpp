@@ -7,6 +7,7 @@
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
+#include <gtest/gtest.h>
 #include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
 
@@ -104,12 +105,21 @@ class StandInCloud::Server final : public grpc::CallbackGenericService {
     if (is("NodeGroupTemplateNodeInfo")) return bytes_field(2, template_node());
     if (is("NodeGroupIncreaseSize")) return increase(request);
     if (is("NodeGroupDeleteNodes")) return remove(request);
+    if (is("NodeGroupGetOptions")) return echo_defaults(request);
     if (!is("NodeGroupNodes")) return std::nullopt;
     std::string instances;
     for (const std::string& name : state.machines)
       instances +=
           bytes_field(1, bytes_field(1, "cloud://" + name) + bytes_field(2, number_field(1, 1)));
     return instances;
+  }
+
+  // Cluster Autoscaler's own server crashes on defaults that lack a duration.
+  static std::string echo_defaults(const std::string& request) {
+    protozero::pbf_reader reader(request);
+    const std::string defaults = reader.next(2) ? reader.get_bytes() : "";
+    for (const uint32_t tag : {3, 4, 5}) EXPECT_TRUE(protozero::pbf_reader(defaults).next(tag));
+    return bytes_field(1, defaults);
   }
 
   std::string increase(const std::string& request) {

@@ -72,6 +72,15 @@ TEST_F(ReflectorTest, ListsInPagesAndThenWatches) {
   EXPECT_THAT(sink.take(), ElementsAre("began", "+a", "+b", "ended", "+c", "+a", "-b"));
 }
 
+TEST_F(ReflectorTest, AnOptionalKindThatMayNoLongerBeWatchedCountsAsEmpty) {
+  sink.is_optional = true;
+  start_watching();
+  transport.finish({.status = 403});
+  EXPECT_EQ(next_path(), kFirstPage);
+  transport.finish({.status = 403});
+  EXPECT_THAT(sink.take(), ElementsAre("began", "ended"));
+}
+
 TEST_F(ReflectorTest, ExpiredContinueTokenStartsTheListOver) {
   start();
   transport.finish(page("a", "10", "next"));

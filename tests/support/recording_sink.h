@@ -20,6 +20,7 @@ struct RecordingSink : kube::Sink {
     calls.emplace_back("interrupted");
     message = cause;
   }
+  bool forbidden(const std::string& /*message*/) override { return is_optional; }
 
   void record(const std::string& sign, const objects::Value& object) {
     calls.push_back(sign + object["metadata"]["name"].text());
@@ -28,6 +29,7 @@ struct RecordingSink : kube::Sink {
   std::vector<std::string> take() { return std::exchange(calls, {}); }
 
   std::vector<std::string> calls;
+  bool is_optional = false;
   std::string message;  // of the last interruption
 };
 

@@ -68,6 +68,14 @@ void Preparer::follow(const engine::Decisions& decisions, Time now) {
     }
     if (has_needs) begin(pods, now);
   }
+  for (const PodId pod : decisions.overtaken) {
+    if (const auto member = members_.find(pod); member != members_.end()) {
+      give_up(member->second.batch, std::nullopt, now);
+    } else if (std::erase(ready_, pod) > 0) {
+      engine_.bind_not_done(pod);
+      wants_turn_ = true;
+    }
+  }
 }
 
 bool Preparer::needs_preparing(const PodRecord& record) const {

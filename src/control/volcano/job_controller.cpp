@@ -19,6 +19,7 @@ using Verb = Manage::Verb;
 constexpr Duration kTimeToShow = 30s;
 // Counts change with every pod, and are written once they have had time to settle.
 constexpr Duration kStatusDelay = 3s;
+constexpr Duration kLongestSyncPause = 30s;
 constexpr int kSyncsAtOnce = 64;
 
 std::vector<int> sizes_of(const dialects::volcano::Job& job) {
@@ -138,7 +139,8 @@ void JobController::sync(const Assembly& assembly, Ward& ward, Time now) {
           command ? dialects::volcano::action_named(command->action) : std::nullopt) {
     order = {*action,
              fmt::format("the Command {} {}", command->metadata.name, command->metadata.uid)};
-  } else if (ward.refused_since != kNever && ward.refused_since + settings_.gang_timeout <= now) {
+  } else if (ward.refused_since != kNever &&
+             ward.refused_since + settings_.gang_timeout <= ward.last_refused) {
     order = {dialects::volcano::Action::AbortJob, "a refusal: " + ward.refusal};
   }
   Course course = follow_job(framework, pods, order, ward.memory, now);
@@ -230,7 +232,8 @@ void JobController::finished(const Write& write, const Outcome& outcome, Time no
     if (ward.resumes <= now) ward.pause = {};
     return;
   }
-  if (ward.resumes <= now) ward.pause = std::clamp<Duration>(2 * ward.pause, 250ms, 30s);
+  if (ward.resumes <= now)
+    ward.pause = std::clamp<Duration>(2 * ward.pause, 250ms, kLongestSyncPause);
   ward.resumes = now + ward.pause;
   if (manage) ward.awaited.erase(creates ? key : manage->object.uid);
   if (creates && manage->plural != "pods") ward.supported_sizes.clear();
@@ -244,7 +247,9 @@ void JobController::note_refusal(const Write& write, const Outcome& outcome, Tim
   const bool is_taken = manage.verb == Verb::Claim || outcome.kind == Outcome::Kind::Outdated;
   ward.refusal = fmt::format("{}/{}: {}", manage.plural, manage.object.name,
                              is_taken ? "it exists, and is not this Job's" : outcome.message);
-  if (ward.refused_since != kNever) return;
+  // A creation that is sent twice is refused once, and that must not end the Job later.
+  const bool goes_on = std::exchange(ward.last_refused, now) + 4 * kLongestSyncPause > now;
+  if (ward.refused_since != kNever && goes_on) return;
   ward.refused_since = now;
   if (const Assembly* assembly = cache_.assembly(write.workload))
     announcer_.warn(*assembly, "FailedCreate", "cannot create " + ward.refusal);

@@ -39,6 +39,7 @@ class JobController final : public Step {
     std::vector<int> supported_sizes = {};      // the tasks', when its supports were last made
     std::map<std::string, Manage> claims = {};  // for supports that turn out to exist
     Time refused_since = kNever;
+    Time last_refused = {};
     std::string refusal = {};
   };
 

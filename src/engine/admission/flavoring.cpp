@@ -7,7 +7,22 @@ namespace {
 
 constexpr size_t kMaxShapes = 4096;
 
+std::vector<const Flavor*> flavors_of(const Allotment& allotment, const QuotaForest& quotas) {
+  std::vector<const Flavor*> flavors;
+  for (const auto& [resource, name] : allotment.flavors) {
+    const Flavor* flavor = quotas.flavor(name);
+    if (flavor && std::ranges::count(flavors, flavor) == 0) flavors.push_back(flavor);
+  }
+  return flavors;
+}
+
 }  // namespace
+
+ShapeRef Flavoring::apply(const ShapeRef& shape, const std::string& pod_set,
+                          const Admission& admission, const QuotaForest& quotas) {
+  const Allotment* allotment = admission.find(pod_set);
+  return allotment ? flavored(shape, flavors_of(*allotment, quotas), nullptr) : shape;
+}
 
 Workload Flavoring::apply(const Workload& workload, const Admission& admission,
                           const QuotaForest& quotas) {
@@ -23,11 +38,8 @@ void Flavoring::apply(Group& group, const Admission& admission, const QuotaFores
   if (!allotment || group.members.empty()) return;
   if (allotment->pods < std::ssize(group.members)) group.members.resize(allotment->pods);
 
-  Flavors flavors;
-  for (const auto& [resource, name] : allotment->flavors) {
-    const Flavor* flavor = quotas.flavor(name);
-    if (!flavor || std::ranges::count(flavors, flavor) > 0) continue;
-    flavors.push_back(flavor);
+  const Flavors flavors = flavors_of(*allotment, quotas);
+  for (const Flavor* flavor : flavors) {
     if (result.topology.empty()) result.topology = flavor->topology;
   }
   const QueueId queue = quotas.find(admission.queue);

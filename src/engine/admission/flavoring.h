@@ -14,6 +14,9 @@ class Flavoring {
  public:
   // Only the members that were admitted are in the result.
   Workload apply(const Workload& workload, const Admission& admission, const QuotaForest& quotas);
+  // One more pod of that pod set.
+  ShapeRef apply(const ShapeRef& shape, const std::string& pod_set, const Admission& admission,
+                 const QuotaForest& quotas);
   // For when the flavors change.
   void forget() { shapes_.clear(); }
 

@@ -58,20 +58,33 @@ std::string ClusterApi::preferred_version(const std::string& group) {
   return read("/apis/" + kube::escape(group), parser)["preferredVersion"]["groupVersion"].text();
 }
 
-// A group that needs its template, and cannot have it, says so itself.
+// Providers share an API group, and each serves its own versions of it. A group that needs its
+// template, and cannot have it, says so itself.
 objects::Value ClusterApi::infrastructure_of(const objects::Value& group,
-                                             objects::JsonParser& parser) try {
+                                             objects::JsonParser& parser) {
   const objects::Value reference = group["spec"]["template"]["spec"]["infrastructureRef"];
   if (!reference) return {};
-  const std::string stated = reference[reference["apiGroup"] ? "apiGroup" : "apiVersion"].text();
-  const std::string version = preferred_version(stated.substr(0, stated.find('/')));
-  if (version.empty()) return {};
-  return read(
-      collection_of(version, reference["kind"].text(), group["metadata"]["namespace"].text()) +
-          '/' + kube::escape(reference["name"].text()),
-      parser);
-} catch (const std::runtime_error&) {
-  return {};
+  std::string& known = templates_[group["metadata"]["uid"].text()];
+  try {
+    const std::string stated = reference[reference["apiGroup"] ? "apiGroup" : "apiVersion"].text();
+    objects::JsonParser discovery;
+    const objects::Value api =
+        read("/apis/" + kube::escape(stated.substr(0, stated.find('/'))), discovery);
+    for (const objects::Value& version : api["versions"].items()) {
+      const objects::Value found =
+          read(collection_of(version["groupVersion"].text(), reference["kind"].text(),
+                             group["metadata"]["namespace"].text()) +
+                   '/' + kube::escape(reference["name"].text()),
+               parser);
+      if (!found) continue;
+      known = found.json();
+      return found;
+    }
+    return {};
+  } catch (const std::runtime_error&) {
+    // One failed read must not hide nodes that are booting, which would be bought again.
+    return known.empty() ? objects::Value() : parser.parse(known);
+  }
 }
 
 std::vector<NodeGroupObject> ClusterApi::list() {

@@ -31,6 +31,7 @@ class ClusterApi final : public Provider {
   net::Client client_;
   std::string space_;
   std::string cluster_;
+  std::map<std::string, std::string> templates_;  // as last read, by their group's uid
   // Machines that Muster marked to go, and that stayed; by their group's key.
   std::map<std::string, std::vector<std::string>> wrongly_marked_;
 };

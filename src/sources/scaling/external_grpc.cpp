@@ -67,6 +67,14 @@ std::vector<dialects::NodeGroupObject> ExternalGrpc::list() {
   std::set<std::string> lingering;
   for (dialects::NodeGroupObject& group : groups) {
     dialects::note_problem(group.problem, [&] { complete(group); });
+    // One failed read must not hide nodes that are booting, which would be bought again.
+    auto& [sound, until] = last_sound_[group.metadata.name];
+    if (group.problem.empty()) {
+      sound = group;
+      until = Clock::now() + kDescriptionLifetime;
+    } else if (Clock::now() < until) {
+      group = sound;
+    }
     for (dialects::Instance& instance : group.instances) {
       if (!deleted_.contains(instance.id)) continue;
       instance.state = dialects::Instance::State::Leaving;

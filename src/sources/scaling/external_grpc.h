@@ -38,6 +38,7 @@ class ExternalGrpc final : public Provider {
   net::GrpcChannel channel_;
   std::string address_;
   std::map<std::string, Description> descriptions_;
+  std::map<std::string, std::pair<dialects::NodeGroupObject, Clock::time_point>> last_sound_;
   std::set<std::string> deleted_;  // instances, which may be listed as running for a while yet
 };
 

@@ -127,10 +127,14 @@ std::string encode_price_request(const Node& node, Time start) {
   return bytes;
 }
 
-// With empty defaults, whatever comes back set is the group's own.
+// With defaults of zero, whatever comes back set is the group's own. The durations must be there,
+// since servers in Go read them unchecked.
 std::string encode_options_request(const std::string& group) {
+  std::string defaults;
+  for (const uint32_t tag : {3, 4, 5, 8, 9, 10})
+    pbf_writer(defaults).add_message(tag, std::string());
   std::string bytes = encode_id(group);
-  pbf_writer(bytes).add_message(2, std::string());
+  pbf_writer(bytes).add_message(2, defaults);
   return bytes;
 }
 

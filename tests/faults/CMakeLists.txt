@@ -1,0 +1,14 @@
+# The linker keeps the first copy of each template, so unoptimised code here would slow the engine.
+add_compile_options($<$<CONFIG:Release>:-O1>)
+
+add_library(trials STATIC auditor.cpp bug.cpp manifests.cpp narrator.cpp record.cpp replica.cpp
+  story.cpp trial.cpp world.cpp)
+target_include_directories(trials PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(trials PUBLIC muster_sim)
+
+add_executable(faults_tests faults_test.cpp)
+target_link_libraries(faults_tests PRIVATE trials GTest::gtest_main)
+gtest_discover_tests(faults_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS faults TIMEOUT 600)
+
+add_executable(run_trials EXCLUDE_FROM_ALL main.cpp)
+target_link_libraries(run_trials PRIVATE trials CLI11::CLI11)

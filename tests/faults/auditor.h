@@ -1,0 +1,68 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <stdexcept>
+#include <string>
+
+#include "faults/record.h"
+#include "sim/cluster.h"
+
+namespace muster::faults {
+
+// Its message begins with the promise that is broken, and a colon.
+struct Violation : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+// Who sent a write, and what it could have known.
+struct Sender {
+  Time horizon = {};
+  bool is_deposed = false;
+};
+
+// Holds Muster to its promises, by the story's numbers and the API server's objects alone. All of
+// these throw Violation.
+class Auditor final : public sim::Watcher {
+ public:
+  Auditor(const Story& story, sim::Cluster& cluster);
+
+  void changed(const dialects::Object& object) override;
+  void deleted(const dialects::Object& object) override;
+
+  void hear(const control::Write& write, const Sender& sender);
+  // The changes that follow are this sender's; with none, the world's.
+  void attribute_to(std::optional<Sender> sender) { sender_ = sender; }
+  // Call it before the clock moves on, and after.
+  void pass();
+  void check_rest() const;
+
+  // When a pod last got a node or left one.
+  Time last_move() const { return last_move_; }
+  const Record& record() const { return record_; }
+
+ private:
+  void follow(const dialects::Pod& pod, bool is_gone);
+  void follow(const dialects::WorkloadObject& workload, bool is_gone);
+  void follow(const dialects::ResourceClaim& claim, bool is_gone);
+  void follow(const dialects::Submission& owner, size_t task);
+  void check_constraints(const Record::Pod& pod) const;
+  void check_sums(const Record::Pod& pod) const;
+  void check_eviction(size_t victim, bool is_preempted, Time since);
+  bool could_have_known(const Record::Pod& pod) const;
+  bool may_wait(size_t task) const;
+  [[noreturn]] void reject(std::string_view promise, size_t task, std::string_view what) const;
+
+  const Story& story_;
+  const sim::Cluster& cluster_;
+  Record record_{story_};
+  std::optional<Sender> sender_;
+  std::map<std::string, size_t> admissions_;                  // tasks, by their Workload's key
+  std::map<std::string, std::set<std::string>> allocations_;  // devices, by their claim's key
+  std::map<std::string, Time> last_admitted_;                 // by the name of the task
+  std::set<std::string> disputed_claims_;
+  std::set<size_t> evicted_;  // since their last bind
+  Time last_move_ = kBeginning;
+};
+
+}  // namespace muster::faults

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "dialects/kinds.h"
+
+namespace muster::faults {
+
+// Planted between the scheduler and the world, to show that the auditor would notice.
+enum class Bug {
+  None,
+  // In what it reads.
+  OverlooksOtherSchedulers,
+  OverlooksAllocations,
+  OverlooksTaints,
+  OverlooksRacks,
+  OverlooksEnds,
+  OverlooksQueues,
+  OverlooksItsOwnStatus,
+  DoublesQuota,
+  InvertsPriorities,
+  TakesPodsForLost,
+  TakesPodsForFailed,
+  RemembersOtherTrials,
+  // In how it writes.
+  TakesSilenceForRefusal,
+  LeadsBeforeCatchingUp,
+  NeverReleases,
+  DeletesWhatSucceeded,
+};
+
+// Makes the object what a scheduler with that bug would see. Returns whether it sees it at all.
+bool distort(dialects::Object& object, Bug bug);
+
+}  // namespace muster::faults

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "model/time.h"
+
+namespace muster::faults {
+
+// What is to happen. Things of one instant happen in the order in which they were planned.
+class Calendar {
+ public:
+  void at(Time time, std::function<void()> event) { events_.emplace(time, std::move(event)); }
+  Time wake() const { return events_.empty() ? kNever : events_.begin()->first; }
+
+  // Returns whether anything was due.
+  bool run_one(Time now) {
+    if (wake() > now) return false;
+    events_.extract(events_.begin()).mapped()();
+    return true;
+  }
+
+ private:
+  std::multimap<Time, std::function<void()>> events_;
+};
+
+}  // namespace muster::faults

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <random>
+
+#include "model/time.h"
+
+namespace muster::faults {
+
+// The standard fixes its generators but not its distributions, and a seed must mean the same
+// everywhere.
+class Dice {
+ public:
+  explicit Dice(uint64_t seed) : random_(seed) {}
+
+  int between(int least, int most) {
+    return least + static_cast<int>(random_() % static_cast<uint64_t>(most - least + 1));
+  }
+  size_t below(size_t count) { return random_() % count; }
+  bool percent(int chance) { return between(0, 99) < chance; }
+  Duration up_to(Duration most) { return Duration(between(1, static_cast<int>(most.count()))); }
+  template <typename Value>
+  Value one_of(std::initializer_list<Value> values) {
+    return values.begin()[below(values.size())];
+  }
+
+ private:
+  std::mt19937_64 random_;
+};
+
+}  // namespace muster::faults

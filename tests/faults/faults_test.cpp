@@ -1,0 +1,73 @@
+#include <gtest/gtest.h>
+
+#include "faults/trial.h"
+
+namespace muster::faults {
+namespace {
+
+constexpr uint64_t kSeedsToCatch = 1000;
+
+bool is_repeatable(uint64_t seed, Bug bug) {
+  const size_t first = run_trial(seed, bug).fingerprint;
+  return run_trial(seed, bug).fingerprint == first;
+}
+
+bool is_caught(Bug bug, const std::string& promise) {
+  for (uint64_t seed = 0; seed < kSeedsToCatch; ++seed) {
+    if (run_trial(seed, bug).violation.starts_with(promise)) return true;
+  }
+  return false;
+}
+
+TEST(Faults, EveryPromiseIsKept) {
+  Verdict sum;
+  for (uint64_t seed = 0; seed < 300; ++seed) {
+    const Verdict verdict = run_trial(seed);
+    EXPECT_EQ(verdict.violation, "") << "./dev faults --show " << seed;
+    sum.evictions += verdict.evictions;
+    sum.crashes += verdict.crashes;
+  }
+  EXPECT_GT(sum.evictions, 100);
+  EXPECT_GT(sum.crashes, 100);
+}
+
+TEST(Faults, TheSameSeedGivesTheSameWrites) {
+  for (uint64_t seed = 300; seed < 350; ++seed) EXPECT_TRUE(is_repeatable(seed, Bug::None)) << seed;
+  EXPECT_FALSE(is_repeatable(0, Bug::RemembersOtherTrials) &&
+               is_repeatable(1, Bug::RemembersOtherTrials));
+}
+
+struct Plant {
+  const char* name;
+  Bug bug;
+  const char* promise;
+};
+
+class PlantedBug : public testing::TestWithParam<Plant> {};
+
+TEST_P(PlantedBug, IsCaught) { EXPECT_TRUE(is_caught(GetParam().bug, GetParam().promise)); }
+
+INSTANTIATE_TEST_SUITE_P(Faults, PlantedBug,
+                         testing::ValuesIn(std::vector<Plant>{
+                             {"OverlooksOtherSchedulers", Bug::OverlooksOtherSchedulers, "node"},
+                             {"TakesSilenceForRefusal", Bug::TakesSilenceForRefusal, "node"},
+                             {"LeadsBeforeCatchingUp", Bug::LeadsBeforeCatchingUp, "node"},
+                             {"OverlooksAllocations", Bug::OverlooksAllocations, "device"},
+                             {"DoublesQuota", Bug::DoublesQuota, "quota"},
+                             {"OverlooksQueues", Bug::OverlooksQueues, "admission"},
+                             {"OverlooksTaints", Bug::OverlooksTaints, "constraint"},
+                             {"OverlooksRacks", Bug::OverlooksRacks, "constraint"},
+                             {"NeverReleases", Bug::NeverReleases, "gang"},
+                             {"InvertsPriorities", Bug::InvertsPriorities, "eviction"},
+                             {"TakesPodsForLost", Bug::TakesPodsForLost, "eviction"},
+                             {"TakesPodsForFailed", Bug::TakesPodsForFailed, "lost"},
+                             {"DeletesWhatSucceeded", Bug::DeletesWhatSucceeded, "run twice"},
+                             {"OverlooksEnds", Bug::OverlooksEnds, "progress"},
+                             {"OverlooksItsOwnStatus", Bug::OverlooksItsOwnStatus, "rest"},
+                         }),
+                         [](const testing::TestParamInfo<Plant>& plant) {
+                           return plant.param.name;
+                         });
+
+}  // namespace
+}  // namespace muster::faults

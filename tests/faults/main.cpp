@@ -1,0 +1,43 @@
+#include <iostream>
+#include <optional>
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include "faults/trial.h"
+
+int main(int argc, char** argv) try {
+  using namespace muster::faults;
+  uint64_t first = 0;
+  uint64_t count = 100'000;
+  std::optional<uint64_t> shown;
+  bool repeats = false;
+  CLI::App app("Plays seeded stories under faults, and lists those in which a promise is broken.");
+  app.add_option("--from", first, "The first seed");
+  app.add_option("--seeds", count, "How many")->capture_default_str();
+  app.add_option("--show", shown, "Print all that happens for this seed");
+  app.add_flag("--twice", repeats, "Play each again, and compare the writes");
+  CLI11_PARSE(app, argc, argv);
+  if (shown) return run_trial(*shown, Bug::None, &std::cout).violation.empty() ? 0 : 1;
+
+  Verdict sum;
+  int failures = 0;
+  for (uint64_t seed = first; seed < first + count; ++seed) {
+    Verdict verdict = run_trial(seed);
+    if (repeats && run_trial(seed).fingerprint != verdict.fingerprint)
+      verdict.violation = "seed: a second run writes something else";
+    sum.writes += verdict.writes;
+    sum.binds += verdict.binds;
+    sum.evictions += verdict.evictions;
+    sum.crashes += verdict.crashes;
+    if (verdict.violation.empty()) continue;
+    ++failures;
+    fmt::print(stderr, "{} {}\n", seed, verdict.violation);
+  }
+  fmt::print("{} of {} seeds failed, in {} writes, {} binds, {} evictions and {} crashes\n",
+             failures, count, sum.writes, sum.binds, sum.evictions, sum.crashes);
+  return failures == 0 ? 0 : 1;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 2;
+}

@@ -1,0 +1,236 @@
+#include "faults/manifests.h"
+
+#include <fmt/format.h>
+
+namespace muster::faults {
+namespace {
+
+constexpr std::string_view kKueue = "kueue.x-k8s.io/v1beta2";
+constexpr std::string_view kDra = "resource.k8s.io/v1";
+
+// The last two are entries of a mapping in flow style, as are most strings here.
+std::string document(std::string_view version, std::string_view kind, std::string_view name,
+                     std::string_view body, std::string_view metadata = {}) {
+  return fmt::format("---\n{{apiVersion: {}, kind: {}, metadata: {{name: {}, {}}}, {}}}\n", version,
+                     kind, name, metadata, body);
+}
+
+std::string only_if(bool condition, std::string_view text) {
+  return std::string(condition ? text : "");
+}
+
+std::string kueue_queue(const Story& story, const Team& team) {
+  const std::string limits =
+      only_if(team.borrows.has_value(),
+              fmt::format("borrowingLimit: {}, ", team.borrows.value_or(0))) +
+      only_if(team.lends.has_value(), fmt::format("lendingLimit: {}", team.lends.value_or(0)));
+  const std::string policy =
+      only_if(story.is_one_cohort, "cohortName: all, ") +
+      only_if(team.is_strict, "queueingStrategy: StrictFIFO, ") +
+      only_if(team.preempts,
+              "preemption: {withinClusterQueue: LowerPriority, reclaimWithinCohort: Any}");
+  return document(
+             kKueue, "ClusterQueue", team.name,
+             fmt::format("spec: {{namespaceSelector: {{}}, resourceGroups: [{{"
+                         "coveredResources: [nvidia.com/gpu], flavors: [{{name: gpu, "
+                         "resources: [{{name: nvidia.com/gpu, nominalQuota: {}, {}}}]}}]}}], {}}}",
+                         team.nominal, limits, policy)) +
+         document(kKueue, "LocalQueue", team.name, "spec: {clusterQueue: " + team.name + '}');
+}
+
+std::string queues_of(const Story& story) {
+  std::string text;
+  std::string leaves;
+  for (const Team& team : story.teams) {
+    const std::string most = fmt::format("{{nvidia.com/gpu: {}}}", team.nominal);
+    if (story.system == Story::System::Kueue) text += kueue_queue(story, team);
+    if (story.system == Story::System::Volcano) {
+      text += document("scheduling.volcano.sh/v1beta1", "Queue", team.name,
+                       "spec: {capability: " + most + '}');
+    }
+    leaves += fmt::format("{{name: {}, resources: {{max: {}}}}}, ", team.name, most);
+  }
+  if (story.system != Story::System::YuniKorn) return text;
+  return document("v1", "ConfigMap", "yunikorn-configs",
+                  "data: {queues.yaml: 'partitions: [{name: default, queues: [{name: root, "
+                  "submitacl: \"*\", queues: [" +
+                      leaves + "]}]}]'}");
+}
+
+std::string drivers_of(const Story& story) {
+  if (story.machines[0].devices == 0) return {};
+  std::string text = document(kDra, "DeviceClass", "nic", "spec: {}");
+  for (const int count : {1, 2}) {
+    text += document(kDra, "ResourceClaimTemplate", fmt::format("nics-{}", count),
+                     fmt::format("spec: {{spec: {{devices: {{requests: [{{name: nic, exactly: "
+                                 "{{deviceClassName: nic, count: {}}}}}]}}}}}}",
+                                 count));
+  }
+  for (const Machine& machine : story.machines) {
+    std::string devices;
+    for (int index = 0; index < machine.devices; ++index)
+      devices += fmt::format("{{name: nic-{}}}, ", index);
+    text +=
+        document(kDra, "ResourceSlice", machine.name,
+                 fmt::format("spec: {{driver: nic.example.com, nodeName: {0}, pool: {{name: {0}, "
+                             "generation: 1, resourceSliceCount: 1}}, devices: [{1}]}}",
+                             machine.name, devices));
+  }
+  return text;
+}
+
+class TaskWriter {
+ public:
+  TaskWriter(const Story& story, size_t index, const std::string& node)
+      : story_(story), task_(story.tasks[index]), index_(index), node_(node) {}
+
+  std::string text() const {
+    const int count = task_.pods;
+    const std::string indexed = fmt::format(
+        "completionMode: Indexed, completions: {0}, parallelism: {0}, {1}", count, mould());
+    switch (task_.kind) {
+      case Task::Kind::Foreign:
+      case Task::Kind::Pod:
+        return pods("", "", "");
+      case Task::Kind::Group:
+        return pods("kueue.x-k8s.io/pod-group-name: " + task_.name,
+                    fmt::format("kueue.x-k8s.io/pod-group-total-count: '{}'", count), "");
+      case Task::Kind::PodGroup:
+        return owner("scheduling.k8s.io/v1beta1", "PodGroup",
+                     fmt::format("schedulingPolicy: {{gang: {{minCount: {}}}}}, {}", count,
+                                 priority())) +
+               pods("", "", "schedulingGroup: {podGroupName: " + task_.name + '}');
+      case Task::Kind::LooseJob:
+        return owner("batch/v1", "Job",
+                     fmt::format("completions: {0}, parallelism: {0}, {1}", count, mould()));
+      case Task::Kind::IndexedJob:
+        return owner("batch/v1", "Job", indexed);
+      case Task::Kind::PyTorchJob:
+        return owner(
+            "kubeflow.org/v1", "PyTorchJob",
+            fmt::format("pytorchReplicaSpecs: {{Worker: {{replicas: {}, {}}}}}", count, mould()));
+      case Task::Kind::JobSet:
+        return owner("jobset.x-k8s.io/v1alpha2", "JobSet",
+                     "replicatedJobs: [{name: all, template: {spec: {" + indexed + "}}}]");
+      case Task::Kind::Deployment:
+        return owner("apps/v1", "Deployment", fmt::format("replicas: {}, {}", count, mould()));
+      case Task::Kind::VolcanoJob:
+        return owner("batch.volcano.sh/v1alpha1", "Job",
+                     fmt::format("queue: {}, tasks: [{{name: all, replicas: {}, {}}}], {}", team(),
+                                 count, mould(), priority()));
+    }
+    return {};
+  }
+
+ private:
+  bool is_in(Story::System system) const { return task_.team && story_.system == system; }
+  std::string team() const { return task_.team ? story_.teams[*task_.team].name : ""; }
+  std::string priority() const { return fmt::format("priorityClassName: p{}, ", task_.priority); }
+  std::string queue_label() const {
+    return only_if(is_in(Story::System::Kueue), "kueue.x-k8s.io/queue-name: " + team() + ", ");
+  }
+
+  std::string owner(std::string_view version, std::string_view kind,
+                    const std::string& spec) const {
+    return document(version, kind, task_.name, "spec: {" + spec + '}',
+                    "labels: {" + queue_label() + '}');
+  }
+
+  std::string pods(const std::string& labels, const std::string& annotations,
+                   const std::string& more) const {
+    std::string text;
+    for (int pod = 0; pod < task_.pods; ++pod) {
+      text += document("v1", "Pod", fmt::format("{}-{}", task_.name, pod), spec(more),
+                       metadata(queue_label() + labels, annotations));
+    }
+    return text;
+  }
+
+  std::string mould() const {
+    return "template: {metadata: {" + metadata("", "") + "}, " + spec("") + '}';
+  }
+
+  std::string metadata(const std::string& labels, const std::string& annotations) const {
+    return fmt::format(
+        "labels: {{{}: '{}', {}{}{}}}, annotations: {{{}{}}}", kTaskLabel, index_,
+        only_if(task_.shuns_heat, "telemetry-policy: cool, "),
+        only_if(is_in(Story::System::YuniKorn),
+                fmt::format("applicationId: a{}, queue: root.{}, ", index_, team())),
+        labels, only_if(task_.in_one_rack, "kueue.x-k8s.io/podset-required-topology: rack, "),
+        annotations);
+  }
+
+  std::string spec(const std::string& more) const {
+    const auto seconds =
+        std::chrono::ceil<std::chrono::seconds>(task_.runs_for.value_or(Duration()));
+    const std::string_view scheduler = !node_.empty()                   ? "default-scheduler"
+                                       : is_in(Story::System::YuniKorn) ? "yunikorn"
+                                                                        : "muster";
+    return fmt::format(
+               "spec: {{schedulerName: {}, containers: [{{name: main, resources: "
+               "{{limits: {{nvidia.com/gpu: {}}}}}}}], ",
+               scheduler, task_.gpus) +
+           priority() + only_if(!node_.empty(), "nodeName: " + node_ + ", ") +
+           only_if(task_.on_spot, "nodeSelector: {spot: 'true'}, ") +
+           only_if(task_.tolerates, "tolerations: [{key: special, operator: Exists}], ") +
+           only_if(task_.states_limit,
+                   fmt::format("activeDeadlineSeconds: {}, ", seconds.count() + 1)) +
+           only_if(
+               task_.devices > 0,
+               fmt::format("resourceClaims: [{{name: nic, resourceClaimTemplateName: nics-{}}}], ",
+                           task_.devices)) +
+           only_if(
+               task_.one_per_node,
+               fmt::format(
+                   "affinity: {{podAntiAffinity: {{requiredDuringSchedulingIgnoredDuringExecution: "
+                   "[{{topologyKey: kubernetes.io/hostname, labelSelector: {{matchLabels: {{{}: "
+                   "'{}'}}}}}}]}}}}, ",
+                   kTaskLabel, index_)) +
+           more + '}';
+  }
+
+  const Story& story_;
+  const Task& task_;
+  size_t index_;
+  const std::string& node_;
+};
+
+}  // namespace
+
+std::string setting_of(const Story& story) {
+  std::string text =
+      document(kKueue, "Topology", "network",
+               "spec: {levels: [{nodeLabel: rack}, {nodeLabel: kubernetes.io/hostname}]}") +
+      document(kKueue, "ResourceFlavor", "gpu",
+               "spec: {nodeLabels: {pool: gpu}, topologyName: network}") +
+      document("telemetry.intel.com/v1alpha1", "TASPolicy", "cool",
+               "spec: {strategies: {dontschedule: {rules: [{metricname: heat, operator: "
+               "GreaterThan, target: 80}]}}}",
+               "annotations: {muster.dev/unknown: fail}");
+  for (const int value : {0, 1, 2}) {
+    text += document("scheduling.k8s.io/v1", "PriorityClass", fmt::format("p{}", value),
+                     fmt::format("value: {}", value));
+  }
+  return text + queues_of(story) + drivers_of(story);
+}
+
+std::string manifest_of(const Machine& machine, Machine::State state) {
+  using enum Machine::State;
+  return document(
+      "v1", "Node", machine.name,
+      fmt::format("spec: {{unschedulable: {}, taints: [{}]}}, status: {{allocatable: {{pods: 110, "
+                  "nvidia.com/gpu: {}}}, conditions: [{{type: Ready, status: '{}'}}]}}",
+                  state == Cordoned,
+                  only_if(machine.is_tainted, "{key: special, effect: NoSchedule}"), machine.gpus,
+                  state == Unready ? "False" : "True"),
+      fmt::format("labels: {{pool: gpu, rack: r{}, kubernetes.io/hostname: {}, spot: '{}'}}, "
+                  "annotations: {{muster.dev/metrics: '{{{}}}'}}",
+                  machine.rack, machine.name, machine.is_spot,
+                  only_if(state != Unmeasured, state == Hot ? R"("heat": 90)" : R"("heat": 50)")));
+}
+
+std::string manifest_of(const Story& story, size_t task, const std::string& node) {
+  return TaskWriter(story, task, node).text();
+}
+
+}  // namespace muster::faults

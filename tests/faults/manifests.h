@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "faults/story.h"
+
+// A story as users would write it, in YAML.
+namespace muster::faults {
+
+// On every pod: the index of its task.
+inline constexpr std::string_view kTaskLabel = "task";
+
+// All but nodes and work.
+std::string setting_of(const Story& story);
+std::string manifest_of(const Machine& machine, Machine::State state);
+// Only another scheduler's pod has a `node`.
+std::string manifest_of(const Story& story, size_t task, const std::string& node = {});
+
+}  // namespace muster::faults

@@ -1,0 +1,92 @@
+#include "faults/narrator.h"
+
+#include <boost/core/demangle.hpp>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "model/overloaded.h"
+
+namespace muster::faults {
+namespace {
+
+template <typename Type>
+std::string headline(const dialects::Metadata& object) {
+  static const std::string type = boost::core::demangle(typeid(Type).name());
+  return fmt::format("{} {} {}@{}{}", type.substr(type.rfind(':') + 1), object.name, object.uid,
+                     object.version, object.deleting ? " deleting" : "");
+}
+
+std::string words_for(const dialects::WorkloadStatus& status) {
+  std::string words;
+  for (const dialects::Condition& condition : status.conditions) {
+    if (condition.holds) words += condition.type + '=' + condition.reason + ' ';
+  }
+  const dialects::Condition* quota = status.conditions.find("QuotaReserved");
+  return quota && !quota->holds ? words + quota->message : words;
+}
+
+std::string words_for(dialects::Phase phase) {
+  return std::array{"", "", "succeeded", "failed"}.at(static_cast<size_t>(phase));
+}
+
+std::string words_for(const std::optional<dialects::Allocation>& allocation) {
+  std::string words;
+  for (const Grant& grant : allocation.value_or(dialects::Allocation{}).grants)
+    words += grant.device + ' ';
+  return words;
+}
+
+}  // namespace
+
+std::string describe(const control::Write& write) {
+  using namespace control;
+  const auto details = Overloaded{
+      [](const Bind& bind) { return bind.node; },
+      [](const SetWaiting& waiting) { return waiting.condition.message; },
+      [](const Evict& evict) { return evict.message; },
+      [](const SetSuspended& change) { return fmt::to_string(change.suspended); },
+      [](const EditJob& edit) { return std::string(edit.resumes ? "resumes" : ""); },
+      [](const SetWorkloadStatus& change) { return words_for(change.status); },
+      [](const SetJobStatus& change) { return change.status.message; },
+      [](const EditClaim& edit) {
+        return fmt::format("{} {}", static_cast<int>(edit.verb), words_for(edit.allocation));
+      },
+      [](const Manage& manage) {
+        return fmt::format("{} {}", static_cast<int>(manage.verb), manage.plural);
+      },
+      [](const Announce& event) { return event.reason + ' ' + event.note; },
+      [](const auto& /*other*/) { return std::string(); },
+  };
+  return std::visit(
+      [&]<typename Type>(const Type& action) {
+        return headline<Type>(action.object) + ' ' + details(action);
+      },
+      write.action);
+}
+
+std::string describe(const control::Outcome& outcome) {
+  return std::array{"done", "outdated", "throttled", "refused", "unknown"}.at(
+      static_cast<size_t>(outcome.kind));
+}
+
+std::string describe(const dialects::Object& object) {
+  using namespace dialects;
+  const auto details = Overloaded{
+      [](const Pod& pod) { return pod.spec.node + ' ' + words_for(pod.phase); },
+      [](const WorkloadObject& workload) { return words_for(workload.status); },
+      [](const ResourceClaim& claim) { return words_for(claim.allocation); },
+      [](const NodeObject& node) { return fmt::format("{} taints", node.node.taints.size()); },
+      [](const std::derived_from<Submission> auto& work) {
+        return (work.suspended ? "suspended " : "") + words_for(work.phase);
+      },
+  };
+  return std::visit(
+      [&]<typename Type>(const Type& typed) {
+        if constexpr (std::invocable<decltype(details), Type>)
+          return headline<Type>(typed.metadata) + ' ' + details(typed);
+        return headline<Type>(typed.metadata);
+      },
+      object);
+}
+
+}  // namespace muster::faults

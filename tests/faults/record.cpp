@@ -1,0 +1,94 @@
+#include "faults/record.h"
+
+#include <algorithm>
+
+namespace muster::faults {
+
+Record::Record(const Story& told)
+    : story(told),
+      courses(told.tasks.size()),
+      conditions(told.machines.size()),
+      states(told.machines.size(), Machine::State::Well) {}
+
+void Record::pass(Time now) {
+  for (size_t task = 0; task < courses.size(); ++task) {
+    Course& course = courses[task];
+    const bool waits =
+        is_wanted(task, now) && course.running + course.succeeded < story.tasks[task].pods;
+    const bool is_partial = waits && course.running > 0 && story.tasks[task].is_gang();
+    if (waits) course.waited = now;
+    if (is_partial) course.was_partial = now;
+    course.partial_since = is_partial ? std::min(course.partial_since, now) : kNever;
+  }
+  using enum Machine::State;
+  for (size_t machine = 0; machine < states.size(); ++machine) {
+    const Machine::State state = states[machine];
+    Condition& condition = conditions[machine];
+    (state == Gone || state == Cordoned || state == Unready ? condition.unusable
+                                                            : condition.usable) = now;
+    (state == Hot || state == Unmeasured ? condition.hot : condition.cool) = now;
+    if (state == Gone) condition.absent = now;
+  }
+}
+
+bool Record::is_wanted(size_t task, Time now) const {
+  const Task& work = story.tasks[task];
+  return work.kind != Task::Kind::Foreign && work.submitted <= now && now <= work.deleted &&
+         !courses[task].has_ended;
+}
+
+bool Record::suits(const Task& task, const Machine& machine) const {
+  return (machine.is_spot || !task.on_spot) && (task.tolerates || !machine.is_tainted);
+}
+
+int Record::places_on(size_t machine, size_t task, Time since) const {
+  const Machine& node = story.machines[machine];
+  const Task& work = story.tasks[task];
+  if (!suits(work, node) || conditions[machine].unusable >= since ||
+      (work.shuns_heat && conditions[machine].hot >= since))
+    return 0;
+  int gpus = node.gpus;
+  int devices = node.devices;
+  int most = work.one_per_node ? 1 : work.pods;
+  for (const auto& [uid, pod] : pods) {
+    if (pod.machine != &node || pod.left < since) continue;
+    gpus -= story.tasks[pod.task].gpus;
+    devices -= story.tasks[pod.task].devices;
+    if (pod.task == task && work.one_per_node) most = 0;
+  }
+  return std::max(
+      0, std::min({most, gpus / work.gpus, work.devices > 0 ? devices / work.devices : most}));
+}
+
+bool Record::fits(size_t task, Time since) const {
+  const Task& work = story.tasks[task];
+  const int wanted = work.is_gang() ? work.pods - courses[task].succeeded : 1;
+  std::vector<int> use(story.teams.size());
+  for (const auto& [uid, pod] : pods) {
+    const Task& other = story.tasks[pod.task];
+    if (other.team && pod.machine && pod.left >= since) use[*other.team] += other.gpus;
+  }
+  if (work.team && headroom(*work.team, use) < wanted * work.gpus) return false;
+  std::map<int, int> places;  // by rack
+  for (size_t machine = 0; machine < story.machines.size(); ++machine)
+    places[work.in_one_rack ? story.machines[machine].rack : 0] += places_on(machine, task, since);
+  return std::ranges::any_of(places, [&](const auto& rack) { return rack.second >= wanted; });
+}
+
+int Record::headroom(size_t team, const std::vector<int>& use) const {
+  const Team& own = story.teams[team];
+  if (!story.is_one_cohort) return own.nominal - use[team];
+  const auto kept_by = [](const Team& one) {
+    return one.nominal - one.lends.value_or(one.nominal);
+  };
+  int pool = 0;
+  for (size_t index = 0; index < use.size(); ++index) {
+    const Team& one = story.teams[index];
+    pool += one.nominal - std::max(use[index], kept_by(one));
+  }
+  const int within_reach = std::max(0, kept_by(own) - use[team]) + pool;
+  return own.borrows ? std::min(within_reach, own.nominal + *own.borrows - use[team])
+                     : within_reach;
+}
+
+}  // namespace muster::faults

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "faults/story.h"
+
+namespace muster::faults {
+
+// What has really happened, and the sums that follow from it. It shares no code with the engine.
+// A question `since` a time counts all that held at any moment from then on, since a scheduler may
+// see each kind of object at another of those moments.
+struct Record {
+  struct Pod {
+    size_t task = 0;
+    const Machine* machine = nullptr;
+    Time bound = kNever;
+    Time stopped = kNever;  // it ended, or began to terminate
+    Time left = kNever;     // its node
+    bool has_succeeded = false;
+  };
+
+  struct Course {
+    int running = 0;
+    int succeeded = 0;
+    int lost = 0;    // pods, by any hand
+    int failed = 0;  // of those
+    bool has_ended = false;
+    // A leader that had been replaced wrote for it, unseen by the new one.
+    bool is_disputed = false;
+    // The last moments at which it lacked some of its pods, and all of them.
+    Time waited = {};
+    Time was_partial = {};
+    Time partial_since = kNever;
+  };
+
+  struct Condition {
+    Time unusable = {};  // the last moment at which it was
+    Time hot = {};
+    Time usable = {};
+    Time cool = {};
+    Time absent = {};
+  };
+
+  explicit Record(const Story& told);
+
+  // Call it before the clock moves on, and after.
+  void pass(Time now);
+
+  bool is_wanted(size_t task, Time now) const;
+  bool suits(const Task& task, const Machine& machine) const;
+  // Whether what it lacks fits in what was free all that time.
+  bool fits(size_t task, Time since) const;
+  // What the team could still take, given each team's use.
+  int headroom(size_t team, const std::vector<int>& use) const;
+
+  const Story& story;
+  std::map<std::string, Pod> pods = {};  // by uid
+  std::vector<Course> courses;           // by task
+  std::vector<Condition> conditions;     // by machine
+  std::vector<Machine::State> states;
+
+ private:
+  int places_on(size_t machine, size_t task, Time since) const;
+};
+
+}  // namespace muster::faults

@@ -1,0 +1,122 @@
+#include "faults/replica.h"
+
+#include <algorithm>
+
+namespace muster::faults {
+
+using namespace std::chrono_literals;
+
+Replica::Replica(const Story& story, const Journal& journal, Dice& dice, Bug bug)
+    : story_(story),
+      journal_(journal),
+      dice_(dice),
+      bug_(bug),
+      scheduler_({.settings = story.settings}) {
+  watches_.resize(journal.streams().size());
+  for (const dialects::Kind& kind : dialects::kinds()) scheduler_.set_served(kind, true);
+}
+
+void Replica::elect() {
+  leads_ = has_news_ = true;
+  watches_.resize(journal_.streams().size(), {.must_list = false, .due = kNever});
+  for (size_t kind = 0; kind < watches_.size(); ++kind) {
+    const std::vector<Journal::Entry>& entries = journal_.streams()[kind].entries;
+    if (bug_ != Bug::LeadsBeforeCatchingUp && bears_decisions(entries[0].object))
+      watches_[kind].goal = entries.size();
+  }
+}
+
+std::vector<runtime::Errand> Replica::run(Time now) {
+  if (now < frozen_until) return {};
+  watches_.resize(journal_.streams().size(), {.must_list = false, .due = kNever});
+  for (size_t kind = 0; kind < watches_.size(); ++kind)
+    follow(journal_.streams()[kind], watches_[kind], now);
+  if (wake() > now) return {};
+  has_news_ = false;
+  scheduler_.absorb(now);
+  if (!may_write()) return {};
+  scheduler_.decide(now);
+  std::vector<runtime::Errand> errands;
+  for (; in_flight_ < most_in_flight_; ++in_flight_) {
+    std::optional<runtime::Errand> errand = scheduler_.next_errand(now);
+    if (!errand) break;
+    errands.push_back(std::move(*errand));
+  }
+  // Reasons are looked over every few seconds, which would be most of a trial's time.
+  if (!errands.empty()) last_write_ = now;
+  next_poll_ = now + (now - last_write_) / 4;
+  return errands;
+}
+
+void Replica::follow(const Journal::Stream& stream, Watch& watch, Time now) {
+  const size_t end = stream.entries.size();
+  if (watch.due <= now) {
+    const size_t seen = watch.seen;
+    watch.seen = watch.must_list || now >= kCalm ? end : seen + 1 + dice_.below(end - seen);
+    if (std::exchange(watch.must_list, false)) {
+      list(stream, seen);
+    } else {
+      for (size_t next = seen; next < watch.seen; ++next) show(stream.entries[next]);
+    }
+    watch.due = kNever;
+    has_news_ = true;
+  }
+  if (watch.due != kNever || watch.seen == end) return;
+  const bool is_stormy = now < kCalm;
+  watch.must_list = is_stormy && dice_.percent(story_.weather.expiries);
+  const bool stalls = is_stormy && dice_.percent(story_.weather.stalls);
+  watch.due =
+      now + dice_.up_to(stalls || watch.must_list ? dice_.one_of<Duration>({2s, 45s}) : 20ms);
+}
+
+// A list says what there is, and not what became of the rest.
+void Replica::list(const Journal::Stream& stream, size_t seen) {
+  for (const auto& [key, index] : stream.latest) {
+    if (!stream.entries[index].is_gone) show(stream.entries[index]);
+  }
+  for (const auto& [key, index] : stream.latest) {
+    if (stream.entries[index].is_gone && index >= seen)
+      scheduler_.remove(stream.entries[index].object);
+  }
+}
+
+void Replica::show(const Journal::Entry& entry) {
+  dialects::Object object = entry.object;
+  if (!distort(object, bug_)) return;
+  scheduler_.set(std::move(object));
+  if (entry.is_gone) scheduler_.remove(entry.object);
+}
+
+void Replica::answer(const runtime::Errand& errand, control::Outcome outcome, Time now) {
+  using enum control::Outcome::Kind;
+  if (bug_ == Bug::TakesSilenceForRefusal && outcome.kind == Unknown) outcome.kind = Refused;
+  --in_flight_;
+  scheduler_.finish(errand, outcome, now);
+  has_news_ = true;
+}
+
+bool Replica::may_write() const {
+  return leads_ && std::ranges::none_of(watches_, [](const Watch& watch) {
+           return watch.must_list || watch.seen < watch.goal;
+         });
+}
+
+Time Replica::wake() const {
+  Time wake = has_news_ ? Time() : kNever;
+  for (const Watch& watch : watches_) wake = std::min(wake, watch.due);
+  if (may_write()) wake = std::min(wake, scheduler_.next_decision());
+  if (may_write() && in_flight_ < most_in_flight_)
+    wake = std::min(wake, std::max(scheduler_.next_write(), next_poll_));
+  return std::max(wake, frozen_until);
+}
+
+Time Replica::horizon(Time now) const {
+  for (size_t kind = 0; kind < watches_.size(); ++kind) {
+    const std::vector<Journal::Entry>& entries = journal_.streams()[kind].entries;
+    if (watches_[kind].seen < entries.size())
+      now = std::min(now, entries[watches_[kind].seen].time);
+  }
+  return now;
+}
+
+}  // namespace muster::faults

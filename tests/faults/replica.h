@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "faults/bug.h"
+#include "faults/journal.h"
+#include "faults/story.h"
+#include "runtime/scheduler.h"
+
+namespace muster::faults {
+
+// One process of Muster behind watches that lag, stall and expire. It keeps the rules of
+// live/service.cpp: it decides only while it leads and no watch is known to be behind.
+class Replica {
+ public:
+  Replica(const Story& story, const Journal& journal, Dice& dice, Bug bug);
+
+  void elect();
+  // Takes a turn if one is due, and returns what it sends.
+  std::vector<runtime::Errand> run(Time now);
+  void answer(const runtime::Errand& errand, control::Outcome outcome, Time now);
+  Time wake() const;
+  // It has seen all that happened before this time.
+  Time horizon(Time now) const;
+
+  bool is_deposed = false;
+  Time frozen_until = {};
+
+ private:
+  struct Watch {
+    size_t seen = 0;
+    size_t goal = 0;  // it is known to be behind until it has seen this many
+    bool must_list = true;
+    Time due = {};
+  };
+
+  void follow(const Journal::Stream& stream, Watch& watch, Time now);
+  void list(const Journal::Stream& stream, size_t seen);
+  void show(const Journal::Entry& entry);
+  bool may_write() const;
+
+  const Story& story_;
+  const Journal& journal_;
+  Dice& dice_;
+  Bug bug_;
+  runtime::Scheduler scheduler_;
+  std::vector<Watch> watches_;
+  int most_in_flight_ = dice_.one_of({1, 4, 64});
+  int in_flight_ = 0;
+  bool leads_ = false;
+  bool has_news_ = false;
+  Time last_write_ = kBeginning;
+  Time next_poll_ = {};
+};
+
+}  // namespace muster::faults

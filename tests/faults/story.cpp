@@ -1,0 +1,132 @@
+#include "faults/story.h"
+
+#include <fmt/format.h>
+
+namespace muster::faults {
+namespace {
+
+using namespace std::chrono_literals;
+using System = Story::System;
+
+void draw_settings(Dice& dice, Story& story) {
+  Settings& settings = story.settings;
+  settings.is_simulated = true;  // nodes state their own metrics
+  settings.scorer = dice.one_of({"mix", "pack", "spread"});
+  settings.fair_sharing = dice.percent(25);
+  settings.reserving.after = dice.one_of<std::optional<Duration>>({std::nullopt, 1min, 10min});
+  if (story.system == System::Volcano) settings.other_names = {"volcano"};
+  if (story.system == System::YuniKorn) settings.other_names = {"yunikorn"};
+  settings.volcano.preempts = dice.percent(50);
+}
+
+// Returns their GPUs.
+int draw_machines(Dice& dice, Story& story) {
+  const bool has_devices = dice.percent(30);
+  int gpus = 0;
+  for (int rack = dice.between(1, 3); rack-- > 0;) {
+    for (int index = dice.between(1, 3); index-- > 0;) {
+      story.machines.push_back({.name = fmt::format("r{}-n{}", rack, index),
+                                .rack = rack,
+                                .gpus = dice.one_of({4, 8, 8}),
+                                .devices = has_devices ? dice.one_of({2, 4}) : 0,
+                                .is_spot = dice.percent(50),
+                                .is_tainted = dice.percent(10)});
+      gpus += story.machines.back().gpus;
+    }
+  }
+  return gpus;
+}
+
+void draw_teams(Dice& dice, Story& story, int gpus) {
+  story.is_one_cohort = story.system == System::Kueue && dice.percent(70);
+  for (int count = story.system == System::None ? 0 : dice.between(1, 3); count-- > 0;) {
+    Team team{.name = fmt::format("q{}", count),
+              .nominal = dice.between(4, std::max(4, gpus * 2 / 3)),
+              .is_strict = story.system == System::Kueue && dice.percent(15),
+              .preempts = dice.percent(60)};
+    if (story.is_one_cohort && dice.percent(30)) team.borrows = dice.between(0, 8);
+    if (story.is_one_cohort && dice.percent(30)) team.lends = dice.between(0, team.nominal);
+    story.teams.push_back(std::move(team));
+  }
+}
+
+Task::Kind draw_kind(Dice& dice, System system, bool is_queued) {
+  using enum Task::Kind;
+  if (is_queued && system == System::Volcano) return VolcanoJob;
+  if (is_queued && system == System::YuniKorn) return dice.one_of({Pod, IndexedJob});
+  if (is_queued) return dice.one_of({Pod, Group, LooseJob, IndexedJob, PyTorchJob, JobSet});
+  return dice.one_of(
+      {Foreign, Pod, Group, PodGroup, LooseJob, IndexedJob, PyTorchJob, JobSet, Deployment});
+}
+
+void draw_demands(Dice& dice, const Story& story, Task& task) {
+  using enum Task::Kind;
+  task.pods = task.kind == Foreign || task.kind == Pod ? 1 : dice.between(2, 4);
+  task.gpus = dice.one_of({1, 2, 4, 4, 8});
+  if (task.kind != Deployment && dice.percent(85))
+    task.runs_for = std::chrono::seconds(dice.between(5, 900));
+  if (task.kind == Foreign) return;
+  task.devices = story.machines[0].devices > 0 && dice.percent(50) ? dice.between(1, 2) : 0;
+  task.priority = dice.one_of({0, 0, 1, 2});
+  task.in_one_rack =
+      task.is_gang() && task.kind != PodGroup && task.kind != VolcanoJob && dice.percent(30);
+  task.on_spot = dice.percent(15);
+  task.tolerates = dice.percent(50);
+  task.one_per_node = dice.percent(15);
+  task.shuns_heat = dice.percent(20);
+  task.states_limit = task.runs_for && dice.percent(50);
+}
+
+// Work comes in bursts, so that writes for several are on their way together.
+void draw_tasks(Dice& dice, Story& story) {
+  Time now = kBeginning;
+  for (int count = dice.between(2, 10); count-- > 0;) {
+    if (dice.percent(50)) now += dice.up_to(dice.one_of<Duration>({1s, 3min}));
+    Task task{.name = fmt::format("w{}", count), .submitted = std::min(now, kCalm - 10min)};
+    if (!story.teams.empty() && dice.percent(80)) task.team = dice.below(story.teams.size());
+    task.kind = draw_kind(dice, story.system, task.team.has_value());
+    Task again = task;
+    draw_demands(dice, story, task);
+    if (dice.percent(20))
+      task.deleted = task.submitted + dice.up_to(dice.one_of<Duration>({1s, 5min}));
+    story.tasks.push_back(task);
+    if (task.deleted == kNever || dice.percent(30)) continue;
+    again.submitted = task.deleted + dice.up_to(dice.one_of<Duration>({10ms, 1min}));
+    draw_demands(dice, story, again);
+    story.tasks.push_back(std::move(again));
+  }
+}
+
+void draw_mishaps(Dice& dice, Story& story) {
+  using enum Machine::State;
+  for (size_t machine = 0; machine < story.machines.size(); ++machine) {
+    if (!dice.percent(25)) continue;
+    const Time begins = kBeginning + dice.up_to(15min);
+    story.mishaps.push_back(
+        {begins, machine, dice.one_of({Gone, Gone, Cordoned, Unready, Hot, Unmeasured})});
+    story.mishaps.push_back(
+        {begins + dice.up_to(dice.one_of<Duration>({1s, 14min})), machine, Well});
+  }
+  for (int count = dice.one_of({0, 0, 1, 3}); count-- > 0;)
+    story.pod_losses.push_back(kBeginning + dice.up_to(20min));
+}
+
+}  // namespace
+
+Story draw_story(Dice& dice) {
+  Story story;
+  story.system = dice.one_of({System::None, System::Kueue, System::Kueue, System::Kueue,
+                              System::Volcano, System::YuniKorn});
+  draw_settings(dice, story);
+  draw_teams(dice, story, draw_machines(dice, story));
+  draw_tasks(dice, story);
+  draw_mishaps(dice, story);
+  story.weather = {.bad_writes = dice.one_of({0, 10, 40}),
+                   .stalls = dice.one_of({0, 3, 15}),
+                   .expiries = dice.one_of({0, 3}),
+                   .crashes = dice.one_of({0, 2, 10}),
+                   .freezes = dice.one_of({0, 0, 50})};
+  return story;
+}
+
+}  // namespace muster::faults

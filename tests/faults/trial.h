@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <ostream>
+#include <string>
+
+#include "faults/bug.h"
+
+namespace muster::faults {
+
+struct Verdict {
+  std::string violation = {};  // empty if every promise was kept
+  size_t fingerprint = 0;      // of all writes, in order
+  int64_t writes = 0;
+  int64_t binds = 0;
+  int64_t evictions = 0;
+  int64_t crashes = 0;
+};
+
+// Plays the story that the seed draws, under its faults, and then until all is at rest.
+Verdict run_trial(uint64_t seed, Bug bug = Bug::None, std::ostream* transcript = nullptr);
+
+}  // namespace muster::faults

@@ -1,0 +1,144 @@
+#include "faults/world.h"
+
+#include "faults/manifests.h"
+#include "objects/documents.h"
+
+namespace muster::faults {
+namespace {
+
+// What Kubernetes' collector of pods waits for a node that does not exist.
+constexpr Duration kPatienceWithNodes = std::chrono::seconds(40);
+constexpr Duration kTimeToCollect = std::chrono::seconds(1);
+
+}  // namespace
+
+World::World(const Story& story, sim::Cluster& cluster, Dice& dice)
+    : story_(story), cluster_(cluster), dice_(dice) {
+  cluster.add_watcher(*this);
+  calendar_.at(kBeginning, [this] {
+    std::string manifests = setting_of(story_);
+    for (const Machine& machine : story_.machines)
+      manifests += manifest_of(machine, Machine::State::Well);
+    apply(manifests, {}, false);
+  });
+  for (size_t task = 0; task < story.tasks.size(); ++task) {
+    calendar_.at(story.tasks[task].submitted, [this, task] { submit(task); });
+    if (story.tasks[task].deleted != kNever)
+      calendar_.at(story.tasks[task].deleted, [this, task] { withdraw(task); });
+  }
+  for (const Mishap& mishap : story.mishaps) {
+    calendar_.at(mishap.at, [this, &mishap] {
+      apply(manifest_of(story_.machines[mishap.machine], mishap.state), {},
+            mishap.state == Machine::State::Gone);
+    });
+  }
+  for (const Time time : story.pod_losses) calendar_.at(time, [this] { lose_a_pod(); });
+}
+
+void World::apply(const std::string& manifests, std::optional<Duration> runs_for, bool deletes) {
+  objects::read_documents(manifests, "story", [&](const objects::Value& manifest, const auto&) {
+    dialects::Object object = cluster_.catalog().find(manifest)->decode(manifest);
+    if (const std::string& problem = dialects::problem_of(object); !problem.empty())
+      throw std::logic_error(problem + " in " + manifest.json());
+    cluster_.perform({{}, std::move(object), runs_for, deletes});
+  });
+}
+
+void World::submit(size_t task) {
+  const Task& work = story_.tasks[task];
+  if (work.kind != Task::Kind::Foreign)
+    return apply(manifest_of(story_, task), work.runs_for, false);
+  const std::string& node = story_.machines[dice_.below(story_.machines.size())].name;
+  if (free_gpus(node) >= work.gpus) apply(manifest_of(story_, task, node), work.runs_for, false);
+}
+
+void World::withdraw(size_t task) { apply(manifest_of(story_, task), {}, true); }
+
+void World::lose_a_pod() {
+  std::vector<std::string> pods;
+  std::ranges::copy_if(pods_, std::back_inserter(pods),
+                       [&](const std::string& key) { return cluster_.pod(key)->live(); });
+  if (!pods.empty()) cluster_.delete_pod(pods[dice_.below(pods.size())]);
+}
+
+void World::touch(const dialects::Metadata& object) {
+  const auto update = [&](const auto* known) {
+    if (known && known->metadata.uid == object.uid) cluster_.update(*known);
+  };
+  update(cluster_.pod(object.key()));
+  update(cluster_.job(object.key()));
+  update(cluster_.workload(object.key()));
+  update(cluster_.device_claim(object.key()));
+}
+
+void World::changed(const dialects::Object& object) {
+  const dialects::Metadata& metadata = dialects::metadata_of(object);
+  const auto* pod = std::get_if<dialects::Pod>(&object);
+  const bool is_workload = std::holds_alternative<dialects::WorkloadObject>(object);
+  if ((pod && pods_.insert(metadata.key()).second && pod->owner) ||
+      (is_workload && workloads_.insert(metadata.key()).second))
+    calendar_.at(cluster_.now() + kTimeToCollect, [this] { collect_orphans(); });
+  if (!pod || !pod->bound() || !arrived_.insert(metadata.uid).second) return;
+  const Duration wait = cluster_.node(pod->spec.node) ? Duration() : kPatienceWithNodes;
+  calendar_.at(cluster_.now() + wait,
+               [this, key = metadata.key(), uid = metadata.uid] { admit(key, uid); });
+}
+
+void World::deleted(const dialects::Object& object) {
+  const dialects::Metadata& metadata = dialects::metadata_of(object);
+  if (std::holds_alternative<dialects::Pod>(object)) pods_.erase(metadata.key());
+  if (std::holds_alternative<dialects::WorkloadObject>(object)) workloads_.erase(metadata.key());
+  gone_.insert(metadata.uid);
+  calendar_.at(cluster_.now() + kTimeToCollect, [this] { collect_orphans(); });
+}
+
+void World::admit(const std::string& key, const std::string& uid) {
+  const dialects::Pod* known = cluster_.pod(key);
+  if (!known || known->metadata.uid != uid || known->ended()) return;
+  if (!cluster_.node(known->spec.node)) return cluster_.erase_pod(key);
+  if (free_gpus(known->spec.node) >= 0) return;
+  dialects::Pod pod = *known;
+  pod.phase = dialects::Phase::Failed;
+  pod.rejected = pod.outgrew_node = true;
+  cluster_.update(std::move(pod));
+}
+
+void World::collect_orphans() {
+  const auto is_gone = [&](const dialects::Owner& owner) { return gone_.contains(owner.uid); };
+  for (const std::string& key : std::set(pods_)) {
+    const std::optional<dialects::Owner>& owner = cluster_.pod(key)->owner;
+    if (owner && is_gone(*owner)) cluster_.delete_pod(key);
+  }
+  for (const std::string& key : std::set(workloads_)) {
+    const dialects::WorkloadObject& workload = *cluster_.workload(key);
+    if (std::ranges::all_of(workload.owners, is_gone))
+      cluster_.perform({.object = workload, .deletes = true});
+  }
+}
+
+Amount World::free_gpus(const std::string& node) const {
+  const dialects::NodeObject* known = cluster_.node(node);
+  Amount free = known ? known->node.allocatable[kGpu] : 0;
+  for (const std::string& key : pods_) {
+    const dialects::Pod& pod = *cluster_.pod(key);
+    if (pod.spec.node == node && !pod.ended()) free -= pod.spec.shape->requests[kGpu];
+  }
+  return free;
+}
+
+void World::run() {
+  while (wake() <= cluster_.now()) {
+    calendar_.run_one(cluster_.now());
+    kubelets_.run();
+    jobs_.run();
+    operators_.run();
+    claims_.run();
+  }
+}
+
+Time World::wake() const {
+  return std::min(
+      {calendar_.wake(), kubelets_.wake(), jobs_.wake(), operators_.wake(), claims_.wake()});
+}
+
+}  // namespace muster::faults

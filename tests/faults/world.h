@@ -1,0 +1,53 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "faults/calendar.h"
+#include "faults/story.h"
+#include "sim/claim_controller.h"
+#include "sim/job_controller.h"
+#include "sim/kubelets.h"
+#include "sim/operators.h"
+
+namespace muster::faults {
+
+// Plays a story on the simulator's API server and controllers. It adds what only matters when
+// things go wrong: kubelets that turn a pod away, and the collection of orphans.
+class World final : public sim::Watcher {
+ public:
+  World(const Story& story, sim::Cluster& cluster, Dice& dice);
+
+  void changed(const dialects::Object& object) override;
+  void deleted(const dialects::Object& object) override;
+
+  // Does all that is due.
+  void run();
+  Time wake() const;
+  // As another controller would, so that a write for the present version conflicts.
+  void touch(const dialects::Metadata& object);
+
+ private:
+  void apply(const std::string& manifests, std::optional<Duration> runs_for, bool deletes);
+  void submit(size_t task);
+  void withdraw(size_t task);
+  void lose_a_pod();
+  void admit(const std::string& key, const std::string& uid);
+  void collect_orphans();
+  Amount free_gpus(const std::string& node) const;
+
+  const Story& story_;
+  sim::Cluster& cluster_;
+  Dice& dice_;
+  Calendar calendar_;
+  sim::Kubelets kubelets_{cluster_};
+  sim::JobController jobs_{cluster_};
+  sim::Operators operators_{cluster_};
+  sim::ClaimController claims_{cluster_};
+  std::set<std::string> pods_;
+  std::set<std::string> workloads_;
+  std::set<std::string> arrived_;  // pods at their kubelets, by uid
+  std::set<std::string> gone_;     // anything, by uid
+};
+
+}  // namespace muster::faults
