@@ -163,6 +163,7 @@ class Assembler {
   Assembly* top_owner(const dialects::Pod& pod, Lineage& lineage);
   Identity top_group(const dialects::Pod& pod, Lineage& lineage);
   Identity home_of(const dialects::Pod& pod, Lineage& lineage);
+  bool may_move(const dialects::Pod& pod, const Identity& home) const;
   void enrol(PodRecord& record, Assembly* former_home);
   void leave(PodRecord& record);
   void follow(const Lineage& lineage, uint64_t follower);

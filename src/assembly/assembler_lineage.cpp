@@ -117,6 +117,14 @@ Identity Assembler::home_of(const Pod& pod, Lineage& lineage) {
   return {space, pod.metadata.name, Identity::Kind::Pod};
 }
 
+// A pod that has ended still counts for an owner that is seen later. It must not turn up as a
+// workload of its own when its owner goes.
+bool Assembler::may_move(const Pod& pod, const Identity& home) const {
+  if (pod.live()) return true;
+  const Assembly* owner = assembly(home);
+  return owner && owner->submission();
+}
+
 // Any owner may turn out to be queued, so all have their pods. A Deployment's say so themselves.
 void Assembler::enrol(PodRecord& record, Assembly* former_home) {
   const Pod& pod = record.pod;
@@ -127,10 +135,10 @@ void Assembler::enrol(PodRecord& record, Assembly* former_home) {
   if (!is_named && !is_queued && !pod.spec.link && pod.owner &&
       pod.owner->kind == "ReplicaSet.apps")
     return;
-  // A pod that is on its way out must not turn up as a workload of its own.
-  const bool stays =
-      former_home && !pod.live() && former_home->identity->kind != Identity::Kind::PodGroup;
-  const Identity identity = stays ? *former_home->identity : home_of(pod, record.lineage);
+  Identity identity = home_of(pod, record.lineage);
+  if (former_home && former_home->identity->kind != Identity::Kind::PodGroup &&
+      !may_move(pod, identity))
+    identity = *former_home->identity;
   std::erase(record.lineage.leads, identity);
   follow(record.lineage, static_cast<uint64_t>(record.id));
   const bool is_alone = identity.kind == Identity::Kind::Pod && identity.name == pod.metadata.name;
@@ -209,7 +217,7 @@ void Assembler::resettle() {
     const bool is_settled =
         former_home && *former_home->identity == home && lineage == record.lineage;
     if (is_settled) mark_changed(*former_home);
-    if (is_settled || !record.pod.live()) continue;
+    if (is_settled || !may_move(record.pod, home)) continue;
     count_waiting(record, -1);
     leave(record);
     record.rank.reset();

@@ -116,7 +116,9 @@ void Auditor::check_constraints(const Record::Pod& pod) const {
   for (const auto& [uid, other] : record_.pods) {
     if (&other == &pod || other.task != pod.task || !other.machine || other.stopped != kNever)
       continue;
-    if (task.in_one_rack && other.machine->rack != machine.rack)
+    // A pod whose node does not exist is as good as lost.
+    const bool counts = record_.conditions[other.machine - story_.machines.data()].absent < since;
+    if (task.in_one_rack && counts && other.machine->rack != machine.rack)
       reject("constraint", pod.task, "is in two racks");
     if (task.one_per_node && other.machine == &machine)
       reject("constraint", pod.task, "has two pods on a node");

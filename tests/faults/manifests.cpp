@@ -133,7 +133,7 @@ class TaskWriter {
   std::string owner(std::string_view version, std::string_view kind,
                     const std::string& spec) const {
     return document(version, kind, task_.name, "spec: {" + spec + '}',
-                    "labels: {" + queue_label() + '}');
+                    "generation: 1, labels: {" + queue_label() + '}');
   }
 
   std::string pods(const std::string& labels, const std::string& annotations,

@@ -20,6 +20,7 @@ std::string words_for(const dialects::WorkloadStatus& status) {
   std::string words;
   for (const dialects::Condition& condition : status.conditions) {
     if (condition.holds) words += condition.type + '=' + condition.reason + ' ';
+    if (condition.holds && condition.type == "Evicted") words += '(' + condition.message + ") ";
   }
   const dialects::Condition* quota = status.conditions.find("QuotaReserved");
   return quota && !quota->holds ? words + quota->message : words;

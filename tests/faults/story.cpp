@@ -63,8 +63,7 @@ void draw_demands(Dice& dice, const Story& story, Task& task) {
   using enum Task::Kind;
   task.pods = task.kind == Foreign || task.kind == Pod ? 1 : dice.between(2, 4);
   task.gpus = dice.one_of({1, 2, 4, 4, 8});
-  if (task.kind != Deployment && dice.percent(85))
-    task.runs_for = std::chrono::seconds(dice.between(5, 900));
+  if (task.kind != Deployment && dice.percent(85)) task.runs_for = 1s + dice.up_to(5 * story.pace);
   if (task.kind == Foreign) return;
   task.devices = story.machines[0].devices > 0 && dice.percent(50) ? dice.between(1, 2) : 0;
   task.priority = dice.one_of({0, 0, 1, 2});
@@ -81,14 +80,14 @@ void draw_demands(Dice& dice, const Story& story, Task& task) {
 void draw_tasks(Dice& dice, Story& story) {
   Time now = kBeginning;
   for (int count = dice.between(2, 10); count-- > 0;) {
-    if (dice.percent(50)) now += dice.up_to(dice.one_of<Duration>({1s, 3min}));
+    if (dice.percent(50)) now += dice.up_to(dice.one_of<Duration>({1s, story.pace}));
     Task task{.name = fmt::format("w{}", count), .submitted = std::min(now, kCalm - 10min)};
     if (!story.teams.empty() && dice.percent(80)) task.team = dice.below(story.teams.size());
     task.kind = draw_kind(dice, story.system, task.team.has_value());
     Task again = task;
     draw_demands(dice, story, task);
     if (dice.percent(20))
-      task.deleted = task.submitted + dice.up_to(dice.one_of<Duration>({1s, 5min}));
+      task.deleted = task.submitted + dice.up_to(dice.one_of<Duration>({1s, 2 * story.pace}));
     story.tasks.push_back(task);
     if (task.deleted == kNever || dice.percent(30)) continue;
     again.submitted = task.deleted + dice.up_to(dice.one_of<Duration>({10ms, 1min}));
@@ -101,14 +100,14 @@ void draw_mishaps(Dice& dice, Story& story) {
   using enum Machine::State;
   for (size_t machine = 0; machine < story.machines.size(); ++machine) {
     if (!dice.percent(25)) continue;
-    const Time begins = kBeginning + dice.up_to(15min);
+    const Time begins = kBeginning + dice.up_to(5 * story.pace);
     story.mishaps.push_back(
         {begins, machine, dice.one_of({Gone, Gone, Cordoned, Unready, Hot, Unmeasured})});
     story.mishaps.push_back(
         {begins + dice.up_to(dice.one_of<Duration>({1s, 14min})), machine, Well});
   }
   for (int count = dice.one_of({0, 0, 1, 3}); count-- > 0;)
-    story.pod_losses.push_back(kBeginning + dice.up_to(20min));
+    story.pod_losses.push_back(kBeginning + dice.up_to(7 * story.pace));
 }
 
 }  // namespace
@@ -117,6 +116,7 @@ Story draw_story(Dice& dice) {
   Story story;
   story.system = dice.one_of({System::None, System::Kueue, System::Kueue, System::Kueue,
                               System::Volcano, System::YuniKorn});
+  story.pace = dice.one_of<Duration>({3s, 20s, 3min});
   draw_settings(dice, story);
   draw_teams(dice, story, draw_machines(dice, story));
   draw_tasks(dice, story);

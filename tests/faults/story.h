@@ -93,6 +93,8 @@ struct Story {
   Settings settings;
   System system = System::None;
   bool is_one_cohort = false;
+  // Run times and the gaps between submissions go by it. A short one makes writes race.
+  Duration pace = {};
   std::vector<Machine> machines;
   std::vector<Team> teams;
   std::vector<Task> tasks;

@@ -112,8 +112,10 @@ class Trial final : public sim::Watcher {
       leader->frozen_until = kNever;
       std::erase(replicas_, leader);
     });
+    // A leader that is told to stop gives the lease up.
+    const Duration vacancy = freezes || dice_.percent(50) ? kLease : 20ms;
     const Process successor = replicas_.back();
-    calendar_.at(now() + kLease, [this, leader, successor] {
+    calendar_.at(now() + vacancy, [this, leader, successor] {
       tell("the standby leads");
       leader->is_deposed = true;
       is_leaderless_ = false;

@@ -155,7 +155,8 @@ Places allow(const Assembly& assembly, Section::Run& run, const std::string& pre
   } else if (!demand.has_begun) {
     run = {};
   } else if (!run.tenure && demand.resizes && !demand.is_later) {
-    run.tenure = founders_among(pods);
+    const bool cannot_have_grown = assembly.framework && assembly.framework->is_unedited;
+    run.tenure = cannot_have_grown ? demand.wanted : founders_among(pods);
   }
   allowance.places = std::min(allowance.places, demand.wanted);
   if (demand.resizes) allowance.places = std::min(allowance.places, run.tenure.value_or(INT32_MAX));
