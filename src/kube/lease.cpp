@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <limits>
 
-#include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
+#include "objects/editable.h"
 #include "objects/value.h"
 
 namespace muster::kube {
@@ -43,8 +43,8 @@ std::string encode_lease(const Lease& lease, const std::string& name) {
   if (!spec.acquire_time.empty()) fields["acquireTime"] = spec.acquire_time;
 
   json::object object{{"apiVersion", "coordination.k8s.io/v1"}, {"kind", "Lease"}};
-  object["metadata"] =
-      lease.metadata.empty() ? json::object{{"name", name}} : json::parse(lease.metadata);
+  object["metadata"] = lease.metadata.empty() ? json::object{{"name", name}}
+                                              : objects::parse_editable(lease.metadata);
   object["spec"] = std::move(fields);
   return json::serialize(object);
 }

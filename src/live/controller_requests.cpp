@@ -1,10 +1,10 @@
-#include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 #include <fmt/ranges.h>
 
 #include "dialects/telemetry/policy.h"
 #include "dialects/volcano/job_status.h"
 #include "live/encoding.h"
+#include "objects/editable.h"
 
 namespace muster::live {
 namespace {
@@ -65,7 +65,8 @@ Requests encode(const control::Manage& manage, const Signature& /*signature*/) {
       path_of((manage.api_version == "v1" ? "/api/" : "/apis/") + manage.api_version, manage.plural,
               manage.object);
   if (manage.verb == Create) return {{"POST", path.substr(0, path.rfind('/')), manage.json}};
-  if (manage.verb == Apply) return {apply_object(path, json::parse(manage.json).as_object())};
+  if (manage.verb == Apply)
+    return {apply_object(path, objects::parse_editable(manage.json).as_object())};
   if (manage.verb == SetStatus)
     return {replace_status(path, step("test", "/metadata/uid", as_json(manage.object.uid)),
                            manage.json)};

@@ -1,10 +1,10 @@
 // The writes that change what a pod, or a Job's template, asks of a node.
 #include <array>
 
-#include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
 #include "live/encoding.h"
+#include "objects/editable.h"
 
 namespace muster::live {
 namespace {
@@ -54,9 +54,7 @@ json::object patch_for(const PodTemplate& current, const PodTemplate& base, cons
 }  // namespace
 
 json::object parse_source(const PodTemplate& pods) {
-  json::parse_options options;
-  options.max_depth = 256;
-  return json::parse(*pods.source, {}, options).as_object();
+  return objects::parse_editable(*pods.source).as_object();
 }
 
 json::object edited_source(const PodTemplate& pods, const PodEdits& edits) {

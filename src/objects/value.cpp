@@ -2,11 +2,16 @@
 
 #include <bit>
 #include <cmath>
+#include <new>
 
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
+#include <boost/json/serialize.hpp>
 #include <fmt/format.h>
 #include <simdjson.h>
+
+#include "objects/editable.h"
+#include "objects/limits.h"
 
 namespace muster::objects {
 
@@ -129,11 +134,24 @@ JsonParser::JsonParser(JsonParser&& other) noexcept = default;
 JsonParser& JsonParser::operator=(JsonParser&& other) noexcept = default;
 JsonParser::~JsonParser() = default;
 
+// One odd object that the API server has stored must not make its whole list unreadable.
 Value JsonParser::parse(std::string_view json) {
+  dom::parser& parser = state_->parser;
   dom::element root;
-  if (const simdjson::error_code error = state_->parser.parse(json.data(), json.size()).get(root)) {
-    throw InputError(simdjson::error_message(error));
-  }
+  const auto read = [&](std::string_view text) {
+    simdjson::error_code error = parser.parse(text.data(), text.size()).get(root);
+    // Room for so many levels would slow down the many parsers of short texts.
+    if (error == simdjson::DEPTH_ERROR && !parser.allocate(text.size(), kMaxJsonNesting))
+      error = parser.parse(text.data(), text.size()).get(root);
+    return error;
+  };
+  simdjson::error_code error = read(json);
+  // Go writes 1e20 in full, which simdjson takes for an integer that is too large.
+  if (error == simdjson::NUMBER_ERROR) error = read(boost::json::serialize(parse_editable(json)));
+  if (error == simdjson::MEMALLOC) throw std::bad_alloc();
+  if (error == simdjson::DEPTH_ERROR)
+    throw InputError(fmt::format("nested more than {} levels deep", kMaxJsonNesting));
+  if (error) throw InputError(simdjson::error_message(error));
   return ValueAccess::wrap(root, {});
 }
 
