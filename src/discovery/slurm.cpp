@@ -86,6 +86,8 @@ struct Wiring {
     if (fields.empty() || fields.contains("blocksizes")) return;
     const std::string name = fields["switchname"] + fields["blockname"];
     if (name.empty()) throw InputError("expected SwitchName= or BlockName=");
+    // Each node below it gets a copy.
+    if (name.size() > kLongestName) throw InputError("the name of a switch or block is too long");
     hang(fields["nodes"], name, switch_of_node);
     hang(fields["switches"], name, switch_above);
   }

@@ -4,8 +4,8 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
-#include "dialects/yunikorn/config.h"
 #include "importers/yarn.h"
+#include "objects/value.h"
 
 namespace muster::importers {
 namespace {
@@ -61,8 +61,8 @@ class CapacityReader {
 
   // `share` is what it is guaranteed, as far as that is known.
   void read_queue(const std::string& path, const Amounts& share, YarnQueue& queue) {
-    if (std::ranges::count(path, '.') >= std::ptrdiff_t{dialects::yunikorn::kMaxDepth})
-      throw InputError("the queues are nested too deep");
+    check_path(path);
+    note_endings(path);
     read_policies(path, share, queue);
     const std::string names = absl::AsciiStrToLower(take(path + ".queues"));
     for (const absl::string_view name :
@@ -137,15 +137,11 @@ class CapacityReader {
         limit_for("*", "maxresources", encode(scaled(share, parse_number(factor)))));
   }
 
-  // Mappings may name a leaf alone.
-  static std::string path_to(const std::string& name, const YarnQueue& queue,
-                             const std::string& path) {
-    if (path == name || path.ends_with('.' + name)) return path;
-    for (const YarnQueue& child : queue.children) {
-      if (std::string found = path_to(name, child, path + '.' + child.name); !found.empty())
-        return found;
-    }
-    return {};
+  // Mappings may name a leaf alone. It is then the first of that name.
+  void note_endings(const std::string& path) {
+    paths_.try_emplace(path, path);
+    for (size_t dot = path.find('.'); dot != std::string::npos; dot = path.find('.', dot + 1))
+      paths_.try_emplace(path.substr(dot + 1), path);
   }
 
   // Null if there is none for it.
@@ -155,9 +151,9 @@ class CapacityReader {
     const bool is_by_user = target.ends_with("%user");
     const std::string named =
         is_by_user ? target.substr(0, std::max<size_t>(target.size(), 6) - 6) : target;
-    const std::string path = named.empty() ? "root" : path_to(named, tree_.root, "root");
-    if (path.empty()) return nullptr;
-    json::object rule = {{"name", "fixed"}, {"value", path}};
+    const auto path = paths_.find(named.empty() ? "root" : named);
+    if (path == paths_.end()) return nullptr;
+    json::object rule = {{"name", "fixed"}, {"value", path->second}};
     if (is_by_user) rule = {{"name", "user"}, {"parent", json::object(rule)}};
     if (parts[1] != "%user")
       rule["filter"].emplace_object()[parts[0] == "u" ? "users" : "groups"] =
@@ -180,6 +176,7 @@ class CapacityReader {
 
   const Amounts& total_;
   std::map<std::string, std::string> properties_;
+  std::map<std::string, std::string> paths_;  // by each of their endings
   YarnTree tree_;
 };
 

@@ -1,12 +1,10 @@
 // YARN's fair-scheduler.xml: nested queues, and settings beside them.
 
-#include <algorithm>
-
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
-#include "dialects/yunikorn/config.h"
 #include "importers/yarn.h"
+#include "objects/value.h"
 
 namespace muster::importers {
 namespace {
@@ -102,8 +100,7 @@ class FairReader {
   }
 
   void read_queue(const pugi::xml_node& node, const std::string& path, YarnQueue& queue) {
-    if (std::ranges::count(path, '.') >= std::ptrdiff_t{dialects::yunikorn::kMaxDepth})
-      throw InputError("the queues are nested too deep");
+    check_path(path);
     queue.is_parent = absl::AsciiStrToLower(attribute(node, "type")) == "parent";
     for (const pugi::xml_node field : node.children()) {
       if (field.type() == pugi::node_element) read_field(field, path, queue);

@@ -81,11 +81,12 @@ class VolcanoReader {
 
 }  // namespace
 
-Result import_volcano(const std::string& text, const std::string& file) {
+Result import_volcano(const std::string& text, const std::string& file, bool may_be_wrapped) {
   std::optional<Result> result;
   objects::read_documents(text, file, [&](const Value& document, const objects::Origin& origin) {
     try {
-      if (const Value inner = document["data"][kKey]) result = import_volcano(inner.text(), kKey);
+      if (const Value inner = document["data"][kKey]; inner && may_be_wrapped)
+        result = import_volcano(inner.text(), kKey, /*may_be_wrapped=*/false);
       if (!document["actions"] && !document["tiers"]) return;
       VolcanoReader reader;
       reader.read(document);

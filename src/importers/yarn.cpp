@@ -60,6 +60,13 @@ void write_yaml(const json::object& fields, std::string indent, std::string& tex
 
 }  // namespace
 
+void check_path(const std::string& path) {
+  constexpr size_t kLongestPath = 4096;
+  if (std::ranges::count(path, '.') >= std::ptrdiff_t{dialects::yunikorn::kMaxDepth})
+    throw InputError("the queues are nested too deep");
+  if (path.size() > kLongestPath) throw InputError("the name of a queue is too long");
+}
+
 std::string resource_named(const std::string& name) {
   static const std::map<std::string, std::string> names = {{"vcore", "cpu"},
                                                            {"vcores", "cpu"},

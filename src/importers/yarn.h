@@ -38,6 +38,8 @@ Result render(const YarnTree& tree);
 
 // These serve the readers.
 
+// Refuses a queue that is too deep, or whose path is too long to copy for each of its children.
+void check_path(const std::string& path);
 // Kubernetes' name for one of YARN's resources.
 std::string resource_named(const std::string& name);
 // Without the white space around it.

@@ -32,6 +32,8 @@ size_t edit_distance(const std::string& left, const std::string& right) {
 
 // A word that it begins counts as just close enough.
 std::string did_you_mean(std::string_view typed, const std::vector<std::string>& known) {
+  constexpr size_t kLongestName = 253;  // the work grows with the square of the length
+  if (typed.size() > kLongestName) return "";
   const size_t farthest = typed.size() < 4 ? 1 : std::max<size_t>(2, typed.size() / 4);
   const std::string lower = absl::AsciiStrToLower(std::string(typed));
   const std::string* best = nullptr;

@@ -21,12 +21,16 @@ struct List {
 
 std::optional<List> as_list(const Value& object, const Origin& origin) {
   constexpr std::string_view kSuffix = "List";
+  constexpr size_t kLongestType = 512;  // each item gets a copy
   try {
     const std::string kind = object["kind"].text();
     // A custom resource may be called AllowList; unlike a list, it has a name.
     if (!kind.ends_with(kSuffix) || (!object["items"] && object["metadata"]["name"])) return {};
+    std::string version = object["apiVersion"].text();
+    if (kind.size() + version.size() > kLongestType)
+      throw InputError(fmt::format("kind and apiVersion are over {} characters", kLongestType));
     return List{object["items"].items(), kind.substr(0, kind.size() - kSuffix.size()),
-                object["apiVersion"].text()};
+                std::move(version)};
   } catch (const InputError& error) {
     origin.reject(error.what());
   }

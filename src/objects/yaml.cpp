@@ -4,6 +4,7 @@
 #include <charconv>
 #include <new>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>
@@ -115,12 +116,49 @@ class Events {
   yaml_event_t event_{};
 };
 
+[[noreturn]] void reject_expansion(const Events& events, size_t allowance) {
+  events.reject(events.line(),
+                fmt::format("aliases expand to more than {} MiB, the limit for a file this size",
+                            allowance >> 20));
+}
+
+// Adds up what the aliases stand for without writing it, so that a refusal takes no memory. It
+// leaves out quotes and escapes, and leaves other faults to the converter.
+void weigh_aliases(std::string_view yaml, const Origin& start, size_t allowance) {
+  Events events(yaml, start);
+  absl::flat_hash_map<std::string, size_t> sizes;    // by anchor
+  std::vector<std::pair<std::string, size_t>> open;  // anchors, and where their nodes begin
+  size_t written = 0;
+  size_t spent = 0;
+  while (events.next() != YAML_STREAM_END_EVENT && open.size() <= kMaxNesting) {
+    const yaml_event_type_t type = events.type();
+    const bool is_scalar = type == YAML_SCALAR_EVENT;
+    if (type == YAML_ALIAS_EVENT) {
+      const size_t size = sizes[std::string(events.anchor())];
+      written += size + 1;
+      spent += size;
+    }
+    if (is_scalar || type == YAML_SEQUENCE_START_EVENT || type == YAML_MAPPING_START_EVENT) {
+      open.emplace_back(events.anchor(), written);
+      written += 1 + (is_scalar ? events.scalar().size() : 0);
+    }
+    if (is_scalar || type == YAML_SEQUENCE_END_EVENT || type == YAML_MAPPING_END_EVENT) {
+      if (const auto& [anchor, begin] = open.back(); !anchor.empty())
+        spent += sizes[anchor] = written - begin - 1;
+      open.pop_back();
+    }
+    if (spent > allowance) reject_expansion(events, allowance);
+  }
+}
+
 // Each write_ function starts on the first event of a node and ends on its last. It takes the
 // number of collections around the node and returns the number of levels in it.
 class Converter {
  public:
   Converter(std::string_view yaml, const Origin& start)
-      : events_(yaml, start),
+      : yaml_(yaml),
+        start_(start),
+        events_(yaml, start),
         alias_allowance_(
             std::min(kAliasBytesPerFile + kAliasBytesPerInputByte * yaml.size(), kMaxFileBytes)) {}
 
@@ -266,17 +304,17 @@ class Converter {
 
   void spend_on_aliases(size_t bytes) {
     alias_bytes_ += bytes;
-    if (alias_bytes_ > alias_allowance_) {
-      events_.reject(
-          events_.line(),
-          fmt::format("aliases expand to more than {} MiB, the limit for a file this size",
-                      alias_allowance_ >> 20));
-    }
+    if (alias_bytes_ > alias_allowance_) reject_expansion(events_, alias_allowance_);
+    if (alias_bytes_ > kAliasBytesPerFile && !std::exchange(is_weighed_, true))
+      weigh_aliases(yaml_, start_, alias_allowance_);
   }
 
+  std::string_view yaml_;
+  const Origin& start_;
   Events events_;
   size_t alias_allowance_;
   size_t alias_bytes_ = 0;
+  bool is_weighed_ = false;
   std::string json_;
   absl::flat_hash_map<std::string, Anchor> anchors_;
   JsonParser merge_parser_;
