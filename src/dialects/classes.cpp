@@ -33,6 +33,7 @@ LimitRange decode_limit_range(const objects::Value& object) {
         for (const auto& [name, amount] : decode_resources(item[key]))
           decoded.requests.set(name, amount);
       }
+      check_resource_count(decoded.requests);
     }
   });
   return decoded;

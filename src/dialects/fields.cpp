@@ -91,6 +91,12 @@ Labels decode_labels(const Value& map) {
   return Labels(std::move(entries));
 }
 
+void check_resource_count(const Resources& resources) {
+  constexpr std::ptrdiff_t kMaxResources = 1000;
+  if (std::ranges::distance(resources) > kMaxResources)
+    throw objects::InputError(fmt::format("names over {} resources", kMaxResources));
+}
+
 Resources decode_resources(const Value& map) {
   Resources resources;
   for (const Value& entry : map.fields()) {
@@ -100,6 +106,7 @@ Resources decode_resources(const Value& map) {
     if (!amount)
       entry.reject(fmt::format("\"{}\" is not a quantity such as 2, 500m or 4Gi", quantity));
     resources.set(entry.key(), *amount);
+    check_resource_count(resources);
   }
   return resources;
 }

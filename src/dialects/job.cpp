@@ -28,8 +28,9 @@ void decode_spec(const Value& spec, Job& job) {
   if (job.indexed && !job.completions)
     throw objects::InputError("an Indexed Job needs completions");
   job.deadline = decode_seconds(spec["activeDeadlineSeconds"]);
+  const int64_t retries = spec["backoffLimit"].integer().value_or(job.retries_left);
   job.retries_left =
-      spec["backoffLimitPerIndex"] ? 0 : spec["backoffLimit"].integer().value_or(job.retries_left);
+      spec["backoffLimitPerIndex"] ? 0 : std::clamp<int64_t>(retries, INT32_MIN, INT32_MAX);
 }
 
 void decode_queue_terms(const Value& object, Job& job) {

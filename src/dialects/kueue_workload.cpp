@@ -72,7 +72,9 @@ void decode_status(const Value& status, WorkloadStatus& decoded) {
     decoded.reclaimable[set["name"].text()] = decode_count(set["count"]);
   }
   for (const Value& tally : status["schedulingStats"]["evictions"].items()) {
-    decoded.evictions[tally["reason"].text()] += decode_count(tally["count"]);
+    int& sum = decoded.evictions[tally["reason"].text()];
+    // One less than the most leaves room to count on.
+    sum += std::min(decode_count(tally["count"]), Int32::max() - 1 - sum);
   }
 }
 

@@ -112,6 +112,7 @@ Resources decode_listed_requests(const Value& annotation) {
     const auto amount = at + 1 < words.size() ? parse_amount(name, words[at + 1]) : std::nullopt;
     if (!amount) annotation.reject("expected requests such as cpu=2, memory=4Gi");
     requests.set(name, *amount);
+    check_resource_count(requests);
   }
   return requests;
 }

@@ -1,11 +1,21 @@
 #include "dialects/pod_requests.h"
 
+#include <fmt/format.h>
+
 #include "dialects/fields.h"
 
 namespace muster::dialects {
 namespace {
 
 using objects::Value;
+
+std::vector<Value> containers_in(const Value& list) {
+  constexpr size_t kMaxContainers = 1000;
+  std::vector<Value> containers = list.items();
+  if (containers.size() > kMaxContainers)
+    list.reject(fmt::format("has over {} entries", kMaxContainers));
+  return containers;
+}
 
 Resources overlay(Resources amounts, const Value& map) {
   const Resources stated = decode_resources(map);
@@ -63,13 +73,16 @@ bool is_sidecar(const Value& init_container) {
 Resources effective_limits(const Value& spec, const Resources& defaults) {
   Resources total;
   Resources startup_peak;
-  for (const Value& container : spec["initContainers"].items()) {
+  for (const Value& container : containers_in(spec["initContainers"])) {
     Resources with_sidecars = overlay(defaults, container["resources"]["limits"]);
     with_sidecars.add(total);
     (is_sidecar(container) ? total : startup_peak).raise_to(with_sidecars);
+    check_resource_count(total);
+    check_resource_count(startup_peak);
   }
-  for (const Value& container : spec["containers"].items()) {
+  for (const Value& container : containers_in(spec["containers"])) {
     total.add(overlay(defaults, container["resources"]["limits"]));
+    check_resource_count(total);
   }
   total.raise_to(startup_peak);
   total.raise_to(decode_resources(spec["resources"]["limits"]));
@@ -79,7 +92,7 @@ Resources effective_limits(const Value& spec, const Resources& defaults) {
 Resources effective_requests(const Value& spec, const Value& status, const Resources& defaults) {
   Resources total;
   Resources startup_peak;
-  for (const Value& container : spec["initContainers"].items()) {
+  for (const Value& container : containers_in(spec["initContainers"])) {
     if (is_sidecar(container)) {
       total.add(running_requests(container, status, "initContainerStatuses", defaults));
     } else {
@@ -87,9 +100,12 @@ Resources effective_requests(const Value& spec, const Value& status, const Resou
       with_sidecars.add(total);
       startup_peak.raise_to(with_sidecars);
     }
+    check_resource_count(total);
+    check_resource_count(startup_peak);
   }
-  for (const Value& container : spec["containers"].items()) {
+  for (const Value& container : containers_in(spec["containers"])) {
     total.add(running_requests(container, status, "containerStatuses", defaults));
+    check_resource_count(total);
   }
   total.raise_to(startup_peak);
   if (const Value resources = spec["resources"]) apply_pod_level(resources, status, total);

@@ -38,10 +38,11 @@ std::string format_duration(Duration duration) {
 
 std::optional<Time> parse_time(std::string_view text) {
   absl::Time instant;
-  if (!absl::ParseTime(absl::RFC3339_full, {text.data(), text.size()}, &instant, nullptr) ||
-      instant == absl::InfiniteFuture() || instant == absl::InfinitePast()) {
+  if (!absl::ParseTime(absl::RFC3339_full, {text.data(), text.size()}, &instant, nullptr))
     return std::nullopt;
-  }
+  // The library takes any year, and one of many digits would overflow when added to.
+  const absl::civil_year_t year = absl::ToCivilYear(instant, absl::UTCTimeZone()).year();
+  if (year < 0 || year > 9999) return std::nullopt;
   return Time(Duration(absl::ToUnixMillis(instant)));
 }
 

@@ -4,6 +4,7 @@
 
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
+#include <fmt/format.h>
 
 #include "dialects/devices/dra.h"
 #include "dialects/devices/plugins.h"
@@ -15,7 +16,11 @@ namespace muster::dialects {
 using objects::Value;
 
 std::vector<std::string> words_in(const std::string& text, const char* marks) {
-  return absl::StrSplit(text, absl::ByAnyChar(marks), absl::SkipEmpty());
+  constexpr size_t kMaxWords = 10'000;  // each request for a card gets a copy
+  std::vector<std::string> words = absl::StrSplit(text, absl::ByAnyChar(marks), absl::SkipEmpty());
+  if (words.size() > kMaxWords)
+    throw objects::InputError(fmt::format("a list of cards has over {} entries", kMaxWords));
+  return words;
 }
 
 Resources limits_of(const Value& container) {
@@ -51,6 +56,9 @@ Boxed<CardWish> decode_card_wish(const Value& object) {
         add_intel_gpus(annotations, containers[index], index, wish);
       if (name.starts_with("huawei.com/Ascend") && name.ends_with("-memory"))
         field.reject("Muster gives out Ascend cards only whole");
+      // A card's tiles are a request of their own.
+      if (std::ssize(wish.devices.requests) > std::ptrdiff_t{2} * kMaxCards)
+        throw objects::InputError(fmt::format("asks for over {} cards", kMaxCards));
     }
   }
   if (wish.devices.empty()) return {};

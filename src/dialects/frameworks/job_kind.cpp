@@ -59,7 +59,7 @@ RoleRule decode_role(const Value& role) {
                 "minimum",         "elasticIf",    "laterIf",      "optional",   "labels",
                 "nameLabel",       "replicaLabel", "firstReplica", "indexLabel", "unindexedIf",
                 "replicaTopology", "sidecar",      "sidecarIf"});
-  if (!role["at"]) throw InputError("a role needs the field at");
+  if (path_in(role["at"]).empty()) throw InputError("a role needs the field at");
   return {.within = path_in(role["within"]),
           .at = path_in(role["at"]),
           .when = list_in<Test>(role["when"]),

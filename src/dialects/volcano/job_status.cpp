@@ -79,7 +79,7 @@ std::string encode_status(const Job& job, const JobStatus& status, Time created)
   for (const auto& [field, phase] :
        {std::pair("pending", "Pending"), std::pair("running", "Running"),
         std::pair("succeeded", "Succeeded"), std::pair("failed", "Failed")}) {
-    int sum = 0;
+    int64_t sum = 0;
     for (const auto& [task, counts] : status.counts) {
       if (!counts.contains(phase)) continue;
       sum += counts.at(phase);

@@ -19,6 +19,8 @@ using objects::InputError;
 using objects::Value;
 
 constexpr const char* kFile = "queues.yaml";
+constexpr size_t kMaxListedQueues = 50'000;
+constexpr size_t kMaxTemplateBytes = 4096;  // each queue below it gets a copy
 
 bool has(const std::vector<std::string>& names, const std::string& name) {
   return std::ranges::count(names, name) > 0;
@@ -159,6 +161,8 @@ class Reader {
     const std::string path = parent.empty() ? name : parent + '.' + name;
     if (std::ranges::count(path, '.') >= std::ptrdiff_t{kMaxDepth})
       throw InputError(fmt::format("queues are over {} deep", kMaxDepth));
+    if (config.queues.size() == kMaxListedQueues)
+      throw InputError(fmt::format("there are over {} queues", kMaxListedQueues));
     if (config.queues.contains(path)) throw InputError(fmt::format("{} is listed twice", path));
     const Queue none;
     const Queue& above = parent.empty() ? none : config.queues.at(parent);
@@ -175,6 +179,8 @@ class Reader {
     read_limits(fields, queue);
     at(fields, "childtemplate", [&](const Value& terms) {
       expect(terms, {"resources", "maxapplications", "properties"});
+      if (terms.json().size() > kMaxTemplateBytes)
+        terms.reject(fmt::format("is over {} KiB", kMaxTemplateBytes >> 10));
       if (terms) read_terms(terms, queue.child_template.emplace(queue.terms.for_child()));
     });
     each(fields, "queues", [&](const Value& child) { read_queue(child, path); });
