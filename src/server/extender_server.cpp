@@ -21,7 +21,7 @@ Listener serve_extender(const std::string& address,
           response.set_content(error.what(), "text/plain");
         }
       });
-  server->set_payload_max_length(kMaxRequestBytes);
+  limit_bodies(*server, kMaxRequestBytes);
   return {std::move(server), address};
 }
 

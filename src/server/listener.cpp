@@ -4,6 +4,8 @@
 
 #include <absl/strings/numbers.h>
 #include <absl/strings/strip.h>
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
 #include <fmt/format.h>
 #include <httplib.h>
 
@@ -33,6 +35,37 @@ std::pair<std::string, int> split_address(const std::string& address) {
 bool is_loopback(const std::string& address) {
   const std::optional<net::Url> url = net::parse_url(address);
   return url && url->is_loopback();
+}
+
+void decline(httplib::Response& response, int status, std::string_view message) {
+  response.status = status;
+  if (status == 401) response.set_header("WWW-Authenticate", R"(Basic realm="Muster")");
+  response.set_content(boost::json::serialize(boost::json::object{{"kind", "Status"},
+                                                                  {"apiVersion", "v1"},
+                                                                  {"status", "Failure"},
+                                                                  {"message", message},
+                                                                  {"code", status}}),
+                       kJsonText);
+}
+
+void limit_bodies(httplib::Server& server, size_t most_bytes) {
+  server.set_payload_max_length(most_bytes);
+  const httplib::Server::HandlerWithResponse explain = [most_bytes](const httplib::Request&,
+                                                                    httplib::Response& response) {
+    if (response.status != 413) return httplib::Server::HandlerResponse::Unhandled;
+    decline(response, 413, fmt::format("the body is over the limit of {} MiB", most_bytes >> 20));
+    return httplib::Server::HandlerResponse::Handled;
+  };
+  server.set_error_handler(explain);
+  // The library would read such a body, or unpack it, past that limit.
+  server.set_pre_routing_handler([](const httplib::Request& request, httplib::Response& response) {
+    if (!request.has_header("Transfer-Encoding") && !request.has_header("Content-Encoding") &&
+        (request.method == "GET" || request.method == "HEAD" ||
+         request.has_header("Content-Length")))
+      return httplib::Server::HandlerResponse::Unhandled;
+    decline(response, 411, "a body must be plain, and state its length");
+    return httplib::Server::HandlerResponse::Handled;
+  });
 }
 
 Listener::Listener(std::unique_ptr<httplib::Server> server, const std::string& address)

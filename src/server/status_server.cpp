@@ -28,7 +28,7 @@ Listener serve_status(const std::string& address, const Probes& probes, const Si
               [metrics = probes.metrics](const httplib::Request&, httplib::Response& response) {
                 response.set_content(metrics(), "text/plain; version=0.0.4");
               });
-  server->set_payload_max_length(0);
+  limit_bodies(*server, 0);
   // A client that kept its connection would keep a thread.
   server->set_keep_alive_max_count(1);
   return {std::move(server), address};

@@ -3,8 +3,6 @@
 #include <semaphore>
 
 #include <absl/cleanup/cleanup.h>
-#include <boost/json/serialize.hpp>
-#include <boost/json/value.hpp>
 #include <fmt/format.h>
 #include <httplib.h>
 
@@ -20,24 +18,11 @@ using inspect::Declined;
 constexpr ptrdiff_t kMostViewers = 8;
 constexpr ptrdiff_t kMostMonitors = 6;
 constexpr size_t kMaxManifestBytes = size_t{3} << 20;
-// With a charset the library does not compress, which it would do slowly.
-constexpr const char* kJsonText = "application/json; charset=utf-8";
 // What an API server asks of every API behind it. Nothing in it can be listed, so no controller
 // tries.
 constexpr const char* kDiscovery =
     R"({"kind":"APIResourceList","apiVersion":"v1","groupVersion":"views.muster.dev/v1","resources":)"
     R"([{"name":"plans","singularName":"plan","namespaced":false,"kind":"Plan","verbs":["create"]}]})";
-
-void decline(httplib::Response& response, int status, std::string_view message) {
-  response.status = status;
-  if (status == 401) response.set_header("WWW-Authenticate", R"(Basic realm="Muster")");
-  response.set_content(boost::json::serialize(boost::json::object{{"kind", "Status"},
-                                                                  {"apiVersion", "v1"},
-                                                                  {"status", "Failure"},
-                                                                  {"message", message},
-                                                                  {"code", status}}),
-                       kJsonText);
-}
 
 class Router {
  public:
@@ -72,16 +57,7 @@ class Router {
 };
 
 void set_bounds(httplib::Server& server) {
-  server.set_payload_max_length(kMaxManifestBytes);
-  // The library would read such a body, or unpack it, past that limit.
-  server.set_pre_routing_handler([](const httplib::Request& request, httplib::Response& response) {
-    if (!request.has_header("Transfer-Encoding") && !request.has_header("Content-Encoding") &&
-        (request.method == "GET" || request.method == "HEAD" ||
-         request.has_header("Content-Length")))
-      return httplib::Server::HandlerResponse::Unhandled;
-    decline(response, 411, "a body must be plain, and state its length");
-    return httplib::Server::HandlerResponse::Handled;
-  });
+  limit_bodies(server, kMaxManifestBytes);
   // A client that kept its connection would keep a thread.
   server.set_keep_alive_max_count(1);
   server.set_default_headers({{"Content-Security-Policy",

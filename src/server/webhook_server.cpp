@@ -56,7 +56,7 @@ std::unique_ptr<httplib::Server> WebhookServer::make_server(const Settings& sett
   }
   serve(webhook::kIdentityRoute,
         [settings](const std::string& body) { return webhook::review_identity(body, settings); });
-  server->set_payload_max_length(kMaxReviewBytes);
+  limit_bodies(*server, kMaxReviewBytes);
   server->set_keep_alive_max_count(1);
   return server;
 }
