@@ -39,5 +39,6 @@ if(MUSTER_MIMALLOC)
   # A quarter faster than the C library's allocator on a large simulation.
   find_package(mimalloc REQUIRED)
   target_link_libraries(muster PRIVATE mimalloc)
+  target_compile_definitions(muster PRIVATE MUSTER_MIMALLOC)
 endif()
 install(TARGETS muster)

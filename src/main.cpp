@@ -1,3 +1,23 @@
 #include "cli/command_line.h"
 
-int main(int argc, char** argv) { return muster::cli::execute(argc, argv); }
+#ifdef MUSTER_MIMALLOC
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+
+#include <mimalloc.h>
+#endif
+
+int main(int argc, char** argv) {
+#ifdef MUSTER_MIMALLOC
+  // It throws no std::bad_alloc, and under a cap on memory would abort without a word.
+  mi_register_error(
+      [](int error, void* /*context*/) {
+        if (error != ENOMEM) return;
+        std::fputs("error: out of memory\n", stderr);
+        std::_Exit(EXIT_FAILURE);
+      },
+      nullptr);
+#endif
+  return muster::cli::execute(argc, argv);
+}
