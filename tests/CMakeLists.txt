@@ -40,8 +40,14 @@ muster_tests(e2e LIBRARIES muster_sources test_support PkgConfig::grpc PkgConfig
 add_executable(spark_tests EXCLUDE_FROM_ALL spark/spark_submit_test.cpp)
 target_link_libraries(spark_tests PRIVATE test_support GTest::gmock_main)
 
+add_library(fuzz_targets STATIC fuzz/targets/mutation.cpp fuzz/targets/targets.cpp)
+target_include_directories(fuzz_targets PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(fuzz_targets PUBLIC muster_cli)
+target_compile_definitions(fuzz_targets PRIVATE MUSTER_SOURCE="${PROJECT_SOURCE_DIR}")
+target_compile_options(fuzz_targets PRIVATE -O0)
+muster_tests(fuzz LIBRARIES fuzz_targets)
+
 # Needs Clang's libFuzzer, which `./dev fuzz` installs.
-add_executable(cel_fuzz EXCLUDE_FROM_ALL fuzz/cel_fuzz.cpp)
-target_include_directories(cel_fuzz PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(cel_fuzz PRIVATE muster_cel)
-target_link_options(cel_fuzz PRIVATE -fsanitize=fuzzer)
+add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/libfuzzer/fuzzer.cpp)
+target_link_libraries(fuzzer PRIVATE fuzz_targets)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
