@@ -15,6 +15,16 @@ namespace muster::dialects {
 
 using objects::Value;
 
+namespace {
+
+// A card's tiles are a request of their own.
+void check_card_count(const CardWish& wish) {
+  if (std::ssize(wish.devices.requests) > std::ptrdiff_t{2} * kMaxCards)
+    throw objects::InputError(fmt::format("asks for over {} cards", kMaxCards));
+}
+
+}  // namespace
+
 std::vector<std::string> words_in(const std::string& text, const char* marks) {
   constexpr size_t kMaxWords = 10'000;  // each request for a card gets a copy
   std::vector<std::string> words = absl::StrSplit(text, absl::ByAnyChar(marks), absl::SkipEmpty());
@@ -56,9 +66,7 @@ Boxed<CardWish> decode_card_wish(const Value& object) {
         add_intel_gpus(annotations, containers[index], index, wish);
       if (name.starts_with("huawei.com/Ascend") && name.ends_with("-memory"))
         field.reject("Muster gives out Ascend cards only whole");
-      // A card's tiles are a request of their own.
-      if (std::ssize(wish.devices.requests) > std::ptrdiff_t{2} * kMaxCards)
-        throw objects::InputError(fmt::format("asks for over {} cards", kMaxCards));
+      check_card_count(wish);
     }
   }
   if (wish.devices.empty()) return {};
