@@ -88,16 +88,17 @@ bool outgrows_record(const Assembly& assembly) {
   const std::vector<dialects::PodSetSpec>& sets = assembly.record->pod_sets;
   int64_t places = 0;
   for (const dialects::PodSetSpec& set : sets) places += set.count;
-  return std::ranges::any_of(assembly.pods, [&](const auto& entry) {
-    const PodRecord& member = *entry.second;
-    const auto covers = [&](const dialects::PodSetSpec& set) {
+  for (const auto& [id, member] : assembly.pods) {
+    if (!member->pod.live() || !member->rank) continue;
+    const auto covers = [&asked =
+                             member->pod.spec.shape->requests](const dialects::PodSetSpec& set) {
       Resources larger = set.pods.shape->requests;
-      larger.raise_to(member.pod.spec.shape->requests);
+      larger.raise_to(asked);
       return larger == set.pods.shape->requests;
     };
-    return member.waiting() && member.rank &&
-           (*member.rank >= places || std::ranges::none_of(sets, covers));
-  });
+    if (--places < 0 || (member->waiting() && std::ranges::none_of(sets, covers))) return true;
+  }
+  return false;
 }
 
 const dialects::Condition* deactivation_of(const Assembly& assembly) {

@@ -54,7 +54,9 @@ std::optional<Write> Binder::next(Time now) {
 PodId Binder::next_pod() {
   while (const std::optional<PodId> pod = preparer_.take_ready()) {
     const PodRecord* record = cache_.pod(*pod);
-    if (record && record->waiting() && engine_.placed(*pod)) return *pod;
+    if (record && record->waiting() && engine_.placed(*pod) &&
+        engine_.workload(record->assembly->id))
+      return *pod;
     engine_.bind_not_done(*pod);
   }
   while (!planned_.empty()) {

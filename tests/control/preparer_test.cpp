@@ -64,6 +64,8 @@ class Preparing : public Harness {
   }
 };
 
+constexpr const char* kClaimsStuck =
+    "schedulerName: muster, resourceClaims: [{name: gpu, resourceClaimName: stuck}]";
 constexpr std::string_view kTaken =
     "{allocation: {devices: {results: [{request: gpu, driver: d, pool: p, device: d0}]}}}";
 
@@ -101,16 +103,65 @@ TEST(Preparer, AClaimThatPinsItsPodToANodeWithNoRoomIsFreed) {
   Preparing world;
   world.create(lone_pods({.name = "full"}));
   world.settle<EditClaim>();
-  world.create(
-      Preparing::claim("stuck", kTaken) +
-      lone_pods(
-          {.name = "p",
-           .spec =
-               "schedulerName: muster, resourceClaims: [{name: gpu, resourceClaimName: stuck}]"}));
+  world.create(Preparing::claim("stuck", kTaken) + lone_pods({.name = "p", .spec = kClaimsStuck}));
   EXPECT_THAT(world.settle<EditClaim>(), IsEmpty());
   world.pass(1min);
   world.settle<EditClaim>();
   EXPECT_THAT(world.devices_of("stuck"), IsEmpty());
+}
+
+TEST(Preparer, AClaimIsFreedAfterARefusal) {
+  Preparing world;
+  world.create(lone_pods({.name = "full"}));
+  world.settle<EditClaim>();
+  world.create(Preparing::claim("stuck", kTaken) + lone_pods({.name = "p", .spec = kClaimsStuck}));
+  world.settle<EditClaim>();
+  world.pass(1min);
+  for (const runtime::Errand& errand : world.turn())
+    world.answer(errand, control::Outcome::Kind::Refused);
+  world.pass(1min);
+  world.settle<EditClaim>();
+  EXPECT_THAT(world.devices_of("stuck"), IsEmpty());
+}
+
+TEST(Preparer, APodWhoseRoomIsTakenMeanwhileIsNotBound) {
+  Preparing world;
+  world.create(Preparing::claim("stuck") + lone_pods({.name = "p", .spec = kClaimsStuck}));
+  const runtime::Errand allocation = world.allocation();
+  world.create(lone_pods({.name = "theirs", .spec = "nodeName: b0-r0-n0"}));
+  world.answer(allocation, world.cluster.perform(allocation.write).kind);
+  EXPECT_THAT(world.settle<control::Bind>(), IsEmpty());
+}
+
+TEST(Preparer, APodWhoseJobGoesMeanwhileIsNotBound) {
+  Preparing world;
+  world.create(Preparing::claim("stuck") + indexed_job({.name = "job", .spec = kClaimsStuck}));
+  const runtime::Errand allocation = world.allocation();
+  world.answer(allocation, world.cluster.perform(allocation.write).kind);
+  dialects::Job job = *world.cluster.job("default/job");
+  job.phase = dialects::Phase::Failed;
+  world.cluster.update(job);
+  world.show_changes();
+  for (const runtime::Errand& errand : world.turn())
+    EXPECT_FALSE(std::holds_alternative<control::Bind>(errand.write.action));
+}
+
+TEST(Preparer, AnEarlierBindThatWasSettledDoesNotCostAPodItsRoom) {
+  Preparing world;
+  world.add_user("ours");
+  const runtime::Errand allocation = world.allocation();
+  world.answer(allocation, world.cluster.perform(allocation.write).kind);
+  world.show_changes();
+  world.answer(world.turn().at(0), control::Outcome::Kind::Throttled);
+  dialects::ResourceClaim claim = *world.cluster.device_claim("default/ours");
+  claim.allocation.reset();
+  world.cluster.update(claim);
+  world.pass(1s);
+  world.allocation();
+  world.cluster.update(*world.cluster.pod("default/ours"));
+  world.show_changes();
+  world.scheduler.absorb(world.cluster.now());
+  EXPECT_TRUE(world.scheduler.engine().placed(world.scheduler.cache().pod("default/ours")->id));
 }
 
 void write_unreliably(Preparing& world, std::mt19937& random,

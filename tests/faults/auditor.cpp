@@ -69,6 +69,11 @@ void Auditor::follow(const dialects::Pod& pod, bool is_gone) {
     ++(known.has_succeeded ? course.succeeded : course.lost);
     course.failed += pod.phase == dialects::Phase::Failed ? 1 : 0;
   }
+  // It ended as its gang was evicted, and runs again with the others.
+  if (is_gone && known.is_evicted && std::exchange(known.has_succeeded, false)) {
+    --course.succeeded;
+    ++course.lost;
+  }
   if (is_gone || pod.ended()) known.left = std::min(known.left, now);
   record_.pass(now);
 }
@@ -157,9 +162,11 @@ void Auditor::check_sums(const Record::Pod& pod) const {
 
 void Auditor::hear(const control::Write& write, const Sender& sender) {
   const Time since = sender.horizon - kTimeToAct;
-  if (const auto* evict = std::get_if<control::Evict>(&write.action))
-    check_eviction(record_.pods.at(evict->object.uid).task,
-                   evict->reason == "PreemptionByScheduler", since);
+  if (const auto* evict = std::get_if<control::Evict>(&write.action)) {
+    Record::Pod& pod = record_.pods.at(evict->object.uid);
+    pod.is_evicted = true;
+    check_eviction(pod.task, evict->reason == "PreemptionByScheduler", since);
+  }
   const auto* change = std::get_if<control::SetWorkloadStatus>(&write.action);
   if (!change || std::ranges::count(change->attained, "Evicted") == 0) return;
   if (const dialects::WorkloadObject* known = cluster_.workload(change->object.key());

@@ -20,6 +20,7 @@ struct Record {
     Time stopped = kNever;  // it ended, or began to terminate
     Time left = kNever;     // its node
     bool has_succeeded = false;
+    bool is_evicted = false;
   };
 
   struct Course {

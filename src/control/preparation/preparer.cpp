@@ -186,6 +186,8 @@ void Preparer::finished(const Write& write, const Outcome& outcome, Time now) {
   if (outcome.kind != Refused) return;
   const std::set<TaskId> tasks = entry->second.tasks;
   settle(target);
+  if (tasks.empty() && std::holds_alternative<EditClaim>(write.action))
+    suspects_.set_by(object_of(write.action).key(), now + kPatienceWithShared);
   for (const auto& [batch, task] : tasks)
     give_up(batch,
             Failure{fmt::format("a write to {} failed: {}", object_of(write.action).name,
