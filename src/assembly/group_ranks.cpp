@@ -50,6 +50,18 @@ class RankSeating {
     return rest;
   }
 
+  // Those that were members beside a lost pod do not replace it.
+  void return_to(Records& records, const std::map<PodId, int>& ranks) {
+    if (std::ranges::none_of(seats_, is_lost)) return;
+    std::erase_if(records, [&](PodRecord* record) {
+      const auto own = ranks.find(record->id);
+      if (own == ranks.end() || own->second >= std::ssize(seats_) || seats_[own->second])
+        return false;
+      seat(record, own->second);
+      return true;
+    });
+  }
+
   // Seats each in place of a lost pod that has the same key.
   template <typename KeyOf>
   void replace_lost(Records& records, const KeyOf& key_of) {
@@ -107,9 +119,15 @@ Records assign_ranks(std::span<PodRecord* const> live, std::span<PodRecord* cons
     return std::pair(succeeded(record), record->id);
   });
 
+  std::map<PodId, int> earlier;
+  for (const PodRecord* record : live) {
+    if (record->rank && !gone.empty()) earlier[record->id] = *record->rank;
+  }
+
   RankSeating seating(total);
   Records newcomers = seating.keep_ranks(live, by_label);
   Records unranked_former = seating.keep_ranks(former, by_label);
+  seating.return_to(newcomers, earlier);
   sort_naturally(newcomers);
   seating.replace_lost(newcomers, [](const PodRecord& record) { return record.pod.metadata.name; });
   seating.replace_lost(newcomers, role_of);

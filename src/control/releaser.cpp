@@ -17,8 +17,9 @@ Evict notice(const assembly::Assembly& assembly, bool preempted, const std::stri
 }  // namespace
 
 std::optional<Evict> Releaser::notice_for(const assembly::Assembly& assembly) const {
-  if (const dialects::WorkloadObject* record = assembly.record) {
-    if (!record->status.admission || !record->evicted() || record->finished()) return std::nullopt;
+  // A Workload that is deleted during an eviction is made again, and knows nothing of it.
+  if (const dialects::WorkloadObject* record = assembly.record; assembly.recorded_admission()) {
+    if (!record->evicted() || record->finished()) return std::nullopt;
     const dialects::Condition& evicted = *record->status.conditions.find("Evicted");
     if (evicted.message == kSuspendedByHand) return std::nullopt;
     return notice(assembly, evicted.reason == "Preempted", evicted.message);

@@ -165,18 +165,21 @@ void Engine::set_workload(WorkloadId id, Workload workload) {
 }
 
 void Engine::keep_what_still_holds(Work& work, const Workload& next) {
-  absl::flat_hash_map<int, const Member*> members;
-  next.root.for_each_member([&](const Member& member) { members[member.rank] = &member; });
-  for (auto hold = work.holds.begin(); hold != work.holds.end();) {
-    const bool wanted = members.contains(hold->first);
-    if (!wanted) free_slot(hold->second);
-    hold = wanted ? std::next(hold) : work.holds.erase(hold);
-  }
-  work.spec.root.for_each_member([&](const Member& member) {
-    const Slot* slot = works_.slot_of(member.pod);
-    const auto same = members.find(member.rank);
-    if (slot && slot->withdrawable() && (same == members.end() || *same->second != member)) {
-      free_slot(works_.pods.at(member.pod).slot);
+  absl::flat_hash_map<int, std::pair<const Group*, const Member*>> places;  // by rank
+  next.root.for_each_pod_set([&](const Group& pod_set) {
+    for (const Member& member : pod_set.members) places[member.rank] = {&pod_set, &member};
+  });
+  work.spec.root.for_each_pod_set([&](const Group& pod_set) {
+    for (const Member& member : pod_set.members) {
+      const auto place = places.find(member.rank);
+      const bool stands = place != places.end() && place->second.first->wish == pod_set.wish;
+      if (const auto hold = work.holds.find(member.rank); !stands && hold != work.holds.end()) {
+        free_slot(hold->second);
+        work.holds.erase(hold);
+      }
+      const Slot* slot = works_.slot_of(member.pod);
+      if (slot && slot->withdrawable() && !(stands && *place->second.second == member))
+        free_slot(works_.pods.at(member.pod).slot);
     }
   });
 }

@@ -232,6 +232,8 @@ void Engine::watch_breach(Work& work, Time now, Decisions& decisions) {
 void Engine::join_queue(WorkloadId id, Work& work, const Progress& progress) {
   if (work.eviction || !is_steered(work) || blocker(work, progress)) return;
   if (work.promise ? !work.promise->ripe : progress.unplaced == 0) return;
+  // Their nodes may come back, and nothing says any more which domain they were in.
+  if (progress.lost > 0 && progress.lost == progress.started && !work.spec.root.minimum) return;
   const bool awaits_late_members = progress.started > 0 && !work.spec.root.minimum;
   if (work.promise || work.admission || awaits_late_members) {
     // Until an admission is recorded, the members that it leaves out are still there.

@@ -110,6 +110,17 @@ TEST(Preparer, AClaimThatPinsItsPodToANodeWithNoRoomIsFreed) {
   EXPECT_THAT(world.devices_of("stuck"), IsEmpty());
 }
 
+TEST(Preparer, ARefusalSaysNothingOfAnEarlierCopyWithNoAnswer) {
+  Preparing world;
+  world.add_user("first");
+  world.answer(world.allocation(), control::Outcome::Kind::Unknown);
+  world.pass(1s);
+  world.answer(world.allocation(), control::Outcome::Kind::Refused);
+  world.add_user("second");
+  world.settle<EditClaim>();
+  EXPECT_THAT(world.devices_of("second"), IsEmpty());
+}
+
 TEST(Preparer, AClaimIsFreedAfterARefusal) {
   Preparing world;
   world.create(lone_pods({.name = "full"}));

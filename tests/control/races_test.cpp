@@ -105,6 +105,65 @@ TEST_F(Race, AReplacementDoesNotInheritTolerations) {
   EXPECT_THAT(settle<control::Bind>(), testing::IsEmpty());
 }
 
+TEST_F(Race, AMemberThatIsNotBoundYetDoesNotReplaceOneThatIsLost) {
+  create(rack("b0-r0", 1) + pod_group({.name = "pair", .pods = 2, .gpus = 4}));
+  show_changes();
+  const std::vector<runtime::Errand> binds = turn();
+  cluster.perform(binds.at(0).write);
+  cluster.erase_pod("default/pair-0");
+  show_changes();
+  turn();
+  cluster.perform(binds.at(1).write);
+  EXPECT_THAT(play<control::Evict>(6min), testing::SizeIs(1));
+}
+
+TEST_F(Race, AGangIsNotMendedElsewhereWhileItsOnlyNodeIsMissing) {
+  create(rack("b0-r0", 1) + rack("b0-r1", 1) + topology() +
+         indexed_job({.name = "train", .pods = 2, .gpus = 4, .annotations = kRequireRack}));
+  ASSERT_THAT(settle<control::Bind>(), testing::SizeIs(2));
+  cluster.perform({.object = *cluster.node(node_of("train-0")), .deletes = true});
+  cluster.erase_pod("default/train-1");
+  EXPECT_THAT(settle<control::Bind>(), testing::IsEmpty());
+  cluster.erase_pod("default/train-0");
+  EXPECT_THAT(settle<control::Bind>(), testing::SizeIs(2));
+}
+
+TEST_F(Race, PodsThatAskForOneRackDoNotInheritRoomInTwo) {
+  add_queue(1, 16);
+  create(rack("b0-r1", 1) + topology() + pod_group({.name = "pair", .pods = 2, .queue = "team"}));
+  ASSERT_THAT(settle<control::Bind>(), testing::SizeIs(2));
+  for (const char* pod : {"default/pair-0", "default/pair-1"}) cluster.erase_pod(pod);
+  create(pod_group({.name = "pair", .pods = 2, .annotations = kRequireRack, .queue = "team"}));
+  EXPECT_THAT(settle<control::Bind>(), testing::IsEmpty());
+}
+
+TEST_F(Race, AnEvictionOutlastsItsWorkload) {
+  add_queue(1, 8);
+  create(pod_group({.name = "pair", .pods = 2, .gpus = 4, .queue = "team"}));
+  ASSERT_THAT(settle<control::Bind>(), testing::SizeIs(2));
+  dialects::WorkloadObject record = *cluster.workload("default/pair");
+  record.status.conditions.set({"Evicted", true, "Preempted", "was preempted", cluster.now()});
+  cluster.update(record);
+  show_changes();
+  const std::vector<runtime::Errand> lost = turn();
+  cluster.perform({.object = record, .deletes = true});
+  settle<control::Evict>();
+  for (const runtime::Errand& errand : lost) answer(errand, control::Outcome::Kind::Unknown);
+  play<control::Evict>(1min);
+  EXPECT_FALSE(cluster.pod("default/pair-0")->live());
+}
+
+TEST_F(Race, APodThatRunsAgainNeedsQuotaAgain) {
+  create(rack("b0-r0", 3) + volcano_queue(16) + volcano_job(2));
+  ASSERT_THAT(play<control::Bind>(10s), testing::SizeIs(2));
+  cluster.end_pod("default/train-w-0", dialects::Phase::Succeeded);
+  std::string other = volcano_job(1);
+  create(other.replace(other.find("train"), 5, "other"));
+  ASSERT_THAT(play<control::Bind>(10s), testing::SizeIs(1));
+  cluster.erase_pod("default/train-w-0");
+  EXPECT_THAT(play<control::Bind>(1min), testing::IsEmpty());
+}
+
 TEST_F(Race, AJobThatIsMadeAgainDoesNotInheritAnAdmission) {
   create(rack("b0-r0", 2) + volcano_queue(4) + volcano_job(2, 2));
   show_changes();

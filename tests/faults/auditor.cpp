@@ -121,9 +121,7 @@ void Auditor::check_constraints(const Record::Pod& pod) const {
   for (const auto& [uid, other] : record_.pods) {
     if (&other == &pod || other.task != pod.task || !other.machine || other.stopped != kNever)
       continue;
-    // A pod whose node does not exist is as good as lost.
-    const bool counts = record_.conditions[other.machine - story_.machines.data()].absent < since;
-    if (task.in_one_rack && counts && other.machine->rack != machine.rack)
+    if (task.in_one_rack && other.machine->rack != machine.rack)
       reject("constraint", pod.task, "is in two racks");
     if (task.one_per_node && other.machine == &machine)
       reject("constraint", pod.task, "has two pods on a node");
@@ -190,7 +188,8 @@ void Auditor::check_eviction(size_t victim, bool is_preempted, Time since) {
     return;
   }
   const auto has_waited = [&](const Record::Course& course) { return course.waited >= since; };
-  const bool is_crowded = std::ranges::count_if(record_.courses, has_waited) > 1;
+  const bool is_crowded =
+      std::ranges::count_if(record_.courses, has_waited) > 1 || !disputed_claims_.empty();
   const Task& loser = story_.tasks[victim];
   for (size_t task = 0; task < story_.tasks.size(); ++task) {
     const Task& winner = story_.tasks[task];

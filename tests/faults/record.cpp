@@ -27,7 +27,6 @@ void Record::pass(Time now) {
     (state == Gone || state == Cordoned || state == Unready ? condition.unusable
                                                             : condition.usable) = now;
     (state == Hot || state == Unmeasured ? condition.hot : condition.cool) = now;
-    if (state == Gone) condition.absent = now;
   }
 }
 

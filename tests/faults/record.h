@@ -42,7 +42,6 @@ struct Record {
     Time hot = {};
     Time usable = {};
     Time cool = {};
-    Time absent = {};
   };
 
   explicit Record(const Story& told);

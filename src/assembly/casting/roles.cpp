@@ -114,6 +114,9 @@ class RoleCaster {
 
   // Such a pod needs an admission of its own.
   bool exceeds_quota(const Role& role, const PodRecord& record) {
+    const std::optional<int> position =
+        role.is_ranked() ? role.position_of(record.pod) : std::nullopt;
+    if (assembly_.tenant && position && section_of(role).run.done.contains(*position)) return true;
     return (is_queued_ || (assembly_.tenant && role.budget == Resources{} && role.optional)) &&
            asks_more(record.pod.spec.shape->requests,
                      section_of(role).mould.pod.spec.shape->requests, role.guessed);

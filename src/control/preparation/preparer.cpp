@@ -11,6 +11,8 @@ using assembly::PodRecord;
 
 constexpr Duration kLongestWait = std::chrono::minutes(10);
 constexpr Duration kPause = std::chrono::seconds(1);
+// The API server gives a request up after a minute.
+constexpr Duration kLongestFlight = std::chrono::minutes(2);
 // Somebody may have allocated a claim that has a name of its own on purpose.
 constexpr Duration kPatienceWithShared = std::chrono::minutes(1);
 // The assembler counts its ids up from 1.
@@ -183,9 +185,15 @@ void Preparer::finished(const Write& write, const Outcome& outcome, Time now) {
     return;
   using enum Outcome::Kind;
   if (outcome.kind == Unknown || outcome.kind == Throttled) resends_.set(target, now + kPause);
+  Time& may_land_until = entry->second.may_land_until;
+  if (outcome.kind == Unknown) may_land_until = now + kLongestFlight;
   if (outcome.kind != Refused) return;
   const std::set<TaskId> tasks = entry->second.tasks;
-  settle(target);
+  if (now < may_land_until) {
+    resends_.set(target, may_land_until);
+  } else {
+    settle(target);
+  }
   if (tasks.empty() && std::holds_alternative<EditClaim>(write.action))
     suspects_.set_by(object_of(write.action).key(), now + kPatienceWithShared);
   for (const auto& [batch, task] : tasks)

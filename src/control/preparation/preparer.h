@@ -51,6 +51,7 @@ class Preparer final : public Step {
     Action action;
     std::set<TaskId> tasks = {};
     PodId hold = PodId::None;  // of its devices, once its pod has given them up
+    Time may_land_until = {};  // a copy that got no answer
   };
 
   bool needs_preparing(const assembly::PodRecord& record) const;
