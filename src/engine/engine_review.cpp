@@ -162,7 +162,12 @@ void Engine::follow_record(WorkloadId id, Work& work, Time now, Decisions& decis
 
 // Work that keeps no record is charged for its members as they now are.
 void Engine::follow_nodes(Work& work, Time now) {
-  const Progress state = progress(work);
+  Progress state = progress(work);
+  // What has grown before it started asks for quota anew.
+  if (work.admission && work.outgrown && state.started == 0 && state.unplaced > 0) {
+    withdraw(work.id);
+    state = progress(work);
+  }
   if (work.promise || (state.started + state.planned == 0 && work.holds.empty())) {
     work.admission.reset();
   } else if (!work.admission || work.outgrown) {

@@ -63,6 +63,7 @@ class RoleCaster {
       if (!pod.live()) cast_.kept.push_back(record);
       if (pod.live()) live_.push_back(record);
       has_begun_ |= record->running();
+      is_starting_ |= assembly_.tenant && record->waiting() && stage_.engine.placed(record->id);
       if (pod.live() && roles.empty()) strays_.push_back(record);
       if (!counts || roles.empty()) continue;
       const auto open = std::ranges::find_if(roles, [&](size_t index) {
@@ -77,7 +78,7 @@ class RoleCaster {
     const Places allowance =
         allow(assembly_, section.run, role.name,
               {places_for(role, pods), framework_.resizes || role.minimum < role.count(),
-               has_begun_, role.later},
+               has_begun_ || is_starting_, role.later},
               pods);
     Records live;
     Records oversized;
@@ -250,6 +251,7 @@ class RoleCaster {
   Records live_;
   Records strays_;
   bool has_begun_ = false;
+  bool is_starting_ = false;  // on quota that no Workload records
   int first_rank_ = 0;
   int present_ = 0;
   int missing_ = 0;
