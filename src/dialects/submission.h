@@ -52,7 +52,7 @@ struct Submission {
   Queueing queueing = {};
   TimeWishes time_wishes = {};  // its own, over its template's
   std::optional<Duration> deadline = {};
-  int least_members = 0;  // of the group that Volcano would make for it
+  int least_members = 0;     // of the group that Volcano would make for it
   bool is_unedited = false;  // it is known to be as it was created
   bool suspendable = false;
   bool suspended = false;

@@ -112,7 +112,7 @@ void Auditor::check_constraints(const Record::Pod& pod) const {
   const Machine& machine = *pod.machine;
   const Record::Condition& condition = record_.conditions[&machine - story_.machines.data()];
   const Time since = sender_->horizon - kTimeToAct;
-  if (!record_.suits(task, machine))
+  if (!Record::suits(task, machine))
     reject("constraint", pod.task, "may not be on " + machine.name);
   if (condition.usable < since || (task.shuns_heat && condition.cool < since))
     reject("constraint", pod.task,

@@ -163,9 +163,8 @@ class TaskWriter {
   std::string spec(const std::string& more) const {
     const auto seconds =
         std::chrono::ceil<std::chrono::seconds>(task_.runs_for.value_or(Duration()));
-    const std::string_view scheduler = !node_.empty()                   ? "default-scheduler"
-                                       : is_in(Story::System::YuniKorn) ? "yunikorn"
-                                                                        : "muster";
+    std::string_view scheduler = is_in(Story::System::YuniKorn) ? "yunikorn" : "muster";
+    if (!node_.empty()) scheduler = "default-scheduler";
     return fmt::format(
                "spec: {{schedulerName: {}, containers: [{{name: main, resources: "
                "{{limits: {{nvidia.com/gpu: {}}}}}}}], ",

@@ -36,7 +36,7 @@ bool Record::is_wanted(size_t task, Time now) const {
          !courses[task].has_ended;
 }
 
-bool Record::suits(const Task& task, const Machine& machine) const {
+bool Record::suits(const Task& task, const Machine& machine) {
   return (machine.is_spot || !task.on_spot) && (task.tolerates || !machine.is_tainted);
 }
 

@@ -50,7 +50,7 @@ struct Record {
   void pass(Time now);
 
   bool is_wanted(size_t task, Time now) const;
-  bool suits(const Task& task, const Machine& machine) const;
+  static bool suits(const Task& task, const Machine& machine);
   // Whether what it lacks fits in what was free all that time.
   bool fits(size_t task, Time since) const;
   // What the team could still take, given each team's use.

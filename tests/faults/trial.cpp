@@ -139,7 +139,7 @@ class Trial final : public sim::Watcher {
     const auto land = [this, replica, letter, horizon] {
       return perform(letter->write, {horizon, replica->is_deposed});
     };
-    const auto later = [&](Duration most, auto event) {
+    const auto later = [&](Duration most, const auto& event) {
       calendar_.at(now() + dice_.up_to(most), event);
     };
     const Duration quick = dice_.up_to(20ms);
