@@ -41,7 +41,7 @@ bool holds_for_late_member(const Work& work) {
 
 // Whether the one's admission, which no write can record any more, may not suit the other.
 bool is_other_work(const Workload& before, const Workload& after) {
-  if (!before.enrolment || !after.enrolment) return false;
+  if (!before.enrolment || !after.enrolment || after.enrolment->admission) return false;
   const std::string& record = before.enrolment->record;
   return record.empty() ? before.root != after.root : record != after.enrolment->record;
 }

@@ -31,6 +31,7 @@ bool Cluster::edit_version(Store& store, const dialects::Metadata& seen, const E
 }
 
 bool Cluster::accept(const Bind& bind) {
+  if (const Pod* known = pod(bind.object.key()); known && known->bound()) return false;
   return edit_version<Pod>(pods_, bind.object, [&](Pod& pod) {
     pod.spec.node = bind.node;
     pod.bound_rank = bind.rank;

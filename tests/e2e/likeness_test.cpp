@@ -63,8 +63,10 @@ class RealServer final : public AnyServer {
     return found ? std::optional(dialects::find_kind(found)->decode(found)) : std::nullopt;
   }
   control::Outcome::Kind perform(control::Action action) override {
+    // Kubernetes takes back a notice of disruption that is old.
+    const Time now = std::chrono::floor<Duration>(std::chrono::system_clock::now());
     kube::Response response;
-    for (const kube::Request& request : live::requests_for({std::move(action)}, {"test", {}})) {
+    for (const kube::Request& request : live::requests_for({std::move(action)}, {"test", now})) {
       response = api_.client().call(request);
       if (!response.ok()) break;
     }

@@ -137,7 +137,8 @@ bool Auditor::could_have_known(const Record::Pod& pod) const {
 void Auditor::check_sums(const Record::Pod& pod) const {
   const Task& task = story_.tasks[pod.task];
   const Record::Course& course = record_.courses[pod.task];
-  if (course.running + course.succeeded > task.pods)
+  // Pods for an owner that is gone are collected at once.
+  if (course.running + course.succeeded > task.pods && cluster_.now() < task.deleted)
     reject("run twice", pod.task, "has a pod too many");
   int gpus = 0;
   std::vector<int> use(story_.teams.size());
