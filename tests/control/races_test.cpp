@@ -91,6 +91,22 @@ TEST_F(Race, LargerPodsDoNotRunOnTheQuotaOfTheGroupThatHadTheirName) {
   EXPECT_FALSE(cluster.workload("default/pair")->status.admission);
 }
 
+TEST_F(Race, AGroupWhosePodsAreLeavingKeepsItsQuotaUntilItsWorkloadGivesItUp) {
+  add_queue(2, 8);
+  create(pod_group({.name = "pair", .pods = 2, .gpus = 4, .queue = "team"}));
+  ASSERT_THAT(settle<control::Bind>(), testing::SizeIs(2));
+  create(lone_pods({.name = "next", .queue = "team"}));
+  settle<control::Bind>();
+  for (const char* pod : {"default/pair-0", "default/pair-1"}) cluster.delete_pod(pod);
+  show_changes();
+  for (const runtime::Errand& errand : turn()) {
+    const auto* change = std::get_if<control::SetWorkloadStatus>(&errand.write.action);
+    EXPECT_FALSE(change && change->sets_admission);
+    answer(errand, cluster.perform(errand.write).kind);
+  }
+  EXPECT_THAT(settle<control::Bind>(), testing::SizeIs(1));
+}
+
 TEST_F(Race, AReplacementDoesNotInheritTolerations) {
   create(rack("b0-r0", 1) + "spec: {taints: [{key: special, effect: NoSchedule}]}\n" +
          pod_group({.name = "pair",

@@ -164,10 +164,11 @@ void Auditor::hear(const control::Write& write, const Sender& sender) {
   if (const auto* evict = std::get_if<control::Evict>(&write.action)) {
     Record::Pod& pod = record_.pods.at(evict->object.uid);
     pod.is_evicted = true;
-    check_eviction(pod.task, evict->reason == "PreemptionByScheduler", since);
+    if (!sender.is_deposed)
+      check_eviction(pod.task, evict->reason == "PreemptionByScheduler", since);
   }
   const auto* change = std::get_if<control::SetWorkloadStatus>(&write.action);
-  if (!change || std::ranges::count(change->attained, "Evicted") == 0) return;
+  if (!change || sender.is_deposed || std::ranges::count(change->attained, "Evicted") == 0) return;
   if (const dialects::WorkloadObject* known = cluster_.workload(change->object.key());
       known && known->metadata.uid == change->object.uid)
     check_eviction(task_of(known->pod_sets.at(0).pods),

@@ -128,7 +128,7 @@ class Trial final : public sim::Watcher {
     const auto letter = std::make_shared<const runtime::Errand>(std::move(errand));
     const Time horizon = replica->horizon(now());
     note(letter->write);
-    auditor_.hear(letter->write, {horizon});
+    auditor_.hear(letter->write, {horizon, replica->is_deposed});
     const auto reply = [this, replica, letter](Kind kind, Duration delay) {
       if (replica->frozen_until == kNever) return;
       calendar_.at(std::max(now() + delay, replica->frozen_until), [this, replica, letter, kind] {
