@@ -43,6 +43,23 @@ json::object cluster_info(const ApiServer& server, const Value& cluster) {
   return info;
 }
 
+Identity run(const Plugin& plugin, const std::stop_token& stop) {
+  std::string problem;
+  try {
+    return identity_in(output_of(plugin.command, stop), plugin.api_version);
+  } catch (const InputError& error) {
+    problem = fmt::format("printed no usable credential: {}", error.what());
+  } catch (const std::system_error& error) {
+    problem = error.what();
+    if (!plugin.install_hint.empty()) problem += ". " + plugin.install_hint;
+  } catch (const std::runtime_error& error) {
+    problem = error.what();
+  }
+  throw std::runtime_error(fmt::format("the plugin {} {}", plugin.command.words[0], problem));
+}
+
+}  // namespace
+
 Identity identity_in(const std::string& output, const std::string& api_version) {
   objects::JsonParser parser;
   const Value credential = parser.parse(output);
@@ -65,23 +82,6 @@ Identity identity_in(const std::string& output, const std::string& api_version) 
   }
   return identity;
 }
-
-Identity run(const Plugin& plugin, const std::stop_token& stop) {
-  std::string problem;
-  try {
-    return identity_in(output_of(plugin.command, stop), plugin.api_version);
-  } catch (const InputError& error) {
-    problem = fmt::format("printed no usable credential: {}", error.what());
-  } catch (const std::system_error& error) {
-    problem = error.what();
-    if (!plugin.install_hint.empty()) problem += ". " + plugin.install_hint;
-  } catch (const std::runtime_error& error) {
-    problem = error.what();
-  }
-  throw std::runtime_error(fmt::format("the plugin {} {}", plugin.command.words[0], problem));
-}
-
-}  // namespace
 
 std::shared_ptr<Credentials> plugin_credentials(const Value& exec,
                                                 const std::filesystem::path& folder,

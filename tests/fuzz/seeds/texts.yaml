@@ -96,3 +96,61 @@ log:
   {"format":1,"time":"2026-01-02T03:04:05Z","workload":"team/train","kind":"Job","uid":"1","decision":"Admitted"}
   [pod/a] {"format":1,"time":"2026-01-02T03:05:05Z","workload":"team/train","decision":"Evicted","reason":"a","dryRun":true}
   {"format":1,"decision":"Pla{"format":1,"workload":"team/trains","decision":"Placed"}
+stated_metrics:
+- {heat: [71.5, "80", 1e3], load: 0.5}
+credential:
+- {kind: ExecCredential, apiVersion: client.authentication.k8s.io/v1, status: {token: made-up, expirationTimestamp: "2026-01-02T03:04:05Z"}}
+- {kind: ExecCredential, apiVersion: client.authentication.k8s.io/v1, status: {clientCertificateData: "a\nb", clientKeyData: "c\n"}}
+failure:
+- {kind: Status, message: "pods \"a\" not\nfound", code: 404}
+- "<html>\r\n<h1>502 Passerelle erronée</h1>\r\n</html>"
+machine_group:
+- group: {kind: MachinePool, metadata: {name: a, annotations: {
+      cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size: "0", cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: "6",
+      capacity.cluster-autoscaler.kubernetes.io/labels: "pool=gpu,zone=a", capacity.cluster-autoscaler.kubernetes.io/taints: "a=b:NoSchedule",
+      cluster.x-k8s.io/autoscaling-options-scaledownunneededtime: 10m}},
+    spec: {replicas: 0, providerIDList: [b], template: {spec: {failureDomain: c}}}}
+  template: {status: {capacity: {cpu: "96", memory: 1Ti}, nodeInfo: {architecture: arm64}}}
+grpc_frame:
+- "grpc-status: 0\n\n\0\0\0\0\x0cfirst second"
+- "grpc-status: 0\ngrpc-message: all%20is%20well\n\n\0\0\0\0\0"
+- "grpc-message: 100%25 caf%C3%A9 %\ngrpc-status: 13\n\n"
+usage:
+- |
+  {"data":{"resultType":"vector","result":[{"metric":{"queue":"a","namespace":"m","exported_namespace":"b","user":"=1+\"2\"","use":"owned","since":"1"},"value":[1,"7200"]},{"metric":{"queue":"may1","use":"lost","since":"1767225600000"},"value":[1,"60.5"]}]}}
+  {"warnings":["partial"],"data":{"resultType":"vector","result":[]}}
+  {"data":{"resultType":"vector","result":[{"metric":{"queue":"a","namespace":"b","user":"=1+\"2\"","use":"owned","since":"1"},"value":[1,"3600"]}]}}
+- {data: {resultType: vector, result: [{metric: {queue: a, use: borrowed, since: "1"}, value: [1, "1e3"]}]}}
+save:
+- {kind: MusterMigration, version: 1, peer: kueue, cluster: "1", entries: [
+   {way: in, uid: hook, path: /apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/a,
+    before: {metadata: {name: a, uid: hook}, webhooks: [{clientConfig: {service: {namespace: b, name: c}}}]}},
+   {way: in, uid: api, path: /apis/apiregistration.k8s.io/v1/apiservices/a, before: {metadata: {name: a}, spec: {}, status: {}}},
+   {way: in, uid: crd, before: {kept: false, served: {v1beta1: true}, conversion: {strategy: Webhook, webhook: {}}}},
+   {way: in, uid: pod, before: {finalizers: [kueue.x-k8s.io/managed]}}, {way: back, uid: pod, before: {gates: []}}]}
+query:
+- workloads?namespace=default&state=Pending&queue=team&search=a&sort=start&offset=0&limit=10
+- workloads?labelSelector=tier+in+(a,b),!spot&user=&limit=1
+- nodes?labelSelector=pool%3Dgpu&offset=2&limit=3
+- queues?offset=1
+- reservations?namespace=secret
+- groups?limit=0
+- clusters?labelSelector=region!%3Deu
+- overview
+- explanations/waits?namespace=default&kind=Job
+- explanations/runs
+yunikorn_route:
+- partitions
+- partition/default/queues
+- partition/default/queue/root.default
+- partition/default/queue/root.default/applications/running
+- partition/default/queue/root.default/application/spark
+- partition/default/applications/active
+- partition/default/application/vast
+- partition/default/nodes
+- partition/default/node/b0-r0-n1
+extender_call:
+- {Pod: {metadata: {name: a, labels: {telemetry-policy: b}}, spec: {containers: [{}]}}, NodeNames: [b0-r0-n0, n2]}
+- {Pod: {metadata: {name: a}}, Nodes: {items: [{metadata: {name: b0-r0-n1}}]}}
+login: [Bearer made-up.1, basic YW5uOm1hZGUtdXA=]
+address: ["127.0.0.1:8080", "[::1]:9443", ":80", "localhost:0"]

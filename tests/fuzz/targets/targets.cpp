@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <set>
-#include <typeinfo>
 
 #include <fmt/format.h>
 #include <sys/mman.h>
@@ -25,6 +24,7 @@
 #include "dialects/volcano/job_status.h"
 #include "dialects/yunikorn/application.h"
 #include "discovery/survey.h"
+#include "fuzz/targets/reading.h"
 #include "importers/import.h"
 #include "kube/fake_transport.h"
 #include "kube/lease.h"
@@ -48,25 +48,6 @@ using objects::InputError;
 using objects::JsonParser;
 using objects::Origin;
 using objects::Value;
-
-// For the readers that take a path. It holds the bytes until the next call.
-fs::path file_of(const std::string& bytes) {
-  static const int file = memfd_create("input", MFD_CLOEXEC);
-  check(ftruncate(file, 0) == 0 && pwrite(file, bytes.data(), bytes.size(), 0) == std::ssize(bytes),
-        "the input can be written");
-  return fmt::format("/proc/self/fd/{}", file);
-}
-
-// For the readers that refuse with another type. One that is derived from it is still a fault.
-template <typename Refusal>
-void refusing_with(const auto& read) {
-  try {
-    read();
-  } catch (const Refusal& error) {
-    if (typeid(error) != typeid(Refusal)) throw;
-    throw InputError(error.what());
-  }
-}
 
 template <typename Type>
 Type required(const std::optional<Type>& parsed) {
@@ -363,12 +344,15 @@ std::vector<Target> list_targets() {
       {"lease",
        [](const std::string& bytes) { kube::encode_lease(kube::decode_lease(bytes), "a"); }},
       {"metrics", read_metrics},
+      {"stated_metrics", [](const std::string& bytes) { dialects::decode_stated_metrics(bytes); }},
       {"extender", read_extender},
       {"grpc", read_grpc},
       {"machine",
        [](const std::string& bytes) { dialects::decode_machine(JsonParser().parse(bytes)); }},
       {"bid", read_bid},
       {"log", read_log}};
+  std::ranges::move(client_targets(), std::back_inserter(all));
+  std::ranges::move(server_targets(manifests), std::back_inserter(all));
   objects::read_manifests(
       MUSTER_SOURCE "/tests/fuzz/seeds/texts.yaml", [&](const Value& lists, const Origin&) {
         for (Target& target : all) {
@@ -380,6 +364,13 @@ std::vector<Target> list_targets() {
 }
 
 }  // namespace
+
+fs::path file_of(const std::string& bytes) {
+  static const int file = memfd_create("input", MFD_CLOEXEC);
+  check(ftruncate(file, 0) == 0 && pwrite(file, bytes.data(), bytes.size(), 0) == std::ssize(bytes),
+        "the input can be written");
+  return fmt::format("/proc/self/fd/{}", file);
+}
 
 bool Target::takes(const std::string& bytes) const {
   try {

@@ -1,0 +1,126 @@
+#include <absl/strings/str_split.h>
+
+#include "fuzz/targets/reading.h"
+#include "inspect/answers.h"
+#include "model/check.h"
+#include "runtime/extender_routes.h"
+#include "runtime/yunikorn_routes.h"
+#include "server/gatekeeper.h"
+#include "sim/site.h"
+#include "support/stand_in_server.h"
+
+namespace muster::fuzz {
+namespace {
+
+using inspect::Declined;
+
+bool is_json(const std::string& text) {
+  std::string problem;
+  dialects::note_problem(problem, [&] { objects::JsonParser().parse(text); });
+  return problem.empty();
+}
+
+// The cluster of tests/fuzz/seeds/cluster.yaml, at its first instant.
+class Scene {
+ public:
+  Scene() {
+    const std::lock_guard lock(mutex_);
+    site_.perform_acts();
+    site_.settle();
+  }
+
+  void consult(const std::function<void(runtime::Scheduler&, Time)>& question) {
+    const std::lock_guard lock(mutex_);
+    question(site_.scheduler(), site_.cluster().now());
+  }
+
+  void ask(const inspect::Query& query) {
+    std::string answer;
+    refusing_with<Declined>([&] {
+      answer = answers_.answer(query, [](const std::string& space) { return space != "secret"; });
+    });
+    check(is_json(answer), "an answer is valid JSON");
+  }
+
+ private:
+  static Settings with_yunikorn() {
+    Settings settings;
+    settings.other_names = {"yunikorn"};
+    return settings;
+  }
+
+  Settings settings_ = with_yunikorn();
+  std::mutex mutex_;
+  sim::Site site_{sim::read_scenario({MUSTER_SOURCE "/examples/team.yaml",
+                                      MUSTER_SOURCE "/tests/fuzz/seeds/cluster.yaml"},
+                                     settings_, {dialects::GpuCluster{.nodes_per_rack = 2}}),
+                  settings_,
+                  {},
+                  false};
+  inspect::Answers answers_{[this](const auto& question) { consult(question); }, settings_};
+};
+
+Scene& scene() {
+  static Scene only;
+  return only;
+}
+
+// What follows the root of the views in a URL.
+void read_query(const std::string& bytes) {
+  const std::pair<std::string, std::string> parts = absl::StrSplit(bytes, absl::MaxSplits('?', 1));
+  httplib::Params parameters;
+  httplib::detail::parse_query_text(parts.second, parameters);
+  scene().ask(
+      {httplib::detail::decode_url(parts.first, false), {parameters.begin(), parameters.end()}});
+}
+
+void read_yunikorn_route(const std::string& bytes) {
+  scene().consult([&](runtime::Scheduler& scheduler, Time) {
+    if (!runtime::answer_as_yunikorn(bytes, scheduler.cache(), scheduler.engine()))
+      throw objects::InputError("not found");
+  });
+}
+
+void read_extender_request(const std::string& bytes) {
+  for (const bool filters : {true, false}) {
+    const runtime::ExtenderAnswer answer = runtime::read_extender_call(filters, bytes);
+    scene().consult([&](runtime::Scheduler& scheduler, Time) { answer(scheduler); });
+  }
+}
+
+// The header Authorization. The API server knows every token.
+void read_login(const std::string& bytes) {
+  static test::StandInServer stand_in;
+  static server::Gatekeeper gatekeeper(stand_in.as_api_server());
+  stand_in.answer_with([](const httplib::Request& review, httplib::Response& response) {
+    response.status = is_json(review.body) ? 200 : 400;
+    response.body = R"({"status":{"authenticated":true,"user":{"username":"ann"}}})";
+  });
+  httplib::Request request;
+  request.headers.emplace("Authorization", bytes);
+  try {
+    gatekeeper.admit(request);
+  } catch (const Declined& declined) {
+    check(declined.status == 401, "a token leaves its review valid JSON");
+    throw objects::InputError(declined.what());
+  }
+}
+
+// As a URL and as an address to listen on. Nothing is bound or looked up.
+void read_address(const std::string& bytes) {
+  server::is_loopback(bytes);
+  refusing_with<std::runtime_error>([&] { server::split_address(bytes); });
+}
+
+}  // namespace
+
+std::vector<Target> server_targets(const std::vector<std::string>& manifests) {
+  return {{"query", read_query},
+          {"plan", [](const std::string& bytes) { scene().ask({"plans", {}, bytes}); }, manifests},
+          {"yunikorn_route", read_yunikorn_route},
+          {"extender_call", read_extender_request},
+          {"login", read_login},
+          {"address", read_address}};
+}
+
+}  // namespace muster::fuzz

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include <httplib.h>
+
+#include "model/settings.h"
+#include "net/api_server.h"
+#include "net/authority.h"
+#include "sandbox/port.h"
+#include "sandbox/temporary_folder.h"
+#include "server/listener.h"
+
+namespace muster::test {
+
+// A server of HTTP/1.1 on loopback, for answers that a real one does not give on demand.
+class StandInServer {
+ public:
+  enum class Security { None, Tls };
+
+  explicit StandInServer(Security security = Security::None)
+      : listener_(routed(security == Security::Tls ? secure_server()
+                                                   : std::make_unique<httplib::Server>()),
+                  port_.address()) {}
+
+  // It is called for one request at a time.
+  void answer_with(httplib::Server::Handler handler) {
+    const std::lock_guard lock(mutex_);
+    handler_ = std::move(handler);
+  }
+
+  net::ApiServer as_api_server() const { return {"http://" + port_.address()}; }
+  // Needs TLS, over which a channel makes do with HTTP/1.1.
+  GrpcProvider as_provider() const {
+    return {.address = port_.address(),
+            .authority = folder_.path() / "authority",
+            .timeout = std::chrono::minutes(1)};
+  }
+
+ private:
+  std::unique_ptr<httplib::Server> secure_server() const {
+    const net::Authority authority;
+    const net::Identity identity = authority.issue("stand-in", "stand-ins");
+    folder_.write("authority", authority.certificate());
+    return std::make_unique<httplib::SSLServer>(
+        folder_.write("certificate", identity.certificate).c_str(),
+        folder_.write("key", identity.key).c_str());
+  }
+
+  std::unique_ptr<httplib::Server> routed(std::unique_ptr<httplib::Server> routes) {
+    const auto answer = [this](const httplib::Request& request, httplib::Response& response) {
+      const std::lock_guard lock(mutex_);
+      handler_(request, response);
+    };
+    routes->Get(".*", answer).Post(".*", answer).set_keep_alive_max_count(1000);
+    return routes;
+  }
+
+  sandbox::TemporaryFolder folder_;
+  sandbox::Port port_;
+  std::mutex mutex_;
+  httplib::Server::Handler handler_;
+  server::Listener listener_;
+};
+
+}  // namespace muster::test
