@@ -30,6 +30,8 @@ muster_tests(control LIBRARIES muster_sim test_support)
 muster_tests(sim LIBRARIES muster_inspect muster_sim test_support)
 muster_tests(kube LIBRARIES muster_kube)
 muster_tests(net LIBRARIES test_support)
+muster_tests(sources LIBRARIES muster_sandbox muster_server muster_sources)
+muster_tests(server LIBRARIES muster_sandbox muster_server)
 muster_tests(discovery LIBRARIES muster_discovery)
 muster_tests(live LIBRARIES muster_live muster_sandbox)
 muster_tests(sandbox LIBRARIES muster_sandbox)
@@ -41,7 +43,8 @@ muster_tests(e2e LIBRARIES muster_live muster_sim test_support PkgConfig::grpc P
 add_executable(spark_tests EXCLUDE_FROM_ALL spark/spark_submit_test.cpp)
 target_link_libraries(spark_tests PRIVATE test_support GTest::gmock_main)
 
-add_library(fuzz_targets STATIC fuzz/targets/mutation.cpp fuzz/targets/targets.cpp)
+add_library(fuzz_targets STATIC
+  fuzz/targets/clients.cpp fuzz/targets/mutation.cpp fuzz/targets/servers.cpp fuzz/targets/targets.cpp)
 target_include_directories(fuzz_targets PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(fuzz_targets PUBLIC muster_cli)
 target_compile_definitions(fuzz_targets PRIVATE MUSTER_SOURCE="${PROJECT_SOURCE_DIR}")
