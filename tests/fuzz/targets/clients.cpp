@@ -4,6 +4,7 @@
 #include <absl/cleanup/cleanup.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
+#include <fmt/format.h>
 
 #include "cli/usage.h"
 #include "dialects/scaling/cluster_api.h"
@@ -73,15 +74,16 @@ void quietly(const auto& act) {
 void read_usage(const std::string& bytes) {
   static StandInServer stand_in;
   const std::vector<std::string> lines = absl::StrSplit(bytes, '\n');
-  for (const std::string form : {"table", "csv"}) {
+  for (const char* form : {"table", "csv"}) {
     stand_in.answer_with(
         [lines, next = size_t{0}](const httplib::Request&, httplib::Response& response) mutable {
           response.body = lines[next++ % lines.size()];
         });
     CLI::App app;
     cli::add_usage_command(app);
-    const std::string command = "usage --from 2026-01-01 --to 2026-02-01 -o " + form +
-                                " --prometheus " + stand_in.as_api_server().url;
+    const std::string command =
+        fmt::format("usage --from 2026-01-01 --to 2026-02-01 -o {} --prometheus {}", form,
+                    stand_in.as_api_server().url);
     refusing_with<std::runtime_error>([&] { quietly([&] { app.parse(command); }); });
   }
 }

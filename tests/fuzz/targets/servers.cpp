@@ -57,7 +57,7 @@ class Scene {
                   settings_,
                   {},
                   false};
-  inspect::Answers answers_{[this](const auto& question) { consult(question); }, settings_};
+  inspect::Answers answers_{std::bind_front(&Scene::consult, this), settings_};
 };
 
 Scene& scene() {
