@@ -1,4 +1,5 @@
 // The map, the explanation and the plan.
+#include <algorithm>
 #include <map>
 
 #include <fmt/format.h>
@@ -33,6 +34,10 @@ class Account {
   std::vector<std::vector<std::string>> rows_;
 };
 
+int64_t stated_count(const Value& value) {
+  return std::clamp<int64_t>(value.integer().value_or(0), 0, INT32_MAX);
+}
+
 std::string title_of(const Value& workload) {
   return workload["name"].text().empty()
              ? "another team's workload"
@@ -40,8 +45,8 @@ std::string title_of(const Value& workload) {
 }
 
 std::string size_of(const Value& workload) {
-  return fmt::format("{}, {}, priority {}", views::counted(*workload["pods"].integer(), "pod"),
-                     views::counted(*workload["gpus"].integer(), "GPU"),
+  return fmt::format("{}, {}, priority {}", views::counted(stated_count(workload["pods"]), "pod"),
+                     views::counted(stated_count(workload["gpus"]), "GPU"),
                      workload["priority"].text());
 }
 
@@ -53,8 +58,8 @@ std::string topology_text(const Value& list) {
   std::map<std::string, size_t> rows;
   for (const Value& node : list["items"].items()) {
     const std::vector<Value> pods = node["pods"].items();
-    const Amount gpus = *node["gpus"].integer();
-    const Amount free_gpus = *node["freeGpus"].integer();
+    const Amount gpus = stated_count(node["gpus"]);
+    const Amount free_gpus = stated_count(node["freeGpus"]);
     report.nodes.push_back({node["name"].text(),
                             fmt::format("{}", fmt::join(node["path"].texts(), "/")),
                             node["health"].text() == "Ready", gpus, free_gpus,
@@ -72,7 +77,7 @@ std::string topology_text(const Value& list) {
 std::string explanation_text(const Value& explanation) {
   const Value workload = explanation["workload"];
   const std::string queue = workload["queue"].text();
-  const int64_t position = workload["position"].integer().value_or(0);
+  const int64_t position = stated_count(workload["position"]);
   Account account;
   account.add("Workload", {fmt::format("{} {} ({})", workload["kind"].text(), title_of(workload),
                                        size_of(workload))});
@@ -106,7 +111,7 @@ std::string plan_text(const std::string& name, const Value& plan) {
   for (const Value& victim : plan["evicts"].items()) lines.push_back(title_of(victim));
   account.add("Evicts", std::exchange(lines, {}));
   for (const Value& purchase : plan["buys"].items()) {
-    lines.push_back(fmt::format("{} of {}", views::counted(*purchase["nodes"].integer(), "node"),
+    lines.push_back(fmt::format("{} of {}", views::counted(stated_count(purchase["nodes"]), "node"),
                                 purchase["group"].text()));
   }
   account.add("Buys", lines);

@@ -1,10 +1,13 @@
 // A table for each list.
 #include <algorithm>
+#include <cmath>
 #include <map>
 
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
+#include "dialects/fields.h"
 #include "inspect/text.h"
 #include "model/resources.h"
 #include "model/time.h"
@@ -21,6 +24,13 @@ constexpr std::string_view kYellow = "\x1b[33m";
 constexpr std::string_view kFaint = "\x1b[2m";
 
 std::string cell(const Value& value) { return value.text().empty() ? "-" : value.text(); }
+
+double number_in(const Value& value) {
+  double number = 0;
+  if (!absl::SimpleAtod(value.text(), &number) || std::isnan(number))
+    value.reject("expected a number");
+  return number;
+}
 
 // To two units, as kubectl has it.
 std::string roughly(Duration length) {
@@ -61,7 +71,7 @@ class Table {
     begin(row, row["health"].text() == "Ready" ? "" : kRed);
     const Cells path = row["path"].texts();
     add("PLACE", path.empty() ? "-" : fmt::format("{}", fmt::join(path, "/")));
-    add("HEALTH", row["health"].text() + (*row["reserved"].boolean() ? ",Reserved" : ""));
+    add("HEALTH", row["health"].text() + (row["reserved"].boolean() == true ? ",Reserved" : ""));
     add("GPUS", cell(row["gpus"]));
     add("FREE", cell(row["freeGpus"]));
     add("PODS", std::to_string(row["pods"].items().size()));
@@ -84,10 +94,11 @@ class Table {
     for (const Value& use : uses) {
       const Value own = &use == uses.data() ? row : Value();
       begin_line(row["fault"].text().empty() ? "" : kRed);
-      add("NAME", std::string(2 * row["depth"].integer().value_or(0), ' ') + own["name"].text());
+      add("NAME", std::string(2 * dialects::decode_integer(row["depth"], 0, 100, 0), ' ') +
+                      own["name"].text());
       add("PENDING", own["pending"].text());
       add("RUNNING", own["running"].text());
-      add("SHARE", own ? fmt::format("{:.2f}", std::stod(own["share"].text())) : "");
+      add("SHARE", own ? fmt::format("{:.2f}", number_in(own["share"])) : "");
       add("FLAVOR", cell(use["flavor"]));
       add("RESOURCE", cell(use["resource"]));
       for (const auto& [title, key] : {std::pair("USED", "used"),
@@ -120,7 +131,7 @@ class Table {
   }
 
   void add_cluster(const Value& row) {
-    begin(row, *row["connected"].boolean() ? "" : kRed);
+    begin(row, row["connected"].boolean() == true ? "" : kRed);
     for (const auto& [title, key] : {std::pair("CONNECTED", "connected"),
                                      {"PENDING", "pending"},
                                      {"RUNNING", "running"},
@@ -148,7 +159,8 @@ class Table {
 
   void begin(const Value& row, std::string_view tint) {
     begin_line(tint);
-    if (style_.shows_namespace && row["namespace"]) add("NAMESPACE", row["namespace"].text());
+    if (rows_.size() == 2) has_namespaces_ = style_.shows_namespace && row["namespace"];
+    if (has_namespaces_) add("NAMESPACE", row["namespace"].text());
     add("NAME", row["name"].text());
   }
 
@@ -166,11 +178,12 @@ class Table {
 
   static std::string amount(const std::string& resource, const Value& units) {
     if (!units || is_accelerator(resource)) return cell(units);
-    return format_amount(resource, from_units(resource, std::stod(units.text())));
+    return format_amount(resource, from_units(resource, number_in(units)));
   }
 
   Style style_;
   Time now_;
+  bool has_namespaces_ = false;
   std::vector<Cells> rows_ = std::vector<Cells>(1);
   std::vector<std::string_view> tints_ = {"\x1b[1m"};
 };

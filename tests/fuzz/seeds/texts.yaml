@@ -154,3 +154,12 @@ extender_call:
 - {Pod: {metadata: {name: a}}, Nodes: {items: [{metadata: {name: b0-r0-n1}}]}}
 login: [Bearer made-up.1, basic YW5uOm1hZGUtdXA=]
 address: ["127.0.0.1:8080", "[::1]:9443", ":80", "localhost:0"]
+view:
+- {view: workloads, time: "2026-01-02T03:04:05Z", items: [{namespace: a, name: b, state: Pending, created: "2026-01-01T03:04:05Z"},
+   {namespace: a, name: c, started: "2026-01-02T03:04:00Z"}]}
+- {view: nodes, levels: [a/rack], items: [{name: a, path: [r0], reserved: true, gpus: 8, freeGpus: 4, pods: [{namespace: a, name: b, rank: 0}]},
+   {name: b, path: [r0], health: Ready, reserved: false, gpus: 8, freeGpus: 8}]}
+- {view: queues, items: [{name: a, depth: 1, share: 0.5, resources: [{resource: cpu, used: 1.5, entitled: 2}]}]}
+- {view: clusters, items: [{name: a, connected: true}]}
+- {view: explanation, workload: {name: a, pods: 2, gpus: 16, position: 3, queue: b}, ahead: [{pods: 1, gpus: 8}], changes: [c]}
+- {view: plan, starts: Later, evicts: [{name: a}], buys: [{group: b, nodes: 2}]}

@@ -8,8 +8,10 @@
 #include <fmt/format.h>
 
 #include "cli/usage.h"
+#include "cli/views.h"
 #include "dialects/scaling/cluster_api.h"
 #include "fuzz/targets/reading.h"
+#include "inspect/text.h"
 #include "migration/plan.h"
 #include "model/check.h"
 #include "net/exec_plugin.h"
@@ -39,6 +41,24 @@ void read_machine_group(const std::string& bytes) {
   const dialects::NodeGroupObject group =
       dialects::decode_machine_group(both["group"], both["template"]);
   if (!group.problem.empty()) throw InputError(group.problem);
+}
+
+// Its field `view` says which it is.
+void read_view(const std::string& bytes) {
+  objects::JsonParser parser;
+  const objects::Value answer = parser.parse(bytes);
+  const std::string view = answer["view"].text();
+  if (view == "explanation") {
+    inspect::explanation_text(answer);
+  } else if (view == "plan") {
+    inspect::plan_text("a", answer);
+  } else if (std::ranges::count(cli::list_names(), view) > 0) {
+    inspect::list_text(view, answer,
+                       {.is_wide = true, .shows_namespace = true, .has_colour = true});
+    if (view == "nodes") inspect::topology_text(answer);
+  } else {
+    throw InputError("there is no such view");
+  }
 }
 
 // A header to a line, an empty line, and the body.
@@ -121,6 +141,7 @@ std::vector<Target> client_targets() {
           {"machine_group", read_machine_group},
           {"grpc_frame", read_grpc_frame},
           {"usage", read_usage},
+          {"view", read_view},
           {"save", read_save}};
 }
 
