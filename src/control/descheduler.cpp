@@ -144,10 +144,7 @@ std::optional<Write> Descheduler::next(Time now) {
     if (std::optional<Write> write = erase_if_stuck(*pod, now)) return write;
   }
   if (writes_.empty() && next_look_ <= now) look(now);
-  if (writes_.empty()) return std::nullopt;
-  Write write = std::move(writes_.front());
-  writes_.pop_front();
-  return write;
+  return take_first(writes_);
 }
 
 Time Descheduler::wake() const {

@@ -62,10 +62,7 @@ void QueueReporter::observe(const assembly::Changes& changes, Time now) {
 
 std::optional<Write> QueueReporter::next(Time now) {
   if (writes_.empty() && due_ <= now) review(now);
-  if (writes_.empty()) return std::nullopt;
-  Write write{std::move(writes_.front())};
-  writes_.pop_front();
-  return write;
+  return take_first(writes_);
 }
 
 void QueueReporter::finished(const Write& write, const Outcome& outcome, Time now) {

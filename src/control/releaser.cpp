@@ -58,9 +58,7 @@ std::optional<Write> Releaser::next(Time now) {
     if (!id) return std::nullopt;
     if (const assembly::Assembly* assembly = cache_.assembly(*id)) review(*assembly);
   }
-  Write write = std::move(writes_.front());
-  writes_.pop_front();
-  return write;
+  return take_first(writes_);
 }
 
 // What was added to a gang goes with it.

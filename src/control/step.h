@@ -1,6 +1,8 @@
 #pragma once
 
+#include <deque>
 #include <optional>
+#include <utility>
 
 #include "assembly/assembler.h"
 #include "control/write.h"
@@ -25,5 +27,14 @@ class Step {
 };
 
 inline constexpr Time kAtOnce = Time::min();
+
+// For a step that makes several writes at once, and hands them out one by one.
+template <typename WriteOrAction>
+std::optional<Write> take_first(std::deque<WriteOrAction>& writes) {
+  if (writes.empty()) return std::nullopt;
+  Write write{std::move(writes.front())};
+  writes.pop_front();
+  return write;
+}
 
 }  // namespace muster::control

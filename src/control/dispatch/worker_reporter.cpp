@@ -16,10 +16,7 @@ std::optional<Write> WorkerReporter::next(Time now) {
         report({check.metadata, check.conditions}, activity_of(*check.dispatching, now));
     }
   }
-  if (writes_.empty()) return std::nullopt;
-  Write write = std::move(writes_.front());
-  writes_.pop_front();
-  return write;
+  return take_first(writes_);
 }
 
 void WorkerReporter::report(SetConditions change, const std::optional<Condition>& active) {

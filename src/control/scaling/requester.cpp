@@ -72,10 +72,7 @@ void Requester::follow(const engine::Decisions& decisions, Time now) {
 
 std::optional<Write> Requester::next(Time now) {
   if (writes_.empty() && look_at_ <= now) look(now);
-  if (writes_.empty()) return std::nullopt;
-  Write write = std::move(writes_.front());
-  writes_.pop_front();
-  return write;
+  return take_first(writes_);
 }
 
 // A write whose effect does not show is sent again.

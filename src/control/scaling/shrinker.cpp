@@ -38,10 +38,7 @@ void Shrinker::follow(Time now) {
 std::optional<Write> Shrinker::next(Time now) {
   if (plan_at_ <= now) plan(now);
   if (drain_at_ <= now && writes_.empty()) drain_all(now);
-  if (writes_.empty()) return std::nullopt;
-  Write write = std::move(writes_.front());
-  writes_.pop_front();
-  return write;
+  return take_first(writes_);
 }
 
 // An eviction costs a Job a retry, and a framework its run.

@@ -50,9 +50,7 @@ std::optional<Write> FlowController::next(Time now) {
     const auto flow = cache_.shelf().flows.find(*key);
     if (flow != cache_.shelf().flows.end() && is_ours(flow->second)) sync(flow->second, now);
   }
-  Write write{std::move(writes_.front())};
-  writes_.pop_front();
-  return write;
+  return take_first(writes_);
 }
 
 void FlowController::finished(const Write& write, const Outcome& outcome, Time now) {

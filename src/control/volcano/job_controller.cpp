@@ -91,10 +91,7 @@ std::optional<Write> JobController::next(Time now) {
       sync(*assembly, ward, now);
     }
   }
-  if (writes_.empty()) return std::nullopt;
-  Write write = std::move(writes_.front());
-  writes_.pop_front();
-  return write;
+  return take_first(writes_);
 }
 
 void JobController::send(WorkloadId id, Ward& ward, Action action) {

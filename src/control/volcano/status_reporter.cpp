@@ -92,10 +92,7 @@ std::optional<Write> StatusReporter::next(Time now) {
       return write;
   }
   if (writes_.empty() && queues_due_ <= now) review_queues();
-  if (writes_.empty()) return std::nullopt;
-  Write write{std::move(writes_.front())};
-  writes_.pop_front();
-  return write;
+  return take_first(writes_);
 }
 
 void StatusReporter::finished(const Write& write, const Outcome& outcome, Time now) {
