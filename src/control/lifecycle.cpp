@@ -360,7 +360,7 @@ class Lifecycle {
   std::optional<Action> wind_down() {
     const dialects::Conditions& conditions = record_.status.conditions;
     if (conditions.reason("Requeued") == "DeactivationTarget" && record_.terms.active) {
-      return SetTerms{record_.metadata, {record_.terms.queue, record_.terms.priority, false}};
+      return set_active(record_, false);
     }
     const bool is_users = conditions.find("Evicted")->message == kSuspendedByHand;
     if ((suspendable_ && !suspendable_->suspended && !is_users) ||
@@ -441,8 +441,7 @@ std::optional<Action> hold_back(const Assembly& assembly, const Settings& settin
   if (!owner || owner->suspended) return std::nullopt;
   if (const dialects::Condition* cause = assembly::deactivation_of(assembly);
       cause && cause->message == kSuspendedByHand) {
-    const dialects::WorkloadObject::Terms& terms = assembly.record->terms;
-    return SetTerms{assembly.record->metadata, {terms.queue, terms.priority, true}};
+    return set_active(*assembly.record, true);
   }
   if (!assembly.is_dispatched && !names_another_scheduler(assembly, settings)) return std::nullopt;
   return SetSuspended{owner->metadata, true, false, owner->endpoint};

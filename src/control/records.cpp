@@ -162,4 +162,8 @@ dialects::PodEdits edits_for(const WorkloadObject& record, const std::string& po
   return edits;
 }
 
+SetTerms set_active(const WorkloadObject& record, bool is_active) {
+  return {record.metadata, {record.terms.queue, record.terms.priority, is_active}};
+}
+
 }  // namespace muster::control

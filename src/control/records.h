@@ -30,4 +30,6 @@ dialects::PodEdits flavor_edits(const Admission& admission, const std::string& p
 dialects::PodEdits edits_for(const dialects::WorkloadObject& record, const std::string& pod_set,
                              const assembly::QueueBook& book);
 
+SetTerms set_active(const dialects::WorkloadObject& record, bool is_active);
+
 }  // namespace muster::control

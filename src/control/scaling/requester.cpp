@@ -170,8 +170,7 @@ bool Requester::pursue(Case& known, const engine::Want& want, const Provisioning
   if (retry > now) look_at_ = std::min(look_at_, retry);
   if (retry > now || !may_write(known.write_at, now)) return false;
   if (gives_up) {
-    const dialects::WorkloadObject::Terms& terms = assembly.record->terms;
-    writes_.push_back({SetTerms{assembly.record->metadata, {terms.queue, terms.priority, false}}});
+    writes_.push_back({set_active(*assembly.record, false)});
   } else {
     ask(want, config, request->attempt + 1, failures);
   }
