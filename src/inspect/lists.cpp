@@ -8,8 +8,8 @@
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
-#include "dialects/dispatch/passport.h"
 #include "dialects/fields.h"
+#include "dialects/selector.h"
 
 namespace muster::inspect {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "dialects/dispatch/bid.h"
 #include "dialects/dispatch/copy.h"
-#include "dialects/dispatch/passport.h"
+#include "dialects/selector.h"
 #include "support/api.h"
 
 namespace muster::dialects {

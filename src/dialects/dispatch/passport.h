@@ -27,7 +27,4 @@ struct Passport {
 bool can_travel(const Api& api);
 void add_passport(const objects::Value& object, Submission& work);
 
-// As kubectl's `-l` takes it: "region=eu,tier in (a,b),!spot". Throws InputError.
-Selector parse_selector(std::string_view text);
-
 }  // namespace muster::dialects

@@ -19,6 +19,7 @@
 #include "dialects/kinds.h"
 #include "dialects/scaling/cluster_api.h"
 #include "dialects/script.h"
+#include "dialects/selector.h"
 #include "dialects/telemetry/extender.h"
 #include "dialects/telemetry/readings.h"
 #include "dialects/volcano/job_children.h"
