@@ -68,10 +68,6 @@ void keep(const Value& object, const json::value& shape, json::value& copy) {
   for (auto& field : kept.as_object()) copy.as_object()[field.key()] = std::move(field.value());
 }
 
-std::vector<std::string> one_or_many(const Value& words) {
-  return words && !words.is_array() ? std::vector{words.text()} : words.texts();
-}
-
 // Copies from an object what the paths of a description point at.
 class Copier {
  public:
@@ -105,7 +101,7 @@ class Copier {
   void copy_values(const Value& rule, std::initializer_list<const char*> fields,
                    const Setting& setting) {
     for (const char* field : fields) {
-      for (const std::string& path : one_or_many(rule[field])) {
+      for (const std::string& path : dialects::decode_one_or_more(rule[field])) {
         if (int number = 0; !absl::SimpleAtoi(path, &number)) copy_scalar(path, setting);
       }
     }
@@ -115,7 +111,7 @@ class Copier {
   void copy_tested(const Value& rule, std::initializer_list<const char*> fields,
                    const Setting& setting) {
     for (const char* field : fields) {
-      for (const std::string& test : one_or_many(rule[field])) {
+      for (const std::string& test : dialects::decode_one_or_more(rule[field])) {
         if (test.starts_with("condition:")) continue;
         if (const size_t end = std::min(test.find("!="), test.find('='));
             end != std::string::npos) {
@@ -190,7 +186,7 @@ void Redactor::keep_described(const Value& description, const Value& object,
   const Setting whole{{object}, {object}};
   for (const Value& role : description["roles"].items()) {
     const Place top = role["within"] ? Path(role["within"].text()).find(whole) : whole.top;
-    std::vector<std::string> templates = one_or_many(role["template"]);
+    std::vector<std::string> templates = dialects::decode_one_or_more(role["template"]);
     if (templates.empty()) templates = {"template"};
     for (const Place& entry : Path(role["at"].text()).find_all({top, top})) {
       const Setting setting{entry, top};

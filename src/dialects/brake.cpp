@@ -26,9 +26,8 @@ void decode_own_part(const objects::Value& data, BrakeObject& brake) {
   for (const objects::Value& toll : entries("evicted"))
     brake.evicted[parse_time(toll.key()).value_or(Time{})] = decode_integer(toll, 0, INT32_MAX, 0);
   for (const objects::Value& entry : entries("crashes")) {
-    brake.crashes[std::string(entry.key())] = {
-        static_cast<int>(decode_integer(entry["count"], 1, INT16_MAX, 1)),
-        parse_time(entry["last"].text()).value_or(Time{})};
+    brake.crashes[std::string(entry.key())] = {decode_int32(entry["count"], 1, INT16_MAX, 1),
+                                               decode_time(entry["last"])};
   }
 }
 

@@ -1,18 +1,14 @@
 #include "dialects/classes.h"
 
-#include <limits>
-
 #include "dialects/fields.h"
 #include "dialects/pod_shape.h"
 
 namespace muster::dialects {
 
 PriorityClass decode_priority_class(const objects::Value& object) {
-  using Int32 = std::numeric_limits<int32_t>;
   PriorityClass decoded{.metadata = decode_metadata(object, Scope::Cluster)};
   note_problem(decoded.problem, [&] {
-    decoded.value =
-        static_cast<int32_t>(decode_integer(object["value"], Int32::min(), Int32::max(), 0));
+    decoded.value = decode_int32(object["value"], INT32_MIN, INT32_MAX, 0);
     decoded.preempts = !equals_ignoring_case(object["preemptionPolicy"].text(), "Never");
     decoded.is_default = object["globalDefault"].boolean().value_or(false);
   });

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include "dialects/fields.h"
+
 namespace muster::dialects {
 
 Conditions::Conditions(const objects::Value& status) {
   for (const objects::Value& item : status["conditions"].items()) {
     all_.push_back({item["type"].text(), item["status"].text() == "True", item["reason"].text(),
-                    item["message"].text(),
-                    parse_time(item["lastTransitionTime"].text()).value_or(Time{})});
+                    item["message"].text(), decode_time(item["lastTransitionTime"])});
   }
 }
 

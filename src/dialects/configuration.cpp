@@ -146,7 +146,7 @@ class Reader {
     Extender extender{.remote = {fields["urlPrefix"].text(), fields["kubeconfig"].text()},
                       .filter_verb = fields["filterVerb"].text(),
                       .prioritize_verb = fields["prioritizeVerb"].text(),
-                      .weight = static_cast<int>(decode_integer(fields["weight"], 1, 1000, 1)),
+                      .weight = decode_int32(fields["weight"], 1, 1000, 1),
                       .takes_names = fields["nodeCacheCapable"].boolean().value_or(false),
                       .is_ignorable = fields["ignorable"].boolean().value_or(false)};
     if (!extender.remote.is_named()) throw InputError("an extender needs urlPrefix or kubeconfig");
@@ -228,8 +228,7 @@ class Reader {
           equals_ignoring_case(after.text(), "never") ? std::nullopt : decode_duration(after);
     }
     read_duration(file["reserveTimeout"], reserving.timeout, std::chrono::seconds(1));
-    reserving.depth = static_cast<int>(
-        decode_integer(file["reserveDepth"], 1, Reserving::kMaxDepth, reserving.depth));
+    reserving.depth = decode_int32(file["reserveDepth"], 1, Reserving::kMaxDepth, reserving.depth);
     reserving.defragments = file["defragment"].boolean().value_or(false);
   }
 

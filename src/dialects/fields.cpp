@@ -31,6 +31,10 @@ int64_t decode_integer(const Value& value, int64_t least, int64_t most, int64_t 
   return *number;
 }
 
+int32_t decode_int32(const Value& value, int32_t least, int32_t most, int32_t absent) {
+  return static_cast<int32_t>(decode_integer(value, least, most, absent));
+}
+
 double decode_number(const Value& value, double absent) {
   if (!value) return absent;
   double number = 0;
@@ -40,6 +44,8 @@ double decode_number(const Value& value, double absent) {
     value.reject(fmt::format("must be a quantity of 0 or more, not {}", value.text()));
   return to_units(kCpu, *thousandths);
 }
+
+Time decode_time(const Value& value) { return parse_time(value.text()).value_or(Time{}); }
 
 std::optional<Duration> decode_duration(const Value& value) {
   if (!value) return std::nullopt;
@@ -52,6 +58,10 @@ std::optional<Duration> decode_duration(const Value& value) {
 std::optional<Duration> decode_seconds(const Value& value) {
   if (!value) return std::nullopt;
   return std::chrono::seconds(std::clamp<int64_t>(*value.integer(), 0, INT32_MAX));
+}
+
+std::vector<std::string> decode_one_or_more(const Value& value) {
+  return value.is_array() || !value ? value.texts() : std::vector{value.text()};
 }
 
 std::vector<std::string> fields_other_than(const Value& map,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <initializer_list>
 #include <string_view>
 #include <utility>
@@ -7,10 +8,14 @@
 #include "model/labels.h"
 #include "model/node_rules.h"
 #include "model/resources.h"
+#include "model/time.h"
 #include "objects/value.h"
 
 // Fields that many kinds share. All throw InputError.
 namespace muster::dialects {
+
+// In the order of the enum.
+inline constexpr std::array kEffectNames = {"NoSchedule", "PreferNoSchedule", "NoExecute"};
 
 bool equals_ignoring_case(std::string_view left, std::string_view right);
 
@@ -28,15 +33,20 @@ T decode_choice(const objects::Value& parent, std::string_view key,
 
 // A whole number from `least` to `most`, or `absent`.
 int64_t decode_integer(const objects::Value& value, int64_t least, int64_t most, int64_t absent);
+int32_t decode_int32(const objects::Value& value, int32_t least, int32_t most, int32_t absent);
 
 // Of what Muster stores. For a later one it sets `is_newer`, and throws InputError.
 void check_format(const objects::Value& format, int64_t known, bool& is_newer);
 
 // A quantity of 0 or more, such as 0.5 or 500m, or `absent`.
 double decode_number(const objects::Value& value, double absent);
+// The epoch, if it is absent or is no time.
+Time decode_time(const objects::Value& value);
 std::optional<Duration> decode_duration(const objects::Value& value);
 // A whole number of them, held to what fits in 32 bits.
 std::optional<Duration> decode_seconds(const objects::Value& value);
+// A list of texts, or one text in its place.
+std::vector<std::string> decode_one_or_more(const objects::Value& value);
 // The names of the mapping's other fields.
 std::vector<std::string> fields_other_than(const objects::Value& map,
                                            std::initializer_list<std::string_view> known);

@@ -25,8 +25,6 @@ Fate decode_fate(const Value& word) {
   return static_cast<Fate>(fate - kFates.begin());
 }
 
-Time decode_time(const Value& value) { return parse_time(value.text()).value_or(Time{}); }
-
 void decode_data(const Value& data, History& history) {
   check_format(data["format"], kFormat, history.is_newer);
   objects::JsonParser parser;

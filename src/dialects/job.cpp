@@ -10,8 +10,8 @@ namespace {
 
 using objects::Value;
 
-int decode_count(const Value& value, int64_t most, int absent) {
-  return static_cast<int>(decode_integer(value, 0, most, absent));
+int decode_count(const Value& value, int most, int absent) {
+  return decode_int32(value, 0, most, absent);
 }
 
 void decode_spec(const Value& spec, Job& job) {

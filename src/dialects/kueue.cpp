@@ -31,7 +31,7 @@ std::vector<std::string> decode_levels(const Value& list) {
 
 SliceWish decode_slice(const Value& level, const Value& size) {
   if (!level || !size) throw InputError("a slice needs both a topology level and a size");
-  return {level.text(), static_cast<int>(decode_integer(size, 1, kMaxWorkloadPods, 1))};
+  return {level.text(), decode_int32(size, 1, kMaxWorkloadPods, 1)};
 }
 
 std::vector<SliceWish> decode_slice_layers(const Value& annotation) {
@@ -68,7 +68,7 @@ std::vector<SliceWish> decode_slices(const Value& annotations, int usual_size) {
 
 std::optional<int> decode_rank(const Value& value) {
   if (!value) return std::nullopt;
-  return static_cast<int>(decode_integer(value, 0, kMaxWorkloadPods - 1, 0));
+  return decode_int32(value, 0, kMaxWorkloadPods - 1, 0);
 }
 
 }  // namespace
@@ -129,7 +129,7 @@ int decode_group_total(const Value& metadata) {
   constexpr std::string_view kKey = "kueue.x-k8s.io/pod-group-total-count";
   const Value total = metadata["annotations"][kKey];
   if (!total) throw InputError(fmt::format("the annotation {} is missing", kKey));
-  return static_cast<int>(decode_integer(total, 1, kMaxWorkloadPods, 1));
+  return decode_int32(total, 1, kMaxWorkloadPods, 1);
 }
 
 std::optional<int> decode_group_rank(const Value& metadata) {

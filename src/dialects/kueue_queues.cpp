@@ -15,7 +15,6 @@ namespace {
 
 using objects::InputError;
 using objects::Value;
-using Int32 = std::numeric_limits<int32_t>;
 using Reach = PreemptionPolicy::Reach;
 
 std::optional<Amount> decode_quota(const Value& entry, std::string_view key,
@@ -106,7 +105,7 @@ PreemptionPolicy decode_preemption(const Value& rules) {
     if (policy.borrowers == Reach::Never)
       borrowing.reject("needs a reclaimWithinCohort other than Never");
     policy.while_borrowing =
-        decode_integer(borrowing["maxPriorityThreshold"], Int32::min(), Int32::max(), Int32::max());
+        decode_integer(borrowing["maxPriorityThreshold"], INT32_MIN, INT32_MAX, INT32_MAX);
   }
   return policy;
 }
@@ -190,7 +189,7 @@ LocalQueue decode_local_queue(const Value& object) {
     queue.ignored_fields = fields_other_than(spec, {"clusterQueue", "fairSharing", "stopPolicy"});
     if (queue.spec.cluster_queue.empty()) throw InputError("spec.clusterQueue is missing");
     const Value saved = object["status"]["fairSharing"]["admissionFairSharingStatus"];
-    queue.past_usage.as_of = parse_time(saved["lastUpdate"].text()).value_or(Time{});
+    queue.past_usage.as_of = decode_time(saved["lastUpdate"]);
     for (const Value& amount : saved["consumedResources"].fields()) {
       queue.past_usage.amounts[std::string(amount.key())] = decode_number(amount, 0);
     }
@@ -200,10 +199,8 @@ LocalQueue decode_local_queue(const Value& object) {
 
 WorkloadPriorityClass decode_workload_priority_class(const Value& object) {
   WorkloadPriorityClass decoded{.metadata = decode_metadata(object, Scope::Cluster)};
-  note_problem(decoded.problem, [&] {
-    decoded.value =
-        static_cast<int32_t>(decode_integer(object["value"], Int32::min(), Int32::max(), 0));
-  });
+  note_problem(decoded.problem,
+               [&] { decoded.value = decode_int32(object["value"], INT32_MIN, INT32_MAX, 0); });
   return decoded;
 }
 

@@ -14,10 +14,9 @@ namespace muster::dialects {
 namespace {
 
 using objects::Value;
-using Int32 = std::numeric_limits<int32_t>;
 
 int decode_count(const Value& value, int absent = 0) {
-  return static_cast<int>(decode_integer(value, 0, Int32::max(), absent));
+  return decode_int32(value, 0, INT32_MAX, absent);
 }
 
 Admission decode_admission(const Value& admission) {
@@ -41,8 +40,7 @@ CheckState decode_check(const Value& check) {
                                                        {"Ready", Ready},
                                                        {"Retry", Retry},
                                                        {"Rejected", Rejected}}),
-                     check["message"].text(),
-                     parse_time(check["lastTransitionTime"].text()).value_or(Time{}),
+                     check["message"].text(), decode_time(check["lastTransitionTime"]),
                      std::chrono::seconds(decode_count(check["requeueAfterSeconds"]))};
   for (const Value& update : check["podSetUpdates"].items()) {
     decoded.edits[update["name"].text()] = {
@@ -74,15 +72,14 @@ void decode_status(const Value& status, WorkloadStatus& decoded) {
   for (const Value& tally : status["schedulingStats"]["evictions"].items()) {
     int& sum = decoded.evictions[tally["reason"].text()];
     // One less than the most leaves room to count on.
-    sum += std::min(decode_count(tally["count"]), Int32::max() - 1 - sum);
+    sum += std::min(decode_count(tally["count"]), INT32_MAX - 1 - sum);
   }
 }
 
 void decode_spec(const Value& spec, WorkloadObject& workload) {
-  workload.terms = {
-      spec["queueName"].text(),
-      static_cast<int32_t>(decode_integer(spec["priority"], Int32::min(), Int32::max(), 0)),
-      spec["active"].boolean().value_or(true)};
+  workload.terms = {spec["queueName"].text(),
+                    decode_int32(spec["priority"], INT32_MIN, INT32_MAX, 0),
+                    spec["active"].boolean().value_or(true)};
   if (const Value limit = spec["maximumExecutionTimeSeconds"]) {
     workload.time_limit = std::chrono::seconds(decode_count(limit));
   }

@@ -1,5 +1,7 @@
 #include "dialects/object.h"
 
+#include "dialects/fields.h"
+
 namespace muster::dialects {
 
 Metadata decode_metadata(const objects::Value& object, Scope scope) {
@@ -17,9 +19,7 @@ Metadata decode_metadata(const objects::Value& object, Scope scope) {
     metadata.space = fields["namespace"].text();
     if (metadata.space.empty()) metadata.space = "default";
   }
-  if (const objects::Value created = fields["creationTimestamp"]) {
-    metadata.created = parse_time(created.text()).value_or(Time{});
-  }
+  metadata.created = decode_time(fields["creationTimestamp"]);
   return metadata;
 }
 

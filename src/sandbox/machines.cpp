@@ -9,6 +9,7 @@
 #include <boost/json/serialize.hpp>
 #include <fmt/format.h>
 
+#include "dialects/fields.h"
 #include "dialects/scaling/cluster_api.h"
 #include "install/crds.h"
 
@@ -49,13 +50,14 @@ spec:
 }
 
 std::string booted_node(const NodeGroupObject& group, const std::string& name) {
-  constexpr std::array kEffectNames = {"NoSchedule", "PreferNoSchedule", "NoExecute"};
   Node node = group.machine;
   node.name = name;
   json::array taints;
   for (const auto& [key, value, effect] : node.taints)
-    taints.push_back(json::object{
-        {"key", key}, {"value", value}, {"effect", kEffectNames.at(static_cast<size_t>(effect))}});
+    taints.push_back(
+        json::object{{"key", key},
+                     {"value", value},
+                     {"effect", dialects::kEffectNames.at(static_cast<size_t>(effect))}});
   json::object manifest = json::parse(dialects::node_manifest(node)).as_object();
   manifest["spec"] = json::object{{"providerID", "sandbox://" + name}, {"taints", taints}};
   return json::serialize(manifest);

@@ -161,7 +161,7 @@ ClaimSpec::Choice decode_request(const Value& fields, std::string name) {
           decode_selectors(fields["selectors"]),
           decode_tolerations(fields["tolerations"]),
           fields["tolerations"] ? fields["tolerations"].json() : "",
-          static_cast<int>(decode_integer(fields["count"], 1, kMaxDevicesPerClaim, 1)),
+          decode_int32(fields["count"], 1, kMaxDevicesPerClaim, 1),
           decode_choice<bool>(fields, "allocationMode",
                               {{"", false}, {"ExactCount", false}, {"All", true}}),
           fields["adminAccess"].boolean().value_or(false),

@@ -65,9 +65,9 @@ void add_fraction(const Value& object, CardWish& wish) {
     const Value name = annotations["gpu-fraction-container-name"];
     if (name && name.text() == containers[index]["name"].text()) container = index;
   }
-  DeviceChoice choice = vgpu_choice(
-      annotations, container,
-      static_cast<int>(decode_integer(annotations["gpu-fraction-num-devices"], 1, kMaxCards, 1)));
+  DeviceChoice choice =
+      vgpu_choice(annotations, container,
+                  decode_int32(annotations["gpu-fraction-num-devices"], 1, kMaxCards, 1));
   if (double part = 0;
       fraction && absl::SimpleAtod(fraction.text(), &part) && part >= 1e-6 && part < 1) {
     choice.millionths = std::llround(part * kMillion);

@@ -50,8 +50,7 @@ std::vector<Role> roles_of(const JobKinds& kinds, const Place& component) {
   for (const Value& declared : component.value["podSets"].items()) {
     const Place pods = Path(declared["path"].text()).find({component, component});
     if (!pods.value) declared["path"].reject("leads to no template");
-    roles.push_back(role_at(
-        pods, static_cast<int>(decode_integer(declared["replicas"], 0, kMaxWorkloadPods, 1))));
+    roles.push_back(role_at(pods, decode_int32(declared["replicas"], 0, kMaxWorkloadPods, 1)));
   }
   return roles;
 }

@@ -20,10 +20,6 @@ void expect(const Value& map, std::initializer_list<std::string_view> known) {
   }
 }
 
-std::vector<std::string> one_or_more(const Value& value) {
-  return value.is_array() || !value ? value.texts() : std::vector{value.text()};
-}
-
 // Names the field in a complaint about its text.
 template <typename Type, typename Text>
 Type parse(const Value& field, const Text& text) {
@@ -35,12 +31,13 @@ Type parse(const Value& field, const Text& text) {
 }
 
 Path path_in(const Value& field) { return parse<Path>(field, field.text()); }
-Count count_in(const Value& field) { return parse<Count>(field, one_or_more(field)); }
+Count count_in(const Value& field) { return parse<Count>(field, decode_one_or_more(field)); }
 
 template <typename Type>
 std::vector<Type> list_in(const Value& field) {
   std::vector<Type> list;
-  for (const std::string& text : one_or_more(field)) list.push_back(parse<Type>(field, text));
+  for (const std::string& text : decode_one_or_more(field))
+    list.push_back(parse<Type>(field, text));
   return list;
 }
 
@@ -68,7 +65,7 @@ RoleRule decode_role(const Value& role) {
           .templates =
               role["template"] ? list_in<Path>(role["template"]) : std::vector{Path("template")},
           .replicas = count_in(role["replicas"]),
-          .less = static_cast<int>(decode_integer(role["less"], 0, kMaxWorkloadPods, 0)),
+          .less = decode_int32(role["less"], 0, kMaxWorkloadPods, 0),
           .size = count_in(role["size"]),
           .completions = count_in(role["completions"]),
           .minimum = count_in(role["minimum"]),
@@ -99,7 +96,7 @@ void decode_api(const Value& description, JobKind& kind) {
   }
   if (description["managedBy"] && kind.suspend.empty())
     description["managedBy"].reject("needs suspend");
-  kind.versions = one_or_more(description["versions"]);
+  kind.versions = decode_one_or_more(description["versions"]);
   if (kind.versions.empty()) throw InputError("versions is missing");
   for (const std::string& version : kind.versions) name_in(description, "versions", version);
 }

@@ -26,13 +26,12 @@ Taint parse_taint(const Value& annotation, const std::string& entry) {
   const size_t colon = entry.rfind(':');
   const std::pair<std::string, std::string> pair =
       absl::StrSplit(entry.substr(0, colon), absl::MaxSplits('=', 1));
-  constexpr std::array kEffects = {"NoSchedule", "PreferNoSchedule", "NoExecute"};
-  const auto* effect = std::ranges::find_if(kEffects, [&](const char* name) {
+  const auto* effect = std::ranges::find_if(kEffectNames, [&](const char* name) {
     return colon != std::string::npos && equals_ignoring_case(entry.substr(colon + 1), name);
   });
-  if (pair.first.empty() || effect == kEffects.end())
+  if (pair.first.empty() || effect == kEffectNames.end())
     annotation.reject("expected taints such as key=value:NoSchedule");
-  return {pair.first, pair.second, static_cast<Effect>(effect - kEffects.begin())};
+  return {pair.first, pair.second, static_cast<Effect>(effect - kEffectNames.begin())};
 }
 
 class GroupReader {
@@ -51,9 +50,7 @@ class GroupReader {
   }
 
   void read_sizes() {
-    const auto size = [](const Value& value) {
-      return static_cast<int>(decode_integer(value, 0, kMaxGroupSize, 0));
-    };
+    const auto size = [](const Value& value) { return decode_int32(value, 0, kMaxGroupSize, 0); };
     read(kMinSize, [&](const Value& value) { group_.least = size(value); });
     read(kMaxSize, [&](const Value& value) { group_.most = size(value); });
     for (const std::string_view annotation : {kMinSize, kMaxSize}) {
@@ -175,8 +172,7 @@ NodeGroupObject decode_machine_group(const Value& object, const Value& infrastru
                       !annotations["cluster.x-k8s.io/paused"] && !group.metadata.deleting &&
                       !(owner && owner->kind.starts_with("MachineDeployment"));
     if (!group.is_scaled) return;
-    group.target =
-        static_cast<int>(decode_integer(object["spec"]["replicas"], 0, kMaxGroupSize, 0));
+    group.target = decode_int32(object["spec"]["replicas"], 0, kMaxGroupSize, 0);
     group.machine = machine_in(object["spec"]["template"], infrastructure);
     for (const std::string& id : object["spec"]["providerIDList"].texts())
       group.instances.push_back({.id = id, .provider_id = id, .is_fixed = true});

@@ -17,8 +17,7 @@ ProvisioningRequest decode_provisioning_request(const Value& object) {
   ProvisioningRequest request{decode_metadata(object, Scope::Namespaced)};
   note_problem(request.problem, [&] {
     const auto count = [&](std::string_view annotation) {
-      return static_cast<int>(
-          decode_integer(object["metadata"]["annotations"][annotation], 0, INT32_MAX - 1, 0));
+      return decode_int32(object["metadata"]["annotations"][annotation], 0, INT32_MAX - 1, 0);
     };
     request.failures = count(kFailuresAnnotation);
     request.provisioning_class = object["spec"]["provisioningClassName"].text();

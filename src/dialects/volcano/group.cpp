@@ -10,7 +10,7 @@ using objects::Value;
 constexpr size_t kMaxPolicies = 64;
 
 int decode_count(const Value& value, int least, int absent) {
-  return static_cast<int>(decode_integer(value, least, kMaxWorkloadPods, absent));
+  return decode_int32(value, least, kMaxWorkloadPods, absent);
 }
 
 TopologyWish wish_for(const Value& parent, std::string_view mode, const std::string& tier) {

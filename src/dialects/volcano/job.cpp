@@ -16,12 +16,12 @@ using objects::InputError;
 using objects::Value;
 
 int decode_count(const Value& value, int absent) {
-  return static_cast<int>(decode_integer(value, 0, kMaxWorkloadPods, absent));
+  return decode_int32(value, 0, kMaxWorkloadPods, absent);
 }
 
 // Zero stands for the default.
 int decode_retries(const Value& value) {
-  const auto retries = static_cast<int>(decode_integer(value, -1, INT32_MAX, 0));
+  const int retries = decode_int32(value, -1, INT32_MAX, 0);
   return retries == 0 ? 3 : retries;
 }
 
@@ -37,10 +37,9 @@ std::vector<Policy> decode_policies(const Value& list) {
   for (const Value& fields : list.items()) {
     const std::optional<Action> action = action_named(fields["action"].text());
     if (!action) fields.reject(fmt::format("\"{}\" is not an action", fields["action"].text()));
-    Policy policy{
-        .exit_code = static_cast<int>(decode_integer(fields["exitCode"], INT32_MIN, INT32_MAX, 0)),
-        .action = *action,
-        .timeout = decode_duration(fields["timeout"]).value_or(Duration{})};
+    Policy policy{.exit_code = decode_int32(fields["exitCode"], INT32_MIN, INT32_MAX, 0),
+                  .action = *action,
+                  .timeout = decode_duration(fields["timeout"]).value_or(Duration{})};
     if (fields["event"]) policy.events.push_back(decode_event(fields["event"]));
     for (const Value& event : fields["events"].items())
       policy.events.push_back(decode_event(event));

@@ -32,13 +32,9 @@ JobPhase phase_in(const Value& word) {
   return find_named<JobPhase>(kPhases, word.text()).value_or(JobPhase::Pending);
 }
 
-Time time_in(const Value& parent) {
-  return parse_time(parent["lastTransitionTime"].text()).value_or(Time{});
-}
+Time time_in(const Value& parent) { return decode_time(parent["lastTransitionTime"]); }
 
-int number_in(const Value& value) {
-  return static_cast<int>(decode_integer(value, 0, INT32_MAX, 0));
-}
+int number_in(const Value& value) { return decode_int32(value, 0, INT32_MAX, 0); }
 
 }  // namespace
 

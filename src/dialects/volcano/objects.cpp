@@ -40,8 +40,8 @@ void check_at_most(const Amounts& small, const char* its_name, const Amounts& la
 
 void decode_spec(const Value& fields, Queue::Spec& spec) {
   spec.parent = fields["parent"].text();
-  spec.weight = std::max(1, static_cast<int>(decode_integer(fields["weight"], 0, 65535, 1)));
-  spec.priority = static_cast<int32_t>(decode_integer(fields["priority"], 0, INT32_MAX, 0));
+  spec.weight = std::max(1, decode_int32(fields["weight"], 0, 65535, 1));
+  spec.priority = decode_int32(fields["priority"], 0, INT32_MAX, 0);
   spec.capability = decode_amounts(fields["capability"]);
   std::erase_if(spec.capability, [](const auto& entry) {
     return entry.second == 0 && (entry.first == kCpu || entry.first == kMemory);
@@ -96,7 +96,7 @@ HyperNode decode_hyper_node(const Value& object) {
     const Value spec = object["spec"];
     node.source = spec.json();
     if (!spec["tier"]) throw InputError("tier is missing");
-    node.tier = static_cast<int>(decode_integer(spec["tier"], 0, INT32_MAX, 1));
+    node.tier = decode_int32(spec["tier"], 0, INT32_MAX, 1);
     node.tier_name = spec["tierName"].text();
     for (const Value& member : spec["members"].items())
       node.members.push_back(decode_member(member));

@@ -24,7 +24,7 @@ Role decode_task_group(const Value& group, const Pod& first) {
     mapping_at(pods, {"metadata"})[key] = copy_of(group[key]);
   for (const char* key : {"nodeSelector", "tolerations", "affinity", "topologySpreadConstraints"})
     mapping_at(pods, {"spec"})[key] = copy_of(group[key]);
-  const auto count = static_cast<int>(decode_integer(group["minMember"], 1, kMaxWorkloadPods, 1));
+  const int count = decode_int32(group["minMember"], 1, kMaxWorkloadPods, 1);
   Role role{.name = group["name"].text(),
             .pods = decode_built(pods),
             .replicas = count,

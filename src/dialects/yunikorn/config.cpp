@@ -27,7 +27,7 @@ bool has(const std::vector<std::string>& names, const std::string& name) {
 }
 
 std::optional<int> decode_most(const Value& value) {
-  const auto most = static_cast<int>(decode_integer(value, 0, INT32_MAX, 0));
+  const int most = decode_int32(value, 0, INT32_MAX, 0);
   return most == 0 ? std::nullopt : std::optional(most);
 }
 
@@ -52,8 +52,7 @@ void decode_properties(const Value& map, Terms& terms) {
                           {{"", terms.by_priority}, {"enabled", true}, {"disabled", false}});
   terms.has_priority_fence = decode_choice<bool>(
       map, "priority.policy", {{"", false}, {"default", false}, {"fence", true}});
-  terms.priority_offset =
-      static_cast<int32_t>(decode_integer(map["priority.offset"], INT32_MIN, INT32_MAX, 0));
+  terms.priority_offset = decode_int32(map["priority.offset"], INT32_MIN, INT32_MAX, 0);
   terms.has_preemption_fence =
       decode_choice<bool>(map, "preemption.policy",
                           {{"", false}, {"default", false}, {"disabled", false}, {"fence", true}});
