@@ -89,10 +89,8 @@ void set_suspension(net::Client& client, const Entry& work, Suspension suspensio
       dialects::mapping_at(changes, {"metadata", "annotations"})[dialects::kReleasedAnnotation];
   if (suspension == Suspension::UntilPodsAreGone)
     mark = format_time(std::chrono::floor<Duration>(std::chrono::system_clock::now()));
-  boost::json::value* field = &changes;
-  for (const std::string& key : submission_of(work)->endpoint.api->suspend_at)
-    field = &dialects::mapping_at(*field, {})[key];
-  *field = suspension != Suspension::None;
+  dialects::field_at(changes, submission_of(work)->endpoint.api->suspend_at) =
+      suspension != Suspension::None;
   patch(client, work, std::move(changes));
 }
 

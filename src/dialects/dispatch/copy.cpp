@@ -14,14 +14,6 @@ namespace {
 namespace json = boost::json;
 using objects::Value;
 
-// The field's parent, which is made if need be.
-json::object& parent_of(json::value& top, const Keys& way) {
-  json::value* parent = &top;
-  for (const std::string& key : std::span(way).first(way.size() - 1))
-    parent = &mapping_at(*parent, {})[key];
-  return mapping_at(*parent, {});
-}
-
 void erase_everywhere(json::value& value, std::initializer_list<std::string_view> keys) {
   if (json::array* list = value.if_array()) {
     for (json::value& item : *list) erase_everywhere(item, keys);
@@ -96,9 +88,9 @@ std::string copy_manifest(const Submission& work, const Dispatch& dispatch) {
                           "kubectl.kubernetes.io/last-applied-configuration"});
   if (api.type == kJobOwner && !source["spec"]["manualSelector"].boolean().value_or(false))
     drop_generated_selector(copy);
-  if (!api.managed_by_at.empty())
-    parent_of(copy, api.managed_by_at).erase(api.managed_by_at.back());
-  if (work.suspendable) parent_of(copy, api.suspend_at)[api.suspend_at.back()] = true;
+  if (const std::span way = api.managed_by_at; !way.empty())
+    mapping_at(field_at(copy, way.first(way.size() - 1)), {}).erase(way.back());
+  if (work.suspendable) field_at(copy, api.suspend_at) = true;
 
   json::object& labels = mapping_at(copy, {"metadata", "labels"});
   labels[kQueueNameLabel] = dispatch.queue;

@@ -26,6 +26,12 @@ json::object& mapping_at(json::value& top, std::initializer_list<std::string_vie
   return *mapping;
 }
 
+json::value& field_at(json::value& top, std::span<const std::string> keys) {
+  json::value* field = &top;
+  for (const std::string& key : keys) field = &mapping_at(*field, {})[key];
+  return *field;
+}
+
 json::array& list_in(json::object& parent, std::string_view key) {
   json::value& list = parent[key];
   return list.is_array() ? list.get_array() : list.emplace_array();

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <initializer_list>
+#include <span>
+#include <string>
 #include <string_view>
 
 #include <boost/json/value.hpp>
@@ -23,6 +25,9 @@ boost::json::object mapping_of(const Entries& entries) {
 // The mapping down there, which is made if need be, in place of anything else.
 boost::json::object& mapping_at(boost::json::value& top,
                                 std::initializer_list<std::string_view> keys);
+
+// Likewise, a field of any kind, which is null if it is new.
+boost::json::value& field_at(boost::json::value& top, std::span<const std::string> keys);
 
 // Likewise, the list of that name.
 boost::json::array& list_in(boost::json::object& parent, std::string_view key);
