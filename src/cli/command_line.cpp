@@ -83,11 +83,16 @@ void add_scaling_flags(CLI::App& command, Autoscaling& scaling) {
 
 // Options are read in the order in which they are declared, so the flags override the file.
 void add_policy_flags(CLI::App& command, Settings& settings, std::vector<std::string>& notices) {
+  const auto read_file = [&](const std::string& file) {
+    const std::vector<std::string> ignored = dialects::read_configuration(file, settings);
+    notices.clear();
+    if (!ignored.empty())
+      notices.push_back(
+          fmt::format("{}: Muster has no use for {}", file, fmt::join(ignored, ", ")));
+  };
   command
-      .add_option_function<std::string>(
-          "--config",
-          [&](const std::string& file) { notices = dialects::read_configuration(file, settings); },
-          "Muster's configuration file, or Kueue's")
+      .add_option_function<std::string>("--config", read_file,
+                                        "Muster's configuration file, or Kueue's")
       ->type_name("FILE");
   command
       .add_option("--scheduler-names", settings.other_names,

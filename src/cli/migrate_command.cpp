@@ -99,8 +99,8 @@ void add_migrate_command(CLI::App& app) {
                   "Where the old state is kept; by default, muster-migration-PEER.json")
       ->type_name("FILE");
   const auto read_setup = [&setup = options->setup](const std::string& file) {
-    setup.notices = dialects::read_configuration(file, setup.settings);
-    setup.has_file = true;
+    setup.ignored_fields = dialects::read_configuration(file, setup.settings);
+    setup.file = file;
   };
   command
       .add_option_function<std::string>("--config", read_setup,

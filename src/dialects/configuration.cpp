@@ -312,7 +312,7 @@ class Reader {
 }  // namespace
 
 std::vector<std::string> read_configuration(const std::filesystem::path& file, Settings& settings) {
-  std::vector<std::string> notices;
+  std::vector<std::string> ignored;
   int documents = 0;
   const auto read = [&](const Value& document, const objects::Origin& origin) {
     Reader reader(settings);
@@ -325,12 +325,10 @@ std::vector<std::string> read_configuration(const std::filesystem::path& file, S
     } catch (const InputError& error) {
       origin.reject(error.what());
     }
-    if (reader.ignored.empty()) return;
-    notices.push_back(
-        fmt::format("{}: Muster has no use for {}", origin.file, fmt::join(reader.ignored, ", ")));
+    ignored = std::move(reader.ignored);
   };
   objects::read_documents(objects::read_file(file), file, read);
-  return notices;
+  return ignored;
 }
 
 }  // namespace muster::dialects

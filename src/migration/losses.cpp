@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 #include "importers/volcano.h"
@@ -39,14 +38,10 @@ void add_kueue_losses(net::Client& client, const Setup& setup, Plan& plan) {
       "clientConnection", "controller", "health",    "integrations",     "internalCertManagement",
       "leaderElection",   "metrics",    "namespace", "pprofBindAddress", "tls",
       "visibilityServer", "webhook"};
-  for (const std::string& notice : setup.notices) {
-    const std::pair<std::string, std::string> parts =
-        absl::StrSplit(notice, ": Muster has no use for ");
-    for (const std::string& field : std::vector<std::string>(absl::StrSplit(parts.second, ", "))) {
-      if (!harmless.contains(field)) lose(plan, parts.first, field);
-    }
+  for (const std::string& field : setup.ignored_fields) {
+    if (!harmless.contains(field)) lose(plan, setup.file, field);
   }
-  if (setup.has_file) return;
+  if (!setup.file.empty()) return;
   visit_config_maps(client, "kueue-manager-config", plan, [&](const Value&, const auto& label) {
     plan.losses.push_back(label + ": give its file with --config, here and to `muster run`");
   });
@@ -63,7 +58,7 @@ void add_volcano_losses(net::Client& client, const Setup& setup, Plan& plan) {
          importers::import_volcano(map["data"][kFile].text(), kFile).left_out) {
       if (!harmless.contains(setting)) lose(plan, label, setting);
     }
-    if (!setup.has_file)
+    if (setup.file.empty())
       plan.losses.push_back(label + ": give what `muster import` makes of it with --config");
   };
   visit_config_maps(client, "volcano-scheduler-configmap", plan, read);

@@ -22,8 +22,8 @@ struct Plan {
 // How Muster is to run, or has run.
 struct Setup {
   Settings settings = {};
-  bool has_file = false;
-  std::vector<std::string> notices = {};  // of dialects::read_configuration
+  std::string file = {};                         // its configuration, if one was given
+  std::vector<std::string> ignored_fields = {};  // in that file
 };
 
 // These only read. They throw admin::NotAllowed or net::ApiError.

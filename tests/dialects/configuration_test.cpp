@@ -33,7 +33,7 @@ waitForPodsReady:
   blockAdmission: true
   requeuingStrategy: {timestamp: Creation, backoffBaseSeconds: 5, backoffLimitCount: 2}
 )"),
-              ElementsAre(HasSubstr("no use for integrations, blockAdmission")));
+              ElementsAre("integrations", "blockAdmission"));
   EXPECT_TRUE(settings.fair_sharing);
   EXPECT_FALSE(settings.fair_overshoot);
   EXPECT_EQ(settings.readiness.recovery_timeout, 10min);
