@@ -18,9 +18,6 @@ namespace {
 
 using objects::Value;
 
-// Of its Lease, its webhook configurations, and its account unless that is changed.
-constexpr const char* kOwnName = "muster";
-
 // The webhook suspends a Job with this label, whether or not the queue exists.
 constexpr const char* kProbe = R"({
   "metadata": {"generateName": "muster-doctor-", "labels": {"kueue.x-k8s.io/queue-name": "doctor"}},
@@ -133,10 +130,8 @@ class Doctor {
           client_, collection_path(kLeaseVersion, space, "leases") + '/' + kOwnName, "leases");
       return lease ? std::vector{see_lease(parser_.parse(*lease))} : std::vector<SeenLease>();
     }
-    std::optional<std::vector<SeenLease>> leases = list_leases(client_);
+    std::optional<std::vector<SeenLease>> leases = list_own_leases(client_);
     if (!leases) throw NotAllowed("list leases, and gave no --lease-namespace");
-    std::erase_if(*leases, [](const SeenLease& lease) { return lease.name != kOwnName; });
-    std::ranges::stable_partition(*leases, &SeenLease::is_live);
     return std::move(*leases);
   }
 

@@ -1,5 +1,7 @@
 #include "admin/leases.h"
 
+#include <algorithm>
+
 #include "kube/lease.h"
 
 namespace muster::admin {
@@ -18,6 +20,14 @@ std::optional<std::vector<SeenLease>> list_leases(net::Client& client) {
   const Listed listed =
       list(client, path, [&](const objects::Value& lease) { leases.push_back(see_lease(lease)); });
   return listed == Listed::Forbidden ? std::nullopt : std::optional(std::move(leases));
+}
+
+std::optional<std::vector<SeenLease>> list_own_leases(net::Client& client) {
+  std::optional<std::vector<SeenLease>> leases = list_leases(client);
+  if (!leases) return std::nullopt;
+  std::erase_if(*leases, [](const SeenLease& lease) { return lease.name != kOwnName; });
+  std::ranges::stable_partition(*leases, &SeenLease::is_live);
+  return leases;
 }
 
 }  // namespace muster::admin

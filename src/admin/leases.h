@@ -7,6 +7,9 @@
 
 namespace muster::admin {
 
+// Of Muster's Lease and webhook configurations, and by default of its Deployment and account.
+inline constexpr const char* kOwnName = "muster";
+
 struct SeenLease {
   std::string space;
   std::string name;
@@ -18,6 +21,9 @@ struct SeenLease {
 
 // Those of all namespaces, but for the nodes'. Nothing if the user may not list them.
 std::optional<std::vector<SeenLease>> list_leases(net::Client& client);
+
+// Those that are Muster's, the live ones first.
+std::optional<std::vector<SeenLease>> list_own_leases(net::Client& client);
 
 SeenLease see_lease(const objects::Value& object);
 

@@ -13,11 +13,9 @@
 namespace muster::admin {
 
 std::string find_own_namespace(net::Client& client) {
-  std::vector<SeenLease> leases = list_leases(client).value_or(std::vector<SeenLease>());
-  std::erase_if(leases, [](const SeenLease& lease) { return lease.name != "muster"; });
-  if (std::ranges::any_of(leases, &SeenLease::is_live))
-    std::erase_if(leases, [](const SeenLease& lease) { return !lease.is_live; });
-  if (leases.size() > 1) {
+  std::vector<SeenLease> leases = list_own_leases(client).value_or(std::vector<SeenLease>());
+  // One that is live goes before any number that have run out.
+  if (leases.size() > 1 && leases[0].is_live == leases[1].is_live) {
     throw std::runtime_error(
         fmt::format("found the Leases {} and {}; choose with --lease-namespace", leases[0].key(),
                     leases[1].key()));

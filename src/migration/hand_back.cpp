@@ -16,8 +16,6 @@ namespace {
 namespace json = boost::json;
 using objects::Value;
 
-// Of its Lease and its webhook configurations.
-constexpr const char* kMustersName = "muster";
 // Kueue follows only the pods that have this label, or this annotation.
 constexpr std::string_view kManagedLabel = "kueue.x-k8s.io/managed";
 constexpr std::string_view kWorkloadAnnotation = "kueue.x-k8s.io/workload";
@@ -127,7 +125,7 @@ class HandBack {
   // The peer's webhooks come last, since they refuse writes until it has started.
   Plan plan() && {
     find_muster();
-    for (const Collection& collection : kWebhookCollections) remove(collection, kMustersName);
+    for (const Collection& collection : kWebhookCollections) remove(collection, admin::kOwnName);
     remove(kApiServices, "v1.views.muster.dev");
     Survey survey(client_, peer_);
     std::vector<Change> crds;
@@ -149,18 +147,18 @@ class HandBack {
 
  private:
   void find_muster() {
-    const auto leases = admin::list_leases(client_);
+    const auto leases = admin::list_own_leases(client_);
     if (!leases) throw admin::NotAllowed("list leases");
     std::vector<std::string> running;
     for (const admin::SeenLease& lease : *leases) {
-      if (lease.is_live && lease.name == kMustersName) running.push_back("Lease " + lease.key());
+      if (lease.is_live) running.push_back("Lease " + lease.key());
     }
     constexpr Collection kDeployments{"apps/v1", "Deployment", "deployments"};
     const auto look_at = [&](const Value& deployment) {
       if (deployment["spec"]["replicas"].integer() != 0)
         running.push_back(kDeployments.target(deployment).label);
     };
-    visit_all(client_, kDeployments, look_at, fmt::format("metadata.name={}", kMustersName));
+    visit_all(client_, kDeployments, look_at, fmt::format("metadata.name={}", admin::kOwnName));
     if (running.empty()) return;
     plan_.obstacles.push_back(fmt::format("Muster still runs; scale it to zero, and wait for: {}",
                                           fmt::join(running, ", ")));
