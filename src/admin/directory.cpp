@@ -157,4 +157,9 @@ void patch(net::Client& client, const Entry& entry, boost::json::value changes) 
   client.require({"PATCH", entry.path(), boost::json::serialize(changes), kube::kMergePatch});
 }
 
+dialects::Object read_again(net::Client& client, const Entry& entry) {
+  objects::JsonParser parser;
+  return entry.kind->decode(parser.parse(client.require({.path = entry.path()})));
+}
+
 }  // namespace muster::admin

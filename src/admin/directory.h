@@ -40,8 +40,6 @@ class Directory {
   // Null if it has none among these kinds.
   const Entry* controller_of(const Entry& entry);
 
-  net::Client& client() const { return client_; }
-
  private:
   Selection selection_for(const dialects::Kind& kind, std::string labels = {}) const;
   std::string word_for(const dialects::Kind& kind) const;
@@ -57,5 +55,8 @@ class Directory {
 
 // A merge patch that fails if another object has taken the name. Throws net::ApiError.
 void patch(net::Client& client, const Entry& entry, boost::json::value changes);
+
+// As it is now. Throws net::ApiError.
+dialects::Object read_again(net::Client& client, const Entry& entry);
 
 }  // namespace muster::admin

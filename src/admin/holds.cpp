@@ -94,11 +94,6 @@ void set_suspension(net::Client& client, const Entry& work, Suspension suspensio
   patch(client, work, std::move(changes));
 }
 
-dialects::Object read_again(net::Client& client, const Entry& entry) {
-  objects::JsonParser parser;
-  return entry.kind->decode(parser.parse(client.require({.path = entry.path()})));
-}
-
 // Tries for longer than the client does, since work that is left held never runs.
 void undo_hold(absl::FunctionRef<void()> undo) {
   constexpr int kAttempts = 5;

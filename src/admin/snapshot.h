@@ -1,8 +1,6 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "model/settings.h"
@@ -18,8 +16,5 @@ struct Snapshot {
 
 // Throws std::runtime_error, also if the user may list nothing at all.
 Snapshot take_snapshot(net::Client& client, const Settings& settings);
-
-// The file appears whole or not at all, and only its owner can read it. Throws std::runtime_error.
-void write_privately(const std::filesystem::path& file, std::string_view text);
 
 }  // namespace muster::admin

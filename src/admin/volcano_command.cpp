@@ -28,9 +28,8 @@ void give_command(net::Client& client, const Entry& target, std::string_view act
   const kube::Request withdrawal{"DELETE",
                                  commands + '/' + parser.parse(created)["metadata"]["name"].text()};
   const absl::Cleanup withdraw = [&] { client.call(withdrawal); };
-  patience.wait_for(fmt::format("the Command {} to be obeyed", action), [&] {
-    return is_obeyed(target.kind->decode(parser.parse(client.require({.path = target.path()}))));
-  });
+  patience.wait_for(fmt::format("the Command {} to be obeyed", action),
+                    [&] { return is_obeyed(read_again(client, target)); });
 }
 
 }  // namespace muster::admin

@@ -12,6 +12,7 @@
 #include "admin/doctor.h"
 #include "admin/holds.h"
 #include "admin/pauses.h"
+#include "admin/private_file.h"
 #include "admin/snapshot.h"
 #include "admin/stops.h"
 #include "cli/flags.h"

@@ -3,7 +3,7 @@
 #include <boost/json/serialize.hpp>
 #include <fmt/format.h>
 
-#include "admin/snapshot.h"
+#include "admin/private_file.h"
 #include "dialects/frameworks/json_edits.h"
 #include "objects/documents.h"
 
