@@ -5,11 +5,11 @@
 #include <stdexcept>
 #include <thread>
 
-#include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 #include <fmt/format.h>
 
 #include "objects/documents.h"
+#include "objects/editable.h"
 
 namespace muster::install {
 namespace {
@@ -39,9 +39,7 @@ void persist(const std::string& name, const std::function<std::string()>& attemp
 
 // With a `version`, a write succeeds only if nobody has changed the CRD since.
 std::string marked_as_ours(const Value& manifest, const std::string& version) {
-  json::parse_options options;
-  options.max_depth = 256;  // schemas nest deeply
-  json::value crd = json::parse(manifest.json(), {}, options);
+  json::value crd = objects::parse_editable(manifest.json());
   json::object& metadata = crd.at("metadata").as_object();
   if (!metadata.contains("labels")) metadata["labels"].emplace_object();
   metadata["labels"].as_object()[kOwnerLabel] = kOwner;
@@ -60,9 +58,10 @@ std::optional<Outcome> try_to_install(net::Client& client, const Value& manifest
   std::string version;
   std::optional<int64_t> generation;
   if (found.ok()) {
-    const Value metadata = parser.parse(found.body)["metadata"];
+    const Value crd = parser.parse(found.body);
+    const Value metadata = crd["metadata"];
     if (metadata["deletionTimestamp"]) return std::nullopt;
-    if (metadata["labels"][kOwnerLabel].text() != kOwner) return Outcome::Foreign;
+    if (!is_musters(crd)) return Outcome::Foreign;
     version = metadata["resourceVersion"].text();
     generation = metadata["generation"].integer();
     write = {.method = "PATCH", .path = read.path, .content_type = kube::kMergePatch};
@@ -112,6 +111,10 @@ std::string why_not_served(net::Client& client, const std::string& name) {
 }
 
 }  // namespace
+
+bool is_musters(const Value& crd) {
+  return crd["metadata"]["labels"][kOwnerLabel].text() == kOwner;
+}
 
 std::string_view describe(Outcome outcome) {
   switch (outcome) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "net/client.h"
+#include "objects/value.h"
 
 namespace muster::install {
 
@@ -22,6 +23,9 @@ struct InstalledCrd {
   std::string name;
   Outcome outcome;
 };
+
+// Whether Muster installed it.
+bool is_musters(const objects::Value& crd);
 
 // The files of deploy/crds, as YAML documents.
 std::string_view crd_manifests();

@@ -7,6 +7,7 @@
 #include "admin/finding.h"
 #include "admin/leases.h"
 #include "dialects/frameworks/json_edits.h"
+#include "install/crds.h"
 #include "migration/plan.h"
 #include "migration/survey.h"
 
@@ -210,7 +211,7 @@ class HandBack {
 
   void give_crd(const Value& crd, std::vector<Change>& changes) {
     const Target target = kCrds.target(crd);
-    if (is_musters(crd)) own_crds_.push_back(crd["metadata"]["name"].text());
+    if (install::is_musters(crd)) own_crds_.push_back(crd["metadata"]["name"].text());
     const json::value* before = save_.taken_from(target.uid);
     if (!before) return;
     const std::string saved = json::serialize(*before);

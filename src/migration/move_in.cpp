@@ -5,6 +5,7 @@
 
 #include "admin/rivals.h"
 #include "dialects/frameworks/json_edits.h"
+#include "install/crds.h"
 #include "migration/losses.h"
 #include "migration/plan.h"
 #include "migration/survey.h"
@@ -166,7 +167,7 @@ class MoveIn {
           name, fmt::join(older, ", "), peer_.name, stored));
       return survey_.skip(name);
     }
-    if (is_musters(crd) || detach_crd(crd).empty()) return;
+    if (install::is_musters(crd) || detach_crd(crd).empty()) return;
     std::string deed = "mark to be kept";
     if (converts_by_webhook(crd))
       deed += fmt::format(", and serve only as {}, with no conversion webhook", stored);

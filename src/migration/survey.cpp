@@ -28,10 +28,6 @@ bool has_gate(std::string_view spec, std::string_view gate) {
   return spec.find(fmt::format(R"({{"name":"{}"}})", gate)) != std::string::npos;
 }
 
-bool is_musters(const Value& crd) {
-  return crd["metadata"]["labels"]["app.kubernetes.io/managed-by"].text() == "muster";
-}
-
 bool converts_by_webhook(const Value& crd) {
   return crd["spec"]["conversion"]["strategy"].text() == "Webhook";
 }

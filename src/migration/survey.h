@@ -46,7 +46,6 @@ bool visit_all(net::Client& client, const Collection& collection, admin::ItemVis
 bool names_scheduler(std::string_view spec, std::string_view scheduler);
 bool has_gate(std::string_view spec, std::string_view gate);
 
-bool is_musters(const objects::Value& crd);
 bool converts_by_webhook(const objects::Value& crd);
 std::string storage_version(const objects::Value& crd);
 
