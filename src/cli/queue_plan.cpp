@@ -12,6 +12,7 @@
 #include <fmt/format.h>
 
 #include "admin/snapshot.h"
+#include "inspect/edition.h"
 #include "sim/site.h"
 #include "views/reason.h"
 #include "views/table.h"
@@ -125,18 +126,14 @@ boost::json::array planned_victims(const std::map<std::string, PlannedLoss>& los
   }
   boost::json::array victims;
   for (const auto& [workload, sum] : workloads) {
-    // A whole number is written as one.
-    const auto whole = static_cast<int64_t>(sum.accelerators);
-    const boost::json::value accelerators = static_cast<double>(whole) == sum.accelerators
-                                                ? boost::json::value(whole)
-                                                : boost::json::value(sum.accelerators);
-    victims.push_back(boost::json::object{{"namespace", workload.space},
-                                          {"name", workload.name},
-                                          {"kind", sum.kind},
-                                          {"queue", sum.queue},
-                                          {"pods", sum.pods},
-                                          {"accelerators", accelerators},
-                                          {"reason", sum.reason}});
+    victims.push_back(
+        boost::json::object{{"namespace", workload.space},
+                            {"name", workload.name},
+                            {"kind", sum.kind},
+                            {"queue", sum.queue},
+                            {"pods", sum.pods},
+                            {"accelerators", inspect::encode_number(sum.accelerators)},
+                            {"reason", sum.reason}});
   }
   return victims;
 }

@@ -92,12 +92,9 @@ boost::json::object Answers::plan(const Query& query, const MayRead& may_read) {
   boost::json::array changes;
   for (const engine::Remedy& remedy : preview.remedies)
     changes.emplace_back(views::describe(remedy));
-  const engine::Refusal& refusal = preview.refusal;
   const bool is_later = bid.kind == dialects::Bid::Kind::Later;
   return {{"starts", dialects::name_of(bid.kind)},
-          {"reason",
-           discreetly(bid.reason, refusal.behind.empty() ? refusal.would_delay : refusal.behind,
-                      may_read)},
+          {"reason", discreetly(bid.reason, views::mention_in(preview.refusal), may_read)},
           {"estimatedStart", encode_time(preview.estimate.start)},
           {"estimate", is_later ? views::describe(preview.estimate, format_time) : ""},
           {"where", result.where},

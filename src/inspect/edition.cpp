@@ -69,4 +69,9 @@ boost::json::value encode_time(Time time) {
   return time == kNever ? boost::json::value() : boost::json::string(format_time(time));
 }
 
+boost::json::value encode_number(double number) {
+  const auto whole = static_cast<int64_t>(std::min(number, 1e18));
+  return static_cast<double>(whole) == number || number > 1e18 ? boost::json::value(whole) : number;
+}
+
 }  // namespace muster::inspect

@@ -98,5 +98,7 @@ struct Edition {
 
 // Null for kNever.
 boost::json::value encode_time(Time time);
+// The library would write 8 as 8E0.
+boost::json::value encode_number(double number);
 
 }  // namespace muster::inspect

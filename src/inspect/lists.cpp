@@ -122,21 +122,16 @@ std::map<std::string_view, Tally> tally_queues(const Edition& edition, const May
   return tallies;
 }
 
-// The library would write 8 as 8E0.
-json::value plain(double number) {
-  const auto whole = static_cast<int64_t>(std::min(number, 1e18));
-  return static_cast<double>(whole) == number || number > 1e18 ? json::value(whole) : number;
-}
-
 json::object encode(const QueueRow& row, const Tally& tally) {
   json::array resources;
   for (const auto& [flavor, resource, used, entitled, ceiling] : row.uses) {
-    resources.push_back({{"flavor", flavor},
-                         {"resource", resource},
-                         {"used", plain(used)},
-                         {"entitled", plain(entitled)},
-                         {"borrowed", plain(row.depth == 0 ? 0 : std::max(0.0, used - entitled))},
-                         {"ceiling", ceiling ? plain(*ceiling) : json::value()}});
+    resources.push_back(
+        {{"flavor", flavor},
+         {"resource", resource},
+         {"used", encode_number(used)},
+         {"entitled", encode_number(entitled)},
+         {"borrowed", encode_number(row.depth == 0 ? 0 : std::max(0.0, used - entitled))},
+         {"ceiling", ceiling ? encode_number(*ceiling) : json::value()}});
   }
   json::array users;
   for (const auto& [user, gpus] : tally.gpus_by_user)
@@ -145,8 +140,8 @@ json::object encode(const QueueRow& row, const Tally& tally) {
           {"parent", row.parent},
           {"depth", row.depth},
           {"fault", row.fault},
-          {"weight", plain(row.weight)},
-          {"share", plain(row.share)},
+          {"weight", encode_number(row.weight)},
+          {"share", encode_number(row.share)},
           {"pending", tally.pending},
           {"running", tally.running},
           {"resources", resources},

@@ -79,7 +79,7 @@ void say_why(const Assembly& assembly, runtime::Scheduler& scheduler, Time now, 
   if (const std::optional<engine::Refusal> refusal = engine.explain(row.id)) {
     row.code = code_of(*refusal);
     row.reason = views::describe(*refusal);
-    row.mention = refusal->behind.empty() ? refusal->would_delay : refusal->behind;
+    row.mention = views::mention_in(*refusal);
     // An eviction's message names its preemptor.
     if (assembly.record && assembly.record->evicted() && refusal->blocker)
       row.reason = row.reason.substr(0, row.reason.find(": it was preempted"));

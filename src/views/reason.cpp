@@ -309,4 +309,8 @@ std::string describe(const engine::Estimate& estimate,
   return {};
 }
 
+const std::string& mention_in(const engine::Refusal& refusal) {
+  return refusal.behind.empty() ? refusal.would_delay : refusal.behind;
+}
+
 }  // namespace muster::views

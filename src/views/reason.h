@@ -25,4 +25,7 @@ std::string describe(const engine::Purchase& purchase);
 // "expected to start at 12:00", or "no start estimate, as ...".
 std::string describe(const engine::Estimate& estimate, absl::FunctionRef<std::string(Time)> format);
 
+// The other workload that the words for a refusal name, if any.
+const std::string& mention_in(const engine::Refusal& refusal);
+
 }  // namespace muster::views

@@ -35,10 +35,6 @@ i { display: inline-block; width: .8em; height: .8em; margin-right: .4em }
 <h1>Muster simulation</h1>
 )";
 
-double in_hours(std::optional<Duration> time) {
-  return std::chrono::duration<double, std::ratio<3600>>(time.value_or(Duration{})).count();
-}
-
 std::string table(const Rows& rows) {
   std::string html = "<table>\n";
   for (const auto& row : rows) {
@@ -90,8 +86,9 @@ class Page {
       for (Chart* chart : {&mean, &worst}) chart->series.push_back({trials_[index].policy, {}});
       std::map<uint64_t, Times> by_size = figures_[index].waits_by_size;
       for (const uint64_t size : sizes) {
-        mean.series.back().values.push_back(in_hours(by_size[size].mean()));
-        worst.series.back().values.push_back(in_hours(by_size[size].percentile(99)));
+        mean.series.back().values.push_back(in_hours(by_size[size].mean().value_or(Duration{})));
+        worst.series.back().values.push_back(
+            in_hours(by_size[size].percentile(99).value_or(Duration{})));
       }
     }
     std::vector<std::string> names;

@@ -76,6 +76,7 @@ bool delegate(const dialects::Submission& work, const Intake& intake, const Coun
   return true;
 }
 
+// The bid is for the work as it would be stored, so it is decoded again with the patch.
 void add_bid(const dialects::Kind& kind, const Counsel& counsel, Patch& patch) {
   objects::JsonParser parser;
   dialects::Object work = kind.decode(parser.parse(patch.result()));
