@@ -1,5 +1,3 @@
-#include "cli/admin_commands.h"
-
 #include <algorithm>
 #include <memory>
 #include <thread>
@@ -15,6 +13,7 @@
 #include "admin/private_file.h"
 #include "admin/snapshot.h"
 #include "admin/stops.h"
+#include "cli/commands.h"
 #include "cli/flags.h"
 #include "cli/stop_signals.h"
 #include "dialects/configuration.h"
@@ -221,13 +220,7 @@ void add_described_kinds_flag(CLI::App& command, Settings& settings) {
 }
 
 void add_patience_flag(CLI::App& command, Duration& timeout) {
-  const auto read = [&](const std::string& text) {
-    const std::optional<Duration> duration = parse_duration(text);
-    if (!duration) throw CLI::ValidationError("--timeout", "expected a time such as 90s or 5m");
-    timeout = *duration;
-  };
-  command.add_option_function<std::string>("--timeout", read, "How long to wait for Muster")
-      ->type_name("TIME")
+  add_duration(command, "--timeout", timeout, "How long to wait for Muster")
       ->default_str(format_duration(timeout));
 }
 

@@ -1,6 +1,10 @@
+#include <filesystem>
+#include <memory>
+
 #include <fmt/format.h>
 
 #include "cli/commands.h"
+#include "cli/flags.h"
 #include "cli/stop_signals.h"
 #include "discovery/survey.h"
 #include "net/command.h"
@@ -8,6 +12,17 @@
 
 namespace muster::cli {
 namespace {
+
+struct DiscoverOptions {
+  net::KubeconfigOptions cluster = {};
+  std::filesystem::path slurm_file = {};
+  std::string lldp_node = {};
+  std::string lldp_socket = {};
+  std::vector<std::string> interfaces = {};
+  std::string name = "discovered";
+  bool applies = false;
+  std::optional<Duration> interval = {};
+};
 
 discovery::Survey take_survey(const DiscoverOptions& options) {
   if (!options.slurm_file.empty())
@@ -32,8 +47,6 @@ void discover_once(const DiscoverOptions& options, discovery::Survey& last) {
     fmt::print("{}\n", line);
 }
 
-}  // namespace
-
 void discover(const DiscoverOptions& options) {
   discovery::Survey last;
   if (!options.interval) return discover_once(options, last);
@@ -46,6 +59,39 @@ void discover(const DiscoverOptions& options) {
     }
     std::fflush(stdout);
   } while (!signals.wait(*options.interval));
+}
+
+}  // namespace
+
+void add_discover_command(CLI::App& app) {
+  const auto options = std::make_shared<DiscoverOptions>();
+  CLI::App* command = app.add_subcommand(
+      "discover", "Find the network's tree, by default in the labels of the cloud");
+  add_cluster_flags(*command, options->cluster);
+  CLI::Option* slurm =
+      command->add_option("--slurm", options->slurm_file, "Read Slurm's topology.conf")
+          ->type_name("FILE");
+  CLI::Option* lldp = command
+                          ->add_option("--lldp", options->lldp_node,
+                                       "Ask lldpd for the switch of this node, on which it runs")
+                          ->type_name("NODE")
+                          ->excludes(slurm);
+  command->add_option("--lldp-socket", options->lldp_socket, "Where lldpd listens")
+      ->type_name("FILE")
+      ->needs(lldp);
+  command
+      ->add_option("--interfaces", options->interfaces,
+                   "Those whose neighbours count; by default, all")
+      ->delimiter(',')
+      ->type_name("NAME,...")
+      ->needs(lldp);
+  command->add_option("--name", options->name, "Of the Topology")->capture_default_str();
+  command->add_flag("--apply", options->applies,
+                    "Label the nodes and write the Topology, and not only print the tree");
+  add_duration(*command, "--every", options->interval, "Keep running, and follow changes",
+               std::chrono::seconds(1));
+  add_examples(*command, "muster discover\nmuster discover --slurm topology.conf --apply");
+  command->callback([options] { discover(*options); });
 }
 
 }  // namespace muster::cli

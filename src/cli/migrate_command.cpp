@@ -1,10 +1,9 @@
-#include "cli/migrate_command.h"
-
 #include <algorithm>
 #include <memory>
 
 #include <fmt/format.h>
 
+#include "cli/commands.h"
 #include "cli/flags.h"
 #include "dialects/configuration.h"
 #include "migration/plan.h"

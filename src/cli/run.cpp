@@ -1,3 +1,5 @@
+#include "cli/run.h"
+
 #include <array>
 #include <functional>
 #include <random>
@@ -6,7 +8,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "cli/commands.h"
+#include "cli/flags.h"
+#include "cli/policy_flags.h"
 #include "cli/stop_signals.h"
 #include "inspect/answers.h"
 #include "live/log.h"
@@ -107,8 +110,6 @@ webhook::Keeper::Options keeper_options(const RunOptions& options, const live::S
           may_begin};
 }
 
-}  // namespace
-
 void run(const RunOptions& options) {
   validate(options);
   if (options.only_validates) {
@@ -165,6 +166,90 @@ void run(const RunOptions& options) {
     }
   });
   service.run();
+}
+
+void add_serving_flags(CLI::App* command, RunOptions& options) {
+  command
+      ->add_option("--webhook", options.webhook,
+                   "Serve the webhook, which the API server reaches here")
+      ->type_name("NAMESPACE/SERVICE|https://HOST:PORT");
+  command->add_option("--webhook-listen", options.webhook_listen, "Where the webhook is served")
+      ->type_name("HOST:PORT")
+      ->capture_default_str();
+  add_duration(*command, "--webhook-certificate-lifetime", options.certificate_lifetime,
+               "A new one is issued after two thirds of this", std::chrono::seconds(30))
+      ->default_str("365d");
+  command
+      ->add_option("--views-listen", options.views_listen,
+                   "Where the views are served with TLS and a login, also through the API server")
+      ->type_name("HOST:PORT")
+      ->needs("--webhook");
+  command
+      ->add_option("--yunikorn-listen", options.yunikorn_listen,
+                   "Where YuniKorn's routes under /ws/v1 are served, on loopback")
+      ->type_name("HOST:PORT");
+}
+
+void add_rollout_flags(CLI::App& command, RunOptions& options) {
+  command
+      .add_flag("--dry-run", options.is_dry_run,
+                "Write nothing, and log where Muster would differ from the present scheduler")
+      ->excludes("--webhook");
+  const auto add_names = [&](const std::string& name, auto& names, const std::string& help) {
+    command.add_option(name, names, help)->delimiter(',')->type_name("NAME,...");
+  };
+  Pilot& pilot = options.settings.pilot;
+  add_names("--scope-namespaces", pilot.namespaces, "Leave the work of all others alone");
+  add_names("--scope-queues", pilot.queues, "The roots of the trees that those namespaces use");
+  command
+      .add_option("--decision-log", options.decision_log,
+                  "Append each decision as a line of JSON; - for standard output")
+      ->type_name("FILE");
+  command.add_flag("--validate", options.only_validates,
+                   "Only check the flags and the configuration, with no cluster");
+}
+
+}  // namespace
+
+CLI::App* add_run_command(CLI::App& app, RunOptions& options) {
+  CLI::App* command = app.add_subcommand("run", "Schedule the pods whose schedulerName is muster");
+  add_cluster_flags(*command, options.cluster);
+  add_policy_flags(*command, options.settings, options.notices);
+  command
+      ->add_option("--listen", options.listen,
+                   "For health and metrics; on loopback, the dashboard too")
+      ->type_name("HOST:PORT")
+      ->capture_default_str();
+  command->add_flag(
+      "--leader-elect", options.leader_elect,
+      "Write only while holding the Lease; --leader-elect=false for a single process");
+  command
+      ->add_option("--lease-namespace", options.lease_namespace,
+                   "Where the Lease, the webhook's Secret and the workers' Secrets are kept")
+      ->capture_default_str();
+  add_duration(*command, "--lease-duration", options.lease_duration,
+               "How long a standby waits for a leader that has gone silent",
+               std::chrono::seconds(2))
+      ->default_str(format_duration(options.lease_duration));
+  add_serving_flags(command, options);
+  add_rollout_flags(*command, options);
+  command
+      ->add_option("--prometheus", options.settings.telemetry.prometheus.url,
+                   "Where policies' metrics are read; by default, the custom metrics API")
+      ->type_name("URL");
+  command
+      ->add_option("--extender-listen", options.extender_listen,
+                   "Where kube-scheduler can call Muster as an extender")
+      ->type_name("HOST:PORT");
+  command->add_option("--log-level", options.log_level, "The least that is logged")
+      ->check(CLI::IsMember({"debug", "info", "warning", "error"}))
+      ->capture_default_str();
+  add_examples(*command,
+               "muster run --leader-elect=false\n"
+               "muster run --dry-run --decision-log=-\n"
+               "muster run --config muster.yaml --validate\n"
+               "muster run --listen=:8080 --webhook=kube-system/muster --views-listen=:8443");
+  return command->callback([&] { run(options); });
 }
 
 }  // namespace muster::cli

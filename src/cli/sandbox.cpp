@@ -2,16 +2,26 @@
 
 #include <cstdio>
 #include <list>
+#include <memory>
 
 #include <fmt/format.h>
 
 #include "cli/commands.h"
+#include "cli/flags.h"
 #include "cli/stop_signals.h"
 #include "sandbox/example.h"
 #include "sandbox/workers.h"
 
 namespace muster::cli {
 namespace {
+
+struct SandboxOptions {
+  sandbox::GpuCluster cluster = {};
+  std::vector<std::string> scheduler_flags = {};
+  bool autoscales = false;
+  int clusters = 1;
+  bool has_example = false;
+};
 
 sandbox::Scheduler& start_muster(sandbox::Sandbox& sandbox, const SandboxOptions& options,
                                  bool is_manager) {
@@ -28,8 +38,6 @@ sandbox::Scheduler& start_muster(sandbox::Sandbox& sandbox, const SandboxOptions
   flags.insert(flags.end(), options.scheduler_flags.begin(), options.scheduler_flags.end());
   return sandbox.start_scheduler(flags);
 }
-
-}  // namespace
 
 void start_sandbox(const SandboxOptions& options) {
   const StopSignals signals;
@@ -70,6 +78,34 @@ void start_sandbox(const SandboxOptions& options) {
     if (example) example->carry_on();
     for (sandbox::Sandbox& worker : workers) worker.require_running();
   }
+}
+
+}  // namespace
+
+void add_sandbox_command(CLI::App& app) {
+  const auto options = std::make_shared<SandboxOptions>();
+  CLI::App* command =
+      app.add_subcommand("sandbox", "Run Muster on a real control plane with simulated GPU nodes");
+  const auto add_count = [&](const std::string& name, int& count, const std::string& help) {
+    command->add_option(name, count, help)->check(CLI::Range(1, 100))->capture_default_str();
+  };
+  add_count("--blocks", options->cluster.blocks, "Blocks in the cluster");
+  add_count("--racks", options->cluster.racks_per_block, "Racks in each block");
+  add_count("--nodes", options->cluster.nodes_per_rack, "Nodes in each rack");
+  add_count("--gpus", options->cluster.gpus_per_node, "GPUs in each node");
+  command
+      ->add_option(
+          "--clusters", options->clusters,
+          "With more than one, the first is a manager with no nodes, and the rest its workers")
+      ->check(CLI::Range(1, 21))
+      ->capture_default_str();
+  command->add_flag("--autoscale", options->autoscales,
+                    "Add two node groups that boot simulated nodes, and let Muster scale them");
+  command->add_option("flags", options->scheduler_flags, "After --, flags for `muster run`");
+  command->add_flag("--example", options->has_example, "Keep it busy with made-up teams and jobs")
+      ->excludes("--clusters");
+  add_examples(*command, "muster sandbox --example\nmuster sandbox --clusters 3 -- --fair-sharing");
+  command->callback([options] { start_sandbox(*options); });
 }
 
 }  // namespace muster::cli

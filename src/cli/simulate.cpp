@@ -1,14 +1,37 @@
 #include <chrono>
 #include <cstdio>
+#include <memory>
 
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/descriptions.h"
+#include "cli/flags.h"
+#include "cli/policy_flags.h"
+#include "sim/simulation.h"
 #include "views/words.h"
 
 namespace muster::cli {
 namespace {
+
+struct Policy {
+  std::string name = "muster";
+  Settings settings = {};
+  bool is_blind = false;
+};
+
+struct SimulateOptions {
+  std::vector<std::filesystem::path> files = {};
+  sim::Backdrop backdrop = {};
+  Policy policy = {};
+  std::vector<Policy> rivals = {};        // when there are some, only they are run
+  std::vector<std::string> notices = {};  // about the configuration file
+  std::optional<sim::NetworkModel> model = {};
+  std::string output = "table";
+  std::optional<Duration> until = {};
+  std::optional<bool> shows_progress = {};  // by default, once it takes long
+};
 
 // A line on standard error, for a run that takes long. A terminal has it rewritten in place.
 class Progress {
@@ -65,8 +88,6 @@ std::string render(const std::vector<views::Trial>& trials, const SimulateOption
   return is_json ? views::to_json(trials) : views::to_text(trials);
 }
 
-}  // namespace
-
 void simulate(const SimulateOptions& options) {
   sim::Scenario scenario =
       sim::read_scenario(options.files, options.policy.settings, options.backdrop);
@@ -75,6 +96,105 @@ void simulate(const SimulateOptions& options) {
     fmt::print(stderr, "notice: {}\n", views::printable(notice));
   }
   fmt::print("{}", render(run_trials(std::move(scenario), options), options));
+}
+
+void add_simulated_policy_flags(CLI::App& command, Policy& policy,
+                                std::vector<std::string>& notices) {
+  add_policy_flags(command, policy.settings, notices);
+  command.add_flag("--topology-blind", policy.is_blind,
+                   "Hide the network from the scheduler, for a comparison");
+  command.add_flag("--pod-by-pod", policy.settings.autoscaling.models_pod_by_pod,
+                   "With --autoscale, model an autoscaler that knows no gangs, for a comparison");
+}
+
+// Its flags go on top of the command's own.
+Policy parse_policy(const std::string& text, SimulateOptions& options) {
+  const size_t equals = std::min(text.find('='), text.size());
+  Policy policy = options.policy;
+  policy.name = text.substr(0, equals);
+  if (policy.name.empty() || policy.name.starts_with('-')) {
+    throw CLI::ValidationError("--policy",
+                               "expected a name first, as in 'fifo=--reserve-after=never'");
+  }
+  CLI::App flags;
+  flags.set_help_flag();
+  add_simulated_policy_flags(flags, policy, options.notices);
+  flags.parse(text.substr(std::min(equals + 1, text.size())));
+  return policy;
+}
+
+template <typename Target, typename Parse>
+void add_description(CLI::App& command, const std::string& name, Target& target, Parse parse,
+                     const std::string& help) {
+  const auto read = [&target, name, parse](const std::string& text) {
+    try {
+      target = parse(text);
+    } catch (const std::invalid_argument& error) {
+      throw CLI::ValidationError(name, error.what());
+    }
+  };
+  command.add_option_function<std::string>(name, read, help)->type_name("NAME=NUMBER,...");
+}
+
+void add_worker_flag(CLI::App& command, SimulateOptions& options) {
+  const auto read = [&](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) {
+      const size_t equals = text.find('=');
+      if (equals == 0 || equals == std::string::npos)
+        throw CLI::ValidationError("--worker", "expected a name and a path, as in east=east.yaml");
+      options.backdrop.workers.emplace_back(text.substr(0, equals), text.substr(equals + 1));
+    }
+    options.policy.settings.dispatching.is_on = true;
+  };
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--worker", read, "The manifests of a worker cluster; those of -f are then the manager's")
+      ->type_name("NAME=PATH");
+}
+
+}  // namespace
+
+void add_simulate_command(CLI::App& app) {
+  const auto options = std::make_shared<SimulateOptions>();
+  CLI::App* command =
+      app.add_subcommand("simulate", "Schedule manifests and traces on a virtual clock");
+  command
+      ->add_option(
+          "-f,--filename", options->files,
+          "Manifests in a file, a folder or - for standard input; or a .csv, .tsv or .swf trace")
+      ->type_name("PATH")
+      ->required();
+  command->add_option("-o,--output", options->output, "The form of the report")
+      ->check(CLI::IsMember({"table", "json", "summary", "html"}))
+      ->capture_default_str();
+  add_duration(*command, "--until", options->until,
+               "Stop here, and not when nothing more can change");
+  add_description(*command, "--cluster", options->backdrop.cluster, parse_cluster,
+                  "Add nodes, as in blocks=2,racks=4,nodes=8,gpus=8,cpus=96");
+  add_description(*command, "--network-model", options->model, parse_network_model,
+                  "Let placement change run times, as in communication=0.2,oversubscription=4");
+  command
+      ->add_option("--limit-factor", options->backdrop.limit_factor,
+                   "A trace's jobs get this many times their run time as a limit; 0 for none")
+      ->check(CLI::Range(0.0, 1000.0))
+      ->capture_default_str();
+  command->add_flag_function(
+      "--progress,!--no-progress",
+      [options](int64_t count) { options->shows_progress = count > 0; },
+      "Say how far it is on standard error; by default, once it takes long");
+  add_simulated_policy_flags(*command, options->policy, options->notices);
+  add_worker_flag(*command, *options);
+  const auto read_policies = [options](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) options->rivals.push_back(parse_policy(text, *options));
+  };
+  command
+      ->add_option_function<std::vector<std::string>>("--policy", read_policies,
+                                                      "Run each of these, and compare them")
+      ->type_name("NAME[=FLAGS]");
+  add_examples(*command,
+               "muster simulate -f examples/demo\n"
+               "muster simulate -f snapshot.json -f new-rack.yaml --until 1d -o json");
+  command->callback([options] { simulate(*options); });
 }
 
 }  // namespace muster::cli

@@ -1,5 +1,3 @@
-#include "cli/usage.h"
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -12,6 +10,7 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include "cli/commands.h"
 #include "cli/flags.h"
 #include "live/usage_meter.h"
 #include "net/client.h"

@@ -1,8 +1,7 @@
-#include "cli/view_commands.h"
-
 #include <fmt/format.h>
 
-#include "cli/usage.h"
+#include "cli/commands.h"
+#include "cli/flags.h"
 #include "cli/views.h"
 
 namespace muster::cli {
@@ -100,8 +99,6 @@ void add_view_commands(CLI::App& app) {
       .add_option("--listen", options.listen, "On loopback")
       ->type_name("HOST:PORT")
       ->capture_default_str();
-
-  add_usage_command(app);
 }
 
 }  // namespace muster::cli

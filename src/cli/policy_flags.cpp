@@ -1,0 +1,110 @@
+#include "cli/policy_flags.h"
+
+#include <fmt/format.h>
+
+#include "cli/flags.h"
+#include "dialects/configuration.h"
+#include "engine/scoring/scorer.h"
+
+namespace muster::cli {
+namespace {
+
+void add_reserving_flags(CLI::App& command, Reserving& reserving) {
+  const auto read_after = [&](const std::string& text) {
+    reserving.after = parse_duration(text);
+    if (reserving.after || CLI::ignore_case(text) == "never") return;
+    throw CLI::ValidationError("--reserve-after",
+                               fmt::format("\"{}\" is neither never nor a time such as 10m", text));
+  };
+  command
+      .add_option_function<std::string>(
+          "--reserve-after", read_after,
+          "How long work waits before nodes and quota are reserved for it")
+      ->type_name("TIME|never")
+      ->default_str(format_duration(*Reserving{}.after));
+  add_duration(command, "--reserve-timeout", reserving.timeout,
+               "How long a reservation that waits on work with no known end may gain nothing",
+               std::chrono::seconds(1))
+      ->default_str(format_duration(reserving.timeout));
+  command.add_option("--reserve-depth", reserving.depth, "How many reservations may stand at once")
+      ->check(CLI::Range(1, Reserving::kMaxDepth))
+      ->capture_default_str();
+  command.add_flag("--defragment", reserving.defragments,
+                   "Move restartable Jobs to clear room for a reservation");
+}
+
+void add_scaling_flags(CLI::App& command, Autoscaling& scaling) {
+  command.add_flag("--autoscale", scaling.is_on,
+                   "Buy nodes for whole gangs, and give back those that are idle");
+  command.add_flag(
+      "--beside-autoscaler", scaling.is_beside_another,
+      "Another autoscaler runs: keep reserved nodes from it, and let it buy only what can start");
+  add_duration(command, "--scale-down-after", scaling.idle_time,
+               "How long a node must be unneeded before it goes", std::chrono::seconds(1))
+      ->default_str(format_duration(scaling.idle_time));
+  command
+      .add_option("--max-nodes", scaling.most_nodes, "Buy no node beyond this many in the cluster")
+      ->check(CLI::Range(0, INT32_MAX));
+  command.add_option("--max-gpus", scaling.most_gpus, "Buy no GPU beyond this many in the cluster")
+      ->check(CLI::Range(0, INT32_MAX));
+}
+
+}  // namespace
+
+// Options are read in the order in which they are declared, so the flags override the file.
+void add_policy_flags(CLI::App& command, Settings& settings, std::vector<std::string>& notices) {
+  const auto read_file = [&](const std::string& file) {
+    const std::vector<std::string> ignored = dialects::read_configuration(file, settings);
+    notices.clear();
+    if (!ignored.empty())
+      notices.push_back(
+          fmt::format("{}: Muster has no use for {}", file, fmt::join(ignored, ", ")));
+  };
+  command
+      .add_option_function<std::string>("--config", read_file,
+                                        "Muster's configuration file, or Kueue's")
+      ->type_name("FILE");
+  command
+      .add_option("--scheduler-names", settings.other_names,
+                  "Names to answer to besides muster, as in volcano,yunikorn")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("NAME,...");
+  command.add_flag("--fair-sharing", settings.fair_sharing,
+                   "Share what a cohort lends by the queues' weights");
+  command.add_flag("--require-queue", settings.queue_required, "Start no work that has no queue");
+  command.add_flag("--hand-over", settings.hand_over,
+                   "Leave the binding of queued work to the scheduler that it names");
+  add_duration(command, "--minimum-run-time", settings.minimum_run_time,
+               "How long new work is safe from preemption");
+  std::vector<std::string> scorers;
+  for (const engine::Scorer& scorer : engine::scorers()) scorers.emplace_back(scorer.name);
+  command.add_option("--scorer", settings.scorer, "What chooses among equally close places")
+      ->check(CLI::IsMember(scorers))
+      ->capture_default_str();
+  add_duration(command, "--gang-timeout", settings.gang_timeout,
+               "How long a gang may stay partly placed before it is released",
+               std::chrono::seconds(1))
+      ->default_str(format_duration(settings.gang_timeout));
+  add_duration(command, "--hold-timeout", settings.hold_timeout,
+               "How long room is held for pods that a driver has not yet created",
+               std::chrono::seconds(1))
+      ->default_str(format_duration(settings.hold_timeout));
+  add_duration(command, "--force-delete-after", settings.force_delete_after,
+               "Erase a pod that outstays its grace period by this long on an unreachable node");
+  command.add_flag(
+      "--dispatch", settings.dispatching.is_on,
+      "Be a manager: send the work of queues with a MultiKueue check to other clusters");
+  add_duration(command, "--worker-lost-timeout", settings.dispatching.lost_timeout,
+               "How long a worker may be out of reach before its work is queued again",
+               std::chrono::seconds(1))
+      ->default_str(format_duration(settings.dispatching.lost_timeout));
+  command
+      .add_option("--max-evicted-per-hour", settings.most_evicted,
+                  "Evict no more accelerators than this in an hour, for all causes together")
+      ->check(CLI::Range(0, INT32_MAX));
+  add_reserving_flags(command, settings.reserving);
+  add_scaling_flags(command, settings.autoscaling);
+}
+
+}  // namespace muster::cli
