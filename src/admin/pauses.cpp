@@ -13,7 +13,7 @@
 namespace muster::admin {
 
 std::string find_own_namespace(net::Client& client) {
-  std::vector<SeenLease> leases = list_own_leases(client).value_or(std::vector<SeenLease>());
+  const std::vector<SeenLease> leases = list_own_leases(client).value_or(std::vector<SeenLease>());
   // One that is live goes before any number that have run out.
   if (leases.size() > 1 && leases[0].is_live == leases[1].is_live) {
     throw std::runtime_error(
