@@ -89,16 +89,9 @@ void set_suspension(net::Client& client, const Entry& work, Suspension suspensio
       dialects::mapping_at(changes, {"metadata", "annotations"})[dialects::kReleasedAnnotation];
   if (suspension == Suspension::UntilPodsAreGone)
     mark = format_time(std::chrono::floor<Duration>(std::chrono::system_clock::now()));
-  boost::json::value* field = &changes;
-  for (const std::string& key : submission_of(work)->endpoint.api->suspend_at)
-    field = &dialects::mapping_at(*field, {})[key];
-  *field = suspension != Suspension::None;
+  dialects::field_at(changes, submission_of(work)->endpoint.api->suspend_at) =
+      suspension != Suspension::None;
   patch(client, work, std::move(changes));
-}
-
-dialects::Object read_again(net::Client& client, const Entry& entry) {
-  objects::JsonParser parser;
-  return entry.kind->decode(parser.parse(client.require({.path = entry.path()})));
 }
 
 // Tries for longer than the client does, since work that is left held never runs.

@@ -146,7 +146,7 @@ class Reader {
     Extender extender{.remote = {fields["urlPrefix"].text(), fields["kubeconfig"].text()},
                       .filter_verb = fields["filterVerb"].text(),
                       .prioritize_verb = fields["prioritizeVerb"].text(),
-                      .weight = static_cast<int>(decode_integer(fields["weight"], 1, 1000, 1)),
+                      .weight = decode_int32(fields["weight"], 1, 1000, 1),
                       .takes_names = fields["nodeCacheCapable"].boolean().value_or(false),
                       .is_ignorable = fields["ignorable"].boolean().value_or(false)};
     if (!extender.remote.is_named()) throw InputError("an extender needs urlPrefix or kubeconfig");
@@ -228,8 +228,7 @@ class Reader {
           equals_ignoring_case(after.text(), "never") ? std::nullopt : decode_duration(after);
     }
     read_duration(file["reserveTimeout"], reserving.timeout, std::chrono::seconds(1));
-    reserving.depth = static_cast<int>(
-        decode_integer(file["reserveDepth"], 1, Reserving::kMaxDepth, reserving.depth));
+    reserving.depth = decode_int32(file["reserveDepth"], 1, Reserving::kMaxDepth, reserving.depth);
     reserving.defragments = file["defragment"].boolean().value_or(false);
   }
 
@@ -313,7 +312,7 @@ class Reader {
 }  // namespace
 
 std::vector<std::string> read_configuration(const std::filesystem::path& file, Settings& settings) {
-  std::vector<std::string> notices;
+  std::vector<std::string> ignored;
   int documents = 0;
   const auto read = [&](const Value& document, const objects::Origin& origin) {
     Reader reader(settings);
@@ -326,12 +325,10 @@ std::vector<std::string> read_configuration(const std::filesystem::path& file, S
     } catch (const InputError& error) {
       origin.reject(error.what());
     }
-    if (reader.ignored.empty()) return;
-    notices.push_back(
-        fmt::format("{}: Muster has no use for {}", origin.file, fmt::join(reader.ignored, ", ")));
+    ignored = std::move(reader.ignored);
   };
   objects::read_documents(objects::read_file(file), file, read);
-  return notices;
+  return ignored;
 }
 
 }  // namespace muster::dialects
