@@ -7,7 +7,7 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
-#include "cli/usage.h"
+#include "cli/commands.h"
 #include "cli/views.h"
 #include "dialects/scaling/cluster_api.h"
 #include "fuzz/targets/reading.h"
