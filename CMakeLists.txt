@@ -13,6 +13,8 @@ endif()
 option(BUILD_TESTING "Build the tests and benchmarks" ON)
 option(MUSTER_MIMALLOC "Allocate with mimalloc, which sanitizers cannot see into" ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+# GCC takes the copying of an InlinedVector's unused storage for a mistake.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
 include(cmake/dependencies.cmake)
 include(cmake/dashboard.cmake)

@@ -75,36 +75,40 @@ class Cluster {
   uint64_t last_id_ = 0;
 };
 
-// Lone pods of 16 shapes, in random order, until 90% of the GPUs are taken.
+// Workloads of 16 shapes, in random order, until 90% of the GPUs are taken.
 void fill(benchmark::State& state) {
+  const int64_t nodes = state.range(0);
+  const auto size = static_cast<int>(state.range(1));
   std::vector<ProfileRef> shapes;
   for (const Amount gpus : {1, 2, 4, 8}) {
     for (const Amount cpus : {2, 4, 8, 12}) shapes.push_back(profile_of(gpus, cpus));
   }
-  std::vector<ProfileRef> pods;
+  std::vector<ProfileRef> work;
   std::mt19937 random(1);
-  for (Amount gpus = 0; gpus < state.range(0) * 8 * 9 / 10;) {
-    pods.push_back(shapes[random() % shapes.size()]);
-    gpus += pods.back()->shape->requests["nvidia.com/gpu"];
+  for (Amount gpus = 0; gpus < nodes * 8 * 9 / 10;) {
+    work.push_back(shapes[random() % shapes.size()]);
+    gpus += size * work.back()->shape->requests.accelerators();
   }
+  const int64_t pods = size * std::ssize(work);
   std::optional<Cluster> cluster;
   while (state.KeepRunning()) {
     state.PauseTiming();
-    cluster.emplace(state.range(0), 0);
+    cluster.emplace(nodes, 0);
     state.ResumeTiming();
-    for (const ProfileRef& pod : pods) cluster->submit(1, pod, {});
-    cluster->decide(std::ssize(pods));
+    for (const ProfileRef& profile : work) cluster->submit(size, profile, {});
+    cluster->decide(pods);
   }
-  state.counters["pods/s"] = {static_cast<double>(pods.size()),
+  state.counters["pods/s"] = {static_cast<double>(pods),
                               benchmark::Counter::kIsIterationInvariantRate};
 }
 
-// Each gang has a shape of its own, so that the engine has no counts for it yet.
+// A shape that is new has to be counted on every node.
 void large_gang(benchmark::State& state) {
   Cluster cluster(state.range(0), 0.7);
+  const ProfileRef known = profile_of(8, 1);
   while (state.KeepRunning()) {
-    const WorkloadId id =
-        cluster.place(1024, profile_of(8, 1), {TopologyWish::Kind::Preferred, "block"});
+    const WorkloadId id = cluster.place(1024, state.range(1) == 1 ? profile_of(8, 1) : known,
+                                        {TopologyWish::Kind::Preferred, "block"});
     state.PauseTiming();
     cluster.withdraw(id);
     state.ResumeTiming();
@@ -123,11 +127,15 @@ void rack_gang(benchmark::State& state) {
   }
 }
 
-BENCHMARK(fill)->Name("Engine/Fill/nodes")->Arg(5'000)->Arg(50'000)->Unit(benchmark::kMillisecond);
+BENCHMARK(fill)
+    ->Name("Engine/Fill")
+    ->ArgNames({"nodes", "pods_each"})
+    ->ArgsProduct({{5'000, 50'000}, {1, 8}})
+    ->Unit(benchmark::kMillisecond);
 BENCHMARK(large_gang)
-    ->Name("Engine/GangOf1024/nodes")
-    ->Arg(10'000)
-    ->Arg(100'000)
+    ->Name("Engine/GangOf1024")
+    ->ArgNames({"nodes", "new_shape"})
+    ->ArgsProduct({{10'000, 100'000}, {0, 1}})
     ->Unit(benchmark::kMillisecond);
 BENCHMARK(rack_gang)
     ->Name("Engine/GangOf4/nodes")

@@ -173,6 +173,29 @@ void restart_under_load(benchmark::State& state) {
   }
 }
 
+// From the standby's taking of the lease to its first bind, beside 10,000 pods that are at rest.
+void take_over_from_a_crash(benchmark::State& state) {
+  while (state.KeepRunning()) {
+    const sandbox::ControlPlane plane;
+    populate(plane.server(), "muster");
+    Stopwatch stopwatch(plane.server());
+    sandbox::Scheduler leader(MUSTER_BINARY, plane.kubeconfig(), {},
+                              plane.folder().path() / "leader.log");
+    stopwatch.seconds_to_bind(kPods);
+    sandbox::Scheduler standby(MUSTER_BINARY, plane.kubeconfig(), {},
+                               plane.folder().path() / "standby.log");
+    standby.wait_until_ready();
+    leader.process().signal(SIGKILL);
+    Api api(plane.server());
+    api.create(pod_group({.name = "late", .pods = 8}));
+    stopwatch.seconds_to_bind(kPods + 1);
+    const auto bound = std::chrono::system_clock::now();
+    const Object lease = api.get({"coordination.k8s.io/v1", "Lease"}, "kube-system/muster");
+    const Time taken = parse_time(lease["spec"]["acquireTime"].text()).value();
+    state.SetIterationTime(std::chrono::duration<double>(bound - taken).count());
+  }
+}
+
 constexpr int kJobs = 250;
 constexpr int kPodsPerJob = 8;
 
@@ -257,6 +280,7 @@ BENCHMARK_CAPTURE(race, , Contender::Floor)->Name("Live/floor")->Apply(once);
 BENCHMARK_CAPTURE(race, , Contender::KubeScheduler)->Name("Live/kube-scheduler")->Apply(once);
 BENCHMARK_CAPTURE(race, , Contender::Muster)->Name("Live/muster")->Apply(once);
 BENCHMARK_CAPTURE(race, , Contender::MusterWithLog)->Name("Live/muster+log")->Apply(once);
+BENCHMARK(take_over_from_a_crash)->Name("Live/Takeover")->Apply(once);
 BENCHMARK(restart_under_load)->Name("Live/RollingRestart")->Apply(once);
 
 }  // namespace

@@ -80,7 +80,7 @@ void place_pods(benchmark::State& state) {
   const dialects::PodTemplate spec{
       .labels = {{state.range(0) == 1 ? "telemetry-policy" : "app", "health"}},
       .shape = std::make_shared<PodShape>(PodShape{{{"nvidia.com/gpu", 1}, {"pods", 1}}}),
-      .scheduler = "muster"};
+      .common = Boxed(dialects::PodCommon{.scheduler = "muster"})};
   pods.reserve(10'000);
   for (int index = 0; index < 10'000; ++index)
     pods.emplace_back(dialects::Pod{{"default", std::to_string(index), "uid"}, spec});

@@ -70,7 +70,7 @@ bool is_held(const Submission& work) { return work.suspended && !work.released; 
 
 bool is_left_to_default_scheduler(const Entry& work) {
   const auto is_left = [](const dialects::PodTemplate& pods) {
-    return pods.scheduler.empty() || pods.scheduler == "default-scheduler";
+    return pods.common->scheduler.empty() || pods.common->scheduler == "default-scheduler";
   };
   if (const auto* job = std::get_if<dialects::Job>(&work.object)) return is_left(job->pods);
   const std::vector<dialects::Role>& roles = std::get<Framework>(work.object).roles;
@@ -144,7 +144,7 @@ std::vector<const Entry*> Holds::select(const std::string& labels) {
     const auto* pod = std::get_if<dialects::Pod>(&work->object);
     if (!pod || pod->owner) return true;
     // One pod stands for its group.
-    return !pod->membership.group.empty() && !groups.insert(pod->membership.group).second;
+    return !pod->membership->group.empty() && !groups.insert(pod->membership->group).second;
   });
   return selected;
 }
@@ -254,7 +254,7 @@ void Holds::require_own_switch(const Entry& work) {
   if (submission && !submission->suspendable && !volcano_job_in(work.object))
     throw std::runtime_error("it has no Workload of its own, and cannot be suspended");
   const dialects::Queueing& queueing =
-      submission ? submission->queueing : std::get<dialects::Pod>(work.object).queueing;
+      submission ? submission->queueing : *std::get<dialects::Pod>(work.object).queueing;
   if (!queueing.queue.empty())
     throw std::runtime_error("it is queued, but Muster has made no Workload for it yet");
   if (!submission) throw std::runtime_error("it has no queue, and a pod cannot be suspended");

@@ -21,24 +21,25 @@ bool same_member(const Pod& left, const Pod& right) {
                       pod.rejected);
   };
   const auto ties = [](const Pod& pod) {
-    return std::tie(pod.completion_index, pod.spec.priority, pod.spec.network, pod.spec.scheduler,
-                    pod.owner, pod.membership, pod.queueing, pod.spec.awaits_release,
-                    pod.handed_node, pod.spec.time_wishes, pod.spec.deadline, pod.spec.link,
-                    pod.followers, pod.spec.tenancy);
+    const dialects::PodCommon& common = *pod.spec.common;
+    return std::tie(pod.completion_index, pod.owner, pod.membership, pod.queueing, pod.handed_node,
+                    pod.followers, common.priority, common.network, common.scheduler,
+                    common.awaits_release, common.time_wishes, common.deadline, common.link,
+                    common.tenancy);
   };
   return state(left) == state(right) && ties(left) == ties(right);
 }
 
 Time deadline_of(const Pod& pod) {
-  if (pod.started == kNever || !pod.spec.deadline) return kNever;
-  return pod.started + *pod.spec.deadline + pod.spec.grace_period;
+  if (pod.started == kNever || !pod.spec.common->deadline) return kNever;
+  return pod.started + *pod.spec.common->deadline + pod.spec.common->grace_period;
 }
 
 // A pod on its way out stays in its workload, though it be orphaned or lose its group's label.
 void keep_ties(const Pod& before, Pod& after) {
   if (before.owner) after.owner = before.owner;
-  if (before.spec.link) after.spec.link = before.spec.link;
-  if (before.spec.tenancy) after.spec.tenancy = before.spec.tenancy;
+  if (before.spec.common->link) after.spec.common.edit().link = before.spec.common->link;
+  if (before.spec.common->tenancy) after.spec.common.edit().tenancy = before.spec.common->tenancy;
 }
 
 }  // namespace
@@ -127,11 +128,7 @@ void Assembler::set_pod(Pod pod) {
   if (moves) leave(record);
   storage_.remove_user(record.id, record.pod);
   if (!added) caps_.count(record.pod, -1);
-  pod.spec.shape = shapes_.intern(*pod.spec.shape);
-  // Replicas come in a row, and their manifests would be a fifth of what they take.
-  if (pod.spec.source && last_source_ && *pod.spec.source == *last_source_)
-    pod.spec.source = last_source_;
-  if (pod.spec.source) last_source_ = pod.spec.source;
+  thrift_.share(pod, record.pod);
   record.pod = std::move(pod);
   storage_.add_user(record.id, record.pod);
   caps_.count(record.pod, 1);
@@ -172,12 +169,14 @@ void Assembler::derive(PodRecord& record) {
   PodProfile profile{pod.spec.shape, pod.metadata.space, pod.spec.labels};
   std::optional<Blocker> hindrance = constrain(record, profile);
   // A gate's owner can lift it only from a pod that exists, so it does not hold a template back.
-  if (!pod.spec.gates.empty() && !pod.metadata.uid.empty()) {
-    hindrance = {Blocker::Kind::Held, "is held by the scheduling gate " + pod.spec.gates[0]};
+  if (!pod.spec.common->gates.empty() && !pod.metadata.uid.empty()) {
+    hindrance = {Blocker::Kind::Held,
+                 "is held by the scheduling gate " + pod.spec.common->gates[0]};
   }
-  if (!pod.spec.problem.empty()) hindrance = {Blocker::Kind::Invalid, pod.spec.problem};
+  if (!pod.spec.common->problem.empty())
+    hindrance = {Blocker::Kind::Invalid, pod.spec.common->problem};
   if (record.assembly && !record.steered && !hindrance) {
-    hindrance = {Blocker::Kind::Held, "is left to the scheduler " + pod.spec.scheduler};
+    hindrance = {Blocker::Kind::Held, "is left to the scheduler " + pod.spec.common->scheduler};
   }
   if (pod.bound()) hindrance.reset();
 
@@ -197,12 +196,13 @@ void Assembler::occupy(const PodRecord& record, bool was_nominated) {
   const bool handed = record.steered && pod.live() && !pod.handed_node.empty();
   if ((pod.bound() && !pod.ended()) || handed) {
     const State state = pod.metadata.deleting ? State::Terminating : State::Bound;
-    engine_.set_occupant(record.id, {pod.bound() ? pod.spec.node : pod.handed_node, record.profile,
-                                     state, 0, pod.spec.grace_period, pod.started, deadline_of(pod),
-                                     pod.permanent(), pod.backfilled, grants_of(record)});
+    engine_.set_occupant(
+        record.id, {pod.bound() ? pod.spec.node : pod.handed_node, record.profile, state, 0,
+                    pod.spec.common->grace_period, pod.started, deadline_of(pod), pod.permanent(),
+                    pod.backfilled, grants_of(record)});
   } else if (!record.steered && pod.live() && !pod.nominated_node.empty()) {
     engine_.set_occupant(record.id, {pod.nominated_node, record.profile, State::Nominated,
-                                     pod.spec.priority.value_or(0)});
+                                     pod.spec.common->priority.value_or(0)});
   } else if (pod.ended() || !pod.handed_node.empty() || (was_nominated && !record.steered)) {
     engine_.remove_occupant(record.id);
   }

@@ -25,11 +25,12 @@
 #include "assembly/telemetry/telemetry.h"
 #include "assembly/tenants/volcano_queues.h"
 #include "assembly/tenants/yunikorn_queues.h"
+#include "assembly/thrift.h"
 #include "dialects/cloud_labels.h"
 #include "dialects/kinds.h"
 #include "engine/engine.h"
 #include "model/agenda.h"
-#include "model/shape_pool.h"
+#include "model/serial_hash.h"
 
 namespace muster::assembly {
 
@@ -227,8 +228,7 @@ class Assembler {
   Fleet fleet_{settings_.autoscaling};
   Caps caps_;
   Classes classes_;
-  ShapePool shapes_;
-  std::shared_ptr<const std::string> last_source_;
+  Thrift thrift_;
   Storage storage_;
   Telemetry telemetry_{engine_, settings_};
   Inquiries inquiries_{engine_, settings_};
@@ -245,10 +245,10 @@ class Assembler {
   Dependencies dependencies_;
   Chronicle chronicle_{engine_, dependencies_};
 
-  absl::node_hash_map<PodId, PodRecord> pods_;
+  absl::node_hash_map<PodId, PodRecord, SerialHash> pods_;
   absl::flat_hash_map<std::string, PodId> pod_ids_;
   std::map<Identity, Assembly> assemblies_;
-  absl::flat_hash_map<WorkloadId, Assembly*> assemblies_by_id_;
+  absl::flat_hash_map<WorkloadId, Assembly*, SerialHash> assemblies_by_id_;
   absl::flat_hash_map<std::string, Assembly*> assemblies_by_record_;
   std::map<std::string, std::set<WorkloadId>> queued_;
   // The pods and assemblies that have looked an owner up, other than the pods whose home it is.

@@ -123,7 +123,7 @@ void Assembler::cast(Assembly& assembly, const Records& pods, Time now) {
         std::make_shared<Framework>(volcano::sponsored(*assembly.framework, *sponsor));
   cast_role_moulds(assembly);
   const auto find_one = [&](const Identity& identity) { return this->assembly(identity); };
-  Cast cast = choose_cast(assembly, pods, {engine_, settings_, shapes_, find_one, now});
+  Cast cast = choose_cast(assembly, pods, {engine_, settings_, thrift_.shapes(), find_one, now});
   for (PodRecord* record : cast.kept) move(*record, assembly);
   casting.gang = std::move(cast.gang);
   casting.has_gang = cast.has_gang;
@@ -146,7 +146,7 @@ void Assembler::cast(Assembly& assembly, const Records& pods, Time now) {
 Assembly& Assembler::keep_annex(const Assembly& parent, Cast::Extra& extra, Time now) {
   Annex& terms = extra.annex;
   terms.parent = parent.id;
-  terms.queueing = parent.queue.empty() ? extra.pods[0]->pod.queueing : *parent.queueing();
+  terms.queueing = parent.queue.empty() ? *extra.pods[0]->pod.queueing : *parent.queueing();
   if (!parent.queue.empty()) terms.queueing.queue = parent.queue;
   if (!parent.casting->has_gang) terms.time_wishes = parent.time_wishes();
   if (parent.casting->has_gang || parent.group) terms.tenant = parent.tenant;
@@ -233,9 +233,9 @@ void Assembler::cast_role_moulds(Assembly& assembly) {
 
 std::optional<int32_t> Assembler::priority_of(const PodGroup& group) const {
   if (group.priority || group.priority_class.empty()) return group.priority;
-  PodTemplate pods{.priority_class = group.priority_class};
+  PodTemplate pods{.common = Boxed(PodCommon{.priority_class = group.priority_class})};
   classes_.admit(pods, {});
-  return pods.priority;
+  return pods.common->priority;
 }
 
 // Where a Job or a framework is the gang, the group that its pods name adds its terms.
@@ -243,7 +243,7 @@ void Assembler::follow_group(const Assembly& assembly, Workload& workload) const
   if (assembly.volcano_job() || assembly.is_lone_annex()) return;
   const PodGroup* group = assembly.group ? assembly.group.get() : sponsor_of(assembly);
   if (!group && !assembly.pods.empty()) {
-    const std::optional<GroupLink>& link = assembly.pods.rbegin()->second->pod.spec.link;
+    const std::optional<GroupLink>& link = assembly.pods.rbegin()->second->pod.spec.common->link;
     if (!link || link->type == kApplicationType) return;
     const Assembly* named =
         this->assembly(Identity::of(assembly.identity->space, link->name, link->type));

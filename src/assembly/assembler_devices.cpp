@@ -52,7 +52,7 @@ std::optional<Blocker> Assembler::constrain(PodRecord& record, PodProfile& profi
   const bool has_devices = wishes_.concern(pod.spec);
   if (!has_devices) untie(record);
   const bool has_advice = is_advised(record);
-  if (!has_devices && !has_advice && pod.spec.claims.empty()) return std::nullopt;
+  if (!has_devices && !has_advice && pod.spec.common->claims.empty()) return std::nullopt;
   PodShape shape = *pod.spec.shape;
   if (has_advice) advise(record, shape);
   std::optional<Blocker> blocker = storage_.constrain(pod, shape, profile.labels);
@@ -65,7 +65,7 @@ std::optional<Blocker> Assembler::constrain(PodRecord& record, PodProfile& profi
     untie(record);
     record.ties = std::move(ties);
   }
-  profile.shape = shapes_.intern(shape);
+  profile.shape = thrift_.shapes().intern(shape);
   return blocker;
 }
 
@@ -129,7 +129,7 @@ void Assembler::furnish_for_moulds() {
 
 void Assembler::add_extended_users(std::set<PodId>& users) const {
   for (const auto& [id, record] : pods_) {
-    if (!record.pod.spec.extended.empty() || record.ties) users.insert(id);
+    if (!record.pod.spec.common->extended.empty() || record.ties) users.insert(id);
   }
   for (const auto& [id, assembly] : assemblies_by_id_) {
     if (assembly->mould || assembly->casting) users.insert(static_cast<PodId>(id));

@@ -17,15 +17,11 @@ constexpr Duration kTimeForWatch = std::chrono::minutes(15);
 // Its pods are then that group's.
 bool defers_to_group(const Assembly& assembly) {
   if (assembly.group || !assembly.submission()->queueing.queue.empty()) return false;
-  if (assembly.job) return assembly.job->pods.link.has_value();
+  if (assembly.job) return assembly.job->pods.common->link.has_value();
   return !assembly.framework->roles.empty() && !assembly.is_application() &&
-         std::ranges::all_of(assembly.framework->roles,
-                             [](const dialects::Role& role) { return role.pods.link.has_value(); });
-}
-
-// One was deleted and the other made under its name, and not all watches have said so yet.
-bool is_namesake(const Submission& found, const Owner& wanted) {
-  return !found.metadata.uid.empty() && !wanted.uid.empty() && found.metadata.uid != wanted.uid;
+         std::ranges::all_of(assembly.framework->roles, [](const dialects::Role& role) {
+           return role.pods.common->link.has_value();
+         });
 }
 
 }  // namespace
@@ -55,7 +51,7 @@ Assembly* Assembler::climb(const std::string& space, const Owner& first, bool is
     const JobKind* kind = next->kind == kJobOwner ? nullptr : kinds_.find(next->kind);
     if (!kind && next->kind != kJobOwner && (top || next->kind != "Pod")) break;
     Assembly* found = find(lineage.leads.emplace_back(Identity::of(space, next->name, next->kind)));
-    if (!found || !found->submission() || is_namesake(*found->submission(), *next)) {
+    if (!found || !found->submission() || is_namesake(found->submission()->metadata, *next)) {
       lineage.lacks_owner |=
           kind && kind->gang != Gang::None && (kind->gang != Gang::IfQueued || is_queued);
       lineage.expects_owner |= !next->uid.empty() && served_types_.contains(next->kind);
@@ -71,7 +67,7 @@ Assembly* Assembler::climb(const std::string& space, const Owner& first, bool is
 
 Assembly* Assembler::top_owner(const Pod& pod, Lineage& lineage) {
   const std::string& space = pod.metadata.space;
-  const bool is_queued = !pod.queueing.queue.empty();
+  const bool is_queued = !pod.queueing->queue.empty();
   for (const JobKind* kind : found_by_label_) {
     const std::string* name = pod.spec.labels.find(kind->name_label);
     if (!name || !std::ranges::includes(pod.spec.labels, kind->labels)) continue;
@@ -83,7 +79,8 @@ Assembly* Assembler::top_owner(const Pod& pod, Lineage& lineage) {
 
 // Where the way up is broken, it is the pod's own group, which then says so.
 Identity Assembler::top_group(const Pod& pod, Lineage& lineage) {
-  Identity own = Identity::of(pod.metadata.space, pod.spec.link->name, pod.spec.link->type);
+  Identity own =
+      Identity::of(pod.metadata.space, pod.spec.common->link->name, pod.spec.common->link->type);
   Identity next = own;
   for (size_t depth = 0; depth <= kMaxGroupDepth; ++depth) {
     const Assembly* found = find(lineage.leads.emplace_back(next));
@@ -96,19 +93,21 @@ Identity Assembler::top_group(const Pod& pod, Lineage& lineage) {
 
 Identity Assembler::home_of(const Pod& pod, Lineage& lineage) {
   const std::string& space = pod.metadata.space;
-  if (!pod.membership.group.empty()) return {space, pod.membership.group, Identity::Kind::PodGroup};
+  if (!pod.membership->group.empty())
+    return {space, pod.membership->group, Identity::Kind::PodGroup};
   const Assembly* top = top_owner(pod, lineage);
   const bool is_of_job = pod.owner && pod.owner->kind == kJobOwner;
-  if (pod.spec.link) {
+  if (pod.spec.common->link) {
     Identity group = top_group(pod, lineage);
     const bool is_loose = top && top->framework && top->framework->gang == Gang::None;
     const Assembly* named = find(group);
     // Only the group says what a Job's gang is, or how a framework's is divided.
-    const bool is_needed = top && pod.spec.tenancy && top->queueing()->queue.empty() &&
+    const bool is_needed = top && pod.spec.common->tenancy && top->queueing()->queue.empty() &&
                            !top->volcano_job() &&
                            (top->job || (named && named->group && named->group->terms &&
                                          !named->group->terms->sub_groups.empty()));
-    const bool leads_its_own = !top && pod.followers && pod.spec.link->type == kVolcanoGroupType;
+    const bool leads_its_own =
+        !top && pod.followers && pod.spec.common->link->type == kVolcanoGroupType;
     if (top ? is_loose || is_needed || defers_to_group(*top) : !is_of_job && !leads_its_own)
       return group;
   }
@@ -129,10 +128,10 @@ bool Assembler::may_move(const Pod& pod, const Identity& home) const {
 void Assembler::enrol(PodRecord& record, Assembly* former_home) {
   const Pod& pod = record.pod;
   if (!settings_.pilot.covers(pod.metadata.space)) return;
-  const bool is_named = settings_.answers_to(pod.spec.scheduler);
-  const bool is_queued = !pod.queueing.queue.empty();
+  const bool is_named = settings_.answers_to(pod.spec.common->scheduler);
+  const bool is_queued = !pod.queueing->queue.empty();
   record.steered = is_named;
-  if (!is_named && !is_queued && !pod.spec.link && pod.owner &&
+  if (!is_named && !is_queued && !pod.spec.common->link && pod.owner &&
       pod.owner->kind == "ReplicaSet.apps")
     return;
   Identity identity = home_of(pod, record.lineage);
@@ -142,8 +141,8 @@ void Assembler::enrol(PodRecord& record, Assembly* former_home) {
   std::erase(record.lineage.leads, identity);
   follow(record.lineage, static_cast<uint64_t>(record.id));
   const bool is_alone = identity.kind == Identity::Kind::Pod && identity.name == pod.metadata.name;
-  const bool may_be_queued = is_queued || (!is_alone && pod.membership.group.empty());
-  record.steered |= may_be_queued && (pod.spec.awaits_release || !pod.handed_node.empty());
+  const bool may_be_queued = is_queued || (!is_alone && pod.membership->group.empty());
+  record.steered |= may_be_queued && (pod.spec.common->awaits_release || !pod.handed_node.empty());
   if (!record.steered && !may_be_queued) return;
 
   Assembly& home = assembly_for(identity);

@@ -28,6 +28,7 @@ void Assembler::set_node(dialects::NodeObject object, bool exists) {
   network_labels_.count(object.node.labels, 1);
   hyper_nodes_.label(object.node);
   inventory_.note_cards(object.node);
+  thrift_.share(object.node.labels);
   furnish(std::move(object.node));
 }
 

@@ -10,7 +10,7 @@ using namespace dialects;
 // All that decides where its pods belong.
 auto ties_of(const Assembly& assembly) {
   const Submission* own = assembly.submission();
-  const bool names_group = assembly.job && assembly.job->pods.link;
+  const bool names_group = assembly.job && assembly.job->pods.common->link;
   return std::tuple(own ? std::optional(own->metadata.uid) : std::nullopt,
                     own ? own->owner : std::nullopt, own && !own->queueing.queue.empty(),
                     names_group, own && own->problem.empty());
@@ -36,7 +36,7 @@ void Assembler::set_owner(Object object) {
 void Assembler::give_owner(Assembly& assembly, Object object) {
   assembly.had_submission = true;
   if (auto* job = std::get_if<Job>(&object)) {
-    job->pods.shape = shapes_.intern(*job->pods.shape);
+    thrift_.share(job->pods);
     assembly.job = std::make_unique<Job>(std::move(*job));
   } else if (auto* framework = std::get_if<Framework>(&object)) {
     runtimes_.apply(*framework);
@@ -94,7 +94,7 @@ void Assembler::set_runtime(const TrainingRuntime& runtime, bool exists) {
 }
 
 void Assembler::note_groups(const PodRecord& record) {
-  if (!record.pod.spec.link || !record.home) return;
+  if (!record.pod.spec.common->link || !record.home) return;
   if (record.home->group) changes_.groups.push_back(record.home->id);
   for (const Identity& lead : record.lineage.leads) {
     if (const Assembly* group = find(lead); group && group->group)

@@ -134,14 +134,14 @@ void Assembler::cast_mould(Assembly& assembly) {
 
 void Assembler::shape_mould(PodRecord& mould, Pod pod, const Assembly& owner, int pods) {
   classes_.admit(pod.spec, pod.metadata.space);
-  pod.spec.shape = shapes_.intern(*pod.spec.shape);
+  thrift_.share(pod, mould.pod);
   mould.pod = std::move(pod);
   mould.moulded_for = owner.id;
   mould.moulded_pods = pods;
   storage_.add_user(mould.user(), mould.pod);
   derive(mould);
   // Its volumes and its claims are the worker's to have.
-  if (owner.is_dispatched && mould.pod.spec.problem.empty()) mould.hindrance.reset();
+  if (owner.is_dispatched && mould.pod.spec.common->problem.empty()) mould.hindrance.reset();
 }
 
 }  // namespace muster::assembly

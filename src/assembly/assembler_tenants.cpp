@@ -88,11 +88,12 @@ const Assembly* Assembler::sponsoring(const Assembly& owner) const {
 // The Volcano PodGroup that its pods name, or that was made for it. Null if it is of no use to it.
 const PodGroup* Assembler::sponsor_of(const Assembly& assembly) const {
   const PodTemplate* sample = assembly.sample();
-  const bool is_named = sample && sample->link && sample->link->type == kVolcanoGroupType;
-  const Assembly* found = is_named
-                              ? this->assembly(Identity::of(assembly.identity->space,
-                                                            sample->link->name, kVolcanoGroupType))
-                              : sponsoring(assembly);
+  const bool is_named =
+      sample && sample->common->link && sample->common->link->type == kVolcanoGroupType;
+  const Assembly* found =
+      is_named ? this->assembly(Identity::of(assembly.identity->space, sample->common->link->name,
+                                             kVolcanoGroupType))
+               : sponsoring(assembly);
   const PodGroup* group = found ? found->group.get() : nullptr;
   return group && group->terms && group->terms->sub_groups.empty() ? group : nullptr;
 }
@@ -105,7 +106,7 @@ void Assembler::find_tenant(Assembly& assembly) {
     return;
   }
   const PodTemplate* sample = assembly.sample();
-  const Tenancy* asked = sample ? sample->tenancy.get() : nullptr;
+  const Tenancy* asked = sample ? sample->common->tenancy.get() : nullptr;
   const PodGroup* group = assembly.group ? assembly.group.get() : sponsor_of(assembly);
   const volcano::GroupTerms* terms = group ? group->terms.get() : nullptr;
   if (const volcano::Job* job = assembly.volcano_job()) terms = &job->terms;
@@ -156,8 +157,8 @@ void Assembler::follow_application(Assembly& assembly, Time now) {
   for (const PodRecord* record : pods_under(*assembly.identity)) {
     const Pod& pod = record->pod;
     if (!pod.live() || record->home != &assembly) continue;
-    if (!first ||
-        (first->spec.tenancy->task_groups.empty() && !pod.spec.tenancy->task_groups.empty()))
+    if (!first || (first->spec.common->tenancy->task_groups.empty() &&
+                   !pod.spec.common->tenancy->task_groups.empty()))
       first = &pod;
   }
   untimed_.erase(assembly.id);

@@ -1,6 +1,7 @@
 #include "assembly/classes.h"
 
 #include <algorithm>
+#include <functional>
 
 #include <fmt/format.h>
 
@@ -42,30 +43,34 @@ void Classes::remove(const dialects::LimitRange& range) {
 
 void Classes::admit(PodTemplate& pod, const std::string& space) const {
   add_defaults(pod, space);
-  if (!pod.priority) add_priority(pod);
+  if (!pod.common->priority) add_priority(pod);
   add_runtime(pod);
   // Their volumes are made wherever the pod goes.
-  std::erase_if(pod.claims, [](const dialects::ClaimUse& use) { return use.ephemeral; });
+  if (std::ranges::any_of(pod.common->claims, &dialects::ClaimUse::ephemeral))
+    std::erase_if(pod.common.edit().claims, std::mem_fn(&dialects::ClaimUse::ephemeral));
 }
 
 void Classes::add_priority(PodTemplate& pod) const {
-  if (pod.priority_class.empty()) {
+  if (pod.common->priority_class.empty()) {
     for (const auto& [name, known] : priorities_) {
       if (known.is_default)
-        pod.priority = std::min(known.value, pod.priority.value_or(known.value));
+        pod.common.edit().priority =
+            std::min(known.value, pod.common->priority.value_or(known.value));
     }
-  } else if (const auto known = priorities_.find(pod.priority_class); known != priorities_.end()) {
-    pod.priority = known->second.value;
-    pod.preempts = pod.preempts && known->second.preempts;
-  } else if (pod.problem.empty()) {
-    pod.problem = fmt::format("the PriorityClass {} does not exist", pod.priority_class);
+  } else if (const auto known = priorities_.find(pod.common->priority_class);
+             known != priorities_.end()) {
+    pod.common.edit().priority = known->second.value;
+    pod.common.edit().preempts = pod.common->preempts && known->second.preempts;
+  } else if (pod.common->problem.empty()) {
+    pod.common.edit().problem =
+        fmt::format("the PriorityClass {} does not exist", pod.common->priority_class);
   }
 }
 
 // Kubernetes does not say which of several ranges counts, so it is the largest.
 void Classes::add_defaults(PodTemplate& pod, const std::string& space) const {
   const auto ranges = ranges_.find(space);
-  if (ranges == ranges_.end() || !pod.source || !pod.problem.empty()) return;
+  if (ranges == ranges_.end() || !pod.source || !pod.common->problem.empty()) return;
   Resources requests;
   Resources limits;
   for (const auto& [name, range] : ranges->second) {
@@ -77,12 +82,12 @@ void Classes::add_defaults(PodTemplate& pod, const std::string& space) const {
   PodShape shape = *pod.shape;
   shape.requests = dialects::effective_requests(spec, {}, requests);
   pod.shape = std::make_shared<PodShape>(std::move(shape));
-  pod.limits = dialects::effective_limits(spec, limits);
+  pod.common.edit().limits = dialects::effective_limits(spec, limits);
 }
 
 // Most classes only name a runtime, so one that the input lacks is taken to add nothing.
 void Classes::add_runtime(PodTemplate& pod) const {
-  const auto known = runtimes_.find(pod.runtime_class);
+  const auto known = runtimes_.find(pod.common->runtime_class);
   if (known == runtimes_.end()) return;
   const dialects::RuntimeClass& runtime = known->second;
   PodShape shape = *pod.shape;

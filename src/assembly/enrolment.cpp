@@ -34,15 +34,16 @@ bool is_record_of(const WorkloadObject& workload, const Assembly& assembly) {
 Steering steering_of(const Assembly& assembly, const Settings& settings) {
   if (assembly.is_dispatched) return Steering::Remote;
   if (const dialects::Job* job = assembly.job.get()) {
-    if (settings.answers_to(job->pods.scheduler)) return Steering::Bound;
-    return job->suspended || job->pods.awaits_release ? Steering::HandedOver : Steering::None;
+    if (settings.answers_to(job->pods.common->scheduler)) return Steering::Bound;
+    return job->suspended || job->pods.common->awaits_release ? Steering::HandedOver
+                                                              : Steering::None;
   }
   // A framework's pods may get their scheduler only when they are created.
   Steering steering =
       assembly.framework && !assembly.has_live_pods() ? Steering::Bound : Steering::None;
   for (const auto& [id, record] : assembly.pods) {
     if (!record->steered || (assembly.framework && !record->pod.live())) continue;
-    if (!settings.answers_to(record->pod.spec.scheduler)) return Steering::HandedOver;
+    if (!settings.answers_to(record->pod.spec.common->scheduler)) return Steering::HandedOver;
     steering = Steering::Bound;
   }
   return steering;
@@ -71,7 +72,7 @@ std::optional<Blocker> blocker_of(const dialects::Queueing& queueing,
 
 void follow_record(const WorkloadObject& record, const Settings& settings, Workload& workload) {
   const dialects::WorkloadStatus& status = record.status;
-  Enrolment& enrolment = *workload.enrolment;
+  Enrolment& enrolment = workload.enrolment.edit();
   workload.priority = record.terms.priority;
   enrolment.record = record.metadata.uid;
   enrolment.admission = status.admission;
@@ -103,7 +104,7 @@ void block_first(Workload& workload, Blocker cause) {
 bool may_be_taken(const Assembly& assembly, const Settings& settings) {
   const dialects::Framework* framework = assembly.framework.get();
   if (assembly.job &&
-      (assembly.job->managed() || !settings.answers_to(assembly.job->pods.scheduler)))
+      (assembly.job->managed() || !settings.answers_to(assembly.job->pods.common->scheduler)))
     return false;
   if (framework && framework->gang == dialects::Gang::None) return false;
   return names_scheduler(assembly, settings) &&
@@ -139,8 +140,8 @@ void enrol(const Assembly& assembly, const QueueBook& book, const Caps& caps,
            const Settings& settings, Workload& workload) {
   const std::string& space = assembly.identity->space;
   const Route route = book.route(space, assembly.queue);
-  Enrolment& enrolment = workload.enrolment.emplace(Enrolment{
-      route.cluster_queue, space + '/' + assembly.queue, steering_of(assembly, settings)});
+  Enrolment& enrolment = workload.enrolment.edit();
+  enrolment = {route.cluster_queue, space + '/' + assembly.queue, steering_of(assembly, settings)};
   if (assembly.mould) {
     enrolment.fewest = assembly.job->min_parallelism;
     enrolment.caps = caps.uses(space, assembly.mould->pod.spec);
@@ -179,17 +180,18 @@ void enrol_tenant(const Assembly& assembly, Workload& workload) {
   if (tenant.waiting_time && !workload.spare)
     workload.timing.due = workload.created + *tenant.waiting_time;
   for (const auto& [id, record] : assembly.pods) {
-    const dialects::Tenancy* own = record->pod.spec.tenancy.get();
+    const dialects::Tenancy* own = record->pod.spec.common->tenancy.get();
     if (!own) continue;
     workload.evictable &= own->evictable;
     workload.timing.protection = std::max(workload.timing.protection, own->protection);
   }
   if (tenant.queue.empty()) return;
-  workload.enrolment = {
+  Enrolment& enrolment = workload.enrolment.edit();
+  enrolment = {
       .queue = tenant.queue, .tabs = tenant.tabs, .keeps_no_record = true, .cleared = true};
   // A gang that waits holds nothing, so only what is added to gangs needs an order of shares.
-  if (tenant.system == dialects::Tenancy::System::Volcano && !workload.enrolment->tabs.all.empty())
-    workload.enrolment->tabs.all[0].orders = assembly.annex != nullptr;
+  if (tenant.system == dialects::Tenancy::System::Volcano && !enrolment.tabs.all.empty())
+    enrolment.tabs.all[0].orders = assembly.annex != nullptr;
 }
 
 }  // namespace muster::assembly

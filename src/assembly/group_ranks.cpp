@@ -13,7 +13,7 @@ bool succeeded(const PodRecord* record) { return record->pod.phase == dialects::
 bool labels_are_ranks(std::span<PodRecord* const> live, int total) {
   std::set<int> seen;
   return std::ranges::all_of(live, [&](const PodRecord* record) {
-    const std::optional<int>& index = record->pod.membership.rank;
+    const std::optional<int>& index = record->pod.membership->rank;
     return index && *index < total && seen.insert(*index).second;
   });
 }
@@ -24,7 +24,7 @@ void sort_naturally(Records& records) {
   std::map<Likeness, size_t> order;
   for (const PodRecord* record : records) order.try_emplace(role_of(*record), order.size());
   std::ranges::stable_sort(records, {}, [&](const PodRecord* record) {
-    return std::pair(order.at(role_of(*record)), record->pod.membership.rank);
+    return std::pair(order.at(role_of(*record)), record->pod.membership->rank);
   });
 }
 
@@ -40,7 +40,7 @@ class RankSeating {
       std::optional<int> rank = std::exchange(record->rank, std::nullopt);
       if (pod.live() && !pod.bound()) rank.reset();
       if (pod.bound_rank) rank = pod.bound_rank;
-      if (by_label) rank = pod.membership.rank;
+      if (by_label) rank = pod.membership->rank;
       if (rank && *rank < std::ssize(seats_) && !seats_[*rank]) {
         seat(record, *rank);
       } else if (pod.live() || !rank) {

@@ -10,7 +10,7 @@ namespace muster::assembly {
 
 // Bare pods that agree in this are one pod set.
 inline auto role_of(const PodRecord& record) {
-  return std::tie(record.pod.spec.network, record.pod.spec.shape->requests);
+  return std::tie(record.pod.spec.common->network, record.pod.spec.shape->requests);
 }
 
 using Likeness = decltype(role_of(std::declval<PodRecord>()));

@@ -25,7 +25,7 @@ void retire_finished_run(Assembly& assembly) {
   const Records gone = gone_pods(assembly);
   const int64_t done = std::ranges::count(gone, Phase::Succeeded,
                                           [](const PodRecord* one) { return one->pod.phase; });
-  if (done == 0 || done < gone[0]->pod.membership.total) return;
+  if (done == 0 || done < gone[0]->pod.membership->total) return;
   for (PodRecord* record : gone) record->retired = true;
   assembly.departed.clear();
 }
@@ -34,19 +34,20 @@ std::optional<Blocker> find_nonsense(const Records& live) {
   const dialects::Pod& first = live[0]->pod;
   for (const PodRecord* record : live) {
     const dialects::Pod& pod = record->pod;
-    if (pod.membership.total == 0) {
-      return Blocker{.message = fmt::format("pod {}: {}", pod.metadata.name, pod.spec.problem)};
+    if (pod.membership->total == 0) {
+      return Blocker{.message =
+                         fmt::format("pod {}: {}", pod.metadata.name, pod.spec.common->problem)};
     }
-    if (pod.membership.total != first.membership.total) {
+    if (pod.membership->total != first.membership->total) {
       return Blocker{.message = fmt::format(
                          "its pods disagree on the group's total count: {} says {} and {} says {}",
-                         first.metadata.name, first.membership.total, pod.metadata.name,
-                         pod.membership.total)};
+                         first.metadata.name, first.membership->total, pod.metadata.name,
+                         pod.membership->total)};
     }
   }
-  if (std::ssize(live) <= first.membership.total) return std::nullopt;
+  if (std::ssize(live) <= first.membership->total) return std::nullopt;
   return Blocker{.message = fmt::format("has {} pods, but its total count is {}", live.size(),
-                                        first.membership.total)};
+                                        first.membership->total)};
 }
 
 // A pod that disagrees with those that run must not keep them from being mended or released.
@@ -54,9 +55,9 @@ void drop_strays(Records& live) {
   const auto bound =
       std::ranges::find_if(live, [](const PodRecord* one) { return one->pod.bound(); });
   if (bound == live.end()) return;
-  const int total = (*bound)->pod.membership.total;
+  const int total = (*bound)->pod.membership->total;
   std::erase_if(live, [&](const PodRecord* one) {
-    return !one->pod.bound() && one->pod.membership.total != total;
+    return !one->pod.bound() && one->pod.membership->total != total;
   });
 }
 
@@ -84,8 +85,8 @@ Workload group_workload(Assembly& assembly) {
   for (const auto& [id, record] : assembly.pods) {
     if (!record->pod.live()) continue;
     live.push_back(record);
-    workload.priority = std::max(workload.priority, record->pod.spec.priority.value_or(0));
-    workload.preempts = workload.preempts && record->pod.spec.preempts;
+    workload.priority = std::max(workload.priority, record->pod.spec.common->priority.value_or(0));
+    workload.preempts = workload.preempts && record->pod.spec.common->preempts;
     workload.created = std::min(workload.created, record->pod.metadata.created);
   }
   if (live.empty()) return {};
@@ -93,7 +94,7 @@ Workload group_workload(Assembly& assembly) {
   workload.blocker = find_nonsense(live);
   if (workload.blocker) return workload;
 
-  const int total = live[0]->pod.membership.total;
+  const int total = live[0]->pod.membership->total;
   const Records seats = assign_ranks(live, gone_pods(assembly), total);
   const int64_t present = std::ranges::count_if(seats, [](const PodRecord* record) {
     return record && (record->pod.live() || record->pod.phase == Phase::Succeeded);

@@ -16,12 +16,6 @@ struct Roster {
   int64_t done = 0;
 };
 
-// A Job that was made again under its name does not inherit the pods of the one before.
-bool owns(const Job& job, const dialects::Pod& pod) {
-  if (!pod.owner) return false;
-  return pod.owner->uid == job.metadata.uid || pod.owner->uid.empty() || job.metadata.uid.empty();
-}
-
 // Pods without an index keep the rank that they have, or get the lowest that is free.
 Roster take_roster(Assembly& assembly, const Job& job) {
   Roster roster{.ended_indexes = job.ended_indexes};
@@ -29,7 +23,8 @@ Roster take_roster(Assembly& assembly, const Job& job) {
   int64_t succeeded = 0;
   for (const auto& [id, record] : assembly.pods) {
     const dialects::Pod& pod = record->pod;
-    if (!owns(job, pod)) continue;
+    // A Job that was made again under its name does not inherit the pods of the one before.
+    if (!pod.owner || is_namesake(job.metadata, *pod.owner)) continue;
     if (pod.completion_index) record->rank = pod.completion_index;
     if (pod.phase == dialects::Phase::Succeeded) {
       ++succeeded;
@@ -118,16 +113,16 @@ Workload job_workload(Assembly& assembly) {
   if (job.ended() || job.metadata.deleting) return {};
 
   const dialects::PodTemplate& spec = likeness(assembly, roster);
-  Workload workload{.priority = spec.priority.value_or(0),
+  Workload workload{.priority = spec.common->priority.value_or(0),
                     .created = job.metadata.created,
-                    .root = {.name = std::string(kOnlyPodSet), .wish = spec.network.wish},
-                    .preempts = spec.preempts};
+                    .root = {.name = std::string(kOnlyPodSet), .wish = spec.common->network.wish},
+                    .preempts = spec.common->preempts};
   if (!job.problem.empty()) {
     workload.blocker = {Blocker::Kind::Invalid, job.problem};
     return workload;
   }
-  if (!spec.problem.empty() && spec.node.empty())
-    block(workload, {Blocker::Kind::Invalid, spec.problem});
+  if (!spec.common->problem.empty() && spec.node.empty())
+    block(workload, {Blocker::Kind::Invalid, spec.common->problem});
 
   if (job.suspended && !assembly.mould) {
     block(workload, suspension(job));
@@ -136,7 +131,7 @@ Workload job_workload(Assembly& assembly) {
   } else {
     seat_loosely(roster, workload);
     // The first pods would choose a domain that is just large enough for themselves.
-    if (!spec.network.wish.level.empty()) {
+    if (!spec.common->network.wish.level.empty()) {
       check_complete(workload, std::ssize(roster.live), job.wanted_pods(roster.done));
     }
   }

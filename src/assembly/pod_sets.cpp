@@ -10,7 +10,7 @@ namespace {
 
 // An admission goes by this name, so it must outlast the pod that gave it.
 std::string lasting_name(const dialects::Pod& pod, size_t index) {
-  return pod.membership.role.empty() ? fmt::format("set-{}", index) : pod.membership.role;
+  return pod.membership->role.empty() ? fmt::format("set-{}", index) : pod.membership->role;
 }
 
 // The strictest wish of the pod sets holds for them together.
@@ -34,7 +34,7 @@ std::vector<PodSet> split_by_role(const Records& seats, bool queued, Workload& w
     if (!record) continue;
     const auto [entry, added] = by_role.try_emplace(role_of(*record), sets.size());
     if (added) {
-      const dialects::NetworkRequest& network = record->pod.spec.network;
+      const dialects::NetworkRequest& network = record->pod.spec.common->network;
       const std::string name =
           queued ? lasting_name(record->pod, sets.size()) : record->pod.metadata.name;
       sets.push_back({{name, network.wish}, network.together_with});

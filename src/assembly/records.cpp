@@ -63,7 +63,7 @@ const dialects::Queueing* Assembly::queueing() const {
   const auto& members = pods.empty() ? extras : pods;
   if (members.empty() || identity->kind == Identity::Kind::Job) return nullptr;
   if (group && !group->queueing.queue.empty()) return &group->queueing;
-  return &members.rbegin()->second->pod.queueing;
+  return &*members.rbegin()->second->pod.queueing;
 }
 
 const Admission* Assembly::recorded_admission() const {
@@ -83,7 +83,7 @@ const dialects::TimeWishes& Assembly::time_wishes() const {
   if (annex && annex->time_wishes != none) return annex->time_wishes;
   if (job || framework || (group && group->time_wishes != none)) return submission()->time_wishes;
   for (const auto& [pod, member] : pods) {
-    if (member->pod.spec.time_wishes != none) return member->pod.spec.time_wishes;
+    if (member->pod.spec.common->time_wishes != none) return member->pod.spec.common->time_wishes;
   }
   return none;
 }

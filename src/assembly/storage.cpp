@@ -79,11 +79,11 @@ void Storage::touch_claim(const std::string& key) {
 }
 
 void Storage::add_user(PodId id, const dialects::Pod& pod) {
-  for (const auto& use : pod.spec.claims) users_by_claim_.emplace(claim_key(pod, use), id);
+  for (const auto& use : pod.spec.common->claims) users_by_claim_.emplace(claim_key(pod, use), id);
 }
 
 void Storage::remove_user(PodId id, const dialects::Pod& pod) {
-  for (const auto& use : pod.spec.claims) users_by_claim_.erase({claim_key(pod, use), id});
+  for (const auto& use : pod.spec.common->claims) users_by_claim_.erase({claim_key(pod, use), id});
 }
 
 const dialects::Claim* Storage::claim(const std::string& key) const {
@@ -95,7 +95,7 @@ std::optional<Blocker> Storage::constrain(const dialects::Pod& pod, PodShape& sh
                                           Labels& labels) const {
   std::optional<Blocker> blocker;
   std::set<const dialects::Claim*> seen;
-  for (const dialects::ClaimUse& use : pod.spec.claims) {
+  for (const dialects::ClaimUse& use : pod.spec.common->claims) {
     const dialects::Claim* known = claim(claim_key(pod, use));
     if (known && !seen.insert(known).second) continue;
     if (known && known->single_pod) allow_one_pod(*known, shape, labels);

@@ -20,20 +20,20 @@ void lower(std::optional<Duration>& limit, std::optional<Duration> other) {
 // Its pods' own deadlines bound it only if each has one, and none is followed by another.
 void add_pods(const Assembly& assembly, Timing& timing) {
   if (const dialects::Job* job = assembly.job.get()) {
-    timing.grace_period = job->pods.grace_period;
+    timing.grace_period = job->pods.common->grace_period;
     lower(timing.limit, job->deadline);
-    if (job->completions <= job->parallelism) lower(timing.limit, job->pods.deadline);
+    if (job->completions <= job->parallelism) lower(timing.limit, job->pods.common->deadline);
     return;
   }
   if (const dialects::Framework* framework = assembly.framework.get()) {
     for (const dialects::Role& role : framework->roles)
-      timing.grace_period = std::max(timing.grace_period, role.pods.grace_period);
+      timing.grace_period = std::max(timing.grace_period, role.pods.common->grace_period);
     return lower(timing.limit, framework->deadline);
   }
   Duration longest{};
   for (const auto& [id, record] : assembly.pods) {
-    timing.grace_period = std::max(timing.grace_period, record->pod.spec.grace_period);
-    longest = std::max(longest, record->pod.spec.deadline.value_or(Duration::max()));
+    timing.grace_period = std::max(timing.grace_period, record->pod.spec.common->grace_period);
+    longest = std::max(longest, record->pod.spec.common->deadline.value_or(Duration::max()));
   }
   if (longest != Duration::max() && !assembly.pods.empty()) lower(timing.limit, longest);
 }
@@ -77,7 +77,7 @@ std::string likeness_of(const Assembly& assembly) {
     return fmt::format("{} {} {}", prefix.empty() ? stem : prefix, assembly.kind_name(), pods);
   }
   if (assembly.identity->kind == Identity::Kind::PodGroup) {
-    return fmt::format("{} {}", stem, assembly.first_pod().membership.total);
+    return fmt::format("{} {}", stem, assembly.first_pod().membership->total);
   }
   const dialects::Job* job = assembly.job.get();
   const std::string& prefix = (job ? job->metadata : assembly.first_pod().metadata).name_prefix;

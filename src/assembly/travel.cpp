@@ -55,8 +55,8 @@ std::optional<Blocker> travel_blocker(const Assembly& assembly) {
 void leave_placing_to_worker(Workload& workload) {
   drop_wishes(workload.root);
   workload.topology.clear();
-  workload.enrolment->fewest.reset();
-  workload.enrolment->caps.clear();
+  workload.enrolment.edit().fewest.reset();
+  workload.enrolment.edit().caps.clear();
 }
 
 }  // namespace muster::assembly

@@ -12,15 +12,15 @@ Workload pod_workload(Assembly& assembly) {
   record.rank = 0;
   if (!record.pod.live()) return {};
   const dialects::PodTemplate& spec = record.pod.spec;
-  Workload workload{.priority = spec.priority.value_or(0),
+  Workload workload{.priority = spec.common->priority.value_or(0),
                     .created = record.pod.metadata.created,
-                    .root = {.name = std::string(kOnlyPodSet), .wish = spec.network.wish},
+                    .root = {.name = std::string(kOnlyPodSet), .wish = spec.common->network.wish},
                     .blocker = record.hindrance,
-                    .preempts = spec.preempts};
+                    .preempts = spec.common->preempts};
   workload.root.members.push_back(
       {.pod = record.hindrance ? PodId::None : record.id, .profile = record.profile});
   const bool is_extra = assembly.annex && !assembly.annex->pod_set.empty();
-  if (!record.pod.bound() && !is_extra) check_slices(workload, spec.network.wish, 1);
+  if (!record.pod.bound() && !is_extra) check_slices(workload, spec.common->network.wish, 1);
   return workload;
 }
 
@@ -45,12 +45,12 @@ Workload workload_of(Assembly& assembly) {
 
 bool names_scheduler(const Assembly& assembly, const Settings& settings) {
   const auto pod_does = [&](const auto& entry) {
-    return settings.answers_to(entry.second->pod.spec.scheduler);
+    return settings.answers_to(entry.second->pod.spec.common->scheduler);
   };
   const auto role_does = [&](const dialects::Role& role) {
-    return settings.answers_to(role.pods.scheduler);
+    return settings.answers_to(role.pods.common->scheduler);
   };
-  return (assembly.job && settings.answers_to(assembly.job->pods.scheduler)) ||
+  return (assembly.job && settings.answers_to(assembly.job->pods.common->scheduler)) ||
          (assembly.volcano_job() && settings.answers_to(assembly.volcano_job()->scheduler)) ||
          (assembly.framework && std::ranges::any_of(assembly.framework->roles, role_does)) ||
          std::ranges::any_of(assembly.pods, pod_does) ||
@@ -75,7 +75,7 @@ dialects::Phase phase_of(const Assembly& assembly) {
   int total = 1;
   for (const auto& [id, record] : assembly.pods) {
     succeeded += record->pod.phase == Phase::Succeeded && !record->retired ? 1 : 0;
-    total = std::max(total, record->pod.membership.total);
+    total = std::max(total, record->pod.membership->total);
   }
   if (assembly.group && assembly.group->type() != dialects::kCompositeType)
     total = std::max(total, assembly.group->minimum);
@@ -90,11 +90,9 @@ bool outgrows_record(const Assembly& assembly) {
   for (const dialects::PodSetSpec& set : sets) places += set.count;
   for (const auto& [id, member] : assembly.pods) {
     if (!member->pod.live() || !member->rank) continue;
-    const auto covers = [&asked =
-                             member->pod.spec.shape->requests](const dialects::PodSetSpec& set) {
-      Resources larger = set.pods.shape->requests;
-      larger.raise_to(asked);
-      return larger == set.pods.shape->requests;
+    const Resources& asked = member->pod.spec.shape->requests;
+    const auto covers = [&](const dialects::PodSetSpec& set) {
+      return set.pods.shape->requests.covers(asked);
     };
     if (--places < 0 || (member->waiting() && std::ranges::none_of(sets, covers))) return true;
   }

@@ -75,10 +75,10 @@ Write Binder::bind(PodId pod, Time now) {
   const bool grouped = record.assembly->is_group() || record.assembly->framework;
   Bind bind{record.pod.metadata, node, grouped ? record.rank : std::nullopt,
             engine_.start_of(record.assembly->id).second == Start::Backfilled};
-  if (const Grants grants = engine_.grants_of(pod); grants && record.pod.spec.cards) {
+  if (const Grants grants = engine_.grants_of(pod); grants && record.pod.spec.common->cards) {
     bind.cards = dialects::cards_among(*grants);
     bind.annotations =
-        dialects::encode_card_grants(*grants, record.pod.spec.cards->containers, node, now);
+        dialects::encode_card_grants(*grants, record.pod.spec.common->cards->containers, node, now);
   }
   annotate_for_autoscaler(record, bind.annotations);
   std::optional<Ungate> ungate = ungate_for(record, node);
@@ -95,8 +95,8 @@ void Binder::annotate_for_autoscaler(const PodRecord& record,
                                      std::map<std::string, std::string>& annotations) const {
   using enum dialects::Mobility;
   const Group& pods = engine_.workload(record.assembly->id)->root;
-  const bool is_stated =
-      record.pod.spec.mobility == StatedFree || record.pod.spec.mobility == StatedPinned;
+  const bool is_stated = record.pod.spec.common->mobility == StatedFree ||
+                         record.pod.spec.common->mobility == StatedPinned;
   if (!is_stated && !pods.minimum && (pods.members.size() > 1 || !pods.children.empty()))
     annotations[std::string(dialects::kSafeToEvict)] = "false";
   const assembly::Fleet& fleet = cache_.fleet();
@@ -111,7 +111,7 @@ void Binder::annotate_for_autoscaler(const PodRecord& record,
 std::optional<Ungate> Binder::ungate_for(const PodRecord& record, const std::string& node) const {
   const assembly::Assembly& assembly = *record.assembly;
   const dialects::PodTemplate& spec = record.pod.spec;
-  if (!spec.awaits_release && (assembly.job || !assembly.record)) return std::nullopt;
+  if (!spec.common->awaits_release && (assembly.job || !assembly.record)) return std::nullopt;
   Ungate ungate{record.pod.metadata, spec};
   engine_.workload(assembly.id)->root.for_each_pod_set([&](const Group& pod_set) {
     if (assembly.record && !assembly.job &&
@@ -119,13 +119,13 @@ std::optional<Ungate> Binder::ungate_for(const PodRecord& record, const std::str
       ungate.edits = edits_for(*assembly.record, pod_set.name, cache_.queues());
     }
   });
-  if (!spec.awaits_release) {
+  if (!spec.common->awaits_release) {
     ungate.edits.node_selector = {};  // only a gated pod's can change
     const bool lacks_something =
         !dialects::same_placing(spec, dialects::with_edits(spec, ungate.edits));
     return lacks_something ? std::optional(ungate) : std::nullopt;
   }
-  if (!settings_.answers_to(spec.scheduler)) {
+  if (!settings_.answers_to(spec.common->scheduler)) {
     const engine::Ledger& ledger = engine_.ledger();
     const std::string* host = ledger.node(ledger.find_node(node)).labels.find(kHostnameLabel);
     ungate.edits.node_selector.set(kHostnameLabel, host ? *host : node);
@@ -139,7 +139,7 @@ Write Binder::fence(PodId pod) const {
   const Attempt& attempt = attempts_.at(pod);
   const dialects::Pod& seen = cache_.pod(pod)->pod;
   const std::string message = fmt::format("{} (at version {})", attempt.failure, attempt.version);
-  return {SetWaiting{seen.metadata, {"SchedulerError", message}, seen.condition.reason.empty()},
+  return {SetWaiting{seen.metadata, {"SchedulerError", message}, seen.condition->reason.empty()},
           WorkloadId::None, pod};
 }
 

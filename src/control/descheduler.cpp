@@ -35,7 +35,8 @@ void Descheduler::observe(const assembly::Changes& changes, Time now) {
   for (const PodId id : settings_.force_delete_after ? changes.pods : std::vector<PodId>()) {
     const PodRecord* record = cache_.pod(id);
     if (record && record->steered && record->pod.bound() && record->pod.metadata.deleting)
-      leaving_.set_by(id, now + record->pod.spec.grace_period + *settings_.force_delete_after);
+      leaving_.set_by(id,
+                      now + record->pod.spec.common->grace_period + *settings_.force_delete_after);
   }
   const bool has_changed = std::exchange(gains_, engine_.gains()) != engine_.gains() ||
                            !changes.touched.empty() || !changes.telemetry.reviewed.empty() ||

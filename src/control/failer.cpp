@@ -4,7 +4,7 @@ namespace muster::control {
 
 // An owner that replaces failed pods without end would flood the cluster, so its pods only wait.
 const Blocker* Failer::doom_of(const assembly::PodRecord& record) const {
-  const std::optional<dialects::Owner>& owner = record.pod.owner;
+  const Boxed<dialects::Owner>& owner = record.pod.owner;
   if (!record.waiting() || (owner && owner->kind != dialects::kJobOwner && owner->kind != "Pod"))
     return nullptr;
   const Workload* workload = engine_.workload(record.assembly->id);

@@ -28,8 +28,8 @@ struct Census {
       if (!record->waiting()) continue;
       gang_waits |= !record->assembly->annex;
       // The gang's reason says more than that of a pod that waits for the gang.
-      if (!pod.condition.reason.empty() && (!wait || !record->assembly->annex))
-        wait = &pod.condition;
+      if (!pod.condition->reason.empty() && (!wait || !record->assembly->annex))
+        wait = &*pod.condition;
     }
   }
 

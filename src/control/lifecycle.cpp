@@ -173,7 +173,7 @@ class Lifecycle {
   Action resume_framework() const {
     SetSuspended change{.object = suspendable_->metadata, .endpoint = suspendable_->endpoint};
     for (const dialects::Role& role : assembly_.framework->roles) {
-      if (!settings_.answers_to(role.pods.scheduler) && !role.pods.awaits_release &&
+      if (!settings_.answers_to(role.pods.common->scheduler) && !role.pods.common->awaits_release &&
           !role.template_at.empty()) {
         change.gated.emplace_back(role.template_at, role.pods);
       }
@@ -185,7 +185,7 @@ class Lifecycle {
     const Allotment& allotment = record_.status.admission->pod_sets.at(0);
     EditJob edit = edit_job(job_->min_parallelism ? allotment.pods : job_->parallelism);
     edit.edits = edits_for(record_, allotment.pod_set, book_);
-    edit.gates = !settings_.answers_to(job_->pods.scheduler);
+    edit.gates = !settings_.answers_to(job_->pods.common->scheduler);
     edit.resumes = true;
     return edit;
   }
@@ -315,8 +315,8 @@ class Lifecycle {
       const dialects::Pod& pod = member->pod;
       if (member->waiting() && !pod.handed_node.empty() &&
           is_due(std::max(admitted, pod.metadata.created) + settings_.gang_timeout)) {
-        return breakage(fmt::format("had a pod that {} did not bind to {}", pod.spec.scheduler,
-                                    pod.handed_node));
+        return breakage(fmt::format("had a pod that {} did not bind to {}",
+                                    pod.spec.common->scheduler, pod.handed_node));
       }
     }
     const dialects::Condition* ready = conditions.find("PodsReady");
@@ -428,9 +428,9 @@ class Lifecycle {
 };
 
 bool names_another_scheduler(const Assembly& assembly, const Settings& settings) {
-  if (assembly.job) return !settings.answers_to(assembly.job->pods.scheduler);
+  if (assembly.job) return !settings.answers_to(assembly.job->pods.common->scheduler);
   return std::ranges::any_of(assembly.framework->roles, [&](const dialects::Role& role) {
-    return !settings.answers_to(role.pods.scheduler);
+    return !settings.answers_to(role.pods.common->scheduler);
   });
 }
 
@@ -449,7 +449,7 @@ std::optional<Action> hold_back(const Assembly& assembly, const Settings& settin
 
 bool lacks_pods(const Assembly& assembly) {
   if (assembly.job || assembly.framework) return false;
-  if (!assembly.casting) return std::ssize(assembly.pods) < assembly.first_pod().membership.total;
+  if (!assembly.casting) return std::ssize(assembly.pods) < assembly.first_pod().membership->total;
   const std::optional<Blocker>& blocker = assembly.casting->gang.blocker;
   return blocker && blocker->kind == Blocker::Kind::Incomplete;
 }

@@ -169,14 +169,14 @@ std::optional<Write> Reporter::next_pod() {
     pods_.pop_front();
     // The API server gives a gated pod its own condition, which tools rely on.
     if (!record || !record->waiting() || engine_.placed(record->id) ||
-        !record->pod.spec.gates.empty() || record->pod.spec.awaits_release) {
+        !record->pod.spec.common->gates.empty() || record->pod.spec.common->awaits_release) {
       continue;
     }
     std::optional<WaitCondition> condition = condition_;
     if (record->hindrance) condition = condition_of({.blocker = record->hindrance});
-    if (!condition || condition == record->pod.condition) continue;
+    if (!condition || condition == *record->pod.condition) continue;
     return Write{
-        SetWaiting{record->pod.metadata, *condition, record->pod.condition.reason.empty()}};
+        SetWaiting{record->pod.metadata, *condition, record->pod.condition->reason.empty()}};
   }
   return std::nullopt;
 }

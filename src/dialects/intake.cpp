@@ -5,14 +5,16 @@ namespace {
 
 // A scheduler that somebody chose is kept.
 std::string scheduler_for(const PodTemplate& pods, const Settings& settings) {
-  const bool unchosen = pods.scheduler.empty() || pods.scheduler == "default-scheduler";
+  const bool unchosen =
+      pods.common->scheduler.empty() || pods.common->scheduler == "default-scheduler";
   return unchosen && !settings.hand_over ? settings.scheduler_name : "";
 }
 
 Intake intake_of(const PodTemplate& pods, const Settings& settings) {
   const std::string scheduler = scheduler_for(pods, settings);
   return {"", scheduler,
-          scheduler.empty() && !settings.answers_to(pods.scheduler) && !pods.awaits_release};
+          scheduler.empty() && !settings.answers_to(pods.common->scheduler) &&
+              !pods.common->awaits_release};
 }
 
 Intake intake_of(const Submission& work, Unlabelled unlabelled, const JobKinds& kinds) {
@@ -44,15 +46,15 @@ Intake intake_of(const Framework& framework, const Role& role, const Settings& s
 
 // A pod that Muster binds needs no gate to wait.
 Intake intake_of(const Pod& pod, const Settings& settings) {
-  const bool of_a_job = pod.owner && pod.owner->kind == kJobOwner && pod.membership.group.empty();
-  if (pod.queueing.queue.empty() || pod.bound() || of_a_job) return {};
+  const bool of_a_job = pod.owner && pod.owner->kind == kJobOwner && pod.membership->group.empty();
+  if (pod.queueing->queue.empty() || pod.bound() || of_a_job) return {};
   return intake_of(pod.spec, settings);
 }
 
 bool take_in(Job& job, const Settings& settings, Unlabelled unlabelled, const JobKinds& kinds) {
   const Intake intake = intake_of(job, settings, unlabelled, kinds);
   if (!intake.queue.empty()) job.queueing.queue = intake.queue;
-  if (!intake.scheduler.empty()) job.pods.scheduler = intake.scheduler;
+  if (!intake.scheduler.empty()) job.pods.common.edit().scheduler = intake.scheduler;
   return intake.holds;
 }
 
@@ -63,8 +65,8 @@ bool take_in(Framework& framework, const Settings& settings, Unlabelled unlabell
   for (Role& role : framework.roles) {
     if (framework.queueing.queue.empty()) break;
     const Intake own = intake_of(framework, role, settings);
-    if (!own.scheduler.empty()) role.pods.scheduler = own.scheduler;
-    role.pods.awaits_release |= own.holds;
+    if (!own.scheduler.empty()) role.pods.common.edit().scheduler = own.scheduler;
+    role.pods.common.edit().awaits_release |= own.holds;
   }
   return intake.holds;
 }

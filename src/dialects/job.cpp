@@ -34,7 +34,7 @@ void decode_spec(const Value& spec, Job& job) {
 }
 
 void decode_queue_terms(const Value& object, Job& job) {
-  decode_terms(object, job.pods.time_wishes, job);
+  decode_terms(object, job.pods.common->time_wishes, job);
   const Value annotations = object["metadata"]["annotations"];
   if (const Value fewest = annotations["kueue.x-k8s.io/job-min-parallelism"]) {
     job.min_parallelism = decode_integer(fewest, 1, kMaxWorkloadPods, 1);
@@ -70,15 +70,16 @@ Job::Job(Metadata name) {
 Pod Job::new_pod() const {
   Pod pod{.metadata = {metadata.space, metadata.name},
           .spec = pods,
-          .owner = Owner{std::string(kJobOwner), metadata.name, metadata.uid},
-          .membership = membership};
+          .owner = Boxed(Owner{std::string(kJobOwner), metadata.name, metadata.uid}),
+          .membership = Boxed<Membership>::unless_blank(membership)};
   for (const char* label : {"job-name", "batch.kubernetes.io/job-name"}) {
     pod.spec.labels.set(label, metadata.name);
   }
   for (const char* label : {"controller-uid", "batch.kubernetes.io/controller-uid"}) {
     pod.spec.labels.set(label, metadata.uid);
   }
-  if (const std::string* queue = pods.labels.find(kQueueNameLabel)) pod.queueing.queue = *queue;
+  if (const std::string* queue = pods.labels.find(kQueueNameLabel))
+    pod.queueing.edit().queue = *queue;
   return pod;
 }
 

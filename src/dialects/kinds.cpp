@@ -217,7 +217,7 @@ const std::string& problem_of(const Object& object) {
   return std::visit(
       []<typename Type>(const Type& typed) -> const std::string& {
         if constexpr (std::is_same_v<Type, Pod>) {
-          return typed.spec.problem;
+          return typed.spec.common->problem;
         } else if constexpr (std::is_same_v<Type, NodeObject>) {
           return typed.problem.empty() ? typed.fault : typed.problem;
         } else {

@@ -120,7 +120,7 @@ void PodEdits::add(const PodEdits& other) {
 }
 
 PodTemplate with_edits(PodTemplate pods, const PodEdits& edits) {
-  PodEdits all{pods.node_selector, pods.shape->node_rules.tolerations, pods.labels};
+  PodEdits all{pods.common->node_selector, pods.shape->node_rules.tolerations, pods.labels};
   all.add(edits);
   PodShape shape = *pods.shape;
   shape.node_rules.tolerations = std::move(all.tolerations);
@@ -128,13 +128,14 @@ PodTemplate with_edits(PodTemplate pods, const PodEdits& edits) {
     shape.node_rules.required.push_back({NodeTerm{{{key, Operator::In, {value}}}}});
   }
   pods.shape = std::make_shared<PodShape>(std::move(shape));
-  pods.node_selector = std::move(all.node_selector);
+  pods.common.edit().node_selector = std::move(all.node_selector);
   pods.labels = std::move(all.labels);
   return pods;
 }
 
 bool same_placing(const PodTemplate& left, const PodTemplate& right) {
-  return left.node_selector == right.node_selector && left.awaits_release == right.awaits_release &&
+  return left.common->node_selector == right.common->node_selector &&
+         left.common->awaits_release == right.common->awaits_release &&
          left.shape->node_rules.tolerations == right.shape->node_rules.tolerations;
 }
 

@@ -29,6 +29,11 @@ struct Metadata {
   bool operator==(const Metadata&) const = default;
 };
 
+// Whether one was deleted and the other made under its name. Objects from files have no uid.
+inline bool is_namesake(const Metadata& found, const Owner& wanted) {
+  return !found.uid.empty() && !wanted.uid.empty() && found.uid != wanted.uid;
+}
+
 enum class Scope { Cluster, Namespaced };
 
 // Throws InputError when there is no name.

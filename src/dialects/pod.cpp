@@ -16,9 +16,8 @@ namespace {
 using objects::Value;
 using Int32 = std::numeric_limits<int32_t>;
 
-void decode_spec(const Value& spec, PodTemplate& decoded) {
+void decode_spec(const Value& spec, PodCommon& decoded) {
   decoded.scheduler = spec["schedulerName"].text();
-  decoded.node = spec["nodeName"].text();
   decoded.priority_class = spec["priorityClassName"].text();
   if (const Value priority = spec["priority"]) {
     decoded.priority = decode_integer(priority, Int32::min(), Int32::max(), 0);
@@ -47,9 +46,9 @@ void decode_spec(const Value& spec, PodTemplate& decoded) {
 }
 
 // All the hosts of a TPU slice are one node pool.
-void keep_to_tpu_slice(PodTemplate& pods, int usual_slice_size) {
+void keep_to_tpu_slice(PodCommon& pods, const PodShape& shape, int usual_slice_size) {
   const std::string* topology = pods.node_selector.find("cloud.google.com/gke-tpu-topology");
-  const Amount chips = pods.shape->requests["google.com/tpu"];
+  const Amount chips = shape.requests["google.com/tpu"];
   if (!topology || chips == 0 || pods.network.wish != TopologyWish{}) return;
   double all_chips = 1;
   for (const absl::string_view side : absl::StrSplit(*topology, 'x')) {
@@ -117,14 +116,14 @@ Resources decode_listed_requests(const Value& annotation) {
   return requests;
 }
 
-std::optional<Followers> decode_followers(const Value& annotations, const Labels& labels) {
+Boxed<Followers> decode_followers(const Value& annotations, const Labels& labels) {
   const Value count = annotations["muster.dev/followers"];
   const std::string* role = labels.find("spark-role");
-  if (!count && !(role && *role == "driver")) return std::nullopt;
+  if (!count && !(role && *role == "driver")) return {};
   Followers followers{static_cast<int>(decode_integer(count, 0, kMaxWorkloadPods - 1, 1))};
   if (const Value requests = annotations["muster.dev/follower-requests"])
     followers.requests = decode_listed_requests(requests);
-  return followers;
+  return Boxed(std::move(followers));
 }
 
 std::optional<int> index_in(const Value& value) {
@@ -167,24 +166,26 @@ void decode_status(const Value& status, Pod& pod) {
   if (pod.bound()) return;
   pod.nominated_node = status["nominatedNodeName"].text();
   const Value scheduled = find_condition(status, "PodScheduled");
-  pod.condition = {scheduled["reason"].text(), scheduled["message"].text()};
+  pod.condition =
+      Boxed<WaitCondition>::unless_blank({scheduled["reason"].text(), scheduled["message"].text()});
 }
 
 void decode_ties(const Value& object, Pod& pod) {
   const Value metadata = object["metadata"];
-  pod.membership.group = decode_group_name(metadata);
-  pod.owner = decode_controller(object);
+  pod.membership = Boxed<Membership>::unless_blank({decode_group_name(metadata)});
+  pod.owner = Boxed<Owner>::if_any(decode_controller(object));
   pod.handed_node = metadata["annotations"][kNodeAnnotation].text();
   pod.backfilled = static_cast<bool>(metadata["annotations"][kBackfilledAnnotation]);
-  pod.queueing = decode_queueing(metadata);
+  pod.queueing = Boxed<Queueing>::unless_blank(decode_queueing(metadata));
   const Value index = metadata["annotations"][kCompletionIndex];
   pod.completion_index = index_in(index ? index : metadata["labels"][kCompletionIndex]);
   if (pod.bound()) pod.bound_rank = index_in(metadata["annotations"][kRankAnnotation]);
   pod.followers = decode_followers(metadata["annotations"], pod.spec.labels);
-  if (pod.membership.group.empty()) return;
-  pod.membership.total = decode_group_total(metadata);
-  pod.membership.role = metadata["annotations"]["kueue.x-k8s.io/role-hash"].text();
-  pod.membership.rank = decode_group_rank(metadata);
+  if (!pod.membership) return;
+  Membership& membership = pod.membership.edit();
+  membership.total = decode_group_total(metadata);
+  membership.role = metadata["annotations"]["kueue.x-k8s.io/role-hash"].text();
+  membership.rank = decode_group_rank(metadata);
 }
 
 std::string source_of(const Value& object) {
@@ -197,40 +198,43 @@ std::string source_of(const Value& object) {
 }  // namespace
 
 std::optional<Owner> Pod::controller() const {
-  if (!owner || owner->kind != "ReplicaSet.apps") return owner;
+  if (!owner) return std::nullopt;
+  if (owner->kind != "ReplicaSet.apps") return *owner;
   const std::string* hash = spec.labels.find("pod-template-hash");
-  if (!hash || !owner->name.ends_with('-' + *hash)) return owner;
+  if (!hash || !owner->name.ends_with('-' + *hash)) return *owner;
   return Owner{"Deployment.apps", owner->name.substr(0, owner->name.size() - hash->size() - 1)};
 }
 
 PodTemplate decode_pod_template(const Value& object, int usual_slice_size) {
   PodTemplate decoded;
-  std::string& problem = decoded.problem;
+  PodCommon& common = decoded.common.edit();
   Value spec;
   Value status;
-  note_problem(problem, [&] {
+  note_problem(common.problem, [&] {
     spec = object["spec"];
     status = object["status"];
-    decode_spec(spec, decoded);
-    decoded.device_claims = decode_claim_entries(object);
-    decoded.extended = decode_extended_asks(spec);
-    decoded.cards = decode_card_wish(object);
+    decoded.node = spec["nodeName"].text();
+    decode_spec(spec, common);
+    common.device_claims = decode_claim_entries(object);
+    common.extended = decode_extended_asks(spec);
+    common.cards = decode_card_wish(object);
   });
-  decoded.shape = std::make_shared<PodShape>(decode_shape(spec, status, problem));
-  note_problem(problem, [&] {
-    decoded.labels = decode_labels(object["metadata"]["labels"]);
+  decoded.shape = std::make_shared<PodShape>(decode_shape(spec, status, common.problem));
+  note_problem(common.problem, [&] {
+    const Value metadata = object["metadata"];
+    decoded.labels = decode_labels(metadata["labels"]);
     if (decoded.node.empty() || !status || decoded.labels.find(kQueueNameLabel)) {
       decoded.source = std::make_shared<std::string>(source_of(object));
     }
-    decoded.link = decode_link(spec, decoded.labels);
-    decoded.network = decode_network_request(object["metadata"], usual_slice_size);
-    decoded.tenancy = decode_tenancy(object["metadata"], decoded.scheduler, decoded.labels);
-    if (decoded.tenancy && !decoded.link) decoded.link = link_of(*decoded.tenancy, decoded.labels);
-    if (decoded.tenancy && !decoded.link && decoded.network.wish == TopologyWish{})
-      decoded.network.wish = volcano::decode_annotated_topology(object["metadata"]["annotations"]);
-    keep_to_tpu_slice(decoded, usual_slice_size);
-    decoded.time_wishes = decode_time_wishes(object["metadata"]["annotations"]);
-    decoded.mobility = decode_mobility(object);
+    common.link = decode_link(spec, decoded.labels);
+    common.network = decode_network_request(metadata, usual_slice_size);
+    common.tenancy = decode_tenancy(metadata, common.scheduler, decoded.labels);
+    if (common.tenancy && !common.link) common.link = link_of(*common.tenancy, decoded.labels);
+    if (common.tenancy && !common.link && common.network.wish == TopologyWish{})
+      common.network.wish = volcano::decode_annotated_topology(metadata["annotations"]);
+    keep_to_tpu_slice(common, *decoded.shape, usual_slice_size);
+    common.time_wishes = decode_time_wishes(metadata["annotations"]);
+    common.mobility = decode_mobility(object);
   });
   return decoded;
 }
@@ -238,14 +242,15 @@ PodTemplate decode_pod_template(const Value& object, int usual_slice_size) {
 Pod decode_pod(const Value& object) {
   Pod pod{.metadata = decode_metadata(object, Scope::Namespaced),
           .spec = decode_pod_template(object, is_a_frameworks(object) ? 1 : 0)};
-  note_problem(pod.spec.problem, [&] { decode_ties(object, pod); });
-  note_problem(pod.spec.problem, [&] {
+  PodCommon& common = pod.spec.common.edit();
+  note_problem(common.problem, [&] { decode_ties(object, pod); });
+  note_problem(common.problem, [&] {
     pod.extended_claim =
         object["status"]["extendedResourceClaimStatus"]["resourceClaimName"].text();
-    if (pod.bound() && pod.spec.cards)
-      pod.grants = decode_card_grants(object["metadata"]["annotations"], *pod.spec.cards);
+    if (pod.bound() && common.cards)
+      pod.grants = decode_card_grants(object["metadata"]["annotations"], *common.cards);
   });
-  note_problem(pod.spec.problem, [&] { decode_status(object["status"], pod); });
+  note_problem(common.problem, [&] { decode_status(object["status"], pod); });
   return pod;
 }
 

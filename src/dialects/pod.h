@@ -57,15 +57,12 @@ struct Followers {
   bool operator==(const Followers&) const = default;
 };
 
-// What a pod has in common with the template that it is made from.
-struct PodTemplate {
-  Labels labels = {};
-  ShapeRef shape = {};
+// All that is usually the same for the pods of one template.
+struct PodCommon {
   NetworkRequest network = {};
   std::optional<GroupLink> link = {};
   Boxed<Tenancy> tenancy = {};
   std::string scheduler = {};
-  std::string node = {};
   std::string priority_class = {};
   std::optional<int32_t> priority = {};
   std::string runtime_class = {};  // kept only while its overhead is still to be added
@@ -81,10 +78,19 @@ struct PodTemplate {
   TimeWishes time_wishes = {};
   Resources limits = {};
   Labels node_selector = {};  // also in the shape; it is what an admission adds to
-  // Its labels, annotations and spec as JSON, for as long as a Workload may have to be made of it.
-  std::shared_ptr<const std::string> source = {};
   Duration grace_period = std::chrono::seconds(30);
   std::string problem = {};  // why Muster cannot place such a pod
+  bool operator==(const PodCommon&) const = default;
+};
+
+// A template, or as much of a pod as a template has. Replicas share the shape and the common part.
+struct PodTemplate {
+  Labels labels = {};
+  ShapeRef shape = {};
+  Boxed<PodCommon> common = {};
+  std::string node = {};
+  // Its labels, annotations and spec as JSON, for as long as a Workload may have to be made of it.
+  std::shared_ptr<const std::string> source = {};
   bool operator==(const PodTemplate&) const = default;
 };
 
@@ -100,10 +106,10 @@ struct WaitCondition {
 struct Pod {
   Metadata metadata;
   PodTemplate spec = {};
-  std::optional<Owner> owner = {};
-  Membership membership = {};
-  Queueing queueing = {};
-  std::optional<Followers> followers = {};
+  Boxed<Owner> owner = {};
+  Boxed<Membership> membership = {};
+  Boxed<Queueing> queueing = {};
+  Boxed<Followers> followers = {};
   std::string handed_node = {};
   std::optional<int> completion_index = {};
   std::optional<int> bound_rank = {};
@@ -121,7 +127,7 @@ struct Pod {
   bool rejected = false;      // failed because its kubelet would not admit it
   bool outgrew_node = false;  // and that was for lack of room
   std::string nominated_node = {};
-  WaitCondition condition = {};
+  Boxed<WaitCondition> condition = {};
 
   bool ended() const { return phase == Phase::Succeeded || phase == Phase::Failed; }
   bool live() const { return !ended() && !metadata.deleting; }

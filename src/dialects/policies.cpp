@@ -14,9 +14,9 @@ using objects::Value;
 Labels scopes_of(const PodTemplate& pod) {
   const auto asks = [](const Resources& amounts) { return amounts[kCpu] + amounts[kMemory] > 0; };
   Labels scopes = {
-      {pod.deadline ? "Terminating" : "NotTerminating", ""},
-      {asks(pod.shape->requests) || asks(pod.limits) ? "NotBestEffort" : "BestEffort", ""}};
-  if (!pod.priority_class.empty()) scopes.set("PriorityClass", pod.priority_class);
+      {pod.common->deadline ? "Terminating" : "NotTerminating", ""},
+      {asks(pod.shape->requests) || asks(pod.common->limits) ? "NotBestEffort" : "BestEffort", ""}};
+  if (!pod.common->priority_class.empty()) scopes.set("PriorityClass", pod.common->priority_class);
   return scopes;
 }
 
@@ -32,7 +32,8 @@ Resources ResourceQuota::use_by(const PodTemplate& pod) const {
   Resources use;
   if (!scopes.empty() && !matches(scopes, scopes_of(pod))) return use;
   for (const auto& [name, limit] : hard) {
-    const Resources& amounts = name.starts_with("limits.") ? pod.limits : pod.shape->requests;
+    const Resources& amounts =
+        name.starts_with("limits.") ? pod.common->limits : pod.shape->requests;
     use.set(name, amounts[name.substr(name.find('.') + 1)]);
   }
   return use;

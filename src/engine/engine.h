@@ -174,17 +174,17 @@ class Engine {
   void keep_what_still_holds(Work& work, const Workload& next);
   void disown_members(WorkloadId id, const Work& work);
   void schedule_review(WorkloadId id, bool replan = false);
+  void schedule_review(Work& work, bool replan = false);
 
   // engine_review.cpp
-  void list_overtaken_binds(Decisions& decisions);
-  void mark_contested_plans();
+  void settle_contests(Decisions& decisions);
   void review_changed(Time now, Decisions& decisions);
   void review(WorkloadId id, Work& work, Time now, Decisions& decisions);
   void follow_record(WorkloadId id, Work& work, Time now, Decisions& decisions);
   void follow_nodes(Work& work, Time now);
   void claim_holds(WorkloadId id, Work& work, Decisions& decisions);
   bool claim_hold(Work& work, const Group& pod_set, const Member& member, Decisions& decisions);
-  void watch_breach(Work& work, Time now, Decisions& decisions);
+  bool watch_breach(Work& work, const Progress& progress, Time now, Decisions& decisions);
   void join_queue(WorkloadId id, Work& work, const Progress& progress);
   void settle_holding(Work& work);
   Time settle_runner(Work& work, bool was_running, Time now);
@@ -204,6 +204,7 @@ class Engine {
 
   // engine_decide.cpp
   bool serve(Time now, int64_t& budget, Decisions& decisions);
+  bool serve_bench(Time now, int64_t budget, Decisions& decisions);
   void count_capacity();
   void make_offers();
   int64_t try_to_start(WorkloadId id, Time now, Decisions& decisions);

@@ -6,6 +6,8 @@
 namespace muster::engine {
 namespace {
 
+// The bench gets this small a part of a budget, since whoever comes meanwhile waits for it.
+constexpr int64_t kBenchShare = 128;
 constexpr int kFreeReversals = 1;
 constexpr Duration kFirstRestraint = std::chrono::minutes(5);
 
@@ -13,6 +15,7 @@ constexpr Duration kFirstRestraint = std::chrono::minutes(5);
 
 Decisions Engine::decide(Time now, int64_t budget) {
   Decisions decisions;
+  const bool has_news = !to_review_.empty();
   now_ = now;
   focus_ = WorkloadId::None;
   follow_brake(now, decisions);
@@ -30,8 +33,7 @@ Decisions Engine::decide(Time now, int64_t budget) {
   note_departures(now);
   if (cluster_changed_) count_capacity();
   wants_shopping_ |= cluster_changed_ || !freed_.empty() || !contested_.empty();
-  list_overtaken_binds(decisions);
-  mark_contested_plans();
+  settle_contests(decisions);
   review_changed(now, decisions);
   if (std::exchange(supply_changed_, false) || cluster_changed_) renew_purchases(now);
   lobby_.begin_round(now);
@@ -53,6 +55,7 @@ Decisions Engine::decide(Time now, int64_t budget) {
     for (busy = true; busy && budget > 0;) busy = serve(now, budget, decisions);
     wants_shopping_ = false;
   }
+  if (!busy) busy = serve_bench(now, has_news ? 0 : budget / kBenchShare, decisions);
   decisions.wake = busy ? now
                         : std::min({alarms_.wake(), timeline_.wake(now), impatient_at_,
                                     shopping_due(now), brake_.wake()});
@@ -83,6 +86,18 @@ bool Engine::serve(Time now, int64_t& budget, Decisions& decisions) {
     if (timeline_.is_stirred(now)) break;
   }
   return busy;
+}
+
+// Returns whether it had any work. A start may have consequences, which come first.
+bool Engine::serve_bench(Time now, int64_t budget, Decisions& decisions) {
+  WorkloadId next = lobby_.next_on_bench();
+  if (next == WorkloadId::None) return false;
+  wants_shopping_ = true;
+  for (; budget > 0 && next != WorkloadId::None; next = lobby_.next_on_bench()) {
+    budget -= Lobby::kStepsPerRefusal + try_to_start(next, now, decisions);
+    if (!works_.find(next)->place) break;
+  }
+  return true;
 }
 
 void Engine::count_capacity() {
@@ -150,7 +165,7 @@ void Engine::park(Work& work, const Verdict& verdict) {
     leave_queue(work);
     work.place = lobby_.join(work.id, work.spec, WaitQueue::Standing::Unique, queue);
   }
-  lobby_.park(*work.place, verdict.lacks_only_room, verdict.tallies);
+  lobby_.park(*work.place, verdict.lacks_only_room, verdict.tallies, verdict.steps);
   if (const QueueId queue = work.place->lane->queue; queue != kNone) {
     const Time impatient = work.spec.created + treasury_.quotas().queue(queue).preemption.delay;
     if (impatient > now_)
@@ -158,7 +173,7 @@ void Engine::park(Work& work, const Verdict& verdict) {
           std::min<Time>(impatient_at_, std::chrono::ceil<std::chrono::seconds>(impatient));
   }
   holds_back_ |= verdict.held_back;
-  timeline_.notice_refusal(work);
+  if (!work.place->lane->is_benched) timeline_.notice_refusal(work);
 }
 
 void Engine::start(Work& work, Plan& plan, Time now, Decisions& decisions) {

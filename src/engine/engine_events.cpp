@@ -156,12 +156,11 @@ void Engine::set_workload(WorkloadId id, Workload workload) {
   work.spec.root.for_each_member([&](const Member& member) {
     if (member.pod == PodId::None) return;
     // A pod that comes from another workload brings none of its plans along.
-    if (const WorkloadId former = works_.pods[member.pod].workload; former != WorkloadId::None) {
-      withdraw(former);
-    }
-    works_.pods[member.pod].workload = id;
+    WorkloadId& owner = works_.pods[member.pod].workload;
+    if (owner != WorkloadId::None) withdraw(owner);
+    owner = id;
   });
-  schedule_review(id);
+  schedule_review(work);
 }
 
 void Engine::keep_what_still_holds(Work& work, const Workload& next) {
@@ -323,10 +322,12 @@ void Engine::disown_members(WorkloadId id, const Work& work) {
 }
 
 void Engine::schedule_review(WorkloadId id, bool replan) {
-  Work* work = works_.find(id);
-  if (!work) return;
-  work->replan |= replan;
-  if (!std::exchange(work->to_review, true)) to_review_.push_back(id);
+  if (Work* work = works_.find(id)) schedule_review(*work, replan);
+}
+
+void Engine::schedule_review(Work& work, bool replan) {
+  work.replan |= replan;
+  if (!std::exchange(work.to_review, true)) to_review_.push_back(work.id);
 }
 
 }  // namespace muster::engine

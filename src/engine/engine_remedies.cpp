@@ -109,7 +109,7 @@ std::optional<Refusal> Engine::lasting_obstacle(WorkloadId id, Time now) {
 // At the highest priority it finds its cheapest victims, and needs only to outrank those.
 std::optional<Remedy> Engine::with_priority(const Work& work, const Outlook& outlook) const {
   Work trial{work.spec, work.id};
-  const bool is_queued = work.spec.enrolment.has_value();
+  const bool is_queued = static_cast<bool>(work.spec.enrolment);
   const auto victims_at = [&](int32_t priority) {
     trial.spec.priority = priority;
     if (!is_queued) trial.spec.pod_priority = priority;

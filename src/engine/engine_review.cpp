@@ -43,37 +43,26 @@ Charges charges_for(const Admission& admission, const Workload& workload, QuotaF
 
 }  // namespace
 
-// Their devices may be on claims by now, so only plain resources count.
-void Engine::list_overtaken_binds(Decisions& decisions) {
+// Finds the binds and the plans that another scheduler's pods have overtaken.
+void Engine::settle_contests(Decisions& decisions) {
   for (const NodeId node : contested_) {
-    std::vector<SlotId> binds;
-    std::ranges::copy_if(ledger_.slots_on(node), std::back_inserter(binds),
-                         [&](SlotId id) { return ledger_.slot(id).state == Slot::State::Binding; });
-    for (const SlotId id : binds) {
-      const Slot slot = ledger_.slot(id);
-      Transaction without(ledger_);
-      without.release(id);
-      if (NodeFit(ledger_, PodShape{slot.shape().requests}).copies(node) == 0)
-        decisions.overtaken.push_back(slot.pod);
-    }
-  }
-}
-
-// Finds the plans that another scheduler's pods have overtaken.
-void Engine::mark_contested_plans() {
-  for (const NodeId node : contested_) {
-    std::vector<SlotId> plans;
-    std::ranges::copy_if(ledger_.slots_on(node), std::back_inserter(plans),
-                         [&](SlotId id) { return ledger_.slot(id).withdrawable(); });
-    for (const SlotId id : plans) {
+    const std::span slots = ledger_.slots_on(node);
+    for (const SlotId id : std::vector(slots.begin(), slots.end())) {
       const Slot& slot = ledger_.slot(id);
+      const bool is_bind = slot.state == Slot::State::Binding;
       // A promise shares its nodes with its victims, and is planned anew when they have gone.
-      if (works_.find(works_.owner_of(slot))->promise) continue;
+      if (!is_bind && (!slot.withdrawable() || works_.find(works_.owner_of(slot))->promise))
+        continue;
       Transaction without(ledger_);
       without.release(id);
-      if (!NodeFit(ledger_, slot.shape()).fits(node) ||
-          (slot.grants && is_overdrawn(ledger_, node, *slot.grants)))
+      if (is_bind) {
+        // Its devices may be on claims by now, so only plain resources count.
+        if (NodeFit(ledger_, PodShape{slot.shape().requests}).copies(node) == 0)
+          decisions.overtaken.push_back(slot.pod);
+      } else if (!NodeFit(ledger_, slot.shape()).fits(node) ||
+                 (slot.grants && is_overdrawn(ledger_, node, *slot.grants))) {
         schedule_review(works_.owner_of(slot), true);
+      }
     }
   }
   contested_.clear();
@@ -104,9 +93,9 @@ void Engine::review(WorkloadId id, Work& work, Time now, Decisions& decisions) {
   leave_queue(work);
   if (work.spec.enrolment || work.admission) follow_record(id, work, now, decisions);
   if (!work.holds.empty()) claim_holds(id, work, decisions);
-  watch_breach(work, now, decisions);
+  Progress state = progress(work);
+  if (watch_breach(work, state, now, decisions)) state = progress(work);
 
-  const Progress state = progress(work);
   if (work.eviction && !work.admission && state.started == 0) work.eviction.reset();
   Time resumes = std::max(work.spec.timing.not_before, work.setback ? work.setback->until : Time{});
   if (resumes <= now) join_queue(id, work, state);
@@ -134,7 +123,7 @@ void Engine::review(WorkloadId id, Work& work, Time now, Decisions& decisions) {
 
 // An admission that the world has not recorded yet stands, since its write may be on its way.
 void Engine::follow_record(WorkloadId id, Work& work, Time now, Decisions& decisions) {
-  const std::optional<Enrolment>& enrolment = work.spec.enrolment;
+  const Boxed<Enrolment>& enrolment = work.spec.enrolment;
   if (enrolment && enrolment->keeps_no_record) return follow_nodes(work, now);
   if (enrolment && enrolment->admission) {
     if (work.promise) withdraw(id);
@@ -225,13 +214,15 @@ bool Engine::claim_hold(Work& work, const Group& pod_set, const Member& member,
   return true;
 }
 
-void Engine::watch_breach(Work& work, Time now, Decisions& decisions) {
-  const bool breached = !work.eviction && is_breached(work, progress(work));
+// Returns whether it is evicted for that.
+bool Engine::watch_breach(Work& work, const Progress& progress, Time now, Decisions& decisions) {
+  const bool breached = !work.eviction && is_breached(work, progress);
   if (breached && work.release_at <= now &&
       !try_to_evict(work, {Eviction::Cause::Broken}, now, decisions))
     reprieved_.insert(work.id);
   work.release_at =
       breached && !work.eviction ? std::min(work.release_at, now + settings_.gang_timeout) : kNever;
+  return breached && work.eviction;
 }
 
 void Engine::join_queue(WorkloadId id, Work& work, const Progress& progress) {
@@ -299,9 +290,10 @@ Time Engine::settle_runner(Work& work, bool was_running, Time now) {
                 queue == kNone || !work.holding ? &kNoCharges : &work.holding->charges};
   runner.spare = work.spec.spare;
   work.spec.root.for_each_pod_set([&](const Group& pod_set) {
-    const Resources& requests = pod_set.members[0].profile->shape->requests;
-    runner.pods += std::ssize(pod_set.members);
-    runner.accelerators += requests.times(std::ssize(pod_set.members)).accelerators();
+    const Amount each = pod_set.members[0].profile->shape->requests.accelerators();
+    const int64_t pods = std::ssize(pod_set.members);
+    runner.pods += pods;
+    runner.accelerators += std::min(each, kMaxAmount / pods) * pods;
   });
   if (work.runner == runner) return kNever;
   // Work that has just taken free room cannot be what kept anybody waiting, unless it borrows.
@@ -338,7 +330,7 @@ Engine::Progress Engine::progress(const Work& work) const {
 
 bool Engine::may_start(const Work& work, const Progress& progress) {
   if (work.promise) return false;
-  const std::optional<Enrolment>& enrolment = work.spec.enrolment;
+  const Boxed<Enrolment>& enrolment = work.spec.enrolment;
   if (!enrolment) return true;
   return work.recorded && enrolment->cleared && (progress.unplaced == 0 || progress.started > 0) &&
          (enrolment->steering == Steering::Bound || progress.vacant == 0);

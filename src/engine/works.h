@@ -11,6 +11,7 @@
 
 #include "engine/preemption/runners.h"
 #include "engine/waiting/lobby.h"
+#include "model/serial_hash.h"
 
 namespace muster::engine {
 
@@ -80,11 +81,11 @@ class Works {
  public:
   struct Pod {
     SlotId slot = kNone;
+    bool backfilled = false;
+    bool stuck = false;  // it was expected to leave, and did not
     WorkloadId workload = WorkloadId::None;
     Duration grace_period = {};
     Time since = kNever;
-    bool backfilled = false;
-    bool stuck = false;  // it was expected to leave, and did not
   };
 
   explicit Works(const Ledger& ledger) : ledger_(ledger) {}
@@ -110,8 +111,8 @@ class Works {
     });
   }
 
-  absl::flat_hash_map<PodId, Pod> pods;
-  absl::node_hash_map<WorkloadId, Work> all;
+  absl::flat_hash_map<PodId, Pod, SerialHash> pods;
+  absl::node_hash_map<WorkloadId, Work, SerialHash> all;
   absl::btree_set<std::pair<WorkloadId, WorkloadId>> spares;  // each after its host
   absl::btree_set<WorkloadId> guests;                         // those that end at will
 

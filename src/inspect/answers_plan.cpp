@@ -16,8 +16,8 @@ namespace {
 dialects::Job job_around(const dialects::Pod& pod) {
   dialects::Job job(pod.metadata);
   job.pods = pod.spec;
-  job.queueing = pod.queueing;
-  job.time_wishes = pod.spec.time_wishes;
+  job.queueing = *pod.queueing;
+  job.time_wishes = pod.spec.common->time_wishes;
   return job;
 }
 
@@ -27,7 +27,8 @@ dialects::Object work_in(const Query& query, const dialects::Catalog& catalog) t
   const dialects::Kind* kind = catalog.find(manifest);
   dialects::Object work = kind ? kind->decode(manifest) : dialects::Object();
   const auto* pod = std::get_if<dialects::Pod>(&work);
-  if (kind && pod && pod->membership.group.empty() && !pod->spec.link) work = job_around(*pod);
+  if (kind && pod && pod->membership->group.empty() && !pod->spec.common->link)
+    work = job_around(*pod);
   dialects::Submission* owner = dialects::submission_in(work);
   if (!owner || std::holds_alternative<dialects::PodGroup>(work)) {
     throw Declined(422,

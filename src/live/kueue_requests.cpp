@@ -41,8 +41,8 @@ json::object encode_spec(const dialects::WorkloadObject& workload) {
   for (const auto& [name, count, min_count, pods] : workload.pod_sets) {
     json::object set = {{"name", name}, {"count", count}, {"template", parse_source(pods)}};
     if (min_count) set["minCount"] = *min_count;
-    if (pods.network != dialects::NetworkRequest{})
-      set["topologyRequest"] = encode_wish(pods.network);
+    if (pods.common->network != dialects::NetworkRequest{})
+      set["topologyRequest"] = encode_wish(pods.common->network);
     pod_sets.push_back(std::move(set));
   }
   json::object spec = {{"queueName", workload.terms.queue},

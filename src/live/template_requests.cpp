@@ -33,8 +33,8 @@ json::array list_in(const PodTemplate& pods, std::string_view field) {
 // A merge patch that turns `current` into `base` with the edits.
 json::object patch_for(const PodTemplate& current, const PodTemplate& base, const PodEdits& edits) {
   json::object selector;
-  for (const auto& [key, value] : current.node_selector) selector[key] = nullptr;
-  for (const Labels* labels : {&base.node_selector, &edits.node_selector}) {
+  for (const auto& [key, value] : current.common->node_selector) selector[key] = nullptr;
+  for (const Labels* labels : {&base.common->node_selector, &edits.node_selector}) {
     for (const auto& [key, value] : *labels) selector[key] = value;
   }
   json::array tolerations = list_in(base, "tolerations");
@@ -96,7 +96,7 @@ Requests encode(const control::Ungate& ungate, const Signature& /*signature*/) {
 Requests encode(const control::EditJob& edit, const Signature& /*signature*/) {
   json::object pods = patch_for(edit.current, edit.pristine, edit.edits);
   json::array gates = list_in(edit.pristine, "schedulingGates");
-  if (edit.gates && !edit.pristine.awaits_release)
+  if (edit.gates && !edit.pristine.common->awaits_release)
     gates.push_back(json::object{{"name", dialects::kTopologyGate}});
   pods["spec"].as_object()["schedulingGates"] = std::move(gates);
   json::object spec = {

@@ -246,19 +246,20 @@ class HandBack {
     const Value metadata = seen.manifest["metadata"];
     const bool is_kueues =
         metadata["labels"][kManagedLabel] || metadata["annotations"][kWorkloadAnnotation];
-    const bool is_queued_alone = peer_ == kKueue && !is_kueues && !pod.queueing.queue.empty() &&
+    const bool is_queued_alone = peer_ == kKueue && !is_kueues && !pod.queueing->queue.empty() &&
                                  !(pod.owner && pod.owner->kind == dialects::kJobOwner);
     if (pod.bound()) {
       if (is_queued_alone) unfollowed_.push_back(seen.target.label);
       // Its owner would make the next one alike.
-      return pod.owner && pod.spec.scheduler == setup_.settings.scheduler_name ? names_muster()
-                                                                               : "";
+      return pod.owner && pod.spec.common->scheduler == setup_.settings.scheduler_name
+                 ? names_muster()
+                 : "";
     }
-    if (pod.spec.scheduler == setup_.settings.scheduler_name) return names_muster();
+    if (pod.spec.common->scheduler == setup_.settings.scheduler_name) return names_muster();
     if (is_kueues) return {};
     // Without its gate it would start with no quota.
     if (is_queued_alone && has_gate(seen.spec(), dialects::kAdmissionGate)) {
-      if (!pod.membership.group.empty()) return "Kueue takes a group's pods only as they are made";
+      if (!pod.membership->group.empty()) return "Kueue takes a group's pods only as they are made";
       alter(seen, "leave the gate to Kueue", show_to_kueue);
       return {};
     }

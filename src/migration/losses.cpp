@@ -103,7 +103,7 @@ bool is_in_the_care_of(const Peer& peer, const Seen& seen) {
     return !record->finished();
   if (!seen.pod && !seen.work) return peer.has_group(seen.kind.group);
   if (!seen.is_live_work() || (seen.pod && seen.pod->bound())) return false;
-  if (peer == kKueue) return !(seen.pod ? seen.pod->queueing : seen.work->queueing).queue.empty();
+  if (peer == kKueue) return !(seen.pod ? *seen.pod->queueing : seen.work->queueing).queue.empty();
   return peer.has_group(seen.kind.group) || names_scheduler(seen.spec(), peer.word);
 }
 
@@ -121,7 +121,7 @@ void add_losses(const Peer& peer, const Seen& seen, Plan& plan) {
   const std::string& label = seen.target.label;
   std::string problem = dialects::problem_of(seen.object);
   if (const auto* job = std::get_if<dialects::Job>(&seen.object); job && problem.empty())
-    problem = job->pods.problem;
+    problem = job->pods.common->problem;
   if (!problem.empty()) plan.losses.push_back(fmt::format("{}: {}", label, problem));
   std::visit(
       [&](const auto& object) {

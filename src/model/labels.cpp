@@ -3,23 +3,45 @@
 #include <algorithm>
 #include <cstdint>
 
+#include <absl/hash/hash.h>
 #include <absl/strings/numbers.h>
 
 namespace muster {
 
-Labels::Labels(std::vector<Entry> entries) : entries_(std::move(entries)) {
-  std::ranges::sort(entries_);
+namespace {
+
+const std::string& key_in(const Boxed<Labels::Entry>& box) { return box.get()->first; }
+
+}  // namespace
+
+Labels::Labels(std::vector<Entry> entries) {
+  if (entries.empty()) return;
+  std::ranges::sort(entries);
+  auto& boxes = boxes_.edit();
+  boxes.reserve(entries.size());
+  for (Entry& entry : entries) boxes.emplace_back(std::move(entry));
 }
 
 const std::string* Labels::find(std::string_view key) const {
-  const auto entry = std::ranges::lower_bound(entries_, key, {}, &Entry::first);
-  return entry != entries_.end() && entry->first == key ? &entry->second : nullptr;
+  const auto box = std::ranges::lower_bound(*boxes_, key, {}, key_in);
+  return box != boxes_->end() && key_in(*box) == key ? &box->get()->second : nullptr;
 }
 
 void Labels::set(std::string_view key, std::string value) {
-  auto entry = std::ranges::lower_bound(entries_, key, {}, &Entry::first);
-  if (entry == entries_.end() || entry->first != key) entry = entries_.emplace(entry, key, "");
-  entry->second = std::move(value);
+  auto& boxes = boxes_.edit();
+  auto box = std::ranges::lower_bound(boxes, key, {}, key_in);
+  Boxed entry(Entry(key, std::move(value)));
+  if (box == boxes.end() || key_in(*box) != key_in(entry)) box = boxes.emplace(box);
+  *box = std::move(entry);
+}
+
+void Labels::share(Recents<Entry>& recents) {
+  if (!boxes_) return;
+  for (Boxed<Entry>& box : boxes_.edit()) box = recents.share(box, absl::HashOf(*box));
+}
+
+std::strong_ordering Labels::operator<=>(const Labels& other) const {
+  return std::lexicographical_compare_three_way(begin(), end(), other.begin(), other.end());
 }
 
 bool Requirement::accepts(const std::string* value) const {

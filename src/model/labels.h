@@ -1,15 +1,37 @@
 #pragma once
 
+#include <compare>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "model/recents.h"
+
 namespace muster {
 
+// Cheap to copy. Each label is boxed, since most are the same on many objects.
 class Labels {
  public:
   using Entry = std::pair<std::string, std::string>;
+
+  class Iterator {
+   public:
+    using value_type = Entry;
+    using difference_type = std::ptrdiff_t;
+
+    Iterator() = default;
+    explicit Iterator(const Boxed<Entry>* box) : box_(box) {}
+
+    const Entry& operator*() const { return *box_->get(); }
+    const Entry* operator->() const { return box_->get(); }
+    Iterator& operator++() { return *this = Iterator(box_ + 1); }
+    Iterator operator++(int) { return Iterator(box_++); }
+    bool operator==(const Iterator&) const = default;
+
+   private:
+    const Boxed<Entry>* box_ = nullptr;
+  };
 
   Labels() = default;
   explicit Labels(std::vector<Entry> entries);
@@ -17,13 +39,15 @@ class Labels {
 
   const std::string* find(std::string_view key) const;
   void set(std::string_view key, std::string value);
+  void share(Recents<Entry>& recents);
 
-  auto begin() const { return entries_.begin(); }
-  auto end() const { return entries_.end(); }
-  auto operator<=>(const Labels&) const = default;
+  Iterator begin() const { return Iterator(boxes_->data()); }
+  Iterator end() const { return Iterator(boxes_->data() + boxes_->size()); }
+  bool operator==(const Labels&) const = default;
+  std::strong_ordering operator<=>(const Labels& other) const;
 
  private:
-  std::vector<Entry> entries_;  // in order of key
+  Boxed<std::vector<Boxed<Entry>>> boxes_;  // in order of key; lacking while there are none
 };
 
 enum class Operator { In, NotIn, Exists, DoesNotExist, Gt, Lt };

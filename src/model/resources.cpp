@@ -121,8 +121,15 @@ void Resources::set(std::string_view name, Amount amount) {
   if (entry == entries_.end() || entry->name != name) {
     entry = entries_.insert(entry, {.name = std::string(name)});
   }
-  entry->amount = std::min(amount, kMaxAmount);
+  amount = std::min(amount, kMaxAmount);
+  if (is_accelerator(name)) accelerators_ += amount - entry->amount;
+  entry->amount = amount;
   if (amount == 0) entries_.erase(entry);
+}
+
+bool Resources::covers(const Resources& other) const {
+  return std::ranges::all_of(
+      other, [&](const Entry& entry) { return (*this)[entry.name] >= entry.amount; });
 }
 
 void Resources::add(const Resources& other) {
@@ -141,15 +148,8 @@ Resources Resources::times(int64_t count) const {
   return product;
 }
 
-Amount Resources::accelerators() const {
-  Amount sum = 0;
-  for (const auto& [name, amount] : entries_) sum += is_accelerator(name) ? amount : 0;
-  return sum;
-}
-
 void Resources::lower_to(const Resources& other) {
-  for (Entry& entry : entries_) entry.amount = std::min(entry.amount, other[entry.name]);
-  std::erase_if(entries_, [](const Entry& entry) { return entry.amount == 0; });
+  for (const auto& [name, amount] : std::vector(entries_)) set(name, std::min(amount, other[name]));
 }
 
 }  // namespace muster

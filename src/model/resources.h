@@ -52,11 +52,12 @@ class Resources {
 
   Amount operator[](std::string_view name) const;
   void set(std::string_view name, Amount amount);
+  bool covers(const Resources& other) const;
   void add(const Resources& other);
   void raise_to(const Resources& other);
   void lower_to(const Resources& other);
   Resources times(int64_t count) const;
-  Amount accelerators() const;
+  Amount accelerators() const { return accelerators_; }
 
   auto begin() const { return entries_.begin(); }
   auto end() const { return entries_.end(); }
@@ -64,6 +65,7 @@ class Resources {
 
  private:
   std::vector<Entry> entries_;
+  Amount accelerators_ = 0;  // their sum, which every placement asks for
 };
 
 }  // namespace muster

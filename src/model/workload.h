@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/boxed.h"
 #include "model/pod.h"
 #include "model/queue.h"
 #include "model/time.h"
@@ -191,7 +192,7 @@ struct Workload {
   std::optional<Blocker> blocker = {};
   // Nodes that turned a member away, to be used again only if nothing else fits.
   std::vector<std::string> shunned_nodes = {};
-  std::optional<Enrolment> enrolment = {};
+  Boxed<Enrolment> enrolment = {};
   std::string topology = {};  // by default, the first that has the levels that it names
 
   // Between queued work and other work, and among the latter, it is this priority that counts.

@@ -209,7 +209,7 @@ class Routes {
               {"kubernetes.io/meta/podName", pod.metadata.name}}},
             {"requestTime", nanoseconds(pod.metadata.created)},
             {"resource", encode(pod.spec.shape->requests)},
-            {"priority", std::to_string(pod.spec.priority.value_or(0))},
+            {"priority", std::to_string(pod.spec.common->priority.value_or(0))},
             {"nodeId", pod.spec.node},
             {"applicationId", application.id},
             {"taskGroupName", group ? *group : ""}};

@@ -50,11 +50,7 @@ users:
 
 ControlPlane::ControlPlane(std::string feature_gates) : feature_gates_(std::move(feature_gates)) {
   write_credentials();
-  start(etcd_, "etcd",
-        {"--data-dir=" + file("etcd"), "--unsafe-no-fsync",
-         "--listen-client-urls=http://" + etcd_port_.address(),
-         "--advertise-client-urls=http://" + etcd_port_.address(),
-         "--listen-peer-urls=http://" + etcd_peer_port_.address()});
+  restart_etcd();
   start_api_server();
 }
 
@@ -68,12 +64,20 @@ Process& ControlPlane::start_kube_scheduler(std::vector<std::string> flags) {
   return *kube_scheduler_;
 }
 
+void ControlPlane::restart_etcd() {
+  etcd_.reset();
+  start(etcd_, "etcd",
+        {"--data-dir=" + file("etcd"), "--unsafe-no-fsync", "--listen-client-urls=" + etcd_url(),
+         "--advertise-client-urls=" + etcd_url(),
+         "--listen-peer-urls=http://" + etcd_peer_port_.address()});
+}
+
 void ControlPlane::stop_api_server() { api_server_.reset(); }
 
 void ControlPlane::start_api_server() {
   start(api_server_, "kube-apiserver",
         {
-            "--etcd-servers=http://" + etcd_port_.address(),
+            "--etcd-servers=" + etcd_url(),
             "--bind-address=127.0.0.1",
             fmt::format("--secure-port={}", api_port_.number()),
             // Endpoints may not name loopback, so the API server must not publish its own.

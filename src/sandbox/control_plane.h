@@ -28,6 +28,7 @@ class ControlPlane {
   // A crash, and a start on the same port with the same data.
   void stop_api_server();
   void start_api_server();
+  void restart_etcd();
 
   // Throws when a program has ended by itself.
   void require_running();
@@ -37,6 +38,7 @@ class ControlPlane {
   const std::string& token() const { return token_; }
   net::ApiServer server() const;
 
+  std::string etcd_url() const { return "http://" + etcd_port_.address(); }
   std::string url() const { return "https://" + api_port_.address(); }
   // It signed the API server's certificate, and the API server trusts the logins that it issues.
   const net::Authority& authority() const { return authority_; }

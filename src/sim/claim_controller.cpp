@@ -19,7 +19,8 @@ void ClaimController::changed(const Object& object) {
   std::visit(Overloaded{
                  [&](const Pod& pod) {
                    if (pod.ended()) return deleted(object);
-                   if (lacks_claims(pod.spec.device_claims)) to_serve_.insert(pod.metadata.key());
+                   if (lacks_claims(pod.spec.common->device_claims))
+                     to_serve_.insert(pod.metadata.key());
                  },
                  [&](const PodGroup& group) {
                    if (lacks_claims(group.device_claims)) to_serve_.insert(Cluster::key_of(group));
@@ -66,10 +67,10 @@ Time ClaimController::wake() const {
 void ClaimController::serve(const std::string& key) {
   if (const Pod* known = cluster_.pod(key)) {
     Pod pod = *known;
-    const GroupLink link = pod.spec.link.value_or(GroupLink{});
+    const GroupLink link = pod.spec.common->link.value_or(GroupLink{});
     const PodGroup* group =
         cluster_.group(Cluster::key_of(pod.metadata.space, {std::string(link.type), link.name}));
-    if (make_claims(pod.metadata, pod.spec.device_claims,
+    if (make_claims(pod.metadata, pod.spec.common.edit().device_claims,
                     group ? group->device_claims : std::vector<ClaimEntry>(), key))
       cluster_.update(std::move(pod));
   } else if (const PodGroup* owner = cluster_.group(key)) {

@@ -101,7 +101,7 @@ void Cloud::boot(const Group& group, const std::string& name) {
     if (!engine::NodeFit::eligible(daemon.pods.shape->node_rules, node)) continue;
     const dialects::Metadata& owner = daemon.metadata;
     dialects::Pod pod{{owner.space, owner.name + '-' + name}};
-    pod.owner = {"DaemonSet.apps", owner.name, owner.uid};
+    pod.owner.edit() = {"DaemonSet.apps", owner.name, owner.uid};
     pod.spec = daemon.pods;
     pod.spec.node = name;
     cluster_.create(std::move(pod), std::nullopt);

@@ -119,8 +119,8 @@ void Cluster::apply(Pod pod, std::optional<Duration> runs_for) {
   const Pod* former = this->pod(key);
   if (const dialects::Intake intake = dialects::intake_of(pod, settings_);
       pod.metadata.uid.empty()) {
-    if (!intake.scheduler.empty()) pod.spec.scheduler = intake.scheduler;
-    pod.spec.awaits_release |= intake.holds;
+    if (!intake.scheduler.empty()) pod.spec.common.edit().scheduler = intake.scheduler;
+    pod.spec.common.edit().awaits_release |= intake.holds;
   }
   if (former && former->live() && pod.ended()) {
     std::get<Pod>(pods_.at(key)).exit_code = pod.exit_code;

@@ -46,7 +46,7 @@ bool Cluster::accept(const Bind& bind) {
 bool Cluster::accept(const Ungate& ungate) {
   return edit_version<Pod>(pods_, ungate.object, [&](Pod& pod) {
     pod.spec = dialects::with_edits(pod.spec, ungate.edits);
-    pod.spec.awaits_release = false;
+    pod.spec.common.edit().awaits_release = false;
     pod.handed_node = pod.spec.node = ungate.node;
     pod.ready = pod.bound();
   });
@@ -54,7 +54,7 @@ bool Cluster::accept(const Ungate& ungate) {
 
 bool Cluster::accept(const SetWaiting& waiting) {
   return edit_version<Pod>(pods_, waiting.object,
-                           [&](Pod& pod) { pod.condition = waiting.condition; });
+                           [&](Pod& pod) { pod.condition = Boxed(waiting.condition); });
 }
 
 bool Cluster::accept(const Evict& evict) {
@@ -75,7 +75,7 @@ bool Cluster::accept(const SetSuspended& change) {
   const auto edit = [&](dialects::Framework& framework) {
     suspend(framework);
     for (dialects::Role& role : framework.roles) {
-      role.pods.awaits_release |= std::ranges::any_of(
+      role.pods.common.edit().awaits_release |= std::ranges::any_of(
           change.gated, [&](const auto& one) { return one.first == role.template_at; });
     }
   };
@@ -91,7 +91,7 @@ bool Cluster::accept(const SetGroupStatus& change) {
 bool Cluster::accept(const EditJob& edit) {
   return edit_version<Job>(jobs_, edit.object, [&](Job& job) {
     job.pods = dialects::with_edits(edit.pristine, edit.edits);
-    job.pods.awaits_release |= edit.gates;
+    job.pods.common.edit().awaits_release |= edit.gates;
     job.parallelism = edit.parallelism;
     job.completions = edit.completions;
     job.suspended = !edit.resumes;

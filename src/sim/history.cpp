@@ -48,7 +48,7 @@ void name_after_owner(const Assembly& group, const assembly::Assembler& cache,
   const std::optional<dialects::Owner> first =
       pods.empty() ? std::nullopt : pods[0]->pod.controller();
   const auto has_it = [&](const PodRecord* record) { return record->pod.controller() == first; };
-  if (!first || !pods[0]->pod.spec.tenancy || !std::ranges::all_of(pods, has_it)) return;
+  if (!first || !pods[0]->pod.spec.common->tenancy || !std::ranges::all_of(pods, has_it)) return;
   const Assembly* owner = cache.assembly(Identity::of(row.space, first->name, first->kind));
   if (!owner || !owner->is_part) return;
   row.name = first->name;

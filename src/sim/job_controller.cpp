@@ -81,8 +81,8 @@ void JobController::sync(const std::string& key, Brood& brood) {
   const bool winding_down = !job.completions && done > 0 && !job.suspended && !job.ended();
   if (!winding_down) cull(brood, wanted);
   // The pods of another scheduler would wait for ever, and mean nothing here.
-  if (cluster_.settings().answers_to(job.pods.scheduler) || !job.pods.node.empty() ||
-      job.pods.awaits_release)
+  if (cluster_.settings().answers_to(job.pods.common->scheduler) || !job.pods.node.empty() ||
+      job.pods.common->awaits_release)
     add_pods(job, brood, wanted);
 }
 
@@ -90,8 +90,8 @@ void JobController::keep_group(const Job* job, Brood& brood) {
   const bool is_wanted = job && !job->ended();
   if (is_wanted == brood.group.has_value()) return;
   if (is_wanted) {
-    if (!makes_groups_ || job->parallelism < 2 || !job->is_gang() || job->pods.link ||
-        job->pods.tenancy || !brood.live.empty())
+    if (!makes_groups_ || job->parallelism < 2 || !job->is_gang() || job->pods.common->link ||
+        job->pods.common->tenancy || !brood.live.empty())
       return;
     brood.group = {job->metadata.space, job->metadata.name + '-' + job->metadata.uid};
   }
@@ -156,7 +156,7 @@ bool JobController::add_pod(const Job& job, const Brood& brood, int64_t number) 
   for (int attempt = 1; cluster_.pod(pod.metadata.key()); ++attempt) {
     pod.metadata.name = fmt::format("{}-{}-{}", owner.name, number, attempt);
   }
-  if (brood.group) pod.spec.link = {dialects::kPodGroupType, brood.group->name};
+  if (brood.group) pod.spec.common.edit().link = {dialects::kPodGroupType, brood.group->name};
   if (job.indexed) {
     pod.completion_index = static_cast<int>(number);
     pod.spec.labels.set(dialects::kCompletionIndex, std::to_string(number));

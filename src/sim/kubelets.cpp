@@ -64,7 +64,7 @@ void Kubelets::pod_changed(const dialects::Pod& pod) {
     if (runs_for) running.ends = cluster_.now() + *runs_for;
   }
   if (pod.metadata.deleting) {
-    running.leaves = std::min(running.leaves, cluster_.now() + pod.spec.grace_period);
+    running.leaves = std::min(running.leaves, cluster_.now() + pod.spec.common->grace_period);
   }
   heed_taints(key, running);
 }

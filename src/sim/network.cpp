@@ -55,13 +55,14 @@ Topology hide_network(Scenario& scenario) {
                      std::seed_seq seed(object.node.name.begin(), object.node.name.end());
                      object.node.labels.set(lot, std::to_string(std::minstd_rand(seed)()));
                    },
-                   [&](dialects::Job& job) { job.pods.network = anywhere; },
-                   [&](dialects::Pod& pod) { pod.spec.network = anywhere; },
-                   [&](dialects::CronJob& cron) { cron.job.pods.network = anywhere; },
+                   [&](dialects::Job& job) { job.pods.common.edit().network = anywhere; },
+                   [&](dialects::Pod& pod) { pod.spec.common.edit().network = anywhere; },
+                   [&](dialects::CronJob& cron) { cron.job.pods.common.edit().network = anywhere; },
                    [&](dialects::PodGroup& group) { group.topology_key.clear(); },
                    [&](dialects::Framework& framework) {
                      framework.wish = {};
-                     for (dialects::Role& role : framework.roles) role.pods.network = anywhere;
+                     for (dialects::Role& role : framework.roles)
+                       role.pods.common.edit().network = anywhere;
                    },
                    [](auto& /*other*/) {},
                },

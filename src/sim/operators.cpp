@@ -139,8 +139,8 @@ void Operators::sync_role(const Framework& framework, const std::string& gang, c
   }
   clear(surplus, brood);
   // The pods of another scheduler would wait for ever, and mean nothing here.
-  const bool is_ours = cluster_.settings().answers_to(role.pods.scheduler) ||
-                       !framework.queueing.queue.empty() || role.pods.awaits_release;
+  const bool is_ours = cluster_.settings().answers_to(role.pods.common->scheduler) ||
+                       !framework.queueing.queue.empty() || role.pods.common->awaits_release;
   if (!is_ours || brood.losses > JobController::kMaxLossesPerPod * (1 + std::ssize(brood.live)))
     return;
   for (int at = 0; at < role.count(); ++at) {
@@ -164,9 +164,9 @@ void Operators::add_pod(const Framework& framework, const std::string& gang, con
   label(role.replica_label, std::to_string(role.first_replica + position / role.size));
   label(role.index_label, std::to_string(position % role.size));
   if (!role.index_label.empty()) pod.completion_index = position % role.size;
-  pod.queueing.queue = framework.queueing.queue;
+  pod.queueing.edit().queue = framework.queueing.queue;
   if (const std::string* own = role.pods.labels.find(dialects::kQueueNameLabel))
-    pod.queueing.queue = *own;
+    pod.queueing.edit().queue = *own;
   cluster_.perform({{}, std::move(pod), cluster_.runs_for(framework.metadata.uid)});
 }
 

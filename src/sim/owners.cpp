@@ -61,7 +61,7 @@ void flatten_owners(std::vector<Scenario::Act>& acts) {
     auto* pod = std::get_if<dialects::Pod>(&act.object);
     if (!pod) continue;
     if (auto top = top_framework(links, pod->metadata.space, pod->controller()))
-      pod->owner = std::move(top);
+      pod->owner = Boxed(std::move(*top));
   }
   std::vector<Scenario::Act> kept;
   for (Scenario::Act& act : acts) {

@@ -182,7 +182,7 @@ class Reader {
     const std::string& problem = dialects::problem_of(object);
     const auto* framework = std::get_if<dialects::Framework>(&object);
     const auto is_left = [&](const dialects::Role& role) {
-      return !settings_.answers_to(role.pods.scheduler);
+      return !settings_.answers_to(role.pods.common->scheduler);
     };
     const bool is_elsewhere = framework && framework->metadata.uid.empty() &&
                               framework->queueing.queue.empty() && !framework->roles.empty() &&
@@ -195,8 +195,8 @@ class Reader {
                          is_used ? "used only in part" : "of no use", problem),
              origin);
     } else if (is_elsewhere ||
-               (pods && pods->node.empty() && !settings_.answers_to(pods->scheduler) &&
-                (job ? job->queueing : std::get<dialects::Pod>(object).queueing).queue.empty())) {
+               (pods && pods->node.empty() && !settings_.answers_to(pods->common->scheduler) &&
+                (job ? job->queueing : *std::get<dialects::Pod>(object).queueing).queue.empty())) {
       notice(fmt::format("a {} gets no node without a queue, since its schedulerName is not {} or "
                          "in --scheduler-names",
                          kind.name, settings_.scheduler_name),

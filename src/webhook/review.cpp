@@ -55,7 +55,7 @@ void patch_framework(dialects::Framework framework, const Intake& intake, const 
 
 // A kubelet asks a plugin or a driver only for what a container names.
 void name_fraction(const dialects::Pod& pod, const Settings& settings, Patch& patch) {
-  const dialects::CardWish* cards = pod.spec.cards.get();
+  const dialects::CardWish* cards = pod.spec.common->cards.get();
   if (!cards || !cards->is_fraction) return;
   const std::string count = std::to_string(cards->devices.requests[0][0].count);
   for (const char* list : {"limits", "requests"}) {

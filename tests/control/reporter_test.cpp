@@ -21,7 +21,7 @@ TEST_F(Reporter, WritesAConditionOnceAWorkloadRestsAndAgainOnlyWhenItChanges) {
   EXPECT_THAT(settle<SetWaiting>(), IsEmpty());
   pass(1s);
   EXPECT_THAT(settle<SetWaiting>(), SizeIs(3));
-  EXPECT_EQ(cluster.pod("default/train-2")->condition,
+  EXPECT_EQ(*cluster.pod("default/train-2")->condition,
             (dialects::WaitCondition{"Unschedulable",
                                      "needs 3 nodes; the cluster has 1; no start estimate, as it "
                                      "would not fit even if all other work ended"}));

@@ -80,12 +80,12 @@ TEST(Pods, WithAFieldThatCannotBeReadSayWhichAndStillTakeTheirRoom) {
   containers: [{resources: {requests: {cpu: 2}}}]
   tolerations: [{operator: Resembles}]
 )");
-  EXPECT_EQ(pod.spec.problem, "operator: \"Resembles\" is not known");
+  EXPECT_EQ(pod.spec.common->problem, "operator: \"Resembles\" is not known");
   EXPECT_EQ(pod.spec.shape->requests[kCpu], 2000);
 }
 
 TEST(Pods, WithAClaimThatNamesNothingAreNotGuessedAt) {
-  EXPECT_THAT(pod_with("spec: {containers: [{}], resourceClaims: [{name: gpu}]}").spec.problem,
+  EXPECT_THAT(pod_with("spec: {containers: [{}], resourceClaims: [{name: gpu}]}").spec.common->problem,
               HasSubstr("either resourceClaimName or"));
 }
 

@@ -95,7 +95,7 @@ void check_binds(AnyServer& server) {
   const dialects::Metadata fenced = server.new_pod("fenced").metadata;
   EXPECT_EQ(server.perform(control::SetWaiting{fenced, fence}), kIsDone);
   EXPECT_EQ(server.perform(control::Bind{fenced, kNowhere}), kIsOutdated);
-  EXPECT_EQ(server.pod(fenced.name).condition, fence);
+  EXPECT_EQ(*server.pod(fenced.name).condition, fence);
   EXPECT_FALSE(server.pod(fenced.name).bound());
 }
 

@@ -21,11 +21,11 @@ class Live : public ClusterTest, public testing::WithParamInterface<std::string>
     for (const Object& object : api().list(kPod)) {
       const dialects::Pod pod = dialects::decode_pod(object);
       const std::string owner = pod.owner ? pod.owner->name : pod.metadata.name;
-      Seen& workload = seen[pod.membership.group.empty() ? owner : pod.membership.group];
+      Seen& workload = seen[pod.membership->group.empty() ? owner : pod.membership->group];
       if (pod.bound()) {
         workload.nodes[pod.completion_index.value_or(pod.bound_rank.value_or(0))] = pod.spec.node;
       } else {
-        workload.messages.insert(pod.condition.message);
+        workload.messages.insert(pod.condition->message);
       }
     }
     // A queued Job has no pods to say why it waits.

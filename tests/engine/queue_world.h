@@ -38,7 +38,7 @@ class QueueWorld {
                   .priority = priority,
                   .created = now,
                   .root = pod_set(0, pods, profile, wish),
-                  .enrolment = Enrolment{queue, queue},
+                  .enrolment = Boxed(Enrolment{queue, queue}),
                   .timing = timing};
     for (Member& member : spec.root.members) member.pod = PodId::None;
     engine.set_workload(id, gangs.emplace(id, Gang{spec}).first->second.spec);
@@ -47,8 +47,8 @@ class QueueWorld {
 
   void record(WorkloadId id) {
     Workload& spec = gangs.at(id).spec;
-    spec.enrolment->admission = *engine.admission(id);
-    spec.enrolment->cleared = true;
+    spec.enrolment.edit().admission = *engine.admission(id);
+    spec.enrolment.edit().cleared = true;
     engine.set_workload(id, spec);
   }
 
@@ -73,7 +73,7 @@ class QueueWorld {
       engine.remove_occupant(std::exchange(member.pod, PodId::None));
     }
     gang.nodes.clear();
-    gang.spec.enrolment = {gang.spec.enrolment->queue, gang.spec.enrolment->account};
+    gang.spec.enrolment.edit() = {gang.spec.enrolment->queue, gang.spec.enrolment->account};
     engine.set_workload(id, gang.spec);
   }
 

@@ -106,7 +106,7 @@ void World::admit(const std::string& key, const std::string& uid) {
 void World::collect_orphans() {
   const auto is_gone = [&](const dialects::Owner& owner) { return gone_.contains(owner.uid); };
   for (const std::string& key : std::set(pods_)) {
-    const std::optional<dialects::Owner>& owner = cluster_.pod(key)->owner;
+    const Boxed<dialects::Owner>& owner = cluster_.pod(key)->owner;
     if (owner && is_gone(*owner)) cluster_.delete_pod(key);
   }
   for (const std::string& key : std::set(workloads_)) {

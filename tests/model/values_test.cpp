@@ -2,6 +2,7 @@
 
 #include "model/agenda.h"
 #include "model/labels.h"
+#include "model/recents.h"
 #include "model/resources.h"
 #include "model/shape_pool.h"
 
@@ -68,6 +69,38 @@ TEST(Agenda, HoldsOneTimeForEachKey) {
   EXPECT_EQ(agenda.take_due(Time{5s}), 1);
   EXPECT_EQ(agenda.take_due(Time{5s}), 2);
   EXPECT_EQ(agenda.wake(), kNever);
+}
+
+TEST(Boxed, AnEditLeavesItsCopiesAlone) {
+  Boxed<std::string> first;
+  EXPECT_EQ(*first, "");
+  first.edit() = "a";
+  Boxed<std::string> second = first;
+  EXPECT_EQ(second.get(), first.get());
+  second.edit() += "b";
+  EXPECT_EQ(*first, "a");
+  EXPECT_EQ(*second, "ab");
+}
+
+TEST(Labels, ShareWhatIsEqualAndStayWhatTheyWere) {
+  Recents<Labels::Entry> recents;
+  Labels first = {{"app", "a"}};
+  Labels second = {{"index", "1"}, {"app", "a"}};
+  first.share(recents);
+  second.share(recents);
+  EXPECT_EQ(first.find("app"), second.find("app"));
+  second.set("app", "b");
+  EXPECT_EQ(first, (Labels{{"app", "a"}}));
+  EXPECT_EQ(second, (Labels{{"app", "b"}, {"index", "1"}}));
+  EXPECT_LT(first, second);
+}
+
+TEST(Resources, KeepCountOfTheirAccelerators) {
+  Resources requests = {{"cpu", 4000}, {"nvidia.com/gpu", 4}, {"google.com/tpu", 2}};
+  EXPECT_EQ(requests.accelerators(), 6);
+  requests.lower_to({{"nvidia.com/gpu", 1}});
+  EXPECT_EQ(requests, (Resources{{"nvidia.com/gpu", 1}}));
+  EXPECT_EQ(requests.times(3).accelerators(), 3);
 }
 
 }  // namespace

@@ -64,8 +64,9 @@ Cast cast_replicas(const Assembly& assembly, const Records& pods) {
     Annex annex;
     std::string suffix;
     if (assembly.group) {
-      annex.pod_set = spec.link->entry;
-      suffix = annex.pod_set + (spec.link->copy.empty() ? "" : '-' + spec.link->copy);
+      annex.pod_set = spec.common->link->entry;
+      suffix =
+          annex.pod_set + (spec.common->link->copy.empty() ? "" : '-' + spec.common->link->copy);
     } else if (const std::string* number = spec.labels.find(assembly.framework->gang_label)) {
       suffix = *number;
     } else if (record->pod.live()) {
@@ -88,7 +89,7 @@ Cast cast_job(Assembly& assembly, const Records& pods, const Stage& stage) {
   const dialects::Job& job = *assembly.job;
   auto wanted = static_cast<int>(job.pods_when_running(0));
   // In Volcano's and YuniKorn's queues, the pods of a Job that is no gang are charged one by one.
-  if (!job.is_gang() && assembly.queue.empty() && job.pods.network.wish.level.empty()) {
+  if (!job.is_gang() && assembly.queue.empty() && job.pods.common->network.wish.level.empty()) {
     if (job.least_members == 0) return cast_one_by_one(pods);
     wanted = std::min(wanted, job.least_members);
   }
@@ -104,7 +105,7 @@ Cast cast_job(Assembly& assembly, const Records& pods, const Stage& stage) {
   const Annex annex{
       .blocker = wait_for_gang(assembly, std::ranges::any_of(live, &PodRecord::running)),
       .spare = true,
-      .wish = {job.pods.network.wish.kind, job.pods.network.wish.level},
+      .wish = {job.pods.common->network.wish.kind, job.pods.common->network.wish.level},
       .anchors = anchors_among(live, stage.engine),
       .pod_set = "main"};
   int places = allowance.members;

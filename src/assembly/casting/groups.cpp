@@ -78,7 +78,7 @@ class GroupCaster {
   // The pod's home is the top of this way, so each group on it exists.
   void add_to_tree(Branch& root, PodRecord* record) const {
     std::vector<const Assembly*> way;
-    const dialects::GroupLink& link = *record->pod.spec.link;
+    const dialects::GroupLink& link = *record->pod.spec.common->link;
     Identity next = Identity::of(assembly_.identity->space, link.name, link.type);
     while (!root.is_leaf() && next != *assembly_.identity) {
       const dialects::Owner& parent = *way.emplace_back(stage_.find(next))->group->owner;
@@ -110,15 +110,15 @@ class GroupCaster {
     for (const PodRecord* record : pods) {
       const dialects::Pod& pod = record->pod;
       if (!pod.live()) continue;
-      gang().priority = std::max(gang().priority, pod.spec.priority.value_or(0));
-      gang().preempts = gang().preempts && pod.spec.preempts;
+      gang().priority = std::max(gang().priority, pod.spec.common->priority.value_or(0));
+      gang().preempts = gang().preempts && pod.spec.common->preempts;
       oldest = std::min(oldest, pod.metadata.created);
       if (!first) first = record;
-      if (has_begun_ || pod.spec.scheduler == first->pod.spec.scheduler) continue;
+      if (has_begun_ || pod.spec.common->scheduler == first->pod.spec.common->scheduler) continue;
       block(gang(), {.message = fmt::format(
                          "its pods disagree on their scheduler: {} says {} and {} says {}",
-                         first->pod.metadata.name, first->pod.spec.scheduler, pod.metadata.name,
-                         pod.spec.scheduler)});
+                         first->pod.metadata.name, first->pod.spec.common->scheduler,
+                         pod.metadata.name, pod.spec.common->scheduler)});
     }
     if (oldest != kNever) gang().created = std::max(gang().created, oldest);
   }
@@ -205,7 +205,7 @@ class GroupCaster {
       if (!record->retired) (record->pod.live() ? live : gone).push_back(record);
     }
     for (PodRecord& record : assembly_.departed) {
-      if (record.pod.spec.link->name == leaf.group->metadata.name &&
+      if (record.pod.spec.common->link->name == leaf.group->metadata.name &&
           (!leaf.part || sub_group_of(*top_.terms, record.pod).name == leaf.part->name))
         gone.push_back(&record);
     }

@@ -13,10 +13,10 @@ namespace {
 using dialects::Phase;
 using dialects::Role;
 
-bool asks_more(const Resources& pod, const Resources& planned, bool in_anything) {
-  Resources larger = planned;
-  larger.raise_to(pod);
-  return in_anything ? larger != planned : larger.accelerators() > planned.accelerators();
+bool asks_more_accelerators(const Resources& pod, const Resources& planned) {
+  return std::ranges::any_of(pod, [&](const Resources::Entry& entry) {
+    return is_accelerator(entry.name) && entry.amount > planned[entry.name];
+  });
 }
 
 class RoleCaster {
@@ -118,9 +118,11 @@ class RoleCaster {
     const std::optional<int> position =
         role.is_ranked() ? role.position_of(record.pod) : std::nullopt;
     if (assembly_.tenant && position && section_of(role).run.done.contains(*position)) return true;
-    return (is_queued_ || (assembly_.tenant && role.budget == Resources{} && role.optional)) &&
-           asks_more(record.pod.spec.shape->requests,
-                     section_of(role).mould.pod.spec.shape->requests, role.guessed);
+    if (!is_queued_ && !(assembly_.tenant && role.budget == Resources{} && role.optional))
+      return false;
+    const Resources& asked = record.pod.spec.shape->requests;
+    const Resources& planned = section_of(role).mould.pod.spec.shape->requests;
+    return role.guessed ? !planned.covers(asked) : asks_more_accelerators(asked, planned);
   }
 
   void note_success(const Role& role, const PodRecord& record) {
@@ -154,11 +156,12 @@ class RoleCaster {
     const auto sample = std::ranges::find_if(seating.seats, &Seating::Seat::holder);
     const PodRecord* like = sample == seating.seats.end() ? nullptr : sample->holder;
     const dialects::PodTemplate& spec = (like ? *like : mould).pod.spec;
-    gang().priority = std::max(
-        {gang().priority, spec.priority.value_or(0), mould.pod.spec.priority.value_or(INT32_MIN)});
-    gang().preempts = gang().preempts && spec.preempts;
+    gang().priority = std::max({gang().priority, spec.common->priority.value_or(0),
+                                mould.pod.spec.common->priority.value_or(INT32_MIN)});
+    gang().preempts = gang().preempts && spec.common->preempts;
 
-    PodSet set{{role.name, role.pods.network.wish}, role.pods.network.together_with};
+    PodSet set{{role.name, role.pods.common->network.wish},
+               role.pods.common->network.together_with};
     const ProfileRef& vacancy = vacancy_for(role, like);
     for (const auto& [position, holder] : seating.seats) {
       if (holder) {
@@ -185,7 +188,7 @@ class RoleCaster {
     PodProfile profile = *section.mould.profile;
     if (like && role.guessed && like->pod.handed_node.empty()) {
       profile.shape = like->pod.spec.shape;
-    } else if (like && asks_more(like->pod.spec.shape->requests, profile.shape->requests, true)) {
+    } else if (like && !profile.shape->requests.covers(like->pod.spec.shape->requests)) {
       PodShape shape = *profile.shape;
       shape.requests.raise_to(like->pod.spec.shape->requests);
       profile.shape = stage_.shapes.intern(shape);
@@ -196,7 +199,7 @@ class RoleCaster {
   }
 
   Annex annex_for(const Role& role, const Records& pods) {
-    const TopologyWish& wish = role.pods.network.wish;
+    const TopologyWish& wish = role.pods.common->network.wish;
     Annex annex{.blocker = wait_for_gang(assembly_, has_begun_),
                 .spare = true,
                 .wish = {wish.kind, wish.level},

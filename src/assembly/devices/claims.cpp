@@ -87,8 +87,8 @@ std::vector<DeviceClaim> Claims::of(const Pod& pod, std::vector<Topic>* topics) 
   std::vector<Topic> unwanted;
   if (!topics) topics = &unwanted;
   std::vector<DeviceClaim> claims;
-  claims.reserve(pod.spec.device_claims.size());
-  for (const ClaimEntry& entry : pod.spec.device_claims) {
+  claims.reserve(pod.spec.common->device_claims.size());
+  for (const ClaimEntry& entry : pod.spec.common->device_claims) {
     DeviceClaim claim = resolve(pod, entry, *topics);
     if (claim.key.empty() || std::ranges::count(claims, claim.key, &DeviceClaim::key) == 0)
       claims.push_back(std::move(claim));
@@ -107,15 +107,16 @@ DeviceClaim Claims::resolve(const Pod& pod, const ClaimEntry& entry,
   const std::string prefix = pod.metadata.space + '/';
   DeviceClaim claim{.entry = entry.name, .is_own = !entry.claim_template.empty()};
   std::string name = entry.claim;
-  if (pod.spec.link && pod.spec.link->type == kPodGroupType) {
-    topics.push_back("group " + prefix + pod.spec.link->name);
-    const auto group = groups_.find(prefix + pod.spec.link->name);
+  if (pod.spec.common->link && pod.spec.common->link->type == kPodGroupType) {
+    topics.push_back("group " + prefix + pod.spec.common->link->name);
+    const auto group = groups_.find(prefix + pod.spec.common->link->name);
     for (const ClaimEntry& shared :
          group == groups_.end() ? std::vector<ClaimEntry>() : group->second.entries) {
       if (!shared.is_like(entry)) continue;
       name = shared.claim;
       claim.is_own = false;
-      claim.group = {"podgroups", pod.spec.link->name, group->second.uid, "scheduling.k8s.io"};
+      claim.group = {"podgroups", pod.spec.common->link->name, group->second.uid,
+                     "scheduling.k8s.io"};
     }
   }
   if (!name.empty()) {
@@ -139,8 +140,8 @@ DeviceClaim Claims::resolve(const Pod& pod, const ClaimEntry& entry,
 }
 
 std::optional<DeviceClaim> Claims::extended_claim(const Pod& pod) const {
-  const bool has_fraction =
-      pod.spec.cards && pod.spec.cards->is_fraction && !settings_.fraction_class.empty();
+  const bool has_fraction = pod.spec.common->cards && pod.spec.common->cards->is_fraction &&
+                            !settings_.fraction_class.empty();
   if (inventory_.classes().empty() && !has_fraction) return std::nullopt;
   ClaimSpec spec;
   const auto ask = [&](const ExtendedAsk& one,
@@ -152,12 +153,14 @@ std::optional<DeviceClaim> Claims::extended_claim(const Pod& pod) const {
   };
   const std::string by_fraction = fraction_resource(settings_.fraction_class);
   if (has_fraction) {
-    const auto added = std::ranges::find(pod.spec.extended, by_fraction, &ExtendedAsk::resource);
+    const auto added =
+        std::ranges::find(pod.spec.common->extended, by_fraction, &ExtendedAsk::resource);
     const ExtendedAsk expected{.request = "fraction", .resource = by_fraction};
-    ask_for_fraction(*pod.spec.cards, ask(added == pod.spec.extended.end() ? expected : *added,
-                                          settings_.fraction_class));
+    ask_for_fraction(*pod.spec.common->cards,
+                     ask(added == pod.spec.common->extended.end() ? expected : *added,
+                         settings_.fraction_class));
   }
-  for (const ExtendedAsk& one : pod.spec.extended) {
+  for (const ExtendedAsk& one : pod.spec.common->extended) {
     const DeviceClass* device_class = inventory_.class_serving(one.resource);
     if (device_class && !(has_fraction && one.resource == by_fraction))
       ask(one, device_class->metadata.name);

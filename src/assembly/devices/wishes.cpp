@@ -45,8 +45,8 @@ bool has_choice(const DeviceWish& wish, const std::string& name) {
 }  // namespace
 
 bool Wishes::concern(const PodTemplate& pods) const {
-  return pods.cards || !pods.device_claims.empty() ||
-         std::ranges::any_of(pods.extended, [&](const ExtendedAsk& one) {
+  return pods.common->cards || !pods.common->device_claims.empty() ||
+         std::ranges::any_of(pods.common->extended, [&](const ExtendedAsk& one) {
            return inventory_.class_serving(one.resource) != nullptr;
          });
 }
@@ -54,7 +54,7 @@ bool Wishes::concern(const PodTemplate& pods) const {
 std::optional<Blocker> Wishes::constrain(const Pod& pod, Leads leads, PodShape& shape,
                                          Labels& labels, DeviceTies& ties) {
   ties.topics.push_back(Claims::kAnyDevice);
-  std::optional<Blocker> blocker = pod.spec.cards ? add_cards(pod, shape) : std::nullopt;
+  std::optional<Blocker> blocker = pod.spec.common->cards ? add_cards(pod, shape) : std::nullopt;
   for (const DeviceClaim& claim : claims_.of(pod, &ties.topics)) {
     const std::string own = claim.spec ? add_claim(claim, leads, shape, labels, ties) : "";
     const std::string& fault = claim.fault.empty() ? own : claim.fault;
@@ -68,7 +68,7 @@ std::optional<Blocker> Wishes::constrain(const Pod& pod, Leads leads, PodShape& 
 }
 
 std::optional<Blocker> Wishes::add_cards(const Pod& pod, PodShape& shape) {
-  const CardWish& cards = *pod.spec.cards;
+  const CardWish& cards = *pod.spec.common->cards;
   const bool is_claimed = cards.is_fraction && !settings_.fraction_class.empty();
   if (settings_.is_simulated && !is_claimed) inventory_.share_whole_gpus();
   if (!is_claimed) shape.devices = cards.devices;
@@ -85,7 +85,8 @@ std::optional<Blocker> Wishes::add_cards(const Pod& pod, PodShape& shape) {
   shape.charges.set(kGpuThousandths, shape.devices.thousandths);
   // A kubelet asks a plugin or a driver only for what a container names.
   const std::string resource = fraction_resource(settings_.fraction_class);
-  const bool is_named = std::ranges::count(pod.spec.extended, resource, &ExtendedAsk::resource) > 0;
+  const bool is_named =
+      std::ranges::count(pod.spec.common->extended, resource, &ExtendedAsk::resource) > 0;
   if (is_named || pod.metadata.uid.empty() || settings_.is_simulated ||
       (!is_claimed && inventory_.smallest_card() == 0))
     return std::nullopt;

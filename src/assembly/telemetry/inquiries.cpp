@@ -26,7 +26,8 @@ std::shared_ptr<const Inquiry> Inquiries::join(const dialects::Pod& pod, Workloa
     inquiry.advice += fmt::format(" {}={}", resource, amount);
   const auto is_named = [&](const std::string& resource) {
     return pod.spec.shape->requests[resource] > 0 ||
-           std::ranges::count(pod.spec.extended, resource, &dialects::ExtendedAsk::resource) > 0;
+           std::ranges::count(pod.spec.common->extended, resource,
+                              &dialects::ExtendedAsk::resource) > 0;
   };
   for (size_t index = 0; index < settings_.extenders.size(); ++index) {
     const Extender& extender = settings_.extenders[index];

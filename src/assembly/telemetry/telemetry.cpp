@@ -11,7 +11,8 @@ namespace {
 constexpr size_t kMaxMetrics = 256;
 
 bool has_accelerators(const dialects::PodTemplate& spec) {
-  return spec.shape->requests.accelerators() > 0 || spec.cards || !spec.device_claims.empty();
+  return spec.shape->requests.accelerators() > 0 || spec.common->cards ||
+         !spec.common->device_claims.empty();
 }
 
 }  // namespace

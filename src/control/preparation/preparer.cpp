@@ -62,8 +62,8 @@ void Preparer::follow(const engine::Decisions& decisions, Time now) {
          first != decisions.binds.end() && first->workload == workload; ++first) {
       // A gated pod comes round again, and another scheduler prepares its own.
       const PodRecord* record = cache_.pod(first->pod);
-      if (!record || record->pod.spec.awaits_release ||
-          !settings_.answers_to(record->pod.spec.scheduler))
+      if (!record || record->pod.spec.common->awaits_release ||
+          !settings_.answers_to(record->pod.spec.common->scheduler))
         continue;
       pods.push_back(first->pod);
       has_needs = has_needs || needs_preparing(*record);
@@ -87,7 +87,7 @@ bool Preparer::needs_preparing(const PodRecord& record) const {
         cache_.storage().claim(pod.metadata.space + '/' + pod.claim_name(use));
     return claim && !claim->bound;
   };
-  return std::ranges::any_of(pod.spec.claims, is_unbound) ||
+  return std::ranges::any_of(pod.spec.common->claims, is_unbound) ||
          (record.ties && !cache_.claims().of(pod).empty());
 }
 
@@ -261,7 +261,8 @@ std::optional<Write> Preparer::free_if_stranded(const std::string& key, Time now
   for (const PodId id : cache_.claims().followers(key)) {
     const PodRecord* user = cache_.pod(id);
     if (!user || user->pod.ended()) continue;
-    if (!user->waiting() || !settings_.answers_to(user->pod.spec.scheduler)) return std::nullopt;
+    if (!user->waiting() || !settings_.answers_to(user->pod.spec.common->scheduler))
+      return std::nullopt;
     if (engine_.placed(id)) {
       suspects_.set(key, now + kPause);
       return std::nullopt;

@@ -41,7 +41,7 @@ std::optional<Failure> plan_volumes(const Assembler& cache, const std::vector<Pl
   const assembly::VolumeSupply& supply = cache.storage().supply();
   std::map<std::string, std::string> chosen;
   for (const Placed& pod : pods) {
-    for (const dialects::ClaimUse& use : pod.record.pod.spec.claims) {
+    for (const dialects::ClaimUse& use : pod.record.pod.spec.common->claims) {
       const std::string key = pod.record.pod.metadata.space + '/' + pod.record.pod.claim_name(use);
       const Claim* claim = cache.storage().claim(key);
       if (!claim || !supply.waits_for_pod(*claim)) continue;

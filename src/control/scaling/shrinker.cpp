@@ -46,7 +46,7 @@ bool Shrinker::may_move(PodId pod, bool has_budget) const {
   using enum dialects::Mobility;
   const assembly::PodRecord* record = context_.cache.pod(pod);
   if (!record || !context_.cache.is_in_scope(*record)) return false;
-  const dialects::Mobility mobility = record->pod.spec.mobility;
+  const dialects::Mobility mobility = record->pod.spec.common->mobility;
   if (mobility == StatedFree) return true;
   const assembly::Assembly* home = record->home;
   const bool would_fail = home && (home->job ? home->job->retries_left < std::ssize(home->pods)

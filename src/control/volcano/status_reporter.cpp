@@ -36,8 +36,8 @@ struct Census {
       status.running += static_cast<int>(pod.live() && pod.phase == dialects::Phase::Running);
       status.succeeded += static_cast<int>(pod.phase == dialects::Phase::Succeeded);
       status.failed += static_cast<int>(pod.phase == dialects::Phase::Failed);
-      if (record->waiting() && !record->assembly->annex && !pod.condition.reason.empty())
-        wait = &pod.condition;
+      if (record->waiting() && !record->assembly->annex && !pod.condition->reason.empty())
+        wait = &*pod.condition;
     }
   }
 

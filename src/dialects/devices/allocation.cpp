@@ -7,16 +7,12 @@
 #include <fmt/format.h>
 
 #include "dialects/frameworks/json_edits.h"
+#include "objects/editable.h"
 
 namespace muster::dialects {
 namespace {
 
 namespace json = boost::json;
-
-json::value parsed(const std::string& source) {
-  objects::JsonParser parser;
-  return copy_of(parser.parse(source));
-}
 
 const ClaimSpec::Choice& choice_named(const ClaimSpec& spec, const std::string& name) {
   for (const std::vector<ClaimSpec::Choice>& request : spec.requests) {
@@ -43,7 +39,7 @@ json::object encode_result(const ResourceClaim& claim, const Grant& grant, size_
   if (grant.only_observes) result["adminAccess"] = true;
   if (const std::string& source = choice_named(*claim.spec, grant.choice).tolerations_source;
       !source.empty())
-    result["tolerations"] = parsed(source);
+    result["tolerations"] = objects::parse_editable(source);
   if (grant.amounts.empty()) return result;
   const std::string& uid = claim.metadata.uid;
   result["shareID"] = fmt::format("{:02x}{}", index, uid.substr(std::min<size_t>(2, uid.size())));
@@ -69,13 +65,13 @@ std::string encode_allocation(const ResourceClaim& claim, const Allocation& allo
     for (const std::string& source :
          classes.contains(name) ? classes.at(name).configs : std::vector<std::string>()) {
       json::object& config =
-          mapping_at(list_in(devices, "config").emplace_back(parsed(source)), {});
+          mapping_at(list_in(devices, "config").emplace_back(objects::parse_editable(source)), {});
       config["source"] = "FromClass";
       config["requests"] = json::array(requests.begin(), requests.end());
     }
   }
   for (const std::string& source : claim.spec->configs) {
-    json::value config = parsed(source);
+    json::value config = objects::parse_editable(source);
     mapping_at(config, {})["source"] = "FromClaim";
     const json::array& requests = list_in(config.as_object(), "requests");
     const auto is_chosen = [&](const json::value& name) {
@@ -92,7 +88,7 @@ std::string encode_allocation(const ResourceClaim& claim, const Allocation& allo
                                 {"values", json::array(1, json::string(allocation.node))}});
     list_in(mapping_at(encoded, {"nodeSelector"}), "nodeSelectorTerms").push_back(term);
   } else if (!allocation.reach_source.empty()) {
-    encoded.as_object()["nodeSelector"] = parsed(allocation.reach_source);
+    encoded.as_object()["nodeSelector"] = objects::parse_editable(allocation.reach_source);
   }
   return json::serialize(encoded);
 }

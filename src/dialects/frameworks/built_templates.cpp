@@ -119,8 +119,8 @@ PodTemplate template_for_followers(const Pod& driver) {
   PodShape shape = *pods.shape;
   shape.node_rules.tolerations = driver.spec.shape->node_rules.tolerations;
   pods.shape = std::make_shared<PodShape>(std::move(shape));
-  pods.scheduler = driver.spec.scheduler;
-  pods.priority = driver.spec.priority;
+  pods.common.edit().scheduler = driver.spec.common->scheduler;
+  pods.common.edit().priority = driver.spec.common->priority;
   return pods;
 }
 

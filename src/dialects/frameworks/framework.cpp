@@ -69,7 +69,8 @@ Role decode_role(const JobKind& kind, const RoleRule& rule, const Setting& setti
   read_counts(rule, setting, role);
   read_template(kind, rule, setting, role);
   const std::string level = rule.replica_topology.find(setting).value.text();
-  if (TopologyWish& wish = role.pods.network.wish; !level.empty() && wish.slices.empty()) {
+  if (!level.empty() && role.pods.common->network.wish.slices.empty()) {
+    TopologyWish& wish = role.pods.common.edit().network.wish;
     wish.slices = {{level, std::max(1, role.size)}};
     wish.any_label = true;
   }
@@ -106,10 +107,10 @@ void decode_spec(const JobKind& kind, const JobKinds& others, const Setting& set
   if (int64_t{framework.gangs} * roles.back().count() > kMaxWorkloadPods)
     throw InputError(fmt::format("has over {} pods", kMaxWorkloadPods));
   framework.roles = std::move(roles);
-  decode_terms(object, framework.roles[0].pods.time_wishes, framework);
+  decode_terms(object, framework.roles[0].pods.common->time_wishes, framework);
   const std::string priority_class = kind.priority_class.find(setting).value.text();
   for (Role& role : framework.roles) {
-    if (!priority_class.empty()) role.pods.priority_class = priority_class;
+    if (!priority_class.empty()) role.pods.common.edit().priority_class = priority_class;
   }
 }
 
@@ -146,7 +147,7 @@ std::vector<size_t> Framework::roles_of(const Pod& pod) const {
 Pod Framework::new_pod(const Role& role) const {
   Pod pod{.metadata = {metadata.space, metadata.name},
           .spec = role.pods,
-          .owner = Owner{type(), metadata.name, metadata.uid}};
+          .owner = Boxed(Owner{type(), metadata.name, metadata.uid})};
   for (const auto& [key, value] : role.labels) pod.spec.labels.set(key, value);
   return pod;
 }
@@ -230,15 +231,15 @@ Framework framework_around(const Pod& pod) {
   Framework framework;
   framework.metadata = pod.metadata;
   framework.endpoint = {api, "v1"};
-  framework.queueing = pod.queueing;
-  framework.time_wishes = pod.spec.time_wishes;
+  framework.queueing = *pod.queueing;
+  framework.time_wishes = pod.spec.common->time_wishes;
   framework.resizes = true;
   return framework;
 }
 
 Framework framework_of(const Pod& driver) {
   Framework framework = framework_around(driver);
-  framework.deadline = driver.spec.deadline;
+  framework.deadline = driver.spec.common->deadline;
   framework.phase = driver.ended() ? driver.phase : Phase::Pending;
   const int count = driver.followers->count;
   framework.roles = {{.name = "main", .pods = driver.spec},

@@ -61,7 +61,7 @@ void decode_partitions(const Value& policy, Task& task, Role& role) {
     task.minimum = static_cast<int>(std::min<int64_t>(least * task.partition_size, task.replicas));
   const TopologyWish wish = decode_topology(policy["networkTopology"]);
   if (wish.kind == TopologyWish::Kind::Required)
-    role.pods.network.wish.slices = {{wish.level, task.partition_size}};
+    role.pods.common.edit().network.wish.slices = {{wish.level, task.partition_size}};
 }
 
 void add_task(const Value& fields, const Value& spec, Job& job, Framework& framework) {
@@ -87,12 +87,14 @@ void add_task(const Value& fields, const Value& spec, Job& job, Framework& frame
   if (fields["partitionPolicy"]) decode_partitions(fields["partitionPolicy"], task, role);
   role.minimum = task.minimum;
   PodTemplate& pods = role.pods;
-  pods.link.reset();
+  pods.common.edit().link.reset();
   pods.labels.set("volcano.sh/job-name", framework.metadata.name);
-  if (pods.scheduler.empty()) pods.scheduler = job.scheduler;
-  if (pods.priority_class.empty()) pods.priority_class = spec["priorityClassName"].text();
+  if (pods.common->scheduler.empty()) pods.common.edit().scheduler = job.scheduler;
+  if (pods.common->priority_class.empty())
+    pods.common.edit().priority_class = spec["priorityClassName"].text();
   for (const Value& volume : spec["volumes"].items()) {
-    if (volume["volumeClaimName"]) pods.claims.push_back({volume["volumeClaimName"].text()});
+    if (volume["volumeClaimName"])
+      pods.common.edit().claims.push_back({volume["volumeClaimName"].text()});
   }
   job.tasks.push_back(std::move(task));
   framework.roles.push_back(std::move(role));
@@ -141,7 +143,7 @@ void decode_minimum(const Value& spec, Job& job, Framework& framework) {
   if (job.minimum > replicas) throw InputError("minAvailable is above the number of replicas");
   set_minimum(framework.roles, job.minimum);
   for (Role& role : framework.roles) {
-    if (!role.pods.network.wish.slices.empty()) role.minimum = role.replicas;
+    if (!role.pods.common->network.wish.slices.empty()) role.minimum = role.replicas;
   }
 }
 
@@ -160,7 +162,7 @@ void decode_spec(const Value& object, Job& job, Framework& framework) {
   check_dependencies(job);
   decode_minimum(spec, job, framework);
   framework.wish = job.terms.wish;
-  decode_terms(object, framework.roles[0].pods.time_wishes, framework);
+  decode_terms(object, framework.roles[0].pods.common->time_wishes, framework);
   if (!framework.time_wishes.expected)
     framework.time_wishes.expected = decode_duration(spec["runningEstimate"]);
 }

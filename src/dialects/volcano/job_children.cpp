@@ -124,8 +124,8 @@ Child JobChildren::pod(size_t task, int index) const {
   annotations["volcano.sh/template-uid"] = owner.name + '-' + own.name;
   json::object& spec = mapping_at(pod.manifest, {"spec"});
   const PodTemplate& read = framework_.roles[task].pods;
-  spec["schedulerName"] = read.scheduler;
-  if (!read.priority_class.empty()) spec["priorityClassName"] = read.priority_class;
+  spec["schedulerName"] = read.common->scheduler;
+  if (!read.common->priority_class.empty()) spec["priorityClassName"] = read.common->priority_class;
   if (pod_template["spec"]["hostNetwork"].boolean() == true)
     spec.emplace("dnsPolicy", "ClusterFirstWithHostNet");
   add_volumes(pod.manifest);

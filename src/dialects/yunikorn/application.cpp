@@ -32,12 +32,12 @@ Role decode_task_group(const Value& group, const Pod& first) {
             .later = true,
             .optional = true,
             .labels = {{std::string(kTaskGroupLabel), group["name"].text()}}};
-  if (!role.pods.problem.empty()) throw InputError(role.pods.problem);
+  if (!role.pods.common->problem.empty()) throw InputError(role.pods.common->problem);
   const std::string* own = first.spec.labels.find(kTaskGroupLabel);
-  if (own && *own == role.name && role.pods.network == NetworkRequest{})
-    role.pods.network = first.spec.network;
-  role.pods.scheduler = first.spec.scheduler;
-  role.pods.priority = first.spec.priority;
+  if (own && *own == role.name && role.pods.common->network == NetworkRequest{})
+    role.pods.common.edit().network = first.spec.common->network;
+  role.pods.common.edit().scheduler = first.spec.common->scheduler;
+  role.pods.common.edit().priority = first.spec.common->priority;
   return role;
 }
 
@@ -61,7 +61,7 @@ void decode_policy(const std::string& text, Framework& application) {
 Framework application_of(const Pod& first) {
   Framework application = framework_around(first);
   application.is_application = true;
-  const Tenancy& tenancy = *first.spec.tenancy;
+  const Tenancy& tenancy = *first.spec.common->tenancy;
   decode_policy(tenancy.gang_policy, application);
   note_problem(application.problem, [&] {
     if (tenancy.task_groups.empty()) return;

@@ -92,7 +92,7 @@ class Shortlist {
 
 Verdict Judge::weigh() {
   const WorkloadId outer_focus = std::exchange(scene_.focus, work_.id);
-  const std::optional<Enrolment>& enrolment = work_.spec.enrolment;
+  const Boxed<Enrolment>& enrolment = work_.spec.enrolment;
   if (!enrolment) {
     verdict_.plan = weigh_unqueued();
   } else if (work_.admission) {

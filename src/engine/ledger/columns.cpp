@@ -68,16 +68,6 @@ Amount Columns::free(std::string_view resource, NodeId node) const {
   return found == by_resource_.end() ? 0 : columns_[found->second].free[node];
 }
 
-int32_t Columns::copies(const Demands& demands, NodeId node) const {
-  Amount copies = kMaxWorkloadPods;
-  for (const Demand& demand : demands) {
-    const Amount left = free(demand, node);
-    if (left < demand.amount) return 0;
-    copies = std::min(copies, left / demand.amount);
-  }
-  return static_cast<int32_t>(copies);
-}
-
 std::vector<uint8_t> Columns::nodes_with_room(const Demands& demands) const {
   std::vector<uint8_t> flags(free_accelerators_.size(), 1);
   for (const auto& [column, amount] : demands) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -43,7 +44,16 @@ class Columns {
   Amount free_accelerators(NodeId node) const { return free_accelerators_[node]; }
 
   // How many such pods fit on the node, up to the size of the largest workload.
-  int32_t copies(const Demands& demands, NodeId node) const;
+  int32_t copies(const Demands& demands, NodeId node) const {
+    // Up to kMaxAmount this is exact, and several times faster than dividing integers.
+    double copies = kMaxWorkloadPods;
+    for (const Demand& demand : demands) {
+      const Amount left = free(demand, node);
+      if (left < demand.amount) return 0;
+      copies = std::min(copies, static_cast<double>(left) / static_cast<double>(demand.amount));
+    }
+    return static_cast<int32_t>(copies);
+  }
   // One flag per node: whether any fits.
   std::vector<uint8_t> nodes_with_room(const Demands& demands) const;
 

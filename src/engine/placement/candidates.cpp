@@ -7,6 +7,20 @@ namespace {
 
 constexpr size_t kMaxContests = 32;
 
+// Siblings differ in nothing but their own cells.
+DomainId best_node(const Room& room, DomainRange siblings, int32_t need) {
+  DomainId best = kNone;
+  std::pair least(INT32_MAX, INT32_MAX);
+  for (const DomainId leaf : siblings) {
+    const Room::Cell& cell = room[leaf];
+    const std::pair rank(cell.penalty, cell.score);
+    if (cell.pods < need || (best != kNone && rank >= least)) continue;
+    best = leaf;
+    least = rank;
+  }
+  return best;
+}
+
 }  // namespace
 
 std::vector<Candidate> list_candidates(const Room& room, const Footing& footing, DomainId scope,
@@ -43,7 +57,6 @@ DomainId Ranking::best(const Room& room, int level, int32_t need) {
 DomainId Ranking::winner(const Room& room, Contest& contest, DomainId domain) {
   const Tree& tree = room.tree();
   if (room[domain].pods < contest.need) return kNone;
-  if (tree.is_node(domain)) return domain;
   Memo& memo = contest.memos[domain];
   if (memo.stamp == tree.stamp(domain)) return memo.best;
 
@@ -52,7 +65,9 @@ DomainId Ranking::winner(const Room& room, Contest& contest, DomainId domain) {
     contest.bounds[domain - contest.entrants.front()] = least_cost(room, {}, domain, contest.need);
     return memo.best = domain;
   }
-  for (const DomainId child : tree.children(domain)) {
+  const DomainRange children = tree.children(domain);
+  if (tree.is_node(children.front())) return memo.best = best_node(room, children, contest.need);
+  for (const DomainId child : children) {
     const DomainId rival = winner(room, contest, child);
     if (rival != kNone && (memo.best == kNone || beats(room, contest, rival, memo.best))) {
       memo.best = rival;

@@ -12,12 +12,39 @@ constexpr size_t kMaxNodesRead = 64;
 
 int32_t divide_up(int32_t count, int32_t each) { return (count + each - 1) / each; }
 
+// How many of the largest add up to `need`. Most sizes are small, and need no sorting.
+int32_t count_largest(std::span<int32_t> sizes, int32_t need) {
+  constexpr int32_t kSmall = 64;
+  std::array<int32_t, kSmall> small{};
+  auto large_end = sizes.begin();
+  for (const int32_t size : sizes) {
+    if (size < kSmall) {
+      ++small[size];
+    } else {
+      *large_end++ = size;
+    }
+  }
+  std::make_heap(sizes.begin(), large_end);
+  int32_t count = 0;
+  for (; need > 0 && large_end != sizes.begin(); --large_end, ++count) {
+    need -= sizes.front();
+    std::pop_heap(sizes.begin(), large_end);
+  }
+  for (int32_t size = kSmall - 1; need > 0 && size > 0; --size) {
+    const int32_t taken = small[size] == 0 ? 0 : std::min(small[size], divide_up(need, size));
+    count += taken;
+    need -= taken * size;
+  }
+  return count;
+}
+
+}  // namespace
+
 int32_t fewest_domains(const Room& room, const Footing& footing, std::span<const DomainId> parents,
                        int level, int32_t need) {
-  absl::InlinedVector<int32_t, kMaxNodesRead> sizes;
+  absl::InlinedVector<int32_t, 4 * kMaxNodesRead> sizes;
   for (const DomainId parent : parents) {
     for (const DomainId domain : room.tree().below(parent, level)) {
-      if (room[domain].pods == 0) continue;
       if (!footing.covers(domain)) {
         sizes.push_back(room[domain].pods);
       } else if ((need -= room[domain].pods) <= 0) {
@@ -25,16 +52,8 @@ int32_t fewest_domains(const Room& room, const Footing& footing, std::span<const
       }
     }
   }
-  std::ranges::make_heap(sizes);
-  int32_t count = 0;
-  for (auto* end = sizes.end(); need > 0 && end != sizes.begin(); --end, ++count) {
-    need -= sizes.front();
-    std::pop_heap(sizes.begin(), end);
-  }
-  return count;
+  return count_largest(sizes, need);
 }
-
-}  // namespace
 
 Cost& Cost::operator+=(const Cost& other) {
   std::ranges::transform(domains, other.domains, domains.begin(), std::plus());

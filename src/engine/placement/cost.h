@@ -39,6 +39,10 @@ class Footing {
 // The cost of entering a domain above the nodes, and the domains above it.
 Cost entry_cost(const Tree& tree, const Footing& footing, DomainId domain);
 
+// The domains of `level` below `parents` that `need` pods must enter anew.
+int32_t fewest_domains(const Room& room, const Footing& footing, std::span<const DomainId> parents,
+                       int level, int32_t need);
+
 // No way to put `need` pods below `parents` costs less in the levels under theirs. Each level is
 // bounded as if the others did not exist, so the next one is exact.
 Cost least_cost_below(const Room& room, const Footing& footing, std::span<const DomainId> parents,

@@ -37,11 +37,12 @@ bool grant_devices(Ledger& ledger, Placement& placement) {
 Placement Placer::place(const Workload& workload, NodeOfMember node_of, Refusal* why) {
   if (workload.is_remote()) return {.is_remote = true};
   terrain_.forest.update(terrain_.ledger);
-  Placement placement;
+  Placement placement{.steps = -terrain_.rooms.steps()};
   const size_t trees = place_in_tree(workload, node_of, 0, placement, why);
   for (size_t choice = 1; choice < trees && placement.assignments.empty(); ++choice) {
     place_in_tree(workload, node_of, choice, placement, nullptr);
   }
+  placement.steps += terrain_.rooms.steps();
   return placement;
 }
 

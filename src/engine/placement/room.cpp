@@ -16,6 +16,7 @@ Room::Room(const Ledger& ledger, const Scorer& scorer, const Mix& mix, Spec spec
       mix_(mix),
       spec_(std::move(spec)),
       fit_(ledger, *spec_.shape),
+      need_(Mix::need_of(*spec_.shape)),
       eligibility_(std::move(eligibility)),
       overlay_(std::move(overlay)),
       node_slice_size_(slice_size(tree().node_level())) {}
@@ -36,29 +37,24 @@ int32_t Room::slice_size(int level) const {
   return rule == spec_.slices.end() ? 1 : rule->size;
 }
 
-bool Room::scores_better(DomainId left, DomainId right) const {
-  for (DomainId a = left, b = right; a != b; a = tree().parent(a), b = tree().parent(b)) {
-    if (cells_[a].score != cells_[b].score) return cells_[a].score < cells_[b].score;
-  }
-  return left < right;
-}
-
 // Most nodes of a busy cluster are full, and a scan of the columns rules them out at once.
 void Room::count_all() {
   const std::vector<uint8_t> has_room = ledger_.columns().nodes_with_room(fit_.demands());
   cells_.resize(tree().size());
-  for (auto domain = static_cast<DomainId>(cells_.size()); domain-- > 0;) {
-    if (!tree().is_node(domain)) {
-      cells_[domain] = sum_children(domain);
-    } else if (has_room[tree().node_at(domain)] != 0) {
-      cells_[domain] = count_node(domain);
+  const auto leaves = tree().below(Tree::kRoot, tree().node_level());
+  for (DomainId domain = *leaves.begin(); domain-- > 0;) {
+    for (const DomainId child : tree().children(domain)) {
+      if (tree().is_node(child) && has_room[tree().node_at(child)] != 0)
+        cells_[child] = count_node(child);
     }
+    cells_[domain] = sum_children(domain);
   }
 }
 
 void Room::recount(DomainId domain) {
+  const uint64_t known = stamp_;
   for (const DomainId child : tree().children(domain)) {
-    if (tree().stamp(child) <= stamp_) continue;
+    if (tree().stamp(child) <= known) continue;
     if (tree().is_node(child)) {
       cells_[child] = count_node(child);
     } else {
@@ -80,21 +76,22 @@ Room::Cell Room::count_node(DomainId leaf) const {
           .most = pods,
           .penalty = eligibility_->penalty(node) + ledger_.penalty(spec_.shape->node_rules, node) +
                      peer_penalty,
-          .score = scorer_.node(ledger_, mix_, *spec_.shape, node, copies)};
+          .score = scorer_.node(ledger_, mix_, need_, node, copies)};
 }
 
 Room::Cell Room::sum_children(DomainId domain) const {
   int64_t pods = 0;
-  Cell sum{.penalty = INT32_MAX};
+  Cell sum;
   for (const DomainId child : tree().children(domain)) {
     const Cell& cell = cells_[child];
     pods += cell.pods;
     sum.most = std::max(sum.most, cell.most);
-    sum.penalty = std::min(sum.penalty, cell.pods > 0 ? cell.penalty : INT32_MAX);
+    sum.penalty = std::min(sum.penalty, cell.penalty);
   }
   sum.pods = static_cast<int32_t>(std::min(pods, kMaxPods));
   if (tree().is_bundle(domain)) return sum;
   if (!spec_.slices.empty()) sum.pods -= sum.pods % slice_size(tree().level_of(domain));
+  if (sum.pods == 0) sum.penalty = Cell{}.penalty;
   sum.score = scorer_.domain(sum.pods);
   return sum;
 }

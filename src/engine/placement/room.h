@@ -37,8 +37,8 @@ class Room {
 
   struct Cell {
     int32_t pods = 0;
-    int32_t most = 0;     // on one node
-    int32_t penalty = 0;  // the least among the nodes that have room
+    int32_t most = 0;             // on one node
+    int32_t penalty = INT32_MAX;  // the least among the nodes that have room
     int32_t score = 0;
   };
 
@@ -55,7 +55,12 @@ class Room {
   int32_t slice_size(int level) const;
 
   // Orders two domains of one level by their scores, then by their parents', then by name.
-  bool scores_better(DomainId left, DomainId right) const;
+  bool scores_better(DomainId left, DomainId right) const {
+    for (DomainId a = left, b = right; a != b; a = tree().parent(a), b = tree().parent(b)) {
+      if (cells_[a].score != cells_[b].score) return cells_[a].score < cells_[b].score;
+    }
+    return left < right;
+  }
 
  private:
   void count_all();
@@ -68,6 +73,7 @@ class Room {
   const Mix& mix_;
   Spec spec_;
   NodeFit fit_;
+  Mix::Need need_;
   std::shared_ptr<Eligibility> eligibility_;
   Overlay overlay_;
   int32_t node_slice_size_;

@@ -9,6 +9,7 @@ namespace {
 constexpr size_t kMaxCells = 2'000'000;
 constexpr size_t kMinRooms = 32;
 constexpr size_t kMaxRooms = 1024;
+constexpr int64_t kNodesPerStep = 16;
 
 }  // namespace
 
@@ -23,12 +24,15 @@ std::shared_ptr<RankedRoom> RoomCache::shared(Room::Spec spec) {
     make_space();
     Entry made{.room = for_one_attempt(spec, {})};
     entry = rooms_.emplace(std::move(spec), std::move(made)).first;
+  } else {
+    entry->second.is_reused = true;
   }
   entry->second.last_use = ++uses_;
   return entry->second.room;
 }
 
 std::shared_ptr<RankedRoom> RoomCache::for_one_attempt(Room::Spec spec, Room::Overlay overlay) {
+  steps_ += static_cast<int64_t>(ledger_.node_limit()) / kNodesPerStep;
   if (eligibilities_.size() > 2 * (rooms_.size() + kMinRooms)) {
     std::erase_if(eligibilities_, [](const auto& entry) { return entry.second.use_count() == 1; });
   }
@@ -41,7 +45,10 @@ std::shared_ptr<RankedRoom> RoomCache::for_one_attempt(Room::Spec spec, Room::Ov
 void RoomCache::make_space() {
   const size_t limit = std::clamp(kMaxCells / (ledger_.node_limit() + 1), kMinRooms, kMaxRooms);
   if (rooms_.size() < limit) return;
-  // At least half go at once, so that this is rare.
+  // At least half go at once, so that this is rare. Shapes that came only once go first, or a
+  // flood of them would push out all others.
+  std::erase_if(rooms_, [](const auto& entry) { return !entry.second.is_reused; });
+  if (rooms_.size() <= limit / 2) return;
   std::erase_if(rooms_,
                 [&](const auto& entry) { return entry.second.last_use + limit / 2 <= uses_; });
 }

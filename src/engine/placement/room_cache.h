@@ -26,11 +26,14 @@ class RoomCache {
   // The forest must be up to date. Neither result has been refreshed.
   std::shared_ptr<RankedRoom> shared(Room::Spec spec);
   std::shared_ptr<RankedRoom> for_one_attempt(Room::Spec spec, Room::Overlay overlay);
+  // All that has gone into counting new rooms.
+  int64_t steps() const { return steps_; }
 
  private:
   struct Entry {
     std::shared_ptr<RankedRoom> room;
     uint64_t last_use = 0;
+    bool is_reused = false;
   };
 
   void make_space();
@@ -41,6 +44,7 @@ class RoomCache {
   Mix mix_;
   std::tuple<uint64_t, uint64_t, uint64_t> layout_;
   uint64_t uses_ = 0;
+  int64_t steps_ = 0;
   std::map<Room::Spec, Entry> rooms_;
   std::map<NodeRules, std::shared_ptr<Eligibility>> eligibilities_;
 };

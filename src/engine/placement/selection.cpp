@@ -32,10 +32,19 @@ class Selector {
       : room_(room), tree_(room.tree()), footing_(footing), steps_(steps) {}
 
   std::optional<Selection> solve(const Task& task) {
+    size_t all = 0;
+    for (const DomainId parent : task.parents) all += tree_.below(parent, task.level).size();
+    steps_ += static_cast<int64_t>(all);
+    // Most tries end here, and this is far cheaper than ordering the children.
+    if (task.to_beat && task.level < tree_.node_level() &&
+        fewest_domains(room_, footing_, task.parents, task.level, task.need) >
+            task.to_beat->domains[task.level]) {
+      return std::nullopt;
+    }
     Domains pool;
+    pool.reserve(all);
     for (const DomainId parent : task.parents) {
       const DomainRange children = tree_.below(parent, task.level);
-      steps_ += children.size();
       std::ranges::copy_if(children, std::back_inserter(pool),
                            [&](DomainId child) { return room_[child].pods > 0; });
     }
@@ -57,37 +66,49 @@ class Selector {
     bool at_bound() const { return best && best->cost <= bound; }
   };
 
-  Selection fill_nodes(Domains& pool, int32_t need) const {
-    const auto tier = [&](DomainId leaf) {
-      return std::pair(room_[leaf].penalty, !footing_.covers(leaf));
-    };
-    const auto rank = [&](DomainId leaf) {
-      return std::tuple(tier(leaf), -room_[leaf].pods, room_[leaf].score, leaf);
-    };
-    const auto sorted = pool.begin() + std::min<std::ptrdiff_t>(need, std::ssize(pool));
-    std::ranges::nth_element(pool, sorted, {}, rank);
-    std::ranges::sort(pool.begin(), sorted, {}, rank);
+  // In the order in which nodes are filled.
+  struct RankedNode {
+    std::pair<int32_t, bool> tier;  // its penalty, and whether it is new to the gang
+    int32_t lack;                   // the opposite of its room
+    int32_t score;
+    DomainId leaf;
+    auto operator<=>(const RankedNode&) const = default;
+  };
+
+  Selection fill_nodes(const Domains& pool, int32_t need) const {
+    std::vector<RankedNode> nodes;
+    nodes.reserve(pool.size());
+    for (const DomainId leaf : pool) {
+      const Room::Cell& cell = room_[leaf];
+      nodes.push_back({{cell.penalty, !footing_.covers(leaf)}, -cell.pods, cell.score, leaf});
+    }
+    const auto sorted = nodes.begin() + std::min<std::ptrdiff_t>(need, std::ssize(nodes));
+    if (!std::ranges::is_sorted(nodes)) {
+      std::ranges::nth_element(nodes, sorted);
+      std::sort(nodes.begin(), sorted);
+    }
 
     Selection selection;
-    for (auto next = pool.begin(); need > 0; ++next) {
-      DomainId leaf = *next;
+    selection.shares.reserve(sorted - nodes.begin());
+    for (auto next = nodes.begin(); need > 0; ++next) {
+      RankedNode node = *next;
       // The last pods go to the best-scoring node that holds them, not to the largest.
-      for (auto other = next; room_[leaf].pods >= need && other != pool.end(); ++other) {
-        if (tier(*other) == tier(leaf) && room_[*other].pods >= need &&
-            std::pair(room_[*other].score, *other) < std::pair(room_[leaf].score, leaf)) {
-          leaf = *other;
+      for (auto other = next; -node.lack >= need && other != nodes.end(); ++other) {
+        if (other->tier == node.tier && -other->lack >= need &&
+            std::pair(other->score, other->leaf) < std::pair(node.score, node.leaf)) {
+          node = *other;
         }
       }
-      const int32_t pods = std::min(need, room_[leaf].pods);
-      selection.shares.push_back({leaf, pods});
-      selection.cost.penalty += int64_t{room_[leaf].penalty} * pods;
-      selection.cost.nodes += footing_.covers(leaf) ? 0 : 1;
+      const int32_t pods = std::min(need, -node.lack);
+      selection.shares.push_back({node.leaf, pods});
+      selection.cost.penalty += int64_t{node.tier.first} * pods;
+      selection.cost.nodes += node.tier.second ? 1 : 0;
       need -= pods;
     }
     return selection;
   }
 
-  std::optional<Selection> choose(const Domains& pool, const Task& task) {
+  Selection choose(const Domains& pool, const Task& task) {
     Choice choice{.task = task, .rest = task.need};
     for (const DomainId domain : pool) {
       const bool entered = footing_.covers(domain);
@@ -101,9 +122,6 @@ class Selector {
     for (const DomainId domain : choice.others) sizes.push_back(room_[domain].pods);
     SmallestSubsets subsets(sizes, choice.rest);
     const size_t count = subsets.current().size();
-    if (task.to_beat && std::cmp_greater(count, task.to_beat->domains[task.level]))
-      return std::nullopt;
-
     const bool forced = count == 0 || count == choice.others.size();
     choice.allowance = forced ? task.allowance : task.allowance / kShareOfSteps;
     attempt(choice, largest_then_best(choice, count));
@@ -113,7 +131,7 @@ class Selector {
       attempt_in_turn(choice, subsets);
     }
     choice.best->cost.domains[task.level] = static_cast<int32_t>(count);
-    return std::move(choice.best);
+    return std::move(*choice.best);
   }
 
   Domains largest_then_best(const Choice& choice, size_t count) const {
@@ -185,13 +203,15 @@ class Selector {
 
     Domains parents = choice.entered;
     parents.insert(parents.end(), subset.begin(), subset.end());
+    const bool holds_slices = room_.slice_size(choice.task.level) > 1;
+    // Equal nodes then come in the order in which they are filled.
+    if (!holds_slices) std::ranges::sort(parents);
     const Task below{.parents = parents,
                      .level = choice.task.level + 1,
                      .need = choice.task.need,
                      .allowance = choice.allowance,
                      .to_beat = choice.best ? &choice.best->cost : nullptr};
-    std::optional<Selection> found =
-        room_.slice_size(choice.task.level) > 1 ? solve_apart(below) : solve(below);
+    std::optional<Selection> found = holds_slices ? solve_apart(below) : solve(below);
     if (found && (!choice.best ||
                   std::tie(found->cost, score) < std::tie(choice.best->cost, choice.best_score))) {
       choice.best = std::move(found);

@@ -41,22 +41,22 @@ bool suits(const Node& node, const PodShape& shape) {
 }
 
 // Of equally tight nodes, one whose CPU or memory would run out before its accelerators goes last.
-int32_t score_unlearnt(const Ledger& ledger, const Mix& mix, const PodShape& shape, NodeId node,
+int32_t score_unlearnt(const Ledger& ledger, const Mix& mix, const Mix::Need& need, NodeId node,
                        int32_t room) {
-  const Amount each = Mix::need_of(shape).thousandths;
+  const Amount each = need.thousandths;
   const Amount idle = std::min<Amount>(ledger.columns().free_accelerators(node), kMaxWorkloadPods);
   const bool strands =
       each > 0 && room < (each < kCard ? idle * (kCard / each) : idle * kCard / each);
-  return pack_scorer().node(ledger, mix, shape, node,
+  return pack_scorer().node(ledger, mix, need, node,
                             strands ? static_cast<int32_t>(kMaxWorkloadPods - room) : room);
 }
 
 // The fewest idle accelerators break ties. The tightest fit would strand some for lack of CPU.
-int32_t score_by_cost(const Ledger& ledger, const Mix& mix, const PodShape& shape, NodeId node,
+int32_t score_by_cost(const Ledger& ledger, const Mix& mix, const Mix::Need& need, NodeId node,
                       int32_t room) {
-  if (mix.empty()) return score_unlearnt(ledger, mix, shape, node, room);
+  if (mix.empty()) return score_unlearnt(ledger, mix, need, node, room);
   const auto cost =
-      static_cast<int32_t>(std::clamp(std::round(16 * mix.cost(ledger, shape, node)), 0.0, 2e6));
+      static_cast<int32_t>(std::clamp(std::round(16 * mix.cost(ledger, need, node)), 0.0, 2e6));
   const auto idle =
       static_cast<int32_t>(std::clamp<Amount>(ledger.columns().free_accelerators(node), 0, 16));
   return cost * 32 + idle;
@@ -75,7 +75,7 @@ void Mix::learn(const Group& group) {
   if (!is_used_) return;
   group.for_each_pod_set([&](const Group& pod_set) {
     const ShapeRef& shape = pod_set.members[0].profile->shape;
-    if (need_of(*shape).thousandths == 0) return;
+    if (shape->requests.accelerators() == 0 && shape->devices.thousandths == 0) return;
     const auto [place, added] = places_.try_emplace(shape.get(), seen_.size());
     if (added) seen_.push_back({shape});
     seen_[place->second].pods += static_cast<double>(pod_set.members.size());
@@ -213,7 +213,7 @@ double Mix::worth(const State& state) const {
   return known->second = sum;
 }
 
-double Mix::cost(const Ledger& ledger, const PodShape& shape, NodeId node) const {
+double Mix::cost(const Ledger& ledger, const Need& need, NodeId node) const {
   if (node >= present_.size()) present_.resize(ledger.node_limit());
   Present& present = present_[node];
   if (std::exchange(present.changes, ledger.changes(node)) != ledger.changes(node)) {
@@ -221,7 +221,6 @@ double Mix::cost(const Ledger& ledger, const PodShape& shape, NodeId node) const
     present.worth = worth(present.state);
   }
   State state = present.state;
-  const Need need = need_of(shape);
   state.cpu -= need.cpu;
   state.memory -= need.memory;
   state.idle -= need.thousandths / kCard;

@@ -31,7 +31,7 @@ class Mix {
   uint64_t revision() const { return revision_; }
 
   // In thousandths of an accelerator. The pod must fit.
-  double cost(const Ledger& ledger, const PodShape& shape, NodeId node) const;
+  double cost(const Ledger& ledger, const Need& need, NodeId node) const;
   bool empty() const { return kinds_.empty(); }
 
  private:

@@ -48,8 +48,9 @@ std::vector<WorkloadId> list_newcomers(const Lobby& lobby, const Entry& entry, i
   lobby.for_each_queue([&](const WaitQueue& lines, bool strict) {
     std::vector<Newcomer> found;
     size_t holders = 0;
+    size_t read = 0;
     lines.for_each_parked([&](const Line& line) {
-      if (!line.head().fresh) return true;
+      if (!line.head().fresh || ++read > Lobby::kCrowd) return false;
       if (line.priority <= entry.bar || line.head().spare || (strict && &line != &lines.first()))
         return false;
       if (entry.has_one(line.head().id)) {

@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "engine/timeline/allowance.h"
+#include "engine/allowance.h"
 #include "engine/timeline/planner.h"
 
 namespace muster::engine {

@@ -99,6 +99,7 @@ std::vector<std::vector<uint32_t>> Tree::count_children() const {
 void Tree::lay_out() {
   std::vector<std::vector<uint32_t>> tiers;
   level_tiers_.clear();
+  tier_levels_.clear();
   for (std::vector<uint32_t>& children : count_children()) {
     const auto at = static_cast<std::ptrdiff_t>(tiers.size());
     while (std::ranges::any_of(children, [](uint32_t count) { return count > kMaxChildren; })) {
@@ -106,8 +107,10 @@ void Tree::lay_out() {
       tiers.insert(tiers.begin() + at, std::exchange(children, std::move(bundles)));
     }
     tiers.insert(tiers.begin() + at, std::move(children));
+    tier_levels_.resize(tiers.size(), level_count() - 1);
     level_tiers_.push_back(static_cast<int>(tiers.size()));
   }
+  tier_levels_.push_back(node_level());
 
   parents_ = {kNone};
   first_children_.clear();
@@ -139,16 +142,6 @@ std::optional<int> Tree::find_level(const std::string& label) const {
   const auto level = std::ranges::find(topology_.levels, label);
   if (level == topology_.levels.end()) return std::nullopt;
   return static_cast<int>(level - topology_.levels.begin());
-}
-
-int Tree::tier_of(DomainId domain) const {
-  return static_cast<int>(std::ranges::upper_bound(tier_starts_, domain) - tier_starts_.begin()) -
-         1;
-}
-
-int Tree::level_of(DomainId domain) const {
-  const auto deeper = std::ranges::upper_bound(level_tiers_, tier_of(domain));
-  return static_cast<int>(deeper - level_tiers_.begin()) - 1;
 }
 
 bool Tree::is_bundle(DomainId domain) const { return tier_at(level_of(domain)) != tier_of(domain); }

@@ -46,7 +46,7 @@ class Tree {
   int node_level() const { return level_count() - 1; }
   std::optional<int> find_level(const std::string& label) const;
   // The root is at level -1, and a bundle at the level of the domain above it.
-  int level_of(DomainId domain) const;
+  int level_of(DomainId domain) const { return tier_levels_[tier_of(domain)]; }
   bool is_bundle(DomainId domain) const;
   bool is_node(DomainId domain) const { return domain >= first_leaf_; }
 
@@ -77,7 +77,11 @@ class Tree {
   bool reorder(const Ledger& ledger, NodeId node);
   std::vector<std::vector<uint32_t>> count_children() const;
   void lay_out();
-  int tier_of(DomainId domain) const;
+  int tier_of(DomainId domain) const {
+    int tier = 0;
+    while (tier + 1 < std::ssize(tier_starts_) && tier_starts_[tier + 1] <= domain) ++tier;
+    return tier;
+  }
   int tier_at(int level) const { return level < 0 ? 0 : level_tiers_[level]; }
 
   Topology topology_;
@@ -88,6 +92,7 @@ class Tree {
   uint64_t layout_ = 0;
 
   std::vector<int> level_tiers_;
+  std::vector<int> tier_levels_;
   std::vector<DomainId> tier_starts_;
   std::vector<DomainId> parents_;
   std::vector<DomainId> first_children_;

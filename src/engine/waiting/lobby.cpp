@@ -22,14 +22,23 @@ Workload smallest_part_of(Workload workload) {
   return workload;
 }
 
+// No namespace has the name that stands for entitled work.
+const std::string& tenant_of(const Workload& workload, WaitQueue::Standing standing) {
+  static const std::string entitled = "/";
+  const std::string* space = &entitled;
+  if (standing == WaitQueue::Standing::Entitled) return *space;
+  workload.root.for_each_pod_set([&](const Group& set) { space = &set.members[0].profile->space; });
+  return *space;
+}
+
 }  // namespace
 
 Lobby::Place Lobby::join(WorkloadId id, const Workload& workload, WaitQueue::Standing standing,
                          QueueId queue) {
-  if (queue == kNone) return {&unqueued_, unqueued_.lines.join(id, workload, standing)};
-  Lane& lane = lane_for(queue, *workload.enrolment);
+  Lane& lane = queue == kNone ? unqueued_lane(tenant_of(workload, standing))
+                              : lane_for(queue, *workload.enrolment);
   const Place place{&lane, lane.lines.join(id, workload, standing)};
-  if (Line& line = place.line(); !line.price) {
+  if (Line& line = place.line(); queue != kNone && !line.price) {
     line.price = Price::of(workload.enrolment->fewest ? smallest_part_of(workload) : workload,
                            queue, treasury_.quotas(), settings_.charging);
     add_ask(lane, line);
@@ -57,9 +66,15 @@ void Lobby::leave(const Place& place) {
 }
 
 void Lobby::forget_queues() {
+  clear_bench(true);
   top_ = {};
   branches_.clear();
-  lanes_.clear();
+  lanes_.erase(lanes_.begin(), lanes_.lower_bound({kNone, ""}));
+  for (auto& [key, lane] : lanes_) {
+    ++top_.below;
+    lane.contending = false;
+    lane.contend();
+  }
 }
 
 const std::string* Lobby::blocked_by(const Place& place) {
@@ -76,7 +91,6 @@ WorkloadId Lobby::shorter_than(const Place& place) {
 }
 
 void Lobby::for_each_queue(absl::FunctionRef<void(const WaitQueue&, bool)> visit) const {
-  visit(unqueued_.lines, false);
   for (const auto& [key, lane] : lanes_) {
     if (!lane.lines.empty()) visit(lane.lines, lane.strict);
   }
@@ -99,15 +113,14 @@ std::vector<std::vector<Ticket>> Lobby::files() const {
 void Lobby::offer(const NodeSet& freed) {
   ++offer_;
   for (const NodeId node : freed) on_offer_.insert(node);
-  unqueued_.lines.rewind();
   for (auto& [key, lane] : lanes_) {
+    if (lane.is_benched) continue;
     lane.lines.rewind();
     if (!lane.lines.empty() && !is_starved(lane)) lane.contend();
   }
 }
 
 void Lobby::wake_all() {
-  unqueued_.lines.wake_all();
   for (auto& [key, lane] : lanes_) {
     lane.lines.wake_all();
     lane.contend();
@@ -115,7 +128,6 @@ void Lobby::wake_all() {
 }
 
 void Lobby::wake_for_tallies() {
-  unqueued_.lines.wake_for_tallies();
   if (!std::exchange(watches_tallies_, false)) return;
   for (auto& [key, lane] : lanes_) {
     if (lane.lines.wake_for_tallies()) lane.contend();
@@ -124,8 +136,11 @@ void Lobby::wake_for_tallies() {
 }
 
 Line* Lobby::next_line(Lane& lane) {
-  if (lane.lines.empty()) return nullptr;
-  const auto hope = [&](Line& line) { return has_hope(lane, line); };
+  if (lane.lines.empty() || must_sit_out(lane)) return nullptr;
+  const auto hope = [&](Line& line) {
+    lane.refusals.spend(1, now_);
+    return has_hope(lane, line);
+  };
   if (lane.strict) {
     Line& first = lane.lines.first();
     if (!first.parked || (first.last_offer != offer_ && hope(first))) return &first;
@@ -214,7 +229,8 @@ bool Lobby::gains_room(const Lane& lane, Line& line) const {
 }
 
 void Lobby::park(const Place& place, bool lacks_only_room,
-                 const std::vector<std::shared_ptr<const Tally>>& tallies) {
+                 const std::vector<std::shared_ptr<const Tally>>& tallies, int64_t steps) {
+  if (!place.lane->is_benched) place.lane->refusals.spend(kStepsPerRefusal + steps, now_);
   place.line().lacks_only_room = lacks_only_room;
   place.lane->starved_at.reset();
   if (place.lane->queue != kNone) place.line().prospects = runners_.prospects(place.lane->queue);

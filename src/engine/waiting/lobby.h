@@ -1,12 +1,14 @@
 #pragma once
 
 #include <compare>
+#include <deque>
 #include <map>
 #include <string>
 #include <vector>
 
 #include <absl/container/inlined_vector.h>
 
+#include "engine/allowance.h"
 #include "engine/preemption/runners.h"
 #include "engine/quota/treasury.h"
 #include "engine/waiting/tournament.h"
@@ -15,7 +17,10 @@
 namespace muster::engine {
 
 // All waiting work, and whose turn it is. Each queue has a lane, or one for each account where past
-// usage counts. Work with no queue has one too, which it shares with all work that is entitled.
+// usage counts. Work with no queue has one for each namespace, and entitled work has one in all.
+//
+// A lane that is crowded may spend only so much of each second on refusals. After that it is on the
+// *bench*, where it is served only when nobody else is.
 class Lobby {
   struct Lane : Contender {
     bool strict = false;
@@ -25,9 +30,17 @@ class Lobby {
     uint64_t last_offer = 0;  // that all its lines have had
     // No parked line could have quota then, so offers pass the lane by until its tree changes.
     std::optional<uint64_t> starved_at = {};
+    Allowance refusals{100'000};
+    bool is_benched = false;
+    uint64_t bench_offer = 0;  // that is making its way through the lines meanwhile
   };
 
  public:
+  // Lines in one lane.
+  static constexpr size_t kCrowd = 1000;
+  // Before any node is looked at.
+  static constexpr int64_t kStepsPerRefusal = 50;
+
   struct Place {
     Lane* lane;
     WaitQueue::Place place;
@@ -62,8 +75,10 @@ class Lobby {
   void begin_round(Time now);
   // The first workload that is worth trying; None if there is none.
   WorkloadId next();
+  // Likewise, of the lanes on the bench in turn.
+  WorkloadId next_on_bench();
   void park(const Place& place, bool lacks_only_room,
-            const std::vector<std::shared_ptr<const Tally>>& tallies);
+            const std::vector<std::shared_ptr<const Tally>>& tallies, int64_t steps);
   // Call it when a queue's use has changed within a round.
   void reorder_around(QueueId queue);
 
@@ -71,10 +86,12 @@ class Lobby {
   using Key = std::pair<QueueId, std::string>;
 
   Lane& lane_for(QueueId queue, const Enrolment& enrolment);
+  Lane& unqueued_lane(const std::string& key);
   Contender& branch_for(QueueId queue);
   Contender& branch_under(Contender& above, QueueId queue, const std::string& tab);
   void drop_idle_lanes();
-  void rewind(Contender& branch);
+  void clear_bench(bool wholly);
+  bool must_sit_out(Lane& lane);
   const Claim* best_in(Contender& branch);
   std::optional<Claim> claim_of(Lane& lane);
   std::optional<Claim> claim_of_branch(Contender& branch);
@@ -94,11 +111,11 @@ class Lobby {
   const Runners& runners_;
   const Settings& settings_;
 
-  Lane unqueued_;
   std::map<Key, Lane> lanes_;
   // Only the trees that divide the cluster have branches. All other lanes are right below the top.
   Contender top_;
   std::map<Key, Contender> branches_;
+  std::deque<Lane*> bench_;
   size_t lanes_kept_ = 0;  // when the idle ones were last dropped
   bool watches_tallies_ = false;
   Time now_ = {};

@@ -30,6 +30,15 @@ Lobby::Lane& Lobby::lane_for(QueueId queue, const Enrolment& enrolment) {
   return entry->second;
 }
 
+Lobby::Lane& Lobby::unqueued_lane(const std::string& key) {
+  const auto [entry, added] = lanes_.try_emplace({kNone, key});
+  if (added) {
+    entry->second = {{.above = &top_, .is_lane = true}};
+    ++top_.below;
+  }
+  return entry->second;
+}
+
 Contender& Lobby::branch_for(QueueId queue) {
   const QueueId parent = treasury_.quotas().parent(queue);
   if (parent == kNone) return top_;
@@ -61,15 +70,9 @@ void Lobby::drop_idle_lanes() {
 
 void Lobby::begin_round(Time now) {
   now_ = now;
+  clear_bench(false);
   drop_idle_lanes();
-  unqueued_.lines.rewind();
-  rewind(top_);
-}
-
-void Lobby::rewind(Contender& branch) {
-  branch.reopen();
-  for (Contender* one : branch.unclaimed)
-    one->is_lane ? static_cast<Lane*>(one)->lines.rewind() : rewind(*one);
+  top_.reopen_all();
 }
 
 // A lane right below the top claims with the shares of all its ancestors.
@@ -82,10 +85,7 @@ void Lobby::reorder_around(QueueId queue) {
 }
 
 WorkloadId Lobby::next() {
-  const Claim* best = best_in(top_);
-  const Line* line = next_line(unqueued_);
-  if (line && (!best || *best > Claim{.ticket = line->head()})) return line->head().id;
-  if (best) return best->ticket.id;
+  if (const Claim* best = best_in(top_)) return best->ticket.id;
   on_offer_.clear();
   on_offer_since_ = offer_;
   return WorkloadId::None;
@@ -101,6 +101,7 @@ std::optional<Claim> Lobby::claim_of(Lane& lane) {
   const Line* line = next_line(lane);
   if (!line) return std::nullopt;
   Claim claim{.ticket = line->head()};
+  if (lane.queue == kNone) return claim;
   if (lane.above != &top_) {
     claim.levels.push_back({rank_of(claim.ticket)});
     return claim;

@@ -29,6 +29,11 @@ void Contender::reopen() {
   claims.clear();
 }
 
+void Contender::reopen_all() {
+  reopen();
+  for (Contender* one : unclaimed) one->reopen_all();
+}
+
 const Claim* Contender::best(Weigh weigh) {
   const auto enter = [&](Contender& one) {
     std::optional<Claim> claim = weigh(one);

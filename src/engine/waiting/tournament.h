@@ -38,8 +38,9 @@ struct Contender {
 
   // For when it may have a claim where it had none.
   void contend();
-  // Has every claim directly below it weighed again.
+  // Has the claims directly below it weighed again; or those at any depth.
   void reopen();
+  void reopen_all();
   // Of those directly below it. Null if none has any.
   const Claim* best(Weigh weigh);
 

@@ -53,7 +53,7 @@ WaitQueue::Ask WaitQueue::ask_of(WorkloadId id, const Workload& workload, Standi
   const Group& group = workload.root;
   if (standing != Standing::Unplaced || !is_uniform(group) || workload.timing.due != kNever)
     return {.alone = id};
-  const std::optional<Enrolment>& enrolment = workload.enrolment;
+  const Boxed<Enrolment>& enrolment = workload.enrolment;
   const bool is_limited = enrolment && std::ranges::any_of(enrolment->tabs.all, &Tab::limits);
   return {.shape = group.members[0].profile->shape,
           .count = group.members.size(),
@@ -87,6 +87,7 @@ WaitQueue::Place WaitQueue::join(WorkloadId id, const Workload& workload, Standi
   }
   if (added || ticket < line.head()) {
     if (!added) heads_for(line).erase(line.head());
+    if (line.parked || &line == offered_up_to_) rewind();
     heads_for(line).emplace(ticket, &line);
   }
   line.tickets.insert(line.tickets.end(), ticket);
@@ -104,6 +105,7 @@ void WaitQueue::leave(const Place& place) {
     line.tickets.erase(place.ticket);
     return;
   }
+  if (&line == offered_up_to_) rewind();
   line.tickets.erase(line.tickets.begin());
   heads_for(line).erase(place.ticket);
   if (line.tickets.empty()) {
@@ -128,12 +130,12 @@ void WaitQueue::for_each_parked(absl::FunctionRef<bool(const Line&)> visit) cons
 
 // An offer goes only as far as the first line that is awake, since that one may use it up.
 Line* WaitQueue::next(uint64_t offer, absl::FunctionRef<bool(Line&)> has_hope) {
-  auto head = offered_up_to_ ? parked_.upper_bound(*offered_up_to_) : parked_.begin();
+  auto head = offered_up_to_ ? parked_.upper_bound(offered_up_to_->head()) : parked_.begin();
   for (; head != parked_.end() && (awake_.empty() || head->first < awake_.begin()->first); ++head) {
     Line& line = *head->second;
-    if (line.last_offer != offer && has_hope(line)) return &line;
-    line.last_offer = offer;
-    offered_up_to_ = head->first;
+    if (line.last_offer < offer && has_hope(line)) return &line;
+    line.last_offer = std::max(line.last_offer, offer);
+    offered_up_to_ = &line;
   }
   return next_awake();
 }

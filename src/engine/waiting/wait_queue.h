@@ -99,6 +99,7 @@ class WaitQueue {
   Place join(WorkloadId id, const Workload& workload, Standing standing);
   void leave(const Place& place);
   bool empty() const { return lines_.empty(); }
+  size_t size() const { return lines_.size(); }
   // The line that holds the first workload, of which there must be one.
   Line& first() const;
 
@@ -110,9 +111,9 @@ class WaitQueue {
   // In order, until it returns false.
   void for_each_parked(absl::FunctionRef<bool(const Line&)> visit) const;
 
-  // Begins a series of calls of `next`, during which no workload may be destroyed.
-  void rewind() { offered_up_to_.reset(); }
-  // The first line that is awake, or has hope of this offer and has not been tried for it.
+  // Begins the calls of `next` for one offer.
+  void rewind() { offered_up_to_ = nullptr; }
+  // The first line that is awake, or has hope and has not been tried since this offer was made.
   Line* next(uint64_t offer, absl::FunctionRef<bool(Line&)> has_hope);
   Line* next_awake() const { return awake_.empty() ? nullptr : awake_.begin()->second; }
 
@@ -133,7 +134,7 @@ class WaitQueue {
   Heads awake_;
   Heads parked_;
   size_t watching_lines_ = 0;
-  std::optional<Ticket> offered_up_to_;
+  const Line* offered_up_to_ = nullptr;
 };
 
 }  // namespace muster::engine

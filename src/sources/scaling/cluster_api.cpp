@@ -102,6 +102,10 @@ std::vector<NodeGroupObject> ClusterApi::list() {
             dialects::decode_machine_group(object, infrastructure_of(object, template_parser)));
     }
   }
+  std::erase_if(templates_, [&](const auto& entry) {
+    return std::ranges::none_of(groups,
+                                [&](const auto& one) { return one.metadata.uid == entry.first; });
+  });
   if (!groups.empty()) add_machines(version, groups);
   return groups;
 }

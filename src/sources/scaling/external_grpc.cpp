@@ -82,6 +82,12 @@ std::vector<dialects::NodeGroupObject> ExternalGrpc::list() {
     }
   }
   deleted_ = std::move(lingering);
+  const auto is_gone = [&](const auto& entry) {
+    return std::ranges::none_of(groups,
+                                [&](const auto& one) { return one.metadata.name == entry.first; });
+  };
+  std::erase_if(descriptions_, is_gone);
+  std::erase_if(last_sound_, is_gone);
   return groups;
 }
 

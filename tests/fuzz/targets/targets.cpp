@@ -119,7 +119,7 @@ void read_cel(const std::string& bytes) {
 // What is kept as text is parsed only later, by these.
 void use_pod(const dialects::Pod& pod) {
   if (pod.followers) dialects::framework_of(pod);
-  if (pod.spec.tenancy) dialects::yunikorn::application_of(pod);
+  if (pod.spec.common->tenancy) dialects::yunikorn::application_of(pod);
 }
 
 void use_framework(dialects::Framework& framework) {

@@ -1,0 +1,106 @@
+// What one tenant's 100,000 waiting workloads cost another, from a decoded pod to its bind.
+#include <algorithm>
+#include <numeric>
+
+#include <benchmark/benchmark.h>
+#include <fmt/format.h>
+
+#include "cluster.h"
+#include "runtime/scheduler.h"
+#include "support/manifests.h"
+
+namespace muster::test {
+namespace {
+
+enum class Crowd { None, Impossible, ImpossibleAndDifferent, DifferentOverQuota, DifferentGangs };
+
+std::string crowd_member(Crowd crowd, int number) {
+  const std::string spec = fmt::format(
+      R"({{"schedulerName":"muster","containers":[{{"name":"main","resources":{{"limits":)"
+      R"({{"nvidia.com/gpu":{},"memory":"{}Ki"}}}}}}]}})",
+      crowd <= Crowd::ImpossibleAndDifferent ? 9 : 8, crowd == Crowd::Impossible ? 1 : 1 + number);
+  if (crowd <= Crowd::ImpossibleAndDifferent)
+    return fmt::format(R"({{"kind":"Pod","metadata":{{"name":"n{}"}},"spec":{}}})", number, spec);
+  // Each pod of a gang fits on any node that is freed, but no node holds both.
+  return fmt::format(
+      R"({{"apiVersion":"batch/v1","kind":"Job","metadata":{{"name":"n{}","labels":)"
+      R"({{"kueue.x-k8s.io/queue-name":"{}"}}}},"spec":{{"suspend":true,"parallelism":2,)"
+      R"("completions":2,"template":{{"metadata":{{"annotations":{{{}}}}},"spec":{}}}}}}})",
+      number, crowd == Crowd::DifferentGangs ? "large" : "small",
+      crowd == Crowd::DifferentGangs
+          ? R"("kueue.x-k8s.io/podset-required-topology":"kubernetes.io/hostname")"
+          : "",
+      spec);
+}
+
+double microseconds_of(absl::FunctionRef<void()> work) {
+  const auto began = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - began)
+      .count();
+}
+
+// A pod comes and another goes each millisecond. In between, the scheduler takes one more turn.
+void beside_a_crowd(benchmark::State& state, Crowd crowd) {
+  runtime::Scheduler scheduler({.reports = false});
+  Time now = Time(std::chrono::hours(1));
+  const auto turn = [&] {
+    scheduler.absorb(now);
+    scheduler.decide(now);
+  };
+  for (const auto& object : cluster_of(5, gpu_queue("small", 8) + gpu_queue("large", 40'000)))
+    scheduler.set(object);
+  for (int number = 0; crowd != Crowd::None && number < 100'000; ++number)
+    scheduler.set(decode(crowd_member(crowd, number))[0]);
+  for (turn(); scheduler.next_decision() <= now || scheduler.next_errand(now);) turn();
+
+  const auto model = std::get<dialects::Pod>(decode(lone_pods({.name = "quiet", .gpus = 1}))[0]);
+  const auto pod_of = [&](size_t number) {
+    dialects::Pod pod = model;
+    pod.metadata = {"quiet", std::to_string(number), "uid", "1", now};
+    return pod;
+  };
+  std::vector<double> waits;
+  std::vector<double> between;
+  while (state.KeepRunning()) {
+    now += Duration(1);
+    dialects::Pod pod = pod_of(waits.size());
+    if (waits.size() >= 1000) scheduler.remove(pod_of(waits.size() - 1000));
+    std::optional<runtime::Errand> errand;
+    waits.push_back(microseconds_of([&] {
+      scheduler.set(std::move(pod));
+      turn();
+      errand = scheduler.next_errand(now);
+    }));
+    if (!errand || !std::holds_alternative<control::Bind>(errand->write.action))
+      state.SkipWithError("the pod was not bound in its first turn");
+    state.SetIterationTime(waits.back() / 1e6);
+    between.push_back(microseconds_of(turn));
+  }
+  for (std::vector<double>* times : {&waits, &between}) std::ranges::sort(*times);
+  state.counters["median us"] = waits[waits.size() / 2];
+  state.counters["p99 us"] = waits[waits.size() * 99 / 100];
+  state.counters["between, median us"] = between[between.size() / 2];
+  state.counters["longest ms"] = std::max(waits.back(), between.back()) / 1000;
+}
+
+void for_twenty_seconds(benchmark::internal::Benchmark* run) {
+  run->UseManualTime()->Iterations(20'000)->Unit(benchmark::kMicrosecond);
+}
+
+BENCHMARK_CAPTURE(beside_a_crowd, , Crowd::None)->Name("Crowd/none")->Apply(for_twenty_seconds);
+BENCHMARK_CAPTURE(beside_a_crowd, , Crowd::Impossible)
+    ->Name("Crowd/impossible")
+    ->Apply(for_twenty_seconds);
+BENCHMARK_CAPTURE(beside_a_crowd, , Crowd::ImpossibleAndDifferent)
+    ->Name("Crowd/impossible+different")
+    ->Apply(for_twenty_seconds);
+BENCHMARK_CAPTURE(beside_a_crowd, , Crowd::DifferentOverQuota)
+    ->Name("Crowd/different+over quota")
+    ->Apply(for_twenty_seconds);
+BENCHMARK_CAPTURE(beside_a_crowd, , Crowd::DifferentGangs)
+    ->Name("Crowd/different gangs")
+    ->Apply(for_twenty_seconds);
+
+}  // namespace
+}  // namespace muster::test

@@ -1,0 +1,36 @@
+#include "assembly/thrift.h"
+
+#include <absl/hash/hash.h>
+
+namespace muster::assembly {
+namespace {
+
+template <typename Value>
+void keep_if_equal(const Value& before, Value& after) {
+  if (before == after) after = before;
+}
+
+}  // namespace
+
+void Thrift::share(dialects::PodTemplate& pods) {
+  pods.shape = shapes_.intern(*pods.shape);
+  share(pods.labels);
+  const dialects::PodCommon& common = *pods.common;
+  pods.common = commons_.share(
+      pods.common, absl::HashOf(pods.shape, common.priority, common.link ? common.link->name : ""));
+  if (!pods.source) return;
+  if (last_source_ && *pods.source == *last_source_) pods.source = last_source_;
+  last_source_ = pods.source;
+}
+
+void Thrift::share(dialects::Pod& pod, const dialects::Pod& before) {
+  share(pod.spec);
+  pod.owner = owners_.share(pod.owner, absl::HashOf(pod.owner->name));
+  pod.queueing = queueings_.share(pod.queueing, absl::HashOf(pod.queueing->queue));
+  // Its replicas came long ago, and share these with that version.
+  keep_if_equal(before.spec.labels, pod.spec.labels);
+  keep_if_equal(before.spec.common, pod.spec.common);
+  keep_if_equal(before.owner, pod.owner);
+}
+
+}  // namespace muster::assembly

@@ -1,0 +1,80 @@
+// One namespace has far more different asks waiting than a lane may try in its turn.
+#include <gtest/gtest.h>
+
+#include "engine/queue_world.h"
+
+namespace muster::test {
+namespace {
+
+class Crowd : public testing::Test {
+ protected:
+  static constexpr int kSize = 20'000;
+
+  Crowd() {
+    engine_.set_node(gpu_node("b0-r0-n0"));
+    engine_.set_node(gpu_node("b0-r0-n1"));
+    for (int count = 0; count < kSize; ++count) submit("noisy", 9);
+  }
+
+  // Each has a shape of its own, and is younger than all before it.
+  int submit(const std::string& space, Amount gpus) {
+    const int id = ++last_;
+    const auto shape = std::make_shared<PodShape>(gpu_shape(gpus));
+    engine_.set_workload(
+        static_cast<WorkloadId>(id),
+        {.created = Time(Duration(id)),
+         .root = pod_set(id, 1, std::make_shared<PodProfile>(PodProfile{shape, space}))});
+    return id;
+  }
+
+  void withdraw(int id) { engine_.remove_workload(static_cast<WorkloadId>(id)); }
+  bool has_node(int id) const { return engine_.placed(static_cast<PodId>(id)); }
+  // Returns whether it has more to do.
+  bool take_turn(int64_t budget = 100'000) { return engine_.decide(now_, budget).wake <= now_; }
+  engine::Engine& engine() { return engine_; }
+
+ private:
+  engine::Engine engine_{{.reserving = {.after = std::nullopt}}};
+  Time now_{std::chrono::hours(1)};
+  int last_ = 0;
+};
+
+TEST_F(Crowd, DoesNotKeepAnotherNamespaceWaiting) {
+  const int quiet = submit("quiet", 1);
+  // Each refusal is a step at the least, so these turns are too few for the crowd.
+  for (int turn = 0; turn < kSize / 2000; ++turn) take_turn(1000);
+  EXPECT_TRUE(has_node(quiet));
+}
+
+TEST_F(Crowd, IsServedToItsLastLineWhileOffersKeepComing) {
+  const int last = submit("noisy", 8);
+  for (int turn = 0; turn < kSize && !has_node(last); ++turn) {
+    const int quiet = submit("quiet", 1);
+    take_turn();
+    ASSERT_TRUE(has_node(quiet));
+    withdraw(quiet);
+    take_turn();
+  }
+  EXPECT_TRUE(has_node(last));
+}
+
+TEST_F(Crowd, HearsOfRoomThatIsFreedAndThenComesToRest) {
+  const int first = submit("quiet", 8);
+  submit("quiet", 8);
+  const int last = submit("noisy", 8);
+  const auto rests = [&] {
+    int turns = 0;
+    while (take_turn() && turns < kSize) ++turns;
+    return turns < kSize;
+  };
+  ASSERT_TRUE(rests());
+  EXPECT_FALSE(has_node(last));
+  withdraw(first);
+  take_turn();
+  engine().set_queues({{queue_with("team", 8)}, {kGpuFlavor}});
+  ASSERT_TRUE(rests());
+  EXPECT_TRUE(has_node(last));
+}
+
+}  // namespace
+}  // namespace muster::test
