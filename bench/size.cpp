@@ -52,7 +52,7 @@ class Restart {
   void add(std::string_view manifest) {
     const objects::Value object = parser_.parse(manifest);
     batch_.push_back(dialects::find_kind(object)->decode(object));
-    if (batch_.size() == 512) absorb();
+    if (batch_.size() == 256) absorb();
   }
 
   double seconds_until_decided() {

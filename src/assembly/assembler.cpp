@@ -88,7 +88,7 @@ void Assembler::remove(const dialects::Object& object) {
   book_.remove(object);
   std::visit(
       Overloaded{
-          [&](const Pod&) { remove_pod(metadata.key()); },
+          [&](const Pod&) { remove_pod(metadata); },
           [&](const TrainingRuntime& runtime) { set_runtime(runtime, false); },
           [&](const Job& job) { remove_owner(job); },
           [&](const Framework& framework) { remove_owner(framework); },
@@ -109,18 +109,13 @@ void Assembler::remove(const dialects::Object& object) {
 }
 
 void Assembler::set_pod(Pod pod) {
-  const std::string key = pod.metadata.key();
-  if (const PodRecord* known = this->pod(key);
-      known && known->pod.metadata.uid != pod.metadata.uid) {
-    remove_pod(key);
-  }
-  const auto [entry, added] = pod_ids_.try_emplace(key, PodId{last_id_ + 1});
-  last_id_ += added ? 1 : 0;
-  PodRecord& record = pods_[entry->second];
-  record.id = entry->second;
+  PodRecord* known = pods_.find(PodStore::name_of(pod.metadata));
+  const bool added = !known || known->pod.metadata.uid != pod.metadata.uid;
+  if (known && added) remove_pod(pod.metadata);
+  PodRecord& record = added ? pods_.add(PodId{++last_id_}, pod.metadata) : *known;
 
   if (record.home && !pod.live()) keep_ties(record.pod, pod);
-  const bool was_nominated = !record.pod.nominated_node.empty();
+  const bool was_nominated = static_cast<bool>(record.pod.nominated_node);
   const bool moves = added || !same_member(record.pod, pod);
   if (!added) health_.note_change(record, pod);
   count_waiting(record, -1);
@@ -142,12 +137,11 @@ void Assembler::set_pod(Pod pod) {
   occupy(record, was_nominated);
 }
 
-void Assembler::remove_pod(const std::string& key) {
-  const auto entry = pod_ids_.find(key);
-  if (entry == pod_ids_.end()) return;
-  const PodId id = entry->second;
-  pod_ids_.erase(entry);
-  PodRecord& record = pods_.at(id);
+void Assembler::remove_pod(const dialects::Metadata& pod) {
+  PodRecord* known = pods_.find(PodStore::name_of(pod));
+  if (!known) return;
+  PodRecord& record = *known;
+  const PodId id = record.id;
   Assembly* assembly = record.assembly;
   if (assembly) changes_.pods.push_back(id);
   note_groups(record);
@@ -156,11 +150,11 @@ void Assembler::remove_pod(const std::string& key) {
   forget_user(record);
   caps_.count(record.pod, -1);
   engine_.remove_occupant(id);
-  if (assembly && assembly->is_group() && !assembly->framework && record.rank && !record.retired) {
-    record.pod.metadata.deleting = true;
-    assembly->departed.push_back(std::move(record));
+  PodRecord last = pods_.take(record);
+  if (assembly && assembly->is_group() && !assembly->framework && last.rank && !last.retired) {
+    last.pod.metadata.deleting = true;
+    assembly->departed.push_back(std::move(last));
   }
-  pods_.erase(id);
 }
 
 // The engine goes by the address of a profile, so one that has not changed is kept.
@@ -181,9 +175,10 @@ void Assembler::derive(PodRecord& record) {
   if (pod.bound()) hindrance.reset();
 
   const bool same_profile = record.profile && *record.profile == profile;
-  if (same_profile && hindrance == record.hindrance) return;
+  Boxed<Blocker> boxed = Boxed<Blocker>::if_any(std::move(hindrance));
+  if (same_profile && boxed == record.hindrance) return;
   if (!same_profile) record.profile = std::make_shared<PodProfile>(std::move(profile));
-  record.hindrance = std::move(hindrance);
+  record.hindrance = std::move(boxed);
   if (!record.assembly) return;
   mark_changed(*record.assembly);
   mark_changed(*record.home);
@@ -200,8 +195,8 @@ void Assembler::occupy(const PodRecord& record, bool was_nominated) {
         record.id, {pod.bound() ? pod.spec.node : pod.handed_node, record.profile, state, 0,
                     pod.spec.common->grace_period, pod.started, deadline_of(pod), pod.permanent(),
                     pod.backfilled, grants_of(record)});
-  } else if (!record.steered && pod.live() && !pod.nominated_node.empty()) {
-    engine_.set_occupant(record.id, {pod.nominated_node, record.profile, State::Nominated,
+  } else if (!record.steered && pod.live() && pod.nominated_node) {
+    engine_.set_occupant(record.id, {*pod.nominated_node, record.profile, State::Nominated,
                                      pod.spec.common->priority.value_or(0)});
   } else if (pod.ended() || !pod.handed_node.empty() || (was_nominated && !record.steered)) {
     engine_.remove_occupant(record.id);
@@ -334,14 +329,11 @@ std::optional<Workload> Assembler::compose(Assembly& assembly, Time now) {
   return workload;
 }
 
-const PodRecord* Assembler::pod(PodId id) const {
-  const auto record = pods_.find(id);
-  return record == pods_.end() ? nullptr : &record->second;
-}
-
 const PodRecord* Assembler::pod(const std::string& key) const {
-  const auto id = pod_ids_.find(key);
-  return id == pod_ids_.end() ? nullptr : pod(id->second);
+  const std::string_view whole = key;
+  const size_t slash = whole.find('/');
+  if (slash == std::string_view::npos) return nullptr;
+  return pods_.find(PodStore::Name(whole.substr(0, slash), whole.substr(slash + 1)));
 }
 
 const Assembly* Assembler::assembly(WorkloadId id) const {

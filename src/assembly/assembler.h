@@ -7,7 +7,6 @@
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>
-#include <absl/container/node_hash_map.h>
 
 #include "assembly/caps.h"
 #include "assembly/casting/cast.h"
@@ -16,6 +15,7 @@
 #include "assembly/devices/wishes.h"
 #include "assembly/fleet.h"
 #include "assembly/hyper_nodes.h"
+#include "assembly/pod_store.h"
 #include "assembly/queue_book.h"
 #include "assembly/records.h"
 #include "assembly/shelf.h"
@@ -71,7 +71,7 @@ class Assembler {
   }
 
   // All null for what does not exist. A result lasts until the next change.
-  const PodRecord* pod(PodId id) const;
+  const PodRecord* pod(PodId id) const { return pods_.find(id); }
   const PodRecord* pod(const std::string& key) const;
   const Assembly* assembly(WorkloadId id) const;
   const Assembly* assembly(const Identity& identity) const;
@@ -113,7 +113,7 @@ class Assembler {
 
   // assembler.cpp
   void set_pod(dialects::Pod pod);
-  void remove_pod(const std::string& key);
+  void remove_pod(const dialects::Metadata& pod);
   void derive(PodRecord& record);
   void occupy(const PodRecord& record, bool was_nominated);
   void count_waiting(const PodRecord& record, int sign);
@@ -245,8 +245,7 @@ class Assembler {
   Dependencies dependencies_;
   Chronicle chronicle_{engine_, dependencies_};
 
-  absl::node_hash_map<PodId, PodRecord, SerialHash> pods_;
-  absl::flat_hash_map<std::string, PodId> pod_ids_;
+  PodStore pods_;
   std::map<Identity, Assembly> assemblies_;
   absl::flat_hash_map<WorkloadId, Assembly*, SerialHash> assemblies_by_id_;
   absl::flat_hash_map<std::string, Assembly*> assemblies_by_record_;

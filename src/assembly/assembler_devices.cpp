@@ -140,11 +140,11 @@ void Assembler::derive_again(PodId user) {
   if (const auto owner = assemblies_by_id_.find(static_cast<WorkloadId>(user));
       owner != assemblies_by_id_.end())
     return mark_changed(*owner->second);
-  const auto record = pods_.find(user);
-  if (record == pods_.end()) return;
-  derive(record->second);
-  occupy(record->second, false);
-  if (record->second.assembly) changes_.pods.push_back(user);
+  PodRecord* record = pods_.find(user);
+  if (!record) return;
+  derive(*record);
+  occupy(*record, false);
+  if (record->assembly) changes_.pods.push_back(user);
 }
 
 std::vector<const PodRecord*> Assembler::users_of(const std::string& claim) const {

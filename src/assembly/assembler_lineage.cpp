@@ -139,6 +139,7 @@ void Assembler::enrol(PodRecord& record, Assembly* former_home) {
       !may_move(pod, identity))
     identity = *former_home->identity;
   std::erase(record.lineage.leads, identity);
+  record.lineage.leads.shrink_to_fit();
   follow(record.lineage, static_cast<uint64_t>(record.id));
   const bool is_alone = identity.kind == Identity::Kind::Pod && identity.name == pod.metadata.name;
   const bool may_be_queued = is_queued || (!is_alone && pod.membership->group.empty());
@@ -208,7 +209,7 @@ void Assembler::resettle() {
     }
   }
   for (const PodId id : pods) {
-    PodRecord& record = pods_.at(id);
+    PodRecord& record = *pods_.find(id);
     Assembly* former_home = record.home;
     Lineage lineage;
     const Identity home = home_of(record.pod, lineage);

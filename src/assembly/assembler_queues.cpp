@@ -141,7 +141,7 @@ void Assembler::shape_mould(PodRecord& mould, Pod pod, const Assembly& owner, in
   storage_.add_user(mould.user(), mould.pod);
   derive(mould);
   // Its volumes and its claims are the worker's to have.
-  if (owner.is_dispatched && mould.pod.spec.common->problem.empty()) mould.hindrance.reset();
+  if (owner.is_dispatched && mould.pod.spec.common->problem.empty()) mould.hindrance = {};
 }
 
 }  // namespace muster::assembly

@@ -53,15 +53,15 @@ struct PodRecord {
   dialects::Pod pod;
   PodId id = PodId::None;
   ProfileRef profile = {};
-  std::optional<Blocker> hindrance = {};  // what keeps this very pod from any node
+  Boxed<Blocker> hindrance = {};  // what keeps this very pod from any node
 
   // Both are null for another scheduler's, unless it has an owner that Muster reads, or a queue.
   Assembly* home = nullptr;      // its topmost owner
   Assembly* assembly = nullptr;  // that, or an annex of it
   Lineage lineage = {};
-  bool steered = false;  // it is Muster that gives it its node
   std::optional<int> rank = {};
   int first_rank = 0;    // of its role or its group, from which `rank` counts
+  bool steered = false;  // it is Muster that gives it its node
   bool retired = false;  // it belongs to an earlier run of its group
   std::shared_ptr<const DeviceTies> ties = {};
   std::shared_ptr<const Inquiry> inquiry = {};
@@ -140,11 +140,11 @@ struct Assembly {
   // An annex that is a gang shares these with its parent.
   std::shared_ptr<const dialects::Framework> framework = {};
   std::shared_ptr<const dialects::PodGroup> group = {};
-  bool had_submission = false;
   std::string engines_uid = {};  // of the submission that the engine last heard of
   Lineage lineage = {};
-  bool is_part = false;  // of another workload, which has its pods
   Time orphaned_at = kNever;
+  bool had_submission = false;
+  bool is_part = false;  // of another workload, which has its pods
   bool awaits_owner = false;
 
   std::map<PodId, PodRecord*> pods = {};

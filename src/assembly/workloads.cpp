@@ -15,8 +15,8 @@ Workload pod_workload(Assembly& assembly) {
   Workload workload{.priority = spec.common->priority.value_or(0),
                     .created = record.pod.metadata.created,
                     .root = {.name = std::string(kOnlyPodSet), .wish = spec.common->network.wish},
-                    .blocker = record.hindrance,
                     .preempts = spec.common->preempts};
+  if (record.hindrance) workload.blocker = *record.hindrance;
   workload.root.members.push_back(
       {.pod = record.hindrance ? PodId::None : record.id, .profile = record.profile});
   const bool is_extra = assembly.annex && !assembly.annex->pod_set.empty();

@@ -173,7 +173,7 @@ std::optional<Write> Reporter::next_pod() {
       continue;
     }
     std::optional<WaitCondition> condition = condition_;
-    if (record->hindrance) condition = condition_of({.blocker = record->hindrance});
+    if (record->hindrance) condition = condition_of({.blocker = *record->hindrance});
     if (!condition || condition == *record->pod.condition) continue;
     return Write{
         SetWaiting{record->pod.metadata, *condition, record->pod.condition->reason.empty()}};

@@ -164,7 +164,7 @@ void decode_status(const Value& status, Pod& pod) {
     decode_containers(status, pod);
   pod.started = parse_time(status["startTime"].text()).value_or(kNever);
   if (pod.bound()) return;
-  pod.nominated_node = status["nominatedNodeName"].text();
+  pod.nominated_node = Boxed<std::string>::unless_blank(status["nominatedNodeName"].text());
   const Value scheduled = find_condition(status, "PodScheduled");
   pod.condition =
       Boxed<WaitCondition>::unless_blank({scheduled["reason"].text(), scheduled["message"].text()});
@@ -245,8 +245,8 @@ Pod decode_pod(const Value& object) {
   PodCommon& common = pod.spec.common.edit();
   note_problem(common.problem, [&] { decode_ties(object, pod); });
   note_problem(common.problem, [&] {
-    pod.extended_claim =
-        object["status"]["extendedResourceClaimStatus"]["resourceClaimName"].text();
+    pod.extended_claim = Boxed<std::string>::unless_blank(
+        object["status"]["extendedResourceClaimStatus"]["resourceClaimName"].text());
     if (pod.bound() && common.cards)
       pod.grants = decode_card_grants(object["metadata"]["annotations"], *common.cards);
   });

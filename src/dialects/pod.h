@@ -113,21 +113,21 @@ struct Pod {
   std::string handed_node = {};
   std::optional<int> completion_index = {};
   std::optional<int> bound_rank = {};
-  std::string extended_claim = {};  // as its status names it
-  Grants grants = {};               // of cards; those of claims are on the claims
-  bool backfilled = false;
-  Phase phase = Phase::Pending;
+  Boxed<std::string> extended_claim = {};  // as its status names it
+  Grants grants = {};                      // of cards; those of claims are on the claims
+  Boxed<std::string> nominated_node = {};
+  Boxed<WaitCondition> condition = {};
   Time started = kNever;
-  bool ready = false;
-  bool disrupted = false;
-  bool preempted = false;  // by a scheduler
+  Phase phase = Phase::Pending;
   // Both are read only for pods that have ended, or are a Volcano Job's.
   int exit_code = 0;
   int restarts = 0;
+  bool backfilled = false;
+  bool ready = false;
+  bool disrupted = false;
+  bool preempted = false;     // by a scheduler
   bool rejected = false;      // failed because its kubelet would not admit it
   bool outgrew_node = false;  // and that was for lack of room
-  std::string nominated_node = {};
-  Boxed<WaitCondition> condition = {};
 
   bool ended() const { return phase == Phase::Succeeded || phase == Phase::Failed; }
   bool live() const { return !ended() && !metadata.deleting; }

@@ -275,7 +275,7 @@ void Engine::promise(WorkloadId id, Work& work, Plan& plan, Time now, Decisions&
 
 void Engine::evict(Work& work, Eviction eviction, Time now, Decisions& decisions) {
   const WorkloadId id = work.id;
-  work.evicted_at = now;
+  eviction.decided = now;
   timeline_.stir();
   withdraw(id);
   bool has_pods = false;

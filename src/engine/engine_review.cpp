@@ -280,15 +280,14 @@ Time Engine::settle_runner(Work& work, bool was_running, Time now) {
     return evictable ? work.since + protection : kNever;
   }
 
-  Runner runner{work.spec.priority,
-                0,
-                work.since,
-                work.id,
-                queue,
-                work.spec.pod_priority,
-                &work,
-                queue == kNone || !work.holding ? &kNoCharges : &work.holding->charges};
-  runner.spare = work.spec.spare;
+  Runner runner{.priority = work.spec.priority,
+                .spare = work.spec.spare,
+                .since = work.since,
+                .id = work.id,
+                .queue = queue,
+                .pod_priority = work.spec.pod_priority,
+                .work = &work,
+                .charges = queue == kNone || !work.holding ? &kNoCharges : &work.holding->charges};
   work.spec.root.for_each_pod_set([&](const Group& pod_set) {
     const Amount each = pod_set.members[0].profile->shape->requests.accelerators();
     const int64_t pods = std::ssize(pod_set.members);

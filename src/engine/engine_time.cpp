@@ -57,7 +57,7 @@ void Engine::settle_end(Work& work, Time now) {
   Time end = kNever;
   if (work.eviction) {
     // Pods go a moment after their grace period, which may be none.
-    const Time gone = work.evicted_at + timing.grace_period;
+    const Time gone = work.eviction->decided + timing.grace_period;
     if (gone + kPatience > now) end = gone > now ? gone : gone + kPatience;
   } else if (was_backfilled && !work.promise && (timing.backfills || overstays <= now)) {
     end = kAtWill;

@@ -39,10 +39,10 @@ struct Promise {
 // three. So a workload that keeps being evicted after evicting others must wait to evict again:
 // until the demand has changed, and for a pause that doubles.
 struct Restraint {
-  bool has_preempted = false;
-  int reversals = 0;
   uint64_t demand = 0;
   Time until = {};
+  int reversals = 0;
+  bool has_preempted = false;
   bool holds = false;
 };
 
@@ -55,19 +55,18 @@ struct Work {
   std::unique_ptr<Setback> setback = {};
 
   std::unique_ptr<Admission> admission = {};
-  bool recorded = false;  // the world knows of that admission
-  bool outgrown = false;  // its spec has changed since
   std::unique_ptr<Promise> promise = {};
   std::unique_ptr<Holding> holding = {};
   std::unique_ptr<Eviction> eviction = {};
   Restraint restraint = {};
   std::optional<Runner> runner = {};
   Time since = kNever;  // when it got its nodes
-  Start start = Start::Immediate;
-  Time evicted_at = {};
   Time ends = kNever;
-
   Time release_at = kNever;
+  Start start = Start::Immediate;
+
+  bool recorded = false;  // the world knows of its admission
+  bool outgrown = false;  // its spec has changed since that
   bool waiting = false;
   bool is_untouched = false;  // it is in line, and has nothing yet
   bool to_review = false;

@@ -13,7 +13,8 @@ using namespace std::chrono_literals;
 using objects::InputError;
 using objects::Value;
 
-constexpr int kPageLimit = 500;
+// Parsing a page takes eight times its size, and all kinds are listed at once.
+constexpr int kPageLimit = 128;
 constexpr Duration kPageTimeout = 90s;  // the server gives up after a minute, and says so
 constexpr Duration kProbeInterval = 3s;
 

@@ -33,7 +33,7 @@ using News = std::variant<Changed, Deleted, Currency, Elected>;
 // Carries news from the watches' thread to the engine's. When it is full the watches wait.
 class Inbox {
  public:
-  static constexpr size_t kCapacity = 512;
+  static constexpr size_t kCapacity = 256;
 
   // `wake` runs on the sender's thread when there is news where there was none.
   explicit Inbox(std::function<void()> wake) : wake_(std::move(wake)) {}

@@ -9,7 +9,7 @@ namespace {
 
 // A reader that falls behind loses the oldest lines, and stalls nobody.
 const std::shared_ptr<spdlog::details::thread_pool>& backlog() {
-  constexpr size_t kMostLines = 8192;
+  constexpr size_t kMostLines = 2048;
   static const auto pool = std::make_shared<spdlog::details::thread_pool>(kMostLines, 1);
   return pool;
 }

@@ -161,6 +161,7 @@ struct Eviction {
 
   Cause cause = Cause::Broken;
   std::string preemptor = {};
+  Time decided = {};
 };
 
 // What is known of how long a workload will take.
@@ -181,7 +182,7 @@ struct Timing {
 };
 
 // How a workload came by its nodes.
-enum class Start { Immediate, Reserved, Backfilled };
+enum class Start : uint8_t { Immediate, Reserved, Backfilled };
 
 // The one kind of work. A lone pod is a pod set of one member.
 struct Workload {

@@ -116,7 +116,7 @@ class Fleet {
 
     const Resources& allocatable = nodes_.find(pod.spec.node)->allocatable;
     for (const auto& [name, amount] : pod.spec.shape->requests) {
-      const bool is_claimed = !pod.extended_claim.empty() && allocatable[name] == 0;
+      const bool is_claimed = pod.extended_claim && allocatable[name] == 0;
       if (amount > 0 && !is_claimed && used[name] + amount > allocatable[name]) return name;
     }
     return {};

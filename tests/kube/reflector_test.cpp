@@ -15,7 +15,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::StartsWith;
 
-constexpr const char* kFirstPage = "/api/v1/pods?limit=500";
+constexpr const char* kFirstPage = "/api/v1/pods?limit=128";
 
 std::string object(const std::string& name, const std::string& version) {
   return fmt::format(R"({{"metadata":{{"name":"{}","resourceVersion":"{}"}}}})", name, version);
@@ -59,9 +59,9 @@ class ReflectorTest : public testing::Test {
 
 TEST_F(ReflectorTest, ListsInPagesAndThenWatches) {
   start({"/api/v1/pods?labelSelector=x"});
-  EXPECT_EQ(next_path(), "/api/v1/pods?labelSelector=x&limit=500");
+  EXPECT_EQ(next_path(), "/api/v1/pods?labelSelector=x&limit=128");
   transport.finish(page("a", "10", "n/+="));
-  EXPECT_EQ(next_path(), "/api/v1/pods?labelSelector=x&limit=500&continue=n%2F%2B%3D");
+  EXPECT_EQ(next_path(), "/api/v1/pods?labelSelector=x&limit=128&continue=n%2F%2B%3D");
   transport.finish(page("", "10", "more"));
   transport.finish(page("b", "10"));
   EXPECT_THAT(next_path(), HasSubstr("x&watch=1&resourceVersion=10&allowWatchBookmarks=true&"));
@@ -115,7 +115,7 @@ TEST_F(ReflectorTest, AnswerThatIsNoListDoesNotEmptyTheSink) {
 TEST_F(ReflectorTest, OversizedPageIsAskedForInSmallerOnes) {
   start();
   const std::string flood(Reflector::kMaxPageBytes + 1, ' ');
-  for (const char* limit : {"62", "7", "1"}) {
+  for (const char* limit : {"16", "2", "1"}) {
     transport.feed(flood);
     EXPECT_EQ(next_path(), fmt::format("/api/v1/pods?limit={}", limit));
   }

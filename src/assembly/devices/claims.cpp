@@ -171,7 +171,7 @@ std::optional<DeviceClaim> Claims::extended_claim(const Pod& pod) const {
                     .is_own = true};
   if (pod.metadata.uid.empty()) return claim;
   claim.key = pod.metadata.space + '/' +
-              (pod.extended_claim.empty() ? extended_claim_name(pod.metadata) : pod.extended_claim);
+              (pod.extended_claim ? *pod.extended_claim : extended_claim_name(pod.metadata));
   claim.object = find(claim.key);
   if (claim.object) claim.fault = fault_of(claim.object, pod, true);
   return claim;

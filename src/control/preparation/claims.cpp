@@ -117,7 +117,7 @@ Progress allocate(const Assembler& cache, const ResourceClaim& claim, const Node
 }
 
 Progress name_claim(const dialects::Pod& pod, const ResourceClaim& claim) {
-  if (pod.extended_claim == claim.metadata.name) return Done{};
+  if (*pod.extended_claim == claim.metadata.name) return Done{};
   NameClaim name{pod.metadata, claim.metadata.name, pod.spec.common->extended};
   std::erase_if(name.asks, [&](const dialects::ExtendedAsk& ask) {
     return std::ranges::count(claim.allocation->grants, ask.request, &Grant::choice) == 0;

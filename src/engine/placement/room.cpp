@@ -3,11 +3,13 @@
 #include <algorithm>
 
 namespace muster::engine {
-namespace {
 
-constexpr int64_t kMaxPods = 1'000'000'000;
-
-}  // namespace
+void Room::Cell::add(const Cell& child) {
+  constexpr int32_t kMaxPods = 1'000'000'000;
+  pods = std::min(pods + child.pods, kMaxPods);
+  most = std::max(most, child.most);
+  penalty = std::min(penalty, child.penalty);
+}
 
 Room::Room(const Ledger& ledger, const Scorer& scorer, const Mix& mix, Spec spec,
            std::shared_ptr<Eligibility> eligibility, Overlay overlay)
@@ -41,27 +43,30 @@ int32_t Room::slice_size(int level) const {
 void Room::count_all() {
   const std::vector<uint8_t> has_room = ledger_.columns().nodes_with_room(fit_.demands());
   cells_.resize(tree().size());
-  const auto leaves = tree().below(Tree::kRoot, tree().node_level());
-  for (DomainId domain = *leaves.begin(); domain-- > 0;) {
-    for (const DomainId child : tree().children(domain)) {
-      if (tree().is_node(child) && has_room[tree().node_at(child)] != 0)
-        cells_[child] = count_node(child);
-    }
-    cells_[domain] = sum_children(domain);
+  for (const DomainId leaf : tree().below(Tree::kRoot, tree().node_level())) {
+    if (has_room[tree().node_at(leaf)] != 0)
+      cells_[tree().parent(leaf)].add(cells_[leaf] = count_node(leaf));
+  }
+  for (DomainId domain = tree().first_leaf(); domain-- > 0;) {
+    if (cells_[domain].most == 0) continue;
+    complete(domain);
+    if (domain != Tree::kRoot) cells_[tree().parent(domain)].add(cells_[domain]);
   }
 }
 
 void Room::recount(DomainId domain) {
-  const uint64_t known = stamp_;
+  Cell sum;
   for (const DomainId child : tree().children(domain)) {
-    if (tree().stamp(child) <= known) continue;
-    if (tree().is_node(child)) {
+    const bool is_stale = tree().stamp(child) > stamp_;
+    if (is_stale && tree().is_node(child)) {
       cells_[child] = count_node(child);
-    } else {
+    } else if (is_stale) {
       recount(child);
     }
+    sum.add(cells_[child]);
   }
-  cells_[domain] = sum_children(domain);
+  cells_[domain] = sum;
+  complete(domain);
 }
 
 Room::Cell Room::count_node(DomainId leaf) const {
@@ -79,21 +84,13 @@ Room::Cell Room::count_node(DomainId leaf) const {
           .score = scorer_.node(ledger_, mix_, need_, node, copies)};
 }
 
-Room::Cell Room::sum_children(DomainId domain) const {
-  int64_t pods = 0;
-  Cell sum;
-  for (const DomainId child : tree().children(domain)) {
-    const Cell& cell = cells_[child];
-    pods += cell.pods;
-    sum.most = std::max(sum.most, cell.most);
-    sum.penalty = std::min(sum.penalty, cell.penalty);
-  }
-  sum.pods = static_cast<int32_t>(std::min(pods, kMaxPods));
-  if (tree().is_bundle(domain)) return sum;
-  if (!spec_.slices.empty()) sum.pods -= sum.pods % slice_size(tree().level_of(domain));
-  if (sum.pods == 0) sum.penalty = Cell{}.penalty;
-  sum.score = scorer_.domain(sum.pods);
-  return sum;
+// Turns the sum of its children into its own cell.
+void Room::complete(DomainId domain) {
+  Cell& cell = cells_[domain];
+  if (tree().is_bundle(domain)) return;
+  if (!spec_.slices.empty()) cell.pods -= cell.pods % slice_size(tree().level_of(domain));
+  if (cell.pods == 0) cell.penalty = Cell{}.penalty;
+  cell.score = scorer_.domain(cell.pods);
 }
 
 }  // namespace muster::engine

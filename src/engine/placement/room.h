@@ -40,6 +40,8 @@ class Room {
     int32_t most = 0;             // on one node
     int32_t penalty = INT32_MAX;  // the least among the nodes that have room
     int32_t score = 0;
+
+    void add(const Cell& child);
   };
 
   Room(const Ledger& ledger, const Scorer& scorer, const Mix& mix, Spec spec,
@@ -66,7 +68,7 @@ class Room {
   void count_all();
   void recount(DomainId domain);
   Cell count_node(DomainId leaf) const;
-  Cell sum_children(DomainId domain) const;
+  void complete(DomainId domain);
 
   const Ledger& ledger_;
   const Scorer& scorer_;

@@ -18,6 +18,7 @@ struct Work;
 // A workload that could be evicted. The lesser is the smaller loss.
 struct Runner {
   int32_t priority = 0;
+  bool spare = false;
   Amount accelerators = 0;
   Time since = {};
   WorkloadId id = WorkloadId::None;
@@ -27,7 +28,6 @@ struct Runner {
   const Work* work = nullptr;
   const Charges* charges = nullptr;
   int64_t pods = 0;
-  bool spare = false;
 
   int64_t worth() const { return 2 * int64_t{priority} + (spare ? 0 : 1); }
 

@@ -144,8 +144,6 @@ std::optional<int> Tree::find_level(const std::string& label) const {
   return static_cast<int>(level - topology_.levels.begin());
 }
 
-bool Tree::is_bundle(DomainId domain) const { return tier_at(level_of(domain)) != tier_of(domain); }
-
 DomainRange Tree::below(DomainId domain, int level) const {
   DomainId first = domain;
   DomainId last = domain + 1;

@@ -47,7 +47,11 @@ class Tree {
   std::optional<int> find_level(const std::string& label) const;
   // The root is at level -1, and a bundle at the level of the domain above it.
   int level_of(DomainId domain) const { return tier_levels_[tier_of(domain)]; }
-  bool is_bundle(DomainId domain) const;
+  bool is_bundle(DomainId domain) const {
+    const int tier = tier_of(domain);
+    return tier_at(tier_levels_[tier]) != tier;
+  }
+  DomainId first_leaf() const { return first_leaf_; }
   bool is_node(DomainId domain) const { return domain >= first_leaf_; }
 
   DomainId parent(DomainId domain) const { return parents_[domain]; }

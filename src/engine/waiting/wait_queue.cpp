@@ -69,13 +69,13 @@ WaitQueue::Ask WaitQueue::ask_of(WorkloadId id, const Workload& workload, Standi
 
 WaitQueue::Place WaitQueue::join(WorkloadId id, const Workload& workload, Standing standing) {
   const Ticket ticket{standing != Standing::Entitled,
+                      workload.spare,
                       workload.priority,
                       workload.created,
                       &workload.name,
                       id,
                       stay_of(workload.timing),
                       length_of(workload.timing),
-                      workload.spare,
                       workload.timing.due};
   const auto [entry, added] = lines_.try_emplace(ask_of(id, workload, standing));
   Line& line = entry->second;

@@ -18,13 +18,13 @@ namespace muster::engine {
 
 struct Ticket {
   bool fresh = true;  // work that has a claim already goes before all that has none
+  bool spare = false;
   int32_t priority = 0;
   Time created = {};
   const std::string* name = nullptr;
   WorkloadId id = WorkloadId::None;
   Duration stay = Duration::max();  // the longest that it could be in a reservation's way
   Duration length = {};             // that it asks for
-  bool spare = false;
   Time due = kNever;
 
   bool operator<(const Ticket& other) const;

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <string_view>
+#include <utility>
+
+#include <absl/container/flat_hash_set.h>
+#include <absl/container/node_hash_map.h>
+
+#include "assembly/records.h"
+#include "model/serial_hash.h"
+
+namespace muster::assembly {
+
+// Every pod, by id and by name. A record stays where it is until it is erased.
+class PodStore {
+ public:
+  using Name = std::pair<std::string_view, std::string_view>;  // with its namespace
+
+  static Name name_of(const dialects::Metadata& pod) { return {pod.space, pod.name}; }
+
+  // Null for what does not exist.
+  PodRecord* find(PodId id) {
+    const auto entry = records_.find(id);
+    return entry == records_.end() ? nullptr : &entry->second;
+  }
+  const PodRecord* find(PodId id) const {
+    const auto entry = records_.find(id);
+    return entry == records_.end() ? nullptr : &entry->second;
+  }
+  PodRecord* find(Name name) const {
+    const auto entry = by_name_.find(name);
+    return entry == by_name_.end() ? nullptr : *entry;
+  }
+
+  // The record has nothing but its id and its name, which must not change.
+  PodRecord& add(PodId id, const dialects::Metadata& pod) {
+    PodRecord& record = records_[id];
+    record.id = id;
+    record.pod.metadata.space = pod.space;
+    record.pod.metadata.name = pod.name;
+    by_name_.insert(&record);
+    return record;
+  }
+
+  PodRecord take(PodRecord& record) {
+    by_name_.erase(&record);
+    return std::move(records_.extract(record.id).mapped());
+  }
+
+  auto begin() const { return records_.begin(); }
+  auto end() const { return records_.end(); }
+
+ private:
+  // The names are those in the records, as copies would be a twentieth of all memory.
+  struct ByName {
+    using is_transparent = void;
+
+    static Name key(Name name) { return name; }
+    static Name key(const PodRecord* record) { return name_of(record->pod.metadata); }
+    size_t operator()(const auto& one) const { return absl::HashOf(key(one)); }
+    bool operator()(const auto& left, const auto& right) const { return key(left) == key(right); }
+  };
+
+  absl::node_hash_map<PodId, PodRecord, SerialHash> records_;
+  absl::flat_hash_set<PodRecord*, ByName, ByName> by_name_;
+};
+
+}  // namespace muster::assembly
