@@ -12,22 +12,23 @@
 namespace muster::test {
 namespace {
 
-enum class Crowd { None, Impossible, ImpossibleAndDifferent, DifferentOverQuota, DifferentGangs };
+enum class Crowd { None, TooLarge, DifferentAndTooLarge, Picky, OverQuota, Gangs };
 
 std::string crowd_member(Crowd crowd, int number) {
   const std::string spec = fmt::format(
-      R"({{"schedulerName":"muster","containers":[{{"name":"main","resources":{{"limits":)"
-      R"({{"nvidia.com/gpu":{},"memory":"{}Ki"}}}}}}]}})",
-      crowd <= Crowd::ImpossibleAndDifferent ? 9 : 8, crowd == Crowd::Impossible ? 1 : 1 + number);
-  if (crowd <= Crowd::ImpossibleAndDifferent)
+      R"({{"schedulerName":"muster","nodeSelector":{{{}}},"containers":[{{"name":"main",)"
+      R"("resources":{{"limits":{{"nvidia.com/gpu":{},"memory":"{}Ki"}}}}}}]}})",
+      crowd == Crowd::Picky ? fmt::format(R"("pool":"p{}")", number) : "",
+      crowd < Crowd::Picky ? 9 : 8, crowd == Crowd::TooLarge ? 1 : 1 + number);
+  if (crowd <= Crowd::Picky)
     return fmt::format(R"({{"kind":"Pod","metadata":{{"name":"n{}"}},"spec":{}}})", number, spec);
   // Each pod of a gang fits on any node that is freed, but no node holds both.
   return fmt::format(
       R"({{"apiVersion":"batch/v1","kind":"Job","metadata":{{"name":"n{}","labels":)"
       R"({{"kueue.x-k8s.io/queue-name":"{}"}}}},"spec":{{"suspend":true,"parallelism":2,)"
       R"("completions":2,"template":{{"metadata":{{"annotations":{{{}}}}},"spec":{}}}}}}})",
-      number, crowd == Crowd::DifferentGangs ? "large" : "small",
-      crowd == Crowd::DifferentGangs
+      number, crowd == Crowd::Gangs ? "large" : "small",
+      crowd == Crowd::Gangs
           ? R"("kueue.x-k8s.io/podset-required-topology":"kubernetes.io/hostname")"
           : "",
       spec);
@@ -89,16 +90,19 @@ void for_twenty_seconds(benchmark::internal::Benchmark* run) {
 }
 
 BENCHMARK_CAPTURE(beside_a_crowd, , Crowd::None)->Name("Crowd/none")->Apply(for_twenty_seconds);
-BENCHMARK_CAPTURE(beside_a_crowd, , Crowd::Impossible)
-    ->Name("Crowd/impossible")
+BENCHMARK_CAPTURE(beside_a_crowd, , Crowd::TooLarge)
+    ->Name("Crowd/too large")
     ->Apply(for_twenty_seconds);
-BENCHMARK_CAPTURE(beside_a_crowd, , Crowd::ImpossibleAndDifferent)
-    ->Name("Crowd/impossible+different")
+BENCHMARK_CAPTURE(beside_a_crowd, , Crowd::DifferentAndTooLarge)
+    ->Name("Crowd/different, too large")
     ->Apply(for_twenty_seconds);
-BENCHMARK_CAPTURE(beside_a_crowd, , Crowd::DifferentOverQuota)
-    ->Name("Crowd/different+over quota")
+BENCHMARK_CAPTURE(beside_a_crowd, , Crowd::Picky)
+    ->Name("Crowd/different selectors")
     ->Apply(for_twenty_seconds);
-BENCHMARK_CAPTURE(beside_a_crowd, , Crowd::DifferentGangs)
+BENCHMARK_CAPTURE(beside_a_crowd, , Crowd::OverQuota)
+    ->Name("Crowd/different, over quota")
+    ->Apply(for_twenty_seconds);
+BENCHMARK_CAPTURE(beside_a_crowd, , Crowd::Gangs)
     ->Name("Crowd/different gangs")
     ->Apply(for_twenty_seconds);
 

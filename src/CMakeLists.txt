@@ -1,7 +1,7 @@
 muster_layer(model LIBRARIES absl::btree absl::flat_hash_map absl::hash absl::strings absl::time fmt::fmt)
 muster_layer(engine USES model
   LIBRARIES absl::cleanup absl::function_ref absl::inlined_vector absl::node_hash_map)
-# GCC stops inlining in a unit this large, which costs a fifth of the engine's speed.
+# In a unit this large GCC would stop inlining, even the smallest functions.
 target_compile_options(muster_engine PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=150>)
 muster_layer(objects USES model
   LIBRARIES absl::cleanup absl::flat_hash_map absl::flat_hash_set absl::function_ref Boost::json ${CSV_LIBRARY}

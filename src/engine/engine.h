@@ -275,6 +275,7 @@ class Engine {
   std::vector<std::pair<WorkloadId, std::string>> moves_;
   NodeSet freed_;
   NodeSet contested_;
+  NodeSet edited_;
   bool peers_contested_ = false;
   bool cluster_changed_ = false;
   absl::btree_set<PodId> departing_;

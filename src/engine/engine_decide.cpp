@@ -7,7 +7,8 @@ namespace muster::engine {
 namespace {
 
 // The bench gets this small a part of a budget, since whoever comes meanwhile waits for it.
-constexpr int64_t kBenchShare = 128;
+constexpr int64_t kBenchShare = 256;
+constexpr int64_t kLeastBenchSteps = 16;
 constexpr int kFreeReversals = 1;
 constexpr Duration kFirstRestraint = std::chrono::minutes(5);
 
@@ -42,7 +43,8 @@ Decisions Engine::decide(Time now, int64_t budget) {
     lobby_.wake_all();
   }
   if (std::exchange(cluster_changed_, false)) {
-    lobby_.wake_all();
+    lobby_.wake_all(edited_);
+    edited_.clear();
     timeline_.cluster_changed();
   }
 
@@ -55,7 +57,8 @@ Decisions Engine::decide(Time now, int64_t budget) {
     for (busy = true; busy && budget > 0;) busy = serve(now, budget, decisions);
     wants_shopping_ = false;
   }
-  if (!busy) busy = serve_bench(now, has_news ? 0 : budget / kBenchShare, decisions);
+  if (!busy)
+    busy = serve_bench(now, has_news ? 0 : kLeastBenchSteps + budget / kBenchShare, decisions);
   decisions.wake = busy ? now
                         : std::min({alarms_.wake(), timeline_.wake(now), impatient_at_,
                                     shopping_due(now), brake_.wake()});
@@ -90,10 +93,10 @@ bool Engine::serve(Time now, int64_t& budget, Decisions& decisions) {
 
 // Returns whether it had any work. A start may have consequences, which come first.
 bool Engine::serve_bench(Time now, int64_t budget, Decisions& decisions) {
-  WorkloadId next = lobby_.next_on_bench();
+  WorkloadId next = lobby_.next_on_bench(budget);
   if (next == WorkloadId::None) return false;
   wants_shopping_ = true;
-  for (; budget > 0 && next != WorkloadId::None; next = lobby_.next_on_bench()) {
+  for (; budget > 0 && next != WorkloadId::None; next = lobby_.next_on_bench(budget)) {
     budget -= Lobby::kStepsPerRefusal + try_to_start(next, now, decisions);
     if (!works_.find(next)->place) break;
   }

@@ -58,6 +58,7 @@ void Engine::remove_node(const std::string& name) { node_changed(ledger_.remove_
 void Engine::node_changed(NodeId node) {
   if (node == kNone) return;
   cluster_changed_ = true;
+  edited_.insert(node);
   timeline_.node_changed(node);
   for (const SlotId id : ledger_.slots_on(node)) {
     const Slot& slot = ledger_.slot(id);

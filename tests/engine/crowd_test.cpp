@@ -13,17 +13,17 @@ class Crowd : public testing::Test {
   Crowd() {
     engine_.set_node(gpu_node("b0-r0-n0"));
     engine_.set_node(gpu_node("b0-r0-n1"));
-    for (int count = 0; count < kSize; ++count) submit("noisy", 9);
+    for (int count = 0; count < kSize; ++count) submit("noisy", 8, 3);
   }
 
   // Each has a shape of its own, and is younger than all before it.
-  int submit(const std::string& space, Amount gpus) {
-    const int id = ++last_;
+  int submit(const std::string& space, Amount gpus, int pods = 1) {
+    const int id = last_ += 10;
     const auto shape = std::make_shared<PodShape>(gpu_shape(gpus));
     engine_.set_workload(
         static_cast<WorkloadId>(id),
         {.created = Time(Duration(id)),
-         .root = pod_set(id, 1, std::make_shared<PodProfile>(PodProfile{shape, space}))});
+         .root = pod_set(id, pods, std::make_shared<PodProfile>(PodProfile{shape, space}))});
     return id;
   }
 
@@ -74,6 +74,20 @@ TEST_F(Crowd, HearsOfRoomThatIsFreedAndThenComesToRest) {
   engine().set_queues({{queue_with("team", 8)}, {kGpuFlavor}});
   ASSERT_TRUE(rests());
   EXPECT_TRUE(has_node(last));
+}
+
+TEST(Shelf, IsLeftOnlyForANodeThatCouldHoldThePod) {
+  engine::Engine engine({});
+  engine.set_node(gpu_node("b0-r0-n0"));
+  PodShape picky = gpu_shape(1);
+  picky.node_rules.required = {{{.labels = {{kRack, Operator::In, {"r1"}}}}}};
+  engine.set_workload(WorkloadId{1}, {.root = pod_set(1, 1, profile_of(gpu_shape(9)))});
+  engine.set_workload(WorkloadId{2}, {.root = pod_set(2, 1, profile_of(picky))});
+  EXPECT_TRUE(decide_and_bind(engine).empty());
+  engine.set_node(gpu_node("b0-r1-n0"));
+  EXPECT_EQ(decide_and_bind(engine), (std::map<int, std::string>{{2, "b0-r1-n0"}}));
+  engine.set_node(gpu_node("b0-r0-n0", 16));
+  EXPECT_EQ(decide_and_bind(engine), (std::map<int, std::string>{{1, "b0-r0-n0"}}));
 }
 
 }  // namespace

@@ -18,6 +18,11 @@ class NodeFit {
   // Whether the rules allow the node, whatever runs on it.
   static bool eligible(const NodeRules& rules, const Node& node);
 
+  // If not, then no flavor's tolerations and no eviction would get the pod there.
+  static bool could_ever_hold(const Node& node, const PodShape& shape) {
+    return shape.node_rules.selects(node) && node.allocatable.covers(shape.requests);
+  }
+
   // How many more such pods an eligible node takes.
   int32_t copies(NodeId node) const;
   bool fits(NodeId node) const;

@@ -36,6 +36,7 @@ void Columns::reset(NodeId node, const Resources& before, const Resources& after
     column.offering_nodes += column.offered[node] ? 0 : 1;
     column.offered[node] = true;
     column.free[node] = amount;
+    column.most_offered = std::max(column.most_offered, amount);
     if (column.accelerator) wrapping_add(free_accelerators_[node], amount);
   }
   for (const auto& [resource, amount] : before) {
@@ -66,6 +67,12 @@ Demands Columns::demands(const Resources& requests) const {
 Amount Columns::free(std::string_view resource, NodeId node) const {
   const auto found = by_resource_.find(absl::string_view(resource.data(), resource.size()));
   return found == by_resource_.end() ? 0 : columns_[found->second].free[node];
+}
+
+bool Columns::is_oversized(const Demands& demands) const {
+  return std::ranges::any_of(demands, [&](const Demand& demand) {
+    return demand.column == kNone || demand.amount > columns_[demand.column].most_offered;
+  });
 }
 
 std::vector<uint8_t> Columns::nodes_with_room(const Demands& demands) const {

@@ -54,6 +54,8 @@ class Columns {
     }
     return static_cast<int32_t>(copies);
   }
+  // Whether it is more than any node has ever offered.
+  bool is_oversized(const Demands& demands) const;
   // One flag per node: whether any fits.
   std::vector<uint8_t> nodes_with_room(const Demands& demands) const;
 
@@ -62,6 +64,7 @@ class Columns {
     std::vector<Amount> free;
     std::vector<bool> offered;
     size_t offering_nodes = 0;
+    Amount most_offered = 0;
     bool accelerator = false;
   };
 

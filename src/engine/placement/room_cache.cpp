@@ -37,7 +37,10 @@ std::shared_ptr<RankedRoom> RoomCache::for_one_attempt(Room::Spec spec, Room::Ov
     std::erase_if(eligibilities_, [](const auto& entry) { return entry.second.use_count() == 1; });
   }
   std::shared_ptr<Eligibility>& eligibility = eligibilities_[spec.shape->node_rules];
-  if (!eligibility) eligibility = std::make_shared<Eligibility>(spec.shape->node_rules);
+  if (!eligibility) {
+    eligibility = std::make_shared<Eligibility>(spec.shape->node_rules);
+    steps_ += static_cast<int64_t>(ledger_.node_limit());
+  }
   return std::make_shared<RankedRoom>(
       RankedRoom{Room(ledger_, scorer_, mix_, std::move(spec), eligibility, std::move(overlay))});
 }

@@ -22,6 +22,12 @@ Workload smallest_part_of(Workload workload) {
   return workload;
 }
 
+bool is_of_use(const Ledger& ledger, NodeId node, const Line& line) {
+  return std::ranges::any_of(line.shapes, [&](const ShapeRef& shape) {
+    return NodeFit::could_ever_hold(ledger.node(node), *shape);
+  });
+}
+
 // No namespace has the name that stands for entitled work.
 const std::string& tenant_of(const Workload& workload, WaitQueue::Standing standing) {
   static const std::string entitled = "/";
@@ -127,6 +133,19 @@ void Lobby::wake_all() {
   }
 }
 
+void Lobby::wake_all(const NodeSet& changed) {
+  constexpr std::ptrdiff_t kMostChecked = 16;
+  const auto has_hope = [&](const Line& line) {
+    return std::ranges::distance(changed) > kMostChecked ||
+           std::ranges::any_of(changed,
+                               [&](NodeId node) { return is_of_use(ledger_, node, line); });
+  };
+  for (auto& [key, lane] : lanes_) {
+    if (!changed.empty()) lane.lines.wake_shelved(has_hope);
+  }
+  wake_all();
+}
+
 void Lobby::wake_for_tallies() {
   if (!std::exchange(watches_tallies_, false)) return;
   for (auto& [key, lane] : lanes_) {
@@ -139,7 +158,7 @@ Line* Lobby::next_line(Lane& lane) {
   if (lane.lines.empty() || must_sit_out(lane)) return nullptr;
   const auto hope = [&](Line& line) {
     lane.refusals.spend(1, now_);
-    return has_hope(lane, line);
+    return has_overspent(lane) || has_hope(lane, line);
   };
   if (lane.strict) {
     Line& first = lane.lines.first();
@@ -157,7 +176,7 @@ Line* Lobby::next_line(Lane& lane) {
     lane.starved_at = quota_revision(lane);
     return lane.lines.next_awake();
   }
-  if (Line* line = lane.lines.next(offer_, hope)) return line;
+  if (Line* line = lane.lines.next(offer_, hope)) return must_sit_out(lane) ? nullptr : line;
   lane.last_offer = offer_;
   if (lane.queue != kNone) note_refusal_of_all(lane);
   return nullptr;
@@ -167,9 +186,10 @@ Line* Lobby::next_line(Lane& lane) {
 void Lobby::note_refusal_of_all(Lane& lane) {
   lane.least_asks.clear();
   bool could_have_quota = false;
-  lane.lines.for_each_line([&](const Line& line) {
+  lane.lines.for_each_parked([&](const Line& line) {
     add_ask(lane, line);
     could_have_quota = could_have_quota || is_within_reach(lane, line);
+    return true;
   });
   if (!could_have_quota) lane.starved_at = quota_revision(lane);
 }
@@ -230,12 +250,33 @@ bool Lobby::gains_room(const Lane& lane, Line& line) const {
 
 void Lobby::park(const Place& place, bool lacks_only_room,
                  const std::vector<std::shared_ptr<const Tally>>& tallies, int64_t steps) {
-  if (!place.lane->is_benched) place.lane->refusals.spend(kStepsPerRefusal + steps, now_);
-  place.line().lacks_only_room = lacks_only_room;
-  place.lane->starved_at.reset();
-  if (place.lane->queue != kNone) place.line().prospects = runners_.prospects(place.lane->queue);
-  place.lane->lines.park(place.line(), offer_, tallies);
+  Lane& lane = *place.lane;
+  Line& line = place.line();
+  line.lacks_only_room = lacks_only_room;
+  lane.starved_at.reset();
+  if (lane.queue != kNone) {
+    line.prospects = runners_.prospects(lane.queue);
+    add_ask(lane, line);
+  }
+  lane.lines.park(line, offer_, tallies);
   watches_tallies_ |= !tallies.empty();
+  if (lacks_only_room && !line.suits_a_node) {
+    line.suits_a_node = suits_any_node(line, steps);
+    if (!line.suits_a_node) lane.lines.shelve(line);
+  }
+  if (!lane.is_benched) lane.refusals.spend(kStepsPerRefusal + steps, now_);
+}
+
+bool Lobby::suits_any_node(const Line& line, int64_t& steps) const {
+  const Columns& columns = ledger_.columns();
+  const auto is_oversized = [&](const ShapeRef& shape) {
+    return columns.is_oversized(columns.demands(shape->requests));
+  };
+  if (std::ranges::all_of(line.shapes, is_oversized)) return false;
+  for (NodeId node = 0; node < ledger_.node_limit(); ++node, ++steps) {
+    if (is_of_use(ledger_, node, line)) return true;
+  }
+  return false;
 }
 
 }  // namespace muster::engine

@@ -30,7 +30,7 @@ class Lobby {
     uint64_t last_offer = 0;  // that all its lines have had
     // No parked line could have quota then, so offers pass the lane by until its tree changes.
     std::optional<uint64_t> starved_at = {};
-    Allowance refusals{100'000};
+    Allowance refusals{50'000};
     bool is_benched = false;
     uint64_t bench_offer = 0;  // that is making its way through the lines meanwhile
   };
@@ -69,14 +69,17 @@ class Lobby {
   // Tells the parked lines that these nodes, or some quota or victims, are to be had.
   void offer(const NodeSet& freed);
   void wake_all();
+  // Also wakes the shelved lines that these nodes, which are new or edited, could be of use to.
+  void wake_all(const NodeSet& changed);
   void wake_for_tallies();
 
   // Begins a series of calls of `next`, during which no workload may be destroyed.
   void begin_round(Time now);
   // The first workload that is worth trying; None if there is none.
   WorkloadId next();
-  // Likewise, of the lanes on the bench in turn.
-  WorkloadId next_on_bench();
+  // Likewise, of the lanes on the bench in turn. Each line that it passes costs a step, and if the
+  // budget runs out the answer says only that there are more.
+  WorkloadId next_on_bench(int64_t& budget);
   void park(const Place& place, bool lacks_only_room,
             const std::vector<std::shared_ptr<const Tally>>& tallies, int64_t steps);
   // Call it when a queue's use has changed within a round.
@@ -91,7 +94,9 @@ class Lobby {
   Contender& branch_under(Contender& above, QueueId queue, const std::string& tab);
   void drop_idle_lanes();
   void clear_bench(bool wholly);
+  bool has_overspent(const Lane& lane) const;
   bool must_sit_out(Lane& lane);
+  bool suits_any_node(const Line& line, int64_t& steps) const;
   const Claim* best_in(Contender& branch);
   std::optional<Claim> claim_of(Lane& lane);
   std::optional<Claim> claim_of_branch(Contender& branch);

@@ -94,7 +94,7 @@ WaitQueue::Place WaitQueue::join(WorkloadId id, const Workload& workload, Standi
   if (ticket.stay == Duration::max()) return {entry, ticket};
   line.bounded.insert(ticket);
   const bool is_shortest = line.bounded.begin()->id == id;
-  if (is_shortest && line.parked && !line.lacks_only_room) wake(line);
+  if (is_shortest && line.parked && !line.shelved && !line.lacks_only_room) wake(line);
   return {entry, ticket};
 }
 
@@ -117,9 +117,12 @@ void WaitQueue::leave(const Place& place) {
 }
 
 Line& WaitQueue::first() const {
-  const bool parked_first =
-      awake_.empty() || (!parked_.empty() && parked_.begin()->first < awake_.begin()->first);
-  return *(parked_first ? parked_ : awake_).begin()->second;
+  Line* first = nullptr;
+  for (const Heads* heads : {&awake_, &parked_, &shelved_}) {
+    if (!heads->empty() && (!first || heads->begin()->first < first->head()))
+      first = heads->begin()->second;
+  }
+  return *first;
 }
 
 void WaitQueue::for_each_parked(absl::FunctionRef<bool(const Line&)> visit) const {
@@ -149,19 +152,32 @@ void WaitQueue::park(Line& line, uint64_t offer,
   watching_lines_ += line.watched.empty() ? 0 : 1;
 }
 
+void WaitQueue::shelve(Line& line) {
+  if (!std::exchange(line.shelved, true)) shelved_.insert(parked_.extract(line.head()));
+  stop_watching(line);
+}
+
 void WaitQueue::stop_watching(Line& line) {
   watching_lines_ -= line.watched.empty() ? 0 : 1;
   line.watched.clear();
 }
 
 void WaitQueue::wake(Line& line) {
-  awake_.insert(parked_.extract(line.head()));
-  line.parked = false;
+  awake_.insert(heads_for(line).extract(line.head()));
+  line.parked = line.shelved = false;
   stop_watching(line);
 }
 
 void WaitQueue::wake_all() {
   while (!parked_.empty()) wake(*parked_.begin()->second);
+}
+
+void WaitQueue::wake_shelved(absl::FunctionRef<bool(const Line&)> has_hope) {
+  std::vector<Line*> hopeful;
+  for (const auto& [ticket, line] : shelved_) {
+    if (has_hope(*line)) hopeful.push_back(line);
+  }
+  for (Line* line : hopeful) wake(*line);
 }
 
 bool WaitQueue::wake_for_tallies() {

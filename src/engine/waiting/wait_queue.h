@@ -48,6 +48,8 @@ struct Line {
   int32_t pod_priority = 0;  // the least there is, if it never preempts by that
 
   bool parked = false;
+  bool shelved = false;       // parked until nodes change
+  bool suits_a_node = false;  // or once did
   bool lacks_only_room = false;
   uint64_t last_offer = 0;
   uint64_t passed_over_in = 0;  // the timeline's epoch
@@ -62,7 +64,8 @@ struct Line {
 // The waiting workloads of one queue, in order of priority and age.
 //
 // When the head of a line is refused, the whole line is parked. What is freed later is offered to
-// the parked lines in turn, so those that come after it is used up are not tried at all.
+// the parked lines in turn, so those that come after it is used up are not tried at all. A line
+// whose pods no node could hold even if it were empty is *shelved*, and hears of no offer.
 class WaitQueue {
   struct Ask {
     WorkloadId alone = WorkloadId::None;  // when set, the rest is not
@@ -108,7 +111,7 @@ class WaitQueue {
     for (const auto& [ask, line] : lines_) visit(line);
   }
 
-  // In order, until it returns false.
+  // In order, until it returns false. Not those on the shelf.
   void for_each_parked(absl::FunctionRef<bool(const Line&)> visit) const;
 
   // Begins the calls of `next` for one offer.
@@ -119,20 +122,27 @@ class WaitQueue {
 
   // The line wakes when one of the tallies changes.
   void park(Line& line, uint64_t offer, const std::vector<std::shared_ptr<const Tally>>& tallies);
+  void shelve(Line& line);
+  // Leaves the shelf alone.
   void wake_all();
+  void wake_shelved(absl::FunctionRef<bool(const Line&)> has_hope);
   // Returns whether any line woke.
   bool wake_for_tallies();
   bool watches_tallies() const { return watching_lines_ > 0; }
 
  private:
   static Ask ask_of(WorkloadId id, const Workload& workload, Standing standing);
-  Heads& heads_for(const Line& line) { return line.parked ? parked_ : awake_; }
+  Heads& heads_for(const Line& line) {
+    if (line.shelved) return shelved_;
+    return line.parked ? parked_ : awake_;
+  }
   void wake(Line& line);
   void stop_watching(Line& line);
 
   Lines lines_;
   Heads awake_;
   Heads parked_;
+  Heads shelved_;
   size_t watching_lines_ = 0;
   const Line* offered_up_to_ = nullptr;
 };
