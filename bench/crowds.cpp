@@ -82,6 +82,7 @@ void beside_a_crowd(benchmark::State& state, Crowd crowd) {
   state.counters["median us"] = waits[waits.size() / 2];
   state.counters["p99 us"] = waits[waits.size() * 99 / 100];
   state.counters["between, median us"] = between[between.size() / 2];
+  state.counters["between, p99 us"] = between[between.size() * 99 / 100];
   state.counters["longest ms"] = std::max(waits.back(), between.back()) / 1000;
 }
 

@@ -21,7 +21,9 @@ void soak(benchmark::State& state) {
     GangLoad load(sandbox.control_plane().server(),
                   {.run_time = std::chrono::seconds(1), .renews_nodes = true});
     for (int minute = kMinutesPerSample; minute <= 30; minute += kMinutesPerSample) {
+      const int before = load.finished();
       std::this_thread::sleep_for(std::chrono::minutes(kMinutesPerSample));
+      if (load.finished() == before) throw std::runtime_error("no gang runs any more");
       sandbox.require_running();
       state.counters[fmt::format("MiB at {:02}", minute)] = resident_mebibytes(muster);
     }

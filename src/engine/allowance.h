@@ -19,6 +19,11 @@ class Allowance {
     spent_ = steps + (std::exchange(second_, second) == second ? spent_ : 0);
   }
 
+  int64_t left(Time now) const {
+    if (from(now) > now) return 0;
+    return std::chrono::floor<std::chrono::seconds>(now) == second_ ? rate_ - spent_ : rate_;
+  }
+
   // The first moment from this one on at which there is some left.
   Time from(Time time) const {
     return spent_ < rate_ ? time : std::max(time, second_ + std::chrono::seconds(spent_ / rate_));

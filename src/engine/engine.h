@@ -204,7 +204,7 @@ class Engine {
 
   // engine_decide.cpp
   bool serve(Time now, int64_t& budget, Decisions& decisions);
-  bool serve_bench(Time now, int64_t budget, Decisions& decisions);
+  void serve_bench(Time now, int64_t budget, Decisions& decisions);
   void count_capacity();
   void make_offers();
   int64_t try_to_start(WorkloadId id, Time now, Decisions& decisions);
@@ -268,6 +268,7 @@ class Engine {
   Time now_ = {};               // of the last decision
   size_t waiting_workloads_ = 0;
   uint64_t freed_slots_ = 0;
+  uint64_t starts_ = 0;
   uint64_t demand_ = 0;  // goes up when work comes or goes, or the queues change
 
   // What events have left for the next `decide`.

@@ -43,7 +43,8 @@ Decisions Engine::decide(Time now, int64_t budget) {
     lobby_.wake_all();
   }
   if (std::exchange(cluster_changed_, false)) {
-    lobby_.wake_all(edited_);
+    lobby_.wake_all();
+    lobby_.wake_shelved(edited_);
     edited_.clear();
     timeline_.cluster_changed();
   }
@@ -57,8 +58,10 @@ Decisions Engine::decide(Time now, int64_t budget) {
     for (busy = true; busy && budget > 0;) busy = serve(now, budget, decisions);
     wants_shopping_ = false;
   }
-  if (!busy)
-    busy = serve_bench(now, has_news ? 0 : kLeastBenchSteps + budget / kBenchShare, decisions);
+  if (!busy && lobby_.bench_has_work()) {
+    busy = true;
+    if (!has_news) serve_bench(now, kLeastBenchSteps + budget / kBenchShare, decisions);
+  }
   decisions.wake = busy ? now
                         : std::min({alarms_.wake(), timeline_.wake(now), impatient_at_,
                                     shopping_due(now), brake_.wake()});
@@ -91,16 +94,15 @@ bool Engine::serve(Time now, int64_t& budget, Decisions& decisions) {
   return busy;
 }
 
-// Returns whether it had any work. A start may have consequences, which come first.
-bool Engine::serve_bench(Time now, int64_t budget, Decisions& decisions) {
-  WorkloadId next = lobby_.next_on_bench(budget);
-  if (next == WorkloadId::None) return false;
-  wants_shopping_ = true;
-  for (; budget > 0 && next != WorkloadId::None; next = lobby_.next_on_bench(budget)) {
+// It stops at a start, whose consequences come first.
+void Engine::serve_bench(Time now, int64_t budget, Decisions& decisions) {
+  const uint64_t starts = starts_;
+  for (WorkloadId next{};
+       starts == starts_ && (next = lobby_.next_on_bench(budget)) != WorkloadId::None;) {
     budget -= Lobby::kStepsPerRefusal + try_to_start(next, now, decisions);
-    if (!works_.find(next)->place) break;
+    // The last purchases were made without this refusal.
+    wants_shopping_ = true;
   }
-  return true;
 }
 
 void Engine::count_capacity() {
@@ -176,11 +178,14 @@ void Engine::park(Work& work, const Verdict& verdict) {
           std::min<Time>(impatient_at_, std::chrono::ceil<std::chrono::seconds>(impatient));
   }
   holds_back_ |= verdict.held_back;
-  if (!work.place->lane->is_benched) timeline_.notice_refusal(work);
+  // A pass after every refusal on the bench would be at the others' cost.
+  timeline_.notice_refusal(
+      work, work.place->lane->is_benched ? now_ + std::chrono::seconds(1) : Time::min());
 }
 
 void Engine::start(Work& work, Plan& plan, Time now, Decisions& decisions) {
   const WorkloadId id = work.id;
+  ++starts_;
   if (work.is_untouched) {
     work.start = timeline_.find(id) ? Start::Reserved : Start::Immediate;
     if (plan.backfills) work.start = Start::Backfilled;

@@ -147,6 +147,9 @@ void Reflector::on_page_done(const Response& response) {
     on_not_found();
   } else if (response.status == 403 && sink_.forbidden(describe(response))) {
     count_as_empty();
+  } else if (response.status == 429 && absent_) {
+    // There are many such probes, and a busy server would always be refusing one of them.
+    pending_ = transport_.after(backoff_.next(response.retry_after), [this] { request_page(); });
   } else {
     const Step retry = needs_list(response) ? &Reflector::list : &Reflector::request_page;
     fail(describe(response), retry, response.retry_after);

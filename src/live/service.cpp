@@ -19,7 +19,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int kMaxInFlight = 64;
 constexpr Duration kLongestWait = 1s;
 constexpr Duration kStuck = 2min;
 constexpr Duration kDrainLimit = 10s;
@@ -200,7 +199,7 @@ void Service::take_turn() {
     metrics_.decision_seconds.Observe(
         std::chrono::duration<double>(transport_.now() - began).count());
   }
-  while (in_flight_ < kMaxInFlight && may_write()) {
+  while (window_.has_room(now()) && may_write()) {
     std::optional<runtime::Errand> errand = scheduler_.next_errand(now());
     if (!errand) break;
     carry_out(std::move(*errand));
@@ -217,7 +216,7 @@ void Service::carry_out(runtime::Errand errand) {
     return links_.send(
         *abroad, [this, errand](const control::Outcome& outcome) { finish(errand, outcome); });
   }
-  ++in_flight_;
+  window_.note_sent();
   metrics_.usage.note_sent(errand.write, scheduler_.cache(), scheduler_.engine(), now());
   auto requests = requests_for(errand.write, {instance_, transport_.wall_time()});
   send(std::move(errand), std::move(requests));
@@ -249,7 +248,7 @@ void Service::send(runtime::Errand errand, std::vector<kube::Request> requests) 
   transport_.send(std::move(first), [this, errand = std::move(errand),
                                      rest = std::move(requests)](const kube::Response& response) {
     if (response.ok() && !rest.empty()) return send(errand, rest);
-    --in_flight_;
+    window_.note_answered();
     finish(errand, outcome_of(response));
   });
 }
@@ -263,6 +262,7 @@ void Service::finish(const runtime::Errand& errand, const control::Outcome& outc
   metrics_.count_write(errand.write, outcome);
   metrics_.usage.note_finished(errand.write, outcome, now());
   scheduler_.finish(errand, outcome, now());
+  if (runtime::asks_for_pause(errand.write, outcome)) window_.narrow(now());
   using enum control::Outcome::Kind;
   if (outcome.kind == Done) return;
   // Writes fail in crowds, and one line a second says as much as all of them.
@@ -290,7 +290,7 @@ void Service::publish() {
       metrics_.dropped_records.Value());
   if (elected_ && ready_ && !is_dry_run_)
     metrics_.usage.sample(scheduler_.cache(), scheduler_.engine(), now());
-  metrics_.writes_in_flight.Set(in_flight_);
+  metrics_.writes_in_flight.Set(window_.in_flight());
   metrics_.shed_events.Increment(static_cast<double>(scheduler_.shed_events()) -
                                  metrics_.shed_events.Value());
 }
@@ -299,8 +299,8 @@ void Service::publish() {
 void Service::drain() {
   log::info("stopping");
   const Time limit = now() + kDrainLimit;
-  while (in_flight_ > 0 && now() < limit) transport_.poll(100ms);
-  if (candidacy_ && in_flight_ == 0) candidacy_->resign();
+  while (window_.in_flight() > 0 && now() < limit) transport_.poll(100ms);
+  if (candidacy_ && window_.in_flight() == 0) candidacy_->resign();
 }
 
 bool Service::may_write() const {
@@ -312,7 +312,7 @@ Duration Service::time_to_wait() const {
   Time wake = time + kLongestWait;
   if (may_write()) {
     wake = std::min(wake, scheduler_.next_decision());
-    if (in_flight_ < kMaxInFlight)
+    if (window_.has_room(time))
       wake = std::min({wake, scheduler_.next_write(), scheduler_.next_look()});
   }
   return std::max(wake, time) - time;

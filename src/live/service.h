@@ -17,6 +17,7 @@
 #include "live/metrics.h"
 #include "live/supplier.h"
 #include "live/watches.h"
+#include "live/write_window.h"
 #include "net/curl_transport.h"
 #include "runtime/scheduler.h"
 
@@ -93,7 +94,7 @@ class Service {
   bool elected_;
   bool stopping_ = false;
   std::optional<std::string> lease_lost_;
-  int in_flight_ = 0;
+  WriteWindow window_;
   Time quiet_until_ = {};
   std::timed_mutex asking_;
   std::chrono::steady_clock::time_point next_question_;

@@ -25,7 +25,7 @@ class Boxed {
   const T* operator->() const { return &**this; }
   const T* get() const { return value_.get(); }
 
-  // The result lasts until this is copied.
+  // The result lasts until this is copied. Not for a value that another thread has had a copy of.
   T& edit() {
     if (value_.use_count() != 1) value_ = std::make_shared<T>(**this);
     return *value_;

@@ -51,12 +51,15 @@ Scheduler::Scheduler(Options options)
                                  &group_reporter_, &reporter_, &announcer_});
 }
 
-// When the server asks for a pause, it means all of us. A disruption budget says no the same way,
-// and a worker speaks for itself alone.
+// A disruption budget says no the same way, and a worker speaks for itself alone.
+bool asks_for_pause(const control::Write& write, const control::Outcome& outcome) {
+  const auto* eviction = std::get_if<control::Evict>(&write.action);
+  return outcome.kind == control::Outcome::Kind::Throttled && !(eviction && eviction->asks) &&
+         !std::holds_alternative<control::WriteAbroad>(write.action);
+}
+
 void Scheduler::finish(const Errand& errand, const control::Outcome& outcome, Time now) {
-  const auto* eviction = std::get_if<control::Evict>(&errand.write.action);
-  if (outcome.kind == control::Outcome::Kind::Throttled && !(eviction && eviction->asks) &&
-      !std::holds_alternative<control::WriteAbroad>(errand.write.action)) {
+  if (asks_for_pause(errand.write, outcome)) {
     paused_until_ = std::max(paused_until_,
                              now + std::clamp(outcome.retry_after, kShortestPause, kLongestPause));
   }

@@ -37,6 +37,9 @@ struct Errand {
   control::Step* sender = nullptr;
 };
 
+// Whether the API server wants all writes to wait.
+bool asks_for_pause(const control::Write& write, const control::Outcome& outcome);
+
 // Objects in, writes out: all of Muster that is the same live and simulated. It has no clock,
 // thread or I/O. A turn is: `set` and `remove` and `finish`, `absorb`, `decide`, `next_errand`.
 class Scheduler {

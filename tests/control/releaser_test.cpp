@@ -36,7 +36,7 @@ class Releaser : public ControlTest {
     scheduler.set(pod);
     settle<Evict>();
     const auto owner = std::exchange(pod.owner, {});
-    const auto link = std::exchange(pod.spec.common->link, {});
+    const auto link = std::exchange(pod.spec.common.edit().link, {});
     scheduler.set(pod);
     EXPECT_THAT(settle<Evict>(), IsEmpty());
     const dialects::Pod& kept = scheduler.cache().pod("default/train-0")->pod;

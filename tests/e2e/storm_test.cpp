@@ -97,7 +97,10 @@ class Storm : public ClusterTest {
     const bool lurks = random_() % 2 == 0;
     while (std::chrono::steady_clock::now() < limit && !(lurks && load().partial() > 0))
       std::this_thread::sleep_for(Duration(1));
+    worst_moments_ += static_cast<int>(load().partial() > 0);
   }
+
+  int worst_moments() const { return worst_moments_; }
 
   void compact_history() {
     net::Client etcd({.url = plane().etcd_url()});
@@ -113,7 +116,8 @@ class Storm : public ClusterTest {
     EXPECT_TRUE(comes_true([&] { return api().list(kPod).empty() && used_gpus("team") == "0"; }));
     EXPECT_THAT(load().breaches(), testing::IsEmpty());
     EXPECT_EQ(sandbox().kubelets().rejections(), 0);
-    std::cout << load().finished() << " gangs ran, under " << started_ << " processes\n";
+    std::cout << load().finished() << " gangs ran, under " << started_ << " processes; "
+              << worst_moments_ << " faults came while one was partly bound\n";
   }
 
  private:
@@ -121,6 +125,7 @@ class Storm : public ClusterTest {
   std::optional<GangLoad> load_;
   std::mt19937 random_{1};
   int started_ = 0;
+  int worst_moments_ = 0;
 };
 
 TEST_F(Storm, LeadersAreKilled) {
@@ -134,6 +139,7 @@ TEST_F(Storm, LeadersAreKilled) {
     ASSERT_TRUE(makes_progress());
   }
   expect_every_gang_to_run_once();
+  EXPECT_GE(worst_moments(), rounds(0, 10));
 }
 
 TEST_F(Storm, LeadersAreFrozenPastTheirLease) {

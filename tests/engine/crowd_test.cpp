@@ -13,7 +13,11 @@ class Crowd : public testing::Test {
   Crowd() {
     engine_.set_node(gpu_node("b0-r0-n0"));
     engine_.set_node(gpu_node("b0-r0-n1"));
-    for (int count = 0; count < kSize; ++count) submit("noisy", 8, 3);
+  }
+
+  // By default each pod fits on a node, and no gang in the cluster.
+  void gather(Amount gpus = 8) {
+    for (int count = 0; count < kSize; ++count) submit("noisy", gpus, 3);
   }
 
   // Each has a shape of its own, and is younger than all before it.
@@ -31,15 +35,22 @@ class Crowd : public testing::Test {
   bool has_node(int id) const { return engine_.placed(static_cast<PodId>(id)); }
   // Returns whether it has more to do.
   bool take_turn(int64_t budget = 100'000) { return engine_.decide(now_, budget).wake <= now_; }
+  bool comes_to_rest() {
+    int turns = 0;
+    while (take_turn() && turns < kSize) ++turns;
+    return turns < kSize;
+  }
+  void wait(Duration time) { now_ += time; }
   engine::Engine& engine() { return engine_; }
 
  private:
-  engine::Engine engine_{{.reserving = {.after = std::nullopt}}};
+  engine::Engine engine_{{}};
   Time now_{std::chrono::hours(1)};
   int last_ = 0;
 };
 
 TEST_F(Crowd, DoesNotKeepAnotherNamespaceWaiting) {
+  gather();
   const int quiet = submit("quiet", 1);
   // Each refusal is a step at the least, so these turns are too few for the crowd.
   for (int turn = 0; turn < kSize / 2000; ++turn) take_turn(1000);
@@ -47,36 +58,62 @@ TEST_F(Crowd, DoesNotKeepAnotherNamespaceWaiting) {
 }
 
 TEST_F(Crowd, IsServedToItsLastLineWhileOffersKeepComing) {
+  gather();
   const int last = submit("noisy", 8);
   for (int turn = 0; turn < kSize && !has_node(last); ++turn) {
     const int quiet = submit("quiet", 1);
     take_turn();
-    ASSERT_TRUE(has_node(quiet));
     withdraw(quiet);
     take_turn();
+    wait(Duration(1));
   }
   EXPECT_TRUE(has_node(last));
 }
 
-TEST_F(Crowd, HearsOfRoomThatIsFreedAndThenComesToRest) {
+TEST_F(Crowd, HearsOfRoomThatIsFreedWhileItIsOnTheBench) {
   const int first = submit("quiet", 8);
   submit("quiet", 8);
+  gather();
   const int last = submit("noisy", 8);
-  const auto rests = [&] {
-    int turns = 0;
-    while (take_turn() && turns < kSize) ++turns;
-    return turns < kSize;
-  };
-  ASSERT_TRUE(rests());
+  ASSERT_TRUE(comes_to_rest());
   EXPECT_FALSE(has_node(last));
   withdraw(first);
-  take_turn();
-  engine().set_queues({{queue_with("team", 8)}, {kGpuFlavor}});
-  ASSERT_TRUE(rests());
+  ASSERT_TRUE(comes_to_rest());
   EXPECT_TRUE(has_node(last));
 }
 
-TEST(Shelf, IsLeftOnlyForANodeThatCouldHoldThePod) {
+TEST_F(Crowd, OutlastsAChangeOfTheQueues) {
+  gather();
+  const int last = submit("noisy", 8);
+  take_turn();
+  ASSERT_FALSE(has_node(last));
+  engine().set_queues({{queue_with("team", 8)}, {kGpuFlavor}});
+  ASSERT_TRUE(comes_to_rest());
+  EXPECT_TRUE(has_node(last));
+}
+
+TEST_F(Crowd, HasItsTurnBackInTheNextSecond) {
+  gather();
+  ASSERT_TRUE(comes_to_rest());
+  wait(std::chrono::seconds(2));
+  const int older = submit("noisy", 8, 2);
+  submit("quiet", 8, 2);
+  take_turn();
+  EXPECT_TRUE(has_node(older));
+}
+
+TEST_F(Crowd, WorkThatIsRefusedOnTheBenchGetsAReservation) {
+  submit("quiet", 8, 2);
+  gather(9);
+  const int last = submit("noisy", 8);
+  ASSERT_TRUE(comes_to_rest());
+  wait(std::chrono::seconds(1));
+  ASSERT_TRUE(comes_to_rest());
+  ASSERT_EQ(engine().reservations().size(), 1);
+  EXPECT_EQ(engine().reservations()[0].id, static_cast<WorkloadId>(last));
+}
+
+TEST(Shelf, IsLeftWhenANodeComesOrGrowsThatCouldHoldThePod) {
   engine::Engine engine({});
   engine.set_node(gpu_node("b0-r0-n0"));
   PodShape picky = gpu_shape(1);

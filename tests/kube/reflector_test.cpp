@@ -259,6 +259,15 @@ TEST_F(ReflectorTest, MissingCollectionIsEmptyUntilOneVersionAppears) {
   EXPECT_THAT(sink.take(), ElementsAre("began", "+a", "ended"));
 }
 
+TEST_F(ReflectorTest, ThrottledProbeIsNoInterruption) {
+  start({"/apis/x/v1/things"});
+  transport.finish({.status = 404});
+  transport.finish({.status = 429, .retry_after = 4s});
+  EXPECT_EQ(transport.await_request(), 4s);
+  transport.finish(page("a", "10"));
+  EXPECT_THAT(sink.take(), ElementsAre("began", "ended", "began", "+a", "ended"));
+}
+
 TEST_F(ReflectorTest, RemovedCollectionBecomesEmpty) {
   start_watching({"/apis/x/v1/things"});
   transport.finish({.status = 200});

@@ -26,7 +26,8 @@ class RoomCache {
   // The forest must be up to date. Neither result has been refreshed.
   std::shared_ptr<RankedRoom> shared(Room::Spec spec);
   std::shared_ptr<RankedRoom> for_one_attempt(Room::Spec spec, Room::Overlay overlay);
-  // All that has gone into counting new rooms.
+  // All that has gone into counting new rooms. Callers pay for it, so a cold cache shortens
+  // searches.
   int64_t steps() const { return steps_; }
 
  private:

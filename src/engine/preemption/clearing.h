@@ -8,10 +8,11 @@
 #include "engine/fit/node_fit.h"
 #include "engine/preemption/trial.h"
 #include "engine/topology/tree.h"
+#include "model/serial_hash.h"
 
 namespace muster::engine {
 
-using Candidates = absl::flat_hash_map<WorkloadId, const Runner*>;
+using Candidates = absl::flat_hash_map<WorkloadId, const Runner*, SerialHash>;
 
 // Takes victims in one domain until it has room for a number of equal pods.
 //

@@ -49,13 +49,13 @@ int64_t Timeline::bar() const {
   return standing < settings().depth ? INT64_MIN : lowest;
 }
 
-void Timeline::notice_refusal(const Work& work) {
+void Timeline::notice_refusal(const Work& work, Time not_before) {
   if (!work.is_untouched || find(work.id) || work.spec.priority <= bar()) return;
   if (work.spec.spare || work.place->line().passed_over_in == epoch_) return;
   if (const auto pause = pauses_.find(work.id); pause != pauses_.end()) {
     retry_ = std::min(retry_, pause->second.until);
   } else {
-    wake_ = std::min(wake_, ripens_at(work.place->place.ticket));
+    wake_ = std::min(wake_, std::max(not_before, ripens_at(work.place->place.ticket)));
   }
 }
 

@@ -49,6 +49,8 @@ Lobby::Place Lobby::join(WorkloadId id, const Workload& workload, WaitQueue::Sta
                            queue, treasury_.quotas(), settings_.charging);
     add_ask(lane, line);
   }
+  // Its claim may have grown stronger.
+  if (queue == kNone && lane.contending) top_.reopen();
   lane.contend();
   return place;
 }
@@ -75,7 +77,7 @@ void Lobby::forget_queues() {
   clear_bench(true);
   top_ = {};
   branches_.clear();
-  lanes_.erase(lanes_.begin(), lanes_.lower_bound({kNone, ""}));
+  std::erase_if(lanes_, [](const auto& entry) { return entry.second.queue != kNone; });
   for (auto& [key, lane] : lanes_) {
     ++top_.below;
     lane.contending = false;
@@ -124,6 +126,7 @@ void Lobby::offer(const NodeSet& freed) {
     lane.lines.rewind();
     if (!lane.lines.empty() && !is_starved(lane)) lane.contend();
   }
+  top_.reopen_all();
 }
 
 void Lobby::wake_all() {
@@ -133,17 +136,18 @@ void Lobby::wake_all() {
   }
 }
 
-void Lobby::wake_all(const NodeSet& changed) {
+void Lobby::wake_shelved(const NodeSet& changed) {
   constexpr std::ptrdiff_t kMostChecked = 16;
-  const auto has_hope = [&](const Line& line) {
+  if (changed.empty()) return;
+  const auto may_gain = [&](const Line& line) {
     return std::ranges::distance(changed) > kMostChecked ||
            std::ranges::any_of(changed,
                                [&](NodeId node) { return is_of_use(ledger_, node, line); });
   };
   for (auto& [key, lane] : lanes_) {
-    if (!changed.empty()) lane.lines.wake_shelved(has_hope);
+    lane.lines.wake_shelved(may_gain);
+    lane.contend();
   }
-  wake_all();
 }
 
 void Lobby::wake_for_tallies() {
@@ -156,13 +160,10 @@ void Lobby::wake_for_tallies() {
 
 Line* Lobby::next_line(Lane& lane) {
   if (lane.lines.empty() || must_sit_out(lane)) return nullptr;
-  const auto hope = [&](Line& line) {
-    lane.refusals.spend(1, now_);
-    return has_overspent(lane) || has_hope(lane, line);
-  };
   if (lane.strict) {
     Line& first = lane.lines.first();
-    if (!first.parked || (first.last_offer != offer_ && hope(first))) return &first;
+    if (!first.parked || (!first.shelved && first.last_offer != offer_ && has_hope(lane, first)))
+      return &first;
     first.last_offer = offer_;
     return nullptr;
   }
@@ -176,7 +177,8 @@ Line* Lobby::next_line(Lane& lane) {
     lane.starved_at = quota_revision(lane);
     return lane.lines.next_awake();
   }
-  if (Line* line = lane.lines.next(offer_, hope)) return must_sit_out(lane) ? nullptr : line;
+  if (Line* line = offer_around(lane)) return line;
+  if (must_sit_out(lane)) return nullptr;
   lane.last_offer = offer_;
   if (lane.queue != kNone) note_refusal_of_all(lane);
   return nullptr;

@@ -68,18 +68,19 @@ class Lobby {
 
   // Tells the parked lines that these nodes, or some quota or victims, are to be had.
   void offer(const NodeSet& freed);
+  // Leaves the shelves alone.
   void wake_all();
-  // Also wakes the shelved lines that these nodes, which are new or edited, could be of use to.
-  void wake_all(const NodeSet& changed);
+  // Has the shelved lines tried again that these nodes, which are new or edited, are of use to.
+  void wake_shelved(const NodeSet& changed);
   void wake_for_tallies();
 
   // Begins a series of calls of `next`, during which no workload may be destroyed.
   void begin_round(Time now);
   // The first workload that is worth trying; None if there is none.
   WorkloadId next();
-  // Likewise, of the lanes on the bench in turn. Each line that it passes costs a step, and if the
-  // budget runs out the answer says only that there are more.
+  // Likewise, of the lanes on the bench in turn; or None, if the budget runs out.
   WorkloadId next_on_bench(int64_t& budget);
+  bool bench_has_work() const;
   void park(const Place& place, bool lacks_only_room,
             const std::vector<std::shared_ptr<const Tally>>& tallies, int64_t steps);
   // Call it when a queue's use has changed within a round.
@@ -94,8 +95,10 @@ class Lobby {
   Contender& branch_under(Contender& above, QueueId queue, const std::string& tab);
   void drop_idle_lanes();
   void clear_bench(bool wholly);
+  static bool is_crowded(const Lane& lane);
   bool has_overspent(const Lane& lane) const;
   bool must_sit_out(Lane& lane);
+  Line* offer_around(Lane& lane);
   bool suits_any_node(const Line& line, int64_t& steps) const;
   const Claim* best_in(Contender& branch);
   std::optional<Claim> claim_of(Lane& lane);

@@ -132,9 +132,11 @@ void WaitQueue::for_each_parked(absl::FunctionRef<bool(const Line&)> visit) cons
 }
 
 // An offer goes only as far as the first line that is awake, since that one may use it up.
-Line* WaitQueue::next(uint64_t offer, absl::FunctionRef<bool(Line&)> has_hope) {
-  auto head = offered_up_to_ ? parked_.upper_bound(offered_up_to_->head()) : parked_.begin();
+Line* WaitQueue::next(uint64_t offer, absl::FunctionRef<bool(Line&)> has_hope, int64_t& budget) {
+  auto head = first_unoffered();
   for (; head != parked_.end() && (awake_.empty() || head->first < awake_.begin()->first); ++head) {
+    if (budget <= 0) return nullptr;
+    --budget;
     Line& line = *head->second;
     if (line.last_offer < offer && has_hope(line)) return &line;
     line.last_offer = std::max(line.last_offer, offer);

@@ -117,7 +117,9 @@ class WaitQueue {
   // Begins the calls of `next` for one offer.
   void rewind() { offered_up_to_ = nullptr; }
   // The first line that is awake, or has hope and has not been tried since this offer was made.
-  Line* next(uint64_t offer, absl::FunctionRef<bool(Line&)> has_hope);
+  // Each parked line costs a step, and the answer is null if the budget runs out.
+  Line* next(uint64_t offer, absl::FunctionRef<bool(Line&)> has_hope, int64_t& budget);
+  bool is_offer_through() const { return first_unoffered() == parked_.end(); }
   Line* next_awake() const { return awake_.empty() ? nullptr : awake_.begin()->second; }
 
   // The line wakes when one of the tallies changes.
@@ -135,6 +137,9 @@ class WaitQueue {
   Heads& heads_for(const Line& line) {
     if (line.shelved) return shelved_;
     return line.parked ? parked_ : awake_;
+  }
+  Heads::const_iterator first_unoffered() const {
+    return offered_up_to_ ? parked_.upper_bound(offered_up_to_->head()) : parked_.begin();
   }
   void wake(Line& line);
   void stop_watching(Line& line);
