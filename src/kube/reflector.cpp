@@ -14,7 +14,11 @@ using objects::InputError;
 using objects::Value;
 
 // Parsing a page takes eight times its size, and all kinds are listed at once.
-constexpr int kPageLimit = 128;
+constexpr int64_t kFirstPageLimit = 128;
+constexpr size_t kLargePageBytes = size_t{8} << 20;
+// Each page costs the server a count of all that follow, so a long list has larger pages, not more.
+constexpr int64_t kPages = 16;
+constexpr int64_t kPagesInHaste = 3;
 constexpr Duration kPageTimeout = 90s;  // the server gives up after a minute, and says so
 constexpr Duration kProbeInterval = 3s;
 
@@ -69,7 +73,7 @@ Reflector::~Reflector() {
 void Reflector::relist() {
   abandon();
   absent_ = false;
-  list();
+  list_in(kPagesInHaste);
 }
 
 void Reflector::catch_up() {
@@ -108,10 +112,13 @@ void Reflector::drop_goal() {
   goal_.reset();
 }
 
-void Reflector::list() {
+void Reflector::list() { list_in(kPages); }
+
+void Reflector::list_in(int64_t pages) {
   drop_goal();
   path_ = 0;
-  page_limit_ = kPageLimit;
+  pages_ = pages;
+  page_limit_ = kFirstPageLimit;
   next_page_.clear();
   request_page();
 }
@@ -131,7 +138,7 @@ void Reflector::on_page_bytes(std::string_view bytes) {
     buffer_ += bytes;
   } else if (page_limit_ > 1) {
     abandon();
-    page_limit_ = std::max(page_limit_ / 8, 1);
+    page_limit_ = std::max<int64_t>(page_limit_ / 8, 1);
     request_page();
   } else {
     fail(fmt::format("a page is over {} MiB", kMaxPageBytes >> 20), &Reflector::list);
@@ -165,6 +172,11 @@ void Reflector::read_page() {
     next_page_ = page["metadata"]["continue"].text();
     version_ = page["metadata"]["resourceVersion"].text();
     if (version_.empty()) throw InputError("it has no resourceVersion");
+    if (first) {
+      const int64_t remaining = page["metadata"]["remainingItemCount"].integer().value_or(0);
+      const auto most = static_cast<int64_t>(kLargePageBytes * items.size() / buffer_.size());
+      page_limit_ = std::max(page_limit_, std::min(remaining / pages_ + 1, most));
+    }
   } catch (const InputError& error) {
     fail(fmt::format("unreadable list: {}", error.what()), &Reflector::list);
     return;

@@ -66,6 +66,7 @@ class Reflector {
   using Step = void (Reflector::*)();
 
   void list();
+  void list_in(int64_t pages);
   void request_page();
   void on_page_bytes(std::string_view bytes);
   void on_page_done(const Response& response);
@@ -100,7 +101,8 @@ class Reflector {
   std::string buffer_;                 // the page so far, or the start of a line
 
   size_t path_ = 0;
-  int page_limit_ = 0;
+  int64_t pages_ = 0;  // how many should follow the first
+  int64_t page_limit_ = 0;
   std::string next_page_;
   std::string version_;
   std::string watched_from_;

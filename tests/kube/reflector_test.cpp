@@ -72,6 +72,26 @@ TEST_F(ReflectorTest, ListsInPagesAndThenWatches) {
   EXPECT_THAT(sink.take(), ElementsAre("began", "+a", "+b", "ended", "+c", "+a", "-b"));
 }
 
+TEST_F(ReflectorTest, ALongListHasLargerPagesUpToSomeMegabytes) {
+  const auto second_page = [this](int remaining, size_t object_bytes) {
+    transport.finish(
+        {.status = 200,
+         .body = fmt::format(
+             R"({{"metadata":{{"resourceVersion":"1","continue":"n","remainingItemCount":{}}},)"
+             R"("items":[{}]}})",
+             remaining, object(std::string(object_bytes, 'a'), "1"))});
+    return next_path();
+  };
+  start();
+  EXPECT_THAT(second_page(1'000, 10), HasSubstr("limit=128&"));
+  start();
+  EXPECT_THAT(second_page(15'999, 10), HasSubstr("limit=1000&"));
+  reflector->relist();
+  EXPECT_THAT(second_page(14'999, 10), HasSubstr("limit=5000&"));
+  start();
+  EXPECT_THAT(second_page(1'000'000, 32'000), HasSubstr("limit=261&"));
+}
+
 TEST_F(ReflectorTest, AnOptionalKindThatMayNoLongerBeWatchedCountsAsEmpty) {
   sink.is_optional = true;
   start_watching();
@@ -262,6 +282,7 @@ TEST_F(ReflectorTest, MissingCollectionIsEmptyUntilOneVersionAppears) {
 TEST_F(ReflectorTest, ThrottledProbeIsNoInterruption) {
   start({"/apis/x/v1/things"});
   transport.finish({.status = 404});
+  transport.await_request();
   transport.finish({.status = 429, .retry_after = 4s});
   EXPECT_EQ(transport.await_request(), 4s);
   transport.finish(page("a", "10"));
