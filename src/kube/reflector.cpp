@@ -17,7 +17,7 @@ using objects::Value;
 constexpr int64_t kFirstPageLimit = 128;
 constexpr size_t kLargePageBytes = size_t{8} << 20;
 // Each page costs the server a count of all that follow, so a long list has larger pages, not more.
-constexpr int64_t kPages = 16;
+constexpr int64_t kPages = 32;
 constexpr int64_t kPagesInHaste = 3;
 constexpr Duration kPageTimeout = 90s;  // the server gives up after a minute, and says so
 constexpr Duration kProbeInterval = 3s;

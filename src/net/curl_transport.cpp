@@ -26,9 +26,14 @@ constexpr Duration kWaitingCheck = 5ms;
 
 // On every turn libcurl makes a system call for each request in flight, however little has come.
 // When they are many, turns are spaced by this much per request, and each takes in a batch.
-// Streams do not count: a list overruns the socket's buffer in one pause, and TCP then stalls.
 constexpr std::chrono::microseconds kPace = 150us;
 constexpr int kPacedFrom = 8;
+
+// Streams are paced only while they trickle, and none is so new that it may be a list. That would
+// overrun the socket's buffer in one pause, and TCP then stalls.
+constexpr Duration kStreamPace = 5ms;
+constexpr Duration kNewStream = 1s;
+constexpr size_t kTrickleBytes = size_t{64} << 10;
 
 using Multi = std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)>;
 
@@ -111,14 +116,22 @@ class CurlTransport::Loop {
   // Shared, so that a call outlives its own callback even if that cancels it.
   using Calls = std::map<Ticket, std::shared_ptr<Call>>;
 
+  Instant next_turn() const {
+    const Instant now = Clock::now();
+    int requests = 0;
+    bool trickles = bytes_.size() < kTrickleBytes;
+    for (const auto& [ticket, call] : flying_) {
+      if (!call->on_bytes) ++requests;
+      if (now - call->started < kNewStream) trickles = false;
+    }
+    if (requests >= kPacedFrom) return now + kPace * requests;
+    return trickles && flying_.size() >= kPacedFrom ? last_heard_ + kStreamPace : now;
+  }
+
   void wait_until(Instant limit) {
-    const auto requests =
-        std::ranges::count_if(flying_, [](const auto& entry) { return !entry.second->on_bytes; });
     long own_timeout = 0;
     curl_multi_timeout(multi_.get(), &own_timeout);
-    if (requests >= kPacedFrom && own_timeout != 0) {
-      std::this_thread::sleep_until(std::min(Clock::now() + kPace * requests, limit));
-    }
+    if (own_timeout != 0) std::this_thread::sleep_until(std::min(next_turn(), limit));
     curl_multi_poll(multi_.get(), nullptr, 0, static_cast<int>(until(limit).count()), nullptr);
   }
 

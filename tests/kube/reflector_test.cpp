@@ -85,7 +85,7 @@ TEST_F(ReflectorTest, ALongListHasLargerPagesUpToSomeMegabytes) {
   start();
   EXPECT_THAT(second_page(1'000, 10), HasSubstr("limit=128&"));
   start();
-  EXPECT_THAT(second_page(15'999, 10), HasSubstr("limit=1000&"));
+  EXPECT_THAT(second_page(31'999, 10), HasSubstr("limit=1000&"));
   reflector->relist();
   EXPECT_THAT(second_page(14'999, 10), HasSubstr("limit=5000&"));
   start();
