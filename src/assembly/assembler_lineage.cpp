@@ -267,7 +267,7 @@ void Assembler::await_owner(Assembly& assembly, Workload& workload, Time now) {
   assembly.orphaned_at = lineage.lacks_owner ? std::min(assembly.orphaned_at, now) : kNever;
   assembly.awaits_owner = lineage.lacks_owner && now < assembly.orphaned_at + patience;
   if (!assembly.awaits_owner) return;
-  block(workload, {Blocker::Kind::Incomplete, "waits a moment for its owner"});
+  block(workload, {Blocker::Kind::Incomplete, "waits for its owner to appear"});
   alarms_.set_by(assembly.id, assembly.orphaned_at + patience);
 }
 

@@ -16,6 +16,14 @@ struct Roster {
   int64_t done = 0;
 };
 
+void give_free_ranks(const std::vector<PodRecord*>& unranked, Roster& roster) {
+  int rank = 0;
+  for (PodRecord* record : unranked) {
+    while (!roster.live.try_emplace(rank, record).second) ++rank;
+    record->rank = rank;
+  }
+}
+
 // Pods without an index keep the rank that they have, or get the lowest that is free.
 Roster take_roster(Assembly& assembly, const Job& job) {
   Roster roster{.ended_indexes = job.ended_indexes};
@@ -37,11 +45,7 @@ Roster take_roster(Assembly& assembly, const Job& job) {
       if (!seat || (pod.bound() && !seat->pod.bound())) seat = record;
     }
   }
-  int rank = 0;
-  for (PodRecord* record : unranked) {
-    while (!roster.live.try_emplace(rank, record).second) ++rank;
-    record->rank = rank;
-  }
+  give_free_ranks(unranked, roster);
   roster.done = job.indexed ? roster.ended_indexes.size() : std::max(succeeded, job.succeeded);
   // Its count includes earlier copies, and each copy starts from the beginning.
   if (assembly.is_dispatched && !job.indexed) roster.done = 0;

@@ -203,6 +203,7 @@ class Engine {
   const Blocker* brake_on(const Work& work, const Progress& progress) const;
 
   // engine_decide.cpp
+  void begin_round(Time now);
   bool serve(Time now, int64_t& budget, Decisions& decisions);
   void serve_bench(Time now, int64_t budget, Decisions& decisions);
   void count_capacity();

@@ -37,17 +37,7 @@ Decisions Engine::decide(Time now, int64_t budget) {
   settle_contests(decisions);
   review_changed(now, decisions);
   if (std::exchange(supply_changed_, false) || cluster_changed_) renew_purchases(now);
-  lobby_.begin_round(now);
-  if (impatient_at_ <= now) {
-    impatient_at_ = kNever;
-    lobby_.wake_all();
-  }
-  if (std::exchange(cluster_changed_, false)) {
-    lobby_.wake_all();
-    lobby_.wake_shelved(edited_);
-    edited_.clear();
-    timeline_.cluster_changed();
-  }
+  begin_round(now);
 
   // What one decision frees, or places, may be what a workload refused earlier was waiting for.
   bool busy = true;
@@ -71,6 +61,20 @@ Decisions Engine::decide(Time now, int64_t budget) {
   decisions.idle_wake = std::min({decisions.idle_wake, timeline_.retry(), retries_.wake(),
                                   shopping_.wake > now ? shopping_.wake : kNever});
   return decisions;
+}
+
+void Engine::begin_round(Time now) {
+  lobby_.begin_round(now);
+  if (impatient_at_ <= now) {
+    impatient_at_ = kNever;
+    lobby_.wake_all();
+  }
+  if (std::exchange(cluster_changed_, false)) {
+    lobby_.wake_all();
+    lobby_.wake_shelved(edited_);
+    edited_.clear();
+    timeline_.cluster_changed();
+  }
 }
 
 // Reservations are brought up to date first, so that room that is freed early can go to them.

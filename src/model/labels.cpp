@@ -10,7 +10,7 @@ namespace muster {
 
 namespace {
 
-const std::string& key_in(const Boxed<Labels::Entry>& box) { return box.get()->first; }
+const std::string& key_in(const Boxed<Labels::Entry>& box) { return box->first; }
 
 }  // namespace
 
@@ -24,7 +24,7 @@ Labels::Labels(std::vector<Entry> entries) {
 
 const std::string* Labels::find(std::string_view key) const {
   const auto box = std::ranges::lower_bound(*boxes_, key, {}, key_in);
-  return box != boxes_->end() && key_in(*box) == key ? &box->get()->second : nullptr;
+  return box != boxes_->end() && key_in(*box) == key ? &(*box)->second : nullptr;
 }
 
 void Labels::set(std::string_view key, std::string value) {

@@ -23,7 +23,7 @@ class Labels {
     Iterator() = default;
     explicit Iterator(const Boxed<Entry>* box) : box_(box) {}
 
-    const Entry& operator*() const { return *box_->get(); }
+    const Entry& operator*() const { return **box_; }
     const Entry* operator->() const { return box_->get(); }
     Iterator& operator++() { return *this = Iterator(box_ + 1); }
     Iterator operator++(int) { return Iterator(box_++); }

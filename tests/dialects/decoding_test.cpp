@@ -85,8 +85,9 @@ TEST(Pods, WithAFieldThatCannotBeReadSayWhichAndStillTakeTheirRoom) {
 }
 
 TEST(Pods, WithAClaimThatNamesNothingAreNotGuessedAt) {
-  EXPECT_THAT(pod_with("spec: {containers: [{}], resourceClaims: [{name: gpu}]}").spec.common->problem,
-              HasSubstr("either resourceClaimName or"));
+  EXPECT_THAT(
+      pod_with("spec: {containers: [{}], resourceClaims: [{name: gpu}]}").spec.common->problem,
+      HasSubstr("either resourceClaimName or"));
 }
 
 TEST(Jobs, AreGangsWhenIndexedAndWhole) {

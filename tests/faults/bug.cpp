@@ -9,10 +9,12 @@ bool distort_pod(dialects::Pod& pod, Bug bug) {
   const bool leads = pod.bound() && pod.live() && pod.metadata.name.ends_with("-0");
   if (bug == Bug::OverlooksRacks) pod.spec.common.edit().network = {};
   if (bug == Bug::OverlooksQueues) pod.queueing = {};
-  if (bug == Bug::InvertsPriorities) pod.spec.common.edit().priority = -pod.spec.common->priority.value_or(0);
+  if (bug == Bug::InvertsPriorities)
+    pod.spec.common.edit().priority = -pod.spec.common->priority.value_or(0);
   if (bug == Bug::TakesPodsForLost && leads) pod.metadata.deleting = true;
   if (bug == Bug::TakesPodsForFailed && leads) pod.phase = dialects::Phase::Failed;
-  if (bug == Bug::OverlooksOtherSchedulers) return pod.spec.common->scheduler != "default-scheduler";
+  if (bug == Bug::OverlooksOtherSchedulers)
+    return pod.spec.common->scheduler != "default-scheduler";
   return bug != Bug::OverlooksEnds || pod.live();
 }
 
