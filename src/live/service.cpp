@@ -125,7 +125,8 @@ void Service::stop() {
 void Service::ask(const Question& question) {
   using Clock = std::chrono::steady_clock;
   const Clock::time_point deadline = Clock::now() + kDrainLimit;
-  const std::unique_lock lock(asking_, deadline);
+  // By the wall clock, since GCC 12's thread sanitizer misses a lock that is timed by any other.
+  const std::unique_lock lock(asking_, std::chrono::system_clock::now() + kDrainLimit);
   if (!lock || next_question_ > deadline) throw std::runtime_error("the scheduler is busy");
   std::this_thread::sleep_until(next_question_);
   // Whoever takes this first says whether the question is still asked.
