@@ -35,6 +35,10 @@ constexpr Duration kStreamPace = 5ms;
 constexpr Duration kNewStream = 1s;
 constexpr size_t kTrickleBytes = size_t{64} << 10;
 
+// libcurl 7.88 can stop halfway through an HTTP/2 answer with nothing left on the socket to wake
+// it. So turns go on after the last bytes, from this far apart and ever more rarely.
+constexpr Duration kFirstNudge = 10ms;
+
 using Multi = std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)>;
 
 Multi make_multi() {
@@ -78,7 +82,7 @@ class CurlTransport::Loop {
     // A request that cannot start ends here, and its sender should not wait to act on that.
     if (start_waiting()) max_wait = 0ms;
     if (!waiting_.empty()) max_wait = std::min(max_wait, kWaitingCheck);
-    wait_until(std::min(Clock::now() + max_wait, timers_.next_due()));
+    wait_until(std::min({Clock::now() + max_wait, timers_.next_due(), next_nudge()}));
 
     for (const auto& action : take_posted()) action();
     start_waiting();
@@ -126,6 +130,12 @@ class CurlTransport::Loop {
     }
     if (requests >= kPacedFrom) return now + kPace * requests;
     return trickles && flying_.size() >= kPacedFrom ? last_heard_ + kStreamPace : now;
+  }
+
+  Instant next_nudge() const {
+    if (flying_.empty()) return Instant::max();
+    const Instant now = Clock::now();
+    return now + std::max<Clock::duration>(kFirstNudge, now - last_heard_);
   }
 
   void wait_until(Instant limit) {
