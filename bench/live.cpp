@@ -12,6 +12,7 @@
 #include "kube/reflector.h"
 #include "process_use.h"
 #include "sandbox/control_plane.h"
+#include "sandbox/gpu_cluster.h"
 #include "sandbox/machines.h"
 #include "sandbox/scheduler.h"
 #include "support/api.h"
@@ -72,54 +73,93 @@ void populate(const net::ApiServer& server, const std::string& scheduler) {
   add_pods(server, kPods, scheduler);
 }
 
+kube::Request binding(std::string_view pod, std::string_view node) {
+  return {"POST", fmt::format("{}/{}/binding", kPodPath, pod),
+          fmt::format(R"({{"metadata":{{"name":"{}"}},"target":{{"name":"{}"}}}})", pod, node)};
+}
+
 // No scheduler at all: it lists nothing, watches nothing and knows every answer beforehand.
 void post_bindings(const net::ApiServer& server, int pods) {
   send_all(server, pods, [](int pod) {
-    return kube::Request{
-        "POST", fmt::format("{}/p{}-0/binding", kPodPath, pod),
-        fmt::format(R"({{"metadata":{{"name":"p{}-0"}},"target":{{"name":"{}-n0"}}}})", pod,
-                    rack_name(pod % kNodes))};
+    return binding(fmt::format("p{}-0", pod), rack_name(pod % kNodes) + "-n0");
   });
 }
 
-class Stopwatch final : public kube::Sink {
+class PodWatch : public kube::Sink {
  public:
-  explicit Stopwatch(net::ApiServer server) : transport_(std::move(server)) {
-    while (!listed_) transport_.poll(1s);
-  }
+  PodWatch(net::ApiServer server, std::string_view fields)
+      : transport_(std::move(server)),
+        reflector_(transport_, {fmt::format("{}?fieldSelector={}", kPodPath, fields)}, *this, 1) {}
 
-  double seconds_to_bind(size_t pods) {
-    const kube::Instant limit = transport_.now() + 10min;
-    while (bound_.size() < pods) {
-      if (transport_.now() > limit) throw std::runtime_error("not every pod was bound");
-      transport_.poll(1s);
-    }
-    return std::chrono::duration<double>(transport_.now() - first_).count();
-  }
-
-  double longest_pause() const { return std::chrono::duration<double>(longest_pause_).count(); }
-
-  void changed(const objects::Value& pod) override {
-    const kube::Instant now = transport_.now();
-    if (bound_.empty()) first_ = last_ = now;
-    longest_pause_ = std::max(longest_pause_, now - std::exchange(last_, now));
-    bound_.insert(pod["metadata"]["name"].text());
-  }
   void list_ended() override { listed_ = true; }
   void list_began() override {}
   void deleted(const objects::Value& /*pod*/) override {}
   void interrupted(const std::string& /*message*/) override {}
   void resumed() override {}
 
+ protected:
+  net::CurlTransport& transport() { return transport_; }
+
+  void await_list() {
+    while (!listed_) transport_.poll(1s);
+  }
+
  private:
   net::CurlTransport transport_;
-  kube::Reflector reflector_{
-      transport_, {fmt::format("{}?fieldSelector=spec.nodeName!%3D", kPodPath)}, *this, 1};
+  kube::Reflector reflector_;
+  bool listed_ = false;
+};
+
+class Stopwatch final : public PodWatch {
+ public:
+  explicit Stopwatch(net::ApiServer server) : PodWatch(std::move(server), "spec.nodeName!%3D") {
+    await_list();
+  }
+
+  double seconds_to_bind(size_t pods) {
+    const kube::Instant limit = transport().now() + 10min;
+    while (bound_.size() < pods) {
+      if (transport().now() > limit) throw std::runtime_error("not every pod was bound");
+      transport().poll(1s);
+    }
+    return std::chrono::duration<double>(transport().now() - first_).count();
+  }
+
+  double longest_pause() const { return std::chrono::duration<double>(longest_pause_).count(); }
+
+  void changed(const objects::Value& pod) override {
+    const kube::Instant now = transport().now();
+    if (bound_.empty()) first_ = last_ = now;
+    longest_pause_ = std::max(longest_pause_, now - std::exchange(last_, now));
+    bound_.insert(pod["metadata"]["name"].text());
+  }
+
+ private:
   absl::flat_hash_set<std::string> bound_;
   kube::Instant first_;
   kube::Instant last_;
   kube::Instant::duration longest_pause_{};
-  bool listed_ = false;
+};
+
+// The floor for pods that a controller makes: each gets the next node as soon as it is seen.
+class Dealer final : public PodWatch {
+ public:
+  explicit Dealer(const net::ApiServer& server) : PodWatch(server, "spec.nodeName%3D") {
+    for (const Object& node : Api(server).list(kNode)) nodes_.push_back(node.name());
+    await_list();
+    thread_ = std::jthread([this](const std::stop_token& stop) { transport().run(stop); });
+  }
+
+  void changed(const objects::Value& pod) override {
+    const auto [name, is_new] = dealt_.insert(pod["metadata"]["name"].text());
+    if (is_new)
+      transport().send(binding(*name, nodes_.at(dealt_.size() - 1)), [](const kube::Response&) {});
+  }
+
+ private:
+  std::vector<std::string> nodes_;
+  absl::flat_hash_set<std::string> dealt_;
+  std::jthread thread_;
 };
 
 void race(benchmark::State& state, Contender contender) {
@@ -236,6 +276,46 @@ void race_volcano_jobs(benchmark::State& state, Contender contender) {
   }
 }
 
+// From the first submission to the last bind, with the real Job controller.
+void race_queued_jobs(benchmark::State& state, Contender contender) {
+  const auto jobs = static_cast<int>(state.range(0));
+  const auto pods = static_cast<int>(state.range(1));
+  while (state.KeepRunning()) {
+    sandbox::ControlPlane plane;
+    Api api(plane.server());
+    install::install_crds(api.client());
+    sandbox::create_gpu_cluster(api.client(),
+                                {.blocks = 10, .racks_per_block = 25, .nodes_per_rack = 20});
+    api.create(gpu_queue("team", 8 * kNodes));
+    plane.start_controllers();
+    std::optional<Dealer> floor;
+    std::optional<sandbox::Scheduler> muster;
+    if (contender == Contender::Floor) {
+      floor.emplace(plane.server());
+    } else {
+      muster.emplace(MUSTER_BINARY, plane.kubeconfig(),
+                     std::vector<std::string>{"--leader-elect=false"},
+                     plane.folder().path() / "muster.log");
+      muster->wait_until_ready();
+    }
+    std::this_thread::sleep_for(10s);  // the controllers read the nodes
+    Stopwatch stopwatch(plane.server());
+    const auto began = std::chrono::steady_clock::now();
+    const std::jthread user([&] {
+      for (int job = 0; job < jobs; ++job) {
+        api.create(indexed_job({.name = fmt::format("j{}", job),
+                                .pods = pods,
+                                .annotations = jobs > 1 ? kRequireRack : "",
+                                .queue = muster ? "team" : ""}) +
+                   (muster ? "  suspend: true\n" : ""));
+      }
+    });
+    stopwatch.seconds_to_bind(static_cast<size_t>(jobs) * static_cast<size_t>(pods));
+    state.SetIterationTime(
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
+  }
+}
+
 // From the answer for the last pod until the groups' sizes add up to what all of them need.
 void race_scale_up(benchmark::State& state) {
   while (state.KeepRunning()) {
@@ -269,6 +349,16 @@ void once(benchmark::internal::Benchmark* race) {
   race->UseManualTime()->Iterations(1)->Unit(benchmark::kSecond);
 }
 
+void many_and_giant(benchmark::internal::Benchmark* race) {
+  once(race->ArgNames({"jobs", "pods"})->Args({kJobs, kPodsPerJob})->Args({1, 1024}));
+}
+
+BENCHMARK_CAPTURE(race_queued_jobs, , Contender::Floor)
+    ->Name("Live/QueuedJobs/floor")
+    ->Apply(many_and_giant);
+BENCHMARK_CAPTURE(race_queued_jobs, , Contender::Muster)
+    ->Name("Live/QueuedJobs/muster")
+    ->Apply(many_and_giant);
 BENCHMARK_CAPTURE(race_volcano_jobs, , Contender::Floor)
     ->Name("Live/VolcanoJobs/floor")
     ->Apply(once);
