@@ -93,7 +93,7 @@ TEST_F(Volcano, AnMpiJobFindsItsPeersRestartsWithItsKeysAfterACrashAndCompletes)
   EXPECT_EQ(api().get({"v1", "ConfigMap"}, "mpi-svc")["data"]["VC_WORKER_NUM"].text(), "3");
   api().patch_status(kPod, "mpi-master-0", "status: {phase: Succeeded}");
   EXPECT_TRUE(has_phase(kVolcanoJob, "mpi", "Completed"));
-  EXPECT_EQ(api().list(kPod).size(), 1);
+  EXPECT_TRUE(eventually([&] { return api().list(kPod).size() == 1; }));
 }
 
 TEST_F(Volcano, AJobUsesNoSecretOfAnotherAndObeysCommands) {
