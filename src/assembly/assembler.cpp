@@ -51,6 +51,8 @@ Assembler::Assembler(engine::Engine& engine, const Settings& settings)
   }
 }
 
+Assembler::~Assembler() = default;
+
 void Assembler::set(dialects::Object object) {
   using namespace dialects;
   if (is_left_out(object, settings_.pilot)) return;

@@ -52,6 +52,9 @@ struct Changes {
 class Assembler {
  public:
   Assembler(engine::Engine& engine, const Settings& settings);
+  Assembler(const Assembler&) = delete;
+  Assembler& operator=(const Assembler&) = delete;
+  ~Assembler();
 
   void set(dialects::Object object);
   // Reads only the object's type and name.

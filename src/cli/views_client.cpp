@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "net/url.h"
+#include "objects/value.h"
 
 namespace muster::cli {
 namespace {

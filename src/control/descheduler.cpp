@@ -25,7 +25,7 @@ bool is_on_draining_card(const engine::Slot& slot, const Node& node) {
 
 // A framework takes the loss of a pod for a failure.
 bool bears_loss(const assembly::Assembly& assembly, size_t pods) {
-  if (assembly.job) return assembly.job->retries_left >= static_cast<int64_t>(pods);
+  if (assembly.job) return std::cmp_greater_equal(assembly.job->retries_left, pods);
   return !assembly.suspendable();
 }
 

@@ -282,17 +282,25 @@ struct Announce {
   std::string note;
 };
 
-using Action =
+using AnyAction =
     std::variant<Bind, Ungate, SetWaiting, Evict, SetSuspended, EditJob, CreateWorkload, SetTerms,
                  SetWorkloadStatus, DeleteWorkload, SetQueueStatus, SaveHistory, Announce,
                  SetGroupStatus, SetJobStatus, FailPod, Manage, EditClaim, NameClaim, GiveVolume,
                  SelectNode, LabelNode, Resize, MarkNode, KeepNode, RequestNodes, SetConditions,
                  WriteAbroad, MirrorStatus>;
 
-inline const dialects::Metadata& object_of(const Action& action) {
-  return std::visit([](const auto& one) -> const dialects::Metadata& { return one.object; },
-                    action);
-}
+// Its special members are out of line for the same reason as those of dialects::Object.
+struct Action : AnyAction {
+  using AnyAction::AnyAction;
+  Action();
+  Action(const Action& other);
+  Action(Action&& other) noexcept;
+  Action& operator=(const Action& other);
+  Action& operator=(Action&& other) noexcept;
+  ~Action();
+};
+
+const dialects::Metadata& object_of(const Action& action);
 
 struct Write {
   Action action;

@@ -192,6 +192,13 @@ const Catalog& plain_catalog() {
 
 }  // namespace
 
+Object::Object() = default;
+Object::Object(const Object& other) = default;
+Object::Object(Object&& other) noexcept = default;
+Object& Object::operator=(const Object& other) = default;
+Object& Object::operator=(Object&& other) noexcept = default;
+Object::~Object() = default;
+
 Submission* submission_in(Object& object) {
   return std::visit(
       Overloaded{[](std::derived_from<Submission> auto& one) -> Submission* { return &one; },

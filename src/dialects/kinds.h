@@ -32,7 +32,7 @@
 
 namespace muster::dialects {
 
-using Object =
+using AnyKind =
     std::variant<Pod, Job, NodeObject, TopologyObject, Namespace, Claim, Volume, PriorityClass,
                  RuntimeClass, LimitRange, ResourceQuota, BudgetObject, FlavorObject, ClusterQueue,
                  Cohort, LocalQueue, WorkloadPriorityClass, AdmissionCheck, WorkloadObject, History,
@@ -42,6 +42,18 @@ using Object =
                  StorageRule, MigConfig, TelemetryPolicy, NodeGroupObject, DaemonSet,
                  ProvisioningRequest, ProvisioningConfig, DeviceTaintRule, WorkerObject, WorkerList,
                  BrakeObject>;
+
+// An object of any kind that Muster reads. Copying, moving and destroying one are defined out of
+// line, since each has a branch for every kind, which every user would otherwise compile.
+struct Object : AnyKind {
+  using AnyKind::AnyKind;
+  Object();
+  Object(const Object& other);
+  Object(Object&& other) noexcept;
+  Object& operator=(const Object& other);
+  Object& operator=(Object&& other) noexcept;
+  ~Object();
+};
 
 const Metadata& metadata_of(const Object& object);
 // What could not be read of it; empty if all could.

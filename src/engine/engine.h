@@ -2,54 +2,34 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include <absl/container/btree_set.h>
 #include <absl/container/flat_hash_map.h>
 
-#include "engine/admission/judge.h"
+#include "engine/allowance.h"
+#include "engine/brake.h"
 #include "engine/capacity/shopping.h"
 #include "engine/capacity/vacating.h"
+#include "engine/decisions.h"
+#include "engine/ledger/ledger.h"
+#include "engine/quota/accounts.h"
+#include "engine/quota/quota_forest.h"
 #include "engine/refusal.h"
-#include "engine/timeline/forecast.h"
-#include "engine/topology/forest.h"
-#include "engine/works.h"
+#include "engine/timeline/reservation.h"
 #include "model/agenda.h"
 #include "model/settings.h"
 #include "model/workload.h"
 
 namespace muster::engine {
 
-struct Decisions {
-  struct Bind {
-    WorkloadId workload;
-    PodId pod;
-    int rank;
-  };
-
-  // Pods that were given a node, a workload's all together. `begin_bind` says which node.
-  std::vector<Bind> binds = {};
-  // Pods whose bind has begun, and whose room others have taken. Give up those not yet sent.
-  std::vector<PodId> overtaken = {};
-  // Workloads that were given quota and nodes, which they keep. No pod of one is bound until the
-  // world has recorded its `admission`.
-  std::vector<WorkloadId> admissions = {};
-  // Workloads that must give up their nodes; `eviction` says why.
-  std::vector<WorkloadId> evictions = {};
-  // Workloads that were just found to have members without a node. They may also be in `binds`.
-  std::vector<WorkloadId> waiting = {};
-  std::vector<WorkloadId> reserved = {};
-  std::vector<WorkloadId> lapsed = {};  // their reservations
-  // `shopping` is new. Its purchases must be in the supply before the next decision.
-  bool has_shopped = false;
-  bool brake_moved = false;  // so an eviction that it forbade may be allowed now
-  Time wake = kNever;
-  // When to look again at estimates, and at reservations and binds that came to nothing. If the
-  // world stands still, nothing follows from that.
-  Time idle_wake = kNever;
-};
+struct Plan;
+struct Verdict;
+struct Work;
 
 // Decides. It has no clock, thread or I/O: the same events give the same decisions.
 class Engine {
@@ -58,6 +38,7 @@ class Engine {
   explicit Engine(Settings settings);
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
+  ~Engine();
 
   // What the world says, in any order.
   void set_node(Node node);
@@ -76,7 +57,7 @@ class Engine {
   // How long work of this likeness has taken; none to forget it.
   void set_run_time(const std::string& likeness, std::optional<Duration> time);
   void set_advice(const std::string& name, const std::optional<Advice>& advice);
-  Accounts& accounts() { return treasury_.accounts(); }
+  Accounts& accounts();
   void set_supply(Supply supply);
   // Those for which another autoscaler was asked, and whether it has said yes; and whether others
   // can be asked for.
@@ -106,7 +87,7 @@ class Engine {
   const Shopping& shopping() const { return shopping_; }
   // The nodes that neither running nor waiting work needs. Call `decide` first.
   std::vector<Vacancy> vacancies(std::span<const Surplus> surpluses, MayMove may_move);
-  std::vector<Topology> topologies() const { return forest_.topologies(); }
+  std::vector<Topology> topologies() const;
 
   // Why members of the workload have no node; nothing if all have, or are about to.
   // Call `decide` first.
@@ -122,8 +103,8 @@ class Engine {
   // line.
   std::optional<Refusal> lasting_obstacle(WorkloadId id, Time now);
   // When it is expected to have left its nodes.
-  Time end_of(WorkloadId id) const { return works_.find(id)->ends; }
-  std::span<const Reservation> reservations() const { return timeline_.reservations(); }
+  Time end_of(WorkloadId id) const;
+  std::span<const Reservation> reservations() const;
   // When and how it got its nodes; kNever if it has none.
   std::pair<Time, Start> start_of(WorkloadId id) const;
   const Workload* workload(WorkloadId id) const;
@@ -133,15 +114,15 @@ class Engine {
   // Whether some node, and the queue if there is one, could take one such pod now.
   bool has_room_for(const PodShape& shape, const std::string& queue);
   // Whether the pod has a node, if only in a plan.
-  bool placed(PodId pod) const { return works_.slot_of(pod) != nullptr; }
+  bool placed(PodId pod) const;
   // The node that a member has, or is held for it; null if there is none.
   const Node* node_of(WorkloadId id, const Member& member) const;
   const Node* node_of(PodId pod) const;
-  Grants grants_of(PodId pod) const { return placed(pod) ? works_.slot_of(pod)->grants : Grants(); }
-  const QuotaForest& quotas() const { return treasury_.quotas(); }
+  Grants grants_of(PodId pod) const;
+  const QuotaForest& quotas() const;
   const Topology* topology(const std::string& name) const;
   // The one for work that names no level. It has no levels while the cluster has no Topology.
-  const Topology& topology() const { return forest_.with_levels({})->topology(); }
+  const Topology& topology() const;
   const Brake& brake() const { return brake_; }
   // What an eviction would count against its cap.
   Amount accelerators_of(WorkloadId id) const;
@@ -154,6 +135,8 @@ class Engine {
   size_t waiting_workloads() const { return waiting_workloads_; }
 
  private:
+  struct Parts;  // in parts.h
+
   struct Progress {
     int members = 0;
     int started = 0;  // bound, or perhaps bound
@@ -243,20 +226,9 @@ class Engine {
 
   Settings settings_;
   Ledger ledger_;
-  Forest forest_;
-  Placer placer_;
-  Treasury treasury_{settings_.usage_sharing};
-  Flavoring flavoring_;
-  Budgets budgets_;
-  Works works_{ledger_};
-  Runners runners_{treasury_};
-  Lobby lobby_{ledger_, treasury_, runners_, settings_};
-  RunTimes run_times_;
   Brake brake_{settings_.most_evicted};
   WorkloadId focus_ = WorkloadId::None;
-  const Scene scene_{ledger_,  placer_,    treasury_, flavoring_, works_, runners_,
-                     budgets_, run_times_, settings_, brake_,     focus_};
-  Timeline timeline_{scene_, lobby_};
+  std::unique_ptr<Parts> parts_;
 
   std::map<SlotId, int32_t> nominations_;  // with the priority of each
   absl::btree_set<WorkloadId> promised_;
@@ -294,7 +266,6 @@ class Engine {
 
   // Explanations by line of the queue, until the next `decide`.
   absl::flat_hash_map<const void*, Refusal> explanations_;
-  Forecast forecast_;
   Allowance forecast_allowance_{30'000};
   bool forecast_is_old_ = true;
 };

@@ -2,11 +2,12 @@
 #include <algorithm>
 
 #include "engine/engine.h"
+#include "engine/parts.h"
 
 namespace muster::engine {
 
 std::optional<Refusal> Engine::explain(WorkloadId id) {
-  const Work* found = works_.find(id);
+  const Work* found = parts_->works.find(id);
   if (!found || !found->waiting) return std::nullopt;
   const Work& work = *found;
   const Progress state = progress(work);
@@ -25,7 +26,7 @@ std::optional<Refusal> Engine::explain(WorkloadId id) {
     const auto [known, added] = explanations_.try_emplace(asker);
     if (added && weigh(work, now_, &known->second).plan) known->second = {};
     refusal = known->second;
-    if (const Reservation* own = timeline_.find(id);
+    if (const Reservation* own = parts_->timeline.find(id);
         own && own->kind != Reservation::Kind::Purchase)
       refusal.reserved_nodes = own->nodes();
   }
@@ -45,12 +46,12 @@ std::optional<Refusal> Engine::explain(WorkloadId id) {
 }
 
 std::pair<Time, Start> Engine::start_of(WorkloadId id) const {
-  const Work* work = works_.find(id);
+  const Work* work = parts_->works.find(id);
   return work ? std::pair(work->since, work->start) : std::pair(kNever, Start::Immediate);
 }
 
 bool Engine::has_room_for(const PodShape& shape, const std::string& queue) {
-  QuotaForest& quotas = treasury_.quotas();
+  QuotaForest& quotas = parts_->treasury.quotas();
   if (const QueueId id = quotas.find(queue); id != kNone) {
     Workload one;
     one.root.members = {
@@ -66,7 +67,7 @@ bool Engine::has_room_for(const PodShape& shape, const std::string& queue) {
 }
 
 bool Engine::can_move(WorkloadId id, std::span<const PodId> pods) {
-  const Work* work = works_.find(id);
+  const Work* work = parts_->works.find(id);
   if (!work || work->eviction || (!work->spec.root.minimum && progress(*work).missing > 0))
     return false;
   const auto leaves = [&](const Member& member) {
@@ -76,51 +77,70 @@ bool Engine::can_move(WorkloadId id, std::span<const PodId> pods) {
   work->spec.root.for_each_member([&](const Member& member) {
     if (leaves(member) && placed(member.pod)) leaving.root.members.push_back(member);
   });
-  if (leaving.root.members.empty() || Disruptions(budgets_, ledger_).broken_with(leaving) > 0)
+  if (leaving.root.members.empty() ||
+      Disruptions(parts_->budgets, ledger_).broken_with(leaving) > 0)
     return false;
-  Workload whole =
-      work->admission ? flavoring_.apply(work->spec, *work->admission, quotas()) : work->spec;
+  Workload whole = work->admission ? parts_->flavoring.apply(work->spec, *work->admission, quotas())
+                                   : work->spec;
   if (whole.root.minimum) {
     whole.root.minimum.reset();
     std::erase_if(whole.root.members, [&](const Member& member) { return !placed(member.pod); });
   }
   Transaction without(ledger_);
   for (const Member& member : leaving.root.members)
-    without.release(works_.pods.at(member.pod).slot);
+    without.release(parts_->works.pods.at(member.pod).slot);
   const auto node_of = [&](const Member& member) {
-    return leaves(member) ? kNone : works_.node_of(*work, member);
+    return leaves(member) ? kNone : parts_->works.node_of(*work, member);
   };
-  return !placer_.place(whole, node_of).assignments.empty();
+  return !parts_->placer.place(whole, node_of).assignments.empty();
 }
 
 const Workload* Engine::workload(WorkloadId id) const {
-  const Work* work = works_.find(id);
+  const Work* work = parts_->works.find(id);
   return work ? &work->spec : nullptr;
 }
 
 const Admission* Engine::admission(WorkloadId id) const {
-  const Work* work = works_.find(id);
+  const Work* work = parts_->works.find(id);
   return work ? work->admission.get() : nullptr;
 }
 
 const Eviction* Engine::eviction(WorkloadId id) const {
-  const Work* work = works_.find(id);
+  const Work* work = parts_->works.find(id);
   return work ? work->eviction.get() : nullptr;
 }
 
 const Node* Engine::node_of(WorkloadId id, const Member& member) const {
-  const NodeId node = works_.node_of(*works_.find(id), member);
+  const NodeId node = parts_->works.node_of(*parts_->works.find(id), member);
   return node == kNone ? nullptr : &ledger_.node(node);
 }
 
 const Node* Engine::node_of(PodId pod) const {
-  const Slot* slot = works_.slot_of(pod);
+  const Slot* slot = parts_->works.slot_of(pod);
   return slot ? &ledger_.node(slot->node) : nullptr;
 }
 
 const Topology* Engine::topology(const std::string& name) const {
-  const Tree* tree = forest_.with_levels({}, name);
+  const Tree* tree = parts_->forest.with_levels({}, name);
   return tree ? &tree->topology() : nullptr;
 }
+
+std::vector<Topology> Engine::topologies() const { return parts_->forest.topologies(); }
+
+Time Engine::end_of(WorkloadId id) const { return parts_->works.find(id)->ends; }
+
+std::span<const Reservation> Engine::reservations() const {
+  return parts_->timeline.reservations();
+}
+
+bool Engine::placed(PodId pod) const { return parts_->works.slot_of(pod) != nullptr; }
+
+Grants Engine::grants_of(PodId pod) const {
+  return placed(pod) ? parts_->works.slot_of(pod)->grants : Grants();
+}
+
+const QuotaForest& Engine::quotas() const { return parts_->treasury.quotas(); }
+
+const Topology& Engine::topology() const { return parts_->forest.with_levels({})->topology(); }
 
 }  // namespace muster::engine

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "engine/engine.h"
+#include "engine/parts.h"
 
 namespace muster::engine {
 
@@ -22,8 +23,8 @@ void Engine::follow_brake(Time now, Decisions& decisions) {
 
 void Engine::review_all() {
   std::vector<WorkloadId> all;
-  all.reserve(works_.all.size());
-  for (const auto& [id, work] : works_.all) all.push_back(id);
+  all.reserve(parts_->works.all.size());
+  for (const auto& [id, work] : parts_->works.all) all.push_back(id);
   std::ranges::sort(all);
   for (const WorkloadId id : all) schedule_review(id);
 }
@@ -35,7 +36,7 @@ void Engine::reconsider_evictions() {
 }
 
 bool Engine::try_to_evict(Work& work, Eviction eviction, Time now, Decisions& decisions) {
-  const Amount toll = works_.accelerators_of(work);
+  const Amount toll = parts_->works.accelerators_of(work);
   if (!brake_.lets_evict(toll)) return false;
   brake_.count_eviction(toll, now);
   evict(work, std::move(eviction), now, decisions);
@@ -43,14 +44,14 @@ bool Engine::try_to_evict(Work& work, Eviction eviction, Time now, Decisions& de
 }
 
 Amount Engine::accelerators_of(WorkloadId id) const {
-  const Work* work = works_.find(id);
-  return work ? works_.accelerators_of(*work) : 0;
+  const Work* work = parts_->works.find(id);
+  return work ? parts_->works.accelerators_of(*work) : 0;
 }
 
 Amount Engine::accelerators_of(std::span<const PodId> pods) const {
   Amount sum = 0;
   for (const PodId pod : pods) {
-    if (const Slot* slot = works_.slot_of(pod)) sum += toll_of(slot->shape());
+    if (const Slot* slot = parts_->works.slot_of(pod)) sum += toll_of(slot->shape());
   }
   return sum;
 }

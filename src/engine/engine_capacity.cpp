@@ -1,5 +1,6 @@
 // How the engine counts on nodes that are not there yet, and does without those that are.
 #include "engine/engine.h"
+#include "engine/parts.h"
 
 namespace muster::engine {
 
@@ -25,20 +26,21 @@ Time Engine::shopping_due(Time now) const {
 // A node that has just come must be kept for its gang before anybody else is offered it.
 void Engine::renew_purchases(Time now) {
   if (shopping_.reservations.empty()) return;
-  const Market market{supply_, forest_.topologies(), requests_, lists_wants(), true};
-  keep_purchases(shop(scene_, lobby_, timeline_.reservations(), market, now).reservations);
+  const Market market{supply_, parts_->forest.topologies(), requests_, lists_wants(), true};
+  keep_purchases(shop(parts_->scene, parts_->lobby, parts_->timeline.reservations(), market, now)
+                     .reservations);
 }
 
 void Engine::go_shopping(Time now, Decisions& decisions) {
-  const Market market{supply_, forest_.topologies(), requests_, lists_wants()};
-  shopping_ = shop(scene_, lobby_, timeline_.reservations(), market, now);
+  const Market market{supply_, parts_->forest.topologies(), requests_, lists_wants()};
+  shopping_ = shop(parts_->scene, parts_->lobby, parts_->timeline.reservations(), market, now);
   shopping_allowance_.spend(shopping_.steps, now);
   keep_purchases(shopping_.reservations);
   decisions.has_shopped = true;
 }
 
 void Engine::keep_purchases(std::vector<Reservation> purchases) {
-  const Timeline::Changes changes = timeline_.set_purchases(std::move(purchases));
+  const Timeline::Changes changes = parts_->timeline.set_purchases(std::move(purchases));
   wants_offer_ |= changes.eased && holds_back_;
   for (const auto* ids : {&changes.made, &changes.dropped}) {
     for (const WorkloadId id : *ids) schedule_review(id);
@@ -54,10 +56,10 @@ const Prospect* Engine::prospect(WorkloadId id) const {
 
 std::vector<Vacancy> Engine::vacancies(std::span<const Surplus> surpluses, MayMove may_move) {
   NodeSet needed = shopping_.needed;
-  for (const Reservation& reservation : timeline_.reservations()) {
+  for (const Reservation& reservation : parts_->timeline.reservations()) {
     for (const Berth& berth : reservation.berths) needed.insert(berth.node);
   }
-  return plan_vacancies(scene_, topology(), surpluses, needed, may_move);
+  return plan_vacancies(parts_->scene, topology(), surpluses, needed, may_move);
 }
 
 }  // namespace muster::engine

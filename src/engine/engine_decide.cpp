@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "engine/engine.h"
+#include "engine/parts.h"
 
 namespace muster::engine {
 namespace {
@@ -21,14 +22,14 @@ Decisions Engine::decide(Time now, int64_t budget) {
   focus_ = WorkloadId::None;
   follow_brake(now, decisions);
   explanations_.clear();
-  forest_.prune();
-  placer_.mix().settle(ledger_);
+  parts_->forest.prune();
+  parts_->placer.mix().settle(ledger_);
   forecast_is_old_ = true;
   for (Agenda<WorkloadId>* agenda : {&alarms_, &overruns_, &retries_}) {
     while (const std::optional<WorkloadId> id = agenda->take_due(now)) schedule_review(*id);
   }
   for (auto& [id, cause] : std::exchange(moves_, {})) {
-    if (Work* work = works_.find(id); work && !work->eviction)
+    if (Work* work = parts_->works.find(id); work && !work->eviction)
       try_to_evict(*work, {Eviction::Cause::SickNode, std::move(cause)}, now, decisions);
   }
   note_departures(now);
@@ -48,32 +49,32 @@ Decisions Engine::decide(Time now, int64_t budget) {
     for (busy = true; busy && budget > 0;) busy = serve(now, budget, decisions);
     wants_shopping_ = false;
   }
-  if (!busy && lobby_.bench_has_work()) {
+  if (!busy && parts_->lobby.bench_has_work()) {
     busy = true;
     if (!has_news) serve_bench(now, kLeastBenchSteps + budget / kBenchShare, decisions);
   }
   decisions.wake = busy ? now
-                        : std::min({alarms_.wake(), timeline_.wake(now), impatient_at_,
+                        : std::min({alarms_.wake(), parts_->timeline.wake(now), impatient_at_,
                                     shopping_due(now), brake_.wake()});
   // A reservation that counts on an estimate must hear that it was wrong.
-  Time& overrun = timeline_.reservations().empty() ? decisions.idle_wake : decisions.wake;
+  Time& overrun = parts_->timeline.reservations().empty() ? decisions.idle_wake : decisions.wake;
   overrun = std::min(overrun, overruns_.wake());
-  decisions.idle_wake = std::min({decisions.idle_wake, timeline_.retry(), retries_.wake(),
+  decisions.idle_wake = std::min({decisions.idle_wake, parts_->timeline.retry(), retries_.wake(),
                                   shopping_.wake > now ? shopping_.wake : kNever});
   return decisions;
 }
 
 void Engine::begin_round(Time now) {
-  lobby_.begin_round(now);
+  parts_->lobby.begin_round(now);
   if (impatient_at_ <= now) {
     impatient_at_ = kNever;
-    lobby_.wake_all();
+    parts_->lobby.wake_all();
   }
   if (std::exchange(cluster_changed_, false)) {
-    lobby_.wake_all();
-    lobby_.wake_shelved(edited_);
+    parts_->lobby.wake_all();
+    parts_->lobby.wake_shelved(edited_);
     edited_.clear();
-    timeline_.cluster_changed();
+    parts_->timeline.cluster_changed();
   }
 }
 
@@ -82,18 +83,18 @@ void Engine::begin_round(Time now) {
 bool Engine::serve(Time now, int64_t& budget, Decisions& decisions) {
   review_promises(now);
   review_changed(now, decisions);
-  treasury_.accounts().settle(now);
-  const bool relieved = treasury_.take_relief();
+  parts_->treasury.accounts().settle(now);
+  const bool relieved = parts_->treasury.take_relief();
   wants_offer_ |= relieved;
   wants_shopping_ |= relieved;
-  if (relieved || !freed_.empty()) timeline_.stir();
-  bool busy = timeline_.is_due(now);
+  if (relieved || !freed_.empty()) parts_->timeline.stir();
+  bool busy = parts_->timeline.is_due(now);
   if (busy) replan(now, decisions);
   make_offers();
-  for (WorkloadId next{}; budget > 0 && (next = lobby_.next()) != WorkloadId::None;) {
+  for (WorkloadId next{}; budget > 0 && (next = parts_->lobby.next()) != WorkloadId::None;) {
     busy = true;
     budget -= try_to_start(next, now, decisions);
-    if (timeline_.is_stirred(now)) break;
+    if (parts_->timeline.is_stirred(now)) break;
   }
   return busy;
 }
@@ -102,7 +103,7 @@ bool Engine::serve(Time now, int64_t& budget, Decisions& decisions) {
 void Engine::serve_bench(Time now, int64_t budget, Decisions& decisions) {
   const uint64_t starts = starts_;
   for (WorkloadId next{};
-       starts == starts_ && (next = lobby_.next_on_bench(budget)) != WorkloadId::None;) {
+       starts == starts_ && (next = parts_->lobby.next_on_bench(budget)) != WorkloadId::None;) {
     budget -= Lobby::kStepsPerRefusal + try_to_start(next, now, decisions);
     // The last purchases were made without this refusal.
     wants_shopping_ = true;
@@ -110,7 +111,7 @@ void Engine::serve_bench(Time now, int64_t budget, Decisions& decisions) {
 }
 
 void Engine::count_capacity() {
-  const QuotaForest& quotas = treasury_.quotas();
+  const QuotaForest& quotas = parts_->treasury.quotas();
   bool is_needed = false;
   for (QueueId id = 0; id < quotas.size(); ++id) is_needed |= quotas.divides_cluster(id);
   if (!is_needed) return;
@@ -119,30 +120,30 @@ void Engine::count_capacity() {
     for (const auto& [resource, amount] : ledger_.node(node).allocatable)
       capacity[resource] += static_cast<double>(amount);
   }
-  treasury_.set_capacity(std::move(capacity));
+  parts_->treasury.set_capacity(std::move(capacity));
 }
 
 void Engine::make_offers() {
-  if (treasury_.quotas().size() > 0) {
+  if (parts_->treasury.quotas().size() > 0) {
     for (const NodeId node : freed_) {
       for (const SlotId slot : ledger_.slots_on(node)) {
-        const Work* neighbour = works_.find(works_.owner_of(ledger_.slot(slot)));
-        if (neighbour && neighbour->runner) runners_.improve_prospects(*neighbour->runner);
+        const Work* neighbour = parts_->works.find(parts_->works.owner_of(ledger_.slot(slot)));
+        if (neighbour && neighbour->runner) parts_->runners.improve_prospects(*neighbour->runner);
       }
     }
   }
-  if (std::exchange(wants_offer_, false) || !freed_.empty()) lobby_.offer(freed_);
+  if (std::exchange(wants_offer_, false) || !freed_.empty()) parts_->lobby.offer(freed_);
   freed_.clear();
-  lobby_.wake_for_tallies();
+  parts_->lobby.wake_for_tallies();
 }
 
 int64_t Engine::try_to_start(WorkloadId id, Time now, Decisions& decisions) {
-  Work& work = *works_.find(id);
+  Work& work = *parts_->works.find(id);
   const bool was_promised = work.promise != nullptr;
   if (was_promised) {
     // Nobody can come between giving the room up and taking it.
     withdraw(id);
-    if (work.holding) treasury_.replace(*work.holding, {});
+    if (work.holding) parts_->treasury.replace(*work.holding, {});
     wants_offer_ = true;
   }
   work.restraint.holds &= work.restraint.demand == demand_ || now < work.restraint.until;
@@ -155,7 +156,8 @@ int64_t Engine::try_to_start(WorkloadId id, Time now, Decisions& decisions) {
     review(id, work, now, decisions);
     return verdict.steps;
   }
-  if (Work* shorter = verdict.held_back ? works_.find(Lobby::shorter_than(*work.place)) : nullptr) {
+  if (Work* shorter =
+          verdict.held_back ? parts_->works.find(Lobby::shorter_than(*work.place)) : nullptr) {
     Verdict second = weigh(*shorter, now, nullptr);
     verdict.steps += second.steps;
     if (second.plan) {
@@ -172,18 +174,19 @@ void Engine::park(Work& work, const Verdict& verdict) {
   if (!verdict.tallies.empty() && work.place->place.ticket.fresh) {
     const QueueId queue = work.place->lane->queue;
     leave_queue(work);
-    work.place = lobby_.join(work.id, work.spec, WaitQueue::Standing::Unique, queue);
+    work.place = parts_->lobby.join(work.id, work.spec, WaitQueue::Standing::Unique, queue);
   }
-  lobby_.park(*work.place, verdict.lacks_only_room, verdict.tallies, verdict.steps);
+  parts_->lobby.park(*work.place, verdict.lacks_only_room, verdict.tallies, verdict.steps);
   if (const QueueId queue = work.place->lane->queue; queue != kNone) {
-    const Time impatient = work.spec.created + treasury_.quotas().queue(queue).preemption.delay;
+    const Time impatient =
+        work.spec.created + parts_->treasury.quotas().queue(queue).preemption.delay;
     if (impatient > now_)
       impatient_at_ =
           std::min<Time>(impatient_at_, std::chrono::ceil<std::chrono::seconds>(impatient));
   }
   holds_back_ |= verdict.held_back;
   // A pass after every refusal on the bench would be at the others' cost.
-  timeline_.notice_refusal(
+  parts_->timeline.notice_refusal(
       work, work.place->lane->is_benched ? now_ + std::chrono::seconds(1) : Time::min());
 }
 
@@ -191,10 +194,10 @@ void Engine::start(Work& work, Plan& plan, Time now, Decisions& decisions) {
   const WorkloadId id = work.id;
   ++starts_;
   if (work.is_untouched) {
-    work.start = timeline_.find(id) ? Start::Reserved : Start::Immediate;
+    work.start = parts_->timeline.find(id) ? Start::Reserved : Start::Immediate;
     if (plan.backfills) work.start = Start::Backfilled;
   }
-  if (plan.intrudes || !work.is_untouched) timeline_.stir();
+  if (plan.intrudes || !work.is_untouched) parts_->timeline.stir();
   cancel_reservation(id);
   if (!plan.immediate) {
     promise(id, work, plan, now, decisions);
@@ -210,12 +213,12 @@ void Engine::start(Work& work, Plan& plan, Time now, Decisions& decisions) {
 }
 
 void Engine::count_charge(const Work& work, const Plan& plan, Time now) {
-  const QuotaForest& quotas = treasury_.quotas();
-  lobby_.reorder_around(quotas.cell(plan.charges[0].cell).queue);
+  const QuotaForest& quotas = parts_->treasury.quotas();
+  parts_->lobby.reorder_around(quotas.cell(plan.charges[0].cell).queue);
   if (work.holding->account.empty()) return;
   for (const auto& [cell, amount] : plan.charges) {
-    treasury_.accounts().count_entry(work.holding->account, quotas.resource_of(cell),
-                                     quotas.whole(cell, amount), now);
+    parts_->treasury.accounts().count_entry(work.holding->account, quotas.resource_of(cell),
+                                            quotas.whole(cell, amount), now);
   }
 }
 
@@ -227,15 +230,15 @@ Verdict Engine::weigh(const Work& work, Time now, Refusal* why) {
   }
   // Work that has a claim already goes before all reservations.
   const bool is_fresh = work.place && work.place->place.ticket.fresh;
-  const Outlook outlook = is_fresh ? timeline_.outlook_for(work.id, now) : Outlook{now};
-  Verdict verdict = Judge(scene_, work, outlook, why).weigh();
-  const std::span all = timeline_.reservations();
+  const Outlook outlook = is_fresh ? parts_->timeline.outlook_for(work.id, now) : Outlook{now};
+  Verdict verdict = Judge(parts_->scene, work, outlook, why).weigh();
+  const std::span all = parts_->timeline.reservations();
   if (!is_fresh || !verdict.plan || !verdict.plan->immediate ||
       outlook.ahead.size() + 1 >= all.size()) {
     return verdict;
   }
   // It may take what is reserved behind it, but not when other room will do.
-  Verdict gentler = Judge(scene_, work, {now, all, work.id}).foresee(Judge::Quota::Free);
+  Verdict gentler = Judge(parts_->scene, work, {now, all, work.id}).foresee(Judge::Quota::Free);
   verdict.steps += gentler.steps;
   if (gentler.plan) {
     gentler.plan->backfills = verdict.plan->backfills;
@@ -254,7 +257,7 @@ void Engine::seat(WorkloadId id, Work& work, const Plan& plan, Decisions& decisi
       work.holds[member->rank] = ledger_.add(std::move(slot));
     } else {
       slot.pod = member->pod;
-      works_.pods.at(member->pod).slot = ledger_.add(std::move(slot));
+      parts_->works.pods.at(member->pod).slot = ledger_.add(std::move(slot));
       decisions.binds.push_back({id, member->pod, member->rank});
     }
   }
@@ -262,8 +265,8 @@ void Engine::seat(WorkloadId id, Work& work, const Plan& plan, Decisions& decisi
 
 void Engine::promise(WorkloadId id, Work& work, Plan& plan, Time now, Decisions& decisions) {
   for (const auto& [victim, cause] : plan.preemption.victims) {
-    Work& other = *works_.find(victim);
-    brake_.count_eviction(works_.accelerators_of(other), now);
+    Work& other = *parts_->works.find(victim);
+    brake_.count_eviction(parts_->works.accelerators_of(other), now);
     evict(other, {cause, work.spec.name}, now, decisions);
     if (Restraint& restraint = other.restraint;
         std::exchange(restraint.has_preempted, false) && ++restraint.reversals > kFreeReversals) {
@@ -278,7 +281,7 @@ void Engine::promise(WorkloadId id, Work& work, Plan& plan, Time now, Decisions&
   std::vector<PodId>& awaited = plan.preemption.awaited;
   std::erase_if(awaited, [&](PodId pod) { return !placed(pod); });
   Duration grace{};
-  for (const PodId pod : awaited) grace = std::max(grace, works_.pods.at(pod).grace_period);
+  for (const PodId pod : awaited) grace = std::max(grace, parts_->works.pods.at(pod).grace_period);
   work.promise = std::make_unique<Promise>(
       Promise{plan.charges, std::move(awaited), now + grace, now + grace + kPatience});
   promised_.insert(id);
@@ -288,10 +291,10 @@ void Engine::promise(WorkloadId id, Work& work, Plan& plan, Time now, Decisions&
 void Engine::evict(Work& work, Eviction eviction, Time now, Decisions& decisions) {
   const WorkloadId id = work.id;
   eviction.decided = now;
-  timeline_.stir();
+  parts_->timeline.stir();
   withdraw(id);
   bool has_pods = false;
-  works_.for_each_slot(work, [&](SlotId slot) {
+  parts_->works.for_each_slot(work, [&](SlotId slot) {
     has_pods = true;
     ledger_.set_leaving(slot, true);
   });
@@ -306,10 +309,11 @@ void Engine::evict(Work& work, Eviction eviction, Time now, Decisions& decisions
 void Engine::review_promises(Time now) {
   std::vector<WorkloadId> overdue;
   for (const WorkloadId id : promised_) {
-    Promise& promise = *works_.find(id)->promise;
+    Promise& promise = *parts_->works.find(id)->promise;
     while (!promise.awaited.empty() && !placed(promise.awaited.back())) promise.awaited.pop_back();
     if (promise.ripe) continue;
-    if (promise.awaited.empty() && treasury_.quotas().fits(promise.charges, Tense::Present)) {
+    if (promise.awaited.empty() &&
+        parts_->treasury.quotas().fits(promise.charges, Tense::Present)) {
       promise.ripe = true;
       promise.deadline = kNever;
       schedule_review(id);
@@ -318,9 +322,9 @@ void Engine::review_promises(Time now) {
     }
   }
   for (const WorkloadId id : overdue) {
-    for (const PodId pod : works_.find(id)->promise->awaited) {
+    for (const PodId pod : parts_->works.find(id)->promise->awaited) {
       if (!placed(pod)) continue;
-      Works::Pod& record = works_.pods.at(pod);
+      Works::Pod& record = parts_->works.pods.at(pod);
       record.stuck = true;
       ledger_.set_leaving(record.slot, false);
     }

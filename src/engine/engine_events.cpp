@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "engine/engine.h"
+#include "engine/parts.h"
 
 namespace muster::engine {
 namespace {
@@ -49,7 +50,13 @@ bool is_other_work(const Workload& before, const Workload& after) {
 }  // namespace
 
 Engine::Engine(Settings settings)
-    : settings_(std::move(settings)), placer_(ledger_, forest_, scorer_named(settings_.scorer)) {}
+    : settings_(std::move(settings)),
+      parts_(std::make_unique<Parts>(settings_, ledger_, scorer_named(settings_.scorer), brake_,
+                                     focus_)) {}
+
+Engine::~Engine() = default;
+
+Accounts& Engine::accounts() { return parts_->treasury.accounts(); }
 
 void Engine::set_node(Node node) { node_changed(ledger_.set_node(std::move(node))); }
 
@@ -59,19 +66,21 @@ void Engine::node_changed(NodeId node) {
   if (node == kNone) return;
   cluster_changed_ = true;
   edited_.insert(node);
-  timeline_.node_changed(node);
+  parts_->timeline.node_changed(node);
   for (const SlotId id : ledger_.slots_on(node)) {
     const Slot& slot = ledger_.slot(id);
     // New labels may have moved it out of the gang's domain, which no test of one node would see.
-    schedule_review(works_.owner_of(slot), slot.withdrawable());
+    schedule_review(parts_->works.owner_of(slot), slot.withdrawable());
   }
 }
 
 void Engine::set_topology(Topology topology) {
-  cluster_changed_ |= forest_.set(std::move(topology));
+  cluster_changed_ |= parts_->forest.set(std::move(topology));
 }
 
-void Engine::remove_topology(const std::string& name) { cluster_changed_ |= forest_.remove(name); }
+void Engine::remove_topology(const std::string& name) {
+  cluster_changed_ |= parts_->forest.remove(name);
+}
 
 void Engine::set_namespace(const std::string& name, Labels labels) {
   ledger_.set_namespace(name, std::move(labels));
@@ -84,12 +93,12 @@ void Engine::change_state(SlotId slot, State state) {
 }
 
 void Engine::set_occupant(PodId pod, const Occupant& occupant) {
-  Works::Pod& record = works_.pods[pod];
+  Works::Pod& record = parts_->works.pods[pod];
   record.grace_period = occupant.grace_period;
   record.since = occupant.since;
   record.backfilled = occupant.backfilled;
   const State state = state_of(occupant);
-  const Work* work = works_.find(record.workload);
+  const Work* work = parts_->works.find(record.workload);
   const bool leaving = !record.stuck && (state == State::Terminating || (work && work->eviction));
   bool expected = false;
   if (record.slot != kNone) {
@@ -110,7 +119,7 @@ void Engine::set_occupant(PodId pod, const Occupant& occupant) {
       ledger_.add({node, state, occupant.profile, pod, WorkloadId::None, leaving,
                    occupant.permanent, work ? work->ends : occupant.ends, occupant.grants});
   if (state == State::Terminating) departing_.insert(pod);
-  if (!expected) timeline_.stir();
+  if (!expected) parts_->timeline.stir();
   if (state == State::Nominated) nominations_[record.slot] = occupant.priority;
   contested_.insert(node);
   peers_contested_ |= PeerFit::concerns(ledger_, *occupant.profile);
@@ -119,15 +128,15 @@ void Engine::set_occupant(PodId pod, const Occupant& occupant) {
 }
 
 void Engine::remove_occupant(PodId pod) {
-  const auto record = works_.pods.find(pod);
-  if (record == works_.pods.end()) return;
+  const auto record = parts_->works.pods.find(pod);
+  if (record == parts_->works.pods.end()) return;
   if (record->second.slot != kNone) free_slot(record->second.slot);
   schedule_review(record->second.workload);
-  if (record->second.workload == WorkloadId::None) works_.pods.erase(record);
+  if (record->second.workload == WorkloadId::None) parts_->works.pods.erase(record);
 }
 
 void Engine::set_workload(WorkloadId id, Workload workload) {
-  const auto [entry, added] = works_.all.try_emplace(id);
+  const auto [entry, added] = parts_->works.all.try_emplace(id);
   Work& work = entry->second;
   work.id = id;
   demand_ += added ? 1 : 0;
@@ -145,19 +154,19 @@ void Engine::set_workload(WorkloadId id, Workload workload) {
     work.outgrown = true;
     leave_queue(work);
     disown_members(id, work);
-    timeline_.workload_changed(id);
+    parts_->timeline.workload_changed(id);
     if (work.since != kNever && work.spec.timing.likeness != workload.timing.likeness) {
-      run_times_.unfollow(work.spec.timing.likeness, id);
+      parts_->run_times.unfollow(work.spec.timing.likeness, id);
     }
   }
-  if (added || work.spec.root.size() == 0) placer_.mix().learn(workload.root);
-  if (work.spec.host != WorkloadId::None) works_.spares.erase({work.spec.host, id});
-  if (workload.host != WorkloadId::None) works_.spares.emplace(workload.host, id);
+  if (added || work.spec.root.size() == 0) parts_->placer.mix().learn(workload.root);
+  if (work.spec.host != WorkloadId::None) parts_->works.spares.erase({work.spec.host, id});
+  if (workload.host != WorkloadId::None) parts_->works.spares.emplace(workload.host, id);
   work.spec = std::move(workload);
   work.spec.root.for_each_member([&](const Member& member) {
     if (member.pod == PodId::None) return;
     // A pod that comes from another workload brings none of its plans along.
-    WorkloadId& owner = works_.pods[member.pod].workload;
+    WorkloadId& owner = parts_->works.pods[member.pod].workload;
     if (owner != WorkloadId::None) withdraw(owner);
     owner = id;
   });
@@ -177,15 +186,15 @@ void Engine::keep_what_still_holds(Work& work, const Workload& next) {
         free_slot(hold->second);
         work.holds.erase(hold);
       }
-      const Slot* slot = works_.slot_of(member.pod);
+      const Slot* slot = parts_->works.slot_of(member.pod);
       if (slot && slot->withdrawable() && !(stands && *place->second.second == member))
-        free_slot(works_.pods.at(member.pod).slot);
+        free_slot(parts_->works.pods.at(member.pod).slot);
     }
   });
 }
 
 void Engine::remove_workload(WorkloadId id) {
-  Work* work = works_.find(id);
+  Work* work = parts_->works.find(id);
   if (!work) return;
   ++demand_;
   work->to_review = true;  // so that `withdraw` does not ask for one
@@ -193,82 +202,82 @@ void Engine::remove_workload(WorkloadId id) {
   forget_times(*work);
   disown_members(id, *work);
   drop_runner(*work);
-  if (work->holding) treasury_.replace(*work->holding, {});
+  if (work->holding) parts_->treasury.replace(*work->holding, {});
   alarms_.erase(id);
   retries_.erase(id);
   reprieved_.erase(id);
-  works_.spares.erase({work->spec.host, id});
+  parts_->works.spares.erase({work->spec.host, id});
   set_waiting(*work, false);
-  works_.all.erase(id);
+  parts_->works.all.erase(id);
   // A standby never decides, and must not collect ids for ever.
-  if (to_review_.size() > 2 * works_.all.size() + 1024) {
-    std::erase_if(to_review_, [&](WorkloadId other) { return !works_.find(other); });
+  if (to_review_.size() > 2 * parts_->works.all.size() + 1024) {
+    std::erase_if(to_review_, [&](WorkloadId other) { return !parts_->works.find(other); });
   }
 }
 
 // All that names a queue by its id is made again at the reviews.
 void Engine::set_queues(QueueForest forest) {
   std::vector<WorkloadId> queued;
-  for (const auto& [id, work] : works_.all) {
+  for (const auto& [id, work] : parts_->works.all) {
     if (work.spec.enrolment || work.holding) queued.push_back(id);
   }
   std::ranges::sort(queued);
   for (const WorkloadId id : queued) {
-    Work& work = *works_.find(id);
+    Work& work = *parts_->works.find(id);
     if (work.promise) withdraw(id);
     work.outgrown = true;
     leave_queue(work);
     drop_runner(work);
-    if (work.holding) treasury_.replace(*work.holding, {});
+    if (work.holding) parts_->treasury.replace(*work.holding, {});
     schedule_review(id);
   }
   ++demand_;
-  lobby_.forget_queues();
-  timeline_.queues_changed();
-  flavoring_.forget();
-  treasury_.set_queues(std::move(forest), settings_.fair_sharing);
+  parts_->lobby.forget_queues();
+  parts_->timeline.queues_changed();
+  parts_->flavoring.forget();
+  parts_->treasury.set_queues(std::move(forest), settings_.fair_sharing);
   cluster_changed_ = true;
 }
 
 void Engine::set_advice(const std::string& name, const std::optional<Advice>& advice) {
   for (const NodeId node : ledger_.set_advice(name, advice)) {
     contested_.insert(node);
-    timeline_.node_changed(node);
+    parts_->timeline.node_changed(node);
     cluster_changed_ = true;
     ++freed_slots_;
   }
 }
 
 void Engine::set_cap(const std::string& name, std::map<std::string, Amount> headroom) {
-  treasury_.set_cap(name, std::move(headroom));
+  parts_->treasury.set_cap(name, std::move(headroom));
 }
 
 void Engine::set_budget(const std::string& name, std::optional<DisruptionBudget> budget) {
   if (budget) {
-    budgets_.insert_or_assign(name, std::move(*budget));
+    parts_->budgets.insert_or_assign(name, std::move(*budget));
   } else {
-    budgets_.erase(name);
+    parts_->budgets.erase(name);
   }
 }
 
 const std::string* Engine::begin_bind(PodId pod) {
-  const Slot* slot = works_.slot_of(pod);
+  const Slot* slot = parts_->works.slot_of(pod);
   if (!slot || slot->state != State::Planned) return nullptr;
-  ledger_.set_state(works_.pods.at(pod).slot, State::Binding);
+  ledger_.set_state(parts_->works.pods.at(pod).slot, State::Binding);
   return &ledger_.node(slot->node).name;
 }
 
 void Engine::bind_not_done(PodId pod) {
-  const Slot* slot = works_.slot_of(pod);
+  const Slot* slot = parts_->works.slot_of(pod);
   if (!slot || slot->state != State::Binding) return;
-  schedule_review(works_.owner_of(*slot), true);
+  schedule_review(parts_->works.owner_of(*slot), true);
   remove_occupant(pod);
 }
 
 void Engine::bind_refused(PodId pod, std::string message, Time now) {
-  const Slot* slot = works_.slot_of(pod);
+  const Slot* slot = parts_->works.slot_of(pod);
   if (!slot || slot->state != State::Binding) return;
-  if (Work* work = works_.find(works_.owner_of(*slot))) {
+  if (Work* work = parts_->works.find(parts_->works.owner_of(*slot))) {
     std::unique_ptr<Setback>& setback = work->setback;
     // The refusals of one gang's binds arrive together, and are one setback.
     if (!setback || setback->until <= now) {
@@ -295,27 +304,27 @@ void Engine::leave_queue(Work& work) {
 
 // Gives back all that the workload has and the world has not yet heard of.
 void Engine::withdraw(WorkloadId id) {
-  if (!works_.find(id)) return;
-  Work& work = *works_.find(id);
+  if (!parts_->works.find(id)) return;
+  Work& work = *parts_->works.find(id);
   leave_queue(work);
   if (std::exchange(work.promise, nullptr)) promised_.erase(id);
   for (auto& [rank, hold] : work.holds) free_slot(hold);
   work.holds.clear();
   work.spec.root.for_each_member([&](const Member& member) {
-    const Slot* slot = works_.slot_of(member.pod);
-    if (slot && slot->withdrawable() && works_.owner_of(*slot) == id)
-      free_slot(works_.pods.at(member.pod).slot);
+    const Slot* slot = parts_->works.slot_of(member.pod);
+    if (slot && slot->withdrawable() && parts_->works.owner_of(*slot) == id)
+      free_slot(parts_->works.pods.at(member.pod).slot);
   });
   schedule_review(id);
 }
 
 void Engine::disown_members(WorkloadId id, const Work& work) {
   work.spec.root.for_each_member([&](const Member& member) {
-    const auto record = works_.pods.find(member.pod);
-    if (record == works_.pods.end() || record->second.workload != id) return;
+    const auto record = parts_->works.pods.find(member.pod);
+    if (record == parts_->works.pods.end() || record->second.workload != id) return;
     record->second.workload = WorkloadId::None;
     const SlotId slot = record->second.slot;
-    if (slot == kNone) works_.pods.erase(record);
+    if (slot == kNone) parts_->works.pods.erase(record);
     // It is no longer a guest, nor has it the workload's limit.
     if (slot != kNone && ledger_.slot(slot).state != State::Terminating)
       ledger_.set_end(slot, kNever);
@@ -323,7 +332,7 @@ void Engine::disown_members(WorkloadId id, const Work& work) {
 }
 
 void Engine::schedule_review(WorkloadId id, bool replan) {
-  if (Work* work = works_.find(id)) schedule_review(*work, replan);
+  if (Work* work = parts_->works.find(id)) schedule_review(*work, replan);
 }
 
 void Engine::schedule_review(Work& work, bool replan) {

@@ -4,17 +4,18 @@
 #include <absl/cleanup/cleanup.h>
 
 #include "engine/engine.h"
+#include "engine/parts.h"
 
 namespace muster::engine {
 
 // It stands in line like any other for the length of the question, and is never served.
 Preview Engine::preview(Workload workload, Time now, bool with_remedies) {
   constexpr WorkloadId kGuest{UINT64_MAX};
-  Work& work = works_.all[kGuest];
+  Work& work = parts_->works.all[kGuest];
   const absl::Cleanup leave = [&] {
     leave_queue(work);
     explanations_.clear();
-    works_.all.erase(kGuest);
+    parts_->works.all.erase(kGuest);
   };
   work.id = kGuest;
   work.spec = std::move(workload);
@@ -28,7 +29,8 @@ Preview Engine::preview(Workload workload, Time now, bool with_remedies) {
   preview.refusal = explain(kGuest).value_or(Refusal{});
   if (with_remedies) preview.remedies = remedies(kGuest, now);
   if (plan || !work.place) return preview;
-  preview.estimate = forecast(scene_, lobby_, timeline_.reservations(), now).estimates[kGuest];
+  preview.estimate = forecast(parts_->scene, parts_->lobby, parts_->timeline.reservations(), now)
+                         .estimates[kGuest];
   if (!supply_.groups.empty()) add_purchases(kGuest, now, preview);
   return preview;
 }
@@ -36,7 +38,7 @@ Preview Engine::preview(Workload workload, Time now, bool with_remedies) {
 Preview Engine::preview_of(const Plan& plan, Time now) const {
   Duration grace{};
   for (const PodId pod : plan.preemption.awaited)
-    grace = std::max(grace, works_.pods.at(pod).grace_period);
+    grace = std::max(grace, parts_->works.pods.at(pod).grace_period);
   Preview preview{plan.immediate, {Estimate::Basis::Clearing, now + grace}};
   for (const Assignment& assignment : plan.preemption.placement.assignments)
     preview.nodes.push_back(ledger_.node(assignment.node).name);
@@ -46,8 +48,9 @@ Preview Engine::preview_of(const Plan& plan, Time now) const {
 
 // What the others need is in the supply already, so all that is bought now is for this one.
 void Engine::add_purchases(WorkloadId id, Time now, Preview& preview) const {
-  const Market market{supply_, forest_.topologies(), requests_};
-  const Shopping shopping = shop(scene_, lobby_, timeline_.reservations(), market, now);
+  const Market market{supply_, parts_->forest.topologies(), requests_};
+  const Shopping shopping =
+      shop(parts_->scene, parts_->lobby, parts_->timeline.reservations(), market, now);
   for (const Purchase& purchase : shopping.purchases) {
     if (std::ranges::count(purchase.workloads, id) > 0)
       preview.purchases.emplace_back(supply_.groups[purchase.group].name, purchase.nodes);

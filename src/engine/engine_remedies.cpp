@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "engine/engine.h"
+#include "engine/parts.h"
 #include "engine/timeline/sweep.h"
 
 namespace muster::engine {
@@ -78,17 +79,17 @@ std::optional<Remedy> with_time_limit(Workload whole, const Outlook& outlook, St
 }  // namespace
 
 std::vector<Remedy> Engine::remedies(WorkloadId id, Time now) {
-  const Work* work = works_.find(id);
+  const Work* work = parts_->works.find(id);
   if (!work || !work->place || !work->place->place.ticket.fresh || work->since != kNever) return {};
-  const Outlook outlook = timeline_.outlook_for(id, now);
+  const Outlook outlook = parts_->timeline.outlook_for(id, now);
   const auto starts = [&](const Workload& variant) {
     const Work trial{variant, id};
-    return Judge(scene_, trial, outlook).foresee(Judge::Quota::Free).plan.has_value();
+    return Judge(parts_->scene, trial, outlook).foresee(Judge::Quota::Free).plan.has_value();
   };
   if (Lobby::blocked_by(*work->place) || starts(work->spec)) return {};
   std::vector<Remedy> found;
   for (const std::optional<Remedy>& remedy :
-       {with_fewer_pods(work->spec, starts), with_wider_level(work->spec, forest_, starts),
+       {with_fewer_pods(work->spec, starts), with_wider_level(work->spec, parts_->forest, starts),
         with_time_limit(work->spec, outlook, starts), with_priority(*work, outlook)}) {
     if (remedy) found.push_back(*remedy);
   }
@@ -96,12 +97,12 @@ std::vector<Remedy> Engine::remedies(WorkloadId id, Time now) {
 }
 
 std::optional<Refusal> Engine::lasting_obstacle(WorkloadId id, Time now) {
-  const Work* work = works_.find(id);
+  const Work* work = parts_->works.find(id);
   if (!work || !work->is_untouched) return std::nullopt;
   Evacuation evacuation(ledger_);
   evacuation.clear(evacuation.nodes());
   Refusal refusal;
-  if (Judge(scene_, *work, {now}, &refusal).foresee(Judge::Quota::Potential).plan)
+  if (Judge(parts_->scene, *work, {now}, &refusal).foresee(Judge::Quota::Potential).plan)
     return std::nullopt;
   return refusal;
 }
@@ -113,12 +114,12 @@ std::optional<Remedy> Engine::with_priority(const Work& work, const Outlook& out
   const auto victims_at = [&](int32_t priority) {
     trial.spec.priority = priority;
     if (!is_queued) trial.spec.pod_priority = priority;
-    const std::optional<Plan> plan = Judge(scene_, trial, outlook).weigh().plan;
+    const std::optional<Plan> plan = Judge(parts_->scene, trial, outlook).weigh().plan;
     return plan ? plan->preemption.victims : decltype(Preemption::victims){};
   };
   int32_t highest = work.spec.priority;
   for (const auto& [id, cause] : victims_at(INT32_MAX)) {
-    const Workload& victim = works_.find(id)->spec;
+    const Workload& victim = parts_->works.find(id)->spec;
     highest = std::max(highest, is_queued ? victim.priority : victim.pod_priority);
   }
   if (highest == INT32_MAX || !victims_at(work.spec.priority).empty()) return std::nullopt;

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "engine/engine.h"
+#include "engine/parts.h"
 
 namespace muster::engine {
 namespace {
@@ -51,7 +52,8 @@ void Engine::settle_contests(Decisions& decisions) {
       const Slot& slot = ledger_.slot(id);
       const bool is_bind = slot.state == Slot::State::Binding;
       // A promise shares its nodes with its victims, and is planned anew when they have gone.
-      if (!is_bind && (!slot.withdrawable() || works_.find(works_.owner_of(slot))->promise))
+      if (!is_bind &&
+          (!slot.withdrawable() || parts_->works.find(parts_->works.owner_of(slot))->promise))
         continue;
       Transaction without(ledger_);
       without.release(id);
@@ -61,7 +63,7 @@ void Engine::settle_contests(Decisions& decisions) {
           decisions.overtaken.push_back(slot.pod);
       } else if (!NodeFit(ledger_, slot.shape()).fits(node) ||
                  (slot.grants && is_overdrawn(ledger_, node, *slot.grants))) {
-        schedule_review(works_.owner_of(slot), true);
+        schedule_review(parts_->works.owner_of(slot), true);
       }
     }
   }
@@ -69,15 +71,15 @@ void Engine::settle_contests(Decisions& decisions) {
   if (!std::exchange(peers_contested_, false)) return;
   for (const Slot& slot : ledger_.slots()) {
     if (slot.node != kNone && slot.withdrawable() && PeerFit::concerns(ledger_, *slot.profile) &&
-        !works_.find(works_.owner_of(slot))->promise) {
-      schedule_review(works_.owner_of(slot), true);
+        !parts_->works.find(parts_->works.owner_of(slot))->promise) {
+      schedule_review(parts_->works.owner_of(slot), true);
     }
   }
 }
 
 void Engine::review_changed(Time now, Decisions& decisions) {
   for (const WorkloadId id : std::exchange(to_review_, {})) {
-    Work* work = works_.find(id);
+    Work* work = parts_->works.find(id);
     if (!work) continue;
     if (std::exchange(work->replan, false)) withdraw(id);
     review(id, *work, now, decisions);
@@ -103,7 +105,7 @@ void Engine::review(WorkloadId id, Work& work, Time now, Decisions& decisions) {
     retries_.set(id, std::exchange(resumes, now));
   work.is_untouched =
       work.place && work.place->place.ticket.fresh && state.unplaced == state.members;
-  if (const Reservation* held = timeline_.find(id);
+  if (const Reservation* held = parts_->timeline.find(id);
       held && held->kind != Reservation::Kind::Move && !work.is_untouched) {
     cancel_reservation(id);
   }
@@ -139,10 +141,10 @@ void Engine::follow_record(WorkloadId id, Work& work, Time now, Decisions& decis
     work.admission.reset();
   }
   if (!work.needs_admission() || work.eviction || progress(work).started == 0 ||
-      treasury_.quotas().find(enrolment->queue) == kNone) {
+      parts_->treasury.quotas().find(enrolment->queue) == kNone) {
     return;
   }
-  if (std::optional<Admission> implied = Judge(scene_, work).infer_admission()) {
+  if (std::optional<Admission> implied = Judge(parts_->scene, work).infer_admission()) {
     work.admission = std::make_unique<Admission>(std::move(*implied));
     work.admission->since = now;
     decisions.admissions.push_back(id);
@@ -161,7 +163,8 @@ void Engine::follow_nodes(Work& work, Time now) {
     work.admission.reset();
   } else if (!work.admission || work.outgrown) {
     const Time since = work.admission ? work.admission->since : std::min(now, first_start(work));
-    work.admission = std::make_unique<Admission>(Judge(scene_, work).infer_admission().value());
+    work.admission =
+        std::make_unique<Admission>(Judge(parts_->scene, work).infer_admission().value());
     work.admission->since = since;
   }
   work.outgrown = false;
@@ -192,9 +195,10 @@ bool Engine::claim_hold(Work& work, const Group& pod_set, const Member& member,
   const Slot held = ledger_.slot(hold->second);
   const PodShape& shape = *member.profile->shape;
   // The pod may lack its flavor's tolerations until it is bound.
-  const ShapeRef flavored = work.admission ? flavoring_.apply(member.profile->shape, pod_set.name,
-                                                              *work.admission, treasury_.quotas())
-                                           : member.profile->shape;
+  const ShapeRef flavored =
+      work.admission ? parts_->flavoring.apply(member.profile->shape, pod_set.name, *work.admission,
+                                               parts_->treasury.quotas())
+                     : member.profile->shape;
   const bool same_peers = !PeerFit::concerns(ledger_, *member.profile) ||
                           (held.profile->labels == member.profile->labels &&
                            held.shape().peer_terms == shape.peer_terms);
@@ -205,7 +209,7 @@ bool Engine::claim_hold(Work& work, const Group& pod_set, const Member& member,
     freed_.insert(held.node);
     return has_slot || !same_peers;
   }
-  works_.pods.at(member.pod).slot =
+  parts_->works.pods.at(member.pod).slot =
       ledger_.add({.node = held.node,
                    .profile = member.profile,
                    .pod = member.pod,
@@ -234,22 +238,22 @@ void Engine::join_queue(WorkloadId id, Work& work, const Progress& progress) {
   if (work.promise || work.admission || awaits_late_members) {
     // Until an admission is recorded, the members that it leaves out are still there.
     if (work.admission && !work.recorded) return;
-    work.place = lobby_.join(id, work.spec, Standing::Entitled, kNone);
+    work.place = parts_->lobby.join(id, work.spec, Standing::Entitled, kNone);
     return;
   }
   const QueueId queue =
-      work.spec.enrolment ? treasury_.quotas().find(work.spec.enrolment->queue) : kNone;
+      work.spec.enrolment ? parts_->treasury.quotas().find(work.spec.enrolment->queue) : kNone;
   if (work.spec.enrolment && queue == kNone) return;
   const bool is_like_others =
-      progress.unplaced == progress.members && !work.restraint.holds && !timeline_.find(id);
-  work.place =
-      lobby_.join(id, work.spec, is_like_others ? Standing::Unplaced : Standing::Unique, queue);
+      progress.unplaced == progress.members && !work.restraint.holds && !parts_->timeline.find(id);
+  work.place = parts_->lobby.join(id, work.spec,
+                                  is_like_others ? Standing::Unplaced : Standing::Unique, queue);
 }
 
 void Engine::settle_holding(Work& work) {
   Holding wanted;
   if (work.admission) {
-    QuotaForest& quotas = treasury_.quotas();
+    QuotaForest& quotas = parts_->treasury.quotas();
     wanted = {charges_for(*work.admission, work.spec, quotas), true, !work.eviction};
     const QueueId queue = quotas.find(work.admission->queue);
     if (queue != kNone && quotas.queue(queue).by_past_usage) {
@@ -265,13 +269,14 @@ void Engine::settle_holding(Work& work) {
         work.spec, [&](const Member& member) { return work.holds.contains(member.rank); });
   }
   if (!work.holding && wanted != Holding{}) work.holding = std::make_unique<Holding>();
-  if (work.holding) treasury_.replace(*work.holding, std::move(wanted));
+  if (work.holding) parts_->treasury.replace(*work.holding, std::move(wanted));
 }
 
 // Returns when its protection from eviction ends, if that is still to come.
 Time Engine::settle_runner(Work& work, bool was_running, Time now) {
   const bool runs = work.since != kNever;
-  const QueueId queue = work.admission ? treasury_.quotas().find(work.admission->queue) : kNone;
+  const QueueId queue =
+      work.admission ? parts_->treasury.quotas().find(work.admission->queue) : kNone;
   const bool evictable =
       runs && work.spec.evictable && !work.eviction && (queue != kNone || !work.admission);
   const Duration protection = std::max(settings_.minimum_run_time, work.spec.timing.protection);
@@ -296,21 +301,21 @@ Time Engine::settle_runner(Work& work, bool was_running, Time now) {
   });
   if (work.runner == runner) return kNever;
   // Work that has just taken free room cannot be what kept anybody waiting, unless it borrows.
-  wants_offer_ |=
-      !work.runner && (was_running || (queue != kNone && treasury_.quotas().share(queue) > 0));
+  wants_offer_ |= !work.runner &&
+                  (was_running || (queue != kNone && parts_->treasury.quotas().share(queue) > 0));
   drop_runner(work);
-  runners_.add(*(work.runner = runner));
+  parts_->runners.add(*(work.runner = runner));
   return kNever;
 }
 
 void Engine::drop_runner(Work& work) {
-  if (work.runner) runners_.remove(*std::exchange(work.runner, std::nullopt));
+  if (work.runner) parts_->runners.remove(*std::exchange(work.runner, std::nullopt));
 }
 
 Engine::Progress Engine::progress(const Work& work) const {
   Progress state;
   work.spec.root.for_each_member([&](const Member& member) {
-    const Slot* slot = works_.slot_of(member.pod);
+    const Slot* slot = parts_->works.slot_of(member.pod);
     const bool is_unplaced = !slot && needs_places(work) && !work.holds.contains(member.rank);
     const bool has_started = slot && !slot->withdrawable();
     ++state.members;

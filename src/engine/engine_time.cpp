@@ -2,25 +2,26 @@
 #include <algorithm>
 
 #include "engine/engine.h"
+#include "engine/parts.h"
 
 namespace muster::engine {
 
 void Engine::set_run_time(const std::string& likeness, std::optional<Duration> time) {
-  for (const WorkloadId id : run_times_.learn(likeness, time)) schedule_review(id);
+  for (const WorkloadId id : parts_->run_times.learn(likeness, time)) schedule_review(id);
 }
 
 void Engine::note_departures(Time now) {
   for (const PodId pod : std::exchange(departing_, {})) {
-    const Works::Pod& record = works_.pods.at(pod);
+    const Works::Pod& record = parts_->works.pods.at(pod);
     ledger_.set_end(record.slot, now + record.grace_period);
-    timeline_.stir();
+    parts_->timeline.stir();
   }
 }
 
 Time Engine::first_start(const Work& work) const {
   Time first = kNever;
   work.spec.root.for_each_member([&](const Member& member) {
-    if (const auto pod = works_.pods.find(member.pod); pod != works_.pods.end())
+    if (const auto pod = parts_->works.pods.find(member.pod); pod != parts_->works.pods.end())
       first = std::min(first, pod->second.since);
   });
   return first;
@@ -32,16 +33,16 @@ void Engine::settle_start(Work& work, const Progress& progress, Time now) {
       work.admission || (!work.spec.enrolment && progress.started + progress.planned > 0);
   const bool begins = runs && work.since == kNever;
   if (runs != (work.since != kNever) && !work.spec.timing.likeness.empty()) {
-    runs ? run_times_.follow(work.spec.timing.likeness, work.id)
-         : run_times_.unfollow(work.spec.timing.likeness, work.id);
+    runs ? parts_->run_times.follow(work.spec.timing.likeness, work.id)
+         : parts_->run_times.unfollow(work.spec.timing.likeness, work.id);
   }
   if (!runs && !work.promise) work.start = Start::Immediate;
   work.since = runs ? std::min(work.since, now) : kNever;
   if (begins && progress.started > 0) {
     work.since = std::min(work.since, first_start(work));
     work.spec.root.for_each_member([&](const Member& member) {
-      const auto pod = works_.pods.find(member.pod);
-      if (pod != works_.pods.end() && pod->second.backfilled) work.start = Start::Backfilled;
+      const auto pod = parts_->works.pods.find(member.pod);
+      if (pod != parts_->works.pods.end() && pod->second.backfilled) work.start = Start::Backfilled;
     });
   }
   if (work.admission) work.since = work.admission->since;
@@ -62,38 +63,38 @@ void Engine::settle_end(Work& work, Time now) {
   } else if (was_backfilled && !work.promise && (timing.backfills || overstays <= now)) {
     end = kAtWill;
   } else if (work.since != kNever || work.promise) {
-    end = run_times_.end_of(timing, start, now);
+    end = parts_->run_times.end_of(timing, start, now);
   }
   if (end == kNever && work.ends == kNever) return;
 
   const Time before = std::exchange(work.ends, end);
-  if (before != end && start < now) timeline_.stir();
-  works_.for_each_slot(work, [&](SlotId slot) {
+  if (before != end && start < now) parts_->timeline.stir();
+  parts_->works.for_each_slot(work, [&](SlotId slot) {
     if (ledger_.slot(slot).state != Slot::State::Terminating) ledger_.set_end(slot, end);
   });
   overruns_.set(work.id,
                 end == kAtWill ? kNever : std::min(end, work.eviction ? kNever : overstays));
   if (end == kAtWill) {
-    works_.guests.insert(work.id);
+    parts_->works.guests.insert(work.id);
   } else if (before == kAtWill) {
-    works_.guests.erase(work.id);
+    parts_->works.guests.erase(work.id);
   }
 }
 
 void Engine::forget_times(Work& work) {
-  if (work.since != kNever) run_times_.unfollow(work.spec.timing.likeness, work.id);
-  works_.guests.erase(work.id);
+  if (work.since != kNever) parts_->run_times.unfollow(work.spec.timing.likeness, work.id);
+  parts_->works.guests.erase(work.id);
   overruns_.erase(work.id);
-  timeline_.forget(work.id);
+  parts_->timeline.forget(work.id);
   cancel_reservation(work.id);
 }
 
 void Engine::cancel_reservation(WorkloadId id) {
-  wants_offer_ |= timeline_.cancel(id) && holds_back_;
+  wants_offer_ |= parts_->timeline.cancel(id) && holds_back_;
 }
 
 void Engine::replan(Time now, Decisions& decisions) {
-  const Timeline::Changes changes = timeline_.replan(now);
+  const Timeline::Changes changes = parts_->timeline.replan(now);
   wants_offer_ |= changes.eased && holds_back_;
   // A workload with a reservation has a line of its own.
   for (const auto* ids : {&changes.made, &changes.lapsed, &changes.dropped}) {
@@ -102,8 +103,9 @@ void Engine::replan(Time now, Decisions& decisions) {
   std::ranges::copy(changes.made, std::back_inserter(decisions.reserved));
   std::ranges::copy(changes.lapsed, std::back_inserter(decisions.lapsed));
   for (const auto& [guest, holder] : changes.displaced) {
-    try_to_evict(*works_.find(guest), {Eviction::Cause::Backfill, works_.find(holder)->spec.name},
-                 now, decisions);
+    try_to_evict(*parts_->works.find(guest),
+                 {Eviction::Cause::Backfill, parts_->works.find(holder)->spec.name}, now,
+                 decisions);
   }
   review_changed(now, decisions);
   if (settings_.reserving.defragments) defragment(now, decisions);
@@ -111,39 +113,40 @@ void Engine::replan(Time now, Decisions& decisions) {
 
 // One gang at a time, and none that is about to start anyway.
 void Engine::defragment(Time now, Decisions& decisions) {
-  for (const Reservation& reservation : timeline_.reservations()) {
+  for (const Reservation& reservation : parts_->timeline.reservations()) {
     const bool is_far = reservation.kind == Reservation::Kind::OpenEnded ||
                         reservation.start > now + settings_.reserving.after.value_or(Duration{});
-    Work& work = *works_.find(reservation.id);
+    Work& work = *parts_->works.find(reservation.id);
     if (!is_far || !work.spec.preempts) continue;
-    Verdict verdict = Judge(scene_, work, {now, timeline_.reservations(), work.id}).weigh_moves();
-    timeline_.spend(verdict.steps, now);
+    Verdict verdict =
+        Judge(parts_->scene, work, {now, parts_->timeline.reservations(), work.id}).weigh_moves();
+    parts_->timeline.spend(verdict.steps, now);
     if (!verdict.plan) continue;
     std::vector<Reservation> moves = std::move(verdict.plan->moves);
     start(work, *verdict.plan, now, decisions);
-    for (Reservation& move : moves) timeline_.add_move(std::move(move));
+    for (Reservation& move : moves) parts_->timeline.add_move(std::move(move));
     return;
   }
 }
 
 std::optional<Estimate> Engine::estimate(WorkloadId id, Time now) {
   using enum Estimate::Basis;
-  const Work* work = works_.find(id);
+  const Work* work = parts_->works.find(id);
   if (!work || !work->waiting) return std::nullopt;
   if (work->promise) return Estimate{Clearing, std::max(now, work->promise->expected)};
   if (const Prospect* known = prospect(id); known && known->kind == Prospect::Kind::Booting)
     return Estimate{Booting, std::max(now, known->start)};
   if (const Prospect* known = prospect(id); known && known->kind == Prospect::Kind::Requested)
     return Estimate{Requested};
-  if (const Reservation* reservation = timeline_.find(id)) return estimate_of(*reservation);
+  if (const Reservation* reservation = parts_->timeline.find(id)) return estimate_of(*reservation);
   if (!work->place || !work->place->place.ticket.fresh) return Estimate{NotReady};
   if (forecast_is_old_ && forecast_allowance_.from(now) <= now) {
-    forecast_ = forecast(scene_, lobby_, timeline_.reservations(), now);
-    forecast_allowance_.spend(forecast_.steps, now);
+    parts_->forecast = forecast(parts_->scene, parts_->lobby, parts_->timeline.reservations(), now);
+    forecast_allowance_.spend(parts_->forecast.steps, now);
     forecast_is_old_ = false;
   }
-  const auto known = forecast_.estimates.find(id);
-  return known == forecast_.estimates.end() ? std::nullopt : std::optional(known->second);
+  const auto known = parts_->forecast.estimates.find(id);
+  return known == parts_->forecast.estimates.end() ? std::nullopt : std::optional(known->second);
 }
 
 }  // namespace muster::engine

@@ -18,7 +18,7 @@ constexpr std::array kActions = {
     "select_node",   "label_node",      "resize",        "mark_node",       "keep_node",
     "request_nodes", "check_status",    "worker",        "mirror_status"};
 constexpr std::array kOutcomes = {"done", "outdated", "throttled", "refused", "unknown"};
-static_assert(kActions.size() == std::variant_size_v<decltype(control::Write::action)>);
+static_assert(kActions.size() == std::variant_size_v<control::AnyAction>);
 
 prometheus::Gauge& gauge(Registry& registry, const std::string& name, const std::string& help) {
   return prometheus::BuildGauge().Name(name).Help(help).Register(registry).Add({});

@@ -51,6 +51,8 @@ Scheduler::Scheduler(Options options)
                                  &group_reporter_, &reporter_, &announcer_});
 }
 
+Scheduler::~Scheduler() = default;
+
 // A disruption budget says no the same way, and a worker speaks for itself alone.
 bool asks_for_pause(const control::Write& write, const control::Outcome& outcome) {
   const auto* eviction = std::get_if<control::Evict>(&write.action);

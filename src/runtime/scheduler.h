@@ -55,6 +55,7 @@ class Scheduler {
   explicit Scheduler(Options options);
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
+  ~Scheduler();
 
   void set(dialects::Object object) { cache_.set(std::move(object)); }
   void remove(const dialects::Object& object) { cache_.remove(object); }

@@ -3,12 +3,10 @@
 #include <vector>
 
 #include "engine/capacity/depot.h"
+#include "engine/capacity/shopping.h"
 #include "engine/scene.h"
 
 namespace muster::engine {
-
-// Why a group was preferred to the next best, in the order in which these are compared.
-enum class Merit { Flavor, Tenure, Size, Price, Waste, Name, Alone };
 
 // What one lot would do for some equal workloads.
 struct Offer {

@@ -6,10 +6,19 @@
 #include <string>
 #include <vector>
 
-#include "engine/capacity/offers.h"
+#include <absl/container/flat_hash_map.h>
+
+#include "engine/ledger/node_set.h"
 #include "engine/timeline/reservation.h"
+#include "model/node_group.h"
 
 namespace muster::engine {
+
+class Lobby;
+struct Scene;
+
+// Why a group was preferred to the next best, in the order in which these are compared.
+enum class Merit { Flavor, Tenure, Size, Price, Waste, Name, Alone };
 
 struct Purchase {
   size_t group = 0;  // in the supply

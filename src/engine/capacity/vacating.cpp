@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "engine/scene.h"
+
 namespace muster::engine {
 namespace {
 

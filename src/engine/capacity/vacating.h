@@ -6,9 +6,13 @@
 
 #include <absl/functional/function_ref.h>
 
-#include "engine/scene.h"
+#include "engine/ledger/node_set.h"
+#include "model/node.h"
+#include "model/workload.h"
 
 namespace muster::engine {
+
+struct Scene;
 
 // The nodes of one group that could be given back.
 struct Surplus {

@@ -193,8 +193,8 @@ void Ledger::detach(SlotId id) {
   slot.node = kNone;
 }
 
-// NOLINTNEXTLINE(bugprone-exception-escape): only a broken invariant throws, which ends the
-// process.
+// Only a broken invariant throws, which ends the process.
+// NOLINTNEXTLINE(bugprone-exception-escape)
 Transaction::~Transaction() {
   while (!steps_.empty()) undo_last();
 }

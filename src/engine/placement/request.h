@@ -65,7 +65,9 @@ struct Request {
                       Forest& forest, size_t most_seats, size_t choice = 0);
 
   const Part& largest_pod_set(const Part& part) const {
-    return part.is_pod_set() ? part : largest_pod_set(parts[part.children[0]]);
+    const Part* largest = &part;
+    while (!largest->is_pod_set()) largest = &parts[largest->children[0]];
+    return *largest;
   }
 
   int required_level(const Part& part) const {

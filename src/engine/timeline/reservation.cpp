@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/placement/placer.h"
+
 namespace muster::engine {
 
 std::vector<Berth> berths_of(const Placement& placement) {

@@ -4,10 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "engine/placement/placer.h"
+#include "engine/ledger/slot.h"
 #include "engine/quota/quota_forest.h"
+#include "engine/refusal.h"
 
 namespace muster::engine {
+
+struct Placement;
 
 // Room for one pod at a later time.
 struct Berth {

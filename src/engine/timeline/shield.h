@@ -3,6 +3,7 @@
 #include <absl/container/inlined_vector.h>
 #include <absl/functional/function_ref.h>
 
+#include "engine/ledger/ledger.h"
 #include "engine/quota/treasury.h"
 #include "engine/timeline/reservation.h"
 

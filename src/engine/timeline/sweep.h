@@ -3,6 +3,7 @@
 #include <deque>
 #include <vector>
 
+#include "engine/ledger/ledger.h"
 #include "engine/quota/treasury.h"
 #include "engine/timeline/reservation.h"
 

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include "model/time.h"
+#include "model/workload.h"
+
+namespace muster::engine {
+
+struct Decisions {
+  struct Bind {
+    WorkloadId workload;
+    PodId pod;
+    int rank;
+  };
+
+  // Pods that were given a node, a workload's all together. `begin_bind` says which node.
+  std::vector<Bind> binds = {};
+  // Pods whose bind has begun, and whose room others have taken. Give up those not yet sent.
+  std::vector<PodId> overtaken = {};
+  // Workloads that were given quota and nodes, which they keep. No pod of one is bound until the
+  // world has recorded its `admission`.
+  std::vector<WorkloadId> admissions = {};
+  // Workloads that must give up their nodes; `eviction` says why.
+  std::vector<WorkloadId> evictions = {};
+  // Workloads that were just found to have members without a node. They may also be in `binds`.
+  std::vector<WorkloadId> waiting = {};
+  std::vector<WorkloadId> reserved = {};
+  std::vector<WorkloadId> lapsed = {};  // their reservations
+  // `shopping` is new. Its purchases must be in the supply before the next decision.
+  bool has_shopped = false;
+  bool brake_moved = false;  // so an eviction that it forbade may be allowed now
+  Time wake = kNever;
+  // When to look again at estimates, and at reservations and binds that came to nothing. If the
+  // world stands still, nothing follows from that.
+  Time idle_wake = kNever;
+};
+
+}  // namespace muster::engine
