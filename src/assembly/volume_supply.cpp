@@ -49,9 +49,9 @@ bool VolumeSupply::set(const Volume& volume, bool exists, std::set<std::string>&
 
 bool VolumeSupply::count(const Volume& volume, int sign, std::set<std::string>& nodes) {
   if (!volume.is_available || !volume.problem.empty()) return false;
-  std::set<std::string>& names = available_[volume.terms.storage_class];
-  names.erase(volume.metadata.name);
-  if (sign > 0) names.insert(volume.metadata.name);
+  auto& of_class = available_[volume.terms.storage_class];
+  of_class.erase(volume.metadata.name);
+  if (sign > 0) of_class.emplace(volume.metadata.name, &volume);
   if (const std::string host = host_of(volume); !host.empty()) {
     const std::string resource = local_resource(volume.terms.storage_class);
     local_volumes_[host].set(resource, local_volumes_[host][resource] + sign);
@@ -134,12 +134,12 @@ VolumeSupply::Prospect VolumeSupply::prospect_of(const Claim& claim) const {
 // One that is meant for the claim rules the others out.
 std::vector<const Volume*> VolumeSupply::volumes_for(const Claim& claim) const {
   std::vector<const Volume*> found;
-  const auto names = available_.find(claim.terms.storage_class);
-  if (names == available_.end()) return found;
-  for (const std::string& name : names->second) {
-    const Volume& volume = volumes_.at(name);
-    if (volume.claim == claim.metadata.key()) return {&volume};
-    if (volume.claim.empty() && would_do(volume, claim)) found.push_back(&volume);
+  const auto of_class = available_.find(claim.terms.storage_class);
+  if (of_class == available_.end()) return found;
+  const std::string key = claim.metadata.key();
+  for (const auto& [name, volume] : of_class->second) {
+    if (volume->claim == key) return {volume};
+    if (volume->claim.empty() && would_do(*volume, claim)) found.push_back(volume);
   }
   std::ranges::stable_sort(found, {}, [](const Volume* volume) { return volume->terms.size; });
   return found;

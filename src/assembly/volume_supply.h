@@ -43,8 +43,9 @@ class VolumeSupply {
   bool count(const dialects::Volume& volume, int sign, std::set<std::string>& nodes);
 
   std::map<std::string, dialects::Volume> volumes_;
-  std::map<std::string, std::set<std::string>> available_;  // by class
-  std::map<std::string, Resources> local_volumes_;          // available ones, by node
+  // By class and by name. They point into `volumes_`.
+  std::map<std::string, std::map<std::string, const dialects::Volume*>> available_;
+  std::map<std::string, Resources> local_volumes_;  // available ones, by node
   std::map<std::pair<Kind, std::string>, dialects::StorageRule> rules_;
   std::map<std::string, int> limits_;  // how many nodes have one, by driver
 };
