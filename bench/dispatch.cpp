@@ -7,11 +7,11 @@
 #include <fmt/format.h>
 
 #include "cluster.h"
+#include "harness/api.h"
 #include "process_use.h"
 #include "runtime/bidding.h"
 #include "sandbox/sandbox.h"
 #include "sandbox/workers.h"
-#include "support/api.h"
 #include "support/manifests.h"
 
 namespace muster::test {
@@ -30,7 +30,7 @@ void fill_worker(runtime::Scheduler& worker, const Objects& cluster, int percent
   for (const dialects::Object& object : cluster) {
     worker.set(object);
     if (!std::holds_alternative<dialects::NodeObject>(object) ||
-        static_cast<int>(random() % 100) >= percent)
+        std::cmp_greater_equal(random() % 100, percent))
       continue;
     const std::string& name = dialects::metadata_of(object).name;
     pods += lone_pods(

@@ -8,6 +8,7 @@
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
 
+#include "harness/api.h"
 #include "install/crds.h"
 #include "kube/reflector.h"
 #include "process_use.h"
@@ -15,7 +16,6 @@
 #include "sandbox/gpu_cluster.h"
 #include "sandbox/machines.h"
 #include "sandbox/scheduler.h"
-#include "support/api.h"
 #include "support/eventually.h"
 #include "support/manifests.h"
 
@@ -333,12 +333,13 @@ void race_scale_up(benchmark::State& state) {
     add_pods(plane.server(), 2000, "muster");
     const auto began = std::chrono::steady_clock::now();
     int64_t nodes = 0;
-    const bool has_all = eventually([&] {
+    const auto count_nodes = [&] {
       nodes = 0;
       for (const Object& group : api.list({"cluster.x-k8s.io/v1beta2", "MachineDeployment"}))
         nodes += group["spec"]["replicas"].integer().value_or(0);
-      return nodes >= 250;
-    });
+      return nodes;
+    };
+    const AssertionResult has_all = eventually(count_nodes, testing::Ge(250));
     state.SetIterationTime(
         std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
     if (!has_all || nodes > 250) state.SkipWithError("it bought the wrong number of nodes");

@@ -5,7 +5,7 @@
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
 
-#include "support/command.h"
+#include "harness/command.h"
 #include "support/manifests.h"
 
 namespace muster::test {

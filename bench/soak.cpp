@@ -3,10 +3,10 @@
 
 #include <benchmark/benchmark.h>
 
+#include "harness/api.h"
+#include "harness/gang_load.h"
 #include "process_use.h"
 #include "sandbox/sandbox.h"
-#include "support/api.h"
-#include "support/gang_load.h"
 #include "support/manifests.h"
 
 namespace muster::test {

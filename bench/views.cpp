@@ -19,7 +19,7 @@ void gather_views(benchmark::State& state) {
   std::mutex turns;
   double longest = 0;
   const auto consult = [&](const auto& question) {
-    const std::lock_guard lock(turns);
+    const std::scoped_lock lock(turns);
     scheduler.engine().decide({}, INT64_MAX);
     const auto began = std::chrono::steady_clock::now();
     question(scheduler, Time{});

@@ -22,7 +22,7 @@ Gazette::Gazette(Consult consult)
       historian_([this](const std::stop_token& stop) { keep_history(stop); }) {}
 
 std::shared_ptr<const Edition> Gazette::younger_than(Duration age) const {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return Clock::now() < published_ + age ? edition_ : nullptr;
 }
 
@@ -33,7 +33,7 @@ std::shared_ptr<const Edition> Gazette::latest() {
   if (!gathering) gathering.lock();
   if (auto last = younger_than(kFresh)) return last;
   auto edition = std::make_shared<const Edition>(gather());
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   published_ = Clock::now();
   return edition_ = std::move(edition);
 }
@@ -90,7 +90,7 @@ void Gazette::add_sample() try {
       sample.free_gpus += std::max<Amount>(0, ledger.columns().free_accelerators(id));
     }
   });
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   samples_.push_back(sample);
   if (samples_.size() < kMostSamples) return;
   std::erase_if(samples_, [index = size_t{0}](const Sample&) mutable {
@@ -102,7 +102,7 @@ void Gazette::add_sample() try {
 }
 
 boost::json::array Gazette::history() const {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   boost::json::array list;
   for (const auto& [time, gpus, free_gpus, pending] : samples_) {
     list.push_back({{"time", encode_time(time)},

@@ -48,7 +48,7 @@ void DecisionLog::add(const control::Announce& decision, Time now) {
                                 {"reason", decision.note}};
   if (is_dry_run_) record["dryRun"] = true;
   const std::string line = boost::json::serialize(record);
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (waiting_.size() + line.size() > kMostWaitingBytes) {
     ++dropped_;
   } else {
@@ -59,7 +59,7 @@ void DecisionLog::add(const control::Announce& decision, Time now) {
 // What is not taken now is tried again, so that no line is ever cut.
 void DecisionLog::write_waiting() {
   if (unwritten_.empty()) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     unwritten_.swap(waiting_);
   }
   std::string_view rest = unwritten_;

@@ -12,13 +12,13 @@ void Inbox::put(News news) {
 
 void Inbox::take(std::vector<News>& news) {
   news.clear();
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   news.swap(news_);
   has_room_.notify_all();
 }
 
 void Inbox::close() {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   closed_ = true;
   has_room_.notify_all();
 }

@@ -56,7 +56,7 @@ void Link::send(kube::Request request, kube::Transport::OnDone on_done) {
       [on_done = std::move(on_done)](kube::Response* response) {
         on_done(std::move(*std::unique_ptr<kube::Response>(response)));
       });
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (!transport_) return;
   transport_->post([transport = transport_.get(), request = std::move(request), answer] {
     transport->send(request, [answer](kube::Response response) { *answer = std::move(response); });
@@ -112,7 +112,7 @@ void Link::connect(net::ApiServer server) {
     watch.feed.resumed();
     watch.reflector.emplace(*transport, std::move(paths), watch.feed, std::random_device()());
   }
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   transport_ = std::move(transport);
 }
 
@@ -123,7 +123,7 @@ void Link::disconnect(const std::string& cause) {
     watch.feed.await_list();
     callbacks_.sight(watch.kind.travels_as, cause);
   }
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   transport_.reset();
 }
 

@@ -57,7 +57,7 @@ void QueueMetrics::count_done(const control::Action& action) {
   if (const auto* change = std::get_if<control::SetWorkloadStatus>(&action)) return count(*change);
   const auto* change = std::get_if<control::SetQueueStatus>(&action);
   if (!change || change->kind != control::SetQueueStatus::Kind::ClusterQueue) return;
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   statuses_[change->object.name] = change->status;
 }
 
@@ -85,7 +85,7 @@ void QueueMetrics::count(const control::SetWorkloadStatus& change) {
 }
 
 void QueueMetrics::forget_deleted(const assembly::QueueBook& book) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (std::exchange(revision_, book.revision()) == book.revision()) return;
   std::erase_if(statuses_,
                 [&](const auto& entry) { return !book.cluster_queues.contains(entry.first); });

@@ -15,7 +15,7 @@ void Supplier::start() {
 }
 
 void Supplier::resize(runtime::Errand errand) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   errands_.push_back(std::move(errand));
   has_errand_.notify_one();
 }

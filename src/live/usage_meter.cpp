@@ -71,7 +71,7 @@ void UsageMeter::sample(const assembly::Assembler& cache, const engine::Engine& 
     if (const double accelerators = metered_accelerators(assembly); accelerators > 0)
       held[payer_of(assembly, cache, engine)] += accelerators;
   }
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   std::erase_if(accounts_,
                 [&](const auto& entry) { return entry.second.last_used + kLongestIdle < now; });
   for (const auto& [payer, accelerators] : held) {
@@ -99,7 +99,7 @@ void UsageMeter::note_finished(const control::Write& write, const control::Outco
   const auto loss = losses_.extract(evict->object.uid);
   // A deletion that fails is tried again. A pod that could not be told goes all the same.
   if (!loss || (evict->deletes && outcome.kind != control::Outcome::Kind::Done)) return;
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   account_of(loss.mapped().first, now).lost += loss.mapped().second;
 }
 

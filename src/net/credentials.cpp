@@ -37,7 +37,7 @@ Identity read(const StoredIdentity& stored) {
 }  // namespace
 
 Credentials::State Credentials::current() {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (Clock::now() >= next_fetch_) {
     state_ = {};
     next_fetch_ = Clock::time_point::max();
@@ -47,7 +47,7 @@ Credentials::State Credentials::current() {
 }
 
 void Credentials::refused(const std::shared_ptr<const Identity>& identity) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (identity && identity == state_.identity) next_fetch_ = {};
 }
 
@@ -61,7 +61,7 @@ void Credentials::fetch(const std::stop_token& stop) {
   } catch (const std::exception& error) {
     fetched.error = std::string("no credentials: ") + error.what();
   }
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   state_ = std::move(fetched);
   next_fetch_ = Clock::now() + lifetime;
 }

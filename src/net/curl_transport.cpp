@@ -52,8 +52,6 @@ Duration until(Instant instant) {
   return std::max(std::chrono::ceil<Duration>(instant - Clock::now()), Duration::zero());
 }
 
-}  // namespace
-
 struct Call {
   kube::Request request;
   kube::Transport::OnBytes on_bytes;
@@ -65,6 +63,8 @@ struct Call {
   bool opened = false;
   bool refused_once = false;
 };
+
+}  // namespace
 
 class CurlTransport::Loop {
  public:
@@ -93,7 +93,7 @@ class CurlTransport::Loop {
   }
 
   void post(std::function<void()> action) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     posted_.push_back(std::move(action));
     if (posted_.size() == 1) curl_multi_wakeup(multi_.get());
   }
@@ -146,7 +146,7 @@ class CurlTransport::Loop {
   }
 
   std::vector<std::function<void()>> take_posted() {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     return std::exchange(posted_, {});
   }
 
@@ -243,7 +243,7 @@ class CurlTransport::Loop {
       timers_.add(ticket, Clock::now(),
                   [done = call->on_done] { done({.error = "the connection went silent"}); });
     }
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     multi_ = make_multi();
     if (!posted_.empty()) curl_multi_wakeup(multi_.get());
   }

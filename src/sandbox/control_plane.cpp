@@ -50,7 +50,7 @@ users:
 
 ControlPlane::ControlPlane(std::string feature_gates) : feature_gates_(std::move(feature_gates)) {
   write_credentials();
-  restart_etcd();
+  start_etcd();
   start_api_server();
 }
 
@@ -64,15 +64,28 @@ Process& ControlPlane::start_kube_scheduler(std::vector<std::string> flags) {
   return *kube_scheduler_;
 }
 
+void ControlPlane::stop_clients() {
+  controllers_.reset();
+  kube_scheduler_.reset();
+}
+
 void ControlPlane::restart_etcd() {
+  was_interrupted_ = true;
   etcd_.reset();
+  start_etcd();
+}
+
+void ControlPlane::start_etcd() {
   start(etcd_, "etcd",
         {"--data-dir=" + file("etcd"), "--unsafe-no-fsync", "--listen-client-urls=" + etcd_url(),
          "--advertise-client-urls=" + etcd_url(),
          "--listen-peer-urls=http://" + etcd_peer_port_.address()});
 }
 
-void ControlPlane::stop_api_server() { api_server_.reset(); }
+void ControlPlane::stop_api_server() {
+  was_interrupted_ = true;
+  api_server_.reset();
+}
 
 void ControlPlane::start_api_server() {
   start(api_server_, "kube-apiserver",

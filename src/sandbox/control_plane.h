@@ -24,11 +24,14 @@ class ControlPlane {
   // kube-controller-manager, without the controllers that expect real nodes.
   void start_controllers();
   Process& start_kube_scheduler(std::vector<std::string> flags = {});
+  // Ends both, and leaves etcd and the API server running.
+  void stop_clients();
 
   // A crash, and a start on the same port with the same data.
   void stop_api_server();
   void start_api_server();
   void restart_etcd();
+  bool was_interrupted() const { return was_interrupted_; }
 
   // Throws when a program has ended by itself.
   void require_running();
@@ -46,6 +49,7 @@ class ControlPlane {
 
  private:
   void write_credentials();
+  void start_etcd();
   void start(std::optional<Process>& process, std::string_view program,
              std::vector<std::string> flags);
   void start_client(std::optional<Process>& process, std::string_view program,
@@ -60,6 +64,7 @@ class ControlPlane {
   Port etcd_port_;
   Port etcd_peer_port_;
   Port api_port_;
+  bool was_interrupted_ = false;
 
   // Last, so that they end before their folder is removed.
   std::optional<Process> etcd_;

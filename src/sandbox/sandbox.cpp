@@ -7,20 +7,26 @@
 
 namespace muster::sandbox {
 
+std::shared_ptr<ControlPlane> start_control_plane(const std::string& feature_gates) {
+  auto plane = std::make_shared<ControlPlane>(feature_gates);
+  net::Client client(plane->server());
+  install::install_crds(client);
+  return plane;
+}
+
 Sandbox::Sandbox(const SandboxOptions& options)
     : muster_binary_(options.muster_binary),
-      control_plane_(options.feature_gates),
-      kubelets_(control_plane_.server()) {
-  net::Client client(control_plane_.server());
-  install::install_crds(client);
-  if (options.controllers) control_plane_.start_controllers();
+      control_plane_(options.control_plane ? options.control_plane : start_control_plane()),
+      kubelets_(control_plane_->server()) {
+  net::Client client(control_plane_->server());
+  if (options.controllers) control_plane_->start_controllers();
   create_gpu_cluster(client, options.cluster);
 }
 
 Scheduler& Sandbox::start_scheduler(const std::vector<std::string>& flags) {
   const std::string log = fmt::format("muster-{}.log", schedulers_.size() + 1);
-  Scheduler& scheduler = schedulers_.emplace_back(muster_binary_, control_plane_.kubeconfig(),
-                                                  flags, control_plane_.folder().path() / log);
+  Scheduler& scheduler = schedulers_.emplace_back(muster_binary_, control_plane_->kubeconfig(),
+                                                  flags, control_plane_->folder().path() / log);
   scheduler.wait_until_ready();
   return scheduler;
 }
@@ -31,7 +37,7 @@ std::vector<std::string> Sandbox::webhook_flags() const {
 }
 
 void Sandbox::require_running() {
-  control_plane_.require_running();
+  control_plane_->require_running();
   for (Scheduler& scheduler : schedulers_) scheduler.process().require_running();
 }
 

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <list>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,11 +15,15 @@
 
 namespace muster::sandbox {
 
+// Returns once the API server serves Muster's CRDs. It has no controllers yet.
+std::shared_ptr<ControlPlane> start_control_plane(const std::string& feature_gates = {});
+
 struct SandboxOptions {
   GpuCluster cluster = {};
   bool controllers = true;  // without them a Job makes no pods
   std::filesystem::path muster_binary = {};
-  std::string feature_gates = {};  // of the API server
+  std::shared_ptr<ControlPlane> control_plane =
+      {};  // from `start_control_plane`; by default its own
 };
 
 // A real control plane with Muster's CRDs, simulated GPU nodes and their kubelets. Its processes
@@ -30,7 +35,7 @@ class Sandbox {
   // Starts one more `muster run`, and returns once it is ready. It lives as long as the sandbox.
   Scheduler& start_scheduler(const std::vector<std::string>& flags = {});
 
-  void start_machine_controller() { machines_.emplace(control_plane_.server()); }
+  void start_machine_controller() { machines_.emplace(control_plane_->server()); }
 
   // The flags for the one scheduler that is to serve the webhook.
   std::vector<std::string> webhook_flags() const;
@@ -41,13 +46,13 @@ class Sandbox {
   // Throws when any program has ended, with the end of its log.
   void require_running();
 
-  ControlPlane& control_plane() { return control_plane_; }
+  ControlPlane& control_plane() { return *control_plane_; }
   const Kubelets& kubelets() const { return kubelets_; }
   std::list<Scheduler>& schedulers() { return schedulers_; }
 
  private:
   std::filesystem::path muster_binary_;
-  ControlPlane control_plane_;
+  std::shared_ptr<ControlPlane> control_plane_;
   Kubelets kubelets_;
   std::optional<MachineController> machines_;
   Port webhook_port_;

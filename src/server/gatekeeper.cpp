@@ -144,7 +144,7 @@ bool Gatekeeper::allows(json::object caller, std::string_view kind, json::object
 }
 
 std::string Gatekeeper::ask(kube::Request request) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   const auto now = std::chrono::steady_clock::now();
   if (now >= forgets_at_ || answers_.size() >= kMostAnswers) {
     answers_.clear();

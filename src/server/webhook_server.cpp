@@ -81,7 +81,7 @@ std::unique_ptr<httplib::Server> WebhookServer::make_tls_server(bool asks_for_ce
 }
 
 bool WebhookServer::present_certificate(SSL* connection) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   const auto certificate = read_pem(identity_.certificate, PEM_read_bio_X509, X509_free);
   const auto key = read_pem(identity_.key, PEM_read_bio_PrivateKey, EVP_PKEY_free);
   return certificate && key && SSL_use_certificate(connection, certificate.get()) == 1 &&
@@ -96,7 +96,7 @@ void WebhookServer::keep(const std::stop_token& stop, const OnFailure& on_failur
     try {
       net::Identity identity =
           keeper_.refresh(std::chrono::floor<Duration>(std::chrono::system_clock::now()));
-      const std::lock_guard lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       identity_ = std::move(identity);
       ready_ = true;
     } catch (const std::runtime_error& error) {

@@ -39,7 +39,7 @@ Extenders::Extenders(net::ApiServer cluster, std::vector<Extender> extenders)
 }
 
 void Extenders::ask(Question question) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   questions_.push_back(std::move(question));
   has_question_.notify_one();
 }
@@ -131,7 +131,7 @@ std::string Extenders::pod_of(const Question& question) const {
 }
 
 ExtenderNodes Extenders::list_nodes() {
-  const std::lock_guard lock(listing_);
+  const std::scoped_lock lock(listing_);
   if (std::chrono::steady_clock::now() < nodes_expire_) return nodes_;
   const bool only_names = std::ranges::all_of(extenders_, &Extender::takes_names);
   objects::JsonParser parser;

@@ -1,7 +1,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "support/command.h"
+#include "harness/command.h"
+#include "support/examples.h"
 
 namespace muster::test {
 namespace {

@@ -2,8 +2,9 @@
 
 #include <gmock/gmock.h>
 
-#include "support/api.h"
-#include "support/command.h"
+#include "harness/command.h"
+#include "support/examples.h"
+#include "support/object.h"
 
 namespace muster::test {
 namespace {

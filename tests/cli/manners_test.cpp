@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "harness/command.h"
 #include "sandbox/port.h"
-#include "support/command.h"
 
 namespace muster::test {
 namespace {

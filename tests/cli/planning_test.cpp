@@ -1,10 +1,11 @@
 // Traces, comparisons and the HTML report, through the command line.
 #include <gmock/gmock.h>
 
+#include "harness/command.h"
 #include "objects/documents.h"
-#include "support/api.h"
-#include "support/command.h"
+#include "support/examples.h"
 #include "support/manifests.h"
+#include "support/object.h"
 
 namespace muster::test {
 namespace {

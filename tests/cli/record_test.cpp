@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "harness/command.h"
+#include "harness/fixtures.h"
 #include "sandbox/port.h"
 #include "sandbox/programs.h"
-#include "support/command.h"
-#include "support/fixtures.h"
 
 namespace muster::test {
 namespace {

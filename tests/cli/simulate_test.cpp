@@ -1,10 +1,11 @@
 #include <absl/strings/str_replace.h>
 #include <gmock/gmock.h>
 
+#include "harness/command.h"
 #include "objects/documents.h"
-#include "support/api.h"
-#include "support/command.h"
+#include "support/examples.h"
 #include "support/manifests.h"
+#include "support/object.h"
 
 namespace muster::test {
 namespace {
@@ -132,6 +133,14 @@ TEST(CommandLine, RefusesWhatMakesNoSense) {
            {"schedule"}}) {
     EXPECT_EQ(run_muster(arguments).exit_code, 2) << arguments.back();
   }
+}
+
+TEST(FleetExample, RunsInTheWorkerThatHasARack) {
+  const Result result = run_muster({"simulate", "--dispatch", "-f", example_path("fleet.yaml"),
+                                    "-f", example_path("fleet-job.yaml")});
+  EXPECT_THAT(result.output, HasSubstr("west: 4 nodes in r0"));
+  EXPECT_THAT(run_muster({"simulate", "-f", example_path("fleet.yaml")}).output,
+              HasSubstr("muster.dev/in-clusters needs --dispatch"));
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "engine/brake.h"
-#include "support/api.h"
+#include "support/object.h"
 
 namespace muster::test {
 namespace {

@@ -3,7 +3,7 @@
 #include "dialects/dispatch/bid.h"
 #include "dialects/dispatch/copy.h"
 #include "dialects/selector.h"
-#include "support/api.h"
+#include "support/object.h"
 
 namespace muster::dialects {
 namespace {

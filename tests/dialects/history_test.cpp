@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "support/api.h"
+#include "support/object.h"
 
 namespace muster::dialects {
 namespace {

@@ -4,7 +4,7 @@
 #include "dialects/telemetry/policy.h"
 #include "dialects/telemetry/readings.h"
 #include "objects/documents.h"
-#include "support/api.h"
+#include "support/object.h"
 
 namespace muster::dialects {
 namespace {

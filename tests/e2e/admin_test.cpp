@@ -9,15 +9,20 @@
 #include "dialects/frameworks/json_edits.h"
 #include "dialects/kinds.h"
 #include "e2e/cluster_test.h"
-#include "support/command.h"
+#include "harness/command.h"
+#include "support/examples.h"
 #include "support/scenarios.h"
 
 namespace muster::test {
 namespace {
 
 using testing::ContainsRegex;
+using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
+using testing::Pair;
+using testing::SizeIs;
+using testing::StartsWith;
 
 constexpr const char* kPlanted = "hunter2";
 
@@ -71,18 +76,19 @@ class Admin : public ClusterTest {
     };
     const std::set<std::string> before = uids();
     EXPECT_EQ(output({"requeue", typed}), line);
-    EXPECT_TRUE(eventually([&] {
+    const auto new_uids = [&] {
       std::set<std::string> now = uids();
       std::erase_if(now, [&](const std::string& uid) { return before.contains(uid); });
-      return now.size() == before.size();
-    }));
+      return now;
+    };
+    EXPECT_TRUE(eventually(new_uids, SizeIs(before.size())));
   }
 
   void hold_queued_work() {
     EXPECT_EQ(output({"hold", "next", "job/train"}),
               "job/next held\njob/train held; its running pods are evicted\n");
     ASSERT_TRUE(binds("train", 0));
-    ASSERT_TRUE(eventually([&] { return used_gpus("team") == "0"; }));
+    ASSERT_TRUE(comes_to_use_gpus("team", "0"));
     EXPECT_EQ(output({"hold", "train"}), "job/train is held already\n");
     EXPECT_THAT(failure({"requeue", "train"}), HasSubstr("job/train: it is held"));
     EXPECT_EQ(output({"release", "-l", "kueue.x-k8s.io/queue-name=team,sweep=7"}),
@@ -114,7 +120,8 @@ class Admin : public ClusterTest {
 
   void hold_a_group_of_pods() {
     api().create(pod_group({.name = "flock", .pods = 2, .gpus = 0, .queue = "team"}));
-    ASSERT_TRUE(binds("flock", 2) && gets_condition("flock", "Admitted", "Admitted"));
+    ASSERT_TRUE(binds("flock", 2));
+    ASSERT_TRUE(gets_condition("flock", "Admitted", "Admitted"));
     EXPECT_THAT(failure({"requeue", "flock"}), HasSubstr("nothing would be left to queue"));
     EXPECT_EQ(output({"hold", "-l", "app=flock"}),
               "pod/flock-0 held; its running pods are deleted for good\n");
@@ -157,7 +164,7 @@ class Admin : public ClusterTest {
     EXPECT_FALSE(is_suspended("solo"));
 
     sandbox::Process requeue(command({"requeue", "train"}), folder().path() / "requeue.log");
-    ASSERT_TRUE(eventually([&] { return !is_active("train"); }));
+    ASSERT_TRUE(workload_becomes("train", has_field({"spec", "active"}, "false")));
     requeue.signal(SIGINT);
     EXPECT_EQ(requeue.wait(), 1);
     EXPECT_THAT(requeue.log(), HasSubstr("interrupted"));
@@ -166,7 +173,7 @@ class Admin : public ClusterTest {
     // With its mark, Muster would resume it.
     api().patch(kJob, "solo",
                 "{metadata: {annotations: {muster.dev/released: x}}, spec: {suspend: true}}");
-    EXPECT_THAT(output({"hold", "solo"}), testing::StartsWith("job/solo held"));
+    EXPECT_THAT(output({"hold", "solo"}), StartsWith("job/solo held"));
     EXPECT_FALSE(api().get(kJob, "solo")["metadata"]["annotations"]["muster.dev/released"]);
 
     EXPECT_THAT(failure({"stop", "--timeout=0s", "research"}), HasSubstr("CloseQueue"));
@@ -216,9 +223,10 @@ TEST_F(Admin, WorkIsHeldReleasedAndRequeuedAndQueuesAreStopped) {
   api().create(gpu_queue("team", 16) +
                indexed_job({.name = "train", .pods = 2, .spec = kQuickToStop, .queue = "team"}) +
                indexed_job({.name = "solo", .spec = kQuickToStop}) + lone_pods({"lone"}));
-  ASSERT_TRUE(binds("train", 2) && binds("solo", 1));
+  ASSERT_TRUE(binds("train", 2));
+  ASSERT_TRUE(binds("solo", 1));
   api().create(indexed_job({.name = "next", .queue = "team"}));
-  ASSERT_TRUE(eventually([&] { return static_cast<bool>(workload_of("next")); }));
+  ASSERT_TRUE(workload_becomes("next", exists()));
   api().patch(kJob, "train", "{metadata: {labels: {sweep: '7'}}}");
 
   ASSERT_NO_FATAL_FAILURE(hold_queued_work());
@@ -253,13 +261,14 @@ TEST_F(Admin, ASnapshotRepeatsTheClusterAndAnswersWhatIf) {
   api().create(indexed_job({.name = "next", .spec = secrets, .queue = "team"}) +
                indexed_job({.name = "wide", .pods = 3, .annotations = kRequireRack}));
   std::map<std::string, std::string> reasons;
-  ASSERT_TRUE(eventually([&] {
+  const auto read_reasons = [&] {
     const Object record = workload_of("next");
     reasons["next"] = dialects::find_condition(record["status"], "QuotaReserved")["message"].text();
     for (const Object& pod : live_pods("wide")) reasons["wide"] = wait_message(pod);
-    return reasons["next"].find("team") != std::string::npos &&
-           reasons["wide"].starts_with("needs");
-  }));
+    return reasons;
+  };
+  ASSERT_TRUE(eventually(read_reasons, ElementsAre(Pair("next", HasSubstr("team")),
+                                                   Pair("wide", StartsWith("needs")))));
   ASSERT_THAT(workload_of("train").json(), HasSubstr(kPlanted));
 
   const std::string file = folder().write("now.json", "an older one");
@@ -267,19 +276,19 @@ TEST_F(Admin, ASnapshotRepeatsTheClusterAndAnswersWhatIf) {
   using std::filesystem::perms;
   EXPECT_EQ(std::filesystem::status(file).permissions(), perms::owner_read | perms::owner_write);
   const std::string text = objects::read_file(file);
-  EXPECT_THAT(text, testing::StartsWith(R"({"apiVersion":"snapshot.muster.dev/v1")"));
+  EXPECT_THAT(text, StartsWith(R"({"apiVersion":"snapshot.muster.dev/v1")"));
   EXPECT_THAT(text, Not(testing::AnyOf(HasSubstr(kPlanted), HasSubstr("managedFields"))));
 
   const auto same = simulate({file});
   EXPECT_THAT(same.at("train").first, testing::UnorderedElementsAreArray(nodes_of("train")));
   for (const auto& [job, live] : reasons) {
     EXPECT_THAT(same.at(job).first, testing::IsEmpty());
-    EXPECT_THAT(same.at(job).second, testing::StartsWith(live.substr(0, live.find("; no start"))));
+    EXPECT_THAT(same.at(job).second, StartsWith(live.substr(0, live.find("; no start"))));
   }
   const auto grown =
       simulate({file, folder().write("more.yaml", rack("b0-r9", 3) + gpu_queue("team", 24))});
-  EXPECT_THAT(grown.at("wide").first, testing::ElementsAre("b0-r9-n0", "b0-r9-n1", "b0-r9-n2"));
-  EXPECT_THAT(grown.at("next").first, testing::SizeIs(1));
+  EXPECT_THAT(grown.at("wide").first, ElementsAre("b0-r9-n0", "b0-r9-n1", "b0-r9-n2"));
+  EXPECT_THAT(grown.at("next").first, SizeIs(1));
 
   EXPECT_THAT(failure({"snapshot", "-o", folder().path()}), HasSubstr("not a regular file"));
   log_in_as_guest();
@@ -289,7 +298,7 @@ TEST_F(Admin, ASnapshotRepeatsTheClusterAndAnswersWhatIf) {
 {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: guest},
  roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "system:kube-scheduler"},
  subjects: [{kind: ServiceAccount, name: guest, namespace: kube-system}]})");
-  ASSERT_TRUE(eventually([&] { return run_program(command({"snapshot"})).exit_code == 0; }));
+  ASSERT_TRUE(eventually([&] { return run_program(command({"snapshot"})); }, has_succeeded()));
   EXPECT_THAT(output({"snapshot", "-o", file}),
               HasSubstr("warning: left out clusterqueues.kueue.x-k8s.io, which you may not list"));
 }
@@ -325,7 +334,7 @@ TEST_F(Admin, TheDoctorFindsEachAilment) {
   api().create(absl::StrReplaceAll(objects::read_file(MUSTER_SOURCE "/deploy/rbac.yaml"),
                                    {{"  verbs: [create]\n", "  verbs: [get]\n"}}));
   sandbox::Scheduler& scheduler = sandbox().start_scheduler(sandbox().webhook_flags());
-  ASSERT_TRUE(eventually([&] { return run_program(command({"doctor"})).exit_code == 0; }));
+  ASSERT_TRUE(eventually([&] { return run_program(command({"doctor"})); }, has_succeeded()));
   report = output({"doctor"});
   for (const std::string check : {"permissions", "crds", "lease", "webhook", "topology", "rivals"})
     EXPECT_THAT(report, ContainsRegex(check + " +ok "));
@@ -339,10 +348,8 @@ TEST_F(Admin, TheDoctorFindsEachAilment) {
   api().patch(kNode, "b0-r1-n0", "{metadata: {labels: {example.com/rack: null}}}");
   api().remove({"rbac.authorization.k8s.io/v1", "RoleBinding"}, "kube-system/muster");
   api().remove({"apiextensions.k8s.io/v1", "CustomResourceDefinition"}, "cohorts.kueue.x-k8s.io");
-  ASSERT_TRUE(eventually([&] {
-    report = failure({"doctor"});
-    return report.find("the cluster lacks cohorts.kueue.x-k8s.io. Fix:") != std::string::npos;
-  }));
+  ASSERT_TRUE(eventually([&] { return report = failure({"doctor"}); },
+                         HasSubstr("the cluster lacks cohorts.kueue.x-k8s.io. Fix:")));
   for (const char* line :
        {"permissions +failed +kube-system/muster may not create leases",
         "lease +failed +nobody renews the Lease kube-system/muster",

@@ -6,14 +6,16 @@
 #include <string>
 #include <vector>
 
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "dialects/conditions.h"
 #include "dialects/fields.h"
 #include "e2e/stand_in_operators.h"
+#include "harness/fixtures.h"
 #include "objects/documents.h"
-#include "support/fixtures.h"
+#include "support/examples.h"
 #include "support/manifests.h"
 
 namespace muster::test {
@@ -48,20 +50,27 @@ class ClusterTest : public SandboxTest {
     return racks;
   }
 
-  [[nodiscard]] bool binds(const std::string& app, size_t pods) {
-    return eventually([&] { return nodes_of(app).size() == pods; });
+  [[nodiscard]] AssertionResult binds(const std::string& app, size_t pods) {
+    AssertionResult result = eventually([&] { return nodes_of(app); }, testing::SizeIs(pods));
+    if (!result)
+      result << "; the pods that wait say " << testing::PrintToString(wait_messages(app));
+    return result;
   }
 
   static std::string wait_message(const Object& pod) {
     return dialects::find_condition(pod["status"], "PodScheduled")["message"].text();
   }
 
-  [[nodiscard]] bool waits_saying(const std::string& app, const std::string& words) {
-    return eventually([&] {
-      return std::ranges::any_of(live_pods(app), [&](const Object& pod) {
-        return wait_message(pod).find(words) != std::string::npos;
-      });
-    });
+  std::set<std::string> wait_messages(const std::string& app) {
+    std::set<std::string> messages;
+    for (const Object& pod : live_pods(app)) messages.insert(wait_message(pod));
+    messages.erase("");
+    return messages;
+  }
+
+  [[nodiscard]] AssertionResult waits_saying(const std::string& app, const std::string& words) {
+    return eventually([&] { return wait_messages(app); },
+                      testing::Contains(testing::HasSubstr(words)));
   }
 
   std::vector<std::string> events(const std::string& reason) {
@@ -87,8 +96,7 @@ class ClusterTest : public SandboxTest {
     std::ranges::copy(sandbox().webhook_flags(), std::back_inserter(flags));
     flags.emplace_back("--leader-elect=false");
     sandbox::Scheduler& scheduler = sandbox().start_scheduler(flags);
-    EXPECT_TRUE(
-        eventually([&] { return is_suspended_on_entry({.name = "probe", .queue = "any"}); }));
+    EXPECT_TRUE(comes_to_suspend({.name = "probe", .queue = "any"}));
     return scheduler;
   }
 
@@ -121,9 +129,16 @@ class ClusterTest : public SandboxTest {
                                 indexed_job(work), "application/yaml"});
   }
 
-  bool is_suspended_on_entry(const Work& work) {
+  // What the API server would make of the Job: "suspended", "not suspended", or its refusal.
+  std::string state_on_entry(const Work& work) {
     const kube::Response response = try_job(work);
-    return response.ok() && Object(response.body)["spec"]["suspend"].boolean() == true;
+    if (!response.ok()) return kube::describe(response);
+    return Object(response.body)["spec"]["suspend"].boolean() == true ? "suspended"
+                                                                      : "not suspended";
+  }
+
+  [[nodiscard]] AssertionResult comes_to_suspend(const Work& work) {
+    return eventually([&] { return state_on_entry(work); }, "suspended");
   }
 
   Object workload_of(const std::string& owner) {
@@ -135,10 +150,14 @@ class ClusterTest : public SandboxTest {
     return {};
   }
 
-  [[nodiscard]] bool gets_condition(const std::string& owner, const std::string& type,
-                                    const std::string& reason) {
-    return eventually(
-        [&] { return dialects::Conditions(workload_of(owner)["status"]).reason(type) == reason; });
+  [[nodiscard]] AssertionResult workload_becomes(const std::string& owner,
+                                                 const ObjectMatcher& expected) {
+    return eventually([&] { return workload_of(owner); }, expected);
+  }
+
+  [[nodiscard]] AssertionResult gets_condition(const std::string& owner, const std::string& type,
+                                               const std::string& reason) {
+    return workload_becomes(owner, has_condition(type, "reason", reason));
   }
 
   // In the queue's first flavor.
@@ -154,24 +173,49 @@ class ClusterTest : public SandboxTest {
 
   std::string used_gpus(const std::string& queue) { return used(queue, "nvidia.com/gpu"); }
 
+  [[nodiscard]] AssertionResult comes_to_use_gpus(const std::string& queue,
+                                                  const std::string& count) {
+    return eventually([&] { return used_gpus(queue); }, count);
+  }
+
   // Returns once the API server serves them.
   void add_crds(const std::vector<Kind>& kinds) { add_crds(api(), kinds); }
   static void add_crds(Api& to, const std::vector<Kind>& kinds) {
     for (const Kind& kind : kinds) to.create(open_crd(kind, !kind.name.starts_with("Cluster")));
     for (const Kind& kind : kinds) {
-      ASSERT_TRUE(eventually([&] {
-        const std::string served = to.client().call({.path = "/apis/" + kind.api_version}).body;
-        return served.find('"' + kind.name + '"') != std::string::npos;
-      }));
+      ASSERT_TRUE(
+          eventually([&] { return to.client().call({.path = "/apis/" + kind.api_version}).body; },
+                     testing::HasSubstr('"' + kind.name + '"')));
     }
   }
 
   static std::string example(const std::string& name) {
-    return objects::read_file(MUSTER_SOURCE "/examples/" + name + ".yaml");
+    return objects::read_file(example_path(name + ".yaml"));
   }
 
-  static bool reports(const sandbox::Scheduler& scheduler, const std::string& sample) {
-    return scheduler.get("/metrics").body.find('\n' + sample + '\n') != std::string::npos;
+  // The lines of its metrics that have the name of this one.
+  static std::vector<std::string> samples_like(const sandbox::Scheduler& scheduler,
+                                               const std::string& sample) {
+    std::vector<std::string> lines = absl::StrSplit(scheduler.get("/metrics").body, '\n');
+    const std::string name = sample.substr(0, sample.find_first_of("{ "));
+    std::erase_if(lines, [&](const std::string& line) { return !line.starts_with(name); });
+    return lines;
+  }
+
+  static AssertionResult reports(const sandbox::Scheduler& scheduler, const std::string& sample) {
+    const std::vector<std::string> lines = samples_like(scheduler, sample);
+    if (std::ranges::count(lines, sample) > 0) return testing::AssertionSuccess();
+    return testing::AssertionFailure() << "it reports " << testing::PrintToString(lines);
+  }
+
+  [[nodiscard]] static AssertionResult comes_to_report(const sandbox::Scheduler& scheduler,
+                                                       const std::string& sample) {
+    return eventually([&] { return samples_like(scheduler, sample); }, testing::Contains(sample));
+  }
+
+  [[nodiscard]] static AssertionResult logs(sandbox::Scheduler& scheduler,
+                                            const std::string& words) {
+    return eventually([&] { return scheduler.process().log(); }, testing::HasSubstr(words));
   }
 };
 

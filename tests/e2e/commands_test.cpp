@@ -2,14 +2,17 @@
 #include <filesystem>
 
 #include "e2e/cluster_test.h"
+#include "harness/command.h"
 #include "net/kubeconfig.h"
 #include "objects/documents.h"
-#include "support/command.h"
 
 namespace muster::test {
 namespace {
 
+using testing::Each;
 using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
 
 using Commands = NeedsControlPlane;
 
@@ -47,7 +50,8 @@ TEST_F(Commands, RunNeedsNoCrdsAndFindsThemWhenTheyCome) {
   api.create(rack("b0-r0", 2) + lone_pods({.name = "plain"}) +
              lone_pods({.name = "racked", .annotations = kRequireRack}));
   const auto is_bound = [&](const char* pod) {
-    return eventually([&] { return static_cast<bool>(api.get(kPod, pod)["spec"]["nodeName"]); });
+    return eventually([&] { return api.get(kPod, pod); },
+                      has_field({"spec", "nodeName"}, Not(IsEmpty())));
   };
   EXPECT_TRUE(is_bound("plain-0"));
   run_muster({"install", "--crds-only", "--kubeconfig=" + plane.kubeconfig().string()});
@@ -71,10 +75,8 @@ TEST_F(Commands, ASandboxOfThreeClustersRunsAGangInEachWorker) {
   Api api(net::find_api_server({.kubeconfig = kubeconfig_from(process)}));
   for (int job = 0; job < 2; ++job)
     api.create(objects::read_file(MUSTER_SOURCE "/examples/fleet-job.yaml"));
-  EXPECT_TRUE(eventually([&] {
-    return std::ranges::all_of(
-        api.list(kJob), [](const Object& job) { return job["status"]["ready"].integer() == 4; });
-  }));
+  EXPECT_TRUE(
+      eventually([&] { return api.list(kJob); }, Each(has_field({"status", "ready"}, "4"))));
   process.signal(SIGINT);
   EXPECT_EQ(process.wait(), 0);
 }
@@ -86,7 +88,8 @@ TEST_F(Commands, SandboxRunsTheExampleAndLeavesNothingBehind) {
 
   Api api(net::find_api_server({.kubeconfig = kubeconfig}));
   api.create(objects::read_file(MUSTER_SOURCE "/examples/train.yaml"));
-  EXPECT_TRUE(eventually([&] { return api.get(kJob, "train")["status"]["ready"].integer() == 4; }));
+  EXPECT_TRUE(
+      eventually([&] { return api.get(kJob, "train"); }, has_field({"status", "ready"}, "4")));
 
   process.signal(SIGINT);
   EXPECT_EQ(process.wait(), 0);

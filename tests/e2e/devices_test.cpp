@@ -14,6 +14,7 @@ namespace muster::test {
 namespace {
 
 using testing::ElementsAre;
+using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::SizeIs;
 using testing::UnorderedElementsAre;
@@ -27,7 +28,8 @@ class WithDevices : public ClusterTest {
     ClusterTest::SetUp();
     if (IsSkipped() || HasFailure()) return;
     start({.cluster = {.blocks = 1, .racks_per_block = 2, .nodes_per_rack = 2},
-           .feature_gates = "DRAConsumableCapacity=true,DRAExtendedResource=true"});
+           .control_plane =
+               take_control_plane("DRAConsumableCapacity=true,DRAExtendedResource=true")});
   }
 
   void add_slice(const std::string& node,
@@ -92,16 +94,13 @@ spec: {spec: {devices: {requests: [{name: gpu, exactly: {deviceClassName: gpu, c
   }
 
   void await_fraction_webhook() {
-    ASSERT_TRUE(eventually([&] {
-      return api()
-                 .client()
-                 .call({"POST", "/api/v1/namespaces/default/pods?dryRun=All",
-                        "{kind: Pod, apiVersion: v1, metadata: {name: probe, annotations: "
-                        "{gpu-fraction: '0.5'}}, "
-                        "spec: {schedulerName: muster, containers: [{name: main, image: none}]}}",
-                        "application/yaml"})
-                 .body.find("limits") != std::string::npos;
-    }));
+    const kube::Request probe{
+        "POST", "/api/v1/namespaces/default/pods?dryRun=All",
+        "{kind: Pod, apiVersion: v1, metadata: {name: probe, annotations: "
+        "{gpu-fraction: '0.5'}}, "
+        "spec: {schedulerName: muster, containers: [{name: main, image: none}]}}",
+        "application/yaml"};
+    ASSERT_TRUE(eventually([&] { return api().client().call(probe).body; }, HasSubstr("limits")));
   }
 
   static void crash(sandbox::Scheduler& scheduler) {
@@ -132,9 +131,7 @@ TEST_F(WithDevices, AGangGetsItsClaimsInOneRackAndAQueuedOneGetsThemAfterItAcros
   Work next = claiming("next", 2);
   next.queue = "team";
   api().create(gpu_queue("team", 8) + indexed_job(next));
-  ASSERT_TRUE(eventually([&] {
-    return workload_of("next")["status"].json().find("no suitable devices") != std::string::npos;
-  }));
+  ASSERT_TRUE(workload_becomes("next", has_field({"status"}, HasSubstr("no suitable devices"))));
   api().remove(kJob, "train");
   ASSERT_TRUE(binds("next", 2));
   EXPECT_THAT(racks_of("next"), ElementsAre("b0-r1"));
@@ -145,7 +142,7 @@ TEST_F(WithDevices, AClaimThatWasAllocatedBeforeACrashDoesNotTearItsGangApart) {
   add_class();
   for (const char* node : {"b0-r0-n0", "b0-r1-n0", "b0-r1-n1"}) add_slice(node);
   api().create(indexed_job(claiming("train", 2)));
-  ASSERT_TRUE(eventually([&] { return api().list(kDeviceClaim).size() == 2; }));
+  ASSERT_TRUE(eventually([&] { return api().list(kDeviceClaim); }, SizeIs(2)));
   api().patch_status(kDeviceClaim, api().list(kDeviceClaim)[0].name(), R"(
 status:
   allocation:
@@ -186,7 +183,7 @@ TEST_F(WithDevices, AnExtendedResourceAndAFractionReachADriverThroughClaimsOfMus
                 .text(),
             "20Gi");
   api().remove(kPod, "whole");
-  EXPECT_TRUE(eventually([&] { return allocated().size() == 1; }));
+  EXPECT_TRUE(eventually([&] { return allocated(); }, SizeIs(1)));
   EXPECT_EQ(sandbox().kubelets().rejections(), 0);
 }
 
@@ -204,7 +201,8 @@ metadata:
   annotations: {volcano.sh/node-vgpu-register: "GPU-1,10,16000,NVIDIA-T4,true,hami-core:"}
   labels: {gpu.intel.com/gpu-numbers: "0"})");
   add_pod("tiles", "", "gpu.intel.com/i915: 1, gpu.intel.com/tiles: 2");
-  ASSERT_TRUE(binds("a", 1) && binds("tiles", 1));
+  ASSERT_TRUE(binds("a", 1));
+  ASSERT_TRUE(binds("tiles", 1));
   EXPECT_EQ(annotation("a", "volcano.sh/devices-to-allocate"), "GPU-1,NVIDIA,9600,0:");
   EXPECT_EQ(annotation("tiles", "gas-container-cards"), "card0");
   EXPECT_EQ(annotation("tiles", "gas-container-tiles"), "card0:gt0+gt1");
@@ -288,16 +286,13 @@ TEST_F(Volumes, AreProvisionedOnlyOnceTheGangFitsAndAllBeforeItsFirstBind) {
   EXPECT_EQ(selected(), 0);
 
   api().remove(kJob, "holder");
-  ASSERT_TRUE(eventually([&] { return selected() == 2; }));
+  ASSERT_TRUE(eventually([&] { return selected(); }, 2U));
   const std::vector<Object> claims = api().list(kVolumeClaim);
   provision(claims[0]);
-  ASSERT_TRUE(eventually([&] {
-    return api().get(kVolumeClaim, claims[0].name())["status"]["phase"].text() == "Bound";
-  }));
+  ASSERT_TRUE(becomes(kVolumeClaim, claims[0].name(), has_field({"status", "phase"}, "Bound")));
   api().patch(kVolumeClaim, claims[1].name(),
               "metadata: {annotations: {volume.kubernetes.io/selected-node: null}}");
-  ASSERT_TRUE(eventually([&] { return selected() == 2; }))
-      << "a failed provisioning is tried again";
+  ASSERT_TRUE(eventually([&] { return selected(); }, 2U)) << "a failed provisioning is tried again";
   EXPECT_THAT(nodes_of("gang"), IsEmpty());
   provision(api().get(kVolumeClaim, claims[1].name()));
   EXPECT_TRUE(binds("gang", 2));

@@ -3,13 +3,14 @@
 #include <unistd.h>
 
 #include "e2e/cluster_test.h"
+#include "harness/command.h"
 #include "sandbox/programs.h"
-#include "support/command.h"
 
 namespace muster::test {
 namespace {
 
 using testing::HasSubstr;
+using testing::Not;
 
 const Kind kTopology{"kueue.x-k8s.io/v1beta2", "Topology"};
 
@@ -66,15 +67,14 @@ TEST_F(Discovery, CloudLabelsNeedNoTopologyAndANodeThatMovesIsFollowed) {
   EXPECT_FALSE(api().get(kTopology, "discovered"));
   EXPECT_THAT(run_muster({"discover", "--apply", kubeconfig()}).output,
               HasSubstr("topology discovered written"));
-  EXPECT_THAT(run_muster({"discover", "--apply", kubeconfig()}).output,
-              testing::Not(HasSubstr("written")));
+  EXPECT_THAT(run_muster({"discover", "--apply", kubeconfig()}).output, Not(HasSubstr("written")));
 }
 
 TEST_F(Discovery, TheTopologyIsWrittenInTheVersionThatTheClusterServes) {
   const Kind definitions{"apiextensions.k8s.io/v1", "CustomResourceDefinition"};
   const Kind older{"kueue.x-k8s.io/v1beta1", "Topology"};
   api().remove(definitions, "topologies.kueue.x-k8s.io");
-  ASSERT_TRUE(eventually([&] { return !api().get(definitions, "topologies.kueue.x-k8s.io"); }));
+  ASSERT_TRUE(becomes(definitions, "topologies.kueue.x-k8s.io", Not(exists())));
   api().create(R"(
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -90,10 +90,9 @@ spec:
 )");
   const sandbox::TemporaryFolder folder;
   const auto file = folder.write("topology.conf", "SwitchName=s0 Nodes=b0-r0-n[0-2]\n");
-  ASSERT_TRUE(eventually([&] {
-    return run_muster({"discover", "--slurm=" + file.string(), "--apply", kubeconfig()})
-               .exit_code == 0;
-  }));
+  ASSERT_TRUE(eventually(
+      [&] { return run_muster({"discover", "--slurm=" + file.string(), "--apply", kubeconfig()}); },
+      has_succeeded()));
   EXPECT_TRUE(api().get(older, "discovered"));
 }
 
@@ -104,11 +103,10 @@ TEST_F(Discovery, SlurmsFileIsFollowedAsItChanges) {
   const sandbox::Process agent({MUSTER_BINARY, "discover", "--slurm=" + file.string(), "--apply",
                                 "--every=1s", kubeconfig()},
                                folder.path() / "log");
-  ASSERT_TRUE(eventually([&] { return static_cast<bool>(api().get(kTopology, "discovered")); }))
-      << agent.log();
+  ASSERT_TRUE(becomes(kTopology, "discovered", exists())) << agent.log();
   EXPECT_EQ(nearest("b0-r0-n1"), "s0");
   folder.write("topology.conf", "SwitchName=s1 Nodes=b0-r0-n[0-2]\n");
-  EXPECT_TRUE(eventually([&] { return nearest("b0-r0-n1") == "s1"; }));
+  EXPECT_TRUE(eventually([&] { return nearest("b0-r0-n1"); }, "s1"));
   EXPECT_THAT(agent.log(), HasSubstr("node other is not in the cluster"));
 }
 

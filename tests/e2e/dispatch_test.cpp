@@ -9,16 +9,23 @@
 namespace muster::test {
 namespace {
 
+using testing::AllOf;
+using testing::Each;
 using testing::HasSubstr;
+using testing::IsEmpty;
 using testing::Not;
+using testing::Pair;
+using testing::StartsWith;
 
 const Kind kWorker{"kueue.x-k8s.io/v1beta2", "MultiKueueCluster"};
 const Kind kWorkerList{"kueue.x-k8s.io/v1beta2", "MultiKueueConfig"};
 
 // Two racks of two nodes, and a Muster.
 struct Worker {
-  Worker()
-      : sandbox({.cluster = {.blocks = 1, .nodes_per_rack = 2}, .muster_binary = MUSTER_BINARY}),
+  explicit Worker(std::shared_ptr<sandbox::ControlPlane> plane)
+      : sandbox({.cluster = {.blocks = 1, .nodes_per_rack = 2},
+                 .muster_binary = MUSTER_BINARY,
+                 .control_plane = std::move(plane)}),
         api(sandbox.control_plane().server()) {
     api.create(objects::read_file(MUSTER_SOURCE "/deploy/rbac-worker.yaml"));
     std::vector<std::string> flags = sandbox.webhook_flags();
@@ -26,7 +33,8 @@ struct Worker {
     sandbox.start_scheduler(flags);
   }
 
-  bool has(const std::string& job) { return static_cast<bool>(api.get(kJob, job)); }
+  Object job(const std::string& name) { return api.get(kJob, name); }
+  bool has(const std::string& name) { return static_cast<bool>(job(name)); }
   size_t pods(const std::string& app) { return api.list(kPod, "app=" + app).size(); }
 
   sandbox::Sandbox sandbox;
@@ -43,7 +51,8 @@ class Dispatch : public ClusterTest {
     for (const char* file : {"/deploy/rbac.yaml", "/deploy/rbac-dispatch.yaml"})
       api().create(objects::read_file(std::string(MUSTER_SOURCE) + file));
     for (const auto& [name, worker] : {std::pair("east", &east), std::pair("west", &west)}) {
-      sandbox::join(sandbox().control_plane(), worker->emplace().sandbox.control_plane(), name);
+      worker->emplace(take_control_plane());
+      sandbox::join(sandbox().control_plane(), (*worker)->sandbox.control_plane(), name);
       set_kubeconfig(name, kubeconfig_of((*worker)->sandbox.control_plane(), "muster-manager"));
     }
     sandbox::create_fleet_queue(sandbox().control_plane(), {"east", "west"});
@@ -54,8 +63,7 @@ class Dispatch : public ClusterTest {
     flags.insert(flags.end(), {"--dispatch", "--worker-lost-timeout=" + lost_timeout,
                                "--scheduler-names=volcano"});
     sandbox::Scheduler& manager = start_with_role(flags);
-    EXPECT_TRUE(
-        eventually([&] { return is_suspended_on_entry({.name = "probe", .queue = "fleet"}); }));
+    EXPECT_TRUE(comes_to_suspend({.name = "probe", .queue = "fleet"}));
     return manager;
   }
 
@@ -64,27 +72,22 @@ class Dispatch : public ClusterTest {
                 fmt::format("data: {{kubeconfig: '{}'}}", absl::Base64Escape(text)));
   }
 
-  [[nodiscard]] bool says(const std::string& worker, const std::string& words) {
-    return eventually([&] {
-      return api().get(kWorker, worker)["status"].json().find(words) != std::string::npos;
-    });
+  [[nodiscard]] AssertionResult says(const std::string& worker, const std::string& words) {
+    return becomes(kWorker, worker, has_field({"status"}, HasSubstr(words)));
   }
 
-  [[nodiscard]] bool is_told(const std::string& job, const std::string& words) {
-    const bool is = eventually([&] {
-      return workload_of(job)["status"]["admissionChecks"].json().find(words) != std::string::npos;
-    });
-    EXPECT_TRUE(is) << workload_of(job)["status"].json();
-    return is;
+  [[nodiscard]] AssertionResult is_told(const std::string& job, const std::string& words) {
+    return workload_becomes(job, has_field({"status", "admissionChecks"}, HasSubstr(words)));
   }
 
-  [[nodiscard]] bool runs_in(const std::string& job, const std::string& worker, int pods) {
-    return is_told(job, "has started in the cluster " + worker) && eventually([&] {
-             const Object original = api().get(kJob, job);
-             return original["status"]["ready"].integer() == pods &&
-                    original["status"]["startTime"] &&
-                    original["spec"]["suspend"].boolean() == false;
-           });
+  [[nodiscard]] AssertionResult runs_in(const std::string& job, const std::string& worker,
+                                        int pods) {
+    if (AssertionResult told = is_told(job, "has started in the cluster " + worker); !told)
+      return told;
+    return becomes(kJob, job,
+                   AllOf(has_field({"status", "ready"}, std::to_string(pods)),
+                         has_field({"status", "startTime"}, Not(IsEmpty())),
+                         has_field({"spec", "suspend"}, "false")));
   }
 
   // A preferred worker that is slow to bid is passed over, so a test that needs one lists no other.
@@ -107,31 +110,31 @@ TEST_F(Dispatch, AGangGoesToTheOnlyFreeRackAndTheManagerStaysInCharge) {
   for (const std::string rack : {"r0", "r1"}) {
     east->api.create(lone_pods({.name = rack, .spec = "nodeName: b0-" + rack + "-n0"}));
   }
-  ASSERT_TRUE(says("east", "is connected") && says("west", "is connected"));
+  ASSERT_TRUE(says("east", "is connected"));
+  ASSERT_TRUE(says("west", "is connected"));
   submit({.name = "gang", .pods = 2, .annotations = kRequireRack});
   ASSERT_TRUE(runs_in("gang", "west", 2));
   EXPECT_EQ(workload_of("gang")["status"]["clusterName"].text(), "west");
   EXPECT_EQ(api().get(kJob, "gang")["spec"]["managedBy"].text(), "kueue.x-k8s.io/multikueue");
   EXPECT_FALSE(east->has("gang"));
   EXPECT_EQ(west->pods("gang"), 2);
-  EXPECT_THAT(api().list(kPod), testing::IsEmpty());
-  EXPECT_TRUE(eventually([&] { return used_gpus("fleet") == "16"; }));
+  EXPECT_THAT(api().list(kPod), IsEmpty());
+  EXPECT_TRUE(comes_to_use_gpus("fleet", "16"));
 
   ASSERT_TRUE(gets_condition("gang", "PodsReady", "Started"));
   api().patch(kJob, "gang", "spec: {suspend: true}");
-  ASSERT_TRUE(eventually([&] { return !west->has("gang") && used_gpus("fleet") == "0"; }));
+  ASSERT_TRUE(eventually([&] { return std::pair(west->job("gang"), used_gpus("fleet")); },
+                         Pair(Not(exists()), "0")));
   EXPECT_EQ(west->pods("gang"), 0);
-  EXPECT_TRUE(eventually([&] {
-    const Object job = api().get(kJob, "gang");
-    return dialects::has_condition(job["status"], "Suspended") && !job["status"]["active"];
-  }));
+  EXPECT_TRUE(becomes(kJob, "gang",
+                      AllOf(has_condition("Suspended", "status", "True"),
+                            has_field({"status", "active"}, IsEmpty()))));
   api().patch(kJob, "gang", "spec: {suspend: false}");
   ASSERT_TRUE(runs_in("gang", "west", 2));
 
   submit({.name = "short", .annotations = "muster.dev/runs-for: 1s"});
   ASSERT_TRUE(gets_condition("short", "Finished", "Succeeded"));
-  EXPECT_TRUE(eventually(
-      [&] { return dialects::has_condition(api().get(kJob, "short")["status"], "Complete"); }));
+  EXPECT_TRUE(becomes(kJob, "short", has_condition("Complete", "status", "True")));
   EXPECT_EQ(api().get(kJob, "short")["status"]["succeeded"].integer(), 1);
 
   submit({.name = "filler", .pods = 2, .annotations = kRequireRack});
@@ -150,7 +153,8 @@ TEST_F(Dispatch, AGangGoesToTheOnlyFreeRackAndTheManagerStaysInCharge) {
 TEST_F(Dispatch, AWorkerIsLostAndReturnsAndThenTheManagerDiesBetweenChoosingAndCreating) {
   list_workers("east");
   sandbox::Scheduler& manager = start_manager("5s");
-  ASSERT_TRUE(says("east", "is connected") && says("west", "is connected"));
+  ASSERT_TRUE(says("east", "is connected"));
+  ASSERT_TRUE(says("west", "is connected"));
   submit({.name = "moves"});
   submit({.name = "stays", .own_annotations = "muster.dev/requeue-when-lost: 'false'"});
   submit({.name = "orphan"});
@@ -162,8 +166,10 @@ TEST_F(Dispatch, AWorkerIsLostAndReturnsAndThenTheManagerDiesBetweenChoosingAndC
   ASSERT_TRUE(runs_in("moves", "west", 1));
   EXPECT_TRUE(is_told("stays", "which is out of reach"));
   east->sandbox.control_plane().start_api_server();
-  ASSERT_TRUE(eventually([&] { return east->pods("moves") + east->pods("orphan") == 0; }));
-  EXPECT_TRUE(eventually([&] { return !east->has("moves") && !east->has("orphan"); }));
+  ASSERT_TRUE(
+      eventually([&] { return std::pair(east->pods("moves"), east->pods("orphan")); }, Pair(0, 0)));
+  EXPECT_TRUE(eventually([&] { return std::vector{east->job("moves"), east->job("orphan")}; },
+                         Each(Not(exists()))));
   EXPECT_TRUE(runs_in("stays", "east", 1));
   EXPECT_FALSE(west->has("stays"));
   EXPECT_EQ(west->pods("moves"), 1);
@@ -177,12 +183,10 @@ TEST_F(Dispatch, AWorkerIsLostAndReturnsAndThenTheManagerDiesBetweenChoosingAndC
     admissionReviewVersions: [v1], matchConditions: [{{name: real, expression: '!request.dryRun'}}],
     rules: [{{apiGroups: [batch], apiVersions: [v1], resources: [jobs], operations: [CREATE]}}]}}]}})",
                   hook.api_version, hook.name, nobody.address()));
-  ASSERT_TRUE(eventually([&] {
-    return west->api.client()
-               .call({"POST", "/apis/batch/v1/namespaces/default/jobs",
-                      indexed_job({.name = "probe", .pods = 0}), "application/yaml"})
-               .status == 500;
-  }));
+  const kube::Request probe{"POST", "/apis/batch/v1/namespaces/default/jobs",
+                            indexed_job({.name = "probe", .pods = 0}), "application/yaml"};
+  ASSERT_TRUE(
+      eventually([&] { return describe(west->api.client().call(probe)); }, StartsWith("HTTP 500")));
   list_workers("west");
   submit({.name = "once"});
   ASSERT_TRUE(is_told("once", "waits in the cluster west"));
@@ -206,7 +210,8 @@ TEST_F(Dispatch, OtherKindsTravelAndAWorkerThatLacksSomethingIsSkipped) {
   const std::string good = kubeconfig_of(west->sandbox.control_plane(), "muster-manager");
   set_kubeconfig("west", absl::StrReplaceAll(good, {{"token:", "tokenFile:"}}));
   sandbox::Scheduler& manager = start_manager();
-  ASSERT_TRUE(says("west", "tokenFile is refused") && says("east", "is connected"));
+  ASSERT_TRUE(says("west", "tokenFile is refused"));
+  ASSERT_TRUE(says("east", "is connected"));
 
   east->api.create(indexed_job({.name = "taken", .queue = "fleet"}));
   api().create(
@@ -215,9 +220,8 @@ TEST_F(Dispatch, OtherKindsTravelAndAWorkerThatLacksSomethingIsSkipped) {
       "namespace: new}, spec: {clusterQueue: fleet}}\n---\n"
       "{apiVersion: kueue.x-k8s.io/v1beta2, kind: LocalQueue, metadata: {name: other}, "
       "spec: {clusterQueue: fleet}}\n");
-  ASSERT_TRUE(eventually([&] {
-    return static_cast<bool>(api().get({kWorker.api_version, "LocalQueue"}, "other")["status"]);
-  }));
+  ASSERT_TRUE(
+      becomes({kWorker.api_version, "LocalQueue"}, "other", has_field({"status"}, Not(IsEmpty()))));
   submit({.name = "taken"});
   api().create(absl::StrReplaceAll(indexed_job({.name = "homeless", .queue = "fleet"}),
                                    {{"name: homeless", "name: homeless, namespace: new"}}));
@@ -240,10 +244,9 @@ TEST_F(Dispatch, OtherKindsTravelAndAWorkerThatLacksSomethingIsSkipped) {
     metadata: {name: volcano, labels: {kueue.x-k8s.io/queue-name: fleet}},
     spec: {tasks: [{name: work, replicas: 2, template: {metadata: {labels: {app: volcano}},
       spec: {containers: [{name: main, image: none}]}}}]}})");
-  EXPECT_TRUE(eventually(
-      [&] { return api().get(volcano_job, "volcano")["status"]["running"].integer() == 2; }));
+  EXPECT_TRUE(becomes(volcano_job, "volcano", has_field({"status", "running"}, "2")));
   EXPECT_EQ(east->pods("volcano") + west->pods("volcano"), 2);
-  EXPECT_THAT(api().list(kPod), testing::IsEmpty());
+  EXPECT_THAT(api().list(kPod), IsEmpty());
   EXPECT_EQ(east->pods("taken"), 1) << "what Muster did not send stays";
 
   const std::string signature = good.substr(good.rfind('.') + 1, 40);

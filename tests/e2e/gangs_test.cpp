@@ -7,11 +7,14 @@
 namespace muster::test {
 namespace {
 
+using testing::AnyOf;
 using testing::Contains;
 using testing::ElementsAre;
 using testing::IsEmpty;
 using testing::Not;
+using testing::Pair;
 using testing::SizeIs;
+using testing::StartsWith;
 
 constexpr std::string_view kPolicy = R"yaml(
 apiVersion: admissionregistration.k8s.io/v1
@@ -40,7 +43,8 @@ class Gangs : public ClusterTest {
     const kube::Request probe{
         "POST", api().path(kPod, example) + "/binding?dryRun=All",
         fmt::format(R"({{"metadata":{{"name":"{}"}},"target":{{"name":"none"}}}})", example)};
-    ASSERT_TRUE(eventually([&] { return api().client().call(probe).status == 403; }));
+    ASSERT_TRUE(
+        eventually([&] { return describe(api().client().call(probe)); }, StartsWith("HTTP 403")));
   }
 
   void allow_binds() {
@@ -62,10 +66,10 @@ TEST_F(Gangs, StartWholeWhenRoomIsFreedAndSayWhyUntilThen) {
   api().remove(kJob, "first");
   ASSERT_TRUE(binds("second", 2));
   EXPECT_THAT(racks_of("second"), SizeIs(1));
-  ASSERT_TRUE(eventually([&] { return events("Scheduled").size() == 2; }));
+  ASSERT_TRUE(eventually([&] { return events("Scheduled"); }, SizeIs(2)));
   EXPECT_THAT(events("Scheduled"),
               Contains("default/first has 3 pods on 3 nodes in 2 racks of b0"));
-  EXPECT_THAT(events("FailedScheduling"), Contains(testing::StartsWith("default/second needs 2")));
+  EXPECT_THAT(events("FailedScheduling"), Contains(StartsWith("default/second needs 2")));
   EXPECT_TRUE(reports(scheduler, R"(muster_writes_total{outcome="done",type="bind"} 5)"));
 }
 
@@ -74,7 +78,7 @@ TEST_F(Gangs, AreCompletedAfterTheSchedulerIsKilledInTheMiddleOfTheirBinds) {
   start_with_racks(2, kPods / 8);
   api().create(
       indexed_job({.name = "train", .pods = kPods, .gpus = 1, .annotations = kRequireRack}));
-  ASSERT_TRUE(eventually([&] { return live_pods("train").size() == kPods; }));
+  ASSERT_TRUE(eventually([&] { return live_pods("train"); }, SizeIs(kPods)));
   // However fast the scheduler is, it cannot get to the end before the signal does.
   refuse_binds("^train-319-", "train-319-probe");
   sandbox::Process& first = sandbox().start_scheduler({"--leader-elect=false"}).process();
@@ -110,8 +114,7 @@ TEST_F(Gangs, TakeAReplacementBackIntoTheirRackAndOffTheNodeThatRejectedIt) {
   start_with_racks(2, 3);
   sandbox().start_scheduler();
   api().create(indexed_job({.name = "train", .pods = 2, .annotations = kRequireRack}));
-  ASSERT_TRUE(
-      eventually([&] { return api().get(kJob, "train")["status"]["ready"].integer() == 2; }));
+  ASSERT_TRUE(becomes(kJob, "train", has_field({"status", "ready"}, "2")));
   const std::set<std::string> racks = racks_of("train");
   const Object victim = live_pods("train")[0];
   api().patch_status(kPod, victim.name(),
@@ -130,12 +133,11 @@ TEST_F(Gangs, ThatLostANodeAreReleasedWholeAndAJobStartsAgainElsewhere) {
   ASSERT_THAT(racks_of("train"), ElementsAre("b0-r0"));
   api().remove(kNode, "b0-r0-n0");
 
-  ASSERT_TRUE(eventually(
-      [&] { return nodes_of("train") == std::vector<std::string>{"b0-r1-n0", "b0-r1-n1"}; }));
+  ASSERT_TRUE(eventually([&] { return nodes_of("train"); }, ElementsAre("b0-r1-n0", "b0-r1-n1")));
   const Object job = api().get(kJob, "train");
   EXPECT_FALSE(job["metadata"]["annotations"]["muster.dev/released"]);
   EXPECT_FALSE(job["status"]["failed"]) << "a release must not count against the backoff limit";
-  EXPECT_TRUE(eventually([&] { return events("Released").size() == 1; }));
+  EXPECT_TRUE(eventually([&] { return events("Released"); }, SizeIs(1)));
 }
 
 TEST_F(Gangs, OfBarePodsAreDeletedWhenAMemberIsNotReplaced) {
@@ -146,7 +148,7 @@ TEST_F(Gangs, OfBarePodsAreDeletedWhenAMemberIsNotReplaced) {
   api().patch(kPod, "train-2", "metadata: {finalizers: [example.com/keep]}");
   api().remove(kPod, "train-0");
 
-  ASSERT_TRUE(eventually([&] { return live_pods("train").empty(); }));
+  ASSERT_TRUE(eventually([&] { return live_pods("train"); }, IsEmpty()));
   EXPECT_TRUE(dialects::has_condition(api().get(kPod, "train-2")["status"], "DisruptionTarget"));
 }
 
@@ -175,14 +177,16 @@ TEST_F(Gangs, ShareAClusterWithAnActiveKubeScheduler) {
   api().remove(kJob, "b");
   api().create(indexed_job({.name = "d", .pods = 4}) + indexed_job({.name = "e", .pods = 4}) +
                lone_pods({.name = "rival", .pods = 3, .spec = "schedulerName: default-scheduler"}));
-  ASSERT_TRUE(eventually([&] {
-    const size_t d = nodes_of("d").size();
-    const size_t e = nodes_of("e").size();
-    return d % 4 == 0 && e % 4 == 0 && d + e > 0 &&
-           std::ranges::none_of(api().list(kPod), [](const Object& pod) {
-             return pod["spec"]["nodeName"] && pod["status"]["phase"].text() == "Pending";
-           });
-  }));
+  const auto gangs_and_starting_pods = [&] {
+    const std::pair gangs(nodes_of("d").size(), nodes_of("e").size());
+    std::vector<Object> starting = api().list(kPod);
+    std::erase_if(starting, [](const Object& pod) {
+      return !pod["spec"]["nodeName"] || pod["status"]["phase"].text() != "Pending";
+    });
+    return std::pair(gangs, starting);
+  };
+  ASSERT_TRUE(eventually(gangs_and_starting_pods,
+                         Pair(AnyOf(Pair(4, 0), Pair(0, 4), Pair(4, 4)), IsEmpty())));
   EXPECT_THAT(nodes_of("c"), SizeIs(4));
 }
 

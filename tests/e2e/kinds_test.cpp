@@ -5,7 +5,9 @@
 namespace muster::test {
 namespace {
 
+using testing::HasSubstr;
 using testing::IsEmpty;
+using testing::Not;
 using testing::SizeIs;
 
 struct Example {
@@ -48,16 +50,14 @@ class Kinds : public ClusterTest {
     api().create(example("team"));
   }
 
-  static bool is_suspended(const Object& owner) {
-    return owner["spec"].json().find(R"("suspend":true)") != std::string::npos;
+  static ObjectMatcher is_suspended() {
+    return has_field({"spec"}, HasSubstr(R"("suspend":true)"));
   }
 
   void stop_queue(const std::string& policy) {
     api().patch(kClusterQueue, "team", "spec: {stopPolicy: " + policy + '}');
-    ASSERT_TRUE(eventually([&] {
-      return dialects::has_condition(api().get(kClusterQueue, "team")["status"], "Active") ==
-             (policy == "None");
-    }));
+    const ObjectMatcher is_active = has_condition("Active", "status", "True");
+    ASSERT_TRUE(becomes(kClusterQueue, "team", policy == "None" ? is_active : Not(is_active)));
   }
 
   // The garbage collector learns of a new kind only after half a minute.
@@ -66,11 +66,11 @@ class Kinds : public ClusterTest {
     for (const Kind& child : {kExamples[0].kind, {"ray.io/v1", "RayCluster"}, kJob, kPod}) {
       api().client().require({.method = "DELETE", .path = api().path(child, "")});
     }
-    ASSERT_TRUE(eventually([&] { return api().list(kWorkload).empty(); }));
+    ASSERT_TRUE(eventually([&] { return api().list(kWorkload); }, IsEmpty()));
   }
 
   void run_to_its_end(const Example& one, const std::string& name) {
-    ASSERT_TRUE(eventually([&] { return !is_suspended(api().get(one.kind, name)); }));
+    ASSERT_TRUE(becomes(one.kind, name, Not(is_suspended())));
     operate(api(), api().get(one.kind, name), name);
     ASSERT_TRUE(binds(name, one.pods));
     EXPECT_THAT(api().list(kWorkload), SizeIs(one.workloads));
@@ -90,7 +90,7 @@ TEST_F(Kinds, EachFrameworkIsHeldPlacedCountedOnceAndFinishedThoughItsCrdCameLat
     SCOPED_TRACE(name);
     stop_queue("Hold");
     api().create(example("kinds/" + name));
-    EXPECT_EQ(is_suspended(api().get(one.kind, name)), one.is_suspended);
+    EXPECT_EQ(is_suspended().Matches(api().get(one.kind, name)), one.is_suspended);
     stop_queue("None");
     ASSERT_NO_FATAL_FAILURE(run_to_its_end(one, name));
     ASSERT_NO_FATAL_FAILURE(remove_all(one.kind, name));
@@ -103,7 +103,7 @@ TEST_F(Kinds, AFrameworkThatIsPreemptedIsSuspendedAndComesBack) {
   add_crds({kind});
   start_with_webhook();
   api().create(example("kinds/pytorchjob"));
-  ASSERT_TRUE(eventually([&] { return !is_suspended(api().get(kind, "pytorchjob")); }));
+  ASSERT_TRUE(becomes(kind, "pytorchjob", Not(is_suspended())));
   operate(api(), api().get(kind, "pytorchjob"), "torch");
   ASSERT_TRUE(binds("torch", 4));
 
@@ -111,7 +111,7 @@ TEST_F(Kinds, AFrameworkThatIsPreemptedIsSuspendedAndComesBack) {
       "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: top}, value: 9}\n" +
       indexed_job(
           {.name = "urgent", .pods = 14, .spec = "priorityClassName: top", .queue = "team"}));
-  ASSERT_TRUE(eventually([&] { return is_suspended(api().get(kind, "pytorchjob")); }));
+  ASSERT_TRUE(becomes(kind, "pytorchjob", is_suspended()));
   EXPECT_THAT(nodes_of("urgent"), IsEmpty());
   for (const Object& pod : live_pods("torch")) {
     EXPECT_TRUE(dialects::has_condition(pod["status"], "DisruptionTarget"));
@@ -119,15 +119,12 @@ TEST_F(Kinds, AFrameworkThatIsPreemptedIsSuspendedAndComesBack) {
   }
   ASSERT_TRUE(binds("urgent", 14));
   api().remove(kJob, "urgent");
-  EXPECT_TRUE(eventually([&] { return !is_suspended(api().get(kind, "pytorchjob")); }));
+  EXPECT_TRUE(becomes(kind, "pytorchjob", Not(is_suspended())));
 }
 
 TEST_F(Kinds, KubernetesOwnKindsRunAndScaleUnderTheirRealControllers) {
   const Kind deployment{"apps/v1", "Deployment"};
   const Kind stateful_set{"apps/v1", "StatefulSet"};
-  const auto gpus_in_use = [&](const std::string& count) {
-    return eventually([&] { return used_gpus("team") == count; });
-  };
   start_with_webhook();
   api().create(example("kinds/cronjob"));
   api().patch({"batch/v1", "CronJob"}, "cronjob", R"(
@@ -144,11 +141,11 @@ spec:
   ASSERT_TRUE(binds("deployment", 5));
   ASSERT_TRUE(binds("statefulset", 4));
   ASSERT_TRUE(binds("cronjob", 2));
-  EXPECT_TRUE(gpus_in_use("34"));
+  EXPECT_TRUE(comes_to_use_gpus("team", "34"));
 
   api().patch(deployment, "deployment", "spec: {replicas: 1}");
   api().patch(stateful_set, "statefulset", "spec: {replicas: 1}");
-  EXPECT_TRUE(gpus_in_use("20"));
+  EXPECT_TRUE(comes_to_use_gpus("team", "20"));
   expect_no_node_overfilled();
 }
 
@@ -157,11 +154,8 @@ TEST_F(Kinds, ACoschedulingGroupAndItsElasticQuotaGetTheirStatus) {
   const Kind quota{"scheduling.x-k8s.io/v1alpha1", "ElasticQuota"};
   api().create(example("kinds/coscheduling"));
   sandbox().start_scheduler({"--leader-elect=false"});
-  EXPECT_TRUE(eventually(
-      [&] { return api().get(group, "coscheduling")["status"]["phase"].text() == "Running"; }));
-  EXPECT_TRUE(eventually([&] {
-    return api().get(quota, "default")["status"]["used"]["nvidia.com/gpu"].text() == "16";
-  }));
+  EXPECT_TRUE(becomes(group, "coscheduling", has_field({"status", "phase"}, "Running")));
+  EXPECT_TRUE(becomes(quota, "default", has_field({"status", "used", "nvidia.com/gpu"}, "16")));
 }
 
 }  // namespace

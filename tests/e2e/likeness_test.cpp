@@ -161,10 +161,11 @@ void check_records(AnyServer& server) {
 
   // The real Job controller writes to it too.
   control::SetSuspended resumption{.endpoint = job.endpoint};
-  EXPECT_TRUE(eventually([&] {
+  const auto resume = [&] {
     resumption.object = server.get<dialects::Job>(kJob, "queued").metadata;
-    return server.perform(resumption) == kIsDone;
-  }));
+    return server.perform(resumption);
+  };
+  EXPECT_TRUE(eventually(resume, kIsDone));
   EXPECT_FALSE(server.get<dialects::Job>(kJob, "queued").suspended);
   EXPECT_EQ(server.perform(resumption), kIsOutdated);
 }

@@ -2,7 +2,7 @@
 #include <thread>
 
 #include "e2e/cluster_test.h"
-#include "support/command.h"
+#include "harness/command.h"
 
 namespace muster::test {
 namespace {
@@ -12,6 +12,8 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
+using testing::Pair;
+using testing::StartsWith;
 
 const Kind kMutatingHooks{"admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration"};
 const Kind kValidatingHooks{"admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration"};
@@ -69,16 +71,15 @@ webhooks:
   sideEffects: None
 )",
                              kind.api_version, kind.name, name, dead_service()));
-    ASSERT_TRUE(eventually([&] { return !takes_pods(); }));
+    ASSERT_TRUE(eventually([&] { return answer_to_a_pod(); }, Not(is_accepted())));
   }
 
-  bool takes_pods() {
-    return api()
-        .client()
-        .call({"POST", "/api/v1/namespaces/default/pods?dryRun=All", lone_pods({.name = "probe"}),
-               "application/yaml"})
-        .ok();
+  std::string answer_to_a_pod() {
+    return describe(api().client().call({"POST", "/api/v1/namespaces/default/pods?dryRun=All",
+                                         lone_pods({.name = "probe"}), "application/yaml"}));
   }
+
+  static testing::Matcher<const std::string&> is_accepted() { return StartsWith("HTTP 201"); }
 
   void leave_lease(const std::string& name) {
     api().create(
@@ -97,15 +98,17 @@ webhooks:
     api().patch(kPeersCrd, name, "metadata: {labels: {app.kubernetes.io/managed-by: Helm}}");
   }
 
-  bool is_guarded(const Kind& kind, const std::string& name) {
-    const kube::Response response =
-        api().client().call({"DELETE", api().path(kind, name) + "?dryRun=All"});
-    return response.body.find("Muster's queues or jobs would go") != std::string::npos;
+  std::string answer_to_deleting(const Kind& kind, const std::string& name) {
+    return api().client().call({"DELETE", api().path(kind, name) + "?dryRun=All"}).body;
+  }
+
+  static testing::Matcher<const std::string&> is_guarded() {
+    return HasSubstr("Muster's queues or jobs would go");
   }
 
   // As the peer's scheduler would have.
   void bind_by_hand(const std::string& app, const std::string& node) {
-    ASSERT_TRUE(eventually([&] { return !live_pods(app).empty(); }));
+    ASSERT_TRUE(eventually([&] { return live_pods(app); }, Not(IsEmpty())));
     const std::string name = live_pods(app)[0].name();
     api().client().require(
         {"POST", api().path(kPod, name) + "/binding",
@@ -122,8 +125,7 @@ webhooks:
 
   // Its kubelet must have had its say.
   void finish(const std::string& pod) {
-    ASSERT_TRUE(
-        eventually([&] { return api().get(kPod, pod)["status"]["phase"].text() == "Running"; }));
+    ASSERT_TRUE(becomes(kPod, pod, has_field({"status", "phase"}, "Running")));
     api().patch_status(kPod, pod, "status: {phase: Succeeded}");
   }
 
@@ -131,8 +133,7 @@ webhooks:
     std::ranges::copy(sandbox().webhook_flags(), std::back_inserter(flags));
     flags.push_back(sandbox().views_flag());
     sandbox::Scheduler& scheduler = sandbox().start_scheduler(flags);
-    EXPECT_TRUE(
-        eventually([&] { return is_suspended_on_entry({.name = "probe", .queue = "any"}); }));
+    EXPECT_TRUE(comes_to_suspend({.name = "probe", .queue = "any"}));
     return scheduler;
   }
 
@@ -205,9 +206,11 @@ status:
   }
 
   void expect_kueue_gone() {
-    EXPECT_TRUE(eventually([&] { return takes_pods() && status_of_old_queues() == 404; }));
-    EXPECT_TRUE(eventually([&] { return is_guarded(kPeersCrd, kQueuesCrd); }));
-    EXPECT_FALSE(is_guarded(kPeersCrd, "queues.scheduling.volcano.sh"));
+    EXPECT_TRUE(eventually([&] { return std::pair(answer_to_a_pod(), status_of_old_queues()); },
+                           Pair(is_accepted(), 404)));
+    EXPECT_TRUE(
+        eventually([&] { return answer_to_deleting(kPeersCrd, kQueuesCrd); }, is_guarded()));
+    EXPECT_THAT(answer_to_deleting(kPeersCrd, "queues.scheduling.volcano.sh"), Not(is_guarded()));
     EXPECT_FALSE(api().get(kPeersApi, "v1beta2.visibility.kueue.x-k8s.io"));
     EXPECT_FALSE(api().get(kPod, "stuck-0"));
     EXPECT_THAT(api().get(kClusterQueue, "team")["metadata"]["finalizers"].texts(),
@@ -222,7 +225,8 @@ status:
     EXPECT_TRUE(api().get(kValidatingHooks, "peer"));
     EXPECT_TRUE(api().get(kPeersApi, "v1beta2.visibility.kueue.x-k8s.io"));
     EXPECT_EQ(api().get(kPeersCrd, kQueuesCrd)["spec"].json(), crd_spec);
-    EXPECT_TRUE(eventually([&] { return !is_guarded(kPeersCrd, kQueuesCrd); }));
+    EXPECT_TRUE(
+        eventually([&] { return answer_to_deleting(kPeersCrd, kQueuesCrd); }, Not(is_guarded())));
     for (const char* name : {"job-long", "job-older"}) {
       const Object workload = api().get(kWorkload, name);
       EXPECT_EQ(workload["status"]["admission"]["clusterQueue"].text(), "team");
@@ -241,7 +245,8 @@ TEST_F(Migration, KueuesJobsKeepTheirPodsAndTheirPlacesOnTheWayInAndBack) {
   EXPECT_THAT(migrate({"--from=kueue"}),
               AllOf(HasSubstr("remove Kueue's finalizer: Pod default/stuck-0, ClusterQueue team"),
                     HasSubstr("this is a preview")));
-  EXPECT_FALSE(takes_pods() || exists(save()));
+  EXPECT_THAT(answer_to_a_pod(), Not(is_accepted()));
+  EXPECT_FALSE(exists(save()));
 
   migrate({"--from=kueue", "--apply"});
   expect_kueue_gone();
@@ -251,7 +256,7 @@ TEST_F(Migration, KueuesJobsKeepTheirPodsAndTheirPlacesOnTheWayInAndBack) {
 
   sandbox().control_plane().start_kube_scheduler();
   sandbox::Scheduler& muster = start_muster();
-  ASSERT_TRUE(eventually([&] { return used_gpus("team") == "16"; }));
+  ASSERT_TRUE(comes_to_use_gpus("team", "16"));
   finish(live_pods("short").at(0).name());
   ASSERT_TRUE(binds("older", 1));
   EXPECT_THAT(live_pods("newer"), IsEmpty());
@@ -301,7 +306,7 @@ TEST_F(Migration, RefusalsChangeNothingAndAnInterruptedRunGoesOnWithItsFirstSave
   folder().write("save.json", newer);
   EXPECT_THAT(refusal(), HasSubstr("it has the format version 2"));
   EXPECT_EQ(objects::read_file(save()), newer);
-  EXPECT_FALSE(takes_pods());
+  EXPECT_THAT(answer_to_a_pod(), Not(is_accepted()));
   std::filesystem::remove(save());
 
   // This account may not edit pods, so its run ends halfway.
@@ -321,11 +326,14 @@ TEST_F(Migration, RefusalsChangeNothingAndAnInterruptedRunGoesOnWithItsFirstSave
 )");
   const std::string half =
       folder().write("half.yaml", kubeconfig_of(sandbox().control_plane(), "half"));
-  ASSERT_TRUE(eventually([&] {
-    return run_muster({"migrate", "--from=kueue", "--apply", "--accept-losses",
-                       "--save=" + save().string(), "--kubeconfig=" + half})
-               .output.find("made 6 of 12 changes") != std::string::npos;
-  }));
+  const std::vector<std::string> as_half = {"migrate",
+                                            "--from=kueue",
+                                            "--apply",
+                                            "--accept-losses",
+                                            "--save=" + save().string(),
+                                            "--kubeconfig=" + half};
+  ASSERT_TRUE(
+      eventually([&] { return run_muster(as_half).output; }, HasSubstr("made 6 of 12 changes")));
   EXPECT_THAT(migrate({"--from=kueue", "--apply", "--accept-losses"}), HasSubstr("made 6 changes"));
   expect_kueue_gone();
   EXPECT_THAT(migrate({"--to=volcano"}, 1), HasSubstr("it is of a migration from kueue"));
@@ -360,7 +368,8 @@ TEST_F(Migration, VolcanosGatedPodStartsAndItsWebhookStaysAwayOnceItIsUninstalle
   const std::string config = folder().write("muster.yaml", "volcano: {controllers: false}");
   EXPECT_THAT(migrate({"--from=Volcano", "--apply", "--accept-losses", "--config=" + config}),
               HasSubstr("--scheduler-names=volcano: 3 objects name it"));
-  EXPECT_TRUE(eventually([&] { return is_guarded(kPeersCrd, "queues.scheduling.volcano.sh"); }));
+  EXPECT_TRUE(eventually(
+      [&] { return answer_to_deleting(kPeersCrd, "queues.scheduling.volcano.sh"); }, is_guarded()));
   api().remove({"v1", "Service"}, "peer/hooks");
 
   sandbox::Scheduler& muster = start_muster({"--scheduler-names=volcano"});
@@ -414,7 +423,8 @@ TEST_F(Migration, OnlyYuniKornsPlaceholdersAreDeleted) {
   api().patch(kPeersConfig, "peer/yunikorn-defaults", "data: null");
   EXPECT_THAT(migrate({"--from=yunikorn", "--apply"}),
               HasSubstr("delete the placeholders: Pod default/tg-next-0\n"));
-  EXPECT_TRUE(eventually([&] { return is_guarded(kPeersConfig, "peer/yunikorn-defaults"); }));
+  EXPECT_TRUE(eventually([&] { return answer_to_deleting(kPeersConfig, "peer/yunikorn-defaults"); },
+                         is_guarded()));
 
   sandbox::Scheduler& muster = start_muster({"--scheduler-names=yunikorn"});
   ASSERT_TRUE(binds("next", 1));

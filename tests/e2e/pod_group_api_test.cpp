@@ -45,7 +45,7 @@ class Proxy {
 
   ~Proxy() {
     server_.stop();
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     for (httplib::Client& client : clients_) client.stop();
   }
 
@@ -60,7 +60,7 @@ clusters: [{{name: proxy, cluster: {{server: "http://127.0.0.1:{}"}}}}]
 
  private:
   httplib::Client& connect() {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     httplib::Client& client = clients_.emplace_back(plane_.url());
     client.set_ca_cert_path((plane_.folder().path() / "ca.crt").string());
     client.set_bearer_token_auth(plane_.token());
@@ -128,11 +128,9 @@ spec:
         {.name = group, .pods = pods, .spec = "schedulerName: muster, subdomain: " + group}));
   }
 
-  [[nodiscard]] bool group_says(const std::string& name, const std::string& type,
-                                const std::string& reason) {
-    return eventually([&] {
-      return dialects::Conditions(api().get(kPodGroup, name)["status"]).reason(type) == reason;
-    });
+  [[nodiscard]] AssertionResult group_says(const std::string& name, const std::string& type,
+                                           const std::string& reason) {
+    return becomes(kPodGroup, name, has_condition(type, "reason", reason));
   }
 };
 

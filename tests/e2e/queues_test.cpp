@@ -10,6 +10,8 @@ namespace {
 
 using testing::Each;
 using testing::HasSubstr;
+using testing::Not;
+using testing::Pair;
 using testing::SizeIs;
 
 const Kind kLocalQueue{"kueue.x-k8s.io/v1beta2", "LocalQueue"};
@@ -43,9 +45,8 @@ TEST_F(Queues, AJobGoesThroughTheWebhookToItsEndAndTheStatusesFollow) {
   api().create(
       indexed_job({.name = "second", .annotations = "muster.dev/runs-for: 1s", .queue = "team"}));
   ASSERT_TRUE(gets_condition("second", "QuotaReserved", "WaitingForQuota"));
-  ASSERT_TRUE(eventually(
-      [&] { return api().get(kLocalQueue, "team")["status"]["pendingWorkloads"].integer() == 1; }));
-  ASSERT_TRUE(eventually([&] { return used_gpus("team") == "16"; }));
+  ASSERT_TRUE(becomes(kLocalQueue, "team", has_field({"status", "pendingWorkloads"}, "1")));
+  ASSERT_TRUE(comes_to_use_gpus("team", "16"));
   const Object queue = api().get(kClusterQueue, "team");
   EXPECT_TRUE(dialects::has_condition(queue["status"], "Active"));
   EXPECT_THAT(dialects::find_condition(queue["status"], "FieldsIgnored").json(),
@@ -53,7 +54,8 @@ TEST_F(Queues, AJobGoesThroughTheWebhookToItsEndAndTheStatusesFollow) {
 
   api().remove(kJob, "first");
   EXPECT_TRUE(gets_condition("second", "Finished", "Succeeded"));
-  EXPECT_TRUE(eventually([&] { return used_gpus("team") == "0" && !workload_of("first"); }));
+  EXPECT_TRUE(eventually([&] { return std::pair(used_gpus("team"), workload_of("first")); },
+                         Pair("0", Not(exists()))));
 }
 
 TEST_F(Queues, AVictimIsToldWhySpendsNoRetriesAndRunsAgain) {
@@ -110,7 +112,7 @@ TEST_F(Queues, UsageAfterARestartIsWhatItWasBefore) {
   sandbox::Process& first = sandbox().start_scheduler({"--leader-elect=false"}).process();
   api().create(gpu_queue("team", 24) + indexed_job({.name = "job", .pods = 2, .queue = "team"}) +
                lone_pods({.name = "lone", .gpus = 4, .queue = "team"}));
-  ASSERT_TRUE(eventually([&] { return used_gpus("team") == "20"; }));
+  ASSERT_TRUE(comes_to_use_gpus("team", "20"));
   first.signal(SIGKILL);
   first.wait();
   api().patch_status(kClusterQueue, "team", "status: {flavorsUsage: null}");
@@ -118,7 +120,7 @@ TEST_F(Queues, UsageAfterARestartIsWhatItWasBefore) {
 
   sandbox().start_scheduler({"--leader-elect=false"});
   ASSERT_TRUE(waits_saying("excess", "the queue team has 4 left"));
-  EXPECT_TRUE(eventually([&] { return used_gpus("team") == "20"; }));
+  EXPECT_TRUE(comes_to_use_gpus("team", "20"));
   EXPECT_THAT(nodes_of("job"), SizeIs(2));
 }
 
@@ -167,7 +169,10 @@ waitForPodsReady:
   EXPECT_TRUE(binds("train", 1));
 }
 
-TEST_F(Queues, TheWebhookGuardsQueuesRotatesItsCertificateAndIsMissedOnlyByQueuedWork) {
+// A suite of its own, which waits for the certificate beside the others.
+using Webhook = Queues;
+
+TEST_F(Webhook, GuardsQueuesRotatesItsCertificateAndIsMissedOnlyByQueuedWork) {
   sandbox::Scheduler& scheduler = start_with_webhook({"--webhook-certificate-lifetime=30s"});
   const std::string certificate =
       api().get(kSecret, "kube-system/muster-webhook")["data"]["tls.crt"].text();
@@ -175,15 +180,15 @@ TEST_F(Queues, TheWebhookGuardsQueuesRotatesItsCertificateAndIsMissedOnlyByQueue
               testing::ThrowsMessage<net::ApiError>(HasSubstr("0 or more")));
 
   const Work unlabelled{.name = "plain", .spec = ""};
-  EXPECT_FALSE(is_suspended_on_entry(unlabelled));
+  EXPECT_EQ(state_on_entry(unlabelled), "not suspended");
   api().create(gpu_queue("default", 8));
-  EXPECT_TRUE(eventually([&] { return is_suspended_on_entry(unlabelled); }));
+  EXPECT_TRUE(comes_to_suspend(unlabelled));
   api().remove(kLocalQueue, "default");
 
   // It must answer without a gap until the first certificate has run out.
   for (int second = 0; second < 31;
        ++second, std::this_thread::sleep_for(std::chrono::seconds(1))) {
-    ASSERT_TRUE(is_suspended_on_entry({.name = "probe", .queue = "any"}));
+    ASSERT_EQ(state_on_entry({.name = "probe", .queue = "any"}), "suspended");
   }
   EXPECT_NE(api().get(kSecret, "kube-system/muster-webhook")["data"]["tls.crt"].text(),
             certificate);

@@ -4,14 +4,16 @@
 #include <absl/strings/str_replace.h>
 
 #include "e2e/cluster_test.h"
-#include "support/command.h"
+#include "harness/command.h"
 
 namespace muster::test {
 namespace {
 
 using testing::HasSubstr;
 using testing::IsEmpty;
+using testing::Ne;
 using testing::Not;
+using testing::Optional;
 
 class Rollout : public ClusterTest {
  protected:
@@ -28,15 +30,12 @@ class Rollout : public ClusterTest {
   std::string log_flag() const { return "--decision-log=" + log_; }
   std::string decisions() const { return objects::read_file(log_); }
 
-  [[nodiscard]] bool logs(const std::string& words) const {
-    return eventually([&] { return decisions().find(words) != std::string::npos; });
+  [[nodiscard]] AssertionResult records(const std::string& words) const {
+    return eventually([&] { return decisions(); }, HasSubstr(words));
   }
 
-  [[nodiscard]] bool says(const std::string& job, const std::string& words) {
-    return eventually([&] {
-      const Object workload = workload_of(job);
-      return workload && workload["status"].json().find(words) != std::string::npos;
-    });
+  [[nodiscard]] AssertionResult says(const std::string& job, const std::string& words) {
+    return workload_becomes(job, has_field({"status"}, HasSubstr(words)));
   }
 
   // As another scheduler would.
@@ -71,7 +70,7 @@ TEST_F(Rollout, ADryRunWritesNothingAndSaysWhereItDiffers) {
   const sandbox::Scheduler& shadow =
       sandbox().start_scheduler({"--dry-run", "--scheduler-names=other", log_flag()});
   const auto sees_waiting = [&](int pods) {
-    return eventually([&] { return reports(shadow, fmt::format("muster_waiting_pods {}", pods)); });
+    return comes_to_report(shadow, fmt::format("muster_waiting_pods {}", pods));
   };
   api().create(lone_pods({.name = "agreed", .spec = other}));
   ASSERT_TRUE(sees_waiting(1));
@@ -80,17 +79,17 @@ TEST_F(Rollout, ADryRunWritesNothingAndSaysWhereItDiffers) {
                pod_group({.name = "huge", .pods = 5, .gpus = 4, .spec = other}));
   ASSERT_TRUE(sees_waiting(7));
   bind("huge-0", "b0-r0-n0");
-  EXPECT_TRUE(logs(R"("WouldWait","reason":"was started, but would wait: needs)"));
+  EXPECT_TRUE(records(R"("WouldWait","reason":"was started, but would wait: needs)"));
   bind("split-0", "b0-r0-n0");
   bind("split-1", "b0-r0-n1");
-  EXPECT_TRUE(logs(R"("WouldPlace","reason":"would be on )"));
+  EXPECT_TRUE(records(R"("WouldPlace","reason":"would be on )"));
 
   api().create(gpu_queue("team", 8) +
                indexed_job({.name = "left", .gpus = 4, .spec = other, .queue = "team"}));
-  EXPECT_TRUE(logs(R"(still waits, but would have started on b0-r0-n1","dryRun":true)"));
+  EXPECT_TRUE(records(R"(still waits, but would have started on b0-r0-n1","dryRun":true)"));
   EXPECT_THAT(decisions(), Not(HasSubstr("default/agreed-0")));
   api().create(lone_pods({.name = "urgent", .spec = other + ", priorityClassName: up"}));
-  EXPECT_TRUE(logs("runs on, but under Muster was preempted by default/urgent-0"));
+  EXPECT_TRUE(records("runs on, but under Muster was preempted by default/urgent-0"));
 
   EXPECT_THAT(shadow.get("/apis/views.muster.dev/v1/overview").body, HasSubstr("a dry run"));
   for (const Kind& kind : {kPod, kJob, kWorkload, kClusterQueue, kEvent, Kind{"v1", "ConfigMap"},
@@ -129,7 +128,7 @@ TEST_F(Rollout, APilotKeepsToItsScopeAndRefusesOneThatCutsATree) {
   EXPECT_EQ(nodes_of("first")[0], "b0-r0-n1");
   api().create(indexed_job({.name = "second", .queue = "mine"}));
   EXPECT_TRUE(gets_condition("second", "QuotaReserved", "TopologyPlacementFailed"));
-  ASSERT_TRUE(eventually([&] { return used_gpus("mine") == "8"; }));
+  ASSERT_TRUE(comes_to_use_gpus("mine", "8"));
 
   EXPECT_EQ(api().get(kJob, "rest/theirs")["spec"]["suspend"].boolean(), false);
   EXPECT_FALSE(workload_of("theirs"));
@@ -153,7 +152,8 @@ TEST_F(Rollout, TheBrakeAndTheCapOutliveTheProcess) {
       "data: {admissions: Paused}}\n" +
       gpu_queue("a", 8) + gpu_queue("b", 8) + gpu_queue("scaling", 8) +
       indexed_job({.name = "one", .queue = "a"}) + indexed_job({.name = "two", .queue = "b"}));
-  ASSERT_TRUE(binds("one", 1) && binds("two", 1));
+  ASSERT_TRUE(binds("one", 1));
+  ASSERT_TRUE(binds("two", 1));
   EXPECT_EQ(command({"pause", "Evictions", "admissions", "scaling"}).output,
             "evictions paused\nadmissions paused\nscaling paused\n");
   stop(first);
@@ -169,12 +169,12 @@ TEST_F(Rollout, TheBrakeAndTheCapOutliveTheProcess) {
   api().remove({"kueue.x-k8s.io/v1beta2", "LocalQueue"}, "scaling");
   EXPECT_EQ(command({"resume", "scaling"}).output, "clusterqueue/scaling is not stopped\n");
   EXPECT_EQ(command({"resume", "evictions", "admissions", "brake/scaling"}).exit_code, 0);
-  ASSERT_TRUE(binds("new", 1) && binds("one", 0));
-  EXPECT_TRUE(logs(R"("decision":"ClusterQueueStopped")"));
+  ASSERT_TRUE(binds("new", 1));
+  ASSERT_TRUE(binds("one", 0));
+  EXPECT_TRUE(records(R"("decision":"ClusterQueueStopped")"));
   const Kind config_map{"v1", "ConfigMap"};
   const std::string brake = "kube-system/muster-brake";
-  ASSERT_TRUE(
-      eventually([&] { return api().get(config_map, brake)["data"]["evicted"].text() != "{}"; }));
+  ASSERT_TRUE(becomes(config_map, brake, has_field({"data", "evicted"}, Ne("{}"))));
   stop(second);
 
   api().patch(kClusterQueue, "b", "spec: {stopPolicy: HoldAndDrain}");
@@ -201,12 +201,13 @@ TEST_F(Rollout, ARollingRestartEvictsNothingAndKeepsHoldsAndReservedStarts) {
   api().create(indexed_job({.name = "gang", .pods = 3, .queue = "team"}));
   const auto reserved_start = [](const sandbox::Scheduler& scheduler) {
     std::optional<Time> start;
-    EXPECT_TRUE(eventually([&] {
+    const auto read_start = [&] {
       const Object list(scheduler.get("/apis/views.muster.dev/v1/reservations").body);
       for (const objects::Value& item : list["items"].items())
         start = parse_time(item["start"].text());
-      return start.has_value();
-    }));
+      return start;
+    };
+    EXPECT_TRUE(eventually(read_start, Optional(testing::_)));
     return start.value_or(Time{});
   };
   const Time before = reserved_start(old);
@@ -220,7 +221,8 @@ TEST_F(Rollout, ARollingRestartEvictsNothingAndKeepsHoldsAndReservedStarts) {
   api().create(lone_pods({.name = "early", .pods = 30, .gpus = 0}));
   stop(old);
   api().create(lone_pods({.name = "late", .pods = 30, .gpus = 0}));
-  EXPECT_TRUE(binds("early", 30) && binds("late", 30));
+  EXPECT_TRUE(binds("early", 30));
+  EXPECT_TRUE(binds("late", 30));
   // A record keeps only whole seconds.
   EXPECT_LE(std::chrono::abs(reserved_start(successor) - before), std::chrono::seconds(2));
   EXPECT_EQ(live_pods("long").at(0)["metadata"]["uid"].text(), pod);

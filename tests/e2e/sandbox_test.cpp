@@ -6,13 +6,15 @@
 #include <gmock/gmock.h>
 #include <sys/wait.h>
 
-#include "support/fixtures.h"
+#include "harness/fixtures.h"
 
 namespace muster::test {
 namespace {
 
 namespace fs = std::filesystem;
 using testing::ElementsAre;
+using testing::IsEmpty;
+using testing::Not;
 
 constexpr sandbox::GpuCluster kOneNode{.blocks = 1, .racks_per_block = 1, .nodes_per_rack = 1};
 
@@ -34,8 +36,8 @@ class Sandbox : public SandboxTest {
     return api().get(kPod, pod)["status"][field].text();
   }
 
-  bool reaches(std::string_view pod, std::string_view phase) {
-    return eventually([&] { return status(pod, "phase") == phase; });
+  [[nodiscard]] AssertionResult reaches(const std::string& pod, const std::string& phase) {
+    return becomes(kPod, pod, has_field({"status", "phase"}, phase));
   }
 };
 
@@ -68,7 +70,7 @@ TEST_F(Sandbox, KubeletsStartRejectFinishAndDeletePods) {
   ASSERT_TRUE(reaches("after-finish", "Running"));
 
   api().remove(kPod, "after-finish");
-  ASSERT_TRUE(eventually([&] { return !api().get(kPod, "after-finish"); }));
+  ASSERT_TRUE(becomes(kPod, "after-finish", Not(exists())));
   api().create(gpu_pod("after-delete", 8));
   ASSERT_TRUE(reaches("after-delete", "Running"));
   EXPECT_EQ(sandbox().kubelets().rejections(), 1);
@@ -102,12 +104,11 @@ spec:
       restartPolicy: Never
       containers: [{name: main, image: none, resources: {limits: {nvidia.com/gpu: 4}}}]
 )");
-  ASSERT_TRUE(
-      eventually([&] { return api().get(kJob, "train")["status"]["succeeded"].integer() == 3; }));
+  ASSERT_TRUE(becomes(kJob, "train", has_field({"status", "succeeded"}, "3")));
   EXPECT_EQ(sandbox().kubelets().rejections(), 0);
 
   api().remove(kJob, "train");
-  EXPECT_TRUE(eventually([&] { return api().list(kPod).empty(); }));
+  EXPECT_TRUE(eventually([&] { return api().list(kPod); }, IsEmpty()));
   EXPECT_NO_THROW(sandbox().require_running());
 }
 
@@ -127,7 +128,10 @@ TEST_F(Sandbox, KubeletsCarryOnAfterTheApiServerRestarts) {
   EXPECT_TRUE(reaches("fitting", "Running"));
 }
 
-TEST_F(Sandbox, IsPrivateAndLeavesNothingBehind) {
+// A suite of its own, since a shared control plane would be a child process too.
+using LoneSandbox = NeedsControlPlane;
+
+TEST_F(LoneSandbox, IsPrivateAndLeavesNothingBehind) {
   fs::path folder;
   {
     sandbox::Sandbox running({.cluster = kOneNode});

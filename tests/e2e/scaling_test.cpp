@@ -10,7 +10,11 @@ namespace {
 
 using testing::Contains;
 using testing::ElementsAre;
+using testing::EndsWith;
+using testing::Gt;
 using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
 using testing::SizeIs;
 
 const Kind kMachine{"cluster.x-k8s.io/v1beta2", "Machine"};
@@ -50,28 +54,26 @@ class Scaling : public ClusterTest {
     return api().get({kMachine.api_version, kind}, group)["spec"]["replicas"].integer().value();
   }
 
-  [[nodiscard]] bool has_nodes(size_t count) {
-    return eventually([&] { return api().list(kNode).size() == count; });
+  [[nodiscard]] AssertionResult has_nodes(size_t count) {
+    return eventually([&] { return api().list(kNode); }, SizeIs(count));
   }
 
-  [[nodiscard]] bool announces(const std::string& reason, const std::string& words) {
-    return eventually([&] { return testing::Value(events(reason), Contains(HasSubstr(words))); });
+  [[nodiscard]] AssertionResult announces(const std::string& reason, const std::string& words) {
+    return eventually([&] { return events(reason); }, Contains(HasSubstr(words)));
   }
 
-  [[nodiscard]] bool is_leaving(const std::string& node) {
-    return api().get(kNode, node)["spec"]["taints"].json().find("ToBeDeleted") != std::string::npos;
+  static ObjectMatcher is_leaving() {
+    return has_field({"spec", "taints"}, HasSubstr("ToBeDeleted"));
   }
 
   // The request of that attempt, once it is there.
   Object request(const std::string& attempt) {
-    Object found;
-    EXPECT_TRUE(eventually([&] {
-      for (const Object& one : api().list(kProvisioningRequest)) {
-        if (one.name().ends_with('-' + attempt)) found = one;
-      }
-      return static_cast<bool>(found);
-    }));
-    return found;
+    const ObjectMatcher is_wanted = has_field({"metadata", "name"}, EndsWith('-' + attempt));
+    std::vector<Object> all;
+    EXPECT_TRUE(
+        eventually([&] { return all = api().list(kProvisioningRequest); }, Contains(is_wanted)));
+    const auto found = std::ranges::find_if(all, testing::Matches(is_wanted));
+    return found == all.end() ? Object() : *found;
   }
 
   void answer(const Object& request, const std::string& type) {
@@ -102,7 +104,7 @@ TEST_F(Scaling, EachKindOfClusterApiGrowsFromZeroBeforeThereArePodsAndShrinksAga
 
   api().remove(kJob, "train");
   ASSERT_TRUE(has_nodes(1));
-  EXPECT_TRUE(eventually([&] { return api().list(kMachine).empty(); }));
+  EXPECT_TRUE(eventually([&] { return api().list(kMachine); }, IsEmpty()));
   EXPECT_EQ(replicas("a") + replicas("broken"), 0);
 }
 
@@ -125,7 +127,7 @@ TEST_F(Scaling, NothingIsBoughtTwiceAfterACrashOrWhileGpusAreStillToCome) {
   api().create(node_group({"pool", 10, "muster.dev/boot-time: 1h"}));
   sandbox::Scheduler& first = start_scaling();
   api().create(indexed_job({.name = "train", .pods = 3}));
-  ASSERT_TRUE(eventually([&] { return api().list(kMachine).size() == 2; }));
+  ASSERT_TRUE(eventually([&] { return api().list(kMachine); }, SizeIs(2)));
   first.process().signal(SIGKILL);
   first.process().wait();
 
@@ -139,7 +141,7 @@ TEST_F(Scaling, NothingIsBoughtTwiceAfterACrashOrWhileGpusAreStillToCome) {
   start_scaling();
   api().create(indexed_job({.name = "wide", .pods = 4}));
   ASSERT_TRUE(waits_saying("wide", "waits for 4 nodes of pool to boot"));
-  ASSERT_TRUE(eventually([&] { return replicas("pool") > 2; }));
+  ASSERT_TRUE(eventually([&] { return replicas("pool"); }, Gt(2)));
   for (const char* node : {"pool-0", "pool-1"})
     api().patch_status(kNode, node, "status: {allocatable: {nvidia.com/gpu: 8}}");
   ASSERT_TRUE(binds("train", 3));
@@ -151,10 +153,10 @@ TEST_F(Scaling, ANodeThatGainsAPodAfterItIsMarkedIsKept) {
   api().create(node_group({"pool", 4, "", 2}));
   ASSERT_TRUE(has_nodes(3));
   start_scaling("idleTime: 1s");
-  ASSERT_TRUE(eventually([&] { return is_leaving("pool-0"); }));
+  ASSERT_TRUE(becomes(kNode, "pool-0", is_leaving()));
   api().create(lone_pods({.name = "late", .spec = "nodeName: pool-0"}));
   ASSERT_TRUE(has_nodes(2));
-  EXPECT_TRUE(eventually([&] { return !is_leaving("pool-0"); }));
+  EXPECT_TRUE(becomes(kNode, "pool-0", Not(is_leaving())));
   EXPECT_THAT(nodes_of("late"), ElementsAre("pool-0"));
   EXPECT_EQ(replicas("pool"), 1);
 }
@@ -173,14 +175,13 @@ TEST_F(Scaling, AGrpcIncreaseWhoseAnswerIsLostIsNotRepeated) {
 TEST_F(Scaling, AGrpcProviderThatHangsOrRefusesOurCertificateDelaysNothing) {
   StandInCloud cloud(authority, sandbox().control_plane().server());
   sandbox::Scheduler& stranger = start_scaling(reach(cloud, net::Authority()));
-  ASSERT_TRUE(eventually(
-      [&] { return stranger.process().log().find("cannot be read") != std::string::npos; }));
+  ASSERT_TRUE(logs(stranger, "cannot be read"));
   EXPECT_EQ(cloud.state().calls, 0);
   stranger.process().signal(SIGKILL);
 
   cloud.set_answers(false, false);
   start_scaling(reach(cloud, authority));
-  ASSERT_TRUE(eventually([&] { return cloud.state().calls > 0; }));
+  ASSERT_TRUE(eventually([&] { return cloud.state().calls; }, Gt(0)));
   api().create(lone_pods({.name = "small"}) + indexed_job({.name = "train", .pods = 2}));
   ASSERT_TRUE(binds("small", 1));
   cloud.set_answers(true, true);
@@ -241,11 +242,8 @@ TEST_F(Scaling, BesideAnotherAutoscalerOnlyWhatNodesWouldStartIsUnschedulable) {
       "false");
 
   const auto says = [&](const std::string& app, const std::string& reason) {
-    return eventually([&] {
-      return std::ranges::any_of(live_pods(app), [&](const Object& pod) {
-        return dialects::find_condition(pod["status"], "PodScheduled")["reason"].text() == reason;
-      });
-    });
+    return eventually([&] { return live_pods(app); },
+                      Contains(has_condition("PodScheduled", "reason", reason)));
   };
   std::string partial = pod_group({.name = "partial", .pods = 2});
   api().create(partial.erase(partial.rfind("---")) + indexed_job({.name = "wide", .pods = 3}));
@@ -255,14 +253,12 @@ TEST_F(Scaling, BesideAnotherAutoscalerOnlyWhatNodesWouldStartIsUnschedulable) {
       dialects::find_condition(live_pods("partial")[0]["status"], "PodScheduled")["reason"].text(),
       "Unschedulable");
 
-  const auto is_kept = [&] {
-    return static_cast<bool>(
-        api().get(kNode, "b0-r0-n0")["metadata"]["annotations"]
-                                    ["cluster-autoscaler.kubernetes.io/scale-down-disabled"]);
-  };
-  ASSERT_TRUE(eventually(is_kept));
+  const ObjectMatcher is_kept =
+      has_field({"metadata", "annotations"},
+                HasSubstr("cluster-autoscaler.kubernetes.io/scale-down-disabled"));
+  ASSERT_TRUE(becomes(kNode, "b0-r0-n0", is_kept));
   api().remove(kJob, "wide");
-  EXPECT_TRUE(eventually([&] { return !is_kept(); }));
+  EXPECT_TRUE(becomes(kNode, "b0-r0-n0", Not(is_kept)));
 }
 
 }  // namespace

@@ -8,6 +8,7 @@ namespace muster::test {
 namespace {
 
 using objects::Value;
+using testing::IsEmpty;
 
 struct Seen {
   std::map<int, std::string> nodes;  // by rank
@@ -72,19 +73,21 @@ TEST_P(Live, EndsAsTheSimulatorDoes) {
   api().remove({"kueue.x-k8s.io/v1beta2", "ResourceFlavor"}, "gpu");
   api().create(scenario.manifests);
   // In the simulator, too, all objects of one instant appear before any decision.
-  ASSERT_TRUE(eventually([&] {
-    return std::ranges::all_of(api().list(kJob), [](const Object& job) {
+  const auto jobs_that_lack_pods = [&] {
+    std::vector<Object> jobs = api().list(kJob);
+    std::erase_if(jobs, [](const Object& job) {
       return job["spec"]["suspend"].boolean() == true ||
              job["status"]["active"].integer() == job["spec"]["parallelism"].integer();
     });
-  }));
+    return jobs;
+  };
+  ASSERT_TRUE(eventually(jobs_that_lack_pods, IsEmpty()));
   const auto settings =
       sandbox().control_plane().folder().write("settings.json", scenario.settings);
   sandbox().start_scheduler({"--config=" + settings.string()});
   const Value expectations = scenario.document["expect"];
   EXPECT_TRUE(
-      eventually([&] { return differences(expectations).empty(); }, std::chrono::seconds(40)))
-      << differences(expectations);
+      eventually([&] { return differences(expectations); }, IsEmpty(), std::chrono::seconds(40)));
   EXPECT_EQ(sandbox().kubelets().rejections(), 0);
 }
 

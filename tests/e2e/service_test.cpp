@@ -9,12 +9,17 @@
 #include "e2e/cluster_test.h"
 #include "net/kubeconfig.h"
 #include "objects/documents.h"
+#include "support/scoped_variable.h"
 
 namespace muster::test {
 namespace {
 
 namespace fs = std::filesystem;
 using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+using testing::Pair;
+using testing::StartsWith;
 
 const Kind kLease{"coordination.k8s.io/v1", "Lease"};
 constexpr sandbox::GpuCluster kOneRack{.blocks = 1, .racks_per_block = 1};
@@ -30,11 +35,11 @@ class Service : public ClusterTest {
 
   sandbox::Scheduler& start_leader(const std::vector<std::string>& flags) {
     sandbox::Scheduler& leader = sandbox().start_scheduler(flags);
-    EXPECT_TRUE(eventually([&] { return reports(leader, "muster_leader 1"); }));
+    EXPECT_TRUE(comes_to_report(leader, "muster_leader 1"));
     return leader;
   }
 
-  [[nodiscard]] bool schedules(const std::string& name) {
+  [[nodiscard]] AssertionResult schedules(const std::string& name) {
     api().create(pod_group({.name = name, .pods = 2, .gpus = 1}));
     return binds(name, 2);
   }
@@ -49,22 +54,23 @@ users: [{{name: u, user: {}}}]
                                                                   plane().url(), user));
   }
 
-  bool schedules_as(const std::string& user, const std::string& work) {
+  [[nodiscard]] AssertionResult schedules_as(const std::string& user, const std::string& work) {
     sandbox::Scheduler scheduler(MUSTER_BINARY, kubeconfig_with(user), {},
                                  plane().folder().path() / (work + ".log"));
     scheduler.wait_until_ready();
-    const bool scheduled = schedules(work);
+    AssertionResult scheduled = schedules(work);
     scheduler.process().signal(SIGTERM);
-    return scheduler.process().wait() == 0 && scheduled;
+    EXPECT_EQ(scheduler.process().wait(), 0);
+    return scheduled;
   }
 };
 
 TEST_F(Service, AStandbyIsWarmWritesNothingAndTakesOverAtOnceAfterACleanStop) {
   sandbox::Scheduler& leader = start_leader({"--lease-duration=1h"});
-  sandbox::Scheduler& standby = sandbox().start_scheduler({"--lease-duration=6s"});
+  const sandbox::Scheduler& standby = sandbox().start_scheduler({"--lease-duration=6s"});
   ASSERT_TRUE(schedules("one"));
   api().create(lone_pods({.name = "too-large", .gpus = 9}));
-  ASSERT_TRUE(eventually([&] { return reports(standby, "muster_waiting_pods 1"); }));
+  ASSERT_TRUE(comes_to_report(standby, "muster_waiting_pods 1"));
   EXPECT_TRUE(reports(standby, R"(muster_writes_total{outcome="done",type="bind"} 0)"));
   EXPECT_EQ(standby.get("/healthz").status, 200);
 
@@ -86,14 +92,15 @@ TEST_F(Service, ALeaderThatWasFrozenIsReplacedAndExitsWithoutAWrite) {
   leader.process().signal(SIGCONT);
   EXPECT_EQ(leader.process().wait(), 1);
   EXPECT_THAT(leader.process().log(), HasSubstr("lost the lease"));
-  EXPECT_THAT(leader.process().log(), testing::Not(HasSubstr("Scheduled")));
+  EXPECT_THAT(leader.process().log(), Not(HasSubstr("Scheduled")));
 }
 
 TEST_F(Service, WaitsForAnApiServerThatIsDownAndCatchesUpAfterItsRestart) {
   plane().stop_api_server();
   sandbox::Scheduler scheduler(MUSTER_BINARY, plane().kubeconfig(), {"--leader-elect=false"},
                                plane().folder().path() / "early.log");
-  ASSERT_TRUE(eventually([&] { return scheduler.get("/healthz").ok(); }));
+  ASSERT_TRUE(
+      eventually([&] { return describe(scheduler.get("/healthz")); }, StartsWith("HTTP 200")));
   EXPECT_EQ(scheduler.get("/readyz").status, 503);
   plane().start_api_server();
   scheduler.wait_until_ready();
@@ -144,23 +151,25 @@ TEST_F(Service, NeedsNoMoreThanTheShippedRoleAndAPodsServiceAccount) {
   const fs::path token = plane().folder().write("token", request["status"]["token"].text());
 
   // A test cannot write where a pod's token is mounted, so that folder is named here.
-  setenv("KUBECONFIG", "/nonexistent", 1);
-  setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1", 1);
-  setenv("KUBERNETES_SERVICE_PORT", plane().url().substr(plane().url().rfind(':') + 1).c_str(), 1);
+  const ScopedVariable no_kubeconfig("KUBECONFIG", "/nonexistent");
+  const ScopedVariable host("KUBERNETES_SERVICE_HOST", "127.0.0.1");
+  const ScopedVariable port("KUBERNETES_SERVICE_PORT",
+                            plane().url().substr(plane().url().rfind(':') + 1));
   net::Client in_pod(net::find_api_server({.service_account = token.parent_path()}));
-  EXPECT_TRUE(eventually([&] { return in_pod.call({.path = "/api/v1/nodes"}).ok(); }));
+  EXPECT_TRUE(eventually([&] { return describe(in_pod.call({.path = "/api/v1/nodes"})); },
+                         StartsWith("HTTP 200")));
   EXPECT_EQ(in_pod.call({.path = "/api/v1/secrets"}).status, 403);
 
   sandbox::Scheduler scheduler(MUSTER_BINARY, kubeconfig_with("{tokenFile: token}"),
                                {"--gang-timeout=1s"}, plane().folder().path() / "role.log");
   ASSERT_TRUE(schedules("group"));
   api().remove(kPod, "group-0");
-  EXPECT_TRUE(
-      eventually([&] { return live_pods("group").empty() && !events("Released").empty(); }));
+  EXPECT_TRUE(eventually([&] { return std::pair(live_pods("group"), events("Released")); },
+                         Pair(IsEmpty(), Not(IsEmpty()))));
   EXPECT_TRUE(api().get(kLease, "kube-system/muster")["spec"]["holderIdentity"]);
   api().create(lone_pods({.name = "brief", .annotations = "muster.dev/runs-for: 1s"}));
-  EXPECT_TRUE(eventually([&] { return !!api().get({"v1", "ConfigMap"}, "muster-history"); }));
-  EXPECT_THAT(scheduler.process().log(), testing::Not(HasSubstr("403")));
+  EXPECT_TRUE(becomes({"v1", "ConfigMap"}, "muster-history", exists()));
+  EXPECT_THAT(scheduler.process().log(), Not(HasSubstr("403")));
 }
 
 TEST_F(Service, SchedulesUnderARoleThatLacksTheOptionalKinds) {

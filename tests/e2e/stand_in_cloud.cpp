@@ -71,7 +71,7 @@ class StandInCloud::Server final : public grpc::CallbackGenericService {
     void OnReadDone(bool /*ok*/) override {
       grpc::Slice request;
       std::ignore = buffer_.DumpToSingleSlice(&request);
-      const std::lock_guard lock(server_.mutex);
+      const std::scoped_lock lock(server_.mutex);
       ++server_.state.calls;
       const std::optional<std::string> reply =
           server_.answer(method_, std::string(request.begin(), request.end()));
@@ -155,12 +155,12 @@ StandInCloud::~StandInCloud() { server_->running->Shutdown(std::chrono::system_c
 std::string StandInCloud::address() const { return fmt::format("127.0.0.1:{}", server_->port); }
 
 StandInCloud::State StandInCloud::state() {
-  const std::lock_guard lock(server_->mutex);
+  const std::scoped_lock lock(server_->mutex);
   return server_->state;
 }
 
 void StandInCloud::set_answers(bool to_increases, bool to_others) {
-  const std::lock_guard lock(server_->mutex);
+  const std::scoped_lock lock(server_->mutex);
   server_->state.answers_increases = to_increases;
   server_->state.answers = to_others;
 }

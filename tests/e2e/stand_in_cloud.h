@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "harness/api.h"
 #include "net/authority.h"
-#include "support/api.h"
 
 namespace muster::test {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "support/api.h"
+#include "harness/api.h"
 
 // The operators need a container runtime. These make what they make, with their labels and owners,
 // and read none of Muster's descriptions.

@@ -5,10 +5,17 @@
 #include <random>
 
 #include "e2e/cluster_test.h"
-#include "support/gang_load.h"
+#include "harness/gang_load.h"
 
 namespace muster::test {
 namespace {
+
+using testing::Contains;
+using testing::ContainsRegex;
+using testing::Ge;
+using testing::Gt;
+using testing::IsEmpty;
+using testing::Pair;
 
 // `./dev storm` sets it.
 int rounds(int usually, int in_full) {
@@ -69,25 +76,35 @@ class Storm : public ClusterTest {
     }
   }
 
-  [[nodiscard]] bool comes_true(const std::function<bool()>& condition) {
-    return eventually([&] {
+  // Like `eventually`, but it replaces the replicas that end meanwhile.
+  [[nodiscard]] AssertionResult reaches(const auto& look, const auto& expected) {
+    const auto look_with_two_replicas = [&] {
       keep_two_replicas();
-      return condition();
-    });
+      return look();
+    };
+    return eventually(look_with_two_replicas, expected);
   }
 
-  [[nodiscard]] bool makes_progress() {
-    return comes_true([&, before = load().binds()] { return load().binds() > before; });
+  [[nodiscard]] AssertionResult makes_progress() {
+    return reaches([&] { return load().binds(); }, Gt(load().binds()));
+  }
+
+  [[nodiscard]] AssertionResult finishes_what_was_submitted() {
+    return reaches([&] { return load().finished(); }, Ge(load().submitted()));
   }
 
   sandbox::Scheduler* find_leader() {
     sandbox::Scheduler* leader = nullptr;
-    EXPECT_TRUE(comes_true([&] {
+    const auto count_leaders = [&] {
+      int leaders = 0;
       for (sandbox::Scheduler& replica : sandbox().schedulers()) {
-        if (reports(replica, "muster_leader 1")) leader = &replica;
+        if (!reports(replica, "muster_leader 1")) continue;
+        leader = &replica;
+        ++leaders;
       }
-      return leader != nullptr;
-    }));
+      return leaders;
+    };
+    EXPECT_TRUE(reaches(count_leaders, Gt(0)));
     return leader;
   }
 
@@ -111,10 +128,11 @@ class Storm : public ClusterTest {
 
   void expect_every_gang_to_run_once() {
     load().stop_submitting();
-    EXPECT_TRUE(comes_true([&] { return load().finished() == load().submitted(); }))
-        << load().finished() << " of " << load().submitted();
-    EXPECT_TRUE(comes_true([&] { return api().list(kPod).empty() && used_gpus("team") == "0"; }));
-    EXPECT_THAT(load().breaches(), testing::IsEmpty());
+    EXPECT_TRUE(reaches([&] { return load().submitted() - load().finished(); }, 0))
+        << "gangs are left, of " << load().submitted();
+    EXPECT_TRUE(reaches([&] { return std::pair(api().list(kPod), used_gpus("team")); },
+                        Pair(IsEmpty(), "0")));
+    EXPECT_THAT(load().breaches(), IsEmpty());
     EXPECT_EQ(sandbox().kubelets().rejections(), 0);
     std::cout << load().finished() << " gangs ran, under " << started_ << " processes; "
               << worst_moments_ << " faults came while one was partly bound\n";
@@ -148,8 +166,7 @@ TEST_F(Storm, LeadersAreFrozenPastTheirLease) {
     ASSERT_NE(leader, nullptr);
     choose_moment();
     leader->process().signal(SIGSTOP);
-    ASSERT_TRUE(
-        comes_true([&, before = load().submitted()] { return load().finished() >= before; }));
+    ASSERT_TRUE(finishes_what_was_submitted());
     leader->process().signal(SIGCONT);
     EXPECT_EQ(leader->process().wait(), 1);
   }
@@ -162,24 +179,23 @@ TEST_F(Storm, TheApiServerAndEtcdCrashAndHistoryIsCompacted) {
     plane().stop_api_server();
     compact_history();
     plane().start_api_server();
-    ASSERT_TRUE(
-        comes_true([&, before = load().submitted()] { return load().finished() >= before; }));
+    ASSERT_TRUE(finishes_what_was_submitted());
     choose_moment();
     plane().restart_etcd();
-    ASSERT_TRUE(
-        comes_true([&, before = load().submitted()] { return load().finished() >= before; }));
+    ASSERT_TRUE(finishes_what_was_submitted());
   }
   expect_every_gang_to_run_once();
 }
 
 TEST_F(Storm, PriorityAndFairnessThrottlesIt) {
   api().create(kThrottle);
-  const auto was_throttled = [](const sandbox::Scheduler& replica) {
-    return testing::Value(replica.get("/metrics").body,
-                          testing::ContainsRegex(R"(outcome="throttled"[^}]*\} [1-9])"));
+  const auto writes = [&] {
+    std::vector<std::string> lines;
+    for (const sandbox::Scheduler& replica : sandbox().schedulers())
+      std::ranges::copy(samples_like(replica, "muster_writes_total"), std::back_inserter(lines));
+    return lines;
   };
-  ASSERT_TRUE(
-      comes_true([&] { return std::ranges::any_of(sandbox().schedulers(), was_throttled); }));
+  ASSERT_TRUE(reaches(writes, Contains(ContainsRegex(R"(outcome="throttled"[^}]*\} [1-9])"))));
   for (int round = 0; round < rounds(3, 100); ++round) ASSERT_TRUE(makes_progress());
   expect_every_gang_to_run_once();
 }

@@ -13,9 +13,12 @@
 namespace muster::test {
 namespace {
 
+using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
+using testing::Not;
+using testing::Pair;
 
 const Kind kTasPolicy{"telemetry.intel.com/v1alpha1", "TASPolicy"};
 
@@ -43,7 +46,7 @@ class LocalServer {
 
   std::string start() {
     thread_ = std::jthread([this] { http.listen_after_bind(); });
-    EXPECT_TRUE(eventually([&] { return http.is_running(); }));
+    while (!http.is_running()) std::this_thread::yield();
     return fmt::format("http://127.0.0.1:{}", port_);
   }
 
@@ -105,12 +108,11 @@ class Telemetry : public ClusterTest {
         url);
   }
 
-  [[nodiscard]] bool policy_says(const std::string& compliance, const std::string& words = {}) {
-    return eventually([&] {
-      const Object policy = api().get(kTasPolicy, "health");
-      return policy["status"]["compliance"].text() == compliance &&
-             policy["status"]["message"].text().find(words) != std::string::npos;
-    });
+  [[nodiscard]] AssertionResult policy_says(const std::string& compliance,
+                                            const std::string& words = {}) {
+    return becomes(kTasPolicy, "health",
+                   AllOf(has_field({"status", "compliance"}, compliance),
+                         has_field({"status", "message"}, HasSubstr(words))));
   }
 
   void add_job(const std::string& name, std::string_view scheduler = "muster",
@@ -147,10 +149,9 @@ TEST_F(Telemetry, FiltersRanksLabelsMovesAndClearsByRealPrometheusAndOutlastsIt)
   EXPECT_THAT(nodes_of("train"), ElementsAre("b0-r0-n2"));
 
   measure({90, 60, 40}, {10, 10, 95});
-  ASSERT_TRUE(eventually([&] { return label("b0-r0-n2", kLabel) == "high"; }));
+  ASSERT_TRUE(eventually([&] { return label("b0-r0-n2", kLabel); }, "high"));
   EXPECT_EQ(label("b0-r0-n2", "health"), "violating");
-  ASSERT_TRUE(
-      eventually([&] { return nodes_of("train") == std::vector<std::string>{"b0-r0-n1"}; }));
+  ASSERT_TRUE(eventually([&] { return nodes_of("train"); }, ElementsAre("b0-r0-n1")));
   add_job("next");
   ASSERT_TRUE(waits_saying("next", "ruled out by the policy health, as temp > 80 at 90"));
   EXPECT_TRUE(reports(scheduler, R"(muster_writes_total{outcome="done",type="label_node"} 1)"))
@@ -158,8 +159,9 @@ TEST_F(Telemetry, FiltersRanksLabelsMovesAndClearsByRealPrometheusAndOutlastsIt)
 
   measure({90, 60, 40}, {10, 10, 10});
   ASSERT_TRUE(binds("next", 1));
-  EXPECT_TRUE(eventually(
-      [&] { return label("b0-r0-n2", kLabel).empty() && label("b0-r0-n2", "health").empty(); }));
+  EXPECT_TRUE(
+      eventually([&] { return std::pair(label("b0-r0-n2", kLabel), label("b0-r0-n2", "health")); },
+                 Pair("", "")));
 
   measure({90, 60, 40}, {95, 95, 95});
   ASSERT_TRUE(policy_says("Halted", "3 of 3 nodes"));
@@ -239,15 +241,14 @@ TEST(CustomMetrics, AreFoundByDiscovery) {
                            if (all[0].nodes.contains("a")) value = all[0].nodes.at("a")[0].value;
                          });
   poller.want({"temp"});
-  EXPECT_TRUE(eventually([&] { return value == 71.5; }));
+  EXPECT_TRUE(eventually([&] { return value.load(); }, 71.5));
 }
 
 TEST_F(Telemetry, ASitesExtendersFilterAndScoreAndOneThatFailsHoldsOnlyItsOwnPods) {
   LocalServer server;
   server.http.Post(
       "/site/filter", [](const httplib::Request& request, httplib::Response& response) {
-        EXPECT_THAT(request.body,
-                    testing::AllOf(HasSubstr("telemetry-policy"), HasSubstr("allocatable")));
+        EXPECT_THAT(request.body, AllOf(HasSubstr("telemetry-policy"), HasSubstr("allocatable")));
         response.body =
             R"({"NodeNames": ["b0-r0-n1", "b0-r0-n2"], "FailedNodes": {"b0-r0-n0": "no licence"}})";
       });
@@ -285,10 +286,8 @@ TEST_F(Telemetry, APodThatIsStuckOnAnUnreachableNodeIsErased) {
            .spec = "schedulerName: muster, nodeName: dead, terminationGracePeriodSeconds: 1"}));
   const sandbox::Scheduler& scheduler = sandbox().start_scheduler({"--force-delete-after=1s"});
   api().remove(kPod, "stuck-0");
-  EXPECT_TRUE(eventually([&] { return !api().get(kPod, "stuck-0"); }));
-  EXPECT_TRUE(eventually([&] {
-    return reports(scheduler, R"(muster_writes_total{outcome="done",type="manage"} 1)");
-  }));
+  EXPECT_TRUE(becomes(kPod, "stuck-0", Not(exists())));
+  EXPECT_TRUE(comes_to_report(scheduler, R"(muster_writes_total{outcome="done",type="manage"} 1)"));
 }
 
 }  // namespace

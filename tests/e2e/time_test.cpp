@@ -10,6 +10,7 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
+using testing::Not;
 
 const Kind kConfigMap{"v1", "ConfigMap"};
 
@@ -56,7 +57,7 @@ TEST_F(InTime, AGangReservesShortWorkBackfillsAndAGuestGivesWayEvenAfterARestart
   api().remove(kJob, "holder");
   ASSERT_TRUE(binds("gang", 3));
   EXPECT_THAT(nodes_of("long"), IsEmpty());
-  EXPECT_TRUE(eventually([&] { return !events("Preempted").empty(); }));
+  EXPECT_TRUE(eventually([&] { return events("Preempted"); }, Not(IsEmpty())));
   EXPECT_THAT(events("Preempted"),
               ElementsAre(HasSubstr("default/guest was backfill, and gave way")));
   expect_no_node_overfilled();
@@ -70,10 +71,8 @@ TEST_F(InTime, ADependantStartsAfterWhatItWaitsForEvenIfThatWasDeletedBeforeARes
                             .queue = "team"}));
   ASSERT_TRUE(waits_saying("train", "waits for fetch to succeed, but it does not exist"));
   api().create(indexed_job({.name = "fetch", .annotations = "muster.dev/runs-for: 1s"}));
-  ASSERT_TRUE(eventually([&] {
-    return api().get(kConfigMap, "muster-history")["data"]["outcomes"].text().find("Succeeded") !=
-           std::string::npos;
-  }));
+  ASSERT_TRUE(becomes(kConfigMap, "muster-history",
+                      has_field({"data", "outcomes"}, HasSubstr("Succeeded"))));
 
   first.process().signal(SIGKILL);
   first.process().wait();

@@ -3,12 +3,13 @@
 #include <absl/strings/str_split.h>
 
 #include "e2e/cluster_test.h"
+#include "harness/command.h"
 #include "sandbox/programs.h"
-#include "support/command.h"
 
 namespace muster::test {
 namespace {
 
+using testing::Gt;
 using testing::HasSubstr;
 using testing::Not;
 
@@ -75,7 +76,7 @@ TEST_F(Accounting, CountsOwnedBorrowedAndLostTimeAcrossAFailover) {
   };
   start({.cluster = {.blocks = 1, .racks_per_block = 1, .nodes_per_rack = 2}});
   sandbox::Scheduler& leader = sandbox().start_scheduler();
-  ASSERT_TRUE(eventually([&] { return reports(leader, "muster_leader 1"); }));
+  ASSERT_TRUE(comes_to_report(leader, "muster_leader 1"));
   const sandbox::Scheduler& standby = sandbox().start_scheduler();
   scrape(leader, standby);
   const Clock::time_point submitted = Clock::now();
@@ -86,20 +87,21 @@ TEST_F(Accounting, CountsOwnedBorrowedAndLostTimeAcrossAFailover) {
 
   const std::string ada = R"("guest","default","ada")";
   Seconds before;
-  ASSERT_TRUE(eventually([&] { return (before = seconds_of(ada)).owned > 0; }));
+  ASSERT_TRUE(eventually([&] { return (before = seconds_of(ada)).owned; }, Gt(0)));
   EXPECT_NEAR(before.borrowed, 3 * before.owned, 1);
   EXPECT_EQ(before.lost, 0);
   EXPECT_THAT(standby.get("/metrics").body, Not(HasSubstr("muster_accelerator_seconds_total")));
 
   leader.process().signal(SIGTERM);
   leader.process().wait();
-  ASSERT_TRUE(eventually([&] { return reports(standby, "muster_leader 1"); }));
+  ASSERT_TRUE(comes_to_report(standby, "muster_leader 1"));
   const double least_lost = gpu_seconds_since(bound);
   api().create(indexed_job({.name = "back", .queue = "owner"}));
   ASSERT_TRUE(binds("back", 1));
   // Pods' start times are in whole seconds, and a run is sampled every five.
   const double most = gpu_seconds_since(submitted);
-  ASSERT_TRUE(eventually([&] { return seconds_of(R"("owner","default","default")").owned > 0; }));
+  ASSERT_TRUE(
+      eventually([&] { return seconds_of(R"("owner","default","default")").owned; }, Gt(0)));
   const Seconds after = seconds_of(ada);
   EXPECT_GT(after.lost, least_lost - 16 * 2);
   EXPECT_LT(after.lost, most + 16 * 1);
@@ -128,7 +130,8 @@ TEST_F(Accounting, PlanShowsWhomAChangedQueueWouldEvict) {
   api().create(gpu_queue("guest", 16, kReclaims) + gpu_queue("owner", 0, kReclaims) +
                volcano_queue("rich", 8) + volcano_queue("poor", 0) + volcano_job("rich") +
                indexed_job({.name = "train", .pods = 2, .queue = "guest"}));
-  ASSERT_TRUE(binds("train", 2) && binds("rich", 1));
+  ASSERT_TRUE(binds("train", 2));
+  ASSERT_TRUE(binds("rich", 1));
   api().create(indexed_job({.name = "back", .queue = "owner"}) + volcano_job("poor"));
 
   EXPECT_THAT(plan(gpu_queue("guest", 16, kReclaims)).output, HasSubstr("Evicts:   nothing\n"));

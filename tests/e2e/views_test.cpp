@@ -4,13 +4,14 @@
 #include <absl/strings/str_split.h>
 
 #include "e2e/cluster_test.h"
+#include "harness/command.h"
 #include "net/credentials.h"
 #include "sandbox/programs.h"
-#include "support/command.h"
 
 namespace muster::test {
 namespace {
 
+using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
@@ -54,14 +55,12 @@ TEST_F(Views, ShowEachCallerOnlyTheirOwnThroughTheApiServerAndWithAToken) {
 
   const sandbox::ControlPlane& plane = sandbox().control_plane();
   const std::string tenant = plane.folder().write("tenant.yaml", kubeconfig_of(plane, "tenant"));
-  const auto shows = [&](const std::string& kubeconfig, const std::string& words) {
-    return muster_as(kubeconfig, {"get", "workloads", "-A"}).output.find(words) !=
-           std::string::npos;
+  const auto workloads = [&](const std::string& kubeconfig) {
+    return muster_as(kubeconfig, {"get", "workloads", "-A"}).output;
   };
-  ASSERT_TRUE(eventually([&] {
-    return shows(plane.kubeconfig(), "theirs") && shows(tenant, "mine");
-  })) << muster_as(tenant, {"get", "workloads", "-A"}).output;
-  EXPECT_FALSE(shows(tenant, "theirs"));
+  ASSERT_TRUE(eventually([&] { return workloads(plane.kubeconfig()); }, HasSubstr("theirs")));
+  ASSERT_TRUE(eventually([&] { return workloads(tenant); }, HasSubstr("mine")));
+  EXPECT_THAT(workloads(tenant), Not(HasSubstr("theirs")));
   const Result refused = muster_as(tenant, {"explain", "theirs", "-n", "hidden"});
   EXPECT_EQ(refused.exit_code, 1);
   EXPECT_THAT(refused.output, HasSubstr("you may not list the pods of the namespace hidden"));
@@ -83,13 +82,12 @@ TEST_F(Views, ShowEachCallerOnlyTheirOwnThroughTheApiServerAndWithAToken) {
 
   const std::string list = "/apis/views.muster.dev/v1/workloads";
   EXPECT_THAT(net::Client({"http://" + port.address()}).require({.path = list}),
-              testing::AllOf(HasSubstr("mine"), Not(HasSubstr("theirs"))));
+              AllOf(HasSubstr("mine"), Not(HasSubstr("theirs"))));
   const net::Identity login{Object(api().client().require(
       {"POST", "/api/v1/namespaces/kube-system/serviceaccounts/tenant/token",
        "{}"}))["status"]["token"]
                                 .text()};
-  EXPECT_THAT(call(login, {.path = list}).body,
-              testing::AllOf(HasSubstr("mine"), Not(HasSubstr("theirs"))));
+  EXPECT_THAT(call(login, {.path = list}).body, AllOf(HasSubstr("mine"), Not(HasSubstr("theirs"))));
   for (const std::string& path :
        std::vector<std::string>{"/", list, "/metrics", "/ws/v1/partitions"}) {
     SCOPED_TRACE(path);
@@ -104,14 +102,12 @@ TEST_F(Views, ShowEachCallerOnlyTheirOwnThroughTheApiServerAndWithAToken) {
   EXPECT_EQ(
       call(login, {"POST", "/apis/views.muster.dev/v1/plans", std::string(4 << 20, ' ')}).status,
       413);
-  EXPECT_TRUE(eventually([&] {
-    const std::string text = call({plane.token()}, {.path = "/metrics"}).body;
-    return text.find("kueue_admitted_workloads_total{cluster_queue=\"team\"} 1\n") !=
-               std::string::npos &&
-           text.find(
-               R"(kueue_cluster_queue_resource_usage{cluster_queue="team",flavor="gpu",resource="nvidia.com/gpu"} 8)") !=
-               std::string::npos;
-  }));
+  EXPECT_TRUE(eventually(
+      [&] { return call({plane.token()}, {.path = "/metrics"}).body; },
+      AllOf(
+          HasSubstr("kueue_admitted_workloads_total{cluster_queue=\"team\"} 1\n"),
+          HasSubstr(
+              R"(kueue_cluster_queue_resource_usage{cluster_queue="team",flavor="gpu",resource="nvidia.com/gpu"} 8)"))));
 }
 
 // Each line of the tour that begins with "$ " is run, and must print the words that its comment
@@ -133,13 +129,9 @@ TEST_F(Views, TheTourWorksAsWritten) {
     if (!line.starts_with("$ ")) continue;
     const std::vector<std::string> parts = absl::StrSplit(line, '"');
     ASSERT_EQ(parts.size(), 3) << line;
-    Result result;
-    ASSERT_TRUE(eventually([&] {
-      result = run_program({"/bin/bash", "-c", prelude + line.substr(2)});
-      return result.output.find(parts[1]) != std::string::npos;
-    })) << line
-        << '\n'
-        << result.output;
+    const std::vector<std::string> command = {"/bin/bash", "-c", prelude + line.substr(2)};
+    ASSERT_TRUE(eventually([&] { return run_program(command).output; }, HasSubstr(parts[1])))
+        << line;
     ++commands;
   }
   EXPECT_GE(commands, 10);

@@ -1,13 +1,17 @@
 #include <absl/strings/escaping.h>
 
 #include "e2e/cluster_test.h"
-#include "support/command.h"
+#include "harness/command.h"
 
 namespace muster::test {
 namespace {
 
+using testing::AllOf;
 using testing::HasSubstr;
 using testing::IsEmpty;
+using testing::Ne;
+using testing::Not;
+using testing::SizeIs;
 
 const Kind kVolcanoJob{"batch.volcano.sh/v1alpha1", "Job"};
 const Kind kGroup{"scheduling.volcano.sh/v1beta1", "PodGroup"};
@@ -25,13 +29,11 @@ class Volcano : public ClusterTest {
 
   sandbox::Scheduler& start_scheduler() { return start_with_role({"--scheduler-names=volcano"}); }
 
-  [[nodiscard]] bool has_phase(const Kind& kind, const std::string& name,
-                               const std::string& phase) {
-    return eventually([&] {
-      const Object object = api().get(kind, name);
-      const objects::Value status = object["status"];
-      return (status["phase"] ? status : status["state"])["phase"].text() == phase;
-    });
+  [[nodiscard]] AssertionResult has_phase(const Kind& kind, const std::string& name,
+                                          const std::string& phase) {
+    return becomes(kind, name,
+                   kind.name == kGroup.name ? has_field({"status", "phase"}, phase)
+                                            : has_field({"status", "state", "phase"}, phase));
   }
 
   std::string secret(const std::string& key) {
@@ -68,9 +70,8 @@ TEST_F(Volcano, AnMpiJobFindsItsPeersRestartsWithItsKeysAfterACrashAndCompletes)
               HasSubstr(R"("MPI_HOST","value":"mpi-worker-0.mpi,mpi-worker-1.mpi")"));
   EXPECT_EQ(api().get({"v1", "Service"}, "mpi")["spec"]["clusterIP"].text(), "None");
   EXPECT_TRUE(has_phase(kGroup, api().list(kGroup).at(0).name(), "Running"));
-  EXPECT_TRUE(eventually([&] {
-    return api().get(kQueue, "research")["status"]["allocated"]["nvidia.com/gpu"].text() == "16";
-  }));
+  EXPECT_TRUE(
+      becomes(kQueue, "research", has_field({"status", "allocated", "nvidia.com/gpu"}, "16")));
   expect_keys_that_ssh_reads();
   const std::string key = secret("id_rsa");
 
@@ -79,10 +80,9 @@ TEST_F(Volcano, AnMpiJobFindsItsPeersRestartsWithItsKeysAfterACrashAndCompletes)
   start_scheduler();
   const std::string uid = api().get(kPod, "mpi-master-0")["metadata"]["uid"].text();
   api().remove(kPod, "mpi-worker-1");
-  ASSERT_TRUE(eventually([&] {
-    const Object master = api().get(kPod, "mpi-master-0");
-    return master["spec"]["nodeName"] && master["metadata"]["uid"].text() != uid;
-  }));
+  ASSERT_TRUE(becomes(kPod, "mpi-master-0",
+                      AllOf(has_field({"spec", "nodeName"}, Not(IsEmpty())),
+                            has_field({"metadata", "uid"}, Ne(uid)))));
   EXPECT_EQ(api().get(kVolcanoJob, "mpi")["status"]["retryCount"].integer(), 1);
   EXPECT_EQ(secret("id_rsa"), key);
 
@@ -93,14 +93,14 @@ TEST_F(Volcano, AnMpiJobFindsItsPeersRestartsWithItsKeysAfterACrashAndCompletes)
   EXPECT_EQ(api().get({"v1", "ConfigMap"}, "mpi-svc")["data"]["VC_WORKER_NUM"].text(), "3");
   api().patch_status(kPod, "mpi-master-0", "status: {phase: Succeeded}");
   EXPECT_TRUE(has_phase(kVolcanoJob, "mpi", "Completed"));
-  EXPECT_TRUE(eventually([&] { return api().list(kPod).size() == 1; }));
+  EXPECT_TRUE(eventually([&] { return api().list(kPod); }, SizeIs(1)));
 }
 
 TEST_F(Volcano, AJobUsesNoSecretOfAnotherAndObeysCommands) {
   api().create("{apiVersion: v1, kind: Secret, metadata: {name: mpi-ssh}}");
   start_scheduler();
   api().create(example("volcano"));
-  ASSERT_TRUE(eventually([&] { return !events("FailedCreate").empty(); }));
+  ASSERT_TRUE(eventually([&] { return events("FailedCreate"); }, Not(IsEmpty())));
   EXPECT_THAT(events("FailedCreate")[0],
               HasSubstr("secrets/mpi-ssh: it exists, and is not this Job's"));
   EXPECT_THAT(api().list(kPod), IsEmpty());
@@ -110,8 +110,7 @@ TEST_F(Volcano, AJobUsesNoSecretOfAnotherAndObeysCommands) {
   command("AbortJob", kVolcanoJob, "mpi");
   ASSERT_TRUE(has_phase(kVolcanoJob, "mpi", "Aborted"));
   command("CloseQueue", kQueue, "research");
-  ASSERT_TRUE(eventually(
-      [&] { return api().get(kQueue, "research")["status"]["state"].text() == "Closed"; }));
+  ASSERT_TRUE(becomes(kQueue, "research", has_field({"status", "state"}, "Closed")));
   command("ResumeJob", kVolcanoJob, "mpi");
   ASSERT_TRUE(has_phase(kVolcanoJob, "mpi", "Pending"));
   EXPECT_THAT(api().list(kPod), IsEmpty());
@@ -140,7 +139,7 @@ TEST_F(Volcano, AFlowRunsItsJobsInOrderAndThenDeletesThem) {
   ASSERT_TRUE(has_phase(kVolcanoJob, "flow-b", "Running"));
   api().patch_status(kPod, "flow-b-t-0", "status: {phase: Succeeded}");
   EXPECT_TRUE(has_phase({"flow.volcano.sh/v1alpha1", "JobFlow"}, "flow", "Succeed"));
-  EXPECT_TRUE(eventually([&] { return api().list(kVolcanoJob).empty(); }));
+  EXPECT_TRUE(eventually([&] { return api().list(kVolcanoJob); }, IsEmpty()));
 }
 
 TEST_F(Volcano, InqueueHoldsRoomWhereShapesAreKnownAndQuotaWhereTheyAreNot) {

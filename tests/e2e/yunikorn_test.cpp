@@ -4,6 +4,7 @@ namespace muster::test {
 namespace {
 
 using testing::HasSubstr;
+using testing::IsEmpty;
 
 constexpr std::string_view kStamp = "yunikorn.apache.org/user.info";
 constexpr std::string_view kForged = R"(yunikorn.apache.org/user.info: '{"user": "boss"}', )";
@@ -90,8 +91,7 @@ TEST_F(YuniKorn, ASparkApplicationHoldsItsTaskGroupsWithinTheLimitOfItsTrueUser)
         R"(data: {queues.yaml: "partitions:\n- name: default\n  queues:\n  - )" + queues + "\"}");
   };
   set_queues("{name: default, submitacl: admin, resources: {max: {vcore: many}}}");
-  ASSERT_TRUE(eventually(
-      [&] { return scheduler.process().log().find("queues.yaml:4: vcore") != std::string::npos; }));
+  ASSERT_TRUE(logs(scheduler, "queues.yaml:4: vcore"));
   EXPECT_TRUE(nodes_of("second").empty());
   set_queues("{name: default, submitacl: admin}");
   EXPECT_TRUE(binds("second", 1));
@@ -105,7 +105,7 @@ TEST_F(YuniKorn, WithoutTheWebhookNoUserIsBelievedAndABrokenGangFailsAlone) {
                           .spec = "schedulerName: yunikorn"}));
   EXPECT_TRUE(
       waits_saying("forged", "admits only some users, and without the webhook none is known"));
-  ASSERT_TRUE(eventually([&] { return live_pods("broken").empty(); }));
+  ASSERT_TRUE(eventually([&] { return live_pods("broken"); }, IsEmpty()));
   EXPECT_THAT(api().get(kPod, "broken-0")["status"]["message"].text(),
               HasSubstr("its task groups cannot be read"));
 }

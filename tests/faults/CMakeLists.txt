@@ -5,6 +5,7 @@ add_library(trials STATIC auditor.cpp bug.cpp manifests.cpp narrator.cpp record.
   story.cpp trial.cpp world.cpp)
 target_include_directories(trials PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(trials PUBLIC muster_sim)
+muster_use_precompiled_headers(trials library_headers)
 
 add_executable(faults_tests faults_test.cpp)
 target_link_libraries(faults_tests PRIVATE trials GTest::gtest_main)

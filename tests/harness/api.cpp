@@ -1,4 +1,4 @@
-#include "support/api.h"
+#include "harness/api.h"
 
 #include <stdexcept>
 #include <utility>
@@ -11,10 +11,6 @@ namespace muster::test {
 
 using objects::Origin;
 using objects::Value;
-
-Object::Object(std::string_view json) : document_(std::make_shared<objects::JsonParser>()) {
-  Value::operator=(document_->parse(json));
-}
 
 Api::Api(net::ApiServer server) : client_(std::move(server)) {}
 

@@ -1,27 +1,14 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "net/client.h"
-#include "objects/value.h"
+#include "support/object.h"
 
 namespace muster::test {
-
-// A value that keeps its document alive. Values taken from it live only as long as it does.
-class Object : public objects::Value {
- public:
-  Object() = default;
-  explicit Object(std::string_view json);
-
-  std::string name() const { return (*this)["metadata"]["name"].text(); }
-
- private:
-  std::shared_ptr<objects::JsonParser> document_;
-};
 
 struct Kind {
   std::string api_version;

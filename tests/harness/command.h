@@ -1,7 +1,10 @@
 #pragma once
 
+#include <ostream>
 #include <string>
 #include <vector>
+
+#include <gmock/gmock.h>
 
 #include "sandbox/process.h"
 #include "sandbox/temporary_folder.h"
@@ -13,8 +16,12 @@ struct Result {
   std::string output;  // standard output and standard error together
 };
 
-inline std::string example_path(const std::string& name) {
-  return MUSTER_SOURCE "/examples/" + name;
+inline void PrintTo(const Result& result, std::ostream* out) {
+  *out << "the exit code " << result.exit_code << ", after:\n" << result.output;
+}
+
+inline testing::Matcher<const Result&> has_succeeded() {
+  return testing::Field("exit_code", &Result::exit_code, 0);
 }
 
 inline Result run_program(std::vector<std::string> command) {

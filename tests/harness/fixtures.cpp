@@ -1,4 +1,4 @@
-#include "support/fixtures.h"
+#include "harness/fixtures.h"
 
 #include <cstdlib>
 
@@ -23,8 +23,19 @@ void NeedsControlPlane::SetUp() {
 
 void SandboxTest::start(sandbox::SandboxOptions options) {
   options.muster_binary = MUSTER_BINARY;
+  if (!options.control_plane) options.control_plane = take_control_plane();
   sandbox_.emplace(options);
   api_.emplace(sandbox_->control_plane().server());
+}
+
+std::shared_ptr<sandbox::ControlPlane> SandboxTest::take_control_plane(
+    const std::string& feature_gates) {
+  return control_planes_.emplace_back(feature_gates).get();
+}
+
+AssertionResult SandboxTest::becomes(const Kind& kind, const std::string& name,
+                                     const ObjectMatcher& expected) {
+  return eventually([&] { return api().get(kind, name); }, expected);
 }
 
 void SandboxTest::TearDown() {

@@ -1,12 +1,17 @@
 #pragma once
 
+#include <list>
+#include <memory>
 #include <optional>
+#include <string>
 
 #include <gtest/gtest.h>
 
+#include "harness/api.h"
+#include "harness/shared_control_plane.h"
 #include "sandbox/sandbox.h"
-#include "support/api.h"
 #include "support/eventually.h"
+#include "support/object_matchers.h"
 
 namespace muster::test {
 
@@ -16,17 +21,29 @@ class NeedsControlPlane : public testing::Test {
   void SetUp() override;
 };
 
-// Gives each test a sandbox of its own. Prints the schedulers' logs when the test fails.
+// Gives each test a sandbox of its own, on a control plane that its suite shares. Prints the
+// schedulers' logs when the test fails.
 class SandboxTest : public NeedsControlPlane {
+ public:
+  static void TearDownTestSuite() { SharedControlPlane::stop_idle(); }
+
  protected:
   // Starts no scheduler: call `sandbox().start_scheduler()` when the cluster is as it should be.
   void start(sandbox::SandboxOptions options = {});
   void TearDown() override;
 
+  // For a second cluster, or for one with feature gates. The test has it until its end.
+  std::shared_ptr<sandbox::ControlPlane> take_control_plane(const std::string& feature_gates = {});
+
+  [[nodiscard]] AssertionResult becomes(const Kind& kind, const std::string& name,
+                                        const ObjectMatcher& expected);
+
   sandbox::Sandbox& sandbox() { return sandbox_.value(); }
   Api& api() { return api_.value(); }
 
  private:
+  // First, so that the schedulers and kubelets end before the servers that they talk to.
+  std::list<SharedControlPlane> control_planes_;
   std::optional<sandbox::Sandbox> sandbox_;
   std::optional<Api> api_;
 };

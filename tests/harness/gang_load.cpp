@@ -1,4 +1,4 @@
-#include "support/gang_load.h"
+#include "harness/gang_load.h"
 
 #include <map>
 #include <random>
@@ -20,8 +20,6 @@ constexpr int kGpusPerNode = 8;
 constexpr const char* kAllPods = "/api/v1/namespaces/default/pods";
 constexpr const char* kAllJobs = "/apis/batch/v1/namespaces/default/jobs";
 
-}  // namespace
-
 // Read without the product's dialects.
 struct SeenPod {
   explicit SeenPod(const objects::Value& pod)
@@ -41,6 +39,8 @@ struct SeenPod {
   bool is_leaving;
   int64_t gpus;
 };
+
+}  // namespace
 
 class GangLoad::Driver {
  public:

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "dialects/gpu_cluster.h"
+#include "model/time.h"
 #include "net/api_server.h"
 
 namespace muster::test {

@@ -1,7 +1,7 @@
 set(rules "")
 get_property(layers GLOBAL PROPERTY MUSTER_LAYERS)
 foreach(layer IN LISTS layers)
-  get_target_property(visible muster_${layer} VISIBLE_LAYERS)
+  get_property(visible GLOBAL PROPERTY MUSTER_VISIBLE_FROM_${layer})
   list(JOIN visible "," visible)
   string(APPEND rules "${layer}:${visible} ")
 endforeach()
@@ -19,3 +19,4 @@ engine/impure.h: engine is pure, and may not include <thread>
 engine/impure.h: engine is pure, and may not include <boost/json/value.hpp>
 engine/impure.h: engine is pure, and may not read a clock
 CMake Error")
+set_tests_properties(layers layers.reports_each_breach PROPERTIES LABELS layers)

@@ -35,12 +35,13 @@ TEST(DecisionLog, APipeThatNobodyReadsCostsOnlyTheRecordsThatAreCounted) {
 
   const int reader = open(pipe.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
   int64_t lines = 0;
-  EXPECT_TRUE(test::eventually([&] {
+  const auto read_or_dropped = [&] {
     std::array<char, 65536> bytes{};
     for (ssize_t size = 0; (size = read(reader, bytes.data(), bytes.size())) > 0;)
       lines += std::count(bytes.begin(), bytes.begin() + size, '\n');
-    return lines + log.dropped() == kFloodRecords;
-  }));
+    return lines + log.dropped();
+  };
+  EXPECT_TRUE(test::eventually(read_or_dropped, kFloodRecords));
   close(reader);
 }
 

@@ -35,8 +35,11 @@ class Kubeconfig : public testing::Test {
 
   static Credentials::State fetch(const ApiServer& server) {
     Credentials::State state;
-    EXPECT_TRUE(
-        test::eventually([&] { return !(state = server.credentials->current()).fetching(); }));
+    const auto progress = [&] {
+      state = server.credentials->current();
+      return std::string(state.fetching() ? "fetching" : "fetched");
+    };
+    EXPECT_TRUE(test::eventually(progress, "fetched"));
     return state;
   }
 

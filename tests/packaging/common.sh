@@ -78,7 +78,7 @@ expect_none() {
 eventually() {
   local limit=$((SECONDS + 60))
   until "${@:2}" &>"$scratch/last-try.log"; do
-    ((SECONDS < limit)) || fail "$1"
+    ((SECONDS < limit)) || fail "$1. The last try of '${*:2}' printed: $(<"$scratch/last-try.log")"
     sleep 0.2
   done
   echo "ok: $1"

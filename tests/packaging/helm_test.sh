@@ -11,9 +11,9 @@ isolate
 enter_scratch
 
 release() { helm "$1" muster --namespace=$space "${@:2}" >helm.log; }
-prints() { [[ $("${@:2}") == "$1" ]]; }
+prints() { diff --label expected --label found --unified <(echo "$1") - <<<"$("${@:2}")"; }
 forbidden() { requests '.responseStatus.code | . == 401 or . == 403'; }
-is_forbidden() { forbidden | grep "$1"; }
+is_forbidden() { forbidden | tee /dev/stderr | grep "$1"; }
 hooks() { kubectl get mutatingwebhookconfiguration muster --output=jsonpath='{.webhooks[*].name}'; }
 views=apiservice/v1.views.muster.dev
 registrations() { kubectl get {mutating,validating}webhookconfiguration/muster $views --ignore-not-found --output=name; }

@@ -24,7 +24,7 @@ std::optional<uint32_t> backlog_at(int port) {
     socklen_t address_size = sizeof address;
     socklen_t info_size = sizeof info;
     if (getsockname(file, reinterpret_cast<sockaddr*>(&address), &address_size) == 0 &&
-        ntohs(address.sin_port) == port &&
+        std::cmp_equal(ntohs(address.sin_port), port) &&
         getsockopt(file, IPPROTO_TCP, TCP_INFO, &info, &info_size) == 0 &&
         info.tcpi_state == TCP_LISTEN)
       return info.tcpi_sacked;

@@ -9,8 +9,8 @@
 #include "objects/pretty.h"
 #include "sandbox/temporary_folder.h"
 #include "sim/site.h"
-#include "support/api.h"
 #include "support/manifests.h"
+#include "support/object.h"
 
 namespace muster::test {
 namespace {
@@ -34,7 +34,7 @@ class Answering : public testing::Test {
     }
     answers.emplace(
         [this](const auto& question) {
-          const std::lock_guard lock(mutex);
+          const std::scoped_lock lock(mutex);
           question(site->scheduler(), site->cluster().now());
         },
         settings);
@@ -142,7 +142,7 @@ TEST_F(Answering, APlanNamesNodesVictimsAndPurchasesAndChangesNothing) {
   EXPECT_THAT(complaint_about({"plans", {}, R"({"kind":"ConfigMap"})"}), HasSubstr("422"));
   EXPECT_THAT(complaint_about({"plans", {}, "{"}), HasSubstr("400"));
 
-  const std::lock_guard lock(mutex);
+  const std::scoped_lock lock(mutex);
   site->settle();
   const views::Report report = site->finish(site->cluster().now());
   EXPECT_EQ(report.workloads.size(), 1);

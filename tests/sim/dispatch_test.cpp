@@ -8,7 +8,7 @@
 #include "objects/documents.h"
 #include "sandbox/temporary_folder.h"
 #include "sim/simulation.h"
-#include "support/command.h"
+#include "support/examples.h"
 #include "support/manifests.h"
 
 namespace muster::test {
@@ -322,14 +322,6 @@ TEST_F(Fleet, ThroughRandomOutagesEveryJobRunsOnceAndWithinTheQuota) {
     Amount gpus = 0;
     for (const auto& [time, step] : steps) EXPECT_LE(gpus += step, 48);
   }
-}
-
-TEST(FleetExample, RunsInTheWorkerThatHasARack) {
-  const Result result = run_muster({"simulate", "--dispatch", "-f", example_path("fleet.yaml"),
-                                    "-f", example_path("fleet-job.yaml")});
-  EXPECT_THAT(result.output, HasSubstr("west: 4 nodes in r0"));
-  EXPECT_THAT(run_muster({"simulate", "-f", example_path("fleet.yaml")}).output,
-              HasSubstr("muster.dev/in-clusters needs --dispatch"));
 }
 
 }  // namespace

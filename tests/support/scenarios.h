@@ -5,7 +5,7 @@
 
 #include <gtest/gtest.h>
 
-#include "support/api.h"
+#include "support/object.h"
 
 namespace muster::test {
 

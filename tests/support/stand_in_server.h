@@ -27,7 +27,7 @@ class StandInServer {
 
   // It is called for one request at a time.
   void answer_with(httplib::Server::Handler handler) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     handler_ = std::move(handler);
   }
 
@@ -51,7 +51,7 @@ class StandInServer {
 
   std::unique_ptr<httplib::Server> routed(std::unique_ptr<httplib::Server> routes) {
     const auto answer = [this](const httplib::Request& request, httplib::Response& response) {
-      const std::lock_guard lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       handler_(request, response);
     };
     routes->Get(".*", answer).Post(".*", answer).set_keep_alive_max_count(1000);

@@ -24,13 +24,13 @@ bool is_json(const std::string& text) {
 class Scene {
  public:
   Scene() {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     site_.perform_acts();
     site_.settle();
   }
 
   void consult(const std::function<void(runtime::Scheduler&, Time)>& question) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     question(site_.scheduler(), site_.cluster().now());
   }
 

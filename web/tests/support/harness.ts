@@ -26,6 +26,10 @@ export async function withPage(use: (page: Page) => Promise<void>): Promise<void
   });
   try {
     await use(page);
+  } catch (cause) {
+    // A wait that times out names only what it was looking for.
+    const seen = await page.locator("body").ariaSnapshot({ timeout: 5000 }).catch(String);
+    throw new Error(`The page at ${page.url()} last showed:\n${seen}`, { cause });
   } finally {
     await page.close();
   }

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "net/client.h"
+
+namespace muster::test {
+
+// The objects that an API server holds at one moment, to which it can be taken back.
+class Inventory {
+ public:
+  explicit Inventory(const net::ApiServer& server);
+
+  // Deletes every object that has come since. Nothing else may be writing, controllers included.
+  // Returns why the server is still not as it was, or nothing if it is.
+  std::string restore();
+
+ private:
+  struct Entry {
+    std::string version;
+    bool has_finalizers = false;
+  };
+  using Entries = std::map<std::string, Entry>;  // by the object's path
+
+  Entries read();
+  void add_collection(const std::string& root, const std::string& plural, Entries& entries);
+  void remove(const std::string& path, const Entry& entry);
+
+  net::Client client_;
+  Entries original_;
+};
+
+}  // namespace muster::test
