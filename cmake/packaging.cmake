@@ -5,7 +5,7 @@ include(GNUInstallDirs)
 file(CREATE_LINK muster ${PROJECT_BINARY_DIR}/kubectl-muster SYMBOLIC)
 install(FILES ${PROJECT_BINARY_DIR}/kubectl-muster TYPE BIN)
 install(DIRECTORY deploy examples DESTINATION ${CMAKE_INSTALL_DATADIR}/muster)
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/muster)
+install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/muster)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/muster)
 
 set(CPACK_GENERATOR DEB)
