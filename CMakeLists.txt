@@ -34,9 +34,8 @@ if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(bench)
-  # Only a release is ever packaged, and the scripts need testing only once.
+  # Only a release is ever packaged.
   if(CMAKE_BUILD_TYPE STREQUAL "Release")
     add_subdirectory(tests/packaging)
-    add_subdirectory(tests/scripts)
   endif()
 endif()

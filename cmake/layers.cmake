@@ -1,3 +1,9 @@
+function(muster_library target)
+  add_library(${target} STATIC)
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  muster_use_precompiled_headers(${target} library_headers)
+endfunction()
+
 # muster_layer(NAME UNIT unit [USES layer...] [LIBRARIES target...])
 #
 # Makes the library muster_NAME from src/NAME. USES is also the rule that the `layers` test holds
@@ -11,11 +17,7 @@ function(muster_layer name)
     set(target ${layer_UNIT}_unit)
   else()
     set(target ${name}_layer)
-  endif()
-  if(NOT TARGET ${target})
-    add_library(${target} STATIC)
-    target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/src)
-    muster_use_precompiled_headers(${target} library_headers)
+    muster_library(${target})
   endif()
   add_library(muster_${name} ALIAS ${target})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${name}/*.cpp)

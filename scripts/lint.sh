@@ -49,4 +49,7 @@ rules=$(print_rules | sha256sum)
 export check passes root rules
 export -f check_file
 cd "$build"
+# Files are chosen by their paths, so under other paths none would be.
+jq --exit-status --arg build "$build" 'all(.directory | startswith($build))' compile_commands.json >/dev/null ||
+  { echo "$build was configured under another path. Delete it." >&2 && exit 1; }
 print_files "${@:3}" | xargs -0 -r -n 2 -P "$(nproc)" bash -euo pipefail -c 'check_file "$@"' _

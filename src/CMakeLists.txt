@@ -1,4 +1,10 @@
 muster_precompile_headers(library_headers ${MUSTER_LIBRARY_HEADERS})
+if(CMAKE_UNITY_BUILD)
+  # Ninja starts them in this order, which has the slowest first.
+  foreach(unit IN ITEMS scheduler engine dialects commands)
+    muster_library(${unit}_unit)
+  endforeach()
+endif()
 
 muster_layer(model UNIT engine LIBRARIES absl::btree absl::flat_hash_map absl::hash absl::strings absl::time fmt::fmt)
 muster_layer(engine UNIT engine USES model
@@ -37,8 +43,8 @@ muster_embed_dashboard(${server_target})
 muster_layer(cli UNIT commands USES admin discovery importers live migration sandbox server sim LIBRARIES CLI11::CLI11)
 target_compile_definitions(${cli_target} PRIVATE MUSTER_VERSION="${PROJECT_VERSION}")
 if(CMAKE_UNITY_BUILD)
-  # These layers mostly wait for servers, and less inlining compiles in less time.
-  target_compile_options(commands_unit PRIVATE $<$<CONFIG:Release>:-Os>)
+  # These layers mostly wait for servers, so the time to compile them counts for more.
+  target_compile_options(commands_unit PRIVATE $<$<CONFIG:Release>:-Os> $<$<CONFIG:Sanitize>:-O0>)
 endif()
 
 add_executable(muster main.cpp)

@@ -110,7 +110,10 @@ TEST_F(Discovery, SlurmsFileIsFollowedAsItChanges) {
   EXPECT_THAT(agent.log(), HasSubstr("node other is not in the cluster"));
 }
 
-TEST_F(Discovery, ARealLldpdTellsTheSwitchByLldpOrCdp) {
+// A suite of its own, since CTest shows a skip only for a whole suite.
+using LldpDiscovery = Discovery;
+
+TEST_F(LldpDiscovery, ARealLldpdTellsTheSwitchByLldpOrCdp) {
   if (geteuid() != 0) GTEST_SKIP() << "only root can make network namespaces";
   const Result by_lldp = discover_switch("leaf 7; $(x)", "-l");
   ASSERT_EQ(by_lldp.exit_code, 0) << by_lldp.output;

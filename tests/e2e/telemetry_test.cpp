@@ -46,7 +46,8 @@ class LocalServer {
 
   std::string start() {
     thread_ = std::jthread([this] { http.listen_after_bind(); });
-    while (!http.is_running()) std::this_thread::yield();
+    EXPECT_TRUE(eventually([&] { return std::string(http.is_running() ? "running" : "stopped"); },
+                           "running"));
     return fmt::format("http://127.0.0.1:{}", port_);
   }
 

@@ -25,9 +25,12 @@ using testing::AssertionResult;
     const Seen& seen = look();
     if (matcher.Matches(seen)) return testing::AssertionSuccess();
     if (std::chrono::steady_clock::now() < deadline) continue;
-    return testing::AssertionFailure() << "waited " << limit.count() << " s for a value that "
-                                       << testing::DescribeMatcher<const Seen&>(matcher)
-                                       << ", and last saw " << testing::PrintToString(seen);
+    testing::StringMatchResultListener explanation;
+    matcher.MatchAndExplain(seen, &explanation);
+    return testing::AssertionFailure()
+           << "waited " << limit.count() << " s for a value that "
+           << testing::DescribeMatcher<const Seen&>(matcher) << ", and last saw "
+           << testing::PrintToString(seen) << ' ' << explanation.str();
   }
 }
 
