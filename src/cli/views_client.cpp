@@ -1,6 +1,7 @@
 #include "cli/views_client.h"
 
 #include <thread>
+#include <utility>
 
 #include <fmt/format.h>
 

@@ -1,5 +1,6 @@
 #include "sandbox/kubelets.h"
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <set>

@@ -1,6 +1,7 @@
 #include "engine/devices/allocator.h"
 
 #include <algorithm>
+#include <span>
 
 namespace muster::engine {
 namespace {
