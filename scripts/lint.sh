@@ -36,7 +36,7 @@ check_file() {
   key=$({ echo "$rules $2" && bash -c "$2 -E -frewrite-includes"; } | sed "s|$root||g" | sha256sum)
   [[ ! -e $passes/${key%% *} ]] || return 0
   if [[ $check == tidy ]]; then
-    output=$(clang-tidy-22 -p . --quiet "$1" 2>&1)
+    output=$(LD_PRELOAD=libmimalloc.so.2 clang-tidy-22 -p . --quiet "$1" 2>&1)
   else
     output=$(bash -c "$2 -fsyntax-only" 2>&1)
   fi || { echo "$output" && return 1; }
