@@ -196,7 +196,7 @@ void Assembler::occupy(const PodRecord& record, bool was_nominated) {
     engine_.set_occupant(
         record.id, {pod.bound() ? pod.spec.node : pod.handed_node, record.profile, state, 0,
                     pod.spec.common->grace_period, pod.started, deadline_of(pod), pod.permanent(),
-                    pod.backfilled, grants_of(record)});
+                    pod.backfilled, grants_of(record), pod.is_service()});
   } else if (!record.steered && pod.live() && pod.nominated_node) {
     engine_.set_occupant(record.id, {*pod.nominated_node, record.profile, State::Nominated,
                                      pod.spec.common->priority.value_or(0)});
@@ -322,6 +322,7 @@ std::optional<Workload> Assembler::compose(Assembly& assembly, Time now) {
   hyper_nodes_.resolve(workload);
   if (!assembly.queue.empty()) assembly::enrol(assembly, book_, caps_, settings_, workload);
   add_timing(assembly, workload);
+  heed_protection(assembly, workload);
   if (assembly.tenant) enrol_tenant(assembly, workload);
   if (assembly.needs_queue) {
     workload.blocker = {

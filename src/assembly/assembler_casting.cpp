@@ -267,7 +267,7 @@ void Assembler::follow_group(const Assembly& assembly, Workload& workload) const
   }
   if (!group) return;
   workload.priority = priority_of(*group).value_or(workload.priority);
-  workload.preempts = workload.preempts && group->preempts;
+  workload.preempts &= group->preempts && classes_.lets_preempt(group->priority_class);
 }
 
 }  // namespace muster::assembly

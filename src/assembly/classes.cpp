@@ -41,6 +41,11 @@ void Classes::remove(const dialects::LimitRange& range) {
   if (ranges_[range.metadata.space].empty()) ranges_.erase(range.metadata.space);
 }
 
+bool Classes::lets_preempt(const std::string& priority_class) const {
+  const auto known = priorities_.find(priority_class);
+  return known == priorities_.end() || known->second.preempts;
+}
+
 void Classes::admit(PodTemplate& pod, const std::string& space) const {
   add_defaults(pod, space);
   if (!pod.common->priority) add_priority(pod);
@@ -51,16 +56,19 @@ void Classes::admit(PodTemplate& pod, const std::string& space) const {
 }
 
 void Classes::add_priority(PodTemplate& pod) const {
+  const auto follow = [&](const dialects::PriorityClass& known) {
+    pod.common.edit().priority = known.value;
+    pod.common.edit().preempts = pod.common->preempts && known.preempts;
+  };
   if (pod.common->priority_class.empty()) {
+    const dialects::PriorityClass* usual = nullptr;
     for (const auto& [name, known] : priorities_) {
-      if (known.is_default)
-        pod.common.edit().priority =
-            std::min(known.value, pod.common->priority.value_or(known.value));
+      if (known.is_default && (!usual || known.value < usual->value)) usual = &known;
     }
+    if (usual) follow(*usual);
   } else if (const auto known = priorities_.find(pod.common->priority_class);
              known != priorities_.end()) {
-    pod.common.edit().priority = known->second.value;
-    pod.common.edit().preempts = pod.common->preempts && known->second.preempts;
+    follow(known->second);
   } else if (pod.common->problem.empty()) {
     pod.common.edit().problem =
         fmt::format("the PriorityClass {} does not exist", pod.common->priority_class);

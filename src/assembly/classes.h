@@ -22,6 +22,7 @@ class Classes {
   void set(const dialects::LimitRange& range);
   void remove(const dialects::LimitRange& range);
 
+  bool lets_preempt(const std::string& priority_class) const;
   void admit(dialects::PodTemplate& pod, const std::string& space) const;
 
  private:

@@ -52,6 +52,7 @@ Steering steering_of(const Assembly& assembly, const Settings& settings) {
 std::optional<Blocker> blocker_of(const dialects::Queueing& queueing,
                                   const WorkloadObject* record) {
   using enum Blocker::Kind;
+  if (!queueing.problem.empty()) return Blocker{Invalid, queueing.problem};
   if (!queueing.unsupported.empty()) {
     return Blocker{Invalid, fmt::format("Muster does not honour {}", queueing.unsupported)};
   }
@@ -172,19 +173,27 @@ void enrol(const Assembly& assembly, const QueueBook& book, const Caps& caps,
   if (blocker && !enrolment.admission) block_first(workload, std::move(*blocker));
 }
 
+// What adds to a gang is evicted with it, and so protects it too.
+void heed_protection(const Assembly& assembly, Workload& workload) {
+  const auto heed = [&](const auto& records) {
+    for (const auto& [id, record] : records) {
+      const dialects::Tenancy* own = record->pod.spec.common->tenancy.get();
+      if (!own || record->pod.ended()) continue;
+      workload.evictable &= own->evictable;
+      workload.timing.protection = std::max(workload.timing.protection, own->protection);
+    }
+  };
+  heed(assembly.pods);
+  heed(assembly.extras);
+}
+
 void enrol_tenant(const Assembly& assembly, Workload& workload) {
   const Tenant& tenant = *assembly.tenant;
   if (tenant.blocker) block_first(workload, *tenant.blocker);
-  workload.preempts &= tenant.preempts;
+  if (tenant.queue.empty()) workload.preempts &= tenant.preempts;
   if (!tenant.has_priority) workload.priority = 0;
   if (tenant.waiting_time && !workload.spare)
     workload.timing.due = workload.created + *tenant.waiting_time;
-  for (const auto& [id, record] : assembly.pods) {
-    const dialects::Tenancy* own = record->pod.spec.common->tenancy.get();
-    if (!own) continue;
-    workload.evictable &= own->evictable;
-    workload.timing.protection = std::max(workload.timing.protection, own->protection);
-  }
   if (tenant.queue.empty()) return;
   Enrolment& enrolment = workload.enrolment.edit();
   enrolment = {

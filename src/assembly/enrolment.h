@@ -13,6 +13,7 @@ void find_queue(Assembly& assembly, const QueueBook& book, const Settings& setti
 void enrol(const Assembly& assembly, const QueueBook& book, const Caps& caps,
            const Settings& settings, Workload& workload);
 
+void heed_protection(const Assembly& assembly, Workload& workload);
 void enrol_tenant(const Assembly& assembly, Workload& workload);
 
 }  // namespace muster::assembly

@@ -61,7 +61,7 @@ Group arrange(std::vector<PodSet> sets, Workload& workload) {
       continue;
     }
     const auto [parent, added] = parents.try_emplace(together_with, root.children.size());
-    if (added) root.children.push_back({.name = together_with});
+    if (added) root.children.push_back({.name = together_with, .shares_flavors = true});
     join(root.children[parent->second], std::move(group), workload);
   }
   if (root.children.size() != 1) return root;

@@ -47,16 +47,34 @@ bool has_started(const Assembly& assembly) {
 
 }  // namespace
 
+// A Workload's limit cannot be changed while it is admitted, so the label counts first.
+std::optional<Duration> time_limit_of(const Assembly& assembly) {
+  const dialects::Queueing* queueing = assembly.queueing();
+  if (queueing && queueing->time_limit) return queueing->time_limit;
+  return assembly.record ? assembly.record->time_limit : std::nullopt;
+}
+
+// Any pod may be the one that saves for all, and stamps itself.
+Checkpoints checkpoints_of(const Assembly& assembly) {
+  Checkpoints checkpoints = assembly.time_wishes().checkpoints;
+  for (const auto& [id, record] : assembly.pods) {
+    checkpoints.stamped =
+        std::max(checkpoints.stamped, record->pod.spec.common->time_wishes.checkpoints.stamped);
+  }
+  return checkpoints;
+}
+
 Timing timing_of(const Assembly& assembly) {
   const dialects::TimeWishes& wishes = assembly.time_wishes();
   // A bare pod that is evicted is gone, and cannot be moved.
   Timing timing{.expected = wishes.expected,
                 .backfills = wishes.backfills,
-                .restartable = wishes.restartable && assembly.suspendable()};
-  if (const dialects::WorkloadObject* record = assembly.record; record && record->time_limit) {
-    timing.limit = std::max(Duration::zero(), *record->time_limit - record->status.past_run_time);
-  } else if (const dialects::Queueing* queueing = assembly.queueing()) {
-    timing.limit = queueing->time_limit;
+                .restartable = wishes.restartable && assembly.suspendable(),
+                .checkpoints = checkpoints_of(assembly)};
+  timing.limit = time_limit_of(assembly);
+  if (timing.limit && assembly.record) {
+    timing.limit =
+        std::max(Duration::zero(), *timing.limit - assembly.record->status.past_run_time);
   }
   add_pods(assembly, timing);
   if (!timing.limit && !timing.expected && assembly.queueing() && !assembly.annex) {

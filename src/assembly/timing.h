@@ -7,6 +7,9 @@
 
 namespace muster::assembly {
 
+// Of all its runs together.
+std::optional<Duration> time_limit_of(const Assembly& assembly);
+Checkpoints checkpoints_of(const Assembly& assembly);
 Timing timing_of(const Assembly& assembly);
 
 // Shared by the workloads of a namespace that have one size, and one name but for its number.

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "assembly/timing.h"
 #include "assembly/workloads.h"
 #include "control/records.h"
 #include "views/reason.h"
@@ -236,9 +237,10 @@ class Lifecycle {
     if (!record_.terms.active) return exempt({"Deactivated", "was deactivated"});
     if (assembly_.is_dispatched && holds("PodsReady") && suspendable_ && suspendable_->suspended)
       return exempt({"Deactivated", kSuspendedByHand});
-    if (is_out_of_time()) {
-      return exempt({"Deactivated", "ran for its maximum execution time of " +
-                                        format_duration(*record_.time_limit)});
+    if (const std::optional<Duration> limit = assembly::time_limit_of(assembly_);
+        limit && has_run_for(*limit)) {
+      return exempt(
+          {"Deactivated", "ran for its maximum execution time of " + format_duration(*limit)});
     }
     if (const Eviction* eviction = engine_.eviction(assembly_.id)) {
       if (eviction->cause == Eviction::Cause::Broken)
@@ -265,19 +267,18 @@ class Lifecycle {
     }
     if (assembly_.is_dispatched && record_.status.cluster.empty() && !book_.dispatch_check(record_))
       return Grounds{"AdmissionCheck", "has no admission check that would dispatch it"};
-    if (is_resized()) return exempt({"OutOfSync", "was given another number of pods"});
+    if (is_resized()) return Grounds{"OutOfSync", "was given another number of pods"};
     if (assembly::outgrows_record(assembly_))
-      return exempt({"OutOfSync", "has pods that its quota was not given for"});
+      return Grounds{"OutOfSync", "has pods that its quota was not given for"};
     if (assembly_.is_group() && has_lost_all_pods())
       return exempt({"NodeFailures", "lost all its pods"});
     return record_.admitted() ? grounds_in_time() : std::nullopt;
   }
 
-  bool is_out_of_time() {
-    if (!record_.admitted() || !record_.time_limit) return false;
+  bool has_run_for(Duration time) {
     const dialects::WorkloadStatus& status = record_.status;
-    return is_due(status.conditions.find("Admitted")->since + *record_.time_limit -
-                  status.past_run_time);
+    return record_.admitted() &&
+           is_due(status.conditions.find("Admitted")->since + time - status.past_run_time);
   }
 
   // A group whose minimum has succeeded may have others that run on.

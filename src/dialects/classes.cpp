@@ -29,7 +29,7 @@ LimitRange decode_limit_range(const objects::Value& object) {
         for (const auto& [name, amount] : decode_resources(item[key]))
           decoded.requests.set(name, amount);
       }
-      check_resource_count(decoded.requests);
+      check_resource_count(std::ranges::distance(decoded.requests));
     }
   });
   return decoded;

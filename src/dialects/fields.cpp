@@ -101,34 +101,32 @@ Labels decode_labels(const Value& map) {
   return Labels(std::move(entries));
 }
 
-void check_resource_count(const Resources& resources) {
+void check_resource_count(std::ptrdiff_t names) {
   constexpr std::ptrdiff_t kMaxResources = 1000;
-  if (std::ranges::distance(resources) > kMaxResources)
+  if (names > kMaxResources)
     throw objects::InputError(fmt::format("names over {} resources", kMaxResources));
 }
 
-Resources decode_resources(const Value& map) {
-  Resources resources;
+Amounts decode_any_amounts(const Value& map) {
+  Amounts amounts;
   for (const Value& entry : map.fields()) {
     if (!entry) continue;
     const std::string quantity = entry.text();
     const std::optional<Amount> amount = parse_amount(entry.key(), quantity);
     if (!amount)
       entry.reject(fmt::format("\"{}\" is not a quantity such as 2, 500m or 4Gi", quantity));
-    resources.set(entry.key(), *amount);
-    check_resource_count(resources);
-  }
-  return resources;
-}
-
-Amounts decode_amounts(const Value& map) {
-  const Resources resources = decode_resources(map);
-  Amounts amounts;
-  for (const Value& field : map.fields()) {
-    if (field) amounts[std::string(field.key())] = resources[field.key()];
+    amounts.insert_or_assign(std::string(entry.key()), *amount);
   }
   return amounts;
 }
+
+Amounts decode_amounts(const Value& map) {
+  Amounts amounts = decode_any_amounts(map);
+  check_resource_count(std::ssize(amounts));
+  return amounts;
+}
+
+Resources decode_resources(const Value& map) { return Resources::of(decode_amounts(map)); }
 
 Selector decode_equalities(const Value& map) {
   Selector selector;

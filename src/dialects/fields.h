@@ -54,8 +54,10 @@ std::vector<std::string> fields_other_than(const objects::Value& map,
 Operator decode_operator(const objects::Value& requirement);
 std::vector<Taint> decode_taints(const objects::Value& list);
 Labels decode_labels(const objects::Value& map);
-// Each further name costs more than the last, so they are counted as they are added.
-void check_resource_count(const Resources& resources);
+// Each name costs a column in the ledger, or a cell in each queue.
+void check_resource_count(std::ptrdiff_t names);
+// However many there are. The next two check their number.
+Amounts decode_any_amounts(const objects::Value& map);
 Resources decode_resources(const objects::Value& map);
 Amounts decode_amounts(const objects::Value& map);
 Selector decode_equalities(const objects::Value& map);

@@ -109,13 +109,16 @@ Queueing decode_queueing(const Value& metadata) {
   const Value labels = metadata["labels"];
   const Value annotations = metadata["annotations"];
   Queueing queueing{labels[kQueueNameLabel].text(), labels["kueue.x-k8s.io/priority-class"].text()};
-  if (const Value limit = labels["kueue.x-k8s.io/max-exec-time-seconds"]) {
-    queueing.time_limit = std::chrono::seconds(decode_integer(limit, 1, INT32_MAX, 1));
-  }
   queueing.gates = annotations["kueue.x-k8s.io/admission-gated-by"].text();
   constexpr std::string_view kPrebuilt = "kueue.x-k8s.io/prebuilt-workload-name";
   if (labels[kPrebuilt] || annotations[kPrebuilt]) queueing.unsupported = kPrebuilt;
-  queueing.elastic = annotations["kueue.x-k8s.io/elastic-job"].boolean().value_or(false);
+  note_problem(queueing.problem, [&] {
+    if (const Value limit = labels["kueue.x-k8s.io/max-exec-time-seconds"])
+      queueing.time_limit = std::chrono::seconds(decode_integer(limit, 1, INT32_MAX, 1));
+  });
+  note_problem(queueing.problem, [&] {
+    queueing.elastic = annotations["kueue.x-k8s.io/elastic-job"].boolean().value_or(false);
+  });
   return queueing;
 }
 

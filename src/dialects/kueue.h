@@ -48,6 +48,7 @@ struct Queueing {
   std::optional<Duration> time_limit = {};
   std::string gates = {};
   std::string unsupported = {};  // a label or an annotation
+  std::string problem = {};      // with its other terms, which leaves it in its queue
   bool elastic = false;          // it may be resized while it runs
   bool operator==(const Queueing&) const = default;
 };

@@ -111,7 +111,7 @@ Resources decode_listed_requests(const Value& annotation) {
     const auto amount = at + 1 < words.size() ? parse_amount(name, words[at + 1]) : std::nullopt;
     if (!amount) annotation.reject("expected requests such as cpu=2, memory=4Gi");
     requests.set(name, *amount);
-    check_resource_count(requests);
+    check_resource_count(std::ranges::distance(requests));
   }
   return requests;
 }
@@ -172,11 +172,11 @@ void decode_status(const Value& status, Pod& pod) {
 
 void decode_ties(const Value& object, Pod& pod) {
   const Value metadata = object["metadata"];
+  pod.queueing = Boxed<Queueing>::unless_blank(decode_queueing(metadata));
   pod.membership = Boxed<Membership>::unless_blank({decode_group_name(metadata)});
   pod.owner = Boxed<Owner>::if_any(decode_controller(object));
   pod.handed_node = metadata["annotations"][kNodeAnnotation].text();
   pod.backfilled = static_cast<bool>(metadata["annotations"][kBackfilledAnnotation]);
-  pod.queueing = Boxed<Queueing>::unless_blank(decode_queueing(metadata));
   const Value index = metadata["annotations"][kCompletionIndex];
   pod.completion_index = index_in(index ? index : metadata["labels"][kCompletionIndex]);
   if (pod.bound()) pod.bound_rank = index_in(metadata["annotations"][kRankAnnotation]);

@@ -135,6 +135,9 @@ struct Pod {
   bool permanent() const {
     return owner && (owner->kind == "DaemonSet.apps" || owner->kind == "Node");
   }
+  bool is_service() const {
+    return owner && (owner->kind.ends_with(".apps") || owner->kind == "ReplicationController");
+  }
   // Its owner, but for a ReplicaSet, whose name tells its Deployment.
   std::optional<Owner> controller() const;
   std::string claim_name(const ClaimUse& use) const {

@@ -1,6 +1,9 @@
 #include "dialects/pod_requests.h"
 
-#include <fmt/format.h>
+#include <algorithm>
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/functional/function_ref.h>
 
 #include "dialects/fields.h"
 
@@ -9,59 +12,91 @@ namespace {
 
 using objects::Value;
 
-std::vector<Value> containers_in(const Value& list) {
-  constexpr size_t kMaxContainers = 1000;
-  std::vector<Value> containers = list.items();
-  if (containers.size() > kMaxContainers)
-    list.reject(fmt::format("has over {} entries", kMaxContainers));
-  return containers;
+void add(Amounts& total, const Amounts& more) {
+  for (const auto& [name, amount] : more) {
+    Amount& sum = total[name];
+    sum = std::min(sum + amount, kMaxAmount);
+  }
 }
 
-Resources overlay(Resources amounts, const Value& map) {
-  const Resources stated = decode_resources(map);
-  for (const Value& field : map.fields()) {
-    if (field) amounts.set(field.key(), stated[field.key()]);
+void raise(Amounts& amounts, const Amounts& least) {
+  for (const auto& [name, amount] : least) {
+    Amount& own = amounts[name];
+    own = std::max(own, amount);
   }
+}
+
+Amounts with_defaults(Amounts amounts, const Resources& defaults) {
+  for (const auto& [name, amount] : defaults) amounts.try_emplace(name, amount);
   return amounts;
 }
 
 // A limit stands in for a missing request, as the API server arranges for pods but not templates.
-Resources requests_or_limits(const Value& resources, const Resources& defaults = {}) {
-  return overlay(overlay(defaults, resources["limits"]), resources["requests"]);
+Amounts requests_or_limits(const Value& resources) {
+  Amounts amounts = decode_any_amounts(resources["requests"]);
+  amounts.merge(decode_any_amounts(resources["limits"]));
+  return amounts;
 }
 
 // While a resize is under way, the larger of the old and the new size is taken.
-Resources with_resize(Resources wanted, const Value& actual, const Value& pod_status) {
-  if (!actual["resources"]) return wanted;
-  if (find_condition(pod_status, "PodResizePending")["reason"].text() == "Infeasible") wanted = {};
-  wanted.raise_to(decode_resources(actual["resources"]["requests"]));
-  wanted.raise_to(decode_resources(actual["allocatedResources"]));
-  return wanted;
-}
-
-Resources running_requests(const Value& container, const Value& status, std::string_view list,
-                           const Resources& defaults) {
-  Resources wanted = requests_or_limits(container["resources"], defaults);
-  for (const Value& actual : status[list].items()) {
-    if (actual["name"].text() == container["name"].text()) {
-      return with_resize(std::move(wanted), actual, status);
+class Resize {
+ public:
+  explicit Resize(const Value& status)
+      : is_infeasible_(find_condition(status, "PodResizePending")["reason"].text() ==
+                       "Infeasible") {
+    for (const char* list : {"containerStatuses", "initContainerStatuses"}) {
+      for (const Value& actual : status[list].items())
+        containers_.try_emplace(actual["name"].text(), actual);
     }
   }
-  return wanted;
+
+  Amounts apply(Amounts wanted, const Value& actual) const {
+    if (!actual["resources"]) return wanted;
+    if (is_infeasible_) wanted.clear();
+    raise(wanted, decode_any_amounts(actual["resources"]["requests"]));
+    raise(wanted, decode_any_amounts(actual["allocatedResources"]));
+    return wanted;
+  }
+
+  Value status_of(const Value& container) const {
+    const auto found = containers_.find(container["name"].text());
+    return found == containers_.end() ? Value() : found->second;
+  }
+
+ private:
+  bool is_infeasible_;
+  absl::flat_hash_map<std::string, Value> containers_;
+};
+
+// The most that the containers take at one time. `amounts_of` is told whether one keeps running.
+Amounts peak_of(const Value& spec, absl::FunctionRef<Amounts(const Value&, bool)> amounts_of) {
+  Amounts total;
+  Amounts startup_peak;
+  for (const Value& container : spec["initContainers"].items()) {
+    if (is_sidecar(container)) {
+      add(total, amounts_of(container, true));
+      continue;
+    }
+    Amounts with_sidecars = amounts_of(container, false);
+    for (auto& [name, amount] : with_sidecars) amount += total[name];
+    raise(startup_peak, with_sidecars);
+  }
+  for (const Value& container : spec["containers"].items()) add(total, amounts_of(container, true));
+  raise(total, startup_peak);
+  return total;
 }
 
-void apply_pod_level(const Value& resources, const Value& status, Resources& total) {
-  const Resources amounts = with_resize(requests_or_limits(resources), status, status);
-  const auto replace = [&](std::string_view name) {
-    if (name == kCpu || name == kMemory || name.starts_with("hugepages-")) {
-      total.set(name, amounts[name]);
-    }
+void apply_pod_level(const Value& resources, Amounts amounts, Amounts& total) {
+  const auto replace = [&](const std::string& name) {
+    if (name == kCpu || name == kMemory || name.starts_with("hugepages-"))
+      total[name] = amounts[name];
   };
   // A pod-level limit stands in only for what no container asks for.
   for (const Value& limit : resources["limits"].fields()) {
-    if (total[limit.key()] == 0 || limit.key().starts_with("hugepages-")) replace(limit.key());
+    const std::string name(limit.key());
+    if (total[name] == 0 || name.starts_with("hugepages-")) replace(name);
   }
-  for (const Value& request : resources["requests"].fields()) replace(request.key());
+  for (const Value& request : resources["requests"].fields()) replace(std::string(request.key()));
 }
 
 }  // namespace
@@ -71,49 +106,26 @@ bool is_sidecar(const Value& init_container) {
 }
 
 Resources effective_limits(const Value& spec, const Resources& defaults) {
-  Resources total;
-  Resources startup_peak;
-  for (const Value& container : containers_in(spec["initContainers"])) {
-    Resources with_sidecars = overlay(defaults, container["resources"]["limits"]);
-    with_sidecars.add(total);
-    (is_sidecar(container) ? total : startup_peak).raise_to(with_sidecars);
-    check_resource_count(total);
-    check_resource_count(startup_peak);
-  }
-  for (const Value& container : containers_in(spec["containers"])) {
-    total.add(overlay(defaults, container["resources"]["limits"]));
-    check_resource_count(total);
-  }
-  total.raise_to(startup_peak);
-  total.raise_to(decode_resources(spec["resources"]["limits"]));
-  return total;
+  Amounts total = peak_of(spec, [&](const Value& container, bool /*keeps_running*/) {
+    return with_defaults(decode_any_amounts(container["resources"]["limits"]), defaults);
+  });
+  raise(total, decode_any_amounts(spec["resources"]["limits"]));
+  return Resources::of(total);
 }
 
 Resources effective_requests(const Value& spec, const Value& status, const Resources& defaults) {
-  Resources total;
-  Resources startup_peak;
-  for (const Value& container : containers_in(spec["initContainers"])) {
-    if (is_sidecar(container)) {
-      total.add(running_requests(container, status, "initContainerStatuses", defaults));
-    } else {
-      Resources with_sidecars = requests_or_limits(container["resources"], defaults);
-      with_sidecars.add(total);
-      startup_peak.raise_to(with_sidecars);
-    }
-    check_resource_count(total);
-    check_resource_count(startup_peak);
-  }
-  for (const Value& container : containers_in(spec["containers"])) {
-    total.add(running_requests(container, status, "containerStatuses", defaults));
-    check_resource_count(total);
-  }
-  total.raise_to(startup_peak);
-  if (const Value resources = spec["resources"]) apply_pod_level(resources, status, total);
-  total.add(decode_resources(spec["overhead"]));
-  total.set(kPods, 1);
+  const Resize resize(status);
+  Amounts total = peak_of(spec, [&](const Value& container, bool keeps_running) {
+    return resize.apply(with_defaults(requests_or_limits(container["resources"]), defaults),
+                        keeps_running ? resize.status_of(container) : Value());
+  });
+  if (const Value resources = spec["resources"])
+    apply_pod_level(resources, resize.apply(requests_or_limits(resources), status), total);
+  add(total, decode_any_amounts(spec["overhead"]));
+  total[std::string(kPods)] = 1;
   // No node offers it: it only makes kube-scheduler call an extender.
-  total.set("telemetry/scheduling", 0);
-  return total;
+  total.erase("telemetry/scheduling");
+  return Resources::of(total);
 }
 
 }  // namespace muster::dialects

@@ -150,7 +150,11 @@ std::vector<Toleration> decode_tolerations(const Value& list) {
 
 PodShape decode_shape(const Value& spec, const Value& status, std::string& problem) {
   PodShape shape{.requests = {{std::string(kPods), 1}}};
-  note_problem(problem, [&] { shape.requests = effective_requests(spec, status); });
+  note_problem(problem, [&] {
+    // A pod that runs takes its room even if it is past the limit.
+    shape.requests = effective_requests(spec, status);
+    check_resource_count(std::ranges::distance(shape.requests));
+  });
   note_problem(problem, [&] { shape.exclusives = decode_exclusives(spec); });
   note_problem(problem, [&] { shape.node_rules = decode_node_rules(spec); });
   note_problem(problem, [&] { shape.peer_terms = decode_peer_terms(spec); });

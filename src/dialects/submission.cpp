@@ -23,7 +23,9 @@ Api::Api(std::string kind_name, std::string group_name, std::string plural_name,
       suspend_at(std::move(suspend)),
       managed_by_at(std::move(managed_by)) {}
 
+// The queue comes first, so that no fault in the rest lets the work go round it.
 void decode_terms(const objects::Value& object, const TimeWishes& of_template, Submission& into) {
+  into.queueing = decode_queueing(object["metadata"]);
   const objects::Value annotations = object["metadata"]["annotations"];
   into.owner = decode_controller(object);
   into.labels = decode_labels(object["metadata"]["labels"]);
@@ -32,7 +34,6 @@ void decode_terms(const objects::Value& object, const TimeWishes& of_template, S
   const objects::Value least = annotations["scheduling.volcano.sh/group-min-member"];
   if (!absl::SimpleAtoi(least.text(), &into.least_members) || into.least_members < 2)
     into.least_members = 0;
-  into.queueing = decode_queueing(object["metadata"]);
   into.time_wishes = decode_time_wishes(annotations, of_template);
 }
 

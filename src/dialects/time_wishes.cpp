@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
@@ -50,6 +52,15 @@ std::vector<Dependency> decode_dependencies(const Value& annotation) {
   return dependencies;
 }
 
+// As `date -Iseconds`, `date --rfc-3339` or `date +%s` prints it. A running job writes it, and must
+// not lose its place over a slip, so what cannot be read counts as no checkpoint.
+Time decode_stamp(const Value& annotation) {
+  const std::string text(absl::StripAsciiWhitespace(annotation.text()));
+  if (uint32_t seconds = 0; absl::SimpleAtoi(text.substr(0, text.find('.')), &seconds))
+    return Time{} + std::chrono::seconds(seconds);
+  return parse_time(absl::StrReplaceAll(text, {{" ", "T"}})).value_or(Time{});
+}
+
 }  // namespace
 
 TimeWishes decode_time_wishes(const Value& annotations, TimeWishes wishes) {
@@ -59,6 +70,11 @@ TimeWishes decode_time_wishes(const Value& annotations, TimeWishes wishes) {
     wishes.expected = decode_duration(time);
   wishes.backfills = annotations["muster.dev/backfill"].boolean().value_or(wishes.backfills);
   wishes.restartable = annotations["muster.dev/restartable"].boolean().value_or(wishes.restartable);
+  if (const std::optional<Duration> interval =
+          decode_duration(annotations["muster.dev/checkpoint-interval"]))
+    wishes.checkpoints.interval = *interval;
+  if (const Value stamp = annotations["muster.dev/checkpointed-at"])
+    wishes.checkpoints.stamped = decode_stamp(stamp);
   return wishes;
 }
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/time.h"
+#include "model/workload.h"
 #include "objects/value.h"
 
 // Muster's own annotations about when a workload may start, and how long it takes.
@@ -29,6 +29,7 @@ struct TimeWishes {
   std::optional<Duration> expected = {};
   bool backfills = false;
   bool restartable = false;
+  Checkpoints checkpoints = {};
   bool operator==(const TimeWishes&) const = default;
 };
 

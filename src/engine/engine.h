@@ -171,6 +171,7 @@ class Engine {
   void join_queue(WorkloadId id, Work& work, const Progress& progress);
   void settle_holding(Work& work);
   Time settle_runner(Work& work, bool was_running, Time now);
+  void settle_nodes(Work& work, Time now);
   void drop_runner(Work& work);
   void set_waiting(Work& work, bool waiting);
   Progress progress(const Work& work) const;

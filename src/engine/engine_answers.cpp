@@ -78,7 +78,7 @@ bool Engine::can_move(WorkloadId id, std::span<const PodId> pods) {
     if (leaves(member) && placed(member.pod)) leaving.root.members.push_back(member);
   });
   if (leaving.root.members.empty() ||
-      Disruptions(parts_->budgets, ledger_).broken_with(leaving) > 0)
+      Disruptions(parts_->budgets, ledger_, parts_->works).broken_with(leaving) > 0)
     return false;
   Workload whole = work->admission ? parts_->flavoring.apply(work->spec, *work->admission, quotas())
                                    : work->spec;

@@ -177,13 +177,7 @@ void Engine::park(Work& work, const Verdict& verdict) {
     work.place = parts_->lobby.join(work.id, work.spec, WaitQueue::Standing::Unique, queue);
   }
   parts_->lobby.park(*work.place, verdict.lacks_only_room, verdict.tallies, verdict.steps);
-  if (const QueueId queue = work.place->lane->queue; queue != kNone) {
-    const Time impatient =
-        work.spec.created + parts_->treasury.quotas().queue(queue).preemption.delay;
-    if (impatient > now_)
-      impatient_at_ =
-          std::min<Time>(impatient_at_, std::chrono::ceil<std::chrono::seconds>(impatient));
-  }
+  impatient_at_ = std::min(impatient_at_, verdict.may_evict_at);
   holds_back_ |= verdict.held_back;
   // A pass after every refusal on the bench would be at the others' cost.
   parts_->timeline.notice_refusal(

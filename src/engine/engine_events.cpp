@@ -88,7 +88,10 @@ void Engine::set_namespace(const std::string& name, Labels labels) {
 }
 
 void Engine::change_state(SlotId slot, State state) {
-  if (state == State::Terminating) departing_.insert(ledger_.slot(slot).pod);
+  if (const Slot& before = ledger_.slot(slot); state == State::Terminating) {
+    departing_.insert(before.pod);
+    if (before.leaving) spend_on(*before.profile, parts_->budgets);
+  }
   ledger_.set_state(slot, state);
 }
 
@@ -97,6 +100,7 @@ void Engine::set_occupant(PodId pod, const Occupant& occupant) {
   record.grace_period = occupant.grace_period;
   record.since = occupant.since;
   record.backfilled = occupant.backfilled;
+  record.is_service = occupant.is_service;
   const State state = state_of(occupant);
   const Work* work = parts_->works.find(record.workload);
   const bool leaving = !record.stuck && (state == State::Terminating || (work && work->eviction));
@@ -202,6 +206,7 @@ void Engine::remove_workload(WorkloadId id) {
   forget_times(*work);
   disown_members(id, *work);
   drop_runner(*work);
+  parts_->queue_nodes.replace(work->nodes, {});
   if (work->holding) parts_->treasury.replace(*work->holding, {});
   alarms_.erase(id);
   retries_.erase(id);
@@ -228,6 +233,7 @@ void Engine::set_queues(QueueForest forest) {
     work.outgrown = true;
     leave_queue(work);
     drop_runner(work);
+    parts_->queue_nodes.replace(work.nodes, {});
     if (work.holding) parts_->treasury.replace(*work.holding, {});
     schedule_review(id);
   }

@@ -113,6 +113,7 @@ void Engine::review(WorkloadId id, Work& work, Time now, Decisions& decisions) {
   settle_start(work, state, now);
   settle_end(work, now);
   if (work.spec.enrolment || work.holding) settle_holding(work);
+  if (work.holding) settle_nodes(work, now);
   const Time protected_until = settle_runner(work, was_running, now);
   alarms_.set(id, std::min({work.release_at > now ? work.release_at : kNever, protected_until,
                             resumes > now ? resumes : kNever,
@@ -272,6 +273,19 @@ void Engine::settle_holding(Work& work) {
   if (work.holding) parts_->treasury.replace(*work.holding, std::move(wanted));
 }
 
+void Engine::settle_nodes(Work& work, Time now) {
+  QueueNodes::Use use;
+  if (const Holding& holding = *work.holding; holding.future && !holding.charges.empty()) {
+    parts_->works.for_each_slot(work, [&](SlotId id) {
+      const Slot& slot = ledger_.slot(id);
+      if (slot.shape().requests.accelerators() > 0) use.nodes.push_back(slot.node);
+    });
+    use.queue = parts_->treasury.quotas().cell(holding.charges[0].cell).queue;
+    use.is_endless = parts_->run_times.end_of(work.spec.timing, now, now) == kNever;
+  }
+  parts_->queue_nodes.replace(work.nodes, std::move(use));
+}
+
 // Returns when its protection from eviction ends, if that is still to come.
 Time Engine::settle_runner(Work& work, bool was_running, Time now) {
   const bool runs = work.since != kNever;
@@ -287,6 +301,7 @@ Time Engine::settle_runner(Work& work, bool was_running, Time now) {
 
   Runner runner{.priority = work.spec.priority,
                 .spare = work.spec.spare,
+                .checkpoints = work.spec.timing.checkpoints,
                 .since = work.since,
                 .id = work.id,
                 .queue = queue,
@@ -297,6 +312,7 @@ Time Engine::settle_runner(Work& work, bool was_running, Time now) {
     const Amount each = pod_set.members[0].profile->shape->requests.accelerators();
     const int64_t pods = std::ssize(pod_set.members);
     runner.pods += pods;
+    runner.weight += weight_of(*pod_set.members[0].profile->shape) * pods;
     runner.accelerators += std::min(each, kMaxAmount / pods) * pods;
   });
   if (work.runner == runner) return kNever;
@@ -356,6 +372,7 @@ const Blocker* Engine::blocker(const Work& work, const Progress& progress) const
 
 void Engine::set_waiting(Work& work, bool waiting) {
   wants_shopping_ |= waiting || work.waiting;
+  if (!work.waiting) work.waits_since = now_;
   waiting_workloads_ +=
       static_cast<size_t>(waiting) - static_cast<size_t>(std::exchange(work.waiting, waiting));
 }

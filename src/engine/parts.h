@@ -18,7 +18,7 @@ struct Engine::Parts {
         treasury(settings.usage_sharing),
         works{ledger},
         lobby(ledger, treasury, runners, settings),
-        scene{ledger,  placer,    treasury, flavoring, works, runners,
+        scene{ledger,  placer,    treasury, flavoring, works, runners, queue_nodes,
               budgets, run_times, settings, brake,     focus} {}
 
   Forest forest;
@@ -28,6 +28,7 @@ struct Engine::Parts {
   Budgets budgets;
   Works works;
   Runners runners{treasury};
+  QueueNodes queue_nodes;
   Lobby lobby;
   RunTimes run_times;
   const Scene scene;

@@ -122,6 +122,11 @@ struct Refusal {
   std::optional<int> reserved_nodes = {};
   std::optional<Prospect> prospect = {};
   Braking braking = Braking::None;
+  // Work of other queues that is within its quota, and on nodes that this needs.
+  struct {
+    std::vector<std::string> first = {};
+    size_t count = 0;
+  } guaranteed = {};
 
   bool lacks_room() const {
     return shortfall || std::ranges::any_of(flavors, [](const FlavorMiss& miss) {

@@ -17,6 +17,7 @@ struct Scene {
   Flavoring& flavoring;
   const Works& works;
   const Runners& runners;
+  const QueueNodes& queue_nodes;
   const Budgets& budgets;
   const RunTimes& run_times;
   const Settings& settings;

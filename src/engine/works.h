@@ -10,6 +10,7 @@
 #include <absl/container/node_hash_map.h>
 
 #include "engine/preemption/runners.h"
+#include "engine/quota/queue_nodes.h"
 #include "engine/waiting/lobby.h"
 #include "model/serial_hash.h"
 
@@ -60,7 +61,9 @@ struct Work {
   std::unique_ptr<Eviction> eviction = {};
   Restraint restraint = {};
   std::optional<Runner> runner = {};
+  QueueNodes::Use nodes = {};
   Time since = kNever;  // when it got its nodes
+  Time waits_since = {};
   Time ends = kNever;
   Time release_at = kNever;
   Start start = Start::Immediate;
@@ -81,6 +84,7 @@ class Works {
   struct Pod {
     SlotId slot = kNone;
     bool backfilled = false;
+    bool is_service = false;
     bool stuck = false;  // it was expected to leave, and did not
     WorkloadId workload = WorkloadId::None;
     Duration grace_period = {};

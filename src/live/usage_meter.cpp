@@ -82,13 +82,16 @@ void UsageMeter::sample(const assembly::Assembler& cache, const engine::Engine& 
   }
 }
 
-// The pod says when it started, so a run that began under another leader is lost whole.
+// The pod says when it started, so a run that began under another leader counts too.
 void UsageMeter::note_sent(const control::Write& write, const assembly::Assembler& cache,
                            const engine::Engine& engine, Time now) {
   const auto* evict = std::get_if<control::Evict>(&write.action);
   const assembly::PodRecord* record = evict ? cache.pod(evict->object.key()) : nullptr;
   if (!record || !record->running() || !record->assembly || !record->assembly->ours) return;
-  const double loss = record->accelerators() * metered_seconds(record->pod.started, now);
+  const Time started = std::min(now, record->pod.started);
+  const Workload* workload = engine.workload(record->assembly->id);
+  const Time saved = workload ? workload->timing.checkpoints.last(started, now) : started;
+  const double loss = record->accelerators() * metered_seconds(saved, now);
   if (loss > 0) losses_[evict->object.uid] = {payer_of(*record->assembly, cache, engine), loss};
 }
 

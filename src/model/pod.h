@@ -97,6 +97,7 @@ struct Occupant {
   bool permanent = false;  // it stays as long as its node
   bool backfilled = false;
   Grants grants = {};
+  bool is_service = false;  // it runs until somebody deletes it
 };
 
 // One that is no pod, and only holds devices.

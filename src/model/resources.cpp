@@ -111,6 +111,12 @@ Resources::Resources(std::initializer_list<Entry> entries) {
   for (const auto& [name, amount] : entries) set(name, amount);
 }
 
+Resources Resources::of(const Amounts& amounts) {
+  Resources resources;
+  for (const auto& [name, amount] : amounts) resources.set(name, amount);
+  return resources;
+}
+
 Amount Resources::operator[](std::string_view name) const {
   const auto entry = std::ranges::lower_bound(entries_, name, {}, &Entry::name);
   return entry != entries_.end() && entry->name == name ? entry->amount : 0;

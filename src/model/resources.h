@@ -49,6 +49,7 @@ class Resources {
 
   Resources() = default;
   Resources(std::initializer_list<Entry> entries);
+  static Resources of(const Amounts& amounts);
 
   Amount operator[](std::string_view name) const;
   void set(std::string_view name, Amount amount);

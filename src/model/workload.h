@@ -65,6 +65,8 @@ struct Group {
   int headroom = 0;
   // Nodes that count as its own: it goes near them, and into their domain if it requires one.
   std::vector<std::string> anchors = {};
+  bool shares_flavors = false;  // its pod sets take each resource from the same one
+  std::string topology = {};    // of a pod set whose flavor has another than the workload's
 
   template <typename Visit>
   void for_each_member(const Visit& visit) const {
@@ -164,6 +166,20 @@ struct Eviction {
   Time decided = {};
 };
 
+// When a workload saves its progress.
+struct Checkpoints {
+  Duration interval = {};  // from its start; zero if it states none
+  Time stamped = {};       // the last that it has told of
+
+  // Of a run that began at `start`: the moment from which its work would be lost.
+  Time last(Time start, Time now) const {
+    const bool is_regular = interval > Duration::zero() && start < now;
+    const Time regular = is_regular ? now - (now - start) % interval : start;
+    return std::min(now, std::max(regular, stamped));
+  }
+  bool operator==(const Checkpoints&) const = default;
+};
+
 // What is known of how long a workload will take.
 struct Timing {
   std::optional<Duration> limit = {};     // it is stopped this long after its start
@@ -172,6 +188,7 @@ struct Timing {
   Duration grace_period = {};
   bool backfills = false;    // it may start on reserved room, and be evicted when that is due
   bool restartable = false;  // it may be moved
+  Checkpoints checkpoints = {};
   Time not_before = {};
   Time due = kNever;         // from then on it reserves, ahead of work that merely waits
   Duration protection = {};  // from eviction, after its start

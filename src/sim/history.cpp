@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "assembly/timing.h"
 #include "assembly/workloads.h"
 #include "dialects/dispatch/passport.h"
 #include "views/nodes.h"
@@ -94,7 +95,7 @@ void History::observe(WorkloadId id) {
     if (assembly->ours) update(*assembly);
   } else if (record && !record->row.finished) {
     if (!record->has_owner && record->row.kind != "Job" && has_lost_pods(*record))
-      note("Evicted", *record);
+      note_loss(*record, true);
     end(*record, State::Failed, record->last_words.empty() ? "was deleted" : record->last_words);
   }
 }
@@ -118,7 +119,12 @@ void History::update(const Assembly& assembly) {
   // Where pods come and go by their owner's will, only a gap in the gang is a loss.
   const bool lost = has_lost_pods(record) && !(ending && record.has_owner) &&
                     !(assembly.casting && !ending && is_whole(assembly));
-  if (std::exchange(record.was_evicted, false) || lost) note("Evicted", record);
+  if (std::exchange(record.was_evicted, false) || lost) note_loss(record, lost);
+  for (const PodId pod : record.running) {
+    const PodRecord* member = scheduler_.cache().pod(pod);
+    if (!member || !member->running()) record.runs.forget(pod);
+  }
+  record.checkpoints = assembly::checkpoints_of(assembly);
   const Pods extras = extras_of(assembly);
   remember(record, assembly, extras);
   if (assembly.is_dispatched) follow_dispatch(record, assembly);
@@ -154,6 +160,7 @@ void History::follow(Record& record, const Assembly& assembly, const Pods& extra
   for (const PodRecord* member : running) held.add(member->pod.spec.shape->requests);
   if (runs || !record.row.uses.empty()) note_use(record, held);
   record.row.queue = assembly.queue;
+  begin_runs(record, is_gang(assembly) ? extras : running, !is_gang(assembly));
   if (runs && (record.row.state != State::Running || (lost && is_gang(assembly)))) {
     start(record, assembly, running);
   } else if (!runs) {
@@ -175,6 +182,7 @@ History::Record& History::record_of(const Assembly& assembly, bool ended) {
   const std::string uid = uid_of(assembly);
   if (record.id != assembly.id || record.uid != uid || (record.row.finished && !ended)) {
     const bool resumes = uid.empty() && record.row.state == State::Failed;
+    Runs runs = resumes ? std::move(record.runs) : Runs();
     by_id_.erase(record.id);
     by_id_[assembly.id] = entry->second;
     record = {{.space = identity.space,
@@ -185,6 +193,8 @@ History::Record& History::record_of(const Assembly& assembly, bool ended) {
                .uses = resumes ? record.row.uses : std::vector<views::Report::Use>()},
               assembly.id,
               uid};
+    record.runs = std::move(runs);
+    record.row.lost_gpu_hours = record.runs.lost_gpu_hours();
     if (const dialects::Submission* work = assembly.submission(); work && work->passport) {
       record.row.uid = uid;
       record.row.original = work->passport->original;
@@ -197,11 +207,36 @@ History::Record& History::record_of(const Assembly& assembly, bool ended) {
   return record;
 }
 
+bool History::is_lost(PodId pod) const {
+  const PodRecord* member = scheduler_.cache().pod(pod);
+  return !member || (!member->pod.live() && member->pod.phase != Phase::Succeeded);
+}
+
 bool History::has_lost_pods(const Record& record) const {
-  return std::ranges::any_of(record.running, [&](PodId id) {
-    const PodRecord* member = scheduler_.cache().pod(id);
-    return !member || (!member->pod.live() && member->pod.phase != Phase::Succeeded);
-  });
+  return std::ranges::any_of(record.running, [&](PodId pod) { return is_lost(pod); });
+}
+
+void History::note_loss(Record& record, bool of_gang) {
+  note("Evicted", record);
+  if (of_gang) record.runs.lose(PodId::None, record.checkpoints, cluster_.now());
+  for (const auto* pods : {&record.running, &record.extras}) {
+    for (const PodId pod : *pods) {
+      if (is_lost(pod)) record.runs.lose(pod, record.checkpoints, cluster_.now());
+    }
+  }
+  record.row.lost_gpu_hours = record.runs.lost_gpu_hours();
+}
+
+// Of pods that each run by themselves. Those that add to a gang end with it, whatever they saved.
+void History::begin_runs(Record& record, const Pods& pods, bool resumes) {
+  for (const PodRecord* member : pods) {
+    if (record.runs.has(member->id)) continue;
+    const Duration saved =
+        record.runs.begin(member->id, member->pod.spec.shape->requests.accelerators(), cluster_.now());
+    const std::optional<Duration> runs_for = cluster_.runs_for(member->pod.metadata.uid);
+    if (resumes && runs_for && saved > Duration::zero())
+      kubelets_.set_end(member->pod.metadata.key(), cluster_.now() + std::max(Duration{}, *runs_for - saved));
+  }
 }
 
 // Those that run.
@@ -218,6 +253,7 @@ History::Pods History::extras_of(const Assembly& assembly) const {
 
 void History::remember(Record& record, const Assembly& assembly, const Pods& extras) {
   record.running.clear();
+  record.extras.clear();
   if (assembly.casting && (assembly.has_live_pods() || !extras.empty())) {
     std::erase_if(record.last, [&](const auto& entry) {
       const PodRecord* member = scheduler_.cache().pod(record.row.space + '/' + entry.second.name);
@@ -243,6 +279,7 @@ void History::remember(Record& record, const Assembly& assembly, const Pods& ext
     name_pod_sets(workload->root, record.last);
   }
   for (const PodRecord* extra : extras) {
+    record.extras.push_back(extra->id);
     const int rank = record.last.empty() ? 0 : record.last.rbegin()->first + 1;
     const std::string& pod_set = extra->assembly->annex->pod_set;
     record.last[rank] = {extra->pod.metadata.name,
@@ -278,11 +315,15 @@ void History::start(Record& record, const Assembly& assembly, const Pods& runnin
   record.row.ring_links = ring.links();
   if (!is_gang(assembly)) return;
   std::optional<Duration> runs_for = cluster_.runs_for(assembly.object()->uid);
+  Amount gpus = 0;
   for (const PodRecord* member : running) {
     runs_for = std::max(runs_for, cluster_.runs_for(member->pod.metadata.uid));
+    gpus += record.runs.has(member->id) ? 0 : member->pod.spec.shape->requests.accelerators();
   }
-  if (runs_for && network_.model)
-    runs_for = std::chrono::round<Duration>(*runs_for * ring.stretch(*network_.model));
+  const double stretch = network_.model ? ring.stretch(*network_.model) : 1;
+  const Duration saved = record.runs.begin(PodId::None, gpus, cluster_.now(), stretch);
+  if (runs_for)
+    runs_for = std::chrono::round<Duration>(std::max(Duration{}, *runs_for - saved) * stretch);
   record.ends = runs_for ? cluster_.now() + *runs_for : kNever;
   for (const PodRecord* member : running)
     kubelets_.set_end(member->pod.metadata.key(), record.ends);

@@ -10,6 +10,7 @@
 #include "sim/cluster.h"
 #include "sim/kubelets.h"
 #include "sim/network.h"
+#include "sim/runs.h"
 #include "views/report.h"
 
 namespace muster::sim {
@@ -48,7 +49,10 @@ class History {
     WorkloadId id = WorkloadId::None;
     std::string uid = {};
     std::vector<PodId> running = {};              // in ascending order
+    std::vector<PodId> extras = {};
     std::map<int, views::Report::Pod> last = {};  // where each rank last ran
+    Runs runs = {};
+    Checkpoints checkpoints = {};
     Time ends = kNever;
     bool has_owner = false;
     bool was_evicted = false;     // since it was last looked at
@@ -60,7 +64,10 @@ class History {
   void follow(Record& record, const assembly::Assembly& assembly, const Pods& extras, bool lost);
   void follow_dispatch(Record& record, const assembly::Assembly& assembly);
   Record& record_of(const assembly::Assembly& assembly, bool ended);
+  bool is_lost(PodId pod) const;
   bool has_lost_pods(const Record& record) const;
+  void note_loss(Record& record, bool of_gang);
+  void begin_runs(Record& record, const Pods& pods, bool resumes);
   Pods extras_of(const assembly::Assembly& assembly) const;
   void remember(Record& record, const assembly::Assembly& assembly, const Pods& extras);
   void start(Record& record, const assembly::Assembly& assembly, const Pods& running);

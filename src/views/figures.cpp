@@ -90,6 +90,7 @@ std::vector<std::pair<std::string, std::string>> column_of(const Report& report)
       {"Finished", std::to_string(report.count(Report::State::Finished))},
       {"Pending", std::to_string(report.count(Report::State::Pending))},
       {"Evictions", std::to_string(figures.evictions)},
+      {"GPU-hours lost to them", fmt::format("{:.1f}", figures.lost_gpu_hours)},
       {"Mean wait", rounded(figures.waits.mean())},
       {"99th percentile wait", rounded(figures.waits.percentile(99))},
       {"... of multi-node jobs", rounded(figures.gang_waits.percentile(99))},
@@ -129,6 +130,7 @@ Figures::Figures(const Report& report)
   }
   for (const Workload& workload : report.workloads) {
     evictions += workload.evictions;
+    lost_gpu_hours += workload.lost_gpu_hours;
     if (!workload.uses.empty()) add_use(workload, report.time, *this);
     if (workload.state == Report::State::Finished && workload.started && workload.finished) {
       run_times.all.push_back(*workload.finished - *workload.started);

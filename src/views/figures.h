@@ -31,6 +31,7 @@ struct Figures {
   std::map<uint64_t, Times> waits_by_size;  // up to each power of two
   Times run_times;
   int64_t evictions = 0;
+  double lost_gpu_hours = 0;
   std::optional<double> use;  // the part of the capacity, over the whole run
   double idle_gpu_hours = 0;
   // The mean in each of `kPeriods` equal periods. Work with no queue goes by its namespace.

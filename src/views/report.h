@@ -41,6 +41,7 @@ struct Report {
     std::optional<Duration> started = {};
     std::optional<Duration> finished = {};
     int evictions = 0;
+    double lost_gpu_hours = 0;  // in those, since its last start or checkpoint
     std::string reason = {};
     std::string whereabouts = {};
     std::vector<Pod> pods = {};

@@ -40,6 +40,7 @@ json::object to_object(const Report::Workload& workload) {
       {"started", seconds(workload.started)},
       {"finished", seconds(workload.finished)},
       {"evictions", workload.evictions},
+      {"lostGpuHours", in_thousandths(workload.lost_gpu_hours)},
       {"reason", workload.reason},
       {"how", workload.started ? json::value(kStarts.at(static_cast<size_t>(workload.start)))
                                : json::value()},
@@ -77,6 +78,7 @@ json::object summary(const Report& report) {
           {"nodes", report.nodes.size()},
           {"gpus", gpus},
           {"freeGpus", free_gpus},
+          {"lostGpuHours", in_thousandths(figures.lost_gpu_hours)},
           {"meanWait", seconds(figures.waits.mean())},
           {"p99Wait", seconds(figures.waits.percentile(99))},
           {"p99GangWait", seconds(figures.gang_waits.percentile(99))},

@@ -98,6 +98,12 @@ std::string rack_map(const Report& report, const Marks& marks) {
   return fmt::format("{}\n{}", format_table(rows), kLegend);
 }
 
+std::string loss_of(const Report& report) {
+  double lost = 0;
+  for (const Report::Workload& workload : report.workloads) lost += workload.lost_gpu_hours;
+  return lost > 0 ? fmt::format("Evictions lost {:.1f} GPU-hours of work.\n", lost) : "";
+}
+
 std::string bill_of(const Report& report) {
   return fmt::format("{:.1f} node-hours and {:.1f} idle GPU-hours, at a cost of {:.2f}.\n",
                      report.bill.node_hours, Figures(report).idle_gpu_hours, report.bill.cost);
@@ -121,12 +127,12 @@ std::string to_map(const Report& report) {
 std::string to_text(const Report& report) {
   const Marks marks = mark_workloads(report);
   using enum Report::State;
-  return fmt::format("{}\n{}\nAfter {}: {} running, {} pending, {} finished, {} failed.\n{}",
+  return fmt::format("{}\n{}\nAfter {}: {} running, {} pending, {} finished, {} failed.\n{}{}",
                      report.workloads.empty() ? "No workload is Muster's to schedule.\n"
                                               : workload_table(report, marks),
                      report.nodes.empty() ? "The cluster has no nodes.\n" : rack_map(report, marks),
                      format_duration(report.time), report.count(Running), report.count(Pending),
-                     report.count(Finished), report.count(Failed),
+                     report.count(Finished), report.count(Failed), loss_of(report),
                      report.is_scaled ? bill_of(report) : "");
 }
 

@@ -38,6 +38,17 @@ void label_job_set(const std::string& queue, Patch& patch) {
   patch.append({"spec", "runtimePatches"}, {}, change);
 }
 
+void refuse(const std::string& problem, json::object& response) {
+  response["allowed"] = false;
+  response["status"] = {{"code", 422}, {"message", problem}};
+}
+
+// With no roles to label, and no way to be suspended, its pods would start with no quota.
+bool would_leave_its_queue(const dialects::Framework& framework) {
+  return !framework.queueing.queue.empty() && !framework.problem.empty() &&
+         framework.roles.empty() && !framework.suspendable && !framework.volcano_job;
+}
+
 void patch_framework(dialects::Framework framework, const Intake& intake, const Settings& settings,
                      Patch& patch) {
   patch_owner(framework, intake, patch);
@@ -106,15 +117,17 @@ std::string review(std::string_view body, const Settings& settings,
       }
     } else if (const auto* framework = std::get_if<dialects::Framework>(&object)) {
       const Intake intake = dialects::intake_of(*framework, unlabelled, kinds);
-      if (!delegate(*framework, intake, counsel, patch))
+      if (would_leave_its_queue(*framework)) {
+        refuse(framework->problem, response);
+      } else if (!delegate(*framework, intake, counsel, patch)) {
         patch_framework(*framework, intake, settings, patch);
+      }
     } else if (const auto* pod = std::get_if<dialects::Pod>(&object)) {
       patch_pods({}, dialects::intake_of(*pod, settings), patch);
       name_fraction(*pod, settings, patch);
     } else if (const std::string& problem = dialects::problem_of(object);
                !problem.empty() && !dialects::metadata_of(object).deleting) {
-      response["allowed"] = false;
-      response["status"] = {{"code", 422}, {"message", problem}};
+      refuse(problem, response);
     }
     if (request["dryRun"].boolean().value_or(false) &&
         manifest["metadata"]["annotations"][dialects::kBidAnnotation])

@@ -90,9 +90,7 @@ TEST(Limits, OnWhatAPodAsksFor) {
   EXPECT_EQ(pod_problem("containers: [" + many + "]"), "names over 1000 resources");
   EXPECT_EQ(pod_problem("containers: [{}], initContainers: [" + many + "]"),
             "names over 1000 resources");
-  EXPECT_EQ(pod_problem("containers: [" + copies(1000, "{},") + "]"), "");
-  EXPECT_EQ(pod_problem("containers: [" + copies(1001, "{},") + "]"),
-            "containers: has over 1000 entries");
+  EXPECT_EQ(pod_problem("containers: [" + copies(10000, "{},") + "]"), "");
 
   const std::string tiles =
       "{resources: {limits: {gpu.intel.com/i915: 128, gpu.intel.com/tiles: 128}}},";

@@ -117,6 +117,7 @@ Share VolcanoQueues::share_of(std::span<const volcano::Queue* const> line) const
     if (share.queue.node_rules == NodeRules{}) share.queue.node_rules = queue->spec.node_rules;
   }
   PreemptionPolicy& policy = share.queue.preemption;
+  policy.by_pod_priority = settings_.preempts;
   if (settings_.preempts) policy.within = Reach::LowerPriority;
   if (settings_.reclaim == Reclaim::Weighted ||
       (settings_.reclaim == Reclaim::Deserved && deserves)) {

@@ -233,8 +233,10 @@ void YuniKornQueues::plant(QueueForest& forest) const {
     bool is_guaranteed = false;
     for (std::string at = path; !at.empty(); at = parent_of(at))
       is_guaranteed |= !queues_.at(at).terms.guaranteed.empty();
+    share.queue.preemption.by_pod_priority = false;
     if (!is_guaranteed || !config().preempts) continue;
     share.queue.preemption = {.borrowers = PreemptionPolicy::Reach::NoHigher,
+                              .by_pod_priority = false,
                               .for_fairness = false,
                               .spares_entitlement = true,
                               .delay = terms.preemption_delay};

@@ -195,7 +195,7 @@ Framework decode_framework(const JobKind& kind, const JobKinds& others, const Va
     framework.endpoint.version = decode_version(object);
     is_ignored = any_holds(kind.ignored_if, setting);
     if (is_ignored) return;
-    decode_state(kind, setting, framework);
+    note_problem(framework.problem, [&] { decode_state(kind, setting, framework); });
     decode_terms(object, {}, framework);
     decode_spec(kind, others, setting, framework);
   });

@@ -179,7 +179,7 @@ void decode_job(const Value& object, Framework& framework) {
   JobStatus status;
   note_problem(framework.problem, [&] {
     if (const Value name = object["spec"]["schedulerName"]) job.scheduler = name.text();
-    status = decode_status(object["status"]);
+    note_problem(framework.problem, [&] { status = decode_status(object["status"]); });
     decode_terms(object, {}, framework);
     decode_spec(object, job, framework);
   });

@@ -37,10 +37,13 @@ void Flavoring::apply(Group& group, const Admission& admission, const QuotaFores
   const Allotment* allotment = admission.find(group.name);
   if (!allotment || group.members.empty()) return;
   if (allotment->pods < std::ssize(group.members)) group.members.resize(allotment->pods);
+  if (group.members.empty()) group.wish = {};
 
   const Flavors flavors = flavors_of(*allotment, quotas);
-  for (const Flavor* flavor : flavors) {
-    if (result.topology.empty()) result.topology = flavor->topology;
+  const auto has_topology = [](const Flavor* flavor) { return !flavor->topology.empty(); };
+  if (const auto own = std::ranges::find_if(flavors, has_topology); own != flavors.end()) {
+    if (result.topology.empty()) result.topology = (*own)->topology;
+    if (result.topology != (*own)->topology) group.topology = (*own)->topology;
   }
   const QueueId queue = quotas.find(admission.queue);
   const bool has_rules = queue != kNone && quotas.queue(queue).node_rules != NodeRules{};

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "engine/admission/flavor_search.h"
 #include "engine/preemption/victim_search.h"
 #include "engine/timeline/courtesy.h"
 
@@ -15,6 +16,7 @@ struct Plan {
   bool immediate = true;
   std::unique_ptr<Admission> admission = {};  // for a workload that needed one
   Charges charges = {};
+  Tenure tenure = Tenure::Own;  // in its own queue
   std::unique_ptr<Workload> spec = {};  // what the placement points into, if not the work's own
 
   Time start = {};
@@ -28,6 +30,7 @@ struct Verdict {
   bool lacks_only_room = true;
   bool had_quota = false;  // in some flavor
   bool held_back = false;  // by a reservation
+  Time may_evict_at = kNever;  // when it will have waited long enough for more victims
   std::vector<std::shared_ptr<const Tally>> tallies = {};
   int64_t steps = 1;
 };
@@ -39,7 +42,8 @@ class Judge {
   Judge(const Scene& scene, const Work& work, const Outlook& outlook = {}, Refusal* why = nullptr)
       : scene_(scene), work_(work), outlook_(outlook), why_(why) {}
 
-  enum class Quota { Free, Potential };
+  // What is free; that too, but whatever caps and reservations say; or all that could ever be.
+  enum class Quota { Free, Unreserved, Potential };
 
   Verdict weigh();
   // For a later time, as the scene now shows it: nobody is evicted, and no reservation is passed.
@@ -52,28 +56,41 @@ class Judge {
   std::optional<Plan> quote();
 
  private:
-  using Choice = std::vector<const Price::Option*>;  // one for each need
-
+  class Shortlist;
   enum class Question { Start, Future, Moves };
+  enum class Way { AsIs, Evicting, Either };
 
   std::optional<Plan> weigh_unqueued();
   std::optional<Plan> weigh_admitted();
-  std::optional<Plan> weigh_queued(const Workload& spec, const Price& price);
   std::optional<Plan> weigh_arrivals();
   std::optional<Plan> weigh_fewer(int fewest);
 
-  std::vector<Choice> list_choices(const Price& price);
-  Plan draft(const Workload& spec, const Price& price, const Choice& choice);
-  bool may_evict(const Charges& charges) const;
+  bool may_evict(const Charges& charges);
   void note_brake(const Charges& charges);
+  Placement place(const Workload& spec, Refusal* why);
+
+  // judge_flavors.cpp
+  std::optional<Plan> weigh_queued(const Workload& spec, const Price& price);
   bool is_barred(const Workload& spec, const Price& price);
-  std::optional<Plan> try_as_is(const Workload& spec, const Price& price, const Choice& choice);
+  void scan(const Workload& spec, const Price& price, Way way, Shortlist& shortlist);
+  bool has_quota(const Charges& charges, Way way);
+  std::optional<Choice> first_with_quota(const Price& price) const;
+  std::optional<Plan> try_choice(const Workload& spec, const Price& price, const Choice& choice, Way way);
+  Plan draft(const Workload& spec, const Price& price, const Choice& choice);
+  void note_miss(FlavorMiss miss);
+
+  // judge_guarantees.cpp
+  bool is_endless_guarantee(const Plan& plan) const;
+  void keep_to_own_nodes(Plan& plan);
+  std::optional<Plan> reclaim_own_nodes(const Plan& plan);
+  void name_guaranteed_work(const Plan& plan);
+
+  // judge_in_time.cpp
   std::optional<Plan> try_evicting(Plan plan);
   bool place_in_time(Plan& plan, Refusal* why);
   const Reservation* place_around(const Heeded& heeded, Plan& plan, const Placement& unshielded);
   bool deprives_of_quota(const Heeded& heeded, std::span<const Victim> victims,
                          const Charges& charges) const;
-  Placement place(const Workload& spec, Refusal* why);
   const Workload& spec_of(const Plan& plan) const { return plan.spec ? *plan.spec : work_.spec; }
 
   const Scene& scene_;
@@ -83,6 +100,7 @@ class Judge {
   Question question_ = Question::Start;
   Quota quota_ = Quota::Free;
   QueueId queue_ = kNone;
+  bool may_have_victims_ = false;  // in some flavor
   Verdict verdict_;
 };
 

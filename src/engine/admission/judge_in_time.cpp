@@ -8,6 +8,7 @@ namespace muster::engine {
 namespace {
 
 using Stance = Courtesy::Stance;
+using FiveMinutes = std::chrono::duration<int64_t, std::ratio<300>>;
 
 std::vector<NodeFit> fits_of(const Ledger& ledger, const Workload& workload) {
   std::vector<NodeFit> fits;
@@ -33,6 +34,7 @@ bool is_within_cap(const Scene& scene, std::span<const Victim> victims) {
 bool Judge::place_in_time(Plan& plan, Refusal* why) {
   const Workload& spec = spec_of(plan);
   Placement& placement = plan.preemption.placement = place(spec, why);
+  keep_to_own_nodes(plan);
   if (!placement.found() || outlook_.ahead.empty()) return placement.found();
 
   const Placement unshielded = std::exchange(placement, {});
@@ -73,6 +75,7 @@ const Reservation* Judge::place_around(const Heeded& heeded, Plan& plan,
   });
   verdict_.steps += shield.steps();
   placement = place(spec_of(plan), nullptr);
+  keep_to_own_nodes(plan);
   return placement.found() ? nullptr : touched;
 }
 
@@ -95,8 +98,13 @@ std::optional<Plan> Judge::try_evicting(Plan plan) {
   };
   std::optional<Preemption> found;
   {
-    VictimSearch search(scene_, work_, spec, queue_, plan.charges, {shield, accepts, moves});
+    const Time waits_since = work_.waiting ? work_.waits_since : outlook_.start;
+    VictimSearch search(scene_, work_, {{spec, queue_}, plan.charges, outlook_.start, waits_since, moves},
+                        {shield, accepts});
     found = search.run();
+    // Each such moment has all waiting work tried again, so they are kept few.
+    if (const Time time = search.worthwhile_at(); time != kNever)
+      verdict_.may_evict_at = std::min<Time>(verdict_.may_evict_at, std::chrono::ceil<FiveMinutes>(time));
     verdict_.lacks_only_room &= search.could_have_quota();
     verdict_.steps += search.steps() + shield.steps();
   }  // It reads the plan's charges until it ends.

@@ -47,7 +47,7 @@ class Vacator {
         surpluses_(surpluses),
         staying_(std::move(needed)),
         may_move_(may_move),
-        disruptions_(scene.budgets, scene.ledger),
+        disruptions_(scene.budgets, scene.ledger, scene.works),
         transaction_(scene.ledger) {}
 
   std::vector<Vacancy> run(const Topology& topology) {

@@ -65,7 +65,8 @@ Attempt::PodSet Attempt::survey(const Part& part, const Reluctance& reluctance) 
   }
   if (set.countable) spec.slices = part.slices;
   steps_ += std::ssize(overlay.limits);
-  set.room = part.one_shape && overlay.limits.empty()
+  overlay.ranks = reluctance.ranks;
+  set.room = part.one_shape && overlay.limits.empty() && overlay.ranks.empty()
                  ? terrain_.rooms.shared(std::move(spec))
                  : terrain_.rooms.for_one_attempt(std::move(spec), std::move(overlay));
   return set;

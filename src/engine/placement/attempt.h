@@ -23,10 +23,11 @@ struct Terrain {
   LabelDomainCache labels = {};
 };
 
-// Nodes that an attempt leaves out in the hope of doing without them.
+// Nodes that an attempt leaves out, or for last, in the hope of doing without them.
 struct Reluctance {
   std::span<const std::string> shunned_nodes = {};
   bool unlabelled_nodes = false;
+  std::span<const uint8_t> ranks = {};  // by node: the higher, the later it is used
 };
 
 // A node for each seat of one part.

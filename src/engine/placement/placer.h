@@ -36,16 +36,27 @@ class Placer {
 
   // Nodes for all unplaced members, of which there must be some, or for none. A workload with a
   // minimum gets as many as fit. When given, `why` receives the reason for a refusal.
-  Placement place(const Workload& workload, NodeOfMember node_of, Refusal* why = nullptr);
+  // Of nodes that its pods like equally, it takes those of the lowest rank.
+  Placement place(const Workload& workload, NodeOfMember node_of, Refusal* why = nullptr,
+                  std::span<const uint8_t> ranks = {});
 
   Mix& mix() { return terrain_.rooms.mix(); }
-  // What `place` would look for. It lasts until a node or a Topology changes.
+  // What `place` would look for first. It lasts until a node or a Topology changes.
   Request read(const Workload& workload, NodeOfMember node_of);
 
  private:
+  struct Question {
+    const Workload& workload;
+    NodeOfMember node_of;
+    std::span<const uint8_t> ranks;
+    const std::string& topology;  // only the pod sets that have it are placed
+  };
+
+  Placement place_in_turn(const Question& question, std::span<const std::string* const> topologies,
+                          Refusal* why);
+  Placement place_in_topology(const Question& question, Refusal* why);
   // Returns how many trees there are to choose from.
-  size_t place_in_tree(const Workload& workload, NodeOfMember node_of, size_t choice,
-                       Placement& placement, Refusal* why);
+  size_t place_in_tree(const Question& question, size_t choice, Placement& placement, Refusal* why);
   // Returns how many seats are worth trying next.
   int try_request(const Request& request, const Reluctance& reluctance, Placement& placement,
                   Refusal* why);

@@ -10,13 +10,23 @@ namespace {
 
 using Ties = decltype(Seat::ties);
 
-void collect_levels(const Group& group, std::vector<const std::string*>& labels) {
+// Whether any pod set in the group has the Topology that is being read.
+using Belongs = absl::FunctionRef<bool(const Group&)>;
+
+bool has_topology(const Group& group, const std::string& usual, const std::string& topology) {
+  if (group.children.empty()) return (group.topology.empty() ? usual : group.topology) == topology;
+  return std::ranges::any_of(group.children,
+                             [&](const Group& child) { return has_topology(child, usual, topology); });
+}
+
+void collect_levels(const Group& group, Belongs belongs, std::vector<const std::string*>& labels) {
+  if (!belongs(group)) return;
   if (group.wish.kind == TopologyWish::Kind::Required ||
       group.wish.kind == TopologyWish::Kind::Preferred) {
     labels.push_back(&group.wish.level);
   }
   for (const SliceWish& slice : group.wish.slices) labels.push_back(&slice.level);
-  for (const Group& child : group.children) collect_levels(child, labels);
+  for (const Group& child : group.children) collect_levels(child, belongs, labels);
 }
 
 bool takes_any_label(const Group& group) {
@@ -36,10 +46,11 @@ std::string unknown_level(const Forest& forest, std::span<const std::string* con
 
 class Reader {
  public:
-  Reader(Request& request, const Ledger& ledger, NodeOfMember node_of, size_t most_seats)
+  Reader(Request& request, const Ledger& ledger, Belongs belongs, NodeOfMember node_of, size_t most_seats)
       : request_(request),
         ledger_(ledger),
         tree_(*request.tree),
+        belongs_(belongs),
         node_of_(node_of),
         most_seats_(most_seats) {}
 
@@ -59,6 +70,12 @@ class Reader {
     part.needs_labels = !ties.empty() || !part.slices.empty();
     read_members(part, ties);
     for (const Group& child : group.children) {
+      if (!belongs_(child)) {
+        child.for_each_member([&](const Member& member) {
+          if (const NodeId node = node_of_(member); node != kNone) settle(ties, tree_.leaf_of(node));
+        });
+        continue;
+      }
       const uint32_t index = read(child, ties, part.prefers_labels);
       if (request_.parts[index].seats > 0) part.children.push_back(index);
     }
@@ -129,17 +146,19 @@ class Reader {
   Request& request_;
   const Ledger& ledger_;
   const Tree& tree_;
+  Belongs belongs_;
   NodeOfMember node_of_;
   size_t most_seats_;
 };
 
 }  // namespace
 
-Request Request::read(const Workload& workload, NodeOfMember node_of, const Ledger& ledger,
+Request Request::read(const Workload& workload, const std::string& topology, NodeOfMember node_of, const Ledger& ledger,
                       Forest& forest, size_t most_seats, size_t choice) {
   std::vector<const std::string*> labels;
-  collect_levels(workload.root, labels);
-  auto trees = forest.all_with_levels(labels, workload.topology);
+  const auto belongs = [&](const Group& group) { return has_topology(group, workload.topology, topology); };
+  collect_levels(workload.root, belongs, labels);
+  auto trees = forest.all_with_levels(labels, topology);
   if (trees.empty() && takes_any_label(workload.root)) {
     const Tree& implied = forest.imply(labels, ledger);
     const auto is_level = [&](const std::string* label) {
@@ -149,9 +168,9 @@ Request Request::read(const Workload& workload, NodeOfMember node_of, const Ledg
   }
   Request request{trees.empty() ? nullptr : trees[choice], labels.empty() ? 1 : trees.size()};
   if (request.tree) {
-    Reader(request, ledger, node_of, most_seats).read(workload.root, {}, false);
+    Reader(request, ledger, belongs, node_of, most_seats).read(workload.root, {}, false);
   } else {
-    request.invalid = {.message = unknown_level(forest, labels, workload.topology)};
+    request.invalid = {.message = unknown_level(forest, labels, topology)};
   }
   return request;
 }

@@ -59,9 +59,10 @@ struct Request {
   std::vector<DomainId> placed = {};
   std::optional<Blocker> invalid = {};
 
-  // Takes the first `most_seats` unplaced members. The forest must be up to date. Where several
-  // trees have the levels that it names, `choice` says which.
-  static Request read(const Workload& workload, NodeOfMember node_of, const Ledger& ledger,
+  // Takes the first `most_seats` unplaced members of the pod sets that have this Topology. The
+  // forest must be up to date. Where several trees have the levels that it names, `choice` says
+  // which.
+  static Request read(const Workload& workload, const std::string& topology, NodeOfMember node_of, const Ledger& ledger,
                       Forest& forest, size_t most_seats, size_t choice = 0);
 
   const Part& largest_pod_set(const Part& part) const {

@@ -76,11 +76,15 @@ Room::Cell Room::count_node(DomainId leaf) const {
   int32_t pods = overlay_.limits.empty() ? copies : std::min(copies, overlay_.limits[node]);
   if (node_slice_size_ > 1) pods -= pods % node_slice_size_;
   if (pods == 0) return {};
-  const int32_t peer_penalty = overlay_.penalties.empty() ? 0 : overlay_.penalties[node];
+  int32_t penalty = eligibility_->penalty(node) + ledger_.penalty(spec_.shape->node_rules, node) +
+                    (overlay_.penalties.empty() ? 0 : overlay_.penalties[node]);
+  if (!overlay_.ranks.empty()) {
+    constexpr int32_t kMost = INT32_MAX / kRanks - 1;
+    penalty = kRanks * std::clamp(penalty, -kMost, kMost) + overlay_.ranks[node];
+  }
   return {.pods = pods,
           .most = pods,
-          .penalty = eligibility_->penalty(node) + ledger_.penalty(spec_.shape->node_rules, node) +
-                     peer_penalty,
+          .penalty = penalty,
           .score = scorer_.node(ledger_, mix_, need_, node, copies)};
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "engine/fit/eligibility.h"
@@ -29,10 +30,13 @@ class Room {
     auto operator<=>(const Spec&) const = default;
   };
 
-  // What holds for one attempt alone, by node. Either list may be empty.
+  static constexpr int32_t kRanks = 4;
+
+  // What holds for one attempt alone, by node. Any list may be empty.
   struct Overlay {
     std::vector<int32_t> limits = {};
     std::vector<int32_t> penalties = {};
+    std::span<const uint8_t> ranks = {};  // below kRanks; they count for less than any penalty
   };
 
   struct Cell {

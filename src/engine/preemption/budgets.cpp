@@ -5,24 +5,55 @@
 namespace muster::engine {
 namespace {
 
-int allowed_by(const DisruptionBudget& budget, Ledger& ledger) {
+// A pod that is going, and the one that waits to replace it, are one.
+int64_t count_unavailable(const DisruptionBudget& budget, const Ledger& ledger, const Works& works) {
+  const auto is_covered = [&](const PodProfile& pod) {
+    return pod.space == budget.space && matches(budget.pods, pod.labels);
+  };
+  int64_t going = 0;
+  for (const auto& [node, amounts] : ledger.leaving()) {
+    going += std::ranges::count_if(ledger.slots_on(node), [&](SlotId id) {
+      const Slot& slot = ledger.slot(id);
+      return slot.state == Slot::State::Terminating && is_covered(*slot.profile);
+    });
+  }
+  int64_t waiting = 0;
+  for (const auto& [id, work] : works.all) {
+    if (!work.waiting) continue;
+    work.spec.root.for_each_member([&](const Member& member) {
+      waiting += static_cast<int>(!works.slot_of(member.pod) && is_covered(*member.profile));
+    });
+  }
+  return std::max(going, waiting);
+}
+
+int allowed_by(const DisruptionBudget& budget, Ledger& ledger, const Works& works) {
   if (budget.allowed) return *budget.allowed;
-  int64_t pods = 0;
+  int64_t staying = 0;
   const PodFilter filter{budget.pods, {budget.space}};
   for (const auto& [node, count] :
        ledger.tally({PeerQuery::Counts::StayingMatches, {filter}})->pods) {
-    pods += count;
+    staying += count;
   }
-  const int64_t amount = budget.percent ? (pods * budget.amount + 99) / 100 : budget.amount;
-  return static_cast<int>(budget.must_stay ? std::max<int64_t>(0, pods - amount) : amount);
+  const int64_t all = staying + count_unavailable(budget, ledger, works);
+  const int64_t amount = budget.percent ? (all * budget.amount + 99) / 100 : budget.amount;
+  return static_cast<int>(std::max<int64_t>(0, staying - (budget.must_stay ? amount : all - amount)));
 }
 
 }  // namespace
 
+void spend_on(const PodProfile& pod, Budgets& budgets) {
+  for (auto entry = budgets.lower_bound(pod.space + '/');
+       entry != budgets.end() && entry->second.space == pod.space; ++entry) {
+    DisruptionBudget& budget = entry->second;
+    if (budget.allowed > 0 && matches(budget.pods, pod.labels)) --*budget.allowed;
+  }
+}
+
 // Pods that are leaving for another preemptor may not be in the world's count yet.
-Disruptions::Disruptions(const Budgets& budgets, Ledger& ledger) {
+Disruptions::Disruptions(const Budgets& budgets, Ledger& ledger, const Works& works) {
   for (const auto& [name, budget] : budgets) {
-    balances_.emplace(budget.space, Balance{&budget, allowed_by(budget, ledger)});
+    balances_.emplace(budget.space, Balance{&budget, allowed_by(budget, ledger, works)});
   }
   if (balances_.empty()) return;
   for (const auto& [node, amounts] : ledger.leaving()) {

@@ -5,16 +5,19 @@
 #include <vector>
 
 #include "engine/ledger/ledger.h"
-#include "model/workload.h"
+#include "engine/works.h"
 
 namespace muster::engine {
 
 using Budgets = std::map<std::string, DisruptionBudget>;  // by "namespace/name"
 
+// For when a victim's pod is told to go, which the world's count of a budget has yet to show.
+void spend_on(const PodProfile& pod, Budgets& budgets);
+
 // What is left of each disruption budget as victims are taken and put back.
 class Disruptions {
  public:
-  Disruptions(const Budgets& budgets, Ledger& ledger);
+  Disruptions(const Budgets& budgets, Ledger& ledger, const Works& works);
 
   // A sign of 1 takes the workload's pods and -1 puts them back.
   void count(const Workload& workload, int sign);

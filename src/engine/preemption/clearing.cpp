@@ -104,8 +104,9 @@ Clearing::Runs Clearing::runners_on(NodeId node, const Candidates& candidates) {
     if (found == candidates.end()) continue;
     ranked.emplace_back(ground_.disruptions.broken_with(found->second->work->spec), found->second);
   }
-  std::ranges::sort(ranked, [](const auto& left, const auto& right) {
-    return std::tie(left.first, *left.second) < std::tie(right.first, *right.second);
+  const Cheaper cheaper{ground_.trial.now()};
+  std::ranges::sort(ranked, [&](const auto& left, const auto& right) {
+    return left.first != right.first ? left.first < right.first : cheaper(left.second, right.second);
   });
   Runs runners;
   for (const auto& [broken, runner] : ranked) {
@@ -134,8 +135,12 @@ Clearing::Runs Clearing::fewest_for_one_more(NodeId node, const Runs& runners) {
     if (next == runners.end()) return {};
     move(taken.emplace_back(*next), &Transaction::release);
   }
-  // The small ones came first, and a larger one may have made them needless.
-  if (taken.front()->accelerators == taken.back()->accelerators) return taken;
+  // The cheap ones came first, and a larger one may have made them needless.
+  const auto is_like_last = [&](const Runner* runner) {
+    return runner->accelerators > 0 && runner->accelerators == taken.back()->accelerators;
+  };
+  if (taken.size() == 1 || (shape_.exclusives.empty() && std::ranges::all_of(taken, is_like_last)))
+    return taken;
   for (auto* spared = taken.end() - 1; spared-- != taken.begin();) {
     move(*spared, &Transaction::restore);
     if (fit_.copies(node) > before) {
@@ -153,7 +158,7 @@ std::optional<Clearing::Bundle> Clearing::least_bundle_at(NodeId node,
                                                           const Candidates& candidates) {
   const Ledger& ledger = ground_.ledger;
   absl::InlinedVector<int64_t, 8> worths;
-  absl::InlinedVector<Duration, 8> ages;
+  absl::InlinedVector<std::pair<double, Amount>, 8> rates;  // with their accelerators
   Amount largest = 0;
   bool is_countable = accelerators_ > 0;
   for (const SlotId slot : ledger.slots_on(node)) {
@@ -161,22 +166,30 @@ std::optional<Clearing::Bundle> Clearing::least_bundle_at(NodeId node,
     if (found == candidates.end()) continue;
     const Runner& runner = *found->second;
     worths.push_back(runner.worth());
-    ages.push_back(Time{} - runner.since);
     largest = std::max(largest, runner.accelerators);
     is_countable &= runner.pods == 1 && runner.accelerators > 0;
+    if (!is_countable) continue;
+    rates.emplace_back(runner.loss(ground_.trial.now()).work / static_cast<double>(runner.accelerators),
+                       runner.accelerators);
   }
   steps_ += std::ssize(worths);
   if (worths.empty()) return std::nullopt;
 
   const Amount wanted = (fit_.copies(node) + 1) * accelerators_;
-  const Amount lacking =
+  Amount lacking =
       is_countable ? std::max<Amount>(0, wanted - ledger.columns().free_accelerators(node)) : 0;
   const size_t fewest =
       lacking == 0 ? 1 : std::min<size_t>((lacking + largest - 1) / largest, worths.size());
   std::ranges::sort(worths);
-  std::ranges::sort(ages);
-  const Amount each = std::min(lacking, accelerators_);
-  return Bundle{{0, worths[fewest - 1], 1000 * each, ages[fewest - 1], fewest}, node};
+  std::ranges::sort(rates);
+  Loss least{.worth = worths[fewest - 1], .victims = fewest};
+  lacking = std::min(lacking, accelerators_);
+  for (const auto& [rate, accelerators] : rates) {
+    const Amount part = std::min(lacking, accelerators);
+    least.work += rate * static_cast<double>(part);
+    lacking -= part;
+  }
+  return Bundle{least, node};
 }
 
 std::optional<Clearing::Bundle> Clearing::bundle_at(NodeId node, const Candidates& candidates) {
@@ -191,7 +204,7 @@ std::optional<Clearing::Bundle> Clearing::bundle_at(NodeId node, const Candidate
   bool may_gain_more = false;
   for (const Runner* runner : bundle.runners) {
     may_gain_more |= runner->pods > 1 || runner->accelerators > accelerators_;
-    bundle.loss.add(*runner);
+    bundle.loss += runner->loss(ground_.trial.now());
     ground_.disruptions.count(runner->work->spec, 1);
   }
   bundle.loss.broken_budgets = ground_.disruptions.broken();
@@ -206,8 +219,8 @@ std::optional<Clearing::Bundle> Clearing::bundle_at(NodeId node, const Candidate
     gain = known->second;
   }
   if (gain == 0) return std::nullopt;
-  bundle.loss.accelerators =
-      1000 * std::min(bundle.loss.accelerators, kMaxAmount) / std::min(gain, missing_);
+  bundle.loss.work /= static_cast<double>(std::min(gain, missing_));
+  bundle.loss.weight = 0;  // which the bounds do not know
   return bundle;
 }
 

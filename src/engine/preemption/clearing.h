@@ -47,7 +47,7 @@ class Clearing {
   using Runs = absl::InlinedVector<const Runner*, 8>;
 
   struct Bundle {
-    Loss loss;  // with accelerators for each pod gained, in thousandths
+    Loss loss;  // with the work that is lost for each pod gained
     NodeId node = kNone;
     Runs runners = {};
     bool operator>(const Bundle& other) const {

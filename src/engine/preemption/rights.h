@@ -3,61 +3,95 @@
 #include <optional>
 #include <vector>
 
-#include "engine/preemption/runners.h"
-#include "engine/works.h"
+#include "engine/preemption/contest.h"
 
 namespace muster::engine {
 
-// Whom one workload may evict. While this lives, its charges count in the future, so every answer
-// is about the shares and the borrowing that there would be with it.
+// A workload, as one side of an eviction.
+struct Side {
+  const Workload& spec;
+  QueueId queue = kNone;
+};
+
+// Whether the policies let the one evict the other, whatever either borrows.
+bool policy_reaches(const QuotaForest& quotas, const Side& preemptor, const Side& victim);
+
+// Whom one workload may evict. docs/queues.md prints these rules.
+//
+//   The victim          Needs that the preemptor              Cause
+//   is of its queue     asks for no more than nominal quota   WithinQueue
+//   has no queue        has a higher PriorityClass            Priority
+//                       is within quota                       Reclaim
+//   borrows             has no queue                          Priority
+//                       is within quota                       Reclaim
+//                       has a smaller share, and has waited   Fairness
+//                       outranks it                           ReclaimWhileBorrowing
+//
+// While this lives, its charges count in the future, so every answer is about the shares and the
+// borrowing that there would be with it.
 class Rights {
  public:
   // A victim's side of the comparison, as it was when the victim was taken.
   struct Standing {
+    // Of what is in contest, the preemptor's cells for what the victim borrows, and for the rest.
+    absl::InlinedVector<CellId, 2> borrowed = {};
+    absl::InlinedVector<CellId, 2> owned = {};
     double share_before = 0;
     double share_after = 0;
   };
 
-  Rights(QuotaForest& quotas, const Settings& settings, const Workload& preemptor, QueueId queue,
-         const Charges& charges, bool moves);
+  struct Asker {
+    Side side;
+    const Charges& charges;
+    Time now = {};
+    Time waits_since = {};
+    bool moves = false;  // its victims lose no quota, and start again elsewhere
+  };
+
+  Rights(const Scene& scene, const Asker& asker);
   Rights(const Rights&) = delete;
   Rights& operator=(const Rights&) = delete;
   ~Rights();
 
+  Time now() const { return asker_.now; }
   bool is_fair() const { return queue_ != kNone && quotas_.is_fair(queue_); }
   bool has_quota() const;
   // Whether evicting it would give back any of the quota that is still short.
   bool relieves(const Runner& runner) const;
-  bool is_rival(const Runner& runner) const {
-    return runner.queue != queue_ && runner.queue != kNone;
-  }
+  bool is_own(const Runner& runner) const { return queue_ != kNone && runner.queue == queue_; }
 
   // Where its victims could be.
   std::vector<QueueId> queues_in_reach() const;
-  // By the policies alone.
-  bool may_consider(const Runner& runner) const;
-  // Nothing if its queue has every right to what it uses.
+  // Whether it may be evicted, now or once others have been.
+  bool may_consider(const Runner& runner);
+  // As things now stand.
+  bool may_evict(const Runner& runner);
+  // Nothing if its queue has every right to what is in contest.
   std::optional<Standing> standing_of(const Runner& runner);
   // Nothing if the preemptor's side has no better claim.
-  std::optional<Eviction::Cause> cause(const Runner& runner, const Standing& standing) const;
+  std::optional<Eviction::Cause> cause(const Runner& runner, const Standing& standing);
   // From the top of the tree down to the queue. Work goes first where these are highest.
   std::vector<double> shares_of(QueueId queue) const;
+  // When an eviction that was not worth its loss will be.
+  Time worthwhile_at() const { return worthwhile_at_; }
 
  private:
-  bool is_walled_off(const Runner& runner) const;
-  bool would_fall_short(const Runner& runner) const;
-  bool is_contested(CellId cell) const;
-  bool borrows_contested(const Runner& runner, QueueId up_to) const;
-  bool is_entitled(QueueId up_to) const;
+  QueueId branch_of(const Runner& runner) const;
+  bool borrows(CellId cell, QueueId branch) const;
+  bool is_within_quota(QueueId branch) const;
+  bool may_evict_own() const;
+  std::optional<Eviction::Cause> cause_for_unqueued(const Runner& runner) const;
+  bool is_fairer(const Runner& runner, const Standing& standing, QueueId branch);
 
   QuotaForest& quotas_;
   const Settings& settings_;
-  const Workload& preemptor_;
-  QueueId queue_;
-  const Charges& charges_;
-  bool moves_;  // its victims lose no quota, and start again elsewhere
+  const Asker asker_;
+  const Workload& spec_;
+  const QueueId queue_;
+  const PreemptionPolicy policy_;
+  Contest contest_;
   Amount accelerators_ = 0;
-  std::vector<uint32_t> contested_pools_;
+  Time worthwhile_at_ = kNever;
 };
 
 }  // namespace muster::engine

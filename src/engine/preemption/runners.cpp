@@ -19,6 +19,21 @@ bool has_below(const Counts& counts, int64_t priority) {
 
 }  // namespace
 
+int64_t weight_of(const PodShape& shape) {
+  constexpr int64_t kMost = 1'000'000;  // so that no sum overflows
+  const int64_t devices = std::max<int64_t>(1000 * std::min(shape.requests.accelerators(), kMost),
+                                            shape.devices.thousandths);
+  return devices > 0 ? devices : std::clamp<int64_t>(shape.requests[kCpu] / 1000, 1, kMost);
+}
+
+Loss& Loss::operator+=(const Loss& other) {
+  worth = std::max(worth, other.worth);
+  work += other.work;
+  victims += other.victims;
+  weight += other.weight;
+  return *this;
+}
+
 Runners::Field& Runners::field(QueueId queue) {
   const size_t index = queue == kNone ? 0 : size_t{queue} + 1;
   if (index >= fields_.size()) fields_.resize(index + 1);
@@ -31,6 +46,24 @@ const absl::btree_set<Runner>& Runners::in(QueueId queue) const {
   return index < fields_.size() ? fields_[index].runners : none;
 }
 
+const Runner* Runners::cheapest_in(QueueId queue, Time now,
+                                   absl::FunctionRef<bool(const Runner&)> accepts) const {
+  const absl::btree_set<Runner>& runners = in(queue);
+  const Runner* best = nullptr;
+  for (auto next = runners.begin(); next != runners.end();) {
+    const Runner& runner = *next++;
+    if (best && runner.worth() > best->worth()) break;
+    const bool is_cheaper = !best || Cheaper{now}(&runner, best);
+    if (is_cheaper && !accepts(runner)) continue;
+    if (is_cheaper) best = &runner;
+    if (runner.checkpoints.interval > Duration::zero()) continue;
+    // The rest of its kind lose more.
+    next = runners.lower_bound(
+        {runner.priority, runner.spare, runner.weight, {.interval = Duration(1)}, kNever});
+  }
+  return best;
+}
+
 void Runners::add(const Runner& runner) {
   field(runner.queue).runners.insert(runner);
   adjust(runner.queue == kNone ? unqueued_pod_priorities_ : queued_pod_priorities_,
@@ -38,10 +71,13 @@ void Runners::add(const Runner& runner) {
   improve_prospects(runner);
 }
 
-// Its queue then has a better claim.
+// Its queue then has a better claim, and so have the others below a cohort that it shares.
 void Runners::remove(const Runner& runner) {
   field(runner.queue).runners.erase(runner);
   ++field(runner.queue).prospects;
+  const QuotaForest& quotas = treasury_.quotas();
+  if (runner.queue != kNone && quotas.top_branch(runner.queue) != runner.queue)
+    ++field(quotas.root(runner.queue)).rival_prospects;
   adjust(runner.queue == kNone ? unqueued_pod_priorities_ : queued_pod_priorities_,
          runner.pod_priority, -1);
 }
@@ -62,24 +98,32 @@ uint64_t Runners::prospects(QueueId queue) const {
   return fields_[0].prospects + (own ? own->prospects : 0) + (root ? root->rival_prospects : 0);
 }
 
-bool Runners::may_yield_to(QueueId queue, int32_t pod_priority) const {
-  return has_below(unqueued_pod_priorities_, pod_priority) ||
-         (queue == kNone && has_below(queued_pod_priorities_, pod_priority));
+bool Runners::may_yield_to(QueueId queue, int32_t pod_priority, bool is_within_quota) const {
+  if (queue == kNone) {
+    return has_below(unqueued_pod_priorities_, pod_priority) ||
+           has_below(queued_pod_priorities_, pod_priority);
+  }
+  const PreemptionPolicy& policy = treasury_.quotas().queue(queue).preemption;
+  if (is_within_quota && policy.borrowers != Reach::Never)
+    return has_below(unqueued_pod_priorities_, int64_t{pod_priority} + 1);
+  return policy.by_pod_priority && has_below(unqueued_pod_priorities_, pod_priority);
 }
 
 bool Runners::may_yield_quota_to(QueueId queue, int32_t priority, const Charges& charges) const {
   const QuotaForest& quotas = treasury_.quotas();
   const PreemptionPolicy& policy = quotas.queue(queue).preemption;
-  if (policy.within == Reach::Never && policy.borrowers == Reach::Never) return false;
-  const Charges rest = less_own_victims(queue, priority, charges);
-  if (rest != charges && quotas.fits(rest, Tense::Future)) return quotas.could_fit(charges);
+  if (!policy.evicts_queued_work()) return false;
+  const std::optional<Charges> rest = less_own_victims(queue, priority, charges);
+  if (rest && quotas.fits(*rest, Tense::Future)) return quotas.could_fit(charges);
   return policy.borrowers != Reach::Never && quotas.parent(queue) != kNone &&
-         treasury_.highest_share(quotas.root(queue)) > 0 && has_claim(queue, rest) &&
-         quotas.could_fit(charges);
+         treasury_.highest_share(quotas.root(queue)) > 0 &&
+         has_claim(queue, rest ? *rest : charges) && quotas.could_fit(charges);
 }
 
-// What is left to find once the queue's own work has given way. An amount may fall below zero.
-Charges Runners::less_own_victims(QueueId queue, int32_t priority, Charges charges) const {
+// What is left to find once the queue's own work has given way; nothing if none would. An amount
+// may fall below zero.
+std::optional<Charges> Runners::less_own_victims(QueueId queue, int32_t priority,
+                                                 Charges charges) const {
   constexpr int kMostRead = 64;
   const Reach reach = treasury_.quotas().queue(queue).preemption.within;
   int read = 0;
@@ -88,25 +132,34 @@ Charges Runners::less_own_victims(QueueId queue, int32_t priority, Charges charg
         (runner.priority == priority && reach != Reach::LowerOrNewer)) {
       break;
     }
-    if (++read > kMostRead) return {};
+    if (++read > kMostRead) return Charges{};
     for (Charge& charge : charges) {
       const auto* held = std::ranges::find(*runner.charges, charge.cell, &Charge::cell);
       if (held != runner.charges->end()) charge.amount -= held->amount;
     }
   }
-  return charges;
+  return read == 0 ? std::nullopt : std::optional(std::move(charges));
 }
 
-// Some branch on its way up must be within its own, or have a smaller share than another.
+// Some branch on its way up must have lent what it asks for, or have a smaller share than another.
 bool Runners::has_claim(QueueId queue, const Charges& charges) const {
   QuotaForest& quotas = treasury_.quotas();
+  const QueueId top = quotas.top_branch(queue);
+  const auto lacks_right = [&](const Charge& charge) {
+    return charge.amount > quotas.available(charge.cell, Tense::Future) &&
+           quotas.must_borrow(charge, top);
+  };
+  const auto has_lent = [&](const Charge& charge) {
+    return quotas.is_lent(charge.cell) && !quotas.must_borrow(charge, top);
+  };
+  if (std::ranges::none_of(charges, lacks_right) &&
+      (std::ranges::any_of(charges, has_lent) || quotas.tenure(charges, top) != Tenure::Borrowed))
+    return true;
   const PreemptionPolicy& policy = quotas.queue(queue).preemption;
-  if (!quotas.is_fair(queue) && policy.while_borrowing) return true;
-  const bool by_share = quotas.is_fair(queue) && policy.for_fairness;
+  if (!quotas.is_fair(queue) || !policy.for_fairness) return policy.while_borrowing.has_value();
   const double highest = treasury_.highest_share(quotas.root(queue));
-  int height = by_share ? 0 : quotas.borrowing_height(charges);
   for (QueueId branch = queue; quotas.parent(branch) != kNone; branch = quotas.parent(branch)) {
-    if (by_share ? quotas.share_with(branch, charges) < highest : height-- <= 0) return true;
+    if (quotas.share_with(branch, charges) < highest) return true;
   }
   return false;
 }

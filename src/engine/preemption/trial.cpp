@@ -5,13 +5,6 @@
 
 namespace muster::engine {
 
-void Loss::add(const Runner& runner) {
-  worth = std::max(worth, runner.worth());
-  accelerators += runner.accelerators;
-  age = std::max(age, Time{} - runner.since);
-  ++victims;
-}
-
 // NOLINTNEXTLINE(bugprone-exception-escape): only a broken invariant throws.
 Trial::~Trial() { put_back_to(0); }
 
@@ -35,11 +28,11 @@ bool Trial::is_spoken_for(const Runner& runner) const {
 
 bool Trial::take(const Runner& runner) {
   if (has(runner)) return false;
-  const std::optional<Rights::Standing> standing = rights_.standing_of(runner);
+  std::optional<Rights::Standing> standing = rights_.standing_of(runner);
   const std::optional<Eviction::Cause> cause =
       standing ? rights_.cause(runner, *standing) : std::nullopt;
   if (!cause) return false;
-  take(Victim{&runner, *standing, *cause});
+  take(Victim{&runner, std::move(*standing), *cause});
   return true;
 }
 
@@ -94,7 +87,7 @@ bool Trial::is_justified() const {
 
 Loss Trial::loss() const {
   Loss loss{.broken_budgets = disruptions_.broken()};
-  for (const Victim& victim : victims_) loss.add(*victim.runner);
+  for (const Victim& victim : victims_) loss += victim.runner->loss(now());
   return loss;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <compare>
 #include <optional>
 #include <vector>
 
@@ -11,18 +10,6 @@
 #include "engine/timeline/shield.h"
 
 namespace muster::engine {
-
-// What a set of victims costs. The lesser is preferred.
-struct Loss {
-  int broken_budgets = 0;
-  int64_t worth = INT64_MIN;  // the highest
-  Amount accelerators = 0;
-  Duration age = Duration::min();  // of the oldest, give or take a constant
-  size_t victims = 0;
-
-  void add(const Runner& runner);
-  auto operator<=>(const Loss&) const = default;
-};
 
 struct Victim {
   const Runner* runner = nullptr;
@@ -68,6 +55,7 @@ class Trial {
   // Putting the preemptor's own work back weakens its claim on that of others.
   bool is_justified() const;
   Loss loss() const;
+  Time now() const { return rights_.now(); }
 
  private:
   void take(Victim victim);

@@ -1,6 +1,8 @@
 #include "engine/preemption/victim_search.h"
 
 #include <algorithm>
+#include <deque>
+#include <map>
 
 #include <absl/container/flat_hash_set.h>
 
@@ -26,24 +28,24 @@ NodeSet nodes_of(const Placement& placement) {
 
 }  // namespace
 
-VictimSearch::VictimSearch(const Scene& scene, const Work& work, const Workload& spec,
-                           QueueId queue, const Charges& charges, const Terms& terms)
+VictimSearch::VictimSearch(const Scene& scene, const Work& work, const Rights::Asker& asker,
+                           const Terms& terms)
     : scene_(scene),
       work_(work),
-      spec_(spec),
-      charges_(charges),
+      spec_(asker.side.spec),
+      charges_(asker.charges),
       terms_(terms),
       request_(scene.placer.read(
-          spec, [&](const Member& member) { return scene.works.node_of(work, member); })),
+          spec_, [&](const Member& member) { return scene.works.node_of(work, member); })),
       guide_(request_.largest_pod_set(request_.parts[0])),
-      rights_(scene.treasury.quotas(), scene.settings, spec, queue, charges, terms.moves),
+      rights_(scene, asker),
       queues_(rights_.queues_in_reach()),
-      disruptions_(scene.budgets, scene.ledger),
+      disruptions_(scene.budgets, scene.ledger, scene.works),
       trial_(scene.ledger, scene.treasury.quotas(), scene.works, rights_, disruptions_,
              terms.shield),
       clearing_({scene.ledger, scene.works, *request_.tree, disruptions_, trial_},
                 shape_of(request_, guide_),
-                guide_.one_shape && !spec.is_remote() ? guide_.seats : 0) {
+                guide_.one_shape && !spec_.is_remote() ? guide_.seats : 0) {
   for (const Seat& seat : request_.seats) {
     has_peers_ = has_peers_ || PeerFit::concerns(scene.ledger, *seat.member->profile);
   }
@@ -54,12 +56,10 @@ std::optional<Preemption> VictimSearch::run() {
   count_on_leaving();
   if (Placement placement = place(); placement.found()) {
     keep(std::move(placement));
-  } else if (!try_the_cheapest_alone()) {
-    for (const Roll& roll : rolls()) {
-      if (!best_) search(roll);
-    }
+  } else if (!scene_.brake.pauses().evictions && !try_the_cheapest_alone()) {
+    if (const Roll all = list_candidates(); could_suffice(all)) search_in_stages(all);
   }
-  return best_ ? std::optional(std::move(best_->preemption)) : std::nullopt;
+  return std::move(best_);
 }
 
 // Most nodes that are being cleared are promised to another already, and are passed over.
@@ -82,21 +82,19 @@ void VictimSearch::count_on_leaving() {
 }
 
 bool VictimSearch::is_candidate(const Runner& runner) {
-  return !scene_.brake.pauses().evictions && runner.work != &work_ &&
-         rights_.may_consider(runner) && rights_.standing_of(runner) &&
-         !trial_.is_spoken_for(runner);
+  return runner.work != &work_ && rights_.may_consider(runner) && !trial_.is_spoken_for(runner);
 }
 
 // No set of victims costs less than the cheapest of them, so this spares most searches.
 bool VictimSearch::try_the_cheapest_alone() {
   if (rights_.is_fair() && !charges_.empty()) return false;
+  const Cheaper cheaper{rights_.now()};
   const Runner* cheapest = nullptr;
   for (const QueueId queue : queues_) {
-    const auto& runners = scene_.runners.in(queue);
-    const auto first =
-        std::ranges::find_if(runners, [&](const Runner& runner) { return is_candidate(runner); });
-    if (first == runners.end() || (!charges_.empty() && !rights_.is_rival(*first))) continue;
-    if (!cheapest || *first < *cheapest) cheapest = &*first;
+    const Runner* first = scene_.runners.cheapest_in(
+        queue, rights_.now(), [&](const Runner& runner) { return is_candidate(runner); });
+    if (!first || (cheapest && rights_.is_own(*first))) continue;
+    if (!cheapest || rights_.is_own(*cheapest) || cheaper(first, cheapest)) cheapest = first;
   }
   if (!cheapest || !trial_.take(*cheapest)) return false;
   if (disruptions_.broken() == 0 && spec_.root.wish.kind != TopologyWish::Kind::Preferred) {
@@ -116,37 +114,46 @@ bool VictimSearch::could_suffice(const Roll& roll) {
   return fits;
 }
 
-// A queue takes back what it lent before it turns on its own work, which would only come back for
-// the same. Under fair sharing it looks first to the queue with the highest share.
-std::vector<VictimSearch::Roll> VictimSearch::rolls() {
-  Roll all;
+VictimSearch::Roll VictimSearch::list_candidates() {
+  std::vector<std::tuple<int64_t, double, uint64_t, const Runner*>> ranked;
   for (const QueueId queue : queues_) {
     for (const Runner& runner : scene_.runners.in(queue)) {
-      if (is_candidate(runner)) all.push_back(&runner);
+      if (!is_candidate(runner)) continue;
+      ranked.emplace_back(runner.worth(), runner.loss(rights_.now()).work,
+                          ~static_cast<uint64_t>(runner.id), &runner);
     }
   }
-  steps_ += std::ssize(all);
-  const auto cheaper = [](const Runner* left, const Runner* right) { return *left < *right; };
-  if (!std::ranges::is_sorted(all, cheaper)) std::ranges::sort(all, cheaper);
-  if (!could_suffice(all)) return {};
-  std::vector<Roll> rolls = {all};
-  const auto narrow_to = [&](const auto& belongs) {
-    Roll narrower;
-    std::ranges::copy_if(rolls.front(), std::back_inserter(narrower), belongs);
-    if (narrower.empty() || narrower.size() == rolls.front().size()) return;
-    rolls.insert(rolls.begin(), std::move(narrower));
-  };
-  if (charges_.empty()) return rolls;
-  narrow_to([&](const Runner* runner) { return rights_.is_rival(*runner); });
-  if (!rights_.is_fair()) return rolls;
+  steps_ += std::ssize(ranked);
+  if (!std::ranges::is_sorted(ranked)) std::ranges::sort(ranked);
+  const auto runners = ranked | std::views::elements<3>;
+  return {runners.begin(), runners.end()};
+}
+
+// A queue takes back what it lent before it turns on its own work, which would only come back for
+// the same. Under fair sharing it looks first to the queue with the highest share.
+void VictimSearch::search_in_stages(const Roll& all) {
+  Roll others = all;
+  std::erase_if(others, [&](const Runner* runner) { return rights_.is_own(*runner); });
+  if (const Roll fairest = of_highest_share(others); fairest.size() < others.size()) {
+    search(fairest);
+    if (best_) loss_of_fairer_ = best_->loss;
+    if (best_ && getenv("X_NARROW")) return;
+  }
+  search(others);
+  if (!best_ && others.size() < all.size()) search(all);
+}
+
+VictimSearch::Roll VictimSearch::of_highest_share(const Roll& roll) const {
+  if (!rights_.is_fair()) return roll;
   std::map<QueueId, std::vector<double>> shares;
   std::vector<double> highest;
-  for (const Runner* runner : rolls.front()) {
-    if (!rights_.is_rival(*runner) || shares.contains(runner->queue)) continue;
-    highest = std::max(highest, shares[runner->queue] = rights_.shares_of(runner->queue));
+  for (const Runner* runner : roll) {
+    if (!shares.contains(runner->queue))
+      highest = std::max(highest, shares[runner->queue] = rights_.shares_of(runner->queue));
   }
-  narrow_to([&](const Runner* runner) { return shares[runner->queue] == highest; });
-  return rolls;
+  Roll narrower = roll;
+  std::erase_if(narrower, [&](const Runner* runner) { return shares[runner->queue] != highest; });
+  return narrower;
 }
 
 // Those of its required level; or those of its preferred level, and then the whole cluster.
@@ -172,30 +179,35 @@ void VictimSearch::search(const Roll& roll) {
   Candidates candidates;
   candidates.reserve(roll.size());
   for (const Runner* runner : roll) candidates.emplace(runner->id, runner);
+  order_for_quota(roll);
   int64_t last_step = INT64_MAX;
   const std::vector<DomainId> places = domains();
   for (const DomainId domain : places) {
     if (steps() > last_step) break;
-    best_is_closer_ = best_ && domain == Tree::kRoot;
+    best_is_closer_ = best_ && domain == Tree::kRoot && places.size() > 1;
     search_domain(domain, roll, candidates);
     trial_.put_back_to(0);
     if (best_) last_step = std::min(last_step, steps() + kStepsToSpareVictims);
   }
   best_is_closer_ = best_ && places.size() > 1 && places.back() == Tree::kRoot;
-  if (roll.size() <= kMostCandidatesForSubsets) search_subsets(roll);
+  if (roll.size() > kMostCandidatesForSubsets) return;
+  // Its own work may have to go before it has a right to that of others.
+  Roll own_first = roll;
+  std::ranges::stable_partition(own_first, [&](const Runner* one) { return rights_.is_own(*one); });
+  search_subsets(own_first);
 }
 
 void VictimSearch::search_domain(DomainId domain, const Roll& roll, const Candidates& candidates) {
   Placement placement;
   if (clearing_.clear(domain, candidates)) {
-    if (!make_up_quota(roll) || (trial_.victims().size() > kFewVictims && !improves(trial_.loss())))
+    if (!make_up_quota() || (trial_.victims().size() > kFewVictims && !improves(trial_.loss())))
       return;
     placement = place();
   }
   if (!placement.found()) {
     // Counting is not enough where pods differ, or have terms, or victims depend on each other.
     take_all_in(domain, roll);
-    if (clearing_.room_in(domain) < clearing_.need() || !make_up_quota(roll)) return;
+    if (clearing_.room_in(domain) < clearing_.need() || !make_up_quota()) return;
     placement = place();
     if (!placement.found()) return;
   }
@@ -203,18 +215,41 @@ void VictimSearch::search_domain(DomainId domain, const Roll& roll, const Candid
   if (trial_.is_justified() && improves(trial_.loss())) keep(std::move(placement));
 }
 
-// Taking the preemptor's own work may give it the right to that of others, hence a second pass.
-bool VictimSearch::make_up_quota(const Roll& roll) {
-  for (const bool may_break_budgets : {false, true, true}) {
-    for (const Runner* runner : roll) {
-      if (rights_.has_quota()) return true;
+// What a runner gives back beyond all that the preemptor asks for is of no use.
+void VictimSearch::order_for_quota(const Roll& roll) {
+  quota_roll_.clear();
+  if (rights_.has_quota()) return;
+  int64_t wanted = 0;
+  spec_.root.for_each_member([&](const Member& member) { wanted += weight_of(*member.profile->shape); });
+  std::vector<std::tuple<int64_t, double, size_t>> ranked;
+  for (size_t index = 0; index < roll.size(); ++index) {
+    const Runner& runner = *roll[index];
+    const auto useful = static_cast<double>(std::min(runner.weight, wanted));
+    if (rights_.relieves(runner))
+      ranked.emplace_back(runner.worth(), runner.loss(rights_.now()).work / useful, index);
+  }
+  if (!std::ranges::is_sorted(ranked)) std::ranges::sort(ranked);
+  for (const size_t index : ranked | std::views::elements<2>) quota_roll_.push_back(roll[index]);
+}
+
+// Taking the preemptor's own work may give it the right to a cheaper one that was refused.
+bool VictimSearch::make_up_quota() {
+  for (const bool may_break_budgets : {false, true}) {
+    const auto is_refused = [&](const Runner* runner) {
       ++steps_;
-      if (rights_.relieves(*runner) && !trial_.has(*runner) &&
-          (may_break_budgets ||
-           disruptions_.broken_with(runner->work->spec) == disruptions_.broken())) {
-        trial_.take(*runner);
-      }
+      return rights_.relieves(*runner) && !trial_.has(*runner) &&
+             (may_break_budgets ||
+              disruptions_.broken_with(runner->work->spec) == disruptions_.broken()) &&
+             !trial_.take(*runner);
+    };
+    std::deque<const Runner*> refused;
+    for (const Runner* runner : quota_roll_) {
+      if (rights_.has_quota()) return true;
+      if (is_refused(runner)) refused.push_back(runner);
+      while (trial_.has(*runner) && !refused.empty() && !is_refused(refused.front()))
+        refused.pop_front();
     }
+    for (const Runner* runner : refused) is_refused(runner);
   }
   return rights_.has_quota();
 }
@@ -229,9 +264,9 @@ void VictimSearch::take_all_in(DomainId domain, const Roll& roll) {
   }
   // Its other pod sets, and the pods that its terms are about, may be anywhere.
   const bool anywhere = has_peers_ || (request_.parts.size() > 1 && request_.parts[0].tie == kNone);
-  for (const bool rivals : {false, true}) {
+  for (const bool own : {true, false}) {
     for (const Runner* runner : roll) {
-      if (rights_.is_rival(*runner) == rivals && (anywhere || inside.contains(runner->id))) {
+      if (rights_.is_own(*runner) == own && (anywhere || inside.contains(runner->id))) {
         trial_.take(*runner);
       }
     }
@@ -249,8 +284,9 @@ void VictimSearch::spare_needless(DomainId domain, Placement& placement) {
                        victim.runner);
     disruptions_.count(victim.runner->work->spec, 1);
   }
-  std::ranges::sort(order, [](const auto& left, const auto& right) {
-    return std::tie(right.first, *right.second) < std::tie(left.first, *left.second);
+  const Cheaper cheaper{rights_.now()};
+  std::ranges::sort(order, [&](const auto& left, const auto& right) {
+    return left.first != right.first ? left.first : cheaper(right.second, left.second);
   });
 
   int64_t room = clearing_.room_in(domain);
@@ -302,12 +338,15 @@ bool VictimSearch::needs_every_victim() {
   return true;
 }
 
-// A preferred level is worth more than sparing older work.
+// A preferred level is worth more than sparing older work, and the fairer victims a small loss.
 bool VictimSearch::improves(const Loss& loss) const {
+  constexpr double kFairerUnlessBelow = 0.75;
   if (!best_) return true;
-  Loss to_beat = best_->loss;
-  if (best_is_closer_) to_beat.age = Duration::min();
-  return loss < to_beat;
+  const Loss& best = best_->loss;
+  if (loss.broken_budgets != best.broken_budgets) return loss.broken_budgets < best.broken_budgets;
+  if (loss_of_fairer_ && loss.work >= kFairerUnlessBelow * loss_of_fairer_->work) return false;
+  if (best_is_closer_) return std::pair(loss.worth, loss.weight) < std::pair(best.worth, best.weight);
+  return loss < best;
 }
 
 Placement VictimSearch::place() {
@@ -335,7 +374,8 @@ void VictimSearch::keep(Placement placement) {
   for (Charge& charge : nothing_more) charge.amount = 0;
   plan.borrowing_height = scene_.treasury.quotas().borrowing_height(nothing_more);
   plan.placement = std::move(placement);
-  best_ = {trial_.loss(), std::move(plan)};
+  plan.loss = trial_.loss();
+  best_ = std::move(plan);
 }
 
 }  // namespace muster::engine

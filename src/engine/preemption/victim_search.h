@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
+#include <ranges>
 #include <vector>
 
 #include "engine/preemption/clearing.h"
@@ -14,6 +16,11 @@ struct Preemption {
   std::vector<PodId> awaited = {};
   Placement placement = {};
   int borrowing_height = 0;
+  Loss loss = {};
+
+  bool evicts_own_work() const {
+    return std::ranges::count(victims | std::views::values, Eviction::Cause::WithinQueue) > 0;
+  }
 };
 
 // Finds the victims whose loss is least. It only answers, and leaves the scene as it was.
@@ -27,34 +34,32 @@ class VictimSearch {
     const Shield& shield;
     // The last word on a plan, while the scene shows it carried out but for its own pods.
     absl::FunctionRef<bool(std::span<const Victim>, const Placement&)> accepts;
-    bool moves = false;  // the victims are restartable work, which is to run elsewhere
   };
 
-  VictimSearch(const Scene& scene, const Work& work, const Workload& spec, QueueId queue,
-               const Charges& charges, const Terms& terms);
+  VictimSearch(const Scene& scene, const Work& work, const Rights::Asker& asker,
+               const Terms& terms);
 
   std::optional<Preemption> run();
   // False if quota may be what it failed for.
   bool could_have_quota() const { return could_have_quota_; }
+  Time worthwhile_at() const { return rights_.worthwhile_at(); }
   int64_t steps() const { return steps_ + clearing_.steps(); }
 
  private:
   using Roll = std::vector<const Runner*>;
 
-  struct Found {
-    Loss loss;
-    Preemption preemption;
-  };
-
   bool is_candidate(const Runner& runner);
   void count_on_leaving();
   bool try_the_cheapest_alone();
   bool could_suffice(const Roll& roll);
-  std::vector<Roll> rolls();
+  Roll list_candidates();
+  void search_in_stages(const Roll& all);
+  Roll of_highest_share(const Roll& roll) const;
   void search(const Roll& roll);
   void search_domain(DomainId domain, const Roll& roll, const Candidates& candidates);
   void search_subsets(std::span<const Runner* const> rest);
-  bool make_up_quota(const Roll& roll);
+  void order_for_quota(const Roll& roll);
+  bool make_up_quota();
   void take_all_in(DomainId domain, const Roll& roll);
   void spare_needless(DomainId domain, Placement& placement);
   std::vector<DomainId> domains() const;
@@ -77,8 +82,11 @@ class VictimSearch {
   Disruptions disruptions_;
   Trial trial_;
   Clearing clearing_;
-  std::optional<Found> best_;
-  bool best_is_closer_ = false;  // than what is being searched
+  Roll quota_roll_;  // those that give back quota, the least loss for it first
+  std::optional<Preemption> best_;
+  // Than what is being searched.
+  bool best_is_closer_ = false;
+  std::optional<Loss> loss_of_fairer_;
   bool could_have_quota_ = false;
   int64_t steps_ = 0;
 };

@@ -1,6 +1,7 @@
 #include "engine/quota/price.h"
 
 #include <algorithm>
+#include <map>
 
 namespace muster::engine {
 namespace {
@@ -22,10 +23,11 @@ std::optional<FlavorMiss> find_mismatch(const Flavor& flavor, const Group& pod_s
       return FlavorMiss{flavor.name, FlavorMiss::Cause::Tainted, taint.key};
     }
   }
-  if (flavor.topology.empty() && !flavor.any_topology && wishes_for_level(pod_set)) {
-    return FlavorMiss{flavor.name, FlavorMiss::Cause::NoTopology};
-  }
   return std::nullopt;
+}
+
+bool gives_topology(const Price::Option& option) {
+  return !option.flavor->topology.empty() || option.flavor->any_topology;
 }
 
 class Pricer {
@@ -33,7 +35,19 @@ class Pricer {
   Pricer(QueueId queue, QuotaForest& quotas, const Charging& charging)
       : queue_(queue), quotas_(quotas), charging_(charging) {}
 
-  void add(const Group& pod_set) {
+  void add(const Group& group) {
+    if (!group.members.empty()) add_pod_set(group);
+    const bool was_sharing = std::exchange(is_sharing_, is_sharing_ || group.shares_flavors);
+    for (const Group& child : group.children) add(child);
+    is_sharing_ = was_sharing;
+    if (!is_sharing_) leaders_.clear();
+  }
+
+  Price price;
+
+ private:
+  void add_pod_set(const Group& pod_set) {
+    const size_t first_need = price.needs.size();
     // The pods of a set are alike, unless admission has changed some of them.
     Resources largest;
     const PodShape* last = nullptr;
@@ -67,14 +81,32 @@ class Pricer {
     if (owed != unpaid.end() && !charging_.ignores_uncovered &&
         !quotas_.queue(queue_).ignores_uncovered)
       price.uncovered = owed->name;
+    if (wishes_for_level(pod_set)) require_topology(std::span(price.needs).subspan(first_need));
     ++pod_sets_;
   }
 
-  Price price;
+  // One flavor with a Topology is enough: the others may be for quota alone, such as licences.
+  void require_topology(std::span<Price::Need> needs) {
+    const auto offers_one = [](const Price::Need& need) {
+      return std::ranges::any_of(need.options, gives_topology);
+    };
+    const bool any_does = std::ranges::any_of(needs, offers_one);
+    for (Price::Need& need : needs) {
+      if (any_does && !offers_one(need)) continue;
+      std::erase_if(need.options, [&](const Price::Option& option) {
+        if (gives_topology(option)) return false;
+        price.unsuitable.push_back({option.flavor->name, FlavorMiss::Cause::NoTopology});
+        return true;
+      });
+    }
+  }
 
- private:
   void add_need(const Group& pod_set, const ResourceGroup& group, const Resources& amounts) {
     Price::Need& need = price.needs.emplace_back(Price::Need{pod_sets_});
+    if (is_sharing_) {
+      const auto [leader, added] = leaders_.try_emplace(&group, price.needs.size() - 1);
+      if (!added) need.follows = leader->second;
+    }
     for (const std::string& name : group.flavors) {
       const Flavor* flavor = quotas_.flavor(name);
       if (!flavor) continue;
@@ -93,6 +125,8 @@ class Pricer {
   QuotaForest& quotas_;
   const Charging& charging_;
   size_t pod_sets_ = 0;
+  bool is_sharing_ = false;
+  std::map<const ResourceGroup*, size_t> leaders_;  // the first need of those that share flavors
 };
 
 }  // namespace
@@ -112,7 +146,7 @@ Charges Price::likely_charges(const QuotaForest& quotas) const {
 Price Price::of(const Workload& workload, QueueId queue, QuotaForest& quotas,
                 const Charging& charging) {
   Pricer pricer(queue, quotas, charging);
-  workload.root.for_each_pod_set([&](const Group& pod_set) { pricer.add(pod_set); });
+  pricer.add(workload.root);
   return std::move(pricer.price);
 }
 

@@ -21,6 +21,7 @@ struct Price {
   struct Need {
     size_t pod_set = 0;  // as `for_each_pod_set` counts them
     std::vector<Option> options = {};
+    std::optional<size_t> follows = {};  // an earlier need, whose flavor it must take
   };
 
   std::vector<Need> needs = {};

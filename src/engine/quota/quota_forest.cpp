@@ -97,6 +97,11 @@ QueueId QuotaForest::branch_apart(QueueId id, QueueId other) const {
   return id;
 }
 
+QueueId QuotaForest::top_branch(QueueId id) const {
+  while (nodes_[id].depth > 1) id = parent(id);
+  return id;
+}
+
 QuotaForest::Column& QuotaForest::column_of(QueueId queue, const std::string& resource) {
   std::vector<Column>& columns = nodes_[queue].columns;
   const auto found = std::ranges::find(columns, resource, &Column::resource);
@@ -109,6 +114,7 @@ CellId QuotaForest::cell_of(QueueId queue, const std::string& flavor, const std:
   const auto [named, is_new] = pools_by_name_.try_emplace({flavor, resource}, pools_.size());
   const uint32_t pool = named->second;
   if (is_new) pools_.emplace_back(flavor, resource);
+  borrowers_.resize(pools_.size());
   if (const auto known = cells_by_place_.find({queue, pool}); known != cells_by_place_.end()) {
     return known->second;
   }
@@ -137,10 +143,13 @@ void QuotaForest::charge(const Charges& charges, Tense tense, int sign) {
   for (const Charge& charge : charges) {
     Amount change = sign * charge.amount;
     for (CellId id = charge.cell; id != kNone && change != 0; id = cells_[id].parent) {
-      Amount& used = cells_[id].used[static_cast<size_t>(tense)];
-      const Amount before = over(used, cells_[id].kept);
+      Cell& cell = cells_[id];
+      Amount& used = cell.used[static_cast<size_t>(tense)];
+      const Amount before = over(used, cell.kept);
+      const bool borrowed = cell.borrows();
       used += change;
-      change = over(used, cells_[id].kept) - before;
+      borrowers_[cell.pool] += static_cast<int>(cell.borrows()) - static_cast<int>(borrowed);
+      change = over(used, cell.kept) - before;
     }
   }
 }
@@ -195,6 +204,39 @@ int QuotaForest::borrowing_height(const Charges& charges) const {
     }
   }
   return highest;
+}
+
+bool QuotaForest::must_borrow(Charge charge, QueueId branch) const {
+  for (auto [id, amount] = charge;; id = cells_[id].parent) {
+    const Cell& cell = cells_[id];
+    if (cell.parent == kNone || cell.use(Tense::Future) + amount <= cell.entitled) return false;
+    if (cell.queue == branch) return true;
+    amount -= over(cell.kept, cell.use(Tense::Future));
+  }
+}
+
+Tenure QuotaForest::tenure(const Charges& charges, QueueId branch) const {
+  const auto borrows = [&](const Charge& charge) { return must_borrow(charge, branch); };
+  if (std::ranges::none_of(charges, borrows)) return Tenure::Own;
+  return borrows(*main_charge(charges)) ? Tenure::Borrowed : Tenure::MostlyOwn;
+}
+
+bool QuotaForest::is_within_nominal(Charge charge) const {
+  for (const Cell* cell = &cells_[charge.cell];; cell = &cells_[cell->parent]) {
+    if (charge.amount <= cell->entitled && cell->entitled < kUnlimited) return true;
+    if (cell->parent == kNone || cells_[cell->parent].parent == kNone) return false;
+  }
+}
+
+const Charge* QuotaForest::main_charge(const Charges& charges) const {
+  const auto weight = [&](const Charge& charge) {
+    const auto most = static_cast<double>(std::max<Amount>(1, potential(charge.cell)));
+    return std::tuple(cells_[charge.cell].entitled < kUnlimited,
+                      is_accelerator(resource_of(charge.cell)),
+                      static_cast<double>(charge.amount) / most);
+  };
+  if (charges.size() <= 1) return charges.empty() ? nullptr : charges.data();
+  return std::ranges::max_element(charges, {}, weight);
 }
 
 double QuotaForest::share(QueueId id) const {

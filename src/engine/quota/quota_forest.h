@@ -32,6 +32,10 @@ void add_to(Charges& sum, const Charges& more);
 // future. What is admitted must fit in both.
 enum class Tense { Present, Future };
 
+// How far some charges are within quota. Those that are mostly so borrow only what goes with their
+// main resource, such as the CPU beside their GPUs.
+enum class Tenure : uint8_t { Own, MostlyOwn, Borrowed };
+
 // Every queue's limits and use. With `kept` as the part of a cell that is never lent:
 //
 //   used(parent)  = the sum over its children of max(0, used - kept)
@@ -63,6 +67,8 @@ class QuotaForest {
   bool is_fair(QueueId id) const { return shares_fairly_ || divides_cluster(id); }
 
   size_t size() const { return nodes_.size(); }
+  // Whether any queue, of any tree, borrows what this cell is of.
+  bool is_lent(CellId id) const { return borrowers_[cells_[id].pool] > 0; }
   // kNone, or null, for a name that is not known.
   QueueId find(const std::string& name) const;
   const Flavor* flavor(const std::string& name) const;
@@ -76,6 +82,9 @@ class QuotaForest {
   }
   // The child of the lowest common ancestor on the side of `id`. Both are leaves of one tree.
   QueueId branch_apart(QueueId id, QueueId other) const;
+
+  // The child of the root on its side; itself, if it is a root.
+  QueueId top_branch(QueueId id) const;
 
   std::vector<CellId> cells_of(QueueId id) const;
   // Adds the cell if the queue lacks it.
@@ -105,6 +114,13 @@ class QuotaForest {
   bool could_fit(const Charges& charges) const;
   // How far up the tree the charges must go to be within what is theirs: 0 if nothing is borrowed.
   int borrowing_height(const Charges& charges) const;
+  // Whether its queue, and each above it up to `branch`, would be over its quota with this too.
+  bool must_borrow(Charge charge, QueueId branch) const;
+  Tenure tenure(const Charges& charges, QueueId branch) const;
+  // Whether its queue, or one above it but for the root, states a quota of at least this much.
+  bool is_within_nominal(Charge charge) const;
+  // Accelerators, or else what takes the largest part of its tree's quota. Null if there is none.
+  const Charge* main_charge(const Charges& charges) const;
 
   // The largest part of any resource that could be lent to the queue and is, over its weight.
   double share(QueueId id) const;
@@ -136,6 +152,7 @@ class QuotaForest {
   std::vector<TreeNode> nodes_;
   std::vector<Cell> cells_;
   std::vector<std::pair<std::string, std::string>> pools_;
+  std::vector<int> borrowers_;  // by pool
   absl::flat_hash_map<std::string, QueueId> queues_by_name_;
   absl::flat_hash_map<std::pair<std::string, std::string>, uint32_t> pools_by_name_;
   absl::flat_hash_map<std::pair<QueueId, uint32_t>, CellId> cells_by_place_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/preemption/rights.h"
+
 namespace muster::engine {
 namespace {
 
@@ -22,7 +24,7 @@ Heeded Courtesy::heeded(Stance stance) const {
     if (stance == Stance::Polite || other->kind == Reservation::Kind::Move) return false;
     const bool leaves_time = other->kind == Reservation::Kind::OpenEnded ||
                              outlook_.start + kShortestStay + timing.grace_period <= other->start;
-    return (stance == Stance::Guest && timing.backfills && leaves_time) || outranks(*other);
+    return (stance == Stance::Guest && timing.backfills && leaves_time) || outranks(*other) || could_be_reclaimed_by(*other);
   };
   heeded.erase(std::ranges::remove_if(heeded, is_passed).begin(), heeded.end());
   return heeded;
@@ -38,23 +40,55 @@ bool Courtesy::backfills(const Placement& placement) const {
   });
 }
 
+QueueId Courtesy::queue_of(const Charges& charges) const {
+  return charges.empty() ? kNone : scene_.treasury.quotas().cell(charges[0].cell).queue;
+}
+
+// Quota that its owner can take back at any moment need not lie idle while the owner waits for its
+// own work. Once the owner lacks only nodes, a borrower would be evicted as soon as it had begun.
+bool Courtesy::could_be_reclaimed_by(const Reservation& reservation) const {
+  const QuotaForest& quotas = scene_.treasury.quotas();
+  const QueueId mine = queue_of(charges_);
+  const QueueId theirs = queue_of(reservation.charges);
+  const Duration protection = std::max(scene_.settings.minimum_run_time, workload_.timing.protection);
+  if (getenv("X_NOLEND")) return false;
+  if (mine == kNone || theirs == kNone || mine == theirs || !reservation.is_planned_by_timeline() ||
+      outlook_.start + protection > std::max(outlook_.start, reservation.start) ||
+      scene_.brake.pauses().evictions ||
+      !policy_reaches(quotas, {scene_.works.find(reservation.id)->spec, theirs}, {workload_, mine}))
+    return false;
+  const bool will_own = reservation.kind == Reservation::Kind::Timed
+                            ? !reservation.borrows
+                            : quotas.is_within_nominal(*quotas.main_charge(reservation.charges));
+  const bool owns_now = quotas.tenure(reservation.charges, theirs) != Tenure::Borrowed;
+  return will_own && (!owns_now || getenv("X_LENDALL")) &&
+         quotas.tenure(charges_, quotas.branch_apart(mine, theirs)) == Tenure::Borrowed;
+}
+
 // As the lobby orders them, but for age, and but for the size of either: a large gang would
 // otherwise never have the smallest share.
 bool Courtesy::outranks(const Reservation& reservation) const {
   const Workload& holder = scene_.works.find(reservation.id)->spec;
-  if (charges_.empty() || reservation.charges.empty() || holder.timing.due <= outlook_.start) {
-    return workload_.pod_priority > holder.pod_priority;
-  }
   const QuotaForest& quotas = scene_.treasury.quotas();
-  const QueueId mine = quotas.cell(charges_[0].cell).queue;
-  const QueueId theirs = quotas.cell(reservation.charges[0].cell).queue;
+  const QueueId mine = queue_of(charges_);
+  const QueueId theirs = queue_of(reservation.charges);
+  if (mine == kNone || holder.timing.due <= outlook_.start) return workload_.pod_priority > holder.pod_priority;
+  const bool borrows = quotas.tenure(charges_, mine) == Tenure::Borrowed;
+  if (theirs == kNone) {
+    return workload_.pod_priority > holder.pod_priority ||
+           (!borrows && policy_reaches(quotas, {workload_, mine}, {holder}));
+  }
   std::pair<double, double> used;
   if (mine != theirs) {
-    const bool borrows = quotas.borrowing_height(charges_) > 0;
+    // A holder that waits for its own queue's work has no claim yet on another's quota.
+    if (!borrows && quotas.tenure(reservation.charges, theirs) == Tenure::Borrowed) return true;
     if (borrows != reservation.borrows) return !borrows;
-    if (borrows && quotas.is_fair(mine) && quotas.root(mine) == quotas.root(theirs)) {
-      used = {quotas.share(quotas.branch_apart(mine, theirs)),
-              quotas.share(quotas.branch_apart(theirs, mine))};
+    if (borrows && quotas.root(mine) == quotas.root(theirs)) {
+      const std::pair branches(quotas.branch_apart(mine, theirs), quotas.branch_apart(theirs, mine));
+      const std::pair tenures(quotas.tenure(charges_, branches.first),
+                              quotas.tenure(reservation.charges, branches.second));
+      if (tenures.first != tenures.second) return tenures.first < tenures.second;
+      if (quotas.is_fair(mine)) used = {quotas.share(branches.first), quotas.share(branches.second)};
     }
   } else if (quotas.queue(mine).by_past_usage && holder.enrolment) {
     const Accounts& accounts = scene_.treasury.accounts();

@@ -6,8 +6,8 @@
 namespace muster::engine {
 
 // Which reservations a workload must leave alone, if it starts now with these charges. It tries to
-// do without the nodes of all of them, then of those that it does not outrank, and last, if it has
-// agreed to be evicted, only of those that are about to fall due.
+// do without the nodes of all of them; then of those that it neither outranks nor could be evicted
+// by; and last, if it has agreed to be evicted, only of those that are about to fall due.
 class Courtesy {
  public:
   enum class Stance { Polite, Outranking, Guest };
@@ -19,9 +19,11 @@ class Courtesy {
   Heeded heeded(Stance stance) const;
   // Whether it goes ahead of a reservation only because its limit ends in time.
   bool backfills(const Placement& placement) const;
+  bool outranks(const Reservation& reservation) const;
 
  private:
-  bool outranks(const Reservation& reservation) const;
+  bool could_be_reclaimed_by(const Reservation& reservation) const;
+  QueueId queue_of(const Charges& charges) const;
 
   const Scene& scene_;
   const Workload& workload_;

@@ -77,7 +77,7 @@ Reservation Planner::reserve(const Work& work, const Plan& plan) const {
           .end = scene_.run_times.end_of(work.spec.timing, plan.start, plan.start),
           .berths = berths_of(plan.preemption.placement),
           .charges = plan.charges,
-          .borrows = plan.preemption.borrowing_height > 0,
+          .borrows = plan.tenure == Tenure::Borrowed,
           .waits_until = plan.start + kPatience};
 }
 
@@ -136,10 +136,12 @@ bool Planner::still_holds(const Work& work, const Reservation& last, Ahead ahead
   const Time start = std::max(now_, last.start);
   sweep_.go_to(start);
   const Heeded heeded = overlapping({start, ahead}, work.spec.timing.latest_end(start));
-  if (!scene_.treasury.quotas().fits(last.charges) ||
-      deprived_of_quota(scene_.treasury, heeded, start, last.charges)) {
-    return false;
-  }
+  return scene_.treasury.quotas().fits(last.charges) &&
+         !deprived_of_quota(scene_.treasury, heeded, start, last.charges) &&
+         has_room(last, heeded, start);
+}
+
+bool Planner::has_room(const Reservation& last, const Heeded& heeded, Time start) {
   Ledger& ledger = scene_.ledger;
   const Shield shield(ledger, heeded, start, [&](NodeId node) { return last.has_node(node); });
   Transaction seated(ledger);
@@ -164,14 +166,75 @@ void Planner::spare_guests(const Work& work, Ahead ahead, Plan& plan) {
 
 void Planner::go_past_all_ends(Ahead ahead) { sweep_.go_to(moments(ahead, kNever).back()); }
 
+bool Planner::is_guessed(const Slot& slot) const {
+  if (slot.ends == kNever || slot.ends == kAtWill || slot.leaving) return false;
+  const Work* work = scene_.works.find(scene_.works.owner_of(slot));
+  return work && slot.ends < work->spec.timing.latest_end(std::min(work->since, now_));
+}
+
+bool Planner::rests_on_guesses(const Reservation& reservation) {
+  sweep_.go_to(now_);
+  return std::ranges::any_of(reservation.berths, [&](const Berth& berth) {
+    return std::ranges::any_of(scene_.ledger.slots_on(berth.node), [&](SlotId id) {
+      const Slot& slot = scene_.ledger.slot(id);
+      return slot.ends <= reservation.start && is_guessed(slot);
+    });
+  });
+}
+
+// Those that the workload may evict, once the rest have gone, are no obstacle.
+PodSet Planner::list_staying(const Work& work, const PodSet& outlasting) {
+  QuotaForest& quotas = scene_.treasury.quotas();
+  const std::optional<Price>& price = work.place->line().price;
+  const Charges charges = price ? price->likely_charges(quotas) : Charges{};
+  Rights rights(scene_, {{work.spec, price ? quotas.find(work.spec.enrolment->queue) : kNone}, charges, now_, now_});
+  PodSet staying;
+  for (const auto& [id, pod] : scene_.works.pods) {
+    if (pod.slot == kNone || (!pod.is_service && !outlasting.contains(id))) continue;
+    const Work* owner = scene_.works.find(pod.workload);
+    if (!owner || !owner->runner || !rights.may_evict(*owner->runner)) staying.insert(id);
+  }
+  steps_ += std::ssize(scene_.works.pods) / 16;
+  return staying;
+}
+
+// The nodes must have been cleared already.
+std::optional<Plan> Planner::with_quota_returned(const Work& work, Ahead ahead, const PodSet& staying) {
+  if (staying.empty() || !work.spec.enrolment) return foresee(work, ahead, Judge::Quota::Potential).plan;
+  std::vector<const Holding*> returned;
+  for (const auto& [id, other] : scene_.works.all) {
+    bool stays = false;
+    other.spec.root.for_each_member([&](const Member& member) { stays |= staying.contains(member.pod); });
+    if (other.holding && other.holding->ends == kNever && !stays) returned.push_back(other.holding.get());
+  }
+  steps_ += std::ssize(returned);
+  for (const Holding* holding : returned) scene_.treasury.suppose(*holding, -1);
+  std::optional<Plan> plan = foresee(work, ahead, Judge::Quota::Unreserved).plan;
+  for (const Holding* holding : returned) scene_.treasury.suppose(*holding, 1);
+  return plan;
+}
+
 // Nodes would stand idle for nothing while it is quota that it waits for, so it then reserves none.
 std::optional<Reservation> Planner::open_ended(const Work& work, const Reservation* last,
-                                               Ahead ahead) {
+                                               Ahead ahead, const PodSet& outlasting) {
+  Ledger& ledger = scene_.ledger;
+  sweep_.go_to(now_);
+  const PodSet staying = list_staying(work, outlasting);
+  std::vector<Slot> guessed;
+  for (const auto& [end, id] : ledger.endings()) {
+    const Slot& slot = ledger.slot(id);
+    if (slot.node != kNone && is_guessed(slot))
+      guessed.push_back({.node = slot.node, .profile = slot.profile, .pod = slot.pod});
+  }
   go_past_all_ends(ahead);
+  Transaction unended(ledger);
+  for (Slot& slot : guessed) unended.add(std::move(slot));
+  steps_ += std::ssize(guessed);
   const bool has_quota = foresee(work, ahead).had_quota;
-  if (!has_quota && last && last->sound && last->berths.empty()) return *last;
+  const bool may_keep = last && last->sound;
+  if (!has_quota && may_keep && last->berths.empty()) return *last;
 
-  Evacuation evacuation(scene_.ledger);
+  Evacuation evacuation(ledger, [&](const Slot& slot) { return staying.contains(slot.pod); });
   const auto probe = [&](size_t nodes) {
     evacuation.clear(nodes);
     return foresee(work, ahead).plan;
@@ -180,15 +243,23 @@ std::optional<Reservation> Planner::open_ended(const Work& work, const Reservati
       has_quota ? lowest_with_plan(1, evacuation.nodes(), 1, probe) : std::nullopt;
   if (!plan) {
     evacuation.clear(evacuation.nodes());
-    plan = foresee(work, ahead, Judge::Quota::Potential).plan;
+    plan = with_quota_returned(work, ahead, staying);
     if (plan) plan->preemption.placement.assignments.clear();
   }
+  std::optional<Reservation> reservation;
+  if (plan) reservation = reserve(work, *plan);
+  if (reservation && may_keep && !last->berths.empty() && last->charges == reservation->charges &&
+      !reservation->berths.empty() && !getenv("X_NOSTICK") &&
+      evacuation.pods_on(last->berths) < evacuation.pods_on(reservation->berths)) {
+    evacuation.clear(evacuation.nodes());
+    if (has_room(*last, overlapping({sweep_.time(), ahead}, kNever), sweep_.time()))
+      reservation->berths = last->berths;
+  }
   steps_ += evacuation.steps();
-  if (!plan) return std::nullopt;
-  Reservation reservation = reserve(work, *plan);
-  reservation.kind = Reservation::Kind::OpenEnded;
-  reservation.start = now_;
-  reservation.end = kNever;
+  if (!reservation) return std::nullopt;
+  reservation->kind = Reservation::Kind::OpenEnded;
+  reservation->start = now_;
+  reservation->end = kNever;
   return reservation;
 }
 

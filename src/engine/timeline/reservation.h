@@ -46,6 +46,7 @@ struct Reservation {
   // The least quota, and then the fewest pods, that have stood in its way, and since when.
   std::pair<Amount, int64_t> least_lack = {kUnlimited, 0};
   Time gained_at = {};
+  bool is_draining = false;  // since then it has waited for work of a kind that ends
 
   bool has_node(NodeId node) const;
   int nodes() const;

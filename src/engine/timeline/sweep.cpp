@@ -71,31 +71,37 @@ void Sweep::occupy(std::span<const Berth> berths, Holding holding) {
   steps_ += 1 + 2 * std::ssize(berths);
 }
 
-Evacuation::Evacuation(Ledger& ledger) : ledger_(ledger), transaction_(ledger) {
+Evacuation::Evacuation(Ledger& ledger, absl::FunctionRef<bool(const Slot&)> stays)
+    : transaction_(ledger), leaving_(ledger.node_limit()) {
   for (NodeId node = 0; node < ledger.node_limit(); ++node) {
-    const auto count = std::ranges::count_if(
-        ledger.slots_on(node), [&](SlotId slot) { return !ledger.slot(slot).permanent; });
-    if (count > 0 && ledger.exists(node)) order_.emplace_back(count, node);
+    std::ranges::copy_if(ledger.slots_on(node), std::back_inserter(leaving_[node]), [&](SlotId id) {
+      return !ledger.slot(id).permanent && !stays(ledger.slot(id));
+    });
+    if (!leaving_[node].empty() && ledger.exists(node)) order_.push_back(node);
   }
-  std::ranges::sort(order_, {}, [&](const std::pair<size_t, NodeId>& entry) {
-    const auto [slots, node] = entry;
-    return std::tuple(slots, -ledger.columns().free_accelerators(node), node);
+  std::ranges::sort(order_, {}, [&](NodeId node) {
+    return std::tuple(leaving_[node].size(), -ledger.columns().free_accelerators(node), node);
   });
   steps_ = std::ssize(order_);
 }
 
 void Evacuation::clear(size_t nodes) {
   for (; cleared_ > nodes; --cleared_) {
-    for (size_t left = order_[cleared_ - 1].first; left > 0; --left, ++steps_)
+    for (size_t left = leaving_[order_[cleared_ - 1]].size(); left > 0; --left, ++steps_)
       transaction_.undo_last();
   }
   for (; cleared_ < nodes; ++cleared_) {
-    const std::span slots = ledger_.slots_on(order_[cleared_].second);
-    for (const SlotId slot : std::vector(slots.begin(), slots.end())) {
-      if (!ledger_.slot(slot).permanent) transaction_.release(slot);
-      ++steps_;
-    }
+    for (const SlotId slot : leaving_[order_[cleared_]]) transaction_.release(slot);
+    steps_ += std::ssize(leaving_[order_[cleared_]]);
   }
+}
+
+size_t Evacuation::pods_on(std::span<const Berth> berths) const {
+  size_t pods = 0;
+  NodeId last = kNone;
+  for (const Berth& berth : berths)
+    pods += std::exchange(last, berth.node) == berth.node ? 0 : leaving_[berth.node].size();
+  return pods;
 }
 
 }  // namespace muster::engine

@@ -48,17 +48,20 @@ class Sweep {
 class Evacuation {
  public:
   // What has a known end must have been swept away.
-  explicit Evacuation(Ledger& ledger);
+  Evacuation(Ledger& ledger, absl::FunctionRef<bool(const Slot&)> stays);
+  explicit Evacuation(Ledger& ledger) : Evacuation(ledger, [](const Slot&) { return false; }) {}
 
   size_t nodes() const { return order_.size(); }
-  // Leaves just this many nodes empty of all but permanent pods.
+  // Leaves just this many nodes empty of all but what is permanent, or stays.
   void clear(size_t nodes);
+  // How many pods have to leave these nodes.
+  size_t pods_on(std::span<const Berth> berths) const;
   int64_t steps() const { return steps_; }
 
  private:
-  Ledger& ledger_;
   Transaction transaction_;
-  std::vector<std::pair<size_t, NodeId>> order_;  // with the number of slots to release
+  std::vector<std::vector<SlotId>> leaving_;  // by node
+  std::vector<NodeId> order_;
   size_t cleared_ = 0;
   int64_t steps_ = 0;
 };

@@ -11,13 +11,16 @@ namespace {
 // Past this, newcomers are left to the next pass.
 constexpr int64_t kStepsPerPass = 100'000;
 constexpr Duration kLongestEpoch = std::chrono::minutes(10);
-constexpr int kMostDoublings = 2;
+
+bool same_nodes(const Reservation& left, const Reservation& right) {
+  return std::ranges::equal(left.berths, right.berths, {}, &Berth::node, &Berth::node);
+}
 
 bool same_claim(const Reservation& left, const Reservation& right) {
   return left.kind == right.kind && left.charges == right.charges &&
          left.borrows == right.borrows &&
          (left.start == right.start || left.kind == Reservation::Kind::OpenEnded) &&
-         std::ranges::equal(left.berths, right.berths, {}, &Berth::node, &Berth::node);
+         same_nodes(left, right);
 }
 
 template <typename Reservations>
@@ -52,8 +55,8 @@ int64_t Timeline::bar() const {
 void Timeline::notice_refusal(const Work& work, Time not_before) {
   if (!work.is_untouched || find(work.id) || work.spec.priority <= bar()) return;
   if (work.spec.spare || work.place->line().passed_over_in == epoch_) return;
-  if (const auto pause = pauses_.find(work.id); pause != pauses_.end()) {
-    retry_ = std::min(retry_, pause->second.until);
+  if (const std::optional<Time> until = lapses_.paused_until(work.id)) {
+    retry_ = std::min(retry_, *until);
   } else {
     wake_ = std::min(wake_, std::max(not_before, ripens_at(work.place->place.ticket)));
   }
@@ -138,13 +141,8 @@ Timeline::Changes Timeline::replan(Time now) {
   }
   for (Reservation& reservation : reservations_) {
     if (reservation.kind == Reservation::Kind::Purchase) continue;
-    const bool is_waiting = reservation.start <= now;
-    const auto lack = is_waiting ? lack_of(reservation) : Reservation{}.least_lack;
-    if (!is_waiting || lack < reservation.least_lack) {
-      reservation.least_lack = lack;
-      reservation.gained_at = is_waiting ? now : reservation.start;
-    }
-    wake_ = std::min(wake_, is_waiting ? lapses_at(reservation) : reservation.start);
+    lapses_.note_gains(reservation, now);
+    wake_ = std::min(wake_, reservation.start <= now ? lapses_.lapses_at(reservation) : reservation.start);
     if (reservation.kind == Reservation::Kind::Timed && reservation.waits_until > now)
       wake_ = std::min(wake_, reservation.waits_until);
   }
@@ -191,9 +189,9 @@ bool Timeline::may_enter(const Ticket& ticket, Time now) {
     wake_ = std::min(wake_, ripe);
     return false;
   }
-  const auto pause = pauses_.find(ticket.id);
-  if (pause == pauses_.end() || pause->second.until <= now) return true;
-  retry_ = std::min(retry_, pause->second.until);
+  const Time paused_until = lapses_.paused_until(ticket.id).value_or(now);
+  if (paused_until <= now) return true;
+  retry_ = std::min(retry_, paused_until);
   return false;
 }
 
@@ -226,12 +224,19 @@ std::optional<Reservation> Timeline::plan(const Entrant& entrant, Planner& plann
                                           Time now) const {
   const auto [work, last] = entrant;
   std::optional<Reservation> reservation = planner.on_known_ends(*work, last, reservations_);
-  if (!reservation && (last || resting_until_ <= now)) {
-    reservation = planner.open_ended(*work, last, reservations_);
+  // Run times that were guessed wrong once would send it from one set of nodes to the next.
+  const bool starts_over = reservation && last && !last->berths.empty() &&
+                           (last->kind == Reservation::Kind::OpenEnded || last->start < reservation->start) &&
+                           !same_nodes(*last, *reservation) && planner.rests_on_guesses(*reservation);
+  const bool x = getenv("X_OPEN") && reservation && planner.rests_on_guesses(*reservation);
+  if (x || starts_over || (!reservation && (last || !lapses_.is_resting(now)))) {
+    if (auto open = planner.open_ended(*work, last, reservations_, lapses_.outlasting(work->id)))
+      reservation = std::move(open);
   }
   if (reservation && last) {
     reservation->least_lack = last->least_lack;
     reservation->gained_at = last->gained_at;
+    reservation->is_draining = last->is_draining;
   }
   return reservation;
 }
@@ -241,15 +246,23 @@ void Timeline::pass_over(const Work& work) {
   retry_ = std::min(retry_, epoch_ends_);
 }
 
-// A guest is told to go one grace period before the start that it is in the way of.
+bool Timeline::outranks(const Work& guest, const Reservation& reservation, Time now) const {
+  Charges counted = guest.holding ? guest.holding->charges : Charges{};
+  for (Charge& charge : counted) charge.amount = 0;
+  return Courtesy(scene_, guest.spec, counted, {now}).outranks(reservation);
+}
+
+// A guest is told to go one grace period before the start that it is in the way of. One that
+// outranks the reservation stays, since it would only take its room again.
 void Timeline::displace_guests(Planner& planner, Time now, Changes& changes) {
   std::vector<WorkloadId> guests(scene_.works.guests.begin(), scene_.works.guests.end());
   for (const Reservation& reservation : reservations_) {
     if (reservation.kind != Reservation::Kind::Timed) continue;
     std::vector<WorkloadId> due;
     for (const WorkloadId id : guests) {
-      const Time notice = reservation.start - scene_.works.find(id)->spec.timing.grace_period;
-      if (notice <= now) due.push_back(id);
+      const Work& guest = *scene_.works.find(id);
+      const Time notice = reservation.start - guest.spec.timing.grace_period;
+      if (notice <= now && !outranks(guest, reservation, now)) due.push_back(id);
       if (notice > now) wake_ = std::min(wake_, notice);
     }
     if (due.empty()) continue;
@@ -260,44 +273,17 @@ void Timeline::displace_guests(Planner& planner, Time now, Changes& changes) {
   }
 }
 
-Time Timeline::lapses_at(const Reservation& reservation) const {
-  // Moved work comes back as soon as its pods have gone, or something is wrong.
-  const bool is_move = reservation.kind == Reservation::Kind::Move;
-  return reservation.gained_at +
-         (is_move ? scene_.settings.gang_timeout +
-                        scene_.works.find(reservation.id)->spec.timing.grace_period
-                  : settings().timeout);
-}
-
 void Timeline::let_lapse(Time now, Changes& changes) {
-  std::erase_if(reservations_, [&](const Reservation& reservation) {
-    if (reservation.kind == Reservation::Kind::Purchase) return false;
-    const bool has_gained =
-        reservation.start > now || lack_of(reservation) < reservation.least_lack;
-    if (has_gained || lapses_at(reservation) > now) return false;
+  std::vector<Reservation> kept;
+  for (Reservation& reservation : reservations_) {
+    if (!lapses_.review(reservation, now)) {
+      kept.push_back(std::move(reservation));
+      continue;
+    }
     changes.eased = true;
-    if (reservation.kind == Reservation::Kind::Move) return true;
-    Pause& pause = pauses_[reservation.id];
-    pause.until = now + settings().timeout * (1 << std::min(pause.lapses++, kMostDoublings));
-    resting_until_ = now + settings().timeout;
-    changes.lapsed.push_back(reservation.id);
-    return true;
-  });
-}
-
-// Guests do not count, or their coming and going would keep a reservation alive.
-std::pair<Amount, int64_t> Timeline::lack_of(const Reservation& reservation) const {
-  std::pair<Amount, int64_t> lack;
-  const QuotaForest& quotas = scene_.treasury.quotas();
-  for (const auto& [cell, amount] : reservation.charges) {
-    lack.first += std::max<Amount>(0, amount - quotas.available(cell, Tense::Present));
+    if (reservation.kind != Reservation::Kind::Move) changes.lapsed.push_back(reservation.id);
   }
-  for (const Berth& berth : reservation.berths) {
-    lack.second += std::ranges::count_if(scene_.ledger.slots_on(berth.node), [&](SlotId slot) {
-      return scene_.ledger.slot(slot).ends != kAtWill;
-    });
-  }
-  return lack;
+  reservations_ = std::move(kept);
 }
 
 void Timeline::compare(std::span<const Reservation> before, Changes& changes) const {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <vector>
 
 #include "engine/allowance.h"
@@ -38,7 +37,7 @@ class Timeline {
 
   // Returns whether it had a reservation.
   bool cancel(WorkloadId id);
-  void forget(WorkloadId id) { pauses_.erase(id); }
+  void forget(WorkloadId id) { lapses_.forget(id); }
   void add_move(Reservation move);
   // In place of those before, and of any other reservation of the same workloads.
   Changes set_purchases(std::vector<Reservation> purchases);
@@ -57,11 +56,6 @@ class Timeline {
     const Reservation* last;
   };
 
-  struct Pause {
-    Time until = {};
-    int lapses = 0;
-  };
-
   std::vector<Entrant> list_entrants(std::span<const Reservation> standing, Time now);
   // The priority that a newcomer must be above; the least there is while there is a vacancy.
   int64_t bar() const;
@@ -71,20 +65,16 @@ class Timeline {
   void plan_in_turn(std::span<const Entrant> entrants, Planner& planner, Time now);
   std::optional<Reservation> plan(const Entrant& entrant, Planner& planner, Time now) const;
   void pass_over(const Work& work);
+  bool outranks(const Work& guest, const Reservation& reservation, Time now) const;
   void displace_guests(Planner& planner, Time now, Changes& changes);
-  Time lapses_at(const Reservation& reservation) const;
   void let_lapse(Time now, Changes& changes);
-  std::pair<Amount, int64_t> lack_of(const Reservation& reservation) const;
   void compare(std::span<const Reservation> before, Changes& changes) const;
   const Reserving& settings() const { return scene_.settings.reserving; }
 
   const Scene& scene_;
   Lobby& lobby_;
   std::vector<Reservation> reservations_;
-  std::map<WorkloadId, Pause> pauses_;
-  // After a lapse no open-ended reservation is made for a while, or gangs that wait in vain would
-  // take turns at keeping the same nodes idle.
-  Time resting_until_ = {};
+  Lapses lapses_{scene_};
 
   // A line that could get no reservation is not tried again within one epoch.
   uint64_t epoch_ = 1;

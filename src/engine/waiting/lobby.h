@@ -103,7 +103,7 @@ class Lobby {
   const Claim* best_in(Contender& branch);
   std::optional<Claim> claim_of(Lane& lane);
   std::optional<Claim> claim_of_branch(Contender& branch);
-  void weigh_borrowing(const Lane& lane, const Line& line, Claim& claim);
+  void weigh_borrowing(const Lane& lane, Claim& claim);
   Line* next_line(Lane& lane);
   void note_refusal_of_all(Lane& lane);
   uint64_t quota_revision(const Lane& lane) const;

@@ -102,11 +102,16 @@ std::optional<Claim> Lobby::claim_of(Lane& lane) {
   if (!line) return std::nullopt;
   Claim claim{.ticket = line->head()};
   if (lane.queue == kNone) return claim;
+  claim.is_queued = true;
+  const QuotaForest& quotas = treasury_.quotas();
+  if (quotas.parent(lane.queue) != kNone) claim.charges = line->price->likely_charges(quotas);
+  // The lanes of one queue must not differ by the size of their first workload.
+  for (Charge& charge : claim.charges) charge.amount = lane.account.empty() ? charge.amount : 1;
   if (lane.above != &top_) {
-    claim.levels.push_back({rank_of(claim.ticket)});
+    claim.levels.push_back({.rank = rank_of(claim.ticket)});
     return claim;
   }
-  weigh_borrowing(lane, *line, claim);
+  weigh_borrowing(lane, claim);
   if (!lane.account.empty()) claim.past_usage = treasury_.accounts().score(lane.account, now_);
   return claim;
 }
@@ -119,7 +124,8 @@ std::optional<Claim> Lobby::claim_of_branch(Contender& branch) {
   Claim::Level level = claim.levels[0];
   if (branch.account.empty()) {
     const Queue& queue = quotas.queue(branch.queue);
-    level = {(queue.adds_priority ? level.rank : 0) - queue.priority, quotas.share(branch.queue)};
+    level = {quotas.tenure(claim.charges, branch.queue),
+             (queue.adds_priority ? level.rank : 0) - queue.priority, quotas.share(branch.queue)};
   } else {
     level.share = treasury_.tabs().share(branch.account, quotas);
   }
@@ -127,18 +133,16 @@ std::optional<Claim> Lobby::claim_of_branch(Contender& branch) {
   return claim;
 }
 
-// The lanes of one queue must differ by past usage alone, so theirs do not count the newcomer.
-void Lobby::weigh_borrowing(const Lane& lane, const Line& line, Claim& claim) {
+// Only the queue's own share counts the newcomer, so that its cohort's is the same for all in it.
+void Lobby::weigh_borrowing(const Lane& lane, Claim& claim) {
   QuotaForest& quotas = treasury_.quotas();
-  if (quotas.parent(lane.queue) == kNone) return;
-  const Charges charges = lane.account.empty() ? line.price->likely_charges(quotas) : Charges{};
-  if (!settings_.fair_sharing)
-    return claim.levels.push_back({0, static_cast<double>(quotas.borrowing_height(charges))});
-  claim.levels.push_back({0, quotas.share_with(lane.queue, charges)});
-  if (claim.levels[0].share == 0) return;
-  for (QueueId above = quotas.parent(lane.queue); quotas.parent(above) != kNone;
-       above = quotas.parent(above)) {
-    claim.levels.insert(claim.levels.begin(), {0, quotas.share(above)});
+  for (QueueId queue = lane.queue; quotas.parent(queue) != kNone; queue = quotas.parent(queue)) {
+    Claim::Level level{quotas.tenure(claim.charges, queue)};
+    if (settings_.fair_sharing) {
+      const bool counts_it = queue == lane.queue && lane.account.empty();
+      level.share = counts_it ? quotas.share_with(queue, claim.charges) : quotas.share(queue);
+    }
+    claim.levels.insert(claim.levels.begin(), level);
   }
 }
 

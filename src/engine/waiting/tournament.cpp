@@ -13,7 +13,10 @@ bool Claim::operator>(const Claim& other) const {
     const Level theirs = depth < other.levels.size() ? other.levels[depth] : Level{};
     if (mine != theirs) return mine > theirs;
   }
-  return past_usage != other.past_usage ? past_usage > other.past_usage : other.ticket < ticket;
+  if (past_usage != other.past_usage) return past_usage > other.past_usage;
+  // Work with no queue borrows all that it takes.
+  const bool are_equals = ticket.spare == other.ticket.spare && ticket.priority == other.ticket.priority;
+  return are_equals && is_queued != other.is_queued ? other.is_queued : other.ticket < ticket;
 }
 
 void Contender::contend() {

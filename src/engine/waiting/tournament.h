@@ -16,9 +16,11 @@ struct Contender;
 
 // To the next turn. The lesser goes first.
 struct Claim {
+  // How its work stands in one queue on the way down to its own.
   struct Level {
+    Tenure tenure = Tenure::Own;
     int64_t rank = 0;  // the opposite of a priority
-    double share = 0;  // or how high in the tree it borrows
+    double share = 0;
 
     auto operator<=>(const Level&) const = default;
   };
@@ -26,6 +28,8 @@ struct Claim {
   absl::InlinedVector<Level, 4> levels = {};  // from the top down
   double past_usage = 0;
   Ticket ticket = {};
+  Charges charges = {};
+  bool is_queued = false;
   Contender* contender = nullptr;
 
   bool operator>(const Claim& other) const;

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <absl/functional/function_ref.h>
+
+#include "engine/quota/price.h"
+
+namespace muster::engine {
+
+// An option for each need of a price; null where none has been chosen.
+using Choice = absl::InlinedVector<const Price::Option*, 2>;
+
+Charges sum_of(const Choice& choice);
+
+// Visits the combinations of flavors in order of preference, one pod set after another. It leaves
+// a branch as soon as its pod sets, or they and any one that is still to come, cannot start.
+class FlavorSearch {
+ public:
+  // Combinations, whole or in part, that one search may look at.
+  static constexpr int kMostTries = 100'000;
+
+  // The first two must hold for every part of a combination that they hold for.
+  struct Tests {
+    absl::FunctionRef<bool(const Charges&)> has_quota;
+    // It costs more, and is asked only about whole pod sets that have quota.
+    absl::FunctionRef<bool(const Choice&)> has_room;
+    // For a whole combination, which the other two have not been asked about.
+    absl::FunctionRef<bool(const Choice&)> ends_with;
+  };
+
+  FlavorSearch(const Price& price, const Tests& tests)
+      : needs_(price.needs), tests_(tests), choice_(needs_.size()) {}
+
+  void run();
+  int tries() const { return tries_; }
+
+ private:
+  using Next = absl::FunctionRef<bool()>;
+
+  bool choose_first();
+  bool choose_from(size_t first);
+  bool choose_within(size_t first, size_t end, Next next);
+  bool can_start();
+  size_t end_of_pod_set(size_t first) const;
+  bool may_take(size_t need, const Price::Option& option) const;
+
+  std::span<const Price::Need> needs_;
+  Tests tests_;
+  Choice choice_;
+  Choice first_choice_;
+  int tries_ = 0;
+};
+
+}  // namespace muster::engine

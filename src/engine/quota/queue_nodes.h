@@ -1,0 +1,48 @@
+#pragma once
+
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/inlined_vector.h>
+
+#include "engine/quota/quota_forest.h"
+
+namespace muster::engine {
+
+// The nodes on which each queue's work holds accelerators. A queue that is spread over more nodes
+// than its quota is worth can keep another from using its own.
+class QueueNodes {
+ public:
+  // Of one workload.
+  struct Use {
+    QueueId queue = kNone;
+    bool is_endless = false;  // it was started with no known end
+    absl::InlinedVector<NodeId, 1> nodes = {};
+    bool operator==(const Use&) const = default;
+  };
+
+  // Pods, by node.
+  using Counts = absl::flat_hash_map<NodeId, int>;
+
+  void replace(Use& held, Use wanted);
+
+  const Counts& of(QueueId queue) const { return at(queue).all; }
+  const Counts& endless_of(QueueId queue) const { return at(queue).endless; }
+  // Whether any queue but this one has work there; or endless work.
+  bool has_others(NodeId node, QueueId queue) const;
+  bool has_endless_others(NodeId node, QueueId queue) const;
+
+ private:
+  struct Nodes {
+    Counts all;
+    Counts endless;
+  };
+
+  const Nodes& at(QueueId queue) const;
+  void count(const Use& use, int sign);
+
+  std::vector<Nodes> queues_;
+  Nodes total_;
+};
+
+}  // namespace muster::engine

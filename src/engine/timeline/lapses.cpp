@@ -1,0 +1,104 @@
+#include "engine/timeline/lapses.h"
+
+#include <algorithm>
+
+namespace muster::engine {
+namespace {
+
+// In timeouts.
+constexpr int kPatienceWhileDraining = 24;
+constexpr int kMostTimeoutsPaused = 4;
+// Each lapse makes the next reservation four times as patient, so that long work is outwaited.
+constexpr int kMostLapsesCounted = 5;
+
+}  // namespace
+
+void Lapses::note_gains(Reservation& reservation, Time now) const {
+  const bool is_waiting = reservation.start <= now;
+  const auto lack = is_waiting ? lack_of(reservation) : Reservation{}.least_lack;
+  if (is_waiting && lack >= reservation.least_lack) return;
+  reservation.least_lack = lack;
+  reservation.gained_at = is_waiting ? now : reservation.start;
+  reservation.is_draining = false;
+}
+
+Time Lapses::lapses_at(const Reservation& reservation) const {
+  // Moved work comes back as soon as its pods have gone, or something is wrong.
+  if (reservation.kind == Reservation::Kind::Move) {
+    return reservation.gained_at + scene_.settings.gang_timeout +
+           scene_.works.find(reservation.id)->spec.timing.grace_period;
+  }
+  const auto record = records_.find(reservation.id);
+  const int lapses = record == records_.end() ? 0 : std::min(record->second.lapses, kMostLapsesCounted);
+  const int timeouts = (reservation.is_draining ? kPatienceWhileDraining : 1) << (2 * lapses);
+  return reservation.gained_at + scene_.settings.reserving.timeout * timeouts;
+}
+
+bool Lapses::review(Reservation& reservation, Time now) {
+  if (reservation.kind == Reservation::Kind::Purchase || reservation.start > now ||
+      lapses_at(reservation) > now || lack_of(reservation) < reservation.least_lack)
+    return false;
+  if (reservation.kind == Reservation::Kind::Move) return true;
+  const std::vector<const Slot*> slots = in_the_way(reservation);
+  const auto ends = [&](const Slot* slot) { return is_known_to_end(*slot, now); };
+  if (!reservation.is_draining && std::ranges::any_of(slots, ends)) {
+    reservation.is_draining = true;
+    if (lapses_at(reservation) > now) return false;
+  }
+  const Duration timeout = scene_.settings.reserving.timeout;
+  Record& record = records_[reservation.id];
+  record.paused_until = now + timeout * std::min(1 << std::min(record.lapses++, 8), kMostTimeoutsPaused);
+  resting_until_ = now + timeout;
+  absl::erase_if(record.outlasting, [&](PodId pod) { return !scene_.works.slot_of(pod); });
+  for (const Slot* slot : slots) record.outlasting.insert(slot->pod);
+  return true;
+}
+
+std::optional<Time> Lapses::paused_until(WorkloadId id) const {
+  const auto record = records_.find(id);
+  return record == records_.end() ? std::nullopt : std::optional(record->second.paused_until);
+}
+
+const PodSet& Lapses::outlasting(WorkloadId id) const {
+  static const PodSet none;
+  const auto record = records_.find(id);
+  return record == records_.end() ? none : record->second.outlasting;
+}
+
+// Guests do not count, or their coming and going would keep a reservation alive.
+std::pair<Amount, int64_t> Lapses::lack_of(const Reservation& reservation) const {
+  std::pair<Amount, int64_t> lack;
+  const QuotaForest& quotas = scene_.treasury.quotas();
+  for (const auto& [cell, amount] : reservation.charges) {
+    lack.first += std::max<Amount>(0, amount - quotas.available(cell, Tense::Present));
+  }
+  for (const Berth& berth : reservation.berths) {
+    lack.second += std::ranges::count_if(scene_.ledger.slots_on(berth.node), [&](SlotId slot) {
+      return scene_.ledger.slot(slot).ends != kAtWill;
+    });
+  }
+  return lack;
+}
+
+// The pods that have been on its nodes since its last gain; or in its tree, if it has no nodes.
+std::vector<const Slot*> Lapses::in_the_way(const Reservation& reservation) const {
+  const QuotaForest& quotas = scene_.treasury.quotas();
+  std::vector<const Slot*> slots;
+  for (const Slot& slot : scene_.ledger.slots()) {
+    if (slot.node == kNone || slot.pod == PodId::None || slot.permanent) continue;
+    const Work* work = scene_.works.find(scene_.works.owner_of(slot));
+    if (work && work->since > reservation.gained_at) continue;
+    const bool shares_tree = work && work->holding &&
+                             quotas.root_of(work->holding->charges) == quotas.root_of(reservation.charges);
+    if (reservation.berths.empty() ? shares_tree : reservation.has_node(slot.node))
+      slots.push_back(&slot);
+  }
+  return slots;
+}
+
+bool Lapses::is_known_to_end(const Slot& slot, Time now) const {
+  const Work* work = scene_.works.find(scene_.works.owner_of(slot));
+  return work && scene_.run_times.end_of(work->spec.timing, now, now) != kNever;
+}
+
+}  // namespace muster::engine
