@@ -260,8 +260,12 @@ void Engine::seat(WorkloadId id, Work& work, const Plan& plan, Decisions& decisi
 void Engine::promise(WorkloadId id, Work& work, Plan& plan, Time now, Decisions& decisions) {
   for (const auto& [victim, cause] : plan.preemption.victims) {
     Work& other = *parts_->works.find(victim);
-    brake_.count_eviction(parts_->works.accelerators_of(other), now);
-    evict(other, {cause, work.spec.name}, now, decisions);
+    if (other.since == kNever) {
+      withdraw(victim);
+    } else {
+      brake_.count_eviction(parts_->works.accelerators_of(other), now);
+      evict(other, {cause, work.spec.name}, now, decisions);
+    }
     if (Restraint& restraint = other.restraint;
         std::exchange(restraint.has_preempted, false) && ++restraint.reversals > kFreeReversals) {
       restraint.demand = demand_;
@@ -277,7 +281,7 @@ void Engine::promise(WorkloadId id, Work& work, Plan& plan, Time now, Decisions&
   Duration grace{};
   for (const PodId pod : awaited) grace = std::max(grace, parts_->works.pods.at(pod).grace_period);
   work.promise = std::make_unique<Promise>(
-      Promise{plan.charges, std::move(awaited), now + grace, now + grace + kPatience});
+      Promise{plan.charges, std::move(awaited), now, now + grace, now + grace + kPatience});
   promised_.insert(id);
   decisions.waiting.push_back(id);
 }

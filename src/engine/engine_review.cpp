@@ -286,15 +286,18 @@ void Engine::settle_nodes(Work& work, Time now) {
   parts_->queue_nodes.replace(work.nodes, std::move(use));
 }
 
-// Returns when its protection from eviction ends, if that is still to come.
+// Returns when its protection from eviction ends, if that is still to come. Room that is only
+// promised is the cheapest to take, and no minimum run time protects it.
 Time Engine::settle_runner(Work& work, bool was_running, Time now) {
   const bool runs = work.since != kNever;
-  const QueueId queue =
-      work.admission ? parts_->treasury.quotas().find(work.admission->queue) : kNone;
-  const bool evictable =
-      runs && work.spec.evictable && !work.eviction && (queue != kNone || !work.admission);
+  const bool is_promised = !runs && work.promise;
+  const std::string* queue_name = work.admission ? &work.admission->queue : nullptr;
+  if (is_promised && work.spec.enrolment) queue_name = &work.spec.enrolment->queue;
+  const QueueId queue = queue_name ? parts_->treasury.quotas().find(*queue_name) : kNone;
+  const bool evictable = (runs || is_promised) && work.spec.evictable && !work.eviction &&
+                         (queue != kNone || !queue_name);
   const Duration protection = std::max(settings_.minimum_run_time, work.spec.timing.protection);
-  if (!evictable || work.since + protection > now) {
+  if (!evictable || (runs && work.since + protection > now)) {
     drop_runner(work);
     return evictable ? work.since + protection : kNever;
   }
@@ -302,7 +305,7 @@ Time Engine::settle_runner(Work& work, bool was_running, Time now) {
   Runner runner{.priority = work.spec.priority,
                 .spare = work.spec.spare,
                 .checkpoints = work.spec.timing.checkpoints,
-                .since = work.since,
+                .since = runs ? work.since : work.promise->made,
                 .id = work.id,
                 .queue = queue,
                 .pod_priority = work.spec.pod_priority,

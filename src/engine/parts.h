@@ -18,8 +18,8 @@ struct Engine::Parts {
         treasury(settings.usage_sharing),
         works{ledger},
         lobby(ledger, treasury, runners, settings),
-        scene{ledger,  placer,    treasury, flavoring, works, runners, queue_nodes,
-              budgets, run_times, settings, brake,     focus} {}
+        scene{ledger,      placer,  treasury,  flavoring, works, runners,
+              queue_nodes, budgets, run_times, settings,  brake, focus} {}
 
   Forest forest;
   Placer placer;

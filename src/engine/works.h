@@ -31,6 +31,7 @@ struct Setback {
 struct Promise {
   Charges charges = {};
   std::vector<PodId> awaited = {};
+  Time made = {};
   Time expected = {};
   Time deadline = kNever;
   bool ripe = false;

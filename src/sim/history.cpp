@@ -231,11 +231,12 @@ void History::note_loss(Record& record, bool of_gang) {
 void History::begin_runs(Record& record, const Pods& pods, bool resumes) {
   for (const PodRecord* member : pods) {
     if (record.runs.has(member->id)) continue;
-    const Duration saved =
-        record.runs.begin(member->id, member->pod.spec.shape->requests.accelerators(), cluster_.now());
+    const Duration saved = record.runs.begin(
+        member->id, member->pod.spec.shape->requests.accelerators(), cluster_.now());
     const std::optional<Duration> runs_for = cluster_.runs_for(member->pod.metadata.uid);
     if (resumes && runs_for && saved > Duration::zero())
-      kubelets_.set_end(member->pod.metadata.key(), cluster_.now() + std::max(Duration{}, *runs_for - saved));
+      kubelets_.set_end(member->pod.metadata.key(),
+                        cluster_.now() + std::max(Duration{}, *runs_for - saved));
   }
 }
 

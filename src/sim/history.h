@@ -48,7 +48,7 @@ class History {
     views::Report::Workload row;
     WorkloadId id = WorkloadId::None;
     std::string uid = {};
-    std::vector<PodId> running = {};              // in ascending order
+    std::vector<PodId> running = {};  // in ascending order
     std::vector<PodId> extras = {};
     std::map<int, views::Report::Pod> last = {};  // where each rank last ran
     Runs runs = {};

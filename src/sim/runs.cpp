@@ -18,7 +18,8 @@ void Runs::lose(PodId pod, const Checkpoints& checkpoints, Time now) {
   const Run& run = entry.mapped();
   const Time saved_at = checkpoints.last(run.since, now);
   lost_gpu_hours_ += static_cast<double>(run.gpus) * views::in_hours(now - saved_at);
-  const Duration saved = run.skipped + std::chrono::round<Duration>((saved_at - run.since) / run.stretch);
+  const Duration saved =
+      run.skipped + std::chrono::round<Duration>((saved_at - run.since) / run.stretch);
   if (saved > Duration::zero()) saved_for(pod).push_back(saved);
 }
 

@@ -259,9 +259,9 @@ std::string describe(const engine::Refusal& refusal) {
     clauses.push_back("would delay the reservation of " + refusal.would_delay);
   }
   if (const auto& [first, count] = refusal.guaranteed; count > 0 && !boots) {
-    clauses.push_back(fmt::format(
-        "work within another queue's quota is in its way: {}{}", fmt::join(first, ", "),
-        count > first.size() ? fmt::format(" and {} more", count - first.size()) : ""));
+    clauses.push_back(
+        fmt::format("work within another queue's quota is in its way: {}{}", fmt::join(first, ", "),
+                    count > first.size() ? fmt::format(" and {} more", count - first.size()) : ""));
   }
   if (refusal.braking == engine::Refusal::Braking::Paused)
     clauses.emplace_back("evictions are paused");

@@ -134,16 +134,19 @@ bool Judge::may_evict(const Charges& charges) {
   // Where all that stands in its way is leaving already, it needs no victim, only a promise.
   const bool some_leave = !scene_.ledger.leaving().empty();
   if (queue_ == kNone)
-    return scene_.runners.may_yield_to(queue_, spec.pod_priority) || (spec.pod_priority > 0 && some_leave);
+    return scene_.runners.may_yield_to(queue_, spec.pod_priority) ||
+           (spec.pod_priority > 0 && some_leave);
   const PreemptionPolicy& policy = quotas.queue(queue_).preemption;
   if (const Time patient_until = spec.created + policy.delay;
       policy.delay > Duration::zero() && outlook_.start < patient_until) {
     verdict_.may_evict_at = std::chrono::ceil<std::chrono::seconds>(patient_until);
     return false;
   }
-  const bool is_within_quota = quotas.tenure(charges, quotas.top_branch(queue_)) != Tenure::Borrowed;
-  const bool may_find_room = scene_.runners.may_yield_to(queue_, spec.pod_priority, is_within_quota) ||
-                             (policy.evicts_queued_work() && some_leave);
+  const bool is_within_quota =
+      quotas.tenure(charges, quotas.top_branch(queue_)) != Tenure::Borrowed;
+  const bool may_find_room =
+      scene_.runners.may_yield_to(queue_, spec.pod_priority, is_within_quota) ||
+      (policy.evicts_queued_work() && some_leave);
   return (may_find_room && quotas.fits(charges, Tense::Future)) ||
          scene_.runners.may_yield_quota_to(queue_, spec.priority, charges);
 }

@@ -16,7 +16,7 @@ struct Plan {
   bool immediate = true;
   std::unique_ptr<Admission> admission = {};  // for a workload that needed one
   Charges charges = {};
-  Tenure tenure = Tenure::Own;  // in its own queue
+  Tenure tenure = Tenure::Own;          // in its own queue
   std::unique_ptr<Workload> spec = {};  // what the placement points into, if not the work's own
 
   Time start = {};
@@ -28,8 +28,8 @@ struct Plan {
 struct Verdict {
   std::optional<Plan> plan = {};
   bool lacks_only_room = true;
-  bool had_quota = false;  // in some flavor
-  bool held_back = false;  // by a reservation
+  bool had_quota = false;      // in some flavor
+  bool held_back = false;      // by a reservation
   Time may_evict_at = kNever;  // when it will have waited long enough for more victims
   std::vector<std::shared_ptr<const Tally>> tallies = {};
   int64_t steps = 1;
@@ -75,7 +75,8 @@ class Judge {
   void scan(const Workload& spec, const Price& price, Way way, Shortlist& shortlist);
   bool has_quota(const Charges& charges, Way way);
   std::optional<Choice> first_with_quota(const Price& price) const;
-  std::optional<Plan> try_choice(const Workload& spec, const Price& price, const Choice& choice, Way way);
+  std::optional<Plan> try_choice(const Workload& spec, const Price& price, const Choice& choice,
+                                 Way way);
   Plan draft(const Workload& spec, const Price& price, const Choice& choice);
   void note_miss(FlavorMiss miss);
 

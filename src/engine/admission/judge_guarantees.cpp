@@ -20,7 +20,8 @@ Amount accelerators_of(const Workload& workload) {
 
 const PodShape& first_shape_of(const Workload& workload) {
   const Group* group = &workload.root;
-  workload.root.for_each_pod_set([&](const Group& set) { group = group->members.empty() ? &set : group; });
+  workload.root.for_each_pod_set(
+      [&](const Group& set) { group = group->members.empty() ? &set : group; });
   return *group->members[0].profile->shape;
 }
 
@@ -46,12 +47,12 @@ bool Judge::is_endless_guarantee(const Plan& plan) const {
          plan.tenure != Tenure::Borrowed;
 }
 
-// Its queue's nodes come first, and last those where another's work may stay for ever.
+// Its queue's nodes come first, then empty ones if its quota is worth one, and last those where
+// another's work may stay for ever.
 void Judge::keep_to_own_nodes(Plan& plan) {
   Placement& placement = plan.preemption.placement;
-  if (getenv("X_NOHOME")) return;
-  if (question_ != Question::Start || why_ || plan.charges.empty() || placement.assignments.empty() ||
-      scene_.settings.scorer == "spread")
+  if (question_ != Question::Start || why_ || plan.charges.empty() ||
+      placement.assignments.empty() || scene_.settings.scorer == "spread")
     return;
   const Ledger& ledger = scene_.ledger;
   const QueueNodes& nodes = scene_.queue_nodes;
@@ -62,20 +63,24 @@ void Judge::keep_to_own_nodes(Plan& plan) {
   const bool is_endless = is_endless_guarantee(plan);
   const QueueNodes::Counts& own = is_endless ? nodes.endless_of(queue_) : nodes.of(queue_);
   if (own.contains(chosen) && !nodes.has_endless_others(chosen, queue_)) return;
-  const bool takes_node = is_endless && can_afford_node(scene_, plan.charges, chosen);
+  const bool takes_node = can_afford_node(scene_, plan.charges, chosen);
   const auto rank_of = [&](NodeId node) {
     if (own.contains(node)) return is_endless || !nodes.has_endless_others(node, queue_) ? 0 : 2;
     if (nodes.has_endless_others(node, queue_) && (takes_node || !is_endless)) return 3;
     return takes_node && nodes.has_others(node, queue_) ? 2 : 1;
   };
   const Amount each = first_shape_of(*plan.spec).requests.accelerators();
-  const auto has_room = [&](NodeId node) { return ledger.columns().free_accelerators(node) >= each; };
+  const auto has_room = [&](NodeId node) {
+    return ledger.columns().free_accelerators(node) >= each;
+  };
   if (rank_of(chosen) <= 1 && std::ranges::none_of(own | std::views::keys, has_room)) return;
 
   std::vector<uint8_t> ranks(ledger.node_limit());
-  for (NodeId node = 0; node < ranks.size(); ++node) ranks[node] = has_room(node) ? rank_of(node) : 1;
+  for (NodeId node = 0; node < ranks.size(); ++node)
+    ranks[node] = has_room(node) ? rank_of(node) : 1;
   Placement closer = scene_.placer.place(
-      *plan.spec, [&](const Member& member) { return scene_.works.node_of(work_, member); }, nullptr, ranks);
+      *plan.spec, [&](const Member& member) { return scene_.works.node_of(work_, member); },
+      nullptr, ranks);
   verdict_.steps += closer.steps;
   if (closer.found()) placement = std::move(closer);
 }
@@ -96,7 +101,8 @@ std::optional<Plan> Judge::reclaim_own_nodes(const Plan& plan) {
   if (accelerators == 0 || std::ranges::none_of(own | std::views::keys, could_have_room))
     return std::nullopt;
   if (const auto& seats = plan.preemption.placement.assignments;
-      !seats.empty() && (own.contains(seats[0].node) || can_afford_node(scene_, plan.charges, seats[0].node)))
+      !seats.empty() &&
+      (own.contains(seats[0].node) || can_afford_node(scene_, plan.charges, seats[0].node)))
     return std::nullopt;
   if (!may_evict(plan.charges)) return std::nullopt;
 
@@ -104,9 +110,10 @@ std::optional<Plan> Judge::reclaim_own_nodes(const Plan& plan) {
   for (NodeId node = 0; node < ledger.node_limit(); ++node) {
     if (ledger.exists(node) && !own.contains(node)) elsewhere.add(seal(node));
   }
-  std::optional<Plan> closer = try_evicting({.admission = std::make_unique<Admission>(*plan.admission),
-                                             .charges = plan.charges,
-                                             .spec = std::make_unique<Workload>(*plan.spec)});
+  std::optional<Plan> closer =
+      try_evicting({.admission = std::make_unique<Admission>(*plan.admission),
+                    .charges = plan.charges,
+                    .spec = std::make_unique<Workload>(*plan.spec)});
   if (closer && closer->preemption.evicts_own_work()) closer.reset();
   return closer;
 }
@@ -114,9 +121,7 @@ std::optional<Plan> Judge::reclaim_own_nodes(const Plan& plan) {
 // For work within its quota that lacks whole nodes: who leaves most of a node free.
 void Judge::name_guaranteed_work(const Plan& plan) {
   const QuotaForest& quotas = scene_.treasury.quotas();
-  if (plan.charges.empty() || quota_ != Quota::Free ||
-      plan.tenure == Tenure::Borrowed)
-    return;
+  if (plan.charges.empty() || quota_ != Quota::Free || plan.tenure == Tenure::Borrowed) return;
   const Ledger& ledger = scene_.ledger;
   const PodShape& shape = first_shape_of(*plan.spec);
   std::vector<const std::string*> names;

@@ -62,8 +62,9 @@ bool Judge::place_in_time(Plan& plan, Refusal* why) {
 const Reservation* Judge::place_around(const Heeded& heeded, Plan& plan,
                                        const Placement& unshielded) {
   if (quota_ == Quota::Free) {
+    const Heeded owed = Courtesy(scene_, spec_of(plan), plan.charges, outlook_).owed_quota(heeded);
     const Reservation* deprived =
-        deprived_of_quota(scene_.treasury, heeded, outlook_.start, plan.charges);
+        deprived_of_quota(scene_.treasury, owed, outlook_.start, plan.charges);
     if (deprived) return deprived;
   }
   Placement& placement = plan.preemption.placement = unshielded;
@@ -85,13 +86,13 @@ std::optional<Plan> Judge::try_evicting(Plan plan) {
   if (scene_.placer.read(spec, node_of).invalid) return std::nullopt;
   const bool moves = question_ == Question::Moves;
   // Moved work is held to the same room, and its limit is not this one's.
-  const Heeded heeded =
-      moves ? overlapping(outlook_, kNever)
-            : Courtesy(scene_, spec, plan.charges, outlook_).heeded(Stance::Outranking);
+  const Courtesy courtesy(scene_, spec, plan.charges, outlook_);
+  const Heeded heeded = moves ? overlapping(outlook_, kNever) : courtesy.heeded(Stance::Outranking);
+  const Heeded owed = courtesy.owed_quota(heeded);
   const Shield shield(scene_.ledger, heeded, outlook_.start);
   const auto accepts = [&](std::span<const Victim> victims, const Placement& placement) {
     if (!is_within_cap(scene_, victims)) return false;
-    if (!moves) return !deprives_of_quota(heeded, victims, plan.charges);
+    if (!moves) return !deprives_of_quota(owed, victims, plan.charges);
     auto places = rehouse(scene_, victims, placement, outlook_.start, verdict_.steps);
     if (places) plan.moves = std::move(*places);
     return places.has_value();
@@ -99,12 +100,14 @@ std::optional<Plan> Judge::try_evicting(Plan plan) {
   std::optional<Preemption> found;
   {
     const Time waits_since = work_.waiting ? work_.waits_since : outlook_.start;
-    VictimSearch search(scene_, work_, {{spec, queue_}, plan.charges, outlook_.start, waits_since, moves},
+    VictimSearch search(scene_, work_,
+                        {{spec, queue_}, plan.charges, outlook_.start, waits_since, moves},
                         {shield, accepts});
     found = search.run();
     // Each such moment has all waiting work tried again, so they are kept few.
     if (const Time time = search.worthwhile_at(); time != kNever)
-      verdict_.may_evict_at = std::min<Time>(verdict_.may_evict_at, std::chrono::ceil<FiveMinutes>(time));
+      verdict_.may_evict_at =
+          std::min<Time>(verdict_.may_evict_at, std::chrono::ceil<FiveMinutes>(time));
     verdict_.lacks_only_room &= search.could_have_quota();
     verdict_.steps += search.steps() + shield.steps();
   }  // It reads the plan's charges until it ends.

@@ -33,14 +33,16 @@ bool grant_devices(Ledger& ledger, Placement& placement) {
 }
 
 // Of the pod sets that have members to place, that of the largest first.
-absl::InlinedVector<const std::string*, 2> topologies_of(const Workload& workload, NodeOfMember node_of) {
+absl::InlinedVector<const std::string*, 2> topologies_of(const Workload& workload,
+                                                         NodeOfMember node_of) {
   absl::InlinedVector<const std::string*, 2> topologies;
   size_t largest = 0;
   workload.root.for_each_pod_set([&](const Group& set) {
     const std::string& name = set.topology.empty() ? workload.topology : set.topology;
     if (std::ranges::all_of(set.members, [&](const Member& one) { return node_of(one) != kNone; }))
       return;
-    auto* known = std::ranges::find_if(topologies, [&](const std::string* one) { return *one == name; });
+    auto* known =
+        std::ranges::find_if(topologies, [&](const std::string* one) { return *one == name; });
     if (known == topologies.end()) known = &topologies.emplace_back(&name);
     if (std::exchange(largest, std::max(largest, set.members.size())) < largest)
       std::swap(*known, topologies[0]);
@@ -71,7 +73,8 @@ Placement Placer::place_in_turn(const Question& question,
     return known == nodes.end() ? question.node_of(member) : known->second;
   };
   for (const std::string* topology : topologies) {
-    Placement part = place_in_topology({question.workload, node_of, question.ranks, *topology}, why);
+    Placement part =
+        place_in_topology({question.workload, node_of, question.ranks, *topology}, why);
     whole.steps += part.steps;
     std::ranges::move(part.tallies, std::back_inserter(whole.tallies));
     if (!part.found()) {
@@ -116,7 +119,8 @@ size_t Placer::place_in_tree(const Question& question, size_t choice, Placement&
     if (reluctance.unlabelled_nodes || !reluctance.shunned_nodes.empty()) {
       try_request(request, reluctance, placement, nullptr);
     }
-    if (placement.assignments.empty()) most_seats = try_request(request, {.ranks = question.ranks}, placement, why);
+    if (placement.assignments.empty())
+      most_seats = try_request(request, {.ranks = question.ranks}, placement, why);
 
     const std::optional<int>& minimum = workload.root.minimum;
     if (!placement.assignments.empty() || !minimum ||
@@ -129,7 +133,8 @@ size_t Placer::place_in_tree(const Question& question, size_t choice, Placement&
 
 Request Placer::read(const Workload& workload, NodeOfMember node_of) {
   terrain_.forest.update(terrain_.ledger);
-  return Request::read(workload, *topologies_of(workload, node_of)[0], node_of, terrain_.ledger, terrain_.forest, kMaxWorkloadPods);
+  return Request::read(workload, *topologies_of(workload, node_of)[0], node_of, terrain_.ledger,
+                       terrain_.forest, kMaxWorkloadPods);
 }
 
 int Placer::try_request(const Request& request, const Reluctance& reluctance, Placement& placement,

@@ -15,8 +15,8 @@ using Belongs = absl::FunctionRef<bool(const Group&)>;
 
 bool has_topology(const Group& group, const std::string& usual, const std::string& topology) {
   if (group.children.empty()) return (group.topology.empty() ? usual : group.topology) == topology;
-  return std::ranges::any_of(group.children,
-                             [&](const Group& child) { return has_topology(child, usual, topology); });
+  return std::ranges::any_of(
+      group.children, [&](const Group& child) { return has_topology(child, usual, topology); });
 }
 
 void collect_levels(const Group& group, Belongs belongs, std::vector<const std::string*>& labels) {
@@ -46,7 +46,8 @@ std::string unknown_level(const Forest& forest, std::span<const std::string* con
 
 class Reader {
  public:
-  Reader(Request& request, const Ledger& ledger, Belongs belongs, NodeOfMember node_of, size_t most_seats)
+  Reader(Request& request, const Ledger& ledger, Belongs belongs, NodeOfMember node_of,
+         size_t most_seats)
       : request_(request),
         ledger_(ledger),
         tree_(*request.tree),
@@ -72,7 +73,8 @@ class Reader {
     for (const Group& child : group.children) {
       if (!belongs_(child)) {
         child.for_each_member([&](const Member& member) {
-          if (const NodeId node = node_of_(member); node != kNone) settle(ties, tree_.leaf_of(node));
+          if (const NodeId node = node_of_(member); node != kNone)
+            settle(ties, tree_.leaf_of(node));
         });
         continue;
       }
@@ -153,10 +155,12 @@ class Reader {
 
 }  // namespace
 
-Request Request::read(const Workload& workload, const std::string& topology, NodeOfMember node_of, const Ledger& ledger,
-                      Forest& forest, size_t most_seats, size_t choice) {
+Request Request::read(const Workload& workload, const std::string& topology, NodeOfMember node_of,
+                      const Ledger& ledger, Forest& forest, size_t most_seats, size_t choice) {
   std::vector<const std::string*> labels;
-  const auto belongs = [&](const Group& group) { return has_topology(group, workload.topology, topology); };
+  const auto belongs = [&](const Group& group) {
+    return has_topology(group, workload.topology, topology);
+  };
   collect_levels(workload.root, belongs, labels);
   auto trees = forest.all_with_levels(labels, topology);
   if (trees.empty() && takes_any_label(workload.root)) {

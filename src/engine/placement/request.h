@@ -62,8 +62,8 @@ struct Request {
   // Takes the first `most_seats` unplaced members of the pod sets that have this Topology. The
   // forest must be up to date. Where several trees have the levels that it names, `choice` says
   // which.
-  static Request read(const Workload& workload, const std::string& topology, NodeOfMember node_of, const Ledger& ledger,
-                      Forest& forest, size_t most_seats, size_t choice = 0);
+  static Request read(const Workload& workload, const std::string& topology, NodeOfMember node_of,
+                      const Ledger& ledger, Forest& forest, size_t most_seats, size_t choice = 0);
 
   const Part& largest_pod_set(const Part& part) const {
     const Part* largest = &part;

@@ -6,7 +6,8 @@ namespace muster::engine {
 namespace {
 
 // A pod that is going, and the one that waits to replace it, are one.
-int64_t count_unavailable(const DisruptionBudget& budget, const Ledger& ledger, const Works& works) {
+int64_t count_unavailable(const DisruptionBudget& budget, const Ledger& ledger,
+                          const Works& works) {
   const auto is_covered = [&](const PodProfile& pod) {
     return pod.space == budget.space && matches(budget.pods, pod.labels);
   };
@@ -37,7 +38,8 @@ int allowed_by(const DisruptionBudget& budget, Ledger& ledger, const Works& work
   }
   const int64_t all = staying + count_unavailable(budget, ledger, works);
   const int64_t amount = budget.percent ? (all * budget.amount + 99) / 100 : budget.amount;
-  return static_cast<int>(std::max<int64_t>(0, staying - (budget.must_stay ? amount : all - amount)));
+  return static_cast<int>(
+      std::max<int64_t>(0, staying - (budget.must_stay ? amount : all - amount)));
 }
 
 }  // namespace

@@ -106,7 +106,8 @@ Clearing::Runs Clearing::runners_on(NodeId node, const Candidates& candidates) {
   }
   const Cheaper cheaper{ground_.trial.now()};
   std::ranges::sort(ranked, [&](const auto& left, const auto& right) {
-    return left.first != right.first ? left.first < right.first : cheaper(left.second, right.second);
+    return left.first != right.first ? left.first < right.first
+                                     : cheaper(left.second, right.second);
   });
   Runs runners;
   for (const auto& [broken, runner] : ranked) {
@@ -169,8 +170,9 @@ std::optional<Clearing::Bundle> Clearing::least_bundle_at(NodeId node,
     largest = std::max(largest, runner.accelerators);
     is_countable &= runner.pods == 1 && runner.accelerators > 0;
     if (!is_countable) continue;
-    rates.emplace_back(runner.loss(ground_.trial.now()).work / static_cast<double>(runner.accelerators),
-                       runner.accelerators);
+    rates.emplace_back(
+        runner.loss(ground_.trial.now()).work / static_cast<double>(runner.accelerators),
+        runner.accelerators);
   }
   steps_ += std::ssize(worths);
   if (worths.empty()) return std::nullopt;

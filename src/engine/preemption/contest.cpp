@@ -42,7 +42,8 @@ const Contest::Pool& Contest::pool_of(CellId cell) {
     pool.is_short |= is_same && std::ranges::count(shortage_, charge) > 0;
   }
   for (const auto& [shape, fit] : shapes_) {
-    const Demands demands = scene_.ledger.columns().demands({{resource, shape->requests[resource]}});
+    const Demands demands =
+        scene_.ledger.columns().demands({{resource, shape->requests[resource]}});
     pool.demands.push_back(demands.empty() ? Demand{} : demands[0]);
   }
   return pool;

@@ -9,8 +9,8 @@ using Cause = Eviction::Cause;
 using Reach = PreemptionPolicy::Reach;
 
 // For fairness a victim may lose this much time, and so much more for each hour of the wait.
-const Duration kFairLoss = std::chrono::minutes(getenv("X_FL") ? atoi(getenv("X_FL")) : 30);
-const double kFairLossPerWait = getenv("X_FW") ? atof(getenv("X_FW")) : 2;
+constexpr Duration kFairLoss = std::chrono::minutes(30);
+constexpr int kFairLossPerWait = 2;
 
 // By a fence around the preemptor, or by a queue that spares the victim.
 bool is_walled_off(const QuotaForest& quotas, QueueId preemptor, QueueId victim) {
@@ -78,10 +78,12 @@ bool Rights::has_quota() const {
 bool Rights::relieves(const Runner& runner) const {
   return std::ranges::any_of(asker_.charges, [&](const Charge& wanted) {
     return quotas_.available(wanted.cell, Tense::Future) < 0 &&
-           std::ranges::any_of(*runner.charges, [&](const Charge& held) {
-             return quotas_.cell(held.cell).pool == quotas_.cell(wanted.cell).pool &&
-                    (is_own(runner) || quotas_.cell(held.cell).borrows());
-           });
+           std::ranges::any_of(
+               *runner.charges,
+               [&](const Charge& held) {
+                 return quotas_.cell(held.cell).pool == quotas_.cell(wanted.cell).pool &&
+                        (is_own(runner) || quotas_.cell(held.cell).borrows());
+               });
   });
 }
 
@@ -103,21 +105,23 @@ std::vector<QueueId> Rights::queues_in_reach() const {
 bool Rights::may_consider(const Runner& runner) {
   // Only what is smaller is moved, so that moves cannot go round.
   if (asker_.moves) {
-    return runner.work->spec.timing.restartable && runner.accelerators < accelerators_ &&
-           runner.priority <= spec_.priority;
+    return runner.work->since != kNever && runner.work->spec.timing.restartable &&
+           runner.accelerators < accelerators_ && runner.priority <= spec_.priority;
   }
   // The order of priorities settles most cases without a look at the workload.
   if (runner.queue == kNone && runner.pod_priority > spec_.pod_priority) return false;
   if (!policy_reaches(quotas_, asker_.side, {runner.work->spec, runner.queue})) return false;
   const std::optional<Standing> standing = standing_of(runner);
   // Evicting the work of its own queue or cohort makes its claim on others stronger.
-  const bool may_gain_rights = !is_own(runner) && queue_ != kNone &&
-                               (policy_.within != Reach::Never || quotas_.top_branch(queue_) != queue_);
+  const bool may_gain_rights =
+      !is_own(runner) && queue_ != kNone &&
+      (policy_.within != Reach::Never || quotas_.top_branch(queue_) != queue_);
   return standing && (may_gain_rights || cause(runner, *standing));
 }
 
 bool Rights::may_evict(const Runner& runner) {
-  const std::optional<Standing> standing = may_consider(runner) ? standing_of(runner) : std::nullopt;
+  const std::optional<Standing> standing =
+      may_consider(runner) ? standing_of(runner) : std::nullopt;
   return standing && cause(runner, *standing);
 }
 
@@ -203,12 +207,9 @@ bool Rights::is_fairer(const Runner& runner, const Standing& standing, QueueId b
   if (share >= standing.share_before || (!settings_.fair_overshoot && share > standing.share_after))
     return false;
   const Duration waited = asker_.now - asker_.waits_since;
-  const auto excess = runner.unsaved(asker_.now) - kFairLoss -
-                      std::chrono::round<Duration>(waited * kFairLossPerWait);
+  const Duration excess = runner.unsaved(asker_.now) - kFairLoss - waited * kFairLossPerWait;
   if (excess <= Duration::zero()) return true;
-  if (kFairLossPerWait > 1)
-  worthwhile_at_ = std::min(
-      worthwhile_at_, asker_.now + std::chrono::ceil<Duration>(excess / (kFairLossPerWait - 1)));
+  worthwhile_at_ = std::min(worthwhile_at_, asker_.now + excess / (kFairLossPerWait - 1));
   return false;
 }
 

@@ -19,6 +19,13 @@ bool has_below(const Counts& counts, int64_t priority) {
 
 }  // namespace
 
+int64_t weight_of(const Workload& workload) {
+  int64_t sum = 0;
+  workload.root.for_each_member(
+      [&](const Member& member) { sum += weight_of(*member.profile->shape); });
+  return sum;
+}
+
 int64_t weight_of(const PodShape& shape) {
   constexpr int64_t kMost = 1'000'000;  // so that no sum overflows
   const int64_t devices = std::max<int64_t>(1000 * std::min(shape.requests.accelerators(), kMost),

@@ -31,8 +31,9 @@ struct Loss {
 
 // What one pod loses in each moment: thousandths of an accelerator, or else whole cores.
 int64_t weight_of(const PodShape& shape);
+int64_t weight_of(const Workload& workload);
 
-// A workload that could be evicted.
+// A workload that could be evicted, or lose the room that it was promised.
 struct Runner {
   // What an eviction costs besides the work that was not saved.
   static constexpr Duration kRestart = std::chrono::minutes(5);

@@ -137,7 +137,6 @@ void VictimSearch::search_in_stages(const Roll& all) {
   if (const Roll fairest = of_highest_share(others); fairest.size() < others.size()) {
     search(fairest);
     if (best_) loss_of_fairer_ = best_->loss;
-    if (best_ && getenv("X_NARROW")) return;
   }
   search(others);
   if (!best_ && others.size() < all.size()) search(all);
@@ -219,8 +218,7 @@ void VictimSearch::search_domain(DomainId domain, const Roll& roll, const Candid
 void VictimSearch::order_for_quota(const Roll& roll) {
   quota_roll_.clear();
   if (rights_.has_quota()) return;
-  int64_t wanted = 0;
-  spec_.root.for_each_member([&](const Member& member) { wanted += weight_of(*member.profile->shape); });
+  const int64_t wanted = weight_of(spec_);
   std::vector<std::tuple<int64_t, double, size_t>> ranked;
   for (size_t index = 0; index < roll.size(); ++index) {
     const Runner& runner = *roll[index];
@@ -345,7 +343,8 @@ bool VictimSearch::improves(const Loss& loss) const {
   const Loss& best = best_->loss;
   if (loss.broken_budgets != best.broken_budgets) return loss.broken_budgets < best.broken_budgets;
   if (loss_of_fairer_ && loss.work >= kFairerUnlessBelow * loss_of_fairer_->work) return false;
-  if (best_is_closer_) return std::pair(loss.worth, loss.weight) < std::pair(best.worth, best.weight);
+  if (best_is_closer_)
+    return std::pair(loss.worth, loss.weight) < std::pair(best.worth, best.weight);
   return loss < best;
 }
 

@@ -9,6 +9,9 @@ namespace {
 
 // A guest does not start only to be evicted at once.
 constexpr Duration kShortestStay = std::chrono::minutes(1);
+// In times the wait for a reservation.
+constexpr int kWaitsForATurn = 2;
+constexpr int kTimesSmaller = 8;
 
 bool touches(const Reservation& reservation, const Placement& placement) {
   return std::ranges::any_of(placement.assignments,
@@ -24,7 +27,8 @@ Heeded Courtesy::heeded(Stance stance) const {
     if (stance == Stance::Polite || other->kind == Reservation::Kind::Move) return false;
     const bool leaves_time = other->kind == Reservation::Kind::OpenEnded ||
                              outlook_.start + kShortestStay + timing.grace_period <= other->start;
-    return (stance == Stance::Guest && timing.backfills && leaves_time) || outranks(*other) || could_be_reclaimed_by(*other);
+    return (stance == Stance::Guest && timing.backfills && leaves_time) || outranks(*other) ||
+           has_its_turn_before(*other) || could_be_reclaimed_by(*other);
   };
   heeded.erase(std::ranges::remove_if(heeded, is_passed).begin(), heeded.end());
   return heeded;
@@ -44,14 +48,50 @@ QueueId Courtesy::queue_of(const Charges& charges) const {
   return charges.empty() ? kNone : scene_.treasury.quotas().cell(charges[0].cell).queue;
 }
 
+// One reservation after another would keep small work waiting until no large work is left. What had
+// waited long when a reservation was made is a fixed amount, and so cannot starve it.
+bool Courtesy::has_its_turn_before(const Reservation& reservation) const {
+  const std::optional<Duration>& after = scene_.settings.reserving.after;
+  if (!after || !reservation.is_planned_by_timeline() ||
+      workload_.created + *after * kWaitsForATurn > reservation.made ||
+      queue_of(charges_) != queue_of(reservation.charges))
+    return false;
+  const Workload& holder = scene_.works.find(reservation.id)->spec;
+  const bool is_older = workload_.created < holder.created && !holder.timing.limit;
+  return workload_.priority == holder.priority && holder.timing.due > outlook_.start &&
+         weight_of(workload_) * (is_older ? kTimesSmaller / 2 : kTimesSmaller) <=
+             reservation.weight;
+}
+
+// Its queue's earlier reservations go first.
+bool Courtesy::must_borrow_now(const Reservation& reservation) const {
+  const QueueId queue = queue_of(reservation.charges);
+  Charges claimed = reservation.charges;
+  for (const Reservation& other : outlook_.ahead) {
+    if (&other == &reservation) break;
+    if (queue_of(other.charges) == queue) add_to(claimed, other.charges);
+  }
+  return scene_.treasury.quotas().tenure(claimed, queue) == Tenure::Borrowed;
+}
+
+// What another queue lacks of its own quota is held by borrowers.
+Heeded Courtesy::owed_quota(Heeded heeded) const {
+  const QueueId mine = queue_of(charges_);
+  if (mine == kNone || scene_.treasury.quotas().tenure(charges_, mine) != Tenure::Own)
+    return heeded;
+  const auto is_others = [&](const Reservation* one) { return queue_of(one->charges) != mine; };
+  heeded.erase(std::ranges::remove_if(heeded, is_others).begin(), heeded.end());
+  return heeded;
+}
+
 // Quota that its owner can take back at any moment need not lie idle while the owner waits for its
 // own work. Once the owner lacks only nodes, a borrower would be evicted as soon as it had begun.
 bool Courtesy::could_be_reclaimed_by(const Reservation& reservation) const {
   const QuotaForest& quotas = scene_.treasury.quotas();
   const QueueId mine = queue_of(charges_);
   const QueueId theirs = queue_of(reservation.charges);
-  const Duration protection = std::max(scene_.settings.minimum_run_time, workload_.timing.protection);
-  if (getenv("X_NOLEND")) return false;
+  const Duration protection =
+      std::max(scene_.settings.minimum_run_time, workload_.timing.protection);
   if (mine == kNone || theirs == kNone || mine == theirs || !reservation.is_planned_by_timeline() ||
       outlook_.start + protection > std::max(outlook_.start, reservation.start) ||
       scene_.brake.pauses().evictions ||
@@ -60,8 +100,7 @@ bool Courtesy::could_be_reclaimed_by(const Reservation& reservation) const {
   const bool will_own = reservation.kind == Reservation::Kind::Timed
                             ? !reservation.borrows
                             : quotas.is_within_nominal(*quotas.main_charge(reservation.charges));
-  const bool owns_now = quotas.tenure(reservation.charges, theirs) != Tenure::Borrowed;
-  return will_own && (!owns_now || getenv("X_LENDALL")) &&
+  return will_own && must_borrow_now(reservation) &&
          quotas.tenure(charges_, quotas.branch_apart(mine, theirs)) == Tenure::Borrowed;
 }
 
@@ -72,7 +111,8 @@ bool Courtesy::outranks(const Reservation& reservation) const {
   const QuotaForest& quotas = scene_.treasury.quotas();
   const QueueId mine = queue_of(charges_);
   const QueueId theirs = queue_of(reservation.charges);
-  if (mine == kNone || holder.timing.due <= outlook_.start) return workload_.pod_priority > holder.pod_priority;
+  if (mine == kNone || holder.timing.due <= outlook_.start)
+    return workload_.pod_priority > holder.pod_priority;
   const bool borrows = quotas.tenure(charges_, mine) == Tenure::Borrowed;
   if (theirs == kNone) {
     return workload_.pod_priority > holder.pod_priority ||
@@ -81,14 +121,16 @@ bool Courtesy::outranks(const Reservation& reservation) const {
   std::pair<double, double> used;
   if (mine != theirs) {
     // A holder that waits for its own queue's work has no claim yet on another's quota.
-    if (!borrows && quotas.tenure(reservation.charges, theirs) == Tenure::Borrowed) return true;
+    if (!borrows && must_borrow_now(reservation)) return true;
     if (borrows != reservation.borrows) return !borrows;
     if (borrows && quotas.root(mine) == quotas.root(theirs)) {
-      const std::pair branches(quotas.branch_apart(mine, theirs), quotas.branch_apart(theirs, mine));
+      const std::pair branches(quotas.branch_apart(mine, theirs),
+                               quotas.branch_apart(theirs, mine));
       const std::pair tenures(quotas.tenure(charges_, branches.first),
                               quotas.tenure(reservation.charges, branches.second));
       if (tenures.first != tenures.second) return tenures.first < tenures.second;
-      if (quotas.is_fair(mine)) used = {quotas.share(branches.first), quotas.share(branches.second)};
+      if (quotas.is_fair(mine))
+        used = {quotas.share(branches.first), quotas.share(branches.second)};
     }
   } else if (quotas.queue(mine).by_past_usage && holder.enrolment) {
     const Accounts& accounts = scene_.treasury.accounts();

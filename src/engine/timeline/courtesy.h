@@ -17,11 +17,15 @@ class Courtesy {
       : scene_(scene), workload_(workload), charges_(charges), outlook_(outlook) {}
 
   Heeded heeded(Stance stance) const;
+  // Those of them whose quota it must leave alone, and not only their nodes.
+  Heeded owed_quota(Heeded heeded) const;
   // Whether it goes ahead of a reservation only because its limit ends in time.
   bool backfills(const Placement& placement) const;
   bool outranks(const Reservation& reservation) const;
 
  private:
+  bool has_its_turn_before(const Reservation& reservation) const;
+  bool must_borrow_now(const Reservation& reservation) const;
   bool could_be_reclaimed_by(const Reservation& reservation) const;
   QueueId queue_of(const Charges& charges) const;
 

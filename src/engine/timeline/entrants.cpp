@@ -33,7 +33,7 @@ std::optional<Newcomer> most_urgent(const Line& line, int reads, const Entry& en
       const double waited =
           std::chrono::duration<double>(entry.now - ticket.created) / ticket.length;
       const Newcomer one{0, waited * size, &ticket, ticket.due <= entry.now ? ticket.due : kNever};
-      if ((!best || one < *best) && entry.ticket_may(ticket)) best = one;
+      if ((!best || one < *best) && entry.ticket_may(line, ticket)) best = one;
     }
   };
   read(line.tickets, reads);

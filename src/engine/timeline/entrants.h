@@ -14,7 +14,7 @@ struct Entry {
   int64_t bar;  // its priority must be above this
   absl::FunctionRef<bool(WorkloadId)> has_one;
   absl::FunctionRef<bool(const Line&)> line_may;
-  absl::FunctionRef<bool(const Ticket&)> ticket_may;
+  absl::FunctionRef<bool(const Line&, const Ticket&)> ticket_may;
 };
 
 // At most one from each line that has been refused, the most deserving first. The queues take

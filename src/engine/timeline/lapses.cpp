@@ -29,7 +29,8 @@ Time Lapses::lapses_at(const Reservation& reservation) const {
            scene_.works.find(reservation.id)->spec.timing.grace_period;
   }
   const auto record = records_.find(reservation.id);
-  const int lapses = record == records_.end() ? 0 : std::min(record->second.lapses, kMostLapsesCounted);
+  const int lapses =
+      record == records_.end() ? 0 : std::min(record->second.lapses, kMostLapsesCounted);
   const int timeouts = (reservation.is_draining ? kPatienceWhileDraining : 1) << (2 * lapses);
   return reservation.gained_at + scene_.settings.reserving.timeout * timeouts;
 }
@@ -47,7 +48,8 @@ bool Lapses::review(Reservation& reservation, Time now) {
   }
   const Duration timeout = scene_.settings.reserving.timeout;
   Record& record = records_[reservation.id];
-  record.paused_until = now + timeout * std::min(1 << std::min(record.lapses++, 8), kMostTimeoutsPaused);
+  record.paused_until =
+      now + timeout * std::min(1 << std::min(record.lapses++, 8), kMostTimeoutsPaused);
   resting_until_ = now + timeout;
   absl::erase_if(record.outlasting, [&](PodId pod) { return !scene_.works.slot_of(pod); });
   for (const Slot* slot : slots) record.outlasting.insert(slot->pod);
@@ -88,8 +90,9 @@ std::vector<const Slot*> Lapses::in_the_way(const Reservation& reservation) cons
     if (slot.node == kNone || slot.pod == PodId::None || slot.permanent) continue;
     const Work* work = scene_.works.find(scene_.works.owner_of(slot));
     if (work && work->since > reservation.gained_at) continue;
-    const bool shares_tree = work && work->holding &&
-                             quotas.root_of(work->holding->charges) == quotas.root_of(reservation.charges);
+    const bool shares_tree =
+        work && work->holding &&
+        quotas.root_of(work->holding->charges) == quotas.root_of(reservation.charges);
     if (reservation.berths.empty() ? shares_tree : reservation.has_node(slot.node))
       slots.push_back(&slot);
   }

@@ -78,6 +78,8 @@ Reservation Planner::reserve(const Work& work, const Plan& plan) const {
           .berths = berths_of(plan.preemption.placement),
           .charges = plan.charges,
           .borrows = plan.tenure == Tenure::Borrowed,
+          .weight = weight_of(work.spec),
+          .made = now_,
           .waits_until = plan.start + kPatience};
 }
 
@@ -187,7 +189,9 @@ PodSet Planner::list_staying(const Work& work, const PodSet& outlasting) {
   QuotaForest& quotas = scene_.treasury.quotas();
   const std::optional<Price>& price = work.place->line().price;
   const Charges charges = price ? price->likely_charges(quotas) : Charges{};
-  Rights rights(scene_, {{work.spec, price ? quotas.find(work.spec.enrolment->queue) : kNone}, charges, now_, now_});
+  Rights rights(
+      scene_,
+      {{work.spec, price ? quotas.find(work.spec.enrolment->queue) : kNone}, charges, now_, now_});
   PodSet staying;
   for (const auto& [id, pod] : scene_.works.pods) {
     if (pod.slot == kNone || (!pod.is_service && !outlasting.contains(id))) continue;
@@ -199,13 +203,17 @@ PodSet Planner::list_staying(const Work& work, const PodSet& outlasting) {
 }
 
 // The nodes must have been cleared already.
-std::optional<Plan> Planner::with_quota_returned(const Work& work, Ahead ahead, const PodSet& staying) {
-  if (staying.empty() || !work.spec.enrolment) return foresee(work, ahead, Judge::Quota::Potential).plan;
+std::optional<Plan> Planner::with_quota_returned(const Work& work, Ahead ahead,
+                                                 const PodSet& staying) {
+  if (staying.empty() || !work.spec.enrolment)
+    return foresee(work, ahead, Judge::Quota::Potential).plan;
   std::vector<const Holding*> returned;
   for (const auto& [id, other] : scene_.works.all) {
     bool stays = false;
-    other.spec.root.for_each_member([&](const Member& member) { stays |= staying.contains(member.pod); });
-    if (other.holding && other.holding->ends == kNever && !stays) returned.push_back(other.holding.get());
+    other.spec.root.for_each_member(
+        [&](const Member& member) { stays |= staying.contains(member.pod); });
+    if (other.holding && other.holding->ends == kNever && !stays)
+      returned.push_back(other.holding.get());
   }
   steps_ += std::ssize(returned);
   for (const Holding* holding : returned) scene_.treasury.suppose(*holding, -1);
@@ -249,7 +257,7 @@ std::optional<Reservation> Planner::open_ended(const Work& work, const Reservati
   std::optional<Reservation> reservation;
   if (plan) reservation = reserve(work, *plan);
   if (reservation && may_keep && !last->berths.empty() && last->charges == reservation->charges &&
-      !reservation->berths.empty() && !getenv("X_NOSTICK") &&
+      !reservation->berths.empty() &&
       evacuation.pods_on(last->berths) < evacuation.pods_on(reservation->berths)) {
     evacuation.clear(evacuation.nodes());
     if (has_room(*last, overlapping({sweep_.time(), ahead}, kNever), sweep_.time()))

@@ -38,6 +38,8 @@ struct Reservation {
   std::vector<Berth> berths = {};  // none while an open-ended one waits for its quota
   Charges charges = {};
   bool borrows = false;
+  int64_t weight = 0;  // of all its pods
+  Time made = {};
 
   // Work leaves a little after its end, and until then what is free already must stay reserved.
   Time waits_until = {};

@@ -41,24 +41,24 @@ Outlook Timeline::outlook_for(WorkloadId id, Time now) const {
   return {now, {reservations_.begin(), own}, id};
 }
 
-int64_t Timeline::bar() const {
-  int64_t lowest = INT32_MAX;
-  int standing = 0;
+Vacancies Timeline::vacancies(Time now) const {
+  Vacancies vacancies(settings(), now);
   for (const Reservation& reservation : reservations_) {
-    if (!reservation.is_planned_by_timeline()) continue;
-    ++standing;
-    lowest = std::min<int64_t>(lowest, scene_.works.find(reservation.id)->spec.priority);
+    if (reservation.is_planned_by_timeline()) vacancies.fill(*scene_.works.find(reservation.id));
   }
-  return standing < settings().depth ? INT64_MIN : lowest;
+  return vacancies;
 }
 
 void Timeline::notice_refusal(const Work& work, Time not_before) {
-  if (!work.is_untouched || find(work.id) || work.spec.priority <= bar()) return;
-  if (work.spec.spare || work.place->line().passed_over_in == epoch_) return;
+  if (!work.is_untouched || find(work.id)) return;
+  const Line& line = work.place->line();
+  if (work.spec.spare || line.passed_over_in == epoch_) return;
+  const Time ripe = vacancies(not_before).open_at(line, work.place->place.ticket);
+  if (ripe == kNever) return;
   if (const std::optional<Time> until = lapses_.paused_until(work.id)) {
     retry_ = std::min(retry_, *until);
   } else {
-    wake_ = std::min(wake_, std::max(not_before, ripens_at(work.place->place.ticket)));
+    wake_ = std::min(wake_, std::max(not_before, ripe));
   }
 }
 
@@ -142,13 +142,15 @@ Timeline::Changes Timeline::replan(Time now) {
   for (Reservation& reservation : reservations_) {
     if (reservation.kind == Reservation::Kind::Purchase) continue;
     lapses_.note_gains(reservation, now);
-    wake_ = std::min(wake_, reservation.start <= now ? lapses_.lapses_at(reservation) : reservation.start);
+    wake_ = std::min(wake_,
+                     reservation.start <= now ? lapses_.lapses_at(reservation) : reservation.start);
     if (reservation.kind == Reservation::Kind::Timed && reservation.waits_until > now)
       wake_ = std::min(wake_, reservation.waits_until);
   }
   compare(before, changes);
   // Another in a newcomer's line may fill a vacancy too.
-  stirred_ |= (!changes.made.empty() || !changes.dropped.empty()) && bar() == INT64_MIN;
+  stirred_ |= (!changes.made.empty() || !changes.dropped.empty()) &&
+              vacancies(now).starved_bar() == INT64_MIN;
   return changes;
 }
 
@@ -162,11 +164,14 @@ std::vector<Timeline::Entrant> Timeline::list_entrants(std::span<const Reservati
       entrants.push_back({work, &reservation});
   }
   const auto has_one = [&](WorkloadId id) { return find(id) != nullptr; };
+  const Vacancies open = vacancies(now);
   const auto line_may = [&](const Line& line) { return may_enter(line); };
-  const auto ticket_may = [&](const Ticket& ticket) { return may_enter(ticket, now); };
+  const auto ticket_may = [&](const Line& line, const Ticket& ticket) {
+    return may_enter(ticket, open.open_at(line, ticket), now);
+  };
   int64_t steps = 0;
   for (const WorkloadId id :
-       list_newcomers(lobby_, {now, bar(), has_one, line_may, ticket_may}, steps)) {
+       list_newcomers(lobby_, {now, open.starved_bar(), has_one, line_may, ticket_may}, steps)) {
     entrants.push_back({scene_.works.find(id), nullptr});
   }
   allowance_.spend(steps / 4, now);
@@ -175,17 +180,13 @@ std::vector<Timeline::Entrant> Timeline::list_entrants(std::span<const Reservati
   return entrants;
 }
 
-Time Timeline::ripens_at(const Ticket& ticket) const {
-  return std::min(ticket.due, settings().after ? ticket.created + *settings().after : kNever);
-}
-
 bool Timeline::may_enter(const Line& line) {
   if (line.passed_over_in == epoch_) retry_ = std::min(retry_, epoch_ends_);
   return line.passed_over_in != epoch_ && scene_.works.find(line.head().id)->is_untouched;
 }
 
-bool Timeline::may_enter(const Ticket& ticket, Time now) {
-  if (const Time ripe = ripens_at(ticket); ripe > now) {
+bool Timeline::may_enter(const Ticket& ticket, Time ripe, Time now) {
+  if (ripe > now) {
     wake_ = std::min(wake_, ripe);
     return false;
   }
@@ -196,10 +197,11 @@ bool Timeline::may_enter(const Ticket& ticket, Time now) {
 }
 
 void Timeline::plan_in_turn(std::span<const Entrant> entrants, Planner& planner, Time now) {
-  const size_t most = reservations_.size() + settings().depth;
+  Vacancies open(settings(), now);
   bool screened = false;
-  for (; !entrants.empty() && reservations_.size() < most; entrants = entrants.subspan(1)) {
+  for (; !entrants.empty(); entrants = entrants.subspan(1)) {
     const Entrant& entrant = entrants[0];
+    if (!open.has_room_for(*entrant.work)) continue;
     if (!entrant.last && entrant.work->place->line().passed_over_in == epoch_) continue;
     if (!entrant.last && planner.steps() > kStepsPerPass) {
       stirred_ = true;
@@ -207,6 +209,7 @@ void Timeline::plan_in_turn(std::span<const Entrant> entrants, Planner& planner,
     }
     if (std::optional<Reservation> reservation = plan(entrant, planner, now)) {
       reservations_.push_back(std::move(*reservation));
+      open.fill(*entrant.work);
       continue;
     }
     pass_over(*entrant.work);
@@ -214,7 +217,7 @@ void Timeline::plan_in_turn(std::span<const Entrant> entrants, Planner& planner,
     if (entrants.size() == 1 || std::exchange(screened, true)) continue;
     std::vector<const Work*> rest;
     for (const Entrant& other : entrants.subspan(1)) {
-      if (!other.last) rest.push_back(other.work);
+      if (!other.last && open.has_room_for(*other.work)) rest.push_back(other.work);
     }
     for (const Work* work : planner.hopeless(rest, reservations_)) pass_over(*work);
   }
@@ -225,15 +228,16 @@ std::optional<Reservation> Timeline::plan(const Entrant& entrant, Planner& plann
   const auto [work, last] = entrant;
   std::optional<Reservation> reservation = planner.on_known_ends(*work, last, reservations_);
   // Run times that were guessed wrong once would send it from one set of nodes to the next.
-  const bool starts_over = reservation && last && !last->berths.empty() &&
-                           (last->kind == Reservation::Kind::OpenEnded || last->start < reservation->start) &&
-                           !same_nodes(*last, *reservation) && planner.rests_on_guesses(*reservation);
-  const bool x = getenv("X_OPEN") && reservation && planner.rests_on_guesses(*reservation);
-  if (x || starts_over || (!reservation && (last || !lapses_.is_resting(now)))) {
+  const bool starts_over =
+      reservation && last && !last->berths.empty() &&
+      (last->kind == Reservation::Kind::OpenEnded || last->start < reservation->start) &&
+      !same_nodes(*last, *reservation) && planner.rests_on_guesses(*reservation);
+  if (starts_over || (!reservation && (last || !lapses_.is_resting(now)))) {
     if (auto open = planner.open_ended(*work, last, reservations_, lapses_.outlasting(work->id)))
       reservation = std::move(open);
   }
   if (reservation && last) {
+    reservation->made = last->made;
     reservation->least_lack = last->least_lack;
     reservation->gained_at = last->gained_at;
     reservation->is_draining = last->is_draining;

@@ -4,6 +4,7 @@
 
 #include "engine/allowance.h"
 #include "engine/timeline/planner.h"
+#include "engine/timeline/vacancies.h"
 
 namespace muster::engine {
 
@@ -57,11 +58,9 @@ class Timeline {
   };
 
   std::vector<Entrant> list_entrants(std::span<const Reservation> standing, Time now);
-  // The priority that a newcomer must be above; the least there is while there is a vacancy.
-  int64_t bar() const;
-  Time ripens_at(const Ticket& ticket) const;
+  Vacancies vacancies(Time now) const;
   bool may_enter(const Line& line);
-  bool may_enter(const Ticket& ticket, Time now);
+  bool may_enter(const Ticket& ticket, Time ripe, Time now);
   void plan_in_turn(std::span<const Entrant> entrants, Planner& planner, Time now);
   std::optional<Reservation> plan(const Entrant& entrant, Planner& planner, Time now) const;
   void pass_over(const Work& work);
