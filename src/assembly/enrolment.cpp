@@ -177,10 +177,12 @@ void enrol(const Assembly& assembly, const QueueBook& book, const Caps& caps,
 void heed_protection(const Assembly& assembly, Workload& workload) {
   const auto heed = [&](const auto& records) {
     for (const auto& [id, record] : records) {
-      const dialects::Tenancy* own = record->pod.spec.common->tenancy.get();
-      if (!own || record->pod.ended()) continue;
-      workload.evictable &= own->evictable;
-      workload.timing.protection = std::max(workload.timing.protection, own->protection);
+      if (record->pod.ended()) continue;
+      const dialects::PodCommon& common = *record->pod.spec.common;
+      workload.evictable &= common.preemptable;
+      if (common.tenancy)
+        workload.timing.protection =
+            std::max(workload.timing.protection, common.tenancy->protection);
     }
   };
   heed(assembly.pods);

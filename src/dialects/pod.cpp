@@ -226,6 +226,7 @@ PodTemplate decode_pod_template(const Value& object, int usual_slice_size) {
     if (decoded.node.empty() || !status || decoded.labels.find(kQueueNameLabel)) {
       decoded.source = std::make_shared<std::string>(source_of(object));
     }
+    common.preemptable = is_preemptable(metadata);
     common.link = decode_link(spec, decoded.labels);
     common.network = decode_network_request(metadata, usual_slice_size);
     common.tenancy = decode_tenancy(metadata, common.scheduler, decoded.labels);

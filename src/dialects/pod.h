@@ -73,6 +73,7 @@ struct PodCommon {
   std::vector<std::string> gates = {};  // other than Kueue's
   bool awaits_release = false;          // behind one of Kueue's gates, which Muster lifts
   bool preempts = true;
+  bool preemptable = true;
   Mobility mobility = Mobility::Free;
   std::optional<Duration> deadline = {};
   TimeWishes time_wishes = {};

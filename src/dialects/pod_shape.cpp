@@ -153,7 +153,7 @@ PodShape decode_shape(const Value& spec, const Value& status, std::string& probl
   note_problem(problem, [&] {
     // A pod that runs takes its room even if it is past the limit.
     shape.requests = effective_requests(spec, status);
-    check_resource_count(std::ranges::distance(shape.requests));
+    check_resource_count(std::ranges::distance(shape.requests) - 1);  // less the pod itself
   });
   note_problem(problem, [&] { shape.exclusives = decode_exclusives(spec); });
   note_problem(problem, [&] { shape.node_rules = decode_node_rules(spec); });

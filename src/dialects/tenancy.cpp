@@ -32,13 +32,10 @@ User decode_user(const Value& annotation) {
 }
 
 Tenancy decode_for_volcano(const Value& annotations, const Value& labels, std::string group) {
-  const std::string preemptable =
-      first_of({annotations["volcano.sh/preemptable"], labels["volcano.sh/preemptable"]});
   const Value cooldown = labels["volcano.sh/cooldown-time"];
   return {
       .queue = annotations[kVolcanoQueueAnnotation].text(),
       .group = std::move(group),
-      .evictable = preemptable.empty() || equals_ignoring_case(preemptable, "true"),
       .protection = decode_duration(cooldown ? cooldown : annotations["volcano.sh/cooldown-time"])
                         .value_or(Duration{})};
 }
@@ -49,7 +46,6 @@ Tenancy decode_for_yunikorn(const Value& annotations, const Value& labels) {
           .queue = first_of({labels[key("queue")], annotations[key("queue")], labels["queue"]}),
           .group = first_of({labels[key("app-id")], annotations[key("app-id")],
                              labels["applicationId"], labels["spark-app-selector"]}),
-          .evictable = !equals_ignoring_case(annotations[key("allow-preemption")].text(), "false"),
           .user = decode_user(annotations[kUserAnnotation]),
           .task_groups = annotations[key("task-groups")].text(),
           .gang_policy = annotations[key("schedulingPolicyParameters")].text()};
@@ -61,6 +57,14 @@ bool has_yunikorn_key(const Value& map) {
 }
 
 }  // namespace
+
+bool is_preemptable(const Value& metadata) {
+  const Value annotations = metadata["annotations"];
+  const std::string volcano = first_of(
+      {annotations["volcano.sh/preemptable"], metadata["labels"]["volcano.sh/preemptable"]});
+  return (volcano.empty() || equals_ignoring_case(volcano, "true")) &&
+         !equals_ignoring_case(annotations["yunikorn.apache.org/allow-preemption"].text(), "false");
+}
 
 Boxed<Tenancy> decode_tenancy(const Value& metadata, const std::string& scheduler, Labels& labels) {
   const Value annotations = metadata["annotations"];

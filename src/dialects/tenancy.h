@@ -35,7 +35,6 @@ struct Tenancy {
   System system = System::Volcano;
   std::string queue = {};
   std::string group = {};  // Volcano's PodGroup, or YuniKorn's application
-  bool evictable = true;
   Duration protection = {};
   User user = {};
   std::string task_groups = {};  // as JSON
@@ -44,6 +43,8 @@ struct Tenancy {
   bool operator==(const Tenancy&) const = default;
 };
 
+// Either system's mark protects a pod, whichever system queues it.
+bool is_preemptable(const objects::Value& metadata);
 // Nothing for a pod that says nothing to either. Adds to its labels. Throws InputError.
 Boxed<Tenancy> decode_tenancy(const objects::Value& metadata, const std::string& scheduler,
                               Labels& labels);

@@ -31,8 +31,8 @@ TEST_F(Simulate, ReportsInTheDocumentedForm) {
   EXPECT_EQ(Object(result.output).json(), Object(R"({
     "workloads": [{
       "namespace": "default", "name": "train", "kind": "Job", "state": "Finished",
-      "submitted": 0, "started": 0, "finished": 120, "evictions": 0, "reason": "",
-      "how": "immediate", "estimatedStart": null, "estimate": "", "queue": "", "ringLinks": [0, 0],
+      "submitted": 0, "started": 0, "finished": 120, "evictions": 0, "lostGpuHours": 0.0,
+      "reason": "", "how": "immediate", "estimatedStart": null, "estimate": "", "queue": "", "ringLinks": [0, 0],
       "pods": [{"name": "train-0", "podSet": "main", "rank": 0, "node": "b0-r0-n0", "devices": []}]
     }],
     "events": [{"time": 0, "type": "Started", "workload": "default/train"},

@@ -37,7 +37,8 @@ class Sharing {
     const int priority = below(3);
     world_.submit(
         queue, pods, profile, priority,
-        below(2) == 0 ? TopologyWish{} : TopologyWish{TopologyWish::Kind::Required, kRack});
+        below(2) == 0 ? TopologyWish{} : TopologyWish{TopologyWish::Kind::Required, kRack},
+        {.expected = 100h});  // endless work also evicts to keep to its queue's nodes
   }
 
   // One attempt at a time, so that each set of victims is judged against the state it was chosen

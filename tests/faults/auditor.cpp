@@ -13,6 +13,8 @@ using namespace std::chrono_literals;
 
 // From a decision to its first write, behind others that fail and are tried again.
 constexpr Duration kTimeToAct = 3min;
+// For the reservations ahead and then its own to drain the stream's pods.
+constexpr Duration kTimeToDrain = 3h;
 
 size_t task_of(const dialects::PodTemplate& pod) {
   return std::stoul(*pod.labels.find(kTaskLabel));
@@ -125,6 +127,8 @@ void Auditor::check_constraints(const Record::Pod& pod) const {
       reject("constraint", pod.task, "is in two racks");
     if (task.one_per_node && other.machine == &machine)
       reject("constraint", pod.task, "has two pods on a node");
+    if (task.team && other.machine->flavor != machine.flavor)
+      reject("constraint", pod.task, "is in two flavors");
   }
 }
 
@@ -146,16 +150,18 @@ void Auditor::check_sums(const Record::Pod& pod) const {
     if (!other.machine || other.left != kNever || !could_have_known(other)) continue;
     const Task& work = story_.tasks[other.task];
     if (other.machine == pod.machine) gpus += work.gpus;
-    if (work.team && other.stopped == kNever && cluster_.now() < work.deleted)
+    if (work.team && other.machine->flavor == pod.machine->flavor && other.stopped == kNever &&
+        cluster_.now() < work.deleted)
       use[*work.team] += work.gpus;
   }
   if (gpus > pod.machine->gpus) reject("node", pod.task, "overfills " + pod.machine->name);
   if (!task.team || cluster_.now() >= task.deleted) return;
+  if (task.misstates_limit) reject("way round", pod.task, "runs though its terms cannot be read");
   if (story_.system == Story::System::Kueue &&
       (!last_admitted_.contains(task.name) ||
        last_admitted_.at(task.name) < sender_->horizon - kTimeToAct))
     reject("admission", pod.task, "runs without one");
-  if (record_.headroom(*task.team, use) < 0)
+  if (record_.headroom(*task.team, pod.machine->flavor, use) < 0)
     reject("quota", pod.task, "overdraws " + story_.teams[*task.team].name);
 }
 
@@ -192,12 +198,13 @@ void Auditor::check_eviction(size_t victim, bool is_preempted, Time since) {
   const auto has_waited = [&](const Record::Course& course) { return course.waited >= since; };
   const bool is_crowded =
       std::ranges::count_if(record_.courses, has_waited) > 1 || !disputed_claims_.empty();
-  const Task& loser = story_.tasks[victim];
+  if (story_.tasks[victim].is_protected) reject("protection", victim, "is preempted");
   for (size_t task = 0; task < story_.tasks.size(); ++task) {
-    const Task& winner = story_.tasks[task];
-    const bool outranks = winner.priority > loser.priority ||
-                          (winner.team && loser.team && winner.team != loser.team);
-    if (outranks && has_waited(record_.courses[task]) && (is_crowded || !record_.fits(task, since)))
+    // Small work in a cohort may take its queue's own nodes back, though there is room elsewhere.
+    const bool keeps_together =
+        story_.tasks[task].team && story_.tasks[task].pods * story_.tasks[task].gpus < 8;
+    if (has_waited(record_.courses[task]) && entitlements_.could_outrank(task, victim, since) &&
+        (is_crowded || keeps_together || !record_.fits(task, since)))
       return;
   }
   reject("eviction", victim, "is preempted, and nothing that outranks it lacked room");
@@ -218,26 +225,41 @@ void Auditor::pass() {
         std::max(since, kCalm) + story_.settings.gang_timeout + kTimeToAct < now)
       reject("gang", task, "stays partial");
   }
+  if (now >= std::max(next_look_for_starved_, kCalm + kTimeToDrain)) {
+    next_look_for_starved_ = now + 10min;
+    check_starvation();
+  }
 }
 
-bool Auditor::may_wait(size_t task) const {
+void Auditor::check_starvation() const {
+  const Time now = cluster_.now();
+  for (size_t task = 0; task < story_.tasks.size() && now < kCalm + kStream; ++task) {
+    if (!is_excused(task) && entitlements_.is_starved(task, now - kTimeToDrain))
+      reject("starvation", task, "has been passed for hours");
+  }
+}
+
+// Whether it does not wait, or has a reason to that no eviction would remove.
+bool Auditor::is_excused(size_t task) const {
   const Task& work = story_.tasks[task];
+  if (record_.courses[task].waited != cluster_.now() || work.misstates_limit) return true;
   if (work.is_bare() && record_.courses[task].lost > 0) return true;
-  if (!record_.fits(task, cluster_.now())) return true;
   if (!work.team || !story_.teams[*work.team].is_strict) return false;
   for (size_t other = 0; other < story_.tasks.size(); ++other) {
     if (other != task && story_.tasks[other].team == work.team &&
-        record_.courses[other].waited == cluster_.now())
+        !story_.tasks[other].is_in_stream && record_.courses[other].waited == cluster_.now())
       return true;
   }
-  return false;
+  return work.is_in_stream;
 }
 
 void Auditor::check_rest() const {
+  const Time now = cluster_.now();
   for (size_t task = 0; task < story_.tasks.size(); ++task) {
-    const Record::Course& course = record_.courses[task];
-    if (course.waited == cluster_.now() && !may_wait(task))
-      reject("progress", task, "fits, and waits");
+    if (is_excused(task)) continue;
+    if (record_.fits(task, now)) reject("progress", task, "fits, and waits");
+    if (entitlements_.can_reclaim(task, now)) reject("guarantee", task, "waits for borrowers");
+    if (entitlements_.can_preempt(task, now)) reject("priority", task, "waits for lesser work");
   }
 }
 

@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "faults/record.h"
+#include "faults/entitlements.h"
 #include "sim/cluster.h"
 
 namespace muster::faults {
@@ -50,12 +50,14 @@ class Auditor final : public sim::Watcher {
   void check_sums(const Record::Pod& pod) const;
   void check_eviction(size_t victim, bool is_preempted, Time since);
   bool could_have_known(const Record::Pod& pod) const;
-  bool may_wait(size_t task) const;
+  void check_starvation() const;
+  bool is_excused(size_t task) const;
   [[noreturn]] void reject(std::string_view promise, size_t task, std::string_view what) const;
 
   const Story& story_;
   const sim::Cluster& cluster_;
   Record record_{story_};
+  Entitlements entitlements_{record_};
   std::optional<Sender> sender_;
   std::map<std::string, size_t> admissions_;                  // tasks, by their Workload's key
   std::map<std::string, std::set<std::string>> allocations_;  // devices, by their claim's key
@@ -63,6 +65,7 @@ class Auditor final : public sim::Watcher {
   std::set<std::string> disputed_claims_;
   std::set<size_t> evicted_;  // since their last bind
   Time last_move_ = kBeginning;
+  Time next_look_for_starved_ = kCalm;
 };
 
 }  // namespace muster::faults

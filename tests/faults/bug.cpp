@@ -9,6 +9,9 @@ bool distort_pod(dialects::Pod& pod, Bug bug) {
   const bool leads = pod.bound() && pod.live() && pod.metadata.name.ends_with("-0");
   if (bug == Bug::OverlooksRacks) pod.spec.common.edit().network = {};
   if (bug == Bug::OverlooksQueues) pod.queueing = {};
+  if (bug == Bug::DropsUnreadableTerms && !pod.queueing->problem.empty()) pod.queueing = {};
+  if (bug == Bug::OverlooksProtection || bug == Bug::ProtectsAll)
+    pod.spec.common.edit().preemptable = bug == Bug::OverlooksProtection;
   if (bug == Bug::InvertsPriorities)
     pod.spec.common.edit().priority = -pod.spec.common->priority.value_or(0);
   if (bug == Bug::TakesPodsForLost && leads) pod.metadata.deleting = true;
@@ -19,6 +22,11 @@ bool distort_pod(dialects::Pod& pod, Bug bug) {
 }
 
 }  // namespace
+
+Settings distort(Settings settings, Bug bug) {
+  if (bug == Bug::NeverReserves) settings.reserving.after.reset();
+  return settings;
+}
 
 bool distort(dialects::Object& object, Bug bug) {
   using namespace dialects;
@@ -32,6 +40,10 @@ bool distort(dialects::Object& object, Bug bug) {
                  },
                  [&](ClusterQueue& queue) {
                    if (bug == Bug::DoublesQuota) queue.spec.quota.allowances.at(0).nominal *= 2;
+                   if (bug == Bug::NeverReclaims) queue.spec.preemption.borrowers = {};
+                 },
+                 [&](PriorityClass& priority) {
+                   if (bug == Bug::OverlooksPreemptionPolicy) priority.preempts = true;
                  },
                  [&](ResourceClaim& claim) {
                    if (bug == Bug::OverlooksAllocations && claim.allocation)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dialects/kinds.h"
+#include "model/settings.h"
 
 namespace muster::faults {
 
@@ -15,7 +16,13 @@ enum class Bug {
   OverlooksEnds,
   OverlooksQueues,
   OverlooksItsOwnStatus,
+  OverlooksProtection,
+  OverlooksPreemptionPolicy,
+  ProtectsAll,
+  DropsUnreadableTerms,
   DoublesQuota,
+  NeverReclaims,
+  NeverReserves,
   InvertsPriorities,
   TakesPodsForLost,
   TakesPodsForFailed,
@@ -29,5 +36,6 @@ enum class Bug {
 
 // Makes the object what a scheduler with that bug would see. Returns whether it sees it at all.
 bool distort(dialects::Object& object, Bug bug);
+Settings distort(Settings settings, Bug bug);
 
 }  // namespace muster::faults

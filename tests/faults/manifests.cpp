@@ -25,16 +25,20 @@ std::string kueue_queue(const Story& story, const Team& team) {
               fmt::format("borrowingLimit: {}, ", team.borrows.value_or(0))) +
       only_if(team.lends.has_value(), fmt::format("lendingLimit: {}", team.lends.value_or(0)));
   const std::string policy =
-      only_if(story.is_one_cohort, "cohortName: all, ") +
+      only_if(story.is_one_cohort, team.is_nested ? "cohortName: some, " : "cohortName: all, ") +
       only_if(team.is_strict, "queueingStrategy: StrictFIFO, ") +
       only_if(team.preempts,
               "preemption: {withinClusterQueue: LowerPriority, reclaimWithinCohort: Any}");
-  return document(
-             kKueue, "ClusterQueue", team.name,
-             fmt::format("spec: {{namespaceSelector: {{}}, resourceGroups: [{{"
-                         "coveredResources: [nvidia.com/gpu], flavors: [{{name: gpu, "
-                         "resources: [{{name: nvidia.com/gpu, nominalQuota: {}, {}}}]}}]}}], {}}}",
-                         team.nominal, limits, policy)) +
+  std::string flavors;
+  for (size_t flavor = 0; flavor < story.flavors; ++flavor) {
+    flavors +=
+        fmt::format("{{name: f{}, resources: [{{name: nvidia.com/gpu, nominalQuota: {}, {}}}]}}, ",
+                    flavor, team.nominal[flavor], limits);
+  }
+  return document(kKueue, "ClusterQueue", team.name,
+                  fmt::format("spec: {{namespaceSelector: {{}}, resourceGroups: [{{"
+                              "coveredResources: [nvidia.com/gpu], flavors: [{}]}}], {}}}",
+                              flavors, policy)) +
          document(kKueue, "LocalQueue", team.name, "spec: {clusterQueue: " + team.name + '}');
 }
 
@@ -42,7 +46,7 @@ std::string queues_of(const Story& story) {
   std::string text;
   std::string leaves;
   for (const Team& team : story.teams) {
-    const std::string most = fmt::format("{{nvidia.com/gpu: {}}}", team.nominal);
+    const std::string most = fmt::format("{{nvidia.com/gpu: {}}}", team.nominal[0]);
     if (story.system == Story::System::Kueue) text += kueue_queue(story, team);
     if (story.system == Story::System::Volcano) {
       text += document("scheduling.volcano.sh/v1beta1", "Queue", team.name,
@@ -125,9 +129,18 @@ class TaskWriter {
  private:
   bool is_in(Story::System system) const { return task_.team && story_.system == system; }
   std::string team() const { return task_.team ? story_.teams[*task_.team].name : ""; }
-  std::string priority() const { return fmt::format("priorityClassName: p{}, ", task_.priority); }
+  std::string priority() const {
+    return fmt::format("priorityClassName: {}{}, ", task_.never_preempts ? "never" : "p",
+                       task_.priority);
+  }
   std::string queue_label() const {
-    return only_if(is_in(Story::System::Kueue), "kueue.x-k8s.io/queue-name: " + team() + ", ");
+    return only_if(is_in(Story::System::Kueue), "kueue.x-k8s.io/queue-name: " + team() + ", ") +
+           only_if(task_.misstates_limit, "kueue.x-k8s.io/max-exec-time-seconds: 2h, ");
+  }
+  std::string protection() const {
+    return only_if(task_.is_protected, is_in(Story::System::YuniKorn)
+                                           ? "yunikorn.apache.org/allow-preemption: 'false', "
+                                           : "volcano.sh/preemptable: 'false', ");
   }
 
   std::string owner(std::string_view version, std::string_view kind,
@@ -157,7 +170,7 @@ class TaskWriter {
         only_if(is_in(Story::System::YuniKorn),
                 fmt::format("applicationId: a{}, queue: root.{}, ", index_, team())),
         labels, only_if(task_.in_one_rack, "kueue.x-k8s.io/podset-required-topology: rack, "),
-        annotations);
+        protection() + annotations);
   }
 
   std::string spec(const std::string& more) const {
@@ -166,9 +179,10 @@ class TaskWriter {
     std::string_view scheduler = is_in(Story::System::YuniKorn) ? "yunikorn" : "muster";
     if (!node_.empty()) scheduler = "default-scheduler";
     return fmt::format(
-               "spec: {{schedulerName: {}, containers: [{{name: main, resources: "
+               "spec: {{schedulerName: {}, containers: [{{name: main, {}resources: "
                "{{limits: {{nvidia.com/gpu: {}}}}}}}], ",
-               scheduler, task_.gpus) +
+               scheduler, only_if(task_.uses_port, "ports: [{containerPort: 80, hostPort: 80}], "),
+               task_.gpus) +
            priority() + only_if(!node_.empty(), "nodeName: " + node_ + ", ") +
            only_if(task_.on_spot, "nodeSelector: {spot: 'true'}, ") +
            only_if(task_.tolerates, "tolerations: [{key: special, operator: Exists}], ") +
@@ -200,8 +214,7 @@ std::string setting_of(const Story& story) {
   std::string text =
       document(kKueue, "Topology", "network",
                "spec: {levels: [{nodeLabel: rack}, {nodeLabel: kubernetes.io/hostname}]}") +
-      document(kKueue, "ResourceFlavor", "gpu",
-               "spec: {nodeLabels: {pool: gpu}, topologyName: network}") +
+      document(kKueue, "Cohort", "some", "spec: {parentName: all}") +
       document("telemetry.intel.com/v1alpha1", "TASPolicy", "cool",
                "spec: {strategies: {dontschedule: {rules: [{metricname: heat, operator: "
                "GreaterThan, target: 80}]}}}",
@@ -209,6 +222,13 @@ std::string setting_of(const Story& story) {
   for (const int value : {0, 1, 2}) {
     text += document("scheduling.k8s.io/v1", "PriorityClass", fmt::format("p{}", value),
                      fmt::format("value: {}", value));
+    text += document("scheduling.k8s.io/v1", "PriorityClass", fmt::format("never{}", value),
+                     fmt::format("value: {}, preemptionPolicy: Never", value));
+  }
+  for (size_t flavor = 0; flavor < story.flavors; ++flavor) {
+    text +=
+        document(kKueue, "ResourceFlavor", fmt::format("f{}", flavor),
+                 fmt::format("spec: {{nodeLabels: {{pool: f{}}}, topologyName: network}}", flavor));
   }
   return text + queues_of(story) + drivers_of(story);
 }
@@ -222,9 +242,9 @@ std::string manifest_of(const Machine& machine, Machine::State state) {
                   state == Cordoned,
                   only_if(machine.is_tainted, "{key: special, effect: NoSchedule}"), machine.gpus,
                   state == Unready ? "False" : "True"),
-      fmt::format("labels: {{pool: gpu, rack: r{}, kubernetes.io/hostname: {}, spot: '{}'}}, "
+      fmt::format("labels: {{pool: f{}, rack: r{}, kubernetes.io/hostname: {}, spot: '{}'}}, "
                   "annotations: {{muster.dev/metrics: '{{{}}}'}}",
-                  machine.rack, machine.name, machine.is_spot,
+                  machine.flavor, machine.rack, machine.name, machine.is_spot,
                   only_if(state != Unmeasured, state == Hot ? R"("heat": 90)" : R"("heat": 50)")));
 }
 

@@ -17,6 +17,7 @@ void Record::pass(Time now) {
         is_wanted(task, now) && course.running + course.succeeded < story.tasks[task].pods;
     const bool is_partial = waits && course.running > 0 && story.tasks[task].is_gang();
     if (waits) course.waited = now;
+    if (course.running > 0) course.ran = now;
     if (is_partial) course.was_partial = now;
     course.partial_since = is_partial ? std::min(course.partial_since, now) : kNever;
   }
@@ -40,7 +41,7 @@ bool Record::suits(const Task& task, const Machine& machine) {
   return (machine.is_spot || !task.on_spot) && (task.tolerates || !machine.is_tainted);
 }
 
-int Record::places_on(size_t machine, size_t task, Time since) const {
+int Record::places_on(size_t machine, size_t task, Time since, const Tasks& gone) const {
   const Machine& node = story.machines[machine];
   const Task& work = story.tasks[task];
   if (!suits(work, node) || conditions[machine].unusable >= since ||
@@ -48,45 +49,66 @@ int Record::places_on(size_t machine, size_t task, Time since) const {
     return 0;
   int gpus = node.gpus;
   int devices = node.devices;
-  int most = work.one_per_node ? 1 : work.pods;
+  int most = work.one_per_node || work.uses_port ? 1 : work.pods;
   for (const auto& [uid, pod] : pods) {
-    if (pod.machine != &node || pod.left < since) continue;
+    if (pod.machine != &node || pod.left < since || gone.contains(pod.task)) continue;
     gpus -= story.tasks[pod.task].gpus;
     devices -= story.tasks[pod.task].devices;
     if (pod.task == task && work.one_per_node) most = 0;
+    if (work.uses_port && story.tasks[pod.task].uses_port) most = 0;
   }
   return std::max(
       0, std::min({most, gpus / work.gpus, work.devices > 0 ? devices / work.devices : most}));
 }
 
-bool Record::fits(size_t task, Time since) const {
+bool Record::fits(size_t task, Time since, const Tasks& gone) const {
+  if (!story.tasks[task].team) return fits_in(std::nullopt, task, since, gone);
+  for (size_t flavor = 0; flavor < story.flavors; ++flavor) {
+    if (fits_in(flavor, task, since, gone)) return true;
+  }
+  return false;
+}
+
+bool Record::fits_in(std::optional<size_t> flavor, size_t task, Time since,
+                     const Tasks& gone) const {
   const Task& work = story.tasks[task];
   const int wanted = work.is_gang() ? work.pods - courses[task].succeeded : 1;
-  std::vector<int> use(story.teams.size());
-  for (const auto& [uid, pod] : pods) {
-    const Task& other = story.tasks[pod.task];
-    if (other.team && pod.machine && pod.left >= since) use[*other.team] += other.gpus;
-  }
-  if (work.team && headroom(*work.team, use) < wanted * work.gpus) return false;
+  if (flavor &&
+      headroom(work.team.value(), *flavor, use_of(*flavor, since, gone)) < wanted * work.gpus)
+    return false;
   std::map<int, int> places;  // by rack
-  for (size_t machine = 0; machine < story.machines.size(); ++machine)
-    places[work.in_one_rack ? story.machines[machine].rack : 0] += places_on(machine, task, since);
+  for (size_t index = 0; index < story.machines.size(); ++index) {
+    const Machine& machine = story.machines[index];
+    if (flavor.value_or(machine.flavor) == machine.flavor)
+      places[work.in_one_rack ? machine.rack : 0] += places_on(index, task, since, gone);
+  }
   return std::ranges::any_of(places, [&](const auto& rack) { return rack.second >= wanted; });
 }
 
-int Record::headroom(size_t team, const std::vector<int>& use) const {
+std::vector<int> Record::use_of(size_t flavor, Time since, const Tasks& gone) const {
+  std::vector<int> use(story.teams.size());
+  for (const auto& [uid, pod] : pods) {
+    const Task& task = story.tasks[pod.task];
+    if (task.team && pod.machine && pod.machine->flavor == flavor && pod.left >= since &&
+        !gone.contains(pod.task))
+      use[*task.team] += task.gpus;
+  }
+  return use;
+}
+
+int Record::headroom(size_t team, size_t flavor, const std::vector<int>& use) const {
   const Team& own = story.teams[team];
-  if (!story.is_one_cohort) return own.nominal - use[team];
-  const auto kept_by = [](const Team& one) {
-    return one.nominal - one.lends.value_or(one.nominal);
+  if (!story.is_one_cohort) return own.nominal[flavor] - use[team];
+  const auto kept_by = [&](const Team& one) {
+    return one.nominal[flavor] - one.lends.value_or(one.nominal[flavor]);
   };
   int pool = 0;
   for (size_t index = 0; index < use.size(); ++index) {
     const Team& one = story.teams[index];
-    pool += one.nominal - std::max(use[index], kept_by(one));
+    pool += one.nominal[flavor] - std::max(use[index], kept_by(one));
   }
   const int within_reach = std::max(0, kept_by(own) - use[team]) + pool;
-  return own.borrows ? std::min(within_reach, own.nominal + *own.borrows - use[team])
+  return own.borrows ? std::min(within_reach, own.nominal[flavor] + *own.borrows - use[team])
                      : within_reach;
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,8 @@ namespace muster::faults {
 // A question `since` a time counts all that held at any moment from then on, since a scheduler may
 // see each kind of object at another of those moments.
 struct Record {
+  using Tasks = std::set<size_t>;
+
   struct Pod {
     size_t task = 0;
     const Machine* machine = nullptr;
@@ -35,6 +38,7 @@ struct Record {
     Time waited = {};
     Time was_partial = {};
     Time partial_since = kNever;
+    Time ran = {};  // the last moment at which it had a pod on a node
   };
 
   struct Condition {
@@ -51,10 +55,14 @@ struct Record {
 
   bool is_wanted(size_t task, Time now) const;
   static bool suits(const Task& task, const Machine& machine);
-  // Whether what it lacks fits in what was free all that time.
-  bool fits(size_t task, Time since) const;
-  // What the team could still take, given each team's use.
-  int headroom(size_t team, const std::vector<int>& use) const;
+  // Whether what it lacks fits in what was free all that time, or would have been without some
+  // tasks. Queued work stays in one flavor.
+  bool fits(size_t task, Time since, const Tasks& gone = {}) const;
+  bool fits_in(std::optional<size_t> flavor, size_t task, Time since, const Tasks& gone) const;
+  // By team.
+  std::vector<int> use_of(size_t flavor, Time since, const Tasks& gone) const;
+  // What the team could still take of a flavor, given each team's use of it.
+  int headroom(size_t team, size_t flavor, const std::vector<int>& use) const;
 
   const Story& story;
   std::map<std::string, Pod> pods = {};  // by uid
@@ -63,7 +71,7 @@ struct Record {
   std::vector<Machine::State> states;
 
  private:
-  int places_on(size_t machine, size_t task, Time since) const;
+  int places_on(size_t machine, size_t task, Time since, const Tasks& gone) const;
 };
 
 }  // namespace muster::faults

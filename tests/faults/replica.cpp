@@ -11,7 +11,7 @@ Replica::Replica(const Story& story, const Journal& journal, Dice& dice, Bug bug
       journal_(journal),
       dice_(dice),
       bug_(bug),
-      scheduler_({.settings = story.settings}) {
+      scheduler_({.settings = distort(story.settings, bug)}) {
   watches_.resize(journal.streams().size());
   for (const dialects::Kind& kind : dialects::kinds()) scheduler_.set_served(kind, true);
 }

@@ -1,5 +1,7 @@
 #include "faults/story.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 namespace muster::faults {
@@ -19,33 +21,37 @@ void draw_settings(Dice& dice, Story& story) {
   settings.volcano.preempts = dice.percent(50);
 }
 
-// Returns their GPUs.
-int draw_machines(Dice& dice, Story& story) {
+// Returns their GPUs, by flavor.
+std::vector<int> draw_machines(Dice& dice, Story& story) {
   const bool has_devices = dice.percent(30);
-  int gpus = 0;
+  if (story.system == System::Kueue) story.flavors = dice.one_of({1, 1, 2, 3});
+  std::vector<int> gpus(story.flavors);
   for (int rack = dice.between(1, 3); rack-- > 0;) {
     for (int index = dice.between(1, 3); index-- > 0;) {
       story.machines.push_back({.name = fmt::format("r{}-n{}", rack, index),
                                 .rack = rack,
+                                .flavor = dice.below(story.flavors),
                                 .gpus = dice.one_of({4, 8, 8}),
                                 .devices = has_devices ? dice.one_of({2, 4}) : 0,
                                 .is_spot = dice.percent(50),
                                 .is_tainted = dice.percent(10)});
-      gpus += story.machines.back().gpus;
+      gpus[story.machines.back().flavor] += story.machines.back().gpus;
     }
   }
   return gpus;
 }
 
-void draw_teams(Dice& dice, Story& story, int gpus) {
+void draw_teams(Dice& dice, Story& story, const std::vector<int>& gpus) {
   story.is_one_cohort = story.system == System::Kueue && dice.percent(70);
-  for (int count = story.system == System::None ? 0 : dice.between(1, 3); count-- > 0;) {
+  for (int count = story.system == System::None ? 0 : dice.between(1, 4); count-- > 0;) {
     Team team{.name = fmt::format("q{}", count),
-              .nominal = dice.between(4, std::max(4, gpus * 2 / 3)),
               .is_strict = story.system == System::Kueue && dice.percent(15),
-              .preempts = dice.percent(60)};
+              .preempts = dice.percent(60),
+              .is_nested = story.is_one_cohort && dice.percent(40)};
+    for (const int all : gpus) team.nominal.push_back(dice.between(4, std::max(4, all * 2 / 3)));
     if (story.is_one_cohort && dice.percent(30)) team.borrows = dice.between(0, 8);
-    if (story.is_one_cohort && dice.percent(30)) team.lends = dice.between(0, team.nominal);
+    if (story.is_one_cohort && dice.percent(30))
+      team.lends = dice.between(0, std::ranges::min(team.nominal));
     story.teams.push_back(std::move(team));
   }
 }
@@ -74,6 +80,10 @@ void draw_demands(Dice& dice, const Story& story, Task& task) {
   task.one_per_node = dice.percent(15);
   task.shuns_heat = dice.percent(20);
   task.states_limit = task.runs_for && dice.percent(50);
+  task.misstates_limit = task.team && story.system == System::Kueue && dice.percent(3);
+  task.uses_port = dice.percent(10);
+  task.is_protected = dice.percent(10);
+  task.never_preempts = dice.percent(10);
 }
 
 // Work comes in bursts, so that writes for several are on their way together.
@@ -93,6 +103,29 @@ void draw_tasks(Dice& dice, Story& story) {
     again.submitted = task.deleted + dice.up_to(dice.one_of<Duration>({10ms, 1min}));
     draw_demands(dice, story, again);
     story.tasks.push_back(std::move(again));
+  }
+}
+
+// Enough to keep the cluster full for hours, in the queue of some larger work.
+void draw_stream(Dice& dice, Story& story) {
+  if (!story.settings.reserving.after || story.system == System::Volcano || !dice.percent(4))
+    return;
+  const std::optional<size_t> team = story.tasks[dice.below(story.tasks.size())].team;
+  int gpus = 0;
+  for (const Machine& machine : story.machines) gpus += machine.gpus;
+  const Duration gap = Duration(20min) * 4 / gpus;
+  for (Time now = kBeginning; now < kCalm + kStream; now += gap) {
+    story.tasks.push_back({.name = fmt::format("s{}", story.tasks.size()),
+                           .gpus = 4,
+                           .team = team,
+                           .tolerates = true,
+                           .is_in_stream = true,
+                           .submitted = now,
+                           .runs_for = 10min + dice.up_to(20min)});
+  }
+  for (Task& task : story.tasks) {
+    if (task.is_in_stream || task.deleted != kNever || task.team != team) continue;
+    task.submitted = kCalm - 10min;
   }
 }
 
@@ -120,6 +153,7 @@ Story draw_story(Dice& dice) {
   draw_settings(dice, story);
   draw_teams(dice, story, draw_machines(dice, story));
   draw_tasks(dice, story);
+  draw_stream(dice, story);
   draw_mishaps(dice, story);
   story.weather = {.bad_writes = dice.one_of({0, 10, 40}),
                    .stalls = dice.one_of({0, 3, 15}),

@@ -13,12 +13,15 @@ namespace muster::faults {
 inline constexpr Time kBeginning{std::chrono::hours(24)};
 // Nothing goes wrong after this.
 inline constexpr Time kCalm = kBeginning + std::chrono::minutes(30);
+// A stream of small work goes on for so much longer.
+inline constexpr Duration kStream = std::chrono::hours(4);
 
 struct Machine {
   enum class State { Well, Gone, Cordoned, Unready, Hot, Unmeasured };
 
   std::string name;
   int rack = 0;
+  size_t flavor = 0;
   int gpus = 8;
   int devices = 0;  // of a DRA driver
   bool is_spot = false;
@@ -27,11 +30,12 @@ struct Machine {
 
 struct Team {
   std::string name;
-  int nominal = 0;
-  std::optional<int> borrows = {};  // at most
+  std::vector<int> nominal = {};    // by flavor
+  std::optional<int> borrows = {};  // at most, of each
   std::optional<int> lends = {};
   bool is_strict = false;
   bool preempts = false;
+  bool is_nested = false;  // in a cohort within the one cohort
 };
 
 struct Task {
@@ -61,6 +65,11 @@ struct Task {
   bool one_per_node = false;
   bool shuns_heat = false;
   bool states_limit = false;
+  bool misstates_limit = false;  // so that it must wait in its queue for ever
+  bool uses_port = false;
+  bool is_protected = false;
+  bool never_preempts = false;
+  bool is_in_stream = false;  // one of many small pods that keep coming, with no time limit
   Time submitted = kBeginning;
   Time deleted = kNever;
   std::optional<Duration> runs_for = {};
@@ -93,6 +102,7 @@ struct Story {
   Settings settings;
   System system = System::None;
   bool is_one_cohort = false;
+  size_t flavors = 1;
   // Run times and the gaps between submissions go by it. A short one makes writes race.
   Duration pace = {};
   std::vector<Machine> machines;

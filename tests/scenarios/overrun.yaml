@@ -1,28 +1,29 @@
-# An estimate that is overrun double-books nothing. The reservation then gains nothing, and lapses.
+# An estimate that is overrun double-books nothing. The reservation is kept until the work has run twelve
+# times as long, and then lapses whenever it has gained nothing, each time after four times the wait.
 racks: {b0-r0: 2}
 objects:
 - <<: *job
-  metadata: {name: slow, annotations: {muster.dev/runs-for: 5h, muster.dev/expected-runtime: 30m}}
+  metadata: {name: slow, annotations: {muster.dev/runs-for: 12h, muster.dev/expected-runtime: 15m}}
   spec: *a_node
 - <<: *job
   metadata: {name: gang, annotations: {muster.dev/submit-at: 1m}}
   spec: *a_pair
 - <<: *job
-  metadata: {name: small, annotations: {muster.dev/submit-at: 35m, muster.dev/runs-for: 10m}}
+  metadata: {name: small, annotations: {muster.dev/submit-at: 20m, muster.dev/runs-for: 10m}}
   spec: {<<: *a_node, activeDeadlineSeconds: 7200}
 - <<: *job
-  metadata: {name: after-the-retry, annotations: {muster.dev/submit-at: 3h, muster.dev/runs-for: 10m}}
+  metadata: {name: after-the-retry, annotations: {muster.dev/submit-at: 5h, muster.dev/runs-for: 10m}}
   spec: *a_node
 - <<: *job
-  metadata: {name: last, annotations: {muster.dev/submit-at: 6h}}
+  metadata: {name: last, annotations: {muster.dev/submit-at: 13h}}
   spec: *a_node
 earlier:
-  20m:
-    gang: {estimatedStart: 1800}
+  12m:
+    gang: {estimatedStart: 900}
   40m:
     gang: {state: Pending, estimate: "no start estimate, as work in its way has no known end"}
 expect:
-  small: {started: 1h30m}
-  after-the-retry: {started: 3h30m}
-  gang: {started: 5h}
+  small: {started: 3h}
+  after-the-retry: {started: 8h}
+  gang: {started: 12h}
   last: {state: Pending, estimatedStart: null}

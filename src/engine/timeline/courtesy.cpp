@@ -48,16 +48,17 @@ QueueId Courtesy::queue_of(const Charges& charges) const {
   return charges.empty() ? kNone : scene_.treasury.quotas().cell(charges[0].cell).queue;
 }
 
-// One reservation after another would keep small work waiting until no large work is left. What had
-// waited long when a reservation was made is a fixed amount, and so cannot starve it.
+// Where nothing can backfill, one reservation after another would keep small work waiting until no
+// large work is left. What had waited long when a reservation was made is a fixed amount, and so
+// cannot starve it.
 bool Courtesy::has_its_turn_before(const Reservation& reservation) const {
   const std::optional<Duration>& after = scene_.settings.reserving.after;
-  if (!after || !reservation.is_planned_by_timeline() ||
+  if (!after || !reservation.is_planned_by_timeline() || reservation.is_firm ||
       workload_.created + *after * kWaitsForATurn > reservation.made ||
       queue_of(charges_) != queue_of(reservation.charges))
     return false;
   const Workload& holder = scene_.works.find(reservation.id)->spec;
-  const bool is_older = workload_.created < holder.created && !holder.timing.limit;
+  const bool is_older = workload_.created < holder.created;
   return workload_.priority == holder.priority && holder.timing.due > outlook_.start &&
          weight_of(workload_) * (is_older ? kTimesSmaller / 2 : kTimesSmaller) <=
              reservation.weight;

@@ -6,10 +6,12 @@ namespace muster::engine {
 namespace {
 
 // In timeouts.
-constexpr int kPatienceWhileDraining = 24;
+constexpr int kMostTimeoutsDraining = 24;
 constexpr int kMostTimeoutsPaused = 4;
 // Each lapse makes the next reservation four times as patient, so that long work is outwaited.
 constexpr int kMostLapsesCounted = 5;
+// Run times vary widely, so work is given up on only at this many times its estimate.
+constexpr int kLongestOverrun = 12;
 
 }  // namespace
 
@@ -19,7 +21,6 @@ void Lapses::note_gains(Reservation& reservation, Time now) const {
   if (is_waiting && lack >= reservation.least_lack) return;
   reservation.least_lack = lack;
   reservation.gained_at = is_waiting ? now : reservation.start;
-  reservation.is_draining = false;
 }
 
 Time Lapses::lapses_at(const Reservation& reservation) const {
@@ -31,8 +32,8 @@ Time Lapses::lapses_at(const Reservation& reservation) const {
   const auto record = records_.find(reservation.id);
   const int lapses =
       record == records_.end() ? 0 : std::min(record->second.lapses, kMostLapsesCounted);
-  const int timeouts = (reservation.is_draining ? kPatienceWhileDraining : 1) << (2 * lapses);
-  return reservation.gained_at + scene_.settings.reserving.timeout * timeouts;
+  const Duration patience = scene_.settings.reserving.timeout * (1 << (2 * lapses));
+  return std::max(reservation.gained_at + patience, reservation.drains_until);
 }
 
 bool Lapses::review(Reservation& reservation, Time now) {
@@ -41,12 +42,13 @@ bool Lapses::review(Reservation& reservation, Time now) {
     return false;
   if (reservation.kind == Reservation::Kind::Move) return true;
   const std::vector<const Slot*> slots = in_the_way(reservation);
-  const auto ends = [&](const Slot* slot) { return is_known_to_end(*slot, now); };
-  if (!reservation.is_draining && std::ranges::any_of(slots, ends)) {
-    reservation.is_draining = true;
-    if (lapses_at(reservation) > now) return false;
-  }
   const Duration timeout = scene_.settings.reserving.timeout;
+  for (const Slot* slot : slots) {
+    const Time latest = reservation.gained_at + timeout * kMostTimeoutsDraining;
+    reservation.drains_until =
+        std::max(reservation.drains_until, std::min(latest, may_end_by(*slot)));
+  }
+  if (reservation.drains_until > now) return false;
   Record& record = records_[reservation.id];
   record.paused_until =
       now + timeout * std::min(1 << std::min(record.lapses++, 8), kMostTimeoutsPaused);
@@ -99,9 +101,12 @@ std::vector<const Slot*> Lapses::in_the_way(const Reservation& reservation) cons
   return slots;
 }
 
-bool Lapses::is_known_to_end(const Slot& slot, Time now) const {
+// Long past, if nothing says that it ends.
+Time Lapses::may_end_by(const Slot& slot) const {
   const Work* work = scene_.works.find(scene_.works.owner_of(slot));
-  return work && scene_.run_times.end_of(work->spec.timing, now, now) != kNever;
+  if (!work || work->since == kNever) return {};
+  const Time end = scene_.run_times.end_of(work->spec.timing, work->since, work->since);
+  return end == kNever ? Time{} : work->since + (end - work->since) * kLongestOverrun;
 }
 
 }  // namespace muster::engine

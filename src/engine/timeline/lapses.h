@@ -42,7 +42,7 @@ class Lapses {
 
   std::pair<Amount, int64_t> lack_of(const Reservation& reservation) const;
   std::vector<const Slot*> in_the_way(const Reservation& reservation) const;
-  bool is_known_to_end(const Slot& slot, Time now) const;
+  Time may_end_by(const Slot& slot) const;
 
   const Scene& scene_;
   std::map<WorkloadId, Record> records_;

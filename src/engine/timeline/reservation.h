@@ -38,7 +38,8 @@ struct Reservation {
   std::vector<Berth> berths = {};  // none while an open-ended one waits for its quota
   Charges charges = {};
   bool borrows = false;
-  int64_t weight = 0;  // of all its pods
+  bool is_firm = false;  // its start rests on time limits alone
+  int64_t weight = 0;    // of all its pods
   Time made = {};
 
   // Work leaves a little after its end, and until then what is free already must stay reserved.
@@ -48,7 +49,7 @@ struct Reservation {
   // The least quota, and then the fewest pods, that have stood in its way, and since when.
   std::pair<Amount, int64_t> least_lack = {kUnlimited, 0};
   Time gained_at = {};
-  bool is_draining = false;  // since then it has waited for work of a kind that ends
+  Time drains_until = {};  // work in its way is of a kind that ends, and may take until then
 
   bool has_node(NodeId node) const;
   int nodes() const;

@@ -227,11 +227,12 @@ std::optional<Reservation> Timeline::plan(const Entrant& entrant, Planner& plann
                                           Time now) const {
   const auto [work, last] = entrant;
   std::optional<Reservation> reservation = planner.on_known_ends(*work, last, reservations_);
+  if (reservation) reservation->is_firm = !planner.rests_on_guesses(*reservation);
   // Run times that were guessed wrong once would send it from one set of nodes to the next.
   const bool starts_over =
-      reservation && last && !last->berths.empty() &&
+      reservation && !reservation->is_firm && last && !last->berths.empty() &&
       (last->kind == Reservation::Kind::OpenEnded || last->start < reservation->start) &&
-      !same_nodes(*last, *reservation) && planner.rests_on_guesses(*reservation);
+      !same_nodes(*last, *reservation);
   if (starts_over || (!reservation && (last || !lapses_.is_resting(now)))) {
     if (auto open = planner.open_ended(*work, last, reservations_, lapses_.outlasting(work->id)))
       reservation = std::move(open);
@@ -240,7 +241,7 @@ std::optional<Reservation> Timeline::plan(const Entrant& entrant, Planner& plann
     reservation->made = last->made;
     reservation->least_lack = last->least_lack;
     reservation->gained_at = last->gained_at;
-    reservation->is_draining = last->is_draining;
+    reservation->drains_until = last->drains_until;
   }
   return reservation;
 }

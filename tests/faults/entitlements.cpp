@@ -1,0 +1,136 @@
+#include "faults/entitlements.h"
+
+#include <algorithm>
+
+namespace muster::faults {
+
+bool Entitlements::could_outrank(size_t winner, size_t loser, Time since) const {
+  const Task& one = story_.tasks[winner];
+  const Task& other = story_.tasks[loser];
+  if (one.never_preempts) return false;
+  if (!other.team)
+    return one.priority > other.priority || (one.team && one.priority == other.priority);
+  if (!one.team || one.team == other.team) {
+    const bool is_guaranteed = !one.team && story_.system == Story::System::Kueue &&
+                               !could_have_borrowed(*other.team, since);
+    return one.priority > other.priority && !is_guaranteed;
+  }
+  return story_.system != Story::System::Kueue || could_have_borrowed(*other.team, since);
+}
+
+// An admission may come long before its pods, so all that the team wanted counts.
+bool Entitlements::could_have_borrowed(size_t team, Time since) const {
+  int wanted = 0;
+  for (size_t task = 0; task < story_.tasks.size(); ++task) {
+    const Task& work = story_.tasks[task];
+    const Record::Course& course = record_.courses[task];
+    if (work.team == team && std::max(course.waited, course.ran) >= since)
+      wanted += work.pods * work.gpus;
+  }
+  return story_.is_one_cohort && wanted > std::ranges::min(story_.teams[team].nominal);
+}
+
+bool Entitlements::may_evict(size_t task) const {
+  const Task& work = story_.tasks[task];
+  return !work.never_preempts && (!work.team || (story_.system == Story::System::Kueue &&
+                                                 story_.teams[*work.team].preempts));
+}
+
+Record::Tasks Entitlements::evictable() const {
+  Record::Tasks tasks;
+  for (size_t task = 0; task < story_.tasks.size(); ++task) {
+    const Task& work = story_.tasks[task];
+    const Record::Course& course = record_.courses[task];
+    if (course.running > 0 && !course.is_disputed && !work.is_protected &&
+        work.kind != Task::Kind::Foreign)
+      tasks.insert(task);
+  }
+  return tasks;
+}
+
+bool Entitlements::can_preempt(size_t task, Time now) const {
+  const Task& work = story_.tasks[task];
+  Record::Tasks victims = evictable();
+  std::erase_if(victims, [&](size_t victim) {
+    return story_.tasks[victim].team != work.team || story_.tasks[victim].priority >= work.priority;
+  });
+  if (!may_evict(task)) return false;
+  if (!work.team) return record_.fits(task, now, victims);
+  for (size_t flavor = 0; flavor < story_.flavors; ++flavor) {
+    if (work.pods * work.gpus <= story_.teams[*work.team].nominal[flavor] &&
+        record_.fits_in(flavor, task, now, victims))
+      return true;
+  }
+  return false;
+}
+
+bool Entitlements::can_reclaim(size_t task, Time now) const {
+  const Task& work = story_.tasks[task];
+  if (!work.team || !may_evict(task)) return false;
+  std::vector<size_t> others;
+  std::ranges::copy_if(evictable(), std::back_inserter(others), [&](size_t victim) {
+    const Task& other = story_.tasks[victim];
+    return other.team ? other.team != work.team : other.priority <= work.priority;
+  });
+  for (uint32_t chosen = 1; chosen < 1U << others.size(); ++chosen) {
+    Record::Tasks victims;
+    for (size_t index = 0; index < others.size(); ++index) {
+      if ((chosen >> index & 1) != 0) victims.insert(others[index]);
+    }
+    for (size_t flavor = 0; flavor < story_.flavors; ++flavor) {
+      if (can_reclaim_from(victims, task, flavor, now)) return true;
+    }
+  }
+  return false;
+}
+
+// Each victim must be a borrower even if it is the last to go.
+bool Entitlements::can_reclaim_from(const Record::Tasks& victims, size_t task, size_t flavor,
+                                    Time now) const {
+  const Task& work = story_.tasks[task];
+  const size_t team = work.team.value();
+  const auto use_without = [&](const Record::Tasks& gone) {
+    std::vector<int> use = record_.use_of(flavor, now, gone);
+    use[team] += work.pods * work.gpus;
+    return use;
+  };
+  const std::vector<int> before = use_without({});
+  const auto is_borrower = [&](size_t victim) {
+    const std::optional<size_t> theirs = story_.tasks[victim].team;
+    if (!theirs) return excess_of(team, story_.teams.size(), flavor, before) <= 0;
+    Record::Tasks rest = victims;
+    rest.erase(victim);
+    const std::vector<int> use = use_without(rest);
+    return story_.is_one_cohort && excess_of(team, *theirs, flavor, before) <= 0 &&
+           use[*theirs] > story_.teams[*theirs].nominal[flavor] &&
+           excess_of(*theirs, team, flavor, use) > 0;
+  };
+  return before[team] <= story_.teams[team].nominal[flavor] &&
+         std::ranges::all_of(victims, is_borrower) && record_.fits_in(flavor, task, now, victims);
+}
+
+int Entitlements::excess_of(size_t team, size_t other, size_t flavor,
+                            const std::vector<int>& use) const {
+  const auto is_nested = [&](size_t one) {
+    return one < use.size() && story_.teams[one].is_nested;
+  };
+  if (!is_nested(team) || is_nested(other)) return use[team] - story_.teams[team].nominal[flavor];
+  int excess = 0;
+  for (size_t one = 0; one < use.size(); ++one) {
+    const int nominal = story_.teams[one].nominal[flavor];
+    const int lends = story_.teams[one].lends.value_or(nominal);
+    if (is_nested(one)) excess += std::max(use[one] - nominal, -lends);
+  }
+  return excess;
+}
+
+bool Entitlements::is_starved(size_t task, Time since) const {
+  const Task& work = story_.tasks[task];
+  Record::Tasks stream;
+  for (size_t other = story_.tasks.size(); other-- > 0 && story_.tasks[other].is_in_stream;)
+    stream.insert(other);
+  return !stream.empty() && !work.is_in_stream && work.team == story_.tasks.back().team &&
+         record_.courses[task].ran < since && record_.fits(task, since, stream);
+}
+
+}  // namespace muster::faults

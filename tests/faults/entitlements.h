@@ -1,0 +1,33 @@
+#pragma once
+
+#include "faults/record.h"
+
+namespace muster::faults {
+
+// What the story's tasks may demand of each other. Each answer errs on the scheduler's side.
+class Entitlements {
+ public:
+  explicit Entitlements(const Record& record) : record_(record), story_(record.story) {}
+
+  // Whether the one could have had a right to the other's room, at some moment since then.
+  bool could_outrank(size_t winner, size_t loser, Time since) const;
+  // Whether it is within its queue's quota, and would fit without some borrowers.
+  bool can_reclaim(size_t task, Time now) const;
+  // Whether it would fit without work of a lower priority: of its queue, or of none if it has none.
+  bool can_preempt(size_t task, Time now) const;
+  // Whether nothing but the stream has been in its way since then.
+  bool is_starved(size_t task, Time since) const;
+
+ private:
+  bool could_have_borrowed(size_t team, Time since) const;
+  bool may_evict(size_t task) const;
+  Record::Tasks evictable() const;
+  bool can_reclaim_from(const Record::Tasks& victims, size_t task, size_t flavor, Time now) const;
+  // Of the team, or of its cohort if that is nested and the other team is outside it.
+  int excess_of(size_t team, size_t other, size_t flavor, const std::vector<int>& use) const;
+
+  const Record& record_;
+  const Story& story_;
+};
+
+}  // namespace muster::faults
