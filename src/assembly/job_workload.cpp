@@ -120,7 +120,8 @@ Workload job_workload(Assembly& assembly) {
   Workload workload{.priority = spec.common->priority.value_or(0),
                     .created = job.metadata.created,
                     .root = {.name = std::string(kOnlyPodSet), .wish = spec.common->network.wish},
-                    .preempts = spec.common->preempts};
+                    .preempts = spec.common->preempts,
+                    .evictable = spec.common->preemptable};
   if (!job.problem.empty()) {
     workload.blocker = {Blocker::Kind::Invalid, job.problem};
     return workload;

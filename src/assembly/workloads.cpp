@@ -124,7 +124,7 @@ void follow_annex(const Assembly& assembly, Workload& workload) {
   const Annex& annex = *assembly.annex;
   workload.spare = annex.spare;
   if (annex.spare) workload.host = annex.parent;
-  workload.evictable = annex.evictable;
+  workload.evictable &= annex.evictable;
   workload.priority = annex.priority.value_or(workload.priority);
   if (annex.blocker) block(workload, *annex.blocker);
   if (!assembly.is_lone_annex()) {

@@ -247,10 +247,10 @@ bool Auditor::is_excused(size_t task) const {
   if (!work.team || !story_.teams[*work.team].is_strict) return false;
   for (size_t other = 0; other < story_.tasks.size(); ++other) {
     if (other != task && story_.tasks[other].team == work.team &&
-        !story_.tasks[other].is_in_stream && record_.courses[other].waited == cluster_.now())
+        record_.courses[other].waited == cluster_.now())
       return true;
   }
-  return work.is_in_stream;
+  return false;
 }
 
 void Auditor::check_rest() const {

@@ -108,12 +108,16 @@ void draw_tasks(Dice& dice, Story& story) {
 
 // Enough to keep the cluster full for hours, in the queue of some larger work.
 void draw_stream(Dice& dice, Story& story) {
-  if (!story.settings.reserving.after || story.system == System::Volcano || !dice.percent(4))
+  if (!story.settings.reserving.after || story.system == System::Volcano || !dice.percent(5))
     return;
   const std::optional<size_t> team = story.tasks[dice.below(story.tasks.size())].team;
-  int gpus = 0;
-  for (const Machine& machine : story.machines) gpus += machine.gpus;
-  const Duration gap = Duration(20min) * 4 / gpus;
+  if (team && story.teams[*team].is_strict) return;
+  std::vector<int> gpus(story.flavors);
+  for (const Machine& machine : story.machines) gpus[machine.flavor] += machine.gpus;
+  int at_once = 0;
+  for (size_t flavor = 0; flavor < story.flavors; ++flavor)
+    at_once += std::min(gpus[flavor], team ? story.teams[*team].nominal[flavor] : INT32_MAX) / 4;
+  const Duration gap = Duration(18min) / std::max(1, at_once);
   for (Time now = kBeginning; now < kCalm + kStream; now += gap) {
     story.tasks.push_back({.name = fmt::format("s{}", story.tasks.size()),
                            .gpus = 4,

@@ -21,8 +21,10 @@ constexpr Duration kLease = 15s;
 constexpr Duration kLongestRequest = 1min;  // as the API server has it
 // Longer than any run time, timeout or backoff, and their sum.
 constexpr Duration kRest = 4h;
-constexpr Duration kLongestStory = 48h;
-constexpr int64_t kMostWrites = 10'000;
+// A stream makes reservations lapse, and each lapse makes the next more patient.
+constexpr Duration kRestAfterStream = 72h;
+constexpr Duration kLongestStory = 240h;
+constexpr int64_t kMostWrites = 20'000;
 constexpr int kMostStepsAtOnce = 10'000;
 // A reservation that cannot gain is tried every few hours, and says so.
 constexpr int64_t kMostWritesAtRest = 100;
@@ -49,7 +51,7 @@ class Trial final : public sim::Watcher {
     add_replica();
     add_replica();
     replicas_[0]->elect();
-    while (now() < std::max(auditor_.last_move(), kCalm) + kRest) {
+    while (now() < last_change() + (story_.tasks.back().is_in_stream ? kRestAfterStream : kRest)) {
       if (now() > kBeginning + kLongestStory) throw Violation("rest: pods never stop moving");
       settle();
       advance();
@@ -66,6 +68,10 @@ class Trial final : public sim::Watcher {
   using Process = std::shared_ptr<Replica>;
 
   Time now() const { return cluster_.now(); }
+
+  Time last_change() const {
+    return std::max({auditor_.last_move(), kCalm, story_.tasks.back().submitted});
+  }
 
   Time wake() const {
     Time wake = std::min(calendar_.wake(), world_.wake());
@@ -194,7 +200,7 @@ class Trial final : public sim::Watcher {
     if (++verdict_.writes > kMostWrites) throw Violation("rest: writes go on, such as " + line);
     verdict_.binds += std::holds_alternative<control::Bind>(write.action) ? 1 : 0;
     verdict_.evictions += std::holds_alternative<control::Evict>(write.action) ? 1 : 0;
-    if (now() > std::max(auditor_.last_move(), kCalm) + kRest / 2 &&
+    if (now() > last_change() + kRest / 2 &&
         ++writes_at_rest_ > (story_.settings.reserving.after ? kMostWritesAtRest : 0))
       throw Violation("rest: writes go on, such as " + line);
   }

@@ -1,5 +1,5 @@
 # An estimate that is overrun double-books nothing. The reservation is kept until the work has run twelve
-# times as long, and then lapses whenever it has gained nothing, each time after four times the wait.
+# times as long, and then lapses. Nothing is reserved behind that work again.
 racks: {b0-r0: 2}
 objects:
 - <<: *job
@@ -10,9 +10,9 @@ objects:
   spec: *a_pair
 - <<: *job
   metadata: {name: small, annotations: {muster.dev/submit-at: 20m, muster.dev/runs-for: 10m}}
-  spec: {<<: *a_node, activeDeadlineSeconds: 7200}
+  spec: *a_node
 - <<: *job
-  metadata: {name: after-the-retry, annotations: {muster.dev/submit-at: 5h, muster.dev/runs-for: 10m}}
+  metadata: {name: after-the-lapse, annotations: {muster.dev/submit-at: 5h, muster.dev/runs-for: 10m}}
   spec: *a_node
 - <<: *job
   metadata: {name: last, annotations: {muster.dev/submit-at: 13h}}
@@ -24,6 +24,6 @@ earlier:
     gang: {state: Pending, estimate: "no start estimate, as work in its way has no known end"}
 expect:
   small: {started: 3h}
-  after-the-retry: {started: 8h}
+  after-the-lapse: {started: 5h}
   gang: {started: 12h}
   last: {state: Pending, estimatedStart: null}

@@ -159,6 +159,7 @@ class RoleCaster {
     gang().priority = std::max({gang().priority, spec.common->priority.value_or(0),
                                 mould.pod.spec.common->priority.value_or(INT32_MIN)});
     gang().preempts = gang().preempts && spec.common->preempts;
+    gang().evictable = gang().evictable && spec.common->preemptable;
 
     PodSet set{{role.name, role.pods.common->network.wish},
                role.pods.common->network.together_with};

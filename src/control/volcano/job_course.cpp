@@ -81,7 +81,7 @@ class Follower {
     if (place) seats_[place->first][place->second] = &pod;
     if (pod.metadata.deleting) {
       ++status().terminating;
-    } else if (place) {
+    } else if (place && !pod.outgrew_node) {
       ++status().counts[job_.tasks[place->first].name][phase_name(pod)];
     } else {
       course_.to_delete.push_back(&pod);
@@ -190,7 +190,8 @@ class Follower {
     return end(JobPhase::Failed, "too few of its pods succeeded");
   }
 
-  // A preemption spends no retries, so the pods that it takes are no loss.
+  // A preemption spends no retries, so the pods that it takes are no loss. Nor is a pod for which
+  // its kubelet had no room.
   void note_seat(size_t task, int index, std::map<std::string, bool>& known,
                  std::vector<Incident>& incidents) {
     const std::string name = pod_name(framework_.metadata.name, job_.tasks[task].name, index);
@@ -198,7 +199,7 @@ class Follower {
     const auto before = memory_.pods.find(name);
     const bool is_new = before == memory_.pods.end();
     const bool matters = is_new ? pod != nullptr : before->second;
-    if (pod && !pod->metadata.deleting) {
+    if (pod && !pod->metadata.deleting && !pod->outgrew_node) {
       known[name] = (matters || !pod->bound()) && !pod->preempted && !pod->ended();
       if (runs(*pod)) memory_.lost.erase(name);
       if (pod->phase == Phase::Failed)
@@ -208,7 +209,7 @@ class Follower {
         incidents.push_back({Event::TaskFailed, task});
       return;
     }
-    if (matters && !(pod && pod->preempted)) memory_.lost[name] = task;
+    if (matters && !(pod && (pod->preempted || pod->outgrew_node))) memory_.lost[name] = task;
     if (pod) known[name] = false;
   }
 

@@ -9,7 +9,7 @@ namespace {
 constexpr int kMostTimeoutsDraining = 24;
 constexpr int kMostTimeoutsPaused = 4;
 // Each lapse makes the next reservation four times as patient, so that long work is outwaited.
-constexpr int kMostLapsesCounted = 5;
+constexpr int kMostLapsesCounted = 3;
 // Run times vary widely, so work is given up on only at this many times its estimate.
 constexpr int kLongestOverrun = 12;
 
