@@ -286,8 +286,8 @@ void Engine::settle_nodes(Work& work, Time now) {
   parts_->queue_nodes.replace(work.nodes, std::move(use));
 }
 
-// Returns when its protection from eviction ends, if that is still to come. Room that is only
-// promised is the cheapest to take, and no minimum run time protects it.
+// Returns when its protection from eviction ends, if that is still to come. Work that is only
+// promised its room loses no more than a restart, and no minimum run time protects it.
 Time Engine::settle_runner(Work& work, bool was_running, Time now) {
   const bool runs = work.since != kNever;
   const bool is_promised = !runs && work.promise;
