@@ -266,6 +266,7 @@ void Assembler::follow_group(const Assembly& assembly, Workload& workload) const
     }
   }
   if (!group) return;
+  workload.evictable &= group->preemptable;
   workload.priority = priority_of(*group).value_or(workload.priority);
   workload.preempts &= group->preempts && classes_.lets_preempt(group->priority_class);
 }

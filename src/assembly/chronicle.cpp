@@ -51,7 +51,7 @@ void Chronicle::forget(const std::string& space) {
   if (!entry) return;
   const std::string prefix = space + '/';
   for (const auto& [likeness, times] : entry.mapped().run_times) {
-    engine_.set_run_time(prefix + likeness, std::nullopt);
+    engine_.set_run_times(prefix + likeness, {});
   }
 }
 
@@ -78,11 +78,9 @@ void Chronicle::note_run_time(const std::string& space, const std::string& liken
   trim(history);
 }
 
-// The median, which one odd run does not move.
 void Chronicle::tell_engine(const History& history, const std::string& likeness) {
-  std::vector<Duration> times = history.run_times.at(likeness).latest;
-  std::ranges::sort(times);
-  engine_.set_run_time(history.metadata.space + '/' + likeness, times[times.size() / 2]);
+  engine_.set_run_times(history.metadata.space + '/' + likeness,
+                        history.run_times.at(likeness).latest);
 }
 
 void Chronicle::trim(History& history) {
@@ -96,7 +94,7 @@ void Chronicle::trim(History& history) {
   const auto updated = [](const auto& entry) { return entry.second.updated; };
   for (const std::string& likeness : lowest_beyond(kMaxLikenesses, history.run_times, updated)) {
     history.run_times.erase(likeness);
-    engine_.set_run_time(prefix + likeness, std::nullopt);
+    engine_.set_run_times(prefix + likeness, {});
   }
 }
 

@@ -185,6 +185,8 @@ void heed_protection(const Assembly& assembly, Workload& workload) {
             std::max(workload.timing.protection, common.tenancy->protection);
     }
   };
+  if (const dialects::Submission* owner = assembly.submission())
+    workload.evictable &= owner->preemptable;
   heed(assembly.pods);
   heed(assembly.extras);
 }

@@ -47,10 +47,10 @@ bool has_started(const Assembly& assembly) {
 
 }  // namespace
 
-// A Workload's limit cannot be changed while it is admitted, so the label counts first.
+// A Workload's limit cannot be changed while it is admitted, so the label counts.
 std::optional<Duration> time_limit_of(const Assembly& assembly) {
   const dialects::Queueing* queueing = assembly.queueing();
-  if (queueing && queueing->time_limit) return queueing->time_limit;
+  if (queueing) return queueing->time_limit;
   return assembly.record ? assembly.record->time_limit : std::nullopt;
 }
 
@@ -58,8 +58,9 @@ std::optional<Duration> time_limit_of(const Assembly& assembly) {
 Checkpoints checkpoints_of(const Assembly& assembly) {
   Checkpoints checkpoints = assembly.time_wishes().checkpoints;
   for (const auto& [id, record] : assembly.pods) {
-    checkpoints.stamped =
-        std::max(checkpoints.stamped, record->pod.spec.common->time_wishes.checkpoints.stamped);
+    const Checkpoints& own = record->pod.spec.common->time_wishes.checkpoints;
+    checkpoints.stamped = std::max(checkpoints.stamped, own.stamped);
+    if (checkpoints.interval == Duration::zero()) checkpoints.interval = own.interval;
   }
   return checkpoints;
 }
@@ -70,6 +71,7 @@ Timing timing_of(const Assembly& assembly) {
   Timing timing{.expected = wishes.expected,
                 .backfills = wishes.backfills,
                 .restartable = wishes.restartable && assembly.suspendable(),
+                .is_service = assembly.framework && assembly.framework->is_service,
                 .checkpoints = checkpoints_of(assembly)};
   timing.limit = time_limit_of(assembly);
   if (timing.limit && assembly.record) {

@@ -31,6 +31,7 @@ void decode_spec(const Value& spec, PodCommon& decoded) {
     decoded.awaits_release |= kueues;
     if (!kueues) decoded.gates.push_back(name);
   }
+  decoded.always_restarts = equals_ignoring_case(spec["restartPolicy"].text(), "Always");
   decoded.preempts = !equals_ignoring_case(spec["preemptionPolicy"].text(), "Never");
   decoded.node_selector = decode_labels(spec["nodeSelector"]);
   decoded.deadline = decode_seconds(spec["activeDeadlineSeconds"]);

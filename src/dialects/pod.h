@@ -72,6 +72,7 @@ struct PodCommon {
   Boxed<CardWish> cards = {};
   std::vector<std::string> gates = {};  // other than Kueue's
   bool awaits_release = false;          // behind one of Kueue's gates, which Muster lifts
+  bool always_restarts = false;
   bool preempts = true;
   bool preemptable = true;
   Mobility mobility = Mobility::Free;
@@ -137,7 +138,8 @@ struct Pod {
     return owner && (owner->kind == "DaemonSet.apps" || owner->kind == "Node");
   }
   bool is_service() const {
-    return owner && (owner->kind.ends_with(".apps") || owner->kind == "ReplicationController");
+    return owner ? owner->kind.ends_with(".apps") || owner->kind == "ReplicationController"
+                 : spec.common->always_restarts;
   }
   // Its owner, but for a ReplicaSet, whose name tells its Deployment.
   std::optional<Owner> controller() const;

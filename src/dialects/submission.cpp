@@ -29,6 +29,7 @@ void decode_terms(const objects::Value& object, const TimeWishes& of_template, S
   const objects::Value annotations = object["metadata"]["annotations"];
   into.owner = decode_controller(object);
   into.labels = decode_labels(object["metadata"]["labels"]);
+  into.preemptable = is_preemptable(object["metadata"]);
   into.is_unedited = object["metadata"]["generation"].integer() == 1;
   into.released = static_cast<bool>(annotations[kReleasedAnnotation]);
   const objects::Value least = annotations["scheduling.volcano.sh/group-min-member"];

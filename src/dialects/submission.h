@@ -54,6 +54,7 @@ struct Submission {
   std::optional<Duration> deadline = {};
   int least_members = 0;     // of the group that Volcano would make for it
   bool is_unedited = false;  // it is known to be as it was created
+  bool preemptable = true;
   bool suspendable = false;
   bool suspended = false;
   bool released = false;

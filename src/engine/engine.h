@@ -55,7 +55,7 @@ class Engine {
   void set_cap(const std::string& name, std::map<std::string, Amount> headroom);
   void set_budget(const std::string& name, std::optional<DisruptionBudget> budget);
   // How long work of this likeness has taken; none to forget it.
-  void set_run_time(const std::string& likeness, std::optional<Duration> time);
+  void set_run_times(const std::string& likeness, std::vector<Duration> latest);
   void set_advice(const std::string& name, const std::optional<Advice>& advice);
   Accounts& accounts();
   void set_supply(Supply supply);
@@ -171,7 +171,7 @@ class Engine {
   void join_queue(WorkloadId id, Work& work, const Progress& progress);
   void settle_holding(Work& work);
   Time settle_runner(Work& work, bool was_running, Time now);
-  void settle_nodes(Work& work, Time now);
+  void settle_nodes(Work& work);
   void drop_runner(Work& work);
   void set_waiting(Work& work, bool waiting);
   Progress progress(const Work& work) const;

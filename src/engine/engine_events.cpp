@@ -135,6 +135,7 @@ void Engine::remove_occupant(PodId pod) {
   const auto record = parts_->works.pods.find(pod);
   if (record == parts_->works.pods.end()) return;
   if (record->second.slot != kNone) free_slot(record->second.slot);
+  parts_->timeline.notice_departure(pod);
   schedule_review(record->second.workload);
   if (record->second.workload == WorkloadId::None) parts_->works.pods.erase(record);
 }

@@ -42,6 +42,12 @@ Charges charges_for(const Admission& admission, const Workload& workload, QuotaF
   return sum;
 }
 
+// Kueue admits nothing that a queue has no quota for, but Volcano and YuniKorn do.
+bool has_no_quota(const QuotaForest& quotas, QueueId queue, const Charges& charges) {
+  const auto is_stated = [&](Charge charge) { return quotas.is_within_nominal({charge.cell, 1}); };
+  return quotas.divides_cluster(queue) && std::ranges::none_of(charges, is_stated);
+}
+
 }  // namespace
 
 // Finds the binds and the plans that another scheduler's pods have overtaken.
@@ -113,7 +119,7 @@ void Engine::review(WorkloadId id, Work& work, Time now, Decisions& decisions) {
   settle_start(work, state, now);
   settle_end(work, now);
   if (work.spec.enrolment || work.holding) settle_holding(work);
-  if (work.holding) settle_nodes(work, now);
+  if (work.holding) settle_nodes(work);
   const Time protected_until = settle_runner(work, was_running, now);
   alarms_.set(id, std::min({work.release_at > now ? work.release_at : kNever, protected_until,
                             resumes > now ? resumes : kNever,
@@ -273,15 +279,15 @@ void Engine::settle_holding(Work& work) {
   if (work.holding) parts_->treasury.replace(*work.holding, std::move(wanted));
 }
 
-void Engine::settle_nodes(Work& work, Time now) {
+void Engine::settle_nodes(Work& work) {
   QueueNodes::Use use;
   if (const Holding& holding = *work.holding; holding.future && !holding.charges.empty()) {
     parts_->works.for_each_slot(work, [&](SlotId id) {
       const Slot& slot = ledger_.slot(id);
-      if (slot.shape().requests.accelerators() > 0) use.nodes.push_back(slot.node);
+      if (thousandths_of(slot.shape()) > 0) use.nodes.push_back(slot.node);
     });
     use.queue = parts_->treasury.quotas().cell(holding.charges[0].cell).queue;
-    use.is_endless = parts_->run_times.end_of(work.spec.timing, now, now) == kNever;
+    use.is_endless = parts_->run_times.is_endless(work.spec.timing);
   }
   parts_->queue_nodes.replace(work.nodes, std::move(use));
 }
@@ -293,7 +299,8 @@ Time Engine::settle_runner(Work& work, bool was_running, Time now) {
   const bool is_promised = !runs && work.promise;
   const std::string* queue_name = work.admission ? &work.admission->queue : nullptr;
   if (is_promised && work.spec.enrolment) queue_name = &work.spec.enrolment->queue;
-  const QueueId queue = queue_name ? parts_->treasury.quotas().find(*queue_name) : kNone;
+  const QuotaForest& quotas = parts_->treasury.quotas();
+  const QueueId queue = queue_name ? quotas.find(*queue_name) : kNone;
   const bool evictable = (runs || is_promised) && work.spec.evictable && !work.eviction &&
                          (queue != kNone || !queue_name);
   const Duration protection = std::max(settings_.minimum_run_time, work.spec.timing.protection);
@@ -318,10 +325,10 @@ Time Engine::settle_runner(Work& work, bool was_running, Time now) {
     runner.weight += weight_of(*pod_set.members[0].profile->shape) * pods;
     runner.accelerators += std::min(each, kMaxAmount / pods) * pods;
   });
+  runner.has_no_quota = queue != kNone && has_no_quota(quotas, queue, *runner.charges);
   if (work.runner == runner) return kNever;
   // Work that has just taken free room cannot be what kept anybody waiting, unless it borrows.
-  wants_offer_ |= !work.runner &&
-                  (was_running || (queue != kNone && parts_->treasury.quotas().share(queue) > 0));
+  wants_offer_ |= !work.runner && (was_running || parts_->runners.may_be_borrower(runner));
   drop_runner(work);
   parts_->runners.add(*(work.runner = runner));
   return kNever;

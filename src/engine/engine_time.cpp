@@ -6,8 +6,8 @@
 
 namespace muster::engine {
 
-void Engine::set_run_time(const std::string& likeness, std::optional<Duration> time) {
-  for (const WorkloadId id : parts_->run_times.learn(likeness, time)) schedule_review(id);
+void Engine::set_run_times(const std::string& likeness, std::vector<Duration> latest) {
+  for (const WorkloadId id : parts_->run_times.learn(likeness, std::move(latest))) schedule_review(id);
 }
 
 void Engine::note_departures(Time now) {
@@ -60,7 +60,8 @@ void Engine::settle_end(Work& work, Time now) {
     // Pods go a moment after their grace period, which may be none.
     const Time gone = work.eviction->decided + timing.grace_period;
     if (gone + kPatience > now) end = gone > now ? gone : gone + kPatience;
-  } else if (was_backfilled && !work.promise && (timing.backfills || overstays <= now)) {
+  } else if (was_backfilled && !work.promise && work.spec.evictable &&
+             (timing.backfills || overstays <= now)) {
     end = kAtWill;
   } else if (work.since != kNever || work.promise) {
     end = parts_->run_times.end_of(timing, start, now);
@@ -72,8 +73,9 @@ void Engine::settle_end(Work& work, Time now) {
   parts_->works.for_each_slot(work, [&](SlotId slot) {
     if (ledger_.slot(slot).state != Slot::State::Terminating) ledger_.set_end(slot, end);
   });
+  const bool may_become_guest = !work.eviction && work.spec.evictable;
   overruns_.set(work.id,
-                end == kAtWill ? kNever : std::min(end, work.eviction ? kNever : overstays));
+                end == kAtWill ? kNever : std::min(end, may_become_guest ? overstays : kNever));
   if (end == kAtWill) {
     parts_->works.guests.insert(work.id);
   } else if (before == kAtWill) {

@@ -20,6 +20,12 @@ const Slot* Works::slot_of(PodId pod) const {
   return has_slot ? &ledger_.slot(record->second.slot) : nullptr;
 }
 
+bool Works::is_service(PodId pod) const {
+  const Pod& record = pods.at(pod);
+  const Work* work = find(record.workload);
+  return record.is_service || (work && work->spec.timing.is_service);
+}
+
 WorkloadId Works::owner_of(const Slot& slot) const {
   return slot.pod == PodId::None ? slot.held_for : pods.at(slot.pod).workload;
 }

@@ -99,6 +99,7 @@ class Works {
   const Work* find(WorkloadId id) const;
   const Slot* slot_of(PodId pod) const;
 
+  bool is_service(PodId pod) const;
   WorkloadId owner_of(const Slot& slot) const;
   // Of its pod's slot or its hold; kNone if it has neither.
   NodeId node_of(const Work& work, const Member& member) const;

@@ -51,6 +51,17 @@ bool Toleration::tolerates(const Taint& taint) const {
 
 bool NodeRules::selects(const Node& node) const { return all_match(required, node); }
 
+bool NodeRules::may_select(const Labels& labels) const {
+  const auto agrees = [&](const NodeTerm& term) {
+    return std::ranges::all_of(term.labels, [&](const Requirement& rule) {
+      const std::string* value = labels.find(rule.key);
+      return !value || rule.accepts(value);
+    });
+  };
+  return std::ranges::all_of(
+      required, [&](const NodeSelector& one) { return std::ranges::any_of(one, agrees); });
+}
+
 bool NodeRules::reaches_volumes(const Node& node) const { return all_match(volumes, node); }
 
 bool NodeRules::tolerates(const Taint& taint) const {

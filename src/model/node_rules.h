@@ -52,6 +52,8 @@ struct NodeRules {
   std::vector<std::string> advice = {};  // by name; one that does not exist says nothing
 
   bool selects(const Node& node) const;
+  // Whether it could select a node that has these labels, and any others.
+  bool may_select(const Labels& labels) const;
   bool reaches_volumes(const Node& node) const;
   bool tolerates(const Taint& taint) const;
   // The first taint that keeps the pod off the node, if any.

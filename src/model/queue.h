@@ -55,7 +55,6 @@ struct PreemptionPolicy {
   std::optional<int32_t> while_borrowing = {};
   bool by_pod_priority = true;      // it evicts work with no queue whose PriorityClass is lower
   bool for_fairness = true;         // under fair sharing, also while it borrows
-  bool spares_entitlement = false;  // no victim's queue is left with less than it is entitled to
   Duration delay = {};              // that the work must have waited
 
   bool evicts_queued_work() const { return within != Reach::Never || borrowers != Reach::Never; }

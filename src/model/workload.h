@@ -171,11 +171,13 @@ struct Checkpoints {
   Duration interval = {};  // from its start; zero if it states none
   Time stamped = {};       // the last that it has told of
 
-  // Of a run that began at `start`: the moment from which its work would be lost.
+  // Of a run that began at `start`: the moment from which its work would be lost. A stamp that is
+  // further ahead than two clocks differ is a slip.
   Time last(Time start, Time now) const {
     const bool is_regular = interval > Duration::zero() && start < now;
     const Time regular = is_regular ? now - (now - start) % interval : start;
-    return std::min(now, std::max(regular, stamped));
+    const bool is_past = stamped <= now + std::chrono::minutes(5);
+    return std::min(now, is_past ? std::max(regular, stamped) : regular);
   }
   bool operator==(const Checkpoints&) const = default;
 };
@@ -188,6 +190,7 @@ struct Timing {
   Duration grace_period = {};
   bool backfills = false;    // it may start on reserved room, and be evicted when that is due
   bool restartable = false;  // it may be moved
+  bool is_service = false;   // it runs until somebody deletes it
   Checkpoints checkpoints = {};
   Time not_before = {};
   Time due = kNever;         // from then on it reserves, ahead of work that merely waits

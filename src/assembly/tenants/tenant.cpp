@@ -12,6 +12,22 @@ Amount amount_in(const Amounts& amounts, const std::string& resource, Amount abs
   return entry == amounts.end() ? absent : entry->second;
 }
 
+// A queue that lists some resources gets the rest with them, but not accelerators that are another's.
+void list_others_accelerators(std::vector<Share>& shares) {
+  std::set<std::string> accelerators;
+  for (const Share& share : shares) {
+    for (const Amounts* amounts : {&share.guaranteed, &share.deserved}) {
+      for (const auto& [resource, amount] : *amounts) {
+        if (is_accelerator(resource)) accelerators.insert(resource);
+      }
+    }
+  }
+  for (Share& share : shares) {
+    if (share.guaranteed.empty() && share.deserved.empty()) continue;
+    for (const std::string& resource : accelerators) share.deserved.try_emplace(resource, 0);
+  }
+}
+
 // The engine counts a queue's use without what is kept below it. Returns what it and they keep.
 Amounts fill_share(Share& share, const Amounts& below) {
   share.queue.owns_unlisted = !share.guaranteed.empty() || !share.deserved.empty();
@@ -40,6 +56,7 @@ Amounts fill_share(Share& share, const Amounts& below) {
 void plant_shares(std::vector<Share> shares, QueueForest& forest) {
   const bool counts_pods = std::ranges::any_of(
       shares, [](const Share& share) { return share.ceilings.contains(std::string(kPods)); });
+  list_others_accelerators(shares);
   std::map<std::string, Amounts> kept_below;
   for (Share& share : shares | std::views::drop(1) | std::views::reverse) {
     for (const auto& [resource, amount] : fill_share(share, kept_below[share.queue.name])) {

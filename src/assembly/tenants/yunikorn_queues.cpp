@@ -238,7 +238,6 @@ void YuniKornQueues::plant(QueueForest& forest) const {
     share.queue.preemption = {.borrowers = PreemptionPolicy::Reach::NoHigher,
                               .by_pod_priority = false,
                               .for_fairness = false,
-                              .spares_entitlement = true,
                               .delay = terms.preemption_delay};
   }
   if (!shares.empty()) plant_shares(std::move(shares), forest);

@@ -189,6 +189,7 @@ Framework decode_framework(const JobKind& kind, const JobKinds& others, const Va
     volcano::decode_job(object, framework);
     return framework;
   }
+  framework.is_service = kind.succeeded.empty();
   const Setting setting{{object}, {object}};
   bool is_ignored = false;
   note_problem(framework.problem, [&] {

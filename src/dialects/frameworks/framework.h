@@ -51,6 +51,7 @@ struct Framework : Submission {
   std::string gang_label = {};
   std::vector<Role> roles = {};
   bool resizes = false;
+  bool is_service = false;  // its kind cannot succeed
   TopologyWish wish = {};  // for all roles together
   std::optional<Duration> hold_timeout = {};
   std::shared_ptr<const volcano::Job> volcano_job = {};

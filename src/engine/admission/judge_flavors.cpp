@@ -48,12 +48,18 @@ FlavorMiss lack_of_quota(const QuotaForest& quotas, const Charges& charges) {
   return worst;
 }
 
-// A pod set that needs another's pods beside it says nothing by itself.
-bool has_peer_terms(const Workload& workload) {
-  bool has = false;
-  workload.root.for_each_pod_set(
-      [&](const Group& set) { has |= !set.members[0].profile->shape->peer_terms.empty(); });
-  return has;
+// A pod set that needs another's pods beside it, or spreads among them, says nothing by itself.
+Choice without_dependants(Choice choice, const Price& price, const Workload& workload) {
+  const auto may_depend = [](const PeerTerm& term) {
+    return term.required() && term.kind != PeerTerm::Kind::AntiAffinity;
+  };
+  const std::vector<const Group*> pod_sets = pod_sets_of(workload);
+  for (size_t need = 0; need < choice.size(); ++need) {
+    const Group& pod_set = *pod_sets[price.needs[need].pod_set];
+    if (std::ranges::any_of(pod_set.members[0].profile->shape->peer_terms, may_depend))
+      choice[need] = nullptr;
+  }
+  return choice;
 }
 
 }  // namespace
@@ -136,9 +142,10 @@ void Judge::scan(const Workload& spec, const Price& price, Way way, Shortlist& s
       verdict_.lacks_only_room &= has_one_choice && may_have_victims_;
     return has;
   };
-  const auto has_room = [&](const Choice& part) {
+  const auto has_room = [&](const Choice& chosen) {
     if (verdict_.steps > last_step) return false;
-    if (has_peer_terms(spec)) return true;
+    const Choice part = without_dependants(chosen, price, spec);
+    if (std::ranges::count(part, nullptr) == std::ssize(part)) return true;
     const std::optional<Plan> plan = try_choice(spec, price, part, way_of_parts);
     return plan && shortlist.is_beaten_by(*plan);
   };

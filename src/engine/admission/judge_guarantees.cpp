@@ -10,31 +10,39 @@ namespace {
 
 constexpr size_t kMostNamed = 3;
 
-Amount accelerators_of(const Workload& workload) {
-  Amount sum = 0;
-  workload.root.for_each_member([&](const Member& member) {
-    sum = std::min(kMaxAmount, sum + member.profile->shape->requests.accelerators());
-  });
-  return sum;
+Amount accelerators_of(const Node& node) {
+  return std::max<Amount>(node.allocatable.accelerators(), std::ssize(node.devices->all));
 }
 
-const PodShape& first_shape_of(const Workload& workload) {
-  const Group* group = &workload.root;
-  workload.root.for_each_pod_set(
-      [&](const Group& set) { group = group->members.empty() ? &set : group; });
-  return *group->members[0].profile->shape;
+bool is_part_of(int64_t thousandths, const Node& node) {
+  return thousandths > 0 && thousandths / 1000 < accelerators_of(node);
+}
+
+bool is_partly_used(const Ledger& ledger, NodeId node) {
+  int64_t used = 0;
+  for (const SlotId slot : ledger.slots_on(node)) used += thousandths_of(ledger.slot(slot).shape());
+  return is_part_of(used, ledger.node(node));
+}
+
+const PodShape& largest_shape_of(const Workload& workload) {
+  const PodShape* largest = nullptr;
+  workload.root.for_each_pod_set([&](const Group& pod_set) {
+    const PodShape& shape = *pod_set.members[0].profile->shape;
+    if (!largest || thousandths_of(shape) > thousandths_of(*largest)) largest = &shape;
+  });
+  return *largest;
 }
 
 // Whether what the queue's endless work has not taken of its quota is worth a node like this.
 bool can_afford_node(const Scene& scene, const Charges& charges, NodeId node) {
   const QuotaForest& quotas = scene.treasury.quotas();
   const CellId cell = quotas.main_charge(charges)->cell;
-  Amount taken = scene.ledger.node(node).allocatable.accelerators();
+  Amount taken = accelerators_of(scene.ledger.node(node));
   const Flavor* flavor = quotas.flavor(quotas.flavor_of(cell));
   for (const auto& [own, pods] : scene.queue_nodes.endless_of(quotas.cell(cell).queue)) {
     const Node& other = scene.ledger.node(own);
     if (!flavor || std::ranges::includes(other.labels, flavor->node_labels))
-      taken += other.allocatable.accelerators();
+      taken += accelerators_of(other);
   }
   return quotas.in_grains(cell, taken) <= quotas.cell(cell).entitled;
 }
@@ -43,8 +51,7 @@ bool can_afford_node(const Scene& scene, const Charges& charges, NodeId node) {
 
 // Such work cannot be evicted, and may never leave its node.
 bool Judge::is_endless_guarantee(const Plan& plan) const {
-  return scene_.run_times.end_of(work_.spec.timing, outlook_.start, outlook_.start) == kNever &&
-         plan.tenure != Tenure::Borrowed;
+  return scene_.run_times.is_endless(work_.spec.timing) && plan.tenure != Tenure::Borrowed;
 }
 
 // Its queue's nodes come first, then empty ones if its quota is worth one, and last those where
@@ -57,27 +64,33 @@ void Judge::keep_to_own_nodes(Plan& plan) {
   const Ledger& ledger = scene_.ledger;
   const QueueNodes& nodes = scene_.queue_nodes;
   const NodeId chosen = placement.assignments[0].node;
-  const Amount accelerators = accelerators_of(*plan.spec);
-  if (accelerators == 0 || accelerators >= ledger.node(chosen).allocatable.accelerators()) return;
-
+  const PodShape& shape = largest_shape_of(*plan.spec);
   const bool is_endless = is_endless_guarantee(plan);
+  // A gang that will end does better to stay close together.
+  if (!is_part_of(thousandths_of(shape), ledger.node(chosen)) ||
+      (!is_endless && !is_part_of(weight_of(*plan.spec), ledger.node(chosen))))
+    return;
+
   const QueueNodes::Counts& own = is_endless ? nodes.endless_of(queue_) : nodes.of(queue_);
-  if (own.contains(chosen) && !nodes.has_endless_others(chosen, queue_)) return;
+  const auto is_at_home = [&](const Assignment& one) {
+    return own.contains(one.node) && !nodes.has_endless_others(one.node, queue_);
+  };
+  if (std::ranges::all_of(placement.assignments, is_at_home)) return;
   const bool takes_node = can_afford_node(scene_, plan.charges, chosen);
   const auto rank_of = [&](NodeId node) {
     if (own.contains(node)) return is_endless || !nodes.has_endless_others(node, queue_) ? 0 : 2;
     if (nodes.has_endless_others(node, queue_) && (takes_node || !is_endless)) return 3;
     return takes_node && nodes.has_others(node, queue_) ? 2 : 1;
   };
-  const Amount each = first_shape_of(*plan.spec).requests.accelerators();
-  const auto has_room = [&](NodeId node) {
-    return ledger.columns().free_accelerators(node) >= each;
-  };
-  if (rank_of(chosen) <= 1 && std::ranges::none_of(own | std::views::keys, has_room)) return;
+  const NodeFit fit(ledger, shape);
+  const auto has_room = [&](NodeId node) { return fit.copies(node) > 0; };
+  const auto is_good = [&](const Assignment& one) { return rank_of(one.node) <= 1; };
+  if (std::ranges::all_of(placement.assignments, is_good) &&
+      std::ranges::none_of(own | std::views::keys, has_room))
+    return;
 
-  std::vector<uint8_t> ranks(ledger.node_limit());
-  for (NodeId node = 0; node < ranks.size(); ++node)
-    ranks[node] = has_room(node) ? rank_of(node) : 1;
+  std::vector<uint8_t> ranks = ledger.columns().nodes_with_room(fit.demands());
+  for (NodeId node = 0; node < ranks.size(); ++node) ranks[node] = ranks[node] ? rank_of(node) : 1;
   Placement closer = scene_.placer.place(
       *plan.spec, [&](const Member& member) { return scene_.works.node_of(work_, member); },
       nullptr, ranks);
@@ -93,13 +106,16 @@ std::optional<Plan> Judge::reclaim_own_nodes(const Plan& plan) {
       plan.preemption.placement.is_remote || !is_endless_guarantee(plan))
     return std::nullopt;
   Ledger& ledger = scene_.ledger;
-  const Amount accelerators = accelerators_of(*plan.spec);
-  const auto could_have_room = [&](NodeId node) {
-    return accelerators < ledger.node(node).allocatable.accelerators() &&
-           scene_.queue_nodes.has_others(node, queue_);
+  const int64_t thousandths = thousandths_of(largest_shape_of(*plan.spec));
+  const auto is_others = [&](SlotId slot) {
+    const Work* other = scene_.works.find(scene_.works.owner_of(ledger.slot(slot)));
+    return other && other->runner && other->runner->queue != queue_;
   };
-  if (accelerators == 0 || std::ranges::none_of(own | std::views::keys, could_have_room))
-    return std::nullopt;
+  const auto could_have_room = [&](NodeId node) {
+    return is_part_of(thousandths, ledger.node(node)) &&
+           std::ranges::any_of(ledger.slots_on(node), is_others);
+  };
+  if (std::ranges::none_of(own | std::views::keys, could_have_room)) return std::nullopt;
   if (const auto& seats = plan.preemption.placement.assignments;
       !seats.empty() &&
       (own.contains(seats[0].node) || can_afford_node(scene_, plan.charges, seats[0].node)))
@@ -123,13 +139,13 @@ void Judge::name_guaranteed_work(const Plan& plan) {
   const QuotaForest& quotas = scene_.treasury.quotas();
   if (plan.charges.empty() || quota_ != Quota::Free || plan.tenure == Tenure::Borrowed) return;
   const Ledger& ledger = scene_.ledger;
-  const PodShape& shape = first_shape_of(*plan.spec);
+  const PodShape& shape = largest_shape_of(*plan.spec);
+  if (thousandths_of(shape) == 0) return;
+  const NodeFit fit(ledger, shape);
   std::vector<const std::string*> names;
   for (NodeId node = 0; node < ledger.node_limit(); ++node) {
-    const Amount free = ledger.columns().free_accelerators(node);
-    if (free <= 0 || free >= shape.requests.accelerators() ||
-        !scene_.queue_nodes.has_others(node, queue_) ||
-        !NodeFit::could_ever_hold(ledger.node(node), shape))
+    if (!scene_.queue_nodes.has_others(node, queue_) || !is_partly_used(ledger, node) ||
+        !NodeFit::could_ever_hold(ledger.node(node), shape) || fit.copies(node) > 0)
       continue;
     for (const SlotId slot : ledger.slots_on(node)) {
       const Work* other = scene_.works.find(scene_.works.owner_of(ledger.slot(slot)));

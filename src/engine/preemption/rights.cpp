@@ -53,6 +53,7 @@ bool policy_reaches(const QuotaForest& quotas, const Side& preemptor, const Side
 
 Rights::Rights(const Scene& scene, const Asker& asker)
     : quotas_(scene.treasury.quotas()),
+      runners_(scene.runners),
       settings_(scene.settings),
       asker_(asker),
       spec_(asker.side.spec),
@@ -95,7 +96,7 @@ std::vector<QueueId> Rights::queues_in_reach() const {
   if (queue_ != kNone && policy_.borrowers == Reach::Never) return queues;
   for (QueueId other = 0; other < quotas_.size(); ++other) {
     if (other != queue_ && (queue_ == kNone || quotas_.root(other) == quotas_.root(queue_)) &&
-        quotas_.borrows(other)) {
+        (quotas_.borrows(other) || runners_.has_work_without_quota(other))) {
       queues.push_back(other);
     }
   }
@@ -140,13 +141,10 @@ std::optional<Rights::Standing> Rights::standing_of(const Runner& runner) {
   if (asker_.moves || runner.queue == kNone || is_own(runner)) return standing;
   const QueueId branch = branch_of(runner);
   for (const auto& [theirs, ours] : contest_.stakes(runner)) {
-    const bool is_borrowed = borrows(theirs, branch);
+    const bool is_borrowed = runner.has_no_quota || borrows(theirs, branch);
     (is_borrowed ? standing.borrowed : standing.owned).push_back(ours);
-    if (!is_borrowed || !policy_.spares_entitlement) continue;
-    const QuotaForest::Cell& cell = quotas_.cell(theirs);
-    const Amount held = std::ranges::find(*runner.charges, theirs, &Charge::cell)->amount;
-    if (cell.use(Tense::Future) - held < cell.entitled) return std::nullopt;
   }
+  if (runner.has_no_quota && runner.charges->empty()) standing.borrowed.push_back(kNone);
   if (standing.borrowed.empty()) return std::nullopt;
   if (!is_fair()) return standing;
   standing.share_before = quotas_.share(branch);

@@ -84,6 +84,7 @@ class Rights {
   bool is_fairer(const Runner& runner, const Standing& standing, QueueId branch);
 
   QuotaForest& quotas_;
+  const Runners& runners_;
   const Settings& settings_;
   const Asker asker_;
   const Workload& spec_;

@@ -7,6 +7,9 @@ namespace {
 
 using Reach = PreemptionPolicy::Reach;
 
+// Of a pod's accelerators or cores, so that no sum overflows.
+constexpr int64_t kMostCounted = 1'000'000;
+
 template <typename Counts>
 void adjust(Counts& counts, int32_t priority, int sign) {
   if ((counts[priority] += sign) == 0) counts.erase(priority);
@@ -26,11 +29,14 @@ int64_t weight_of(const Workload& workload) {
   return sum;
 }
 
+int64_t thousandths_of(const PodShape& shape) {
+  return std::max<int64_t>(1000 * std::min(shape.requests.accelerators(), kMostCounted),
+                           shape.devices.thousandths);
+}
+
 int64_t weight_of(const PodShape& shape) {
-  constexpr int64_t kMost = 1'000'000;  // so that no sum overflows
-  const int64_t devices = std::max<int64_t>(1000 * std::min(shape.requests.accelerators(), kMost),
-                                            shape.devices.thousandths);
-  return devices > 0 ? devices : std::clamp<int64_t>(shape.requests[kCpu] / 1000, 1, kMost);
+  const int64_t devices = thousandths_of(shape);
+  return devices > 0 ? devices : std::clamp<int64_t>(shape.requests[kCpu] / 1000, 1, kMostCounted);
 }
 
 Loss& Loss::operator+=(const Loss& other) {
@@ -63,7 +69,7 @@ const Runner* Runners::cheapest_in(QueueId queue, Time now,
     const bool is_cheaper = !best || Cheaper{now}(&runner, best);
     if (is_cheaper && !accepts(runner)) continue;
     if (is_cheaper) best = &runner;
-    if (runner.checkpoints.interval > Duration::zero()) continue;
+    if (runner.checkpoints.interval > Duration::zero() || runner.checkpoints.stamped > now) continue;
     // The rest of its kind lose more.
     next = runners.lower_bound(
         {runner.priority, runner.spare, runner.weight, {.interval = Duration(1)}, kNever});
@@ -71,10 +77,26 @@ const Runner* Runners::cheapest_in(QueueId queue, Time now,
   return best;
 }
 
+bool Runners::has_work_without_quota(QueueId queue) const {
+  return size_t{queue} + 1 < fields_.size() && fields_[queue + 1].without_quota > 0;
+}
+
+bool Runners::may_be_borrower(const Runner& runner) const {
+  return runner.queue != kNone &&
+         (runner.has_no_quota || treasury_.quotas().share(runner.queue) > 0);
+}
+
+void Runners::count(const Runner& runner, int sign) {
+  adjust(runner.queue == kNone ? unqueued_pod_priorities_ : queued_pod_priorities_,
+         runner.pod_priority, sign);
+  if (!runner.has_no_quota) return;
+  field(runner.queue).without_quota += sign;
+  field(treasury_.quotas().root(runner.queue)).without_quota += sign;
+}
+
 void Runners::add(const Runner& runner) {
   field(runner.queue).runners.insert(runner);
-  adjust(runner.queue == kNone ? unqueued_pod_priorities_ : queued_pod_priorities_,
-         runner.pod_priority, 1);
+  count(runner, 1);
   improve_prospects(runner);
 }
 
@@ -85,15 +107,12 @@ void Runners::remove(const Runner& runner) {
   const QuotaForest& quotas = treasury_.quotas();
   if (runner.queue != kNone && quotas.top_branch(runner.queue) != runner.queue)
     ++field(quotas.root(runner.queue)).rival_prospects;
-  adjust(runner.queue == kNone ? unqueued_pod_priorities_ : queued_pod_priorities_,
-         runner.pod_priority, -1);
+  count(runner, -1);
 }
 
 void Runners::improve_prospects(const Runner& runner) {
   ++field(runner.queue).prospects;
-  const QuotaForest& quotas = treasury_.quotas();
-  if (runner.queue != kNone && quotas.share(runner.queue) > 0)
-    ++field(quotas.root(runner.queue)).rival_prospects;
+  if (may_be_borrower(runner)) ++field(treasury_.quotas().root(runner.queue)).rival_prospects;
 }
 
 uint64_t Runners::prospects(QueueId queue) const {
@@ -122,8 +141,9 @@ bool Runners::may_yield_quota_to(QueueId queue, int32_t priority, const Charges&
   if (!policy.evicts_queued_work()) return false;
   const std::optional<Charges> rest = less_own_victims(queue, priority, charges);
   if (rest && quotas.fits(*rest, Tense::Future)) return quotas.could_fit(charges);
-  return policy.borrowers != Reach::Never && quotas.parent(queue) != kNone &&
-         treasury_.highest_share(quotas.root(queue)) > 0 &&
+  const QueueId root = quotas.root(queue);
+  return policy.borrowers != Reach::Never && root != queue &&
+         (treasury_.highest_share(root) > 0 || has_work_without_quota(root)) &&
          has_claim(queue, rest ? *rest : charges) && quotas.could_fit(charges);
 }
 

@@ -29,7 +29,9 @@ struct Loss {
   auto operator<=>(const Loss&) const = default;
 };
 
-// What one pod loses in each moment: thousandths of an accelerator, or else whole cores.
+// Of an accelerator, however the pod asks for it.
+int64_t thousandths_of(const PodShape& shape);
+// What one pod loses in each moment: those, or else whole cores.
 int64_t weight_of(const PodShape& shape);
 int64_t weight_of(const Workload& workload);
 
@@ -46,6 +48,8 @@ struct Runner {
   WorkloadId id = WorkloadId::None;
 
   QueueId queue = kNone;
+  // Its queue is guaranteed nothing that it asks for, so it is a borrower whatever it holds.
+  bool has_no_quota = false;
   int32_t pod_priority = 0;
   const Work* work = nullptr;
   const Charges* charges = nullptr;
@@ -88,6 +92,9 @@ class Runners {
   void add(const Runner& runner);
   void remove(const Runner& runner);
   const absl::btree_set<Runner>& in(QueueId queue) const;
+  // Of a leaf or a root.
+  bool has_work_without_quota(QueueId queue) const;
+  bool may_be_borrower(const Runner& runner) const;
 
   // The one with the least loss of those that are accepted; null if none is.
   const Runner* cheapest_in(QueueId queue, Time now,
@@ -108,11 +115,13 @@ class Runners {
 
   struct Field {
     absl::btree_set<Runner> runners = {};
+    int without_quota = 0;
     uint64_t prospects = 0;
     uint64_t rival_prospects = 0;  // of a root: for all queues below it
   };
 
   Field& field(QueueId queue);
+  void count(const Runner& runner, int sign);
   std::optional<Charges> less_own_victims(QueueId queue, int32_t priority, Charges charges) const;
   bool has_claim(QueueId queue, const Charges& charges) const;
 

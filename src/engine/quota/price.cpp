@@ -115,6 +115,8 @@ class Pricer {
         continue;
       }
       Price::Option& option = need.options.emplace_back(Price::Option{flavor});
+      option.is_selected =
+          pod_set.members[0].profile->shape->node_rules.may_select(flavor->node_labels);
       for (const auto& [resource, amount] : amounts) {
         add_to(option.charges, {quotas_.charge_for(queue_, name, resource, amount)});
       }
@@ -135,10 +137,12 @@ Charges Price::likely_charges(const QuotaForest& quotas) const {
   Charges sum;
   for (const Need& need : needs) {
     if (need.options.empty()) continue;
-    const auto fitting = std::ranges::find_if(need.options, [&](const Option& option) {
-      return need.options.size() == 1 || quotas.fits(option.charges);
-    });
-    add_to(sum, (fitting == need.options.end() ? need.options[0] : *fitting).charges);
+    const auto rank = [&](const Option& option) {
+      const auto borrows = [&] { return quotas.borrowing_height(option.charges) > 0; };
+      if (!option.is_selected) return 3;
+      return quotas.fits(option.charges) ? 0 : 1 + static_cast<int>(borrows());
+    };
+    add_to(sum, std::ranges::min_element(need.options, {}, rank)->charges);
   }
   return sum;
 }

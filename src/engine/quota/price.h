@@ -15,6 +15,7 @@ struct Price {
   struct Option {
     const Flavor* flavor = nullptr;
     Charges charges = {};
+    bool is_selected = true;  // the pod set's node selector agrees with its labels
   };
 
   // One pod set's part of one resource group.
@@ -28,7 +29,7 @@ struct Price {
   std::vector<FlavorMiss> unsuitable = {};
   std::string uncovered = {};  // a resource that the queue has no quota for
 
-  // With the first flavor that quota allows, or else the first.
+  // With the first flavor that has quota free, or else whose quota is the queue's to take back.
   Charges likely_charges(const QuotaForest& quotas) const;
 
   static Price of(const Workload& workload, QueueId queue, QuotaForest& quotas,

@@ -16,7 +16,7 @@ class QueueNodes {
   // Of one workload.
   struct Use {
     QueueId queue = kNone;
-    bool is_endless = false;  // it was started with no known end
+    bool is_endless = false;  // as `RunTimes::is_endless` says
     absl::InlinedVector<NodeId, 1> nodes = {};
     bool operator==(const Use&) const = default;
   };

@@ -25,9 +25,7 @@ Heeded Courtesy::heeded(Stance stance) const {
   Heeded heeded = overlapping(outlook_, timing.latest_end(outlook_.start));
   const auto is_passed = [&](const Reservation* other) {
     if (stance == Stance::Polite || other->kind == Reservation::Kind::Move) return false;
-    const bool leaves_time = other->kind == Reservation::Kind::OpenEnded ||
-                             outlook_.start + kShortestStay + timing.grace_period <= other->start;
-    return (stance == Stance::Guest && timing.backfills && leaves_time) || outranks(*other) ||
+    return (stance == Stance::Guest && may_be_guest_of(*other)) || outranks(*other) ||
            has_its_turn_before(*other) || could_be_reclaimed_by(*other);
   };
   heeded.erase(std::ranges::remove_if(heeded, is_passed).begin(), heeded.end());
@@ -46,6 +44,15 @@ bool Courtesy::backfills(const Placement& placement) const {
 
 QueueId Courtesy::queue_of(const Charges& charges) const {
   return charges.empty() ? kNone : scene_.treasury.quotas().cell(charges[0].cell).queue;
+}
+
+bool Courtesy::may_be_guest_of(const Reservation& reservation) const {
+  const Timing& timing = workload_.timing;
+  const bool leaves_time =
+      reservation.kind == Reservation::Kind::OpenEnded ||
+      outlook_.start + kShortestStay + timing.grace_period <= reservation.start;
+  return timing.backfills && leaves_time && workload_.evictable &&
+         scene_.works.find(reservation.id)->spec.preempts;
 }
 
 // Where nothing can backfill, one reservation after another would keep small work waiting until no
@@ -116,8 +123,9 @@ bool Courtesy::outranks(const Reservation& reservation) const {
     return workload_.pod_priority > holder.pod_priority;
   const bool borrows = quotas.tenure(charges_, mine) == Tenure::Borrowed;
   if (theirs == kNone) {
+    const bool is_within_quota = !borrows && quotas.is_within_nominal(*quotas.main_charge(charges_));
     return workload_.pod_priority > holder.pod_priority ||
-           (!borrows && policy_reaches(quotas, {workload_, mine}, {holder}));
+           (is_within_quota && workload_.pod_priority == holder.pod_priority);
   }
   std::pair<double, double> used;
   if (mine != theirs) {

@@ -24,6 +24,7 @@ class Courtesy {
   bool outranks(const Reservation& reservation) const;
 
  private:
+  bool may_be_guest_of(const Reservation& reservation) const;
   bool has_its_turn_before(const Reservation& reservation) const;
   bool must_borrow_now(const Reservation& reservation) const;
   bool could_be_reclaimed_by(const Reservation& reservation) const;

@@ -5,13 +5,14 @@
 namespace muster::engine {
 namespace {
 
-// In timeouts.
-constexpr int kMostTimeoutsDraining = 24;
+constexpr int kMostPatiencesDraining = 24;
 constexpr int kMostTimeoutsPaused = 4;
 // Each lapse makes the next reservation four times as patient, so that long work is outwaited.
 constexpr int kMostLapsesCounted = 3;
-// Run times vary widely, so work is given up on only at this many times its estimate.
-constexpr int kLongestOverrun = 12;
+// Run times vary widely, so work is given up on only at many times its estimate, and well past the
+// longest run that is known.
+constexpr int kTimesItsEstimate = 12;
+constexpr int kTimesTheLongestRun = 2;
 
 }  // namespace
 
@@ -29,11 +30,14 @@ Time Lapses::lapses_at(const Reservation& reservation) const {
     return reservation.gained_at + scene_.settings.gang_timeout +
            scene_.works.find(reservation.id)->spec.timing.grace_period;
   }
-  const auto record = records_.find(reservation.id);
+  return std::max(reservation.gained_at + patience(reservation.id), reservation.drains_until);
+}
+
+Duration Lapses::patience(WorkloadId id) const {
+  const auto record = records_.find(id);
   const int lapses =
       record == records_.end() ? 0 : std::min(record->second.lapses, kMostLapsesCounted);
-  const Duration patience = scene_.settings.reserving.timeout * (1 << (2 * lapses));
-  return std::max(reservation.gained_at + patience, reservation.drains_until);
+  return scene_.settings.reserving.timeout * (1 << (2 * lapses));
 }
 
 bool Lapses::review(Reservation& reservation, Time now) {
@@ -42,18 +46,19 @@ bool Lapses::review(Reservation& reservation, Time now) {
     return false;
   if (reservation.kind == Reservation::Kind::Move) return true;
   const std::vector<const Slot*> slots = in_the_way(reservation);
-  const Duration timeout = scene_.settings.reserving.timeout;
+  const Time latest = reservation.gained_at + patience(reservation.id) * kMostPatiencesDraining;
+  const Duration longest_run = scene_.run_times.longest();
   for (const Slot* slot : slots) {
-    const Time latest = reservation.gained_at + timeout * kMostTimeoutsDraining;
     reservation.drains_until =
-        std::max(reservation.drains_until, std::min(latest, may_end_by(*slot)));
+        std::max(reservation.drains_until, std::min(latest, may_end_by(*slot, longest_run)));
   }
   if (reservation.drains_until > now) return false;
+  const Duration timeout = scene_.settings.reserving.timeout;
   Record& record = records_[reservation.id];
+  record.first_made = reservation.made;
   record.paused_until =
       now + timeout * std::min(1 << std::min(record.lapses++, 8), kMostTimeoutsPaused);
   resting_until_ = now + timeout;
-  absl::erase_if(record.outlasting, [&](PodId pod) { return !scene_.works.slot_of(pod); });
   for (const Slot* slot : slots) record.outlasting.insert(slot->pod);
   return true;
 }
@@ -61,6 +66,21 @@ bool Lapses::review(Reservation& reservation, Time now) {
 std::optional<Time> Lapses::paused_until(WorkloadId id) const {
   const auto record = records_.find(id);
   return record == records_.end() ? std::nullopt : std::optional(record->second.paused_until);
+}
+
+Time Lapses::first_made(WorkloadId id) const {
+  const auto record = records_.find(id);
+  return record == records_.end() ? kNever : record->second.first_made;
+}
+
+bool Lapses::note_departure(PodId pod) {
+  bool was_outlasting = false;
+  for (auto& [id, record] : records_) {
+    if (record.outlasting.erase(pod) == 0) continue;
+    record.paused_until = resting_until_ = {};
+    was_outlasting = true;
+  }
+  return was_outlasting;
 }
 
 const PodSet& Lapses::outlasting(WorkloadId id) const {
@@ -102,11 +122,12 @@ std::vector<const Slot*> Lapses::in_the_way(const Reservation& reservation) cons
 }
 
 // Long past, if nothing says that it ends.
-Time Lapses::may_end_by(const Slot& slot) const {
+Time Lapses::may_end_by(const Slot& slot, Duration longest_run) const {
   const Work* work = scene_.works.find(scene_.works.owner_of(slot));
-  if (!work || work->since == kNever) return {};
+  if (!work || work->since == kNever || scene_.works.is_service(slot.pod)) return {};
   const Time end = scene_.run_times.end_of(work->spec.timing, work->since, work->since);
-  return end == kNever ? Time{} : work->since + (end - work->since) * kLongestOverrun;
+  const Duration estimate = end == kNever ? Duration::zero() : end - work->since;
+  return work->since + std::max(estimate * kTimesItsEstimate, longest_run * kTimesTheLongestRun);
 }
 
 }  // namespace muster::engine

@@ -79,7 +79,6 @@ Reservation Planner::reserve(const Work& work, const Plan& plan) const {
           .charges = plan.charges,
           .borrows = plan.tenure == Tenure::Borrowed,
           .weight = weight_of(work.spec),
-          .made = now_,
           .waits_until = plan.start + kPatience};
 }
 
@@ -194,7 +193,7 @@ PodSet Planner::list_staying(const Work& work, const PodSet& outlasting) {
       {{work.spec, price ? quotas.find(work.spec.enrolment->queue) : kNone}, charges, now_, now_});
   PodSet staying;
   for (const auto& [id, pod] : scene_.works.pods) {
-    if (pod.slot == kNone || (!pod.is_service && !outlasting.contains(id))) continue;
+    if (pod.slot == kNone || (!scene_.works.is_service(id) && !outlasting.contains(id))) continue;
     const Work* owner = scene_.works.find(pod.workload);
     if (!owner || !owner->runner || !rights.may_evict(*owner->runner)) staying.insert(id);
   }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,17 +13,27 @@ namespace muster::engine {
 // How long workloads are expected to run.
 class RunTimes {
  public:
-  // Returns the running workloads whose ends go by this likeness. No time forgets it.
-  std::vector<WorkloadId> learn(const std::string& likeness, std::optional<Duration> time);
+  // Takes the latest runs, or none to forget the likeness. Returns the running workloads whose ends
+  // go by it.
+  std::vector<WorkloadId> learn(const std::string& likeness, std::vector<Duration> runs);
   void follow(const std::string& likeness, WorkloadId id) { followers_.emplace(likeness, id); }
   void unfollow(const std::string& likeness, WorkloadId id) { followers_.erase({likeness, id}); }
 
   // When work that started then will have left its nodes. An estimate that has been overrun by
   // `now` gives way to the limit, and a limit to kNever.
   Time end_of(const Timing& timing, Time start, Time now) const;
+  // Whether it has no known end, or one too late for others to wait for.
+  bool is_endless(const Timing& timing) const;
+  // Of all runs that it has learnt of, whatever they were like.
+  Duration longest() const;
 
  private:
-  absl::flat_hash_map<std::string, Duration> learnt_;
+  struct Learnt {
+    Duration median = {};  // of the latest, which one odd run does not move
+    Duration longest = {};
+  };
+
+  absl::flat_hash_map<std::string, Learnt> learnt_;
   absl::btree_set<std::pair<std::string, WorkloadId>> followers_;
 };
 

@@ -62,6 +62,13 @@ void Timeline::notice_refusal(const Work& work, Time not_before) {
   }
 }
 
+// The room of a pod that a reservation gave up on must not go to the next in line.
+void Timeline::notice_departure(PodId pod) {
+  if (!lapses_.note_departure(pod)) return;
+  ++epoch_;
+  stirred_ = true;
+}
+
 void Timeline::workload_changed(WorkloadId id) {
   Reservation* reservation = find_in(reservations_, id);
   if (!reservation) return;
@@ -237,6 +244,7 @@ std::optional<Reservation> Timeline::plan(const Entrant& entrant, Planner& plann
     if (auto open = planner.open_ended(*work, last, reservations_, lapses_.outlasting(work->id)))
       reservation = std::move(open);
   }
+  if (reservation) reservation->made = std::min(now, lapses_.first_made(work->id));
   if (reservation && last) {
     reservation->made = last->made;
     reservation->least_lack = last->least_lack;
@@ -262,7 +270,9 @@ bool Timeline::outranks(const Work& guest, const Reservation& reservation, Time 
 void Timeline::displace_guests(Planner& planner, Time now, Changes& changes) {
   std::vector<WorkloadId> guests(scene_.works.guests.begin(), scene_.works.guests.end());
   for (const Reservation& reservation : reservations_) {
-    if (reservation.kind != Reservation::Kind::Timed) continue;
+    if (reservation.kind != Reservation::Kind::Timed ||
+        !scene_.works.find(reservation.id)->spec.preempts)
+      continue;
     std::vector<WorkloadId> due;
     for (const WorkloadId id : guests) {
       const Work& guest = *scene_.works.find(id);

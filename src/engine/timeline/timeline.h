@@ -31,6 +31,7 @@ class Timeline {
   // For when what runs, or when it ends, has changed.
   void stir() { stirred_ |= !reservations_.empty(); }
   void notice_refusal(const Work& work, Time not_before);
+  void notice_departure(PodId pod);
   void workload_changed(WorkloadId id);
   void node_changed(NodeId node);
   void cluster_changed();
