@@ -271,6 +271,7 @@ std::optional<Reservation> Planner::open_ended(const Work& work, const Reservati
 }
 
 std::vector<const Work*> Planner::hopeless(std::span<const Work* const> works, Ahead ahead) {
+  if (works.empty()) return {};
   go_past_all_ends(ahead);
   Evacuation evacuation(scene_.ledger);
   evacuation.clear(evacuation.nodes());

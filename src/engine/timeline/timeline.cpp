@@ -223,10 +223,12 @@ void Timeline::plan_in_turn(std::span<const Entrant> entrants, Planner& planner,
     // Finding that out meant emptying the cluster, which is better done once for all the rest.
     if (entrants.size() == 1 || std::exchange(screened, true)) continue;
     std::vector<const Work*> rest;
-    for (const Entrant& other : entrants.subspan(1)) {
-      if (!other.last && open.has_room_for(*other.work)) rest.push_back(other.work);
+    std::vector<const Work*> starved;
+    for (const auto& [work, last] : entrants.subspan(1)) {
+      if (!last && open.has_room_for(*work)) (open.is_starved(*work) ? starved : rest).push_back(work);
     }
     for (const Work* work : planner.hopeless(rest, reservations_)) pass_over(*work);
+    for (const Work* work : planner.hopeless(starved, {})) pass_over(*work);
   }
 }
 
@@ -241,8 +243,13 @@ std::optional<Reservation> Timeline::plan(const Entrant& entrant, Planner& plann
       (last->kind == Reservation::Kind::OpenEnded || last->start < reservation->start) &&
       !same_nodes(*last, *reservation);
   if (starts_over || (!reservation && (last || !lapses_.is_resting(now)))) {
-    if (auto open = planner.open_ended(*work, last, reservations_, lapses_.outlasting(work->id)))
+    const PodSet& outlasting = lapses_.outlasting(work->id);
+    if (auto open = planner.open_ended(*work, last, reservations_, outlasting))
       reservation = std::move(open);
+    // What has no room beside those that stand lines up behind them, or they would follow each
+    // other for ever.
+    if (!reservation && !reservations_.empty() && Vacancies(settings(), now).is_starved(*work))
+      reservation = planner.open_ended(*work, last, {}, outlasting);
   }
   if (reservation) reservation->made = std::min(now, lapses_.first_made(work->id));
   if (reservation && last) {

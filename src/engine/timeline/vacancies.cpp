@@ -19,9 +19,12 @@ Time Vacancies::starves_at(const Line& line, const Ticket& ticket) const {
          *settings_.after * (line.pods > 1 ? kWaitsUntilGangStarves : kWaitsUntilPodStarves);
 }
 
+bool Vacancies::is_starved(const Work& work) const {
+  return starves_at(work.place->line(), work.place->place.ticket) <= now_;
+}
+
 bool Vacancies::has_room_for(const Work& work) const {
-  const bool is_starved = starves_at(work.place->line(), work.place->place.ticket) <= now_;
-  return std::ssize(priorities_) < settings_.depth + (is_starved ? kMoreForStarved : 0);
+  return std::ssize(priorities_) < settings_.depth + (is_starved(work) ? kMoreForStarved : 0);
 }
 
 int64_t Vacancies::bar_at(int depth) const {

@@ -14,6 +14,7 @@ class Vacancies {
  public:
   Vacancies(const Reserving& settings, Time now) : settings_(settings), now_(now) {}
 
+  bool is_starved(const Work& work) const;
   bool has_room_for(const Work& work) const;
   // In order of priority, the highest first.
   void fill(const Work& work) { priorities_.push_back(work.spec.priority); }
