@@ -7,7 +7,8 @@
 namespace muster::engine {
 
 void Engine::set_run_times(const std::string& likeness, std::vector<Duration> latest) {
-  for (const WorkloadId id : parts_->run_times.learn(likeness, std::move(latest))) schedule_review(id);
+  for (const WorkloadId id : parts_->run_times.learn(likeness, std::move(latest)))
+    schedule_review(id);
 }
 
 void Engine::note_departures(Time now) {

@@ -53,9 +53,9 @@ struct PreemptionPolicy {
   Reach borrowers = Reach::Never;
   // Work that must borrow may evict borrowers of lower priority, up to this one.
   std::optional<int32_t> while_borrowing = {};
-  bool by_pod_priority = true;      // it evicts work with no queue whose PriorityClass is lower
-  bool for_fairness = true;         // under fair sharing, also while it borrows
-  Duration delay = {};              // that the work must have waited
+  bool by_pod_priority = true;  // it evicts work with no queue whose PriorityClass is lower
+  bool for_fairness = true;     // under fair sharing, also while it borrows
+  Duration delay = {};          // that the work must have waited
 
   bool evicts_queued_work() const { return within != Reach::Never || borrowers != Reach::Never; }
   bool operator==(const PreemptionPolicy&) const = default;

@@ -12,7 +12,8 @@ Amount amount_in(const Amounts& amounts, const std::string& resource, Amount abs
   return entry == amounts.end() ? absent : entry->second;
 }
 
-// A queue that lists some resources gets the rest with them, but not accelerators that are another's.
+// A queue that lists some resources gets the rest with them, but not accelerators that are
+// another's.
 void list_others_accelerators(std::vector<Share>& shares) {
   std::set<std::string> accelerators;
   for (const Share& share : shares) {

@@ -52,7 +52,7 @@ struct Framework : Submission {
   std::vector<Role> roles = {};
   bool resizes = false;
   bool is_service = false;  // its kind cannot succeed
-  TopologyWish wish = {};  // for all roles together
+  TopologyWish wish = {};   // for all roles together
   std::optional<Duration> hold_timeout = {};
   std::shared_ptr<const volcano::Job> volcano_job = {};
   bool is_application = false;  // YuniKorn's, which goes by its first pod

@@ -69,7 +69,8 @@ const Runner* Runners::cheapest_in(QueueId queue, Time now,
     const bool is_cheaper = !best || Cheaper{now}(&runner, best);
     if (is_cheaper && !accepts(runner)) continue;
     if (is_cheaper) best = &runner;
-    if (runner.checkpoints.interval > Duration::zero() || runner.checkpoints.stamped > now) continue;
+    if (runner.checkpoints.interval > Duration::zero() || runner.checkpoints.stamped > now)
+      continue;
     // The rest of its kind lose more.
     next = runners.lower_bound(
         {runner.priority, runner.spare, runner.weight, {.interval = Duration(1)}, kNever});

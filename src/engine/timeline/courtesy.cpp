@@ -123,7 +123,8 @@ bool Courtesy::outranks(const Reservation& reservation) const {
     return workload_.pod_priority > holder.pod_priority;
   const bool borrows = quotas.tenure(charges_, mine) == Tenure::Borrowed;
   if (theirs == kNone) {
-    const bool is_within_quota = !borrows && quotas.is_within_nominal(*quotas.main_charge(charges_));
+    const bool is_within_quota =
+        !borrows && quotas.is_within_nominal(*quotas.main_charge(charges_));
     return workload_.pod_priority > holder.pod_priority ||
            (is_within_quota && workload_.pod_priority == holder.pod_priority);
   }

@@ -40,7 +40,7 @@ struct Reservation {
   bool borrows = false;
   bool is_firm = false;  // its start rests on time limits alone
   int64_t weight = 0;    // of all its pods
-  Time made = {};     // or its workload's first, if that lapsed
+  Time made = {};        // or its workload's first, if that lapsed
 
   // Work leaves a little after its end, and until then what is free already must stay reserved.
   Time waits_until = {};

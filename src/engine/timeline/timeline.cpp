@@ -161,7 +161,7 @@ Timeline::Changes Timeline::replan(Time now) {
   return changes;
 }
 
-// By priority. Among equals, those that stand keep their order, and go first.
+// By priority, and then starved work by age. Among the rest, those that stand go first, in order.
 std::vector<Timeline::Entrant> Timeline::list_entrants(std::span<const Reservation> standing,
                                                        Time now) {
   std::vector<Entrant> entrants;
@@ -182,8 +182,11 @@ std::vector<Timeline::Entrant> Timeline::list_entrants(std::span<const Reservati
     entrants.push_back({scene_.works.find(id), nullptr});
   }
   allowance_.spend(steps / 4, now);
-  std::ranges::stable_sort(entrants, std::greater(),
-                           [](const Entrant& entrant) { return entrant.work->spec.priority; });
+  std::ranges::stable_sort(entrants, {}, [&](const Entrant& entrant) {
+    const Workload& spec = entrant.work->spec;
+    return std::pair(-int64_t{spec.priority},
+                     open.is_starved(*entrant.work) ? spec.created : kNever);
+  });
   return entrants;
 }
 
@@ -225,7 +228,8 @@ void Timeline::plan_in_turn(std::span<const Entrant> entrants, Planner& planner,
     std::vector<const Work*> rest;
     std::vector<const Work*> starved;
     for (const auto& [work, last] : entrants.subspan(1)) {
-      if (!last && open.has_room_for(*work)) (open.is_starved(*work) ? starved : rest).push_back(work);
+      if (!last && open.has_room_for(*work))
+        (open.is_starved(*work) ? starved : rest).push_back(work);
     }
     for (const Work* work : planner.hopeless(rest, reservations_)) pass_over(*work);
     for (const Work* work : planner.hopeless(starved, {})) pass_over(*work);
@@ -254,6 +258,8 @@ std::optional<Reservation> Timeline::plan(const Entrant& entrant, Planner& plann
   if (reservation) reservation->made = std::min(now, lapses_.first_made(work->id));
   if (reservation && last) {
     reservation->made = last->made;
+    // Or small work would gain and lose its turn with each plan.
+    reservation->is_firm &= last->is_firm;
     reservation->least_lack = last->least_lack;
     reservation->gained_at = last->gained_at;
     reservation->drains_until = last->drains_until;
