@@ -38,7 +38,7 @@ class Sharing {
     world_.submit(
         queue, pods, profile, priority,
         below(2) == 0 ? TopologyWish{} : TopologyWish{TopologyWish::Kind::Required, kRack},
-        {.expected = 100h});  // endless work also evicts to keep to its queue's nodes
+        {.expected = 10h});  // endless work also evicts to keep to its queue's nodes
   }
 
   // One attempt at a time, so that each set of victims is judged against the state it was chosen

@@ -161,7 +161,8 @@ Timeline::Changes Timeline::replan(Time now) {
   return changes;
 }
 
-// By priority, and then starved work by age. Among the rest, those that stand go first, in order.
+// By priority. Among equals come firm reservations, so that none is delayed, then starved work by
+// age, then the other reservations that stand, in their order.
 std::vector<Timeline::Entrant> Timeline::list_entrants(std::span<const Reservation> standing,
                                                        Time now) {
   std::vector<Entrant> entrants;
@@ -184,8 +185,9 @@ std::vector<Timeline::Entrant> Timeline::list_entrants(std::span<const Reservati
   allowance_.spend(steps / 4, now);
   std::ranges::stable_sort(entrants, {}, [&](const Entrant& entrant) {
     const Workload& spec = entrant.work->spec;
-    return std::pair(-int64_t{spec.priority},
-                     open.is_starved(*entrant.work) ? spec.created : kNever);
+    const bool is_firm = entrant.last && entrant.last->is_firm;
+    const bool is_starved = !is_firm && open.is_starved(*entrant.work);
+    return std::tuple(-int64_t{spec.priority}, !is_firm, is_starved ? spec.created : kNever);
   });
   return entrants;
 }
