@@ -31,6 +31,11 @@ TEST(Faults, EveryPromiseIsKept) {
   EXPECT_GT(sum.crashes, 100);
 }
 
+// In these, a queue's own nodes have room already, but the placer chooses others.
+TEST(Faults, APromiseThatWaitsForNothingIsNotMade) {
+  for (const uint64_t seed : {4492, 6189}) EXPECT_EQ(run_trial(seed).violation, "") << seed;
+}
+
 TEST(Faults, TheSameSeedGivesTheSameWrites) {
   for (uint64_t seed = 300; seed < 350; ++seed) EXPECT_TRUE(is_repeatable(seed, Bug::None)) << seed;
   EXPECT_FALSE(is_repeatable(0, Bug::RemembersOtherTrials) &&

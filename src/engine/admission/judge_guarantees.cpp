@@ -130,7 +130,10 @@ std::optional<Plan> Judge::reclaim_own_nodes(const Plan& plan) {
       try_evicting({.admission = std::make_unique<Admission>(*plan.admission),
                     .charges = plan.charges,
                     .spec = std::make_unique<Workload>(*plan.spec)});
-  if (closer && closer->preemption.evicts_own_work()) closer.reset();
+  if (!closer) return std::nullopt;
+  // A promise that waits for nothing would be withdrawn and made again without end.
+  const Preemption& how = closer->preemption;
+  if (how.evicts_own_work() || (how.victims.empty() && how.awaited.empty())) return std::nullopt;
   return closer;
 }
 
