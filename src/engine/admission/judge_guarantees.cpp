@@ -105,22 +105,27 @@ std::optional<Plan> Judge::reclaim_own_nodes(const Plan& plan) {
   if (question_ != Question::Start || why_ || own.empty() || plan.charges.empty() ||
       plan.preemption.placement.is_remote || !is_endless_guarantee(plan))
     return std::nullopt;
-  Ledger& ledger = scene_.ledger;
-  const int64_t thousandths = thousandths_of(largest_shape_of(*plan.spec));
-  const auto is_others = [&](SlotId slot) {
-    const Work* other = scene_.works.find(scene_.works.owner_of(ledger.slot(slot)));
-    return other && other->runner && other->runner->queue != queue_;
-  };
-  const auto could_have_room = [&](NodeId node) {
-    return is_part_of(thousandths, ledger.node(node)) &&
-           std::ranges::any_of(ledger.slots_on(node), is_others);
-  };
-  if (std::ranges::none_of(own | std::views::keys, could_have_room)) return std::nullopt;
   if (const auto& seats = plan.preemption.placement.assignments;
       !seats.empty() &&
       (own.contains(seats[0].node) || can_afford_node(scene_, plan.charges, seats[0].node)))
     return std::nullopt;
-  if (!may_evict(plan.charges)) return std::nullopt;
+  Ledger& ledger = scene_.ledger;
+  const int64_t thousandths = thousandths_of(largest_shape_of(*plan.spec));
+  const auto may_go = [&](SlotId id) {
+    return !ledger.slot(id).leaving && !ledger.slot(id).permanent;
+  };
+  const auto is_others = [&](SlotId slot) {
+    const Work* other = scene_.works.find(scene_.works.owner_of(ledger.slot(slot)));
+    return other && other->runner && other->runner->queue != queue_;
+  };
+  // The count spares a look at the owners on most nodes, which hold this queue's work alone.
+  const auto could_have_room = [&](const auto& entry) {
+    const auto [node, own_pods] = entry;
+    return std::ranges::count_if(ledger.slots_on(node), may_go) > own_pods &&
+           is_part_of(thousandths, ledger.node(node)) &&
+           std::ranges::any_of(ledger.slots_on(node), is_others);
+  };
+  if (std::ranges::none_of(own, could_have_room) || !may_evict(plan.charges)) return std::nullopt;
 
   Transaction elsewhere(ledger);
   for (NodeId node = 0; node < ledger.node_limit(); ++node) {

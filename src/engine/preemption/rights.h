@@ -58,7 +58,8 @@ class Rights {
   bool has_quota() const;
   // Whether evicting it would give back any of the quota that is still short.
   bool relieves(const Runner& runner) const;
-  bool is_own(const Runner& runner) const { return queue_ != kNone && runner.queue == queue_; }
+  bool is_own(QueueId queue) const { return queue_ != kNone && queue == queue_; }
+  bool is_own(const Runner& runner) const { return is_own(runner.queue); }
 
   // Where its victims could be.
   std::vector<QueueId> queues_in_reach() const;

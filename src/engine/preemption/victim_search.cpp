@@ -90,11 +90,16 @@ bool VictimSearch::try_the_cheapest_alone() {
   if (rights_.is_fair() && !charges_.empty()) return false;
   const Cheaper cheaper{rights_.now()};
   const Runner* cheapest = nullptr;
-  for (const QueueId queue : queues_) {
+  const auto look_in = [&](QueueId queue) {
     const Runner* first = scene_.runners.cheapest_in(
         queue, rights_.now(), [&](const Runner& runner) { return is_candidate(runner); });
-    if (!first || (cheapest && rights_.is_own(*first))) continue;
-    if (!cheapest || rights_.is_own(*cheapest) || cheaper(first, cheapest)) cheapest = first;
+    if (first && (!cheapest || cheaper(first, cheapest))) cheapest = first;
+  };
+  for (const QueueId queue : queues_) {
+    if (!rights_.is_own(queue)) look_in(queue);
+  }
+  for (const QueueId queue : queues_) {
+    if (!cheapest && rights_.is_own(queue)) look_in(queue);
   }
   if (!cheapest || !trial_.take(*cheapest)) return false;
   if (disruptions_.broken() == 0 && spec_.root.wish.kind != TopologyWish::Kind::Preferred) {
