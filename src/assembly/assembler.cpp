@@ -309,7 +309,8 @@ std::optional<Workload> Assembler::compose(Assembly& assembly, Time now) {
   // New pods would start on that admission, so it counts until it is taken back.
   if (assembly.identity->kind == Identity::Kind::PodGroup && !assembly.casting &&
       assembly.recorded_admission() && phase_of(assembly) == dialects::Phase::Failed)
-    workload.blocker = {Blocker::Kind::Incomplete, "has lost all its pods"};
+    workload = {.blocker = Blocker{Blocker::Kind::Incomplete, "has lost all its pods"},
+                .evictable = false};
   const bool has_nothing = workload.root.size() == 0 && !workload.blocker;
   if (has_nothing || (assembly.record && assembly.record->finished())) return std::nullopt;
   if (assembly.annex) follow_annex(assembly, workload);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
 
 #include "assembly/travel.h"
@@ -13,6 +14,15 @@ namespace {
 using dialects::WorkloadObject;
 using Steering = Enrolment::Steering;
 
+// A bare group's Workload is collected once the last of the pods that own it has gone.
+bool has_an_owner(const WorkloadObject& workload, const Assembly& assembly) {
+  absl::flat_hash_set<std::string_view> uids;
+  for (const auto& [id, record] : assembly.pods) uids.insert(record->pod.metadata.uid);
+  return workload.owners.empty() || std::ranges::any_of(workload.owners, [&](const auto& owner) {
+           return owner.uid.empty() || uids.contains(owner.uid);
+         });
+}
+
 // One that was made for an earlier object of the same name is not.
 bool is_record_of(const WorkloadObject& workload, const Assembly& assembly) {
   const auto owned_by = [&](const dialects::Metadata& owner) {
@@ -23,7 +33,7 @@ bool is_record_of(const WorkloadObject& workload, const Assembly& assembly) {
   if (assembly.is_part) return false;
   if (assembly.is_group()) {
     return !assembly.pods.empty() && !(workload.finished() && assembly.has_live_pods()) &&
-           (workload.of_group || owned_by(*assembly.object()));
+           (workload.of_group ? has_an_owner(workload, assembly) : owned_by(*assembly.object()));
   }
   const bool has_object =
       assembly.submission() ||
@@ -155,7 +165,8 @@ void enrol(const Assembly& assembly, const QueueBook& book, const Caps& caps,
     }
   }
   if (assembly.record) follow_record(*assembly.record, settings, workload);
-  enrolment.cleared = enrolment.cleared && !outgrows_record(assembly);
+  enrolment.cleared =
+      enrolment.cleared && !outgrows_record(assembly, workload) && !has_lost_all_pods(assembly);
 
   const dialects::Queueing queueing =
       assembly.queueing() ? *assembly.queueing() : dialects::Queueing{};

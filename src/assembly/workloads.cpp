@@ -82,7 +82,7 @@ dialects::Phase phase_of(const Assembly& assembly) {
   return succeeded >= total ? Phase::Succeeded : Phase::Failed;
 }
 
-bool outgrows_record(const Assembly& assembly) {
+bool outgrows_record(const Assembly& assembly, const Workload& workload) {
   if (!assembly.record || assembly.job || assembly.framework || assembly.waiting_pods == 0)
     return false;
   const std::vector<dialects::PodSetSpec>& sets = assembly.record->pod_sets;
@@ -94,9 +94,27 @@ bool outgrows_record(const Assembly& assembly) {
     const auto covers = [&](const dialects::PodSetSpec& set) {
       return set.pods.shape->requests.covers(asked);
     };
-    if (--places < 0 || (member->waiting() && std::ranges::none_of(sets, covers))) return true;
+    const bool is_covered =
+        std::ranges::any_of(sets, covers) && member->pod.queueing->problem.empty();
+    if (--places < 0 || (member->waiting() && !is_covered)) return true;
   }
-  return false;
+  // A pod set that the admission does not name would have no flavor.
+  bool is_named = true;
+  if (const Admission* admission = assembly.recorded_admission())
+    workload.root.for_each_pod_set(
+        [&](const Group& set) { is_named &= admission->find(set.name) != nullptr; });
+  return !is_named;
+}
+
+// A group whose minimum has succeeded may have others that run on.
+bool has_lost_all_pods(const Assembly& assembly) {
+  if (!assembly.is_group() || (assembly.casting && !assembly.casting->annexes.empty()))
+    return false;
+  // A watch may bring new pods together with the end of the old ones.
+  const bool has_run = assembly.record && assembly.record->has_started() && !assembly.is_dispatched;
+  return std::ranges::none_of(assembly.pods, [&](const auto& entry) {
+    return has_run ? entry.second->running() : entry.second->pod.live();
+  });
 }
 
 const dialects::Condition* deactivation_of(const Assembly& assembly) {

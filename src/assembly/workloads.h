@@ -23,7 +23,9 @@ bool is_foreign(const Assembly& assembly);
 // Succeeded or Failed once it is over, and Pending until then.
 dialects::Phase phase_of(const Assembly& assembly);
 // Whether bare pods have come that its Workload was not made for: more of them, or larger ones.
-bool outgrows_record(const Assembly& assembly);
+bool outgrows_record(const Assembly& assembly, const Workload& workload);
+// Whether it is a group that has nothing left to keep an admission for.
+bool has_lost_all_pods(const Assembly& assembly);
 
 // Work that was deactivated for its time or its retries runs no more, unless somebody steps in.
 // Null if it was not.

@@ -45,7 +45,8 @@ void Binder::follow(const engine::Decisions& decisions, Time /*now*/) {
 }
 
 std::optional<Write> Binder::next(Time now) {
-  if (const std::optional<PodId> pod = fences_.take_due(now)) return fence(*pod);
+  if (const std::optional<PodId> pod = fences_.take_due(now))
+    return Write{fence(cache_.pod(*pod)->pod, attempts_.at(*pod).failure), WorkloadId::None, *pod};
   const PodId pod = next_pod();
   return pod == PodId::None ? std::nullopt : std::optional(bind(pod, now));
 }
@@ -132,15 +133,6 @@ std::optional<Ungate> Binder::ungate_for(const PodRecord& record, const std::str
     ungate.node = node;
   }
   return ungate;
-}
-
-// A write that changes nothing makes no new version, so the message names the old one.
-Write Binder::fence(PodId pod) const {
-  const Attempt& attempt = attempts_.at(pod);
-  const dialects::Pod& seen = cache_.pod(pod)->pod;
-  const std::string message = fmt::format("{} (at version {})", attempt.failure, attempt.version);
-  return {SetWaiting{seen.metadata, {"SchedulerError", message}, seen.condition->reason.empty()},
-          WorkloadId::None, pod};
 }
 
 void Binder::finished(const Write& write, const Outcome& outcome, Time now) {

@@ -50,7 +50,6 @@ class Binder final : public Step {
                                std::map<std::string, std::string>& annotations) const;
   std::optional<Ungate> ungate_for(const assembly::PodRecord& record,
                                    const std::string& node) const;
-  Write fence(PodId pod) const;
   void announce_start(const assembly::Assembly& assembly);
 
   engine::Engine& engine_;

@@ -119,7 +119,7 @@ class Lifecycle {
   }
 
   bool is_described(const dialects::WorkloadObject& draft) const {
-    return describes(record_, draft) && !assembly::outgrows_record(assembly_);
+    return describes(record_, draft) && !assembly::outgrows_record(assembly_, *workload_);
   }
 
   std::optional<Action> reserve() {
@@ -215,8 +215,7 @@ class Lifecycle {
       ready = ready &&
               (member.pod == PodId::None ? member.late : assembly_.pods.at(member.pod)->pod.ready);
     });
-    const bool has_started =
-        holds("PodsReady") || record_.status.conditions.reason("PodsReady") == "WaitForRecovery";
+    const bool has_started = record_.has_started();
     if (ready && !holds("PodsReady"))
       set("PodsReady", true, has_started ? "Recovered" : "Started", "has all its pods ready");
     if (!ready && has_started)
@@ -268,9 +267,9 @@ class Lifecycle {
     if (assembly_.is_dispatched && record_.status.cluster.empty() && !book_.dispatch_check(record_))
       return Grounds{"AdmissionCheck", "has no admission check that would dispatch it"};
     if (is_resized()) return Grounds{"OutOfSync", "was given another number of pods"};
-    if (assembly::outgrows_record(assembly_))
+    if (workload_ && assembly::outgrows_record(assembly_, *workload_))
       return Grounds{"OutOfSync", "has pods that its quota was not given for"};
-    if (assembly_.is_group() && has_lost_all_pods())
+    if (assembly::has_lost_all_pods(assembly_))
       return exempt({"NodeFailures", "lost all its pods"});
     return record_.admitted() ? grounds_in_time() : std::nullopt;
   }
@@ -279,11 +278,6 @@ class Lifecycle {
     const dialects::WorkloadStatus& status = record_.status;
     return record_.admitted() &&
            is_due(status.conditions.find("Admitted")->since + time - status.past_run_time);
-  }
-
-  // A group whose minimum has succeeded may have others that run on.
-  bool has_lost_all_pods() const {
-    return !assembly_.has_live_pods() && (!assembly_.casting || assembly_.casting->annexes.empty());
   }
 
   bool is_scaled_to_nothing() const {

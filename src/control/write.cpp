@@ -1,5 +1,7 @@
 #include "control/write.h"
 
+#include <fmt/format.h>
+
 namespace muster::control {
 
 Action::Action() = default;
@@ -12,6 +14,13 @@ Action::~Action() = default;
 const dialects::Metadata& object_of(const Action& action) {
   return std::visit([](const auto& one) -> const dialects::Metadata& { return one.object; },
                     action);
+}
+
+// A write that changes nothing makes no new version, so the message names the old one.
+SetWaiting fence(const dialects::Pod& pod, std::string_view cause) {
+  return {pod.metadata,
+          {"SchedulerError", fmt::format("{} (at version {})", cause, pod.metadata.version)},
+          pod.condition->reason.empty()};
 }
 
 }  // namespace muster::control

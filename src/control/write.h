@@ -77,6 +77,9 @@ struct SetWaiting {
   bool begins = false;  // the pod had no such condition
 };
 
+// Moves a waiting pod to another version, so that no bind for this one can land any more.
+SetWaiting fence(const dialects::Pod& pod, std::string_view cause);
+
 // Marks a pod, at any version, as disrupted.
 struct Evict {
   dialects::Metadata object;

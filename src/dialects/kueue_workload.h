@@ -84,6 +84,11 @@ struct WorkloadObject {
 
   bool finished() const { return status.conditions.holds("Finished"); }
   bool admitted() const { return status.admission && status.conditions.holds("Admitted"); }
+  // Whether all its pods have been ready under this admission.
+  bool has_started() const {
+    return status.conditions.holds("PodsReady") ||
+           status.conditions.reason("PodsReady") == "WaitForRecovery";
+  }
   bool evicted() const { return status.conditions.holds("Evicted"); }
 };
 

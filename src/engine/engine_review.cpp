@@ -52,15 +52,18 @@ bool has_no_quota(const QuotaForest& quotas, QueueId queue, const Charges& charg
 
 // Finds the binds and the plans that another scheduler's pods have overtaken.
 void Engine::settle_contests(Decisions& decisions) {
+  // A promise's holds share their nodes with its victims, and are planned anew when those have
+  // gone.
+  const auto is_plan = [&](const Slot& slot) {
+    return slot.withdrawable() && (slot.state == Slot::State::Planned ||
+                                   !parts_->works.find(parts_->works.owner_of(slot))->promise);
+  };
   for (const NodeId node : contested_) {
     const std::span slots = ledger_.slots_on(node);
     for (const SlotId id : std::vector(slots.begin(), slots.end())) {
       const Slot& slot = ledger_.slot(id);
       const bool is_bind = slot.state == Slot::State::Binding;
-      // A promise shares its nodes with its victims, and is planned anew when they have gone.
-      if (!is_bind &&
-          (!slot.withdrawable() || parts_->works.find(parts_->works.owner_of(slot))->promise))
-        continue;
+      if (!is_bind && !is_plan(slot)) continue;
       Transaction without(ledger_);
       without.release(id);
       if (is_bind) {
@@ -76,10 +79,8 @@ void Engine::settle_contests(Decisions& decisions) {
   contested_.clear();
   if (!std::exchange(peers_contested_, false)) return;
   for (const Slot& slot : ledger_.slots()) {
-    if (slot.node != kNone && slot.withdrawable() && PeerFit::concerns(ledger_, *slot.profile) &&
-        !parts_->works.find(parts_->works.owner_of(slot))->promise) {
+    if (slot.node != kNone && is_plan(slot) && PeerFit::concerns(ledger_, *slot.profile))
       schedule_review(parts_->works.owner_of(slot), true);
-    }
   }
 }
 

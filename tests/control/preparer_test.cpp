@@ -106,6 +106,8 @@ TEST(Preparer, AClaimThatPinsItsPodToANodeWithNoRoomIsFreed) {
   world.create(Preparing::claim("stuck", kTaken) + lone_pods({.name = "p", .spec = kClaimsStuck}));
   EXPECT_THAT(world.settle<EditClaim>(), IsEmpty());
   world.pass(1min);
+  EXPECT_THAT(world.settle<EditClaim>(), IsEmpty()) << "a bind for the pod could still land";
+  world.pass(1s);
   world.settle<EditClaim>();
   EXPECT_THAT(world.devices_of("stuck"), IsEmpty());
 }
@@ -128,9 +130,13 @@ TEST(Preparer, AClaimIsFreedAfterARefusal) {
   world.create(Preparing::claim("stuck", kTaken) + lone_pods({.name = "p", .spec = kClaimsStuck}));
   world.settle<EditClaim>();
   world.pass(1min);
+  world.settle<EditClaim>();
+  world.pass(1s);
   for (const runtime::Errand& errand : world.turn())
     world.answer(errand, control::Outcome::Kind::Refused);
   world.pass(1min);
+  world.settle<EditClaim>();
+  world.pass(1s);
   world.settle<EditClaim>();
   EXPECT_THAT(world.devices_of("stuck"), IsEmpty());
 }

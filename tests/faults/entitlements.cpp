@@ -129,8 +129,18 @@ bool Entitlements::is_starved(size_t task, Time since) const {
   Record::Tasks stream;
   for (size_t other = story_.tasks.size(); other-- > 0 && story_.tasks[other].is_in_stream;)
     stream.insert(other);
-  return !stream.empty() && !work.is_in_stream && work.team == story_.tasks.back().team &&
-         record_.courses[task].ran < since && record_.fits(task, since, stream);
+  if (stream.empty() || work.is_in_stream || work.team != story_.tasks.back().team ||
+      record_.courses[task].ran >= since || !record_.fits(task, since, stream))
+    return false;
+  // Behind a reservation that waits in vain, its turn may come after the stream has ended.
+  Record::Tasks all;
+  for (size_t other = 0; other < story_.tasks.size(); ++other) all.insert(other);
+  return std::ranges::none_of(all, [&](size_t other) {
+    const bool yields_to_stream = story_.tasks[other].team != work.team;
+    return record_.courses[other].waited >= since && !stream.contains(other) &&
+           (yields_to_stream || !record_.fits(other, since, stream)) &&
+           record_.fits(other, since, all);
+  });
 }
 
 }  // namespace muster::faults

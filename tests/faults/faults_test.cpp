@@ -1,3 +1,6 @@
+#include <map>
+#include <string>
+
 #include <gtest/gtest.h>
 
 #include "faults/trial.h"
@@ -31,9 +34,18 @@ TEST(Faults, EveryPromiseIsKept) {
   EXPECT_GT(sum.crashes, 100);
 }
 
-// In these, a queue's own nodes have room already, but the placer chooses others.
-TEST(Faults, APromiseThatWaitsForNothingIsNotMade) {
-  for (const uint64_t seed : {4492, 6189}) EXPECT_EQ(run_trial(seed).violation, "") << seed;
+TEST(Faults, RareStoriesKeepEveryPromise) {
+  const std::map<uint64_t, std::string> stories = {
+      {4492, "a queue's own nodes have room, but the placer chooses others"},
+      {6189, "the same"},
+      {18137, "a group is made again while its admission stands"},
+      {23536, "a group is made again with another priority"},
+      {95946, "a group is made again with terms that cannot be read"},
+      {53399, "another scheduler takes a node that is planned for work with a promise"},
+      {54760, "an earlier leader's bind lands after the pod's claim is given other devices"},
+      {60160, "quota that comes back at a guessed time is reserved by one pod after another"},
+      {65451, "a protected group has lost all its pods"}};
+  for (const auto& [seed, story] : stories) EXPECT_EQ(run_trial(seed).violation, "") << story;
 }
 
 TEST(Faults, TheSameSeedGivesTheSameWrites) {

@@ -1,5 +1,6 @@
 #include "faults/trial.h"
 
+#include <map>
 #include <memory>
 
 #include <boost/container_hash/hash.hpp>
@@ -26,8 +27,8 @@ constexpr Duration kRestAfterStream = 72h;
 constexpr Duration kLongestStory = 240h;
 constexpr int64_t kMostWrites = 20'000;
 constexpr int kMostStepsAtOnce = 10'000;
-// A reservation that cannot gain is tried every few hours, and says so.
-constexpr int64_t kMostWritesAtRest = 100;
+// To one object. A reservation that cannot gain is tried every few hours, and says so.
+constexpr int64_t kMostWritesAtRest = 60;
 
 class Trial final : public sim::Watcher {
  public:
@@ -201,7 +202,8 @@ class Trial final : public sim::Watcher {
     verdict_.binds += std::holds_alternative<control::Bind>(write.action) ? 1 : 0;
     verdict_.evictions += std::holds_alternative<control::Evict>(write.action) ? 1 : 0;
     if (now() > last_change() + kRest / 2 &&
-        ++writes_at_rest_ > (story_.settings.reserving.after ? kMostWritesAtRest : 0))
+        ++writes_at_rest_[control::object_of(write.action).key()] >
+            (story_.settings.reserving.after ? kMostWritesAtRest : 0))
       throw Violation("rest: writes go on, such as " + line);
   }
 
@@ -220,7 +222,7 @@ class Trial final : public sim::Watcher {
   Calendar calendar_;
   std::vector<Process> replicas_;  // the newest stands by
   bool is_leaderless_ = false;
-  int64_t writes_at_rest_ = 0;
+  std::map<std::string, int64_t> writes_at_rest_;
   Verdict verdict_;
 };
 

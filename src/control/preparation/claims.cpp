@@ -178,6 +178,10 @@ std::optional<Failure> plan_claims(const Assembler& cache, const std::vector<Pla
   return std::nullopt;
 }
 
+SetWaiting fence_before_freeing(const dialects::Pod& pod, const ResourceClaim& claim) {
+  return fence(pod, "gives up the devices of " + claim.metadata.name);
+}
+
 Progress advance(const Assembler& cache, const assembly::PodRecord& record, const Node& node,
                  ClaimTask& task) {
   const dialects::Metadata& pod = record.pod.metadata;
@@ -192,8 +196,10 @@ Progress advance(const Assembler& cache, const assembly::PodRecord& record, cons
   if (!claim || claim->metadata.deleting) return failure(task.key, "is being deleted");
   if (!claim->allocation) return allocate(cache, *claim, node, task);
   if (claim->allocation->reach && !matches(*claim->allocation->reach, node)) {
-    if (task.is_own) return EditClaim{claim->metadata, EditClaim::Verb::Free};
-    return failure(task.key, "was given devices elsewhere");
+    if (!task.is_own) return failure(task.key, "was given devices elsewhere");
+    if (task.fenced.empty()) task.fenced = pod.version;
+    if (task.fenced == pod.version) return fence_before_freeing(record.pod, *claim);
+    return EditClaim{claim->metadata, EditClaim::Verb::Free};
   }
   std::vector<dialects::Reserver> reservers = all_reservers(claim, task);
   if (reservers.size() > dialects::kMaxReservations)

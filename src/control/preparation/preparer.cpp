@@ -255,9 +255,12 @@ Preparer::Batch Preparer::close(BatchId id) {
 
 // Its pods are then planned afresh, as after a crash between the claim and the bind.
 std::optional<Write> Preparer::free_if_stranded(const std::string& key, Time now) {
+  auto earlier = fenced_.extract(key);
   const dialects::ResourceClaim* claim = cache_.claims().find(key);
   if (!claim || !claim->allocation) return std::nullopt;
   std::set<std::string> waiting;
+  Versions versions = earlier ? std::move(earlier.mapped()) : Versions{};
+  const dialects::Pod* unfenced = nullptr;
   for (const PodId id : cache_.claims().followers(key)) {
     const PodRecord* user = cache_.pod(id);
     if (!user || user->pod.ended()) continue;
@@ -268,12 +271,17 @@ std::optional<Write> Preparer::free_if_stranded(const std::string& key, Time now
       return std::nullopt;
     }
     waiting.insert(user->pod.metadata.uid);
+    const std::string& version = user->pod.metadata.version;
+    if (versions.try_emplace(id, version).first->second == version) unfenced = &user->pod;
   }
   const auto waits = [&](const dialects::Reserver& one) {
     return one.resource == "podgroups" || waiting.contains(one.uid);
   };
   if (waiting.empty() || !std::ranges::all_of(claim->reservers, waits)) return std::nullopt;
-  return send(EditClaim{claim->metadata, EditClaim::Verb::Free}, std::nullopt);
+  if (!unfenced) return send(EditClaim{claim->metadata, EditClaim::Verb::Free}, std::nullopt);
+  fenced_[key] = std::move(versions);
+  suspects_.set(key, now + kPause);
+  return send(fence_before_freeing(*unfenced, *claim), std::nullopt);
 }
 
 std::optional<PodId> Preparer::take_ready() {

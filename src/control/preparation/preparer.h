@@ -35,6 +35,7 @@ class Preparer final : public Step {
  private:
   using BatchId = uint64_t;
   using TaskId = std::pair<BatchId, size_t>;
+  using Versions = std::map<PodId, std::string>;
 
   struct Batch {
     std::vector<PodId> pods = {};
@@ -77,6 +78,7 @@ class Preparer final : public Step {
   Agenda<BatchId> deadlines_;
   Agenda<std::string> resends_;
   Agenda<std::string> suspects_;  // claims that may hold devices for pods that have no node
+  std::map<std::string, Versions> fenced_;  // by claim: what its pods must move on from
   uint64_t last_id_ = 0;
   bool wants_turn_ = false;
 };

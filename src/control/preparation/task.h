@@ -18,6 +18,7 @@ struct ClaimTask {
   bool is_own = false;
   // Of a claim for extended resources, which is yet to be made.
   std::shared_ptr<const dialects::ClaimSpec> extended = {};
+  std::string fenced = {};  // the version that its pod must leave before the claim is freed
 };
 
 struct VolumeTask {
@@ -66,5 +67,8 @@ Progress advance(const assembly::Assembler& cache, const assembly::PodRecord& re
                  const Node& node, ClaimTask& task);
 Progress advance(const assembly::Assembler& cache, const assembly::PodRecord& record,
                  const Node& node, VolumeTask& task);
+
+// An earlier leader's bind may be on its way, and would put the pod where its devices are not.
+SetWaiting fence_before_freeing(const dialects::Pod& pod, const dialects::ResourceClaim& claim);
 
 }  // namespace muster::control::preparation

@@ -175,6 +175,17 @@ bool Planner::is_guessed(const Slot& slot) const {
 
 bool Planner::rests_on_guesses(const Reservation& reservation) {
   sweep_.go_to(now_);
+  if (const QuotaForest& quotas = scene_.treasury.quotas(); !quotas.fits(reservation.charges)) {
+    for (const auto& [end, id] : scene_.ledger.endings()) {
+      if (end > reservation.start) break;
+      const Slot& slot = scene_.ledger.slot(id);
+      const Work* work =
+          is_guessed(slot) ? scene_.works.find(scene_.works.owner_of(slot)) : nullptr;
+      if (work && work->holding &&
+          quotas.root_of(work->holding->charges) == quotas.root_of(reservation.charges))
+        return true;
+    }
+  }
   return std::ranges::any_of(reservation.berths, [&](const Berth& berth) {
     return std::ranges::any_of(scene_.ledger.slots_on(berth.node), [&](SlotId id) {
       const Slot& slot = scene_.ledger.slot(id);
