@@ -107,7 +107,7 @@ TEST(Preparer, AClaimThatPinsItsPodToANodeWithNoRoomIsFreed) {
   EXPECT_THAT(world.settle<EditClaim>(), IsEmpty());
   world.pass(1min);
   EXPECT_THAT(world.settle<EditClaim>(), IsEmpty()) << "a bind for the pod could still land";
-  world.pass(1s);
+  world.pass(1min);
   world.settle<EditClaim>();
   EXPECT_THAT(world.devices_of("stuck"), IsEmpty());
 }

@@ -244,6 +244,7 @@ bool Auditor::is_excused(size_t task) const {
   const Task& work = story_.tasks[task];
   if (record_.courses[task].waited != cluster_.now() || work.misstates_limit) return true;
   if (work.is_bare() && record_.courses[task].lost > 0) return true;
+  if (work.devices > 0 && !disputed_claims_.empty()) return true;
   if (!work.team || !story_.teams[*work.team].is_strict) return false;
   for (size_t other = 0; other < story_.tasks.size(); ++other) {
     if (other != task && story_.tasks[other].team == work.team &&

@@ -44,6 +44,7 @@ TEST(Faults, RareStoriesKeepEveryPromise) {
       {53399, "another scheduler takes a node that is planned for work with a promise"},
       {54760, "an earlier leader's bind lands after the pod's claim is given other devices"},
       {60160, "quota that comes back at a guessed time is reserved by one pod after another"},
+      {38593, "small pods reserve behind a gang whose start is a guess"},
       {65451, "a protected group has lost all its pods"}};
   for (const auto& [seed, story] : stories) EXPECT_EQ(run_trial(seed).violation, "") << story;
 }

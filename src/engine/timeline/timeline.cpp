@@ -161,8 +161,8 @@ Timeline::Changes Timeline::replan(Time now) {
   return changes;
 }
 
-// By priority. Among equals come firm reservations, so that none is delayed, then starved work by
-// age, then the other reservations that stand, in their order.
+// By priority. Among equals come the firm reservations that no other precedes, so that none is
+// delayed, then starved work by age, then the other reservations that stand, in their order.
 std::vector<Timeline::Entrant> Timeline::list_entrants(std::span<const Reservation> standing,
                                                        Time now) {
   std::vector<Entrant> entrants;
@@ -183,9 +183,15 @@ std::vector<Timeline::Entrant> Timeline::list_entrants(std::span<const Reservati
     entrants.push_back({scene_.works.find(id), nullptr});
   }
   allowance_.spend(steps / 4, now);
+  absl::flat_hash_set<WorkloadId> firm;
+  absl::flat_hash_set<int32_t> guessing;  // priorities
+  for (const auto& [work, last] : entrants) {
+    if (last && !last->is_firm) guessing.insert(work->spec.priority);
+    if (last && !guessing.contains(work->spec.priority)) firm.insert(work->id);
+  }
   std::ranges::stable_sort(entrants, {}, [&](const Entrant& entrant) {
     const Workload& spec = entrant.work->spec;
-    const bool is_firm = entrant.last && entrant.last->is_firm;
+    const bool is_firm = firm.contains(entrant.work->id);
     const bool is_starved = !is_firm && open.is_starved(*entrant.work);
     return std::tuple(-int64_t{spec.priority}, !is_firm, is_starved ? spec.created : kNever);
   });
