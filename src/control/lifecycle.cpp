@@ -254,6 +254,16 @@ class Lifecycle {
       return Grounds{"ClusterQueueStopped", "was in a ClusterQueue that was stopped"};
     if (stops(route_.local_stop))
       return Grounds{"LocalQueueStopped", "was in a LocalQueue that was stopped"};
+    if (std::optional<Grounds> grounds = grounds_in_checks()) return grounds;
+    if (is_resized()) return Grounds{"OutOfSync", "was given another number of pods"};
+    if (workload_ && assembly::outgrows_record(assembly_, *workload_))
+      return Grounds{"OutOfSync", "has pods that its quota was not given for"};
+    if (assembly::has_lost_all_pods(assembly_))
+      return exempt({"NodeFailures", "lost all its pods"});
+    return record_.admitted() ? grounds_in_time() : std::nullopt;
+  }
+
+  std::optional<Grounds> grounds_in_checks() {
     for (const CheckState& check : record_.status.checks) {
       const std::string cause =
           fmt::format("by the admission check {}: {}", check.name, check.message);
@@ -266,12 +276,7 @@ class Lifecycle {
     }
     if (assembly_.is_dispatched && record_.status.cluster.empty() && !book_.dispatch_check(record_))
       return Grounds{"AdmissionCheck", "has no admission check that would dispatch it"};
-    if (is_resized()) return Grounds{"OutOfSync", "was given another number of pods"};
-    if (workload_ && assembly::outgrows_record(assembly_, *workload_))
-      return Grounds{"OutOfSync", "has pods that its quota was not given for"};
-    if (assembly::has_lost_all_pods(assembly_))
-      return exempt({"NodeFailures", "lost all its pods"});
-    return record_.admitted() ? grounds_in_time() : std::nullopt;
+    return std::nullopt;
   }
 
   bool has_run_for(Duration time) {

@@ -127,14 +127,15 @@ int Entitlements::excess_of(size_t team, size_t other, size_t flavor,
 bool Entitlements::is_starved(size_t task, Time since) const {
   const Task& work = story_.tasks[task];
   Record::Tasks stream;
-  for (size_t other = story_.tasks.size(); other-- > 0 && story_.tasks[other].is_in_stream;)
-    stream.insert(other);
+  Record::Tasks all;
+  for (size_t other = 0; other < story_.tasks.size(); ++other) {
+    all.insert(other);
+    if (story_.tasks[other].is_in_stream) stream.insert(other);
+  }
   if (stream.empty() || work.is_in_stream || work.team != story_.tasks.back().team ||
       record_.courses[task].ran >= since || !record_.fits(task, since, stream))
     return false;
   // Behind a reservation that waits in vain, its turn may come after the stream has ended.
-  Record::Tasks all;
-  for (size_t other = 0; other < story_.tasks.size(); ++other) all.insert(other);
   return std::ranges::none_of(all, [&](size_t other) {
     const bool yields_to_stream = story_.tasks[other].team != work.team;
     return record_.courses[other].waited >= since && !stream.contains(other) &&

@@ -47,6 +47,22 @@ bool can_afford_node(const Scene& scene, const Charges& charges, NodeId node) {
   return quotas.in_grains(cell, taken) <= quotas.cell(cell).entitled;
 }
 
+// A queue's nodes come first, then empty ones if its quota is worth one, and last those where
+// another's work may stay for ever.
+struct NodeRanking {
+  const QueueNodes& nodes;
+  const QueueNodes::Counts& own;
+  QueueId queue;
+  bool is_endless;
+  bool takes_node;
+
+  uint8_t operator()(NodeId node) const {
+    if (own.contains(node)) return is_endless || !nodes.has_endless_others(node, queue) ? 0 : 2;
+    if (nodes.has_endless_others(node, queue) && (takes_node || !is_endless)) return 3;
+    return takes_node && nodes.has_others(node, queue) ? 2 : 1;
+  }
+};
+
 }  // namespace
 
 // Such work cannot be evicted, and may never leave its node.
@@ -54,8 +70,6 @@ bool Judge::is_endless_guarantee(const Plan& plan) const {
   return scene_.run_times.is_endless(work_.spec.timing) && plan.tenure != Tenure::Borrowed;
 }
 
-// Its queue's nodes come first, then empty ones if its quota is worth one, and last those where
-// another's work may stay for ever.
 void Judge::keep_to_own_nodes(Plan& plan) {
   Placement& placement = plan.preemption.placement;
   if (question_ != Question::Start || why_ || plan.charges.empty() ||
@@ -77,11 +91,7 @@ void Judge::keep_to_own_nodes(Plan& plan) {
   };
   if (std::ranges::all_of(placement.assignments, is_at_home)) return;
   const bool takes_node = can_afford_node(scene_, plan.charges, chosen);
-  const auto rank_of = [&](NodeId node) {
-    if (own.contains(node)) return is_endless || !nodes.has_endless_others(node, queue_) ? 0 : 2;
-    if (nodes.has_endless_others(node, queue_) && (takes_node || !is_endless)) return 3;
-    return takes_node && nodes.has_others(node, queue_) ? 2 : 1;
-  };
+  const NodeRanking rank_of{nodes, own, queue_, is_endless, takes_node};
   const NodeFit fit(ledger, shape);
   const auto has_room = [&](NodeId node) { return fit.copies(node) > 0; };
   const auto is_good = [&](const Assignment& one) { return rank_of(one.node) <= 1; };

@@ -196,7 +196,7 @@ bool Planner::rests_on_guesses(const Reservation& reservation) {
 
 // Those that the workload may evict, once the rest have gone, are no obstacle.
 PodSet Planner::list_staying(const Work& work, const PodSet& outlasting) {
-  QuotaForest& quotas = scene_.treasury.quotas();
+  const QuotaForest& quotas = scene_.treasury.quotas();
   const std::optional<Price>& price = work.place->line().price;
   const Charges charges = price ? price->likely_charges(quotas) : Charges{};
   Rights rights(

@@ -232,16 +232,21 @@ void Timeline::plan_in_turn(std::span<const Entrant> entrants, Planner& planner,
     }
     pass_over(*entrant.work);
     // Finding that out meant emptying the cluster, which is better done once for all the rest.
-    if (entrants.size() == 1 || std::exchange(screened, true)) continue;
-    std::vector<const Work*> rest;
-    std::vector<const Work*> starved;
-    for (const auto& [work, last] : entrants.subspan(1)) {
-      if (!last && open.has_room_for(*work))
-        (open.is_starved(*work) ? starved : rest).push_back(work);
-    }
-    for (const Work* work : planner.hopeless(rest, reservations_)) pass_over(*work);
-    for (const Work* work : planner.hopeless(starved, {})) pass_over(*work);
+    if (entrants.size() > 1 && !std::exchange(screened, true))
+      pass_over_hopeless(entrants.subspan(1), open, planner);
   }
+}
+
+void Timeline::pass_over_hopeless(std::span<const Entrant> entrants, const Vacancies& open,
+                                  Planner& planner) {
+  std::vector<const Work*> rest;
+  std::vector<const Work*> starved;
+  for (const auto& [work, last] : entrants) {
+    if (!last && open.has_room_for(*work))
+      (open.is_starved(*work) ? starved : rest).push_back(work);
+  }
+  for (const Work* work : planner.hopeless(rest, reservations_)) pass_over(*work);
+  for (const Work* work : planner.hopeless(starved, {})) pass_over(*work);
 }
 
 std::optional<Reservation> Timeline::plan(const Entrant& entrant, Planner& planner,

@@ -65,6 +65,8 @@ class Timeline {
   void plan_in_turn(std::span<const Entrant> entrants, Planner& planner, Time now);
   std::optional<Reservation> plan(const Entrant& entrant, Planner& planner, Time now) const;
   void pass_over(const Work& work);
+  void pass_over_hopeless(std::span<const Entrant> entrants, const Vacancies& open,
+                          Planner& planner);
   bool outranks(const Work& guest, const Reservation& reservation, Time now) const;
   void displace_guests(Planner& planner, Time now, Changes& changes);
   void let_lapse(Time now, Changes& changes);
