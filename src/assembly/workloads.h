@@ -22,7 +22,8 @@ bool is_foreign(const Assembly& assembly);
 
 // Succeeded or Failed once it is over, and Pending until then.
 dialects::Phase phase_of(const Assembly& assembly);
-// Whether bare pods have come that its Workload was not made for: more of them, or larger ones.
+// Whether bare pods have come that its Workload was not made for: more of them, larger ones, ones
+// of a new role, or ones whose queue terms cannot be read.
 bool outgrows_record(const Assembly& assembly, const Workload& workload);
 // Whether it is a group that has nothing left to keep an admission for.
 bool has_lost_all_pods(const Assembly& assembly);

@@ -131,12 +131,16 @@ TEST(Preparer, AClaimIsFreedAfterARefusal) {
   world.settle<EditClaim>();
   world.pass(1min);
   world.settle<EditClaim>();
-  world.pass(1s);
-  for (const runtime::Errand& errand : world.turn())
+  world.pass(1min);
+  int refusals = 0;
+  for (const runtime::Errand& errand : world.turn()) {
+    refusals += std::holds_alternative<EditClaim>(errand.write.action) ? 1 : 0;
     world.answer(errand, control::Outcome::Kind::Refused);
+  }
+  EXPECT_EQ(refusals, 1);
   world.pass(1min);
   world.settle<EditClaim>();
-  world.pass(1s);
+  world.pass(1min);
   world.settle<EditClaim>();
   EXPECT_THAT(world.devices_of("stuck"), IsEmpty());
 }
