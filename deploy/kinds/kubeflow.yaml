@@ -8,6 +8,7 @@
   deadline: spec.runPolicy.activeDeadlineSeconds
   priorityClass: spec.runPolicy.schedulingPolicy.priorityClass
   nameLabel: training.kubeflow.org/job-name
+  fixedPodNames: true
   resizes: true
   roles:
   - &replicas

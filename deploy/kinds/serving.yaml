@@ -11,6 +11,7 @@
 - <<: *serving
   name: StatefulSet
   gang: IfQueued
+  fixedPodNames: true
   roles:
   - at: spec
     name: main
@@ -22,6 +23,7 @@
   name: LeaderWorkerSet
   group: leaderworkerset.x-k8s.io
   gang: PerReplica
+  fixedPodNames: true
   gangs: spec.replicas
   gangLabel: leaderworkerset.sigs.k8s.io/group-index
   nameLabel: leaderworkerset.sigs.k8s.io/name

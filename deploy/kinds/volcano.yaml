@@ -4,3 +4,4 @@ group: batch.volcano.sh
 versions: v1alpha1
 builder: Volcano
 resizes: true
+fixedPodNames: true

@@ -83,9 +83,9 @@ const Entry& Directory::find(const std::string& typed) {
   if (has_kind && !forbidden.empty())
     throw std::runtime_error(fmt::format("{}: you may not list {}", typed, forbidden[0]));
   throw std::runtime_error(fmt::format(
-      "found no {} \"{}\" from the namespace {}{}{}", has_kind ? typed.substr(0, slash) : noun_,
-      name, space_, forbidden.empty() ? "" : " among the kinds that you may list",
-      did_you_mean(name, others)));
+      "found no {} \"{}\"{}{}{}", has_kind ? typed.substr(0, slash) : noun_, name,
+      space_.empty() ? "" : " from the namespace " + space_,
+      forbidden.empty() ? "" : " among the kinds that you may list", did_you_mean(name, others)));
 }
 
 std::vector<const Entry*> Directory::select(const std::string& labels) {

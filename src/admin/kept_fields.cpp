@@ -21,12 +21,15 @@ parts:
     $json: {<<: *placing, name, minMember, minResource, labels, annotations: *own_annotations}
 - &metadata {
     name, generateName, namespace, uid, resourceVersion, generation, creationTimestamp,
-    deletionTimestamp, finalizers, ownerReferences, labels, annotations: *annotations}
+    deletionTimestamp, deletionGracePeriodSeconds, finalizers, ownerReferences, labels,
+    annotations: *annotations}
 # A message may quote a container's output.
 - &conditions {type, status, reason, lastTransitionTime}
 - &container {name, restartPolicy, resources, ports: {containerPort, hostPort, hostIP, protocol}}
 - &container_status {
-    name, resources, allocatedResources, restartCount, state: {terminated: {exitCode}}}
+    name, resources, allocatedResources, restartCount, ready,
+    allocatedResourcesStatus: &health {name, resources: {health}},
+    state: {waiting: {reason}, running: {}, terminated: {exitCode, reason, finishedAt}}}
 - &volume {
     name, persistentVolumeClaim: {claimName}, ephemeral: {}, emptyDir: {medium}, hostPath: {},
     gcePersistentDisk: {pdName, readOnly}, awsElasticBlockStore: {volumeID},
@@ -43,7 +46,8 @@ parts:
   metadata: *metadata
   spec: {
     parallelism, completions, completionMode, suspend, managedBy, activeDeadlineSeconds,
-    backoffLimit, backoffLimitPerIndex, template: *pod}
+    backoffLimit, backoffLimitPerIndex, maxFailedIndexes, podFailurePolicy, podReplacementPolicy,
+    template: *pod}
 - &job_set {metadata: *metadata, spec: {
     startupPolicy, replicatedJobs: {name, replicas, dependsOn, template: *job}}}
 - &volcano_job {
@@ -87,6 +91,7 @@ kinds:
     status: {
       phase, reason, startTime, nominatedNodeName, resources, allocatedResources,
       resourceClaimStatuses, extendedResourceClaimStatus, conditions: *conditions,
+      allocatedResourcesStatus: *health,
       containerStatuses: *container_status, initContainerStatuses: *container_status}
   Node:
     spec: {taints, unschedulable, providerID}

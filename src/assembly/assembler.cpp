@@ -18,7 +18,7 @@ using dialects::Pod;
 bool same_member(const Pod& left, const Pod& right) {
   const auto state = [](const Pod& pod) {
     return std::tuple(pod.live(), pod.ended(), pod.phase == dialects::Phase::Succeeded,
-                      pod.rejected);
+                      pod.rejected, pod.has_unhealthy_device);
   };
   const auto ties = [](const Pod& pod) {
     const dialects::PodCommon& common = *pod.spec.common;
@@ -116,10 +116,11 @@ void Assembler::set_pod(Pod pod) {
   if (known && added) remove_pod(pod.metadata);
   PodRecord& record = added ? pods_.add(PodId{++last_id_}, pod.metadata) : *known;
 
+  settle_phase(added ? nullptr : &record.pod, pod);
   if (record.home && !pod.live()) keep_ties(record.pod, pod);
   const bool was_nominated = static_cast<bool>(record.pod.nominated_node);
   const bool moves = added || !same_member(record.pod, pod);
-  if (!added) health_.note_change(record, pod);
+  if (!added) blame_.note_change(record, pod);
   count_waiting(record, -1);
   Assembly* former_home = record.home;
   if (moves) leave(record);
@@ -258,6 +259,7 @@ Changes Assembler::flush(Time now) {
     assembly.changed = false;
     if (assembly.submission() || !assembly.pods.empty() || !assembly.workloads.empty()) continue;
     alarms_.erase(id);
+    blame_.forget(id);
     assemblies_by_id_.erase(id);
     assemblies_.erase(assemblies_.find(*assembly.identity));
   }
@@ -301,10 +303,13 @@ void Assembler::rebuild(Assembly& assembly, Time now) {
 
 std::optional<Workload> Assembler::compose(Assembly& assembly, Time now) {
   assembly.ours = is_ours(assembly);
+  assembly.stuck_pod = PodId::None;
+  assembly.is_stuck = false;
   Workload workload;
   if (assembly.ours) {
     workload = workload_of(assembly);
     follow_group(assembly, workload);
+    await_stuck_pod(assembly, workload);
   }
   // New pods would start on that admission, so it counts until it is taken back.
   if (assembly.identity->kind == Identity::Kind::PodGroup && !assembly.casting &&
@@ -325,6 +330,7 @@ std::optional<Workload> Assembler::compose(Assembly& assembly, Time now) {
   add_timing(assembly, workload);
   heed_protection(assembly, workload);
   if (assembly.tenant) enrol_tenant(assembly, workload);
+  workload.has_controller = has_controller(assembly);
   if (assembly.needs_queue) {
     workload.blocker = {
         Blocker::Kind::Misconfigured,

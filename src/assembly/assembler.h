@@ -14,6 +14,8 @@
 #include "assembly/classes.h"
 #include "assembly/devices/wishes.h"
 #include "assembly/fleet.h"
+#include "assembly/health/blame.h"
+#include "assembly/health/node_health.h"
 #include "assembly/hyper_nodes.h"
 #include "assembly/pod_store.h"
 #include "assembly/queue_book.h"
@@ -21,7 +23,6 @@
 #include "assembly/shelf.h"
 #include "assembly/storage.h"
 #include "assembly/telemetry/inquiries.h"
-#include "assembly/telemetry/node_health.h"
 #include "assembly/telemetry/telemetry.h"
 #include "assembly/tenants/volcano_queues.h"
 #include "assembly/tenants/yunikorn_queues.h"
@@ -42,6 +43,8 @@ struct Changes {
   std::vector<WorkloadId> groups = {};   // whose object or whose pods have changed
   std::set<std::string> histories = {};  // by namespace
   std::vector<std::string> claims = {};  // the ResourceClaims among them that are allocated
+  std::set<std::string> readiness = {};  // nodes that have begun or ceased to be ready
+  std::vector<std::string> blamed = {};  // nodes that should be set aside
   Telemetry::News telemetry = {};
   bool shelf = false;
   bool tenant_queues = false;
@@ -67,10 +70,13 @@ class Assembler {
   // What the engine would be given for a Job or a framework that does not exist. Call `flush`
   // first.
   Workload draft(dialects::Object owner, Time now);
+  // Tells the engine since when gangs are broken. Call it once, before its first decision.
+  void recall_breaches(Time now);
   // When to flush even if no object changes.
   Time wake() const {
-    return inventory_.has_news() ? Time::min()
-                                 : std::min({alarms_.wake(), telemetry_.wake(), health_.wake()});
+    return inventory_.has_news()
+               ? Time::min()
+               : std::min({alarms_.wake(), telemetry_.wake(), health_.wake(), blame_.wake()});
   }
 
   // All null for what does not exist. A result lasts until the next change.
@@ -78,6 +84,7 @@ class Assembler {
   const PodRecord* pod(const std::string& key) const;
   const Assembly* assembly(WorkloadId id) const;
   const Assembly* assembly(const Identity& identity) const;
+  const dialects::Job* job_of(const dialects::Pod& pod) const;
   // The Volcano PodGroup that was made for it.
   const Assembly* sponsoring(const Assembly& owner) const;
   // The pods that it owns or groups, whichever workload they are in.
@@ -152,6 +159,13 @@ class Assembler {
   void settle_nodes(Time now);
   bool is_advised(const PodRecord& record) const;
   void advise(PodRecord& record, PodShape& shape);
+
+  // assembler_recovery.cpp
+  static void settle_phase(const dialects::Pod* before, dialects::Pod& pod);
+  bool holds_up_replacement(const PodRecord& record) const;
+  void await_stuck_pod(Assembly& assembly, Workload& workload) const;
+  void note_readiness(const std::string& node);
+  void settle_health(Time now);
 
   // assembler_owners.cpp
   void set_owner(dialects::Object object);
@@ -236,9 +250,9 @@ class Assembler {
   Telemetry telemetry_{engine_, settings_};
   Inquiries inquiries_{engine_, settings_};
   NodeHealth health_;
+  Blame blame_;
   dialects::NetworkLabels network_labels_;
   std::set<std::string> topologies_;
-  size_t nodes_ = 0;
   bool network_changed_ = false;
   bool rederives_all_ = false;  // that have accelerators
   Inventory inventory_;

@@ -8,7 +8,6 @@ namespace {
 using namespace dialects;
 
 constexpr size_t kMostOwners = 8;
-constexpr size_t kMaxShunnedNodes = 64;
 // Each kind has a watch of its own, and one for a CRD that is new begins within ten seconds.
 constexpr Duration kTimeForOwner = std::chrono::seconds(15);
 // One that works may fall behind, or fail for a while.
@@ -149,11 +148,7 @@ void Assembler::enrol(PodRecord& record, Assembly* former_home) {
   Assembly& home = assembly_for(identity);
   record.home = record.assembly = &home;
   home.pods.emplace(record.id, &record);
-  std::vector<std::string>& shunned = home.shunned_nodes;
-  if (pod.rejected && pod.bound() && std::ranges::count(shunned, pod.spec.node) == 0) {
-    if (shunned.size() == kMaxShunnedNodes) shunned.erase(shunned.begin());
-    shunned.push_back(pod.spec.node);
-  }
+  if ((pod.rejected || pod.has_unhealthy_device) && pod.bound()) home.shun(pod.spec.node);
   if (is_alone && pod.followers) {
     home.framework = std::make_shared<Framework>(framework_of(pod));
     unsettle(identity);

@@ -13,18 +13,17 @@ constexpr const char* kRecognised = "(from node labels)";
 void Assembler::set_node(dialects::NodeObject object, bool exists) {
   const std::string& name = object.metadata.name;
   const engine::Ledger& ledger = engine_.ledger();
-  if (const engine::NodeId id = ledger.find_node(name); id != engine::kNone && ledger.exists(id)) {
+  if (const engine::NodeId id = ledger.find_node(name); id != engine::kNone && ledger.exists(id))
     network_labels_.count(ledger.node(id).labels, -1);
-    --nodes_;
-  }
   telemetry_.set(object, exists);
   network_changed_ = true;
   if (!exists) {
     inventory_.note_cards({.name = name});
+    if (health_.not_ready_since(name) != kNever) note_readiness(name);
     health_.forget(name);
     return engine_.remove_node(name);
   }
-  ++nodes_;
+  if (health_.set(object)) note_readiness(name);
   network_labels_.count(object.node.labels, 1);
   hyper_nodes_.label(object.node);
   inventory_.note_cards(object.node);
@@ -68,7 +67,7 @@ void Assembler::refurnish(const std::set<std::string>& nodes, bool all) {
 }
 
 void Assembler::settle_nodes(Time now) {
-  refurnish(health_.settle(nodes_, now), false);
+  settle_health(now);
   changes_.telemetry = telemetry_.settle(now);
   if (!std::exchange(network_changed_, false)) return;
   std::vector<std::string> levels =

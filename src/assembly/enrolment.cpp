@@ -104,12 +104,6 @@ void follow_record(const WorkloadObject& record, const Settings& settings, Workl
   if (only.pods < std::ssize(workload.root.members)) workload.root.members.resize(only.pods);
 }
 
-// What is wrong with its queue says more than that it lacks pods.
-void block_first(Workload& workload, Blocker cause) {
-  if (workload.blocker && !workload.blocker->is_final()) workload.blocker.reset();
-  block(workload, std::move(cause));
-}
-
 // What runs already is not, and neither is a part of something larger. Where there is no gang, each
 // pod is taken by itself.
 bool may_be_taken(const Assembly& assembly, const Settings& settings) {

@@ -20,6 +20,13 @@ bool Assembly::has_live_pods() const {
   return std::ranges::any_of(pods, [](const auto& entry) { return entry.second->pod.live(); });
 }
 
+void Assembly::shun(const std::string& node) {
+  constexpr size_t kMaxShunnedNodes = 64;
+  if (std::ranges::count(shunned_nodes, node) > 0) return;
+  if (shunned_nodes.size() == kMaxShunnedNodes) shunned_nodes.erase(shunned_nodes.begin());
+  shunned_nodes.push_back(node);
+}
+
 std::string Assembly::kind_name() const {
   constexpr std::array kNames = {"Pod", "Job", "PodGroup", "Workload"};
   if (framework && !is_application()) return framework->endpoint.api->kind;

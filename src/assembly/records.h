@@ -159,6 +159,8 @@ struct Assembly {
   std::vector<std::string> shunned_nodes = {};
   ProfileRef vacancy = {};  // stands for a Job's missing pods
   bool changed = false;
+  PodId stuck_pod = PodId::None;  // it cannot end, and its owner will not replace it until it has
+  bool is_stuck = false;          // and the workload cannot do without that replacement
 
   std::string queue = {};      // its LocalQueue
   bool needs_queue = false;    // and it has none
@@ -174,6 +176,7 @@ struct Assembly {
 
   const dialects::Pod& first_pod() const { return pods.begin()->second->pod; }
   bool has_live_pods() const;
+  void shun(const std::string& node);
   bool is_lone_annex() const { return annex && identity->kind == Identity::Kind::Pod; }
   // Whether it lasts only as long as its pods do.
   bool is_group() const {

@@ -62,6 +62,30 @@ bool is_foreign(const Assembly& assembly) {
          (assembly.identity->kind == Identity::Kind::Other && !assembly.had_submission);
 }
 
+bool is_gang(const Assembly& assembly) {
+  if (assembly.casting) return assembly.casting->has_gang;
+  if (!assembly.job) return assembly.identity->kind == Identity::Kind::PodGroup;
+  return assembly.job->is_gang() || !assembly.queue.empty();
+}
+
+// Without a Workload to say that it has started, a pod that has failed says so.
+bool is_running_sweep(const Assembly& assembly) {
+  if (!assembly.job || !assembly.job->is_sweep()) return false;
+  bool runs = false;
+  bool has_failures = assembly.job->failed > 0;
+  for (const auto& [id, record] : assembly.pods) {
+    runs |= record->running();
+    has_failures |= record->pod.phase == dialects::Phase::Failed;
+  }
+  return runs && (has_failures || (assembly.record && assembly.record->has_started()));
+}
+
+bool has_controller(const Assembly& assembly) {
+  if (assembly.job) return true;
+  return std::ranges::all_of(
+      assembly.pods, [](const auto& entry) { return static_cast<bool>(entry.second->pod.owner); });
+}
+
 dialects::Phase phase_of(const Assembly& assembly) {
   using dialects::Phase;
   if (!assembly.is_group() && assembly.submission()) return assembly.submission()->phase;
@@ -157,6 +181,11 @@ void block(Workload& workload, Blocker cause) {
   if (!workload.blocker || (cause.is_final() && !workload.blocker->is_final())) {
     workload.blocker = std::move(cause);
   }
+}
+
+void block_first(Workload& workload, Blocker cause) {
+  if (workload.blocker && !workload.blocker->is_final()) workload.blocker.reset();
+  block(workload, std::move(cause));
 }
 
 void add_member(Workload& workload, Group& pod_set, const PodRecord& record, int position) {

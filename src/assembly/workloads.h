@@ -20,6 +20,13 @@ bool names_scheduler(const Assembly& assembly, const Settings& settings);
 // For a Workload whose owner is of a kind that Muster does not read. It only keeps its quota.
 bool is_foreign(const Assembly& assembly);
 
+// Whether it starts whole.
+bool is_gang(const Assembly& assembly);
+// Whether it is a Job whose pods have started together, and now do without each other.
+bool is_running_sweep(const Assembly& assembly);
+// Whether something makes its pods again.
+bool has_controller(const Assembly& assembly);
+
 // Succeeded or Failed once it is over, and Pending until then.
 dialects::Phase phase_of(const Assembly& assembly);
 // Whether bare pods have come that its Workload was not made for: more of them, larger ones, ones
@@ -40,6 +47,8 @@ void follow_annex(const Assembly& assembly, Workload& workload);
 
 // Keeps the first cause, except that making no sense outweighs any other.
 void block(Workload& workload, Blocker cause);
+// For a cause that says more than that it lacks pods.
+void block_first(Workload& workload, Blocker cause);
 
 // A pod that may not be bound is a vacancy, and blocks its gang.
 void add_member(Workload& workload, Group& pod_set, const PodRecord& record, int position);

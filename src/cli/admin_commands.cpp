@@ -9,6 +9,7 @@
 
 #include "admin/doctor.h"
 #include "admin/holds.h"
+#include "admin/nodes.h"
 #include "admin/pauses.h"
 #include "admin/private_file.h"
 #include "admin/snapshot.h"
@@ -156,16 +157,33 @@ std::vector<std::string> take_brake_names(std::vector<std::string>& names,
   return taken;
 }
 
+// Takes them out of `names`, without the "node/" before each.
+std::vector<std::string> take_node_names(std::vector<std::string>& names) {
+  std::vector<std::string> taken;
+  std::erase_if(names, [&](const std::string& typed) {
+    const std::string kind = absl::AsciiStrToLower(typed.substr(0, typed.find('/') + 1));
+    if (kind != "node/" && kind != "nodes/" && kind != "no/") return false;
+    taken.push_back(typed.substr(kind.size()));
+    return true;
+  });
+  return taken;
+}
+
 void administer_queues(AdminOptions& options, dialects::Stop stop) {
   net::Client client = connect_as_admin(options);
   const dialects::Catalog catalog;
   admin::Directory queues = admin::directory_of_queues(client, catalog, options.space);
-  if (stop == dialects::Stop::None)
-    set_pauses(client, options, take_brake_names(options.names, queues), false);
+  admin::Directory nodes = admin::directory_of_nodes(client, catalog);
   AdminBatch batch;
+  if (stop == dialects::Stop::None) {
+    set_pauses(client, options, take_brake_names(options.names, queues), false);
+    batch.add_named(take_node_names(options.names), nodes);
+  }
   batch.add_named(options.names, queues);
-  batch.run(options.timeout, [&](const admin::Entry& queue, const admin::Patience& patience) {
-    return admin::set_stop(client, queue, stop, patience);
+  batch.run(options.timeout, [&](const admin::Entry& target, const admin::Patience& patience) {
+    return std::holds_alternative<dialects::NodeObject>(target.object)
+               ? admin::bring_back(client, target)
+               : admin::set_stop(client, target, stop, patience);
   });
 }
 
@@ -278,11 +296,11 @@ void add_queue_verbs(CLI::App& app) {
       });
   add_queue_names(stop.command, stop.options);
   stop.command.add_flag("--drain", stop.options.drains, "Evict its running work too");
-  const AdminCommand resume =
-      add_admin_command(app, "resume", "Let a stopped queue start work again, or undo a pause",
-                        "muster resume clusterqueue/research\nmuster resume -n vision team\n"
-                        "muster resume evictions",
-                        [](AdminOptions& given) { administer_queues(given, Stop::None); });
+  const AdminCommand resume = add_admin_command(
+      app, "resume", "Undo the stop of a queue, a pause, or the setting aside of a node",
+      "muster resume clusterqueue/research\nmuster resume -n vision team\n"
+      "muster resume evictions\nmuster resume node/gpu-17",
+      [](AdminOptions& given) { administer_queues(given, Stop::None); });
   add_queue_names(resume.command, resume.options);
   add_lease_namespace_flag(resume.command, resume.options);
 }

@@ -33,6 +33,18 @@ void add_reserving_flags(CLI::App& command, Reserving& reserving) {
                    "Move restartable Jobs to clear room for a reservation");
 }
 
+void add_recovery_flags(CLI::App& command, Settings& settings) {
+  add_duration(command, "--gang-timeout", settings.gang_timeout,
+               "How long a gang may stay partly placed, or unable to start, before it is released",
+               std::chrono::seconds(1))
+      ->default_str(format_duration(settings.gang_timeout));
+  add_duration(command, "--node-failure-timeout", settings.node_failure_timeout,
+               "How long a node may be not ready before the members of gangs on it are replaced")
+      ->default_str(format_duration(settings.node_failure_timeout));
+  add_duration(command, "--force-delete-after", settings.force_delete_after,
+               "End a pod that outstays its grace period by this long on an unreachable node");
+}
+
 void add_scaling_flags(CLI::App& command, Autoscaling& scaling) {
   command.add_flag("--autoscale", scaling.is_on,
                    "Buy nodes for whole gangs, and give back those that are idle");
@@ -82,16 +94,10 @@ void add_policy_flags(CLI::App& command, Settings& settings, std::vector<std::st
   command.add_option("--scorer", settings.scorer, "What chooses among equally close places")
       ->check(CLI::IsMember(scorers))
       ->capture_default_str();
-  add_duration(command, "--gang-timeout", settings.gang_timeout,
-               "How long a gang may stay partly placed before it is released",
-               std::chrono::seconds(1))
-      ->default_str(format_duration(settings.gang_timeout));
   add_duration(command, "--hold-timeout", settings.hold_timeout,
                "How long room is held for pods that a driver has not yet created",
                std::chrono::seconds(1))
       ->default_str(format_duration(settings.hold_timeout));
-  add_duration(command, "--force-delete-after", settings.force_delete_after,
-               "Erase a pod that outstays its grace period by this long on an unreachable node");
   command.add_flag(
       "--dispatch", settings.dispatching.is_on,
       "Be a manager: send the work of queues with a MultiKueue check to other clusters");
@@ -103,6 +109,7 @@ void add_policy_flags(CLI::App& command, Settings& settings, std::vector<std::st
       .add_option("--max-evicted-per-hour", settings.most_evicted,
                   "Evict no more accelerators than this in an hour, for all causes together")
       ->check(CLI::Range(0, INT32_MAX));
+  add_recovery_flags(command, settings);
   add_reserving_flags(command, settings.reserving);
   add_scaling_flags(command, settings.autoscaling);
 }

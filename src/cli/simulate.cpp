@@ -88,7 +88,8 @@ std::string render(const std::vector<views::Trial>& trials, const SimulateOption
   return is_json ? views::to_json(trials) : views::to_text(trials);
 }
 
-void simulate(const SimulateOptions& options) {
+void simulate(SimulateOptions& options) {
+  options.backdrop.horizon = options.until.value_or(Duration{});
   sim::Scenario scenario =
       sim::read_scenario(options.files, options.policy.settings, options.backdrop);
   scenario.notices.insert(scenario.notices.begin(), options.notices.begin(), options.notices.end());
@@ -152,6 +153,22 @@ void add_worker_flag(CLI::App& command, SimulateOptions& options) {
       ->type_name("NAME=PATH");
 }
 
+void add_fault_flags(CLI::App& command, sim::FaultSource& faults) {
+  command
+      .add_option("--fault-trace", faults.trace, "When nodes fail and come back, as JSON or CSV")
+      ->type_name("FILE");
+  CLI::Option* rate =
+      command.add_option("--failure-rate", faults.rate, "Fail each node this often in 1,000 days")
+          ->check(CLI::Range(0.0, 1e6))
+          ->needs("--until");
+  add_duration(command, "--repair-time", faults.repair_time, "How long such a node is down",
+               std::chrono::seconds(1))
+      ->default_str(format_duration(faults.repair_time))
+      ->needs(rate);
+  command.add_option("--seed", faults.seed, "Draws the faults, and deals a trace's to the nodes")
+      ->capture_default_str();
+}
+
 }  // namespace
 
 void add_simulate_command(CLI::App& app) {
@@ -184,6 +201,7 @@ void add_simulate_command(CLI::App& app) {
       "Say how far it is on standard error; by default, once it takes long");
   add_simulated_policy_flags(*command, options->policy, options->notices);
   add_worker_flag(*command, *options);
+  add_fault_flags(*command, options->backdrop.faults);
   const auto read_policies = [options](const std::vector<std::string>& texts) {
     for (const std::string& text : texts) options->rivals.push_back(parse_policy(text, *options));
   };

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "control/recovery/untracker.h"
 #include "views/words.h"
 
 namespace muster::control {
@@ -23,20 +24,33 @@ bool is_on_draining_card(const engine::Slot& slot, const Node& node) {
          });
 }
 
+// Which cards a pod has, only its kubelet knows. But one that has more than are healthy has a bad
+// one.
+bool has_more_than_offered(const engine::Slot& slot, const Node& node) {
+  return std::ranges::any_of(slot.shape().requests, [&](const Resources::Entry& asked) {
+    const Amount offered = node.allocatable[asked.name];
+    return is_accelerator(asked.name) && offered > 0 && asked.amount > offered;
+  });
+}
+
+bool is_unwelcome(const engine::Slot& slot, const Node& node) {
+  return node.awaits_maintenance || slot.shape().node_rules.barring_taint(node) != nullptr;
+}
+
 // A framework takes the loss of a pod for a failure.
 bool bears_loss(const assembly::Assembly& assembly, size_t pods) {
-  if (assembly.job) return std::cmp_greater_equal(assembly.job->retries_left, pods);
+  if (assembly.job) return std::cmp_greater_equal(assembly.job->retries_left(), pods);
   return !assembly.suspendable();
 }
 
 }  // namespace
 
 void Descheduler::observe(const assembly::Changes& changes, Time now) {
-  for (const PodId id : settings_.force_delete_after ? changes.pods : std::vector<PodId>()) {
+  for (const PodId id : changes.pods) {
     const PodRecord* record = cache_.pod(id);
-    if (record && record->steered && record->pod.bound() && record->pod.metadata.deleting)
-      leaving_.set_by(id,
-                      now + record->pod.spec.common->grace_period + *settings_.force_delete_after);
+    on_unhealthy_devices_.erase(id);
+    if (record && record->running() && record->pod.has_unhealthy_device)
+      on_unhealthy_devices_.insert(id);
   }
   const bool has_changed = std::exchange(gains_, engine_.gains()) != engine_.gains() ||
                            !changes.touched.empty() || !changes.telemetry.reviewed.empty() ||
@@ -46,43 +60,59 @@ void Descheduler::observe(const assembly::Changes& changes, Time now) {
 }
 
 bool Descheduler::has_grounds() const {
-  return !cache_.health().doomed().empty() || !cache_.health().draining().empty() ||
+  const assembly::NodeHealth& health = cache_.health();
+  return !health.notices().empty() || !health.draining().empty() || !health.degraded().empty() ||
+         !on_unhealthy_devices_.empty() ||
          std::ranges::any_of(cache_.telemetry().policies(),
                              [](const auto& entry) { return !entry.second.condemned().empty(); });
 }
 
-// Nobody would make a pod again that has no owner.
-std::map<WorkloadId, Descheduler::Move> Descheduler::list_moves() const {
-  std::map<WorkloadId, Move> moves;
+// Returns null if it stays. Nobody would make a pod again that has no owner.
+Descheduler::Move* Descheduler::add_pod(Moves& moves, PodId pod, const Move& why) const {
+  const PodRecord* record = cache_.pod(pod);
+  if (!record || !record->steered || !record->running() || !record->pod.owner ||
+      record->pod.permanent() || engine_.eviction(record->assembly->id))
+    return nullptr;
+  Move& move = moves.try_emplace(record->assembly->id, why).first->second;
+  if (std::ranges::count(move.pods, pod) == 0) move.pods.push_back(pod);
+  move.is_urgent |= why.is_urgent;
+  return &move;
+}
+
+void Descheduler::add_node(Moves& moves, const std::string& node, const Move& why,
+                           Concerns concerns) const {
   const engine::Ledger& ledger = engine_.ledger();
-  const auto add = [&](const std::string& name, const std::string& cause, bool is_urgent,
-                       const auto& concerns) {
-    const engine::NodeId node = ledger.find_node(name);
-    for (const engine::SlotId id : ledger.slots_on(node)) {
-      const engine::Slot& slot = ledger.slot(id);
-      const PodRecord* record = cache_.pod(slot.pod);
-      if (!record || !record->steered || !record->running() || !record->pod.owner || slot.leaving ||
-          slot.permanent || !concerns(slot, ledger.node(node)))
-        continue;
-      Move& move =
-          moves.try_emplace(record->assembly->id, Move{{}, cause, is_urgent}).first->second;
-      if (std::ranges::count(move.pods, slot.pod) == 0) move.pods.push_back(slot.pod);
-    }
-  };
-  for (const std::string& node : cache_.health().doomed()) {
-    add(node, node + " is about to be taken back", true,
-        [](const engine::Slot& slot, const Node& spec) {
-          return slot.shape().node_rules.barring_taint(spec) != nullptr;
-        });
+  const engine::NodeId id = ledger.find_node(node);
+  for (const engine::SlotId slot : ledger.slots_on(id)) {
+    if (concerns(ledger.slot(slot), ledger.node(id))) add_pod(moves, ledger.slot(slot).pod, why);
   }
+}
+
+void Descheduler::add_device_moves(Moves& moves) const {
+  for (const PodId id : on_unhealthy_devices_) {
+    const dialects::Pod& pod = cache_.pod(id)->pod;
+    Move* move = add_pod(moves, id, {{}, "its device on " + pod.spec.node + " is unhealthy", true});
+    // A driver goes on offering such a device, which a plugin does not.
+    if (move && engine_.grants_of(id)) move->shunned_nodes.push_back(pod.spec.node);
+  }
+  for (const std::string& node : cache_.health().degraded())
+    add_node(moves, node, {{}, "its device on " + node + " is unhealthy", true},
+             has_more_than_offered);
+  for (const std::string& node : cache_.health().draining())
+    add_node(moves, node, {{}, "its card on " + node + " is being drained"}, is_on_draining_card);
+}
+
+Descheduler::Moves Descheduler::list_moves() const {
+  Moves moves;
+  for (const auto& [node, notice] : cache_.health().notices())
+    add_node(moves, node, {{}, notice.cause, notice.is_urgent}, is_unwelcome);
   for (const auto& [key, watch] : cache_.telemetry().policies()) {
     const auto heeds = [&advice = key](const engine::Slot& slot, const Node& /*node*/) {
       return std::ranges::count(slot.shape().node_rules.advice, advice) > 0;
     };
-    for (const auto& [node, cause] : watch.condemned()) add(node, cause, false, heeds);
+    for (const auto& [node, cause] : watch.condemned()) add_node(moves, node, {{}, cause}, heeds);
   }
-  for (const std::string& node : cache_.health().draining())
-    add(node, fmt::format("its card on {} is being drained", node), false, is_on_draining_card);
+  add_device_moves(moves);
   return moves;
 }
 
@@ -111,45 +141,36 @@ bool Descheduler::carry_out(const assembly::Assembly& assembly, const Move& move
   const Workload* workload = engine_.workload(assembly.id);
   if (!workload || (!workload->evictable && !move.is_urgent)) return false;
   const engine::Brake& brake = engine_.brake();
-  if (bears_loss(assembly, move.pods.size()) && engine_.can_move(assembly.id, move.pods)) {
+  if (bears_loss(assembly, move.pods.size()) &&
+      engine_.can_move(assembly.id, {move.pods, move.shunned_nodes, move.is_urgent})) {
     const Amount toll = engine_.accelerators_of(move.pods);
     if (!brake.lets_evict(toll)) return false;
     engine_.count_eviction(toll, now);
     const std::string message = fmt::format(
         "had {} moved, as {}", views::counted(std::ssize(move.pods), "pod"), move.cause);
-    for (const PodId pod : move.pods)
-      writes_.push_back({Evict{cache_.pod(pod)->pod.metadata, "MovedByScheduler",
-                               assembly.identity->key() + ' ' + message},
-                         assembly.id, pod});
+    for (const PodId id : move.pods) {
+      const dialects::Pod& pod = cache_.pod(id)->pod;
+      writes_.push_back({Evict{.object = pod.metadata,
+                               .reason = std::string(dialects::kMovedReason),
+                               .message = assembly.identity->key() + ' ' + message,
+                               .untracks = recovery::would_cost_retry(pod, cache_)},
+                         assembly.id, id});
+    }
     announcer_.warn(assembly, "Moved", message);
     return true;
   }
-  if (!brake.lets_evict(engine_.accelerators_of(assembly.id)) || !engine_.can_move(assembly.id, {}))
+  if (!brake.lets_evict(engine_.accelerators_of(assembly.id)) ||
+      !engine_.can_move(assembly.id, {{}, move.shunned_nodes, move.is_urgent}))
     return false;
-  engine_.move_whole(assembly.id, move.cause);
-  wants_turn_ = true;
+  engine_.order_eviction(assembly.id, {Eviction::Cause::SickNode, move.cause});
   return true;
 }
 
-std::optional<Write> Descheduler::erase_if_stuck(PodId id, Time now) {
-  const PodRecord* record = cache_.pod(id);
-  const Node* node = engine_.node_of(id);
-  if (!record || !node) return std::nullopt;
-  leaving_.set(id, now + kLongestBetweenLooks);
-  if (std::ranges::count(node->taints, kUnreachableTaint, &Taint::key) == 0) return std::nullopt;
-  return Write{Manage{record->pod.metadata, Manage::Verb::Erase, "v1", "pods"}};
-}
-
 std::optional<Write> Descheduler::next(Time now) {
-  while (const std::optional<PodId> pod = leaving_.take_due(now)) {
-    if (std::optional<Write> write = erase_if_stuck(*pod, now)) return write;
-  }
   if (writes_.empty() && next_look_ <= now) look(now);
   return take_first(writes_);
 }
 
-Time Descheduler::wake() const {
-  return writes_.empty() ? std::min(next_look_, leaving_.wake()) : kAtOnce;
-}
+Time Descheduler::wake() const { return writes_.empty() ? next_look_ : kAtOnce; }
 
 }  // namespace muster::control

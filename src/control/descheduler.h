@@ -2,7 +2,10 @@
 
 #include <deque>
 #include <map>
+#include <set>
 #include <string>
+
+#include <absl/functional/function_ref.h>
 
 #include "control/announcer.h"
 #include "control/step.h"
@@ -21,26 +24,27 @@ class Descheduler final : public Step {
       : engine_(engine), cache_(cache), settings_(settings), announcer_(announcer) {}
 
   void observe(const assembly::Changes& changes, Time now) override;
-  void follow(const engine::Decisions& /*decisions*/, Time /*now*/) override {
-    wants_turn_ = false;
-  }
   std::optional<Write> next(Time now) override;
   Time wake() const override;
-  // Whether it has told the engine something since the last decision.
-  bool wants_turn() const { return wants_turn_; }
 
  private:
   struct Move {
     std::vector<PodId> pods = {};
     std::string cause = {};
     bool is_urgent = false;
+    std::vector<std::string> shunned_nodes = {};
   };
 
+  using Moves = std::map<WorkloadId, Move>;
+  using Concerns = absl::FunctionRef<bool(const engine::Slot&, const Node&)>;
+
   bool has_grounds() const;
-  std::map<WorkloadId, Move> list_moves() const;
+  Moves list_moves() const;
+  void add_device_moves(Moves& moves) const;
+  void add_node(Moves& moves, const std::string& node, const Move& why, Concerns concerns) const;
+  Move* add_pod(Moves& moves, PodId pod, const Move& why) const;
   void look(Time now);
   bool carry_out(const assembly::Assembly& assembly, const Move& move, Time now);
-  std::optional<Write> erase_if_stuck(PodId id, Time now);
 
   engine::Engine& engine_;
   const assembly::Assembler& cache_;
@@ -48,12 +52,11 @@ class Descheduler final : public Step {
   Announcer& announcer_;
   std::deque<Write> writes_;
   Agenda<WorkloadId> moving_;  // until the cache must show it
-  Agenda<PodId> leaving_;
+  std::set<PodId> on_unhealthy_devices_;
   Time next_look_ = kNever;
   Time last_look_ = {};
   Time last_move_ = {};
   uint64_t gains_ = 0;
-  bool wants_turn_ = false;
 };
 
 }  // namespace muster::control

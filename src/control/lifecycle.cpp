@@ -241,12 +241,7 @@ class Lifecycle {
       return exempt(
           {"Deactivated", "ran for its maximum execution time of " + format_duration(*limit)});
     }
-    if (const Eviction* eviction = engine_.eviction(assembly_.id)) {
-      if (eviction->cause == Eviction::Cause::Broken)
-        return exempt(breakage(views::describe(*eviction)));
-      set("Preempted", true, preemption_reason(eviction->cause), views::describe(*eviction));
-      return exempt({"Preempted", views::describe(*eviction)});
-    }
+    if (const Eviction* eviction = engine_.eviction(assembly_.id)) return exempt(follow(*eviction));
     const auto stops = [&](Stop stop) {
       return stop == Stop::Drain || (stop == Stop::Hold && !record_.admitted());
     };
@@ -261,6 +256,15 @@ class Lifecycle {
     if (assembly::has_lost_all_pods(assembly_))
       return exempt({"NodeFailures", "lost all its pods"});
     return record_.admitted() ? grounds_in_time() : std::nullopt;
+  }
+
+  Grounds follow(const Eviction& eviction) {
+    std::string message = views::describe(eviction);
+    if (eviction.cause == Eviction::Cause::Broken) return breakage(std::move(message));
+    if (eviction.cause == Eviction::Cause::CannotStart) return back_off(std::move(message));
+    if (eviction.is_release()) return {"NodeFailures", std::move(message)};
+    set("Preempted", true, preemption_reason(eviction.cause), message);
+    return {"Preempted", std::move(message)};
   }
 
   std::optional<Grounds> grounds_in_checks() {

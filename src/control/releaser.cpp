@@ -26,7 +26,7 @@ std::optional<Evict> Releaser::notice_for(const assembly::Assembly& assembly) co
   }
   const Eviction* eviction = engine_.eviction(assembly.id);
   if (!eviction || (engine_.admission(assembly.id) && !assembly.tenant)) return std::nullopt;
-  return notice(assembly, eviction->cause != Eviction::Cause::Broken, views::describe(*eviction));
+  return notice(assembly, !eviction->is_release(), views::describe(*eviction));
 }
 
 void Releaser::observe(const assembly::Changes& changes, Time now) {
@@ -45,8 +45,7 @@ void Releaser::follow(const engine::Decisions& decisions, Time now) {
   for (const WorkloadId id : decisions.evictions) {
     const Eviction* eviction = engine_.eviction(id);
     if (!eviction || (engine_.admission(id) && !cache_.assembly(id)->tenant)) continue;
-    announcer_.warn(*cache_.assembly(id),
-                    eviction->cause == Eviction::Cause::Broken ? "Released" : "Preempted",
+    announcer_.warn(*cache_.assembly(id), eviction->is_release() ? "Released" : "Preempted",
                     views::describe(*eviction));
     agenda_.set(id, now);
   }

@@ -85,8 +85,27 @@ struct Evict {
   dialects::Metadata object;
   std::string reason;
   std::string message;
-  bool deletes = true;  // those of what can be suspended are left to its controller
-  bool asks = false;    // through the eviction API, which a disruption budget may refuse
+  bool deletes = true;    // those of what can be suspended are left to its controller
+  bool asks = false;      // through the eviction API, which a disruption budget may refuse
+  bool untracks = false;  // before it is deleted
+};
+
+// Takes the Job controller's finalizer off a pod, at any version.
+struct Untrack {
+  dialects::Metadata object;
+};
+
+// Removes a pod, at any version, with no word from its kubelet.
+struct ForceDelete {
+  dialects::Metadata object;
+  std::string message;
+  bool fails = true;  // first, since a Job's finalizer keeps a pod that has not ended
+};
+
+// At any version. With no time, the node is set aside no longer.
+struct SetNodeAside {
+  dialects::Metadata object;
+  std::optional<Time> until = {};
 };
 
 struct SetSuspended {
@@ -193,7 +212,6 @@ struct Manage {
             // one
     SetStatus,
     Delete,
-    Erase,  // at once, with no grace period
   };
 
   dialects::Metadata object;
@@ -290,7 +308,7 @@ using AnyAction =
                  SetWorkloadStatus, DeleteWorkload, SetQueueStatus, SaveHistory, Announce,
                  SetGroupStatus, SetJobStatus, FailPod, Manage, EditClaim, NameClaim, GiveVolume,
                  SelectNode, LabelNode, Resize, MarkNode, KeepNode, RequestNodes, SetConditions,
-                 WriteAbroad, MirrorStatus>;
+                 WriteAbroad, MirrorStatus, Untrack, ForceDelete, SetNodeAside>;
 
 // Its special members are out of line for the same reason as those of dialects::Object.
 struct Action : AnyAction {

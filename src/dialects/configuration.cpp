@@ -70,6 +70,7 @@ class Reader {
                   "telemetry",
                   "extenders",
                   "forceDeleteAfter",
+                  "nodeFailureTimeout",
                   "autoscaling",
                   "multiKueue",
                   "maxEvictedPerHour",
@@ -82,6 +83,7 @@ class Reader {
     read_yunikorn(file["yunikorn"]);
     if (file["scorer"]) settings_.scorer = absl::AsciiStrToLower(file["scorer"].text());
     read_duration(file["gangTimeout"], settings_.gang_timeout, std::chrono::seconds(1));
+    read_duration(file["nodeFailureTimeout"], settings_.node_failure_timeout);
     read_duration(file["holdTimeout"], settings_.hold_timeout, std::chrono::seconds(1));
     read_duration(file["minimumRunTime"], settings_.minimum_run_time);
     settings_.fraction_class = file["fractionDeviceClass"].text();

@@ -28,9 +28,7 @@ void decode_spec(const Value& spec, Job& job) {
   if (job.indexed && !job.completions)
     throw objects::InputError("an Indexed Job needs completions");
   job.deadline = decode_seconds(spec["activeDeadlineSeconds"]);
-  const int64_t retries = spec["backoffLimit"].integer().value_or(job.retries_left);
-  job.retries_left =
-      spec["backoffLimitPerIndex"] ? 0 : std::clamp<int64_t>(retries, INT32_MIN, INT32_MAX);
+  job.on_failure = decode_failure_policy(spec);
 }
 
 void decode_queue_terms(const Value& object, Job& job) {
@@ -49,10 +47,11 @@ void decode_status(const Value& status, Job& job) {
     job.phase = Phase::Succeeded;
   } else if (has_condition(status, "Failed") || has_condition(status, "FailureTarget")) {
     job.phase = Phase::Failed;
+    job.failure = find_condition(status, "Failed")["reason"].text();
   }
   job.succeeded = decode_count(status["succeeded"], INT32_MAX, 0) +
                   std::ssize(status["uncountedTerminatedPods"]["succeeded"].items());
-  job.retries_left -= decode_count(status["failed"], INT32_MAX, 0);
+  job.failed = decode_count(status["failed"], INT32_MAX, 0);
   job.ended_indexes.add_listed(status["completedIndexes"]);
   job.ended_indexes.add_listed(status["failedIndexes"]);
 }
@@ -72,6 +71,7 @@ Pod Job::new_pod() const {
           .spec = pods,
           .owner = Boxed(Owner{std::string(kJobOwner), metadata.name, metadata.uid}),
           .membership = Boxed<Membership>::unless_blank(membership)};
+  pod.tracked = true;
   for (const char* label : {"job-name", "batch.kubernetes.io/job-name"}) {
     pod.spec.labels.set(label, metadata.name);
   }
@@ -102,6 +102,9 @@ Job decode_job_template(const Value& object, Metadata metadata) {
     decode_spec(object["spec"], job);
   });
   job.pods = decode_pod_template(pod_template);
+  note_problem(job.problem, [&] {
+    if (Boxed<Conduct> conduct = decode_conduct(object)) job.pods.common.edit().conduct = conduct;
+  });
   note_problem(job.problem, [&] { decode_status(object["status"], job); });
   note_problem(job.problem, [&] { decode_queue_terms(object, job); });
   return job;

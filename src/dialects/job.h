@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "dialects/index_set.h"
+#include "dialects/job_failures.h"
 #include "dialects/submission.h"
 #include "objects/value.h"
 
@@ -23,11 +24,19 @@ struct Job : Submission {
   std::optional<int> min_parallelism = {};
   bool completions_follow = false;  // when parallelism is lowered
   bool has_start_time = false;      // until that is cleared, its template cannot change
-  int64_t retries_left = 6;         // the pods that it can lose without failing
+  FailurePolicy on_failure = {};
   int64_t succeeded = 0;
+  int64_t failed = 0;
+  std::string failure = {};     // the reason, once it has failed
   IndexSet ended_indexes = {};  // those that will get no further pod
 
   bool is_gang() const { return indexed && completions == parallelism; }  // as is any queued Job
+  // Whether its pods do without each other, though a queue starts them together.
+  bool is_sweep() const { return !is_gang() || on_failure.backoff_limit_per_index; }
+  // The pods that it can surely lose without failing.
+  int64_t retries_left() const {
+    return on_failure.backoff_limit_per_index ? 0 : on_failure.backoff_limit - failed;
+  }
   // How many pods its controller keeps alive once `done` completions are behind it.
   int64_t wanted_pods(int64_t done) const { return suspended ? 0 : pods_when_running(done); }
   int64_t pods_when_running(int64_t done) const;

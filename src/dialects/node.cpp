@@ -38,6 +38,8 @@ NodeObject decode_node(const Value& object) {
     node.labels = decode_labels(object["metadata"]["labels"]);
     node.taints = taints_of(object);
     decoded.markers = decode_node_markers(object);
+    decoded.conditions = decode_node_conditions(object);
+    decoded.accelerator_capacity = decode_resources(object["status"]["capacity"]).accelerators();
     const Value allocatable = object["status"]["allocatable"];
     node.allocatable = decode_resources(allocatable ? allocatable : object["status"]["capacity"]);
   });

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "dialects/node_conditions.h"
 #include "dialects/object.h"
 #include "dialects/scaling/markers.h"
 #include "dialects/telemetry/readings.h"
@@ -15,6 +16,8 @@ struct NodeObject {
   Node node = {};  // offers nothing when there is a problem
   std::vector<std::string> policy_labels = {};
   NodeMarkers markers = {};
+  NodeConditions conditions = {};
+  Amount accelerator_capacity = 0;              // with those that are unhealthy
   std::map<std::string, Samples> metrics = {};  // as a simulated node states them
   std::string fault = {};  // of its cards or its metrics, which are then not used
   std::string problem = {};

@@ -8,6 +8,7 @@
 #include "dialects/fields.h"
 #include "dialects/pod_requests.h"
 #include "dialects/pod_shape.h"
+#include "dialects/pod_status.h"
 #include "dialects/volcano/group.h"
 
 namespace muster::dialects {
@@ -133,49 +134,15 @@ std::optional<int> index_in(const Value& value) {
   return std::nullopt;
 }
 
-void decode_containers(const Value& status, Pod& pod) {
-  for (const Value& container : status["containerStatuses"].items()) {
-    const Value code = container["state"]["terminated"]["exitCode"];
-    if (pod.exit_code == 0) pod.exit_code = static_cast<int>(code.integer().value_or(0));
-    pod.restarts =
-        std::max(pod.restarts, static_cast<int>(container["restartCount"].integer().value_or(0)));
-  }
-}
-
-void decode_status(const Value& status, Pod& pod) {
-  pod.phase = decode_choice<Phase>(status, "phase",
-                                   {{"", Phase::Pending},
-                                    {"Pending", Phase::Pending},
-                                    {"Running", Phase::Running},
-                                    {"Unknown", Phase::Running},
-                                    {"Succeeded", Phase::Succeeded},
-                                    {"Failed", Phase::Failed}});
-  if (pod.phase == Phase::Failed) {
-    // A kubelet gives a reason when the pod failed by its doing, and none when a container did.
-    const std::string reason = status["reason"].text();
-    pod.rejected = !reason.empty() && reason != "DeadlineExceeded";
-    pod.outgrew_node = reason.starts_with("OutOf");
-  }
-  pod.ready = has_condition(status, "Ready");
-  pod.disrupted = has_condition(status, "DisruptionTarget");
-  pod.preempted =
-      pod.disrupted &&
-      find_condition(status, "DisruptionTarget")["reason"].text().ends_with("ByScheduler");
-  if (pod.ended() || (pod.owner && pod.owner->kind == volcano::kJobType))
-    decode_containers(status, pod);
-  pod.started = parse_time(status["startTime"].text()).value_or(kNever);
-  if (pod.bound()) return;
-  pod.nominated_node = Boxed<std::string>::unless_blank(status["nominatedNodeName"].text());
-  const Value scheduled = find_condition(status, "PodScheduled");
-  pod.condition =
-      Boxed<WaitCondition>::unless_blank({scheduled["reason"].text(), scheduled["message"].text()});
-}
-
 void decode_ties(const Value& object, Pod& pod) {
   const Value metadata = object["metadata"];
   pod.queueing = Boxed<Queueing>::unless_blank(decode_queueing(metadata));
   pod.membership = Boxed<Membership>::unless_blank({decode_group_name(metadata)});
   pod.owner = Boxed<Owner>::if_any(decode_controller(object));
+  pod.tracked =
+      pod.owner && std::ranges::any_of(metadata["finalizers"].items(), [](const Value& one) {
+        return one.text() == kJobTrackingFinalizer;
+      });
   pod.handed_node = metadata["annotations"][kNodeAnnotation].text();
   pod.backfilled = static_cast<bool>(metadata["annotations"][kBackfilledAnnotation]);
   const Value index = metadata["annotations"][kCompletionIndex];
@@ -237,6 +204,9 @@ PodTemplate decode_pod_template(const Value& object, int usual_slice_size) {
     keep_to_tpu_slice(common, *decoded.shape, usual_slice_size);
     common.time_wishes = decode_time_wishes(metadata["annotations"]);
     common.mobility = decode_mobility(object);
+    common.is_safe_to_force_delete = equals_ignoring_case(
+        metadata["annotations"]["kueue.x-k8s.io/safe-to-forcefully-delete"].text(), "true");
+    common.conduct = decode_conduct(object);
   });
   return decoded;
 }
@@ -252,7 +222,7 @@ Pod decode_pod(const Value& object) {
     if (pod.bound() && common.cards)
       pod.grants = decode_card_grants(object["metadata"]["annotations"], *common.cards);
   });
-  note_problem(common.problem, [&] { decode_status(object["status"], pod); });
+  note_problem(common.problem, [&] { decode_pod_status(object, pod); });
   return pod;
 }
 

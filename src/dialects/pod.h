@@ -10,6 +10,7 @@
 #include "dialects/kueue.h"
 #include "dialects/object.h"
 #include "dialects/scaling/markers.h"
+#include "dialects/script.h"
 #include "dialects/tenancy.h"
 #include "dialects/time_wishes.h"
 #include "model/pod.h"
@@ -23,6 +24,13 @@ inline constexpr std::string_view kRankAnnotation = "muster.dev/rank";
 
 // Written when a pod is handed to another scheduler, so that its node's room stays taken.
 inline constexpr std::string_view kNodeAnnotation = "muster.dev/node";
+
+// The Job controller counts only the pods that have it.
+inline constexpr std::string_view kJobTrackingFinalizer = "batch.kubernetes.io/job-tracking";
+// The reasons of DisruptionTarget with which Muster deletes single pods, for their owner to
+// replace.
+inline constexpr std::string_view kMovedReason = "MovedByScheduler";
+inline constexpr std::string_view kNodeFailureReason = "NodeFailure";
 
 struct ClaimUse {
   std::string name;
@@ -75,6 +83,8 @@ struct PodCommon {
   bool always_restarts = false;
   bool preempts = true;
   bool preemptable = true;
+  bool is_safe_to_force_delete = false;
+  Boxed<Conduct> conduct = {};
   Mobility mobility = Mobility::Free;
   std::optional<Duration> deadline = {};
   TimeWishes time_wishes = {};
@@ -105,6 +115,17 @@ struct WaitCondition {
   bool operator==(const WaitCondition&) const = default;
 };
 
+// Why a bound pod's containers do not run.
+struct StartDelay {
+  std::string reason = {};
+  std::string message = {};
+  Time since = kNever;
+  bool operator==(const StartDelay&) const = default;
+};
+
+// As opposed to a reason that may pass by itself, such as ContainerCreating.
+bool is_start_error(std::string_view reason);
+
 struct Pod {
   Metadata metadata;
   PodTemplate spec = {};
@@ -119,17 +140,25 @@ struct Pod {
   Grants grants = {};                      // of cards; those of claims are on the claims
   Boxed<std::string> nominated_node = {};
   Boxed<WaitCondition> condition = {};
+  Boxed<StartDelay> start_delay = {};
   Time started = kNever;
+  Time stopped = kNever;  // it ended or was deleted, whichever came first
   Phase phase = Phase::Pending;
   // Both are read only for pods that have ended, or are a Volcano Job's.
   int exit_code = 0;
   int restarts = 0;
   bool backfilled = false;
   bool ready = false;
-  bool disrupted = false;
+  bool tracked = false;       // by the Job controller's finalizer
+  bool told_to_stop = false;  // before it ended
+  bool was_forced = false;    // it has ended and has no grace period, so only a finalizer keeps it
+  bool disrupted = false;     // it is stopped through no fault of its own
   bool preempted = false;     // by a scheduler
-  bool rejected = false;      // failed because its kubelet would not admit it
-  bool outgrew_node = false;  // and that was for lack of room
+  bool is_being_replaced = false;  // Muster has begun to delete it alone
+  bool has_unhealthy_device = false;
+  bool rejected = false;         // failed because its kubelet would not admit it
+  bool outgrew_node = false;     // and that was for lack of room
+  bool found_no_device = false;  // or because a device that the node offered was not to be had
 
   bool ended() const { return phase == Phase::Succeeded || phase == Phase::Failed; }
   bool live() const { return !ended() && !metadata.deleting; }
@@ -141,6 +170,8 @@ struct Pod {
     return owner ? owner->kind.ends_with(".apps") || owner->kind == "ReplicationController"
                  : spec.common->always_restarts;
   }
+  // Takes the reason of the condition DisruptionTarget.
+  void set_disruption(std::string_view reason);
   // Its owner, but for a ReplicaSet, whose name tells its Deployment.
   std::optional<Owner> controller() const;
   std::string claim_name(const ClaimUse& use) const {

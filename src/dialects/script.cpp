@@ -15,6 +15,13 @@ std::optional<Duration> time_in(const Value& object, std::string_view annotation
 
 }  // namespace
 
+Boxed<Conduct> decode_conduct(const Value& object) {
+  const Value annotations = object["metadata"]["annotations"];
+  return Boxed<Conduct>::unless_blank(
+      {decode_int32(annotations[kExitCodeOnStop], 0, UINT8_MAX, Conduct{}.exit_code_on_stop),
+       annotations[kCannotStart].text()});
+}
+
 Script decode_script(const Value& object) {
   Script script{.submit_at = time_in(object, "muster.dev/submit-at").value_or(Duration{}),
                 .delete_at = time_in(object, "muster.dev/delete-at"),

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/boxed.h"
 #include "model/time.h"
 #include "objects/value.h"
 
@@ -12,6 +13,18 @@
 namespace muster::dialects {
 
 inline constexpr std::string_view kRunsFor = "muster.dev/runs-for";
+inline constexpr std::string_view kExitCodeOnStop = "muster.dev/exit-code-on-stop";
+inline constexpr std::string_view kCannotStart = "muster.dev/cannot-start";
+
+// What a pod's containers do under a stand-in kubelet.
+struct Conduct {
+  int exit_code_on_stop = 143;
+  std::string cannot_start = {};  // the reason for which they wait
+  bool operator==(const Conduct&) const = default;
+};
+
+// Of a pod, a template or a Job. Throws InputError.
+Boxed<Conduct> decode_conduct(const objects::Value& object);
 
 struct Script {
   Duration submit_at = {};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -78,11 +79,22 @@ class Engine {
   // The API server will not have it. The workload waits, with this reason, and tries again later.
   void bind_refused(PodId pod, std::string message, Time now);
 
-  // Whether these running members could leave their nodes for others, within their disruption
-  // budgets and beside the rest. With none named, whether all could.
-  bool can_move(WorkloadId id, std::span<const PodId> pods);
-  // Evicts it whole, as the next decision will say.
-  void move_whole(WorkloadId id, std::string cause) { moves_.emplace_back(id, std::move(cause)); }
+  struct Move {
+    std::span<const PodId> pods = {};  // with none, all of them
+    std::span<const std::string> shunned_nodes = {};
+    bool may_evict = false;
+
+    bool takes(PodId pod) const { return pods.empty() || std::ranges::count(pods, pod) > 0; }
+  };
+
+  // Whether running members could leave their nodes for others, within their disruption budgets
+  // and beside the rest.
+  bool can_move(WorkloadId id, const Move& move);
+  // Evicts it whole, as the next decision will say, if the brake allows that.
+  void order_eviction(WorkloadId id, Eviction why) { orders_.emplace_back(id, std::move(why)); }
+  bool has_orders() const { return !orders_.empty(); }
+  // For a gang that was broken before the first decision, so that its timeout does not start anew.
+  void recall_breach(WorkloadId id, Time since, Time now);
 
   const Shopping& shopping() const { return shopping_; }
   // The nodes that neither running nor waiting work needs. Call `decide` first.
@@ -167,7 +179,6 @@ class Engine {
   void follow_nodes(Work& work, Time now);
   void claim_holds(WorkloadId id, Work& work, Decisions& decisions);
   bool claim_hold(Work& work, const Group& pod_set, const Member& member, Decisions& decisions);
-  bool watch_breach(Work& work, const Progress& progress, Time now, Decisions& decisions);
   void join_queue(WorkloadId id, Work& work, const Progress& progress);
   void settle_holding(Work& work);
   Time settle_runner(Work& work, bool was_running, Time now);
@@ -178,6 +189,17 @@ class Engine {
   static bool may_start(const Work& work, const Progress& progress);
   static bool is_breached(const Work& work, const Progress& progress);
   const Blocker* blocker(const Work& work, const Progress& progress) const;
+
+  // engine_repair.cpp
+  Verdict weigh(const Work& work, Time now, Refusal* why);
+  bool watch_breach(Work& work, const Progress& progress, Time now, Decisions& decisions);
+  Time release_time(const Work& work, Time now) const;
+  bool awaits_nodes(WorkloadId id) const;
+  void move_unrepaired(Time now, Decisions& decisions);
+  bool fits_once_pods_have_left(const Work& work, Time now);
+  bool fits_again(const Work& work, const Move& move);
+  void carry_out_orders(Time now, Decisions& decisions);
+  void back_off(Work& work, Time now) const;
 
   // engine_brake.cpp
   void follow_brake(Time now, Decisions& decisions);
@@ -196,7 +218,7 @@ class Engine {
   void start(Work& work, Plan& plan, Time now, Decisions& decisions);
   void park(Work& work, const Verdict& verdict);
   void count_charge(const Work& work, const Plan& plan, Time now);
-  Verdict weigh(const Work& work, Time now, Refusal* why);
+  Verdict weigh_in_turn(const Work& work, Time now, Refusal* why);
   void seat(WorkloadId id, Work& work, const Plan& plan, Decisions& decisions);
   void promise(WorkloadId id, Work& work, Plan& plan, Time now, Decisions& decisions);
   void evict(Work& work, Eviction eviction, Time now, Decisions& decisions);
@@ -233,7 +255,8 @@ class Engine {
 
   std::map<SlotId, int32_t> nominations_;  // with the priority of each
   absl::btree_set<WorkloadId> promised_;
-  absl::btree_set<WorkloadId> reprieved_;  // broken gangs that the brake keeps from release
+  absl::btree_set<WorkloadId> reprieved_;   // broken gangs that the brake keeps from release
+  absl::btree_set<WorkloadId> unrepaired_;  // broken gangs that were just refused room
   bool brake_moved_ = false;
   Agenda<WorkloadId> alarms_;
   Agenda<WorkloadId> overruns_;
@@ -247,7 +270,7 @@ class Engine {
 
   // What events have left for the next `decide`.
   std::vector<WorkloadId> to_review_;
-  std::vector<std::pair<WorkloadId, std::string>> moves_;
+  std::vector<std::pair<WorkloadId, Eviction>> orders_;
   NodeSet freed_;
   NodeSet contested_;
   NodeSet edited_;

@@ -37,7 +37,7 @@ std::optional<Refusal> Engine::explain(WorkloadId id) {
     refusal.blocker = {Blocker::Kind::Dependent,
                        "waits a moment, in case what it depends on is submitted again"};
   } else if (!work.place && work.setback && state.unplaced > 0 && !work.eviction) {
-    refusal.blocker = {Blocker::Kind::Refused, work.setback->message};
+    refusal.blocker = work.setback->cause;
   }
   if (is_breached(work, state)) {
     refusal.breach = {state.started - state.lost, state.members, work.eviction != nullptr};
@@ -64,35 +64,6 @@ bool Engine::has_room_for(const PodShape& shape, const std::string& queue) {
     if (ledger_.exists(node) && fit.fits(node)) return true;
   }
   return false;
-}
-
-bool Engine::can_move(WorkloadId id, std::span<const PodId> pods) {
-  const Work* work = parts_->works.find(id);
-  if (!work || work->eviction || (!work->spec.root.minimum && progress(*work).missing > 0))
-    return false;
-  const auto leaves = [&](const Member& member) {
-    return pods.empty() || std::ranges::count(pods, member.pod) > 0;
-  };
-  Workload leaving;
-  work->spec.root.for_each_member([&](const Member& member) {
-    if (leaves(member) && placed(member.pod)) leaving.root.members.push_back(member);
-  });
-  if (leaving.root.members.empty() ||
-      Disruptions(parts_->budgets, ledger_, parts_->works).broken_with(leaving) > 0)
-    return false;
-  Workload whole = work->admission ? parts_->flavoring.apply(work->spec, *work->admission, quotas())
-                                   : work->spec;
-  if (whole.root.minimum) {
-    whole.root.minimum.reset();
-    std::erase_if(whole.root.members, [&](const Member& member) { return !placed(member.pod); });
-  }
-  Transaction without(ledger_);
-  for (const Member& member : leaving.root.members)
-    without.release(parts_->works.pods.at(member.pod).slot);
-  const auto node_of = [&](const Member& member) {
-    return leaves(member) ? kNone : parts_->works.node_of(*work, member);
-  };
-  return !parts_->placer.place(whole, node_of).assignments.empty();
 }
 
 const Workload* Engine::workload(WorkloadId id) const {

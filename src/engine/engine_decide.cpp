@@ -28,10 +28,8 @@ Decisions Engine::decide(Time now, int64_t budget) {
   for (Agenda<WorkloadId>* agenda : {&alarms_, &overruns_, &retries_}) {
     while (const std::optional<WorkloadId> id = agenda->take_due(now)) schedule_review(*id);
   }
-  for (auto& [id, cause] : std::exchange(moves_, {})) {
-    if (Work* work = parts_->works.find(id); work && !work->eviction)
-      try_to_evict(*work, {Eviction::Cause::SickNode, std::move(cause)}, now, decisions);
-  }
+  parts_->suspects.expire(now);
+  carry_out_orders(now, decisions);
   note_departures(now);
   if (cluster_changed_) count_capacity();
   wants_shopping_ |= cluster_changed_ || !freed_.empty() || !contested_.empty();
@@ -48,6 +46,11 @@ Decisions Engine::decide(Time now, int64_t budget) {
     // The refusals that its own reservations lead to are no news.
     for (busy = true; busy && budget > 0;) busy = serve(now, budget, decisions);
     wants_shopping_ = false;
+  }
+  // A node that is bought may mend a gang where it is.
+  while (!busy && !unrepaired_.empty() && shopping_due(now) == kNever) {
+    move_unrepaired(now, decisions);
+    for (busy = true; busy && budget > 0;) busy = serve(now, budget, decisions);
   }
   if (!busy && parts_->lobby.bench_has_work()) {
     busy = true;
@@ -143,7 +146,7 @@ int64_t Engine::try_to_start(WorkloadId id, Time now, Decisions& decisions) {
   if (was_promised) {
     // Nobody can come between giving the room up and taking it.
     withdraw(id);
-    if (work.holding) parts_->treasury.replace(*work.holding, {});
+    if (work.holding && !work.admission) parts_->treasury.replace(*work.holding, {});
     wants_offer_ = true;
   }
   work.restraint.holds &= work.restraint.demand == demand_ || now < work.restraint.until;
@@ -176,7 +179,11 @@ void Engine::park(Work& work, const Verdict& verdict) {
     leave_queue(work);
     work.place = parts_->lobby.join(work.id, work.spec, WaitQueue::Standing::Unique, queue);
   }
-  parts_->lobby.park(*work.place, verdict.lacks_only_room, verdict.tallies, verdict.steps);
+  // Whatever is freed may let a broken gang evict, or move whole.
+  const bool is_broken = work.broken_since != kNever;
+  if (is_broken) unrepaired_.insert(work.id);
+  parts_->lobby.park(*work.place, verdict.lacks_only_room && !is_broken, verdict.tallies,
+                     verdict.steps);
   impatient_at_ = std::min(impatient_at_, verdict.may_evict_at);
   holds_back_ |= verdict.held_back;
   // A pass after every refusal on the bench would be at the others' cost.
@@ -216,7 +223,7 @@ void Engine::count_charge(const Work& work, const Plan& plan, Time now) {
   }
 }
 
-Verdict Engine::weigh(const Work& work, Time now, Refusal* why) {
+Verdict Engine::weigh_in_turn(const Work& work, Time now, Refusal* why) {
   // Room that another scheduler is clearing belongs to its pod, unless ours is more important.
   Transaction outranked(ledger_);
   for (const auto& [slot, priority] : nominations_) {

@@ -64,6 +64,8 @@ void Engine::remove_node(const std::string& name) { node_changed(ledger_.remove_
 
 void Engine::node_changed(NodeId node) {
   if (node == kNone) return;
+  ledger_.exists(node) ? parts_->suspects.set(node, ledger_.node(node))
+                       : parts_->suspects.erase(node);
   cluster_changed_ = true;
   edited_.insert(node);
   parts_->timeline.node_changed(node);
@@ -290,8 +292,10 @@ void Engine::bind_refused(PodId pod, std::string message, Time now) {
     if (!setback || setback->until <= now) {
       const bool again = setback && now - setback->until < kLongestPause;
       const Duration pause = again ? std::min(2 * setback->pause, kLongestPause) : kFirstPause;
-      setback = std::make_unique<Setback>(
-          Setback{std::move(message), pause, now + pause, pause == kLongestPause});
+      setback = std::make_unique<Setback>(Setback{{Blocker::Kind::Refused, std::move(message)},
+                                                  pause,
+                                                  now + pause,
+                                                  pause == kLongestPause});
     }
   }
   bind_not_done(pod);

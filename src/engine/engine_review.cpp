@@ -102,6 +102,8 @@ void Engine::review(WorkloadId id, Work& work, Time now, Decisions& decisions) {
   leave_queue(work);
   if (work.spec.enrolment || work.admission) follow_record(id, work, now, decisions);
   if (!work.holds.empty()) claim_holds(id, work, decisions);
+  // The members that a repair was for have finished, or have come by nodes otherwise.
+  if (work.promise && work.admission && work.holds.empty()) withdraw(id);
   Progress state = progress(work);
   if (watch_breach(work, state, now, decisions)) state = progress(work);
 
@@ -122,7 +124,8 @@ void Engine::review(WorkloadId id, Work& work, Time now, Decisions& decisions) {
   if (work.spec.enrolment || work.holding) settle_holding(work);
   if (work.holding) settle_nodes(work);
   const Time protected_until = settle_runner(work, was_running, now);
-  alarms_.set(id, std::min({work.release_at > now ? work.release_at : kNever, protected_until,
+  const Time released_at = release_time(work, now);
+  alarms_.set(id, std::min({released_at > now ? released_at : kNever, protected_until,
                             resumes > now ? resumes : kNever,
                             work.promise ? work.promise->deadline : kNever,
                             work.restraint.until > now ? work.restraint.until : kNever}));
@@ -136,7 +139,7 @@ void Engine::follow_record(WorkloadId id, Work& work, Time now, Decisions& decis
   const Boxed<Enrolment>& enrolment = work.spec.enrolment;
   if (enrolment && enrolment->keeps_no_record) return follow_nodes(work, now);
   if (enrolment && enrolment->admission) {
-    if (work.promise) withdraw(id);
+    if (work.promise && !work.admission) withdraw(id);
     // A record keeps only whole seconds, and which work is newest matters.
     const Time since = work.admission ? work.admission->since : enrolment->admission->since;
     work.admission = std::make_unique<Admission>(*enrolment->admission);
@@ -167,7 +170,8 @@ void Engine::follow_nodes(Work& work, Time now) {
     withdraw(work.id);
     state = progress(work);
   }
-  if (work.promise || (state.started + state.planned == 0 && work.holds.empty())) {
+  // A promise to a gang that has started is for its repair.
+  if (work.promise ? !work.admission : state.started + state.planned == 0 && work.holds.empty()) {
     work.admission.reset();
   } else if (!work.admission || work.outgrown) {
     const Time since = work.admission ? work.admission->since : std::min(now, first_start(work));
@@ -224,17 +228,6 @@ bool Engine::claim_hold(Work& work, const Group& pod_set, const Member& member,
                    .grants = held.shape().devices == shape.devices ? held.grants : Grants()});
   decisions.binds.push_back({work.id, member.pod, member.rank});
   return true;
-}
-
-// Returns whether it is evicted for that.
-bool Engine::watch_breach(Work& work, const Progress& progress, Time now, Decisions& decisions) {
-  const bool breached = !work.eviction && is_breached(work, progress);
-  if (breached && work.release_at <= now &&
-      !try_to_evict(work, {Eviction::Cause::Broken}, now, decisions))
-    reprieved_.insert(work.id);
-  work.release_at =
-      breached && !work.eviction ? std::min(work.release_at, now + settings_.gang_timeout) : kNever;
-  return breached && work.eviction;
 }
 
 void Engine::join_queue(WorkloadId id, Work& work, const Progress& progress) {

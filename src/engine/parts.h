@@ -18,8 +18,8 @@ struct Engine::Parts {
         treasury(settings.usage_sharing),
         works{ledger},
         lobby(ledger, treasury, runners, settings),
-        scene{ledger,      placer,  treasury,  flavoring, works, runners,
-              queue_nodes, budgets, run_times, settings,  brake, focus} {}
+        scene{ledger,  placer,    treasury, flavoring, works, runners, queue_nodes,
+              budgets, run_times, suspects, settings,  brake, focus} {}
 
   Forest forest;
   Placer placer;
@@ -31,6 +31,7 @@ struct Engine::Parts {
   QueueNodes queue_nodes;
   Lobby lobby;
   RunTimes run_times;
+  Suspects suspects;
   const Scene scene;
   Timeline timeline{scene, lobby};
   Forecast forecast;

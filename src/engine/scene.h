@@ -2,6 +2,7 @@
 
 #include "engine/admission/flavoring.h"
 #include "engine/brake.h"
+#include "engine/ledger/suspects.h"
 #include "engine/placement/placer.h"
 #include "engine/preemption/budgets.h"
 #include "engine/timeline/run_times.h"
@@ -20,6 +21,7 @@ struct Scene {
   const QueueNodes& queue_nodes;
   const Budgets& budgets;
   const RunTimes& run_times;
+  const Suspects& suspects;
   const Settings& settings;
   const Brake& brake;
   WorkloadId& focus;  // the one that is being weighed, should that crash

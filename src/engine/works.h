@@ -20,7 +20,7 @@ namespace muster::engine {
 inline constexpr Duration kPatience = std::chrono::minutes(1);
 
 struct Setback {
-  std::string message;
+  Blocker cause;
   Duration pause;
   Time until;
   bool is_chronic = false;  // the pause has stopped growing
@@ -66,7 +66,7 @@ struct Work {
   Time since = kNever;  // when it got its nodes
   Time waits_since = {};
   Time ends = kNever;
-  Time release_at = kNever;
+  Time broken_since = kNever;
   Start start = Start::Immediate;
 
   bool recorded = false;  // the world knows of its admission

@@ -1,3 +1,4 @@
+#include "assembly/health/troubles.h"
 #include "assembly/workloads.h"
 #include "inspect/rows.h"
 #include "views/reason.h"
@@ -86,6 +87,11 @@ void say_why(const Assembly& assembly, runtime::Scheduler& scheduler, Time now, 
   } else if (waits) {
     row.code = "Starting";
     row.reason = last_steps_of(assembly, scheduler.cache().queues());
+  }
+  if (const std::string trouble = assembly::trouble_of(assembly, scheduler.cache().health());
+      !trouble.empty() && row.reason.find(trouble) == std::string::npos) {
+    if (row.code.empty()) row.code = "Starting";
+    row.reason += (row.reason.empty() ? "" : "; ") + trouble;
   }
   if (const auto estimate = waits ? engine.estimate(row.id, now) : std::nullopt) {
     row.estimated_start = estimate->start;

@@ -1,6 +1,7 @@
 #include <boost/json/serialize.hpp>
 #include <fmt/ranges.h>
 
+#include "dialects/node_conditions.h"
 #include "dialects/telemetry/policy.h"
 #include "dialects/volcano/job_status.h"
 #include "live/encoding.h"
@@ -59,6 +60,13 @@ Requests encode(const control::LabelNode& change, const Signature& /*signature*/
                       {{"metadata", {{"labels", labels}, {"annotations", annotations}}}})};
 }
 
+Requests encode(const control::SetNodeAside& mark, const Signature& /*signature*/) {
+  json::object annotations = {{dialects::kSetAsideAnnotation, nullptr}};
+  if (mark.until) annotations[dialects::kSetAsideAnnotation] = format_time(*mark.until);
+  return {merge_patch(path_of("/api/v1", "nodes", mark.object),
+                      {{"metadata", json::object{{"annotations", std::move(annotations)}}}})};
+}
+
 Requests encode(const control::Manage& manage, const Signature& /*signature*/) {
   using enum control::Manage::Verb;
   const std::string path =
@@ -70,10 +78,9 @@ Requests encode(const control::Manage& manage, const Signature& /*signature*/) {
   if (manage.verb == SetStatus)
     return {replace_status(path, step("test", "/metadata/uid", as_json(manage.object.uid)),
                            manage.json)};
-  if (manage.verb == Delete || manage.verb == Erase) {
-    json::object options = {{"preconditions", json::object{{"uid", manage.object.uid}}},
-                            {"propagationPolicy", "Background"}};
-    if (manage.verb == Erase) options["gracePeriodSeconds"] = 0;
+  if (manage.verb == Delete) {
+    const json::object options = {{"preconditions", json::object{{"uid", manage.object.uid}}},
+                                  {"propagationPolicy", "Background"}};
     return {{"DELETE", path, json::serialize(options)}};
   }
   std::string steps = step("test", "/metadata/ownerReferences/0/uid", as_json(manage.owner));

@@ -35,6 +35,7 @@ Requests encode(const control::SetConditions& change, const Signature& signature
 Requests encode(const control::SetJobStatus& change, const Signature& signature);
 Requests encode(const control::FailPod& failure, const Signature& signature);
 Requests encode(const control::LabelNode& change, const Signature& signature);
+Requests encode(const control::SetNodeAside& mark, const Signature& signature);
 Requests encode(const control::Manage& manage, const Signature& signature);
 Requests encode(const control::WriteAbroad& write, const Signature& signature);
 Requests encode(const control::MirrorStatus& change, const Signature& signature);

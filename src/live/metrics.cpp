@@ -16,7 +16,8 @@ constexpr std::array kActions = {
     "queue_status",  "history",         "event",         "group_status",    "job_status",
     "fail_pod",      "manage",          "edit_claim",    "name_claim",      "give_volume",
     "select_node",   "label_node",      "resize",        "mark_node",       "keep_node",
-    "request_nodes", "check_status",    "worker",        "mirror_status"};
+    "request_nodes", "check_status",    "worker",        "mirror_status",   "untrack",
+    "force_delete",  "set_node_aside"};
 constexpr std::array kOutcomes = {"done", "outdated", "throttled", "refused", "unknown"};
 static_assert(kActions.size() == std::variant_size_v<control::AnyAction>);
 

@@ -51,6 +51,27 @@ Requests encode(const control::SetWaiting& waiting, const Signature& signature) 
   return {set_condition(waiting.object, at_version(waiting.object), std::move(condition))};
 }
 
+Requests encode(const control::Untrack& untrack, const Signature& /*signature*/) {
+  const json::object metadata = {
+      {"uid", untrack.object.uid},
+      {"$deleteFromPrimitiveList/finalizers", json::array{dialects::kJobTrackingFinalizer}}};
+  return {{"PATCH", pod_path(untrack.object), json::serialize(json::object{{"metadata", metadata}}),
+           kube::kStrategicMergePatch}};
+}
+
+Requests encode(const control::ForceDelete& force, const Signature& /*signature*/) {
+  const json::object same_pod = {{"uid", force.object.uid}};
+  const json::object status = {{"phase", "Failed"}, {"message", force.message}};
+  const json::object options = {{"preconditions", same_pod}, {"gracePeriodSeconds", 0}};
+  Requests requests;
+  if (force.fails) {
+    requests.push_back(merge_patch(pod_path(force.object) + "/status",
+                                   {{"metadata", same_pod}, {"status", status}}));
+  }
+  requests.push_back({"DELETE", pod_path(force.object), json::serialize(options)});
+  return requests;
+}
+
 // A gang does not go through the eviction API: a budget would keep half of it, which does no work.
 Requests encode(const control::Evict& evict, const Signature& signature) {
   const json::object same_pod = {{"uid", evict.object.uid}};
@@ -67,6 +88,7 @@ Requests encode(const control::Evict& evict, const Signature& signature) {
                                       {"reason", evict.reason},
                                       {"message", evict.message},
                                       {"lastTransitionTime", format_time(signature.time)}})};
+  if (evict.untracks) requests.push_back(encode(control::Untrack{evict.object}, signature)[0]);
   if (evict.deletes) {
     requests.push_back({"DELETE", pod_path(evict.object),
                         json::serialize(json::object{{"preconditions", same_pod}})});
@@ -134,8 +156,9 @@ Requests encode(const control::Announce& event, const Signature& signature) {
         {"namespace", object.space},
         {"name", object.name},
         {"uid", object.uid}}}};
-  return {{"POST",
-           fmt::format("/apis/events.k8s.io/v1/namespaces/{}/events", kube::escape(object.space)),
+  // The events of what has no namespace are kept in this one.
+  const std::string space = object.space.empty() ? "default" : kube::escape(object.space);
+  return {{"POST", fmt::format("/apis/events.k8s.io/v1/namespaces/{}/events", space),
            json::serialize(body)}};
 }
 

@@ -7,13 +7,16 @@
 #include "model/device.h"
 #include "model/labels.h"
 #include "model/resources.h"
+#include "model/time.h"
 
 namespace muster {
 
 inline constexpr std::string_view kHostnameLabel = "kubernetes.io/hostname";
 
+// These two are only in memory. The second has the node's condition as its value.
+inline constexpr std::string_view kSetAsideTaint = "muster.dev/set-aside";
+inline constexpr std::string_view kUnhealthyTaint = "muster.dev/unhealthy";
 // A cordon and a bad Ready condition are held as these taints.
-inline constexpr std::string_view kSetAsideTaint = "muster.dev/set-aside";  // only in memory
 inline constexpr std::string_view kCordonTaint = "node.kubernetes.io/unschedulable";
 inline constexpr std::string_view kNotReadyTaint = "node.kubernetes.io/not-ready";
 inline constexpr std::string_view kUnreachableTaint = "node.kubernetes.io/unreachable";
@@ -24,6 +27,8 @@ struct Taint {
   std::string key;
   std::string value = {};
   Effect effect = Effect::NoSchedule;
+
+  bool says_not_ready() const { return key == kNotReadyTaint || key == kUnreachableTaint; }
   bool operator==(const Taint&) const = default;
 };
 
@@ -33,6 +38,8 @@ struct Node {
   std::vector<Taint> taints = {};
   Resources allocatable = {};
   Boxed<Devices> devices = {};
+  Time repaired = {};  // when it last came back from a fault
+  bool awaits_maintenance = false;
   bool operator==(const Node&) const = default;
 };
 

@@ -170,7 +170,8 @@ struct Settings {
   std::string scorer = "mix";
   // How long a gang may stay partly placed before it is released.
   Duration gang_timeout = std::chrono::minutes(5);
-
+  // How long a node may be not ready before the members of gangs on it are replaced.
+  Duration node_failure_timeout = std::chrono::seconds(30);
   // How long room is held for members that do not come.
   Duration hold_timeout = std::chrono::minutes(15);
   bool fair_sharing = false;

@@ -149,8 +149,12 @@ struct Enrolment {
 // Why a workload must give up its nodes.
 struct Eviction {
   enum class Cause {
-    Broken,    // it stayed partly placed for too long
-    Recorded,  // the world says so
+    // For these four it is *released*: it can do no work where it is.
+    Broken,       // it stayed partly placed for too long
+    Displaced,    // it has no room for its missing members, and has room as a whole
+    Stuck,        // on a pod that cannot end
+    CannotStart,  // its containers
+    Recorded,     // the world says so
     Priority,
     WithinQueue,
     Reclaim,
@@ -158,12 +162,14 @@ struct Eviction {
     Fairness,
     Backfill,         // it was a guest on room that is reserved
     Defragmentation,  // it is moved
-    SickNode,         // likewise; `preemptor` says what is wrong
+    SickNode,         // likewise
   };
 
   Cause cause = Cause::Broken;
-  std::string preemptor = {};
+  std::string subject = {};  // its preemptor, or else what is wrong
   Time decided = {};
+
+  bool is_release() const { return cause <= Cause::CannotStart; }
 };
 
 // When a workload saves its progress.
@@ -220,6 +226,7 @@ struct Workload {
   int32_t pod_priority = 0;
   bool preempts = true;
   bool evictable = true;
+  bool has_controller = false;  // which makes its pods again after an eviction
   // It adds to a gang that runs without it. It takes only room that nobody else wants, and is the
   // first of its priority to be evicted.
   bool spare = false;

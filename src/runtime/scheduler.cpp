@@ -30,8 +30,9 @@ Scheduler::Scheduler(Options options)
       policy_reporter_(engine_, cache_, options.reports),
       queue_reporter_(engine_, cache_, settings_),
       reporter_(engine_, cache_, announcer_),
-      steps_{&preparer_, &binder_,      &releaser_,       &admitter_,
-             &failer_,   &descheduler_, &policy_reporter_} {
+      steps_{&untracker_,      &node_failures_, &preparer_,       &binder_,
+             &releaser_,       &admitter_,      &failer_,         &descheduler_,
+             &start_timeouts_, &node_marker_,   &policy_reporter_} {
   if (options.is_dry_run) {
     steps_ = {&shadow_};
     urgent_steps_ = 1;
@@ -75,6 +76,7 @@ assembly::Changes Scheduler::absorb(Time now) {
 }
 
 void Scheduler::decide(Time now) {
+  if (!std::exchange(has_decided_, true)) cache_.recall_breaches(now);
   const engine::Decisions decisions = engine_.decide(now, kStepsPerDecision);
   next_change_ = decisions.wake;
   next_decision_ = std::min(decisions.wake, decisions.idle_wake);

@@ -17,6 +17,10 @@
 #include "control/group_reporter.h"
 #include "control/policy_reporter.h"
 #include "control/queue_reporter.h"
+#include "control/recovery/node_failures.h"
+#include "control/recovery/node_marker.h"
+#include "control/recovery/start_timeouts.h"
+#include "control/recovery/untracker.h"
 #include "control/releaser.h"
 #include "control/reporter.h"
 #include "control/scaling/autoscaler.h"
@@ -76,7 +80,7 @@ class Scheduler {
   }
   // As that, but for the turns that lead to nothing while the world stands still.
   Time next_change() const {
-    return preparer_.wants_turn() || descheduler_.wants_turn()
+    return preparer_.wants_turn() || engine_.has_orders()
                ? control::kAtOnce
                : std::min({next_change_, cache_.wake(), autoscaler_.next_turn()});
   }
@@ -117,6 +121,10 @@ class Scheduler {
   control::Releaser releaser_;
   control::Admitter admitter_;
   control::Descheduler descheduler_{engine_, cache_, settings_, announcer_};
+  control::recovery::Untracker untracker_{cache_};
+  control::recovery::NodeFailures node_failures_{engine_, cache_, settings_, announcer_};
+  control::recovery::StartTimeouts start_timeouts_{engine_, cache_, settings_};
+  control::recovery::NodeMarker node_marker_{cache_, announcer_};
   control::PolicyReporter policy_reporter_;
   control::Failer failer_{engine_, cache_};
   control::scaling::Autoscaler autoscaler_{{engine_, cache_, settings_.autoscaling, announcer_}};
@@ -137,6 +145,7 @@ class Scheduler {
   std::vector<control::Step*> steps_;  // the most urgent first
 
   size_t urgent_steps_ = 0;
+  bool has_decided_ = false;
   Time busy_until_ = {};
   Time reported_at_ = {};  // when there was last nothing left to write
   Time next_decision_ = kNever;

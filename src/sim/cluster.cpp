@@ -123,15 +123,28 @@ void Cluster::apply(Pod pod, std::optional<Duration> runs_for) {
     pod.spec.common.edit().awaits_release |= intake.holds;
   }
   if (former && former->live() && pod.ended()) {
-    std::get<Pod>(pods_.at(key)).exit_code = pod.exit_code;
-    return end_pod(key, pod.phase);
+    if (pod.metadata.deleting) delete_pod(key);
+    if (!this->pod(key)) return;
+    auto& stored = std::get<Pod>(pods_.at(key));
+    stored.disrupted |= pod.disrupted;
+    stored.told_to_stop |= pod.told_to_stop;
+    stored.rejected = pod.rejected;
+    stored.outgrew_node = pod.outgrew_node;
+    stored.found_no_device = pod.found_no_device;
+    end_pod(key, pod.phase, pod.exit_code);
+    if (pod.metadata.deleting) erase_pod(key);
+    return;
   }
   if (!former || !former->live() || (former->bound() && former->spec.node != pod.spec.node)) {
+    finalizing_.erase(key);
     erase(pods_, key);
     return create(std::move(pod), runs_for);
   }
   pod.metadata.uid = former->metadata.uid;
   pod.metadata.created = former->metadata.created;
+  pod.tracked = former->tracked;
+  pod.started = std::min(pod.started, former->started);
+  if (pod.bound()) start(pod);
   introduce(pod.metadata, runs_for);
   classes_.admit(pod.spec, pod.metadata.space);
   put(pods_, std::move(pod));
@@ -158,6 +171,7 @@ void Cluster::apply(Job job, std::optional<Duration> runs_for) {
     job.metadata.uid = former->metadata.uid;
     job.metadata.created = former->metadata.created;
     job.succeeded = former->succeeded;
+    job.failed = former->failed;
     job.ended_indexes = former->ended_indexes;
   } else {
     erase(jobs_, key);
@@ -197,24 +211,82 @@ void Cluster::introduce(Metadata& metadata, std::optional<Duration> runs_for) {
 void Cluster::create(Pod pod, std::optional<Duration> runs_for) {
   introduce(pod.metadata, runs_for);
   classes_.admit(pod.spec, pod.metadata.space);
-  pod.ready = pod.bound();
+  // The Job controller adopts the pods of a dump.
+  pod.tracked |= pod.live() && pod.owner && pod.owner->kind == dialects::kJobOwner;
+  if (pod.bound() && !pod.ended()) start(pod);
   put(pods_, std::move(pod));
 }
 
-void Cluster::end_pod(const std::string& key, dialects::Phase phase) {
-  std::get<Pod>(pods_.at(key)).phase = phase;
-  publish(pods_.at(key));
+// A pod of a dump stays as it is if its containers wait for something that is wrong.
+void Cluster::start(Pod& pod) const {
+  pod.started = std::min(pod.started, now_);
+  if (const std::string& reason = pod.spec.common->conduct->cannot_start; !reason.empty())
+    pod.start_delay = Boxed(dialects::StartDelay{reason});
+  if (pod.start_delay && !dialects::is_start_error(pod.start_delay->reason) &&
+      pod.spec.common->conduct->cannot_start.empty())
+    pod.start_delay = {};
+  if (pod.start_delay) pod.start_delay.edit().since = std::min(pod.start_delay->since, pod.started);
+  pod.ready = !pod.start_delay;
+  if (pod.ready && !pod.ended()) pod.phase = dialects::Phase::Running;
+}
+
+template <typename Edit>
+void Cluster::edit_pod(const std::string& key, const Edit& change) {
+  dialects::Object& stored = pods_.at(key);
+  change(std::get<Pod>(stored));
+  publish(stored);
+}
+
+void Cluster::set_ready(const std::string& key, bool is_ready) {
+  edit_pod(key, [&](Pod& pod) { pod.ready = is_ready && !pod.start_delay; });
+}
+
+void Cluster::end_pod(const std::string& key, dialects::Phase phase, int exit_code) {
+  edit_pod(key, [&](Pod& pod) {
+    pod.phase = phase;
+    pod.exit_code = exit_code;
+    pod.ready = false;
+    pod.start_delay = {};
+    pod.stopped = std::min(pod.stopped, now_);
+    pod.was_forced = finalizing_.contains(key);
+  });
+}
+
+void Cluster::disrupt_pod(const std::string& key) {
+  edit_pod(key, [](Pod& pod) { pod.disrupted = true; });
 }
 
 void Cluster::delete_pod(const std::string& key) {
   const Pod* known = pod(key);
   if (!known || known->metadata.deleting) return;
   if (!known->bound() || known->ended()) return erase_pod(key);
-  std::get<Pod>(pods_.at(key)).metadata.deleting = true;
-  publish(pods_.at(key));
+  edit_pod(key, [&](Pod& pod) {
+    pod.metadata.deleting = pod.told_to_stop = true;
+    pod.stopped = now_;
+  });
 }
 
-void Cluster::erase_pod(const std::string& key) { erase(pods_, key); }
+void Cluster::erase_pod(const std::string& key) {
+  const Pod* known = pod(key);
+  if (!known || !known->tracked) return erase(pods_, key);
+  if (!finalizing_.insert(key).second) return;
+  edit_pod(key, [&](Pod& pod) {
+    pod.metadata.deleting = true;
+    pod.stopped = std::min(pod.stopped, now_);
+    // Kubernetes' collector fails a deleted pod that has no node.
+    if (!pod.bound() && !pod.ended()) pod.phase = dialects::Phase::Failed;
+    pod.was_forced = pod.ended();
+  });
+}
+
+void Cluster::untrack_pod(const std::string& key) {
+  const auto entry = pods_.find(key);
+  if (entry == pods_.end()) return;
+  auto& pod = std::get<Pod>(entry->second);
+  if (!std::exchange(pod.tracked, false)) return;
+  if (finalizing_.erase(key) > 0) return erase(pods_, key);
+  if (pod.phase != dialects::Phase::Succeeded || pod.told_to_stop) publish(entry->second);
+}
 
 void Cluster::update(dialects::Object object) {
   std::visit([&](auto& typed) { introduce(typed.metadata, std::nullopt); }, object);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -72,10 +73,16 @@ class Cluster {
   std::optional<Duration> runs_for(const std::string& uid) const;
 
   void create(dialects::Pod pod, std::optional<Duration> runs_for);
-  void end_pod(const std::string& key, dialects::Phase phase);
-  // A running pod stays for its grace period, after which its kubelet erases it.
+  void set_ready(const std::string& key, bool is_ready);
+  void end_pod(const std::string& key, dialects::Phase phase, int exit_code = 0);
+  // Gives it the condition DisruptionTarget.
+  void disrupt_pod(const std::string& key);
+  // A running pod stays until its kubelet erases it.
   void delete_pod(const std::string& key);
+  // A pod that its Job tracks stays until it is untracked.
   void erase_pod(const std::string& key);
+  // Nobody is told of a pod that has succeeded and stays, since there are very many.
+  void untrack_pod(const std::string& key);
   // As a controller would: a node, a pod, a Job, a PodGroup, a claim or a volume.
   void update(dialects::Object object);
   void end_framework(const std::string& key);
@@ -88,6 +95,9 @@ class Cluster {
   void apply(dialects::Job job, std::optional<Duration> runs_for);
   void apply(dialects::Framework framework, std::optional<Duration> runs_for);
   void remove(const dialects::Object& object);
+  void start(dialects::Pod& pod) const;
+  template <typename Edit>
+  void edit_pod(const std::string& key, const Edit& change);
   // Null for the kinds that nothing here writes to.
   Store* store_for(const dialects::Object& object);
   void introduce(dialects::Metadata& metadata, std::optional<Duration> runs_for);
@@ -100,10 +110,14 @@ class Cluster {
   template <typename Type, typename Edit>
   bool edit_version(Store& store, const dialects::Metadata& seen, const Edit& change,
                     const std::string& prefix = {});
+  bool has_pod(const dialects::Metadata& seen) const;
   bool accept(const control::Bind& bind);
   bool accept(const control::Ungate& ungate);
   bool accept(const control::SetWaiting& waiting);
   bool accept(const control::Evict& evict);
+  bool accept(const control::Untrack& untrack);
+  bool accept(const control::ForceDelete& force);
+  bool accept(const control::SetNodeAside& mark);
   bool accept(const control::SetSuspended& change);
   bool accept(const control::EditJob& edit);
   bool accept(const control::CreateWorkload& create);
@@ -135,6 +149,7 @@ class Cluster {
   absl::flat_hash_map<std::string, dialects::Job> submitted_;  // queued Jobs, before any edit
   Store workloads_;
   Store pods_;
+  std::set<std::string> finalizing_;  // pods that only their finalizer keeps
   Store jobs_;
   Store nodes_;
   Store device_claims_;

@@ -38,7 +38,7 @@ bool Cluster::accept(const Bind& bind) {
     pod.backfilled = bind.backfilled;
     pod.grants = bind.cards;
     pod.condition = {};
-    pod.ready = true;
+    start(pod);
   });
 }
 
@@ -48,7 +48,7 @@ bool Cluster::accept(const Ungate& ungate) {
     pod.spec = dialects::with_edits(pod.spec, ungate.edits);
     pod.spec.common.edit().awaits_release = false;
     pod.handed_node = pod.spec.node = ungate.node;
-    pod.ready = pod.bound();
+    if (pod.bound()) start(pod);
   });
 }
 
@@ -57,12 +57,39 @@ bool Cluster::accept(const SetWaiting& waiting) {
                            [&](Pod& pod) { pod.condition = Boxed(waiting.condition); });
 }
 
+bool Cluster::has_pod(const dialects::Metadata& seen) const {
+  const Pod* known = pod(seen.key());
+  return known && known->metadata.uid == seen.uid;
+}
+
 bool Cluster::accept(const Evict& evict) {
-  const Pod* known = pod(evict.object.key());
-  if (!known || known->metadata.uid != evict.object.uid) return false;
-  edit_version<Pod>(pods_, known->metadata, [](Pod& pod) { pod.disrupted = pod.preempted = true; });
-  if (evict.deletes) delete_pod(evict.object.key());
+  if (!has_pod(evict.object)) return false;
+  const std::string key = evict.object.key();
+  edit_version<Pod>(pods_, pod(key)->metadata, [&](Pod& pod) { pod.set_disruption(evict.reason); });
+  if (evict.untracks) untrack_pod(key);
+  if (evict.deletes) delete_pod(key);
   return true;
+}
+
+bool Cluster::accept(const Untrack& untrack) {
+  if (!has_pod(untrack.object)) return false;
+  untrack_pod(untrack.object.key());
+  return true;
+}
+
+bool Cluster::accept(const ForceDelete& force) {
+  if (!has_pod(force.object)) return false;
+  if (force.fails) end_pod(force.object.key(), dialects::Phase::Failed);
+  erase_pod(force.object.key());
+  return true;
+}
+
+bool Cluster::accept(const SetNodeAside& mark) {
+  const dialects::NodeObject* known = node(mark.object.name);
+  return known && edit_version<dialects::NodeObject>(
+                      nodes_, known->metadata, [&](dialects::NodeObject& object) {
+                        object.conditions.set_aside_until = mark.until.value_or(Time{});
+                      });
 }
 
 bool Cluster::accept(const SetSuspended& change) {
@@ -228,7 +255,7 @@ bool Cluster::accept(const Manage& manage) {
   const dialects::Metadata& name = manage.object;
   const std::string job = key_of(name.space, {std::string(dialects::volcano::kJobType), name.name});
   if (manage.plural == "taspolicies") return restate_policy(manage);
-  if (manage.verb == Manage::Verb::Erase || manage.verb == Manage::Verb::Delete) {
+  if (manage.verb == Manage::Verb::Delete) {
     const auto differs = [&](const auto* known) {
       return !known || known->metadata.uid != name.uid;
     };
@@ -236,7 +263,6 @@ bool Cluster::accept(const Manage& manage) {
                                 : manage.plural == "jobs" && differs(framework(job)))
       return false;
   }
-  if (manage.verb == Manage::Verb::Erase) erase_pod(name.key());
   if (manage.verb == Manage::Verb::Delete) {
     if (manage.plural == "pods") delete_pod(name.key());
     if (manage.plural == "jobs") erase(owners_, job);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "assembly/health/troubles.h"
 #include "assembly/timing.h"
 #include "assembly/workloads.h"
 #include "dialects/dispatch/passport.h"
@@ -18,11 +19,12 @@ using assembly::PodRecord;
 using dialects::Phase;
 using State = views::Report::State;
 
-bool is_gang(const Assembly& assembly) {
-  if (assembly.casting) return assembly.casting->has_gang;
-  if (!assembly.job) return assembly.identity->kind == Identity::Kind::PodGroup;
-  return assembly.job->is_gang() || !assembly.queue.empty();
+// The indexes of a sweep that are retried one by one also run one by one.
+bool runs_together(const Assembly& assembly) {
+  return is_gang(assembly) && !(assembly.job && assembly.job->on_failure.backoff_limit_per_index);
 }
+
+bool is_delayed(const PodRecord* member) { return static_cast<bool>(member->pod.start_delay); }
 
 // Empty for a group, which lasts as long as its pods.
 std::string uid_of(const Assembly& assembly) {
@@ -131,6 +133,7 @@ void History::update(const Assembly& assembly) {
   if (const dialects::Condition* cause = deactivation_of(assembly))
     return end(record, State::Failed, cause->message);
   if (const auto* job = assembly.volcano_job()) record.last_words = job->status.message;
+  if (assembly.job && assembly.job->ended()) record.last_words = assembly.job->failure;
   if (ending) return end(record, *ending, ending == State::Failed ? record.last_words : "");
   if (!assembly.is_dispatched) follow(record, assembly, extras, lost);
 }
@@ -155,13 +158,15 @@ void History::follow(Record& record, const Assembly& assembly, const Pods& extra
     if (member->running()) running.push_back(member);
   }
   std::ranges::copy(extras, std::back_inserter(running));
-  const bool runs = !running.empty() && (!is_gang(assembly) || is_whole(assembly));
+  const bool is_one = runs_together(assembly);
+  const bool runs = !std::ranges::all_of(running, is_delayed) &&
+                    (!is_one || (is_whole(assembly) && std::ranges::none_of(running, is_delayed)));
   Resources held;
   for (const PodRecord* member : running) held.add(member->pod.spec.shape->requests);
   if (runs || !record.row.uses.empty()) note_use(record, held);
   record.row.queue = assembly.queue;
-  begin_runs(record, is_gang(assembly) ? extras : running, !is_gang(assembly));
-  if (runs && (record.row.state != State::Running || (lost && is_gang(assembly)))) {
+  begin_runs(record, is_one ? extras : running, !is_one);
+  if (runs && (record.row.state != State::Running || (lost && is_one))) {
     start(record, assembly, running);
   } else if (!runs) {
     record.row.state = State::Pending;
@@ -171,6 +176,29 @@ void History::follow(Record& record, const Assembly& assembly, const Pods& extra
     for (const PodRecord* member : running)
       kubelets_.set_end(member->pod.metadata.key(), record.ends);
   }
+  if (runs && is_one) follow_halts(record, running);
+}
+
+void History::follow_halts(Record& record, const Pods& running) {
+  const bool is_halted = std::ranges::any_of(running, [](const PodRecord* member) {
+    return !member->pod.ready && !member->assembly->is_lone_annex();
+  });
+  if (is_halted) {
+    if (!record.runs.is_halted()) record.runs.halt(cluster_.now());
+  } else if (record.runs.is_halted()) {
+    const Duration pause = record.runs.resume(cluster_.now());
+    if (record.ends != kNever) record.ends += pause;
+  } else {
+    return;
+  }
+  for (const PodRecord* member : running)
+    kubelets_.set_end(member->pod.metadata.key(), is_halted ? kNever : record.ends);
+}
+
+void History::add_useful_time(Record& record, Time now) {
+  if (now <= record.first_start) return;
+  record.row.useful =
+      std::chrono::duration<double>(record.runs.useful_time(now)) / (now - record.first_start);
 }
 
 // A workload that is made again under its name starts afresh, in the row of the one before.
@@ -295,7 +323,7 @@ bool History::is_whole(const Assembly& assembly) const {
   bool has_vacancy = false;
   int late_pods = 0;
   workload->root.for_each_member([&](const Member& one) {
-    has_vacancy |= one.pod == PodId::None && !one.late;
+    has_vacancy |= one.pod == PodId::None && (!one.late || assembly.job);
     late_pods += static_cast<int>(one.late && one.pod != PodId::None &&
                                   assembly.pods.at(one.pod)->waiting());
   });
@@ -314,7 +342,8 @@ void History::start(Record& record, const Assembly& assembly, const Pods& runnin
   for (const auto& [rank, pod] : record.last) nodes.push_back(pod.node);
   const Ring ring(nodes, scheduler_.engine().ledger(), topology());
   record.row.ring_links = ring.links();
-  if (!is_gang(assembly)) return;
+  if (!runs_together(assembly)) return;
+  if (running.size() > 1) record.first_start = std::min(record.first_start, cluster_.now());
   std::optional<Duration> runs_for = cluster_.runs_for(assembly.object()->uid);
   Amount gpus = 0;
   for (const PodRecord* member : running) {
@@ -335,6 +364,7 @@ void History::end(Record& record, State state, std::string reason) {
   record.row.finished = cluster_.now() - start_;
   record.row.reason = std::move(reason);
   note(views::name_of(state), record);
+  add_useful_time(record, cluster_.now());
   if (!record.row.uses.empty()) note_use(record, {});
   ++ended_;
 }
@@ -364,6 +394,8 @@ std::string History::reason_to_wait(const Assembly& assembly) {
   if (const std::optional<engine::Refusal> refusal = scheduler_.engine().explain(assembly.id)) {
     return views::describe(*refusal);
   }
+  if (std::string trouble = trouble_of(assembly, scheduler_.cache().health()); !trouble.empty())
+    return trouble;
   if (assembly.is_dispatched && assembly.record) {
     const dialects::CheckState* check =
         scheduler_.cache().queues().dispatch_check(*assembly.record);
@@ -413,6 +445,7 @@ views::Report History::finish(Time end) {
     }
     row.whereabouts =
         views::whereabouts(std::move(nodes), scheduler_.engine().ledger(), topology());
+    if (!row.finished) add_useful_time(record, end);
     if (!row.finished) row.reason = reason_to_wait(*scheduler_.cache().assembly(record.id));
     if (row.state == State::Pending && row.reason.empty())
       row.reason = "is not whole, and has no pod to place";

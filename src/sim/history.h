@@ -54,6 +54,7 @@ class History {
     Runs runs = {};
     Checkpoints checkpoints = {};
     Time ends = kNever;
+    Time first_start = kNever;  // of a gang of several pods
     bool has_owner = false;
     bool was_evicted = false;     // since it was last looked at
     std::string last_words = {};  // why its bare pods were evicted
@@ -62,6 +63,8 @@ class History {
   void observe(WorkloadId id);
   void update(const assembly::Assembly& assembly);
   void follow(Record& record, const assembly::Assembly& assembly, const Pods& extras, bool lost);
+  void follow_halts(Record& record, const Pods& running);
+  void add_useful_time(Record& record, Time now);
   void follow_dispatch(Record& record, const assembly::Assembly& assembly);
   Record& record_of(const assembly::Assembly& assembly, bool ended);
   bool is_lost(PodId pod) const;

@@ -11,6 +11,8 @@ using dialects::Job;
 using dialects::Phase;
 using dialects::Pod;
 
+constexpr Duration kBatchPeriod = std::chrono::seconds(1);
+
 int64_t completions_done(const Job& job) {
   return job.indexed ? job.ended_indexes.size() : job.succeeded;
 }
@@ -43,10 +45,16 @@ void JobController::pod_changed(const Pod& pod, bool gone) {
     if (!brood.live.try_emplace(key, index).second) return;
   } else {
     const bool was_live = brood.live.erase(key) > 0;
+    const bool was_known = brood.terminating.erase(key) > 0 || was_live;
+    if (!gone && !pod.ended()) brood.terminating.emplace(key, index);
+    const bool counts = pod.tracked && !gone;
     const bool succeeded = pod.phase == Phase::Succeeded && !gone;
-    if (!was_live && !succeeded) return;
-    if (succeeded) brood.succeeded.emplace_back(key, index);
-    if (was_live) ++(succeeded ? brood.successes : brood.losses);
+    if (succeeded && (was_known ? counts : !pod.metadata.deleting))
+      brood.succeeded.emplace_back(key, index);
+    brood.successes += was_known && succeeded && counts ? 1 : 0;
+    brood.losses += was_live && !succeeded ? 1 : 0;
+    counts ? static_cast<void>(brood.uncounted.insert(key))
+           : static_cast<void>(brood.uncounted.erase(key));
   }
   agenda_.set(job, cluster_.now());
 }
@@ -54,36 +62,69 @@ void JobController::pod_changed(const Pod& pod, bool gone) {
 void JobController::run() {
   while (const std::optional<std::string> key = agenda_.take_due(cluster_.now())) {
     Brood& brood = broods_[*key];
-    sync(*key, brood);
+    const Time again = sync(*key, brood);
     // It has seen all that it did itself.
     const Job* job = cluster_.job(*key);
     const bool timed = job && job->deadline && !job->ended() && brood.started != kNever;
-    agenda_.set(*key, timed ? brood.started + *job->deadline : kNever);
+    agenda_.set(*key, std::min(again, timed ? brood.started + *job->deadline : kNever));
   }
 }
 
-void JobController::sync(const std::string& key, Brood& brood) {
+Time JobController::sync(const std::string& key, Brood& brood) {
   const Job* stored = cluster_.job(key);
   if (!brood.uid.empty() && (!stored || stored->metadata.uid != brood.uid)) {
     cull(brood, 0);
+    untrack_all(brood);
     keep_group(nullptr, brood);
     brood = {};
   }
-  if (!stored || !stored->problem.empty() || stored->delegated) return;
+  if (!stored || !stored->problem.empty() || stored->delegated) {
+    untrack_all(brood);
+    return kNever;
+  }
   brood.uid = stored->metadata.uid;
 
   Job job = *stored;
-  if (update_status(job, brood)) cluster_.update(job);
+  count_failures(job, brood);
+  if (update_status(job, brood) || job.failed != stored->failed || job.phase != stored->phase)
+    cluster_.update(job);
   keep_group(&job, brood);
   const int64_t done = completions_done(job);
   const int64_t wanted = job.wanted_pods(done);
   // Without a number of completions, the pods that are left finish by themselves.
   const bool winding_down = !job.completions && done > 0 && !job.suspended && !job.ended();
   if (!winding_down) cull(brood, wanted);
+  if (job.ended()) untrack_all(brood);
   // The pods of another scheduler would wait for ever, and mean nothing here.
-  if (cluster_.settings().answers_to(job.pods.common->scheduler) || !job.pods.node.empty() ||
-      job.pods.common->awaits_release)
-    add_pods(job, brood, wanted);
+  const bool has_pods_here = cluster_.settings().answers_to(job.pods.common->scheduler) ||
+                             !job.pods.node.empty() || job.pods.common->awaits_release;
+  if (brood.counts_at != kNever || !has_pods_here) return brood.counts_at;
+  return add_pods(job, brood, wanted);
+}
+
+// A pod that is deleted has failed, unless the Job waits to see how it ends.
+void JobController::count_failures(Job& job, Brood& brood) {
+  const Time now = cluster_.now();
+  const Time due = std::min(std::exchange(brood.counts_at, kNever), now + kBatchPeriod);
+  for (const std::string& key : std::set(brood.uncounted)) {
+    const Pod& pod = *cluster_.pod(key);
+    if (!pod.ended() && job.on_failure.replaces_only_ended) continue;
+    if (pod.phase == Phase::Succeeded) {
+      brood.retries.count_success();
+    } else if (due > now) {
+      brood.counts_at = due;
+      continue;
+    } else {
+      brood.retries.count_failure(pod, job, now);
+    }
+    brood.uncounted.erase(key);
+    cluster_.untrack_pod(key);
+  }
+}
+
+void JobController::untrack_all(Brood& brood) {
+  for (const std::string& key : std::exchange(brood.uncounted, {})) cluster_.untrack_pod(key);
+  brood.counts_at = kNever;
 }
 
 void JobController::keep_group(const Job* job, Brood& brood) {
@@ -127,25 +168,39 @@ bool JobController::update_status(Job& job, Brood& brood) {
   const int64_t done = completions_done(job);
   if (job.completions ? done >= *job.completions : done > 0 && brood.live.empty()) {
     job.phase = Phase::Succeeded;
-  } else if (brood.losses > kMaxLossesPerPod * std::max(job.parallelism, 1) ||
-             (job.deadline && !job.suspended && brood.started + *job.deadline <= cluster_.now())) {
-    job.phase = Phase::Failed;
+    if (brood.retries.has_failed_indexes()) job.failure = "FailedIndexes";
+  } else if (job.deadline && !job.suspended && brood.started + *job.deadline <= cluster_.now()) {
+    job.failure = "DeadlineExceeded";
+  } else if (brood.losses > kMaxLossesPerPod * std::max(job.parallelism, 1)) {
+    job.failure = "TooManyDisruptions";
   }
+  if (!job.failure.empty()) job.phase = Phase::Failed;
   return progressed || job.ended();
 }
 
-void JobController::add_pods(const Job& job, Brood& brood, int64_t wanted) {
+Time JobController::add_pods(const Job& job, Brood& brood, int64_t wanted) {
   std::set<int64_t> taken;
   for (const auto& [pod, index] : brood.live) taken.insert(index);
-  for (int64_t index = 0; std::ssize(brood.live) < wanted; ++index) {
+  int64_t lacking = wanted - std::ssize(brood.live);
+  if (job.on_failure.replaces_only_ended) {
+    for (const auto& [pod, index] : brood.terminating) taken.insert(index);
+    lacking -= std::ssize(brood.terminating);
+  }
+  Time resumes = kNever;
+  for (int64_t index = 0; lacking > 0; ++index) {
     if (job.indexed) index = job.ended_indexes.next_absent(index);
     if (job.indexed && taken.contains(index)) continue;
-    if (!add_pod(job, brood, job.indexed ? index : brood.next_number)) {
+    --lacking;
+    if (const Time pause_ends = brood.retries.resumes(job, index); pause_ends > cluster_.now()) {
+      resumes = std::min(resumes, pause_ends);
+    } else if (add_pod(job, brood, job.indexed ? index : brood.next_number)) {
+      brood.next_number += job.indexed ? 0 : 1;
+    } else {
       refused_.insert(job.metadata.key());
-      return;
+      break;
     }
-    brood.next_number += job.indexed ? 0 : 1;
   }
+  return resumes;
 }
 
 bool JobController::add_pod(const Job& job, const Brood& brood, int64_t number) {
@@ -173,6 +228,7 @@ void JobController::cull(Brood& brood, int64_t wanted) {
     return std::pair(!cluster_.pod(pod.first)->bound(), pod.second);
   });
   for (const auto& [pod, index] : std::span(pods).subspan(wanted)) {
+    cluster_.untrack_pod(pod);
     brood.live.erase(pod);
     cluster_.delete_pod(pod);
   }

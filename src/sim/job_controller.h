@@ -10,14 +10,16 @@
 
 #include "model/agenda.h"
 #include "sim/cluster.h"
+#include "sim/job_retries.h"
 #include "sim/quota_gate.h"
 
 namespace muster::sim {
 
-// Stands in for the Job controller. It adopts the pods of a dump, and replaces a lost pod at once.
+// Stands in for the Job controller. It adopts the pods of a dump. It takes a second to count a pod
+// as failed, as the real one does, and no time for anything else.
 class JobController final : public Watcher {
  public:
-  // In place of a backoff limit: it ends a Job that is evicted wherever it starts.
+  // It ends work that is disrupted wherever it starts, which would go on for ever.
   static constexpr int64_t kMaxLossesPerPod = 100;
 
   // With `makes_groups` it gives a gang a Workload and a PodGroup, as that of Kubernetes 1.36 does.
@@ -34,6 +36,10 @@ class JobController final : public Watcher {
   struct Brood {
     std::string uid = {};                  // of the Job, once it has been seen
     std::map<std::string, int> live = {};  // with the index of each
+    std::map<std::string, int> terminating = {};
+    std::set<std::string> uncounted = {};  // pods that are not live, and have the finalizer
+    Time counts_at = kNever;
+    JobRetries retries = {};
     std::vector<std::string> counted = {};
     std::vector<std::pair<std::string, int>> succeeded = {};  // still to be counted
     int64_t successes = 0;                                    // those that were seen to happen
@@ -45,10 +51,14 @@ class JobController final : public Watcher {
 
   void follow(const dialects::Object& object, bool exists);
   void pod_changed(const dialects::Pod& pod, bool gone);
-  void sync(const std::string& key, Brood& brood);
+  // Returns when to do that again.
+  Time sync(const std::string& key, Brood& brood);
+  void count_failures(dialects::Job& job, Brood& brood);
+  void untrack_all(Brood& brood);
   void keep_group(const dialects::Job* job, Brood& brood);
   bool update_status(dialects::Job& job, Brood& brood);
-  void add_pods(const dialects::Job& job, Brood& brood, int64_t wanted);
+  // Returns when a pause ends, if one keeps it from adding any.
+  Time add_pods(const dialects::Job& job, Brood& brood, int64_t wanted);
   // Returns whether it was admitted.
   bool add_pod(const dialects::Job& job, const Brood& brood, int64_t number);
   void cull(Brood& brood, int64_t wanted);

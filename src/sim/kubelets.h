@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <string>
@@ -13,10 +14,15 @@
 namespace muster::sim {
 
 // Stands in for the kubelets, and for the controllers that clear pods off a node that is gone, not
-// ready or tainted NoExecute. A pod starts when it is bound, and succeeds after its run time.
+// ready or tainted NoExecute. A pod starts when it is bound, and succeeds after its run time. One
+// that is deleted ends after its grace period, and then goes. On an unreachable node nothing ends.
 class Kubelets final : public Watcher {
  public:
-  explicit Kubelets(Cluster& cluster) : cluster_(cluster) { cluster.add_watcher(*this); }
+  // A real kubelet takes about a second from the end of a deleted pod to its removal.
+  explicit Kubelets(Cluster& cluster, Duration time_to_remove = {})
+      : cluster_(cluster), time_to_remove_(time_to_remove) {
+    cluster.add_watcher(*this);
+  }
 
   void changed(const dialects::Object& object) override;
   void deleted(const dialects::Object& object) override;
@@ -25,7 +31,8 @@ class Kubelets final : public Watcher {
   void set_end(const std::string& pod, Time end);
 
   void run();
-  Time wake() const { return agenda_.wake(); }
+  Time wake() const { return std::min(agenda_.wake(), removals_.wake()); }
+  bool has_pods() const { return !running_.empty(); }
 
  private:
   struct Running {
@@ -33,18 +40,32 @@ class Kubelets final : public Watcher {
     Time ends = kNever;
     Time evicted = kNever;
     Time leaves = kNever;
+    bool is_orphaned = false;    // its node is gone
+    bool seems_unready = false;  // because its node is
   };
 
+  struct Host {
+    std::vector<Taint> evicting_taints = {};
+    std::set<std::string> pods = {};
+    bool is_ready = true;
+    bool is_reachable = true;
+    bool is_out_of_service = false;
+  };
+
+  void node_changed(const Node& node);
   void pod_changed(const dialects::Pod& pod);
   void forget(const std::string& pod);
   void heed_taints(const std::string& key, Running& running);
   void schedule(const std::string& key, const Running& running);
+  bool is_collected(const Running& running);
+  void advance(const std::string& key, Running& running);
 
   Cluster& cluster_;
+  Duration time_to_remove_;
   absl::flat_hash_map<std::string, Running> running_;
-  std::map<std::string, std::set<std::string>> pods_by_node_;
-  std::map<std::string, std::vector<Taint>> evicting_taints_;  // by node
+  std::map<std::string, Host> hosts_;
   Agenda<std::string> agenda_;
+  Agenda<std::string> removals_;
 };
 
 }  // namespace muster::sim

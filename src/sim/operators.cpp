@@ -20,6 +20,11 @@ std::string gang_of(const Framework& framework, const Pod& pod) {
   return number ? *number : "";
 }
 
+bool cannot_end(const Pod& pod, const Cluster& cluster) {
+  const dialects::NodeObject* node = cluster.node(pod.spec.node);
+  return node && !pod.ended() && std::ranges::any_of(node->node.taints, &Taint::says_not_ready);
+}
+
 }  // namespace
 
 Operators::Operators(Cluster& cluster) : cluster_(cluster) { cluster.add_watcher(*this); }
@@ -49,8 +54,8 @@ void Operators::pod_changed(const Pod& pod, bool gone) {
   if (pod.live() && !gone) {
     brood.live.insert(key);
   } else if (brood.live.erase(key) == 0) {
-    return;
-  } else if (pod.phase == Phase::Succeeded) {
+    if (!gone) return;
+  } else if (pod.phase == Phase::Succeeded && !pod.told_to_stop) {
     brood.succeeded.insert(key);
   } else {
     ++brood.losses;
@@ -155,8 +160,10 @@ void Operators::add_pod(const Framework& framework, const std::string& gang, con
   if (!gang.empty()) stem += '-' + gang;
   if (framework.roles.size() > 1) stem += '-' + role.name;
   pod.metadata.name = fmt::format("{}-{}", stem, position);
-  for (int attempt = 1; cluster_.pod(pod.metadata.key()); ++attempt)
+  for (int attempt = 1; const Pod* namesake = cluster_.pod(pod.metadata.key()); ++attempt) {
+    if (framework.has_fixed_pod_names && cannot_end(*namesake, cluster_)) return;
     pod.metadata.name = fmt::format("{}-{}-{}", stem, position, attempt);
+  }
   const auto label = [&](const std::string& key, std::string value) {
     if (!key.empty()) pod.spec.labels.set(key, std::move(value));
   };

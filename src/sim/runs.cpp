@@ -1,5 +1,8 @@
 #include "sim/runs.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "views/report.h"
 
 namespace muster::sim {
@@ -16,11 +19,27 @@ void Runs::lose(PodId pod, const Checkpoints& checkpoints, Time now) {
   const auto entry = running_.extract(pod);
   if (!entry) return;
   const Run& run = entry.mapped();
-  const Time saved_at = checkpoints.last(run.since, now);
+  const Time saved_at = checkpoints.last(run.since, std::min(now, halted_));
+  if (pod == PodId::None) {
+    kept_ += saved_at - run.since;
+    halted_ = kNever;
+  }
   lost_gpu_hours_ += static_cast<double>(run.gpus) * views::in_hours(now - saved_at);
   const Duration saved =
       run.skipped + std::chrono::round<Duration>((saved_at - run.since) / run.stretch);
   if (saved > Duration::zero()) saved_for(pod).push_back(saved);
+}
+
+Duration Runs::resume(Time now) {
+  const Duration pause = now - std::exchange(halted_, kNever);
+  if (const auto run = running_.find(PodId::None); run != running_.end())
+    run->second.since += pause;
+  return pause;
+}
+
+Duration Runs::useful_time(Time now) const {
+  const auto run = running_.find(PodId::None);
+  return kept_ + (run == running_.end() ? Duration{} : std::min(now, halted_) - run->second.since);
 }
 
 }  // namespace muster::sim

@@ -18,6 +18,14 @@ class Runs {
   void lose(PodId pod, const Checkpoints& checkpoints, Time now);
   void forget(PodId pod) { running_.erase(pod); }
 
+  // A gang makes no progress while one of its nodes is down.
+  bool is_halted() const { return halted_ != kNever; }
+  void halt(Time now) { halted_ = now; }
+  // Returns how long it stood still.
+  Duration resume(Time now);
+  // The time in which the gang did work that was not lost.
+  Duration useful_time(Time now) const;
+
   double lost_gpu_hours() const { return lost_gpu_hours_; }
 
  private:
@@ -34,6 +42,8 @@ class Runs {
   std::vector<Duration> of_gang_;
   std::vector<Duration> of_pods_;
   double lost_gpu_hours_ = 0;
+  Duration kept_{};  // of the gang's runs that were lost
+  Time halted_ = kNever;
 };
 
 }  // namespace muster::sim

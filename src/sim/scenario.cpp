@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
@@ -65,6 +66,15 @@ const dialects::PodTemplate* template_of(const dialects::Object& object) {
   if (const auto* job = std::get_if<dialects::Job>(&object)) return &job->pods;
   const auto* pod = std::get_if<dialects::Pod>(&object);
   return pod ? &pod->spec : nullptr;
+}
+
+std::vector<std::string> node_names(const Scenario& scenario) {
+  std::set<std::string> names;
+  for (const Scenario::Act& act : scenario.acts) {
+    if (const auto* node = std::get_if<dialects::NodeObject>(&act.object))
+      names.insert(node->metadata.name);
+  }
+  return {names.begin(), names.end()};
 }
 
 class Reader {
@@ -243,7 +253,12 @@ Scenario read_scenario(const std::vector<std::filesystem::path>& paths, const Se
     });
   }
   reader.read(trace, backdrop.limit_factor);
-  return reader.finish();
+  Scenario scenario = reader.finish();
+  if (!backdrop.faults.trace.empty() || backdrop.faults.rate > 0) {
+    scenario.faults =
+        list_faults(backdrop.faults, node_names(scenario), backdrop.horizon, scenario.notices);
+  }
+  return scenario;
 }
 
 }  // namespace muster::sim

@@ -9,6 +9,7 @@
 #include "dialects/gpu_cluster.h"
 #include "dialects/kinds.h"
 #include "model/time.h"
+#include "sim/faults.h"
 
 namespace muster::sim {
 
@@ -29,6 +30,7 @@ struct Scenario {
   Time start = {};
   std::vector<std::string> notices = {};  // about input that was skipped or is of no use
   std::map<std::string, std::vector<Act>> workers = {};  // by name; `acts` are then the manager's
+  std::optional<std::vector<NodeFault>> faults = {};
 };
 
 // How the input is read, and what the files do not list.
@@ -36,6 +38,8 @@ struct Backdrop {
   std::optional<dialects::GpuCluster> cluster = {};
   double limit_factor = 1;
   std::vector<std::pair<std::string, std::filesystem::path>> workers = {};  // and their manifests
+  FaultSource faults = {};
+  Duration horizon = {};  // up to which faults are drawn
 };
 
 // Takes manifests, in files, folders and "-", and traces. Throws InputError with "file:line:

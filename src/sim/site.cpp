@@ -48,6 +48,7 @@ void Site::deleted(const dialects::Object& object) {
 
 void Site::perform_acts() {
   while (next_act() <= cluster_.now()) cluster_.perform(std::move(*order_[performed_++]));
+  faults_.run();
 }
 
 // The world does all that it has to do at this instant before each decision.
@@ -88,6 +89,7 @@ control::Outcome Site::carry_out(const control::Write& write) {
 views::Report Site::finish(Time end) {
   views::Report report = history_.finish(end);
   report.bill = meter_.read(end);
+  if (scenario_.faults) report.faults = faults_.outages();
   report.is_scaled = cloud_.has_groups();
   return report;
 }
@@ -102,10 +104,14 @@ Time Site::world_wake() const {
 }
 
 Time Site::wake() const {
-  return std::min({world_wake(), scheduler_.next_decision(), scheduler_.next_write()});
+  return std::min(
+      {world_wake(), faults_.wake(), scheduler_.next_decision(), scheduler_.next_write()});
 }
 
-bool Site::is_at_rest() const {
+// Faults change nothing once all work has ended.
+bool Site::is_at_rest() {
+  const bool has_work = kubelets_.has_pods() || scheduler_.engine().waiting_workloads() > 0;
+  if (has_work && faults_.wake() != kNever) return false;
   return std::min({next_act(), world_wake(), scheduler_.next_change(), scheduler_.next_write()}) ==
          kNever;
 }

@@ -8,6 +8,7 @@
 #include "sim/cloud.h"
 #include "sim/cluster.h"
 #include "sim/cron_controller.h"
+#include "sim/fault_player.h"
 #include "sim/history.h"
 #include "sim/job_controller.h"
 #include "sim/kubelets.h"
@@ -33,7 +34,7 @@ class Site final : public Watcher {
   Time next_act() const;
   Time wake() const;
   // Whether nothing more would change in it, were it left alone.
-  bool is_at_rest() const;
+  bool is_at_rest();
   Time last_change() const { return last_change_; }
   size_t ended() const { return history_.ended(); }
 
@@ -53,6 +54,7 @@ class Site final : public Watcher {
   size_t performed_ = 0;
   runtime::Scheduler scheduler_;
   Cluster cluster_;
+  FaultPlayer faults_{cluster_, scenario_.faults.value_or(std::vector<NodeFault>())};
   Kubelets kubelets_;
   CronController crons_;
   JobController jobs_;

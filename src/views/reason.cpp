@@ -184,12 +184,18 @@ void describe_queueing(const engine::Refusal& refusal, std::vector<std::string>&
 
 std::string describe(const Eviction& eviction) {
   const auto preempted = [&](std::string_view why) {
-    return fmt::format("was preempted by {}, {}", eviction.preemptor, why);
+    return fmt::format("was preempted by {}, {}", eviction.subject, why);
   };
   using enum Eviction::Cause;
   switch (eviction.cause) {
     case Broken:
       return "stayed partly placed for too long, and was released whole";
+    case Displaced:
+      return "had no room for its missing pods beside the others, and was moved whole";
+    case Stuck:
+      return "was released whole, as it " + eviction.subject;
+    case CannotStart:
+      return "was released whole, as " + eviction.subject;
     case Recorded:
       return "was evicted";
     case Priority:
@@ -203,11 +209,11 @@ std::string describe(const Eviction& eviction) {
     case Fairness:
       return preempted("whose queue has a smaller share");
     case Backfill:
-      return fmt::format("was backfill, and gave way to the reservation of {}", eviction.preemptor);
+      return fmt::format("was backfill, and gave way to the reservation of {}", eviction.subject);
     case Defragmentation:
-      return fmt::format("was moved, to clear room for {}", eviction.preemptor);
+      return fmt::format("was moved, to clear room for {}", eviction.subject);
     case SickNode:
-      return "was moved, as " + eviction.preemptor;
+      return "was moved, as " + eviction.subject;
   }
   return {};
 }

@@ -42,6 +42,8 @@ struct Report {
     std::optional<Duration> finished = {};
     int evictions = 0;
     double lost_gpu_hours = 0;  // in those, since its last start or checkpoint
+    // Of a gang's time since its first start, the part in which it did work that was not lost.
+    std::optional<double> useful = {};
     std::string reason = {};
     std::string whereabouts = {};
     std::vector<Pod> pods = {};
@@ -93,6 +95,7 @@ struct Report {
   std::vector<Node> nodes = {};  // rack by rack
   Bill bill = {};
   bool is_scaled = false;
+  std::optional<int> faults = {};  // of nodes, if a trace or a rate of them was given
 
   int64_t count(State state) const;
 };

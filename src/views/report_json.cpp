@@ -49,6 +49,7 @@ json::object to_object(const Report::Workload& workload) {
       {"queue", workload.queue},
       {"ringLinks", json::array(workload.ring_links.begin(), workload.ring_links.end())},
       {"pods", std::move(pods)}};
+  if (workload.useful) row["useful"] = std::round(*workload.useful * 10'000) / 10'000;
   if (!workload.cluster.empty()) row["cluster"] = workload.cluster;
   return row;
 }
@@ -76,6 +77,7 @@ json::object summary(const Report& report) {
           {"finished", report.count(Finished)},
           {"failed", report.count(Failed)},
           {"nodes", report.nodes.size()},
+          {"faults", report.faults.value_or(0)},
           {"gpus", gpus},
           {"freeGpus", free_gpus},
           {"lostGpuHours", in_thousandths(figures.lost_gpu_hours)},

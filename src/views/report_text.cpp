@@ -48,14 +48,17 @@ std::string time_or_dash(std::optional<Duration> time) {
   return time ? format_duration(*time) : "-";
 }
 
+std::string name_in_table(const Report::Workload& workload) {
+  return (workload.space == "default" ? "" : workload.space + '/') + workload.name;
+}
+
 std::string workload_table(const Report& report, const Marks& marks) {
   Rows rows = {{"", "WORKLOAD", "KIND", "STATE", "PODS", "SUBMITTED", "STARTED", "FINISHED",
                 "WHERE, OR WHY NOT"}};
   auto mark = marks.by_workload.begin();
   for (const Report::Workload& workload : report.workloads) {
     rows.push_back(
-        {std::string(1, *mark++),
-         (workload.space == "default" ? "" : workload.space + '/') + workload.name, workload.kind,
+        {std::string(1, *mark++), name_in_table(workload), workload.kind,
          std::string(name_of(workload.state)), std::to_string(workload.pods.size()),
          format_duration(workload.submitted), time_or_dash(workload.started),
          time_or_dash(workload.finished),
@@ -104,6 +107,19 @@ std::string loss_of(const Report& report) {
   return lost > 0 ? fmt::format("Evictions lost {:.1f} GPU-hours of work.\n", lost) : "";
 }
 
+std::string faults_of(const Report& report) {
+  if (!report.faults) return "";
+  Rows rows = {{"GANG", "INTERRUPTIONS", "LOST GPU-HOURS", "USEFUL TIME"}};
+  for (const Report::Workload& workload : report.workloads) {
+    if (!workload.useful) continue;
+    rows.push_back({name_in_table(workload), std::to_string(workload.evictions),
+                    fmt::format("{:.1f}", workload.lost_gpu_hours),
+                    fmt::format("{:.1f}%", 100 * *workload.useful)});
+  }
+  return fmt::format("\nNodes failed {}.\n{}", counted(*report.faults, "time"),
+                     rows.size() > 1 ? format_table(rows) : "");
+}
+
 std::string bill_of(const Report& report) {
   return fmt::format("{:.1f} node-hours and {:.1f} idle GPU-hours, at a cost of {:.2f}.\n",
                      report.bill.node_hours, Figures(report).idle_gpu_hours, report.bill.cost);
@@ -127,13 +143,13 @@ std::string to_map(const Report& report) {
 std::string to_text(const Report& report) {
   const Marks marks = mark_workloads(report);
   using enum Report::State;
-  return fmt::format("{}\n{}\nAfter {}: {} running, {} pending, {} finished, {} failed.\n{}{}",
+  return fmt::format("{}\n{}\nAfter {}: {} running, {} pending, {} finished, {} failed.\n{}{}{}",
                      report.workloads.empty() ? "No workload is Muster's to schedule.\n"
                                               : workload_table(report, marks),
                      report.nodes.empty() ? "The cluster has no nodes.\n" : rack_map(report, marks),
                      format_duration(report.time), report.count(Running), report.count(Pending),
                      report.count(Finished), report.count(Failed), loss_of(report),
-                     report.is_scaled ? bill_of(report) : "");
+                     report.is_scaled ? bill_of(report) : "", faults_of(report));
 }
 
 }  // namespace muster::views

@@ -38,7 +38,7 @@ TEST_F(Simulate, ReportsInTheDocumentedForm) {
     "events": [{"time": 0, "type": "Started", "workload": "default/train"},
                {"time": 120, "type": "Finished", "workload": "default/train"}],
     "summary": {"time": 120, "pending": 0, "running": 0, "finished": 1, "failed": 0,
-                "nodes": 2, "gpus": 16, "freeGpus": 16, "lostGpuHours": 0.0, "meanWait": 0,
+                "nodes": 2, "faults": 0, "gpus": 16, "freeGpus": 16, "lostGpuHours": 0.0, "meanWait": 0,
                 "p99Wait": 0, "p99GangWait": null, "meanRunTime": 120, "modelled": false, "use": 0.5,
                 "nodeHours": 0.067, "idleGpuHours": 0.267, "cost": 0.0,
                 "levels": ["example.com/block", "example.com/rack"], "meanRingLinks": []}

@@ -138,9 +138,13 @@ TEST_F(Race, AGangIsNotMendedElsewhereWhileItsOnlyNodeIsMissing) {
          indexed_job({.name = "train", .pods = 2, .gpus = 4, .annotations = kRequireRack}));
   ASSERT_THAT(settle<control::Bind>(), testing::SizeIs(2));
   cluster.perform({.object = *cluster.node(node_of("train-0")), .deletes = true});
-  cluster.erase_pod("default/train-1");
+  const auto collect = [&](const std::string& pod) {
+    cluster.disrupt_pod(pod);
+    cluster.erase_pod(pod);
+  };
+  collect("default/train-1");
   EXPECT_THAT(settle<control::Bind>(), testing::IsEmpty());
-  cluster.erase_pod("default/train-0");
+  collect("default/train-0");
   EXPECT_THAT(settle<control::Bind>(), testing::SizeIs(2));
 }
 

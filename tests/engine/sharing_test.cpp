@@ -146,7 +146,7 @@ class Sharing {
 
   void check_victims(const std::vector<WorkloadId>& victims) const {
     const auto preemptor =
-        static_cast<WorkloadId>(std::stoi(world_.engine.eviction(victims[0])->preemptor));
+        static_cast<WorkloadId>(std::stoi(world_.engine.eviction(victims[0])->subject));
     EXPECT_TRUE(fits_without(preemptor, victims)) << "the victims do not make room";
     for (const WorkloadId spared : victims) {
       std::vector<WorkloadId> rest = victims;

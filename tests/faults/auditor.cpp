@@ -71,6 +71,13 @@ void Auditor::follow(const dialects::Pod& pod, bool is_gone) {
     ++(known.has_succeeded ? course.succeeded : course.lost);
     course.failed += pod.phase == dialects::Phase::Failed ? 1 : 0;
   }
+  // A Job that waits to see how a deleted pod ends takes an exit with 0 for a success.
+  if (pod.tracked && pod.phase == dialects::Phase::Succeeded &&
+      story_.tasks[known.task].has_failure_policy) {
+    known.is_evicted = false;
+    course.lost -= known.has_succeeded ? 0 : 1;
+    course.succeeded += std::exchange(known.has_succeeded, true) ? 0 : 1;
+  }
   // It ended as its gang was evicted, and runs again with the others.
   if (is_gone && known.is_evicted && std::exchange(known.has_succeeded, false)) {
     --course.succeeded;
@@ -185,13 +192,15 @@ void Auditor::hear(const control::Write& write, const Sender& sender) {
 // preemptor.
 void Auditor::check_eviction(size_t victim, bool is_preempted, Time since) {
   if (!evicted_.insert(victim).second || cluster_.now() >= story_.tasks[victim].deleted) return;
+  const auto is_on_bad_node = [&](const auto& entry) {
+    const Record::Pod& pod = entry.second;
+    if (pod.task != victim || !pod.machine || pod.left < since) return false;
+    const Record::Condition& condition = record_.conditions[pod.machine - story_.machines.data()];
+    return (is_preempted ? condition.faulty : condition.unusable) >= since;
+  };
+  if (std::ranges::any_of(record_.pods, is_on_bad_node)) return;
   if (!is_preempted) {
-    const auto is_stranded = [&](const auto& entry) {
-      const Record::Pod& pod = entry.second;
-      return pod.task == victim && pod.machine && pod.left >= since &&
-             record_.conditions[pod.machine - story_.machines.data()].unusable >= since;
-    };
-    if (record_.courses[victim].waited < since && std::ranges::none_of(record_.pods, is_stranded))
+    if (record_.courses[victim].waited < since)
       reject("eviction", victim, "is released though it was whole");
     return;
   }

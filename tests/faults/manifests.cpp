@@ -106,9 +106,10 @@ class TaskWriter {
                pods("", "", "schedulingGroup: {podGroupName: " + task_.name + '}');
       case Task::Kind::LooseJob:
         return owner("batch/v1", "Job",
-                     fmt::format("completions: {0}, parallelism: {0}, {1}", count, mould()));
+                     fmt::format("completions: {0}, parallelism: {0}, {1}", count, mould()) +
+                         failure_policy());
       case Task::Kind::IndexedJob:
-        return owner("batch/v1", "Job", indexed);
+        return owner("batch/v1", "Job", indexed + failure_policy());
       case Task::Kind::PyTorchJob:
         return owner(
             "kubeflow.org/v1", "PyTorchJob",
@@ -136,6 +137,11 @@ class TaskWriter {
   std::string queue_label() const {
     return only_if(is_in(Story::System::Kueue), "kueue.x-k8s.io/queue-name: " + team() + ", ") +
            only_if(task_.misstates_limit, "kueue.x-k8s.io/max-exec-time-seconds: 2h, ");
+  }
+  std::string failure_policy() const {
+    return only_if(task_.has_failure_policy,
+                   ", podFailurePolicy: {rules: [{action: Ignore, onPodConditions: "
+                   "[{type: DisruptionTarget}]}]}");
   }
   std::string protection() const {
     return only_if(task_.is_protected, is_in(Story::System::YuniKorn)
@@ -170,7 +176,8 @@ class TaskWriter {
         only_if(is_in(Story::System::YuniKorn),
                 fmt::format("applicationId: a{}, queue: root.{}, ", index_, team())),
         labels, only_if(task_.in_one_rack, "kueue.x-k8s.io/podset-required-topology: rack, "),
-        protection() + annotations);
+        protection() + only_if(task_.exits_cleanly, "muster.dev/exit-code-on-stop: '0', ") +
+            annotations);
   }
 
   std::string spec(const std::string& more) const {
@@ -235,13 +242,15 @@ std::string setting_of(const Story& story) {
 
 std::string manifest_of(const Machine& machine, Machine::State state) {
   using enum Machine::State;
+  std::string_view readiness = state == Unready ? "False" : "True";
+  if (state == Unreachable) readiness = "Unknown";
   return document(
       "v1", "Node", machine.name,
       fmt::format("spec: {{unschedulable: {}, taints: [{}]}}, status: {{allocatable: {{pods: 110, "
-                  "nvidia.com/gpu: {}}}, conditions: [{{type: Ready, status: '{}'}}]}}",
+                  "nvidia.com/gpu: {}}}, conditions: [{{type: Ready, status: '{}'}}, {}]}}",
                   state == Cordoned,
                   only_if(machine.is_tainted, "{key: special, effect: NoSchedule}"), machine.gpus,
-                  state == Unready ? "False" : "True"),
+                  readiness, only_if(state == Faulty, "{type: GpuMemWatch, status: 'True'}")),
       fmt::format("labels: {{pool: f{}, rack: r{}, kubernetes.io/hostname: {}, spot: '{}'}}, "
                   "annotations: {{muster.dev/metrics: '{{{}}}'}}",
                   machine.flavor, machine.rack, machine.name, machine.is_spot,

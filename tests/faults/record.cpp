@@ -25,8 +25,8 @@ void Record::pass(Time now) {
   for (size_t machine = 0; machine < states.size(); ++machine) {
     const Machine::State state = states[machine];
     Condition& condition = conditions[machine];
-    (state == Gone || state == Cordoned || state == Unready ? condition.unusable
-                                                            : condition.usable) = now;
+    (state >= Gone ? condition.unusable : condition.usable) = now;
+    if (state == Faulty) condition.faulty = now;
     (state == Hot || state == Unmeasured ? condition.hot : condition.cool) = now;
   }
 }

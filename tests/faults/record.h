@@ -43,6 +43,7 @@ struct Record {
 
   struct Condition {
     Time unusable = {};  // the last moment at which it was
+    Time faulty = {};
     Time hot = {};
     Time usable = {};
     Time cool = {};

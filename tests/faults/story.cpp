@@ -147,6 +147,19 @@ void draw_mishaps(Dice& dice, Story& story) {
     story.pod_losses.push_back(kBeginning + dice.up_to(7 * story.pace));
 }
 
+void draw_endings(Dice dice, Story& story) {
+  using enum Machine::State;
+  if (dice.percent(30)) story.settings.force_delete_after = 1min;
+  for (Task& task : story.tasks) {
+    task.exits_cleanly = dice.percent(40);
+    task.has_failure_policy = dice.percent(25);
+  }
+  for (Mishap& mishap : story.mishaps) {
+    if (mishap.state != Well && dice.percent(50))
+      mishap.state = dice.one_of({Unreachable, Unreachable, Faulty});
+  }
+}
+
 }  // namespace
 
 Story draw_story(Dice& dice) {
@@ -164,6 +177,7 @@ Story draw_story(Dice& dice) {
                    .expiries = dice.one_of({0, 3}),
                    .crashes = dice.one_of({0, 2, 10}),
                    .freezes = dice.one_of({0, 0, 50})};
+  draw_endings(dice, story);
   return story;
 }
 

@@ -17,7 +17,8 @@ inline constexpr Time kCalm = kBeginning + std::chrono::minutes(30);
 inline constexpr Duration kStream = std::chrono::hours(4);
 
 struct Machine {
-  enum class State { Well, Gone, Cordoned, Unready, Hot, Unmeasured };
+  // Nothing ends on one that is unreachable. One that is faulty has a condition of NVSentinel's.
+  enum class State { Well, Hot, Unmeasured, Gone, Cordoned, Unready, Unreachable, Faulty };
 
   std::string name;
   int rack = 0;
@@ -69,6 +70,8 @@ struct Task {
   bool uses_port = false;
   bool is_protected = false;
   bool never_preempts = false;
+  bool exits_cleanly = false;  // with 0, when it is told to stop
+  bool has_failure_policy = false;
   bool is_in_stream = false;  // one of many small pods that keep coming, with no time limit
   Time submitted = kBeginning;
   Time deleted = kNever;

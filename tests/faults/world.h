@@ -40,7 +40,7 @@ class World final : public sim::Watcher {
   sim::Cluster& cluster_;
   Dice& dice_;
   Calendar calendar_;
-  sim::Kubelets kubelets_{cluster_};
+  sim::Kubelets kubelets_{cluster_, std::chrono::seconds(1)};
   sim::JobController jobs_{cluster_};
   sim::Operators operators_{cluster_};
   sim::ClaimController claims_{cluster_};

@@ -136,7 +136,7 @@ TEST(Limits, NoCountOrTimeOverflows) {
   EXPECT_FALSE(parse_time("300000000-01-01T00:00:00Z"));
   EXPECT_LT(std::get<dialects::Job>(decoded("{kind: Job, metadata: {name: a}, status: {failed: 1}, "
                                             "spec: {backoffLimit: -9223372036854775808}}"))
-                .retries_left,
+                .retries_left(),
             0);
   EXPECT_GT(std::get<dialects::WorkloadObject>(
                 decoded("{kind: Workload, metadata: {name: a}, status: {schedulingStats: "

@@ -141,6 +141,11 @@ class RoleCaster {
       return;
     }
     run.vacant_since = std::min(run.vacant_since, stage_.now);
+    // After a restart, a role that has no pods has lacked them since the others started.
+    if (run.span == 0 && seating.present() == 0) {
+      for (const PodRecord* record : live_)
+        run.vacant_since = std::min(run.vacant_since, record->pod.started);
+    }
     if (const Time end =
             run.vacant_since + framework_.hold_timeout.value_or(stage_.settings.hold_timeout);
         end > stage_.now && !is_useless) {

@@ -49,7 +49,7 @@ bool Shrinker::may_move(PodId pod, bool has_budget) const {
   const dialects::Mobility mobility = record->pod.spec.common->mobility;
   if (mobility == StatedFree) return true;
   const assembly::Assembly* home = record->home;
-  const bool would_fail = home && (home->job ? home->job->retries_left < std::ssize(home->pods)
+  const bool would_fail = home && (home->job ? home->job->retries_left() < std::ssize(home->pods)
                                              : home->suspendable() != nullptr);
   const bool may_be_vital = record->pod.metadata.space == "kube-system" && !has_budget;
   return mobility == Free && record->pod.owner && !would_fail && !may_be_vital;

@@ -135,7 +135,8 @@ class Follower {
     if (action == Action::AbortJob) phase = Aborting;
     if (action == Action::TerminateJob) phase = Terminating;
     if (action == Action::CompleteJob) phase = Completing;
-    if (phase == Restarting) ++status().retries;
+    const bool is_disruption = incident && memory_.disrupted.contains(incident->pod);
+    if (phase == Restarting && !is_disruption) ++status().retries;
     decide(phase, name_of(action), fmt::format("{} after {}", scope, cause));
   }
 
@@ -199,6 +200,8 @@ class Follower {
     const auto before = memory_.pods.find(name);
     const bool is_new = before == memory_.pods.end();
     const bool matters = is_new ? pod != nullptr : before->second;
+    if (pod && pod->disrupted) memory_.disrupted.insert(name);
+    if (pod && !pod->disrupted) memory_.disrupted.erase(name);
     if (pod && !pod->metadata.deleting && !pod->outgrew_node) {
       known[name] = (matters || !pod->bound()) && !pod->preempted && !pod->ended();
       if (runs(*pod)) memory_.lost.erase(name);

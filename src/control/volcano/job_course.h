@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,7 @@ struct Order {
 struct Recollection {
   std::map<std::string, bool> pods = {};     // by name, and whether losing it would be an event
   std::map<std::string, size_t> lost = {};   // by name, with its task; until another runs
+  std::set<std::string> disrupted = {};      // by name, those whose loss costs no retry
   std::map<std::string, Time> noticed = {};  // events whose policy has a timeout
 };
 

@@ -184,6 +184,7 @@ Framework decode_framework(const JobKind& kind, const JobKinds& others, const Va
   framework.endpoint.api = kind.api;
   framework.gang_label = kind.gang_label;
   framework.resizes = kind.resizes;
+  framework.has_fixed_pod_names = kind.has_fixed_pod_names;
   if (kind.builder == Builder::Volcano) {
     framework.endpoint.version = kind.versions[0];
     volcano::decode_job(object, framework);

@@ -51,8 +51,9 @@ struct Framework : Submission {
   std::string gang_label = {};
   std::vector<Role> roles = {};
   bool resizes = false;
-  bool is_service = false;  // its kind cannot succeed
-  TopologyWish wish = {};   // for all roles together
+  bool has_fixed_pod_names = false;  // so a pod is replaced only once it is gone
+  bool is_service = false;           // its kind cannot succeed
+  TopologyWish wish = {};            // for all roles together
   std::optional<Duration> hold_timeout = {};
   std::shared_ptr<const volcano::Job> volcano_job = {};
   bool is_application = false;  // YuniKorn's, which goes by its first pod

@@ -126,11 +126,11 @@ std::vector<std::shared_ptr<const JobKind>> read_built_in() {
 }  // namespace
 
 JobKind decode_job_kind(const Value& description) {
-  expect(description,
-         {"apiVersion", "kind",      "name",          "group",     "versions",  "plural",
-          "builder",    "gang",      "gangs",         "gangLabel", "suspend",   "suspendIf",
-          "ignoredIf",  "succeeded", "failed",        "resizes",   "nameLabel", "foundByLabel",
-          "labels",     "topology",  "priorityClass", "deadline",  "roles",     "managedBy"});
+  expect(description, {"apiVersion",    "kind",      "name",         "group",     "versions",
+                       "plural",        "builder",   "gang",         "gangs",     "gangLabel",
+                       "suspend",       "suspendIf", "ignoredIf",    "succeeded", "failed",
+                       "resizes",       "nameLabel", "foundByLabel", "labels",    "topology",
+                       "priorityClass", "deadline",  "roles",        "managedBy", "fixedPodNames"});
   JobKind kind{.builder = decode_choice<Builder>(description, "builder",
                                                  {{"", Builder::None},
                                                   {"Spark", Builder::Spark},
@@ -152,6 +152,7 @@ JobKind decode_job_kind(const Value& description) {
                .succeeded = list_in<Test>(description["succeeded"]),
                .failed = list_in<Test>(description["failed"]),
                .resizes = description["resizes"].boolean().value_or(false),
+               .has_fixed_pod_names = description["fixedPodNames"].boolean().value_or(false),
                .name_label = description["nameLabel"].text(),
                .found_by_label = description["foundByLabel"].boolean().value_or(false),
                .labels = decode_labels(description["labels"]),

@@ -55,6 +55,7 @@ struct JobKind {
   std::vector<Test> succeeded = {};
   std::vector<Test> failed = {};
   bool resizes = false;
+  bool has_fixed_pod_names = false;
   std::string name_label = {};
   bool found_by_label = false;
   Labels labels = {};

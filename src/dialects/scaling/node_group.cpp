@@ -41,8 +41,7 @@ Tenure tenure_of(const Labels& labels) {
 }
 
 bool means_unready(const Taint& taint) {
-  return taint.key == kNotReadyTaint || taint.key == kUnreachableTaint ||
-         taint.key == "node.cloudprovider.kubernetes.io/uninitialized" ||
+  return taint.says_not_ready() || taint.key == "node.cloudprovider.kubernetes.io/uninitialized" ||
          taint.key == "node.cluster.x-k8s.io/uninitialized" ||
          taint.key.starts_with("startup-taint.cluster-autoscaler.kubernetes.io/") ||
          taint.key.starts_with("ignore-taint.cluster-autoscaler.kubernetes.io/");
@@ -52,7 +51,7 @@ bool is_passing(const Taint& taint) {
   return means_unready(taint) || taint.key.starts_with("node.kubernetes.io/") ||
          taint.key.starts_with("status-taint.cluster-autoscaler.kubernetes.io/") ||
          taint.key == kLeavingTaint || taint.key == "DeletionCandidateOfClusterAutoscaler" ||
-         taint.key == kSetAsideTaint;
+         taint.key == kSetAsideTaint || taint.key == kUnhealthyTaint;
 }
 
 }  // namespace muster::dialects

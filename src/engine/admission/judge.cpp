@@ -68,8 +68,8 @@ std::optional<Plan> Judge::weigh_admitted() {
   Plan plan{.spec = std::make_unique<Workload>(
                 scene_.flavoring.apply(work_.spec, *work_.admission, scene_.treasury.quotas()))};
   plan.preemption.placement = place(*plan.spec, why_);
-  return plan.preemption.placement.assignments.empty() ? std::nullopt
-                                                       : std::optional(std::move(plan));
+  if (!plan.preemption.placement.assignments.empty()) return plan;
+  return weigh_repair(std::move(plan));
 }
 
 // Late members that have come must not wait for room for those that have not.
@@ -165,8 +165,9 @@ void Judge::note_brake(const Charges& charges) {
 Placement Judge::place(const Workload& spec, Refusal* why) {
   const auto node_of = [&](const Member& member) { return scene_.works.node_of(work_, member); };
   Placement placement = scene_.placer.place(spec, node_of, why);
-  if (question_ == Question::Start && work_.since == kNever && !placement.assignments.empty()) {
-    leave_headroom(scene_.placer, spec, node_of, placement);
+  if (question_ == Question::Start && !placement.assignments.empty()) {
+    mind_repairs(spec, placement);
+    if (work_.since == kNever) leave_headroom(scene_.placer, spec, node_of, placement);
   }
   verdict_.steps += placement.steps;
   std::ranges::move(placement.tallies, std::back_inserter(verdict_.tallies));

@@ -35,6 +35,9 @@ struct Verdict {
   int64_t steps = 1;
 };
 
+// Whether the placement is for a gang that has pods on several nodes.
+bool is_wide_gang(const Work& work, const Placement& placement);
+
 // Decides flavors, nodes and victims for one workload as one question. It changes nothing.
 class Judge {
  public:
@@ -85,6 +88,10 @@ class Judge {
   void keep_to_own_nodes(Plan& plan);
   std::optional<Plan> reclaim_own_nodes(const Plan& plan);
   void name_guaranteed_work(const Plan& plan);
+
+  // judge_health.cpp
+  std::optional<Plan> weigh_repair(Plan plan);
+  void mind_repairs(const Workload& spec, Placement& placement);
 
   // judge_in_time.cpp
   std::optional<Plan> try_evicting(Plan plan);

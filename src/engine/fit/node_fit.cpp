@@ -9,7 +9,8 @@ Obstacle obstacle_in(const Taint& taint) {
   using enum Obstacle::Kind;
   if (taint.key == kCordonTaint) return {Cordoned};
   if (taint.key == kSetAsideTaint) return {Advised, "set aside after failing pods at their start"};
-  return {taint.key == kNotReadyTaint || taint.key == kUnreachableTaint ? NotReady : Tainted};
+  if (taint.key == kUnhealthyTaint) return {Advised, "ruled out by the condition " + taint.value};
+  return {taint.says_not_ready() ? NotReady : Tainted};
 }
 
 }  // namespace

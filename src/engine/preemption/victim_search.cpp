@@ -82,7 +82,7 @@ void VictimSearch::count_on_leaving() {
 }
 
 bool VictimSearch::is_candidate(const Runner& runner) {
-  return runner.work != &work_ && rights_.may_consider(runner) && !trial_.is_spoken_for(runner);
+  return runner.id != work_.id && rights_.may_consider(runner) && !trial_.is_spoken_for(runner);
 }
 
 // No set of victims costs less than the cheapest of them, so this spares most searches.

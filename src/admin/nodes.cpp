@@ -1,0 +1,20 @@
+#include "admin/nodes.h"
+
+namespace muster::admin {
+
+Directory directory_of_nodes(net::Client& client, const dialects::Catalog& catalog) {
+  return {client, "", "node", {&kind_named(catalog, "", "Node")}};
+}
+
+std::string bring_back(net::Client& client, const Entry& node) {
+  const dialects::NodeConditions& conditions =
+      std::get<dialects::NodeObject>(node.object).conditions;
+  const std::string fault =
+      conditions.fault.empty() ? "" : "; its condition " + conditions.fault + " keeps work off it";
+  if (conditions.set_aside_until == Time{}) return "is not set aside" + fault;
+  const boost::json::object annotations = {{dialects::kSetAsideAnnotation, nullptr}};
+  patch(client, node, {{"metadata", boost::json::object{{"annotations", annotations}}}});
+  return "resumed" + fault;
+}
+
+}  // namespace muster::admin

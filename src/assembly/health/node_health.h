@@ -1,0 +1,72 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "dialects/node.h"
+#include "model/agenda.h"
+
+namespace muster::assembly {
+
+// What nodes say of their own state, and since when. The times are the objects' own where they
+// state them, so that no timeout starts anew with a restart.
+class NodeHealth {
+ public:
+  // Why work should leave a node before it is made to.
+  struct Notice {
+    std::string cause;
+    bool is_urgent = true;
+  };
+
+  // Returns whether it has begun or ceased to be ready.
+  bool set(dialects::NodeObject& object);
+  void forget(const std::string& node);
+  // Takes note of its draining cards, and marks it if it is set aside or was repaired.
+  void furnish(Node& node);
+  // Gives the latest changes their time. Returns the nodes that must be furnished again.
+  std::set<std::string> settle(Time now);
+  Time wake() const { return set_aside_.wake(); }
+
+  // kNever for one that is ready, or does not exist.
+  Time not_ready_since(const std::string& node) const;
+  bool has_unready_nodes() const { return !not_ready_.empty(); }
+  // So many are not ready that the control plane is likelier to be at fault than they are.
+  bool is_outage() const;
+
+  const std::map<std::string, Notice>& notices() const { return notices_; }
+  // Those that offer fewer accelerators than they have.
+  const std::set<std::string>& degraded() const { return degraded_; }
+  const std::set<std::string>& draining() const { return draining_; }
+
+  bool is_set_aside(const std::string& node) const { return set_aside_.due(node) != kNever; }
+  int64_t nodes_set_aside() const { return set_aside_.size(); }
+  int64_t nodes() const { return std::ssize(nodes_); }
+  // Those whose annotation has run out.
+  const std::set<std::string>& returned() const { return returned_; }
+
+ private:
+  struct Past {
+    Amount accelerators = 0;  // the most that it has had
+    Time repaired = {};
+    bool was_well = false;
+    bool is_sick = false;
+  };
+
+  bool follow_readiness(const dialects::NodeObject& object);
+  void follow_repairs(const dialects::NodeObject& object, Past& past);
+  void follow_notices(const dialects::NodeObject& object);
+
+  absl::flat_hash_map<std::string, Past> nodes_;
+  absl::flat_hash_map<std::string, Time> not_ready_;
+  std::set<std::string> undated_;  // whose times above may lie in the future
+  std::map<std::string, Notice> notices_;
+  std::set<std::string> degraded_;
+  std::set<std::string> draining_;
+  Agenda<std::string> set_aside_;
+  std::set<std::string> returned_;
+};
+
+}  // namespace muster::assembly

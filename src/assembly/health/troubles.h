@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "assembly/health/node_health.h"
+#include "assembly/records.h"
+
+// What keeps a workload's pods from running, as its objects show it.
+namespace muster::assembly {
+
+// Whether it was deleted, and its node cannot say that it has ended.
+bool is_stuck(const dialects::Pod& pod, const NodeHealth& health);
+// Names the pod, its node and the command that frees it.
+std::string describe_stuck(const dialects::Pod& pod);
+std::string describe_start_delay(const dialects::Pod& pod);
+
+// The first trouble of any of its pods, in words; empty if there is none.
+std::string trouble_of(const Assembly& assembly, const NodeHealth& health);
+
+// When a gang that has some of its pods on nodes lost the others; kNever if they left no trace.
+Time broken_since(const Assembly& assembly);
+
+}  // namespace muster::assembly

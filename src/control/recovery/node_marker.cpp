@@ -1,0 +1,52 @@
+#include "control/recovery/node_marker.h"
+
+#include <fmt/format.h>
+
+namespace muster::control::recovery {
+namespace {
+
+constexpr Duration kTimeAside = std::chrono::minutes(30);
+constexpr Duration kPauseBetweenMarks = std::chrono::seconds(5);
+
+}  // namespace
+
+void NodeMarker::observe(const assembly::Changes& changes, Time now) {
+  for (const std::string& node : changes.blamed)
+    writes_.push_back({{.name = node}, std::chrono::ceil<std::chrono::seconds>(now + kTimeAside)});
+  const std::set<std::string>& returned = cache_.health().returned();
+  for (const std::string& node : returned) {
+    if (!returned_.contains(node)) writes_.push_back({{.name = node}});
+  }
+  returned_ = returned;
+}
+
+// A standby collects these, and may come to lead much later.
+std::optional<Write> NodeMarker::next(Time now) {
+  std::erase_if(writes_, [&](const SetNodeAside& one) {
+    return one.until ? one.until <= now : !returned_.contains(one.object.name);
+  });
+  return now < resumes_ ? std::nullopt : take_first(writes_);
+}
+
+void NodeMarker::finished(const Write& write, const Outcome& outcome, Time now) {
+  using enum Outcome::Kind;
+  const auto& mark = std::get<SetNodeAside>(write.action);
+  if (outcome.kind == Throttled || outcome.kind == Unknown) {
+    writes_.push_back(mark);
+    resumes_ = now + kPauseBetweenMarks;
+  }
+  if (outcome.kind != Done || !mark.until) return;
+  const std::string& node = mark.object.name;
+  announcer_.add({.object = {.name = node, .uid = node},  // as kubelets name theirs
+
+                  .kind = "Node",
+                  .api_version = "v1",
+                  .workload = node,
+                  .warning = true,
+                  .reason = "SetAside",
+                  .note = fmt::format("gets no work until {}, as sound pods of three workloads "
+                                      "failed on it; `muster resume node/{}` brings it back",
+                                      format_time(*mark.until), node)});
+}
+
+}  // namespace muster::control::recovery

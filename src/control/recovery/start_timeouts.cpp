@@ -1,0 +1,54 @@
+#include "control/recovery/start_timeouts.h"
+
+#include <algorithm>
+
+#include "assembly/health/troubles.h"
+#include "assembly/workloads.h"
+
+namespace muster::control::recovery {
+
+// A large image may take long to pull, so only an error has the shorter timeout.
+Time StartTimeouts::deadline_of(const assembly::PodRecord* record) const {
+  if (!record || !record->pod.start_delay || !record->running() || !record->assembly) return kNever;
+  const assembly::Assembly& assembly = *record->assembly;
+  const dialects::StartDelay& delay = *record->pod.start_delay;
+  if (!assembly.ours || !assembly::is_gang(assembly) || assembly::is_running_sweep(assembly) ||
+      delay.since == kNever)
+    return kNever;
+  const std::optional<Duration> patience = settings_.readiness.timeout;
+  const Time last = patience ? delay.since + *patience : kNever;
+  return dialects::is_start_error(delay.reason)
+             ? std::min(last, delay.since + settings_.gang_timeout)
+             : last;
+}
+
+void StartTimeouts::observe(const assembly::Changes& changes, Time /*now*/) {
+  for (const PodId id : changes.pods) {
+    const Time deadline = deadline_of(cache_.pod(id));
+    if (deadline != kNever || agenda_.size() > 0) agenda_.set(id, deadline);
+  }
+}
+
+void StartTimeouts::follow(const engine::Decisions& decisions, Time now) {
+  if (!decisions.brake_moved) return;
+  for (const PodId pod : std::exchange(reprieved_, {})) agenda_.set(pod, now);
+}
+
+std::optional<Write> StartTimeouts::next(Time now) {
+  std::set<WorkloadId> seen;
+  while (const std::optional<PodId> id = agenda_.take_due(now)) {
+    const assembly::PodRecord* record = cache_.pod(*id);
+    if (deadline_of(record) > now) continue;
+    const WorkloadId gang = record->assembly->id;
+    if (!seen.insert(gang).second) continue;
+    if (!engine_.brake().lets_evict(engine_.accelerators_of(gang))) {
+      reprieved_.insert(*id);
+      continue;
+    }
+    engine_.order_eviction(
+        gang, {Eviction::Cause::CannotStart, assembly::describe_start_delay(record->pod)});
+  }
+  return std::nullopt;
+}
+
+}  // namespace muster::control::recovery

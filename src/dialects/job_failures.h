@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "dialects/pod.h"
+
+namespace muster::dialects {
+
+// What a Job's controller does about a pod that fails.
+struct FailurePolicy {
+  enum class Action { Count, Ignore, FailIndex, FailJob };
+
+  struct Rule {
+    Action action = Action::Count;
+    bool on_disruption = false;
+    std::vector<int64_t> exit_codes = {};
+    bool negates = false;  // it is about all other codes
+  };
+
+  int64_t backoff_limit = 6;
+  std::optional<int64_t> backoff_limit_per_index = {};
+  std::optional<int64_t> max_failed_indexes = {};
+  std::vector<Rule> rules = {};
+  bool replaces_only_ended = false;  // it waits for a pod that is terminating
+
+  Action action_for(const Pod& failed) const;
+  // Whether a rule says that a disruption is a failure like any other, or worse.
+  bool counts_disruptions() const;
+};
+
+// Throws InputError.
+FailurePolicy decode_failure_policy(const objects::Value& job_spec);
+
+}  // namespace muster::dialects
