@@ -75,6 +75,12 @@ pkg_check_modules(grpc REQUIRED IMPORTED_TARGET grpc++)
 muster_tests(e2e BY_SUITE
   LIBRARIES muster_live muster_sim test_harness PkgConfig::grpc PkgConfig::httplib)
 
+# A sanitized program could not run in the nodes' images, and would only make these tests slower.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  add_subdirectory(nodes)
+  muster_tests(nodes BY_SUITE LIBRARIES test_harness test_real_cluster)
+endif()
+
 # Needs Spark and Java, which `./dev spark` installs.
 add_executable(spark_tests EXCLUDE_FROM_ALL spark/spark_submit_test.cpp)
 muster_test_code(spark_tests)

@@ -48,15 +48,22 @@ users:
 
 }  // namespace
 
-ControlPlane::ControlPlane(std::string feature_gates) : feature_gates_(std::move(feature_gates)) {
+ControlPlane::ControlPlane(std::string feature_gates, std::optional<ServiceNetwork> real_nodes)
+    : feature_gates_(std::move(feature_gates)), real_nodes_(std::move(real_nodes)) {
   write_credentials();
   start_etcd();
   start_api_server();
 }
 
-void ControlPlane::start_controllers() {
-  start_client(controllers_, "kube-controller-manager",
-               {fmt::format("--controllers={}", fmt::join(kControllers, ","))});
+void ControlPlane::start_controllers(std::vector<std::string> flags) {
+  if (real_nodes_) {
+    // By default it would make the second folder under /usr.
+    flags.insert(flags.end(), {"--root-ca-file=" + file("ca.crt"),
+                               "--flex-volume-plugin-dir=" + file("volume-plugins")});
+  } else {
+    flags.push_back(fmt::format("--controllers={}", fmt::join(kControllers, ",")));
+  }
+  start_client(controllers_, "kube-controller-manager", std::move(flags));
 }
 
 Process& ControlPlane::start_kube_scheduler(std::vector<std::string> flags) {
@@ -87,36 +94,48 @@ void ControlPlane::stop_api_server() {
   api_server_.reset();
 }
 
-void ControlPlane::start_api_server() {
-  start(api_server_, "kube-apiserver",
-        {
-            "--etcd-servers=" + etcd_url(),
-            "--bind-address=127.0.0.1",
-            fmt::format("--secure-port={}", api_port_.number()),
-            // Endpoints may not name loopback, so the API server must not publish its own.
-            "--advertise-address=127.0.0.1",
-            "--endpoint-reconciler-type=none",
-            "--service-cluster-ip-range=127.1.0.0/16",
-            "--tls-cert-file=" + file("server.crt"),
-            "--tls-private-key-file=" + file("server.key"),
-            "--client-ca-file=" + file("ca.crt"),
-            "--requestheader-client-ca-file=" + file("proxy-ca.crt"),
-            "--requestheader-allowed-names=front-proxy",
-            "--requestheader-username-headers=X-Remote-User",
-            "--requestheader-group-headers=X-Remote-Group",
-            "--requestheader-extra-headers-prefix=X-Remote-Extra-",
-            "--proxy-client-cert-file=" + file("proxy.crt"),
-            "--proxy-client-key-file=" + file("proxy.key"),
-            "--token-auth-file=" + file("tokens.csv"),
-            "--authorization-mode=RBAC",
-            "--feature-gates=" + feature_gates_,
-            "--service-account-issuer=" + url(),
-            "--service-account-key-file=" + file("server.crt"),
-            "--service-account-signing-key-file=" + file("server.key"),
+std::vector<std::string> ControlPlane::flags_for_nodes() const {
+  if (!real_nodes_) {
+    return {"--service-cluster-ip-range=127.1.0.0/16",
             // Each of these waits for a controller that does not run here.
             "--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection",
-            "--disable-admission-plugins=TaintNodesByCondition",
-        });
+            "--disable-admission-plugins=TaintNodesByCondition"};
+  }
+  return {"--service-cluster-ip-range=" + real_nodes_->range,
+          // Webhooks are called at their pods' addresses, and kubelets at their nodes'.
+          "--enable-aggregator-routing", "--kubelet-preferred-address-types=InternalIP",
+          "--kubelet-client-certificate=" + file("server.crt"),
+          "--kubelet-client-key=" + file("server.key")};
+}
+
+void ControlPlane::start_api_server() {
+  std::vector<std::string> flags = flags_for_nodes();
+  flags.insert(flags.end(),
+               {
+                   "--etcd-servers=" + etcd_url(),
+                   "--bind-address=" + api_host(),
+                   fmt::format("--secure-port={}", api_port()),
+                   // Endpoints may not name loopback, so the API server must not publish its own.
+                   "--advertise-address=" + api_host(),
+                   "--endpoint-reconciler-type=none",
+                   "--tls-cert-file=" + file("server.crt"),
+                   "--tls-private-key-file=" + file("server.key"),
+                   "--client-ca-file=" + file("ca.crt"),
+                   "--requestheader-client-ca-file=" + file("proxy-ca.crt"),
+                   "--requestheader-allowed-names=front-proxy",
+                   "--requestheader-username-headers=X-Remote-User",
+                   "--requestheader-group-headers=X-Remote-Group",
+                   "--requestheader-extra-headers-prefix=X-Remote-Extra-",
+                   "--proxy-client-cert-file=" + file("proxy.crt"),
+                   "--proxy-client-key-file=" + file("proxy.key"),
+                   "--token-auth-file=" + file("tokens.csv"),
+                   "--authorization-mode=RBAC",
+                   "--feature-gates=" + feature_gates_,
+                   "--service-account-issuer=" + url(),
+                   "--service-account-key-file=" + file("server.crt"),
+                   "--service-account-signing-key-file=" + file("server.key"),
+               });
+  start(api_server_, "kube-apiserver", std::move(flags));
   net::Client client(server(), /*retries=*/0);
   api_server_->wait_until([&] {
     etcd_->require_running();
@@ -136,7 +155,8 @@ net::ApiServer ControlPlane::server() const {
 }
 
 void ControlPlane::write_credentials() {
-  const net::Identity serving = authority_.issue("kube-apiserver", "muster-sandbox");
+  const net::Identity serving =
+      authority_.issue("kube-apiserver", "muster-sandbox", "DNS:localhost,IP:" + api_host());
   folder_.write("server.crt", serving.certificate);
   folder_.write("server.key", serving.key);
   folder_.write("ca.crt", authority_.certificate());

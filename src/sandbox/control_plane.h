@@ -14,15 +14,24 @@
 
 namespace muster::sandbox {
 
+// Real nodes have no kube-proxy, so the API server itself listens where their pods look for it: on
+// port 443 of the first address for Services. The caller's network namespace must have that
+// address.
+struct ServiceNetwork {
+  std::string range;
+  std::string first_address;
+};
+
 // A real etcd and kube-apiserver on loopback, with their files in a temporary folder.
 // Functions that start a program throw MissingProgram, or std::runtime_error with its log.
 class ControlPlane {
  public:
   // Returns once the API server is ready.
-  explicit ControlPlane(std::string feature_gates = {});
+  explicit ControlPlane(std::string feature_gates = {},
+                        std::optional<ServiceNetwork> real_nodes = {});
 
-  // kube-controller-manager, without the controllers that expect real nodes.
-  void start_controllers();
+  // kube-controller-manager. The controllers that expect real nodes run only for those.
+  void start_controllers(std::vector<std::string> flags = {});
   Process& start_kube_scheduler(std::vector<std::string> flags = {});
   // Ends both, and leaves etcd and the API server running.
   void stop_clients();
@@ -42,12 +51,15 @@ class ControlPlane {
   net::ApiServer server() const;
 
   std::string etcd_url() const { return "http://" + etcd_port_.address(); }
-  std::string url() const { return "https://" + api_port_.address(); }
+  std::string url() const { return "https://" + api_host() + ':' + std::to_string(api_port()); }
   // It signed the API server's certificate, and the API server trusts the logins that it issues.
   const net::Authority& authority() const { return authority_; }
   const TemporaryFolder& folder() const { return folder_; }
 
  private:
+  std::string api_host() const { return real_nodes_ ? real_nodes_->first_address : "127.0.0.1"; }
+  int api_port() const { return real_nodes_ ? 443 : api_port_.number(); }
+  std::vector<std::string> flags_for_nodes() const;
   void write_credentials();
   void start_etcd();
   void start(std::optional<Process>& process, std::string_view program,
@@ -57,6 +69,7 @@ class ControlPlane {
   std::string file(std::string_view name) const { return folder_.path() / name; }
 
   std::string feature_gates_;
+  std::optional<ServiceNetwork> real_nodes_;
   TemporaryFolder folder_;
   net::Authority authority_;
   std::string token_ = net::random_token();

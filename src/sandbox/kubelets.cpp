@@ -20,19 +20,22 @@ using dialects::Phase;
 
 constexpr Duration kRetryPeriod{500};
 constexpr int kExitOnSigterm = 143;
+constexpr int kExitOfUnstarted = 137;
+
+// A node that a test made without conditions is alive.
+bool has_dead_kubelet(const objects::Value& node) {
+  const objects::Value ready = dialects::find_condition(node["status"], "Ready");
+  return (ready && ready["status"].text() != "True") ||
+         std::ranges::count(dialects::decode_taints(node["spec"]["taints"]), kUnreachableTaint,
+                            &Taint::key) > 0;
+}
 
 struct NodeRoom {
   explicit NodeRoom(const objects::Value& node)
       : allocatable(dialects::decode_resources(node["status"]["allocatable"])),
-        is_dead(std::ranges::count(dialects::decode_taints(node["spec"]["taints"]),
-                                   kUnreachableTaint, &Taint::key) > 0) {}
+        is_dead(has_dead_kubelet(node)) {}
   Resources allocatable;
   bool is_dead;
-};
-
-struct JobLength {
-  explicit JobLength(const objects::Value& job) : runs_for(decode_runs_for(job)) {}
-  std::optional<Duration> runs_for;
 };
 
 // What only the kubelet knows about a pod.
@@ -51,7 +54,11 @@ class Fleet {
         rejections_(rejections),
         nodes_(transport, {"/api/v1/nodes", "name", [this] { sync_all(); },
                            [this](const std::string& name) { sync_node(name); }}),
-        jobs_(transport, {"/apis/batch/v1/jobs", "uid", [this] { sync_all(); },
+        jobs_(transport, {"/apis/batch/v1/jobs", "uid",
+                          [this] {
+                            knows_jobs_ = true;
+                            sync_all();
+                          },
                           [this](const std::string& uid) { sync_job(uid); }}),
         pods_(transport, {"/api/v1/pods?fieldSelector=" + kube::escape("spec.nodeName!="), "uid",
                           [this] { sync_all(); }, [this](const std::string& uid) { sync(uid); }}) {}
@@ -67,9 +74,10 @@ class Fleet {
   }
 
   void sync_job(const std::string& uid) {
-    const JobLength* job = jobs_.find(uid);
-    if (!job || !job->runs_for) return;
-    sync_where([&](const BoundPod& pod) { return pod.owner && pod.owner->uid == uid; });
+    const ContainerScript* job = jobs_.find(uid);
+    if (!job) return;
+    const auto is_its = [&](const BoundPod& pod) { return pod.owner && pod.owner->uid == uid; };
+    if (job->runs_for || waiting_jobs_.erase(uid) > 0) sync_where(is_its);
   }
 
   void sync_where(const std::function<bool(const BoundPod&)>& concerned) {
@@ -84,7 +92,8 @@ class Fleet {
   void sync(const std::string& uid) {
     const BoundPod* pod = pods_.find(uid);
     if (!pod) runs_.erase(uid);
-    if (!pod || !nodes_.find(pod->spec.node) || nodes_.find(pod->spec.node)->is_dead) return;
+    if (!pod || !knows_jobs_) return;
+    if (!nodes_.find(pod->spec.node) || nodes_.find(pod->spec.node)->is_dead) return;
 
     Run& run = runs_[uid];
     if (!pod->ended() && !run.started && run.lacking_resource.empty()) admit(*pod, run);
@@ -116,11 +125,14 @@ class Fleet {
     for (const std::string& uid : residents) used.add(pods_.find(uid)->spec.shape->requests);
 
     const Resources& allocatable = nodes_.find(pod.spec.node)->allocatable;
+    std::string lacking;
     for (const auto& [name, amount] : pod.spec.shape->requests) {
       const bool is_claimed = pod.extended_claim && allocatable[name] == 0;
-      if (amount > 0 && !is_claimed && used[name] + amount > allocatable[name]) return name;
+      if (amount == 0 || is_claimed || used[name] + amount <= allocatable[name]) continue;
+      // A kubelet allocates devices before it counts the rest.
+      if (lacking.empty() || is_device(name)) lacking = name;
     }
-    return {};
+    return lacking;
   }
 
   std::optional<kube::Request> next_report(const BoundPod& pod, Run& run) {
@@ -128,22 +140,33 @@ class Fleet {
       return pod.metadata.deleting ? std::optional(confirm_deletion(pod)) : std::nullopt;
     }
     if (!run.started) return report_rejected(pod, run.lacking_resource);
-    if (pod.metadata.deleting) return report_exit(pod, kExitOnSigterm, transport_.wall_time());
-    if (pod.phase == Phase::Pending) return report_running(pod, transport_.wall_time());
+    const ContainerScript script = script_of(pod);
+    const Time now = transport_.wall_time();
+    if (pod.phase == Phase::Pending) {
+      if (pod.metadata.deleting) return report_exit(pod, kExitOfUnstarted, now);
+      run.started = transport_.now();
+      if (!script.cannot_start) return report_running(pod, now);
+      if (pod.owner) waiting_jobs_.insert(pod.owner->uid);
+      if (pod.waiting_reason == script.cannot_start) return std::nullopt;
+      return report_waiting(pod, *script.cannot_start, now);
+    }
+    if (pod.metadata.deleting)
+      return report_exit(pod, script.exit_code_on_stop.value_or(kExitOnSigterm), now);
 
-    const std::optional<Duration> length = runs_for(pod);
-    if (!length) return std::nullopt;
-    const auto left = std::chrono::ceil<Duration>(*run.started + *length - transport_.now());
-    if (left <= Duration::zero()) return report_exit(pod, 0, transport_.wall_time());
+    if (!script.runs_for) return std::nullopt;
+    const auto left =
+        std::chrono::ceil<Duration>(*run.started + *script.runs_for - transport_.now());
+    if (left <= Duration::zero()) return report_exit(pod, 0, now);
     transport_.cancel(run.exit_timer);
     run.exit_timer = transport_.after(left, [this, uid = pod.metadata.uid] { sync(uid); });
     return std::nullopt;
   }
 
-  std::optional<Duration> runs_for(const BoundPod& pod) const {
-    if (pod.runs_for || !pod.owner) return pod.runs_for;
-    const JobLength* job = jobs_.find(pod.owner->uid);
-    return job ? job->runs_for : std::nullopt;
+  ContainerScript script_of(const BoundPod& pod) const {
+    ContainerScript script = pod.script;
+    if (const ContainerScript* job = pod.owner ? jobs_.find(pod.owner->uid) : nullptr)
+      script.fill_in_from(*job);
+    return script;
   }
 
   void send(const std::string& uid, kube::Request request) {
@@ -162,8 +185,10 @@ class Fleet {
   std::atomic<int>& rejections_;
   std::map<std::string, Run> runs_;                         // by pod uid
   std::map<std::string, std::set<std::string>> residents_;  // admitted pods' uids, by node
+  std::set<std::string> waiting_jobs_;  // uids of those with a pod that cannot start
+  bool knows_jobs_ = false;             // until then a pod might start against its Job's script
   Mirror<NodeRoom> nodes_;
-  Mirror<JobLength> jobs_;
+  Mirror<ContainerScript> jobs_;
   Mirror<BoundPod> pods_;
 };
 

@@ -10,8 +10,8 @@ namespace muster::sandbox {
 // Stands in for the kubelet of every node, on a thread of its own.
 //
 // A bound pod starts at once, or is rejected when its node lacks room. It runs until it is deleted,
-// or for the time in the annotation muster.dev/runs-for on it or on its Job. A pod whose node does
-// not exist is left alone.
+// and then ends before it goes. A pod whose node is dead or does not exist is left alone. The
+// annotations of a ContainerScript, on the pod or on its Job, change what its containers do.
 class Kubelets {
  public:
   explicit Kubelets(net::ApiServer server);

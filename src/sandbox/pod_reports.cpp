@@ -1,7 +1,9 @@
 #include "sandbox/pod_reports.h"
 
+#include <algorithm>
 #include <utility>
 
+#include <absl/strings/numbers.h>
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
@@ -46,22 +48,44 @@ json::object status_with(const BoundPod& pod, const char* phase, const json::obj
 
 }  // namespace
 
-std::optional<Duration> decode_runs_for(const objects::Value& object) {
-  const objects::Value annotation = object["metadata"]["annotations"][dialects::kRunsFor];
-  return annotation ? parse_duration(annotation.text()) : std::nullopt;
+ContainerScript::ContainerScript(const objects::Value& object) {
+  const objects::Value annotations = object["metadata"]["annotations"];
+  if (const objects::Value length = annotations[dialects::kRunsFor])
+    runs_for = parse_duration(length.text());
+  if (int code = 0; absl::SimpleAtoi(annotations[dialects::kExitCodeOnStop].text(), &code))
+    exit_code_on_stop = code;
+  if (std::string reason = annotations[dialects::kCannotStart].text(); !reason.empty())
+    cannot_start = std::move(reason);
+}
+
+void ContainerScript::fill_in_from(const ContainerScript& job) {
+  if (!runs_for) runs_for = job.runs_for;
+  if (!exit_code_on_stop) exit_code_on_stop = job.exit_code_on_stop;
+  if (!cannot_start) cannot_start = job.cannot_start;
 }
 
 BoundPod::BoundPod(const objects::Value& object)
-    : Pod(dialects::decode_pod(object)), runs_for(decode_runs_for(object)) {
+    : Pod(dialects::decode_pod(object)), script(object) {
   for (const objects::Value& container : object["spec"]["containers"].items()) {
     containers.push_back({container["name"].text(), container["image"].text()});
   }
+  for (const objects::Value& container : object["status"]["containerStatuses"].items()) {
+    waiting_reason = container["state"]["waiting"]["reason"].text();
+  }
+}
+
+// A pod's start time is when its kubelet took it on, whether or not a container starts.
+kube::Request report_waiting(const BoundPod& pod, const std::string& reason, Time now) {
+  const json::object state{{"waiting", json::object{{"reason", reason}}}};
+  json::object status = status_with(pod, "Pending", state, now);
+  status["startTime"] = format_time(std::min(pod.started, now));
+  return patch_status(pod, std::move(status));
 }
 
 kube::Request report_running(const BoundPod& pod, Time now) {
   const json::object state{{"running", json::object{{"startedAt", format_time(now)}}}};
   json::object status = status_with(pod, "Running", state, now);
-  status["startTime"] = format_time(now);
+  status["startTime"] = format_time(std::min(pod.started, now));
   return patch_status(pod, std::move(status));
 }
 
@@ -75,9 +99,11 @@ kube::Request report_exit(const BoundPod& pod, int exit_code, Time now) {
 }
 
 kube::Request report_rejected(const BoundPod& pod, const std::string& lacking_resource) {
+  const std::string reason =
+      is_device(lacking_resource) ? "UnexpectedAdmissionError" : "OutOf" + lacking_resource;
   return patch_status(
       pod, {{"phase", "Failed"},
-            {"reason", "OutOf" + lacking_resource},
+            {"reason", reason},
             {"message", "Pod was rejected: the node does not have enough " + lacking_resource}});
 }
 

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include "harness/fixtures.h"
+#include "support/manifests.h"
 
 namespace muster::test {
 namespace {
@@ -62,7 +63,7 @@ TEST_F(Sandbox, KubeletsStartRejectFinishAndDeletePods) {
 
   api().create(gpu_pod("excess", 3));
   ASSERT_TRUE(reaches("excess", "Failed"));
-  EXPECT_EQ(status("excess", "reason"), "OutOfnvidia.com/gpu");
+  EXPECT_EQ(status("excess", "reason"), "UnexpectedAdmissionError");
 
   api().patch(kPod, "first", "metadata: {annotations: {muster.dev/runs-for: 1s}}");
   ASSERT_TRUE(reaches("first", "Succeeded"));
@@ -74,6 +75,18 @@ TEST_F(Sandbox, KubeletsStartRejectFinishAndDeletePods) {
   api().create(gpu_pod("after-delete", 8));
   ASSERT_TRUE(reaches("after-delete", "Running"));
   EXPECT_EQ(sandbox().kubelets().rejections(), 1);
+}
+
+TEST_F(Sandbox, AJobsAnnotationKeepsItsPodsFromStartingUntilItIsRemoved) {
+  start({.cluster = kOneNode});
+  api().create(indexed_job({.name = "train",
+                            .spec = "nodeName: b0-r0-n0",
+                            .own_annotations = "muster.dev/cannot-start: ErrImagePull"}));
+  const auto pods = [&] { return api().list(kPod); };
+  ASSERT_TRUE(eventually(pods, ElementsAre(has_field({"status", "containerStatuses"},
+                                                     testing::HasSubstr("ErrImagePull")))));
+  api().patch(kJob, "train", "metadata: {annotations: {muster.dev/cannot-start: null}}");
+  EXPECT_TRUE(eventually(pods, ElementsAre(has_field({"status", "phase"}, "Running"))));
 }
 
 TEST_F(Sandbox, APodWaitsForItsNodeToExist) {

@@ -8,7 +8,7 @@
 
 namespace muster::test {
 
-void NeedsControlPlane::SetUp() {
+void skip_without_control_plane() {
   try {
     for (const char* name :
          {"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"}) {

@@ -16,9 +16,11 @@
 namespace muster::test {
 
 // Skips a test when the control plane is not installed; under CI, fails it.
+void skip_without_control_plane();
+
 class NeedsControlPlane : public testing::Test {
  protected:
-  void SetUp() override;
+  void SetUp() override { skip_without_control_plane(); }
 };
 
 // Gives each test a sandbox of its own, on a control plane that its suite shares. Prints the

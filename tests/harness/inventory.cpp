@@ -59,11 +59,22 @@ std::string Inventory::restore() {
     }
     if (added.empty()) return {};
     for (const auto& [path, entry] : added) {
-      if (!holds_objects(path, added)) remove(path, entry);
+      if (!holds_objects(path, added)) remove(path, entry, 0);
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(20 * pass));
   }
   return added.begin()->first + " cannot be deleted";
+}
+
+std::vector<std::string> Inventory::remove_additions() {
+  Entries added = read();
+  std::erase_if(added, [&](const auto& entry) { return original_.contains(entry.first); });
+  std::vector<std::string> paths;
+  for (const auto& [path, entry] : added) {
+    if (!holds_objects(path, added)) remove(path, entry, 1);
+    paths.push_back(path);
+  }
+  return paths;
 }
 
 Inventory::Entries Inventory::read() {
@@ -99,11 +110,12 @@ void Inventory::add_collection(const std::string& root, const std::string& plura
 }
 
 // Failures show in the next pass.
-void Inventory::remove(const std::string& path, const Entry& entry) {
+void Inventory::remove(const std::string& path, const Entry& entry, int grace_seconds) {
   if (entry.has_finalizers)
     client_.call({"PATCH", path, R"({"metadata":{"finalizers":null}})", kube::kMergePatch});
   const kube::Response deleted =
-      client_.call({"DELETE", path + "?gracePeriodSeconds=0&propagationPolicy=Background"});
+      client_.call({"DELETE", fmt::format("{}?gracePeriodSeconds={}&propagationPolicy=Background",
+                                          path, grace_seconds)});
   if (!deleted.ok()) return;
   // A namespace also waits for its controller, which does not run.
   const Object left(deleted.body);

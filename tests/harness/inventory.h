@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 #include "net/client.h"
 
@@ -16,6 +17,10 @@ class Inventory {
   // Returns why the server is still not as it was, or nothing if it is.
   std::string restore();
 
+  // For a cluster whose controllers and kubelets run on: asks once for the deletion of every object
+  // that has come since, and returns their paths. Pods get a second, so their kubelets end them.
+  std::vector<std::string> remove_additions();
+
  private:
   struct Entry {
     std::string version;
@@ -25,7 +30,7 @@ class Inventory {
 
   Entries read();
   void add_collection(const std::string& root, const std::string& plural, Entries& entries);
-  void remove(const std::string& path, const Entry& entry);
+  void remove(const std::string& path, const Entry& entry, int grace_seconds);
 
   net::Client client_;
   Entries original_;

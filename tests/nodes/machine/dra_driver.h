@@ -1,0 +1,35 @@
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+#include <string>
+
+#include "net/client.h"
+#include "nodes/machine/grpc_socket.h"
+
+namespace muster::test {
+
+// A DRA driver for made-up GPUs, by the kubelet's pluginregistration/v1/api.proto and
+// dra/v1/api.proto. Debian's containerd knows no CDI, so a container sees nothing of its devices.
+// Instead each prepared claim has a file in `prepared`, with a line for each.
+class DraDriver {
+ public:
+  DraDriver(std::string node, net::ApiServer server, std::filesystem::path prepared);
+
+  // To be called often: a kubelet that starts deletes its node's ResourceSlices.
+  void keep_published();
+
+ private:
+  GrpcMethods methods();
+  std::string prepare(const std::string& claim) const;
+  std::string unprepare(const std::string& claim) const;
+
+  std::string node_;
+  net::ApiServer server_;
+  net::Client client_;  // for the caller's thread
+  std::filesystem::path prepared_;
+  std::atomic<bool> is_registered_ = false;
+  GrpcSocket socket_;
+};
+
+}  // namespace muster::test

@@ -1,0 +1,162 @@
+// Muster on real nodes that stay alive.
+#include <absl/strings/str_split.h>
+
+#include "nodes/fixture.h"
+#include "support/manifests.h"
+
+namespace muster::test {
+namespace {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::Each;
+using testing::ElementsAre;
+using testing::IsEmpty;
+using testing::Not;
+using testing::SizeIs;
+
+class RealScheduling : public RealNodesTest {
+ protected:
+  void SetUp() override {
+    RealNodesTest::SetUp();
+    if (IsSkipped() || HasFailure()) return;
+    start();
+    start_scheduler();
+  }
+
+  // What the running containers have printed of their GPUs, as in "b0-r0-n0/gpu3".
+  std::set<std::string> gpus_seen_by(const std::string& app) {
+    std::set<std::string> gpus;
+    for (const Object& pod : running_pods(app)) {
+      const std::vector<std::string> words =
+          absl::StrSplit(cluster().log_of(pod.name()), absl::ByAnyChar(" \n"));
+      for (const std::string& word : words) {
+        if (word.starts_with("gpu")) gpus.insert(pod["spec"]["nodeName"].text() + '/' + word);
+      }
+    }
+    return gpus;
+  }
+
+  [[nodiscard]] AssertionResult comes_to_offer(const std::string& node, const std::string& gpus) {
+    return becomes(kNode, node, has_field({"status", "allocatable", "nvidia.com/gpu"}, gpus));
+  }
+};
+
+TEST_F(RealScheduling, AGangRunsOnDistinctGpusAndOneThatDoesNotFitWaitsWhole) {
+  api().create(shell_job({.name = "first", .pods = 4, .gpus = 4}));
+  ASSERT_TRUE(runs("first", 4));
+  EXPECT_TRUE(eventually([&] { return gpus_seen_by("first"); }, SizeIs(16)));
+
+  // Two of its three pods would fit.
+  api().create(shell_job({.name = "second", .pods = 3, .gpus = 4, .script = "exit 0"}));
+  ASSERT_TRUE(
+      eventually([&] { return api().list(kPod, "app=second"); },
+                 AllOf(SizeIs(3), Each(has_condition("PodScheduled", "reason", "Unschedulable")))));
+  EXPECT_TRUE(is_explained("second", "nvidia.com/gpu"));
+  EXPECT_THAT(nodes_bound("second"), IsEmpty());
+
+  api().remove(kJob, "first");
+  EXPECT_TRUE(becomes(kJob, "second", has_condition("Complete", "status", "True")));
+  EXPECT_THAT(api().get(kJob, "second"), has_field({"status", "failed"}, ""));
+}
+
+TEST_F(RealScheduling, APodGetsTheDeviceThatItsClaimSelects) {
+  api().create(R"(
+apiVersion: resource.k8s.io/v1
+kind: ResourceClaimTemplate
+metadata: {name: second-gpu}
+spec:
+  spec:
+    devices:
+      requests:
+      - name: gpu
+        exactly:
+          deviceClassName: gpu.example.com
+          selectors: [{cel: {expression: "device.attributes['gpu.example.com'].index == 1"}}]
+)");
+  api().create(
+      shell_pod({.name = "claimant",
+                 .gpus = 0,
+                 .resources = "claims: [{name: gpu}]",
+                 .spec = "resourceClaims: [{name: gpu, resourceClaimTemplateName: second-gpu}]"}));
+  ASSERT_TRUE(runs("claimant", 1));
+  const RealNode& host = node(*nodes_running("claimant").begin());
+  EXPECT_THAT(host.prepared_devices(), ElementsAre("dra1"));
+
+  api().remove(kPod, "claimant");
+  EXPECT_TRUE(eventually([&] { return host.prepared_devices(); }, IsEmpty()));
+}
+
+TEST_F(RealScheduling, AnUrgentGangTakesTheGpusOfALowerOneWhichThenRunsAgain) {
+  api().create(
+      "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: urgent}, value: "
+      "100}");
+  api().create(shell_job({.name = "low", .pods = 2}));
+  ASSERT_TRUE(runs("low", 2));
+
+  api().create(shell_job({.name = "high", .pods = 2, .spec = "priorityClassName: urgent"}));
+  ASSERT_TRUE(runs("high", 2));
+  EXPECT_THAT(nodes_running("low"), IsEmpty());
+  // A kubelet would have rejected a pod that was bound before its victim had ended.
+  EXPECT_THAT(api().list(kPod, "app=high"), SizeIs(2));
+
+  api().remove(kJob, "high");
+  EXPECT_TRUE(runs("low", 2));
+}
+
+TEST_F(RealScheduling, AGangIsWholeElsewhereAfterADrain) {
+  api().create(shell_job({.name = "train", .pods = 2}));
+  ASSERT_TRUE(runs("train", 2));
+  const std::string drained = *nodes_running("train").begin();
+  drain(drained);
+  ASSERT_TRUE(runs_on("train", AllOf(SizeIs(2), Not(Contains(drained)))));
+  EXPECT_TRUE(eventually([&] { return nodes_bound("train"); }, Not(Contains(drained))));
+}
+
+TEST_F(RealScheduling, AnUnhealthyGpuIsGivenToNobodyUntilItRecovers) {
+  node("b0-r0-n0").break_gpus({3});
+  ASSERT_TRUE(comes_to_offer("b0-r0-n0", "7"));
+  ASSERT_TRUE(
+      eventually([&] { return muster({"get", "nodes"}).output; }, testing::HasSubstr("/7")));
+
+  api().create(shell_job({.name = "whole-nodes", .pods = 3}));
+  ASSERT_TRUE(is_explained("whole-nodes", "nvidia.com/gpu"));
+  EXPECT_THAT(nodes_bound("whole-nodes"), IsEmpty());
+
+  api().create(shell_pod(
+      {.name = "rest", .gpus = 7, .spec = "nodeSelector: {kubernetes.io/hostname: b0-r0-n0}"}));
+  ASSERT_TRUE(prints("rest", "gpu0 gpu1 gpu2 gpu4 gpu5 gpu6 gpu7\n"));
+
+  api().remove(kPod, "rest");
+  node("b0-r0-n0").break_gpus({});
+  EXPECT_TRUE(runs("whole-nodes", 3));
+}
+
+TEST_F(RealScheduling, AGangRunsOnThroughARestartOfAKubelet) {
+  api().create(shell_job({.name = "train",
+                          .pods = 2,
+                          .gpus = 4,
+                          .spec = "nodeSelector: {kubernetes.io/hostname: b0-r0-n1}"}));
+  ASSERT_TRUE(runs("train", 2));
+  const std::vector<Object> before = running_pods("train");
+
+  const auto boots = [&] {
+    return api().client().require(
+        {.path = "/api/v1/events?fieldSelector=reason=Starting,involvedObject.name=b0-r0-n1"});
+  };
+  const size_t known = Object(boots())["items"].items().size();
+  node("b0-r0-n1").restart_kubelet();
+  ASSERT_TRUE(eventually([&] { return Object(boots())["items"].items().size(); }, known + 1));
+
+  // Once the new kubelet runs a pod, it has dealt with those that it found.
+  api().create(shell_pod(
+      {.name = "later", .gpus = 0, .spec = "nodeSelector: {kubernetes.io/hostname: b0-r0-n1}"}));
+  ASSERT_TRUE(runs("later", 1));
+  ASSERT_TRUE(comes_to_offer("b0-r0-n1", "8"));
+  EXPECT_THAT(running_pods("train"),
+              ElementsAre(testing::Property(&Object::name, before[0].name()),
+                          testing::Property(&Object::name, before[1].name())));
+}
+
+}  // namespace
+}  // namespace muster::test
