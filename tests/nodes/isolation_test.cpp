@@ -45,7 +45,7 @@ class RealIsolation : public RealNodesTest {};
 
 TEST_F(RealIsolation, ANodeThatRanAPodLeavesTheHostAsItWas) {
   const auto before = host_state();
-  start({.nodes = {"b0-r0-n0"}});
+  start({.nodes = {"b0-r0-n0"}, .timings = Timings::Quick});
   api().create(shell_pod({.name = "busy", .script = "hostname", .spec = "nodeName: b0-r0-n0"}));
   ASSERT_TRUE(prints("busy", "busy\n"));
   const pid_t machine = node("b0-r0-n0").pid();

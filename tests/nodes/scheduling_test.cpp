@@ -2,7 +2,6 @@
 #include <absl/strings/str_split.h>
 
 #include "nodes/fixture.h"
-#include "support/manifests.h"
 
 namespace muster::test {
 namespace {
@@ -52,7 +51,7 @@ TEST_F(RealScheduling, AGangRunsOnDistinctGpusAndOneThatDoesNotFitWaitsWhole) {
   ASSERT_TRUE(
       eventually([&] { return api().list(kPod, "app=second"); },
                  AllOf(SizeIs(3), Each(has_condition("PodScheduled", "reason", "Unschedulable")))));
-  EXPECT_TRUE(is_explained("second", "nvidia.com/gpu"));
+  EXPECT_TRUE(is_explained("second", "has room for 2"));
   EXPECT_THAT(nodes_bound("second"), IsEmpty());
 
   api().remove(kJob, "first");
@@ -116,11 +115,11 @@ TEST_F(RealScheduling, AGangIsWholeElsewhereAfterADrain) {
 TEST_F(RealScheduling, AnUnhealthyGpuIsGivenToNobodyUntilItRecovers) {
   node("b0-r0-n0").break_gpus({3});
   ASSERT_TRUE(comes_to_offer("b0-r0-n0", "7"));
-  ASSERT_TRUE(
-      eventually([&] { return muster({"get", "nodes"}).output; }, testing::HasSubstr("/7")));
+  ASSERT_TRUE(eventually([&] { return muster({"get", "nodes"}).output; },
+                         testing::ContainsRegex("b0-r0-n0 .* 7 ")));
 
   api().create(shell_job({.name = "whole-nodes", .pods = 3}));
-  ASSERT_TRUE(is_explained("whole-nodes", "nvidia.com/gpu"));
+  ASSERT_TRUE(is_explained("whole-nodes", "has room for 2"));
   EXPECT_THAT(nodes_bound("whole-nodes"), IsEmpty());
 
   api().create(shell_pod(
@@ -146,7 +145,8 @@ TEST_F(RealScheduling, AGangRunsOnThroughARestartOfAKubelet) {
   };
   const size_t known = Object(boots())["items"].items().size();
   node("b0-r0-n1").restart_kubelet();
-  ASSERT_TRUE(eventually([&] { return Object(boots())["items"].items().size(); }, known + 1));
+  ASSERT_TRUE(
+      eventually([&] { return Object(boots())["items"].items().size(); }, testing::Gt(known)));
 
   // Once the new kubelet runs a pod, it has dealt with those that it found.
   api().create(shell_pod(

@@ -70,6 +70,9 @@ void RealCluster::start_nodes() {
 void RealCluster::restore() {
   for (RealNode& node : nodes_) {
     node.break_gpus({});
+    if (node.is_on()) continue;
+    // Its death may not have been noticed yet, and its old status would pass for a new one.
+    api_.patch_status(kNode, node.name(), "status: {allocatable: {nvidia.com/gpu: '0'}}");
     node.power_on();
   }
   for (const Object& original : original_nodes_) restore_node_object(original);

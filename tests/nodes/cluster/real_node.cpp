@@ -17,7 +17,6 @@ constexpr std::string_view kKubeletConfig = R"(apiVersion: kubelet.config.k8s.io
 kind: KubeletConfiguration
 authentication: {{x509: {{clientCAFile: "{authority}"}}, webhook: {{enabled: false}}}}
 authorization: {{mode: AlwaysAllow}}
-nodeLeaseDurationSeconds: {lease_seconds}
 resolvConf: ""
 # It is to change nothing of the host's.
 protectKernelDefaults: true
@@ -30,6 +29,11 @@ maxOpenFiles: 4096
 failSwapOn: false
 imageGCHighThresholdPercent: 100
 evictionHard: {{memory.available: 1Mi}}
+{timings})";
+
+constexpr std::string_view kQuickTimings = R"(nodeLeaseDurationSeconds: 4
+nodeStatusUpdateFrequency: 2s
+nodeStatusReportFrequency: 5m
 )";
 
 constexpr std::string_view kContainerdConfig = R"(version = 2
@@ -67,9 +71,10 @@ RealNode::RealNode(const sandbox::ControlPlane& plane, Options options)
   std::filesystem::create_symlink(options_.images, folder_ / kImagesFolder);
   std::filesystem::create_symlink(plane.kubeconfig(), folder_ / kKubeconfigFile);
   write_text(folder_ / "ca.crt", plane.authority().certificate());
-  write_text(folder_ / kKubeletConfigFile,
-             fmt::format(kKubeletConfig, fmt::arg("authority", (folder_ / "ca.crt").string()),
-                         fmt::arg("lease_seconds", options_.timings == Timings::Quick ? 4 : 40)));
+  write_text(
+      folder_ / kKubeletConfigFile,
+      fmt::format(kKubeletConfig, fmt::arg("authority", (folder_ / "ca.crt").string()),
+                  fmt::arg("timings", options_.timings == Timings::Quick ? kQuickTimings : "")));
   write_text(folder_ / kContainerdConfigFile,
              fmt::format(kContainerdConfig, fmt::arg("image", kShellImage),
                          fmt::arg("programs", debian_file("usr/lib/cni").string()),

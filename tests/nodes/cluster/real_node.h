@@ -10,7 +10,8 @@
 
 namespace muster::test {
 
-// With Kubernetes' own a dead node is noticed after 50 s, and with the quick ones after 8 s.
+// With Kubernetes' own a dead node is noticed after 50 s, and with the quick ones after 8 s. A
+// change of its GPUs is reported within 10 s or 2 s.
 enum class Timings { Default, Quick };
 
 // A kubelet, containerd and runc, with made-up GPUs from a device plugin and from a DRA driver.
