@@ -6,8 +6,13 @@ set(MUSTER_UNSHARED_SUITES "^(AdminSnapshot|Commands|Migration)$")
 
 function(muster_add_filter name program label filter)
   add_test(${name} ${program} --gtest_filter=${filter})
-  # The cost starts these before the short tests. A suite is skipped only if all its tests are.
-  set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 900 COST 100
+  # The cost starts these before the short tests, and those on real nodes, which wait longest, first.
+  set(cost 100)
+  if(label STREQUAL "nodes")
+    set(cost 200)
+  endif()
+  # A suite is skipped only if all its tests are.
+  set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 900 COST ${cost}
     SKIP_REGULAR_EXPRESSION "\\[  PASSED  \\] 0 tests\\.\n(\\[  SKIPPED \\][^\n]*\n)+$")
 endfunction()
 

@@ -84,10 +84,9 @@ class ApiCluster : public AnyCluster {
   // often.
   void settle() override { std::this_thread::sleep_for(std::chrono::seconds(3)); }
 
- protected:
+ private:
   virtual Api& api() = 0;
 
- private:
   static constexpr const char* kPods = "/api/v1/namespaces/default/pods";
   std::string first_version_;
 };

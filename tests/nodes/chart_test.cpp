@@ -46,9 +46,9 @@ class RealChart : public RealNodesTest {
 TEST_F(RealChart, InstallsAndRunsAQueuedGang) {
   start({.nodes = {"b0-r0-n0", "b0-r0-n1"}, .muster_image = true});
   cluster().control_plane().start_kube_scheduler();  // for Muster's own pods
+  const std::string chart = MUSTER_SOURCE "/deploy/chart";
   ASSERT_THAT(
-      helm({"install", "muster", MUSTER_SOURCE "/deploy/chart", "--namespace=muster-system",
-            "--create-namespace", "--wait",
+      helm({"install", "muster", chart, "--namespace=muster-system", "--create-namespace", "--wait",
             fmt::format("--set=image.repository={},image.tag={}", kMusterRepository, kMusterTag)}),
       has_succeeded());
   EXPECT_THAT(api().get({"apps/v1", "Deployment"}, "muster-system/muster"),

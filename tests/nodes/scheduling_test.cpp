@@ -119,7 +119,7 @@ TEST_F(RealScheduling, AnUnhealthyGpuIsGivenToNobodyUntilItRecovers) {
                          testing::ContainsRegex("b0-r0-n0 .* 7 ")));
 
   api().create(shell_job({.name = "whole-nodes", .pods = 3}));
-  ASSERT_TRUE(is_explained("whole-nodes", "has room for 2"));
+  ASSERT_TRUE(is_explained("whole-nodes", "too little nvidia.com/gpu"));
   EXPECT_THAT(nodes_bound("whole-nodes"), IsEmpty());
 
   api().create(shell_pod(
