@@ -78,7 +78,7 @@ muster_tests(e2e BY_SUITE
 # A sanitized program could not run in the nodes' images, and would only make these tests slower.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   add_subdirectory(nodes)
-  muster_tests(nodes BY_SUITE LIBRARIES test_harness test_real_cluster)
+  muster_tests(nodes BY_SUITE LIBRARIES muster_live muster_sim test_harness test_real_cluster)
 endif()
 
 # Needs Spark and Java, which `./dev spark` installs.

@@ -162,6 +162,7 @@ struct Pod {
 
   bool ended() const { return phase == Phase::Succeeded || phase == Phase::Failed; }
   bool live() const { return !ended() && !metadata.deleting; }
+  bool failed_by_disruption() const { return phase == Phase::Failed && disrupted; }
   bool bound() const { return !spec.node.empty(); }
   bool permanent() const {
     return owner && (owner->kind == "DaemonSet.apps" || owner->kind == "Node");

@@ -99,12 +99,13 @@ kube::Request report_exit(const BoundPod& pod, int exit_code, Time now) {
 }
 
 kube::Request report_rejected(const BoundPod& pod, const std::string& lacking_resource) {
-  const std::string reason =
-      is_device(lacking_resource) ? "UnexpectedAdmissionError" : "OutOf" + lacking_resource;
+  const bool lacks_device = is_device(lacking_resource);
+  const std::string cause = lacks_device ? "requested number of devices unavailable for "
+                                         : "the node does not have enough ";
   return patch_status(
       pod, {{"phase", "Failed"},
-            {"reason", reason},
-            {"message", "Pod was rejected: the node does not have enough " + lacking_resource}});
+            {"reason", lacks_device ? "UnexpectedAdmissionError" : "OutOf" + lacking_resource},
+            {"message", "Pod was rejected: " + cause + lacking_resource}});
 }
 
 kube::Request confirm_deletion(const BoundPod& pod) {

@@ -252,6 +252,12 @@ void Cluster::end_pod(const std::string& key, dialects::Phase phase, int exit_co
   });
 }
 
+void Cluster::reject_pod(const std::string& key) {
+  auto& pod = std::get<Pod>(pods_.at(key));
+  pod.rejected = pod.outgrew_node = true;
+  end_pod(key, dialects::Phase::Failed);
+}
+
 void Cluster::disrupt_pod(const std::string& key) {
   edit_pod(key, [](Pod& pod) { pod.disrupted = true; });
 }

@@ -75,6 +75,8 @@ class Cluster {
   void create(dialects::Pod pod, std::optional<Duration> runs_for);
   void set_ready(const std::string& key, bool is_ready);
   void end_pod(const std::string& key, dialects::Phase phase, int exit_code = 0);
+  // For lack of room.
+  void reject_pod(const std::string& key);
   // Gives it the condition DisruptionTarget.
   void disrupt_pod(const std::string& key);
   // A running pod stays until its kubelet erases it.

@@ -62,6 +62,7 @@ void Kubelets::pod_changed(const dialects::Pod& pod) {
   const auto [entry, added] = running_.try_emplace(key, Running{pod.spec.node});
   Running& running = entry->second;
   if (added) {
+    running.is_rejected = rigor_.rejects && !has_room(pod);
     hosts_[running.node].pods.insert(key);
     const std::optional<Duration> runs_for = cluster_.runs_for(pod.metadata.uid);
     if (runs_for && !pod.start_delay) running.ends = cluster_.now() + *runs_for;
@@ -71,6 +72,15 @@ void Kubelets::pod_changed(const dialects::Pod& pod) {
     running.leaves = std::min(running.leaves, cluster_.now() + grace);
   }
   heed_taints(key, running);
+}
+
+bool Kubelets::has_room(const dialects::Pod& pod) {
+  const dialects::NodeObject* node = cluster_.node(pod.spec.node);
+  Resources used = pod.spec.shape->requests;
+  for (const std::string& other : hosts_[pod.spec.node].pods) {
+    if (!running_.at(other).is_rejected) used.add(cluster_.pod(other)->spec.shape->requests);
+  }
+  return !node || node->node.allocatable.covers(used);
 }
 
 void Kubelets::forget(const std::string& pod) {
@@ -108,7 +118,8 @@ void Kubelets::schedule(const std::string& key, const Running& running) {
   const bool is_leaving = running.leaves != kNever;
   Time due = is_leaving ? kNever : running.evicted;
   if (host.is_reachable) due = std::min(due, is_leaving ? running.leaves : running.ends);
-  if (is_collected(running) || running.seems_unready == host.is_ready) due = cluster_.now();
+  if (is_collected(running) || running.is_rejected || running.seems_unready == host.is_ready)
+    due = cluster_.now();
   agenda_.set(key, due);
 }
 
@@ -118,6 +129,9 @@ void Kubelets::advance(const std::string& key, Running& running) {
     cluster_.disrupt_pod(key);
     cluster_.end_pod(key, Phase::Failed);
     cluster_.erase_pod(key);
+  } else if (running.is_rejected) {
+    if (running.leaves != kNever) removals_.set(key, cluster_.now());
+    cluster_.reject_pod(key);
   } else if (running.seems_unready == host.is_ready) {
     running.seems_unready = !host.is_ready;
     cluster_.set_ready(key, host.is_ready);
@@ -126,13 +140,17 @@ void Kubelets::advance(const std::string& key, Running& running) {
     const int code =
         pod.start_delay ? kExitCodeOfKilled : pod.spec.common->conduct->exit_code_on_stop;
     cluster_.end_pod(key, code == 0 ? Phase::Succeeded : Phase::Failed, code);
-    removals_.set(key, cluster_.now() + time_to_remove_);
+    removals_.set(key, cluster_.now() + rigor_.time_to_remove);
   } else if (host.is_reachable && running.ends <= running.evicted) {
     cluster_.end_pod(key, Phase::Succeeded);
   } else {
     cluster_.disrupt_pod(key);
     cluster_.delete_pod(key);
   }
+}
+
+bool Kubelets::has_pods() const {
+  return std::ranges::any_of(running_, [](const auto& one) { return one.second.leaves == kNever; });
 }
 
 void Kubelets::run() {

@@ -18,9 +18,14 @@ namespace muster::sim {
 // that is deleted ends after its grace period, and then goes. On an unreachable node nothing ends.
 class Kubelets final : public Watcher {
  public:
-  // A real kubelet takes about a second from the end of a deleted pod to its removal.
-  explicit Kubelets(Cluster& cluster, Duration time_to_remove = {})
-      : cluster_(cluster), time_to_remove_(time_to_remove) {
+  // What matters only where things go wrong.
+  struct Rigor {
+    Duration time_to_remove;  // from the end of a deleted pod; a real kubelet takes about a second
+    bool rejects;             // a pod for which its node has no room
+  };
+  static constexpr Rigor kRealistic{std::chrono::seconds(1), true};
+
+  explicit Kubelets(Cluster& cluster, Rigor rigor = {}) : cluster_(cluster), rigor_(rigor) {
     cluster.add_watcher(*this);
   }
 
@@ -32,7 +37,8 @@ class Kubelets final : public Watcher {
 
   void run();
   Time wake() const { return std::min(agenda_.wake(), removals_.wake()); }
-  bool has_pods() const { return !running_.empty(); }
+  // That are not terminating.
+  bool has_pods() const;
 
  private:
   struct Running {
@@ -40,6 +46,7 @@ class Kubelets final : public Watcher {
     Time ends = kNever;
     Time evicted = kNever;
     Time leaves = kNever;
+    bool is_rejected = false;
     bool is_orphaned = false;    // its node is gone
     bool seems_unready = false;  // because its node is
   };
@@ -54,6 +61,7 @@ class Kubelets final : public Watcher {
 
   void node_changed(const Node& node);
   void pod_changed(const dialects::Pod& pod);
+  bool has_room(const dialects::Pod& pod);
   void forget(const std::string& pod);
   void heed_taints(const std::string& key, Running& running);
   void schedule(const std::string& key, const Running& running);
@@ -61,7 +69,7 @@ class Kubelets final : public Watcher {
   void advance(const std::string& key, Running& running);
 
   Cluster& cluster_;
-  Duration time_to_remove_;
+  Rigor rigor_;
   absl::flat_hash_map<std::string, Running> running_;
   std::map<std::string, Host> hosts_;
   Agenda<std::string> agenda_;

@@ -46,6 +46,44 @@ TEST_F(Simulate, ReportsInTheDocumentedForm) {
                                               .json());
 }
 
+TEST_F(Simulate, PlaysATraceOfFaultsAndReportsTheTimeThatWasUseful) {
+  const std::string input =
+      rack("b0-r0", 3) +
+      indexed_job(
+          {.name = "train",
+           .pods = 2,
+           .own_annotations = "muster.dev/runs-for: 10h, muster.dev/checkpoint-interval: 4h"});
+  const auto play = [&](const std::string& file, const std::string& text) {
+    return simulate(input, {"--fault-trace", folder.write(file, text)}).output;
+  };
+  // The fault at 6 h loses two hours, and the gang is whole 30 s later.
+  const std::string report = play(
+      "faults.json", R"([{"node_id": "b0-r0-n1", "event_time": 0.25, "event_type": "fault_start"},
+                              {"node_id": "b0-r0-n0", "event_time": 0.3, "event_type": "fault_start"},
+                              {"node_id": "b0-r0-n0", "event_time": 0.3, "event_type": "fault_end"},
+                              {"node_id": "b0-r0-n1", "event_time": 9, "event_type": "fault_end"}])");
+  EXPECT_THAT(report, HasSubstr("After 12h30s:"));
+  EXPECT_THAT(report, HasSubstr("Nodes failed 1 time."));
+  EXPECT_THAT(report, testing::ContainsRegex("train +1 +32.1 +83.3%"));
+  EXPECT_EQ(
+      play("faults.csv", "Faults\n\nNode ID;Event time;Event type\nb0-r0-n1;0,25;FAULT_START\n"),
+      report);
+  EXPECT_THAT(play("bad.csv", "node_id,event_time,event_type\na,1,broke\n"),
+              HasSubstr("bad.csv:2: event_type: \"broke\" is neither"));
+}
+
+TEST_F(Simulate, DrawsFaultsAtARateFromItsSeed) {
+  const auto faults = [&](const char* seed) {
+    const Result result = simulate(rack("b0-r0", 100) + indexed_job({.name = "train", .pods = 64}),
+                                   {"--failure-rate=5", "--until=400d", "--seed", seed, "-ojson"});
+    return Object(result.output)["summary"]["faults"].integer().value();
+  };
+  EXPECT_NEAR(faults("1"), 200, 45);
+  EXPECT_EQ(faults("1"), faults("1"));
+  EXPECT_NE(faults("1"), faults("2"));
+  EXPECT_THAT(simulate(cluster, {"--failure-rate=5"}).output, HasSubstr("requires --until"));
+}
+
 TEST_F(Simulate, TheDemoPrintsWhatTheManualShows) {
   const Result result = run_muster({"simulate", "-f", example_path("demo")});
   EXPECT_THAT(result.output, HasSubstr("WORKLOAD"));

@@ -288,7 +288,8 @@ TEST_F(Telemetry, APodThatIsStuckOnAnUnreachableNodeIsErased) {
   const sandbox::Scheduler& scheduler = sandbox().start_scheduler({"--force-delete-after=1s"});
   api().remove(kPod, "stuck-0");
   EXPECT_TRUE(becomes(kPod, "stuck-0", Not(exists())));
-  EXPECT_TRUE(comes_to_report(scheduler, R"(muster_writes_total{outcome="done",type="manage"} 1)"));
+  EXPECT_TRUE(
+      comes_to_report(scheduler, R"(muster_writes_total{outcome="done",type="force_delete"} 1)"));
 }
 
 }  // namespace

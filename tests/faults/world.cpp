@@ -79,9 +79,9 @@ void World::changed(const dialects::Object& object) {
       (is_workload && workloads_.insert(metadata.key()).second))
     calendar_.at(cluster_.now() + kTimeToCollect, [this] { collect_orphans(); });
   if (!pod || !pod->bound() || !arrived_.insert(metadata.uid).second) return;
-  const Duration wait = cluster_.node(pod->spec.node) ? Duration() : kPatienceWithNodes;
-  calendar_.at(cluster_.now() + wait,
-               [this, key = metadata.key(), uid = metadata.uid] { admit(key, uid); });
+  if (cluster_.node(pod->spec.node)) return;
+  calendar_.at(cluster_.now() + kPatienceWithNodes,
+               [this, key = metadata.key(), uid = metadata.uid] { collect_if_homeless(key, uid); });
 }
 
 void World::deleted(const dialects::Object& object) {
@@ -92,15 +92,13 @@ void World::deleted(const dialects::Object& object) {
   calendar_.at(cluster_.now() + kTimeToCollect, [this] { collect_orphans(); });
 }
 
-void World::admit(const std::string& key, const std::string& uid) {
+void World::collect_if_homeless(const std::string& key, const std::string& uid) {
   const dialects::Pod* known = cluster_.pod(key);
-  if (!known || known->metadata.uid != uid || known->ended()) return;
-  if (!cluster_.node(known->spec.node)) return cluster_.erase_pod(key);
-  if (free_gpus(known->spec.node) >= 0) return;
-  dialects::Pod pod = *known;
-  pod.phase = dialects::Phase::Failed;
-  pod.rejected = pod.outgrew_node = true;
-  cluster_.update(std::move(pod));
+  if (!known || known->metadata.uid != uid || known->ended() || cluster_.node(known->spec.node))
+    return;
+  cluster_.disrupt_pod(key);
+  cluster_.end_pod(key, dialects::Phase::Failed);
+  cluster_.erase_pod(key);
 }
 
 void World::collect_orphans() {

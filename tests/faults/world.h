@@ -13,7 +13,7 @@
 namespace muster::faults {
 
 // Plays a story on the simulator's API server and controllers. It adds what only matters when
-// things go wrong: kubelets that turn a pod away, and the collection of orphans.
+// things go wrong: the collection of orphans, and of pods whose node does not exist.
 class World final : public sim::Watcher {
  public:
   World(const Story& story, sim::Cluster& cluster, Dice& dice);
@@ -32,7 +32,7 @@ class World final : public sim::Watcher {
   void submit(size_t task);
   void withdraw(size_t task);
   void lose_a_pod();
-  void admit(const std::string& key, const std::string& uid);
+  void collect_if_homeless(const std::string& key, const std::string& uid);
   void collect_orphans();
   Amount free_gpus(const std::string& node) const;
 
@@ -40,13 +40,13 @@ class World final : public sim::Watcher {
   sim::Cluster& cluster_;
   Dice& dice_;
   Calendar calendar_;
-  sim::Kubelets kubelets_{cluster_, std::chrono::seconds(1)};
+  sim::Kubelets kubelets_{cluster_, sim::Kubelets::kRealistic};
   sim::JobController jobs_{cluster_};
   sim::Operators operators_{cluster_};
   sim::ClaimController claims_{cluster_};
   std::set<std::string> pods_;
   std::set<std::string> workloads_;
-  std::set<std::string> arrived_;  // pods at their kubelets, by uid
+  std::set<std::string> arrived_;  // pods that are bound, by uid
   std::set<std::string> gone_;     // anything, by uid
 };
 

@@ -25,6 +25,7 @@ class AnyCluster {
   virtual void force_remove(const std::string& pod) = 0;  // with a grace period of 0
   virtual void evict(const std::string& pod) = 0;         // by the eviction API
   virtual void set_failed(const std::string& pod) = 0;    // only its phase
+  virtual void untrack(const std::string& pod) = 0;       // as Muster does
   virtual void set_suspended(const std::string& job, bool suspended) = 0;
   // Returns once the node is known to be unreachable.
   virtual void kill_node(const std::string& node) = 0;

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "harness/fixtures.h"
+#include "live/requests.h"
 #include "nodes/cluster/shared_cluster.h"
 #include "nodes/eviction.h"
 
@@ -41,6 +42,11 @@ class ApiCluster : public AnyCluster {
 
   void set_failed(const std::string& pod) override {
     api().patch_status(kPod, pod, "status: {phase: Failed}");
+  }
+
+  void untrack(const std::string& pod) override {
+    const control::Untrack write{dialects::decode_pod(api().get(kPod, pod)).metadata};
+    api().client().require(live::requests_for({write}, {}).at(0));
   }
 
   void set_suspended(const std::string& job, bool suspended) override {

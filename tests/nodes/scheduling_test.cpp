@@ -103,8 +103,8 @@ TEST_F(RealScheduling, AnUrgentGangTakesTheGpusOfALowerOneWhichThenRunsAgain) {
   EXPECT_TRUE(runs("low", 2));
 }
 
-TEST_F(RealScheduling, AGangIsWholeElsewhereAfterADrain) {
-  api().create(shell_job({.name = "train", .pods = 2}));
+TEST_F(RealScheduling, AGangIsWholeElsewhereAfterADrainThoughItsPodExitsWithZero) {
+  api().create(shell_job({.name = "train", .pods = 2, .exit_code_on_stop = 0}));
   ASSERT_TRUE(runs("train", 2));
   const std::string drained = *nodes_running("train").begin();
   drain(drained);
@@ -129,6 +129,15 @@ TEST_F(RealScheduling, AnUnhealthyGpuIsGivenToNobodyUntilItRecovers) {
   api().remove(kPod, "rest");
   node("b0-r0-n0").break_gpus({});
   EXPECT_TRUE(runs("whole-nodes", 3));
+}
+
+TEST_F(RealScheduling, AMemberLeavesANodeOnWhichOneOfItsGpusBreaks) {
+  api().create(shell_job({.name = "train", .pods = 2, .job_spec = "backoffLimit: 1"}));
+  ASSERT_TRUE(runs("train", 2));
+  const std::string sick = *nodes_running("train").begin();
+  node(sick).break_gpus({5});
+  ASSERT_TRUE(runs_on("train", AllOf(SizeIs(2), Not(Contains(sick)))));
+  EXPECT_THAT(api().get(kJob, "train"), has_field({"status", "failed"}, ""));
 }
 
 TEST_F(RealScheduling, AGangRunsOnThroughARestartOfAKubelet) {

@@ -99,3 +99,13 @@ anchors:
   muster.dev/boot-time: 3m
 - &pool {<<: *node_group, metadata: {name: pool, annotations: *machines}}
 - &for_an_hour {muster.dev/runs-for: 1h}
+- &in_r0 {example.com/block: b0, example.com/rack: r0}
+- &n0 {name: b0-r0-n0, labels: *in_r0}
+- &n1 {name: b0-r0-n1, labels: *in_r0}
+- &n2 {name: b0-r0-n2, labels: *in_r0}
+- &after_1m {muster.dev/submit-at: 1m}
+- &after_10m {muster.dev/submit-at: 10m}
+- &after_1h {muster.dev/submit-at: 1h}
+- &dead_node {<<: *node, status: {allocatable: *room, conditions: [{type: Ready, status: Unknown}]}}
+- &ignores_disruptions
+  {podFailurePolicy: {rules: [{action: Ignore, onPodConditions: [{type: DisruptionTarget}]}]}}

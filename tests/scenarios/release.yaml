@@ -1,5 +1,6 @@
-# Each gang loses a node and has no spare in its rack. The Job starts again elsewhere.
-racks: {b0-r0: 2, b0-r1: 2, b1-r0: 3}
+# Each gang loses a node and has no spare in its rack. The Job starts again elsewhere at once.
+# Nobody would make the group's pods again, so it is given its time.
+racks: {b0-r0: 2, b0-r1: 2, b1-r0: 4}
 objects:
 - <<: *job
   metadata: {name: a-job}
@@ -18,12 +19,7 @@ objects:
 - {<<: *lost, metadata: {name: b0-r1-n0, annotations: *at_1m}}
 earlier:
   5m:
-    a-job:
-      state: Pending
-      nodes: [b0-r0-n1]
-      reason: >-
-        has a node for only 1 of its 2 pods; needs 1 node in its rack; b0/r0 has none (1 is full)
     group: {state: Pending, nodes: [b0-r1-n1]}
 expect:
-  a-job: {state: Running, started: 360, evictions: 2, nodes: [b1-r0-n0, b1-r0-n1]}
+  a-job: {state: Running, started: 60, nodes: [b1-r0-n0, b1-r0-n1]}
   group: {state: Failed, finished: 360}

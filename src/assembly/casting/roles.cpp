@@ -55,9 +55,12 @@ class RoleCaster {
     for (PodRecord* record : pods) {
       const dialects::Pod& pod = record->pod;
       const std::vector<size_t> roles = framework_.roles_of(pod);
-      // Volcano replaces a failed pod only where a policy says so, and then deletes it first.
-      const bool is_done = framework_.volcano_job ? pod.ended() && !pod.metadata.deleting
-                                                  : pod.phase == Phase::Succeeded;
+      // Volcano replaces a pod that failed by its own fault only where a policy says so, and then
+      // deletes it first.
+      const bool is_replaced =
+          pod.metadata.deleting || pod.outgrew_node || pod.failed_by_disruption();
+      const bool is_done =
+          framework_.volcano_job ? pod.ended() && !is_replaced : pod.phase == Phase::Succeeded;
       const bool counts =
           pod.live() || (is_done && pod.metadata.created >= framework_.metadata.created);
       if (!pod.live()) cast_.kept.push_back(record);

@@ -27,6 +27,9 @@ std::string describe_start_delay(const Pod& pod) {
 }
 
 std::string trouble_of(const Assembly& assembly, const NodeHealth& health) {
+  const auto has_error = [](const Pod& pod) {
+    return dialects::is_start_error(pod.start_delay->reason);
+  };
   const Pod* delayed = nullptr;
   for (const auto& [id, record] : assembly.pods) {
     const Pod& pod = record->pod;
@@ -35,8 +38,7 @@ std::string trouble_of(const Assembly& assembly, const NodeHealth& health) {
     if (health.not_ready_since(pod.spec.node) != kNever)
       return fmt::format("the pod {} is on {}, which is not ready", pod.metadata.name,
                          pod.spec.node);
-    if (pod.start_delay && (!delayed || dialects::is_start_error(pod.start_delay->reason)))
-      delayed = &pod;
+    if (pod.start_delay && (!delayed || (has_error(pod) && !has_error(*delayed)))) delayed = &pod;
   }
   return delayed ? describe_start_delay(*delayed) : "";
 }

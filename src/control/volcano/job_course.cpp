@@ -81,7 +81,7 @@ class Follower {
     if (place) seats_[place->first][place->second] = &pod;
     if (pod.metadata.deleting) {
       ++status().terminating;
-    } else if (place && !pod.outgrew_node) {
+    } else if (place && !pod.outgrew_node && !pod.failed_by_disruption()) {
       ++status().counts[job_.tasks[place->first].name][phase_name(pod)];
     } else {
       course_.to_delete.push_back(&pod);
@@ -203,7 +203,8 @@ class Follower {
     if (pod && pod->disrupted) memory_.disrupted.insert(name);
     if (pod && !pod->disrupted) memory_.disrupted.erase(name);
     if (pod && !pod->metadata.deleting && !pod->outgrew_node) {
-      known[name] = (matters || !pod->bound()) && !pod->preempted && !pod->ended();
+      known[name] = (matters || !pod->bound()) && !pod->preempted &&
+                    (!pod->ended() || pod->failed_by_disruption());
       if (runs(*pod)) memory_.lost.erase(name);
       if (pod->phase == Phase::Failed)
         incidents.push_back({Event::PodFailed, task, name, pod->exit_code});
