@@ -89,6 +89,11 @@ void Auditor::follow(const dialects::Pod& pod, bool is_gone) {
 
 void Auditor::follow(const dialects::WorkloadObject& workload, bool is_gone) {
   const size_t task = task_of(workload.pod_sets.at(0).pods);
+  const dialects::Conditions& conditions = workload.status.conditions;
+  if (!is_gone && conditions.holds("Evicted") && conditions.reason("Evicted") == "Preempted")
+    marked_.insert(task);
+  else
+    marked_.erase(task);
   const bool was_admitted = admissions_.erase(workload.metadata.key()) > 0;
   const bool is_admitted = !is_gone && workload.status.admission && !workload.finished();
   record_.courses[task].is_disputed |=
@@ -177,7 +182,7 @@ void Auditor::hear(const control::Write& write, const Sender& sender) {
   if (const auto* evict = std::get_if<control::Evict>(&write.action)) {
     Record::Pod& pod = record_.pods.at(evict->object.uid);
     pod.is_evicted = true;
-    if (!sender.is_deposed)
+    if (!sender.is_deposed && !marked_.contains(pod.task))
       check_eviction(pod.task, evict->reason == "PreemptionByScheduler", since);
   }
   const auto* change = std::get_if<control::SetWorkloadStatus>(&write.action);

@@ -64,6 +64,8 @@ class Auditor final : public sim::Watcher {
   std::map<std::string, Time> last_admitted_;                 // by the name of the task
   std::set<std::string> disputed_claims_;
   std::set<size_t> evicted_;  // since their last bind
+  // Those whose Workload says that they are preempted, which was judged when it was sent.
+  std::set<size_t> marked_;
   Time last_move_ = kBeginning;
   Time next_look_for_starved_ = kCalm;
 };
