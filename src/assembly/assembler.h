@@ -164,6 +164,7 @@ class Assembler {
   static void settle_phase(const dialects::Pod* before, dialects::Pod& pod);
   bool holds_up_replacement(const PodRecord& record) const;
   void await_stuck_pod(Assembly& assembly, Workload& workload) const;
+  void back_off_replicas(Assembly& owner, Cast& cast, Time now) const;
   void note_readiness(const std::string& node);
   void settle_health(Time now);
 

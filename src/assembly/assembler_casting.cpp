@@ -124,6 +124,7 @@ void Assembler::cast(Assembly& assembly, const Records& pods, Time now) {
   cast_role_moulds(assembly);
   const auto find_one = [&](const Identity& identity) { return this->assembly(identity); };
   Cast cast = choose_cast(assembly, pods, {engine_, settings_, thrift_.shapes(), find_one, now});
+  if (!cast.has_gang) back_off_replicas(assembly, cast, now);
   for (PodRecord* record : cast.kept) move(*record, assembly);
   casting.gang = std::move(cast.gang);
   casting.has_gang = cast.has_gang;

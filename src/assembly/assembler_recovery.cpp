@@ -42,11 +42,34 @@ void Assembler::await_stuck_pod(Assembly& assembly, Workload& workload) const {
   const dialects::Submission& owner = *stuck->second->home->submission();
   assembly.is_stuck =
       workload.root.size() == 0 && !workload.blocker && !owner.ended() && !owner.metadata.deleting;
+  const PodRecord& record = *stuck->second;
+  const dialects::Job* job = job_of(record.pod);
+  const bool is_needed = record.rank && !(job && job->is_sweep());
   workload.root.for_each_member([&](const Member& member) {
-    assembly.is_stuck |= member.pod == PodId::None && !member.late;
+    const bool is_its_place = is_needed && member.rank == record.first_rank + *record.rank;
+    assembly.is_stuck |= member.pod == PodId::None && (!member.late || is_its_place);
   });
   if (assembly.is_stuck)
     block_first(workload, {Blocker::Kind::Incomplete, describe_stuck(stuck->second->pod)});
+}
+
+void Assembler::back_off_replicas(Assembly& owner, Cast& cast, Time now) const {
+  StartBackoff& backoff = owner.casting->backoff;
+  if (const int64_t generation = owner.submission()->generation; generation != backoff.generation)
+    backoff = {generation};
+  for (const WorkloadId id : owner.casting->annexes) {
+    const Eviction* eviction = engine_.eviction(id);
+    if (!eviction || eviction->cause != Eviction::Cause::CannotStart ||
+        eviction->decided < backoff.began + backoff.pause)
+      continue;
+    backoff = {backoff.generation, eviction->decided,
+               settings_.readiness.pause_after(backoff.pause), eviction->subject};
+  }
+  const Time end = backoff.began + backoff.pause;
+  if (end <= now) return;
+  cast.wake = std::min(cast.wake, end);
+  for (Cast::Extra& extra : cast.extras)
+    extra.annex.blocker = {Blocker::Kind::Held, "waits to be tried again, as " + backoff.cause};
 }
 
 void Assembler::note_readiness(const std::string& node) {

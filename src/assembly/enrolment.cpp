@@ -159,6 +159,8 @@ void enrol(const Assembly& assembly, const QueueBook& book, const Caps& caps,
     }
   }
   if (assembly.record) follow_record(*assembly.record, settings, workload);
+  if (assembly.job && enrolment.cleared && assembly.record->pod_sets.size() == 1)
+    enrolment.pristine = assembly.record->pod_sets[0].pods.shape;
   enrolment.cleared =
       enrolment.cleared && !outgrows_record(assembly, workload) && !has_lost_all_pods(assembly);
 

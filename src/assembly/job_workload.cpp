@@ -58,11 +58,11 @@ const dialects::PodTemplate& likeness(const Assembly& assembly, const Roster& ro
   return assembly.mould ? assembly.mould->pod.spec : assembly.job->pods;
 }
 
-// The others run on while the Job controller pauses before a retry. Where each index has retries of
-// its own, they also run on while a replacement waits for room.
-void do_without_retries(const Assembly& assembly, Group& pod_set) {
-  const bool is_per_index = assembly.job->on_failure.backoff_limit_per_index.has_value();
-  for (Member& member : pod_set.members) member.late = is_per_index || member.pod == PodId::None;
+// The others run on while the Job controller pauses before a retry. Independent ones also run on
+// while a replacement waits for room.
+void do_without_retries(const Job& job, Group& pod_set) {
+  for (Member& member : pod_set.members)
+    member.late = job.has_independent_pods() || member.pod == PodId::None;
 }
 
 void seat_gang(Assembly& assembly, const Roster& roster, Workload& workload) {
@@ -85,7 +85,7 @@ void seat_gang(Assembly& assembly, const Roster& roster, Workload& workload) {
     pod_set.members.push_back({.rank = rank, .position = rank, .profile = assembly.vacancy});
   }
   std::ranges::sort(pod_set.members, {}, &Member::rank);
-  if (is_running_sweep(assembly)) do_without_retries(assembly, pod_set);
+  if (is_running_sweep(assembly)) do_without_retries(job, pod_set);
   // A queued Job is planned from its template, and gets its pods when it is admitted.
   if (!assembly.mould) check_complete(workload, std::ssize(roster.live), wanted);
   if (assembly.mould && assembly.mould->hindrance) block(workload, *assembly.mould->hindrance);

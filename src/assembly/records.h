@@ -113,11 +113,21 @@ struct Section {
     int span = 0;                    // the most places that it has had
     Time vacant_since = kNever;
     dialects::IndexSet done = {};
+    std::map<int, PodId> first_holders = {};  // of a later role's places
   };
 
   Run run = {};
   PodRecord mould = {};     // what its pods will be
   ProfileRef vacancy = {};  // the same, corrected by the pods that have come
+};
+
+// The pause of an owner's replicas after one could not start. It outlasts that replica's pods, and
+// ends when the owner is edited.
+struct StartBackoff {
+  int64_t generation = 0;
+  Time began = {};
+  Duration pause = {};
+  std::string cause = {};
 };
 
 // How an owner's pods were last divided between its gang and its annexes.
@@ -127,6 +137,7 @@ struct Casting {
   Workload gang = {};
   std::map<std::string, Section> sections = {};
   std::vector<WorkloadId> annexes = {};
+  StartBackoff backoff = {};
   int job_pods = 0;  // in the gang of an elastic Job
   bool has_gang = false;
   bool awaits_bind = false;  // which may let annexes go

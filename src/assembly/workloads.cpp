@@ -68,16 +68,17 @@ bool is_gang(const Assembly& assembly) {
   return assembly.job->is_gang() || !assembly.queue.empty();
 }
 
-// Without a Workload to say that it has started, a pod that has failed says so.
+// With no queue, all its pods existed before the first was bound. In a queue they come one by one.
 bool is_running_sweep(const Assembly& assembly) {
   if (!assembly.job || !assembly.job->is_sweep()) return false;
   bool runs = false;
-  bool has_failures = assembly.job->failed > 0;
+  bool has_started = assembly.job->failed > 0 ||
+                     (assembly.record ? assembly.record->has_started() : assembly.job->is_gang());
   for (const auto& [id, record] : assembly.pods) {
     runs |= record->running();
-    has_failures |= record->pod.phase == dialects::Phase::Failed;
+    has_started |= record->pod.phase == dialects::Phase::Failed;
   }
-  return runs && (has_failures || (assembly.record && assembly.record->has_started()));
+  return runs && has_started;
 }
 
 bool has_controller(const Assembly& assembly) {

@@ -39,7 +39,9 @@ bool is_unwelcome(const engine::Slot& slot, const Node& node) {
 
 // A framework takes the loss of a pod for a failure.
 bool bears_loss(const assembly::Assembly& assembly, size_t pods) {
-  if (assembly.job) return std::cmp_greater_equal(assembly.job->retries_left(), pods);
+  if (const dialects::Job* job = assembly.job.get())
+    return !job->on_failure.counts_disruptions() ||
+           std::cmp_greater_equal(job->retries_left(), pods);
   return !assembly.suspendable();
 }
 

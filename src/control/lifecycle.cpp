@@ -326,6 +326,8 @@ class Lifecycle {
     const dialects::Condition* ready = conditions.find("PodsReady");
     if (!ready || ready->holds) return std::nullopt;
     const bool recovers = ready->reason == "WaitForRecovery";
+    if (recovers && job_ && job_->has_independent_pods() && assembly::is_running_sweep(assembly_))
+      return std::nullopt;
     const std::optional<Duration> timeout =
         recovers ? settings_.readiness.recovery_timeout : settings_.readiness.timeout;
     if (!timeout || !is_due((recovers ? ready->since : admitted) + *timeout)) return std::nullopt;

@@ -1,6 +1,7 @@
 #include "control/releaser.h"
 
 #include "control/records.h"
+#include "control/recovery/untracker.h"
 #include "views/reason.h"
 
 namespace muster::control {
@@ -68,6 +69,7 @@ void Releaser::tell_pods(const assembly::Assembly& assembly, Evict evict, Worklo
       continue;
     if (!sent.pods.insert(id).second) continue;
     evict.object = record->pod.metadata;
+    evict.untracks = evict.deletes && recovery::would_cost_retry(record->pod, cache_);
     writes_.push_back({evict, victim, id});
     ++sent.pods_in_flight;
   }

@@ -103,7 +103,8 @@ Job decode_job_template(const Value& object, Metadata metadata) {
   });
   job.pods = decode_pod_template(pod_template);
   note_problem(job.problem, [&] {
-    if (Boxed<Conduct> conduct = decode_conduct(object)) job.pods.common.edit().conduct = conduct;
+    if (const Boxed<Conduct> conduct = decode_conduct(object))
+      job.pods.common.edit().conduct = conduct;
   });
   note_problem(job.problem, [&] { decode_status(object["status"], job); });
   note_problem(job.problem, [&] { decode_queue_terms(object, job); });

@@ -33,6 +33,10 @@ struct Job : Submission {
   bool is_gang() const { return indexed && completions == parallelism; }  // as is any queued Job
   // Whether its pods do without each other, though a queue starts them together.
   bool is_sweep() const { return !is_gang() || on_failure.backoff_limit_per_index; }
+  // Whether they are known to: a queued Job with one completion for each pod may be a true gang.
+  bool has_independent_pods() const {
+    return on_failure.backoff_limit_per_index || (completions != parallelism && least_members == 0);
+  }
   // The pods that it can surely lose without failing.
   int64_t retries_left() const {
     return on_failure.backoff_limit_per_index ? 0 : on_failure.backoff_limit - failed;

@@ -156,6 +156,7 @@ struct Pod {
   bool preempted = false;     // by a scheduler
   bool is_being_replaced = false;  // Muster has begun to delete it alone
   bool has_unhealthy_device = false;
+  bool was_lost_in_reboot = false;
   bool rejected = false;         // failed because its kubelet would not admit it
   bool outgrew_node = false;     // and that was for lack of room
   bool found_no_device = false;  // or because a device that the node offered was not to be had

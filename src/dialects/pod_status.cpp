@@ -104,9 +104,9 @@ void decode_disruption(const Value& status, const Containers& containers, Pod& p
   if (pod.told_to_stop && status["reason"].text() == "Evicted") pod.disrupted = false;
   pod.has_unhealthy_device =
       has_unhealthy_device(status) || std::ranges::any_of(containers, has_unhealthy_device);
-  if (pod.phase == Phase::Failed)
-    pod.disrupted |=
-        pod.has_unhealthy_device || std::ranges::any_of(containers, was_lost_in_reboot);
+  if (pod.phase != Phase::Failed) return;
+  pod.was_lost_in_reboot = std::ranges::any_of(containers, was_lost_in_reboot);
+  pod.disrupted |= pod.has_unhealthy_device || pod.was_lost_in_reboot;
 }
 
 // The API server gives no grace period to a pod that has ended. A kubelet takes the grace period

@@ -30,7 +30,7 @@ void decode_terms(const objects::Value& object, const TimeWishes& of_template, S
   into.owner = decode_controller(object);
   into.labels = decode_labels(object["metadata"]["labels"]);
   into.preemptable = is_preemptable(object["metadata"]);
-  into.is_unedited = object["metadata"]["generation"].integer() == 1;
+  into.generation = object["metadata"]["generation"].integer().value_or(0);
   into.released = static_cast<bool>(annotations[kReleasedAnnotation]);
   const objects::Value least = annotations["scheduling.volcano.sh/group-min-member"];
   if (!absl::SimpleAtoi(least.text(), &into.least_members) || into.least_members < 2)

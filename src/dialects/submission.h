@@ -52,8 +52,8 @@ struct Submission {
   Queueing queueing = {};
   TimeWishes time_wishes = {};  // its own, over its template's
   std::optional<Duration> deadline = {};
-  int least_members = 0;     // of the group that Volcano would make for it
-  bool is_unedited = false;  // it is known to be as it was created
+  int least_members = 0;   // of the group that Volcano would make for it
+  int64_t generation = 0;  // 1 until its spec is edited; 0 if that is not known
   bool preemptable = true;
   bool suspendable = false;
   bool suspended = false;

@@ -210,6 +210,7 @@ class Engine {
 
   // engine_decide.cpp
   void begin_round(Time now);
+  bool serve_until_calm(Time now, int64_t& budget, Decisions& decisions);
   bool serve(Time now, int64_t& budget, Decisions& decisions);
   void serve_bench(Time now, int64_t budget, Decisions& decisions);
   void count_capacity();

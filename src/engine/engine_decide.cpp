@@ -38,19 +38,17 @@ Decisions Engine::decide(Time now, int64_t budget) {
   if (std::exchange(supply_changed_, false) || cluster_changed_) renew_purchases(now);
   begin_round(now);
 
-  // What one decision frees, or places, may be what a workload refused earlier was waiting for.
-  bool busy = true;
-  while (busy && budget > 0) busy = serve(now, budget, decisions);
+  bool busy = serve_until_calm(now, budget, decisions);
   if (!busy && shopping_due(now) <= now) {
     go_shopping(now, decisions);
     // The refusals that its own reservations lead to are no news.
-    for (busy = true; busy && budget > 0;) busy = serve(now, budget, decisions);
+    busy = serve_until_calm(now, budget, decisions);
     wants_shopping_ = false;
   }
   // A node that is bought may mend a gang where it is.
   while (!busy && !unrepaired_.empty() && shopping_due(now) == kNever) {
     move_unrepaired(now, decisions);
-    for (busy = true; busy && budget > 0;) busy = serve(now, budget, decisions);
+    busy = serve_until_calm(now, budget, decisions);
   }
   if (!busy && parts_->lobby.bench_has_work()) {
     busy = true;
@@ -79,6 +77,14 @@ void Engine::begin_round(Time now) {
     edited_.clear();
     parts_->timeline.cluster_changed();
   }
+}
+
+// What one decision frees, or places, may be what a workload refused earlier was waiting for.
+// Returns whether the budget ran out first.
+bool Engine::serve_until_calm(Time now, int64_t& budget, Decisions& decisions) {
+  bool busy = true;
+  while (busy && budget > 0) busy = serve(now, budget, decisions);
+  return busy;
 }
 
 // Reservations are brought up to date first, so that room that is freed early can go to them.

@@ -33,13 +33,27 @@ void vacate(Group& group, absl::FunctionRef<bool(const Member&)> leaves) {
   for (Group& child : group.children) vacate(child, leaves);
 }
 
-// As it would be once it had been evicted. Its pods are gone by then, and take nothing of a cap.
-Work as_newcomer(Workload spec, WorkloadId id) {
+void restore_selector(Group& pod_set, const PodShape& pristine) {
+  if (pod_set.members.empty()) return;
+  PodProfile profile = *pod_set.members[0].profile;
+  PodShape shape = *profile.shape;
+  shape.node_rules.required = pristine.node_rules.required;
+  profile.shape = std::make_shared<PodShape>(std::move(shape));
+  const ProfileRef restored = std::make_shared<PodProfile>(std::move(profile));
+  for (Member& member : pod_set.members) member.profile = restored;
+}
+
+// As it would be after the move. Its pods are gone by then, and take nothing of a cap. Only a gang
+// that is broken would start with fewer pods than it has.
+Work after_move(const Work& work, bool is_whole) {
+  Workload spec = work.spec;
   if (spec.enrolment) {
-    spec.enrolment.edit().caps.clear();
-    spec.enrolment.edit().fewest.reset();
+    Enrolment& enrolment = spec.enrolment.edit();
+    enrolment.caps.clear();
+    if (work.broken_since == kNever) enrolment.fewest.reset();
+    if (is_whole && enrolment.pristine) restore_selector(spec.root, *enrolment.pristine);
   }
-  return {std::move(spec), id};
+  return {std::move(spec), work.id};
 }
 
 }  // namespace
@@ -143,7 +157,7 @@ bool Engine::fits_again(const Work& work, const Move& move) {
   for (const NodeId node : parts_->suspects.awaiting_maintenance()) without.add(seal(node));
   for (const std::string& node : move.shunned_nodes) without.add(seal(ledger_.find_node(node)));
 
-  Work trial = as_newcomer(work.spec, work.id);
+  Work trial = after_move(work, is_whole);
   Group& root = trial.spec.root;
   if (std::exchange(root.minimum, std::nullopt))
     std::erase_if(root.members, [&](const Member& member) { return !placed(member.pod); });
@@ -179,9 +193,7 @@ void Engine::carry_out_orders(Time now, Decisions& decisions) {
 // Or it would take the same nodes again at once.
 void Engine::back_off(Work& work, Time now) const {
   const Readiness& readiness = settings_.readiness;
-  const Duration pause = std::min(
-      std::max(work.setback ? 2 * work.setback->pause : Duration{}, readiness.first_backoff),
-      readiness.longest_backoff);
+  const Duration pause = readiness.pause_after(work.setback ? work.setback->pause : Duration{});
   work.setback = std::make_unique<Setback>(
       Setback{{Blocker::Kind::Held, "waits to be tried again, as " + work.eviction->subject},
               pause,

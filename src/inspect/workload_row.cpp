@@ -126,7 +126,12 @@ std::optional<WorkloadRow> workload_row(const Assembly& assembly, runtime::Sched
   row.priority = workload->priority;
   row.pods = workload->root.size();
   const Time since = engine.start_of(assembly.id).first;
-  if (since != kNever && (!record || (record->admitted() && !record->evicted()))) {
+  const bool cannot_start =
+      assembly::is_gang(assembly) && std::ranges::any_of(assembly.pods, [](const auto& entry) {
+        const dialects::Pod& pod = entry.second->pod;
+        return pod.live() && pod.start_delay && dialects::is_start_error(pod.start_delay->reason);
+      });
+  if (since != kNever && !cannot_start && (!record || (record->admitted() && !record->evicted()))) {
     row.state = State::Running;
     row.started = since;
     if (const Time end = engine.end_of(assembly.id); end > now) row.expected_end = end;

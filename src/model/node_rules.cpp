@@ -64,8 +64,12 @@ bool NodeRules::may_select(const Labels& labels) const {
 
 bool NodeRules::reaches_volumes(const Node& node) const { return all_match(volumes, node); }
 
+// GPU jobs often tolerate every taint, and do not mean by that to run on broken hardware.
 bool NodeRules::tolerates(const Taint& taint) const {
-  return std::ranges::any_of(tolerations, [&](const auto& one) { return one.tolerates(taint); });
+  const bool must_be_named = taint.key == kUnhealthyTaint || taint.key == kSetAsideTaint;
+  return std::ranges::any_of(tolerations, [&](const Toleration& one) {
+    return one.tolerates(taint) && !(must_be_named && one.key.empty());
+  });
 }
 
 const Taint* NodeRules::barring_taint(const Node& node) const {

@@ -45,6 +45,10 @@ struct Readiness {
   Duration longest_backoff = std::chrono::hours(1);
   std::optional<int> most_retries = {};
   bool keeps_place = false;
+
+  Duration pause_after(Duration last) const {
+    return std::min(std::max(2 * last, first_backoff), longest_backoff);
+  }
 };
 
 // For work that has waited long.

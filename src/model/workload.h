@@ -136,6 +136,7 @@ struct Enrolment {
   std::optional<int> fewest = {};  // it may be admitted with no more of its members than this
   std::vector<CapUse> caps = {};
   Tabs tabs = {};
+  ShapeRef pristine = {};        // of a Job's pods, before a flavor's labels were added
   bool keeps_no_record = false;  // it has its quota for as long as it has nodes
 
   // What the world has recorded.

@@ -8,6 +8,7 @@
 #include <set>
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
 #include "dialects/fields.h"
@@ -29,7 +30,8 @@ NodeFault fault_of(std::string node, double day, const std::string& type) {
   if (!begins && !dialects::equals_ignoring_case(type, "fault_end"))
     throw InputError(fmt::format("event_type: \"{}\" is neither fault_start nor fault_end", type));
   if (node.empty()) throw InputError("node_id is missing");
-  if (day < 0 || day > kMostDays) throw InputError("event_time must be a number of days from 0");
+  if (std::isnan(day) || day < 0 || day > kMostDays)
+    throw InputError("event_time must be a number of days from 0");
   return {from_seconds(day * kSecondsPerDay), std::move(node), begins};
 }
 
@@ -55,8 +57,9 @@ Faults read_trace(const std::filesystem::path& file) {
   }
   objects::read_documents(text, file, [&](const objects::Value& event, const auto& origin) {
     add(origin, [&] {
-      return fault_of(event["node_id"].text(), dialects::decode_number(event["event_time"], -1),
-                      event["event_type"].text());
+      double day = -1;
+      if (!absl::SimpleAtod(event["event_time"].text(), &day)) day = -1;
+      return fault_of(event["node_id"].text(), day, event["event_type"].text());
     });
   });
   return faults;
@@ -120,6 +123,7 @@ Faults list_faults(const FaultSource& source, const std::vector<std::string>& no
                    Duration horizon, std::vector<std::string>& notices) {
   std::mt19937_64 random(source.seed);
   Faults faults = source.trace.empty() ? Faults() : read_trace(source.trace);
+  if (!source.trace.empty() && faults.empty()) notices.emplace_back("the fault trace is empty");
   deal_to_nodes(faults, nodes, random, notices);
   if (source.rate > 0) draw_faults(source, nodes, horizon, random, faults);
   std::ranges::stable_sort(faults, {},

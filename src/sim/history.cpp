@@ -19,9 +19,16 @@ using assembly::PodRecord;
 using dialects::Phase;
 using State = views::Report::State;
 
-// The indexes of a sweep that are retried one by one also run one by one.
 bool runs_together(const Assembly& assembly) {
-  return is_gang(assembly) && !(assembly.job && assembly.job->on_failure.backoff_limit_per_index);
+  return is_gang(assembly) && !(assembly.job && assembly.job->has_independent_pods());
+}
+
+// The pods of other owners may come and go by that owner's will, and then leave no gap in a gang.
+bool misses_any_pod(const Assembly& assembly) {
+  if (!assembly.casting) return true;
+  if (!assembly.is_application() || assembly.pods.empty()) return false;
+  const Boxed<dialects::Owner>& owner = assembly.first_pod().owner;
+  return owner && owner->kind == dialects::kJobOwner;
 }
 
 bool is_delayed(const PodRecord* member) { return static_cast<bool>(member->pod.start_delay); }
@@ -118,9 +125,8 @@ void History::update(const Assembly& assembly) {
   Record& record = record_of(assembly, ending.has_value());
   if (record.row.finished) return;
 
-  // Where pods come and go by their owner's will, only a gap in the gang is a loss.
   const bool lost = has_lost_pods(record) && !(ending && record.has_owner) &&
-                    !(assembly.casting && !ending && is_whole(assembly));
+                    (ending || misses_any_pod(assembly) || !is_whole(assembly));
   if (std::exchange(record.was_evicted, false) || lost) note_loss(record, lost);
   for (const PodId pod : record.running) {
     const PodRecord* member = scheduler_.cache().pod(pod);
@@ -411,6 +417,8 @@ std::string History::reason_to_wait(const Assembly& assembly) {
     const Assembly& annex = *scheduler_.cache().assembly(id);
     if (annex.is_lone_annex() && annex.waiting_pods > 0)
       return "pod " + annex.identity->name + ": " + reason_to_wait(annex);
+    if (std::string trouble = trouble_of(annex, scheduler_.cache().health()); !trouble.empty())
+      return trouble;
   }
   return {};
 }

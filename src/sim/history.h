@@ -64,7 +64,7 @@ class History {
   void update(const assembly::Assembly& assembly);
   void follow(Record& record, const assembly::Assembly& assembly, const Pods& extras, bool lost);
   void follow_halts(Record& record, const Pods& running);
-  void add_useful_time(Record& record, Time now);
+  static void add_useful_time(Record& record, Time now);
   void follow_dispatch(Record& record, const assembly::Assembly& assembly);
   Record& record_of(const assembly::Assembly& assembly, bool ended);
   bool is_lost(PodId pod) const;

@@ -38,25 +38,30 @@ void JobController::follow(const dialects::Object& object, bool exists) {
 void JobController::pod_changed(const Pod& pod, bool gone) {
   if (!pod.owner || pod.owner->kind != dialects::kJobOwner) return;
   const std::string job = pod.metadata.space + '/' + pod.owner->name;
-  const std::string key = pod.metadata.key();
-  const int index = pod.completion_index.value_or(0);
   Brood& brood = broods_[job];
   if (pod.live() && !gone) {
-    if (!brood.live.try_emplace(key, index).second) return;
+    if (!brood.live.try_emplace(pod.metadata.key(), pod.completion_index.value_or(0)).second)
+      return;
   } else {
-    const bool was_live = brood.live.erase(key) > 0;
-    const bool was_known = brood.terminating.erase(key) > 0 || was_live;
-    if (!gone && !pod.ended()) brood.terminating.emplace(key, index);
-    const bool counts = pod.tracked && !gone;
-    const bool succeeded = pod.phase == Phase::Succeeded && !gone;
-    if (succeeded && (was_known ? counts : !pod.metadata.deleting))
-      brood.succeeded.emplace_back(key, index);
-    brood.successes += was_known && succeeded && counts ? 1 : 0;
-    brood.losses += was_live && !succeeded ? 1 : 0;
-    counts ? static_cast<void>(brood.uncounted.insert(key))
-           : static_cast<void>(brood.uncounted.erase(key));
+    note_end(pod, gone, brood);
   }
   agenda_.set(job, cluster_.now());
+}
+
+void JobController::note_end(const Pod& pod, bool gone, Brood& brood) {
+  const std::string key = pod.metadata.key();
+  const int index = pod.completion_index.value_or(0);
+  const bool was_live = brood.live.erase(key) > 0;
+  const bool was_known = brood.terminating.erase(key) > 0 || was_live;
+  if (!gone && !pod.ended()) brood.terminating.emplace(key, index);
+  const bool counts = pod.tracked && !gone;
+  const bool succeeded = pod.phase == Phase::Succeeded && !gone;
+  if (succeeded && (was_known ? counts : !pod.metadata.deleting))
+    brood.succeeded.emplace_back(key, index);
+  brood.successes += was_known && succeeded && counts ? 1 : 0;
+  brood.losses += was_live && !succeeded ? 1 : 0;
+  counts ? static_cast<void>(brood.uncounted.insert(key))
+         : static_cast<void>(brood.uncounted.erase(key));
 }
 
 void JobController::run() {

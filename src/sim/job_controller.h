@@ -52,6 +52,7 @@ class JobController final : public Watcher {
   void follow(const dialects::Object& object, bool exists);
   void pod_changed(const dialects::Pod& pod, bool gone);
   // Returns when to do that again.
+  static void note_end(const dialects::Pod& pod, bool gone, Brood& brood);
   Time sync(const std::string& key, Brood& brood);
   void count_failures(dialects::Job& job, Brood& brood);
   void untrack_all(Brood& brood);

@@ -70,6 +70,9 @@ TEST_F(Simulate, PlaysATraceOfFaultsAndReportsTheTimeThatWasUseful) {
       report);
   EXPECT_THAT(play("bad.csv", "node_id,event_time,event_type\na,1,broke\n"),
               HasSubstr("bad.csv:2: event_type: \"broke\" is neither"));
+  EXPECT_THAT(
+      play("unit.json", R"([{"node_id": "a", "event_time": "30m", "event_type": "fault_start"}])"),
+      HasSubstr("event_time must be a number of days"));
 }
 
 TEST_F(Simulate, DrawsFaultsAtARateFromItsSeed) {

@@ -82,6 +82,33 @@ TEST_F(Recovery, APodMovesOffADeviceThatItsKubeletCallsUnhealthy) {
   EXPECT_EQ(node_of("train-1-1"), "b0-r0-n2");
 }
 
+TEST_F(Recovery, MembersThatARebootHasKilledAreNotWaitedFor) {
+  create(rack("b0-r0", 1) + indexed_job({.name = "train", .pods = 2, .gpus = 4}));
+  settle<control::Bind>();
+  pass(1h);
+  dialects::Pod lost = pod("train-0");
+  lost.phase = dialects::Phase::Failed;
+  lost.was_lost_in_reboot = lost.disrupted = true;
+  lost.stopped = cluster.now();
+  cluster.update(lost);
+  EXPECT_THAT(settle<control::Evict>(), SizeIs(1));
+  EXPECT_FALSE(pod("train-1").tracked);
+}
+
+TEST_F(Recovery, PodsThatHadRunAndAreRejectedAfterARebootSetNoNodeAside) {
+  create(rack("b0-r0", 2) + lone_pods({.name = "small", .pods = 3, .gpus = 1}));
+  settle<control::Bind>();
+  for (const std::string index : {"0", "1", "2"}) {
+    dialects::Pod rejected = pod("small-" + index);
+    ASSERT_EQ(rejected.spec.node, "b0-r0-n0");
+    rejected.started = cluster.now() - 1h;
+    rejected.phase = dialects::Phase::Failed;
+    rejected.rejected = rejected.found_no_device = true;
+    cluster.update(rejected);
+  }
+  EXPECT_THAT(settle<control::SetNodeAside>(), IsEmpty());
+}
+
 TEST_F(Recovery, ANodeThatBecameReadyLongAfterItWasMadeWasRepaired) {
   create(rack("b0-r0", 3));
   pass(2h);

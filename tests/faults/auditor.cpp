@@ -50,20 +50,23 @@ void Auditor::deleted(const dialects::Object& object) {
   if (const auto* claim = std::get_if<dialects::ResourceClaim>(&object)) follow(*claim, true);
 }
 
+void Auditor::note_bind(Record::Pod& pod, const std::string& node) {
+  Record::Course& course = record_.courses[pod.task];
+  pod.machine = &*std::ranges::find(story_.machines, node, &Machine::name);
+  pod.bound = last_move_ = cluster_.now();
+  ++course.running;
+  evicted_.erase(pod.task);
+  course.is_disputed |= sender_ && sender_->is_deposed;
+  if (sender_) check_constraints(pod);
+  if (sender_ && !course.is_disputed) check_sums(pod);
+}
+
 void Auditor::follow(const dialects::Pod& pod, bool is_gone) {
   const Time now = cluster_.now();
   Record::Pod& known =
       record_.pods.try_emplace(pod.metadata.uid, Record::Pod{task_of(pod.spec)}).first->second;
   Record::Course& course = record_.courses[known.task];
-  if (pod.bound() && !known.machine) {
-    known.machine = &*std::ranges::find(story_.machines, pod.spec.node, &Machine::name);
-    known.bound = last_move_ = now;
-    ++course.running;
-    evicted_.erase(known.task);
-    course.is_disputed |= sender_ && sender_->is_deposed;
-    if (sender_) check_constraints(known);
-    if (sender_ && !course.is_disputed) check_sums(known);
-  }
+  if (pod.bound() && !known.machine) note_bind(known, pod.spec.node);
   if ((is_gone || !pod.live()) && known.stopped == kNever) {
     known.stopped = last_move_ = now;
     known.has_succeeded = pod.phase == dialects::Phase::Succeeded;

@@ -46,6 +46,7 @@ class Auditor final : public sim::Watcher {
   void follow(const dialects::WorkloadObject& workload, bool is_gone);
   void follow(const dialects::ResourceClaim& claim, bool is_gone);
   void follow(const dialects::Submission& owner, size_t task);
+  void note_bind(Record::Pod& pod, const std::string& node);
   void check_constraints(const Record::Pod& pod) const;
   void check_sums(const Record::Pod& pod) const;
   void check_eviction(size_t victim, bool is_preempted, Time since);

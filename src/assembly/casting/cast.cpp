@@ -156,7 +156,7 @@ Places allow(const Assembly& assembly, Section::Run& run, const std::string& pre
   } else if (!demand.has_begun) {
     run = {};
   } else if (!run.tenure && demand.resizes && !demand.is_later) {
-    const bool cannot_have_grown = assembly.framework && assembly.framework->is_unedited;
+    const bool cannot_have_grown = assembly.framework && assembly.framework->generation == 1;
     run.tenure = cannot_have_grown ? demand.wanted : founders_among(pods);
   }
   allowance.places = std::min(allowance.places, demand.wanted);

@@ -181,7 +181,7 @@ class RoleCaster {
       } else {
         set.group.members.push_back({PodId::None, first_rank_ + position, position, vacancy});
       }
-      set.group.members.back().late = role.later;
+      set.group.members.back().late = role.later && !(holder && is_needed_again(role, *holder));
     }
     if (seating.vacant() > 0 && mould.hindrance)
       block(gang(),
@@ -189,6 +189,24 @@ class RoleCaster {
     present_ += seating.present();
     missing_ += role.later ? 0 : seating.vacant();
     return set;
+  }
+
+  // A member that came late and is lost breaks the gang as any other does. A YuniKorn task group
+  // does not say whether its pods need each other, so their owner does.
+  bool is_needed_again(const Role& role, const PodRecord& holder) {
+    const auto first =
+        section_of(role).run.first_holders.try_emplace(*holder.rank, holder.id).first;
+    if (first->second == holder.id) return false;
+    if (!role.optional) return true;
+    const dialects::Pod& pod = holder.pod;
+    if (!framework_.is_application || !pod.owner) return false;
+    const Assembly* owner =
+        stage_.find(Identity::of(pod.metadata.space, pod.owner->name, pod.owner->kind));
+    if (owner && owner->job) return !owner->job->is_sweep();
+    return owner && owner->framework && owner->framework->gang == dialects::Gang::Whole &&
+           std::ranges::all_of(owner->framework->roles, [](const Role& one) {
+             return !one.optional && one.minimum == one.count();
+           });
   }
 
   // The engine goes by the address of a profile, so one that has not changed is kept.

@@ -23,8 +23,9 @@ void Blame::note_change(const PodRecord& record, const Pod& after) {
   const WorkloadId workload = record.home->id;
   if (after.phase == Phase::Succeeded) accusations_.erase(after.spec.node);
   const bool does_well = after.phase == Phase::Succeeded || (after.ready && !record.pod.ready);
-  if (after.phase == Phase::Failed || (does_well && failures_.contains(workload)))
-    changes_.push_back({workload, record.id, after});
+  if (after.phase != Phase::Failed && !(does_well && failures_.contains(workload))) return;
+  changes_.push_back({workload, record.id, after});
+  changes_.back().pod.started = std::min(after.started, record.pod.started);
 }
 
 Blame::Findings Blame::settle(const PodStore& pods, const NodeHealth& health, Time now) {
@@ -46,8 +47,9 @@ Blame::Findings Blame::settle(const PodStore& pods, const NodeHealth& health, Ti
 
 // Returns whether the same member has failed there before.
 bool Blame::note_failure(WorkloadId workload, const Pod& pod, Time now) {
-  if (pod.found_no_device) accuse(pod.spec.node, workload, now);
   const bool ran_a_while = pod.started != kNever && pod.started + kStartUp < now;
+  // After a reboot a kubelet rejects its old pods too, if it is back before its device plugin.
+  if (pod.found_no_device && !ran_a_while) accuse(pod.spec.node, workload, now);
   if (pod.rejected || pod.disrupted || ran_a_while) return false;
   std::vector<Failure>& failures = failures_[workload];
   const bool is_repeated = std::ranges::any_of(failures, [&](const Failure& one) {

@@ -38,6 +38,10 @@ std::string trouble_of(const Assembly& assembly, const NodeHealth& health) {
     if (health.not_ready_since(pod.spec.node) != kNever)
       return fmt::format("the pod {} is on {}, which is not ready", pod.metadata.name,
                          pod.spec.node);
+    if (const auto notice = health.notices().find(pod.spec.node);
+        notice != health.notices().end() && notice->second.is_urgent)
+      return fmt::format("the pod {} has not moved, though {}", pod.metadata.name,
+                         notice->second.cause);
     if (pod.start_delay && (!delayed || (has_error(pod) && !has_error(*delayed)))) delayed = &pod;
   }
   return delayed ? describe_start_delay(*delayed) : "";

@@ -95,7 +95,7 @@ std::optional<Write> NodeFailures::next(Time now) {
       write = replace(*record, failed, now);
     } else if (record->pod.metadata.deleting) {
       write = force_delete(*record, now);
-      if (force_time(*record) == kNever) release(*record, failed, now);
+      if (force_time(*record) > failed + settings_.gang_timeout) release(*record, failed, now);
     }
     if (!write) continue;
     agenda_.set(*id, awaited_[*id] = now + kTimeToShow);

@@ -42,11 +42,28 @@ bool Untracker::is_to_delete(const PodRecord& record) const {
   return pod.is_being_replaced && pod.live() && !pod.tracked && cache_.job_of(pod);
 }
 
+// A kubelet reports the pods that a reboot has killed a second apart, which is just when the Job
+// controller looks. So the gang's other members on that node are not waited for.
+void Untracker::note_reboot(const PodRecord& lost, Time now) {
+  if (!lost.pod.was_lost_in_reboot || cache_.job_of(lost.pod)->is_sweep()) return;
+  for (const auto& [id, record] : lost.assembly->pods) {
+    const dialects::Pod& pod = record->pod;
+    if (!record->running() || pod.spec.node != lost.pod.spec.node ||
+        pod.started >= lost.pod.stopped || !would_cost_retry(pod, cache_))
+      continue;
+    rebooted_.insert(id);
+    agenda_.set_by(id, now);
+  }
+}
+
 void Untracker::observe(const assembly::Changes& changes, Time now) {
   for (const PodId id : changes.pods) {
     const PodRecord* record = cache_.pod(id);
     if (!record || !record->home) continue;
-    if (is_to_untrack(*record)) agenda_.set_by(id, now);
+    if (is_to_untrack(*record)) {
+      agenda_.set_by(id, now);
+      note_reboot(*record, now);
+    }
     if (is_to_delete(*record)) agenda_.set_by(id, now + kTimeToDelete);
   }
 }
@@ -54,8 +71,17 @@ void Untracker::observe(const assembly::Changes& changes, Time now) {
 std::optional<Write> Untracker::next(Time now) {
   while (const std::optional<PodId> id = agenda_.take_due(now)) {
     const PodRecord* record = cache_.pod(*id);
+    const bool was_rebooted = rebooted_.erase(*id) > 0;
     if (!record || !record->home) continue;
     const dialects::Metadata& pod = record->pod.metadata;
+    if (was_rebooted && record->running()) {
+      return Write{.action = Evict{.object = pod,
+                                   .reason = std::string(dialects::kNodeFailureReason),
+                                   .message = record->pod.spec.node + " was rebooted",
+                                   .untracks = true},
+                   .workload = record->assembly->id,
+                   .pod = *id};
+    }
     if (is_to_untrack(*record) && may_excuse(*cache_.job_of(record->pod), now))
       return Write{.action = Untrack{pod}, .pod = *id};
     if (is_to_delete(*record))

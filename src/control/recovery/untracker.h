@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "control/step.h"
@@ -33,12 +34,14 @@ class Untracker final : public Step {
     int64_t pods = 0;
   };
 
+  void note_reboot(const assembly::PodRecord& lost, Time now);
   bool may_excuse(const dialects::Job& job, Time now);
   bool is_to_untrack(const assembly::PodRecord& record) const;
   bool is_to_delete(const assembly::PodRecord& record) const;
 
   const assembly::Assembler& cache_;
   Agenda<PodId> agenda_;
+  std::set<PodId> rebooted_;              // they still look alive
   std::map<std::string, Tally> tallies_;  // by uid
 };
 

@@ -118,6 +118,21 @@ const Command* JobController::command_for(const Metadata& job) const {
   return nullptr;
 }
 
+// A pod may be collected with its node before its condition was ever seen.
+void JobController::note_lost_nodes(const std::vector<const dialects::Pod*>& pods,
+                                    Ward& ward) const {
+  const engine::Ledger& ledger = engine_.ledger();
+  for (const auto& [pod, name] : std::exchange(ward.nodes, {})) {
+    const engine::NodeId node = ledger.find_node(name);
+    if (node == engine::kNone || !ledger.exists(node) ||
+        cache_.health().not_ready_since(name) != kNever)
+      ward.memory.disrupted.insert(pod);
+  }
+  for (const dialects::Pod* pod : pods) {
+    if (pod->bound()) ward.nodes[pod->metadata.name] = pod->spec.node;
+  }
+}
+
 void JobController::sync(const Assembly& assembly, Ward& ward, Time now) {
   const dialects::Framework& framework = *assembly.framework;
   const Metadata& job = framework.metadata;
@@ -140,6 +155,7 @@ void JobController::sync(const Assembly& assembly, Ward& ward, Time now) {
              ward.refused_since + settings_.gang_timeout <= ward.last_refused) {
     order = {dialects::volcano::Action::AbortJob, "a refusal: " + ward.refusal};
   }
+  note_lost_nodes(pods, ward);
   Course course = follow_job(framework, pods, order, ward.memory, now);
   agenda_.set_by(assembly.id, course.wake);
   if (course.is_decisive) {

@@ -29,6 +29,7 @@ class JobController final : public Step {
   struct Ward {
     std::string uid = {};
     Recollection memory = {};
+    std::map<std::string, std::string> nodes = {};  // by pod
     int unanswered = 0;
     Time resumes = {};
     Duration pause = {};
@@ -44,6 +45,7 @@ class JobController final : public Step {
   };
 
   bool is_ward(const assembly::Assembly* assembly) const;
+  void note_lost_nodes(const std::vector<const dialects::Pod*>& pods, Ward& ward) const;
   void sync(const assembly::Assembly& assembly, Ward& ward, Time now);
   const dialects::volcano::Command* command_for(const dialects::Metadata& job) const;
   void create(const assembly::Assembly& assembly, Ward& ward, const Course& course, Time now);
