@@ -64,7 +64,8 @@ void NodeFailures::observe(const assembly::Changes& changes, Time now) {
   }
   for (const PodId id : changes.pods) {
     const PodRecord* record = cache_.pod(id);
-    if (!record || record->pod.metadata.deleting) awaited_.erase(id);
+    // One that has ended is halfway through a forced deletion.
+    if (!record || (record->pod.metadata.deleting && !record->pod.ended())) awaited_.erase(id);
     if (record && health.not_ready_since(record->pod.spec.node) != kNever) agenda_.set(id, now);
   }
   for (const WorkloadId id : changes.workloads) {
