@@ -147,6 +147,7 @@ void Assembler::remove_pod(const dialects::Metadata& pod) {
   const PodId id = record.id;
   Assembly* assembly = record.assembly;
   if (assembly) changes_.pods.push_back(id);
+  if (assembly) record.home->note_collected(record.pod);
   note_groups(record);
   count_waiting(record, -1);
   leave(record);

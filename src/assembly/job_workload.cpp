@@ -29,6 +29,10 @@ Roster take_roster(Assembly& assembly, const Job& job) {
   Roster roster{.ended_indexes = job.ended_indexes};
   std::vector<PodRecord*> unranked;
   int64_t succeeded = 0;
+  if (assembly.collected && assembly.collected->job_uid == job.metadata.uid) {
+    succeeded = assembly.collected->pods;
+    if (job.indexed) roster.ended_indexes.add(assembly.collected->indexes);
+  }
   for (const auto& [id, record] : assembly.pods) {
     const dialects::Pod& pod = record->pod;
     // A Job that was made again under its name does not inherit the pods of the one before.

@@ -20,6 +20,14 @@ bool Assembly::has_live_pods() const {
   return std::ranges::any_of(pods, [](const auto& entry) { return entry.second->pod.live(); });
 }
 
+void Assembly::note_collected(const dialects::Pod& pod) {
+  if (!job || pod.phase != dialects::Phase::Succeeded || !pod.owner) return;
+  Collected& known = collected.edit();
+  if (known.job_uid != pod.owner->uid) known = {pod.owner->uid};
+  ++known.pods;
+  if (pod.completion_index) known.indexes.add(*pod.completion_index, *pod.completion_index);
+}
+
 void Assembly::shun(const std::string& node) {
   constexpr size_t kMaxShunnedNodes = 64;
   if (std::ranges::count(shunned_nodes, node) > 0) return;

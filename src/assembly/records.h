@@ -143,6 +143,13 @@ struct Casting {
   bool awaits_bind = false;  // which may let annexes go
 };
 
+// A Job's pods that succeeded and are gone. Its status may be slower to tell of them.
+struct Collected {
+  std::string job_uid = {};
+  dialects::IndexSet indexes = {};
+  int64_t pods = 0;
+};
+
 // The objects that make up one workload, as far as they have arrived.
 struct Assembly {
   const Identity* identity = nullptr;
@@ -167,6 +174,7 @@ struct Assembly {
 
   // A group's deleted pods that no other has replaced: nothing else says what became of them.
   std::vector<PodRecord> departed = {};
+  Boxed<Collected> collected = {};
   std::vector<std::string> shunned_nodes = {};
   ProfileRef vacancy = {};  // stands for a Job's missing pods
   bool changed = false;
@@ -187,6 +195,7 @@ struct Assembly {
 
   const dialects::Pod& first_pod() const { return pods.begin()->second->pod; }
   bool has_live_pods() const;
+  void note_collected(const dialects::Pod& pod);
   void shun(const std::string& node);
   bool is_lone_annex() const { return annex && identity->kind == Identity::Kind::Pod; }
   // Whether it lasts only as long as its pods do.

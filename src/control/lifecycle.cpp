@@ -85,6 +85,7 @@ class Lifecycle {
           succeeded ? "has succeeded" : "has failed");
       return std::nullopt;
     }
+    if (was_resumed_too_late()) return undo_resumption();
     if (!record_.status.admission) return engine_.admission(assembly_.id) ? reserve() : wait();
     if (record_.evicted()) return wind_down();
     if (is_scaled_to_nothing()) return DeleteWorkload{record_.metadata};
@@ -96,6 +97,19 @@ class Lifecycle {
     if (suspendable_ && suspendable_->suspended) return job_ ? resume_job() : resume_framework();
     follow_pods();
     return std::nullopt;
+  }
+
+  // The write may land after the eviction, and would leave its flavor's labels for good. A user
+  // can edit only a template that is suspended and has no start time.
+  bool was_resumed_too_late() const {
+    return job_ && !record_.status.admission && record_.evicted() &&
+           (!job_->suspended || job_->has_start_time) &&
+           !dialects::same_placing(job_->pods, record_.pod_sets.at(0).pods);
+  }
+
+  std::optional<Action> undo_resumption() const {
+    if (!job_->suspended) return SetSuspended{job_->metadata, true, false, job_->endpoint};
+    return edit_job(job_->parallelism);
   }
 
   std::optional<Action> wait() {

@@ -36,6 +36,11 @@ void IndexSet::add(int first, int last) {
   size_ += end - begin;
 }
 
+void IndexSet::add(const IndexSet& other) {
+  for (const auto& [first, end] : other.runs_)
+    add(static_cast<int>(first), static_cast<int>(end - 1));
+}
+
 int64_t IndexSet::next_absent(int64_t index) const {
   const auto after = runs_.upper_bound(index);
   return after == runs_.begin() ? index : std::max(index, std::prev(after)->second);

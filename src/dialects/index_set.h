@@ -13,6 +13,7 @@ class IndexSet {
   // Reads a Job's notation, such as "1,3-5". Throws InputError.
   void add_listed(const objects::Value& list);
   void add(int first, int last);
+  void add(const IndexSet& other);
 
   // The lowest index from `index` on that is not in the set.
   int64_t next_absent(int64_t index) const;

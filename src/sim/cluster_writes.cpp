@@ -122,6 +122,7 @@ bool Cluster::accept(const EditJob& edit) {
     job.parallelism = edit.parallelism;
     job.completions = edit.completions;
     job.suspended = !edit.resumes;
+    job.has_start_time = edit.resumes;
   });
 }
 

@@ -45,6 +45,10 @@ TEST(Faults, RareStoriesKeepEveryPromise) {
       {54760, "an earlier leader's bind lands after the pod's claim is given other devices"},
       {60160, "quota that comes back at a guessed time is reserved by one pod after another"},
       {38593, "small pods reserve behind a gang whose start is a guess"},
+      {75641, "a Job is resumed by a write that lands after its eviction"},
+      {84089, "a pod that has succeeded is gone before its Job's status says so"},
+      {41293, "a pod of an earlier Volcano Job of that name is on a dead node"},
+      {51463, "two reservations that gain nothing would lapse in turn"},
       {65451, "a protected group has lost all its pods"}};
   for (const auto& [seed, story] : stories) EXPECT_EQ(run_trial(seed).violation, "") << story;
 }

@@ -24,7 +24,7 @@ constexpr Duration kLongestRequest = 1min;  // as the API server has it
 constexpr Duration kRest = 4h;
 // A stream makes reservations lapse, and each lapse makes the next more patient.
 constexpr Duration kRestAfterStream = 72h;
-constexpr Duration kLongestStory = 240h;
+constexpr Duration kLongestStory = std::chrono::days(30);
 constexpr int64_t kMostWrites = 20'000;
 constexpr int kMostStepsAtOnce = 10'000;
 // To one object. A reservation that cannot gain is tried every few hours, and says so.

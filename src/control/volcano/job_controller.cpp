@@ -257,6 +257,10 @@ void JobController::finished(const Write& write, const Outcome& outcome, Time no
 void JobController::note_refusal(const Write& write, const Outcome& outcome, Time now) {
   Ward& ward = wards_.at(write.workload);
   const auto& manage = std::get<Manage>(write.action);
+  // A pod that is on its way out, as one of an earlier Job of this name, is waited for.
+  const assembly::PodRecord* other =
+      manage.plural == "pods" ? cache_.pod(manage.object.key()) : nullptr;
+  if (other && other->pod.metadata.deleting) return;
   const bool is_taken = manage.verb == Verb::Claim || outcome.kind == Outcome::Kind::Outdated;
   ward.refusal = fmt::format("{}/{}: {}", manage.plural, manage.object.name,
                              is_taken ? "it exists, and is not this Job's" : outcome.message);

@@ -40,9 +40,18 @@ Duration Lapses::patience(WorkloadId id) const {
   return scene_.settings.reserving.timeout * (1 << (2 * lapses));
 }
 
+// Two that gain nothing would otherwise lapse in turn, and keep the work behind them out for ever.
+bool Lapses::lapses_with_another(const Reservation& reservation, Time now) const {
+  const auto record = records_.find(reservation.id);
+  return is_resting(now) && record != records_.end() &&
+         record->second.lapses >= kMostLapsesCounted && reservation.drains_until <= now &&
+         reservation.gained_at + scene_.settings.reserving.timeout <= now;
+}
+
 bool Lapses::review(Reservation& reservation, Time now) {
   if (reservation.kind == Reservation::Kind::Purchase || reservation.start > now ||
-      lapses_at(reservation) > now || lack_of(reservation) < reservation.least_lack)
+      (lapses_at(reservation) > now && !lapses_with_another(reservation, now)) ||
+      lack_of(reservation) < reservation.least_lack)
     return false;
   if (reservation.kind == Reservation::Kind::Move) return true;
   const std::vector<const Slot*> slots = in_the_way(reservation);

@@ -47,6 +47,7 @@ class Lapses {
 
   std::pair<Amount, int64_t> lack_of(const Reservation& reservation) const;
   std::vector<const Slot*> in_the_way(const Reservation& reservation) const;
+  bool lapses_with_another(const Reservation& reservation, Time now) const;
   Duration patience(WorkloadId id) const;
   Time may_end_by(const Slot& slot, Duration longest_run) const;
 
