@@ -24,15 +24,19 @@ void give_free_ranks(const std::vector<PodRecord*>& unranked, Roster& roster) {
   }
 }
 
+Roster roster_of_gone(const Assembly& assembly, const Job& job) {
+  Roster roster{.ended_indexes = job.ended_indexes};
+  if (!assembly.collected || assembly.collected->job_uid != job.metadata.uid) return roster;
+  roster.done = assembly.collected->pods;
+  if (job.indexed) roster.ended_indexes.add(assembly.collected->indexes);
+  return roster;
+}
+
 // Pods without an index keep the rank that they have, or get the lowest that is free.
 Roster take_roster(Assembly& assembly, const Job& job) {
-  Roster roster{.ended_indexes = job.ended_indexes};
+  Roster roster = roster_of_gone(assembly, job);
   std::vector<PodRecord*> unranked;
-  int64_t succeeded = 0;
-  if (assembly.collected && assembly.collected->job_uid == job.metadata.uid) {
-    succeeded = assembly.collected->pods;
-    if (job.indexed) roster.ended_indexes.add(assembly.collected->indexes);
-  }
+  int64_t succeeded = roster.done;
   for (const auto& [id, record] : assembly.pods) {
     const dialects::Pod& pod = record->pod;
     // A Job that was made again under its name does not inherit the pods of the one before.
