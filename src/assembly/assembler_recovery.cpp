@@ -38,11 +38,11 @@ void Assembler::await_stuck_pod(Assembly& assembly, Workload& workload) const {
   const auto stuck = std::ranges::find_if(
       assembly.pods, [&](const auto& entry) { return holds_up_replacement(*entry.second); });
   if (stuck == assembly.pods.end()) return;
-  assembly.stuck_pod = stuck->first;
-  const dialects::Submission& owner = *stuck->second->home->submission();
+  const PodRecord& record = *stuck->second;
+  assembly.stuck_pod = record.id;
+  const dialects::Submission& owner = *record.home->submission();
   assembly.is_stuck =
       workload.root.size() == 0 && !workload.blocker && !owner.ended() && !owner.metadata.deleting;
-  const PodRecord& record = *stuck->second;
   const dialects::Job* job = job_of(record.pod);
   const bool is_needed = record.rank && !(job && job->is_sweep());
   workload.root.for_each_member([&](const Member& member) {
@@ -50,7 +50,7 @@ void Assembler::await_stuck_pod(Assembly& assembly, Workload& workload) const {
     assembly.is_stuck |= member.pod == PodId::None && (!member.late || is_its_place);
   });
   if (assembly.is_stuck)
-    block_first(workload, {Blocker::Kind::Incomplete, describe_stuck(stuck->second->pod)});
+    block_first(workload, {Blocker::Kind::Incomplete, describe_stuck(record.pod)});
 }
 
 void Assembler::back_off_replicas(Assembly& owner, Cast& cast, Time now) const {

@@ -151,12 +151,8 @@ bool Descheduler::carry_out(const assembly::Assembly& assembly, const Move& move
     const std::string message = fmt::format(
         "had {} moved, as {}", views::counted(std::ssize(move.pods), "pod"), move.cause);
     for (const PodId id : move.pods) {
-      const dialects::Pod& pod = cache_.pod(id)->pod;
-      writes_.push_back({Evict{.object = pod.metadata,
-                               .reason = std::string(dialects::kMovedReason),
-                               .message = assembly.identity->key() + ' ' + message,
-                               .untracks = recovery::would_cost_retry(pod, cache_)},
-                         assembly.id, id});
+      writes_.push_back(recovery::replacement_of(*cache_.pod(id), dialects::kMovedReason,
+                                                 assembly.identity->key() + ' ' + message, cache_));
     }
     announcer_.warn(assembly, "Moved", message);
     return true;

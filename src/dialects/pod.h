@@ -120,11 +120,11 @@ struct StartDelay {
   std::string reason = {};
   std::string message = {};
   Time since = kNever;
+
+  // As opposed to a reason that may pass by itself, such as ContainerCreating.
+  bool is_error() const;
   bool operator==(const StartDelay&) const = default;
 };
-
-// As opposed to a reason that may pass by itself, such as ContainerCreating.
-bool is_start_error(std::string_view reason);
 
 struct Pod {
   Metadata metadata;

@@ -20,6 +20,10 @@ constexpr std::array<std::string_view, 9> kStartErrors = {
     "ImageInspectError",    "InvalidImageName",          "RegistryUnavailable",
     "CreateContainerError", "SignatureValidationFailed", "CreateContainerConfigError"};
 
+bool is_start_error(std::string_view reason) {
+  return std::ranges::count(kStartErrors, reason) > 0;
+}
+
 Value exit_of(const Value& container) { return container["state"]["terminated"]; }
 
 // The epoch, if none has ended.
@@ -136,9 +140,7 @@ void decode_wait(const Value& status, Pod& pod) {
 
 }  // namespace
 
-bool is_start_error(std::string_view reason) {
-  return std::ranges::count(kStartErrors, reason) > 0;
-}
+bool StartDelay::is_error() const { return is_start_error(reason); }
 
 void Pod::set_disruption(std::string_view reason) {
   disrupted = true;

@@ -129,7 +129,7 @@ std::optional<WorkloadRow> workload_row(const Assembly& assembly, runtime::Sched
   const bool cannot_start =
       assembly::is_gang(assembly) && std::ranges::any_of(assembly.pods, [](const auto& entry) {
         const dialects::Pod& pod = entry.second->pod;
-        return pod.live() && pod.start_delay && dialects::is_start_error(pod.start_delay->reason);
+        return pod.live() && pod.start_delay && pod.start_delay->is_error();
       });
   if (since != kNever && !cannot_start && (!record || (record->admitted() && !record->evicted()))) {
     row.state = State::Running;

@@ -222,7 +222,7 @@ void Cluster::start(Pod& pod) const {
   pod.started = std::min(pod.started, now_);
   if (const std::string& reason = pod.spec.common->conduct->cannot_start; !reason.empty())
     pod.start_delay = Boxed(dialects::StartDelay{reason});
-  if (pod.start_delay && !dialects::is_start_error(pod.start_delay->reason) &&
+  if (pod.start_delay && !pod.start_delay->is_error() &&
       pod.spec.common->conduct->cannot_start.empty())
     pod.start_delay = {};
   if (pod.start_delay) pod.start_delay.edit().since = std::min(pod.start_delay->since, pod.started);

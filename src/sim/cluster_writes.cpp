@@ -263,8 +263,6 @@ bool Cluster::accept(const Manage& manage) {
     if (manage.plural == "pods" ? differs(pod(name.key()))
                                 : manage.plural == "jobs" && differs(framework(job)))
       return false;
-  }
-  if (manage.verb == Manage::Verb::Delete) {
     if (manage.plural == "pods") delete_pod(name.key());
     if (manage.plural == "jobs") erase(owners_, job);
     if (manage.plural == "commands") tell(dialects::volcano::Command{name}, false);

@@ -24,7 +24,7 @@ bool runs_together(const Assembly& assembly) {
 }
 
 // The pods of other owners may come and go by that owner's will, and then leave no gap in a gang.
-bool misses_any_pod(const Assembly& assembly) {
+bool counts_every_loss(const Assembly& assembly) {
   if (!assembly.casting) return true;
   if (!assembly.is_application() || assembly.pods.empty()) return false;
   const Boxed<dialects::Owner>& owner = assembly.first_pod().owner;
@@ -126,7 +126,7 @@ void History::update(const Assembly& assembly) {
   if (record.row.finished) return;
 
   const bool lost = has_lost_pods(record) && !(ending && record.has_owner) &&
-                    (ending || misses_any_pod(assembly) || !is_whole(assembly));
+                    (ending || counts_every_loss(assembly) || !is_whole(assembly));
   if (std::exchange(record.was_evicted, false) || lost) note_loss(record, lost);
   for (const PodId pod : record.running) {
     const PodRecord* member = scheduler_.cache().pod(pod);

@@ -51,8 +51,8 @@ class JobController final : public Watcher {
 
   void follow(const dialects::Object& object, bool exists);
   void pod_changed(const dialects::Pod& pod, bool gone);
-  // Returns when to do that again.
   static void note_end(const dialects::Pod& pod, bool gone, Brood& brood);
+  // Returns when to do that again.
   Time sync(const std::string& key, Brood& brood);
   void count_failures(dialects::Job& job, Brood& brood);
   void untrack_all(Brood& brood);

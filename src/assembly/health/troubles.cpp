@@ -22,14 +22,11 @@ std::string describe_stuck(const Pod& pod) {
 std::string describe_start_delay(const Pod& pod) {
   const auto& [reason, message, since] = *pod.start_delay;
   return fmt::format("the pod {} {} on {}: {}{}{}", pod.metadata.name,
-                     dialects::is_start_error(reason) ? "cannot start" : "has not started",
+                     pod.start_delay->is_error() ? "cannot start" : "has not started",
                      pod.spec.node, reason, message.empty() ? "" : ": ", message);
 }
 
 std::string trouble_of(const Assembly& assembly, const NodeHealth& health) {
-  const auto has_error = [](const Pod& pod) {
-    return dialects::is_start_error(pod.start_delay->reason);
-  };
   const Pod* delayed = nullptr;
   for (const auto& [id, record] : assembly.pods) {
     const Pod& pod = record->pod;
@@ -42,7 +39,9 @@ std::string trouble_of(const Assembly& assembly, const NodeHealth& health) {
         notice != health.notices().end() && notice->second.is_urgent)
       return fmt::format("the pod {} has not moved, though {}", pod.metadata.name,
                          notice->second.cause);
-    if (pod.start_delay && (!delayed || (has_error(pod) && !has_error(*delayed)))) delayed = &pod;
+    if (pod.start_delay &&
+        (!delayed || (pod.start_delay->is_error() && !delayed->start_delay->is_error())))
+      delayed = &pod;
   }
   return delayed ? describe_start_delay(*delayed) : "";
 }

@@ -119,11 +119,8 @@ std::optional<Write> NodeFailures::replace(const PodRecord& record, Time failed,
       fmt::format("lost the pod {}, as {} has not been ready for {}", pod.metadata.name, node->name,
                   format_duration(settings_.node_failure_timeout));
   if (!is_repeated) announcer_.warn(*record.assembly, "NodeFailure", message);
-  return Write{Evict{.object = pod.metadata,
-                     .reason = std::string(dialects::kNodeFailureReason),
-                     .message = record.assembly->identity->key() + ' ' + message,
-                     .untracks = would_cost_retry(pod, cache_)},
-               record.assembly->id, record.id};
+  return replacement_of(record, dialects::kNodeFailureReason,
+                        record.assembly->identity->key() + ' ' + message, cache_);
 }
 
 // A kubelet that still reports would end the pod itself.

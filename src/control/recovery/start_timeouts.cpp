@@ -12,14 +12,10 @@ Time StartTimeouts::deadline_of(const assembly::PodRecord* record) const {
   if (!record || !record->pod.start_delay || !record->running() || !record->assembly) return kNever;
   const assembly::Assembly& assembly = *record->assembly;
   const dialects::StartDelay& delay = *record->pod.start_delay;
-  if (!assembly.ours || !assembly::is_gang(assembly) || assembly::is_running_sweep(assembly) ||
-      delay.since == kNever)
-    return kNever;
+  if (!assembly.ours || !assembly::is_gang(assembly) || delay.since == kNever) return kNever;
   const std::optional<Duration> patience = settings_.readiness.timeout;
   const Time last = patience ? delay.since + *patience : kNever;
-  return dialects::is_start_error(delay.reason)
-             ? std::min(last, delay.since + settings_.gang_timeout)
-             : last;
+  return delay.is_error() ? std::min(last, delay.since + settings_.gang_timeout) : last;
 }
 
 void StartTimeouts::observe(const assembly::Changes& changes, Time /*now*/) {
@@ -40,7 +36,7 @@ std::optional<Write> StartTimeouts::next(Time now) {
     const assembly::PodRecord* record = cache_.pod(*id);
     if (deadline_of(record) > now) continue;
     const WorkloadId gang = record->assembly->id;
-    if (!seen.insert(gang).second) continue;
+    if (!seen.insert(gang).second || assembly::is_running_sweep(*record->assembly)) continue;
     if (!engine_.brake().lets_evict(engine_.accelerators_of(gang))) {
       reprieved_.insert(*id);
       continue;

@@ -7,7 +7,7 @@
 
 namespace muster::control::recovery {
 
-// Releases a gang that has its nodes, and a pod whose containers do not start.
+// Releases a gang that has its nodes, if the containers of one of its pods do not start.
 class StartTimeouts final : public Step {
  public:
   StartTimeouts(engine::Engine& engine, const assembly::Assembler& cache, const Settings& settings)

@@ -17,6 +17,15 @@ bool would_cost_retry(const dialects::Pod& pod, const assembly::Assembler& cache
   return job && !job->ended() && !job->on_failure.counts_disruptions();
 }
 
+Write replacement_of(const PodRecord& record, std::string_view reason, std::string message,
+                     const assembly::Assembler& cache) {
+  return {Evict{.object = record.pod.metadata,
+                .reason = std::string(reason),
+                .message = std::move(message),
+                .untracks = would_cost_retry(record.pod, cache)},
+          record.assembly->id, record.id};
+}
+
 bool Untracker::is_to_untrack(const PodRecord& record) const {
   const dialects::Pod& pod = record.pod;
   if (pod.live() || pod.phase == dialects::Phase::Succeeded || !record.home->ours) return false;
@@ -75,12 +84,8 @@ std::optional<Write> Untracker::next(Time now) {
     if (!record || !record->home) continue;
     const dialects::Metadata& pod = record->pod.metadata;
     if (was_rebooted && record->running()) {
-      return Write{.action = Evict{.object = pod,
-                                   .reason = std::string(dialects::kNodeFailureReason),
-                                   .message = record->pod.spec.node + " was rebooted",
-                                   .untracks = true},
-                   .workload = record->assembly->id,
-                   .pod = *id};
+      return replacement_of(*record, dialects::kNodeFailureReason,
+                            record->pod.spec.node + " was rebooted", cache_);
     }
     if (is_to_untrack(*record) && may_excuse(*cache_.job_of(record->pod), now))
       return Write{.action = Untrack{pod}, .pod = *id};

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <string_view>
 
 #include "control/step.h"
 #include "model/agenda.h"
@@ -11,6 +12,10 @@ namespace muster::control::recovery {
 
 // Whether the pod's Job would count its loss as a failure, and has not asked for that.
 bool would_cost_retry(const dialects::Pod& pod, const assembly::Assembler& cache);
+
+// Deletes one pod of a workload for its owner to replace, at no cost in retries.
+Write replacement_of(const assembly::PodRecord& record, std::string_view reason,
+                     std::string message, const assembly::Assembler& cache);
 
 // Keeps a disruption from costing a Job a retry, a pause, or an index that only seems complete.
 //
