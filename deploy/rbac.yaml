@@ -61,6 +61,7 @@ rules:
 - {apiGroups: [scheduling.k8s.io], resources: [compositepodgroups/status, podgroups/status], verbs: [patch]}
 - {apiGroups: [scheduling.x-k8s.io], resources: [elasticquotas, podgroups], verbs: [list, watch]}
 - {apiGroups: [scheduling.x-k8s.io], resources: [elasticquotas/status, podgroups/status], verbs: [patch]}
+- {apiGroups: [scheduler.grove.io], resources: [podgangs], verbs: [list, watch]}
 # Volcano and YuniKorn. The controller of Volcano Jobs needs rbac-volcano-jobs.yaml as well.
 - {apiGroups: [batch.volcano.sh], resources: [jobs], verbs: [list, watch]}
 - {apiGroups: [bus.volcano.sh], resources: [commands], verbs: [list, watch]}

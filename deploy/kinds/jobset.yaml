@@ -18,4 +18,5 @@ roles:
   indexLabel: batch.kubernetes.io/job-completion-index
   unindexedIf: template.spec.completionMode=NonIndexed
   replicaTopology: &exclusive $.metadata.annotations[alpha.jobset.sigs.k8s.io/exclusive-topology]
+  dependsOn: dependsOn
   laterIf: [dependsOn, $.spec.startupPolicy.startupPolicyOrder=InOrder, *exclusive]

@@ -15,6 +15,7 @@
     at: spec.pytorchReplicaSpecs.Master|Worker
     replicas: replicas
     minimum: $.spec.elasticPolicy.minReplicas
+    maximum: $.spec.elasticPolicy.maxReplicas
     nameLabel: training.kubeflow.org/replica-type
     replicaLabel: training.kubeflow.org/replica-index
 - <<: *training

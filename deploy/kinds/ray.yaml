@@ -24,6 +24,9 @@
     replicas: replicas
     size: numOfHosts
     minimum: [minReplicas, 0]
+    maximum: maxReplicas
+    restarts: true
+    stepLabel: ray.io/worker-group-replica-index
     elasticIf: $.enableInTreeAutoscaling
     labels: {ray.io/node-type: worker}
     nameLabel: ray.io/group

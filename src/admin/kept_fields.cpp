@@ -123,6 +123,7 @@ kinds:
   Workload.scheduling.k8s.io: *plain
   PodGroup.scheduling.x-k8s.io: *plain
   ElasticQuota.scheduling.x-k8s.io: *plain
+  PodGang.scheduler.grove.io: *plain
 
   StorageClass.storage.k8s.io: {provisioner, volumeBindingMode, allowedTopologies}
   CSIDriver.storage.k8s.io: {spec: {storageCapacity}}

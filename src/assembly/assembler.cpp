@@ -18,7 +18,7 @@ using dialects::Pod;
 bool same_member(const Pod& left, const Pod& right) {
   const auto state = [](const Pod& pod) {
     return std::tuple(pod.live(), pod.ended(), pod.phase == dialects::Phase::Succeeded,
-                      pod.rejected, pod.has_unhealthy_device);
+                      pod.rejected, pod.has_unhealthy_device, pod.cannot_start());
   };
   const auto ties = [](const Pod& pod) {
     const dialects::PodCommon& common = *pod.spec.common;
@@ -121,6 +121,10 @@ void Assembler::set_pod(Pod pod) {
   const bool was_nominated = static_cast<bool>(record.pod.nominated_node);
   const bool moves = added || !same_member(record.pod, pod);
   if (!added) blame_.note_change(record, pod);
+  const bool loses_readiness = record.pod.ready && !pod.ready;
+  record.has_lost_readiness = loses_readiness || (record.has_lost_readiness && !pod.ready);
+  if (loses_readiness && record.assembly && !record.assembly->extras.empty())
+    mark_changed(*record.assembly);
   count_waiting(record, -1);
   Assembly* former_home = record.home;
   if (moves) leave(record);
@@ -151,6 +155,8 @@ void Assembler::remove_pod(const dialects::Metadata& pod) {
   note_groups(record);
   count_waiting(record, -1);
   leave(record);
+  if (assembly && assembly->is_increment())
+    assembly = assemblies_by_id_.at(assembly->annex->parent);
   forget_user(record);
   caps_.count(record.pod, -1);
   engine_.remove_occupant(id);
@@ -183,7 +189,7 @@ void Assembler::derive(PodRecord& record) {
   if (same_profile && boxed == record.hindrance) return;
   if (!same_profile) record.profile = std::make_shared<PodProfile>(std::move(profile));
   record.hindrance = std::move(boxed);
-  if (!record.assembly) return;
+  if (!record.assembly || record.is_arriving) return;
   mark_changed(*record.assembly);
   mark_changed(*record.home);
 }
@@ -253,7 +259,22 @@ Changes Assembler::flush(Time now) {
   cast_changed(now);
   plant_queues();
   for (const WorkloadId id : list_touched()) follow_course(*assemblies_by_id_.at(id), now);
-  for (const WorkloadId id : changes_.workloads) {
+  rebuild_changed(now);
+  // The moulds may have asked for new traits.
+  furnish_for_moulds();
+  caps_.tell(engine_);
+  changes_.touched = list_touched();
+  changes_.histories = chronicle_.take_unsaved();
+  return std::exchange(changes_, {});
+}
+
+// Increments go last, since they take the terms of their gangs.
+void Assembler::rebuild_changed(Time now) {
+  std::ranges::stable_partition(
+      changes_.workloads, [&](WorkloadId id) { return !assemblies_by_id_.at(id)->is_increment(); });
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile.
+  for (size_t next = 0; next < changes_.workloads.size(); ++next) {
+    const WorkloadId id = changes_.workloads[next];
     Assembly& assembly = *assemblies_by_id_.at(id);
     cast_mould(assembly);
     rebuild(assembly, now);
@@ -264,21 +285,17 @@ Changes Assembler::flush(Time now) {
     assemblies_by_id_.erase(id);
     assemblies_.erase(assemblies_.find(*assembly.identity));
   }
-  // The moulds may have asked for new traits.
-  furnish_for_moulds();
-  caps_.tell(engine_);
-  changes_.touched = list_touched();
-  changes_.histories = chronicle_.take_unsaved();
-  return std::exchange(changes_, {});
 }
 
 std::vector<WorkloadId> Assembler::list_touched() const {
   std::vector<WorkloadId> touched = changes_.workloads;
+  std::ranges::copy(changes_.touched, std::back_inserter(touched));
   for (const PodId id : changes_.pods) {
     const PodRecord* record = pod(id);
     if (!record || !record->assembly) continue;
     touched.push_back(record->assembly->id);
-    if (record->assembly->is_lone_annex()) touched.push_back(record->assembly->annex->parent);
+    if (record->assembly->is_lone_annex() && !record->assembly->is_increment())
+      touched.push_back(record->assembly->annex->parent);
   }
   std::ranges::sort(touched);
   touched.erase(std::ranges::unique(touched).begin(), touched.end());
@@ -318,11 +335,14 @@ std::optional<Workload> Assembler::compose(Assembly& assembly, Time now) {
     workload = {.blocker = Blocker{Blocker::Kind::Incomplete, "has lost all its pods"},
                 .evictable = false};
   const bool has_nothing = workload.root.size() == 0 && !workload.blocker;
-  if (has_nothing || (assembly.record && assembly.record->finished())) return std::nullopt;
+  // Increments run on when the pods of the minimum have succeeded.
+  const bool may_have_increments = assembly.casting && assembly.casting->has_gang && assembly.ours;
+  if ((has_nothing && !may_have_increments) || (assembly.record && assembly.record->finished()))
+    return std::nullopt;
   if (assembly.annex) follow_annex(assembly, workload);
   await_owner(assembly, workload, now);
   workload.name = assembly.identity->key();
-  workload.shunned_nodes = assembly.is_lone_annex()
+  workload.shunned_nodes = assembly.is_lone_annex() || assembly.is_increment()
                                ? assembly.pods.begin()->second->home->shunned_nodes
                                : assembly.shunned_nodes;
   workload.pod_priority = workload.priority;
@@ -337,7 +357,18 @@ std::optional<Workload> Assembler::compose(Assembly& assembly, Time now) {
         Blocker::Kind::Misconfigured,
         "needs a queue, which the label " + std::string(dialects::kQueueNameLabel) + " names"};
   }
-  return workload;
+  if (assembly.adds_to_gang()) follow_gang(*assemblies_by_id_.at(assembly.annex->parent), workload);
+  if (may_have_increments) share_terms(assembly, workload);
+  return has_nothing ? std::nullopt : std::optional(std::move(workload));
+}
+
+void Assembler::share_terms(Assembly& gang, const Workload& workload) {
+  GangTerms terms = terms_of(gang, workload);
+  if (terms == gang.casting->terms) return;
+  gang.casting->terms = std::move(terms);
+  for (const WorkloadId id : gang.casting->annexes) {
+    if (Assembly& annex = *assemblies_by_id_.at(id); annex.is_increment()) mark_changed(annex);
+  }
 }
 
 const PodRecord* Assembler::pod(const std::string& key) const {

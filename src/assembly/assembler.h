@@ -70,6 +70,8 @@ class Assembler {
   // What the engine would be given for a Job or a framework that does not exist. Call `flush`
   // first.
   Workload draft(dialects::Object owner, Time now);
+  // Has the quorum of a workload chosen anew at the next flush, without these ranks if it can be.
+  void regroup(WorkloadId id, const std::vector<int>& avoided);
   // Tells the engine since when gangs are broken. Call it once, before its first decision.
   void recall_breaches(Time now);
   // When to flush even if no object changes.
@@ -84,6 +86,10 @@ class Assembler {
   const PodRecord* pod(const std::string& key) const;
   const Assembly* assembly(WorkloadId id) const;
   const Assembly* assembly(const Identity& identity) const;
+  // What users see as the workload: the gang of an increment, and otherwise the assembly itself.
+  const Assembly& whole_of(const Assembly& part) const {
+    return part.is_increment() ? *assemblies_by_id_.at(part.annex->parent) : part;
+  }
   const dialects::Job* job_of(const dialects::Pod& pod) const;
   // The Volcano PodGroup that was made for it.
   const Assembly* sponsoring(const Assembly& owner) const;
@@ -134,6 +140,8 @@ class Assembler {
   std::vector<WorkloadId> list_touched() const;
   bool is_ours(const Assembly& assembly) const;
   void rebuild(Assembly& assembly, Time now);
+  void rebuild_changed(Time now);
+  void share_terms(Assembly& gang, const Workload& workload);
   std::optional<Workload> compose(Assembly& assembly, Time now);
 
   // assembler_devices.cpp
@@ -165,6 +173,7 @@ class Assembler {
   bool holds_up_replacement(const PodRecord& record) const;
   void await_stuck_pod(Assembly& assembly, Workload& workload) const;
   void back_off_replicas(Assembly& owner, Cast& cast, Time now) const;
+  void recast_gangs_on(const std::string& node);
   void note_readiness(const std::string& node);
   void settle_health(Time now);
 
@@ -193,6 +202,8 @@ class Assembler {
   void await_owner(Assembly& assembly, Workload& workload, Time now);
 
   // assembler_casting.cpp
+  Stage stage_at(Time now);
+  void add_arrivals(Time now);
   void cast_changed(Time now);
   void cast_home(Assembly& home, Time now);
   void cast(Assembly& assembly, const Records& pods, Time now);
@@ -278,6 +289,7 @@ class Assembler {
   uint64_t gains_ = 0;
   bool forest_changed_ = false;
   std::vector<WorkloadId> to_cast_;
+  std::vector<PodId> arrivals_;  // at gangs that are settled
   Agenda<WorkloadId> alarms_;
   Changes changes_;
   uint64_t last_id_ = 0;

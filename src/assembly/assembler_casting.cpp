@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "assembly/assembler.h"
+#include "assembly/casting/growth.h"
 #include "assembly/workloads.h"
 #include "dialects/volcano/sponsorship.h"
 
@@ -18,9 +19,7 @@ bool is_cast(const Assembly& assembly) {
                                                   : static_cast<bool>(assembly.tenant);
 }
 
-Cast refuse(const Records& pods, std::optional<Blocker> cause) {
-  return {.gang = {.blocker = std::move(cause)}, .kept = pods};
-}
+Cast refuse(std::optional<Blocker> cause) { return {.gang = {.blocker = std::move(cause)}}; }
 
 std::optional<Blocker> fault_of_group(const Assembly& assembly, const Stage& stage) {
   const PodGroup* group = assembly.group.get();
@@ -48,14 +47,13 @@ Cast choose_cast(Assembly& assembly, const Records& pods, const Stage& stage) {
   if (assembly.job) return cast_job(assembly, pods, stage);
   if (assembly.group) {
     if (pods.empty()) return {};
-    if (const std::optional<Blocker> fault = fault_of_group(assembly, stage))
-      return refuse(pods, fault);
+    if (const std::optional<Blocker> fault = fault_of_group(assembly, stage)) return refuse(fault);
     const bool is_list = assembly.group->type() == kGroupListType && !assembly.annex;
     return is_list ? cast_replicas(assembly, pods) : cast_group(assembly, pods, stage);
   }
   const Framework& framework = *assembly.framework;
   if (framework.is_application && !framework.problem.empty())
-    return refuse(pods, Blocker{Blocker::Kind::Fatal, framework.problem});
+    return refuse(Blocker{Blocker::Kind::Fatal, framework.problem});
   if (framework.gang == Gang::None) {
     Cast cast = cast_one_by_one(pods);
     if (!framework.problem.empty() && pods.empty())
@@ -64,14 +62,50 @@ Cast choose_cast(Assembly& assembly, const Records& pods, const Stage& stage) {
   }
   if (framework.gang == Gang::PerReplica && !assembly.annex && framework.problem.empty())
     return cast_replicas(assembly, pods);
-  if (framework.ended() || framework.metadata.deleting) return refuse(pods, std::nullopt);
-  if (!framework.problem.empty()) return refuse(pods, Blocker{.message = framework.problem});
+  if (framework.ended() || framework.metadata.deleting) return refuse(std::nullopt);
+  if (!framework.problem.empty()) return refuse(Blocker{.message = framework.problem});
   return cast_roles(assembly, pods, stage);
+}
+
+// Such a group outlasts its pods, since more of them will come.
+void follow_controller(const Assembly& group, const Records& pods, const Stage& stage) {
+  const std::optional<Owner> first = pods.empty() ? std::nullopt : pods[0]->pod.controller();
+  const auto has_it = [&](const PodRecord* record) { return record->pod.controller() == first; };
+  const Assembly* controller = group.annex && group.framework ? &group : nullptr;
+  if (!controller && first && std::ranges::all_of(pods, has_it))
+    controller = stage.find(Identity::of(group.identity->space, first->name, first->kind));
+  const Submission* owner = controller ? controller->submission() : nullptr;
+  group.casting->controller_phase = owner ? std::optional(owner->phase) : std::nullopt;
+  group.casting->is_controlled_by_job = owner && controller->job;
 }
 
 }  // namespace
 
+Stage Assembler::stage_at(Time now) {
+  return {engine_, settings_, health_, thrift_.shapes(), assemblies_, now};
+}
+
+void Assembler::regroup(WorkloadId id, const std::vector<int>& avoided) {
+  const auto known = assemblies_by_id_.find(id);
+  if (known == assemblies_by_id_.end() || !known->second->casting) return;
+  known->second->casting->avoided = {avoided.begin(), avoided.end()};
+  mark_changed(*known->second);
+}
+
+void Assembler::add_arrivals(Time now) {
+  for (const PodId id : std::exchange(arrivals_, {})) {
+    PodRecord* record = pods_.find(id);
+    if (!record || !std::exchange(record->is_arriving, false) || !record->home) continue;
+    Assembly& home = *record->home;
+    std::optional<Cast::Extra> extra =
+        is_settled(home) ? grow(home, *record, stage_at(now)) : std::nullopt;
+    extra ? static_cast<void>(home.casting->annexes.insert(keep_annex(home, *extra, now).id))
+          : mark_changed(home);
+  }
+}
+
 void Assembler::cast_changed(Time now) {
+  add_arrivals(now);
   for (const PodId id : changes_.pods) {
     const PodRecord* record = pod(id);
     if (record && record->running() && record->home &&
@@ -82,7 +116,7 @@ void Assembler::cast_changed(Time now) {
   // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile.
   for (size_t next = 0; next < changes_.workloads.size(); ++next) {
     const Assembly* assembly = assemblies_by_id_.at(changes_.workloads[next]);
-    if (assembly->annex && !assembly->is_lone_annex())
+    if (assembly->annex && !assembly->is_lone_annex() && !assembly->annex->increment->rule)
       mark_changed(*assemblies_by_id_.at(assembly->annex->parent));
   }
   for (to_cast_ = changes_.workloads; !to_cast_.empty();) {
@@ -122,25 +156,35 @@ void Assembler::cast(Assembly& assembly, const Records& pods, Time now) {
     casting.framework =
         std::make_shared<Framework>(volcano::sponsored(*assembly.framework, *sponsor));
   cast_role_moulds(assembly);
-  const auto find_one = [&](const Identity& identity) { return this->assembly(identity); };
-  Cast cast = choose_cast(assembly, pods, {engine_, settings_, thrift_.shapes(), find_one, now});
-  if (!cast.has_gang) back_off_replicas(assembly, cast, now);
-  for (PodRecord* record : cast.kept) move(*record, assembly);
+  cast_mould(assembly);
+  if (assembly.is_group()) follow_controller(assembly, pods, stage_at(now));
+  Cast cast = choose_cast(assembly, pods, stage_at(now));
+  if (!cast.has_gang) {
+    back_off_replicas(assembly, cast, now);
+    keep_places_of_replicas(assembly, cast);
+  }
+  absl::flat_hash_set<const PodRecord*> in_annexes;
+  for (const Cast::Extra& extra : cast.extras)
+    in_annexes.insert(extra.pods.begin(), extra.pods.end());
+  for (PodRecord* record : pods) {
+    if (!in_annexes.contains(record)) move(*record, assembly);
+  }
   casting.gang = std::move(cast.gang);
   casting.has_gang = cast.has_gang;
   casting.awaits_bind = cast.awaits_bind;
+  casting.is_settled = cast.is_settled;
+  casting.growth = std::move(cast.growth);
   assembly.is_application() ? alarms_.set_by(assembly.id, cast.wake)
                             : alarms_.set(assembly.id, cast.wake);
 
-  const std::vector<WorkloadId> former = std::exchange(casting.annexes, {});
+  const absl::btree_set<WorkloadId> former = std::exchange(casting.annexes, {});
   for (Cast::Extra& extra : cast.extras) {
     const Assembly& annex = keep_annex(assembly, extra, now);
-    casting.annexes.push_back(annex.id);
+    casting.annexes.insert(annex.id);
     casting.awaits_bind |= annex.casting && annex.casting->awaits_bind;
   }
-  std::ranges::sort(casting.annexes);
   for (const WorkloadId id : former) {
-    if (!std::ranges::binary_search(casting.annexes, id)) drop_annex(id, assembly.id);
+    if (!casting.annexes.contains(id)) drop_annex(id, assembly.id);
   }
 }
 
@@ -153,7 +197,6 @@ Assembly& Assembler::keep_annex(const Assembly& parent, Cast::Extra& extra, Time
   if (parent.casting->has_gang || parent.group) terms.tenant = parent.tenant;
   if (parent.group) terms.priority = priority_of(*parent.group);
   if (parent.annex) {
-    terms.spare |= parent.annex->spare;
     if (!terms.blocker) terms.blocker = parent.annex->blocker;
     if (parent.annex->priority) terms.priority = parent.annex->priority;
   }
@@ -164,8 +207,8 @@ Assembly& Assembler::keep_annex(const Assembly& parent, Cast::Extra& extra, Time
     annex.annex = std::make_unique<Annex>(std::move(terms));
     mark_changed(annex);
   }
-  if (annex.is_lone_annex()) {
-    move(*extra.pods[0], annex);
+  if (annex.is_lone_annex() || annex.is_increment()) {
+    for (PodRecord* record : extra.pods) move(*record, annex);
     return annex;
   }
   if (extra.identity.kind == Identity::Kind::PodGroup) {
@@ -217,9 +260,8 @@ void Assembler::move(PodRecord& record, Assembly& to) {
   } else {
     record.home->extras.emplace(record.id, &record);
   }
-  if (to.is_lone_annex()) record.first_rank = 0;
-  if (to.job) record.rank.reset();
-  mark_changed(from);
+  if (to.is_lone_annex() && !to.is_increment()) record.first_rank = 0;
+  if (!is_settled(from)) mark_changed(from);
   mark_changed(to);
 }
 
@@ -241,7 +283,7 @@ std::optional<int32_t> Assembler::priority_of(const PodGroup& group) const {
 
 // Where a Job or a framework is the gang, the group that its pods name adds its terms.
 void Assembler::follow_group(const Assembly& assembly, Workload& workload) const {
-  if (assembly.volcano_job() || assembly.is_lone_annex()) return;
+  if (assembly.volcano_job() || assembly.is_lone_annex() || assembly.is_increment()) return;
   const PodGroup* group = assembly.group ? assembly.group.get() : sponsor_of(assembly);
   if (!group && !assembly.pods.empty()) {
     const std::optional<GroupLink>& link = assembly.pods.rbegin()->second->pod.spec.common->link;

@@ -1,5 +1,6 @@
 // The assembler's part in ownership: which workload each pod, and each owner, is a part of.
 #include "assembly/assembler.h"
+#include "assembly/casting/growth.h"
 #include "assembly/workloads.h"
 
 namespace muster::assembly {
@@ -21,6 +22,11 @@ bool defers_to_group(const Assembly& assembly) {
          std::ranges::all_of(assembly.framework->roles, [](const dialects::Role& role) {
            return role.pods.common->link.has_value();
          });
+}
+
+// A pod that has ended by itself may count for the minimum, and one that was deleted does not.
+bool counts_for_nothing(const Pod& pod) {
+  return pod.metadata.deleting && pod.phase != Phase::Succeeded;
 }
 
 }  // namespace
@@ -153,17 +159,31 @@ void Assembler::enrol(PodRecord& record, Assembly* former_home) {
     home.framework = std::make_shared<Framework>(framework_of(pod));
     unsettle(identity);
   }
-  mark_changed(home);
+  const bool is_routine =
+      is_settled(home) && !pod.rejected && (pod.live() || counts_for_nothing(pod));
+  record.is_arriving = is_routine && pod.live();
+  if (record.is_arriving) arrivals_.push_back(record.id);
+  is_routine ? static_cast<void>(record.is_surplus = true) : mark_changed(home);
+  if (is_routine && !pod.live()) record.rank.reset();
 }
 
 void Assembler::leave(PodRecord& record) {
   unfollow(record.lineage, static_cast<uint64_t>(record.id));
+  if (!record.assembly) return;
+  const bool has_shrunk = shrink(record);
   Assembly* assembly = std::exchange(record.assembly, nullptr);
   Assembly* home = std::exchange(record.home, nullptr);
-  if (!assembly) return;
   assembly->pods.erase(record.id);
   home->extras.erase(record.id);
-  if (assembly->is_lone_annex()) record.rank.reset();
+  record.is_arriving = false;
+  if (has_shrunk) {
+    home->casting->annexes.erase(assembly->id);
+    assembly->annex.reset();
+    mark_changed(*assembly);
+  }
+  if (has_shrunk || (assembly == home && is_settled(*home) && counts_for_nothing(record.pod)))
+    return changes_.touched.push_back(home->id);
+  if (assembly->is_lone_annex() && !assembly->is_increment()) record.rank.reset();
   if (home->framework && home->framework->is_driver() &&
       home->identity->name == record.pod.metadata.name) {
     home->framework.reset();

@@ -23,7 +23,9 @@ void Assembler::set_node(dialects::NodeObject object, bool exists) {
     health_.forget(name);
     return engine_.remove_node(name);
   }
+  const bool was_failing = health_.is_failing(name);
   if (health_.set(object)) note_readiness(name);
+  if (health_.is_failing(name) != was_failing) recast_gangs_on(name);
   network_labels_.count(object.node.labels, 1);
   hyper_nodes_.label(object.node);
   inventory_.note_cards(object.node);

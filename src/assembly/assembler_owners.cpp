@@ -1,5 +1,6 @@
 // The objects that own pods or group them.
 #include "assembly/assembler.h"
+#include "assembly/casting/growth.h"
 #include "assembly/enrolment.h"
 
 namespace muster::assembly {
@@ -13,7 +14,7 @@ auto ties_of(const Assembly& assembly) {
   const bool names_group = assembly.job && assembly.job->pods.common->link;
   return std::tuple(own ? std::optional(own->metadata.uid) : std::nullopt,
                     own ? own->owner : std::nullopt, own && !own->queueing.queue.empty(),
-                    names_group, own && own->problem.empty());
+                    names_group, own && own->problem.empty(), own && own->ended());
 }
 
 }  // namespace
@@ -23,11 +24,11 @@ void Assembler::set_owner(Object object) {
   Assembly& assembly =
       assembly_for(Identity::of(owner.metadata.space, owner.metadata.name, owner.type()));
   const auto before = ties_of(assembly);
+  const bool is_routine = keeps_quorum(assembly, object);
   give_owner(assembly, std::move(object));
-  if (assembly.group) {
-    changes_.groups.push_back(assembly.id);
-    note_sponsor(*assembly.group, true);
-  }
+  if (assembly.group) changes_.groups.push_back(assembly.id);
+  if (is_routine) return;
+  if (assembly.group) note_sponsor(*assembly.group, true);
   // A group's terms hold for the pods of others too.
   if (assembly.group || ties_of(assembly) != before) unsettle(*assembly.identity);
   mark_changed(assembly);

@@ -13,8 +13,9 @@ Identity identity_of(const WorkloadObject& workload, const JobKinds& kinds) {
   const Metadata& metadata = workload.metadata;
   if (workload.of_group) return {metadata.space, metadata.name, Identity::Kind::PodGroup};
   const Owner owner = workload.owners.empty() ? Owner{} : workload.owners[0];
-  constexpr std::array<std::string_view, 6> kRead = {
-      kJobOwner, "Pod", kPodGroupType, kCompositeType, kCoschedulingType, kVolcanoGroupType};
+  constexpr std::array<std::string_view, 7> kRead = {
+      kJobOwner,         "Pod",       kPodGroupType, kCompositeType, kCoschedulingType,
+      kVolcanoGroupType, kPodGangType};
   if (std::ranges::count(kRead, owner.kind) > 0 || kinds.find(owner.kind))
     return Identity::of(metadata.space, owner.name, owner.kind);
   return {metadata.space, metadata.name, Identity::Kind::Workload};

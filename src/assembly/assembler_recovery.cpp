@@ -26,7 +26,7 @@ const dialects::Job* Assembler::job_of(const dialects::Pod& pod) const {
 // A Job counts only the pods that have not ended. A name is taken for as long as its pod exists.
 bool Assembler::holds_up_replacement(const PodRecord& record) const {
   const dialects::Pod& pod = record.pod;
-  if (!is_stuck(pod, health_) || !record.home->submission()) return false;
+  if (!is_stuck(pod, health_) || record.is_surplus || !record.home->submission()) return false;
   if (const dialects::Job* job = job_of(pod))
     return job->on_failure.replaces_only_ended && !pod.ended();
   return record.home->framework && record.home->framework->has_fixed_pod_names;
@@ -70,6 +70,17 @@ void Assembler::back_off_replicas(Assembly& owner, Cast& cast, Time now) const {
   cast.wake = std::min(cast.wake, end);
   for (Cast::Extra& extra : cast.extras)
     extra.annex.blocker = {Blocker::Kind::Held, "waits to be tried again, as " + backoff.cause};
+}
+
+// An increment on a healthy node should take the place of a member on this one.
+void Assembler::recast_gangs_on(const std::string& node) {
+  const engine::Ledger& ledger = engine_.ledger();
+  const engine::NodeId id = ledger.find_node(node);
+  if (id == engine::kNone) return;
+  for (const engine::SlotId slot : ledger.slots_on(id)) {
+    const PodRecord* record = pod(ledger.slot(slot).pod);
+    if (record && record->assembly && record->assembly->casting) mark_changed(*record->assembly);
+  }
 }
 
 void Assembler::note_readiness(const std::string& node) {

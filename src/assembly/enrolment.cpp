@@ -81,11 +81,13 @@ std::optional<Blocker> blocker_of(const dialects::Queueing& queueing,
   return std::nullopt;
 }
 
-void follow_record(const WorkloadObject& record, const Settings& settings, Workload& workload) {
+void follow_record(const Assembly& assembly, const Settings& settings, Workload& workload) {
+  const WorkloadObject& record = *assembly.record;
   const dialects::WorkloadStatus& status = record.status;
   Enrolment& enrolment = workload.enrolment.edit();
   workload.priority = record.terms.priority;
   enrolment.record = record.metadata.uid;
+  if (status.admission && !assembly.recorded_admission()) return;
   enrolment.admission = status.admission;
   enrolment.cleared = record.admitted() && !record.evicted();
   enrolment.evicted = status.admission && record.evicted();
@@ -120,8 +122,12 @@ bool may_be_taken(const Assembly& assembly, const Settings& settings) {
 }  // namespace
 
 void find_queue(Assembly& assembly, const QueueBook& book, const Settings& settings) {
+  // Admission checks work on Workloads, so only for those does an increment get one.
+  assembly.is_unrecorded =
+      assembly.adds_to_gang() &&
+      book.route(assembly.identity->space, assembly.annex->queueing.queue).checks.empty();
   const auto record = std::ranges::find_if(assembly.workloads, [&](const WorkloadObject& workload) {
-    return is_record_of(workload, assembly);
+    return !assembly.is_unrecorded && is_record_of(workload, assembly);
   });
   assembly.record = record == assembly.workloads.end() ? nullptr : &*record;
   const dialects::Queueing* queueing = assembly.queueing();
@@ -130,6 +136,7 @@ void find_queue(Assembly& assembly, const QueueBook& book, const Settings& setti
   if (assembly.queue.empty() && assembly.record) assembly.queue = assembly.record->terms.queue;
   assembly.needs_queue = false;
   if (!assembly.queue.empty() || !queueing || assembly.is_part) return;
+  if (assembly.adds_to_gang()) return;
 
   const dialects::Unlabelled rule = book.unlabelled(assembly.identity->space);
   const bool is_elastic = book.has_elastic_quota(assembly.identity->space);
@@ -158,7 +165,12 @@ void enrol(const Assembly& assembly, const QueueBook& book, const Caps& caps,
       }
     }
   }
-  if (assembly.record) follow_record(*assembly.record, settings, workload);
+  if (assembly.record) follow_record(assembly, settings, workload);
+  if (assembly.is_unrecorded) {
+    enrolment.keeps_no_record = enrolment.cleared = true;
+    enrolment.evicted =
+        route.cluster_stop == dialects::Stop::Drain || route.local_stop == dialects::Stop::Drain;
+  }
   if (assembly.job && enrolment.cleared && assembly.record->pod_sets.size() == 1)
     enrolment.pristine = assembly.record->pod_sets[0].pods.shape;
   enrolment.cleared =
@@ -203,8 +215,7 @@ void enrol_tenant(const Assembly& assembly, Workload& workload) {
   if (tenant.blocker) block_first(workload, *tenant.blocker);
   if (tenant.queue.empty()) workload.preempts &= tenant.preempts;
   if (!tenant.has_priority) workload.priority = 0;
-  if (tenant.waiting_time && !workload.spare)
-    workload.timing.due = workload.created + *tenant.waiting_time;
+  if (tenant.waiting_time) workload.timing.due = workload.created + *tenant.waiting_time;
   if (tenant.queue.empty()) return;
   Enrolment& enrolment = workload.enrolment.edit();
   enrolment = {

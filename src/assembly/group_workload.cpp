@@ -100,7 +100,10 @@ Workload group_workload(Assembly& assembly) {
     return record && (record->pod.live() || record->pod.phase == Phase::Succeeded);
   });
   check_complete(workload, present, total);
-  std::vector<PodSet> sets = split_by_role(seats, !assembly.queue.empty(), workload);
+  std::vector<PodSet> sets = split_by_role(seats, !assembly.queue.empty());
+  for (const PodRecord* record : seats) {
+    if (record && record->pod.live()) heed_hindrance(workload, *record);
+  }
   if (was_never_whole(live) &&
       std::ranges::any_of(live, [](const PodRecord* one) { return one->pod.bound(); }))
     add_unknown_members(seats, sets.back());

@@ -117,7 +117,12 @@ std::string HyperNodes::level_for(const std::string& wanted) const {
   return {};
 }
 
-void HyperNodes::resolve(Workload& workload) const { resolve(workload.root, workload); }
+void HyperNodes::resolve(Workload& workload) const {
+  resolve(workload.root, workload);
+  if (workload.tree) resolve(workload.tree.edit(), workload);
+  if (!workload.later_steps) return;
+  for (Group& step : workload.later_steps.edit()) resolve(step, workload);
+}
 
 void HyperNodes::resolve(Group& group, Workload& workload) const {
   const auto translate = [&](std::string& level, bool is_hard) {

@@ -27,7 +27,7 @@ void join(Group& parent, Group child, Workload& workload) {
 
 }  // namespace
 
-std::vector<PodSet> split_by_role(const Records& seats, bool queued, Workload& workload) {
+std::vector<PodSet> split_by_role(const Records& seats, bool queued) {
   std::vector<PodSet> sets;
   std::map<Likeness, size_t> by_role;
   for (const PodRecord* record : seats) {
@@ -37,12 +37,13 @@ std::vector<PodSet> split_by_role(const Records& seats, bool queued, Workload& w
       const dialects::NetworkRequest& network = record->pod.spec.common->network;
       const std::string name =
           queued ? lasting_name(record->pod, sets.size()) : record->pod.metadata.name;
-      sets.push_back({{name, network.wish}, network.together_with});
+      sets.push_back(
+          {{name, network.wish}, network.together_with, 0, record->pod.spec.shape->requests});
     }
     PodSet& set = sets[entry->second];
     const int position = set.size++;
     if (record->pod.live()) {
-      add_member(workload, set.group, *record, position);
+      set.group.members.push_back(member_of(*record, position));
     } else if (record->pod.phase != dialects::Phase::Succeeded) {
       set.group.members.push_back(
           {PodId::None, record->first_rank + *record->rank, position, record->profile});
@@ -55,7 +56,7 @@ Group arrange(std::vector<PodSet> sets, Workload& workload) {
   if (sets.size() == 1) return std::move(sets[0].group);
   Group root;
   std::map<std::string, size_t> parents;
-  for (auto& [group, together_with, size] : sets) {
+  for (auto& [group, together_with, size, requests] : sets) {
     if (together_with.empty()) {
       root.children.push_back(std::move(group));
       continue;

@@ -82,6 +82,7 @@ const dialects::Queueing* Assembly::queueing() const {
 }
 
 const Admission* Assembly::recorded_admission() const {
+  if (casting && casting->has_outrun_admission) return nullptr;
   return record && record->status.admission ? &*record->status.admission : nullptr;
 }
 

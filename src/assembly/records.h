@@ -8,6 +8,10 @@
 #include <string_view>
 #include <vector>
 
+#include <absl/container/btree_set.h>
+#include <absl/container/flat_hash_set.h>
+
+#include "assembly/casting/rank_ranges.h"
 #include "assembly/tenants/tenant.h"
 #include "dialects/frameworks/framework.h"
 #include "dialects/history.h"
@@ -60,9 +64,12 @@ struct PodRecord {
   Assembly* assembly = nullptr;  // that, or an annex of it
   Lineage lineage = {};
   std::optional<int> rank = {};
-  int first_rank = 0;    // of its role or its group, from which `rank` counts
-  bool steered = false;  // it is Muster that gives it its node
-  bool retired = false;  // it belongs to an earlier run of its group
+  int first_rank = 0;        // of its role or its group, from which `rank` counts
+  bool steered = false;      // it is Muster that gives it its node
+  bool retired = false;      // it belongs to an earlier run of its group
+  bool is_surplus = false;   // its gang's quorum does without it
+  bool is_arriving = false;  // at a settled gang, which has yet to give it an increment
+  bool has_lost_readiness = false;
   std::shared_ptr<const DeviceTies> ties = {};
   std::shared_ptr<const Inquiry> inquiry = {};
   // Of a mould, which has no id: whose it is, and how many pods will be made from it.
@@ -87,17 +94,26 @@ struct Course {
   Time since = kNever;       // its last start
 };
 
-// Makes a workload of its own out of pods that their owner does not start with its gang: one pod
-// above the minimum, one pod of a Deployment, or one replica of a LeaderWorkerSet.
+// Pods above a gang's minimum that come and go together.
+struct IncrementPods {
+  Group root = {};       // within the wishes of the groups above them
+  bool has_gang = true;  // otherwise they only share a domain with the others
+  bool is_evictable = true;
+  std::optional<int> rule = {};  // the gang's GrowthRule that covers them
+
+  bool operator==(const IncrementPods&) const = default;
+};
+
+// Pods that their owner does not start with its gang, and that the engine places by themselves: an
+// increment, one pod of a Deployment, or one replica of a LeaderWorkerSet.
 struct Annex {
   WorkloadId parent = WorkloadId::None;
   std::optional<Blocker> blocker = {};
-  bool spare = false;
-  bool evictable = true;
-  TopologyWish wish = {};
-  std::vector<std::string> anchors = {};
+  Boxed<IncrementPods> increment = {};
   std::string pod_set = {};  // in its parent; or the entry of a 1.35 Workload
   std::optional<int32_t> priority = {};
+  std::optional<Time> created = {};  // for its place in the queue
+  bool is_surge = false;
   dialects::Queueing queueing = {};
   dialects::TimeWishes time_wishes = {};
   Boxed<Tenant> tenant = {};
@@ -105,20 +121,49 @@ struct Annex {
   bool operator==(const Annex&) const = default;
 };
 
-// What is remembered of one role, or of one group's pods, from one casting to the next.
+// How one more pod joins a pod set of a settled gang.
+struct GrowthRule {
+  std::string section;
+  // What the pod must have in common with the others.
+  Boxed<dialects::PodCommon> common;
+  Boxed<dialects::Queueing> queueing;
+  ShapeRef shape;
+
+  Group root;  // of an increment, without members
+  int step = 1;
+  absl::flat_hash_set<int> positions = {};  // that pods have
+};
+
+// What a gang's increments take from it.
+struct GangTerms {
+  int32_t priority = 0;
+  int32_t pod_priority = 0;
+  Time created = {};
+  bool preempts = true;
+  bool evictable = true;
+  bool is_service = false;
+  Duration protection = {};
+  Checkpoints checkpoints = {};
+  std::map<std::string, std::vector<std::string>> flavors = {};  // by pod set
+
+  bool operator==(const GangTerms&) const = default;
+};
+
+// What is remembered of one role, or of a group's pods, from one casting to the next.
 struct Section {
   struct Run {
-    std::optional<int> tenure = {};  // the places that it started with, less those given up
-    std::optional<int> limit = {};   // of its members, once a hold has lapsed
-    int span = 0;                    // the most places that it has had
+    std::optional<int> minimum = {};  // that it started with, less what was given up
+    std::optional<int> limit = {};    // of its members, once a hold has lapsed
     Time vacant_since = kNever;
     dialects::IndexSet done = {};
+    dialects::IndexSet failed = {};           // of those
     std::map<int, PodId> first_holders = {};  // of a later role's places
   };
 
   Run run = {};
-  PodRecord mould = {};     // what its pods will be
-  ProfileRef vacancy = {};  // the same, corrected by the pods that have come
+  bool has_finished = false;  // of a role in a row of steps
+  PodRecord mould = {};       // what its pods will be
+  ProfileRef vacancy = {};    // the same, corrected by the pods that have come
 };
 
 // The pause of an owner's replicas after one could not start. It outlasts that replica's pods, and
@@ -136,11 +181,21 @@ struct Casting {
   std::shared_ptr<const dialects::Framework> framework = {};  // on the terms of its group
   Workload gang = {};
   std::map<std::string, Section> sections = {};
-  std::vector<WorkloadId> annexes = {};
+  RankRanges ranks = {};
+  absl::btree_set<WorkloadId> annexes = {};
+  GangTerms terms = {};
+  std::vector<GrowthRule> growth = {};
+  absl::flat_hash_set<int> avoided = {};  // ranks that the engine would have the quorum do without
   StartBackoff backoff = {};
-  int job_pods = 0;  // in the gang of an elastic Job
+  // Of the one Job or framework that makes all the pods of a group.
+  std::optional<dialects::Phase> controller_phase = {};
+  bool is_controlled_by_job = false;
+  int most_replicas = 0;  // of a service, that have run at once
   bool has_gang = false;
-  bool awaits_bind = false;  // which may let annexes go
+  bool is_settled = false;
+  bool was_whole = false;             // since it started
+  bool has_outrun_admission = false;  // which was for an earlier step
+  bool awaits_bind = false;           // which may let annexes go
 };
 
 // A Job's pods that succeeded and are gone. Its status may be slower to tell of them.
@@ -186,6 +241,7 @@ struct Assembly {
   bool is_dispatched = false;  // it is for another cluster, and gets no pods here
   bool may_travel = false;     // and nothing here would start it
   bool is_draft = false;       // it is only asked about
+  bool is_unrecorded = false;  // it is an increment that has its quota without a Workload
   Boxed<Tenant> tenant = {};
   Time could_start_at = kNever;  // a part of an application, whose timeout counts from then
   std::vector<dialects::WorkloadObject> workloads = {};
@@ -198,6 +254,10 @@ struct Assembly {
   void note_collected(const dialects::Pod& pod);
   void shun(const std::string& node);
   bool is_lone_annex() const { return annex && identity->kind == Identity::Kind::Pod; }
+  bool is_increment() const { return annex && annex->increment; }
+  bool adds_to_gang() const { return is_increment() && annex->increment->has_gang; }
+  // Whether a Workload says what quota it has, if it has any.
+  bool keeps_record() const { return !tenant && !is_unrecorded; }
   // Whether it lasts only as long as its pods do.
   bool is_group() const {
     return group || identity->kind == Identity::Kind::PodGroup || is_application();
@@ -214,7 +274,7 @@ struct Assembly {
   const dialects::PodTemplate* sample() const;  // a pod, or else a template
   const dialects::Metadata* object() const;     // its submission's, or else its first pod's
   const dialects::Queueing* queueing() const;
-  const Admission* recorded_admission() const;
+  const Admission* recorded_admission() const;  // for its present step
   const std::string* user() const;
 
   // A bare group's are those of the first pod that has any.

@@ -1,5 +1,7 @@
 #include "assembly/workloads.h"
 
+#include <ranges>
+
 #include <fmt/format.h>
 
 namespace muster::assembly {
@@ -24,6 +26,22 @@ Workload pod_workload(Assembly& assembly) {
   return workload;
 }
 
+Workload increment_workload(const Assembly& assembly) {
+  const IncrementPods& increment = *assembly.annex->increment;
+  Workload workload{.priority = INT32_MIN,
+                    .created = kNever,
+                    .root = increment.root,
+                    .evictable = increment.is_evictable};
+  for (const auto& [id, record] : assembly.pods) {
+    const dialects::PodCommon& common = *record->pod.spec.common;
+    workload.priority = std::max(workload.priority, common.priority.value_or(0));
+    workload.created = std::min(workload.created, record->pod.metadata.created);
+    workload.preempts &= common.preempts;
+    heed_hindrance(workload, *record);
+  }
+  return workload;
+}
+
 Workload foreign_workload(const Assembly& assembly) {
   const dialects::WorkloadObject& record = *assembly.record;
   if (record.finished()) return {};
@@ -36,8 +54,9 @@ Workload foreign_workload(const Assembly& assembly) {
 }  // namespace
 
 Workload workload_of(Assembly& assembly) {
-  if (assembly.identity->kind == Identity::Kind::Job) return job_workload(assembly);
+  if (assembly.is_increment()) return increment_workload(assembly);
   if (assembly.casting) return assembly.casting->gang;
+  if (assembly.identity->kind == Identity::Kind::Job) return job_workload(assembly);
   if (assembly.identity->kind == Identity::Kind::Pod) return pod_workload(assembly);
   if (assembly.identity->kind == Identity::Kind::PodGroup) return group_workload(assembly);
   return assembly.record && is_foreign(assembly) ? foreign_workload(assembly) : Workload{};
@@ -102,8 +121,13 @@ dialects::Phase phase_of(const Assembly& assembly) {
     succeeded += record->pod.phase == Phase::Succeeded && !record->retired ? 1 : 0;
     total = std::max(total, record->pod.membership->total);
   }
+  for (const PodRecord& record : assembly.departed)
+    succeeded += record.pod.phase == Phase::Succeeded ? 1 : 0;
   if (assembly.group && assembly.group->type() != dialects::kCompositeType)
     total = std::max(total, assembly.group->minimum);
+  const Casting* casting = assembly.casting.get();
+  if (casting && casting->controller_phase && (casting->is_controlled_by_job || succeeded < total))
+    return *casting->controller_phase;
   return succeeded >= total ? Phase::Succeeded : Phase::Failed;
 }
 
@@ -114,7 +138,7 @@ bool outgrows_record(const Assembly& assembly, const Workload& workload) {
   int64_t places = 0;
   for (const dialects::PodSetSpec& set : sets) places += set.count;
   for (const auto& [id, member] : assembly.pods) {
-    if (!member->pod.live() || !member->rank) continue;
+    if (!member->pod.live() || !member->rank || (member->is_surplus && assembly.casting)) continue;
     const Resources& asked = member->pod.spec.shape->requests;
     const auto covers = [&](const dialects::PodSetSpec& set) {
       return set.pods.shape->requests.covers(asked);
@@ -154,28 +178,54 @@ Blocker suspension(const dialects::Submission& work) {
                                    : "is suspended"};
 }
 
-void confine(Group& group, const TopologyWish& wish, std::vector<std::string> anchors) {
-  if (wish.level.empty() && anchors.empty()) return;
-  if (anchors.empty() && group.wish.kind == TopologyWish::Kind::None) {
+void confine(Group& group, const TopologyWish& wish) {
+  if (wish.level.empty()) return;
+  if (group.wish.kind == TopologyWish::Kind::None) {
     group.wish = {wish.kind, wish.level, group.wish.slices, wish.any_label};
   } else {
-    group = {.wish = wish, .children = {std::move(group)}, .anchors = std::move(anchors)};
+    group = {.wish = wish, .children = {std::move(group)}};
   }
 }
 
 void follow_annex(const Assembly& assembly, Workload& workload) {
   const Annex& annex = *assembly.annex;
-  workload.spare = annex.spare;
-  if (annex.spare) workload.host = annex.parent;
-  workload.evictable &= annex.evictable;
   workload.priority = annex.priority.value_or(workload.priority);
+  workload.created = annex.created.value_or(workload.created);
+  workload.is_surge = annex.is_surge;
   if (annex.blocker) block(workload, *annex.blocker);
-  if (!assembly.is_lone_annex()) {
-    confine(workload.root, annex.wish, annex.anchors);
-  } else if (!annex.pod_set.empty()) {
-    workload.root.wish = annex.wish;
-    workload.root.anchors = annex.anchors;
+}
+
+GangTerms terms_of(const Assembly& assembly, const Workload& workload) {
+  const Timing& timing = workload.timing;
+  GangTerms terms{workload.priority,  workload.pod_priority, workload.created,  workload.preempts,
+                  workload.evictable, timing.is_service,     timing.protection, timing.checkpoints};
+  if (const Admission* admission = assembly.recorded_admission()) {
+    for (const Allotment& allotment : admission->pod_sets) {
+      std::ranges::copy(allotment.flavors | std::views::values,
+                        std::back_inserter(terms.flavors[allotment.pod_set]));
+    }
   }
+  return terms;
+}
+
+// It keeps to the flavors of its pod set, so that it can stand in for any member of that.
+void follow_gang(const Assembly& gang, Workload& increment) {
+  const GangTerms& terms = gang.casting->terms;
+  increment.gang = gang.id;
+  increment.priority = terms.priority;
+  increment.pod_priority = terms.pod_priority;
+  increment.created = terms.created;
+  increment.preempts = terms.preempts;
+  increment.evictable &= terms.evictable;
+  increment.timing.is_service = terms.is_service;
+  increment.timing.protection = terms.protection;
+  increment.timing.checkpoints = terms.checkpoints;
+  increment.timing.due = kNever;
+  increment.root.for_each_pod_set([&](const Group& pod_set) {
+    const auto own = terms.flavors.find(pod_set.name);
+    if (own != terms.flavors.end() && increment.enrolment)
+      increment.enrolment.edit().flavors = own->second;
+  });
 }
 
 void block(Workload& workload, Blocker cause) {
@@ -189,11 +239,14 @@ void block_first(Workload& workload, Blocker cause) {
   block(workload, std::move(cause));
 }
 
-void add_member(Workload& workload, Group& pod_set, const PodRecord& record, int position) {
-  pod_set.members.push_back({.pod = record.hindrance ? PodId::None : record.id,
-                             .rank = record.first_rank + *record.rank,
-                             .position = position,
-                             .profile = record.profile});
+Member member_of(const PodRecord& record, int position) {
+  return {.pod = record.hindrance ? PodId::None : record.id,
+          .rank = record.first_rank + record.rank.value_or(0),
+          .position = position,
+          .profile = record.profile};
+}
+
+void heed_hindrance(Workload& workload, const PodRecord& record) {
   if (record.hindrance) {
     block(workload, {record.hindrance->kind, fmt::format("pod {}: {}", record.pod.metadata.name,
                                                          record.hindrance->message)});

@@ -13,6 +13,10 @@ inline constexpr std::string_view kOnlyPodSet = "main";
 
 Workload workload_of(Assembly& assembly);
 Workload job_workload(Assembly& assembly);
+// All the pods of a Job that may change size, as a pod set of which `minimum` are enough.
+Workload job_tree(Assembly& assembly, const Records& pods, int minimum);
+// Blocks a Job's gang that lacks pods, unless it is planned from its template.
+void check_job_pods(const Assembly& assembly, Workload& workload);
 Workload group_workload(Assembly& assembly);
 
 // Whether a template or a pod of it does.
@@ -42,8 +46,11 @@ const dialects::Condition* deactivation_of(const Assembly& assembly);
 Blocker suspension(const dialects::Submission& work);
 
 // Adds a wish for the whole group, on top of its own.
-void confine(Group& group, const TopologyWish& wish, std::vector<std::string> anchors = {});
+void confine(Group& group, const TopologyWish& wish);
 void follow_annex(const Assembly& assembly, Workload& workload);
+GangTerms terms_of(const Assembly& assembly, const Workload& workload);
+// Gives an increment the rights of its gang.
+void follow_gang(const Assembly& gang, Workload& increment);
 
 // Keeps the first cause, except that making no sense outweighs any other.
 void block(Workload& workload, Blocker cause);
@@ -51,7 +58,8 @@ void block(Workload& workload, Blocker cause);
 void block_first(Workload& workload, Blocker cause);
 
 // A pod that may not be bound is a vacancy, and blocks its gang.
-void add_member(Workload& workload, Group& pod_set, const PodRecord& record, int position);
+Member member_of(const PodRecord& record, int position);
+void heed_hindrance(Workload& workload, const PodRecord& record);
 
 void check_slices(Workload& workload, const TopologyWish& wish, int pods);
 void check_complete(Workload& workload, int64_t present, int64_t wanted);

@@ -63,7 +63,8 @@ class EvictionRehearsal final : public sim::Watcher {
     if (!record || !record->assembly) return;
     const assembly::Assembly& part = *record->assembly;
     const assembly::Assembly* parent = part.annex ? cache().assembly(part.annex->parent) : nullptr;
-    const assembly::Assembly& whole = parent && part.is_lone_annex() ? *parent : part;
+    const assembly::Assembly& whole =
+        parent && (part.is_lone_annex() || part.is_increment()) ? *parent : part;
     const Admission* admission = site_.scheduler().engine().admission(part.id);
     std::string reason = cause_for(part);
     if (reason.empty() && parent) reason = cause_for(*parent);

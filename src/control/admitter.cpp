@@ -37,7 +37,7 @@ void Admitter::follow(const engine::Decisions& decisions, Time now) {
   }
   for (const auto* ids : {&decisions.admissions, &decisions.evictions}) {
     for (const WorkloadId id : *ids) {
-      if (engine_.admission(id) && !cache_.assembly(id)->tenant) schedule(id, now);
+      if (engine_.admission(id) && cache_.assembly(id)->keeps_record()) schedule(id, now);
     }
   }
 }

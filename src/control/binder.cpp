@@ -73,7 +73,8 @@ Write Binder::bind(PodId pod, Time now) {
   const std::string& node = engine_.node_of(pod)->name;
   attempts_[pod].version = record.pod.metadata.version;
   attempts_[pod].node = node;
-  const bool grouped = record.assembly->is_group() || record.assembly->framework;
+  const assembly::Assembly& whole = cache_.whole_of(*record.assembly);
+  const bool grouped = whole.is_group() || whole.framework;
   Bind bind{record.pod.metadata, node, grouped ? record.rank : std::nullopt,
             engine_.start_of(record.assembly->id).second == Start::Backfilled};
   if (const Grants grants = engine_.grants_of(pod); grants && record.pod.spec.common->cards) {
@@ -98,7 +99,9 @@ void Binder::annotate_for_autoscaler(const PodRecord& record,
   const Group& pods = engine_.workload(record.assembly->id)->root;
   const bool is_stated = record.pod.spec.common->mobility == StatedFree ||
                          record.pod.spec.common->mobility == StatedPinned;
-  if (!is_stated && !pods.minimum && (pods.members.size() > 1 || !pods.children.empty()))
+  const bool is_of_gang = pods.members.size() > 1 || !pods.children.empty() || pods.headroom > 0 ||
+                          record.assembly->is_increment();
+  if (!is_stated && !pods.minimum && is_of_gang)
     annotations[std::string(dialects::kSafeToEvict)] = "false";
   const assembly::Fleet& fleet = cache_.fleet();
   const auto* request =
@@ -112,13 +115,17 @@ void Binder::annotate_for_autoscaler(const PodRecord& record,
 std::optional<Ungate> Binder::ungate_for(const PodRecord& record, const std::string& node) const {
   const assembly::Assembly& assembly = *record.assembly;
   const dialects::PodTemplate& spec = record.pod.spec;
-  if (!spec.common->awaits_release && (assembly.job || !assembly.record)) return std::nullopt;
+  // A Job's template has had its edits.
+  const bool needs_edits =
+      !assembly.job && !assembly.queue.empty() && engine_.admission(assembly.id);
+  if (!spec.common->awaits_release && !needs_edits) return std::nullopt;
   Ungate ungate{record.pod.metadata, spec};
   engine_.workload(assembly.id)->root.for_each_pod_set([&](const Group& pod_set) {
-    if (assembly.record && !assembly.job &&
-        std::ranges::count(pod_set.members, record.id, &Member::pod) > 0) {
-      ungate.edits = edits_for(*assembly.record, pod_set.name, cache_.queues());
-    }
+    if (!needs_edits || std::ranges::count(pod_set.members, record.id, &Member::pod) == 0) return;
+    ungate.edits =
+        assembly.recorded_admission()
+            ? edits_for(*assembly.record, pod_set.name, cache_.queues())
+            : flavor_edits(*engine_.admission(assembly.id), pod_set.name, cache_.queues());
   });
   if (!spec.common->awaits_release) {
     ungate.edits.node_selector = {};  // only a gated pod's can change

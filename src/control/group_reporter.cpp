@@ -91,6 +91,7 @@ std::optional<Write> GroupReporter::next(Time now) {
     const assembly::Assembly* assembly = cache_.assembly(*id);
     const bool has_status = assembly && assembly->group &&
                             assembly->group->type() != dialects::kGroupListType &&
+                            assembly->group->type() != dialects::kPodGangType &&
                             assembly->group->type() != dialects::kVolcanoGroupType;
     if (std::optional<Write> write = has_status ? review(*assembly, now) : std::nullopt)
       return write;

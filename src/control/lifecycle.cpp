@@ -88,6 +88,7 @@ class Lifecycle {
     if (was_resumed_too_late()) return undo_resumption();
     if (!record_.status.admission) return engine_.admission(assembly_.id) ? reserve() : wait();
     if (record_.evicted()) return wind_down();
+    if (!assembly_.recorded_admission()) return give_back_quota(now_, "has finished a step");
     if (is_scaled_to_nothing()) return DeleteWorkload{record_.metadata};
     if (const std::optional<Grounds> grounds = grounds_for_eviction();
         grounds && passes_brake(*grounds))
@@ -141,7 +142,11 @@ class Lifecycle {
     // An admission is recorded only against the pods that it is for.
     if (!is_described(draft_record(assembly_, *workload_, book_)))
       return DeleteWorkload{record_.metadata};
-    const Admission& admission = *(change_.status.admission = *engine_.admission(assembly_.id));
+    Admission& admission = *(change_.status.admission = *engine_.admission(assembly_.id));
+    // Kueue's schema wants every pod set listed, those of other steps too.
+    for (const dialects::PodSetSpec& set : record_.pod_sets) {
+      if (!admission.find(set.name)) admission.pod_sets.push_back({set.name});
+    }
     change_.sets_admission = true;
     change_.spreads = spreads_of(assembly_.id, engine_);
     set("QuotaReserved", true, "QuotaReserved", "has quota in the ClusterQueue " + admission.queue);
@@ -382,9 +387,13 @@ class Lifecycle {
     if (conditions.reason("Requeued") == "DeactivationTarget" && record_.terms.active) {
       return set_active(record_, false);
     }
+    const auto runs_with_it = [](const auto& entry) {
+      return entry.second->running() && entry.second->assembly->adds_to_gang();
+    };
     const bool is_users = conditions.find("Evicted")->message == kSuspendedByHand;
     if ((suspendable_ && !suspendable_->suspended && !is_users) ||
         (assembly_.is_dispatched && !record_.status.cluster.empty()) ||
+        std::ranges::any_of(assembly_.extras, runs_with_it) ||
         std::ranges::any_of(assembly_.pods, [&](const auto& entry) {
           return entry.second->pod.live() && (suspendable_ || engine_.placed(entry.first));
         })) {
@@ -399,21 +408,27 @@ class Lifecycle {
         return edit;
     }
 
-    dialects::WorkloadStatus& status = change_.status;
     const dialects::Condition& evicted = *conditions.find("Evicted");
-    if (record_.admitted())
+    give_back_quota(evicted.since, evicted.message);
+    set("Requeued", !change_.status.requeue_at && evicted.reason != "Deactivated", evicted.reason,
+        evicted.message);
+    return std::nullopt;
+  }
+
+  std::optional<Action> give_back_quota(Time end_of_run, const std::string& cause) {
+    dialects::WorkloadStatus& status = change_.status;
+    if (record_.admitted()) {
       status.past_run_time +=
-          std::max(Duration::zero(), evicted.since - conditions.find("Admitted")->since);
+          std::max(Duration::zero(), end_of_run - status.conditions.find("Admitted")->since);
+    }
     status.admission.reset();
     status.reclaimable.clear();
     change_.sets_admission = true;
     change_.sets_checks = !status.checks.empty();
     for (CheckState& check : status.checks) check = {.name = check.name, .since = now_};
-    set("QuotaReserved", false, "PendingEvaluation", evicted.message);
+    set("QuotaReserved", false, "PendingEvaluation", cause);
     set("Admitted", false, "NoReservation", "has no quota");
     set("PodsReady", false, "WaitForStart", "has no pods");
-    set("Requeued", !status.requeue_at && evicted.reason != "Deactivated", evicted.reason,
-        evicted.message);
     return std::nullopt;
   }
 
@@ -469,6 +484,7 @@ std::optional<Action> hold_back(const Assembly& assembly, const Settings& settin
 
 bool lacks_pods(const Assembly& assembly) {
   if (assembly.job || assembly.framework) return false;
+  if (assembly.is_increment()) return assembly.annex->blocker.has_value();
   if (!assembly.casting) return std::ssize(assembly.pods) < assembly.first_pod().membership->total;
   const std::optional<Blocker>& blocker = assembly.casting->gang.blocker;
   return blocker && blocker->kind == Blocker::Kind::Incomplete;
@@ -484,7 +500,7 @@ Move next_move(const Assembly& assembly, const engine::Engine& engine,
       return {DeleteWorkload{workload.metadata}};
   }
   const Workload* workload = engine.workload(assembly.id);
-  if (assembly.tenant) return {};
+  if (!assembly.keeps_record()) return {};
   if (workload && workload->enrolment && !engine.admission(assembly.id)) {
     if (std::optional<Action> action = hold_back(assembly, settings)) return {std::move(action)};
   }

@@ -17,21 +17,25 @@ using Kind = SetQueueStatus::Kind;
 constexpr size_t kWorkloadsPerSecond = 10'000;
 constexpr Duration kQueueStatusPause = 5s;
 
-void count(const dialects::WorkloadObject& record, QueueStatus& status) {
-  ++status.reserving;
-  status.admitted += record.admitted() ? 1 : 0;
-  for (const Allotment& allotment : record.status.admission->pod_sets) {
-    const auto done = record.status.reclaimable.find(allotment.pod_set);
-    const int returned =
-        done == record.status.reclaimable.end() ? 0 : std::min(done->second, allotment.pods);
+void add_usage(const Admission& admission, const std::map<std::string, int>& reclaimable,
+               bool is_admitted, QueueStatus& status) {
+  for (const Allotment& allotment : admission.pod_sets) {
+    const auto done = reclaimable.find(allotment.pod_set);
+    const int returned = done == reclaimable.end() ? 0 : std::min(done->second, allotment.pods);
     for (QueueStatus::Use& use : status.uses) {
       const auto flavor = allotment.flavors.find(use.resource);
       if (flavor == allotment.flavors.end() || flavor->second != use.flavor) continue;
       const Amount amount = allotment.usage_of(use.resource, allotment.pods - returned);
       use.reserved += amount;
-      use.admitted += record.admitted() ? amount : 0;
+      use.admitted += is_admitted ? amount : 0;
     }
   }
+}
+
+void count(const dialects::WorkloadObject& record, QueueStatus& status) {
+  ++status.reserving;
+  status.admitted += record.admitted() ? 1 : 0;
+  add_usage(*record.status.admission, record.status.reclaimable, record.admitted(), status);
 }
 
 std::optional<Fault> fault_of(const dialects::LocalQueue& queue, const assembly::QueueBook& book) {
@@ -54,8 +58,7 @@ void QueueReporter::observe(const assembly::Changes& changes, Time now) {
   const uint64_t revision = cache_.queues().revision();
   const bool has_queues =
       !cache_.queues().local_queues.empty() || !cache_.queues().cluster_queues.empty();
-  if (std::exchange(revision_, revision) != revision ||
-      (has_queues && !changes.workloads.empty())) {
+  if (std::exchange(revision_, revision) != revision || (has_queues && !changes.touched.empty())) {
     due_ = std::min(due_, now + std::max<Duration>(interval_, 1s));
   }
 }
@@ -127,7 +130,12 @@ size_t QueueReporter::count_workloads(Statuses& cluster_queues, Statuses& local_
       const Workload* workload = engine_.workload(id);
       if (!workload || !workload->enrolment) continue;
       QueueStatus& cluster = cluster_queues[workload->enrolment->queue];
-      if (record && record->status.admission) {
+      if (cache_.assembly(id)->is_unrecorded) {
+        const Admission* admission = engine_.admission(id);
+        for (QueueStatus* status : {&local, &cluster}) {
+          if (admission) add_usage(*admission, {}, true, *status);
+        }
+      } else if (record && record->status.admission) {
         count(*record, local);
         count(*record, cluster);
       } else if (!record || record->terms.active) {

@@ -27,9 +27,13 @@ void draft_for_pods(const Assembly& assembly, const Workload& workload, Workload
   });
 }
 
-void draft_for_roles(const dialects::Framework& framework, WorkloadObject& record) {
+// Where the minimum is one for all roles, the pods that were chosen say how it is divided.
+void draft_for_roles(const dialects::Framework& framework, const Workload& workload,
+                     WorkloadObject& record) {
   for (const dialects::Role& role : framework.roles) {
-    if (role.minimum > 0) record.pod_sets.push_back({role.name, role.minimum, {}, role.pods});
+    const int64_t count =
+        role.own_minimum ? workload.root.size_of(role.name).value_or(role.minimum) : role.minimum;
+    if (count > 0) record.pod_sets.push_back({role.name, static_cast<int>(count), {}, role.pods});
   }
 }
 
@@ -74,7 +78,7 @@ std::vector<dialects::PodSetSpec> draft_pod_sets(const Assembly& assembly,
   if (assembly.job) {
     draft_for_job(*assembly.job, record);
   } else if (assembly.framework) {
-    if (workload.root.size() > 0) draft_for_roles(*assembly.framework, record);
+    if (workload.root.size() > 0) draft_for_roles(*assembly.framework, workload, record);
   } else {
     draft_for_pods(assembly, workload, record);
   }

@@ -26,7 +26,8 @@ std::optional<Evict> Releaser::notice_for(const assembly::Assembly& assembly) co
     return notice(assembly, evicted.reason == "Preempted", evicted.message);
   }
   const Eviction* eviction = engine_.eviction(assembly.id);
-  if (!eviction || (engine_.admission(assembly.id) && !assembly.tenant)) return std::nullopt;
+  if (assembly.adds_to_gang() && engine_.eviction(assembly.annex->parent)) return std::nullopt;
+  if (!eviction || (engine_.admission(assembly.id) && assembly.keeps_record())) return std::nullopt;
   return notice(assembly, !eviction->is_release(), views::describe(*eviction));
 }
 
@@ -45,7 +46,7 @@ void Releaser::observe(const assembly::Changes& changes, Time now) {
 void Releaser::follow(const engine::Decisions& decisions, Time now) {
   for (const WorkloadId id : decisions.evictions) {
     const Eviction* eviction = engine_.eviction(id);
-    if (!eviction || (engine_.admission(id) && !cache_.assembly(id)->tenant)) continue;
+    if (!eviction || (engine_.admission(id) && cache_.assembly(id)->keeps_record())) continue;
     announcer_.warn(*cache_.assembly(id), eviction->is_release() ? "Released" : "Preempted",
                     views::describe(*eviction));
     agenda_.set(id, now);
@@ -61,7 +62,7 @@ std::optional<Write> Releaser::next(Time now) {
   return take_first(writes_);
 }
 
-// What was added to a gang goes with it.
+// The increments of a gang go with it.
 void Releaser::tell_pods(const assembly::Assembly& assembly, Evict evict, WorkloadId victim) {
   Sent& sent = sent_[victim];
   for (const auto& [id, record] : assembly.pods) {
@@ -76,7 +77,7 @@ void Releaser::tell_pods(const assembly::Assembly& assembly, Evict evict, Worklo
   if (!assembly.casting) return;
   for (const WorkloadId id : assembly.casting->annexes) {
     const assembly::Assembly& annex = *cache_.assembly(id);
-    if (annex.annex->spare) tell_pods(annex, evict, victim);
+    if (annex.adds_to_gang()) tell_pods(annex, evict, victim);
   }
 }
 

@@ -46,6 +46,7 @@ struct Job : Submission {
   int64_t pods_when_running(int64_t done) const;
   // As its controller would make it, but for its name and its index.
   Pod new_pod() const;
+  bool operator==(const Job&) const = default;
 };
 
 Job decode_job(const objects::Value& object);

@@ -17,6 +17,7 @@ struct FailurePolicy {
     bool on_disruption = false;
     std::vector<int64_t> exit_codes = {};
     bool negates = false;  // it is about all other codes
+    bool operator==(const Rule&) const = default;
   };
 
   int64_t backoff_limit = 6;
@@ -28,6 +29,7 @@ struct FailurePolicy {
   Action action_for(const Pod& failed) const;
   // Whether a rule says that a disruption is a failure like any other, or worse.
   bool counts_disruptions() const;
+  bool operator==(const FailurePolicy&) const = default;
 };
 
 // Throws InputError.

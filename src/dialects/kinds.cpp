@@ -122,6 +122,7 @@ std::vector<Kind> fixed_kinds() {
       group_kind(kCompositeType, {"v1alpha3"}),
       group_kind(kGroupListType, {"v1alpha1"}),
       group_kind(kCoschedulingType, {"v1alpha1"}),
+      group_kind(kPodGangType, {"v1alpha1"}),
       add_on(kind<decode_elastic_quota>("scheduling.x-k8s.io", "ElasticQuota", "elasticquotas",
                                         {"v1alpha1"})),
       runtime_kind("TrainingRuntime", "trainingruntimes"),

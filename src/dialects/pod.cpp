@@ -199,6 +199,8 @@ PodTemplate decode_pod_template(const Value& object, int usual_slice_size) {
     common.network = decode_network_request(metadata, usual_slice_size);
     common.tenancy = decode_tenancy(metadata, common.scheduler, decoded.labels);
     if (common.tenancy && !common.link) common.link = link_of(*common.tenancy, decoded.labels);
+    if (const std::string* gang = decoded.labels.find("grove.io/podgang"); gang && !common.link)
+      common.link = GroupLink{kPodGangType, *gang};
     if (common.tenancy && !common.link && common.network.wish == TopologyWish{})
       common.network.wish = volcano::decode_annotated_topology(metadata["annotations"]);
     keep_to_tpu_slice(common, *decoded.shape, usual_slice_size);

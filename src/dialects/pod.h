@@ -43,6 +43,7 @@ inline constexpr std::string_view kCompositeType = "CompositePodGroup.scheduling
 inline constexpr std::string_view kGroupListType = "Workload.scheduling.k8s.io";
 inline constexpr std::string_view kCoschedulingType = "PodGroup.scheduling.x-k8s.io";
 inline constexpr std::string_view kVolcanoGroupType = "PodGroup.scheduling.volcano.sh";
+inline constexpr std::string_view kPodGangType = "PodGang.scheduler.grove.io";
 // YuniKorn's gang has no object: the first of its pods describes it.
 inline constexpr std::string_view kApplicationType = "PodGroup.yunikorn.apache.org";
 
@@ -164,6 +165,7 @@ struct Pod {
   bool ended() const { return phase == Phase::Succeeded || phase == Phase::Failed; }
   bool live() const { return !ended() && !metadata.deleting; }
   bool failed_by_disruption() const { return phase == Phase::Failed && disrupted; }
+  bool cannot_start() const { return start_delay && start_delay->is_error(); }
   bool bound() const { return !spec.node.empty(); }
   bool permanent() const {
     return owner && (owner->kind == "DaemonSet.apps" || owner->kind == "Node");

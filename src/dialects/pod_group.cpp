@@ -52,6 +52,10 @@ void decode_spec(const Value& spec, PodGroup& group) {
   if (group.type() == kCoschedulingType || group.type() == kVolcanoGroupType) {
     group.minimum = static_cast<int>(decode_integer(spec["minMember"], 0, kMaxWorkloadPods, 0));
     group.priority_class = spec["priorityClassName"].text();
+  } else if (group.type() == kPodGangType) {
+    group.pod_gang = Boxed(grove::decode_pod_gang(spec));
+    group.minimum = group.pod_gang->minimum;
+    group.priority_class = spec["priorityClassName"].text();
   } else if (group.type() == kGroupListType) {
     for (const Value& entry : spec["podGroups"].items()) {
       group.entries[entry["name"].text()] = decode_policy(entry["policy"], "minCount");
@@ -69,7 +73,8 @@ PodGroup new_group(std::string_view type, Metadata metadata) {
       std::make_shared<Api>("CompositePodGroup", "scheduling.k8s.io", "compositepodgroups"),
       std::make_shared<Api>("Workload", "scheduling.k8s.io", "workloads"),
       std::make_shared<Api>("PodGroup", "scheduling.x-k8s.io", "podgroups"),
-      std::make_shared<Api>("PodGroup", "scheduling.volcano.sh", "podgroups")};
+      std::make_shared<Api>("PodGroup", "scheduling.volcano.sh", "podgroups"),
+      std::make_shared<Api>("PodGang", "scheduler.grove.io", "podgangs")};
   PodGroup group;
   group.metadata = std::move(metadata);
   group.endpoint.api = *std::ranges::find(apis, type, &Api::type);

@@ -5,10 +5,11 @@
 #include <string>
 
 #include "dialects/conditions.h"
+#include "dialects/grove/pod_gang.h"
 #include "dialects/submission.h"
 #include "dialects/volcano/group.h"
 
-// Kubernetes' PodGroup API in all its versions, the coscheduling plugin's and Volcano's.
+// Kubernetes' PodGroup API in all its versions, the coscheduling plugin's, Volcano's and Grove's.
 namespace muster::dialects {
 
 inline constexpr size_t kMaxGroupDepth = 4;
@@ -36,7 +37,10 @@ struct PodGroup : Submission {
   std::vector<ClaimEntry> device_claims = {};
   std::optional<Owner> controller = {};
   Boxed<volcano::GroupTerms> terms = {};
+  Boxed<grove::PodGang> pod_gang = {};
   GroupStatus status = {};
+
+  bool operator==(const PodGroup&) const = default;
 };
 
 // Takes one of the types of group that are named beside GroupLink.

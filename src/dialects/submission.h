@@ -40,6 +40,7 @@ struct Endpoint {
   std::string api_version() const {
     return api->group.empty() ? version : api->group + '/' + version;
   }
+  bool operator==(const Endpoint&) const = default;
 };
 
 struct Passport;
@@ -70,6 +71,7 @@ struct Submission {
   bool ended() const { return phase == Phase::Succeeded || phase == Phase::Failed; }
   // Whether it is a part of something larger, other than a CronJob.
   bool managed() const { return owner && owner->kind != "CronJob.batch"; }
+  bool operator==(const Submission&) const = default;
 };
 
 // Reads what its metadata says. Throws InputError.

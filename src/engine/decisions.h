@@ -14,6 +14,12 @@ struct Decisions {
     int rank;
   };
 
+  // A workload's quorum should be chosen anew, and do without these members if it can.
+  struct Regrouping {
+    WorkloadId workload;
+    std::vector<int> ranks = {};
+  };
+
   // Pods that were given a node, a workload's all together. `begin_bind` says which node.
   std::vector<Bind> binds = {};
   // Pods whose bind has begun, and whose room others have taken. Give up those not yet sent.
@@ -25,6 +31,8 @@ struct Decisions {
   std::vector<WorkloadId> evictions = {};
   // Workloads that were just found to have members without a node. They may also be in `binds`.
   std::vector<WorkloadId> waiting = {};
+  // Nobody is served after one of these, so that its answer finds the room as it was.
+  std::vector<Regrouping> regroupings = {};
   std::vector<WorkloadId> reserved = {};
   std::vector<WorkloadId> lapsed = {};  // their reservations
   // `shopping` is new. Its purchases must be in the supply before the next decision.

@@ -120,6 +120,8 @@ class Engine {
   // When and how it got its nodes; kNever if it has none.
   std::pair<Time, Start> start_of(WorkloadId id) const;
   const Workload* workload(WorkloadId id) const;
+  // Whether a node is held for the member of this rank.
+  bool holds_room(WorkloadId id, int rank) const;
   // Both are null when there is none.
   const Admission* admission(WorkloadId id) const;
   const Eviction* eviction(WorkloadId id) const;
@@ -155,9 +157,10 @@ class Engine {
     int planned = 0;
     int unplaced = 0;  // with neither a slot nor a hold
     // These leave out the late members.
-    int vacant = 0;   // with no pod
-    int lost = 0;     // started on a node that is gone
-    int missing = 0;  // vacant, lost or unplaced
+    int vacant = 0;     // with no pod
+    int lost = 0;       // started on a node that is gone
+    int missing = 0;    // vacant, lost or unplaced
+    bool runs = false;  // a member has started, or one of an increment has
   };
 
   // engine_events.cpp
@@ -201,6 +204,14 @@ class Engine {
   void carry_out_orders(Time now, Decisions& decisions);
   void back_off(Work& work, Time now) const;
 
+  // engine_elastic.cpp
+  const Blocker* waits_for_gang(const Work& work) const;
+  void review_increments(WorkloadId gang);
+  bool asks_for_regrouping(Work& work, Verdict& verdict, Time now, Decisions& decisions);
+  std::optional<std::vector<int>> other_quorum(const Work& work, Verdict& verdict, Time now);
+  void shrink_victims(const Plan& plan, Decisions& decisions) const;
+  std::optional<Refusal> obstacle_to_later_steps(const Work& work, Time now);
+
   // engine_brake.cpp
   void follow_brake(Time now, Decisions& decisions);
   void review_all();
@@ -213,6 +224,7 @@ class Engine {
   bool serve_until_calm(Time now, int64_t& budget, Decisions& decisions);
   bool serve(Time now, int64_t& budget, Decisions& decisions);
   void serve_bench(Time now, int64_t budget, Decisions& decisions);
+  void follow_cluster();
   void count_capacity();
   void make_offers();
   int64_t try_to_start(WorkloadId id, Time now, Decisions& decisions);
@@ -222,6 +234,7 @@ class Engine {
   Verdict weigh_in_turn(const Work& work, Time now, Refusal* why);
   void seat(WorkloadId id, Work& work, const Plan& plan, Decisions& decisions);
   void promise(WorkloadId id, Work& work, Plan& plan, Time now, Decisions& decisions);
+  void restrain(Work& victim, Time now);
   void evict(Work& work, Eviction eviction, Time now, Decisions& decisions);
   void review_promises(Time now);
 
@@ -238,6 +251,7 @@ class Engine {
   // engine_preview.cpp and engine_remedies.cpp
   Preview preview_of(const Plan& plan, Time now) const;
   void add_purchases(WorkloadId id, Time now, Preview& preview) const;
+  std::optional<Refusal> refusal_on_empty_cluster(const Work& work, Time now);
   std::optional<Remedy> with_priority(const Work& work, const Outlook& outlook) const;
 
   // engine_capacity.cpp
@@ -256,8 +270,9 @@ class Engine {
 
   std::map<SlotId, int32_t> nominations_;  // with the priority of each
   absl::btree_set<WorkloadId> promised_;
-  absl::btree_set<WorkloadId> reprieved_;   // broken gangs that the brake keeps from release
+  absl::btree_set<WorkloadId> reprieved_;   // those that the brake keeps from release
   absl::btree_set<WorkloadId> unrepaired_;  // broken gangs that were just refused room
+  absl::btree_set<WorkloadId> obstructed_;  // a later step of each could never start
   bool brake_moved_ = false;
   Agenda<WorkloadId> alarms_;
   Agenda<WorkloadId> overruns_;

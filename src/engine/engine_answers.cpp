@@ -13,7 +13,9 @@ std::optional<Refusal> Engine::explain(WorkloadId id) {
   const Progress state = progress(work);
 
   Refusal refusal;
-  if (work.promise) {
+  if (work.obstacle) {
+    refusal = *work.obstacle;
+  } else if (work.promise) {
     refusal.pods_to_leave = static_cast<int>(
         std::ranges::count_if(work.promise->awaited, [&](PodId pod) { return placed(pod); }));
   } else if (const std::string* first = work.place ? Lobby::blocked_by(*work.place) : nullptr) {
@@ -39,6 +41,7 @@ std::optional<Refusal> Engine::explain(WorkloadId id) {
   } else if (!work.place && work.setback && state.unplaced > 0 && !work.eviction) {
     refusal.blocker = work.setback->cause;
   }
+  refusal.is_surge = work.spec.is_surge && !refusal.blocker && !work.promise;
   if (is_breached(work, state)) {
     refusal.breach = {state.started - state.lost, state.members, work.eviction != nullptr};
   }
@@ -69,6 +72,11 @@ bool Engine::has_room_for(const PodShape& shape, const std::string& queue) {
 const Workload* Engine::workload(WorkloadId id) const {
   const Work* work = parts_->works.find(id);
   return work ? &work->spec : nullptr;
+}
+
+bool Engine::holds_room(WorkloadId id, int rank) const {
+  const Work* work = parts_->works.find(id);
+  return work && work->holds.contains(rank);
 }
 
 const Admission* Engine::admission(WorkloadId id) const {

@@ -10,6 +10,7 @@ namespace {
 // The bench gets this small a part of a budget, since whoever comes meanwhile waits for it.
 constexpr int64_t kBenchShare = 256;
 constexpr int64_t kLeastBenchSteps = 16;
+constexpr int64_t kWholeBudget = int64_t{1} << 48;
 constexpr int kFreeReversals = 1;
 constexpr Duration kFirstRestraint = std::chrono::minutes(5);
 
@@ -31,7 +32,7 @@ Decisions Engine::decide(Time now, int64_t budget) {
   parts_->suspects.expire(now);
   carry_out_orders(now, decisions);
   note_departures(now);
-  if (cluster_changed_) count_capacity();
+  if (cluster_changed_) follow_cluster();
   wants_shopping_ |= cluster_changed_ || !freed_.empty() || !contested_.empty();
   settle_contests(decisions);
   review_changed(now, decisions);
@@ -54,9 +55,10 @@ Decisions Engine::decide(Time now, int64_t budget) {
     busy = true;
     if (!has_news) serve_bench(now, kLeastBenchSteps + budget / kBenchShare, decisions);
   }
-  decisions.wake = busy ? now
-                        : std::min({alarms_.wake(), parts_->timeline.wake(now), impatient_at_,
-                                    shopping_due(now), brake_.wake()});
+  decisions.wake = busy || !decisions.regroupings.empty()
+                       ? now
+                       : std::min({alarms_.wake(), parts_->timeline.wake(now), impatient_at_,
+                                   shopping_due(now), brake_.wake()});
   // A reservation that counts on an estimate must hear that it was wrong.
   Time& overrun = parts_->timeline.reservations().empty() ? decisions.idle_wake : decisions.wake;
   overrun = std::min(overrun, overruns_.wake());
@@ -119,6 +121,14 @@ void Engine::serve_bench(Time now, int64_t budget, Decisions& decisions) {
   }
 }
 
+void Engine::follow_cluster() {
+  count_capacity();
+  for (const WorkloadId id : std::exchange(obstructed_, {})) {
+    if (Work* work = parts_->works.find(id)) work->obstacle = {};
+    schedule_review(id);
+  }
+}
+
 void Engine::count_capacity() {
   const QuotaForest& quotas = parts_->treasury.quotas();
   bool is_needed = false;
@@ -157,11 +167,16 @@ int64_t Engine::try_to_start(WorkloadId id, Time now, Decisions& decisions) {
   }
   work.restraint.holds &= work.restraint.demand == demand_ || now < work.restraint.until;
   Verdict verdict = weigh(work, now, nullptr);
-  if (verdict.plan) {
+  if (!was_promised && asks_for_regrouping(work, verdict, now, decisions)) return kWholeBudget;
+  if (verdict.plan && work.is_untouched && work.spec.later_steps) {
+    work.obstacle = Boxed<Refusal>::if_any(obstacle_to_later_steps(work, now));
+    if (work.obstacle) obstructed_.insert(id);
+  }
+  if (verdict.plan && !work.obstacle) {
     start(work, *verdict.plan, now, decisions);
     return verdict.steps;
   }
-  if (was_promised) {
+  if (was_promised || work.obstacle) {
     review(id, work, now, decisions);
     return verdict.steps;
   }
@@ -275,17 +290,11 @@ void Engine::promise(WorkloadId id, Work& work, Plan& plan, Time now, Decisions&
     Work& other = *parts_->works.find(victim);
     if (other.since == kNever) {
       withdraw(victim);
-    } else {
+    } else if (!other.eviction) {
       brake_.count_eviction(parts_->works.accelerators_of(other), now);
       evict(other, {cause, work.spec.name}, now, decisions);
     }
-    if (Restraint& restraint = other.restraint;
-        std::exchange(restraint.has_preempted, false) && ++restraint.reversals > kFreeReversals) {
-      restraint.demand = demand_;
-      restraint.until =
-          now + kFirstRestraint * (1 << std::min(restraint.reversals - kFreeReversals - 1, 6));
-      restraint.holds = true;
-    }
+    if (std::exchange(other.restraint.has_preempted, false)) restrain(other, now);
     review(victim, other, now, decisions);
     work.restraint.has_preempted = true;
   }
@@ -299,20 +308,44 @@ void Engine::promise(WorkloadId id, Work& work, Plan& plan, Time now, Decisions&
   decisions.waiting.push_back(id);
 }
 
+// An increment ends with its eviction, so its gang keeps the count for the next. That of one that
+// has run for a while starts anew, since a workload may grow and shrink for months.
+void Engine::restrain(Work& victim, Time now) {
+  Restraint& restraint = victim.restraint;
+  Work* gang = parts_->works.find(victim.spec.gang);
+  if (gang && victim.since < now - kFirstRestraint) restraint = {};
+  if (++restraint.reversals > kFreeReversals) {
+    restraint.demand = demand_;
+    restraint.until =
+        now + kFirstRestraint * (1 << std::min(restraint.reversals - kFreeReversals - 1, 6));
+    restraint.holds = true;
+  }
+  if (gang) gang->growth_restraint = Boxed(restraint);
+}
+
 void Engine::evict(Work& work, Eviction eviction, Time now, Decisions& decisions) {
   const WorkloadId id = work.id;
   eviction.decided = now;
+  work.eviction = std::make_unique<Eviction>(eviction);
   parts_->timeline.stir();
   withdraw(id);
+  // Its increments go by the same writes.
   bool has_pods = false;
-  parts_->works.for_each_slot(work, [&](SlotId slot) {
+  const auto mark_leaving = [&](SlotId slot) {
     has_pods = true;
     ledger_.set_leaving(slot, true);
-  });
+  };
+  parts_->works.for_each_slot(work, mark_leaving);
+  for (const WorkloadId part : parts_->works.increments_of(id)) {
+    Work& increment = *parts_->works.find(part);
+    withdraw(part);
+    parts_->works.for_each_slot(increment, mark_leaving);
+    if (!increment.eviction) increment.eviction = std::make_unique<Eviction>(eviction);
+    review(part, increment, now, decisions);
+  }
   if (eviction.cause != Eviction::Cause::Recorded && (has_pods || work.admission)) {
     decisions.evictions.push_back(id);
   }
-  work.eviction = std::make_unique<Eviction>(std::move(eviction));
 }
 
 // A promise is ripe when its room and quota are really free. One that is overdue is given up, and

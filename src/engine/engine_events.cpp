@@ -167,9 +167,12 @@ void Engine::set_workload(WorkloadId id, Workload workload) {
     }
   }
   if (added || work.spec.root.size() == 0) parts_->placer.mix().learn(workload.root);
-  if (work.spec.host != WorkloadId::None) parts_->works.spares.erase({work.spec.host, id});
-  if (workload.host != WorkloadId::None) parts_->works.spares.emplace(workload.host, id);
+  if (work.spec.is_increment()) parts_->works.increments.erase({work.spec.gang, id});
+  if (workload.is_increment()) parts_->works.increments.emplace(workload.gang, id);
   work.spec = std::move(workload);
+  work.obstacle = {};
+  if (const Work* gang = parts_->works.gang_of(work); gang && added)
+    work.restraint = *gang->growth_restraint;
   work.spec.root.for_each_member([&](const Member& member) {
     if (member.pod == PodId::None) return;
     // A pod that comes from another workload brings none of its plans along.
@@ -214,7 +217,12 @@ void Engine::remove_workload(WorkloadId id) {
   alarms_.erase(id);
   retries_.erase(id);
   reprieved_.erase(id);
-  parts_->works.spares.erase({work->spec.host, id});
+  parts_->works.increments.erase({work->spec.gang, id});
+  review_increments(id);
+  // Its last increment may be all that the gang's eviction waits for.
+  if (const Work* gang = parts_->works.gang_of(*work);
+      gang && (gang->eviction || gang->broken_since != kNever))
+    schedule_review(gang->id);
   set_waiting(*work, false);
   parts_->works.all.erase(id);
   // A standby never decides, and must not collect ids for ever.

@@ -98,11 +98,15 @@ std::vector<Remedy> Engine::remedies(WorkloadId id, Time now) {
 
 std::optional<Refusal> Engine::lasting_obstacle(WorkloadId id, Time now) {
   const Work* work = parts_->works.find(id);
-  if (!work || !work->is_untouched) return std::nullopt;
+  if (work && work->obstacle) return *work->obstacle;
+  return work && work->is_untouched ? refusal_on_empty_cluster(*work, now) : std::nullopt;
+}
+
+std::optional<Refusal> Engine::refusal_on_empty_cluster(const Work& work, Time now) {
   Evacuation evacuation(ledger_);
   evacuation.clear(evacuation.nodes());
   Refusal refusal;
-  if (Judge(parts_->scene, *work, {now}, &refusal).foresee(Judge::Quota::Potential).plan)
+  if (Judge(parts_->scene, work, {now}, &refusal).foresee(Judge::Quota::Potential).plan)
     return std::nullopt;
   return refusal;
 }

@@ -87,6 +87,10 @@ void Engine::recall_breach(WorkloadId id, Time since, Time now) {
 // Returns whether it is evicted for that.
 bool Engine::watch_breach(Work& work, const Progress& progress, Time now, Decisions& decisions) {
   const bool breached = !work.eviction && is_breached(work, progress);
+  // An increment that runs may stand in for what is missing.
+  if (progress.missing > 0 && work.broken_since == kNever && !work.eviction &&
+      parts_->works.has_running_increments(work.id))
+    decisions.regroupings.push_back({work.id});
   work.broken_since = breached ? std::min(work.broken_since, now) : kNever;
   if (release_time(work, now) > now) return false;
   if (!try_to_evict(work, {Eviction::Cause::Broken}, now, decisions)) reprieved_.insert(work.id);

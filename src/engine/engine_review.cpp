@@ -85,6 +85,13 @@ void Engine::settle_contests(Decisions& decisions) {
 }
 
 void Engine::review_changed(Time now, Decisions& decisions) {
+  // Increments go by the state of their gang, and take the quota that no record names.
+  if (!parts_->works.increments.empty()) {
+    std::ranges::stable_partition(to_review_, [&](WorkloadId id) {
+      const Work* work = parts_->works.find(id);
+      return !work || !work->spec.is_increment();
+    });
+  }
   for (const WorkloadId id : std::exchange(to_review_, {})) {
     Work* work = parts_->works.find(id);
     if (!work) continue;
@@ -107,7 +114,7 @@ void Engine::review(WorkloadId id, Work& work, Time now, Decisions& decisions) {
   Progress state = progress(work);
   if (watch_breach(work, state, now, decisions)) state = progress(work);
 
-  if (work.eviction && !work.admission && state.started == 0) work.eviction.reset();
+  if (work.eviction && !work.admission && !state.runs) work.eviction.reset();
   Time resumes = std::max(work.spec.timing.not_before, work.setback ? work.setback->until : Time{});
   if (resumes <= now) join_queue(id, work, state);
   if (resumes > now && work.setback && work.setback->is_chronic)
@@ -121,6 +128,7 @@ void Engine::review(WorkloadId id, Work& work, Time now, Decisions& decisions) {
   const bool was_running = work.since != kNever;
   settle_start(work, state, now);
   settle_end(work, now);
+  if (std::exchange(work.could_grow, work.may_grow()) != work.may_grow()) review_increments(id);
   if (work.spec.enrolment || work.holding) settle_holding(work);
   if (work.holding) settle_nodes(work);
   const Time protected_until = settle_runner(work, was_running, now);
@@ -137,7 +145,13 @@ void Engine::review(WorkloadId id, Work& work, Time now, Decisions& decisions) {
 // An admission that the world has not recorded yet stands, since its write may be on its way.
 void Engine::follow_record(WorkloadId id, Work& work, Time now, Decisions& decisions) {
   const Boxed<Enrolment>& enrolment = work.spec.enrolment;
-  if (enrolment && enrolment->keeps_no_record) return follow_nodes(work, now);
+  if (enrolment && enrolment->keeps_no_record) {
+    follow_nodes(work, now);
+    if (enrolment->evicted && work.admission && !work.eviction &&
+        !try_to_evict(work, {Eviction::Cause::QueueStopped}, now, decisions))
+      reprieved_.insert(id);
+    return;
+  }
   if (enrolment && enrolment->admission) {
     if (work.promise && !work.admission) withdraw(id);
     // A record keeps only whole seconds, and which work is newest matters.
@@ -186,7 +200,8 @@ void Engine::follow_nodes(Work& work, Time now) {
 // A pod takes the room that was held for its rank, if it is what was planned for.
 void Engine::claim_holds(WorkloadId id, Work& work, Decisions& decisions) {
   const Progress state = progress(work);
-  const bool has_begun = state.started > 0 || (state.planned > 0 && state.missing == 0);
+  const bool has_begun =
+      work.spec.is_under_way || state.started > 0 || (state.planned > 0 && state.missing == 0);
   if (!work.admission && !work.promise && !has_begun) return withdraw(id);
   const bool may_claim = may_start(work, state);
   bool replan = false;
@@ -231,7 +246,7 @@ bool Engine::claim_hold(Work& work, const Group& pod_set, const Member& member,
 }
 
 void Engine::join_queue(WorkloadId id, Work& work, const Progress& progress) {
-  if (work.eviction || !is_steered(work) || blocker(work, progress)) return;
+  if (work.eviction || work.obstacle || !is_steered(work) || blocker(work, progress)) return;
   if (work.promise ? !work.promise->ripe : progress.unplaced == 0) return;
   // Their nodes may come back, and nothing says any more which domain they were in.
   if (progress.lost > 0 && progress.lost == progress.started && !work.spec.root.minimum) return;
@@ -304,7 +319,7 @@ Time Engine::settle_runner(Work& work, bool was_running, Time now) {
   }
 
   Runner runner{.priority = work.spec.priority,
-                .spare = work.spec.spare,
+                .gang = work.spec.gang,
                 .checkpoints = work.spec.timing.checkpoints,
                 .since = runs ? work.since : work.promise->made,
                 .id = work.id,
@@ -349,6 +364,7 @@ Engine::Progress Engine::progress(const Work& work) const {
     state.lost += static_cast<int>(is_lost);
     state.missing += static_cast<int>(is_vacant || is_lost || is_unplaced);
   });
+  state.runs = state.started > 0 || parts_->works.has_running_increments(work.id);
   return state;
 }
 
@@ -364,14 +380,17 @@ bool Engine::may_start(const Work& work, const Progress& progress) {
 bool Engine::is_breached(const Work& work, const Progress& progress) {
   if (progress.missing == 0 || !is_steered(work) || work.spec.is_remote()) return false;
   if (work.admission) return work.spec.enrolment->cleared || progress.unplaced > 0;
-  return !work.spec.root.minimum && progress.started > 0 && progress.members > 1;
+  const bool is_alone = progress.members == 1 && progress.started == 1;
+  return !work.spec.root.minimum && progress.runs && !is_alone;
 }
 
 // Missing and gated pods keep a gang from starting, but one that has started holds room for them.
 const Blocker* Engine::blocker(const Work& work, const Progress& progress) const {
   const std::optional<Blocker>& blocker = work.spec.blocker;
   const bool begun = progress.started > 0 || work.admission;
-  return blocker && (!begun || blocker->is_final()) ? &*blocker : brake_on(work, progress);
+  if (blocker && (!begun || blocker->is_final())) return &*blocker;
+  const Blocker* gang_first = begun ? nullptr : waits_for_gang(work);
+  return gang_first ? gang_first : brake_on(work, progress);
 }
 
 void Engine::set_waiting(Work& work, bool waiting) {

@@ -122,6 +122,8 @@ struct Refusal {
   std::optional<int> reserved_nodes = {};
   std::optional<Prospect> prospect = {};
   Braking braking = Braking::None;
+  std::string later_step = {};  // the rest is about this step, on an empty cluster
+  bool is_surge = false;
   // Work of other queues that is within its quota, and on nodes that this needs.
   struct {
     std::vector<std::string> first = {};

@@ -1,5 +1,7 @@
 #include "engine/works.h"
 
+#include <algorithm>
+
 #include "engine/brake.h"
 
 namespace muster::engine {
@@ -36,14 +38,24 @@ NodeId Works::node_of(const Work& work, const Member& member) const {
   return hold == work.holds.end() ? kNone : ledger_.slot(hold->second).node;
 }
 
+bool Works::has_running_increments(WorkloadId gang) const {
+  return std::ranges::any_of(increments_of(gang), [&](WorkloadId id) {
+    bool runs = false;
+    find(id)->spec.root.for_each_member([&](const Member& member) {
+      const Slot* slot = slot_of(member.pod);
+      runs |= slot && !slot->withdrawable();
+    });
+    return runs;
+  });
+}
+
 Amount Works::accelerators_of(const Work& work) const {
   Amount sum = 0;
   work.spec.root.for_each_member([&](const Member& member) {
     if (work.spec.is_remote() || slot_of(member.pod)) sum += toll_of(*member.profile->shape);
   });
-  for (auto entry = spares.lower_bound({work.id, WorkloadId::None});
-       entry != spares.end() && entry->first == work.id; ++entry) {
-    if (const Work& spare = *find(entry->second); !spare.eviction) sum += accelerators_of(spare);
+  for (const WorkloadId id : increments_of(work.id)) {
+    if (const Work& increment = *find(id); !increment.eviction) sum += accelerators_of(increment);
   }
   return sum;
 }

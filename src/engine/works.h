@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,7 @@
 
 #include "engine/preemption/runners.h"
 #include "engine/quota/queue_nodes.h"
+#include "engine/refusal.h"
 #include "engine/waiting/lobby.h"
 #include "model/serial_hash.h"
 
@@ -61,6 +63,8 @@ struct Work {
   std::unique_ptr<Holding> holding = {};
   std::unique_ptr<Eviction> eviction = {};
   Restraint restraint = {};
+  Boxed<Restraint> growth_restraint = {};  // which its new increments inherit
+  Boxed<Refusal> obstacle = {};            // to a later step; it stands until the cluster changes
   std::optional<Runner> runner = {};
   QueueNodes::Use nodes = {};
   Time since = kNever;  // when it got its nodes
@@ -74,9 +78,12 @@ struct Work {
   bool waiting = false;
   bool is_untouched = false;  // it is in line, and has nothing yet
   bool to_review = false;
-  bool replan = false;  // at its review
+  bool replan = false;      // at its review
+  bool could_grow = false;  // at its last review
+  int regroupings = 0;      // that it has asked for since it was last served
 
   bool needs_admission() const { return spec.enrolment && !admission; }
+  bool may_grow() const { return since != kNever && !eviction; }
 };
 
 // Every workload, and the slot of every pod.
@@ -104,7 +111,18 @@ class Works {
   // Of its pod's slot or its hold; kNone if it has neither.
   NodeId node_of(const Work& work, const Member& member) const;
 
-  // What its eviction would take from its pods and its spares, here or in another cluster.
+  // Null unless the work is an increment of a gang that still has members.
+  const Work* gang_of(const Work& work) const {
+    return work.spec.is_increment() ? find(work.spec.gang) : nullptr;
+  }
+  auto increments_of(WorkloadId gang) const {
+    return std::ranges::subrange(increments.lower_bound({gang, WorkloadId::None}),
+                                 increments.upper_bound({gang, WorkloadId{UINT64_MAX}})) |
+           std::views::values;
+  }
+  bool has_running_increments(WorkloadId gang) const;
+
+  // What its eviction would take from its pods and its increments, here or in another cluster.
   Amount accelerators_of(const Work& work) const;
 
   template <typename Visit>
@@ -118,8 +136,8 @@ class Works {
 
   absl::flat_hash_map<PodId, Pod, SerialHash> pods;
   absl::node_hash_map<WorkloadId, Work, SerialHash> all;
-  absl::btree_set<std::pair<WorkloadId, WorkloadId>> spares;  // each after its host
-  absl::btree_set<WorkloadId> guests;                         // those that end at will
+  absl::btree_set<std::pair<WorkloadId, WorkloadId>> increments;  // each after its gang
+  absl::btree_set<WorkloadId> guests;                             // those that end at will
 
  private:
   const Ledger& ledger_;

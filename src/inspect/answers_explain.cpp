@@ -59,7 +59,7 @@ void account_for_place(const WorkloadRow& row, const engine::Engine& engine, Fin
 void examine(const assembly::Assembly& assembly, runtime::Scheduler& scheduler, Time now,
              Findings& findings) {
   engine::Engine& engine = scheduler.engine();
-  if (findings.row->state == views::Report::State::Running)
+  if (findings.row->state == views::Report::State::Running && engine.workload(assembly.id))
     account_for_place(*findings.row, engine, findings);
   findings.remedies = engine.remedies(assembly.id, now);
   const std::optional<engine::Refusal> obstacle = engine.lasting_obstacle(assembly.id, now);

@@ -48,6 +48,7 @@ Edition Gazette::gather() const {
       const auto& all = scheduler.cache().assemblies();
       auto entry = all.lower_bound(next_workload);
       for (; entry != all.end() && Clock::now() < end; ++entry) {
+        if (entry->second.is_increment()) continue;
         if (std::optional<WorkloadRow> row = workload_row(entry->second, scheduler, now))
           edition.workloads.push_back(std::move(*row));
       }

@@ -103,7 +103,7 @@ NodeRow node_row(engine::NodeId id, runtime::Scheduler& scheduler) {
   for (const engine::SlotId slot : ledger.slots_on(id)) {
     const assembly::PodRecord* pod = scheduler.cache().pod(ledger.slot(slot).pod);
     if (!pod || !pod->assembly || !pod->assembly->ours) continue;
-    const assembly::Identity& workload = *pod->assembly->identity;
+    const assembly::Identity& workload = *scheduler.cache().whole_of(*pod->assembly).identity;
     row.pods.push_back({workload.space, workload.name, pod->first_rank + pod->rank.value_or(0)});
   }
   return row;

@@ -1,8 +1,11 @@
+#include <fmt/format.h>
+
 #include "assembly/health/troubles.h"
 #include "assembly/workloads.h"
 #include "inspect/rows.h"
 #include "views/reason.h"
 #include "views/whereabouts.h"
+#include "views/words.h"
 
 namespace muster::inspect {
 namespace {
@@ -40,13 +43,44 @@ void say_whose(const Assembly& assembly, WorkloadRow& row) {
   row.user = user ? *user : row.space;
 }
 
-void say_where(const Workload& workload, const engine::Engine& engine, WorkloadRow& row) {
+std::vector<const Assembly*> increments_of(const Assembly& gang, const assembly::Assembler& cache) {
+  std::vector<const Assembly*> increments;
+  if (!gang.casting) return increments;
+  for (const WorkloadId id : gang.casting->annexes) {
+    if (const Assembly* annex = cache.assembly(id); annex->is_increment())
+      increments.push_back(annex);
+  }
+  return increments;
+}
+
+// Its size is that of its quorum, and of the increments that have started.
+void say_where(const std::vector<WorkloadId>& parts, const engine::Engine& engine,
+               WorkloadRow& row) {
   std::vector<std::string> nodes;
-  workload.root.for_each_member([&](const Member& member) {
-    row.gpus += member.profile->shape->requests.accelerators();
-    if (const Node* node = engine.node_of(row.id, member)) nodes.push_back(node->name);
-  });
+  for (const WorkloadId id : parts) {
+    if (id != parts[0] && engine.start_of(id).first == kNever) continue;
+    engine.workload(id)->root.for_each_member([&](const Member& member) {
+      ++row.pods;
+      row.gpus += member.profile->shape->requests.accelerators();
+      if (const Node* node = engine.node_of(id, member)) nodes.push_back(node->name);
+    });
+  }
   row.where = views::whereabouts(std::move(nodes), engine.ledger(), engine.topology());
+}
+
+void say_why_not_larger(const std::vector<const Assembly*>& increments, engine::Engine& engine,
+                        WorkloadRow& row) {
+  int64_t waiting = 0;
+  std::optional<engine::Refusal> refusal;
+  for (const Assembly* increment : increments) {
+    waiting += increment->waiting_pods;
+    if (!refusal && increment->waiting_pods > 0) refusal = engine.explain(increment->id);
+  }
+  if (!refusal || !row.reason.empty()) return;
+  row.code = code_of(*refusal);
+  row.mention = views::mention_in(*refusal);
+  row.reason = fmt::format("has {} more waiting; the next {}", views::counted(waiting, "pod"),
+                           views::describe(*refusal));
 }
 
 // The engine forgets work that has ended.
@@ -106,7 +140,12 @@ std::optional<WorkloadRow> workload_row(const Assembly& assembly, runtime::Sched
   using State = views::Report::State;
   if (!assembly.ours) return std::nullopt;
   const engine::Engine& engine = scheduler.engine();
-  const Workload* workload = engine.workload(assembly.id);
+  const std::vector<const Assembly*> increments = increments_of(assembly, scheduler.cache());
+  std::vector parts = {assembly.id};
+  for (const Assembly* increment : increments) parts.push_back(increment->id);
+  std::erase_if(parts, [&](WorkloadId id) { return !engine.workload(id); });
+  // Increments run on when the pods of the minimum have succeeded.
+  const Workload* workload = parts.empty() ? nullptr : engine.workload(parts[0]);
   const dialects::Phase phase = assembly::phase_of(assembly);
   if (!workload && (phase == dialects::Phase::Pending || !assembly.object())) return std::nullopt;
   const dialects::WorkloadObject* record = assembly.record;
@@ -124,20 +163,20 @@ std::optional<WorkloadRow> workload_row(const Assembly& assembly, runtime::Sched
   }
   if (workload->enrolment) row.queue = workload->enrolment->queue;
   row.priority = workload->priority;
-  row.pods = workload->root.size();
-  const Time since = engine.start_of(assembly.id).first;
+  const Time since = engine.start_of(parts[0]).first;
   const bool cannot_start =
       assembly::is_gang(assembly) && std::ranges::any_of(assembly.pods, [](const auto& entry) {
         const dialects::Pod& pod = entry.second->pod;
-        return pod.live() && pod.start_delay && pod.start_delay->is_error();
+        return pod.live() && pod.cannot_start();
       });
   if (since != kNever && !cannot_start && (!record || (record->admitted() && !record->evicted()))) {
     row.state = State::Running;
     row.started = since;
-    if (const Time end = engine.end_of(assembly.id); end > now) row.expected_end = end;
+    if (const Time end = engine.end_of(parts[0]); end > now) row.expected_end = end;
   }
-  say_where(*workload, engine, row);
-  say_why(assembly, scheduler, now, row);
+  say_where(parts, engine, row);
+  if (parts[0] == assembly.id) say_why(assembly, scheduler, now, row);
+  say_why_not_larger(increments, scheduler.engine(), row);
   return row;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -53,6 +54,18 @@ struct Member {
   bool operator==(const Member&) const = default;
 };
 
+// What is enough of a group that can do without some of its members. Those that have succeeded are
+// taken off already.
+struct Quorum {
+  int pods = 0;              // of all that are below it
+  int children = 0;          // of those that are optional
+  int step = 1;              // its members come and go in runs of this many positions
+  bool is_optional = false;  // the group above can do without it
+  std::string label = {};
+  std::map<std::string, int> pods_by_label = {};  // by their value of that label
+  bool operator==(const Quorum&) const = default;
+};
+
 // A pod set, which has members, or a group of groups.
 struct Group {
   std::string name = {};
@@ -67,6 +80,7 @@ struct Group {
   std::vector<std::string> anchors = {};
   bool shares_flavors = false;  // its pod sets take each resource from the same one
   std::string topology = {};    // of a pod set whose flavor has another than the workload's
+  Boxed<Quorum> quorum = {};    // with none, it needs all of its own members
 
   template <typename Visit>
   void for_each_member(const Visit& visit) const {
@@ -136,26 +150,28 @@ struct Enrolment {
   std::optional<int> fewest = {};  // it may be admitted with no more of its members than this
   std::vector<CapUse> caps = {};
   Tabs tabs = {};
-  ShapeRef pristine = {};        // of a Job's pods, before a flavor's labels were added
-  bool keeps_no_record = false;  // it has its quota for as long as it has nodes
+  ShapeRef pristine = {};                 // of a Job's pods, before a flavor's labels were added
+  std::vector<std::string> flavors = {};  // it takes no other of their resource groups
+  bool keeps_no_record = false;           // it has its quota for as long as it has nodes
 
   // What the world has recorded.
   std::string record = {};  // the uid of the object that does so; empty while there is none
   std::optional<Admission> admission = {};
   bool cleared = false;  // its pods may start
-  bool evicted = false;
+  bool evicted = false;  // or is to be, if it keeps no record
   bool operator==(const Enrolment&) const = default;
 };
 
 // Why a workload must give up its nodes.
 struct Eviction {
   enum class Cause {
-    // For these four it is *released*: it can do no work where it is.
-    Broken,       // it stayed partly placed for too long
-    Displaced,    // it has no room for its missing members, and has room as a whole
-    Stuck,        // on a pod that cannot end
-    CannotStart,  // its containers
-    Recorded,     // the world says so
+    // For these five it is *released*: it can do no work where it is.
+    QueueStopped,  // of an increment; a gang's Workload says so itself
+    Broken,        // it stayed partly placed for too long
+    Displaced,     // it has no room for its missing members, and has room as a whole
+    Stuck,         // on a pod that cannot end
+    CannotStart,   // its containers
+    Recorded,      // the world says so
     Priority,
     WithinQueue,
     Reclaim,
@@ -164,6 +180,7 @@ struct Eviction {
     Backfill,         // it was a guest on room that is reserved
     Defragmentation,  // it is moved
     SickNode,         // likewise
+    Repair,           // it is an increment, and its own gang needs the room
   };
 
   Cause cause = Cause::Broken;
@@ -228,12 +245,18 @@ struct Workload {
   bool preempts = true;
   bool evictable = true;
   bool has_controller = false;  // which makes its pods again after an eviction
-  // It adds to a gang that runs without it. It takes only room that nobody else wants, and is the
-  // first of its priority to be evicted.
-  bool spare = false;
-  WorkloadId host = WorkloadId::None;  // that gang, with which it is evicted
+  bool is_under_way = false;    // an earlier step has run, so room is held for this one's pods
+  bool is_surge = false;        // it is the extra replica of a rolling update
+  // Set for an increment: pods above the minimum of this workload. They have its rights, are the
+  // first of their priority to be evicted, and are evicted with it.
+  WorkloadId gang = WorkloadId::None;
+  // While it waits and `root` is only one way to meet its minimums: all its members.
+  Boxed<Group> tree = {};
+  // What must be able to start once `root` has finished.
+  Boxed<std::vector<Group>> later_steps = {};
   Timing timing = {};
 
+  bool is_increment() const { return gang != WorkloadId::None; }
   bool is_remote() const { return enrolment && enrolment->steering == Enrolment::Steering::Remote; }
   bool operator==(const Workload&) const = default;
 };

@@ -80,6 +80,7 @@ void Scheduler::decide(Time now) {
   const engine::Decisions decisions = engine_.decide(now, kStepsPerDecision);
   next_change_ = decisions.wake;
   next_decision_ = std::min(decisions.wake, decisions.idle_wake);
+  for (const auto& [workload, ranks] : decisions.regroupings) cache_.regroup(workload, ranks);
   for (control::Step* step : steps_) step->follow(decisions, now);
 }
 

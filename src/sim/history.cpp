@@ -43,12 +43,26 @@ std::string kind_of(const Assembly& assembly) {
                                                                          : assembly.kind_name();
 }
 
+// Whether it is shown in the row of its parent.
+bool shares_row(const Assembly& assembly) {
+  return assembly.is_lone_annex() || assembly.is_increment();
+}
+
+std::string pod_set_of(const PodRecord& extra) {
+  const assembly::Annex& annex = *extra.assembly->annex;
+  std::string name = annex.pod_set.empty() ? std::string(assembly::kOnlyPodSet) : annex.pod_set;
+  annex.increment->root.for_each_pod_set([&](const Group& pod_set) {
+    if (std::ranges::count(pod_set.members, extra.id, &Member::pod) > 0) name = pod_set.name;
+  });
+  return name;
+}
+
 // Whether all that it has is gangs, each of which has a row of its own.
 bool is_divided(const Assembly& assembly, const assembly::Assembler& cache) {
   if (!assembly.casting || assembly.casting->has_gang) return false;
   if (assembly.framework && assembly.framework->gang == dialects::Gang::PerReplica) return true;
   if (assembly.casting->annexes.empty()) return false;
-  return !cache.assembly(assembly.casting->annexes[0])->is_lone_annex();
+  return !shares_row(*cache.assembly(*assembly.casting->annexes.begin()));
 }
 
 // A group whose pods all have one owner goes by that.
@@ -91,8 +105,9 @@ void History::observe(WorkloadId id) {
   const auto known = by_id_.find(id);
   Record* record = known == by_id_.end() ? nullptr : &records_[known->second];
   // What turns out to be a part of something is shown in that row.
-  if (assembly && (assembly->is_lone_annex() || assembly->is_part ||
-                   is_divided(*assembly, scheduler_.cache()))) {
+  if (assembly && assembly->is_increment()) add_increment(*assembly);
+  if (assembly &&
+      (shares_row(*assembly) || assembly->is_part || is_divided(*assembly, scheduler_.cache()))) {
     if (record) by_id_.erase(std::exchange(record->id, WorkloadId::None));
     return;
   }
@@ -109,15 +124,32 @@ void History::observe(WorkloadId id) {
   }
 }
 
+// A gang that runs on is not gone through again for the pods that join it.
+void History::add_increment(const Assembly& increment) {
+  const auto known = by_id_.find(increment.annex->parent);
+  if (known == by_id_.end() || records_[known->second].row.state != State::Running)
+    return observe(increment.annex->parent);
+  Record& record = records_[known->second];
+  for (const auto& [id, pod] : increment.pods) {
+    if (!pod->running() || record.extras.contains(id)) continue;
+    add_extra(record, *pod);
+    begin_runs(record, {pod}, false);
+    record.held.add(pod->pod.spec.shape->requests);
+    note_use(record, record.held);
+    if (record.ends != kNever && record.ends > cluster_.now())
+      kubelets_.set_end(pod->pod.metadata.key(), record.runs.is_halted() ? kNever : record.ends);
+  }
+}
+
 void History::hear(const control::Write& write) {
   if (const auto* failure = std::get_if<control::FailPod>(&write.action))
     records_[by_id_.at(write.workload)].last_words = failure->message;
   const auto* evict = std::get_if<control::Evict>(&write.action);
   if (!evict || evict->asks) return;
   const Assembly& victim = *scheduler_.cache().assembly(write.workload);
-  Record& record = records_[by_id_.at(victim.is_lone_annex() ? victim.annex->parent : victim.id)];
-  record.was_evicted |= victim.is_lone_annex();
-  if (evict->deletes && !victim.is_lone_annex()) record.last_words = evict->message;
+  Record& record = records_[by_id_.at(shares_row(victim) ? victim.annex->parent : victim.id)];
+  record.was_evicted |= shares_row(victim);
+  if (evict->deletes && !shares_row(victim)) record.last_words = evict->message;
 }
 
 void History::update(const Assembly& assembly) {
@@ -125,8 +157,9 @@ void History::update(const Assembly& assembly) {
   Record& record = record_of(assembly, ending.has_value());
   if (record.row.finished) return;
 
+  const bool has_lost_all = assembly.is_group() && !assembly.has_live_pods();
   const bool lost = has_lost_pods(record) && !(ending && record.has_owner) &&
-                    (ending || counts_every_loss(assembly) || !is_whole(assembly));
+                    (ending || has_lost_all || counts_every_loss(assembly) || !is_whole(assembly));
   if (std::exchange(record.was_evicted, false) || lost) note_loss(record, lost);
   for (const PodId pod : record.running) {
     const PodRecord* member = scheduler_.cache().pod(pod);
@@ -140,6 +173,9 @@ void History::update(const Assembly& assembly) {
     return end(record, State::Failed, cause->message);
   if (const auto* job = assembly.volcano_job()) record.last_words = job->status.message;
   if (assembly.job && assembly.job->ended()) record.last_words = assembly.job->failure;
+  if (const dialects::Job* job =
+          ending && assembly.group ? scheduler_.cache().job_of(assembly.first_pod()) : nullptr)
+    record.last_words = job->failure;
   if (ending) return end(record, *ending, ending == State::Failed ? record.last_words : "");
   if (!assembly.is_dispatched) follow(record, assembly, extras, lost);
 }
@@ -167,9 +203,9 @@ void History::follow(Record& record, const Assembly& assembly, const Pods& extra
   const bool is_one = runs_together(assembly);
   const bool runs = !std::ranges::all_of(running, is_delayed) &&
                     (!is_one || (is_whole(assembly) && std::ranges::none_of(running, is_delayed)));
-  Resources held;
-  for (const PodRecord* member : running) held.add(member->pod.spec.shape->requests);
-  if (runs || !record.row.uses.empty()) note_use(record, held);
+  record.held = {};
+  for (const PodRecord* member : running) record.held.add(member->pod.spec.shape->requests);
+  if (runs || !record.row.uses.empty()) note_use(record, record.held);
   record.row.queue = assembly.queue;
   begin_runs(record, is_one ? extras : running, !is_one);
   if (runs && (record.row.state != State::Running || (lost && is_one))) {
@@ -187,7 +223,7 @@ void History::follow(Record& record, const Assembly& assembly, const Pods& extra
 
 void History::follow_halts(Record& record, const Pods& running) {
   const bool is_halted = std::ranges::any_of(running, [](const PodRecord* member) {
-    return !member->pod.ready && !member->assembly->is_lone_annex();
+    return !member->pod.ready && !shares_row(*member->assembly);
   });
   if (is_halted) {
     if (!record.runs.is_halted()) record.runs.halt(cluster_.now());
@@ -253,11 +289,12 @@ bool History::has_lost_pods(const Record& record) const {
 void History::note_loss(Record& record, bool of_gang) {
   note("Evicted", record);
   if (of_gang) record.runs.lose(PodId::None, record.checkpoints, cluster_.now());
-  for (const auto* pods : {&record.running, &record.extras}) {
-    for (const PodId pod : *pods) {
-      if (is_lost(pod)) record.runs.lose(pod, record.checkpoints, cluster_.now());
-    }
-  }
+  record.is_interrupted |= of_gang;
+  const auto lose = [&](PodId pod) {
+    if (is_lost(pod)) record.runs.lose(pod, record.checkpoints, cluster_.now());
+  };
+  std::ranges::for_each(record.running, lose);
+  std::ranges::for_each(record.extras, lose);
   record.row.lost_gpu_hours = record.runs.lost_gpu_hours();
 }
 
@@ -280,8 +317,9 @@ History::Pods History::extras_of(const Assembly& assembly) const {
   if (!assembly.casting) return extras;
   for (const WorkloadId id : assembly.casting->annexes) {
     const Assembly& annex = *scheduler_.cache().assembly(id);
-    if (annex.is_lone_annex() && annex.pods.begin()->second->running())
-      extras.push_back(annex.pods.begin()->second);
+    for (const auto& [pod, member] : annex.pods) {
+      if (shares_row(annex) && member->running()) extras.push_back(member);
+    }
   }
   return extras;
 }
@@ -304,6 +342,8 @@ void History::remember(Record& record, const Assembly& assembly, const Pods& ext
                                  pod.spec.node, scheduler_.cache().devices_of(*member)};
     if (member->running()) {
       record.running.push_back(id);
+      // The gang's own run covers a pod that has joined its quorum.
+      if (assembly.casting && runs_together(assembly)) record.runs.forget(id);
       record.last.insert_or_assign(rank, row);
     } else if (pod.bound() && pod.phase == Phase::Succeeded && !member->retired &&
                (member->rank || !assembly.casting)) {
@@ -313,14 +353,20 @@ void History::remember(Record& record, const Assembly& assembly, const Pods& ext
   if (const Workload* workload = scheduler_.engine().workload(assembly.id)) {
     name_pod_sets(workload->root, record.last);
   }
-  for (const PodRecord* extra : extras) {
-    record.extras.push_back(extra->id);
-    const int rank = record.last.empty() ? 0 : record.last.rbegin()->first + 1;
-    const std::string& pod_set = extra->assembly->annex->pod_set;
-    record.last[rank] = {extra->pod.metadata.name,
-                         pod_set.empty() ? std::string(assembly::kOnlyPodSet) : pod_set, rank,
-                         extra->pod.spec.node, scheduler_.cache().devices_of(*extra)};
+  for (const bool has_rank : {true, false}) {
+    for (const PodRecord* extra : extras) {
+      if (extra->rank.has_value() == has_rank) add_extra(record, *extra);
+    }
   }
+}
+
+void History::add_extra(Record& record, const PodRecord& extra) {
+  record.extras.insert(extra.id);
+  int rank = extra.first_rank + extra.rank.value_or(0);
+  if (!extra.assembly->is_increment() || !extra.rank || record.last.contains(rank))
+    rank = record.last.empty() ? 0 : record.last.rbegin()->first + 1;
+  record.last[rank] = {extra.pod.metadata.name, pod_set_of(extra), rank, extra.pod.spec.node,
+                       scheduler_.cache().devices_of(extra)};
 }
 
 bool History::is_whole(const Assembly& assembly) const {
@@ -340,9 +386,13 @@ bool History::is_whole(const Assembly& assembly) const {
 // One run time, from whichever pod states it, holds for a whole gang.
 void History::start(Record& record, const Assembly& assembly, const Pods& running) {
   record.row.state = State::Running;
-  record.row.started = cluster_.now() - start_;
-  record.row.start = scheduler_.engine().start_of(assembly.id).second;
-  note("Started", record);
+  // The next of a row of steps is no new start.
+  const bool goes_on = assembly.casting && assembly.casting->gang.is_under_way;
+  if (std::exchange(record.is_interrupted, false) || !goes_on) {
+    record.row.started = cluster_.now() - start_;
+    record.row.start = scheduler_.engine().start_of(assembly.id).second;
+    note("Started", record);
+  }
   std::vector<std::string> nodes;
   nodes.reserve(record.last.size());
   for (const auto& [rank, pod] : record.last) nodes.push_back(pod.node);
@@ -412,11 +462,12 @@ std::string History::reason_to_wait(const Assembly& assembly) {
       return "pod " + member->pod.metadata.name + ": " + member->hindrance->message;
     }
   }
-  for (const WorkloadId id :
-       assembly.casting ? assembly.casting->annexes : std::vector<WorkloadId>()) {
+  if (!assembly.casting) return {};
+  for (const WorkloadId id : assembly.casting->annexes) {
     const Assembly& annex = *scheduler_.cache().assembly(id);
-    if (annex.is_lone_annex() && annex.waiting_pods > 0)
-      return "pod " + annex.identity->name + ": " + reason_to_wait(annex);
+    if (shares_row(annex) && annex.waiting_pods > 0)
+      return (annex.is_lone_annex() ? "pod " : "") + annex.identity->name + ": " +
+             reason_to_wait(annex);
     if (std::string trouble = trouble_of(annex, scheduler_.cache().health()); !trouble.empty())
       return trouble;
   }
@@ -430,7 +481,7 @@ void History::add_estimate(Record& record) {
       assembly.casting && !assembly.casting->has_gang && !assembly.casting->annexes.empty();
   const engine::Estimate estimate =
       scheduler_.engine()
-          .estimate(goes_by_pod ? assembly.casting->annexes[0] : record.id, cluster_.now())
+          .estimate(goes_by_pod ? *assembly.casting->annexes.begin() : record.id, cluster_.now())
           .value_or(engine::Estimate{});
   if (estimate.start != kNever) record.row.estimated_start = estimate.start - start_;
   record.row.estimate =

@@ -49,18 +49,22 @@ class History {
     WorkloadId id = WorkloadId::None;
     std::string uid = {};
     std::vector<PodId> running = {};  // in ascending order
-    std::vector<PodId> extras = {};
+    absl::btree_set<PodId> extras = {};
+    Resources held = {};
     std::map<int, views::Report::Pod> last = {};  // where each rank last ran
     Runs runs = {};
     Checkpoints checkpoints = {};
     Time ends = kNever;
     Time first_start = kNever;  // of a gang of several pods
     bool has_owner = false;
+    bool is_interrupted = true;   // it has not started since its submission, or its last loss
     bool was_evicted = false;     // since it was last looked at
     std::string last_words = {};  // why its bare pods were evicted
   };
 
   void observe(WorkloadId id);
+  void add_increment(const assembly::Assembly& increment);
+  void add_extra(Record& record, const assembly::PodRecord& extra);
   void update(const assembly::Assembly& assembly);
   void follow(Record& record, const assembly::Assembly& assembly, const Pods& extras, bool lost);
   void follow_halts(Record& record, const Pods& running);

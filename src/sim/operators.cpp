@@ -25,6 +25,22 @@ bool cannot_end(const Pod& pod, const Cluster& cluster) {
   return node && !pod.ended() && std::ranges::any_of(node->node.taints, &Taint::says_not_ready);
 }
 
+bool is_due(const Framework& framework, size_t role, const std::set<size_t>& finished) {
+  return !finished.contains(role) && std::ranges::includes(finished, framework.roles[role].follows);
+}
+
+// KubeRay deletes the rest of a replica that has lost a host.
+std::vector<const Pod*> take_broken_replicas(const Role& role, std::vector<const Pod*>& pods) {
+  std::map<std::optional<int>, int> hosts;
+  for (const Pod* pod : pods) ++hosts[role.step_of(*pod)];
+  const auto broken = std::ranges::stable_partition(pods, [&](const Pod* pod) {
+    return !role.step_of(*pod) || hosts[role.step_of(*pod)] >= role.size;
+  });
+  std::vector<const Pod*> taken(broken.begin(), broken.end());
+  pods.erase(broken.begin(), broken.end());
+  return taken;
+}
+
 }  // namespace
 
 Operators::Operators(Cluster& cluster) : cluster_(cluster) { cluster.add_watcher(*this); }
@@ -59,6 +75,7 @@ void Operators::pod_changed(const Pod& pod, bool gone) {
     brood.succeeded.insert(key);
   } else {
     ++brood.losses;
+    brood.has_new_loss = true;
   }
   agenda_.set(owner, cluster_.now());
 }
@@ -92,6 +109,7 @@ void Operators::sync(const std::string& key, Brood& brood) {
     has_ended &= sync_gang(framework, gang, std::exchange(gangs[gang], {}), brood);
   }
   for (const auto& [gang, surplus] : gangs) clear(surplus, brood);
+  brood.has_new_loss = false;
   if (has_ended) cluster_.end_framework(key);
 }
 
@@ -104,8 +122,9 @@ bool Operators::sync_gang(const Framework& framework, const std::string& gang, c
   };
   if (brood.ended_gangs.contains(gang) || std::ranges::any_of(brood.succeeded, is_of_gang)) {
     if (framework.gang == Gang::None && !pods.empty()) return false;
-    brood.ended_gangs.insert(gang);
     clear(pods, brood, true);
+    if (finish_step(framework, brood)) return sync_gang(framework, gang, {}, brood);
+    brood.ended_gangs.insert(gang);
     return true;
   }
   std::vector<Pods> by_role(framework.roles.size());
@@ -119,18 +138,36 @@ bool Operators::sync_gang(const Framework& framework, const std::string& gang, c
   bool others_run = true;
   for (size_t index = 0; index < by_role.size(); ++index) {
     const Role& role = framework.roles[index];
-    others_run &= role.later || std::ranges::count_if(by_role[index], &Pod::bound) >= role.minimum;
+    others_run &= role.later || brood.finished_roles.contains(index) ||
+                  std::ranges::count_if(by_role[index], &Pod::bound) >= role.minimum;
   }
   for (size_t index = 0; index < by_role.size(); ++index) {
     const Role& role = framework.roles[index];
-    if (others_run || !role.later) sync_role(framework, gang, role, by_role[index], brood);
+    if ((others_run || !role.later) && is_due(framework, index, brood.finished_roles))
+      sync_role(framework, gang, role, by_role[index], brood);
   }
   return false;
 }
 
+// Returns whether there is another.
+bool Operators::finish_step(const Framework& framework, Brood& brood) {
+  std::set<size_t> finished = brood.finished_roles;
+  for (size_t role = 0; role < framework.roles.size(); ++role) {
+    if (is_due(framework, role, brood.finished_roles)) finished.insert(role);
+  }
+  if (finished.size() >= framework.roles.size()) return false;
+  brood.finished_roles = std::move(finished);
+  brood.succeeded.clear();
+  return true;
+}
+
 void Operators::sync_role(const Framework& framework, const std::string& gang, const Role& role,
                           Pods pods, Brood& brood) {
-  const auto position = [&](const Pod* pod) { return role.position_of(*pod).value_or(0); };
+  if (brood.has_new_loss) clear(take_broken_replicas(role, pods), brood);
+  const auto position = [&](const Pod* pod) {
+    return role.step_of(*pod) ? *role.step_of(*pod) * role.size
+                              : role.position_of(*pod).value_or(0);
+  };
   std::ranges::sort(pods, {}, [&](const Pod* pod) {
     return std::tuple(role.is_ranked() ? position(pod) : 0, !pod->bound(),
                       pod->metadata.name.size(), pod->metadata.name);
@@ -169,6 +206,7 @@ void Operators::add_pod(const Framework& framework, const std::string& gang, con
   };
   label(framework.gang_label, gang);
   label(role.replica_label, std::to_string(role.first_replica + position / role.size));
+  label(role.step_label, std::to_string(position / role.size));
   label(role.index_label, std::to_string(position % role.size));
   if (!role.index_label.empty()) pod.completion_index = position % role.size;
   pod.queueing.edit().queue = framework.queueing.queue;

@@ -11,7 +11,7 @@ namespace muster::sim {
 
 // Stands in for the controller of every described kind. It makes the pods itself, with the labels
 // that the description names and with no Job or StatefulSet in between. A role that comes later
-// does so as soon as the others have their nodes.
+// does so as soon as the others have their nodes, or have finished if it follows them.
 class Operators final : public Watcher {
  public:
   explicit Operators(Cluster& cluster);
@@ -28,7 +28,9 @@ class Operators final : public Watcher {
     std::set<std::string> live = {};
     std::set<std::string> succeeded = {};  // those that were seen to
     std::set<std::string> ended_gangs = {};
+    std::set<size_t> finished_roles = {};  // in a row of steps
     int64_t losses = 0;
+    bool has_new_loss = false;
   };
 
   using Pods = std::vector<const dialects::Pod*>;
@@ -37,6 +39,7 @@ class Operators final : public Watcher {
   void sync(const std::string& key, Brood& brood);
   bool sync_gang(const dialects::Framework& framework, const std::string& gang, const Pods& pods,
                  Brood& brood);
+  static bool finish_step(const dialects::Framework& framework, Brood& brood);
   void sync_role(const dialects::Framework& framework, const std::string& gang,
                  const dialects::Role& role, Pods pods, Brood& brood);
   void add_pod(const dialects::Framework& framework, const std::string& gang,

@@ -188,6 +188,8 @@ std::string describe(const Eviction& eviction) {
   };
   using enum Eviction::Cause;
   switch (eviction.cause) {
+    case QueueStopped:
+      return "was in a queue that was stopped";
     case Broken:
       return "stayed partly placed for too long, and was released whole";
     case Displaced:
@@ -214,6 +216,8 @@ std::string describe(const Eviction& eviction) {
       return fmt::format("was moved, to clear room for {}", eviction.subject);
     case SickNode:
       return "was moved, as " + eviction.subject;
+    case Repair:
+      return fmt::format("gave way to pods that {} cannot do without", eviction.subject);
   }
   return {};
 }
@@ -276,7 +280,17 @@ std::string describe(const engine::Refusal& refusal) {
   if (const std::optional<int>& nodes = refusal.reserved_nodes) {
     clauses.push_back("has reserved " + (nodes == 0 ? "its quota" : counted(*nodes, "node")));
   }
-  return fmt::format("{}", fmt::join(clauses, "; "));
+  if (refusal.is_surge) {
+    clauses.emplace_back(
+        "it is the extra replica of a rolling update, which needs room for one more, or a "
+        "maxUnavailable of at least 1");
+  }
+  const std::string lead =
+      refusal.later_step.empty()
+          ? ""
+          : fmt::format("its later step {} could not start even if all other work ended: ",
+                        refusal.later_step);
+  return fmt::format("{}{}", lead, fmt::join(clauses, "; "));
 }
 
 std::string describe(const engine::Remedy& remedy) {

@@ -157,7 +157,7 @@ void Auditor::check_sums(const Record::Pod& pod) const {
   const Task& task = story_.tasks[pod.task];
   const Record::Course& course = record_.courses[pod.task];
   // Pods for an owner that is gone are collected at once.
-  if (course.running + course.succeeded > task.pods && cluster_.now() < task.deleted)
+  if (course.running + course.succeeded > task.most_pods() && cluster_.now() < task.deleted)
     reject("run twice", pod.task, "has a pod too many");
   int gpus = 0;
   std::vector<int> use(story_.teams.size());
@@ -208,8 +208,8 @@ void Auditor::check_eviction(size_t victim, bool is_preempted, Time since) {
   };
   if (std::ranges::any_of(record_.pods, is_on_bad_node)) return;
   if (!is_preempted) {
-    if (record_.courses[victim].waited < since)
-      reject("eviction", victim, "is released though it was whole");
+    if (record_.courses[victim].was_short < since)
+      reject("eviction", victim, "is released though it had its minimum");
     return;
   }
   const auto has_waited = [&](const Record::Course& course) { return course.waited >= since; };
@@ -219,7 +219,8 @@ void Auditor::check_eviction(size_t victim, bool is_preempted, Time since) {
   for (size_t task = 0; task < story_.tasks.size(); ++task) {
     // Small work in a cohort may take its queue's own nodes back, though there is room elsewhere.
     const bool keeps_together =
-        story_.tasks[task].team && story_.tasks[task].pods * story_.tasks[task].gpus < 8;
+        story_.tasks[task].team &&
+        (story_.tasks[task].minimum ? 1 : story_.tasks[task].pods) * story_.tasks[task].gpus < 8;
     if (has_waited(record_.courses[task]) && entitlements_.could_outrank(task, victim, since) &&
         (is_crowded || keeps_together || !record_.fits(task, since)))
       return;

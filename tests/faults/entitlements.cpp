@@ -25,9 +25,14 @@ bool Entitlements::could_have_borrowed(size_t team, Time since) const {
     const Task& work = story_.tasks[task];
     const Record::Course& course = record_.courses[task];
     if (work.team == team && std::max(course.waited, course.ran) >= since)
-      wanted += work.pods * work.gpus;
+      wanted += work.most_pods() * work.gpus;
   }
   return story_.is_one_cohort && wanted > std::ranges::min(story_.teams[team].nominal);
+}
+
+int Entitlements::asked_by(size_t task) const {
+  const Task& work = story_.tasks[task];
+  return (work.minimum ? record_.wanted(task) : work.pods) * work.gpus;
 }
 
 bool Entitlements::may_evict(size_t task) const {
@@ -57,7 +62,7 @@ bool Entitlements::can_preempt(size_t task, Time now) const {
   if (!may_evict(task)) return false;
   if (!work.team) return record_.fits(task, now, victims);
   for (size_t flavor = 0; flavor < story_.flavors; ++flavor) {
-    if (work.pods * work.gpus <= story_.teams[*work.team].nominal[flavor] &&
+    if (asked_by(task) <= story_.teams[*work.team].nominal[flavor] &&
         record_.fits_in(flavor, task, now, victims))
       return true;
   }
@@ -91,7 +96,7 @@ bool Entitlements::can_reclaim_from(const Record::Tasks& victims, size_t task, s
   const size_t team = work.team.value();
   const auto use_without = [&](const Record::Tasks& gone) {
     std::vector<int> use = record_.use_of(flavor, now, gone);
-    use[team] += work.pods * work.gpus;
+    use[team] += asked_by(task);
     return use;
   };
   const std::vector<int> before = use_without({});

@@ -20,6 +20,7 @@ class Entitlements {
 
  private:
   bool could_have_borrowed(size_t team, Time since) const;
+  int asked_by(size_t task) const;
   bool may_evict(size_t task) const;
   Record::Tasks evictable() const;
   bool can_reclaim_from(const Record::Tasks& victims, size_t task, size_t flavor, Time now) const;

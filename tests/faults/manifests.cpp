@@ -85,11 +85,12 @@ std::string drivers_of(const Story& story) {
 
 class TaskWriter {
  public:
-  TaskWriter(const Story& story, size_t index, const std::string& node)
-      : story_(story), task_(story.tasks[index]), index_(index), node_(node) {}
+  TaskWriter(const Story& story, size_t index, Time now, const std::string& node)
+      : story_(story), task_(story.tasks[index]), index_(index), now_(now), node_(node) {}
 
   std::string text() const {
-    const int count = task_.pods;
+    const int count = task_.pods_at(now_);
+    const int least = task_.least_needed();
     const std::string indexed = fmt::format(
         "completionMode: Indexed, completions: {0}, parallelism: {0}, {1}", count, mould());
     switch (task_.kind) {
@@ -101,7 +102,7 @@ class TaskWriter {
                     fmt::format("kueue.x-k8s.io/pod-group-total-count: '{}'", count), "");
       case Task::Kind::PodGroup:
         return owner("scheduling.k8s.io/v1beta1", "PodGroup",
-                     fmt::format("schedulingPolicy: {{gang: {{minCount: {}}}}}, {}", count,
+                     fmt::format("schedulingPolicy: {{gang: {{minCount: {}}}}}, {}", least,
                                  priority())) +
                pods("", "", "schedulingGroup: {podGroupName: " + task_.name + '}');
       case Task::Kind::LooseJob:
@@ -113,16 +114,26 @@ class TaskWriter {
       case Task::Kind::PyTorchJob:
         return owner(
             "kubeflow.org/v1", "PyTorchJob",
-            fmt::format("pytorchReplicaSpecs: {{Worker: {{replicas: {}, {}}}}}", count, mould()));
+            fmt::format("pytorchReplicaSpecs: {{Worker: {{replicas: {}, {}}}}}", count, mould()) +
+                only_if(task_.minimum.has_value(),
+                        fmt::format(", elasticPolicy: {{minReplicas: {}}}", least)));
+      case Task::Kind::RayCluster:
+        return owner(
+            "ray.io/v1", "RayCluster",
+            fmt::format("enableInTreeAutoscaling: true, workerGroupSpecs: [{{groupName: all, "
+                        "replicas: {}, minReplicas: {}, numOfHosts: {}, {}}}]",
+                        count / task_.step, least / task_.step, task_.step, mould()));
       case Task::Kind::JobSet:
         return owner("jobset.x-k8s.io/v1alpha2", "JobSet",
                      "replicatedJobs: [{name: all, template: {spec: {" + indexed + "}}}]");
       case Task::Kind::Deployment:
         return owner("apps/v1", "Deployment", fmt::format("replicas: {}, {}", count, mould()));
       case Task::Kind::VolcanoJob:
-        return owner("batch.volcano.sh/v1alpha1", "Job",
-                     fmt::format("queue: {}, tasks: [{{name: all, replicas: {}, {}}}], {}", team(),
-                                 count, mould(), priority()));
+        return owner(
+            "batch.volcano.sh/v1alpha1", "Job",
+            fmt::format(
+                "queue: {}, minAvailable: {}, tasks: [{{name: all, replicas: {}, {}{}}}], {}",
+                team(), least, count, partitions(count), mould(), priority()));
     }
     return {};
   }
@@ -143,6 +154,11 @@ class TaskWriter {
                    ", podFailurePolicy: {rules: [{action: Ignore, onPodConditions: "
                    "[{type: DisruptionTarget}]}]}");
   }
+  std::string partitions(int pods) const {
+    return only_if(task_.step > 1,
+                   fmt::format("partitionPolicy: {{totalPartitions: {}, partitionSize: {}}}, ",
+                               pods / task_.step, task_.step));
+  }
   std::string protection() const {
     return only_if(task_.is_protected, is_in(Story::System::YuniKorn)
                                            ? "yunikorn.apache.org/allow-preemption: 'false', "
@@ -151,8 +167,14 @@ class TaskWriter {
 
   std::string owner(std::string_view version, std::string_view kind,
                     const std::string& spec) const {
-    return document(version, kind, task_.name, "spec: {" + spec + '}',
-                    "generation: 1, labels: {" + queue_label() + '}');
+    const auto generation = 1 + std::ranges::count_if(task_.resizes, [&](const auto& resize) {
+                              return resize.first <= now_;
+                            });
+    return document(
+        version, kind, task_.name, "spec: {" + spec + '}',
+        fmt::format("generation: {}, labels: {{{}}}, annotations: {{{}}}", generation,
+                    queue_label(),
+                    only_if(task_.minimum && kind == "Job", "kueue.x-k8s.io/elastic-job: 'true'")));
   }
 
   std::string pods(const std::string& labels, const std::string& annotations,
@@ -212,6 +234,7 @@ class TaskWriter {
   const Story& story_;
   const Task& task_;
   size_t index_;
+  Time now_;
   const std::string& node_;
 };
 
@@ -257,8 +280,8 @@ std::string manifest_of(const Machine& machine, Machine::State state) {
                   only_if(state != Unmeasured, state == Hot ? R"("heat": 90)" : R"("heat": 50)")));
 }
 
-std::string manifest_of(const Story& story, size_t task, const std::string& node) {
-  return TaskWriter(story, task, node).text();
+std::string manifest_of(const Story& story, size_t task, Time now, const std::string& node) {
+  return TaskWriter(story, task, now, node).text();
 }
 
 }  // namespace muster::faults

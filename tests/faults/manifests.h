@@ -14,6 +14,6 @@ inline constexpr std::string_view kTaskLabel = "task";
 std::string setting_of(const Story& story);
 std::string manifest_of(const Machine& machine, Machine::State state);
 // Only another scheduler's pod has a `node`.
-std::string manifest_of(const Story& story, size_t task, const std::string& node = {});
+std::string manifest_of(const Story& story, size_t task, Time now, const std::string& node = {});
 
 }  // namespace muster::faults

@@ -11,12 +11,17 @@ Record::Record(const Story& told)
       states(told.machines.size(), Machine::State::Well) {}
 
 void Record::pass(Time now) {
+  present = now;
   for (size_t task = 0; task < courses.size(); ++task) {
     Course& course = courses[task];
-    const bool waits =
-        is_wanted(task, now) && course.running + course.succeeded < story.tasks[task].pods;
-    const bool is_partial = waits && course.running > 0 && story.tasks[task].is_gang();
+    const Task& work = story.tasks[task];
+    const int pods_now = course.running + course.succeeded;
+    const bool waits = is_wanted(task, now) && pods_now < work.pods_at(now);
+    const bool lacks_step = course.succeeded == 0 && course.running % work.step != 0;
+    const bool is_partial = waits && course.running > 0 && work.is_gang() &&
+                            (pods_now < work.least_needed() || lacks_step);
     if (waits) course.waited = now;
+    if (waits && (pods_now < work.most_needed() || work.step > 1)) course.was_short = now;
     if (course.running > 0) course.ran = now;
     if (is_partial) course.was_partial = now;
     course.partial_since = is_partial ? std::min(course.partial_since, now) : kNever;
@@ -37,6 +42,26 @@ bool Record::is_wanted(size_t task, Time now) const {
          !courses[task].has_ended;
 }
 
+int Record::wanted(size_t task) const {
+  const Task& work = story.tasks[task];
+  const Course& course = courses[task];
+  if (!work.is_gang()) return 1;
+  const int needed = std::min(work.most_needed(), work.pods_at(present)) - course.succeeded;
+  return work.minimum && (course.running > 0 || needed <= 0) ? work.step : needed;
+}
+
+// Growth keeps to the rack and the flavor of the pods that run.
+bool Record::could_join(size_t task, const Machine& machine) const {
+  const Task& work = story.tasks[task];
+  return !work.minimum || std::ranges::all_of(pods, [&](const auto& entry) {
+    const Pod& pod = entry.second;
+    if (pod.task != task || !pod.machine || (pod.stopped != kNever && !pod.has_succeeded))
+      return true;
+    return (!work.in_one_rack || pod.machine->rack == machine.rack) &&
+           (!work.team || pod.machine->flavor == machine.flavor);
+  });
+}
+
 bool Record::suits(const Task& task, const Machine& machine) {
   return (machine.is_spot || !task.on_spot) && (task.tolerates || !machine.is_tainted);
 }
@@ -44,12 +69,12 @@ bool Record::suits(const Task& task, const Machine& machine) {
 int Record::places_on(size_t machine, size_t task, Time since, const Tasks& gone) const {
   const Machine& node = story.machines[machine];
   const Task& work = story.tasks[task];
-  if (!suits(work, node) || conditions[machine].unusable >= since ||
+  if (!suits(work, node) || !could_join(task, node) || conditions[machine].unusable >= since ||
       (work.shuns_heat && conditions[machine].hot >= since))
     return 0;
   int gpus = node.gpus;
   int devices = node.devices;
-  int most = work.one_per_node || work.uses_port ? 1 : work.pods;
+  int most = work.one_per_node || work.uses_port ? 1 : work.most_pods();
   for (const auto& [uid, pod] : pods) {
     if (pod.machine != &node || pod.left < since || gone.contains(pod.task)) continue;
     gpus -= story.tasks[pod.task].gpus;
@@ -72,7 +97,7 @@ bool Record::fits(size_t task, Time since, const Tasks& gone) const {
 bool Record::fits_in(std::optional<size_t> flavor, size_t task, Time since,
                      const Tasks& gone) const {
   const Task& work = story.tasks[task];
-  const int wanted = work.is_gang() ? work.pods - courses[task].succeeded : 1;
+  const int wanted = this->wanted(task);
   if (flavor &&
       headroom(work.team.value(), *flavor, use_of(*flavor, since, gone)) < wanted * work.gpus)
     return false;

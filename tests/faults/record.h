@@ -34,8 +34,9 @@ struct Record {
     bool has_ended = false;
     // A leader that had been replaced wrote for it, unseen by the new one.
     bool is_disputed = false;
-    // The last moments at which it lacked some of its pods, and all of them.
+    // The last moments at which it lacked some of its pods, some that it needs, and only some.
     Time waited = {};
+    Time was_short = {};
     Time was_partial = {};
     Time partial_since = kNever;
     Time ran = {};  // the last moment at which it had a pod on a node
@@ -55,6 +56,8 @@ struct Record {
   void pass(Time now);
 
   bool is_wanted(size_t task, Time now) const;
+  // How many pods must start together for it to gain any.
+  int wanted(size_t task) const;
   static bool suits(const Task& task, const Machine& machine);
   // Whether what it lacks fits in what was free all that time, or would have been without some
   // tasks. Queued work stays in one flavor.
@@ -70,8 +73,10 @@ struct Record {
   std::vector<Course> courses;           // by task
   std::vector<Condition> conditions;     // by machine
   std::vector<Machine::State> states;
+  Time present = {};
 
  private:
+  bool could_join(size_t task, const Machine& machine) const;
   int places_on(size_t machine, size_t task, Time since, const Tasks& gone) const;
 };
 

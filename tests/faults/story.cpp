@@ -160,9 +160,47 @@ void draw_endings(Dice dice, Story& story) {
   }
 }
 
+void draw_minimum(Dice& dice, const Story& story, Task& task) {
+  using enum Task::Kind;
+  if (task.kind == JobSet) {
+    task.kind = RayCluster;
+    task.step = dice.between(1, 2);
+    task.states_limit = false;
+    task.runs_for.reset();
+  }
+  if (task.kind == VolcanoJob) task.step = dice.one_of({1, 1, 2});
+  const int steps = dice.between(1, 2);
+  task.minimum = steps * task.step;
+  task.pods = (steps + dice.between(task.kind == IndexedJob ? 0 : 1, 2)) * task.step;
+  Time at = task.submitted;
+  for (int count = task.kind == PodGroup ? 0 : dice.between(0, 3); count-- > 0;) {
+    at += dice.up_to(2 * story.pace);
+    if (at < std::min(task.deleted, kCalm))
+      task.resizes.emplace_back(at, (steps + dice.between(0, 3)) * task.step);
+  }
+  // Which indexes a Job has to finish is its own matter once some are done.
+  if (task.kind == IndexedJob || task.kind == VolcanoJob) {
+    if (!task.resizes.empty()) task.runs_for.reset();
+    task.states_limit &= task.runs_for.has_value();
+  }
+}
+
+void draw_elasticity(Dice dice, Story& story) {
+  using enum Task::Kind;
+  for (Task& task : story.tasks) {
+    const bool is_queued_job =
+        task.kind == IndexedJob && task.team && story.system == System::Kueue;
+    const bool can_be = is_queued_job || task.kind == PodGroup || task.kind == PyTorchJob ||
+                        task.kind == JobSet || task.kind == VolcanoJob;
+    if (can_be && dice.percent(80)) draw_minimum(dice, story, task);
+  }
+  for (int count = dice.between(0, 4); count-- > 0;)
+    story.pod_losses.push_back(kBeginning + dice.up_to(7 * story.pace));
+}
+
 }  // namespace
 
-Story draw_story(Dice& dice) {
+Story draw_story(Dice& dice, Sizes sizes) {
   Story story;
   story.system = dice.one_of({System::None, System::Kueue, System::Kueue, System::Kueue,
                               System::Volcano, System::YuniKorn});
@@ -178,6 +216,7 @@ Story draw_story(Dice& dice) {
                    .crashes = dice.one_of({0, 2, 10}),
                    .freezes = dice.one_of({0, 0, 50})};
   draw_endings(dice, story);
+  if (sizes == Sizes::Elastic) draw_elasticity(dice, story);
   return story;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -51,6 +52,7 @@ struct Task {
     JobSet,
     Deployment,
     VolcanoJob,
+    RayCluster,
   };
 
   std::string name;  // a later task may have it again
@@ -76,6 +78,24 @@ struct Task {
   Time submitted = kBeginning;
   Time deleted = kNever;
   std::optional<Duration> runs_for = {};
+  // Of an elastic one. A Job states none, and needs as many pods as it was admitted with.
+  std::optional<int> minimum = {};
+  int step = 1;
+  std::vector<std::pair<Time, int>> resizes = {};
+
+  int pods_at(Time time) const {
+    int count = pods;
+    for (const auto& [at, size] : resizes) count = at <= time ? size : count;
+    return count;
+  }
+  int most_pods() const {
+    int count = pods;
+    for (const auto& [at, size] : resizes) count = std::max(count, size);
+    return count;
+  }
+  // The bounds of what it cannot do without.
+  int least_needed() const { return minimum.value_or(pods); }
+  int most_needed() const { return kind == Kind::IndexedJob ? most_pods() : least_needed(); }
 
   bool is_gang() const {
     return kind != Kind::Deployment && (kind != Kind::LooseJob || team.has_value());
@@ -116,6 +136,8 @@ struct Story {
   Weather weather;
 };
 
-Story draw_story(Dice& dice);
+enum class Sizes { Fixed, Elastic };
+
+Story draw_story(Dice& dice, Sizes sizes);
 
 }  // namespace muster::faults

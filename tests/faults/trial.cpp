@@ -32,11 +32,11 @@ constexpr int64_t kMostWritesAtRest = 60;
 
 class Trial final : public sim::Watcher {
  public:
-  Trial(uint64_t seed, Bug bug, std::ostream* transcript)
-      : dice_(seed), bug_(bug), transcript_(transcript) {
+  Trial(uint64_t seed, Bug bug, Sizes sizes, std::ostream* transcript)
+      : dice_(seed), bug_(bug), transcript_(transcript), story_(draw_story(dice_, sizes)) {
     cluster_.add_watcher(*this);
     for (size_t task = 0; transcript && task < story_.tasks.size(); ++task)
-      *transcript << manifest_of(story_, task);
+      *transcript << manifest_of(story_, task, kBeginning);
     if (transcript) *transcript << setting_of(story_);
   }
 
@@ -214,7 +214,7 @@ class Trial final : public sim::Watcher {
   Dice dice_;
   Bug bug_;
   std::ostream* transcript_;
-  const Story story_ = draw_story(dice_);
+  const Story story_;
   sim::Cluster cluster_{kBeginning, story_.settings};
   Journal journal_{cluster_};
   World world_{story_, cluster_, dice_};
@@ -228,8 +228,8 @@ class Trial final : public sim::Watcher {
 
 }  // namespace
 
-Verdict run_trial(uint64_t seed, Bug bug, std::ostream* transcript) {
-  return Trial(seed, bug, transcript).run();
+Verdict run_trial(uint64_t seed, Bug bug, Sizes sizes, std::ostream* transcript) {
+  return Trial(seed, bug, sizes, transcript).run();
 }
 
 }  // namespace muster::faults

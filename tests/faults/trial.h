@@ -5,6 +5,7 @@
 #include <string>
 
 #include "faults/bug.h"
+#include "faults/story.h"
 
 namespace muster::faults {
 
@@ -18,6 +19,7 @@ struct Verdict {
 };
 
 // Plays the story that the seed draws, under its faults, and then until all is at rest.
-Verdict run_trial(uint64_t seed, Bug bug = Bug::None, std::ostream* transcript = nullptr);
+Verdict run_trial(uint64_t seed, Bug bug = Bug::None, Sizes sizes = Sizes::Fixed,
+                  std::ostream* transcript = nullptr);
 
 }  // namespace muster::faults

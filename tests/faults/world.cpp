@@ -23,6 +23,8 @@ World::World(const Story& story, sim::Cluster& cluster, Dice& dice)
   });
   for (size_t task = 0; task < story.tasks.size(); ++task) {
     calendar_.at(story.tasks[task].submitted, [this, task] { submit(task); });
+    for (const auto& [at, pods] : story.tasks[task].resizes)
+      calendar_.at(at, [this, task] { submit(task); });
     if (story.tasks[task].deleted != kNever)
       calendar_.at(story.tasks[task].deleted, [this, task] { withdraw(task); });
   }
@@ -47,12 +49,13 @@ void World::apply(const std::string& manifests, std::optional<Duration> runs_for
 void World::submit(size_t task) {
   const Task& work = story_.tasks[task];
   if (work.kind != Task::Kind::Foreign)
-    return apply(manifest_of(story_, task), work.runs_for, false);
+    return apply(manifest_of(story_, task, cluster_.now()), work.runs_for, false);
   const std::string& node = story_.machines[dice_.below(story_.machines.size())].name;
-  if (free_gpus(node) >= work.gpus) apply(manifest_of(story_, task, node), work.runs_for, false);
+  if (free_gpus(node) >= work.gpus)
+    apply(manifest_of(story_, task, cluster_.now(), node), work.runs_for, false);
 }
 
-void World::withdraw(size_t task) { apply(manifest_of(story_, task), {}, true); }
+void World::withdraw(size_t task) { apply(manifest_of(story_, task, cluster_.now()), {}, true); }
 
 void World::lose_a_pod() {
   std::vector<std::string> pods;

@@ -32,8 +32,8 @@ objects:
 - {<<: *pod, metadata: {name: old-1}, spec: {<<: *small, workloadRef: {name: old, podGroup: pair, podGroupReplicaKey: "0"}}}
 - {<<: *pod, metadata: {name: old-2}, spec: {<<: *small, workloadRef: {name: old, podGroup: pair, podGroupReplicaKey: "1"}}}
 expect:
-  tree: {kind: CompositePodGroup, nodes: [b0-r0-n0, b0-r0-n1, b0-r1-n0, b0-r1-n1]}
-  c: {kind: PodGroup, state: Pending}
+  tree: {kind: CompositePodGroup, nodes: [b0-r0-n0, b0-r0-n1, b0-r1-n0, b0-r1-n1],
+         reason: "c: pod set c-set-0 needs 2 nodes in one rack; the best, b0/r0, has none (2 are full)"}
   zoned: {nodes: [y0, y1]}
   old-pair-0: {kind: PodGroup, state: Running, size: 2}
   old-pair-1: {reason: "waits for its pods: 1 of 2 exist"}

@@ -31,8 +31,6 @@ objects:
   metadata: {name: wide}
   spec: {schedulerName: muster, networkTopology: {mode: hard, highestTierAllowed: 0}, tasks: [*task]}
 expect:
-  pairs: {nodes: [b0-r1-n0, b0-r1-n1]}
-  pairs-pair-1: {nodes: [b0-r0-n0, b0-r0-n1]}
-  pairs-pair-2: {state: Pending}
+  pairs: {nodes: [b0-r1-n0, b0-r1-n1, b0-r0-n0, b0-r0-n1]}
   roles: {reason: "waits for the pods of ps: 0 of 1 exist"}
   wide: {reason: "must keep within tier 0, and there is no such HyperNode"}

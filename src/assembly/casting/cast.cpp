@@ -2,14 +2,12 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
-
+#include "assembly/casting/increments.h"
 #include "assembly/group_ranks.h"
+#include "assembly/workloads.h"
 
 namespace muster::assembly {
 namespace {
-
-constexpr size_t kMostAnchors = 8;
 
 // After a restart nothing else says how large it was: a pod that came after its start was added.
 int founders_among(const Records& pods) {
@@ -24,33 +22,32 @@ int founders_among(const Records& pods) {
   }));
 }
 
-Places recorded(const dialects::WorkloadObject& record, const std::string& prefix) {
-  Places sum;
-  for (const dialects::PodSetSpec& set : record.pod_sets) {
-    const bool is_prefix = prefix.empty() || prefix.ends_with('-');
-    if (is_prefix ? !set.name.starts_with(prefix) : set.name != prefix) continue;
-    const Allotment* allotment = record.status.admission->find(set.name);
-    const auto returned = record.status.reclaimable.find(set.name);
-    sum.places += std::min<int>(set.count, kMaxWorkloadPods);
-    if (!allotment) continue;
-    sum.members += std::clamp<int>(
-        allotment->pods - (returned == record.status.reclaimable.end() ? 0 : returned->second), 0,
-        kMaxWorkloadPods);
-  }
-  return sum;
+int recorded_pods(const dialects::WorkloadObject& record, const std::string& pod_set) {
+  int64_t sum = 0;
+  for (const dialects::PodSetSpec& set : record.pod_sets)
+    sum += pod_set.empty() || set.name == pod_set ? set.count : 0;
+  return static_cast<int>(std::min(sum, kMaxWorkloadPods));
 }
 
 }  // namespace
 
+const Assembly* Stage::find(const Identity& identity) const {
+  const auto entry = assemblies.find(identity);
+  return entry == assemblies.end() ? nullptr : &entry->second;
+}
+
+Identity lone_identity(const PodRecord& record) {
+  return {record.pod.metadata.space, record.pod.metadata.name};
+}
+
 void Cast::add_lone(PodRecord& record, Annex annex) {
-  const dialects::Metadata& pod = record.pod.metadata;
-  extras.push_back({{pod.space, pod.name}, {&record}, std::move(annex)});
+  extras.push_back({lone_identity(record), {&record}, std::move(annex)});
 }
 
 Cast cast_one_by_one(const Records& pods) {
   Cast cast{.has_gang = false};
   for (PodRecord* record : pods) {
-    record->pod.live() ? cast.add_lone(*record, {}) : cast.kept.push_back(record);
+    if (record->pod.live()) cast.add_lone(*record, {});
   }
   return cast;
 }
@@ -69,12 +66,9 @@ Cast cast_replicas(const Assembly& assembly, const Records& pods) {
           annex.pod_set + (spec.common->link->copy.empty() ? "" : '-' + spec.common->link->copy);
     } else if (const std::string* number = spec.labels.find(assembly.framework->gang_label)) {
       suffix = *number;
-    } else if (record->pod.live()) {
-      annex.blocker = {.message = "has no label " + assembly.framework->gang_label};
-      cast.add_lone(*record, std::move(annex));
-      continue;
     } else {
-      cast.kept.push_back(record);
+      annex.blocker = {.message = "has no label " + assembly.framework->gang_label};
+      if (record->pod.live()) cast.add_lone(*record, std::move(annex));
       continue;
     }
     const Identity identity{owner.space, owner.name + '-' + suffix, Identity::Kind::PodGroup};
@@ -85,6 +79,30 @@ Cast cast_replicas(const Assembly& assembly, const Records& pods) {
   return cast;
 }
 
+void keep_places_of_replicas(Assembly& assembly, Cast& cast) {
+  const dialects::Framework* service = assembly.framework.get();
+  if (!service || !service->is_service || service->roles.empty()) return;
+  const int wanted =
+      service->gang == dialects::Gang::PerReplica ? service->gangs : service->roles[0].count();
+  int running = 0;
+  std::vector<Annex*> waiting;
+  for (Cast::Extra& replica : cast.extras) {
+    if (std::ranges::any_of(replica.pods, &PodRecord::running)) {
+      ++running;
+    } else if (std::ranges::any_of(replica.pods, &PodRecord::waiting)) {
+      waiting.push_back(&replica.annex);
+    }
+  }
+  int& most = assembly.casting->most_replicas;
+  most = std::min(wanted, std::max(most, running));
+  const bool has_surge = running > 0 && running + std::ssize(waiting) > wanted;
+  int places = most - running;
+  for (Annex* replica : waiting) {
+    replica->is_surge = has_surge && places <= 0 && most == wanted;
+    if (places-- > 0 || replica->is_surge) replica->created = service->metadata.created;
+  }
+}
+
 Cast cast_job(Assembly& assembly, const Records& pods, const Stage& stage) {
   const dialects::Job& job = *assembly.job;
   auto wanted = static_cast<int>(job.pods_when_running(0));
@@ -93,33 +111,38 @@ Cast cast_job(Assembly& assembly, const Records& pods, const Stage& stage) {
     if (job.least_members == 0) return cast_one_by_one(pods);
     wanted = std::min(wanted, job.least_members);
   }
-  Cast cast;
-  Records live;
-  for (PodRecord* record : pods) (record->pod.live() ? live : cast.kept).push_back(record);
-  const bool has_begun = std::ranges::any_of(live, &PodRecord::running) ||
+  const bool has_begun = std::ranges::any_of(pods, &PodRecord::running) ||
                          (!job.suspended && assembly.recorded_admission());
-  Section::Run& run = assembly.casting->sections[""].run;
-  const Places allowance = allow(assembly, run, "", {wanted, true, has_begun}, live);
-  assembly.casting->job_pods = allowance.members;
-  sort_by_claim(live);
-  const Annex annex{
-      .blocker = wait_for_gang(assembly, std::ranges::any_of(live, &PodRecord::running)),
-      .spare = true,
-      .wish = {job.pods.common->network.wish.kind, job.pods.common->network.wish.level},
-      .anchors = anchors_among(live, stage.engine),
-      .pod_set = "main"};
-  int places = allowance.members;
-  for (PodRecord* record : live) {
-    places-- > 0 ? cast.kept.push_back(record) : cast.add_lone(*record, annex);
+  const int minimum = minimum_of_run(assembly, assembly.casting->sections[""].run, "",
+                                     {wanted, true, has_begun}, pods);
+  GangTree tree;
+  Cast cast{.gang = job_tree(assembly, pods, minimum)};
+  if (cast.gang.root.members.empty()) return cast;
+  tree.root = std::move(cast.gang.root);
+  for (PodRecord* record : pods) {
+    if (!record->rank || record->pod.phase == dialects::Phase::Succeeded) continue;
+    const auto known = tree.pods.find(*record->rank);
+    const auto claim = [](const PodRecord* one) {
+      return std::pair(one->pod.live(), one->running());
+    };
+    if (known == tree.pods.end() || claim(record) > claim(known->second)) tree.add(*record);
   }
-  cast.awaits_bind = annex.blocker.has_value();
+  divide(assembly, std::move(tree), stage, cast);
+  check_job_pods(assembly, cast.gang);
   return cast;
+}
+
+std::optional<Seats> seats_in_job(const Assembly& assembly, const dialects::Pod& pod) {
+  if (!pod.owner || is_namesake(assembly.job->metadata, *pod.owner)) return std::nullopt;
+  if (!pod.completion_index) return Seats{};
+  return *pod.completion_index < kMaxWorkloadPods
+             ? std::optional(Seats{"", *pod.completion_index, 1})
+             : std::nullopt;
 }
 
 void sort_by_claim(Records& live) {
   const auto claim = [](const PodRecord* record) {
-    const bool has_place = !record->assembly->is_lone_annex() && record->rank;
-    return std::tuple(!has_place && !record->pod.bound_rank, !record->pod.bound());
+    return std::tuple(!record->rank && !record->pod.bound_rank, !record->pod.bound());
   };
   const auto newcomers = std::ranges::stable_partition(
       live, [&](const PodRecord* record) { return !std::get<0>(claim(record)); });
@@ -129,42 +152,20 @@ void sort_by_claim(Records& live) {
   std::ranges::stable_sort(live, {}, claim);
 }
 
-std::vector<std::string> anchors_among(const Records& pods, const engine::Engine& engine) {
-  std::vector<std::string> anchors;
-  for (const PodRecord* record : pods) {
-    if (anchors.size() == kMostAnchors) break;
-    const Node* node = record->pod.live() ? engine.node_of(record->id) : nullptr;
-    if (node && std::ranges::count(anchors, node->name) == 0) anchors.push_back(node->name);
-  }
-  return anchors;
-}
-
-std::optional<Blocker> wait_for_gang(const Assembly& assembly, bool has_begun) {
-  const bool is_stopping = (assembly.recorded_admission() && assembly.record->evicted()) ||
-                           assembly.submission()->suspended;
-  if (has_begun && !is_stopping) return std::nullopt;
-  return Blocker{Blocker::Kind::Held, fmt::format("is above the minimum of {}, which starts first",
-                                                  assembly.identity->name)};
-}
-
-Places allow(const Assembly& assembly, Section::Run& run, const std::string& prefix,
-             const Demand& demand, const Records& pods) {
-  const bool is_admitted = assembly.recorded_admission() != nullptr;
-  Places allowance{demand.wanted, demand.wanted};
-  if (is_admitted) {
-    allowance = recorded(*assembly.record, prefix);
+int minimum_of_run(const Assembly& assembly, Section::Run& run, const std::string& pod_set,
+                   const Demand& demand, const Records& pods) {
+  int minimum = demand.wanted;
+  if (assembly.recorded_admission()) {
+    minimum = std::min(minimum, recorded_pods(*assembly.record, pod_set));
   } else if (!demand.has_begun) {
     run = {};
-  } else if (!run.tenure && demand.resizes && !demand.is_later) {
+  } else if (!run.minimum && demand.resizes && !demand.is_later) {
     const bool cannot_have_grown = assembly.framework && assembly.framework->generation == 1;
-    run.tenure = cannot_have_grown ? demand.wanted : founders_among(pods);
+    run.minimum = cannot_have_grown ? demand.wanted : founders_among(pods);
   }
-  allowance.places = std::min(allowance.places, demand.wanted);
-  if (demand.resizes) allowance.places = std::min(allowance.places, run.tenure.value_or(INT32_MAX));
-  run.tenure = allowance.places;
-  allowance.members =
-      std::min({allowance.members, allowance.places, run.limit.value_or(INT32_MAX)});
-  return allowance;
+  if (demand.resizes) minimum = std::min(minimum, run.minimum.value_or(INT32_MAX));
+  run.minimum = minimum;
+  return minimum;
 }
 
 }  // namespace muster::assembly

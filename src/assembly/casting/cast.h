@@ -4,8 +4,7 @@
 #include <string>
 #include <vector>
 
-#include <absl/functional/function_ref.h>
-
+#include "assembly/health/node_health.h"
 #include "assembly/records.h"
 #include "engine/engine.h"
 #include "model/shape_pool.h"
@@ -22,9 +21,10 @@ struct Cast {
 
   Workload gang = {};
   bool has_gang = true;
-  Records kept = {};  // in the gang, or no longer alive
-  std::vector<Extra> extras = {};
+  std::vector<Extra> extras = {};  // all other pods stay with the owner
   bool awaits_bind = false;
+  bool is_settled = false;
+  std::vector<GrowthRule> growth = {};
   Time wake = kNever;
 
   void add_lone(PodRecord& record, Annex annex);
@@ -34,42 +34,52 @@ struct Cast {
 struct Stage {
   const engine::Engine& engine;
   const Settings& settings;
+  const NodeHealth& health;
   ShapePool& shapes;
-  absl::FunctionRef<const Assembly*(const Identity&)> find;
+  const std::map<Identity, Assembly>& assemblies;
   Time now;
+
+  // Null if there is none.
+  const Assembly* find(const Identity& identity) const;
 };
 
 Cast cast_roles(Assembly& assembly, const Records& pods, const Stage& stage);
 Cast cast_group(Assembly& assembly, const Records& pods, const Stage& stage);
-// Leaves the gang itself to `job_workload`.
 Cast cast_job(Assembly& assembly, const Records& pods, const Stage& stage);
 // For an owner with no gang of its own.
 Cast cast_one_by_one(const Records& pods);
 Cast cast_replicas(const Assembly& assembly, const Records& pods);
+// A service's replica that replaces another, or is about to, does not go to the back of the queue.
+void keep_places_of_replicas(Assembly& assembly, Cast& cast);
+
+// The positions that a pod may take in its role or group.
+struct Seats {
+  std::string section = {};
+  int first = 0;
+  int count = 0;  // none: any will do
+};
+
+// Each gives nothing for a pod whose place only a casting can tell.
+std::optional<Seats> seats_in_role(const Assembly& assembly, const dialects::Pod& pod);
+std::optional<Seats> seats_in_group(const Assembly& assembly, const dialects::Pod& pod);
+std::optional<Seats> seats_in_job(const Assembly& assembly, const dialects::Pod& pod);
 
 // These serve the functions above.
 
-// Those that have a place in the gang first, then those that have a node, and then by name.
+Identity lone_identity(const PodRecord& record);
+// Those that have a rank first, then those that have a node, and then by name.
 void sort_by_claim(Records& live);
-// A few of the nodes that the pods have, or are about to have.
-std::vector<std::string> anchors_among(const Records& pods, const engine::Engine& engine);
-// What holds back the annexes of a gang, if anything does.
-std::optional<Blocker> wait_for_gang(const Assembly& assembly, bool has_begun);
 
 struct Demand {
-  int wanted = 0;        // places, as the owner now asks
+  int wanted = 0;        // pods, as the owner now asks
   bool resizes = false;  // the gang keeps the size that it started with
   bool has_begun = false;
   bool is_later = false;
 };
 
-struct Places {
-  int places = 0;
-  int members = 0;  // fewer, once quota has been given back
-};
-
-// `prefix` names the section's pod set in the Workload, or ends in "-" and begins all their names.
-Places allow(const Assembly& assembly, Section::Run& run, const std::string& prefix,
-             const Demand& demand, const Records& pods);
+// How many pods the run of a role or a group needs, with those that have succeeded. `pod_set` names
+// it in the Workload; with none, it is all of that.
+int minimum_of_run(const Assembly& assembly, Section::Run& run, const std::string& pod_set,
+                   const Demand& demand, const Records& pods);
 
 }  // namespace muster::assembly

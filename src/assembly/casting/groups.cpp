@@ -1,10 +1,10 @@
-// The gang of a PodGroup, or of a tree of them.
+// The tree of a group of pods that have no template.
 #include <algorithm>
 
 #include <fmt/format.h>
 
-#include "assembly/casting/cast.h"
-#include "assembly/casting/sub_groups.h"
+#include "assembly/casting/branches.h"
+#include "assembly/casting/increments.h"
 #include "assembly/group_ranks.h"
 #include "assembly/pod_sets.h"
 #include "assembly/workloads.h"
@@ -13,32 +13,47 @@ namespace muster::assembly {
 namespace {
 
 using dialects::Phase;
-using dialects::PodGroup;
 
-struct Branch {
-  const PodGroup* group = nullptr;
-  int minimum = 0;
-  Records pods = {};  // all below it
-  std::map<Identity, Branch> children = {};
-  std::optional<SubGroup> part = {};  // if it is only that much of its group
-
-  bool is_leaf() const { return group->type() != dialects::kCompositeType; }
-  TopologyWish wish() const {
-    if (part) return part->policy ? part->policy->wish : TopologyWish{};
-    return group->terms ? group->terms->wish : one_domain_of(group->topology_key);
-  }
-  bool runs() const { return std::ranges::any_of(pods, &PodRecord::running); }
-  // Groups that go one by one still have to agree on a domain, which the first chooses.
-  int needed() const { return wish().level.empty() ? minimum : std::max(1, minimum); }
-  bool is_complete() const {
-    if (is_leaf()) return std::ssize(pods) >= needed();
-    return std::ranges::count_if(
-               children, [](const auto& child) { return child.second.is_complete(); }) >= needed();
-  }
-};
+bool is_live(const PodRecord* record) { return record->pod.live(); }
 
 bool has_succeeded(const PodRecord* record) {
   return record->pod.phase == Phase::Succeeded && !record->retired;
+}
+
+bool counts(const PodRecord* record) { return is_live(record) || has_succeeded(record); }
+
+int count_labelled(const Records& pods, bool (*is_counted)(const PodRecord*),
+                   const std::string& label, const std::string& value) {
+  return static_cast<int>(std::ranges::count_if(pods, [&](const PodRecord* record) {
+    const std::string* own = record->pod.spec.labels.find(label);
+    return is_counted(record) && own && *own == value;
+  }));
+}
+
+// What keeps the branch from having the pods for its quorum.
+std::optional<std::string> lack_of(const Branch& branch) {
+  const Quorum& quorum = branch.quorum;
+  for (const auto& [value, least] : quorum.pods_by_label) {
+    if (const int present = count_labelled(branch.pods, counts, quorum.label, value);
+        present < least)
+      return fmt::format("the pods of {}: {} of {} exist", value, present, least);
+  }
+  int complete = 0;
+  std::optional<std::string> first;
+  for (const Branch& child : branch.children) {
+    std::optional<std::string> lack = lack_of(child);
+    if (lack && !child.quorum.is_optional) return lack;
+    complete += lack ? 0 : 1;
+    if (!first) first = std::move(lack);
+  }
+  if (std::ssize(branch.children) < quorum.children)
+    return fmt::format("{}: {} of {} have pods", branch.lacking, branch.children.size(),
+                       quorum.children);
+  if (complete < quorum.children) return first;
+  const int64_t present = std::ranges::count_if(branch.pods, is_live);
+  const int64_t wanted = quorum.pods - std::ranges::count_if(branch.pods, has_succeeded);
+  if (present >= wanted) return std::nullopt;
+  return fmt::format("its pods: {} of {} exist", present, wanted);
 }
 
 class GroupCaster {
@@ -47,60 +62,79 @@ class GroupCaster {
       : assembly_(assembly), top_(*assembly.group), stage_(stage) {}
 
   Cast run(const Records& pods) {
-    Branch root{&top_, top_.minimum};
-    if (top_.type() == dialects::kGroupListType)
-      root.minimum = top_.entries.at(assembly_.annex->pod_set);
-    if (top_.terms && assembly_.annex) {
-      root.part = sub_group_of(*top_.terms, pods[0]->pod);
-      root.minimum = root.part->policy->size;
-    } else if (top_.terms) {
-      for (const dialects::volcano::SubGroupPolicy& policy : top_.terms->sub_groups)
-        root.minimum = std::max(root.minimum, std::min(1, policy.minimum));
-    }
-    for (PodRecord* record : pods) add_to_tree(root, record);
-    follow_run(root);
-    has_begun_ = root.runs() || std::ranges::any_of(pods, has_succeeded);
+    follow_run(pods);
+    forget_needless_successes();
+    Records all = pods;
+    for (PodRecord& record : assembly_.departed) all.push_back(&record);
+    Branches branches = branches_of(assembly_, all, stage_);
+    Branch& root = branches.root;
+    tree_.is_gang = root.quorum.pods + root.quorum.children > 0 || top_.pod_gang;
+    if (!tree_.is_gang && root.wish.level.empty() && top_.terms->sub_groups.empty())
+      return cast_apart(root, pods);
+    // Groups that go one by one still have to agree on a domain, which the first chooses.
+    if (!tree_.is_gang && !root.wish.level.empty())
+      (top_.type() == dialects::kCompositeType ? root.quorum.children : root.quorum.pods) = 1;
+    cast_.has_gang = tree_.is_gang || !root.wish.level.empty();
+
+    const bool runs = std::ranges::any_of(pods, &PodRecord::running);
+    has_begun_ = runs || std::ranges::any_of(all, has_succeeded);
+    if (!runs) assembly_.casting->ranks = {};
     weigh(pods);
-    const Annex* outer = assembly_.annex.get();
-    gang().root =
-        seat(root, outer ? Annex{.wish = outer->wish, .anchors = outer->anchors} : Annex{});
-    if (std::ranges::none_of(cast_.kept, [](const PodRecord* one) { return one->pod.live(); }))
-      gang() = {};
-    cast_.has_gang = root.needed() > 0;
-    cast_.awaits_bind = !has_begun_;
-    std::erase_if(assembly_.departed, [](const PodRecord& record) { return !record.rank; });
+    root.quorum.pods = minimum_of_run(assembly_, assembly_.casting->sections[""].run, "",
+                                      {root.quorum.pods, true, has_begun_}, all);
+    if (branches.problem) block(gang(), *branches.problem);
+    if (const std::optional<std::string> lack = lack_of(root))
+      block(gang(), {Blocker::Kind::Incomplete, "waits for " + *lack});
+    if (assembly_.recorded_admission()) sort_recorded_pod_sets(root);
+    tree_.root = tree_of(root, false);
+    divide(assembly_, std::move(tree_), stage_, cast_);
+    finish(branches.strays);
     return std::move(cast_);
   }
 
  private:
   Workload& gang() { return cast_.gang; }
 
-  // The pod's home is the top of this way, so each group on it exists.
-  void add_to_tree(Branch& root, PodRecord* record) const {
-    std::vector<const Assembly*> way;
-    const dialects::GroupLink& link = *record->pod.spec.common->link;
-    Identity next = Identity::of(assembly_.identity->space, link.name, link.type);
-    while (!root.is_leaf() && next != *assembly_.identity) {
-      const dialects::Owner& parent = *way.emplace_back(stage_.find(next))->group->owner;
-      next = Identity::of(next.space, parent.name, parent.kind);
+  // With no minimum, each pod or child is a workload of its own.
+  Cast cast_apart(const Branch& root, const Records& pods) {
+    assembly_.departed.clear();
+    if (root.is_leaf) return cast_one_by_one(pods);
+    Cast cast{.has_gang = false};
+    for (const Branch& child : root.children) {
+      Records own = child.pods;
+      std::erase_if(own, [&](const PodRecord* one) {
+        return !std::ranges::binary_search(pods, one->id, {}, &PodRecord::id);
+      });
+      const std::string_view type =
+          child.is_leaf ? dialects::kPodGroupType : dialects::kCompositeType;
+      if (!own.empty())
+        cast.extras.push_back(
+            {Identity::of(top_.metadata.space, child.name, type), std::move(own), {}});
     }
-    Branch* branch = &root;
-    for (; !way.empty(); way.pop_back()) {
-      branch->pods.push_back(record);
-      const PodGroup* group = way.back()->group.get();
-      branch = &branch->children.try_emplace(*way.back()->identity, Branch{group, group->minimum})
-                    .first->second;
-    }
-    branch->pods.push_back(record);
+    return cast;
   }
 
   // Once nothing runs, enough new pods are a new run.
-  void follow_run(const Branch& root) {
-    const auto waiting =
-        std::ranges::count_if(root.pods, [](const PodRecord* one) { return one->pod.live(); });
-    if (root.runs() || waiting < (root.is_leaf() ? std::max(1, root.needed()) : 1)) return;
-    for (PodRecord* record : root.pods) record->retired = !record->pod.live();
+  void follow_run(const Records& pods) {
+    const bool is_flat = top_.type() != dialects::kCompositeType;
+    const int minimum = assembly_.annex && top_.entries.contains(assembly_.annex->pod_set)
+                            ? top_.entries.at(assembly_.annex->pod_set)
+                            : top_.minimum;
+    if (std::ranges::any_of(pods, &PodRecord::running) ||
+        std::ranges::count_if(pods, is_live) < (is_flat ? std::max(1, minimum) : 1))
+      return;
+    for (PodRecord* record : pods) record->retired = !record->pod.live();
     if (!assembly_.recorded_admission()) assembly_.departed.clear();
+  }
+
+  // A Job may finish pods by the thousand, and only so many count for a minimum.
+  void forget_needless_successes() {
+    if (top_.type() == dialects::kCompositeType || top_.pod_gang || !top_.entries.empty() ||
+        !top_.terms->sub_groups.empty() || !top_.terms->role_minimums.empty())
+      return;
+    std::erase_if(assembly_.departed, [kept = 0, this](const PodRecord& record) mutable {
+      return has_succeeded(&record) && ++kept > top_.minimum;
+    });
   }
 
   void weigh(const Records& pods) {
@@ -121,135 +155,134 @@ class GroupCaster {
                          pod.metadata.name, pod.spec.common->scheduler)});
     }
     if (oldest != kNever) gang().created = std::max(gang().created, oldest);
+    has_live_pods_ = first != nullptr;
   }
 
-  // `outer` is what holds for anything that is added to the groups above.
-  Group seat(const Branch& branch, Annex outer) {
-    const TopologyWish wish = branch.wish();
-    if (!branch.group->problem.empty()) {
-      block(gang(),
-            {.message = fmt::format("{}: {}", branch.group->metadata.name, branch.group->problem)});
-    }
-    if (branch.needed() > 0) {
-      if (!wish.level.empty()) outer.wish = wish;
-      outer.blocker = wait_for_gang(assembly_, has_begun_);
-      outer.spare = branch.minimum > 0;
-      outer.evictable = outer.evictable && !branch.group->falls_whole;
-      Records in_order = branch.pods;
-      sort_by_claim(in_order);
-      outer.anchors = anchors_among(in_order, stage_.engine);
-    }
+  Group tree_of(const Branch& branch, bool falls_whole) {
+    falls_whole |= branch.falls_whole;
     Group group;
-    if (branch.group->terms && !branch.part) {
-      group = seat_parts(branch, outer);
-    } else {
-      group = branch.is_leaf() ? seat_pods(branch, std::move(outer)) : seat_groups(branch, outer);
-    }
-    confine(group, wish);
-    return group;
+    if (branch.is_leaf) group = seat_pods(branch, falls_whole);
+    for (const Branch& child : branch.children)
+      group.children.push_back(tree_of(child, falls_whole));
+    Quorum& quorum = group.quorum.edit();
+    quorum = {.pods = branch.quorum.pods -
+                      static_cast<int>(std::ranges::count_if(branch.pods, has_succeeded)),
+              .children = branch.quorum.children,
+              .step = quorum.step,
+              .label = branch.quorum.label};
+    for (const auto& [value, least] : branch.quorum.pods_by_label)
+      quorum.pods_by_label[value] =
+          least - count_labelled(branch.pods, has_succeeded, quorum.label, value);
+    // No pod of such a group is evicted alone, so each that has started is one of its quorum.
+    if (branch.falls_whole && quorum.pods > 0 && assembly_.queue.empty())
+      quorum.pods =
+          std::max<int>(quorum.pods, std::ranges::count_if(branch.pods, &PodRecord::running));
+    confine(group, branch.wish);
+    if (!branch.quorum.is_optional) return group;
+    return {.name = branch.name,
+            .children = {std::move(group)},
+            .quorum = Boxed(Quorum{.is_optional = true})};
   }
 
-  Group seat_parts(const Branch& whole, const Annex& outer) {
-    Division division = divide(top_, whole.pods, has_begun_);
-    if (division.blocker) block(gang(), *division.blocker);
-    Group group;
-    for (const SubGroup& one : division.chosen)
-      group.children.push_back(seat({&top_, one.policy->size, one.pods, {}, one}, outer));
-    for (SubGroup& one : division.others) {
-      const Identity identity{top_.metadata.space, top_.metadata.name + '-' + one.name,
-                              Identity::Kind::PodGroup};
-      cast_.extras.push_back({identity, std::move(one.pods), outer});
-    }
-    const int least =
-        group.children.empty() ? std::max(division.minimum, whole.needed()) : division.minimum;
-    Group rest = seat_pods({&top_, least, division.rest, {}, SubGroup{}}, outer);
-    if (group.children.empty()) return rest;
-    if (rest.size() > 0) group.children.push_back(std::move(rest));
-    return group;
-  }
-
-  // Those that run come first, and then the smallest that have their pods.
-  Group seat_groups(const Branch& branch, const Annex& outer) {
-    std::vector<const std::pair<const Identity, Branch>*> order;
-    order.reserve(branch.children.size());
-    for (const auto& child : branch.children) order.push_back(&child);
-    std::ranges::stable_sort(order, {}, [&](const auto* child) {
-      const Branch& one = child->second;
-      const bool is_annex = stage_.find(child->first)->annex != nullptr;
-      return std::tuple(has_begun_ && is_annex, !one.runs(), !one.is_complete(), one.pods.size());
-    });
-    Group group;
-    for (const auto* child : order) {
-      if (std::ssize(group.children) < branch.needed()) {
-        group.children.push_back(seat(child->second, outer));
-      } else {
-        cast_.extras.push_back({child->first, child->second.pods, outer});
-      }
-    }
-    if (std::ssize(group.children) < branch.needed()) {
-      block(gang(),
-            {Blocker::Kind::Incomplete, fmt::format("waits for its groups: {} of {} have pods",
-                                                    group.children.size(), branch.needed())});
-    }
-    return group;
-  }
-
-  Group seat_pods(const Branch& leaf, Annex outer) {
-    const bool is_top = leaf.group == &top_;
-    std::string prefix = is_top ? "" : leaf.group->metadata.name + '-';
-    if (leaf.part && leaf.part->policy) prefix = leaf.part->name + '-';
+  Group seat_pods(const Branch& leaf, bool falls_whole) {
     Records live;
     Records gone;
+    int total = 0;
     for (PodRecord* record : leaf.pods) {
-      if (!record->pod.live()) cast_.kept.push_back(record);
-      if (!record->retired) (record->pod.live() ? live : gone).push_back(record);
+      if (record->retired) continue;
+      (is_live(record) ? live : gone).push_back(record);
+      if (falls_whole) inseparable_.insert(record);
+      const std::optional<int> rank = record->rank ? record->rank : record->pod.bound_rank;
+      if (record->pod.bound() && rank && *rank < kMaxWorkloadPods)
+        total = std::max(total, *rank + 1);
     }
-    for (PodRecord& record : assembly_.departed) {
-      if (record.pod.spec.common->link->name == leaf.group->metadata.name &&
-          (!leaf.part || sub_group_of(*top_.terms, record.pod).name == leaf.part->name))
-        gone.push_back(&record);
-    }
-    const auto done = static_cast<int>(std::ranges::count_if(gone, has_succeeded));
-    Section::Run& run = assembly_.casting->sections[prefix].run;
-    int total = allow(assembly_, run, prefix, {leaf.needed(), true, has_begun_}, leaf.pods).places;
-    sort_by_claim(live);
-    if (leaf.part) put_roles_first(top_.terms->role_minimums, live);
-    const auto bound = static_cast<int>(std::ranges::count_if(live, &PodRecord::running));
-    if (leaf.group->falls_whole && total > 0 && assembly_.queue.empty())
-      total = std::max(total, done + bound);
-
-    outer.pod_set = total > 0 || !outer.anchors.empty() ? std::string(kOnlyPodSet) : "";
-    const int room = std::max(total - done, 0);
-    const auto above = std::max<int64_t>(std::ssize(live) - room, 0);
-    for (PodRecord* record : std::span(live).last(above)) cast_.add_lone(*record, outer);
-    live.resize(live.size() - above);
-    std::ranges::copy(live, std::back_inserter(cast_.kept));
-    check_complete(gang(), std::ssize(live), room);
-    Group group = rank(live, gone, total, prefix);
-    group.headroom = static_cast<int>(above);
-    first_rank_ += run.span = std::max(run.span, total);
-    return group;
-  }
-
-  Group rank(const Records& live, const Records& gone, int total, const std::string& prefix) {
-    for (PodRecord* record : live) {
-      if (record->assembly->is_lone_annex()) record->rank.reset();
-    }
+    total = std::max(
+        {total, leaf.quorum.pods, static_cast<int>(std::ranges::count_if(leaf.pods, counts))});
     const Records seats = assign_ranks(live, gone, total);
+    RankRanges& ranks = assembly_.casting->ranks;
+    ranks.cover(leaf.section, total);
     for (PodRecord* record : seats) {
-      if (record) record->first_rank = first_rank_;
+      if (!record) continue;
+      record->first_rank = ranks.offset(leaf.section, *record->rank);
+      tree_.add(*record);
     }
-    std::vector<PodSet> sets = split_by_role(seats, true, gang());
-    if (sets.size() == 1 && prefix.empty()) sets[0].group.name = kOnlyPodSet;
-    for (PodSet& set : sets) set.group.name.insert(0, prefix);
+    std::vector<PodSet> sets = split_by_role(seats, true);
+    name_pod_sets(sets, leaf.section);
+    for (PodSet& set : sets) {
+      const std::vector<SliceWish>& slices = set.group.wish.slices;
+      set.group.quorum = Boxed(Quorum{.step = slices.empty() ? 1 : slices[0].size});
+      if (sets.size() == 1 && !leaf.quorum.is_optional && leaf.quorum.pods > 0)
+        set.group.headroom = std::max<int>(0, std::ssize(live) - leaf.quorum.pods);
+    }
     return arrange(std::move(sets), gang());
   }
 
+  // Its Workload names the pod sets that it was admitted with, whatever others have come since.
+  void name_pod_sets(std::vector<PodSet>& sets, const std::string& section) {
+    if (sets.size() == 1 && section.empty()) sets[0].group.name = kOnlyPodSet;
+    for (PodSet& set : sets) set.group.name.insert(0, section);
+    if (!assembly_.recorded_admission()) return;
+    std::vector<const dialects::PodSetSpec*>& unused = recorded_[section];
+    std::vector<PodSet*> unnamed;
+    for (PodSet& set : sets) unnamed.push_back(&set);
+    for (const bool may_be_smaller : {false, true}) {
+      std::erase_if(unnamed, [&](PodSet* set) {
+        const auto own = std::ranges::find_if(unused, [&](const dialects::PodSetSpec* spec) {
+          const Resources& planned = spec->pods.shape->requests;
+          return may_be_smaller ? planned.covers(set->requests) : planned == set->requests;
+        });
+        if (own == unused.end()) return false;
+        set->group.name = (*own)->name;
+        unused.erase(own);
+        return true;
+      });
+    }
+    for (PodSet* set : unnamed) set->group.name += sets.size() > 1 ? "-added" : "";
+  }
+
+  // The name of a pod set begins with its section's, and perhaps with a shorter one too.
+  void sort_recorded_pod_sets(const Branch& root) {
+    add_sections(root);
+    for (const dialects::PodSetSpec& spec : assembly_.record->pod_sets) {
+      std::string section = spec.name;
+      while (!section.empty() && !recorded_.contains(section)) section.pop_back();
+      recorded_[section].push_back(&spec);
+    }
+  }
+
+  void add_sections(const Branch& branch) {
+    if (branch.is_leaf) recorded_[branch.section];
+    for (const Branch& child : branch.children) add_sections(child);
+  }
+
+  void finish(const Records& strays) {
+    int64_t vacancies = 0;
+    gang().root.for_each_member([&](const Member& member) {
+      vacancies += member.pod == PodId::None && !member.late ? 1 : 0;
+    });
+    check_complete(gang(), gang().root.size() - vacancies, gang().root.size());
+    if (!has_live_pods_) gang() = {};
+    for (Cast::Extra& extra : cast_.extras)
+      extra.annex.increment.edit().is_evictable = !inseparable_.contains(extra.pods[0]);
+    if (!inseparable_.empty()) {
+      cast_.is_settled = false;
+      cast_.awaits_bind |= !cast_.extras.empty();
+    }
+    const Blocker unknown{Blocker::Kind::Incomplete, "is in no pod group of " + top_.metadata.name};
+    for (PodRecord* record : strays) {
+      if (is_live(record)) cast_.add_lone(*record, {.blocker = unknown});
+    }
+    std::erase_if(assembly_.departed, [](const PodRecord& record) { return !record.rank; });
+  }
+
   Assembly& assembly_;
-  const PodGroup& top_;
+  const dialects::PodGroup& top_;
   const Stage& stage_;
   bool has_begun_ = false;
-  int first_rank_ = 0;
+  bool has_live_pods_ = false;
+  std::map<std::string, std::vector<const dialects::PodSetSpec*>> recorded_;  // by section
+  absl::flat_hash_set<const PodRecord*> inseparable_;
+  GangTree tree_;
   Cast cast_;
 };
 
@@ -257,6 +290,11 @@ class GroupCaster {
 
 Cast cast_group(Assembly& assembly, const Records& pods, const Stage& stage) {
   return GroupCaster(assembly, stage).run(pods);
+}
+
+std::optional<Seats> seats_in_group(const Assembly& assembly, const dialects::Pod& pod) {
+  const std::optional<std::string> section = section_of(assembly, pod);
+  return section ? std::optional(Seats{*section}) : std::nullopt;
 }
 
 }  // namespace muster::assembly

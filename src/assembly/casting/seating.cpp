@@ -1,20 +1,34 @@
 #include "assembly/casting/seating.h"
 
 #include <algorithm>
-#include <ranges>
 
 #include <fmt/format.h>
 
 namespace muster::assembly {
 
-Seating::Seating(const dialects::Role& role, const Records& live, int places,
-                 const dialects::IndexSet& done)
-    : role_(role), holders_(places) {
-  role.is_ranked() ? seat_by_label(live) : seat_as_they_come(live, done);
-  for (int position = 0; position < places; ++position) {
-    if (holders_[position] || !done.contains(position))
-      seats.push_back({position, holders_[position]});
+std::optional<Seats> seats_by_label(const dialects::Role& role, const dialects::Pod& pod) {
+  if (role.is_ranked()) {
+    const std::optional<int> position = role.position_of(pod);
+    return position ? std::optional(Seats{role.name, *position, 1}) : std::nullopt;
   }
+  const bool is_labelled = !role.replica_label.empty();
+  const std::optional<int> replica = is_labelled ? role.replica_of(pod) : role.step_of(pod);
+  if (!replica) return is_labelled ? std::nullopt : std::optional(Seats{role.name});
+  const int64_t first = std::min(int64_t{*replica} * role.size, kMaxWorkloadPods);
+  return Seats{role.name, static_cast<int>(first), std::max(1, role.size)};
+}
+
+Seating::Seating(const dialects::Role& role, const Records& live, const dialects::IndexSet& done)
+    : role_(role), holders_(role.count()) {
+  role.is_ranked() ? seat_by_label(live) : seat_as_they_come(live, done);
+  list_seats(done);
+}
+
+// Seats come in whole steps.
+PodRecord*& Seating::holder_of(int64_t position) {
+  const int step = role_.step();
+  if (position >= std::ssize(holders_)) holders_.resize((position / step + 1) * step);
+  return holders_[position];
 }
 
 void Seating::refuse(PodRecord* record, const std::string& label) {
@@ -27,57 +41,66 @@ void Seating::seat_by_label(const Records& live) {
     const std::optional<int> position = role_.position_of(record->pod);
     if (!position) {
       refuse(record, role_.replica_of(record->pod) ? role_.index_label : role_.replica_label);
-    } else if (*position >= std::ssize(holders_)) {
-      extras.push_back(record);
-    } else if (const PodRecord* holder = holders_[*position]) {
+    } else if (const PodRecord* holder = holder_of(*position)) {
       misfits.emplace_back(
           record, fmt::format("repeats the rank of the pod {}", holder->pod.metadata.name));
     } else {
-      holders_[*position] = record;
+      holder_of(*position) = record;
     }
   }
 }
 
-// Within its replica, if it has one, a pod keeps its place or gets the lowest that is free.
+// Within its replica, if it has one, a pod keeps its position or gets the lowest that is free.
 void Seating::seat_as_they_come(const Records& live, const dialects::IndexSet& done) {
-  const auto places = std::ssize(holders_);
-  const int64_t width = role_.replica_label.empty() ? places : role_.size;
-  std::vector<std::pair<PodRecord*, int64_t>> newcomers;
+  std::vector<std::tuple<PodRecord*, int64_t, int64_t>> newcomers;
   for (PodRecord* record : live) {
-    const std::optional<int> replica = role_.replica_of(record->pod);
-    if (!replica) {
+    const std::optional<Seats> range = seats_by_label(role_, record->pod);
+    if (!range) {
       refuse(record, role_.replica_label);
       continue;
     }
-    const int64_t first = *replica * width;
-    const std::optional<int> own = record->assembly->is_lone_annex() ? std::nullopt : record->rank;
-    const int had = own.value_or(record->pod.bound_rank.value_or(-1));
-    if (had >= first && had < std::min(first + width, places) && !holders_[had]) {
-      holders_[had] = record;
+    const int64_t end = range->count == 0 ? kMaxWorkloadPods : range->first + range->count;
+    const int had = record->rank.value_or(record->pod.bound_rank.value_or(-1));
+    if (had >= range->first && had < end && !holder_of(had)) {
+      holder_of(had) = record;
     } else {
-      newcomers.emplace_back(record, first);
+      newcomers.emplace_back(record, range->first, end);
     }
   }
-  std::map<int64_t, int64_t> next_free;
-  for (const auto& [record, first] : newcomers) {
-    const int64_t end = std::min(first + width, places);
-    int64_t& next = next_free.try_emplace(first, first).first->second;
-    while (next < end && (holders_[next] || done.contains(static_cast<int>(next)))) ++next;
-    next < end ? static_cast<void>(holders_[next] = record) : extras.push_back(record);
+  std::map<std::pair<int64_t, int64_t>, int64_t> next_free;
+  for (const auto& [record, first, end] : newcomers) {
+    int64_t& next = next_free.try_emplace({first, end}, first).first->second;
+    while (next < end && (holder_of(next) || done.contains(static_cast<int>(next)))) ++next;
+    next < end ? static_cast<void>(holder_of(next) = record) : extras.push_back(record);
+  }
+}
+
+// A step that has a pod lacks its others. Steps that have none are added up to the role's size.
+void Seating::list_seats(const dialects::IndexSet& done) {
+  const int step = role_.step();
+  const auto has_pod = [&](int first) {
+    const auto own = std::span(holders_).subspan(first, std::min(step, positions() - first));
+    return std::ranges::any_of(own, [](const PodRecord* holder) { return holder != nullptr; });
+  };
+  int lacking = role_.count();
+  for (int first = 0; first < positions(); first += step)
+    lacking -= has_pod(first) || done.contains(first) ? step : 0;
+  const bool is_labelled = !role_.replica_label.empty() || !role_.index_label.empty();
+  for (int first = 0; first < positions(); first += step) {
+    if (!has_pod(first) && !done.contains(first)) {
+      if (is_labelled ? first >= role_.count() : lacking <= 0) continue;
+      lacking -= step;
+    }
+    for (int position = first; position < std::min(first + step, positions()); ++position) {
+      if (holders_[position] || !done.contains(position))
+        seats.push_back({position, holders_[position]});
+    }
   }
 }
 
 void Seating::trim_to(int members) {
-  const auto hold = [](const Seat& seat) {
-    return seat.holder ? 1 + static_cast<int>(seat.holder->pod.bound()) : 0;
-  };
-  if (std::ssize(seats) <= members) return;
-  std::ranges::stable_sort(seats, std::greater(), hold);
-  for (const Seat& seat : seats | std::views::drop(members)) {
-    if (seat.holder) extras.push_back(seat.holder);
-  }
-  seats.resize(members);
-  std::ranges::sort(seats, {}, &Seat::position);
+  int vacancies = members - present();
+  std::erase_if(seats, [&](const Seat& seat) { return !seat.holder && vacancies-- <= 0; });
 }
 
 int Seating::present() const {

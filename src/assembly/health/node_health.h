@@ -32,6 +32,10 @@ class NodeHealth {
 
   // kNever for one that is ready, or does not exist.
   Time not_ready_since(const std::string& node) const;
+  // Whether it is not ready, or work should leave it.
+  bool is_failing(const std::string& node) const {
+    return not_ready_.contains(node) || notices_.contains(node) || degraded_.contains(node);
+  }
   bool has_unready_nodes() const { return !not_ready_.empty(); }
   // So many are not ready that the control plane is likelier to be at fault than they are.
   bool is_outage() const;

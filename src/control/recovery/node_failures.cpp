@@ -47,7 +47,7 @@ bool has_own_toleration(const PodRecord& record, const Node& node) {
 
 bool is_in_gang(const PodRecord& record) {
   const Assembly& assembly = *record.assembly;
-  return assembly::is_gang(assembly) || (assembly.annex && assembly.annex->spare);
+  return assembly::is_gang(assembly) || assembly.is_increment();
 }
 
 }  // namespace

@@ -23,6 +23,14 @@ void StartTimeouts::observe(const assembly::Changes& changes, Time /*now*/) {
     const Time deadline = deadline_of(cache_.pod(id));
     if (deadline != kNever || agenda_.size() > 0) agenda_.set(id, deadline);
   }
+  // The pod of an increment may have joined the quorum since its last change.
+  for (const WorkloadId id : changes.workloads) {
+    const assembly::Assembly* gang = cache_.assembly(id);
+    if (!gang || !gang->casting) continue;
+    for (const auto& [pod, record] : gang->pods) {
+      if (record->pod.start_delay) agenda_.set(pod, deadline_of(record));
+    }
+  }
 }
 
 void StartTimeouts::follow(const engine::Decisions& decisions, Time now) {

@@ -45,7 +45,8 @@ bool JobController::is_ward(const Assembly* assembly) const {
 }
 
 void JobController::observe(const assembly::Changes& changes, Time now) {
-  for (const WorkloadId id : changes.touched) {
+  for (WorkloadId id : changes.touched) {
+    if (const Assembly* part = cache_.assembly(id)) id = cache_.whole_of(*part).id;
     if (is_ward(cache_.assembly(id))) {
       agenda_.set_by(id, now);
     } else if (const auto ward = wards_.find(id);

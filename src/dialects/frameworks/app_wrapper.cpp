@@ -15,6 +15,7 @@ Role role_at(const Place& pod_template, int pods) {
             .pods = decode_pod_template(pod_template.value),
             .replicas = pods,
             .minimum = pods,
+            .completions = pods,
             .template_at = pod_template.keys,
             .labels_at = pod_template.keys};
   role.labels_at.insert(role.labels_at.end(), {"metadata", "labels"});
@@ -26,6 +27,7 @@ Role role_of_job(const Place& object) {
   if (!job.problem.empty()) throw objects::InputError(job.problem);
   Role role = role_at(Path("spec.template").find({object, object}), 1);
   role.minimum = role.size = static_cast<int>(job.pods_when_running(0));
+  role.completions = job.completions.value_or(role.size);
   role.later = role.optional = job.completions > job.parallelism;
   if (job.indexed && !role.optional) role.index_label = kCompletionIndex;
   if (const Value name = object.value["metadata"]["name"])
@@ -61,7 +63,9 @@ std::vector<Role> unwrap(const JobKinds& kinds, const Place& wrapper) {
   std::vector<Role> all;
   for (const Place& component : Path("spec.components.*").find_all({wrapper, wrapper})) {
     if (all.size() > kMaxRoles) break;
+    const size_t first = all.size();
     for (Role& role : roles_of(kinds, component)) {
+      for (size_t& earlier : role.follows) earlier += first;
       role.name =
           fmt::format("{}-{}", wrapper.value["metadata"]["name"].text().substr(0, 60), all.size());
       for (const auto& [key, value] : role.pods.labels) {

@@ -19,4 +19,8 @@ PodTemplate template_for_followers(const Pod& driver);
 // The roles of all that an AppWrapper holds.
 std::vector<Role> unwrap(const JobKinds& kinds, const Place& wrapper);
 
+// Takes a leader and its workers. Throws InputError.
+void divide_into_sub_groups(const SubGroupRule& rule, const Setting& setting,
+                            std::vector<Role>& roles);
+
 }  // namespace muster::dialects

@@ -1,6 +1,7 @@
 #include "dialects/frameworks/framework.h"
 
 #include <algorithm>
+#include <numeric>
 #include <ranges>
 #include <set>
 
@@ -37,6 +38,11 @@ void read_counts(const RoleRule& rule, const Setting& setting, Role& role) {
   }
   const bool is_elastic = rule.elastic_if.empty() || any_holds(rule.elastic_if, setting);
   const std::optional<int> least = is_elastic ? rule.minimum.read(setting) : std::nullopt;
+  if (const std::optional<int> most = rule.maximum.read(setting, INT32_MAX); most && least > most) {
+    throw InputError(
+        fmt::format("the minimum of {}, {}, is above its maximum, {}", role.name, *least, *most));
+  }
+  role.completions = int64_t{role.replicas} * completions.value_or(role.size);
   role.minimum = std::min(role.replicas, least.value_or(role.replicas)) * role.size;
   // Where one pod follows another, a place is never done with, and is empty in between.
   const bool takes_turns = completions > role.size;
@@ -62,9 +68,11 @@ Role decode_role(const JobKind& kind, const RoleRule& rule, const Setting& setti
   if (name.empty())
     name = rule.name.empty() ? absl::AsciiStrToLower(setting.here.keys.back()) : rule.name;
   Role role{.name = std::move(name),
+            .restarts = rule.restarts || kind.succeeded.empty(),
             .labels = rule.labels,
             .replica_label = rule.replica_label,
-            .first_replica = rule.first_replica.read(setting, INT32_MAX).value_or(0)};
+            .first_replica = rule.first_replica.read(setting, INT32_MAX).value_or(0),
+            .step_label = rule.step_label};
   if (!rule.name_label.empty()) role.labels.set(rule.name_label, role.name);
   read_counts(rule, setting, role);
   read_template(kind, rule, setting, role);
@@ -80,6 +88,20 @@ Role decode_role(const JobKind& kind, const RoleRule& rule, const Setting& setti
     role.pods.shape = std::make_shared<PodShape>(std::move(shape));
   }
   return role;
+}
+
+// A role that waits only for another to be ready follows what that one follows.
+std::vector<size_t> decode_dependencies(const Value& list, const std::vector<Role>& earlier) {
+  std::set<size_t> follows;
+  for (const Value& entry : list.items()) {
+    const std::string name = entry["name"].text();
+    const auto other = std::ranges::find(earlier, name, &Role::name);
+    if (other == earlier.end()) entry.reject(fmt::format("\"{}\" is not listed before it", name));
+    follows.insert(other->follows.begin(), other->follows.end());
+    if (equals_ignoring_case(entry["status"].text(), "Complete"))
+      follows.insert(other - earlier.begin());
+  }
+  return {follows.begin(), follows.end()};
 }
 
 // Without its own way to stop, it has no end that frees its nodes either.
@@ -127,6 +149,18 @@ std::optional<int> Role::position_of(const Pod& pod) const {
   return static_cast<int>(std::min(int64_t{*replica} * size + *index, kMaxWorkloadPods));
 }
 
+std::optional<int> Role::step_of(const Pod& pod) const {
+  return size > 1 && !step_label.empty() ? number_in(pod, step_label, 0) : std::nullopt;
+}
+
+int Role::step() const {
+  const std::vector<SliceWish>& slices = pods.common->network.wish.slices;
+  const int64_t slice = slices.empty() ? 1 : slices[0].size;
+  if (optional) return static_cast<int>(slice);
+  const int64_t whole = std::lcm(std::lcm(slice, step_size), follows.empty() ? size : count());
+  return static_cast<int>(std::clamp<int64_t>(whole, 1, kMaxWorkloadPods));
+}
+
 std::vector<size_t> Framework::roles_of(const Pod& pod) const {
   if (is_driver()) return {pod.metadata.name == metadata.name ? size_t{0} : size_t{1}};
   std::vector<size_t> found;
@@ -158,10 +192,15 @@ std::vector<Role> decode_roles(const JobKind& kind, const Place& object) {
     const Place top = rule.within.empty() ? object : rule.within.find({object, object});
     for (Place& place : rule.at.find_all({top, top})) {
       const Setting setting{std::move(place), top};
-      if (roles.size() <= kMaxRoles && (rule.when.empty() || any_holds(rule.when, setting)))
-        roles.push_back(decode_role(kind, rule, setting));
+      if (roles.size() > kMaxRoles || !(rule.when.empty() || any_holds(rule.when, setting)))
+        continue;
+      Role role = decode_role(kind, rule, setting);
+      role.follows = decode_dependencies(rule.depends_on.find(setting).value, roles);
+      role.later |= !role.follows.empty();
+      roles.push_back(std::move(role));
     }
   }
+  divide_into_sub_groups(kind.sub_groups, {object, object}, roles);
   return roles;
 }
 
@@ -213,16 +252,22 @@ Framework decode_framework(const JobKind& kind, const JobKinds& others, const Va
 void set_minimum(std::vector<Role>& roles, int minimum) {
   int excess = -minimum;
   for (const Role& role : roles) excess += role.optional ? 0 : role.minimum;
+  for (Role& role : roles) {
+    if (excess == 0 || role.optional) continue;
+    role.own_minimum = excess > 0 ? role.own_minimum.value_or(0) : role.minimum;
+  }
   for (const bool later : {true, false}) {
     for (Role& role : roles | std::views::reverse) {
       if (role.later != later || role.optional || excess <= 0) continue;
-      const int cut = std::min(excess, role.minimum) / std::max(1, role.size) * role.size;
+      const int cut =
+          std::min(excess, role.minimum - *role.own_minimum) / role.step() * role.step();
       role.minimum -= cut;
       excess -= cut;
     }
   }
   for (Role& role : roles) {
-    const int more = role.optional ? 0 : std::clamp(-excess, 0, role.count() - role.minimum);
+    const int steps = role.optional ? 0 : (role.step() - 1 - excess) / role.step();
+    const int more = std::clamp(steps * role.step(), 0, role.count() - role.minimum);
     role.minimum += more;
     excess += more;
   }

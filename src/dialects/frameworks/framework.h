@@ -26,6 +26,13 @@ struct Role {
   bool later = false;     // they are created only once the others run
   bool optional = false;  // the gang goes on without those that never come
   bool guessed = false;   // nothing says what they will be like
+  bool restarts = false;  // one that succeeds is made again
+  int step_size = 1;      // of the pods that come and go together, where replicas do not say it
+  // Where the minimum is one for all roles together: the pods that must be of this one.
+  std::optional<int> own_minimum = {};
+  // The earlier roles that must have finished before it has pods, and how many pods finish it.
+  std::vector<size_t> follows = {};
+  int64_t completions = 0;
 
   Resources budget = {};  // of all of them, where that is known and their number is not
   // How its pods are known.
@@ -33,15 +40,20 @@ struct Role {
   std::string replica_label = {};
   int first_replica = 0;
   std::string index_label = {};  // within a replica
+  std::string step_label = {};   // numbers the replicas, if the controller sets it
 
   Keys template_at = {};  // empty if the pods are not made from one field of the object
   Keys labels_at = {};    // whose content the pods get
 
   int count() const { return replicas * size; }
+  // The pods that come and go together.
+  int step() const;
   bool is_ranked() const { return !index_label.empty() || (size == 1 && !replica_label.empty()); }
   // A number that is not described counts as 0. Nothing if its label is missing or makes no sense.
   std::optional<int> replica_of(const Pod& pod) const;
   std::optional<int> position_of(const Pod& pod) const;
+  std::optional<int> step_of(const Pod& pod) const;
+  bool operator==(const Role&) const = default;
 };
 
 // An object of a described kind, such as a JobSet or a RayCluster.
@@ -66,6 +78,7 @@ struct Framework : Submission {
   std::vector<size_t> roles_of(const Pod& pod) const;
   // As its controller would make it, but for its name and its numbers.
   Pod new_pod(const Role& role) const;
+  bool operator==(const Framework&) const = default;
 };
 
 // Throws InputError only for an object without a name.
@@ -77,7 +90,8 @@ std::vector<Role> decode_roles(const JobKind& kind, const Place& object);
 void check_roles(const std::vector<Role>& roles);
 
 // Raises or lowers the roles' minimums until they add up to this. Those that come later give way
-// first, and then the last.
+// first, and then the last. A sum that is lowered may be made up from any role, beyond the
+// `own_minimum` that a role has.
 void set_minimum(std::vector<Role>& roles, int minimum);
 
 // With no roles yet.

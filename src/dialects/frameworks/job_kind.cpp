@@ -55,7 +55,8 @@ RoleRule decode_role(const Value& role) {
                 "template",        "replicas",     "less",         "size",       "completions",
                 "minimum",         "elasticIf",    "laterIf",      "optional",   "labels",
                 "nameLabel",       "replicaLabel", "firstReplica", "indexLabel", "unindexedIf",
-                "replicaTopology", "sidecar",      "sidecarIf"});
+                "replicaTopology", "sidecar",      "sidecarIf",    "maximum",    "dependsOn",
+                "restarts",        "stepLabel"});
   if (path_in(role["at"]).empty()) throw InputError("a role needs the field at");
   return {.within = path_in(role["within"]),
           .at = path_in(role["at"]),
@@ -69,18 +70,29 @@ RoleRule decode_role(const Value& role) {
           .size = count_in(role["size"]),
           .completions = count_in(role["completions"]),
           .minimum = count_in(role["minimum"]),
+          .maximum = count_in(role["maximum"]),
           .elastic_if = list_in<Test>(role["elasticIf"]),
           .later_if = list_in<Test>(role["laterIf"]),
+          .depends_on = path_in(role["dependsOn"]),
           .optional = role["optional"].boolean().value_or(false),
+          .restarts = role["restarts"].boolean().value_or(false),
           .labels = decode_labels(role["labels"]),
           .name_label = role["nameLabel"].text(),
           .replica_label = role["replicaLabel"].text(),
           .first_replica = count_in(role["firstReplica"]),
           .index_label = role["indexLabel"].text(),
+          .step_label = role["stepLabel"].text(),
           .unindexed_if = list_in<Test>(role["unindexedIf"]),
           .replica_topology = path_in(role["replicaTopology"]),
           .sidecar = decode_resources(role["sidecar"]),
           .sidecar_if = list_in<Test>(role["sidecarIf"])};
+}
+
+SubGroupRule decode_sub_groups(const Value& rule) {
+  expect(rule, {"size", "label", "topology", "leaderExcludedIf"});
+  if (rule["topology"] && !rule["label"]) rule.reject("topology needs a label");
+  return {count_in(rule["size"]), rule["label"].text(), path_in(rule["topology"]),
+          list_in<Test>(rule["leaderExcludedIf"])};
 }
 
 void decode_api(const Value& description, JobKind& kind) {
@@ -126,11 +138,12 @@ std::vector<std::shared_ptr<const JobKind>> read_built_in() {
 }  // namespace
 
 JobKind decode_job_kind(const Value& description) {
-  expect(description, {"apiVersion",    "kind",      "name",         "group",     "versions",
-                       "plural",        "builder",   "gang",         "gangs",     "gangLabel",
-                       "suspend",       "suspendIf", "ignoredIf",    "succeeded", "failed",
-                       "resizes",       "nameLabel", "foundByLabel", "labels",    "topology",
-                       "priorityClass", "deadline",  "roles",        "managedBy", "fixedPodNames"});
+  expect(description,
+         {"apiVersion",    "kind",      "name",          "group",     "versions",  "plural",
+          "builder",       "gang",      "gangs",         "gangLabel", "suspend",   "suspendIf",
+          "ignoredIf",     "succeeded", "failed",        "resizes",   "nameLabel", "foundByLabel",
+          "labels",        "topology",  "priorityClass", "deadline",  "roles",     "managedBy",
+          "fixedPodNames", "subGroups"});
   JobKind kind{.builder = decode_choice<Builder>(description, "builder",
                                                  {{"", Builder::None},
                                                   {"Spark", Builder::Spark},
@@ -158,7 +171,8 @@ JobKind decode_job_kind(const Value& description) {
                .labels = decode_labels(description["labels"]),
                .topology = path_in(description["topology"]),
                .priority_class = path_in(description["priorityClass"]),
-               .deadline = path_in(description["deadline"])};
+               .deadline = path_in(description["deadline"]),
+               .sub_groups = decode_sub_groups(description["subGroups"])};
   decode_api(description, kind);
   if (!description["succeeded"]) kind.succeeded = {Test("condition:Succeeded")};
   if (!description["failed"]) kind.failed = {Test("condition:Failed")};

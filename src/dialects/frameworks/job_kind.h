@@ -23,18 +23,29 @@ struct RoleRule {
   Count size = {};
   Count completions = {};
   Count minimum = {};
+  Count maximum = {};
   std::vector<Test> elastic_if = {};
   std::vector<Test> later_if = {};
+  Path depends_on = {};
   bool optional = false;
+  bool restarts = false;
   Labels labels = {};
   std::string name_label = {};
   std::string replica_label = {};
   Count first_replica = {};
   std::string index_label = {};
+  std::string step_label = {};
   std::vector<Test> unindexed_if = {};
   Path replica_topology = {};
   Resources sidecar = {};
   std::vector<Test> sidecar_if = {};
+};
+
+struct SubGroupRule {
+  Count size = {};
+  std::string label = {};
+  Path topology = {};
+  std::vector<Test> leader_excluded_if = {};
 };
 
 enum class Gang { Whole, PerReplica, IfQueued, None };
@@ -62,6 +73,7 @@ struct JobKind {
   Path topology = {};
   Path priority_class = {};
   Path deadline = {};
+  SubGroupRule sub_groups = {};
   std::vector<RoleRule> roles = {};
 };
 

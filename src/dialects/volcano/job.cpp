@@ -50,15 +50,21 @@ std::vector<Policy> decode_policies(const Value& list) {
   return policies;
 }
 
-// A partition that must keep to a domain cannot be added pod by pod, so all start with the gang.
-void decode_partitions(const Value& policy, Task& task, Role& role) {
+void decode_partitions(const Value& fields, Task& task, Role& role) {
+  const Value policy = fields["partitionPolicy"];
   task.partition_size = decode_count(policy["partitionSize"], 0);
   if (int64_t{task.partition_size} * decode_count(policy["totalPartitions"], 0) != task.replicas ||
       task.replicas == 0) {
     policy.reject("totalPartitions times partitionSize must be the task's replicas");
   }
-  if (const int64_t least = decode_count(policy["minPartitions"], 0); least > 0)
-    task.minimum = static_cast<int>(std::min<int64_t>(least * task.partition_size, task.replicas));
+  role.step_size = task.partition_size;
+  if (const int64_t least = decode_count(policy["minPartitions"], 0); least > 0) {
+    if (least * task.partition_size > task.replicas)
+      policy.reject("minPartitions is above totalPartitions");
+    if (fields["minAvailable"] && task.minimum != least * task.partition_size)
+      policy.reject("minPartitions times partitionSize must be the task's minAvailable");
+    role.own_minimum = task.minimum = static_cast<int>(least * task.partition_size);
+  }
   const TopologyWish wish = decode_topology(policy["networkTopology"]);
   if (wish.kind == TopologyWish::Kind::Required)
     role.pods.common.edit().network.wish.slices = {{wish.level, task.partition_size}};
@@ -84,8 +90,9 @@ void add_task(const Value& fields, const Value& spec, Job& job, Framework& frame
             .later = !task.depends_on.empty(),
             .labels = {{std::string(kTaskLabel), task.name}},
             .replica_label = std::string(kIndexLabel)};
-  if (fields["partitionPolicy"]) decode_partitions(fields["partitionPolicy"], task, role);
-  role.minimum = task.minimum;
+  if (fields["partitionPolicy"]) decode_partitions(fields, task, role);
+  role.minimum = (task.minimum + role.step() - 1) / role.step() * role.step();
+  role.minimum = std::min(role.minimum, role.replicas);
   PodTemplate& pods = role.pods;
   pods.common.edit().link.reset();
   pods.labels.set("volcano.sh/job-name", framework.metadata.name);
@@ -142,9 +149,6 @@ void decode_minimum(const Value& spec, Job& job, Framework& framework) {
   if (const int stated = decode_count(spec["minAvailable"], 0); stated > 0) job.minimum = stated;
   if (job.minimum > replicas) throw InputError("minAvailable is above the number of replicas");
   set_minimum(framework.roles, job.minimum);
-  for (Role& role : framework.roles) {
-    if (!role.pods.common->network.wish.slices.empty()) role.minimum = role.replicas;
-  }
 }
 
 void decode_spec(const Value& object, Job& job, Framework& framework) {

@@ -38,7 +38,8 @@ Framework sponsored(Framework framework, const PodGroup& group) {
   } else if (framework.gang == Gang::Whole && group.minimum > 0) {
     for (Role& role : framework.roles) {
       const auto least = terms.role_minimums.find(role.name);
-      if (least != terms.role_minimums.end()) role.minimum = std::min(least->second, role.count());
+      if (least == terms.role_minimums.end()) continue;
+      role.own_minimum = role.minimum = std::min(least->second, role.count());
     }
     set_minimum(framework.roles, group.minimum);
   }

@@ -125,11 +125,19 @@ std::optional<Plan> Judge::weigh_fewer(int fewest) {
   return best;
 }
 
+bool Judge::may_evict_own_increments() const {
+  return work_.broken_since != kNever && scene_.works.has_running_increments(work_.id);
+}
+
 bool Judge::may_evict(const Charges& charges) {
   const Workload& spec = work_.spec;
   const QuotaForest& quotas = scene_.treasury.quotas();
   if (question_ == Question::Moves) return quotas.fits(charges);
-  if (question_ == Question::Future || work_.restraint.holds || spec.spare || !spec.preempts)
+  if (question_ == Question::Future) return false;
+  if (may_evict_own_increments()) return true;
+  // A gang that is broken may be released, and its growth with it.
+  const Work* gang = scene_.works.gang_of(work_);
+  if (work_.restraint.holds || !spec.preempts || (gang && gang->broken_since != kNever))
     return false;
   // Where all that stands in its way is leaving already, it needs no victim, only a promise.
   const bool some_leave = !scene_.ledger.leaving().empty();

@@ -68,6 +68,7 @@ class Judge {
   std::optional<Plan> weigh_arrivals();
   std::optional<Plan> weigh_fewer(int fewest);
 
+  bool may_evict_own_increments() const;
   bool may_evict(const Charges& charges);
   void note_brake(const Charges& charges);
   Placement place(const Workload& spec, Refusal* why);

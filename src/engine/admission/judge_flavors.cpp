@@ -1,5 +1,6 @@
 // The judge's questions about quota: which flavors a queued workload takes.
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -60,6 +61,15 @@ Choice without_dependants(Choice choice, const Price& price, const Workload& wor
       choice[need] = nullptr;
   }
   return choice;
+}
+
+// Whether it has that flavor already, or its gang has.
+bool is_own_flavor(const Work& work, const std::string& flavor) {
+  const auto has_it = [&](const Allotment& allotment) {
+    return std::ranges::count(allotment.flavors | std::views::values, flavor) > 0;
+  };
+  return work.admission ? std::ranges::any_of(work.admission->pod_sets, has_it)
+                        : std::ranges::count(work.spec.enrolment->flavors, flavor) > 0;
 }
 
 }  // namespace
@@ -262,8 +272,8 @@ std::optional<Plan> Judge::quote() {
 std::optional<Admission> Judge::infer_admission() {
   QuotaForest& quotas = scene_.treasury.quotas();
   const Workload& spec = work_.spec;
-  const Price price =
-      Price::of(spec, quotas.find(spec.enrolment->queue), quotas, scene_.settings.charging);
+  const Price price = Price::of(spec.root, {}, quotas.find(spec.enrolment->queue), quotas,
+                                scene_.settings.charging);
   const std::vector<const Group*> pod_sets = pod_sets_of(spec);
   Choice choice;
   for (const Price::Need& need : price.needs) {
@@ -275,8 +285,13 @@ std::optional<Admission> Judge::infer_admission() {
                std::ranges::includes(scene_.ledger.node(node).labels, option.flavor->node_labels);
       });
     };
-    const auto option = std::ranges::find_if(need.options, has_its_nodes);
-    choice.push_back(option == need.options.end() ? need.options.data() : &*option);
+    // Flavors need not differ in their nodes.
+    const auto doubt = [&](const Price::Option& option) {
+      if (!has_its_nodes(option)) return 3;
+      if (is_own_flavor(work_, option.flavor->name)) return 0;
+      return spec.is_increment() && !quotas.fits(option.charges) ? 2 : 1;
+    };
+    choice.push_back(&*std::ranges::min_element(need.options, {}, doubt));
   }
   return *draft(spec, price, choice).admission;
 }

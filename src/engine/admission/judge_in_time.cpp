@@ -100,9 +100,10 @@ std::optional<Plan> Judge::try_evicting(Plan plan) {
   std::optional<Preemption> found;
   {
     const Time waits_since = work_.waiting ? work_.waits_since : outlook_.start;
-    VictimSearch search(scene_, work_,
-                        {{spec, queue_}, plan.charges, outlook_.start, waits_since, moves},
-                        {shield, accepts});
+    const WorkloadId repaired = may_evict_own_increments() ? work_.id : WorkloadId::None;
+    VictimSearch search(
+        scene_, work_, {{spec, queue_}, plan.charges, outlook_.start, waits_since, moves, repaired},
+        {shield, accepts});
     found = search.run();
     // Each such moment has all waiting work tried again, so they are kept few.
     if (const Time time = search.worthwhile_at(); time != kNever)

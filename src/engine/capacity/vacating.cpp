@@ -97,7 +97,9 @@ class Vacator {
 
   bool is_movable(const Slot& slot) const {
     const Work* work = scene_.works.find(scene_.works.owner_of(slot));
-    const bool is_of_gang = work && !work->spec.root.minimum && work->spec.root.size() > 1;
+    const bool is_of_gang = work && !work->spec.root.minimum &&
+                            (work->spec.root.size() > 1 || work->spec.is_increment() ||
+                             !scene_.works.increments_of(work->id).empty());
     return slot.state == Slot::State::Bound && !is_of_gang && (!work || work->spec.evictable) &&
            may_move_(slot.pod, disruptions_.covers(*slot.profile));
   }

@@ -16,13 +16,24 @@ const Tie* narrowest_tie(const Request& request, const Part& pod_set) {
   return narrowest;
 }
 
-DomainId roomiest_domain(const Room& room, const Tie* tie) {
+// The narrowest domain that placed members keep the pod set to.
+DomainId pinned_domain(const Request& request, const Part& pod_set) {
+  const auto& ties = request.seats[pod_set.first_seat].ties;
+  DomainId narrowest = Tree::kRoot;
+  for (const uint32_t index : std::span(ties).first(ties.size() - pod_set.slices.size())) {
+    if (request.ties[index].pin != kNone) narrowest = std::max(narrowest, request.ties[index].pin);
+  }
+  return narrowest;
+}
+
+DomainId roomiest_domain(const Room& room, const Tie* tie, DomainId scope = Tree::kRoot) {
   if (!tie) return Tree::kRoot;
   if (tie->pin != kNone) return tie->pin;
   const Tree& tree = room.tree();
-  DomainId best = Tree::kRoot;
+  if (tree.level_of(scope) >= tie->level) return scope;
+  DomainId best = scope;
   std::pair<int32_t, size_t> best_size(-1, 0);
-  for (const DomainId domain : tree.below(Tree::kRoot, tie->level)) {
+  for (const DomainId domain : tree.below(scope, tie->level)) {
     const DomainRange leaves = tree.below(domain, tree.node_level());
     const std::pair<int32_t, size_t> size(room[domain].pods, leaves.size());
     if (!tree.labelled(leaves.front()) || size <= best_size) continue;
@@ -57,7 +68,7 @@ std::optional<Shortfall> lack_of_room(Attempt& attempt, const Part& pod_set) {
   const Request& request = attempt.request();
   const Room& room = attempt.room(pod_set).room;
   const Tie* tie = narrowest_tie(request, pod_set);
-  const DomainId domain = roomiest_domain(room, tie);
+  const DomainId domain = roomiest_domain(room, tie, pinned_domain(request, pod_set));
   if (room[domain].pods >= pod_set.seats) return std::nullopt;
 
   // Where nothing fits anywhere, the whole cluster says more than its first rack.

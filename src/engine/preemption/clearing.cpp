@@ -81,13 +81,15 @@ int64_t Clearing::take(const Runs& runners) {
   int64_t gain = 0;
   for (const Runner* runner : runners) {
     Victim where;
-    ground_.works.for_each_slot(*runner->work, [&](SlotId id) {
-      if (const NodeId node = ground_.ledger.slot(id).node; node != kNone) {
+    const auto add_slot = [&](SlotId id) {
+      if (const NodeId node = ground_.ledger.slot(id).node; node != kNone)
         where.slots.emplace_back(id, node);
-      }
-    });
+    };
+    ground_.works.for_each_slot(*runner->work, add_slot);
+    for (const WorkloadId id : ground_.works.increments_of(runner->id))
+      ground_.works.for_each_slot(*ground_.works.find(id), add_slot);
     gain -= room_under(where, domain_);
-    if (!trial.take(*runner)) {
+    if (!trial.has(*runner) && !trial.take(*runner)) {
       trial.put_back_to(before);
       return 0;
     }

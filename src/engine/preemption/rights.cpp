@@ -29,9 +29,10 @@ bool is_walled_off(const QuotaForest& quotas, QueueId preemptor, QueueId victim)
 bool reaches(Reach reach, const Workload& preemptor, const Workload& victim) {
   if (reach == Reach::Never || reach == Reach::Any) return reach == Reach::Any;
   if (reach == Reach::NoHigher) return victim.pod_priority <= preemptor.pod_priority;
+  // An increment waits behind its equals, which would take the room back as it came free.
   return victim.priority < preemptor.priority ||
          (reach == Reach::LowerOrNewer && victim.priority == preemptor.priority &&
-          victim.created > preemptor.created);
+          victim.created > preemptor.created && !preemptor.is_increment());
 }
 
 }  // namespace
@@ -92,7 +93,8 @@ std::vector<QueueId> Rights::queues_in_reach() const {
   std::vector<QueueId> queues = {kNone};
   for (QueueId any = 0; asker_.moves && any < quotas_.size(); ++any) queues.push_back(any);
   if (asker_.moves) return queues;
-  if (policy_.within != Reach::Never) queues.push_back(queue_);
+  const bool has_own = asker_.broken_gang != WorkloadId::None && queue_ != kNone;
+  if (policy_.within != Reach::Never || has_own) queues.push_back(queue_);
   if (queue_ != kNone && policy_.borrowers == Reach::Never) return queues;
   for (QueueId other = 0; other < quotas_.size(); ++other) {
     if (other != queue_ && (queue_ == kNone || quotas_.root(other) == quotas_.root(queue_)) &&
@@ -109,6 +111,8 @@ bool Rights::may_consider(const Runner& runner) {
     return runner.work->since != kNever && runner.work->spec.timing.restartable &&
            runner.accelerators < accelerators_ && runner.priority <= spec_.priority;
   }
+  if (is_own_increment(runner)) return true;
+  if (spec_.is_increment() && (runner.id == spec_.gang || runner.gang == spec_.gang)) return false;
   // The order of priorities settles most cases without a look at the workload.
   if (runner.queue == kNone && runner.pod_priority > spec_.pod_priority) return false;
   if (!policy_reaches(quotas_, asker_.side, {runner.work->spec, runner.queue})) return false;
@@ -118,6 +122,10 @@ bool Rights::may_consider(const Runner& runner) {
       !is_own(runner) && queue_ != kNone &&
       (policy_.within != Reach::Never || quotas_.top_branch(queue_) != queue_);
   return standing && (may_gain_rights || cause(runner, *standing));
+}
+
+bool Rights::is_own_increment(const Runner& runner) const {
+  return runner.gang != WorkloadId::None && runner.gang == asker_.broken_gang;
 }
 
 bool Rights::may_evict(const Runner& runner) {
@@ -156,6 +164,7 @@ std::optional<Rights::Standing> Rights::standing_of(const Runner& runner) {
 
 std::optional<Cause> Rights::cause(const Runner& runner, const Standing& standing) {
   if (asker_.moves) return Cause::Defragmentation;
+  if (is_own_increment(runner)) return Cause::Repair;
   if (queue_ == kNone) return Cause::Priority;
   if (runner.queue == kNone) return cause_for_unqueued(runner);
   if (is_own(runner)) return may_evict_own() ? std::optional(Cause::WithinQueue) : std::nullopt;
@@ -202,7 +211,9 @@ std::optional<Cause> Rights::cause_for_unqueued(const Runner& runner) const {
 // about as much time as the preemptor has waited, which must be worth what the victim loses.
 bool Rights::is_fairer(const Runner& runner, const Standing& standing, QueueId branch) {
   const double share = quotas_.share(branch);
-  if (share >= standing.share_before || (!settings_.fair_overshoot && share > standing.share_after))
+  // An increment that left the victim's queue with the smaller share would be the next to go.
+  const bool may_overshoot = settings_.fair_overshoot && !spec_.is_increment();
+  if (share >= standing.share_before || (!may_overshoot && share > standing.share_after))
     return false;
   const Duration waited = asker_.now - asker_.waits_since;
   const Duration excess = runner.unsaved(asker_.now) - kFairLoss - waited * kFairLossPerWait;

@@ -26,6 +26,7 @@ bool policy_reaches(const QuotaForest& quotas, const Side& preemptor, const Side
 //                       is within quota                       Reclaim
 //                       has a smaller share, and has waited   Fairness
 //                       outranks it                           ReclaimWhileBorrowing
+//   is its increment    is broken                             Repair
 //
 // While this lives, its charges count in the future, so every answer is about the shares and the
 // borrowing that there would be with it.
@@ -46,6 +47,7 @@ class Rights {
     Time now = {};
     Time waits_since = {};
     bool moves = false;  // its victims lose no quota, and start again elsewhere
+    WorkloadId broken_gang = WorkloadId::None;  // itself, if its own increments may go
   };
 
   Rights(const Scene& scene, const Asker& asker);
@@ -80,6 +82,7 @@ class Rights {
   QueueId branch_of(const Runner& runner) const;
   bool borrows(CellId cell, QueueId branch) const;
   bool is_within_quota(QueueId branch) const;
+  bool is_own_increment(const Runner& runner) const;
   bool may_evict_own() const;
   std::optional<Eviction::Cause> cause_for_unqueued(const Runner& runner) const;
   bool is_fairer(const Runner& runner, const Standing& standing, QueueId branch);

@@ -73,7 +73,7 @@ const Runner* Runners::cheapest_in(QueueId queue, Time now,
       continue;
     // The rest of its kind lose more.
     next = runners.lower_bound(
-        {runner.priority, runner.spare, runner.weight, {.interval = Duration(1)}, kNever});
+        {runner.priority, runner.gang, runner.weight, {.interval = Duration(1)}, kNever});
   }
   return best;
 }

@@ -41,7 +41,7 @@ struct Runner {
   static constexpr Duration kRestart = std::chrono::minutes(5);
 
   int32_t priority = 0;
-  bool spare = false;
+  WorkloadId gang = WorkloadId::None;  // of an increment
   int64_t weight = 0;
   Checkpoints checkpoints = {};
   Time since = {};
@@ -56,7 +56,7 @@ struct Runner {
   int64_t pods = 0;
   Amount accelerators = 0;
 
-  int64_t worth() const { return 2 * int64_t{priority} + (spare ? 0 : 1); }
+  int64_t worth() const { return 2 * int64_t{priority} + (gang == WorkloadId::None ? 1 : 0); }
   Duration unsaved(Time now) const { return now - checkpoints.last(since, now); }
   Loss loss(Time now) const {
     const Duration time = unsaved(now) + kRestart;

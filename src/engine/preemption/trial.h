@@ -16,6 +16,7 @@ struct Victim {
   Rights::Standing standing = {};
   Eviction::Cause cause = Eviction::Cause::Priority;
   absl::InlinedVector<std::pair<SlotId, NodeId>, 1> slots = {};
+  std::vector<const Work*> increments = {};  // that go with it, and are no victims themselves
 };
 
 // The cluster as it would be without some victims. Everything is put back when it ends.
@@ -43,9 +44,11 @@ class Trial {
   // Refuses one that the preemptor has no right to, as things now stand.
   bool take(const Runner& runner);
   // Whatever its rights: for a bound.
-  void assume_gone(const Runner& runner) { take(Victim{&runner}); }
-  bool has(const Runner& runner) const { return taken_.contains(&runner); }
-  size_t index_of(const Runner& runner) const { return taken_.at(&runner); }
+  void assume_gone(const Runner& runner) {
+    if (!has(runner)) take(Victim{&runner});
+  }
+  bool has(const Runner& runner) const;
+  size_t index_of(const Runner& runner) const { return taken_.at(runner.id); }
   // Returns it, for `take_again`. The last victim has its index meanwhile.
   Victim put_back(size_t index);
   void take_again(size_t index, Victim victim);
@@ -58,6 +61,7 @@ class Trial {
   Time now() const { return rights_.now(); }
 
  private:
+  std::optional<Rights::Standing> standing_of(const Runner& runner);
   void take(Victim victim);
   void swap_with_last(size_t index);
   void count(const Victim& victim, int sign);
@@ -70,7 +74,7 @@ class Trial {
   const Shield& shield_;
   Transaction transaction_;
   std::vector<Victim> victims_;
-  absl::flat_hash_map<const Runner*, size_t> taken_;  // with their indices
+  absl::flat_hash_map<WorkloadId, size_t> taken_;  // with their indices
   std::vector<std::pair<PodId, NodeId>> cleared_;
 };
 

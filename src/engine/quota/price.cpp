@@ -32,8 +32,9 @@ bool gives_topology(const Price::Option& option) {
 
 class Pricer {
  public:
-  Pricer(QueueId queue, QuotaForest& quotas, const Charging& charging)
-      : queue_(queue), quotas_(quotas), charging_(charging) {}
+  Pricer(std::span<const std::string> flavors, QueueId queue, QuotaForest& quotas,
+         const Charging& charging)
+      : flavors_(flavors), queue_(queue), quotas_(quotas), charging_(charging) {}
 
   void add(const Group& group) {
     if (!group.members.empty()) add_pod_set(group);
@@ -107,9 +108,10 @@ class Pricer {
       const auto [leader, added] = leaders_.try_emplace(&group, price.needs.size() - 1);
       if (!added) need.follows = leader->second;
     }
+    const auto only = std::ranges::find_first_of(group.flavors, flavors_);
     for (const std::string& name : group.flavors) {
       const Flavor* flavor = quotas_.flavor(name);
-      if (!flavor) continue;
+      if (!flavor || (only != group.flavors.end() && *only != name)) continue;
       if (std::optional<FlavorMiss> miss = find_mismatch(*flavor, pod_set)) {
         price.unsuitable.push_back(std::move(*miss));
         continue;
@@ -123,6 +125,7 @@ class Pricer {
     }
   }
 
+  std::span<const std::string> flavors_;
   QueueId queue_;
   QuotaForest& quotas_;
   const Charging& charging_;
@@ -149,8 +152,13 @@ Charges Price::likely_charges(const QuotaForest& quotas) const {
 
 Price Price::of(const Workload& workload, QueueId queue, QuotaForest& quotas,
                 const Charging& charging) {
-  Pricer pricer(queue, quotas, charging);
-  pricer.add(workload.root);
+  return of(workload.root, workload.enrolment->flavors, queue, quotas, charging);
+}
+
+Price Price::of(const Group& pods, std::span<const std::string> flavors, QueueId queue,
+                QuotaForest& quotas, const Charging& charging) {
+  Pricer pricer(flavors, queue, quotas, charging);
+  pricer.add(pods);
   return std::move(pricer.price);
 }
 

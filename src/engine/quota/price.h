@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,9 @@ struct Price {
 
   static Price of(const Workload& workload, QueueId queue, QuotaForest& quotas,
                   const Charging& charging);
+  // Of a resource group that has one of `flavors`, only that is an option.
+  static Price of(const Group& pods, std::span<const std::string> flavors, QueueId queue,
+                  QuotaForest& quotas, const Charging& charging);
 };
 
 }  // namespace muster::engine

@@ -51,8 +51,8 @@ std::vector<WorkloadId> list_newcomers(const Lobby& lobby, const Entry& entry, i
     size_t read = 0;
     lines.for_each_parked([&](const Line& line) {
       if (!line.head().fresh || ++read > Lobby::kCrowd) return false;
-      if (line.priority <= entry.bar || line.head().spare || (strict && &line != &lines.first()))
-        return false;
+      if (line.head().is_increment) return true;
+      if (line.priority <= entry.bar || (strict && &line != lines.first_gang())) return false;
       if (entry.has_one(line.head().id)) {
         ++holders;
       } else if (entry.line_may(line)) {

@@ -52,7 +52,7 @@ Vacancies Timeline::vacancies(Time now) const {
 void Timeline::notice_refusal(const Work& work, Time not_before) {
   if (!work.is_untouched || find(work.id)) return;
   const Line& line = work.place->line();
-  if (work.spec.spare || line.passed_over_in == epoch_) return;
+  if (work.spec.is_increment() || line.passed_over_in == epoch_) return;
   const Time ripe = vacancies(not_before).open_at(line, work.place->place.ticket);
   if (ripe == kNever) return;
   if (const std::optional<Time> until = lapses_.paused_until(work.id)) {

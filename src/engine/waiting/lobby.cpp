@@ -64,7 +64,7 @@ void Lobby::add_ask(Lane& lane, const Line& line) {
     std::erase_if(asks, [&](const Charges& known) { return asks_no_more(ask, known); });
     asks.push_back(ask);
   };
-  if (line.price->needs.empty() || asks.size() > kMaxLeastAsks) return add({});
+  if (line.has_choice || line.price->needs.empty() || asks.size() > kMaxLeastAsks) return add({});
   for (const Price::Option& option : line.price->needs[0].options) add(option.charges);
 }
 
@@ -87,8 +87,8 @@ void Lobby::forget_queues() {
 
 const std::string* Lobby::blocked_by(const Place& place) {
   if (!place.lane->strict) return nullptr;
-  const Ticket& first = place.lane->lines.first().head();
-  return first.id == place.place.ticket.id ? nullptr : first.name;
+  const Line* first = place.lane->lines.first_gang();
+  return first && first->head() < place.place.ticket ? first->head().name : nullptr;
 }
 
 WorkloadId Lobby::shorter_than(const Place& place) {
@@ -107,13 +107,15 @@ void Lobby::for_each_queue(absl::FunctionRef<void(const WaitQueue&, bool)> visit
 std::vector<std::vector<Ticket>> Lobby::files() const {
   std::vector<std::vector<Ticket>> files;
   for_each_queue([&](const WaitQueue& lines, bool strict) {
-    const size_t first = files.size();
+    std::vector<Ticket> in_strict_order;
     lines.for_each_line([&](const Line& line) {
       if (!line.head().fresh) return;
-      if (!strict || files.size() == first) files.emplace_back();
-      files.back().insert(files.back().end(), line.tickets.begin(), line.tickets.end());
+      std::vector<Ticket>& file =
+          strict && !line.head().is_increment ? in_strict_order : files.emplace_back();
+      file.insert(file.end(), line.tickets.begin(), line.tickets.end());
     });
-    if (strict && files.size() > first) std::sort(files.back().begin(), files.back().end());
+    std::sort(in_strict_order.begin(), in_strict_order.end());
+    if (!in_strict_order.empty()) files.push_back(std::move(in_strict_order));
   });
   return files;
 }
@@ -158,15 +160,22 @@ void Lobby::wake_for_tallies() {
   }
 }
 
+Line* Lobby::next_in_strict_order(Lane& lane) {
+  Line* first = lane.lines.first_gang();
+  if (first != &lane.lines.first()) {
+    int64_t budget = INT64_MAX;
+    Line* next = lane.lines.next(offer_, [&](Line& line) { return has_hope(lane, line); }, budget);
+    if (!first || (next && next->head() < first->head())) return next;
+  }
+  if (!first->parked || (!first->shelved && first->last_offer != offer_ && has_hope(lane, *first)))
+    return first;
+  first->last_offer = offer_;
+  return nullptr;
+}
+
 Line* Lobby::next_line(Lane& lane) {
   if (lane.lines.empty() || must_sit_out(lane)) return nullptr;
-  if (lane.strict) {
-    Line& first = lane.lines.first();
-    if (!first.parked || (!first.shelved && first.last_offer != offer_ && has_hope(lane, first)))
-      return &first;
-    first.last_offer = offer_;
-    return nullptr;
-  }
+  if (lane.strict) return next_in_strict_order(lane);
   if (lane.last_offer == offer_ || is_starved(lane)) return lane.lines.next_awake();
 
   const auto within_reach = [&](const Charges& ask) {
@@ -205,11 +214,11 @@ bool Lobby::is_starved(const Lane& lane) const {
 }
 
 bool Lobby::is_within_reach(const Lane& lane, const Line& line) const {
-  return std::ranges::all_of(line.price->needs, [&](const Price::Need& need) {
-    return std::ranges::any_of(need.options, [&](const Price::Option& option) {
-      return is_within_reach(lane, line.priority, option.charges);
-    });
-  });
+  return line.has_choice || std::ranges::all_of(line.price->needs, [&](const Price::Need& need) {
+           return std::ranges::any_of(need.options, [&](const Price::Option& option) {
+             return is_within_reach(lane, line.priority, option.charges);
+           });
+         });
 }
 
 bool Lobby::is_within_reach(const Lane& lane, int32_t priority, const Charges& charges) const {

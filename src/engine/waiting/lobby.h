@@ -104,6 +104,7 @@ class Lobby {
   std::optional<Claim> claim_of(Lane& lane);
   std::optional<Claim> claim_of_branch(Contender& branch);
   void weigh_borrowing(const Lane& lane, Claim& claim);
+  Line* next_in_strict_order(Lane& lane);
   Line* next_line(Lane& lane);
   void note_refusal_of_all(Lane& lane);
   uint64_t quota_revision(const Lane& lane) const;

@@ -3,14 +3,6 @@
 #include "engine/waiting/lobby.h"
 
 namespace muster::engine {
-namespace {
-
-// Work that adds to a gang goes after all other work of its queue.
-int64_t rank_of(const Ticket& ticket) {
-  return (ticket.spare ? int64_t{1} << 33 : 0) - int64_t{ticket.priority};
-}
-
-}  // namespace
 
 Lobby::Lane& Lobby::lane_for(QueueId queue, const Enrolment& enrolment) {
   const Queue& spec = treasury_.quotas().queue(queue);
@@ -108,7 +100,7 @@ std::optional<Claim> Lobby::claim_of(Lane& lane) {
   // The lanes of one queue must not differ by the size of their first workload.
   for (Charge& charge : claim.charges) charge.amount = lane.account.empty() ? charge.amount : 1;
   if (lane.above != &top_) {
-    claim.levels.push_back({.rank = rank_of(claim.ticket)});
+    claim.levels.push_back({.rank = -int64_t{claim.ticket.priority}});
     return claim;
   }
   weigh_borrowing(lane, claim);

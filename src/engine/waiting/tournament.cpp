@@ -16,7 +16,7 @@ bool Claim::operator>(const Claim& other) const {
   if (past_usage != other.past_usage) return past_usage > other.past_usage;
   // Work with no queue borrows all that it takes.
   const bool are_equals =
-      ticket.spare == other.ticket.spare && ticket.priority == other.ticket.priority;
+      ticket.is_increment == other.ticket.is_increment && ticket.priority == other.ticket.priority;
   return are_equals && is_queued != other.is_queued ? other.is_queued : other.ticket < ticket;
 }
 

@@ -8,7 +8,7 @@ namespace {
 
 std::vector<ShapeRef> shapes_of(const Workload& workload) {
   std::vector<ShapeRef> shapes;
-  workload.root.for_each_member([&](const Member& member) {
+  (workload.tree ? *workload.tree : workload.root).for_each_member([&](const Member& member) {
     if (shapes.empty() || shapes.back() != member.profile->shape) {
       shapes.push_back(member.profile->shape);
     }
@@ -17,7 +17,7 @@ std::vector<ShapeRef> shapes_of(const Workload& workload) {
 }
 
 int32_t preempting_priority(const Workload& workload) {
-  return workload.preempts && !workload.spare ? workload.pod_priority : INT32_MIN;
+  return workload.preempts ? workload.pod_priority : INT32_MIN;
 }
 
 Duration stay_of(const Timing& timing) {
@@ -45,13 +45,14 @@ bool is_uniform(const Group& group) {
 }  // namespace
 
 bool Ticket::operator<(const Ticket& other) const {
-  return std::tie(fresh, spare, other.priority, created, *name, id) <
-         std::tie(other.fresh, other.spare, priority, other.created, *other.name, other.id);
+  return std::tie(fresh, other.priority, is_increment, created, *name, id) <
+         std::tie(other.fresh, priority, other.is_increment, other.created, *other.name, other.id);
 }
 
 WaitQueue::Ask WaitQueue::ask_of(WorkloadId id, const Workload& workload, Standing standing) {
   const Group& group = workload.root;
-  if (standing != Standing::Unplaced || !is_uniform(group) || workload.timing.due != kNever)
+  if (standing != Standing::Unplaced || !is_uniform(group) || workload.timing.due != kNever ||
+      workload.tree)
     return {.alone = id};
   const Boxed<Enrolment>& enrolment = workload.enrolment;
   const bool is_limited = enrolment && std::ranges::any_of(enrolment->tabs.all, &Tab::limits);
@@ -63,13 +64,14 @@ WaitQueue::Ask WaitQueue::ask_of(WorkloadId id, const Workload& workload, Standi
           .wish = group.wish,
           .caps = enrolment ? enrolment->caps : std::vector<CapUse>(),
           .anchors = group.anchors,
-          .spare = workload.spare,
+          .is_increment = workload.is_increment(),
+          .flavors = enrolment->flavors,
           .limits = is_limited ? enrolment->tabs : Tabs{}};
 }
 
 WaitQueue::Place WaitQueue::join(WorkloadId id, const Workload& workload, Standing standing) {
   const Ticket ticket{standing != Standing::Entitled,
-                      workload.spare,
+                      workload.is_increment(),
                       workload.priority,
                       workload.created,
                       &workload.name,
@@ -84,6 +86,7 @@ WaitQueue::Place WaitQueue::join(WorkloadId id, const Workload& workload, Standi
     line.pods = workload.root.size();
     line.priority = workload.priority;
     line.pod_priority = preempting_priority(workload);
+    line.has_choice = static_cast<bool>(workload.tree);
   }
   if (added || ticket < line.head()) {
     if (!added) heads_for(line).erase(line.head());
@@ -123,6 +126,16 @@ Line& WaitQueue::first() const {
       first = heads->begin()->second;
   }
   return *first;
+}
+
+Line* WaitQueue::first_gang() const {
+  Line* first = nullptr;
+  for (const Heads* heads : {&awake_, &parked_, &shelved_}) {
+    const auto gang =
+        std::ranges::find_if(*heads, [](const auto& head) { return !head.first.is_increment; });
+    if (gang != heads->end() && (!first || gang->first < first->head())) first = gang->second;
+  }
+  return first;
 }
 
 void WaitQueue::for_each_parked(absl::FunctionRef<bool(const Line&)> visit) const {

@@ -17,8 +17,8 @@
 namespace muster::engine {
 
 struct Ticket {
-  bool fresh = true;  // work that has a claim already goes before all that has none
-  bool spare = false;
+  bool fresh = true;          // work that has a claim already goes before all that has none
+  bool is_increment = false;  // it goes after the gangs of its priority
   int32_t priority = 0;
   Time created = {};
   const std::string* name = nullptr;
@@ -46,6 +46,7 @@ struct Line {
   int64_t pods = 0;
   int32_t priority = 0;
   int32_t pod_priority = 0;  // the least there is, if it never preempts by that
+  bool has_choice = false;   // other members may do, at another price
 
   bool parked = false;
   bool shelved = false;       // parked until nodes change
@@ -77,7 +78,8 @@ class WaitQueue {
     TopologyWish wish = {};
     std::vector<CapUse> caps = {};
     std::vector<std::string> anchors = {};
-    bool spare = false;
+    bool is_increment = false;
+    std::vector<std::string> flavors = {};
     Tabs limits = {};
     auto operator<=>(const Ask&) const = default;
   };
@@ -105,6 +107,8 @@ class WaitQueue {
   size_t size() const { return lines_.size(); }
   // The line that holds the first workload, of which there must be one.
   Line& first() const;
+  // Likewise, but for increments, behind which nobody waits. Null if there is none.
+  Line* first_gang() const;
 
   template <typename Visit>
   void for_each_line(const Visit& visit) const {

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "assembly/casting/cast.h"
+
+// While a gang's quorum runs, pods join and leave its increments without a new casting, so that one
+// pod costs the same in a gang of any size.
+namespace muster::assembly {
+
+// Whether its quorum is whole and healthy, and nothing has been marked as changed since.
+bool is_settled(const Assembly& assembly);
+
+// `pods` are those that the pod set has, and `root` is one of its increments without members.
+GrowthRule growth_rule(const Assembly& assembly, const Records& pods, int step, Group root);
+
+// The increment that a new pod of a settled gang makes or joins; nothing if that needs a casting.
+std::optional<Cast::Extra> grow(Assembly& assembly, PodRecord& record, const Stage& stage);
+// Takes the pod out of its increment. Returns false, and does nothing, if that needs a casting.
+bool shrink(PodRecord& record);
+
+// Whether a settled gang would have the same quorum under this new version of its owner.
+bool keeps_quorum(const Assembly& assembly, const dialects::Object& owner);
+
+Identity step_identity(const Assembly& assembly, const std::string& pod_set, int step,
+                       const PodRecord& record, int position);
+Blocker lack_of_step(int64_t present);
+
+}  // namespace muster::assembly

@@ -1,0 +1,51 @@
+#include "assembly/casting/steps.h"
+
+#include <algorithm>
+
+namespace muster::assembly {
+
+using dialects::Role;
+
+// Pods that have succeeded may be collected, but a follower's pods tell that they did.
+Steps::Steps(Casting& casting, const std::vector<Records>& pods)
+    : roles_(casting.framework->roles),
+      states_(roles_.size(), State::Due),
+      has_steps_(
+          std::ranges::any_of(roles_, [](const Role& role) { return !role.follows.empty(); })) {
+  if (!has_steps_) return;
+  std::vector<bool> has_follower_with_pods(roles_.size());
+  for (size_t index = 0; index < roles_.size(); ++index) {
+    for (const size_t earlier : roles_[index].follows)
+      has_follower_with_pods[earlier] = has_follower_with_pods[earlier] || !pods[index].empty();
+  }
+  const auto has_finished = [&](size_t index) { return states_[index] == State::Finished; };
+  for (size_t index = 0; index < roles_.size(); ++index) {
+    const Role& role = roles_[index];
+    Section& section = casting.sections[role.name];
+    const bool is_due = std::ranges::all_of(role.follows, has_finished);
+    const bool has_live_pods =
+        std::ranges::any_of(pods[index], [](const PodRecord* one) { return one->pod.live(); });
+    const int64_t succeeded = std::max(std::ssize(pods[index]), section.run.done.size());
+    section.has_finished =
+        is_due && !has_live_pods &&
+        (section.has_finished || has_follower_with_pods[index] || succeeded >= role.completions);
+    if (!is_due || section.has_finished) {
+      states_[index] = is_due ? State::Finished : State::Later;
+      section.run = {};
+    }
+    is_under_way_ |= is_due && !role.follows.empty();
+  }
+}
+
+bool Steps::has_outrun(const Admission& admission) const {
+  bool needs_quota = false;
+  for (size_t index = 0; has_steps_ && index < roles_.size(); ++index) {
+    if (!is_due(index) || roles_[index].minimum == 0) continue;
+    const Allotment* allotment = admission.find(roles_[index].name);
+    if (allotment && allotment->pods > 0) return false;
+    needs_quota = true;
+  }
+  return needs_quota;
+}
+
+}  // namespace muster::assembly

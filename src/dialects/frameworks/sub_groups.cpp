@@ -1,0 +1,42 @@
+// A leader and its workers in sub-groups, as LeaderWorkerSet's webhook numbers them.
+#include <fmt/format.h>
+
+#include "dialects/frameworks/builders.h"
+
+namespace muster::dialects {
+
+void divide_into_sub_groups(const SubGroupRule& rule, const Setting& setting,
+                            std::vector<Role>& roles) {
+  const std::optional<int> size = rule.size.read(setting);
+  if (!size || roles.size() != 2) return;
+  const int workers = roles[1].count();
+  const bool excludes_leader = any_holds(rule.leader_excluded_if, setting);
+  const bool counts_leader = *size > 0 && (workers + 1) % *size == 0 && !excludes_leader;
+  if (*size == 0 || *size > workers + 1 || (!counts_leader && workers % *size != 0)) {
+    throw objects::InputError(
+        fmt::format("its {} workers cannot be divided into sub-groups of {}", workers, *size));
+  }
+  const std::string level = rule.topology.find(setting).value.text();
+  if (level.empty()) {
+    roles[1].step_size = counts_leader ? 1 : *size;
+    return;
+  }
+  if (!excludes_leader) {
+    // The leader's own workers are a role, since only whole roles share a domain.
+    Role first = roles[1];
+    first.name += "-0";
+    first.minimum = first.replicas = counts_leader ? *size - 1 : *size;
+    roles[1].minimum = roles[1].replicas -= first.replicas;
+    roles[1].first_replica += first.replicas;
+    for (Role* role : {roles.data(), &first}) {
+      role->labels.set(rule.label, "0");
+      role->pods.common.edit().network = {one_domain_of(level), "sub-group-0"};
+    }
+    roles.insert(roles.begin() + 1, std::move(first));
+  }
+  TopologyWish& wish = roles.back().pods.common.edit().network.wish;
+  wish.slices = {{level, *size}};
+  wish.any_label = true;
+}
+
+}  // namespace muster::dialects

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "dialects/pod.h"
+#include "model/workload.h"
+
+// Grove's PodGang: the roles of a service, each with a minimum, and the domains that they share.
+namespace muster::dialects::grove {
+
+struct PodGang {
+  // A childless group for each pod group, with its name and its minimum. None has members.
+  Group tree = {};
+  std::set<std::string> groups = {};
+  std::map<std::string, std::string> groups_by_pod = {};
+  int minimum = 0;  // of all its pods
+
+  // Null for a pod that is in none.
+  const std::string* group_of(const Pod& pod) const;
+  bool operator==(const PodGang&) const = default;
+};
+
+// Throws InputError.
+PodGang decode_pod_gang(const objects::Value& spec);
+
+}  // namespace muster::dialects::grove

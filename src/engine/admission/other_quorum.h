@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include <absl/functional/function_ref.h>
+
+#include "model/workload.h"
+
+namespace muster::engine {
+
+// Looks for members of the tree that meet its minimums and can start, the smallest first. Returns
+// the ranks of all the others.
+std::optional<std::vector<int>> find_other_quorum(const Group& tree,
+                                                  absl::FunctionRef<bool(Group)> can_start);
+
+}  // namespace muster::engine
