@@ -144,6 +144,7 @@ struct GangTerms {
   bool is_service = false;
   Duration protection = {};
   Checkpoints checkpoints = {};
+  bool has_quorum = true;  // false once the pods of the minimum have succeeded
   std::map<std::string, std::vector<std::string>> flavors = {};  // by pod set
 
   bool operator==(const GangTerms&) const = default;

@@ -199,6 +199,7 @@ GangTerms terms_of(const Assembly& assembly, const Workload& workload) {
   const Timing& timing = workload.timing;
   GangTerms terms{workload.priority,  workload.pod_priority, workload.created,  workload.preempts,
                   workload.evictable, timing.is_service,     timing.protection, timing.checkpoints};
+  terms.has_quorum = workload.root.size() > 0 || workload.blocker;
   if (const Admission* admission = assembly.recorded_admission()) {
     for (const Allotment& allotment : admission->pod_sets) {
       std::ranges::copy(allotment.flavors | std::views::values,
@@ -211,7 +212,8 @@ GangTerms terms_of(const Assembly& assembly, const Workload& workload) {
 // It keeps to the flavors of its pod set, so that it can stand in for any member of that.
 void follow_gang(const Assembly& gang, Workload& increment) {
   const GangTerms& terms = gang.casting->terms;
-  increment.gang = gang.id;
+  // What is left of a workload whose minimum has succeeded must not wait behind every later gang.
+  if (terms.has_quorum) increment.gang = gang.id;
   increment.priority = terms.priority;
   increment.pod_priority = terms.pod_priority;
   increment.created = terms.created;

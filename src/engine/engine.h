@@ -286,6 +286,7 @@ class Engine {
 
   // What events have left for the next `decide`.
   std::vector<WorkloadId> to_review_;
+  absl::btree_set<WorkloadId> to_regroup_;  // broken gangs that an increment may make whole
   std::vector<std::pair<WorkloadId, Eviction>> orders_;
   NodeSet freed_;
   NodeSet contested_;

@@ -18,6 +18,11 @@ constexpr Duration kFirstRestraint = std::chrono::minutes(5);
 
 Decisions Engine::decide(Time now, int64_t budget) {
   Decisions decisions;
+  if (!to_regroup_.empty()) {
+    for (const WorkloadId id : std::exchange(to_regroup_, {})) decisions.regroupings.push_back({id});
+    decisions.wake = now;
+    return decisions;
+  }
   const bool has_news = !to_review_.empty();
   now_ = now;
   focus_ = WorkloadId::None;

@@ -281,6 +281,9 @@ const std::string* Engine::begin_bind(PodId pod) {
   const Slot* slot = parts_->works.slot_of(pod);
   if (!slot || slot->state != State::Planned) return nullptr;
   ledger_.set_state(parts_->works.pods.at(pod).slot, State::Binding);
+  if (const Work* gang = parts_->works.gang_of(*parts_->works.find(parts_->works.owner_of(*slot)));
+      gang && gang->broken_since != kNever)
+    to_regroup_.insert(gang->id);
   return &ledger_.node(slot->node).name;
 }
 

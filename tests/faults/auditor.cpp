@@ -66,6 +66,10 @@ void Auditor::follow(const dialects::Pod& pod, bool is_gone) {
   Record::Pod& known =
       record_.pods.try_emplace(pod.metadata.uid, Record::Pod{task_of(pod.spec)}).first->second;
   Record::Course& course = record_.courses[known.task];
+  if (const std::string* replica = pod.spec.labels.find("ray.io/worker-group-replica-index"))
+    known.step = std::stoi(*replica);
+  if (const std::string* index = pod.spec.labels.find("volcano.sh/task-index"))
+    known.step = std::stoi(*index) / story_.tasks[known.task].step;
   if (pod.bound() && !known.machine) note_bind(known, pod.spec.node);
   if ((is_gone || !pod.live()) && known.stopped == kNever) {
     known.stopped = last_move_ = now;
@@ -185,7 +189,10 @@ void Auditor::hear(const control::Write& write, const Sender& sender) {
   if (const auto* evict = std::get_if<control::Evict>(&write.action)) {
     Record::Pod& pod = record_.pods.at(evict->object.uid);
     pod.is_evicted = true;
-    if (!sender.is_deposed && !marked_.contains(pod.task))
+    // Its growth gives way to what it cannot do without.
+    const bool is_for_itself = evict->message.ends_with("cannot do without") &&
+                               record_.courses[pod.task].was_short >= since;
+    if (!sender.is_deposed && !is_for_itself && !marked_.contains(pod.task))
       check_eviction(pod.task, evict->reason == "PreemptionByScheduler", since);
   }
   const auto* change = std::get_if<control::SetWorkloadStatus>(&write.action);
@@ -208,7 +215,7 @@ void Auditor::check_eviction(size_t victim, bool is_preempted, Time since) {
   };
   if (std::ranges::any_of(record_.pods, is_on_bad_node)) return;
   if (!is_preempted) {
-    if (record_.courses[victim].was_short < since)
+    if (std::max(record_.courses[victim].was_short, record_.courses[victim].was_partial) < since)
       reject("eviction", victim, "is released though it had its minimum");
     return;
   }

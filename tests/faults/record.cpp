@@ -1,6 +1,7 @@
 #include "faults/record.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace muster::faults {
 
@@ -17,11 +18,11 @@ void Record::pass(Time now) {
     const Task& work = story.tasks[task];
     const int pods_now = course.running + course.succeeded;
     const bool waits = is_wanted(task, now) && pods_now < work.pods_at(now);
-    const bool lacks_step = course.succeeded == 0 && course.running % work.step != 0;
+    const int astray = waits ? in_partial_steps(task) : 0;
     const bool is_partial = waits && course.running > 0 && work.is_gang() &&
-                            (pods_now < work.least_needed() || lacks_step);
+                            (pods_now < work.least_needed() || astray > 0);
     if (waits) course.waited = now;
-    if (waits && (pods_now < work.most_needed() || work.step > 1)) course.was_short = now;
+    if (waits && pods_now - astray < work.most_needed()) course.was_short = now;
     if (course.running > 0) course.ran = now;
     if (is_partial) course.was_partial = now;
     course.partial_since = is_partial ? std::min(course.partial_since, now) : kNever;
@@ -40,6 +41,22 @@ bool Record::is_wanted(size_t task, Time now) const {
   const Task& work = story.tasks[task];
   return work.kind != Task::Kind::Foreign && work.submitted <= now && now <= work.deleted &&
          !courses[task].has_ended;
+}
+
+// The pods that run in a step that lacks others.
+int Record::in_partial_steps(size_t task) const {
+  const int size = story.tasks[task].step;
+  if (size == 1) return 0;
+  std::map<int, std::pair<int, int>> steps;  // with the pods that run, and that have succeeded
+  for (const auto& [uid, pod] : pods) {
+    if (pod.task != task || !pod.machine) continue;
+    steps[pod.step].first += pod.stopped == kNever ? 1 : 0;
+    steps[pod.step].second += pod.has_succeeded ? 1 : 0;
+  }
+  int sum = 0;
+  for (const auto& [running, succeeded] : steps | std::views::values)
+    sum += running + succeeded < size ? running : 0;
+  return sum;
 }
 
 int Record::wanted(size_t task) const {

@@ -24,6 +24,7 @@ struct Record {
     Time left = kNever;     // its node
     bool has_succeeded = false;
     bool is_evicted = false;
+    int step = 0;  // that it is a part of, where steps have several pods
   };
 
   struct Course {
@@ -34,10 +35,10 @@ struct Record {
     bool has_ended = false;
     // A leader that had been replaced wrote for it, unseen by the new one.
     bool is_disputed = false;
-    // The last moments at which it lacked some of its pods, some that it needs, and only some.
+    // The last moments at which it lacked some of its pods, and some that it needs.
     Time waited = {};
     Time was_short = {};
-    Time was_partial = {};
+    Time was_partial = {};  // it, or one of its steps
     Time partial_since = kNever;
     Time ran = {};  // the last moment at which it had a pod on a node
   };
@@ -76,6 +77,7 @@ struct Record {
   Time present = {};
 
  private:
+  int in_partial_steps(size_t task) const;
   bool could_join(size_t task, const Machine& machine) const;
   int places_on(size_t machine, size_t task, Time since, const Tasks& gone) const;
 };

@@ -24,7 +24,7 @@ World::World(const Story& story, sim::Cluster& cluster, Dice& dice)
   for (size_t task = 0; task < story.tasks.size(); ++task) {
     calendar_.at(story.tasks[task].submitted, [this, task] { submit(task); });
     for (const auto& [at, pods] : story.tasks[task].resizes)
-      calendar_.at(at, [this, task] { submit(task); });
+      calendar_.at(at, [this, task] { resize(task); });
     if (story.tasks[task].deleted != kNever)
       calendar_.at(story.tasks[task].deleted, [this, task] { withdraw(task); });
   }
@@ -55,6 +55,11 @@ void World::submit(size_t task) {
     apply(manifest_of(story_, task, cluster_.now(), node), work.runs_for, false);
 }
 
+// To apply work that has ended would be to submit it again.
+void World::resize(size_t task) {
+  if (!ended_.contains(story_.tasks[task].name)) submit(task);
+}
+
 void World::withdraw(size_t task) { apply(manifest_of(story_, task, cluster_.now()), {}, true); }
 
 void World::lose_a_pod() {
@@ -76,6 +81,12 @@ void World::touch(const dialects::Metadata& object) {
 
 void World::changed(const dialects::Object& object) {
   const dialects::Metadata& metadata = dialects::metadata_of(object);
+  const dialects::Submission* work = std::get_if<dialects::Job>(&object);
+  if (!work) work = std::get_if<dialects::Framework>(&object);
+  if (work) {
+    ended_.erase(metadata.name);
+    if (work->ended()) ended_.insert(metadata.name);
+  }
   const auto* pod = std::get_if<dialects::Pod>(&object);
   const bool is_workload = std::holds_alternative<dialects::WorkloadObject>(object);
   if ((pod && pods_.insert(metadata.key()).second && pod->owner) ||

@@ -30,6 +30,7 @@ class World final : public sim::Watcher {
  private:
   void apply(const std::string& manifests, std::optional<Duration> runs_for, bool deletes);
   void submit(size_t task);
+  void resize(size_t task);
   void withdraw(size_t task);
   void lose_a_pod();
   void collect_if_homeless(const std::string& key, const std::string& uid);
@@ -46,6 +47,7 @@ class World final : public sim::Watcher {
   sim::ClaimController claims_{cluster_};
   std::set<std::string> pods_;
   std::set<std::string> workloads_;
+  std::set<std::string> ended_;    // Jobs and frameworks, by name
   std::set<std::string> arrived_;  // pods that are bound, by uid
   std::set<std::string> gone_;     // anything, by uid
 };

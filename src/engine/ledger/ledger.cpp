@@ -164,13 +164,14 @@ void Ledger::replace_spec(NodeId id, Node spec, bool exists) {
 }
 
 void Ledger::free_if_unused(NodeId id) {
-  if (nodes_[id].exists || !nodes_[id].slots.empty()) return;
+  if (nodes_[id].exists || !nodes_[id].slots.empty() || nodes_[id].released > 0) return;
   nodes_by_name_.erase(nodes_[id].spec.name);
   nodes_[id] = {};
   spare_nodes_.push_back(id);
 }
 
 void Ledger::attach(SlotId id, NodeId node) {
+  check(!nodes_[node].spec.name.empty(), "a slot is put on a node that the ledger knows");
   Slot& slot = slots_[id];
   slot.node = node;
   nodes_[node].slots.push_back(id);
@@ -205,6 +206,7 @@ SlotId Transaction::add(Slot slot) {
 
 void Transaction::release(SlotId id) {
   steps_.push_back({id, ledger_.slot(id).node});
+  ++ledger_.nodes_[ledger_.slot(id).node].released;
   ledger_.detach(id);
 }
 
@@ -221,6 +223,7 @@ void Transaction::undo_last() {
     ledger_.remove(slot);
   } else {
     ledger_.attach(slot, released_from);
+    --ledger_.nodes_[released_from].released;
   }
 }
 

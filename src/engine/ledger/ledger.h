@@ -97,6 +97,7 @@ class Ledger {
     bool has_equal_devices = false;
     uint64_t changes = 0;
     bool is_supposed = false;
+    int released = 0;  // slots that a transaction will put back
   };
 
   void replace_spec(NodeId id, Node spec, bool exists);

@@ -107,11 +107,12 @@ void Lobby::for_each_queue(absl::FunctionRef<void(const WaitQueue&, bool)> visit
 std::vector<std::vector<Ticket>> Lobby::files() const {
   std::vector<std::vector<Ticket>> files;
   for_each_queue([&](const WaitQueue& lines, bool strict) {
+    const Line* first = strict ? lines.first_gang() : nullptr;
     std::vector<Ticket> in_strict_order;
     lines.for_each_line([&](const Line& line) {
       if (!line.head().fresh) return;
       std::vector<Ticket>& file =
-          strict && !line.head().is_increment ? in_strict_order : files.emplace_back();
+          first && !(line.head() < first->head()) ? in_strict_order : files.emplace_back();
       file.insert(file.end(), line.tickets.begin(), line.tickets.end());
     });
     std::sort(in_strict_order.begin(), in_strict_order.end());
