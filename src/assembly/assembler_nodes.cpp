@@ -21,6 +21,7 @@ void Assembler::set_node(dialects::NodeObject object, bool exists) {
     inventory_.note_cards({.name = name});
     if (health_.not_ready_since(name) != kNever) note_readiness(name);
     health_.forget(name);
+    recast_gangs_on(name);
     return engine_.remove_node(name);
   }
   const bool was_failing = health_.is_failing(name);

@@ -89,6 +89,7 @@ void follow_record(const Assembly& assembly, const Settings& settings, Workload&
   enrolment.record = record.metadata.uid;
   if (status.admission && !assembly.recorded_admission()) return;
   enrolment.admission = status.admission;
+  if (assembly.casting) enrolment.reclaimable = status.reclaimable;
   enrolment.cleared = record.admitted() && !record.evicted();
   enrolment.evicted = status.admission && record.evicted();
   // Work that failed by itself goes to the back, and work that was preempted does not.

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "assembly/casting/cast.h"
 #include "control/records.h"
 #include "views/whereabouts.h"
 #include "views/words.h"
@@ -82,6 +83,7 @@ Write Binder::bind(PodId pod, Time now) {
     bind.annotations =
         dialects::encode_card_grants(*grants, record.pod.spec.common->cards->containers, node, now);
   }
+  bind.minimum = assembly::unrecorded_minimum(whole, record.pod);
   annotate_for_autoscaler(record, bind.annotations);
   std::optional<Ungate> ungate = ungate_for(record, node);
   if (!ungate) return {std::move(bind), record.assembly->id, pod};

@@ -27,6 +27,7 @@ struct Bind {
   bool backfilled = false;
   Grants cards = {};
   std::map<std::string, std::string> annotations = {};  // that tell a plugin of those
+  std::optional<int> minimum = {};  // that its workload started with, where no Workload says so
 };
 
 // One step by which a ResourceClaim comes to hold devices for its pods, or gives them up.

@@ -147,7 +147,10 @@ void decode_ties(const Value& object, Pod& pod) {
   pod.backfilled = static_cast<bool>(metadata["annotations"][kBackfilledAnnotation]);
   const Value index = metadata["annotations"][kCompletionIndex];
   pod.completion_index = index_in(index ? index : metadata["labels"][kCompletionIndex]);
-  if (pod.bound()) pod.bound_rank = index_in(metadata["annotations"][kRankAnnotation]);
+  if (pod.bound()) {
+    pod.bound_rank = index_in(metadata["annotations"][kRankAnnotation]);
+    pod.bound_minimum = index_in(metadata["annotations"][kMinimumAnnotation]);
+  }
   pod.followers = decode_followers(metadata["annotations"], pod.spec.labels);
   if (!pod.membership) return;
   Membership& membership = pod.membership.edit();

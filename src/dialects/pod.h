@@ -21,6 +21,7 @@ namespace muster::dialects {
 inline constexpr std::string_view kCompletionIndex = "batch.kubernetes.io/job-completion-index";
 // Written with the binding of a group's pod, so that its rank outlives a restart.
 inline constexpr std::string_view kRankAnnotation = "muster.dev/rank";
+inline constexpr std::string_view kMinimumAnnotation = "muster.dev/minimum";
 
 // Written when a pod is handed to another scheduler, so that its node's room stays taken.
 inline constexpr std::string_view kNodeAnnotation = "muster.dev/node";
@@ -137,6 +138,7 @@ struct Pod {
   std::string handed_node = {};
   std::optional<int> completion_index = {};
   std::optional<int> bound_rank = {};
+  std::optional<int> bound_minimum = {};  // of its role or group, when it was bound
   Boxed<std::string> extended_claim = {};  // as its status names it
   Grants grants = {};                      // of cards; those of claims are on the claims
   Boxed<std::string> nominated_node = {};

@@ -27,12 +27,21 @@ bool is_overdrawn(const Ledger& ledger, NodeId node, const std::vector<Grant>& g
   return !devices || !are_free(*devices, ledger.device_use(node), grants);
 }
 
-// Members that have finished give their part back.
+// Members that have left give their part back. One that may come again keeps it until the record
+// says so, or it would take back what another workload has by then.
+int64_t pods_charged(const Allotment& allotment, const Workload& workload) {
+  const int64_t left = workload.root.size_of(allotment.pod_set).value_or(allotment.pods);
+  const auto& returned = workload.enrolment->reclaimable;
+  if (!returned) return left;
+  const auto own = returned->find(allotment.pod_set);
+  return std::max<int64_t>(left, allotment.pods - (own == returned->end() ? 0 : own->second));
+}
+
 Charges charges_for(const Admission& admission, const Workload& workload, QuotaForest& quotas) {
   const QueueId queue = quotas.find(admission.queue);
   Charges sum;
   for (const Allotment& allotment : admission.pod_sets) {
-    const int64_t left = workload.root.size_of(allotment.pod_set).value_or(allotment.pods);
+    const int64_t left = pods_charged(allotment, workload);
     for (const auto& [resource, flavor] : allotment.flavors) {
       const Amount part = allotment.usage_of(resource, left);
       if (queue != kNone && part > 0)

@@ -33,6 +33,7 @@ Requests encode(const control::Bind& bind, const Signature& /*signature*/) {
   json::object annotations;
   for (const auto& [key, value] : bind.annotations) annotations[key] = value;
   if (bind.rank) annotations[dialects::kRankAnnotation] = std::to_string(*bind.rank);
+  if (bind.minimum) annotations[dialects::kMinimumAnnotation] = std::to_string(*bind.minimum);
   if (bind.backfilled) annotations[dialects::kBackfilledAnnotation] = "true";
   if (!annotations.empty()) metadata["annotations"] = std::move(annotations);
   const json::object binding = {{"apiVersion", "v1"},

@@ -157,6 +157,8 @@ struct Enrolment {
   // What the world has recorded.
   std::string record = {};  // the uid of the object that does so; empty while there is none
   std::optional<Admission> admission = {};
+  // Of a workload that may grow again: the pods of each pod set whose quota it has given back.
+  std::optional<std::map<std::string, int>> reclaimable = {};
   bool cleared = false;  // its pods may start
   bool evicted = false;  // or is to be, if it keeps no record
   bool operator==(const Enrolment&) const = default;

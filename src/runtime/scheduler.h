@@ -102,6 +102,7 @@ class Scheduler {
   const Settings& settings() const { return settings_; }
   control::dispatch::Workers& workers() { return workers_; }
   engine::Engine& engine() { return engine_; }
+  const engine::Engine& engine() const { return engine_; }
   const assembly::Assembler& cache() const { return cache_; }
   assembly::Telemetry& telemetry() { return cache_.telemetry(); }
   assembly::Inquiries& inquiries() { return cache_.inquiries(); }

@@ -35,6 +35,7 @@ bool Cluster::accept(const Bind& bind) {
   return edit_version<Pod>(pods_, bind.object, [&](Pod& pod) {
     pod.spec.node = bind.node;
     pod.bound_rank = bind.rank;
+    pod.bound_minimum = bind.minimum;
     pod.backfilled = bind.backfilled;
     pod.grants = bind.cards;
     pod.condition = {};

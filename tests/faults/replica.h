@@ -24,6 +24,8 @@ class Replica {
   // It has seen all that happened before this time.
   Time horizon(Time now) const;
 
+  bool has_reservations() const { return !scheduler_.engine().reservations().empty(); }
+
   bool is_deposed = false;
   Time frozen_until = {};
 

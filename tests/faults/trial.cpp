@@ -22,8 +22,8 @@ constexpr Duration kLease = 15s;
 constexpr Duration kLongestRequest = 1min;  // as the API server has it
 // Longer than any run time, timeout or backoff, and their sum.
 constexpr Duration kRest = 4h;
-// A stream makes reservations lapse, and each lapse makes the next more patient.
-constexpr Duration kRestAfterStream = 72h;
+// A reservation waits for many times the run of what is in its way, and longer after each lapse.
+constexpr Duration kRestAfterLapses = 72h;
 constexpr Duration kLongestStory = std::chrono::days(30);
 constexpr int64_t kMostWrites = 20'000;
 constexpr int kMostStepsAtOnce = 10'000;
@@ -52,7 +52,7 @@ class Trial final : public sim::Watcher {
     add_replica();
     add_replica();
     replicas_[0]->elect();
-    while (now() < last_change() + (story_.tasks.back().is_in_stream ? kRestAfterStream : kRest)) {
+    while (now() < end_of_rest()) {
       if (now() > kBeginning + kLongestStory) throw Violation("rest: pods never stop moving");
       settle();
       advance();
@@ -72,6 +72,13 @@ class Trial final : public sim::Watcher {
 
   Time last_change() const {
     return std::max({auditor_.last_move(), kCalm, story_.tasks.back().submitted});
+  }
+
+  Time end_of_rest() {
+    if (std::ranges::any_of(replicas_, &Replica::has_reservations)) last_reserved_ = now();
+    const Time latest = last_change() + kRestAfterLapses;
+    if (story_.tasks.back().is_in_stream) return latest;
+    return std::min(latest, std::max(last_change(), last_reserved_) + kRest);
   }
 
   Time wake() const {
@@ -221,6 +228,7 @@ class Trial final : public sim::Watcher {
   Auditor auditor_{story_, cluster_};
   Calendar calendar_;
   std::vector<Process> replicas_;  // the newest stands by
+  Time last_reserved_ = {};
   bool is_leaderless_ = false;
   std::map<std::string, int64_t> writes_at_rest_;
   Verdict verdict_;

@@ -66,7 +66,11 @@ void World::lose_a_pod() {
   std::vector<std::string> pods;
   std::ranges::copy_if(pods_, std::back_inserter(pods),
                        [&](const std::string& key) { return cluster_.pod(key)->live(); });
-  if (!pods.empty()) cluster_.delete_pod(pods[dice_.below(pods.size())]);
+  if (pods.empty()) return;
+  const std::string& key = pods[dice_.below(pods.size())];
+  // More would use up a Job's retries, which is the user's own doing.
+  const auto& owner = cluster_.pod(key)->owner;
+  if (!owner || ++losses_[owner->uid] <= kMostLosses) cluster_.delete_pod(key);
 }
 
 void World::touch(const dialects::Metadata& object) {

@@ -28,6 +28,8 @@ class World final : public sim::Watcher {
   void touch(const dialects::Metadata& object);
 
  private:
+  static constexpr int kMostLosses = 5;
+
   void apply(const std::string& manifests, std::optional<Duration> runs_for, bool deletes);
   void submit(size_t task);
   void resize(size_t task);
@@ -47,6 +49,7 @@ class World final : public sim::Watcher {
   sim::ClaimController claims_{cluster_};
   std::set<std::string> pods_;
   std::set<std::string> workloads_;
+  std::map<std::string, int> losses_;  // pods, by the uid of their owner
   std::set<std::string> ended_;    // Jobs and frameworks, by name
   std::set<std::string> arrived_;  // pods that are bound, by uid
   std::set<std::string> gone_;     // anything, by uid

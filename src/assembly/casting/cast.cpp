@@ -9,12 +9,17 @@
 namespace muster::assembly {
 namespace {
 
-// After a restart nothing else says how large it was: a pod that came after its start was added.
-int founders_among(const Records& pods) {
+// After a restart only its pods say. If none was bound with a minimum, those count that it began
+// with.
+int minimum_at_start(const Records& pods) {
   Time start = kNever;
+  int stated = INT32_MAX;
   for (const PodRecord* record : pods) {
-    if (record->running()) start = std::min(start, record->pod.started);
+    if (!record->running()) continue;
+    start = std::min(start, record->pod.started);
+    stated = std::min(stated, record->pod.bound_minimum.value_or(INT32_MAX));
   }
+  if (stated != INT32_MAX) return stated;
   return static_cast<int>(std::ranges::count_if(pods, [&](const PodRecord* record) {
     const dialects::Pod& pod = record->pod;
     return pod.phase == dialects::Phase::Succeeded ||
@@ -161,11 +166,23 @@ int minimum_of_run(const Assembly& assembly, Section::Run& run, const std::strin
     run = {};
   } else if (!run.minimum && demand.resizes && !demand.is_later) {
     const bool cannot_have_grown = assembly.framework && assembly.framework->generation == 1;
-    run.minimum = cannot_have_grown ? demand.wanted : founders_among(pods);
+    run.minimum = cannot_have_grown ? demand.wanted : minimum_at_start(pods);
   }
   if (demand.resizes) minimum = std::min(minimum, run.minimum.value_or(INT32_MAX));
   run.minimum = minimum;
   return minimum;
+}
+
+std::optional<int> unrecorded_minimum(const Assembly& assembly, const dialects::Pod& pod) {
+  if (!assembly.casting || !assembly.casting->has_gang || assembly.record) return std::nullopt;
+  std::string name;
+  if (const dialects::Framework* framework = assembly.casting->framework.get()) {
+    const std::vector<size_t> roles = framework->roles_of(pod);
+    if (roles.empty() || !framework->resizes) return std::nullopt;
+    name = framework->roles[roles[0]].name;
+  }
+  const auto section = assembly.casting->sections.find(name);
+  return section == assembly.casting->sections.end() ? std::nullopt : section->second.run.minimum;
 }
 
 }  // namespace muster::assembly

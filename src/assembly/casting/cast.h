@@ -81,5 +81,7 @@ struct Demand {
 // it in the Workload; with none, it is all of that.
 int minimum_of_run(const Assembly& assembly, Section::Run& run, const std::string& pod_set,
                    const Demand& demand, const Records& pods);
+// That of the pod's role or group, if its owner may raise it and no Workload keeps it.
+std::optional<int> unrecorded_minimum(const Assembly& assembly, const dialects::Pod& pod);
 
 }  // namespace muster::assembly
