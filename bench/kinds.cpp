@@ -68,6 +68,82 @@ void one_gang(benchmark::State& state) {
   plan(state, cluster_of(5), decode(pod_group({.name = "gang", .pods = 2000, .gpus = 1})), 2000);
 }
 
+enum class Owner { PodGroup, Ray, Job };
+
+std::string owner_manifest(Owner owner, int64_t minimum, int64_t pods) {
+  constexpr std::string_view kTemplate =
+      "template: {spec: {schedulerName: muster, containers: [{name: a, resources: {limits: "
+      "{nvidia.com/gpu: 1}}}]}}";
+  if (owner == Owner::PodGroup) {
+    return fmt::format(
+        "{{apiVersion: scheduling.x-k8s.io/v1alpha1, kind: PodGroup, metadata: {{name: gang, uid: "
+        "u}}, spec: {{minMember: {}}}}}",
+        minimum);
+  }
+  if (owner == Owner::Ray) {
+    return fmt::format(
+        "{{apiVersion: ray.io/v1, kind: RayCluster, metadata: {{name: gang, uid: u}}, spec: "
+        "{{enableInTreeAutoscaling: true, workerGroupSpecs: [{{groupName: gpu, minReplicas: {}, "
+        "replicas: {}, {}}}]}}}}",
+        minimum, pods, kTemplate);
+  }
+  return fmt::format(
+      "{{apiVersion: batch/v1, kind: Job, metadata: {{name: gang, uid: u, annotations: "
+      "{{kueue.x-k8s.io/elastic-job: 'true'}}}}, spec: {{completionMode: Indexed, completions: "
+      "{0}, parallelism: {0}, {1}}}}}",
+      pods, kTemplate);
+}
+
+dialects::Pod member(Owner owner, int64_t index) {
+  const std::map<Owner, std::string> ties = {
+      {Owner::PodGroup, "labels: {scheduling.x-k8s.io/pod-group: gang}"},
+      {Owner::Ray,
+       "labels: {ray.io/node-type: worker, ray.io/group: gpu}, ownerReferences: [{apiVersion: "
+       "ray.io/v1, kind: RayCluster, name: gang, uid: u, controller: true}]"},
+      {Owner::Job,
+       fmt::format("annotations: {{batch.kubernetes.io/job-completion-index: '{}'}}, "
+                   "ownerReferences: [{{apiVersion: batch/v1, kind: Job, name: gang, uid: u, "
+                   "controller: true}}]",
+                   index)}};
+  return std::get<dialects::Pod>(decode(fmt::format(
+      "{{kind: Pod, metadata: {{name: gang-{0}, uid: p{0}, {1}}}, spec: {{schedulerName: muster, "
+      "containers: [{{name: a, resources: {{limits: {{nvidia.com/gpu: 1}}}}}}]}}}}",
+      index, ties.at(owner)))[0]);
+}
+
+// From the owner's edit to the pod's being seen bound. The argument is the size of the gang.
+void one_more_pod(benchmark::State& state, Owner owner) {
+  runtime::Scheduler scheduler({.reports = false});
+  const auto bind = [&](std::vector<dialects::Pod> pods) {
+    for (const dialects::Pod& pod : pods) scheduler.set(pod);
+    scheduler.absorb({});
+    scheduler.engine().decide({}, INT64_MAX);
+    for (dialects::Pod& pod : pods) {
+      const std::string* node =
+          scheduler.engine().begin_bind(scheduler.cache().pod(pod.metadata.key())->id);
+      if (!node) return state.SkipWithError("a pod has no node");
+      pod.spec.node = *node;
+    }
+    for (const dialects::Pod& pod : pods) scheduler.set(pod);
+    scheduler.absorb({});
+    scheduler.engine().decide({}, INT64_MAX);
+  };
+  const int64_t minimum = state.range(0);
+  for (const dialects::Object& object : cluster_of(5, "---\n" + owner_manifest(owner, minimum, minimum)))
+    scheduler.set(object);
+  std::vector<dialects::Pod> first;
+  for (int64_t index = 0; index < minimum; ++index) first.push_back(member(owner, index));
+  bind(std::move(first));
+  for (int64_t index = minimum; state.KeepRunning(); ++index) {
+    state.PauseTiming();
+    const dialects::Object larger = decode(owner_manifest(owner, minimum, index + 1))[0];
+    const dialects::Pod pod = member(owner, index);
+    state.ResumeTiming();
+    if (owner != Owner::PodGroup) scheduler.set(larger);
+    bind({pod});
+  }
+}
+
 // The argument is the number of drivers that they belong to.
 void executors(benchmark::State& state) {
   constexpr std::string_view kSpec =
@@ -172,6 +248,16 @@ BENCHMARK(yunikorn_queues)
     ->Arg(1)
     ->Arg(10)
     ->Unit(benchmark::kMillisecond);
+void sizes_of_gang(benchmark::internal::Benchmark* one) {
+  one->Arg(40)->Arg(4000)->Iterations(500)->Unit(benchmark::kMicrosecond);
+}
+BENCHMARK_CAPTURE(one_more_pod, group, Owner::PodGroup)
+    ->Name("Kinds/OneMorePod/PodGroup")
+    ->Apply(sizes_of_gang);
+BENCHMARK_CAPTURE(one_more_pod, ray, Owner::Ray)
+    ->Name("Kinds/OneMorePod/RayCluster")
+    ->Apply(sizes_of_gang);
+BENCHMARK_CAPTURE(one_more_pod, job, Owner::Job)->Name("Kinds/OneMorePod/Job")->Apply(sizes_of_gang);
 BENCHMARK(job_set)->Name("Kinds/JobSetOf4096")->Unit(benchmark::kMillisecond);
 BENCHMARK(one_gang)->Name("Kinds/GangOf2000")->Unit(benchmark::kMillisecond);
 BENCHMARK(executors)

@@ -191,6 +191,7 @@ void follow_annex(const Assembly& assembly, Workload& workload) {
   const Annex& annex = *assembly.annex;
   workload.priority = annex.priority.value_or(workload.priority);
   workload.created = annex.created.value_or(workload.created);
+  workload.keeps_place |= annex.created.has_value();
   workload.is_surge = annex.is_surge;
   if (annex.blocker) block(workload, *annex.blocker);
 }

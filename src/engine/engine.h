@@ -52,6 +52,10 @@ class Engine {
   void remove_occupant(PodId pod);
   void set_workload(WorkloadId id, Workload workload);
   void remove_workload(WorkloadId id);
+  // The replicas that a service is about to replace, of which `leaving` are about to be removed.
+  // Their quota is kept for a moment.
+  void set_vacant_replicas(WorkloadId service, size_t vacant, std::span<const WorkloadId> leaving,
+                           Time now);
   void set_queues(QueueForest forest);
   void set_cap(const std::string& name, std::map<std::string, Amount> headroom);
   void set_budget(const std::string& name, std::optional<DisruptionBudget> budget);

@@ -35,6 +35,7 @@ Decisions Engine::decide(Time now, int64_t budget) {
     while (const std::optional<WorkloadId> id = agenda->take_due(now)) schedule_review(*id);
   }
   parts_->suspects.expire(now);
+  parts_->kept_quota.release_due(now);
   carry_out_orders(now, decisions);
   note_departures(now);
   if (cluster_changed_) follow_cluster();
@@ -63,7 +64,7 @@ Decisions Engine::decide(Time now, int64_t budget) {
   decisions.wake = busy || !decisions.regroupings.empty()
                        ? now
                        : std::min({alarms_.wake(), parts_->timeline.wake(now), impatient_at_,
-                                   shopping_due(now), brake_.wake()});
+                                   shopping_due(now), brake_.wake(), parts_->kept_quota.wake()});
   // A reservation that counts on an estimate must hear that it was wrong.
   Time& overrun = parts_->timeline.reservations().empty() ? decisions.idle_wake : decisions.wake;
   overrun = std::min(overrun, overruns_.wake());

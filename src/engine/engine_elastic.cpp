@@ -13,6 +13,8 @@ namespace {
 // One may be for the workload's own quorum, and one for those of its victims.
 constexpr int kMostRegroupings = 2;
 constexpr int64_t kStepsForOtherQuorum = 1'000'000;
+// That a controller gets to make a replica's pods, once the old ones are gone.
+constexpr Duration kTimeToReplace = std::chrono::seconds(10);
 
 Work with_root(const Work& work, Group root) {
   Workload spec = work.spec;
@@ -21,6 +23,18 @@ Work with_root(const Work& work, Group root) {
 }
 
 }  // namespace
+
+void Engine::set_vacant_replicas(WorkloadId service, size_t vacant,
+                                 std::span<const WorkloadId> leaving, Time now) {
+  for (const WorkloadId id : leaving.first(std::min(vacant, leaving.size()))) {
+    Work* replica = parts_->works.find(id);
+    if (!replica || !replica->admission || replica->eviction || !replica->holding) continue;
+    drop_runner(*replica);
+    parts_->kept_quota.keep(service, std::move(replica->holding),
+                            now + replica->spec.timing.grace_period + kTimeToReplace);
+  }
+  parts_->kept_quota.keep_at_most(service, vacant);
+}
 
 const Blocker* Engine::waits_for_gang(const Work& work) const {
   static const Blocker waits{Blocker::Kind::Held,

@@ -249,6 +249,7 @@ void Engine::set_queues(QueueForest forest) {
     schedule_review(id);
   }
   ++demand_;
+  parts_->kept_quota.release_due(kNever - Duration(1));
   parts_->lobby.forget_queues();
   parts_->timeline.queues_changed();
   parts_->flavoring.forget();

@@ -2,6 +2,7 @@
 
 #include "engine/admission/judge.h"
 #include "engine/engine.h"
+#include "engine/quota/kept_quota.h"
 #include "engine/scene.h"
 #include "engine/timeline/forecast.h"
 #include "engine/topology/forest.h"
@@ -24,6 +25,7 @@ struct Engine::Parts {
   Forest forest;
   Placer placer;
   Treasury treasury;
+  KeptQuota kept_quota{treasury};
   Flavoring flavoring;
   Budgets budgets;
   Works works;

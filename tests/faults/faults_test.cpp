@@ -34,6 +34,23 @@ TEST(Faults, EveryPromiseIsKept) {
   EXPECT_GT(sum.crashes, 100);
 }
 
+TEST(Faults, EveryPromiseIsKeptWhileGangsGrowAndShrink) {
+  for (uint64_t seed = 0; seed < 300; ++seed) {
+    EXPECT_EQ(run_trial(seed, Bug::None, Sizes::Elastic).violation, "")
+        << "./dev faults --elastic --show " << seed;
+  }
+}
+
+TEST(Faults, RareElasticStoriesKeepEveryPromise) {
+  const std::map<uint64_t, std::string> stories = {
+      {4163, "the pods of the minimum have succeeded, and the others still wait"},
+      {9273, "a Job shrinks, and grows again before its Workload says so"},
+      {10758, "the node of a whole quorum is deleted before its pods"},
+      {10845, "a gang that was resized loses a member, and the leader crashes"}};
+  for (const auto& [seed, story] : stories)
+    EXPECT_EQ(run_trial(seed, Bug::None, Sizes::Elastic).violation, "") << story;
+}
+
 TEST(Faults, RareStoriesKeepEveryPromise) {
   const std::map<uint64_t, std::string> stories = {
       {4492, "a queue's own nodes have room, but the placer chooses others"},

@@ -109,3 +109,8 @@ anchors:
 - &dead_node {<<: *node, status: {allocatable: *room, conditions: [{type: Ready, status: Unknown}]}}
 - &ignores_disruptions
   {podFailurePolicy: {rules: [{action: Ignore, onPodConditions: [{type: DisruptionTarget}]}]}}
+- &grows {kueue.x-k8s.io/elastic-job: "true"}
+- &head {template: {spec: *small}}
+- &autoscaled {enableInTreeAutoscaling: true, headGroupSpec: *head}
+- &leader_worker_set {apiVersion: leaderworkerset.x-k8s.io/v1, kind: LeaderWorkerSet}
+- &pod_gang {apiVersion: scheduler.grove.io/v1alpha1, kind: PodGang}

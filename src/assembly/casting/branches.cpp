@@ -62,6 +62,7 @@ void add_volcano_terms(const PodGroup& group, Branch& root) {
 
 Branch branch_of_part(const Group& part, std::map<std::string, Records>& pods) {
   Branch branch{.section = part.name + '-',
+                .name = part.name,
                 .wish = part.wish,
                 .quorum = *part.quorum,
                 .is_leaf = part.children.empty()};

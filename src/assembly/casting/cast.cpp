@@ -84,9 +84,9 @@ Cast cast_replicas(const Assembly& assembly, const Records& pods) {
   return cast;
 }
 
-void keep_places_of_replicas(Assembly& assembly, Cast& cast) {
+int keep_places_of_replicas(Assembly& assembly, Cast& cast, const Stage& stage) {
   const dialects::Framework* service = assembly.framework.get();
-  if (!service || !service->is_service || service->roles.empty()) return;
+  if (!service || !service->is_service || service->roles.empty() || service->metadata.deleting) return 0;
   const int wanted =
       service->gang == dialects::Gang::PerReplica ? service->gangs : service->roles[0].count();
   int running = 0;
@@ -99,13 +99,17 @@ void keep_places_of_replicas(Assembly& assembly, Cast& cast) {
     }
   }
   int& most = assembly.casting->most_replicas;
-  most = std::min(wanted, std::max(most, running));
+  const auto started = std::ranges::count_if(assembly.casting->annexes, [&](WorkloadId id) {
+    return stage.engine.start_of(id).first != kNever;
+  });
+  most = std::min(wanted, std::max({most, running, static_cast<int>(started)}));
   const bool has_surge = running > 0 && running + std::ssize(waiting) > wanted;
   int places = most - running;
   for (Annex* replica : waiting) {
     replica->is_surge = has_surge && places <= 0 && most == wanted;
     if (places-- > 0 || replica->is_surge) replica->created = service->metadata.created;
   }
+  return std::max(0, places);
 }
 
 Cast cast_job(Assembly& assembly, const Records& pods, const Stage& stage) {

@@ -50,7 +50,8 @@ Cast cast_job(Assembly& assembly, const Records& pods, const Stage& stage);
 Cast cast_one_by_one(const Records& pods);
 Cast cast_replicas(const Assembly& assembly, const Records& pods);
 // A service's replica that replaces another, or is about to, does not go to the back of the queue.
-void keep_places_of_replicas(Assembly& assembly, Cast& cast);
+// Returns how many replicas have gone, and have no replacement yet.
+int keep_places_of_replicas(Assembly& assembly, Cast& cast, const Stage& stage);
 
 // The positions that a pod may take in its role or group.
 struct Seats {

@@ -31,7 +31,7 @@ int count_labelled(const Records& pods, bool (*is_counted)(const PodRecord*),
 }
 
 // What keeps the branch from having the pods for its quorum.
-std::optional<std::string> lack_of(const Branch& branch) {
+std::optional<std::string> lack_of(const Branch& branch, bool is_root) {
   const Quorum& quorum = branch.quorum;
   for (const auto& [value, least] : quorum.pods_by_label) {
     if (const int present = count_labelled(branch.pods, counts, quorum.label, value);
@@ -41,7 +41,7 @@ std::optional<std::string> lack_of(const Branch& branch) {
   int complete = 0;
   std::optional<std::string> first;
   for (const Branch& child : branch.children) {
-    std::optional<std::string> lack = lack_of(child);
+    std::optional<std::string> lack = lack_of(child, false);
     if (lack && !child.quorum.is_optional) return lack;
     complete += lack ? 0 : 1;
     if (!first) first = std::move(lack);
@@ -53,7 +53,9 @@ std::optional<std::string> lack_of(const Branch& branch) {
   const int64_t present = std::ranges::count_if(branch.pods, is_live);
   const int64_t wanted = quorum.pods - std::ranges::count_if(branch.pods, has_succeeded);
   if (present >= wanted) return std::nullopt;
-  return fmt::format("its pods: {} of {} exist", present, wanted);
+  const std::string whose =
+      is_root || branch.name.empty() ? "its pods" : "the pods of " + branch.name;
+  return fmt::format("{}: {} of {} exist", whose, present, wanted);
 }
 
 class GroupCaster {
@@ -83,7 +85,7 @@ class GroupCaster {
     root.quorum.pods = minimum_of_run(assembly_, assembly_.casting->sections[""].run, "",
                                       {root.quorum.pods, true, has_begun_}, all);
     if (branches.problem) block(gang(), *branches.problem);
-    if (const std::optional<std::string> lack = lack_of(root))
+    if (const std::optional<std::string> lack = lack_of(root, true))
       block(gang(), {Blocker::Kind::Incomplete, "waits for " + *lack});
     if (assembly_.recorded_admission()) sort_recorded_pod_sets(root);
     tree_.root = tree_of(root, false);

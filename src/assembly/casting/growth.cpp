@@ -56,6 +56,7 @@ void take_size(const Framework& before, Framework& after) {
     if (!after.resizes || role.minimum < was.minimum) continue;
     role.replicas = was.replicas;
     role.minimum = was.minimum;
+    role.completions = was.completions;
   }
 }
 

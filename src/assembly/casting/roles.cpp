@@ -45,7 +45,7 @@ class RoleCaster {
     gang().priority = INT32_MIN;
     sort_by_role(pods);
     const Steps steps(casting_, by_role_);
-    gang().is_under_way = steps.is_under_way();
+    gang().keeps_place = gang().is_under_way = steps.is_under_way();
     casting_.has_outrun_admission = false;
     if (const Admission* admission = assembly_.recorded_admission())
       casting_.has_outrun_admission = steps.has_outrun(*admission);

@@ -39,8 +39,8 @@ void read_counts(const RoleRule& rule, const Setting& setting, Role& role) {
   const bool is_elastic = rule.elastic_if.empty() || any_holds(rule.elastic_if, setting);
   const std::optional<int> least = is_elastic ? rule.minimum.read(setting) : std::nullopt;
   if (const std::optional<int> most = rule.maximum.read(setting, INT32_MAX); most && least > most) {
-    throw InputError(
-        fmt::format("the minimum of {}, {}, is above its maximum, {}", role.name, *least, *most));
+    role.contradiction =
+        fmt::format("the minimum of {}, {}, is above its maximum, {}", role.name, *least, *most);
   }
   role.completions = int64_t{role.replicas} * completions.value_or(role.size);
   role.minimum = std::min(role.replicas, least.value_or(role.replicas)) * role.size;
@@ -133,6 +133,7 @@ void decode_spec(const JobKind& kind, const JobKinds& others, const Setting& set
   const std::string priority_class = kind.priority_class.find(setting).value.text();
   for (Role& role : framework.roles) {
     if (!priority_class.empty()) role.pods.common.edit().priority_class = priority_class;
+    if (!role.contradiction.empty()) throw InputError(role.contradiction);
   }
 }
 

@@ -13,8 +13,9 @@ void divide_into_sub_groups(const SubGroupRule& rule, const Setting& setting,
   const bool excludes_leader = any_holds(rule.leader_excluded_if, setting);
   const bool counts_leader = *size > 0 && (workers + 1) % *size == 0 && !excludes_leader;
   if (*size == 0 || *size > workers + 1 || (!counts_leader && workers % *size != 0)) {
-    throw objects::InputError(
-        fmt::format("its {} workers cannot be divided into sub-groups of {}", workers, *size));
+    roles[1].contradiction =
+        fmt::format("its size, {}, cannot be divided into sub-groups of {}", workers + 1, *size);
+    return;
   }
   const std::string level = rule.topology.find(setting).value.text();
   if (level.empty()) {

@@ -99,7 +99,7 @@ class Judge {
   bool place_in_time(Plan& plan, Refusal* why);
   const Reservation* place_around(const Heeded& heeded, Plan& plan, const Placement& unshielded);
   bool deprives_of_quota(const Heeded& heeded, std::span<const Victim> victims,
-                         const Charges& charges) const;
+                         Charges charges) const;
   const Workload& spec_of(const Plan& plan) const { return plan.spec ? *plan.spec : work_.spec; }
 
   const Scene& scene_;

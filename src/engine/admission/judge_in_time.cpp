@@ -121,19 +121,30 @@ std::optional<Plan> Judge::try_evicting(Plan plan) {
 }
 
 // During a search the charges count already, and the victims' do not. Those of a victim that was
-// to end in time for a reservation must not be counted as given back twice.
+// to end in time for a reservation must not be counted as given back twice. What it takes over from
+// any other victim of its own queue was no reservation's to count on.
 bool Judge::deprives_of_quota(const Heeded& heeded, std::span<const Victim> victims,
-                              const Charges& charges) const {
+                              Charges charges) const {
   if (heeded.empty()) return false;
   Time last = outlook_.start;
   for (const Reservation* reservation : heeded) last = std::max(last, reservation->start);
+  Charges counted_on;
+  for (const Victim& victim : victims) {
+    const Time end = victim.runner->work->ends;
+    if (end != kAtWill && end <= last) {
+      add_to(counted_on, *victim.runner->charges);
+      continue;
+    }
+    for (const Charge& held : *victim.runner->charges) {
+      auto* own = std::ranges::find(charges, held.cell, &Charge::cell);
+      if (own != charges.end() && (own->amount -= held.amount) <= 0) charges.erase(own);
+    }
+  }
+  if (charges.empty()) return false;
   QuotaForest& quotas = scene_.treasury.quotas();
   const auto suppose = [&](int sign) {
     quotas.charge(charges, Tense::Future, -sign);
-    for (const Victim& victim : victims) {
-      if (const Time end = victim.runner->work->ends; end != kAtWill && end <= last)
-        quotas.charge(*victim.runner->charges, Tense::Future, sign);
-    }
+    quotas.charge(counted_on, Tense::Future, sign);
   };
   suppose(1);
   const bool deprives =

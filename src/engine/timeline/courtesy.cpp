@@ -119,8 +119,9 @@ bool Courtesy::outranks(const Reservation& reservation) const {
   const QuotaForest& quotas = scene_.treasury.quotas();
   const QueueId mine = queue_of(charges_);
   const QueueId theirs = queue_of(reservation.charges);
+  const bool was_first = workload_.keeps_place && workload_.created < holder.created;
   if (mine == kNone || holder.timing.due <= outlook_.start)
-    return workload_.pod_priority > holder.pod_priority;
+    return std::pair(workload_.pod_priority, was_first) > std::pair(holder.pod_priority, false);
   const bool borrows = quotas.tenure(charges_, mine) == Tenure::Borrowed;
   if (theirs == kNone) {
     const bool is_within_quota =
@@ -147,8 +148,8 @@ bool Courtesy::outranks(const Reservation& reservation) const {
     used = {accounts.score(workload_.enrolment->account, outlook_.start),
             accounts.score(holder.enrolment->account, outlook_.start)};
   }
-  return used.first != used.second ? used.first < used.second
-                                   : workload_.priority > holder.priority;
+  if (used.first != used.second) return used.first < used.second;
+  return std::pair(workload_.priority, was_first) > std::pair(holder.priority, false);
 }
 
 const Reservation* first_touched(const Heeded& heeded, const Placement& placement) {
