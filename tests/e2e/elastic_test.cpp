@@ -103,7 +103,7 @@ spec:
   api().patch(kDeployment, "web", "spec: {template: {metadata: {labels: {version: two}}}}");
   ASSERT_TRUE(waits_saying("web", "a maxUnavailable of at least 1"));
   api().create(indexed_job({.name = "batch", .pods = 1, .queue = "team"}));
-  ASSERT_TRUE(gets_condition("batch", "QuotaReserved", "Pending"));
+  ASSERT_TRUE(workload_becomes("batch", has_condition("QuotaReserved", "status", "False")));
 
   api().patch(kDeployment, "web", "spec: {strategy: {rollingUpdate: {maxUnavailable: 1, maxSurge: 0}}}");
   const auto updated = [&] {
