@@ -129,7 +129,8 @@ void one_more_pod(benchmark::State& state, Owner owner) {
     scheduler.engine().decide({}, INT64_MAX);
   };
   const int64_t minimum = state.range(0);
-  for (const dialects::Object& object : cluster_of(5, "---\n" + owner_manifest(owner, minimum, minimum)))
+  for (const dialects::Object& object :
+       cluster_of(5, "---\n" + owner_manifest(owner, minimum, minimum)))
     scheduler.set(object);
   std::vector<dialects::Pod> first;
   for (int64_t index = 0; index < minimum; ++index) first.push_back(member(owner, index));
@@ -257,7 +258,9 @@ BENCHMARK_CAPTURE(one_more_pod, group, Owner::PodGroup)
 BENCHMARK_CAPTURE(one_more_pod, ray, Owner::Ray)
     ->Name("Kinds/OneMorePod/RayCluster")
     ->Apply(sizes_of_gang);
-BENCHMARK_CAPTURE(one_more_pod, job, Owner::Job)->Name("Kinds/OneMorePod/Job")->Apply(sizes_of_gang);
+BENCHMARK_CAPTURE(one_more_pod, job, Owner::Job)
+    ->Name("Kinds/OneMorePod/Job")
+    ->Apply(sizes_of_gang);
 BENCHMARK(job_set)->Name("Kinds/JobSetOf4096")->Unit(benchmark::kMillisecond);
 BENCHMARK(one_gang)->Name("Kinds/GangOf2000")->Unit(benchmark::kMillisecond);
 BENCHMARK(executors)

@@ -1,7 +1,7 @@
 # Grove's operator makes the PodGang and its pods from a PodCliqueSet. Prefill and decode share a rack.
 apiVersion: scheduler.grove.io/v1alpha1
 kind: PodGang
-metadata: {name: podgang}
+metadata: {name: podgang, annotations: {muster.dev/runs-for: 10m}}
 spec:
   podgroups:
   - {name: router, minReplicas: 1, podReferences: [{namespace: default, name: router-0}]}

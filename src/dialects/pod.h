@@ -138,7 +138,7 @@ struct Pod {
   std::string handed_node = {};
   std::optional<int> completion_index = {};
   std::optional<int> bound_rank = {};
-  std::optional<int> bound_minimum = {};  // of its role or group, when it was bound
+  std::optional<int> bound_minimum = {};   // of its role or group, when it was bound
   Boxed<std::string> extended_claim = {};  // as its status names it
   Grants grants = {};                      // of cards; those of claims are on the claims
   Boxed<std::string> nominated_node = {};

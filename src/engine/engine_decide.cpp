@@ -19,7 +19,8 @@ constexpr Duration kFirstRestraint = std::chrono::minutes(5);
 Decisions Engine::decide(Time now, int64_t budget) {
   Decisions decisions;
   if (!to_regroup_.empty()) {
-    for (const WorkloadId id : std::exchange(to_regroup_, {})) decisions.regroupings.push_back({id});
+    for (const WorkloadId id : std::exchange(to_regroup_, {}))
+      decisions.regroupings.push_back({id});
     decisions.wake = now;
     return decisions;
   }

@@ -269,8 +269,8 @@ void Engine::join_queue(WorkloadId id, Work& work, const Progress& progress) {
   const QueueId queue =
       work.spec.enrolment ? parts_->treasury.quotas().find(work.spec.enrolment->queue) : kNone;
   if (work.spec.enrolment && queue == kNone) return;
-  const bool is_like_others =
-      progress.unplaced == progress.members && !work.restraint.holds && !work.spec.keeps_place && !parts_->timeline.find(id);
+  const bool is_like_others = progress.unplaced == progress.members && !work.restraint.holds &&
+                              !work.spec.keeps_place && !parts_->timeline.find(id);
   work.place = parts_->lobby.join(id, work.spec,
                                   is_like_others ? Standing::Unplaced : Standing::Unique, queue);
 }

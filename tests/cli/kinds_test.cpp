@@ -17,29 +17,19 @@ struct Expected {
   size_t workloads = 1;
 };
 
-const std::map<std::string, Expected> kExamples = {{"appwrapper", {"AppWrapper", 3}},
-                                                   {"compositepodgroup", {"CompositePodGroup", 2}},
-                                                   {"coscheduling", {"PodGroup", 2}},
-                                                   {"cronjob", {"CronJob", 2}},
-                                                   {"deployment", {"Deployment", 3}},
-                                                   {"flinkdeployment", {"FlinkDeployment", 3}},
-                                                   {"jaxjob", {"JAXJob", 4}},
-                                                   {"job", {"Job", 2}},
-                                                   {"jobset", {"JobSet", 7}},
-                                                   {"leaderworkerset", {"LeaderWorkerSet", 2, 2}},
-                                                   {"mpijob", {"MPIJob", 3}},
-                                                   {"paddlejob", {"PaddleJob", 2}},
-                                                   {"podgroup", {"PodGroup", 3}},
-                                                   {"pytorchjob", {"PyTorchJob", 4}},
-                                                   {"raycluster", {"RayCluster", 4}},
-                                                   {"rayjob", {"RayJob", 3}},
-                                                   {"rayservice", {"RayService", 3}},
-                                                   {"spark-submit", {"Pod", 3}},
-                                                   {"sparkapplication", {"SparkApplication", 5}},
-                                                   {"statefulset", {"StatefulSet", 3}},
-                                                   {"tfjob", {"TFJob", 4}},
-                                                   {"trainjob", {"TrainJob", 3}},
-                                                   {"xgboostjob", {"XGBoostJob", 3}}};
+const std::map<std::string, Expected> kExamples = {
+    {"appwrapper", {"AppWrapper", 3}},   {"compositepodgroup", {"CompositePodGroup", 2}},
+    {"coscheduling", {"PodGroup", 2}},   {"cronjob", {"CronJob", 2}},
+    {"deployment", {"Deployment", 3}},   {"flinkdeployment", {"FlinkDeployment", 3}},
+    {"jaxjob", {"JAXJob", 4}},           {"job", {"Job", 2}},
+    {"jobset", {"JobSet", 7}},           {"leaderworkerset", {"LeaderWorkerSet", 2, 2}},
+    {"mpijob", {"MPIJob", 3}},           {"paddlejob", {"PaddleJob", 2}},
+    {"podgang", {"PodGang", 3}},         {"podgroup", {"PodGroup", 3}},
+    {"pytorchjob", {"PyTorchJob", 4}},   {"raycluster", {"RayCluster", 4}},
+    {"rayjob", {"RayJob", 3}},           {"rayservice", {"RayService", 3}},
+    {"spark-submit", {"Pod", 3}},        {"sparkapplication", {"SparkApplication", 5}},
+    {"statefulset", {"StatefulSet", 3}}, {"tfjob", {"TFJob", 4}},
+    {"trainjob", {"TrainJob", 3}},       {"xgboostjob", {"XGBoostJob", 3}}};
 
 Result simulate(const std::string& file, std::vector<std::string> flags = {}) {
   flags.insert(flags.begin(), {"simulate", "-ojson", "--cluster=blocks=2,racks=2,nodes=4", "-f",

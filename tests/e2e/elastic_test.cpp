@@ -68,7 +68,9 @@ spec:
   EXPECT_THAT(api().list(kWorkload), SizeIs(1));
   EXPECT_TRUE(comes_to_use_gpus("team", "32"));
 
-  api().create(indexed_job({.name = "urgent", .spec = "schedulerName: muster, priorityClassName: top", .queue = "team"}));
+  api().create(indexed_job({.name = "urgent",
+                            .spec = "schedulerName: muster, priorityClassName: top",
+                            .queue = "team"}));
   ASSERT_TRUE(binds("urgent", 1));
   ASSERT_TRUE(binds("train", 3));
   EXPECT_THAT(first, IsSubsetOf(uids_of("train")));
@@ -105,7 +107,8 @@ spec:
   api().create(indexed_job({.name = "batch", .pods = 1, .queue = "team"}));
   ASSERT_TRUE(workload_becomes("batch", has_condition("QuotaReserved", "status", "False")));
 
-  api().patch(kDeployment, "web", "spec: {strategy: {rollingUpdate: {maxUnavailable: 1, maxSurge: 0}}}");
+  api().patch(kDeployment, "web",
+              "spec: {strategy: {rollingUpdate: {maxUnavailable: 1, maxSurge: 0}}}");
   const auto updated = [&] {
     return std::ranges::count_if(live_pods("web"), [](const Object& pod) {
       return pod["spec"]["nodeName"] && pod["metadata"]["labels"]["version"];

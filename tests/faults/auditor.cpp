@@ -142,7 +142,8 @@ void Auditor::check_constraints(const Record::Pod& pod) const {
   for (const auto& [uid, other] : record_.pods) {
     if (&other == &pod || other.task != pod.task || !other.machine || other.stopped != kNever)
       continue;
-    if (task.in_one_rack && other.machine->rack != machine.rack)
+    if (task.in_one_rack && other.machine->rack != machine.rack &&
+        cluster_.node(other.machine->name))
       reject("constraint", pod.task, "is in two racks");
     if (task.one_per_node && other.machine == &machine)
       reject("constraint", pod.task, "has two pods on a node");

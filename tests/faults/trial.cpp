@@ -25,10 +25,17 @@ constexpr Duration kRest = 4h;
 // A reservation waits for many times the run of what is in its way, and longer after each lapse.
 constexpr Duration kRestAfterLapses = 72h;
 constexpr Duration kLongestStory = std::chrono::days(30);
-constexpr int64_t kMostWrites = 20'000;
+constexpr int64_t kMostWrites = 50'000;
 constexpr int kMostStepsAtOnce = 10'000;
 // To one object. A reservation that cannot gain is tried every few hours, and says so.
 constexpr int64_t kMostWritesAtRest = 60;
+
+// A ClusterQueue and a LocalQueue may have one name.
+std::string subject_of(const control::Write& write) {
+  const auto* queue = std::get_if<control::SetQueueStatus>(&write.action);
+  const std::string key = control::object_of(write.action).key();
+  return queue ? key + '#' + std::to_string(static_cast<int>(queue->kind)) : key;
+}
 
 class Trial final : public sim::Watcher {
  public:
@@ -209,7 +216,7 @@ class Trial final : public sim::Watcher {
     verdict_.binds += std::holds_alternative<control::Bind>(write.action) ? 1 : 0;
     verdict_.evictions += std::holds_alternative<control::Evict>(write.action) ? 1 : 0;
     if (now() > last_change() + kRest / 2 &&
-        ++writes_at_rest_[control::object_of(write.action).key()] >
+        ++writes_at_rest_[subject_of(write)] >
             (story_.settings.reserving.after ? kMostWritesAtRest : 0))
       throw Violation("rest: writes go on, such as " + line);
   }

@@ -50,9 +50,9 @@ class World final : public sim::Watcher {
   std::set<std::string> pods_;
   std::set<std::string> workloads_;
   std::map<std::string, int> losses_;  // pods, by the uid of their owner
-  std::set<std::string> ended_;    // Jobs and frameworks, by name
-  std::set<std::string> arrived_;  // pods that are bound, by uid
-  std::set<std::string> gone_;     // anything, by uid
+  std::set<std::string> ended_;        // Jobs and frameworks, by name
+  std::set<std::string> arrived_;      // pods that are bound, by uid
+  std::set<std::string> gone_;         // anything, by uid
 };
 
 }  // namespace muster::faults

@@ -112,7 +112,8 @@ class RandomStory {
   }
 
   std::mt19937 random_;
-  std::string text_ = topology() +
+  std::string text_ =
+      topology() +
       "\n---\n{apiVersion: kueue.x-k8s.io/v1beta2, kind: ResourceFlavor, metadata: {name: gpu}}\n";
 };
 

@@ -86,7 +86,8 @@ Cast cast_replicas(const Assembly& assembly, const Records& pods) {
 
 int keep_places_of_replicas(Assembly& assembly, Cast& cast, const Stage& stage) {
   const dialects::Framework* service = assembly.framework.get();
-  if (!service || !service->is_service || service->roles.empty() || service->metadata.deleting) return 0;
+  if (!service || !service->is_service || service->roles.empty() || service->metadata.deleting)
+    return 0;
   const int wanted =
       service->gang == dialects::Gang::PerReplica ? service->gangs : service->roles[0].count();
   int running = 0;

@@ -116,14 +116,23 @@ class GroupCaster {
     return cast;
   }
 
-  // Once nothing runs, enough new pods are a new run.
+  // Once nothing runs, enough new pods are a new run. Those that waited for a wave that has
+  // succeeded are not new.
   void follow_run(const Records& pods) {
     const bool is_flat = top_.type() != dialects::kCompositeType;
     const int minimum = assembly_.annex && top_.entries.contains(assembly_.annex->pod_set)
                             ? top_.entries.at(assembly_.annex->pod_set)
                             : top_.minimum;
+    Time last_wave = Time::min();
+    for (const PodRecord* record : pods) {
+      if (has_succeeded(record) && record->pod.started != kNever)
+        last_wave = std::max(last_wave, record->pod.started);
+    }
+    const auto is_new = [&](const PodRecord* one) {
+      return is_live(one) && one->pod.metadata.created > last_wave;
+    };
     if (std::ranges::any_of(pods, &PodRecord::running) ||
-        std::ranges::count_if(pods, is_live) < (is_flat ? std::max(1, minimum) : 1))
+        std::ranges::count_if(pods, is_new) < (is_flat ? std::max(1, minimum) : 1))
       return;
     for (PodRecord* record : pods) record->retired = !record->pod.live();
     if (!assembly_.recorded_admission()) assembly_.departed.clear();

@@ -39,8 +39,8 @@ struct Role {
   Labels labels = {};
   std::string replica_label = {};
   int first_replica = 0;
-  std::string index_label = {};  // within a replica
-  std::string step_label = {};   // numbers the replicas, if the controller sets it
+  std::string index_label = {};    // within a replica
+  std::string step_label = {};     // numbers the replicas, if the controller sets it
   std::string contradiction = {};  // among its numbers
 
   Keys template_at = {};  // empty if the pods are not made from one field of the object
