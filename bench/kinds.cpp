@@ -133,6 +133,7 @@ void one_more_pod(benchmark::State& state, Owner owner) {
        cluster_of(5, "---\n" + owner_manifest(owner, minimum, minimum)))
     scheduler.set(object);
   std::vector<dialects::Pod> first;
+  first.reserve(minimum);
   for (int64_t index = 0; index < minimum; ++index) first.push_back(member(owner, index));
   bind(std::move(first));
   for (int64_t index = minimum; state.KeepRunning(); ++index) {

@@ -88,7 +88,7 @@ class Assembler {
   const Assembly* assembly(const Identity& identity) const;
   // What users see as the workload: the gang of an increment, and otherwise the assembly itself.
   const Assembly& whole_of(const Assembly& part) const {
-    return part.is_increment() ? *assemblies_by_id_.at(part.annex->parent) : part;
+    return *assemblies_by_id_.at(part.is_increment() ? part.annex->parent : part.id);
   }
   const dialects::Job* job_of(const dialects::Pod& pod) const;
   // The Volcano PodGroup that was made for it.

@@ -173,6 +173,7 @@ class Engine {
   void free_slot(SlotId& slot);
   static void leave_queue(Work& work);
   void withdraw(WorkloadId id);
+  void prepare_for_edit(Work& work, const Workload& next);
   void keep_what_still_holds(Work& work, const Workload& next);
   void disown_members(WorkloadId id, const Work& work);
   void schedule_review(WorkloadId id, bool replan = false);

@@ -79,7 +79,8 @@ std::optional<std::vector<int>> Engine::other_quorum(const Work& work, Verdict& 
     });
   };
   std::optional<std::vector<int>> ranks = search(false);
-  return ranks || verdict.plan ? ranks : search(true);
+  if (!ranks && !verdict.plan) ranks = search(true);
+  return ranks;
 }
 
 // A victim that keeps some of its increments may do without the members that are in the way.

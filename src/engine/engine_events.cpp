@@ -149,22 +149,7 @@ void Engine::set_workload(WorkloadId id, Workload workload) {
   demand_ += added ? 1 : 0;
   if (!added) {
     if (work.spec == workload) return;
-    if (work.admission && !work.recorded && is_other_work(work.spec, workload))
-      work.admission.reset();
-    // The pods of an admitted gang, and late ones, come one by one. The plan must outlast that.
-    if ((work.admission || (!work.promise && holds_for_late_member(work))) &&
-        work.spec.root.wish == workload.root.wish) {
-      keep_what_still_holds(work, workload);
-    } else if (!work.promise || work.spec.root != workload.root || workload.blocker) {
-      withdraw(id);
-    }
-    work.outgrown = true;
-    leave_queue(work);
-    disown_members(id, work);
-    parts_->timeline.workload_changed(id);
-    if (work.since != kNever && work.spec.timing.likeness != workload.timing.likeness) {
-      parts_->run_times.unfollow(work.spec.timing.likeness, id);
-    }
+    prepare_for_edit(work, workload);
   }
   if (added || work.spec.root.size() == 0) parts_->placer.mix().learn(workload.root);
   if (work.spec.is_increment()) parts_->works.increments.erase({work.spec.gang, id});
@@ -181,6 +166,24 @@ void Engine::set_workload(WorkloadId id, Workload workload) {
     owner = id;
   });
   schedule_review(work);
+}
+
+// Takes back all that does not suit its next version.
+void Engine::prepare_for_edit(Work& work, const Workload& next) {
+  if (work.admission && !work.recorded && is_other_work(work.spec, next)) work.admission.reset();
+  // The pods of an admitted gang, and late ones, come one by one. The plan must outlast that.
+  if ((work.admission || (!work.promise && holds_for_late_member(work))) &&
+      work.spec.root.wish == next.root.wish) {
+    keep_what_still_holds(work, next);
+  } else if (!work.promise || work.spec.root != next.root || next.blocker) {
+    withdraw(work.id);
+  }
+  work.outgrown = true;
+  leave_queue(work);
+  disown_members(work.id, work);
+  parts_->timeline.workload_changed(work.id);
+  if (work.since != kNever && work.spec.timing.likeness != next.timing.likeness)
+    parts_->run_times.unfollow(work.spec.timing.likeness, work.id);
 }
 
 void Engine::keep_what_still_holds(Work& work, const Workload& next) {

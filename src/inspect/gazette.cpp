@@ -15,6 +15,14 @@ constexpr Duration kStillOfUse = 30s;
 constexpr Duration kSampleInterval = 10s;
 constexpr size_t kMostSamples = 720;
 
+// An increment is a part of its gang's row.
+void add_row(const assembly::Assembly& assembly, runtime::Scheduler& scheduler, Time now,
+             Edition& edition) {
+  if (assembly.is_increment()) return;
+  if (std::optional<WorkloadRow> row = workload_row(assembly, scheduler, now))
+    edition.workloads.push_back(std::move(*row));
+}
+
 }  // namespace
 
 Gazette::Gazette(Consult consult)
@@ -48,9 +56,7 @@ Edition Gazette::gather() const {
       const auto& all = scheduler.cache().assemblies();
       auto entry = all.lower_bound(next_workload);
       for (; entry != all.end() && Clock::now() < end; ++entry) {
-        if (entry->second.is_increment()) continue;
-        if (std::optional<WorkloadRow> row = workload_row(entry->second, scheduler, now))
-          edition.workloads.push_back(std::move(*row));
+        add_row(entry->second, scheduler, now, edition);
       }
       // No namespace sorts after this one.
       next_workload = entry == all.end() ? assembly::Identity{"\xff"} : entry->first;

@@ -186,8 +186,8 @@ class GroupCaster {
           least - count_labelled(branch.pods, has_succeeded, quorum.label, value);
     // No pod of such a group is evicted alone, so each that has started is one of its quorum.
     if (branch.falls_whole && quorum.pods > 0 && assembly_.queue.empty())
-      quorum.pods =
-          std::max<int>(quorum.pods, std::ranges::count_if(branch.pods, &PodRecord::running));
+      quorum.pods = std::max(
+          quorum.pods, static_cast<int>(std::ranges::count_if(branch.pods, &PodRecord::running)));
     confine(group, branch.wish);
     if (!branch.quorum.is_optional) return group;
     return {.name = branch.name,
@@ -223,7 +223,7 @@ class GroupCaster {
       const std::vector<SliceWish>& slices = set.group.wish.slices;
       set.group.quorum = Boxed(Quorum{.step = slices.empty() ? 1 : slices[0].size});
       if (sets.size() == 1 && !leaf.quorum.is_optional && leaf.quorum.pods > 0)
-        set.group.headroom = std::max<int>(0, std::ssize(live) - leaf.quorum.pods);
+        set.group.headroom = std::max(0, static_cast<int>(live.size()) - leaf.quorum.pods);
     }
     return arrange(std::move(sets), gang());
   }
@@ -235,6 +235,7 @@ class GroupCaster {
     if (!assembly_.recorded_admission()) return;
     std::vector<const dialects::PodSetSpec*>& unused = recorded_[section];
     std::vector<PodSet*> unnamed;
+    unnamed.reserve(sets.size());
     for (PodSet& set : sets) unnamed.push_back(&set);
     for (const bool may_be_smaller : {false, true}) {
       std::erase_if(unnamed, [&](PodSet* set) {

@@ -26,7 +26,8 @@ void keep_to_admission(const Assembly& assembly, Group& group) {
   group.for_each_pod_set(
       [&](const Group& set) { is_admitted |= admitted_pods(assembly, set.name) > 0; });
   if (group.quorum->is_optional && !is_admitted) return;
-  const int pods = std::min<int>(admitted_pods(assembly, group.name), std::ssize(group.members));
+  const int pods =
+      std::min(admitted_pods(assembly, group.name), static_cast<int>(group.members.size()));
   group.quorum = Boxed(Quorum{.pods = pods, .step = group.quorum->step});
   for (Group& child : group.children) keep_to_admission(assembly, child);
 }

@@ -185,8 +185,8 @@ class RoleCaster {
     const bool is_pooled = role.own_minimum && std::ranges::none_of(framework_.roles, &Role::later);
     const int done = static_cast<int>(section_of(role).run.done.size());
     const int own = is_pooled ? std::clamp(*role.own_minimum - done, 0, needed) : needed;
-    pod_set.quorum =
-        Boxed(Quorum{.pods = std::min<int>(own, std::ssize(pod_set.members)), .step = role.step()});
+    pod_set.quorum = Boxed(Quorum{.pods = std::min(own, static_cast<int>(pod_set.members.size())),
+                                  .step = role.step()});
     if (is_pooled) pooled_pods_ += needed > 0 ? needed : minimum - done;
   }
 

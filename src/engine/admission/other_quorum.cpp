@@ -61,7 +61,8 @@ std::optional<std::vector<int>> find_other_quorum(const Group& tree,
     if (can_start(subtree_with(tree, quorum))) return ranks_besides(tree, quorum);
 
     const size_t fitting = longest_prefix(tree, quorum, can_start);
-    const absl::flat_hash_set<const Member*> kept(quorum.begin(), quorum.begin() + fitting);
+    const MemberSpan prefix = quorum.first(fitting);
+    const absl::flat_hash_set<const Member*> kept(prefix.begin(), prefix.end());
     tree.for_each_member([&](const Member& member) {
       if (member.profile->shape == quorum[fitting]->profile->shape && !kept.contains(&member))
         ruled_out.insert(&member);

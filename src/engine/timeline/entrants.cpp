@@ -41,28 +41,34 @@ std::optional<Newcomer> most_urgent(const Line& line, int reads, const Entry& en
   return best;
 }
 
+std::vector<Newcomer> newcomers_in(const WaitQueue& lines, bool strict, const Entry& entry,
+                                   int64_t& steps) {
+  std::vector<Newcomer> found;
+  size_t holders = 0;
+  size_t read = 0;
+  lines.for_each_parked([&](const Line& line) {
+    if (!line.head().fresh || ++read > Lobby::kCrowd) return false;
+    if (line.head().is_increment) return true;
+    if (line.priority <= entry.bar || (strict && &line != lines.first_gang())) return false;
+    if (entry.has_one(line.head().id)) {
+      ++holders;
+    } else if (entry.line_may(line)) {
+      if (const auto one = most_urgent(line, strict ? 1 : kMostRead, entry, steps))
+        found.push_back(*one);
+    }
+    return true;
+  });
+  std::ranges::sort(found, std::less());
+  for (Newcomer& one : found) one.turn = holders++;
+  return found;
+}
+
 }  // namespace
 
 std::vector<WorkloadId> list_newcomers(const Lobby& lobby, const Entry& entry, int64_t& steps) {
   std::vector<std::vector<Newcomer>> lanes;
   lobby.for_each_queue([&](const WaitQueue& lines, bool strict) {
-    std::vector<Newcomer> found;
-    size_t holders = 0;
-    size_t read = 0;
-    lines.for_each_parked([&](const Line& line) {
-      if (!line.head().fresh || ++read > Lobby::kCrowd) return false;
-      if (line.head().is_increment) return true;
-      if (line.priority <= entry.bar || (strict && &line != lines.first_gang())) return false;
-      if (entry.has_one(line.head().id)) {
-        ++holders;
-      } else if (entry.line_may(line)) {
-        if (const auto one = most_urgent(line, strict ? 1 : kMostRead, entry, steps))
-          found.push_back(*one);
-      }
-      return true;
-    });
-    std::ranges::sort(found, std::less());
-    for (Newcomer& one : found) one.turn = holders++;
+    std::vector<Newcomer> found = newcomers_in(lines, strict, entry, steps);
     if (!found.empty()) lanes.push_back(std::move(found));
   });
 

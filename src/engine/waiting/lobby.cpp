@@ -115,7 +115,7 @@ std::vector<std::vector<Ticket>> Lobby::files() const {
           first && !(line.head() < first->head()) ? in_strict_order : files.emplace_back();
       file.insert(file.end(), line.tickets.begin(), line.tickets.end());
     });
-    std::sort(in_strict_order.begin(), in_strict_order.end());
+    std::ranges::sort(in_strict_order, std::less());
     if (!in_strict_order.empty()) files.push_back(std::move(in_strict_order));
   });
   return files;
