@@ -196,6 +196,7 @@ struct Casting {
   bool is_settled = false;
   bool was_whole = false;             // since it started
   bool has_outrun_admission = false;  // which was for an earlier step
+  bool has_larger_revision = false;   // of a replica: than it was admitted with
   bool awaits_bind = false;           // which may let annexes go
 };
 

@@ -132,6 +132,7 @@ dialects::Phase phase_of(const Assembly& assembly) {
 }
 
 bool outgrows_record(const Assembly& assembly, const Workload& workload) {
+  if (assembly.casting && assembly.casting->has_larger_revision) return true;
   if (!assembly.record || assembly.job || assembly.framework || assembly.waiting_pods == 0)
     return false;
   const std::vector<dialects::PodSetSpec>& sets = assembly.record->pod_sets;
@@ -158,6 +159,11 @@ bool outgrows_record(const Assembly& assembly, const Workload& workload) {
 // A group whose minimum has succeeded may have others that run on.
 bool has_lost_all_pods(const Assembly& assembly) {
   if (!assembly.is_group() || (assembly.casting && !assembly.casting->annexes.empty()))
+    return false;
+  // A service's replica that is only being replaced keeps its admission.
+  const auto is_disrupted = [](const auto& entry) { return entry.second->pod.disrupted; };
+  if (assembly.framework && assembly.framework->is_service && !assembly.pods.empty() &&
+      std::ranges::none_of(assembly.pods, is_disrupted))
     return false;
   // A watch may bring new pods together with the end of the old ones.
   const bool has_run = assembly.record && assembly.record->has_started() && !assembly.is_dispatched;

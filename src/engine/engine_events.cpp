@@ -146,7 +146,8 @@ void Engine::set_workload(WorkloadId id, Workload workload) {
   const auto [entry, added] = parts_->works.all.try_emplace(id);
   Work& work = entry->second;
   work.id = id;
-  demand_ += added ? 1 : 0;
+  // Increments come and go with evictions, so they are no change in what users ask for.
+  demand_ += added && !workload.is_increment() ? 1 : 0;
   if (!added) {
     if (work.spec == workload) return;
     prepare_for_edit(work, workload);
@@ -209,7 +210,7 @@ void Engine::keep_what_still_holds(Work& work, const Workload& next) {
 void Engine::remove_workload(WorkloadId id) {
   Work* work = parts_->works.find(id);
   if (!work) return;
-  ++demand_;
+  demand_ += work->spec.is_increment() ? 0 : 1;
   work->to_review = true;  // so that `withdraw` does not ask for one
   withdraw(id);
   forget_times(*work);

@@ -119,10 +119,12 @@ void Engine::move_unrepaired(Time now, Decisions& decisions) {
         !work->spec.has_controller || awaits_nodes(id))
       continue;
     const Progress state = progress(*work);
-    if (state.started == 0 || state.unplaced == 0 || fits_once_pods_have_left(*work, now) ||
-        !fits_again(*work, {.may_evict = true}))
-      continue;
-    if (try_to_evict(*work, {Eviction::Cause::Displaced}, now, decisions))
+    if (state.started == 0 || state.unplaced == 0 || fits_once_pods_have_left(*work, now)) continue;
+    // The rest of a workload runs on without this step, which loses nothing by going now.
+    const bool is_step = work->spec.is_increment();
+    if (!is_step && !fits_again(*work, {.may_evict = true})) continue;
+    if (try_to_evict(*work, {is_step ? Eviction::Cause::Broken : Eviction::Cause::Displaced}, now,
+                     decisions))
       review(id, *work, now, decisions);
   }
 }

@@ -127,6 +127,7 @@ void History::observe(WorkloadId id) {
 // A gang that runs on is not gone through again for the pods that join it.
 void History::add_increment(const Assembly& increment) {
   const auto known = by_id_.find(increment.annex->parent);
+  if (known != by_id_.end() && increment.waiting_pods == std::ssize(increment.pods)) return;
   if (known == by_id_.end() || records_[known->second].row.state != State::Running)
     return observe(increment.annex->parent);
   Record& record = records_[known->second];
@@ -157,7 +158,7 @@ void History::update(const Assembly& assembly) {
   Record& record = record_of(assembly, ending.has_value());
   if (record.row.finished) return;
 
-  const bool has_lost_all = assembly.is_group() && !assembly.has_live_pods();
+  const bool has_lost_all = (assembly.is_group() || assembly.casting) && !assembly.has_live_pods();
   const bool lost = has_lost_pods(record) && !(ending && record.has_owner) &&
                     (ending || has_lost_all || counts_every_loss(assembly) || !is_whole(assembly));
   if (std::exchange(record.was_evicted, false) || lost) note_loss(record, lost);

@@ -29,6 +29,12 @@ bool is_due(const Framework& framework, size_t role, const std::set<size_t>& fin
   return !finished.contains(role) && std::ranges::includes(finished, framework.roles[role].follows);
 }
 
+// JobSet takes it as complete at once.
+bool is_empty_step(const Framework& framework, size_t role) {
+  return framework.roles[role].count() == 0 &&
+         std::ranges::any_of(framework.roles, [](const Role& one) { return !one.follows.empty(); });
+}
+
 // KubeRay deletes the rest of a replica that has lost a host.
 std::vector<const Pod*> take_broken_replicas(const Role& role, std::vector<const Pod*>& pods) {
   std::map<std::optional<int>, int> hosts;
@@ -134,6 +140,10 @@ bool Operators::sync_gang(const Framework& framework, const std::string& gang, c
       return std::ssize(by_role[index]) < framework.roles[index].count();
     });
     if (!roles.empty()) by_role[open == roles.end() ? roles[0] : *open].push_back(pod);
+  }
+  for (size_t index = 0; index < by_role.size(); ++index) {
+    if (is_empty_step(framework, index) && is_due(framework, index, brood.finished_roles))
+      brood.finished_roles.insert(index);
   }
   bool others_run = true;
   for (size_t index = 0; index < by_role.size(); ++index) {

@@ -82,7 +82,7 @@ std::string need(const Shortfall& shortfall) {
                                   : "needs room for " + counted(shortfall.needed, "pod");
   if (!shortfall.level.empty()) text += within(shortfall.level, shortfall.pinned ? "its" : "one");
   for (const auto& [level, size] : shortfall.slices) {
-    text += fmt::format(", each {}{}", size, within(level, "one"));
+    if (size <= shortfall.needed) text += fmt::format(", each {}{}", size, within(level, "one"));
   }
   return text;
 }

@@ -32,6 +32,13 @@ void keep_to_admission(const Assembly& assembly, Group& group) {
   for (Group& child : group.children) keep_to_admission(assembly, child);
 }
 
+bool is_proper_part(const MemberList& part, const MemberList& whole) {
+  if (part.size() >= whole.size()) return false;
+  absl::flat_hash_set<int> ranks;
+  for (const Member* member : whole) ranks.insert(member->rank);
+  return std::ranges::all_of(part, [&](const Member* one) { return ranks.contains(one->rank); });
+}
+
 std::optional<Blocker> stop_of(const Assembly& assembly) {
   const dialects::WorkloadObject* record = assembly.record;
   const bool stops =
@@ -86,9 +93,13 @@ class Divider {
       admitted.name = sets[0].pod_set;
     keep_to_admission(assembly_, admitted);
     // Bare pods that it was not admitted with have replaced its own, so it must be queued again.
-    if (assembly_.group && !is_covered_ &&
-        select_in(admitted).quorum.size() < selection_.quorum.size())
+    const MemberList paid_for = select_in(admitted).quorum;
+    if (assembly_.group && !is_covered_ && paid_for.size() < selection_.quorum.size()) return;
+    // Its minimum has been lowered, or some of it has succeeded.
+    if (is_covered_ && is_proper_part(selection_.quorum, paid_for)) {
+      tree_.root.name = admitted.name;
       return;
+    }
     tree_.root = std::move(admitted);
     selection_ = select_in(tree_.root);
   }

@@ -51,18 +51,20 @@ double MemberOrder::cost_without_node(const Member& member) const {
   if (record && record->hindrance) wait = Wait::Hindered;
   if (!record && tree_.pods.contains(member.rank)) wait = Wait::ForReplacement;
   if (record && stage_.engine.placed(record->id)) wait = Wait::Evicted;
-  return kWithoutNode + static_cast<int>(wait);
+  return static_cast<int>(wait);
 }
 
+// A step is as good as its worst member.
 IncrementKey MemberOrder::key_of(std::span<const Member* const> members) const {
-  IncrementKey key;
+  double worst = 0;
+  double unplaced = 0;
   for (const Member* member : members) {
     const bool is_placed = has_node(*member);
-    key.first |= is_placed ? 0 : 1;
-    key.second += is_placed ? cost_with_node(*member) : cost_without_node(*member);
+    unplaced += is_placed ? 0 : 1;
+    worst = std::max(worst, is_placed ? cost_with_node(*member) : cost_without_node(*member));
   }
-  key.second /= static_cast<double>(std::max<size_t>(1, members.size()));
-  return key;
+  if (unplaced == 0) return {0, worst};
+  return {1, kWithoutNode * unplaced / static_cast<double>(members.size()) + worst};
 }
 
 }  // namespace muster::assembly

@@ -46,7 +46,7 @@ class RoleCaster {
     sort_by_role(pods);
     const Steps steps(casting_, by_role_);
     gang().keeps_place = gang().is_under_way = steps.is_under_way();
-    casting_.has_outrun_admission = false;
+    casting_.has_outrun_admission = casting_.has_larger_revision = false;
     if (const Admission* admission = assembly_.recorded_admission())
       casting_.has_outrun_admission = steps.has_outrun(*admission);
     if (!runs_) casting_.ranks = {};
@@ -124,6 +124,7 @@ class RoleCaster {
         note_end(role, *record);
       } else if (exceeds_quota(role, *record)) {
         has_oversized = true;
+        casting_.has_larger_revision |= is_of_larger_revision(role, *record);
         add_unplanned(role, *record);
       } else {
         live.push_back(record);
@@ -198,8 +199,24 @@ class RoleCaster {
     if (!is_queued_ && !(assembly_.tenant && role.budget == Resources{} && role.optional))
       return false;
     const Resources& asked = record.pod.spec.shape->requests;
-    const Resources& planned = section_of(role).mould.pod.spec.shape->requests;
+    const Resources& planned = planned_requests(role);
     return role.guessed ? !planned.covers(asked) : asks_more_accelerators(asked, planned);
+  }
+
+  bool is_of_larger_revision(const Role& role, const PodRecord& record) const {
+    return framework_.gang == dialects::Gang::PerReplica && record.waiting() &&
+           !asks_more_accelerators(record.pod.spec.shape->requests,
+                                   section_of(role).mould.pod.spec.shape->requests);
+  }
+
+  // Pods of an earlier template run on after an edit, on the quota that they were admitted with.
+  const Resources& planned_requests(const Role& role) const {
+    if (assembly_.recorded_admission()) {
+      const std::vector<dialects::PodSetSpec>& sets = assembly_.record->pod_sets;
+      const auto own = std::ranges::find(sets, role.name, &dialects::PodSetSpec::name);
+      if (own != sets.end()) return own->pods.shape->requests;
+    }
+    return section_of(role).mould.pod.spec.shape->requests;
   }
 
   void add_unplanned(const Role& role, PodRecord& record) {

@@ -37,7 +37,8 @@ void read_counts(const RoleRule& rule, const Setting& setting, Role& role) {
     throw InputError(fmt::format("{} has over {} pods", role.name, kMaxWorkloadPods));
   }
   const bool is_elastic = rule.elastic_if.empty() || any_holds(rule.elastic_if, setting);
-  const std::optional<int> least = is_elastic ? rule.minimum.read(setting) : std::nullopt;
+  std::optional<int> least;
+  if (is_elastic) note_problem(role.contradiction, [&] { least = rule.minimum.read(setting); });
   if (const std::optional<int> most = rule.maximum.read(setting, INT32_MAX); most && least > most) {
     role.contradiction =
         fmt::format("the minimum of {}, {}, is above its maximum, {}", role.name, *least, *most);
@@ -196,7 +197,9 @@ std::vector<Role> decode_roles(const JobKind& kind, const Place& object) {
       if (roles.size() > kMaxRoles || !(rule.when.empty() || any_holds(rule.when, setting)))
         continue;
       Role role = decode_role(kind, rule, setting);
-      role.follows = decode_dependencies(rule.depends_on.find(setting).value, roles);
+      note_problem(role.contradiction, [&] {
+        role.follows = decode_dependencies(rule.depends_on.find(setting).value, roles);
+      });
       role.later |= !role.follows.empty();
       roles.push_back(std::move(role));
     }

@@ -41,7 +41,7 @@ struct Role {
   int first_replica = 0;
   std::string index_label = {};    // within a replica
   std::string step_label = {};     // numbers the replicas, if the controller sets it
-  std::string contradiction = {};  // among its numbers
+  std::string contradiction = {};  // in its numbers, or in its order among the others
 
   Keys template_at = {};  // empty if the pods are not made from one field of the object
   Keys labels_at = {};    // whose content the pods get

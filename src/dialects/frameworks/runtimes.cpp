@@ -91,7 +91,10 @@ void Runtimes::apply(Framework& framework) const {
     const JobKinds built_in;
     std::vector<Role> roles = decode_roles(*built_in.find("JobSet.jobset.x-k8s.io"), {job_set});
     check_roles(roles);
-    for (Role& role : roles) role.labels_at = role.template_at = {};
+    for (Role& role : roles) {
+      if (!role.contradiction.empty()) throw objects::InputError(role.contradiction);
+      role.labels_at = role.template_at = {};
+    }
     framework.roles = std::move(roles);
   });
 }

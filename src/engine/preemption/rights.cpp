@@ -174,6 +174,8 @@ std::optional<Cause> Rights::cause(const Runner& runner, const Standing& standin
   if (std::ranges::any_of(standing.owned, is_borrowed)) return std::nullopt;
   if (is_within_quota(branch) && !std::ranges::all_of(standing.borrowed, is_borrowed))
     return Cause::Reclaim;
+  // The victim would start again within its quota, and reclaim from this borrower.
+  if (standing.borrows_by_growth) return std::nullopt;
   if (is_fair() && policy_.for_fairness)
     return is_fairer(runner, standing, branch) ? std::optional(Cause::Fairness) : std::nullopt;
   const bool outranks = policy_.while_borrowing && runner.priority < spec_.priority &&

@@ -39,6 +39,8 @@ class Rights {
     absl::InlinedVector<CellId, 2> owned = {};
     double share_before = 0;
     double share_after = 0;
+    // Its queue borrows only by the victim's increments, which could go instead.
+    bool borrows_by_growth = false;
   };
 
   struct Asker {

@@ -30,18 +30,29 @@ bool Trial::has(const Runner& runner) const {
   return taken_.contains(runner.id) || taken_.contains(runner.gang);
 }
 
-// A workload that borrows may be evicted whole, though its increments alone would end its
-// borrowing.
+// A queue may reclaim a whole workload, though the increments alone would end the borrowing. Shares
+// are compared as if those had gone first.
 std::optional<Rights::Standing> Trial::standing_of(const Runner& runner) {
-  const auto count_increments = [&](int sign) {
-    for (const WorkloadId id : works_.increments_of(runner.id)) {
-      if (const auto index = taken_.find(id); index != taken_.end())
-        quotas_.charge(*victims_[index->second].runner->charges, Tense::Future, sign);
-    }
+  if (works_.increments_of(runner.id).empty()) return rights_.standing_of(runner);
+  const auto with_increments = [&](bool are_counted) {
+    const auto charge = [&](int sign) {
+      for (const WorkloadId id : works_.increments_of(runner.id)) {
+        const Holding* holding = works_.find(id)->holding.get();
+        if (holding && holding->future && taken_.contains(id) == are_counted)
+          quotas_.charge(holding->charges, Tense::Future, are_counted ? sign : -sign);
+      }
+    };
+    charge(1);
+    std::optional<Rights::Standing> standing = rights_.standing_of(runner);
+    charge(-1);
+    return standing;
   };
-  count_increments(1);
-  std::optional<Rights::Standing> standing = rights_.standing_of(runner);
-  count_increments(-1);
+  std::optional<Rights::Standing> standing = with_increments(true);
+  if (!standing) return standing;
+  const std::optional<Rights::Standing> alone = with_increments(false);
+  standing->borrows_by_growth = !alone;
+  if (alone) standing->share_before = alone->share_before;
+  if (alone) standing->share_after = alone->share_after;
   return standing;
 }
 

@@ -59,6 +59,8 @@ void Timeline::notice_refusal(const Work& work, Time not_before) {
     retry_ = std::min(retry_, *until);
   } else {
     wake_ = std::min(wake_, std::max(not_before, ripe));
+    // The work behind it must not take the room that its last step has just left.
+    stirred_ |= work.spec.is_under_way;
   }
 }
 
@@ -161,8 +163,9 @@ Timeline::Changes Timeline::replan(Time now) {
   return changes;
 }
 
-// By priority. Among equals come the firm reservations that no other precedes, so that none is
-// delayed, then starved work by age, then the other reservations that stand, in their order.
+// By priority. Among equals comes a later step of work that has begun, then the firm reservations
+// that no other precedes, so that none is delayed, then starved work by age, then the other
+// reservations that stand, in their order.
 std::vector<Timeline::Entrant> Timeline::list_entrants(std::span<const Reservation> standing,
                                                        Time now) {
   std::vector<Entrant> entrants;
@@ -193,7 +196,8 @@ std::vector<Timeline::Entrant> Timeline::list_entrants(std::span<const Reservati
     const Workload& spec = entrant.work->spec;
     const bool is_firm = firm.contains(entrant.work->id);
     const bool is_starved = !is_firm && open.is_starved(*entrant.work);
-    return std::tuple(-int64_t{spec.priority}, !is_firm, is_starved ? spec.created : kNever);
+    return std::tuple(-int64_t{spec.priority}, !spec.is_under_way, !is_firm,
+                      is_starved ? spec.created : kNever);
   });
   return entrants;
 }

@@ -44,9 +44,13 @@ bool is_uniform(const Group& group) {
 
 }  // namespace
 
+// Increments are named by their numbers, and "worker-2" goes before "worker-10".
 bool Ticket::operator<(const Ticket& other) const {
-  return std::tie(fresh, other.priority, is_increment, created, *name, id) <
-         std::tie(other.fresh, priority, other.is_increment, other.created, *other.name, other.id);
+  const size_t letters = is_increment ? name->size() : 0;
+  const size_t other_letters = other.is_increment ? other.name->size() : 0;
+  return std::tie(fresh, other.priority, is_increment, created, letters, *name, id) <
+         std::tie(other.fresh, priority, other.is_increment, other.created, other_letters,
+                  *other.name, other.id);
 }
 
 WaitQueue::Ask WaitQueue::ask_of(WorkloadId id, const Workload& workload, Standing standing) {
@@ -78,7 +82,7 @@ WaitQueue::Place WaitQueue::join(WorkloadId id, const Workload& workload, Standi
                       id,
                       stay_of(workload.timing),
                       length_of(workload.timing),
-                      workload.timing.due};
+                      workload.is_under_way ? workload.created : workload.timing.due};
   const auto [entry, added] = lines_.try_emplace(ask_of(id, workload, standing));
   Line& line = entry->second;
   if (added) {
