@@ -161,6 +161,7 @@ void Assembler::cast(Assembly& assembly, const Records& pods, Time now) {
   Cast cast = choose_cast(assembly, pods, stage_at(now));
   if (!cast.has_gang) back_off_replicas(assembly, cast, now);
   const int vacant = cast.has_gang ? 0 : keep_places_of_replicas(assembly, cast, stage_at(now));
+  engine_.set_vacant_replicas(assembly.id, vacant, now);
   absl::flat_hash_set<const PodRecord*> in_annexes;
   for (const Cast::Extra& extra : cast.extras)
     in_annexes.insert(extra.pods.begin(), extra.pods.end());
@@ -181,13 +182,9 @@ void Assembler::cast(Assembly& assembly, const Records& pods, Time now) {
     casting.annexes.insert(annex.id);
     casting.awaits_bind |= annex.casting && annex.casting->awaits_bind;
   }
-  std::vector<WorkloadId> leaving;
   for (const WorkloadId id : former) {
-    if (casting.annexes.contains(id)) continue;
-    leaving.push_back(id);
-    drop_annex(id, assembly.id);
+    if (!casting.annexes.contains(id)) drop_annex(id, assembly.id);
   }
-  engine_.set_vacant_replicas(assembly.id, vacant, leaving, now);
 }
 
 Assembly& Assembler::keep_annex(const Assembly& parent, Cast::Extra& extra, Time now) {
@@ -244,7 +241,7 @@ void Assembler::drop_annex(WorkloadId id, WorkloadId parent) {
 void Assembler::forget_casting(Assembly& assembly) {
   const std::unique_ptr<Casting> casting = std::move(assembly.casting);
   if (!casting) return;
-  engine_.set_vacant_replicas(assembly.id, 0, {}, {});
+  engine_.set_vacant_replicas(assembly.id, 0, {});
   for (auto& [name, section] : casting->sections) forget_user(section.mould);
   for (const WorkloadId id : casting->annexes) drop_annex(id, assembly.id);
   assembly.departed.clear();

@@ -199,6 +199,7 @@ void follow_annex(const Assembly& assembly, Workload& workload) {
   workload.created = annex.created.value_or(workload.created);
   workload.keeps_place |= annex.created.has_value();
   workload.is_surge = annex.is_surge;
+  if (!annex.increment) workload.service = annex.parent;
   if (annex.blocker) block(workload, *annex.blocker);
 }
 

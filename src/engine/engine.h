@@ -52,10 +52,8 @@ class Engine {
   void remove_occupant(PodId pod);
   void set_workload(WorkloadId id, Workload workload);
   void remove_workload(WorkloadId id);
-  // The replicas that a service is about to replace, of which `leaving` are about to be removed.
-  // Their quota is kept for a moment.
-  void set_vacant_replicas(WorkloadId service, size_t vacant, std::span<const WorkloadId> leaving,
-                           Time now);
+  // How many of its replicas have gone and have no replacement yet. Their quota is kept a moment.
+  void set_vacant_replicas(WorkloadId service, size_t replicas, Time now);
   void set_queues(QueueForest forest);
   void set_cap(const std::string& name, std::map<std::string, Amount> headroom);
   void set_budget(const std::string& name, std::optional<DisruptionBudget> budget);
@@ -173,6 +171,7 @@ class Engine {
   void free_slot(SlotId& slot);
   static void leave_queue(Work& work);
   void withdraw(WorkloadId id);
+  void keep_quota_for_replacement(Work& work);
   void prepare_for_edit(Work& work, const Workload& next);
   void keep_what_still_holds(Work& work, const Workload& next);
   void disown_members(WorkloadId id, const Work& work);

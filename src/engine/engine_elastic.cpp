@@ -13,8 +13,6 @@ namespace {
 // One may be for the workload's own quorum, and one for those of its victims.
 constexpr int kMostRegroupings = 2;
 constexpr int64_t kStepsForOtherQuorum = 1'000'000;
-// That a controller gets to make a replica's pods, once the old ones are gone.
-constexpr Duration kTimeToReplace = std::chrono::seconds(10);
 
 Work with_root(const Work& work, Group root) {
   Workload spec = work.spec;
@@ -24,16 +22,17 @@ Work with_root(const Work& work, Group root) {
 
 }  // namespace
 
-void Engine::set_vacant_replicas(WorkloadId service, size_t vacant,
-                                 std::span<const WorkloadId> leaving, Time now) {
-  for (const WorkloadId id : leaving.first(std::min(vacant, leaving.size()))) {
-    Work* replica = parts_->works.find(id);
-    if (!replica || !replica->admission || replica->eviction || !replica->holding) continue;
-    drop_runner(*replica);
-    parts_->kept_quota.keep(service, std::move(replica->holding),
-                            now + replica->spec.timing.grace_period + kTimeToReplace);
-  }
-  parts_->kept_quota.keep_at_most(service, vacant);
+void Engine::set_vacant_replicas(WorkloadId service, size_t replicas, Time now) {
+  parts_->kept_quota.set_vacancies(service, replicas, now);
+}
+
+// For a workload that is about to lose its admission.
+void Engine::keep_quota_for_replacement(Work& work) {
+  if (work.spec.service == WorkloadId::None || !work.admission || work.eviction || !work.holding)
+    return;
+  drop_runner(work);
+  parts_->queue_nodes.replace(work.nodes, {});
+  parts_->kept_quota.keep(work.spec.service, work.holding, work.spec.timing.grace_period);
 }
 
 const Blocker* Engine::waits_for_gang(const Work& work) const {

@@ -214,6 +214,7 @@ void Engine::remove_workload(WorkloadId id) {
   work->to_review = true;  // so that `withdraw` does not ask for one
   withdraw(id);
   forget_times(*work);
+  keep_quota_for_replacement(*work);
   disown_members(id, *work);
   drop_runner(*work);
   parts_->queue_nodes.replace(work->nodes, {});

@@ -172,6 +172,7 @@ void Engine::follow_record(WorkloadId id, Work& work, Time now, Decisions& decis
       evict(work, {Eviction::Cause::Recorded}, now, decisions);
   } else if (std::exchange(work.recorded, false) || !enrolment) {
     withdraw(id);
+    if (progress(work).started == 0) keep_quota_for_replacement(work);
     work.admission.reset();
   }
   if (!work.needs_admission() || work.eviction || progress(work).started == 0 ||

@@ -246,10 +246,11 @@ struct Workload {
   int32_t pod_priority = 0;
   bool preempts = true;
   bool evictable = true;
-  bool has_controller = false;  // which makes its pods again after an eviction
-  bool keeps_place = false;     // it follows on earlier pods, so reservations of later work yield
-  bool is_under_way = false;    // an earlier step has run, so room is held for this one's pods
-  bool is_surge = false;        // it is the extra replica of a rolling update
+  bool has_controller = false;            // which makes its pods again after an eviction
+  WorkloadId service = WorkloadId::None;  // of which it is a replica
+  bool keeps_place = false;   // it follows on earlier pods, so reservations of later work yield
+  bool is_under_way = false;  // an earlier step has run, so room is held for this one's pods
+  bool is_surge = false;      // it is the extra replica of a rolling update
   // Set for an increment: pods above the minimum of this workload. They have its rights, are the
   // first of their priority to be evicted, and are evicted with it.
   WorkloadId gang = WorkloadId::None;

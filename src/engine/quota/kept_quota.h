@@ -16,15 +16,24 @@ class KeptQuota {
  public:
   explicit KeptQuota(Treasury& treasury) : treasury_(treasury) {}
 
-  // The holding must be charged already.
-  void keep(WorkloadId service, std::unique_ptr<Holding> holding, Time until);
-  void keep_at_most(WorkloadId service, size_t replicas);
+  // How many replicas the service is about to replace. No more holdings than that are kept.
+  void set_vacancies(WorkloadId service, size_t replicas, Time now);
+  // Takes a holding that is charged, if the service has a vacancy without one.
+  void keep(WorkloadId service, std::unique_ptr<Holding>& holding, Duration grace_period);
   void release_due(Time now);
   Time wake() const { return ends_.wake(); }
 
  private:
+  struct Service {
+    size_t vacancies = 0;
+    Time seen = {};
+    std::vector<std::unique_ptr<Holding>> holdings = {};
+  };
+
+  void release_beyond(Service& service, size_t count);
+
   Treasury& treasury_;
-  absl::btree_map<WorkloadId, std::vector<std::unique_ptr<Holding>>> holdings_;
+  absl::btree_map<WorkloadId, Service> services_;
   Agenda<WorkloadId> ends_;
 };
 
