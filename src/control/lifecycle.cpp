@@ -228,12 +228,13 @@ class Lifecycle {
       if (left < allotment.pods)
         change_.status.reclaimable[allotment.pod_set] = static_cast<int>(allotment.pods - left);
     }
-    if (!workload_) return;
+    // Once the minimum has succeeded, the pods that are left cannot hold anything up.
+    if (!workload_ && assembly_.extras.empty()) return;
     bool ready = true;
-    workload_->root.for_each_member([&](const Member& member) {
-      ready = ready &&
-              (member.pod == PodId::None ? member.late : assembly_.pods.at(member.pod)->pod.ready);
-    });
+    const auto heed = [&](const Member& member) {
+      ready &= member.pod == PodId::None ? member.late : assembly_.pods.at(member.pod)->pod.ready;
+    };
+    if (workload_) workload_->root.for_each_member(heed);
     const bool has_started = record_.has_started();
     if (ready && !holds("PodsReady"))
       set("PodsReady", true, has_started ? "Recovered" : "Started", "has all its pods ready");

@@ -43,6 +43,7 @@ TEST(Faults, EveryPromiseIsKeptWhileGangsGrowAndShrink) {
 
 TEST(Faults, RareElasticStoriesKeepEveryPromise) {
   const std::map<uint64_t, std::string> stories = {
+      {4026, "the minimum succeeds while its Workload says that pods are not ready"},
       {4163, "the pods of the minimum have succeeded, and the others still wait"},
       {9273, "a Job shrinks, and grows again before its Workload says so"},
       {10758, "the node of a whole quorum is deleted before its pods"},
