@@ -68,6 +68,7 @@ parts:
 # For kinds that have no field for free-form data.
 - &plain {spec, status}
 
+dependency: {name, status}
 template: *pod
 every: {apiVersion, kind, metadata: *metadata}
 described: {status: {conditions: *conditions}}

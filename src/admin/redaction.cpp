@@ -193,9 +193,11 @@ void Redactor::keep_described(const Value& description, const Value& object,
       dialects::mapping_at(copier.slot(entry), {});
       for (const std::string& path : templates)
         copier.copy_template(path, setting, shape("template"));
+      if (role["dependsOn"])
+        copier.copy_template(role["dependsOn"].text(), setting, shape("dependency"));
       copier.copy_values(role,
-                         {"nameFrom", "replicas", "size", "completions", "minimum", "firstReplica",
-                          "replicaTopology"},
+                         {"nameFrom", "replicas", "size", "completions", "minimum", "maximum",
+                          "firstReplica", "replicaTopology"},
                          setting);
       copier.copy_tested(role, {"when", "elasticIf", "laterIf", "unindexedIf", "sidecarIf"},
                          setting);
@@ -205,6 +207,8 @@ void Redactor::keep_described(const Value& description, const Value& object,
                      {"suspend", "managedBy", "gangs", "topology", "priorityClass", "deadline"},
                      whole);
   copier.copy_tested(description, {"suspendIf", "ignoredIf", "succeeded", "failed"}, whole);
+  copier.copy_values(description["subGroups"], {"size", "topology"}, whole);
+  copier.copy_tested(description["subGroups"], {"leaderExcludedIf"}, whole);
 }
 
 // An AppWrapper may wrap anything, a Secret too.

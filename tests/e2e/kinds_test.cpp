@@ -31,7 +31,7 @@ const std::vector<Example> kExamples = {
     {{"trainer.kubeflow.org/v1alpha1", "TrainJob"},
      3,
      "conditions: [{type: Complete, status: 'True'}]"},
-    {{"ray.io/v1", "RayCluster"}, 4, "", 3},
+    {{"ray.io/v1", "RayCluster"}, 4},
     {{"ray.io/v1", "RayJob"}, 3, "jobDeploymentStatus: Complete"},
     {{"ray.io/v1", "RayService"}, 3},
     {{"workload.codeflare.dev/v1beta2", "AppWrapper"}, 3, "phase: Succeeded"},

@@ -93,6 +93,8 @@ Role decode_role(const JobKind& kind, const RoleRule& rule, const Setting& setti
 
 // A role that waits only for another to be ready follows what that one follows.
 std::vector<size_t> decode_dependencies(const Value& list, const std::vector<Role>& earlier) {
+  // A snapshot of version 1 says only that there are some.
+  if (!list.is_array() && list.json() == "true") return {};
   std::set<size_t> follows;
   for (const Value& entry : list.items()) {
     const std::string name = entry["name"].text();
