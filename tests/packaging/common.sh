@@ -57,7 +57,7 @@ leave_scratch() {
   local status=$? servers
   ((status == 0)) || find "$scratch" -maxdepth 1 -name '*.log' -exec tail -v -n 12 {} + | cut -c-400
   mapfile -t servers < <(jobs -p)
-  { kill -KILL "${servers[@]}" && wait; } 2>/dev/null || true
+  { kill -KILL "${servers[@]}" && wait "${servers[@]}"; } 2>/dev/null || true
   rm -rf "$scratch"
 }
 
