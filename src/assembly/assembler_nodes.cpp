@@ -26,7 +26,9 @@ void Assembler::set_node(dialects::NodeObject object, bool exists) {
   }
   const bool was_failing = health_.is_failing(name);
   if (health_.set(object)) note_readiness(name);
-  if (health_.is_failing(name) != was_failing) recast_gangs_on(name);
+  const engine::NodeId known = engine_.ledger().find_node(name);
+  const bool is_back = known != engine::kNone && !engine_.ledger().exists(known);
+  if (is_back || health_.is_failing(name) != was_failing) recast_gangs_on(name);
   network_labels_.count(object.node.labels, 1);
   hyper_nodes_.label(object.node);
   inventory_.note_cards(object.node);

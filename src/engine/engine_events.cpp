@@ -224,9 +224,9 @@ void Engine::remove_workload(WorkloadId id) {
   reprieved_.erase(id);
   parts_->works.increments.erase({work->spec.gang, id});
   review_increments(id);
-  // Its last increment may be all that the gang's eviction waits for.
+  // The gang's eviction may wait for this increment, or its quota may count on it.
   if (const Work* gang = parts_->works.gang_of(*work);
-      gang && (gang->eviction || gang->broken_since != kNever))
+      gang && (gang->eviction || gang->broken_since != kNever || gang->has_unreturned_quota))
     schedule_review(gang->id);
   set_waiting(*work, false);
   parts_->works.all.erase(id);

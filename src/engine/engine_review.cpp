@@ -27,21 +27,41 @@ bool is_overdrawn(const Ledger& ledger, NodeId node, const std::vector<Grant>& g
   return !devices || !are_free(*devices, ledger.device_use(node), grants);
 }
 
-// Members that have left give their part back. One that may come again keeps it until the record
-// says so, or it would take back what another workload has by then.
-int64_t pods_charged(const Allotment& allotment, const Workload& workload) {
-  const int64_t left = workload.root.size_of(allotment.pod_set).value_or(allotment.pods);
+// Of the pods that the record has not given back, those that are no members any more.
+int64_t unreturned_pods(const Allotment& allotment, const Workload& workload, int64_t members) {
   const auto& returned = workload.enrolment->reclaimable;
-  if (!returned) return left;
+  if (!returned) return 0;
   const auto own = returned->find(allotment.pod_set);
-  return std::max<int64_t>(left, allotment.pods - (own == returned->end() ? 0 : own->second));
+  return allotment.pods - (own == returned->end() ? 0 : own->second) - members;
 }
 
-Charges charges_for(const Admission& admission, const Workload& workload, QuotaForest& quotas) {
+// Members that have left give their part back. One that may come again keeps it until the record
+// says so, or it would take back what another workload has by then. One that has become an
+// increment is charged there.
+int64_t pods_charged(const Allotment& allotment, Work& work, const Works& works) {
+  const int64_t members = work.spec.root.size_of(allotment.pod_set).value_or(allotment.pods);
+  int64_t unreturned = unreturned_pods(allotment, work.spec, members);
+  if (unreturned <= 0) return members;
+  work.has_unreturned_quota = true;
+  for (const WorkloadId id : works.increments_of(work.id)) {
+    works.find(id)->spec.root.for_each_pod_set([&](const Group& pod_set) {
+      if (pod_set.name != allotment.pod_set) return;
+      for (const Member& member : pod_set.members) {
+        if (const Slot* slot = works.slot_of(member.pod); slot && !slot->withdrawable())
+          --unreturned;
+      }
+    });
+  }
+  return members + std::max<int64_t>(0, unreturned);
+}
+
+Charges charges_for(Work& work, const Works& works, QuotaForest& quotas) {
+  const Admission& admission = *work.admission;
+  work.has_unreturned_quota = false;
   const QueueId queue = quotas.find(admission.queue);
   Charges sum;
   for (const Allotment& allotment : admission.pod_sets) {
-    const int64_t left = pods_charged(allotment, workload);
+    const int64_t left = pods_charged(allotment, work, works);
     for (const auto& [resource, flavor] : allotment.flavors) {
       const Amount part = allotment.usage_of(resource, left);
       if (queue != kNone && part > 0)
@@ -280,7 +300,7 @@ void Engine::settle_holding(Work& work) {
   Holding wanted;
   if (work.admission) {
     QuotaForest& quotas = parts_->treasury.quotas();
-    wanted = {charges_for(*work.admission, work.spec, quotas), true, !work.eviction};
+    wanted = {charges_for(work, parts_->works, quotas), true, !work.eviction};
     const QueueId queue = quotas.find(work.admission->queue);
     if (queue != kNone && quotas.queue(queue).by_past_usage) {
       wanted.account = work.spec.enrolment->account;

@@ -73,8 +73,9 @@ struct Work {
   Time broken_since = kNever;
   Start start = Start::Immediate;
 
-  bool recorded = false;  // the world knows of its admission
-  bool outgrown = false;  // its spec has changed since that
+  bool recorded = false;              // the world knows of its admission
+  bool outgrown = false;              // its spec has changed since that
+  bool has_unreturned_quota = false;  // it has shrunk, and its record does not say so yet
   bool waiting = false;
   bool is_untouched = false;  // it is in line, and has nothing yet
   bool to_review = false;

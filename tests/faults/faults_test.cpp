@@ -47,7 +47,9 @@ TEST(Faults, RareElasticStoriesKeepEveryPromise) {
       {4163, "the pods of the minimum have succeeded, and the others still wait"},
       {9273, "a Job shrinks, and grows again before its Workload says so"},
       {10758, "the node of a whole quorum is deleted before its pods"},
-      {10845, "a gang that was resized loses a member, and the leader crashes"}};
+      {10845, "a gang that was resized loses a member, and the leader crashes"},
+      {16076, "a Job shrinks, and its surplus pods are not deleted yet"},
+      {18064, "the node of a whole quorum is deleted and comes back"}};
   for (const auto& [seed, story] : stories)
     EXPECT_EQ(run_trial(seed, Bug::None, Sizes::Elastic).violation, "") << story;
 }
