@@ -274,6 +274,7 @@ bool Cluster::accept(const Manage& manage) {
   if (manage.plural == "pods" ? pods_.contains(name.key())
                               : manage.plural == "jobs" && owners_.contains(job))
     return false;
+  if (manage.plural == "resourceclaims" && device_claims_.contains(name.key())) return false;
   const objects::Value manifest = parser_.parse(manage.json);
   Scenario::Act act{.object = catalog_.find(manifest)->decode(manifest)};
   std::string ignored;
