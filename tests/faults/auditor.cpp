@@ -11,14 +11,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// From a decision to its first write, behind others that fail and are tried again.
-constexpr Duration kTimeToAct = 3min;
 // For the reservations ahead and then its own to drain the stream's pods.
 constexpr Duration kTimeToDrain = 3h;
-
-size_t task_of(const dialects::PodTemplate& pod) {
-  return std::stoul(*pod.labels.find(kTaskLabel));
-}
 
 }  // namespace
 

@@ -2,43 +2,27 @@
 
 #include <map>
 #include <set>
-#include <stdexcept>
 #include <string>
 
+#include "faults/audit.h"
 #include "faults/entitlements.h"
-#include "sim/cluster.h"
 
 namespace muster::faults {
 
-// Its message begins with the promise that is broken, and a colon.
-struct Violation : std::runtime_error {
-  using runtime_error::runtime_error;
-};
-
-// Who sent a write, and what it could have known.
-struct Sender {
-  Time horizon = {};
-  bool is_deposed = false;
-};
-
-// Holds Muster to its promises, by the story's numbers and the API server's objects alone. All of
-// these throw Violation.
-class Auditor final : public sim::Watcher {
+// Holds Muster to its promises, by the story's numbers and the API server's objects alone.
+class Auditor final : public Audit {
  public:
   Auditor(const Story& story, sim::Cluster& cluster);
 
   void changed(const dialects::Object& object) override;
   void deleted(const dialects::Object& object) override;
 
-  void hear(const control::Write& write, const Sender& sender);
-  // The changes that follow are this sender's; with none, the world's.
-  void attribute_to(std::optional<Sender> sender) { sender_ = sender; }
-  // Call it before the clock moves on, and after.
-  void pass();
-  void check_rest() const;
+  void hear(const control::Write& write, const Sender& sender) override;
+  void attribute_to(std::optional<Sender> sender) override { sender_ = sender; }
+  void pass() override;
+  void check_rest() const override;
 
-  // When a pod last got a node or left one.
-  Time last_move() const { return last_move_; }
+  Time last_move() const override { return last_move_; }
   const Record& record() const { return record_; }
 
  private:

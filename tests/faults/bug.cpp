@@ -8,6 +8,7 @@ namespace {
 bool distort_pod(dialects::Pod& pod, Bug bug) {
   const bool leads = pod.bound() && pod.live() && pod.metadata.name.ends_with("-0");
   if (bug == Bug::OverlooksRacks) pod.spec.common.edit().network = {};
+  if (bug == Bug::OverlooksClaims) pod.spec.common.edit().device_claims.clear();
   if (bug == Bug::OverlooksQueues) pod.queueing = {};
   if (bug == Bug::DropsUnreadableTerms && !pod.queueing->problem.empty()) pod.queueing = {};
   if (bug == Bug::OverlooksProtection || bug == Bug::ProtectsAll)
@@ -21,6 +22,27 @@ bool distort_pod(dialects::Pod& pod, Bug bug) {
   return bug != Bug::OverlooksEnds || pod.live();
 }
 
+void distort_node(Node& node, Bug bug) {
+  static int nodes_ever_seen = 0;
+  if (bug == Bug::OverlooksTaints) node.taints.clear();
+  if (bug == Bug::RemembersOtherTrials && ++nodes_ever_seen % 7 == 0) node.allocatable = {};
+  if (bug == Bug::DoublesGpus) node.allocatable.set(kGpu, 2 * node.allocatable[kGpu]);
+  if (bug == Bug::TakesNewNodesForUnready && node.name.starts_with("group"))
+    node.taints.push_back({"node.kubernetes.io/not-ready", "", Effect::NoSchedule});
+  if (!node.devices || (bug != Bug::DoublesCardMemory && bug != Bug::OverlooksSharers)) return;
+  for (Device& card : node.devices.edit().all) {
+    if (bug == Bug::DoublesCardMemory) card.capacities.at(0).amount *= 2;
+    if (bug == Bug::OverlooksSharers) card.most_sharers = INT32_MAX;
+  }
+}
+
+void distort_volume(dialects::Volume& volume, Bug bug) {
+  if (bug == Bug::OverlooksVolumeAffinity) volume.reach.clear();
+  if (bug != Bug::TakesVolumesForAvailable) return;
+  volume.claim = volume.claim_uid = "";
+  volume.is_available = true;
+}
+
 }  // namespace
 
 Settings distort(Settings settings, Bug bug) {
@@ -32,11 +54,14 @@ bool distort(dialects::Object& object, Bug bug) {
   using namespace dialects;
   if (auto* pod = std::get_if<Pod>(&object)) return distort_pod(*pod, bug);
   std::visit(Overloaded{
-                 [&](NodeObject& node) {
-                   static int nodes_ever_seen = 0;
-                   if (bug == Bug::OverlooksTaints) node.node.taints.clear();
-                   if (bug == Bug::RemembersOtherTrials && ++nodes_ever_seen % 7 == 0)
-                     node.node.allocatable = {};
+                 [&](NodeObject& node) { distort_node(node.node, bug); },
+                 [&](Volume& volume) { distort_volume(volume, bug); },
+                 [&](StorageRule& rule) {
+                   if (bug == Bug::OverlooksAttachLimits) rule.limits.clear();
+                 },
+                 [&](NodeGroupObject& group) {
+                   if (bug == Bug::OverlooksMaxSize) group.most *= 4;
+                   if (bug == Bug::NeverBuys) group.most = group.target;
                  },
                  [&](ClusterQueue& queue) {
                    if (bug == Bug::DoublesQuota) queue.spec.quota.allowances.at(0).nominal *= 2;

@@ -27,6 +27,17 @@ enum class Bug {
   TakesPodsForLost,
   TakesPodsForFailed,
   RemembersOtherTrials,
+  // In what it reads of devices, volumes and node groups.
+  DoublesCardMemory,
+  OverlooksSharers,
+  DoublesGpus,
+  OverlooksClaims,
+  OverlooksVolumeAffinity,
+  TakesVolumesForAvailable,
+  OverlooksAttachLimits,
+  OverlooksMaxSize,
+  NeverBuys,
+  TakesNewNodesForUnready,
   // In how it writes.
   TakesSilenceForRefusal,
   LeadsBeforeCatchingUp,

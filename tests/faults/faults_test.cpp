@@ -10,9 +10,9 @@ namespace {
 
 constexpr uint64_t kSeedsToCatch = 1000;
 
-bool is_repeatable(uint64_t seed, Bug bug) {
-  const size_t first = run_trial(seed, bug).fingerprint;
-  return run_trial(seed, bug).fingerprint == first;
+bool is_repeatable(uint64_t seed, Bug bug, Family family = Family::Plain) {
+  const size_t first = run_trial(seed, bug, family).fingerprint;
+  return run_trial(seed, bug, family).fingerprint == first;
 }
 
 bool is_caught(Bug bug, const std::string& promise) {
@@ -36,9 +36,23 @@ TEST(Faults, EveryPromiseIsKept) {
 
 TEST(Faults, EveryPromiseIsKeptWhileGangsGrowAndShrink) {
   for (uint64_t seed = 0; seed < 300; ++seed) {
-    EXPECT_EQ(run_trial(seed, Bug::None, Sizes::Elastic).violation, "")
+    EXPECT_EQ(run_trial(seed, Bug::None, Family::Elastic).violation, "")
         << "./dev faults --elastic --show " << seed;
   }
+}
+
+TEST(Faults, EveryPromiseIsKeptWithDevicesVolumesAndNodeGroups) {
+  Verdict sum;
+  for (uint64_t seed = 0; seed < 300; ++seed) {
+    const Verdict verdict = run_trial(seed, Bug::None, Family::Devices);
+    EXPECT_EQ(verdict.violation, "") << "./dev faults --devices --show " << seed;
+    sum.evictions += verdict.evictions;
+    sum.crashes += verdict.crashes;
+    sum.resizes += verdict.resizes;
+  }
+  EXPECT_GT(sum.evictions, 100);
+  EXPECT_GT(sum.crashes, 100);
+  EXPECT_GT(sum.resizes, 100);
 }
 
 TEST(Faults, RareElasticStoriesKeepEveryPromise) {
@@ -51,7 +65,7 @@ TEST(Faults, RareElasticStoriesKeepEveryPromise) {
       {16076, "a Job shrinks, and its surplus pods are not deleted yet"},
       {18064, "the node of a whole quorum is deleted and comes back"}};
   for (const auto& [seed, story] : stories)
-    EXPECT_EQ(run_trial(seed, Bug::None, Sizes::Elastic).violation, "") << story;
+    EXPECT_EQ(run_trial(seed, Bug::None, Family::Elastic).violation, "") << story;
 }
 
 TEST(Faults, RareStoriesKeepEveryPromise) {
@@ -75,6 +89,8 @@ TEST(Faults, RareStoriesKeepEveryPromise) {
 
 TEST(Faults, TheSameSeedGivesTheSameWrites) {
   for (uint64_t seed = 300; seed < 350; ++seed) EXPECT_TRUE(is_repeatable(seed, Bug::None)) << seed;
+  for (uint64_t seed = 300; seed < 320; ++seed)
+    EXPECT_TRUE(is_repeatable(seed, Bug::None, Family::Devices)) << seed;
   EXPECT_FALSE(is_repeatable(0, Bug::RemembersOtherTrials) &&
                is_repeatable(1, Bug::RemembersOtherTrials));
 }
@@ -116,6 +132,40 @@ INSTANTIATE_TEST_SUITE_P(Faults, PlantedBug,
                          [](const testing::TestParamInfo<Plant>& plant) {
                            return plant.param.name;
                          });
+
+class PlantedDeviceBug : public testing::TestWithParam<Plant> {};
+
+// A story counts only if it does not break that promise without the bug.
+TEST_P(PlantedDeviceBug, IsCaught) {
+  const auto breaks = [](uint64_t seed, Bug bug) {
+    return run_trial(seed, bug, Family::Devices).violation.starts_with(GetParam().promise);
+  };
+  for (uint64_t seed = 0; seed < kSeedsToCatch; ++seed) {
+    if (breaks(seed, GetParam().bug) && !breaks(seed, Bug::None)) return;
+  }
+  FAIL() << "no story breaks the promise";
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Faults, PlantedDeviceBug,
+    testing::ValuesIn(std::vector<Plant>{
+        {"DoublesCardMemory", Bug::DoublesCardMemory, "card memory"},
+        {"OverlooksSharers", Bug::OverlooksSharers, "card sharers"},
+        {"DoublesGpus", Bug::DoublesGpus, "whole card"},
+        {"OverlooksAllocations", Bug::OverlooksAllocations, "device"},
+        {"OverlooksClaims", Bug::OverlooksClaims, "claim"},
+        {"OverlooksVolumeAffinity", Bug::OverlooksVolumeAffinity, "volume reach"},
+        {"TakesVolumesForAvailable", Bug::TakesVolumesForAvailable, "volume binding"},
+        {"OverlooksAttachLimits", Bug::OverlooksAttachLimits, "attach limit"},
+        {"OverlooksMaxSize", Bug::OverlooksMaxSize, "node group"},
+        {"DoublesQuota", Bug::DoublesQuota, "quota"},
+        {"NeverReleases", Bug::NeverReleases, "gang"},
+        {"OverlooksEnds", Bug::OverlooksEnds, "progress"},
+        {"NeverBuys", Bug::NeverBuys, "scale-up"},
+        {"TakesPodsForLost", Bug::TakesPodsForLost, "endless evictions"},
+        {"TakesNewNodesForUnready", Bug::TakesNewNodesForUnready, "endless purchases"},
+    }),
+    [](const testing::TestParamInfo<Plant>& plant) { return plant.param.name; });
 
 }  // namespace
 }  // namespace muster::faults

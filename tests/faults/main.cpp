@@ -13,21 +13,26 @@ int main(int argc, char** argv) try {
   std::optional<uint64_t> shown;
   bool repeats = false;
   bool is_elastic = false;
+  bool has_devices = false;
   CLI::App app("Plays seeded stories under faults, and lists those in which a promise is broken.");
   app.add_option("--from", first, "The first seed");
   app.add_option("--seeds", count, "How many")->capture_default_str();
   app.add_option("--show", shown, "Print all that happens for this seed");
   app.add_flag("--twice", repeats, "Play each again, and compare the writes");
-  app.add_flag("--elastic", is_elastic, "Have most gangs grow and shrink above a minimum");
+  CLI::Option* elastic =
+      app.add_flag("--elastic", is_elastic, "Have most gangs grow and shrink above a minimum");
+  app.add_flag("--devices", has_devices, "Have shared cards, DRA, volumes and node groups")
+      ->excludes(elastic);
   CLI11_PARSE(app, argc, argv);
-  const Sizes sizes = is_elastic ? Sizes::Elastic : Sizes::Fixed;
-  if (shown) return run_trial(*shown, Bug::None, sizes, &std::cout).violation.empty() ? 0 : 1;
+  Family family = is_elastic ? Family::Elastic : Family::Plain;
+  if (has_devices) family = Family::Devices;
+  if (shown) return run_trial(*shown, Bug::None, family, &std::cout).violation.empty() ? 0 : 1;
 
   Verdict sum;
   int failures = 0;
   for (uint64_t seed = first; seed < first + count; ++seed) {
-    Verdict verdict = run_trial(seed, Bug::None, sizes);
-    if (repeats && run_trial(seed, Bug::None, sizes).fingerprint != verdict.fingerprint)
+    Verdict verdict = run_trial(seed, Bug::None, family);
+    if (repeats && run_trial(seed, Bug::None, family).fingerprint != verdict.fingerprint)
       verdict.violation = "seed: a second run writes something else";
     sum.writes += verdict.writes;
     sum.binds += verdict.binds;

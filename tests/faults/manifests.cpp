@@ -2,22 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "faults/device_manifests.h"
+#include "faults/yaml.h"
+
 namespace muster::faults {
 namespace {
 
 constexpr std::string_view kKueue = "kueue.x-k8s.io/v1beta2";
-constexpr std::string_view kDra = "resource.k8s.io/v1";
-
-// The last two are entries of a mapping in flow style, as are most strings here.
-std::string document(std::string_view version, std::string_view kind, std::string_view name,
-                     std::string_view body, std::string_view metadata = {}) {
-  return fmt::format("---\n{{apiVersion: {}, kind: {}, metadata: {{name: {}, {}}}, {}}}\n", version,
-                     kind, name, metadata, body);
-}
-
-std::string only_if(bool condition, std::string_view text) {
-  return std::string(condition ? text : "");
-}
 
 std::string kueue_queue(const Story& story, const Team& team) {
   const std::string limits =
@@ -29,16 +20,23 @@ std::string kueue_queue(const Story& story, const Team& team) {
       only_if(team.is_strict, "queueingStrategy: StrictFIFO, ") +
       only_if(team.preempts,
               "preemption: {withinClusterQueue: LowerPriority, reclaimWithinCohort: Any}");
+  std::string covered = "nvidia.com/gpu";
+  std::string ample;
+  for (size_t index = 0; story.family == Family::Devices && index < kVgpuResources.size();
+       ++index) {
+    covered += fmt::format(", {}", kVgpuResources[index]);
+    ample += fmt::format(", {{name: {}, nominalQuota: 10M}}", kVgpuResources[index]);
+  }
   std::string flavors;
   for (size_t flavor = 0; flavor < story.flavors; ++flavor) {
-    flavors +=
-        fmt::format("{{name: f{}, resources: [{{name: nvidia.com/gpu, nominalQuota: {}, {}}}]}}, ",
-                    flavor, team.nominal[flavor], limits);
+    flavors += fmt::format(
+        "{{name: f{}, resources: [{{name: nvidia.com/gpu, nominalQuota: {}, {}}}{}]}}, ", flavor,
+        team.nominal[flavor], limits, ample);
   }
   return document(kKueue, "ClusterQueue", team.name,
                   fmt::format("spec: {{namespaceSelector: {{}}, resourceGroups: [{{"
-                              "coveredResources: [nvidia.com/gpu], flavors: [{}]}}], {}}}",
-                              flavors, policy)) +
+                              "coveredResources: [{}], flavors: [{}]}}], {}}}",
+                              covered, flavors, policy)) +
          document(kKueue, "LocalQueue", team.name, "spec: {clusterQueue: " + team.name + '}');
 }
 
@@ -198,8 +196,8 @@ class TaskWriter {
         only_if(is_in(Story::System::YuniKorn),
                 fmt::format("applicationId: a{}, queue: root.{}, ", index_, team())),
         labels, only_if(task_.in_one_rack, "kueue.x-k8s.io/podset-required-topology: rack, "),
-        protection() + only_if(task_.exits_cleanly, "muster.dev/exit-code-on-stop: '0', ") +
-            annotations);
+        protection() + device_annotations_of(task_) +
+            only_if(task_.exits_cleanly, "muster.dev/exit-code-on-stop: '0', ") + annotations);
   }
 
   std::string spec(const std::string& more) const {
@@ -209,10 +207,11 @@ class TaskWriter {
     if (!node_.empty()) scheduler = "default-scheduler";
     return fmt::format(
                "spec: {{schedulerName: {}, containers: [{{name: main, {}resources: "
-               "{{limits: {{nvidia.com/gpu: {}}}}}}}], ",
+               "{{{}}}}}], ",
                scheduler, only_if(task_.uses_port, "ports: [{containerPort: 80, hostPort: 80}], "),
-               task_.gpus) +
-           priority() + only_if(!node_.empty(), "nodeName: " + node_ + ", ") +
+               resources_of(task_)) +
+           claims_of(story_, task_) + priority() +
+           only_if(!node_.empty(), "nodeName: " + node_ + ", ") +
            only_if(task_.on_spot, "nodeSelector: {spot: 'true'}, ") +
            only_if(task_.tolerates, "tolerations: [{key: special, operator: Exists}], ") +
            only_if(task_.states_limit,
@@ -260,7 +259,7 @@ std::string setting_of(const Story& story) {
         document(kKueue, "ResourceFlavor", fmt::format("f{}", flavor),
                  fmt::format("spec: {{nodeLabels: {{pool: f{}}}, topologyName: network}}", flavor));
   }
-  return text + queues_of(story) + drivers_of(story);
+  return text + queues_of(story) + drivers_of(story) + device_setting_of(story);
 }
 
 std::string manifest_of(const Machine& machine, Machine::State state) {
@@ -270,14 +269,16 @@ std::string manifest_of(const Machine& machine, Machine::State state) {
   return document(
       "v1", "Node", machine.name,
       fmt::format("spec: {{unschedulable: {}, taints: [{}]}}, status: {{allocatable: {{pods: 110, "
-                  "nvidia.com/gpu: {}}}, conditions: [{{type: Ready, status: '{}'}}, {}]}}",
+                  "{}}}, conditions: [{{type: Ready, status: '{}'}}, {}]}}",
                   state == Cordoned,
-                  only_if(machine.is_tainted, "{key: special, effect: NoSchedule}"), machine.gpus,
-                  readiness, only_if(state == Faulty, "{type: GpuMemWatch, status: 'True'}")),
+                  only_if(machine.is_tainted, "{key: special, effect: NoSchedule}"),
+                  allocatable_of(machine), readiness,
+                  only_if(state == Faulty, "{type: GpuMemWatch, status: 'True'}")),
       fmt::format("labels: {{pool: f{}, rack: r{}, kubernetes.io/hostname: {}, spot: '{}'}}, "
-                  "annotations: {{muster.dev/metrics: '{{{}}}'}}",
+                  "annotations: {{muster.dev/metrics: '{{{}}}', {}}}",
                   machine.flavor, machine.rack, machine.name, machine.is_spot,
-                  only_if(state != Unmeasured, state == Hot ? R"("heat": 90)" : R"("heat": 50)")));
+                  only_if(state != Unmeasured, state == Hot ? R"("heat": 90)" : R"("heat": 50)"),
+                  register_of(machine)));
 }
 
 std::string manifest_of(const Story& story, size_t task, Time now, const std::string& node) {

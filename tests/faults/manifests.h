@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "dialects/pod.h"
 #include "faults/story.h"
 
 // A story as users would write it, in YAML.
@@ -9,6 +10,10 @@ namespace muster::faults {
 
 // On every pod: the index of its task.
 inline constexpr std::string_view kTaskLabel = "task";
+
+inline size_t task_of(const dialects::PodTemplate& pod) {
+  return std::stoul(*pod.labels.find(kTaskLabel));
+}
 
 // All but nodes and work.
 std::string setting_of(const Story& story);

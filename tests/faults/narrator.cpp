@@ -37,12 +37,30 @@ std::string words_for(const std::optional<dialects::Allocation>& allocation) {
   return words;
 }
 
+std::string words_for(const Grants& cards) {
+  std::string words;
+  for (const Grant& grant : *cards)
+    words += fmt::format(" {}={}", grant.device, grant.amounts.at(std::string(kMemory)));
+  return words;
+}
+
+std::string words_for(const std::vector<dialects::Reserver>& reservers) {
+  std::string words;
+  for (const dialects::Reserver& one : reservers) words += "for " + one.name + ' ';
+  return words;
+}
+
 }  // namespace
 
 std::string describe(const control::Write& write) {
   using namespace control;
   const auto details = Overloaded{
-      [](const Bind& bind) { return bind.node; },
+      [](const Bind& bind) { return bind.node + words_for(bind.cards); },
+      [](const GiveVolume& give) { return give.claim.name; },
+      [](const SelectNode& select) { return select.node; },
+      [](const Resize& resize) {
+        return fmt::format("from {} to {}", resize.resizing.from, resize.resizing.to);
+      },
       [](const SetWaiting& waiting) { return waiting.condition.message; },
       [](const Evict& evict) { return evict.message; },
       [](const SetSuspended& change) { return fmt::to_string(change.suspended); },
@@ -75,7 +93,11 @@ std::string describe(const dialects::Object& object) {
   const auto details = Overloaded{
       [](const Pod& pod) { return pod.spec.node + ' ' + words_for(pod.phase); },
       [](const WorkloadObject& workload) { return words_for(workload.status); },
-      [](const ResourceClaim& claim) { return words_for(claim.allocation); },
+      [](const ResourceClaim& claim) {
+        return words_for(claim.allocation) + words_for(claim.reservers);
+      },
+      [](const Claim& claim) { return claim.volume; },
+      [](const Volume& volume) { return volume.claim; },
       [](const NodeObject& node) { return fmt::format("{} taints", node.node.taints.size()); },
       [](const std::derived_from<Submission> auto& work) {
         return (work.suspended ? "suspended " : "") + words_for(work.phase);

@@ -6,9 +6,11 @@ namespace muster::faults {
 
 using namespace std::chrono_literals;
 
-Replica::Replica(const Story& story, const Journal& journal, Dice& dice, Bug bug)
+Replica::Replica(const Story& story, const Journal& journal, const Provider& provider, Dice& dice,
+                 Bug bug)
     : story_(story),
       journal_(journal),
+      provider_(provider),
       dice_(dice),
       bug_(bug),
       scheduler_({.settings = distort(story.settings, bug)}) {
@@ -31,6 +33,7 @@ std::vector<runtime::Errand> Replica::run(Time now) {
   watches_.resize(journal_.streams().size(), {.must_list = false, .due = kNever});
   for (size_t kind = 0; kind < watches_.size(); ++kind)
     follow(journal_.streams()[kind], watches_[kind], now);
+  if (!story_.groups.empty()) follow_provider(now);
   if (wake() > now) return {};
   has_news_ = false;
   scheduler_.absorb(now);
@@ -87,10 +90,35 @@ void Replica::show(const Journal::Entry& entry) {
   if (entry.is_gone) scheduler_.remove(entry.object);
 }
 
+void Replica::follow_provider(Time now) {
+  if (next_reading_ <= now) {
+    read_provider();
+    revision_ = provider_.revision();
+    next_reading_ = kNever;
+  }
+  if (next_reading_ == kNever && revision_ != provider_.revision())
+    next_reading_ = now + dice_.up_to(story_.settings.autoscaling.interval);
+}
+
+void Replica::read_provider() {
+  std::vector<dialects::NodeGroupObject> groups;
+  for (dialects::Object object : provider_.groups()) {
+    distort(object, bug_);
+    groups.push_back(std::get<dialects::NodeGroupObject>(std::move(object)));
+  }
+  scheduler_.autoscaler().report(0, std::move(groups));
+  has_news_ = true;
+}
+
 void Replica::answer(const runtime::Errand& errand, control::Outcome outcome, Time now) {
   using enum control::Outcome::Kind;
   if (bug_ == Bug::TakesSilenceForRefusal && outcome.kind == Unknown) outcome.kind = Refused;
   --in_flight_;
+  // As in live/service.cpp, the groups are read before the answer is heard, and again later.
+  if (std::holds_alternative<control::Resize>(errand.write.action)) {
+    read_provider();
+    revision_.reset();
+  }
   scheduler_.finish(errand, outcome, now);
   has_news_ = true;
 }
@@ -102,7 +130,7 @@ bool Replica::may_write() const {
 }
 
 Time Replica::wake() const {
-  Time wake = has_news_ ? Time() : kNever;
+  Time wake = has_news_ ? Time() : next_reading_;
   for (const Watch& watch : watches_) wake = std::min(wake, watch.due);
   if (may_write()) wake = std::min(wake, scheduler_.next_decision());
   if (may_write() && in_flight_ < most_in_flight_)

@@ -5,6 +5,7 @@
 
 #include "faults/bug.h"
 #include "faults/journal.h"
+#include "faults/provider.h"
 #include "faults/story.h"
 #include "runtime/scheduler.h"
 
@@ -14,7 +15,8 @@ namespace muster::faults {
 // live/service.cpp: it decides only while it leads and no watch is known to be behind.
 class Replica {
  public:
-  Replica(const Story& story, const Journal& journal, Dice& dice, Bug bug);
+  Replica(const Story& story, const Journal& journal, const Provider& provider, Dice& dice,
+          Bug bug);
 
   void elect();
   // Takes a turn if one is due, and returns what it sends.
@@ -40,10 +42,13 @@ class Replica {
   void follow(const Journal::Stream& stream, Watch& watch, Time now);
   void list(const Journal::Stream& stream, size_t seen);
   void show(const Journal::Entry& entry);
+  void follow_provider(Time now);
+  void read_provider();
   bool may_write() const;
 
   const Story& story_;
   const Journal& journal_;
+  const Provider& provider_;
   Dice& dice_;
   Bug bug_;
   runtime::Scheduler scheduler_;
@@ -54,6 +59,9 @@ class Replica {
   bool has_news_ = false;
   Time last_write_ = kBeginning;
   Time next_poll_ = {};
+  // Of the provider, as last read. It is read only after a change, to save the trial's time.
+  std::optional<int> revision_;
+  Time next_reading_ = kNever;
 };
 
 }  // namespace muster::faults

@@ -200,15 +200,17 @@ void draw_elasticity(Dice dice, Story& story) {
 
 }  // namespace
 
-Story draw_story(Dice& dice, Sizes sizes) {
+Story draw_story(Dice& dice, Family family) {
   Story story;
+  story.family = family;
   story.system = dice.one_of({System::None, System::Kueue, System::Kueue, System::Kueue,
                               System::Volcano, System::YuniKorn});
+  if (family == Family::Devices) story.system = dice.one_of({System::None, System::Kueue});
   story.pace = dice.one_of<Duration>({3s, 20s, 3min});
   draw_settings(dice, story);
   draw_teams(dice, story, draw_machines(dice, story));
   draw_tasks(dice, story);
-  draw_stream(dice, story);
+  if (family != Family::Devices) draw_stream(dice, story);
   draw_mishaps(dice, story);
   story.weather = {.bad_writes = dice.one_of({0, 10, 40}),
                    .stalls = dice.one_of({0, 3, 15}),
@@ -216,7 +218,8 @@ Story draw_story(Dice& dice, Sizes sizes) {
                    .crashes = dice.one_of({0, 2, 10}),
                    .freezes = dice.one_of({0, 0, 50})};
   draw_endings(dice, story);
-  if (sizes == Sizes::Elastic) draw_elasticity(dice, story);
+  if (family == Family::Elastic) draw_elasticity(dice, story);
+  if (family == Family::Devices) draw_devices(dice, story);
   return story;
 }
 

@@ -16,6 +16,8 @@ inline constexpr Time kBeginning{std::chrono::hours(24)};
 inline constexpr Time kCalm = kBeginning + std::chrono::minutes(30);
 // A stream of small work goes on for so much longer.
 inline constexpr Duration kStream = std::chrono::hours(4);
+// In MiB.
+inline constexpr int kCardMemory = 16'000;
 
 struct Machine {
   // Nothing ends on one that is unreachable. One that is faulty has a condition of NVSentinel's.
@@ -28,6 +30,34 @@ struct Machine {
   int devices = 0;  // of a DRA driver
   bool is_spot = false;
   bool is_tainted = false;
+  // The rest is for stories of devices.
+  bool has_dra_gpus = false;  // in place of a device plugin's
+  int sharers = 0;            // of each card in its vGPU register, if it has one
+  int local_volumes = 0;
+  std::optional<int> attach_limit = {};
+
+  std::string local_volume(int index) const { return name + "-disk" + std::to_string(index); }
+};
+
+// A node group. It has its machine's name, with which the names of its nodes begin.
+struct MachineGroup {
+  Machine machine;
+  int least = 0;
+  int most = 1;
+  int replicas = 0;  // at the beginning
+  Duration boot_time = {};
+};
+
+// A PersistentVolumeClaim whose class waits for the first consumer.
+struct VolumeClaim {
+  std::string name;
+  bool is_local = false;  // or else a CSI driver makes its volume, and attaches it
+};
+
+// A ResourceClaim that pods name.
+struct NamedClaim {
+  std::string name;
+  int gpus = 1;
 };
 
 struct Team {
@@ -54,6 +84,8 @@ struct Task {
     VolcanoJob,
     RayCluster,
   };
+  // How a pod asks for its GPUs. A device plugin or a DeviceClass may serve a limit.
+  enum class Request { Limit, Fraction, Vgpu, ClaimTemplate, NamedClaim };
 
   std::string name;  // a later task may have it again
   Kind kind = Kind::Pod;
@@ -82,6 +114,15 @@ struct Task {
   std::optional<int> minimum = {};
   int step = 1;
   std::vector<std::pair<Time, int>> resizes = {};
+  // These are for stories of devices.
+  Request request = Request::Limit;
+  int percent = 100;  // of the memory of each of its cards
+  int cores = 0;      // of each card's 100
+  size_t named_claim = 0;
+  std::vector<size_t> volume_claims = {};
+
+  bool shares_cards() const { return request == Request::Fraction || request == Request::Vgpu; }
+  int card_memory() const { return kCardMemory * percent / 100; }
 
   int pods_at(Time time) const {
     int count = pods;
@@ -119,9 +160,12 @@ struct Weather {
   int freezes = 0;   // of those crashes: the leader wakes again, and believes that it still leads
 };
 
+enum class Family { Plain, Elastic, Devices };
+
 struct Story {
   enum class System { None, Kueue, Volcano, YuniKorn };
 
+  Family family = Family::Plain;
   Settings settings;
   System system = System::None;
   bool is_one_cohort = false;
@@ -134,10 +178,14 @@ struct Story {
   std::vector<Mishap> mishaps;
   std::vector<Time> pod_losses;
   Weather weather;
+  std::vector<MachineGroup> groups;
+  std::vector<Time> machine_losses;  // in those
+  std::vector<NamedClaim> named_claims;
+  std::vector<VolumeClaim> volume_claims;
 };
 
-enum class Sizes { Fixed, Elastic };
-
-Story draw_story(Dice& dice, Sizes sizes);
+Story draw_story(Dice& dice, Family family);
+// Gives the story's nodes and work shared cards, DRA and volumes, and adds node groups.
+void draw_devices(Dice& dice, Story& story);
 
 }  // namespace muster::faults

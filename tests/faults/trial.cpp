@@ -7,6 +7,8 @@
 #include <fmt/ostream.h>
 
 #include "faults/auditor.h"
+#include "faults/device_auditor.h"
+#include "faults/device_manifests.h"
 #include "faults/manifests.h"
 #include "faults/narrator.h"
 #include "faults/replica.h"
@@ -37,14 +39,23 @@ std::string subject_of(const control::Write& write) {
   return queue ? key + '#' + std::to_string(static_cast<int>(queue->kind)) : key;
 }
 
+std::unique_ptr<Audit> auditor_for(const Story& story, sim::Cluster& cluster) {
+  if (story.family == Family::Devices) return std::make_unique<DeviceAuditor>(story, cluster);
+  return std::make_unique<Auditor>(story, cluster);
+}
+
 class Trial final : public sim::Watcher {
  public:
-  Trial(uint64_t seed, Bug bug, Sizes sizes, std::ostream* transcript)
-      : dice_(seed), bug_(bug), transcript_(transcript), story_(draw_story(dice_, sizes)) {
+  Trial(uint64_t seed, Bug bug, Family family, std::ostream* transcript)
+      : dice_(seed), bug_(bug), transcript_(transcript), story_(draw_story(dice_, family)) {
     cluster_.add_watcher(*this);
     for (size_t task = 0; transcript && task < story_.tasks.size(); ++task)
       *transcript << manifest_of(story_, task, kBeginning);
-    if (transcript) *transcript << setting_of(story_);
+    if (!transcript) return;
+    *transcript << setting_of(story_);
+    for (const Machine& machine : story_.machines)
+      *transcript << manifest_of(machine, Machine::State::Well);
+    for (const MachineGroup& group : story_.groups) *transcript << manifest_of(group);
   }
 
   void changed(const dialects::Object& object) override {
@@ -64,7 +75,7 @@ class Trial final : public sim::Watcher {
       settle();
       advance();
     }
-    auditor_.check_rest();
+    auditor_->check_rest();
     return verdict_;
   } catch (const Violation& violation) {
     tell(verdict_.violation = violation.what());
@@ -78,7 +89,7 @@ class Trial final : public sim::Watcher {
   Time now() const { return cluster_.now(); }
 
   Time last_change() const {
-    return std::max({auditor_.last_move(), kCalm, story_.tasks.back().submitted});
+    return std::max({auditor_->last_move(), kCalm, story_.tasks.back().submitted});
   }
 
   Time end_of_rest() {
@@ -104,9 +115,9 @@ class Trial final : public sim::Watcher {
   }
 
   void advance() {
-    auditor_.pass();
+    auditor_->pass();
     cluster_.advance_to(std::min(wake(), now() + kRest));
-    auditor_.pass();
+    auditor_->pass();
   }
 
   void take_turn(const Process& replica) {
@@ -119,7 +130,8 @@ class Trial final : public sim::Watcher {
   }
 
   void add_replica() {
-    replicas_.push_back(std::make_shared<Replica>(story_, journal_, dice_, bug_));
+    replicas_.push_back(
+        std::make_shared<Replica>(story_, journal_, world_.provider(), dice_, bug_));
   }
 
   // What it had made ready and not yet sent is lost, unless it wakes again.
@@ -149,7 +161,7 @@ class Trial final : public sim::Watcher {
     const auto letter = std::make_shared<const runtime::Errand>(std::move(errand));
     const Time horizon = replica->horizon(now());
     note(letter->write);
-    auditor_.hear(letter->write, {horizon, replica->is_deposed});
+    auditor_->hear(letter->write, {horizon, replica->is_deposed});
     const auto reply = [this, replica, letter](Kind kind, Duration delay) {
       if (replica->frozen_until == kNever) return;
       calendar_.at(std::max(now() + delay, replica->frozen_until), [this, replica, letter, kind] {
@@ -202,9 +214,9 @@ class Trial final : public sim::Watcher {
       const dialects::Pod* pod = cluster_.pod(control::object_of(write.action).key() + "-all-0");
       if (pod && pod->ended()) cluster_.erase_pod(pod->metadata.key());
     }
-    auditor_.attribute_to(sender);
-    const Kind kind = cluster_.perform(write).kind;
-    auditor_.attribute_to(std::nullopt);
+    auditor_->attribute_to(sender);
+    const Kind kind = world_.perform(write).kind;
+    auditor_->attribute_to(std::nullopt);
     return kind;
   }
 
@@ -215,6 +227,7 @@ class Trial final : public sim::Watcher {
     if (++verdict_.writes > kMostWrites) throw Violation("rest: writes go on, such as " + line);
     verdict_.binds += std::holds_alternative<control::Bind>(write.action) ? 1 : 0;
     verdict_.evictions += std::holds_alternative<control::Evict>(write.action) ? 1 : 0;
+    verdict_.resizes += std::holds_alternative<control::Resize>(write.action) ? 1 : 0;
     if (now() > last_change() + kRest / 2 &&
         ++writes_at_rest_[subject_of(write)] >
             (story_.settings.reserving.after ? kMostWritesAtRest : 0))
@@ -232,7 +245,7 @@ class Trial final : public sim::Watcher {
   sim::Cluster cluster_{kBeginning, story_.settings};
   Journal journal_{cluster_};
   World world_{story_, cluster_, dice_};
-  Auditor auditor_{story_, cluster_};
+  std::unique_ptr<Audit> auditor_ = auditor_for(story_, cluster_);
   Calendar calendar_;
   std::vector<Process> replicas_;  // the newest stands by
   Time last_reserved_ = {};
@@ -243,8 +256,8 @@ class Trial final : public sim::Watcher {
 
 }  // namespace
 
-Verdict run_trial(uint64_t seed, Bug bug, Sizes sizes, std::ostream* transcript) {
-  return Trial(seed, bug, sizes, transcript).run();
+Verdict run_trial(uint64_t seed, Bug bug, Family family, std::ostream* transcript) {
+  return Trial(seed, bug, family, transcript).run();
 }
 
 }  // namespace muster::faults

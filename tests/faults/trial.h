@@ -16,10 +16,11 @@ struct Verdict {
   int64_t binds = 0;
   int64_t evictions = 0;
   int64_t crashes = 0;
+  int64_t resizes = 0;  // of node groups
 };
 
 // Plays the story that the seed draws, under its faults, and then until all is at rest.
-Verdict run_trial(uint64_t seed, Bug bug = Bug::None, Sizes sizes = Sizes::Fixed,
+Verdict run_trial(uint64_t seed, Bug bug = Bug::None, Family family = Family::Plain,
                   std::ostream* transcript = nullptr);
 
 }  // namespace muster::faults

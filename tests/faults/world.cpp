@@ -1,7 +1,7 @@
 #include "faults/world.h"
 
 #include "faults/manifests.h"
-#include "objects/documents.h"
+#include "faults/yaml.h"
 
 namespace muster::faults {
 namespace {
@@ -10,16 +10,25 @@ namespace {
 constexpr Duration kPatienceWithNodes = std::chrono::seconds(40);
 constexpr Duration kTimeToCollect = std::chrono::seconds(1);
 
+// The stand-in would reject a pod whose GPUs are not in its node's allocatable, as those of DRA are
+// not.
+sim::Kubelets::Rigor rigor_for(const Story& story) {
+  sim::Kubelets::Rigor rigor = sim::Kubelets::kRealistic;
+  rigor.rejects = story.family != Family::Devices;
+  return rigor;
+}
+
 }  // namespace
 
 World::World(const Story& story, sim::Cluster& cluster, Dice& dice)
-    : story_(story), cluster_(cluster), dice_(dice) {
+    : story_(story), cluster_(cluster), dice_(dice), kubelets_(cluster, rigor_for(story)) {
   cluster.add_watcher(*this);
+  if (story.family == Family::Devices) cluster.add_watcher(collector_);
   calendar_.at(kBeginning, [this] {
     std::string manifests = setting_of(story_);
     for (const Machine& machine : story_.machines)
       manifests += manifest_of(machine, Machine::State::Well);
-    apply(manifests, {}, false);
+    apply_yaml(cluster_, manifests, {}, false);
   });
   for (size_t task = 0; task < story.tasks.size(); ++task) {
     calendar_.at(story.tasks[task].submitted, [this, task] { submit(task); });
@@ -30,29 +39,20 @@ World::World(const Story& story, sim::Cluster& cluster, Dice& dice)
   }
   for (const Mishap& mishap : story.mishaps) {
     calendar_.at(mishap.at, [this, &mishap] {
-      apply(manifest_of(story_.machines[mishap.machine], mishap.state), {},
-            mishap.state == Machine::State::Gone);
+      apply_yaml(cluster_, manifest_of(story_.machines[mishap.machine], mishap.state), {},
+                 mishap.state == Machine::State::Gone);
     });
   }
   for (const Time time : story.pod_losses) calendar_.at(time, [this] { lose_a_pod(); });
 }
 
-void World::apply(const std::string& manifests, std::optional<Duration> runs_for, bool deletes) {
-  objects::read_documents(manifests, "story", [&](const objects::Value& manifest, const auto&) {
-    dialects::Object object = cluster_.catalog().find(manifest)->decode(manifest);
-    if (const std::string& problem = dialects::problem_of(object); !problem.empty())
-      throw std::logic_error(problem + " in " + manifest.json());
-    cluster_.perform({{}, std::move(object), runs_for, deletes});
-  });
-}
-
 void World::submit(size_t task) {
   const Task& work = story_.tasks[task];
   if (work.kind != Task::Kind::Foreign)
-    return apply(manifest_of(story_, task, cluster_.now()), work.runs_for, false);
+    return apply_yaml(cluster_, manifest_of(story_, task, cluster_.now()), work.runs_for, false);
   const std::string& node = story_.machines[dice_.below(story_.machines.size())].name;
   if (free_gpus(node) >= work.gpus)
-    apply(manifest_of(story_, task, cluster_.now(), node), work.runs_for, false);
+    apply_yaml(cluster_, manifest_of(story_, task, cluster_.now(), node), work.runs_for, false);
 }
 
 // To apply work that has ended would be to submit it again.
@@ -60,7 +60,9 @@ void World::resize(size_t task) {
   if (!ended_.contains(story_.tasks[task].name)) submit(task);
 }
 
-void World::withdraw(size_t task) { apply(manifest_of(story_, task, cluster_.now()), {}, true); }
+void World::withdraw(size_t task) {
+  apply_yaml(cluster_, manifest_of(story_, task, cluster_.now()), {}, true);
+}
 
 void World::lose_a_pod() {
   std::vector<std::string> pods;
@@ -81,6 +83,24 @@ void World::touch(const dialects::Metadata& object) {
   update(cluster_.job(object.key()));
   update(cluster_.workload(object.key()));
   update(cluster_.device_claim(object.key()));
+  update(cluster_.volume_claim(object.key()));
+  update(cluster_.volume(object.key()));
+}
+
+control::Outcome World::perform(const control::Write& write) {
+  if (const auto* resize = std::get_if<control::Resize>(&write.action))
+    return provider_.resize(*resize);
+  // Kubernetes' controller frees a second volume that is given to a claim. Its stand-in would bind
+  // the claim again.
+  if (const auto* give = std::get_if<control::GiveVolume>(&write.action)) {
+    const dialects::Claim* claim = cluster_.volume_claim(give->claim.key());
+    if (claim->bound &&
+        cluster_.volume(give->object.name)->metadata.version == give->object.version) {
+      touch(give->object);
+      return {};
+    }
+  }
+  return cluster_.perform(write);
 }
 
 void World::changed(const dialects::Object& object) {
@@ -149,12 +169,14 @@ void World::run() {
     jobs_.run();
     operators_.run();
     claims_.run();
+    collector_.run();
+    provider_.run();
   }
 }
 
 Time World::wake() const {
-  return std::min(
-      {calendar_.wake(), kubelets_.wake(), jobs_.wake(), operators_.wake(), claims_.wake()});
+  return std::min({calendar_.wake(), kubelets_.wake(), jobs_.wake(), operators_.wake(),
+                   claims_.wake(), collector_.wake(), provider_.wake()});
 }
 
 }  // namespace muster::faults

@@ -4,6 +4,8 @@
 #include <string>
 
 #include "faults/calendar.h"
+#include "faults/claim_collector.h"
+#include "faults/provider.h"
 #include "faults/story.h"
 #include "sim/claim_controller.h"
 #include "sim/job_controller.h"
@@ -26,11 +28,12 @@ class World final : public sim::Watcher {
   Time wake() const;
   // As another controller would, so that a write for the present version conflicts.
   void touch(const dialects::Metadata& object);
+  control::Outcome perform(const control::Write& write);
+  const Provider& provider() const { return provider_; }
 
  private:
   static constexpr int kMostLosses = 5;
 
-  void apply(const std::string& manifests, std::optional<Duration> runs_for, bool deletes);
   void submit(size_t task);
   void resize(size_t task);
   void withdraw(size_t task);
@@ -43,10 +46,12 @@ class World final : public sim::Watcher {
   sim::Cluster& cluster_;
   Dice& dice_;
   Calendar calendar_;
-  sim::Kubelets kubelets_{cluster_, sim::Kubelets::kRealistic};
+  sim::Kubelets kubelets_;
   sim::JobController jobs_{cluster_};
   sim::Operators operators_{cluster_};
   sim::ClaimController claims_{cluster_};
+  ClaimCollector collector_{cluster_};
+  Provider provider_{story_, cluster_, dice_};
   std::set<std::string> pods_;
   std::set<std::string> workloads_;
   std::map<std::string, int> losses_;  // pods, by the uid of their owner

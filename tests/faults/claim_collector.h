@@ -1,0 +1,31 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "faults/calendar.h"
+#include "sim/cluster.h"
+
+namespace muster::faults {
+
+// Cleans up after a write that makes or reserves a ResourceClaim for a pod that has already ended,
+// as Kubernetes' controllers do. The simulator's controller looks only at the moment of the end.
+class ClaimCollector final : public sim::Watcher {
+ public:
+  explicit ClaimCollector(sim::Cluster& cluster) : cluster_(cluster) {}
+
+  void changed(const dialects::Object& object) override;
+  void deleted(const dialects::Object& object) override;
+
+  void run() { calendar_.run_one(cluster_.now()); }
+  Time wake() const { return calendar_.wake(); }
+
+ private:
+  void collect(const std::string& key);
+
+  sim::Cluster& cluster_;
+  Calendar calendar_;
+  std::set<std::string> ended_;  // pods, by uid
+};
+
+}  // namespace muster::faults

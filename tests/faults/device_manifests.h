@@ -1,0 +1,33 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "faults/story.h"
+
+// The parts of a story's manifests that are about GPUs, volumes and node groups.
+namespace muster::faults {
+
+inline constexpr std::string_view kGpuDriver = "gpu.example.com";
+inline constexpr std::string_view kCsiDriver = "disk.example.com";
+inline constexpr std::array<std::string_view, 3> kVgpuResources = {
+    "volcano.sh/vgpu-number", "volcano.sh/vgpu-memory", "volcano.sh/vgpu-cores"};
+
+inline std::string card_name(int index) { return "card" + std::to_string(index); }
+
+// Classes, templates and claims, and what the drivers publish for the story's own machines.
+std::string device_setting_of(const Story& story);
+// Its ResourceSlice, CSINode and PersistentVolumes. It may have none.
+std::string equipment_of(const Machine& machine);
+std::string manifest_of(const MachineGroup& group);
+
+// Entries of a node's allocatable, and of its annotations.
+std::string allocatable_of(const Machine& machine);
+std::string register_of(const Machine& machine);
+// Entries of a container's resources, of a pod's annotations, and of its spec.
+std::string resources_of(const Task& task);
+std::string device_annotations_of(const Task& task);
+std::string claims_of(const Story& story, const Task& task);
+
+}  // namespace muster::faults

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+
+#include "faults/device_record.h"
+
+namespace muster::faults {
+
+// Whether waiting work plainly fits a cluster at rest, with no eviction and no borrowing. Each
+// answer errs on the scheduler's side.
+class FreeRoom {
+ public:
+  enum class Nodes { Present, WithPurchases };
+
+  explicit FreeRoom(const DeviceRecord& record) : record_(record), story_(record.story) {}
+
+  bool has_quota(const Task& work, int pods) const;
+  bool fits(const Task& work, int pods, Nodes nodes) const;
+
+ private:
+  using Load = DeviceRecord::Load;
+
+  bool is_open(const dialects::NodeObject& node) const;
+  // These take a node that need not exist.
+  int places_on(const std::string& node, const Task& work) const;
+  bool serves_volumes(const std::string& node, const Load& load, const Task& work) const;
+  static int shares_on(const Machine& machine, const Load& load, const Task& work);
+
+  const DeviceRecord& record_;
+  const Story& story_;
+};
+
+}  // namespace muster::faults

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "faults/calendar.h"
+#include "faults/story.h"
+#include "sim/cluster.h"
+
+namespace muster::faults {
+
+// Stands in for Cluster API. Unlike the simulator's cloud it serves several replicas, and its nodes
+// come with what their device plugins and drivers publish.
+class Provider {
+ public:
+  Provider(const Story& story, sim::Cluster& cluster, Dice& dice);
+
+  control::Outcome resize(const control::Resize& resize);
+  void run();
+  Time wake() const { return calendar_.wake(); }
+
+  const std::vector<dialects::NodeGroupObject>& groups() const { return groups_; }
+  // It changes whenever they do.
+  int revision() const { return revision_; }
+
+ private:
+  void fill(size_t group, Duration boot_time);
+  void remove(size_t group, const std::string& name);
+  void lose_a_machine();
+  bool has_machine(size_t group, const std::string& name) const;
+  void publish(size_t group, const std::string& name, bool deletes);
+
+  const Story& story_;
+  sim::Cluster& cluster_;
+  Dice& dice_;
+  Calendar calendar_;
+  std::vector<dialects::NodeGroupObject> groups_;  // in the story's order
+  int machines_made_ = 0;
+  int revision_ = 0;
+};
+
+}  // namespace muster::faults

@@ -1,0 +1,34 @@
+#include "faults/yaml.h"
+
+#include <stdexcept>
+
+#include <fmt/format.h>
+
+#include "objects/documents.h"
+
+namespace muster::faults {
+
+std::string document(std::string_view version, std::string_view kind, std::string_view name,
+                     std::string_view body, std::string_view metadata) {
+  return fmt::format("---\n{{apiVersion: {}, kind: {}, metadata: {{name: {}, {}}}, {}}}\n", version,
+                     kind, name, metadata, body);
+}
+
+std::vector<dialects::Object> decode_yaml(const sim::Cluster& cluster,
+                                          const std::string& manifests) {
+  std::vector<dialects::Object> all;
+  objects::read_documents(manifests, "story", [&](const objects::Value& manifest, const auto&) {
+    all.push_back(cluster.catalog().find(manifest)->decode(manifest));
+    if (const std::string& problem = dialects::problem_of(all.back()); !problem.empty())
+      throw std::logic_error(problem + " in " + manifest.json());
+  });
+  return all;
+}
+
+void apply_yaml(sim::Cluster& cluster, const std::string& manifests,
+                std::optional<Duration> runs_for, bool deletes) {
+  for (dialects::Object& object : decode_yaml(cluster, manifests))
+    cluster.perform({{}, std::move(object), runs_for, deletes});
+}
+
+}  // namespace muster::faults
