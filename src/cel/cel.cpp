@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include <absl/functional/function_ref.h>
 #include <fmt/format.h>
 
 #include "cel/functions.h"
@@ -13,42 +14,16 @@ namespace {
 
 using Kind = Syntax::Kind;
 
-constexpr int64_t kCostOfPattern = 10'000;
+// An exception is slow, and a loop could ignore one in every round.
+constexpr int64_t kCostOfIgnoredError = 1'000;
 
-// cel.bind(name, value, body)
-bool is_binding(const Syntax& member) {
-  if (member.kind != Kind::Member || member.children[0].kind != Kind::Name ||
-      member.children[0].text != "cel")
-    return false;
-  const Syntax& call = member.children[1];
-  return call.text == "bind" && call.children.size() == 3 && call.children[0].kind == Kind::Name;
-}
-
-bool is_presence_test(const Syntax& call) {
-  return call.text == "has" && call.children.size() == 1 && call.children[0].kind == Kind::Member &&
-         call.children[0].children.back().kind == Kind::Field && !is_binding(call.children[0]);
-}
-
-void check(const Syntax& syntax, std::vector<std::string>& names, bool is_method = false) {
-  if (syntax.kind == Kind::Name && std::ranges::count(names, syntax.text) == 0)
-    throw Error(fmt::format("the name {} is not known", syntax.text));
-  if (syntax.kind == Kind::Call &&
-      !is_function(syntax.text, syntax.children.size() + (is_method ? 1 : 0)) &&
-      (is_method || !is_presence_test(syntax))) {
-    throw Error(
-        fmt::format("the function {} is not supported, or not with these arguments", syntax.text));
-  }
-  size_t first = 0;
-  if (is_binding(syntax)) {
-    const std::vector<Syntax>& arguments = syntax.children[1].children;
-    check(arguments[1], names);
-    names.push_back(arguments[0].text);
-    check(arguments[2], names);
-    names.pop_back();
-    first = 2;
-  }
-  for (size_t at = first; at < syntax.children.size(); ++at)
-    check(syntax.children[at], names, syntax.kind == Kind::Member && at > 0);
+// A comprehension goes over a list's items or a map's keys.
+Value range_of(const Value& value) {
+  const auto* map = std::get_if<MapRef>(&value);
+  if (!map) return as<List>(value, "a list or a map");
+  std::vector<Value> keys;
+  for (const auto& [key, entry] : (*map)->entries) keys.emplace_back(key);
+  return list_of(std::move(keys));
 }
 
 class Evaluator {
@@ -59,9 +34,13 @@ class Evaluator {
   Value evaluate(const Syntax& syntax) { return paid(compute(syntax)); }
 
  private:
-  Value paid(Value value) {
-    cost_ += weight_of(value);
+  void charge(int64_t cost) {
+    cost_ += cost;
     if (cost_ > kMaxCost) throw Error(fmt::format("it costs over {} steps", kMaxCost));
+  }
+
+  Value paid(Value value) {
+    charge(weight_of(value));
     return value;
   }
 
@@ -73,8 +52,9 @@ class Evaluator {
                                  &Variable::first)
             ->second;
       case Kind::Items:
-        return std::make_shared<const std::vector<Value>>(evaluate_all(syntax, {}));
+        return list_of(evaluate_all(syntax, {}));
       case Kind::Call:
+        if (syntax.text == "cel.bind") return evaluate_with(syntax, evaluate(children[1]), 2);
         return syntax.text == "has" ? test_presence(children[0]) : invoke(syntax, {});
       case Kind::Member:
         return follow(syntax, children.size());
@@ -83,9 +63,10 @@ class Evaluator {
         return operate(syntax);
       case Kind::Any:
       case Kind::All:
-        return decide(syntax, syntax.kind == Kind::Any);
+        return decide(children.size(), syntax.kind == Kind::Any,
+                      [&](size_t at) { return evaluate(children[at]); });
       case Kind::Choice:
-        return evaluate(children[as<bool>(evaluate(children[0]), "true or false") ? 1 : 2]);
+        return evaluate(children[truth(evaluate(children[0])) ? 1 : 2]);
       default:
         return syntax.value;
     }
@@ -96,43 +77,71 @@ class Evaluator {
     return values;
   }
 
-  Value invoke(const Syntax& syntax, std::vector<Value> receiver) {
-    if (syntax.text == "matches") cost_ += kCostOfPattern;
-    return call(syntax.text, evaluate_all(syntax, std::move(receiver)));
-  }
-
-  Value test_presence(const Syntax& member) {
-    const Value map = follow(member, member.children.size() - 1);
-    return as<MapRef>(map, "a map")->entries.contains(member.children.back().text);
-  }
-
-  Value bind(const std::vector<Syntax>& arguments) {
-    variables_.emplace_back(arguments[0].text, evaluate(arguments[1]));
-    Value result = evaluate(arguments[2]);
+  // Evaluates one argument of a call whose first argument names a variable.
+  Value evaluate_with(const Syntax& call, Value variable, size_t argument) {
+    variables_.emplace_back(call.children[0].text, std::move(variable));
+    Value result = evaluate(call.children[argument]);
     variables_.pop_back();
     return result;
   }
 
+  Value invoke(const Syntax& syntax, std::vector<Value> receiver) {
+    const std::vector<Value> arguments = evaluate_all(syntax, std::move(receiver));
+    const Function& function = *find_function(syntax.text, arguments.size());
+    if (function.cost) charge(function.cost(arguments));
+    return function.call(arguments);
+  }
+
+  Value test_presence(const Syntax& member) {
+    const Value map = follow(member, member.children.size() - 1);
+    const std::string& field = member.children.back().text;
+    if (std::holds_alternative<Optional>(map))
+      return std::get<Optional>(look_up(map, field, true)).value != nullptr;
+    return as<MapRef>(map, "a map")->entries.contains(field);
+  }
+
   Value follow(const Syntax& member, size_t steps) {
-    const bool binds = is_binding(member);
-    Value value = binds ? bind(member.children[1].children) : evaluate(member.children[0]);
-    for (size_t at = binds ? 2 : 1; at < steps; ++at) {
-      const Syntax& step = member.children[at];
-      if (step.kind == Kind::Call) {
-        value = paid(invoke(step, {value}));
-      } else {
-        value = look_up(value,
-                        step.kind == Kind::Field ? Value(step.text) : evaluate(step.children[0]));
-      }
-    }
+    Value value = evaluate(member.children[0]);
+    for (size_t at = 1; at < steps; ++at) value = paid(take_step(member.children[at], value));
     return value;
+  }
+
+  Value take_step(const Syntax& step, const Value& value) {
+    if (step.kind == Kind::Field) return look_up(value, step.text, step.is_optional);
+    if (step.kind == Kind::Index)
+      return look_up(value, evaluate(step.children[0]), step.is_optional);
+    if (is_comprehension(step)) return comprehend(step, items(paid(range_of(value))));
+    // An alternative that is not needed is not evaluated, so it cannot fail.
+    if (const auto* optional = std::get_if<Optional>(&value); optional && optional->value) {
+      if (step.text == "or") return value;
+      if (step.text == "orValue") return *optional->value;
+    }
+    return invoke(step, {value});
+  }
+
+  Value comprehend(const Syntax& macro, const std::vector<Value>& range) {
+    if (macro.text == "all" || macro.text == "exists") {
+      return decide(range.size(), macro.text == "exists",
+                    [&](size_t at) { return evaluate_with(macro, range[at], 1); });
+    }
+    const bool maps = macro.text == "map";
+    const size_t last = macro.children.size() - 1;
+    const bool filters = !maps || last == 2;
+    std::vector<Value> results;
+    for (const Value& item : range) {
+      if (filters && !truth(evaluate_with(macro, item, 1))) continue;
+      results.push_back(maps ? evaluate_with(macro, item, last) : item);
+    }
+    if (macro.text == "exists_one") return results.size() == 1;
+    return list_of(std::move(results));
   }
 
   Value operate(const Syntax& syntax) {
     const std::vector<Syntax>& children = syntax.children;
     if (syntax.kind == Kind::Prefixed) {
       Value value = evaluate(children.back());
-      for (size_t at = children.size() - 1; at-- > 0;) value = negate(children[at].text, value);
+      for (size_t at = children.size() - 1; at-- > 0;)
+        value = paid(negate(children[at].text, value));
       return value;
     }
     Value value = evaluate(children[0]);
@@ -141,15 +150,15 @@ class Evaluator {
     return value;
   }
 
-  // An error on one side does not count if the other decides.
-  bool decide(const Syntax& syntax, bool decisive) {
+  // An error in one operand does not count if another decides.
+  bool decide(size_t operands, bool decisive, absl::FunctionRef<Value(size_t)> operand) {
     std::optional<std::string> failure;
     const size_t variables = variables_.size();
-    for (const Syntax& child : syntax.children) {
+    for (size_t at = 0; at < operands; ++at) {
       try {
-        if (as<bool>(evaluate(child), "true or false") == decisive) return decisive;
+        if (truth(operand(at)) == decisive) return decisive;
       } catch (const Error& error) {
-        if (cost_ > kMaxCost) throw;
+        charge(kCostOfIgnoredError);
         variables_.resize(variables);
         if (!failure) failure = error.what();
       }
@@ -158,7 +167,7 @@ class Evaluator {
     return !decisive;
   }
 
-  using Variable = std::pair<std::string, Value>;
+  using Variable = std::pair<std::string_view, Value>;
   std::vector<Variable> variables_;
   int64_t cost_ = 0;
 };
@@ -167,8 +176,7 @@ class Evaluator {
 
 Expression::Expression(std::string text)
     : text_(std::move(text)), syntax_(std::make_shared<Syntax>(parse(text_))) {
-  std::vector<std::string> names = {"device"};
-  check(*syntax_, names);
+  check(*syntax_);
 }
 
 bool Expression::holds_for(const Value& device) const {

@@ -38,7 +38,13 @@ using List = std::shared_ptr<const std::vector<Value>>;
 struct Map;
 using MapRef = std::shared_ptr<const Map>;
 
-struct Value : std::variant<bool, int64_t, double, std::string, Quantity, Version, List, MapRef> {
+// What `.?name` and `[?key]` give.
+struct Optional {
+  std::shared_ptr<const Value> value = {};  // null for none
+};
+
+struct Value
+    : std::variant<bool, int64_t, double, std::string, Quantity, Version, List, MapRef, Optional> {
   using variant::variant;
 };
 

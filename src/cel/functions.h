@@ -1,26 +1,36 @@
 #pragma once
 
 #include <span>
-#include <string>
+#include <string_view>
+#include <vector>
 
-#include "cel/cel.h"
+#include "cel/operators.h"
 
-// What can be done with values. All throw Error.
+// The functions that a selector may call.
 namespace muster::cel {
 
-template <typename Type>
-const Type& as(const Value& value, const char* wanted) {
-  if (const auto* typed = std::get_if<Type>(&value)) return *typed;
-  throw Error(std::string("expected ") + wanted);
-}
-
 // A method's first argument is what it is called on.
-bool is_function(const std::string& name, size_t arguments);
-Value call(const std::string& name, std::span<const Value> arguments);
-Value apply(const std::string& sign, const Value& left, const Value& right);
-Value negate(const std::string& sign, const Value& value);
-Value look_up(const Value& container, const Value& key);
-// With all that it holds, and at least 1.
-int64_t weight_of(const Value& value);
+using Arguments = std::span<const Value>;
+
+struct Function {
+  std::string_view name;
+  size_t fewest_arguments = 1;
+  size_t most_arguments = 1;
+  Value (*call)(Arguments) = nullptr;  // throws Error
+  // Set if the work or the result can outgrow the arguments. It is charged before the call.
+  int64_t (*cost)(Arguments) = nullptr;
+};
+
+// Null if there is none.
+const Function* find_function(std::string_view name, size_t arguments);
+
+// The cost of trying each part of the second argument at each place in the first.
+int64_t cost_of_search(Arguments all);
+
+std::vector<Function> conversion_functions();
+std::vector<Function> list_functions();
+std::vector<Function> quantity_functions();
+std::vector<Function> string_functions();
+std::vector<Function> version_functions();
 
 }  // namespace muster::cel

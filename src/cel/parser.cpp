@@ -4,6 +4,7 @@
 #include <tao/pegtl.hpp>
 #include <tao/pegtl/contrib/parse_tree.hpp>
 
+#include "cel/functions.h"
 #include "cel/syntax.h"
 
 namespace muster::cel {
@@ -41,8 +42,10 @@ struct ListOf : seq<Sign<'['>, Items, Sign<']'>> {};
 struct Primary : sor<Token<Text>, Token<Number>, Named, ListOf, seq<Sign<'('>, Choice, Sign<')'>>> {
 };
 struct Selection : seq<Sign<'.'>, Named> {};
+struct OptionalSelection : seq<Sign<'.'>, Sign<'?'>, Token<Word>> {};
 struct Index : seq<Sign<'['>, Choice, Sign<']'>> {};
-struct Member : seq<Primary, star<sor<Selection, Index>>> {};
+struct OptionalIndex : seq<Sign<'['>, Sign<'?'>, Choice, Sign<']'>> {};
+struct Member : seq<Primary, star<sor<Selection, OptionalSelection, Index, OptionalIndex>>> {};
 struct Prefix : one<'!', '-'> {};
 struct Prefixed : seq<star<Token<Prefix>>, Member> {};
 struct Times : one<'*', '/', '%'> {};
@@ -61,7 +64,8 @@ template <typename Rule>
 using Kept = peg::parse_tree::selector<
     Rule,
     peg::parse_tree::store_content::on<Text, Number, Word, Prefix, Times, Plus, Comparer, Named,
-                                       ArgumentList, ListOf, Selection, Index>,
+                                       ArgumentList, ListOf, Selection, OptionalSelection, Index,
+                                       OptionalIndex>,
     peg::parse_tree::fold_one::on<Member, Prefixed, Product, Sum, Relation, All, Any, Choice>>;
 
 // The input counts how deep the parser is, which bounds its stack.
@@ -100,6 +104,8 @@ Value text_in(std::string_view source) {
 
 Value number_in(const std::string& source) {
   if (int64_t whole = 0; absl::SimpleAtoi(source, &whole)) return whole;
+  if (int64_t whole = 0; source.starts_with("0x") && absl::SimpleHexAtoi(source, &whole))
+    return whole;
   if (double real = 0;
       source.find_first_of(".eE") != std::string::npos && absl::SimpleAtod(source, &real))
     return real;
@@ -122,6 +128,19 @@ Syntax convert_named(const peg::parse_tree::node& node, Kind alone) {
   return {Kind::Literal, {}, syntax.text == "true"};
 }
 
+// A function with a namespace, such as `cel.bind`, is written like a method of that namespace.
+Syntax convert_member(const peg::parse_tree::node& node) {
+  Syntax member = with_children(Kind::Member, node);
+  std::vector<Syntax>& parts = member.children;
+  if (parts[0].kind != Kind::Name || parts[1].kind != Kind::Call) return member;
+  const std::string name = parts[0].text + '.' + parts[1].text;
+  if (name != "cel.bind" && !find_function(name, parts[1].children.size())) return member;
+  parts[1].text = name;
+  parts.erase(parts.begin());
+  if (parts.size() == 1) return std::move(parts[0]);
+  return member;
+}
+
 Syntax convert(const peg::parse_tree::node& node) {
   if (node.is_type<Text>()) return {Kind::Literal, {}, text_in(node.string_view())};
   if (node.is_type<Number>()) return {Kind::Literal, {}, number_in(node.string())};
@@ -129,7 +148,11 @@ Syntax convert(const peg::parse_tree::node& node) {
   if (node.is_type<Selection>()) return convert_named(*node.children[0], Kind::Field);
   if (node.is_type<ListOf>()) return with_children(Kind::Items, node);
   if (node.is_type<Index>()) return with_children(Kind::Index, node);
-  if (node.is_type<Member>()) return with_children(Kind::Member, node);
+  if (node.is_type<OptionalSelection>())
+    return {.kind = Kind::Field, .text = node.children[0]->string(), .is_optional = true};
+  if (node.is_type<OptionalIndex>())
+    return {.kind = Kind::Index, .children = {convert(*node.children[0])}, .is_optional = true};
+  if (node.is_type<Member>()) return convert_member(node);
   if (node.is_type<Prefixed>()) return with_children(Kind::Prefixed, node);
   if (node.is_type<All>()) return with_children(Kind::All, node);
   if (node.is_type<Any>()) return with_children(Kind::Any, node);

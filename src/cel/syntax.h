@@ -30,9 +30,14 @@ struct Syntax {
   std::string text = {};
   Value value = {};
   std::vector<Syntax> children = {};
+  bool is_optional = false;  // a Field or an Index has a question mark
 };
 
 // Throws Error.
 Syntax parse(std::string_view text);
+// Throws Error for a name or a function that is not known.
+void check(const Syntax& syntax);
+// Whether a step of a Member is one like `.all(x, x > 0)`.
+bool is_comprehension(const Syntax& step);
 
 }  // namespace muster::cel

@@ -25,6 +25,9 @@ const std::vector<std::string>& truths() {
       "1 <= 1 // a comment\n && 2 >= 1.5 && 1 != 2",
       R"(device.attributes["gpu"].age > 1 || true)",
       R"(!(device.attributes["gpu"].age > 1 && false))",
+      R"(int(device.attributes["gpu"].ifName.substring(3, 4)) < 4)",
+      R"(device.attributes["gpu"].numaNodes.map(n, n > 0, [n]).exists(l, l.includes(1)))",
+      R"(device.attributes[?"gpu"].?age.orValue("a-b".split("-", 2).join("").size()) == 2)",
   };
   return all;
 }
@@ -40,7 +43,7 @@ TEST(Cel, NamesWhatIsWrong) {
   for (const auto& [text, words] : std::vector<std::pair<std::string, std::string>>{
            {R"(device.attributes["gpu"].age > 1 || false)", "no such key: age"},
            {"device.driver", "the result to be true or false"},
-           {"[1].all(x, x > 0)", "the function all is not supported"},
+           {"[1].sortBy(x, x) == [1]", "the function sortBy is not supported"},
            {"node.name == 'a'", "the name node is not known"},
            {"1u == 1u", "the number 1u is not supported"},
            {"true &&", "cannot be read at \"&&\""},

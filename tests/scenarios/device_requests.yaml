@@ -74,7 +74,7 @@ objects:
   metadata: {name: odd}
   spec:
     devices:
-      requests: [{name: gpu, exactly: {deviceClassName: gpu, selectors: [{cel: {expression: '[1].exists(x, x > 0)'}}]}}]
+      requests: [{name: gpu, exactly: {deviceClassName: gpu, selectors: [{cel: {expression: 'isURL(device.driver)'}}]}}]
 - {<<: *pod, metadata: {name: odd}, spec: {<<: *small, resourceClaims: [{name: gpu, resourceClaimName: odd}]}}
 - <<: *device_claim
   metadata: {name: classless}
@@ -97,7 +97,7 @@ expect:
       gpu.example.com/cards/a0: no such key: age
   odd:
     reason: >-
-      needs the device claim odd, which cannot be used: a selector: the function exists is not
+      needs the device claim odd, which cannot be used: a selector: the function isURL is not
       supported, or not with these arguments
   classless: {reason: "needs the device claim classless, which names the missing DeviceClass other"}
   claimless: {reason: "needs the device claim claimless, which does not exist"}
