@@ -10,6 +10,8 @@ parts:
     scheduling.k8s.io/group-name, batch.kubernetes.io/job-completion-index,
     gas-*, gpu-fraction*, gpu-memory, nvidia.com/use-gputype, nvidia.com/nouse-gputype,
     pv.kubernetes.io/bind-completed, volume.kubernetes.io/selected-node,
+    volume.beta.kubernetes.io/storage-class, storageclass.kubernetes.io/is-default-class,
+    storageclass.beta.kubernetes.io/is-default-class,
     cluster-autoscaler.kubernetes.io/*, capacity.cluster-autoscaler.kubernetes.io/*,
     cluster.x-k8s.io/cluster-api-autoscaler-*, cluster.x-k8s.io/autoscaling-options-*,
     cluster.x-k8s.io/machine, cluster.x-k8s.io/paused}

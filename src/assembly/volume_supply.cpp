@@ -31,12 +31,6 @@ std::string host_of(const Volume& volume) {
   return {};
 }
 
-bool would_do(const Volume& volume, const Claim& claim) {
-  return volume.terms.size >= claim.terms.size && volume.terms.is_block == claim.terms.is_block &&
-         std::ranges::includes(volume.terms.access_modes, claim.terms.access_modes) &&
-         matches(claim.volumes, volume.labels);
-}
-
 }  // namespace
 
 bool VolumeSupply::set(const Volume& volume, bool exists, std::set<std::string>& nodes) {

@@ -50,8 +50,15 @@ Amount size_in(const Value& value) {
   return value ? parse_amount(kMemory, value.text()).value_or(0) : 0;
 }
 
-VolumeTerms decode_terms(const Value& spec, const Value& size) {
-  VolumeTerms terms{spec["storageClassName"].text(), size_in(size), spec["accessModes"].texts(),
+// The beta annotation goes before the field.
+Value class_named_by(const Value& object) {
+  const Value beta = object["metadata"]["annotations"]["volume.beta.kubernetes.io/storage-class"];
+  return beta ? beta : object["spec"]["storageClassName"];
+}
+
+VolumeTerms decode_terms(const Value& object, const Value& size) {
+  const Value spec = object["spec"];
+  VolumeTerms terms{class_named_by(object).text(), size_in(size), spec["accessModes"].texts(),
                     equals_ignoring_case(spec["volumeMode"].text(), "Block")};
   std::ranges::sort(terms.access_modes);
   return terms;
@@ -60,6 +67,10 @@ VolumeTerms decode_terms(const Value& spec, const Value& size) {
 void decode_class(const Value& object, StorageRule& rule) {
   rule.subject = object["provisioner"].text();
   rule.holds = equals_ignoring_case(object["volumeBindingMode"].text(), "WaitForFirstConsumer");
+  const Value annotations = object["metadata"]["annotations"];
+  rule.is_default =
+      annotations["storageclass.kubernetes.io/is-default-class"].text() == "true" ||
+      annotations["storageclass.beta.kubernetes.io/is-default-class"].text() == "true";
   for (const Value& term : object["allowedTopologies"].items()) {
     if (!rule.reach) rule.reach.emplace();
     Selector& labels = rule.reach->emplace_back().labels;
@@ -69,6 +80,19 @@ void decode_class(const Value& object, StorageRule& rule) {
 }
 
 }  // namespace
+
+bool VolumeTerms::covers(const VolumeTerms& asked) const {
+  return size >= asked.size && is_block == asked.is_block &&
+         std::ranges::includes(access_modes, asked.access_modes);
+}
+
+bool StorageRule::provisions() const {
+  return !subject.empty() && subject != "kubernetes.io/no-provisioner";
+}
+
+bool would_do(const Volume& volume, const Claim& claim) {
+  return volume.terms.covers(claim.terms) && matches(claim.volumes, volume.labels);
+}
 
 StorageRule decode_storage_rule(StorageRule::Kind kind, const Value& object) {
   using enum StorageRule::Kind;
@@ -101,7 +125,8 @@ Claim decode_claim(const Value& object) {
         object["spec"]["accessModes"].texts(),
         [](const std::string& mode) { return equals_ignoring_case(mode, "ReadWriteOncePod"); });
     const Value spec = object["spec"];
-    claim.terms = decode_terms(spec, spec["resources"]["requests"]["storage"]);
+    claim.terms = decode_terms(object, spec["resources"]["requests"]["storage"]);
+    claim.names_class = static_cast<bool>(class_named_by(object));
     claim.volumes = decode_label_selector(spec["selector"]);
     claim.selected_node = object["metadata"]["annotations"][kSelectedNodeAnnotation].text();
     claim.owner_uid = decode_controller(object).value_or(Owner{}).uid;
@@ -117,7 +142,7 @@ Volume decode_volume(const Value& object) {
     }
     add_place_labels(object["metadata"]["labels"], volume.reach);
     const Value spec = object["spec"];
-    volume.terms = decode_terms(spec, spec["capacity"]["storage"]);
+    volume.terms = decode_terms(object, spec["capacity"]["storage"]);
     volume.labels = decode_labels(object["metadata"]["labels"]);
     volume.driver = spec["csi"]["driver"].text();
     if (const Value claim = spec["claimRef"])

@@ -17,6 +17,9 @@ struct VolumeTerms {
   Amount size = 0;
   std::vector<std::string> access_modes = {};  // sorted
   bool is_block = false;
+
+  // Whether a volume has the size and modes that a claim asks for. Classes are not compared.
+  bool covers(const VolumeTerms& asked) const;
 };
 
 // A PersistentVolumeClaim.
@@ -25,7 +28,8 @@ struct Claim {
   std::string volume = {};
   bool bound = false;
   bool lost = false;
-  bool single_pod = false;  // ReadWriteOncePod
+  bool single_pod = false;   // ReadWriteOncePod
+  bool names_class = false;  // an empty name counts, and keeps the default class away
   std::string owner_uid = {};
   VolumeTerms terms = {};
   Selector volumes = {};
@@ -54,11 +58,18 @@ struct StorageRule {
   Kind kind = Kind::Class;
   std::string subject = {};  // a class's provisioner, or a capacity's class
   bool holds = false;        // a class waits for its first consumer; a driver tells its capacity
+  bool is_default = false;   // a class is for the claims that name none
   std::optional<NodeSelector> reach = {};
   Amount size = 0;
   Amounts limits = {};  // of a node's attachments, by driver
   std::string problem = {};
+
+  // Whether a class has a provisioner that makes volumes.
+  bool provisions() const;
 };
+
+// Whether a volume of the claim's class has the size, modes and labels that the claim asks for.
+bool would_do(const Volume& volume, const Claim& claim);
 
 StorageRule decode_storage_rule(StorageRule::Kind kind, const objects::Value& object);
 Claim decode_claim(const objects::Value& object);

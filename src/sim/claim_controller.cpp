@@ -35,14 +35,6 @@ void ClaimController::changed(const Object& object) {
                    for (const Reserver& one : claim.reservers)
                      claims_by_user_[one.uid].insert(claim.metadata.key());
                  },
-                 [&](const Claim& claim) {
-                   if (!claim.bound && !claim.selected_node.empty())
-                     to_bind_.try_emplace(claim.metadata.key());
-                 },
-                 [&](const Volume& volume) {
-                   if (volume.is_available && !volume.claim_uid.empty())
-                     to_bind_[volume.claim] = volume.metadata.name;
-                 },
                  [](const auto& /*other*/) {},
              },
              object);
@@ -57,11 +49,11 @@ void ClaimController::deleted(const Object& object) {
 void ClaimController::run() {
   for (const std::string& uid : std::exchange(to_release_, {})) release(uid);
   for (const std::string& key : std::exchange(to_serve_, {})) serve(key);
-  for (const auto& [key, volume] : std::exchange(to_bind_, {})) bind(key, volume);
+  volumes_.run();
 }
 
 Time ClaimController::wake() const {
-  return to_release_.empty() && to_serve_.empty() && to_bind_.empty() ? kNever : cluster_.now();
+  return to_release_.empty() && to_serve_.empty() ? volumes_.wake() : cluster_.now();
 }
 
 void ClaimController::serve(const std::string& key) {
@@ -111,23 +103,6 @@ void ClaimController::release(const std::string& uid) {
     const bool is_orphaned = claim.owner_uid == uid;
     cluster_.perform({.object = std::move(claim), .deletes = is_orphaned});
   }
-}
-
-// A volume that is made can be reached from anywhere, since nothing here knows its driver's ways.
-void ClaimController::bind(const std::string& key, const std::string& volume) {
-  const Claim* known = cluster_.volume_claim(key);
-  if (!known) return;
-  Claim claim = *known;
-  const Volume* chosen = cluster_.volume(volume);
-  Volume bound =
-      chosen ? *chosen
-             : Volume{.metadata = {.name = "pvc-" + claim.metadata.uid}, .terms = claim.terms};
-  bound.is_available = false;
-  if (!chosen) bound.driver = cluster_.provisioner(claim.terms.storage_class);
-  claim.volume = bound.metadata.name;
-  claim.bound = true;
-  cluster_.update(std::move(bound));
-  cluster_.update(std::move(claim));
 }
 
 }  // namespace muster::sim

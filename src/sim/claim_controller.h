@@ -5,14 +5,17 @@
 #include <string>
 
 #include "sim/cluster.h"
+#include "sim/volume_controller.h"
 
 namespace muster::sim {
 
-// Stands in for the controller that makes ResourceClaims from templates and frees them again, for
-// the one that binds volumes, and for provisioners, which take no time.
+// Stands in for the controller that makes ResourceClaims from templates and frees them again. It
+// also runs the controller for PersistentVolumeClaims.
 class ClaimController final : public Watcher {
  public:
-  explicit ClaimController(Cluster& cluster) : cluster_(cluster) { cluster.add_watcher(*this); }
+  explicit ClaimController(Cluster& cluster) : cluster_(cluster), volumes_(cluster) {
+    cluster.add_watcher(*this);
+  }
 
   void changed(const dialects::Object& object) override;
   void deleted(const dialects::Object& object) override;
@@ -26,16 +29,15 @@ class ClaimController final : public Watcher {
                    const std::vector<dialects::ClaimEntry>& of_group, const std::string& key);
   void serve(const std::string& key);
   void release(const std::string& uid);
-  void bind(const std::string& key, const std::string& volume);
 
   Cluster& cluster_;
+  VolumeController volumes_;
   std::map<std::string, dialects::ClaimTemplate> templates_;
   std::map<std::string, std::set<std::string>> claims_by_user_;  // by uid
   // Pods and groups, by their keys in the cluster.
   std::set<std::string> to_serve_;
   std::set<std::string> lack_templates_;
   std::set<std::string> to_release_;
-  std::map<std::string, std::string> to_bind_;  // claims, with their volume if they have one
 };
 
 }  // namespace muster::sim

@@ -50,6 +50,7 @@ void Cluster::perform(Scenario::Act act) {
                  [&](Pod& pod) { apply(std::move(pod), act.runs_for); },
                  [&](Job& job) { apply(std::move(job), act.runs_for); },
                  [&](dialects::Framework& framework) { apply(std::move(framework), act.runs_for); },
+                 [&](dialects::Claim& claim) { apply(std::move(claim)); },
                  [&](dialects::PodGroup& group) {
                    if (const auto* former = find<dialects::PodGroup>(owners_, key_of(group))) {
                      group.metadata.uid = former->metadata.uid;
@@ -107,9 +108,6 @@ void Cluster::tell(const dialects::Object& object, bool exists) {
   if (const auto* known = std::get_if<dialects::PriorityClass>(&object)) note(*known);
   if (const auto* known = std::get_if<dialects::RuntimeClass>(&object)) note(*known);
   if (const auto* known = std::get_if<dialects::LimitRange>(&object)) note(*known);
-  if (const auto* rule = std::get_if<dialects::StorageRule>(&object);
-      rule && rule->kind == dialects::StorageRule::Kind::Class)
-    provisioners_[rule->metadata.name] = rule->subject;
   for (Watcher* watcher : watchers_) exists ? watcher->changed(object) : watcher->deleted(object);
 }
 
@@ -195,6 +193,18 @@ void Cluster::apply(dialects::Framework framework, std::optional<Duration> runs_
   }
   introduce(framework.metadata, runs_for);
   put(owners_, std::move(framework));
+}
+
+// A later manifest of a bound claim leaves it its volume, unless it has another uid.
+void Cluster::apply(dialects::Claim claim) {
+  const dialects::Claim* former = volume_claim(claim.metadata.key());
+  if (former && former->bound && !claim.bound &&
+      (claim.metadata.uid.empty() || claim.metadata.uid == former->metadata.uid)) {
+    claim.metadata.uid = former->metadata.uid;
+    claim.volume = former->volume;
+    claim.bound = true;
+  }
+  update(std::move(claim));
 }
 
 void Cluster::end_framework(const std::string& key) {
@@ -326,11 +336,6 @@ const dialects::Claim* Cluster::volume_claim(const std::string& key) const {
 
 const dialects::Volume* Cluster::volume(const std::string& name) const {
   return find<dialects::Volume>(volumes_, name);
-}
-
-std::string Cluster::provisioner(const std::string& storage_class) const {
-  const auto known = provisioners_.find(storage_class);
-  return known == provisioners_.end() ? "" : known->second;
 }
 
 std::vector<const Pod*> Cluster::pods_in(const std::string& space) const {

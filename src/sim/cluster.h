@@ -60,7 +60,6 @@ class Cluster {
   const dialects::ResourceClaim* device_claim(const std::string& key) const;
   const dialects::Claim* volume_claim(const std::string& key) const;
   const dialects::Volume* volume(const std::string& name) const;
-  std::string provisioner(const std::string& storage_class) const;
   std::vector<const dialects::Pod*> pods_in(const std::string& space) const;
   dialects::PodTemplate with_defaults(const dialects::Pod& pod) const;
   static std::string key_of(const std::string& space, const dialects::Owner& framework) {
@@ -96,6 +95,7 @@ class Cluster {
   void apply(dialects::Pod pod, std::optional<Duration> runs_for);
   void apply(dialects::Job job, std::optional<Duration> runs_for);
   void apply(dialects::Framework framework, std::optional<Duration> runs_for);
+  void apply(dialects::Claim claim);
   void remove(const dialects::Object& object);
   void start(dialects::Pod& pod) const;
   template <typename Edit>
@@ -158,7 +158,6 @@ class Cluster {
   Store volume_claims_;
   Store volumes_;
   Store policies_;
-  std::map<std::string, std::string> provisioners_;  // by class
   Store owners_;  // frameworks and groups, by "type/namespace/name"
   absl::flat_hash_map<std::string, Duration> run_times_;  // by uid
   uint64_t revision_ = 0;

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "sim/cluster.h"
+
+namespace muster::sim {
+
+// Stands in for the admission plugin that gives a claim the default StorageClass, for the
+// PersistentVolume controller, and for provisioners, which take no time.
+class VolumeController final : public Watcher {
+ public:
+  explicit VolumeController(Cluster& cluster) : cluster_(cluster) { cluster.add_watcher(*this); }
+
+  void changed(const dialects::Object& object) override;
+  void deleted(const dialects::Object& object) override;
+
+  void run();
+  Time wake() const;
+
+ private:
+  void note(const dialects::Claim& claim);
+  void note(const dialects::Volume& volume);
+  void note(dialects::StorageRule storage_class);
+  void reserve(const std::string& name);
+  void sync(dialects::Claim claim);
+  void bind(dialects::Claim claim, dialects::Volume volume);
+
+  // Each is null if there is none.
+  const dialects::StorageRule* default_class() const;
+  const dialects::Volume* prebound_volume(const dialects::Claim& claim) const;
+  const dialects::Volume* smallest_volume(const dialects::Claim& claim) const;
+
+  Cluster& cluster_;
+  std::map<std::string, dialects::StorageRule> classes_;
+  std::set<std::string> unbound_;                             // claims
+  std::set<std::string> unclaimed_;                           // volumes that any claim may take
+  std::map<std::string, std::set<std::string>> prebound_;     // volumes, by their claimRef
+  std::map<std::string, std::string> claims_by_volume_name_;  // of bound claims
+  std::set<std::string> to_reserve_;                          // volumes
+  std::set<std::string> to_sync_;                             // claims
+  bool supply_changed_ = false;                               // so every unbound claim is synced
+};
+
+}  // namespace muster::sim
