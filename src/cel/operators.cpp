@@ -88,7 +88,7 @@ bool equal(const Value& left, const Value& right) {
   if (const auto* version = std::get_if<Version>(&left))
     return *version == std::get<Version>(right);
   if (const auto* map = std::get_if<MapRef>(&left)) {
-    const MapRef& other = std::get<MapRef>(right);
+    const auto& other = std::get<MapRef>(right);
     const auto is_same = [](const auto& one, const auto& two) {
       return one.first == two.first && equal(one.second, two.second);
     };
