@@ -137,7 +137,10 @@ kinds:
   ResourceSlice.resource.k8s.io: *plain
   ResourceClaim.resource.k8s.io:
     spec: *claim
-    status: {reservedFor, allocation: {nodeSelector, devices: {results}}}
+    status:
+      reservedFor:
+      allocation: {nodeSelector, devices: {results}}
+      devices: {driver, pool, device, conditions: *conditions}
   ResourceClaimTemplate.resource.k8s.io: {spec: {metadata: *metadata, spec: *claim}}
 
   Topology.kueue.x-k8s.io: *plain

@@ -111,20 +111,20 @@ class Assembler {
   const Storage& storage() const { return storage_; }
   // Those that a bound pod shares or has claimed, by names that are unique within its node.
   std::vector<std::string> devices_of(const PodRecord& record) const;
+  // With an equal part of each claim that it shares with other bound pods.
+  double accelerators_of(const PodRecord& record) const;
   const Shelf& shelf() const { return shelf_; }
   const Fleet& fleet() const { return fleet_; }
-  // Gives a node that does not exist yet the devices that follow from what it offers.
-  void furnish_future(Node& node) const;
   const std::map<Identity, Assembly>& assemblies() const { return assemblies_; }
   const Chronicle& chronicle() const { return chronicle_; }
   // By the key of their LocalQueue, which need not exist.
   const std::map<std::string, std::set<WorkloadId>>& queued() const { return queued_; }
 
  private:
-  // The occupant that holds the devices of an allocated claim.
+  // Of a claim whose devices are on a node.
   struct ClaimSeat {
-    PodId holder = PodId::None;
-    bool is_apart = false;  // it is no pod
+    PodId occupant = PodId::None;  // that holds them while none of its pods is bound
+    bool has_had_pods = false;
   };
 
   // assembler.cpp
@@ -150,12 +150,10 @@ class Assembler {
   void untie(PodRecord& record);
   void forget_user(PodRecord& record);
   void touch_claims(const PodRecord& record);
-  bool stands_for(const PodRecord& record, const DeviceClaim& claim) const;
   void settle_devices();
   void furnish_for_moulds();
   void add_extended_users(std::set<PodId>& users) const;
   void derive_again(PodId user);
-  std::vector<const PodRecord*> users_of(const std::string& claim) const;
   void seat_claim(const std::string& key);
   Grants grants_of(const PodRecord& record) const;
 
@@ -163,7 +161,8 @@ class Assembler {
   void set_node(dialects::NodeObject object, bool exists);
   void set_topology(dialects::TopologyObject object, bool exists);
   void furnish(Node node);
-  void refurnish(const std::set<std::string>& nodes, bool all);
+  CardSizes cards_in(const Flavor& flavor) const;
+  void refurnish(const Inventory::News& news);
   void settle_nodes(Time now);
   bool is_advised(const PodRecord& record) const;
   void advise(PodRecord& record, PodShape& shape);
@@ -225,7 +224,7 @@ class Assembler {
   void mark_queued();
   void file_under_queue(Assembly& assembly);
   void cast_mould(Assembly& assembly);
-  void shape_mould(PodRecord& mould, dialects::Pod pod, const Assembly& owner, int pods);
+  void shape_mould(PodRecord& mould, dialects::Pod pod, const Assembly& owner);
 
   // assembler_tenants.cpp
   bool set_for_tenants(const dialects::Object& object, bool exists);
@@ -271,6 +270,9 @@ class Assembler {
   Claims claims_{inventory_, settings_};
   Wishes wishes_{inventory_, claims_, settings_};
   std::map<std::string, ClaimSeat> claim_seats_;
+  std::set<std::string> claims_to_seat_;
+  std::vector<Flavor> flavors_;  // as the engine has them
+  bool cards_changed_ = false;   // or the labels of their nodes
   Dependencies dependencies_;
   Chronicle chronicle_{engine_, dependencies_};
 

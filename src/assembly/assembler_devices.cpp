@@ -13,16 +13,6 @@ using namespace dialects;
 // How long a controller may take to free the claim of a pod that is gone.
 constexpr Duration kTimeToFree = std::chrono::seconds(30);
 
-// The first that is on the node; null if there is none, or the bound ones are of several workloads.
-const PodRecord* sole_holder(std::vector<const PodRecord*> users, const std::string& node) {
-  std::erase_if(users, [](const PodRecord* user) { return !user->pod.bound(); });
-  if (users.empty() || users[0]->pod.spec.node != node) return nullptr;
-  const auto is_kin = [&](const PodRecord* user) {
-    return user == users[0] || (user->assembly && user->assembly == users[0]->assembly);
-  };
-  return std::ranges::all_of(users, is_kin) ? users[0] : nullptr;
-}
-
 }  // namespace
 
 bool Assembler::set_for_devices(const Object& object, bool exists) {
@@ -58,8 +48,7 @@ std::optional<Blocker> Assembler::constrain(PodRecord& record, PodProfile& profi
   std::optional<Blocker> blocker = storage_.constrain(pod, shape, profile.labels);
   if (has_devices) {
     auto ties = std::make_shared<DeviceTies>();
-    const auto leads = [&](const DeviceClaim& claim) { return stands_for(record, claim); };
-    std::optional<Blocker> own = wishes_.constrain(pod, leads, shape, profile.labels, *ties);
+    std::optional<Blocker> own = wishes_.constrain(pod, shape, profile.labels, *ties);
     if (!blocker) blocker = std::move(own);
     claims_.follow(ties->topics, record.user());
     untie(record);
@@ -80,7 +69,7 @@ void Assembler::forget_user(PodRecord& record) {
   untie(record);
 }
 
-// Who holds a claim's devices, and who stands for them, goes by its users.
+// Whether a claim needs an occupant of its own goes by its users.
 void Assembler::touch_claims(const PodRecord& record) {
   if (!record.ties || record.id == PodId::None) return;
   for (const Claims::Topic& topic : record.ties->topics) {
@@ -89,17 +78,8 @@ void Assembler::touch_claims(const PodRecord& record) {
     const bool is_remote = claim->allocation
                                ? claims_.node_of(*claim->allocation) == Inventory::kNetwork
                                : !record.ties->remote.empty();
-    if (!is_remote) claims_.touch(topic);
+    if (!is_remote) claims_to_seat_.insert(topic);
   }
-}
-
-bool Assembler::stands_for(const PodRecord& record, const DeviceClaim& claim) const {
-  if (record.id == PodId::None) return record.moulded_pods == 1;
-  for (const PodId id : claims_.followers(claim.key)) {
-    const PodRecord* other = pod(id);
-    if (other && other->pod.live() && other->home == record.home) return id >= record.id;
-  }
-  return true;
 }
 
 // Deriving may ask for new traits, and furnishing may tell the size of a card.
@@ -108,7 +88,8 @@ void Assembler::settle_devices() {
     Inventory::News news = inventory_.take_news();
     Storage::News stored = storage_.take_news();
     news.nodes.merge(stored.nodes);
-    refurnish(news.nodes, news.all_nodes || stored.all_nodes);
+    news.all_nodes |= stored.all_nodes;
+    refurnish(news);
     if (news.users) claims_.touch(Claims::kAnyDevice);
     const std::set<Claims::Topic> topics = claims_.take_touched();
     std::set<PodId>& users = stored.users;
@@ -116,16 +97,14 @@ void Assembler::settle_devices() {
       users.insert(claims_.followers(topic).begin(), claims_.followers(topic).end());
     if (std::exchange(rederives_all_, false) || news.all_pods) add_extended_users(users);
     for (const PodId id : users) derive_again(id);
-    for (const Claims::Topic& topic : topics) seat_claim(topic);
+    claims_to_seat_.insert(topics.begin(), topics.end());
+    for (const std::string& key : std::exchange(claims_to_seat_, {})) seat_claim(key);
     is_settled = topics.empty() && users.empty() && news.nodes.empty() && !news.all_nodes;
   }
 }
 
 // What follows from that for pods is left to the next flush.
-void Assembler::furnish_for_moulds() {
-  const Inventory::News news = inventory_.take_news();
-  refurnish(news.nodes, news.all_nodes);
-}
+void Assembler::furnish_for_moulds() { refurnish(inventory_.take_news()); }
 
 void Assembler::add_extended_users(std::set<PodId>& users) const {
   for (const auto& [id, record] : pods_) {
@@ -147,53 +126,51 @@ void Assembler::derive_again(PodId user) {
   if (record->assembly) changes_.pods.push_back(user);
 }
 
-std::vector<const PodRecord*> Assembler::users_of(const std::string& claim) const {
-  std::vector<const PodRecord*> users;
-  for (const PodId id : claims_.followers(claim)) {
-    if (const PodRecord* user = pod(id); user && !user->pod.ended()) users.push_back(user);
-  }
-  return users;
-}
-
-// Devices ride on a pod whose workload alone uses them, so that evicting it is seen to free them.
-// Otherwise the claim is an occupant of its own.
+// A claim's devices are taken by its bound pods, so that evicting all of those is seen to free
+// them. While it has none, the claim is an occupant of its own.
 void Assembler::seat_claim(const std::string& key) {
   const ResourceClaim* claim = claims_.find(key);
   const Allocation* allocation = claim && claim->allocation ? &*claim->allocation : nullptr;
   const std::string node = allocation ? claims_.node_of(*allocation) : Inventory::kNetwork;
   if (allocation) changes_.claims.push_back(key);
-  const auto former = claim_seats_.extract(key);
-  const bool was_apart = former && former.mapped().is_apart;
-  const std::vector<const PodRecord*> users =
-      node == Inventory::kNetwork ? std::vector<const PodRecord*>() : users_of(key);
-  if (const PodRecord* holder = sole_holder(users, node)) {
-    claim_seats_[key] = {holder->id};
-    occupy(*holder, false);
-  } else if (node != Inventory::kNetwork) {
-    const PodId id = was_apart ? former.mapped().holder : PodId{++last_id_};
-    claim_seats_[key] = {id, true};
-    Occupant occupant = bare_occupant(node, allocation->grants);
-    if (former && users.empty()) occupant.state = Occupant::State::Terminating;
+  const auto runs_there = [&](PodId id) {
+    const PodRecord* user = pod(id);
+    return user && !user->pod.ended() && user->pod.spec.node == node;
+  };
+  ClaimSeat& seat = claim_seats_[key];
+  const bool is_on_node = node != Inventory::kNetwork;
+  if (is_on_node && std::ranges::none_of(claims_.followers(key), runs_there)) {
+    if (seat.occupant == PodId::None) seat.occupant = PodId{++last_id_};
+    Occupant occupant = bare_occupant(node, claims_.grants_of({.key = key, .object = claim}));
+    if (seat.has_had_pods) occupant.state = Occupant::State::Terminating;
     occupant.grace_period = kTimeToFree;
-    engine_.set_occupant(id, occupant);
+    return engine_.set_occupant(seat.occupant, occupant);
   }
-  if (!former || (claim_seats_.contains(key) && claim_seats_[key].holder == former.mapped().holder))
-    return;
-  if (was_apart) engine_.remove_occupant(former.mapped().holder);
-  if (const PodRecord* record = pod(former.mapped().holder)) occupy(*record, false);
+  if (seat.occupant != PodId::None) engine_.remove_occupant(seat.occupant);
+  seat = {.has_had_pods = true};
+  if (!is_on_node) claim_seats_.erase(key);
 }
 
 Grants Assembler::grants_of(const PodRecord& record) const {
   if (!record.ties) return record.pod.grants;
-  std::vector<Grant> grants = record.pod.grants ? *record.pod.grants : std::vector<Grant>();
-  for (const Claims::Topic& topic : record.ties->topics) {
-    const auto seat = claim_seats_.find(topic);
-    const ResourceClaim* claim = claims_.find(topic);
-    if (seat != claim_seats_.end() && seat->second.holder == record.id && claim &&
-        claim->allocation)
-      std::ranges::copy(claim->allocation->grants, std::back_inserter(grants));
+  std::vector<Grant> grants = *record.pod.grants;
+  for (const DeviceClaim& claim : claims_.of(record.pod)) {
+    if (claim.allocation()) std::ranges::copy(claims_.grants_of(claim), std::back_inserter(grants));
   }
-  return grants.empty() ? Grants() : Grants(std::move(grants));
+  return Grants::unless_blank(std::move(grants));
+}
+
+double Assembler::accelerators_of(const PodRecord& record) const {
+  auto thousandths = static_cast<double>(record.shape().thousandths());
+  for (const SharedClaim& claim : record.shape().shared_claims) {
+    const auto users = std::ranges::count_if(claims_.followers(claim.name), [&](PodId id) {
+      return pod(id) && pod(id)->pod.bound() && !pod(id)->pod.ended();
+    });
+    if (users > 1)
+      thousandths -=
+          static_cast<double>(claim.thousandths * (users - 1)) / static_cast<double>(users);
+  }
+  return thousandths / kWholeCard;
 }
 
 std::vector<std::string> Assembler::devices_of(const PodRecord& record) const {

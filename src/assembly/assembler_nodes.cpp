@@ -1,5 +1,7 @@
 // The assembler's part in nodes: their network, their health, and the advice about them.
 
+#include <algorithm>
+
 #include "assembly/assembler.h"
 
 namespace muster::assembly {
@@ -13,11 +15,13 @@ constexpr const char* kRecognised = "(from node labels)";
 void Assembler::set_node(dialects::NodeObject object, bool exists) {
   const std::string& name = object.metadata.name;
   const engine::Ledger& ledger = engine_.ledger();
-  if (const engine::NodeId id = ledger.find_node(name); id != engine::kNone && ledger.exists(id))
-    network_labels_.count(ledger.node(id).labels, -1);
+  const engine::NodeId known = ledger.find_node(name);
+  if (known != engine::kNone && ledger.exists(known))
+    network_labels_.count(ledger.node(known).labels, -1);
   telemetry_.set(object, exists);
   network_changed_ = true;
   if (!exists) {
+    cards_changed_ |= inventory_.card_sizes().contains(name);
     inventory_.note_cards({.name = name});
     if (health_.not_ready_since(name) != kNever) note_readiness(name);
     health_.forget(name);
@@ -26,8 +30,7 @@ void Assembler::set_node(dialects::NodeObject object, bool exists) {
   }
   const bool was_failing = health_.is_failing(name);
   if (health_.set(object)) note_readiness(name);
-  const engine::NodeId known = engine_.ledger().find_node(name);
-  const bool is_back = known != engine::kNone && !engine_.ledger().exists(known);
+  const bool is_back = known != engine::kNone && !ledger.exists(known);
   if (is_back || health_.is_failing(name) != was_failing) recast_gangs_on(name);
   network_labels_.count(object.node.labels, 1);
   hyper_nodes_.label(object.node);
@@ -48,26 +51,37 @@ void Assembler::set_topology(dialects::TopologyObject object, bool exists) {
 }
 
 void Assembler::furnish(Node node) {
+  bool has_cards = inventory_.card_sizes().contains(node.name);
   inventory_.furnish(node);
+  has_cards |= inventory_.card_sizes().contains(node.name);
   storage_.furnish(node);
   health_.furnish(node);
   const uint64_t before = engine_.ledger().revision();
   engine_.set_node(std::move(node));
-  if (before != engine_.ledger().revision()) fleet_.note_change();
+  if (before == engine_.ledger().revision()) return;
+  fleet_.note_change();
+  cards_changed_ |= has_cards;
 }
 
-void Assembler::furnish_future(Node& node) const {
-  if (inventory_.shares_whole_gpus() && node.allocatable[kGpu] > 0)
-    node.devices = Boxed(dialects::cards_of_whole_gpus(node));
+CardSizes Assembler::cards_in(const Flavor& flavor) const {
+  const engine::Ledger& ledger = engine_.ledger();
+  CardSizes sizes;
+  for (const auto& [name, own] : inventory_.card_sizes()) {
+    if (std::ranges::includes(ledger.node(ledger.find_node(name)).labels, flavor.node_labels))
+      sizes.add(own);
+  }
+  return sizes;
 }
 
-void Assembler::refurnish(const std::set<std::string>& nodes, bool all) {
+void Assembler::refurnish(const Inventory::News& news) {
+  // The nodes that could be bought are furnished anew as well.
+  if (news.traits || news.all_nodes) fleet_.note_change();
   const engine::Ledger& ledger = engine_.ledger();
   const auto again = [&](engine::NodeId node) {
     if (node != engine::kNone && ledger.exists(node)) furnish(ledger.node(node));
   };
-  for (engine::NodeId node = 0; all && node < ledger.node_limit(); ++node) again(node);
-  for (const std::string& name : all ? std::set<std::string>() : nodes)
+  for (engine::NodeId node = 0; news.all_nodes && node < ledger.node_limit(); ++node) again(node);
+  for (const std::string& name : news.all_nodes ? std::set<std::string>() : news.nodes)
     again(ledger.find_node(name));
 }
 

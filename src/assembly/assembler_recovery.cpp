@@ -96,7 +96,7 @@ void Assembler::note_readiness(const std::string& node) {
 }
 
 void Assembler::settle_health(Time now) {
-  refurnish(health_.settle(now), false);
+  refurnish({.nodes = health_.settle(now)});
   Blame::Findings findings = blame_.settle(pods_, health_, now);
   changes_.blamed = std::move(findings.nodes);
   for (const auto& [id, node] : findings.to_shun) {

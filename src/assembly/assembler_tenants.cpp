@@ -144,10 +144,15 @@ void Assembler::mark_tenants() {
 void Assembler::plant_queues() {
   forest_changed_ |= volcano_.take_growth();
   forest_changed_ |= yunikorn_.take_growth();
+  for (const Flavor& flavor :
+       std::exchange(cards_changed_, false) ? flavors_ : std::vector<Flavor>())
+    forest_changed_ |= flavor.cards != cards_in(flavor);
   if (!std::exchange(forest_changed_, false)) return;
   QueueForest forest = book_.forest();
   volcano_.plant(forest);
   yunikorn_.plant(forest);
+  for (Flavor& flavor : forest.flavors) flavor.cards = cards_in(flavor);
+  flavors_ = forest.flavors;
   engine_.set_queues(std::move(forest));
 }
 

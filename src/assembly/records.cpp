@@ -10,10 +10,10 @@ Identity Identity::of(const std::string& space, const std::string& name, std::st
   return {space, name, Kind::Other, std::string(type)};
 }
 
-double PodRecord::accelerators() const {
-  const PodShape& shape = profile ? *profile->shape : *pod.spec.shape;
-  return static_cast<double>(shape.requests.accelerators() + shape.charges.accelerators()) +
-         static_cast<double>(shape.charges[kGpuThousandths]) / 1000;
+// A bare template knows only what its containers name, and nothing of its claims.
+const PodShape& Assembly::pod_shape() const {
+  if (mould) return mould->shape();
+  return pods.empty() ? *job->pods.shape : pods.begin()->second->shape();
 }
 
 bool Assembly::has_live_pods() const {

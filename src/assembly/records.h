@@ -72,15 +72,13 @@ struct PodRecord {
   bool has_lost_readiness = false;
   std::shared_ptr<const DeviceTies> ties = {};
   std::shared_ptr<const Inquiry> inquiry = {};
-  // Of a mould, which has no id: whose it is, and how many pods will be made from it.
-  WorkloadId moulded_for = WorkloadId::None;
-  int moulded_pods = 0;
+  WorkloadId moulded_for = WorkloadId::None;  // of a mould, which has no id
 
   PodId user() const { return id == PodId::None ? static_cast<PodId>(moulded_for) : id; }
   bool waiting() const { return steered && pod.live() && !pod.bound(); }
   bool running() const { return pod.live() && pod.bound(); }
-  // With those that it claims, and parts of a GPU.
-  double accelerators() const;
+  // With what its claims and its cards add.
+  const PodShape& shape() const { return profile ? *profile->shape : *pod.spec.shape; }
 };
 
 using Records = std::vector<PodRecord*>;
@@ -252,6 +250,8 @@ struct Assembly {
   Course course = {};
 
   const dialects::Pod& first_pod() const { return pods.begin()->second->pod; }
+  // Of a Job, or of work that has a pod.
+  const PodShape& pod_shape() const;
   bool has_live_pods() const;
   void note_collected(const dialects::Pod& pod);
   void shun(const std::string& node);

@@ -4,19 +4,13 @@
 
 #include <fmt/format.h>
 
+#include "assembly/claim_terms.h"
+
 namespace muster::assembly {
 namespace {
 
 std::string claim_key(const dialects::Pod& pod, const dialects::ClaimUse& use) {
   return pod.metadata.space + '/' + pod.claim_name(use);
-}
-
-// The pods of such a claim shun each other across the whole cluster. No real label has a space.
-void allow_one_pod(const dialects::Claim& claim, PodShape& shape, Labels& labels) {
-  const std::string label = "claim " + claim.metadata.name;
-  labels.set(label, "used");
-  shape.peer_terms.push_back({.kind = PeerTerm::Kind::AntiAffinity,
-                              .pods = {.labels = {{label, Operator::In, {"used"}}}}});
 }
 
 std::string fault_of(const dialects::Claim* claim, const dialects::Pod& pod,
@@ -36,7 +30,7 @@ void Storage::set(const dialects::Claim& claim, bool exists) {
     claims_by_volume_.erase({known.mapped().volume, key});
   unbound_.erase(key);
   touch_claim(key);
-  if (!exists) return;
+  if (!exists) return forget_if_unused(key);
   claims_by_volume_.emplace(claim.volume, key);
   claims_.emplace(key, claim);
   if (!claim.bound) unbound_.insert(key);
@@ -79,11 +73,40 @@ void Storage::touch_claim(const std::string& key) {
 }
 
 void Storage::add_user(PodId id, const dialects::Pod& pod) {
-  for (const auto& use : pod.spec.common->claims) users_by_claim_.emplace(claim_key(pod, use), id);
+  for (const auto& use : pod.spec.common->claims) {
+    const std::string key = claim_key(pod, use);
+    const auto other = users_by_claim_.lower_bound({key, PodId::None});
+    const bool has_other =
+        other != users_by_claim_.end() && other->first == key && other->second != id;
+    // A template stands for all the pods that will be made from it.
+    const bool is_shared = !use.ephemeral && (has_other || pod.metadata.uid.empty());
+    if (is_shared && shared_.insert(key).second) touch_claim(key);
+    users_by_claim_.emplace(key, id);
+  }
 }
 
 void Storage::remove_user(PodId id, const dialects::Pod& pod) {
-  for (const auto& use : pod.spec.common->claims) users_by_claim_.erase({claim_key(pod, use), id});
+  for (const auto& use : pod.spec.common->claims) {
+    const std::string key = claim_key(pod, use);
+    users_by_claim_.erase({key, id});
+    forget_if_unused(key);
+  }
+}
+
+// A claim stays shared for as long as it exists, so that its pods' shapes do not change to and fro.
+void Storage::forget_if_unused(const std::string& key) {
+  const auto user = users_by_claim_.lower_bound({key, PodId::None});
+  if (!claims_.contains(key) && (user == users_by_claim_.end() || user->first != key))
+    shared_.erase(key);
+}
+
+// Only a claim that is shared has its name in the shape, since pods of unlike shapes cost more to
+// place.
+void Storage::take_room(const dialects::Claim& claim, const Resources& requests,
+                        PodShape& shape) const {
+  const std::string key = claim.metadata.key();
+  if (requests == Resources{} || !shared_.contains(key)) return shape.requests.add(requests);
+  shape.shared_claims.push_back({"volume " + key, requests});
 }
 
 const dialects::Claim* Storage::claim(const std::string& key) const {
@@ -98,10 +121,10 @@ std::optional<Blocker> Storage::constrain(const dialects::Pod& pod, PodShape& sh
   for (const dialects::ClaimUse& use : pod.spec.common->claims) {
     const dialects::Claim* known = claim(claim_key(pod, use));
     if (known && !seen.insert(known).second) continue;
-    if (known && known->single_pod) allow_one_pod(*known, shape, labels);
+    if (known && known->single_pod) allow_one_pod("claim " + known->metadata.name, shape, labels);
     std::string fault = fault_of(known, pod, use);
     if (fault.empty())
-      fault = known->bound ? reach_volume(*known, shape) : await_volume(*known, shape);
+      fault = known->bound ? reach_volume(*known, shape) : await_volume(*known, shape, labels);
     if (fault.empty() || blocker) continue;
     blocker = {Blocker::Kind::Incomplete,
                fmt::format("needs the claim {}, which {}", pod.claim_name(use), fault)};
@@ -115,16 +138,19 @@ std::string Storage::reach_volume(const dialects::Claim& claim, PodShape& shape)
   if (!volume->problem.empty())
     return "is bound to a volume that cannot be read: " + volume->problem;
   std::ranges::copy(volume->reach, std::back_inserter(shape.node_rules.volumes));
-  shape.requests.add(supply_.attachment(volume->driver));
+  take_room(claim, supply_.attachment(volume->driver), shape);
   return {};
 }
 
-std::string Storage::await_volume(const dialects::Claim& claim, PodShape& shape) const {
+std::string Storage::await_volume(const dialects::Claim& claim, PodShape& shape,
+                                  Labels& labels) const {
   if (!supply_.waits_for_pod(claim)) return "is not bound to a volume";
   VolumeSupply::Prospect prospect = supply_.prospect_of(claim);
   if (prospect.reach.empty()) return "finds no volume, and no room to make one";
   shape.node_rules.volumes.push_back(std::move(prospect.reach));
-  shape.requests.add(prospect.requests);
+  take_room(claim, prospect.requests, shape);
+  if (prospect.is_local && shared_.contains(claim.metadata.key()))
+    keep_on_one_node("volume " + claim.metadata.name, shape, labels);
   return {};
 }
 

@@ -39,15 +39,18 @@ class Storage {
 
  private:
   void touch_claim(const std::string& key);
+  void forget_if_unused(const std::string& key);
+  void take_room(const dialects::Claim& claim, const Resources& requests, PodShape& shape) const;
   // Both return what is wrong, as the end of a sentence about the claim; empty if nothing is.
   std::string reach_volume(const dialects::Claim& claim, PodShape& shape) const;
-  std::string await_volume(const dialects::Claim& claim, PodShape& shape) const;
+  std::string await_volume(const dialects::Claim& claim, PodShape& shape, Labels& labels) const;
 
   VolumeSupply supply_;
   std::map<std::string, dialects::Claim> claims_;
   std::set<std::pair<std::string, std::string>> claims_by_volume_;
   std::set<std::pair<std::string, PodId>> users_by_claim_;
   std::set<std::string> unbound_;
+  std::set<std::string> shared_;  // claims that several pods have named
   bool supply_changed_ = false;
   News news_;
 };

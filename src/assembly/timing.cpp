@@ -101,9 +101,8 @@ std::string likeness_of(const Assembly& assembly) {
   }
   const dialects::Job* job = assembly.job.get();
   const std::string& prefix = (job ? job->metadata : assembly.first_pod().metadata).name_prefix;
-  const dialects::PodTemplate& pods = job ? job->pods : assembly.first_pod().spec;
   return fmt::format("{} {}x{}", prefix.empty() ? stem : prefix, job ? job->parallelism : 1,
-                     pods.shape->requests.accelerators());
+                     static_cast<double>(assembly.pod_shape().thousandths()) / kWholeCard);
 }
 
 std::optional<Fate> fate_of(const Assembly& assembly) {

@@ -9,8 +9,6 @@ using dialects::Claim;
 using dialects::StorageRule;
 using dialects::Volume;
 
-constexpr std::string_view kNoProvisioner = "kubernetes.io/no-provisioner";
-
 std::string local_resource(const std::string& storage_class) {
   return std::string(kVolumes) + "of-class-" + storage_class;
 }
@@ -80,6 +78,15 @@ void VolumeSupply::furnish(Node& node) const {
   }
 }
 
+void VolumeSupply::furnish_future(Node& node) const {
+  const Resources like = node.allocatable;
+  furnish(node);
+  for (const auto& [driver, nodes] : limits_) {
+    const std::string resource = attach_resource(driver);
+    if (like[resource] > 0) node.allocatable.set(resource, like[resource]);
+  }
+}
+
 const Volume* VolumeSupply::volume(const std::string& name) const {
   const auto known = volumes_.find(name);
   return known == volumes_.end() ? nullptr : &known->second;
@@ -119,9 +126,8 @@ VolumeSupply::Prospect VolumeSupply::prospect_of(const Claim& claim) const {
         are_all_local && volume->claim.empty() && local_volumes_.contains(host_of(*volume));
   }
   prospect.reach.assign(terms.begin(), terms.end());
-  // Pods that share a claim would each take one.
-  if (are_all_local && std::ranges::count(claim.terms.access_modes, "ReadWriteMany") == 0)
-    prospect.requests.set(local_resource(claim.terms.storage_class), 1);
+  prospect.is_local = are_all_local;
+  if (are_all_local) prospect.requests.set(local_resource(claim.terms.storage_class), 1);
   return prospect;
 }
 
@@ -141,7 +147,7 @@ std::vector<const Volume*> VolumeSupply::volumes_for(const Claim& claim) const {
 
 NodeSelector VolumeSupply::provisioning_reach(const Claim& claim) const {
   const StorageRule& storage_class = *rule(Kind::Class, claim.terms.storage_class);
-  if (storage_class.subject.empty() || storage_class.subject == kNoProvisioner) return {};
+  if (!storage_class.provisions()) return {};
   NodeSelector allowed = storage_class.reach.value_or(any_node());
   const StorageRule* driver = rule(Kind::Driver, storage_class.subject);
   if (!driver || !driver->holds) return allowed;

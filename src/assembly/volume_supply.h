@@ -16,6 +16,7 @@ class VolumeSupply {
   struct Prospect {
     NodeSelector reach = {};
     Resources requests = {};
+    bool is_local = false;  // each volume that it could get is on one node
   };
 
   // Returns whether that matters to unbound claims, and adds the nodes that must be furnished
@@ -24,6 +25,8 @@ class VolumeSupply {
   void set(const dialects::StorageRule& rule, bool exists);
   // Attachments and unused local volumes count as resources, so that a gang's pods add up.
   void furnish(Node& node) const;
+  // A node that is yet to be bought has no local volumes, and the limits of the one it is like.
+  void furnish_future(Node& node) const;
 
   // Null if it does not exist.
   const dialects::Volume* volume(const std::string& name) const;

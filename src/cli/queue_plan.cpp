@@ -70,7 +70,7 @@ class EvictionRehearsal final : public sim::Watcher {
     if (reason.empty() && parent) reason = cause_for(*parent);
     losses_[pod->metadata.uid] = {
         *whole.identity, whole.kind_name(), admission ? admission->queue : "",
-        reason.empty() ? "had pods moved" : reason, record->accelerators()};
+        reason.empty() ? "had pods moved" : reason, cache().accelerators_of(*record)};
   }
 
   void deleted(const dialects::Object& /*object*/) override {}

@@ -145,7 +145,7 @@ bool Descheduler::carry_out(const assembly::Assembly& assembly, const Move& move
   const engine::Brake& brake = engine_.brake();
   if (bears_loss(assembly, move.pods.size()) &&
       engine_.can_move(assembly.id, {move.pods, move.shunned_nodes, move.is_urgent})) {
-    const Amount toll = engine_.accelerators_of(move.pods);
+    const Amount toll = engine_.thousandths_of(move.pods);
     if (!brake.lets_evict(toll)) return false;
     engine_.count_eviction(toll, now);
     const std::string message = fmt::format(
@@ -157,7 +157,7 @@ bool Descheduler::carry_out(const assembly::Assembly& assembly, const Move& move
     announcer_.warn(assembly, "Moved", message);
     return true;
   }
-  if (!brake.lets_evict(engine_.accelerators_of(assembly.id)) ||
+  if (!brake.lets_evict(engine_.thousandths_of(assembly.id)) ||
       !engine_.can_move(assembly.id, {{}, move.shunned_nodes, move.is_urgent}))
     return false;
   engine_.order_eviction(assembly.id, {Eviction::Cause::SickNode, move.cause});

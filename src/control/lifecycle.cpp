@@ -245,7 +245,7 @@ class Lifecycle {
   bool passes_brake(const Grounds& grounds) {
     const bool runs = assembly_.is_dispatched ? record_.admitted() : assembly_.has_live_pods();
     if (grounds.is_exempt || !runs) return true;
-    const Amount toll = engine_.accelerators_of(assembly_.id);
+    const Amount toll = engine_.thousandths_of(assembly_.id);
     is_reprieved_ = !engine_.brake().lets_evict(has_paid_ ? 0 : toll);
     if (is_reprieved_) change_.status = record_.status;
     toll_ = is_reprieved_ ? 0 : toll;

@@ -10,7 +10,7 @@ namespace muster::control {
 struct Move {
   std::optional<Action> action = {};
   Time wake = kNever;
-  Amount evicts = 0;          // accelerators, which the engine has not counted
+  Amount evicts = 0;          // thousandths of an accelerator, which the engine has not counted
   bool is_reprieved = false;  // it would be evicted, but for the brake
 };
 

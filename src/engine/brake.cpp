@@ -8,19 +8,16 @@ namespace {
 // An hour from the end of its minute.
 constexpr Duration kTollLifetime = std::chrono::minutes(61);
 
-}  // namespace
+Amount rounded_up(Amount thousandths) { return (thousandths + kWholeCard - 1) / kWholeCard; }
 
-Amount toll_of(const PodShape& shape) {
-  return shape.requests.accelerators() + shape.charges.accelerators() +
-         (shape.charges[kGpuThousandths] + 999) / 1000;
-}
+}  // namespace
 
 void Brake::set(const Pauses& pauses, const Tolls& tolls, Bans bans) {
   pauses_ = pauses;
   bans_ = std::move(bans);
   if (!cap_) return;
   for (const auto& [minute, stored] : tolls) {
-    const Amount unknown = std::max<Amount>(0, stored - tolls_[minute]);
+    const Amount unknown = kWholeCard * std::max<Amount>(0, stored - rounded_up(tolls_[minute]));
     tolls_[minute] += unknown;
     evicted_ += unknown;
   }
@@ -44,14 +41,23 @@ Time Brake::wake() const {
   return wake;
 }
 
-bool Brake::lets_evict(Amount accelerators) const {
-  return !pauses_.evictions && (!cap_ || accelerators == 0 || evicted_ + accelerators <= *cap_);
+bool Brake::lets_evict(Amount thousandths) const {
+  return !pauses_.evictions &&
+         (!cap_ || thousandths == 0 || rounded_up(evicted_ + thousandths) <= *cap_);
 }
 
-void Brake::count_eviction(Amount accelerators, Time now) {
-  if (!cap_ || accelerators == 0) return;
-  tolls_[std::chrono::floor<std::chrono::minutes>(now)] += accelerators;
-  evicted_ += accelerators;
+void Brake::count_eviction(Amount thousandths, Time now) {
+  if (!cap_ || thousandths == 0) return;
+  tolls_[std::chrono::floor<std::chrono::minutes>(now)] += thousandths;
+  evicted_ += thousandths;
 }
+
+Brake::Tolls Brake::tolls() const {
+  Tolls whole;
+  for (const auto& [minute, thousandths] : tolls_) whole[minute] = rounded_up(thousandths);
+  return whole;
+}
+
+Amount Brake::evicted() const { return rounded_up(evicted_); }
 
 }  // namespace muster::engine

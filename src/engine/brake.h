@@ -4,14 +4,11 @@
 #include <optional>
 #include <string>
 
+#include "model/device.h"
 #include "model/pauses.h"
-#include "model/pod.h"
 #include "model/time.h"
 
 namespace muster::engine {
-
-// What the eviction of one pod counts against the cap. A part of a GPU counts as a whole one.
-Amount toll_of(const PodShape& shape);
 
 // What keeps the engine from acting, however good its reasons: the operator's pauses, the hourly
 // cap on evictions, and the workloads that are set aside.
@@ -31,20 +28,22 @@ class Brake {
   bool expire_bans(Time now);
   Time wake() const;
 
-  bool lets_evict(Amount accelerators) const;
-  void count_eviction(Amount accelerators, Time now);
+  // Both take thousandths of an accelerator.
+  bool lets_evict(Amount thousandths) const;
+  void count_eviction(Amount thousandths, Time now);
 
   const Pauses& pauses() const { return pauses_; }
-  const Tolls& tolls() const { return tolls_; }
+  // As they are stored, rounded up to whole accelerators.
+  Tolls tolls() const;
   const Bans& bans() const { return bans_; }
   const std::optional<Amount>& cap() const { return cap_; }
-  // In the last hour. Nothing is counted without a cap.
-  Amount evicted() const { return evicted_; }
+  // Accelerators in the last hour, rounded up. Nothing is counted without a cap.
+  Amount evicted() const;
 
  private:
   std::optional<Amount> cap_;
   Pauses pauses_;
-  Tolls tolls_;
+  Tolls tolls_;  // both in thousandths
   Amount evicted_ = 0;
   Bans bans_;
 };

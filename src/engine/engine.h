@@ -68,7 +68,7 @@ class Engine {
 
   void set_brake(const Pauses& pauses, const Brake::Tolls& tolls, Brake::Bans bans);
   // For an eviction that is not the engine's decision. Ask the brake first.
-  void count_eviction(Amount accelerators, Time now) { brake_.count_eviction(accelerators, now); }
+  void count_eviction(Amount thousandths, Time now) { brake_.count_eviction(thousandths, now); }
 
   // Stops after about `budget` steps, and then asks to be woken at once.
   Decisions decide(Time now, int64_t budget);
@@ -140,9 +140,9 @@ class Engine {
   // The one for work that names no level. It has no levels while the cluster has no Topology.
   const Topology& topology() const;
   const Brake& brake() const { return brake_; }
-  // What an eviction would count against its cap.
-  Amount accelerators_of(WorkloadId id) const;
-  Amount accelerators_of(std::span<const PodId> pods) const;
+  // The thousandths of an accelerator that an eviction would count against the cap.
+  Amount thousandths_of(WorkloadId id) const;
+  Amount thousandths_of(std::span<const PodId> pods) const;
   // The workload that is being weighed at this moment, or was when an exception was thrown.
   WorkloadId focus() const { return focus_; }
   const Ledger& ledger() const { return ledger_; }

@@ -36,24 +36,24 @@ void Engine::reconsider_evictions() {
 }
 
 bool Engine::try_to_evict(Work& work, Eviction eviction, Time now, Decisions& decisions) {
-  const Amount toll = parts_->works.accelerators_of(work);
+  const Amount toll = parts_->works.thousandths_of(work);
   if (!brake_.lets_evict(toll)) return false;
   brake_.count_eviction(toll, now);
   evict(work, std::move(eviction), now, decisions);
   return true;
 }
 
-Amount Engine::accelerators_of(WorkloadId id) const {
+Amount Engine::thousandths_of(WorkloadId id) const {
   const Work* work = parts_->works.find(id);
-  return work ? parts_->works.accelerators_of(*work) : 0;
+  return work ? parts_->works.thousandths_of(*work) : 0;
 }
 
-Amount Engine::accelerators_of(std::span<const PodId> pods) const {
-  Amount sum = 0;
+Amount Engine::thousandths_of(std::span<const PodId> pods) const {
+  AcceleratorCount count;
   for (const PodId pod : pods) {
-    if (const Slot* slot = parts_->works.slot_of(pod)) sum += toll_of(slot->shape());
+    if (const Slot* slot = parts_->works.slot_of(pod)) count.add(slot->shape());
   }
-  return sum;
+  return count.thousandths();
 }
 
 // Work that has room, or for which others have been evicted, is let through a pause.

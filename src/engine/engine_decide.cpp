@@ -143,8 +143,11 @@ void Engine::count_capacity() {
   if (!is_needed) return;
   std::map<std::string, double> capacity;
   for (NodeId node = 0; node < ledger_.node_limit(); ++node) {
-    for (const auto& [resource, amount] : ledger_.node(node).allocatable)
-      capacity[resource] += static_cast<double>(amount);
+    const Node& spec = ledger_.node(node);
+    for (const Resources* offered : {&spec.allocatable, &spec.devices->unlisted}) {
+      for (const auto& [resource, amount] : *offered)
+        capacity[resource] += static_cast<double>(amount);
+    }
   }
   parts_->treasury.set_capacity(std::move(capacity));
 }
@@ -298,7 +301,7 @@ void Engine::promise(WorkloadId id, Work& work, Plan& plan, Time now, Decisions&
     if (other.since == kNever) {
       withdraw(victim);
     } else if (!other.eviction) {
-      brake_.count_eviction(parts_->works.accelerators_of(other), now);
+      brake_.count_eviction(parts_->works.thousandths_of(other), now);
       evict(other, {cause, work.spec.name}, now, decisions);
     }
     if (std::exchange(other.restraint.has_preempted, false)) restrain(other, now);

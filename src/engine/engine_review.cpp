@@ -35,11 +35,23 @@ int64_t unreturned_pods(const Allotment& allotment, const Workload& workload, in
   return allotment.pods - (own == returned->end() ? 0 : own->second) - members;
 }
 
+bool shares_devices(const Workload& workload, const std::string& name) {
+  bool shares = false;
+  workload.root.for_each_pod_set([&](const Group& pod_set) {
+    for (const SharedClaim& claim : pod_set.members[0].profile->shape->shared_claims)
+      shares |= pod_set.name == name && claim.charges != Resources{};
+  });
+  return shares;
+}
+
 // Members that have left give their part back. One that may come again keeps it until the record
 // says so, or it would take back what another workload has by then. One that has become an
 // increment is charged there.
 int64_t pods_charged(const Allotment& allotment, Work& work, const Works& works) {
   const int64_t members = work.spec.root.size_of(allotment.pod_set).value_or(allotment.pods);
+  // The last pod of a shared claim has all its devices.
+  if (members < allotment.pods && shares_devices(work.spec, allotment.pod_set))
+    return allotment.pods;
   int64_t unreturned = unreturned_pods(allotment, work.spec, members);
   if (unreturned <= 0) return members;
   work.has_unreturned_quota = true;
@@ -323,7 +335,7 @@ void Engine::settle_nodes(Work& work) {
   if (const Holding& holding = *work.holding; holding.future && !holding.charges.empty()) {
     parts_->works.for_each_slot(work, [&](SlotId id) {
       const Slot& slot = ledger_.slot(id);
-      if (thousandths_of(slot.shape()) > 0) use.nodes.push_back(slot.node);
+      if (slot.shape().thousandths() > 0) use.nodes.push_back(slot.node);
     });
     use.queue = parts_->treasury.quotas().cell(holding.charges[0].cell).queue;
     use.is_endless = parts_->run_times.is_endless(work.spec.timing);
@@ -357,13 +369,10 @@ Time Engine::settle_runner(Work& work, bool was_running, Time now) {
                 .pod_priority = work.spec.pod_priority,
                 .work = &work,
                 .charges = queue == kNone || !work.holding ? &kNoCharges : &work.holding->charges};
-  work.spec.root.for_each_pod_set([&](const Group& pod_set) {
-    const Amount each = pod_set.members[0].profile->shape->requests.accelerators();
-    const int64_t pods = std::ssize(pod_set.members);
-    runner.pods += pods;
-    runner.weight += weight_of(*pod_set.members[0].profile->shape) * pods;
-    runner.accelerators += std::min(each, kMaxAmount / pods) * pods;
-  });
+  const Size size = size_of(work.spec);
+  runner.pods = size.pods;
+  runner.weight = size.weight;
+  runner.thousandths = size.thousandths;
   runner.has_no_quota = queue != kNone && has_no_quota(quotas, queue, *runner.charges);
   if (work.runner == runner) return kNever;
   // Work that has just taken free room cannot be what kept anybody waiting, unless it borrows.

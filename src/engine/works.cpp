@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "engine/brake.h"
-
 namespace muster::engine {
 
 Work* Works::find(WorkloadId id) {
@@ -49,15 +47,18 @@ bool Works::has_running_increments(WorkloadId gang) const {
   });
 }
 
-Amount Works::accelerators_of(const Work& work) const {
-  Amount sum = 0;
-  work.spec.root.for_each_member([&](const Member& member) {
-    if (work.spec.is_remote() || slot_of(member.pod)) sum += toll_of(*member.profile->shape);
-  });
+Amount Works::thousandths_of(const Work& work) const {
+  AcceleratorCount count;
+  const auto add_pods_of = [&](const Work& part) {
+    part.spec.root.for_each_member([&](const Member& member) {
+      if (part.spec.is_remote() || slot_of(member.pod)) count.add(*member.profile->shape);
+    });
+  };
+  add_pods_of(work);
   for (const WorkloadId id : increments_of(work.id)) {
-    if (const Work& increment = *find(id); !increment.eviction) sum += accelerators_of(increment);
+    if (const Work& increment = *find(id); !increment.eviction) add_pods_of(increment);
   }
-  return sum;
+  return count.thousandths();
 }
 
 }  // namespace muster::engine

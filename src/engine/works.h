@@ -123,8 +123,8 @@ class Works {
   }
   bool has_running_increments(WorkloadId gang) const;
 
-  // What its eviction would take from its pods and its increments, here or in another cluster.
-  Amount accelerators_of(const Work& work) const;
+  // Of an accelerator, that its pods and its increments have, here or in another cluster.
+  Amount thousandths_of(const Work& work) const;
 
   template <typename Visit>
   void for_each_slot(const Work& work, const Visit& visit) const {

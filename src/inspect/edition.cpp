@@ -74,4 +74,8 @@ boost::json::value encode_number(double number) {
   return static_cast<double>(whole) == number || number > 1e18 ? boost::json::value(whole) : number;
 }
 
+boost::json::value encode_thousandths(Amount thousandths) {
+  return encode_number(static_cast<double>(thousandths) / kWholeCard);
+}
+
 }  // namespace muster::inspect

@@ -25,8 +25,8 @@ struct WorkloadRow {
   Labels labels = {};
   int32_t priority = 0;
   int64_t pods = 0;
-  Amount gpus = 0;
-  int position = 0;  // from 1, while it waits
+  Amount thousandths = 0;  // of an accelerator
+  int position = 0;        // from 1, while it waits
   std::string_view code = {};
   std::string reason = {};
   std::string mention = {};  // another workload that the reason names, as "namespace/name"
@@ -100,5 +100,6 @@ struct Edition {
 boost::json::value encode_time(Time time);
 // The library would write 8 as 8E0.
 boost::json::value encode_number(double number);
+boost::json::value encode_thousandths(Amount thousandths);
 
 }  // namespace muster::inspect

@@ -93,7 +93,7 @@ void Gazette::add_sample() try {
     sample = {.time = now, .pending = scheduler.engine().waiting_workloads()};
     for (engine::NodeId id = 0; id < ledger.node_limit(); ++id) {
       if (!ledger.exists(id)) continue;
-      sample.gpus += ledger.node(id).allocatable.accelerators();
+      sample.gpus += ledger.node(id).accelerators();
       sample.free_gpus += std::max<Amount>(0, ledger.columns().free_accelerators(id));
     }
   });

@@ -96,7 +96,7 @@ json::object list_nodes(const Query& query, const Edition& edition, const MayRea
 struct Tally {
   int pending = 0;
   int running = 0;
-  std::map<std::string_view, Amount> gpus_by_user = {};
+  std::map<std::string_view, Amount> gpus_by_user = {};  // in thousandths
 
   void count(const WorkloadRow& row) {
     pending += row.state == views::Report::State::Pending ? 1 : 0;
@@ -110,7 +110,7 @@ std::map<std::string_view, Tally> tally_queues(const Edition& edition, const May
     Tally& tally = tallies[row.queue];
     tally.count(row);
     if (row.state == views::Report::State::Running && may_read(row.space))
-      tally.gpus_by_user[row.user] += row.gpus;
+      tally.gpus_by_user[row.user] += row.thousandths;
   }
   for (const QueueRow& queue : edition.queues | std::views::reverse) {
     const Tally& own = tallies[queue.name];
@@ -135,7 +135,7 @@ json::object encode(const QueueRow& row, const Tally& tally) {
   }
   json::array users;
   for (const auto& [user, gpus] : tally.gpus_by_user)
-    users.push_back(json::object{{"user", user}, {"gpus", gpus}});
+    users.push_back(json::object{{"user", user}, {"gpus", encode_thousandths(gpus)}});
   return {{"name", row.name},
           {"parent", row.parent},
           {"depth", row.depth},
@@ -211,7 +211,7 @@ json::object encode(const WorkloadRow& row, const MayRead& may_read) {
           {"user", row.user},
           {"priority", row.priority},
           {"pods", row.pods},
-          {"gpus", row.gpus},
+          {"gpus", encode_thousandths(row.thousandths)},
           {"position", row.position > 0 ? json::value(row.position) : json::value()},
           {"code", row.code},
           {"reason", discreetly(row.reason, row.mention, may_read)},

@@ -51,16 +51,15 @@ QueueRow queue_row(engine::QueueId id, const engine::QuotaForest& quotas,
 
 json::object reservation_row(const engine::Reservation& reservation,
                              const assembly::Identity& holder) {
-  Amount gpus = 0;
-  for (const engine::Berth& berth : reservation.berths)
-    gpus += berth.profile->shape->requests.accelerators();
+  AcceleratorCount gpus;
+  for (const engine::Berth& berth : reservation.berths) gpus.add(*berth.profile->shape);
   const bool is_open = reservation.kind == engine::Reservation::Kind::OpenEnded;
   return {{"namespace", holder.space},
           {"name", holder.name},
           {"start", encode_time(is_open ? kNever : reservation.start)},
           {"end", encode_time(reservation.end)},
           {"nodes", reservation.nodes()},
-          {"gpus", gpus}};
+          {"gpus", encode_thousandths(gpus.thousandths())}};
 }
 
 json::value number_or_null(std::optional<double> number) {
@@ -74,7 +73,7 @@ json::object group_row(const control::scaling::GroupWatch& group) {
           {"target", object.target},
           {"minimum", object.least},
           {"maximum", object.most},
-          {"gpusPerNode", object.machine.allocatable.accelerators()},
+          {"gpusPerNode", std::max<Amount>(object.machine.accelerators(), object.dra_gpus)},
           {"price", number_or_null(object.price)},
           {"note", object.problem}};
 }
@@ -94,8 +93,7 @@ NodeRow node_row(engine::NodeId id, runtime::Scheduler& scheduler) {
   const engine::Engine& engine = scheduler.engine();
   const engine::Ledger& ledger = engine.ledger();
   const Node& node = ledger.node(id);
-  NodeRow row{node.name, views::path_of(node, engine.topology()), node.labels,
-              node.allocatable.accelerators(),
+  NodeRow row{node.name, views::path_of(node, engine.topology()), node.labels, node.accelerators(),
               std::max<Amount>(0, ledger.columns().free_accelerators(id))};
   judge_health(id, scheduler, row);
   row.is_reserved = std::ranges::any_of(

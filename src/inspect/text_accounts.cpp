@@ -45,9 +45,10 @@ std::string title_of(const Value& workload) {
 }
 
 std::string size_of(const Value& workload) {
-  return fmt::format("{}, {}, priority {}", views::counted(stated_count(workload["pods"]), "pod"),
-                     views::counted(stated_count(workload["gpus"]), "GPU"),
-                     workload["priority"].text());
+  const std::string gpus = workload["gpus"] ? workload["gpus"].text() : "0";
+  return fmt::format("{}, {} GPU{}, priority {}",
+                     views::counted(stated_count(workload["pods"]), "pod"), gpus,
+                     gpus == "1" ? "" : "s", workload["priority"].text());
 }
 
 }  // namespace

@@ -57,14 +57,16 @@ std::vector<const Assembly*> increments_of(const Assembly& gang, const assembly:
 void say_where(const std::vector<WorkloadId>& parts, const engine::Engine& engine,
                WorkloadRow& row) {
   std::vector<std::string> nodes;
+  AcceleratorCount gpus;
   for (const WorkloadId id : parts) {
     if (id != parts[0] && engine.start_of(id).first == kNever) continue;
     engine.workload(id)->root.for_each_member([&](const Member& member) {
       ++row.pods;
-      row.gpus += member.profile->shape->requests.accelerators();
+      gpus.add(*member.profile->shape);
       if (const Node* node = engine.node_of(id, member)) nodes.push_back(node->name);
     });
   }
+  row.thousandths = gpus.thousandths();
   row.where = views::whereabouts(std::move(nodes), engine.ledger(), engine.topology());
 }
 
@@ -85,16 +87,20 @@ void say_why_not_larger(const std::vector<const Assembly*>& increments, engine::
 
 // The engine forgets work that has ended.
 void add_past_size(const Assembly& assembly, WorkloadRow& row) {
-  const auto add = [&](const dialects::PodTemplate& pods, int count) {
+  AcceleratorCount gpus;
+  const auto add = [&](const PodShape& shape, int count) {
     row.pods += count;
-    row.gpus += pods.shape->requests.accelerators() * count;
+    gpus.add(shape, count);
   };
-  if (assembly.job) return add(assembly.job->pods, assembly.job->parallelism);
-  if (assembly.framework) {
-    for (const dialects::Role& role : assembly.framework->roles) add(role.pods, role.count());
-    return;
+  if (assembly.job) {
+    add(assembly.pod_shape(), assembly.job->parallelism);
+  } else if (assembly.framework) {
+    for (const dialects::Role& role : assembly.framework->roles)
+      add(*role.pods.shape, role.count());
+  } else {
+    for (const auto& [id, record] : assembly.pods) add(record->shape(), 1);
   }
-  for (const auto& [id, record] : assembly.pods) add(record->pod.spec, 1);
+  row.thousandths = gpus.thousandths();
 }
 
 // It has what the engine can give.

@@ -27,11 +27,11 @@ double metered_borrowing(const std::string& name, const engine::QuotaForest& quo
 
 // A pod that is on its way out still keeps others from its accelerators.
 double metered_accelerators(const assembly::Assembly& assembly) {
-  double held = 0;
+  AcceleratorCount held;
   for (const auto& [id, record] : assembly.pods) {
-    if (record->pod.bound() && !record->pod.ended()) held += record->accelerators();
+    if (record->pod.bound() && !record->pod.ended()) held.add(record->shape());
   }
-  return held;
+  return held.accelerators();
 }
 
 }  // namespace
@@ -91,7 +91,7 @@ void UsageMeter::note_sent(const control::Write& write, const assembly::Assemble
   const Time started = std::min(now, record->pod.started);
   const Workload* workload = engine.workload(record->assembly->id);
   const Time saved = workload ? workload->timing.checkpoints.last(started, now) : started;
-  const double loss = record->accelerators() * metered_seconds(saved, now);
+  const double loss = cache.accelerators_of(*record) * metered_seconds(saved, now);
   if (loss > 0) losses_[evict->object.uid] = {payer_of(*record->assembly, cache, engine), loss};
 }
 

@@ -15,10 +15,14 @@ namespace muster {
 inline constexpr std::string_view kGpu = "nvidia.com/gpu";
 // Parts of a GPU, which are charged to the quota of whole ones.
 inline constexpr std::string_view kGpuThousandths = "nvidia.com/gpu-milli";
+// Accelerators are counted in thousandths, so that parts add up. This is one whole.
+inline constexpr Amount kWholeCard = 1000;
 // After the name of a class of devices, as a ResourceQuota has it.
 inline constexpr std::string_view kDeviceClassSuffix = ".deviceclass.resource.k8s.io/devices";
 // Attributes in which neighbouring devices agree, the closest first.
 inline constexpr std::array<std::string_view, 3> kLinks = {"island", "pcie", "numa"};
+// Stands between the values of an attribute that is a list.
+inline constexpr char kListSeparator = '\0';
 
 struct Capacity {
   std::string name;
@@ -40,8 +44,10 @@ struct Device {
   bool shareable = false;
   int most_sharers = INT32_MAX;
   bool healthy = true;
-  bool is_draining = false;   // its pods are to be moved
-  bool is_whole_gpu = false;  // so it takes one of the node's GPUs while it is in use
+  bool is_draining = false;      // its pods are to be moved
+  bool is_whole_gpu = false;     // so it takes one of `Devices::resource` while it is in use
+  bool needs_attaching = false;  // before its pod is bound, so it is chosen last
+  Amount thousandths = 0;        // that it takes of `Devices::unlisted` while it is in use
   // What it takes of the node's counters while it is in use. Overlapping partitions share some.
   std::vector<std::pair<size_t, Amount>> consumes = {};
 
@@ -51,6 +57,9 @@ struct Device {
 struct Devices {
   std::vector<Device> all = {};
   std::vector<Amount> counters = {};
+  std::string resource = std::string(kGpu);  // by which a device plugin offers the cards whole
+  // The accelerators that the node's allocatable resources leave out, by the name of their quota.
+  Resources unlisted = {};
 
   bool operator==(const Devices&) const = default;
 };
@@ -67,6 +76,7 @@ struct DeviceChoice {
   bool only_observes = false;  // and so takes nothing
   Amounts amounts = {};        // of each device's capacities
   int64_t millionths = 0;      // of each device's memory
+  std::string claim = {};      // if pods share it; the first of them on a node chooses for all
 
   auto operator<=>(const DeviceChoice&) const = default;
 };
@@ -79,24 +89,25 @@ struct DeviceConstraint {
   auto operator<=>(const DeviceConstraint&) const = default;
 };
 
-struct DeviceWish {
-  std::vector<std::vector<DeviceChoice>> requests = {};  // each with its choices in order
-  std::vector<DeviceConstraint> constraints = {};
-  Amount thousandths = 0;  // of a card, roughly, for scoring
-  std::string noun = {};   // for what a node lacks
-  bool bars_others = false;
-
-  bool empty() const { return requests.empty(); }
-  auto operator<=>(const DeviceWish&) const = default;
-};
-
 struct Grant {
   std::string choice;
   std::string device;
   Amounts amounts = {};  // of a device that is shared
   bool only_observes = false;
+  std::string claim = {};  // if pods share it, so that it counts once for all of them
 
-  bool operator==(const Grant&) const = default;
+  auto operator<=>(const Grant&) const = default;
+};
+
+struct DeviceWish {
+  std::vector<std::vector<DeviceChoice>> requests = {};  // each with its choices in order
+  std::vector<DeviceConstraint> constraints = {};
+  std::vector<Grant> allocated = {};  // to the shared claims that the pod uses
+  Amount thousandths = 0;             // of an accelerator, without those of shared claims
+  std::string noun = {};              // for what a node lacks
+
+  bool empty() const { return requests.empty() && allocated.empty(); }
+  auto operator<=>(const DeviceWish&) const = default;
 };
 
 using Grants = Boxed<std::vector<Grant>>;

@@ -40,6 +40,11 @@ struct Node {
   Boxed<Devices> devices = {};
   Time repaired = {};  // when it last came back from a fault
   bool awaits_maintenance = false;
+
+  // Whole ones, whether a device plugin, a vGPU plugin or a DRA driver offers them.
+  Amount accelerators() const {
+    return allocatable.accelerators() + (devices ? devices->unlisted.accelerators() : 0);
+  }
   bool operator==(const Node&) const = default;
 };
 

@@ -1,6 +1,33 @@
 #include "model/pod.h"
 
+#include <algorithm>
+
 namespace muster {
+namespace {
+
+// Of a pod's accelerators, so that no sum overflows.
+constexpr Amount kMostCounted = 1'000'000;
+
+Amount own_thousandths(const PodShape& shape) {
+  return kWholeCard * std::min(shape.requests.accelerators(), kMostCounted) +
+         shape.devices.thousandths;
+}
+
+}  // namespace
+
+Amount PodShape::thousandths() const {
+  Amount sum = own_thousandths(*this);
+  for (const SharedClaim& claim : shared_claims) sum += claim.thousandths;
+  return sum;
+}
+
+void AcceleratorCount::add(const PodShape& shape, int64_t pods) {
+  thousandths_ += own_thousandths(shape) * pods;
+  for (const SharedClaim& claim : shape.shared_claims) {
+    if (pods > 0 && claim.thousandths > 0 && claims_.insert(claim.name).second)
+      thousandths_ += claim.thousandths;
+  }
+}
 
 bool Exclusive::conflicts_with(const Exclusive& other) const {
   return name == other.name && !(shared && other.shared) &&

@@ -3,9 +3,11 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "model/card_charge.h"
 #include "model/labels.h"
 #include "model/node_rules.h"
 #include "model/resources.h"
@@ -54,6 +56,16 @@ struct PeerTerm {
   auto operator<=>(const PeerTerm&) const = default;
 };
 
+// A claim for devices or a volume that several pods use. It takes its room once on each node, and
+// is charged once to each workload.
+struct SharedClaim {
+  std::string name;
+  Resources requests = {};
+  Resources charges = {};
+  Amount thousandths = 0;  // of an accelerator
+  auto operator<=>(const SharedClaim&) const = default;
+};
+
 // All that a pod asks for. It holds no name, so equal pods share one whatever their owner.
 struct PodShape {
   Resources requests = {};  // with the 1 of `pods` that every pod takes
@@ -62,7 +74,25 @@ struct PodShape {
   std::vector<PeerTerm> peer_terms = {};
   DeviceWish devices = {};
   Resources charges = {};  // to its queue for those, on top of its requests
+  std::vector<CardCharge> card_charges = {};
+  std::vector<SharedClaim> shared_claims = {};
+
+  // Of an accelerator, however the pod asks for it. To add pods up, use `AcceleratorCount`.
+  Amount thousandths() const;
   auto operator<=>(const PodShape&) const = default;
+};
+
+// Adds up the accelerators of pods, with each claim that they share once.
+class AcceleratorCount {
+ public:
+  void add(const PodShape& shape, int64_t pods = 1);
+
+  Amount thousandths() const { return thousandths_; }
+  double accelerators() const { return static_cast<double>(thousandths_) / kWholeCard; }
+
+ private:
+  Amount thousandths_ = 0;
+  std::set<std::string> claims_;
 };
 
 using ShapeRef = std::shared_ptr<const PodShape>;

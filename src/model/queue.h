@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "model/card_charge.h"
 #include "model/node_rules.h"
 #include "model/resources.h"
 #include "model/time.h"
@@ -25,6 +26,7 @@ struct Flavor {
   std::vector<Toleration> tolerations = {};  // that a pod gains with it
   std::string topology = {};
   bool any_topology = false;
+  CardSizes cards = {};  // on its nodes
   bool operator==(const Flavor&) const = default;
 };
 

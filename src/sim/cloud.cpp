@@ -28,6 +28,8 @@ void Cloud::changed(const dialects::Object& object) {
   dialects::NodeGroupObject former = std::exchange(group.object, *stated);
   group.object.instances = std::move(former.instances);
   if (!group.is_new) group.object.target = former.target;
+  if (group.is_new && stated->dra_gpus > 0)
+    group.slices = {dialects::assumed_slice(stated->dra_driver, stated->dra_gpus)};
   has_news_ = true;
 }
 
@@ -60,10 +62,11 @@ void Cloud::adopt_nodes() {
     best->object.instances.push_back({.id = node, .node = node});
     best->object.target =
         std::max(best->object.target, static_cast<int>(best->object.instances.size()));
-    const Resources& room = cluster_.node(node)->node.allocatable;
     if (best->object.machine.allocatable == Resources{})
       best->object.machine = cluster_.node(node)->node;
-    meter_.start(node, room.accelerators(), best->object.price.value_or(0));
+    if (auto own = scheduler_.cache().inventory().sources_of(node).slices; !own.empty())
+      best->slices = std::move(own);
+    meter_.start(node, 0, best->object.price.value_or(0));
   }
 }
 
@@ -84,7 +87,8 @@ void Cloud::fill(Group& group, Duration boot_time) {
     ++alive;
     object.instances.push_back({.id = name, .node = name});
     group.booting[name] = cluster_.now() + boot_time;
-    meter_.start(name, object.machine.allocatable.accelerators(), object.price.value_or(0));
+    meter_.start(name, std::max<Amount>(object.machine.accelerators(), object.dra_gpus),
+                 object.price.value_or(0));
   }
   note("ScaleUpFailed", group, failed);
 }
@@ -97,6 +101,8 @@ void Cloud::boot(const Group& group, const std::string& name) {
   for (const Topology& topology : scheduler_.engine().topologies())
     assume_network(node, group.object.title(), topology);
   cluster_.update(dialects::NodeObject{{.name = name}, node});
+  for (const dialects::ResourceSlice& slice : group.slices)
+    cluster_.update(dialects::copy_to_node(slice, name));
   for (const auto& [key, daemon] : daemons_) {
     if (!engine::NodeFit::eligible(daemon.pods.shape->node_rules, node)) continue;
     const dialects::Metadata& owner = daemon.metadata;
@@ -114,6 +120,8 @@ bool Cloud::remove(Group& group, const std::string& id) {
   meter_.stop(id);
   if (!cluster_.node(id)) return false;
   cluster_.perform({.object = dialects::NodeObject{{.name = id}}, .deletes = true});
+  for (const dialects::ResourceSlice& slice : group.slices)
+    cluster_.perform({.object = dialects::copy_to_node(slice, id), .deletes = true});
   return true;
 }
 

@@ -30,7 +30,8 @@ class Cloud final : public Watcher {
  private:
   struct Group {
     dialects::NodeGroupObject object;
-    std::map<std::string, Time> booting = {};  // by name, with when each is ready
+    std::map<std::string, Time> booting = {};          // by name, with when each is ready
+    std::vector<dialects::ResourceSlice> slices = {};  // that each of its nodes gets a copy of
     int64_t next_number = 0;
     bool is_new = true;
   };

@@ -44,13 +44,23 @@ class History {
   using State = views::Report::State;
   using Pods = std::vector<const assembly::PodRecord*>;
 
+  struct Holdings {
+    AcceleratorCount gpus = {};
+    Amount cpu = 0;
+
+    void add(const PodShape& shape) {
+      gpus.add(shape);
+      cpu += shape.requests[kCpu];
+    }
+  };
+
   struct Record {
     views::Report::Workload row;
     WorkloadId id = WorkloadId::None;
     std::string uid = {};
     std::vector<PodId> running = {};  // in ascending order
     absl::btree_set<PodId> extras = {};
-    Resources held = {};
+    Holdings held = {};
     std::map<int, views::Report::Pod> last = {};  // where each rank last ran
     Runs runs = {};
     Checkpoints checkpoints = {};
@@ -81,7 +91,7 @@ class History {
   void end(Record& record, State state, std::string reason = {});
   void note(std::string_view event, Record& record);
   bool is_whole(const assembly::Assembly& assembly) const;
-  void note_use(Record& record, const Resources& held);
+  void note_use(Record& record, const Holdings& held);
   const Topology& topology() const;
   void add_estimate(Record& record);
   std::string reason_to_wait(const assembly::Assembly& assembly);

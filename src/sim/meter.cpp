@@ -3,20 +3,42 @@
 namespace muster::sim {
 
 void Meter::changed(const dialects::Object& object) {
+  note_devices(object);
   const auto* node = std::get_if<dialects::NodeObject>(&object);
   if (!node) return;
   const auto known = rates_.find(node->metadata.name);
-  start(node->metadata.name, node->node.allocatable.accelerators(),
-        known == rates_.end() ? 0 : known->second.price);
+  start(node->metadata.name, 0, known == rates_.end() ? 0 : known->second.price);
 }
 
 void Meter::deleted(const dialects::Object& object) {
+  note_devices(object);
   if (const auto* node = std::get_if<dialects::NodeObject>(&object)) stop(node->metadata.name);
+}
+
+void Meter::note_devices(const dialects::Object& object) {
+  if (const auto* slice = std::get_if<dialects::ResourceSlice>(&object)) {
+    for (const dialects::ResourceSlice::Entry& entry : slice->entries)
+      uncounted_.insert(entry.node);
+  } else if (std::holds_alternative<dialects::DeviceClass>(object)) {
+    for (const auto& [node, rate] : rates_) uncounted_.insert(node);
+  }
+}
+
+void Meter::count_accelerators(const engine::Ledger& ledger) {
+  for (const std::string& name : std::exchange(uncounted_, {})) {
+    const auto rate = rates_.find(name);
+    const engine::NodeId node = ledger.find_node(name);
+    if (rate == rates_.end() || node == engine::kNone || !ledger.exists(node)) continue;
+    read(cluster_.now());
+    sum_.gpus -= std::exchange(rate->second.gpus, ledger.node(node).accelerators());
+    sum_.gpus += rate->second.gpus;
+  }
 }
 
 void Meter::start(const std::string& node, Amount gpus, double price) {
   stop(node);
   rates_[node] = {gpus, price};
+  uncounted_.insert(node);
   sum_ = {sum_.gpus + gpus, sum_.price + price};
 }
 

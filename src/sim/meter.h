@@ -1,10 +1,11 @@
 #pragma once
 
-#include <optional>
+#include <set>
 #include <string>
 
 #include <absl/container/flat_hash_map.h>
 
+#include "engine/ledger/ledger.h"
 #include "sim/cluster.h"
 #include "views/report.h"
 
@@ -23,6 +24,8 @@ class Meter final : public Watcher {
   // For a node that need not exist yet.
   void start(const std::string& node, Amount gpus, double price);
   void stop(const std::string& node);
+  // Takes the accelerators of the nodes that have changed from the scheduler, which has seen them.
+  void count_accelerators(const engine::Ledger& ledger);
   const views::Report::Bill& read(Time time);
 
  private:
@@ -31,8 +34,11 @@ class Meter final : public Watcher {
     double price = 0;
   };
 
+  void note_devices(const dialects::Object& object);
+
   const Cluster& cluster_;
   absl::flat_hash_map<std::string, Rate> rates_;
+  std::set<std::string> uncounted_;
   Rate sum_;
   Time read_at_;
   views::Report::Bill bill_;

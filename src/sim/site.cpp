@@ -65,6 +65,7 @@ void Site::settle() {
     scheduler_.decide(now);
     busy = carry_out_writes() || wake() <= now;
   }
+  meter_.count_accelerators(scheduler_.engine().ledger());
 }
 
 bool Site::carry_out_writes() {

@@ -42,8 +42,7 @@ void add_use(const Workload& workload, Duration span, Figures& figures) {
   periods.resize(Figures::kPeriods);
   double size = 0;
   for (auto use = workload.uses.begin(); use != workload.uses.end(); ++use) {
-    const double amount =
-        figures.unit == "GPUs" ? static_cast<double>(use->gpus) : to_units(kCpu, use->cpu);
+    const double amount = figures.unit == "GPUs" ? use->gpus : to_units(kCpu, use->cpu);
     const Duration end = std::next(use) == workload.uses.end() ? span : std::next(use)->from;
     spread(amount, in_periods(use->from), in_periods(end), periods);
     size = std::max(size, amount);

@@ -21,7 +21,7 @@ void add_nodes(Report& report, const engine::Ledger& ledger, const Topology& top
         {.name = node.name,
          .rack = fmt::format("{}", fmt::join(path_of(node, topology), "/")),
          .open = NodeRules{}.barring_taint(node) == nullptr,
-         .gpus = node.allocatable.accelerators(),
+         .gpus = node.accelerators(),
          .free_gpus = std::max<Amount>(0, ledger.columns().free_accelerators(id)),
          .pods = ledger.slots_on(id).size(),
          .cpu = node.allocatable[kCpu]});

@@ -28,7 +28,7 @@ struct Report {
   // What a workload holds from this time on.
   struct Use {
     Duration from;
-    Amount gpus = 0;
+    double gpus = 0;
     Amount cpu = 0;
   };
 

@@ -29,19 +29,23 @@ TEST(BrakeObject, ALaterFormatIsRefusedByItsNumberAndItsPausesHold) {
   EXPECT_TRUE(brake.pauses.evictions);
 }
 
-TEST(BrakeObject, ClaimedDevicesAndPartsOfGpusCountAgainstTheCap) {
-  PodShape shape;
-  shape.requests.set("nvidia.com/gpu", 2);
-  shape.charges.set("nvidia.com/gpu", 4);
-  shape.charges.set(std::string(kGpuThousandths), 250);
-  EXPECT_EQ(engine::toll_of(shape), 7);
+TEST(BrakeObject, PartsOfGpusAddUpAgainstTheCapAndAreStoredAsWholeOnes) {
+  const Time noon = parse_time("2026-03-01T12:00:30Z").value();
+  engine::Brake brake(1);
+  for (int quarter = 0; quarter < 4; ++quarter) {
+    EXPECT_TRUE(brake.lets_evict(kWholeCard / 4));
+    brake.count_eviction(kWholeCard / 4, noon);
+    EXPECT_EQ(brake.tolls().begin()->second, 1);
+    brake.set({}, brake.tolls(), {});
+  }
+  EXPECT_FALSE(brake.lets_evict(1));
 }
 
 TEST(BrakeObject, ASuccessorHasOnlyWhatIsLeftOfTheCap) {
   using namespace std::chrono_literals;
   const Time noon = parse_time("2026-03-01T12:00:30Z").value();
   engine::Brake first(24);
-  first.count_eviction(16, noon);
+  first.count_eviction(16 * kWholeCard, noon);
   const dialects::BrakeObject stored = dialects::decode_brake(
       Object(dialects::encode_brake({.evicted = first.tolls(), .crashes = {{"a/b", {2, noon}}}})));
   EXPECT_EQ(stored.crashes.at("a/b").count, 2);
@@ -49,10 +53,10 @@ TEST(BrakeObject, ASuccessorHasOnlyWhatIsLeftOfTheCap) {
   engine::Brake second(24);
   for (int echo = 0; echo < 2; ++echo) second.set({}, stored.evicted, {});
   second.expire_tolls(noon + 1h);
-  EXPECT_TRUE(second.lets_evict(8));
-  EXPECT_FALSE(second.lets_evict(9));
+  EXPECT_TRUE(second.lets_evict(8 * kWholeCard));
+  EXPECT_FALSE(second.lets_evict(9 * kWholeCard));
   second.expire_tolls(noon + 61min);
-  EXPECT_TRUE(second.lets_evict(24));
+  EXPECT_TRUE(second.lets_evict(24 * kWholeCard));
 }
 
 }  // namespace

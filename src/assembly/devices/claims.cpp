@@ -30,6 +30,12 @@ void ask_for_fraction(const CardWish& cards, ClaimSpec::Choice& choice) {
 
 }  // namespace
 
+// Until a group's claim is made, it goes by the group.
+std::string DeviceClaim::shared_name() const {
+  if (is_own) return {};
+  return key.empty() && group ? group->uid + '/' + entry : key;
+}
+
 void Claims::set(const ResourceClaim& claim, bool exists) {
   const std::string key = claim.metadata.key();
   if (const auto former = claims_.extract(key)) index(former.mapped(), false);
@@ -189,6 +195,18 @@ std::string Claims::node_of(const Allocation& allocation) const {
     if (entry->node != Inventory::kNetwork) return entry->node;
   }
   return Inventory::kNetwork;
+}
+
+std::vector<Grant> Claims::grants_of(const DeviceClaim& claim) const {
+  std::vector<Grant> grants;
+  for (Grant grant : claim.allocation()->grants) {
+    const Inventory::Entry* entry = inventory_.entry(grant.device);
+    if (entry && entry->node == Inventory::kNetwork) continue;
+    grant.choice.insert(0, claim.prefix());
+    grant.claim = claim.shared_name();
+    grants.push_back(std::move(grant));
+  }
+  return grants;
 }
 
 engine::DeviceUse Claims::use_of(const Devices& devices, const std::string& node) const {

@@ -28,8 +28,10 @@ struct DeviceClaim {
   const dialects::Allocation* allocation() const {
     return object && object->allocation ? &*object->allocation : nullptr;
   }
+  // The same for all the pods that share it; empty for a pod's own.
+  std::string shared_name() const;
   // Of the names of its choices, within the pod's wish.
-  std::string prefix() const { return "claim " + entry + '/'; }
+  std::string prefix() const { return "claim " + (is_own ? entry : shared_name()) + '/'; }
 };
 
 // ResourceClaims and their templates, and who has looked at which.
@@ -59,6 +61,8 @@ class Claims {
   const dialects::ResourceClaim* find(const std::string& key) const;
   // Where its devices are: Inventory::kNetwork if on no node.
   std::string node_of(const dialects::Allocation& allocation) const;
+  // Those of an allocated claim that are on nodes, named as the engine would have chosen them.
+  std::vector<Grant> grants_of(const DeviceClaim& claim) const;
   // What allocated claims take of these, which are a node's or the network's.
   engine::DeviceUse use_of(const Devices& devices, const std::string& node) const;
 

@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include "dialects/devices/cards.h"
-#include "dialects/telemetry/policy.h"
 
 namespace muster::assembly {
 namespace {
@@ -23,31 +22,63 @@ bool passes_all(const std::vector<cel::Expression>& selectors, const Inventory::
                              [&](const cel::Expression& one) { return one.holds_for(entry.view); });
 }
 
+// A selector that fails on a device does not select it.
+bool is_selected_by(const std::vector<cel::Expression>& selectors,
+                    const Inventory::Entry& entry) try {
+  return passes_all(selectors, entry);
+} catch (const cel::Error&) {
+  return false;
+}
+
 Trait::Verdict sum_findings(const Trait& trait) {
   Trait::Verdict sum;
-  for (const auto& [pool, finding] : trait.findings) {
-    if (sum.error.empty()) sum.error = finding.verdict.error;
-    sum.most_local = std::max(sum.most_local, finding.verdict.most_local);
-    sum.has_remote |= finding.verdict.has_remote;
-  }
+  for (const auto& [pool, finding] : trait.findings) sum.add(finding.verdict);
   return sum;
 }
 
-std::string fault_in(const std::vector<const Inventory::Entry*>& entries, const Amounts& counters) {
-  std::set<std::string> names;
-  std::map<std::string, std::string> nodes;  // by counter
-  for (const Inventory::Entry* entry : entries) {
-    if (!names.insert(entry->device.name).second) return "lists a device twice";
-    for (const auto& [counter, amount] : entry->consumes) {
-      if (!counters.contains(counter)) return "lacks the counter " + counter;
-      if (nodes.try_emplace(counter, entry->node).first->second != entry->node)
-        return "shares counters between nodes, which Muster does not support";
-    }
+std::string_view counter_set_of(std::string_view counter) {
+  return counter.substr(0, counter.find('/'));
+}
+
+// A set of counters stands for one card. The mean part that a device takes of them adds up to no
+// more than that card, whichever partitions are in use.
+Amount part_of_card(const Inventory::Entry& entry, const Amounts& counters) {
+  if (entry.consumes.empty()) return kWholeCard;
+  const std::string_view set = counter_set_of(entry.consumes[0].first);
+  double parts = 0;
+  for (const auto& [counter, amount] : entry.consumes) {
+    const auto whole = counters.find(counter);
+    if (whole != counters.end() && whole->second > 0 && counter_set_of(counter) == set)
+      parts += static_cast<double>(amount) / static_cast<double>(whole->second);
   }
-  return {};
+  const auto size = std::ranges::count_if(counters, [&](const auto& counter) {
+    return counter.second > 0 && counter_set_of(counter.first) == set;
+  });
+  const double mean = parts / static_cast<double>(std::max<int64_t>(size, 1));
+  return static_cast<Amount>(std::clamp(kWholeCard * mean, 1.0, 1.0 * kWholeCard));
+}
+
+// Of memory in MiB.
+CardSizes divisible_sizes(const Devices& devices) {
+  CardSizes sizes;
+  for (const Device& device : devices.all) {
+    if (!device.attributes.find(dialects::kDivisible)) continue;
+    const Amount size =
+        std::ranges::find(device.capacities, kMemory, &Capacity::name)->amount >> 20;
+    sizes.add({size, size});
+  }
+  return sizes;
 }
 
 }  // namespace
+
+void Trait::Verdict::add(const Verdict& other) {
+  if (error.empty()) error = other.error;
+  most_local = std::max(most_local, other.most_local);
+  has_remote |= other.has_remote;
+  thousandths = std::max(thousandths, other.thousandths);
+  if (capacities.empty()) capacities = other.capacities;
+}
 
 void Inventory::set(const ResourceSlice& slice, bool exists) {
   const std::string& name = slice.metadata.name;
@@ -56,7 +87,8 @@ void Inventory::set(const ResourceSlice& slice, bool exists) {
   if (exists) changed.insert(pools_by_slice_[name] = slice.pool);
   for (const std::string& pool_name : changed) {
     Pool& pool = pools_[pool_name];
-    for (const Entry* entry : std::exchange(pool.entries, {})) {
+    for (const Listed& device : std::exchange(pool.devices, {})) {
+      const Entry* entry = device.entry;
       news_.nodes.insert(entry->node);
       pools_by_node_[entry->node].erase(pool_name);
       if (pools_by_node_[entry->node].empty()) pools_by_node_.erase(entry->node);
@@ -84,28 +116,77 @@ void Inventory::gather(const std::string& name, Pool& pool) {
     if (!slice.problem.empty()) fault = "cannot be read: " + slice.problem;
     pool.counters.insert(slice.counters.begin(), slice.counters.end());
     for (const Entry& entry : slice.entries) {
-      pool.entries.push_back(&entry);
+      pool.devices.push_back({&entry});
       pools_by_node_[entry.node].insert(name);
       news_.nodes.insert(entry.node);
     }
   }
   if (present < wanted)
     fault = fmt::format("is incomplete, with {} of its {} slices", present, wanted);
-  if (fault.empty()) fault = fault_in(pool.entries, pool.counters);
+  std::set<std::string> names;
+  for (const Listed& device : fault.empty() ? pool.devices : std::vector<Listed>()) {
+    if (!names.insert(device.entry->device.name).second) fault = "lists a device twice";
+    for (const auto& [counter, amount] : device.entry->consumes) {
+      if (!pool.counters.contains(counter)) fault = "lacks the counter " + counter;
+    }
+  }
+  pool.is_usable = fault.empty();
+  fault = pool.is_usable ? leave_out_unsupported(pool) : fmt::format("the pool {} {}", name, fault);
+  find_accelerators(pool);
   const std::string before = this->fault();
   faults_.erase(name);
-  if (!fault.empty()) faults_[name] = fmt::format("the pool {} {}", name, fault);
+  if (!fault.empty()) faults_[name] = fault;
   news_.users |= this->fault() != before;
 }
 
-// A selector that fails on a device does not select it.
-bool Inventory::is_tainted_by(const dialects::DeviceTaintRule& rule, const Entry& entry) const try {
+std::string Inventory::leave_out_unsupported(Pool& pool) {
+  std::map<std::string, std::set<std::string>> nodes;  // by counter
+  for (const Listed& device : pool.devices) {
+    for (const auto& [counter, amount] : device.entry->consumes)
+      nodes[counter].insert(device.entry->node);
+  }
+  std::string first;
+  for (Listed& device : pool.devices) {
+    std::string problem = device.entry->problem;
+    for (const auto& [counter, amount] : device.entry->consumes) {
+      if (nodes.at(counter).size() > 1)
+        problem = "Muster does not support counters that nodes share";
+    }
+    device.is_usable = problem.empty();
+    if (first.empty() && !device.is_usable)
+      first = fmt::format("the device {} is not used: {}", device.entry->device.name, problem);
+  }
+  return first;
+}
+
+void Inventory::find_accelerators(Pool& pool) const {
+  for (Listed& device : pool.devices) {
+    device.accelerator = accelerator_name(*device.entry);
+    device.thousandths =
+        device.accelerator.empty() ? 0 : part_of_card(*device.entry, pool.counters);
+  }
+}
+
+// Nothing in DRA says what a device is for, so this goes by the names of its classes and its
+// driver.
+std::string Inventory::accelerator_name(const Entry& entry) const {
+  const std::string driver = entry.device.name.substr(0, entry.device.name.find('/'));
+  bool is_one = dialects::names_accelerator(driver);
+  for (const auto& [name, known] : classes_) {
+    const bool has_resource = is_accelerator(known.extended_resource);
+    if (!has_resource && (is_one || !dialects::names_accelerator(name))) continue;
+    if (!known.problem.empty() || !is_selected_by(known.selectors, entry)) continue;
+    if (has_resource) return known.extended_resource;
+    is_one = true;
+  }
+  return is_one ? driver + "/gpu" : "";
+}
+
+bool Inventory::is_tainted_by(const dialects::DeviceTaintRule& rule, const Entry& entry) const {
   const auto of_class = classes_.find(rule.device_class);
-  return rule.taint && rule.names(entry.device.name) && passes_all(rule.selectors, entry) &&
+  return rule.taint && rule.names(entry.device.name) && is_selected_by(rule.selectors, entry) &&
          (rule.device_class.empty() ||
-          (of_class != classes_.end() && passes_all(of_class->second.selectors, entry)));
-} catch (const cel::Error&) {
-  return false;
+          (of_class != classes_.end() && is_selected_by(of_class->second.selectors, entry)));
 }
 
 bool Inventory::has_trait(const Entry& entry, const Trait& trait) const {
@@ -128,31 +209,39 @@ void Inventory::set(const dialects::DeviceTaintRule& rule, bool exists) {
 }
 
 void Inventory::examine_again(const dialects::DeviceTaintRule& rule) {
-  const auto is_named = [&](const Entry* entry) { return rule.names(entry->device.name); };
+  const auto is_named = [&](const Listed& device) { return rule.names(device.entry->device.name); };
   for (const auto& [name, pool] : pools_) {
-    if (std::ranges::none_of(pool.entries, is_named)) continue;
-    for (const auto& [key, trait] : traits_) examine(*trait, name, pool);
-    for (const Entry* entry : pool.entries) news_.nodes.insert(entry->node);
-    pools_changed_ = true;
+    if (std::ranges::any_of(pool.devices, is_named)) examine_again(name, pool);
   }
+}
+
+void Inventory::examine_again(const std::string& name, const Pool& pool) {
+  for (const auto& [key, trait] : traits_) examine(*trait, name, pool);
+  for (const Listed& device : pool.devices) news_.nodes.insert(device.entry->node);
+  pools_changed_ = true;
 }
 
 void Inventory::examine(Trait& trait, const std::string& name, const Pool& pool) const {
   trait.findings.erase(name);
-  if (faults_.contains(name)) return;
+  if (!pool.is_usable) return;
   Trait::Finding finding;
-  for (const Entry* entry : pool.entries) {
+  for (const Listed& device : pool.devices) {
+    const Entry* entry = device.entry;
     bool passes = false;
     try {
-      passes = has_trait(*entry, trait);
+      passes = device.is_usable && has_trait(*entry, trait);
     } catch (const cel::Error& error) {
       if (finding.verdict.error.empty())
         finding.verdict.error =
             fmt::format("fails on the device {}: {}", entry->device.name, error.what());
     }
     finding.passes.push_back(passes);
-    finding.verdict.most_local += passes && entry->node != kNetwork ? 1 : 0;
-    finding.verdict.has_remote |= passes && entry->node == kNetwork;
+    if (!passes) continue;
+    finding.verdict.most_local += entry->node != kNetwork ? 1 : 0;
+    finding.verdict.add({.has_remote = entry->node == kNetwork,
+                         .thousandths = device.thousandths,
+                         .capacities = entry->device.shareable ? entry->device.capacities
+                                                               : std::vector<Capacity>()});
   }
   if (finding.verdict != Trait::Verdict{}) trait.findings.emplace(name, std::move(finding));
 }
@@ -172,18 +261,17 @@ void Inventory::set(const DeviceClass& device_class, bool exists) {
   news_.all_pods |= served != served_;
   news_.users = true;
   served_ = std::move(served);
-  for (const auto& [name, rule] : taint_rules_) {
-    if (rule.device_class == device_class.metadata.name) examine_again(rule);
+  // Which devices are accelerators, and which a rule taints, goes by the classes.
+  for (auto& [name, pool] : pools_) {
+    find_accelerators(pool);
+    examine_again(name, pool);
   }
 }
 
-// Anybody can make a ConfigMap of that name, so only the plugin's namespaces count.
 void Inventory::set(const dialects::MigConfig& config, bool exists) {
-  const std::string& space = config.metadata.space;
-  if (space != "kube-system" && space != "volcano-system") return;
-  if (!exists) mig_configs_.erase(space);
-  if (exists && config.problem.empty()) mig_configs_.insert_or_assign(space, config);
-  for (const auto& [node, cards] : plugin_cards_) news_.nodes.insert(node);
+  const Amount factor = memory_factor();
+  news_.all_nodes |= cards_.set(config, exists);
+  news_.users |= memory_factor() != factor;
 }
 
 const DeviceClass* Inventory::class_serving(const std::string& resource) const {
@@ -206,10 +294,11 @@ TraitRef Inventory::trait_for(const dialects::ClaimSpec::Choice& choice) {
   std::ranges::copy(choice.selectors, std::back_inserter(trait.selectors));
   for (const auto& [name, pool] : pools_) examine(trait, name, pool);
   for (const auto& [name, finding] : trait.findings) {
-    for (const Entry* entry : pools_.at(name).entries) {
-      if (entry->node != kNetwork) news_.nodes.insert(entry->node);
+    for (const Listed& device : pools_.at(name).devices) {
+      if (device.entry->node != kNetwork) news_.nodes.insert(device.entry->node);
     }
   }
+  news_.traits = true;
   news_.all_nodes |= !trait.resource.empty();
   trait.verdict = sum_findings(trait);
   return traits_[key] = std::make_shared<Trait>(std::move(trait));
@@ -227,53 +316,63 @@ Inventory::News Inventory::take_news() {
 }
 
 void Inventory::note_cards(const Node& node) {
-  plugin_cards_.erase(node.name);
-  if (node.devices) plugin_cards_.emplace(node.name, node.devices);
-  if (node.allocatable == Resources{}) note_size(node.name, nullptr);
+  cards_.set(node);
+  if (node.allocatable == Resources{}) note_sizes(node.name, {});
 }
 
-void Inventory::share_whole_gpus() { news_.all_nodes |= !std::exchange(shares_whole_gpus_, true); }
+void Inventory::share_whole_gpus() { news_.all_nodes |= cards_.share_whole_gpus(); }
 
-// Equal nodes tend to come in a row, and then share one list.
-Boxed<Devices> Inventory::cards_of(const Node& node) {
-  if (const auto own = plugin_cards_.find(node.name); own != plugin_cards_.end())
-    return own->second;
-  if (!shares_whole_gpus_ || node.allocatable[kGpu] == 0) return {};
-  if (Devices cards = dialects::cards_of_whole_gpus(node);
-      !last_whole_gpus_ || *last_whole_gpus_ != cards)
-    last_whole_gpus_ = Boxed(std::move(cards));
-  return last_whole_gpus_;
-}
-
-void Inventory::note_size(const std::string& node, const Devices* cards) {
+void Inventory::note_sizes(const std::string& node, CardSizes sizes) {
   const Amount before = smallest_card();
-  if (const auto former = sizes_by_node_.extract(node);
-      former && --card_sizes_[former.mapped()] == 0)
-    card_sizes_.erase(former.mapped());
-  if (const Amount size = cards ? dialects::smallest_memory(*cards) : 0; size > 0)
-    ++card_sizes_[sizes_by_node_[node] = size];
+  if (const auto former = sizes_by_node_.extract(node))
+    smallest_cards_.erase(smallest_cards_.find(former.mapped().smallest));
+  if (sizes.smallest > 0) smallest_cards_.insert((sizes_by_node_[node] = sizes).smallest);
   news_.users |= smallest_card() != before;
 }
 
-void Inventory::furnish(Node& node) {
-  node.devices = cards_of(node);
-  note_size(node.name, node.devices.get());
-  const auto is_order = [](const Labels::Entry& label) {
-    return label.first.starts_with(dialects::kLabelingPrefix);
-  };
-  if (node.devices && std::ranges::any_of(node.labels, is_order))
-    node.devices = Boxed(dialects::heed_card_labels(node.labels, *node.devices));
-  if (node.devices && dialects::has_mig_cards(*node.devices)) {
-    node.devices =
-        Boxed(partition(*node.devices, mig_configs_.empty() ? dialects::MigConfig{}
-                                                            : mig_configs_.begin()->second));
+void Inventory::furnish(Node& node) { furnish(node, cards_.registered(node.name)); }
+
+void Inventory::furnish(Node& node, Boxed<Devices> registered) {
+  const Boxed<Devices> cards = cards_.whole_cards(node, std::move(registered));
+  CardSizes sizes = dialects::sizes_of(*cards);
+  node.devices = cards_.as_offered(node, cards);
+  if (!pools_.empty() || !traits_.empty()) {
+    Devices devices = *node.devices;
+    for (const std::string& pool : pools_on(node.name)) add_pool(pool, node, devices);
+    add_stand_ins(node, devices);
+    sizes.add(divisible_sizes(devices));
+    if (devices.all.size() > node.devices->all.size()) node.devices = Boxed(std::move(devices));
   }
-  if (pools_.empty() && traits_.empty()) return;
-  Devices devices = node.devices ? *node.devices : Devices{};
-  const size_t cards = devices.all.size();
-  for (const std::string& pool : pools_on(node.name)) add_pool(pool, node, devices);
-  add_stand_ins(node, devices);
-  if (devices.all.size() > cards) node.devices = Boxed(std::move(devices));
+  note_sizes(node.name, sizes);
+}
+
+DeviceSources Inventory::sources_of(const std::string& node) const {
+  DeviceSources sources{cards_.registered(node)};
+  const auto is_elsewhere = [&](const Entry& entry) { return entry.node != node; };
+  for (const std::string& pool : pools_on(node)) {
+    for (const auto& [name, slice] : pools_.at(pool).slices) {
+      ResourceSlice& own = sources.slices.emplace_back(slice);
+      std::erase_if(own.entries, is_elsewhere);
+    }
+  }
+  return sources;
+}
+
+// An inventory of that one node asks the same selectors of its devices.
+void Inventory::furnish_future(Node& node, const DeviceSources& sources) const {
+  Inventory future;
+  future.classes_ = classes_;
+  future.cards_ = cards_.without_nodes();
+  if (sources.is_guess) future.share_whole_gpus();
+  for (const auto& [key, trait] : traits_) {
+    future.traits_[key] = std::make_shared<Trait>(
+        Trait{trait->attribute, trait->resource, trait->selectors, trait->tolerations});
+  }
+  node.name = "future";
+  for (const ResourceSlice& slice : sources.slices)
+    future.set(dialects::copy_to_node(slice, node.name), true);
+  future.furnish(node, sources.cards);
+  node.name.clear();
 }
 
 Devices Inventory::devices_on(const std::string& node) const {
@@ -296,10 +395,21 @@ void Inventory::add_pool(const std::string& name, const Node& node, Devices& dev
     if (finding != trait->findings.end() && node.allocatable[trait->resource] == 0)
       findings.emplace_back(trait.get(), &finding->second);
   }
-  for (size_t index = 0; index < pool.entries.size(); ++index) {
-    const Entry& entry = *pool.entries[index];
+  std::set<std::string_view> partitioned;  // sets of counters, each of which is one card
+  for (size_t index = 0; index < pool.devices.size(); ++index) {
+    const Listed& listed = pool.devices[index];
+    const Entry& entry = *listed.entry;
     if (entry.node != node.name) continue;
     Device& device = devices.all.emplace_back(entry.device);
+    // NVIDIA's device plugin and its driver may both offer the same cards.
+    device.is_whole_gpu =
+        name.starts_with("gpu.nvidia.com/") && node.allocatable[kGpu] > 0 && entry.consumes.empty();
+    if (listed.thousandths > 0 && !device.is_whole_gpu) {
+      device.thousandths = listed.thousandths;
+      if (entry.consumes.empty() ||
+          partitioned.insert(counter_set_of(entry.consumes[0].first)).second)
+        devices.unlisted.add({{listed.accelerator, 1}});
+    }
     for (const auto& [counter, amount] : entry.consumes) {
       if (counters.contains(counter)) device.consumes.emplace_back(counters[counter], amount);
     }
@@ -317,10 +427,12 @@ void Inventory::add_stand_ins(const Node& node, Devices& devices) const {
       attributes[trait->resource].set(trait->attribute, "");
   }
   for (const auto& [resource, labels] : attributes) {
+    if (is_accelerator(resource) && node.allocatable[devices.resource] == 0)
+      devices.resource = resource;
     for (Amount index = 0; index < std::min(node.allocatable[resource], kMostStandIns); ++index)
       devices.all.push_back({.name = fmt::format("{} {}", resource, index),
                              .attributes = labels,
-                             .is_whole_gpu = resource == kGpu});
+                             .is_whole_gpu = resource == devices.resource});
   }
 }
 
@@ -333,10 +445,10 @@ const std::set<std::string>& Inventory::pools_on(const std::string& node) const 
 const Inventory::Entry* Inventory::entry(const std::string& device) const {
   const auto pool = pools_.find(dialects::pool_of(device));
   if (pool == pools_.end()) return nullptr;
-  const std::vector<const Entry*>& entries = pool->second.entries;
-  const auto found = std::ranges::find(
-      entries, device, [](const Entry* one) -> const std::string& { return one->device.name; });
-  return found == entries.end() ? nullptr : *found;
+  const std::vector<Listed>& devices = pool->second.devices;
+  const auto found = std::ranges::find_if(
+      devices, [&](const Listed& one) { return one.entry->device.name == device; });
+  return found == devices.end() ? nullptr : found->entry;
 }
 
 }  // namespace muster::assembly

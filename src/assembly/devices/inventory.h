@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "assembly/devices/plugin_cards.h"
 #include "dialects/devices/dra.h"
-#include "dialects/devices/mig.h"
 #include "model/node.h"
 
 namespace muster::assembly {
@@ -18,7 +18,10 @@ struct Trait {
     std::string error = {};
     size_t most_local = 0;  // usable ones in one pool
     bool has_remote = false;
+    Amount thousandths = 0;                 // of an accelerator, that the largest of them is
+    std::vector<Capacity> capacities = {};  // of the first that can be shared
 
+    void add(const Verdict& other);
     bool operator==(const Verdict&) const = default;
   };
 
@@ -37,6 +40,13 @@ struct Trait {
 
 using TraitRef = std::shared_ptr<const Trait>;
 
+// What a node's devices are made from, for a node that is yet to be bought.
+struct DeviceSources {
+  Boxed<Devices> cards = {};
+  std::vector<dialects::ResourceSlice> slices = {};
+  bool is_guess = false;  // no such node has been seen, so a vGPU plugin may share its GPUs
+};
+
 // The devices that plugins and DRA drivers offer.
 class Inventory {
  public:
@@ -49,6 +59,7 @@ class Inventory {
   struct News {
     std::set<std::string> nodes = {};
     bool all_nodes = false;
+    bool traits = false;    // there are new ones
     bool users = false;     // of devices, who may now ask for something else
     bool all_pods = false;  // since other resources are served by DRA
   };
@@ -62,7 +73,8 @@ class Inventory {
   // From now on any whole GPU can be shared.
   void share_whole_gpus();
   void furnish(Node& node);
-  bool shares_whole_gpus() const { return shares_whole_gpus_; }
+  DeviceSources sources_of(const std::string& node) const;
+  void furnish_future(Node& node, const DeviceSources& sources) const;
   News take_news();
   bool has_news() const { return news_.users; }
 
@@ -71,9 +83,12 @@ class Inventory {
   const std::map<std::string, dialects::DeviceClass>& classes() const { return classes_; }
   // Null unless DRA serves this extended resource.
   const dialects::DeviceClass* class_serving(const std::string& resource) const;
-  // The memory of the smallest card that is shared, in MiB. Zero if there is none that says.
-  Amount smallest_card() const { return card_sizes_.empty() ? 0 : card_sizes_.begin()->first; }
-  // Why some pool is not used; empty if all are.
+  // Of the nodes that have cards that can be shared and say their memory.
+  const std::map<std::string, CardSizes>& card_sizes() const { return sizes_by_node_; }
+  // The least of those; zero if there is none.
+  Amount smallest_card() const { return smallest_cards_.empty() ? 0 : *smallest_cards_.begin(); }
+  Amount memory_factor() const { return cards_.memory_factor(); }
+  // Why some pool or device is not used; empty if all are.
   std::string fault() const { return faults_.empty() ? "" : faults_.begin()->second; }
 
   // Those of drivers alone.
@@ -83,22 +98,36 @@ class Inventory {
   const Entry* entry(const std::string& device) const;
 
  private:
+  // A device, with what follows from its pool and the classes.
+  struct Listed {
+    const Entry* entry = nullptr;
+    std::string accelerator = {};  // the resource whose quota it takes; empty if it is none
+    Amount thousandths = 0;
+    bool is_usable = true;
+  };
+
   struct Pool {
     std::map<std::string, dialects::ResourceSlice> slices = {};
-    std::vector<const Entry*> entries = {};  // of the latest generation
+    std::vector<Listed> devices = {};  // of the latest generation
     Amounts counters = {};
+    bool is_usable = true;
   };
 
   void gather(const std::string& name, Pool& pool);
+  // Returns why the first of them is not used.
+  static std::string leave_out_unsupported(Pool& pool);
+  void find_accelerators(Pool& pool) const;
+  std::string accelerator_name(const Entry& entry) const;
   void examine(Trait& trait, const std::string& name, const Pool& pool) const;
   bool is_tainted_by(const dialects::DeviceTaintRule& rule, const Entry& entry) const;
   // Throws cel::Error.
   bool has_trait(const Entry& entry, const Trait& trait) const;
   void examine_again(const dialects::DeviceTaintRule& rule);
+  void examine_again(const std::string& name, const Pool& pool);
   void add_pool(const std::string& name, const Node& node, Devices& devices) const;
   void add_stand_ins(const Node& node, Devices& devices) const;
-  Boxed<Devices> cards_of(const Node& node);
-  void note_size(const std::string& node, const Devices* cards);
+  void furnish(Node& node, Boxed<Devices> registered);
+  void note_sizes(const std::string& node, CardSizes sizes);
 
   std::map<std::string, dialects::DeviceClass> classes_;
   std::map<std::string, std::string> served_;  // the class of each extended resource
@@ -109,12 +138,9 @@ class Inventory {
   std::map<std::string, std::string> faults_;  // by pool
   std::map<std::string, std::shared_ptr<Trait>> traits_;
   uint64_t last_trait_ = 0;
-  std::map<std::string, Boxed<Devices>> plugin_cards_;  // by node
-  std::map<std::string, Amount> sizes_by_node_;
-  std::map<Amount, int> card_sizes_;
-  std::map<std::string, dialects::MigConfig> mig_configs_;  // by namespace
-  bool shares_whole_gpus_ = false;
-  Boxed<Devices> last_whole_gpus_;
+  PluginCards cards_;
+  std::map<std::string, CardSizes> sizes_by_node_;
+  std::multiset<Amount> smallest_cards_;
   bool pools_changed_ = false;
   News news_;
 };

@@ -3,8 +3,6 @@
 #include <optional>
 #include <vector>
 
-#include <absl/functional/function_ref.h>
-
 #include "assembly/devices/claims.h"
 #include "model/workload.h"
 
@@ -20,27 +18,26 @@ struct DeviceTies {
 
 class Wishes {
  public:
-  // Of the pods of one workload that share a claim, one stands for its devices.
-  using Leads = absl::FunctionRef<bool(const DeviceClaim& claim)>;
-
   Wishes(Inventory& inventory, const Claims& claims, const Settings& settings)
       : inventory_(inventory), claims_(claims), settings_(settings) {}
 
   bool concern(const dialects::PodTemplate& pods) const;
   // Adds to the pod's shape and labels what its devices demand, or says why it must wait.
-  std::optional<Blocker> constrain(const dialects::Pod& pod, Leads leads, PodShape& shape,
-                                   Labels& labels, DeviceTies& ties);
+  std::optional<Blocker> constrain(const dialects::Pod& pod, PodShape& shape, Labels& labels,
+                                   DeviceTies& ties);
 
  private:
   struct Asked {
     DeviceWish local = {};
     DeviceWish remote = {};
     Resources charges = {};
+    Amount thousandths = 0;
     std::string fault = {};
   };
 
   std::optional<Blocker> add_cards(const dialects::Pod& pod, PodShape& shape);
-  std::string add_claim(const DeviceClaim& claim, Leads leads, PodShape& shape, Labels& labels,
+  void count_vgpus(const dialects::Pod& pod, const DeviceWish& wish, PodShape& shape) const;
+  std::string add_claim(const DeviceClaim& claim, PodShape& shape, Labels& labels,
                         DeviceTies& ties);
   Asked read(const DeviceClaim& claim, DeviceTies& ties);
   void read_request(const DeviceClaim& claim,

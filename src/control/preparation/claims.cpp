@@ -24,7 +24,11 @@ void take_grants(const Inventory& inventory, const DeviceClaim& claim, const Gra
                  Allocation& allocation) {
   for (const Grant& grant : grants ? *grants : std::vector<Grant>()) {
     if (!grant.choice.starts_with(claim.prefix()) || !inventory.entry(grant.device)) continue;
-    allocation.grants.emplace_back(grant).choice.erase(0, claim.prefix().size());
+    Grant own{grant.choice.substr(claim.prefix().size()), grant.device, grant.amounts,
+              grant.only_observes};
+    // Each pod of a shared claim has all its devices.
+    if (std::ranges::count(allocation.grants, own) == 0)
+      allocation.grants.push_back(std::move(own));
   }
 }
 
@@ -55,7 +59,7 @@ void settle_reach(const Inventory& inventory, const std::string& node, Allocatio
     const Inventory::Entry& entry = *inventory.entry(grant.device);
     const bool differs =
         allocation.reach && !entry.reach_source.empty() && *allocation.reach != entry.reach;
-    if (entry.node != Inventory::kNetwork || differs) {
+    if (entry.node != Inventory::kNetwork || entry.binds_to_node || differs) {
       allocation = {std::move(allocation.grants), node, only_node(node)};
       return;
     }
@@ -63,6 +67,27 @@ void settle_reach(const Inventory& inventory, const std::string& node, Allocatio
     allocation.reach = entry.reach;
     allocation.reach_source = entry.reach_source;
   }
+}
+
+void copy_binding_conditions(const Inventory& inventory, Allocation& allocation) {
+  for (const Grant& grant : allocation.grants) {
+    const dialects::BindingConditions& conditions = inventory.entry(grant.device)->conditions;
+    if (!conditions.required.empty()) allocation.conditions[grant.device] = conditions;
+  }
+}
+
+// Nothing once every device is ready.
+std::optional<Progress> await_devices(const ResourceClaim& claim) {
+  bool are_ready = true;
+  for (const auto& [device, conditions] : claim.allocation->conditions) {
+    for (const std::string& type : conditions.failures) {
+      if (claim.true_conditions.contains({device, type}))
+        return failure(claim.metadata.key(), fmt::format("got {}, which reports {}", device, type));
+    }
+    for (const std::string& type : conditions.required)
+      are_ready = are_ready && claim.true_conditions.contains({device, type});
+  }
+  return are_ready ? std::nullopt : std::optional<Progress>(Waiting{});
 }
 
 bool meets_all(const Allocation& allocation, const dialects::ClaimSpec& spec) {
@@ -107,13 +132,13 @@ Progress allocate(const Assembler& cache, const ResourceClaim& claim, const Node
     protect.finalizers.emplace_back(dialects::kClaimFinalizer);
     return protect;
   }
-  return EditClaim{
-      claim.metadata,
-      EditClaim::Verb::Reserve,
-      {},
-      all_reservers(&claim, task),
-      task.allocation,
-      dialects::encode_allocation(claim, task.allocation, cache.inventory().classes())};
+  return EditClaim{claim.metadata,
+                   EditClaim::Verb::Reserve,
+                   {},
+                   all_reservers(&claim, task),
+                   task.allocation,
+                   dialects::encode_allocation(claim, task.allocation, cache.inventory().classes(),
+                                               task.planned)};
 }
 
 Progress name_claim(const dialects::Pod& pod, const ResourceClaim& claim) {
@@ -125,7 +150,6 @@ Progress name_claim(const dialects::Pod& pod, const ResourceClaim& claim) {
   return name;
 }
 
-// Of the pods that share a claim, one has its devices on the node.
 std::optional<Failure> add_pod(const Assembler& cache, const Placed& pod, const DeviceClaim& claim,
                                Promises& promises, Task& task) {
   auto& own = std::get<ClaimTask>(task.what);
@@ -149,12 +173,13 @@ std::optional<Failure> add_pod(const Assembler& cache, const Placed& pod, const 
 }  // namespace
 
 std::optional<Failure> plan_claims(const Assembler& cache, const std::vector<Placed>& pods,
-                                   Promises& promises, std::vector<Task>& tasks) {
+                                   Time now, Promises& promises, std::vector<Task>& tasks) {
   std::map<std::string, Task> by_key;
   std::vector<std::pair<std::string, const Node*>> needs;
   for (const Placed& pod : pods) {
     for (const DeviceClaim& claim : cache.claims().of(pod.record.pod)) {
       const ClaimTask fresh{.key = claim.key,
+                            .planned = now,
                             .is_own = claim.is_own,
                             .extended = claim.is_extended() ? claim.spec : nullptr};
       Task& task =
@@ -163,8 +188,11 @@ std::optional<Failure> plan_claims(const Assembler& cache, const std::vector<Pla
       needs.emplace_back(claim.key, &pod.node);
     }
   }
-  for (auto& [key, task] : by_key)
-    settle_reach(cache.inventory(), task.node, std::get<ClaimTask>(task.what).allocation);
+  for (auto& [key, task] : by_key) {
+    Allocation& allocation = std::get<ClaimTask>(task.what).allocation;
+    settle_reach(cache.inventory(), task.node, allocation);
+    copy_binding_conditions(cache.inventory(), allocation);
+  }
   for (const auto& [key, node] : needs) {
     const std::optional<NodeSelector>& reach =
         std::get<ClaimTask>(by_key.at(key).what).allocation.reach;
@@ -206,6 +234,7 @@ Progress advance(const Assembler& cache, const assembly::PodRecord& record, cons
     return failure(task.key, fmt::format("serves {} pods already", claim->reservers.size()));
   if (reservers != claim->reservers)
     return EditClaim{claim->metadata, EditClaim::Verb::Reserve, {}, std::move(reservers)};
+  if (std::optional<Progress> unready = await_devices(*claim)) return std::move(*unready);
   return task.extended ? name_claim(record.pod, *claim) : Done{};
 }
 

@@ -49,7 +49,10 @@ void Preparer::observe(const assembly::Changes& changes, Time now) {
   }
   for (const std::string& key : changes.claims) {
     const dialects::ResourceClaim* claim = cache_.claims().find(key);
-    if (claim) suspects_.set(key, now + (claim->owner_uid.empty() ? kPatienceWithShared : kPause));
+    if (!claim || !claim->allocation) continue;
+    const bool may_be_meant =
+        claim->owner_uid.empty() && claim->allocation->conditions.empty() && !is_promised(*claim);
+    suspects_.set(key, now + (may_be_meant ? kPatienceWithShared : kPause));
   }
 }
 
@@ -69,6 +72,11 @@ void Preparer::follow(const engine::Decisions& decisions, Time now) {
       has_needs = has_needs || needs_preparing(*record);
     }
     if (has_needs) begin(pods, now);
+  }
+  for (const std::string& key :
+       decisions.waiting.empty() ? std::set<std::string>() : idle_claims_) {
+    const dialects::ResourceClaim* claim = cache_.claims().find(key);
+    if (!claim || !claim->allocation || is_promised(*claim)) suspects_.set_by(key, now);
   }
   for (const PodId pod : decisions.overtaken) {
     if (const auto member = members_.find(pod); member != members_.end()) {
@@ -102,7 +110,7 @@ void Preparer::begin(const std::vector<PodId>& pods, Time now) {
     members_[pod] = {id};
     placed.push_back({*cache_.pod(pod), *engine_.node_of(pod), engine_.grants_of(pod)});
   }
-  std::optional<Failure> failure = plan_claims(cache_, placed, promised, batch.tasks);
+  std::optional<Failure> failure = plan_claims(cache_, placed, now, promised, batch.tasks);
   if (!failure) failure = plan_volumes(cache_, placed, promised, batch.tasks);
   if (failure) return give_up(id, failure, now);
   for (size_t task = 0; task < batch.tasks.size(); ++task) {
@@ -240,8 +248,9 @@ void Preparer::give_up(BatchId id, const std::optional<Failure>& failure, Time n
   for (const PodId pod : batch.pods)
     failure ? engine_.bind_refused(pod, failure->message, now) : engine_.bind_not_done(pod);
   for (const Task& task : batch.tasks) {
+    // After a failure the claim is freed before its pods are planned again.
     if (const auto* claim = std::get_if<ClaimTask>(&task.what))
-      suspects_.set_by(claim->key, now + kPause);
+      suspects_.set_by(claim->key, failure ? now : now + kPause);
   }
   wants_turn_ = true;
 }
@@ -253,9 +262,22 @@ Preparer::Batch Preparer::close(BatchId id) {
   return batch;
 }
 
+bool Preparer::is_promised(const dialects::ResourceClaim& claim) const {
+  const engine::Ledger& ledger = engine_.ledger();
+  const engine::NodeId node = ledger.find_node(cache_.claims().node_of(*claim.allocation));
+  return node != engine::kNone &&
+         std::ranges::any_of(ledger.slots_on(node), [&](engine::SlotId id) {
+           const engine::Slot& slot = ledger.slot(id);
+           return slot.state == engine::Slot::State::Held &&
+                  std::ranges::find_first_of(*slot.grants, claim.allocation->grants, {},
+                                             &Grant::device, &Grant::device) != slot.grants->end();
+         });
+}
+
 // Its pods are then planned afresh, as after a crash between the claim and the bind.
 std::optional<Write> Preparer::free_if_stranded(const std::string& key, Time now) {
   auto earlier = fenced_.extract(key);
+  idle_claims_.erase(key);
   const dialects::ResourceClaim* claim = cache_.claims().find(key);
   if (!claim || !claim->allocation) return std::nullopt;
   std::set<std::string> waiting;
@@ -277,7 +299,12 @@ std::optional<Write> Preparer::free_if_stranded(const std::string& key, Time now
   const auto waits = [&](const dialects::Reserver& one) {
     return one.resource == "podgroups" || waiting.contains(one.uid);
   };
-  if (waiting.empty() || !std::ranges::all_of(claim->reservers, waits)) return std::nullopt;
+  if (!std::ranges::all_of(claim->reservers, waits)) return std::nullopt;
+  // A PodGroup keeps its claim when its pods are evicted.
+  if (waiting.empty() && !is_promised(*claim)) {
+    if (!claim->reservers.empty()) idle_claims_.insert(key);
+    return std::nullopt;
+  }
   if (!unfenced) return send(EditClaim{claim->metadata, EditClaim::Verb::Free}, std::nullopt);
   fenced_[key] = std::move(versions);
   suspects_.set(key, now + kPause);

@@ -65,6 +65,8 @@ class Preparer final : public Step {
   Batch close(BatchId id);
   bool has_moved(const Action& action) const;
   void settle(const std::string& target);
+  // Whether room is held on one of its devices. The claim must be allocated.
+  bool is_promised(const dialects::ResourceClaim& claim) const;
   std::optional<Write> free_if_stranded(const std::string& key, Time now);
 
   engine::Engine& engine_;
@@ -77,7 +79,8 @@ class Preparer final : public Step {
   std::deque<PodId> ready_;
   Agenda<BatchId> deadlines_;
   Agenda<std::string> resends_;
-  Agenda<std::string> suspects_;  // claims that may hold devices for pods that have no node
+  Agenda<std::string> suspects_;       // claims that may hold devices for pods that have no node
+  std::set<std::string> idle_claims_;  // that only a PodGroup without pods has reserved
   std::map<std::string, Versions> fenced_;  // by claim: what its pods must move on from
   uint64_t last_id_ = 0;
   bool wants_turn_ = false;

@@ -15,6 +15,7 @@ struct ClaimTask {
   std::string key;
   std::vector<dialects::Reserver> reservers = {};
   dialects::Allocation allocation = {};  // in case it has none
+  Time planned = {};
   bool is_own = false;
   // Of a claim for extended resources, which is yet to be made.
   std::shared_ptr<const dialects::ClaimSpec> extended = {};
@@ -56,7 +57,7 @@ struct Placed {
 
 // These add to `tasks`. Nothing is written for a gang until all its tasks are planned.
 std::optional<Failure> plan_claims(const assembly::Assembler& cache,
-                                   const std::vector<Placed>& pods, Promises& promises,
+                                   const std::vector<Placed>& pods, Time now, Promises& promises,
                                    std::vector<Task>& tasks);
 std::optional<Failure> plan_volumes(const assembly::Assembler& cache,
                                     const std::vector<Placed>& pods, Promises& promises,

@@ -112,7 +112,7 @@ std::optional<Write> NodeFailures::replace(const PodRecord& record, Time failed,
       !is_due(record.id, failed, now))
     return std::nullopt;
   const bool is_repeated = awaited_.contains(record.id);
-  const Amount toll = is_repeated ? 0 : engine_.accelerators_of({&record.id, 1});
+  const Amount toll = is_repeated ? 0 : engine_.thousandths_of({&record.id, 1});
   if (!passes_brake(record.id, toll)) return std::nullopt;
   engine_.count_eviction(toll, now);
   const std::string message =
@@ -151,7 +151,7 @@ void NodeFailures::release(const PodRecord& record, Time failed, Time now) {
       engine_.start_of(assembly.id).first == kNever || engine_.eviction(assembly.id))
     return;
   if (is_due(record.id, failed, now) &&
-      passes_brake(record.id, engine_.accelerators_of(assembly.id)))
+      passes_brake(record.id, engine_.thousandths_of(assembly.id)))
     engine_.order_eviction(assembly.id,
                            {Eviction::Cause::Stuck, assembly::describe_stuck(record.pod)});
 }

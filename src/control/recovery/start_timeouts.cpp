@@ -45,7 +45,7 @@ std::optional<Write> StartTimeouts::next(Time now) {
     if (deadline_of(record) > now) continue;
     const WorkloadId gang = record->assembly->id;
     if (!seen.insert(gang).second || assembly::is_running_sweep(*record->assembly)) continue;
-    if (!engine_.brake().lets_evict(engine_.accelerators_of(gang))) {
+    if (!engine_.brake().lets_evict(engine_.thousandths_of(gang))) {
       reprieved_.insert(*id);
       continue;
     }

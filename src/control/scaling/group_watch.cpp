@@ -24,7 +24,13 @@ constexpr size_t kNodesToLearnFrom = 8;
 
 void GroupWatch::set(dialects::NodeGroupObject object) {
   const bool is_new_problem = !object.problem.empty() && object.problem != object_.problem;
-  if (object.machine != object_.machine) machine_ = {};
+  if (std::tie(object.machine, object.dra_driver, object.dra_gpus) !=
+      std::tie(object_.machine, object_.dra_driver, object_.dra_gpus)) {
+    machine_ = {};
+    devices_ = {.is_guess = true};
+    if (object.dra_gpus > 0)
+      devices_.slices = {dialects::assumed_slice(object.dra_driver, object.dra_gpus)};
+  }
   object_ = std::move(object);
   if (is_new_problem) announce(true, "NodeGroupIgnored", "is ignored: " + object_.problem);
 }
@@ -60,10 +66,9 @@ void GroupWatch::review(Time now) {
 // A node is Ready before the plugin for its accelerators is.
 bool GroupWatch::is_ready(const Node& node) const {
   const Amount expected =
-      std::max(object_.machine.allocatable.accelerators(), machine_.allocatable.accelerators());
+      std::max({object_.machine.accelerators(), Amount{object_.dra_gpus}, machine_.accelerators()});
   return std::ranges::none_of(node.taints, dialects::means_unready) &&
-         node.allocatable[kPods] > 0 &&
-         (expected == 0 || node.allocatable.accelerators() > 0 || node.devices);
+         node.allocatable[kPods] > 0 && (expected == 0 || node.accelerators() > 0 || node.devices);
 }
 
 void GroupWatch::sort_instances(Time now) {
@@ -112,9 +117,10 @@ void GroupWatch::learn_machine() {
   std::vector<std::string> places = {std::string(kHostnameLabel), "topology.kubernetes.io/zone"};
   for (const Topology& topology : context_.engine.topologies())
     std::ranges::copy(topology.levels, std::back_inserter(places));
-  const Node& best = **std::ranges::max_element(
-      nodes, {}, [](const Node* node) { return node->allocatable.accelerators(); });
+  const Node& best =
+      **std::ranges::max_element(nodes, {}, [](const Node* node) { return node->accelerators(); });
   machine_ = {.allocatable = best.allocatable, .devices = best.devices};
+  devices_ = context_.cache.inventory().sources_of(best.name);
   for (const auto& [key, value] : best.labels) {
     const auto has_it = [&name = key, &wanted = value](const Node* node) {
       return node->labels.find(name) && *node->labels.find(name) == wanted;
@@ -137,10 +143,9 @@ std::optional<NodeGroup> GroupWatch::offer(Time now) const {
   const bool is_learnt = machine_.allocatable != Resources{};
   NodeGroup group{object_.title(), is_learnt ? machine_ : object_.machine};
   if (!object_.problem.empty() || group.machine.allocatable == Resources{}) return std::nullopt;
-  if (!is_learnt) {
-    std::erase_if(group.machine.taints, dialects::is_passing);
-    context_.cache.furnish_future(group.machine);
-  }
+  if (!is_learnt) std::erase_if(group.machine.taints, dialects::is_passing);
+  context_.cache.inventory().furnish_future(group.machine, devices_);
+  context_.cache.storage().supply().furnish_future(group.machine);
   group.tenure = std::min(dialects::tenure_of(group.machine.labels),
                           dialects::tenure_of(object_.machine.labels));
   group.price = object_.price;

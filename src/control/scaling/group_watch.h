@@ -89,6 +89,7 @@ class GroupWatch {
   std::vector<dialects::Instance> failed_;
   std::set<std::string> were_ready_;  // by id
   Node machine_;                      // as real nodes have shown it
+  assembly::DeviceSources devices_;
   std::optional<Duration> seen_boot_time_;
 
   std::deque<Time> orders_;  // when each node that is still to come was bought

@@ -84,7 +84,7 @@ void Shrinker::plan(Time now) {
            surpluses, [this](PodId pod, bool has_budget) { return may_move(pod, has_budget); })) {
     const Time since = before.contains(vacancy.node) ? before.at(vacancy.node) : now;
     const Time due = since + idle_times[vacancy.surplus];
-    const Amount toll = context_.engine.accelerators_of(vacancy.pods);
+    const Amount toll = context_.engine.thousandths_of(vacancy.pods);
     if (!vacancy.pods.empty() && !context_.engine.brake().lets_evict(toll)) continue;
     if (due <= now && (vacancy.pods.empty() || !is_moving)) {
       context_.engine.count_eviction(toll, now);

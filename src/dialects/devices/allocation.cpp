@@ -50,14 +50,21 @@ json::object encode_result(const ResourceClaim& claim, const Grant& grant, size_
 }  // namespace
 
 std::string encode_allocation(const ResourceClaim& claim, const Allocation& allocation,
-                              const std::map<std::string, DeviceClass>& classes) {
+                              const std::map<std::string, DeviceClass>& classes, Time now) {
   json::value encoded;
   json::object& devices = mapping_at(encoded, {"devices"});
   std::map<std::string, std::set<std::string>> by_class;
   std::set<std::string> chosen;
   for (size_t index = 0; index < allocation.grants.size(); ++index) {
     const std::string& name = allocation.grants[index].choice;
-    list_in(devices, "results").push_back(encode_result(claim, allocation.grants[index], index));
+    json::object result = encode_result(claim, allocation.grants[index], index);
+    if (const auto own = allocation.conditions.find(allocation.grants[index].device);
+        own != allocation.conditions.end()) {
+      const auto& [required, failures] = own->second;
+      result["bindingConditions"] = json::array(required.begin(), required.end());
+      result["bindingFailureConditions"] = json::array(failures.begin(), failures.end());
+    }
+    list_in(devices, "results").push_back(std::move(result));
     by_class[choice_named(*claim.spec, name).device_class].insert(name);
     chosen.insert({name, name.substr(0, name.find('/'))});
   }
@@ -80,6 +87,7 @@ std::string encode_allocation(const ResourceClaim& claim, const Allocation& allo
     if (requests.empty() || std::ranges::any_of(requests, is_chosen))
       list_in(devices, "config").push_back(config);
   }
+  if (!allocation.conditions.empty()) encoded.as_object()["allocationTimestamp"] = format_time(now);
   if (!allocation.node.empty()) {
     json::object term;
     list_in(term, "matchFields")

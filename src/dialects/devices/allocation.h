@@ -11,7 +11,7 @@ namespace muster::dialects {
 
 // The `allocation` of a claim's status.
 std::string encode_allocation(const ResourceClaim& claim, const Allocation& allocation,
-                              const std::map<std::string, DeviceClass>& classes);
+                              const std::map<std::string, DeviceClass>& classes, Time now);
 // The claim for the extended resources of a pod.
 std::string encode_extended_claim(const Metadata& pod, const ClaimSpec& spec,
                                   const Allocation& allocation);

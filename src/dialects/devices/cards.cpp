@@ -23,6 +23,20 @@ void check_card_count(const CardWish& wish) {
     throw objects::InputError(fmt::format("asks for over {} cards", kMaxCards));
 }
 
+// Both plugins look a pod's cards up by their place among `containers`.
+std::string share_among_init_containers(const Value& spec) {
+  for (const Value& container : spec["initContainers"].items()) {
+    for (const auto& [resource, amount] : limits_of(container)) {
+      if (resource.starts_with("volcano.sh/vgpu-") || is_intel_share(resource))
+        return fmt::format(
+            "its init container {} asks for {}, which the device plugin gives only to "
+            "regular containers",
+            container["name"].text(), resource);
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 std::vector<std::string> words_in(const std::string& text, const char* marks) {
@@ -69,7 +83,9 @@ Boxed<CardWish> decode_card_wish(const Value& object) {
       check_card_count(wish);
     }
   }
-  if (wish.devices.empty()) return {};
+  wish.problem = share_among_init_containers(object["spec"]);
+  if (wish.devices.empty())
+    return wish.problem.empty() ? Boxed<CardWish>() : Boxed(std::move(wish));
   wish.devices.noun = wish.devices.requests[0][0].name.starts_with(kIntel)
                           ? "suitable Intel GPUs"
                           : "suitable GPU that a vGPU plugin shares";

@@ -6,11 +6,12 @@
 
 #include "model/device.h"
 #include "model/node.h"
+#include "model/pod.h"
 #include "model/time.h"
 #include "objects/value.h"
 
-// Cards that a device plugin shares: Volcano's vGPUs and Intel's GPUs. The decoders throw
-// InputError.
+// Cards that a device plugin shares: Volcano's vGPUs and Intel's GPUs. The memory of a vGPU is in
+// its plugin's unit, which is `gpuMemoryFactor` MiB. The decoders throw InputError.
 namespace muster::dialects {
 
 inline constexpr std::string_view kFractionAnnotation = "gpu-fraction";
@@ -21,9 +22,9 @@ struct CardWish {
   std::vector<std::string> moved = {};  // resources that are charged, but that no node is asked for
   size_t containers = 0;
   size_t fraction_container = 0;
-  // Of each card, where only that says what part of it is meant.
-  Amount mebibytes = 0;
+  Amount mebibytes = 0;  // of each card, for `gpu-memory`
   bool is_fraction = false;
+  std::string problem = {};  // why no plugin could serve it
 
   bool operator==(const CardWish&) const = default;
 };
@@ -46,9 +47,10 @@ std::map<std::string, std::string> encode_card_grants(const std::vector<Grant>& 
 Devices decode_cards(const objects::Value& object, const Node& node);
 // Those that disable or drain a card.
 Devices heed_card_labels(const Labels& labels, Devices cards);
-// In MiB; zero if no card says.
-Amount smallest_memory(const Devices& cards);
-// Whole GPUs as cards to share, which only a simulation can do.
-Devices cards_of_whole_gpus(const Node& node);
+CardSizes sizes_of(const Devices& cards);
+// Whole GPUs as cards to share, for a simulation and for a node that is yet to be bought.
+Devices cards_of_whole_gpus(const Node& node, Amount memory_factor);
+// Charges each container's vGPUs, whichever way it has spelt their size.
+void add_vgpu_charges(const DeviceWish& wish, PodShape& shape);
 
 }  // namespace muster::dialects

@@ -3,8 +3,11 @@
 #include <algorithm>
 
 #include <absl/functional/function_ref.h>
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
 #include <fmt/format.h>
 
+#include "dialects/devices/plugins.h"
 #include "dialects/fields.h"
 #include "dialects/pod_shape.h"
 
@@ -15,6 +18,7 @@ using objects::InputError;
 using objects::Value;
 
 constexpr size_t kMaxEntries = 32;
+constexpr size_t kMaxListValues = 64;
 constexpr size_t kMaxDevicesPerSlice = 128;
 
 std::vector<Value> at_most(size_t most, const Value& list) {
@@ -66,12 +70,29 @@ Capacity decode_capacity(const Value& field) {
   return capacity;
 }
 
+// `type` is that of a single value, such as "int".
+cel::Value decode_scalar(std::string_view type, const Value& value) {
+  if (type == "int") return *value.integer();
+  if (type == "bool") return *value.boolean();
+  return type == "version" ? cel::Value(cel::parse_version(value.text())) : value.text();
+}
+
+// The type of an attribute's values, and those. A list is named by the plural of its type.
+std::pair<std::string_view, std::vector<Value>> values_of(const Value& field) {
+  refuse_others(field,
+                {"int", "bool", "string", "version", "ints", "bools", "strings", "versions"});
+  if (field.fields().empty()) field.reject("has no value");
+  const Value typed = field.fields()[0];
+  if (!typed.key().ends_with('s')) return {typed.key(), {typed}};
+  return {typed.key().substr(0, typed.key().size() - 1), at_most(kMaxListValues, typed)};
+}
+
 cel::Value decode_attribute(const Value& field) {
-  refuse_others(field, {"int", "bool", "string", "version"});
-  if (field["int"]) return *field["int"].integer();
-  if (field["bool"]) return *field["bool"].boolean();
-  return field["version"] ? cel::Value(cel::parse_version(field["version"].text()))
-                          : field["string"].text();
+  const auto [type, values] = values_of(field);
+  if (field[type]) return decode_scalar(type, values[0]);
+  std::vector<cel::Value> list;
+  for (const Value& value : values) list.push_back(decode_scalar(type, value));
+  return std::make_shared<const std::vector<cel::Value>>(std::move(list));
 }
 
 // As `device.attributes` and `device.capacity` are: by domain, and then by name.
@@ -95,8 +116,13 @@ void decode_attributes(const Value& map, const std::string& driver, Device& devi
     const std::string name = field.key().find('/') == std::string::npos
                                  ? fmt::format("{}/{}", driver, field.key())
                                  : std::string(field.key());
-    const Value typed = field.fields().empty() ? Value() : field.fields()[0];
-    const std::string value = fmt::format("{} {}", typed.key(), typed.text());
+    const auto [type, values] = values_of(field);
+    std::string value;
+    for (const Value& one : values) {
+      if (!value.empty()) value += kListSeparator;
+      value += fmt::format("{} {}", type, one.text());
+    }
+    if (values.empty()) continue;
     device.attributes.set(name, value);
     if (name.ends_with("/nvlinkIsland")) device.attributes.set("island", value);
     if (name.ends_with("/pcieRoot")) device.attributes.set("pcie", value);
@@ -111,14 +137,33 @@ std::optional<Taint> decode_device_taint(const Value& taint) {
                decode_effect(taint).value_or(Effect::NoSchedule)};
 }
 
-ResourceSlice::Entry decode_device(const Value& fields, const Value& spec,
-                                   const std::string& pool) {
+BindingConditions decode_binding_conditions(const Value& fields) {
+  return {fields["bindingConditions"].texts(), fields["bindingFailureConditions"].texts()};
+}
+
+// Where a device is and what it takes are read first, since those count while another scheduler's
+// claim has it, even if Muster cannot give it out.
+void decode_place(const Value& fields, const Value& spec, ResourceSlice::Entry& entry) {
+  const Value place = spec["perDeviceNodeSelection"].boolean().value_or(false) ? fields : spec;
+  entry.node = place["nodeName"].text();
+  entry.device.shareable = fields["allowMultipleAllocations"].boolean().value_or(false);
+  for (const Value& set : fields["consumesCounters"].items()) {
+    for (const Value& counter : set["counters"].fields())
+      entry.consumes.emplace_back(fmt::format("{}/{}", set["counterSet"].text(), counter.key()),
+                                  amount_in(counter["value"]));
+  }
+  if (const Value selector = place["nodeSelector"]) {
+    entry.reach = decode_node_selector(selector);
+    entry.reach_source = selector.json();
+  } else if (entry.node.empty() && !place["allNodes"].boolean().value_or(false)) {
+    throw InputError("it needs nodeName, nodeSelector or allNodes");
+  }
+}
+
+void decode_features(const Value& fields, const std::string& driver, ResourceSlice::Entry& entry) {
   refuse_others(fields, {"name", "attributes", "capacity", "taints", "consumesCounters", "nodeName",
-                         "nodeSelector", "allNodes", "allowMultipleAllocations"});
-  const std::string driver = spec["driver"].text();
-  ResourceSlice::Entry entry{
-      {.name = pool + '/' + fields["name"].text(),
-       .shareable = fields["allowMultipleAllocations"].boolean().value_or(false)}};
+                         "nodeSelector", "allNodes", "allowMultipleAllocations", "bindsToNode",
+                         "bindingConditions", "bindingFailureConditions"});
   const auto quantity = [](const Value& field) {
     return cel::Value(cel::parse_quantity(field["value"].text()));
   };
@@ -136,19 +181,22 @@ ResourceSlice::Entry decode_device(const Value& fields, const Value& spec,
     if (std::optional<Taint> taint = decode_device_taint(stated))
       entry.taints.push_back(std::move(*taint));
   }
-  for (const Value& set : fields["consumesCounters"].items()) {
-    for (const Value& counter : set["counters"].fields())
-      entry.consumes.emplace_back(fmt::format("{}/{}", set["counterSet"].text(), counter.key()),
-                                  amount_in(counter["value"]));
-  }
-  const Value place = spec["perDeviceNodeSelection"].boolean().value_or(false) ? fields : spec;
-  entry.node = place["nodeName"].text();
-  if (const Value selector = place["nodeSelector"]) {
-    entry.reach = decode_node_selector(selector);
-    entry.reach_source = selector.json();
-  } else if (entry.node.empty() && !place["allNodes"].boolean().value_or(false)) {
-    throw InputError("it needs nodeName, nodeSelector or allNodes");
-  }
+  entry.conditions = decode_binding_conditions(fields);
+  entry.device.needs_attaching = !entry.conditions.required.empty();
+  entry.binds_to_node = fields["bindsToNode"].boolean().value_or(false);
+}
+
+ResourceSlice::Entry decode_device(const Value& fields, const Value& spec,
+                                   const std::string& pool) {
+  ResourceSlice::Entry entry{{.name = pool + '/' + fields["name"].text()}};
+  note_problem(entry.problem, [&] {
+    try {
+      decode_place(fields, spec, entry);
+      decode_features(fields, spec["driver"].text(), entry);
+    } catch (const cel::Error& error) {
+      throw InputError(error.what());
+    }
+  });
   return entry;
 }
 
@@ -201,14 +249,19 @@ std::shared_ptr<const ClaimSpec> decode_spec(const Value& devices) {
   return std::make_shared<ClaimSpec>(std::move(spec));
 }
 
+std::string device_named_in(const Value& fields) {
+  return fmt::format("{}/{}/{}", fields["driver"].text(), fields["pool"].text(),
+                     fields["device"].text());
+}
+
 Allocation decode_allocation(const Value& fields) {
   Allocation allocation;
   for (const Value& result : fields["devices"]["results"].items()) {
-    allocation.grants.push_back({result["request"].text(),
-                                 fmt::format("{}/{}/{}", result["driver"].text(),
-                                             result["pool"].text(), result["device"].text()),
+    allocation.grants.push_back({result["request"].text(), device_named_in(result),
                                  decode_amounts(result["consumedCapacity"]),
                                  result["adminAccess"].boolean().value_or(false)});
+    if (result["bindingConditions"])
+      allocation.conditions[device_named_in(result)] = decode_binding_conditions(result);
   }
   if (!fields["nodeSelector"]) return allocation;
   const NodeSelector& reach =
@@ -220,6 +273,39 @@ Allocation decode_allocation(const Value& fields) {
 }
 
 }  // namespace
+
+bool names_accelerator(std::string_view name) {
+  constexpr std::array kWords = {"gpu", "gpus", "mig", "tpu", "npu", "gaudi", "neuron"};
+  const std::vector<std::string> words = words_in(std::string(name), ".-");
+  return std::ranges::find_first_of(words, kWords) != words.end();
+}
+
+ResourceSlice copy_to_node(ResourceSlice slice, const std::string& node) {
+  const size_t former = slice.pool.size();
+  slice.metadata = {.name = node + '-' + slice.metadata.name};
+  slice.pool += '-' + node;
+  for (ResourceSlice::Entry& entry : slice.entries) {
+    entry.device.name.replace(0, former, slice.pool);
+    entry.node = node;
+  }
+  return slice;
+}
+
+ResourceSlice assumed_slice(const std::string& driver, int gpus) {
+  namespace json = boost::json;
+  json::array devices;
+  for (int index = 0; index < gpus; ++index) {
+    json::object device = {{"name", fmt::format("gpu-{}", index)}};
+    device["attributes"].emplace_object()["type"].emplace_object()["string"] = "gpu";
+    devices.push_back(std::move(device));
+  }
+  const json::object spec = {{"driver", driver},
+                             {"nodeName", "assumed"},
+                             {"pool", json::object{{"name", "gpus"}}},
+                             {"devices", std::move(devices)}};
+  const json::object slice = {{"metadata", json::object{{"name", driver}}}, {"spec", spec}};
+  return decode_slice(objects::JsonParser().parse(json::serialize(slice)));
+}
 
 DeviceClass decode_device_class(const Value& object) {
   DeviceClass decoded{decode_metadata(object, Scope::Cluster)};
@@ -267,12 +353,8 @@ ResourceSlice decode_slice(const Value& object) {
         slice.counters[fmt::format("{}/{}", set["name"].text(), counter.key())] =
             amount_in(counter["value"]);
     }
-    try {
-      for (const Value& device : at_most(kMaxDevicesPerSlice, spec["devices"]))
-        slice.entries.push_back(decode_device(device, spec, slice.pool));
-    } catch (const cel::Error& error) {
-      throw InputError(error.what());
-    }
+    for (const Value& device : at_most(kMaxDevicesPerSlice, spec["devices"]))
+      slice.entries.push_back(decode_device(device, spec, slice.pool));
   });
   return slice;
 }
@@ -286,6 +368,12 @@ ResourceClaim decode_resource_claim(const Value& object) {
     for (const Value& one : status["reservedFor"].items())
       claim.reservers.push_back(
           {one["resource"].text(), one["name"].text(), one["uid"].text(), one["apiGroup"].text()});
+    for (const Value& device : status["devices"].items()) {
+      for (const Value& condition : device["conditions"].items()) {
+        if (equals_ignoring_case(condition["status"].text(), "True"))
+          claim.true_conditions.emplace(device_named_in(device), condition["type"].text());
+      }
+    }
     claim.finalizers = object["metadata"]["finalizers"].texts();
     claim.owner_uid = decode_controller(object).value_or(Owner{}).uid;
     claim.spec = decode_spec(object["spec"]["devices"]);

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,14 @@ struct DeviceClass {
   std::string problem = {};
 };
 
+// What a device's controller must report in a claim before the claim's pod is bound.
+struct BindingConditions {
+  std::vector<std::string> required = {};
+  std::vector<std::string> failures = {};
+
+  bool operator==(const BindingConditions&) const = default;
+};
+
 struct ResourceSlice {
   struct Entry {
     Device device;  // named "driver/pool/device"
@@ -41,6 +50,9 @@ struct ResourceSlice {
     // everywhere.
     NodeSelector reach = {};
     std::string reach_source = {};
+    BindingConditions conditions = {};
+    bool binds_to_node = false;  // though it is on none, it serves only its first pod's
+    std::string problem = {};    // why this device alone is not used
   };
 
   Metadata metadata;
@@ -102,7 +114,8 @@ struct Allocation {
   std::vector<Grant> grants = {};
   std::string node = {};  // if its devices are on one
   std::optional<NodeSelector> reach = {};
-  std::string reach_source = {};  // as JSON, in one that Muster makes
+  std::string reach_source = {};                             // as JSON, in one that Muster makes
+  std::map<std::string, BindingConditions> conditions = {};  // by device
 };
 
 struct ResourceClaim {
@@ -110,6 +123,8 @@ struct ResourceClaim {
   std::shared_ptr<const ClaimSpec> spec = {};
   std::optional<Allocation> allocation = {};
   std::vector<Reserver> reservers = {};
+  // The conditions that its devices' controllers report as true: a device, and a type.
+  std::set<std::pair<std::string, std::string>> true_conditions = {};
   std::vector<std::string> finalizers = {};
   std::string owner_uid = {};
   std::string problem = {};
@@ -147,6 +162,13 @@ struct ExtendedAsk {
 inline std::string pool_of(const std::string& device) {
   return device.substr(0, device.rfind('/'));
 }
+
+// Whether a driver's or a class's name says that it is for GPUs, TPUs or NPUs.
+bool names_accelerator(std::string_view name);
+// The same devices in a pool of another node.
+ResourceSlice copy_to_node(ResourceSlice slice, const std::string& node);
+// As the Cluster Autoscaler expects it of a node group that names only a driver and a count.
+ResourceSlice assumed_slice(const std::string& driver, int gpus);
 
 DeviceClass decode_device_class(const objects::Value& object);
 ResourceSlice decode_slice(const objects::Value& object);

@@ -52,6 +52,11 @@ bool is_for(const std::string& choice, size_t container) {
 
 }  // namespace
 
+bool is_intel_share(std::string_view resource) {
+  return resource == "gpu.intel.com/millicores" || resource == "gpu.intel.com/memory.max" ||
+         resource == "gpu.intel.com/tiles";
+}
+
 // With tiles each card is a request of its own, which its tiles are tied to.
 void add_intel_gpus(const Value& annotations, const Value& container, size_t index,
                     CardWish& wish) {

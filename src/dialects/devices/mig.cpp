@@ -1,6 +1,7 @@
 #include "dialects/devices/mig.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
@@ -44,16 +45,19 @@ bool is_in_mig_mode(const Device& card) {
 // A card has one layout at a time. So a partition has a counter against each later layout, which it
 // takes whole and of which each partition of that layout takes a part.
 void add_partitions(const Device& card, const std::vector<MigConfig::Layout>& layouts,
-                    Devices& devices) {
+                    Amount memory_factor, Devices& devices) {
   std::vector<std::vector<std::pair<size_t, Amount>>> against(layouts.size());
   for (size_t layout = 0; layout < layouts.size(); ++layout) {
-    for (size_t position = 0; position < layouts[layout].partitions.size(); ++position) {
+    const std::vector<Amount>& sizes = layouts[layout].partitions;
+    const Amount total = std::max<Amount>(1, std::reduce(sizes.begin(), sizes.end()));
+    for (size_t position = 0; position < sizes.size(); ++position) {
       Device& part = devices.all.emplace_back(card);
       part.name = fmt::format("{}[{}-{}]", card.name, layouts[layout].name, position);
-      const Amount memory = layouts[layout].partitions[position];
+      const Amount memory = sizes[position] / memory_factor;
       part.capacities[0] = {.name = std::string(kMemory), .amount = memory, .sizes = {memory}};
       part.most_sharers = 1;
       part.is_whole_gpu = false;
+      part.thousandths = card.thousandths * sizes[position] / total;
       part.consumes = against[layout];
       for (size_t later = layout + 1; later < layouts.size(); ++later) {
         against[later].emplace_back(devices.counters.size(), 1);
@@ -74,6 +78,8 @@ MigConfig decode_mig_config(const Value& object) {
         [&](const Value& file, const objects::Origin& /*origin*/) {
           for (const Value& model : file["nvidia"]["knownMigGeometries"].items())
             config.models.push_back(decode_model(model));
+          config.memory_factor = std::max<Amount>(
+              1, decode_integer(file["nvidia"]["gpuMemoryFactor"], 0, INT32_MAX, 1));
         });
   });
   return config;
@@ -82,7 +88,7 @@ MigConfig decode_mig_config(const Value& object) {
 bool has_mig_cards(const Devices& cards) { return std::ranges::any_of(cards.all, is_in_mig_mode); }
 
 Devices partition(const Devices& cards, const MigConfig& config) {
-  Devices devices;
+  Devices devices{.unlisted = cards.unlisted};
   std::ranges::remove_copy_if(cards.all, std::back_inserter(devices.all), is_in_mig_mode);
   const auto others = std::ssize(devices.all);
   for (const Device& card : cards.all) {
@@ -92,7 +98,8 @@ Devices partition(const Devices& cards, const MigConfig& config) {
         return card.attributes.find("type")->find(name) != std::string::npos;
       });
     });
-    if (model != config.models.end()) add_partitions(card, model->layouts, devices);
+    if (model != config.models.end())
+      add_partitions(card, model->layouts, config.memory_factor, devices);
   }
   std::ranges::stable_sort(devices.all.begin() + others, devices.all.end(), {},
                            [](const Device& part) { return part.capacities[0].amount; });

@@ -25,6 +25,7 @@ struct MigConfig {
 
   Metadata metadata;
   std::vector<Model> models = {};
+  Amount memory_factor = 1;  // the MiB in one unit of `volcano.sh/vgpu-memory`
   std::string problem = {};
 };
 

@@ -31,6 +31,7 @@ Annotations write_vgpu_grants(const std::vector<Grant>& grants, size_t container
                               const std::string& node, Time now);
 
 // intel.cpp
+bool is_intel_share(std::string_view resource);
 void add_intel_gpus(const objects::Value& annotations, const objects::Value& container,
                     size_t index, CardWish& wish);
 void add_intel_cards(const Node& node, Devices& devices);

@@ -45,7 +45,7 @@ void add_request(const Value& annotations, DeviceChoice choice, CardWish& wish) 
   const bool wants_mig = equals_ignoring_case(mode.text(), kMigMode);
   if (wants_mig && choice.millionths > 0)
     mode.reject("a MIG partition is asked for by its memory, not as a part of a card");
-  if (mode || wish.mebibytes == 0)
+  if (mode || !choice.amounts.contains(std::string(kMemory)))
     choice.attributes.push_back({"mode", wants_mig ? Operator::In : Operator::NotIn, {kMigMode}});
   wish.devices.requests.push_back({std::move(choice)});
 }
@@ -57,16 +57,17 @@ void add_fraction(const Value& object, CardWish& wish) {
   const Value fraction = annotations[kFractionAnnotation];
   const Value memory = annotations["gpu-memory"];
   if (fraction && memory) throw InputError("gpu-fraction and gpu-memory exclude each other");
-  size_t container = 0;
+  const Value name = annotations["gpu-fraction-container-name"];
+  std::optional<size_t> container = name ? std::nullopt : std::optional<size_t>(0);
   const std::vector<Value> containers = object["spec"]["containers"].items();
   for (size_t index = 0; index < containers.size(); ++index) {
     if (limits_of(containers[index])[kGpu] > 0)
       throw InputError("a part of a GPU cannot go with whole ones");
-    const Value name = annotations["gpu-fraction-container-name"];
     if (name && name.text() == containers[index]["name"].text()) container = index;
   }
+  if (!container) name.reject(fmt::format("no regular container is named {}", name.text()));
   DeviceChoice choice =
-      vgpu_choice(annotations, container,
+      vgpu_choice(annotations, *container,
                   decode_int32(annotations["gpu-fraction-num-devices"], 1, kMaxCards, 1));
   if (double part = 0;
       fraction && absl::SimpleAtod(fraction.text(), &part) && part >= 1e-6 && part < 1) {
@@ -79,7 +80,7 @@ void add_fraction(const Value& object, CardWish& wish) {
     choice.attributes.push_back({"sized", Operator::Exists});
   }
   wish.is_fraction = true;
-  wish.fraction_container = container;
+  wish.fraction_container = *container;
   add_request(annotations, std::move(choice), wish);
 }
 
@@ -95,7 +96,7 @@ void add_vgpus(const Value& annotations, size_t container, const Resources& limi
   choice.millionths =
       std::min<Amount>(limits["volcano.sh/vgpu-memory-percentage"], 100) * kMillion / 100;
   if (const Amount memory = limits["volcano.sh/vgpu-memory"]; memory > 0 && choice.millionths == 0)
-    wish.mebibytes = choice.amounts[std::string(kMemory)] = memory;
+    choice.amounts[std::string(kMemory)] = memory;
   if (const Amount cores = limits["volcano.sh/vgpu-cores"]; cores > 0)
     choice.amounts["cores"] = cores;
   add_request(annotations, std::move(choice), wish);
@@ -122,7 +123,9 @@ void add_vgpu_cards(const Value& object, const Node& node, Devices& devices) {
          .most_sharers =
              static_cast<int>(std::min<Amount>(whole_in(fields[1], annotation.key()), INT32_MAX)),
          .healthy = equals_ignoring_case(fields[4], "true"),
-         .is_whole_gpu = node.allocatable[kGpu] > 0});
+         .is_whole_gpu = node.allocatable[kGpu] > 0,
+         .thousandths = node.allocatable[kGpu] > 0 ? 0 : kWholeCard});
+    if (!devices.all.back().is_whole_gpu) devices.unlisted.add({{std::string(kGpu), 1}});
     if (devices.all.size() > kMaxCards)
       annotation.reject(fmt::format("has over {} cards", kMaxCards));
   }
@@ -159,24 +162,50 @@ Annotations write_vgpu_grants(const std::vector<Grant>& grants, size_t container
           {"volcano.sh/bind-time", seconds}, {"volcano.sh/bind-phase", "allocating"}};
 }
 
-Amount smallest_memory(const Devices& cards) {
-  Amount smallest = 0;
-  for (const Device& card : cards.all) {
-    if (!card.attributes.find("sized")) continue;
-    smallest =
-        smallest == 0 ? card.capacities[0].amount : std::min(smallest, card.capacities[0].amount);
+// The plugin gives a container that names no size its cards whole.
+void add_vgpu_charges(const DeviceWish& wish, PodShape& shape) {
+  const std::string memory = "volcano.sh/vgpu-memory";
+  const std::string percentage = "volcano.sh/vgpu-memory-percentage";
+  for (const std::vector<DeviceChoice>& request : wish.requests) {
+    const DeviceChoice& choice = request[0];
+    if (!is_vgpu(choice)) continue;
+    const auto of_each = [&](const std::string& name) {
+      return choice.amounts.contains(name) ? choice.amounts.at(name) : 0;
+    };
+    const Amount stated = of_each(std::string(kMemory));
+    const Resources each{{"volcano.sh/vgpu-number", 1},
+                         {"volcano.sh/vgpu-cores", of_each("cores")},
+                         {memory, stated},
+                         {percentage, choice.millionths * 100 / kMillion}};
+    shape.charges.add(each.times(choice.count));
+    if (stated == 0) {
+      const int64_t millionths = choice.millionths > 0 ? choice.millionths : kMillion;
+      shape.card_charges.push_back({memory, choice.count, 0, 0, millionths, true});
+    }
+    if (choice.millionths == 0) {
+      const Amount asked = stated > 0 ? stated : kMaxAmount;
+      shape.card_charges.push_back({percentage, choice.count, asked, 100, 0, true});
+    }
   }
-  return smallest;
 }
 
-Devices cards_of_whole_gpus(const Node& node) {
+CardSizes sizes_of(const Devices& cards) {
+  CardSizes sizes;
+  for (const Device& card : cards.all) {
+    if (card.attributes.find("sized"))
+      sizes.add({card.capacities[0].amount, card.capacities[0].amount});
+  }
+  return sizes;
+}
+
+Devices cards_of_whole_gpus(const Node& node, Amount memory_factor) {
   Device card{.attributes = {{"kind", kVgpu}},
               .capacities = {{std::string(kMemory), kMillion}, {"cores", 100, 0}},
               .shareable = true,
               .is_whole_gpu = true};
   const std::string* memory = node.labels.find("nvidia.com/gpu.memory");
   if (int mebibytes = 0; memory && absl::SimpleAtoi(*memory, &mebibytes) && mebibytes > 0) {
-    card.capacities[0].amount = mebibytes;
+    card.capacities[0].amount = mebibytes / memory_factor;
     card.attributes.set("sized", "");
   }
   if (const std::string* product = node.labels.find("nvidia.com/gpu.product"))

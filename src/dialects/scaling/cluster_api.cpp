@@ -14,6 +14,7 @@ namespace {
 using objects::InputError;
 using objects::Value;
 
+constexpr int kMostDraGpus = 128;
 constexpr std::string_view kMinSize = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size";
 constexpr std::string_view kMaxSize = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size";
 constexpr Amount kUsualPodLimit = 110;
@@ -76,8 +77,11 @@ class GroupReader {
     amount("maxPods", kPods);
     const std::string gpu = annotations_[capacity("gpu-type")].text();
     if (!gpu.empty()) amount("gpu-count", gpu);
-    if (gpu.empty() && annotations_[capacity("gpu-count")] && !annotations_[capacity("dra-driver")])
-      complain(capacity("gpu-type") + " is missing");
+    group_.dra_driver = annotations_[capacity("dra-driver")].text();
+    read(capacity("gpu-count"), [&](const Value& value) {
+      if (!group_.dra_driver.empty()) group_.dra_gpus = decode_int32(value, 0, kMostDraGpus, 0);
+      if (gpu.empty() && group_.dra_driver.empty()) complain(capacity("gpu-type") + " is missing");
+    });
     read(capacity("labels"), [&](const Value& value) {
       for (const std::string& entry : entries_in(value)) {
         const size_t equals = entry.find('=');

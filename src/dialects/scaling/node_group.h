@@ -44,7 +44,9 @@ struct NodeGroupObject {
   int least = 0;
   int most = 0;
   int target = 0;
-  Node machine = {};  // it offers nothing if only a real node can tell
+  Node machine = {};            // it offers nothing if only a real node can tell
+  std::string dra_driver = {};  // that publishes the machine's `dra_gpus`
+  int dra_gpus = 0;
   std::optional<double> price = {};
   Options options = {};
   std::vector<Instance> instances = {};

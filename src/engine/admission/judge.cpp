@@ -163,10 +163,7 @@ bool Judge::may_evict(const Charges& charges) {
 void Judge::note_brake(const Charges& charges) {
   const Brake& brake = scene_.brake;
   if (!brake.pauses().evictions && !brake.cap()) return;
-  Amount wanted = 0;
-  work_.spec.root.for_each_member(
-      [&](const Member& member) { wanted += toll_of(*member.profile->shape); });
-  if (brake.lets_evict(wanted) || !may_evict(charges)) return;
+  if (brake.lets_evict(size_of(work_.spec).thousandths) || !may_evict(charges)) return;
   why_->braking = brake.pauses().evictions ? Refusal::Braking::Paused : Refusal::Braking::Capped;
 }
 

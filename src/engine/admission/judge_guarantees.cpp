@@ -10,25 +10,21 @@ namespace {
 
 constexpr size_t kMostNamed = 3;
 
-Amount accelerators_of(const Node& node) {
-  return std::max<Amount>(node.allocatable.accelerators(), std::ssize(node.devices->all));
-}
-
 bool is_part_of(int64_t thousandths, const Node& node) {
-  return thousandths > 0 && thousandths / 1000 < accelerators_of(node);
+  return thousandths > 0 && thousandths / kWholeCard < node.accelerators();
 }
 
 bool is_partly_used(const Ledger& ledger, NodeId node) {
-  int64_t used = 0;
-  for (const SlotId slot : ledger.slots_on(node)) used += thousandths_of(ledger.slot(slot).shape());
-  return is_part_of(used, ledger.node(node));
+  AcceleratorCount used;
+  for (const SlotId slot : ledger.slots_on(node)) used.add(ledger.slot(slot).shape());
+  return is_part_of(used.thousandths(), ledger.node(node));
 }
 
 const PodShape& largest_shape_of(const Workload& workload) {
   const PodShape* largest = nullptr;
   workload.root.for_each_pod_set([&](const Group& pod_set) {
     const PodShape& shape = *pod_set.members[0].profile->shape;
-    if (!largest || thousandths_of(shape) > thousandths_of(*largest)) largest = &shape;
+    if (!largest || shape.thousandths() > largest->thousandths()) largest = &shape;
   });
   return *largest;
 }
@@ -37,12 +33,12 @@ const PodShape& largest_shape_of(const Workload& workload) {
 bool can_afford_node(const Scene& scene, const Charges& charges, NodeId node) {
   const QuotaForest& quotas = scene.treasury.quotas();
   const CellId cell = quotas.main_charge(charges)->cell;
-  Amount taken = accelerators_of(scene.ledger.node(node));
+  Amount taken = scene.ledger.node(node).accelerators();
   const Flavor* flavor = quotas.flavor(quotas.flavor_of(cell));
   for (const auto& [own, pods] : scene.queue_nodes.endless_of(quotas.cell(cell).queue)) {
     const Node& other = scene.ledger.node(own);
     if (!flavor || std::ranges::includes(other.labels, flavor->node_labels))
-      taken += accelerators_of(other);
+      taken += other.accelerators();
   }
   return quotas.in_grains(cell, taken) <= quotas.cell(cell).entitled;
 }
@@ -81,8 +77,8 @@ void Judge::keep_to_own_nodes(Plan& plan) {
   const PodShape& shape = largest_shape_of(*plan.spec);
   const bool is_endless = is_endless_guarantee(plan);
   // A gang that will end does better to stay close together.
-  if (!is_part_of(thousandths_of(shape), ledger.node(chosen)) ||
-      (!is_endless && !is_part_of(weight_of(*plan.spec), ledger.node(chosen))))
+  if (!is_part_of(shape.thousandths(), ledger.node(chosen)) ||
+      (!is_endless && !is_part_of(size_of(*plan.spec).weight, ledger.node(chosen))))
     return;
 
   const QueueNodes::Counts& own = is_endless ? nodes.endless_of(queue_) : nodes.of(queue_);
@@ -120,7 +116,7 @@ std::optional<Plan> Judge::reclaim_own_nodes(const Plan& plan) {
       (own.contains(seats[0].node) || can_afford_node(scene_, plan.charges, seats[0].node)))
     return std::nullopt;
   Ledger& ledger = scene_.ledger;
-  const int64_t thousandths = thousandths_of(largest_shape_of(*plan.spec));
+  const int64_t thousandths = largest_shape_of(*plan.spec).thousandths();
   const auto may_go = [&](SlotId id) {
     return !ledger.slot(id).leaving && !ledger.slot(id).permanent;
   };
@@ -158,7 +154,7 @@ void Judge::name_guaranteed_work(const Plan& plan) {
   if (plan.charges.empty() || quota_ != Quota::Free || plan.tenure == Tenure::Borrowed) return;
   const Ledger& ledger = scene_.ledger;
   const PodShape& shape = largest_shape_of(*plan.spec);
-  if (thousandths_of(shape) == 0) return;
+  if (shape.thousandths() == 0) return;
   const NodeFit fit(ledger, shape);
   std::vector<const std::string*> names;
   for (NodeId node = 0; node < ledger.node_limit(); ++node) {

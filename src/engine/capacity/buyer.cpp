@@ -9,7 +9,7 @@ namespace {
 int most_from(const Lot& lot, const Ceiling& ceiling) {
   int64_t most = lot.size - lot.taken;
   if (lot.is_for_sale) {
-    const Amount gpus = lot.group->machine.allocatable.accelerators();
+    const Amount gpus = lot.group->machine.accelerators();
     most = std::min({most, ceiling.nodes, gpus > 0 ? ceiling.gpus / gpus : most});
   }
   return static_cast<int>(std::max<int64_t>(0, most));
@@ -20,7 +20,7 @@ bool is_over(const Ceiling& ceiling, std::span<const Offer> offers) {
   for (const Offer& offer : offers) {
     const int nodes = offer.lot->is_for_sale ? offer.lot->on_trial() : 0;
     sum.nodes += nodes;
-    sum.gpus += nodes * offer.lot->group->machine.allocatable.accelerators();
+    sum.gpus += nodes * offer.lot->group->machine.accelerators();
   }
   return sum.nodes > std::max<int64_t>(0, ceiling.nodes) ||
          sum.gpus > std::max<Amount>(0, ceiling.gpus);

@@ -56,7 +56,8 @@ bool may_go_to(const Ledger& ledger, const NodeGroup& group, const NodeRules& ru
   return NodeFit::eligible(rules, group.machine);
 }
 
-void appraise(Offer& offer, double nodes_for_one, const Resources& requests, int64_t workloads) {
+void appraise(Offer& offer, double nodes_for_one, const Resources& requests,
+              const AcceleratorCount& accelerators, int64_t workloads) {
   const NodeGroup& group = *offer.lot->group;
   const auto whole = [](double nodes) {
     return static_cast<int>(std::min<double>(std::ceil(nodes - 1e-9), kMaxWorkloadPods));
@@ -68,7 +69,8 @@ void appraise(Offer& offer, double nodes_for_one, const Resources& requests, int
       group.price ? *group.price * offer.nodes_for_all : std::numeric_limits<double>::infinity();
   const Resources bought = group.machine.allocatable.times(offer.nodes_for_all);
   const Resources used = requests.times(workloads);
-  offer.waste.first = std::max<Amount>(0, bought.accelerators() - used.accelerators());
+  offer.waste.first = std::max<Amount>(0, group.machine.accelerators() * offer.nodes_for_all -
+                                              accelerators.thousandths() * workloads / kWholeCard);
   for (const std::string_view resource : {kCpu, kMemory}) {
     if (bought[resource] > 0)
       offer.waste.second +=
@@ -101,6 +103,7 @@ std::vector<Offer> list_offers(const Scene& scene, Depot& depot, const Work& wor
     }
     double nodes = 0;
     Resources requests;
+    AcceleratorCount accelerators;
     for (const auto& [shape, pods] : wanted) {
       NodeRules rules = shape->node_rules;
       std::ranges::copy(tolerations, std::back_inserter(rules.tolerations));
@@ -109,9 +112,10 @@ std::vector<Offer> list_offers(const Scene& scene, Depot& depot, const Work& wor
       if (copies == 0) continue;
       nodes += static_cast<double>(pods) / copies;
       requests.add(shape->requests.times(pods));
+      accelerators.add(*shape, pods);
     }
     if (nodes == 0) continue;
-    appraise(offer, nodes, requests, workloads);
+    appraise(offer, nodes, requests, accelerators, workloads);
     offers.push_back(offer);
   }
   std::ranges::stable_sort(offers, [](const Offer& left, const Offer& right) {

@@ -42,7 +42,7 @@ Ceiling ceiling_of(const Scene& scene, const Supply& supply) {
   Ceiling left{scene.settings.autoscaling.most_nodes, scene.settings.autoscaling.most_gpus};
   const auto count = [&](const Node& node, int64_t copies) {
     left.nodes -= copies;
-    left.gpus -= copies * node.allocatable.accelerators();
+    left.gpus -= copies * node.accelerators();
   };
   if (left.nodes == kMaxAmount && left.gpus == kMaxAmount) return left;
   for (NodeId node = 0; node < scene.ledger.node_limit(); ++node)
@@ -208,7 +208,7 @@ class Shopper {
     purchase->nodes += lot.on_trial();
     purchase->workloads.push_back(id);
     ceiling_.nodes -= lot.on_trial();
-    ceiling_.gpus -= lot.on_trial() * lot.group->machine.allocatable.accelerators();
+    ceiling_.gpus -= lot.on_trial() * lot.group->machine.accelerators();
   }
 
   void take(const Work& work, const Plan& plan) {

@@ -33,8 +33,8 @@ double use_of(const Ledger& ledger, NodeId node, std::span<const SlotId> slots) 
   const auto part = [&](Amount used, Amount whole) {
     return whole > 0 ? static_cast<double>(used) / static_cast<double>(whole) : 0;
   };
-  if (has.accelerators() > 0)
-    return 1 - part(ledger.columns().free_accelerators(node), has.accelerators());
+  if (const Amount cards = ledger.node(node).accelerators(); cards > 0)
+    return 1 - part(ledger.columns().free_accelerators(node), cards);
   Resources used;
   for (const SlotId slot : slots) used.add(ledger.slot(slot).shape().requests);
   return std::max(part(used[kCpu], has[kCpu]), part(used[kMemory], has[kMemory]));
@@ -83,7 +83,7 @@ class Vacator {
                                return !ledger.slot(slot).permanent && !ledger.slot(slot).leaving;
                              });
         if (!leaver.slots.empty()) leaver.use = use_of(ledger, leaver.node, leaver.slots);
-        const bool has_gpus = ledger.node(leaver.node).allocatable.accelerators() > 0;
+        const bool has_gpus = ledger.node(leaver.node).accelerators() > 0;
         const bool is_underused =
             leaver.use < (has_gpus ? surplus.least_gpu_use : surplus.least_use);
         if ((leaver.slots.empty() || is_underused) &&

@@ -8,8 +8,10 @@ namespace muster::engine {
 struct DeviceScene {
   const Devices& devices;
   const DeviceUse& use;
-  Amount idle_gpus = 0;  // that nobody has, whole or in part
+  // Whole GPUs that nobody has, even in part. Below zero, a card that is in use is promised whole.
+  Amount idle_gpus = 0;
   bool are_equal = false;
+  const DeviceUse* earlier = nullptr;  // the devices that were in use then are taken first
 };
 
 // But for their names. What one would give, all would.
@@ -19,10 +21,17 @@ bool are_equal(const Devices& devices);
 // met, or the search runs out of steps.
 Grants choose_devices(const DeviceScene& scene, const DeviceWish& wish);
 
-// Whether these very devices could be taken on top of what is in use.
-bool are_free(const Devices& devices, DeviceUse use, const std::vector<Grant>& grants);
+// For each wish in order, with all of them chosen in one search. Empty if that finds nothing.
+// They must be for shares alone.
+std::vector<Grants> choose_together(const DeviceScene& scene,
+                                    std::span<const DeviceWish* const> wishes);
+// Whether it has no constraint and no shared claim, and asks for parts of cards.
+bool is_for_shares(const DeviceWish& wish);
 
-// How many times in a row that would succeed, up to `most`.
+// Whether these very devices could be taken on top of what is in use.
+bool are_free(const Devices& devices, DeviceUse use, std::span<const Grant> grants);
+
+// How many times in a row `choose_devices` would succeed, up to `most`.
 int32_t device_copies(const DeviceScene& scene, const DeviceWish& wish, int32_t most);
 
 }  // namespace muster::engine

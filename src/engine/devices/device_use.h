@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+#include <string>
 #include <vector>
 
 #include <absl/container/inlined_vector.h>
@@ -14,26 +16,46 @@ class DeviceUse {
   // Of each of a device's capacities.
   using Shares = absl::InlinedVector<Amount, 3>;
 
-  // A sign of 1 takes and -1 gives back. Both return by how many the whole GPUs in use have grown.
-  int count(const Devices& devices, const std::vector<Grant>& grants, int sign);
-  int count(const Devices& devices, size_t device, const Shares& shares, int sign);
+  // A sign of 1 takes and -1 gives back. A hold may be on a device that its victim still has, and
+  // then counts as one more accelerator, as it would with a device plugin.
+  void count(const Devices& devices, std::span<const Grant> grants, int sign, bool is_hold = false);
+  void count(const Devices& devices, size_t device, const Shares& shares, int sign,
+             bool is_hold = false);
 
   int sharers(size_t device) const { return cards_.empty() ? 0 : cards_[device].sharers; }
   Amount used(size_t device, size_t capacity) const {
     return sharers(device) == 0 ? 0 : cards_[device].used[capacity];
   }
   Amount counted(size_t counter) const { return counters_.empty() ? 0 : counters_[counter]; }
+  // What the devices in use take of `Devices::resource`, and in thousandths of `Devices::unlisted`.
+  Amount whole_gpus() const { return whole_gpus_; }
+  Amount unlisted() const { return unlisted_; }
 
-  int barriers = 0;  // slots that keep all others from its devices
+  // Those of a shared claim that is in use here.
+  std::vector<Grant> grants_of(const std::string& claim) const;
+  // Whether more is taken of the device than it has.
+  bool is_overdrawn(const Devices& devices, size_t device) const;
 
  private:
   struct Card {
     int sharers = 0;
+    int holds = 0;  // among those
     Shares used = {};
   };
 
+  struct SharedGrant {
+    Grant grant;
+    int pods = 0;
+  };
+
+  // Returns whether that was its first pod, or its last.
+  bool count_pod(const Grant& grant, int sign);
+
   std::vector<Card> cards_;
   std::vector<Amount> counters_;
+  std::vector<SharedGrant> shared_;
+  Amount whole_gpus_ = 0;
+  Amount unlisted_ = 0;
 };
 
 }  // namespace muster::engine

@@ -22,10 +22,27 @@ bool NodeFit::eligible(const NodeRules& rules, const Node& node) {
 int32_t NodeFit::copies(NodeId node) const {
   int32_t copies = ledger_->columns().copies(demands_, node);
   if (copies > 0 && ledger_->bar(shape_->node_rules, node)) return 0;
+  if (copies > 0 && !shape_->shared_claims.empty()) copies = room_beside_claims(node, copies);
   if (copies > 0 && !shape_->devices.empty()) copies = device_room(node, copies);
   if (copies == 0 || shape_->exclusives.empty()) return copies;
   if (taken_exclusive(node)) return 0;
   return std::ranges::all_of(shape_->exclusives, &Exclusive::shared) ? copies : 1;
+}
+
+int32_t NodeFit::room_beside_claims(NodeId node, int32_t most) const {
+  Amount copies = most;
+  for (const auto& [resource, amount] : ledger_->shared_requests(node, *shape_)) {
+    const Amount left = ledger_->columns().free(resource, node) - amount;
+    if (left < 0) return 0;
+    if (const Amount own = shape_->requests[resource]; own > 0)
+      copies = std::min(copies, left / own);
+  }
+  return static_cast<int32_t>(copies);
+}
+
+bool NodeFit::lacks_devices(NodeId node) const {
+  const int32_t fitting = copies(node);
+  return !shape_->devices.empty() && device_room(node, fitting + 1) <= fitting;
 }
 
 int32_t NodeFit::device_room(NodeId node, int32_t most) const {
@@ -72,9 +89,10 @@ const Exclusive* NodeFit::taken_exclusive(NodeId node) const {
 
 std::optional<Obstacle> NodeFit::shortage(NodeId node) const {
   std::optional<Obstacle> worst;
-  const auto* demand = demands_.begin();
-  for (const auto& [resource, amount] : shape_->requests) {
-    if (ledger_->columns().free(*demand++, node) >= amount) continue;
+  Resources requests = shape_->requests;
+  requests.add(ledger_->shared_requests(node, *shape_));
+  for (const auto& [resource, amount] : requests) {
+    if (ledger_->columns().free(resource, node) >= amount) continue;
     Obstacle found{Obstacle::Kind::Short, resource};
     if (ledger_->node(node).allocatable[resource] < amount) {
       found.kind = Obstacle::Kind::TooSmall;

@@ -26,12 +26,15 @@ class NodeFit {
   // How many more such pods an eligible node takes.
   int32_t copies(NodeId node) const;
   bool fits(NodeId node) const;
+  // Whether one pod more than those that fit would find no devices.
+  bool lacks_devices(NodeId node) const;
   // Says why `fits` is false.
   std::optional<Obstacle> obstacle(NodeId node) const;
 
   const Demands& demands() const { return demands_; }
 
  private:
+  int32_t room_beside_claims(NodeId node, int32_t most) const;
   int32_t device_room(NodeId node, int32_t most) const;
   const Exclusive* taken_exclusive(NodeId node) const;
   std::optional<Obstacle> shortage(NodeId node) const;

@@ -34,6 +34,9 @@ class Columns {
   // A sign of 1 takes room and -1 gives it back.
   void charge(NodeId node, const Resources& requests, int sign);
 
+  // For accelerators that no column counts.
+  void add_free_accelerators(NodeId node, Amount count) { free_accelerators_[node] += count; }
+
   Demands demands(const Resources& requests) const;
   uint64_t revision() const { return revision_; }
 
@@ -41,6 +44,7 @@ class Columns {
     return demand.column == kNone ? 0 : columns_[demand.column].free[node];
   }
   Amount free(std::string_view resource, NodeId node) const;
+  // Those that nobody has, even in part.
   Amount free_accelerators(NodeId node) const { return free_accelerators_[node]; }
 
   // How many such pods fit on the node, up to the size of the largest workload.

@@ -76,8 +76,20 @@ std::vector<NodeId> Ledger::set_advice(const std::string& name,
 
 DeviceScene Ledger::devices(NodeId node, const PodShape& shape) const {
   const NodeRecord& record = nodes_[node];
-  return {*record.spec.devices, record.device_use, columns_.free(kGpu, node) - shape.requests[kGpu],
+  const Devices& devices = *record.spec.devices;
+  return {devices, record.device_use,
+          columns_.free(devices.resource, node) - shape.requests[devices.resource],
           record.has_equal_devices};
+}
+
+Resources Ledger::shared_requests(NodeId node, const PodShape& shape) const {
+  Resources sum;
+  for (const SharedClaim& claim : shape.shared_claims) {
+    for (const Resources::Entry& request : claim.requests) {
+      if (!nodes_[node].claim_users.contains({claim.name, request.name})) sum.add({request});
+    }
+  }
+  return sum;
 }
 
 void Ledger::grant_if_needed(Slot& slot) const {
@@ -104,9 +116,17 @@ void Ledger::remove(SlotId id) {
 }
 
 void Ledger::set_state(SlotId id, Slot::State state) {
+  check(slots_[id].state != Slot::State::Held, "a hold is replaced, and does not change its state");
   census_.count(slots_[id], -1);
   slots_[id].state = state;
   census_.count(slots_[id], 1);
+}
+
+void Ledger::set_grants(SlotId id, Grants grants) {
+  count_room(slots_[id], -1);
+  slots_[id].grants = std::move(grants);
+  count_room(slots_[id], 1);
+  touched_.insert(slots_[id].node);
 }
 
 void Ledger::set_leaving(SlotId id, bool leaving) {
@@ -126,18 +146,43 @@ void Ledger::count_room(const Slot& slot, int sign) {
   NodeRecord& record = nodes_[slot.node];
   record.changes = ++changes_;
   columns_.charge(slot.node, slot.shape().requests, sign);
-  if (slot.shape().devices.bars_others) record.device_use.barriers += sign;
-  if (!slot.grants || !record.spec.devices) return;
-  const int opened = record.device_use.count(*record.spec.devices, *slot.grants, sign);
-  if (opened != 0) columns_.charge(slot.node, {{std::string(kGpu), std::abs(opened)}}, sign);
+  for (const SharedClaim& claim : slot.shape().shared_claims) count_claim(slot.node, claim, sign);
+  if (slot.grants && record.spec.devices) count_devices(slot, sign);
+}
+
+void Ledger::count_claim(NodeId node, const SharedClaim& claim, int sign) {
+  auto& users = nodes_[node].claim_users;
+  for (const Resources::Entry& request : claim.requests) {
+    const auto [entry, is_first] = users.try_emplace({claim.name, request.name});
+    const bool is_last = (entry->second += sign) == 0;
+    if (is_first || is_last) columns_.charge(node, {request}, sign);
+    if (is_last) users.erase(entry);
+  }
+}
+
+// A card that is in use, even in part, is no longer a free accelerator.
+void Ledger::count_devices(const Slot& slot, int sign) {
+  const Devices& devices = *nodes_[slot.node].spec.devices;
+  DeviceUse& use = nodes_[slot.node].device_use;
+  const auto unlisted_cards = [&] { return (use.unlisted() + kWholeCard - 1) / kWholeCard; };
+  const Amount gpus_before = use.whole_gpus();
+  const Amount cards_before = unlisted_cards();
+  use.count(devices, *slot.grants, sign, slot.state == Slot::State::Held);
+  if (const Amount gpus = std::abs(use.whole_gpus() - gpus_before); gpus > 0)
+    columns_.charge(slot.node, {{devices.resource, gpus}}, sign);
+  columns_.add_free_accelerators(slot.node, cards_before - unlisted_cards());
 }
 
 void Ledger::count_leaving(const Slot& slot, int sign) {
   if (!slot.leaving) return;
   Resources& sum = leaving_[slot.node];
-  for (const auto& [name, amount] : slot.shape().requests) {
-    sum.set(name, std::max<Amount>(0, sum[name] + sign * amount));
-  }
+  const auto count = [&](const Resources& requests) {
+    for (const auto& [name, amount] : requests)
+      sum.set(name, std::max<Amount>(0, sum[name] + sign * amount));
+  };
+  count(slot.shape().requests);
+  // A claim that has outlived its pods is no pod, but must keep its node listed.
+  if (slot.shape().requests[kPods] == 0) count({{std::string(kPods), 1}});
   if (sum[kPods] == 0) leaving_.erase(slot.node);
 }
 
@@ -147,6 +192,8 @@ void Ledger::replace_spec(NodeId id, Node spec, bool exists) {
   record.spec = std::move(spec);
   record.changes = ++changes_;
   record.device_use = {};
+  record.claim_users.clear();
+  columns_.add_free_accelerators(id, record.spec.devices->unlisted.accelerators());
   record.has_equal_devices = record.spec.devices && are_equal(*record.spec.devices);
   // A pod may have been seen before its node's devices. Those that name their own count first.
   std::vector<SlotId> slots = record.slots;

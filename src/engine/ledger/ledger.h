@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -62,13 +63,16 @@ class Ledger {
   // The node must have devices. The shape's whole GPUs are not among the idle ones.
   DeviceScene devices(NodeId node, const PodShape& shape) const;
   const DeviceUse& device_use(NodeId node) const { return nodes_[node].device_use; }
+  // What the pod's shared claims would take on top of what other pods have taken for them.
+  Resources shared_requests(NodeId node, const PodShape& shape) const;
 
   // A slot that wants devices and names none is given some, if there are any.
   SlotId add(Slot slot);
   void remove(SlotId id);
   void set_state(SlotId id, Slot::State state);
+  void set_grants(SlotId id, Grants grants);
   void set_leaving(SlotId id, bool leaving);
-  // What the leaving slots of each node will give back.
+  // The most that the leaving slots of each node will give back, but for their devices.
   const absl::btree_map<NodeId, Resources>& leaving() const { return leaving_; }
   void set_end(SlotId id, Time end);
   // The slots that have a known end, released or not.
@@ -94,6 +98,8 @@ class Ledger {
     std::vector<SlotId> slots;
     bool exists = false;
     DeviceUse device_use = {};
+    // How many pods use each shared claim, by its name and that of a resource that it takes.
+    std::map<std::pair<std::string, std::string>, int> claim_users = {};
     bool has_equal_devices = false;
     uint64_t changes = 0;
     bool is_supposed = false;
@@ -106,6 +112,8 @@ class Ledger {
   void detach(SlotId id);
   void grant_if_needed(Slot& slot) const;
   void count_room(const Slot& slot, int sign);
+  void count_claim(NodeId node, const SharedClaim& claim, int sign);
+  void count_devices(const Slot& slot, int sign);
   void count_leaving(const Slot& slot, int sign);
 
   std::vector<NodeRecord> nodes_;

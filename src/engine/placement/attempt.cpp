@@ -24,13 +24,25 @@ std::unique_ptr<PeerFit> survey_peers(Terrain& terrain, const Request& request) 
   return std::make_unique<PeerFit>(terrain.ledger, terrain.labels, pods);
 }
 
+bool mixes_shares(const Request& request) {
+  const DeviceWish* first = nullptr;
+  const PodShape* last = nullptr;
+  return std::ranges::any_of(request.seats, [&](const Seat& seat) {
+    const PodShape* shape = seat.member->profile->shape.get();
+    if (std::exchange(last, shape) == shape || !is_for_shares(shape->devices)) return false;
+    if (!first) first = &shape->devices;
+    return first != &shape->devices && *first != shape->devices;
+  });
+}
+
 }  // namespace
 
 Attempt::Attempt(Terrain& terrain, const Request& request, const Reluctance& reluctance)
     : terrain_(terrain),
       request_(request),
       transaction_(terrain.ledger),
-      peers_(survey_peers(terrain, request)) {
+      peers_(survey_peers(terrain, request)),
+      packer_(mixes_shares(request) ? std::make_unique<SharePacker>(terrain.ledger) : nullptr) {
   if (peers_ && peers_->has_too_many_terms()) return;
   for (const DomainId leaf : request.placed) footing_.enter(tree(), leaf);
   for (const Tie& tie : request.ties) pins_.push_back({tie.pin, tie.pin == kNone ? 0 : 1});
@@ -104,7 +116,8 @@ bool Attempt::allows(uint32_t seat, DomainId leaf) {
     return pin(tie) == kNone || tree().contains(pin(tie), leaf);
   };
   return std::ranges::all_of(request_.seats[seat].ties, keeps) &&
-         !(peers_ && peers_->obstacle(seat, node)) && fit(seat).fits(node);
+         !(peers_ && peers_->obstacle(seat, node)) &&
+         (fit(seat).fits(node) || (packer_ && packer_->could_add(node, *profile(seat).shape)));
 }
 
 std::optional<Obstacle> Attempt::obstacle(uint32_t seat, DomainId leaf) {
@@ -128,7 +141,9 @@ void Attempt::put(uint32_t seat, DomainId leaf) {
   ++steps_;
   const NodeId node = tree().node_at(leaf);
   moves_.push_back({seat, leaf, penalty(seat, leaf)});
-  transaction_.add({.node = node, .profile = request_.seats[seat].member->profile});
+  const SlotId slot =
+      transaction_.add({.node = node, .profile = request_.seats[seat].member->profile});
+  if (packer_) packer_->add(slot);
   if (peers_) peers_->count(seat, node, 1);
   footing_.enter(tree(), leaf);
   for (const uint32_t tie : request_.seats[seat].ties) {
@@ -145,6 +160,7 @@ void Attempt::put(const Part& part, const Proposal& proposal) {
 Cost Attempt::undo_last() {
   const auto [seat, leaf, penalty] = moves_.back();
   moves_.pop_back();
+  if (packer_) packer_->remove_last(tree().node_at(leaf));
   transaction_.undo_last();
   if (peers_) peers_->count(seat, tree().node_at(leaf), -1);
   for (const uint32_t tie : request_.seats[seat].ties) {

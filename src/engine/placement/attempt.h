@@ -12,6 +12,7 @@
 #include "engine/placement/cost.h"
 #include "engine/placement/request.h"
 #include "engine/placement/room_cache.h"
+#include "engine/placement/share_packer.h"
 
 namespace muster::engine {
 
@@ -92,6 +93,7 @@ class Attempt {
   const Request& request_;
   Transaction transaction_;
   std::unique_ptr<PeerFit> peers_;
+  std::unique_ptr<SharePacker> packer_;  // null unless the seats want unlike shares
   absl::InlinedVector<PodSet, 1> sets_;  // by part
   std::map<const PodShape*, NodeFit> fits_;
   Footing footing_;

@@ -24,11 +24,15 @@ bool grant_devices(Ledger& ledger, Placement& placement) {
   std::ranges::stable_sort(order, std::greater(),
                            [&](const Assignment* one) { return wish_of(one).thousandths; });
   Transaction seated(ledger);
-  for (Assignment* one : order) {
-    one->grants =
-        ledger.slot(seated.add({.node = one->node, .profile = one->member->profile})).grants;
-    if (!one->grants) return false;
+  SharePacker packer(ledger);
+  std::vector<SlotId> slots;
+  for (const Assignment* one : order) {
+    packer.add(
+        slots.emplace_back(seated.add({.node = one->node, .profile = one->member->profile})));
+    if (!ledger.slot(slots.back()).grants) return false;
   }
+  for (size_t index = 0; index < order.size(); ++index)
+    order[index]->grants = ledger.slot(slots[index]).grants;
   return true;
 }
 

@@ -140,9 +140,11 @@ Clearing::Runs Clearing::fewest_for_one_more(NodeId node, const Runs& runners) {
   }
   // The cheap ones came first, and a larger one may have made them needless.
   const auto is_like_last = [&](const Runner* runner) {
-    return runner->accelerators > 0 && runner->accelerators == taken.back()->accelerators;
+    return runner->thousandths > 0 && runner->thousandths == taken.back()->thousandths;
   };
-  if (taken.size() == 1 || (shape_.exclusives.empty() && std::ranges::all_of(taken, is_like_last)))
+  // Where a node has devices, it also matters which of them a victim frees.
+  const bool only_count_matters = shape_.exclusives.empty() && !ledger.node(node).devices;
+  if (taken.size() == 1 || (only_count_matters && std::ranges::all_of(taken, is_like_last)))
     return taken;
   for (auto* spared = taken.end() - 1; spared-- != taken.begin();) {
     move(*spared, &Transaction::restore);
@@ -161,35 +163,38 @@ std::optional<Clearing::Bundle> Clearing::least_bundle_at(NodeId node,
                                                           const Candidates& candidates) {
   const Ledger& ledger = ground_.ledger;
   absl::InlinedVector<int64_t, 8> worths;
-  absl::InlinedVector<std::pair<double, Amount>, 8> rates;  // with their accelerators
+  absl::InlinedVector<std::pair<double, Amount>, 8> rates;  // with their thousandths
   Amount largest = 0;
-  bool is_countable = accelerators_ > 0;
+  // Shares and shared claims may fit where no whole accelerator is free.
+  bool is_countable =
+      thousandths_ > 0 && thousandths_ % kWholeCard == 0 && shape_.shared_claims.empty();
   for (const SlotId slot : ledger.slots_on(node)) {
     const auto found = candidates.find(ground_.works.owner_of(ledger.slot(slot)));
     if (found == candidates.end()) continue;
     const Runner& runner = *found->second;
     worths.push_back(runner.worth());
-    largest = std::max(largest, runner.accelerators);
-    is_countable &= runner.pods == 1 && runner.accelerators > 0;
+    largest = std::max(largest, runner.thousandths);
+    is_countable &= runner.pods == 1 && runner.thousandths >= kWholeCard;
     if (!is_countable) continue;
     rates.emplace_back(
-        runner.loss(ground_.trial.now()).work / static_cast<double>(runner.accelerators),
-        runner.accelerators);
+        runner.loss(ground_.trial.now()).work / static_cast<double>(runner.thousandths),
+        runner.thousandths);
   }
   steps_ += std::ssize(worths);
   if (worths.empty()) return std::nullopt;
 
-  const Amount wanted = (fit_.copies(node) + 1) * accelerators_;
-  Amount lacking =
-      is_countable ? std::max<Amount>(0, wanted - ledger.columns().free_accelerators(node)) : 0;
+  const Amount wanted = (fit_.copies(node) + 1) * thousandths_;
+  const Amount idle = kWholeCard * std::clamp<Amount>(ledger.columns().free_accelerators(node),
+                                                      -kMaxWorkloadPods, kMaxWorkloadPods);
+  Amount lacking = is_countable ? std::max<Amount>(0, wanted - idle) : 0;
   const size_t fewest =
       lacking == 0 ? 1 : std::min<size_t>((lacking + largest - 1) / largest, worths.size());
   std::ranges::sort(worths);
   std::ranges::sort(rates);
   Loss least{.worth = worths[fewest - 1], .victims = fewest};
-  lacking = std::min(lacking, accelerators_);
-  for (const auto& [rate, accelerators] : rates) {
-    const Amount part = std::min(lacking, accelerators);
+  lacking = std::min(lacking, thousandths_);
+  for (const auto& [rate, thousandths] : rates) {
+    const Amount part = std::min(lacking, thousandths);
     least.work += rate * static_cast<double>(part);
     lacking -= part;
   }
@@ -207,7 +212,7 @@ std::optional<Clearing::Bundle> Clearing::bundle_at(NodeId node, const Candidate
   int64_t gain = 1;
   bool may_gain_more = false;
   for (const Runner* runner : bundle.runners) {
-    may_gain_more |= runner->pods > 1 || runner->accelerators > accelerators_;
+    may_gain_more |= runner->pods > 1 || runner->thousandths > thousandths_;
     bundle.loss += runner->loss(ground_.trial.now());
     ground_.disruptions.count(runner->work->spec, 1);
   }

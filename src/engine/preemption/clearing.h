@@ -33,7 +33,7 @@ class Clearing {
         shape_(shape),
         fit_(ground.ledger, shape),
         need_(need),
-        accelerators_(shape.requests.accelerators()) {}
+        thousandths_(shape.thousandths()) {}
 
   // Returns whether the count is reached. If not, what it took is still taken.
   bool clear(DomainId domain, const Candidates& candidates);
@@ -69,7 +69,7 @@ class Clearing {
   const PodShape& shape_;
   NodeFit fit_;
   int32_t need_;
-  Amount accelerators_;
+  Amount thousandths_;  // of an accelerator
   DomainId domain_ = Tree::kRoot;
   int64_t missing_ = 0;
   absl::flat_hash_map<Runs, int64_t>

@@ -33,8 +33,8 @@ const Contest::Pool& Contest::pool_of(CellId cell) {
   const uint32_t id = quotas_.cell(cell).pool;
   if (const auto known = std::ranges::find(pools_, id, &Pool::id); known != pools_.end())
     return *known;
-  Pool& pool = pools_.emplace_back(Pool{id});
   const std::string& resource = quotas_.resource_of(cell);
+  Pool& pool = pools_.emplace_back(Pool{id, &resource});
   for (const Charge& charge : charges_) {
     const bool is_same = quotas_.cell(charge.cell).pool == id;
     if (is_same || (pool.ours == kNone && quotas_.resource_of(charge.cell) == resource))
@@ -57,8 +57,12 @@ bool Contest::lacks_room(const Pool& pool, const Runner& runner) const {
     const NodeId node = ledger.slot(slot).node;
     for (size_t shape = 0; !lacks && node != kNone && shape < shapes_.size(); ++shape) {
       const Demand& demand = pool.demands[shape];
-      lacks = demand.amount > 0 && ledger.columns().free(demand, node) / demand.amount <=
-                                       shapes_[shape].second.copies(node);
+      const auto& [pod, fit] = shapes_[shape];
+      const bool is_of_devices = pod->charges[*pool.resource] > 0 ||
+                                 (is_accelerator(*pool.resource) && pod->thousandths() > 0);
+      lacks = demand.amount > 0
+                  ? ledger.columns().free(demand, node) / demand.amount <= fit.copies(node)
+                  : is_of_devices && fit.lacks_devices(node);
     }
   });
   return lacks;

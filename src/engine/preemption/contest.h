@@ -32,6 +32,7 @@ class Contest {
  private:
   struct Pool {
     uint32_t id = 0;
+    const std::string* resource = nullptr;
     CellId ours = kNone;
     bool is_short = false;
     absl::InlinedVector<Demand, 2> demands = {};  // by shape

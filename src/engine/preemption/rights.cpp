@@ -61,11 +61,7 @@ Rights::Rights(const Scene& scene, const Asker& asker)
       queue_(asker.side.queue),
       policy_(queue_ == kNone ? PreemptionPolicy{} : quotas_.queue(queue_).preemption),
       contest_(scene, spec_, asker.charges) {
-  if (asker.moves) {
-    spec_.root.for_each_member([&](const Member& member) {
-      accelerators_ += member.profile->shape->requests.accelerators();
-    });
-  }
+  if (asker.moves) thousandths_ = size_of(spec_).thousandths;
   quotas_.charge(asker_.charges, Tense::Future, 1);
 }
 
@@ -109,7 +105,7 @@ bool Rights::may_consider(const Runner& runner) {
   // Only what is smaller is moved, so that moves cannot go round.
   if (asker_.moves) {
     return runner.work->since != kNever && runner.work->spec.timing.restartable &&
-           runner.accelerators < accelerators_ && runner.priority <= spec_.priority;
+           runner.thousandths < thousandths_ && runner.priority <= spec_.priority;
   }
   if (is_own_increment(runner)) return true;
   if (spec_.is_increment() && (runner.id == spec_.gang || runner.gang == spec_.gang)) return false;

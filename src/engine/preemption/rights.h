@@ -97,7 +97,7 @@ class Rights {
   const QueueId queue_;
   const PreemptionPolicy policy_;
   Contest contest_;
-  Amount accelerators_ = 0;
+  Amount thousandths_ = 0;
   Time worthwhile_at_ = kNever;
 };
 

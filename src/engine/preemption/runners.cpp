@@ -7,7 +7,7 @@ namespace {
 
 using Reach = PreemptionPolicy::Reach;
 
-// Of a pod's accelerators or cores, so that no sum overflows.
+// Of a pod's cores, so that no sum overflows.
 constexpr int64_t kMostCounted = 1'000'000;
 
 template <typename Counts>
@@ -22,20 +22,23 @@ bool has_below(const Counts& counts, int64_t priority) {
 
 }  // namespace
 
-int64_t weight_of(const Workload& workload) {
-  int64_t sum = 0;
-  workload.root.for_each_member(
-      [&](const Member& member) { sum += weight_of(*member.profile->shape); });
-  return sum;
-}
-
-int64_t thousandths_of(const PodShape& shape) {
-  return std::max<int64_t>(1000 * std::min(shape.requests.accelerators(), kMostCounted),
-                           shape.devices.thousandths);
+Size size_of(const Workload& workload) {
+  Size size;
+  AcceleratorCount count;
+  workload.root.for_each_pod_set([&](const Group& pod_set) {
+    const PodShape& shape = *pod_set.members[0].profile->shape;
+    const int64_t pods = std::ssize(pod_set.members);
+    size.pods += pods;
+    count.add(shape, pods);
+    if (shape.thousandths() == 0) size.weight += weight_of(shape) * pods;
+  });
+  size.thousandths = count.thousandths();
+  size.weight += size.thousandths;
+  return size;
 }
 
 int64_t weight_of(const PodShape& shape) {
-  const int64_t devices = thousandths_of(shape);
+  const int64_t devices = shape.thousandths();
   return devices > 0 ? devices : std::clamp<int64_t>(shape.requests[kCpu] / 1000, 1, kMostCounted);
 }
 

@@ -29,11 +29,16 @@ struct Loss {
   auto operator<=>(const Loss&) const = default;
 };
 
-// Of an accelerator, however the pod asks for it.
-int64_t thousandths_of(const PodShape& shape);
-// What one pod loses in each moment: those, or else whole cores.
+// What one pod loses in each moment: thousandths of an accelerator, or else whole cores.
 int64_t weight_of(const PodShape& shape);
-int64_t weight_of(const Workload& workload);
+
+struct Size {
+  int64_t pods = 0;
+  int64_t weight = 0;
+  Amount thousandths = 0;  // of an accelerator
+};
+
+Size size_of(const Workload& workload);
 
 // A workload that could be evicted, or lose the room that it was promised.
 struct Runner {
@@ -54,7 +59,7 @@ struct Runner {
   const Work* work = nullptr;
   const Charges* charges = nullptr;
   int64_t pods = 0;
-  Amount accelerators = 0;
+  Amount thousandths = 0;  // of an accelerator
 
   int64_t worth() const { return 2 * int64_t{priority} + (gang == WorkloadId::None ? 1 : 0); }
   Duration unsaved(Time now) const { return now - checkpoints.last(since, now); }

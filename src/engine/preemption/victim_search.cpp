@@ -76,7 +76,8 @@ void VictimSearch::count_on_leaving() {
       const Amount free = ledger.columns().free(*demand++, node);
       helps = helps && (free >= amount || free + amounts[resource] >= amount);
     }
-    if (helps || !only_room_matters) nodes.push_back(node);
+    // A share that leaves may give a whole card back.
+    if (helps || !only_room_matters || ledger.node(node).devices) nodes.push_back(node);
   }
   for (const NodeId node : nodes) trial_.clear_leaving(node);
 }
@@ -223,7 +224,7 @@ void VictimSearch::search_domain(DomainId domain, const Roll& roll, const Candid
 void VictimSearch::order_for_quota(const Roll& roll) {
   quota_roll_.clear();
   if (rights_.has_quota()) return;
-  const int64_t wanted = weight_of(spec_);
+  const int64_t wanted = size_of(spec_).weight;
   std::vector<std::tuple<int64_t, double, size_t>> ranked;
   for (size_t index = 0; index < roll.size(); ++index) {
     const Runner& runner = *roll[index];

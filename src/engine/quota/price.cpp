@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace muster::engine {
 namespace {
@@ -47,19 +48,56 @@ class Pricer {
   Price price;
 
  private:
-  void add_pod_set(const Group& pod_set) {
-    const size_t first_need = price.needs.size();
-    // The pods of a set are alike, unless admission has changed some of them.
-    Resources largest;
+  // What a pod set asks for, before the settings have had their say.
+  struct Bill {
+    int64_t pods = 0;
+    Resources each = {};
+    std::span<const CardCharge> cards = {};  // also of each
+    Resources shared = {};                   // for the claims that no earlier pod set uses
+  };
+
+  // The pods of a set are alike, unless admission has changed some of them.
+  Bill bill_for(const Group& pod_set) {
+    Bill bill{std::ssize(pod_set.members)};
     const PodShape* last = nullptr;
     for (const Member& member : pod_set.members) {
       const PodShape* shape = member.profile->shape.get();
       if (std::exchange(last, shape) == shape) continue;
-      largest.raise_to(shape->requests);
+      bill.each.raise_to(shape->requests);
       for (const auto& [resource, amount] : shape->charges)
-        largest.set(resource, std::max(largest[resource], shape->requests[resource] + amount));
+        bill.each.set(resource, std::max(bill.each[resource], shape->requests[resource] + amount));
+      if (!shape->card_charges.empty()) bill.cards = shape->card_charges;
+      for (const SharedClaim& claim : shape->shared_claims) {
+        if (claims_.insert(claim.name).second) bill.shared.add(claim.charges);
+      }
     }
-    Resources unpaid = charging_.charge_for(largest).times(std::ssize(pod_set.members));
+    return bill;
+  }
+
+  Resources amounts_in(const Bill& bill, const CardSizes& sizes) const {
+    Resources each = bill.each;
+    for (const CardCharge& charge : bill.cards) {
+      if (!charge.is_implied || has_quota_for(charge.resource))
+        each.add({{charge.resource, charge.amount(sizes)}});
+    }
+    Resources amounts = charging_.charge_for(each).times(bill.pods);
+    amounts.add(charging_.charge_for(bill.shared));
+    return amounts;
+  }
+
+  // Volcano's and YuniKorn's limits may stand on any queue above.
+  bool has_quota_for(const std::string& resource) const {
+    for (QueueId id = queue_; id != kNone; id = quotas_.parent(id)) {
+      if (std::ranges::count(quotas_.queue(id).quotas, resource, &Quota::resource) > 0) return true;
+      if (!quotas_.queue(queue_).covers_all) break;
+    }
+    return false;
+  }
+
+  void add_pod_set(const Group& pod_set) {
+    const size_t first_need = price.needs.size();
+    const Bill bill = bill_for(pod_set);
+    Resources unpaid = amounts_in(bill, {});
     for (const ResourceGroup& group : quotas_.queue(queue_).groups) {
       Resources part;
       for (const std::string& resource : group.resources) {
@@ -73,7 +111,7 @@ class Pricer {
         unpaid.set(kPods, 0);
         part.add(std::exchange(unpaid, {}));
       }
-      if (part != Resources{}) add_need(pod_set, group, part);
+      if (part != Resources{}) add_need(pod_set, group, part, bill);
     }
     // A class of devices counts only where the queue or the settings name it.
     const auto owed = std::ranges::find_if(unpaid, [](const Resources::Entry& entry) {
@@ -102,7 +140,8 @@ class Pricer {
     }
   }
 
-  void add_need(const Group& pod_set, const ResourceGroup& group, const Resources& amounts) {
+  void add_need(const Group& pod_set, const ResourceGroup& group, const Resources& amounts,
+                const Bill& bill) {
     Price::Need& need = price.needs.emplace_back(Price::Need{pod_sets_});
     if (is_sharing_) {
       const auto [leader, added] = leaders_.try_emplace(&group, price.needs.size() - 1);
@@ -119,8 +158,10 @@ class Pricer {
       Price::Option& option = need.options.emplace_back(Price::Option{flavor});
       option.is_selected =
           pod_set.members[0].profile->shape->node_rules.may_select(flavor->node_labels);
+      const Resources sized = bill.cards.empty() ? Resources{} : amounts_in(bill, flavor->cards);
       for (const auto& [resource, amount] : amounts) {
-        add_to(option.charges, {quotas_.charge_for(queue_, name, resource, amount)});
+        add_to(option.charges, {quotas_.charge_for(queue_, name, resource,
+                                                   bill.cards.empty() ? amount : sized[resource])});
       }
     }
   }
@@ -130,6 +171,7 @@ class Pricer {
   QuotaForest& quotas_;
   const Charging& charging_;
   size_t pod_sets_ = 0;
+  std::set<std::string> claims_;  // shared ones that are paid for
   bool is_sharing_ = false;
   std::map<const ResourceGroup*, size_t> leaders_;  // the first need of those that share flavors
 };

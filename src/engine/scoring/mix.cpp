@@ -21,7 +21,6 @@ constexpr int64_t kMostArrivals = 16'384;
 constexpr size_t kMostKinds = 256;
 constexpr size_t kMostTastes = 64;
 constexpr size_t kMostWorths = 200'000;
-constexpr Amount kCard = 1000;
 // Later pods differ, so a shortage of CPU or memory for one kind counts in part, and with slack.
 constexpr double kHostWeight = 0.8;
 constexpr double kHostSlack = 1.8;
@@ -45,8 +44,8 @@ int32_t score_unlearnt(const Ledger& ledger, const Mix& mix, const Mix::Need& ne
                        int32_t room) {
   const Amount each = need.thousandths;
   const Amount idle = std::min<Amount>(ledger.columns().free_accelerators(node), kMaxWorkloadPods);
-  const bool strands =
-      each > 0 && room < (each < kCard ? idle * (kCard / each) : idle * kCard / each);
+  const bool strands = each > 0 && room < (each < kWholeCard ? idle * (kWholeCard / each)
+                                                             : idle * kWholeCard / each);
   return pack_scorer().node(ledger, mix, need, node,
                             strands ? static_cast<int32_t>(kMaxWorkloadPods - room) : room);
 }
@@ -67,15 +66,14 @@ int32_t score_by_cost(const Ledger& ledger, const Mix& mix, const Mix::Need& nee
 Scorer mix_scorer() { return {"mix", score_by_cost, pack_scorer().domain, true}; }
 
 Mix::Need Mix::need_of(const PodShape& shape) {
-  const Amount whole = std::min<Amount>(shape.requests.accelerators(), kMaxWorkloadPods);
-  return {shape.requests[kCpu], shape.requests[kMemory], kCard * whole + shape.devices.thousandths};
+  return {shape.requests[kCpu], shape.requests[kMemory], shape.thousandths()};
 }
 
 void Mix::learn(const Group& group) {
   if (!is_used_) return;
   group.for_each_pod_set([&](const Group& pod_set) {
     const ShapeRef& shape = pod_set.members[0].profile->shape;
-    if (shape->requests.accelerators() == 0 && shape->devices.thousandths == 0) return;
+    if (shape->thousandths() == 0) return;
     const auto [place, added] = places_.try_emplace(shape.get(), seen_.size());
     if (added) seen_.push_back({shape});
     seen_[place->second].pods += static_cast<double>(pod_set.members.size());
@@ -111,7 +109,7 @@ Mix::Kind Mix::kind_of(const Need& need, uint64_t taste, double weight) {
            static_cast<double>(std::max<Amount>(each, 1));
   };
   // A scrap that suits no small share is lost for good, so small shares weigh more.
-  weight /= std::sqrt(static_cast<double>(std::min(need.thousandths, kCard)) / kCard);
+  weight /= std::sqrt(static_cast<double>(std::min(need.thousandths, kWholeCard)) / kWholeCard);
   return {need, taste, weight, fed_by(need.cpu), fed_by(need.memory)};
 }
 
@@ -121,13 +119,13 @@ bool Mix::is_plain(const Ledger& ledger) const {
   std::set<std::tuple<Amount, Amount, Amount>> machines;
   for (NodeId node = 0; node < ledger.node_limit(); ++node) {
     const Resources& has = ledger.node(node).allocatable;
-    machines.emplace(has[kCpu], has[kMemory], has.accelerators());
+    machines.emplace(has[kCpu], has[kMemory], ledger.node(node).accelerators());
   }
   const auto is_fed_everywhere = [&](const Kind& kind) {
-    return kind.need.thousandths % kCard == 0 &&
+    return kind.need.thousandths % kWholeCard == 0 &&
            std::ranges::all_of(machines, [&](const auto& machine) {
              const auto [cpu, memory, cards] = machine;
-             const Amount pods = kCard * cards / kind.need.thousandths;
+             const Amount pods = kWholeCard * cards / kind.need.thousandths;
              return pods == 0 || (cpu / pods >= kind.need.cpu && memory / pods >= kind.need.memory);
            });
   };
@@ -150,9 +148,7 @@ void Mix::weigh_scarcity(const Ledger& ledger) {
   std::map<uint64_t, double> supplies;  // by the tastes that the nodes suit
   double all = 0;
   for (NodeId node = 0; node < ledger.node_limit(); ++node) {
-    const Node& spec = ledger.node(node);
-    const Amount cards = std::max<Amount>(spec.allocatable.accelerators(),
-                                          spec.devices ? std::ssize(spec.devices->all) : 0);
+    const Amount cards = ledger.node(node).accelerators();
     supplies[tastes_of(ledger, node)] += static_cast<double>(cards);
     all += static_cast<double>(cards);
   }
@@ -183,12 +179,12 @@ Mix::State Mix::state_of(const Ledger& ledger, NodeId node) const {
   const DeviceUse& use = ledger.device_use(node);
   for (size_t index = 0; devices && index < devices->all.size(); ++index) {
     const Device& device = devices->all[index];
-    if (use.sharers(index) == 0) {
-      state.idle += static_cast<int>(!device.is_whole_gpu);
-    } else if (device.shareable && !device.capacities.empty() && device.capacities[0].amount > 0) {
+    if (use.sharers(index) > 0 && device.shareable && !device.capacities.empty() &&
+        device.capacities[0].amount > 0) {
       const double used = static_cast<double>(use.used(index, 0)) /
                           static_cast<double>(device.capacities[0].amount);
-      if (used < 1) state.scraps.push_back(static_cast<int16_t>(std::lround(kCard * (1 - used))));
+      if (used < 1)
+        state.scraps.push_back(static_cast<int16_t>(std::lround(kWholeCard * (1 - used))));
     }
   }
   std::ranges::sort(state.scraps);
@@ -203,7 +199,7 @@ double Mix::worth(const State& state) const {
   double sum = 0;
   for (const auto& [need, taste, weight, fed_by_cpu, fed_by_memory] : kinds_) {
     if ((taste & state.tastes) == 0 || need.cpu > state.cpu || need.memory > state.memory) continue;
-    Amount cards = kCard * state.idle >= need.thousandths ? kCard * state.idle : 0;
+    Amount cards = kWholeCard * state.idle >= need.thousandths ? kWholeCard * state.idle : 0;
     for (const int16_t scrap : state.scraps) cards += scrap >= need.thousandths ? scrap : 0;
     const auto usable = static_cast<double>(cards);
     const double fed = std::min(static_cast<double>(state.cpu) * fed_by_cpu,
@@ -223,12 +219,12 @@ double Mix::cost(const Ledger& ledger, const Need& need, NodeId node) const {
   State state = present.state;
   state.cpu -= need.cpu;
   state.memory -= need.memory;
-  state.idle -= need.thousandths / kCard;
-  if (const auto part = static_cast<int16_t>(need.thousandths % kCard); part > 0) {
+  state.idle -= need.thousandths / kWholeCard;
+  if (const auto part = static_cast<int16_t>(need.thousandths % kWholeCard); part > 0) {
     auto* scrap = std::ranges::lower_bound(state.scraps, part);
     if (scrap == state.scraps.end()) {
       --state.idle;
-      scrap = &state.scraps.emplace_back(kCard);
+      scrap = &state.scraps.emplace_back(kWholeCard);
     }
     *scrap = static_cast<int16_t>(*scrap - part);
     std::ranges::sort(state.scraps);

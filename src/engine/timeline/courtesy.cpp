@@ -67,7 +67,7 @@ bool Courtesy::has_its_turn_before(const Reservation& reservation) const {
   const Workload& holder = scene_.works.find(reservation.id)->spec;
   const bool is_older = workload_.created < holder.created;
   return workload_.priority == holder.priority && holder.timing.due > outlook_.start &&
-         weight_of(workload_) * (is_older ? kTimesSmaller / 2 : kTimesSmaller) <=
+         size_of(workload_).weight * (is_older ? kTimesSmaller / 2 : kTimesSmaller) <=
              reservation.weight;
 }
 

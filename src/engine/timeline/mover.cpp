@@ -15,7 +15,7 @@ std::optional<std::vector<Reservation>> rehouse(const Scene& scene, std::span<co
   seat(placement);
   std::vector<const Runner*> largest_first;
   for (const Victim& victim : victims) largest_first.push_back(victim.runner);
-  std::ranges::stable_sort(largest_first, std::greater(), &Runner::accelerators);
+  std::ranges::stable_sort(largest_first, std::greater(), &Runner::thousandths);
 
   std::vector<Reservation> moves;
   for (const Runner* runner : largest_first) {

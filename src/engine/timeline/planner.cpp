@@ -78,7 +78,7 @@ Reservation Planner::reserve(const Work& work, const Plan& plan) const {
           .berths = berths_of(plan.preemption.placement),
           .charges = plan.charges,
           .borrows = plan.tenure == Tenure::Borrowed,
-          .weight = weight_of(work.spec),
+          .weight = size_of(work.spec).weight,
           .waits_until = plan.start + kPatience};
 }
 

@@ -15,16 +15,12 @@ bool repels(const PodShape& shape) {
   return !shape.exclusives.empty() || !shape.peer_terms.empty();
 }
 
-// Keeps others off the pod's ports and the node's devices and away from its terms, and takes the
-// room that is given.
+// Keeps others off the pod's ports and away from its terms, and takes the room that is given.
 ProfileRef stand_in(const PodProfile& pod, Resources requests) {
   const PodShape& shape = *pod.shape;
   return std::make_shared<PodProfile>(
-      PodProfile{std::make_shared<PodShape>(PodShape{std::move(requests),
-                                                     shape.exclusives,
-                                                     {},
-                                                     shape.peer_terms,
-                                                     {.bars_others = !shape.devices.empty()}}),
+      PodProfile{std::make_shared<PodShape>(
+                     PodShape{std::move(requests), shape.exclusives, {}, shape.peer_terms}),
                  pod.space, pod.labels});
 }
 
@@ -61,26 +57,57 @@ Shield::Shield(Ledger& ledger, const Heeded& heeded, Time start,
 
 void Shield::cover(NodeId node, std::span<const Use> uses) {
   Resources most;
+  std::optional<DeviceReserve> devices;
+  if (ledger_.node(node).devices) devices.emplace(ledger_, node);
   const Reservation* last = nullptr;
   for (const Use& use : uses) {
     if (std::exchange(last, use.reservation) == use.reservation) continue;
-    most.raise_to(shortfall_at(std::max(start_, last->start), node, uses));
+    const Time time = std::max(start_, last->start);
+    Resources shortfall = shortfall_at(time, node, uses);
+    if (devices) reserve_at(time, node, uses, *devices, shortfall);
+    most.raise_to(shortfall);
   }
+  Grants grants = devices ? devices->grants() : Grants();
   const PodProfile* added = nullptr;
   for (const Use& use : uses) {
     const PodProfile* pod = use.berth->profile.get();
-    if (pod == added || (added && !repels(*pod->shape) && pod->shape->devices.empty())) continue;
-    transaction_.add({node, Slot::State::Nominated, stand_in(*pod, std::exchange(most, {}))});
+    if (pod == added || (added && !repels(*pod->shape))) continue;
+    transaction_.add({.node = node,
+                      .state = Slot::State::Nominated,
+                      .profile = stand_in(*pod, std::exchange(most, {})),
+                      .grants = std::exchange(grants, {})});
     added = pod;
   }
   steps_ += 4 * std::ssize(uses) + std::ssize(ledger_.slots_on(node));
 }
 
+// Cards do not add up as amounts do, so the node is tried out as it will be at that time.
+void Shield::reserve_at(Time time, NodeId node, std::span<const Use> uses, DeviceReserve& devices,
+                        Resources& shortfall) {
+  Transaction later(ledger_);
+  const std::span slots = ledger_.slots_on(node);
+  for (const SlotId id : std::vector(slots.begin(), slots.end())) {
+    if (ends_between(ledger_.slot(id), start_, time)) later.release(id);
+  }
+  for (const auto& [berth, reservation] : uses) {
+    if (reservation->is_active(time))
+      later.add({.node = node,
+                 .profile = berth->profile,
+                 .grants = devices.choose(*berth->profile->shape)});
+  }
+  shortfall.set(ledger_.node(node).devices->resource, devices.keep_what_is_taken());
+}
+
 Resources Shield::shortfall_at(Time time, NodeId node, std::span<const Use> uses) const {
   Resources wanted;
+  Resources shared;
   for (const auto& [berth, reservation] : uses) {
-    if (reservation->is_active(time)) wanted.add(berth->profile->shape->requests);
+    if (!reservation->is_active(time)) continue;
+    const PodShape& shape = *berth->profile->shape;
+    wanted.add(shape.requests);
+    if (!shape.shared_claims.empty()) shared.raise_to(ledger_.shared_requests(node, shape));
   }
+  wanted.add(shared);
   for (const SlotId id : ledger_.slots_on(node)) {
     const Slot& slot = ledger_.slot(id);
     if (!ends_between(slot, start_, time)) continue;

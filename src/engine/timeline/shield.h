@@ -5,6 +5,7 @@
 
 #include "engine/ledger/ledger.h"
 #include "engine/quota/treasury.h"
+#include "engine/timeline/device_reserve.h"
 #include "engine/timeline/reservation.h"
 
 namespace muster::engine {
@@ -37,6 +38,8 @@ class Shield {
   };
 
   void cover(NodeId node, std::span<const Use> uses);
+  void reserve_at(Time time, NodeId node, std::span<const Use> uses, DeviceReserve& devices,
+                  Resources& shortfall);
   Resources shortfall_at(Time time, NodeId node, std::span<const Use> uses) const;
 
   Ledger& ledger_;

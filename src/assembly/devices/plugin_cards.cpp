@@ -1,0 +1,60 @@
+#include "assembly/devices/plugin_cards.h"
+
+#include <algorithm>
+
+#include "dialects/devices/cards.h"
+#include "dialects/telemetry/policy.h"
+
+namespace muster::assembly {
+
+void PluginCards::set(const Node& node) {
+  registered_.erase(node.name);
+  if (node.devices) registered_.emplace(node.name, node.devices);
+}
+
+// Anybody can make a ConfigMap of that name, so only the plugin's namespaces count.
+bool PluginCards::set(const dialects::MigConfig& config, bool exists) {
+  const std::string& space = config.metadata.space;
+  if (space != "kube-system" && space != "volcano-system") return false;
+  if (!exists) configs_.erase(space);
+  if (exists && config.problem.empty()) configs_.insert_or_assign(space, config);
+  return true;
+}
+
+const dialects::MigConfig& PluginCards::config() const {
+  static const dialects::MigConfig none;
+  return configs_.empty() ? none : configs_.begin()->second;
+}
+
+PluginCards PluginCards::without_nodes() const {
+  PluginCards copy;
+  copy.configs_ = configs_;
+  copy.shares_whole_gpus_ = shares_whole_gpus_;
+  return copy;
+}
+
+Boxed<Devices> PluginCards::registered(const std::string& node) const {
+  const auto cards = registered_.find(node);
+  return cards == registered_.end() ? Boxed<Devices>() : cards->second;
+}
+
+// Equal nodes tend to come in a row, and then share one list.
+Boxed<Devices> PluginCards::whole_cards(const Node& node, Boxed<Devices> registered) {
+  if (registered || !shares_whole_gpus_ || node.allocatable[kGpu] == 0) return registered;
+  if (Devices cards = dialects::cards_of_whole_gpus(node, memory_factor());
+      !last_whole_gpus_ || *last_whole_gpus_ != cards)
+    last_whole_gpus_ = Boxed(std::move(cards));
+  return last_whole_gpus_;
+}
+
+Boxed<Devices> PluginCards::as_offered(const Node& node, Boxed<Devices> cards) const {
+  const auto is_order = [](const Labels::Entry& label) {
+    return label.first.starts_with(dialects::kLabelingPrefix);
+  };
+  if (cards && std::ranges::any_of(node.labels, is_order))
+    cards = Boxed(dialects::heed_card_labels(node.labels, *cards));
+  if (cards && dialects::has_mig_cards(*cards)) cards = Boxed(partition(*cards, config()));
+  return cards;
+}
+
+}  // namespace muster::assembly
