@@ -130,6 +130,8 @@ void Assembler::set_pod(Pod pod) {
   if (moves) leave(record);
   storage_.remove_user(record.id, record.pod);
   if (!added) caps_.count(record.pod, -1);
+  if (record.pod.unallocated_vgpus || pod.unallocated_vgpus)
+    changes_.vgpu_pods.push_back(record.id);
   thrift_.share(pod, record.pod);
   record.pod = std::move(pod);
   storage_.add_user(record.id, record.pod);
@@ -151,6 +153,7 @@ void Assembler::remove_pod(const dialects::Metadata& pod) {
   const PodId id = record.id;
   Assembly* assembly = record.assembly;
   if (assembly) changes_.pods.push_back(id);
+  if (record.pod.unallocated_vgpus) changes_.vgpu_pods.push_back(id);
   if (assembly) record.home->note_collected(record.pod);
   note_groups(record);
   count_waiting(record, -1);

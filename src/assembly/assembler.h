@@ -37,7 +37,8 @@ namespace muster::assembly {
 
 // What is different since the last flush. Any of it may be gone.
 struct Changes {
-  std::vector<PodId> pods = {};  // only those of a workload; one may be listed twice
+  std::vector<PodId> pods = {};       // only those of a workload; one may be listed twice
+  std::vector<PodId> vgpu_pods = {};  // any that has or had vGPUs left to allocate
   std::vector<WorkloadId> workloads = {};
   std::vector<WorkloadId> touched = {};  // those, and the workloads of those pods
   std::vector<WorkloadId> groups = {};   // whose object or whose pods have changed

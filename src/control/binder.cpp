@@ -17,10 +17,11 @@ using assembly::PodRecord;
 
 constexpr Duration kFirstFencePause{250};
 constexpr Duration kLongestFencePause = std::chrono::seconds(30);
+constexpr Duration kLongWait = std::chrono::seconds(30);
 
 }  // namespace
 
-void Binder::observe(const assembly::Changes& changes, Time /*now*/) {
+void Binder::observe(const assembly::Changes& changes, Time now) {
   std::set<WorkloadId> started;
   for (const PodId id : changes.pods) {
     const auto attempt = attempts_.find(id);
@@ -28,6 +29,7 @@ void Binder::observe(const assembly::Changes& changes, Time /*now*/) {
     const PodRecord* record = cache_.pod(id);
     if (record && record->pod.metadata.version == attempt->second.version) continue;
     fences_.erase(id);
+    handshake_.note_pod(id, record, now);
     if (record && !record->pod.bound()) {
       // Once that attempt is settled, the pod's room may be that of a newer plan.
       if (!std::exchange(attempt->second.version, {}).empty()) engine_.bind_not_done(id);
@@ -38,35 +40,70 @@ void Binder::observe(const assembly::Changes& changes, Time /*now*/) {
       started.insert(record->assembly->id);
     }
   }
+  for (const PodId id : changes.vgpu_pods) {
+    const auto attempt = attempts_.find(id);
+    if (attempt == attempts_.end() || attempt->second.version.empty())
+      handshake_.note_pod(id, cache_.pod(id), now);
+  }
   for (const WorkloadId id : started) announce_start(*cache_.assembly(id));
 }
 
 void Binder::follow(const engine::Decisions& decisions, Time /*now*/) {
   planned_.insert(planned_.end(), decisions.binds.begin(), decisions.binds.end());
+  wants_turn_ = false;
+  for (const engine::Decisions::Bind& bind : decisions.binds) handshake_.dequeue(bind.pod);
+  for (const PodId pod : decisions.overtaken) {
+    if (!handshake_.dequeue(pod)) continue;
+    engine_.bind_not_done(pod);
+    wants_turn_ = true;
+  }
 }
 
 std::optional<Write> Binder::next(Time now) {
+  while (const std::optional<PodId> pod = long_waits_.take_due(now)) announce_wait(*pod);
   if (const std::optional<PodId> pod = fences_.take_due(now))
     return Write{fence(cache_.pod(*pod)->pod, attempts_.at(*pod).failure), WorkloadId::None, *pod};
-  const PodId pod = next_pod();
+  const PodId pod = next_pod(now);
   return pod == PodId::None ? std::nullopt : std::optional(bind(pod, now));
 }
 
-// The engine lets a bind begin only once, so the preparer's pods are passed over here.
-PodId Binder::next_pod() {
+PodId Binder::next_pod(Time now) {
+  while (const std::optional<VgpuHandshake::Waiter> waiter = handshake_.take_due(now)) {
+    if (may_bind(*waiter, now)) return waiter->pod;
+  }
   while (const std::optional<PodId> pod = preparer_.take_ready()) {
-    const PodRecord* record = cache_.pod(*pod);
-    if (record && record->waiting() && engine_.placed(*pod) &&
-        engine_.workload(record->assembly->id))
-      return *pod;
-    engine_.bind_not_done(*pod);
+    if (may_bind({*pod, /*has_begun=*/true}, now)) return *pod;
   }
   while (!planned_.empty()) {
     const PodId pod = planned_.front().pod;
     planned_.pop_front();
-    if (engine_.begin_bind(pod)) return pod;
+    if (may_bind({pod}, now)) return pod;
   }
   return PodId::None;
+}
+
+// A pod that waits for the vGPU plugin stays planned, so the engine can still withdraw it. The
+// engine lets a bind begin only once, so the plans of the preparer's pods are passed over.
+bool Binder::may_bind(VgpuHandshake::Waiter waiter, Time now) {
+  const auto [pod, has_begun] = waiter;
+  if (needs_handshake(pod) && handshake_.is_busy(engine_.node_of(pod)->name, now)) {
+    handshake_.enqueue(waiter, engine_.node_of(pod)->name);
+    long_waits_.set_by(pod, now + kLongWait);
+    return false;
+  }
+  if (!has_begun) return engine_.begin_bind(pod) != nullptr;
+  const PodRecord* record = cache_.pod(pod);
+  if (record && record->waiting() && engine_.placed(pod) && engine_.workload(record->assembly->id))
+    return true;
+  engine_.bind_not_done(pod);
+  wants_turn_ = true;
+  return false;
+}
+
+// The simulator has no plugin to wait for.
+bool Binder::needs_handshake(PodId pod) const {
+  const Grants grants = engine_.grants_of(pod);
+  return grants && !settings_.is_simulated && dialects::has_vgpus(*grants);
 }
 
 Write Binder::bind(PodId pod, Time now) {
@@ -82,6 +119,11 @@ Write Binder::bind(PodId pod, Time now) {
     bind.cards = dialects::cards_among(*grants);
     bind.annotations =
         dialects::encode_card_grants(*grants, record.pod.spec.common->cards->containers, node, now);
+  }
+  if (needs_handshake(pod)) {
+    bind.annotations[dialects::kVgpuTimeAnnotation] =
+        std::to_string(handshake_.time_for(node, now));
+    handshake_.note_bind(pod, node, now);
   }
   bind.minimum = assembly::unrecorded_minimum(whole, record.pod);
   annotate_for_autoscaler(record, bind.annotations);
@@ -156,15 +198,30 @@ void Binder::finished(const Write& write, const Outcome& outcome, Time now) {
   if (bind)
     attempt.failure = fmt::format("its bind to {} failed: {}", attempt.node, outcome.message);
   if (bind && outcome.kind == Refused) {
-    attempt.version.clear();
+    settle(write.pod, now);
     engine_.bind_refused(write.pod, attempt.failure, now);
   } else if (bind && outcome.kind == Throttled) {
-    attempt.version.clear();
+    settle(write.pod, now);
     engine_.bind_not_done(write.pod);
   } else {
     attempt.pause = std::clamp(2 * attempt.pause, kFirstFencePause, kLongestFencePause);
     fences_.set(write.pod, now + attempt.pause);
   }
+}
+
+// For a bind that is known not to have happened.
+void Binder::settle(PodId pod, Time now) {
+  attempts_.at(pod).version.clear();
+  handshake_.note_pod(pod, cache_.pod(pod), now);
+}
+
+void Binder::announce_wait(PodId pod) {
+  const PodRecord* record = cache_.pod(pod);
+  const std::string* node = handshake_.node_awaited_by(pod);
+  if (!node || !record || !record->waiting()) return;
+  announcer_.warn(*record->assembly, "WaitingForDevicePlugin",
+                  fmt::format("its pod {} waits for the vGPU plugin on {} to serve an earlier pod",
+                              record->pod.metadata.name, *node));
 }
 
 // The pods of a gang that holds its room come one by one.

@@ -8,6 +8,7 @@
 #include "control/announcer.h"
 #include "control/preparation/preparer.h"
 #include "control/step.h"
+#include "control/vgpu_handshake.h"
 #include "model/agenda.h"
 
 namespace muster::control {
@@ -33,8 +34,12 @@ class Binder final : public Step {
   std::optional<Write> next(Time now) override;
   void finished(const Write& write, const Outcome& outcome, Time now) override;
   Time wake() const override {
-    return planned_.empty() && !preparer_.has_ready() ? fences_.wake() : kAtOnce;
+    if (!planned_.empty() || preparer_.has_ready()) return kAtOnce;
+    return std::min({fences_.wake(), handshake_.wake(), long_waits_.wake()});
   }
+
+  // Whether it has given a pod that waited for its node back to the engine since the last decision.
+  bool wants_turn() const { return wants_turn_; }
 
  private:
   struct Attempt {
@@ -44,12 +49,16 @@ class Binder final : public Step {
     Duration pause = {};  // grows with each failure, so that a failing server is not hammered
   };
 
-  PodId next_pod();
+  PodId next_pod(Time now);
+  bool may_bind(VgpuHandshake::Waiter waiter, Time now);
+  bool needs_handshake(PodId pod) const;
+  void settle(PodId pod, Time now);
   Write bind(PodId pod, Time now);
   void annotate_for_autoscaler(const assembly::PodRecord& record,
                                std::map<std::string, std::string>& annotations) const;
   std::optional<Ungate> ungate_for(const assembly::PodRecord& record,
                                    const std::string& node) const;
+  void announce_wait(PodId pod);
   void announce_start(const assembly::Assembly& assembly);
 
   engine::Engine& engine_;
@@ -60,6 +69,9 @@ class Binder final : public Step {
   std::deque<engine::Decisions::Bind> planned_;
   absl::flat_hash_map<PodId, Attempt> attempts_;
   Agenda<PodId> fences_;
+  VgpuHandshake handshake_;
+  Agenda<PodId> long_waits_;  // when to say that a pod still waits for the vGPU plugin
+  bool wants_turn_ = false;
 };
 
 }  // namespace muster::control

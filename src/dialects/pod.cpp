@@ -227,6 +227,9 @@ Pod decode_pod(const Value& object) {
     if (pod.bound() && common.cards)
       pod.grants = decode_card_grants(object["metadata"]["annotations"], *common.cards);
   });
+  note_problem(common.problem, [&] {
+    pod.unallocated_vgpus = decode_unallocated_vgpus(object["metadata"]["annotations"]);
+  });
   note_problem(common.problem, [&] { decode_pod_status(object, pod); });
   return pod;
 }

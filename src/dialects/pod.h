@@ -7,6 +7,7 @@
 
 #include "dialects/devices/cards.h"
 #include "dialects/devices/dra.h"
+#include "dialects/devices/vgpu_handshake.h"
 #include "dialects/kueue.h"
 #include "dialects/object.h"
 #include "dialects/scaling/markers.h"
@@ -141,6 +142,7 @@ struct Pod {
   std::optional<int> bound_minimum = {};   // of its role or group, when it was bound
   Boxed<std::string> extended_claim = {};  // as its status names it
   Grants grants = {};                      // of cards; those of claims are on the claims
+  Boxed<UnallocatedVgpus> unallocated_vgpus = {};
   Boxed<std::string> nominated_node = {};
   Boxed<WaitCondition> condition = {};
   Boxed<StartDelay> start_delay = {};

@@ -80,7 +80,7 @@ class Scheduler {
   }
   // As that, but for the turns that lead to nothing while the world stands still.
   Time next_change() const {
-    return preparer_.wants_turn() || engine_.has_orders()
+    return preparer_.wants_turn() || binder_.wants_turn() || engine_.has_orders()
                ? control::kAtOnce
                : std::min({next_change_, cache_.wake(), autoscaler_.next_turn()});
   }

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "model/boxed.h"
+#include "model/device.h"
+#include "model/time.h"
+#include "objects/value.h"
+
+// A kubelet does not tell Volcano's vGPU plugin which pod it allocates for. Among the pods that
+// name its node and have devices left to allocate, the plugin takes the one with the lowest time,
+// even one that has ended.
+namespace muster::dialects {
+
+inline constexpr const char* kVgpuTimeAnnotation = "volcano.sh/vgpu-time";
+
+// The annotations that make a pod one of those.
+struct UnallocatedVgpus {
+  std::string node;
+  uint64_t time = 0;  // the plugin only compares it
+  Time bound = kNever;
+
+  bool operator==(const UnallocatedVgpus&) const = default;
+};
+
+// Nothing if the pod has no devices left to allocate.
+Boxed<UnallocatedVgpus> decode_unallocated_vgpus(const objects::Value& annotations);
+
+// Whether the plugin has a part in any of them.
+bool has_vgpus(const std::vector<Grant>& grants);
+
+}  // namespace muster::dialects
