@@ -46,12 +46,13 @@ void start_sandbox(const SandboxOptions& options) {
   const bool has_workers = options.clusters > 1;
   sandbox::Sandbox first(
       {.cluster = has_workers ? sandbox::GpuCluster{.blocks = 0} : options.cluster,
+       .shares_gpus = true,
        .muster_binary = binary});
   std::list<sandbox::Sandbox> workers;
   std::vector<std::string> names;
   while (std::ssize(workers) + 1 < options.clusters) {
-    sandbox::Sandbox& worker = workers.emplace_back(
-        sandbox::SandboxOptions{.cluster = options.cluster, .muster_binary = binary});
+    sandbox::Sandbox& worker = workers.emplace_back(sandbox::SandboxOptions{
+        .cluster = options.cluster, .shares_gpus = true, .muster_binary = binary});
     start_muster(worker, options, false);
     names.push_back(fmt::format("worker-{}", workers.size()));
     sandbox::join(first.control_plane(), worker.control_plane(), names.back());

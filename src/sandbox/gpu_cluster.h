@@ -7,8 +7,11 @@ namespace muster::sandbox {
 
 using dialects::GpuCluster;
 
+// Adds to a node's manifest what Volcano's vGPU plugin publishes for its GPUs.
+std::string with_shared_gpus(const std::string& node);
+
 // Creates the nodes, the Topology `network` and the ResourceFlavor `gpu`. Throws net::ApiError.
-void create_gpu_cluster(net::Client& client, const GpuCluster& cluster);
+void create_gpu_cluster(net::Client& client, const GpuCluster& cluster, bool shares_gpus = false);
 
 // `spec` is the entries of a mapping in YAML's flow style.
 void create_in_kueue(net::Client& client, std::string_view collection, std::string_view kind,

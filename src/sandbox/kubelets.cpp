@@ -12,6 +12,7 @@
 #include "net/curl_transport.h"
 #include "sandbox/mirror.h"
 #include "sandbox/pod_reports.h"
+#include "sandbox/vgpu_plugin.h"
 
 namespace muster::sandbox {
 namespace {
@@ -33,16 +34,20 @@ bool has_dead_kubelet(const objects::Value& node) {
 struct NodeRoom {
   explicit NodeRoom(const objects::Value& node)
       : allocatable(dialects::decode_resources(node["status"]["allocatable"])),
-        is_dead(has_dead_kubelet(node)) {}
+        is_dead(has_dead_kubelet(node)),
+        has_vgpu_plugin(node["metadata"]["annotations"][kVgpuRegister]) {}
   Resources allocatable;
   bool is_dead;
+  bool has_vgpu_plugin;
 };
 
 // What only the kubelet knows about a pod.
 struct Run {
   std::optional<kube::Instant> started;
   std::string lacking_resource;  // why it was rejected
-  std::string answered_version;  // each version of the pod gets at most one write
+  bool was_refused_by_plugin = false;
+  std::optional<VgpuPod> allocated;  // as the plugin left it, which the watch may not show yet
+  std::string answered_version;      // each version of the pod gets at most one write
   kube::Transport::Ticket exit_timer = 0;
 };
 
@@ -96,7 +101,8 @@ class Fleet {
     if (!nodes_.find(pod->spec.node) || nodes_.find(pod->spec.node)->is_dead) return;
 
     Run& run = runs_[uid];
-    if (!pod->ended() && !run.started && run.lacking_resource.empty()) admit(*pod, run);
+    const bool is_rejected = !run.lacking_resource.empty() || run.was_refused_by_plugin;
+    if (!pod->ended() && !run.started && !is_rejected) admit(*pod, run);
     if (run.answered_version == pod->metadata.version) return;
     if (std::optional<kube::Request> request = next_report(*pod, run)) {
       run.answered_version = pod->metadata.version;
@@ -105,13 +111,41 @@ class Fleet {
   }
 
   void admit(const BoundPod& pod, Run& run) {
-    if (pod.phase == Phase::Pending) run.lacking_resource = lacking_resource(pod);
-    if (run.lacking_resource.empty()) {
+    if (pod.phase == Phase::Pending) {
+      run.lacking_resource = lacking_resource(pod);
+      run.was_refused_by_plugin = run.lacking_resource.empty() && !obtain_vgpus(pod);
+    }
+    if (run.lacking_resource.empty() && !run.was_refused_by_plugin) {
       run.started = transport_.now();
       residents_[pod.spec.node].insert(pod.metadata.uid);
     } else {
       ++rejections_;
     }
+  }
+
+  // The plugin is asked for each container, and may take the shares of another pod.
+  bool obtain_vgpus(const BoundPod& pod) {
+    if (!nodes_.find(pod.spec.node)->has_vgpu_plugin || pod.started != kNever) return true;
+    for (const BoundPod::Container& container : pod.containers) {
+      if (container.vgpus == 0) continue;
+      std::optional<VgpuAllocation> allocation =
+          allocate_vgpus(vgpu_pods(pod.spec.node), pod.spec.node, container.vgpus);
+      if (!allocation) return false;
+      const std::string uid = allocation->pod.uid;
+      runs_[uid].allocated = std::move(allocation->pod);
+      if (uid != pod.metadata.uid) transport_.after({}, [this, uid] { sync(uid); });
+    }
+    return true;
+  }
+
+  std::vector<VgpuPod> vgpu_pods(const std::string& node) const {
+    std::vector<VgpuPod> pods;
+    for (const auto& [uid, pod] : pods_.items()) {
+      if (pod.vgpus.node != node) continue;
+      const auto run = runs_.find(uid);
+      pods.push_back(run == runs_.end() ? pod.vgpus : run->second.allocated.value_or(pod.vgpus));
+    }
+    return pods;
   }
 
   // Room is free once the API server shows it so, which is the soonest that a scheduler may know.
@@ -128,6 +162,8 @@ class Fleet {
     std::string lacking;
     for (const auto& [name, amount] : pod.spec.shape->requests) {
       const bool is_claimed = pod.extended_claim && allocatable[name] == 0;
+      // No plugin offers this one, and a kubelet passes over a resource that it does not know.
+      if (name == "volcano.sh/vgpu-memory-percentage") continue;
       if (amount == 0 || is_claimed || used[name] + amount <= allocatable[name]) continue;
       // A kubelet allocates devices before it counts the rest.
       if (lacking.empty() || is_device(name)) lacking = name;
@@ -136,9 +172,12 @@ class Fleet {
   }
 
   std::optional<kube::Request> next_report(const BoundPod& pod, Run& run) {
+    if (run.allocated && run.allocated->unallocated != pod.vgpus.unallocated)
+      return report_allocation(*run.allocated);
     if (pod.ended()) {
       return pod.metadata.deleting ? std::optional(confirm_deletion(pod)) : std::nullopt;
     }
+    if (run.was_refused_by_plugin) return report_failed_allocation(pod);
     if (!run.started) return report_rejected(pod, run.lacking_resource);
     const ContainerScript script = script_of(pod);
     const Time now = transport_.wall_time();

@@ -11,7 +11,8 @@ namespace muster::sandbox {
 //
 // A bound pod starts at once, or is rejected when its node lacks room. It runs until it is deleted,
 // and then ends before it goes. A pod whose node is dead or does not exist is left alone. The
-// annotations of a ContainerScript, on the pod or on its Job, change what its containers do.
+// annotations of a ContainerScript, on the pod or on its Job, change what its containers do. A node
+// that has a register of cards also has a stand-in for Volcano's vGPU plugin.
 class Kubelets {
  public:
   explicit Kubelets(net::ApiServer server);

@@ -65,7 +65,8 @@ std::string booted_node(const NodeGroupObject& group, const std::string& name) {
 
 class Workshop {
  public:
-  explicit Workshop(net::ApiServer server) : client_(std::move(server), /*retries=*/0) {}
+  Workshop(net::ApiServer server, bool shares_gpus)
+      : client_(std::move(server), /*retries=*/0), shares_gpus_(shares_gpus) {}
 
   void go_round() {
     objects::JsonParser parser;
@@ -101,7 +102,8 @@ class Workshop {
     for (const Machine& machine : machines) {
       const auto booting = booting_.find(machine.metadata.name);
       if (booting == booting_.end() || booting->second > Clock::now()) continue;
-      client_.call({"POST", "/api/v1/nodes", booted_node(group, machine.metadata.name)});
+      const std::string node = booted_node(group, machine.metadata.name);
+      client_.call({"POST", "/api/v1/nodes", shares_gpus_ ? with_shared_gpus(node) : node});
       booting_.erase(booting);
     }
   }
@@ -128,19 +130,20 @@ class Workshop {
   }
 
   net::Client client_;
+  bool shares_gpus_;
   std::map<std::string, Clock::time_point> booting_;
   int64_t made_ = 0;
 };
 
 }  // namespace
 
-MachineController::MachineController(const net::ApiServer& server) {
+MachineController::MachineController(const net::ApiServer& server, bool shares_gpus) {
   std::string manifests = stand_in_crd("Machine");
   for (const char* kind : kGroupKinds) manifests += stand_in_crd(kind);
   net::Client client(server);
   install::install_crds(client, manifests);
-  thread_ = std::jthread([server](const std::stop_token& stop) {
-    Workshop workshop(server);
+  thread_ = std::jthread([server, shares_gpus](const std::stop_token& stop) {
+    Workshop workshop(server, shares_gpus);
     for (; !stop.stop_requested(); std::this_thread::sleep_for(kMachinePeriod)) {
       try {
         workshop.go_round();

@@ -16,7 +16,7 @@ namespace muster::sandbox {
 class MachineController {
  public:
   // Creates CRDs that take any content. Throws std::runtime_error.
-  explicit MachineController(const net::ApiServer& server);
+  MachineController(const net::ApiServer& server, bool shares_gpus);
 
  private:
   std::jthread thread_;

@@ -39,7 +39,7 @@ json::object status_with(const BoundPod& pod, const char* phase, const json::obj
                                       {"lastTransitionTime", format_time(now)}});
   }
   json::array containers;
-  for (const auto& [name, image] : pod.containers) {
+  for (const auto& [name, image, vgpus] : pod.containers) {
     containers.push_back(json::object{
         {"name", name}, {"image", image}, {"ready", ready}, {"started", ready}, {"state", state}});
   }
@@ -65,9 +65,11 @@ void ContainerScript::fill_in_from(const ContainerScript& job) {
 }
 
 BoundPod::BoundPod(const objects::Value& object)
-    : Pod(dialects::decode_pod(object)), script(object) {
+    : Pod(dialects::decode_pod(object)), script(object), vgpus(object) {
   for (const objects::Value& container : object["spec"]["containers"].items()) {
-    containers.push_back({container["name"].text(), container["image"].text()});
+    const int64_t count = container["resources"]["limits"][kVgpuNumber].integer().value_or(0);
+    containers.push_back(
+        {container["name"].text(), container["image"].text(), static_cast<size_t>(count)});
   }
   for (const objects::Value& container : object["status"]["containerStatuses"].items()) {
     waiting_reason = container["state"]["waiting"]["reason"].text();
@@ -106,6 +108,14 @@ kube::Request report_rejected(const BoundPod& pod, const std::string& lacking_re
       pod, {{"phase", "Failed"},
             {"reason", lacks_device ? "UnexpectedAdmissionError" : "OutOf" + lacking_resource},
             {"message", "Pod was rejected: " + cause + lacking_resource}});
+}
+
+kube::Request report_failed_allocation(const BoundPod& pod) {
+  return patch_status(pod, {{"phase", "Failed"},
+                            {"reason", "UnexpectedAdmissionError"},
+                            {"message",
+                             "Pod was rejected: no pod has as many vGPUs left to allocate as its "
+                             "container asks for"}});
 }
 
 kube::Request confirm_deletion(const BoundPod& pod) {

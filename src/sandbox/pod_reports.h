@@ -8,6 +8,7 @@
 #include "kube/http.h"
 #include "model/time.h"
 #include "objects/value.h"
+#include "sandbox/vgpu_plugin.h"
 
 // What a kubelet reads of a pod, and what it writes about one.
 namespace muster::sandbox {
@@ -30,9 +31,11 @@ struct BoundPod : dialects::Pod {
   struct Container {
     std::string name;
     std::string image;
+    size_t vgpus = 0;
   };
 
   ContainerScript script;
+  VgpuPod vgpus;
   std::vector<Container> containers;
   std::string waiting_reason;  // as last reported
 };
@@ -47,6 +50,7 @@ kube::Request report_waiting(const BoundPod& pod, const std::string& reason, Tim
 kube::Request report_running(const BoundPod& pod, Time now);
 kube::Request report_exit(const BoundPod& pod, int exit_code, Time now);
 kube::Request report_rejected(const BoundPod& pod, const std::string& lacking_resource);
+kube::Request report_failed_allocation(const BoundPod& pod);
 kube::Request confirm_deletion(const BoundPod& pod);
 
 }  // namespace muster::sandbox

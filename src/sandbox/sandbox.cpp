@@ -16,11 +16,12 @@ std::shared_ptr<ControlPlane> start_control_plane(const std::string& feature_gat
 
 Sandbox::Sandbox(const SandboxOptions& options)
     : muster_binary_(options.muster_binary),
+      shares_gpus_(options.shares_gpus),
       control_plane_(options.control_plane ? options.control_plane : start_control_plane()),
       kubelets_(control_plane_->server()) {
   net::Client client(control_plane_->server());
   if (options.controllers) control_plane_->start_controllers();
-  create_gpu_cluster(client, options.cluster);
+  create_gpu_cluster(client, options.cluster, shares_gpus_);
 }
 
 Scheduler& Sandbox::start_scheduler(const std::vector<std::string>& flags) {

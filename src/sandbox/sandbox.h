@@ -20,7 +20,8 @@ std::shared_ptr<ControlPlane> start_control_plane(const std::string& feature_gat
 
 struct SandboxOptions {
   GpuCluster cluster = {};
-  bool controllers = true;  // without them a Job makes no pods
+  bool controllers = true;   // without them a Job makes no pods
+  bool shares_gpus = false;  // its nodes have a stand-in for Volcano's vGPU plugin
   std::filesystem::path muster_binary = {};
   std::shared_ptr<ControlPlane> control_plane =
       {};  // from `start_control_plane`; by default its own
@@ -35,7 +36,7 @@ class Sandbox {
   // Starts one more `muster run`, and returns once it is ready. It lives as long as the sandbox.
   Scheduler& start_scheduler(const std::vector<std::string>& flags = {});
 
-  void start_machine_controller() { machines_.emplace(control_plane_->server()); }
+  void start_machine_controller() { machines_.emplace(control_plane_->server(), shares_gpus_); }
 
   // The flags for the one scheduler that is to serve the webhook.
   std::vector<std::string> webhook_flags() const;
@@ -52,6 +53,7 @@ class Sandbox {
 
  private:
   std::filesystem::path muster_binary_;
+  bool shares_gpus_;
   std::shared_ptr<ControlPlane> control_plane_;
   Kubelets kubelets_;
   std::optional<MachineController> machines_;

@@ -81,7 +81,7 @@ TEST_F(Commands, ASandboxOfThreeClustersRunsAGangInEachWorker) {
   EXPECT_EQ(process.wait(), 0);
 }
 
-TEST_F(Commands, SandboxRunsTheExampleAndLeavesNothingBehind) {
+TEST_F(Commands, SandboxRunsTheExamplesAndLeavesNothingBehind) {
   const sandbox::TemporaryFolder folder;
   sandbox::Process process({MUSTER_BINARY, "sandbox", "--blocks=1"}, folder.path() / "output");
   const std::string kubeconfig = kubeconfig_from(process);
@@ -90,6 +90,9 @@ TEST_F(Commands, SandboxRunsTheExampleAndLeavesNothingBehind) {
   api.create(objects::read_file(MUSTER_SOURCE "/examples/train.yaml"));
   EXPECT_TRUE(
       eventually([&] { return api.get(kJob, "train"); }, has_field({"status", "ready"}, "4")));
+  api.create(objects::read_file(MUSTER_SOURCE "/examples/fractions.yaml"));
+  EXPECT_TRUE(
+      eventually([&] { return api.get(kJob, "halves"); }, has_field({"status", "ready"}, "4")));
 
   process.signal(SIGINT);
   EXPECT_EQ(process.wait(), 0);

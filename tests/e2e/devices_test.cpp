@@ -203,7 +203,7 @@ metadata:
   add_pod("tiles", "", "gpu.intel.com/i915: 1, gpu.intel.com/tiles: 2");
   ASSERT_TRUE(binds("a", 1));
   ASSERT_TRUE(binds("tiles", 1));
-  EXPECT_EQ(annotation("a", "volcano.sh/devices-to-allocate"), "GPU-1,NVIDIA,9600,0:");
+  EXPECT_EQ(annotation("a", "volcano.sh/vgpu-ids-new"), "GPU-1,NVIDIA,9600,0:");
   EXPECT_EQ(annotation("tiles", "gas-container-cards"), "card0");
   EXPECT_EQ(annotation("tiles", "gas-container-tiles"), "card0:gt0+gt1");
 
