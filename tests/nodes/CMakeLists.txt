@@ -1,7 +1,7 @@
 # The program that is one node: its namespaces, containerd, kubelet and GPU drivers.
 add_executable(test_node
   machine/cgroups.cpp machine/device_plugin.cpp machine/dra_driver.cpp machine/grpc_socket.cpp
-  machine/host.cpp machine/main.cpp machine/mounts.cpp machine/services.cpp)
+  machine/host.cpp machine/main.cpp machine/mounts.cpp machine/services.cpp machine/vgpu_plugin.cpp)
 muster_test_code(test_node)
 target_link_libraries(test_node PRIVATE test_harness PkgConfig::grpc)
 

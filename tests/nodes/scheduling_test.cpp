@@ -1,7 +1,5 @@
 // Muster on real nodes that stay alive.
-#include <absl/strings/str_split.h>
-
-#include "nodes/fixture.h"
+#include "nodes/scheduling_fixture.h"
 
 namespace muster::test {
 namespace {
@@ -13,33 +11,6 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 using testing::Not;
 using testing::SizeIs;
-
-class RealScheduling : public RealNodesTest {
- protected:
-  void SetUp() override {
-    RealNodesTest::SetUp();
-    if (IsSkipped() || HasFailure()) return;
-    start();
-    start_scheduler();
-  }
-
-  // What the running containers have printed of their GPUs, as in "b0-r0-n0/gpu3".
-  std::set<std::string> gpus_seen_by(const std::string& app) {
-    std::set<std::string> gpus;
-    for (const Object& pod : running_pods(app)) {
-      const std::vector<std::string> words =
-          absl::StrSplit(cluster().log_of(pod.name()), absl::ByAnyChar(" \n"));
-      for (const std::string& word : words) {
-        if (word.starts_with("gpu")) gpus.insert(pod["spec"]["nodeName"].text() + '/' + word);
-      }
-    }
-    return gpus;
-  }
-
-  [[nodiscard]] AssertionResult comes_to_offer(const std::string& node, const std::string& gpus) {
-    return becomes(kNode, node, has_field({"status", "allocatable", "nvidia.com/gpu"}, gpus));
-  }
-};
 
 TEST_F(RealScheduling, AGangRunsOnDistinctGpusAndOneThatDoesNotFitWaitsWhole) {
   api().create(shell_job({.name = "first", .pods = 4, .gpus = 4}));
@@ -59,37 +30,8 @@ TEST_F(RealScheduling, AGangRunsOnDistinctGpusAndOneThatDoesNotFitWaitsWhole) {
   EXPECT_THAT(api().get(kJob, "second"), has_field({"status", "failed"}, ""));
 }
 
-TEST_F(RealScheduling, APodGetsTheDeviceThatItsClaimSelects) {
-  api().create(R"(
-apiVersion: resource.k8s.io/v1
-kind: ResourceClaimTemplate
-metadata: {name: second-gpu}
-spec:
-  spec:
-    devices:
-      requests:
-      - name: gpu
-        exactly:
-          deviceClassName: gpu.example.com
-          selectors: [{cel: {expression: "device.attributes['gpu.example.com'].index == 1"}}]
-)");
-  api().create(
-      shell_pod({.name = "claimant",
-                 .gpus = 0,
-                 .resources = "claims: [{name: gpu}]",
-                 .spec = "resourceClaims: [{name: gpu, resourceClaimTemplateName: second-gpu}]"}));
-  ASSERT_TRUE(runs("claimant", 1));
-  const RealNode& host = node(*nodes_running("claimant").begin());
-  EXPECT_THAT(host.prepared_devices(), ElementsAre("dra1"));
-
-  api().remove(kPod, "claimant");
-  EXPECT_TRUE(eventually([&] { return host.prepared_devices(); }, IsEmpty()));
-}
-
 TEST_F(RealScheduling, AnUrgentGangTakesTheGpusOfALowerOneWhichThenRunsAgain) {
-  api().create(
-      "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: urgent}, value: "
-      "100}");
+  api().create(kUrgentClass);
   api().create(shell_job({.name = "low", .pods = 2}));
   ASSERT_TRUE(runs("low", 2));
 

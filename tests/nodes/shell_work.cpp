@@ -19,8 +19,9 @@ std::string quoted_script(const ShellWork& work) {
 std::string pod_spec(const ShellWork& work) {
   return fmt::format(
       "{{schedulerName: muster, restartPolicy: Never, containers: [{{name: main, image: '{}', "
-      "command: [sh, -c, {}], resources: {{limits: {{nvidia.com/gpu: {}}}, {}}}}}], {}}}",
-      work.image, quoted_script(work), work.gpus, work.resources, work.spec);
+      "command: [sh, -c, {}], resources: {{limits: {{nvidia.com/gpu: {}, {}}}, {}}}, {}}}], {}}}",
+      work.image, quoted_script(work), work.gpus, work.limits, work.resources, work.container,
+      work.spec);
 }
 
 std::string pod_annotations(const ShellWork& work) {

@@ -24,8 +24,10 @@ struct ShellWork {
   std::string queue = {};
   // Entries of mappings in YAML's flow style.
   std::string annotations = {};  // of the pods
+  std::string limits = {};       // of the container, beside its GPUs
   std::string resources = {};    // of the container, beside `limits`
-  std::string spec = {};         // of the pods
+  std::string container = {};
+  std::string spec = {};  // of the pods
   std::string job_spec = {};
 };
 

@@ -11,6 +11,7 @@
 #include "install/crds.h"
 #include "nodes/cluster/image.h"
 #include "nodes/machine/layout.h"
+#include "sandbox/vgpu_plugin.h"
 #include "support/eventually.h"
 #include "support/object_matchers.h"
 
@@ -126,6 +127,8 @@ std::string RealCluster::why_unusable(const std::string& node) {
   if (object["spec"]["taints"]) return node + " has the taints " + object["spec"]["taints"].json();
   if (object["status"]["allocatable"]["nvidia.com/gpu"].integer() != kPluginGpus)
     return node + " lacks GPUs";
+  if (object["status"]["allocatable"][sandbox::kVgpuNumber].integer().value_or(0) == 0)
+    return node + " lacks vGPUs";
   if (!api_.get({"resource.k8s.io/v1", "ResourceSlice"}, node))
     return node + " has no ResourceSlice";
   return {};

@@ -105,6 +105,10 @@ std::string DraDriver::prepare(const std::string& claim) const {
     names += result["device"].text() + '\n';
   }
   write_text(prepared_ / of_claim(claim, kClaimUid), names);
+  const std::filesystem::path of_pods = kClaimsOfPods;
+  std::filesystem::create_directories(of_pods);
+  for (const objects::Value& user : object["status"]["reservedFor"].items())
+    write_text(of_pods / user["uid"].text(), names);
   return devices;
 }
 

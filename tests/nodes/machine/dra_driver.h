@@ -10,8 +10,8 @@
 namespace muster::test {
 
 // A DRA driver for made-up GPUs, by the kubelet's pluginregistration/v1/api.proto and
-// dra/v1/api.proto. Debian's containerd knows no CDI, so a container sees nothing of its devices.
-// Instead each prepared claim has a file in `prepared`, with a line for each.
+// dra/v1/api.proto. Debian's containerd knows no CDI, so a container has to look its devices up
+// in kClaimsOfPods. Each prepared claim also has a file in `prepared`, with a line for each.
 class DraDriver {
  public:
   DraDriver(std::string node, net::ApiServer server, std::filesystem::path prepared);

@@ -49,7 +49,11 @@ class GrpcSocket::Service final : public grpc::Service {
     for (const auto& method : methods_.unary) {
       const auto answer = [&method](Service*, grpc::ServerContext*, const ByteBuffer* request,
                                     ByteBuffer* response) {
-        *response = to_buffer(method.second(to_bytes(*request)));
+        try {
+          *response = to_buffer(method.second(to_bytes(*request)));
+        } catch (const std::runtime_error& error) {
+          return grpc::Status(grpc::StatusCode::UNKNOWN, error.what());
+        }
         return grpc::Status::OK;
       };
       add(method.first, RpcMethod::NORMAL_RPC,

@@ -17,6 +17,7 @@ std::vector<std::string> decode_fields(const std::string& message, uint32_t numb
 
 // By each method's path, as in "/package.Service/Method". They are called on gRPC's threads.
 struct GrpcMethods {
+  // One that throws std::runtime_error answers with that error.
   std::map<std::string, std::function<std::string(const std::string& request)>> unary;
   // Each is asked again and again, and its answer is sent whenever it is a new one.
   std::map<std::string, std::function<std::string()>> streams = {};

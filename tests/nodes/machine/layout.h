@@ -16,6 +16,8 @@ inline constexpr int kUnfitHost = 77;
 inline constexpr int kPluginGpus = 8;  // as nvidia.com/gpu, named gpu0 and so on
 inline constexpr int kDraGpus = 2;     // named dra0 and so on
 inline constexpr const char* kDraDriver = "gpu.example.com";
+// On a node, for a pod to mount. It has a file with each pod's claimed devices, by the pod's uid.
+inline constexpr const char* kClaimsOfPods = "/run/claims";
 
 // The bridge that joins the nodes, in the network namespace of the control plane.
 inline constexpr const char* kBridge = "nodes";

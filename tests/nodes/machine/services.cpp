@@ -12,6 +12,7 @@
 #include "nodes/machine/dra_driver.h"
 #include "nodes/machine/layout.h"
 #include "nodes/machine/system.h"
+#include "nodes/machine/vgpu_plugin.h"
 #include "sandbox/process.h"
 
 namespace muster::test {
@@ -60,10 +61,11 @@ void run_services(const Machine& machine) {
   containerd.wait_until([] { return std::filesystem::exists("/run/containerd/containerd.sock"); });
   import_images(machine);
 
-  DevicePlugin plugin(machine.folder / kUnhealthyFolder);
-  DraDriver driver(machine.name(),
-                   net::find_api_server({.kubeconfig = machine.folder / kKubeconfigFile}),
-                   machine.folder / kPreparedFolder);
+  const net::ApiServer server =
+      net::find_api_server({.kubeconfig = machine.folder / kKubeconfigFile});
+  DevicePlugin whole_gpus(offer_whole_gpus(machine.folder / kUnhealthyFolder));
+  DevicePlugin vgpus(offer_vgpus(machine.name(), server));
+  DraDriver driver(machine.name(), server, machine.folder / kPreparedFolder);
   std::optional<sandbox::Process> kubelet;
   start_kubelet(kubelet, machine);
   for (;; std::this_thread::sleep_for(std::chrono::milliseconds(500))) {
@@ -73,7 +75,8 @@ void run_services(const Machine& machine) {
     }
     containerd.require_running();
     kubelet->require_running();
-    plugin.keep_registered();
+    vgpus.keep_registered();
+    whole_gpus.keep_registered();
     driver.keep_published();
   }
 }
