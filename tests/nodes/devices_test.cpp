@@ -13,6 +13,7 @@ namespace {
 using testing::ElementsAre;
 using testing::IsEmpty;
 using testing::Not;
+using testing::SizeIs;
 
 constexpr const char* kHost = "b0-r0-n0";
 
@@ -28,36 +29,36 @@ std::string on_host(const std::string& priority_class) {
                      kHost, priority_class);
 }
 
-std::string claim_template(const std::string& name, const std::string& selector) {
-  return fmt::format(R"(---
-apiVersion: resource.k8s.io/v1
-kind: ResourceClaimTemplate
-metadata: {{name: {}}}
-spec:
-  spec:
-    devices:
-      requests:
-      - name: gpu
-        exactly:
-          deviceClassName: gpu.example.com
-          selectors: [{{cel: {{expression: "device.attributes['gpu.example.com'].{}"}}}}]
-)",
-                     name, selector);
+std::string claim_spec(const std::string& selector) {
+  return fmt::format(
+      "{{devices: {{requests: [{{name: gpu, exactly: {{deviceClassName: gpu.example.com, "
+      "selectors: [{{cel: {{expression: \"device.attributes['gpu.example.com'].{}\"}}}}]}}}}]}}}}",
+      selector);
 }
 
-std::string claiming_pod(const std::string& name, const std::string& claim_template,
+// The template `any`, and the claim `second` for the second GPU.
+std::string claims() {
+  return fmt::format(R"(---
+{{apiVersion: resource.k8s.io/v1, kind: ResourceClaimTemplate, metadata: {{name: any}}, spec: {{spec: {}}}}}
+---
+{{apiVersion: resource.k8s.io/v1, kind: ResourceClaim, metadata: {{name: second}}, spec: {}}}
+)",
+                     claim_spec("index >= 0"), claim_spec("index == 1"));
+}
+
+std::string claiming_pod(const std::string& name, const std::string& source,
                          const std::string& priority_class = {}) {
-  return shell_pod(
-      {.name = name,
-       .gpus = 0,
-       .script = kUseClaimedDevices,
-       .resources = "claims: [{name: gpu}]",
-       .container = "env: [{name: POD_UID, valueFrom: {fieldRef: {fieldPath: metadata.uid}}}], "
-                    "volumeMounts: [{name: claims, mountPath: /claims}]",
-       .spec = on_host(priority_class) +
-               fmt::format("resourceClaims: [{{name: gpu, resourceClaimTemplateName: {}}}], "
-                           "volumes: [{{name: claims, hostPath: {{path: {}}}}}]",
-                           claim_template, kClaimsOfPods)});
+  return shell_pod({.name = name,
+                    .gpus = 0,
+                    .script = kUseClaimedDevices,
+                    .resources = "claims: [{name: gpu}]",
+                    .container =
+                        "env: [{name: POD_UID, valueFrom: {fieldRef: {fieldPath: metadata.uid}}}], "
+                        "volumeMounts: [{name: claims, mountPath: /claims}]",
+                    .spec = on_host(priority_class) +
+                            fmt::format("resourceClaims: [{{name: gpu, {}}}], "
+                                        "volumes: [{{name: claims, hostPath: {{path: {}}}}}]",
+                                        source, kClaimsOfPods)});
 }
 
 std::string sharing_pod(const std::string& name, int mebibytes,
@@ -80,12 +81,18 @@ void register_cards(Api& api) {
                         sandbox::vgpu_register(cards, 16'000)));
 }
 
-std::string claimed_device(Api& api, const std::string& pod) {
-  const Object object = api.get(kPod, pod);
-  const Object claim =
-      api.get({"resource.k8s.io/v1", "ResourceClaim"},
-              object["status"]["resourceClaimStatuses"].items().at(0)["resourceClaimName"].text());
-  return claim["status"]["allocation"]["devices"]["results"].items().at(0)["device"].text();
+// Those of the claims that are reserved for the pod.
+std::vector<std::string> claimed_devices(Api& api, const std::string& pod) {
+  std::vector<std::string> devices;
+  for (const Object& claim : api.list({"resource.k8s.io/v1", "ResourceClaim"})) {
+    for (const objects::Value& user : claim["status"]["reservedFor"].items()) {
+      if (user["name"].text() != pod) continue;
+      for (const objects::Value& result :
+           claim["status"]["allocation"]["devices"]["results"].items())
+        devices.push_back(result["device"].text());
+    }
+  }
+  return devices;
 }
 
 std::string chosen_card(Api& api, const std::string& pod) {
@@ -104,23 +111,26 @@ AssertionResult sees_its_share(RealCluster& cluster, const std::string& pod, int
 }
 
 TEST_F(RealScheduling, AContainerSeesTheDeviceOfItsClaimAndAPreemptorGetsItsVictims) {
-  api().create(kUrgentClass + claim_template("any", "index >= 0") +
-               claim_template("second", "index == 1"));
-  api().create(claiming_pod("victim", "second"));
-  ASSERT_TRUE(prints("victim", "dra1\n"));
-  EXPECT_EQ(claimed_device(api(), "victim"), "dra1");
-  api().create(claiming_pod("bystander", "any", "urgent"));
-  ASSERT_TRUE(prints("bystander", "dra0\n"));
-  EXPECT_EQ(claimed_device(api(), "bystander"), "dra0");
+  const std::string any = "resourceClaimTemplateName: any";
+  const auto expect_device = [&](const std::string& pod, const std::string& device) {
+    ASSERT_TRUE(prints(pod, device + '\n')) << pod;
+    EXPECT_THAT(claimed_devices(api(), pod), ElementsAre(device)) << pod;
+  };
+  api().create(kUrgentClass + claims() + claiming_pod("named", "resourceClaimName: second"));
+  ASSERT_NO_FATAL_FAILURE(expect_device("named", "dra1"));
+  api().create(claiming_pod("templated", any));
+  ASSERT_NO_FATAL_FAILURE(expect_device("templated", "dra0"));
 
-  api().create(claiming_pod("preemptor", "any", "urgent"));
-  ASSERT_TRUE(prints("preemptor", "dra1\n"));
-  EXPECT_EQ(claimed_device(api(), "preemptor"), "dra1");
-  EXPECT_THAT(nodes_running("victim"), IsEmpty());
-  EXPECT_THAT(nodes_running("bystander"), ElementsAre(kHost));
+  api().create(claiming_pod("first", any, "urgent"));
+  ASSERT_TRUE(runs("first", 1));
+  const bool took_named = nodes_running("named").empty();
+  ASSERT_THAT(nodes_running("templated"), SizeIs(took_named ? 1 : 0));
+  ASSERT_NO_FATAL_FAILURE(expect_device("first", took_named ? "dra1" : "dra0"));
+  api().create(claiming_pod("second", any, "urgent"));
+  ASSERT_NO_FATAL_FAILURE(expect_device("second", took_named ? "dra0" : "dra1"));
   EXPECT_THAT(node(kHost).prepared_devices(), ElementsAre("dra0", "dra1"));
 
-  for (const char* pod : {"bystander", "preemptor"}) api().remove(kPod, pod);
+  for (const char* pod : {"first", "second"}) api().remove(kPod, pod);
   EXPECT_TRUE(eventually([&] { return node(kHost).prepared_devices(); }, IsEmpty()));
 }
 
@@ -142,6 +152,15 @@ TEST_F(RealScheduling, PodsThatComeTogetherGetTheirOwnSharesAndAPreemptorGetsIts
   EXPECT_EQ(chosen_card(api(), "preemptor"), card);
   EXPECT_THAT(nodes_running("c"), IsEmpty());
   for (const char* pod : {"a", "b", "d"}) EXPECT_THAT(nodes_running(pod), Not(IsEmpty())) << pod;
+}
+
+TEST_F(RealScheduling, WholeGpusAreTakenFromAShareOnlyOnceItsPodHasEnded) {
+  register_cards(api());
+  api().create(kUrgentClass + sharing_pod("share", 4'000));
+  ASSERT_TRUE(sees_its_share(cluster(), "share", 4'000));
+  api().create(shell_pod({.name = "whole", .spec = on_host("urgent")}));
+  ASSERT_TRUE(prints("whole", "gpu0 gpu1 gpu2 gpu3 gpu4 gpu5 gpu6 gpu7\n"));
+  EXPECT_THAT(api().get(kPod, "share"), Not(has_field({"status", "phase"}, "Running")));
 }
 
 TEST_F(RealScheduling, APodDoesNotGetTheShareOfOneThatEndedBeforeThePluginWasAsked) {
