@@ -263,8 +263,9 @@ Changes Assembler::flush(Time now) {
   plant_queues();
   for (const WorkloadId id : list_touched()) follow_course(*assemblies_by_id_.at(id), now);
   rebuild_changed(now);
-  // The moulds may have asked for new traits.
+  // The moulds may have asked for new traits, or for cards whose size the flavors must know.
   furnish_for_moulds();
+  if (cards_changed_) plant_queues();
   caps_.tell(engine_);
   changes_.touched = list_touched();
   changes_.histories = chronicle_.take_unsaved();

@@ -46,8 +46,8 @@ struct EditClaim {
 // Tells a pod's kubelet which claim has its extended resources.
 struct NameClaim {
   dialects::Metadata object;
-  std::string claim;
-  std::vector<dialects::ExtendedAsk> asks;
+  std::string claim = {};  // empty if none has
+  std::vector<dialects::ExtendedAsk> asks = {};
 };
 
 // Gives a PersistentVolume to a claim.

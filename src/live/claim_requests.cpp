@@ -40,6 +40,8 @@ Requests encode(const control::NameClaim& name, const Signature& /*signature*/) 
                     {"resourceName", ask.resource},
                     {"requestName", ask.request}});
   }
+  if (name.claim.empty())
+    dialects::mapping_at(patch, {"status"})["extendedResourceClaimStatus"] = nullptr;
   return {merge_patch(path_of("/api/v1", "pods", name.object) + "/status", patch.as_object())};
 }
 

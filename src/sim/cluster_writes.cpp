@@ -183,8 +183,9 @@ bool Cluster::accept(const EditClaim& edit) {
 }
 
 bool Cluster::accept(const NameClaim& name) {
-  return edit_version<Pod>(pods_, name.object,
-                           [&](Pod& pod) { pod.extended_claim = Boxed(name.claim); });
+  return edit_version<Pod>(pods_, name.object, [&](Pod& pod) {
+    pod.extended_claim = Boxed<std::string>::unless_blank(name.claim);
+  });
 }
 
 bool Cluster::accept(const GiveVolume& give) {

@@ -175,7 +175,8 @@ std::optional<DeviceClaim> Claims::extended_claim(const Pod& pod) const {
   DeviceClaim claim{.entry = std::string(kExtendedEntry),
                     .spec = std::make_shared<ClaimSpec>(std::move(spec)),
                     .is_own = true};
-  if (pod.metadata.uid.empty()) return claim;
+  // A bound pod that names no claim is served by its node's device plugin.
+  if (pod.metadata.uid.empty() || (pod.bound() && !pod.extended_claim)) return claim;
   claim.key = pod.metadata.space + '/' +
               (pod.extended_claim ? *pod.extended_claim : extended_claim_name(pod.metadata));
   claim.object = find(claim.key);

@@ -200,8 +200,9 @@ std::optional<Failure> plan_claims(const Assembler& cache, const std::vector<Pla
       return failure(key, "finds no devices that all its pods can reach");
   }
   for (auto& [key, task] : by_key) {
-    const ClaimTask& own = std::get<ClaimTask>(task.what);
-    if (!own.extended || !own.allocation.grants.empty()) tasks.push_back(std::move(task));
+    const bool is_needless = std::get<ClaimTask>(task.what).is_served_by_plugin() &&
+                             !cache.pod(task.pod)->pod.extended_claim;
+    if (!is_needless) tasks.push_back(std::move(task));
   }
   return std::nullopt;
 }
@@ -213,6 +214,9 @@ SetWaiting fence_before_freeing(const dialects::Pod& pod, const ResourceClaim& c
 Progress advance(const Assembler& cache, const assembly::PodRecord& record, const Node& node,
                  ClaimTask& task) {
   const dialects::Metadata& pod = record.pod.metadata;
+  // An earlier plan had the pod on a node with a driver. Its kubelet would look for that claim.
+  if (task.is_served_by_plugin())
+    return record.pod.extended_claim ? Progress(NameClaim{pod}) : Done{};
   const ResourceClaim* claim = cache.claims().find(task.key);
   if (!claim && task.extended) {
     return Manage{{pod.space, dialects::extended_claim_name(pod)},

@@ -274,6 +274,14 @@ bool Preparer::is_promised(const dialects::ResourceClaim& claim) const {
          });
 }
 
+// The claim was made for a pod's extended resources, and the pod then went to a device plugin.
+bool Preparer::is_left_behind(const dialects::ResourceClaim& claim) const {
+  if (claim.reservers.size() != 1) return false;
+  const PodRecord* owner = cache_.pod(claim.metadata.space + '/' + claim.reservers[0].name);
+  return owner && owner->pod.bound() && !owner->pod.extended_claim &&
+         dialects::extended_claim_name(owner->pod.metadata) == claim.metadata.name;
+}
+
 // Its pods are then planned afresh, as after a crash between the claim and the bind.
 std::optional<Write> Preparer::free_if_stranded(const std::string& key, Time now) {
   auto earlier = fenced_.extract(key);
@@ -296,6 +304,8 @@ std::optional<Write> Preparer::free_if_stranded(const std::string& key, Time now
     const std::string& version = user->pod.metadata.version;
     if (versions.try_emplace(id, version).first->second == version) unfenced = &user->pod;
   }
+  if (is_left_behind(*claim))
+    return send(EditClaim{claim->metadata, EditClaim::Verb::Free}, std::nullopt);
   const auto waits = [&](const dialects::Reserver& one) {
     return one.resource == "podgroups" || waiting.contains(one.uid);
   };

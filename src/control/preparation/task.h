@@ -20,6 +20,8 @@ struct ClaimTask {
   // Of a claim for extended resources, which is yet to be made.
   std::shared_ptr<const dialects::ClaimSpec> extended = {};
   std::string fenced = {};  // the version that its pod must leave before the claim is freed
+
+  bool is_served_by_plugin() const { return extended && allocation.grants.empty(); }
 };
 
 struct VolumeTask {

@@ -39,6 +39,14 @@ void DeviceUse::count(const Devices& devices, size_t device, const Shares& share
   for (const auto& [counter, amount] : spec.consumes) counters_[counter] += sign * amount;
 }
 
+void DeviceUse::count_owed(const Devices& devices, Amount thousandths, int sign) {
+  if (devices.unlisted.accelerators() > 0) {
+    unlisted_ += sign * thousandths;
+  } else {
+    whole_gpus_ += sign * ((thousandths + kWholeCard - 1) / kWholeCard);
+  }
+}
+
 bool DeviceUse::count_pod(const Grant& grant, int sign) {
   auto known = std::ranges::find(shared_, grant, &SharedGrant::grant);
   if (known == shared_.end()) known = shared_.insert(known, {grant});

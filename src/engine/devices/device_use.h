@@ -21,6 +21,8 @@ class DeviceUse {
   void count(const Devices& devices, std::span<const Grant> grants, int sign, bool is_hold = false);
   void count(const Devices& devices, size_t device, const Shares& shares, int sign,
              bool is_hold = false);
+  // For a pod that is on the node though no devices are left for it.
+  void count_owed(const Devices& devices, Amount thousandths, int sign);
 
   int sharers(size_t device) const { return cards_.empty() ? 0 : cards_[device].sharers; }
   Amount used(size_t device, size_t capacity) const {

@@ -19,6 +19,12 @@ bool NodeFit::eligible(const NodeRules& rules, const Node& node) {
   return !rules.barring_taint(node) && rules.selects(node) && rules.reaches_volumes(node);
 }
 
+bool NodeFit::has_devices_for(const Node& node, const DeviceWish& wish) {
+  const DeviceUse idle;
+  return wish.empty() ||
+         (node.devices && device_copies({*node.devices, idle, kMaxAmount}, wish, 1) > 0);
+}
+
 int32_t NodeFit::copies(NodeId node) const {
   int32_t copies = ledger_->columns().copies(demands_, node);
   if (copies > 0 && ledger_->bar(shape_->node_rules, node)) return 0;
@@ -65,11 +71,9 @@ std::optional<Obstacle> NodeFit::obstacle(NodeId node) const {
   if (!rules.reaches_volumes(spec)) return Obstacle{Obstacle::Kind::VolumeOutOfReach};
   if (std::optional<Obstacle> short_of = shortage(node)) return short_of;
   if (!shape_->devices.empty() && device_room(node, 1) == 0) {
-    const DeviceUse idle;
-    const bool has_them =
-        spec.devices && device_copies({*spec.devices, idle, kMaxAmount}, shape_->devices, 1) > 0;
-    return has_them ? Obstacle{Obstacle::Kind::Full}
-                    : Obstacle{Obstacle::Kind::NoDevice, shape_->devices.noun};
+    return has_devices_for(spec, shape_->devices)
+               ? Obstacle{Obstacle::Kind::Full}
+               : Obstacle{Obstacle::Kind::NoDevice, shape_->devices.noun};
   }
   if (const Exclusive* taken = taken_exclusive(node)) {
     return Obstacle{Obstacle::Kind::ExclusiveTaken, taken->name};

@@ -20,7 +20,8 @@ class NodeFit {
 
   // If not, then no flavor's tolerations and no eviction would get the pod there.
   static bool could_ever_hold(const Node& node, const PodShape& shape) {
-    return shape.node_rules.selects(node) && node.allocatable.covers(shape.requests);
+    return shape.node_rules.selects(node) && node.allocatable.covers(shape.requests) &&
+           has_devices_for(node, shape.devices);
   }
 
   // How many more such pods an eligible node takes.
@@ -34,6 +35,8 @@ class NodeFit {
   const Demands& demands() const { return demands_; }
 
  private:
+  // When all are idle.
+  static bool has_devices_for(const Node& node, const DeviceWish& wish);
   int32_t room_beside_claims(NodeId node, int32_t most) const;
   int32_t device_room(NodeId node, int32_t most) const;
   const Exclusive* taken_exclusive(NodeId node) const;

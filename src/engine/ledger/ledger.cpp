@@ -147,7 +147,8 @@ void Ledger::count_room(const Slot& slot, int sign) {
   record.changes = ++changes_;
   columns_.charge(slot.node, slot.shape().requests, sign);
   for (const SharedClaim& claim : slot.shape().shared_claims) count_claim(slot.node, claim, sign);
-  if (slot.grants && record.spec.devices) count_devices(slot, sign);
+  if (record.spec.devices && (slot.grants || slot.shape().devices.thousandths > 0))
+    count_devices(slot, sign);
 }
 
 void Ledger::count_claim(NodeId node, const SharedClaim& claim, int sign) {
@@ -168,6 +169,7 @@ void Ledger::count_devices(const Slot& slot, int sign) {
   const Amount gpus_before = use.whole_gpus();
   const Amount cards_before = unlisted_cards();
   use.count(devices, *slot.grants, sign, slot.state == Slot::State::Held);
+  if (!slot.grants) use.count_owed(devices, slot.shape().devices.thousandths, sign);
   if (const Amount gpus = std::abs(use.whole_gpus() - gpus_before); gpus > 0)
     columns_.charge(slot.node, {{devices.resource, gpus}}, sign);
   columns_.add_free_accelerators(slot.node, cards_before - unlisted_cards());

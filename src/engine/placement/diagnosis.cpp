@@ -44,13 +44,14 @@ DomainId roomiest_domain(const Room& room, const Tie* tie, DomainId scope = Tree
 }
 
 bool takes_whole_nodes(const Attempt& attempt, const PodShape& shape, DomainId domain) {
-  if (!shape.devices.empty()) return false;
+  const Amount cards = shape.devices.thousandths / kWholeCard;
+  if (!shape.devices.empty() && cards == 0) return false;
   Amount most = 0;
   for (const DomainId leaf : attempt.tree().below(domain, attempt.tree().node_level())) {
-    const Resources& allocatable = attempt.ledger().node(attempt.tree().node_at(leaf)).allocatable;
-    Amount copies = kMaxAmount;
+    const Node& node = attempt.ledger().node(attempt.tree().node_at(leaf));
+    Amount copies = cards > 0 ? node.accelerators() / cards : kMaxAmount;
     for (const auto& [name, amount] : shape.requests)
-      copies = std::min(copies, allocatable[name] / amount);
+      copies = std::min(copies, node.allocatable[name] / amount);
     most = std::max(most, copies);
   }
   return most == 1;

@@ -3,6 +3,22 @@
 #include <algorithm>
 
 namespace muster::engine {
+namespace {
+
+// If so, it is enough to keep a number of cards for it, as with a device plugin.
+bool takes_any_cards(const Devices& devices, const DeviceWish& wish) {
+  if (wish.requests.size() != 1 || wish.requests[0].size() != 1 || !wish.constraints.empty() ||
+      !wish.allocated.empty() || !devices.counters.empty())
+    return false;
+  const DeviceChoice& choice = wish.requests[0][0];
+  return choice.claim.empty() && !choice.takes_all && wish.thousandths > 0 &&
+         std::ranges::all_of(devices.all, [&](const Device& device) {
+           const bool suits = matches(choice.attributes, device.attributes);
+           return device.thousandths > 0 ? suits && !device.shareable : !suits;
+         });
+}
+
+}  // namespace
 
 DeviceReserve::DeviceReserve(const Ledger& ledger, NodeId node)
     : ledger_(ledger),
@@ -16,6 +32,11 @@ Grants DeviceReserve::choose(const PodShape& shape) {
   DeviceScene scene = ledger_.devices(node_, shape);
   scene.earlier = &present_;
   Grants grants = choose_devices(scene, shape.devices);
+  if (takes_any_cards(devices_, shape.devices)) {
+    counts_cards_ = true;
+    return grants;
+  }
+  if (!grants) keep_all_for(shape.devices);
   for (const Grant& grant : *grants) {
     const auto device = std::ranges::find(devices_.all, grant.device, &Device::name);
     // One that is in use now is kept too, or a pod could join its claim and outlast the others.
@@ -25,9 +46,23 @@ Grants DeviceReserve::choose(const PodShape& shape) {
   return grants;
 }
 
+// The pod waits for work with no known end, so it is to have whichever devices come free.
+void DeviceReserve::keep_all_for(const DeviceWish& wish) {
+  for (const Device& device : devices_.all) {
+    const auto suits = [&](const DeviceChoice& choice) {
+      return matches(choice.attributes, device.attributes);
+    };
+    const auto may_take = [&](const auto& request) { return std::ranges::any_of(request, suits); };
+    if (std::ranges::any_of(wish.requests, may_take) ||
+        std::ranges::count(wish.allocated, device.name, &Grant::device) > 0)
+      whole_.insert({.device = device.name});
+  }
+}
+
 Amount DeviceReserve::keep_what_is_taken() {
   const DeviceUse& later = ledger_.device_use(node_);
   const Amount idle_later = ledger_.columns().free(devices_.resource, node_);
+  if (counts_cards_) owed_ = std::max(owed_, later.unlisted() - present_.unlisted());
   const auto is_vacated = [&](size_t device) {
     return devices_.all[device].is_whole_gpu && present_.sharers(device) > 0 &&
            later.sharers(device) == 0;
@@ -59,11 +94,19 @@ void DeviceReserve::keep_share(size_t device, bool is_wanted_whole) {
   }
 }
 
-Grants DeviceReserve::grants() const {
+void DeviceReserve::add_slots(Transaction& transaction) const {
+  const auto add = [&](DeviceWish wish, Grants grants) {
+    const auto shape = std::make_shared<PodShape>(PodShape{.devices = std::move(wish)});
+    transaction.add({.node = node_,
+                     .state = Slot::State::Nominated,
+                     .profile = std::make_shared<PodProfile>(PodProfile{shape}),
+                     .grants = std::move(grants)});
+  };
   std::vector<Grant> grants(whole_.begin(), whole_.end());
   for (const auto& [device, amounts] : shares_)
     grants.push_back({.device = devices_.all[device].name, .amounts = amounts});
-  return Grants::unless_blank(std::move(grants));
+  if (!grants.empty()) add({}, Grants(std::move(grants)));
+  if (owed_ > 0) add({.thousandths = owed_}, {});
 }
 
 }  // namespace muster::engine

@@ -18,10 +18,11 @@ class DeviceReserve {
   Grants choose(const PodShape& shape);
   // Takes note of the later time. Returns how many more whole GPUs are taken then than now.
   Amount keep_what_is_taken();
-  // For a slot that keeps others off all that was noted.
-  Grants grants() const;
+  // They keep others off all that was noted.
+  void add_slots(Transaction& transaction) const;
 
  private:
+  void keep_all_for(const DeviceWish& wish);
   void keep_share(size_t device, bool is_wanted_whole);
 
   const Ledger& ledger_;
@@ -29,8 +30,10 @@ class DeviceReserve {
   const Devices& devices_;
   DeviceUse present_;
   Amount idle_gpus_;                  // at present
-  std::set<Grant> whole_;             // devices that cannot be shared
-  std::map<size_t, Amounts> shares_;  // of those that can, by device
+  std::set<Grant> whole_;             // devices that are kept whole
+  std::map<size_t, Amounts> shares_;  // of those that are kept in part, by device
+  bool counts_cards_ = false;         // some pod would take any of them
+  Amount owed_ = 0;                   // to those, in thousandths
 };
 
 }  // namespace muster::engine

@@ -67,15 +67,12 @@ void Shield::cover(NodeId node, std::span<const Use> uses) {
     if (devices) reserve_at(time, node, uses, *devices, shortfall);
     most.raise_to(shortfall);
   }
-  Grants grants = devices ? devices->grants() : Grants();
+  if (devices) devices->add_slots(transaction_);
   const PodProfile* added = nullptr;
   for (const Use& use : uses) {
     const PodProfile* pod = use.berth->profile.get();
     if (pod == added || (added && !repels(*pod->shape))) continue;
-    transaction_.add({.node = node,
-                      .state = Slot::State::Nominated,
-                      .profile = stand_in(*pod, std::exchange(most, {})),
-                      .grants = std::exchange(grants, {})});
+    transaction_.add({node, Slot::State::Nominated, stand_in(*pod, std::exchange(most, {}))});
     added = pod;
   }
   steps_ += 4 * std::ssize(uses) + std::ssize(ledger_.slots_on(node));
