@@ -132,6 +132,8 @@ void Assembler::set_pod(Pod pod) {
   if (!added) caps_.count(record.pod, -1);
   if (record.pod.unallocated_vgpus || pod.unallocated_vgpus)
     changes_.vgpu_pods.push_back(record.id);
+  if (pod.spec.common->intel_plugin != dialects::IntelPlugin::None && pod.live() && pod.bound())
+    inventory_.note_intel_plugin(pod.spec.node, pod.spec.common->intel_plugin);
   thrift_.share(pod, record.pod);
   record.pod = std::move(pod);
   storage_.add_user(record.id, record.pod);

@@ -144,9 +144,12 @@ void Assembler::seat_claim(const std::string& key) {
     Occupant occupant = bare_occupant(node, claims_.grants_of({.key = key, .object = claim}));
     if (seat.has_had_pods) occupant.state = Occupant::State::Terminating;
     occupant.grace_period = kTimeToFree;
+    occupant.is_expected =
+        std::ranges::any_of(claims_.followers(key), [&](PodId id) { return engine_.placed(id); });
     return engine_.set_occupant(seat.occupant, occupant);
   }
-  if (seat.occupant != PodId::None) engine_.remove_occupant(seat.occupant);
+  if (seat.occupant != PodId::None)
+    is_on_node ? engine_.drop_duplicate(seat.occupant) : engine_.remove_occupant(seat.occupant);
   seat = {.has_had_pods = true};
   if (!is_on_node) claim_seats_.erase(key);
 }

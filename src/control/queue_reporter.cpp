@@ -23,9 +23,13 @@ void add_usage(const Admission& admission, const std::map<std::string, int>& rec
     const auto done = reclaimable.find(allotment.pod_set);
     const int returned = done == reclaimable.end() ? 0 : std::min(done->second, allotment.pods);
     for (QueueStatus::Use& use : status.uses) {
-      const auto flavor = allotment.flavors.find(use.resource);
-      if (flavor == allotment.flavors.end() || flavor->second != use.flavor) continue;
-      const Amount amount = allotment.usage_of(use.resource, allotment.pods - returned);
+      const auto usage_of = [&](const std::string& resource) {
+        const auto flavor = allotment.flavors.find(resource);
+        const bool is_its = flavor != allotment.flavors.end() && flavor->second == use.flavor;
+        return is_its ? allotment.usage_of(resource, allotment.pods - returned) : 0;
+      };
+      const Amount amount = use.grain() * usage_of(use.resource) +
+                            (use.resource == kGpu ? usage_of(std::string(kGpuThousandths)) : 0);
       use.reserved += amount;
       use.admitted += is_admitted ? amount : 0;
     }

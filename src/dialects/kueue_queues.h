@@ -110,8 +110,18 @@ struct QueueStatus {
     std::string flavor;
     std::string resource;
     Amount nominal = 0;
+    // Both count `grain()` for each that `nominal` counts, so that parts of GPUs add up.
     Amount reserved = 0;
     Amount admitted = 0;
+
+    Amount grain() const { return resource == kGpu ? kWholeCard : 1; }
+    // These take one of those two.
+    std::string quantity(Amount amount) const {
+      return format_amount(grain() == 1 ? std::string_view(resource) : kCpu, amount);
+    }
+    double units(Amount amount) const {
+      return to_units(grain() == 1 ? std::string_view(resource) : kCpu, amount);
+    }
     bool operator==(const Use&) const = default;
   };
 

@@ -197,6 +197,8 @@ PodTemplate decode_pod_template(const Value& object, int usual_slice_size) {
     if (decoded.node.empty() || !status || decoded.labels.find(kQueueNameLabel)) {
       decoded.source = std::make_shared<std::string>(source_of(object));
     }
+    if (const std::string* app = decoded.labels.find("app"); app && *app == kIntelPluginApp)
+      common.intel_plugin = decode_intel_plugin(object);
     common.preemptable = is_preemptable(metadata);
     common.link = decode_link(spec, decoded.labels);
     common.network = decode_network_request(metadata, usual_slice_size);

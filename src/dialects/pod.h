@@ -81,6 +81,7 @@ struct PodCommon {
   std::vector<ClaimEntry> device_claims = {};
   std::vector<ExtendedAsk> extended = {};
   Boxed<CardWish> cards = {};
+  IntelPlugin intel_plugin = IntelPlugin::None;
   std::vector<std::string> gates = {};  // other than Kueue's
   bool awaits_release = false;          // behind one of Kueue's gates, which Muster lifts
   bool always_restarts = false;

@@ -50,6 +50,8 @@ class Engine {
   void set_occupant(PodId pod, const Occupant& occupant);
   // The pod takes no room any more, and never will again unless it is given a node anew.
   void remove_occupant(PodId pod);
+  // Removes an occupant of no workload whose room a bound pod has too, so that nothing is freed.
+  void drop_duplicate(PodId occupant);
   void set_workload(WorkloadId id, Workload workload);
   void remove_workload(WorkloadId id);
   // How many of its replicas have gone and have no replacement yet. Their quota is kept a moment.

@@ -106,7 +106,7 @@ void Engine::set_occupant(PodId pod, const Occupant& occupant) {
   const State state = state_of(occupant);
   const Work* work = parts_->works.find(record.workload);
   const bool leaving = !record.stuck && (state == State::Terminating || (work && work->eviction));
-  bool expected = false;
+  bool expected = occupant.is_expected;
   if (record.slot != kNone) {
     const Slot& slot = ledger_.slot(record.slot);
     if (stands_for(slot, occupant) && ledger_.node(slot.node).name == occupant.node) {
@@ -140,6 +140,12 @@ void Engine::remove_occupant(PodId pod) {
   parts_->timeline.notice_departure(pod);
   schedule_review(record->second.workload);
   if (record->second.workload == WorkloadId::None) parts_->works.pods.erase(record);
+}
+
+void Engine::drop_duplicate(PodId occupant) {
+  const auto record = parts_->works.pods.extract(occupant);
+  departing_.erase(occupant);
+  ledger_.remove(record.mapped().slot);
 }
 
 void Engine::set_workload(WorkloadId id, Workload workload) {

@@ -129,11 +129,10 @@ json::array encode_uses(const QueueStatus& status, Amount QueueStatus::Use::* am
     if (!last || *last != use.flavor)
       flavors.push_back({{"name", use.flavor}, {"resources", json::array()}});
     last = &use.flavor;
-    json::object resource = {{"name", use.resource},
-                             {"total", format_amount(use.resource, use.*amount)}};
+    json::object resource = {{"name", use.resource}, {"total", use.quantity(use.*amount)}};
     if (with_borrowed)
       resource["borrowed"] =
-          format_amount(use.resource, std::max<Amount>(0, use.*amount - use.nominal));
+          use.quantity(std::max<Amount>(0, use.*amount - use.grain() * use.nominal));
     flavors.back().at("resources").as_array().push_back(std::move(resource));
   }
   return flavors;
@@ -142,7 +141,7 @@ json::array encode_uses(const QueueStatus& status, Amount QueueStatus::Use::* am
 kube::Request report_use(const control::SetQueueStatus& change) {
   json::object used;
   for (const QueueStatus::Use& use : change.status.uses)
-    used[use.resource] = format_amount(use.resource, use.reserved);
+    used[use.resource] = use.quantity(use.reserved);
   return merge_patch(
       path_of("/apis/scheduling.x-k8s.io/v1alpha1", "elasticquotas", change.object) + "/status",
       {{"metadata", json::object{{"uid", change.object.uid}}},

@@ -35,9 +35,9 @@ void add_gauges(const std::string& queue, const dialects::QueueStatus& status,
     set("kueue_cluster_queue_nominal_quota", "Its own quota.", labels,
         to_units(use.resource, use.nominal));
     set("kueue_cluster_queue_resource_reservation", "Quota that its workloads hold.", labels,
-        to_units(use.resource, use.reserved));
+        use.units(use.reserved));
     set("kueue_cluster_queue_resource_usage", "Quota that its admitted workloads hold.", labels,
-        to_units(use.resource, use.admitted));
+        use.units(use.admitted));
   }
 }
 

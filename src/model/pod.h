@@ -127,7 +127,8 @@ struct Occupant {
   bool permanent = false;  // it stays as long as its node
   bool backfilled = false;
   Grants grants = {};
-  bool is_service = false;  // it runs until somebody deletes it
+  bool is_service = false;   // it runs until somebody deletes it
+  bool is_expected = false;  // a bind that is under way has its room already
 };
 
 // One that is no pod, and only holds devices.

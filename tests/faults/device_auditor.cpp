@@ -250,6 +250,7 @@ void DeviceAuditor::check_rest() const {
              record_.disputed.contains(pod->metadata.uid);
     };
     if (claim.allocation && !record_.disputed.contains(claim.metadata.uid) &&
+        !record_.disputed.contains(claim.owner_uid) &&
         std::ranges::none_of(record_.pods_on(claim.allocation->node), uses_it))
       throw Violation("idle claim: " + name + " keeps devices that no pod uses");
   }

@@ -320,6 +320,10 @@ void Inventory::note_cards(const Node& node) {
   if (node.allocatable == Resources{}) note_sizes(node.name, {});
 }
 
+void Inventory::note_intel_plugin(const std::string& node, dialects::IntelPlugin plugin) {
+  if (cards_.set_intel_plugin(node, plugin)) news_.nodes.insert(node);
+}
+
 void Inventory::share_whole_gpus() { news_.all_nodes |= cards_.share_whole_gpus(); }
 
 void Inventory::note_sizes(const std::string& node, CardSizes sizes) {

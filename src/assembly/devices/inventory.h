@@ -70,6 +70,7 @@ class Inventory {
   void set(const dialects::MigConfig& config, bool exists);
   // Takes a node as it was decoded, or with only its name if it is gone.
   void note_cards(const Node& node);
+  void note_intel_plugin(const std::string& node, dialects::IntelPlugin plugin);
   // From now on any whole GPU can be shared.
   void share_whole_gpus();
   void furnish(Node& node);

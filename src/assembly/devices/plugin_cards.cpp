@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "dialects/devices/cards.h"
 #include "dialects/telemetry/policy.h"
 
 namespace muster::assembly {
@@ -10,6 +9,12 @@ namespace muster::assembly {
 void PluginCards::set(const Node& node) {
   registered_.erase(node.name);
   if (node.devices) registered_.emplace(node.name, node.devices);
+  if (node.allocatable == Resources{}) choice_ignored_.erase(node.name);
+}
+
+bool PluginCards::set_intel_plugin(const std::string& node, dialects::IntelPlugin plugin) {
+  return plugin == dialects::IntelPlugin::IgnoresChoice ? choice_ignored_.insert(node).second
+                                                        : choice_ignored_.erase(node) > 0;
 }
 
 // Anybody can make a ConfigMap of that name, so only the plugin's namespaces count.
@@ -53,6 +58,8 @@ Boxed<Devices> PluginCards::as_offered(const Node& node, Boxed<Devices> cards) c
   };
   if (cards && std::ranges::any_of(node.labels, is_order))
     cards = Boxed(dialects::heed_card_labels(node.labels, *cards));
+  if (cards && choice_ignored_.contains(node.name))
+    cards = Boxed(dialects::without_intel_choices(*cards));
   if (cards && dialects::has_mig_cards(*cards)) cards = Boxed(partition(*cards, config()));
   return cards;
 }

@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 
+#include "dialects/devices/cards.h"
 #include "dialects/devices/mig.h"
 #include "model/card_charge.h"
 #include "model/node.h"
@@ -17,6 +18,8 @@ class PluginCards {
   void set(const Node& node);
   // Returns whether it is the plugin's own configuration.
   bool set(const dialects::MigConfig& config, bool exists);
+  // Returns whether that changes what the node offers.
+  bool set_intel_plugin(const std::string& node, dialects::IntelPlugin plugin);
   // From now on any whole GPU can be shared. Returns whether that is new.
   bool share_whole_gpus() { return !std::exchange(shares_whole_gpus_, true); }
 
@@ -36,6 +39,7 @@ class PluginCards {
 
   std::map<std::string, Boxed<Devices>> registered_;
   std::map<std::string, dialects::MigConfig> configs_;  // by namespace
+  std::set<std::string> choice_ignored_;                // nodes, by their Intel plugin
   bool shares_whole_gpus_ = false;
   Boxed<Devices> last_whole_gpus_;
 };

@@ -227,8 +227,12 @@ Progress advance(const Assembler& cache, const assembly::PodRecord& record, cons
   }
   if (!claim || claim->metadata.deleting) return failure(task.key, "is being deleted");
   if (!claim->allocation) return allocate(cache, *claim, node, task);
-  if (claim->allocation->reach && !matches(*claim->allocation->reach, node)) {
-    if (!task.is_own) return failure(task.key, "was given devices elsewhere");
+  if (!task.is_own && claim->allocation->reach && !matches(*claim->allocation->reach, node))
+    return failure(task.key, "was given devices elsewhere");
+  // The devices of an earlier plan are never taken over, since a write to free them may be on its
+  // way.
+  if (task.is_own && !std::ranges::equal(claim->allocation->grants, task.allocation.grants, {},
+                                         &Grant::device, &Grant::device)) {
     if (task.fenced.empty()) task.fenced = pod.version;
     if (task.fenced == pod.version) return fence_before_freeing(record.pod, *claim);
     return EditClaim{claim->metadata, EditClaim::Verb::Free};

@@ -18,10 +18,13 @@ constexpr Duration kPatienceWithShared = std::chrono::minutes(1);
 // The assembler counts its ids up from 1.
 constexpr uint64_t kFirstHold = uint64_t{1} << 63;
 
+std::string target_of_claim(const std::string& key) { return "claim " + key; }
+
 std::string target_of(const Action& action) {
+  const std::string key = object_of(action).key();
   const bool is_claim =
       std::holds_alternative<EditClaim>(action) || std::holds_alternative<Manage>(action);
-  return fmt::format("{} {}", is_claim ? 0 : action.index(), object_of(action).key());
+  return is_claim ? target_of_claim(key) : fmt::format("{} {}", action.index(), key);
 }
 
 const dialects::Allocation* allocation_in(const Action& action) {
@@ -172,11 +175,20 @@ std::optional<Write> Preparer::work_on(TaskId id, Time now) {
         std::visit([&](auto& what) { return advance(cache_, *record, *node, what); }, task.what);
   if (auto* action = std::get_if<Action>(&progress)) return send(std::move(*action), id);
   if (const auto* failure = std::get_if<Failure>(&progress)) give_up(id.first, *failure, now);
-  if (!std::holds_alternative<Done>(progress)) return std::nullopt;
+  if (!std::holds_alternative<Done>(progress) || awaits_write(task, id)) return std::nullopt;
   batch->second.open.erase(id.second);
   if (batch->second.open.empty())
     std::ranges::copy(close(id.first).pods, std::back_inserter(ready_));
   return std::nullopt;
+}
+
+// A claim that looks ready may be about to be freed.
+bool Preparer::awaits_write(const Task& task, TaskId id) {
+  const auto* claim = std::get_if<ClaimTask>(&task.what);
+  const auto write = claim ? unsettled_.find(target_of_claim(claim->key)) : unsettled_.end();
+  if (write == unsettled_.end()) return false;
+  write->second.tasks.insert(id);
+  return true;
 }
 
 // A second write to one object waits for the first, and is then thought over again.

@@ -59,6 +59,7 @@ class Preparer final : public Step {
   void begin(const std::vector<PodId>& pods, Time now);
   Promises promises() const;
   std::optional<Write> work_on(TaskId id, Time now);
+  bool awaits_write(const Task& task, TaskId id);
   std::optional<Write> send(Action action, std::optional<TaskId> task);
   // With no failure, the pods are planned again at once.
   void give_up(BatchId id, const std::optional<Failure>& failure, Time now);

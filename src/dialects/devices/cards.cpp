@@ -87,7 +87,7 @@ Boxed<CardWish> decode_card_wish(const Value& object) {
   if (wish.devices.empty())
     return wish.problem.empty() ? Boxed<CardWish>() : Boxed(std::move(wish));
   wish.devices.noun = wish.devices.requests[0][0].name.starts_with(kIntel)
-                          ? "suitable Intel GPUs"
+                          ? "suitable Intel GPUs under a plugin with -resource-manager"
                           : "suitable GPU that a vGPU plugin shares";
   return Boxed(std::move(wish));
 }

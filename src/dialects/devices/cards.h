@@ -17,6 +17,11 @@ namespace muster::dialects {
 inline constexpr std::string_view kFractionAnnotation = "gpu-fraction";
 inline constexpr const char* kMigMode = "mig";
 
+inline constexpr std::string_view kIntelPluginApp = "intel-gpu-plugin";
+
+// Whether a pod is Intel's GPU plugin, and gives containers the cards that were chosen for them.
+enum class IntelPlugin : uint8_t { None, HonoursChoice, IgnoresChoice };
+
 struct CardWish {
   DeviceWish devices = {};
   std::vector<std::string> moved = {};  // resources that are charged, but that no node is asked for
@@ -43,6 +48,11 @@ Grants cards_among(std::vector<Grant> grants);
 std::map<std::string, std::string> encode_card_grants(const std::vector<Grant>& grants,
                                                       size_t containers, const std::string& node,
                                                       Time now);
+
+// Takes a pod that has the plugin's label.
+IntelPlugin decode_intel_plugin(const objects::Value& object);
+// Leaves out Intel's tiles, and its cards unless there is only one.
+Devices without_intel_choices(Devices cards);
 
 Devices decode_cards(const objects::Value& object, const Node& node);
 // Those that disable or drain a card.

@@ -7,6 +7,7 @@
 
 #include "dialects/devices/plugins.h"
 #include "dialects/fields.h"
+#include "dialects/object.h"
 
 namespace muster::dialects {
 namespace {
@@ -118,6 +119,32 @@ void add_intel_cards(const Node& node, Devices& devices) {
         static_cast<int>(std::min<Amount>(part_of("i915") + part_of("xe"), INT32_MAX));
     devices.all.push_back(std::move(card));
   }
+}
+
+// Only the resource manager reads the annotations, and version 0.34 removed it with its flag.
+IntelPlugin decode_intel_plugin(const Value& object) {
+  const std::optional<Owner> owner = decode_controller(object);
+  if (!owner || owner->kind != "DaemonSet.apps") return IntelPlugin::None;
+  for (const Value& container : object["spec"]["containers"].items()) {
+    if (container["image"].text().find(kIntelPluginApp) == std::string::npos) continue;
+    const auto turns_it_on = [](const std::string& word) {
+      return word.ends_with("-resource-manager") || word.ends_with("-resource-manager=true");
+    };
+    return std::ranges::any_of(container["args"].texts(), turns_it_on) ||
+                   std::ranges::any_of(container["command"].texts(), turns_it_on)
+               ? IntelPlugin::HonoursChoice
+               : IntelPlugin::IgnoresChoice;
+  }
+  return IntelPlugin::None;
+}
+
+Devices without_intel_choices(Devices cards) {
+  const auto is = [](const char* kind) {
+    return [kind](const Device& card) { return *card.attributes.find("kind") == kind; };
+  };
+  std::erase_if(cards.all, is(kTile));
+  if (std::ranges::count_if(cards.all, is(kIntel)) > 1) std::erase_if(cards.all, is(kIntel));
+  return cards;
 }
 
 void read_intel_grants(const Value& annotations, const CardWish& wish, std::vector<Grant>& grants) {

@@ -115,7 +115,9 @@ std::optional<Plan> Judge::try_evicting(Plan plan) {
   verdict_.held_back |= !found && !heeded.empty();
   if (!found) return std::nullopt;
   plan.preemption = std::move(*found);
-  plan.immediate = false;
+  // With nothing to wait for, a promise would be ripe at once, and be made again without end.
+  plan.immediate =
+      plan.charges.empty() && plan.preemption.victims.empty() && plan.preemption.awaited.empty();
   plan.intrudes = true;
   return plan;
 }

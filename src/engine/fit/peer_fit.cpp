@@ -208,7 +208,8 @@ bool PeerFit::awaits_company(size_t pod, std::span<const size_t> earlier) const 
   });
 }
 
-void PeerFit::bound(size_t pod, int32_t need, std::span<int32_t> room) const {
+int32_t PeerFit::bound(size_t pod, int32_t need, std::span<int32_t> room) const {
+  int32_t most = 0;
   const Role& role = *role_of_[pod];
   for (const Check& check : role.checks) {
     if (check.penalty != 0) continue;
@@ -229,21 +230,26 @@ void PeerFit::bound(size_t pod, int32_t need, std::span<int32_t> room) const {
         room[node] = 1;
       }
     }
-    if (attracts && !open) bound_by_company(check, need, room);
+    if (attracts && !open) most = std::max(most, bound_by_company(check, need, room));
   }
+  return most;
 }
 
 // The first pod decides the domain for all, so a domain that cannot hold them all is of no use.
-void PeerFit::bound_by_company(const Check& check, int32_t need, std::span<int32_t> room) const {
+int32_t PeerFit::bound_by_company(const Check& check, int32_t need, std::span<int32_t> room) const {
   const PeerCounter& pods = counters_[check.counter].pods;
-  if (pods.total() > 0) return;
+  if (pods.total() > 0) return 0;
   std::vector<int64_t> by_domain(pods.domain_limit());
   for (NodeId node = 0; node < room.size(); ++node) {
     if (room[node] > 0) by_domain[pods.domain_of(node)] += room[node];
   }
+  int64_t most = 0;
   for (NodeId node = 0; node < room.size(); ++node) {
-    if (room[node] > 0 && by_domain[pods.domain_of(node)] < need) room[node] = 0;
+    if (room[node] == 0 || by_domain[pods.domain_of(node)] >= need) continue;
+    room[node] = 0;
+    most = std::max(most, by_domain[pods.domain_of(node)]);
   }
+  return static_cast<int32_t>(most);
 }
 
 }  // namespace muster::engine

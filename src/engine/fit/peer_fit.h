@@ -47,8 +47,9 @@ class PeerFit {
   // Whether the pod needs the company of a pod in the attempt, and none of `earlier` is such a pod.
   bool awaits_company(size_t pod, std::span<const size_t> earlier) const;
 
-  // Lowers `room`, a count per node, to what `need` pods like this one could ever use.
-  void bound(size_t pod, int32_t need, std::span<int32_t> room) const;
+  // Lowers `room`, a count per node, to what `need` pods like this one could ever use. Returns the
+  // most that fit in one of the domains that were ruled out as too small for all of them.
+  int32_t bound(size_t pod, int32_t need, std::span<int32_t> room) const;
 
  private:
   struct Check {
@@ -84,7 +85,7 @@ class PeerFit {
   Role own_role(const PodProfile& pod);
   void complete(Role& role, const PodProfile& pod) const;
   bool passes(const Role& role, const Check& check, NodeId node) const;
-  void bound_by_company(const Check& check, int32_t need, std::span<int32_t> room) const;
+  int32_t bound_by_company(const Check& check, int32_t need, std::span<int32_t> room) const;
 
   Ledger& ledger_;
   LabelDomainCache& labels_;

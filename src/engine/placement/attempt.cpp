@@ -84,7 +84,7 @@ Attempt::PodSet Attempt::survey(const Part& part, const Reluctance& reluctance) 
   return set;
 }
 
-Room::Overlay Attempt::peer_overlay(const Part& part, const Room& room) const {
+Room::Overlay Attempt::peer_overlay(const Part& part, const Room& room) {
   Room::Overlay overlay{.limits = std::vector<int32_t>(ledger().node_limit()),
                         .penalties = std::vector<int32_t>(ledger().node_limit())};
   for (const DomainId leaf : tree().below(Tree::kRoot, tree().node_level())) {
@@ -93,7 +93,7 @@ Room::Overlay Attempt::peer_overlay(const Part& part, const Room& room) const {
     overlay.limits[node] = room[leaf].pods;
     overlay.penalties[node] = peers_->penalty(part.first_seat, node);
   }
-  peers_->bound(part.first_seat, part.seats, overlay.limits);
+  most_together_ = peers_->bound(part.first_seat, part.seats, overlay.limits);
   return overlay;
 }
 

@@ -53,6 +53,8 @@ class Attempt {
   RankedRoom& room(const Part& pod_set);
   // Whether its seats are interchangeable, so that choosing nodes is a matter of counting.
   bool countable(const Part& pod_set) const { return sets_[pod_set.index].countable; }
+  // The most seats that affinity would let into one of the domains that `room` leaves out.
+  int32_t most_together() const { return most_together_; }
   DomainId pin(uint32_t tie) const { return pins_[tie].domain; }
 
   const NodeFit& fit(uint32_t seat);
@@ -85,7 +87,7 @@ class Attempt {
   };
 
   PodSet survey(const Part& part, const Reluctance& reluctance);
-  Room::Overlay peer_overlay(const Part& part, const Room& room) const;
+  Room::Overlay peer_overlay(const Part& part, const Room& room);
   const PodProfile& profile(uint32_t seat) const { return *request_.seats[seat].member->profile; }
   Cost undo_last();
 
@@ -99,6 +101,7 @@ class Attempt {
   Footing footing_;
   std::vector<Pin> pins_;
   std::vector<Move> moves_;
+  int32_t most_together_ = 0;
   int64_t steps_ = 0;
 };
 

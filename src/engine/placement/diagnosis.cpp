@@ -124,7 +124,7 @@ int most_that_may_fit(Attempt& attempt, const Stepwise& stepwise) {
   const Room& room = attempt.room(pod_set).room;
   const int32_t counted =
       room[roomiest_domain(room, narrowest_tie(attempt.request(), pod_set))].pods;
-  if (counted < pod_set.seats) return counted;
+  if (counted < pod_set.seats) return std::max(counted, attempt.most_together());
   return std::min(pod_set.seats - 1, stepwise.dead_end().placed);
 }
 
