@@ -52,11 +52,16 @@ void Preparer::observe(const assembly::Changes& changes, Time now) {
   }
   for (const std::string& key : changes.claims) {
     const dialects::ResourceClaim* claim = cache_.claims().find(key);
-    if (!claim || !claim->allocation) continue;
-    const bool may_be_meant =
-        claim->owner_uid.empty() && claim->allocation->conditions.empty() && !is_promised(*claim);
-    suspects_.set(key, now + (may_be_meant ? kPatienceWithShared : kPause));
+    if (claim && claim->allocation) suspects_.set(key, now + patience_with(*claim));
   }
+}
+
+// A claim whose pods were fenced is freed as soon as that shows, before they are planned again.
+Duration Preparer::patience_with(const dialects::ResourceClaim& claim) const {
+  if (fenced_.contains(claim.metadata.key())) return {};
+  const bool may_be_meant =
+      claim.owner_uid.empty() && claim.allocation->conditions.empty() && !is_promised(claim);
+  return may_be_meant ? kPatienceWithShared : kPause;
 }
 
 void Preparer::follow(const engine::Decisions& decisions, Time now) {

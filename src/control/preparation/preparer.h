@@ -68,6 +68,7 @@ class Preparer final : public Step {
   void settle(const std::string& target);
   // Whether room is held on one of its devices. The claim must be allocated.
   bool is_promised(const dialects::ResourceClaim& claim) const;
+  Duration patience_with(const dialects::ResourceClaim& claim) const;
   bool is_left_behind(const dialects::ResourceClaim& claim) const;
   std::optional<Write> free_if_stranded(const std::string& key, Time now);
 
