@@ -106,8 +106,11 @@ TEST(Preparer, AClaimThatPinsItsPodToANodeWithNoRoomIsFreed) {
   world.create(Preparing::claim("stuck", kTaken) + lone_pods({.name = "p", .spec = kClaimsStuck}));
   EXPECT_THAT(world.settle<EditClaim>(), IsEmpty());
   world.pass(1min);
-  EXPECT_THAT(world.settle<EditClaim>(), IsEmpty()) << "a bind for the pod could still land";
-  world.pass(1min);
+  for (const runtime::Errand& errand : world.turn()) {
+    EXPECT_FALSE(std::holds_alternative<EditClaim>(errand.write.action))
+        << "a bind for the pod could still land";
+    world.answer(errand, world.cluster.perform(errand.write).kind);
+  }
   world.settle<EditClaim>();
   EXPECT_THAT(world.devices_of("stuck"), IsEmpty());
 }
@@ -130,8 +133,9 @@ TEST(Preparer, AClaimIsFreedAfterARefusal) {
   world.create(Preparing::claim("stuck", kTaken) + lone_pods({.name = "p", .spec = kClaimsStuck}));
   world.settle<EditClaim>();
   world.pass(1min);
-  world.settle<EditClaim>();
-  world.pass(1min);
+  for (const runtime::Errand& fence : world.turn())
+    world.answer(fence, world.cluster.perform(fence.write).kind);
+  world.show_changes();
   int refusals = 0;
   for (const runtime::Errand& errand : world.turn()) {
     refusals += std::holds_alternative<EditClaim>(errand.write.action) ? 1 : 0;
