@@ -129,6 +129,7 @@ void Assembler::set_pod(Pod pod) {
   Assembly* former_home = record.home;
   if (moves) leave(record);
   storage_.remove_user(record.id, record.pod);
+  claims_.count_users(record.pod, -1);
   if (!added) caps_.count(record.pod, -1);
   if (record.pod.unallocated_vgpus || pod.unallocated_vgpus)
     changes_.vgpu_pods.push_back(record.id);
@@ -137,6 +138,7 @@ void Assembler::set_pod(Pod pod) {
   thrift_.share(pod, record.pod);
   record.pod = std::move(pod);
   storage_.add_user(record.id, record.pod);
+  claims_.count_users(record.pod, 1);
   caps_.count(record.pod, 1);
   if (moves) enrol(record, former_home);
   count_waiting(record, 1);

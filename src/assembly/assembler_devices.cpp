@@ -65,6 +65,8 @@ void Assembler::untie(PodRecord& record) {
 
 void Assembler::forget_user(PodRecord& record) {
   storage_.remove_user(record.user(), record.pod);
+  claims_.count_users(record.pod,
+                      record.id == PodId::None ? -std::exchange(record.moulded_pods, 0) : -1);
   touch_claims(record);
   untie(record);
 }
@@ -166,6 +168,7 @@ Grants Assembler::grants_of(const PodRecord& record) const {
 double Assembler::accelerators_of(const PodRecord& record) const {
   auto thousandths = static_cast<double>(record.shape().thousandths());
   for (const SharedClaim& claim : record.shape().shared_claims) {
+    if (claim.thousandths == 0) continue;
     const auto users = std::ranges::count_if(claims_.followers(claim.name), [&](PodId id) {
       return pod(id) && pod(id)->pod.bound() && !pod(id)->pod.ended();
     });

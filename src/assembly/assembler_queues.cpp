@@ -130,15 +130,17 @@ void Assembler::cast_mould(Assembly& assembly) {
   if (!assembly.job || (assembly.queue.empty() && !assembly.is_draft) || assembly.job->ended())
     return assembly.mould.reset();
   if (!assembly.mould) assembly.mould = std::make_unique<PodRecord>();
-  shape_mould(*assembly.mould, assembly.job->new_pod(), assembly);
+  shape_mould(*assembly.mould, assembly.job->new_pod(), assembly, assembly.job->parallelism);
 }
 
-void Assembler::shape_mould(PodRecord& mould, Pod pod, const Assembly& owner) {
+void Assembler::shape_mould(PodRecord& mould, Pod pod, const Assembly& owner, int pods) {
   classes_.admit(pod.spec, pod.metadata.space);
   thrift_.share(pod, mould.pod);
   mould.pod = std::move(pod);
   mould.moulded_for = owner.id;
+  mould.moulded_pods = pods;
   storage_.add_user(mould.user(), mould.pod);
+  claims_.count_users(mould.pod, pods);
   derive(mould);
   // Its volumes and its claims are the worker's to have.
   if (owner.is_dispatched && mould.pod.spec.common->problem.empty()) mould.hindrance = {};

@@ -72,7 +72,9 @@ struct PodRecord {
   bool has_lost_readiness = false;
   std::shared_ptr<const DeviceTies> ties = {};
   std::shared_ptr<const Inquiry> inquiry = {};
-  WorkloadId moulded_for = WorkloadId::None;  // of a mould, which has no id
+  // Of a mould, which has no id: whose it is, and how many pods will be made from it.
+  WorkloadId moulded_for = WorkloadId::None;
+  int moulded_pods = 0;
 
   PodId user() const { return id == PodId::None ? static_cast<PodId>(moulded_for) : id; }
   bool waiting() const { return steered && pod.live() && !pod.bound(); }

@@ -296,18 +296,20 @@ void Engine::seat(WorkloadId id, Work& work, const Plan& plan, Decisions& decisi
 }
 
 void Engine::promise(WorkloadId id, Work& work, Plan& plan, Time now, Decisions& decisions) {
+  AcceleratorCount toll;
   for (const auto& [victim, cause] : plan.preemption.victims) {
     Work& other = *parts_->works.find(victim);
     if (other.since == kNever) {
       withdraw(victim);
     } else if (!other.eviction) {
-      brake_.count_eviction(parts_->works.thousandths_of(other), now);
+      parts_->works.count_accelerators(other, toll);
       evict(other, {cause, work.spec.name}, now, decisions);
     }
     if (std::exchange(other.restraint.has_preempted, false)) restrain(other, now);
     review(victim, other, now, decisions);
     work.restraint.has_preempted = true;
   }
+  brake_.count_eviction(toll.thousandths(), now);
   std::vector<PodId>& awaited = plan.preemption.awaited;
   std::erase_if(awaited, [&](PodId pod) { return !placed(pod); });
   Duration grace{};

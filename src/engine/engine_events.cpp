@@ -127,7 +127,7 @@ void Engine::set_occupant(PodId pod, const Occupant& occupant) {
   if (state == State::Terminating) departing_.insert(pod);
   if (!expected) parts_->timeline.stir();
   if (state == State::Nominated) nominations_[record.slot] = occupant.priority;
-  contested_.insert(node);
+  if (!occupant.is_expected) contested_.insert(node);
   peers_contested_ |= PeerFit::concerns(ledger_, *occupant.profile);
   // Somebody else placed a member, so what was planned for the others may no longer go with it.
   schedule_review(record.workload, !expected);

@@ -49,6 +49,11 @@ bool Works::has_running_increments(WorkloadId gang) const {
 
 Amount Works::thousandths_of(const Work& work) const {
   AcceleratorCount count;
+  count_accelerators(work, count);
+  return count.thousandths();
+}
+
+void Works::count_accelerators(const Work& work, AcceleratorCount& count) const {
   const auto add_pods_of = [&](const Work& part) {
     part.spec.root.for_each_member([&](const Member& member) {
       if (part.spec.is_remote() || slot_of(member.pod)) count.add(*member.profile->shape);
@@ -58,7 +63,6 @@ Amount Works::thousandths_of(const Work& work) const {
   for (const WorkloadId id : increments_of(work.id)) {
     if (const Work& increment = *find(id); !increment.eviction) add_pods_of(increment);
   }
-  return count.thousandths();
 }
 
 }  // namespace muster::engine

@@ -125,6 +125,8 @@ class Works {
 
   // Of an accelerator, that its pods and its increments have, here or in another cluster.
   Amount thousandths_of(const Work& work) const;
+  // Adds the same, for victims that may share claims.
+  void count_accelerators(const Work& work, AcceleratorCount& count) const;
 
   template <typename Visit>
   void for_each_slot(const Work& work, const Visit& visit) const {

@@ -5,18 +5,23 @@
 namespace muster {
 
 void CardSizes::add(const CardSizes& other) {
+  partitions.insert(other.partitions.begin(), other.partitions.end());
   if (other.largest == 0) return;
   smallest = largest == 0 ? other.smallest : std::min(smallest, other.smallest);
   largest = std::max(largest, other.largest);
 }
 
+// Parts are rounded down, so that those which fill a card cost no more than the card.
 Amount CardCharge::amount(const CardSizes& sizes) const {
-  if (memory == 0) {
-    const double part = static_cast<double>(sizes.largest) * static_cast<double>(millionths) / 1e6;
-    return cards * std::max<Amount>(1, static_cast<Amount>(part));
+  if (basis == Basis::Partition) {
+    const auto size = sizes.partitions.lower_bound(memory);
+    return size == sizes.partitions.end() ? 0 : cards * (*size - memory);
   }
-  if (memory >= sizes.smallest) return cards * whole;
-  return cards * ((whole * memory + sizes.smallest - 1) / sizes.smallest);
+  auto one = static_cast<double>(each);
+  if (basis == Basis::Part) one = one * static_cast<double>(sizes.largest) / 1e6;
+  if (basis == Basis::Memory && memory < sizes.smallest)
+    one = one * static_cast<double>(memory) / static_cast<double>(sizes.smallest);
+  return cards * std::max<Amount>(1, static_cast<Amount>(one));
 }
 
 }  // namespace muster

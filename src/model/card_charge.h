@@ -1,6 +1,8 @@
 #pragma once
 
+#include <set>
 #include <string>
+#include <vector>
 
 #include "model/resources.h"
 
@@ -10,22 +12,31 @@ namespace muster {
 struct CardSizes {
   Amount smallest = 0;
   Amount largest = 0;
+  std::set<Amount> partitions = {};  // of the cards in MIG mode
 
   void add(const CardSizes& other);
   bool operator==(const CardSizes&) const = default;
 };
 
-// A charge for shares of cards that depends on their size, and so on the flavor. It is for the size
-// that costs most, since the card is chosen later.
+// A charge for cards that depends on the queue, or on the size of the flavor's cards. It is for the
+// size that costs most, since the card is chosen later.
 struct CardCharge {
+  enum class Basis {
+    Count,      // `each` for a card
+    Memory,     // `memory` as its part of a card, which costs `each`
+    Part,       // `each` millionths of a card's memory
+    Partition,  // what the partition for `memory` has beyond that
+  };
+
   std::string resource;
+  Basis basis = Basis::Count;
   Amount cards = 1;
-  // Either memory is asked for, and charged as its part of `whole`, the price of a card,
+  Amount each = 1;
   Amount memory = 0;
-  Amount whole = 0;
-  // or a part of a card is asked for, and charged as memory.
-  int64_t millionths = 0;
-  bool is_implied = false;  // the pod does not name the resource, so no queue needs to cover it
+  // If the pod does not name the resource, it is charged only where a quota is stated for that, and
+  // none for any of `unless`.
+  bool is_implied = false;
+  std::vector<std::string> unless = {};
 
   Amount amount(const CardSizes& sizes) const;
   auto operator<=>(const CardCharge&) const = default;

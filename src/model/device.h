@@ -34,6 +34,8 @@ struct Capacity {
   Amount step = 0;
   Amount most = kMaxAmount;
 
+  // What a sharer that asks for this much is given; kMaxAmount if it cannot be served.
+  Amount share_for(Amount asked) const;
   bool operator==(const Capacity&) const = default;
 };
 

@@ -63,6 +63,7 @@ struct SharedClaim {
   Resources requests = {};
   Resources charges = {};
   Amount thousandths = 0;  // of an accelerator
+  std::vector<CardCharge> card_charges = {};
   auto operator<=>(const SharedClaim&) const = default;
 };
 

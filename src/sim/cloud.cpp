@@ -7,6 +7,20 @@
 #include "engine/fit/node_fit.h"
 
 namespace muster::sim {
+namespace {
+
+// A group's annotations leave out what device plugins add to a node.
+void copy_cards(const Node& like, Node& node) {
+  if (like.devices) node.devices = like.devices;
+  for (const auto& [key, value] : like.labels) {
+    if (key.starts_with("nvidia.com/")) node.labels.set(key, value);
+  }
+  for (const auto& [resource, amount] : like.allocatable) {
+    if (resource.find('/') != std::string::npos) node.allocatable.set(resource, amount);
+  }
+}
+
+}  // namespace
 
 using dialects::Instance;
 
@@ -66,6 +80,7 @@ void Cloud::adopt_nodes() {
       best->object.machine = cluster_.node(node)->node;
     if (auto own = scheduler_.cache().inventory().sources_of(node).slices; !own.empty())
       best->slices = std::move(own);
+    best->like = cluster_.node(node)->node;
     meter_.start(node, 0, best->object.price.value_or(0));
   }
 }
@@ -96,6 +111,7 @@ void Cloud::fill(Group& group, Duration boot_time) {
 void Cloud::boot(const Group& group, const std::string& name) {
   Node node = group.object.machine;
   node.name = name;
+  copy_cards(group.like, node);
   node.labels.set(kHostnameLabel, name);
   std::erase_if(node.taints, dialects::is_passing);
   for (const Topology& topology : scheduler_.engine().topologies())

@@ -32,6 +32,7 @@ class Cloud final : public Watcher {
     dialects::NodeGroupObject object;
     std::map<std::string, Time> booting = {};          // by name, with when each is ready
     std::vector<dialects::ResourceSlice> slices = {};  // that each of its nodes gets a copy of
+    Node like = {};  // one of the input's, whose cards the others have too
     int64_t next_number = 0;
     bool is_new = true;
   };

@@ -135,7 +135,7 @@ void History::add_increment(const Assembly& increment) {
     if (!pod->running() || record.extras.contains(id)) continue;
     add_extra(record, *pod);
     begin_runs(record, {pod}, false);
-    record.held.add(pod->shape());
+    add_holdings(record, *pod);
     note_use(record, record.held);
     if (record.ends != kNever && record.ends > cluster_.now())
       kubelets_.set_end(pod->pod.metadata.key(), record.runs.is_halted() ? kNever : record.ends);
@@ -205,7 +205,7 @@ void History::follow(Record& record, const Assembly& assembly, const Pods& extra
   const bool runs = !std::ranges::all_of(running, is_delayed) &&
                     (!is_one || (is_whole(assembly) && std::ranges::none_of(running, is_delayed)));
   record.held = {};
-  for (const PodRecord* member : running) record.held.add(member->shape());
+  for (const PodRecord* member : running) add_holdings(record, *member);
   if (runs || !record.row.uses.empty()) note_use(record, record.held);
   record.row.queue = assembly.queue;
   begin_runs(record, is_one ? extras : running, !is_one);
@@ -304,7 +304,7 @@ void History::begin_runs(Record& record, const Pods& pods, bool resumes) {
   for (const PodRecord* member : pods) {
     if (record.runs.has(member->id)) continue;
     const Duration saved =
-        record.runs.begin(member->id, member->shape().thousandths(), cluster_.now());
+        record.runs.begin(member->id, scheduler_.cache().accelerators_of(*member), cluster_.now());
     const std::optional<Duration> runs_for = cluster_.runs_for(member->pod.metadata.uid);
     if (resumes && runs_for && saved > Duration::zero())
       kubelets_.set_end(member->pod.metadata.key(),
@@ -402,14 +402,13 @@ void History::start(Record& record, const Assembly& assembly, const Pods& runnin
   if (!runs_together(assembly)) return;
   if (running.size() > 1) record.first_start = std::min(record.first_start, cluster_.now());
   std::optional<Duration> runs_for = cluster_.runs_for(assembly.object()->uid);
-  AcceleratorCount gpus;
+  double gpus = 0;
   for (const PodRecord* member : running) {
     runs_for = std::max(runs_for, cluster_.runs_for(member->pod.metadata.uid));
-    if (!record.runs.has(member->id)) gpus.add(member->shape());
+    if (!record.runs.has(member->id)) gpus += scheduler_.cache().accelerators_of(*member);
   }
   const double stretch = network_.model ? ring.stretch(*network_.model) : 1;
-  const Duration saved =
-      record.runs.begin(PodId::None, gpus.thousandths(), cluster_.now(), stretch);
+  const Duration saved = record.runs.begin(PodId::None, gpus, cluster_.now(), stretch);
   if (runs_for)
     runs_for = std::chrono::round<Duration>(std::max(Duration{}, *runs_for - saved) * stretch);
   record.ends = runs_for ? cluster_.now() + *runs_for : kNever;
@@ -427,9 +426,14 @@ void History::end(Record& record, State state, std::string reason) {
   ++ended_;
 }
 
+void History::add_holdings(Record& record, const PodRecord& pod) const {
+  record.held.gpus += scheduler_.cache().accelerators_of(pod);
+  record.held.cpu += pod.shape().requests[kCpu];
+}
+
 void History::note_use(Record& record, const Holdings& held) {
   std::vector<views::Report::Use>& uses = record.row.uses;
-  const views::Report::Use use{cluster_.now() - start_, held.gpus.accelerators(), held.cpu};
+  const views::Report::Use use{cluster_.now() - start_, held.gpus, held.cpu};
   if (uses.empty() || uses.back().gpus != use.gpus || uses.back().cpu != use.cpu)
     uses.push_back(use);
 }
@@ -463,6 +467,8 @@ std::string History::reason_to_wait(const Assembly& assembly) {
     if (member->waiting() && member->hindrance) {
       return "pod " + member->pod.metadata.name + ": " + member->hindrance->message;
     }
+    if (member->waiting() && scheduler_.engine().placed(pod))
+      return "has its nodes, and waits for its devices or volumes to be ready";
   }
   if (!assembly.casting) return {};
   for (const WorkloadId id : assembly.casting->annexes) {

@@ -45,13 +45,8 @@ class History {
   using Pods = std::vector<const assembly::PodRecord*>;
 
   struct Holdings {
-    AcceleratorCount gpus = {};
+    double gpus = 0;
     Amount cpu = 0;
-
-    void add(const PodShape& shape) {
-      gpus.add(shape);
-      cpu += shape.requests[kCpu];
-    }
   };
 
   struct Record {
@@ -91,6 +86,7 @@ class History {
   void end(Record& record, State state, std::string reason = {});
   void note(std::string_view event, Record& record);
   bool is_whole(const assembly::Assembly& assembly) const;
+  void add_holdings(Record& record, const assembly::PodRecord& pod) const;
   void note_use(Record& record, const Holdings& held);
   const Topology& topology() const;
   void add_estimate(Record& record);

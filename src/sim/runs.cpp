@@ -7,11 +7,11 @@
 
 namespace muster::sim {
 
-Duration Runs::begin(PodId pod, Amount thousandths, Time now, double stretch) {
+Duration Runs::begin(PodId pod, double gpus, Time now, double stretch) {
   std::vector<Duration>& saved = saved_for(pod);
   const Duration skipped = saved.empty() ? Duration{} : saved.back();
   if (!saved.empty()) saved.pop_back();
-  running_[pod] = {now, thousandths, stretch, skipped};
+  running_[pod] = {now, gpus, stretch, skipped};
   return skipped;
 }
 
@@ -24,8 +24,7 @@ void Runs::lose(PodId pod, const Checkpoints& checkpoints, Time now) {
     kept_ += saved_at - run.since;
     halted_ = kNever;
   }
-  lost_gpu_hours_ +=
-      static_cast<double>(run.thousandths) / kWholeCard * views::in_hours(now - saved_at);
+  lost_gpu_hours_ += run.gpus * views::in_hours(now - saved_at);
   const Duration saved =
       run.skipped + std::chrono::round<Duration>((saved_at - run.since) / run.stretch);
   if (saved > Duration::zero()) saved_for(pod).push_back(saved);

@@ -14,7 +14,7 @@ class Runs {
   bool has(PodId pod) const { return running_.contains(pod); }
   // Returns how much of its run time it may skip, since a run that was lost had saved that. A run
   // takes `stretch` times as long as it would on the best nodes.
-  Duration begin(PodId pod, Amount thousandths, Time now, double stretch = 1);
+  Duration begin(PodId pod, double gpus, Time now, double stretch = 1);
   void lose(PodId pod, const Checkpoints& checkpoints, Time now);
   void forget(PodId pod) { running_.erase(pod); }
 
@@ -31,7 +31,7 @@ class Runs {
  private:
   struct Run {
     Time since;
-    Amount thousandths;  // of an accelerator
+    double gpus;
     double stretch;
     Duration skipped;
   };

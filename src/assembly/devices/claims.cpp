@@ -32,7 +32,7 @@ void ask_for_fraction(const CardWish& cards, ClaimSpec::Choice& choice) {
 
 // Until a group's claim is made, it goes by the group.
 std::string DeviceClaim::shared_name() const {
-  if (is_own) return {};
+  if (!is_shared()) return {};
   return key.empty() && group ? group->uid + '/' + entry : key;
 }
 
@@ -69,6 +69,31 @@ void Claims::set(const PodGroup& group, bool exists) {
   if (has_claims) groups_.emplace(key, GroupClaims{group.metadata.uid, group.device_claims});
   if (former ? !has_claims || former.mapped() != groups_.at(key) : has_claims)
     touch("group " + key);
+}
+
+void Claims::count_users(const Pod& pod, int pods) {
+  for (const ClaimEntry& entry : pod.spec.common->device_claims) {
+    if (!entry.claim_template.empty() || pod.ended()) continue;
+    const std::string& key = *recounted_.insert(pod.metadata.space + '/' + entry.claim).first;
+    (pod.metadata.uid.empty() ? users_[key].to_be_made : users_[key].pods) += pods;
+  }
+}
+
+std::set<Claims::Topic> Claims::take_touched() {
+  for (const std::string& key : std::exchange(recounted_, {})) {
+    Users& users = users_.at(key);
+    if (std::exchange(users.were_several, users.are_several()) != users.are_several()) touch(key);
+    if (users.pods == 0 && users.to_be_made == 0) users_.erase(key);
+  }
+  return std::exchange(touched_, {});
+}
+
+// Such a pod has the shape of any other with the same wish, which is far cheaper to place, and it
+// can be moved. A claim that is allocated already ties a waiting pod to its devices.
+bool Claims::has_one_user(const DeviceClaim& claim, const Pod& pod) const {
+  const auto users = users_.find(claim.key);
+  if (claim.group || users == users_.end() || (claim.allocation() && !pod.bound())) return false;
+  return users->second.pods <= 1 && (!pod.metadata.uid.empty() || users->second.to_be_made <= 1);
 }
 
 void Claims::follow(const std::vector<Topic>& topics, PodId user) {
@@ -130,6 +155,7 @@ DeviceClaim Claims::resolve(const Pod& pod, const ClaimEntry& entry,
     claim.object = find(claim.key);
     claim.fault = fault_of(claim.object, pod, claim.is_own);
     if (claim.object) claim.spec = claim.object->spec;
+    claim.has_one_user = has_one_user(claim, pod);
   }
   if (claim.object || entry.claim_template.empty()) return claim;
   topics.push_back("template " + prefix + entry.claim_template);
@@ -168,7 +194,9 @@ std::optional<DeviceClaim> Claims::extended_claim(const Pod& pod) const {
   }
   for (const ExtendedAsk& one : pod.spec.common->extended) {
     const DeviceClass* device_class = inventory_.class_serving(one.resource);
-    if (device_class && !(has_fraction && one.resource == by_fraction))
+    const auto is_its = [&](const auto& request) { return request[0].name == one.request; };
+    if (device_class && std::ranges::none_of(spec.requests, is_its) &&
+        !(has_fraction && one.resource == by_fraction))
       ask(one, device_class->metadata.name);
   }
   if (spec.requests.empty()) return std::nullopt;

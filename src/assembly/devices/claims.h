@@ -19,7 +19,8 @@ struct DeviceClaim {
   std::string key = {};                             // empty until a controller has made it
   const dialects::ResourceClaim* object = nullptr;  // lasts until the next change
   std::shared_ptr<const dialects::ClaimSpec> spec = {};
-  bool is_own = false;  // no other pod can use it
+  bool is_own = false;        // no other pod can use it
+  bool has_one_user = false;  // for now, so that it is planned as if it were that pod's own
   std::optional<dialects::Reserver> group = {};
   std::string fault = {};  // the end of a sentence about it
 
@@ -28,10 +29,11 @@ struct DeviceClaim {
   const dialects::Allocation* allocation() const {
     return object && object->allocation ? &*object->allocation : nullptr;
   }
-  // The same for all the pods that share it; empty for a pod's own.
+  bool is_shared() const { return !is_own && !has_one_user; }
+  // The same for all the pods that share it; empty if it is not shared.
   std::string shared_name() const;
   // Of the names of its choices, within the pod's wish.
-  std::string prefix() const { return "claim " + (is_own ? entry : shared_name()) + '/'; }
+  std::string prefix() const { return "claim " + (is_shared() ? shared_name() : entry) + '/'; }
 };
 
 // ResourceClaims and their templates, and who has looked at which.
@@ -54,7 +56,9 @@ class Claims {
   // In ascending order, and perhaps with repeats.
   const std::multiset<PodId>& followers(const Topic& topic) const;
   void touch(const Topic& topic) { touched_.insert(topic); }
-  std::set<Topic> take_touched() { return std::exchange(touched_, {}); }
+  std::set<Topic> take_touched();
+  // Counts the pods that name claims, or that will be made from a template that does.
+  void count_users(const dialects::Pod& pod, int pods);
 
   // Adds to `topics` what it looked up.
   std::vector<DeviceClaim> of(const dialects::Pod& pod, std::vector<Topic>* topics = nullptr) const;
@@ -79,8 +83,20 @@ class Claims {
     bool operator==(const GroupClaims&) const = default;
   };
 
+  struct Users {
+    int pods = 0;
+    int to_be_made = 0;
+    std::pair<bool, bool> were_several = {};  // of each, when its followers were last told
+
+    std::pair<bool, bool> are_several() const { return {pods > 1, to_be_made > 1}; }
+  };
+
+  bool has_one_user(const DeviceClaim& claim, const dialects::Pod& pod) const;
+
   const Inventory& inventory_;
   const Settings& settings_;
+  std::map<std::string, Users> users_;  // by claim
+  std::set<std::string> recounted_;
   std::map<std::string, dialects::ResourceClaim> claims_;
   std::map<std::string, dialects::ClaimTemplate> templates_;
   std::map<std::string, GroupClaims> groups_;

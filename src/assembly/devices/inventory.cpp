@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
 
 #include "dialects/devices/cards.h"
@@ -32,7 +33,12 @@ bool is_selected_by(const std::vector<cel::Expression>& selectors,
 
 Trait::Verdict sum_findings(const Trait& trait) {
   Trait::Verdict sum;
-  for (const auto& [pool, finding] : trait.findings) sum.add(finding.verdict);
+  absl::flat_hash_map<std::string_view, size_t> by_node;
+  for (const auto& [pool, finding] : trait.findings) {
+    sum.add(finding.verdict);
+    for (const auto& [node, count] : finding.by_node)
+      sum.most_local = std::max(sum.most_local, by_node[node] += count);
+  }
   return sum;
 }
 
@@ -74,10 +80,12 @@ CardSizes divisible_sizes(const Devices& devices) {
 
 void Trait::Verdict::add(const Verdict& other) {
   if (error.empty()) error = other.error;
-  most_local = std::max(most_local, other.most_local);
   has_remote |= other.has_remote;
   thousandths = std::max(thousandths, other.thousandths);
-  if (capacities.empty()) capacities = other.capacities;
+  if (!other.capacities.empty() &&
+      (capacities.empty() || other.capacities[0].amount < capacities[0].amount))
+    capacities = other.capacities;
+  if (resource.empty()) resource = other.resource;
 }
 
 void Inventory::set(const ResourceSlice& slice, bool exists) {
@@ -237,13 +245,15 @@ void Inventory::examine(Trait& trait, const std::string& name, const Pool& pool)
     }
     finding.passes.push_back(passes);
     if (!passes) continue;
-    finding.verdict.most_local += entry->node != kNetwork ? 1 : 0;
-    finding.verdict.add({.has_remote = entry->node == kNetwork,
-                         .thousandths = device.thousandths,
-                         .capacities = entry->device.shareable ? entry->device.capacities
-                                                               : std::vector<Capacity>()});
+    if (entry->node != kNetwork) ++finding.by_node[entry->node];
+    finding.verdict.add(
+        {.has_remote = entry->node == kNetwork,
+         .thousandths = device.thousandths,
+         .capacities = entry->device.shareable ? entry->device.capacities : std::vector<Capacity>(),
+         .resource = served_.contains(device.accelerator) ? device.accelerator : ""});
   }
-  if (finding.verdict != Trait::Verdict{}) trait.findings.emplace(name, std::move(finding));
+  if (finding.verdict != Trait::Verdict{} || !finding.by_node.empty())
+    trait.findings.emplace(name, std::move(finding));
 }
 
 // Of two classes for one resource, Kubernetes takes the newer.
@@ -338,8 +348,8 @@ void Inventory::furnish(Node& node) { furnish(node, cards_.registered(node.name)
 
 void Inventory::furnish(Node& node, Boxed<Devices> registered) {
   const Boxed<Devices> cards = cards_.whole_cards(node, std::move(registered));
-  CardSizes sizes = dialects::sizes_of(*cards);
   node.devices = cards_.as_offered(node, cards);
+  CardSizes sizes = dialects::sizes_of(*cards, *node.devices);
   if (!pools_.empty() || !traits_.empty()) {
     Devices devices = *node.devices;
     for (const std::string& pool : pools_on(node.name)) add_pool(pool, node, devices);
@@ -366,6 +376,7 @@ DeviceSources Inventory::sources_of(const std::string& node) const {
 void Inventory::furnish_future(Node& node, const DeviceSources& sources) const {
   Inventory future;
   future.classes_ = classes_;
+  future.served_ = served_;
   future.cards_ = cards_.without_nodes();
   if (sources.is_guess) future.share_whole_gpus();
   for (const auto& [key, trait] : traits_) {

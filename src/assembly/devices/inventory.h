@@ -16,10 +16,11 @@ namespace muster::assembly {
 struct Trait {
   struct Verdict {
     std::string error = {};
-    size_t most_local = 0;  // usable ones in one pool
+    size_t most_local = 0;  // usable ones on one node
     bool has_remote = false;
     Amount thousandths = 0;                 // of an accelerator, that the largest of them is
-    std::vector<Capacity> capacities = {};  // of the first that can be shared
+    std::vector<Capacity> capacities = {};  // of the smallest that can be shared
+    std::string resource = {};              // by which some class offers them as accelerators
 
     void add(const Verdict& other);
     bool operator==(const Verdict&) const = default;
@@ -27,7 +28,8 @@ struct Trait {
 
   struct Finding {
     std::vector<bool> passes = {};
-    Verdict verdict = {};
+    Verdict verdict = {};  // without `most_local`
+    std::map<std::string, size_t> by_node = {};
   };
 
   std::string attribute;

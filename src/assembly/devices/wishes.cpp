@@ -1,7 +1,6 @@
 #include "assembly/devices/wishes.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include <fmt/format.h>
 
@@ -19,12 +18,9 @@ void append(const DeviceWish& more, DeviceWish& wish) {
   if (wish.noun.empty()) wish.noun = more.noun;
 }
 
-Amount thousandths_in(int64_t millionths) { return (millionths + 999) / 1000; }
-
 // A share of a device counts as the largest part that it takes of any capacity.
 Amount thousandths_of_each(const ClaimSpec::Choice& choice, const DeviceClass& device_class,
                            const Trait::Verdict& devices) {
-  if (choice.is_admin || choice.is_fraction) return 0;
   // With no device to go by, as before the first node is bought, the class says what they are.
   if (devices.most_local == 0 && !devices.has_remote)
     return is_accelerator(device_class.extended_resource) || names_accelerator(choice.device_class)
@@ -33,13 +29,23 @@ Amount thousandths_of_each(const ClaimSpec::Choice& choice, const DeviceClass& d
   double part = 0;
   for (const Capacity& capacity : devices.capacities) {
     const auto asked = choice.amounts.find(capacity.name);
-    const Amount share =
-        asked == choice.amounts.end() ? capacity.usual.value_or(capacity.amount) : asked->second;
+    const Amount share = asked == choice.amounts.end() ? capacity.usual.value_or(capacity.amount)
+                                                       : capacity.share_for(asked->second);
     part = std::max(part, static_cast<double>(share) /
                               static_cast<double>(std::max<Amount>(1, capacity.amount)));
   }
-  if (part == 0 || part >= 1) return devices.thousandths;
-  return static_cast<Amount>(std::ceil(part * static_cast<double>(devices.thousandths)));
+  if (part == 0 || part >= 1 || devices.thousandths == 0) return devices.thousandths;
+  return std::max<Amount>(1, static_cast<Amount>(part * static_cast<double>(devices.thousandths)));
+}
+
+// The one that was allocated, or until then the first.
+const ClaimSpec::Choice& counted_choice(const DeviceClaim& claim,
+                                        const std::vector<ClaimSpec::Choice>& request) {
+  const auto taken = std::ranges::find_if(request, [&](const ClaimSpec::Choice& choice) {
+    return claim.allocation() &&
+           std::ranges::count(claim.allocation()->grants, choice.name, &Grant::choice) > 0;
+  });
+  return taken == request.end() ? request[0] : *taken;
 }
 
 bool has_choice(const DeviceWish& wish, const std::string& name) {
@@ -105,19 +111,10 @@ void Wishes::count_vgpus(const Pod& pod, const DeviceWish& wish, PodShape& shape
                                                : inventory_.card_sizes().end();
   const CardSizes sizes =
       own == inventory_.card_sizes().end() ? CardSizes{inventory_.smallest_card()} : own->second;
-  const bool is_fraction = pod.spec.common->cards->is_fraction;
-  if (!is_fraction) add_vgpu_charges(wish, shape);
   for (const std::vector<DeviceChoice>& request : wish.requests) {
-    const DeviceChoice& choice = request[0];
-    if (!is_vgpu(choice)) continue;
-    const auto memory = choice.amounts.find(std::string(kMemory));
-    const CardCharge by_memory{std::string(kGpuThousandths), choice.count,
-                               memory == choice.amounts.end() ? kMaxAmount : memory->second,
-                               kWholeCard};
-    const Amount part = choice.count * thousandths_in(choice.millionths);
-    shape.devices.thousandths += part > 0 ? part : by_memory.amount(sizes);
-    if (is_fraction)
-      part > 0 ? shape.charges.set(kGpuThousandths, part) : shape.card_charges.push_back(by_memory);
+    if (!is_vgpu(request[0])) continue;
+    add_vgpu_charges(request[0], pod.spec.common->cards->is_fraction, shape);
+    shape.devices.thousandths += thousandths_of(request[0], sizes);
   }
 }
 
@@ -126,15 +123,17 @@ std::string Wishes::add_claim(const DeviceClaim& claim, PodShape& shape, Labels&
                               DeviceTies& ties) {
   const Asked asked = read(claim, ties);
   const Allocation* allocation = claim.allocation();
-  if (claim.is_own) {
+  if (!claim.is_shared()) {
     shape.charges.add(asked.charges);
     shape.devices.thousandths += asked.thousandths;
+    std::ranges::copy(asked.card_charges, std::back_inserter(shape.card_charges));
   } else {
-    shape.shared_claims.push_back({claim.shared_name(), {}, asked.charges, asked.thousandths});
+    shape.shared_claims.push_back(
+        {claim.shared_name(), {}, asked.charges, asked.thousandths, asked.card_charges});
   }
   for (const std::vector<ClaimSpec::Choice>& request : claim.spec->requests)
     shape.requests.set(request[0].resource, 0);
-  if (allocation && !claim.is_own) {
+  if (allocation && claim.is_shared()) {
     const std::string node = claims_.node_of(*allocation);
     if (allocation->reach || node != Inventory::kNetwork)
       shape.node_rules.required.push_back(allocation->reach.value_or(only_node(node)));
@@ -144,7 +143,7 @@ std::string Wishes::add_claim(const DeviceClaim& claim, PodShape& shape, Labels&
     return {};
   }
   append(asked.local, shape.devices);
-  if (!claim.is_own && !asked.local.empty())
+  if (claim.is_shared() && !asked.local.empty())
     keep_on_one_node("devices " + claim.shared_name(), shape, labels);
   if (!asked.fault.empty() || asked.remote.empty()) return asked.fault;
   append(asked.remote, ties.remote);
@@ -206,18 +205,11 @@ void Wishes::read_request(const DeviceClaim& claim, const std::vector<ClaimSpec:
                        choice.amounts,
                        choice.millionths,
                        claim.shared_name()});
-    const DeviceClass& device_class = inventory_.classes().at(choice.device_class);
-    const Amount count =
-        choice.takes_all ? static_cast<Amount>(trait.verdict.most_local) : choice.count;
-    if (&choice == request.data())
-      asked.thousandths += count * thousandths_of_each(choice, device_class, trait.verdict);
     if (choice.is_fraction)
       choices.back().attributes.push_back({std::string(kDivisible), Operator::Exists});
-    if (choice.is_admin || choice.is_fraction) continue;
-    const std::string& resource = device_class.extended_resource;
-    charges.raise_to(
-        {{resource.empty() ? choice.device_class + std::string(kDeviceClassSuffix) : resource,
-          count}});
+    const bool is_counted = &choice == &counted_choice(claim, request);
+    if (!choice.is_admin && !choice.is_fraction)
+      count_choice(choice, trait.verdict, is_counted, charges, asked);
   }
   if (!has_local && !has_remote && asked.fault.empty() && !inventory_.fault().empty())
     asked.fault = "matches no device; " + inventory_.fault();
@@ -226,6 +218,31 @@ void Wishes::read_request(const DeviceClaim& claim, const std::vector<ClaimSpec:
   if (wish.noun.empty())
     wish.noun = fmt::format("suitable devices of the class {}", request[0].device_class);
   wish.requests.push_back(std::move(choices));
+}
+
+void Wishes::count_choice(const ClaimSpec::Choice& choice, const Trait::Verdict& devices,
+                          bool is_counted, Resources& charges, Asked& asked) const {
+  const DeviceClass& device_class = inventory_.classes().at(choice.device_class);
+  const Amount count = choice.takes_all ? static_cast<Amount>(devices.most_local) : choice.count;
+  const Amount each = thousandths_of_each(choice, device_class, devices);
+  if (is_counted) asked.thousandths += count * each;
+  const auto as = [&](const std::string& resource) {
+    // A container that names the resource asks for whole ones, whatever the devices are.
+    const bool is_part =
+        resource == kGpu && choice.resource.empty() && each > 0 && each < kWholeCard;
+    return is_part ? Resources::Entry{std::string(kGpuThousandths), count * each}
+                   : Resources::Entry{resource, count};
+  };
+  if (!device_class.extended_resource.empty())
+    return charges.raise_to({as(device_class.extended_resource)});
+  const std::string by_class = choice.device_class + std::string(kDeviceClassSuffix);
+  charges.raise_to({{by_class, count}});
+  // Another class may offer the same devices under the name of an accelerator.
+  if (!is_counted || devices.resource.empty() ||
+      std::ranges::count(settings_.charging.transformations, by_class, &Transformation::input) > 0)
+    return;
+  const auto [resource, amount] = as(devices.resource);
+  asked.card_charges.push_back({.resource = resource, .each = amount, .is_implied = true});
 }
 
 std::string Wishes::reach_remote(const DeviceWish& wish, PodShape& shape) const {

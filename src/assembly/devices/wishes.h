@@ -31,6 +31,7 @@ class Wishes {
     DeviceWish local = {};
     DeviceWish remote = {};
     Resources charges = {};
+    std::vector<CardCharge> card_charges = {};
     Amount thousandths = 0;
     std::string fault = {};
   };
@@ -43,6 +44,9 @@ class Wishes {
   void read_request(const DeviceClaim& claim,
                     const std::vector<dialects::ClaimSpec::Choice>& request, Asked& asked,
                     DeviceTies& ties);
+  // Raises `charges`, which are those of the choice's request.
+  void count_choice(const dialects::ClaimSpec::Choice& choice, const Trait::Verdict& devices,
+                    bool is_counted, Resources& charges, Asked& asked) const;
   std::string reach_remote(const DeviceWish& wish, PodShape& shape) const;
 
   Inventory& inventory_;

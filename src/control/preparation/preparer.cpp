@@ -13,7 +13,7 @@ constexpr Duration kLongestWait = std::chrono::minutes(10);
 constexpr Duration kPause = std::chrono::seconds(1);
 // The API server gives a request up after a minute.
 constexpr Duration kLongestFlight = std::chrono::minutes(2);
-// Somebody may have allocated a claim that has a name of its own on purpose.
+// A claim that has a name of its own may be allocated on purpose, and a group may get pods again.
 constexpr Duration kPatienceWithShared = std::chrono::minutes(1);
 // The assembler counts its ids up from 1.
 constexpr uint64_t kFirstHold = uint64_t{1} << 63;
@@ -59,8 +59,10 @@ void Preparer::observe(const assembly::Changes& changes, Time now) {
 // A claim whose pods were fenced is freed as soon as that shows, before they are planned again.
 Duration Preparer::patience_with(const dialects::ResourceClaim& claim) const {
   if (fenced_.contains(claim.metadata.key())) return {};
-  const bool may_be_meant =
-      claim.owner_uid.empty() && claim.allocation->conditions.empty() && !is_promised(claim);
+  const bool is_groups =
+      std::ranges::count(claim.reservers, "podgroups", &dialects::Reserver::resource) > 0;
+  const bool may_be_meant = (claim.owner_uid.empty() || is_groups) &&
+                            claim.allocation->conditions.empty() && !is_promised(claim);
   return may_be_meant ? kPatienceWithShared : kPause;
 }
 
@@ -80,11 +82,6 @@ void Preparer::follow(const engine::Decisions& decisions, Time now) {
       has_needs = has_needs || needs_preparing(*record);
     }
     if (has_needs) begin(pods, now);
-  }
-  for (const std::string& key :
-       decisions.waiting.empty() ? std::set<std::string>() : idle_claims_) {
-    const dialects::ResourceClaim* claim = cache_.claims().find(key);
-    if (!claim || !claim->allocation || is_promised(*claim)) suspects_.set_by(key, now);
   }
   for (const PodId pod : decisions.overtaken) {
     if (const auto member = members_.find(pod); member != members_.end()) {
@@ -302,7 +299,6 @@ bool Preparer::is_left_behind(const dialects::ResourceClaim& claim) const {
 // Its pods are then planned afresh, as after a crash between the claim and the bind.
 std::optional<Write> Preparer::free_if_stranded(const std::string& key, Time now) {
   auto earlier = fenced_.extract(key);
-  idle_claims_.erase(key);
   const dialects::ResourceClaim* claim = cache_.claims().find(key);
   if (!claim || !claim->allocation) return std::nullopt;
   std::set<std::string> waiting;
@@ -327,11 +323,9 @@ std::optional<Write> Preparer::free_if_stranded(const std::string& key, Time now
     return one.resource == "podgroups" || waiting.contains(one.uid);
   };
   if (!std::ranges::all_of(claim->reservers, waits)) return std::nullopt;
-  // A PodGroup keeps its claim when its pods are evicted.
-  if (waiting.empty() && !is_promised(*claim)) {
-    if (!claim->reservers.empty()) idle_claims_.insert(key);
-    return std::nullopt;
-  }
+  // A PodGroup would keep its claim when its pods have ended or were evicted.
+  const bool is_idle = !claim->reservers.empty() && !claim->allocation->node.empty();
+  if (waiting.empty() && !is_idle) return std::nullopt;
   if (!unfenced) return send(EditClaim{claim->metadata, EditClaim::Verb::Free}, std::nullopt);
   fenced_[key] = std::move(versions);
   suspects_.set(key, now + kPause);

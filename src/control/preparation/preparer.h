@@ -82,8 +82,7 @@ class Preparer final : public Step {
   std::deque<PodId> ready_;
   Agenda<BatchId> deadlines_;
   Agenda<std::string> resends_;
-  Agenda<std::string> suspects_;       // claims that may hold devices for pods that have no node
-  std::set<std::string> idle_claims_;  // that only a PodGroup without pods has reserved
+  Agenda<std::string> suspects_;  // claims that may hold devices for pods that have no node
   std::map<std::string, Versions> fenced_;  // by claim: what its pods must move on from
   uint64_t last_id_ = 0;
   bool wants_turn_ = false;

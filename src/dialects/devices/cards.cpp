@@ -89,6 +89,8 @@ Boxed<CardWish> decode_card_wish(const Value& object) {
   wish.devices.noun = wish.devices.requests[0][0].name.starts_with(kIntel)
                           ? "suitable Intel GPUs under a plugin with -resource-manager"
                           : "suitable GPU that a vGPU plugin shares";
+  if (wish.mebibytes > 0)
+    wish.devices.noun = fmt::format("shared GPU that is known to have {} MiB", wish.mebibytes);
   return Boxed(std::move(wish));
 }
 

@@ -57,10 +57,13 @@ Devices without_intel_choices(Devices cards);
 Devices decode_cards(const objects::Value& object, const Node& node);
 // Those that disable or drain a card.
 Devices heed_card_labels(const Labels& labels, Devices cards);
-CardSizes sizes_of(const Devices& cards);
+// Takes the same cards before and after those in MIG mode are cut.
+CardSizes sizes_of(const Devices& cards, const Devices& partitions);
 // Whole GPUs as cards to share, for a simulation and for a node that is yet to be bought.
 Devices cards_of_whole_gpus(const Node& node, Amount memory_factor);
-// Charges each container's vGPUs, whichever way it has spelt their size.
-void add_vgpu_charges(const DeviceWish& wish, PodShape& shape);
+// Of a card. A vGPU counts as its part of the memory or of the cores, whichever is larger.
+Amount thousandths_of(const DeviceChoice& vgpus, const CardSizes& sizes);
+// Charges a container's vGPUs, or a pod's fraction, in every spelling of their size.
+void add_vgpu_charges(const DeviceChoice& choice, bool is_fraction, PodShape& shape);
 
 }  // namespace muster::dialects

@@ -9,6 +9,7 @@
 
 #include "dialects/devices/plugins.h"
 #include "dialects/fields.h"
+#include "dialects/pod_requests.h"
 #include "dialects/pod_shape.h"
 
 namespace muster::dialects {
@@ -272,6 +273,20 @@ Allocation decode_allocation(const Value& fields) {
   return allocation;
 }
 
+std::vector<ExtendedAsk> asks_of(const Value& container, size_t position) {
+  std::vector<ExtendedAsk> asks;
+  const Value resources = container["resources"];
+  for (const Value& field : resources[resources["limits"] ? "limits" : "requests"].fields()) {
+    if (field.key().find('/') == std::string::npos) continue;
+    if (const Amount count = parse_amount(field.key(), field.text()).value_or(0); count > 0) {
+      asks.push_back(
+          {container["name"].text(), fmt::format("container-{}-request-{}", position, asks.size()),
+           std::string(field.key()), static_cast<int>(std::min<Amount>(count, INT16_MAX))});
+    }
+  }
+  return asks;
+}
+
 }  // namespace
 
 bool names_accelerator(std::string_view name) {
@@ -407,24 +422,24 @@ std::vector<ClaimEntry> decode_claim_entries(const Value& object) {
 }
 
 std::vector<ExtendedAsk> decode_extended_asks(const Value& spec) {
+  const std::vector<Value> init_containers = spec["initContainers"].items();
+  size_t position = init_containers.size();
+  std::vector<ExtendedAsk> regular;
+  for (const Value& container : spec["containers"].items())
+    std::ranges::move(asks_of(container, position++), std::back_inserter(regular));
   std::vector<ExtendedAsk> asks;
-  int position = 0;
-  for (const char* list : {"initContainers", "containers"}) {
-    for (const Value& container : spec[list].items()) {
-      const size_t first = asks.size();
-      const Value resources = container["resources"];
-      for (const Value& field : resources[resources["limits"] ? "limits" : "requests"].fields()) {
-        if (field.key().find('/') == std::string::npos) continue;
-        if (const Amount count = parse_amount(field.key(), field.text()).value_or(0); count > 0) {
-          asks.push_back({container["name"].text(),
-                          fmt::format("container-{}-request-{}", position, asks.size() - first),
-                          std::string(field.key()),
-                          static_cast<int>(std::min<Amount>(count, INT16_MAX))});
-        }
-      }
-      ++position;
+  for (position = 0; position < init_containers.size(); ++position) {
+    for (ExtendedAsk& ask : asks_of(init_containers[position], position)) {
+      // An init container has ended before the others start, so it can have the devices of one.
+      const auto later = std::ranges::find_if(regular, [&](const ExtendedAsk& one) {
+        return one.resource == ask.resource && one.count >= ask.count;
+      });
+      if (later != regular.end() && !is_sidecar(init_containers[position]))
+        ask = {ask.container, later->request, later->resource, later->count};
+      asks.push_back(std::move(ask));
     }
   }
+  std::ranges::move(regular, std::back_inserter(asks));
   return asks;
 }
 

@@ -18,6 +18,10 @@ using objects::InputError;
 using objects::Value;
 
 constexpr Amount kMillion = 1'000'000;
+constexpr const char* kVgpuNumber = "volcano.sh/vgpu-number";
+constexpr const char* kVgpuMemory = "volcano.sh/vgpu-memory";
+constexpr const char* kVgpuPercentage = "volcano.sh/vgpu-memory-percentage";
+constexpr const char* kVgpuCores = "volcano.sh/vgpu-cores";
 constexpr const char* kGrantsAnnotation = "volcano.sh/vgpu-ids-new";
 
 Amount whole_in(const std::string& text, std::string_view where) {
@@ -48,6 +52,24 @@ void add_request(const Value& annotations, DeviceChoice choice, CardWish& wish) 
   if (mode || !choice.amounts.contains(std::string(kMemory)))
     choice.attributes.push_back({"mode", wants_mig ? Operator::In : Operator::NotIn, {kMigMode}});
   wish.devices.requests.push_back({std::move(choice)});
+}
+
+Amount asked_of(const DeviceChoice& choice, std::string_view capacity) {
+  const auto asked = choice.amounts.find(std::string(capacity));
+  return asked == choice.amounts.end() ? 0 : asked->second;
+}
+
+// The plugin gives a container that names no size its cards whole.
+Amount millionths_of(const DeviceChoice& choice) {
+  return choice.millionths > 0 ? choice.millionths : kMillion;
+}
+
+// Of one card, which costs `whole`.
+CardCharge as_part(const DeviceChoice& choice, const std::string& resource, Amount whole) {
+  const Amount memory = asked_of(choice, kMemory);
+  return memory > 0 ? CardCharge{resource, CardCharge::Basis::Memory, 1, whole, memory}
+                    : CardCharge{resource, CardCharge::Basis::Count, 1,
+                                 whole * millionths_of(choice) / kMillion};
 }
 
 }  // namespace
@@ -86,19 +108,17 @@ void add_fraction(const Value& object, CardWish& wish) {
 
 void add_vgpus(const Value& annotations, size_t container, const Resources& limits,
                CardWish& wish) {
-  const Amount count = limits["volcano.sh/vgpu-number"];
+  const Amount count = limits[kVgpuNumber];
   if (count == 0) return;
   if (count > kMaxCards)
     throw InputError(fmt::format("volcano.sh/vgpu-number is over {}", kMaxCards));
   if (annotations["volcano.sh/vgpu-podgroup-policy"])
     throw InputError("Muster does not honour volcano.sh/vgpu-podgroup-policy");
   DeviceChoice choice = vgpu_choice(annotations, container, static_cast<int>(count));
-  choice.millionths =
-      std::min<Amount>(limits["volcano.sh/vgpu-memory-percentage"], 100) * kMillion / 100;
-  if (const Amount memory = limits["volcano.sh/vgpu-memory"]; memory > 0 && choice.millionths == 0)
+  choice.millionths = std::min<Amount>(limits[kVgpuPercentage], 100) * kMillion / 100;
+  if (const Amount memory = limits[kVgpuMemory]; memory > 0 && choice.millionths == 0)
     choice.amounts[std::string(kMemory)] = memory;
-  if (const Amount cores = limits["volcano.sh/vgpu-cores"]; cores > 0)
-    choice.amounts["cores"] = cores;
+  if (const Amount cores = limits[kVgpuCores]; cores > 0) choice.amounts["cores"] = cores;
   add_request(annotations, std::move(choice), wish);
 }
 
@@ -162,35 +182,41 @@ Annotations write_vgpu_grants(const std::vector<Grant>& grants, size_t container
           {"volcano.sh/bind-time", seconds}, {"volcano.sh/bind-phase", "allocating"}};
 }
 
-// The plugin gives a container that names no size its cards whole.
-void add_vgpu_charges(const DeviceWish& wish, PodShape& shape) {
-  const std::string memory = "volcano.sh/vgpu-memory";
-  const std::string percentage = "volcano.sh/vgpu-memory-percentage";
-  for (const std::vector<DeviceChoice>& request : wish.requests) {
-    const DeviceChoice& choice = request[0];
-    if (!is_vgpu(choice)) continue;
-    const auto of_each = [&](const std::string& name) {
-      return choice.amounts.contains(name) ? choice.amounts.at(name) : 0;
-    };
-    const Amount stated = of_each(std::string(kMemory));
-    const Resources each{{"volcano.sh/vgpu-number", 1},
-                         {"volcano.sh/vgpu-cores", of_each("cores")},
-                         {memory, stated},
-                         {percentage, choice.millionths * 100 / kMillion}};
-    shape.charges.add(each.times(choice.count));
-    if (stated == 0) {
-      const int64_t millionths = choice.millionths > 0 ? choice.millionths : kMillion;
-      shape.card_charges.push_back({memory, choice.count, 0, 0, millionths, true});
-    }
-    if (choice.millionths == 0) {
-      const Amount asked = stated > 0 ? stated : kMaxAmount;
-      shape.card_charges.push_back({percentage, choice.count, asked, 100, 0, true});
-    }
-  }
+Amount thousandths_of(const DeviceChoice& vgpus, const CardSizes& sizes) {
+  const Amount by_cores = std::min<Amount>(asked_of(vgpus, "cores"), 100) * kWholeCard / 100;
+  return vgpus.count * std::max(as_part(vgpus, {}, kWholeCard).amount(sizes), by_cores);
 }
 
-CardSizes sizes_of(const Devices& cards) {
+void add_vgpu_charges(const DeviceChoice& choice, bool is_fraction, PodShape& shape) {
+  using enum CardCharge::Basis;
+  const std::string gpus(kGpuThousandths);
+  const std::vector<std::string> vgpus = {kVgpuNumber, kVgpuMemory, kVgpuPercentage};
+  const Amount memory = asked_of(choice, kMemory);
+  // A queue that has a quota for only one family of resources charges the other as that.
+  const auto add = [&](CardCharge charge, bool is_named) {
+    const bool is_other_family = is_fraction != (charge.resource == gpus);
+    charge.cards = choice.count;
+    charge.is_implied = is_other_family || !is_named;
+    if (is_other_family) charge.unless = is_fraction ? std::vector{gpus} : vgpus;
+    shape.card_charges.push_back(std::move(charge));
+  };
+  add(as_part(choice, gpus, kWholeCard), true);
+  add(as_part(choice, kVgpuPercentage, 100), choice.millionths > 0);
+  add({kVgpuNumber}, true);
+  add(memory > 0 ? CardCharge{kVgpuMemory, Count, 1, memory}
+                 : CardCharge{kVgpuMemory, Part, 1, millionths_of(choice)},
+      memory > 0);
+  if (memory > 0) add({kVgpuMemory, Partition, 1, 1, memory}, true);
+  if (const Amount cores = asked_of(choice, "cores"); cores > 0)
+    add({kVgpuCores, Count, 1, cores}, true);
+}
+
+CardSizes sizes_of(const Devices& cards, const Devices& partitions) {
   CardSizes sizes;
+  for (const Device& part : partitions.all) {
+    if (part.attributes.find("sized"))
+      sizes.partitions.insert(part.capacities[0].sizes.begin(), part.capacities[0].sizes.end());
+  }
   for (const Device& card : cards.all) {
     if (card.attributes.find("sized"))
       sizes.add({card.capacities[0].amount, card.capacities[0].amount});

@@ -23,9 +23,9 @@ std::vector<NodeFit> fits_of(const Ledger& ledger, const Workload& workload) {
 
 bool is_within_cap(const Scene& scene, std::span<const Victim> victims) {
   if (!scene.brake.cap() || victims.empty()) return true;
-  Amount toll = 0;
-  for (const Victim& victim : victims) toll += scene.works.thousandths_of(*victim.runner->work);
-  return scene.brake.lets_evict(toll);
+  AcceleratorCount toll;
+  for (const Victim& victim : victims) scene.works.count_accelerators(*victim.runner->work, toll);
+  return scene.brake.lets_evict(toll.thousandths());
 }
 
 }  // namespace

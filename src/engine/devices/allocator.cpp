@@ -20,17 +20,6 @@ bool has_type(const Device& device, const std::vector<std::string>& types) {
          });
 }
 
-Amount rounded(const Capacity& capacity, Amount asked) {
-  if (!capacity.sizes.empty()) {
-    const auto size = std::ranges::lower_bound(capacity.sizes, asked);
-    return size == capacity.sizes.end() ? kMaxAmount : *size;
-  }
-  Amount share = std::max(asked, capacity.least);
-  if (capacity.step > 0)
-    share += (capacity.step - (share - capacity.least) % capacity.step) % capacity.step;
-  return share > capacity.most ? kMaxAmount : share;
-}
-
 // What the choice would take of the device. Nothing if that would not do even when idle.
 std::optional<Shares> shares_of(const Device& device, const DeviceChoice& choice) {
   if (!device.healthy || !matches(choice.attributes, device.attributes) ||
@@ -43,12 +32,12 @@ std::optional<Shares> shares_of(const Device& device, const DeviceChoice& choice
   for (const Capacity& capacity : device.capacities) {
     Amount share = capacity.usual.value_or(capacity.amount);
     if (const auto asked = choice.amounts.find(capacity.name); asked != choice.amounts.end()) {
-      share = rounded(capacity, asked->second);
+      share = capacity.share_for(asked->second);
       ++named;
     } else if (choice.millionths > 0 && (capacity.name == kMemory || !capacity.usual)) {
       const double part =
           static_cast<double>(capacity.amount) * static_cast<double>(choice.millionths) / 1e6;
-      share = rounded(capacity, std::max<Amount>(1, static_cast<Amount>(part)));
+      share = capacity.share_for(std::max<Amount>(1, static_cast<Amount>(part)));
     }
     if (share > capacity.amount) return std::nullopt;
     shares.push_back(device.shareable ? share : capacity.amount);
@@ -81,6 +70,10 @@ struct Spare {
   bool allows(const Device& device, bool is_idle) const {
     if (device.is_whole_gpu) return gpus >= (is_idle ? 1 : 0);
     return !is_idle || device.thousandths == 0 || unlisted >= device.thousandths;
+  }
+
+  bool is_overdrawn_for(const Device& device) const {
+    return device.is_whole_gpu ? gpus < 0 : device.thousandths > 0 && unlisted < 0;
   }
 
   void take(const Device& device) {
@@ -143,7 +136,7 @@ class Allocator {
       const auto device = std::ranges::find(devices_.all, grant.device, &Device::name);
       return device == devices_.all.end() || grant.only_observes ||
              (!use_.is_overdrawn(devices_, device - devices_.all.begin()) &&
-              Spare::in(scene_, use_).allows(*device, false));
+              !Spare::in(scene_, use_).is_overdrawn_for(*device));
     });
   }
 

@@ -63,6 +63,11 @@ std::vector<Grant> DeviceUse::grants_of(const std::string& claim) const {
   return grants;
 }
 
+bool DeviceUse::is_of_shared_claim(const std::string& device) const {
+  return std::ranges::any_of(shared_,
+                             [&](const SharedGrant& one) { return one.grant.device == device; });
+}
+
 bool DeviceUse::is_overdrawn(const Devices& devices, size_t device) const {
   const Device& spec = devices.all[device];
   for (size_t capacity = 0; capacity < spec.capacities.size(); ++capacity) {

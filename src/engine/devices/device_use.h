@@ -35,6 +35,7 @@ class DeviceUse {
 
   // Those of a shared claim that is in use here.
   std::vector<Grant> grants_of(const std::string& claim) const;
+  bool is_of_shared_claim(const std::string& device) const;
   // Whether more is taken of the device than it has.
   bool is_overdrawn(const Devices& devices, size_t device) const;
 

@@ -35,7 +35,17 @@ int32_t NodeFit::copies(NodeId node) const {
   return std::ranges::all_of(shape_->exclusives, &Exclusive::shared) ? copies : 1;
 }
 
+// Room that a claim has, but that is promised to other work, is not kept by one more of its pods.
+bool NodeFit::is_claim_overdrawn(NodeId node) const {
+  return std::ranges::any_of(shape_->shared_claims, [&](const SharedClaim& claim) {
+    return std::ranges::any_of(claim.requests, [&](const Resources::Entry& request) {
+      return ledger_->columns().free(request.name, node) < 0;
+    });
+  });
+}
+
 int32_t NodeFit::room_beside_claims(NodeId node, int32_t most) const {
+  if (is_claim_overdrawn(node)) return 0;
   Amount copies = most;
   for (const auto& [resource, amount] : ledger_->shared_requests(node, *shape_)) {
     const Amount left = ledger_->columns().free(resource, node) - amount;
@@ -70,6 +80,7 @@ std::optional<Obstacle> NodeFit::obstacle(NodeId node) const {
     return Obstacle{Obstacle::Kind::Advised, *reason};
   if (!rules.reaches_volumes(spec)) return Obstacle{Obstacle::Kind::VolumeOutOfReach};
   if (std::optional<Obstacle> short_of = shortage(node)) return short_of;
+  if (is_claim_overdrawn(node)) return Obstacle{Obstacle::Kind::Full};
   if (!shape_->devices.empty() && device_room(node, 1) == 0) {
     return has_devices_for(spec, shape_->devices)
                ? Obstacle{Obstacle::Kind::Full}

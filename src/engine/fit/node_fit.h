@@ -37,6 +37,7 @@ class NodeFit {
  private:
   // When all are idle.
   static bool has_devices_for(const Node& node, const DeviceWish& wish);
+  bool is_claim_overdrawn(NodeId node) const;
   int32_t room_beside_claims(NodeId node, int32_t most) const;
   int32_t device_room(NodeId node, int32_t most) const;
   const Exclusive* taken_exclusive(NodeId node) const;

@@ -42,6 +42,12 @@ bool PeerFit::concerns(const Ledger& ledger, const PodProfile& pod) {
          (ledger.census().has_held_terms() && !ledger.census().held_terms_about(pod).empty());
 }
 
+bool PeerFit::may_repel(const Ledger& ledger, const PodProfile& pod) {
+  const auto repels = [](const PeerTerm& term) { return term.kind != PeerTerm::Kind::Affinity; };
+  return std::ranges::any_of(pod.shape->peer_terms, repels) ||
+         (ledger.census().has_held_terms() && !ledger.census().held_terms_about(pod).empty());
+}
+
 PeerFit::PeerFit(Ledger& ledger, LabelDomainCache& labels, std::span<const PodProfile* const> pods)
     : ledger_(ledger), labels_(labels) {
   std::vector<Role> roles;

@@ -24,6 +24,8 @@ class PeerFit {
 
   // False for most pods, which then need no PeerFit at all.
   static bool concerns(const Ledger& ledger, const PodProfile& pod);
+  // Whether the departure of some other pod could let it onto a node that is closed to it.
+  static bool may_repel(const Ledger& ledger, const PodProfile& pod);
 
   PeerFit(Ledger& ledger, LabelDomainCache& labels, std::span<const PodProfile* const> pods);
 

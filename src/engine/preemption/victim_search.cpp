@@ -48,6 +48,8 @@ VictimSearch::VictimSearch(const Scene& scene, const Work& work, const Rights::A
                 guide_.one_shape && !spec_.is_remote() ? guide_.seats : 0) {
   for (const Seat& seat : request_.seats) {
     has_peers_ = has_peers_ || PeerFit::concerns(scene.ledger, *seat.member->profile);
+    is_repelled_ =
+        is_repelled_ || (has_peers_ && PeerFit::may_repel(scene.ledger, *seat.member->profile));
   }
 }
 
@@ -369,11 +371,11 @@ void VictimSearch::keep(Placement placement) {
   for (const Victim& victim : trial_.victims()) {
     plan.victims.emplace_back(victim.runner->id, victim.cause);
     for (const auto& [slot, node] : victim.slots) {
-      if (used.contains(node) || has_peers_) plan.awaited.push_back(scene_.ledger.slot(slot).pod);
+      if (used.contains(node) || is_repelled_) plan.awaited.push_back(scene_.ledger.slot(slot).pod);
     }
   }
   for (const auto& [pod, node] : trial_.cleared()) {
-    if (used.contains(node) || has_peers_) plan.awaited.push_back(pod);
+    if (used.contains(node) || is_repelled_) plan.awaited.push_back(pod);
   }
   Charges nothing_more = charges_;
   for (Charge& charge : nothing_more) charge.amount = 0;

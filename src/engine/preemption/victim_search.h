@@ -76,6 +76,7 @@ class VictimSearch {
   const Request request_;
   const Part& guide_;  // its largest pod set, by which room is counted
   bool has_peers_ = false;
+  bool is_repelled_ = false;  // by other pods, which may be on nodes that it does not use
 
   Rights rights_;
   std::vector<QueueId> queues_;

@@ -52,8 +52,9 @@ class Pricer {
   struct Bill {
     int64_t pods = 0;
     Resources each = {};
-    std::span<const CardCharge> cards = {};  // also of each
-    Resources shared = {};                   // for the claims that no earlier pod set uses
+    Resources shared = {};  // for the claims that no earlier pod set uses
+    std::vector<CardCharge> cards_of_each = {};
+    std::vector<CardCharge> shared_cards = {};
   };
 
   // The pods of a set are alike, unless admission has changed some of them.
@@ -66,27 +67,36 @@ class Pricer {
       bill.each.raise_to(shape->requests);
       for (const auto& [resource, amount] : shape->charges)
         bill.each.set(resource, std::max(bill.each[resource], shape->requests[resource] + amount));
-      if (!shape->card_charges.empty()) bill.cards = shape->card_charges;
+      if (!shape->card_charges.empty()) bill.cards_of_each = shape->card_charges;
       for (const SharedClaim& claim : shape->shared_claims) {
-        if (claims_.insert(claim.name).second) bill.shared.add(claim.charges);
+        if (!claims_.insert(claim.name).second) continue;
+        bill.shared.add(claim.charges);
+        std::ranges::copy(claim.card_charges, std::back_inserter(bill.shared_cards));
       }
     }
     return bill;
   }
 
   Resources amounts_in(const Bill& bill, const CardSizes& sizes) const {
-    Resources each = bill.each;
-    for (const CardCharge& charge : bill.cards) {
-      if (!charge.is_implied || has_quota_for(charge.resource))
-        each.add({{charge.resource, charge.amount(sizes)}});
-    }
-    Resources amounts = charging_.charge_for(each).times(bill.pods);
-    amounts.add(charging_.charge_for(bill.shared));
+    Resources amounts = charge_for(bill.each, bill.cards_of_each, sizes).times(bill.pods);
+    amounts.add(charge_for(bill.shared, bill.shared_cards, sizes));
     return amounts;
   }
 
+  Resources charge_for(Resources asked, std::span<const CardCharge> cards,
+                       const CardSizes& sizes) const {
+    const auto is_stated = [&](const std::string& resource) { return has_quota_for(resource); };
+    for (const CardCharge& charge : cards) {
+      if (!charge.is_implied ||
+          (is_stated(charge.resource) && std::ranges::none_of(charge.unless, is_stated)))
+        asked.add({{charge.resource, charge.amount(sizes)}});
+    }
+    return charging_.charge_for(asked);
+  }
+
   // Volcano's and YuniKorn's limits may stand on any queue above.
-  bool has_quota_for(const std::string& resource) const {
+  bool has_quota_for(std::string_view resource) const {
+    if (resource == kGpuThousandths) resource = kGpu;
     for (QueueId id = queue_; id != kNone; id = quotas_.parent(id)) {
       if (std::ranges::count(quotas_.queue(id).quotas, resource, &Quota::resource) > 0) return true;
       if (!quotas_.queue(queue_).covers_all) break;
@@ -158,10 +168,12 @@ class Pricer {
       Price::Option& option = need.options.emplace_back(Price::Option{flavor});
       option.is_selected =
           pod_set.members[0].profile->shape->node_rules.may_select(flavor->node_labels);
-      const Resources sized = bill.cards.empty() ? Resources{} : amounts_in(bill, flavor->cards);
+      const Resources sized =
+          bill.cards_of_each.empty() ? Resources{} : amounts_in(bill, flavor->cards);
       for (const auto& [resource, amount] : amounts) {
-        add_to(option.charges, {quotas_.charge_for(queue_, name, resource,
-                                                   bill.cards.empty() ? amount : sized[resource])});
+        add_to(option.charges,
+               {quotas_.charge_for(queue_, name, resource,
+                                   bill.cards_of_each.empty() ? amount : sized[resource])});
       }
     }
   }

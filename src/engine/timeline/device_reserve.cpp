@@ -32,16 +32,14 @@ Grants DeviceReserve::choose(const PodShape& shape) {
   DeviceScene scene = ledger_.devices(node_, shape);
   scene.earlier = &present_;
   Grants grants = choose_devices(scene, shape.devices);
-  if (takes_any_cards(devices_, shape.devices)) {
-    counts_cards_ = true;
-    return grants;
-  }
-  if (!grants) keep_all_for(shape.devices);
+  const bool takes_any = takes_any_cards(devices_, shape.devices);
+  counts_cards_ |= takes_any;
+  if (!grants && !takes_any) keep_all_for(shape.devices);
   for (const Grant& grant : *grants) {
     const auto device = std::ranges::find(devices_.all, grant.device, &Device::name);
-    // One that is in use now is kept too, or a pod could join its claim and outlast the others.
-    if (device != devices_.all.end() && !device->shareable && !device->is_whole_gpu)
-      whole_.insert(grant);
+    if (device == devices_.all.end() || device->shareable || device->is_whole_gpu) continue;
+    // A claim's device is always kept, or a pod could join the claim and outlast the others.
+    if (!takes_any || present_.is_of_shared_claim(device->name)) whole_.insert(grant);
   }
   return grants;
 }
