@@ -112,7 +112,7 @@ class Assembler {
   const Storage& storage() const { return storage_; }
   // Those that a bound pod shares or has claimed, by names that are unique within its node.
   std::vector<std::string> devices_of(const PodRecord& record) const;
-  // With an equal part of each claim that it shares with other bound pods.
+  // With an equal part of each claim that it shares with other pods that have nodes.
   double accelerators_of(const PodRecord& record) const;
   const Shelf& shelf() const { return shelf_; }
   const Fleet& fleet() const { return fleet_; }

@@ -169,9 +169,7 @@ double Assembler::accelerators_of(const PodRecord& record) const {
   auto thousandths = static_cast<double>(record.shape().thousandths());
   for (const SharedClaim& claim : record.shape().shared_claims) {
     if (claim.thousandths == 0) continue;
-    const auto users = std::ranges::count_if(claims_.followers(claim.name), [&](PodId id) {
-      return pod(id) && pod(id)->pod.bound() && !pod(id)->pod.ended();
-    });
+    const auto users = std::ranges::count_if(claims_.followers(claim.name), [&](PodId id) { return engine_.placed(id); });
     if (users > 1)
       thousandths -=
           static_cast<double>(claim.thousandths * (users - 1)) / static_cast<double>(users);

@@ -226,7 +226,9 @@ std::string Claims::node_of(const Allocation& allocation) const {
   return Inventory::kNetwork;
 }
 
-std::vector<Grant> Claims::grants_of(const DeviceClaim& claim) const {
+std::vector<Grant> Claims::grants_of(DeviceClaim claim) const {
+  // Work that has no pods yet may join a claim that has one user.
+  claim.has_one_user = false;
   std::vector<Grant> grants;
   for (Grant grant : claim.allocation()->grants) {
     const Inventory::Entry* entry = inventory_.entry(grant.device);

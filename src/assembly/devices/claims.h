@@ -66,7 +66,7 @@ class Claims {
   // Where its devices are: Inventory::kNetwork if on no node.
   std::string node_of(const dialects::Allocation& allocation) const;
   // Those of an allocated claim that are on nodes, named as the engine would have chosen them.
-  std::vector<Grant> grants_of(const DeviceClaim& claim) const;
+  std::vector<Grant> grants_of(DeviceClaim claim) const;
   // What allocated claims take of these, which are a node's or the network's.
   engine::DeviceUse use_of(const Devices& devices, const std::string& node) const;
 
