@@ -322,7 +322,7 @@ void race_scale_up(benchmark::State& state) {
     const sandbox::ControlPlane plane;
     net::Client client(plane.server());
     install::install_crds(client);
-    const sandbox::MachineController machines(plane.server());
+    const sandbox::MachineController machines(plane.server(), false);
     Api api(plane.server());
     for (int index = 0; index < 50; ++index)
       api.create(node_group({fmt::format("g{}", index), 100, "muster.dev/boot-time: 1h"}));

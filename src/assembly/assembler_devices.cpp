@@ -169,7 +169,8 @@ double Assembler::accelerators_of(const PodRecord& record) const {
   auto thousandths = static_cast<double>(record.shape().thousandths());
   for (const SharedClaim& claim : record.shape().shared_claims) {
     if (claim.thousandths == 0) continue;
-    const auto users = std::ranges::count_if(claims_.followers(claim.name), [&](PodId id) { return engine_.placed(id); });
+    const auto users = std::ranges::count_if(claims_.followers(claim.name),
+                                             [&](PodId id) { return engine_.placed(id); });
     if (users > 1)
       thousandths -=
           static_cast<double>(claim.thousandths * (users - 1)) / static_cast<double>(users);

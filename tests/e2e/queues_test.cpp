@@ -108,6 +108,21 @@ TEST_F(Queues, AGangIsHandedOverToKubeScheduler) {
   EXPECT_TRUE(reports(scheduler, R"(muster_writes_total{outcome="done",type="bind"} 0)"));
 }
 
+TEST_F(Queues, UsageShowsPartsOfGpus) {
+  sandbox().start_scheduler();
+  api().create(gpu_queue("team", 8) + R"(---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: part, labels: {kueue.x-k8s.io/queue-name: team}}
+spec:
+  suspend: true
+  template:
+    metadata: {annotations: {gpu-fraction: "0.25"}}
+    spec: {schedulerName: muster, restartPolicy: Never, containers: [{name: main, image: none}]}
+)");
+  EXPECT_TRUE(comes_to_use_gpus("team", "250m"));
+}
+
 TEST_F(Queues, UsageAfterARestartIsWhatItWasBefore) {
   sandbox::Process& first = sandbox().start_scheduler({"--leader-elect=false"}).process();
   api().create(gpu_queue("team", 24) + indexed_job({.name = "job", .pods = 2, .queue = "team"}) +

@@ -41,7 +41,12 @@ objects:
   metadata: {name: sidecar}
   spec: {<<: *small, initContainers: [{name: side, restartPolicy: Always, resources: {limits: {volcano.sh/vgpu-number: 1}}}]}
 - {<<: *pod, metadata: {name: unnamed, annotations: {gpu-fraction: "0.5", gpu-fraction-container-name: other}}, spec: *small}
+- {<<: *volcano_queue, metadata: {name: capped}, spec: {capability: {nvidia.com/gpu: 1}}}
+- <<: *volcano_job
+  metadata: {name: by-number}
+  spec: {schedulerName: muster, queue: capped, tasks: [{<<: *task, replicas: 2, template: {spec: {containers: [{<<: *main, resources: {limits: {volcano.sh/vgpu-number: 1}}}]}}}]}
 expect:
+  by-number: {reason: "needs 2 of nvidia.com/gpu, and the queue volcano/capped can never have over 1"}
   a-whole: {state: Pending}
   b-two-cards: {state: Pending}
   c-percent: {state: Running}

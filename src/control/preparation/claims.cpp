@@ -233,7 +233,8 @@ Progress advance(const Assembler& cache, const assembly::PodRecord& record, cons
   // way.
   if (task.is_own && !std::ranges::equal(claim->allocation->grants, task.allocation.grants, {},
                                          &Grant::device, &Grant::device)) {
-    if (task.fenced.empty()) task.fenced = pod.version;
+    if (std::exchange(task.fenced_for, claim->metadata.version) != claim->metadata.version)
+      task.fenced = pod.version;
     if (task.fenced == pod.version) return fence_before_freeing(record.pod, *claim);
     return EditClaim{claim->metadata, EditClaim::Verb::Free};
   }

@@ -302,7 +302,9 @@ std::optional<Write> Preparer::free_if_stranded(const std::string& key, Time now
   const dialects::ResourceClaim* claim = cache_.claims().find(key);
   if (!claim || !claim->allocation) return std::nullopt;
   std::set<std::string> waiting;
-  Versions versions = earlier ? std::move(earlier.mapped()) : Versions{};
+  // A fence says nothing of binds for a later allocation.
+  const bool is_same = earlier && earlier.mapped().first == claim->metadata.version;
+  Versions versions = is_same ? std::move(earlier.mapped().second) : Versions{};
   const dialects::Pod* unfenced = nullptr;
   for (const PodId id : cache_.claims().followers(key)) {
     const PodRecord* user = cache_.pod(id);
@@ -327,7 +329,7 @@ std::optional<Write> Preparer::free_if_stranded(const std::string& key, Time now
   const bool is_idle = !claim->reservers.empty() && !claim->allocation->node.empty();
   if (waiting.empty() && !is_idle) return std::nullopt;
   if (!unfenced) return send(EditClaim{claim->metadata, EditClaim::Verb::Free}, std::nullopt);
-  fenced_[key] = std::move(versions);
+  fenced_[key] = {claim->metadata.version, std::move(versions)};
   suspects_.set(key, now + kPause);
   return send(fence_before_freeing(*unfenced, *claim), std::nullopt);
 }

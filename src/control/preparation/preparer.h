@@ -83,7 +83,8 @@ class Preparer final : public Step {
   Agenda<BatchId> deadlines_;
   Agenda<std::string> resends_;
   Agenda<std::string> suspects_;  // claims that may hold devices for pods that have no node
-  std::map<std::string, Versions> fenced_;  // by claim: what its pods must move on from
+  // By claim: its version, and those that its pods must move on from.
+  std::map<std::string, std::pair<std::string, Versions>> fenced_;
   uint64_t last_id_ = 0;
   bool wants_turn_ = false;
 };

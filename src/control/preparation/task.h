@@ -19,7 +19,8 @@ struct ClaimTask {
   bool is_own = false;
   // Of a claim for extended resources, which is yet to be made.
   std::shared_ptr<const dialects::ClaimSpec> extended = {};
-  std::string fenced = {};  // the version that its pod must leave before the claim is freed
+  std::string fenced = {};      // the version that its pod must leave before the claim is freed
+  std::string fenced_for = {};  // the claim's version at that time
 
   bool is_served_by_plugin() const { return extended && allocation.grants.empty(); }
 };

@@ -116,8 +116,8 @@ std::optional<Plan> Judge::try_evicting(Plan plan) {
   if (!found) return std::nullopt;
   plan.preemption = std::move(*found);
   // With nothing to wait for, a promise would be ripe at once, and be made again without end.
-  plan.immediate =
-      plan.charges.empty() && plan.preemption.victims.empty() && plan.preemption.awaited.empty();
+  plan.immediate = plan.preemption.victims.empty() && plan.preemption.awaited.empty() &&
+                   scene_.treasury.quotas().fits(plan.charges, Tense::Present);
   plan.intrudes = true;
   return plan;
 }

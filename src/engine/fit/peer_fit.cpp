@@ -42,10 +42,13 @@ bool PeerFit::concerns(const Ledger& ledger, const PodProfile& pod) {
          (ledger.census().has_held_terms() && !ledger.census().held_terms_about(pod).empty());
 }
 
-bool PeerFit::may_repel(const Ledger& ledger, const PodProfile& pod) {
-  const auto repels = [](const PeerTerm& term) { return term.kind != PeerTerm::Kind::Affinity; };
-  return std::ranges::any_of(pod.shape->peer_terms, repels) ||
-         (ledger.census().has_held_terms() && !ledger.census().held_terms_about(pod).empty());
+bool PeerFit::may_concern(const PodProfile& one, const PodProfile& other) {
+  const auto selects = [](const PodProfile& holder, const PodProfile& pod) {
+    return std::ranges::any_of(holder.shape->peer_terms, [&](const PeerTerm& term) {
+      return matches(term.pods.labels, pod.labels);
+    });
+  };
+  return selects(one, other) || selects(other, one);
 }
 
 PeerFit::PeerFit(Ledger& ledger, LabelDomainCache& labels, std::span<const PodProfile* const> pods)

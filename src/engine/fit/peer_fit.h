@@ -24,8 +24,8 @@ class PeerFit {
 
   // False for most pods, which then need no PeerFit at all.
   static bool concerns(const Ledger& ledger, const PodProfile& pod);
-  // Whether the departure of some other pod could let it onto a node that is closed to it.
-  static bool may_repel(const Ledger& ledger, const PodProfile& pod);
+  // Whether a term of either pod selects the labels of the other, in whichever namespace.
+  static bool may_concern(const PodProfile& one, const PodProfile& other);
 
   PeerFit(Ledger& ledger, LabelDomainCache& labels, std::span<const PodProfile* const> pods);
 

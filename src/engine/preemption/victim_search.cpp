@@ -48,8 +48,6 @@ VictimSearch::VictimSearch(const Scene& scene, const Work& work, const Rights::A
                 guide_.one_shape && !spec_.is_remote() ? guide_.seats : 0) {
   for (const Seat& seat : request_.seats) {
     has_peers_ = has_peers_ || PeerFit::concerns(scene.ledger, *seat.member->profile);
-    is_repelled_ =
-        is_repelled_ || (has_peers_ && PeerFit::may_repel(scene.ledger, *seat.member->profile));
   }
 }
 
@@ -364,6 +362,15 @@ Placement VictimSearch::place() {
   return placement;
 }
 
+// Such a pod may be in the way from a node that the placement does not use.
+bool VictimSearch::is_peer(const Slot& other) const {
+  const PodProfile* last = nullptr;
+  return has_peers_ && std::ranges::any_of(request_.seats, [&](const Seat& seat) {
+           const PodProfile* pod = seat.member->profile.get();
+           return std::exchange(last, pod) != pod && PeerFit::may_concern(*pod, *other.profile);
+         });
+}
+
 void VictimSearch::keep(Placement placement) {
   if (!terms_.accepts(trial_.victims(), placement)) return;
   Preemption plan;
@@ -371,11 +378,12 @@ void VictimSearch::keep(Placement placement) {
   for (const Victim& victim : trial_.victims()) {
     plan.victims.emplace_back(victim.runner->id, victim.cause);
     for (const auto& [slot, node] : victim.slots) {
-      if (used.contains(node) || is_repelled_) plan.awaited.push_back(scene_.ledger.slot(slot).pod);
+      if (used.contains(node) || is_peer(scene_.ledger.slot(slot)))
+        plan.awaited.push_back(scene_.ledger.slot(slot).pod);
     }
   }
   for (const auto& [pod, node] : trial_.cleared()) {
-    if (used.contains(node) || is_repelled_) plan.awaited.push_back(pod);
+    if (used.contains(node) || is_peer(*scene_.works.slot_of(pod))) plan.awaited.push_back(pod);
   }
   Charges nothing_more = charges_;
   for (Charge& charge : nothing_more) charge.amount = 0;

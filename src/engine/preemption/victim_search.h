@@ -66,6 +66,7 @@ class VictimSearch {
   bool needs_every_victim();
   bool improves(const Loss& loss) const;
   Placement place();
+  bool is_peer(const Slot& other) const;
   void keep(Placement placement);
 
   const Scene& scene_;
@@ -76,7 +77,6 @@ class VictimSearch {
   const Request request_;
   const Part& guide_;  // its largest pod set, by which room is counted
   bool has_peers_ = false;
-  bool is_repelled_ = false;  // by other pods, which may be on nodes that it does not use
 
   Rights rights_;
   std::vector<QueueId> queues_;
