@@ -45,7 +45,13 @@ bool FreeRoom::fits(const Task& work, int pods, Nodes nodes) const {
 // Two leaders may have overdrawn a node with a disputed pod or claim.
 bool FreeRoom::is_open(const dialects::NodeObject& node) const {
   const auto is_disputed = [&](const dialects::Pod* pod) {
-    return record_.disputed.contains(pod->metadata.uid);
+    const auto is_disputed_claim = [&](const std::string& name) {
+      const auto claim = record_.device_claims.find(name);
+      return claim != record_.device_claims.end() &&
+             record_.disputed.contains(claim->second.metadata.uid);
+    };
+    return record_.disputed.contains(pod->metadata.uid) ||
+           std::ranges::any_of(DeviceRecord::claims_of(*pod), is_disputed_claim);
   };
   const auto is_disputed_here = [&](const dialects::ResourceClaim& claim) {
     return claim.allocation && claim.allocation->node == node.metadata.name &&

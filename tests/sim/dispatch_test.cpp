@@ -311,15 +311,15 @@ TEST_F(Fleet, ThroughRandomOutagesEveryJobRunsOnceAndWithinTheQuota) {
   for (unsigned seed = 0; seed < 40; ++seed) {
     SCOPED_TRACE(seed);
     play_at_random(seed);
-    std::map<Duration, Amount> steps;
+    std::map<Duration, double> steps;
     for (const Row& one : report.workloads) {
       EXPECT_EQ(one.state, State::Finished) << one.name << ' ' << one.reason;
       EXPECT_THAT(story(one.name), testing::Contains(HasSubstr("Started")).Times(1));
-      Amount held = 0;
+      double held = 0;
       for (const views::Report::Use& use : one.uses)
         steps[use.from] += use.gpus - std::exchange(held, use.gpus);
     }
-    Amount gpus = 0;
+    double gpus = 0;
     for (const auto& [time, step] : steps) EXPECT_LE(gpus += step, 48);
   }
 }

@@ -336,7 +336,7 @@ void Inventory::note_intel_plugin(const std::string& node, dialects::IntelPlugin
 
 void Inventory::share_whole_gpus() { news_.all_nodes |= cards_.share_whole_gpus(); }
 
-void Inventory::note_sizes(const std::string& node, CardSizes sizes) {
+void Inventory::note_sizes(const std::string& node, const CardSizes& sizes) {
   const Amount before = smallest_card();
   if (const auto former = sizes_by_node_.extract(node))
     smallest_cards_.erase(smallest_cards_.find(former.mapped().smallest));
@@ -396,6 +396,19 @@ Devices Inventory::devices_on(const std::string& node) const {
   return devices;
 }
 
+void Inventory::count_accelerator(const Listed& listed, const Node& node,
+                                  std::set<std::string_view>& partitioned, Devices& devices) {
+  const Entry& entry = *listed.entry;
+  Device& device = devices.all.back();
+  // NVIDIA's device plugin and its driver may both offer the same cards.
+  device.is_whole_gpu = device.name.starts_with("gpu.nvidia.com/") && node.allocatable[kGpu] > 0 &&
+                        entry.consumes.empty();
+  if (listed.thousandths == 0 || device.is_whole_gpu) return;
+  device.thousandths = listed.thousandths;
+  if (entry.consumes.empty() || partitioned.insert(counter_set_of(entry.consumes[0].first)).second)
+    devices.unlisted.add({{listed.accelerator, 1}});
+}
+
 // The devices of a pool that is not used have no traits, but what is taken of them still counts.
 void Inventory::add_pool(const std::string& name, const Node& node, Devices& devices) const {
   const Pool& pool = pools_.at(name);
@@ -410,21 +423,13 @@ void Inventory::add_pool(const std::string& name, const Node& node, Devices& dev
     if (finding != trait->findings.end() && node.allocatable[trait->resource] == 0)
       findings.emplace_back(trait.get(), &finding->second);
   }
-  std::set<std::string_view> partitioned;  // sets of counters, each of which is one card
+  std::set<std::string_view> partitioned;
   for (size_t index = 0; index < pool.devices.size(); ++index) {
     const Listed& listed = pool.devices[index];
     const Entry& entry = *listed.entry;
     if (entry.node != node.name) continue;
     Device& device = devices.all.emplace_back(entry.device);
-    // NVIDIA's device plugin and its driver may both offer the same cards.
-    device.is_whole_gpu =
-        name.starts_with("gpu.nvidia.com/") && node.allocatable[kGpu] > 0 && entry.consumes.empty();
-    if (listed.thousandths > 0 && !device.is_whole_gpu) {
-      device.thousandths = listed.thousandths;
-      if (entry.consumes.empty() ||
-          partitioned.insert(counter_set_of(entry.consumes[0].first)).second)
-        devices.unlisted.add({{listed.accelerator, 1}});
-    }
+    count_accelerator(listed, node, partitioned, devices);
     for (const auto& [counter, amount] : entry.consumes) {
       if (counters.contains(counter)) device.consumes.emplace_back(counters[counter], amount);
     }

@@ -127,10 +127,14 @@ class Inventory {
   bool has_trait(const Entry& entry, const Trait& trait) const;
   void examine_again(const dialects::DeviceTaintRule& rule);
   void examine_again(const std::string& name, const Pool& pool);
+  // For the last of `devices`. Each set of counters is one card, and `partitioned` has those so
+  // far.
+  static void count_accelerator(const Listed& listed, const Node& node,
+                                std::set<std::string_view>& partitioned, Devices& devices);
   void add_pool(const std::string& name, const Node& node, Devices& devices) const;
   void add_stand_ins(const Node& node, Devices& devices) const;
   void furnish(Node& node, Boxed<Devices> registered);
-  void note_sizes(const std::string& node, CardSizes sizes);
+  void note_sizes(const std::string& node, const CardSizes& sizes);
 
   std::map<std::string, dialects::DeviceClass> classes_;
   std::map<std::string, std::string> served_;  // the class of each extended resource

@@ -90,12 +90,16 @@ std::optional<Progress> await_devices(const ResourceClaim& claim) {
   return are_ready ? std::nullopt : std::optional<Progress>(Waiting{});
 }
 
-bool meets_all(const Allocation& allocation, const dialects::ClaimSpec& spec) {
+// Room that was held under an earlier allocation of a shared claim may have added devices.
+bool meets_exactly(const Allocation& allocation, const dialects::ClaimSpec& spec) {
+  const auto granted = [&](const dialects::ClaimSpec::Choice& choice) {
+    return std::ranges::count(allocation.grants, choice.name, &Grant::choice);
+  };
   return std::ranges::all_of(
       spec.requests, [&](const std::vector<dialects::ClaimSpec::Choice>& request) {
-        return std::ranges::any_of(request, [&](const dialects::ClaimSpec::Choice& choice) {
-          return std::ranges::count(allocation.grants, choice.name, &Grant::choice) > 0;
-        });
+        const auto chosen = std::ranges::find_if(request, granted);
+        return chosen != request.end() && std::ranges::count_if(request, granted) == 1 &&
+               (chosen->takes_all || granted(*chosen) == chosen->count);
       });
 }
 
@@ -123,7 +127,7 @@ std::vector<dialects::Reserver> all_reservers(const ResourceClaim* claim, const 
 
 Progress allocate(const Assembler& cache, const ResourceClaim& claim, const Node& node,
                   const ClaimTask& task) {
-  if (!claim.spec || !meets_all(task.allocation, *claim.spec))
+  if (!claim.spec || !meets_exactly(task.allocation, *claim.spec))
     return failure(task.key, "has changed");
   if (!is_still_free(cache, node.name, task.allocation))
     return failure(task.key, "lost a device to another claim");

@@ -23,6 +23,14 @@ void check_card_count(const CardWish& wish) {
     throw objects::InputError(fmt::format("asks for over {} cards", kMaxCards));
 }
 
+std::string noun_for(const CardWish& wish) {
+  if (wish.mebibytes > 0)
+    return fmt::format("shared GPU that is known to have {} MiB", wish.mebibytes);
+  return is_vgpu(wish.devices.requests[0][0])
+             ? "suitable GPU that a vGPU plugin shares"
+             : "suitable Intel GPUs under a plugin with -resource-manager";
+}
+
 // Both plugins look a pod's cards up by their place among `containers`.
 std::string share_among_init_containers(const Value& spec) {
   for (const Value& container : spec["initContainers"].items()) {
@@ -86,11 +94,7 @@ Boxed<CardWish> decode_card_wish(const Value& object) {
   wish.problem = share_among_init_containers(object["spec"]);
   if (wish.devices.empty())
     return wish.problem.empty() ? Boxed<CardWish>() : Boxed(std::move(wish));
-  wish.devices.noun = wish.devices.requests[0][0].name.starts_with(kIntel)
-                          ? "suitable Intel GPUs under a plugin with -resource-manager"
-                          : "suitable GPU that a vGPU plugin shares";
-  if (wish.mebibytes > 0)
-    wish.devices.noun = fmt::format("shared GPU that is known to have {} MiB", wish.mebibytes);
+  wish.devices.noun = noun_for(wish);
   return Boxed(std::move(wish));
 }
 
