@@ -109,6 +109,8 @@ TEST_F(Queues, AGangIsHandedOverToKubeScheduler) {
 }
 
 TEST_F(Queues, UsageShowsPartsOfGpus) {
+  api().patch(kNode, "b0-r0-n0", R"(
+metadata: {annotations: {volcano.sh/node-vgpu-register: "GPU-1,10,16000,NVIDIA-T4,true,hami-core:"}})");
   sandbox().start_scheduler();
   api().create(gpu_queue("team", 8) + R"(---
 apiVersion: batch/v1
