@@ -118,7 +118,7 @@ void Cloud::boot(const Group& group, const std::string& name) {
     assume_network(node, group.object.title(), topology);
   cluster_.update(dialects::NodeObject{{.name = name}, node});
   for (const dialects::ResourceSlice& slice : group.slices)
-    cluster_.update(dialects::copy_to_node(slice, name));
+    cluster_.perform({.object = dialects::copy_to_node(slice, name)});
   for (const auto& [key, daemon] : daemons_) {
     if (!engine::NodeFit::eligible(daemon.pods.shape->node_rules, node)) continue;
     const dialects::Metadata& owner = daemon.metadata;

@@ -133,7 +133,7 @@ Time NodeFailures::force_time(const PodRecord& record) const {
   if (delay == Duration::max() ||
       std::ranges::count(node.taints, kUnreachableTaint, &Taint::key) == 0)
     return kNever;
-  return pod.stopped + pod.spec.common->grace_period + delay;
+  return pod.stopped == kNever ? kNever : pod.stopped + pod.spec.common->grace_period + delay;
 }
 
 std::optional<Write> NodeFailures::force_delete(const PodRecord& record, Time now) {
