@@ -23,6 +23,21 @@ void check_card_count(const CardWish& wish) {
     throw objects::InputError(fmt::format("asks for over {} cards", kMaxCards));
 }
 
+void add_container(const Value& annotations, const Value& container, size_t index, CardWish& wish) {
+  const Value resources = container["resources"];
+  for (const Value& field : resources[resources["limits"] ? "limits" : "requests"].fields()) {
+    const std::string_view name = field.key();
+    if (name.starts_with("volcano.sh/vgpu-")) wish.moved.emplace_back(name);
+    if (name == "volcano.sh/vgpu-number" && !wish.is_fraction)
+      add_vgpus(annotations, index, limits_of(container), wish);
+    if (name == "gpu.intel.com/i915" || name == "gpu.intel.com/xe")
+      add_intel_gpus(annotations, container, index, wish);
+    if (name.starts_with("huawei.com/Ascend") && name.ends_with("-memory"))
+      field.reject("Muster gives out Ascend cards only whole");
+    check_card_count(wish);
+  }
+}
+
 std::string noun_for(const CardWish& wish) {
   if (wish.mebibytes > 0)
     return fmt::format("shared GPU that is known to have {} MiB", wish.mebibytes);
@@ -77,20 +92,8 @@ Boxed<CardWish> decode_card_wish(const Value& object) {
   const std::vector<Value> containers = object["spec"]["containers"].items();
   CardWish wish{.containers = containers.size()};
   if (annotations[kFractionAnnotation] || annotations["gpu-memory"]) add_fraction(object, wish);
-  for (size_t index = 0; index < containers.size(); ++index) {
-    const Value resources = containers[index]["resources"];
-    for (const Value& field : resources[resources["limits"] ? "limits" : "requests"].fields()) {
-      const std::string_view name = field.key();
-      if (name.starts_with("volcano.sh/vgpu-")) wish.moved.emplace_back(name);
-      if (name == "volcano.sh/vgpu-number" && !wish.is_fraction)
-        add_vgpus(annotations, index, limits_of(containers[index]), wish);
-      if (name == "gpu.intel.com/i915" || name == "gpu.intel.com/xe")
-        add_intel_gpus(annotations, containers[index], index, wish);
-      if (name.starts_with("huawei.com/Ascend") && name.ends_with("-memory"))
-        field.reject("Muster gives out Ascend cards only whole");
-      check_card_count(wish);
-    }
-  }
+  for (size_t index = 0; index < containers.size(); ++index)
+    add_container(annotations, containers[index], index, wish);
   wish.problem = share_among_init_containers(object["spec"]);
   if (wish.devices.empty())
     return wish.problem.empty() ? Boxed<CardWish>() : Boxed(std::move(wish));
