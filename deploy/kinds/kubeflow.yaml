@@ -45,12 +45,3 @@
     nameLabel: training.kubeflow.org/job-role
     replicaLabel: training.kubeflow.org/replica-index
     firstReplica: $.spec.runLauncherAsWorker
-- kind: JobKind
-  name: TrainJob
-  group: trainer.kubeflow.org
-  versions: v1alpha1
-  builder: TrainJob
-  suspend: spec.suspend
-  managedBy: spec.managedBy
-  deadline: spec.activeDeadlineSeconds
-  succeeded: condition:Complete

@@ -1,0 +1,9 @@
+kind: JobKind
+name: TrainJob
+group: trainer.kubeflow.org
+versions: v1alpha1
+builder: TrainJob
+suspend: spec.suspend
+managedBy: spec.managedBy
+deadline: spec.activeDeadlineSeconds
+succeeded: condition:Complete
