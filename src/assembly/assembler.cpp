@@ -63,7 +63,9 @@ void Assembler::set(dialects::Object object) {
   book_.set(object);
   std::visit(
       Overloaded{
-          [&](Pod& pod) { set_pod(std::move(pod)); },
+          [&](Pod& pod) {
+            if (!set_placeholder(pod, true)) set_pod(std::move(pod));
+          },
           [&](TrainingRuntime& runtime) { set_runtime(runtime, true); },
           [&](NodeObject& node) { set_node(std::move(node), true); },
           [&](TopologyObject& topology) { set_topology(std::move(topology), true); },
@@ -72,6 +74,7 @@ void Assembler::set(dialects::Object object) {
             engine_.set_namespace(space.metadata.name, space.labels);
             note_namespace(space.metadata.name, std::move(space.annotations));
             mark_namespace(space.metadata.name);
+            dry_runs_.expire(space.metadata.name);
           },
           [&](WorkloadObject& workload) { set_record(std::move(workload)); },
           [&](const History& history) { set_history(history, true); },
@@ -90,7 +93,10 @@ void Assembler::remove(const dialects::Object& object) {
   book_.remove(object);
   std::visit(
       Overloaded{
-          [&](const Pod&) { remove_pod(metadata); },
+          [&](const Pod& pod) {
+            set_placeholder(pod, false);
+            remove_pod(metadata);
+          },
           [&](const TrainingRuntime& runtime) { set_runtime(runtime, false); },
           [&](const Job& job) { remove_owner(job); },
           [&](const Framework& framework) { remove_owner(framework); },
@@ -108,6 +114,20 @@ void Assembler::remove(const dialects::Object& object) {
           [&](const auto& /*policy*/) { set_policy(object, false); },
       },
       object);
+}
+
+// Returns whether the pod is one. If somebody has bound it, it takes room as any other does.
+bool Assembler::set_placeholder(const Pod& pod, bool exists) {
+  if (!exists || pod.bound() || !pod.spec.labels.find(dialects::kPlaceholderLabel)) {
+    changes_.placeholders |=
+        !shelf_.placeholders.empty() && shelf_.placeholders.erase(pod.metadata.key()) > 0;
+    return false;
+  }
+  remove_pod(pod.metadata);
+  shelf_.placeholders[pod.metadata.key()] = {pod.metadata,
+                                             pod.condition->reason == "Unschedulable"};
+  changes_.placeholders = true;
+  return true;
 }
 
 void Assembler::set_pod(Pod pod) {
@@ -253,6 +273,7 @@ void Assembler::mark_namespace(const std::string& space) {
 }
 
 Changes Assembler::flush(Time now) {
+  dry_runs_.advance_to(now);
   follow_queues();
   if (hyper_nodes_.settle() || changes_.tenant_queues) mark_tenants();
   if (std::exchange(gains_, engine_.gains()) != engine_.gains()) {
@@ -287,6 +308,7 @@ void Assembler::rebuild_changed(Time now) {
     cast_mould(assembly);
     rebuild(assembly, now);
     assembly.changed = false;
+    if (!assembly.has_templates_in_use()) dry_runs_.forget(id);
     if (assembly.submission() || !assembly.pods.empty() || !assembly.workloads.empty()) continue;
     alarms_.erase(id);
     blame_.forget(id);
@@ -320,11 +342,16 @@ void Assembler::rebuild(Assembly& assembly, Time now) {
   // What is made again under its name inherits no room and no quota.
   if (const dialects::Submission* own = assembly.submission();
       own && own->metadata.uid != assembly.engines_uid &&
-      !std::exchange(assembly.engines_uid, own->metadata.uid).empty())
+      !std::exchange(assembly.engines_uid, own->metadata.uid).empty()) {
     engine_.remove_workload(assembly.id);
-  if (std::optional<Workload> workload = compose(assembly, now))
-    return engine_.set_workload(assembly.id, std::move(*workload));
-  engine_.remove_workload(assembly.id);
+    assembly.failed_write = {};
+  }
+  std::optional<Workload> workload = compose(assembly, now);
+  if (!workload) return engine_.remove_workload(assembly.id);
+  const bool is_outdated = follow_dry_run(assembly, *workload);
+  if (follow_failed_write(assembly, *workload, now) || is_outdated)
+    engine_.remove_workload(assembly.id);
+  engine_.set_workload(assembly.id, std::move(*workload));
 }
 
 std::optional<Workload> Assembler::compose(Assembly& assembly, Time now) {

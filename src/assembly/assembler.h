@@ -13,6 +13,7 @@
 #include "assembly/chronicle.h"
 #include "assembly/classes.h"
 #include "assembly/devices/wishes.h"
+#include "assembly/dry_runs.h"
 #include "assembly/fleet.h"
 #include "assembly/health/blame.h"
 #include "assembly/health/node_health.h"
@@ -48,6 +49,7 @@ struct Changes {
   std::vector<std::string> blamed = {};  // nodes that should be set aside
   Telemetry::News telemetry = {};
   bool shelf = false;
+  bool placeholders = false;
   bool tenant_queues = false;
 };
 
@@ -75,6 +77,10 @@ class Assembler {
   void regroup(WorkloadId id, const std::vector<int>& avoided);
   // Tells the engine since when gangs are broken. Call it once, before its first decision.
   void recall_breaches(Time now);
+  // With no pod if the dry run failed.
+  void note_dry_run(uint64_t key, const dialects::PodTemplate* admitted, Time now);
+  void note_failed_write(WorkloadId id, FailedWrite::Kind kind, std::string message, Time now);
+  void forget_failed_write(WorkloadId id);
   // When to flush even if no object changes.
   Time wake() const {
     return inventory_.has_news()
@@ -107,6 +113,8 @@ class Assembler {
   const Telemetry& telemetry() const { return telemetry_; }
   const NodeHealth& health() const { return health_; }
   Inquiries& inquiries() { return inquiries_; }
+  DryRuns& dry_runs() { return dry_runs_; }
+  const DryRuns& dry_runs() const { return dry_runs_; }
   const Inventory& inventory() const { return inventory_; }
   const Claims& claims() const { return claims_; }
   const Storage& storage() const { return storage_; }
@@ -129,6 +137,7 @@ class Assembler {
   };
 
   // assembler.cpp
+  bool set_placeholder(const dialects::Pod& pod, bool exists);
   void set_pod(dialects::Pod pod);
   void remove_pod(const dialects::Metadata& pod);
   void derive(PodRecord& record);
@@ -225,7 +234,8 @@ class Assembler {
   void mark_queued();
   void file_under_queue(Assembly& assembly);
   void cast_mould(Assembly& assembly);
-  void shape_mould(PodRecord& mould, dialects::Pod pod, const Assembly& owner, int pods);
+  void shape_mould(PodRecord& mould, dialects::Pod pod, const Assembly& owner,
+                   const std::string& role, int pods);
 
   // assembler_tenants.cpp
   bool set_for_tenants(const dialects::Object& object, bool exists);
@@ -244,6 +254,10 @@ class Assembler {
   void note_fate(const Assembly& assembly, dialects::Fate fate, Time now);
   void add_timing(const Assembly& assembly, Workload& workload) const;
 
+  // assembler_writes.cpp. Both return whether the engine must take back its admission.
+  bool follow_dry_run(Assembly& assembly, Workload& workload) const;
+  bool follow_failed_write(Assembly& assembly, Workload& workload, Time now);
+
   engine::Engine& engine_;
   const Settings& settings_;
   dialects::JobKinds kinds_;
@@ -256,7 +270,8 @@ class Assembler {
   Shelf shelf_;
   Fleet fleet_{settings_.autoscaling};
   Caps caps_;
-  Classes classes_;
+  Classes classes_{settings_};
+  DryRuns dry_runs_{classes_};
   Thrift thrift_;
   Storage storage_;
   Telemetry telemetry_{engine_, settings_};

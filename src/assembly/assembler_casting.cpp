@@ -271,7 +271,8 @@ void Assembler::cast_role_moulds(Assembly& assembly) {
   for (auto& [name, section] : sections) forget_user(section.mould);
   const Framework& framework = *assembly.casting->framework;
   for (const dialects::Role& role : framework.roles)
-    shape_mould(sections[role.name].mould, framework.new_pod(role), assembly, role.count());
+    shape_mould(sections[role.name].mould, framework.new_pod(role), assembly, role.name,
+                role.count());
 }
 
 std::optional<int32_t> Assembler::priority_of(const PodGroup& group) const {

@@ -1,7 +1,10 @@
 // The assembler's part in queues: their objects, and the Workloads that record their admissions.
+#include <absl/strings/ascii.h>
+
 #include "assembly/assembler.h"
 #include "assembly/enrolment.h"
 #include "assembly/travel.h"
+#include "dialects/stored_pod_sets.h"
 #include "model/overloaded.h"
 
 namespace muster::assembly {
@@ -19,6 +22,19 @@ Identity identity_of(const WorkloadObject& workload, const JobKinds& kinds) {
   if (std::ranges::count(kRead, owner.kind) > 0 || kinds.find(owner.kind))
     return Identity::of(metadata.space, owner.name, owner.kind);
   return {metadata.space, metadata.name, Identity::Kind::Workload};
+}
+
+// Kueue writes a role's name in lower case.
+void match_pod_sets(Assembly& assembly) {
+  if (!assembly.record || !assembly.framework) return;
+  WorkloadObject& record = assembly.workloads[assembly.record - assembly.workloads.data()];
+  const std::vector<Role>& roles = assembly.framework->roles;
+  for (const Role& role : roles) {
+    const std::string stored = absl::AsciiStrToLower(role.name);
+    if (stored != role.name && std::ranges::count(roles, stored, &Role::name) == 0 &&
+        std::ranges::count(record.pod_sets, stored, &PodSetSpec::name) > 0)
+      rename_pod_set(record, stored, role.name);
+  }
 }
 
 }  // namespace
@@ -47,6 +63,7 @@ void Assembler::set_policy(const Object& object, bool exists) {
   const Metadata& metadata = metadata_of(object);
   const auto set_class = [&](const auto& known) {
     exists ? classes_.set(known) : classes_.remove(known);
+    dry_runs_.expire(metadata.space);
     mark_queued();
     for (auto& [identity, assembly] : assemblies_) {
       if (assembly.casting) mark_changed(assembly);
@@ -114,6 +131,7 @@ void Assembler::follow_queues() {
 void Assembler::file_under_queue(Assembly& assembly) {
   const std::string before = assembly.queue;
   find_queue(assembly, book_, settings_);
+  match_pod_sets(assembly);
   find_destination(assembly, book_, settings_);
   find_tenant(assembly);
   if (assembly.queue == before) return;
@@ -130,11 +148,14 @@ void Assembler::cast_mould(Assembly& assembly) {
   if (!assembly.job || (assembly.queue.empty() && !assembly.is_draft) || assembly.job->ended())
     return assembly.mould.reset();
   if (!assembly.mould) assembly.mould = std::make_unique<PodRecord>();
-  shape_mould(*assembly.mould, assembly.job->new_pod(), assembly, assembly.job->parallelism);
+  shape_mould(*assembly.mould, assembly.job->new_pod(), assembly, {}, assembly.job->parallelism);
 }
 
-void Assembler::shape_mould(PodRecord& mould, Pod pod, const Assembly& owner, int pods) {
+void Assembler::shape_mould(PodRecord& mould, Pod pod, const Assembly& owner,
+                            const std::string& role, int pods) {
   classes_.admit(pod.spec, pod.metadata.space);
+  if (owner.has_templates_in_use())
+    dry_runs_.mutate(pod, owner.is_draft ? WorkloadId::None : owner.id, role);
   thrift_.share(pod, mould.pod);
   mould.pod = std::move(pod);
   mould.moulded_for = owner.id;

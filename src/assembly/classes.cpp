@@ -5,13 +5,14 @@
 
 #include <fmt/format.h>
 
+#include "dialects/pod_mutation.h"
 #include "dialects/pod_requests.h"
 
 namespace muster::assembly {
 
 using dialects::PodTemplate;
 
-Classes::Classes() {
+Classes::Classes(const Settings& settings) : settings_(settings) {
   set(dialects::PriorityClass{{.name = "system-cluster-critical"}, 2'000'000'000});
   set(dialects::PriorityClass{{.name = "system-node-critical"}, 2'000'001'000});
 }
@@ -50,6 +51,8 @@ void Classes::admit(PodTemplate& pod, const std::string& space) const {
   add_defaults(pod, space);
   if (!pod.common->priority) add_priority(pod);
   add_runtime(pod);
+  if (settings_.extended_resource_toleration && pod.shape)
+    dialects::tolerate_extended_resources(pod);
   // Their volumes are made wherever the pod goes.
   if (std::ranges::any_of(pod.common->claims, &dialects::ClaimUse::ephemeral))
     std::erase_if(pod.common.edit().claims, std::mem_fn(&dialects::ClaimUse::ephemeral));

@@ -5,6 +5,7 @@
 
 #include "dialects/classes.h"
 #include "dialects/pod.h"
+#include "model/settings.h"
 
 namespace muster::assembly {
 
@@ -12,7 +13,7 @@ namespace muster::assembly {
 // all of it already.
 class Classes {
  public:
-  Classes();
+  explicit Classes(const Settings& settings);
 
   void set(const dialects::PriorityClass& priority_class);
   void set(const dialects::RuntimeClass& runtime_class);
@@ -30,6 +31,7 @@ class Classes {
   void add_runtime(dialects::PodTemplate& pod) const;
   void add_defaults(dialects::PodTemplate& pod, const std::string& space) const;
 
+  const Settings& settings_;
   std::map<std::string, dialects::PriorityClass> priorities_;
   std::map<std::string, dialects::RuntimeClass> runtimes_;
   std::map<std::string, std::map<std::string, dialects::LimitRange>>

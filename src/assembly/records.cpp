@@ -20,6 +20,11 @@ bool Assembly::has_live_pods() const {
   return std::ranges::any_of(pods, [](const auto& entry) { return entry.second->pod.live(); });
 }
 
+bool Assembly::has_templates_in_use() const {
+  if (is_dispatched) return false;
+  return mould || (casting && framework && framework->type() != "Pod" && !framework->ended());
+}
+
 void Assembly::note_collected(const dialects::Pod& pod) {
   if (!job || pod.phase != dialects::Phase::Succeeded || !pod.owner) return;
   Collected& known = collected.edit();

@@ -207,6 +207,20 @@ struct Collected {
   int64_t pods = 0;
 };
 
+// A write for a workload that the API server keeps refusing, or that has no effect.
+struct FailedWrite {
+  enum class Kind {
+    Record,  // to its Workload
+    Resume,
+    Suspend,
+  };
+
+  Kind kind = Kind::Record;
+  std::string message = {};
+  Duration pause = {};
+  Time retry_at = {};  // work that cannot be recorded or resumed gets no quota before then
+};
+
 // The objects that make up one workload, as far as they have arrived.
 struct Assembly {
   const Identity* identity = nullptr;
@@ -249,12 +263,17 @@ struct Assembly {
   std::vector<dialects::WorkloadObject> workloads = {};
   const dialects::WorkloadObject* record = nullptr;  // among those; the others are left over
   std::unique_ptr<PodRecord> mould = {};             // what a queued Job's pods will be
+  bool awaits_dry_run = false;                       // before an admission may be recorded
+  Boxed<FailedWrite> failed_write = {};
   Course course = {};
 
   const dialects::Pod& first_pod() const { return pods.begin()->second->pod; }
   // Of a Job, or of work that has a pod.
   const PodShape& pod_shape() const;
   bool has_live_pods() const;
+  bool has_failed(FailedWrite::Kind write) const {
+    return failed_write && failed_write->kind == write;
+  }
   void note_collected(const dialects::Pod& pod);
   void shun(const std::string& node);
   bool is_lone_annex() const { return annex && identity->kind == Identity::Kind::Pod; }
@@ -266,6 +285,8 @@ struct Assembly {
   bool is_group() const {
     return group || identity->kind == Identity::Kind::PodGroup || is_application();
   }
+  // Whether pods are yet to be made here from its templates. A driver's are those of a real pod.
+  bool has_templates_in_use() const;
   bool is_application() const { return identity->type == dialects::kApplicationType; }
   std::string kind_name() const;
 

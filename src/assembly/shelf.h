@@ -5,6 +5,7 @@
 
 #include "dialects/brake.h"
 #include "dialects/dispatch/multikueue.h"
+#include "dialects/scaling/placeholder.h"
 #include "dialects/volcano/objects.h"
 
 namespace muster::assembly {
@@ -16,6 +17,7 @@ struct Shelf {
   std::map<std::string, dialects::volcano::JobFlow> flows;
   std::map<std::string, dialects::WorkerObject> workers;
   std::map<std::string, dialects::WorkerList> worker_lists;
+  std::map<std::string, dialects::Placeholder> placeholders;
   dialects::BrakeObject brake;
 };
 

@@ -87,6 +87,9 @@ void add_policy_flags(CLI::App& command, Settings& settings, std::vector<std::st
   command.add_flag("--require-queue", settings.queue_required, "Start no work that has no queue");
   command.add_flag("--hand-over", settings.hand_over,
                    "Leave the binding of queued work to the scheduler that it names");
+  command.add_flag(
+      "--extended-resource-toleration", settings.extended_resource_toleration,
+      "Pods tolerate the taints of the extended resources that they ask for, as on GKE");
   add_duration(command, "--minimum-run-time", settings.minimum_run_time,
                "How long new work is safe from preemption");
   std::vector<std::string> scorers;

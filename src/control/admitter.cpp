@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "control/failed_writes.h"
 #include "control/lifecycle.h"
+#include "dialects/stored_pod_sets.h"
 
 namespace muster::control {
 namespace {
@@ -13,6 +15,21 @@ constexpr Duration kFirstPause = 1s;
 constexpr Duration kLongestPause = 1min;
 // Decisions must not wait behind many.
 constexpr int kRecordsAtOnce = 256;
+
+// A write has failed for good at its second refusal. That a Workload exists already may only be
+// news to the cache, and a write in doubt may land for a minute, so those take more tries.
+constexpr int kRefusalsToFail = 2;
+constexpr int kDoubtfulTriesToFail = 7;
+
+using assembly::FailedWrite;
+
+FailedWrite::Kind purpose_of(const Action& action) {
+  using enum FailedWrite::Kind;
+  if (const auto* change = std::get_if<SetSuspended>(&action))
+    return change->suspended ? Suspend : Resume;
+  if (const auto* edit = std::get_if<EditJob>(&action)) return edit->resumes ? Resume : Suspend;
+  return Record;
+}
 
 }  // namespace
 
@@ -78,7 +95,12 @@ std::optional<Write> Admitter::review(WorkloadId id, Time now) {
     return std::nullopt;
   }
   if (!has_paid) engine_.count_eviction(move.evicts, now);
-  sent = {move.action->index(), version, kNever, sent.pause, move.evicts > 0};
+  if (sent.action != move.action->index()) sent = {.pause = sent.pause};
+  sent = {move.action->index(), version,       kNever,          sent.pause,
+          move.evicts > 0,      sent.failures, sent.is_in_doubt};
+  // The refusal may have been for their number, which depends on whose CRD the cluster has.
+  if (auto* create = std::get_if<CreateWorkload>(&*move.action); create && sent.failures > 0)
+    create->most_pod_sets = dialects::kPodSetsOfAnyKueue;
   return Write{std::move(*move.action), id};
 }
 
@@ -90,9 +112,30 @@ void Admitter::finished(const Write& write, const Outcome& outcome, Time now) {
   sent.pause = done ? Duration::zero() : std::clamp(2 * sent.pause, kFirstPause, kLongestPause);
   sent.again_at = now + (done ? kLongestPause : sent.pause);
   schedule(write.workload, now);
-  if (const auto* change = std::get_if<SetWorkloadStatus>(&write.action); change && done) {
-    announce(*cache_.assembly(write.workload), *change);
-  }
+  if (!done) return note_failure(write, outcome, sent, now);
+  sent.failures = 0;
+  sent.is_in_doubt = false;
+  note_success(write);
+}
+
+void Admitter::note_success(const Write& write) {
+  const assembly::Assembly& assembly = *cache_.assembly(write.workload);
+  const auto* change = std::get_if<SetWorkloadStatus>(&write.action);
+  if (change) announce(assembly, *change);
+  const bool admits = change && change->sets_admission && change->status.admission;
+  if (admits || assembly.has_failed(purpose_of(write.action)))
+    cache_.forget_failed_write(write.workload);
+}
+
+void Admitter::note_failure(const Write& write, const Outcome& outcome, Sent& sent, Time now) {
+  using enum Outcome::Kind;
+  const bool is_taken =
+      outcome.kind == Outdated && std::holds_alternative<CreateWorkload>(write.action);
+  sent.is_in_doubt |= outcome.kind == Unknown || is_taken;
+  if (outcome.kind == Unknown) sent.failures = 0;
+  if (outcome.kind != Refused && !is_taken) return;
+  if (++sent.failures < (sent.is_in_doubt ? kDoubtfulTriesToFail : kRefusalsToFail)) return;
+  fail_write(cache_, announcer_, write.workload, purpose_of(write.action), outcome.message, now);
 }
 
 void Admitter::announce(const assembly::Assembly& assembly, const SetWorkloadStatus& change) {

@@ -14,7 +14,7 @@ namespace muster::control {
 // before those that only wait.
 class Admitter final : public Step {
  public:
-  Admitter(engine::Engine& engine, const assembly::Assembler& cache, const Settings& settings,
+  Admitter(engine::Engine& engine, assembly::Assembler& cache, const Settings& settings,
            Announcer& announcer)
       : engine_(engine), cache_(cache), settings_(settings), announcer_(announcer) {}
 
@@ -32,14 +32,18 @@ class Admitter final : public Step {
     Time again_at = kNever;  // never while it is in flight
     Duration pause = {};
     bool evicts = false;
+    int failures = 0;          // of such writes in a row, which are known not to have happened
+    bool is_in_doubt = false;  // one of those that came before may yet land
   };
 
   void schedule(WorkloadId id, Time time);
   std::optional<Write> review(WorkloadId id, Time now);
+  void note_success(const Write& write);
+  void note_failure(const Write& write, const Outcome& outcome, Sent& sent, Time now);
   void announce(const assembly::Assembly& assembly, const SetWorkloadStatus& change);
 
   engine::Engine& engine_;
-  const assembly::Assembler& cache_;
+  assembly::Assembler& cache_;
   const Settings& settings_;
   Announcer& announcer_;
   Agenda<WorkloadId> urgent_;

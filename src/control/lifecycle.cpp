@@ -13,6 +13,7 @@ namespace muster::control {
 namespace {
 
 using assembly::Assembly;
+using assembly::FailedWrite;
 using dialects::CheckState;
 using dialects::Phase;
 using dialects::Stop;
@@ -27,6 +28,10 @@ struct Grounds {
 Grounds exempt(Grounds grounds) {
   grounds.is_exempt = true;
   return grounds;
+}
+
+bool has_just_failed(const Assembly& assembly, FailedWrite::Kind write, Time now) {
+  return assembly.has_failed(write) && now < assembly.failed_write->retry_at;
 }
 
 const char* preemption_reason(Eviction::Cause cause) {
@@ -85,6 +90,7 @@ class Lifecycle {
           succeeded ? "has succeeded" : "has failed");
       return std::nullopt;
     }
+    if (is_stuck_on_record()) return DeleteWorkload{record_.metadata};
     if (was_resumed_too_late()) return undo_resumption();
     if (!record_.status.admission) return engine_.admission(assembly_.id) ? reserve() : wait();
     if (record_.evicted()) return wind_down();
@@ -100,12 +106,19 @@ class Lifecycle {
     return std::nullopt;
   }
 
+  // It has quota that it cannot use, and its status cannot be written to give that back.
+  bool is_stuck_on_record() const {
+    return assembly_.has_failed(FailedWrite::Kind::Record) && record_.status.admission &&
+           (engine_.eviction(assembly_.id) || !record_.admitted());
+  }
+
   // The write may land after the eviction, and would leave its flavor's labels for good. A user
   // can edit only a template that is suspended and has no start time.
   bool was_resumed_too_late() const {
     return job_ && !record_.status.admission && record_.evicted() &&
            (!job_->suspended || job_->has_start_time) &&
-           !dialects::same_placing(job_->pods, record_.pod_sets.at(0).pods);
+           !dialects::same_placing(job_->pods, record_.pod_sets.at(0).pods) &&
+           !has_just_failed(assembly_, FailedWrite::Kind::Suspend, now_);
   }
 
   std::optional<Action> undo_resumption() const {
@@ -138,7 +151,7 @@ class Lifecycle {
   }
 
   std::optional<Action> reserve() {
-    if (!workload_) return std::nullopt;
+    if (!workload_ || assembly_.awaits_dry_run) return std::nullopt;
     // An admission is recorded only against the pods that it is for.
     if (!is_described(draft_record(assembly_, *workload_, book_)))
       return DeleteWorkload{record_.metadata};
@@ -262,6 +275,9 @@ class Lifecycle {
           {"Deactivated", "ran for its maximum execution time of " + format_duration(*limit)});
     }
     if (const Eviction* eviction = engine_.eviction(assembly_.id)) return exempt(follow(*eviction));
+    if (has_just_failed(assembly_, FailedWrite::Kind::Resume, now_) && suspendable_ &&
+        suspendable_->suspended)
+      return exempt(back_off(assembly_.failed_write->message, "FailedToStart"));
     const auto stops = [&](Stop stop) {
       return stop == Stop::Drain || (stop == Stop::Hold && !record_.admitted());
     };
@@ -361,7 +377,7 @@ class Lifecycle {
     return {"NodeFailures", std::move(message)};
   }
 
-  Grounds back_off(std::string message) {
+  Grounds back_off(std::string message, const char* reason = "PodsReadyTimeout") {
     const Readiness& readiness = settings_.readiness;
     const int retries = change_.status.retries++;
     if (readiness.most_retries && retries >= readiness.most_retries) {
@@ -370,7 +386,7 @@ class Lifecycle {
     change_.status.requeue_at =
         now_ + std::min(readiness.first_backoff * (int64_t{1} << std::min(retries, 20)),
                         readiness.longest_backoff);
-    return {"PodsReadyTimeout", std::move(message)};
+    return {reason, std::move(message)};
   }
 
   std::optional<Action> evict(const Grounds& grounds) {
@@ -392,15 +408,17 @@ class Lifecycle {
       return entry.second->running() && entry.second->assembly->adds_to_gang();
     };
     const bool is_users = conditions.find("Evicted")->message == kSuspendedByHand;
-    if ((suspendable_ && !suspendable_->suspended && !is_users) ||
+    // Otherwise its controller makes new pods, which wait.
+    const bool is_stopped = suspendable_ && !assembly_.has_failed(FailedWrite::Kind::Suspend);
+    if ((is_stopped && !suspendable_->suspended && !is_users) ||
         (assembly_.is_dispatched && !record_.status.cluster.empty()) ||
         std::ranges::any_of(assembly_.extras, runs_with_it) ||
         std::ranges::any_of(assembly_.pods, [&](const auto& entry) {
-          return entry.second->pod.live() && (suspendable_ || engine_.placed(entry.first));
+          return entry.second->pod.live() && (is_stopped || engine_.placed(entry.first));
         })) {
       return std::nullopt;
     }
-    if (job_) {
+    if (job_ && is_stopped) {
       const int granted = record_.status.admission->pod_sets.at(0).pods;
       const bool was_cut = job_->min_parallelism && job_->parallelism == granted;
       EditJob edit = edit_job(was_cut ? record_.pod_sets.at(0).count : job_->parallelism);
@@ -502,7 +520,8 @@ Move next_move(const Assembly& assembly, const engine::Engine& engine,
   }
   const Workload* workload = engine.workload(assembly.id);
   if (!assembly.keeps_record()) return {};
-  if (workload && workload->enrolment && !engine.admission(assembly.id)) {
+  if (workload && workload->enrolment && !engine.admission(assembly.id) &&
+      !has_just_failed(assembly, FailedWrite::Kind::Suspend, now)) {
     if (std::optional<Action> action = hold_back(assembly, settings)) return {std::move(action)};
   }
   if (assembly.record) {

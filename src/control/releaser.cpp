@@ -1,5 +1,6 @@
 #include "control/releaser.h"
 
+#include "control/failed_writes.h"
 #include "control/records.h"
 #include "control/recovery/untracker.h"
 #include "views/reason.h"
@@ -8,6 +9,9 @@ namespace muster::control {
 namespace {
 
 constexpr Duration kEvictionPause = std::chrono::seconds(2);
+constexpr int kRefusedSuspensions = 2;
+// Within this a controller that honours the suspension has begun to delete the pods.
+constexpr Duration kTimeToSuspend = std::chrono::seconds(30);
 
 Evict notice(const assembly::Assembly& assembly, bool preempted, const std::string& cause) {
   return {.reason = preempted ? "PreemptionByScheduler" : "ReleasedByScheduler",
@@ -57,7 +61,7 @@ std::optional<Write> Releaser::next(Time now) {
   while (writes_.empty()) {
     const std::optional<WorkloadId> id = agenda_.take_due(now);
     if (!id) return std::nullopt;
-    if (const assembly::Assembly* assembly = cache_.assembly(*id)) review(*assembly);
+    if (const assembly::Assembly* assembly = cache_.assembly(*id)) review(*assembly, now);
   }
   return take_first(writes_);
 }
@@ -81,14 +85,36 @@ void Releaser::tell_pods(const assembly::Assembly& assembly, Evict evict, Worklo
   }
 }
 
-void Releaser::review(const assembly::Assembly& assembly) {
+void Releaser::delete_pods_instead(WorkloadId id, std::string_view cause, Time now) {
+  Sent& sent = sent_[id];
+  if (std::exchange(sent.deletes, true)) return;
+  sent.pods.clear();
+  fail_write(cache_, announcer_, id, assembly::FailedWrite::Kind::Suspend, cause, now);
+  agenda_.set_by(id, now);
+}
+
+void Releaser::watch_suspension(const assembly::Assembly& assembly, Time now) {
+  Time& since = sent_[assembly.id].suspended_since;
+  since = std::min(since, now);
+  if (now < since + kTimeToSuspend) return agenda_.set_by(assembly.id, since + kTimeToSuspend);
+  const auto is_live = [](const auto& entry) { return entry.second->pod.live(); };
+  if (assembly.has_live_pods() || std::ranges::any_of(assembly.extras, is_live))
+    delete_pods_instead(assembly.id, "its controller has left its pods", now);
+}
+
+void Releaser::review(const assembly::Assembly& assembly, Time now) {
   const dialects::Submission* job = assembly.suspendable();
-  std::optional<Evict> evict = job && job->suspended ? std::nullopt : notice_for(assembly);
+  const bool is_suspended = job && job->suspended;
+  std::optional<Evict> evict = notice_for(assembly);
+  if (is_suspended && (evict || job->released)) watch_suspension(assembly, now);
   Sent& sent = sent_[assembly.id];
-  if (evict) tell_pods(assembly, *evict, assembly.id);
+  if (evict) evict->deletes |= sent.deletes;
+  if (evict && (evict->deletes || !is_suspended)) tell_pods(assembly, *evict, assembly.id);
   if (!job || sent.pods_in_flight > 0) return;
+  const bool awaits_pods = sent.deletes ? evict.has_value() : assembly.has_live_pods();
   // Somebody may have resumed it by hand, which leaves only the mark to remove.
-  const bool resume = job->released && !(job->suspended && assembly.has_live_pods());
+  const bool resume = job->released && !(is_suspended && awaits_pods);
+  if (is_suspended) evict.reset();
   if (!evict && !resume) return;
   if (std::exchange(sent.job_version, job->metadata.version) == job->metadata.version) return;
   writes_.push_back(
@@ -107,6 +133,10 @@ void Releaser::finished(const Write& write, const Outcome& outcome, Time now) {
     if (evict && sent.pods_in_flight == 0) agenda_.set_by(write.workload, now);
     return;
   }
+  const auto* change = std::get_if<SetSuspended>(&write.action);
+  if (change && change->suspended && outcome.kind == Outcome::Kind::Refused &&
+      ++sent.refusals >= kRefusedSuspensions)
+    delete_pods_instead(write.workload, outcome.message, now);
   sent.job_version.reset();
   sent.pods.erase(write.pod);
   agenda_.set_by(write.workload, now + kEvictionPause);

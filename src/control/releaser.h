@@ -16,10 +16,10 @@ namespace muster::control {
 // Each pod is first told why. A Job or a framework is then suspended, which deletes its pods
 // without counting them as failures. If it has no queue it is marked, and resumed when they are
 // gone; that mark is all the state there is. Other pods are deleted, and are their owner's to make
-// again.
+// again. So are those of work that cannot be suspended, or whose controller leaves them running.
 class Releaser final : public Step {
  public:
-  Releaser(const engine::Engine& engine, const assembly::Assembler& cache, Announcer& announcer)
+  Releaser(const engine::Engine& engine, assembly::Assembler& cache, Announcer& announcer)
       : engine_(engine), cache_(cache), announcer_(announcer) {}
 
   void observe(const assembly::Changes& changes, Time now) override;
@@ -34,15 +34,20 @@ class Releaser final : public Step {
     std::optional<std::string> job_version = {};
     std::set<PodId> pods = {};
     int pods_in_flight = 0;
+    int refusals = 0;  // of its suspension
+    Time suspended_since = kNever;
+    bool deletes = false;  // the suspension has failed to stop its pods
   };
 
   // What its pods are told; nothing if it is not being evicted.
   std::optional<Evict> notice_for(const assembly::Assembly& assembly) const;
   void tell_pods(const assembly::Assembly& assembly, Evict evict, WorkloadId victim);
-  void review(const assembly::Assembly& assembly);
+  void review(const assembly::Assembly& assembly, Time now);
+  void watch_suspension(const assembly::Assembly& assembly, Time now);
+  void delete_pods_instead(WorkloadId id, std::string_view cause, Time now);
 
   const engine::Engine& engine_;
-  const assembly::Assembler& cache_;
+  assembly::Assembler& cache_;
   Announcer& announcer_;
   Agenda<WorkloadId> agenda_;
   std::map<WorkloadId, Sent> sent_;

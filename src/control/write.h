@@ -135,6 +135,7 @@ struct EditJob {
 struct CreateWorkload {
   dialects::Metadata object;
   dialects::WorkloadObject workload;
+  size_t most_pod_sets = SIZE_MAX;  // the rest are stored as one
 };
 
 struct SetTerms {
@@ -268,6 +269,22 @@ struct RequestNodes {
   std::vector<PodSet> pod_sets = {};
 };
 
+// Makes a pod that an autoscaler buys a node for, and that nobody binds.
+struct CreatePlaceholder {
+  dialects::Metadata object;
+  dialects::PodTemplate pods;
+  dialects::PodEdits edits = {};
+  dialects::Owner owner = {};
+  std::string owner_api_version = {};
+  bool is_controlled = false;  // by that owner
+};
+
+// Asks what admission would make of such a pod. Its name is only a prefix.
+struct DryRunPod {
+  dialects::Metadata object;
+  dialects::PodTemplate pods;
+};
+
 // Goes to a worker cluster. A copy is deleted pods first, so that all of it is gone when it is.
 struct WriteAbroad {
   enum class Verb {
@@ -309,7 +326,8 @@ using AnyAction =
                  SetWorkloadStatus, DeleteWorkload, SetQueueStatus, SaveHistory, Announce,
                  SetGroupStatus, SetJobStatus, FailPod, Manage, EditClaim, NameClaim, GiveVolume,
                  SelectNode, LabelNode, Resize, MarkNode, KeepNode, RequestNodes, SetConditions,
-                 WriteAbroad, MirrorStatus, Untrack, ForceDelete, SetNodeAside>;
+                 WriteAbroad, MirrorStatus, Untrack, ForceDelete, SetNodeAside, DryRunPod,
+                 CreatePlaceholder>;
 
 // Its special members are out of line for the same reason as those of dialects::Object.
 struct Action : AnyAction {
@@ -344,7 +362,8 @@ struct Outcome {
   Kind kind = Kind::Done;
   std::string message = {};
   Duration retry_after = {};
-  Boxed<dialects::Bid> bid = {};  // for a question to a worker, which is always done
+  Boxed<dialects::Bid> bid = {};               // for a question to a worker, which is always done
+  Boxed<dialects::PodTemplate> admitted = {};  // for a dry run of a pod
 };
 
 }  // namespace muster::control

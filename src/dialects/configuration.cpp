@@ -56,6 +56,7 @@ class Reader {
                   "holdTimeout",
                   "minimumRunTime",
                   "handOver",
+                  "extendedResourceToleration",
                   "fairSharing",
                   "admissionFairSharing",
                   "waitForPodsReady",
@@ -88,6 +89,8 @@ class Reader {
     read_duration(file["minimumRunTime"], settings_.minimum_run_time);
     settings_.fraction_class = file["fractionDeviceClass"].text();
     settings_.hand_over = file["handOver"].boolean().value_or(false);
+    settings_.extended_resource_toleration =
+        file["extendedResourceToleration"].boolean().value_or(false);
     settings_.queue_required = file["manageJobsWithoutQueueName"].boolean().value_or(false);
     if (const Value selector = file["managedJobsNamespaceSelector"]) {
       settings_.managed_namespaces = decode_label_selector(selector);

@@ -9,6 +9,7 @@
 
 #include "dialects/fields.h"
 #include "dialects/pod_shape.h"
+#include "dialects/stored_pod_sets.h"
 
 namespace muster::dialects {
 namespace {
@@ -19,15 +20,27 @@ int decode_count(const Value& value, int absent = 0) {
   return decode_int32(value, 0, INT32_MAX, absent);
 }
 
-Admission decode_admission(const Value& admission) {
-  Admission decoded{admission["clusterQueue"].text()};
-  for (const Value& set : admission["podSetAssignments"].items()) {
+void decode_assignments(const Value& list, Admission& admission) {
+  for (const Value& set : list.items()) {
     const Labels flavors = decode_labels(set["flavors"]);
-    decoded.pod_sets.push_back({set["name"] ? set["name"].text() : "main",
-                                decode_count(set["count"], -1),
-                                decode_resources(set["resourceUsage"]),
-                                {flavors.begin(), flavors.end()}});
+    admission.pod_sets.push_back({set["name"] ? set["name"].text() : "main",
+                                  decode_count(set["count"], -1),
+                                  decode_resources(set["resourceUsage"]),
+                                  {flavors.begin(), flavors.end()}});
   }
+}
+
+void decode_reclaimable(const Value& list, WorkloadStatus& status) {
+  for (const Value& set : list.items())
+    status.reclaimable[set["name"].text()] = decode_count(set["count"]);
+}
+
+PodSetSpec decode_pod_set(const Value& set) {
+  PodSetSpec decoded{set["name"] ? set["name"].text() : "main",
+                     decode_count(set["count"], 1),
+                     {},
+                     decode_pod_template(set["template"])};
+  if (set["minCount"]) decoded.min_count = decode_count(set["minCount"]);
   return decoded;
 }
 
@@ -53,7 +66,8 @@ CheckState decode_check(const Value& check) {
 void decode_status(const Value& status, WorkloadStatus& decoded) {
   decoded.conditions = Conditions(status);
   if (const Value admission = status["admission"]) {
-    decoded.admission = decode_admission(admission);
+    decoded.admission = {admission["clusterQueue"].text()};
+    decode_assignments(admission["podSetAssignments"], *decoded.admission);
     if (const Condition* reserved = decoded.conditions.find("QuotaReserved")) {
       decoded.admission->since = reserved->since;
     }
@@ -66,9 +80,7 @@ void decode_status(const Value& status, WorkloadStatus& decoded) {
   decoded.past_run_time = std::chrono::seconds(
       std::max(decode_count(status["accumulatedPastExecutionTimeSeconds"]),
                decode_count(status["accumulatedPastExexcutionTimeSeconds"])));  // sic, in v1beta1
-  for (const Value& set : status["reclaimablePods"].items()) {
-    decoded.reclaimable[set["name"].text()] = decode_count(set["count"]);
-  }
+  decode_reclaimable(status["reclaimablePods"], decoded);
   for (const Value& tally : status["schedulingStats"]["evictions"].items()) {
     int& sum = decoded.evictions[tally["reason"].text()];
     // One less than the most leaves room to count on.
@@ -83,16 +95,44 @@ void decode_spec(const Value& spec, WorkloadObject& workload) {
   if (const Value limit = spec["maximumExecutionTimeSeconds"]) {
     workload.time_limit = std::chrono::seconds(decode_count(limit));
   }
-  for (const Value& set : spec["podSets"].items()) {
-    workload.pod_sets.push_back({set["name"] ? set["name"].text() : "main",
-                                 decode_count(set["count"], 1),
-                                 {},
-                                 decode_pod_template(set["template"])});
-    if (set["minCount"]) workload.pod_sets.back().min_count = decode_count(set["minCount"]);
-  }
+  for (const Value& set : spec["podSets"].items()) workload.pod_sets.push_back(decode_pod_set(set));
   workload.ignored_fields = fields_other_than(
       spec, {"active", "maximumExecutionTimeSeconds", "podSets", "priority", "priorityClassName",
              "priorityClassRef", "priorityClassSource", "queueName"});
+}
+
+// Puts the pod sets that are stored as one in its place.
+void split_pod_set(const std::string& stored, const std::vector<Value>& parts,
+                   WorkloadObject& workload) {
+  WorkloadStatus& status = workload.status;
+  std::erase_if(workload.pod_sets, [&](const PodSetSpec& set) { return set.name == stored; });
+  for (const Value& part : parts) {
+    const std::string& name = workload.pod_sets.emplace_back(decode_pod_set(part)).name;
+    status.stored_names[name] = stored;
+    for (CheckState& check : status.checks) {
+      if (check.edits.contains(stored)) check.edits[name] = check.edits.at(stored);
+    }
+  }
+  const Condition* details = status.conditions.find(kPodSetsCondition);
+  if (!details || !status.admission) return;
+  objects::JsonParser parser;
+  const Value apart = parser.parse(details->message);
+  std::erase_if(status.admission->pod_sets,
+                [&](const Allotment& allotment) { return allotment.pod_set == stored; });
+  decode_assignments(apart["podSetAssignments"], *status.admission);
+  status.reclaimable.erase(stored);
+  decode_reclaimable(apart["reclaimablePods"], status);
+}
+
+void restore_pod_sets(const Value& spec, WorkloadObject& workload) {
+  for (const Value& set : spec["podSets"].items()) {
+    const Value annotation = set["template"]["metadata"]["annotations"][kPodSetsAnnotation];
+    if (!annotation) continue;
+    objects::JsonParser parser;
+    const std::vector<Value> parts = parser.parse(annotation.text()).items();
+    if (parts.size() == 1) rename_pod_set(workload, set["name"].text(), parts[0]["name"].text());
+    if (parts.size() > 1) split_pod_set(set["name"].text(), parts, workload);
+  }
 }
 
 // An admission may leave out what its pod set says already.
@@ -149,8 +189,13 @@ WorkloadObject decode_workload(const Value& object) {
     decode_spec(object["spec"], workload);
   });
   note_problem(workload.problem, [&] { decode_status(object["status"], workload.status); });
+  note_problem(workload.problem, [&] { restore_pod_sets(object["spec"], workload); });
   complete_admission(workload);
   return workload;
+}
+
+std::string kueue_api_version(const Metadata& object) {
+  return object.old_api ? "kueue.x-k8s.io/v1beta1" : "kueue.x-k8s.io/v1beta2";
 }
 
 std::string workload_name(const Owner& owner) {

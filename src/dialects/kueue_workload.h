@@ -48,6 +48,9 @@ struct CheckState {
   bool operator==(const CheckState&) const = default;
 };
 
+// By the true name of each pod set that the object stores under another; see stored_pod_sets.h.
+using StoredNames = std::map<std::string, std::string>;
+
 struct WorkloadStatus {
   std::optional<Admission> admission = {};
   Conditions conditions = {};
@@ -58,6 +61,7 @@ struct WorkloadStatus {
   std::map<std::string, int> reclaimable = {};  // pods, by pod set
   std::map<std::string, int> evictions = {};    // by reason
   std::string cluster = {};                     // the worker that has it, or is about to
+  StoredNames stored_names = {};
   bool operator==(const WorkloadStatus&) const = default;
 };
 
@@ -93,6 +97,9 @@ struct WorkloadObject {
 };
 
 WorkloadObject decode_workload(const objects::Value& object);
+
+// Of one of Kueue's objects, as it was read.
+std::string kueue_api_version(const Metadata& object);
 
 // As Kueue names it, so that either finds the other's.
 std::string workload_name(const Owner& owner);

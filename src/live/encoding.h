@@ -31,6 +31,15 @@ Requests encode(const control::DeleteWorkload& removal, const Signature& signatu
 Requests encode(const control::SetQueueStatus& change, const Signature& signature);
 Requests encode(const control::SetConditions& change, const Signature& signature);
 
+// pod_set_requests.cpp
+boost::json::array encode_pod_sets(const std::vector<dialects::PodSetSpec>& sets, size_t most_sets);
+// The conditions, the reclaimable pods and, if it is set, the admission.
+boost::json::object encode_pod_set_status(const control::SetWorkloadStatus& change);
+
+// pod_requests.cpp
+Requests encode(const control::DryRunPod& dry_run, const Signature& signature);
+Requests encode(const control::CreatePlaceholder& create, const Signature& signature);
+
 // controller_requests.cpp
 Requests encode(const control::SetJobStatus& change, const Signature& signature);
 Requests encode(const control::FailPod& failure, const Signature& signature);

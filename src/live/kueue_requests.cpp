@@ -14,41 +14,15 @@ namespace json = boost::json;
 using dialects::Metadata;
 using dialects::QueueStatus;
 
-std::string api_version(const Metadata& object) {
-  return object.old_api ? "kueue.x-k8s.io/v1beta1" : "kueue.x-k8s.io/v1beta2";
-}
-
 std::string kueue_path(std::string_view plural, const Metadata& object) {
-  return path_of("/apis/" + api_version(object), plural, object);
+  return path_of("/apis/" + dialects::kueue_api_version(object), plural, object);
 }
 
-json::object encode_wish(const dialects::NetworkRequest& network) {
-  const TopologyWish& wish = network.wish;
-  json::object request;
-  if (wish.kind == TopologyWish::Kind::Required) request["required"] = wish.level;
-  if (wish.kind == TopologyWish::Kind::Preferred) request["preferred"] = wish.level;
-  if (wish.kind == TopologyWish::Kind::Unconstrained) request["unconstrained"] = true;
-  if (!wish.slices.empty()) {
-    request["podSetSliceRequiredTopology"] = wish.slices[0].level;
-    request["podSetSliceSize"] = wish.slices[0].size;
-  }
-  if (!network.together_with.empty()) request["podSetGroupName"] = network.together_with;
-  return request;
-}
-
-json::object encode_spec(const dialects::WorkloadObject& workload) {
-  json::array pod_sets;
-  for (const auto& [name, count, min_count, pods] : workload.pod_sets) {
-    json::object set = {{"name", name}, {"count", count}, {"template", parse_source(pods)}};
-    if (min_count) set["minCount"] = *min_count;
-    if (pods.common->network != dialects::NetworkRequest{})
-      set["topologyRequest"] = encode_wish(pods.common->network);
-    pod_sets.push_back(std::move(set));
-  }
+json::object encode_spec(const dialects::WorkloadObject& workload, size_t most_pod_sets) {
   json::object spec = {{"queueName", workload.terms.queue},
                        {"priority", workload.terms.priority},
                        {"active", true},
-                       {"podSets", std::move(pod_sets)}};
+                       {"podSets", encode_pod_sets(workload.pod_sets, most_pod_sets)}};
   if (workload.time_limit)
     spec["maximumExecutionTimeSeconds"] = *workload.time_limit / std::chrono::seconds(1);
   if (workload.priority_class.empty()) return spec;
@@ -63,62 +37,11 @@ json::object encode_spec(const dialects::WorkloadObject& workload) {
   return spec;
 }
 
-json::object encode_spread(const control::Spread& spread, bool old_api) {
-  json::object encoded = {{"levels", json::array(spread.levels.begin(), spread.levels.end())}};
-  json::array domains;
-  json::array counts;
-  std::vector<json::array> roots(spread.levels.size());
-  for (const auto& [values, pods] : spread.domains) {
-    domains.push_back({{"values", json::array(values.begin(), values.end())}, {"count", pods}});
-    counts.emplace_back(pods);
-    for (size_t level = 0; level < values.size(); ++level) roots[level].emplace_back(values[level]);
-  }
-  if (old_api) {
-    encoded["domains"] = std::move(domains);
-    return encoded;
-  }
-  json::array levels;
-  for (const json::array& values : roots) {
-    levels.push_back(json::object{{"individual", json::object{{"roots", values}}}});
-  }
-  encoded["slices"].emplace_array().push_back(
-      {{"domainCount", counts.size()},
-       {"valuesPerLevel", std::move(levels)},
-       {"podCounts", json::object{{"individual", counts}}}});
-  return encoded;
-}
-
-json::value encode_admission(const control::SetWorkloadStatus& change) {
-  if (!change.status.admission) return nullptr;
-  json::array assignments;
-  for (const Allotment& allotment : change.status.admission->pod_sets) {
-    json::object flavors;
-    json::object usage;
-    for (const auto& [resource, flavor] : allotment.flavors) flavors[resource] = flavor;
-    for (const auto& [resource, amount] : allotment.usage)
-      usage[resource] = format_amount(resource, amount);
-    json::object set = {{"name", allotment.pod_set},
-                        {"count", allotment.pods},
-                        {"flavors", flavors},
-                        {"resourceUsage", usage}};
-    if (const auto spread = change.spreads.find(allotment.pod_set);
-        spread != change.spreads.end()) {
-      set["topologyAssignment"] = encode_spread(spread->second, change.object.old_api);
-    }
-    assignments.push_back(std::move(set));
-  }
-  return {{"clusterQueue", change.status.admission->queue},
-          {"podSetAssignments", std::move(assignments)}};
-}
-
-json::value encode_counts(const std::map<std::string, int>& counts, std::string_view key) {
+json::array encode_evictions(const std::map<std::string, int>& counts) {
   json::array list;
-  for (const auto& [name, count] : counts) {
-    json::object entry = {{key, name}, {"count", count}};
-    if (key == "reason") entry["underlyingCause"] = "";
-    list.push_back(std::move(entry));
-  }
-  return list.empty() ? json::value() : list;
+  for (const auto& [reason, count] : counts)
+    list.push_back(json::object{{"reason", reason}, {"underlyingCause", ""}, {"count", count}});
+  return list;
 }
 
 json::array encode_uses(const QueueStatus& status, Amount QueueStatus::Use::* amount,
@@ -166,10 +89,10 @@ Requests encode(const control::CreateWorkload& create, const Signature& /*signat
   } else {
     metadata["labels"].emplace_object()["kueue.x-k8s.io/job-uid"] = workload.owners.at(0).uid;
   }
-  const json::object body = {{"apiVersion", api_version(create.object)},
+  const json::object body = {{"apiVersion", dialects::kueue_api_version(create.object)},
                              {"kind", "Workload"},
                              {"metadata", std::move(metadata)},
-                             {"spec", encode_spec(workload)}};
+                             {"spec", encode_spec(workload, create.most_pod_sets)}};
   const std::string path = kueue_path("workloads", create.object);
   return {{"POST", path.substr(0, path.rfind('/')), json::serialize(body)}};
 }
@@ -184,10 +107,8 @@ Requests encode(const control::SetTerms& change, const Signature& /*signature*/)
 
 Requests encode(const control::SetWorkloadStatus& change, const Signature& /*signature*/) {
   const dialects::WorkloadStatus& status = change.status;
-  json::object encoded = {{"conditions", encode_conditions(status.conditions)},
-                          {"reclaimablePods", encode_counts(status.reclaimable, "name")},
-                          {"requeueState", nullptr}};
-  if (change.sets_admission) encoded["admission"] = encode_admission(change);
+  json::object encoded = encode_pod_set_status(change);
+  encoded["requeueState"] = nullptr;
   if (status.retries > 0 || status.requeue_at) {
     encoded["requeueState"] = {
         {"count", status.retries},
@@ -195,8 +116,7 @@ Requests encode(const control::SetWorkloadStatus& change, const Signature& /*sig
          status.requeue_at ? json::value(format_time(*status.requeue_at)) : json::value()}};
   }
   if (!status.evictions.empty()) {
-    encoded["schedulingStats"] =
-        json::object{{"evictions", encode_counts(status.evictions, "reason")}};
+    encoded["schedulingStats"] = json::object{{"evictions", encode_evictions(status.evictions)}};
     encoded[change.object.old_api ? "accumulatedPastExexcutionTimeSeconds"
                                   : "accumulatedPastExecutionTimeSeconds"] =
         status.past_run_time / std::chrono::seconds(1);

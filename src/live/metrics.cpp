@@ -10,14 +10,40 @@ namespace {
 using prometheus::Registry;
 
 // In the order of Write::action, and of Outcome::Kind.
-constexpr std::array kActions = {
-    "bind",          "ungate",          "condition",     "evict",           "suspend",
-    "edit_job",      "create_workload", "edit_workload", "workload_status", "delete_workload",
-    "queue_status",  "history",         "event",         "group_status",    "job_status",
-    "fail_pod",      "manage",          "edit_claim",    "name_claim",      "give_volume",
-    "select_node",   "label_node",      "resize",        "mark_node",       "keep_node",
-    "request_nodes", "check_status",    "worker",        "mirror_status",   "untrack",
-    "force_delete",  "set_node_aside"};
+constexpr std::array kActions = {"bind",
+                                 "ungate",
+                                 "condition",
+                                 "evict",
+                                 "suspend",
+                                 "edit_job",
+                                 "create_workload",
+                                 "edit_workload",
+                                 "workload_status",
+                                 "delete_workload",
+                                 "queue_status",
+                                 "history",
+                                 "event",
+                                 "group_status",
+                                 "job_status",
+                                 "fail_pod",
+                                 "manage",
+                                 "edit_claim",
+                                 "name_claim",
+                                 "give_volume",
+                                 "select_node",
+                                 "label_node",
+                                 "resize",
+                                 "mark_node",
+                                 "keep_node",
+                                 "request_nodes",
+                                 "check_status",
+                                 "worker",
+                                 "mirror_status",
+                                 "untrack",
+                                 "force_delete",
+                                 "set_node_aside",
+                                 "dry_run_pod",
+                                 "create_placeholder"};
 constexpr std::array kOutcomes = {"done", "outdated", "throttled", "refused", "unknown"};
 static_assert(kActions.size() == std::variant_size_v<control::AnyAction>);
 

@@ -163,13 +163,6 @@ Requests encode(const control::Announce& event, const Signature& signature) {
            json::serialize(body)}};
 }
 
-control::Outcome::Kind kind_of(int status) {
-  using enum control::Outcome::Kind;
-  if (status == 404 || status == 409) return Outdated;
-  if (status == 429) return Throttled;
-  return status >= 400 && status < 500 && status != 408 ? Refused : Unknown;
-}
-
 }  // namespace
 
 std::string path_of(std::string_view root, std::string_view plural, const Metadata& object) {
@@ -208,12 +201,6 @@ kube::Request apply_object(const std::string& path, const json::object& object) 
 
 Requests requests_for(const control::Write& write, const Signature& signature) {
   return std::visit([&](const auto& action) { return encode(action, signature); }, write.action);
-}
-
-control::Outcome outcome_of(const kube::Response& response) {
-  if (response.ok()) return {};
-  return {kind_of(response.status), kube::describe(response),
-          response.retry_after.value_or(Duration::zero())};
 }
 
 }  // namespace muster::live

@@ -18,5 +18,7 @@ struct Signature {
 std::vector<kube::Request> requests_for(const control::Write& write, const Signature& signature);
 
 control::Outcome outcome_of(const kube::Response& response);
+// For the answer to the last request of the write. One that had no effect counts as refused.
+control::Outcome outcome_of(const control::Write& write, const kube::Response& response);
 
 }  // namespace muster::live

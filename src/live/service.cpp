@@ -40,7 +40,8 @@ Service::Service(const ServiceOptions& options)
       catalog_(options.settings),
       scheduler_({.settings = options.settings,
                   .on_event = std::bind_front(&Service::record, this),
-                  .is_dry_run = is_dry_run_}),
+                  .is_dry_run = is_dry_run_,
+                  .dry_runs_pods = true}),
       transport_(options.server),
       stale_kinds_(watched_kinds(catalog_)),
       elected_(!options.election),
@@ -250,7 +251,7 @@ void Service::send(runtime::Errand errand, std::vector<kube::Request> requests) 
                                      rest = std::move(requests)](const kube::Response& response) {
     if (response.ok() && !rest.empty()) return send(errand, rest);
     window_.note_answered();
-    finish(errand, outcome_of(response));
+    finish(errand, outcome_of(errand.write, response));
   });
 }
 

@@ -198,6 +198,8 @@ struct Settings {
   Selector managed_namespaces = {{"kubernetes.io/metadata.name", Operator::NotIn, {"kube-system"}}};
   // Whether queued work keeps the scheduler that it names, and is handed its nodes.
   bool hand_over = false;
+  // Whether the API server runs the admission plugin of that name, where no dry run can show it.
+  bool extended_resource_toleration = false;
   std::vector<std::string> job_kinds = {};  // an administrator's descriptions, as JSON
   std::string fraction_class = {};  // whose DRA driver shares GPUs; by default a vGPU plugin does
   bool is_simulated = false;        // as only the simulator can

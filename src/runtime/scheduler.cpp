@@ -16,6 +16,7 @@ constexpr Duration kLongestPause = std::chrono::seconds(30);
 constexpr Duration kTimePerWrite{10};
 constexpr Duration kBurst = std::chrono::seconds(1);
 constexpr Duration kLongestSilence = std::chrono::seconds(10);
+constexpr Duration kLongestDeferral = std::chrono::seconds(2);
 
 }  // namespace
 
@@ -38,6 +39,10 @@ Scheduler::Scheduler(Options options)
     urgent_steps_ = 1;
     return;
   }
+  if (options.dry_runs_pods) {
+    cache_.dry_runs().enable();
+    steps_.insert(std::ranges::find(steps_, &admitter_), &dry_runner_);
+  }
   if (settings_.volcano.controllers) steps_.insert(steps_.end(), {&volcano_jobs_, &volcano_flows_});
   if (settings_.dispatching.is_on) steps_.push_back(&dispatcher_);
   if (settings_.dispatching.is_on && options.reports) steps_.push_back(&worker_reporter_);
@@ -45,6 +50,8 @@ Scheduler::Scheduler(Options options)
   if (settings_.autoscaling.is_on) steps_.insert(steps_.begin(), &autoscaler_);
   if (settings_.autoscaling.is_on && options.reports) steps_.push_back(&requester_);
   if (settings_.autoscaling.is_beside_another && options.reports) steps_.push_back(&keeper_);
+  // Without another autoscaler it only deletes those of an earlier run.
+  if (options.reports) steps_.push_back(&placeholders_);
   if (options.reports) steps_.insert(steps_.begin(), &brakeman_);
   urgent_steps_ = steps_.size();
   if (options.reports)
@@ -75,7 +82,17 @@ assembly::Changes Scheduler::absorb(Time now) {
   return changes;
 }
 
+// Work whose pods need what admission adds would otherwise lose its reservation at each restart.
+bool Scheduler::defers_first_decision(Time now) {
+  if (has_decided_) return false;
+  first_decision_by_ = std::min(first_decision_by_, now + kLongestDeferral);
+  if (!cache_.dry_runs().is_awaited() || first_decision_by_ <= now) first_decision_by_ = kNever;
+  next_decision_ = next_change_ = first_decision_by_;
+  return first_decision_by_ != kNever;
+}
+
 void Scheduler::decide(Time now) {
+  if (defers_first_decision(now)) return;
   if (!std::exchange(has_decided_, true)) cache_.recall_breaches(now);
   const engine::Decisions decisions = engine_.decide(now, kStepsPerDecision);
   next_change_ = decisions.wake;
@@ -88,6 +105,7 @@ std::optional<Errand> Scheduler::next_errand(Time now) {
   if (now < paused_until_) return std::nullopt;
   for (size_t index = 0; index < steps_.size(); ++index) {
     if (index == urgent_steps_ && now < reports_resume()) return std::nullopt;
+    if (first_decision_by_ != kNever && steps_[index] != &dry_runner_) continue;
     std::optional<control::Write> write = next_of(*steps_[index], now);
     if (!write) continue;
     if (index < urgent_steps_)
@@ -121,6 +139,7 @@ Time Scheduler::reports_resume() const {
 }
 
 Time Scheduler::next_write() const {
+  if (first_decision_by_ != kNever) return std::max(dry_runner_.wake(), paused_until_);
   Time wake = kNever;
   for (size_t index = 0; index < steps_.size(); ++index)
     wake = std::min(wake, std::max(steps_[index]->wake(),

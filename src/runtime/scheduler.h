@@ -13,6 +13,7 @@
 #include "control/descheduler.h"
 #include "control/dispatch/dispatcher.h"
 #include "control/dispatch/worker_reporter.h"
+#include "control/dry_runner.h"
 #include "control/failer.h"
 #include "control/group_reporter.h"
 #include "control/policy_reporter.h"
@@ -25,6 +26,7 @@
 #include "control/reporter.h"
 #include "control/scaling/autoscaler.h"
 #include "control/scaling/keeper.h"
+#include "control/scaling/placeholders.h"
 #include "control/scaling/requester.h"
 #include "control/shadow.h"
 #include "control/volcano/flow_controller.h"
@@ -54,6 +56,8 @@ class Scheduler {
     bool reports = true;
     std::function<void(const control::Announce&)> on_event = [](const control::Announce&) {};
     bool is_dry_run = false;
+    // Whether there is an API server to ask what admission makes of templates.
+    bool dry_runs_pods = false;
   };
 
   explicit Scheduler(Options options);
@@ -112,6 +116,7 @@ class Scheduler {
  private:
   std::optional<control::Write> next_of(control::Step& step, Time now) const;
   Time reports_resume() const;
+  bool defers_first_decision(Time now);
 
   Settings settings_;
   engine::Engine engine_;
@@ -120,6 +125,7 @@ class Scheduler {
   control::preparation::Preparer preparer_{engine_, cache_, settings_};
   control::Binder binder_;
   control::Releaser releaser_;
+  control::DryRunner dry_runner_{cache_};
   control::Admitter admitter_;
   control::Descheduler descheduler_{engine_, cache_, settings_, announcer_};
   control::recovery::Untracker untracker_{cache_};
@@ -131,6 +137,8 @@ class Scheduler {
   control::scaling::Autoscaler autoscaler_{{engine_, cache_, settings_.autoscaling, announcer_}};
   control::scaling::Requester requester_{{engine_, cache_, settings_.autoscaling, announcer_}};
   control::scaling::Keeper keeper_{{engine_, cache_, settings_.autoscaling, announcer_}};
+  control::scaling::Placeholders placeholders_{
+      {engine_, cache_, settings_.autoscaling, announcer_}};
   control::dispatch::Workers workers_;
   control::dispatch::Dispatcher dispatcher_{{cache_, workers_, settings_.dispatching}, announcer_};
   control::dispatch::WorkerReporter worker_reporter_{{cache_, workers_, settings_.dispatching}};
@@ -147,6 +155,7 @@ class Scheduler {
 
   size_t urgent_steps_ = 0;
   bool has_decided_ = false;
+  Time first_decision_by_ = kNever;  // while it is deferred
   Time busy_until_ = {};
   Time reported_at_ = {};  // when there was last nothing left to write
   Time next_decision_ = kNever;

@@ -97,6 +97,8 @@ void ControlPlane::stop_api_server() {
 std::vector<std::string> ControlPlane::flags_for_nodes() const {
   if (!real_nodes_) {
     return {"--service-cluster-ip-range=127.1.0.0/16",
+            // Some clusters have these, which give pods what their templates lack.
+            "--enable-admission-plugins=ExtendedResourceToleration,PodNodeSelector",
             // Each of these waits for a controller that does not run here.
             "--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection",
             "--disable-admission-plugins=TaintNodesByCondition"};

@@ -147,7 +147,7 @@ class Cluster {
   dialects::Catalog catalog_;
   objects::JsonParser parser_;
   assembly::QueueBook book_;
-  assembly::Classes classes_;
+  assembly::Classes classes_{settings_};
   absl::flat_hash_map<std::string, dialects::Job> submitted_;  // queued Jobs, before any edit
   Store workloads_;
   Store pods_;

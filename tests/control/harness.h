@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -16,7 +17,9 @@ namespace muster::test {
 // A scheduler and a simulated cluster, between which the test carries each write and each change.
 class Harness : public sim::Watcher {
  public:
-  Harness() { cluster.add_watcher(*this); }
+  explicit Harness(runtime::Scheduler::Options options = {}) : scheduler(std::move(options)) {
+    cluster.add_watcher(*this);
+  }
 
   void changed(const dialects::Object& object) override { unseen.emplace_back(object, false); }
   void deleted(const dialects::Object& object) override { unseen.emplace_back(object, true); }
@@ -70,10 +73,30 @@ class Harness : public sim::Watcher {
       for (const runtime::Errand& errand : errands) {
         if (const auto* action = std::get_if<Action>(&errand.write.action))
           actions.push_back(*action);
-        scheduler.finish(errand, cluster.perform(errand.write), cluster.now());
+        const std::optional<control::Outcome> own = intercept(errand.write.action);
+        scheduler.finish(errand, own ? *own : cluster.perform(errand.write), cluster.now());
       }
     }
     return actions;
+  }
+
+  // Likewise, second by second.
+  template <typename Action>
+  std::vector<Action> play(Duration time) {
+    std::vector<Action> actions = settle<Action>();
+    for (const Time end = cluster.now() + time; cluster.now() < end;) {
+      pass(std::chrono::seconds(1));
+      std::ranges::move(settle<Action>(), std::back_inserter(actions));
+    }
+    return actions;
+  }
+
+  const assembly::Assembly& job(const std::string& name) const {
+    return *scheduler.cache().assembly({"default", name, assembly::Identity::Kind::Job});
+  }
+
+  bool runs(const std::string& name) const {
+    return job(name).has_live_pods() && job(name).waiting_pods == 0;
   }
 
   std::string node_of(const std::string& pod) const {
@@ -83,7 +106,10 @@ class Harness : public sim::Watcher {
   Settings settings;
   sim::Cluster cluster{Time{std::chrono::hours(1)}, settings};
   sim::JobController jobs{cluster};
-  runtime::Scheduler scheduler{{}};
+  runtime::Scheduler scheduler;
+  // Answers a write of `settle` in place of the cluster.
+  std::function<std::optional<control::Outcome>(const control::Action&)> intercept =
+      [](const control::Action&) { return std::nullopt; };
   std::deque<std::pair<dialects::Object, bool>> unseen;
 };
 

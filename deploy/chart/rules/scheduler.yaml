@@ -29,6 +29,8 @@
 - {apiGroups: [batch], resources: [jobs], verbs: [list, watch, patch]}
 - {apiGroups: [batch], resources: [jobs/status], verbs: [patch]}
 - {apiGroups: [""], resources: [pods], verbs: [patch, delete]}
+# For dry runs, which show what admission adds to a template, and for an autoscaler's placeholders.
+- {apiGroups: [""], resources: [pods], verbs: [create]}
 - apiGroups: [kueue.x-k8s.io]
   resources:
     [admissionchecks, clusterqueues, cohorts, localqueues, resourceflavors, topologies, workloadpriorityclasses]

@@ -1,0 +1,145 @@
+#include "assembly/dry_runs.h"
+
+#include <algorithm>
+
+namespace muster::assembly {
+namespace {
+
+using namespace std::chrono_literals;
+
+// New work is not started on an answer that is older than this.
+constexpr Duration kRecentAnswer = 10s;
+constexpr Duration kBetweenDryRuns = 10min;
+constexpr Duration kFirstDryRunPause = 5s;
+constexpr int kDryRunsPerNamespace = 4;
+
+bool is_same_mutation(const dialects::PodMutation& left, const dialects::PodMutation& right) {
+  return *left.before.shape == *right.before.shape && *left.after.shape == *right.after.shape &&
+         left.after.labels == right.after.labels;
+}
+
+}  // namespace
+
+void DryRuns::mutate(dialects::Pod& pod, WorkloadId user, const std::string& role) {
+  if (!is_enabled_ || !pod.spec.source || !pod.spec.common->problem.empty()) return;
+  const auto entry =
+      entries_.find(user == WorkloadId::None ? dialects::mutation_key(pod.metadata.space, pod.spec)
+                                             : use(pod, user, role));
+  if (entry != entries_.end() && entry->second.mutation) {
+    entry->second.mutation->apply_to(pod.spec);
+  } else if (tolerates_extended_resources_) {
+    dialects::tolerate_extended_resources(pod.spec);
+  }
+}
+
+uint64_t DryRuns::use(const dialects::Pod& pod, WorkloadId user, const std::string& role) {
+  Use& known = uses_[user][role];
+  if (known.source && *known.source == *pod.spec.source) return known.key;
+  const uint64_t key = dialects::mutation_key(pod.metadata.space, pod.spec);
+  const uint64_t former = std::exchange(known, {pod.spec.source, key}).key;
+  if (former == key) return key;
+  if (std::ranges::none_of(uses_[user], [&](const auto& one) { return one.second.key == former; }))
+    leave(former, user);
+
+  Entry& entry =
+      entries_.try_emplace(key, Entry{{key, pod.metadata.space, pod.spec}}).first->second;
+  entry.users.insert(user);
+  if (entry.answered < now_ - kRecentAnswer) {
+    awaited_ += entry.waiters.insert(user).second ? 1 : 0;
+    if (!entry.is_asked) agenda_.set_by(key, now_);
+  }
+  return key;
+}
+
+void DryRuns::forget(WorkloadId user) {
+  const auto own = uses_.extract(user);
+  if (!own) return;
+  for (const auto& [role, known] : own.mapped()) leave(known.key, user);
+}
+
+// An entry without users goes when it is next due, since more of its kind often follow.
+void DryRuns::leave(uint64_t key, WorkloadId user) {
+  const auto entry = entries_.find(key);
+  if (entry == entries_.end()) return;
+  entry->second.users.erase(user);
+  awaited_ -= entry->second.waiters.erase(user);
+}
+
+void DryRuns::expire(const std::string& space) {
+  for (auto& [key, entry] : entries_) {
+    if (!entry.is_asked && (space.empty() || entry.request.space == space))
+      agenda_.set_by(key, now_);
+  }
+}
+
+bool DryRuns::is_awaited_by(WorkloadId user) const {
+  const auto own = awaited_ > 0 ? uses_.find(user) : uses_.end();
+  return own != uses_.end() && std::ranges::any_of(own->second, [&](const auto& one) {
+           return entries_.at(one.second.key).waiters.contains(user);
+         });
+}
+
+std::optional<DryRuns::Request> DryRuns::take_due(Time now) {
+  while (const std::optional<uint64_t> key = agenda_.take_due(now)) {
+    Entry& entry = entries_.at(*key);
+    if (entry.users.empty() && !entry.is_asked) {
+      entries_.erase(*key);
+      continue;
+    }
+    // One that is asked already was deferred, and has been handed the turn of another.
+    if (std::exchange(entry.is_asked, true)) return entry.request;
+    Namespace& space = namespaces_[entry.request.space];
+    if (space.in_flight < kDryRunsPerNamespace) {
+      ++space.in_flight;
+      return entry.request;
+    }
+    space.deferred.push_back(*key);
+  }
+  return std::nullopt;
+}
+
+void DryRuns::end_flight(const std::string& space, Time now) {
+  Namespace& own = namespaces_.at(space);
+  if (!own.deferred.empty()) {
+    agenda_.set(own.deferred.front(), now);
+    own.deferred.pop_front();
+  } else if (--own.in_flight == 0) {
+    namespaces_.erase(space);
+  }
+}
+
+std::vector<WorkloadId> DryRuns::answer(uint64_t key, const dialects::PodTemplate* admitted,
+                                        Time now) {
+  Entry& entry = entries_.at(key);
+  end_flight(entry.request.space, now);
+  entry.is_asked = false;
+  entry.answered = now;
+  const bool is_usable = admitted && admitted->common->problem.empty();
+  entry.pause = is_usable ? Duration::zero()
+                          : std::clamp(2 * entry.pause, kFirstDryRunPause, kBetweenDryRuns);
+  agenda_.set(key, now + (is_usable ? kBetweenDryRuns : entry.pause));
+
+  const absl::btree_set<WorkloadId> waiters = std::exchange(entry.waiters, {});
+  awaited_ -= waiters.size();
+  // Without an answer of their own, its users go by what those of others have shown meanwhile.
+  const bool concerns_all = is_usable ? keep_answer(entry, *admitted) : !entry.mutation;
+  const absl::btree_set<WorkloadId>& concerned = concerns_all ? entry.users : waiters;
+  return {concerned.begin(), concerned.end()};
+}
+
+// The pods that are mutated have been given the classes' defaults, and must not get them twice.
+bool DryRuns::keep_answer(Entry& entry, dialects::PodTemplate admitted) {
+  objects::JsonParser parser;
+  dialects::PodMutation mutation{
+      dialects::decode_pod_template(parser.parse(*entry.request.pods.source)), std::move(admitted)};
+  classes_.admit(mutation.before, entry.request.space);
+  std::erase_if(mutation.after.common.edit().claims, std::mem_fn(&dialects::ClaimUse::ephemeral));
+  mutation.before.source = mutation.after.source = nullptr;
+  tolerates_extended_resources_ =
+      mutation.tolerates_extended_resources().value_or(tolerates_extended_resources_);
+  const bool is_news = !entry.mutation || !is_same_mutation(*entry.mutation, mutation);
+  entry.mutation = std::move(mutation);
+  return is_news;
+}
+
+}  // namespace muster::assembly

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <absl/container/btree_set.h>
+#include <absl/container/flat_hash_map.h>
+
+#include "assembly/classes.h"
+#include "dialects/pod_mutation.h"
+#include "model/agenda.h"
+#include "model/workload.h"
+
+namespace muster::assembly {
+
+// What admission makes of the templates of workloads, as dry runs of their pods have shown it.
+// Templates that are alike share one dry run, which is repeated while any of them is in use.
+class DryRuns {
+ public:
+  struct Request {
+    uint64_t key = 0;
+    std::string space;
+    dialects::PodTemplate pods;
+  };
+
+  explicit DryRuns(const Classes& classes) : classes_(classes) {}
+
+  // Without this no dry run is asked for, and `mutate` changes nothing.
+  void enable() { is_enabled_ = true; }
+  void advance_to(Time now) { now_ = now; }
+
+  // Changes the pod as the last answer for its template says, and asks for one if that is too old.
+  // With no user it only reads.
+  void mutate(dialects::Pod& pod, WorkloadId user, const std::string& role);
+  void forget(WorkloadId user);
+  // Admission may now do something else in this namespace, or with none in all.
+  void expire(const std::string& space = {});
+
+  bool is_awaited_by(WorkloadId user) const;
+  bool is_awaited() const { return awaited_ > 0; }
+
+  std::optional<Request> take_due(Time now);
+  // With no pod if the dry run failed. Returns the workloads that must be planned again.
+  std::vector<WorkloadId> answer(uint64_t key, const dialects::PodTemplate* admitted, Time now);
+  Time wake() const { return agenda_.wake(); }
+
+ private:
+  struct Entry {
+    Request request;
+    std::optional<dialects::PodMutation> mutation = {};
+    Time answered = Time::min();
+    Duration pause = {};  // after a failure
+    bool is_asked = false;
+    absl::btree_set<WorkloadId> users = {};
+    absl::btree_set<WorkloadId> waiters = {};  // the users that came when it had no recent answer
+  };
+
+  // A template's key takes some microseconds, and is needed whenever its workload changes.
+  struct Use {
+    std::shared_ptr<const std::string> source = {};
+    uint64_t key = 0;
+  };
+
+  // A webhook that hangs in one namespace must not hold up the others.
+  struct Namespace {
+    int in_flight = 0;
+    std::deque<uint64_t> deferred = {};
+  };
+
+  uint64_t use(const dialects::Pod& pod, WorkloadId user, const std::string& role);
+  void leave(uint64_t key, WorkloadId user);
+  void end_flight(const std::string& space, Time now);
+  // Returns whether that is news.
+  bool keep_answer(Entry& entry, dialects::PodTemplate admitted);
+
+  const Classes& classes_;
+  absl::flat_hash_map<uint64_t, Entry> entries_;
+  absl::flat_hash_map<WorkloadId, std::map<std::string, Use>> uses_;  // by role
+  std::map<std::string, Namespace> namespaces_;
+  Agenda<uint64_t> agenda_;
+  Time now_ = {};
+  size_t awaited_ = 0;  // the waiters of all entries
+  bool is_enabled_ = false;
+  // The last answers say so. It stands in for the answer of a template that has none.
+  bool tolerates_extended_resources_ = false;
+};
+
+}  // namespace muster::assembly

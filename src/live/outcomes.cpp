@@ -1,0 +1,73 @@
+// What the API server's answer says of a write.
+#include <fmt/format.h>
+
+#include "live/requests.h"
+#include "model/overloaded.h"
+
+namespace muster::live {
+namespace {
+
+using control::Outcome;
+using objects::Value;
+
+// A webhook that is out of reach stops a write before it is stored, though the status says 500.
+Outcome::Kind kind_of(const kube::Response& response) {
+  using enum Outcome::Kind;
+  const int status = response.status;
+  if (status == 404 || status == 409) return Outdated;
+  if (status == 429) return Throttled;
+  if (status == 500 && response.body.find("failed calling webhook") != std::string::npos)
+    return Refused;
+  return status >= 400 && status < 500 && status != 408 ? Refused : Unknown;
+}
+
+// A CRD drops a field that it lacks without an error, and a webhook may put one back.
+Outcome check_kept(const dialects::Keys& field, bool is_kept) {
+  if (is_kept) return {};
+  return {Outcome::Kind::Refused,
+          fmt::format("the API server did not keep {}; its CRD may be too old to have that field",
+                      fmt::join(field, "."))};
+}
+
+Outcome check_flag(Value object, const dialects::Keys& field, bool wanted) {
+  for (const std::string& key : field) object = object[key];
+  return check_kept(field, object.boolean().value_or(false) == wanted);
+}
+
+}  // namespace
+
+Outcome outcome_of(const kube::Response& response) {
+  if (response.ok()) return {};
+  return {kind_of(response), kube::describe(response),
+          response.retry_after.value_or(Duration::zero())};
+}
+
+Outcome outcome_of(const control::Write& write, const kube::Response& response) try {
+  if (!response.ok()) return outcome_of(response);
+  static thread_local objects::JsonParser parser;
+  const auto stored = [&] { return parser.parse(response.body); };
+  return std::visit(
+      Overloaded{
+          [&](const control::SetSuspended& change) {
+            return check_flag(stored(), change.endpoint.api->suspend_at, change.suspended);
+          },
+          [&](const control::EditJob& edit) {
+            return check_flag(stored(), {"spec", "suspend"}, !edit.resumes);
+          },
+          [&](const control::SetWorkloadStatus& change) {
+            if (!change.sets_admission) return Outcome{};
+            const bool has_admission = static_cast<bool>(stored()["status"]["admission"]);
+            return check_kept({"status", "admission"},
+                              has_admission == change.status.admission.has_value());
+          },
+          [&](const control::DryRunPod& /*dry_run*/) {
+            return Outcome{.admitted = Boxed(dialects::decode_pod_template(stored()))};
+          },
+          [](const auto& /*write*/) { return Outcome{}; },
+      },
+      static_cast<const control::AnyAction&>(write.action));
+} catch (const objects::InputError& error) {
+  return {Outcome::Kind::Unknown, error.what()};
+}
+
+}  // namespace muster::live

@@ -1,0 +1,158 @@
+// Muster beside what the API server adds to pods, and what it will not store.
+#include <fmt/format.h>
+
+#include "e2e/cluster_test.h"
+
+namespace muster::test {
+namespace {
+
+using testing::AllOf;
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::SizeIs;
+
+const Kind kRayCluster{"ray.io/v1", "RayCluster"};
+
+class ApiAdmission : public ClusterTest{protected : void SetUp() override{ClusterTest::SetUp();
+if (IsSkipped() || HasFailure()) return;
+start({.cluster = {.blocks = 1, .racks_per_block = 2, .nodes_per_rack = 1}});
+api().create(objects::read_file(MUSTER_SOURCE "/deploy/rbac.yaml") + gpu_queue("team", 32));
+}
+
+sandbox::Scheduler& start_muster(std::vector<std::string> flags = {}) {
+  std::ranges::copy(sandbox().webhook_flags(), std::back_inserter(flags));
+  sandbox::Scheduler& scheduler = start_with_role(flags);
+  EXPECT_TRUE(comes_to_suspend({.name = "probe", .queue = "any"}));
+  return scheduler;
+}
+
+// Returns once the API server refuses the probe, which is the manifest of such an object.
+void deny(const std::string& group, const std::string& plural, const std::string& condition,
+          const std::string& collection, const std::string& probe) {
+    api().create(fmt::format(R"(
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {{name: guard}}
+spec:
+  matchConstraints:
+    resourceRules: [{{apiGroups: [{}], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [{}]}}]
+  validations: [{{expression: "!({})", message: the guard says no
+}
+}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {
+  {
+  name:
+    guard
+  }
+}
+spec: {{policyName: guard, validationActions: [Deny]}}
+)",
+                             group, plural, condition));
+const kube::Request request{"POST", collection + "?dryRun=All", probe, "application/yaml"};
+ASSERT_TRUE(eventually([&] { return api().client().call(request).body; },
+                       HasSubstr("the guard says no")));
+}
+
+std::vector<Object> placeholders() { return api().list(kPod, "muster.dev/placeholder"); }
+
+void add_node(const std::string& rack_name) {
+  api().create(rack(rack_name, 1));
+  api().patch(kNode, rack_name + "-n0", "metadata: {labels: {pool: gpu}}");
+}
+}
+;
+
+TEST_F(ApiAdmission, AQueuedJobIsPlannedWithTheTolerationAndTheSelectorThatItsPodsWillGet) {
+  for (const char* node : {"b0-r0-n0", "b0-r1-n0"})
+    api().patch(kNode, node, "spec: {taints: [{key: nvidia.com/gpu, effect: NoSchedule}]}");
+  const Kind space{"v1", "Namespace"};
+  const std::string selector =
+      "metadata: {{annotations: {{scheduler.alpha.kubernetes.io/node-selector: {}}}}}";
+  api().patch(space, "default", fmt::format(fmt::runtime(selector), "example.com/rack=r1"));
+  start_muster();
+  api().create(indexed_job({.name = "two", .pods = 2, .queue = "team"}) +
+               indexed_job({.name = "one", .queue = "team"}));
+  ASSERT_TRUE(binds("one", 1));
+  EXPECT_THAT(nodes_of("one"), ElementsAre("b0-r1-n0"));
+  EXPECT_TRUE(gets_condition("two", "QuotaReserved", "TopologyPlacementFailed"));
+  EXPECT_THAT(live_pods("two"), IsEmpty());
+
+  api().remove(kJob, "one");
+  api().patch(space, "default", fmt::format(fmt::runtime(selector), "null"));
+  EXPECT_TRUE(binds("two", 2));
+}
+
+TEST_F(ApiAdmission, BesideAnAutoscalerAQueuedJobHasPlaceholdersUntilItStartsWhole) {
+  start_muster({"--beside-autoscaler"});
+  api().create(indexed_job({.name = "train", .pods = 4, .queue = "team"}));
+  const auto unschedulable = AllOf(has_condition("PodScheduled", "reason", "Unschedulable"),
+                                   has_field({"spec", "nodeSelector", "pool"}, "gpu"),
+                                   has_field({"spec", "nodeName"}, ""));
+  ASSERT_TRUE(eventually([&] { return placeholders(); }, AllOf(SizeIs(4), Each(unschedulable))));
+
+  // The first Job would use up the quota, so nothing is bought for this one.
+  api().create(indexed_job({.name = "behind", .pods = 4, .queue = "team"}));
+  add_node("b0-r2");
+  ASSERT_TRUE(workload_becomes("behind", has_condition("QuotaReserved", "status", "False")));
+  EXPECT_THAT(placeholders(), AllOf(SizeIs(4), Each(unschedulable)));
+  EXPECT_EQ(api().get(kJob, "train")["spec"]["suspend"].boolean(), true);
+
+  add_node("b0-r3");
+  ASSERT_TRUE(binds("train", 4));
+  EXPECT_TRUE(eventually([&] { return placeholders(); }, IsEmpty()));
+}
+
+TEST_F(ApiAdmission, AWorkloadKeepsToTheNamesAndTheNumberOfPodSetsThatKueueAllows) {
+  add_crds({kRayCluster});
+  deny("kueue.x-k8s.io", "workloads",
+       "size(object.spec.podSets) > 8 || object.spec.podSets.exists(set, "
+       "!set.name.matches('^[a-z0-9-]+$'))",
+       "/apis/kueue.x-k8s.io/v1beta2/namespaces/default/workloads",
+       "{apiVersion: kueue.x-k8s.io/v1beta2, kind: Workload, metadata: {name: probe}, "
+       "spec: {podSets: [{name: A}]}}");
+  sandbox::Scheduler& first = start_muster();
+  const std::string pods =
+      "{spec: {containers: [{name: main, image: none, resources: {limits: {nvidia.com/gpu: 1}}}]}}";
+  std::string groups;
+  for (int group = 0; group < 11; ++group)
+    groups += fmt::format("{{groupName: gpuWorkers{}, replicas: 1, template: {}}}, ", group, pods);
+  api().create(fmt::format(R"(
+apiVersion: ray.io/v1
+kind: RayCluster
+metadata: {{name: wide, labels: {{kueue.x-k8s.io/queue-name: team}}}}
+spec: {{headGroupSpec: {{template: {}}}, workerGroupSpecs: [{}]}})",
+                           pods, groups));
+  ASSERT_TRUE(becomes(kRayCluster, "wide", has_field({"spec", "suspend"}, "false")));
+  operate(api(), api().get(kRayCluster, "wide"), "wide");
+  ASSERT_TRUE(binds("wide", 12));
+  ASSERT_TRUE(gets_condition("wide", "PodsReady", "Started"));
+  EXPECT_THAT(workload_of("wide")["spec"]["podSets"].items(), SizeIs(8));
+
+  first.process().stop();
+  start_muster();
+  api().create(indexed_job({.name = "next", .gpus = 4, .queue = "team"}));
+  ASSERT_TRUE(comes_to_use_gpus("team", "16"));
+  EXPECT_FALSE(dialects::find_condition(workload_of("wide")["status"], "Evicted"));
+}
+
+TEST_F(ApiAdmission, AJobThatMayNotBeResumedSaysSoAndLeavesItsNodesToTheNext) {
+  deny("batch", "jobs", "object.metadata.name == 'barred' && !object.spec.suspend",
+       "/apis/batch/v1/namespaces/default/jobs", indexed_job({.name = "barred"}));
+  start_muster();
+  api().create(indexed_job({.name = "barred", .pods = 2, .queue = "team"}));
+  ASSERT_TRUE(workload_becomes("barred", exists()));
+  api().create(indexed_job({.name = "next", .pods = 2, .queue = "team"}));
+  ASSERT_TRUE(binds("next", 2));
+  EXPECT_THAT(workload_of("barred"), AllOf(has_condition("Evicted", "reason", "FailedToStart"),
+                                           has_condition("Evicted", "message",
+                                                         AllOf(HasSubstr("could not be resumed"),
+                                                               HasSubstr("the guard says no")))));
+}
+
+}  // namespace
+}  // namespace muster::test
