@@ -86,6 +86,7 @@ spec:
 }
 
 TEST_F(DryRuns, NothingIsRecordedOrEvictedBeforeTheAnswer) {
+  answer_dry_runs(admitted(""));
   create(indexed_job({.name = "low", .queue = "team"}));
   settle<DryRunPod>();
   pass(1min);

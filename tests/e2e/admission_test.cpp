@@ -1,4 +1,6 @@
 // Muster beside what the API server adds to pods, and what it will not store.
+#include <csignal>
+
 #include <fmt/format.h>
 
 #include "e2e/cluster_test.h"
@@ -15,57 +17,53 @@ using testing::SizeIs;
 
 const Kind kRayCluster{"ray.io/v1", "RayCluster"};
 
-class ApiAdmission : public ClusterTest{protected : void SetUp() override{ClusterTest::SetUp();
-if (IsSkipped() || HasFailure()) return;
-start({.cluster = {.blocks = 1, .racks_per_block = 2, .nodes_per_rack = 1}});
-api().create(objects::read_file(MUSTER_SOURCE "/deploy/rbac.yaml") + gpu_queue("team", 32));
-}
-
-sandbox::Scheduler& start_muster(std::vector<std::string> flags = {}) {
-  std::ranges::copy(sandbox().webhook_flags(), std::back_inserter(flags));
-  sandbox::Scheduler& scheduler = start_with_role(flags);
-  EXPECT_TRUE(comes_to_suspend({.name = "probe", .queue = "any"}));
-  return scheduler;
-}
-
-// Returns once the API server refuses the probe, which is the manifest of such an object.
-void deny(const std::string& group, const std::string& plural, const std::string& condition,
-          const std::string& collection, const std::string& probe) {
-    api().create(fmt::format(R"(
+constexpr std::string_view kGuard = R"yaml(
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {{name: guard}}
 spec:
   matchConstraints:
     resourceRules: [{{apiGroups: [{}], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [{}]}}]
-  validations: [{{expression: "!({})", message: the guard says no
-}
-}]
+  validations: [{{expression: "!({})", message: the guard says no}}]
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
-metadata: {
-  {
-  name:
-    guard
-  }
-}
+metadata: {{name: guard}}
 spec: {{policyName: guard, validationActions: [Deny]}}
-)",
-                             group, plural, condition));
-const kube::Request request{"POST", collection + "?dryRun=All", probe, "application/yaml"};
-ASSERT_TRUE(eventually([&] { return api().client().call(request).body; },
-                       HasSubstr("the guard says no")));
-}
+)yaml";
 
-std::vector<Object> placeholders() { return api().list(kPod, "muster.dev/placeholder"); }
+class ApiAdmission : public ClusterTest {
+ protected:
+  void SetUp() override {
+    ClusterTest::SetUp();
+    if (IsSkipped() || HasFailure()) return;
+    start({.cluster = {.blocks = 1, .racks_per_block = 2, .nodes_per_rack = 1}});
+    api().create(objects::read_file(MUSTER_SOURCE "/deploy/rbac.yaml") + gpu_queue("team", 32));
+  }
 
-void add_node(const std::string& rack_name) {
-  api().create(rack(rack_name, 1));
-  api().patch(kNode, rack_name + "-n0", "metadata: {labels: {pool: gpu}}");
-}
-}
-;
+  sandbox::Scheduler& start_muster(std::vector<std::string> flags = {}) {
+    std::ranges::copy(sandbox().webhook_flags(), std::back_inserter(flags));
+    sandbox::Scheduler& scheduler = start_with_role(flags);
+    EXPECT_TRUE(comes_to_suspend({.name = "probe", .queue = "any"}));
+    return scheduler;
+  }
+
+  // Returns once the API server refuses the probe, which is the manifest of such an object.
+  void deny(const std::string& group, const std::string& plural, const std::string& condition,
+            const std::string& collection, const std::string& probe) {
+    api().create(fmt::format(kGuard, group, plural, condition));
+    const kube::Request request{"POST", collection + "?dryRun=All", probe, "application/yaml"};
+    ASSERT_TRUE(eventually([&] { return api().client().call(request).body; },
+                           HasSubstr("the guard says no")));
+  }
+
+  std::vector<Object> placeholders() { return api().list(kPod, "muster.dev/placeholder"); }
+
+  void add_node(const std::string& rack_name) {
+    api().create(rack(rack_name, 1));
+    api().patch(kNode, rack_name + "-n0", "metadata: {labels: {pool: gpu}}");
+  }
+};
 
 TEST_F(ApiAdmission, AQueuedJobIsPlannedWithTheTolerationAndTheSelectorThatItsPodsWillGet) {
   for (const char* node : {"b0-r0-n0", "b0-r1-n0"})
@@ -133,7 +131,8 @@ spec: {{headGroupSpec: {{template: {}}}, workerGroupSpecs: [{}]}})",
   ASSERT_TRUE(gets_condition("wide", "PodsReady", "Started"));
   EXPECT_THAT(workload_of("wide")["spec"]["podSets"].items(), SizeIs(8));
 
-  first.process().stop();
+  first.process().signal(SIGTERM);
+  ASSERT_EQ(first.process().wait(), 0);
   start_muster();
   api().create(indexed_job({.name = "next", .gpus = 4, .queue = "team"}));
   ASSERT_TRUE(comes_to_use_gpus("team", "16"));
