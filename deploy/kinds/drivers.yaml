@@ -11,10 +11,7 @@
   foundByLabel: true
   roles:
   - {at: spec.driver, nameLabel: spark-role}
-  - at: spec.executor
-    replicas: [instances, $.spec.dynamicAllocation.initialExecutors, $.spec.dynamicAllocation.minExecutors]
-    optional: true
-    nameLabel: spark-role
+  - {at: spec.executor, optional: true, nameLabel: spark-role}
 - kind: JobKind
   name: FlinkDeployment
   group: flink.apache.org
@@ -24,8 +21,8 @@
   succeeded: []
   failed: []
   nameLabel: app
-  labels: {type: flink-native-kubernetes}
+  labels: {type: flink-native-kubernetes|flink-standalone-kubernetes}
   foundByLabel: true
   roles:
-  - {at: spec.jobManager, replicas: replicas, nameLabel: component}
-  - {at: spec.taskManager, replicas: replicas, optional: true, nameLabel: component}
+  - {at: spec, name: jobmanager, nameLabel: component}
+  - {at: spec, name: taskmanager, optional: true, nameLabel: component}

@@ -9,6 +9,8 @@ spec:
       replicatedJobs:
       - name: node
         template:
+          metadata:
+            labels: {trainer.kubeflow.org/trainjob-ancestor-step: trainer}
           spec:
             template:
               spec:

@@ -1,4 +1,6 @@
 // The objects that own pods or group them.
+#include <algorithm>
+
 #include "assembly/assembler.h"
 #include "assembly/casting/growth.h"
 #include "assembly/enrolment.h"
@@ -11,10 +13,25 @@ using namespace dialects;
 // All that decides where its pods belong.
 auto ties_of(const Assembly& assembly) {
   const Submission* own = assembly.submission();
-  const bool names_group = assembly.job && assembly.job->pods.common->link;
+  const auto is_linked = [](const Role& role) { return role.pods.common->link.has_value(); };
+  const bool names_group =
+      assembly.job
+          ? assembly.job->pods.common->link.has_value()
+          : assembly.framework && std::ranges::any_of(assembly.framework->roles, is_linked);
   return std::tuple(own ? std::optional(own->metadata.uid) : std::nullopt,
                     own ? own->owner : std::nullopt, own && !own->queueing.queue.empty(),
                     names_group, own && own->problem.empty(), own && own->ended());
+}
+
+bool is_train_job(const Assembly* assembly) {
+  return assembly && assembly->framework && assembly->framework->draft;
+}
+
+// A TrainJob is set once more whenever its roles may have changed.
+Framework as_decoded(Framework train_job) {
+  train_job.roles.clear();
+  train_job.problem.clear();
+  return train_job;
 }
 
 }  // namespace
@@ -32,6 +49,12 @@ void Assembler::set_owner(Object object) {
   // A group's terms hold for the pods of others too.
   if (assembly.group || ties_of(assembly) != before) unsettle(*assembly.identity);
   mark_changed(assembly);
+  // A TrainJob takes its roles from its JobSet.
+  const Framework* own = assembly.framework.get();
+  if (!own || !own->owner || own->draft || own->type() != kJobSetType) return;
+  const Assembly* above =
+      find(Identity::of(own->metadata.space, own->owner->name, own->owner->kind));
+  if (is_train_job(above)) set_owner(as_decoded(*above->framework));
 }
 
 void Assembler::give_owner(Assembly& assembly, Object object) {
@@ -40,7 +63,10 @@ void Assembler::give_owner(Assembly& assembly, Object object) {
     thrift_.share(job->pods);
     assembly.job = std::make_unique<Job>(std::move(*job));
   } else if (auto* framework = std::get_if<Framework>(&object)) {
-    runtimes_.apply(*framework);
+    const Metadata& own = framework->metadata;
+    const Assembly* job_set =
+        framework->draft ? find(Identity::of(own.space, own.name, kJobSetType)) : nullptr;
+    runtimes_.apply(*framework, job_set ? job_set->framework.get() : nullptr);
     assembly.framework = std::make_shared<Framework>(std::move(*framework));
   } else {
     assembly.group = std::make_shared<PodGroup>(std::get<PodGroup>(std::move(object)));
@@ -76,6 +102,7 @@ void Assembler::remove_owner(const Submission& owner) {
   Assembly* assembly = find(Identity::of(owner.metadata.space, owner.metadata.name, owner.type()));
   if (!assembly) return;
   if (assembly->group) note_sponsor(*assembly->group, false);
+  if (assembly->framework) runtimes_.forget(*assembly->framework);
   assembly->job.reset();
   assembly->framework.reset();
   assembly->group.reset();
@@ -85,12 +112,10 @@ void Assembler::remove_owner(const Submission& owner) {
 
 void Assembler::set_runtime(const TrainingRuntime& runtime, bool exists) {
   exists ? runtimes_.set(runtime) : runtimes_.remove(runtime);
-  for (auto& [identity, assembly] : assemblies_) {
-    if (!assembly.framework || !assembly.framework->draft) continue;
-    Framework framework = *assembly.framework;
-    runtimes_.apply(framework);
-    assembly.framework = std::make_shared<Framework>(std::move(framework));
-    mark_changed(assembly);
+  // A TrainJob that has its roles keeps them.
+  for (const auto& [identity, assembly] : assemblies_) {
+    if (is_train_job(&assembly) && assembly.framework->roles.empty())
+      set_owner(as_decoded(*assembly.framework));
   }
 }
 

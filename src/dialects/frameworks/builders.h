@@ -9,10 +9,15 @@
 // Templates that an object does not hold as such. All throw InputError.
 namespace muster::dialects {
 
-// For Spark and Flink, which state a pod's size in their own words.
+// For Spark and Flink, which state the size and the number of their pods in their own words. The
+// role's name says which pods are meant.
 void build_template(Builder builder, const Setting& setting, Role& role);
+void build_spark_role(const Place& application, Role& role);
+void build_flink_role(const Place& deployment, Role& role);
 
-PodTemplate decode_built(const boost::json::value& pod_template);
+// Adds what the API server requires of a pod, since the template goes into Workloads and
+// ProvisioningRequests.
+PodTemplate decode_built(boost::json::value pod_template);
 
 PodTemplate template_for_followers(const Pod& driver);
 

@@ -1,5 +1,8 @@
 #include "dialects/frameworks/json_edits.h"
 
+#include <algorithm>
+#include <map>
+
 #include <boost/json/parse.hpp>
 
 #include "objects/limits.h"
@@ -7,6 +10,28 @@
 namespace muster::dialects {
 
 namespace json = boost::json;
+
+namespace {
+
+// Returns whether the items could be matched.
+bool merge_items(json::array& base, const std::vector<objects::Value>& changes, ListMerge lists) {
+  const auto has_name = [](const objects::Value& item) { return item.is_object() && item["name"]; };
+  const bool by_name = lists.by_name && std::ranges::all_of(changes, has_name) &&
+                       std::ranges::none_of(base, &std::string::empty, name_of_item);
+  if (!by_name && !lists.by_position) return false;
+  std::map<std::string, size_t> places;
+  for (size_t index = 0; by_name && index < base.size(); ++index)
+    places.emplace(name_of_item(base[index]), index);
+  for (size_t index = 0; index < changes.size(); ++index) {
+    const objects::Value& change = changes[index];
+    const size_t place =
+        by_name ? places.emplace(change["name"].text(), base.size()).first->second : index;
+    overlay(place < base.size() ? base[place] : base.emplace_back(nullptr), change, lists);
+  }
+  return true;
+}
+
+}  // namespace
 
 json::value copy_of(const objects::Value& value) {
   json::parse_options options;
@@ -46,15 +71,23 @@ json::value& container_in(json::value& pod_template, std::string_view name) {
   return containers.front();
 }
 
-void overlay(json::value& base, const objects::Value& changes) {
+std::string name_of_item(const json::value& item) {
+  const json::value* name = item.is_object() ? item.get_object().if_contains("name") : nullptr;
+  return name && name->is_string() ? std::string(name->get_string()) : "";
+}
+
+void append_items(json::object& parent, std::string_view key, const objects::Value& items) {
+  for (const objects::Value& item : items.items()) list_in(parent, key).push_back(copy_of(item));
+}
+
+void overlay(json::value& base, const objects::Value& changes, ListMerge lists) {
   if (!changes) return;
-  if (!changes.is_object()) {
+  if (changes.is_object()) {
+    for (const objects::Value& field : changes.fields())
+      overlay(mapping_at(base, {})[field.key()], field, lists);
+  } else if (!changes.is_array() || !base.is_array() ||
+             !merge_items(base.get_array(), changes.items(), lists)) {
     base = copy_of(changes);
-    return;
-  }
-  for (const objects::Value& field : changes.fields()) {
-    json::value& known = mapping_at(base, {})[field.key()];
-    if (!known.is_array() || !field.key().ends_with("ontainers")) overlay(known, field);
   }
 }
 

@@ -35,7 +35,19 @@ boost::json::array& list_in(boost::json::object& parent, std::string_view key);
 // The container of that name, or else the first, which is made if need be.
 boost::json::value& container_in(boost::json::value& pod_template, std::string_view name);
 
-// Mappings are merged, and anything else is replaced. The list of containers is kept.
-void overlay(boost::json::value& base, const objects::Value& changes);
+// The `name` of an item of a list, or else nothing.
+std::string name_of_item(const boost::json::value& item);
+
+// Adds the items to the list of that name, which is made only if there are any.
+void append_items(boost::json::object& parent, std::string_view key, const objects::Value& items);
+
+// How the items of two lists find each other. A list is replaced if neither way applies.
+struct ListMerge {
+  bool by_name = true;  // if all items have one
+  bool by_position = false;
+};
+
+// Mappings and lists are merged, and anything else is replaced.
+void overlay(boost::json::value& base, const objects::Value& changes, ListMerge lists = {});
 
 }  // namespace muster::dialects

@@ -1,11 +1,16 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
+#include <string_view>
 
 #include "dialects/frameworks/framework.h"
 
 namespace muster::dialects {
+
+// Kubeflow Trainer makes one for each TrainJob, under the same name.
+inline constexpr std::string_view kJobSetType = "JobSet.jobset.x-k8s.io";
 
 // Kubeflow Trainer's TrainingRuntime or ClusterTrainingRuntime.
 struct TrainingRuntime {
@@ -16,16 +21,30 @@ struct TrainingRuntime {
 
 TrainingRuntime decode_training_runtime(const objects::Value& object);
 
+// As in Trainer, a TrainJob keeps the runtime that it first found, even while it is suspended.
 class Runtimes {
  public:
-  void set(const TrainingRuntime& runtime) { specs_[runtime.metadata.key()] = runtime.spec; }
+  void set(const TrainingRuntime& runtime);
   void remove(const TrainingRuntime& runtime) { specs_.erase(runtime.metadata.key()); }
 
-  // Gives a TrainJob the roles of the JobSet that will be made for it, or else a problem.
-  void apply(Framework& framework) const;
+  // Gives a TrainJob the roles of its JobSet, or of the one that will be made for it, or else a
+  // problem. `job_set` is the one of its name, if there is any.
+  void apply(Framework& framework, const Framework* job_set = nullptr);
+  void forget(const Framework& framework);
 
  private:
-  std::map<std::string, std::string> specs_;
+  using Spec = std::shared_ptr<const std::string>;
+  struct Snapshot {
+    std::string uid;  // of the TrainJob
+    Spec spec;
+  };
+
+  // Both throw InputError.
+  Spec spec_for(const Metadata& job, const objects::Value& reference) const;
+  std::vector<Role> foresee_roles(const Framework& job);
+
+  std::map<std::string, Spec> specs_;
+  std::map<std::string, Snapshot> snapshots_;  // by TrainJob
 };
 
 }  // namespace muster::dialects

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <initializer_list>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "model/resources.h"
+#include "objects/value.h"
+
+// Settings as the programs of the JVM take them.
+namespace muster::dialects {
+
+inline constexpr Amount kMebibyte = Amount{1} << 20;
+
+// Values by dotted name, in which `a: {b: 1}` is `a.b: 1`. They live as long as their document.
+class Properties {
+ public:
+  using Entry = std::pair<std::string, objects::Value>;
+
+  // Throws InputError.
+  explicit Properties(const objects::Value& mapping);
+
+  objects::Value operator[](const std::string& name) const;
+  // Those whose names begin so, by the rest of their names.
+  std::vector<Entry> under(const std::string& prefix) const;
+
+ private:
+  void add(const std::string& prefix, const objects::Value& mapping);
+
+  std::map<std::string, objects::Value> values_;
+};
+
+// The first that is present.
+objects::Value first_present(std::initializer_list<objects::Value> choices);
+
+// A whole number with a unit, in bytes: "512m" and "512 MB" are both 512 MiB.
+std::optional<Amount> parse_jvm_size(std::string text, Amount bare_unit);
+
+[[noreturn]] void reject_size(const objects::Value& size);
+
+}  // namespace muster::dialects

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <boost/json/value.hpp>
+
+namespace muster::dialects {
+
+// Makes the API server accept a template that only stands for the real pods. It asks for the same
+// room as before.
+void complete_template(boost::json::value& pod_template);
+
+}  // namespace muster::dialects
