@@ -34,11 +34,26 @@ void Patch::set(Keys keys, More more, const json::value& value) {
 
 void Patch::append(Keys keys, More more, const json::value& item) {
   keys.insert(keys.end(), more.begin(), more.end());
-  json::error_code error;
-  const json::value* known = result_.find_pointer(dialects::json_pointer(keys), error);
-  json::array list = known && known->is_array() ? known->get_array() : json::array();
+  json::array list = list_at(keys);
   if (std::ranges::count(list, item) == 0) list.push_back(item);
   set(std::move(keys), {}, list);
+}
+
+Keys Patch::item_with(Keys list, std::string_view field, std::string_view value) {
+  const json::array items = list_at(list);
+  const auto found = std::ranges::find_if(items, [&](const json::value& item) {
+    const json::value* own = item.is_object() ? item.get_object().if_contains(field) : nullptr;
+    return own && *own == json::string(value);
+  });
+  if (found == items.end()) append(list, {}, json::object{{field, value}});
+  list.push_back(std::to_string(found - items.begin()));
+  return list;
+}
+
+json::array Patch::list_at(const Keys& keys) const {
+  json::error_code error;
+  const json::value* known = result_.find_pointer(dialects::json_pointer(keys), error);
+  return known && known->is_array() ? known->get_array() : json::array();
 }
 
 std::string Patch::result() const { return json::serialize(result_); }

@@ -20,12 +20,17 @@ class Patch {
   void set(dialects::Keys keys, More more, const boost::json::value& value);
   // Unless the list has it already.
   void append(dialects::Keys keys, More more, const boost::json::value& item);
+  // The way to the item of a list whose field has that value. It is added if there is none.
+  dialects::Keys item_with(dialects::Keys list, std::string_view field, std::string_view value);
   // The object with the patch applied.
   std::string result() const;
   // An AdmissionReview with this response, and the patch in it.
   std::string answer(boost::json::object response) const;
 
  private:
+  // Empty if there is none.
+  boost::json::array list_at(const dialects::Keys& keys) const;
+
   boost::json::array steps_;
   boost::json::value result_;
 };

@@ -3,7 +3,6 @@
 #include <boost/json/value.hpp>
 
 #include "dialects/dispatch/bid.h"
-#include "dialects/frameworks/json_edits.h"
 #include "dialects/kinds.h"
 #include "webhook/patch.h"
 
@@ -29,13 +28,13 @@ void patch_owner(const dialects::Submission& owner, const Intake& intake, Patch&
 }
 
 // Its JobSet gets the label, and so an intake. The API server drops the field that its version
-// lacks.
+// lacks. A manager may have only one patch, which an exported TrainJob has already.
 void label_job_set(const std::string& queue, Patch& patch) {
   patch.set({"spec", "labels"}, {dialects::kQueueNameLabel}, json::string(queue));
-  json::value change = json::object{{"manager", "kueue.x-k8s.io/manager"}};
-  dialects::mapping_at(change, {"trainingRuntimeSpec", "template", "metadata",
-                                "labels"})[dialects::kQueueNameLabel] = queue;
-  patch.append({"spec", "runtimePatches"}, {}, change);
+  const Keys own = patch.item_with({"spec", "runtimePatches"}, "manager", "kueue.x-k8s.io/manager");
+  patch.set(own,
+            {"trainingRuntimeSpec", "template", "metadata", "labels", dialects::kQueueNameLabel},
+            json::string(queue));
 }
 
 void refuse(const std::string& problem, json::object& response) {
