@@ -41,7 +41,7 @@ void Patch::append(Keys keys, More more, const json::value& item) {
 
 Keys Patch::item_with(Keys list, std::string_view field, std::string_view value) {
   const json::array items = list_at(list);
-  const auto found = std::ranges::find_if(items, [&](const json::value& item) {
+  const auto* const found = std::ranges::find_if(items, [&](const json::value& item) {
     const json::value* own = item.is_object() ? item.get_object().if_contains(field) : nullptr;
     return own && *own == json::string(value);
   });

@@ -62,7 +62,7 @@ json::object parse_flink_map(const std::string& text) {
 // Any container of another name is a sidecar, even the only one.
 json::value& flink_container_in(json::value& pods) {
   json::array& containers = dialects::list_in(mapping_at(pods, {"spec"}), "containers");
-  const auto found = std::ranges::find(containers, kFlinkContainer, name_of_item);
+  auto* const found = std::ranges::find(containers, kFlinkContainer, name_of_item);
   if (found != containers.end()) return *found;
   return containers.emplace_back(json::object{{"name", kFlinkContainer}});
 }

@@ -17,7 +17,7 @@ namespace json = boost::json;
 constexpr std::string_view kUnknownImage = "unknown";
 
 void drop_nulls(json::object& mapping) {
-  for (auto field = mapping.begin(); field != mapping.end();) {
+  for (auto* field = mapping.begin(); field != mapping.end();) {
     if (field->value().is_object()) drop_nulls(field->value().get_object());
     field = field->value().is_null() ? mapping.erase(field) : std::next(field);
   }
