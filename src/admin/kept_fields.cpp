@@ -61,8 +61,31 @@ parts:
 - &spark_role {
     <<: *placing, cores, coreRequest, memory, memoryOverhead, gpu, labels,
     annotations: *annotations, schedulerName, priorityClassName, terminationGracePeriodSeconds,
+    instances, coreLimit, memoryLimit, hostNetwork, volumeMounts: {name},
     initContainers: *container, sidecars: *container, template: *pod}
-- &flink_role {resource, podTemplate: *pod}
+- &spark_conf {
+    spark.driver.cores, spark.driver.memory*, spark.driver.minMemoryOverhead, spark.driver.resource.*,
+    spark.executor.cores, spark.executor.memory*, spark.executor.minMemoryOverhead,
+    spark.executor.resource.*, spark.executor.instances, spark.executor.pyspark.memory,
+    spark.memory.offHeap.*, spark.dynamicAllocation.*, spark.kubernetes.memoryOverheadFactor,
+    spark.kubernetes.scheduler.name, spark.kubernetes.node.selector.*,
+    spark.kubernetes.driver.request.cores, spark.kubernetes.executor.request.cores,
+    spark.kubernetes.driver.limit.cores, spark.kubernetes.executor.limit.cores,
+    spark.kubernetes.driver.scheduler.name, spark.kubernetes.executor.scheduler.name,
+    spark.kubernetes.driver.node.selector.*, spark.kubernetes.executor.node.selector.*,
+    spark.kubernetes.driver.label.*, spark.kubernetes.executor.label.*,
+    spark.kubernetes.driver.annotation.muster.dev/*, spark.kubernetes.executor.annotation.muster.dev/*,
+    spark.kubernetes.driver.annotation.kueue.x-k8s.io/*, spark.kubernetes.executor.annotation.kueue.x-k8s.io/*}
+- &flink_role {replicas, resource, resources, podTemplate: *pod}
+- &flink_conf {
+    taskmanager.numberOfTaskSlots, taskmanager.cpu.cores, jobmanager.memory.*, taskmanager.memory.*,
+    kubernetes.jobmanager.replicas, kubernetes.jobmanager.cpu*, kubernetes.taskmanager.cpu*,
+    kubernetes.jobmanager.memory.*, kubernetes.taskmanager.memory.*,
+    kubernetes.jobmanager.labels*, kubernetes.taskmanager.labels*,
+    kubernetes.jobmanager.node-selector*, kubernetes.taskmanager.node-selector*,
+    kubernetes.jobmanager.tolerations, kubernetes.taskmanager.tolerations,
+    kubernetes.operator.pod-template.merge-arrays-by-name, pipeline.jobvertex-parallelism-overrides*,
+    external-resources, external-resource.*}
 - &claim {devices: {requests, constraints}}
 - &machines {spec: {replicas, providerIDList, template: {
     metadata: *metadata, spec: {taints, failureDomain}}}}
@@ -77,12 +100,13 @@ described: {status: {conditions: *conditions}}
 
 builders:
   AppWrapper: {spec: {components: {podSets: {path, replicas}}}}
-  Flink: {spec: {
-    podTemplate: *pod, jobManager: *flink_role, taskManager: *flink_role, job: {parallelism},
-    flinkConfiguration: {taskmanager.numberOfTaskSlots}}}
+  Flink:
+    spec: {mode, podTemplate: *pod, jobManager: *flink_role, taskManager: *flink_role,
+           job: {parallelism, state}, flinkConfiguration: {$properties: *flink_conf}}
+    status: {jobManagerDeploymentStatus, jobStatus: {state}}
   Spark: {spec: {
     type, memoryOverheadFactor, nodeSelector, batchScheduler, driver: *spark_role,
-    executor: *spark_role}}
+    executor: *spark_role, dynamicAllocation, volumes: *volume, sparkConf: *spark_conf}}
   TrainJob: {spec: {
     runtimeRef, trainer: {numNodes, resourcesPerNode}, podTemplateOverrides: {<<: *pod, targetJobs},
     runtimePatches: {trainingRuntimeSpec: {template: *job_set}}}}

@@ -7,6 +7,7 @@
 #include "admin/listing.h"
 #include "dialects/fields.h"
 #include "dialects/frameworks/json_edits.h"
+#include "dialects/frameworks/properties.h"
 #include "objects/documents.h"
 
 namespace muster::admin {
@@ -42,6 +43,15 @@ json::value cut_text(const Value& text, const json::value& shape) {
   }
 }
 
+// Settings may be nested in any way, so they are kept by their dotted names.
+json::value cut_properties(const Value& mapping, const json::value& shape) {
+  json::object kept;
+  for (const auto& [name, value] : dialects::Properties(mapping).under("")) {
+    if (shape_of_field(shape.as_object(), name)) kept[name] = dialects::copy_of(value);
+  }
+  return kept;
+}
+
 // Null for a scalar in the place of a mapping.
 json::value cut(const Value& value, const json::value& shape) {
   if (shape.is_null()) return dialects::copy_of(value);
@@ -55,6 +65,8 @@ json::value cut(const Value& value, const json::value& shape) {
     return items;
   }
   if (!value.is_object()) return nullptr;
+  if (const json::value* inner = shape.as_object().if_contains("$properties"))
+    return cut_properties(value, *inner);
   json::object fields;
   for (const Value& field : value.fields()) {
     if (const json::value* inner = shape_of_field(shape.as_object(), field.key()))

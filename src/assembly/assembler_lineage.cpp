@@ -1,4 +1,6 @@
 // The assembler's part in ownership: which workload each pod, and each owner, is a part of.
+#include <absl/strings/str_split.h>
+
 #include "assembly/assembler.h"
 #include "assembly/casting/growth.h"
 #include "assembly/workloads.h"
@@ -27,6 +29,15 @@ bool defers_to_group(const Assembly& assembly) {
 // A pod that has ended by itself may count for the minimum, and one that was deleted does not.
 bool counts_for_nothing(const Pod& pod) {
   return pod.metadata.deleting && pod.phase != Phase::Succeeded;
+}
+
+// A label of a description may list several values, as in "a|b".
+bool has_labels_of(const JobKind& kind, const Pod& pod) {
+  return std::ranges::all_of(kind.labels, [&](const Labels::Entry& label) {
+    const std::string* value = pod.spec.labels.find(label.first);
+    const auto choices = absl::StrSplit(label.second, '|');
+    return value && std::count(choices.begin(), choices.end(), *value) > 0;
+  });
 }
 
 }  // namespace
@@ -75,7 +86,7 @@ Assembly* Assembler::top_owner(const Pod& pod, Lineage& lineage) {
   const bool is_queued = !pod.queueing->queue.empty();
   for (const JobKind* kind : found_by_label_) {
     const std::string* name = pod.spec.labels.find(kind->name_label);
-    if (!name || !std::ranges::includes(pod.spec.labels, kind->labels)) continue;
+    if (!name || !has_labels_of(*kind, pod)) continue;
     if (Assembly* top = climb(space, {kind->api->type, *name}, is_queued, lineage)) return top;
   }
   const std::optional<Owner> owner = pod.controller();
