@@ -18,6 +18,15 @@ constexpr const char* kTopologyName = "volcano/hypernodes";
 
 std::string label_of(int tier) { return fmt::format("{}{}", kTierPrefix, tier); }
 
+bool is_tier(const std::string& level) { return level.starts_with(kTierPrefix); }
+
+bool names_other_levels(const Group& group) {
+  const auto is_other = [](const std::string& level) { return !level.empty() && !is_tier(level); };
+  return is_other(group.wish.level) ||
+         std::ranges::any_of(group.wish.slices, is_other, &SliceWish::level) ||
+         std::ranges::any_of(group.children, names_other_levels);
+}
+
 }  // namespace
 
 void HyperNodes::set(const HyperNode& hyper_node) {
@@ -31,12 +40,14 @@ void HyperNodes::set(const HyperNode& hyper_node) {
 void HyperNodes::remove(const std::string& name) { is_unsettled_ |= all_.erase(name) > 0; }
 
 void HyperNodes::index() {
-  tiers_.clear();
+  tiers_ = {};
   by_exact_member_.clear();
   with_selectors_.clear();
   parents_.clear();
   for (const auto& [name, one] : all_) {
-    if (std::string& tier_name = tiers_[one.tier]; tier_name.empty()) tier_name = one.tier_name;
+    tiers_.numbers.insert(one.tier);
+    if (!one.tier_name.empty()) tiers_.by_name.try_emplace(one.tier_name, one.tier);
+    tiers_.of_cluster = std::max(tiers_.of_cluster, int64_t{one.tier} + 1);
     for (const HyperNode::Member& member : one.members) {
       if (member.name.empty()) {
         if (with_selectors_.empty() || with_selectors_.back() != &one)
@@ -47,7 +58,8 @@ void HyperNodes::index() {
       }
     }
   }
-  while (tiers_.size() >= kMaxTopologyLevels) tiers_.erase(std::prev(tiers_.end()));
+  std::set<int>& numbers = tiers_.numbers;
+  while (numbers.size() >= kMaxTopologyLevels) numbers.erase(std::prev(numbers.end()));
   for (const auto& [name, one] : all_) parents_[name] = parent_of(name, nullptr, one.tier);
 }
 
@@ -71,11 +83,11 @@ const HyperNodes::HyperNode* HyperNodes::parent_of(const std::string& name, cons
 
 // Where a tier is skipped, what lies below it is a domain of its own there.
 void HyperNodes::label(Node& node) const {
-  if (is_unsettled_ || tiers_.empty()) return;
+  if (is_unsettled_ || tiers_.numbers.empty()) return;
   const HyperNode* next = parent_of(node.name, &node.labels, -1);
   if (!next) return;
   std::string domain = node.name;
-  for (const auto& [tier, name] : tiers_) {
+  for (const int tier : tiers_.numbers) {
     if (next && next->tier == tier) {
       domain = next->metadata.name;
       next = parents_.at(domain);
@@ -86,7 +98,7 @@ void HyperNodes::label(Node& node) const {
 
 bool HyperNodes::settle() {
   if (!std::exchange(is_unsettled_, false)) return false;
-  const std::map<int, std::string> before = tiers_;
+  const Tiers before = tiers_;
   index();
   const engine::Ledger& ledger = engine_.ledger();
   for (engine::NodeId id = 0; id < ledger.node_limit(); ++id) {
@@ -100,42 +112,63 @@ bool HyperNodes::settle() {
     engine_.set_node(std::move(node));
   }
   Topology topology{kTopologyName, {}};
-  for (const auto& [tier, name] : tiers_ | std::views::reverse)
+  for (const int tier : tiers_.numbers | std::views::reverse)
     topology.levels.push_back(label_of(tier));
   topology.levels.emplace_back(kHostnameLabel);
-  tiers_.empty() ? engine_.remove_topology(kTopologyName)
-                 : engine_.set_topology(std::move(topology));
+  tiers_.numbers.empty() ? engine_.remove_topology(kTopologyName)
+                         : engine_.set_topology(std::move(topology));
   return tiers_ != before;
 }
 
-std::string HyperNodes::level_for(const std::string& wanted) const {
+// As in Volcano, a name that no tier has sets no limit.
+std::optional<int> HyperNodes::limit_of(const std::string& level, Workload& workload) const {
+  const std::string wanted = level.substr(kTierPrefix.size());
   int highest = 0;
-  const bool is_number = absl::SimpleAtoi(wanted, &highest);
-  for (const auto& [tier, name] : tiers_ | std::views::reverse) {
-    if (is_number ? tier <= highest : name == wanted) return label_of(tier);
+  if (const auto named = tiers_.by_name.find(wanted); named != tiers_.by_name.end()) {
+    highest = named->second;
+  } else if (!absl::SimpleAtoi(wanted, &highest) || highest >= tiers_.of_cluster) {
+    return std::nullopt;
   }
-  return {};
+  const auto above = tiers_.numbers.upper_bound(highest);
+  if (above != tiers_.numbers.begin()) return *std::prev(above);
+  block(workload, {.message = fmt::format(
+                       "must keep within tier {}, and there is no such HyperNode", wanted)});
+  return std::nullopt;
 }
 
+// The levels of one placement must be of one Topology, so a preference gives way to any other.
 void HyperNodes::resolve(Workload& workload) const {
-  resolve(workload.root, workload);
-  if (workload.tree) resolve(workload.tree.edit(), workload);
-  if (!workload.later_steps) return;
-  for (Group& step : workload.later_steps.edit()) resolve(step, workload);
+  const auto resolve_top = [&](Group& top) {
+    resolve(top, !tiers_.numbers.empty() && !names_other_levels(top), workload);
+  };
+  resolve_top(workload.root);
+  if (workload.tree) resolve_top(workload.tree.edit());
+  if (workload.later_steps) std::ranges::for_each(workload.later_steps.edit(), resolve_top);
 }
 
-void HyperNodes::resolve(Group& group, Workload& workload) const {
-  const auto translate = [&](std::string& level, bool is_hard) {
-    if (!level.starts_with(kTierPrefix)) return;
-    const std::string wanted = level.substr(kTierPrefix.size());
-    level = level_for(wanted);
-    if (!level.empty() || !is_hard) return;
-    block(workload, {.message = fmt::format(
-                         "must keep within tier {}, and there is no such HyperNode", wanted)});
-  };
-  translate(group.wish.level, group.wish.kind == TopologyWish::Kind::Required);
-  for (SliceWish& slice : group.wish.slices) translate(slice.level, true);
-  for (Group& child : group.children) resolve(child, workload);
+void HyperNodes::resolve(Group& group, bool may_prefer, Workload& workload) const {
+  TopologyWish& wish = group.wish;
+  std::optional<int> limit;
+  if (is_tier(wish.level)) {
+    limit = limit_of(wish.level, workload);
+    if (limit) {
+      wish.level = label_of(*limit);
+    } else if (may_prefer) {
+      // With any label, so that it does not need a flavor that has this Topology.
+      wish = {TopologyWish::Kind::Preferred, label_of(*tiers_.numbers.rbegin()), wish.slices, true};
+    } else {
+      wish = {.slices = wish.slices};
+    }
+  }
+  // Only the partitions of a task name a tier here, and they are its one layer of slices.
+  if (!wish.slices.empty() && is_tier(wish.slices[0].level)) {
+    if (const std::optional<int> own = limit_of(wish.slices[0].level, workload)) {
+      wish.slices[0].level = label_of(std::min(*own, limit.value_or(*own)));
+    } else {
+      wish.slices.clear();
+    }
+  }
+  for (Group& child : group.children) resolve(child, may_prefer, workload);
 }
 
 }  // namespace muster::assembly

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <map>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,15 +29,20 @@ class HyperNodes {
 
   void index();
   const HyperNode* parent_of(const std::string& name, const Labels* labels, int tier) const;
-  void resolve(Group& group, Workload& workload) const;
-  // Empty if there is none.
-  std::string level_for(const std::string& wanted) const;
+  void resolve(Group& group, bool may_prefer, Workload& workload) const;
+  // The highest tier that a hard wish allows; nothing if it allows the whole cluster.
+  std::optional<int> limit_of(const std::string& level, Workload& workload) const;
 
   engine::Engine& engine_;
   std::map<std::string, HyperNode> all_;
   bool is_unsettled_ = false;
   // These follow from `all_`. The pointers do not hold while that is unsettled.
-  std::map<int, std::string> tiers_;  // with their names
+  struct Tiers {
+    std::set<int> numbers = {};
+    std::map<std::string, int> by_name = {};
+    int64_t of_cluster = 1;  // Volcano puts the whole cluster one above the top
+    bool operator==(const Tiers&) const = default;
+  } tiers_;
   std::map<std::pair<bool, std::string>, const HyperNode*> by_exact_member_;
   std::vector<const HyperNode*> with_selectors_;
   std::map<std::string, const HyperNode*> parents_;

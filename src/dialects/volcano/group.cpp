@@ -13,32 +13,36 @@ int decode_count(const Value& value, int least, int absent) {
   return decode_int32(value, least, kMaxWorkloadPods, absent);
 }
 
-TopologyWish wish_for(const Value& parent, std::string_view mode, const std::string& tier) {
+bool is_hard(const Value& parent, std::string_view mode) {
+  return decode_choice<bool>(parent, mode, {{"", true}, {"hard", true}, {"soft", false}});
+}
+
+// Volcano sets a limit only for a hard mode that names a tier.
+TopologyWish wish_within(const std::string& tier) {
   using enum TopologyWish::Kind;
-  return {decode_choice<TopologyWish::Kind>(
-              parent, mode, {{"", Required}, {"hard", Required}, {"soft", Preferred}}),
-          std::string(kTierPrefix) + tier};
+  return {tier.empty() ? Preferred : Required, std::string(kTierPrefix) + tier};
 }
 
 std::string tier_in(const Value& value) {
-  return std::to_string(decode_integer(value, 0, INT32_MAX, 1));
+  return value ? std::to_string(decode_integer(value, 0, INT32_MAX, 0)) : "";
 }
 
 }  // namespace
 
 TopologyWish decode_topology(const Value& network_topology) {
   if (!network_topology) return {};
-  const Value number = network_topology["highestTierAllowed"];
+  const std::string number = tier_in(network_topology["highestTierAllowed"]);
   const std::string name = network_topology["highestTierName"].text();
-  if (number && !name.empty())
+  if (!number.empty() && !name.empty())
     network_topology.reject("takes highestTierAllowed or highestTierName, not both");
-  return wish_for(network_topology, "mode", name.empty() ? tier_in(number) : name);
+  return wish_within(is_hard(network_topology, "mode") ? number + name : "");
 }
 
 TopologyWish decode_annotated_topology(const Value& annotations) {
   constexpr std::string_view kMode = "volcano.sh/network-topology-mode";
   const Value tier = annotations["volcano.sh/network-topology-highest-tier"];
-  return tier || annotations[kMode] ? wish_for(annotations, kMode, tier_in(tier)) : TopologyWish{};
+  if (!tier && !annotations[kMode]) return {};
+  return wish_within(is_hard(annotations, kMode) ? tier_in(tier) : "");
 }
 
 GroupTerms decode_group_terms(const Value& object) {

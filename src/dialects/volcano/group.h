@@ -14,7 +14,8 @@ namespace muster::dialects::volcano {
 
 inline constexpr std::string_view kJobType = "Job.batch.volcano.sh";
 inline constexpr std::string_view kDefaultQueue = "default";
-// A level is this and a tier's number or name, until the HyperNodes say which tier that is.
+// A level is this and a tier's number or name, until the HyperNodes say which tier that is. By
+// itself it is the level of a wish that sets no limit.
 inline constexpr std::string_view kTierPrefix = "topology.volcano.sh/tier-";
 
 struct SubGroupPolicy {
@@ -43,5 +44,7 @@ struct GroupTerms {
 GroupTerms decode_group_terms(const objects::Value& object);
 TopologyWish decode_topology(const objects::Value& network_topology);
 TopologyWish decode_annotated_topology(const objects::Value& annotations);
+// Whether the wish keeps pods close without ever making one wait.
+inline bool is_soft(const TopologyWish& wish) { return wish.level == kTierPrefix; }
 
 }  // namespace muster::dialects::volcano
