@@ -150,8 +150,10 @@ void JobController::sync(const Assembly& assembly, Ward& ward, Time now) {
   std::optional<Order> order;
   if (const auto action =
           command ? dialects::volcano::action_named(command->action) : std::nullopt) {
-    order = {*action,
+    order = {action,
              fmt::format("the Command {} {}", command->metadata.name, command->metadata.uid)};
+  } else if (!ward.invalid_pod.empty()) {
+    order = {std::nullopt, ward.invalid_pod};
   } else if (ward.refused_since != kNever &&
              ward.refused_since + settings_.gang_timeout <= ward.last_refused) {
     order = {dialects::volcano::Action::AbortJob, "a refusal: " + ward.refusal};
@@ -262,6 +264,11 @@ void JobController::note_refusal(const Write& write, const Outcome& outcome, Tim
   const assembly::PodRecord* other =
       manage.plural == "pods" ? cache_.pod(manage.object.key()) : nullptr;
   if (other && other->pod.metadata.deleting) return;
+  // Volcano's webhook would have denied the Job, and no other attempt can do better.
+  if (manage.plural == "pods" &&
+      outcome.message.find(fmt::format("Pod \"{}\" is invalid", manage.object.name)) !=
+          std::string::npos)
+    ward.invalid_pod = outcome.message;
   const bool is_taken = manage.verb == Verb::Claim || outcome.kind == Outcome::Kind::Outdated;
   ward.refusal = fmt::format("{}/{}: {}", manage.plural, manage.object.name,
                              is_taken ? "it exists, and is not this Job's" : outcome.message);

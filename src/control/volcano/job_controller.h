@@ -42,6 +42,7 @@ class JobController final : public Step {
     Time refused_since = kNever;
     Time last_refused = {};
     std::string refusal = {};
+    std::string invalid_pod = {};  // what the API server finds wrong with one of its templates
   };
 
   bool is_ward(const assembly::Assembly* assembly) const;

@@ -55,8 +55,10 @@ class Follower {
       // One that was edited into nonsense keeps its pods.
       course_.status = job_.status;
       if (phase == New) decide(Failed, "Invalid", framework_.problem);
-    } else if (order && obeys(*order, is_active)) {
-      act(order->action, std::nullopt, order->cause);
+    } else if (order && !order->action && is_active) {
+      decide(Failed, "Invalid", order->cause);
+    } else if (order && order->action && obeys(*order, is_active)) {
+      act(*order->action, std::nullopt, order->cause);
     } else if (is_active) {
       go_on();
     } else {

@@ -18,7 +18,7 @@
 namespace muster::control::volcano {
 
 struct Order {
-  dialects::volcano::Action action;
+  std::optional<dialects::volcano::Action> action;  // with none, it fails as invalid
   std::string cause;
 };
 

@@ -27,6 +27,10 @@ bool awaits_admission(const PodGroup& group) {
   return group.status.phase.empty() || group.status.phase == "Pending";
 }
 
+bool is_ended_job(const Assembly* assembly) {
+  return assembly && assembly->volcano_job() && assembly->framework->ended();
+}
+
 struct Census {
   explicit Census(const std::vector<const assembly::PodRecord*>& pods) {
     for (const assembly::PodRecord* record : pods) {
@@ -67,8 +71,10 @@ void StatusReporter::observe(const assembly::Changes& changes, Time now) {
       agenda_.set_by(id, awaits_admission(*assembly->group) ? now : now + kRest);
   }
   for (const WorkloadId id : changes.workloads) {
-    if (standings_.contains(id) && !is_volcano_group(cache_.assembly(id)))
-      set_standing(id, std::nullopt);
+    const Assembly* assembly = cache_.assembly(id);
+    if (standings_.contains(id) && !is_volcano_group(assembly)) set_standing(id, std::nullopt);
+    if (const Assembly* group = is_ended_job(assembly) ? cache_.sponsoring(*assembly) : nullptr)
+      agenda_.set_by(group->id, now + kRest);
   }
   if (cache_.volcano_queues().all().empty() || !settings_.answers_to(dialects::kVolcano)) return;
   if (changes.shelf || changes.tenant_queues) queues_due_ = std::min(queues_due_, now);
@@ -155,6 +161,8 @@ std::optional<Write> StatusReporter::review(const Assembly& assembly, Time now) 
   if (census.placed >= std::max(1, group.minimum)) {
     status.phase = census.live == 0 ? "Completed" : "Running";
     status.conditions.set({"Scheduled", true, "tasks in gang are ready to be scheduled", "", now});
+  } else if (is_ended_job(&host)) {
+    status.phase = "Completed";
   } else {
     if (awaits_admission(group) && census.placed == 0) obstacle = obstacle_to(group, host);
     status.phase = obstacle.empty() ? "Inqueue" : "Pending";

@@ -8,6 +8,7 @@
 #include "dialects/fields.h"
 #include "dialects/frameworks/framework.h"
 #include "dialects/volcano/job_status.h"
+#include "dialects/volcano/job_validation.h"
 
 namespace muster::dialects::volcano {
 namespace {
@@ -26,7 +27,7 @@ int decode_retries(const Value& value) {
 }
 
 Event decode_event(const Value& word) {
-  for (int event = 0; event <= static_cast<int>(Event::Unknown); ++event) {
+  for (int event = 0; event <= static_cast<int>(Event::JobUpdated); ++event) {
     if (equals_ignoring_case(word.text(), name_of(Event{event}))) return Event{event};
   }
   word.reject(fmt::format("\"{}\" is not known", word.text()));
@@ -40,7 +41,7 @@ std::vector<Policy> decode_policies(const Value& list) {
     Policy policy{.exit_code = decode_int32(fields["exitCode"], INT32_MIN, INT32_MAX, 0),
                   .action = *action,
                   .timeout = decode_duration(fields["timeout"]).value_or(Duration{})};
-    if (fields["event"]) policy.events.push_back(decode_event(fields["event"]));
+    if (!fields["event"].text().empty()) policy.events.push_back(decode_event(fields["event"]));
     for (const Value& event : fields["events"].items())
       policy.events.push_back(decode_event(event));
     if (policy.events.empty() == (policy.exit_code == 0))
@@ -71,16 +72,16 @@ void decode_partitions(const Value& fields, Task& task, Role& role) {
 }
 
 void add_task(const Value& fields, const Value& spec, Job& job, Framework& framework) {
-  Task task{
-      .name = fields["name"] ? fields["name"].text() : fmt::format("default{}", job.tasks.size()),
-      .replicas = decode_count(fields["replicas"], 0),
-      .max_retry = decode_retries(fields["maxRetry"]),
-      .policies = decode_policies(fields["policies"]),
-      .depends_on = fields["dependsOn"]["name"].texts(),
-      .needs_all = decode_choice<bool>(fields["dependsOn"], "iteration",
-                                       {{"", true}, {"all", true}, {"any", false}}),
-      .hostname = fields["template"]["spec"]["hostname"].text(),
-      .subdomain = fields["template"]["spec"]["subdomain"].text()};
+  const std::string name = fields["name"].text();
+  Task task{.name = !name.empty() ? name : fmt::format("default{}", job.tasks.size()),
+            .replicas = decode_count(fields["replicas"], 0),
+            .max_retry = decode_retries(fields["maxRetry"]),
+            .policies = decode_policies(fields["policies"]),
+            .depends_on = fields["dependsOn"]["name"].texts(),
+            .needs_all = decode_choice<bool>(fields["dependsOn"], "iteration",
+                                             {{"", true}, {"all", true}, {"any", false}}),
+            .hostname = fields["template"]["spec"]["hostname"].text(),
+            .subdomain = fields["template"]["spec"]["subdomain"].text()};
   task.minimum = decode_count(fields["minAvailable"], task.replicas);
   if (task.minimum > task.replicas)
     throw InputError(fmt::format("the minAvailable of {} is above its replicas", task.name));
@@ -100,8 +101,8 @@ void add_task(const Value& fields, const Value& spec, Job& job, Framework& frame
   if (pods.common->priority_class.empty())
     pods.common.edit().priority_class = spec["priorityClassName"].text();
   for (const Value& volume : spec["volumes"].items()) {
-    if (volume["volumeClaimName"])
-      pods.common.edit().claims.push_back({volume["volumeClaimName"].text()});
+    if (std::string claim = volume["volumeClaimName"].text(); !claim.empty())
+      pods.common.edit().claims.push_back({std::move(claim)});
   }
   job.tasks.push_back(std::move(task));
   framework.roles.push_back(std::move(role));
@@ -129,7 +130,7 @@ void check_dependencies(const Job& job) {
 
 void decode_plugins(const Value& map, Job& job) {
   static const std::set<std::string_view> known = {"env",     "svc",        "ssh", "mpi",
-                                                   "pytorch", "tensorflow", "ray"};
+                                                   "pytorch", "tensorflow", "ray", "hcclrank"};
   for (const Value& plugin : map.fields()) {
     if (!known.contains(plugin.key())) plugin.reject("Muster has no such plugin");
     job.plugins[std::string(plugin.key())] = plugin.texts();
@@ -153,10 +154,10 @@ void decode_minimum(const Value& spec, Job& job, Framework& framework) {
 
 void decode_spec(const Value& object, Job& job, Framework& framework) {
   const Value spec = object["spec"];
+  job.time_to_live = decode_seconds(spec["ttlSecondsAfterFinished"]);
   job.terms = decode_group_terms(object);
   job.min_success = decode_count(spec["minSuccess"], 0);
   job.max_retry = decode_retries(spec["maxRetry"]);
-  job.time_to_live = decode_seconds(spec["ttlSecondsAfterFinished"]);
   job.policies = decode_policies(spec["policies"]);
   decode_plugins(spec["plugins"], job);
   for (const Value& task : spec["tasks"].items()) {
@@ -178,14 +179,21 @@ const Task* Job::task(const std::string& name) const {
   return found == tasks.end() ? nullptr : &*found;
 }
 
+std::string decode_scheduler(const Value& spec) {
+  const std::string name = spec["schedulerName"].text();
+  return name.empty() ? std::string(kVolcano) : name;
+}
+
 void decode_job(const Value& object, Framework& framework) {
   Job job{.scheduler = std::string(kVolcano), .source = object.json()};
   JobStatus status;
   note_problem(framework.problem, [&] {
-    if (const Value name = object["spec"]["schedulerName"]) job.scheduler = name.text();
+    job.scheduler = decode_scheduler(object["spec"]);
     note_problem(framework.problem, [&] { status = decode_status(object["status"]); });
     decode_terms(object, {}, framework);
     decode_spec(object, job, framework);
+    if (status.phase == JobPhase::New)
+      validate_new_job(framework.metadata.name, object["spec"], job);
   });
   framework.volcano_job = std::make_shared<Job>(std::move(job));
   set_status(framework, std::move(status));

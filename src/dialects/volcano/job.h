@@ -16,7 +16,17 @@ namespace muster::dialects::volcano {
 
 inline constexpr std::string_view kIndexLabel = "volcano.sh/task-index";
 
-enum class Event { Any, PodFailed, PodEvicted, PodPending, TaskCompleted, TaskFailed, Unknown };
+// A policy may name the last two, but they never occur.
+enum class Event {
+  Any,
+  PodFailed,
+  PodEvicted,
+  PodPending,
+  TaskCompleted,
+  TaskFailed,
+  Unknown,
+  JobUpdated,
+};
 enum class Action {
   RestartJob,
   RestartTask,
@@ -100,6 +110,8 @@ struct Job {
   const Task* task(const std::string& name) const;
 };
 
+// That of a Job with this spec.
+std::string decode_scheduler(const objects::Value& spec);
 // Fills in the framework, and notes any problem there.
 void decode_job(const objects::Value& object, Framework& framework);
 void set_status(Framework& framework, JobStatus status);

@@ -12,8 +12,9 @@ namespace json = boost::json;
 using objects::Value;
 
 // Each in the order of its enum.
-constexpr std::array kEvents = {
-    "*", "PodFailed", "PodEvicted", "PodPending", "TaskCompleted", "TaskFailed", "Unknown"};
+constexpr std::array kEvents = {"*",          "PodFailed",     "PodEvicted",
+                                "PodPending", "TaskCompleted", "TaskFailed",
+                                "Unknown",    "JobUpdated"};
 constexpr std::array kActions = {"RestartJob", "RestartTask", "RestartPartition", "RestartPod",
                                  "AbortJob",   "ResumeJob",   "TerminateJob",     "CompleteJob"};
 constexpr std::array kPhases = {"",        "Pending",    "Running",   "Restarting",  "Aborting",

@@ -5,6 +5,7 @@
 
 #include "dialects/fields.h"
 #include "dialects/tenancy.h"
+#include "dialects/volcano/job.h"
 
 namespace muster::dialects::volcano {
 namespace {
@@ -115,9 +116,7 @@ Command decode_command(const Value& object) {
 
 JobTemplate decode_job_template(const Value& object) {
   JobTemplate job{decode_metadata(object, Scope::Namespaced), std::string(kVolcano), object.json()};
-  note_problem(job.problem, [&] {
-    if (const Value name = object["spec"]["schedulerName"]) job.scheduler = name.text();
-  });
+  note_problem(job.problem, [&] { job.scheduler = decode_scheduler(object["spec"]); });
   return job;
 }
 

@@ -41,22 +41,14 @@ class Plugins {
     if (has("pytorch")) apply_pytorch(task, index, pod);
     if (has("tensorflow")) apply_tensorflow(task, index, pod);
     if (has("ray")) apply_ray(task, pod);
+    if (has("hcclrank")) apply_hcclrank(task, index, pod);
   }
 
  private:
   bool has(const char* plugin) const { return job_.plugins.contains(plugin); }
 
-  // As "--name=value", as "--name" and then the value, or as "--name" alone for "true".
   std::string argument(const char* plugin, const std::string& name, std::string absent) const {
-    const std::vector<std::string>& words = job_.plugins.at(plugin);
-    for (size_t at = 0; at < words.size(); ++at) {
-      const std::string word =
-          words[at].substr(std::min(words[at].find_first_not_of('-'), words[at].size()));
-      if (word.starts_with(name + '=')) return word.substr(name.size() + 1);
-      if (word == name)
-        return at + 1 < words.size() && !words[at + 1].starts_with('-') ? words[at + 1] : "true";
-    }
-    return absent;
+    return plugin_argument(job_, plugin, name, std::move(absent));
   }
 
   bool is_set(const char* plugin, const std::string& name, bool absent) const {
@@ -173,9 +165,10 @@ class Plugins {
   Child secret() const {
     SshKeys keys{argument("ssh", "ssh-private-key", ""), argument("ssh", "ssh-public-key", "")};
     if (keys.private_key.empty()) keys = new_ssh_keys();
+    const int port = number("ssh", "ssh-port", 0);
     std::string config =
         fmt::format("StrictHostKeyChecking no\nUserKnownHostsFile /dev/null\nPort {}\n",
-                    number("ssh", "ssh-port", 22));
+                    port > 0 && port <= UINT16_MAX ? port : 22);
     for (const Task& task : job_.tasks) {
       config += fmt::format("Host {} !*.*\n  HostName %h.{}\n",
                             task.hostname.empty() ? name_ + '-' + task.name + "-*" : task.hostname,
@@ -248,6 +241,28 @@ class Plugins {
     add(pod, "env", variable("TF_CONFIG", json::serialize(config)));
   }
 
+  // Empty if no container has a value for it.
+  static std::string value_of(std::string_view name, json::value& pod) {
+    for (json::value& container : list_in(mapping_at(pod, {"spec"}), "containers")) {
+      if (!mapping_at(container, {}).contains("env")) continue;
+      for (json::value& item : list_in(container.as_object(), "env")) {
+        const json::value* value = mapping_at(item, {}).if_contains("value");
+        if (item.as_object()["name"] == json::string(name) && value && value->is_string())
+          return std::string(value->as_string());
+      }
+    }
+    return "";
+  }
+
+  // A rank that the template or another plugin has given comes first.
+  void apply_hcclrank(const Task& task, int index, json::value& pod) const {
+    const Task* master = task_for("hcclrank", "master");
+    std::string rank = value_of("RANK", pod);
+    if (rank.empty() && (&task == master || &task == task_for("hcclrank", "worker")))
+      rank = std::to_string(index + (master && &task != master ? master->replicas : 0));
+    if (!rank.empty()) mapping_at(pod, {"metadata", "annotations"}).emplace("hccl/rankIndex", rank);
+  }
+
   std::array<std::pair<const char*, int>, 3> ray_ports() const {
     return {{{"gcs", number("ray", "port", 6379)},
              {"dashboard", number("ray", "dashboardPort", 8265)},
@@ -293,6 +308,20 @@ class Plugins {
 };
 
 }  // namespace
+
+// As "--name=value", as "--name" and then the value, or as "--name" alone for "true".
+std::string plugin_argument(const Job& job, const char* plugin, const std::string& name,
+                            std::string absent) {
+  const std::vector<std::string>& words = job.plugins.at(plugin);
+  for (size_t at = 0; at < words.size(); ++at) {
+    const std::string word =
+        words[at].substr(std::min(words[at].find_first_not_of('-'), words[at].size()));
+    if (word.starts_with(name + '=')) return word.substr(name.size() + 1);
+    if (word == name)
+      return at + 1 < words.size() && !words[at + 1].starts_with('-') ? words[at + 1] : "true";
+  }
+  return absent;
+}
 
 std::vector<Child> plugin_objects(const Framework& framework) {
   return Plugins(framework).objects();

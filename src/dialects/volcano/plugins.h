@@ -9,4 +9,8 @@ std::vector<Child> plugin_objects(const Framework& framework);
 void apply_plugins(const Framework& framework, const Task& task, int index,
                    boost::json::value& pod);
 
+// The Job must have the plugin.
+std::string plugin_argument(const Job& job, const char* plugin, const std::string& name,
+                            std::string absent);
+
 }  // namespace muster::dialects::volcano
