@@ -74,6 +74,30 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  name: cronjobs.batch.volcano.sh
+spec:
+  group: batch.volcano.sh
+  scope: Namespaced
+  names: {kind: CronJob, plural: cronjobs, singular: cronjob, shortNames: [cronvcjob, cronvj]}
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources: {status: {}}
+      schema:
+        openAPIV3Schema:
+          description: Jobs that are made on a schedule.
+          type: object
+          x-kubernetes-preserve-unknown-fields: true
+      additionalPrinterColumns:
+        - {name: Schedule, type: string, jsonPath: .spec.schedule}
+        - {name: Suspend, type: boolean, jsonPath: .spec.suspend}
+        - {name: Last Schedule, type: date, jsonPath: .status.lastScheduleTime}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
   name: commands.bus.volcano.sh
 spec:
   group: bus.volcano.sh

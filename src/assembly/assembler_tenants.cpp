@@ -51,6 +51,11 @@ bool Assembler::set_for_tenants(const Object& object, bool exists) {
           [&](const volcano::Command& command) { return keep(shelf_.commands, command); },
           [&](const volcano::JobTemplate& job) { return keep(shelf_.templates, job); },
           [&](const volcano::JobFlow& flow) { return keep(shelf_.flows, flow); },
+          [&](const volcano::CronJob& cron) {
+            shelve(shelf_.cron_jobs, cron, exists);
+            changes_.cron_jobs.push_back(cron.metadata.key());
+            return true;
+          },
           [&](const WorkerObject& worker) { return keep(shelf_.workers, worker); },
           [&](const WorkerList& list) { return keep(shelf_.worker_lists, list); },
           [](const auto& /*other*/) { return false; },

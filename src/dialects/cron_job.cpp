@@ -53,28 +53,46 @@ std::bitset<60> parse_field(const std::string& text, const Field& field) {
   return chosen;
 }
 
+// The name is that of a file among the system's zones.
+absl::TimeZone zone_named(const std::string& name) {
+  absl::TimeZone zone;
+  if (!name.empty() && (name.find_first_of(".:") != std::string::npos || name.starts_with('/') ||
+                        !absl::LoadTimeZone(name, &zone))) {
+    throw InputError(fmt::format("timeZone: \"{}\" is not known", name));
+  }
+  return zone;
+}
+
+// In whole seconds, and at least one.
+Duration interval_in(const std::string& text) {
+  const std::optional<Duration> interval = parse_duration(text);
+  if (!interval) throw InputError(fmt::format("schedule: \"{}\" is not a time such as 90m", text));
+  return std::max(std::chrono::floor<std::chrono::seconds>(*interval), std::chrono::seconds(1));
+}
+
 }  // namespace
 
-CronSchedule::CronSchedule(const std::string& text, const std::string& time_zone) {
+CronSchedule::CronSchedule(const std::string& text, const std::string& time_zone)
+    : zone_(zone_named(time_zone)) {
   static const std::map<std::string, std::string> words = {
       {"@hourly", "0 * * * *"},  {"@daily", "0 0 * * *"},   {"@midnight", "0 0 * * *"},
       {"@weekly", "0 0 * * 0"},  {"@monthly", "0 0 1 * *"}, {"@yearly", "0 0 1 1 *"},
       {"@annually", "0 0 1 1 *"}};
   const std::string lower = absl::AsciiStrToLower(text);
+  if (constexpr std::string_view kEvery = "@every "; lower.starts_with(kEvery)) {
+    interval_ = interval_in(lower.substr(kEvery.size()));
+    return;
+  }
   const std::vector<std::string> parts = absl::StrSplit(
       words.contains(lower) ? words.at(lower) : lower, absl::ByAnyChar(" \t"), absl::SkipEmpty());
   if (parts.size() != kFields.size())
     throw InputError(fmt::format("schedule: \"{}\" does not have five fields", text));
   for (size_t index = 0; index < parts.size(); ++index)
     fields_.at(index) = parse_field(parts[index], kFields.at(index));
-  const auto is_open = [](const std::string& part) { return part == "*" || part == "?"; };
+  const auto is_open = [](const std::string& part) {
+    return part == "*" || part == "?" || part == "*/1";
+  };
   either_day_ = !is_open(parts[Day]) && !is_open(parts[Weekday]);
-  // The name is that of a file among the system's zones.
-  if (!time_zone.empty() &&
-      (time_zone.find_first_of(".:") != std::string::npos || time_zone.starts_with('/') ||
-       !absl::LoadTimeZone(time_zone, &zone_))) {
-    throw InputError(fmt::format("timeZone: \"{}\" is not known", time_zone));
-  }
 }
 
 bool CronSchedule::has_day(absl::CivilDay day) const {
@@ -84,6 +102,8 @@ bool CronSchedule::has_day(absl::CivilDay day) const {
 }
 
 Time CronSchedule::next_after(Time time) const {
+  if (interval_ > Duration::zero())
+    return std::chrono::floor<std::chrono::seconds>(time) + interval_;
   constexpr int kLongestGap = 8 * 366;  // between two days of 29 February
   const absl::Time after = absl::FromUnixMillis(time.time_since_epoch().count());
   absl::CivilMinute next = absl::ToCivilMinute(after, zone_);
@@ -100,16 +120,42 @@ Time CronSchedule::next_after(Time time) const {
   return kNever;
 }
 
+// It looks back ever further, so that a long pause costs no step for each run that was missed.
+std::optional<Time> CronSchedule::last_run(Time after, Time until) const {
+  const Time first = next_after(after);
+  if (first > until) return std::nullopt;
+  if (interval_ > Duration::zero()) return first + (until - first) / interval_ * interval_;
+  Time last = kNever;
+  for (Duration span = std::chrono::minutes(1); last > until; span *= 2)
+    last = next_after(std::max(after, until - span));
+  for (Time next = next_after(last); next <= until; next = next_after(next)) last = next;
+  return last;
+}
+
+std::string CronSchedule::format_in_zone(Time time) const {
+  const absl::Time instant = absl::FromUnixMillis(time.time_since_epoch().count());
+  if (zone_.At(instant).offset == 0) return format_time(time);
+  return absl::FormatTime(absl::RFC3339_sec, instant, zone_);
+}
+
+CronTerms decode_cron_terms(const objects::Value& spec) {
+  using enum CronTerms::Overlap;
+  return {CronSchedule(spec["schedule"].text(), spec["timeZone"].text()),
+          decode_choice<CronTerms::Overlap>(
+              spec, "concurrencyPolicy",
+              {{"", Allow}, {"Allow", Allow}, {"Forbid", Forbid}, {"Replace", Replace}}),
+          spec["suspend"].boolean().value_or(false)};
+}
+
+std::string name_of_run(const std::string& cron_job, Time scheduled) {
+  return fmt::format("{}-{}", cron_job, scheduled.time_since_epoch() / std::chrono::minutes(1));
+}
+
 CronJob decode_cron_job(const objects::Value& object) {
-  using enum CronJob::Overlap;
   CronJob cron{decode_metadata(object, Scope::Namespaced)};
   note_problem(cron.problem, [&] {
     const objects::Value spec = object["spec"];
-    cron.schedule = CronSchedule(spec["schedule"].text(), spec["timeZone"].text());
-    cron.overlap = decode_choice<CronJob::Overlap>(
-        spec, "concurrencyPolicy",
-        {{"", Allow}, {"Allow", Allow}, {"Forbid", Forbid}, {"Replace", Replace}});
-    cron.suspended = spec["suspend"].boolean().value_or(false);
+    cron.terms = decode_cron_terms(spec);
     cron.job = decode_job_template(spec["jobTemplate"], {cron.metadata.space});
     cron.job.owner = {"CronJob.batch", cron.metadata.name, cron.metadata.uid};
   });

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bitset>
+#include <optional>
 #include <string>
 
 #include <absl/time/time.h>
@@ -13,28 +14,43 @@ namespace muster::dialects {
 class CronSchedule {
  public:
   CronSchedule() = default;
-  // Five fields, or a word such as @daily. Throws InputError.
+  // Five fields, a word such as @daily, or "@every" and a duration. Throws InputError.
   CronSchedule(const std::string& text, const std::string& time_zone);
 
   // kNever for a date that does not exist.
   Time next_after(Time time) const;
+  // The last of the runs that follow `after`, up to and including `until`.
+  std::optional<Time> last_run(Time after, Time until) const;
+  // RFC 3339, with the offset of its time zone.
+  std::string format_in_zone(Time time) const;
 
  private:
   bool has_day(absl::CivilDay day) const;
 
   std::array<std::bitset<60>, 5> fields_;
   bool either_day_ = false;  // of the month or of the week, when both are restricted
+  Duration interval_ = {};   // in place of the fields
   absl::TimeZone zone_;
 };
 
-// Only the simulator reads it. In a cluster its Jobs say all that matters.
-struct CronJob {
+// What Kubernetes' CronJob and Volcano's have in common.
+struct CronTerms {
   enum class Overlap { Allow, Forbid, Replace };
 
-  Metadata metadata;
   CronSchedule schedule = {};
   Overlap overlap = Overlap::Allow;
   bool suspended = false;
+};
+
+// Throws InputError.
+CronTerms decode_cron_terms(const objects::Value& spec);
+// That of the Job for this time.
+std::string name_of_run(const std::string& cron_job, Time scheduled);
+
+// Only the simulator reads it. In a cluster its Jobs say all that matters.
+struct CronJob {
+  Metadata metadata;
+  CronTerms terms = {};
   Job job = Job();
   std::string problem = {};
 };

@@ -15,6 +15,8 @@ namespace muster::dialects {
 // Written together with a suspension, so that Muster knows what is its own to resume.
 inline constexpr std::string_view kReleasedAnnotation = "muster.dev/released";
 
+inline constexpr std::string_view kVolcanoCronJobType = "CronJob.batch.volcano.sh";
+
 // The way to a field: the names of the fields above it, and the numbers of list items.
 using Keys = std::vector<std::string>;
 
@@ -70,7 +72,9 @@ struct Submission {
   const std::string& type() const { return endpoint.api->type; }
   bool ended() const { return phase == Phase::Succeeded || phase == Phase::Failed; }
   // Whether it is a part of something larger, other than a CronJob.
-  bool managed() const { return owner && owner->kind != "CronJob.batch"; }
+  bool managed() const {
+    return owner && owner->kind != "CronJob.batch" && owner->kind != kVolcanoCronJobType;
+  }
   bool operator==(const Submission&) const = default;
 };
 

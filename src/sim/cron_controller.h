@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <string>
 #include <vector>
@@ -9,7 +10,8 @@
 
 namespace muster::sim {
 
-// Stands in for the CronJob controller.
+// Stands in for the controller of Kubernetes' CronJobs. Muster itself runs Volcano's, and this only
+// brings them to an end.
 class CronController final : public Watcher {
  public:
   // A simulation with no end of its own must have one. A CronJob then makes its first Job, and any
@@ -25,7 +27,7 @@ class CronController final : public Watcher {
   void deleted(const dialects::Object& object) override;
 
   void run();
-  Time wake() const { return agenda_.wake(); }
+  Time wake() const { return std::min(agenda_.wake(), suspensions_.wake()); }
 
  private:
   struct Series {
@@ -34,12 +36,20 @@ class CronController final : public Watcher {
     std::string last_job = {};
   };
 
+  struct VolcanoSeries {
+    dialects::volcano::CronJob cron;
+    Time submitted;
+  };
+
   void add_job(Series& series);
+  void plan_suspension(const dialects::volcano::CronJob& cron);
 
   Cluster& cluster_;
   bool is_open_ended_;
   std::map<std::string, Series> series_;
   Agenda<std::string> agenda_;
+  std::map<std::string, VolcanoSeries> volcano_series_;
+  Agenda<std::string> suspensions_;
 };
 
 }  // namespace muster::sim

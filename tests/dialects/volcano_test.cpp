@@ -52,6 +52,8 @@ TEST(VolcanoJob, TellsEachPodWhereItsPeersAre) {
                     HasSubstr(R"({\"type\":\"worker\",\"index\":1})")));
   EXPECT_THAT(second_pod("head", "plugins: {ray: []}"),
               HasSubstr(R"(["ray","start","--block","--address=j-head-0.j:6379"])"));
+  EXPECT_THAT(second_pod("master", "plugins: {hcclrank: []}"),
+              HasSubstr(R"("hccl/rankIndex":"2")"));
   EXPECT_THAT(second_pod("a", "volumes: [{mountPath: /data, volumeClaim: {}}]"),
               AllOf(HasSubstr(R"("claimName":"j-pvc-0")"), HasSubstr(R"("mountPath":"/data")")));
 }
@@ -60,11 +62,109 @@ TEST(VolcanoJob, ThatMakesNoSenseSaysWhy) {
   EXPECT_EQ(second_pod("worker", ""), "has two roles named worker");
   EXPECT_EQ(second_pod("a", "minAvailable: 4"), "minAvailable is above the number of replicas");
   EXPECT_EQ(second_pod("a, dependsOn: {name: [b]}", ""), "a depends on b, which is no task");
-  EXPECT_EQ(second_pod("a", "plugins: {hcclrank: []}"), "hcclrank: Muster has no such plugin");
+  EXPECT_EQ(second_pod("a", "plugins: {horovod: []}"), "horovod: Muster has no such plugin");
   EXPECT_THAT(second_pod("a", "policies: [{action: AbortJob}]"),
               HasSubstr("either events or an exitCode"));
   EXPECT_THAT(second_pod("a, partitionPolicy: {totalPartitions: 2, partitionSize: 2}", ""),
               HasSubstr("must be the task's replicas"));
+}
+
+TEST(VolcanoJob, ThatVolcanoWouldDenySaysWhy) {
+  const std::map<std::string, std::string> specs = {
+      {"policies: [{event: PodFailed, action: AbortJob}, {events: [PodFailed], action: "
+       "RestartJob}]",
+       "two are for the event PodFailed"},
+      {"policies: [{exitCode: 3, action: AbortJob}, {exitCode: 3, action: RestartJob}]",
+       "two are for the exitCode 3"},
+      {"policies: [{events: ['*', PodFailed], action: AbortJob}]", "* cannot stand beside another"},
+      {"policies: [{event: PodFailed, exitCode: 0, action: AbortJob}]", "exitCode cannot be 0"},
+      {"volumes: [{volumeClaimName: a}]", "needs a mountPath"},
+      {"volumes: [{mountPath: /a}]", "either a volumeClaimName or a volumeClaim"},
+      {"volumes: [{mountPath: /a, volumeClaimName: a, volumeClaim: {}}]",
+       "either a volumeClaimName"},
+      {"volumes: [{mountPath: /a, volumeClaim: {}}, {mountPath: /a, volumeClaimName: a}]",
+       "two have the mountPath /a"},
+      {"volumes: [{mountPath: /a, volumeClaimName: A_B}]", "cannot be the name of an object"},
+      {"plugins: {mpi: [--master=boss]}", "the plugin mpi needs a task boss"},
+      {"maxRetry: -1", "maxRetry"},
+      {"minSuccess: 0", "minSuccess"},
+      {"ttlSecondsAfterFinished: -1", "ttlSecondsAfterFinished"}};
+  for (const auto& [spec, cause] : specs) EXPECT_THAT(second_pod("a", spec), HasSubstr(cause));
+
+  const std::map<std::string, std::string> tasks = {
+      {"Big_One", "is not a DNS label"},
+      {std::string(60, 'a'), "has over 63 characters"},
+      {"a, policies: [{exitCode: 1, action: AbortJob}, {exitCode: 1, action: AbortJob}]",
+       "task a: policies: two are for"},
+      {"a, topologyPolicy: restricted", "must ask for whole CPUs"},
+      {"a, template: {}", "has no containers"},
+      {"a, template: {spec: {containers: [{name: c}], initContainers: [{name: c}]}}",
+       "two containers are named c"},
+      {"a, template: {spec: {containers: [{volumeMounts: [{name: v}]}]}}", "has no volume v"},
+      {"a, template: {spec: {containers: [{resources: {requests: {cpu: 2}, limits: {cpu: 1}}}]}}",
+       "the request of cpu is above its limit"}};
+  for (const auto& [task, cause] : tasks) EXPECT_THAT(second_pod(task, ""), HasSubstr(cause));
+}
+
+TEST(VolcanoJob, ThatVolcanoWouldAdmitGetsItsPods) {
+  for (const char* spec :
+       {"policies: [{event: JobUpdated, action: RestartJob}]",
+        "policies: [{event: PodFailed, events: [PodFailed], action: AbortJob}]",
+        "policies: [{event: '*', action: AbortJob}, {exitCode: 3, action: RestartJob}]",
+        "volumes: [{mountPath: /a, volumeClaimName: '', volumeClaim: {}}]", "schedulerName: ''"})
+    EXPECT_THAT(second_pod("a", spec), HasSubstr(R"("schedulerName":"volcano")")) << spec;
+}
+
+// Volcano's controller writes the name of the claim that it has made into the Job.
+TEST(VolcanoJob, ThatHasBegunIsNotJudgedAgain) {
+  EXPECT_THAT(second_pod("a",
+                         "volumes: [{mountPath: /a, volumeClaimName: made, volumeClaim: {}}]\n"
+                         "status: {state: {phase: Running}}"),
+              HasSubstr(R"("claimName":"made")"));
+}
+
+CronJob cron_job(const std::string& name, const std::string& spec) {
+  CronJob cron;
+  objects::read_documents(
+      "{apiVersion: batch.volcano.sh/v1alpha1, kind: CronJob, metadata: {name: " + name +
+          "}, spec: {jobTemplate: {metadata: {labels: {a: b}}, spec: {queue: q}}, " + spec + "}}",
+      "test", [&](const objects::Value& object, const objects::Origin&) {
+        cron = std::get<CronJob>(find_kind(object)->decode(object));
+      });
+  return cron;
+}
+
+std::string last_run(const std::string& schedule, const char* after, const char* until) {
+  const std::optional<Time> last =
+      CronSchedule(schedule, "").last_run(parse_time(after).value(), parse_time(until).value());
+  return last ? format_time(*last) : "none";
+}
+
+TEST(VolcanoCronJob, MakesUpOnlyForTheLastRunThatWasMissed) {
+  const char* now = "2027-01-01T12:00:30Z";
+  EXPECT_EQ(last_run("* * * * *", "1970-01-01T00:00:00Z", now), "2027-01-01T12:00:00Z");
+  EXPECT_EQ(last_run("* * * * *", "2027-01-01T12:00:00Z", now), "none");
+  EXPECT_EQ(last_run("*/7 3 2 6 *", "2020-01-01T00:00:00Z", now), "2026-06-02T03:56:00Z");
+  EXPECT_EQ(last_run("@every 1h30m", "2027-01-01T08:10:00Z", now), "2027-01-01T11:10:00Z");
+  EXPECT_EQ(last_run("0 0 31 2 *", "2020-01-01T00:00:00Z", now), "none");
+}
+
+TEST(VolcanoCronJob, NamesItsJobAfterItsTimeAndStatesThatInItsZone) {
+  const CronJob cron = cron_job("c", "schedule: 0 9 * * *, timeZone: Asia/Tokyo");
+  const Child job = job_of(cron, cron.terms.schedule.next_after(Time{}));
+  EXPECT_EQ(job.name, "c-1440");
+  EXPECT_THAT(boost::json::serialize(job.manifest),
+              AllOf(HasSubstr(R"(-timestamp":"1970-01-02T09:00:00+09:00")"),
+                    HasSubstr(R"("kind":"CronJob","name":"c")"), HasSubstr(R"("labels":{"a":"b"})"),
+                    HasSubstr(R"("spec":{"queue":"q"})")));
+}
+
+TEST(VolcanoCronJob, ThatVolcanoWouldDenySaysWhy) {
+  EXPECT_THAT(cron_job(std::string(53, 'c'), "schedule: '@daily'").problem, HasSubstr("over 52"));
+  EXPECT_THAT(cron_job("c", "schedule: TZ=UTC 0 0 * * *").problem, HasSubstr("five fields"));
+  EXPECT_THAT(cron_job("c", "schedule: '@daily', timeZone: Local").problem, HasSubstr("timeZone"));
+  EXPECT_THAT(cron_job("c", "schedule: '@daily', startingDeadlineSeconds: -1").problem,
+              HasSubstr("startingDeadlineSeconds"));
 }
 
 }  // namespace

@@ -142,6 +142,52 @@ TEST_F(Volcano, AFlowRunsItsJobsInOrderAndThenDeletesThem) {
   EXPECT_TRUE(eventually([&] { return api().list(kVolcanoJob); }, IsEmpty()));
 }
 
+TEST_F(Volcano, ACronJobMakesUpForItsLastRunAndKeepsItsStatusAndItsHistory) {
+  const Kind cron{kVolcanoJob.api_version, "CronJob"};
+  api().create(R"(
+apiVersion: batch.volcano.sh/v1alpha1
+kind: CronJob
+metadata: {name: cron}
+spec:
+  schedule: "@yearly"
+  successfulJobsHistoryLimit: 0
+  jobTemplate:
+    spec: {tasks: [{name: t, replicas: 1, template: {spec: {containers: [{name: main, image: none}]}}}]}
+)");
+  api().patch_status(cron, "cron", "status: {lastScheduleTime: '2001-01-01T00:00:00Z'}");
+  sandbox::Scheduler& first = start_scheduler();
+  ASSERT_TRUE(eventually([&] { return api().get(cron, "cron")["status"]["active"].items().size(); },
+                         size_t{1}));
+  const std::string job = api().list(kVolcanoJob).at(0).name();
+  const Time scheduled =
+      dialects::decode_time(api().get(cron, "cron")["status"]["lastScheduleTime"]);
+  EXPECT_EQ(job, fmt::format("cron-{}", scheduled.time_since_epoch() / std::chrono::minutes(1)));
+  EXPECT_LT(std::chrono::system_clock::now() - scheduled, std::chrono::days(366));
+  ASSERT_TRUE(has_phase(kVolcanoJob, job, "Running"));
+
+  first.process().signal(SIGKILL);
+  first.process().wait();
+  start_scheduler();
+  api().patch_status(kPod, job + "-t-0", "status: {phase: Succeeded}");
+  ASSERT_TRUE(becomes(cron, "cron", has_field({"status", "lastSuccessfulTime"}, Not(IsEmpty()))));
+  EXPECT_FALSE(api().get(cron, "cron")["status"]["active"]);
+  EXPECT_TRUE(eventually([&] { return api().list(kVolcanoJob); }, IsEmpty()));
+}
+
+TEST_F(Volcano, AJobWhosePodIsInvalidFailsWithTheCause) {
+  start_scheduler();
+  api().create(R"(
+apiVersion: batch.volcano.sh/v1alpha1
+kind: Job
+metadata: {name: no-image}
+spec: {tasks: [{name: t, replicas: 1, template: {spec: {containers: [{name: main}]}}}]}
+)");
+  ASSERT_TRUE(has_phase(kVolcanoJob, "no-image", "Failed"));
+  EXPECT_THAT(api().get(kVolcanoJob, "no-image")["status"]["state"]["message"].text(),
+              HasSubstr("image: Required value"));
+  EXPECT_TRUE(has_phase(kGroup, api().list(kGroup).at(0).name(), "Completed"));
+}
+
 TEST_F(Volcano, InqueueHoldsRoomWhereShapesAreKnownAndQuotaWhereTheyAreNot) {
   const Kind torch{"kubeflow.org/v1", "PyTorchJob"};
   const auto add_group = [&](const std::string& name, const std::string& metadata,

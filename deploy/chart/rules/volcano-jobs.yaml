@@ -3,8 +3,8 @@
 - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [create, patch]}
 - {apiGroups: [scheduling.volcano.sh], resources: [podgroups], verbs: [create]}
 - {apiGroups: [batch.volcano.sh], resources: [jobs], verbs: [create, delete]}
-- {apiGroups: [batch.volcano.sh], resources: [jobs/status], verbs: [patch]}
+- {apiGroups: [batch.volcano.sh], resources: [cronjobs/status, jobs/status], verbs: [patch]}
 - {apiGroups: [flow.volcano.sh], resources: [jobflows/status], verbs: [patch]}
-- {apiGroups: [batch.volcano.sh], resources: [jobs/finalizers], verbs: [update]}
+- {apiGroups: [batch.volcano.sh], resources: [cronjobs/finalizers, jobs/finalizers], verbs: [update]}
 - {apiGroups: [flow.volcano.sh], resources: [jobflows/finalizers], verbs: [update]}
 - {apiGroups: [bus.volcano.sh], resources: [commands], verbs: [delete]}

@@ -37,8 +37,19 @@ void inherit(json::value& child, const Value& metadata) {
 }
 
 std::string claim_name(const Value& volume, const std::string& job, int index) {
-  const Value name = volume["volumeClaimName"];
-  return name ? name.text() : fmt::format("{}-pvc-{}", job, index);
+  const std::string name = volume["volumeClaimName"].text();
+  return name.empty() ? fmt::format("{}-pvc-{}", job, index) : name;
+}
+
+// `source` has the Job's metadata and spec.
+Child job_from(const Value& source, json::object metadata) {
+  Child job{"batch.volcano.sh/v1alpha1", "jobs", std::string(metadata.at("name").as_string())};
+  job.manifest = json::object{{"apiVersion", job.api_version},
+                              {"kind", "Job"},
+                              {"metadata", std::move(metadata)},
+                              {"spec", copy_of(source["spec"])}};
+  inherit(job.manifest, source["metadata"]);
+  return job;
 }
 
 }  // namespace
@@ -87,7 +98,7 @@ std::vector<Child> JobChildren::supports() const {
   int index = 0;
   for (const Value& volume : source_["spec"]["volumes"].items()) {
     const std::string name = claim_name(volume, framework_.metadata.name, index++);
-    if (volume["volumeClaimName"]) continue;
+    if (!volume["volumeClaimName"].text().empty()) continue;
     all.push_back(
         new_child(framework_, "v1", "PersistentVolumeClaim", "persistentvolumeclaims", name));
     all.back().manifest.as_object()["spec"] = copy_of(volume["volumeClaim"]);
@@ -133,14 +144,20 @@ Child JobChildren::pod(size_t task, int index) const {
   return pod;
 }
 
+// A kubelet may never start a pod that has two volumes of one claim.
 void JobChildren::add_volumes(json::value& pod) const {
+  std::map<std::string, std::string> names;  // by claim
   int index = 0;
   for (const Value& volume : source_["spec"]["volumes"].items()) {
-    const std::string name = fmt::format("job-volume-{}", index);
-    const json::object claim = {
-        {"claimName", claim_name(volume, framework_.metadata.name, index++)}};
-    list_in(mapping_at(pod, {"spec"}), "volumes")
-        .push_back(json::object{{"name", name}, {"persistentVolumeClaim", claim}});
+    const auto [entry, added] = names.try_emplace(
+        claim_name(volume, framework_.metadata.name, index), fmt::format("job-volume-{}", index));
+    ++index;
+    const std::string& name = entry->second;
+    const json::object claim = {{"claimName", entry->first}};
+    if (added) {
+      list_in(mapping_at(pod, {"spec"}), "volumes")
+          .push_back(json::object{{"name", name}, {"persistentVolumeClaim", claim}});
+    }
     for (json::value& container : list_in(mapping_at(pod, {"spec"}), "containers")) {
       list_in(mapping_at(container, {}), "volumeMounts")
           .push_back(json::object{{"name", name}, {"mountPath", volume["mountPath"].text()}});
@@ -152,13 +169,8 @@ Child job_of(const JobFlow& flow, const JobFlow::Step& step, const JobTemplate& 
   objects::JsonParser parser;
   const Value source = parser.parse(job_template.source);
   const std::string prefix = flow.metadata.name + '-';
-  Child job{"batch.volcano.sh/v1alpha1", "jobs", prefix + step.name};
-  job.manifest = json::object{
-      {"apiVersion", job.api_version},
-      {"kind", "Job"},
-      {"metadata", metadata_under(flow.metadata, "flow.volcano.sh/v1alpha1", "JobFlow", job.name)},
-      {"spec", copy_of(source["spec"])}};
-  inherit(job.manifest, source["metadata"]);
+  Child job = job_from(source, metadata_under(flow.metadata, "flow.volcano.sh/v1alpha1", "JobFlow",
+                                              prefix + step.name));
   for (const char* map : {"labels", "annotations"}) {
     json::object& entries = mapping_at(job.manifest, {"metadata", map});
     entries["volcano.sh/createdByJobFlow"] = flow.metadata.space + '.' + flow.metadata.name;
@@ -168,6 +180,16 @@ Child job_of(const JobFlow& flow, const JobFlow::Step& step, const JobTemplate& 
     mapping_at(job.manifest, {"metadata", "annotations"})["muster.dev/depends-on"] =
         fmt::format("{}{}", prefix, fmt::join(step.targets, ',' + prefix));
   }
+  return job;
+}
+
+Child job_of(const CronJob& cron, Time scheduled) {
+  objects::JsonParser parser;
+  Child job = job_from(parser.parse(cron.job_template),
+                       metadata_under(cron.metadata, "batch.volcano.sh/v1alpha1", "CronJob",
+                                      name_of_run(cron.metadata.name, scheduled)));
+  mapping_at(job.manifest, {"metadata", "annotations"})["volcano.sh/cronjob-scheduled-timestamp"] =
+      cron.terms.schedule.format_in_zone(scheduled);
   return job;
 }
 

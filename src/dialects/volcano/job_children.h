@@ -6,6 +6,7 @@
 #include <boost/json/value.hpp>
 
 #include "dialects/frameworks/framework.h"
+#include "dialects/volcano/cron_job.h"
 #include "dialects/volcano/job.h"
 #include "dialects/volcano/objects.h"
 
@@ -46,7 +47,8 @@ class JobChildren {
   objects::Value source_;
 };
 
-// Throws InputError.
+// Both throw InputError.
 Child job_of(const JobFlow& flow, const JobFlow::Step& step, const JobTemplate& job_template);
+Child job_of(const CronJob& cron, Time scheduled);
 
 }  // namespace muster::dialects::volcano

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "dialects/cron_job.h"
+
+namespace muster::dialects::volcano {
+
+struct CronStatus {
+  std::map<std::string, std::string> active = {};  // the uids of its Jobs, by name
+  std::optional<Time> last_scheduled = {};
+  std::optional<Time> last_succeeded = {};
+
+  bool operator==(const CronStatus&) const = default;
+};
+
+// With the defaults that Volcano's CRD would give it.
+struct CronJob {
+  Metadata metadata;
+  std::string scheduler = {};  // that of its Jobs
+  CronTerms terms = {};
+  std::optional<Duration> starting_deadline = {};
+  int successes_kept = 3;
+  int failures_kept = 1;
+  std::string job_template = {};  // as JSON
+  CronStatus status = {};
+  std::string problem = {};
+};
+
+// Throws InputError only for an object without a name.
+CronJob decode_cron_job(const objects::Value& object);
+std::string encode_cron_status(const CronStatus& status, const std::string& space);
+
+}  // namespace muster::dialects::volcano
