@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <array>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "admin/leases.h"
 #include "admin/rivals.h"
 #include "admin/topology_labels.h"
 #include "dialects/fields.h"
+#include "dialects/version_survey.h"
 #include "install/crds.h"
 #include "objects/documents.h"
 #include "views/table.h"
@@ -40,6 +41,18 @@ class Doctor {
     if (missing.empty()) return {Verdict::Ok, fmt::format("all {} are served", count)};
     return {Verdict::Failed, "the cluster lacks " + some_of(missing),
             "run `muster install --crds-only`"};
+  }
+
+  Finding versions() {
+    dialects::VersionSurvey survey(dialects::kinds());
+    while (!survey.is_done()) survey.read(read_object(client_, survey.path(), survey.path()));
+    std::vector<std::string> warnings;
+    for (const dialects::UnknownVersions& unknown : survey.result())
+      warnings.push_back(unknown.warning());
+    if (warnings.empty())
+      return {Verdict::Ok, "Muster reads a served version of each of its kinds"};
+    return {Verdict::Warning, fmt::format("{}", fmt::join(warnings, "; ")),
+            "serve a version that Muster reads, or upgrade Muster"};
   }
 
   Finding lease() {
@@ -190,13 +203,11 @@ class Doctor {
 }  // namespace
 
 std::vector<Check> examine(net::Client& client, const DoctorOptions& options) {
-  constexpr std::array kChecks = {std::pair("permissions", &Doctor::permissions),
-                                  std::pair("crds", &Doctor::crds),
-                                  std::pair("lease", &Doctor::lease),
-                                  std::pair("webhook", &Doctor::webhook),
-                                  std::pair("views", &Doctor::views),
-                                  std::pair("topology", &Doctor::topology),
-                                  std::pair("rivals", &Doctor::rivals)};
+  constexpr std::array kChecks = {
+      std::pair("permissions", &Doctor::permissions), std::pair("crds", &Doctor::crds),
+      std::pair("versions", &Doctor::versions),       std::pair("lease", &Doctor::lease),
+      std::pair("webhook", &Doctor::webhook),         std::pair("views", &Doctor::views),
+      std::pair("topology", &Doctor::topology),       std::pair("rivals", &Doctor::rivals)};
   // Without a login every check would be unknown, which is no failure.
   client.require({.path = "/api"});
   Doctor doctor(client, options);

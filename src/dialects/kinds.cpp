@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <type_traits>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "dialects/dispatch/passport.h"
 #include "dialects/fields.h"
@@ -148,6 +148,7 @@ std::vector<Kind> fixed_kinds() {
       volcano_kind<volcano::decode_command>("bus.volcano.sh", "Command", "commands"),
       volcano_kind<volcano::decode_job_template>("flow.volcano.sh", "JobTemplate", "jobtemplates"),
       volcano_kind<volcano::decode_job_flow>("flow.volcano.sh", "JobFlow", "jobflows"),
+      volcano_kind<volcano::decode_cron_job>("batch.volcano.sh", "CronJob", "cronjobs"),
       config_map_kind<yunikorn::decode_config_map>(yunikorn::kConfigs),
       config_map_kind<yunikorn::decode_config_map>(yunikorn::kDefaults),
   };
@@ -162,6 +163,7 @@ std::vector<Kind> scaling_kinds() {
   const auto group = [](std::string_view name, std::string_view plural) {
     Kind groups = kind<decode_simulated_group>(kClusterApiGroup, name, plural);
     groups.is_watched = false;
+    groups.reads_any_version = true;
     return groups;
   };
   return {group("MachineDeployment", "machinedeployments"),
@@ -247,6 +249,17 @@ std::vector<std::string> Kind::paths() const {
   return paths;
 }
 
+bool Kind::reads(std::string_view version) const {
+  return reads_any_version || std::ranges::any_of(versions, [&](std::string_view known) {
+           return equals_ignoring_case(known, version);
+         });
+}
+
+std::string Kind::warning_for(std::span<const std::string> unknown_versions) const {
+  return fmt::format("{} of {}/{} is left alone, since Muster reads only {}", name, group,
+                     fmt::join(unknown_versions, " and "), fmt::join(versions, " and "));
+}
+
 Catalog::Catalog(const Settings& settings) : job_kinds_(settings), kinds_(fixed_kinds()) {
   for (const auto& described : job_kinds_) kinds_.push_back(framework_kind(described, job_kinds_));
   for (Kind& one : scaling_kinds()) {
@@ -265,7 +278,14 @@ std::span<const Kind> kinds() { return plain_catalog().kinds(); }
 
 const Kind* find_kind(const objects::Value& object) { return plain_catalog().find(object); }
 
-const Kind* Catalog::find(const objects::Value& object) const {
+const Kind* Catalog::find(const objects::Value& object) const { return find(object, true); }
+
+std::string Catalog::version_warning(const objects::Value& object) const {
+  const Kind* kind = find(object, true) ? nullptr : find(object, false);
+  return kind ? kind->warning_for(std::array{decode_version(object)}) : "";
+}
+
+const Kind* Catalog::find(const objects::Value& object, bool heeds_version) const {
   const std::string name = object["kind"].text();
   if (name.empty()) throw objects::InputError("kind is missing");
   const std::string version = object["apiVersion"].text();
@@ -274,7 +294,8 @@ const Kind* Catalog::find(const objects::Value& object) const {
     // Other API groups have kinds named Job and Node too.
     if (equals_ignoring_case(kind.name, name) &&
         (slash == std::string::npos ||
-         equals_ignoring_case(kind.group, version.substr(0, slash)))) {
+         (equals_ignoring_case(kind.group, version.substr(0, slash)) &&
+          (!heeds_version || kind.reads(version.substr(slash + 1)))))) {
       const bool is_read =
           kind.only_name.empty() || object["metadata"]["name"].text() == kind.only_name;
       if (is_read) return &kind;

@@ -27,6 +27,7 @@
 #include "dialects/scaling/provisioning.h"
 #include "dialects/storage.h"
 #include "dialects/telemetry/policy.h"
+#include "dialects/volcano/cron_job.h"
 #include "dialects/volcano/objects.h"
 #include "dialects/yunikorn/config.h"
 
@@ -38,8 +39,8 @@ using AnyKind =
                  Cohort, LocalQueue, WorkloadPriorityClass, AdmissionCheck, WorkloadObject, History,
                  Framework, PodGroup, ElasticQuota, TrainingRuntime, CronJob, volcano::Queue,
                  volcano::HyperNode, volcano::Command, volcano::JobTemplate, volcano::JobFlow,
-                 yunikorn::ConfigMap, DeviceClass, ResourceSlice, ResourceClaim, ClaimTemplate,
-                 StorageRule, MigConfig, TelemetryPolicy, NodeGroupObject, DaemonSet,
+                 volcano::CronJob, yunikorn::ConfigMap, DeviceClass, ResourceSlice, ResourceClaim,
+                 ClaimTemplate, StorageRule, MigConfig, TelemetryPolicy, NodeGroupObject, DaemonSet,
                  ProvisioningRequest, ProvisioningConfig, DeviceTaintRule, WorkerObject, WorkerList,
                  BrakeObject>;
 
@@ -80,11 +81,15 @@ struct Kind {
   bool is_optional = false;         // an account that may not read it schedules all the same
   bool is_add_on = false;           // and so does one whose watch of it fails
   bool is_watched = true;
-  bool may_be_missing = true;   // it then counts as empty
+  bool may_be_missing = true;  // it then counts as empty
+  bool reads_any_version = false;
   std::string travels_as = {};  // its type, if this is a manager that can send it to workers
 
   // Where the API server lists it, in each version.
   std::vector<std::string> paths() const;
+  bool reads(std::string_view version) const;
+  // What to tell people of objects in versions that it does not read.
+  std::string warning_for(std::span<const std::string> unknown_versions) const;
 };
 
 // Every kind, with those that the settings describe.
@@ -96,10 +101,14 @@ class Catalog {
   const JobKinds& job_kinds() const { return job_kinds_; }
 
   // By the object's `kind`, in any letter case, and by its `apiVersion` if it has one.
-  // Null for a kind that Muster does not read. Throws InputError.
+  // Null for a kind or a version that Muster does not read. Throws InputError.
   const Kind* find(const objects::Value& object) const;
+  // Empty unless Muster reads its kind, but not its version. Throws InputError.
+  std::string version_warning(const objects::Value& object) const;
 
  private:
+  const Kind* find(const objects::Value& object, bool heeds_version) const;
+
   JobKinds job_kinds_;
   std::vector<Kind> kinds_;
 };

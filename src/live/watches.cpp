@@ -25,7 +25,7 @@ Watches::Watch::Watch(const dialects::Kind& watched, Watches& owner, Metrics& me
 
 Watches::Watches(net::ApiServer server, const dialects::Catalog& catalog, Inbox& inbox,
                  Metrics& metrics)
-    : inbox_(inbox), transport_(std::move(server)) {
+    : inbox_(inbox), transport_(std::move(server)), versions_(transport_, catalog.kinds()) {
   for (const dialects::Kind& kind : catalog.kinds()) {
     if (kind.is_watched) watches_.emplace_back(kind, *this, metrics);
   }

@@ -5,6 +5,7 @@
 
 #include "live/feed.h"
 #include "live/metrics.h"
+#include "live/version_watch.h"
 #include "net/curl_transport.h"
 
 namespace muster::live {
@@ -33,6 +34,7 @@ class Watches {
   Inbox& inbox_;
   net::CurlTransport transport_;
   std::list<Watch> watches_;
+  VersionWatch versions_;
   std::jthread thread_;
 };
 

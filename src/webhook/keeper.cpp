@@ -8,6 +8,7 @@
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
 
+#include "dialects/frameworks/json_edits.h"
 #include "dialects/kinds.h"
 #include "net/authority.h"
 #include "net/url.h"
@@ -26,8 +27,9 @@ constexpr const char* kViewsService = "muster-views";
 net::Identity Keeper::refresh(Time now) {
   Stored stored = read_secret();
   if (stored.renew_at <= now || stored.subject != subject()) renew(stored, now);
-  const Registration registration{options_.address, stored.authority + stored.former_authority,
-                                  default_queue_namespaces()};
+  Registration registration{options_.address, stored.authority + stored.former_authority,
+                            default_queue_namespaces()};
+  add_kinds(registration);
   put_configuration("MutatingWebhookConfiguration", mutating_webhooks(registration, settings_));
   put_configuration("ValidatingWebhookConfiguration",
                     validating_webhooks(registration, settings_.pilot));
@@ -133,6 +135,43 @@ std::vector<std::string> Keeper::default_queue_namespaces() {
     break;
   }
   return spaces;
+}
+
+std::vector<dialects::UnknownVersions> Keeper::unknown_versions() {
+  dialects::VersionSurvey survey(catalog_.kinds());
+  while (!survey.is_done()) {
+    const kube::Request request{.path = survey.path()};
+    const kube::Response response = client_.call(request);
+    if (!response.ok() && response.status != 403 && response.status != 404)
+      throw net::ApiError(request, response);
+    survey.read(response.ok() ? std::optional(response.body) : std::nullopt);
+  }
+  return survey.result();
+}
+
+// An account that may not even ask is taken to have the right.
+bool Keeper::may_list(const dialects::Api& api) {
+  json::value review;
+  dialects::mapping_at(review, {"spec", "resourceAttributes"}) = {
+      {"group", api.group}, {"resource", api.plural}, {"verb", "list"}};
+  const kube::Request request{"POST", "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews",
+                              json::serialize(review)};
+  const kube::Response response = client_.call(request);
+  if (response.status == 403) return true;
+  if (!response.ok()) throw net::ApiError(request, response);
+  return objects::JsonParser().parse(response.body)["status"]["allowed"].boolean() == true;
+}
+
+// A kind that is not installed counts, so that its first object cannot go round its queue.
+void Keeper::add_kinds(Registration& registration) {
+  registration.unknown_versions = unknown_versions();
+  for (const auto& kind : catalog_.job_kinds()) {
+    const auto is_it = [&](const dialects::UnknownVersions& unknown) {
+      return unknown.kind->group == kind->api->group && unknown.kind->plural == kind->api->plural;
+    };
+    if (std::ranges::none_of(registration.unknown_versions, is_it) && may_list(*kind->api))
+      registration.watched_kinds.push_back(kind.get());
+  }
 }
 
 // The API server stores nothing for a patch that changes nothing.

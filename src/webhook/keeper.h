@@ -28,7 +28,8 @@ class Keeper {
   Keeper(net::ApiServer server, Options options, Settings settings)
       : client_(std::move(server), 0),
         options_(std::move(options)),
-        settings_(std::move(settings)) {}
+        settings_(std::move(settings)),
+        catalog_(settings_) {}
 
   bool may_begin() const { return options_.may_begin(); }
   // Returns what to serve from now on. Throws std::runtime_error.
@@ -48,6 +49,9 @@ class Keeper {
   Stored read_secret();
   void renew(Stored& stored, Time now);
   std::vector<std::string> default_queue_namespaces();
+  std::vector<dialects::UnknownVersions> unknown_versions();
+  bool may_list(const dialects::Api& api);
+  void add_kinds(Registration& registration);
   void put_configuration(const std::string& kind, const std::string& webhooks);
 
   void register_views(const std::string& authorities);
@@ -56,6 +60,7 @@ class Keeper {
   net::Client client_;
   Options options_;
   Settings settings_;
+  dialects::Catalog catalog_;
   std::optional<net::Identity> trusted_;  // at the last refresh
 };
 

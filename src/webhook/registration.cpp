@@ -1,5 +1,6 @@
 #include "webhook/registration.h"
 
+#include <algorithm>
 #include <array>
 #include <stdexcept>
 
@@ -32,17 +33,25 @@ json::object rule(std::string_view group, std::initializer_list<std::string_view
           {"operations", list_of(operations)}};
 }
 
+// The API server converts an object of any other version that it serves to one of these.
+template <typename Versions>
+json::object in_versions(json::object rule, const Versions& versions) {
+  rule["apiVersions"] = json::array(versions.begin(), versions.end());
+  return rule;
+}
+
 // What cannot be suspended only passes its label on, which an update may have dropped.
-json::array work_rules(const Settings& settings, bool is_labelled) {
+json::array work_rules(const Registration& registration, bool is_labelled) {
   json::array rules;
-  rules.push_back(rule("batch", {"jobs"}));
+  rules.push_back(in_versions(rule("batch", {"jobs"}), std::array{"v1"}));
   if (is_labelled) rules.push_back(rule("", {"pods"}));
-  for (const auto& kind : dialects::JobKinds(settings)) {
+  for (const dialects::JobKind* kind : registration.watched_kinds) {
     const dialects::Api& api = *kind->api;
     if (!api.suspend_at.empty()) {
-      rules.push_back(rule(api.group, {api.plural}));
+      rules.push_back(in_versions(rule(api.group, {api.plural}), kind->versions));
     } else if (is_labelled) {
-      rules.push_back(rule(api.group, {api.plural}, {"CREATE", "UPDATE"}));
+      rules.push_back(
+          in_versions(rule(api.group, {api.plural}, {"CREATE", "UPDATE"}), kind->versions));
     }
   }
   return rules;
@@ -134,6 +143,18 @@ json::object fraction_webhook(const Registration& registration, const Settings& 
   return entry;
 }
 
+// It only warns, so an outage need not keep anybody from creating such an object.
+json::object version_webhook(const Registration& registration) {
+  json::array rules;
+  for (const auto& [kind, versions] : registration.unknown_versions)
+    rules.push_back(in_versions(rule(kind->group, {kind->plural}), versions));
+  json::object entry =
+      webhook(registration, "unknown-versions", route_for(Unlabelled::Free), std::move(rules));
+  entry["objectSelector"] = encode({{std::string(dialects::kQueueNameLabel), Operator::Exists}});
+  entry["failurePolicy"] = "Ignore";
+  return entry;
+}
+
 }  // namespace
 
 Address::Address(const std::string& text) {
@@ -167,7 +188,7 @@ std::string mutating_webhooks(const Registration& registration, const Settings& 
   const std::string label(dialects::kQueueNameLabel);
   json::array webhooks;
   json::object labelled =
-      webhook(registration, "queued", route_for(Unlabelled::Free), work_rules(settings, true));
+      webhook(registration, "queued", route_for(Unlabelled::Free), work_rules(registration, true));
   labelled["objectSelector"] = encode({{label, Operator::Exists}});
   webhooks.push_back(std::move(labelled));
 
@@ -176,7 +197,7 @@ std::string mutating_webhooks(const Registration& registration, const Settings& 
     Selector namespaces = settings.managed_namespaces;
     if (!spaces.empty()) namespaces.push_back({std::string(kNamespaceNameLabel), op, spaces});
     json::object entry =
-        webhook(registration, name, route_for(unlabelled), work_rules(settings, false));
+        webhook(registration, name, route_for(unlabelled), work_rules(registration, false));
     entry["objectSelector"] = encode({{label, Operator::DoesNotExist}});
     entry["namespaceSelector"] = encode(namespaces);
     webhooks.push_back(std::move(entry));
@@ -187,6 +208,7 @@ std::string mutating_webhooks(const Registration& registration, const Settings& 
   if (settings.answers_to(dialects::kYuniKorn))
     add_identity_webhooks(registration, settings, webhooks);
   webhooks.push_back(fraction_webhook(registration, settings));
+  if (!registration.unknown_versions.empty()) webhooks.push_back(version_webhook(registration));
   for (json::value& entry : webhooks) confine(entry.as_object(), settings.pilot);
   return json::serialize(webhooks);
 }
@@ -195,9 +217,10 @@ std::string mutating_webhooks(const Registration& registration, const Settings& 
 // the other scheduler has the word on what they share.
 std::string validating_webhooks(const Registration& registration, const Pilot& pilot) {
   json::array rules;
-  rules.push_back(rule("kueue.x-k8s.io",
-                       {"clusterqueues", "cohorts", "localqueues", "resourceflavors"},
-                       {"CREATE", "UPDATE"}));
+  rules.push_back(in_versions(
+      rule("kueue.x-k8s.io", {"clusterqueues", "cohorts", "localqueues", "resourceflavors"},
+           {"CREATE", "UPDATE"}),
+      std::ranges::find(dialects::kinds(), "LocalQueue", &dialects::Kind::name)->versions));
   if (pilot.is_on()) rules[0].at("resources") = list_of({"localqueues"});
   json::object entry =
       webhook(registration, "queues", route_for(Unlabelled::Free), std::move(rules));

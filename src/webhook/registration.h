@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "dialects/intake.h"
+#include "dialects/version_survey.h"
 
 namespace muster::webhook {
 
@@ -28,6 +29,10 @@ struct Registration {
   Address address;
   std::string authorities = {};  // PEM
   std::vector<std::string> default_queue_namespaces = {};
+  // The described kinds that Muster watches, or will once they are installed. Nothing would resume
+  // an object of any other.
+  std::vector<const dialects::JobKind*> watched_kinds = {};
+  std::vector<dialects::UnknownVersions> unknown_versions = {};
 };
 
 // The lists of webhooks, as JSON. They select only work that is meant for Muster, and its queues.

@@ -1,0 +1,50 @@
+#include "dialects/version_survey.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+namespace muster::dialects {
+
+void VersionSurvey::read(const std::optional<std::string>& body) {
+  paths_.pop_front();
+  if (!body) return;
+  objects::JsonParser parser;
+  const objects::Value answer = parser.parse(*body);
+  read_groups(answer["groups"]);
+  const std::string api = answer["groupVersion"].text();
+  const size_t slash = api.find('/');
+  for (const objects::Value& resource : answer["resources"].items())
+    versions_[api.substr(0, slash) + '/' + resource["name"].text()].push_back(
+        api.substr(slash + 1));
+}
+
+// Only a group with a version that one of its kinds does not read needs a closer look.
+void VersionSurvey::read_groups(const objects::Value& list) {
+  for (const objects::Value& group : list.items()) {
+    const std::string name = group["name"].text();
+    const std::vector<objects::Value> versions = group["versions"].items();
+    const auto is_in_doubt = [&](const Kind& kind) {
+      return kind.is_watched && kind.group == name &&
+             !std::ranges::all_of(versions, [&](const objects::Value& version) {
+               return kind.reads(version["version"].text());
+             });
+    };
+    if (std::ranges::none_of(kinds_, is_in_doubt)) continue;
+    for (const objects::Value& version : versions)
+      paths_.push_back("/apis/" + version["groupVersion"].text());
+  }
+}
+
+std::vector<UnknownVersions> VersionSurvey::result() const {
+  std::vector<UnknownVersions> unknown;
+  for (const Kind& kind : kinds_) {
+    const auto served = versions_.find(fmt::format("{}/{}", kind.group, kind.plural));
+    if (kind.is_watched && served != versions_.end() &&
+        std::ranges::none_of(served->second, [&](const auto& one) { return kind.reads(one); }))
+      unknown.push_back({&kind, served->second});
+  }
+  return unknown;
+}
+
+}  // namespace muster::dialects
