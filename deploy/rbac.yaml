@@ -65,7 +65,7 @@ rules:
 - {apiGroups: [scheduling.x-k8s.io], resources: [elasticquotas/status, podgroups/status], verbs: [patch]}
 - {apiGroups: [scheduler.grove.io], resources: [podgangs], verbs: [list, watch]}
 # Volcano and YuniKorn. The controller of Volcano Jobs needs rbac-volcano-jobs.yaml as well.
-- {apiGroups: [batch.volcano.sh], resources: [jobs], verbs: [list, watch]}
+- {apiGroups: [batch.volcano.sh], resources: [cronjobs, jobs], verbs: [list, watch]}
 - {apiGroups: [bus.volcano.sh], resources: [commands], verbs: [list, watch]}
 - {apiGroups: [flow.volcano.sh], resources: [jobflows, jobtemplates], verbs: [list, watch]}
 - {apiGroups: [topology.volcano.sh], resources: [hypernodes], verbs: [list, watch]}

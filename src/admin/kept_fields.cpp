@@ -54,10 +54,10 @@ parts:
     startupPolicy, replicatedJobs: {name, replicas, dependsOn, template: *job}}}
 - &volcano_job {
     schedulerName, queue, priorityClassName, minAvailable, minSuccess, minResources, maxRetry,
-    ttlSecondsAfterFinished, runningEstimate, networkTopology, policies, plugins: {"*": {}},
+    ttlSecondsAfterFinished, runningEstimate, networkTopology, policies, plugins: {"*": {}, mpi},
     volumes: {mountPath, volumeClaimName, volumeClaim},
     tasks: {name, replicas, minAvailable, maxRetry, policies, dependsOn, partitionPolicy,
-            template: *pod}}
+            topologyPolicy, template: *pod}}
 - &spark_role {
     <<: *placing, cores, coreRequest, memory, memoryOverhead, gpu, labels,
     annotations: *annotations, schedulerName, priorityClassName, terminationGracePeriodSeconds,
@@ -194,6 +194,12 @@ kinds:
   HyperNode.topology.volcano.sh: *plain
   Command.bus.volcano.sh: {action, target}
   JobTemplate.flow.volcano.sh: {spec: *volcano_job}
+  CronJob.batch.volcano.sh:
+    spec: {
+      schedule, timeZone, suspend, concurrencyPolicy, startingDeadlineSeconds,
+      successfulJobsHistoryLimit, failedJobsHistoryLimit,
+      jobTemplate: {metadata: *metadata, spec: *volcano_job}}
+    status: {active, lastScheduleTime, lastSuccessfulTime}
   JobFlow.flow.volcano.sh:
     spec: {jobRetainPolicy, flows: {name, dependsOn: {targets}}}
     status: {completedJobs, failedJobs, terminatedJobs}

@@ -48,6 +48,7 @@ struct Changes {
   std::set<std::string> readiness = {};  // nodes that have begun or ceased to be ready
   std::vector<std::string> blamed = {};  // nodes that should be set aside
   Telemetry::News telemetry = {};
+  std::vector<std::string> cron_jobs = {};  // Volcano's
   bool shelf = false;
   bool placeholders = false;
   bool tenant_queues = false;

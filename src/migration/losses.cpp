@@ -62,10 +62,6 @@ void add_volcano_losses(net::Client& client, const Setup& setup, Plan& plan) {
       plan.losses.push_back(label + ": give what `muster import` makes of it with --config");
   };
   visit_config_maps(client, "volcano-scheduler-configmap", plan, read);
-  constexpr Collection kCronJobs{"batch.volcano.sh/v1alpha1", "CronJob", "cronjobs"};
-  visit_all(client, kCronJobs, [&](const Value& cron_job) {
-    lose(plan, kCronJobs.target(cron_job).label, "Volcano's CronJobs");
-  });
 }
 
 void add_partition_losses(const Value& partition, const std::string& label, Plan& plan) {

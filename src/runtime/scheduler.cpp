@@ -44,6 +44,7 @@ Scheduler::Scheduler(Options options)
     steps_.insert(std::ranges::find(steps_, &admitter_), &dry_runner_);
   }
   if (settings_.volcano.controllers) steps_.insert(steps_.end(), {&volcano_jobs_, &volcano_flows_});
+  if (settings_.volcano.controllers || settings_.is_simulated) steps_.push_back(&volcano_crons_);
   if (settings_.dispatching.is_on) steps_.push_back(&dispatcher_);
   if (settings_.dispatching.is_on && options.reports) steps_.push_back(&worker_reporter_);
   // A purchase is one write, and minutes hang on it.

@@ -29,6 +29,7 @@
 #include "control/scaling/placeholders.h"
 #include "control/scaling/requester.h"
 #include "control/shadow.h"
+#include "control/volcano/cron_controller.h"
 #include "control/volcano/flow_controller.h"
 #include "control/volcano/job_controller.h"
 #include "control/volcano/status_reporter.h"
@@ -144,6 +145,7 @@ class Scheduler {
   control::dispatch::WorkerReporter worker_reporter_{{cache_, workers_, settings_.dispatching}};
   control::volcano::JobController volcano_jobs_{engine_, cache_, settings_, announcer_};
   control::volcano::FlowController volcano_flows_{cache_, settings_};
+  control::volcano::CronController volcano_crons_{cache_, settings_, announcer_};
   control::volcano::StatusReporter volcano_reporter_{engine_, cache_, settings_};
   control::Chronicler chronicler_{cache_};
   control::QueueReporter queue_reporter_;

@@ -51,6 +51,7 @@ void Cluster::perform(Scenario::Act act) {
                  [&](Job& job) { apply(std::move(job), act.runs_for); },
                  [&](dialects::Framework& framework) { apply(std::move(framework), act.runs_for); },
                  [&](dialects::Claim& claim) { apply(std::move(claim)); },
+                 [&](dialects::volcano::CronJob& cron) { apply(std::move(cron), act.runs_for); },
                  [&](dialects::PodGroup& group) {
                    if (const auto* former = find<dialects::PodGroup>(owners_, key_of(group))) {
                      group.metadata.uid = former->metadata.uid;
@@ -96,6 +97,7 @@ Cluster::Store* Cluster::store_for(const dialects::Object& object) {
   if (std::holds_alternative<dialects::ResourceClaim>(object)) return &device_claims_;
   if (std::holds_alternative<dialects::Claim>(object)) return &volume_claims_;
   if (std::holds_alternative<dialects::TelemetryPolicy>(object)) return &policies_;
+  if (std::holds_alternative<dialects::volcano::CronJob>(object)) return &cron_jobs_;
   return std::holds_alternative<dialects::Volume>(object) ? &volumes_ : nullptr;
 }
 
@@ -205,6 +207,15 @@ void Cluster::apply(dialects::Claim claim) {
     claim.bound = true;
   }
   update(std::move(claim));
+}
+
+// A later manifest changes it where it stands, so that it keeps its Jobs.
+void Cluster::apply(dialects::volcano::CronJob cron, std::optional<Duration> runs_for) {
+  const auto* former = find<dialects::volcano::CronJob>(cron_jobs_, cron.metadata.key());
+  if (former) cron.metadata.uid = former->metadata.uid;
+  introduce(cron.metadata, runs_for);
+  if (former) cron.metadata.created = former->metadata.created;
+  put(cron_jobs_, std::move(cron));
 }
 
 void Cluster::end_framework(const std::string& key) {

@@ -96,6 +96,7 @@ class Cluster {
   void apply(dialects::Job job, std::optional<Duration> runs_for);
   void apply(dialects::Framework framework, std::optional<Duration> runs_for);
   void apply(dialects::Claim claim);
+  void apply(dialects::volcano::CronJob cron, std::optional<Duration> runs_for);
   void remove(const dialects::Object& object);
   void start(dialects::Pod& pod) const;
   template <typename Edit>
@@ -131,6 +132,7 @@ class Cluster {
   bool accept(const control::SetJobStatus& change);
   bool accept(const control::FailPod& failure);
   bool accept(const control::Manage& manage);
+  void erase_volcano_job(const std::string& key);
   bool restate_policy(const control::Manage& manage);
   bool accept(const control::EditClaim& edit);
   bool accept(const control::NameClaim& name);
@@ -157,6 +159,7 @@ class Cluster {
   Store device_claims_;
   Store volume_claims_;
   Store volumes_;
+  Store cron_jobs_;  // Volcano's
   Store policies_;
   Store owners_;  // frameworks and groups, by "type/namespace/name"
   absl::flat_hash_map<std::string, Duration> run_times_;  // by uid

@@ -1,5 +1,6 @@
 // What the simulated API server does with each of Muster's writes.
 #include "dialects/script.h"
+#include "dialects/volcano/job_children.h"
 #include "sim/cluster.h"
 
 namespace muster::sim {
@@ -253,6 +254,17 @@ bool Cluster::restate_policy(const Manage& manage) {
   return true;
 }
 
+// Its pods go at the same instant, or they would seem to be a workload of their own.
+void Cluster::erase_volcano_job(const std::string& key) {
+  const dialects::Framework& job = *framework(key);
+  for (const dialects::volcano::Task& task : job.volcano_job->tasks) {
+    for (int index = 0; index < task.replicas && !job.ended(); ++index)
+      delete_pod(job.metadata.space + '/' +
+                 dialects::volcano::pod_name(job.metadata.name, task.name, index));
+  }
+  erase(owners_, key);
+}
+
 // Only pods, Jobs, Commands, policies and ResourceClaims matter here. The rest is taken as done.
 bool Cluster::accept(const Manage& manage) {
   const dialects::Metadata& name = manage.object;
@@ -266,7 +278,7 @@ bool Cluster::accept(const Manage& manage) {
                                 : manage.plural == "jobs" && differs(framework(job)))
       return false;
     if (manage.plural == "pods") delete_pod(name.key());
-    if (manage.plural == "jobs") erase(owners_, job);
+    if (manage.plural == "jobs") erase_volcano_job(job);
     if (manage.plural == "commands") tell(dialects::volcano::Command{name}, false);
   }
   constexpr std::array<std::string_view, 3> kCreated = {"pods", "jobs", "resourceclaims"};

@@ -179,6 +179,8 @@ class Reader {
   }
 
   void skip(const Value& manifest, const Origin& origin) {
+    if (std::string warning = catalog_.version_warning(manifest); !warning.empty())
+      return notice(std::move(warning), origin);
     const std::string version = manifest["apiVersion"].text();
     notice(fmt::format("skipped a {}{}, a kind that Muster does not read", manifest["kind"].text(),
                        version.find('/') == std::string::npos ? "" : " of " + version),

@@ -131,6 +131,8 @@ std::string review(std::string_view body, const Settings& settings,
     if (request["dryRun"].boolean().value_or(false) &&
         manifest["metadata"]["annotations"][dialects::kBidAnnotation])
       add_bid(*kind, counsel, patch);
+  } else if (const std::string warning = catalog.version_warning(manifest); !warning.empty()) {
+    response["warnings"].emplace_array().emplace_back(warning);
   }
   return patch.answer(std::move(response));
 }

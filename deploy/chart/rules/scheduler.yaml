@@ -56,7 +56,7 @@
 - {apiGroups: [scheduling.x-k8s.io], resources: [elasticquotas/status, podgroups/status], verbs: [patch]}
 - {apiGroups: [scheduler.grove.io], resources: [podgangs], verbs: [list, watch]}
 # Volcano and YuniKorn.
-- {apiGroups: [batch.volcano.sh], resources: [jobs], verbs: [list, watch]}
+- {apiGroups: [batch.volcano.sh], resources: [cronjobs, jobs], verbs: [list, watch]}
 - {apiGroups: [bus.volcano.sh], resources: [commands], verbs: [list, watch]}
 - {apiGroups: [flow.volcano.sh], resources: [jobflows, jobtemplates], verbs: [list, watch]}
 - {apiGroups: [topology.volcano.sh], resources: [hypernodes], verbs: [list, watch]}

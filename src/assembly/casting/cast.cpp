@@ -5,6 +5,7 @@
 #include "assembly/casting/increments.h"
 #include "assembly/group_ranks.h"
 #include "assembly/workloads.h"
+#include "dialects/volcano/group.h"
 
 namespace muster::assembly {
 namespace {
@@ -117,7 +118,9 @@ Cast cast_job(Assembly& assembly, const Records& pods, const Stage& stage) {
   const dialects::Job& job = *assembly.job;
   auto wanted = static_cast<int>(job.pods_when_running(0));
   // In Volcano's and YuniKorn's queues, the pods of a Job that is no gang are charged one by one.
-  if (!job.is_gang() && assembly.queue.empty() && job.pods.common->network.wish.level.empty()) {
+  const TopologyWish& wish = job.pods.common->network.wish;
+  if (!job.is_gang() && assembly.queue.empty() &&
+      (wish.level.empty() || dialects::volcano::is_soft(wish))) {
     if (job.least_members == 0) return cast_one_by_one(pods);
     wanted = std::min(wanted, job.least_members);
   }
