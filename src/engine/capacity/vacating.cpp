@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "engine/fit/departure.h"
 #include "engine/scene.h"
 
 namespace muster::engine {
@@ -86,13 +87,21 @@ class Vacator {
         const bool has_gpus = ledger.node(leaver.node).accelerators() > 0;
         const bool is_underused =
             leaver.use < (has_gpus ? surplus.least_gpu_use : surplus.least_use);
-        if ((leaver.slots.empty() || is_underused) &&
-            std::ranges::all_of(leaver.slots,
-                                [&](SlotId slot) { return is_movable(ledger.slot(slot)); }))
+        if ((leaver.slots.empty() || is_underused) && may_be_emptied(leaver))
           leavers.push_back(std::move(leaver));
       }
     }
     return leavers;
+  }
+
+  bool may_be_emptied(const Leaver& leaver) const {
+    std::vector<Evictee> pods;
+    for (const SlotId id : leaver.slots) {
+      const Slot& slot = scene_.ledger.slot(id);
+      if (!is_movable(slot)) return false;
+      pods.push_back({slot.pod, disruptions_.covers(*slot.profile)});
+    }
+    return may_move_(leaver.node, pods);
   }
 
   bool is_movable(const Slot& slot) const {
@@ -100,8 +109,7 @@ class Vacator {
     const bool is_of_gang = work && !work->spec.root.minimum &&
                             (work->spec.root.size() > 1 || work->spec.is_increment() ||
                              !scene_.works.increments_of(work->id).empty());
-    return slot.state == Slot::State::Bound && !is_of_gang && (!work || work->spec.evictable) &&
-           may_move_(slot.pod, disruptions_.covers(*slot.profile));
+    return slot.state == Slot::State::Bound && !is_of_gang && (!work || work->spec.evictable);
   }
 
   void sort_by_rack(std::vector<Leaver>& leavers, const Topology& topology) {
@@ -131,28 +139,44 @@ class Vacator {
       all.root.members.push_back({.pod = slot.pod, .profile = slot.profile});
     }
     if (disruptions_.broken_with(all) > disruptions_.broken()) return std::nullopt;
-    transaction_.add(seal(leaver.node));
+    transaction_.add(departure(leaver.node));
     for (const SlotId id : leaver.slots) transaction_.release(id);
-    std::vector<PodId> pods;
-    std::vector<NodeId> hosts;
-    for (const Member& member : all.root.members) {
-      const Workload one{.root = {.members = {member}}};
-      const Placement found = scene_.placer.place(one, [](const Member&) { return kNone; });
-      steps_ += 1 + found.steps;
-      if (found.assignments.empty()) {
-        for (size_t left = 1 + leaver.slots.size() + pods.size(); left > 0; --left)
-          transaction_.undo_last();
-        return std::nullopt;
-      }
-      transaction_.add({.node = found.assignments[0].node,
-                        .profile = member.profile,
-                        .grants = found.assignments[0].grants});
-      hosts.push_back(found.assignments[0].node);
-      pods.push_back(member.pod);
+    const std::vector<NodeId> hosts = seat_elsewhere(all.root.members);
+    if (hosts.size() < leaver.slots.size()) {
+      for (size_t left = 1 + leaver.slots.size() + hosts.size(); left > 0; --left)
+        transaction_.undo_last();
+      return std::nullopt;
     }
     for (const NodeId host : hosts) staying_.insert(host);
     disruptions_.count(all, 1);
+    std::vector<PodId> pods;
+    all.root.for_each_member([&](const Member& member) { pods.push_back(member.pod); });
     return pods;
+  }
+
+  // Returns a node for each that got one. A pod with peer terms may need another to go first.
+  std::vector<NodeId> seat_elsewhere(std::vector<Member> members) {
+    std::vector<NodeId> hosts;
+    while (!members.empty()) {
+      std::vector<Member> refused;
+      for (const Member& member : members) {
+        const Workload one{.root = {.members = {member}}};
+        const Placement found = scene_.placer.place(one, [](const Member&) { return kNone; });
+        steps_ += 1 + found.steps;
+        if (found.assignments.empty()) {
+          if (member.profile->shape->peer_terms.empty()) return hosts;
+          refused.push_back(member);
+          continue;
+        }
+        hosts.push_back(found.assignments[0].node);
+        transaction_.add({.node = hosts.back(),
+                          .profile = member.profile,
+                          .grants = found.assignments[0].grants});
+      }
+      if (refused.size() == members.size()) break;
+      members = std::move(refused);
+    }
+    return hosts;
   }
 
   const Scene& scene_;

@@ -29,7 +29,13 @@ struct Vacancy {
   std::vector<PodId> pods = {};  // that have a place elsewhere
 };
 
-using MayMove = absl::FunctionRef<bool(PodId pod, bool has_budget)>;
+struct Evictee {
+  PodId pod = PodId::None;
+  bool has_budget = false;
+};
+
+// Whether all these pods may be evicted so that their node can go. An idle node has none.
+using MayMove = absl::FunctionRef<bool(NodeId node, std::span<const Evictee> pods)>;
 
 // Nodes that can all go at once: the idle ones, and then those whose pods fit on the nodes that
 // stay, within their disruption budgets. Racks that would be left emptiest come first. The `needed`
