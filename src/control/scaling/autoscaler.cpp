@@ -31,7 +31,7 @@ void Autoscaler::report(size_t provider,
 void Autoscaler::observe(const assembly::Changes& /*changes*/, Time now) {
   const uint64_t revision = context_.cache.fleet().revision();
   is_stale_ |=
-      std::exchange(fleet_revision_, revision) != revision || std::min(wake_, idle_wake_) <= now;
+      std::exchange(fleet_revision_, revision) != revision || std::min(wake_, idle_wake()) <= now;
   if (is_stale_ && is_informed()) review(now);
 }
 

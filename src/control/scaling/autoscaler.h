@@ -32,7 +32,7 @@ class Autoscaler final : public Step {
   }
   // When the engine must hear of it again; and the same for what may go on for ever.
   Time next_turn() const { return is_stale_ && is_informed() ? kAtOnce : wake_; }
-  Time idle_wake() const { return idle_wake_; }
+  Time idle_wake() const { return std::min(idle_wake_, shrinker_.idle_wake()); }
 
   const Groups& groups() const { return groups_; }
 

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "control/scaling/drainability.h"
 #include "views/words.h"
 
 namespace muster::control::scaling {
@@ -26,6 +27,7 @@ void Shrinker::plan_soon(Time now) {
 void Shrinker::stir(Time now) {
   plan_soon(now);
   drain_at_ = now;
+  next_checkpoint_ = kNever;
 }
 
 void Shrinker::follow(Time now) {
@@ -39,20 +41,6 @@ std::optional<Write> Shrinker::next(Time now) {
   if (plan_at_ <= now) plan(now);
   if (drain_at_ <= now && writes_.empty()) drain_all(now);
   return take_first(writes_);
-}
-
-// An eviction costs a Job a retry, and a framework its run.
-bool Shrinker::may_move(PodId pod, bool has_budget) const {
-  using enum dialects::Mobility;
-  const assembly::PodRecord* record = context_.cache.pod(pod);
-  if (!record || !context_.cache.is_in_scope(*record)) return false;
-  const dialects::Mobility mobility = record->pod.spec.common->mobility;
-  if (mobility == StatedFree) return true;
-  const assembly::Assembly* home = record->home;
-  const bool would_fail = home && (home->job ? home->job->retries_left() < std::ssize(home->pods)
-                                             : home->suspendable() != nullptr);
-  const bool may_be_vital = record->pod.metadata.space == "kube-system" && !has_budget;
-  return mobility == Free && record->pod.owner && !would_fail && !may_be_vital;
 }
 
 void Shrinker::plan(Time now) {
@@ -80,8 +68,11 @@ void Shrinker::plan(Time now) {
   const bool is_moving =
       std::ranges::any_of(drains_, [](const auto& one) { return !one.second.pods.empty(); });
   const std::map<std::string, Time> before = std::exchange(unneeded_since_, {});
-  for (engine::Vacancy& vacancy : context_.engine.vacancies(
-           surpluses, [this](PodId pod, bool has_budget) { return may_move(pod, has_budget); })) {
+  Drainability drainability(context_, now);
+  const auto may_move = [&](engine::NodeId node, std::span<const engine::Evictee> pods) {
+    return drainability.allows(node, pods);
+  };
+  for (engine::Vacancy& vacancy : context_.engine.vacancies(surpluses, may_move)) {
     const Time since = before.contains(vacancy.node) ? before.at(vacancy.node) : now;
     const Time due = since + idle_times[vacancy.surplus];
     const Amount toll = context_.engine.thousandths_of(vacancy.pods);
@@ -95,6 +86,8 @@ void Shrinker::plan(Time now) {
       plan_at_ = std::min(plan_at_, due > now ? due : now + kBetweenPlans);
     }
   }
+  plan_at_ = std::min(plan_at_, drainability.next_lapse());
+  next_checkpoint_ = drainability.next_checkpoint();
   ledger_changes_ = context_.engine.ledger().changes();
 }
 
@@ -129,7 +122,8 @@ bool Shrinker::advance(const assembly::Fleet::Member& node, Drain& drain, Time n
     is_empty &= slot.permanent;
     if (slot.permanent || slot.leaving) continue;
     const assembly::PodRecord* record = context_.cache.pod(slot.pod);
-    drain.is_given_up |= !record || std::ranges::count(drain.pods, slot.pod) == 0;
+    drain.is_given_up |= !record || std::ranges::count(drain.pods, slot.pod) == 0 ||
+                         record->pod.undisturbed_until() > now;
     if (record)
       evictions.push_back({Evict{record->pod.metadata, "EvictionByEvictionAPI",
                                  "was moved, as its node is removed", true, true}});

@@ -28,6 +28,8 @@ class Shrinker {
 
   std::optional<Write> next(Time now);
   Time wake() const { return writes_.empty() ? std::min(plan_at_, drain_at_) : kAtOnce; }
+  // When to stir it, since work will have less to lose. This may go on for ever.
+  Time idle_wake() const { return next_checkpoint_; }
 
  private:
   struct Drain {
@@ -40,7 +42,6 @@ class Shrinker {
 
   void plan_soon(Time now);
   void plan(Time now);
-  bool may_move(PodId pod, bool has_budget) const;
   void drain_all(Time now);
   // Returns whether the node is ready to go.
   bool advance(const assembly::Fleet::Member& node, Drain& drain, Time now);
@@ -56,6 +57,7 @@ class Shrinker {
   Time planned_ = {};
   Time plan_at_ = kNever;
   Time drain_at_ = kNever;
+  Time next_checkpoint_ = kNever;
 };
 
 }  // namespace muster::control::scaling
