@@ -29,9 +29,9 @@ class Simulation {
 
   views::Report run() {
     for (Time now = start_;;) {
-      settle();
+      settle(now);
       if (experiment_.on_progress) experiment_.on_progress(now - start_, manager().ended());
-      Time wake = next_look();
+      Time wake = std::min(next_look(), next_purchase(now));
       if (wake == kNever && std::ranges::all_of(sites_, &Site::is_at_rest))
         return finish(last_change());
       for (const Site& site : sites_) wake = std::min({wake, site.next_act(), site.wake()});
@@ -51,11 +51,17 @@ class Simulation {
   }
 
   // The workers go first, so that their bids are true.
-  void settle() {
-    for (Site& site : sites_) site.perform_acts();
+  void settle(Time now) {
+    for (Site& site : sites_) {
+      if (site.next_act() <= now) last_news_ = now;
+      site.perform_acts();
+    }
     for (Site& worker : sites_ | std::views::drop(1)) worker.settle();
     for (auto& [name, link] : links_) link.deliver();
     manager().settle();
+    size_t ended = 0;
+    for (const Site& site : sites_) ended += site.ended();
+    if (std::exchange(ended_, ended) != ended) last_news_ = now;
   }
 
   Time last_change() const {
@@ -71,6 +77,20 @@ class Simulation {
     return look <= last_change() + 2 * scheduler.look_interval() ? look : kNever;
   }
 
+  // A group that keeps failing would be tried for ever. So with no end given, one more try is
+  // awaited only after news, without which it would fail as the last did.
+  Time next_purchase(Time now) {
+    Time next = kNever;
+    for (Site& site : sites_) {
+      if (site.scheduler().engine().waiting_workloads() == 0) continue;
+      for (const auto& [key, group] : site.scheduler().autoscaler().groups()) {
+        if (until_ != kNever || group.failed_at() <= last_news_)
+          next = std::min(next, group.idle_wake(now));
+      }
+    }
+    return next;
+  }
+
   views::Report finish(Time end) {
     views::Report report = manager().finish(end);
     auto worker = sites_.begin();
@@ -81,6 +101,8 @@ class Simulation {
 
   Time start_;
   Time until_;
+  Time last_news_ = {};  // when the input last did something, or work ended
+  size_t ended_ = 0;
   const Experiment& experiment_;
   std::list<Site> sites_;  // the manager, and then the workers in order of name
   std::map<std::string, WorkerLink> links_;

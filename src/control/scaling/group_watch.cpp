@@ -178,6 +178,7 @@ void GroupWatch::back_off(const std::string& cause, Time now) {
   const Duration pause =
       std::min(kFirstGroupBackoff * (1 << std::min(failures_++, kFailuresUntilChronic)),
                kLongestGroupBackoff);
+  failed_at_ = now;
   backoff_until_ = now + pause;
   announce(true, "ScaleUpFailed",
            fmt::format("{}; it is left alone for {}", cause, format_duration(pause)));

@@ -49,6 +49,8 @@ class GroupWatch {
   Time wake(Time now) const;
   // As that, for a group that keeps failing.
   Time idle_wake(Time now) const { return backoff_until_ > now ? backoff_until_ : kNever; }
+  // When it last began to back off.
+  Time failed_at() const { return failed_at_; }
 
   const dialects::NodeGroupObject& object() const { return object_; }
   const std::vector<Member>& members() const { return members_; }
@@ -100,6 +102,7 @@ class GroupWatch {
 
   int misses_ = 0;  // machines that have failed or are overdue, as last counted
   int failures_ = 0;
+  Time failed_at_ = {};
   Time backoff_until_ = {};
 };
 
