@@ -154,7 +154,7 @@ void decode_ties(const Value& object, Pod& pod) {
   pod.followers = decode_followers(metadata["annotations"], pod.spec.labels);
   if (!pod.membership) return;
   Membership& membership = pod.membership.edit();
-  membership.total = decode_group_total(metadata);
+  decode_group_terms(metadata, membership);
   membership.role = metadata["annotations"]["kueue.x-k8s.io/role-hash"].text();
   membership.rank = decode_group_rank(metadata);
 }
@@ -174,6 +174,12 @@ std::optional<Owner> Pod::controller() const {
   const std::string* hash = spec.labels.find("pod-template-hash");
   if (!hash || !owner->name.ends_with('-' + *hash)) return *owner;
   return Owner{"Deployment.apps", owner->name.substr(0, owner->name.size() - hash->size() - 1)};
+}
+
+Time Pod::undisturbed_until() const {
+  const Duration time = spec.common->do_not_disrupt.value_or(Duration::zero());
+  if (time == Duration::zero() || !live()) return {};
+  return time == Duration::max() || started == kNever ? kNever : started + time;
 }
 
 PodTemplate decode_pod_template(const Value& object, int usual_slice_size) {
@@ -211,6 +217,7 @@ PodTemplate decode_pod_template(const Value& object, int usual_slice_size) {
     keep_to_tpu_slice(common, *decoded.shape, usual_slice_size);
     common.time_wishes = decode_time_wishes(metadata["annotations"]);
     common.mobility = decode_mobility(object);
+    common.do_not_disrupt = decode_do_not_disrupt(object);
     common.is_safe_to_force_delete = equals_ignoring_case(
         metadata["annotations"]["kueue.x-k8s.io/safe-to-forcefully-delete"].text(), "true");
     common.conduct = decode_conduct(object);

@@ -90,6 +90,7 @@ struct PodCommon {
   bool is_safe_to_force_delete = false;
   Boxed<Conduct> conduct = {};
   Mobility mobility = Mobility::Free;
+  std::optional<Duration> do_not_disrupt = {};
   std::optional<Duration> deadline = {};
   TimeWishes time_wishes = {};
   Resources limits = {};
@@ -175,10 +176,15 @@ struct Pod {
   bool permanent() const {
     return owner && (owner->kind == "DaemonSet.apps" || owner->kind == "Node");
   }
+  // A pod of a serving group is replaced even when it has succeeded.
+  bool completed() const { return phase == Phase::Succeeded && !membership->is_serving; }
   bool is_service() const {
+    if (membership->is_serving) return true;
     return owner ? owner->kind.ends_with(".apps") || owner->kind == "ReplicationController"
                  : spec.common->always_restarts;
   }
+  // Until when its user wants it not to be moved.
+  Time undisturbed_until() const;
   // Takes the reason of the condition DisruptionTarget.
   void set_disruption(std::string_view reason);
   // Its owner, but for a ReplicaSet, whose name tells its Deployment.

@@ -4,6 +4,7 @@
 
 #include "dialects/scaling/provisioning.h"
 #include "live/encoding.h"
+#include "live/provisioning_template.h"
 
 namespace muster::live {
 
@@ -36,10 +37,16 @@ Requests encode(const control::MarkNode& mark, const Signature& signature) {
            kube::kJsonPatch}};
 }
 
+// An annotation that somebody else has put there is neither changed nor removed.
 Requests encode(const control::KeepNode& keep, const Signature& /*signature*/) {
   const json::value mark = keep.keeps ? json::value("true") : json::value();
-  const json::object annotations = {{dialects::kScaleDownDisabled, mark},
-                                    {dialects::kKeptAnnotation, mark}};
+  json::object annotations;
+  for (size_t index = 0; index < dialects::kNodeGuards.size(); ++index) {
+    const auto& [is_stated, is_ours] = keep.current.guards[index];
+    if (keep.keeps ? is_stated : !is_ours) continue;
+    annotations[dialects::kNodeGuards[index].annotation] = mark;
+    annotations[dialects::kNodeGuards[index].receipt] = mark;
+  }
   return {merge_patch(path_of("/api/v1", "nodes", keep.object),
                       {{"metadata", json::object{{"annotations", annotations}}}})};
 }
@@ -65,7 +72,7 @@ Requests encode(const control::RequestNodes& request, const Signature& /*signatu
                      {{"apiVersion", "v1"},
                       {"kind", "PodTemplate"},
                       {"metadata", metadata(shared)},
-                      {"template", edited_source(pods, edits)}}));
+                      {"template", provisioning_template(edited_source(pods, edits))}}));
     pod_sets.push_back(
         json::object{{"podTemplateRef", json::object{{"name", shared}}}, {"count", count}});
   }

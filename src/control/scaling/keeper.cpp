@@ -27,11 +27,14 @@ std::optional<Write> Keeper::next(Time now) {
         reserved.insert(context_.engine.ledger().node(berth.node).name);
     }
     for (const std::string& name : reserved) {
-      if (const auto* node = fleet.node(name); node && !node->markers.is_kept)
-        writes_.push_back({node->metadata, true});
+      const auto* node = fleet.node(name);
+      if (node &&
+          !std::ranges::all_of(node->markers.guards, &dialects::NodeGuard::State::is_stated))
+        writes_.push_back({node->metadata, true, node->markers});
     }
     for (const std::string& name : fleet.kept_nodes()) {
-      if (!reserved.contains(name)) writes_.push_back({fleet.node(name)->metadata, false});
+      const auto* node = fleet.node(name);
+      if (!reserved.contains(name)) writes_.push_back({node->metadata, false, node->markers});
     }
   }
   if (writes_.empty()) return std::nullopt;

@@ -7,18 +7,29 @@
 #include "dialects/fields.h"
 
 namespace muster::dialects {
+namespace {
 
 using objects::Value;
+
+constexpr std::string_view kSafeToEvict = "cluster-autoscaler.kubernetes.io/safe-to-evict";
+// Beside Karpenter's annotation when it is Muster's, which binds only other autoscalers.
+constexpr std::string_view kGangReceipt = "muster.dev/undisrupted-for-gang";
+
+}  // namespace
 
 NodeMarkers decode_node_markers(const Value& node) {
   const Value annotations = node["metadata"]["annotations"];
   const std::vector<Value> taints = node["spec"]["taints"].items();
-  NodeMarkers markers{
-      .provider_id = node["spec"]["providerID"].text(),
-      .machine = annotations["cluster.x-k8s.io/machine"].text(),
-      .is_kept = equals_ignoring_case(annotations[kScaleDownDisabled].text(), "true"),
-      .is_kept_by_us = static_cast<bool>(annotations[kKeptAnnotation]),
-      .has_taints = !taints.empty()};
+  NodeMarkers markers{.provider_id = node["spec"]["providerID"].text(),
+                      .machine = annotations["cluster.x-k8s.io/machine"].text(),
+                      .has_taints = !taints.empty()};
+  for (size_t index = 0; index < kNodeGuards.size(); ++index) {
+    const Value stated = annotations[kNodeGuards[index].annotation];
+    const bool is_ours = static_cast<bool>(annotations[kNodeGuards[index].receipt]);
+    markers.guards[index] = {static_cast<bool>(stated), is_ours};
+    markers.is_kept |= equals_ignoring_case(stated.text(), "true");
+    markers.is_kept_by_us |= is_ours;
+  }
   for (size_t index = 0; index < taints.size(); ++index) {
     if (taints[index]["key"].text() == kLeavingTaint) markers.leaving_at = index;
   }
@@ -41,6 +52,26 @@ Mobility decode_mobility(const Value& pod) {
   };
   return std::ranges::any_of(pod["spec"]["volumes"].items(), would_be_lost) ? Mobility::HasLocalData
                                                                             : Mobility::Free;
+}
+
+std::optional<Duration> decode_do_not_disrupt(const Value& pod) {
+  const Value annotations = pod["metadata"]["annotations"];
+  const Value stated = annotations[kDoNotDisrupt];
+  if (!stated) return std::nullopt;
+  if (annotations[kGangReceipt]) return Duration::zero();
+  if (equals_ignoring_case(stated.text(), "true")) return Duration::max();
+  return parse_duration(stated.text()).value_or(Duration::zero());
+}
+
+std::map<std::string, std::string> gang_guards(Mobility mobility, bool states_do_not_disrupt) {
+  std::map<std::string, std::string> annotations;
+  if (mobility == Mobility::StatedFree) return annotations;
+  if (mobility != Mobility::StatedPinned) annotations.emplace(kSafeToEvict, "false");
+  if (!states_do_not_disrupt) {
+    annotations.emplace(kDoNotDisrupt, "true");
+    annotations.emplace(kGangReceipt, "true");
+  }
+  return annotations;
 }
 
 }  // namespace muster::dialects

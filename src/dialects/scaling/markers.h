@@ -1,26 +1,44 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "model/departure.h"
+#include "model/time.h"
 #include "objects/value.h"
 
-// Cluster Autoscaler's marks on nodes and pods.
+// Cluster Autoscaler's and Karpenter's marks on nodes and pods.
 namespace muster::dialects {
 
-inline constexpr std::string_view kLeavingTaint = "ToBeDeletedByClusterAutoscaler";
-inline constexpr std::string_view kScaleDownDisabled =
-    "cluster-autoscaler.kubernetes.io/scale-down-disabled";
-inline constexpr std::string_view kSafeToEvict = "cluster-autoscaler.kubernetes.io/safe-to-evict";
-// Beside the first of those annotations when it is Muster's, and so Muster's to remove.
-inline constexpr std::string_view kKeptAnnotation = "muster.dev/kept-for-reservation";
+using muster::kLeavingTaint;
+inline constexpr std::string_view kDoNotDisrupt = "karpenter.sh/do-not-disrupt";
+
+// An annotation that keeps one autoscaler from removing a node.
+struct NodeGuard {
+  struct State {
+    bool is_stated = false;  // with any value
+    bool is_ours = false;
+    bool operator==(const State&) const = default;
+  };
+
+  std::string_view annotation;
+  std::string_view receipt;  // stands beside it when it is Muster's, and so Muster's to remove
+};
+
+inline constexpr std::array<NodeGuard, 2> kNodeGuards = {{
+    {"cluster-autoscaler.kubernetes.io/scale-down-disabled", "muster.dev/kept-for-reservation"},
+    {kDoNotDisrupt, "muster.dev/undisrupted-for-reservation"},
+}};
 
 struct NodeMarkers {
   std::string provider_id = {};
   std::string machine = {};  // of Cluster API
-  bool is_kept = false;
+  std::array<NodeGuard::State, kNodeGuards.size()> guards = {};
+  bool is_kept = false;  // by any of those
   bool is_kept_by_us = false;
   bool has_taints = false;
   std::optional<size_t> leaving_at = {};  // that taint's place in the list
@@ -30,8 +48,15 @@ struct NodeMarkers {
 // Whether a pod may be moved so that its node can go.
 enum class Mobility : uint8_t { Free, HasLocalData, StatedFree, StatedPinned };
 
-// Both throw InputError.
+// These throw InputError.
 NodeMarkers decode_node_markers(const objects::Value& node);
 Mobility decode_mobility(const objects::Value& pod);
+// For how long after its start the pod's user wants it left alone, by Karpenter's annotation, or
+// Duration::max(). It is zero if the annotation says neither, or is Muster's.
+std::optional<Duration> decode_do_not_disrupt(const objects::Value& pod);
+
+// The annotations that keep other autoscalers off the node of a gang's member. What the pod states
+// itself is never overwritten.
+std::map<std::string, std::string> gang_guards(Mobility mobility, bool states_do_not_disrupt);
 
 }  // namespace muster::dialects

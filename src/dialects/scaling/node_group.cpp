@@ -4,7 +4,7 @@
 #include <array>
 
 #include "dialects/fields.h"
-#include "dialects/scaling/markers.h"
+#include "model/departure.h"
 
 namespace muster::dialects {
 namespace {
@@ -43,6 +43,7 @@ Tenure tenure_of(const Labels& labels) {
 bool means_unready(const Taint& taint) {
   return taint.says_not_ready() || taint.key == "node.cloudprovider.kubernetes.io/uninitialized" ||
          taint.key == "node.cluster.x-k8s.io/uninitialized" ||
+         taint.key == "karpenter.sh/unregistered" || taint.key.starts_with("readiness.k8s.io/") ||
          taint.key.starts_with("startup-taint.cluster-autoscaler.kubernetes.io/") ||
          taint.key.starts_with("ignore-taint.cluster-autoscaler.kubernetes.io/");
 }
@@ -50,7 +51,7 @@ bool means_unready(const Taint& taint) {
 bool is_passing(const Taint& taint) {
   return means_unready(taint) || taint.key.starts_with("node.kubernetes.io/") ||
          taint.key.starts_with("status-taint.cluster-autoscaler.kubernetes.io/") ||
-         taint.key == kLeavingTaint || taint.key == "DeletionCandidateOfClusterAutoscaler" ||
+         means_departure(taint) || taint.key == "DeletionCandidateOfClusterAutoscaler" ||
          taint.key == kSetAsideTaint || taint.key == kUnhealthyTaint;
 }
 
