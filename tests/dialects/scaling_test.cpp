@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "dialects/scaling/cluster_api.h"
+#include "dialects/scaling/markers.h"
+#include "dialects/scaling/provisioning.h"
 #include "objects/documents.h"
 #include "support/manifests.h"
 
@@ -35,6 +37,67 @@ TEST(NodeGroups, EachBrokenAnnotationIsNamed) {
   EXPECT_THAT(group_with("pool=gpu", "pool").problem, HasSubstr("kubernetes.io/labels"));
   EXPECT_THAT(group_with("gpu-type", "gpu-kind").problem, HasSubstr("gpu-type is missing"));
   EXPECT_THAT(group_with("/memory", "/ram").problem, HasSubstr("kubernetes.io/memory"));
+}
+
+template <typename Decode>
+auto decoded_from(const std::string& fields, const Decode& decode) {
+  decltype(decode(objects::Value())) decoded{};
+  objects::read_documents(
+      "{apiVersion: v1, kind: Any, " + fields + "}", "object",
+      [&](const objects::Value& object, const auto&) { decoded = decode(object); });
+  return decoded;
+}
+
+std::optional<Duration> undisturbed_for(const std::string& annotations) {
+  return decoded_from("metadata: {annotations: {" + annotations + "}}",
+                      dialects::decode_do_not_disrupt);
+}
+
+TEST(DoNotDisrupt, IsTrueOrADuration) {
+  EXPECT_EQ(undisturbed_for(""), std::nullopt);
+  EXPECT_EQ(undisturbed_for("karpenter.sh/do-not-disrupt: 'true'"), Duration::max());
+  EXPECT_EQ(undisturbed_for("karpenter.sh/do-not-disrupt: 1.5h"), std::chrono::minutes(90));
+  for (const std::string other : {"'false'", "soon", "-5m"})
+    EXPECT_EQ(undisturbed_for("karpenter.sh/do-not-disrupt: " + other), Duration::zero()) << other;
+}
+
+TEST(DoNotDisrupt, MustersOwnDoesNotBindMuster) {
+  std::string annotations;
+  for (const auto& [key, value] : dialects::gang_guards(dialects::Mobility::Free, false))
+    annotations += fmt::format("{}: '{}', ", key, value);
+  EXPECT_THAT(annotations, testing::HasSubstr("karpenter.sh/do-not-disrupt: 'true'"));
+  EXPECT_EQ(undisturbed_for(annotations), Duration::zero());
+}
+
+TEST(DoNotDisrupt, WhatAMemberStatesIsNotOverwritten) {
+  using enum dialects::Mobility;
+  using testing::Key;
+  EXPECT_THAT(dialects::gang_guards(StatedFree, false), testing::IsEmpty());
+  EXPECT_THAT(dialects::gang_guards(StatedPinned, false),
+              testing::Contains(Key("karpenter.sh/do-not-disrupt")));
+  EXPECT_THAT(dialects::gang_guards(Free, true),
+              testing::ElementsAre(Key("cluster-autoscaler.kubernetes.io/safe-to-evict")));
+}
+
+TEST(KarpentersTaints, AreNotLearntAsAGroupsOwn) {
+  EXPECT_TRUE(dialects::means_unready({"karpenter.sh/unregistered"}));
+  EXPECT_FALSE(dialects::means_unready({"karpenter.sh/disrupted"}));
+  EXPECT_TRUE(dialects::is_passing({"karpenter.sh/disrupted"}));
+}
+
+TEST(ProvisioningConfigs, WhatTheApiServerWouldRefuseInARequestIsNamed) {
+  const auto problem = [](const std::string& spec) {
+    return decoded_from("metadata: {name: config}, spec: {" + spec + "}",
+                        dialects::decode_provisioning_config)
+        .problem;
+  };
+  const auto with_parameter = [&](size_t length) {
+    return problem("provisioningClassName: a--b.example.com, parameters: {long: " +
+                   std::string(length, 'x') + "}");
+  };
+  EXPECT_EQ(with_parameter(255), "");
+  EXPECT_THAT(with_parameter(256), testing::HasSubstr("parameter long"));
+  EXPECT_THAT(problem("provisioningClassName: Atomic"), testing::HasSubstr("DNS subdomain"));
 }
 
 }  // namespace

@@ -230,6 +230,67 @@ spec:
             second.name());
 }
 
+TEST_F(Scaling, ARequestIsValidWhateverTheTemplatesLackAndHoweverManyTheyAre) {
+  const Kind job_set{"jobset.x-k8s.io/v1alpha2", "JobSet"};
+  add_crds({kProvisioningRequest, job_set});
+  api().create(gpu_queue("team", 1000));
+  start_scaling("provisioningClassName: atomic.example.com");
+  const auto submit = [&](const std::string& name, int step) {
+    std::string jobs;
+    for (int index = 0; index < 33; ++index) {
+      jobs += fmt::format(
+          "{{name: r{}, template: {{spec: {{template: {{spec: {{schedulerName: muster, containers: "
+          "[{{volumeMounts: [{{name: later, mountPath: /data}}], resources: {{limits: "
+          "{{nvidia.com/gpu: {}}}}}}}, {{resources: {{requests: {{nvidia.com/gpu: "
+          "2}}}}}}]}}}}}}}}}}, ",
+          index, 1 + index * step);
+    }
+    api().create(fmt::format(R"(
+apiVersion: jobset.x-k8s.io/v1alpha2
+kind: JobSet
+metadata:
+  name: {}
+  labels: {{kueue.x-k8s.io/queue-name: team}}
+  annotations: {{provreq.kueue.x-k8s.io/ValidUntilSeconds: '60'}}
+spec: {{suspend: true, replicatedJobs: [{}]}}
+)",
+                             name, jobs));
+  };
+  submit("equal", 0);
+  const Object made = request("1");
+  EXPECT_EQ(made["spec"]["parameters"]["ValidUntilSeconds"].text(), "60");
+  const objects::Value pod_set = made["spec"]["podSets"].items().at(0);
+  EXPECT_EQ(pod_set["count"].integer(), 33);
+  const Object pods = api().get({"v1", "PodTemplate"}, pod_set["podTemplateRef"]["name"].text());
+  const std::vector<objects::Value> containers = pods["template"]["spec"]["containers"].items();
+  EXPECT_EQ(containers.at(0)["resources"]["requests"]["nvidia.com/gpu"].text(), "1");
+  EXPECT_EQ(containers.at(1)["resources"]["limits"]["nvidia.com/gpu"].text(), "2");
+
+  submit("unlike", 1);
+  EXPECT_TRUE(announces("ProvisioningFailed", "33 different pod sets"));
+}
+
+TEST_F(Scaling, AReservedNodeIsKeptFromKarpenterAndKeepsWhatItsOwnerPutThere) {
+  const std::string karpenters = "karpenter.sh/do-not-disrupt";
+  api().create(rack("b1-r0", 2));
+  api().patch(kNode, "b1-r0-n0", "metadata: {annotations: {" + karpenters + ": 'true'}}");
+  start_with_webhook({"--beside-autoscaler", "--reserve-after=1s"});
+  api().create(indexed_job(
+      {.name = "runs",
+       .spec = "schedulerName: muster, nodeSelector: {kubernetes.io/hostname: b1-r0-n1}"}));
+  ASSERT_TRUE(binds("runs", 1));
+  api().create(indexed_job({.name = "wide", .pods = 3}));
+  const auto says = [](const std::string& words) {
+    return has_field({"metadata", "annotations"}, HasSubstr(words));
+  };
+  ASSERT_TRUE(becomes(kNode, "b0-r0-n0", says(karpenters)));
+  ASSERT_TRUE(becomes(kNode, "b1-r0-n0", says("scale-down-disabled")));
+  api().remove(kJob, "wide");
+  EXPECT_TRUE(becomes(kNode, "b0-r0-n0", Not(says(karpenters))));
+  ASSERT_TRUE(becomes(kNode, "b1-r0-n0", Not(says("scale-down-disabled"))));
+  EXPECT_TRUE(becomes(kNode, "b1-r0-n0", says(karpenters)));
+}
+
 TEST_F(Scaling, BesideAnotherAutoscalerOnlyWhatNodesWouldStartIsUnschedulable) {
   api().create(gpu_queue("team", 24) + rack("b1-r0", 2));
   start_with_webhook({"--beside-autoscaler", "--reserve-after=1s"});
@@ -240,6 +301,8 @@ TEST_F(Scaling, BesideAnotherAutoscalerOnlyWhatNodesWouldStartIsUnschedulable) {
           "runs")[0]["metadata"]["annotations"]["cluster-autoscaler.kubernetes.io/safe-to-evict"]
           .text(),
       "false");
+  EXPECT_EQ(live_pods("runs")[0]["metadata"]["annotations"]["karpenter.sh/do-not-disrupt"].text(),
+            "true");
 
   const auto says = [&](const std::string& app, const std::string& reason) {
     return eventually([&] { return live_pods(app); },

@@ -50,6 +50,25 @@ dialects::Condition activity_of(const ProvisioningConfig* config, const std::str
           now};
 }
 
+// Those that a node cannot tell apart become one.
+void merge_equal(std::vector<RequestNodes::PodSet>& pod_sets) {
+  const auto needs = [](const RequestNodes::PodSet& set) {
+    const dialects::PodCommon& common = *set.pods.common;
+    return std::tie(*set.pods.shape, set.edits, common.claims, common.device_claims,
+                    common.runtime_class);
+  };
+  std::vector<RequestNodes::PodSet> merged;
+  for (RequestNodes::PodSet& set : pod_sets) {
+    const auto equal = std::ranges::find(merged, needs(set), needs);
+    if (equal == merged.end()) {
+      merged.push_back(std::move(set));
+    } else {
+      equal->count += set.count;
+    }
+  }
+  pod_sets = std::move(merged);
+}
+
 }  // namespace
 
 void Requester::look_soon(Time now) {
@@ -96,7 +115,8 @@ void Requester::look(Time now) {
     Case& known = cases_[assembly::request_stem(*assembly)];
     known.id = want.id;
     known.wanted = now;
-    requests[want.id] = pursue(known, want, *config, now);
+    const bool is_granted = pursue(known, want, *config, now);
+    if (known.complaint.empty()) requests[want.id] = is_granted;
   }
   const bool has_check = std::ranges::any_of(context_.cache.queues().checks, [](const auto& entry) {
     return entry.second.provisioning.has_value();
@@ -150,6 +170,7 @@ bool Requester::pursue(Case& known, const engine::Want& want, const Provisioning
   }
   const Ending ending = ending_of(*request, context_.settings.provision_time);
   if (ending.time > now) {
+    known.complaint.clear();
     known.write_at = {};
     look_at_ = std::min(look_at_, ending.time);
     return request->conditions.holds("Provisioned");
@@ -191,6 +212,10 @@ void Requester::ask(const engine::Want& want, const ProvisioningConfig& config, 
       failures,
       config.provisioning_class,
       config.parameters};
+  if (const dialects::Queueing* queueing = assembly.queueing()) {
+    for (const auto& [name, value] : queueing->provisioning_parameters)
+      request.parameters.set(name, value);
+  }
   for (dialects::PodSetSpec& set : draft_pod_sets(assembly, *context_.engine.workload(want.id))) {
     const auto is_asked_for = [&](const std::string& resource) {
       return set.pods.shape->requests[resource] > 0;
@@ -203,10 +228,32 @@ void Requester::ask(const engine::Want& want, const ProvisioningConfig& config, 
          want.admission ? flavor_edits(*want.admission, set.name, context_.cache.queues())
                         : dialects::PodEdits{}});
   }
-  if (request.pod_sets.empty() || request.pod_sets.size() > kMostPodSets) return;
-  context_.announcer.inform(assembly, "ProvisioningRequested",
-                            "asks for nodes in the ProvisioningRequest " + request.object.name);
-  writes_.push_back({std::move(request)});
+  if (request.pod_sets.size() > kMostPodSets) merge_equal(request.pod_sets);
+  if (request.pod_sets.size() > kMostPodSets) {
+    complain(assembly, fmt::format("it has {} different pod sets, and a request takes {}",
+                                   request.pod_sets.size(), kMostPodSets));
+  } else if (!request.pod_sets.empty()) {
+    writes_.push_back({std::move(request), want.id});
+  }
+}
+
+void Requester::finished(const Write& write, const Outcome& outcome, Time /*now*/) {
+  const auto* request = std::get_if<RequestNodes>(&write.action);
+  const assembly::Assembly* assembly = request ? context_.cache.assembly(write.workload) : nullptr;
+  if (!assembly) return;
+  if (outcome.kind == Outcome::Kind::Refused) complain(*assembly, outcome.message);
+  if (outcome.kind == Outcome::Kind::Done) {
+    context_.announcer.inform(*assembly, "ProvisioningRequested",
+                              "asks for nodes in the ProvisioningRequest " + request->object.name);
+  }
+}
+
+// The request is tried again and again, and each cause is told once.
+void Requester::complain(const assembly::Assembly& assembly, const std::string& cause) {
+  const auto known = cases_.find(assembly::request_stem(assembly));
+  if (known == cases_.end() || std::exchange(known->second.complaint, cause) == cause) return;
+  context_.announcer.warn(assembly, "ProvisioningFailed",
+                          "cannot have a ProvisioningRequest: " + cause);
 }
 
 // One that was granted stays while its workload runs, since some providers take the nodes back.

@@ -19,6 +19,7 @@ class Requester final : public Step {
   void observe(const assembly::Changes& changes, Time now) override;
   void follow(const engine::Decisions& decisions, Time now) override;
   std::optional<Write> next(Time now) override;
+  void finished(const Write& write, const Outcome& outcome, Time now) override;
   Time wake() const override { return writes_.empty() ? look_at_ : kAtOnce; }
 
  private:
@@ -27,7 +28,8 @@ class Requester final : public Step {
     WorkloadId id = WorkloadId::None;
     Time wanted = {};  // when last
     Time write_at = {};
-    int announced = 0;  // the last attempt whose end was
+    int announced = 0;           // the last attempt whose end was
+    std::string complaint = {};  // why no request can be made
   };
 
   void look(Time now);
@@ -39,6 +41,7 @@ class Requester final : public Step {
               Time now);
   void ask(const engine::Want& want, const dialects::ProvisioningConfig& config, int attempt,
            int failures);
+  void complain(const assembly::Assembly& assembly, const std::string& cause);
   void tidy(Time now);
   bool may_write(Time& write_at, Time now);
   void look_soon(Time now);

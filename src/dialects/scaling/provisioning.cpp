@@ -1,10 +1,34 @@
 #include "dialects/scaling/provisioning.h"
 
+#include <fmt/format.h>
+#include <re2/re2.h>
+
 #include "dialects/fields.h"
 
 namespace muster::dialects {
+namespace {
 
 using objects::Value;
+
+// The API server would refuse every request that was made from it.
+void check_against_schema(const ProvisioningConfig& config) {
+  constexpr size_t kLongestClassName = 253;
+  constexpr std::ptrdiff_t kMostParameters = 100;
+  constexpr size_t kLongestParameter = 255;
+  static const RE2 kSubdomain(R"([a-z0-9]+((-+|\.)[a-z0-9]+)*)");
+  if (config.provisioning_class.size() > kLongestClassName ||
+      !RE2::FullMatch(config.provisioning_class, kSubdomain))
+    throw objects::InputError("provisioningClassName must be a DNS subdomain");
+  if (std::ranges::distance(config.parameters) > kMostParameters)
+    throw objects::InputError(fmt::format("there are over {} parameters", kMostParameters));
+  for (const auto& [name, value] : config.parameters) {
+    if (value.size() <= kLongestParameter) continue;
+    throw objects::InputError(
+        fmt::format("the parameter {} has over {} characters", name, kLongestParameter));
+  }
+}
+
+}  // namespace
 
 DaemonSet decode_daemon_set(const Value& object) {
   DaemonSet set{decode_metadata(object, Scope::Namespaced)};
@@ -35,6 +59,7 @@ ProvisioningConfig decode_provisioning_config(const Value& object) {
     if (config.provisioning_class.empty())
       throw objects::InputError("provisioningClassName is missing");
     config.parameters = decode_labels(spec["parameters"]);
+    check_against_schema(config);
     config.resources = spec["managedResources"].texts();
     const Value retry = spec["retryStrategy"];
     config.most_retries = decode_integer(retry["backoffLimitCount"], 0, INT32_MAX, 3);
