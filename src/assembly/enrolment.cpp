@@ -149,6 +149,19 @@ void find_queue(Assembly& assembly, const QueueBook& book, const Settings& setti
   if (!assembly.needs_queue) assembly.queue = has_default ? dialects::kDefaultQueue : kElasticQueue;
 }
 
+// Kueue gives the default only to new work, so what was queued before it keeps its priority.
+std::string priority_class_of(const Assembly& assembly, const QueueBook& book) {
+  const dialects::Queueing* queueing = assembly.queueing();
+  if (!queueing) return {};
+  const auto usual = book.priorities.find("default");
+  if (!queueing->priority_class.empty() || usual == book.priorities.end() ||
+      assembly.queue == kElasticQueue)
+    return queueing->priority_class;
+  const bool is_older = assembly.record && assembly.object() &&
+                        assembly.object()->created < usual->second.metadata.created;
+  return is_older ? "" : usual->first;
+}
+
 void enrol(const Assembly& assembly, const QueueBook& book, const Caps& caps,
            const Settings& settings, Workload& workload) {
   const std::string& space = assembly.identity->space;
@@ -181,7 +194,7 @@ void enrol(const Assembly& assembly, const QueueBook& book, const Caps& caps,
       assembly.queueing() ? *assembly.queueing() : dialects::Queueing{};
   std::optional<Blocker> blocker =
       route.blocker ? route.blocker : blocker_of(queueing, assembly.record);
-  if (const auto known = book.priorities.find(queueing.priority_class);
+  if (const auto known = book.priorities.find(priority_class_of(assembly, book));
       known != book.priorities.end()) {
     workload.priority = known->second.value;
   } else if (!queueing.priority_class.empty() && !blocker) {
@@ -200,6 +213,7 @@ void heed_protection(const Assembly& assembly, Workload& workload) {
       if (record->pod.ended()) continue;
       const dialects::PodCommon& common = *record->pod.spec.common;
       workload.evictable &= common.preemptable;
+      workload.timing.restartable &= record->pod.undisturbed_until() == Time{};
       if (common.tenancy)
         workload.timing.protection =
             std::max(workload.timing.protection, common.tenancy->protection);

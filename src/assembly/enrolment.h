@@ -9,6 +9,9 @@ namespace muster::assembly {
 // Settles which LocalQueue the assembly is in, if any, and which Workload is its record.
 void find_queue(Assembly& assembly, const QueueBook& book, const Settings& settings);
 
+// The name of its WorkloadPriorityClass; empty if it goes by its pods' priority.
+std::string priority_class_of(const Assembly& assembly, const QueueBook& book);
+
 // Adds to a queued workload what its queue and its record say.
 void enrol(const Assembly& assembly, const QueueBook& book, const Caps& caps,
            const Settings& settings, Workload& workload);

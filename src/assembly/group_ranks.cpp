@@ -8,14 +8,32 @@
 namespace muster::assembly {
 namespace {
 
-bool succeeded(const PodRecord* record) { return record->pod.phase == dialects::Phase::Succeeded; }
+bool succeeded(const PodRecord* record) { return record->pod.completed(); }
 
-bool labels_are_ranks(std::span<PodRecord* const> live, int total) {
+// How the pods' index labels give their ranks.
+enum class Indexing { None, Plain, LessOffset };
+
+std::optional<int> rank_by(Indexing indexing, const dialects::Membership& membership) {
+  const int offset = indexing == Indexing::LessOffset ? membership.index_offset : 0;
+  if (!membership.rank || *membership.rank < offset) return std::nullopt;
+  return *membership.rank - offset;
+}
+
+// An offset is within a pod set, so the labels of a leader and its workers are ranks as they are.
+Indexing indexing_of(std::span<PodRecord* const> live, std::span<PodRecord* const> gone,
+                     int total) {
+  const auto has_offset = [](const PodRecord* one) {
+    return one->pod.membership->index_offset > 0;
+  };
+  const bool all_have_offset =
+      std::ranges::all_of(live, has_offset) && std::ranges::all_of(gone, has_offset);
+  const Indexing indexing = all_have_offset ? Indexing::LessOffset : Indexing::Plain;
   std::set<int> seen;
-  return std::ranges::all_of(live, [&](const PodRecord* record) {
-    const std::optional<int>& index = record->pod.membership->rank;
-    return index && *index < total && seen.insert(*index).second;
+  const bool are_ranks = std::ranges::all_of(live, [&](const PodRecord* record) {
+    const std::optional<int> rank = rank_by(indexing, *record->pod.membership);
+    return rank && *rank < total && seen.insert(*rank).second;
   });
+  return are_ranks ? indexing : Indexing::None;
 }
 
 // Each role together.
@@ -33,14 +51,14 @@ class RankSeating {
   explicit RankSeating(int total) : seats_(total) {}
 
   // Returns those that have no rank to keep.
-  Records keep_ranks(std::span<PodRecord* const> records, bool by_label) {
+  Records keep_ranks(std::span<PodRecord* const> records, Indexing indexing) {
     Records rest;
     for (PodRecord* record : records) {
       const dialects::Pod& pod = record->pod;
       std::optional<int> rank = std::exchange(record->rank, std::nullopt);
       if (pod.live() && !pod.bound()) rank.reset();
       if (pod.bound_rank) rank = pod.bound_rank;
-      if (by_label) rank = pod.membership->rank;
+      if (indexing != Indexing::None) rank = rank_by(indexing, *pod.membership);
       if (rank && *rank < std::ssize(seats_) && !seats_[*rank]) {
         seat(record, *rank);
       } else if (pod.live() || !rank) {
@@ -112,7 +130,7 @@ void sort_by_name(Records& records) {
 
 Records assign_ranks(std::span<PodRecord* const> live, std::span<PodRecord* const> gone,
                      int total) {
-  const bool by_label = labels_are_ranks(live, total);
+  const Indexing indexing = indexing_of(live, gone, total);
   // A pod that succeeded settles its rank for good; of those that failed, the latest counts.
   Records former(gone.begin(), gone.end());
   std::ranges::sort(former, std::greater(), [](const PodRecord* record) {
@@ -125,8 +143,8 @@ Records assign_ranks(std::span<PodRecord* const> live, std::span<PodRecord* cons
   }
 
   RankSeating seating(total);
-  Records newcomers = seating.keep_ranks(live, by_label);
-  Records unranked_former = seating.keep_ranks(former, by_label);
+  Records newcomers = seating.keep_ranks(live, indexing);
+  Records unranked_former = seating.keep_ranks(former, indexing);
   seating.return_to(newcomers, earlier);
   sort_naturally(newcomers);
   seating.replace_lost(newcomers, [](const PodRecord& record) { return record.pod.metadata.name; });

@@ -21,8 +21,9 @@ void sort_by_name(Records& records);
 // Gives each of `total` ranks to a pod that is alive, or else to one that has ended or gone; a rank
 // that no pod is known for stays null. There must be no more than `total` live pods.
 //
-// Index labels are the ranks if they can be. Otherwise a bound pod keeps its rank, a replacement
-// takes that of the pod it replaces, and the others follow in order of index and name.
+// Index labels are the ranks if they can be, less their offset if every pod has one. Otherwise a
+// bound pod keeps its rank, a replacement takes that of the pod it replaces, and the others follow
+// in order of index and name.
 std::vector<PodRecord*> assign_ranks(std::span<PodRecord* const> live,
                                      std::span<PodRecord* const> gone, int total);
 

@@ -110,7 +110,8 @@ dialects::Phase phase_of(const Assembly& assembly) {
   using dialects::Phase;
   if (!assembly.is_group() && assembly.submission()) return assembly.submission()->phase;
   if (assembly.casting && !assembly.casting->annexes.empty()) return Phase::Pending;
-  if (assembly.pods.empty() || assembly.has_live_pods()) return Phase::Pending;
+  if (assembly.pods.empty() || assembly.has_live_pods() || awaits_replacements(assembly))
+    return Phase::Pending;
   // The pods of a bare group retire only once all have succeeded.
   if (!assembly.group &&
       std::ranges::all_of(assembly.pods, [](const auto& entry) { return entry.second->retired; }))
@@ -118,17 +119,28 @@ dialects::Phase phase_of(const Assembly& assembly) {
   int succeeded = 0;
   int total = 1;
   for (const auto& [id, record] : assembly.pods) {
-    succeeded += record->pod.phase == Phase::Succeeded && !record->retired ? 1 : 0;
+    succeeded += record->pod.completed() && !record->retired ? 1 : 0;
     total = std::max(total, record->pod.membership->total);
   }
-  for (const PodRecord& record : assembly.departed)
-    succeeded += record.pod.phase == Phase::Succeeded ? 1 : 0;
+  for (const PodRecord& record : assembly.departed) succeeded += record.pod.completed() ? 1 : 0;
   if (assembly.group && assembly.group->type() != dialects::kCompositeType)
     total = std::max(total, assembly.group->minimum);
   const Casting* casting = assembly.casting.get();
   if (casting && casting->controller_phase && (casting->is_controlled_by_job || succeeded < total))
     return *casting->controller_phase;
   return succeeded >= total ? Phase::Succeeded : Phase::Failed;
+}
+
+bool is_retriable(const Assembly& assembly) {
+  return assembly.is_group() && std::ranges::all_of(assembly.pods, [](const auto& entry) {
+           const dialects::Membership& terms = *entry.second->pod.membership;
+           return terms.is_retriable || terms.is_serving || entry.second->retired;
+         });
+}
+
+bool awaits_replacements(const Assembly& assembly) {
+  return assembly.recorded_admission() && !assembly.pods.empty() &&
+         assembly.first_pod().membership->is_serving && !assembly.record->evicted();
 }
 
 bool outgrows_record(const Assembly& assembly, const Workload& workload) {
@@ -160,6 +172,7 @@ bool outgrows_record(const Assembly& assembly, const Workload& workload) {
 bool has_lost_all_pods(const Assembly& assembly) {
   if (!assembly.is_group() || (assembly.casting && !assembly.casting->annexes.empty()))
     return false;
+  if (awaits_replacements(assembly)) return false;
   // A service's replica that is only being replaced keeps its admission.
   const auto is_disrupted = [](const auto& entry) { return entry.second->pod.disrupted; };
   if (assembly.framework && assembly.framework->is_service && !assembly.pods.empty() &&

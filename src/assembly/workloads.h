@@ -33,6 +33,11 @@ bool has_controller(const Assembly& assembly);
 
 // Succeeded or Failed once it is over, and Pending until then.
 dialects::Phase phase_of(const Assembly& assembly);
+// Whether it is a group that may get new pods after all that it had have ended.
+bool is_retriable(const Assembly& assembly);
+// Whether it is a serving group, which keeps its admission for the pods that are to replace its
+// own.
+bool awaits_replacements(const Assembly& assembly);
 // Whether bare pods have come that its Workload was not made for: more of them, larger ones, ones
 // of a new role, or ones whose queue terms cannot be read.
 bool outgrows_record(const Assembly& assembly, const Workload& workload);

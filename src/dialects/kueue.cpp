@@ -119,6 +119,14 @@ Queueing decode_queueing(const Value& metadata) {
   note_problem(queueing.problem, [&] {
     queueing.elastic = annotations["kueue.x-k8s.io/elastic-job"].boolean().value_or(false);
   });
+  note_problem(queueing.problem, [&] {
+    constexpr std::string_view kPrefix = "provreq.kueue.x-k8s.io/";
+    for (const Value& annotation : annotations.fields()) {
+      if (annotation.key().starts_with(kPrefix))
+        queueing.provisioning_parameters.set(annotation.key().substr(kPrefix.size()),
+                                             annotation.text());
+    }
+  });
   return queueing;
 }
 
@@ -128,11 +136,20 @@ std::string decode_group_name(const Value& metadata) {
   return (annotation ? annotation : metadata["labels"][kKey]).text();
 }
 
-int decode_group_total(const Value& metadata) {
+void decode_group_terms(const Value& metadata, Membership& into) {
   constexpr std::string_view kKey = "kueue.x-k8s.io/pod-group-total-count";
-  const Value total = metadata["annotations"][kKey];
+  const Value annotations = metadata["annotations"];
+  const Value total = annotations[kKey];
   if (!total) throw InputError(fmt::format("the annotation {} is missing", kKey));
-  return decode_int32(total, 1, kMaxWorkloadPods, 1);
+  into.total = decode_int32(total, 1, kMaxWorkloadPods, 1);
+  into.index_offset = decode_rank(annotations["kueue.x-k8s.io/pod-index-offset"]).value_or(0);
+  // Kueue takes any other word as if the annotation were not there.
+  const auto says = [&](std::string_view key, std::string_view word) {
+    return equals_ignoring_case(annotations[key].text(), word);
+  };
+  into.is_serving = says("kueue.x-k8s.io/pod-group-serving", "true");
+  into.is_admitted_fast = says("kueue.x-k8s.io/pod-group-fast-admission", "true");
+  into.is_retriable = !says("kueue.x-k8s.io/retriable-in-group", "false");
 }
 
 std::optional<int> decode_group_rank(const Value& metadata) {

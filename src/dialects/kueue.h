@@ -37,7 +37,11 @@ struct Membership {
   std::string group = {};  // empty: in no group
   int total = 0;
   std::optional<int> rank = {};
-  std::string role = {};  // the name that Kueue gave its pod set
+  std::string role = {};          // the name that Kueue gave its pod set
+  int index_offset = 0;           // what its pod set's indexes count from
+  bool is_serving = false;        // the group never finishes
+  bool is_admitted_fast = false;  // the group does not wait for its other pods, which are like this
+  bool is_retriable = true;       // otherwise the group is over once none of its pods is left
   bool operator==(const Membership&) const = default;
 };
 
@@ -47,6 +51,7 @@ struct Queueing {
   std::string priority_class = {};
   std::optional<Duration> time_limit = {};
   std::string gates = {};
+  Labels provisioning_parameters = {};
   std::string unsupported = {};  // a label or an annotation
   std::string problem = {};      // with its other terms, which leaves it in its queue
   bool elastic = false;          // it may be resized while it runs
@@ -57,7 +62,7 @@ struct Queueing {
 NetworkRequest decode_network_request(const objects::Value& metadata, int usual_slice_size = 0);
 Queueing decode_queueing(const objects::Value& metadata);
 std::string decode_group_name(const objects::Value& metadata);
-int decode_group_total(const objects::Value& metadata);
+void decode_group_terms(const objects::Value& metadata, Membership& into);
 std::optional<int> decode_group_rank(const objects::Value& metadata);
 
 }  // namespace muster::dialects
