@@ -14,7 +14,7 @@ parts:
     storageclass.beta.kubernetes.io/is-default-class,
     cluster-autoscaler.kubernetes.io/*, capacity.cluster-autoscaler.kubernetes.io/*,
     cluster.x-k8s.io/cluster-api-autoscaler-*, cluster.x-k8s.io/autoscaling-options-*,
-    cluster.x-k8s.io/machine, cluster.x-k8s.io/paused}
+    cluster.x-k8s.io/machine, cluster.x-k8s.io/paused, karpenter.sh/do-not-disrupt}
 - &placing {nodeSelector, tolerations, affinity, topologySpreadConstraints}
 - &annotations
   <<: *own_annotations

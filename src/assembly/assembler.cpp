@@ -25,7 +25,7 @@ bool same_member(const Pod& left, const Pod& right) {
     return std::tie(pod.completion_index, pod.owner, pod.membership, pod.queueing, pod.handed_node,
                     pod.followers, common.priority, common.network, common.scheduler,
                     common.awaits_release, common.time_wishes, common.deadline, common.link,
-                    common.tenancy, common.preemptable);
+                    common.tenancy, common.preemptable, common.do_not_disrupt);
   };
   return state(left) == state(right) && ties(left) == ties(right);
 }

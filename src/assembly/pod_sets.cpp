@@ -44,7 +44,7 @@ std::vector<PodSet> split_by_role(const Records& seats, bool queued) {
     const int position = set.size++;
     if (record->pod.live()) {
       set.group.members.push_back(member_of(*record, position));
-    } else if (record->pod.phase != dialects::Phase::Succeeded) {
+    } else if (!record->pod.completed()) {
       set.group.members.push_back(
           {PodId::None, record->first_rank + *record->rank, position, record->profile});
     }

@@ -139,14 +139,12 @@ Write Binder::bind(PodId pod, Time now) {
 // Another autoscaler knows no gangs, and would take one member's node.
 void Binder::annotate_for_autoscaler(const PodRecord& record,
                                      std::map<std::string, std::string>& annotations) const {
-  using enum dialects::Mobility;
   const Group& pods = engine_.workload(record.assembly->id)->root;
-  const bool is_stated = record.pod.spec.common->mobility == StatedFree ||
-                         record.pod.spec.common->mobility == StatedPinned;
+  const dialects::PodCommon& common = *record.pod.spec.common;
   const bool is_of_gang = pods.members.size() > 1 || !pods.children.empty() || pods.headroom > 0 ||
                           record.assembly->is_increment();
-  if (!is_stated && !pods.minimum && is_of_gang)
-    annotations[std::string(dialects::kSafeToEvict)] = "false";
+  if (!pods.minimum && is_of_gang)
+    annotations.merge(dialects::gang_guards(common.mobility, common.do_not_disrupt.has_value()));
   const assembly::Fleet& fleet = cache_.fleet();
   const auto* request =
       fleet.requests().empty() ? nullptr : fleet.request(assembly::request_stem(*record.assembly));

@@ -75,6 +75,7 @@ Descheduler::Move* Descheduler::add_pod(Moves& moves, PodId pod, const Move& why
   if (!record || !record->steered || !record->running() || !record->pod.owner ||
       record->pod.permanent() || engine_.eviction(record->assembly->id))
     return nullptr;
+  if (!why.is_urgent && record->pod.undisturbed_until() > last_look_) return nullptr;
   Move& move = moves.try_emplace(record->assembly->id, why).first->second;
   if (std::ranges::count(move.pods, pod) == 0) move.pods.push_back(pod);
   move.is_urgent |= why.is_urgent;

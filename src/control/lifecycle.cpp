@@ -84,7 +84,8 @@ class Lifecycle {
     if (record_.finished()) return std::nullopt;
     const Phase phase = assembly::phase_of(assembly_);
     // A group may get new pods in place of those that failed.
-    if (phase == Phase::Succeeded || (phase == Phase::Failed && !assembly_.is_group())) {
+    if (phase == Phase::Succeeded ||
+        (phase == Phase::Failed && !assembly::is_retriable(assembly_))) {
       const bool succeeded = phase == Phase::Succeeded;
       set("Finished", true, succeeded ? "Succeeded" : "Failed",
           succeeded ? "has succeeded" : "has failed");
@@ -504,7 +505,10 @@ std::optional<Action> hold_back(const Assembly& assembly, const Settings& settin
 bool lacks_pods(const Assembly& assembly) {
   if (assembly.job || assembly.framework) return false;
   if (assembly.is_increment()) return assembly.annex->blocker.has_value();
-  if (!assembly.casting) return std::ssize(assembly.pods) < assembly.first_pod().membership->total;
+  if (!assembly.casting) {
+    const dialects::Membership& terms = *assembly.first_pod().membership;
+    return !terms.is_admitted_fast && std::ssize(assembly.pods) < terms.total;
+  }
   const std::optional<Blocker>& blocker = assembly.casting->gang.blocker;
   return blocker && blocker->kind == Blocker::Kind::Incomplete;
 }

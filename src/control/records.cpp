@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "assembly/enrolment.h"
 #include "assembly/workloads.h"
 
 namespace muster::control {
@@ -89,7 +90,7 @@ WorkloadObject draft_record(const Assembly& assembly, const Workload& workload,
                             const assembly::QueueBook& book) {
   const dialects::Queueing& queueing = *assembly.queueing();
   WorkloadObject record{.terms = {assembly.queue, workload.priority},
-                        .priority_class = queueing.priority_class,
+                        .priority_class = assembly::priority_class_of(assembly, book),
                         .time_limit = queueing.time_limit};
   record.pod_sets = draft_pod_sets(assembly, workload);
   name_owners(assembly, workload, record);

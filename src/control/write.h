@@ -249,6 +249,7 @@ struct MarkNode {
 struct KeepNode {
   dialects::Metadata object;
   bool keeps = true;
+  dialects::NodeMarkers current = {};
 };
 
 // Makes a ProvisioningRequest and its PodTemplates, whether or not they exist.

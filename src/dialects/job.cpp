@@ -18,7 +18,7 @@ void decode_spec(const Value& spec, Job& job) {
   job.suspended = spec["suspend"].boolean().value_or(false);
   const Value pods = spec["template"]["metadata"];
   job.membership.group = decode_group_name(pods);
-  if (!job.membership.group.empty()) job.membership.total = decode_group_total(pods);
+  if (!job.membership.group.empty()) decode_group_terms(pods, job.membership);
   job.indexed = decode_choice<bool>(spec, "completionMode",
                                     {{"", false}, {"NonIndexed", false}, {"Indexed", true}});
   job.parallelism = decode_count(spec["parallelism"], kMaxWorkloadPods, 1);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/departure.h"
+
 namespace muster {
 namespace {
 
@@ -64,9 +66,11 @@ bool NodeRules::may_select(const Labels& labels) const {
 
 bool NodeRules::reaches_volumes(const Node& node) const { return all_match(volumes, node); }
 
-// GPU jobs often tolerate every taint, and do not mean by that to run on broken hardware.
+// GPU jobs often tolerate every taint, and do not mean by that to run on broken hardware, or to
+// come back to a node that is being drained.
 bool NodeRules::tolerates(const Taint& taint) const {
-  const bool must_be_named = taint.key == kUnhealthyTaint || taint.key == kSetAsideTaint;
+  const bool must_be_named =
+      taint.key == kUnhealthyTaint || taint.key == kSetAsideTaint || taint.key == kLeavingTaint;
   return std::ranges::any_of(tolerations, [&](const Toleration& one) {
     return one.tolerates(taint) && !(must_be_named && one.key.empty());
   });

@@ -62,9 +62,10 @@ void Cluster::perform(Scenario::Act act) {
                  },
                  [&](auto& other) {
                    if (store_for(act.object)) return update(std::move(act.object));
-                   // Only what makes or names other objects needs a uid.
+                   // Only what makes or names other objects needs a uid, and a class its age.
                    using Type = std::decay_t<decltype(other)>;
                    if constexpr (std::is_same_v<Type, dialects::CronJob> ||
+                                 std::is_same_v<Type, dialects::WorkloadPriorityClass> ||
                                  std::is_same_v<Type, dialects::volcano::JobFlow> ||
                                  std::is_same_v<Type, dialects::volcano::Command>)
                      introduce(other.metadata, act.runs_for);

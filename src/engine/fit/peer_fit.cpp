@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/fit/departure.h"
+
 namespace muster::engine {
 namespace {
 
@@ -21,6 +23,7 @@ std::vector<bool> spread_nodes(const Ledger& ledger, const PodShape& shape, cons
              !node.labels.find(other.topology_key);
     };
     counted[id] = ledger.exists(id) && std::ranges::none_of(shape.peer_terms, lacks_key) &&
+                  !is_departing(ledger, shape.node_rules, id) &&
                   (!term.spread_honors_selector || shape.node_rules.selects(node)) &&
                   (!term.spread_honors_taints || !shape.node_rules.barring_taint(node));
   }
