@@ -1,10 +1,10 @@
 // The writes that create a pod from a template, and that never run it.
 #include <algorithm>
-#include <set>
 
 #include <boost/json/serialize.hpp>
 
 #include "dialects/frameworks/json_edits.h"
+#include "dialects/frameworks/valid_template.h"
 #include "dialects/scaling/placeholder.h"
 #include "live/encoding.h"
 
@@ -16,45 +16,29 @@ namespace json = boost::json;
 // A webhook's own limit is 30 s, and new work waits for this answer.
 constexpr Duration kDryRunTimeout = std::chrono::seconds(5);
 
-const json::value* field_of(const json::value& item, std::string_view key) {
-  return item.is_object() ? item.get_object().if_contains(key) : nullptr;
+// A disk would be made for each placeholder.
+void drop_ephemeral_volumes(json::object& spec) {
+  json::array& volumes = dialects::list_in(spec, "volumes");
+  const auto is_ephemeral = [](const json::value& volume) {
+    return volume.is_object() && volume.get_object().contains("ephemeral");
+  };
+  volumes.erase(std::ranges::remove_if(volumes, is_ephemeral).begin(), volumes.end());
 }
 
-template <typename Test>
-void erase_items(json::object& parent, std::string_view key, const Test& test) {
-  json::value* list = parent.if_contains(key);
-  if (!list || !list->is_array()) return;
-  json::array& items = list->get_array();
-  items.erase(std::remove_if(items.begin(), items.end(), test), items.end());
-}
-
-template <typename Visit>
-void for_each_container(json::object& spec, const Visit& visit) {
+// The work must not run without quota, even if a webhook gives a placeholder a real scheduler.
+void drop_commands(json::object& spec) {
   for (const char* key : {"initContainers", "containers"}) {
-    for (json::value& container : dialects::list_in(spec, key))
-      visit(dialects::mapping_at(container, {}));
+    for (json::value& item : dialects::list_in(spec, key)) {
+      json::object& container = dialects::mapping_at(item, {});
+      container["command"] = json::array(1, "true");
+      container.erase("args");
+    }
   }
 }
 
-// A controller may add the volumes that its template mounts, as a StatefulSet's does.
-void drop_mounts_without_volumes(json::object& spec) {
-  const json::array volumes = dialects::list_in(spec, "volumes");
-  const auto has_no_volume = [&](const json::value& mount) {
-    const json::value* wanted = field_of(mount, "name");
-    return !wanted || std::ranges::none_of(volumes, [&](const json::value& volume) {
-      return field_of(volume, "name") && *field_of(volume, "name") == *wanted;
-    });
-  };
-  for_each_container(spec, [&](json::object& container) {
-    erase_items(container, "volumeMounts", has_no_volume);
-    erase_items(container, "volumeDevices", has_no_volume);
-  });
-}
-
-kube::Request create_pod(const dialects::Metadata& name, json::object pod) {
-  pod["apiVersion"] = "v1";
-  pod["kind"] = "Pod";
-  drop_mounts_without_volumes(dialects::mapping_at(pod["spec"], {}));
+kube::Request create_pod(const dialects::Metadata& name, json::value pod) {
+  dialects::complete_template(pod);
+  pod.as_object().insert({{"apiVersion", "v1"}, {"kind", "Pod"}});
   const std::string path = path_of("/api/v1", "pods", name);
   return {"POST", path.substr(0, path.rfind('/')), json::serialize(pod)};
 }
@@ -91,14 +75,8 @@ Requests encode(const control::CreatePlaceholder& create, const Signature& /*sig
   spec["schedulerName"] = dialects::kPlaceholderScheduler;
   spec["restartPolicy"] = "Never";
   for (const char* key : {"nodeName", "schedulingGroup", "workloadRef"}) spec.erase(key);
-  // A disk would be made for each.
-  erase_items(spec, "volumes",
-              [](const json::value& volume) { return field_of(volume, "ephemeral") != nullptr; });
-  // The work must not run without quota, even if a webhook gives the pod a real scheduler.
-  for_each_container(spec, [](json::object& container) {
-    container["command"] = json::array(1, "true");
-    container.erase("args");
-  });
+  drop_ephemeral_volumes(spec);
+  drop_commands(spec);
   return {create_pod(create.object, std::move(pod))};
 }
 

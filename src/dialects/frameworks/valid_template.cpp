@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include <boost/json/serialize.hpp>
+#include <fmt/format.h>
 
 #include "dialects/frameworks/json_edits.h"
 
@@ -13,8 +14,8 @@ namespace {
 
 namespace json = boost::json;
 
-// No pod is ever run from such a template, but a container must name an image.
-constexpr std::string_view kUnknownImage = "unknown";
+// A container must name an image. No registry could have this one.
+constexpr std::string_view kUnknownImage = "muster.invalid/unknown";
 
 void drop_nulls(json::object& mapping) {
   for (auto* field = mapping.begin(); field != mapping.end();) {
@@ -23,27 +24,46 @@ void drop_nulls(json::object& mapping) {
   }
 }
 
-// A resource that cannot be overcommitted needs a limit, and a CRD takes a fraction only as text.
-void complete_resources(json::value& container) {
-  if (!container.as_object()["resources"].is_object()) return;
-  json::object requests = mapping_at(container, {"resources", "requests"});
-  for (auto& [name, amount] : requests) {
-    if (amount.is_double()) amount = json::serialize(amount);
-    if (name.contains('/') || name.starts_with("hugepages-"))
-      mapping_at(container, {"resources", "limits"}).emplace(name, amount);
+// A pod is given its limits as requests, and a template is not. What cannot be overcommitted needs
+// a limit, and a CRD takes a fraction only as text.
+void complete_resources(json::value& resources) {
+  if (!resources.is_object()) return;
+  json::object limits = mapping_at(resources, {"limits"});
+  json::object requests = mapping_at(resources, {"requests"});
+  for (auto* amounts : {&limits, &requests}) {
+    for (auto& [name, amount] : *amounts) {
+      if (amount.is_double()) amount = json::serialize(amount);
+    }
   }
-  mapping_at(container, {"resources"})["requests"] = std::move(requests);
+  for (const auto& [name, amount] : limits) requests.emplace(name, amount);
+  for (const auto& [name, amount] : requests) {
+    if (name.contains('/') || name.starts_with("hugepages-")) limits.emplace(name, amount);
+  }
+  resources.get_object()["limits"] = std::move(limits);
+  resources.get_object()["requests"] = std::move(requests);
 }
 
-// A container may mount a volume that its controller adds only to the real pod.
-void drop_unknown_mounts(json::value& container, const std::set<std::string>& volumes) {
-  json::array* mounts = container.as_object()["volumeMounts"].if_array();
-  if (!mounts) return;
+// A container may use a volume that its controller adds only to the real pod.
+void drop_unknown_volumes(json::value& uses, const std::set<std::string>& volumes) {
+  if (!uses.is_array()) return;
   json::array known;
-  for (json::value& mount : *mounts) {
-    if (volumes.contains(name_of_item(mount))) known.push_back(std::move(mount));
+  for (json::value& use : uses.get_array()) {
+    if (volumes.contains(name_of_item(use))) known.push_back(std::move(use));
   }
-  *mounts = std::move(known);
+  uses = std::move(known);
+}
+
+void complete_container(json::object& container, const std::set<std::string>& volumes,
+                        std::set<std::string>& names) {
+  const json::string* name = container["name"].if_string();
+  if (!name || name->empty() || !names.emplace(*name).second)
+    container["name"] = *names.insert(fmt::format("unnamed-{}", names.size())).first;
+  json::value& image = container["image"];
+  if (image.is_null() || image == "") image = kUnknownImage;
+  complete_resources(container["resources"]);
+  for (const char* key : {"volumeMounts", "volumeDevices"})
+    drop_unknown_volumes(container[key], volumes);
+  drop_nulls(container);
 }
 
 }  // namespace
@@ -54,15 +74,11 @@ void complete_template(json::value& pod_template) {
   if (const json::array* list = spec["volumes"].if_array()) {
     for (const json::value& volume : *list) volumes.insert(name_of_item(volume));
   }
-  for (const char* key : {"initContainers", "containers"}) {
+  std::set<std::string> names;
+  for (const char* key : {"containers", "initContainers"}) {
     if (!spec[key].is_array()) continue;
     for (json::value& container : spec[key].get_array()) {
-      if (!container.is_object()) continue;
-      json::value& image = container.get_object()["image"];
-      if (image.is_null() || image == "") image = kUnknownImage;
-      complete_resources(container);
-      drop_unknown_mounts(container, volumes);
-      drop_nulls(container.get_object());
+      if (container.is_object()) complete_container(container.get_object(), volumes, names);
     }
   }
   drop_nulls(pod_template.as_object());
