@@ -1,4 +1,5 @@
 # A cluster for one program. KubeRay suspends only a RayJob that shuts its cluster down.
+# Its fourth pod is the submitter, which KubeRay adds once the cluster is ready.
 apiVersion: ray.io/v1
 kind: RayJob
 metadata:

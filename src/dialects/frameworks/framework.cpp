@@ -11,6 +11,7 @@
 
 #include "dialects/fields.h"
 #include "dialects/frameworks/builders.h"
+#include "dialects/frameworks/operator_containers.h"
 #include "dialects/volcano/job.h"
 
 namespace muster::dialects {
@@ -28,23 +29,34 @@ std::optional<int> number_in(const Pod& pod, const std::string& label, int first
   return number - first;
 }
 
+// Returns the replicas that start with the gang.
+int read_replicas(const RoleRule& rule, const Setting& setting, Role& role) {
+  const bool is_elastic = rule.elastic_if.empty() || any_holds(rule.elastic_if, setting);
+  std::optional<int> least;
+  if (is_elastic || rule.is_clamped)
+    note_problem(role.contradiction, [&] { least = rule.minimum.read(setting); });
+  const std::optional<int> most = rule.maximum.read(setting, INT32_MAX);
+  if (most && least > most) {
+    role.contradiction =
+        fmt::format("the minimum of {}, {}, is above its maximum, {}", role.name, *least, *most);
+  }
+  const int64_t limit = rule.is_clamped && most ? INT32_MAX : kMaxWorkloadPods;
+  role.replicas = std::max(0, rule.replicas.read(setting, limit).value_or(1) - rule.less);
+  if (rule.is_clamped)
+    role.replicas = std::max(least.value_or(0), std::min(role.replicas, most.value_or(INT32_MAX)));
+  return is_elastic && least ? std::min(role.replicas, *least) : role.replicas;
+}
+
 void read_counts(const RoleRule& rule, const Setting& setting, Role& role) {
-  role.replicas = std::max(0, rule.replicas.read(setting).value_or(1) - rule.less);
+  const int first_replicas = read_replicas(rule, setting, role);
   role.size = rule.size.read(setting).value_or(1);
   const std::optional<int> completions = rule.completions.read(setting, INT32_MAX);
   role.size = std::min(role.size, completions.value_or(role.size));
   if (int64_t{role.replicas} * role.size > kMaxWorkloadPods) {
     throw InputError(fmt::format("{} has over {} pods", role.name, kMaxWorkloadPods));
   }
-  const bool is_elastic = rule.elastic_if.empty() || any_holds(rule.elastic_if, setting);
-  std::optional<int> least;
-  if (is_elastic) note_problem(role.contradiction, [&] { least = rule.minimum.read(setting); });
-  if (const std::optional<int> most = rule.maximum.read(setting, INT32_MAX); most && least > most) {
-    role.contradiction =
-        fmt::format("the minimum of {}, {}, is above its maximum, {}", role.name, *least, *most);
-  }
   role.completions = int64_t{role.replicas} * completions.value_or(role.size);
-  role.minimum = std::min(role.replicas, least.value_or(role.replicas)) * role.size;
+  role.minimum = first_replicas * role.size;
   // Where one pod follows another, a place is never done with, and is empty in between.
   const bool takes_turns = completions > role.size;
   role.optional = rule.optional || takes_turns;
@@ -58,8 +70,13 @@ void read_template(const JobKind& kind, const RoleRule& rule, const Setting& set
   for (const Path& path : rule.templates) {
     if (!place.value) place = path.find(setting);
   }
-  if (!place.value) throw InputError(fmt::format("{} has no template", role.name));
-  role.pods = decode_pod_template(place.value, role.size);
+  if (rule.default_container) {
+    read_template_or_default(place.value, *rule.default_container, setting, role);
+  } else if (place.value) {
+    role.pods = decode_pod_template(place.value, role.size);
+  } else {
+    throw InputError(fmt::format("{} has no template", role.name));
+  }
   role.labels_at = role.template_at = std::move(place.keys);
   role.labels_at.insert(role.labels_at.end(), {"metadata", "labels"});
 }
@@ -77,16 +94,12 @@ Role decode_role(const JobKind& kind, const RoleRule& rule, const Setting& setti
   if (!rule.name_label.empty()) role.labels.set(rule.name_label, role.name);
   read_counts(rule, setting, role);
   read_template(kind, rule, setting, role);
+  if (!role.has_default_template) add_containers(rule, setting, role);
   const std::string level = rule.replica_topology.find(setting).value.text();
   if (!level.empty() && role.pods.common->network.wish.slices.empty()) {
     TopologyWish& wish = role.pods.common.edit().network.wish;
     wish.slices = {{level, std::max(1, role.size)}};
     wish.any_label = true;
-  }
-  if (any_holds(rule.sidecar_if, setting)) {
-    PodShape shape = *role.pods.shape;
-    shape.requests.add(rule.sidecar);
-    role.pods.shape = std::make_shared<PodShape>(std::move(shape));
   }
   return role;
 }
@@ -107,13 +120,17 @@ std::vector<size_t> decode_dependencies(const Value& list, const std::vector<Rol
   return {follows.begin(), follows.end()};
 }
 
-// Without its own way to stop, it has no end that frees its nodes either.
 void decode_state(const JobKind& kind, const Setting& setting, Framework& framework) {
   const bool can_stop = kind.suspend_if.empty() || any_holds(kind.suspend_if, setting);
   framework.suspendable = can_stop && !kind.suspend.empty();
-  framework.suspended = kind.suspend.find(setting).value.boolean().value_or(false);
-  if (can_stop && any_holds(kind.succeeded, setting)) framework.phase = Phase::Succeeded;
-  if (can_stop && any_holds(kind.failed, setting)) framework.phase = Phase::Failed;
+  framework.suspended = std::ranges::any_of(kind.suspend, [&](const Path& field) {
+    return field.find(setting).value.boolean().value_or(false);
+  });
+  framework.resizes |= any_holds(kind.resizes_if, setting);
+  // An end after which its pods stay frees no quota.
+  if (!kind.ends_if.empty() && !any_holds(kind.ends_if, setting)) return;
+  if (any_holds(kind.succeeded, setting)) framework.phase = Phase::Succeeded;
+  if (any_holds(kind.failed, setting)) framework.phase = Phase::Failed;
 }
 
 void decode_spec(const JobKind& kind, const JobKinds& others, const Setting& setting,
@@ -182,6 +199,25 @@ std::vector<size_t> Framework::roles_of(const Pod& pod) const {
   return found;
 }
 
+bool Framework::has_as_helper(const Labels& of_pod) const {
+  return metadata.deleting && !roles.empty() && std::ranges::none_of(roles, [&](const Role& role) {
+           return std::ranges::includes(of_pod, role.labels);
+         });
+}
+
+std::vector<std::string> Framework::implied_resources() const {
+  std::set<std::string> implied;
+  for (const Role& role : roles)
+    implied.insert(role.implied_resources.begin(), role.implied_resources.end());
+  std::erase_if(implied, [&](const std::string& resource) {
+    return std::ranges::any_of(roles, [&](const Role& role) {
+      return role.pods.shape->requests[resource] > 0 &&
+             std::ranges::count(role.implied_resources, resource) == 0;
+    });
+  });
+  return {implied.begin(), implied.end()};
+}
+
 Pod Framework::new_pod(const Role& role) const {
   Pod pod{.metadata = {metadata.space, metadata.name},
           .spec = role.pods,
@@ -229,6 +265,7 @@ Framework decode_framework(const JobKind& kind, const JobKinds& others, const Va
   framework.endpoint.api = kind.api;
   framework.gang_label = kind.gang_label;
   framework.resizes = kind.resizes;
+  framework.resumes_parts = kind.resumes_parts;
   framework.has_fixed_pod_names = kind.has_fixed_pod_names;
   if (kind.builder == Builder::Volcano) {
     framework.endpoint.version = kind.versions[0];

@@ -43,6 +43,9 @@ struct Role {
   std::string step_label = {};     // numbers the replicas, if the controller sets it
   std::string contradiction = {};  // in its numbers, or in its order among the others
 
+  std::vector<std::string> implied_resources = {};  // that only its operator's containers ask for
+  bool has_default_template = false;  // its operator's, since the object has none at `template_at`
+
   Keys template_at = {};  // empty if the pods are not made from one field of the object
   Keys labels_at = {};    // whose content the pods get
 
@@ -65,6 +68,7 @@ struct Framework : Submission {
   std::vector<Role> roles = {};
   bool resizes = false;
   bool has_fixed_pod_names = false;  // so a pod is replaced only once it is gone
+  bool resumes_parts = false;        // its controller leaves it to Muster to resume what it owns
   bool is_service = false;           // its kind cannot succeed
   TopologyWish wish = {};            // for all roles together
   std::optional<Duration> hold_timeout = {};
@@ -77,6 +81,11 @@ struct Framework : Submission {
   bool is_driver() const { return type() == "Pod" && !is_application; }
   // The roles that the pod could be of, the likeliest first.
   std::vector<size_t> roles_of(const Pod& pod) const;
+  // Once it is being deleted, a pod that is of none of its roles cleans up after it. The deletion
+  // waits for such a helper, which therefore is a workload of its own.
+  bool has_as_helper(const Labels& of_pod) const;
+  // Those that its operator's containers ask for, and none of its templates.
+  std::vector<std::string> implied_resources() const;
   // As its controller would make it, but for its name and its numbers.
   Pod new_pod(const Role& role) const;
   bool operator==(const Framework&) const = default;

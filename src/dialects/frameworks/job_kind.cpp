@@ -1,6 +1,7 @@
 #include "dialects/frameworks/job_kind.h"
 
 #include <algorithm>
+#include <functional>
 
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
@@ -50,13 +51,40 @@ std::string name_in(const Value& description, std::string_view key, const std::s
   return name;
 }
 
+std::string resources_in(const Value& resources) {
+  expect(resources, {"requests", "limits"});
+  for (const Value& amounts : resources.fields()) decode_resources(amounts);
+  return resources ? resources.json() : "{}";
+}
+
+ContainerRule decode_container(const Value& container) {
+  expect(container, {"name", "when", "resources", "resourcesFrom", "imageFrom"});
+  return {name_in(container, "name", container["name"].text()), list_in<Test>(container["when"]),
+          resources_in(container["resources"]), path_in(container["resourcesFrom"]),
+          path_in(container["imageFrom"])};
+}
+
+std::vector<ContainerRule> decode_containers(const Value& role) {
+  std::vector<ContainerRule> containers;
+  for (const Value& one : role["containers"].items()) containers.push_back(decode_container(one));
+  for (const Value& one : role["initContainers"].items())
+    containers.emplace_back(decode_container(one)).is_init = true;
+  const std::vector<Test> when = list_in<Test>(role["sidecarIf"]);
+  if (decode_resources(role["sidecar"]) != Resources{} && !when.empty()) {
+    containers.push_back(
+        {"added-sidecar", when, fmt::format(R"({{"requests":{}}})", role["sidecar"].json())});
+  }
+  return containers;
+}
+
 RoleRule decode_role(const Value& role) {
   expect(role, {"within",          "at",           "when",         "name",       "nameFrom",
                 "template",        "replicas",     "less",         "size",       "completions",
                 "minimum",         "elasticIf",    "laterIf",      "optional",   "labels",
                 "nameLabel",       "replicaLabel", "firstReplica", "indexLabel", "unindexedIf",
                 "replicaTopology", "sidecar",      "sidecarIf",    "maximum",    "dependsOn",
-                "restarts",        "stepLabel"});
+                "restarts",        "stepLabel",    "clamped",      "containers", "initContainers",
+                "defaultContainer"});
   if (path_in(role["at"]).empty()) throw InputError("a role needs the field at");
   return {.within = path_in(role["within"]),
           .at = path_in(role["at"]),
@@ -71,6 +99,7 @@ RoleRule decode_role(const Value& role) {
           .completions = count_in(role["completions"]),
           .minimum = count_in(role["minimum"]),
           .maximum = count_in(role["maximum"]),
+          .is_clamped = role["clamped"].boolean().value_or(false),
           .elastic_if = list_in<Test>(role["elasticIf"]),
           .later_if = list_in<Test>(role["laterIf"]),
           .depends_on = path_in(role["dependsOn"]),
@@ -84,8 +113,10 @@ RoleRule decode_role(const Value& role) {
           .step_label = role["stepLabel"].text(),
           .unindexed_if = list_in<Test>(role["unindexedIf"]),
           .replica_topology = path_in(role["replicaTopology"]),
-          .sidecar = decode_resources(role["sidecar"]),
-          .sidecar_if = list_in<Test>(role["sidecarIf"])};
+          .containers = decode_containers(role),
+          .default_container = role["defaultContainer"]
+                                   ? std::optional(decode_container(role["defaultContainer"]))
+                                   : std::nullopt};
 }
 
 SubGroupRule decode_sub_groups(const Value& rule) {
@@ -99,12 +130,17 @@ void decode_api(const Value& description, JobKind& kind) {
   const std::string name = name_in(description, "name", description["name"].text());
   const std::string group = name_in(description, "group", description["group"].text());
   const Value plural = description["plural"];
+  std::vector<Keys> suspend_at;
+  suspend_at.reserve(kind.suspend.size());
+  for (const Path& path : kind.suspend) suspend_at.push_back(path.find({}).keys);
   kind.api = std::make_shared<Api>(
       name, group,
       name_in(description, "plural", plural ? plural.text() : absl::AsciiStrToLower(name) + 's'),
-      kind.suspend.find({}).keys, path_in(description["managedBy"]).find({}).keys);
+      std::move(suspend_at), path_in(description["managedBy"]).find({}).keys);
   for (const Value& field : {description["suspend"], description["managedBy"]}) {
-    if (field.text().find_first_of("*|") != std::string::npos) field.reject("must be one field");
+    for (const std::string& path : decode_one_or_more(field)) {
+      if (path.find_first_of("*|") != std::string::npos) field.reject("must be one field");
+    }
   }
   if (description["managedBy"] && kind.suspend.empty())
     description["managedBy"].reject("needs suspend");
@@ -143,36 +179,41 @@ JobKind decode_job_kind(const Value& description) {
           "builder",       "gang",      "gangs",         "gangLabel", "suspend",   "suspendIf",
           "ignoredIf",     "succeeded", "failed",        "resizes",   "nameLabel", "foundByLabel",
           "labels",        "topology",  "priorityClass", "deadline",  "roles",     "managedBy",
-          "fixedPodNames", "subGroups"});
-  JobKind kind{.builder = decode_choice<Builder>(description, "builder",
-                                                 {{"", Builder::None},
-                                                  {"Spark", Builder::Spark},
-                                                  {"Flink", Builder::Flink},
-                                                  {"TrainJob", Builder::TrainJob},
-                                                  {"AppWrapper", Builder::AppWrapper},
-                                                  {"Volcano", Builder::Volcano}}),
-               .gang = decode_choice<Gang>(description, "gang",
-                                           {{"", Gang::Whole},
-                                            {"Whole", Gang::Whole},
-                                            {"PerReplica", Gang::PerReplica},
-                                            {"IfQueued", Gang::IfQueued},
-                                            {"None", Gang::None}}),
-               .gangs = count_in(description["gangs"]),
-               .gang_label = description["gangLabel"].text(),
-               .suspend = path_in(description["suspend"]),
-               .suspend_if = list_in<Test>(description["suspendIf"]),
-               .ignored_if = list_in<Test>(description["ignoredIf"]),
-               .succeeded = list_in<Test>(description["succeeded"]),
-               .failed = list_in<Test>(description["failed"]),
-               .resizes = description["resizes"].boolean().value_or(false),
-               .has_fixed_pod_names = description["fixedPodNames"].boolean().value_or(false),
-               .name_label = description["nameLabel"].text(),
-               .found_by_label = description["foundByLabel"].boolean().value_or(false),
-               .labels = decode_labels(description["labels"]),
-               .topology = path_in(description["topology"]),
-               .priority_class = path_in(description["priorityClass"]),
-               .deadline = path_in(description["deadline"]),
-               .sub_groups = decode_sub_groups(description["subGroups"])};
+          "fixedPodNames", "subGroups", "resumesParts",  "endsIf",    "resizesIf"});
+  JobKind kind{
+      .builder = decode_choice<Builder>(description, "builder",
+                                        {{"", Builder::None},
+                                         {"Spark", Builder::Spark},
+                                         {"Flink", Builder::Flink},
+                                         {"TrainJob", Builder::TrainJob},
+                                         {"AppWrapper", Builder::AppWrapper},
+                                         {"Volcano", Builder::Volcano}}),
+      .gang = decode_choice<Gang>(description, "gang",
+                                  {{"", Gang::Whole},
+                                   {"Whole", Gang::Whole},
+                                   {"PerReplica", Gang::PerReplica},
+                                   {"IfQueued", Gang::IfQueued},
+                                   {"None", Gang::None}}),
+      .gangs = count_in(description["gangs"]),
+      .gang_label = description["gangLabel"].text(),
+      .suspend = list_in<Path>(description["suspend"]),
+      .suspend_if = list_in<Test>(description["suspendIf"]),
+      .resumes_parts = description["resumesParts"].boolean().value_or(false),
+      .ends_if = list_in<Test>(description[description["endsIf"] ? "endsIf" : "suspendIf"]),
+      .ignored_if = list_in<Test>(description["ignoredIf"]),
+      .succeeded = list_in<Test>(description["succeeded"]),
+      .failed = list_in<Test>(description["failed"]),
+      .resizes = description["resizes"].boolean().value_or(false),
+      .resizes_if = list_in<Test>(description["resizesIf"]),
+      .has_fixed_pod_names = description["fixedPodNames"].boolean().value_or(false),
+      .name_label = description["nameLabel"].text(),
+      .found_by_label = description["foundByLabel"].boolean().value_or(false),
+      .labels = decode_labels(description["labels"]),
+      .topology = path_in(description["topology"]),
+      .priority_class = path_in(description["priorityClass"]),
+      .deadline = path_in(description["deadline"]),
+      .sub_groups = decode_sub_groups(description["subGroups"])};
+  std::erase_if(kind.suspend, std::mem_fn(&Path::empty));
   decode_api(description, kind);
   if (!description["succeeded"]) kind.succeeded = {Test("condition:Succeeded")};
   if (!description["failed"]) kind.failed = {Test("condition:Failed")};

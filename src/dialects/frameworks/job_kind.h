@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,6 +11,16 @@
 
 // The description of a kind of workload. docs/kinds.md explains each field.
 namespace muster::dialects {
+
+// A container that the operator adds to a role's pods.
+struct ContainerRule {
+  std::string name = {};
+  std::vector<Test> when = {};
+  std::string resources = {};  // as JSON
+  Path resources_from = {};    // which replace those, if the object has them
+  Path image_from = {};
+  bool is_init = false;
+};
 
 struct RoleRule {
   Path within = {};
@@ -24,6 +35,7 @@ struct RoleRule {
   Count completions = {};
   Count minimum = {};
   Count maximum = {};
+  bool is_clamped = false;
   std::vector<Test> elastic_if = {};
   std::vector<Test> later_if = {};
   Path depends_on = {};
@@ -37,8 +49,8 @@ struct RoleRule {
   std::string step_label = {};
   std::vector<Test> unindexed_if = {};
   Path replica_topology = {};
-  Resources sidecar = {};
-  std::vector<Test> sidecar_if = {};
+  std::vector<ContainerRule> containers = {};
+  std::optional<ContainerRule> default_container = {};
 };
 
 struct SubGroupRule {
@@ -60,12 +72,15 @@ struct JobKind {
   Gang gang = Gang::Whole;
   Count gangs = {};
   std::string gang_label = {};
-  Path suspend = {};
+  std::vector<Path> suspend = {};
   std::vector<Test> suspend_if = {};
+  bool resumes_parts = false;
+  std::vector<Test> ends_if = {};
   std::vector<Test> ignored_if = {};
   std::vector<Test> succeeded = {};
   std::vector<Test> failed = {};
   bool resizes = false;
+  std::vector<Test> resizes_if = {};
   bool has_fixed_pod_names = false;
   std::string name_label = {};
   bool found_by_label = false;

@@ -21,20 +21,31 @@ Place child(const Place& parent, const Value& value, std::string key) {
   return place;
 }
 
-// Fields come in order of name, since the API server does not keep the order that was typed.
+// They come in order of name, since the API server does not keep the order that was typed.
+std::vector<Value> unnamed_fields(const Value& mapping, const Keys& names) {
+  std::vector<Value> fields = mapping.fields();
+  std::erase_if(fields, [&](const Value& field) {
+    return std::ranges::any_of(
+        names, [&](const std::string& name) { return equals_ignoring_case(name, field.key()); });
+  });
+  std::ranges::sort(fields, {}, &Value::key);
+  return fields;
+}
+
 void take_step(const Place& from, const Keys& names, std::vector<Place>& found) {
+  const bool takes_all = names.empty() || names.back() == "*";
   if (from.value.is_array()) {
     int index = 0;
     for (const Value& item : from.value.items()) {
       std::string key = std::to_string(index++);
-      if (names.empty() || std::ranges::count(names, key) > 0)
+      if (takes_all || std::ranges::count(names, key) > 0)
         found.push_back(child(from, item, std::move(key)));
     }
     return;
   }
-  std::vector<Value> fields = names.empty() ? from.value.fields() : std::vector<Value>();
-  std::ranges::sort(fields, {}, &Value::key);
+  std::vector<Value> fields;
   for (const std::string& name : names) fields.push_back(from.value[name]);
+  if (takes_all) std::ranges::copy(unnamed_fields(from.value, names), std::back_inserter(fields));
   for (const Value& field : fields) {
     if (field) found.push_back(child(from, field, std::string(field.key())));
   }
@@ -83,7 +94,9 @@ Place Path::find(const Setting& setting) const {
 Test::Test(std::string_view text) {
   constexpr std::string_view kCondition = "condition:";
   if (text.starts_with(kCondition)) {
-    condition_ = text.substr(kCondition.size());
+    const size_t equals = std::min(text.find('='), text.size());
+    condition_ = text.substr(0, equals).substr(kCondition.size());
+    if (equals < text.size()) words_ = absl::StrSplit(std::string(text.substr(equals + 1)), '|');
     return;
   }
   const size_t equals = text.find('=');
@@ -95,8 +108,11 @@ Test::Test(std::string_view text) {
 }
 
 bool Test::holds(const Setting& setting) const {
-  if (!condition_.empty()) return has_condition(setting.top.value["status"], condition_);
-  const Value value = path_.find(setting).value;
+  if (!condition_.empty() && words_.empty())
+    return has_condition(setting.top.value["status"], condition_);
+  const Value value = condition_.empty()
+                          ? path_.find(setting).value
+                          : find_condition(setting.top.value["status"], condition_)["reason"];
   if (words_.empty()) return is_set(value);
   return negated_ != std::ranges::any_of(words_, [&](const std::string& word) {
            return equals_ignoring_case(word, value.text());

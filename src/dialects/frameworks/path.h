@@ -24,6 +24,7 @@ struct Setting {
 };
 
 // "spec.roles.*", "spec.specs.Master|Worker", "metadata.labels[example.com/key]", "$.spec.size".
+// "Master|*" is the field Master, and then the others.
 class Path {
  public:
   Path() = default;
@@ -41,7 +42,8 @@ class Path {
 };
 
 // "spec.flag" holds if it is there and not false or empty. Also "status.phase=Done|Over",
-// "spec.mode!=Fast" and "condition:Succeeded".
+// "spec.mode!=Fast", "condition:Succeeded", and "condition:Ready=TimedOut" for a condition's
+// reason.
 class Test {
  public:
   explicit Test(std::string_view text);
