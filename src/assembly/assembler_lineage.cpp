@@ -22,8 +22,26 @@ bool defers_to_group(const Assembly& assembly) {
   if (assembly.job) return assembly.job->pods.common->link.has_value();
   return !assembly.framework->roles.empty() && !assembly.is_application() &&
          std::ranges::all_of(assembly.framework->roles, [](const dialects::Role& role) {
-           return role.pods.common->link.has_value();
+           return role.pods.common->link.has_value() || role.has_default_template;
          });
+}
+
+// Those of the pods that a Job or a framework makes.
+Labels pod_labels_of(const Assembly& assembly) {
+  if (assembly.job) return assembly.job->pods.labels;
+  const Framework& framework = *assembly.framework;
+  return framework.roles.empty() ? Labels{} : framework.new_pod(framework.roles[0]).spec.labels;
+}
+
+bool is_helper_of(const Assembly& owner, const Labels& of_pod) {
+  return owner.framework && owner.framework->has_as_helper(of_pod);
+}
+
+// It was made from a suspended template, and its owner has been resumed since.
+bool is_left_suspended(const Submission& part, const Assembly& top) {
+  const Framework* owner = top.framework.get();
+  return owner && owner->resumes_parts && !owner->queueing.queue.empty() && !owner->suspended &&
+         part.suspended && !part.metadata.deleting;
 }
 
 // A pod that has ended by itself may count for the minimum, and one that was deleted does not.
@@ -32,9 +50,9 @@ bool counts_for_nothing(const Pod& pod) {
 }
 
 // A label of a description may list several values, as in "a|b".
-bool has_labels_of(const JobKind& kind, const Pod& pod) {
+bool has_labels_of(const JobKind& kind, const Labels& of_pod) {
   return std::ranges::all_of(kind.labels, [&](const Labels::Entry& label) {
-    const std::string* value = pod.spec.labels.find(label.first);
+    const std::string* value = of_pod.find(label.first);
     const auto choices = absl::StrSplit(label.second, '|');
     return value && std::count(choices.begin(), choices.end(), *value) > 0;
   });
@@ -58,8 +76,8 @@ const Assembly* Assembler::assembly(const Identity& identity) const {
 }
 
 // The topmost owner that has a queue, or else the topmost; null if even the first is not there.
-Assembly* Assembler::climb(const std::string& space, const Owner& first, bool is_queued,
-                           Lineage& lineage) {
+Assembly* Assembler::climb(const std::string& space, const Owner& first, const Labels& of_pod,
+                           bool is_queued, Lineage& lineage) {
   Assembly* top = nullptr;
   Assembly* queued = nullptr;
   const Owner* next = &first;
@@ -73,6 +91,7 @@ Assembly* Assembler::climb(const std::string& space, const Owner& first, bool is
       lineage.expects_owner |= !next->uid.empty() && served_types_.contains(next->kind);
       break;
     }
+    if (is_helper_of(*found, of_pod)) break;
     top = found;
     const Submission& owner = *top->submission();
     if (!owner.queueing.queue.empty()) queued = top;
@@ -81,16 +100,23 @@ Assembly* Assembler::climb(const std::string& space, const Owner& first, bool is
   return queued ? queued : top;
 }
 
+Assembly* Assembler::climb_by_label(const std::string& space, const Labels& of_pod, bool is_queued,
+                                    Lineage& lineage) {
+  for (const JobKind* kind : found_by_label_) {
+    const std::string* name = of_pod.find(kind->name_label);
+    if (!name || !has_labels_of(*kind, of_pod)) continue;
+    if (Assembly* top = climb(space, {kind->api->type, *name}, of_pod, is_queued, lineage))
+      return top;
+  }
+  return nullptr;
+}
+
 Assembly* Assembler::top_owner(const Pod& pod, Lineage& lineage) {
   const std::string& space = pod.metadata.space;
   const bool is_queued = !pod.queueing->queue.empty();
-  for (const JobKind* kind : found_by_label_) {
-    const std::string* name = pod.spec.labels.find(kind->name_label);
-    if (!name || !has_labels_of(*kind, pod)) continue;
-    if (Assembly* top = climb(space, {kind->api->type, *name}, is_queued, lineage)) return top;
-  }
+  if (Assembly* top = climb_by_label(space, pod.spec.labels, is_queued, lineage)) return top;
   const std::optional<Owner> owner = pod.controller();
-  return owner ? climb(space, *owner, is_queued, lineage) : nullptr;
+  return owner ? climb(space, *owner, pod.spec.labels, is_queued, lineage) : nullptr;
 }
 
 // Where the way up is broken, it is the pod's own group, which then says so.
@@ -277,11 +303,25 @@ void Assembler::follow_owner(Assembly& assembly) {
   unfollow(assembly.lineage, id);
   const Submission* own = assembly.submission();
   assembly.is_part = own && defers_to_group(assembly);
-  if (!own || assembly.group || !own->managed() || own->owner->kind == "Pod") return;
+  assembly.is_left_suspended = false;
+  assembly.owners_queue.clear();
+  if (!own || assembly.group || !own->managed()) return;
+  const std::string& space = own->metadata.space;
   const bool is_queued = !own->queueing.queue.empty();
-  const Assembly* top = climb(own->metadata.space, *own->owner, is_queued, assembly.lineage);
-  assembly.is_part |= top && (!is_queued || !top->submission()->queueing.queue.empty());
+  const Labels labels = pod_labels_of(assembly);
+  // What a pod owns, such as the workers of a LeaderWorkerSet's leader, goes where its own pods go.
+  const Assembly* top = own->owner->kind == "Pod"
+                            ? climb_by_label(space, labels, is_queued, assembly.lineage)
+                            : climb(space, *own->owner, labels, is_queued, assembly.lineage);
+  assembly.is_part |=
+      top && top != &assembly && (!is_queued || !top->submission()->queueing.queue.empty());
+  assembly.is_left_suspended = top && is_left_suspended(*own, *top);
   follow(assembly.lineage, id);
+  // A helper has the gate of the template that it was made from, which only an admission lifts.
+  if (top || !assembly.job || !assembly.job->pods.common->awaits_release) return;
+  const Assembly* owner = find(Identity::of(space, own->owner->name, own->owner->kind));
+  if (owner && is_helper_of(*owner, labels))
+    assembly.owners_queue = owner->framework->queueing.queue;
 }
 
 // Its owner may only be on its way, and then it is better that it does not start by itself.

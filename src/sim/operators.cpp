@@ -99,7 +99,7 @@ void Operators::sync(const std::string& key, Brood& brood) {
     clear(std::exchange(pods, {}), brood);
     brood = {};
   }
-  if (!stored || stored->ended() || stored->delegated) return;
+  if (!stored || stored->ended() || stored->delegated || stored->metadata.deleting) return;
   brood.uid = stored->metadata.uid;
   if (stored->volcano_job && cluster_.settings().volcano.controllers) return;
   Framework framework = *stored;
