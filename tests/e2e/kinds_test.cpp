@@ -1,10 +1,13 @@
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+#include <fmt/format.h>
 
 #include "e2e/cluster_test.h"
 
 namespace muster::test {
 namespace {
 
+using testing::AllOf;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
@@ -17,6 +20,9 @@ struct Example {
   size_t workloads = 1;
   bool is_suspended = true;
 };
+
+const Kind kRayCluster{"ray.io/v1", "RayCluster"};
+const Kind kRayService{"ray.io/v1", "RayService"};
 
 const std::string kSucceeded = "conditions: [{type: Succeeded, status: 'True'}]";
 
@@ -31,9 +37,9 @@ const std::vector<Example> kExamples = {
     {{"trainer.kubeflow.org/v1alpha1", "TrainJob"},
      3,
      "conditions: [{type: Complete, status: 'True'}]"},
-    {{"ray.io/v1", "RayCluster"}, 4},
-    {{"ray.io/v1", "RayJob"}, 3, "jobDeploymentStatus: Complete"},
-    {{"ray.io/v1", "RayService"}, 3},
+    {kRayCluster, 4},
+    {{"ray.io/v1", "RayJob"}, 4, "jobDeploymentStatus: Complete"},
+    {kRayService, 3},
     {{"workload.codeflare.dev/v1beta2", "AppWrapper"}, 3, "phase: Succeeded"},
     {{"sparkoperator.k8s.io/v1beta2", "SparkApplication"},
      5,
@@ -63,7 +69,7 @@ class Kinds : public ClusterTest {
   // The garbage collector learns of a new kind only after half a minute.
   void remove_all(const Kind& kind, const std::string& name) {
     api().remove(kind, name);
-    for (const Kind& child : {kExamples[0].kind, {"ray.io/v1", "RayCluster"}, kJob, kPod}) {
+    for (const Kind& child : {kExamples[0].kind, kRayCluster, kJob, kPod}) {
       api().client().require({.method = "DELETE", .path = api().path(child, "")});
     }
     ASSERT_TRUE(eventually([&] { return api().list(kWorkload); }, IsEmpty()));
@@ -120,6 +126,105 @@ TEST_F(Kinds, AFrameworkThatIsPreemptedIsSuspendedAndComesBack) {
   ASSERT_TRUE(binds("urgent", 14));
   api().remove(kJob, "urgent");
   EXPECT_TRUE(becomes(kind, "pytorchjob", Not(is_suspended())));
+}
+
+TEST_F(Kinds, TheTrainingOperatorsMpiJobRunsToo) {
+  const Example mpi_job{{"kubeflow.org/v1", "MPIJob"}, 3, kSucceeded};
+  add_crds({mpi_job.kind});
+  start_with_webhook();
+  api().create(absl::StrReplaceAll(example("kinds/mpijob"), {{"v2beta1", "v1"}}));
+  run_to_its_end(mpi_job, "mpijob");
+}
+
+TEST_F(Kinds, ARayServiceIsSuspendedByBothFieldsAndUpgradedBesideItself) {
+  add_crds({kRayService, kRayCluster});
+  start_with_webhook();
+  stop_queue("Hold");
+  api().create(absl::StrReplaceAll(example("kinds/rayservice"), {{"gpu: 8", "gpu: 4"}}));
+  EXPECT_THAT(api().get(kRayService, "rayservice"),
+              AllOf(has_field({"spec", "suspend"}, "true"),
+                    has_field({"spec", "rayClusterConfig", "suspend"}, "true")));
+  stop_queue("None");
+  ASSERT_TRUE(becomes(kRayService, "rayservice", Not(is_suspended())));
+  operate(api(), api().get(kRayService, "rayservice"), "old");
+  ASSERT_TRUE(binds("old", 3));
+
+  api().patch(kRayService, "rayservice", R"(
+spec:
+  rayClusterConfig:
+    workerGroupSpecs:
+    - groupName: gpu
+      replicas: 2
+      template:
+        spec:
+          schedulerName: muster
+          containers: [{name: ray, image: none, resources: {limits: {nvidia.com/gpu: 8}}}])");
+  operate(api(), api().get(kRayService, "rayservice"), "new");
+  ASSERT_TRUE(binds("new", 3));
+  EXPECT_TRUE(comes_to_use_gpus("team", "24"));
+  for (const Object& pod : live_pods("old")) api().remove(kPod, pod.name());
+  EXPECT_TRUE(comes_to_use_gpus("team", "16"));
+  EXPECT_THAT(live_pods("new"), SizeIs(3));
+  EXPECT_THAT(api().get(kRayService, "rayservice"), Not(is_suspended()));
+}
+
+TEST_F(Kinds, AClusterThatWasMadeSuspendedIsResumedWithItsRayService) {
+  add_crds({kRayService, kRayCluster});
+  api().create(
+      absl::StrReplaceAll(example("kinds/rayservice"),
+                          {{"rayClusterConfig:", "rayClusterConfig:\n    suspend: true"}}));
+  operate(api(), api().get(kRayService, "rayservice"), "service");
+  start_with_webhook();
+  EXPECT_TRUE(becomes(kRayCluster, "rayservice-g1", Not(is_suspended())));
+}
+
+TEST_F(Kinds, TheJobThatCleansUpAfterARayClusterIsBoundWithoutQuota) {
+  add_crds({kRayCluster});
+  start_with_webhook();
+  stop_queue("Hold");
+  api().create(example("kinds/raycluster"));
+  api().patch(kRayCluster, "raycluster", "metadata: {finalizers: [example.com/cleanup]}");
+  api().remove(kRayCluster, "raycluster");
+  api().create(fmt::format(R"(
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: cleanup
+  ownerReferences: [{{apiVersion: ray.io/v1, kind: RayCluster, name: raycluster, uid: {}, controller: true}}]
+spec:
+  template:
+    metadata: {{labels: {{app: cleanup, ray.io/node-type: redis-cleanup}}}}
+    spec: {{schedulerName: muster, restartPolicy: Never, containers: [{{name: main, image: none}}]}})",
+                           api().get(kRayCluster, "raycluster")["metadata"]["uid"].text()));
+  EXPECT_TRUE(binds("cleanup", 1));
+  api().patch(kRayCluster, "raycluster", "metadata: {finalizers: []}");
+}
+
+TEST_F(Kinds, TheStatefulSetOfALeadersWorkersHasNoWorkload) {
+  const Kind kind = kExamples.back().kind;
+  add_crds({kind});
+  start_with_webhook();
+  api().create(example("kinds/leaderworkerset"));
+  operate(api(), api().get(kind, "leaderworkerset"), "serve");
+  ASSERT_TRUE(binds("serve", 4));
+  api().create(fmt::format(R"(
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  name: workers
+  labels: {{kueue.x-k8s.io/queue-name: team}}
+  ownerReferences: [{{apiVersion: v1, kind: Pod, name: leaderworkerset-0-0, uid: {}, controller: true}}]
+spec:
+  selector: {{matchLabels: &own {{leaderworkerset.sigs.k8s.io/name: leaderworkerset}}}}
+  template:
+    metadata: {{labels: *own}}
+    spec: {{containers: [{{name: main, image: none}}]}})",
+                           api().get(kPod, "leaderworkerset-0-0")["metadata"]["uid"].text()));
+  // Its Workload would be written before that of later work.
+  api().create(indexed_job({.name = "later", .pods = 1, .queue = "team"}));
+  ASSERT_TRUE(binds("later", 1));
+  for (const Object& workload : api().list(kWorkload))
+    EXPECT_THAT(workload.name(), Not(HasSubstr("statefulset")));
 }
 
 TEST_F(Kinds, KubernetesOwnKindsRunAndScaleUnderTheirRealControllers) {

@@ -1,5 +1,7 @@
 #include "e2e/stand_in_operators.h"
 
+#include <algorithm>
+
 #include <absl/strings/ascii.h>
 #include <boost/json/serialize.hpp>
 #include <fmt/format.h>
@@ -23,6 +25,23 @@ void add_labels(json::value& object, const Labels& labels) {
 
 int64_t count(const Value& replicas) { return replicas.integer().value_or(1); }
 
+// KubeRay keeps a group within its limits, with or without an autoscaler.
+int64_t ray_replicas(const Value& group) {
+  return std::clamp(group["replicas"].integer().value_or(0),
+                    group["minReplicas"].integer().value_or(0),
+                    group["maxReplicas"].integer().value_or(INT32_MAX));
+}
+
+json::object requesting(const char* cpu, const char* memory) {
+  return {{"requests", json::object{{"cpu", cpu}, {"memory", memory}}}};
+}
+
+void add_container(json::value& pod, const char* list, const char* name, json::value resources) {
+  dialects::list_in(mapping_at(pod, {"spec"}), list)
+      .push_back(
+          json::object{{"name", name}, {"image", "none"}, {"resources", std::move(resources)}});
+}
+
 json::value sized(json::value pod, const json::object& requests) {
   json::object& container = dialects::container_in(pod, "main").as_object();
   container["image"] = "none";
@@ -39,10 +58,10 @@ class Operator {
     const std::string kind = owner_["kind"].text();
     if (kind == "JobSet") return job_set();
     if (kind == "TrainJob") return train_job();
-    if (kind == "MPIJob") return mpi_job();
+    if (kind == "MPIJob" && owner_["apiVersion"].text() != "kubeflow.org/v1") return mpi_job();
     if (kind == "RayCluster") return ray_cluster();
-    if (kind == "RayJob") return ray_parent(spec_["rayClusterSpec"]);
-    if (kind == "RayService") return ray_parent(spec_["rayClusterConfig"]);
+    if (kind == "RayJob") return ray_job();
+    if (kind == "RayService") return ray_parent(copy_of(spec_["rayClusterConfig"]));
     if (kind == "AppWrapper") return app_wrapper();
     if (kind == "LeaderWorkerSet") return leader_worker_set();
     if (kind == "SparkApplication") return spark();
@@ -85,8 +104,13 @@ class Operator {
       if (!specs.key().ends_with("ReplicaSpecs")) continue;
       for (const Value& role : specs.fields()) {
         const std::string type = absl::AsciiStrToLower(std::string(role.key()));
+        json::value pod = copy_of(role["template"]);
+        if (type == "worker" && spec_["pytorchReplicaSpecs"]["Master"])
+          add_container(pod, "initContainers", "wait", requesting("50m", "10Mi"));
+        if (type == "launcher")
+          add_container(pod, "initContainers", "deliver", requesting("100m", "512Mi"));
         for (int index = 0; index < count(role["replicas"]); ++index) {
-          add_pod(fmt::format("{}-{}", type, index), copy_of(role["template"]),
+          add_pod(fmt::format("{}-{}", type, index), pod,
                   {{"training.kubeflow.org/job-name", owner_.name()},
                    {"training.kubeflow.org/replica-type", type},
                    {"training.kubeflow.org/replica-index", std::to_string(index)}});
@@ -97,7 +121,7 @@ class Operator {
 
   void mpi_job() {
     const Value roles = spec_["mpiReplicaSpecs"];
-    for (int index = 0; index < count(roles["Worker"]["replicas"]); ++index) {
+    for (int index = 0; index < roles["Worker"]["replicas"].integer().value_or(0); ++index) {
       add_pod(fmt::format("worker-{}", index), copy_of(roles["Worker"]["template"]),
               {{"training.kubeflow.org/job-role", "worker"},
                {"training.kubeflow.org/replica-index", std::to_string(index)}});
@@ -135,20 +159,50 @@ class Operator {
   }
 
   void ray_cluster() {
-    add_pod("head", copy_of(spec_["headGroupSpec"]["template"]),
-            {{"ray.io/node-type", "head"}, {"ray.io/group", "headgroup"}});
+    if (spec_["suspend"].boolean().value_or(false)) return;
+    json::value head = copy_of(spec_["headGroupSpec"]["template"]);
+    if (spec_["enableInTreeAutoscaling"].boolean().value_or(false)) {
+      const Value own = spec_["autoscalerOptions"]["resources"];
+      add_container(head, "containers", "autoscaler",
+                    own ? copy_of(own) : requesting("500m", "512Mi"));
+    }
+    add_pod("head", head, {{"ray.io/node-type", "head"}, {"ray.io/group", "headgroup"}});
     for (const Value& group : spec_["workerGroupSpecs"].items()) {
-      for (int index = 0; index < count(group["replicas"]); ++index) {
-        add_pod(fmt::format("worker-{}", index), copy_of(group["template"]),
-                {{"ray.io/node-type", "worker"}, {"ray.io/group", group["groupName"].text()}});
+      const std::string name = group["groupName"].text();
+      const int64_t hosts = count(group["numOfHosts"]);
+      json::value worker = copy_of(group["template"]);
+      add_container(worker, "initContainers", "wait", requesting("200m", "256Mi"));
+      for (int index = 0; index < ray_replicas(group) * hosts; ++index) {
+        add_pod(fmt::format("{}-worker-{}", name, index), worker,
+                {{"ray.io/node-type", "worker"},
+                 {"ray.io/group", name},
+                 {"ray.io/worker-group-replica-index", std::to_string(index / hosts)}});
       }
     }
   }
 
-  void ray_parent(const Value& cluster_spec) {
-    json::value cluster = json::object{{"spec", copy_of(cluster_spec)}};
+  // Each generation of the owner has a cluster of its own, as in a RayService's upgrade.
+  void ray_parent(json::value cluster_spec) {
+    json::value cluster = json::object{{"spec", std::move(cluster_spec)}};
     mapping_at(cluster, {"metadata"})["labels"] = copy_of(owner_["metadata"]["labels"]);
-    operate(api_, add({"ray.io/v1", "RayCluster"}, "x7", cluster), app_);
+    const std::string suffix = 'g' + owner_["metadata"]["generation"].text();
+    operate(api_, add({"ray.io/v1", "RayCluster"}, suffix, cluster), app_);
+  }
+
+  void ray_job() {
+    const std::string mode = spec_["submissionMode"].text();
+    const auto add_submitter = [](json::value& pod) {
+      add_container(pod, "containers", "submitter", requesting("500m", "200Mi"));
+    };
+    json::value cluster_spec = copy_of(spec_["rayClusterSpec"]);
+    if (mode == "SidecarMode") add_submitter(cluster_spec.at("headGroupSpec").at("template"));
+    ray_parent(std::move(cluster_spec));
+    if (!mode.empty() && mode != "K8sJobMode") return;
+    json::value job;
+    json::value& pod = mapping_at(job, {"spec"})["template"];
+    pod = copy_of(spec_["submitterPodTemplate"]);
+    if (pod.is_null()) add_submitter(pod);
+    add_job("submitter", job, {});
   }
 
   void app_wrapper() {
