@@ -89,8 +89,8 @@ void set_suspension(net::Client& client, const Entry& work, Suspension suspensio
       dialects::mapping_at(changes, {"metadata", "annotations"})[dialects::kReleasedAnnotation];
   if (suspension == Suspension::UntilPodsAreGone)
     mark = format_time(std::chrono::floor<Duration>(std::chrono::system_clock::now()));
-  dialects::field_at(changes, submission_of(work)->endpoint.api->suspend_at) =
-      suspension != Suspension::None;
+  for (const dialects::Keys& field : submission_of(work)->endpoint.api->suspend_at)
+    dialects::field_at(changes, field) = suspension != Suspension::None;
   patch(client, work, std::move(changes));
 }
 

@@ -213,12 +213,19 @@ void Redactor::keep_described(const Value& description, const Value& object,
                          setting);
       copier.copy_tested(role, {"when", "elasticIf", "laterIf", "unindexedIf", "sidecarIf"},
                          setting);
+      for (const char* list : {"containers", "initContainers"}) {
+        for (const Value& added : role[list].items()) {
+          copier.copy_template(added["resourcesFrom"].text(), setting, nullptr);
+          copier.copy_tested(added, {"when"}, setting);
+        }
+      }
     }
   }
   copier.copy_values(description,
                      {"suspend", "managedBy", "gangs", "topology", "priorityClass", "deadline"},
                      whole);
-  copier.copy_tested(description, {"suspendIf", "ignoredIf", "succeeded", "failed"}, whole);
+  copier.copy_tested(
+      description, {"suspendIf", "endsIf", "resizesIf", "ignoredIf", "succeeded", "failed"}, whole);
   copier.copy_values(description["subGroups"], {"size", "topology"}, whole);
   copier.copy_tested(description["subGroups"], {"leaderExcludedIf"}, whole);
 }

@@ -196,8 +196,10 @@ class Assembler {
 
   // assembler_lineage.cpp
   Assembly* find(const Identity& identity);
-  Assembly* climb(const std::string& space, const dialects::Owner& first, bool is_queued,
-                  Lineage& lineage);
+  Assembly* climb(const std::string& space, const dialects::Owner& first, const Labels& of_pod,
+                  bool is_queued, Lineage& lineage);
+  Assembly* climb_by_label(const std::string& space, const Labels& of_pod, bool is_queued,
+                           Lineage& lineage);
   Assembly* top_owner(const dialects::Pod& pod, Lineage& lineage);
   Identity top_group(const dialects::Pod& pod, Lineage& lineage);
   Identity home_of(const dialects::Pod& pod, Lineage& lineage);

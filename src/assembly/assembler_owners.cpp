@@ -20,7 +20,9 @@ auto ties_of(const Assembly& assembly) {
           : assembly.framework && std::ranges::any_of(assembly.framework->roles, is_linked);
   return std::tuple(own ? std::optional(own->metadata.uid) : std::nullopt,
                     own ? own->owner : std::nullopt, own && !own->queueing.queue.empty(),
-                    names_group, own && own->problem.empty(), own && own->ended());
+                    names_group, own && own->problem.empty(), own && own->ended(),
+                    own && own->metadata.deleting,
+                    assembly.framework && assembly.framework->resumes_parts && own->suspended);
 }
 
 bool is_train_job(const Assembly* assembly) {

@@ -133,6 +133,7 @@ void find_queue(Assembly& assembly, const QueueBook& book, const Settings& setti
   assembly.record = record == assembly.workloads.end() ? nullptr : &*record;
   const dialects::Queueing* queueing = assembly.queueing();
   assembly.queue = queueing ? queueing->queue : "";
+  if (assembly.queue.empty()) assembly.queue = assembly.owners_queue;
   if (assembly.is_part) assembly.queue.clear();
   if (assembly.queue.empty() && assembly.record) assembly.queue = assembly.record->terms.queue;
   assembly.needs_queue = false;
@@ -172,6 +173,7 @@ void enrol(const Assembly& assembly, const QueueBook& book, const Caps& caps,
     enrolment.fewest = assembly.job->min_parallelism;
     enrolment.caps = caps.uses(space, assembly.mould->pod.spec);
   } else if (assembly.framework && assembly.casting) {
+    enrolment.waived = assembly.framework->implied_resources();
     for (const auto& [name, section] : assembly.casting->sections) {
       for (CapUse& use : caps.uses(space, section.mould.pod.spec)) {
         use.pod_set = name;

@@ -235,6 +235,8 @@ struct Assembly {
   bool had_submission = false;
   bool is_part = false;  // of another workload, which has its pods
   bool awaits_owner = false;
+  bool is_left_suspended = false;  // a part whose owner has been resumed
+  std::string owners_queue = {};   // for a gated helper, which names none
 
   std::map<PodId, PodRecord*> pods = {};
   std::map<PodId, PodRecord*> extras = {};  // whose home this is, but that are in annexes

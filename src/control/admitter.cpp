@@ -36,7 +36,8 @@ FailedWrite::Kind purpose_of(const Action& action) {
 void Admitter::observe(const assembly::Changes& changes, Time now) {
   for (const WorkloadId id : changes.touched) {
     const assembly::Assembly* assembly = cache_.assembly(id);
-    if (assembly && (!assembly->queue.empty() || !assembly->workloads.empty())) {
+    if (assembly &&
+        (!assembly->queue.empty() || !assembly->workloads.empty() || assembly->is_left_suspended)) {
       schedule(id, now);
     } else if (!sent_.empty() || wake() != kNever) {
       urgent_.erase(id);

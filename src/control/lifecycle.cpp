@@ -208,7 +208,7 @@ class Lifecycle {
     SetSuspended change{.object = suspendable_->metadata, .endpoint = suspendable_->endpoint};
     for (const dialects::Role& role : assembly_.framework->roles) {
       if (!settings_.answers_to(role.pods.common->scheduler) && !role.pods.common->awaits_release &&
-          !role.template_at.empty()) {
+          !role.template_at.empty() && !role.has_default_template) {
         change.gated.emplace_back(role.template_at, role.pods);
       }
     }
@@ -517,6 +517,8 @@ bool lacks_pods(const Assembly& assembly) {
 
 Move next_move(const Assembly& assembly, const engine::Engine& engine,
                const assembly::QueueBook& book, const Settings& settings, Time now, bool has_paid) {
+  if (const dialects::Submission* part = assembly.submission(); assembly.is_left_suspended)
+    return {SetSuspended{.object = part->metadata, .endpoint = part->endpoint}};
   if (assembly::is_foreign(assembly) || (assembly.awaits_owner && !assembly.record)) return {};
   for (const dialects::WorkloadObject& workload : assembly.workloads) {
     if (&workload != assembly.record && !workload.metadata.deleting)

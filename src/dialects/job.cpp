@@ -59,8 +59,9 @@ void decode_status(const Value& status, Job& job) {
 }  // namespace
 
 Job::Job(Metadata name) {
-  static const auto api = std::make_shared<Api>("Job", "batch", "jobs", Keys{"spec", "suspend"},
-                                                Keys{"spec", "managedBy"});
+  static const auto api =
+      std::make_shared<Api>("Job", "batch", "jobs", std::vector<Keys>{Keys{"spec", "suspend"}},
+                            Keys{"spec", "managedBy"});
   metadata = std::move(name);
   endpoint = {api, "v1"};
   suspendable = true;

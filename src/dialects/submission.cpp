@@ -14,8 +14,8 @@ std::string json_pointer(std::span<const std::string> keys) {
   return pointer;
 }
 
-Api::Api(std::string kind_name, std::string group_name, std::string plural_name, Keys suspend,
-         Keys managed_by)
+Api::Api(std::string kind_name, std::string group_name, std::string plural_name,
+         std::vector<Keys> suspend, Keys managed_by)
     : kind(std::move(kind_name)),
       group(std::move(group_name)),
       plural(std::move(plural_name)),

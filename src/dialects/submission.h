@@ -23,14 +23,14 @@ using Keys = std::vector<std::string>;
 std::string json_pointer(std::span<const std::string> keys);
 
 struct Api {
-  Api(std::string kind_name, std::string group_name, std::string plural_name, Keys suspend = {},
-      Keys managed_by = {});
+  Api(std::string kind_name, std::string group_name, std::string plural_name,
+      std::vector<Keys> suspend = {}, Keys managed_by = {});
 
   std::string kind;
   std::string group;
   std::string plural;
-  std::string type;  // as an Owner names it: "Job.batch"
-  Keys suspend_at;
+  std::string type;              // as an Owner names it: "Job.batch"
+  std::vector<Keys> suspend_at;  // all are written, and any one suspends it
   Keys managed_by_at;
 };
 

@@ -102,10 +102,8 @@ Requests encode(const control::SetSuspended& change, const Signature& signature)
   json::value& mark = metadata["annotations"].emplace_object()[dialects::kReleasedAnnotation];
   if (change.released) mark = format_time(signature.time);
   json::value patch = json::object{{"metadata", std::move(metadata)}};
-  json::value* field = &patch;
-  for (const std::string& key : change.endpoint.api->suspend_at)
-    field = &dialects::mapping_at(*field, {})[key];
-  *field = change.suspended;
+  for (const dialects::Keys& field : change.endpoint.api->suspend_at)
+    dialects::field_at(patch, field) = change.suspended;
   const std::string path = path_at(change.endpoint, change.object);
   if (change.gated.empty()) return {merge_patch(path, patch.as_object())};
   patch.at("metadata").as_object().erase("resourceVersion");

@@ -34,10 +34,13 @@ json::array show_to_kueue(const Value& pod) {
   return operations;
 }
 
-json::array resume(const dialects::Keys& suspend_at, const Value& work) {
+json::array resume(const std::vector<dialects::Keys>& suspend_at, const Value& work) {
   if (!work["metadata"]["annotations"][dialects::kReleasedAnnotation]) return {};
-  return {put(dialects::json_pointer(suspend_at), false),
-          put_entry(work, "annotations", dialects::kReleasedAnnotation, nullptr)};
+  json::array operations;
+  for (const dialects::Keys& field : suspend_at)
+    operations.push_back(put(dialects::json_pointer(field), false));
+  operations.push_back(put_entry(work, "annotations", dialects::kReleasedAnnotation, nullptr));
+  return operations;
 }
 
 json::array restore_finalizers(const std::vector<std::string>& saved, const Value& object) {

@@ -152,7 +152,8 @@ struct Enrolment {
   Tabs tabs = {};
   ShapeRef pristine = {};                 // of a Job's pods, before a flavor's labels were added
   std::vector<std::string> flavors = {};  // it takes no other of their resource groups
-  bool keeps_no_record = false;           // it has its quota for as long as it has nodes
+  std::vector<std::string> waived = {};  // resources that are free if its queue does not cover them
+  bool keeps_no_record = false;          // it has its quota for as long as it has nodes
 
   // What the world has recorded.
   std::string record = {};  // the uid of the object that does so; empty while there is none

@@ -39,6 +39,22 @@ Owner as_owner(const dialects::Submission& object) {
   return {object.type(), object.metadata.name, object.metadata.uid};
 }
 
+// A helper's Job is a part of nothing.
+void detach_helpers(std::vector<Scenario::Act>& acts) {
+  std::map<std::string, const dialects::Framework*> frameworks;
+  for (const Scenario::Act& act : acts) {
+    if (const auto* framework = std::get_if<dialects::Framework>(&act.object))
+      frameworks[Cluster::key_of(*framework)] = framework;
+  }
+  for (Scenario::Act& act : acts) {
+    auto* job = std::get_if<dialects::Job>(&act.object);
+    if (!job || !job->owner) continue;
+    const auto owner = frameworks.find(Cluster::key_of(job->metadata.space, *job->owner));
+    if (owner != frameworks.end() && owner->second->has_as_helper(job->pods.labels))
+      job->owner.reset();
+  }
+}
+
 }  // namespace
 
 void flatten_owners(std::vector<Scenario::Act>& acts) {
@@ -46,6 +62,7 @@ void flatten_owners(std::vector<Scenario::Act>& acts) {
     return std::holds_alternative<dialects::Framework>(act.object);
   };
   if (std::ranges::none_of(acts, is_framework)) return;
+  detach_helpers(acts);
   Links links;
   for (Scenario::Act& act : acts) {
     if (act.deletes) continue;

@@ -10,6 +10,7 @@
 #include "dialects/script.h"
 #include "model/overloaded.h"
 #include "objects/documents.h"
+#include "sim/implied_requests.h"
 #include "sim/owners.h"
 #include "sim/traces/trace.h"
 
@@ -117,7 +118,11 @@ class Reader {
 
   Scenario finish() {
     flatten_owners(scenario_.acts);
-    for (auto& [name, acts] : scenario_.workers) flatten_owners(acts);
+    drop_unlisted_requests(scenario_.acts);
+    for (auto& [name, acts] : scenario_.workers) {
+      flatten_owners(acts);
+      drop_unlisted_requests(acts);
+    }
     for (const auto& [what, tally] : tallies_) {
       const int more = tally.count - 1;
       scenario_.notices.push_back(fmt::format(

@@ -24,7 +24,8 @@ void patch_pods(const Keys& at, const Intake& intake, Patch& patch) {
 void patch_owner(const dialects::Submission& owner, const Intake& intake, Patch& patch) {
   if (!intake.queue.empty())
     patch.set({"metadata", "labels"}, {dialects::kQueueNameLabel}, json::string(intake.queue));
-  if (intake.holds) patch.set(owner.endpoint.api->suspend_at, {}, true);
+  if (!intake.holds) return;
+  for (const Keys& field : owner.endpoint.api->suspend_at) patch.set(field, {}, true);
 }
 
 // Its JobSet gets the label, and so an intake. The API server drops the field that its version
@@ -57,6 +58,10 @@ void patch_framework(dialects::Framework framework, const Intake& intake, const 
   if (framework.draft) label_job_set(queue, patch);
   for (const dialects::Role& role : framework.roles) {
     const Intake own = dialects::intake_of(framework, role, settings);
+    if (role.has_default_template) {
+      objects::JsonParser parser;
+      patch.set(role.template_at, {}, dialects::copy_of(parser.parse(*role.pods.source)));
+    }
     patch_pods(role.template_at, own, patch);
     if (own.queue.empty()) continue;
     patch.set(role.labels_at, {dialects::kQueueNameLabel}, json::string(own.queue));

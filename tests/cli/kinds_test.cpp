@@ -26,7 +26,7 @@ const std::map<std::string, Expected> kExamples = {
     {"mpijob", {"MPIJob", 3}},           {"paddlejob", {"PaddleJob", 2}},
     {"podgang", {"PodGang", 3}},         {"podgroup", {"PodGroup", 3}},
     {"pytorchjob", {"PyTorchJob", 4}},   {"raycluster", {"RayCluster", 4}},
-    {"rayjob", {"RayJob", 3}},           {"rayservice", {"RayService", 3}},
+    {"rayjob", {"RayJob", 4}},           {"rayservice", {"RayService", 3}},
     {"spark-submit", {"Pod", 3}},        {"sparkapplication", {"SparkApplication", 5}},
     {"statefulset", {"StatefulSet", 3}}, {"tfjob", {"TFJob", 4}},
     {"trainjob", {"TrainJob", 3}},       {"xgboostjob", {"XGBoostJob", 3}}};

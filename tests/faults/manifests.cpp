@@ -268,7 +268,8 @@ std::string manifest_of(const Machine& machine, Machine::State state) {
   if (state == Unreachable) readiness = "Unknown";
   return document(
       "v1", "Node", machine.name,
-      fmt::format("spec: {{unschedulable: {}, taints: [{}]}}, status: {{allocatable: {{pods: 110, "
+      fmt::format("spec: {{unschedulable: {}, taints: [{}]}}, status: {{allocatable: {{cpu: 96, "
+                  "memory: 1Ti, pods: 110, "
                   "{}}}, conditions: [{{type: Ready, status: '{}'}}, {}]}}",
                   state == Cordoned,
                   only_if(machine.is_tainted, "{key: special, effect: NoSchedule}"),

@@ -27,7 +27,7 @@ objects:
 - {<<: *job, metadata: {name: urgent, labels: {<<: [*in_a, *high]}, annotations: {muster.dev/submit-at: 5m}}, spec: *a_node}
 earlier:
   2m:
-    ray: {kind: RayJob, nodes: [b0-r0-n2]}
+    ray: {kind: RayJob, nodes: [b0-r0-n2, b0-r0-n2]}  # with its submitter
     beside: {started: 1m}
 expect:
   urgent: {started: 5m}

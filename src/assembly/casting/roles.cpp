@@ -119,11 +119,13 @@ class RoleCaster {
                        {wanted, resizes, has_begun() || is_starting_, role.later}, pods);
     Records live;
     bool has_oversized = false;
+    int successors = 0;  // larger pods of an upgraded service, which run on quota of their own
     for (PodRecord* record : pods) {
       if (!record->pod.live()) {
         note_end(role, *record);
       } else if (exceeds_quota(role, *record)) {
         has_oversized = true;
+        successors += framework_.is_service && !role.is_ranked() && record->running() ? 1 : 0;
         casting_.has_larger_revision |= is_of_larger_revision(role, *record);
         add_unplanned(role, *record);
       } else {
@@ -137,7 +139,7 @@ class RoleCaster {
       needed = seating.present();
       if (role.optional) run.limit = needed;
     }
-    if (role.later && minimum > 0) seating.trim_to(needed);
+    if ((role.later && minimum > 0) || successors > 0) seating.trim_to(needed - successors);
     // Pods that succeeded may have been collected before a restart.
     if (assembly_.recorded_admission() && assembly_.record->status.reclaimable.contains(role.name))
       seating.trim_to(admitted_pods(assembly_, role.name));

@@ -90,7 +90,9 @@ std::string copy_manifest(const Submission& work, const Dispatch& dispatch) {
     drop_generated_selector(copy);
   if (const std::span way = api.managed_by_at; !way.empty())
     mapping_at(field_at(copy, way.first(way.size() - 1)), {}).erase(way.back());
-  if (work.suspendable) field_at(copy, api.suspend_at) = true;
+  for (const Keys& field : api.suspend_at) {
+    if (work.suspendable) field_at(copy, field) = true;
+  }
 
   json::object& labels = mapping_at(copy, {"metadata", "labels"});
   labels[kQueueNameLabel] = dispatch.queue;

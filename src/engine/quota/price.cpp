@@ -34,8 +34,8 @@ bool gives_topology(const Price::Option& option) {
 class Pricer {
  public:
   Pricer(std::span<const std::string> flavors, QueueId queue, QuotaForest& quotas,
-         const Charging& charging)
-      : flavors_(flavors), queue_(queue), quotas_(quotas), charging_(charging) {}
+         const Charging& charging, std::span<const std::string> waived)
+      : flavors_(flavors), waived_(waived), queue_(queue), quotas_(quotas), charging_(charging) {}
 
   void add(const Group& group) {
     if (!group.members.empty()) add_pod_set(group);
@@ -123,6 +123,7 @@ class Pricer {
       }
       if (part != Resources{}) add_need(pod_set, group, part, bill);
     }
+    for (const std::string& resource : waived_) unpaid.set(resource, 0);
     // A class of devices counts only where the queue or the settings name it.
     const auto owed = std::ranges::find_if(unpaid, [](const Resources::Entry& entry) {
       return entry.name != kPods && !entry.name.ends_with(kDeviceClassSuffix);
@@ -179,6 +180,7 @@ class Pricer {
   }
 
   std::span<const std::string> flavors_;
+  std::span<const std::string> waived_;
   QueueId queue_;
   QuotaForest& quotas_;
   const Charging& charging_;
@@ -206,12 +208,14 @@ Charges Price::likely_charges(const QuotaForest& quotas) const {
 
 Price Price::of(const Workload& workload, QueueId queue, QuotaForest& quotas,
                 const Charging& charging) {
-  return of(workload.root, workload.enrolment->flavors, queue, quotas, charging);
+  return of(workload.root, workload.enrolment->flavors, queue, quotas, charging,
+            workload.enrolment->waived);
 }
 
 Price Price::of(const Group& pods, std::span<const std::string> flavors, QueueId queue,
-                QuotaForest& quotas, const Charging& charging) {
-  Pricer pricer(flavors, queue, quotas, charging);
+                QuotaForest& quotas, const Charging& charging,
+                std::span<const std::string> waived) {
+  Pricer pricer(flavors, queue, quotas, charging, waived);
   pricer.add(pods);
   return std::move(pricer.price);
 }

@@ -37,7 +37,8 @@ struct Price {
                   const Charging& charging);
   // Of a resource group that has one of `flavors`, only that is an option.
   static Price of(const Group& pods, std::span<const std::string> flavors, QueueId queue,
-                  QuotaForest& quotas, const Charging& charging);
+                  QuotaForest& quotas, const Charging& charging,
+                  std::span<const std::string> waived = {});
 };
 
 }  // namespace muster::engine

@@ -70,6 +70,7 @@ WaitQueue::Ask WaitQueue::ask_of(WorkloadId id, const Workload& workload, Standi
           .anchors = group.anchors,
           .is_increment = workload.is_increment(),
           .flavors = enrolment->flavors,
+          .waived = enrolment->waived,
           .limits = is_limited ? enrolment->tabs : Tabs{}};
 }
 

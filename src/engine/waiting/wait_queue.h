@@ -80,6 +80,7 @@ class WaitQueue {
     std::vector<std::string> anchors = {};
     bool is_increment = false;
     std::vector<std::string> flavors = {};
+    std::vector<std::string> waived = {};
     Tabs limits = {};
     auto operator<=>(const Ask&) const = default;
   };
