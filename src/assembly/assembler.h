@@ -237,8 +237,8 @@ class Assembler {
   void mark_queued();
   void file_under_queue(Assembly& assembly);
   void cast_mould(Assembly& assembly);
-  void shape_mould(PodRecord& mould, dialects::Pod pod, const Assembly& owner,
-                   const std::string& role, int pods);
+  void shape_mould(PodRecord& mould, dialects::Pod pod, Assembly& owner, const std::string& role,
+                   int pods);
 
   // assembler_tenants.cpp
   bool set_for_tenants(const dialects::Object& object, bool exists);

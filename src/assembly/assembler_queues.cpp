@@ -151,11 +151,17 @@ void Assembler::cast_mould(Assembly& assembly) {
   shape_mould(*assembly.mould, assembly.job->new_pod(), assembly, {}, assembly.job->parallelism);
 }
 
-void Assembler::shape_mould(PodRecord& mould, Pod pod, const Assembly& owner,
-                            const std::string& role, int pods) {
+void Assembler::shape_mould(PodRecord& mould, Pod pod, Assembly& owner, const std::string& role,
+                            int pods) {
   classes_.admit(pod.spec, pod.metadata.space);
+  const ShapeRef written = pod.spec.shape;
   if (owner.has_templates_in_use())
     dry_runs_.mutate(pod, owner.is_draft ? WorkloadId::None : owner.id, role);
+  for (const auto& [resource, amount] : pod.spec.shape->requests) {
+    if (written->requests[resource] == 0 &&
+        std::ranges::count(owner.injected_resources, resource) == 0)
+      owner.injected_resources.push_back(resource);
+  }
   thrift_.share(pod, mould.pod);
   mould.pod = std::move(pod);
   mould.moulded_for = owner.id;

@@ -169,11 +169,11 @@ void enrol(const Assembly& assembly, const QueueBook& book, const Caps& caps,
   const Route route = book.route(space, assembly.queue);
   Enrolment& enrolment = workload.enrolment.edit();
   enrolment = {route.cluster_queue, space + '/' + assembly.queue, steering_of(assembly, settings)};
+  enrolment.waived = assembly.waived_resources();
   if (assembly.mould) {
     enrolment.fewest = assembly.job->min_parallelism;
     enrolment.caps = caps.uses(space, assembly.mould->pod.spec);
   } else if (assembly.framework && assembly.casting) {
-    enrolment.waived = assembly.framework->implied_resources();
     for (const auto& [name, section] : assembly.casting->sections) {
       for (CapUse& use : caps.uses(space, section.mould.pod.spec)) {
         use.pod_set = name;

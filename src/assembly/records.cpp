@@ -99,6 +99,18 @@ const std::string* Assembly::user() const {
   return sample() ? sample()->labels.find(kLabel) : nullptr;
 }
 
+std::vector<std::string> Assembly::waived_resources() const {
+  std::vector<std::string> waived = framework ? framework->implied_resources() : injected_resources;
+  if (!framework) return waived;
+  for (const std::string& resource : injected_resources) {
+    const auto asks = [&](const dialects::Role& role) {
+      return role.pods.shape->requests[resource] > 0;
+    };
+    if (std::ranges::none_of(framework->roles, asks)) waived.push_back(resource);
+  }
+  return waived;
+}
+
 const dialects::TimeWishes& Assembly::time_wishes() const {
   static const dialects::TimeWishes none;
   if (annex && annex->time_wishes != none) return annex->time_wishes;

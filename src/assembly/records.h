@@ -265,6 +265,7 @@ struct Assembly {
   std::vector<dialects::WorkloadObject> workloads = {};
   const dialects::WorkloadObject* record = nullptr;  // among those; the others are left over
   std::unique_ptr<PodRecord> mould = {};             // what a queued Job's pods will be
+  std::vector<std::string> injected_resources = {};  // that admission adds to its templates
   bool awaits_dry_run = false;                       // before an admission may be recorded
   Boxed<FailedWrite> failed_write = {};
   Course course = {};
@@ -303,6 +304,8 @@ struct Assembly {
   const dialects::Queueing* queueing() const;
   const Admission* recorded_admission() const;  // for its present step
   const std::string* user() const;
+  // What its pods ask for and its user never wrote, so that its queue need not cover it.
+  std::vector<std::string> waived_resources() const;
 
   // A bare group's are those of the first pod that has any.
   const dialects::TimeWishes& time_wishes() const;

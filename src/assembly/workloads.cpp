@@ -244,8 +244,7 @@ void follow_gang(const Assembly& gang, Workload& increment) {
   increment.timing.protection = terms.protection;
   increment.timing.checkpoints = terms.checkpoints;
   increment.timing.due = kNever;
-  if (gang.framework && increment.enrolment)
-    increment.enrolment.edit().waived = gang.framework->implied_resources();
+  if (increment.enrolment) increment.enrolment.edit().waived = gang.waived_resources();
   increment.root.for_each_pod_set([&](const Group& pod_set) {
     const auto own = terms.flavors.find(pod_set.name);
     if (own != terms.flavors.end() && increment.enrolment)

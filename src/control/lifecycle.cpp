@@ -208,9 +208,8 @@ class Lifecycle {
     SetSuspended change{.object = suspendable_->metadata, .endpoint = suspendable_->endpoint};
     for (const dialects::Role& role : assembly_.framework->roles) {
       if (!settings_.answers_to(role.pods.common->scheduler) && !role.pods.common->awaits_release &&
-          !role.template_at.empty() && !role.has_default_template) {
-        change.gated.emplace_back(role.template_at, role.pods);
-      }
+          role.takes_gate())
+        change.gated.push_back(role);
     }
     return change;
   }

@@ -114,8 +114,8 @@ struct SetSuspended {
   bool suspended = false;
   bool released = false;  // the mark by which Muster knows to resume it
   dialects::Endpoint endpoint = {};
-  // Templates that first get a gate, so that their pods can be handed over.
-  std::vector<std::pair<dialects::Keys, dialects::PodTemplate>> gated = {};
+  // Roles that first get a gate, so that their pods can be handed over.
+  std::vector<dialects::Role> gated = {};
 };
 
 // Gives a suspended Job's template the selector, tolerations and gates of `pristine`, and the

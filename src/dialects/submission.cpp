@@ -14,6 +14,11 @@ std::string json_pointer(std::span<const std::string> keys) {
   return pointer;
 }
 
+objects::Value value_at(objects::Value top, const Keys& keys) {
+  for (const std::string& key : keys) top = top[key];
+  return top;
+}
+
 Api::Api(std::string kind_name, std::string group_name, std::string plural_name,
          std::vector<Keys> suspend, Keys managed_by)
     : kind(std::move(kind_name)),

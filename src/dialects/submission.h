@@ -21,6 +21,8 @@ inline constexpr std::string_view kVolcanoCronJobType = "CronJob.batch.volcano.s
 using Keys = std::vector<std::string>;
 
 std::string json_pointer(std::span<const std::string> keys);
+// The way must pass through no list.
+objects::Value value_at(objects::Value top, const Keys& keys);
 
 struct Api {
   Api(std::string kind_name, std::string group_name, std::string plural_name,

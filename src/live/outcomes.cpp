@@ -1,4 +1,6 @@
 // What the API server's answer says of a write.
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "live/requests.h"
@@ -29,9 +31,13 @@ Outcome check_kept(const dialects::Keys& field, bool is_kept) {
                       fmt::join(field, "."))};
 }
 
-Outcome check_flag(Value object, const dialects::Keys& field, bool wanted) {
-  for (const std::string& key : field) object = object[key];
-  return check_kept(field, object.boolean().value_or(false) == wanted);
+// Any one of the fields suspends the object.
+Outcome check_suspension(const Value& object, const std::vector<dialects::Keys>& fields,
+                         bool wanted) {
+  const auto is_set = [&](const dialects::Keys& field) {
+    return dialects::value_at(object, field).boolean().value_or(false);
+  };
+  return check_kept(fields.at(0), std::ranges::any_of(fields, is_set) == wanted);
 }
 
 }  // namespace
@@ -49,10 +55,10 @@ Outcome outcome_of(const control::Write& write, const kube::Response& response) 
   return std::visit(
       Overloaded{
           [&](const control::SetSuspended& change) {
-            return check_flag(stored(), change.endpoint.api->suspend_at, change.suspended);
+            return check_suspension(stored(), change.endpoint.api->suspend_at, change.suspended);
           },
           [&](const control::EditJob& edit) {
-            return check_flag(stored(), {"spec", "suspend"}, !edit.resumes);
+            return check_suspension(stored(), {dialects::Keys{"spec", "suspend"}}, !edit.resumes);
           },
           [&](const control::SetWorkloadStatus& change) {
             if (!change.sets_admission) return Outcome{};

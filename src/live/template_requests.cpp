@@ -1,5 +1,7 @@
 // The writes that change what a pod, or a Job's template, asks of a node.
 #include <array>
+#include <map>
+#include <span>
 
 #include <boost/json/serialize.hpp>
 
@@ -71,13 +73,25 @@ kube::Request add_gates(std::string path, const control::SetSuspended& change) {
   json::array patch;
   patch.push_back(
       {{"op", "replace"}, {"path", "/metadata/resourceVersion"}, {"value", change.object.version}});
-  for (const auto& [keys, pods] : change.gated) {
-    json::array gates = list_in(pods, "schedulingGates");
-    gates.push_back(json::object{{"name", dialects::kTopologyGate}});
-    patch.push_back({{"op", "add"},
-                     {"path", dialects::json_pointer(keys) + "/spec/schedulingGates"},
-                     {"value", std::move(gates)}});
+  const auto add = [&](const std::string& pointer, json::array value) {
+    patch.push_back({{"op", "add"}, {"path", pointer}, {"value", std::move(value)}});
+  };
+  const json::object gate = {{"name", dialects::kTopologyGate}};
+  std::map<std::string, json::array> infos;  // they replace those of an earlier admission
+  for (const dialects::Role& role : change.gated) {
+    if (role.info_at.empty()) {
+      json::array gates = list_in(role.pods, "schedulingGates");
+      gates.push_back(gate);
+      add(dialects::json_pointer(role.template_at) + "/spec/schedulingGates", std::move(gates));
+      continue;
+    }
+    const std::span way = role.info_at;
+    json::array& list = infos[dialects::json_pointer(way.first(way.size() - 1))];
+    const size_t index = std::stoul(way.back());
+    list.resize(std::max(list.size(), index + 1), json::object());
+    list[index].as_object()["schedulingGates"] = json::array(1, gate);
   }
+  for (auto& [pointer, list] : infos) add(pointer, std::move(list));
   return {"PATCH", std::move(path), json::serialize(patch), "application/json-patch+json"};
 }
 

@@ -43,6 +43,18 @@ json::array resume(const std::vector<dialects::Keys>& suspend_at, const Value& w
   return operations;
 }
 
+// Of the fields that suspend a RayService, Kueue knows only the last.
+json::array keep_last_suspension(const std::vector<dialects::Keys>& suspend_at, const Value& work) {
+  json::array operations;
+  for (const dialects::Keys& field : std::span(suspend_at).first(suspend_at.size() - 1)) {
+    if (dialects::value_at(work, field).boolean() == true)
+      operations.push_back(put(dialects::json_pointer(field), false));
+  }
+  if (!operations.empty())
+    operations.push_back(put(dialects::json_pointer(suspend_at.back()), true));
+  return operations;
+}
+
 json::array restore_finalizers(const std::vector<std::string>& saved, const Value& object) {
   std::vector<std::string> names = object["metadata"]["finalizers"].texts();
   const size_t count = names.size();
@@ -280,11 +292,15 @@ class HandBack {
         (has_gate(spec, dialects::kAdmissionGate) || has_gate(spec, dialects::kTopologyGate)))
       return "its template has Muster's gate";
     if (!seen.work || !seen.work->suspended) return {};
-    if (!seen.work->queueing.queue.empty())
-      return peer_ == kKueue ? "" : fmt::format("it waits in a queue that {} lacks", peer_.name);
-    alter(seen, "resume what Muster suspended",
-          std::bind_front(resume, seen.work->endpoint.api->suspend_at),
-          json::object{{"suspended", true}});
+    const std::vector<dialects::Keys>& fields = seen.work->endpoint.api->suspend_at;
+    if (seen.work->queueing.queue.empty()) {
+      alter(seen, "resume what Muster suspended", std::bind_front(resume, fields),
+            json::object{{"suspended", true}});
+    } else if (peer_ == kKueue) {
+      alter(seen, "leave the suspension to Kueue", std::bind_front(keep_last_suspension, fields));
+    } else {
+      return fmt::format("it waits in a queue that {} lacks", peer_.name);
+    }
     return {};
   }
 

@@ -104,8 +104,8 @@ bool Cluster::accept(const SetSuspended& change) {
   const auto edit = [&](dialects::Framework& framework) {
     suspend(framework);
     for (dialects::Role& role : framework.roles) {
-      role.pods.common.edit().awaits_release |= std::ranges::any_of(
-          change.gated, [&](const auto& one) { return one.first == role.template_at; });
+      role.pods.common.edit().awaits_release |=
+          std::ranges::count(change.gated, role.name, &dialects::Role::name) > 0;
     }
   };
   return edit_version<dialects::Framework>(owners_, change.object, edit, type + '/');

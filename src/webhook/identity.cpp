@@ -5,6 +5,7 @@
 #include <boost/json/serialize.hpp>
 
 #include "dialects/frameworks/json_edits.h"
+#include "dialects/submission.h"
 #include "dialects/tenancy.h"
 #include "webhook/patch.h"
 
@@ -28,11 +29,6 @@ dialects::Keys way_to_pods(const std::string& kind) {
   return {"spec", "template"};
 }
 
-Value follow(Value value, const dialects::Keys& keys) {
-  for (const std::string& key : keys) value = value[key];
-  return value;
-}
-
 }  // namespace
 
 std::string review_identity(std::string_view body, const Settings& settings) {
@@ -41,15 +37,16 @@ std::string review_identity(std::string_view body, const Settings& settings) {
   const dialects::Keys keys = way_to_pods(request["kind"]["kind"].text());
   const Value user = request["userInfo"];
   Patch patch(request["object"]);
-  const Value former =
-      follow(request["oldObject"], keys)["metadata"]["annotations"][dialects::kUserAnnotation];
+  const Value former = dialects::value_at(
+      request["oldObject"], keys)["metadata"]["annotations"][dialects::kUserAnnotation];
   if (!is_trusted(user["username"].text(), settings.yunikorn)) {
     const json::object own = {{"user", user["username"].text()},
                               {"groups", dialects::copy_of(user["groups"])}};
     patch.set(keys, {"metadata", "annotations", dialects::kUserAnnotation},
               json::string(former ? former.text() : json::serialize(own)));
   }
-  const std::string scheduler = follow(request["object"], keys)["spec"]["schedulerName"].text();
+  const std::string scheduler =
+      dialects::value_at(request["object"], keys)["spec"]["schedulerName"].text();
   if (settings.yunikorn.takes_all && keys.empty() && !request["oldObject"] &&
       scheduler == "default-scheduler" && request["namespace"].text() != "kube-system")
     patch.set(keys, {"spec", "schedulerName"}, json::string(dialects::kYuniKorn));

@@ -85,6 +85,13 @@ spec:
   EXPECT_EQ(node_of("train-0"), "b0-r0-n1");
 }
 
+TEST_F(DryRuns, AQueueNeedNotCoverWhatOnlyAnInjectedSidecarAsksFor) {
+  answer_dry_runs(admitted("", R"({"resources": {"requests": {"cpu": "1"}}},)"));
+  create(indexed_job({.name = "train", .queue = "team"}));
+  settle<DryRunPod>();
+  EXPECT_TRUE(runs("train"));
+}
+
 TEST_F(DryRuns, NothingIsRecordedOrEvictedBeforeTheAnswer) {
   answer_dry_runs(admitted(""));
   create(indexed_job({.name = "low", .queue = "team"}));

@@ -139,6 +139,48 @@ spec: {{headGroupSpec: {{template: {}}}, workerGroupSpecs: [{}]}})",
   EXPECT_FALSE(dialects::find_condition(workload_of("wide")["status"], "Evicted"));
 }
 
+// With no webhook of Muster's, its templates name no scheduler and have no gate.
+TEST_F(ApiAdmission, AnAppWrapperIsGatedThroughItsPodSetInfosAndKeepsItsTemplates) {
+  const Kind kind{"workload.codeflare.dev/v1beta2", "AppWrapper"};
+  add_crds({kind});
+  sandbox().control_plane().start_kube_scheduler();
+  const std::string pods =
+      "{spec: {containers: [{name: main, image: none, resources: {limits: {nvidia.com/gpu: 4}}}]}}";
+  const std::string wrapper = R"(---
+apiVersion: workload.codeflare.dev/v1beta2
+kind: AppWrapper
+metadata: {{name: {0}, labels: {{kueue.x-k8s.io/queue-name: team}}}}
+spec: {{suspend: true, components: [{{template: {1}}}]}}
+)";
+  api().create(
+      fmt::format(fmt::runtime(wrapper), "parcel",
+                  fmt::format("{{apiVersion: batch/v1, kind: Job, metadata: {{name: inner}}, spec: "
+                              "{{parallelism: 2, template: {}}}}}",
+                              pods)));
+  api().create(fmt::format(
+      fmt::runtime(wrapper), "rays",
+      fmt::format(
+          "{{apiVersion: ray.io/v1, kind: RayCluster, spec: {{headGroupSpec: {{template: {0}}}, "
+          "workerGroupSpecs: [{{groupName: a, suspend: true, template: {0}}}, "
+          "{{groupName: b, replicas: 1, template: {0}}}]}}}}",
+          pods)));
+  const auto component = [&](const std::string& name, std::string_view field) {
+    return api().get(kind, name)["spec"]["components"].items().at(0)[field].json();
+  };
+  const std::string written = component("parcel", "template");
+  start_with_role({});
+  for (const char* name : {"parcel", "rays"})
+    ASSERT_TRUE(becomes(kind, name, has_field({"spec", "suspend"}, "false")));
+  EXPECT_EQ(component("parcel", "template"), written);
+  const std::string gated = R"({"schedulingGates":[{"name":"kueue.x-k8s.io/topology"}]})";
+  EXPECT_EQ(component("rays", "podSetInfos"), fmt::format("[{0},{{}},{0}]", gated));
+
+  operate(api(), api().get(kind, "parcel"), "parcel");
+  ASSERT_TRUE(binds("parcel", 2));
+  EXPECT_THAT(live_pods("parcel"),
+              Each(has_field({"metadata", "annotations", "muster.dev/node"}, HasSubstr("b0-"))));
+}
+
 TEST_F(ApiAdmission, AJobThatMayNotBeResumedSaysSoAndLeavesItsNodesToTheNext) {
   deny("batch", "jobs", "object.metadata.name == 'barred' && !object.spec.suspend",
        "/apis/batch/v1/namespaces/default/jobs", indexed_job({.name = "barred"}));

@@ -155,7 +155,8 @@ class Operator {
     job["completions"] = count(spec_["trainer"]["numNodes"]);
     dialects::container_in(job["template"], "node").as_object()["resources"] =
         copy_of(spec_["trainer"]["resourcesPerNode"]);
-    operate(api_, add(kJobSet, "set", set), app_);
+    mapping_at(set, {"metadata"})["name"] = owner_.name();
+    operate(api_, add(kJobSet, owner_.name(), set), app_);
   }
 
   void ray_cluster() {
@@ -209,10 +210,16 @@ class Operator {
     const Labels labels = {{"workload.codeflare.dev/appwrapper", owner_.name()}};
     for (const Value& component : spec_["components"].items()) {
       const Value inner = component["template"];
-      if (inner["kind"].text() == "Pod") {
-        add_pod(inner["metadata"]["name"].text(), copy_of(inner), labels);
+      const bool is_pod = inner["kind"].text() == "Pod";
+      json::value child = copy_of(inner);
+      json::object& spec =
+          is_pod ? mapping_at(child, {"spec"}) : mapping_at(child, {"spec", "template", "spec"});
+      if (const std::vector<Value> infos = component["podSetInfos"].items(); !infos.empty())
+        dialects::append_items(spec, "schedulingGates", infos[0]["schedulingGates"]);
+      if (is_pod) {
+        add_pod(inner["metadata"]["name"].text(), child, labels);
       } else {
-        add_job(inner["metadata"]["name"].text(), copy_of(inner), labels);
+        add_job(inner["metadata"]["name"].text(), child, labels);
       }
     }
   }

@@ -1,4 +1,8 @@
 // An AppWrapper's roles are those of the objects in it.
+#include <algorithm>
+#include <array>
+
+#include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
 #include "dialects/fields.h"
@@ -57,6 +61,29 @@ std::vector<Role> roles_of(const JobKinds& kinds, const Place& component) {
   return roles;
 }
 
+// Where the role is among the pod sets that the component declares, or else among those that
+// AppWrapper's controller finds by itself. `ordinal` is its place among the component's roles.
+std::optional<size_t> pod_set_index(const Place& component, const Role& role, size_t ordinal) {
+  if (const std::vector<Value> declared = component.value["podSets"].items(); !declared.empty()) {
+    const auto own = std::ranges::find_if(declared, [&](const Value& one) {
+      return Path(one["path"].text()).find({component, component}).keys == role.template_at;
+    });
+    return own == declared.end() ? std::nullopt : std::optional<size_t>(own - declared.begin());
+  }
+  const std::string type = decode_owner(component.value["template"]).kind;
+  if (type == "RayCluster.ray.io" || type == "RayJob.ray.io") {
+    // It counts the groups that are suspended too, and no submitter.
+    const auto groups = std::ranges::find(role.template_at, "workerGroupSpecs");
+    if (size_t group = 0; groups != role.template_at.end() && absl::SimpleAtoi(groups[1], &group))
+      return 1 + group;
+    return ordinal == 0 ? std::optional(ordinal) : std::nullopt;
+  }
+  constexpr std::array<std::string_view, 6> kInferred = {
+      "Pod",     "Deployment.apps",        "StatefulSet.apps",
+      kJobOwner, "JobSet.jobset.x-k8s.io", "PyTorchJob.kubeflow.org"};
+  return std::ranges::count(kInferred, type) > 0 ? std::optional(ordinal) : std::nullopt;
+}
+
 }  // namespace
 
 std::vector<Role> unwrap(const JobKinds& kinds, const Place& wrapper) {
@@ -66,6 +93,11 @@ std::vector<Role> unwrap(const JobKinds& kinds, const Place& wrapper) {
     const size_t first = all.size();
     for (Role& role : roles_of(kinds, component)) {
       for (size_t& earlier : role.follows) earlier += first;
+      role.has_fixed_template = true;
+      if (const std::optional<size_t> index = pod_set_index(component, role, all.size() - first)) {
+        role.info_at = component.keys;
+        role.info_at.insert(role.info_at.end(), {"podSetInfos", std::to_string(*index)});
+      }
       role.name =
           fmt::format("{}-{}", wrapper.value["metadata"]["name"].text().substr(0, 60), all.size());
       for (const auto& [key, value] : role.pods.labels) {

@@ -48,10 +48,18 @@ struct Role {
 
   Keys template_at = {};  // empty if the pods are not made from one field of the object
   Keys labels_at = {};    // whose content the pods get
+  // An AppWrapper's templates cannot be changed. What is added to their pods goes in an item of
+  // `podSetInfos`, if its controller knows of them.
+  bool has_fixed_template = false;
+  Keys info_at = {};
 
   int count() const { return replicas * size; }
   // The pods that come and go together.
   int step() const;
+  // Whether its pods can be given a scheduling gate once the object exists.
+  bool takes_gate() const {
+    return has_fixed_template ? !info_at.empty() : !template_at.empty() && !has_default_template;
+  }
   bool is_ranked() const { return !index_label.empty() || (size == 1 && !replica_label.empty()); }
   // A number that is not described counts as 0. Nothing if its label is missing or makes no sense.
   std::optional<int> replica_of(const Pod& pod) const;
