@@ -1,3 +1,4 @@
+# Its exclusive-topology is built in, since no path shows what its webhook does to the pods.
 kind: JobKind
 name: JobSet
 group: jobset.x-k8s.io
@@ -17,6 +18,5 @@ roles:
   replicaLabel: jobset.sigs.k8s.io/job-index
   indexLabel: batch.kubernetes.io/job-completion-index
   unindexedIf: template.spec.completionMode=NonIndexed
-  replicaTopology: &exclusive $.metadata.annotations[alpha.jobset.sigs.k8s.io/exclusive-topology]
   dependsOn: dependsOn
-  laterIf: [dependsOn, $.spec.startupPolicy.startupPolicyOrder=InOrder, *exclusive]
+  laterIf: [dependsOn, $.spec.startupPolicy.startupPolicyOrder=InOrder]

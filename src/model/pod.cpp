@@ -1,6 +1,7 @@
 #include "model/pod.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace muster {
 namespace {
@@ -19,6 +20,10 @@ Amount PodShape::thousandths() const {
   Amount sum = own_thousandths(*this);
   for (const SharedClaim& claim : shared_claims) sum += claim.thousandths;
   return sum;
+}
+
+bool PodShape::has_exclusive_topology() const {
+  return std::ranges::any_of(peer_terms, &PeerTerm::is_exclusive);
 }
 
 void AcceleratorCount::add(const PodShape& shape, int64_t pods) {
@@ -46,6 +51,15 @@ PeerTerm PodProfile::resolve(PeerTerm term) const {
   fold(term.different_labels, Operator::NotIn);
   if (term.pods.namespaces.empty() && !term.pods.namespace_labels) term.pods.namespaces = {space};
   return term;
+}
+
+PeerGroup PodProfile::group_by(const std::vector<std::string>& group_labels) const {
+  std::string values = space;
+  for (const std::string& key : group_labels) {
+    values += '/';  // which no value has
+    if (const std::string* value = labels.find(key)) values += *value;
+  }
+  return PeerGroup{std::hash<std::string>()(values)};
 }
 
 Occupant bare_occupant(std::string node, std::vector<Grant> grants) {

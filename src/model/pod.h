@@ -37,7 +37,14 @@ struct PodFilter {
 
 // A rule about the other pods in a node's domain.
 struct PeerTerm {
-  enum class Kind { Affinity, AntiAffinity, Spread };
+  enum class Kind {
+    Affinity,
+    AntiAffinity,
+    Spread,
+    // The pod's group keeps to one domain, where the filter's pods of other groups must not be.
+    // As affinity and anti-affinity, that would be two different terms for each group.
+    ExclusiveTopology,
+  };
 
   Kind kind = Kind::Affinity;
   int weight = 0;            // 0: required
@@ -52,7 +59,11 @@ struct PeerTerm {
   bool spread_honors_selector = true;
   bool spread_honors_taints = false;
 
+  // Pods of one namespace that agree in these labels are one group.
+  std::vector<std::string> group_labels = {};
+
   bool required() const { return weight == 0; }
+  bool is_exclusive() const { return kind == Kind::ExclusiveTopology; }
   auto operator<=>(const PeerTerm&) const = default;
 };
 
@@ -80,6 +91,7 @@ struct PodShape {
 
   // Of an accelerator, however the pod asks for it. To add pods up, use `AcceleratorCount`.
   Amount thousandths() const;
+  bool has_exclusive_topology() const;
   auto operator<=>(const PodShape&) const = default;
 };
 
@@ -98,6 +110,9 @@ class AcceleratorCount {
 
 using ShapeRef = std::shared_ptr<const PodShape>;
 
+// A hash of a namespace and of the values of a term's `group_labels`.
+enum class PeerGroup : uint64_t { None = 0 };
+
 // A shape, and how other pods' terms see the pod.
 struct PodProfile {
   ShapeRef shape;
@@ -106,6 +121,7 @@ struct PodProfile {
 
   // The term with this pod's namespace and labels filled in.
   PeerTerm resolve(PeerTerm term) const;
+  PeerGroup group_by(const std::vector<std::string>& group_labels) const;
   bool operator==(const PodProfile&) const = default;
 };
 

@@ -20,6 +20,7 @@ inline constexpr int64_t kMaxWorkloadPods = 100'000;
 struct SliceWish {
   std::string level;
   int size = 1;
+  bool is_exclusive = false;  // each run is the group of an ExclusiveTopology term for the level
   auto operator<=>(const SliceWish&) const = default;
 };
 

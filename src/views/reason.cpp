@@ -53,6 +53,9 @@ std::string describe(const Obstacle& obstacle, int nodes) {
       return are("ruled out by pod anti-affinity");
     case Spread:
       return are("ruled out by a spread constraint");
+    case Rivals:
+      return are(
+          fmt::format("ruled out by the exclusive use of a {}", level_noun(obstacle.subject)));
   }
   return {};
 }
@@ -81,8 +84,9 @@ std::string need(const Shortfall& shortfall) {
   text += counts_nodes(shortfall) ? "needs " + counted(shortfall.needed, "node")
                                   : "needs room for " + counted(shortfall.needed, "pod");
   if (!shortfall.level.empty()) text += within(shortfall.level, shortfall.pinned ? "its" : "one");
-  for (const auto& [level, size] : shortfall.slices) {
-    if (size <= shortfall.needed) text += fmt::format(", each {}{}", size, within(level, "one"));
+  for (const auto& [level, size, is_exclusive] : shortfall.slices) {
+    if (size > shortfall.needed) continue;
+    text += fmt::format(", each {}{}", size, within(level, is_exclusive ? "one exclusive" : "one"));
   }
   return text;
 }

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "assembly/casting/increments.h"
+#include "assembly/casting/role_vacancies.h"
 #include "assembly/casting/seating.h"
 #include "assembly/casting/steps.h"
 #include "assembly/pod_sets.h"
@@ -43,6 +44,7 @@ class RoleCaster {
   Cast run(const Records& pods) {
     gang().created = framework_.metadata.created;
     gang().priority = INT32_MIN;
+    if (!pods.empty()) any_pod_ = pods[0];
     sort_by_role(pods);
     const Steps steps(casting_, by_role_);
     gang().keeps_place = gang().is_under_way = steps.is_under_way();
@@ -268,15 +270,18 @@ class RoleCaster {
       if (position && *position < seating.positions()) give_rank(*record, *position);
     }
     const auto sample = std::ranges::find_if(seating.seats, &Seating::Seat::holder);
-    const ProfileRef& vacancy =
-        vacancy_for(role, sample == seating.seats.end() ? nullptr : sample->holder);
+    RoleVacancies vacancies(casting_, role,
+                            {sample == seating.seats.end() ? nullptr : sample->holder, any_pod_},
+                            stage_.shapes);
     PodSet set = blank_set(role);
     for (const auto& [position, holder] : seating.seats) {
       if (holder) give_rank(*holder, position);
       const int rank = casting_.ranks.offset(role.name, position) + position;
-      set.group.members.push_back(holder ? member_of(*holder, position)
-                                         : Member{PodId::None, rank, position, vacancy});
-      set.group.members.back().late = role.later && !(holder && is_needed_again(role, *holder));
+      set.group.members.push_back(
+          holder ? member_of(*holder, position)
+                 : Member{PodId::None, rank, position, vacancies.at(position)});
+      const bool comes_later = role.later || dialects::awaits_first_pod(role, position);
+      set.group.members.back().late = comes_later && !(holder && is_needed_again(role, *holder));
       if (holder && holder->hindrance) hindered_.insert(rank);
     }
     for (PodRecord* record : seating.extras) add_unplanned(role, *record);
@@ -303,22 +308,6 @@ class RoleCaster {
            std::ranges::all_of(owner->framework->roles, [](const Role& one) {
              return !one.optional && one.minimum == one.count();
            });
-  }
-
-  // The engine goes by the address of a profile, so one that has not changed is kept.
-  const ProfileRef& vacancy_for(const Role& role, const PodRecord* like) {
-    Section& section = section_of(role);
-    PodProfile profile = *section.mould.profile;
-    if (like && role.guessed && like->pod.handed_node.empty()) {
-      profile.shape = like->pod.spec.shape;
-    } else if (like && !profile.shape->requests.covers(like->pod.spec.shape->requests)) {
-      PodShape shape = *profile.shape;
-      shape.requests.raise_to(like->pod.spec.shape->requests);
-      profile.shape = stage_.shapes.intern(shape);
-    }
-    if (!section.vacancy || *section.vacancy != profile)
-      section.vacancy = std::make_shared<PodProfile>(std::move(profile));
-    return section.vacancy;
   }
 
   // Work that can be suspended is planned from its templates, and gets its pods when it is
@@ -358,8 +347,9 @@ class RoleCaster {
       const Role& role = framework_.roles[index];
       if (!steps.is_later(index) || role.minimum == 0) continue;
       Group& pods = later[role.follows].emplace_back(blank_set(role)).group;
+      RoleVacancies vacancies(casting_, role, {}, stage_.shapes);
       for (int position = 0; position < role.minimum; ++position)
-        pods.members.push_back({PodId::None, rank++, position, section_of(role).mould.profile});
+        pods.members.push_back({PodId::None, rank++, position, vacancies.at(position)});
     }
     for (auto& [follows, sets] : later) {
       const std::string name = sets[0].group.name;
@@ -376,6 +366,7 @@ class RoleCaster {
   bool is_queued_;
   std::vector<Records> by_role_;  // those that are alive, or done
   std::vector<Records> lost_;
+  const PodRecord* any_pod_ = nullptr;
   Time first_start_ = kNever;
   bool runs_ = false;
   bool is_starting_ = false;  // on quota that no Workload records

@@ -1,4 +1,6 @@
 // A leader and its workers in sub-groups, as LeaderWorkerSet's webhook numbers them.
+#include <span>
+
 #include <fmt/format.h>
 
 #include "dialects/frameworks/builders.h"
@@ -18,6 +20,13 @@ void divide_into_sub_groups(const SubGroupRule& rule, const Setting& setting,
     return;
   }
   const std::string level = rule.topology.find(setting).value.text();
+  const bool is_exclusive = roles[0].exclusivity.owner == Exclusivity::Owner::LeaderWorkerSet;
+  for (Role& role : std::span(roles).subspan(excludes_leader ? 1 : 0)) {
+    if (!is_exclusive) break;
+    role.exclusivity.sub_group_size = *size;
+    role.exclusivity.has_extra_leader = (workers + 1) % *size != 0;
+    role.exclusivity.sub_group_level = level;
+  }
   if (level.empty()) {
     roles[1].step_size = counts_leader ? 1 : *size;
     return;
@@ -36,7 +45,7 @@ void divide_into_sub_groups(const SubGroupRule& rule, const Setting& setting,
     roles.insert(roles.begin() + 1, std::move(first));
   }
   TopologyWish& wish = roles.back().pods.common.edit().network.wish;
-  wish.slices = {{level, *size}};
+  wish.slices = {{level, *size, is_exclusive}};
   wish.any_label = true;
 }
 

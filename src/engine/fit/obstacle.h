@@ -23,10 +23,11 @@ struct Obstacle {
     Affinity,
     AntiAffinity,
     Spread,
+    Rivals,  // in its domain, with which an exclusive topology forbids sharing it
   };
 
   Kind kind;
-  std::string subject = {};  // the resource, port or disk
+  std::string subject = {};  // the resource, port, disk or node label
 
   auto operator<=>(const Obstacle&) const = default;
 };

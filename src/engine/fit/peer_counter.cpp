@@ -13,6 +13,7 @@ PeerCounter::PeerCounter(std::shared_ptr<const LabelDomains> domains, const Tall
   }
   if (counted_domains_ > 0) domains_by_count_[0] = counted_domains_;
   for (const auto& [node, pods] : tally.pods) adjust(node, pods);
+  for (const auto& [place, pods] : tally.pods_by_group) adjust(place.second, place.first, pods);
 }
 
 void PeerCounter::adjust(NodeId node, int32_t change) {
@@ -24,6 +25,17 @@ void PeerCounter::adjust(NodeId node, int32_t change) {
   }
   pods += change;
   total_ += change;
+}
+
+void PeerCounter::adjust(PeerGroup group, NodeId node, int32_t change) {
+  if (domain_of(node) == kNone) return;
+  pods_by_group_[{group, domain_of(node)}] += change;
+  pods_by_group_[{group, kNone}] += change;
+}
+
+int32_t PeerCounter::of(PeerGroup group, uint32_t domain) const {
+  const auto known = pods_by_group_.find({group, domain});
+  return known == pods_by_group_.end() ? 0 : known->second;
 }
 
 int32_t PeerCounter::least(int min_domains) const {

@@ -5,6 +5,8 @@
 #include <memory>
 #include <vector>
 
+#include <absl/container/flat_hash_map.h>
+
 #include "engine/fit/label_domains.h"
 #include "engine/ledger/census.h"
 
@@ -18,22 +20,30 @@ class PeerCounter {
               std::vector<bool> counted = {});
 
   void adjust(NodeId node, int32_t change);
+  // For a tally that has groups, on top of the above.
+  void adjust(PeerGroup group, NodeId node, int32_t change);
 
   uint32_t domain_of(NodeId node) const { return domains_->of_node[node]; }
   uint32_t domain_limit() const { return domains_->count; }
   // The node must have a domain.
   int32_t around(NodeId node) const { return pods_[domain_of(node)]; }
   int32_t total() const { return total_; }
+  int32_t around(PeerGroup group, NodeId node) const { return of(group, domain_of(node)); }
+  int32_t total(PeerGroup group) const { return of(group, kNone); }
   // The smallest count among the domains of the flagged nodes; 0 with fewer than `min_domains`.
   int32_t least(int min_domains) const;
 
  private:
+  int32_t of(PeerGroup group, uint32_t domain) const;
+
   std::shared_ptr<const LabelDomains> domains_;
   std::vector<bool> counted_;
   std::vector<int32_t> pods_;
   int32_t total_ = 0;
   int32_t counted_domains_ = 0;
   std::map<int32_t, int32_t> domains_by_count_;
+  // By group and domain, and under kNone for all domains.
+  absl::flat_hash_map<std::pair<PeerGroup, uint32_t>, int32_t> pods_by_group_;
 };
 
 }  // namespace muster::engine

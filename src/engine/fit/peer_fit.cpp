@@ -30,8 +30,9 @@ std::vector<bool> spread_nodes(const Ledger& ledger, const PodShape& shape, cons
   return counted;
 }
 
-Obstacle::Kind repulsion(const std::string& topology_key) {
-  return topology_key.empty() ? Obstacle::Kind::ClaimInUse : Obstacle::Kind::AntiAffinity;
+Obstacle::Kind repulsion(const PeerQuery& holders) {
+  if (holders.counts_groups()) return Obstacle::Kind::Rivals;
+  return holders.topology_key.empty() ? Obstacle::Kind::ClaimInUse : Obstacle::Kind::AntiAffinity;
 }
 
 }  // namespace
@@ -45,10 +46,37 @@ bool PeerFit::concerns(const Ledger& ledger, const PodProfile& pod) {
          (ledger.census().has_held_terms() && !ledger.census().held_terms_about(pod).empty());
 }
 
+bool PeerFit::has_plain_terms(const Ledger& ledger, const PodProfile& pod) {
+  const auto is_plain = [](const Census::Entry* held) { return !held->first.counts_groups(); };
+  return !std::ranges::all_of(pod.shape->peer_terms, &PeerTerm::is_exclusive) ||
+         (ledger.census().has_held_terms() &&
+          std::ranges::any_of(ledger.census().held_terms_about(pod), is_plain));
+}
+
+// A pod has more labels than its template, and of a group only the leader may have the term.
+bool PeerFit::may_replace(const Ledger& ledger, const PodProfile& placed, const PodProfile& pod) {
+  const std::vector<PeerTerm>& planned = placed.shape->peer_terms;
+  if (!concerns(ledger, pod) || (placed.labels == pod.labels && planned == pod.shape->peer_terms))
+    return true;
+  const auto was_planned = [&](const PeerTerm& term) {
+    return std::ranges::count(planned, term) > 0;
+  };
+  return !has_plain_terms(ledger, pod) && std::ranges::all_of(pod.shape->peer_terms, was_planned) &&
+         ledger.census().held_terms_about(placed) == ledger.census().held_terms_about(pod) &&
+         !differ_in_group(ledger, placed, pod);
+}
+
+bool PeerFit::differ_in_group(const Ledger& ledger, const PodProfile& one,
+                              const PodProfile& other) {
+  return std::ranges::any_of(one.shape->peer_terms, [&](const PeerTerm& term) {
+    return term.is_exclusive() && ledger.census().are_rivals(one, other, term.topology_key);
+  });
+}
+
 bool PeerFit::may_concern(const PodProfile& one, const PodProfile& other) {
   const auto selects = [](const PodProfile& holder, const PodProfile& pod) {
     return std::ranges::any_of(holder.shape->peer_terms, [&](const PeerTerm& term) {
-      return matches(term.pods.labels, pod.labels);
+      return !term.is_exclusive() && matches(term.pods.labels, pod.labels);
     });
   };
   return selects(one, other) || selects(other, one);
@@ -56,26 +84,45 @@ bool PeerFit::may_concern(const PodProfile& one, const PodProfile& other) {
 
 PeerFit::PeerFit(Ledger& ledger, LabelDomainCache& labels, std::span<const PodProfile* const> pods)
     : ledger_(ledger), labels_(labels) {
+  // Pods that are still to come share their profiles.
+  std::vector<const PodProfile*> profiles;
+  std::ranges::unique_copy(pods, std::back_inserter(profiles));
   std::vector<Role> roles;
-  for (const PodProfile* pod : pods) {
+  for (const PodProfile* pod : profiles) {
     roles.push_back(own_role(*pod));
     own_counters_ = counters_.size();
     if (has_too_many_terms()) return;
   }
-  for (const PodProfile* pod : pods) {
+  for (const PodProfile* pod : profiles) {
     for (const Census::Entry* held : ledger.census().held_terms_about(*pod)) {
       counter_for(held->first, held->first.topology_key);
     }
   }
-  for (size_t pod = 0; pod < pods.size(); ++pod) {
-    complete(roles[pod], *pods[pod]);
-    role_of_.push_back(&*roles_.insert(std::move(roles[pod])).first);
+  for (size_t index = 0; index < profiles.size(); ++index) {
+    complete(roles[index], *profiles[index]);
+    const Role* role = &*roles_.insert(std::move(roles[index])).first;
+    while (role_of_.size() < pods.size() && pods[role_of_.size()] == profiles[index])
+      role_of_.push_back(role);
   }
   for (const Role& role : roles_) {
     for (const size_t fed : role.feeds) {
       counters_[fed].fed = true;
       counters_[fed].fed_by_outsider |= std::ranges::count(role.checks, fed, &Check::counter) == 0;
     }
+  }
+  for (Counter& counter : counters_) {
+    if (counter.query.counts_groups()) find_groups(counter, pods);
+  }
+}
+
+// A group that the counter has no pod of, and gets none of, is like any other.
+void PeerFit::find_groups(Counter& counter, std::span<const PodProfile* const> pods) {
+  const PodProfile* last = nullptr;
+  PeerGroup group = PeerGroup::None;
+  for (const PodProfile* pod : pods) {
+    if (std::exchange(last, pod) != pod) group = pod->group_by(counter.query.group_labels);
+    const bool matters = counter.fed || counter.pods.total(group) > 0;
+    counter.groups.push_back(matters ? group : PeerGroup::None);
   }
 }
 
@@ -86,7 +133,7 @@ size_t PeerFit::counter_for(const PeerQuery& query, const std::string& key,
     std::shared_ptr<const Tally> tally = ledger_.tally(query);
     PeerCounter pods(labels_.get(ledger_, key), *tally,
                      spread ? spread_nodes(ledger_, *spreading, *spread) : std::vector<bool>());
-    counters_.push_back({query, std::move(tally), std::move(pods)});
+    counters_.push_back({query, std::move(tally), std::move(pods), key});
   }
   return entry->second;
 }
@@ -109,8 +156,8 @@ PeerFit::Role PeerFit::own_role(const PodProfile& pod) {
       role.checks.push_back(
           {counter, Obstacle::Kind::Spread, term.weight, term.max_skew, term.min_domains});
     } else if (const std::optional<PeerQuery> holders = Census::holders_of(term)) {
-      role.checks.push_back(
-          {counter_for({Counts::Matches, {term.pods}}, key), repulsion(key), holders->penalty});
+      const PeerQuery matching{.filters = {term.pods}, .group_labels = term.group_labels};
+      role.checks.push_back({counter_for(matching, key), repulsion(*holders), holders->penalty});
       role.feeds.push_back(counter_for(*holders, key));
     } else {
       role.checks.push_back({counter_for(company, key), Obstacle::Kind::Affinity});
@@ -125,7 +172,7 @@ void PeerFit::complete(Role& role, const PodProfile& pod) const {
     const PeerQuery& query = counters_[counter].query;
     if (!ledger_.census().selects(query, pod)) continue;
     if (query.counts == Counts::Holders) {
-      role.checks.push_back({counter, repulsion(query.topology_key), query.penalty});
+      role.checks.push_back({counter, repulsion(query), query.penalty});
     } else {
       role.feeds.push_back(counter);
     }
@@ -140,7 +187,25 @@ std::vector<std::shared_ptr<const Tally>> PeerFit::tallies() const {
   return tallies;
 }
 
-bool PeerFit::passes(const Role& role, const Check& check, NodeId node) const {
+bool PeerFit::has_rivals(size_t pod, const Check& check, NodeId node) const {
+  const Counter& counter = counters_[check.counter];
+  const int32_t all = counter.pods.domain_of(node) == kNone ? 0 : counter.pods.around(node);
+  return all > 0 && all > counter.pods.around(counter.groups[pod], node);
+}
+
+// Whether the pod has the term itself, and the node is outside the domain of its group.
+bool PeerFit::strays(size_t pod, const Check& check, NodeId node) const {
+  const Counter& counter = counters_[check.counter];
+  if (counter.query.counts == Counts::Holders) return false;
+  const PeerGroup group = counter.groups[pod];
+  return counter.pods.domain_of(node) == kNone ||
+         (counter.pods.total(group) > 0 && counter.pods.around(group, node) == 0);
+}
+
+bool PeerFit::passes(size_t pod, const Check& check, NodeId node) const {
+  if (check.kind == Obstacle::Kind::Rivals)
+    return !has_rivals(pod, check, node) && !strays(pod, check, node);
+  const Role& role = *role_of_[pod];
   const PeerCounter& pods = counters_[check.counter].pods;
   const bool labelled = pods.domain_of(node) != kNone;
   if (check.kind == Obstacle::Kind::Spread) {
@@ -158,11 +223,20 @@ bool PeerFit::passes(const Role& role, const Check& check, NodeId node) const {
 }
 
 std::optional<Obstacle::Kind> PeerFit::obstacle(size_t pod, NodeId node) const {
-  const Role& role = *role_of_[pod];
-  for (const Check& check : role.checks) {
-    if (check.penalty == 0 && !passes(role, check, node)) return check.kind;
+  for (const Check& check : role_of_[pod]->checks) {
+    if (check.penalty != 0 || passes(pod, check, node)) continue;
+    const bool only_strays = check.kind == Obstacle::Kind::Rivals && !has_rivals(pod, check, node);
+    return only_strays ? Obstacle::Kind::Affinity : check.kind;
   }
   return std::nullopt;
+}
+
+const std::string* PeerFit::level_of_rivals(size_t pod, NodeId node) const {
+  for (const Check& check : role_of_[pod]->checks) {
+    if (check.kind == Obstacle::Kind::Rivals && has_rivals(pod, check, node))
+      return &counters_[check.counter].key;
+  }
+  return nullptr;
 }
 
 int32_t PeerFit::penalty(size_t pod, NodeId node) const {
@@ -179,7 +253,29 @@ int32_t PeerFit::penalty(size_t pod, NodeId node) const {
 }
 
 void PeerFit::count(size_t pod, NodeId node, int sign) {
-  for (const size_t counter : role_of_[pod]->feeds) counters_[counter].pods.adjust(node, sign);
+  for (const size_t fed : role_of_[pod]->feeds) {
+    Counter& counter = counters_[fed];
+    counter.pods.adjust(node, sign);
+    if (!counter.groups.empty()) counter.pods.adjust(counter.groups[pod], node, sign);
+  }
+}
+
+bool PeerFit::alike(size_t pod, size_t other) const {
+  return role_of_[pod] == role_of_[other] &&
+         std::ranges::all_of(role_of_[pod]->checks, [&](const Check& check) {
+           const std::vector<PeerGroup>& groups = counters_[check.counter].groups;
+           return groups.empty() || groups[pod] == groups[other];
+         });
+}
+
+bool PeerFit::in_like_groups(size_t pod, size_t other) const {
+  return role_of_[pod] == role_of_[other] &&
+         std::ranges::all_of(role_of_[pod]->checks, [&](const Check& check) {
+           const Counter& counter = counters_[check.counter];
+           const std::vector<PeerGroup>& groups = counter.groups;
+           return groups.empty() || groups[pod] == groups[other] ||
+                  counter.pods.total(groups[pod]) + counter.pods.total(groups[other]) == 0;
+         });
 }
 
 bool PeerFit::can_gain_nodes(size_t pod) const {
@@ -203,6 +299,11 @@ bool PeerFit::shuns_its_like(size_t pod) const {
     return check.kind == Obstacle::Kind::AntiAffinity && check.penalty == 0 &&
            role_of_[pod]->counted_by(check);
   });
+}
+
+bool PeerFit::has_penalty(size_t pod) const {
+  return std::ranges::any_of(role_of_[pod]->checks,
+                             [](const Check& check) { return check.penalty != 0; });
 }
 
 bool PeerFit::has_moving_penalty(size_t pod) const {
@@ -232,11 +333,12 @@ int32_t PeerFit::bound(size_t pod, int32_t need, std::span<int32_t> room) const 
     const bool open =
         (spreads && counter.fed && (role_of_.size() > 1)) ||
         (attracts && counter.fed && (counter.fed_by_outsider || !role.counted_by(check)));
-    const bool one_each = !spreads && !attracts && role.counted_by(check);
+    const bool one_each =
+        !spreads && !attracts && check.kind != Obstacle::Kind::Rivals && role.counted_by(check);
     for (NodeId node = 0; node < room.size(); ++node) {
       if (room[node] == 0) continue;
       const bool labelled = counter.pods.domain_of(node) != kNone;
-      if (open ? !labelled : !passes(role, check, node)) {
+      if (open ? !labelled : !passes(pod, check, node)) {
         room[node] = 0;
       } else if (one_each && labelled) {
         room[node] = 1;

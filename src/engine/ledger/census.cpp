@@ -24,9 +24,16 @@ bool counts_state(Counts counts, Slot::State state) {
          (counts == Counts::StayingMatches && state != Slot::State::Terminating);
 }
 
-void adjust(Tally& tally, NodeId node, int sign) {
+void adjust(const Census::Entry& entry, const Slot& slot, int sign) {
+  Tally& tally = *entry.second;
+  const NodeId node = slot.node;
   if ((tally.pods[node] += sign) == 0) tally.pods.erase(node);
   uint64_t mixed = (node + uint64_t{1}) * 0x9e3779b97f4a7c15;
+  if (entry.first.counts_groups()) {
+    const std::pair place(node, slot.profile->group_by(entry.first.group_labels));
+    if ((tally.pods_by_group[place] += sign) == 0) tally.pods_by_group.erase(place);
+    mixed += static_cast<uint64_t>(place.second);
+  }
   mixed = (mixed ^ (mixed >> 31)) * 0xbf58476d1ce4e5b9;
   tally.fingerprint += static_cast<uint64_t>(sign) * (mixed ^ (mixed >> 29));
 }
@@ -34,13 +41,14 @@ void adjust(Tally& tally, NodeId node, int sign) {
 }  // namespace
 
 std::optional<PeerQuery> Census::holders_of(const PeerTerm& resolved) {
-  const bool repels = resolved.kind == PeerTerm::Kind::AntiAffinity;
+  const bool repels = resolved.kind == PeerTerm::Kind::AntiAffinity || resolved.is_exclusive();
   const bool attracts = resolved.kind == PeerTerm::Kind::Affinity && !resolved.required();
   if (!repels && !attracts) return std::nullopt;
   return PeerQuery{Counts::Holders,
                    {resolved.pods},
                    resolved.topology_key,
-                   repels ? resolved.weight : -resolved.weight};
+                   repels ? resolved.weight : -resolved.weight,
+                   resolved.group_labels};
 }
 
 template <typename Visit>
@@ -61,14 +69,14 @@ void Census::for_each_selecting(const PodProfile& pod, const Visit& visit) const
 
 void Census::count(const Slot& slot, int sign) {
   for_each_selecting(*slot.profile, [&](const Entry& entry) {
-    if (counts_state(entry.first.counts, slot.state)) adjust(*entry.second, slot.node, sign);
+    if (counts_state(entry.first.counts, slot.state)) adjust(entry, slot, sign);
   });
   for (const PeerTerm& term : slot.shape().peer_terms) {
     const std::optional<PeerQuery> query = holders_of(slot.profile->resolve(term));
     if (!query) continue;
     auto entry = entries_.find(*query);
     if (entry == entries_.end()) entry = insert(*query);
-    adjust(*entry->second, slot.node, sign);
+    adjust(*entry, slot, sign);
     if (entry->second->pods.empty() && entry->second.use_count() == 1) erase(entry);
   }
 }
@@ -120,6 +128,18 @@ bool Census::selects(const PeerQuery& query, const PodProfile& pod) const {
   });
 }
 
+bool Census::are_rivals(const PodProfile& one, const PodProfile& other,
+                        const std::string& key) const {
+  const auto excludes = [&](const PodProfile& holder, const PodProfile& pod) {
+    return std::ranges::any_of(holder.shape->peer_terms, [&](const PeerTerm& term) {
+      return term.is_exclusive() && term.topology_key == key &&
+             selects(*holders_of(holder.resolve(term)), pod) &&
+             holder.group_by(term.group_labels) != pod.group_by(term.group_labels);
+    });
+  };
+  return excludes(one, other) || excludes(other, one);
+}
+
 Census::Entries::iterator Census::insert(const PeerQuery& query) {
   const auto entry = entries_.emplace(query, std::make_shared<Tally>()).first;
   by_label_[anchor(query)].push_back(&*entry);
@@ -142,7 +162,7 @@ void Census::recount(const Entry& entry, std::span<const Slot> slots) const {
   for (const Slot& slot : slots) {
     if (slot.node != kNone && counts_state(query.counts, slot.state) &&
         selects(query, *slot.profile)) {
-      adjust(*tally, slot.node, 1);
+      adjust(entry, slot, 1);
     }
   }
 }

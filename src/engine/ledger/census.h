@@ -27,12 +27,15 @@ struct PeerQuery {
   std::vector<PodFilter> filters = {};  // resolved: see PodProfile::resolve
   std::string topology_key = {};
   int penalty = 0;  // 0: required anti-affinity; below 0: a wish for company
+  std::vector<std::string> group_labels = {};  // of an ExclusiveTopology term
 
+  bool counts_groups() const { return !group_labels.empty(); }
   auto operator<=>(const PeerQuery&) const = default;
 };
 
 struct Tally {
   absl::btree_map<NodeId, int32_t> pods;
+  absl::btree_map<std::pair<NodeId, PeerGroup>, int32_t> pods_by_group;  // if its query has groups
   // Equal tallies have equal fingerprints, so a trial that is rolled back leaves no trace.
   uint64_t fingerprint = 0;
 };
@@ -58,6 +61,8 @@ class Census {
   bool has_held_terms() const { return held_terms_ > 0; }
 
   bool selects(const PeerQuery& query, const PodProfile& pod) const;
+  // Whether an ExclusiveTopology term of either pod keeps them out of one domain of this label.
+  bool are_rivals(const PodProfile& one, const PodProfile& other, const std::string& key) const;
 
  private:
   using Entries = std::map<PeerQuery, std::shared_ptr<Tally>>;

@@ -1,6 +1,7 @@
 #include "engine/placement/attempt.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace muster::engine {
 namespace {
@@ -54,8 +55,9 @@ Attempt::Attempt(Terrain& terrain, const Request& request, const Reluctance& rel
 Attempt::PodSet Attempt::survey(const Part& part, const Reluctance& reluctance) {
   const std::span seats(&request_.seats[part.first_seat], part.seats);
   bool alike = part.one_shape;
+  const auto is_like = part.has_exclusive_slices() ? &PeerFit::in_like_groups : &PeerFit::alike;
   for (uint32_t next = 1; peers_ && alike && next < seats.size(); ++next) {
-    alike = peers_->alike(part.first_seat, part.first_seat + next);
+    alike = std::invoke(is_like, *peers_, part.first_seat, part.first_seat + next);
   }
   PodSet set{.countable = alike && part.whole_slices};
   const bool wants_labels =
@@ -94,6 +96,11 @@ Room::Overlay Attempt::peer_overlay(const Part& part, const Room& room) {
     overlay.penalties[node] = peers_->penalty(part.first_seat, node);
   }
   most_together_ = peers_->bound(part.first_seat, part.seats, overlay.limits);
+  overlay.has_rivals = [peers = peers_.get(), seat = part.first_seat,
+                        slices = part.group->wish.slices](NodeId node) {
+    const std::string* level = peers->level_of_rivals(seat, node);
+    return level && std::ranges::count(slices, *level, &SliceWish::level) > 0;
+  };
   return overlay;
 }
 
@@ -126,9 +133,9 @@ std::optional<Obstacle> Attempt::obstacle(uint32_t seat, DomainId leaf) {
   }
   const NodeId node = tree().node_at(leaf);
   if (std::optional<Obstacle> on_node = fit(seat).obstacle(node)) return on_node;
-  if (const auto kind = peers_ ? peers_->obstacle(seat, node) : std::nullopt)
-    return Obstacle{*kind};
-  return std::nullopt;
+  const auto kind = peers_ ? peers_->obstacle(seat, node) : std::nullopt;
+  if (kind == Obstacle::Kind::Rivals) return Obstacle{*kind, *peers_->level_of_rivals(seat, node)};
+  return kind ? std::optional(Obstacle{*kind}) : std::nullopt;
 }
 
 int32_t Attempt::penalty(uint32_t seat, DomainId leaf) const {

@@ -41,6 +41,7 @@ class Placer {
                   std::span<const uint8_t> ranks = {});
 
   Mix& mix() { return terrain_.rooms.mix(); }
+  LabelDomainCache& label_domains() { return terrain_.labels; }
   // What `place` would look for first. It lasts until a node or a Topology changes.
   Request read(const Workload& workload, NodeOfMember node_of);
 

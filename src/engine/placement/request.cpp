@@ -99,14 +99,16 @@ class Reader {
     const TopologyWish& wish = part.group->wish;
     if (wish.slices.empty()) return;
     int widest = wish.level.empty() ? 0 : tree_.find_level(wish.level).value_or(0);
-    for (const auto& [label, size] : wish.slices) {
+    for (const auto& [label, size, is_exclusive] : wish.slices) {
       const int level = *tree_.find_level(label);
+      part.slices.push_back({level, size, is_exclusive});
+      // An operator has added it, without regard to the order of the others.
+      if (is_exclusive) continue;
       if (level < widest) {
         request_.invalid = {
             .message =
                 fmt::format("the slice level \"{}\" must lie inside the level before it", label)};
       }
-      part.slices.push_back({level, size});
       widest = level + 1;
     }
   }
@@ -115,7 +117,7 @@ class Reader {
     std::map<std::pair<int, int>, uint32_t> slice_ties;
     for (const Member& member : part.group->members) {
       Ties ties = outer_ties;
-      for (const auto& [level, size] : part.slices) {
+      for (const auto& [level, size, is_exclusive] : part.slices) {
         const auto [slice, added] = slice_ties.try_emplace({level, member.position / size});
         if (added) slice->second = add_tie(level, part);
         ties.push_back(slice->second);

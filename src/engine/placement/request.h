@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -47,6 +48,9 @@ struct Part {
   bool whole_slices = true;
 
   bool is_pod_set() const { return children.empty(); }
+  bool has_exclusive_slices() const {
+    return std::ranges::any_of(slices, &SliceRule::is_exclusive);
+  }
 };
 
 // A workload's unplaced members, with its wishes turned into levels of one tree.

@@ -21,7 +21,10 @@ Room::Room(const Ledger& ledger, const Scorer& scorer, const Mix& mix, Spec spec
       need_(Mix::need_of(*spec_.shape)),
       eligibility_(std::move(eligibility)),
       overlay_(std::move(overlay)),
-      node_slice_size_(slice_size(tree().node_level())) {}
+      node_slice_size_(slice_size(tree().node_level())) {
+  const auto rule = std::ranges::find_if(spec_.slices, &SliceRule::is_exclusive);
+  if (rule != spec_.slices.end()) exclusive_ = *rule;
+}
 
 void Room::refresh() {
   if (stamp_ == tree().stamp(Tree::kRoot)) return;
@@ -74,6 +77,7 @@ Room::Cell Room::count_node(DomainId leaf) const {
   if (!eligibility_->allows(node) || (spec_.labelled_only && !tree().labelled(leaf))) return {};
   const int32_t copies = fit_.copies(node);
   int32_t pods = overlay_.limits.empty() ? copies : std::min(copies, overlay_.limits[node]);
+  if (exclusive_) pods = within_one_slice(leaf, pods);
   if (node_slice_size_ > 1) pods -= pods % node_slice_size_;
   if (pods == 0) return {};
   int32_t penalty = eligibility_->penalty(node) + ledger_.penalty(spec_.shape->node_rules, node) +
@@ -93,8 +97,19 @@ void Room::complete(DomainId domain) {
   Cell& cell = cells_[domain];
   if (tree().is_bundle(domain)) return;
   if (!spec_.slices.empty()) cell.pods -= cell.pods % slice_size(tree().level_of(domain));
-  if (cell.pods == 0) cell.penalty = Cell{}.penalty;
+  // An exclusive slice is scored by all the room that it keeps from others.
   cell.score = scorer_.domain(cell.pods);
+  if (exclusive_) cell.pods = within_one_slice(domain, cell.pods);
+  if (cell.pods == 0) cell.penalty = Cell{}.penalty;
+}
+
+int32_t Room::within_one_slice(DomainId domain, int32_t pods) const {
+  const int level = tree().level_of(domain);
+  if (pods == 0 || level < exclusive_->level) return pods;
+  const bool is_taken =
+      level == exclusive_->level && overlay_.has_rivals &&
+      overlay_.has_rivals(tree().node_at(tree().below(domain, tree().node_level()).front()));
+  return is_taken ? 0 : std::min(pods, exclusive_->size);
 }
 
 }  // namespace muster::engine

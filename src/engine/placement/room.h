@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -15,6 +17,7 @@ namespace muster::engine {
 struct SliceRule {
   int level = 0;
   int32_t size = 1;
+  bool is_exclusive = false;  // a domain of the level takes one slice at most
   auto operator<=>(const SliceRule&) const = default;
 };
 
@@ -37,6 +40,8 @@ class Room {
     std::vector<int32_t> limits = {};
     std::vector<int32_t> penalties = {};
     std::span<const uint8_t> ranks = {};  // below kRanks; they count for less than any penalty
+    // Asked anew for each exclusive domain that changes, as other pod sets take some meanwhile.
+    std::function<bool(NodeId)> has_rivals = {};
   };
 
   struct Cell {
@@ -59,6 +64,7 @@ class Room {
   const Spec& spec() const { return spec_; }
   // The size of a slice at this level, or 1.
   int32_t slice_size(int level) const;
+  bool is_exclusive(int level) const { return exclusive_ && exclusive_->level == level; }
 
   // Orders two domains of one level by their scores, then by their parents', then by name.
   bool scores_better(DomainId left, DomainId right) const {
@@ -73,6 +79,7 @@ class Room {
   void recount(DomainId domain);
   Cell count_node(DomainId leaf) const;
   void complete(DomainId domain);
+  int32_t within_one_slice(DomainId domain, int32_t pods) const;
 
   const Ledger& ledger_;
   const Scorer& scorer_;
@@ -83,6 +90,7 @@ class Room {
   std::shared_ptr<Eligibility> eligibility_;
   Overlay overlay_;
   int32_t node_slice_size_;
+  std::optional<SliceRule> exclusive_;
   std::vector<Cell> cells_;
   uint64_t stamp_ = 0;
 };

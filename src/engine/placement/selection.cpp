@@ -115,8 +115,11 @@ class Selector {
       (entered ? choice.entered : choice.others).push_back(domain);
       if (entered) choice.rest = std::max(0, choice.rest - room_[domain].pods);
     }
+    // Exclusive domains all hold one slice, so only their scores tell a tight fit.
+    const bool is_exclusive = room_.is_exclusive(task.level);
     std::ranges::sort(choice.others, {}, [&](DomainId domain) {
-      return std::tuple(-room_[domain].pods, room_[domain].penalty, domain);
+      const Room::Cell& cell = room_[domain];
+      return std::tuple(-cell.pods, cell.penalty, is_exclusive ? cell.score : 0, domain);
     });
     std::vector<int32_t> sizes;
     for (const DomainId domain : choice.others) sizes.push_back(room_[domain].pods);
@@ -203,7 +206,8 @@ class Selector {
 
     Domains parents = choice.entered;
     parents.insert(parents.end(), subset.begin(), subset.end());
-    const bool holds_slices = room_.slice_size(choice.task.level) > 1;
+    const bool holds_slices =
+        room_.slice_size(choice.task.level) > 1 || room_.is_exclusive(choice.task.level);
     // Equal nodes then come in the order in which they are filled.
     if (!holds_slices) std::ranges::sort(parents);
     const Task below{.parents = parents,

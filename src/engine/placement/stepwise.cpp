@@ -157,8 +157,9 @@ class Stepwise::Walk {
     const PeerFit* peers = attempt_.peers();
     const Part& part = request_.parts[request_.seats[seat].part];
     // The list is in order of penalty only for a pod set whose seats are all alike.
-    const bool unlisted =
-        !attempt_.countable(part) && (peers || !shape_of(seat)->node_rules.preferred.empty());
+    const bool has_penalty =
+        (peers && peers->has_penalty(seat)) || !shape_of(seat)->node_rules.preferred.empty();
+    const bool unlisted = has_penalty && !attempt_.countable(part);
     return unlisted || (peers && peers->has_moving_penalty(seat));
   }
 

@@ -20,9 +20,10 @@ const PodShape& shape_of(const Request& request, const Part& pod_set) {
   return *request.seats[pod_set.first_seat].member->profile->shape;
 }
 
-NodeSet nodes_of(const Placement& placement) {
+NodeSet nodes_in(const Tree& tree, DomainId domain) {
   NodeSet nodes;
-  for (const Assignment& assignment : placement.assignments) nodes.insert(assignment.node);
+  for (const DomainId leaf : tree.below(domain, tree.node_level()))
+    nodes.insert(tree.node_at(leaf));
   return nodes;
 }
 
@@ -38,6 +39,7 @@ VictimSearch::VictimSearch(const Scene& scene, const Work& work, const Rights::A
       request_(scene.placer.read(
           spec_, [&](const Member& member) { return scene.works.node_of(work, member); })),
       guide_(request_.largest_pod_set(request_.parts[0])),
+      rivals_(scene.ledger, scene.placer.label_domains(), request_),
       rights_(scene, asker),
       queues_(rights_.queues_in_reach()),
       disruptions_(scene.budgets, scene.ledger, scene.works),
@@ -46,9 +48,11 @@ VictimSearch::VictimSearch(const Scene& scene, const Work& work, const Rights::A
       clearing_({scene.ledger, scene.works, *request_.tree, disruptions_, trial_},
                 shape_of(request_, guide_),
                 guide_.one_shape && !spec_.is_remote() ? guide_.seats : 0) {
-  for (const Seat& seat : request_.seats) {
-    has_peers_ = has_peers_ || PeerFit::concerns(scene.ledger, *seat.member->profile);
-  }
+  const PodProfile* last = nullptr;
+  has_peers_ = std::ranges::any_of(request_.seats, [&](const Seat& seat) {
+    const PodProfile* pod = seat.member->profile.get();
+    return std::exchange(last, pod) != pod && PeerFit::has_plain_terms(scene.ledger, *pod);
+  });
 }
 
 std::optional<Preemption> VictimSearch::run() {
@@ -67,7 +71,8 @@ void VictimSearch::count_on_leaving() {
   const Ledger& ledger = scene_.ledger;
   const PodShape& shape = shape_of(request_, guide_);
   const Demands demands = ledger.columns().demands(shape.requests);
-  const bool only_room_matters = !has_peers_ && request_.parts.size() == 1 && guide_.one_shape;
+  const bool only_room_matters =
+      !has_peers_ && !rivals_.may_exist() && request_.parts.size() == 1 && guide_.one_shape;
   std::vector<NodeId> nodes;
   for (const auto& [node, amounts] : ledger.leaving()) {
     const Demand* demand = demands.data();
@@ -203,6 +208,7 @@ void VictimSearch::search(const Roll& roll) {
 }
 
 void VictimSearch::search_domain(DomainId domain, const Roll& roll, const Candidates& candidates) {
+  if (rivals_.may_exist() && domain != Tree::kRoot && !take_rivals(domain, candidates)) return;
   Placement placement;
   if (clearing_.clear(domain, candidates)) {
     if (!make_up_quota() || (trial_.victims().size() > kFewVictims && !improves(trial_.loss())))
@@ -218,6 +224,26 @@ void VictimSearch::search_domain(DomainId domain, const Roll& roll, const Candid
   }
   spare_needless(domain, placement);
   if (trial_.is_justified() && improves(trial_.loss())) keep(std::move(placement));
+}
+
+// Those with which its largest pod set may not share this very domain. Returns whether all of them
+// are candidates, and cost less than the best plan.
+bool VictimSearch::take_rivals(DomainId domain, const Candidates& candidates) {
+  const Ledger& ledger = scene_.ledger;
+  const Tree& tree = *request_.tree;
+  const PodProfile& own = *request_.seats[guide_.first_seat].member->profile;
+  const std::string& level = tree.topology().levels[tree.level_of(domain)];
+  rivals_.keep_to(nodes_in(tree, domain));
+  for (const SlotId id : rivals_.slots_in_the_way()) {
+    ++steps_;
+    const Slot& slot = ledger.slot(id);
+    // A slot with no node has gone with an earlier victim.
+    if (slot.node == kNone || !ledger.census().are_rivals(own, *slot.profile, level)) continue;
+    const auto runner = candidates.find(scene_.works.owner_of(slot));
+    if (runner == candidates.end() || !improves(runner->second->loss(rights_.now()))) return false;
+    trial_.take(*runner->second);
+  }
+  return improves(trial_.loss());
 }
 
 // What a runner gives back beyond all that the preemptor asks for is of no use.
@@ -266,6 +292,11 @@ void VictimSearch::take_all_in(DomainId domain, const Roll& roll) {
       inside.insert(scene_.works.owner_of(scene_.ledger.slot(slot)));
     }
   }
+  if (rivals_.may_exist()) {
+    rivals_.keep_to(nodes_in(tree, domain));
+    for (const SlotId slot : rivals_.slots_in_the_way())
+      inside.insert(scene_.works.owner_of(scene_.ledger.slot(slot)));
+  }
   // Its other pod sets, and the pods that its terms are about, may be anywhere.
   const bool anywhere = has_peers_ || (request_.parts.size() > 1 && request_.parts[0].tie == kNone);
   for (const bool own : {true, false}) {
@@ -294,18 +325,21 @@ void VictimSearch::spare_needless(DomainId domain, Placement& placement) {
   });
 
   int64_t room = clearing_.room_in(domain);
-  NodeSet used = nodes_of(placement);
+  NodeSet used = keep_to(placement);
   for (const auto& [breaks, runner] : order) {
     const size_t index = trial_.index_of(*runner);
     const int64_t room_without = clearing_.room_under(trial_.victims()[index], domain);
     Victim victim = trial_.put_back(index);
     const int64_t left = room - room_without + clearing_.room_under(victim, domain);
     bool spared = (left >= clearing_.need() || order.size() <= kFewVictims) && rights_.has_quota();
-    const auto in_the_way = [&](const auto& slot) { return used.contains(slot.second); };
+    const auto in_the_way = [&](const auto& slot) {
+      const auto [id, node] = slot;
+      return used.contains(node) || rivals_.is_in_the_way(node, *scene_.ledger.slot(id).profile);
+    };
     if (spared && (has_peers_ || std::ranges::any_of(victim.slots, in_the_way))) {
       Placement other = place();
       spared = other.found();
-      if (spared) used = nodes_of(placement = std::move(other));
+      if (spared) used = keep_to(placement = std::move(other));
     }
     if (spared) {
       room = left;
@@ -362,8 +396,17 @@ Placement VictimSearch::place() {
   return placement;
 }
 
+// Returns its nodes. Only the rivals around those count from now on.
+NodeSet VictimSearch::keep_to(const Placement& placement) {
+  NodeSet nodes;
+  for (const Assignment& assignment : placement.assignments) nodes.insert(assignment.node);
+  rivals_.keep_to(nodes);
+  return nodes;
+}
+
 // Such a pod may be in the way from a node that the placement does not use.
-bool VictimSearch::is_peer(const Slot& other) const {
+bool VictimSearch::is_peer(NodeId node, const Slot& other) const {
+  if (rivals_.is_in_the_way(node, *other.profile)) return true;
   const PodProfile* last = nullptr;
   return has_peers_ && std::ranges::any_of(request_.seats, [&](const Seat& seat) {
            const PodProfile* pod = seat.member->profile.get();
@@ -374,16 +417,17 @@ bool VictimSearch::is_peer(const Slot& other) const {
 void VictimSearch::keep(Placement placement) {
   if (!terms_.accepts(trial_.victims(), placement)) return;
   Preemption plan;
-  const NodeSet used = nodes_of(placement);
+  const NodeSet used = keep_to(placement);
   for (const Victim& victim : trial_.victims()) {
     plan.victims.emplace_back(victim.runner->id, victim.cause);
     for (const auto& [slot, node] : victim.slots) {
-      if (used.contains(node) || is_peer(scene_.ledger.slot(slot)))
+      if (used.contains(node) || is_peer(node, scene_.ledger.slot(slot)))
         plan.awaited.push_back(scene_.ledger.slot(slot).pod);
     }
   }
   for (const auto& [pod, node] : trial_.cleared()) {
-    if (used.contains(node) || is_peer(*scene_.works.slot_of(pod))) plan.awaited.push_back(pod);
+    if (used.contains(node) || is_peer(node, *scene_.works.slot_of(pod)))
+      plan.awaited.push_back(pod);
   }
   Charges nothing_more = charges_;
   for (Charge& charge : nothing_more) charge.amount = 0;

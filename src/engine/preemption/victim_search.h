@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/preemption/clearing.h"
+#include "engine/preemption/rivals.h"
 #include "engine/scene.h"
 
 namespace muster::engine {
@@ -57,6 +58,7 @@ class VictimSearch {
   Roll of_highest_share(const Roll& roll) const;
   void search(const Roll& roll);
   void search_domain(DomainId domain, const Roll& roll, const Candidates& candidates);
+  bool take_rivals(DomainId domain, const Candidates& candidates);
   void search_subsets(std::span<const Runner* const> rest);
   void order_for_quota(const Roll& roll);
   bool make_up_quota();
@@ -66,7 +68,8 @@ class VictimSearch {
   bool needs_every_victim();
   bool improves(const Loss& loss) const;
   Placement place();
-  bool is_peer(const Slot& other) const;
+  NodeSet keep_to(const Placement& placement);
+  bool is_peer(NodeId node, const Slot& other) const;
   void keep(Placement placement);
 
   const Scene& scene_;
@@ -75,8 +78,9 @@ class VictimSearch {
   const Charges& charges_;
   const Terms terms_;
   const Request request_;
-  const Part& guide_;  // its largest pod set, by which room is counted
-  bool has_peers_ = false;
+  const Part& guide_;       // its largest pod set, by which room is counted
+  bool has_peers_ = false;  // by plain terms
+  Rivals rivals_;
 
   Rights rights_;
   std::vector<QueueId> queues_;

@@ -1,6 +1,8 @@
 #include "engine/timeline/courtesy.h"
 
 #include <algorithm>
+#include <ranges>
+#include <set>
 
 #include "engine/preemption/rights.h"
 
@@ -16,6 +18,30 @@ constexpr int kTimesSmaller = 8;
 bool touches(const Reservation& reservation, const Placement& placement) {
   return std::ranges::any_of(placement.assignments,
                              [&](const Assignment& one) { return reservation.has_node(one.node); });
+}
+
+// Whether an exclusive topology of one of the holders is about one of the others, wherever they
+// are.
+bool may_exclude(const auto& holders, const auto& others) {
+  std::set<muster::Selector> asked;
+  for (const ProfileRef& holder : holders) {
+    for (const PeerTerm& term : holder->shape->peer_terms) {
+      const auto is_selected = [&](const ProfileRef& pod) {
+        return matches(term.pods.labels, pod->labels);
+      };
+      if (term.is_exclusive() && asked.insert(term.pods.labels).second &&
+          std::ranges::any_of(others, is_selected))
+        return true;
+    }
+  }
+  return false;
+}
+
+bool may_be_rivals(const Reservation& reservation, const Placement& placement) {
+  const auto reserved = reservation.berths | std::views::transform(&Berth::profile);
+  const auto placed = placement.assignments | std::views::transform(&Assignment::member) |
+                      std::views::transform(&Member::profile);
+  return may_exclude(reserved, placed) || may_exclude(placed, reserved);
 }
 
 }  // namespace
@@ -153,8 +179,9 @@ bool Courtesy::outranks(const Reservation& reservation) const {
 }
 
 const Reservation* first_touched(const Heeded& heeded, const Placement& placement) {
-  const auto* found = std::ranges::find_if(
-      heeded, [&](const Reservation* reservation) { return touches(*reservation, placement); });
+  const auto* found = std::ranges::find_if(heeded, [&](const Reservation* reservation) {
+    return touches(*reservation, placement) || may_be_rivals(*reservation, placement);
+  });
   return found == heeded.end() ? nullptr : *found;
 }
 

@@ -36,7 +36,8 @@ class Courtesy {
   const Outlook& outlook_;
 };
 
-// The first that has one of the placement's nodes; null if there is none.
+// The first that has one of the placement's nodes, or may contend for its domains; null if there is
+// none.
 const Reservation* first_touched(const Heeded& heeded, const Placement& placement);
 
 }  // namespace muster::engine

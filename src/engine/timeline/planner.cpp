@@ -144,9 +144,12 @@ bool Planner::still_holds(const Work& work, const Reservation& last, Ahead ahead
 
 bool Planner::has_room(const Reservation& last, const Heeded& heeded, Time start) {
   Ledger& ledger = scene_.ledger;
-  const Shield shield(ledger, heeded, start, [&](NodeId node) { return last.has_node(node); });
+  const bool is_exclusive = last.has_exclusive_topology();
+  const Shield shield(ledger, heeded, start,
+                      [&](NodeId node) { return is_exclusive || last.has_node(node); });
   Transaction seated(ledger);
   steps_ += shield.steps() + 2 * std::ssize(last.berths);
+  if (meets_rivals(ledger, scene_.placer.label_domains(), last.berths)) return false;
   return std::ranges::all_of(last.berths, [&](const Berth& berth) {
     if (!NodeFit(ledger, *berth.profile->shape).fits(berth.node)) return false;
     seated.add({.node = berth.node, .profile = berth.profile});
@@ -313,7 +316,7 @@ std::vector<WorkloadId> Planner::in_the_way(std::span<const WorkloadId> guests, 
     const Work& guest = *scene_.works.find(id);
     bool stays =
         !guest.holding || !deprived_of_quota(scene_.treasury, heeded, time, guest.holding->charges);
-    size_t seated = 0;
+    std::vector<Berth> seated;
     scene_.works.for_each_slot(guest, [&](SlotId slot) {
       if (!guests_.contains(slot)) return;  // it is terminating
       const Berth& berth = guests_.at(slot);
@@ -322,12 +325,13 @@ std::vector<WorkloadId> Planner::in_the_way(std::span<const WorkloadId> guests, 
       stays =
           stays && (!is_wanted || NodeFit(ledger, *berth.profile->shape).copies(berth.node) > 0);
       staying.add({.node = berth.node, .profile = berth.profile});
-      ++seated;
+      seated.push_back(berth);
     });
-    steps_ += kStepsPerQuestion + static_cast<int64_t>(seated);
-    if (!stays) {
+    steps_ += kStepsPerQuestion + std::ssize(seated);
+    if (!stays ||
+        (!heeded.empty() && meets_rivals(ledger, scene_.placer.label_domains(), seated))) {
       displaced.push_back(id);
-      for (; seated > 0; --seated) staying.undo_last();
+      for (; !seated.empty(); seated.pop_back()) staying.undo_last();
     } else if (guest.holding) {
       quotas.charge(*charged.emplace_back(&guest.holding->charges), Tense::Future, 1);
     }

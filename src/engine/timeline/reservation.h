@@ -10,6 +10,8 @@
 
 namespace muster::engine {
 
+class LabelDomainCache;
+class Ledger;
 struct Placement;
 
 // Room for one pod at a later time.
@@ -20,6 +22,8 @@ struct Berth {
 
 // In order of node.
 std::vector<Berth> berths_of(const Placement& placement);
+// Whether an exclusive topology forbids one of them to share its domain with a pod on the ledger.
+bool meets_rivals(Ledger& ledger, LabelDomainCache& labels, std::span<const Berth> berths);
 
 // Nodes and quota that a waiting workload is to have from `start` to `end`. It takes nothing in the
 // ledger or the treasury, which hold the present alone.
@@ -53,6 +57,7 @@ struct Reservation {
 
   bool has_node(NodeId node) const;
   int nodes() const;
+  bool has_exclusive_topology() const;
   bool is_planned_by_timeline() const { return kind == Kind::Timed || kind == Kind::OpenEnded; }
   bool is_active(Time time) const { return start <= time && time < end; }
 };

@@ -43,7 +43,9 @@ Shield::Shield(Ledger& ledger, const Heeded& heeded, Time start,
   std::vector<Use> uses;
   for (const Reservation* reservation : heeded) {
     for (const Berth& berth : reservation->berths) {
-      if (ledger.exists(berth.node) && matters(berth.node)) uses.push_back({&berth, reservation});
+      if (!ledger.exists(berth.node)) continue;
+      if (berth.profile->shape->has_exclusive_topology() || matters(berth.node))
+        uses.push_back({&berth, reservation});
     }
   }
   const auto node_of = [](const Use& use) { return use.berth->node; };
@@ -69,9 +71,12 @@ void Shield::cover(NodeId node, std::span<const Use> uses) {
   }
   if (devices) devices->add_slots(transaction_);
   const PodProfile* added = nullptr;
+  last = nullptr;
   for (const Use& use : uses) {
     const PodProfile* pod = use.berth->profile.get();
-    if (pod == added || (added && !repels(*pod->shape))) continue;
+    // The terms of others go by the labels of each reservation's pods.
+    const bool is_first = std::exchange(last, use.reservation) != use.reservation;
+    if (pod == added || (!is_first && !repels(*pod->shape))) continue;
     transaction_.add({node, Slot::State::Nominated, stand_in(*pod, std::exchange(most, {}))});
     added = pod;
   }

@@ -21,7 +21,8 @@ Heeded overlapping(const Outlook& outlook, Time end);
 // what will have ended there by then. So the placer needs no notion of time.
 class Shield {
  public:
-  // Nodes that do not matter to the question are left as they are.
+  // Nodes that do not matter to the question are left as they are, unless the reservation is for
+  // their whole domain.
   Shield(Ledger& ledger, const Heeded& heeded, Time start, absl::FunctionRef<bool(NodeId)> matters);
   Shield(Ledger& ledger, const Heeded& heeded, Time start)
       : Shield(ledger, heeded, start, [](NodeId) { return true; }) {}

@@ -1,0 +1,56 @@
+#include "assembly/casting/role_vacancies.h"
+
+namespace muster::assembly {
+
+RoleVacancies::RoleVacancies(Casting& casting, const dialects::Role& role, Samples samples,
+                             ShapePool& shapes)
+    : framework_(*casting.framework),
+      role_(role),
+      shapes_(shapes),
+      kept_(casting.sections[role.name].vacancies),
+      usual_(*casting.sections[role.name].mould.profile) {
+  const PodRecord* like = samples.of_role;
+  if (like && role.guessed && like->pod.handed_node.empty()) {
+    usual_.shape = like->pod.spec.shape;
+  } else if (like && !usual_.shape->requests.covers(like->pod.spec.shape->requests)) {
+    PodShape shape = *usual_.shape;
+    shape.requests.raise_to(like->pod.spec.shape->requests);
+    usual_.shape = shapes.intern(shape);
+  }
+  if (role.exclusivity.is_set()) {
+    PodShape shape = *usual_.shape;
+    dialects::add_exclusive_terms(role.exclusivity, shape);
+    usual_.shape = shapes.intern(shape);
+  }
+  // The roles of a wrapper may be of several JobSets.
+  const PodRecord* sibling = framework_.gang == dialects::Gang::PerReplica ? samples.of_gang : like;
+  if (sibling) sibling_ = sibling->pod.spec.labels;
+}
+
+// The engine goes by the address of a profile, so one that has not changed is kept.
+const ProfileRef& RoleVacancies::at(int position) {
+  const int size = dialects::exclusive_group_size(role_);
+  const int group = position / size;
+  if (group >= std::ssize(kept_)) kept_.resize(group + 1);
+  ProfileRef& kept = kept_[group];
+  if (std::exchange(last_group_, group) == group) return kept;
+  PodProfile profile = profile_at(group * size);
+  if (!kept || *kept != profile) kept = std::make_shared<PodProfile>(std::move(profile));
+  return kept;
+}
+
+PodProfile RoleVacancies::profile_at(int position) const {
+  const dialects::Exclusivity& exclusivity = role_.exclusivity;
+  PodProfile profile = usual_;
+  // The role's own labels are enough for the terms of other JobSets to know its pods by.
+  if (exclusivity.is_set() || exclusivity.owner != dialects::Exclusivity::Owner::JobSet)
+    dialects::add_group_labels(framework_, role_, position, sibling_, profile.labels);
+  if (exclusivity.selects_nodes) {
+    PodShape shape = *profile.shape;
+    dialects::add_node_selector_of_job(profile.space, profile.labels, shape);
+    profile.shape = shapes_.intern(shape);
+  }
+  return profile;
+}
+
+}  // namespace muster::assembly

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "assembly/records.h"
+#include "model/shape_pool.h"
+
+namespace muster::assembly {
+
+// What a role's missing pods will be: its mould, corrected by the pods that have come, with what
+// its operator adds for each exclusive group.
+class RoleVacancies {
+ public:
+  struct Samples {
+    const PodRecord* of_role = nullptr;
+    const PodRecord* of_gang = nullptr;
+  };
+
+  RoleVacancies(Casting& casting, const dialects::Role& role, Samples samples, ShapePool& shapes);
+
+  // Quickest in order of position.
+  const ProfileRef& at(int position);
+
+ private:
+  PodProfile profile_at(int position) const;
+
+  const dialects::Framework& framework_;
+  const dialects::Role& role_;
+  ShapePool& shapes_;
+  std::vector<ProfileRef>& kept_;
+  PodProfile usual_;
+  Labels sibling_;
+  int last_group_ = -1;
+};
+
+}  // namespace muster::assembly
