@@ -54,12 +54,14 @@ PeerTerm PodProfile::resolve(PeerTerm term) const {
 }
 
 PeerGroup PodProfile::group_by(const std::vector<std::string>& group_labels) const {
-  std::string values = space;
+  constexpr uint64_t kOddMultiplier = 0x9e3779b97f4a7c15;
+  const std::hash<std::string> hash;
+  uint64_t group = hash(space);
   for (const std::string& key : group_labels) {
-    values += '/';  // which no value has
-    if (const std::string* value = labels.find(key)) values += *value;
+    const std::string* value = labels.find(key);
+    group = group * kOddMultiplier + (value ? hash(*value) : 0);
   }
-  return PeerGroup{std::hash<std::string>()(values)};
+  return PeerGroup{group};
 }
 
 Occupant bare_occupant(std::string node, std::vector<Grant> grants) {

@@ -6,6 +6,17 @@
 #include "dialects/frameworks/builders.h"
 
 namespace muster::dialects {
+namespace {
+
+void number_sub_groups(std::span<Role> roles, int pods, int size, const std::string& level) {
+  for (Role& role : roles) {
+    role.exclusivity.sub_group_size = size;
+    role.exclusivity.has_extra_leader = pods % size != 0;
+    role.exclusivity.sub_group_level = level;
+  }
+}
+
+}  // namespace
 
 void divide_into_sub_groups(const SubGroupRule& rule, const Setting& setting,
                             std::vector<Role>& roles) {
@@ -21,12 +32,8 @@ void divide_into_sub_groups(const SubGroupRule& rule, const Setting& setting,
   }
   const std::string level = rule.topology.find(setting).value.text();
   const bool is_exclusive = roles[0].exclusivity.owner == Exclusivity::Owner::LeaderWorkerSet;
-  for (Role& role : std::span(roles).subspan(excludes_leader ? 1 : 0)) {
-    if (!is_exclusive) break;
-    role.exclusivity.sub_group_size = *size;
-    role.exclusivity.has_extra_leader = (workers + 1) % *size != 0;
-    role.exclusivity.sub_group_level = level;
-  }
+  if (is_exclusive)
+    number_sub_groups(std::span(roles).subspan(excludes_leader ? 1 : 0), workers + 1, *size, level);
   if (level.empty()) {
     roles[1].step_size = counts_leader ? 1 : *size;
     return;

@@ -1,5 +1,7 @@
 #include "engine/fit/peer_counter.h"
 
+#include <algorithm>
+
 namespace muster::engine {
 
 PeerCounter::PeerCounter(std::shared_ptr<const LabelDomains> domains, const Tally& tally,
@@ -13,7 +15,14 @@ PeerCounter::PeerCounter(std::shared_ptr<const LabelDomains> domains, const Tall
   }
   if (counted_domains_ > 0) domains_by_count_[0] = counted_domains_;
   for (const auto& [node, pods] : tally.pods) adjust(node, pods);
-  for (const auto& [place, pods] : tally.pods_by_group) adjust(place.second, place.first, pods);
+}
+
+void PeerCounter::add_groups(const Tally& tally, std::vector<PeerGroup> groups) {
+  std::ranges::sort(groups);
+  for (const auto& [place, pods] : tally.pods_by_group) {
+    const auto [node, group] = place;
+    if (std::ranges::binary_search(groups, group)) adjust(group, node, pods);
+  }
 }
 
 void PeerCounter::adjust(NodeId node, int32_t change) {
@@ -34,6 +43,7 @@ void PeerCounter::adjust(PeerGroup group, NodeId node, int32_t change) {
 }
 
 int32_t PeerCounter::of(PeerGroup group, uint32_t domain) const {
+  if (pods_by_group_.empty()) return 0;
   const auto known = pods_by_group_.find({group, domain});
   return known == pods_by_group_.end() ? 0 : known->second;
 }

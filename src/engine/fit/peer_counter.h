@@ -20,7 +20,9 @@ class PeerCounter {
               std::vector<bool> counted = {});
 
   void adjust(NodeId node, int32_t change);
-  // For a tally that has groups, on top of the above.
+  // Also counts each of these groups by itself. It is asked about no others.
+  void add_groups(const Tally& tally, std::vector<PeerGroup> groups);
+  // On top of the above.
   void adjust(PeerGroup group, NodeId node, int32_t change);
 
   uint32_t domain_of(NodeId node) const { return domains_->of_node[node]; }

@@ -115,14 +115,17 @@ PeerFit::PeerFit(Ledger& ledger, LabelDomainCache& labels, std::span<const PodPr
   }
 }
 
-// A group that the counter has no pod of, and gets none of, is like any other.
 void PeerFit::find_groups(Counter& counter, std::span<const PodProfile* const> pods) {
   const PodProfile* last = nullptr;
-  PeerGroup group = PeerGroup::None;
   for (const PodProfile* pod : pods) {
-    if (std::exchange(last, pod) != pod) group = pod->group_by(counter.query.group_labels);
-    const bool matters = counter.fed || counter.pods.total(group) > 0;
-    counter.groups.push_back(matters ? group : PeerGroup::None);
+    const bool is_new = std::exchange(last, pod) != pod;
+    counter.groups.push_back(is_new ? pod->group_by(counter.query.group_labels)
+                                    : counter.groups.back());
+  }
+  counter.pods.add_groups(*counter.tally, counter.groups);
+  // A group that the counter has no pod of, and gets none of, is like any other.
+  for (PeerGroup& group : counter.groups) {
+    if (!counter.fed && counter.pods.total(group) == 0) group = PeerGroup::None;
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/placement/followers.h"
+
 namespace muster::engine {
 
 std::optional<std::vector<Reservation>> rehouse(const Scene& scene, std::span<const Victim> victims,
@@ -24,6 +26,7 @@ std::optional<std::vector<Reservation>> rehouse(const Scene& scene, std::span<co
         work.admission ? scene.flavoring.apply(work.spec, *work.admission, scene.treasury.quotas())
                        : work.spec;
     whole.root.minimum.reset();
+    unpin_followers(whole.root);
     const Placement found = scene.placer.place(whole, [](const Member&) { return kNone; });
     steps += found.steps;
     if (found.assignments.empty()) return std::nullopt;

@@ -245,8 +245,10 @@ void Timeline::pass_over_hopeless(std::span<const Entrant> entrants, const Vacan
                                   Planner& planner) {
   std::vector<const Work*> rest;
   std::vector<const Work*> starved;
+  // Or a long line would be screened again in each of the passes that it takes to get through it.
+  if (std::exchange(screened_in_, epoch_) != epoch_) screened_.clear();
   for (const auto& [work, last] : entrants) {
-    if (!last && open.has_room_for(*work))
+    if (!last && open.has_room_for(*work) && screened_.insert(work->id).second)
       (open.is_starved(*work) ? starved : rest).push_back(work);
   }
   for (const Work* work : planner.hopeless(rest, reservations_)) pass_over(*work);

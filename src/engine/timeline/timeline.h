@@ -2,6 +2,8 @@
 
 #include <vector>
 
+#include <absl/container/flat_hash_set.h>
+
 #include "engine/allowance.h"
 #include "engine/timeline/planner.h"
 #include "engine/timeline/vacancies.h"
@@ -81,6 +83,8 @@ class Timeline {
   // A line that could get no reservation is not tried again within one epoch.
   uint64_t epoch_ = 1;
   Time epoch_ends_ = {};
+  absl::flat_hash_set<WorkloadId> screened_;  // for being hopeless
+  uint64_t screened_in_ = 0;
 
   Allowance allowance_{200'000};
   bool stirred_ = false;
