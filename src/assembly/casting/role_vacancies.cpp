@@ -19,6 +19,9 @@ RoleVacancies::RoleVacancies(Casting& casting, const dialects::Role& role, Sampl
   }
   if (role.exclusivity.is_set()) {
     PodShape shape = *usual_.shape;
+    // Admission adds some to each pod. With those, a leader and its followers are one shape.
+    if (like && !role.exclusivity.selects_nodes)
+      shape.node_rules.tolerations = like->pod.spec.shape->node_rules.tolerations;
     dialects::add_exclusive_terms(role.exclusivity, shape);
     usual_.shape = shapes.intern(shape);
   }

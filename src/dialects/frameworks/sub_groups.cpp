@@ -16,6 +16,27 @@ void number_sub_groups(std::span<Role> roles, int pods, int size, const std::str
   }
 }
 
+// The label to whose one domain its template keeps all its pods, as they ask for a TPU slice.
+std::string tpu_pool_of(const Role& role) {
+  const TopologyWish& wish = role.pods.common->network.wish;
+  return wish.any_label ? wish.level : "";
+}
+
+// The leader's own workers become a role, since only whole roles share a domain.
+void keep_with_leader(std::vector<Role>& roles, int workers, const std::string& label,
+                      const std::string& level) {
+  Role first = roles[1];
+  first.name += "-0";
+  first.minimum = first.replicas = workers;
+  roles[1].minimum = roles[1].replicas -= workers;
+  roles[1].first_replica += workers;
+  for (Role* role : {roles.data(), &first}) {
+    role->labels.set(label, "0");
+    role->pods.common.edit().network = {one_domain_of(level), "sub-group-0"};
+  }
+  roles.insert(roles.begin() + 1, std::move(first));
+}
+
 }  // namespace
 
 void divide_into_sub_groups(const SubGroupRule& rule, const Setting& setting,
@@ -34,25 +55,18 @@ void divide_into_sub_groups(const SubGroupRule& rule, const Setting& setting,
   const bool is_exclusive = roles[0].exclusivity.owner == Exclusivity::Owner::LeaderWorkerSet;
   if (is_exclusive)
     number_sub_groups(std::span(roles).subspan(excludes_leader ? 1 : 0), workers + 1, *size, level);
-  if (level.empty()) {
+  // Of several sub-groups, each is a TPU slice, which a leader without TPUs stays out of.
+  const std::string pool = workers > *size && !rule.label.empty() ? tpu_pool_of(roles[1]) : "";
+  if (!pool.empty()) roles[1].pods.common.edit().network.wish = {};
+  if (level.empty() && pool.empty()) {
     roles[1].step_size = counts_leader ? 1 : *size;
     return;
   }
-  if (!excludes_leader) {
-    // The leader's own workers are a role, since only whole roles share a domain.
-    Role first = roles[1];
-    first.name += "-0";
-    first.minimum = first.replicas = counts_leader ? *size - 1 : *size;
-    roles[1].minimum = roles[1].replicas -= first.replicas;
-    roles[1].first_replica += first.replicas;
-    for (Role* role : {roles.data(), &first}) {
-      role->labels.set(rule.label, "0");
-      role->pods.common.edit().network = {one_domain_of(level), "sub-group-0"};
-    }
-    roles.insert(roles.begin() + 1, std::move(first));
-  }
+  const SliceWish slice{level.empty() ? pool : level, *size, is_exclusive && !level.empty()};
+  if (counts_leader || (!excludes_leader && !level.empty()))
+    keep_with_leader(roles, counts_leader ? *size - 1 : *size, rule.label, slice.level);
   TopologyWish& wish = roles.back().pods.common.edit().network.wish;
-  wish.slices = {{level, *size, is_exclusive}};
+  wish.slices = {slice};
   wish.any_label = true;
 }
 

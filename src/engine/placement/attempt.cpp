@@ -6,11 +6,45 @@
 namespace muster::engine {
 namespace {
 
-// A shape that fits wherever any of the seats does.
+// Each requirement of a plain node selector by itself, so that what two selectors share is found.
+std::vector<NodeSelector> split(const std::vector<NodeSelector>& required) {
+  std::vector<NodeSelector> parts;
+  for (const NodeSelector& selector : required) {
+    if (selector.size() != 1 || !selector[0].name.empty()) {
+      parts.push_back(selector);
+      continue;
+    }
+    for (const Requirement& one : selector[0].labels) parts.push_back({NodeTerm{{one}}});
+  }
+  return parts;
+}
+
+void loosen(PodShape& shape, const PodShape& other) {
+  shape.requests.lower_to(other.requests);
+  if (shape.exclusives != other.exclusives) shape.exclusives.clear();
+  if (shape.devices != other.devices) shape.devices = {};
+  NodeRules& rules = shape.node_rules;
+  const std::vector<NodeSelector> required = split(other.node_rules.required);
+  std::erase_if(rules.required,
+                [&](const NodeSelector& one) { return std::ranges::count(required, one) == 0; });
+  for (const Toleration& one : other.node_rules.tolerations) {
+    if (std::ranges::count(rules.tolerations, one) == 0) rules.tolerations.push_back(one);
+  }
+}
+
+// A shape that fits wherever any of the seats does. It keeps what they all ask for, or a slice
+// would be tried in domains that only seem to have room.
 ShapeRef loosest_shape(std::span<const Seat> seats) {
-  PodShape shape{.requests = seats[0].member->profile->shape->requests,
-                 .node_rules = {.tolerations = {Toleration{}}}};
-  for (const Seat& seat : seats) shape.requests.lower_to(seat.member->profile->shape->requests);
+  const PodShape& first = *seats[0].member->profile->shape;
+  PodShape shape{.requests = first.requests,
+                 .exclusives = first.exclusives,
+                 .node_rules = {.required = split(first.node_rules.required)},
+                 .devices = first.devices};
+  const PodShape* last = nullptr;
+  for (const Seat& seat : seats) {
+    const PodShape* own = seat.member->profile->shape.get();
+    if (std::exchange(last, own) != own) loosen(shape, *own);
+  }
   return std::make_shared<PodShape>(std::move(shape));
 }
 
