@@ -112,6 +112,30 @@ TEST(ExclusiveTopology, StartsExactlyWhenEachGroupCanHaveARackToItself) {
   EXPECT_GT(started, 500);
 }
 
+TEST(ExclusiveTopology, PassesOverARackWithATaintedNodeThoughLeadersDifferFromFollowers) {
+  constexpr int kSize = 24;
+  engine::Engine engine({});
+  engine.set_topology(network());
+  for (int index = 0; index < 2 * kSize; ++index) {
+    Node node = gpu_node(fmt::format("b0-r{}-n{}", index / kSize, index));
+    if (index == 0) node.taints.push_back({"sick"});
+    engine.set_node(std::move(node));
+  }
+  for (int index = 0; index < kSize; ++index)
+    engine.set_node(gpu_node(fmt::format("b0-r2-n{}", index)));
+  Workload workload = exclusive_jobs(1, 2, kSize, 8);
+  PodShape leader = exclusive_shape(8);
+  leader.node_rules.tolerations.push_back({.key = "other"});
+  for (const int rank : {0, kSize}) {
+    ProfileRef& profile = workload.root.members[rank].profile;
+    profile = profile_of(leader, profile->labels);
+  }
+  engine.set_workload(WorkloadId{1}, std::move(workload));
+  std::map<std::string, int> pods_by_rack;
+  for (const auto& [pod, node] : decide_and_bind(engine)) ++pods_by_rack[node.substr(3, 2)];
+  EXPECT_EQ(pods_by_rack, (std::map<std::string, int>{{"r1", kSize}, {"r2", kSize}}));
+}
+
 TEST(ExclusiveTopology, HasNoLimitOnTheNumberOfGroups) {
   constexpr int kJobs = 600;
   engine::Engine engine({});
