@@ -7,6 +7,7 @@ constexpr std::string_view kKeptFields = R"(
 parts:
 - &own_annotations {
     muster.dev/*, kueue.x-k8s.io/*, volcano.sh/*, scheduling.volcano.sh/*, sla-waiting-time,
+    alpha.jobset.sigs.k8s.io/*,
     scheduling.k8s.io/group-name, batch.kubernetes.io/job-completion-index,
     gas-*, gpu-fraction*, gpu-memory, nvidia.com/use-gputype, nvidia.com/nouse-gputype,
     pv.kubernetes.io/bind-completed, volume.kubernetes.io/selected-node,
@@ -96,7 +97,8 @@ parts:
 dependency: {name, status}
 template: *pod
 every: {apiVersion, kind, metadata: *metadata}
-described: {status: {conditions: *conditions}}
+described: {
+  spec: {replicatedJobs: {template: {metadata: *metadata}}}, status: {conditions: *conditions}}
 
 builders:
   AppWrapper: {spec: {components: {podSets: {path, replicas}}}}

@@ -199,6 +199,8 @@ void Assembler::derive(PodRecord& record) {
   const Pod& pod = record.pod;
   PodProfile profile{pod.spec.shape, pod.metadata.space, pod.spec.labels};
   std::optional<Blocker> hindrance = constrain(record, profile);
+  if (const auto folded = dialects::fold_exclusive_terms(profile))
+    profile.shape = thrift_.shapes().intern(*folded);
   // A gate's owner can lift it only from a pod that exists, so it does not hold a template back.
   if (!pod.spec.common->gates.empty() && !pod.metadata.uid.empty()) {
     hindrance = {Blocker::Kind::Held,

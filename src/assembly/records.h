@@ -162,9 +162,9 @@ struct Section {
   };
 
   Run run = {};
-  bool has_finished = false;  // of a role in a row of steps
-  PodRecord mould = {};       // what its pods will be
-  ProfileRef vacancy = {};    // the same, corrected by the pods that have come
+  bool has_finished = false;               // of a role in a row of steps
+  PodRecord mould = {};                    // what its pods will be
+  std::vector<ProfileRef> vacancies = {};  // the same as `RoleVacancies` last had it, by group
 };
 
 // The pause of an owner's replicas after one could not start. It outlasts that replica's pods, and

@@ -6,6 +6,7 @@
 
 #include "engine/engine.h"
 #include "engine/parts.h"
+#include "engine/placement/followers.h"
 
 namespace muster::engine {
 namespace {
@@ -47,6 +48,7 @@ void restore_selector(Group& pod_set, const PodShape& pristine) {
 // that is broken would start with fewer pods than it has.
 Work after_move(const Work& work, bool is_whole) {
   Workload spec = work.spec;
+  if (is_whole) unpin_followers(spec.root);
   if (spec.enrolment) {
     Enrolment& enrolment = spec.enrolment.edit();
     enrolment.caps.clear();

@@ -268,9 +268,9 @@ bool Engine::claim_hold(Work& work, const Group& pod_set, const Member& member,
       work.admission ? parts_->flavoring.apply(member.profile->shape, pod_set.name, *work.admission,
                                                parts_->treasury.quotas())
                      : member.profile->shape;
-  const bool same_peers = !PeerFit::concerns(ledger_, *member.profile) ||
-                          (held.profile->labels == member.profile->labels &&
-                           held.shape().peer_terms == shape.peer_terms);
+  // The other holds of its group would keep it out of their domain.
+  if (PeerFit::differ_in_group(ledger_, *held.profile, *member.profile)) return false;
+  const bool same_peers = PeerFit::may_replace(ledger_, *held.profile, *member.profile);
   ledger_.remove(hold->second);
   work.holds.erase(hold);
   const bool has_slot = placed(member.pod);

@@ -222,6 +222,7 @@ void Operators::add_pod(const Framework& framework, const std::string& gang, con
   pod.queueing.edit().queue = framework.queueing.queue;
   if (const std::string* own = role.pods.labels.find(dialects::kQueueNameLabel))
     pod.queueing.edit().queue = *own;
+  if (!webhooks_.admit(framework, role, position, pod)) return;
   cluster_.perform({{}, std::move(pod), cluster_.runs_for(framework.metadata.uid)});
 }
 

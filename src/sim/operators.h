@@ -6,6 +6,7 @@
 
 #include "model/agenda.h"
 #include "sim/cluster.h"
+#include "sim/exclusive_webhooks.h"
 
 namespace muster::sim {
 
@@ -47,6 +48,7 @@ class Operators final : public Watcher {
   void clear(const Pods& pods, Brood& brood, bool has_succeeded = false);
 
   Cluster& cluster_;
+  ExclusiveWebhooks webhooks_{cluster_};
   dialects::Runtimes runtimes_;
   std::map<std::string, Brood> broods_;
   Agenda<std::string> agenda_;

@@ -105,7 +105,7 @@ bool keeps_wishes(const Puzzle& puzzle, const Group& group, const Assignment& as
     if (group.wish.kind == TopologyWish::Kind::Required) {
       domains[{"", 0}].insert(domain(node, group.wish.level));
     }
-    for (const auto& [level, size] : group.wish.slices) {
+    for (const auto& [level, size, is_exclusive] : group.wish.slices) {
       domains[{level, member.position / size}].insert(domain(node, level));
     }
   });

@@ -101,6 +101,7 @@ Role decode_role(const JobKind& kind, const RoleRule& rule, const Setting& setti
     wish.slices = {{level, std::max(1, role.size)}};
     wish.any_label = true;
   }
+  read_exclusivity(kind, setting, role);
   return role;
 }
 

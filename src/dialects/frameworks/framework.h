@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "dialects/frameworks/exclusive_topology.h"
 #include "dialects/frameworks/job_kind.h"
 #include "dialects/submission.h"
 
@@ -46,6 +47,7 @@ struct Role {
   std::vector<std::string> implied_resources = {};  // that only its operator's containers ask for
   bool has_default_template = false;  // its operator's, since the object has none at `template_at`
 
+  Exclusivity exclusivity = {};
   Keys template_at = {};  // empty if the pods are not made from one field of the object
   Keys labels_at = {};    // whose content the pods get
   // An AppWrapper's templates cannot be changed. What is added to their pods goes in an item of

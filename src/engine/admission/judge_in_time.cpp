@@ -71,8 +71,12 @@ const Reservation* Judge::place_around(const Heeded& heeded, Plan& plan,
   const Reservation* touched = first_touched(heeded, unshielded);
   if (!touched) return nullptr;
   const std::vector<NodeFit> fits = fits_of(scene_.ledger, spec_of(plan));
+  const bool is_exclusive = std::ranges::any_of(unshielded.assignments, [](const Assignment& one) {
+    return one.member->profile->shape->has_exclusive_topology();
+  });
   const Shield shield(scene_.ledger, heeded, outlook_.start, [&](NodeId node) {
-    return std::ranges::any_of(fits, [&](const NodeFit& fit) { return fit.copies(node) > 0; });
+    return is_exclusive ||
+           std::ranges::any_of(fits, [&](const NodeFit& fit) { return fit.copies(node) > 0; });
   });
   verdict_.steps += shield.steps();
   placement = place(spec_of(plan), nullptr);
