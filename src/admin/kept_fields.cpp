@@ -111,7 +111,7 @@ builders:
     executor: *spark_role, dynamicAllocation, volumes: *volume, sparkConf: *spark_conf}}
   TrainJob: {spec: {
     runtimeRef, trainer: {numNodes, resourcesPerNode}, podTemplateOverrides: {<<: *pod, targetJobs},
-    runtimePatches: {trainingRuntimeSpec: {template: *job_set}}}}
+    annotations: *annotations, runtimePatches: {trainingRuntimeSpec: {template: *job_set}}}}
   Volcano: {spec: *volcano_job, status}
 
 kinds:

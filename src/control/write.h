@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "dialects/dispatch/bid.h"
+#include "dialects/frameworks/framework.h"
 #include "dialects/history.h"
 #include "dialects/kueue_queues.h"
 #include "dialects/kueue_workload.h"

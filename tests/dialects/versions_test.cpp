@@ -8,7 +8,8 @@ namespace {
 using testing::ElementsAre;
 using testing::IsEmpty;
 
-constexpr const char* kRayWarning = "RayJob of ray.io/v2 is left alone, since Muster reads only v1";
+constexpr const char* kRayWarning =
+    "RayJob of ray.io/v2 is left alone, since Muster reads only v1 and v1alpha1";
 
 TEST(Versions, AnUnknownOneIsNotReadAndHasAWarning) {
   const Catalog catalog;

@@ -15,8 +15,6 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::SizeIs;
 
-const Kind kRayCluster{"ray.io/v1", "RayCluster"};
-
 constexpr std::string_view kGuard = R"yaml(
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

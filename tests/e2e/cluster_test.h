@@ -22,6 +22,7 @@ namespace muster::test {
 
 inline const Kind kWorkload{"kueue.x-k8s.io/v1beta2", "Workload"};
 inline const Kind kClusterQueue{"kueue.x-k8s.io/v1beta2", "ClusterQueue"};
+inline const Kind kRayCluster{"ray.io/v1", "RayCluster"};
 inline const Kind kSecret{"v1", "Secret"};
 inline const Kind kEvent{"events.k8s.io/v1", "Event"};
 

@@ -21,7 +21,6 @@ struct Example {
   bool is_suspended = true;
 };
 
-const Kind kRayCluster{"ray.io/v1", "RayCluster"};
 const Kind kRayService{"ray.io/v1", "RayService"};
 
 const std::string kSucceeded = "conditions: [{type: Succeeded, status: 'True'}]";

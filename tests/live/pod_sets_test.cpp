@@ -105,8 +105,8 @@ TEST_F(StoredPodSets, ThoseBeyondTheLimitAreStoredAsOneAndLoseNothing) {
 
 TEST(Outcomes, AWriteThatIsNotKeptOrThatAWebhookCannotJudgeIsRefused) {
   using enum control::Outcome::Kind;
-  const auto api = std::make_shared<dialects::Api>("Sweep", "example.com", "sweeps",
-                                                   std::vector{dialects::Keys{"spec", "paused"}});
+  const auto api = std::make_shared<dialects::Api>(
+      "Sweep", "example.com", "sweeps", std::vector(1, dialects::Keys{"spec", "paused"}));
   const control::Write suspension{control::SetSuspended{{}, true, false, {api, "v1"}}};
   EXPECT_EQ(outcome_of(suspension, {200, R"({"spec": {"paused": true}})"}).kind, Done);
   const control::Outcome dropped = outcome_of(suspension, {200, R"({"spec": {}})"});

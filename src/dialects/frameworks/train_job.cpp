@@ -94,6 +94,9 @@ std::string render_job_set(const Value& spec, const Value& runtime) {
     policy.apply(job, rendered.emplace_back(copy_of(job)));
     apply_overrides(spec["podTemplateOverrides"], job["name"].text(), rendered.back());
   }
+  // Before `runtimePatches`, a TrainJob gave its JobSet annotations in this way.
+  if (const Value annotations = spec["annotations"])
+    overlay(mapping_at(job_set, {"metadata"})["annotations"], annotations);
   for (const Value& patch : spec["runtimePatches"].items())
     overlay(job_set, patch["trainingRuntimeSpec"]["template"]);
   return json::serialize(job_set);

@@ -58,8 +58,10 @@ bool Contest::lacks_room(const Pool& pool, const Runner& runner) const {
     for (size_t shape = 0; !lacks && node != kNone && shape < shapes_.size(); ++shape) {
       const Demand& demand = pool.demands[shape];
       const auto& [pod, fit] = shapes_[shape];
-      const bool is_of_devices = pod->charges[*pool.resource] > 0 ||
-                                 (is_accelerator(*pool.resource) && pod->thousandths() > 0);
+      const bool is_of_devices =
+          pod->charges[*pool.resource] > 0 ||
+          std::ranges::count(pod->card_charges, *pool.resource, &CardCharge::resource) > 0 ||
+          (is_accelerator(*pool.resource) && pod->thousandths() > 0);
       lacks = demand.amount > 0
                   ? ledger.columns().free(demand, node) / demand.amount <= fit.copies(node)
                   : is_of_devices && fit.lacks_devices(node);

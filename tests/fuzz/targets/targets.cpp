@@ -123,7 +123,7 @@ void use_pod(const dialects::Pod& pod) {
 }
 
 void use_framework(dialects::Framework& framework) {
-  static const dialects::Runtimes runtimes = [] {
+  static const dialects::Runtimes examples = [] {
     dialects::Runtimes known;
     objects::read_manifests(MUSTER_SOURCE "/examples/kinds/trainjob.yaml",
                             [&](const Value& object, const Origin&) {
@@ -131,7 +131,7 @@ void use_framework(dialects::Framework& framework) {
                             });
     return known;
   }();
-  runtimes.apply(framework);
+  dialects::Runtimes(examples).apply(framework);
   if (!framework.volcano_job || !framework.problem.empty()) return;
   const dialects::volcano::Job& job = *framework.volcano_job;
   dialects::volcano::encode_status(job, job.status, framework.metadata.created);
