@@ -69,7 +69,7 @@ void scale_down(benchmark::State& state) {
   scheduler.engine().decide({}, INT64_MAX);
   while (state.KeepRunning()) {
     const auto vacancies =
-        scheduler.engine().vacancies({&surplus, 1}, [](PodId, bool) { return true; });
+        scheduler.engine().vacancies({&surplus, 1}, [](auto, auto) { return true; });
     state.counters["nodes"] = static_cast<double>(vacancies.size());
   }
 }
