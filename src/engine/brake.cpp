@@ -8,8 +8,6 @@ namespace {
 // An hour from the end of its minute.
 constexpr Duration kTollLifetime = std::chrono::minutes(61);
 
-Amount rounded_up(Amount thousandths) { return (thousandths + kWholeCard - 1) / kWholeCard; }
-
 }  // namespace
 
 void Brake::set(const Pauses& pauses, const Tolls& tolls, Bans bans) {
@@ -17,7 +15,7 @@ void Brake::set(const Pauses& pauses, const Tolls& tolls, Bans bans) {
   bans_ = std::move(bans);
   if (!cap_) return;
   for (const auto& [minute, stored] : tolls) {
-    const Amount unknown = kWholeCard * std::max<Amount>(0, stored - rounded_up(tolls_[minute]));
+    const Amount unknown = kWholeCard * std::max<Amount>(0, stored - whole_cards(tolls_[minute]));
     tolls_[minute] += unknown;
     evicted_ += unknown;
   }
@@ -43,7 +41,7 @@ Time Brake::wake() const {
 
 bool Brake::lets_evict(Amount thousandths) const {
   return !pauses_.evictions &&
-         (!cap_ || thousandths == 0 || rounded_up(evicted_ + thousandths) <= *cap_);
+         (!cap_ || thousandths == 0 || whole_cards(evicted_ + thousandths) <= *cap_);
 }
 
 void Brake::count_eviction(Amount thousandths, Time now) {
@@ -54,10 +52,10 @@ void Brake::count_eviction(Amount thousandths, Time now) {
 
 Brake::Tolls Brake::tolls() const {
   Tolls whole;
-  for (const auto& [minute, thousandths] : tolls_) whole[minute] = rounded_up(thousandths);
+  for (const auto& [minute, thousandths] : tolls_) whole[minute] = whole_cards(thousandths);
   return whole;
 }
 
-Amount Brake::evicted() const { return rounded_up(evicted_); }
+Amount Brake::evicted() const { return whole_cards(evicted_); }
 
 }  // namespace muster::engine

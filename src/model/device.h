@@ -17,6 +17,10 @@ inline constexpr std::string_view kGpu = "nvidia.com/gpu";
 inline constexpr std::string_view kGpuThousandths = "nvidia.com/gpu-milli";
 // Accelerators are counted in thousandths, so that parts add up. This is one whole.
 inline constexpr Amount kWholeCard = 1000;
+// A card of which any part is taken counts.
+constexpr Amount whole_cards(Amount thousandths) {
+  return (thousandths + kWholeCard - 1) / kWholeCard;
+}
 // After the name of a class of devices, as a ResourceQuota has it.
 inline constexpr std::string_view kDeviceClassSuffix = ".deviceclass.resource.k8s.io/devices";
 // Attributes in which neighbouring devices agree, the closest first.

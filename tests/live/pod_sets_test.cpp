@@ -42,7 +42,7 @@ class StoredPodSets : public testing::Test {
     for (const dialects::PodSetSpec& set : read().pod_sets) {
       status.admission->pod_sets.push_back({set.name,
                                             set.count,
-                                            Resources{{"cpu", set.count * 1000}},
+                                            Resources{{"cpu", set.count * Amount{1000}}},
                                             {{"cpu", fmt::format("flavor-{}", set.count)}}});
     }
     write(status, true);
@@ -81,7 +81,7 @@ TEST_F(StoredPodSets, NamesAreStoredAsDistinctDnsLabelsAndReadBackAsTheyWere) {
 
 TEST_F(StoredPodSets, ThoseBeyondTheLimitAreStoredAsOneAndLoseNothing) {
   create({"head", "b", "others", "dD"}, 2);
-  dialects::WorkloadStatus status = admit();
+  const dialects::WorkloadStatus status = admit();
   EXPECT_THAT(names_in(stored()["spec"]["podSets"]), ElementsAre("head", "others-2"));
   const objects::Value sum = stored()["status"]["admission"]["podSetAssignments"].items().at(1);
   EXPECT_EQ(sum["count"].integer(), 2 + 3 + 4);

@@ -43,7 +43,7 @@ void DeviceUse::count_owed(const Devices& devices, Amount thousandths, int sign)
   if (devices.unlisted.accelerators() > 0) {
     unlisted_ += sign * thousandths;
   } else {
-    whole_gpus_ += sign * ((thousandths + kWholeCard - 1) / kWholeCard);
+    whole_gpus_ += sign * whole_cards(thousandths);
   }
 }
 

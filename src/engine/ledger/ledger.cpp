@@ -165,7 +165,7 @@ void Ledger::count_claim(NodeId node, const SharedClaim& claim, int sign) {
 void Ledger::count_devices(const Slot& slot, int sign) {
   const Devices& devices = *nodes_[slot.node].spec.devices;
   DeviceUse& use = nodes_[slot.node].device_use;
-  const auto unlisted_cards = [&] { return (use.unlisted() + kWholeCard - 1) / kWholeCard; };
+  const auto unlisted_cards = [&] { return whole_cards(use.unlisted()); };
   const Amount gpus_before = use.whole_gpus();
   const Amount cards_before = unlisted_cards();
   use.count(devices, *slot.grants, sign, slot.state == Slot::State::Held);
