@@ -5,6 +5,7 @@
   versions: [v1, v1alpha1]
   suspend: spec.suspend
   managedBy: spec.managedBy
+  nameLabel: ray.io/cluster
   resizes: true
   succeeded: []
   failed: []
@@ -44,19 +45,18 @@
     initContainers: [{name: wait-gcs-ready, resources: {limits: {cpu: 200m, memory: 256Mi}}}]
 - <<: *ray
   name: RayJob
+  nameLabel: null  # its cluster's name is generated
   suspendIf: spec.shutdownAfterJobFinishes
   ignoredIf: spec.clusterSelector
   deadline: spec.activeDeadlineSeconds
-  # Otherwise its cluster stays.
-  endsIf:
-  - spec.shutdownAfterJobFinishes
-  - spec.deletionStrategy
-  - status.jobDeploymentStatus=ValidationFailed
+  # Otherwise its cluster stays, unless its deletionStrategy says otherwise.
+  endsIf: [spec.shutdownAfterJobFinishes, status.jobDeploymentStatus=ValidationFailed]
   succeeded: status.jobDeploymentStatus=Complete
   failed: status.jobDeploymentStatus=Failed|ValidationFailed
   roles:
   - <<: *head
     at: rayClusterSpec.headGroupSpec
+    required: true  # its CRD does not see to that
     containers:
     - &submitter
       name: ray-job-submitter
@@ -83,6 +83,7 @@
 # and never again.
 - <<: *ray
   name: RayService
+  nameLabel: null
   suspend: [spec.suspend, spec.rayClusterConfig.suspend]
   resumesParts: true
   failed: condition:Ready=InitializingTimeout

@@ -28,12 +28,16 @@
   gangLabel: leaderworkerset.sigs.k8s.io/group-index
   nameLabel: leaderworkerset.sigs.k8s.io/name
   foundByLabel: true
-  topology: &exclusive $.metadata.annotations[leaderworkerset.sigs.k8s.io/exclusive-topology]
+  topology:
+  - &exclusive $.metadata.annotations[leaderworkerset.sigs.k8s.io/exclusive-topology]
+  - $.spec.leaderWorkerTemplate.leaderTemplate|workerTemplate.metadata.annotations[leaderworkerset.sigs.k8s.io/exclusive-topology]
   subGroups:
     size: spec.leaderWorkerTemplate.subGroupPolicy.subGroupSize
     leaderExcludedIf: spec.leaderWorkerTemplate.subGroupPolicy.subGroupPolicyType=LeaderExcluded
     label: leaderworkerset.sigs.k8s.io/subgroup-index
-    topology: metadata.annotations[leaderworkerset.sigs.k8s.io/subgroup-exclusive-topology]
+    topology:
+    - metadata.annotations[leaderworkerset.sigs.k8s.io/subgroup-exclusive-topology]
+    - spec.leaderWorkerTemplate.leaderTemplate|workerTemplate.metadata.annotations[leaderworkerset.sigs.k8s.io/subgroup-exclusive-topology]
   roles:
   - at: spec.leaderWorkerTemplate
     name: leader

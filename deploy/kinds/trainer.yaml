@@ -7,3 +7,4 @@ suspend: spec.suspend
 managedBy: spec.managedBy
 deadline: spec.activeDeadlineSeconds
 succeeded: condition:Complete
+nameLabel: jobset.sigs.k8s.io/jobset-name

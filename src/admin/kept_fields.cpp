@@ -98,7 +98,8 @@ dependency: {name, status}
 template: *pod
 every: {apiVersion, kind, metadata: *metadata}
 described: {
-  spec: {replicatedJobs: {template: {metadata: *metadata}}}, status: {conditions: *conditions}}
+  spec: {replicatedJobs: {template: {metadata: *metadata}}, deletionStrategy},
+  status: {conditions: *conditions}}
 
 builders:
   AppWrapper: {spec: {components: {podSets: {path, replicas}}}}

@@ -127,6 +127,7 @@ bool Assembler::set_placeholder(const Pod& pod, bool exists) {
   shelf_.placeholders[pod.metadata.key()] = {pod.metadata,
                                              pod.condition->reason == "Unschedulable"};
   changes_.placeholders = true;
+  dry_runs_.note_placeholder(pod.spec);
   return true;
 }
 

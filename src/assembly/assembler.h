@@ -78,8 +78,8 @@ class Assembler {
   void regroup(WorkloadId id, const std::vector<int>& avoided);
   // Tells the engine since when gangs are broken. Call it once, before its first decision.
   void recall_breaches(Time now);
-  // With no pod if the dry run failed.
-  void note_dry_run(uint64_t key, const dialects::PodTemplate* admitted, Time now);
+  // Returns the workloads that have waited for it in vain.
+  std::vector<WorkloadId> note_dry_run(uint64_t key, const DryRuns::Answer& answer, Time now);
   void note_failed_write(WorkloadId id, FailedWrite::Kind kind, std::string message, Time now);
   void forget_failed_write(WorkloadId id);
   // When to flush even if no object changes.

@@ -24,6 +24,25 @@ Identity identity_of(const WorkloadObject& workload, const JobKinds& kinds) {
   return {metadata.space, metadata.name, Identity::Kind::Workload};
 }
 
+// A Job's pods are created with their flavor's labels, and a webhook may leave such pods alone.
+Labels likely_selector(const Assembly& assembly, const QueueBook& book) {
+  if (!assembly.job || assembly.recorded_admission()) return {};
+  const auto local = book.local_queues.find(assembly.identity->space + '/' + assembly.queue);
+  if (local == book.local_queues.end()) return {};
+  const auto queue = book.cluster_queues.find(local->second.spec.cluster_queue);
+  if (queue == book.cluster_queues.end()) return {};
+  for (const ResourceGroup& group : queue->second.spec.quota.groups) {
+    for (const std::string& name : group.flavors) {
+      const auto flavor = book.flavors.find(name);
+      if (flavor == book.flavors.end()) continue;
+      const Labels& labels = flavor->second.flavor.node_labels;
+      if (labels != Labels{} && assembly.job->pods.shape->node_rules.may_select(labels))
+        return labels;
+    }
+  }
+  return {};
+}
+
 // Kueue writes a role's name in lower case.
 void match_pod_sets(Assembly& assembly) {
   if (!assembly.record || !assembly.framework) return;
@@ -155,8 +174,16 @@ void Assembler::shape_mould(PodRecord& mould, Pod pod, Assembly& owner, const st
                             int pods) {
   classes_.admit(pod.spec, pod.metadata.space);
   const ShapeRef written = pod.spec.shape;
-  if (owner.has_templates_in_use())
-    dry_runs_.mutate(pod, owner.is_draft ? WorkloadId::None : owner.id, role);
+  // A driver's own role is a real pod.
+  const bool is_real =
+      owner.framework && owner.framework->is_driver() && role == owner.framework->roles[0].name;
+  if (owner.has_templates_in_use() && !is_real) {
+    dry_runs_.mutate(pod,
+                     {owner.is_draft ? WorkloadId::None : owner.id, role,
+                      owner.submission()->endpoint.api_version(), likely_selector(owner, book_)});
+  }
+  // An operator's webhook would take a dry run with this label for one of its own pods.
+  if (owner.framework) owner.framework->add_name_label(pod);
   for (const auto& [resource, amount] : pod.spec.shape->requests) {
     if (written->requests[resource] == 0 &&
         std::ranges::count(owner.injected_resources, resource) == 0)

@@ -19,8 +19,11 @@ bool is_only_planned(const Assembly& assembly) {
 
 }  // namespace
 
-void Assembler::note_dry_run(uint64_t key, const dialects::PodTemplate* admitted, Time now) {
-  mark_all(dry_runs_.answer(key, admitted, now));
+std::vector<WorkloadId> Assembler::note_dry_run(uint64_t key, const DryRuns::Answer& answer,
+                                                Time now) {
+  DryRuns::News news = dry_runs_.answer(key, answer, now);
+  mark_all(news.changed);
+  return std::move(news.unanswered);
 }
 
 void Assembler::note_failed_write(WorkloadId id, FailedWrite::Kind kind, std::string message,

@@ -24,7 +24,25 @@ class DryRuns {
   struct Request {
     uint64_t key = 0;
     std::string space;
-    dialects::PodTemplate pods;
+    dialects::DryRun pod;
+  };
+
+  // What a template is a part of.
+  struct Subject {
+    WorkloadId user = WorkloadId::None;  // with none, nothing is asked
+    std::string role = {};
+    std::string owner_api_version = {};
+    Labels node_selector = {};  // that its flavor is likely to add
+  };
+
+  struct Answer {
+    const dialects::PodTemplate* admitted = nullptr;
+    bool is_refused = false;
+  };
+
+  struct News {
+    std::vector<WorkloadId> changed = {};     // they must be planned again
+    std::vector<WorkloadId> unanswered = {};  // they have waited in vain
   };
 
   explicit DryRuns(const Classes& classes) : classes_(classes) {}
@@ -34,8 +52,9 @@ class DryRuns {
   void advance_to(Time now) { now_ = now; }
 
   // Changes the pod as the last answer for its template says, and asks for one if that is too old.
-  // With no user it only reads.
-  void mutate(dialects::Pod& pod, WorkloadId user, const std::string& role);
+  void mutate(dialects::Pod& pod, const Subject& subject);
+  // A placeholder has been through admission, and may be what leaves no quota for a dry run.
+  void note_placeholder(const dialects::PodTemplate& pods);
   void forget(WorkloadId user);
   // Admission may now do something else in this namespace, or with none in all.
   void expire(const std::string& space = {});
@@ -44,8 +63,7 @@ class DryRuns {
   bool is_awaited() const { return awaited_ > 0; }
 
   std::optional<Request> take_due(Time now);
-  // With no pod if the dry run failed. Returns the workloads that must be planned again.
-  std::vector<WorkloadId> answer(uint64_t key, const dialects::PodTemplate* admitted, Time now);
+  News answer(uint64_t key, const Answer& answer, Time now);
   Time wake() const { return agenda_.wake(); }
 
  private:
@@ -55,6 +73,7 @@ class DryRuns {
     Time answered = Time::min();
     Duration pause = {};  // after a failure
     bool is_asked = false;
+    bool is_reduced = false;  // the pod that is out has no requests
     absl::btree_set<WorkloadId> users = {};
     absl::btree_set<WorkloadId> waiters = {};  // the users that came when it had no recent answer
   };
@@ -62,6 +81,7 @@ class DryRuns {
   // A template's key takes some microseconds, and is needed whenever its workload changes.
   struct Use {
     std::shared_ptr<const std::string> source = {};
+    Labels node_selector = {};
     uint64_t key = 0;
   };
 
@@ -71,7 +91,8 @@ class DryRuns {
     std::deque<uint64_t> deferred = {};
   };
 
-  uint64_t use(const dialects::Pod& pod, WorkloadId user, const std::string& role);
+  uint64_t use(const dialects::Pod& pod, const Subject& subject);
+  static Request request_of(const Entry& entry);
   void leave(uint64_t key, WorkloadId user);
   void end_flight(const std::string& space, Time now);
   // Returns whether that is news.

@@ -22,7 +22,7 @@ bool Assembly::has_live_pods() const {
 
 bool Assembly::has_templates_in_use() const {
   if (is_dispatched) return false;
-  return mould || (casting && framework && framework->type() != "Pod" && !framework->ended());
+  return mould || (casting && framework && !framework->ended());
 }
 
 void Assembly::note_collected(const dialects::Pod& pod) {

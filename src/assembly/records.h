@@ -212,13 +212,14 @@ struct FailedWrite {
   enum class Kind {
     Record,  // to its Workload
     Resume,
+    Start,  // to bind a pod, or lift its gate
     Suspend,
   };
 
   Kind kind = Kind::Record;
   std::string message = {};
   Duration pause = {};
-  Time retry_at = {};  // work that cannot be recorded or resumed gets no quota before then
+  Time retry_at = {};  // work that could not start gets no quota before then
 };
 
 // The objects that make up one workload, as far as they have arrived.
@@ -288,7 +289,7 @@ struct Assembly {
   bool is_group() const {
     return group || identity->kind == Identity::Kind::PodGroup || is_application();
   }
-  // Whether pods are yet to be made here from its templates. A driver's are those of a real pod.
+  // Whether pods are yet to be made here from its templates.
   bool has_templates_in_use() const;
   bool is_application() const { return identity->type == dialects::kApplicationType; }
   std::string kind_name() const;

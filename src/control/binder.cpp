@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "assembly/casting/cast.h"
+#include "control/failed_writes.h"
 #include "control/records.h"
 #include "views/whereabouts.h"
 #include "views/words.h"
@@ -18,6 +19,8 @@ using assembly::PodRecord;
 constexpr Duration kFirstFencePause{250};
 constexpr Duration kLongestFencePause = std::chrono::seconds(30);
 constexpr Duration kLongWait = std::chrono::seconds(30);
+// Of one pod, after which queued work gives up its quota.
+constexpr int kRefusedBinds = 3;
 
 }  // namespace
 
@@ -198,6 +201,11 @@ void Binder::finished(const Write& write, const Outcome& outcome, Time now) {
   if (bind && outcome.kind == Refused) {
     settle(write.pod, now);
     engine_.bind_refused(write.pod, attempt.failure, now);
+    const assembly::Assembly* assembly = cache_.assembly(write.workload);
+    if (++attempt.refusals >= kRefusedBinds && assembly && assembly->recorded_admission() &&
+        !assembly->has_failed(assembly::FailedWrite::Kind::Start))
+      fail_write(cache_, announcer_, write.workload, assembly::FailedWrite::Kind::Start,
+                 attempt.failure, now);
   } else if (bind && outcome.kind == Throttled) {
     settle(write.pod, now);
     engine_.bind_not_done(write.pod);

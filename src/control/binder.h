@@ -21,7 +21,7 @@ namespace muster::control {
 // write for the same version, of which the API server can accept only it or the bind.
 class Binder final : public Step {
  public:
-  Binder(engine::Engine& engine, const assembly::Assembler& cache, const Settings& settings,
+  Binder(engine::Engine& engine, assembly::Assembler& cache, const Settings& settings,
          Announcer& announcer, preparation::Preparer& preparer)
       : engine_(engine),
         cache_(cache),
@@ -47,6 +47,7 @@ class Binder final : public Step {
     std::string node = {};
     std::string failure = {};
     Duration pause = {};  // grows with each failure, so that a failing server is not hammered
+    int refusals = 0;
   };
 
   PodId next_pod(Time now);
@@ -62,7 +63,7 @@ class Binder final : public Step {
   void announce_start(const assembly::Assembly& assembly);
 
   engine::Engine& engine_;
-  const assembly::Assembler& cache_;
+  assembly::Assembler& cache_;
   const Settings& settings_;
   Announcer& announcer_;
   preparation::Preparer& preparer_;

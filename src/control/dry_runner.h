@@ -1,5 +1,6 @@
 #pragma once
 
+#include "control/announcer.h"
 #include "control/step.h"
 
 namespace muster::control {
@@ -7,7 +8,8 @@ namespace muster::control {
 // Asks the API server what it would make of a pod of each template. Nothing is stored by that.
 class DryRunner final : public Step {
  public:
-  explicit DryRunner(assembly::Assembler& cache) : cache_(cache) {}
+  DryRunner(assembly::Assembler& cache, Announcer& announcer)
+      : cache_(cache), announcer_(announcer) {}
 
   std::optional<Write> next(Time now) override;
   void finished(const Write& write, const Outcome& outcome, Time now) override;
@@ -15,6 +17,7 @@ class DryRunner final : public Step {
 
  private:
   assembly::Assembler& cache_;
+  Announcer& announcer_;
 };
 
 }  // namespace muster::control

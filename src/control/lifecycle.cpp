@@ -275,9 +275,7 @@ class Lifecycle {
           {"Deactivated", "ran for its maximum execution time of " + format_duration(*limit)});
     }
     if (const Eviction* eviction = engine_.eviction(assembly_.id)) return exempt(follow(*eviction));
-    if (has_just_failed(assembly_, FailedWrite::Kind::Resume, now_) && suspendable_ &&
-        suspendable_->suspended)
-      return exempt(back_off(assembly_.failed_write->message, "FailedToStart"));
+    if (cannot_start()) return exempt(back_off(assembly_.failed_write->message, "FailedToStart"));
     const auto stops = [&](Stop stop) {
       return stop == Stop::Drain || (stop == Stop::Hold && !record_.admitted());
     };
@@ -292,6 +290,15 @@ class Lifecycle {
     if (assembly::has_lost_all_pods(assembly_))
       return exempt({"NodeFailures", "lost all its pods"});
     return record_.admitted() ? grounds_in_time() : std::nullopt;
+  }
+
+  // A gang of which some pods run is left to the timeout for broken gangs.
+  bool cannot_start() const {
+    const auto runs = [](const auto& entry) { return entry.second->running(); };
+    if (has_just_failed(assembly_, FailedWrite::Kind::Start, now_))
+      return std::ranges::none_of(assembly_.pods, runs);
+    return has_just_failed(assembly_, FailedWrite::Kind::Resume, now_) && suspendable_ &&
+           suspendable_->suspended;
   }
 
   Grounds follow(const Eviction& eviction) {

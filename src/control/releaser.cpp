@@ -122,6 +122,21 @@ void Releaser::review(const assembly::Assembly& assembly, Time now) {
        assembly.id});
 }
 
+void Releaser::note_refusal(const Write& write, const std::string& cause, Time now) {
+  Sent& sent = sent_[write.workload];
+  const auto* change = std::get_if<SetSuspended>(&write.action);
+  if (!change) {
+    // The pods of one workload are refused together.
+    if (!std::exchange(sent.has_kept_pods, true))
+      announcer_.warn(*cache_.assembly(write.workload), "WriteFailed",
+                      "could not be evicted: " + cause);
+    return;
+  }
+  if (++sent.refusals < kRefusedSuspensions) return;
+  if (change->suspended) return delete_pods_instead(write.workload, cause, now);
+  fail_write(cache_, announcer_, write.workload, assembly::FailedWrite::Kind::Resume, cause, now);
+}
+
 void Releaser::finished(const Write& write, const Outcome& outcome, Time now) {
   const auto entry = sent_.find(write.workload);
   if (entry == sent_.end()) return;
@@ -133,13 +148,10 @@ void Releaser::finished(const Write& write, const Outcome& outcome, Time now) {
     if (evict && sent.pods_in_flight == 0) agenda_.set_by(write.workload, now);
     return;
   }
-  const auto* change = std::get_if<SetSuspended>(&write.action);
-  if (change && change->suspended && outcome.kind == Outcome::Kind::Refused &&
-      ++sent.refusals >= kRefusedSuspensions)
-    delete_pods_instead(write.workload, outcome.message, now);
   sent.job_version.reset();
   sent.pods.erase(write.pod);
-  agenda_.set_by(write.workload, now + kEvictionPause);
+  if (outcome.kind == Outcome::Kind::Refused) note_refusal(write, outcome.message, now);
+  agenda_.set_by(write.workload, now + kEvictionPause * (1 << std::min(sent.refusals / 4, 5)));
 }
 
 }  // namespace muster::control

@@ -34,7 +34,8 @@ class Releaser final : public Step {
     std::optional<std::string> job_version = {};
     std::set<PodId> pods = {};
     int pods_in_flight = 0;
-    int refusals = 0;  // of its suspension
+    int refusals = 0;            // of its suspension or its resumption
+    bool has_kept_pods = false;  // whose deletion was refused
     Time suspended_since = kNever;
     bool deletes = false;  // the suspension has failed to stop its pods
   };
@@ -44,6 +45,7 @@ class Releaser final : public Step {
   void tell_pods(const assembly::Assembly& assembly, Evict evict, WorkloadId victim);
   void review(const assembly::Assembly& assembly, Time now);
   void watch_suspension(const assembly::Assembly& assembly, Time now);
+  void note_refusal(const Write& write, const std::string& cause, Time now);
   void delete_pods_instead(WorkloadId id, std::string_view cause, Time now);
 
   const engine::Engine& engine_;

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "dialects/kueue_queues.h"
 #include "dialects/kueue_workload.h"
 #include "dialects/pod_group.h"
+#include "dialects/pod_mutation.h"
 #include "dialects/scaling/markers.h"
 #include "dialects/scaling/node_group.h"
 #include "dialects/volcano/job.h"
@@ -279,12 +281,16 @@ struct CreatePlaceholder {
   dialects::Owner owner = {};
   std::string owner_api_version = {};
   bool is_controlled = false;  // by that owner
+  std::string workload = {};
+  // It shares no domain of these node labels with a placeholder of its workload's other groups.
+  std::string group = {};
+  std::set<std::string> apart_by = {};
 };
 
 // Asks what admission would make of such a pod. Its name is only a prefix.
 struct DryRunPod {
   dialects::Metadata object;
-  dialects::PodTemplate pods;
+  dialects::DryRun pod;
 };
 
 // Goes to a worker cluster. A copy is deleted pods first, so that all of it is gone when it is.

@@ -185,6 +185,7 @@ WorkloadObject decode_workload(const Value& object) {
     const Value metadata = object["metadata"];
     for (const Value& owner : metadata["ownerReferences"].items())
       workload.owners.push_back(decode_owner(owner));
+    workload.metadata.has_finalizers = !metadata["finalizers"].items().empty();
     workload.of_group = metadata["annotations"][kGroupWorkloadAnnotation].boolean().value_or(false);
     decode_spec(object["spec"], workload);
   });

@@ -22,7 +22,8 @@ struct Metadata {
   std::string version = {};  // the resourceVersion
   Time created = {};
   bool deleting = false;
-  bool old_api = false;  // it is served as v1beta1, in which some fields are spelt otherwise
+  bool has_finalizers = false;  // it is read only of a Workload
+  bool old_api = false;         // it is served as v1beta1, in which some fields are spelt otherwise
   std::string name_prefix = {};  // its generateName
 
   std::string key() const { return space.empty() ? name : space + '/' + name; }

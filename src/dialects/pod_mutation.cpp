@@ -3,6 +3,10 @@
 #include <algorithm>
 
 #include <absl/hash/hash.h>
+#include <boost/json/serialize.hpp>
+
+#include "dialects/frameworks/json_edits.h"
+#include "objects/editable.h"
 
 namespace muster::dialects {
 namespace {
@@ -39,13 +43,16 @@ std::vector<Toleration> lasting_tolerations(const PodTemplate& pods) {
   return tolerations;
 }
 
+bool is_extended_resource(const std::string& name) {
+  return name.find('/') != std::string::npos && name.find("kubernetes.io/") == std::string::npos;
+}
+
 std::vector<Toleration> missing_extended_tolerations(const PodTemplate& pods) {
   std::vector<Toleration> missing;
   for (const auto& [name, amount] : pods.shape->requests) {
-    const bool is_extended =
-        name.find('/') != std::string::npos && name.find("kubernetes.io/") == std::string::npos;
     Toleration toleration{.key = name, .effect = Effect::NoSchedule};
-    if (is_extended && std::ranges::count(pods.shape->node_rules.tolerations, toleration) == 0)
+    if (is_extended_resource(name) &&
+        std::ranges::count(pods.shape->node_rules.tolerations, toleration) == 0)
       missing.push_back(std::move(toleration));
   }
   return missing;
@@ -113,6 +120,26 @@ uint64_t mutation_key(const std::string& space, const PodTemplate& pods) {
     }
   }
   return absl::HashOf(text);
+}
+
+PodTemplate with_zero_requests(const PodTemplate& pods) {
+  boost::json::value source = objects::parse_editable(*pods.source);
+  for (const char* key : {"initContainers", "containers"}) {
+    for (boost::json::value& container : list_in(mapping_at(source, {"spec"}), key)) {
+      for (const char* list : {"requests", "limits"}) {
+        for (auto& [name, amount] : mapping_at(container, {"resources", list})) amount = "0";
+      }
+    }
+  }
+  objects::JsonParser parser;
+  PodTemplate reduced = decode_pod_template(parser.parse(boost::json::serialize(source)));
+  reduced.labels = pods.labels;
+  return reduced;
+}
+
+bool has_extended_tolerations(const PodTemplate& pods) {
+  return std::ranges::any_of(pods.shape->requests, is_extended_resource, &Resources::Entry::name) &&
+         missing_extended_tolerations(pods).empty();
 }
 
 void tolerate_extended_resources(PodTemplate& pods) {

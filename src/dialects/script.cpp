@@ -26,9 +26,11 @@ Script decode_script(const Value& object) {
   Script script{.submit_at = time_in(object, "muster.dev/submit-at").value_or(Duration{}),
                 .delete_at = time_in(object, "muster.dev/delete-at"),
                 .runs_for = time_in(object, kRunsFor)};
-  if (const Value spec = object["spec"]; !script.runs_for && spec.is_object()) {
-    script.runs_for = time_in(spec["template"], kRunsFor);
-  }
+  // What is wrong with the template's form is that object's own problem.
+  Value inner = object;
+  for (const char* key : {"spec", "template", "metadata", "annotations"})
+    inner = inner.is_object() ? inner[key] : Value();
+  if (!script.runs_for && inner.is_object()) script.runs_for = decode_duration(inner[kRunsFor]);
   if (const Value list = object["metadata"]["annotations"]["muster.dev/in-clusters"])
     script.clusters = absl::StrSplit(list.text(), absl::ByAnyChar(",; \t\r\n"), absl::SkipEmpty());
   if (script.delete_at && script.delete_at < script.submit_at) {

@@ -141,6 +141,9 @@ Requests encode(const control::SetWorkloadStatus& change, const Signature& /*sig
 Requests encode(const control::DeleteWorkload& removal, const Signature& /*signature*/) {
   const std::string path = kueue_path("workloads", removal.object);
   json::object metadata = at_version(removal.object);
+  if (!removal.object.has_finalizers)
+    return {
+        {"DELETE", path, json::serialize(json::object{{"preconditions", std::move(metadata)}})}};
   metadata["finalizers"] = nullptr;
   const json::object options = {{"preconditions", json::object{{"uid", removal.object.uid}}}};
   return {merge_patch(path, {{"metadata", std::move(metadata)}}),

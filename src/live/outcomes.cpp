@@ -1,10 +1,13 @@
 // What the API server's answer says of a write.
 #include <algorithm>
 
+#include <boost/json/serialize.hpp>
 #include <fmt/format.h>
 
+#include "dialects/frameworks/json_edits.h"
 #include "live/requests.h"
 #include "model/overloaded.h"
+#include "objects/editable.h"
 
 namespace muster::live {
 namespace {
@@ -40,6 +43,15 @@ Outcome check_suspension(const Value& object, const std::vector<dialects::Keys>&
   return check_kept(fields.at(0), std::ranges::any_of(fields, is_set) == wanted);
 }
 
+std::string without_flavor(const std::string& answer, const dialects::DryRun& dry_run) {
+  boost::json::value pod = objects::parse_editable(answer);
+  for (const auto& [key, value] : dry_run.node_selector) {
+    if (!dry_run.pods.common->node_selector.find(key))
+      dialects::mapping_at(pod, {"spec", "nodeSelector"}).erase(key);
+  }
+  return boost::json::serialize(pod);
+}
+
 }  // namespace
 
 Outcome outcome_of(const kube::Response& response) {
@@ -66,8 +78,9 @@ Outcome outcome_of(const control::Write& write, const kube::Response& response) 
             return check_kept({"status", "admission"},
                               has_admission == change.status.admission.has_value());
           },
-          [&](const control::DryRunPod& /*dry_run*/) {
-            return Outcome{.admitted = Boxed(dialects::decode_pod_template(stored()))};
+          [&](const control::DryRunPod& dry_run) {
+            const Value pod = parser.parse(without_flavor(response.body, dry_run.pod));
+            return Outcome{.admitted = Boxed(dialects::decode_pod_template(pod))};
           },
           [](const auto& /*write*/) { return Outcome{}; },
       },

@@ -13,8 +13,36 @@ namespace {
 
 namespace json = boost::json;
 
-// A webhook's own limit is 30 s, and new work waits for this answer.
-constexpr Duration kDryRunTimeout = std::chrono::seconds(5);
+json::array owner_references(const dialects::Owner& owner, const std::string& api_version,
+                             bool is_controller) {
+  return json::array(1, json::object{{"apiVersion", api_version},
+                                     {"kind", owner.kind.substr(0, owner.kind.find('.'))},
+                                     {"name", owner.name},
+                                     {"uid", owner.uid},
+                                     {"controller", is_controller}});
+}
+
+// The autoscaler then buys a domain for each group, as the real pods will need.
+void keep_groups_apart(const control::CreatePlaceholder& create, json::object& pod) {
+  if (create.apart_by.empty()) return;
+  dialects::mapping_at(pod["metadata"], {"labels"})[dialects::kPlaceholderGroupLabel] =
+      create.group;
+  const json::array others = {
+      json::object{{"key", dialects::kPlaceholderGroupLabel},
+                   {"operator", "NotIn"},
+                   {"values", json::array(1, json::string(create.group))}},
+      json::object{{"key", dialects::kPlaceholderGroupLabel}, {"operator", "Exists"}},
+      json::object{{"key", dialects::kPlaceholderLabel},
+                   {"operator", "In"},
+                   {"values", json::array(1, json::string(create.workload))}}};
+  json::array& terms =
+      dialects::list_in(dialects::mapping_at(pod["spec"], {"affinity", "podAntiAffinity"}),
+                        "requiredDuringSchedulingIgnoredDuringExecution");
+  for (const std::string& label : create.apart_by) {
+    terms.push_back(json::object{{"topologyKey", label},
+                                 {"labelSelector", json::object{{"matchExpressions", others}}}});
+  }
+}
 
 // A disk would be made for each placeholder.
 void drop_ephemeral_volumes(json::object& spec) {
@@ -46,30 +74,32 @@ kube::Request create_pod(const dialects::Metadata& name, json::value pod) {
 }  // namespace
 
 Requests encode(const control::DryRunPod& dry_run, const Signature& /*signature*/) {
-  json::object pod = parse_source(dry_run.pods);
-  pod["metadata"].as_object()["generateName"] = dry_run.object.name + '-';
-  pod["metadata"].as_object()["labels"] = dialects::mapping_of(dry_run.pods.labels);
+  const auto& [pods, owner, owner_api_version, node_selector, timeout] = dry_run.pod;
+  json::object pod = parse_source(pods);
+  json::object& metadata = pod["metadata"].as_object();
+  metadata["generateName"] = dry_run.object.name + '-';
+  metadata["labels"] = dialects::mapping_of(pods.labels);
+  metadata["ownerReferences"] = owner_references(owner, owner_api_version, true);
+  for (const auto& [key, value] : node_selector)
+    dialects::mapping_at(pod["spec"], {"nodeSelector"})[key] = value;
   kube::Request request = create_pod(dry_run.object, std::move(pod));
   request.path += "?dryRun=All";
-  request.timeout = kDryRunTimeout;
+  request.timeout = timeout;
   return {std::move(request)};
 }
 
 Requests encode(const control::CreatePlaceholder& create, const Signature& /*signature*/) {
   json::object pod = edited_source(create.pods, create.edits);
-  json::object labels = {{dialects::kPlaceholderLabel, "true"}};
+  json::object labels = {{dialects::kPlaceholderLabel, create.workload}};
   for (const auto& [key, value] : create.pods.labels) {
     if (!key.starts_with("kueue.x-k8s.io/")) labels[key] = value;
   }
   json::object& metadata = pod["metadata"].as_object();
   metadata["name"] = create.object.name;
   metadata["labels"] = std::move(labels);
-  metadata["ownerReferences"].emplace_array().push_back(
-      json::object{{"apiVersion", create.owner_api_version},
-                   {"kind", create.owner.kind},
-                   {"name", create.owner.name},
-                   {"uid", create.owner.uid},
-                   {"controller", create.is_controlled}});
+  metadata["ownerReferences"] =
+      owner_references(create.owner, create.owner_api_version, create.is_controlled);
+  keep_groups_apart(create, pod);
 
   json::object& spec = pod["spec"].as_object();
   spec["schedulerName"] = dialects::kPlaceholderScheduler;

@@ -126,7 +126,7 @@ class Scheduler {
   control::preparation::Preparer preparer_{engine_, cache_, settings_};
   control::Binder binder_;
   control::Releaser releaser_;
-  control::DryRunner dry_runner_{cache_};
+  control::DryRunner dry_runner_{cache_, announcer_};
   control::Admitter admitter_;
   control::Descheduler descheduler_{engine_, cache_, settings_, announcer_};
   control::recovery::Untracker untracker_{cache_};

@@ -203,6 +203,7 @@ void Operators::sync_role(const Framework& framework, const std::string& gang, c
 void Operators::add_pod(const Framework& framework, const std::string& gang, const Role& role,
                         int position) {
   Pod pod = framework.new_pod(role);
+  framework.add_name_label(pod);
   std::string stem = framework.metadata.name;
   if (!gang.empty()) stem += '-' + gang;
   if (framework.roles.size() > 1) stem += '-' + role.name;

@@ -107,7 +107,7 @@ TEST_F(DryRuns, NothingIsRecordedOrEvictedBeforeTheAnswer) {
   EXPECT_FALSE(job("fits").recorded_admission());
   EXPECT_FALSE(scheduler.engine().eviction(job("low").id));
 
-  for (const runtime::Errand& errand : open) answer(errand, Outcome::Kind::Refused);
+  for (const runtime::Errand& errand : open) answer(errand, Outcome::Kind::Unknown);
   settle<DryRunPod>();
   EXPECT_TRUE(job("low").record->evicted());
 }
@@ -160,6 +160,43 @@ TEST_F(DryRuns, WorkWhoseOwnIsRefusedGetsTheTolerationThatOthersGot) {
   answer_dry_runs({Outcome::Kind::Refused, "exceeded quota"});
   play<DryRunPod>(10s);
   EXPECT_TRUE(job("refused").recorded_admission());
+}
+
+TEST_F(DryRuns, OneThatAFullResourceQuotaRefusesIsSentAgainWithNoRequests) {
+  taint_nodes();
+  intercept = [&](const control::Action& action) -> std::optional<Outcome> {
+    const auto* dry_run = std::get_if<DryRunPod>(&action);
+    if (!dry_run) return std::nullopt;
+    dialects::PodTemplate pods = dry_run->pod.pods;
+    if (pods.shape->requests.accelerators() > 0) return Outcome{Outcome::Kind::Refused, "full"};
+    pods = dialects::with_edits(pods, {.tolerations = {{.key = "nvidia.com/gpu"}}});
+    return Outcome{.admitted = Boxed(pods)};
+  };
+  create(indexed_job({.name = "train", .queue = "team"}));
+  settle<DryRunPod>();
+  ASSERT_TRUE(job("train").recorded_admission());
+  EXPECT_EQ(job("train").recorded_admission()->pod_sets.at(0).usage["nvidia.com/gpu"], 8);
+}
+
+TEST_F(DryRuns, ADriversFollowersAreAskedAboutAndTheDriverIsNot) {
+  taint_nodes();
+  answer_dry_runs(admitted(tolerates_gpus));
+  create(lone_pods(
+      {.name = "driver",
+       .annotations = "muster.dev/followers: '1', muster.dev/follower-requests: nvidia.com/gpu=8",
+       .spec = "schedulerName: muster, tolerations: [{key: nvidia.com/gpu, operator: Exists}]"}));
+  const std::vector<DryRunPod> sent = settle<DryRunPod>();
+  ASSERT_THAT(sent, SizeIs(1));
+  EXPECT_EQ(sent[0].pod.owner.name, "driver-0");
+}
+
+TEST_F(DryRuns, AJobsPodHasTheSelectorOfAFlavor) {
+  create(
+      "{apiVersion: kueue.x-k8s.io/v1beta2, kind: ResourceFlavor, metadata: {name: gpu}, "
+      "spec: {nodeLabels: {example.com/rack: r0}}}\n" +
+      indexed_job({.name = "train", .queue = "team"}));
+  const Labels expected = {{"example.com/rack", "r0"}};
+  EXPECT_TRUE(settle<DryRunPod>().at(0).pod.node_selector == expected);
 }
 
 TEST_F(DryRuns, TheFirstDecisionWaitsForThemButNotForLong) {

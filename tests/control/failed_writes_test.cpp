@@ -78,6 +78,15 @@ TEST_F(FailedWrites, WorkThatCannotBeResumedGivesUpItsQuota) {
   expect_to_yield_and_recover("could not be resumed");
 }
 
+TEST_F(FailedWrites, WorkWhosePodsMayNotBeBoundGivesUpItsQuota) {
+  answer_with<control::Bind>(Outcome::Kind::Refused);
+  submit("bad");
+  submit("behind");
+  play<control::Bind>(30s);
+  EXPECT_TRUE(runs("behind"));
+  EXPECT_THAT(reason_of("bad"), HasSubstr("could not be started"));
+}
+
 TEST_F(FailedWrites, WorkWhoseWorkloadsNameIsTakenGivesUpItsQuotaAfterAMinute) {
   answer_with<control::CreateWorkload>(Outcome::Kind::Outdated);
   submit("bad");

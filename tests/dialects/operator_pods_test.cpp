@@ -44,8 +44,12 @@ std::string ray_pods(const std::string& spec) {
   return pods_in(operated("ray.io/v1", "RayCluster", spec));
 }
 
+// Without the head.
 std::string ray_workers(const std::string& group, const std::string& spec = "") {
-  return ray_pods("workerGroupSpecs: [{groupName: w, template: POD, " + group + "}], " + spec);
+  const std::string all =
+      ray_pods("headGroupSpec: {template: POD}, workerGroupSpecs: [{groupName: w, template: POD, " +
+               group + "}], " + spec);
+  return all.starts_with("head ") ? all.substr(all.find(", ") + 2) : all;
 }
 
 Framework ray_job(const std::string& spec, const std::string& state = "Running") {
@@ -75,11 +79,11 @@ TEST(KubeRay, AddsItsOwnContainers) {
   EXPECT_EQ(ray_pods(scaled + "autoscalerOptions: {resources: {}}"), "head 1/1 1 1Gi");
   EXPECT_EQ(ray_pods(head + "autoscalerOptions: {resources: {limits: {cpu: 2}}}"),
             "head 1/1 1 1Gi");
-  EXPECT_EQ(
-      ray_workers("replicas: 1", head + "historyServerOptions: {collectorOptions: {image: c}}"),
-      "head 1/1 1050m 1088Mi, w 1/1 1050m 1088Mi");
-  EXPECT_EQ(ray_pods("workerGroupSpecs: [{groupName: w, replicas: 1, template: BARE}]"),
-            "w 1/1 200m 256Mi");
+  EXPECT_EQ(ray_pods(head + "workerGroupSpecs: [{groupName: w, replicas: 1, template: POD}], "
+                            "historyServerOptions: {collectorOptions: {image: c}}"),
+            "head 1/1 1050m 1088Mi, w 1/1 1050m 1088Mi");
+  EXPECT_EQ(ray_pods(head + "workerGroupSpecs: [{groupName: w, replicas: 1, template: BARE}]"),
+            "head 1/1 1 1Gi, w 1/1 200m 256Mi");
   // These are for Ray's own scheduler.
   EXPECT_EQ(ray_workers("replicas: 1, resources: {CPU: '8'}"), "w 1/1 1 1Gi");
 }
@@ -100,8 +104,37 @@ TEST(KubeRay, EndsAJobOnlyIfItsClusterGoes) {
   EXPECT_EQ(ray_job(shuts_down, "Retrying").phase, Phase::Pending);
   EXPECT_EQ(ray_job("", "Complete").phase, Phase::Pending);
   EXPECT_EQ(ray_job("", "ValidationFailed").phase, Phase::Failed);
-  EXPECT_EQ(ray_job("deletionStrategy: {deletionRules: [{policy: DeleteCluster}]}", "Failed").phase,
-            Phase::Failed);
+  const std::string rules =
+      "deletionStrategy: {deletionRules: [{policy: DeleteCluster, condition: {jobStatus: "
+      "FAILED}}]}";
+  EXPECT_EQ(ray_job(rules, "Failed").phase, Phase::Failed);
+  EXPECT_EQ(ray_job(rules, "Complete").phase, Phase::Pending);
+  const std::string policies =
+      "deletionStrategy: {onSuccess: {policy: DeleteWorkers}, onFailure: {policy: DeleteNone}}";
+  EXPECT_EQ(ray_job(policies, "Complete").phase, Phase::Succeeded);
+  EXPECT_EQ(ray_job(policies, "Failed").phase, Phase::Pending);
+}
+
+TEST(KubeRay, RunsNoJobWithoutACluster) {
+  EXPECT_EQ(pods_in(operated("ray.io/v1", "RayJob", "entrypoint: run")),
+            "has no spec.rayClusterSpec.headGroupSpec");
+}
+
+TEST(LeaderWorkerSet, IsExclusiveByTheAnnotationsOfItsTemplateToo) {
+  const auto with = [](const std::string& annotation, const std::string& more) {
+    return operated("leaderworkerset.x-k8s.io/v1", "LeaderWorkerSet",
+                    fmt::format("leaderWorkerTemplate: {{size: 4, workerTemplate: {{metadata: "
+                                "{{annotations: {{leaderworkerset.sigs.k8s.io/{}: rack}}}}, spec: "
+                                "{{containers: [{{image: own}}]}}}}, {}}}",
+                                annotation, more));
+  };
+  EXPECT_EQ(with("exclusive-topology", "").roles.at(1).exclusivity.level, "rack");
+  const std::string of_sub_groups = "subgroup-exclusive-topology";
+  EXPECT_EQ(with(of_sub_groups, "subGroupPolicy: {subGroupSize: 2}")
+                .roles.back()
+                .exclusivity.sub_group_level,
+            "rack");
+  EXPECT_THAT(with(of_sub_groups, "").problem, testing::HasSubstr("no size for them"));
 }
 
 TEST(KubeRay, StopsAServiceByEitherFieldAndGivesUpOnOneThatTimedOut) {
@@ -120,7 +153,8 @@ TEST(KubeRay, StopsAServiceByEitherFieldAndGivesUpOnOneThatTimedOut) {
 
 TEST(KubeRay, ImpliesOnlyTheResourcesThatNoTemplateAsksFor) {
   const std::string workers = "workerGroupSpecs: [{groupName: w, template: BARE}], ";
-  EXPECT_THAT(operated("ray.io/v1", "RayCluster", workers).implied_resources(),
+  EXPECT_THAT(operated("ray.io/v1", "RayCluster", workers + "headGroupSpec: {template: BARE}")
+                  .implied_resources(),
               ElementsAre("cpu", "memory"));
   EXPECT_THAT(operated("ray.io/v1", "RayCluster", workers + "headGroupSpec: {template: POD}")
                   .implied_resources(),

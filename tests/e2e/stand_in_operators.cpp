@@ -174,7 +174,7 @@ class Operator {
       json::value worker = copy_of(group["template"]);
       add_container(worker, "initContainers", "wait", requesting("200m", "256Mi"));
       for (int index = 0; index < ray_replicas(group) * hosts; ++index) {
-        add_pod(fmt::format("{}-worker-{}", name, index), worker,
+        add_pod(fmt::format("{}-worker-{}", absl::AsciiStrToLower(name), index), worker,
                 {{"ray.io/node-type", "worker"},
                  {"ray.io/group", name},
                  {"ray.io/worker-group-replica-index", std::to_string(index / hosts)}});

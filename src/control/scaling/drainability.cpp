@@ -11,7 +11,7 @@ namespace {
 using assembly::PodRecord;
 
 // Work with no known end may be nearly done, so little can be counted on from freeing its node.
-constexpr Duration kAssumedTimeToRun = std::chrono::minutes(30);
+constexpr Duration kAssumedTimeToRun = std::chrono::hours(1);
 
 // All its pods may be evicted at once, and the last retry is left for a failure of its own.
 bool bears_evictions(const dialects::Job& job, int64_t pods) {
@@ -24,18 +24,6 @@ bool bears_evictions(const dialects::Job& job, int64_t pods) {
     return action == Ignore || (action == Count && job.retries_left() > pods);
   };
   return bears(kKilled) && bears(kTerminated);
-}
-
-// Of the resource of which the pod has the largest part.
-double part_of_node(const PodShape& shape, const Node& node) {
-  double largest = 0;
-  const auto weigh = [&](Amount asked, Amount whole) {
-    if (whole > 0)
-      largest = std::max(largest, static_cast<double>(asked) / static_cast<double>(whole));
-  };
-  weigh(shape.thousandths(), node.accelerators() * kWholeCard);
-  for (const auto& [resource, amount] : shape.requests) weigh(amount, node.allocatable[resource]);
-  return largest;
 }
 
 // Work that gives no estimate, or has outrun it, may need all of its limit. Without a queue, a
@@ -53,7 +41,7 @@ bool has_time_for(const PodRecord& record, const Timing& timing, Duration delay,
 
 bool Drainability::allows(engine::NodeId node, std::span<const engine::Evictee> pods) {
   return std::ranges::all_of(pods, [&](const engine::Evictee& one) { return may_evict(one); }) &&
-         !has_undisturbed_pod(node) && spares_work(context_.engine.ledger().node(node), pods);
+         !has_undisturbed_pod(node) && spares_work(pods);
 }
 
 // As with Karpenter, a DaemonSet's pod counts too.
@@ -87,10 +75,11 @@ bool Drainability::may_evict(const engine::Evictee& evictee) const {
   return mobility == Free && record->pod.owner && !would_fail && !may_be_vital;
 }
 
-// Left alone, the node could go once its work has ended. A drain saves it for that long, and must
-// lose less, as a time of the whole node. A service has no work to lose.
-bool Drainability::spares_work(const Node& node, std::span<const engine::Evictee> pods) {
-  std::chrono::duration<double> lost{};
+// Left alone, the node could go once its work has ended. A drain saves it for that long. But a pod
+// that ends later may keep the whole of its next node for as much longer, however small it is. A
+// service has no work to lose.
+bool Drainability::spares_work(std::span<const engine::Evictee> pods) {
+  Duration lost{};
   Duration saved{};
   bool keeps_limits = true;
   Time next_checkpoint = kNever;
@@ -103,7 +92,7 @@ bool Drainability::spares_work(const Node& node, std::span<const engine::Evictee
     const Time start = std::min(record.pod.started, now_);
     const Duration unsaved = now_ - timing.checkpoints.last(start, now_);
     const Duration delay = unsaved + common.grace_period + engine::Runner::kRestart;
-    lost += part_of_node(record.shape(), node) * delay;
+    lost = std::max(lost, delay);
     saved = std::max(saved, time_to_run(record));
     keeps_limits &= has_time_for(record, timing, delay, now_);
     if (const Duration interval = timing.checkpoints.interval; interval > Duration::zero())

@@ -22,7 +22,7 @@ class Drainability {
  private:
   bool has_undisturbed_pod(engine::NodeId node);
   bool may_evict(const engine::Evictee& evictee) const;
-  bool spares_work(const Node& node, std::span<const engine::Evictee> pods);
+  bool spares_work(std::span<const engine::Evictee> pods);
   Duration time_to_run(const assembly::PodRecord& record) const;
   Timing timing_of(const assembly::PodRecord& record);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -21,11 +22,32 @@ constexpr Duration kAfterRefusedPlaceholder = 1min;
 constexpr size_t kMostPlaceholders = 5000;
 
 // A pod behind a gate cannot be Unschedulable.
-int count_unseen(const assembly::Assembly& assembly, const Group& pod_set) {
-  return static_cast<int>(std::ranges::count_if(pod_set.members, [&](const Member& member) {
-    return member.pod == PodId::None ||
-           assembly.pods.at(member.pod)->pod.spec.common->awaits_release;
-  }));
+std::vector<const Member*> unseen_members(const assembly::Assembly& assembly, const Group& pod_set,
+                                          const std::optional<Admission>& admission) {
+  const Allotment* allotment = admission ? admission->find(pod_set.name) : nullptr;
+  std::vector<const Member*> unseen;
+  for (const Member& member :
+       pod_set.members | std::views::take(allotment ? allotment->pods : INT32_MAX)) {
+    if (member.pod == PodId::None || assembly.pods.at(member.pod)->pod.spec.common->awaits_release)
+      unseen.push_back(&member);
+  }
+  return unseen;
+}
+
+// A placeholder lacks the labels and the terms that an operator adds, so it gets a term of its own.
+void keep_apart(const PodProfile& profile, CreatePlaceholder& create) {
+  create.apart_by.clear();
+  create.group.clear();
+  for (const PeerTerm& stated : profile.shape->peer_terms) {
+    const PeerTerm term = profile.resolve(stated);
+    const bool shuns_its_like = term.kind == PeerTerm::Kind::AntiAffinity && term.required() &&
+                                !term.topology_key.empty() &&
+                                matches(term.pods.labels, profile.labels);
+    if (shuns_its_like) create.group = create.object.name.substr(create.workload.size() + 1);
+    if (term.is_exclusive() && create.group.empty())
+      create.group = std::to_string(static_cast<uint64_t>(profile.group_by(term.group_labels)));
+    if (shuns_its_like || term.is_exclusive()) create.apart_by.insert(term.topology_key);
+  }
 }
 
 // It is in the pod's name, so that a placeholder is replaced when it no longer says the truth.
@@ -68,6 +90,10 @@ void Placeholders::follow(const engine::Decisions& decisions, Time now) {
   if ((has_any || wants_any) &&
       (decisions.has_shopped || decisions.brake_moved || !decisions.admissions.empty()))
     look_soon(now);
+  // Its real pods will need their room in a ResourceQuota.
+  if (std::ranges::any_of(decisions.admissions,
+                          [&](WorkloadId id) { return create_at_.contains(id); }))
+    look_at_ = now;
 }
 
 std::optional<Write> Placeholders::next(Time now) {
@@ -145,9 +171,10 @@ bool Placeholders::lacks_nodes(WorkloadId id) const {
 void Placeholders::add_wanted(const engine::Want& want, Wanted& wanted) const {
   const assembly::Assembly& assembly = *context_.cache.assembly(want.id);
   const Workload& workload = *context_.engine.workload(want.id);
-  std::map<std::string, int> unseen;
+  std::map<std::string, std::vector<const Member*>> unseen;
   workload.root.for_each_pod_set([&](const Group& pod_set) {
-    if (const int count = count_unseen(assembly, pod_set)) unseen[pod_set.name] = count;
+    if (auto members = unseen_members(assembly, pod_set, want.admission); !members.empty())
+      unseen[pod_set.name] = std::move(members);
   });
   if (unseen.empty()) return;
   const std::string stem = assembly::request_stem(assembly);
@@ -158,9 +185,10 @@ void Placeholders::add_wanted(const engine::Want& want, Wanted& wanted) const {
       create.edits = flavor_edits(*want.admission, set.name, context_.cache.queues());
     name_owner(assembly, create);
     const uint32_t digest = digest_of(set, create.edits);
-    for (int index = 0; index < unseen[set.name]; ++index) {
-      create.object.name =
-          fmt::format("{}-{:08x}-{}", stem.substr(stem.find('/') + 1), digest, index);
+    create.workload = stem.substr(stem.find('/') + 1);
+    for (int index = 0; const Member* member : unseen[set.name]) {
+      create.object.name = fmt::format("{}-{:08x}-{}", create.workload, digest, index++);
+      keep_apart(*member->profile, create);
       wanted.emplace(create.object.key(), Write{create, want.id});
     }
   }

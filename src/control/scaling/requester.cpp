@@ -220,6 +220,9 @@ void Requester::ask(const engine::Want& want, const ProvisioningConfig& config, 
     const auto is_asked_for = [&](const std::string& resource) {
       return set.pods.shape->requests[resource] > 0;
     };
+    // A Job that can do with fewer pods asks for those that it has quota for.
+    const Allotment* allotment = want.admission ? want.admission->find(set.name) : nullptr;
+    if (allotment && set.min_count) set.count = allotment->pods;
     if (!set.pods.source || set.count == 0 ||
         (!config.resources.empty() && std::ranges::none_of(config.resources, is_asked_for)))
       continue;

@@ -86,7 +86,7 @@ void read_exclusivity(const JobKind& kind, const Setting& setting, Role& role) {
   Exclusivity& exclusivity = role.exclusivity;
   if (kind.api->type == "LeaderWorkerSet.leaderworkerset.x-k8s.io") {
     exclusivity.owner = Exclusivity::Owner::LeaderWorkerSet;
-    exclusivity.level = kind.topology.find(setting).value.text();
+    exclusivity.level = first_text(kind.topology, setting);
   }
   if (kind.api->type != "JobSet.jobset.x-k8s.io") return;
   exclusivity.owner = Exclusivity::Owner::JobSet;

@@ -142,7 +142,7 @@ class FlinkRole {
         throw objects::InputError(fmt::format("{}: {} has no parallelism", key, vertex));
       most = std::max(most, tasks);
     }
-    return most > 0 ? most : decode_int32(spec_["job"]["parallelism"], 0, kMaxWorkloadPods, 1);
+    return most > 0 ? most : decode_int32(spec_["job"]["parallelism"], 1, kMaxWorkloadPods, 1);
   }
 
   // A map is one setting, or one for each of its keys.

@@ -12,6 +12,7 @@
 #include "dialects/fields.h"
 #include "dialects/frameworks/builders.h"
 #include "dialects/frameworks/operator_containers.h"
+#include "dialects/frameworks/ray_job.h"
 #include "dialects/volcano/job.h"
 
 namespace muster::dialects {
@@ -129,7 +130,10 @@ void decode_state(const JobKind& kind, const Setting& setting, Framework& framew
   });
   framework.resizes |= any_holds(kind.resizes_if, setting);
   // An end after which its pods stay frees no quota.
-  if (!kind.ends_if.empty() && !any_holds(kind.ends_if, setting)) return;
+  const bool loses_pods =
+      kind.ends_if.empty() || any_holds(kind.ends_if, setting) ||
+      (kind.api->type == "RayJob.ray.io" && deletes_ray_workers(setting.top.value));
+  if (!loses_pods) return;
   if (any_holds(kind.succeeded, setting)) framework.phase = Phase::Succeeded;
   if (any_holds(kind.failed, setting)) framework.phase = Phase::Failed;
 }
@@ -138,7 +142,7 @@ void decode_spec(const JobKind& kind, const JobKinds& others, const Setting& set
                  Framework& framework) {
   const Value& object = setting.top.value;
   framework.gangs = kind.gangs.read(setting).value_or(1);
-  framework.wish = one_domain_of(kind.topology.find(setting).value.text());
+  framework.wish = one_domain_of(first_text(kind.topology, setting));
   framework.deadline = decode_seconds(kind.deadline.find(setting).value);
   if (kind.builder == Builder::TrainJob) {
     framework.draft = std::make_shared<std::string>(object.json());
@@ -227,11 +231,18 @@ Pod Framework::new_pod(const Role& role) const {
   return pod;
 }
 
+void Framework::add_name_label(Pod& pod) const {
+  if (!name_label.empty()) pod.spec.labels.set(name_label, metadata.name);
+}
+
 std::vector<Role> decode_roles(const JobKind& kind, const Place& object) {
   std::vector<Role> roles;
   for (const RoleRule& rule : kind.roles) {
     const Place top = rule.within.empty() ? object : rule.within.find({object, object});
-    for (Place& place : rule.at.find_all({top, top})) {
+    std::vector<Place> places = rule.at.find_all({top, top});
+    if (places.empty() && rule.is_required)
+      throw InputError(fmt::format("has no {}", fmt::join(rule.at.find({top, top}).keys, ".")));
+    for (Place& place : places) {
       const Setting setting{std::move(place), top};
       if (roles.size() > kMaxRoles || !(rule.when.empty() || any_holds(rule.when, setting)))
         continue;
@@ -265,6 +276,7 @@ Framework decode_framework(const JobKind& kind, const JobKinds& others, const Va
   framework.metadata = decode_metadata(object, Scope::Namespaced);
   framework.endpoint.api = kind.api;
   framework.gang_label = kind.gang_label;
+  framework.name_label = kind.name_label;
   framework.resizes = kind.resizes;
   framework.resumes_parts = kind.resumes_parts;
   framework.has_fixed_pod_names = kind.has_fixed_pod_names;

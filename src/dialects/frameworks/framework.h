@@ -75,6 +75,7 @@ struct Framework : Submission {
   Gang gang = Gang::Whole;  // never IfQueued
   int gangs = 1;
   std::string gang_label = {};
+  std::string name_label = {};
   std::vector<Role> roles = {};
   bool resizes = false;
   bool has_fixed_pod_names = false;  // so a pod is replaced only once it is gone
@@ -96,8 +97,10 @@ struct Framework : Submission {
   bool has_as_helper(const Labels& of_pod) const;
   // Those that its operator's containers ask for, and none of its templates.
   std::vector<std::string> implied_resources() const;
-  // As its controller would make it, but for its name and its numbers.
+  // As its controller would make it, but for its name, its numbers and the label below.
   Pod new_pod(const Role& role) const;
+  // The terms of its pods may select by that.
+  void add_name_label(Pod& pod) const;
   bool operator==(const Framework&) const = default;
 };
 

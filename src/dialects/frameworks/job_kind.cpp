@@ -78,13 +78,13 @@ std::vector<ContainerRule> decode_containers(const Value& role) {
 }
 
 RoleRule decode_role(const Value& role) {
-  expect(role, {"within",          "at",           "when",         "name",       "nameFrom",
-                "template",        "replicas",     "less",         "size",       "completions",
-                "minimum",         "elasticIf",    "laterIf",      "optional",   "labels",
-                "nameLabel",       "replicaLabel", "firstReplica", "indexLabel", "unindexedIf",
-                "replicaTopology", "sidecar",      "sidecarIf",    "maximum",    "dependsOn",
-                "restarts",        "stepLabel",    "clamped",      "containers", "initContainers",
-                "defaultContainer"});
+  expect(role, {"within",           "at",           "when",         "name",       "nameFrom",
+                "template",         "replicas",     "less",         "size",       "completions",
+                "minimum",          "elasticIf",    "laterIf",      "optional",   "labels",
+                "nameLabel",        "replicaLabel", "firstReplica", "indexLabel", "unindexedIf",
+                "replicaTopology",  "sidecar",      "sidecarIf",    "maximum",    "dependsOn",
+                "restarts",         "stepLabel",    "clamped",      "containers", "initContainers",
+                "defaultContainer", "required"});
   if (path_in(role["at"]).empty()) throw InputError("a role needs the field at");
   return {.within = path_in(role["within"]),
           .at = path_in(role["at"]),
@@ -100,6 +100,7 @@ RoleRule decode_role(const Value& role) {
           .minimum = count_in(role["minimum"]),
           .maximum = count_in(role["maximum"]),
           .is_clamped = role["clamped"].boolean().value_or(false),
+          .is_required = role["required"].boolean().value_or(false),
           .elastic_if = list_in<Test>(role["elasticIf"]),
           .later_if = list_in<Test>(role["laterIf"]),
           .depends_on = path_in(role["dependsOn"]),
@@ -122,7 +123,7 @@ RoleRule decode_role(const Value& role) {
 SubGroupRule decode_sub_groups(const Value& rule) {
   expect(rule, {"size", "label", "topology", "leaderExcludedIf"});
   if (rule["topology"] && !rule["label"]) rule.reject("topology needs a label");
-  return {count_in(rule["size"]), rule["label"].text(), path_in(rule["topology"]),
+  return {count_in(rule["size"]), rule["label"].text(), list_in<Path>(rule["topology"]),
           list_in<Test>(rule["leaderExcludedIf"])};
 }
 
@@ -209,7 +210,7 @@ JobKind decode_job_kind(const Value& description) {
       .name_label = description["nameLabel"].text(),
       .found_by_label = description["foundByLabel"].boolean().value_or(false),
       .labels = decode_labels(description["labels"]),
-      .topology = path_in(description["topology"]),
+      .topology = list_in<Path>(description["topology"]),
       .priority_class = path_in(description["priorityClass"]),
       .deadline = path_in(description["deadline"]),
       .sub_groups = decode_sub_groups(description["subGroups"])};

@@ -36,6 +36,7 @@ struct RoleRule {
   Count minimum = {};
   Count maximum = {};
   bool is_clamped = false;
+  bool is_required = false;
   std::vector<Test> elastic_if = {};
   std::vector<Test> later_if = {};
   Path depends_on = {};
@@ -56,7 +57,7 @@ struct RoleRule {
 struct SubGroupRule {
   Count size = {};
   std::string label = {};
-  Path topology = {};
+  std::vector<Path> topology = {};
   std::vector<Test> leader_excluded_if = {};
 };
 
@@ -85,7 +86,7 @@ struct JobKind {
   std::string name_label = {};
   bool found_by_label = false;
   Labels labels = {};
-  Path topology = {};
+  std::vector<Path> topology = {};
   Path priority_class = {};
   Path deadline = {};
   SubGroupRule sub_groups = {};

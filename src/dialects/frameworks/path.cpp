@@ -91,6 +91,13 @@ Place Path::find(const Setting& setting) const {
   return missing;
 }
 
+std::string first_text(const std::vector<Path>& paths, const Setting& setting) {
+  for (const Path& path : paths) {
+    if (const Value value = path.find(setting).value) return value.text();
+  }
+  return {};
+}
+
 Test::Test(std::string_view text) {
   constexpr std::string_view kCondition = "condition:";
   if (text.starts_with(kCondition)) {

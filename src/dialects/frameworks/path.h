@@ -41,6 +41,9 @@ class Path {
   std::vector<Keys> steps_;  // the names that each may have; none for any
 };
 
+// Of the first of these that exists; empty if none does.
+std::string first_text(const std::vector<Path>& paths, const Setting& setting);
+
 // "spec.flag" holds if it is there and not false or empty. Also "status.phase=Done|Over",
 // "spec.mode!=Fast", "condition:Succeeded", and "condition:Ready=TimedOut" for a condition's
 // reason.

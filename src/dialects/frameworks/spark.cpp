@@ -116,7 +116,7 @@ class SparkRole {
     if (const Value most = first_present({own_["coreLimit"], conf_[kubernetes_key("limit.cores")]}))
       limits["cpu"] = most.text();
     for (const auto& [key, amount] : conf_.under(spark_key("resource."))) {
-      if (!key.ends_with(".amount")) continue;
+      if (!key.ends_with(".amount") || amount.text() == "0") continue;
       const std::string resource = key.substr(0, key.rfind('.'));
       const std::string vendor_key = spark_key("resource." + resource + ".vendor");
       if (!conf_[vendor_key]) amount.reject("needs " + vendor_key);

@@ -42,7 +42,11 @@ void keep_with_leader(std::vector<Role>& roles, int workers, const std::string& 
 void divide_into_sub_groups(const SubGroupRule& rule, const Setting& setting,
                             std::vector<Role>& roles) {
   const std::optional<int> size = rule.size.read(setting);
-  if (!size || roles.size() != 2) return;
+  if (roles.size() != 2) return;
+  const std::string level = first_text(rule.topology, setting);
+  if (!size && !level.empty())
+    roles[1].contradiction = "has a topology for sub-groups, but no size for them";
+  if (!size) return;
   const int workers = roles[1].count();
   const bool excludes_leader = any_holds(rule.leader_excluded_if, setting);
   const bool counts_leader = *size > 0 && (workers + 1) % *size == 0 && !excludes_leader;
@@ -51,7 +55,6 @@ void divide_into_sub_groups(const SubGroupRule& rule, const Setting& setting,
         fmt::format("its size, {}, cannot be divided into sub-groups of {}", workers + 1, *size);
     return;
   }
-  const std::string level = rule.topology.find(setting).value.text();
   const bool is_exclusive = roles[0].exclusivity.owner == Exclusivity::Owner::LeaderWorkerSet;
   if (is_exclusive)
     number_sub_groups(std::span(roles).subspan(excludes_leader ? 1 : 0), workers + 1, *size, level);

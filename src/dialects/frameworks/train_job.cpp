@@ -34,6 +34,8 @@ class TrainerPolicy {
 
   void apply(const Value& job, json::value& rendered) const {
     const std::string name = job["name"].text();
+    // Trainer makes one Job for each of its own steps.
+    if (!ancestor_step_of(job).empty()) mapping_at(rendered, {})["replicas"] = 1;
     json::object& spec = mapping_at(rendered, {"template", "spec"});
     const int pods = pods_of(name, job["template"]["spec"]["parallelism"]);
     spec["parallelism"] = pods;

@@ -6,7 +6,9 @@
 
 namespace muster::dialects {
 
+// Its value is the same for all those of one workload.
 inline constexpr std::string_view kPlaceholderLabel = "muster.dev/placeholder";
+inline constexpr std::string_view kPlaceholderGroupLabel = "muster.dev/placeholder-group";
 // No scheduler answers to this name.
 inline constexpr std::string_view kPlaceholderScheduler = "muster-placeholder";
 

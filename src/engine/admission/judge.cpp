@@ -91,8 +91,17 @@ std::optional<Plan> Judge::weigh_arrivals() {
   return plan;
 }
 
-// The most members that can start, by bisection. Only a workload of one pod set may have fewer.
 std::optional<Plan> Judge::weigh_fewer(int fewest) {
+  return most_members(fewest, [&](std::unique_ptr<Workload> part) {
+    if (queue_ == kNone) return try_evicting({.spec = std::move(part)});
+    return weigh_queued(
+        *part, Price::of(*part, queue_, scene_.treasury.quotas(), scene_.settings.charging));
+  });
+}
+
+// The plan for the most members that have one, by bisection. Only a workload of one pod set may
+// have fewer.
+std::optional<Plan> Judge::most_members(int fewest, PlanOf plan_of) {
   const Group& whole = work_.spec.root;
   const auto unplaced = [&](const Member& member) {
     return scene_.works.node_of(work_, member) == kNone;
@@ -108,14 +117,7 @@ std::optional<Plan> Judge::weigh_fewer(int fewest) {
     std::erase_if(part->root.members, [&, seats = middle * step](const Member& member) mutable {
       return unplaced(member) && seats-- <= 0;
     });
-    std::optional<Plan> plan;
-    if (queue_ != kNone) {
-      plan = weigh_queued(
-          *part, Price::of(*part, queue_, scene_.treasury.quotas(), scene_.settings.charging));
-    } else {
-      plan = try_evicting({.spec = std::move(part)});
-    }
-    if (plan) {
+    if (std::optional<Plan> plan = plan_of(std::move(part))) {
       best = std::move(plan);
       low = middle + 1;
     } else {

@@ -4,6 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include <absl/functional/function_ref.h>
+
 #include "engine/admission/flavor_search.h"
 #include "engine/preemption/victim_search.h"
 #include "engine/timeline/courtesy.h"
@@ -67,6 +69,8 @@ class Judge {
   std::optional<Plan> weigh_admitted();
   std::optional<Plan> weigh_arrivals();
   std::optional<Plan> weigh_fewer(int fewest);
+  using PlanOf = absl::FunctionRef<std::optional<Plan>(std::unique_ptr<Workload> part)>;
+  std::optional<Plan> most_members(int fewest, PlanOf plan_of);
 
   bool may_evict_own_increments() const;
   bool may_evict(const Charges& charges);
@@ -75,6 +79,7 @@ class Judge {
 
   // judge_flavors.cpp
   std::optional<Plan> weigh_queued(const Workload& spec, const Price& price);
+  std::optional<Plan> quote(const Workload& spec);
   bool is_barred(const Workload& spec, const Price& price);
   void scan(const Workload& spec, const Price& price, Way way, Shortlist& shortlist);
   bool has_quota(const Charges& charges, Way way);

@@ -259,8 +259,14 @@ void Judge::note_miss(FlavorMiss miss) {
 }
 
 std::optional<Plan> Judge::quote() {
-  const Workload& spec = work_.spec;
   if (!work_.needs_admission()) return Plan{};
+  std::optional<Plan> plan = quote(work_.spec);
+  const std::optional<int>& fewest = work_.spec.enrolment->fewest;
+  if (plan || !fewest) return plan;
+  return most_members(*fewest, [&](std::unique_ptr<Workload> part) { return quote(*part); });
+}
+
+std::optional<Plan> Judge::quote(const Workload& spec) {
   QuotaForest& quotas = scene_.treasury.quotas();
   const Price price =
       Price::of(spec, quotas.find(spec.enrolment->queue), quotas, scene_.settings.charging);
