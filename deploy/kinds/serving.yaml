@@ -30,7 +30,7 @@
   foundByLabel: true
   topology:
   - &exclusive $.metadata.annotations[leaderworkerset.sigs.k8s.io/exclusive-topology]
-  - $.spec.leaderWorkerTemplate.leaderTemplate|workerTemplate.metadata.annotations[leaderworkerset.sigs.k8s.io/exclusive-topology]
+  - &exclusive_pods $.spec.leaderWorkerTemplate.leaderTemplate|workerTemplate.metadata.annotations[leaderworkerset.sigs.k8s.io/exclusive-topology]
   subGroups:
     size: spec.leaderWorkerTemplate.subGroupPolicy.subGroupSize
     leaderExcludedIf: spec.leaderWorkerTemplate.subGroupPolicy.subGroupPolicyType=LeaderExcluded
@@ -48,6 +48,6 @@
     template: workerTemplate
     replicas: size
     less: 1
-    laterIf: [$.spec.startupPolicy=LeaderReady, *exclusive]
+    laterIf: [$.spec.startupPolicy=LeaderReady, *exclusive, *exclusive_pods]
     replicaLabel: leaderworkerset.sigs.k8s.io/worker-index
     firstReplica: 1

@@ -96,6 +96,8 @@ void Assembler::set_policy(const Object& object, bool exists) {
           [&](const WorkloadPriorityClass&) { mark_queued(); },
           [&](const ResourceQuota& quota) {
             if (exists ? caps_.set(quota) : caps_.remove(metadata)) recount_caps(metadata.space);
+            // Its status may show room for a dry run that it has refused.
+            dry_runs_.retry(metadata.space);
           },
           [&](const BudgetObject& known) {
             const bool usable = exists && known.problem.empty();

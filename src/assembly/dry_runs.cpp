@@ -93,6 +93,15 @@ void DryRuns::expire(const std::string& space) {
   }
 }
 
+void DryRuns::retry(const std::string& space) {
+  const auto failed = failed_.extract(space);
+  if (!failed) return;
+  for (const uint64_t key : failed.mapped()) {
+    const Entry& entry = entries_.at(key);
+    if (!entry.is_asked) agenda_.set_by(key, entry.answered + kFirstDryRunPause);
+  }
+}
+
 bool DryRuns::is_awaited_by(WorkloadId user) const {
   const auto own = awaited_ > 0 ? uses_.find(user) : uses_.end();
   return own != uses_.end() && std::ranges::any_of(own->second, [&](const auto& one) {
@@ -104,6 +113,9 @@ std::optional<DryRuns::Request> DryRuns::take_due(Time now) {
   while (const std::optional<uint64_t> key = agenda_.take_due(now)) {
     Entry& entry = entries_.at(*key);
     if (entry.users.empty() && !entry.is_asked) {
+      const auto failed = failed_.find(entry.request.space);
+      if (failed != failed_.end() && failed->second.erase(*key) > 0 && failed->second.empty())
+        failed_.erase(failed);
       entries_.erase(*key);
       continue;
     }
@@ -153,6 +165,7 @@ DryRuns::News DryRuns::answer(uint64_t key, const Answer& answer, Time now) {
   end_flight(entry.request.space, now);
   entry.is_asked = false;
   entry.answered = now;
+  if (!is_usable) failed_[entry.request.space].insert(key);
   entry.pause =
       is_final ? Duration::zero() : std::clamp(2 * entry.pause, kFirstDryRunPause, kBetweenDryRuns);
   agenda_.set(key, now + (is_final ? kBetweenDryRuns : entry.pause));

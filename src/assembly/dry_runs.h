@@ -58,6 +58,8 @@ class DryRuns {
   void forget(WorkloadId user);
   // Admission may now do something else in this namespace, or with none in all.
   void expire(const std::string& space = {});
+  // Those of the namespace that have failed are tried again soon.
+  void retry(const std::string& space);
 
   bool is_awaited_by(WorkloadId user) const;
   bool is_awaited() const { return awaited_ > 0; }
@@ -102,6 +104,7 @@ class DryRuns {
   absl::flat_hash_map<uint64_t, Entry> entries_;
   absl::flat_hash_map<WorkloadId, std::map<std::string, Use>> uses_;  // by role
   std::map<std::string, Namespace> namespaces_;
+  std::map<std::string, absl::btree_set<uint64_t>> failed_;  // since the last `retry`, by namespace
   Agenda<uint64_t> agenda_;
   Time now_ = {};
   size_t awaited_ = 0;  // the waiters of all entries

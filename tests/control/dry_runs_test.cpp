@@ -178,6 +178,17 @@ TEST_F(DryRuns, OneThatAFullResourceQuotaRefusesIsSentAgainWithNoRequests) {
   EXPECT_EQ(job("train").recorded_admission()->pod_sets.at(0).usage["nvidia.com/gpu"], 8);
 }
 
+TEST_F(DryRuns, OneThatKeepsFailingIsTriedAgainOnceAResourceQuotaChanges) {
+  taint_nodes();
+  answer_dry_runs({Outcome::Kind::Refused, "exceeded quota"});
+  create(indexed_job({.name = "train", .queue = "team"}));
+  play<DryRunPod>(3min);
+  answer_dry_runs(admitted(tolerates_gpus));
+  create("{apiVersion: v1, kind: ResourceQuota, metadata: {name: pods}, spec: {hard: {pods: 9}}}");
+  play<DryRunPod>(5s);
+  EXPECT_TRUE(job("train").recorded_admission());
+}
+
 TEST_F(DryRuns, ADriversFollowersAreAskedAboutAndTheDriverIsNot) {
   taint_nodes();
   answer_dry_runs(admitted(tolerates_gpus));
