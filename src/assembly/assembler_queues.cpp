@@ -180,9 +180,9 @@ void Assembler::shape_mould(PodRecord& mould, Pod pod, Assembly& owner, const st
   const bool is_real =
       owner.framework && owner.framework->is_driver() && role == owner.framework->roles[0].name;
   if (owner.has_templates_in_use() && !is_real) {
-    dry_runs_.mutate(pod,
-                     {owner.is_draft ? WorkloadId::None : owner.id, role,
-                      owner.submission()->endpoint.api_version(), likely_selector(owner, book_)});
+    dry_runs_.mutate(pod, {owner.is_draft ? WorkloadId::None : owner.id, role,
+                           owner.submission()->endpoint.api_version(),
+                           likely_selector(owner, book_), owner.job && owner.recorded_admission()});
   }
   // An operator's webhook would take a dry run with this label for one of its own pods.
   if (owner.framework) owner.framework->add_name_label(pod);

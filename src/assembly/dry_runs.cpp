@@ -51,8 +51,8 @@ void DryRuns::note_placeholder(const dialects::PodTemplate& pods) {
 uint64_t DryRuns::use(const dialects::Pod& pod, const Subject& subject) {
   const WorkloadId user = subject.user;
   Use& known = uses_[user][subject.role];
-  if (known.source && *known.source == *pod.spec.source &&
-      known.node_selector == subject.node_selector)
+  if (known.source && (subject.has_flavor || (*known.source == *pod.spec.source &&
+                                              known.node_selector == subject.node_selector)))
     return known.key;
   const uint64_t key = key_of(pod, subject);
   const uint64_t former = std::exchange(known, {pod.spec.source, subject.node_selector, key}).key;

@@ -33,6 +33,8 @@ class DryRuns {
     std::string role = {};
     std::string owner_api_version = {};
     Labels node_selector = {};  // that its flavor is likely to add
+    // It has been given its flavor since it was first seen, and is otherwise as it was then.
+    bool has_flavor = false;
   };
 
   struct Answer {

@@ -207,7 +207,10 @@ TEST_F(DryRuns, AJobsPodHasTheSelectorOfAFlavor) {
       "spec: {nodeLabels: {example.com/rack: r0}}}\n" +
       indexed_job({.name = "train", .queue = "team"}));
   const Labels expected = {{"example.com/rack", "r0"}};
-  EXPECT_TRUE(settle<DryRunPod>().at(0).pod.node_selector == expected);
+  const std::vector<DryRunPod> sent = settle<DryRunPod>();
+  ASSERT_THAT(sent, SizeIs(1));
+  EXPECT_TRUE(sent[0].pod.node_selector == expected);
+  EXPECT_TRUE(runs("train"));
 }
 
 TEST_F(DryRuns, TheFirstDecisionWaitsForThemButNotForLong) {
