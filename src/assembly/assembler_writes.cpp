@@ -58,7 +58,7 @@ bool Assembler::follow_failed_write(Assembly& assembly, Workload& workload, Time
   const FailedWrite* failure = assembly.failed_write.get();
   if (!failure || failure->retry_at <= now) return false;
   alarms_.set_by(assembly.id, failure->retry_at);
-  if (failure->kind == FailedWrite::Kind::Suspend || !is_only_planned(assembly)) return false;
+  if (failure->is_of_eviction() || !is_only_planned(assembly)) return false;
   block(workload, {Blocker::Kind::Refused, failure->message});
   return engine_.admission(assembly.id) != nullptr;
 }

@@ -214,12 +214,15 @@ struct FailedWrite {
     Resume,
     Start,  // to bind a pod, or lift its gate
     Suspend,
+    Restore,  // a suspended Job's template
   };
 
   Kind kind = Kind::Record;
   std::string message = {};
   Duration pause = {};
   Time retry_at = {};  // work that could not start gets no quota before then
+
+  bool is_of_eviction() const { return kind == Kind::Suspend || kind == Kind::Restore; }
 };
 
 // The objects that make up one workload, as far as they have arrived.

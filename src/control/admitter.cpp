@@ -27,7 +27,7 @@ FailedWrite::Kind purpose_of(const Action& action) {
   using enum FailedWrite::Kind;
   if (const auto* change = std::get_if<SetSuspended>(&action))
     return change->suspended ? Suspend : Resume;
-  if (const auto* edit = std::get_if<EditJob>(&action)) return edit->resumes ? Resume : Suspend;
+  if (const auto* edit = std::get_if<EditJob>(&action)) return edit->resumes ? Resume : Restore;
   return Record;
 }
 

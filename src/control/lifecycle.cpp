@@ -119,7 +119,7 @@ class Lifecycle {
     return job_ && !record_.status.admission && record_.evicted() &&
            (!job_->suspended || job_->has_start_time) &&
            !dialects::same_placing(job_->pods, record_.pod_sets.at(0).pods) &&
-           !has_just_failed(assembly_, FailedWrite::Kind::Suspend, now_);
+           !(assembly_.failed_write->is_of_eviction() && now_ < assembly_.failed_write->retry_at);
   }
 
   std::optional<Action> undo_resumption() const {
@@ -416,7 +416,7 @@ class Lifecycle {
     };
     const bool is_users = conditions.find("Evicted")->message == kSuspendedByHand;
     // Otherwise its controller makes new pods, which wait.
-    const bool is_stopped = suspendable_ && !assembly_.has_failed(FailedWrite::Kind::Suspend);
+    const bool is_stopped = suspendable_ && !assembly_.failed_write->is_of_eviction();
     if ((is_stopped && !suspendable_->suspended && !is_users) ||
         (assembly_.is_dispatched && !record_.status.cluster.empty()) ||
         std::ranges::any_of(assembly_.extras, runs_with_it) ||
@@ -425,7 +425,8 @@ class Lifecycle {
         })) {
       return std::nullopt;
     }
-    if (job_ && is_stopped) {
+    if (job_ && (is_stopped || job_->suspended) &&
+        !assembly_.has_failed(FailedWrite::Kind::Restore)) {
       const int granted = record_.status.admission->pod_sets.at(0).pods;
       const bool was_cut = job_->min_parallelism && job_->parallelism == granted;
       EditJob edit = edit_job(was_cut ? record_.pod_sets.at(0).count : job_->parallelism);

@@ -104,11 +104,13 @@ WorkloadObject draft_record(const Assembly& assembly, const Workload& workload,
 }
 
 bool describes(const WorkloadObject& record, const WorkloadObject& draft) {
+  // Pods with more accelerators than the record's would not count as the gang's.
   const auto sizes = [](const WorkloadObject& workload) {
-    std::vector<std::pair<std::string, int>> counts;
+    std::vector<std::tuple<std::string, int, Amount>> counts;
     counts.reserve(workload.pod_sets.size());
     for (const dialects::PodSetSpec& set : workload.pod_sets)
-      counts.emplace_back(set.name, set.count);
+      counts.emplace_back(set.name, set.count,
+                          set.pods.shape ? set.pods.shape->requests.accelerators() : 0);
     std::ranges::sort(counts);
     return counts;
   };

@@ -20,6 +20,8 @@ namespace json = boost::json;
 using objects::Value;
 
 constexpr const char* kSecretName = "muster-webhook";
+// Each takes a request for every kind.
+constexpr Duration kBetweenReviewsOfRights = std::chrono::seconds(20);
 constexpr const char* kViewsService = "muster-views";
 
 }  // namespace
@@ -29,7 +31,7 @@ net::Identity Keeper::refresh(Time now) {
   if (stored.renew_at <= now || stored.subject != subject()) renew(stored, now);
   Registration registration{options_.address, stored.authority + stored.former_authority,
                             default_queue_namespaces()};
-  add_kinds(registration);
+  add_kinds(registration, now);
   put_configuration("MutatingWebhookConfiguration", mutating_webhooks(registration, settings_));
   put_configuration("ValidatingWebhookConfiguration",
                     validating_webhooks(registration, settings_.pilot));
@@ -163,14 +165,22 @@ bool Keeper::may_list(const dialects::Api& api) {
 }
 
 // A kind that is not installed counts, so that its first object cannot go round its queue.
-void Keeper::add_kinds(Registration& registration) {
+void Keeper::add_kinds(Registration& registration, Time now) {
   registration.unknown_versions = unknown_versions();
-  for (const auto& kind : catalog_.job_kinds()) {
+  if (review_rights_at_ <= now) {
+    std::vector<const dialects::JobKind*> listable;
+    for (const auto& kind : catalog_.job_kinds()) {
+      if (may_list(*kind->api)) listable.push_back(kind.get());
+    }
+    listable_kinds_ = std::move(listable);
+    review_rights_at_ = now + kBetweenReviewsOfRights;
+  }
+  for (const dialects::JobKind* kind : listable_kinds_) {
     const auto is_it = [&](const dialects::UnknownVersions& unknown) {
       return unknown.kind->group == kind->api->group && unknown.kind->plural == kind->api->plural;
     };
-    if (std::ranges::none_of(registration.unknown_versions, is_it) && may_list(*kind->api))
-      registration.watched_kinds.push_back(kind.get());
+    if (std::ranges::none_of(registration.unknown_versions, is_it))
+      registration.watched_kinds.push_back(kind);
   }
 }
 

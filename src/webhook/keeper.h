@@ -51,7 +51,7 @@ class Keeper {
   std::vector<std::string> default_queue_namespaces();
   std::vector<dialects::UnknownVersions> unknown_versions();
   bool may_list(const dialects::Api& api);
-  void add_kinds(Registration& registration);
+  void add_kinds(Registration& registration, Time now);
   void put_configuration(const std::string& kind, const std::string& webhooks);
 
   void register_views(const std::string& authorities);
@@ -61,6 +61,8 @@ class Keeper {
   Options options_;
   Settings settings_;
   dialects::Catalog catalog_;
+  std::vector<const dialects::JobKind*> listable_kinds_;
+  Time review_rights_at_ = {};
   std::optional<net::Identity> trusted_;  // at the last refresh
 };
 

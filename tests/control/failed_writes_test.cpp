@@ -129,6 +129,21 @@ TEST_F(FailedWrites, AVictimWhoseEvictionCannotBeRecordedIsEvictedWithoutItsWork
   EXPECT_TRUE(runs("urgent"));
 }
 
+TEST_F(FailedWrites, AVictimWhoseTemplateCannotBePutBackGivesUpItsQuota) {
+  create(
+      "{apiVersion: kueue.x-k8s.io/v1beta2, kind: ResourceFlavor, metadata: {name: gpu}, "
+      "spec: {nodeLabels: {example.com/rack: r0}}}");
+  submit("bad");
+  settle<control::Bind>();
+  answer_with<control::EditJob>(Outcome::Kind::Refused);
+  submit_urgent();
+  settle<control::Bind>();
+  cluster.erase_pod("default/bad-0");
+  play<control::Bind>(5s);
+  EXPECT_TRUE(job("bad").has_failed(assembly::FailedWrite::Kind::Restore));
+  EXPECT_TRUE(runs("urgent"));
+}
+
 // No operator runs here, so the pod stays when its owner is suspended.
 TEST_F(FailedWrites, AVictimWhoseControllerIgnoresTheSuspensionLosesItsPods) {
   create(R"(---
