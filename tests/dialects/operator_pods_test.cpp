@@ -120,6 +120,16 @@ TEST(KubeRay, RunsNoJobWithoutACluster) {
             "has no spec.rayClusterSpec.headGroupSpec");
 }
 
+TEST(AppWrapper, CountsALeaderWorkerSetsPodsWhateverItDeclares) {
+  const Framework wrapper =
+      operated("workload.codeflare.dev/v1beta2", "AppWrapper",
+               "components: [{podSets: [{path: template.spec.leaderWorkerTemplate.workerTemplate, "
+               "replicas: 1}], "
+               "template: {apiVersion: leaderworkerset.x-k8s.io/v1, kind: LeaderWorkerSet, "
+               "spec: {replicas: 2, leaderWorkerTemplate: {size: 3, workerTemplate: POD}}}}]");
+  EXPECT_EQ(pods_in(wrapper), "a-0 6/6 1 1Gi");
+}
+
 TEST(LeaderWorkerSet, IsExclusiveByTheAnnotationsOfItsTemplateToo) {
   const auto with = [](const std::string& annotation, const std::string& more) {
     return operated("leaderworkerset.x-k8s.io/v1", "LeaderWorkerSet",

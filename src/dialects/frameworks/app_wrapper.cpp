@@ -39,13 +39,24 @@ Role role_of_job(const Place& object) {
   return role;
 }
 
+// Of a kind with a gang for each replica. AppWrapper's webhook checks no count that is declared for
+// it.
+int pods_made_from(const Keys& pod_template, const JobKind& kind, const Place& object) {
+  int64_t pods = 0;
+  for (const Role& role : decode_roles(kind, object))
+    pods += role.template_at == pod_template ? role.count() : 0;
+  return static_cast<int>(
+      std::min(pods * kind.gangs.read({object, object}).value_or(1), kMaxWorkloadPods + 1));
+}
+
 std::vector<Role> roles_of(const JobKinds& kinds, const Place& component) {
   const Place object = Path("template").find({component, component});
   const std::string type = decode_owner(object.value).kind;
   if (type == "Pod") return {role_at(object, 1)};
   if (type == kJobOwner) return {role_of_job(object)};
   std::vector<Role> roles;
-  if (const JobKind* kind = kinds.find(type); kind && kind->gang != Gang::PerReplica) {
+  const JobKind* kind = kinds.find(type);
+  if (kind && kind->gang != Gang::PerReplica) {
     roles = decode_roles(*kind, object);
     const Value name = object.value["metadata"]["name"];
     for (Role& role : roles) {
@@ -56,7 +67,10 @@ std::vector<Role> roles_of(const JobKinds& kinds, const Place& component) {
   for (const Value& declared : component.value["podSets"].items()) {
     const Place pods = Path(declared["path"].text()).find({component, component});
     if (!pods.value) declared["path"].reject("leads to no template");
-    roles.push_back(role_at(pods, decode_int32(declared["replicas"], 0, kMaxWorkloadPods, 1)));
+    const bool is_counted = kind && kind->gang == Gang::PerReplica;
+    roles.push_back(
+        role_at(pods, is_counted ? pods_made_from(pods.keys, *kind, object)
+                                 : decode_int32(declared["replicas"], 0, kMaxWorkloadPods, 1)));
   }
   return roles;
 }
