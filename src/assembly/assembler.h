@@ -101,6 +101,8 @@ class Assembler {
   const dialects::Job* job_of(const dialects::Pod& pod) const;
   // The Volcano PodGroup that was made for it.
   const Assembly* sponsoring(const Assembly& owner) const;
+  // Whether its controller is of a kind that Muster reads, and has not been seen.
+  bool lacks_controller(const dialects::PodGroup& group) const;
   // The pods that it owns or groups, whichever workload they are in.
   std::vector<const PodRecord*> pods_under(const Identity& owner) const;
   bool is_in_scope(const PodRecord& record) const {

@@ -90,6 +90,13 @@ const Assembly* Assembler::sponsoring(const Assembly& owner) const {
   return assembly(Identity::of(owner.identity->space, made->second, kVolcanoGroupType));
 }
 
+bool Assembler::lacks_controller(const PodGroup& group) const {
+  const std::optional<Owner>& owner = group.controller;
+  if (!owner || !kinds_.find(owner->kind)) return false;
+  const Assembly* known = assembly(Identity::of(group.metadata.space, owner->name, owner->kind));
+  return !known || !known->submission();
+}
+
 // The Volcano PodGroup that its pods name, or that was made for it. Null if it is of no use to it.
 const PodGroup* Assembler::sponsor_of(const Assembly& assembly) const {
   const PodTemplate* sample = assembly.sample();

@@ -16,6 +16,7 @@ using assembly::VolcanoQueues;
 using dialects::PodGroup;
 
 constexpr Duration kRest = 3s;
+constexpr Duration kTimeForController = 1min;
 constexpr Duration kRetryPause = 5s;
 constexpr int kReviewsAtOnce = 64;
 
@@ -117,7 +118,10 @@ const Assembly* StatusReporter::host_of(const Assembly& group) const {
   return host && host->tenant && host->tenant->needs_no_pods ? host : &group;
 }
 
-std::string StatusReporter::obstacle_to(const PodGroup& group, const Assembly& host) {
+std::string StatusReporter::obstacle_to(const PodGroup& group, const Assembly& host, Time now) {
+  // The owner's watch may be behind, and a group does not go back from Inqueue.
+  if (now < group.metadata.created + kTimeForController && cache_.lacks_controller(group))
+    return "waits for its owner to appear";
   if (!host.tenant) return {};
   if (host.tenant->blocker) return host.tenant->blocker->message;
   if (host.tenant->needs_no_pods) {
@@ -164,7 +168,7 @@ std::optional<Write> StatusReporter::review(const Assembly& assembly, Time now) 
   } else if (is_ended_job(&host)) {
     status.phase = "Completed";
   } else {
-    if (awaits_admission(group) && census.placed == 0) obstacle = obstacle_to(group, host);
+    if (awaits_admission(group) && census.placed == 0) obstacle = obstacle_to(group, host, now);
     status.phase = obstacle.empty() ? "Inqueue" : "Pending";
     if (census.wait && status.running > 0) status.phase = "Unknown";
     if (!obstacle.empty() && &host == &assembly) agenda_.set_by(assembly.id, now + kRetryPause);

@@ -35,7 +35,8 @@ class StatusReporter final : public Step {
   const assembly::Assembly* host_of(const assembly::Assembly& group) const;
   std::optional<Write> review(const assembly::Assembly& assembly, Time now);
   // Why it is not yet `Inqueue`; empty if it is.
-  std::string obstacle_to(const dialects::PodGroup& group, const assembly::Assembly& host);
+  std::string obstacle_to(const dialects::PodGroup& group, const assembly::Assembly& host,
+                          Time now);
   void set_standing(WorkloadId id, std::optional<Standing> standing);
   void review_queues();
   bool follow_commands(const dialects::volcano::Queue& queue);
