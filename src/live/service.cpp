@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <future>
 #include <stdexcept>
 
 #include <absl/cleanup/cleanup.h>
@@ -22,14 +21,7 @@ using namespace std::chrono_literals;
 constexpr Duration kLongestWait = 1s;
 constexpr Duration kStuck = 2min;
 constexpr Duration kDrainLimit = 10s;
-
-std::set<const dialects::Kind*> watched_kinds(const dialects::Catalog& catalog) {
-  std::set<const dialects::Kind*> watched;
-  for (const dialects::Kind& kind : catalog.kinds()) {
-    if (kind.is_watched) watched.insert(&kind);
-  }
-  return watched;
-}
+constexpr Duration kQuestionTimeout = 10s;
 
 }  // namespace
 
@@ -43,13 +35,16 @@ Service::Service(const ServiceOptions& options)
                   .is_dry_run = is_dry_run_,
                   .dry_runs_pods = true}),
       transport_(options.server),
-      stale_kinds_(watched_kinds(catalog_)),
-      elected_(!options.election),
+      gate_([this] { return !candidacy_ || candidacy_->leads(); }),
+      questions_([this] { transport_.post([] {}); }, kQuestionTimeout),
       informants_(options.server, options.settings, std::bind_front(&Service::post, this)),
       links_(options.server, options.settings.dispatching, catalog_,
              std::bind_front(&Service::post, this)),
       inbox_([this] { transport_.post([] {}); }),
       watches_(options.server, catalog_, inbox_, metrics_) {
+  for (const dialects::Kind& kind : catalog_.kinds())
+    gate_.set_synced(watch_of(kind), !kind.is_watched);
+  if (!options.election) gate_.set_elected();
   if (!options.decision_log.empty()) decisions_.emplace(options.decision_log, is_dry_run_);
   const Autoscaling& scaling = options.settings.autoscaling;
   for (std::unique_ptr<sources::Provider>& provider : providers_for(options.server, scaling)) {
@@ -80,11 +75,12 @@ kube::ElectionCallbacks Service::election_callbacks() {
 }
 
 void Service::run() {
-  const absl::Cleanup stopped = [&] { has_stopped_ = true; };
+  const absl::Cleanup stopped = [&] { questions_.close(); };
   const LastWords last_words([this] { blame_workload(); });
   while (!stopping_) {
     // Writes that are still on their way must not go out, so there is no draining.
     if (lease_lost_) throw std::runtime_error("lost the lease: " + *lease_lost_);
+    questions_.collect();
     try {
       take_turn();
     } catch (...) {
@@ -92,6 +88,7 @@ void Service::run() {
       throw;
     }
     publish();
+    questions_.answer();
     transport_.poll(time_to_wait());
   }
   drain();
@@ -111,7 +108,7 @@ void Service::blame_workload() {
 
 // A scope is refused before the first write. A cut that comes later only stops its own tree.
 void Service::become_ready() {
-  if (!stale_kinds_.empty() || ready_) return;
+  if (!gate_.is_synced() || ready_) return;
   if (const std::string& cut = scheduler_.cache().queues().cut_cohort(); !cut.empty())
     throw std::runtime_error(cut);
   ready_ = true;
@@ -122,37 +119,13 @@ void Service::stop() {
   transport_.post([this] { stopping_ = true; });
 }
 
-// Questions take turns, and leave nine tenths of the time to scheduling.
 void Service::ask(const Question& question) {
-  using Clock = std::chrono::steady_clock;
-  const Clock::time_point deadline = Clock::now() + kDrainLimit;
-  // By the wall clock, since GCC 12's thread sanitizer misses a lock that is timed by any other.
-  const std::unique_lock lock(asking_, std::chrono::system_clock::now() + kDrainLimit);
-  if (!lock || next_question_ > deadline) throw std::runtime_error("the scheduler is busy");
-  std::this_thread::sleep_until(next_question_);
-  // Whoever takes this first says whether the question is still asked.
-  const auto claim = std::make_shared<std::atomic_flag>();
-  const auto task = std::make_shared<std::packaged_task<void()>>([this, claim, &question] {
-    if (claim->test_and_set()) return;
-    // The answer must know of all that has been heard.
-    if (!stopping_) take_turn();
-    const absl::Cleanup rest = [&, began = Clock::now()] {
-      next_question_ = Clock::now() + 9 * (Clock::now() - began);
-    };
-    question(scheduler_, now());
-  });
-  std::future<void> result = task->get_future();
-  transport_.post([task] { (*task)(); });
-  while (result.wait_for(100ms) != std::future_status::ready) {
-    if ((has_stopped_ || Clock::now() > deadline) && !claim->test_and_set())
-      throw std::runtime_error("the scheduler is busy");
-  }
-  result.get();
+  questions_.ask([&] { question(scheduler_, now()); });
 }
 
 void Service::ask_leader(const Question& question) {
   ask([&](runtime::Scheduler& scheduler, Time time) {
-    if (stopping_ || !may_write())
+    if (stopping_ || !gate_.is_open())
       throw std::runtime_error("this Muster does not lead, or is not up to date; ask again");
     question(scheduler, time);
   });
@@ -191,8 +164,8 @@ void Service::take_turn() {
   take_news();
   scheduler_.absorb(now());
   become_ready();
-  informants_.follow(scheduler_, may_write(), now());
-  if (!may_write()) return;
+  informants_.follow(scheduler_, gate_.is_open(), now());
+  if (!gate_.is_open()) return;
   for (Supplier& supplier : suppliers_) supplier.start();
   links_.follow(scheduler_);
   const bool had_work = !news_.empty() || scheduler_.next_decision() <= now();
@@ -201,7 +174,7 @@ void Service::take_turn() {
     metrics_.decision_seconds.Observe(
         std::chrono::duration<double>(transport_.now() - began).count());
   }
-  while (window_.has_room(now()) && may_write()) {
+  while (window_.has_room(now()) && gate_.is_open()) {
     std::optional<runtime::Errand> errand = scheduler_.next_errand(now());
     if (!errand) break;
     carry_out(std::move(*errand));
@@ -232,13 +205,9 @@ void Service::take_news() {
                    [&](const Deleted& change) { scheduler_.remove(change.object); },
                    [&](const Currency& state) {
                      scheduler_.set_served(*state.kind, state.is_served);
-                     if (state.current) {
-                       stale_kinds_.erase(state.kind);
-                     } else {
-                       stale_kinds_.insert(state.kind);
-                     }
+                     gate_.set_synced(watch_of(*state.kind), state.current);
                    },
-                   [&](Elected) { elected_ = true; },
+                   [&](Elected) { gate_.set_elected(); },
                },
                news);
   }
@@ -274,8 +243,8 @@ void Service::finish(const runtime::Errand& errand, const control::Outcome& outc
 }
 
 void Service::publish() {
-  metrics_.leader.Set(elected_ ? 1 : 0);
-  metrics_.up_to_date.Set(stale_kinds_.empty() ? 1 : 0);
+  metrics_.leader.Set(gate_.is_elected() ? 1 : 0);
+  metrics_.up_to_date.Set(gate_.is_synced() ? 1 : 0);
   metrics_.waiting_pods.Set(static_cast<double>(scheduler_.cache().waiting_pods()));
   metrics_.waiting_workloads.Set(static_cast<double>(scheduler_.engine().waiting_workloads()));
   metrics_.reservations.Set(static_cast<double>(scheduler_.engine().reservations().size()));
@@ -290,7 +259,7 @@ void Service::publish() {
   metrics_.dropped_records.Increment(
       static_cast<double>(log::dropped() + (decisions_ ? decisions_->dropped() : 0)) -
       metrics_.dropped_records.Value());
-  if (elected_ && ready_ && !is_dry_run_)
+  if (gate_.is_elected() && ready_ && !is_dry_run_)
     metrics_.usage.sample(scheduler_.cache(), scheduler_.engine(), now());
   metrics_.writes_in_flight.Set(window_.in_flight());
   metrics_.shed_events.Increment(static_cast<double>(scheduler_.shed_events()) -
@@ -301,18 +270,22 @@ void Service::publish() {
 void Service::drain() {
   log::info("stopping");
   const Time limit = now() + kDrainLimit;
-  while (window_.in_flight() > 0 && now() < limit) transport_.poll(100ms);
+  while (window_.in_flight() > 0 && now() < limit) {
+    transport_.poll(100ms);
+    questions_.collect();
+    questions_.answer();
+  }
   if (candidacy_ && window_.in_flight() == 0) candidacy_->resign();
 }
 
-bool Service::may_write() const {
-  return elected_ && stale_kinds_.empty() && (!candidacy_ || candidacy_->leads());
+size_t Service::watch_of(const dialects::Kind& kind) const {
+  return &kind - catalog_.kinds().data();
 }
 
 Duration Service::time_to_wait() const {
   const Time time = now();
   Time wake = time + kLongestWait;
-  if (may_write()) {
+  if (gate_.is_open()) {
     wake = std::min(wake, scheduler_.next_decision());
     if (window_.has_room(time))
       wake = std::min({wake, scheduler_.next_write(), scheduler_.next_look()});

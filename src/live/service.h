@@ -2,10 +2,8 @@
 
 #include <atomic>
 #include <deque>
-#include <mutex>
 #include <optional>
 #include <semaphore>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -15,11 +13,13 @@
 #include "live/informants.h"
 #include "live/links.h"
 #include "live/metrics.h"
+#include "live/question_queue.h"
 #include "live/supplier.h"
 #include "live/watches.h"
 #include "live/write_window.h"
 #include "net/curl_transport.h"
 #include "runtime/scheduler.h"
+#include "runtime/write_gate.h"
 
 namespace muster::live {
 
@@ -73,7 +73,7 @@ class Service {
   void hear(size_t provider, Supplier::Report report);
   void publish();
   void drain();
-  bool may_write() const;
+  size_t watch_of(const dialects::Kind& kind) const;
   Duration time_to_wait() const;
   Time now() const;
   kube::ElectionCallbacks election_callbacks();
@@ -90,16 +90,13 @@ class Service {
   const kube::Instant started_instant_ = transport_.now();
 
   std::vector<News> news_;
-  std::set<const dialects::Kind*> stale_kinds_;
-  bool elected_;
+  runtime::WriteGate gate_;
   bool stopping_ = false;
   std::optional<std::string> lease_lost_;
   WriteWindow window_;
   Time quiet_until_ = {};
-  std::timed_mutex asking_;
-  std::chrono::steady_clock::time_point next_question_;
+  QuestionQueue questions_;
   std::counting_semaphore<> bidders_{4};  // the webhook's other threads are for real submissions
-  std::atomic<bool> has_stopped_ = false;
   std::atomic<bool> ready_ = false;
   std::atomic<kube::Instant> last_turn_ = transport_.now();
 

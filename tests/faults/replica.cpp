@@ -19,13 +19,15 @@ Replica::Replica(const Story& story, const Journal& journal, const Provider& pro
 }
 
 void Replica::elect() {
-  leads_ = has_news_ = true;
+  has_news_ = true;
   watches_.resize(journal_.streams().size(), {.must_list = false, .due = kNever});
   for (size_t kind = 0; kind < watches_.size(); ++kind) {
     const std::vector<Journal::Entry>& entries = journal_.streams()[kind].entries;
     if (bug_ != Bug::LeadsBeforeCatchingUp && bears_decisions(entries[0].object))
       watches_[kind].goal = entries.size();
   }
+  report_sync_state();
+  gate_.set_elected();
 }
 
 std::vector<runtime::Errand> Replica::run(Time now) {
@@ -33,11 +35,12 @@ std::vector<runtime::Errand> Replica::run(Time now) {
   watches_.resize(journal_.streams().size(), {.must_list = false, .due = kNever});
   for (size_t kind = 0; kind < watches_.size(); ++kind)
     follow(journal_.streams()[kind], watches_[kind], now);
+  report_sync_state();
   if (!story_.groups.empty()) follow_provider(now);
   if (wake() > now) return {};
   has_news_ = false;
   scheduler_.absorb(now);
-  if (!may_write()) return {};
+  if (!gate_.is_open()) return {};
   scheduler_.decide(now);
   std::vector<runtime::Errand> errands;
   for (; in_flight_ < most_in_flight_; ++in_flight_) {
@@ -123,17 +126,16 @@ void Replica::answer(const runtime::Errand& errand, control::Outcome outcome, Ti
   has_news_ = true;
 }
 
-bool Replica::may_write() const {
-  return leads_ && std::ranges::none_of(watches_, [](const Watch& watch) {
-           return watch.must_list || watch.seen < watch.goal;
-         });
+void Replica::report_sync_state() {
+  for (size_t kind = 0; kind < watches_.size(); ++kind)
+    gate_.set_synced(kind, !watches_[kind].must_list && watches_[kind].seen >= watches_[kind].goal);
 }
 
 Time Replica::wake() const {
   Time wake = has_news_ ? Time() : next_reading_;
   for (const Watch& watch : watches_) wake = std::min(wake, watch.due);
-  if (may_write()) wake = std::min(wake, scheduler_.next_decision());
-  if (may_write() && in_flight_ < most_in_flight_)
+  if (gate_.is_open()) wake = std::min(wake, scheduler_.next_decision());
+  if (gate_.is_open() && in_flight_ < most_in_flight_)
     wake = std::min(wake, std::max(scheduler_.next_write(), next_poll_));
   return std::max(wake, frozen_until);
 }

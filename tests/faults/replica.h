@@ -8,11 +8,12 @@
 #include "faults/provider.h"
 #include "faults/story.h"
 #include "runtime/scheduler.h"
+#include "runtime/write_gate.h"
 
 namespace muster::faults {
 
-// One process of Muster behind watches that lag, stall and expire. It keeps the rules of
-// live/service.cpp: it decides only while it leads and no watch is known to be behind.
+// One process of Muster behind watches that lag, stall and expire. It has the same
+// WriteGate as the service.
 class Replica {
  public:
   Replica(const Story& story, const Journal& journal, const Provider& provider, Dice& dice,
@@ -44,7 +45,7 @@ class Replica {
   void show(const Journal::Entry& entry);
   void follow_provider(Time now);
   void read_provider();
-  bool may_write() const;
+  void report_sync_state();
 
   const Story& story_;
   const Journal& journal_;
@@ -55,7 +56,8 @@ class Replica {
   std::vector<Watch> watches_;
   int most_in_flight_ = dice_.one_of({1, 4, 64});
   int in_flight_ = 0;
-  bool leads_ = false;
+  // A deposed replica does not know that it is, so its lease never runs out.
+  runtime::WriteGate gate_{[] { return true; }};
   bool has_news_ = false;
   Time last_write_ = kBeginning;
   Time next_poll_ = {};
