@@ -12,23 +12,23 @@
 namespace muster::test {
 namespace {
 
-enum class Crowd { None, TooLarge, DifferentAndTooLarge, Picky, OverQuota, Gangs };
+enum class ManyClasses { None, TooLarge, DifferentAndTooLarge, Picky, OverQuota, Gangs };
 
-std::string crowd_member(Crowd crowd, int number) {
+std::string crowd_member(ManyClasses many_classes, int number) {
   const std::string spec = fmt::format(
       R"({{"schedulerName":"muster","nodeSelector":{{{}}},"containers":[{{"name":"main",)"
       R"("resources":{{"limits":{{"nvidia.com/gpu":{},"memory":"{}Ki"}}}}}}]}})",
-      crowd == Crowd::Picky ? fmt::format(R"("pool":"p{}")", number) : "",
-      crowd < Crowd::Picky ? 9 : 8, crowd == Crowd::TooLarge ? 1 : 1 + number);
-  if (crowd <= Crowd::Picky)
+      many_classes == ManyClasses::Picky ? fmt::format(R"("pool":"p{}")", number) : "",
+      many_classes < ManyClasses::Picky ? 9 : 8, many_classes == ManyClasses::TooLarge ? 1 : 1 + number);
+  if (many_classes <= ManyClasses::Picky)
     return fmt::format(R"({{"kind":"Pod","metadata":{{"name":"n{}"}},"spec":{}}})", number, spec);
   // Each pod of a gang fits on any node that is freed, but no node holds both.
   return fmt::format(
       R"({{"apiVersion":"batch/v1","kind":"Job","metadata":{{"name":"n{}","labels":)"
       R"({{"kueue.x-k8s.io/queue-name":"{}"}}}},"spec":{{"suspend":true,"parallelism":2,)"
       R"("completions":2,"template":{{"metadata":{{"annotations":{{{}}}}},"spec":{}}}}}}})",
-      number, crowd == Crowd::Gangs ? "large" : "small",
-      crowd == Crowd::Gangs
+      number, many_classes == ManyClasses::Gangs ? "large" : "small",
+      many_classes == ManyClasses::Gangs
           ? R"("kueue.x-k8s.io/podset-required-topology":"kubernetes.io/hostname")"
           : "",
       spec);
@@ -42,18 +42,18 @@ double microseconds_of(absl::FunctionRef<void()> work) {
 }
 
 // A pod comes and another goes each millisecond. In between, the scheduler takes one more turn.
-void beside_a_crowd(benchmark::State& state, Crowd crowd) {
+void beside_a_crowd(benchmark::State& state, ManyClasses many_classes) {
   runtime::Scheduler scheduler({.reports = false});
   Time now = Time(std::chrono::hours(1));
   const auto turn = [&] {
-    scheduler.absorb(now);
+    scheduler.apply_changes(now);
     scheduler.decide(now);
   };
   for (const auto& object : cluster_of(5, gpu_queue("small", 8) + gpu_queue("large", 40'000)))
     scheduler.set(object);
-  for (int number = 0; crowd != Crowd::None && number < 100'000; ++number)
-    scheduler.set(decode(crowd_member(crowd, number))[0]);
-  for (turn(); scheduler.next_decision() <= now || scheduler.next_errand(now);) turn();
+  for (int number = 0; many_classes != ManyClasses::None && number < 100'000; ++number)
+    scheduler.set(decode(crowd_member(many_classes, number))[0]);
+  for (turn(); scheduler.next_decision() <= now || scheduler.next_write(now);) turn();
 
   const auto model = std::get<dialects::Pod>(decode(lone_pods({.name = "quiet", .gpus = 1}))[0]);
   const auto pod_of = [&](size_t number) {
@@ -67,13 +67,13 @@ void beside_a_crowd(benchmark::State& state, Crowd crowd) {
     now += Duration(1);
     dialects::Pod pod = pod_of(waits.size());
     if (waits.size() >= 1000) scheduler.remove(pod_of(waits.size() - 1000));
-    std::optional<runtime::Errand> errand;
+    std::optional<runtime::PendingWrite> pending;
     waits.push_back(microseconds_of([&] {
       scheduler.set(std::move(pod));
       turn();
-      errand = scheduler.next_errand(now);
+      pending = scheduler.next_write(now);
     }));
-    if (!errand || !std::holds_alternative<control::Bind>(errand->write.action))
+    if (!pending || !std::holds_alternative<control::Bind>(pending->write.any_write))
       state.SkipWithError("the pod was not bound in its first turn");
     state.SetIterationTime(waits.back() / 1e6);
     between.push_back(microseconds_of(turn));
@@ -90,20 +90,20 @@ void for_twenty_seconds(benchmark::internal::Benchmark* run) {
   run->UseManualTime()->Iterations(20'000)->Unit(benchmark::kMicrosecond);
 }
 
-BENCHMARK_CAPTURE(beside_a_crowd, , Crowd::None)->Name("Crowd/none")->Apply(for_twenty_seconds);
-BENCHMARK_CAPTURE(beside_a_crowd, , Crowd::TooLarge)
+BENCHMARK_CAPTURE(beside_a_crowd, , ManyClasses::None)->Name("Crowd/none")->Apply(for_twenty_seconds);
+BENCHMARK_CAPTURE(beside_a_crowd, , ManyClasses::TooLarge)
     ->Name("Crowd/too large")
     ->Apply(for_twenty_seconds);
-BENCHMARK_CAPTURE(beside_a_crowd, , Crowd::DifferentAndTooLarge)
+BENCHMARK_CAPTURE(beside_a_crowd, , ManyClasses::DifferentAndTooLarge)
     ->Name("Crowd/different, too large")
     ->Apply(for_twenty_seconds);
-BENCHMARK_CAPTURE(beside_a_crowd, , Crowd::Picky)
+BENCHMARK_CAPTURE(beside_a_crowd, , ManyClasses::Picky)
     ->Name("Crowd/different selectors")
     ->Apply(for_twenty_seconds);
-BENCHMARK_CAPTURE(beside_a_crowd, , Crowd::OverQuota)
+BENCHMARK_CAPTURE(beside_a_crowd, , ManyClasses::OverQuota)
     ->Name("Crowd/different, over quota")
     ->Apply(for_twenty_seconds);
-BENCHMARK_CAPTURE(beside_a_crowd, , Crowd::Gangs)
+BENCHMARK_CAPTURE(beside_a_crowd, , ManyClasses::Gangs)
     ->Name("Crowd/different gangs")
     ->Apply(for_twenty_seconds);
 

@@ -39,23 +39,23 @@ void fill_worker(runtime::Scheduler& worker, const Objects& cluster, int percent
                              60 + random() % 86'400)});
   }
   for (const dialects::Object& pod : decode(pods)) worker.set(pod);
-  worker.absorb({});
+  worker.apply_changes({});
   worker.engine().decide({}, INT64_MAX);
 }
 
 // A gang of 16 nodes in one rack. The time is that of the manager and all 20 workers, one after
 // another; `slowest` is the one worker that a real manager would wait for.
 void choose_cluster(benchmark::State& state) {
-  using control::dispatch::Tender;
+  using control::dispatch::BidRound;
   const Objects cluster = cluster_of(5, gpu_queue("team", 40'000));
   std::map<std::string, runtime::Scheduler> workers;
-  std::vector<Tender::Bidder> bidders;
+  std::vector<BidRound::Bidder> bidders;
   for (unsigned index = 0; index < 20; ++index) {
     const std::string& name = bidders.emplace_back(fmt::format("w{}", index)).cluster;
     const auto added = workers.try_emplace(name, runtime::Scheduler::Options{.reports = false});
     fill_worker(added.first->second, cluster, static_cast<int>(state.range(0)), index);
   }
-  const dialects::Catalog catalog({.dispatching = {.is_on = true}});
+  const dialects::Catalog catalog({.multikueue = {.is_on = true}});
   dialects::Object job;
   objects::read_documents(
       indexed_job({.name = "gang", .pods = 16, .annotations = kRequireRack, .queue = "team"}),
@@ -65,11 +65,11 @@ void choose_cluster(benchmark::State& state) {
   objects::JsonParser parser;
   double slowest = 0;
   while (state.KeepRunning()) {
-    control::dispatch::Workers known;
-    Tender tender(known, {.json = copy_manifest(*submission_in(job), {"team", "bench"})}, bidders,
+    control::dispatch::WorkerCache known;
+    BidRound bid_round(known, {.json = copy_manifest(*as_owner_object(job), {"team", "bench"})}, bidders,
                   false, {});
     double longest = 0;
-    while (const std::optional<control::WriteAbroad> question = tender.next_question({})) {
+    while (const std::optional<control::WorkerWrite> question = bid_round.next_request({})) {
       const Clock::time_point began = Clock::now();
       const dialects::Bid bid = runtime::bid_for(dialects::decode_job(parser.parse(question->json)),
                                                  workers.at(question->cluster), {});
@@ -77,15 +77,15 @@ void choose_cluster(benchmark::State& state) {
       if ((bid.kind == dialects::Bid::Kind::Now) == (state.range(0) == 100) ||
           (bid.kind != dialects::Bid::Kind::Now && !bid.wait))
         state.SkipWithError("a worker made the wrong bid");
-      tender.hear(question->cluster, bid, {});
+      bid_round.on_bid(question->cluster, bid, {});
     }
-    benchmark::DoNotOptimize(tender.close({}));
+    benchmark::DoNotOptimize(bid_round.close({}));
     slowest += 1000 * longest;
   }
   state.counters["slowest ms"] = benchmark::Counter(slowest, benchmark::Counter::kAvgIterations);
 }
 
-double writes_of(const sandbox::Scheduler& scheduler, std::string_view type) {
+double writes_of(const sandbox::SchedulerProcess& scheduler, std::string_view type) {
   const std::string text = scheduler.get("/metrics").body;
   const std::string name = fmt::format(R"(muster_writes_total{{outcome="done",type="{}"}} )", type);
   return std::stod(text.substr(text.find(name) + name.size()));
@@ -110,7 +110,7 @@ void dispatch_live(benchmark::State& state) {
   sandbox::create_fleet_queue(manager.control_plane(), names);
   std::vector<std::string> flags = manager.webhook_flags();
   flags.emplace_back("--dispatch");
-  sandbox::Scheduler& muster = manager.start_scheduler(flags);
+  sandbox::SchedulerProcess& muster = manager.start_scheduler(flags);
   std::this_thread::sleep_for(std::chrono::seconds(5));
   Api here(manager.control_plane().server());
   Api there(workers.back().control_plane().server());

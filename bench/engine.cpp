@@ -39,17 +39,17 @@ class Cluster {
            .allocatable = {
                {"cpu", 96'000}, {"memory", 1024 * kGib}, {"nvidia.com/gpu", 8}, {"pods", 110}}});
       if (std::bernoulli_distribution(taken)(random)) {
-        engine.set_occupant(PodId{++last_id_}, {node_name(index), whole});
+        engine.set_assigned_pod(PodId{++last_id_}, {node_name(index), whole});
       }
     }
     // The tree is laid out for the first decision after nodes come or go.
     withdraw(place(1, whole, {}));
   }
 
-  WorkloadId submit(int pods, const ProfileRef& profile, const TopologyWish& wish) {
-    Workload workload{.created = Time(Duration(last_id_)), .root = {.wish = wish}};
+  WorkloadId submit(int pods, const ProfileRef& profile, const TopologyRequest& wish) {
+    Workload workload{.created = Time(Duration(last_id_)), .root = {.topology_request = wish}};
     for (int rank = 0; rank < pods; ++rank) {
-      workload.root.members.push_back({PodId{++last_id_}, rank, rank, profile});
+      workload.root.node_entries.push_back({PodId{++last_id_}, rank, rank, profile});
     }
     engine.set_workload(WorkloadId{++last_id_}, std::move(workload));
     return WorkloadId{last_id_};
@@ -61,7 +61,7 @@ class Cluster {
     }
   }
 
-  WorkloadId place(int pods, const ProfileRef& profile, const TopologyWish& wish) {
+  WorkloadId place(int pods, const ProfileRef& profile, const TopologyRequest& wish) {
     const WorkloadId id = submit(pods, profile, wish);
     decide(pods);
     return id;
@@ -108,7 +108,7 @@ void large_gang(benchmark::State& state) {
   const ProfileRef known = profile_of(8, 1);
   while (state.KeepRunning()) {
     const WorkloadId id = cluster.place(1024, state.range(1) == 1 ? profile_of(8, 1) : known,
-                                        {TopologyWish::Kind::Preferred, "block"});
+                                        {TopologyRequest::Kind::Preferred, "block"});
     state.PauseTiming();
     cluster.withdraw(id);
     state.ResumeTiming();
@@ -123,7 +123,7 @@ void rack_gang(benchmark::State& state) {
   for (size_t turn = 0; state.KeepRunning(); ++turn) {
     WorkloadId& oldest = running[turn % running.size()];
     cluster.withdraw(oldest);
-    oldest = cluster.place(4, profile, {TopologyWish::Kind::Required, "rack"});
+    oldest = cluster.place(4, profile, {TopologyRequest::Kind::Required, "rack"});
   }
 }
 

@@ -14,7 +14,7 @@ namespace {
 void plan(benchmark::State& state, const Objects& cluster, const Objects& work, int64_t pods) {
   runtime::Scheduler scheduler({.settings = {.other_names = {"yunikorn"}}, .reports = false});
   const auto turn = [&] {
-    scheduler.absorb({});
+    scheduler.apply_changes({});
     scheduler.engine().decide({}, INT64_MAX);
   };
   for (const dialects::Object& object : cluster) scheduler.set(object);
@@ -23,7 +23,7 @@ void plan(benchmark::State& state, const Objects& cluster, const Objects& work, 
   turn();
   while (state.KeepRunning()) {
     for (const dialects::Object& object : work) scheduler.set(object);
-    scheduler.absorb({});
+    scheduler.apply_changes({});
     const auto assembled = std::chrono::steady_clock::now();
     scheduler.engine().decide({}, INT64_MAX);
     state.PauseTiming();
@@ -116,7 +116,7 @@ void one_more_pod(benchmark::State& state, Owner owner) {
   runtime::Scheduler scheduler({.reports = false});
   const auto bind = [&](std::vector<dialects::Pod> pods) {
     for (const dialects::Pod& pod : pods) scheduler.set(pod);
-    scheduler.absorb({});
+    scheduler.apply_changes({});
     scheduler.engine().decide({}, INT64_MAX);
     for (dialects::Pod& pod : pods) {
       const std::string* node =
@@ -125,7 +125,7 @@ void one_more_pod(benchmark::State& state, Owner owner) {
       pod.spec.node = *node;
     }
     for (const dialects::Pod& pod : pods) scheduler.set(pod);
-    scheduler.absorb({});
+    scheduler.apply_changes({});
     scheduler.engine().decide({}, INT64_MAX);
   };
   const int64_t minimum = state.range(0);

@@ -162,22 +162,22 @@ class Dealer final : public PodWatch {
   std::jthread thread_;
 };
 
-void race(benchmark::State& state, Contender contender) {
+void race(benchmark::State& state, Contender order_node) {
   while (state.KeepRunning()) {
     sandbox::ControlPlane plane;
-    populate(plane.server(), contender >= Contender::Muster ? "muster" : "default-scheduler");
+    populate(plane.server(), order_node >= Contender::Muster ? "muster" : "default-scheduler");
     Stopwatch stopwatch(plane.server());
 
     std::jthread floor;
-    std::optional<sandbox::Scheduler> muster;
+    std::optional<sandbox::SchedulerProcess> muster;
     pid_t process = 0;
-    if (contender == Contender::Floor) {
+    if (order_node == Contender::Floor) {
       floor = std::jthread(post_bindings, plane.server(), kPods);
-    } else if (contender == Contender::KubeScheduler) {
+    } else if (order_node == Contender::KubeScheduler) {
       process = plane.start_kube_scheduler().pid();
     } else {
       std::vector<std::string> flags = {"--leader-elect=false"};
-      if (contender == Contender::MusterWithLog)
+      if (order_node == Contender::MusterWithLog)
         flags.push_back("--decision-log=" + (plane.folder().path() / "decisions").string());
       muster.emplace(MUSTER_BINARY, plane.kubeconfig(), flags,
                      plane.folder().path() / "muster.log");
@@ -197,10 +197,10 @@ void restart_under_load(benchmark::State& state) {
   while (state.KeepRunning()) {
     const sandbox::ControlPlane plane;
     create_nodes(plane.server());
-    sandbox::Scheduler leader(MUSTER_BINARY, plane.kubeconfig(), {},
+    sandbox::SchedulerProcess leader(MUSTER_BINARY, plane.kubeconfig(), {},
                               plane.folder().path() / "leader.log");
     leader.wait_until_ready();
-    sandbox::Scheduler standby(MUSTER_BINARY, plane.kubeconfig(), {},
+    sandbox::SchedulerProcess standby(MUSTER_BINARY, plane.kubeconfig(), {},
                                plane.folder().path() / "standby.log");
     standby.wait_until_ready();
     Stopwatch stopwatch(plane.server());
@@ -219,10 +219,10 @@ void take_over_from_a_crash(benchmark::State& state) {
     const sandbox::ControlPlane plane;
     populate(plane.server(), "muster");
     Stopwatch stopwatch(plane.server());
-    sandbox::Scheduler leader(MUSTER_BINARY, plane.kubeconfig(), {},
+    sandbox::SchedulerProcess leader(MUSTER_BINARY, plane.kubeconfig(), {},
                               plane.folder().path() / "leader.log");
     stopwatch.seconds_to_bind(kPods);
-    sandbox::Scheduler standby(MUSTER_BINARY, plane.kubeconfig(), {},
+    sandbox::SchedulerProcess standby(MUSTER_BINARY, plane.kubeconfig(), {},
                                plane.folder().path() / "standby.log");
     standby.wait_until_ready();
     leader.process().signal(SIGKILL);
@@ -251,12 +251,12 @@ void submit_volcano_jobs(const net::ApiServer& server) {
 }
 
 // From the first request to the last bind. The floor makes the pods itself, and binds them.
-void race_volcano_jobs(benchmark::State& state, Contender contender) {
+void race_volcano_jobs(benchmark::State& state, Contender order_node) {
   while (state.KeepRunning()) {
     sandbox::ControlPlane plane;
     create_nodes(plane.server());
-    std::optional<sandbox::Scheduler> muster;
-    if (contender == Contender::Muster) {
+    std::optional<sandbox::SchedulerProcess> muster;
+    if (order_node == Contender::Muster) {
       muster.emplace(MUSTER_BINARY, plane.kubeconfig(),
                      std::vector<std::string>{"--leader-elect=false", "--scheduler-names=volcano"},
                      plane.folder().path() / "muster.log");
@@ -277,7 +277,7 @@ void race_volcano_jobs(benchmark::State& state, Contender contender) {
 }
 
 // From the first submission to the last bind, with the real Job controller.
-void race_queued_jobs(benchmark::State& state, Contender contender) {
+void race_queued_jobs(benchmark::State& state, Contender order_node) {
   const auto jobs = static_cast<int>(state.range(0));
   const auto pods = static_cast<int>(state.range(1));
   while (state.KeepRunning()) {
@@ -289,8 +289,8 @@ void race_queued_jobs(benchmark::State& state, Contender contender) {
     api.create(gpu_queue("team", 8 * kNodes));
     plane.start_controllers();
     std::optional<Dealer> floor;
-    std::optional<sandbox::Scheduler> muster;
-    if (contender == Contender::Floor) {
+    std::optional<sandbox::SchedulerProcess> muster;
+    if (order_node == Contender::Floor) {
       floor.emplace(plane.server());
     } else {
       muster.emplace(MUSTER_BINARY, plane.kubeconfig(),
@@ -326,7 +326,7 @@ void race_scale_up(benchmark::State& state) {
     Api api(plane.server());
     for (int index = 0; index < 50; ++index)
       api.create(node_group({fmt::format("g{}", index), 100, "muster.dev/boot-time: 1h"}));
-    sandbox::Scheduler muster(MUSTER_BINARY, plane.kubeconfig(),
+    sandbox::SchedulerProcess muster(MUSTER_BINARY, plane.kubeconfig(),
                               {"--leader-elect=false", "--autoscale"},
                               plane.folder().path() / "muster.log");
     muster.wait_until_ready();

@@ -67,7 +67,7 @@ void admission(benchmark::State& state) {
     world.finish(*next);
     submit();
     Seconds spent{};
-    world.carry_out(timed_decision(world, spent));
+    world.execute(timed_decision(world, spent));
     state.SetIterationTime(times.emplace_back(spent.count()));
     for (world.settle(); !world.leaving.empty(); world.settle()) world.let_victims_go();
   }
@@ -87,9 +87,9 @@ void victims(benchmark::State& state) {
     world.submit("team", 1, small, static_cast<int>(random() % 3));
   world.settle();
   while (state.KeepRunning()) {
-    world.submit("team", 128, profile_of(gpu_shape(8)), 9, {TopologyWish::Kind::Required, kBlock});
+    world.submit("team", 128, profile_of(gpu_shape(8)), 9, {TopologyRequest::Kind::Required, kBlock});
     Seconds spent{};
-    world.carry_out(timed_decision(world, spent));
+    world.execute(timed_decision(world, spent));
     if (std::ssize(world.leaving) != 1024 / gpus)
       state.SkipWithError("the victims are not the fewest");
     state.SetIterationTime(spent.count());
@@ -114,11 +114,11 @@ void reclaim(benchmark::State& state) {
     for (int count = 0; count < 2'000 / gpus; ++count)
       world.submit("lender", static_cast<int>((gpus + 7) / 8), profile);
     Seconds spent{};
-    world.carry_out(timed_decision(world, spent));
+    world.execute(timed_decision(world, spent));
     if (world.leaving.size() != 2'000)
       state.SkipWithError("the victims are not half of the cluster");
     world.let_victims_go();
-    while (world.carry_out(timed_decision(world, spent))) {
+    while (world.execute(timed_decision(world, spent))) {
     }
     state.SetIterationTime(spent.count());
   }
@@ -126,7 +126,7 @@ void reclaim(benchmark::State& state) {
 
 // 10,000 workloads with limits wait on 5,000 full nodes. One ends early, which moves every plan.
 void planning(benchmark::State& state) {
-  QueueWorld world({.reserving = {.depth = static_cast<int>(state.range(0))}});
+  QueueWorld world({.reservations = {.depth = static_cast<int>(state.range(0))}});
   add_nodes(world, 5'000);
   QueueForest forest{.flavors = {kGpuFlavor}};
   for (int index = 0; index < 10; ++index) {
@@ -139,7 +139,7 @@ void planning(benchmark::State& state) {
   while (world.engine.waiting_workloads() < 10'000) {
     for (int count = 0; count < 500; ++count) {
       const int pods = 1 << random() % 7;
-      const TopologyWish wish{TopologyWish::Kind::Required, pods > 8 ? kBlock : kRack};
+      const TopologyRequest wish{TopologyRequest::Kind::Required, pods > 8 ? kBlock : kRack};
       const std::string queue = std::to_string(random() % 10);
       const ProfileRef& profile = profiles[pods > 1 ? 2 : random() % 3];
       world.submit(queue, pods, profile, 0, wish, {std::chrono::minutes(600 + random() % 2000)});
@@ -155,7 +155,7 @@ void planning(benchmark::State& state) {
                    return world.runs(gang.first);
                  })->first);
     Seconds spent{};
-    world.carry_out(timed_decision(world, spent));
+    world.execute(timed_decision(world, spent));
     world.settle();
     const Clock::time_point start = Clock::now();
     for (const auto& [id, gang] : world.gangs) world.engine.estimate(id, world.now);

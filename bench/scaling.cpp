@@ -32,15 +32,15 @@ void scale_up(benchmark::State& state) {
   while (state.KeepRunning()) {
     runtime::Scheduler scheduler({.settings = {.autoscaling = {.is_on = true}}, .reports = false});
     for (const dialects::Object& object : cluster) scheduler.set(object);
-    scheduler.autoscaler().report(0, groups);
+    scheduler.autoscaler().set_groups(0, groups);
     const auto began = std::chrono::steady_clock::now();
     for (const dialects::Object& object : pods) scheduler.set(object);
     int bought = 0;
     do {
-      scheduler.absorb({});
+      scheduler.apply_changes({});
       scheduler.decide({});
-      while (const std::optional<runtime::Errand> errand = scheduler.next_errand({}))
-        bought += std::get<control::Resize>(errand->write.action).resizing.to;
+      while (const std::optional<runtime::PendingWrite> pending = scheduler.next_write({}))
+        bought += std::get<control::ResizeNodeGroup>(pending->write.any_write).node_group_resize.to;
     } while (bought == 0 && scheduler.next_change() <= Time{});
     state.SetIterationTime(
         std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
@@ -52,12 +52,12 @@ void scale_up(benchmark::State& state) {
 // have six.
 void scale_down(benchmark::State& state) {
   runtime::Scheduler scheduler({.reports = false});
-  engine::Surplus surplus{.most = 5000, .least_use = 0.5, .least_gpu_use = 0.5};
+  engine::ScaleDownCandidates scale_down_candidates{.max_removed = 5000, .min_utilization = 0.5, .min_gpu_utilization = 0.5};
   for (const dialects::Object& object : cluster_of(5)) {
     scheduler.set(object);
     if (!std::holds_alternative<dialects::NodeObject>(object)) continue;
-    const std::string& name = surplus.nodes.emplace_back(dialects::metadata_of(object).name);
-    const int pods = surplus.nodes.size() % 5 == 0 ? static_cast<int>(state.range(0)) : 6;
+    const std::string& name = scale_down_candidates.nodes.emplace_back(dialects::metadata_of(object).name);
+    const int pods = scale_down_candidates.nodes.size() % 5 == 0 ? static_cast<int>(state.range(0)) : 6;
     for (const dialects::Object& pod :
          decode(lone_pods({.name = name,
                            .pods = pods,
@@ -65,11 +65,11 @@ void scale_down(benchmark::State& state) {
                            .spec = "schedulerName: muster, nodeName: " + name})))
       scheduler.set(pod);
   }
-  scheduler.absorb({});
+  scheduler.apply_changes({});
   scheduler.engine().decide({}, INT64_MAX);
   while (state.KeepRunning()) {
     const auto vacancies =
-        scheduler.engine().vacancies({&surplus, 1}, [](auto, auto) { return true; });
+        scheduler.engine().removable_nodes({&scale_down_candidates, 1}, [](auto, auto) { return true; });
     state.counters["nodes"] = static_cast<double>(vacancies.size());
   }
 }

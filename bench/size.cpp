@@ -67,7 +67,7 @@ class Restart {
   void absorb() {
     timed([&] {
       for (dialects::Object& object : batch_) scheduler_.set(std::move(object));
-      scheduler_.absorb({});
+      scheduler_.apply_changes({});
     });
     batch_.clear();
   }

@@ -24,8 +24,8 @@ class MeasuredCluster {
     }
     dialects::TelemetryPolicy policy{{"default", "health"}};
     for (int index = 0; index < kMetrics; ++index) {
-      dialects::Strategy& strategy = index % 2 == 0 ? policy.spec.avoid : policy.spec.leave;
-      (index == 0 ? policy.spec.rank : strategy)
+      dialects::PolicyStrategy& strategy = index % 2 == 0 ? policy.spec.dont_schedule : policy.spec.deschedule;
+      (index == 0 ? policy.spec.schedule_on_metric : strategy)
           .rules.push_back(
               {fmt::format("m{}", index), dialects::MetricRule::Test::GreaterThan, 15'000});
     }
@@ -33,12 +33,12 @@ class MeasuredCluster {
     apply(read());
   }
 
-  std::vector<dialects::Readings> read() {
-    std::vector<dialects::Readings> all(kMetrics);
+  std::vector<dialects::MetricReadings> read() {
+    std::vector<dialects::MetricReadings> all(kMetrics);
     for (int metric = 0; metric < kMetrics; ++metric) {
       all[metric].metric = fmt::format("m{}", metric);
       for (int node = 0; node < kMeasuredNodes; ++node) {
-        dialects::Samples& samples = all[metric].nodes[fmt::format("node-{:05}", node)];
+        dialects::MetricSamples& samples = all[metric].nodes[fmt::format("node-{:05}", node)];
         for (int card = 0; card < 8; ++card)
           samples.push_back({static_cast<double>(random_() % 15'002), card});
       }
@@ -46,14 +46,14 @@ class MeasuredCluster {
     return all;
   }
 
-  void apply(std::vector<dialects::Readings> all) {
-    scheduler.absorb({});
-    for (dialects::Readings& readings : all) scheduler.telemetry().set(std::move(readings), {});
+  void apply(std::vector<dialects::MetricReadings> all) {
+    scheduler.apply_changes({});
+    for (dialects::MetricReadings& readings : all) scheduler.telemetry().set(std::move(readings), {});
     turn();
   }
 
   size_t turn() {
-    scheduler.absorb({});
+    scheduler.apply_changes({});
     return scheduler.engine().decide({}, INT64_MAX).binds.size();
   }
 
@@ -67,7 +67,7 @@ void apply_metrics(benchmark::State& state) {
   MeasuredCluster cluster;
   while (state.KeepRunning()) {
     state.PauseTiming();
-    std::vector<dialects::Readings> all = cluster.read();
+    std::vector<dialects::MetricReadings> all = cluster.read();
     state.ResumeTiming();
     cluster.apply(std::move(all));
   }
@@ -80,7 +80,7 @@ void place_pods(benchmark::State& state) {
   const dialects::PodTemplate spec{
       .labels = {{state.range(0) == 1 ? "telemetry-policy" : "app", "health"}},
       .shape = std::make_shared<PodShape>(PodShape{{{"nvidia.com/gpu", 1}, {"pods", 1}}}),
-      .common = Boxed(dialects::PodCommon{.scheduler = "muster"})};
+      .common = CopyOnWrite(dialects::PodCommon{.scheduler = "muster"})};
   pods.reserve(10'000);
   for (int index = 0; index < 10'000; ++index)
     pods.emplace_back(dialects::Pod{{"default", std::to_string(index), "uid"}, spec});

@@ -15,7 +15,7 @@ void gather_views(benchmark::State& state) {
   runtime::Scheduler scheduler({.reports = false});
   for (const dialects::Object& object : cluster_of(10, lone_pods({.name = "pod", .pods = 50'000})))
     scheduler.set(object);
-  scheduler.absorb({});
+  scheduler.apply_changes({});
   std::mutex turns;
   double longest = 0;
   const auto consult = [&](const auto& question) {
@@ -28,9 +28,9 @@ void gather_views(benchmark::State& state) {
   };
   scheduler.engine().decide({}, INT64_MAX);
   while (state.KeepRunning()) {
-    inspect::Answers answers(consult, {});
+    inspect::ViewsApi views_api(consult, {});
     const std::string page =
-        answers.answer({"workloads", {{"limit", "100"}}}, [](const std::string&) { return true; });
+        views_api.answer({"workloads", {{"limit", "100"}}}, [](const std::string&) { return true; });
     if (!page.starts_with(R"({"total":50000,)")) state.SkipWithError("the list is not whole");
   }
   state.counters["longest ms"] = 1000 * longest;

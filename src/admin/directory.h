@@ -11,52 +11,52 @@
 
 namespace muster::admin {
 
-struct Entry {
+struct FoundObject {
   const dialects::Kind* kind = nullptr;
   std::string api_version;
   std::string label;  // as the user may type it: "job/train"
   dialects::Object object;
-  std::optional<dialects::Owner> controller;
+  std::optional<dialects::OwnerReference> controller;
 
-  const dialects::Metadata& metadata() const { return dialects::metadata_of(object); }
+  const dialects::ObjectMeta& metadata() const { return dialects::metadata_of(object); }
   std::string path() const;
 };
 
 // Finds what the user names, among some kinds in one namespace. A kind is listed once, when it is
 // first needed. Entries live as long as the directory.
-class Directory {
+class ObjectFinder {
  public:
   // `noun` is what the user calls any of them. Of two kinds with one name, the first goes by it.
-  Directory(net::Client& client, std::string space, std::string noun,
+  ObjectFinder(net::Client& client, std::string ns, std::string noun,
             std::vector<const dialects::Kind*> kinds);
 
   // Takes NAME or KIND/NAME. Throws std::runtime_error with a message for people.
-  const Entry& find(const std::string& typed);
+  const FoundObject& find(const std::string& typed);
   // Those that have the labels.
-  std::vector<const Entry*> select(const std::string& labels);
+  std::vector<const FoundObject*> select(const std::string& labels);
 
   // Null if the user may not list it.
-  const std::vector<Entry>* entries_of(const dialects::Kind& kind);
+  const std::vector<FoundObject>* entries_of(const dialects::Kind& kind);
   // Null if it has none among these kinds.
-  const Entry* controller_of(const Entry& entry);
+  const FoundObject* controller_of(const FoundObject& entry);
 
  private:
-  Selection selection_for(const dialects::Kind& kind, std::string labels = {}) const;
+  ListOptions selection_for(const dialects::Kind& kind, std::string labels = {}) const;
   std::string word_for(const dialects::Kind& kind) const;
   const dialects::Kind& kind_called(const std::string& word) const;
 
   net::Client& client_;
-  std::string space_;
+  std::string ns_;
   std::string noun_;
   std::vector<const dialects::Kind*> kinds_;
-  std::map<const dialects::Kind*, std::optional<std::vector<Entry>>> listed_;
-  std::map<std::string, const Entry*> by_uid_;
+  std::map<const dialects::Kind*, std::optional<std::vector<FoundObject>>> listed_;
+  std::map<std::string, const FoundObject*> by_uid_;
 };
 
 // A merge patch that fails if another object has taken the name. Throws net::ApiError.
-void patch(net::Client& client, const Entry& entry, boost::json::value changes);
+void patch(net::Client& client, const FoundObject& entry, boost::json::value changes);
 
 // As it is now. Throws net::ApiError.
-dialects::Object read_again(net::Client& client, const Entry& entry);
+dialects::Object read_again(net::Client& client, const FoundObject& entry);
 
 }  // namespace muster::admin

@@ -38,66 +38,66 @@ class Doctor {
                               if (!is_served(crd["spec"]))
                                 missing.push_back(crd["metadata"]["name"].text());
                             });
-    if (missing.empty()) return {Verdict::Ok, fmt::format("all {} are served", count)};
-    return {Verdict::Failed, "the cluster lacks " + some_of(missing),
+    if (missing.empty()) return {CheckStatus::Ok, fmt::format("all {} are served", count)};
+    return {CheckStatus::Failed, "the cluster lacks " + some_of(missing),
             "run `muster install --crds-only`"};
   }
 
   Finding versions() {
-    dialects::VersionSurvey survey(dialects::kinds());
-    while (!survey.is_done()) survey.read(read_object(client_, survey.path(), survey.path()));
+    dialects::VersionDiscovery cluster_inventory(dialects::kinds());
+    while (!cluster_inventory.is_done()) cluster_inventory.read(read_object(client_, cluster_inventory.path(), cluster_inventory.path()));
     std::vector<std::string> warnings;
-    for (const dialects::UnknownVersions& unknown : survey.result())
+    for (const dialects::UnknownVersions& unknown : cluster_inventory.result())
       warnings.push_back(unknown.warning());
     if (warnings.empty())
-      return {Verdict::Ok, "Muster reads a served version of each of its kinds"};
-    return {Verdict::Warning, fmt::format("{}", fmt::join(warnings, "; ")),
+      return {CheckStatus::Ok, "Muster reads a served version of each of its kinds"};
+    return {CheckStatus::Warning, fmt::format("{}", fmt::join(warnings, "; ")),
             "serve a version that Muster reads, or upgrade Muster"};
   }
 
   Finding lease() {
-    const std::vector<SeenLease> leases = own_leases();
+    const std::vector<LeaseInfo> leases = own_leases();
     if (leases.empty()) {
-      return {Verdict::Failed, "there is no Lease named muster",
+      return {CheckStatus::Failed, "there is no Lease named muster",
               "start Muster, with leader election on"};
     }
     if (!leases[0].is_live) {
-      return {Verdict::Failed, fmt::format("nobody renews the Lease {}", leases[0].key()),
+      return {CheckStatus::Failed, fmt::format("nobody renews the Lease {}", leases[0].key()),
               "start Muster, or read its log"};
     }
     if (leases.size() > 1 && leases[1].is_live) {
-      return {Verdict::Failed,
+      return {CheckStatus::Failed,
               fmt::format("two Musters lead, by {} and {}", leases[0].key(), leases[1].key()),
               "stop one, or give both the same --lease-namespace"};
     }
-    return {Verdict::Ok, fmt::format("{} holds {}", leases[0].holder, leases[0].key())};
+    return {CheckStatus::Ok, fmt::format("{} holds {}", leases[0].holder, leases[0].key())};
   }
 
   Finding permissions() {
-    std::string space = options_.lease_namespace;
-    std::optional<Account> account = options_.account;
-    if (!account) {
-      const std::vector<SeenLease> leases = own_leases();
-      account = leases.empty() ? usual_account(space) : account_of(leases[0]);
+    std::string ns = options_.lease_namespace;
+    std::optional<ServiceAccount> labelled_lines = options_.labelled_lines;
+    if (!labelled_lines) {
+      const std::vector<LeaseInfo> leases = own_leases();
+      labelled_lines = leases.empty() ? usual_account(ns) : account_of(leases[0]);
     }
-    if (!account) {
-      return {Verdict::Unknown, "found no service account of Muster's",
+    if (!labelled_lines) {
+      return {CheckStatus::Unknown, "found no service account of Muster's",
               "if it has one, name it with --account"};
     }
-    if (space.empty()) space = account->space;
-    return check_permissions(client_, *account, space, configuration("mutating").has_value());
+    if (ns.empty()) ns = labelled_lines->ns;
+    return check_permissions(client_, *labelled_lines, ns, configuration("mutating").has_value());
   }
 
   Finding webhook() {
     const std::optional<std::string> mutating = configuration("mutating");
     if (!mutating) {
-      return {Verdict::Warning, "it is not registered, so queued work must be created suspended",
+      return {CheckStatus::Warning, "it is not registered, so queued work must be created suspended",
               "run Muster with --webhook, or run `helm upgrade --reuse-values`"};
     }
     const std::optional<std::string> validating = configuration("validating");
     if (!validating || !parser_.parse(*validating)["webhooks"] ||
         !parser_.parse(*mutating)["webhooks"]) {
-      return {Verdict::Failed, "one of its two configurations is missing or empty",
+      return {CheckStatus::Failed, "one of its two configurations is missing or empty",
               "start Muster with --webhook, or run `helm upgrade --reuse-values`"};
     }
     return try_webhook();
@@ -108,20 +108,20 @@ class Doctor {
     const std::optional<std::string> service =
         read_object(client_, "/apis/apiregistration.k8s.io/v1/apiservices/" + name, "apiservices");
     if (!service) {
-      return {Verdict::Warning, fmt::format("`muster get` needs the APIService {}", name),
+      return {CheckStatus::Warning, fmt::format("`muster get` needs the APIService {}", name),
               "install Muster with its Helm chart"};
     }
     const Value status = parser_.parse(*service)["status"];
     if (dialects::has_condition(status, "Available"))
-      return {Verdict::Ok, fmt::format("the APIService {} is available", name)};
-    return {Verdict::Warning,
+      return {CheckStatus::Ok, fmt::format("the APIService {} is available", name)};
+    return {CheckStatus::Warning,
             fmt::format("the APIService {}, which `muster get` needs, is unavailable: {}", name,
                         dialects::find_condition(status, "Available")["message"].text()),
             "see that Muster is ready, and that the API server can reach it"};
   }
 
   Finding topology() { return check_topology_labels(client_); }
-  Finding rivals() { return check_rivals(client_); }
+  Finding other_schedulers() { return check_other_schedulers(client_); }
 
  private:
   // By discovery, which every user may read.
@@ -137,37 +137,37 @@ class Doctor {
   }
 
   // The live ones first.
-  std::vector<SeenLease> own_leases() {
-    if (const std::string& space = options_.lease_namespace; !space.empty()) {
+  std::vector<LeaseInfo> own_leases() {
+    if (const std::string& ns = options_.lease_namespace; !ns.empty()) {
       const std::optional<std::string> lease = read_object(
-          client_, collection_path(kLeaseVersion, space, "leases") + '/' + kOwnName, "leases");
-      return lease ? std::vector{see_lease(parser_.parse(*lease))} : std::vector<SeenLease>();
+          client_, collection_path(kLeaseVersion, ns, "leases") + '/' + kOwnName, "leases");
+      return lease ? std::vector{decode_lease_info(parser_.parse(*lease))} : std::vector<LeaseInfo>();
     }
-    std::optional<std::vector<SeenLease>> leases = list_own_leases(client_);
+    std::optional<std::vector<LeaseInfo>> leases = list_own_leases(client_);
     if (!leases) throw NotAllowed("list leases, and gave no --lease-namespace");
     return std::move(*leases);
   }
 
   // A holder's name begins with that of its host, which in a cluster is its pod.
-  std::optional<Account> account_of(const SeenLease& lease) {
+  std::optional<ServiceAccount> account_of(const LeaseInfo& lease) {
     const std::string host = lease.holder.substr(0, lease.holder.rfind('_'));
-    const std::string path = collection_path("v1", lease.space, "pods") + '/' + kube::escape(host);
+    const std::string path = collection_path("v1", lease.ns, "pods") + '/' + kube::escape(host);
     const std::optional<std::string> pod =
-        host.empty() ? std::nullopt : read_object(client_, path, "pods in " + lease.space);
-    if (!pod) return usual_account(lease.space);
-    return Account{lease.space, parser_.parse(*pod)["spec"]["serviceAccountName"].text()};
+        host.empty() ? std::nullopt : read_object(client_, path, "pods in " + lease.ns);
+    if (!pod) return usual_account(lease.ns);
+    return ServiceAccount{lease.ns, parser_.parse(*pod)["spec"]["serviceAccountName"].text()};
   }
 
-  // In any namespace, if `space` is empty.
-  std::optional<Account> usual_account(const std::string& space) {
-    std::optional<Account> account;
+  // In any namespace, if `ns` is empty.
+  std::optional<ServiceAccount> usual_account(const std::string& ns) {
+    std::optional<ServiceAccount> labelled_lines;
     const std::string path = fmt::format("{}?fieldSelector=metadata.name%3D{}",
-                                         collection_path("v1", space, "serviceaccounts"), kOwnName);
-    const Listed listed = list(client_, path, [&](const Value& found) {
-      account = {found["metadata"]["namespace"].text(), kOwnName};
+                                         collection_path("v1", ns, "serviceaccounts"), kOwnName);
+    const Listed pool_device = list(client_, path, [&](const Value& found) {
+      labelled_lines = {found["metadata"]["namespace"].text(), kOwnName};
     });
-    if (listed == Listed::Forbidden) throw NotAllowed("list serviceaccounts");
-    return account;
+    if (pool_device == Listed::Forbidden) throw NotAllowed("list serviceaccounts");
+    return labelled_lines;
   }
 
   std::optional<std::string> configuration(const std::string& sort) {
@@ -181,17 +181,17 @@ class Doctor {
     const std::string jobs = collection_path("batch/v1", options_.dry_run_namespace, "jobs");
     const kube::Response response = client_.call({"POST", jobs + "?dryRun=All", kProbe});
     if (response.ok() && parser_.parse(response.body)["spec"]["suspend"].boolean() == true)
-      return {Verdict::Ok, "it is registered, and suspended a queued Job in a dry run"};
+      return {CheckStatus::Ok, "it is registered, and suspended a queued Job in a dry run"};
     if (response.ok()) {
-      return {Verdict::Failed, "it did not suspend a queued Job in a dry run",
+      return {CheckStatus::Failed, "it did not suspend a queued Job in a dry run",
               "start Muster with --webhook, which registers it afresh"};
     }
     if (response.body.find("queued.muster.dev") != std::string::npos) {
-      return {Verdict::Failed, "no queued work can be created: " + kube::describe(response),
+      return {CheckStatus::Failed, "no queued work can be created: " + kube::describe(response),
               "see that Muster is ready and that the API server can reach it, or delete the "
               "webhook configurations named muster"};
     }
-    return {Verdict::Unknown, "a dry run was refused: " + kube::describe(response),
+    return {CheckStatus::Unknown, "a dry run was refused: " + kube::describe(response),
             "name a namespace in which you may create Jobs with -n"};
   }
 
@@ -202,12 +202,12 @@ class Doctor {
 
 }  // namespace
 
-std::vector<Check> examine(net::Client& client, const DoctorOptions& options) {
+std::vector<Check> run_checks(net::Client& client, const DoctorOptions& options) {
   constexpr std::array kChecks = {
       std::pair("permissions", &Doctor::permissions), std::pair("crds", &Doctor::crds),
       std::pair("versions", &Doctor::versions),       std::pair("lease", &Doctor::lease),
       std::pair("webhook", &Doctor::webhook),         std::pair("views", &Doctor::views),
-      std::pair("topology", &Doctor::topology),       std::pair("rivals", &Doctor::rivals)};
+      std::pair("topology", &Doctor::topology),       std::pair("rivals", &Doctor::other_schedulers)};
   // Without a login every check would be unknown, which is no failure.
   client.require({.path = "/api"});
   Doctor doctor(client, options);
@@ -217,9 +217,9 @@ std::vector<Check> examine(net::Client& client, const DoctorOptions& options) {
       checks.push_back({name, (doctor.*check)()});
     } catch (const NotAllowed& refusal) {
       checks.push_back(
-          {name, {Verdict::Unknown, refusal.what(), "ask an administrator to run this"}});
+          {name, {CheckStatus::Unknown, refusal.what(), "ask an administrator to run this"}});
     } catch (const net::ApiError& error) {
-      checks.push_back({name, {Verdict::Failed, error.what(), "see to the API server"}});
+      checks.push_back({name, {CheckStatus::Failed, error.what(), "see to the API server"}});
     }
   }
   return checks;
@@ -228,9 +228,9 @@ std::vector<Check> examine(net::Client& client, const DoctorOptions& options) {
 std::string to_text(const std::vector<Check>& checks) {
   constexpr std::array kVerdicts = {"ok", "unknown", "warning", "failed"};
   std::vector<std::vector<std::string>> rows = {{"CHECK", "RESULT", "DETAIL"}};
-  for (const auto& [name, finding] : checks) {
-    rows.push_back({name, kVerdicts.at(static_cast<size_t>(finding.verdict)),
-                    finding.detail + (finding.fix.empty() ? "" : ". Fix: " + finding.fix)});
+  for (const auto& [name, pool_match] : checks) {
+    rows.push_back({name, kVerdicts.at(static_cast<size_t>(pool_match.status)),
+                    pool_match.detail + (pool_match.fix.empty() ? "" : ". Fix: " + pool_match.fix)});
   }
   return views::format_table(rows);
 }

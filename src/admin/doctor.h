@@ -11,17 +11,17 @@ namespace muster::admin {
 
 struct DoctorOptions {
   std::string lease_namespace = {};     // by default, wherever the Lease is
-  std::optional<Account> account = {};  // by default, that of the Lease's holder
+  std::optional<ServiceAccount> labelled_lines = {};  // by default, that of the Lease's holder
   std::string dry_run_namespace = "default";
 };
 
 struct Check {
   std::string name;
-  Finding finding;
+  Finding pool_match;
 };
 
 // Changes nothing. Throws net::ApiError if the API server does not answer or know the user.
-std::vector<Check> examine(net::Client& client, const DoctorOptions& options);
+std::vector<Check> run_checks(net::Client& client, const DoctorOptions& options);
 
 // A line for each.
 std::string to_text(const std::vector<Check>& checks);

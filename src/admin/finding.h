@@ -11,10 +11,10 @@
 namespace muster::admin {
 
 // From best to worst.
-enum class Verdict { Ok, Unknown, Warning, Failed };
+enum class CheckStatus { Ok, Unknown, Warning, Failed };
 
 struct Finding {
-  Verdict verdict = Verdict::Ok;
+  CheckStatus status = CheckStatus::Ok;
   std::string detail;
   std::string fix = {};
 };
@@ -22,7 +22,7 @@ struct Finding {
 // The user lacks a right that a check needs.
 class NotAllowed : public std::runtime_error {
  public:
-  explicit NotAllowed(const std::string& deed) : std::runtime_error("you may not " + deed) {}
+  explicit NotAllowed(const std::string& action) : std::runtime_error("you may not " + action) {}
 };
 
 // Nothing if it does not exist. `what` names it for people. Throws NotAllowed or net::ApiError.

@@ -6,27 +6,27 @@
 
 namespace muster::admin {
 
-SeenLease see_lease(const objects::Value& object) {
+LeaseInfo decode_lease_info(const objects::Value& object) {
   const kube::Lease::Spec spec = kube::decode_lease(object.json()).spec;
   const Time end = parse_time(spec.renew_time).value_or(Time{}) + spec.duration;
   return {object["metadata"]["namespace"].text(), object["metadata"]["name"].text(), spec.holder,
           !spec.holder.empty() && end > std::chrono::system_clock::now()};
 }
 
-std::optional<std::vector<SeenLease>> list_leases(net::Client& client) {
+std::optional<std::vector<LeaseInfo>> list_leases(net::Client& client) {
   const std::string path = collection_path(kLeaseVersion, "", "leases") +
                            "?fieldSelector=" + kube::escape("metadata.namespace!=kube-node-lease");
-  std::vector<SeenLease> leases;
-  const Listed listed =
-      list(client, path, [&](const objects::Value& lease) { leases.push_back(see_lease(lease)); });
-  return listed == Listed::Forbidden ? std::nullopt : std::optional(std::move(leases));
+  std::vector<LeaseInfo> leases;
+  const Listed pool_device =
+      list(client, path, [&](const objects::Value& lease) { leases.push_back(decode_lease_info(lease)); });
+  return pool_device == Listed::Forbidden ? std::nullopt : std::optional(std::move(leases));
 }
 
-std::optional<std::vector<SeenLease>> list_own_leases(net::Client& client) {
-  std::optional<std::vector<SeenLease>> leases = list_leases(client);
+std::optional<std::vector<LeaseInfo>> list_own_leases(net::Client& client) {
+  std::optional<std::vector<LeaseInfo>> leases = list_leases(client);
   if (!leases) return std::nullopt;
-  std::erase_if(*leases, [](const SeenLease& lease) { return lease.name != kOwnName; });
-  std::ranges::stable_partition(*leases, &SeenLease::is_live);
+  std::erase_if(*leases, [](const LeaseInfo& lease) { return lease.name != kOwnName; });
+  std::ranges::stable_partition(*leases, &LeaseInfo::is_live);
   return leases;
 }
 

@@ -18,11 +18,11 @@ std::vector<std::string_view> versions_of(const dialects::Kind& kind) {
   return kind.versions;
 }
 
-std::string query_for(const dialects::Kind& kind, const Selection& selection) {
+std::string query_for(const dialects::Kind& kind, const ListOptions& list_options) {
   std::vector<std::string> terms;
   if (!kind.only_name.empty())
     terms.push_back(fmt::format("fieldSelector=metadata.name%3D{}", kind.only_name));
-  if (!selection.labels.empty()) terms.push_back("labelSelector=" + kube::escape(selection.labels));
+  if (!list_options.labels.empty()) terms.push_back("labelSelector=" + kube::escape(list_options.labels));
   return terms.empty() ? "" : fmt::format("?{}", fmt::join(terms, "&"));
 }
 
@@ -49,7 +49,7 @@ Listed list(net::Client& client, const std::string& path, ItemVisitor visit) {
   return Listed::All;
 }
 
-Listed list(net::Client& client, const dialects::Kind& kind, const Selection& selection,
+Listed list(net::Client& client, const dialects::Kind& kind, const ListOptions& list_options,
             ItemVisitor visit) {
   objects::JsonParser parser;
   for (const std::string_view version : versions_of(kind)) {
@@ -61,17 +61,17 @@ Listed list(net::Client& client, const dialects::Kind& kind, const Selection& se
       visit(parser.parse(fmt::format(R"({{"apiVersion":"{}","kind":"{}",{})", api_version,
                                      kind.name, item.json().substr(1))));
     };
-    const std::string path = collection_path(api_version, selection.space, kind.plural);
-    const Listed listed = list(client, path + query_for(kind, selection), visit_typed);
-    if (listed != Listed::NotServed) return listed;
+    const std::string path = collection_path(api_version, list_options.ns, kind.plural);
+    const Listed pool_device = list(client, path + query_for(kind, list_options), visit_typed);
+    if (pool_device != Listed::NotServed) return pool_device;
   }
   return Listed::NotServed;
 }
 
-std::string collection_path(std::string_view api_version, std::string_view space,
+std::string collection_path(std::string_view api_version, std::string_view ns,
                             std::string_view plural) {
   return fmt::format("/{}/{}/{}{}", api_version == "v1" ? "api" : "apis", api_version,
-                     space.empty() ? "" : "namespaces/" + kube::escape(space) + '/', plural);
+                     ns.empty() ? "" : "namespaces/" + kube::escape(ns) + '/', plural);
 }
 
 std::string resource_name(std::string_view plural, std::string_view group) {

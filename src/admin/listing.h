@@ -18,17 +18,17 @@ using ItemVisitor = absl::FunctionRef<void(const objects::Value& item)>;
 // Visits a collection page by page. `path` may have a query. Throws net::ApiError.
 Listed list(net::Client& client, const std::string& path, ItemVisitor visit);
 
-struct Selection {
-  std::string space = {};   // empty for all
+struct ListOptions {
+  std::string ns = {};   // empty for all
   std::string labels = {};  // as kubectl's -l takes them
 };
 
 // In the first of its versions that is served. Each item has its `apiVersion` and `kind`.
-Listed list(net::Client& client, const dialects::Kind& kind, const Selection& selection,
+Listed list(net::Client& client, const dialects::Kind& kind, const ListOptions& list_options,
             ItemVisitor visit);
 
-// "/apis/batch/v1/namespaces/team/jobs". An empty `space` is left out.
-std::string collection_path(std::string_view api_version, std::string_view space,
+// "/apis/batch/v1/namespaces/team/jobs". An empty `ns` is left out.
+std::string collection_path(std::string_view api_version, std::string_view ns,
                             std::string_view plural);
 
 // As kubectl names it: "jobs.batch", "pods".

@@ -2,11 +2,11 @@
 
 namespace muster::admin {
 
-Directory directory_of_nodes(net::Client& client, const dialects::Catalog& catalog) {
+ObjectFinder node_finder(net::Client& client, const dialects::Catalog& catalog) {
   return {client, "", "node", {&kind_named(catalog, "", "Node")}};
 }
 
-std::string bring_back(net::Client& client, const Entry& node) {
+std::string return_to_service(net::Client& client, const FoundObject& node) {
   const dialects::NodeConditions& conditions =
       std::get<dialects::NodeObject>(node.object).conditions;
   const std::string fault =

@@ -6,10 +6,10 @@
 
 namespace muster::admin {
 
-Directory directory_of_nodes(net::Client& client, const dialects::Catalog& catalog);
+ObjectFinder node_finder(net::Client& client, const dialects::Catalog& catalog);
 
 // For a node that Muster has set aside. Returns what became of it, to follow its label. Throws
 // net::ApiError.
-std::string bring_back(net::Client& client, const Entry& node);
+std::string return_to_service(net::Client& client, const FoundObject& node);
 
 }  // namespace muster::admin

@@ -10,8 +10,8 @@
 namespace muster::admin {
 
 // How long a command waits for a controller.
-struct Patience {
-  Duration limit;
+struct WaitOptions {
+  Duration timeout;
   // Sleeps for up to that long, and returns whether the user has asked to stop.
   std::function<bool(Duration)> is_interrupted;
 

@@ -13,22 +13,22 @@
 namespace muster::admin {
 
 std::string find_own_namespace(net::Client& client) {
-  const std::vector<SeenLease> leases = list_own_leases(client).value_or(std::vector<SeenLease>());
+  const std::vector<LeaseInfo> leases = list_own_leases(client).value_or(std::vector<LeaseInfo>());
   // One that is live goes before any number that have run out.
   if (leases.size() > 1 && leases[0].is_live == leases[1].is_live) {
     throw std::runtime_error(
         fmt::format("found the Leases {} and {}; choose with --lease-namespace", leases[0].key(),
                     leases[1].key()));
   }
-  return leases.empty() ? "kube-system" : leases[0].space;
+  return leases.empty() ? "kube-system" : leases[0].ns;
 }
 
-std::string set_pause(net::Client& client, const std::string& space, std::string_view what,
-                      bool pauses, const Patience& patience) {
+std::string set_pause(net::Client& client, const std::string& ns, std::string_view what,
+                      bool pauses, const WaitOptions& wait) {
   const std::string path =
-      fmt::format("{}/{}", collection_path("v1", space, "configmaps"), dialects::kBrakeName);
+      fmt::format("{}/{}", collection_path("v1", ns, "configmaps"), dialects::kBrakeName);
   const auto read = [&] {
-    const std::optional<std::string> text = read_object(client, path, "configmaps in " + space);
+    const std::optional<std::string> text = read_object(client, path, "configmaps in " + ns);
     objects::JsonParser parser;
     return text ? dialects::decode_brake(parser.parse(*text)) : dialects::BrakeObject{};
   };
@@ -43,7 +43,7 @@ std::string set_pause(net::Client& client, const std::string& space, std::string
                     boost::json::serialize(body), "application/apply-patch+yaml"});
   };
   const dialects::BrakeObject before = read();
-  if (before.is_newer) throw std::runtime_error(before.problem);
+  if (before.is_newer) throw std::runtime_error(before.error);
   if (what == kSetAside) {
     apply("crashes", "{}");
     return "resumed: " + views::counted(std::ssize(before.crashes), "workload");
@@ -51,7 +51,7 @@ std::string set_pause(net::Client& client, const std::string& space, std::string
   apply(what, pauses ? "Paused" : "Running");
   bool Pauses::* const field =
       std::ranges::find(kPausable, what, [](const auto& one) { return one.first; })->second;
-  patience.wait_for(fmt::format("a Muster in {} to confirm it, though it is saved", space),
+  wait.wait_for(fmt::format("a Muster in {} to confirm it, though it is saved", ns),
                     [&] { return read().in_force.*field == pauses; });
   return pauses ? "paused" : "resumed";
 }

@@ -15,7 +15,7 @@ inline constexpr std::string_view kSetAside = "set-aside";
 std::string find_own_namespace(net::Client& client);
 
 // Returns the outcome, for people. Throws std::runtime_error.
-std::string set_pause(net::Client& client, const std::string& space, std::string_view what,
-                      bool pauses, const Patience& patience);
+std::string set_pause(net::Client& client, const std::string& ns, std::string_view what,
+                      bool pauses, const WaitOptions& wait);
 
 }  // namespace muster::admin

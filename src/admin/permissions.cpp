@@ -9,8 +9,8 @@
 namespace muster::admin {
 namespace {
 
-struct Right {
-  std::string space;
+struct Permission {
+  std::string ns;
   std::string group;
   std::string resource;  // perhaps with its subresource
   std::string name;
@@ -23,49 +23,49 @@ struct Right {
   }
 };
 
-void add_rights(const objects::Value& rule, const std::string& space, std::vector<Right>& rights) {
+void add_permissions(const objects::Value& rule, const std::string& ns, std::vector<Permission>& permissions) {
   std::vector<std::string> names = rule["resourceNames"].texts();
   if (names.empty()) names.emplace_back();
   for (const objects::Value& group : rule["apiGroups"].items()) {
     for (const std::string& resource : rule["resources"].texts()) {
       for (const std::string& name : names) {
         for (const std::string& verb : rule["verbs"].texts())
-          rights.push_back({space, group.text(), resource, name, verb});
+          permissions.push_back({ns, group.text(), resource, name, verb});
       }
     }
   }
 }
 
-std::vector<Right> needed_rights(const std::string& lease_namespace, bool has_webhook) {
-  std::vector<Right> rights;
+std::vector<Permission> needed_permissions(const std::string& lease_namespace, bool has_webhook) {
+  std::vector<Permission> permissions;
   const auto add_role = [&](const objects::Value& role, const objects::Origin& /*origin*/) {
     // The roles of optional features have other names.
     if (role["metadata"]["name"].text() != "muster") return;
     for (const objects::Value& rule : role["rules"].items())
-      add_rights(rule, role["kind"].text() == "Role" ? lease_namespace : "", rights);
+      add_permissions(rule, role["kind"].text() == "Role" ? lease_namespace : "", permissions);
   };
   objects::read_documents(account_manifests(), "deploy", add_role);
   // Configurations that exist need not be created, and the chart's account may not.
-  std::erase_if(rights, [&](const Right& right) {
-    return has_webhook ? right.is_on_webhooks() && right.verb == "create"
-                       : right.is_on_webhooks() || right.resource == "secrets";
+  std::erase_if(permissions, [&](const Permission& permission) {
+    return has_webhook ? permission.is_on_webhooks() && permission.verb == "create"
+                       : permission.is_on_webhooks() || permission.resource == "secrets";
   });
-  return rights;
+  return permissions;
 }
 
-bool is_granted(net::Client& client, const Account& account, const Right& right) {
-  const size_t slash = right.resource.find('/');
+bool is_granted(net::Client& client, const ServiceAccount& labelled_lines, const Permission& permission) {
+  const size_t slash = permission.resource.find('/');
   const boost::json::object attributes = {
-      {"namespace", right.space},
-      {"group", right.group},
-      {"resource", right.resource.substr(0, slash)},
-      {"subresource", slash == std::string::npos ? "" : right.resource.substr(slash + 1)},
-      {"name", right.name},
-      {"verb", right.verb}};
+      {"namespace", permission.ns},
+      {"group", permission.group},
+      {"resource", permission.resource.substr(0, slash)},
+      {"subresource", slash == std::string::npos ? "" : permission.resource.substr(slash + 1)},
+      {"name", permission.name},
+      {"verb", permission.verb}};
   const boost::json::object spec = {
-      {"user", fmt::format("system:serviceaccount:{}:{}", account.space, account.name)},
+      {"user", fmt::format("system:serviceaccount:{}:{}", labelled_lines.ns, labelled_lines.name)},
       {"groups", boost::json::array{"system:authenticated", "system:serviceaccounts",
-                                    "system:serviceaccounts:" + account.space}},
+                                    "system:serviceaccounts:" + labelled_lines.ns}},
       {"resourceAttributes", attributes}};
   const kube::Request request{"POST", "/apis/authorization.k8s.io/v1/subjectaccessreviews",
                               boost::json::serialize(boost::json::object{{"spec", spec}})};
@@ -78,17 +78,17 @@ bool is_granted(net::Client& client, const Account& account, const Right& right)
 
 }  // namespace
 
-Finding check_permissions(net::Client& client, const Account& account,
+Finding check_permissions(net::Client& client, const ServiceAccount& labelled_lines,
                           const std::string& lease_namespace, bool has_webhook) {
-  const std::vector<Right> rights = needed_rights(lease_namespace, has_webhook);
+  const std::vector<Permission> permissions = needed_permissions(lease_namespace, has_webhook);
   std::vector<std::string> lacking;
-  for (const Right& right : rights) {
-    if (!is_granted(client, account, right)) lacking.push_back(right.text());
+  for (const Permission& permission : permissions) {
+    if (!is_granted(client, labelled_lines, permission)) lacking.push_back(permission.text());
   }
-  const std::string who = account.space + '/' + account.name;
+  const std::string who = labelled_lines.ns + '/' + labelled_lines.name;
   if (lacking.empty())
-    return {Verdict::Ok, fmt::format("{} has all {} rights", who, rights.size())};
-  return {Verdict::Failed, fmt::format("{} may not {}", who, some_of(lacking)),
+    return {CheckStatus::Ok, fmt::format("{} has all {} rights", who, permissions.size())};
+  return {CheckStatus::Failed, fmt::format("{} may not {}", who, some_of(lacking)),
           "run `helm upgrade`, or apply this version's deploy/rbac.yaml"};
 }
 

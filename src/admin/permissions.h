@@ -7,14 +7,14 @@
 
 namespace muster::admin {
 
-struct Account {
-  std::string space;
+struct ServiceAccount {
+  std::string ns;
   std::string name;
 };
 
 // Asks the API server whether the account may do all that deploy/rbac.yaml lists. Its Role is
 // checked in `lease_namespace`. Throws NotAllowed or net::ApiError.
-Finding check_permissions(net::Client& client, const Account& account,
+Finding check_permissions(net::Client& client, const ServiceAccount& labelled_lines,
                           const std::string& lease_namespace, bool has_webhook);
 
 // The files of deploy, as YAML documents.

@@ -14,9 +14,9 @@ namespace muster::admin {
 namespace {
 
 namespace json = boost::json;
-using dialects::Path;
-using dialects::Place;
-using dialects::Setting;
+using dialects::FieldPath;
+using dialects::FieldRef;
+using dialects::PathContext;
 using objects::Value;
 
 // Null if the shape does not name the field. As everywhere in Muster, letter case does not count.
@@ -86,10 +86,10 @@ class Copier {
   Copier(const Value& object, json::value& copy) : object_(object), copy_(copy) {}
 
   // Where a value of the object belongs in the copy. The way there is made.
-  json::value& slot(const Place& place) {
+  json::value& slot(const FieldRef& queue_handle) {
     Value from = object_;
     json::value* to = &copy_;
-    for (const std::string& key : place.keys) {
+    for (const std::string& key : queue_handle.keys) {
       if (from.is_array()) {
         const size_t index = std::stoul(key);
         json::array& list = to->is_array() ? to->get_array() : to->emplace_array();
@@ -104,32 +104,32 @@ class Copier {
     return *to;
   }
 
-  void copy_template(const std::string& path, const Setting& setting, const json::value& shape) {
-    if (const Place place = Path(path).find(setting); place.value)
-      slot(place) = cut(place.value, shape);
+  void copy_template(const std::string& path, const PathContext& path_context, const json::value& shape) {
+    if (const FieldRef queue_handle = FieldPath(path).find(path_context); queue_handle.value)
+      slot(queue_handle) = cut(queue_handle.value, shape);
   }
 
   // For paths and counts.
   void copy_values(const Value& rule, std::initializer_list<const char*> fields,
-                   const Setting& setting) {
+                   const PathContext& path_context) {
     for (const char* field : fields) {
       for (const std::string& path : dialects::decode_one_or_more(rule[field])) {
-        if (int number = 0; !absl::SimpleAtoi(path, &number)) copy_scalar(path, setting);
+        if (int number = 0; !absl::SimpleAtoi(path, &number)) copy_scalar(path, path_context);
       }
     }
   }
 
   // What is tested only for being there becomes `true`, unless it is in the copy already.
   void copy_tested(const Value& rule, std::initializer_list<const char*> fields,
-                   const Setting& setting) {
+                   const PathContext& path_context) {
     for (const char* field : fields) {
       for (const std::string& test : dialects::decode_one_or_more(rule[field])) {
         if (test.starts_with("condition:")) continue;
         if (const size_t end = std::min(test.find("!="), test.find('='));
             end != std::string::npos) {
-          copy_scalar(test.substr(0, end), setting);
-        } else if (dialects::Test(test).holds(setting)) {
-          json::value& mark = slot(Path(test).find(setting));
+          copy_scalar(test.substr(0, end), path_context);
+        } else if (dialects::FieldTest(test).holds(path_context)) {
+          json::value& mark = slot(FieldPath(test).find(path_context));
           if (mark.is_null()) mark = true;
         }
       }
@@ -137,10 +137,10 @@ class Copier {
   }
 
  private:
-  void copy_scalar(const std::string& path, const Setting& setting) {
-    const Place place = Path(path).find(setting);
-    if (place.value && !place.value.is_object() && !place.value.is_array())
-      slot(place) = dialects::copy_of(place.value);
+  void copy_scalar(const std::string& path, const PathContext& path_context) {
+    const FieldRef queue_handle = FieldPath(path).find(path_context);
+    if (queue_handle.value && !queue_handle.value.is_object() && !queue_handle.value.is_array())
+      slot(queue_handle) = dialects::copy_of(queue_handle.value);
   }
 
   Value object_;
@@ -195,28 +195,28 @@ void Redactor::keep_described(const Value& description, const Value& object,
   if (dialects::equals_ignoring_case(builder, "AppWrapper")) keep_components(object, copy);
 
   Copier copier(object, copy);
-  const Setting whole{{object}, {object}};
+  const PathContext whole{{object}, {object}};
   for (const Value& role : description["roles"].items()) {
-    const Place top = role["within"] ? Path(role["within"].text()).find(whole) : whole.top;
+    const FieldRef top = role["within"] ? FieldPath(role["within"].text()).find(whole) : whole.top;
     std::vector<std::string> templates = dialects::decode_one_or_more(role["template"]);
     if (templates.empty()) templates = {"template"};
-    for (const Place& entry : Path(role["at"].text()).find_all({top, top})) {
-      const Setting setting{entry, top};
+    for (const FieldRef& entry : FieldPath(role["at"].text()).find_all({top, top})) {
+      const PathContext path_context{entry, top};
       dialects::mapping_at(copier.slot(entry), {});
       for (const std::string& path : templates)
-        copier.copy_template(path, setting, shape("template"));
+        copier.copy_template(path, path_context, shape("template"));
       if (role["dependsOn"])
-        copier.copy_template(role["dependsOn"].text(), setting, shape("dependency"));
+        copier.copy_template(role["dependsOn"].text(), path_context, shape("dependency"));
       copier.copy_values(role,
                          {"nameFrom", "replicas", "size", "completions", "minimum", "maximum",
                           "firstReplica", "replicaTopology"},
-                         setting);
+                         path_context);
       copier.copy_tested(role, {"when", "elasticIf", "laterIf", "unindexedIf", "sidecarIf"},
-                         setting);
+                         path_context);
       for (const char* list : {"containers", "initContainers"}) {
         for (const Value& added : role[list].items()) {
-          copier.copy_template(added["resourcesFrom"].text(), setting, nullptr);
-          copier.copy_tested(added, {"when"}, setting);
+          copier.copy_template(added["resourcesFrom"].text(), path_context, nullptr);
+          copier.copy_tested(added, {"when"}, path_context);
         }
       }
     }
@@ -233,16 +233,16 @@ void Redactor::keep_described(const Value& description, const Value& object,
 // An AppWrapper may wrap anything, a Secret too.
 void Redactor::keep_components(const Value& wrapper, json::value& copy) const {
   Copier copier(wrapper, copy);
-  for (const Place& component : Path("spec.components.*").find_all({{wrapper}, {wrapper}})) {
-    const Setting setting{component, component};
-    const Place wrapped = Path("template").find(setting);
+  for (const FieldRef& component : FieldPath("spec.components.*").find_all({{wrapper}, {wrapper}})) {
+    const PathContext path_context{component, component};
+    const FieldRef wrapped = FieldPath("template").find(path_context);
     if (!wrapped.value.is_object()) continue;
     const std::string type = dialects::decode_owner(wrapped.value).kind;
     const bool is_work =
         type == "Pod" || type == dialects::kJobOwner || descriptions_.contains(type);
     copier.slot(wrapped) = is_work ? redact(wrapped.value) : cut(wrapped.value, shape("every"));
     for (const Value& declared : component.value["podSets"].items())
-      copier.copy_template(declared["path"].text(), setting, shape("template"));
+      copier.copy_template(declared["path"].text(), path_context, shape("template"));
   }
 }
 

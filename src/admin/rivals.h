@@ -9,33 +9,33 @@
 // How Kueue, Volcano and YuniKorn are known: by their usual names.
 namespace muster::admin {
 
-enum class Trace { Lease, Webhook, Image };
-enum class RivalPart { Scheduler, Controllers, Admission };
+enum class FingerprintSource { Lease, Webhook, Image };
+enum class SchedulerComponent { Scheduler, Controllers, Admission };
 
-struct Sign {
-  Trace trace;
+struct Fingerprint {
+  FingerprintSource source;
   std::string_view pattern;  // how a lease's or a webhook's name ends, or a part of an image's
-  std::string_view rival;
-  RivalPart part = RivalPart::Scheduler;
+  std::string_view scheduler;
+  SchedulerComponent group_to_place = SchedulerComponent::Scheduler;
 };
 
 // Null if that name is no rival's.
-const Sign* find_sign(Trace trace, std::string_view name);
+const Fingerprint* find_fingerprint(FingerprintSource fingerprint_source, std::string_view name);
 
-struct Sighting {
-  Sign sign;
+struct Detection {
+  Fingerprint fingerprint;
   std::string object;  // "Lease kueue-system/c1f6bfd2.kueue.x-k8s.io"
 };
 
-struct Sightings {
-  std::vector<Sighting> all;
+struct Detections {
+  std::vector<Detection> all;
   std::vector<std::string> unseen;  // the kinds that the user may not list
 };
 
 // Looks for live leases, mutating webhooks and deployments. Throws net::ApiError.
-Sightings look_for_rivals(net::Client& client);
+Detections detect_other_schedulers(net::Client& client);
 
 // Throws NotAllowed if it finds none but could not look everywhere, or net::ApiError.
-Finding check_rivals(net::Client& client);
+Finding check_other_schedulers(net::Client& client);
 
 }  // namespace muster::admin

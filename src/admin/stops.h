@@ -8,12 +8,12 @@
 namespace muster::admin {
 
 // ClusterQueues, the namespace's LocalQueues, and Volcano's Queues.
-Directory directory_of_queues(net::Client& client, const dialects::Catalog& catalog,
-                              std::string space);
+ObjectFinder queue_finder(net::Client& client, const dialects::Catalog& catalog,
+                              std::string ns);
 
-// `Stop::None` resumes it. Returns what became of it, to follow its label. Throws
+// `StopPolicy::None` resumes it. Returns what became of it, to follow its label. Throws
 // std::runtime_error with a message for people.
-std::string set_stop(net::Client& client, const Entry& queue, dialects::Stop stop,
-                     const Patience& patience);
+std::string set_stop(net::Client& client, const FoundObject& queue, dialects::StopPolicy stop,
+                     const WaitOptions& wait);
 
 }  // namespace muster::admin

@@ -10,20 +10,20 @@
 namespace muster::admin {
 namespace {
 
-struct Cluster {
+struct TopologyObjects {
   std::vector<dialects::TopologyObject> topologies;
   std::multimap<std::string, Selector> flavors;  // the nodes of each, by the name of its Topology
   std::map<std::string, Labels> nodes;
 };
 
-Cluster read_cluster(net::Client& client) {
+TopologyObjects read_cluster(net::Client& client) {
   const dialects::Catalog catalog;
   const auto read = [&](std::string_view group, std::string_view name, ItemVisitor visit) {
     const dialects::Kind& kind = kind_named(catalog, group, name);
     if (list(client, kind, {}, visit) == Listed::Forbidden)
       throw NotAllowed(fmt::format("list {}", kind.plural));
   };
-  Cluster cluster;
+  TopologyObjects cluster;
   read(kKueueGroup, "Topology", [&](const objects::Value& topology) {
     cluster.topologies.push_back(dialects::decode_topology(topology));
   });
@@ -39,15 +39,15 @@ Cluster read_cluster(net::Client& client) {
   return cluster;
 }
 
-Finding check_topology(const dialects::TopologyObject& topology, const Cluster& cluster) {
+Finding check_topology(const dialects::TopologyObject& topology, const TopologyObjects& cluster) {
   const std::string& name = topology.metadata.name;
-  if (!topology.problem.empty()) {
-    return {Verdict::Failed,
-            fmt::format("the Topology {} is of no use: {}", name, topology.problem), "correct it"};
+  if (!topology.error.empty()) {
+    return {CheckStatus::Failed,
+            fmt::format("the Topology {} is of no use: {}", name, topology.error), "correct it"};
   }
   const std::vector<std::string>& levels = topology.topology.levels;
   const auto flavors = cluster.flavors.equal_range(name);
-  std::map<Verdict, std::vector<std::string>> nodes;
+  std::map<CheckStatus, std::vector<std::string>> nodes;
   for (const auto& [node, labels] : cluster.nodes) {
     const auto has = [&](const std::string& level) { return labels.find(level) != nullptr; };
     const auto tells = [&](const std::string& level) {
@@ -55,34 +55,34 @@ Finding check_topology(const dialects::TopologyObject& topology, const Cluster& 
     };
     const auto selects = [&](const auto& flavor) { return matches(flavor.second, labels); };
     if (const auto lacking = std::ranges::find_if_not(levels, has); lacking == levels.end()) {
-      nodes[Verdict::Ok].push_back(node);
+      nodes[CheckStatus::Ok].push_back(node);
     } else if (std::any_of(flavors.first, flavors.second, selects)) {
-      nodes[Verdict::Failed].push_back(fmt::format("{} lacks {}", node, *lacking));
+      nodes[CheckStatus::Failed].push_back(fmt::format("{} lacks {}", node, *lacking));
     } else if (std::ranges::any_of(levels, tells)) {
-      nodes[Verdict::Warning].push_back(fmt::format("{} lacks {}", node, *lacking));
+      nodes[CheckStatus::Warning].push_back(fmt::format("{} lacks {}", node, *lacking));
     }
   }
   const char* fix = "label the nodes; `muster discover` can";
   if (nodes.empty())
-    return {Verdict::Warning, fmt::format("no node has the labels of the Topology {}", name), fix};
+    return {CheckStatus::Warning, fmt::format("no node has the labels of the Topology {}", name), fix};
   const auto& [worst, those] = *nodes.rbegin();
-  if (worst != Verdict::Ok)
+  if (worst != CheckStatus::Ok)
     return {worst, fmt::format("in the Topology {}, {}", name, some_of(those)), fix};
-  return {Verdict::Ok, fmt::format("{} has {}", name, views::counted(std::ssize(those), "node"))};
+  return {CheckStatus::Ok, fmt::format("{} has {}", name, views::counted(std::ssize(those), "node"))};
 }
 
 }  // namespace
 
 Finding check_topology_labels(net::Client& client) {
-  const Cluster cluster = read_cluster(client);
-  if (cluster.topologies.empty()) return {Verdict::Ok, "there is no Topology"};
+  const TopologyObjects cluster = read_cluster(client);
+  if (cluster.topologies.empty()) return {CheckStatus::Ok, "there is no Topology"};
   std::optional<Finding> worst;
   for (const dialects::TopologyObject& topology : cluster.topologies) {
-    Finding finding = check_topology(topology, cluster);
-    if (!worst || finding.verdict > worst->verdict) {
-      worst = std::move(finding);
-    } else if (finding.verdict == worst->verdict) {
-      worst->detail += "; " + finding.detail;
+    Finding pool_match = check_topology(topology, cluster);
+    if (!worst || pool_match.status > worst->status) {
+      worst = std::move(pool_match);
+    } else if (pool_match.status == worst->status) {
+      worst->detail += "; " + pool_match.detail;
     }
   }
   return *worst;

@@ -6,11 +6,11 @@
 
 namespace muster::admin {
 
-void give_command(net::Client& client, const Entry& target, std::string_view action,
-                  const Patience& patience,
+void give_command(net::Client& client, const FoundObject& target, std::string_view action,
+                  const WaitOptions& wait,
                   absl::FunctionRef<bool(const dialects::Object& target)> is_obeyed) {
   constexpr const char* kVersion = "bus.volcano.sh/v1alpha1";
-  const dialects::Metadata& metadata = target.metadata();
+  const dialects::ObjectMeta& metadata = target.metadata();
   const boost::json::object command = {{"apiVersion", kVersion},
                                        {"kind", "Command"},
                                        {"metadata", {{"generateName", "muster-"}}},
@@ -22,13 +22,13 @@ void give_command(net::Client& client, const Entry& target, std::string_view act
                                          {"uid", metadata.uid}}}};
   // Those for a Queue count only in this namespace.
   const std::string commands =
-      collection_path(kVersion, metadata.space.empty() ? "default" : metadata.space, "commands");
+      collection_path(kVersion, metadata.ns.empty() ? "default" : metadata.ns, "commands");
   objects::JsonParser parser;
   const std::string created = client.require({"POST", commands, boost::json::serialize(command)});
   const kube::Request withdrawal{"DELETE",
                                  commands + '/' + parser.parse(created)["metadata"]["name"].text()};
   const absl::Cleanup withdraw = [&] { client.call(withdrawal); };
-  patience.wait_for(fmt::format("the Command {} to be obeyed", action),
+  wait.wait_for(fmt::format("the Command {} to be obeyed", action),
                     [&] { return is_obeyed(read_again(client, target)); });
 }
 

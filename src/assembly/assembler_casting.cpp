@@ -11,28 +11,28 @@ namespace {
 
 using namespace dialects;
 
-bool is_cast(const Assembly& assembly) {
-  if (!assembly.job) return assembly.framework || assembly.group;
-  const Job& job = *assembly.job;
-  if (!job.problem.empty() || job.ended()) return false;
-  return job.is_gang() || !assembly.queue.empty() ? job.queueing.elastic
-                                                  : static_cast<bool>(assembly.tenant);
+bool is_cast(const WorkloadEntry& entry) {
+  if (!entry.job) return entry.framework || entry.group;
+  const Job& job = *entry.job;
+  if (!job.error.empty() || job.ended()) return false;
+  return job.is_gang() || !entry.queue.empty() ? job.queue_request.elastic
+                                                  : static_cast<bool>(entry.queue_placement);
 }
 
-Cast refuse(std::optional<Blocker> cause) { return {.gang = {.blocker = std::move(cause)}}; }
+GangSplit refuse(std::optional<Blocker> cause) { return {.gang = {.blocker = std::move(cause)}}; }
 
-std::optional<Blocker> fault_of_group(const Assembly& assembly, const Stage& stage) {
-  const PodGroup* group = assembly.group.get();
-  if (!group->problem.empty()) return Blocker{.message = group->problem};
-  if (assembly.annex && group->type() == kGroupListType &&
-      !group->entries.contains(assembly.annex->pod_set)) {
+std::optional<Blocker> fault_of_group(const WorkloadEntry& entry, const SplitContext& context) {
+  const PodGroup* group = entry.group.get();
+  if (!group->error.empty()) return Blocker{.message = group->error};
+  if (entry.as_child && group->type() == kGroupListType &&
+      !group->entries.contains(entry.as_child->pod_set)) {
     return Blocker{.message = fmt::format("the Workload {} has no pod group {}",
-                                          group->metadata.name, assembly.annex->pod_set)};
+                                          group->metadata.name, entry.as_child->pod_set)};
   }
-  if (assembly.annex || !group->owner) return std::nullopt;
+  if (entry.as_child || !group->owner) return std::nullopt;
   for (size_t depth = 0; depth <= kMaxGroupDepth && group->owner; ++depth) {
     const std::string& name = group->owner->name;
-    const Assembly* parent = stage.find(Identity::of(group->metadata.space, name, kCompositeType));
+    const WorkloadEntry* parent = context.find(WorkloadKey::of(group->metadata.ns, name, kCompositeType));
     if (!parent || !parent->group) {
       return Blocker{Blocker::Kind::Incomplete,
                      fmt::format("waits for its CompositePodGroup {}, which does not exist", name)};
@@ -43,260 +43,260 @@ std::optional<Blocker> fault_of_group(const Assembly& assembly, const Stage& sta
                                         kMaxGroupDepth)};
 }
 
-Cast choose_cast(Assembly& assembly, const Records& pods, const Stage& stage) {
-  if (assembly.job) return cast_job(assembly, pods, stage);
-  if (assembly.group) {
+GangSplit choose_cast(WorkloadEntry& entry, const PodRecords& pods, const SplitContext& context) {
+  if (entry.job) return split_job(entry, pods, context);
+  if (entry.group) {
     if (pods.empty()) return {};
-    if (const std::optional<Blocker> fault = fault_of_group(assembly, stage)) return refuse(fault);
-    const bool is_list = assembly.group->type() == kGroupListType && !assembly.annex;
-    return is_list ? cast_replicas(assembly, pods) : cast_group(assembly, pods, stage);
+    if (const std::optional<Blocker> fault = fault_of_group(entry, context)) return refuse(fault);
+    const bool is_list = entry.group->type() == kGroupListType && !entry.as_child;
+    return is_list ? split_into_replicas(entry, pods) : split_group(entry, pods, context);
   }
-  const Framework& framework = *assembly.framework;
-  if (framework.is_application && !framework.problem.empty())
-    return refuse(Blocker{Blocker::Kind::Fatal, framework.problem});
-  if (framework.gang == Gang::None) {
-    Cast cast = cast_one_by_one(pods);
-    if (!framework.problem.empty() && pods.empty())
-      cast.gang.blocker = {.message = framework.problem};
-    return cast;
+  const FrameworkJob& framework = *entry.framework;
+  if (framework.is_application && !framework.error.empty())
+    return refuse(Blocker{Blocker::Kind::Fatal, framework.error});
+  if (framework.gang == GangMode::None) {
+    GangSplit split = split_into_pods(pods);
+    if (!framework.error.empty() && pods.empty())
+      split.gang.blocker = {.message = framework.error};
+    return split;
   }
-  if (framework.gang == Gang::PerReplica && !assembly.annex && framework.problem.empty())
-    return cast_replicas(assembly, pods);
+  if (framework.gang == GangMode::PerReplica && !entry.as_child && framework.error.empty())
+    return split_into_replicas(entry, pods);
   if (framework.ended() || framework.metadata.deleting) return refuse(std::nullopt);
-  if (!framework.problem.empty()) return refuse(Blocker{.message = framework.problem});
-  return cast_roles(assembly, pods, stage);
+  if (!framework.error.empty()) return refuse(Blocker{.message = framework.error});
+  return split_roles(entry, pods, context);
 }
 
 // Such a group outlasts its pods, since more of them will come.
-void follow_controller(const Assembly& group, const Records& pods, const Stage& stage) {
-  const std::optional<Owner> first = pods.empty() ? std::nullopt : pods[0]->pod.controller();
-  const auto has_it = [&](const PodRecord* record) { return record->pod.controller() == first; };
-  const Assembly* controller = group.annex && group.framework ? &group : nullptr;
+void follow_controller(const WorkloadEntry& group, const PodRecords& pods, const SplitContext& context) {
+  const std::optional<OwnerReference> first = pods.empty() ? std::nullopt : pods[0]->pod.controller();
+  const auto has_it = [&](const PodRecord* ground_truth) { return ground_truth->pod.controller() == first; };
+  const WorkloadEntry* controller = group.as_child && group.framework ? &group : nullptr;
   if (!controller && first && std::ranges::all_of(pods, has_it))
-    controller = stage.find(Identity::of(group.identity->space, first->name, first->kind));
-  const Submission* owner = controller ? controller->submission() : nullptr;
-  group.casting->controller_phase = owner ? std::optional(owner->phase) : std::nullopt;
-  group.casting->is_controlled_by_job = owner && controller->job;
+    controller = context.find(WorkloadKey::of(group.key->ns, first->name, first->kind));
+  const OwnerObject* owner = controller ? controller->owner_object() : nullptr;
+  group.gang_state->controller_phase = owner ? std::optional(owner->phase) : std::nullopt;
+  group.gang_state->is_controlled_by_job = owner && controller->job;
 }
 
 }  // namespace
 
-Stage Assembler::stage_at(Time now) {
-  return {engine_, settings_, health_, thrift_.shapes(), assemblies_, now};
+SplitContext Cache::stage_at(Time now) {
+  return {engine_, settings_, health_, interner_.shapes(), assemblies_, now};
 }
 
-void Assembler::regroup(WorkloadId id, const std::vector<int>& avoided) {
+void Cache::reselect_quorum(WorkloadId id, const std::vector<int>& avoided) {
   const auto known = assemblies_by_id_.find(id);
-  if (known == assemblies_by_id_.end() || !known->second->casting) return;
-  known->second->casting->avoided = {avoided.begin(), avoided.end()};
+  if (known == assemblies_by_id_.end() || !known->second->gang_state) return;
+  known->second->gang_state->avoided_ranks = {avoided.begin(), avoided.end()};
   mark_changed(*known->second);
 }
 
-void Assembler::add_arrivals(Time now) {
+void Cache::add_arrivals(Time now) {
   for (const PodId id : std::exchange(arrivals_, {})) {
-    PodRecord* record = pods_.find(id);
-    if (!record || !std::exchange(record->is_arriving, false) || !record->home) continue;
-    Assembly& home = *record->home;
-    std::optional<Cast::Extra> extra =
-        is_settled(home) ? grow(home, *record, stage_at(now)) : std::nullopt;
-    extra ? static_cast<void>(home.casting->annexes.insert(keep_annex(home, *extra, now).id))
+    PodRecord* ground_truth = pods_.find(id);
+    if (!ground_truth || !std::exchange(ground_truth->is_arriving, false) || !ground_truth->root_owner) continue;
+    WorkloadEntry& home = *ground_truth->root_owner;
+    std::optional<GangSplit::Child> child =
+        is_stable(home) ? grow(home, *ground_truth, stage_at(now)) : std::nullopt;
+    child ? static_cast<void>(home.gang_state->children.insert(keep_annex(home, *child, now).id))
           : mark_changed(home);
   }
 }
 
-void Assembler::cast_changed(Time now) {
+void Cache::cast_changed(Time now) {
   add_arrivals(now);
   for (const PodId id : changes_.pods) {
-    const PodRecord* record = pod(id);
-    if (record && record->running() && record->home &&
-        (record->home->casting && record->home->casting->awaits_bind))
-      mark_changed(*record->home);
+    const PodRecord* ground_truth = pod(id);
+    if (ground_truth && ground_truth->running() && ground_truth->root_owner &&
+        (ground_truth->root_owner->gang_state && ground_truth->root_owner->gang_state->awaits_bind))
+      mark_changed(*ground_truth->root_owner);
   }
   bool has_cast = false;
   // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile.
   for (size_t next = 0; next < changes_.workloads.size(); ++next) {
-    const Assembly* assembly = assemblies_by_id_.at(changes_.workloads[next]);
-    if (assembly->annex && !assembly->is_lone_annex() && !assembly->annex->increment->rule)
-      mark_changed(*assemblies_by_id_.at(assembly->annex->parent));
+    const WorkloadEntry* entry = assemblies_by_id_.at(changes_.workloads[next]);
+    if (entry->as_child && !entry->is_single_pod_child() && !entry->as_child->increment->rule)
+      mark_changed(*assemblies_by_id_.at(entry->as_child->parent));
   }
   for (to_cast_ = changes_.workloads; !to_cast_.empty();) {
     for (const WorkloadId id : std::exchange(to_cast_, {})) {
-      Assembly& assembly = *assemblies_by_id_.at(id);
-      if (assembly.is_application()) follow_application(assembly, now);
-      if (!assembly.annex) follow_owner(assembly);
-      file_under_queue(assembly);
-      if (assembly.annex || (!assembly.casting && !is_cast(assembly))) continue;
+      WorkloadEntry& entry = *assemblies_by_id_.at(id);
+      if (entry.is_application()) follow_application(entry, now);
+      if (!entry.as_child) follow_owner(entry);
+      file_under_queue(entry);
+      if (entry.as_child || (!entry.gang_state && !is_cast(entry))) continue;
       has_cast = true;
-      cast_home(assembly, now);
+      cast_home(entry, now);
     }
   }
   if (!has_cast) return;
   for (const WorkloadId id : changes_.workloads) file_under_queue(*assemblies_by_id_.at(id));
 }
 
-void Assembler::cast_home(Assembly& home, Time now) {
-  Records pods;
-  pods.reserve(home.pods.size() + home.extras.size());
-  for (const auto& [id, record] : home.pods) pods.push_back(record);
-  for (const auto& [id, record] : home.extras) pods.push_back(record);
+void Cache::cast_home(WorkloadEntry& home, Time now) {
+  PodRecords pods;
+  pods.reserve(home.pods.size() + home.child_pods.size());
+  for (const auto& [id, ground_truth] : home.pods) pods.push_back(ground_truth);
+  for (const auto& [id, ground_truth] : home.child_pods) pods.push_back(ground_truth);
   std::ranges::inplace_merge(pods, pods.begin() + std::ssize(home.pods), {}, &PodRecord::id);
   if (is_cast(home) && is_ours(home)) return cast(home, pods, now);
-  for (PodRecord* record : pods) move(*record, home);
+  for (PodRecord* ground_truth : pods) move(*ground_truth, home);
   forget_casting(home);
 }
 
-void Assembler::cast(Assembly& assembly, const Records& pods, Time now) {
-  const Submission& owner = *assembly.submission();
-  if (assembly.casting && assembly.casting->uid != owner.metadata.uid) forget_casting(assembly);
-  if (!assembly.casting) assembly.casting = std::make_unique<Casting>(Casting{owner.metadata.uid});
-  Casting& casting = *assembly.casting;
-  casting.framework = assembly.framework;
+void Cache::cast(WorkloadEntry& entry, const PodRecords& pods, Time now) {
+  const OwnerObject& owner = *entry.owner_object();
+  if (entry.gang_state && entry.gang_state->uid != owner.metadata.uid) forget_casting(entry);
+  if (!entry.gang_state) entry.gang_state = std::make_unique<GangState>(GangState{owner.metadata.uid});
+  GangState& gang_state = *entry.gang_state;
+  gang_state.framework = entry.framework;
   if (const PodGroup* sponsor =
-          assembly.framework && !assembly.volcano_job() ? sponsor_of(assembly) : nullptr)
-    casting.framework =
-        std::make_shared<Framework>(volcano::sponsored(*assembly.framework, *sponsor));
-  cast_role_moulds(assembly);
-  cast_mould(assembly);
-  if (assembly.is_group()) follow_controller(assembly, pods, stage_at(now));
-  Cast cast = choose_cast(assembly, pods, stage_at(now));
-  if (!cast.has_gang) back_off_replicas(assembly, cast, now);
-  const int vacant = cast.has_gang ? 0 : keep_places_of_replicas(assembly, cast, stage_at(now));
-  engine_.set_vacant_replicas(assembly.id, vacant, now);
+          entry.framework && !entry.volcano_job() ? sponsor_of(entry) : nullptr)
+    gang_state.framework =
+        std::make_shared<FrameworkJob>(volcano::with_owned_pod_group(*entry.framework, *sponsor));
+  cast_role_moulds(entry);
+  cast_mould(entry);
+  if (entry.is_group()) follow_controller(entry, pods, stage_at(now));
+  GangSplit split = choose_cast(entry, pods, stage_at(now));
+  if (!split.has_gang) back_off_replicas(entry, split, now);
+  const int vacant = split.has_gang ? 0 : keep_places_of_replicas(entry, split, stage_at(now));
+  engine_.set_missing_replicas(entry.id, vacant, now);
   absl::flat_hash_set<const PodRecord*> in_annexes;
-  for (const Cast::Extra& extra : cast.extras)
-    in_annexes.insert(extra.pods.begin(), extra.pods.end());
-  for (PodRecord* record : pods) {
-    if (!in_annexes.contains(record)) move(*record, assembly);
+  for (const GangSplit::Child& child : split.children)
+    in_annexes.insert(child.pods.begin(), child.pods.end());
+  for (PodRecord* ground_truth : pods) {
+    if (!in_annexes.contains(ground_truth)) move(*ground_truth, entry);
   }
-  casting.gang = std::move(cast.gang);
-  casting.has_gang = cast.has_gang;
-  casting.awaits_bind = cast.awaits_bind;
-  casting.is_settled = cast.is_settled;
-  casting.growth = std::move(cast.growth);
-  assembly.is_application() ? alarms_.set_by(assembly.id, cast.wake)
-                            : alarms_.set(assembly.id, cast.wake);
+  gang_state.gang = std::move(split.gang);
+  gang_state.has_gang = split.has_gang;
+  gang_state.awaits_bind = split.awaits_bind;
+  gang_state.is_stable = split.is_stable;
+  gang_state.growth_rules = std::move(split.growth_rules);
+  entry.is_application() ? alarms_.set_no_later_than(entry.id, split.next_deadline)
+                            : alarms_.set(entry.id, split.next_deadline);
 
-  const absl::btree_set<WorkloadId> former = std::exchange(casting.annexes, {});
-  for (Cast::Extra& extra : cast.extras) {
-    const Assembly& annex = keep_annex(assembly, extra, now);
-    casting.annexes.insert(annex.id);
-    casting.awaits_bind |= annex.casting && annex.casting->awaits_bind;
+  const absl::btree_set<WorkloadId> former = std::exchange(gang_state.children, {});
+  for (GangSplit::Child& child : split.children) {
+    const WorkloadEntry& annex = keep_annex(entry, child, now);
+    gang_state.children.insert(annex.id);
+    gang_state.awaits_bind |= annex.gang_state && annex.gang_state->awaits_bind;
   }
   for (const WorkloadId id : former) {
-    if (!casting.annexes.contains(id)) drop_annex(id, assembly.id);
+    if (!gang_state.children.contains(id)) drop_annex(id, entry.id);
   }
 }
 
-Assembly& Assembler::keep_annex(const Assembly& parent, Cast::Extra& extra, Time now) {
-  Annex& terms = extra.annex;
+WorkloadEntry& Cache::keep_annex(const WorkloadEntry& parent, GangSplit::Child& child, Time now) {
+  ChildWorkload& terms = child.spec;
   terms.parent = parent.id;
-  terms.queueing = parent.queue.empty() ? *extra.pods[0]->pod.queueing : *parent.queueing();
-  if (!parent.queue.empty()) terms.queueing.queue = parent.queue;
-  if (!parent.casting->has_gang) terms.time_wishes = parent.time_wishes();
-  if (parent.casting->has_gang || parent.group) terms.tenant = parent.tenant;
+  terms.queue_request = parent.queue.empty() ? *child.pods[0]->pod.queue_request : *parent.queue_request();
+  if (!parent.queue.empty()) terms.queue_request.queue = parent.queue;
+  if (!parent.gang_state->has_gang) terms.timing_options = parent.timing_options();
+  if (parent.gang_state->has_gang || parent.group) terms.queue_placement = parent.queue_placement;
   if (parent.group) terms.priority = priority_of(*parent.group);
-  if (parent.annex) {
-    if (!terms.blocker) terms.blocker = parent.annex->blocker;
-    if (parent.annex->priority) terms.priority = parent.annex->priority;
+  if (parent.as_child) {
+    if (!terms.blocker) terms.blocker = parent.as_child->blocker;
+    if (parent.as_child->priority) terms.priority = parent.as_child->priority;
   }
 
-  Assembly* former = extra.pods[0]->assembly;
-  Assembly& annex = *former->identity == extra.identity ? *former : assembly_for(extra.identity);
-  if (!annex.annex || *annex.annex != terms) {
-    annex.annex = std::make_unique<Annex>(std::move(terms));
+  WorkloadEntry* former = child.pods[0]->entry;
+  WorkloadEntry& annex = *former->key == child.key ? *former : assembly_for(child.key);
+  if (!annex.as_child || *annex.as_child != terms) {
+    annex.as_child = std::make_unique<ChildWorkload>(std::move(terms));
     mark_changed(annex);
   }
-  if (annex.is_lone_annex() || annex.is_increment()) {
-    for (PodRecord* record : extra.pods) move(*record, annex);
+  if (annex.is_single_pod_child() || annex.is_increment()) {
+    for (PodRecord* ground_truth : child.pods) move(*ground_truth, annex);
     return annex;
   }
-  if (extra.identity.kind == Identity::Kind::PodGroup) {
+  if (child.key.kind == WorkloadKey::Kind::PodGroup) {
     annex.framework = parent.framework;
     annex.group = parent.group;
   }
-  for (PodRecord* record : extra.pods) {
-    if (record->assembly == record->home) move(*record, annex);
+  for (PodRecord* ground_truth : child.pods) {
+    if (ground_truth->entry == ground_truth->root_owner) move(*ground_truth, annex);
   }
   mark_changed(annex);
   file_under_queue(annex);
-  cast(annex, extra.pods, now);
+  cast(annex, child.pods, now);
   return annex;
 }
 
-void Assembler::drop_annex(WorkloadId id, WorkloadId parent) {
+void Cache::drop_annex(WorkloadId id, WorkloadId parent) {
   const auto entry = assemblies_by_id_.find(id);
   if (entry == assemblies_by_id_.end()) return;
-  Assembly& annex = *entry->second;
-  if (!annex.annex || annex.annex->parent != parent) return;
-  if (annex.identity->kind == Identity::Kind::PodGroup) {
-    annex.framework.reset();
-    annex.group.reset();
+  WorkloadEntry& child = *entry->second;
+  if (!child.as_child || child.as_child->parent != parent) return;
+  if (child.key->kind == WorkloadKey::Kind::PodGroup) {
+    child.framework.reset();
+    child.group.reset();
   }
-  annex.annex.reset();
-  forget_casting(annex);
-  mark_changed(annex);
+  child.as_child.reset();
+  forget_casting(child);
+  mark_changed(child);
   to_cast_.push_back(id);
 }
 
-void Assembler::forget_casting(Assembly& assembly) {
-  const std::unique_ptr<Casting> casting = std::move(assembly.casting);
-  if (!casting) return;
-  engine_.set_vacant_replicas(assembly.id, 0, {});
-  for (auto& [name, section] : casting->sections) forget_user(section.mould);
-  for (const WorkloadId id : casting->annexes) drop_annex(id, assembly.id);
-  assembly.departed.clear();
+void Cache::forget_casting(WorkloadEntry& entry) {
+  const std::unique_ptr<GangState> gang_state = std::move(entry.gang_state);
+  if (!gang_state) return;
+  engine_.set_missing_replicas(entry.id, 0, {});
+  for (auto& [name, role_state] : gang_state->roles) forget_user(role_state.template_pod);
+  for (const WorkloadId id : gang_state->children) drop_annex(id, entry.id);
+  entry.deleted_pods.clear();
 }
 
-void Assembler::move(PodRecord& record, Assembly& to) {
-  Assembly& from = *record.assembly;
+void Cache::move(PodRecord& ground_truth, WorkloadEntry& to) {
+  WorkloadEntry& from = *ground_truth.entry;
   if (&from == &to) return;
-  count_waiting(record, -1);
-  from.pods.erase(record.id);
-  to.pods.emplace(record.id, &record);
-  record.assembly = &to;
-  count_waiting(record, 1);
-  if (&to == record.home) {
-    to.extras.erase(record.id);
+  count_waiting(ground_truth, -1);
+  from.pods.erase(ground_truth.id);
+  to.pods.emplace(ground_truth.id, &ground_truth);
+  ground_truth.entry = &to;
+  count_waiting(ground_truth, 1);
+  if (&to == ground_truth.root_owner) {
+    to.child_pods.erase(ground_truth.id);
   } else {
-    record.home->extras.emplace(record.id, &record);
+    ground_truth.root_owner->child_pods.emplace(ground_truth.id, &ground_truth);
   }
-  if (to.is_lone_annex() && !to.is_increment()) record.first_rank = 0;
-  if (!is_settled(from)) mark_changed(from);
+  if (to.is_single_pod_child() && !to.is_increment()) ground_truth.first_rank = 0;
+  if (!is_stable(from)) mark_changed(from);
   mark_changed(to);
 }
 
-void Assembler::cast_role_moulds(Assembly& assembly) {
-  if (!assembly.framework || assembly.framework->gang == Gang::None) return;
-  std::map<std::string, Section>& sections = assembly.casting->sections;
-  for (auto& [name, section] : sections) forget_user(section.mould);
-  const Framework& framework = *assembly.casting->framework;
+void Cache::cast_role_moulds(WorkloadEntry& entry) {
+  if (!entry.framework || entry.framework->gang == GangMode::None) return;
+  std::map<std::string, RoleState>& role_states = entry.gang_state->roles;
+  for (auto& [name, role_state] : role_states) forget_user(role_state.template_pod);
+  const FrameworkJob& framework = *entry.gang_state->framework;
   for (const dialects::Role& role : framework.roles)
-    shape_mould(sections[role.name].mould, framework.new_pod(role), assembly, role.name,
+    shape_mould(role_states[role.name].template_pod, framework.new_pod(role), entry, role.name,
                 role.count());
 }
 
-std::optional<int32_t> Assembler::priority_of(const PodGroup& group) const {
+std::optional<int32_t> Cache::priority_of(const PodGroup& group) const {
   if (group.priority || group.priority_class.empty()) return group.priority;
-  PodTemplate pods{.common = Boxed(PodCommon{.priority_class = group.priority_class})};
-  classes_.admit(pods, {});
+  PodTemplate pods{.common = CopyOnWrite(PodCommon{.priority_class = group.priority_class})};
+  pod_defaults_.apply(pods, {});
   return pods.common->priority;
 }
 
 // Where a Job or a framework is the gang, the group that its pods name adds its terms.
-void Assembler::follow_group(const Assembly& assembly, Workload& workload) const {
-  if (assembly.volcano_job() || assembly.is_lone_annex() || assembly.is_increment()) return;
-  const PodGroup* group = assembly.group ? assembly.group.get() : sponsor_of(assembly);
-  if (!group && !assembly.pods.empty()) {
-    const std::optional<GroupLink>& link = assembly.pods.rbegin()->second->pod.spec.common->link;
-    if (!link || link->type == kApplicationType) return;
-    const Assembly* named =
-        this->assembly(Identity::of(assembly.identity->space, link->name, link->type));
+void Cache::follow_group(const WorkloadEntry& entry, Workload& workload) const {
+  if (entry.volcano_job() || entry.is_single_pod_child() || entry.is_increment()) return;
+  const PodGroup* group = entry.group ? entry.group.get() : sponsor_of(entry);
+  if (!group && !entry.pods.empty()) {
+    const std::optional<GroupLink>& worker_connection = entry.pods.rbegin()->second->pod.spec.common->worker_connection;
+    if (!worker_connection || worker_connection->type == kApplicationType) return;
+    const WorkloadEntry* named =
+        this->workload(WorkloadKey::of(entry.key->ns, worker_connection->name, worker_connection->type));
     if (!named || !named->group) {
-      if (assembly.waiting_pods == 0) return;
+      if (entry.waiting_pods == 0) return;
       workload.blocker.reset();
       return block(workload, {Blocker::Kind::Incomplete,
                               fmt::format("waits for its {} {}, which does not exist",
-                                          link->type.substr(0, link->type.find('.')), link->name)});
+                                          worker_connection->type.substr(0, worker_connection->type.find('.')), worker_connection->name)});
     }
     group = named->group.get();
     Group& root = workload.root;
@@ -304,15 +304,15 @@ void Assembler::follow_group(const Assembly& assembly, Workload& workload) const
       root.minimum = group->minimum;
       check_complete(workload, root.size(), group->minimum);
     }
-    if (root.wish.level.empty() && !group->topology_key.empty()) {
-      root.wish.kind = TopologyWish::Kind::None;
+    if (root.topology_request.level.empty() && !group->topology_key.empty()) {
+      root.topology_request.kind = TopologyRequest::Kind::None;
       confine(root, one_domain_of(group->topology_key));
     }
   }
   if (!group) return;
   workload.evictable &= group->preemptable;
   workload.priority = priority_of(*group).value_or(workload.priority);
-  workload.preempts &= group->preempts && classes_.lets_preempt(group->priority_class);
+  workload.preempts &= group->preempts && pod_defaults_.allows_preemption(group->priority_class);
 }
 
 }  // namespace muster::assembly

@@ -12,7 +12,7 @@ constexpr const char* kRecognised = "(from node labels)";
 
 }  // namespace
 
-void Assembler::set_node(dialects::NodeObject object, bool exists) {
+void Cache::set_node(dialects::NodeObject object, bool exists) {
   const std::string& name = object.metadata.name;
   const engine::Ledger& ledger = engine_.ledger();
   const engine::NodeId known = ledger.find_node(name);
@@ -22,7 +22,7 @@ void Assembler::set_node(dialects::NodeObject object, bool exists) {
   network_changed_ = true;
   if (!exists) {
     cards_changed_ |= inventory_.card_sizes().contains(name);
-    inventory_.note_cards({.name = name});
+    inventory_.set_plugin_cards({.name = name});
     if (health_.not_ready_since(name) != kNever) note_readiness(name);
     health_.forget(name);
     recast_gangs_on(name);
@@ -34,14 +34,14 @@ void Assembler::set_node(dialects::NodeObject object, bool exists) {
   if (is_back || health_.is_failing(name) != was_failing) recast_gangs_on(name);
   network_labels_.count(object.node.labels, 1);
   hyper_nodes_.label(object.node);
-  inventory_.note_cards(object.node);
-  thrift_.share(object.node.labels);
+  inventory_.set_plugin_cards(object.node);
+  interner_.share(object.node.labels);
   furnish(std::move(object.node));
 }
 
-void Assembler::set_topology(dialects::TopologyObject object, bool exists) {
+void Cache::set_topology(dialects::TopologyObject object, bool exists) {
   network_changed_ = true;
-  if (exists && object.problem.empty()) {
+  if (exists && object.error.empty()) {
     topologies_.insert(object.metadata.name);
     engine_.set_topology(std::move(object.topology));
   } else {
@@ -50,20 +50,20 @@ void Assembler::set_topology(dialects::TopologyObject object, bool exists) {
   }
 }
 
-void Assembler::furnish(Node node) {
+void Cache::furnish(Node node) {
   bool has_cards = inventory_.card_sizes().contains(node.name);
-  inventory_.furnish(node);
+  inventory_.decorate_node(node);
   has_cards |= inventory_.card_sizes().contains(node.name);
-  storage_.furnish(node);
-  health_.furnish(node);
+  volume_claim_cache_.decorate_node(node);
+  health_.decorate_node(node);
   const uint64_t before = engine_.ledger().revision();
   engine_.set_node(std::move(node));
   if (before == engine_.ledger().revision()) return;
-  fleet_.note_change();
+  scaling_objects_.mark_dirty();
   cards_changed_ |= has_cards;
 }
 
-CardSizes Assembler::cards_in(const Flavor& flavor) const {
+CardSizes Cache::cards_in(const Flavor& flavor) const {
   const engine::Ledger& ledger = engine_.ledger();
   CardSizes sizes;
   for (const auto& [name, own] : inventory_.card_sizes()) {
@@ -73,21 +73,21 @@ CardSizes Assembler::cards_in(const Flavor& flavor) const {
   return sizes;
 }
 
-void Assembler::refurnish(const Inventory::News& news) {
+void Cache::refurnish(const DeviceInventory::Changes& affected_workloads) {
   // The nodes that could be bought are furnished anew as well.
-  if (news.traits || news.all_nodes) fleet_.note_change();
+  if (affected_workloads.selectors || affected_workloads.all_nodes) scaling_objects_.mark_dirty();
   const engine::Ledger& ledger = engine_.ledger();
   const auto again = [&](engine::NodeId node) {
     if (node != engine::kNone && ledger.exists(node)) furnish(ledger.node(node));
   };
-  for (engine::NodeId node = 0; news.all_nodes && node < ledger.node_limit(); ++node) again(node);
-  for (const std::string& name : news.all_nodes ? std::set<std::string>() : news.nodes)
+  for (engine::NodeId node = 0; affected_workloads.all_nodes && node < ledger.node_limit(); ++node) again(node);
+  for (const std::string& name : affected_workloads.all_nodes ? std::set<std::string>() : affected_workloads.nodes)
     again(ledger.find_node(name));
 }
 
-void Assembler::settle_nodes(Time now) {
+void Cache::settle_nodes(Time now) {
   settle_health(now);
-  changes_.telemetry = telemetry_.settle(now);
+  changes_.telemetry = telemetry_.recompute(now);
   if (!std::exchange(network_changed_, false)) return;
   std::vector<std::string> levels =
       topologies_.empty() ? network_labels_.levels() : std::vector<std::string>();
@@ -96,21 +96,21 @@ void Assembler::settle_nodes(Time now) {
 }
 
 // Another scheduler's pods heed nothing here.
-bool Assembler::is_advised(const PodRecord& record) const {
-  return (record.home || record.id == PodId::None) &&
-         (!settings_.extenders.empty() || telemetry_.concerns(record.pod.spec));
+bool Cache::is_advised(const PodRecord& ground_truth) const {
+  return (ground_truth.root_owner || ground_truth.id == PodId::None) &&
+         (!settings_.extenders.empty() || telemetry_.applies_to(ground_truth.pod.spec));
 }
 
-void Assembler::advise(PodRecord& record, PodShape& shape) {
-  shape.node_rules.advice = telemetry_.advice_for(record.pod);
+void Cache::advise(PodRecord& ground_truth, PodShape& shape) {
+  shape.node_rules.verdict_names = telemetry_.policies_for(ground_truth.pod);
   if (settings_.extenders.empty()) return;
-  const bool is_mould = record.id == PodId::None;
-  const Assembly& home = is_mould ? *assemblies_by_id_.at(record.moulded_for) : *record.home;
+  const bool is_mould = ground_truth.id == PodId::None;
+  const WorkloadEntry& home = is_mould ? *assemblies_by_id_.at(ground_truth.template_of) : *ground_truth.root_owner;
   const bool waits = is_mould
                          ? !home.recorded_admission() && is_ours(home) &&
-                               !home.course.has_started && !home.is_draft && !home.is_dispatched
-                         : record.waiting();
-  record.inquiry = inquiries_.join(record.pod, home.id, waits, shape);
+                               !home.run_state.has_started && !home.is_draft && !home.is_dispatched
+                         : ground_truth.waiting();
+  ground_truth.extender_call = extender_calls_.add_pod(ground_truth.pod, home.id, waits, shape);
 }
 
 }  // namespace muster::assembly

@@ -12,22 +12,22 @@ namespace {
 
 using namespace dialects;
 
-Identity identity_of(const WorkloadObject& workload, const JobKinds& kinds) {
-  const Metadata& metadata = workload.metadata;
-  if (workload.of_group) return {metadata.space, metadata.name, Identity::Kind::PodGroup};
-  const Owner owner = workload.owners.empty() ? Owner{} : workload.owners[0];
+WorkloadKey identity_of(const KueueWorkload& workload, const JobKinds& kinds) {
+  const ObjectMeta& metadata = workload.metadata;
+  if (workload.of_group) return {metadata.ns, metadata.name, WorkloadKey::Kind::PodGroup};
+  const OwnerReference owner = workload.owners.empty() ? OwnerReference{} : workload.owners[0];
   constexpr std::array<std::string_view, 7> kRead = {
       kJobOwner,         "Pod",       kPodGroupType, kCompositeType, kCoschedulingType,
       kVolcanoGroupType, kPodGangType};
   if (std::ranges::count(kRead, owner.kind) > 0 || kinds.find(owner.kind))
-    return Identity::of(metadata.space, owner.name, owner.kind);
-  return {metadata.space, metadata.name, Identity::Kind::Workload};
+    return WorkloadKey::of(metadata.ns, owner.name, owner.kind);
+  return {metadata.ns, metadata.name, WorkloadKey::Kind::Workload};
 }
 
 // A Job's pods are created with their flavor's labels, and a webhook may leave such pods alone.
-Labels likely_selector(const Assembly& assembly, const QueueBook& book) {
-  if (!assembly.job || assembly.recorded_admission()) return {};
-  const auto local = book.local_queues.find(assembly.identity->space + '/' + assembly.queue);
+Labels likely_selector(const WorkloadEntry& entry, const KueueQueues& book) {
+  if (!entry.job || entry.recorded_admission()) return {};
+  const auto local = book.local_queues.find(entry.key->ns + '/' + entry.queue);
   if (local == book.local_queues.end()) return {};
   const auto queue = book.cluster_queues.find(local->second.spec.cluster_queue);
   if (queue == book.cluster_queues.end()) return {};
@@ -36,7 +36,7 @@ Labels likely_selector(const Assembly& assembly, const QueueBook& book) {
       const auto flavor = book.flavors.find(name);
       if (flavor == book.flavors.end()) continue;
       const Labels& labels = flavor->second.flavor.node_labels;
-      if (labels != Labels{} && assembly.job->pods.shape->node_rules.may_select(labels))
+      if (labels != Labels{} && entry.job->pods.shape->node_rules.may_select(labels))
         return labels;
     }
   }
@@ -44,10 +44,10 @@ Labels likely_selector(const Assembly& assembly, const QueueBook& book) {
 }
 
 // Kueue writes a role's name in lower case.
-void match_pod_sets(Assembly& assembly) {
-  if (!assembly.record || !assembly.framework) return;
-  WorkloadObject& record = assembly.workloads[assembly.record - assembly.workloads.data()];
-  const std::vector<Role>& roles = assembly.framework->roles;
+void match_pod_sets(WorkloadEntry& entry) {
+  if (!entry.kueue_workload || !entry.framework) return;
+  KueueWorkload& record = entry.kueue_workloads[entry.kueue_workload - entry.kueue_workloads.data()];
+  const std::vector<Role>& roles = entry.framework->roles;
   for (const Role& role : roles) {
     const std::string stored = absl::AsciiStrToLower(role.name);
     if (stored != role.name && std::ranges::count(roles, stored, &Role::name) == 0 &&
@@ -58,34 +58,34 @@ void match_pod_sets(Assembly& assembly) {
 
 }  // namespace
 
-void Assembler::set_record(WorkloadObject workload) {
+void Cache::set_record(KueueWorkload workload) {
   const std::string key = workload.metadata.key();
   remove_record(key);
-  Assembly& assembly = assembly_for(identity_of(workload, kinds_));
-  assembly.record = nullptr;
-  assembly.workloads.push_back(std::move(workload));
-  assemblies_by_record_[key] = &assembly;
-  mark_changed(assembly);
+  WorkloadEntry& entry = assembly_for(identity_of(workload, kinds_));
+  entry.kueue_workload = nullptr;
+  entry.kueue_workloads.push_back(std::move(workload));
+  assemblies_by_record_[key] = &entry;
+  mark_changed(entry);
 }
 
-void Assembler::remove_record(const std::string& key) {
+void Cache::remove_record(const std::string& key) {
   const auto entry = assemblies_by_record_.extract(key);
   if (!entry) return;
-  Assembly& assembly = *entry.mapped();
-  assembly.record = nullptr;
-  std::erase_if(assembly.workloads,
-                [&](const WorkloadObject& one) { return one.metadata.key() == key; });
+  WorkloadEntry& assembly = *entry.mapped();
+  assembly.kueue_workload = nullptr;
+  std::erase_if(assembly.kueue_workloads,
+                [&](const KueueWorkload& one) { return one.metadata.key() == key; });
   mark_changed(assembly);
 }
 
-void Assembler::set_policy(const Object& object, bool exists) {
-  const Metadata& metadata = metadata_of(object);
+void Cache::set_policy(const Object& object, bool exists) {
+  const ObjectMeta& metadata = metadata_of(object);
   const auto set_class = [&](const auto& known) {
-    exists ? classes_.set(known) : classes_.remove(known);
-    dry_runs_.expire(metadata.space);
+    exists ? pod_defaults_.set(known) : pod_defaults_.remove(known);
+    dry_run_cache_.expire(metadata.ns);
     mark_queued();
-    for (auto& [identity, assembly] : assemblies_) {
-      if (assembly.casting) mark_changed(assembly);
+    for (auto& [key, entry] : assemblies_) {
+      if (entry.gang_state) mark_changed(entry);
     }
   };
   std::visit(
@@ -95,17 +95,17 @@ void Assembler::set_policy(const Object& object, bool exists) {
           [&](const LimitRange& known) { set_class(known); },
           [&](const WorkloadPriorityClass&) { mark_queued(); },
           [&](const ResourceQuota& quota) {
-            if (exists ? caps_.set(quota) : caps_.remove(metadata)) recount_caps(metadata.space);
+            if (exists ? resource_quota_cache_.set(quota) : resource_quota_cache_.remove(metadata)) recount_caps(metadata.ns);
             // Its status may show room for a dry run that it has refused.
-            dry_runs_.retry(metadata.space);
+            dry_run_cache_.retry(metadata.ns);
           },
-          [&](const BudgetObject& known) {
-            const bool usable = exists && known.problem.empty();
-            engine_.set_budget(metadata.key(), usable ? std::optional(known.budget) : std::nullopt);
+          [&](const PodDisruptionBudget& known) {
+            const bool usable = exists && known.error.empty();
+            engine_.set_disruption_budget(metadata.key(), usable ? std::optional(known.budget) : std::nullopt);
           },
           [&](const LocalQueue& queue) {
-            exists ? engine_.accounts().open(metadata.key(), queue.spec.weight, queue.past_usage)
-                   : engine_.accounts().close(metadata.key());
+            exists ? engine_.decayed_usage().open(metadata.key(), queue.spec.weight, queue.past_usage)
+                   : engine_.decayed_usage().close(metadata.key());
           },
           [](const auto& /*the book's alone*/) {},
       },
@@ -114,32 +114,32 @@ void Assembler::set_policy(const Object& object, bool exists) {
 
 // One crash may be no fault of the workload, so that only keeps it away until a standby is up
 // again.
-void Assembler::set_brake(const BrakeObject& brake) {
+void Cache::set_brake(const BrakeObject& brake) {
   constexpr Duration kFirstBan = std::chrono::minutes(10);
-  if (!settings_.own_namespace.empty() && brake.metadata.space != settings_.own_namespace) return;
-  engine::Brake::Bans bans;
+  if (!settings_.own_namespace.empty() && brake.metadata.ns != settings_.own_namespace) return;
+  engine::Brake::Quarantine bans;
   for (const auto& [name, crashes] : brake.crashes)
     bans[name] = crashes.count == 1 ? crashes.last + kFirstBan : kNever;
   engine_.set_brake(brake.pauses, brake.evicted, std::move(bans));
-  shelf_.brake = brake;
+  controller_objects_.brake = brake;
 }
 
-void Assembler::recount_caps(const std::string& space) {
-  caps_.forget_pods(space);
-  for (const auto& [id, record] : pods_) {
-    if (record.pod.metadata.space == space) caps_.count(record.pod, 1);
+void Cache::recount_caps(const std::string& ns) {
+  resource_quota_cache_.reset_usage(ns);
+  for (const auto& [id, ground_truth] : pods_) {
+    if (ground_truth.pod.metadata.ns == ns) resource_quota_cache_.count(ground_truth.pod, 1);
   }
-  mark_namespace(space);
+  mark_namespace(ns);
 }
 
-void Assembler::mark_queued() {
+void Cache::mark_queued() {
   for (const auto& [queue, members] : queued_) {
     for (const WorkloadId id : members) mark_changed(*assemblies_by_id_.at(id));
   }
 }
 
-void Assembler::follow_queues() {
-  forest_changed_ |= book_.settle();
+void Cache::follow_queues() {
+  forest_changed_ |= book_.recompute();
   for (const std::string& key : book_.take_rerouted()) {
     const size_t slash = key.find('/');
     if (key.substr(slash + 1) == kDefaultQueue || key.substr(slash + 1) == kElasticQueue)
@@ -149,39 +149,39 @@ void Assembler::follow_queues() {
   }
 }
 
-void Assembler::file_under_queue(Assembly& assembly) {
-  const std::string before = assembly.queue;
-  find_queue(assembly, book_, settings_);
-  match_pod_sets(assembly);
-  find_destination(assembly, book_, settings_);
-  find_tenant(assembly);
-  if (assembly.queue == before) return;
-  const std::string prefix = assembly.identity->space + '/';
+void Cache::file_under_queue(WorkloadEntry& entry) {
+  const std::string before = entry.queue;
+  find_queue(entry, book_, settings_);
+  match_pod_sets(entry);
+  update_dispatch_flags(entry, book_, settings_);
+  find_tenant(entry);
+  if (entry.queue == before) return;
+  const std::string prefix = entry.key->ns + '/';
   if (!before.empty()) {
-    queued_[prefix + before].erase(assembly.id);
+    queued_[prefix + before].erase(entry.id);
     if (queued_[prefix + before].empty()) queued_.erase(prefix + before);
   }
-  if (!assembly.queue.empty()) queued_[prefix + assembly.queue].insert(assembly.id);
+  if (!entry.queue.empty()) queued_[prefix + entry.queue].insert(entry.id);
 }
 
-void Assembler::cast_mould(Assembly& assembly) {
-  if (assembly.mould) forget_user(*assembly.mould);
-  if (!assembly.job || (assembly.queue.empty() && !assembly.is_draft) || assembly.job->ended())
-    return assembly.mould.reset();
-  if (!assembly.mould) assembly.mould = std::make_unique<PodRecord>();
-  shape_mould(*assembly.mould, assembly.job->new_pod(), assembly, {}, assembly.job->parallelism);
+void Cache::cast_mould(WorkloadEntry& entry) {
+  if (entry.template_pod) forget_user(*entry.template_pod);
+  if (!entry.job || (entry.queue.empty() && !entry.is_draft) || entry.job->ended())
+    return entry.template_pod.reset();
+  if (!entry.template_pod) entry.template_pod = std::make_unique<PodRecord>();
+  shape_mould(*entry.template_pod, entry.job->new_pod(), entry, {}, entry.job->parallelism);
 }
 
-void Assembler::shape_mould(PodRecord& mould, Pod pod, Assembly& owner, const std::string& role,
+void Cache::shape_mould(PodRecord& template_pod, Pod pod, WorkloadEntry& owner, const std::string& role,
                             int pods) {
-  classes_.admit(pod.spec, pod.metadata.space);
+  pod_defaults_.apply(pod.spec, pod.metadata.ns);
   const ShapeRef written = pod.spec.shape;
   // A driver's own role is a real pod.
   const bool is_real =
       owner.framework && owner.framework->is_driver() && role == owner.framework->roles[0].name;
   if (owner.has_templates_in_use() && !is_real) {
-    dry_runs_.mutate(pod, {owner.is_draft ? WorkloadId::None : owner.id, role,
-                           owner.submission()->endpoint.api_version(),
+    dry_run_cache_.mutate(pod, {owner.is_draft ? WorkloadId::None : owner.id, role,
+                           owner.owner_object()->endpoint.api_version(),
                            likely_selector(owner, book_), owner.job && owner.recorded_admission()});
   }
   // An operator's webhook would take a dry run with this label for one of its own pods.
@@ -191,15 +191,15 @@ void Assembler::shape_mould(PodRecord& mould, Pod pod, Assembly& owner, const st
         std::ranges::count(owner.injected_resources, resource) == 0)
       owner.injected_resources.push_back(resource);
   }
-  thrift_.share(pod, mould.pod);
-  mould.pod = std::move(pod);
-  mould.moulded_for = owner.id;
-  mould.moulded_pods = pods;
-  storage_.add_user(mould.user(), mould.pod);
-  claims_.count_users(mould.pod, pods);
-  derive(mould);
+  interner_.share(pod, template_pod.pod);
+  template_pod.pod = std::move(pod);
+  template_pod.template_of = owner.id;
+  template_pod.template_count = pods;
+  volume_claim_cache_.add_user(template_pod.user(), template_pod.pod);
+  resource_claim_cache_.count_users(template_pod.pod, pods);
+  derive(template_pod);
   // Its volumes and its claims are the worker's to have.
-  if (owner.is_dispatched && mould.pod.spec.common->problem.empty()) mould.hindrance = {};
+  if (owner.is_dispatched && template_pod.pod.spec.common->error.empty()) template_pod.blocker = {};
 }
 
 }  // namespace muster::assembly

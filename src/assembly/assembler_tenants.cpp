@@ -27,133 +27,133 @@ void shelve(std::map<std::string, Type>& shelf, const Type& object, bool exists)
 }  // namespace
 
 // Returns whether the object was theirs.
-bool Assembler::set_for_tenants(const Object& object, bool exists) {
+bool Cache::set_for_tenants(const Object& object, bool exists) {
   const auto reroute_if = [&](bool has_changed) {
-    changes_.tenant_queues |= has_changed;
+    changes_.queue_sources |= has_changed;
     return true;
   };
   const auto keep = [&](auto& shelf, const auto& known) {
     shelve(shelf, known, exists);
-    return changes_.shelf = true;
+    return changes_.controller_objects = true;
   };
   return std::visit(
       Overloaded{
-          [&](const volcano::Queue& queue) {
+          [&](const volcano::VolcanoQueue& queue) {
             return reroute_if(exists ? volcano_.set(queue) : volcano_.remove(queue.metadata.name));
           },
-          [&](const yunikorn::ConfigMap& map) {
+          [&](const yunikorn::YuniKornConfigMap& map) {
             return reroute_if(exists ? yunikorn_.set(map) : yunikorn_.remove(map.metadata));
           },
           [&](const volcano::HyperNode& node) {
             exists ? hyper_nodes_.set(node) : hyper_nodes_.remove(node.metadata.name);
             return true;
           },
-          [&](const volcano::Command& command) { return keep(shelf_.commands, command); },
-          [&](const volcano::JobTemplate& job) { return keep(shelf_.templates, job); },
-          [&](const volcano::JobFlow& flow) { return keep(shelf_.flows, flow); },
-          [&](const volcano::CronJob& cron) {
-            shelve(shelf_.cron_jobs, cron, exists);
+          [&](const volcano::VolcanoCommand& subprocess) { return keep(controller_objects_.subprocess, subprocess); },
+          [&](const volcano::JobTemplate& job) { return keep(controller_objects_.job_templates, job); },
+          [&](const volcano::JobFlow& flow) { return keep(controller_objects_.job_flows, flow); },
+          [&](const volcano::VolcanoCronJob& cron) {
+            shelve(controller_objects_.cron_jobs, cron, exists);
             changes_.cron_jobs.push_back(cron.metadata.key());
             return true;
           },
-          [&](const WorkerObject& worker) { return keep(shelf_.workers, worker); },
-          [&](const WorkerList& list) { return keep(shelf_.worker_lists, list); },
+          [&](const MultiKueueCluster& worker) { return keep(controller_objects_.multikueue_clusters, worker); },
+          [&](const MultiKueueConfig& list) { return keep(controller_objects_.multikueue_configs, list); },
           [](const auto& /*other*/) { return false; },
       },
       object);
 }
 
-void Assembler::note_namespace(const std::string& name, Labels annotations) {
+void Cache::note_namespace(const std::string& name, Labels annotations) {
   if (namespace_annotations_[name] != annotations) {
     yunikorn_.forget_created();
-    changes_.tenant_queues = true;
+    changes_.queue_sources = true;
   }
   namespace_annotations_[name] = std::move(annotations);
   if (namespace_annotations_[name] == Labels{}) namespace_annotations_.erase(name);
 }
 
-void Assembler::note_sponsor(const PodGroup& group, bool exists) {
+void Cache::note_sponsor(const PodGroup& group, bool exists) {
   if (group.type() != kVolcanoGroupType || !group.controller) return;
-  const Identity owner =
-      Identity::of(group.metadata.space, group.controller->name, group.controller->kind);
+  const WorkloadKey owner =
+      WorkloadKey::of(group.metadata.ns, group.controller->name, group.controller->kind);
   if (exists) {
     sponsors_[owner] = group.metadata.name;
   } else if (sponsors_[owner] == group.metadata.name || sponsors_[owner].empty()) {
     sponsors_.erase(owner);
   }
-  if (Assembly* known = find(owner); known && !known->volcano_job()) mark_changed(*known);
+  if (WorkloadEntry* known = find(owner); known && !known->volcano_job()) mark_changed(*known);
 }
 
-const Assembly* Assembler::sponsoring(const Assembly& owner) const {
-  const auto made = owner.framework ? sponsors_.find(*owner.identity) : sponsors_.end();
+const WorkloadEntry* Cache::owned_pod_group(const WorkloadEntry& owner) const {
+  const auto made = owner.framework ? sponsors_.find(*owner.key) : sponsors_.end();
   if (made == sponsors_.end()) return nullptr;
-  return assembly(Identity::of(owner.identity->space, made->second, kVolcanoGroupType));
+  return workload(WorkloadKey::of(owner.key->ns, made->second, kVolcanoGroupType));
 }
 
-bool Assembler::lacks_controller(const PodGroup& group) const {
-  const std::optional<Owner>& owner = group.controller;
+bool Cache::lacks_controller(const PodGroup& group) const {
+  const std::optional<OwnerReference>& owner = group.controller;
   if (!owner || !kinds_.find(owner->kind)) return false;
-  const Assembly* known = assembly(Identity::of(group.metadata.space, owner->name, owner->kind));
-  return !known || !known->submission();
+  const WorkloadEntry* known = workload(WorkloadKey::of(group.metadata.ns, owner->name, owner->kind));
+  return !known || !known->owner_object();
 }
 
 // The Volcano PodGroup that its pods name, or that was made for it. Null if it is of no use to it.
-const PodGroup* Assembler::sponsor_of(const Assembly& assembly) const {
-  const PodTemplate* sample = assembly.sample();
+const PodGroup* Cache::sponsor_of(const WorkloadEntry& entry) const {
+  const PodTemplate* sample = entry.sample_pod();
   const bool is_named =
-      sample && sample->common->link && sample->common->link->type == kVolcanoGroupType;
-  const Assembly* found =
-      is_named ? this->assembly(Identity::of(assembly.identity->space, sample->common->link->name,
+      sample && sample->common->worker_connection && sample->common->worker_connection->type == kVolcanoGroupType;
+  const WorkloadEntry* found =
+      is_named ? this->workload(WorkloadKey::of(entry.key->ns, sample->common->worker_connection->name,
                                              kVolcanoGroupType))
-               : sponsoring(assembly);
+               : owned_pod_group(entry);
   const PodGroup* group = found ? found->group.get() : nullptr;
-  return group && group->terms && group->terms->sub_groups.empty() ? group : nullptr;
+  return group && group->options && group->options->sub_groups.empty() ? group : nullptr;
 }
 
-void Assembler::find_tenant(Assembly& assembly) {
-  assembly.tenant = {};
-  if (!assembly.queue.empty() || assembly.needs_queue || assembly.is_part) return;
-  if (assembly.annex && assembly.annex->tenant) {
-    assembly.tenant = assembly.annex->tenant;
+void Cache::find_tenant(WorkloadEntry& entry) {
+  entry.queue_placement = {};
+  if (!entry.queue.empty() || entry.needs_queue || entry.is_part) return;
+  if (entry.as_child && entry.as_child->queue_placement) {
+    entry.queue_placement = entry.as_child->queue_placement;
     return;
   }
-  const PodTemplate* sample = assembly.sample();
-  const Tenancy* asked = sample ? sample->common->tenancy.get() : nullptr;
-  const PodGroup* group = assembly.group ? assembly.group.get() : sponsor_of(assembly);
-  const volcano::GroupTerms* terms = group ? group->terms.get() : nullptr;
-  if (const volcano::Job* job = assembly.volcano_job()) terms = &job->terms;
-  if (!terms && !asked) return;
+  const PodTemplate* sample = entry.sample_pod();
+  const QueueAnnotations* asked = sample ? sample->common->queue_annotations.get() : nullptr;
+  const PodGroup* group = entry.group ? entry.group.get() : sponsor_of(entry);
+  const volcano::GroupOptions* constraints = group ? group->options.get() : nullptr;
+  if (const volcano::VolcanoJob* job = entry.volcano_job()) constraints = &job->group_options;
+  if (!constraints && !asked) return;
   // An operator may name the scheduler only in the pods, which it has yet to make.
-  const bool has_no_pods = assembly.pods.empty() && assembly.extras.empty();
-  if (!names_scheduler(assembly, settings_) &&
-      !(terms && has_no_pods && settings_.answers_to(kVolcano)))
+  const bool has_no_pods = entry.pods.empty() && entry.child_pods.empty();
+  if (!names_scheduler(entry, settings_) &&
+      !(constraints && has_no_pods && settings_.is_own_scheduler_name(kVolcano)))
     return;
   static const Labels none;
-  const auto known = namespace_annotations_.find(assembly.identity->space);
+  const auto known = namespace_annotations_.find(entry.key->ns);
   const Labels& annotations = known == namespace_annotations_.end() ? none : known->second;
-  if (!terms && asked->system == Tenancy::System::YuniKorn) {
-    assembly.tenant = Boxed(yunikorn_.place({*asked, *assembly.object(), annotations}));
+  if (!constraints && asked->system == QueueAnnotations::System::YuniKorn) {
+    entry.queue_placement = CopyOnWrite(yunikorn_.place({*asked, *entry.metadata(), annotations}));
     return;
   }
-  Tenant tenant = volcano_.place(terms ? terms->queue : asked->queue, annotations, terms);
-  if (const std::string name = tenant.queue.substr(tenant.queue.find('/') + 1);
-      !tenant.blocker && !volcano_.is_in_scope(name, settings_.pilot))
-    tenant.blocker = {Blocker::Kind::Misconfigured, "its queue " + name + " is outside the scope"};
-  tenant.needs_no_pods = terms && assembly.framework && assembly.framework->gang == Gang::Whole;
-  if (assembly.submission() && (terms || assembly.submission()->least_members > 0))
-    tenant.tabs.all = {{assembly.kind_name() + ' ' + assembly.identity->key()}};
-  assembly.tenant = Boxed(std::move(tenant));
+  QueuePlacement queue_placement = volcano_.place(constraints ? constraints->queue : asked->queue, annotations, constraints);
+  if (const std::string name = queue_placement.queue.substr(queue_placement.queue.find('/') + 1);
+      !queue_placement.blocker && !volcano_.is_in_scope(name, settings_.scope))
+    queue_placement.blocker = {Blocker::Kind::Misconfigured, "its queue " + name + " is outside the scope"};
+  queue_placement.admits_before_pods = constraints && entry.framework && entry.framework->gang == GangMode::Whole;
+  if (entry.owner_object() && (constraints || entry.owner_object()->group_min_members > 0))
+    queue_placement.limits.all = {{entry.kind_name() + ' ' + entry.key->namespaced_name()}};
+  entry.queue_placement = CopyOnWrite(std::move(queue_placement));
 }
 
-void Assembler::mark_tenants() {
-  forest_changed_ |= changes_.tenant_queues;
-  for (auto& [identity, assembly] : assemblies_) {
-    if (assembly.tenant || assembly.casting) mark_changed(assembly);
-    if (assembly.tenant && assembly.group) changes_.groups.push_back(assembly.id);
+void Cache::mark_tenants() {
+  forest_changed_ |= changes_.queue_sources;
+  for (auto& [key, entry] : assemblies_) {
+    if (entry.queue_placement || entry.gang_state) mark_changed(entry);
+    if (entry.queue_placement && entry.group) changes_.pod_groups.push_back(entry.id);
   }
 }
 
-void Assembler::plant_queues() {
+void Cache::plant_queues() {
   forest_changed_ |= volcano_.take_growth();
   forest_changed_ |= yunikorn_.take_growth();
   for (const Flavor& flavor :
@@ -161,54 +161,54 @@ void Assembler::plant_queues() {
     forest_changed_ |= flavor.cards != cards_in(flavor);
   if (!std::exchange(forest_changed_, false)) return;
   QueueForest forest = book_.forest();
-  volcano_.plant(forest);
-  yunikorn_.plant(forest);
+  volcano_.build_tree(forest);
+  yunikorn_.build_tree(forest);
   for (Flavor& flavor : forest.flavors) flavor.cards = cards_in(flavor);
   flavors_ = forest.flavors;
   engine_.set_queues(std::move(forest));
 }
 
 // It lasts while it has pods that are alive, and the first that has task groups describes it.
-void Assembler::follow_application(Assembly& assembly, Time now) {
+void Cache::follow_application(WorkloadEntry& entry, Time now) {
   const Pod* first = nullptr;
-  for (const PodRecord* record : pods_under(*assembly.identity)) {
-    const Pod& pod = record->pod;
-    if (!pod.live() || record->home != &assembly) continue;
-    if (!first || (first->spec.common->tenancy->task_groups.empty() &&
-                   !pod.spec.common->tenancy->task_groups.empty()))
+  for (const PodRecord* ground_truth : pods_under(*entry.key)) {
+    const Pod& pod = ground_truth->pod;
+    if (!pod.live() || ground_truth->root_owner != &entry) continue;
+    if (!first || (first->spec.common->queue_annotations->task_groups.empty() &&
+                   !pod.spec.common->queue_annotations->task_groups.empty()))
       first = &pod;
   }
-  untimed_.erase(assembly.id);
-  const Framework* known = assembly.framework.get();
+  untimed_.erase(entry.id);
+  const FrameworkJob* known = entry.framework.get();
   if (!first) {
-    assembly.framework.reset();
-    assembly.could_start_at = kNever;
-  } else if (!known || (known->roles.empty() && known->problem.empty())) {
-    assembly.framework = std::make_shared<Framework>(yunikorn::application_of(*first));
+    entry.framework.reset();
+    entry.could_start_at = kNever;
+  } else if (!known || (known->roles.empty() && known->error.empty())) {
+    entry.framework = std::make_shared<FrameworkJob>(yunikorn::application_of(*first));
   }
-  if (first && assembly.framework->gang == Gang::Whole && assembly.framework->problem.empty() &&
-      is_ours(assembly))
-    time_application(assembly, now);
+  if (first && entry.framework->gang == GangMode::Whole && entry.framework->error.empty() &&
+      is_ours(entry))
+    time_application(entry, now);
 }
 
 // As with placeholders, its time runs from when there is room for some of it.
-void Assembler::time_application(Assembly& assembly, Time now) {
-  const Framework& application = *assembly.framework;
+void Cache::time_application(WorkloadEntry& assembly, Time now) {
+  const FrameworkJob& application = *assembly.framework;
   const auto has_node = [&](const auto& entry) {
-    return entry.second->pod.bound() || engine_.placed(entry.first);
+    return entry.second->pod.bound() || engine_.is_placed(entry.first);
   };
   if (std::ranges::any_of(assembly.pods, has_node) || engine_.admission(assembly.id)) return;
   const Time first_look = application.metadata.created + kFirstLook;
-  if (now < first_look || !assembly.casting)
+  if (now < first_look || !assembly.gang_state)
     return alarms_.set(assembly.id, now < first_look ? first_look : now + kFirstLook);
-  if (!assembly.tenant) return;
+  if (!assembly.queue_placement) return;
   const bool is_paused = engine_.brake().pauses().admissions;
   if (is_paused) assembly.could_start_at = kNever;
   if (assembly.could_start_at == kNever) {
     const auto fits = [&](const Role& role) {
-      return engine_.has_room_for(*role.pods.shape, assembly.tenant->queue);
+      return engine_.has_capacity_for(*role.pods.shape, assembly.queue_placement->queue);
     };
-    if (is_paused || assembly.tenant->blocker || std::ranges::none_of(application.roles, fits)) {
+    if (is_paused || assembly.queue_placement->blocker || std::ranges::none_of(application.roles, fits)) {
       untimed_.insert(assembly.id);
       return;
     }
@@ -217,14 +217,14 @@ void Assembler::time_application(Assembly& assembly, Time now) {
   const Duration timeout = application.hold_timeout.value_or(settings_.hold_timeout);
   if (now < assembly.could_start_at + timeout)
     return alarms_.set(assembly.id, assembly.could_start_at + timeout);
-  Framework lapsed = application;
-  if (lapsed.is_hard) {
-    lapsed.problem =
+  FrameworkJob lapsed = application;
+  if (lapsed.fails_on_timeout) {
+    lapsed.error =
         fmt::format("found no room for all its task groups within {}", format_duration(timeout));
   } else {
-    lapsed.gang = Gang::None;
+    lapsed.gang = GangMode::None;
   }
-  assembly.framework = std::make_shared<Framework>(std::move(lapsed));
+  assembly.framework = std::make_shared<FrameworkJob>(std::move(lapsed));
 }
 
 }  // namespace muster::assembly

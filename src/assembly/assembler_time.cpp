@@ -6,84 +6,84 @@
 namespace muster::assembly {
 namespace {
 
-using dialects::Fate;
+using dialects::RunOutcome;
 
 // Objects that are applied together arrive in any order, so a dependant must not be let go by the
 // last run of what is about to be submitted again.
 constexpr Duration kTimeToArrive = std::chrono::seconds(5);
 
-bool has_ended(std::optional<Fate> fate) { return fate == Fate::Succeeded || fate == Fate::Failed; }
+bool has_ended(std::optional<RunOutcome> run_outcome) { return run_outcome == RunOutcome::Succeeded || run_outcome == RunOutcome::Failed; }
 
 }  // namespace
 
-void Assembler::set_history(const dialects::History& history, bool exists) {
-  exists ? chronicle_.merge(history) : chronicle_.forget(history.metadata.space);
-  mark_all(dependencies_.dependants_in(history.metadata.space));
+void Cache::set_history(const dialects::HistoryObject& history, bool exists) {
+  exists ? history_store_.merge(history) : history_store_.forget(history.metadata.ns);
+  mark_all(dependency_graph_.dependants_in(history.metadata.ns));
 }
 
-void Assembler::follow_course(Assembly& assembly, Time now) {
-  Course& course = assembly.course;
-  const std::optional<Fate> before = course.fate;
-  std::optional<Fate> fate = fate_of(assembly);
-  if (fate) {
-    const dialects::Metadata& object = *assembly.object();
+void Cache::follow_course(WorkloadEntry& entry, Time now) {
+  RunState& run_state = entry.run_state;
+  const std::optional<RunOutcome> before = run_state.outcome;
+  std::optional<RunOutcome> run_outcome = run_outcome_of(entry);
+  if (run_outcome) {
+    const dialects::ObjectMeta& object = *entry.metadata();
     const bool is_other =
-        assembly.identity->kind != Identity::Kind::PodGroup && course.uid != object.uid;
-    if (is_other || (before == Fate::Succeeded && !has_ended(fate)) || course.uid.empty()) {
-      course = {.uid = object.uid, .created = object.created};
+        entry.key->kind != WorkloadKey::Kind::PodGroup && run_state.uid != object.uid;
+    if (is_other || (before == RunOutcome::Succeeded && !has_ended(run_outcome)) || run_state.uid.empty()) {
+      run_state = {.uid = object.uid, .created = object.created};
     }
-    course.has_started |= fate == Fate::Started;
-    if (course.has_started && fate == Fate::Waiting) fate = Fate::Started;
+    run_state.has_started |= run_outcome == RunOutcome::Started;
+    if (run_state.has_started && run_outcome == RunOutcome::Waiting) run_outcome = RunOutcome::Started;
   }
-  if (const Time since = engine_.start_of(assembly.id).first; since != kNever) course.since = since;
+  if (const Time since = engine_.start_of(entry.id).first; since != kNever) run_state.last_start = since;
   // Somebody may have begun to wait for its start since that was first noted.
-  if (fate != course.fate && (fate || before == Fate::Started))
-    note_fate(assembly, fate.value_or(Fate::Started), now);
-  course.fate = fate;
-  if (fate != before) mark_all(dependencies_.dependants_of(assembly.identity->key()));
+  if (run_outcome != run_state.outcome && (run_outcome || before == RunOutcome::Started))
+    note_fate(entry, run_outcome.value_or(RunOutcome::Started), now);
+  run_state.outcome = run_outcome;
+  if (run_outcome != before) mark_all(dependency_graph_.dependants_of(entry.key->namespaced_name()));
 
   static const std::vector<dialects::Dependency> nothing;
-  const bool may_wait = fate == Fate::Waiting;
-  mark_all(dependencies_.set(assembly, may_wait ? assembly.time_wishes().depends_on : nothing));
+  const bool may_wait = run_outcome == RunOutcome::Waiting;
+  mark_all(dependency_graph_.set(entry, may_wait ? entry.timing_options().depends_on : nothing));
 }
 
-void Assembler::note_fate(const Assembly& assembly, Fate fate, Time now) {
-  const Course& course = assembly.course;
-  const Identity& identity = *assembly.identity;
+void Cache::note_fate(const WorkloadEntry& entry, RunOutcome run_outcome, Time now) {
+  const RunState& run_state = entry.run_state;
+  const WorkloadKey& key = *entry.key;
   // Annexes and other schedulers' Jobs are many, and are remembered only for those who wait for
   // them.
-  if ((!is_ours(assembly) || assembly.annex) && !dependencies_.is_awaited(identity.key()) &&
-      !chronicle_.fate_of(identity.space, identity.name)) {
+  if ((!is_ours(entry) || entry.as_child) && !dependency_graph_.is_awaited(key.namespaced_name()) &&
+      !history_store_.outcome_of(key.ns, key.name)) {
     return;
   }
-  chronicle_.note(identity, {fate, course.created});
-  if (fate == Fate::Succeeded && course.since != kNever && !timing_of(assembly).likeness.empty()) {
-    chronicle_.note_run_time(identity.space, likeness_of(assembly), now - course.since, now);
+  history_store_.record_outcome(key, {run_outcome, run_state.created});
+  if (run_outcome == RunOutcome::Succeeded && run_state.last_start != kNever && !timing_of(entry).runtime_key.empty()) {
+    history_store_.record_run_time(key.ns, runtime_key_of(entry), now - run_state.last_start, now);
   }
 }
 
-void Assembler::add_timing(const Assembly& assembly, Workload& workload) const {
-  workload.timing = timing_of(assembly);
-  const std::string& space = assembly.identity->space;
-  const auto find_fate = [&](const dialects::Dependency& dependency) -> std::optional<Fate> {
+void Cache::add_timing(const WorkloadEntry& entry, Workload& workload) const {
+  workload.timing = timing_of(entry);
+  const std::string& ns = entry.key->ns;
+  const auto find_fate = [&](const dialects::Dependency& dependency) -> std::optional<RunOutcome> {
     const auto& [name, on] = dependency;
-    std::optional<Fate> fate;
-    for (auto other = assemblies_.lower_bound({space, name});
-         other != assemblies_.end() && other->first.space == space && other->first.name == name;
+    std::optional<RunOutcome> run_outcome;
+    for (auto other = assemblies_.lower_bound({ns, name});
+         other != assemblies_.end() && other->first.ns == ns && other->first.name == name;
          ++other) {
       // An owner goes before a group or a pod of its name.
-      if (other->second.course.fate &&
-          (!fate || !other->second.is_group() || other->second.framework))
-        fate = other->second.course.fate;
+      if (other->second.run_state.outcome &&
+          (!run_outcome || !other->second.is_group() || other->second.framework))
+        run_outcome = other->second.run_state.outcome;
     }
-    if (fate) return fate;
-    const std::optional<Fate> last = chronicle_.fate_of(space, name);
-    if (!has_ended(last) && (last != Fate::Started || on != dialects::Dependency::On::Started))
+    if (run_outcome) return run_outcome;
+    const std::optional<RunOutcome> last = history_store_.outcome_of(ns, name);
+    if (!has_ended(last) && (last != RunOutcome::Started || on != dialects::Dependency::On::Started))
       return std::nullopt;
-    workload.timing.not_before = assembly.course.created + kTimeToArrive;
+    workload.timing.not_before = entry.run_state.created + kTimeToArrive;
     return last;
   };
-  if (std::optional<Blocker> blocker = dependencies_.check(assembly, find_fate)) {
+  if (std::optional<Blocker> blocker = dependency_graph_.blocker_of(entry, find_fate)) {
     workload.timing.not_before = {};
     block(workload, std::move(*blocker));
   }

@@ -2,62 +2,62 @@
 
 namespace muster::assembly {
 
-bool Caps::set(const dialects::ResourceQuota& quota) {
-  dialects::ResourceQuota& known = caps_[quota.metadata.space][quota.metadata.name].quota;
+bool ResourceQuotaCache::set(const dialects::ResourceQuota& quota) {
+  dialects::ResourceQuota& known = quotas_[quota.metadata.ns][quota.metadata.name].quota;
   const bool changed = known.hard != quota.hard || known.scopes != quota.scopes;
   known = quota;
   return changed;
 }
 
-bool Caps::remove(const dialects::Metadata& quota) {
-  const bool known = caps_[quota.space].erase(quota.name) > 0;
-  if (caps_[quota.space].empty()) caps_.erase(quota.space);
-  changed_.emplace(quota.space, quota.name);
+bool ResourceQuotaCache::remove(const dialects::ObjectMeta& quota) {
+  const bool known = quotas_[quota.ns].erase(quota.name) > 0;
+  if (quotas_[quota.ns].empty()) quotas_.erase(quota.ns);
+  changed_.emplace(quota.ns, quota.name);
   return known;
 }
 
-void Caps::forget_pods(const std::string& space) {
-  if (!caps_.contains(space)) return;
-  for (auto& [name, cap] : caps_[space]) {
-    cap.headroom = cap.quota.hard;
-    changed_.emplace(space, name);
+void ResourceQuotaCache::reset_usage(const std::string& ns) {
+  if (!quotas_.contains(ns)) return;
+  for (auto& [name, entry] : quotas_[ns]) {
+    entry.headroom = entry.quota.hard;
+    changed_.emplace(ns, name);
   }
 }
 
-void Caps::count(const dialects::Pod& pod, int sign) {
-  const auto space = caps_.find(pod.metadata.space);
-  if (space == caps_.end() || pod.ended()) return;
-  for (auto& [name, cap] : space->second) {
-    for (const auto& [resource, amount] : cap.quota.use_by(pod.spec))
-      cap.headroom[resource] -= sign * amount;
-    changed_.emplace(space->first, name);
+void ResourceQuotaCache::count(const dialects::Pod& pod, int sign) {
+  const auto ns = quotas_.find(pod.metadata.ns);
+  if (ns == quotas_.end() || pod.ended()) return;
+  for (auto& [name, entry] : ns->second) {
+    for (const auto& [resource, amount] : entry.quota.use_by(pod.spec))
+      entry.headroom[resource] -= sign * amount;
+    changed_.emplace(ns->first, name);
   }
 }
 
-std::vector<CapUse> Caps::uses(const std::string& space, const dialects::PodTemplate& pods) const {
-  std::vector<CapUse> uses;
-  if (!caps_.contains(space)) return uses;
-  for (const auto& [name, cap] : caps_.at(space))
-    uses.push_back({cap.quota.metadata.key(), cap.quota.use_by(pods)});
-  return uses;
+std::vector<ResourceQuotaUse> ResourceQuotaCache::usages(const std::string& ns, const dialects::PodTemplate& pods) const {
+  std::vector<ResourceQuotaUse> usages;
+  if (!quotas_.contains(ns)) return usages;
+  for (const auto& [name, entry] : quotas_.at(ns))
+    usages.push_back({entry.quota.metadata.key(), entry.quota.use_by(pods)});
+  return usages;
 }
 
-bool Caps::have_room(const std::string& space, const dialects::PodTemplate& pod) const {
-  if (!caps_.contains(space)) return true;
-  for (const auto& [name, cap] : caps_.at(space)) {
-    const Resources use = cap.quota.use_by(pod);
-    for (const auto& [resource, left] : cap.headroom) {
+bool ResourceQuotaCache::have_room(const std::string& ns, const dialects::PodTemplate& pod) const {
+  if (!quotas_.contains(ns)) return true;
+  for (const auto& [name, entry] : quotas_.at(ns)) {
+    const Resources use = entry.quota.use_by(pod);
+    for (const auto& [resource, left] : entry.headroom) {
       if (use[resource] > std::max<Amount>(0, left)) return false;
     }
   }
   return true;
 }
 
-void Caps::tell(engine::Engine& engine) {
-  for (const auto& [space, name] : std::exchange(changed_, {})) {
-    const bool exists = caps_.contains(space) && caps_[space].contains(name);
-    engine.set_cap(dialects::Metadata{space, name}.key(),
-                   exists ? caps_[space][name].headroom : std::map<std::string, Amount>());
+void ResourceQuotaCache::sync_to(engine::Engine& engine) {
+  for (const auto& [ns, name] : std::exchange(changed_, {})) {
+    const bool exists = quotas_.contains(ns) && quotas_[ns].contains(name);
+    engine.set_resource_quota(dialects::ObjectMeta{ns, name}.key(),
+                   exists ? quotas_[ns][name].headroom : std::map<std::string, Amount>());
   }
 }
 

@@ -5,8 +5,8 @@
 namespace muster::assembly {
 namespace {
 
-using dialects::Fate;
-using dialects::History;
+using dialects::RunOutcome;
+using dialects::HistoryObject;
 
 // None until they are a quarter too many, so that this is rare.
 template <typename Entries, typename Rank>
@@ -24,88 +24,88 @@ std::vector<std::string> lowest_beyond(size_t limit, const Entries& entries, con
 
 }  // namespace
 
-History& Chronicle::history_for(const std::string& space) {
-  const auto [entry, added] = histories_.try_emplace(space);
-  if (added) entry->second.metadata = {space, std::string(dialects::kHistoryName)};
+HistoryObject& HistoryStore::history_for(const std::string& ns) {
+  const auto [entry, added] = histories_.try_emplace(ns);
+  if (added) entry->second.metadata = {ns, std::string(dialects::kHistoryName)};
   return entry->second;
 }
 
-void Chronicle::merge(const History& saved) {
-  History& history = history_for(saved.metadata.space);
+void HistoryStore::merge(const HistoryObject& saved) {
+  HistoryObject& history = history_for(saved.metadata.ns);
   history.is_newer = saved.is_newer;
   for (const auto& [name, outcome] : saved.outcomes) {
-    History::Outcome& known = history.outcomes.try_emplace(name, outcome).first->second;
+    HistoryObject::Entry& known = history.outcomes.try_emplace(name, outcome).first->second;
     if (outcome.created > known.created) known = outcome;
   }
-  for (const auto& [likeness, times] : saved.run_times) {
-    const auto [known, added] = history.run_times.try_emplace(likeness, times);
-    if (!added && times.updated <= known->second.updated) continue;
-    known->second = times;
-    tell_engine(history, likeness);
+  for (const auto& [runtime_key, duration_samples] : saved.run_times) {
+    const auto [known, added] = history.run_times.try_emplace(runtime_key, duration_samples);
+    if (!added && duration_samples.updated <= known->second.updated) continue;
+    known->second = duration_samples;
+    sync_run_times(history, runtime_key);
   }
   trim(history);
 }
 
-void Chronicle::forget(const std::string& space) {
-  const auto entry = histories_.extract(space);
+void HistoryStore::forget(const std::string& ns) {
+  const auto entry = histories_.extract(ns);
   if (!entry) return;
-  const std::string prefix = space + '/';
-  for (const auto& [likeness, times] : entry.mapped().run_times) {
-    engine_.set_run_times(prefix + likeness, {});
+  const std::string prefix = ns + '/';
+  for (const auto& [runtime_key, duration_samples] : entry.mapped().run_times) {
+    engine_.set_run_times(prefix + runtime_key, {});
   }
 }
 
 // That work is under way matters only to those who wait for it, or if its name has a past.
-void Chronicle::note(const Identity& workload, const History::Outcome& outcome) {
-  const bool has_ended = outcome.fate == Fate::Succeeded || outcome.fate == Fate::Failed;
-  const bool is_awaited = outcome.fate == Fate::Started && dependencies_.is_awaited(workload.key());
-  if (!has_ended && !is_awaited && !fate_of(workload.space, workload.name)) return;
-  History& history = history_for(workload.space);
+void HistoryStore::record_outcome(const WorkloadKey& workload, const HistoryObject::Entry& outcome) {
+  const bool has_ended = outcome.outcome == RunOutcome::Succeeded || outcome.outcome == RunOutcome::Failed;
+  const bool is_awaited = outcome.outcome == RunOutcome::Started && dependency_graph_.is_awaited(workload.namespaced_name());
+  if (!has_ended && !is_awaited && !outcome_of(workload.ns, workload.name)) return;
+  HistoryObject& history = history_for(workload.ns);
   if (std::exchange(history.outcomes[workload.name], outcome) == outcome) return;
-  unsaved_.insert(workload.space);
+  unsaved_.insert(workload.ns);
   trim(history);
 }
 
-void Chronicle::note_run_time(const std::string& space, const std::string& likeness, Duration time,
+void HistoryStore::record_run_time(const std::string& ns, const std::string& runtime_key, Duration time,
                               Time now) {
-  History& history = history_for(space);
-  History::RunTimes& times = history.run_times[likeness];
-  times.updated = now;
-  times.latest.push_back(time);
-  if (times.latest.size() > kMaxRunTimes) times.latest.erase(times.latest.begin());
-  tell_engine(history, likeness);
-  unsaved_.insert(space);
+  HistoryObject& history = history_for(ns);
+  HistoryObject::RunTimes& duration_samples = history.run_times[runtime_key];
+  duration_samples.updated = now;
+  duration_samples.latest.push_back(time);
+  if (duration_samples.latest.size() > kMaxRunTimes) duration_samples.latest.erase(duration_samples.latest.begin());
+  sync_run_times(history, runtime_key);
+  unsaved_.insert(ns);
   trim(history);
 }
 
-void Chronicle::tell_engine(const History& history, const std::string& likeness) {
-  engine_.set_run_times(history.metadata.space + '/' + likeness,
-                        history.run_times.at(likeness).latest);
+void HistoryStore::sync_run_times(const HistoryObject& history, const std::string& runtime_key) {
+  engine_.set_run_times(history.metadata.ns + '/' + runtime_key,
+                        history.run_times.at(runtime_key).latest);
 }
 
-void Chronicle::trim(History& history) {
-  const std::string prefix = history.metadata.space + '/';
-  const auto worth = [&](const auto& entry) {
-    return std::pair(dependencies_.is_awaited(prefix + entry.first), entry.second.created);
+void HistoryStore::trim(HistoryObject& history) {
+  const std::string prefix = history.metadata.ns + '/';
+  const auto keep_priority = [&](const auto& entry) {
+    return std::pair(dependency_graph_.is_awaited(prefix + entry.first), entry.second.created);
   };
-  for (const std::string& name : lowest_beyond(kMaxOutcomes, history.outcomes, worth)) {
+  for (const std::string& name : lowest_beyond(kMaxOutcomes, history.outcomes, keep_priority)) {
     history.outcomes.erase(name);
   }
   const auto updated = [](const auto& entry) { return entry.second.updated; };
-  for (const std::string& likeness : lowest_beyond(kMaxLikenesses, history.run_times, updated)) {
-    history.run_times.erase(likeness);
-    engine_.set_run_times(prefix + likeness, {});
+  for (const std::string& runtime_key : lowest_beyond(kMaxRuntimeKeys, history.run_times, updated)) {
+    history.run_times.erase(runtime_key);
+    engine_.set_run_times(prefix + runtime_key, {});
   }
 }
 
-std::optional<Fate> Chronicle::fate_of(const std::string& space, const std::string& name) const {
-  const History* known = history(space);
+std::optional<RunOutcome> HistoryStore::outcome_of(const std::string& ns, const std::string& name) const {
+  const HistoryObject* known = find(ns);
   if (!known || !known->outcomes.contains(name)) return std::nullopt;
-  return known->outcomes.at(name).fate;
+  return known->outcomes.at(name).outcome;
 }
 
-const History* Chronicle::history(const std::string& space) const {
-  const auto entry = histories_.find(space);
+const HistoryObject* HistoryStore::find(const std::string& ns) const {
+  const auto entry = histories_.find(ns);
   return entry == histories_.end() ? nullptr : &entry->second;
 }
 

@@ -11,14 +11,14 @@ PodFilter mark_user(const std::string& label, Labels& labels) {
 }  // namespace
 
 void keep_on_one_node(const std::string& label, PodShape& shape, Labels& labels) {
-  shape.peer_terms.push_back(
+  shape.inter_pod_terms.push_back(
       {.topology_key = std::string(kHostnameLabel), .pods = mark_user(label, labels)});
 }
 
 // With no topology key, the whole cluster is one domain.
 void allow_one_pod(const std::string& label, PodShape& shape, Labels& labels) {
-  shape.peer_terms.push_back(
-      {.kind = PeerTerm::Kind::AntiAffinity, .pods = mark_user(label, labels)});
+  shape.inter_pod_terms.push_back(
+      {.kind = InterPodTerm::Kind::AntiAffinity, .pods = mark_user(label, labels)});
 }
 
 }  // namespace muster::assembly

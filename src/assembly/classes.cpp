@@ -12,43 +12,43 @@ namespace muster::assembly {
 
 using dialects::PodTemplate;
 
-Classes::Classes(const Settings& settings) : settings_(settings) {
+PodDefaults::PodDefaults(const Settings& settings) : settings_(settings) {
   set(dialects::PriorityClass{{.name = "system-cluster-critical"}, 2'000'000'000});
   set(dialects::PriorityClass{{.name = "system-node-critical"}, 2'000'001'000});
 }
 
-void Classes::set(const dialects::PriorityClass& priority_class) {
+void PodDefaults::set(const dialects::PriorityClass& priority_class) {
   priorities_[priority_class.metadata.name] = priority_class;
 }
 
-void Classes::set(const dialects::RuntimeClass& runtime_class) {
+void PodDefaults::set(const dialects::RuntimeClass& runtime_class) {
   runtimes_[runtime_class.metadata.name] = runtime_class;
 }
 
-void Classes::remove(const dialects::PriorityClass& priority_class) {
+void PodDefaults::remove(const dialects::PriorityClass& priority_class) {
   priorities_.erase(priority_class.metadata.name);
 }
 
-void Classes::remove(const dialects::RuntimeClass& runtime_class) {
+void PodDefaults::remove(const dialects::RuntimeClass& runtime_class) {
   runtimes_.erase(runtime_class.metadata.name);
 }
 
-void Classes::set(const dialects::LimitRange& range) {
-  ranges_[range.metadata.space][range.metadata.name] = range;
+void PodDefaults::set(const dialects::LimitRange& range) {
+  limit_ranges_[range.metadata.ns][range.metadata.name] = range;
 }
 
-void Classes::remove(const dialects::LimitRange& range) {
-  ranges_[range.metadata.space].erase(range.metadata.name);
-  if (ranges_[range.metadata.space].empty()) ranges_.erase(range.metadata.space);
+void PodDefaults::remove(const dialects::LimitRange& range) {
+  limit_ranges_[range.metadata.ns].erase(range.metadata.name);
+  if (limit_ranges_[range.metadata.ns].empty()) limit_ranges_.erase(range.metadata.ns);
 }
 
-bool Classes::lets_preempt(const std::string& priority_class) const {
+bool PodDefaults::allows_preemption(const std::string& priority_class) const {
   const auto known = priorities_.find(priority_class);
   return known == priorities_.end() || known->second.preempts;
 }
 
-void Classes::admit(PodTemplate& pod, const std::string& space) const {
-  add_defaults(pod, space);
+void PodDefaults::apply(PodTemplate& pod, const std::string& ns) const {
+  add_limit_range_defaults(pod, ns);
   if (!pod.common->priority) add_priority(pod);
   add_runtime(pod);
   if (settings_.extended_resource_toleration && pod.shape)
@@ -58,30 +58,30 @@ void Classes::admit(PodTemplate& pod, const std::string& space) const {
     std::erase_if(pod.common.edit().claims, std::mem_fn(&dialects::ClaimUse::ephemeral));
 }
 
-void Classes::add_priority(PodTemplate& pod) const {
-  const auto follow = [&](const dialects::PriorityClass& known) {
+void PodDefaults::add_priority(PodTemplate& pod) const {
+  const auto apply_class = [&](const dialects::PriorityClass& known) {
     pod.common.edit().priority = known.value;
     pod.common.edit().preempts = pod.common->preempts && known.preempts;
   };
   if (pod.common->priority_class.empty()) {
-    const dialects::PriorityClass* usual = nullptr;
+    const dialects::PriorityClass* global_default = nullptr;
     for (const auto& [name, known] : priorities_) {
-      if (known.is_default && (!usual || known.value < usual->value)) usual = &known;
+      if (known.is_default && (!global_default || known.value < global_default->value)) global_default = &known;
     }
-    if (usual) follow(*usual);
+    if (global_default) apply_class(*global_default);
   } else if (const auto known = priorities_.find(pod.common->priority_class);
              known != priorities_.end()) {
-    follow(known->second);
-  } else if (pod.common->problem.empty()) {
-    pod.common.edit().problem =
+    apply_class(known->second);
+  } else if (pod.common->error.empty()) {
+    pod.common.edit().error =
         fmt::format("the PriorityClass {} does not exist", pod.common->priority_class);
   }
 }
 
 // Kubernetes does not say which of several ranges counts, so it is the largest.
-void Classes::add_defaults(PodTemplate& pod, const std::string& space) const {
-  const auto ranges = ranges_.find(space);
-  if (ranges == ranges_.end() || !pod.source || !pod.common->problem.empty()) return;
+void PodDefaults::add_limit_range_defaults(PodTemplate& pod, const std::string& ns) const {
+  const auto ranges = limit_ranges_.find(ns);
+  if (ranges == limit_ranges_.end() || !pod.source || !pod.common->error.empty()) return;
   Resources requests;
   Resources limits;
   for (const auto& [name, range] : ranges->second) {
@@ -97,7 +97,7 @@ void Classes::add_defaults(PodTemplate& pod, const std::string& space) const {
 }
 
 // Most classes only name a runtime, so one that the input lacks is taken to add nothing.
-void Classes::add_runtime(PodTemplate& pod) const {
+void PodDefaults::add_runtime(PodTemplate& pod) const {
   const auto known = runtimes_.find(pod.common->runtime_class);
   if (known == runtimes_.end()) return;
   const dialects::RuntimeClass& runtime = known->second;

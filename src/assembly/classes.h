@@ -11,9 +11,9 @@ namespace muster::assembly {
 
 // What the API server adds to a new pod, for templates and for the simulator. A pod that exists has
 // all of it already.
-class Classes {
+class PodDefaults {
  public:
-  explicit Classes(const Settings& settings);
+  explicit PodDefaults(const Settings& settings);
 
   void set(const dialects::PriorityClass& priority_class);
   void set(const dialects::RuntimeClass& runtime_class);
@@ -23,19 +23,19 @@ class Classes {
   void set(const dialects::LimitRange& range);
   void remove(const dialects::LimitRange& range);
 
-  bool lets_preempt(const std::string& priority_class) const;
-  void admit(dialects::PodTemplate& pod, const std::string& space) const;
+  bool allows_preemption(const std::string& priority_class) const;
+  void apply(dialects::PodTemplate& pod, const std::string& ns) const;
 
  private:
   void add_priority(dialects::PodTemplate& pod) const;
   void add_runtime(dialects::PodTemplate& pod) const;
-  void add_defaults(dialects::PodTemplate& pod, const std::string& space) const;
+  void add_limit_range_defaults(dialects::PodTemplate& pod, const std::string& ns) const;
 
   const Settings& settings_;
   std::map<std::string, dialects::PriorityClass> priorities_;
   std::map<std::string, dialects::RuntimeClass> runtimes_;
   std::map<std::string, std::map<std::string, dialects::LimitRange>>
-      ranges_;  // by namespace and name
+      limit_ranges_;  // by namespace and name
 };
 
 }  // namespace muster::assembly

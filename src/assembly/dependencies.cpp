@@ -10,27 +10,27 @@ namespace muster::assembly {
 namespace {
 
 using dialects::Dependency;
-using dialects::Fate;
+using dialects::RunOutcome;
 using On = Dependency::On;
 
 // The worst comes last.
-enum class Prospect { Met, Awaited, Missing, Lost };
+enum class DependencyStatus { Met, Awaited, Missing, Unsatisfiable };
 
-Prospect prospect_of(On on, std::optional<Fate> fate) {
-  if (!fate) return Prospect::Missing;
-  if (fate == Fate::Waiting) return Prospect::Awaited;
-  if (on == On::Started) return Prospect::Met;
-  if (fate == Fate::Started) return Prospect::Awaited;
-  const bool as_wished = on == On::Ended || (on == On::Succeeded) == (fate == Fate::Succeeded);
-  return as_wished ? Prospect::Met : Prospect::Lost;
+DependencyStatus dependency_status(On on, std::optional<RunOutcome> outcome) {
+  if (!outcome) return DependencyStatus::Missing;
+  if (outcome == RunOutcome::Waiting) return DependencyStatus::Awaited;
+  if (on == On::Started) return DependencyStatus::Met;
+  if (outcome == RunOutcome::Started) return DependencyStatus::Awaited;
+  const bool as_required = on == On::Ended || (on == On::Succeeded) == (outcome == RunOutcome::Succeeded);
+  return as_required ? DependencyStatus::Met : DependencyStatus::Unsatisfiable;
 }
 
-std::string describe(const Dependency& dependency, Prospect prospect) {
+std::string describe(const Dependency& dependency, DependencyStatus status) {
   constexpr std::array kVerbs = {"succeed", "end", "fail", "start"};
   std::string wait = fmt::format("waits for {} to {}", dependency.name,
                                  kVerbs.at(static_cast<size_t>(dependency.on)));
-  if (prospect == Prospect::Missing) return wait + ", but it does not exist";
-  if (prospect == Prospect::Awaited) return wait;
+  if (status == DependencyStatus::Missing) return wait + ", but it does not exist";
+  if (status == DependencyStatus::Awaited) return wait;
   return wait + (dependency.on == On::Failed ? ", but it has succeeded" : ", but it has failed");
 }
 
@@ -46,12 +46,12 @@ std::string describe(std::vector<std::string> cycle, const std::string& first) {
 
 }  // namespace
 
-std::vector<WorkloadId> Dependencies::set(const Assembly& dependant,
+std::vector<WorkloadId> DependencyGraph::set(const WorkloadEntry& dependant,
                                           const std::vector<Dependency>& awaited) {
   if (awaited.empty() && waiting_.empty()) return {};
-  const Identity& identity = *dependant.identity;
-  const std::string prefix = identity.space + '/';
-  const auto known = waiting_.find(identity.key());
+  const WorkloadKey& key = *dependant.key;
+  const std::string prefix = key.ns + '/';
+  const auto known = waiting_.find(key.namespaced_name());
   if (known == waiting_.end() ? awaited.empty() : known->second.awaited == awaited) return {};
   if (known != waiting_.end() && known->second.id != dependant.id && awaited.empty()) return {};
 
@@ -64,25 +64,25 @@ std::vector<WorkloadId> Dependencies::set(const Assembly& dependant,
     }
     waiting_.erase(known);
   }
-  if (!awaited.empty()) waiting_[identity.key()] = {dependant.id, awaited};
+  if (!awaited.empty()) waiting_[key.namespaced_name()] = {dependant.id, awaited};
   for (const Dependency& one : awaited) dependants_[prefix + one.name].insert(dependant.id);
 
   std::vector<WorkloadId> changed;
-  const std::vector<std::string> suspects = broken ? *broken : std::vector{identity.name};
-  for (const std::string& name : suspects) {
+  const std::vector<std::string> candidates = broken ? *broken : std::vector{key.name};
+  for (const std::string& name : candidates) {
     const auto member = waiting_.find(prefix + name);
     if (member == waiting_.end() || member->second.cycle != broken) continue;
     member->second.cycle = nullptr;
     changed.push_back(member->second.id);
   }
-  for (const std::string& name : suspects) find_cycle(identity.space, name, changed);
+  for (const std::string& name : candidates) find_cycle(key.ns, name, changed);
   return changed;
 }
 
 // The shortest one through this workload. One that nobody waits for is in none.
-void Dependencies::find_cycle(const std::string& space, const std::string& name,
+void DependencyGraph::find_cycle(const std::string& ns, const std::string& name,
                               std::vector<WorkloadId>& changed) {
-  const std::string prefix = space + '/';
+  const std::string prefix = ns + '/';
   const auto self = waiting_.find(prefix + name);
   if (self == waiting_.end() || self->second.cycle || !is_awaited(prefix + name)) return;
   std::map<std::string, std::string> reached_from;
@@ -107,14 +107,14 @@ void Dependencies::find_cycle(const std::string& space, const std::string& name,
   }
 }
 
-std::vector<WorkloadId> Dependencies::dependants_of(const std::string& key) const {
+std::vector<WorkloadId> DependencyGraph::dependants_of(const std::string& key) const {
   const auto entry = dependants_.find(key);
   if (entry == dependants_.end()) return {};
   return {entry->second.begin(), entry->second.end()};
 }
 
-std::vector<WorkloadId> Dependencies::dependants_in(const std::string& space) const {
-  const std::string prefix = space + '/';
+std::vector<WorkloadId> DependencyGraph::dependants_in(const std::string& ns) const {
+  const std::string prefix = ns + '/';
   std::vector<WorkloadId> ids;
   for (auto next = waiting_.lower_bound(prefix);
        next != waiting_.end() && next->first.starts_with(prefix); ++next) {
@@ -123,21 +123,21 @@ std::vector<WorkloadId> Dependencies::dependants_in(const std::string& space) co
   return ids;
 }
 
-std::optional<Blocker> Dependencies::check(const Assembly& dependant, FateOf fate_of) const {
-  const std::vector<Dependency>& awaited = dependant.time_wishes().depends_on;
-  if (awaited.empty() || dependant.course.has_started) return std::nullopt;
-  if (const auto known = waiting_.find(dependant.identity->key());
+std::optional<Blocker> DependencyGraph::blocker_of(const WorkloadEntry& dependant, OutcomeLookup outcome_of) const {
+  const std::vector<Dependency>& awaited = dependant.timing_options().depends_on;
+  if (awaited.empty() || dependant.run_state.has_started) return std::nullopt;
+  if (const auto known = waiting_.find(dependant.key->namespaced_name());
       known != waiting_.end() && known->second.cycle) {
     return Blocker{Blocker::Kind::Dependent,
-                   describe(*known->second.cycle, dependant.identity->name)};
+                   describe(*known->second.cycle, dependant.key->name)};
   }
-  Prospect worst = Prospect::Met;
+  DependencyStatus worst = DependencyStatus::Met;
   const Dependency* cause = nullptr;
   int unmet = 0;
   for (const Dependency& one : awaited) {
-    const Prospect prospect = prospect_of(one.on, fate_of(one));
-    unmet += prospect == Prospect::Met ? 0 : 1;
-    if (prospect > std::exchange(worst, std::max(worst, prospect))) cause = &one;
+    const DependencyStatus status = dependency_status(one.on, outcome_of(one));
+    unmet += status == DependencyStatus::Met ? 0 : 1;
+    if (status > std::exchange(worst, std::max(worst, status))) cause = &one;
   }
   if (!cause) return std::nullopt;
   return Blocker{

@@ -14,23 +14,23 @@
 namespace muster::assembly {
 
 // Which workloads wait for which. Each goes by "namespace/name", whatever its kind.
-class Dependencies {
+class DependencyGraph {
  public:
   // A longer cycle is not named, and its members merely wait for each other.
   static constexpr size_t kLongestCycle = 1000;
 
-  using FateOf = absl::FunctionRef<std::optional<dialects::Fate>(const dialects::Dependency&)>;
+  using OutcomeLookup = absl::FunctionRef<std::optional<dialects::RunOutcome>(const dialects::Dependency&)>;
 
   // Returns the workloads that have come into a cycle by this, or out of one.
-  std::vector<WorkloadId> set(const Assembly& dependant,
+  std::vector<WorkloadId> set(const WorkloadEntry& dependant,
                               const std::vector<dialects::Dependency>& awaited);
 
   bool is_awaited(const std::string& key) const { return dependants_.contains(key); }
   std::vector<WorkloadId> dependants_of(const std::string& key) const;
-  std::vector<WorkloadId> dependants_in(const std::string& space) const;
+  std::vector<WorkloadId> dependants_in(const std::string& ns) const;
 
-  // What it still waits for. `fate_of` gives nothing for a name that is not known.
-  std::optional<Blocker> check(const Assembly& dependant, FateOf fate_of) const;
+  // What it still waits for. `outcome_of` gives nothing for a name that is not known.
+  std::optional<Blocker> blocker_of(const WorkloadEntry& dependant, OutcomeLookup outcome_of) const;
 
  private:
   using Cycle = std::shared_ptr<const std::vector<std::string>>;  // of names
@@ -41,7 +41,7 @@ class Dependencies {
     Cycle cycle = {};
   };
 
-  void find_cycle(const std::string& space, const std::string& name,
+  void find_cycle(const std::string& ns, const std::string& name,
                   std::vector<WorkloadId>& changed);
 
   std::map<std::string, Dependant> waiting_;

@@ -19,17 +19,17 @@ namespace muster::assembly {
 
 // What admission makes of the templates of workloads, as dry runs of their pods have shown it.
 // Templates that are alike share one dry run, which is repeated while any of them is in use.
-class DryRuns {
+class DryRunCache {
  public:
   struct Request {
     uint64_t key = 0;
-    std::string space;
-    dialects::DryRun pod;
+    std::string ns;
+    dialects::DryRunRequest pod;
   };
 
   // What a template is a part of.
-  struct Subject {
-    WorkloadId user = WorkloadId::None;  // with none, nothing is asked
+  struct TemplateInfo {
+    WorkloadId workload = WorkloadId::None;  // with none, nothing is asked
     std::string role = {};
     std::string owner_api_version = {};
     Labels node_selector = {};  // that its flavor is likely to add
@@ -37,46 +37,46 @@ class DryRuns {
     bool has_flavor = false;
   };
 
-  struct Answer {
+  struct Result {
     const dialects::PodTemplate* admitted = nullptr;
     bool is_refused = false;
   };
 
-  struct News {
+  struct AffectedWorkloads {
     std::vector<WorkloadId> changed = {};     // they must be planned again
     std::vector<WorkloadId> unanswered = {};  // they have waited in vain
   };
 
-  explicit DryRuns(const Classes& classes) : classes_(classes) {}
+  explicit DryRunCache(const PodDefaults& defaults) : defaults_(defaults) {}
 
   // Without this no dry run is asked for, and `mutate` changes nothing.
   void enable() { is_enabled_ = true; }
   void advance_to(Time now) { now_ = now; }
 
   // Changes the pod as the last answer for its template says, and asks for one if that is too old.
-  void mutate(dialects::Pod& pod, const Subject& subject);
+  void mutate(dialects::Pod& pod, const TemplateInfo& info);
   // A placeholder has been through admission, and may be what leaves no quota for a dry run.
-  void note_placeholder(const dialects::PodTemplate& pods);
+  void record_placeholder(const dialects::PodTemplate& pods);
   void forget(WorkloadId user);
   // Admission may now do something else in this namespace, or with none in all.
-  void expire(const std::string& space = {});
+  void expire(const std::string& ns = {});
   // Those of the namespace that have failed are tried again soon.
-  void retry(const std::string& space);
+  void retry(const std::string& ns);
 
   bool is_awaited_by(WorkloadId user) const;
   bool is_awaited() const { return awaited_ > 0; }
 
   std::optional<Request> take_due(Time now);
-  News answer(uint64_t key, const Answer& answer, Time now);
-  Time wake() const { return agenda_.wake(); }
+  AffectedWorkloads record_result(uint64_t key, const Result& result, Time now);
+  Time next_deadline() const { return timers_.next_deadline(); }
 
  private:
   struct Entry {
     Request request;
     std::optional<dialects::PodMutation> mutation = {};
     Time answered = Time::min();
-    Duration pause = {};  // after a failure
-    bool is_asked = false;
+    Duration backoff = {};  // after a failure
+    bool is_requested = false;
     bool is_reduced = false;  // the pod that is out has no requests
     absl::btree_set<WorkloadId> users = {};
     absl::btree_set<WorkloadId> waiters = {};  // the users that came when it had no recent answer
@@ -95,19 +95,19 @@ class DryRuns {
     std::deque<uint64_t> deferred = {};
   };
 
-  uint64_t use(const dialects::Pod& pod, const Subject& subject);
+  uint64_t add_user(const dialects::Pod& pod, const TemplateInfo& info);
   static Request request_of(const Entry& entry);
-  void leave(uint64_t key, WorkloadId user);
-  void end_flight(const std::string& space, Time now);
+  void remove_user(uint64_t key, WorkloadId user);
+  void finish_request(const std::string& ns, Time now);
   // Returns whether that is news.
-  bool keep_answer(Entry& entry, dialects::PodTemplate admitted);
+  bool store_mutation(Entry& entry, dialects::PodTemplate admitted);
 
-  const Classes& classes_;
+  const PodDefaults& defaults_;
   absl::flat_hash_map<uint64_t, Entry> entries_;
-  absl::flat_hash_map<WorkloadId, std::map<std::string, Use>> uses_;  // by role
+  absl::flat_hash_map<WorkloadId, std::map<std::string, Use>> usages_;  // by role
   std::map<std::string, Namespace> namespaces_;
   std::map<std::string, absl::btree_set<uint64_t>> failed_;  // since the last `retry`, by namespace
-  Agenda<uint64_t> agenda_;
+  TimerQueue<uint64_t> timers_;
   Time now_ = {};
   size_t awaited_ = 0;  // the waiters of all entries
   bool is_enabled_ = false;

@@ -9,46 +9,46 @@ namespace {
 using namespace dialects;
 
 // A resource that no minimum names has nothing to lend, and only its maximum counts.
-Allowance allowance_for(const ElasticQuota& quota, const std::string& resource, bool is_shared) {
+FlavorQuota flavor_quota_for(const ElasticQuota& quota, const std::string& resource, bool is_shared) {
   const auto least = quota.min.find(resource);
   const auto most = quota.max.find(resource);
-  Allowance allowance{std::string(kElasticQueue), resource,
+  FlavorQuota flavor_quota{std::string(kElasticQueue), resource,
                       least == quota.min.end() ? 0 : least->second};
   if (!is_shared) {
-    allowance.nominal = most == quota.max.end() ? kMaxAmount : most->second;
-    allowance.lending_limit = allowance.borrowing_limit = 0;
+    flavor_quota.nominal = most == quota.max.end() ? kMaxAmount : most->second;
+    flavor_quota.lending_limit = flavor_quota.borrowing_limit = 0;
   } else if (most != quota.max.end()) {
-    allowance.borrowing_limit = most->second - allowance.nominal;
+    flavor_quota.borrowing_limit = most->second - flavor_quota.nominal;
   }
-  return allowance;
+  return flavor_quota;
 }
 
 ClusterQueue queue_for(const ElasticQuota& quota, const std::map<std::string, bool>& resources) {
   const std::string flavor(kElasticQueue);
-  ClusterQueue queue{{.name = fmt::format("{}.{}", kElasticQueue, quota.metadata.space)}};
-  queue.problem = quota.problem;
+  ClusterQueue queue{{.name = fmt::format("{}.{}", kElasticQueue, quota.metadata.ns)}};
+  queue.error = quota.error;
   ClusterQueue::Spec& spec = queue.spec;
   spec.quota = {flavor, {{{}, {flavor}}}};
   for (const auto& [resource, is_shared] : resources) {
     spec.quota.groups[0].resources.push_back(resource);
-    spec.quota.allowances.push_back(allowance_for(quota, resource, is_shared));
+    spec.quota.quotas.push_back(flavor_quota_for(quota, resource, is_shared));
   }
-  spec.namespaces = {{std::string(kNamespaceNameLabel), Operator::In, {quota.metadata.space}}};
-  spec.preemption = {PreemptionPolicy::Reach::LowerPriority, PreemptionPolicy::Reach::Any};
+  spec.namespaces = {{std::string(kNamespaceNameLabel), Operator::In, {quota.metadata.ns}}};
+  spec.preemption = {PreemptionPolicy::Scope::LowerPriority, PreemptionPolicy::Scope::Any};
   spec.is_elastic_quota = true;
   return queue;
 }
 
 }  // namespace
 
-const ElasticQuota* QueueBook::elastic_quota(const std::string& space) const {
+const ElasticQuota* KueueQueues::elastic_quota(const std::string& ns) const {
   if (elastic_quotas_.empty()) return nullptr;
-  const auto first = elastic_quotas_.lower_bound(space + '/');
-  return first != elastic_quotas_.end() && first->second.metadata.space == space ? &first->second
+  const auto first = elastic_quotas_.lower_bound(ns + '/');
+  return first != elastic_quotas_.end() && first->second.metadata.ns == ns ? &first->second
                                                                                  : nullptr;
 }
 
-void QueueBook::stand_in_for_elastic_quotas() {
+void KueueQueues::add_elastic_quota_queues() {
   const std::string name(kElasticQueue);
   std::erase_if(local_queues, [&](const auto& entry) {
     const auto queue = cluster_queues.find(entry.second.spec.cluster_queue);
@@ -66,9 +66,9 @@ void QueueBook::stand_in_for_elastic_quotas() {
     for (const auto& [resource, amount] : quota.min) resources[resource] = true;
   }
   for (const auto& [key, quota] : elastic_quotas_) {
-    if (&quota != elastic_quota(quota.metadata.space)) continue;
+    if (&quota != elastic_quota(quota.metadata.ns)) continue;
     ClusterQueue queue = queue_for(quota, resources);
-    LocalQueue local{{quota.metadata.space, name}, {queue.metadata.name}};
+    LocalQueue local{{quota.metadata.ns, name}, {queue.metadata.name}};
     local_queues.try_emplace(local.metadata.key(), local);
     cluster_queues.try_emplace(local.spec.cluster_queue, std::move(queue));
   }

@@ -7,16 +7,16 @@
 namespace muster::assembly {
 
 // Settles which LocalQueue the assembly is in, if any, and which Workload is its record.
-void find_queue(Assembly& assembly, const QueueBook& book, const Settings& settings);
+void find_queue(WorkloadEntry& entry, const KueueQueues& book, const Settings& settings);
 
 // The name of its WorkloadPriorityClass; empty if it goes by its pods' priority.
-std::string priority_class_of(const Assembly& assembly, const QueueBook& book);
+std::string priority_class_of(const WorkloadEntry& entry, const KueueQueues& book);
 
 // Adds to a queued workload what its queue and its record say.
-void enrol(const Assembly& assembly, const QueueBook& book, const Caps& caps,
+void bind_to_queue(const WorkloadEntry& entry, const KueueQueues& book, const ResourceQuotaCache& resource_quota_cache,
            const Settings& settings, Workload& workload);
 
-void heed_protection(const Assembly& assembly, Workload& workload);
-void enrol_tenant(const Assembly& assembly, Workload& workload);
+void apply_protection(const WorkloadEntry& entry, Workload& workload);
+void apply_queue_placement(const WorkloadEntry& entry, Workload& workload);
 
 }  // namespace muster::assembly

@@ -6,7 +6,7 @@
 
 namespace muster::assembly {
 
-void Fleet::set(const dialects::Object& object, bool exists) {
+void ScalingObjects::set(const dialects::Object& object, bool exists) {
   if (!is_used_) return;
   const auto file = [&](auto& all, const auto& one, bool keeps) {
     all.erase(one.metadata.key());
@@ -19,26 +19,26 @@ void Fleet::set(const dialects::Object& object, bool exists) {
                  [&](const dialects::ProvisioningRequest& one) {
                    file(requests_, one, exists && one.attempt > 0);
                  },
-                 [&](const dialects::ProvisioningConfig& one) { file(configs_, one, exists); },
+                 [&](const dialects::ProvisioningRequestConfig& one) { file(configs_, one, exists); },
                  [&](const dialects::AdmissionCheck&) { ++requests_revision_; },
                  [](const auto& /*other*/) {},
              },
              object);
 }
 
-void Fleet::set_node(const dialects::NodeObject& node, bool exists) {
+void ScalingObjects::set_node(const dialects::NodeObject& node, bool exists) {
   const std::string& name = node.metadata.name;
   const auto former = nodes_.extract(name);
   if (former) by_provider_id_.erase(former.mapped().markers.provider_id);
   kept_nodes_.erase(name);
   if (!exists || !former || former.mapped().markers != node.markers) ++revision_;
   if (!exists) return;
-  nodes_.emplace(name, Member{node.metadata, node.markers});
+  nodes_.emplace(name, NodeEntry{node.metadata, node.markers});
   if (!node.markers.provider_id.empty()) by_provider_id_[node.markers.provider_id] = name;
-  if (node.markers.is_kept_by_us) kept_nodes_.insert(name);
+  if (node.markers.is_disabled_by_us) kept_nodes_.insert(name);
 }
 
-void Fleet::set_daemon(const dialects::DaemonSet& daemon, bool exists) {
+void ScalingObjects::set_daemon(const dialects::DaemonSet& daemon, bool exists) {
   const std::string key = daemon.metadata.key();
   if (!exists || !daemon.pods.shape) {
     revision_ += daemons_.erase(key);
@@ -47,43 +47,43 @@ void Fleet::set_daemon(const dialects::DaemonSet& daemon, bool exists) {
   ProfileRef& known = daemons_[key];
   if (known && *known->shape == *daemon.pods.shape && known->labels == daemon.pods.labels) return;
   known = std::make_shared<PodProfile>(
-      PodProfile{daemon.pods.shape, daemon.metadata.space, daemon.pods.labels});
+      PodProfile{daemon.pods.shape, daemon.metadata.ns, daemon.pods.labels});
   ++revision_;
 }
 
-const Fleet::Member* Fleet::node(const std::string& name) const {
+const ScalingObjects::NodeEntry* ScalingObjects::node(const std::string& name) const {
   const auto known = nodes_.find(name);
   return known == nodes_.end() ? nullptr : &known->second;
 }
 
-const Fleet::Member* Fleet::node_of(const dialects::Instance& instance) const {
+const ScalingObjects::NodeEntry* ScalingObjects::node_of(const dialects::Instance& instance) const {
   const auto known = by_provider_id_.find(instance.provider_id);
   return node(known == by_provider_id_.end() ? instance.node : known->second);
 }
 
-const dialects::ProvisioningConfig* Fleet::config(const std::string& name) const {
+const dialects::ProvisioningRequestConfig* ScalingObjects::config(const std::string& name) const {
   const auto known = configs_.find(name);
   return known == configs_.end() ? nullptr : &known->second;
 }
 
-const dialects::ProvisioningRequest* Fleet::request(const std::string& stem) const {
+const dialects::ProvisioningRequest* ScalingObjects::request(const std::string& stem) const {
   const dialects::ProvisioningRequest* latest = nullptr;
   for (auto entry = requests_.lower_bound(stem + '-');
        entry != requests_.end() && entry->first.starts_with(stem + '-'); ++entry) {
     const dialects::ProvisioningRequest& one = entry->second;
-    if (one.stem() == stem && (!latest || latest->attempt < one.attempt)) latest = &one;
+    if (one.base_name() == stem && (!latest || latest->attempt < one.attempt)) latest = &one;
   }
   return latest;
 }
 
-std::string request_stem(const Assembly& assembly) {
+std::string request_stem(const WorkloadEntry& entry) {
   constexpr size_t kLongestName = 40;
-  const Identity& identity = *assembly.identity;
-  const std::string uid = assembly.object() ? assembly.object()->uid : "";
-  std::string name = identity.name.substr(0, kLongestName);
+  const WorkloadKey& key = *entry.key;
+  const std::string uid = entry.metadata() ? entry.metadata()->uid : "";
+  std::string name = key.name.substr(0, kLongestName);
   std::ranges::replace_if(
       name, [](char c) { return !absl::ascii_islower(c) && !absl::ascii_isdigit(c); }, '-');
-  return identity.space + '/' + dialects::workload_name({"muster", name, identity.name + uid});
+  return key.ns + '/' + dialects::workload_name({"muster", name, key.name + uid});
 }
 
 }  // namespace muster::assembly

@@ -13,28 +13,28 @@
 namespace muster::assembly {
 
 // What scaling reads of the cluster's objects. It stays empty unless the settings ask for scaling.
-class Fleet {
+class ScalingObjects {
  public:
-  struct Member {
-    dialects::Metadata metadata;
+  struct NodeEntry {
+    dialects::ObjectMeta metadata;
     dialects::NodeMarkers markers;
   };
 
-  explicit Fleet(const Autoscaling& settings)
-      : is_used_(settings.is_on || settings.is_beside_another) {}
+  explicit ScalingObjects(const AutoscalingSettings& settings)
+      : is_used_(settings.is_on || settings.has_other_autoscaler) {}
 
   // Ignores the kinds that do not concern it.
   void set(const dialects::Object& object, bool exists);
   // Goes up when a node or a DaemonSet has changed in more than its version.
   uint64_t revision() const { return revision_; }
-  void note_change() { ++revision_; }
+  void mark_dirty() { ++revision_; }
   // Likewise, for requests and what configures them.
   uint64_t requests_revision() const { return requests_revision_; }
 
   // All null when there is none.
-  const Member* node(const std::string& name) const;
-  const Member* node_of(const dialects::Instance& instance) const;
-  const dialects::ProvisioningConfig* config(const std::string& name) const;
+  const NodeEntry* node(const std::string& name) const;
+  const NodeEntry* node_of(const dialects::Instance& instance) const;
+  const dialects::ProvisioningRequestConfig* config(const std::string& name) const;
   // The latest that was made under this stem.
   const dialects::ProvisioningRequest* request(const std::string& stem) const;
 
@@ -47,17 +47,17 @@ class Fleet {
   void set_daemon(const dialects::DaemonSet& daemon, bool exists);
 
   bool is_used_;
-  absl::node_hash_map<std::string, Member> nodes_;
+  absl::node_hash_map<std::string, NodeEntry> nodes_;
   absl::flat_hash_map<std::string, std::string> by_provider_id_;
   std::set<std::string> kept_nodes_;  // by Muster
   std::map<std::string, ProfileRef> daemons_;
   std::map<std::string, dialects::ProvisioningRequest> requests_;  // only Muster's
-  std::map<std::string, dialects::ProvisioningConfig> configs_;
+  std::map<std::string, dialects::ProvisioningRequestConfig> configs_;
   uint64_t revision_ = 0;
   uint64_t requests_revision_ = 0;
 };
 
 // The name that the ProvisioningRequests of a workload share, with its namespace.
-std::string request_stem(const Assembly& assembly);
+std::string request_stem(const WorkloadEntry& entry);
 
 }  // namespace muster::assembly

@@ -9,25 +9,25 @@
 namespace muster::assembly {
 namespace {
 
-Records gone_pods(Assembly& assembly) {
-  Records gone;
-  for (const auto& [id, record] : assembly.pods) {
-    if (!record->pod.live() && !record->retired) gone.push_back(record);
+PodRecords gone_pods(WorkloadEntry& entry) {
+  PodRecords gone;
+  for (const auto& [id, ground_truth] : entry.pods) {
+    if (!ground_truth->pod.live() && !ground_truth->is_of_past_run) gone.push_back(ground_truth);
   }
-  for (PodRecord& record : assembly.departed) gone.push_back(&record);
+  for (PodRecord& ground_truth : entry.deleted_pods) gone.push_back(&ground_truth);
   return gone;
 }
 
-Records live_pods_of(const Assembly& assembly) {
-  Records live;
-  for (const auto& [id, record] : assembly.pods) {
-    if (record->pod.live()) live.push_back(record);
+PodRecords live_pods_of(const WorkloadEntry& entry) {
+  PodRecords live;
+  for (const auto& [id, ground_truth] : entry.pods) {
+    if (ground_truth->pod.live()) live.push_back(ground_truth);
   }
   return live;
 }
 
 // A pod that came while others of the run were left is still a replacement.
-bool follow_unretriable_run(const Records& live, const Records& gone) {
+bool starts_after_unretriable_run(const PodRecords& live, const PodRecords& gone) {
   const auto is_unretriable = [](const PodRecord* one) {
     return !one->pod.membership->is_retriable && !one->pod.membership->is_serving;
   };
@@ -43,33 +43,33 @@ bool follow_unretriable_run(const Records& live, const Records& gone) {
 
 // Once all have succeeded, or have ended and may not be retried, new pods under the group's name
 // are a new run.
-void retire_finished_run(Assembly& assembly, const Records& live) {
-  const Records gone = gone_pods(assembly);
+void retire_finished_run(WorkloadEntry& entry, const PodRecords& live) {
+  const PodRecords gone = gone_pods(entry);
   const int64_t done =
       std::ranges::count_if(gone, [](const PodRecord* one) { return one->pod.completed(); });
   const bool has_succeeded = done > 0 && done >= gone[0]->pod.membership->total;
-  if (!has_succeeded && !follow_unretriable_run(live, gone)) return;
-  for (PodRecord* record : gone) record->retired = true;
-  assembly.departed.clear();
+  if (!has_succeeded && !starts_after_unretriable_run(live, gone)) return;
+  for (PodRecord* ground_truth : gone) ground_truth->is_of_past_run = true;
+  entry.deleted_pods.clear();
 }
 
-Workload outline_group(const Records& pods) {
+Workload outline_group(const PodRecords& pods) {
   Workload workload{.priority = INT32_MIN, .created = kNever};
-  for (const PodRecord* record : pods) {
-    workload.priority = std::max(workload.priority, record->pod.spec.common->priority.value_or(0));
-    workload.preempts = workload.preempts && record->pod.spec.common->preempts;
-    workload.created = std::min(workload.created, record->pod.metadata.created);
+  for (const PodRecord* ground_truth : pods) {
+    workload.priority = std::max(workload.priority, ground_truth->pod.spec.common->priority.value_or(0));
+    workload.preempts = workload.preempts && ground_truth->pod.spec.common->preempts;
+    workload.created = std::min(workload.created, ground_truth->pod.metadata.created);
   }
   return workload;
 }
 
-std::optional<Blocker> find_nonsense(const Records& live) {
+std::optional<Blocker> check_total_count(const PodRecords& live) {
   const dialects::Pod& first = live[0]->pod;
-  for (const PodRecord* record : live) {
-    const dialects::Pod& pod = record->pod;
+  for (const PodRecord* ground_truth : live) {
+    const dialects::Pod& pod = ground_truth->pod;
     if (pod.membership->total == 0) {
       return Blocker{.message =
-                         fmt::format("pod {}: {}", pod.metadata.name, pod.spec.common->problem)};
+                         fmt::format("pod {}: {}", pod.metadata.name, pod.spec.common->error)};
     }
     if (pod.membership->total != first.membership->total) {
       return Blocker{.message = fmt::format(
@@ -84,7 +84,7 @@ std::optional<Blocker> find_nonsense(const Records& live) {
 }
 
 // A pod that disagrees with those that run must not keep them from being mended or released.
-void drop_strays(Records& live) {
+void drop_disagreeing_pods(PodRecords& live) {
   const auto bound =
       std::ranges::find_if(live, [](const PodRecord* one) { return one->pod.bound(); });
   if (bound == live.end()) return;
@@ -95,76 +95,76 @@ void drop_strays(Records& live) {
 }
 
 // Of a group that Muster bound whole, a member that has left no trace may well have succeeded.
-bool was_never_whole(const Records& live) {
+bool was_never_whole(const PodRecords& live) {
   return std::ranges::any_of(
-      live, [](const PodRecord* one) { return !one->pod.bound_rank && one->steered; });
+      live, [](const PodRecord* one) { return !one->pod.bound_rank && one->is_managed; });
 }
 
-void add_unknown_members(const Records& seats, PodSet& like) {
-  std::vector<Member>& members = like.group.members;
-  if (members.empty()) return;
-  for (int rank = 0; rank < std::ssize(seats); ++rank) {
-    if (!seats[rank]) members.push_back({PodId::None, rank, like.size++, members[0].profile});
+void add_unknown_members(const PodRecords& by_rank, PodSetDraft& like) {
+  std::vector<Member>& node_entries = like.group.node_entries;
+  if (node_entries.empty()) return;
+  for (int rank = 0; rank < std::ssize(by_rank); ++rank) {
+    if (!by_rank[rank]) node_entries.push_back({PodId::None, rank, like.size++, node_entries[0].profile});
   }
-  std::ranges::sort(members, {}, &Member::rank);
+  std::ranges::sort(node_entries, {}, &Member::rank);
 }
 
 // A group that may lack pods counts those that it does not wait for, too.
-int64_t count_present(const Records& seats, bool may_lack_pods, bool is_serving) {
-  return std::ranges::count_if(seats, [&](const PodRecord* record) {
-    if (!record) return may_lack_pods;
-    return record->pod.live() || record->pod.completed() || (may_lack_pods && is_serving);
+int64_t count_present(const PodRecords& by_rank, bool may_lack_pods, bool is_serving) {
+  return std::ranges::count_if(by_rank, [&](const PodRecord* ground_truth) {
+    if (!ground_truth) return may_lack_pods;
+    return ground_truth->pod.live() || ground_truth->pod.completed() || (may_lack_pods && is_serving);
   });
 }
 
 // The pods that are there do not wait for those that are to come, for which room is held. Only a
 // serving group treats the replacements of its pods so too.
-void do_without_absent(const Records& seats, bool is_serving, bool awaits_arrivals,
-                       std::vector<PodSet>& sets) {
-  for (PodSet& set : sets) {
-    for (Member& member : set.group.members) {
-      const PodRecord* holder = seats[member.rank];
-      member.late =
+void mark_absent_late(const PodRecords& by_rank, bool is_serving, bool awaits_arrivals,
+                       std::vector<PodSetDraft>& sets) {
+  for (PodSetDraft& set : sets) {
+    for (Member& node_entry : set.group.node_entries) {
+      const PodRecord* holder = by_rank[node_entry.rank];
+      node_entry.late =
           !holder || (holder->pod.live() ? awaits_arrivals && holder->waiting() : is_serving);
-      if (sets.size() == 1) member.position = member.rank;
+      if (sets.size() == 1) node_entry.position = node_entry.rank;
     }
   }
 }
 
 }  // namespace
 
-Workload group_workload(Assembly& assembly) {
-  Records live = live_pods_of(assembly);
-  retire_finished_run(assembly, live);
-  const Records gone = gone_pods(assembly);
-  if (live.empty() && (gone.empty() || !awaits_replacements(assembly))) return {};
+Workload group_workload(WorkloadEntry& entry) {
+  PodRecords live = live_pods_of(entry);
+  retire_finished_run(entry, live);
+  const PodRecords gone = gone_pods(entry);
+  if (live.empty() && (gone.empty() || !awaits_replacements(entry))) return {};
   Workload workload = outline_group(live.empty() ? gone : live);
-  drop_strays(live);
-  if (!live.empty()) workload.blocker = find_nonsense(live);
+  drop_disagreeing_pods(live);
+  if (!live.empty()) workload.blocker = check_total_count(live);
   if (workload.blocker) return workload;
 
-  const dialects::Membership& terms = *(live.empty() ? gone : live)[0]->pod.membership;
-  const Records seats = assign_ranks(live, gone, terms.total);
+  const dialects::PodGroupMembership& terms = *(live.empty() ? gone : live)[0]->pod.membership;
+  const PodRecords by_rank = assign_ranks(live, gone, terms.total);
   const bool runs =
       std::ranges::any_of(live, [](const PodRecord* one) { return one->pod.bound(); });
   const bool may_lack_pods =
-      terms.is_admitted_fast || (terms.is_serving && (runs || awaits_replacements(assembly)));
-  const int64_t present = count_present(seats, may_lack_pods, terms.is_serving);
+      terms.is_admitted_fast || (terms.is_serving && (runs || awaits_replacements(entry)));
+  const int64_t present = count_present(by_rank, may_lack_pods, terms.is_serving);
   check_complete(workload, present, terms.total);
-  std::vector<PodSet> sets = split_by_role(seats, !assembly.queue.empty());
+  std::vector<PodSetDraft> sets = split_by_role(by_rank, !entry.queue.empty());
   if (sets.empty()) return {};
-  for (const PodRecord* record : seats) {
-    if (record && record->pod.live()) heed_hindrance(workload, *record);
+  for (const PodRecord* ground_truth : by_rank) {
+    if (ground_truth && ground_truth->pod.live()) block_on_pod(workload, *ground_truth);
   }
-  if (may_lack_pods || (runs && was_never_whole(live))) add_unknown_members(seats, sets.back());
+  if (may_lack_pods || (runs && was_never_whole(live))) add_unknown_members(by_rank, sets.back());
   if (may_lack_pods)
-    do_without_absent(seats, terms.is_serving, runs && (terms.is_serving || gone.empty()), sets);
-  for (const PodSet& set : sets) {
-    if (present == terms.total) check_slices(workload, set.group.wish, set.size);
+    mark_absent_late(by_rank, terms.is_serving, runs && (terms.is_serving || gone.empty()), sets);
+  for (const PodSetDraft& set : sets) {
+    if (present == terms.total) check_slices(workload, set.group.topology_request, set.size);
   }
   if (sets.size() == 1) sets[0].group.name = kOnlyPodSet;
-  workload.root = arrange(std::move(sets), workload);
-  std::erase_if(assembly.departed, [](const PodRecord& record) { return !record.rank; });
+  workload.root = arrange_pod_sets(std::move(sets), workload);
+  std::erase_if(entry.deleted_pods, [](const PodRecord& ground_truth) { return !ground_truth.rank; });
   return workload;
 }
 

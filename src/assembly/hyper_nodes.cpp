@@ -22,8 +22,8 @@ bool is_tier(const std::string& level) { return level.starts_with(kTierPrefix); 
 
 bool names_other_levels(const Group& group) {
   const auto is_other = [](const std::string& level) { return !level.empty() && !is_tier(level); };
-  return is_other(group.wish.level) ||
-         std::ranges::any_of(group.wish.slices, is_other, &SliceWish::level) ||
+  return is_other(group.topology_request.level) ||
+         std::ranges::any_of(group.topology_request.slices, is_other, &SliceRequest::level) ||
          std::ranges::any_of(group.children, names_other_levels);
 }
 
@@ -31,13 +31,13 @@ bool names_other_levels(const Group& group) {
 
 void HyperNodes::set(const HyperNode& hyper_node) {
   const std::string& name = hyper_node.metadata.name;
-  if (!hyper_node.problem.empty()) return remove(name);
+  if (!hyper_node.error.empty()) return remove(name);
   if (all_.contains(name) && all_[name].source == hyper_node.source) return;
   all_[name] = hyper_node;
-  is_unsettled_ = true;
+  is_dirty_ = true;
 }
 
-void HyperNodes::remove(const std::string& name) { is_unsettled_ |= all_.erase(name) > 0; }
+void HyperNodes::remove(const std::string& name) { is_dirty_ |= all_.erase(name) > 0; }
 
 void HyperNodes::index() {
   tiers_ = {};
@@ -48,11 +48,11 @@ void HyperNodes::index() {
     tiers_.numbers.insert(one.tier);
     if (!one.tier_name.empty()) tiers_.by_name.try_emplace(one.tier_name, one.tier);
     tiers_.of_cluster = std::max(tiers_.of_cluster, int64_t{one.tier} + 1);
-    for (const HyperNode::Member& member : one.members) {
-      if (member.name.empty()) {
+    for (const HyperNode::Member& node_entry : one.node_entries) {
+      if (node_entry.name.empty()) {
         if (with_selectors_.empty() || with_selectors_.back() != &one)
           with_selectors_.push_back(&one);
-      } else if (const HyperNode*& known = by_exact_member_[{member.is_node, member.name}];
+      } else if (const HyperNode*& known = by_exact_member_[{node_entry.is_node, node_entry.name}];
                  !known || one.tier < known->tier) {
         known = &one;
       }
@@ -70,12 +70,12 @@ const HyperNodes::HyperNode* HyperNodes::parent_of(const std::string& name, cons
   const HyperNode* best =
       exact != by_exact_member_.end() && exact->second->tier > tier ? exact->second : nullptr;
   const Labels none;
-  const auto takes = [&](const HyperNode::Member& member) {
-    return member.is_node == (labels != nullptr) && member.matches(name, labels ? *labels : none);
+  const auto takes = [&](const HyperNode::Member& node_entry) {
+    return node_entry.is_node == (labels != nullptr) && node_entry.matches(name, labels ? *labels : none);
   };
   for (const HyperNode* one : with_selectors_) {
     if (one->tier > tier && (!best || one->tier < best->tier) &&
-        std::ranges::any_of(one->members, takes))
+        std::ranges::any_of(one->node_entries, takes))
       best = one;
   }
   return best;
@@ -83,7 +83,7 @@ const HyperNodes::HyperNode* HyperNodes::parent_of(const std::string& name, cons
 
 // Where a tier is skipped, what lies below it is a domain of its own there.
 void HyperNodes::label(Node& node) const {
-  if (is_unsettled_ || tiers_.numbers.empty()) return;
+  if (is_dirty_ || tiers_.numbers.empty()) return;
   const HyperNode* next = parent_of(node.name, &node.labels, -1);
   if (!next) return;
   std::string domain = node.name;
@@ -96,8 +96,8 @@ void HyperNodes::label(Node& node) const {
   }
 }
 
-bool HyperNodes::settle() {
-  if (!std::exchange(is_unsettled_, false)) return false;
+bool HyperNodes::recompute() {
+  if (!std::exchange(is_dirty_, false)) return false;
   const Tiers before = tiers_;
   index();
   const engine::Ledger& ledger = engine_.ledger();
@@ -147,25 +147,25 @@ void HyperNodes::resolve(Workload& workload) const {
 }
 
 void HyperNodes::resolve(Group& group, bool may_prefer, Workload& workload) const {
-  TopologyWish& wish = group.wish;
+  TopologyRequest& topology = group.topology_request;
   std::optional<int> limit;
-  if (is_tier(wish.level)) {
-    limit = limit_of(wish.level, workload);
+  if (is_tier(topology.level)) {
+    limit = limit_of(topology.level, workload);
     if (limit) {
-      wish.level = label_of(*limit);
+      topology.level = label_of(*limit);
     } else if (may_prefer) {
       // With any label, so that it does not need a flavor that has this Topology.
-      wish = {TopologyWish::Kind::Preferred, label_of(*tiers_.numbers.rbegin()), wish.slices, true};
+      topology = {TopologyRequest::Kind::Preferred, label_of(*tiers_.numbers.rbegin()), topology.slices, true};
     } else {
-      wish = {.slices = wish.slices};
+      topology = {.slices = topology.slices};
     }
   }
   // Only the partitions of a task name a tier here, and they are its one layer of slices.
-  if (!wish.slices.empty() && is_tier(wish.slices[0].level)) {
-    if (const std::optional<int> own = limit_of(wish.slices[0].level, workload)) {
-      wish.slices[0].level = label_of(std::min(*own, limit.value_or(*own)));
+  if (!topology.slices.empty() && is_tier(topology.slices[0].level)) {
+    if (const std::optional<int> own = limit_of(topology.slices[0].level, workload)) {
+      topology.slices[0].level = label_of(std::min(*own, limit.value_or(*own)));
     } else {
-      wish.slices.clear();
+      topology.slices.clear();
     }
   }
   for (Group& child : group.children) resolve(child, may_prefer, workload);

@@ -20,7 +20,7 @@ class HyperNodes {
   void remove(const std::string& name);
   void label(Node& node) const;
   // Tells the engine. Returns whether the tiers have changed.
-  bool settle();
+  bool recompute();
   // Turns each tier that the workload names into a level.
   void resolve(Workload& workload) const;
 
@@ -35,7 +35,7 @@ class HyperNodes {
 
   engine::Engine& engine_;
   std::map<std::string, HyperNode> all_;
-  bool is_unsettled_ = false;
+  bool is_dirty_ = false;
   // These follow from `all_`. The pointers do not hold while that is unsettled.
   struct Tiers {
     std::set<int> numbers = {};

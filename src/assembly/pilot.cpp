@@ -4,14 +4,14 @@
 
 namespace muster::assembly {
 
-bool is_left_out(const dialects::Object& object, const Pilot& pilot) {
+bool is_out_of_scope(const dialects::Object& object, const ManagedScope& managed_scope) {
   using namespace dialects;
-  if (!pilot.is_on() || pilot.covers(metadata_of(object).space)) return false;
+  if (!managed_scope.is_on() || managed_scope.covers(metadata_of(object).ns)) return false;
   return std::visit(
       []<typename Type>(const Type& /*known*/) {
-        return std::derived_from<Type, Submission> || std::same_as<Type, WorkloadObject> ||
+        return std::derived_from<Type, OwnerObject> || std::same_as<Type, KueueWorkload> ||
                std::same_as<Type, ElasticQuota> || std::same_as<Type, ProvisioningRequest> ||
-               std::same_as<Type, volcano::JobFlow> || std::same_as<Type, volcano::Command>;
+               std::same_as<Type, volcano::JobFlow> || std::same_as<Type, volcano::VolcanoCommand>;
       },
       object);
 }

@@ -15,44 +15,44 @@ std::string lasting_name(const dialects::Pod& pod, size_t index) {
 
 // The strictest wish of the pod sets holds for them together.
 void join(Group& parent, Group child, Workload& workload) {
-  using enum TopologyWish::Kind;
-  const TopologyWish& wish = child.wish;
-  if (wish.kind == Required && parent.wish.kind == Required && wish.level != parent.wish.level) {
+  using enum TopologyRequest::Kind;
+  const TopologyRequest& wish = child.topology_request;
+  if (wish.kind == Required && parent.topology_request.kind == Required && wish.level != parent.topology_request.level) {
     block(workload, {.message = fmt::format("the pod set group {} requires both {} and {}",
-                                            parent.name, parent.wish.level, wish.level)});
+                                            parent.name, parent.topology_request.level, wish.level)});
   }
-  if (!wish.level.empty() && parent.wish.kind != Required) parent.wish = {wish.kind, wish.level};
+  if (!wish.level.empty() && parent.topology_request.kind != Required) parent.topology_request = {wish.kind, wish.level};
   parent.children.push_back(std::move(child));
 }
 
 }  // namespace
 
-std::vector<PodSet> split_by_role(const Records& seats, bool queued) {
-  std::vector<PodSet> sets;
-  std::map<Likeness, size_t> by_role;
-  for (const PodRecord* record : seats) {
-    if (!record) continue;
-    const auto [entry, added] = by_role.try_emplace(role_of(*record), sets.size());
+std::vector<PodSetDraft> split_by_role(const PodRecords& by_rank, bool queued) {
+  std::vector<PodSetDraft> sets;
+  std::map<RoleKey, size_t> by_role;
+  for (const PodRecord* ground_truth : by_rank) {
+    if (!ground_truth) continue;
+    const auto [entry, added] = by_role.try_emplace(role_of(*ground_truth), sets.size());
     if (added) {
-      const dialects::NetworkRequest& network = record->pod.spec.common->network;
+      const dialects::PodSetTopology& network = ground_truth->pod.spec.common->network;
       const std::string name =
-          queued ? lasting_name(record->pod, sets.size()) : record->pod.metadata.name;
+          queued ? lasting_name(ground_truth->pod, sets.size()) : ground_truth->pod.metadata.name;
       sets.push_back(
-          {{name, network.wish}, network.together_with, 0, record->pod.spec.shape->requests});
+          {{name, network.topology}, network.pod_set_group, 0, ground_truth->pod.spec.shape->requests});
     }
-    PodSet& set = sets[entry->second];
+    PodSetDraft& set = sets[entry->second];
     const int position = set.size++;
-    if (record->pod.live()) {
-      set.group.members.push_back(member_of(*record, position));
-    } else if (!record->pod.completed()) {
-      set.group.members.push_back(
-          {PodId::None, record->first_rank + *record->rank, position, record->profile});
+    if (ground_truth->pod.live()) {
+      set.group.node_entries.push_back(member_of(*ground_truth, position));
+    } else if (!ground_truth->pod.completed()) {
+      set.group.node_entries.push_back(
+          {PodId::None, ground_truth->first_rank + *ground_truth->rank, position, ground_truth->profile});
     }
   }
   return sets;
 }
 
-Group arrange(std::vector<PodSet> sets, Workload& workload) {
+Group arrange_pod_sets(std::vector<PodSetDraft> sets, Workload& workload) {
   if (sets.size() == 1) return std::move(sets[0].group);
   Group root;
   std::map<std::string, size_t> parents;

@@ -10,30 +10,30 @@ namespace {
 using dialects::QuotaSpec;
 using Pool = std::pair<std::string, std::string>;  // flavor and resource
 
-struct Sapling {
+struct TreeNode {
   Queue queue;
   const QuotaSpec* spec =
       nullptr;  // null for a cohort that has no object, or none that can be used
   std::map<Pool, Amount> lent = {};  // by its children
 };
 
-void fill_quotas(Sapling& sapling) {
+void fill_quotas(TreeNode& node) {
   std::map<Pool, Quota> quotas;
-  for (const auto& [pool, amount] : sapling.lent)
+  for (const auto& [pool, amount] : node.lent)
     quotas[pool] = {pool.first, pool.second, 0, amount};
   const QuotaSpec none;
-  const QuotaSpec& spec = sapling.spec ? *sapling.spec : none;
-  for (const dialects::Allowance& allowance : spec.allowances) {
-    const Pool pool(allowance.flavor, allowance.resource);
+  const QuotaSpec& spec = node.spec ? *node.spec : none;
+  for (const dialects::FlavorQuota& flavor_quota : spec.quotas) {
+    const Pool pool(flavor_quota.flavor, flavor_quota.resource);
     Quota& quota = quotas.try_emplace(pool, Quota{pool.first, pool.second}).first->second;
-    quota.entitled = std::min(quota.entitled + allowance.nominal, kMaxAmount);
-    if (sapling.queue.parent.empty()) continue;
-    if (allowance.lending_limit)
-      quota.kept = std::max<Amount>(0, quota.entitled - *allowance.lending_limit);
-    if (allowance.borrowing_limit) quota.ceiling = quota.entitled + *allowance.borrowing_limit;
+    quota.nominal = std::min(quota.nominal + flavor_quota.nominal, kMaxAmount);
+    if (node.queue.parent.empty()) continue;
+    if (flavor_quota.lending_limit)
+      quota.guaranteed = std::max<Amount>(0, quota.nominal - *flavor_quota.lending_limit);
+    if (flavor_quota.borrowing_limit) quota.max = quota.nominal + *flavor_quota.borrowing_limit;
   }
-  for (auto& [pool, quota] : quotas) sapling.queue.quotas.push_back(std::move(quota));
-  sapling.queue.weight = spec.weight;
+  for (auto& [pool, quota] : quotas) node.queue.quotas.push_back(std::move(quota));
+  node.queue.weight = spec.weight;
 }
 
 Queue leaf_for(const dialects::ClusterQueue& queue) {
@@ -51,8 +51,8 @@ Queue leaf_for(const dialects::ClusterQueue& queue) {
 
 // A queue that cannot be read, or is under a cycle, stands alone: its work runs on and harms
 // nobody.
-QueueForest QueueBook::plant() const {
-  std::map<std::pair<size_t, std::string>, Sapling> saplings;  // by depth and name
+QueueForest KueueQueues::build_tree() const {
+  std::map<std::pair<size_t, std::string>, TreeNode> nodes;  // by depth and name
   // Returns the depth of what is below the cohort.
   const auto plant_cohort = [&](const std::string& name) {
     std::string parent;
@@ -60,8 +60,8 @@ QueueForest QueueBook::plant() const {
     const std::vector<std::string> line = ancestry(name).value_or(std::vector<std::string>());
     for (const std::string& cohort : line | std::views::reverse) {
       const auto known = cohorts.find(cohort);
-      const bool has_spec = known != cohorts.end() && known->second.problem.empty();
-      saplings[{depth++, cohort_name(cohort)}] = {{cohort_name(cohort), parent},
+      const bool has_spec = known != cohorts.end() && known->second.error.empty();
+      nodes[{depth++, cohort_name(cohort)}] = {{cohort_name(cohort), parent},
                                                   has_spec ? &known->second.spec : nullptr};
       parent = cohort_name(cohort);
     }
@@ -69,24 +69,24 @@ QueueForest QueueBook::plant() const {
   };
   for (const auto& [name, cohort] : cohorts) plant_cohort(name);
   for (const auto& [name, queue] : cluster_queues) {
-    const bool sound = queue.problem.empty();
+    const bool sound = queue.error.empty();
     const size_t depth = sound ? plant_cohort(queue.spec.quota.cohort) : 0;
-    Sapling& leaf =
-        saplings[{depth, name}] = {leaf_for(queue), sound ? &queue.spec.quota : nullptr};
+    TreeNode& leaf =
+        nodes[{depth, name}] = {leaf_for(queue), sound ? &queue.spec.quota : nullptr};
     if (depth > 0) leaf.queue.parent = cohort_name(queue.spec.quota.cohort);
   }
 
-  for (auto& [place, sapling] : saplings | std::views::reverse) {
-    fill_quotas(sapling);
-    if (sapling.queue.parent.empty()) continue;
-    for (const Quota& quota : sapling.queue.quotas) {
+  for (auto& [place, node] : nodes | std::views::reverse) {
+    fill_quotas(node);
+    if (node.queue.parent.empty()) continue;
+    for (const Quota& quota : node.queue.quotas) {
       Amount& lent =
-          saplings.at({place.first - 1, sapling.queue.parent}).lent[{quota.flavor, quota.resource}];
-      lent = std::min(lent + quota.entitled - quota.kept, kMaxAmount);
+          nodes.at({place.first - 1, node.queue.parent}).lent[{quota.flavor, quota.resource}];
+      lent = std::min(lent + quota.nominal - quota.guaranteed, kMaxAmount);
     }
   }
   QueueForest forest;
-  for (auto& [place, sapling] : saplings) forest.queues.push_back(std::move(sapling.queue));
+  for (auto& [place, node] : nodes) forest.queues.push_back(std::move(node.queue));
   for (const auto& [name, flavor] : flavors) forest.flavors.push_back(flavor.flavor);
   return forest;
 }

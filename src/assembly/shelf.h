@@ -12,14 +12,14 @@
 namespace muster::assembly {
 
 // Objects that only controllers read, by "namespace/name".
-struct Shelf {
-  std::map<std::string, dialects::volcano::Command> commands;
-  std::map<std::string, dialects::volcano::JobTemplate> templates;
-  std::map<std::string, dialects::volcano::JobFlow> flows;
-  std::map<std::string, dialects::volcano::CronJob> cron_jobs;
-  std::map<std::string, dialects::WorkerObject> workers;
-  std::map<std::string, dialects::WorkerList> worker_lists;
-  std::map<std::string, dialects::Placeholder> placeholders;
+struct ControllerObjects {
+  std::map<std::string, dialects::volcano::VolcanoCommand> subprocess;
+  std::map<std::string, dialects::volcano::JobTemplate> job_templates;
+  std::map<std::string, dialects::volcano::JobFlow> job_flows;
+  std::map<std::string, dialects::volcano::VolcanoCronJob> cron_jobs;
+  std::map<std::string, dialects::MultiKueueCluster> multikueue_clusters;
+  std::map<std::string, dialects::MultiKueueConfig> multikueue_configs;
+  std::map<std::string, dialects::PlaceholderPod> placeholders;
   dialects::BrakeObject brake;
 };
 

@@ -11,9 +11,9 @@ namespace muster::assembly {
 
 // Has objects share what they have in common, which is most of what they take. Shapes always come
 // to have one address, since the engine's caches go by that; the rest, as a rule.
-class Thrift {
+class Interner {
  public:
-  void share(Labels& labels) { labels.share(labels_); }
+  void share(Labels& labels) { labels.intern(labels_); }
   void share(dialects::PodTemplate& pods);
   // `before` is its last version, or blank.
   void share(dialects::Pod& pod, const dialects::Pod& before);
@@ -22,10 +22,10 @@ class Thrift {
 
  private:
   ShapePool shapes_;
-  Recents<Labels::Entry> labels_;
-  Recents<dialects::PodCommon> commons_;
-  Recents<dialects::Owner> owners_;
-  Recents<dialects::Queueing> queueings_;
+  InternCache<Labels::Entry> labels_;
+  InternCache<dialects::PodCommon> commons_;
+  InternCache<dialects::OwnerReference> owners_;
+  InternCache<dialects::QueueRequest> queue_requests_;
   std::shared_ptr<const std::string> last_source_;
 };
 

@@ -9,12 +9,12 @@
 namespace muster::assembly {
 
 // Sets `is_dispatched` and `may_travel`, once the assembly has its queue and its record.
-void find_destination(Assembly& assembly, const QueueBook& book, const Settings& settings);
+void update_dispatch_flags(WorkloadEntry& entry, const KueueQueues& book, const Settings& settings);
 
 // Why it can run neither here nor there.
-std::optional<Blocker> travel_blocker(const Assembly& assembly);
+std::optional<Blocker> dispatch_blocker(const WorkloadEntry& entry);
 
 // The levels that it names need not exist here, and how much of it fits is the worker's to say.
-void leave_placing_to_worker(Workload& workload);
+void leave_placement_to_worker(Workload& workload);
 
 }  // namespace muster::assembly

@@ -8,42 +8,42 @@ namespace muster::assembly {
 
 namespace {
 
-Workload pod_workload(Assembly& assembly) {
-  if (assembly.pods.empty()) return {};
-  PodRecord& record = *assembly.pods.begin()->second;
-  record.rank = 0;
-  if (!record.pod.live()) return {};
-  const dialects::PodTemplate& spec = record.pod.spec;
+Workload pod_workload(WorkloadEntry& entry) {
+  if (entry.pods.empty()) return {};
+  PodRecord& ground_truth = *entry.pods.begin()->second;
+  ground_truth.rank = 0;
+  if (!ground_truth.pod.live()) return {};
+  const dialects::PodTemplate& spec = ground_truth.pod.spec;
   Workload workload{.priority = spec.common->priority.value_or(0),
-                    .created = record.pod.metadata.created,
-                    .root = {.name = std::string(kOnlyPodSet), .wish = spec.common->network.wish},
+                    .created = ground_truth.pod.metadata.created,
+                    .root = {.name = std::string(kOnlyPodSet), .topology_request = spec.common->network.topology},
                     .preempts = spec.common->preempts};
-  if (record.hindrance) workload.blocker = *record.hindrance;
-  workload.root.members.push_back(
-      {.pod = record.hindrance ? PodId::None : record.id, .profile = record.profile});
-  const bool is_extra = assembly.annex && !assembly.annex->pod_set.empty();
-  if (!record.pod.bound() && !is_extra) check_slices(workload, spec.common->network.wish, 1);
+  if (ground_truth.blocker) workload.blocker = *ground_truth.blocker;
+  workload.root.node_entries.push_back(
+      {.pod = ground_truth.blocker ? PodId::None : ground_truth.id, .profile = ground_truth.profile});
+  const bool is_extra = entry.as_child && !entry.as_child->pod_set.empty();
+  if (!ground_truth.pod.bound() && !is_extra) check_slices(workload, spec.common->network.topology, 1);
   return workload;
 }
 
-Workload increment_workload(const Assembly& assembly) {
-  const IncrementPods& increment = *assembly.annex->increment;
+Workload increment_workload(const WorkloadEntry& entry) {
+  const IncrementPods& increment = *entry.as_child->increment;
   Workload workload{.priority = INT32_MIN,
                     .created = kNever,
                     .root = increment.root,
                     .evictable = increment.is_evictable};
-  for (const auto& [id, record] : assembly.pods) {
-    const dialects::PodCommon& common = *record->pod.spec.common;
+  for (const auto& [id, ground_truth] : entry.pods) {
+    const dialects::PodCommon& common = *ground_truth->pod.spec.common;
     workload.priority = std::max(workload.priority, common.priority.value_or(0));
-    workload.created = std::min(workload.created, record->pod.metadata.created);
+    workload.created = std::min(workload.created, ground_truth->pod.metadata.created);
     workload.preempts &= common.preempts;
-    heed_hindrance(workload, *record);
+    block_on_pod(workload, *ground_truth);
   }
   return workload;
 }
 
-Workload foreign_workload(const Assembly& assembly) {
-  const dialects::WorkloadObject& record = *assembly.record;
+Workload unknown_owner_workload(const WorkloadEntry& entry) {
+  const dialects::KueueWorkload& record = *entry.kueue_workload;
   if (record.finished()) return {};
   return {.created = record.metadata.created,
           .blocker = Blocker{Blocker::Kind::Invalid,
@@ -53,124 +53,124 @@ Workload foreign_workload(const Assembly& assembly) {
 
 }  // namespace
 
-Workload workload_of(Assembly& assembly) {
-  if (assembly.is_increment()) return increment_workload(assembly);
-  if (assembly.casting) return assembly.casting->gang;
-  if (assembly.identity->kind == Identity::Kind::Job) return job_workload(assembly);
-  if (assembly.identity->kind == Identity::Kind::Pod) return pod_workload(assembly);
-  if (assembly.identity->kind == Identity::Kind::PodGroup) return group_workload(assembly);
-  return assembly.record && is_foreign(assembly) ? foreign_workload(assembly) : Workload{};
+Workload workload_of(WorkloadEntry& entry) {
+  if (entry.is_increment()) return increment_workload(entry);
+  if (entry.gang_state) return entry.gang_state->gang;
+  if (entry.key->kind == WorkloadKey::Kind::Job) return job_workload(entry);
+  if (entry.key->kind == WorkloadKey::Kind::Pod) return pod_workload(entry);
+  if (entry.key->kind == WorkloadKey::Kind::PodGroup) return group_workload(entry);
+  return entry.kueue_workload && has_unknown_owner(entry) ? unknown_owner_workload(entry) : Workload{};
 }
 
-bool names_scheduler(const Assembly& assembly, const Settings& settings) {
+bool names_scheduler(const WorkloadEntry& assembly, const Settings& settings) {
   const auto pod_does = [&](const auto& entry) {
-    return settings.answers_to(entry.second->pod.spec.common->scheduler);
+    return settings.is_own_scheduler_name(entry.second->pod.spec.common->scheduler);
   };
   const auto role_does = [&](const dialects::Role& role) {
-    return settings.answers_to(role.pods.common->scheduler);
+    return settings.is_own_scheduler_name(role.pods.common->scheduler);
   };
-  return (assembly.job && settings.answers_to(assembly.job->pods.common->scheduler)) ||
-         (assembly.volcano_job() && settings.answers_to(assembly.volcano_job()->scheduler)) ||
+  return (assembly.job && settings.is_own_scheduler_name(assembly.job->pods.common->scheduler)) ||
+         (assembly.volcano_job() && settings.is_own_scheduler_name(assembly.volcano_job()->scheduler)) ||
          (assembly.framework && std::ranges::any_of(assembly.framework->roles, role_does)) ||
          std::ranges::any_of(assembly.pods, pod_does) ||
-         std::ranges::any_of(assembly.extras, pod_does);
+         std::ranges::any_of(assembly.child_pods, pod_does);
 }
 
-bool is_foreign(const Assembly& assembly) {
-  return assembly.identity->kind == Identity::Kind::Workload ||
-         (assembly.identity->kind == Identity::Kind::Other && !assembly.had_submission);
+bool has_unknown_owner(const WorkloadEntry& entry) {
+  return entry.key->kind == WorkloadKey::Kind::Workload ||
+         (entry.key->kind == WorkloadKey::Kind::Other && !entry.had_owner);
 }
 
-bool is_gang(const Assembly& assembly) {
-  if (assembly.casting) return assembly.casting->has_gang;
-  if (!assembly.job) return assembly.identity->kind == Identity::Kind::PodGroup;
-  return assembly.job->is_gang() || !assembly.queue.empty();
+bool is_gang(const WorkloadEntry& entry) {
+  if (entry.gang_state) return entry.gang_state->has_gang;
+  if (!entry.job) return entry.key->kind == WorkloadKey::Kind::PodGroup;
+  return entry.job->is_gang() || !entry.queue.empty();
 }
 
 // With no queue, all its pods existed before the first was bound. In a queue they come one by one.
-bool is_running_sweep(const Assembly& assembly) {
-  if (!assembly.job || !assembly.job->is_sweep()) return false;
+bool is_running_sweep(const WorkloadEntry& entry) {
+  if (!entry.job || !entry.job->is_sweep()) return false;
   bool runs = false;
-  bool has_started = assembly.job->failed > 0 ||
-                     (assembly.record ? assembly.record->has_started() : assembly.job->is_gang());
-  for (const auto& [id, record] : assembly.pods) {
-    runs |= record->running();
-    has_started |= record->pod.phase == dialects::Phase::Failed;
+  bool has_started = entry.job->failed > 0 ||
+                     (entry.kueue_workload ? entry.kueue_workload->has_started() : entry.job->is_gang());
+  for (const auto& [id, ground_truth] : entry.pods) {
+    runs |= ground_truth->running();
+    has_started |= ground_truth->pod.phase == dialects::Phase::Failed;
   }
   return runs && has_started;
 }
 
-bool has_controller(const Assembly& assembly) {
+bool has_controller(const WorkloadEntry& assembly) {
   if (assembly.job) return true;
   return std::ranges::all_of(
       assembly.pods, [](const auto& entry) { return static_cast<bool>(entry.second->pod.owner); });
 }
 
-dialects::Phase phase_of(const Assembly& assembly) {
+dialects::Phase phase_of(const WorkloadEntry& assembly) {
   using dialects::Phase;
-  if (!assembly.is_group() && assembly.submission()) return assembly.submission()->phase;
-  if (assembly.casting && !assembly.casting->annexes.empty()) return Phase::Pending;
+  if (!assembly.is_group() && assembly.owner_object()) return assembly.owner_object()->phase;
+  if (assembly.gang_state && !assembly.gang_state->children.empty()) return Phase::Pending;
   if (assembly.pods.empty() || assembly.has_live_pods() || awaits_replacements(assembly))
     return Phase::Pending;
   // The pods of a bare group retire only once all have succeeded.
   if (!assembly.group &&
-      std::ranges::all_of(assembly.pods, [](const auto& entry) { return entry.second->retired; }))
+      std::ranges::all_of(assembly.pods, [](const auto& entry) { return entry.second->is_of_past_run; }))
     return Phase::Succeeded;
   int succeeded = 0;
   int total = 1;
-  for (const auto& [id, record] : assembly.pods) {
-    succeeded += record->pod.completed() && !record->retired ? 1 : 0;
-    total = std::max(total, record->pod.membership->total);
+  for (const auto& [id, ground_truth] : assembly.pods) {
+    succeeded += ground_truth->pod.completed() && !ground_truth->is_of_past_run ? 1 : 0;
+    total = std::max(total, ground_truth->pod.membership->total);
   }
-  for (const PodRecord& record : assembly.departed) succeeded += record.pod.completed() ? 1 : 0;
+  for (const PodRecord& ground_truth : assembly.deleted_pods) succeeded += ground_truth.pod.completed() ? 1 : 0;
   if (assembly.group && assembly.group->type() != dialects::kCompositeType)
     total = std::max(total, assembly.group->minimum);
-  const Casting* casting = assembly.casting.get();
-  if (casting && casting->controller_phase && (casting->is_controlled_by_job || succeeded < total))
-    return *casting->controller_phase;
+  const GangState* gang_state = assembly.gang_state.get();
+  if (gang_state && gang_state->controller_phase && (gang_state->is_controlled_by_job || succeeded < total))
+    return *gang_state->controller_phase;
   return succeeded >= total ? Phase::Succeeded : Phase::Failed;
 }
 
-bool is_retriable(const Assembly& assembly) {
+bool is_retriable(const WorkloadEntry& assembly) {
   return assembly.is_group() && std::ranges::all_of(assembly.pods, [](const auto& entry) {
-           const dialects::Membership& terms = *entry.second->pod.membership;
-           return terms.is_retriable || terms.is_serving || entry.second->retired;
+           const dialects::PodGroupMembership& terms = *entry.second->pod.membership;
+           return terms.is_retriable || terms.is_serving || entry.second->is_of_past_run;
          });
 }
 
-bool awaits_replacements(const Assembly& assembly) {
-  return assembly.recorded_admission() && !assembly.pods.empty() &&
-         assembly.first_pod().membership->is_serving && !assembly.record->evicted();
+bool awaits_replacements(const WorkloadEntry& entry) {
+  return entry.recorded_admission() && !entry.pods.empty() &&
+         entry.first_pod().membership->is_serving && !entry.kueue_workload->evicted();
 }
 
-bool outgrows_record(const Assembly& assembly, const Workload& workload) {
-  if (assembly.casting && assembly.casting->has_larger_revision) return true;
-  if (!assembly.record || assembly.job || assembly.framework || assembly.waiting_pods == 0)
+bool outgrows_kueue_workload(const WorkloadEntry& entry, const Workload& workload) {
+  if (entry.gang_state && entry.gang_state->has_larger_revision) return true;
+  if (!entry.kueue_workload || entry.job || entry.framework || entry.waiting_pods == 0)
     return false;
-  const std::vector<dialects::PodSetSpec>& sets = assembly.record->pod_sets;
+  const std::vector<dialects::PodSetSpec>& sets = entry.kueue_workload->pod_sets;
   int64_t places = 0;
   for (const dialects::PodSetSpec& set : sets) places += set.count;
-  for (const auto& [id, member] : assembly.pods) {
-    if (!member->pod.live() || !member->rank || (member->is_surplus && assembly.casting)) continue;
+  for (const auto& [id, member] : entry.pods) {
+    if (!member->pod.live() || !member->rank || (member->is_surplus && entry.gang_state)) continue;
     const Resources& asked = member->pod.spec.shape->requests;
     const auto covers = [&](const dialects::PodSetSpec& set) {
       return set.pods.shape->requests.covers(asked);
     };
     const bool is_covered =
-        std::ranges::any_of(sets, covers) && member->pod.queueing->problem.empty();
+        std::ranges::any_of(sets, covers) && member->pod.queue_request->error.empty();
     if (--places < 0 || (member->waiting() && !is_covered)) return true;
   }
   // A pod set that the admission does not name would have no flavor.
   bool is_named = true;
-  if (const Admission* admission = assembly.recorded_admission())
+  if (const Admission* admission = entry.recorded_admission())
     workload.root.for_each_pod_set(
         [&](const Group& set) { is_named &= admission->find(set.name) != nullptr; });
   return !is_named;
 }
 
 // A group whose minimum has succeeded may have others that run on.
-bool has_lost_all_pods(const Assembly& assembly) {
-  if (!assembly.is_group() || (assembly.casting && !assembly.casting->annexes.empty()))
+bool has_lost_all_pods(const WorkloadEntry& assembly) {
+  if (!assembly.is_group() || (assembly.gang_state && !assembly.gang_state->children.empty()))
     return false;
   if (awaits_replacements(assembly)) return false;
   // A service's replica that is only being replaced keeps its admission.
@@ -179,76 +179,76 @@ bool has_lost_all_pods(const Assembly& assembly) {
       std::ranges::none_of(assembly.pods, is_disrupted))
     return false;
   // A watch may bring new pods together with the end of the old ones.
-  const bool has_run = assembly.record && assembly.record->has_started() && !assembly.is_dispatched;
+  const bool has_run = assembly.kueue_workload && assembly.kueue_workload->has_started() && !assembly.is_dispatched;
   return std::ranges::none_of(assembly.pods, [&](const auto& entry) {
     return has_run ? entry.second->running() : entry.second->pod.live();
   });
 }
 
-const dialects::Condition* deactivation_of(const Assembly& assembly) {
-  const dialects::WorkloadObject* record = assembly.record;
-  const bool spent = record && !record->terms.active && record->evicted();
+const dialects::Condition* deactivation_of(const WorkloadEntry& entry) {
+  const dialects::KueueWorkload* record = entry.kueue_workload;
+  const bool spent = record && !record->spec.active && record->evicted();
   return spent ? record->status.conditions.find("Evicted") : nullptr;
 }
 
-Blocker suspension(const dialects::Submission& work) {
-  return {Blocker::Kind::Held, work.released
+Blocker suspension_blocker(const dialects::OwnerObject& work) {
+  return {Blocker::Kind::Held, work.suspended_by_us
                                    ? "was evicted whole, and is queued again once its pods are gone"
                                    : "is suspended"};
 }
 
-void confine(Group& group, const TopologyWish& wish) {
+void confine(Group& group, const TopologyRequest& wish) {
   if (wish.level.empty()) return;
-  if (group.wish.kind == TopologyWish::Kind::None) {
-    group.wish = {wish.kind, wish.level, group.wish.slices, wish.any_label};
+  if (group.topology_request.kind == TopologyRequest::Kind::None) {
+    group.topology_request = {wish.kind, wish.level, group.topology_request.slices, wish.any_label};
   } else {
-    group = {.wish = wish, .children = {std::move(group)}};
+    group = {.topology_request = wish, .children = {std::move(group)}};
   }
 }
 
-void follow_annex(const Assembly& assembly, Workload& workload) {
-  const Annex& annex = *assembly.annex;
-  workload.priority = annex.priority.value_or(workload.priority);
-  workload.created = annex.created.value_or(workload.created);
-  workload.keeps_place |= annex.created.has_value();
-  workload.is_surge = annex.is_surge;
-  if (!annex.increment) workload.service = annex.parent;
-  if (annex.blocker) block(workload, *annex.blocker);
+void apply_child_terms(const WorkloadEntry& entry, Workload& workload) {
+  const ChildWorkload& child = *entry.as_child;
+  workload.priority = child.priority.value_or(workload.priority);
+  workload.created = child.created.value_or(workload.created);
+  workload.keeps_place |= child.created.has_value();
+  workload.is_surge = child.is_surge;
+  if (!child.increment) workload.service = child.parent;
+  if (child.blocker) block(workload, *child.blocker);
 }
 
-GangTerms terms_of(const Assembly& assembly, const Workload& workload) {
+GangTerms terms_of(const WorkloadEntry& entry, const Workload& workload) {
   const Timing& timing = workload.timing;
-  GangTerms terms{workload.priority,  workload.pod_priority, workload.created,  workload.preempts,
+  GangTerms constraints{workload.priority,  workload.pod_priority, workload.created,  workload.preempts,
                   workload.evictable, timing.is_service,     timing.protection, timing.checkpoints};
-  terms.has_quorum = workload.root.size() > 0 || workload.blocker;
-  if (const Admission* admission = assembly.recorded_admission()) {
-    for (const Allotment& allotment : admission->pod_sets) {
-      std::ranges::copy(allotment.flavors | std::views::values,
-                        std::back_inserter(terms.flavors[allotment.pod_set]));
+  constraints.has_quorum = workload.root.size() > 0 || workload.blocker;
+  if (const Admission* admission = entry.recorded_admission()) {
+    for (const PodSetAssignment& pod_set_assignment : admission->pod_sets) {
+      std::ranges::copy(pod_set_assignment.flavors | std::views::values,
+                        std::back_inserter(constraints.flavors[pod_set_assignment.pod_set]));
     }
   }
-  return terms;
+  return constraints;
 }
 
 // It keeps to the flavors of its pod set, so that it can stand in for any member of that.
-void follow_gang(const Assembly& gang, Workload& increment) {
-  const GangTerms& terms = gang.casting->terms;
+void apply_gang_terms(const WorkloadEntry& gang, Workload& increment) {
+  const GangTerms& constraints = gang.gang_state->constraints;
   // What is left of a workload whose minimum has succeeded must not wait behind every later gang.
-  if (terms.has_quorum) increment.gang = gang.id;
-  increment.priority = terms.priority;
-  increment.pod_priority = terms.pod_priority;
-  increment.created = terms.created;
-  increment.preempts = terms.preempts;
-  increment.evictable &= terms.evictable;
-  increment.timing.is_service = terms.is_service;
-  increment.timing.protection = terms.protection;
-  increment.timing.checkpoints = terms.checkpoints;
+  if (constraints.has_quorum) increment.gang = gang.id;
+  increment.priority = constraints.priority;
+  increment.pod_priority = constraints.pod_priority;
+  increment.created = constraints.created;
+  increment.preempts = constraints.preempts;
+  increment.evictable &= constraints.evictable;
+  increment.timing.is_service = constraints.is_service;
+  increment.timing.protection = constraints.protection;
+  increment.timing.checkpoints = constraints.checkpoints;
   increment.timing.due = kNever;
-  if (increment.enrolment) increment.enrolment.edit().waived = gang.waived_resources();
+  if (increment.queue_binding) increment.queue_binding.edit().waived = gang.waived_resources();
   increment.root.for_each_pod_set([&](const Group& pod_set) {
-    const auto own = terms.flavors.find(pod_set.name);
-    if (own != terms.flavors.end() && increment.enrolment)
-      increment.enrolment.edit().flavors = own->second;
+    const auto own = constraints.flavors.find(pod_set.name);
+    if (own != constraints.flavors.end() && increment.queue_binding)
+      increment.queue_binding.edit().flavors = own->second;
   });
 }
 
@@ -263,21 +263,21 @@ void block_first(Workload& workload, Blocker cause) {
   block(workload, std::move(cause));
 }
 
-Member member_of(const PodRecord& record, int position) {
-  return {.pod = record.hindrance ? PodId::None : record.id,
-          .rank = record.first_rank + record.rank.value_or(0),
+Member member_of(const PodRecord& ground_truth, int position) {
+  return {.pod = ground_truth.blocker ? PodId::None : ground_truth.id,
+          .rank = ground_truth.first_rank + ground_truth.rank.value_or(0),
           .position = position,
-          .profile = record.profile};
+          .profile = ground_truth.profile};
 }
 
-void heed_hindrance(Workload& workload, const PodRecord& record) {
-  if (record.hindrance) {
-    block(workload, {record.hindrance->kind, fmt::format("pod {}: {}", record.pod.metadata.name,
-                                                         record.hindrance->message)});
+void block_on_pod(Workload& workload, const PodRecord& ground_truth) {
+  if (ground_truth.blocker) {
+    block(workload, {ground_truth.blocker->kind, fmt::format("pod {}: {}", ground_truth.pod.metadata.name,
+                                                         ground_truth.blocker->message)});
   }
 }
 
-void check_slices(Workload& workload, const TopologyWish& wish, int pods) {
+void check_slices(Workload& workload, const TopologyRequest& wish, int pods) {
   if (wish.slices.empty() || pods % wish.slices[0].size == 0) return;
   block(workload, {Blocker::Kind::Invalid,
                    fmt::format("the slice size, {}, does not divide the number of pods, {}",

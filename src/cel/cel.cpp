@@ -12,26 +12,26 @@
 namespace muster::cel {
 namespace {
 
-using Kind = Syntax::Kind;
+using SyntaxKind = Syntax::Kind;
 
 // An exception is slow, and a loop could ignore one in every round.
 constexpr int64_t kCostOfIgnoredError = 1'000;
 
 // A comprehension goes over a list's items or a map's keys.
-Value range_of(const Value& value) {
+CelValue range_of(const CelValue& value) {
   const auto* map = std::get_if<MapRef>(&value);
-  if (!map) return as<List>(value, "a list or a map");
-  std::vector<Value> keys;
+  if (!map) return as<CelList>(value, "a list or a map");
+  std::vector<CelValue> keys;
   for (const auto& [key, entry] : (*map)->entries) keys.emplace_back(key);
   return list_of(std::move(keys));
 }
 
 class Evaluator {
  public:
-  explicit Evaluator(const Value& device) : variables_{{"device", device}} {}
+  explicit Evaluator(const CelValue& device) : variables_{{"device", device}} {}
 
   // Every value is paid for by its size, so none can grow far.
-  Value evaluate(const Syntax& syntax) { return paid(compute(syntax)); }
+  CelValue evaluate(const Syntax& syntax) { return paid(compute(syntax)); }
 
  private:
   void charge(int64_t cost) {
@@ -39,76 +39,76 @@ class Evaluator {
     if (cost_ > kMaxCost) throw Error(fmt::format("it costs over {} steps", kMaxCost));
   }
 
-  Value paid(Value value) {
+  CelValue paid(CelValue value) {
     charge(weight_of(value));
     return value;
   }
 
-  Value compute(const Syntax& syntax) {
+  CelValue compute(const Syntax& syntax) {
     const std::vector<Syntax>& children = syntax.children;
     switch (syntax.kind) {
-      case Kind::Name:
+      case SyntaxKind::Name:
         return std::ranges::find(variables_.rbegin(), variables_.rend(), syntax.text,
                                  &Variable::first)
             ->second;
-      case Kind::Items:
+      case SyntaxKind::Items:
         return list_of(evaluate_all(syntax, {}));
-      case Kind::Call:
+      case SyntaxKind::Call:
         if (syntax.text == "cel.bind") return evaluate_with(syntax, evaluate(children[1]), 2);
         return syntax.text == "has" ? test_presence(children[0]) : invoke(syntax, {});
-      case Kind::Member:
+      case SyntaxKind::Member:
         return follow(syntax, children.size());
-      case Kind::Prefixed:
-      case Kind::Chain:
+      case SyntaxKind::Prefixed:
+      case SyntaxKind::Chain:
         return operate(syntax);
-      case Kind::Any:
-      case Kind::All:
-        return decide(children.size(), syntax.kind == Kind::Any,
+      case SyntaxKind::Any:
+      case SyntaxKind::All:
+        return decide(children.size(), syntax.kind == SyntaxKind::Any,
                       [&](size_t at) { return evaluate(children[at]); });
-      case Kind::Choice:
+      case SyntaxKind::Choice:
         return evaluate(children[truth(evaluate(children[0])) ? 1 : 2]);
       default:
         return syntax.value;
     }
   }
 
-  std::vector<Value> evaluate_all(const Syntax& parent, std::vector<Value> values) {
+  std::vector<CelValue> evaluate_all(const Syntax& parent, std::vector<CelValue> values) {
     for (const Syntax& child : parent.children) values.push_back(evaluate(child));
     return values;
   }
 
   // Evaluates one argument of a call whose first argument names a variable.
-  Value evaluate_with(const Syntax& call, Value variable, size_t argument) {
+  CelValue evaluate_with(const Syntax& call, CelValue variable, size_t argument) {
     variables_.emplace_back(call.children[0].text, std::move(variable));
-    Value result = evaluate(call.children[argument]);
+    CelValue result = evaluate(call.children[argument]);
     variables_.pop_back();
     return result;
   }
 
-  Value invoke(const Syntax& syntax, std::vector<Value> receiver) {
-    const std::vector<Value> arguments = evaluate_all(syntax, std::move(receiver));
+  CelValue invoke(const Syntax& syntax, std::vector<CelValue> receiver) {
+    const std::vector<CelValue> arguments = evaluate_all(syntax, std::move(receiver));
     const Function& function = *find_function(syntax.text, arguments.size());
     if (function.cost) charge(function.cost(arguments));
     return function.call(arguments);
   }
 
-  Value test_presence(const Syntax& member) {
-    const Value map = follow(member, member.children.size() - 1);
+  CelValue test_presence(const Syntax& member) {
+    const CelValue map = follow(member, member.children.size() - 1);
     const std::string& field = member.children.back().text;
     if (std::holds_alternative<Optional>(map))
       return std::get<Optional>(look_up(map, field, true)).value != nullptr;
     return as<MapRef>(map, "a map")->entries.contains(field);
   }
 
-  Value follow(const Syntax& member, size_t steps) {
-    Value value = evaluate(member.children[0]);
+  CelValue follow(const Syntax& member, size_t steps) {
+    CelValue value = evaluate(member.children[0]);
     for (size_t at = 1; at < steps; ++at) value = paid(take_step(member.children[at], value));
     return value;
   }
 
-  Value take_step(const Syntax& step, const Value& value) {
-    if (step.kind == Kind::Field) return look_up(value, step.text, step.is_optional);
-    if (step.kind == Kind::Index)
+  CelValue take_step(const Syntax& step, const CelValue& value) {
+    if (step.kind == SyntaxKind::Field) return look_up(value, step.text, step.is_optional);
+    if (step.kind == SyntaxKind::Index)
       return look_up(value, evaluate(step.children[0]), step.is_optional);
     if (is_comprehension(step)) return comprehend(step, items(paid(range_of(value))));
     // An alternative that is not needed is not evaluated, so it cannot fail.
@@ -119,7 +119,7 @@ class Evaluator {
     return invoke(step, {value});
   }
 
-  Value comprehend(const Syntax& macro, const std::vector<Value>& range) {
+  CelValue comprehend(const Syntax& macro, const std::vector<CelValue>& range) {
     if (macro.text == "all" || macro.text == "exists") {
       return decide(range.size(), macro.text == "exists",
                     [&](size_t at) { return evaluate_with(macro, range[at], 1); });
@@ -127,8 +127,8 @@ class Evaluator {
     const bool maps = macro.text == "map";
     const size_t last = macro.children.size() - 1;
     const bool filters = !maps || last == 2;
-    std::vector<Value> results;
-    for (const Value& item : range) {
+    std::vector<CelValue> results;
+    for (const CelValue& item : range) {
       if (filters && !truth(evaluate_with(macro, item, 1))) continue;
       results.push_back(maps ? evaluate_with(macro, item, last) : item);
     }
@@ -136,22 +136,22 @@ class Evaluator {
     return list_of(std::move(results));
   }
 
-  Value operate(const Syntax& syntax) {
+  CelValue operate(const Syntax& syntax) {
     const std::vector<Syntax>& children = syntax.children;
-    if (syntax.kind == Kind::Prefixed) {
-      Value value = evaluate(children.back());
+    if (syntax.kind == SyntaxKind::Prefixed) {
+      CelValue value = evaluate(children.back());
       for (size_t at = children.size() - 1; at-- > 0;)
         value = paid(negate(children[at].text, value));
       return value;
     }
-    Value value = evaluate(children[0]);
+    CelValue value = evaluate(children[0]);
     for (size_t at = 1; at < children.size(); at += 2)
       value = paid(cel::apply(children[at].text, value, evaluate(children[at + 1])));
     return value;
   }
 
   // An error in one operand does not count if another decides.
-  bool decide(size_t operands, bool decisive, absl::FunctionRef<Value(size_t)> operand) {
+  bool decide(size_t operands, bool decisive, absl::FunctionRef<CelValue(size_t)> operand) {
     std::optional<std::string> failure;
     const size_t variables = variables_.size();
     for (size_t at = 0; at < operands; ++at) {
@@ -167,7 +167,7 @@ class Evaluator {
     return !decisive;
   }
 
-  using Variable = std::pair<std::string_view, Value>;
+  using Variable = std::pair<std::string_view, CelValue>;
   std::vector<Variable> variables_;
   int64_t cost_ = 0;
 };
@@ -179,7 +179,7 @@ Expression::Expression(std::string text)
   check(*syntax_);
 }
 
-bool Expression::holds_for(const Value& device) const {
+bool Expression::holds_for(const CelValue& device) const {
   return as<bool>(Evaluator(device).evaluate(*syntax_), "the result to be true or false");
 }
 

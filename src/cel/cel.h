@@ -32,24 +32,24 @@ struct Version {
   bool operator==(const Version&) const = default;
 };
 
-struct Value;
-using List = std::shared_ptr<const std::vector<Value>>;
+struct CelValue;
+using CelList = std::shared_ptr<const std::vector<CelValue>>;
 
 struct Map;
 using MapRef = std::shared_ptr<const Map>;
 
 // What `.?name` and `[?key]` give.
 struct Optional {
-  std::shared_ptr<const Value> value = {};  // null for none
+  std::shared_ptr<const CelValue> value = {};  // null for none
 };
 
-struct Value
-    : std::variant<bool, int64_t, double, std::string, Quantity, Version, List, MapRef, Optional> {
+struct CelValue
+    : std::variant<bool, int64_t, double, std::string, Quantity, Version, CelList, MapRef, Optional> {
   using variant::variant;
 };
 
 struct Map {
-  std::map<std::string, Value, std::less<>> entries = {};
+  std::map<std::string, CelValue, std::less<>> entries = {};
   bool is_open = false;  // any other key has an empty map
 };
 
@@ -66,7 +66,7 @@ class Expression {
 
   const std::string& text() const { return text_; }
   // Throws Error, as for a key that the device lacks.
-  bool holds_for(const Value& device) const;
+  bool holds_for(const CelValue& device) const;
 
  private:
   std::string text_;

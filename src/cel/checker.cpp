@@ -8,25 +8,25 @@
 namespace muster::cel {
 namespace {
 
-using Kind = Syntax::Kind;
+using SyntaxKind = Syntax::Kind;
 
 // cel.bind(name, value, body)
 bool is_binding(const Syntax& call) {
   return call.text == "cel.bind" && call.children.size() == 3 &&
-         call.children[0].kind == Kind::Name;
+         call.children[0].kind == SyntaxKind::Name;
 }
 
 bool is_presence_test(const Syntax& call) {
-  return call.text == "has" && call.children.size() == 1 && call.children[0].kind == Kind::Member &&
-         call.children[0].children.back().kind == Kind::Field;
+  return call.text == "has" && call.children.size() == 1 && call.children[0].kind == SyntaxKind::Member &&
+         call.children[0].children.back().kind == SyntaxKind::Field;
 }
 
 class Checker {
  public:
   void visit(const Syntax& syntax, bool is_method = false) {
-    if (syntax.kind == Kind::Name && std::ranges::count(names_, syntax.text) == 0)
+    if (syntax.kind == SyntaxKind::Name && std::ranges::count(names_, syntax.text) == 0)
       throw Error(fmt::format("the name {} is not known", syntax.text));
-    if (syntax.kind == Kind::Call) {
+    if (syntax.kind == SyntaxKind::Call) {
       if (is_method && is_comprehension(syntax)) return visit_scope(syntax, 1);
       if (is_binding(syntax)) {
         visit(syntax.children[1]);
@@ -39,7 +39,7 @@ class Checker {
       }
     }
     for (size_t at = 0; at < syntax.children.size(); ++at)
-      visit(syntax.children[at], syntax.kind == Kind::Member && at > 0);
+      visit(syntax.children[at], syntax.kind == SyntaxKind::Member && at > 0);
   }
 
  private:
@@ -56,7 +56,7 @@ class Checker {
 }  // namespace
 
 bool is_comprehension(const Syntax& step) {
-  if (step.kind != Kind::Call || step.children.empty() || step.children[0].kind != Kind::Name)
+  if (step.kind != SyntaxKind::Call || step.children.empty() || step.children[0].kind != SyntaxKind::Name)
     return false;
   if (step.children.size() == 3) return step.text == "map";
   return step.children.size() == 2 &&

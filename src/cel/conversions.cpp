@@ -11,19 +11,19 @@
 namespace muster::cel {
 namespace {
 
-[[noreturn]] void refuse_conversion(const Value& value, std::string_view type) {
+[[noreturn]] void refuse_conversion(const CelValue& value, std::string_view type) {
   const auto* string = std::get_if<std::string>(&value);
   throw Error(fmt::format("{} cannot be converted to {}",
                           string ? fmt::format("\"{:.64}\"", *string) : "this value", type));
 }
 
 // Null unless it is a string with no space around it, which Abseil would accept and CEL does not.
-const std::string* bare_text(const Value& value) {
+const std::string* bare_text(const CelValue& value) {
   const auto* string = std::get_if<std::string>(&value);
   return string && absl::StripAsciiWhitespace(*string) == *string ? string : nullptr;
 }
 
-Value to_int(Arguments all) {
+CelValue to_int(Arguments all) {
   if (std::holds_alternative<int64_t>(all[0])) return all[0];
   if (const auto* real = std::get_if<double>(all.data()); real && std::abs(*real) < 0x1p63)
     return static_cast<int64_t>(*real);
@@ -33,7 +33,7 @@ Value to_int(Arguments all) {
   refuse_conversion(all[0], "int");
 }
 
-Value to_double(Arguments all) {
+CelValue to_double(Arguments all) {
   if (std::holds_alternative<double>(all[0])) return all[0];
   if (const auto* whole = std::get_if<int64_t>(all.data())) return static_cast<double>(*whole);
   double real = 0;
@@ -53,7 +53,7 @@ std::string decimal_text(double real) {
           std::to_chars(digits.begin(), digits.end(), real, std::chars_format::general).ptr};
 }
 
-Value to_text(Arguments all) {
+CelValue to_text(Arguments all) {
   if (std::holds_alternative<std::string>(all[0])) return all[0];
   if (const auto* whole = std::get_if<int64_t>(all.data())) return std::to_string(*whole);
   if (const auto* real = std::get_if<double>(all.data())) return decimal_text(*real);
@@ -61,7 +61,7 @@ Value to_text(Arguments all) {
   refuse_conversion(all[0], "string");
 }
 
-Value to_bool(Arguments all) {
+CelValue to_bool(Arguments all) {
   if (std::holds_alternative<bool>(all[0])) return all[0];
   if (const auto* string = std::get_if<std::string>(all.data())) {
     for (const char* word : {"1", "t", "T", "true", "True", "TRUE"}) {

@@ -6,18 +6,18 @@
 namespace muster::cel {
 namespace {
 
-Value size_of(Arguments all) {
-  if (const auto* list = std::get_if<List>(all.data())) return std::ssize(**list);
+CelValue size_of(Arguments all) {
+  if (const auto* list = std::get_if<CelList>(all.data())) return std::ssize(**list);
   if (const auto* map = std::get_if<MapRef>(all.data())) return std::ssize((*map)->entries);
   return std::ranges::count_if(text(all[0]), [](char c) { return (c & 0xC0) != 0x80; });
 }
 
-const Value* content_of(const Value& value) {
+const CelValue* content_of(const CelValue& value) {
   return as<Optional>(value, "an optional value").value.get();
 }
 
-Value value_of(Arguments all) {
-  if (const Value* content = content_of(all[0])) return *content;
+CelValue value_of(Arguments all) {
+  if (const CelValue* content = content_of(all[0])) return *content;
   throw Error("an optional value is absent");
 }
 
@@ -25,12 +25,12 @@ Value value_of(Arguments all) {
 std::vector<Function> general_functions() {
   return {
       {"size", 1, 1, size_of},
-      {"compareTo", 2, 2, [](Arguments a) -> Value { return compare(a[0], a[1]); }},
-      {"isGreaterThan", 2, 2, [](Arguments a) -> Value { return compare(a[0], a[1]) > 0; }},
-      {"isLessThan", 2, 2, [](Arguments a) -> Value { return compare(a[0], a[1]) < 0; }},
+      {"compareTo", 2, 2, [](Arguments a) -> CelValue { return compare(a[0], a[1]); }},
+      {"isGreaterThan", 2, 2, [](Arguments a) -> CelValue { return compare(a[0], a[1]) > 0; }},
+      {"isLessThan", 2, 2, [](Arguments a) -> CelValue { return compare(a[0], a[1]) < 0; }},
       {"optional.of", 1, 1, [](Arguments a) { return optional_of(a[0]); }},
-      {"optional.none", 0, 0, [](Arguments) -> Value { return Optional{}; }},
-      {"hasValue", 1, 1, [](Arguments a) -> Value { return content_of(a[0]) != nullptr; }},
+      {"optional.none", 0, 0, [](Arguments) -> CelValue { return Optional{}; }},
+      {"hasValue", 1, 1, [](Arguments a) -> CelValue { return content_of(a[0]) != nullptr; }},
       {"value", 1, 1, value_of},
       {"or", 2, 2, [](Arguments a) { return content_of(a[0]) ? a[0] : a[1]; }},
       {"orValue", 2, 2, [](Arguments a) { return content_of(a[0]) ? value_of(a) : a[1]; }},

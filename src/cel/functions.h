@@ -10,13 +10,13 @@
 namespace muster::cel {
 
 // A method's first argument is what it is called on.
-using Arguments = std::span<const Value>;
+using Arguments = std::span<const CelValue>;
 
 struct Function {
   std::string_view name;
   size_t fewest_arguments = 1;
   size_t most_arguments = 1;
-  Value (*call)(Arguments) = nullptr;  // throws Error
+  CelValue (*call)(Arguments) = nullptr;  // throws Error
   // Set if the work or the result can outgrow the arguments. It is charged before the call.
   int64_t (*cost)(Arguments) = nullptr;
 };

@@ -16,13 +16,13 @@ using peg::opt;
 using peg::seq;
 using peg::sor;
 using peg::star;
-using Kind = Syntax::Kind;
+using SyntaxKind = Syntax::Kind;
 
 struct Gap : star<sor<peg::space, seq<peg::two<'/'>, peg::until<peg::eolf>>>> {};
 template <typename Rule>
 using Token = seq<Rule, Gap>;
 template <char Mark>
-using Sign = Token<one<Mark>>;
+using OperatorToken = Token<one<Mark>>;
 
 template <char Quote>
 struct Quoted
@@ -34,22 +34,22 @@ struct Number : seq<peg::plus<peg::digit>, opt<one<'.'>, peg::plus<peg::digit>>,
 };
 struct Word : peg::identifier {};
 
-struct Choice;
-struct Items : opt<Choice, star<Sign<','>, Choice>, opt<Sign<','>>> {};
-struct ArgumentList : seq<Sign<'('>, Items, Sign<')'>> {};
+struct ConditionalRule;
+struct Items : opt<ConditionalRule, star<OperatorToken<','>, ConditionalRule>, opt<OperatorToken<','>>> {};
+struct ArgumentList : seq<OperatorToken<'('>, Items, OperatorToken<')'>> {};
 struct Named : seq<Token<Word>, opt<ArgumentList>> {};
-struct ListOf : seq<Sign<'['>, Items, Sign<']'>> {};
-struct Primary : sor<Token<Text>, Token<Number>, Named, ListOf, seq<Sign<'('>, Choice, Sign<')'>>> {
+struct ListOf : seq<OperatorToken<'['>, Items, OperatorToken<']'>> {};
+struct Primary : sor<Token<Text>, Token<Number>, Named, ListOf, seq<OperatorToken<'('>, ConditionalRule, OperatorToken<')'>>> {
 };
-struct Selection : seq<Sign<'.'>, Named> {};
-struct OptionalSelection : seq<Sign<'.'>, Sign<'?'>, Token<Word>> {};
-struct Index : seq<Sign<'['>, Choice, Sign<']'>> {};
-struct OptionalIndex : seq<Sign<'['>, Sign<'?'>, Choice, Sign<']'>> {};
-struct Member : seq<Primary, star<sor<Selection, OptionalSelection, Index, OptionalIndex>>> {};
+struct SelectRule : seq<OperatorToken<'.'>, Named> {};
+struct OptionalSelection : seq<OperatorToken<'.'>, OperatorToken<'?'>, Token<Word>> {};
+struct Index : seq<OperatorToken<'['>, ConditionalRule, OperatorToken<']'>> {};
+struct OptionalIndex : seq<OperatorToken<'['>, OperatorToken<'?'>, ConditionalRule, OperatorToken<']'>> {};
+struct MemberRule : seq<Primary, star<sor<SelectRule, OptionalSelection, Index, OptionalIndex>>> {};
 struct Prefix : one<'!', '-'> {};
-struct Prefixed : seq<star<Token<Prefix>>, Member> {};
-struct Times : one<'*', '/', '%'> {};
-struct Product : peg::list<Prefixed, Token<Times>> {};
+struct Prefixed : seq<star<Token<Prefix>>, MemberRule> {};
+struct MultiplyRule : one<'*', '/', '%'> {};
+struct Product : peg::list<Prefixed, Token<MultiplyRule>> {};
 struct Plus : one<'+', '-'> {};
 struct Sum : peg::list<Product, Token<Plus>> {};
 struct Comparer
@@ -57,16 +57,16 @@ struct Comparer
 struct Relation : peg::list<Sum, Token<Comparer>> {};
 struct All : peg::list<Relation, Token<peg::two<'&'>>> {};
 struct Any : peg::list<All, Token<peg::two<'|'>>> {};
-struct Choice : seq<Any, opt<Sign<'?'>, Any, Sign<':'>, Choice>> {};
-struct Whole : seq<Gap, Choice> {};
+struct ConditionalRule : seq<Any, opt<OperatorToken<'?'>, Any, OperatorToken<':'>, ConditionalRule>> {};
+struct Whole : seq<Gap, ConditionalRule> {};
 
 template <typename Rule>
 using Kept = peg::parse_tree::selector<
     Rule,
-    peg::parse_tree::store_content::on<Text, Number, Word, Prefix, Times, Plus, Comparer, Named,
-                                       ArgumentList, ListOf, Selection, OptionalSelection, Index,
+    peg::parse_tree::store_content::on<Text, Number, Word, Prefix, MultiplyRule, Plus, Comparer, Named,
+                                       ArgumentList, ListOf, SelectRule, OptionalSelection, Index,
                                        OptionalIndex>,
-    peg::parse_tree::fold_one::on<Member, Prefixed, Product, Sum, Relation, All, Any, Choice>>;
+    peg::parse_tree::fold_one::on<MemberRule, Prefixed, Product, Sum, Relation, All, Any, ConditionalRule>>;
 
 // The input counts how deep the parser is, which bounds its stack.
 struct Input : peg::memory_input<peg::tracking_mode::lazy> {
@@ -78,7 +78,7 @@ template <typename Rule>
 struct Guard : peg::nothing<Rule> {};
 
 template <>
-struct Guard<Choice> : peg::maybe_nothing {
+struct Guard<ConditionalRule> : peg::maybe_nothing {
   // NOLINTBEGIN(readability-identifier-naming): as the library names them.
   template <typename Rule, peg::apply_mode A, peg::rewind_mode M,
             template <typename...> class Action, template <typename...> class Control,
@@ -93,7 +93,7 @@ struct Guard<Choice> : peg::maybe_nothing {
   }
 };
 
-Value text_in(std::string_view source) {
+CelValue text_in(std::string_view source) {
   const bool is_raw = source[0] == 'r' || source[0] == 'R';
   const std::string inner(source.substr(is_raw ? 2 : 1, source.size() - (is_raw ? 3 : 2)));
   std::string text = inner;
@@ -102,7 +102,7 @@ Value text_in(std::string_view source) {
   return text;
 }
 
-Value number_in(const std::string& source) {
+CelValue number_in(const std::string& source) {
   if (int64_t whole = 0; absl::SimpleAtoi(source, &whole)) return whole;
   if (int64_t whole = 0; source.starts_with("0x") && absl::SimpleHexAtoi(source, &whole))
     return whole;
@@ -114,25 +114,25 @@ Value number_in(const std::string& source) {
 
 Syntax convert(const peg::parse_tree::node& node);
 
-Syntax with_children(Kind kind, const peg::parse_tree::node& node) {
+Syntax with_children(SyntaxKind kind, const peg::parse_tree::node& node) {
   Syntax syntax{kind};
   for (const auto& child : node.children) syntax.children.push_back(convert(*child));
   return syntax;
 }
 
-Syntax convert_named(const peg::parse_tree::node& node, Kind alone) {
+Syntax convert_named(const peg::parse_tree::node& node, SyntaxKind alone) {
   Syntax syntax =
-      node.children.size() == 1 ? Syntax{alone} : with_children(Kind::Call, *node.children[1]);
+      node.children.size() == 1 ? Syntax{alone} : with_children(SyntaxKind::Call, *node.children[1]);
   syntax.text = node.children[0]->string();
-  if (syntax.kind != Kind::Name || (syntax.text != "true" && syntax.text != "false")) return syntax;
-  return {Kind::Literal, {}, syntax.text == "true"};
+  if (syntax.kind != SyntaxKind::Name || (syntax.text != "true" && syntax.text != "false")) return syntax;
+  return {SyntaxKind::Literal, {}, syntax.text == "true"};
 }
 
 // A function with a namespace, such as `cel.bind`, is written like a method of that namespace.
 Syntax convert_member(const peg::parse_tree::node& node) {
-  Syntax member = with_children(Kind::Member, node);
+  Syntax member = with_children(SyntaxKind::Member, node);
   std::vector<Syntax>& parts = member.children;
-  if (parts[0].kind != Kind::Name || parts[1].kind != Kind::Call) return member;
+  if (parts[0].kind != SyntaxKind::Name || parts[1].kind != SyntaxKind::Call) return member;
   const std::string name = parts[0].text + '.' + parts[1].text;
   if (name != "cel.bind" && !find_function(name, parts[1].children.size())) return member;
   parts[1].text = name;
@@ -142,23 +142,23 @@ Syntax convert_member(const peg::parse_tree::node& node) {
 }
 
 Syntax convert(const peg::parse_tree::node& node) {
-  if (node.is_type<Text>()) return {Kind::Literal, {}, text_in(node.string_view())};
-  if (node.is_type<Number>()) return {Kind::Literal, {}, number_in(node.string())};
-  if (node.is_type<Named>()) return convert_named(node, Kind::Name);
-  if (node.is_type<Selection>()) return convert_named(*node.children[0], Kind::Field);
-  if (node.is_type<ListOf>()) return with_children(Kind::Items, node);
-  if (node.is_type<Index>()) return with_children(Kind::Index, node);
+  if (node.is_type<Text>()) return {SyntaxKind::Literal, {}, text_in(node.string_view())};
+  if (node.is_type<Number>()) return {SyntaxKind::Literal, {}, number_in(node.string())};
+  if (node.is_type<Named>()) return convert_named(node, SyntaxKind::Name);
+  if (node.is_type<SelectRule>()) return convert_named(*node.children[0], SyntaxKind::Field);
+  if (node.is_type<ListOf>()) return with_children(SyntaxKind::Items, node);
+  if (node.is_type<Index>()) return with_children(SyntaxKind::Index, node);
   if (node.is_type<OptionalSelection>())
-    return {.kind = Kind::Field, .text = node.children[0]->string(), .is_optional = true};
+    return {.kind = SyntaxKind::Field, .text = node.children[0]->string(), .is_optional = true};
   if (node.is_type<OptionalIndex>())
-    return {.kind = Kind::Index, .children = {convert(*node.children[0])}, .is_optional = true};
-  if (node.is_type<Member>()) return convert_member(node);
-  if (node.is_type<Prefixed>()) return with_children(Kind::Prefixed, node);
-  if (node.is_type<All>()) return with_children(Kind::All, node);
-  if (node.is_type<Any>()) return with_children(Kind::Any, node);
-  if (node.is_type<Choice>()) return with_children(Kind::Choice, node);
-  return node.children.empty() ? Syntax{Kind::Operator, node.string()}
-                               : with_children(Kind::Chain, node);
+    return {.kind = SyntaxKind::Index, .children = {convert(*node.children[0])}, .is_optional = true};
+  if (node.is_type<MemberRule>()) return convert_member(node);
+  if (node.is_type<Prefixed>()) return with_children(SyntaxKind::Prefixed, node);
+  if (node.is_type<All>()) return with_children(SyntaxKind::All, node);
+  if (node.is_type<Any>()) return with_children(SyntaxKind::Any, node);
+  if (node.is_type<ConditionalRule>()) return with_children(SyntaxKind::Choice, node);
+  return node.children.empty() ? Syntax{SyntaxKind::Operator, node.string()}
+                               : with_children(SyntaxKind::Chain, node);
 }
 
 }  // namespace

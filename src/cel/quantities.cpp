@@ -28,11 +28,11 @@ Quantity required(const std::optional<Quantity>& quantity, const std::string& so
   return *quantity;
 }
 
-double units_of(const Value& value) { return as<Quantity>(value, "a quantity").units; }
+double units_of(const CelValue& value) { return as<Quantity>(value, "a quantity").units; }
 
 // The fraction is rounded to thousandths, so that 100m and 200m make exactly 300m.
 template <int Factor>
-Value add_quantities(Arguments all) {
+CelValue add_quantities(Arguments all) {
   const auto* whole = std::get_if<int64_t>(&all[1]);
   const double other = whole ? static_cast<double>(*whole) : units_of(all[1]);
   const double total = units_of(all[0]) + Factor * other;
@@ -41,7 +41,7 @@ Value add_quantities(Arguments all) {
 
 bool is_integer(double units) { return units == std::trunc(units) && std::abs(units) < 0x1p63; }
 
-Value as_integer(Arguments all) {
+CelValue as_integer(Arguments all) {
   if (!is_integer(units_of(all[0]))) throw Error("a quantity cannot be converted to an integer");
   return static_cast<int64_t>(units_of(all[0]));
 }
@@ -55,15 +55,15 @@ Quantity parse_quantity(const std::string& text) {
 std::vector<Function> quantity_functions() {
   return {
       {"quantity", 1, 1,
-       [](Arguments a) -> Value { return required(signed_quantity_in(text(a[0])), text(a[0])); }},
+       [](Arguments a) -> CelValue { return required(signed_quantity_in(text(a[0])), text(a[0])); }},
       {"isQuantity", 1, 1,
-       [](Arguments a) -> Value { return signed_quantity_in(text(a[0])).has_value(); }},
+       [](Arguments a) -> CelValue { return signed_quantity_in(text(a[0])).has_value(); }},
       {"add", 2, 2, add_quantities<1>},
       {"sub", 2, 2, add_quantities<-1>},
-      {"sign", 1, 1, [](Arguments a) -> Value { return compare(units_of(a[0]), 0.0); }},
-      {"isInteger", 1, 1, [](Arguments a) -> Value { return is_integer(units_of(a[0])); }},
+      {"sign", 1, 1, [](Arguments a) -> CelValue { return compare(units_of(a[0]), 0.0); }},
+      {"isInteger", 1, 1, [](Arguments a) -> CelValue { return is_integer(units_of(a[0])); }},
       {"asInteger", 1, 1, as_integer},
-      {"asApproximateFloat", 1, 1, [](Arguments a) -> Value { return units_of(a[0]); }},
+      {"asApproximateFloat", 1, 1, [](Arguments a) -> CelValue { return units_of(a[0]); }},
   };
 }
 

@@ -39,14 +39,14 @@ class CodePoints {
   std::vector<size_t> offsets_;
 };
 
-Value char_at(Arguments all) {
+CelValue char_at(Arguments all) {
   const CodePoints points(text(all[0]));
   const int64_t index = integer(all[1]);
   const size_t start = points.offset(index);
   return text(all[0]).substr(start, points.offset(std::min(index + 1, points.size())) - start);
 }
 
-Value substring(Arguments all) {
+CelValue substring(Arguments all) {
   const CodePoints points(text(all[0]));
   const int64_t start = integer(all[1]);
   const int64_t end = all.size() > 2 ? integer(all[2]) : points.size();
@@ -55,7 +55,7 @@ Value substring(Arguments all) {
   return text(all[0]).substr(offset, points.offset(end) - offset);
 }
 
-int64_t index_in_list(const std::vector<Value>& list, const Value& wanted, bool is_last) {
+int64_t index_in_list(const std::vector<CelValue>& list, const CelValue& wanted, bool is_last) {
   int64_t found = -1;
   for (int64_t at = 0; at < std::ssize(list) && (is_last || found < 0); ++at) {
     if (equal(list[at], wanted)) found = at;
@@ -65,8 +65,8 @@ int64_t index_in_list(const std::vector<Value>& list, const Value& wanted, bool 
 
 // Lists have a method of the same name.
 template <bool IsLast>
-Value index_of(Arguments all) {
-  if (std::holds_alternative<List>(all[0]) && all.size() == 2)
+CelValue index_of(Arguments all) {
+  if (std::holds_alternative<CelList>(all[0]) && all.size() == 2)
     return index_in_list(items(all[0]), all[1], IsLast);
   const std::string& string = text(all[0]);
   const std::string& wanted = text(all[1]);
@@ -91,7 +91,7 @@ std::vector<size_t> occurrences(const std::string& string, const std::string& wa
   return found;
 }
 
-Value replace(Arguments all) {
+CelValue replace(Arguments all) {
   const std::string& string = text(all[0]);
   const std::string& old_part = text(all[1]);
   const std::string& new_part = text(all[2]);
@@ -109,12 +109,12 @@ int64_t cost_of_replace(Arguments all) {
 }
 
 // The last of a limited number of parts has the rest of the string.
-Value split(Arguments all) {
+CelValue split(Arguments all) {
   const std::string& string = text(all[0]);
   const std::string& separator = text(all[1]);
   const int64_t most = all.size() > 2 ? integer(all[2]) : -1;
   if (most == 0 || (string.empty() && separator.empty())) return list_of({});
-  std::vector<Value> parts;
+  std::vector<CelValue> parts;
   size_t done = 0;
   for (const size_t at : occurrences(string, separator, -1)) {
     if (std::ssize(parts) + 1 == most) break;
@@ -126,7 +126,7 @@ Value split(Arguments all) {
   return list_of(std::move(parts));
 }
 
-Value trim(Arguments all) {
+CelValue trim(Arguments all) {
   static const RE2 padded(R"((?s)[\s\v\x{85}\pZ]*(.*?)[\s\v\x{85}\pZ]*)");
   std::string inner;
   return RE2::FullMatch(text(all[0]), padded, &inner) ? inner : all[0];
@@ -142,7 +142,7 @@ bool search(Arguments all, re2::StringPiece* found) {
   return pattern.Match(string, 0, string.size(), RE2::UNANCHORED, found, found ? 1 : 0);
 }
 
-Value first_match(Arguments all) {
+CelValue first_match(Arguments all) {
   re2::StringPiece found;
   return search(all, &found) ? std::string(found) : std::string();
 }
@@ -155,13 +155,13 @@ int64_t cost_of_pattern(Arguments all) {
 
 std::vector<Function> string_functions() {
   return {
-      {"startsWith", 2, 2, [](Arguments a) -> Value { return text(a[0]).starts_with(text(a[1])); }},
-      {"endsWith", 2, 2, [](Arguments a) -> Value { return text(a[0]).ends_with(text(a[1])); }},
+      {"startsWith", 2, 2, [](Arguments a) -> CelValue { return text(a[0]).starts_with(text(a[1])); }},
+      {"endsWith", 2, 2, [](Arguments a) -> CelValue { return text(a[0]).ends_with(text(a[1])); }},
       {"contains", 2, 2,
-       [](Arguments a) -> Value { return text(a[0]).find(text(a[1])) != std::string::npos; },
+       [](Arguments a) -> CelValue { return text(a[0]).find(text(a[1])) != std::string::npos; },
        cost_of_search},
-      {"lowerAscii", 1, 1, [](Arguments a) -> Value { return absl::AsciiStrToLower(text(a[0])); }},
-      {"upperAscii", 1, 1, [](Arguments a) -> Value { return absl::AsciiStrToUpper(text(a[0])); }},
+      {"lowerAscii", 1, 1, [](Arguments a) -> CelValue { return absl::AsciiStrToLower(text(a[0])); }},
+      {"upperAscii", 1, 1, [](Arguments a) -> CelValue { return absl::AsciiStrToUpper(text(a[0])); }},
       {"charAt", 2, 2, char_at},
       {"substring", 2, 3, substring},
       {"indexOf", 2, 3, index_of<false>, cost_of_search},
@@ -169,7 +169,7 @@ std::vector<Function> string_functions() {
       {"replace", 3, 4, replace, cost_of_replace},
       {"split", 2, 3, split, cost_of_search},
       {"trim", 1, 1, trim},
-      {"matches", 2, 2, [](Arguments a) -> Value { return search(a, nullptr); }, cost_of_pattern},
+      {"matches", 2, 2, [](Arguments a) -> CelValue { return search(a, nullptr); }, cost_of_pattern},
       {"find", 2, 2, first_match, cost_of_pattern},
   };
 }

@@ -28,7 +28,7 @@ struct Syntax {
 
   Kind kind = Kind::Literal;
   std::string text = {};
-  Value value = {};
+  CelValue value = {};
   std::vector<Syntax> children = {};
   bool is_optional = false;  // a Field or an Index has a question mark
 };

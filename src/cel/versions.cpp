@@ -28,7 +28,7 @@ std::string version_text(Arguments all) {
 }
 
 template <size_t Place>
-Value version_part(Arguments all) {
+CelValue version_part(Arguments all) {
   return as<Version>(all[0], "a version").numbers[Place];
 }
 
@@ -41,9 +41,9 @@ Version parse_version(const std::string& text) {
 
 std::vector<Function> version_functions() {
   return {
-      {"semver", 1, 2, [](Arguments a) -> Value { return parse_version(version_text(a)); }},
+      {"semver", 1, 2, [](Arguments a) -> CelValue { return parse_version(version_text(a)); }},
       {"isSemver", 1, 2,
-       [](Arguments a) -> Value { return version_in(version_text(a)).has_value(); }},
+       [](Arguments a) -> CelValue { return version_in(version_text(a)).has_value(); }},
       {"major", 1, 1, version_part<0>},
       {"minor", 1, 1, version_part<1>},
       {"patch", 1, 1, version_part<2>},

@@ -25,7 +25,7 @@ namespace {
 
 struct AdminOptions {
   net::KubeconfigOptions cluster = {};
-  std::string space = {};
+  std::string ns = {};
   Settings settings = {};
   std::vector<std::string> names = {};
   std::string selector = {};
@@ -35,13 +35,13 @@ struct AdminOptions {
   admin::DoctorOptions doctor = {};
 };
 
-using AdminAction = std::function<std::string(const admin::Entry&, const admin::Patience&)>;
-using AdminVerb = std::string (admin::Holds::*)(const admin::Entry&, const admin::Patience&);
+using AdminAction = std::function<std::string(const admin::FoundObject&, const admin::WaitOptions&)>;
+using AdminVerb = std::string (admin::Holds::*)(const admin::FoundObject&, const admin::WaitOptions&);
 
 // As with kubectl, a name that fails does not keep the others from their turn.
 class AdminBatch {
  public:
-  void add(const admin::Entry& target) {
+  void add(const admin::FoundObject& target) {
     if (std::ranges::count(targets_, &target) == 0) targets_.push_back(&target);
   }
 
@@ -61,12 +61,12 @@ class AdminBatch {
     // A signal must not end us between a write and its undoing.
     const StopSignals signals;
     bool is_stopped = false;
-    const admin::Patience patience{
+    const admin::WaitOptions wait{
         timeout, [&](Duration pause) { return is_stopped = is_stopped || signals.wait(pause); }};
-    for (const admin::Entry* target : targets_) {
+    for (const admin::FoundObject* target : targets_) {
       try {
-        if (patience.is_interrupted({})) throw std::runtime_error("interrupted before its turn");
-        fmt::print("{}\n", views::printable(target->label + ' ' + act(*target, patience)));
+        if (wait.is_interrupted({})) throw std::runtime_error("interrupted before its turn");
+        fmt::print("{}\n", views::printable(target->label + ' ' + act(*target, wait)));
         std::fflush(stdout);
       } catch (const std::runtime_error& error) {
         fail(fmt::format("{}: {}", target->label, error.what()));
@@ -82,14 +82,14 @@ class AdminBatch {
     last_failure_ = views::printable(std::move(message));
   }
 
-  std::vector<const admin::Entry*> targets_;
+  std::vector<const admin::FoundObject*> targets_;
   std::string last_failure_;
 };
 
 // Also fills in the namespace.
 net::Client connect_as_admin(AdminOptions& options) {
   net::ApiServer server = net::find_api_server(options.cluster);
-  if (options.space.empty()) options.space = server.default_namespace;
+  if (options.ns.empty()) options.ns = server.default_namespace;
   return net::Client(std::move(server));
 }
 
@@ -97,16 +97,16 @@ void administer_work(AdminOptions& options, AdminVerb verb) {
   if (options.names.empty() && options.selector.empty()) throw CLI::RequiredError("A name or -l");
   net::Client client = connect_as_admin(options);
   const dialects::Catalog catalog(options.settings);
-  admin::Holds holds(client, catalog, options.space);
+  admin::Holds holds(client, catalog, options.ns);
   AdminBatch batch;
   batch.add_named(options.names, holds);
   if (!options.selector.empty()) {
-    const std::vector<const admin::Entry*> selected = holds.select(options.selector);
+    const std::vector<const admin::FoundObject*> selected = holds.select(options.selector);
     if (selected.empty()) {
       throw std::runtime_error(views::printable(fmt::format(
-          "found no work with {} in the namespace {}", options.selector, options.space)));
+          "found no work with {} in the namespace {}", options.selector, options.ns)));
     }
-    for (const admin::Entry* work : selected) batch.add(*work);
+    for (const admin::FoundObject* work : selected) batch.add(*work);
   }
   batch.run(options.timeout, std::bind_front(verb, &holds));
 }
@@ -115,13 +115,13 @@ void set_pauses(net::Client& client, const AdminOptions& options,
                 const std::vector<std::string>& names, bool pauses) {
   if (names.empty()) return;
   const std::string& given = options.doctor.lease_namespace;
-  const std::string space = given.empty() ? admin::find_own_namespace(client) : given;
-  const admin::Patience patience{options.timeout, [](Duration pause) {
+  const std::string ns = given.empty() ? admin::find_own_namespace(client) : given;
+  const admin::WaitOptions wait{options.timeout, [](Duration pause) {
                                    std::this_thread::sleep_for(pause);
                                    return false;
                                  }};
   for (const std::string& name : names)
-    fmt::print("{} {}\n", name, admin::set_pause(client, space, name, pauses, patience));
+    fmt::print("{} {}\n", name, admin::set_pause(client, ns, name, pauses, wait));
 }
 
 std::vector<std::string> pausable_names() {
@@ -133,7 +133,7 @@ std::vector<std::string> pausable_names() {
 
 // Takes them out of `names`. A queue of the same name keeps it, unless "brake/" is put before it.
 std::vector<std::string> take_brake_names(std::vector<std::string>& names,
-                                          admin::Directory& queues) {
+                                          admin::ObjectFinder& queues) {
   std::vector<std::string> known = pausable_names();
   known.emplace_back(admin::kSetAside);
   const auto is_queue = [&](const std::string& name) {
@@ -169,21 +169,21 @@ std::vector<std::string> take_node_names(std::vector<std::string>& names) {
   return taken;
 }
 
-void administer_queues(AdminOptions& options, dialects::Stop stop) {
+void administer_queues(AdminOptions& options, dialects::StopPolicy stop) {
   net::Client client = connect_as_admin(options);
   const dialects::Catalog catalog;
-  admin::Directory queues = admin::directory_of_queues(client, catalog, options.space);
-  admin::Directory nodes = admin::directory_of_nodes(client, catalog);
+  admin::ObjectFinder queues = admin::queue_finder(client, catalog, options.ns);
+  admin::ObjectFinder nodes = admin::node_finder(client, catalog);
   AdminBatch batch;
-  if (stop == dialects::Stop::None) {
+  if (stop == dialects::StopPolicy::None) {
     set_pauses(client, options, take_brake_names(options.names, queues), false);
     batch.add_named(take_node_names(options.names), nodes);
   }
   batch.add_named(options.names, queues);
-  batch.run(options.timeout, [&](const admin::Entry& target, const admin::Patience& patience) {
+  batch.run(options.timeout, [&](const admin::FoundObject& target, const admin::WaitOptions& wait) {
     return std::holds_alternative<dialects::NodeObject>(target.object)
-               ? admin::bring_back(client, target)
-               : admin::set_stop(client, target, stop, patience);
+               ? admin::return_to_service(client, target)
+               : admin::set_stop(client, target, stop, wait);
   });
 }
 
@@ -200,14 +200,14 @@ void save_snapshot(AdminOptions& options) {
              views::printable(options.output));
 }
 
-void consult_doctor(AdminOptions& options) {
+void run_doctor(AdminOptions& options) {
   net::Client client = connect_as_admin(options);
-  options.doctor.dry_run_namespace = options.space;
-  const std::vector<admin::Check> checks = admin::examine(client, options.doctor);
+  options.doctor.dry_run_namespace = options.ns;
+  const std::vector<admin::Check> checks = admin::run_checks(client, options.doctor);
   fmt::print("{}", admin::to_text(checks));
   std::fflush(stdout);
   const int64_t failed = std::ranges::count_if(checks, [](const admin::Check& check) {
-    return check.finding.verdict == admin::Verdict::Failed;
+    return check.pool_match.status == admin::CheckStatus::Failed;
   });
   if (failed > 0) throw std::runtime_error(views::counted(failed, "check") + " failed");
 }
@@ -237,7 +237,7 @@ void add_described_kinds_flag(CLI::App& command, Settings& settings) {
       ->type_name("FILE");
 }
 
-void add_patience_flag(CLI::App& command, Duration& timeout) {
+void add_timeout_flag(CLI::App& command, Duration& timeout) {
   add_duration(command, "--timeout", timeout, "How long to wait for Muster")
       ->default_str(format_duration(timeout));
 }
@@ -254,8 +254,8 @@ void add_work_verb(CLI::App& app, const std::string& name, const std::string& he
   names->type_name("[KIND/]NAME");
   command.add_option("-l,--selector", options.selector, "All work with these labels")
       ->excludes(names);
-  add_namespace_flag(command, options.space);
-  add_patience_flag(command, options.timeout);
+  add_namespace_flag(command, options.ns);
+  add_timeout_flag(command, options.timeout);
   add_described_kinds_flag(command, options.settings);
 }
 
@@ -263,8 +263,8 @@ void add_queue_names(CLI::App& command, AdminOptions& options) {
   command.add_option("names", options.names, "ClusterQueues, LocalQueues or Volcano's Queues")
       ->type_name("[KIND/]NAME")
       ->required();
-  add_namespace_flag(command, options.space);
-  add_patience_flag(command, options.timeout);
+  add_namespace_flag(command, options.ns);
+  add_timeout_flag(command, options.timeout);
 }
 
 void add_lease_namespace_flag(CLI::App& command, AdminOptions& options) {
@@ -283,16 +283,16 @@ void add_pause_command(CLI::App& app) {
       ->transform(CLI::IsMember(pausable_names(), CLI::ignore_case))
       ->required();
   add_lease_namespace_flag(pause.command, pause.options);
-  add_patience_flag(pause.command, pause.options.timeout);
+  add_timeout_flag(pause.command, pause.options.timeout);
 }
 
 void add_queue_verbs(CLI::App& app) {
-  using dialects::Stop;
+  using dialects::StopPolicy;
   const AdminCommand stop = add_admin_command(
       app, "stop", "Let a queue start no more work",
       "muster stop clusterqueue/research\nmuster stop --drain -n vision localqueue/team",
       [](AdminOptions& given) {
-        administer_queues(given, given.drains ? Stop::Drain : Stop::Hold);
+        administer_queues(given, given.drains ? StopPolicy::HoldAndDrain : StopPolicy::Hold);
       });
   add_queue_names(stop.command, stop.options);
   stop.command.add_flag("--drain", stop.options.drains, "Evict its running work too");
@@ -300,7 +300,7 @@ void add_queue_verbs(CLI::App& app) {
       app, "resume", "Undo the stop of a queue, a pause, or the setting aside of a node",
       "muster resume clusterqueue/research\nmuster resume -n vision team\n"
       "muster resume evictions\nmuster resume node/gpu-17",
-      [](AdminOptions& given) { administer_queues(given, Stop::None); });
+      [](AdminOptions& given) { administer_queues(given, StopPolicy::None); });
   add_queue_names(resume.command, resume.options);
   add_lease_namespace_flag(resume.command, resume.options);
 }
@@ -319,20 +319,20 @@ void add_snapshot_command(CLI::App& app) {
 void add_doctor_command(CLI::App& app) {
   const AdminCommand doctor = add_admin_command(
       app, "doctor", "Check that Muster is set up well, and say how to fix what is not",
-      "muster doctor\nmuster doctor --account muster-system/muster", consult_doctor);
+      "muster doctor\nmuster doctor --account muster-system/muster", run_doctor);
   admin::DoctorOptions& options = doctor.options.doctor;
   const auto read_account = [&options](const std::string& text) {
     const std::vector<std::string> parts = absl::StrSplit(text, '/');
     if (parts.size() != 2 || parts[0].empty() || parts[1].empty())
       throw CLI::ValidationError("--account", "expected NAMESPACE/NAME");
-    options.account = {parts[0], parts[1]};
+    options.labelled_lines = {parts[0], parts[1]};
   };
   doctor.command
       .add_option_function<std::string>("--account", read_account,
                                         "Muster's service account; by default, its leader's")
       ->type_name("NAMESPACE/NAME");
   add_lease_namespace_flag(doctor.command, doctor.options);
-  add_namespace_flag(doctor.command, doctor.options.space);
+  add_namespace_flag(doctor.command, doctor.options.ns);
 }
 
 }  // namespace

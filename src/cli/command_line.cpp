@@ -49,7 +49,7 @@ int execute(int argc, char** argv) {
   } catch (const CLI::RuntimeError& outcome) {
     return outcome.get_exit_code();
   } catch (const CLI::ParseError& error) {
-    if (const std::string slip = slip_in(app); !slip.empty() && error.get_exit_code() != 0) {
+    if (const std::string slip = describe_typo(app); !slip.empty() && error.get_exit_code() != 0) {
       fmt::print(stderr, "error: {}\n", views::printable(slip));
       return kUsage;
     }

@@ -24,31 +24,31 @@ struct DiscoverOptions {
   std::optional<Duration> interval = {};
 };
 
-discovery::Survey take_survey(const DiscoverOptions& options) {
+discovery::DiscoveredTopology discover_topology(const DiscoverOptions& options) {
   if (!options.slurm_file.empty())
-    return discovery::survey_slurm(objects::read_file(options.slurm_file), options.slurm_file);
+    return discovery::discover_from_slurm(objects::read_file(options.slurm_file), options.slurm_file);
   if (options.lldp_node.empty()) {
     net::Client client(net::find_api_server(options.cluster));
-    return discovery::survey_labels(client);
+    return discovery::discover_from_labels(client);
   }
-  net::Command ask{{"lldpcli", "-f", "json0"}};
+  net::Subprocess ask{{"lldpcli", "-f", "json0"}};
   if (!options.lldp_socket.empty()) ask.words.insert(ask.words.end(), {"-u", options.lldp_socket});
   ask.words.insert(ask.words.end(), {"show", "neighbors"});
-  return discovery::survey_neighbours(net::output_of(ask, {}), options.lldp_node,
+  return discovery::discover_from_lldp(net::output_of(ask, {}), options.lldp_node,
                                       options.interfaces);
 }
 
-void discover_once(const DiscoverOptions& options, discovery::Survey& last) {
-  const discovery::Survey survey = take_survey(options);
-  if (std::exchange(last, survey) != survey) fmt::print("{}", discovery::draw(survey));
+void discover_once(const DiscoverOptions& options, discovery::DiscoveredTopology& last) {
+  const discovery::DiscoveredTopology topology = discover_topology(options);
+  if (std::exchange(last, topology) != topology) fmt::print("{}", discovery::draw(topology));
   if (!options.applies) return;
   net::Client client(net::find_api_server(options.cluster));
-  for (const std::string& line : discovery::apply_survey(client, survey, options.name))
+  for (const std::string& line : discovery::apply_discovered(client, topology, options.name))
     fmt::print("{}\n", line);
 }
 
 void discover(const DiscoverOptions& options) {
-  discovery::Survey last;
+  discovery::DiscoveredTopology last;
   if (!options.interval) return discover_once(options, last);
   const StopSignals signals;
   do {

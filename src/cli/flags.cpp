@@ -12,8 +12,8 @@ void add_cluster_flags(CLI::App& command, net::KubeconfigOptions& cluster) {
   command.add_option("--context", cluster.context, "The kubeconfig's context to use");
 }
 
-void add_namespace_flag(CLI::App& command, std::string& space) {
-  command.add_option("-n,--namespace", space, "By default, that of the kubeconfig's context");
+void add_namespace_flag(CLI::App& command, std::string& ns) {
+  command.add_option("-n,--namespace", ns, "By default, that of the kubeconfig's context");
 }
 
 void add_examples(CLI::App& command, std::string_view lines) {

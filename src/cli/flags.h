@@ -15,7 +15,7 @@ namespace muster::cli {
 
 void add_cluster_flags(CLI::App& command, net::KubeconfigOptions& cluster);
 // It stays empty for the kubeconfig's.
-void add_namespace_flag(CLI::App& command, std::string& space);
+void add_namespace_flag(CLI::App& command, std::string& ns);
 // Ends the command's help with these, a command to a line.
 void add_examples(CLI::App& command, std::string_view lines);
 

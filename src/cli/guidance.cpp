@@ -43,7 +43,7 @@ std::vector<std::string> flags_of(const CLI::App& command) {
 std::vector<std::string> workloads_for(const std::vector<std::string>& words) try {
   ViewOptions options;
   for (size_t at = 1; at + 2 < words.size(); ++at) {
-    if (words[at] == "-n" || words[at] == "--namespace") options.space = words[at + 1];
+    if (words[at] == "-n" || words[at] == "--namespace") options.ns = words[at + 1];
     if (words[at] == "--context") options.address.cluster.context = words[at + 1];
     if (words[at] == "--kubeconfig") options.address.cluster.kubeconfig = words[at + 1];
   }
@@ -89,7 +89,7 @@ std::string completions(const CLI::App& app, const std::vector<std::string>& wor
   return lines;
 }
 
-std::string slip_in(const CLI::App& app) {
+std::string describe_typo(const CLI::App& app) {
   const CLI::App& command = app.get_subcommands().empty() ? app : *app.get_subcommands()[0];
   for (const std::string& word : app.remaining(true)) {
     if (word.starts_with('-') && word != "--") {

@@ -14,6 +14,6 @@ void add_completion(CLI::App& app);
 std::string completions(const CLI::App& app, const std::vector<std::string>& words);
 
 // After a failed parse: a message about the first command or flag that is not known, if any.
-std::string slip_in(const CLI::App& app);
+std::string describe_typo(const CLI::App& app);
 
 }  // namespace muster::cli

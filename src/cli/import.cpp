@@ -17,7 +17,7 @@ struct ImportOptions {
 };
 
 void import_settings(const ImportOptions& options) {
-  const importers::Result result =
+  const importers::ImportResult result =
       importers::import_file(options.file, importers::parse_amounts(options.total));
   for (const std::string& note : result.left_out)
     fmt::print(stderr, "not carried over: {}\n", views::printable(note));

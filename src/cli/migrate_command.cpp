@@ -14,24 +14,24 @@ namespace {
 
 struct MigrateOptions {
   net::KubeconfigOptions cluster = {};
-  migration::Peer peer = {};
-  migration::Way way = migration::Way::In;
+  migration::OtherScheduler other = {};
+  migration::Direction direction = migration::Direction::Migrate;
   migration::Setup setup = {};
   std::string save = {};
   bool applies = false;
-  bool accepts_losses = false;
+  bool accepts_unsupported = false;
 };
 
-void apply_migration(net::Client& client, const migration::Plan& plan, migration::Way way,
-                     migration::Save& save) {
+void apply_migration(net::Client& client, const migration::MigrationPlan& plan, migration::Direction direction,
+                     migration::Backup& backup) {
   if (!plan.changes.empty()) {
-    save.add(way, plan.changes);
-    fmt::print("saved what changes to {}\n", views::printable(save.file()));
+    backup.add(direction, plan.changes);
+    fmt::print("saved what changes to {}\n", views::printable(backup.file()));
     std::fflush(stdout);
   }
   for (size_t done = 0; const migration::Change& change : plan.changes) {
     try {
-      migration::carry_out(client, change);
+      migration::execute(client, change);
       ++done;
     } catch (const std::runtime_error& error) {
       throw std::runtime_error(fmt::format("{}\nmade {} of {}; the same command goes on from here",
@@ -40,41 +40,41 @@ void apply_migration(net::Client& client, const migration::Plan& plan, migration
     }
   }
   fmt::print("made {}\n", views::counted(std::ssize(plan.changes), "change"));
-  if (way == migration::Way::In) return;
-  if (const std::string name = save.retire(); !name.empty())
+  if (direction == migration::Direction::Migrate) return;
+  if (const std::string name = backup.retire(); !name.empty())
     fmt::print("the save is now {}\n", views::printable(name));
 }
 
 void run_migration(const MigrateOptions& options) {
-  const migration::Peer& peer = options.peer;
-  if (peer.word.empty()) throw CLI::RequiredError("--from or --to");
+  const migration::OtherScheduler& other = options.other;
+  if (other.id.empty()) throw CLI::RequiredError("--from or --to");
   net::Client client(net::find_api_server(options.cluster));
-  migration::Save save(
-      options.save.empty() ? fmt::format("muster-migration-{}.json", peer.word) : options.save,
-      peer, migration::cluster_identity(client));
-  const migration::Plan plan = options.way == migration::Way::In
-                                   ? migration::plan_move_in(client, peer, options.setup)
-                                   : migration::plan_hand_back(client, peer, options.setup, save);
+  migration::Backup backup(
+      options.save.empty() ? fmt::format("muster-migration-{}.json", other.id) : options.save,
+      other, migration::cluster_identity(client));
+  const migration::MigrationPlan plan = options.direction == migration::Direction::Migrate
+                                   ? migration::plan_migration(client, other, options.setup)
+                                   : migration::plan_rollback(client, other, options.setup, backup);
   fmt::print("{}", migration::to_text(plan));
   std::fflush(stdout);
   if (!plan.obstacles.empty())
     throw std::runtime_error("nothing was changed; first clear what is in the way");
-  if (!plan.losses.empty() && !options.accepts_losses)
+  if (!plan.unsupported.empty() && !options.accepts_unsupported)
     throw std::runtime_error(
         "nothing was changed; mend what would be lost, or give --accept-losses");
-  if (options.applies) return apply_migration(client, plan, options.way, save);
+  if (options.applies) return apply_migration(client, plan, options.direction, backup);
   fmt::print("this is a preview; --apply makes {}\n",
              views::counted(std::ssize(plan.changes), "change"));
 }
 
-CLI::Option* add_peer_flag(CLI::App& command, MigrateOptions& options, const std::string& name,
-                           migration::Way way, const std::string& help) {
+CLI::Option* add_other_scheduler_flag(CLI::App& command, MigrateOptions& options, const std::string& name,
+                           migration::Direction direction, const std::string& help) {
   std::vector<std::string> words;
-  words.reserve(migration::kPeers.size());
-  for (const migration::Peer& peer : migration::kPeers) words.emplace_back(peer.word);
-  const auto read = [&options, way](const std::string& word) {
-    options.peer = *std::ranges::find(migration::kPeers, word, &migration::Peer::word);
-    options.way = way;
+  words.reserve(migration::kOtherSchedulers.size());
+  for (const migration::OtherScheduler& other : migration::kOtherSchedulers) words.emplace_back(other.id);
+  const auto read = [&options, direction](const std::string& word) {
+    options.other = *std::ranges::find(migration::kOtherSchedulers, word, &migration::OtherScheduler::id);
+    options.direction = direction;
   };
   return command.add_option_function<std::string>(name, read, help)
       ->transform(CLI::IsMember(words, CLI::ignore_case));
@@ -87,11 +87,11 @@ void add_migrate_command(CLI::App& app) {
   CLI::App& command = *app.add_subcommand(
       "migrate", "Take a cluster over from Kueue, Volcano or YuniKorn, or hand it back");
   CLI::Option* from =
-      add_peer_flag(command, *options, "--from", migration::Way::In, "Take over from this");
-  add_peer_flag(command, *options, "--to", migration::Way::Back, "Hand back to this")
+      add_other_scheduler_flag(command, *options, "--from", migration::Direction::Migrate, "Take over from this");
+  add_other_scheduler_flag(command, *options, "--to", migration::Direction::RollBack, "Hand back to this")
       ->excludes(from);
   command.add_flag("--apply", options->applies, "Make the changes, and not only show them");
-  command.add_flag("--accept-losses", options->accepts_losses,
+  command.add_flag("--accept-losses", options->accepts_unsupported,
                    "Go on without the settings that would be lost");
   command
       .add_option("--save", options->save,

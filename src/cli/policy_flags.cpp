@@ -9,10 +9,10 @@
 namespace muster::cli {
 namespace {
 
-void add_reserving_flags(CLI::App& command, Reserving& reserving) {
+void add_reserving_flags(CLI::App& command, ReservationSettings& reservation_settings) {
   const auto read_after = [&](const std::string& text) {
-    reserving.after = parse_duration(text);
-    if (reserving.after || CLI::ignore_case(text) == "never") return;
+    reservation_settings.after = parse_duration(text);
+    if (reservation_settings.after || CLI::ignore_case(text) == "never") return;
     throw CLI::ValidationError("--reserve-after",
                                fmt::format("\"{}\" is neither never nor a time such as 10m", text));
   };
@@ -21,15 +21,15 @@ void add_reserving_flags(CLI::App& command, Reserving& reserving) {
           "--reserve-after", read_after,
           "How long work waits before nodes and quota are reserved for it")
       ->type_name("TIME|never")
-      ->default_str(format_duration(*Reserving{}.after));
-  add_duration(command, "--reserve-timeout", reserving.timeout,
+      ->default_str(format_duration(*ReservationSettings{}.after));
+  add_duration(command, "--reserve-timeout", reservation_settings.timeout,
                "How long a reservation that waits on work with no known end may gain nothing",
                std::chrono::seconds(1))
-      ->default_str(format_duration(reserving.timeout));
-  command.add_option("--reserve-depth", reserving.depth, "How many reservations may stand at once")
-      ->check(CLI::Range(1, Reserving::kMaxDepth))
+      ->default_str(format_duration(reservation_settings.timeout));
+  command.add_option("--reserve-depth", reservation_settings.depth, "How many reservations may stand at once")
+      ->check(CLI::Range(1, ReservationSettings::kMaxDepth))
       ->capture_default_str();
-  command.add_flag("--defragment", reserving.defragments,
+  command.add_flag("--defragment", reservation_settings.defragments,
                    "Move restartable Jobs to clear room for a reservation");
 }
 
@@ -45,19 +45,19 @@ void add_recovery_flags(CLI::App& command, Settings& settings) {
                "End a pod that outstays its grace period by this long on an unreachable node");
 }
 
-void add_scaling_flags(CLI::App& command, Autoscaling& scaling) {
+void add_scaling_flags(CLI::App& command, AutoscalingSettings& scaling) {
   command.add_flag("--autoscale", scaling.is_on,
                    "Buy nodes for whole gangs, and give back those that are idle");
   command.add_flag(
-      "--beside-autoscaler", scaling.is_beside_another,
+      "--beside-autoscaler", scaling.has_other_autoscaler,
       "Another autoscaler runs: keep reserved nodes from it, and let it buy only what can start");
   add_duration(command, "--scale-down-after", scaling.idle_time,
                "How long a node must be unneeded before it goes", std::chrono::seconds(1))
       ->default_str(format_duration(scaling.idle_time));
   command
-      .add_option("--max-nodes", scaling.most_nodes, "Buy no node beyond this many in the cluster")
+      .add_option("--max-nodes", scaling.max_nodes, "Buy no node beyond this many in the cluster")
       ->check(CLI::Range(0, INT32_MAX));
-  command.add_option("--max-gpus", scaling.most_gpus, "Buy no GPU beyond this many in the cluster")
+  command.add_option("--max-gpus", scaling.max_gpus, "Buy no GPU beyond this many in the cluster")
       ->check(CLI::Range(0, INT32_MAX));
 }
 
@@ -102,18 +102,18 @@ void add_policy_flags(CLI::App& command, Settings& settings, std::vector<std::st
                std::chrono::seconds(1))
       ->default_str(format_duration(settings.hold_timeout));
   command.add_flag(
-      "--dispatch", settings.dispatching.is_on,
+      "--dispatch", settings.multikueue.is_on,
       "Be a manager: send the work of queues with a MultiKueue check to other clusters");
-  add_duration(command, "--worker-lost-timeout", settings.dispatching.lost_timeout,
+  add_duration(command, "--worker-lost-timeout", settings.multikueue.lost_timeout,
                "How long a worker may be out of reach before its work is queued again",
                std::chrono::seconds(1))
-      ->default_str(format_duration(settings.dispatching.lost_timeout));
+      ->default_str(format_duration(settings.multikueue.lost_timeout));
   command
-      .add_option("--max-evicted-per-hour", settings.most_evicted,
+      .add_option("--max-evicted-per-hour", settings.max_evicted,
                   "Evict no more accelerators than this in an hour, for all causes together")
       ->check(CLI::Range(0, INT32_MAX));
   add_recovery_flags(command, settings);
-  add_reserving_flags(command, settings.reserving);
+  add_reserving_flags(command, settings.reservations);
   add_scaling_flags(command, settings.autoscaling);
 }
 

@@ -24,8 +24,8 @@ namespace {
 // Long enough for victims to leave, and for what follows from that.
 constexpr Duration kQueuePlanHorizon = std::chrono::minutes(10);
 
-struct PlannedLoss {
-  assembly::Identity workload;
+struct PlannedEviction {
+  assembly::WorkloadKey workload;
   std::string kind;
   std::string queue;
   std::string reason;
@@ -34,43 +34,43 @@ struct PlannedLoss {
 };
 
 // A simulation that notes which of the pods that run at its start are evicted.
-class EvictionRehearsal final : public sim::Watcher {
+class EvictionSimulation final : public sim::Watcher {
  public:
-  EvictionRehearsal(sim::Scenario scenario, const Settings& settings)
-      : running_(running_in(scenario)), site_(std::move(scenario), settings, {}, false) {
-    site_.cluster().add_watcher(*this);
+  EvictionSimulation(sim::Scenario scenario, const Settings& settings)
+      : running_(running_in(scenario)), simulated_cluster_(std::move(scenario), settings, {}, false) {
+    simulated_cluster_.api_server().add_watcher(*this);
   }
 
   // By the pod's uid.
-  std::map<std::string, PlannedLoss> run(Duration horizon) {
-    const Time end = site_.cluster().now() + horizon;
-    for (Time now = site_.cluster().now(); now <= end; now = site_.wake()) {
-      site_.cluster().advance_to(now);
-      site_.perform_acts();
-      site_.settle();
-      if (site_.is_at_rest()) break;
+  std::map<std::string, PlannedEviction> run(Duration horizon) {
+    const Time end = simulated_cluster_.api_server().now() + horizon;
+    for (Time now = simulated_cluster_.api_server().now(); now <= end; now = simulated_cluster_.next_deadline()) {
+      simulated_cluster_.api_server().advance_to(now);
+      simulated_cluster_.apply_due_changes();
+      simulated_cluster_.run_until_idle();
+      if (simulated_cluster_.is_quiescent()) break;
     }
     return std::move(losses_);
   }
 
-  const assembly::Assembler& cache() { return site_.scheduler().cache(); }
+  const assembly::Cache& cache() { return simulated_cluster_.scheduler().cache(); }
 
   // Every pod is marked before it goes, and the cause is known only until it has gone.
   void changed(const dialects::Object& object) override {
     const auto* pod = std::get_if<dialects::Pod>(&object);
     if (!pod || !pod->disrupted || running_.erase(pod->metadata.uid) == 0) return;
-    const assembly::PodRecord* record = cache().pod(pod->metadata.key());
-    if (!record || !record->assembly) return;
-    const assembly::Assembly& part = *record->assembly;
-    const assembly::Assembly* parent = part.annex ? cache().assembly(part.annex->parent) : nullptr;
-    const assembly::Assembly& whole =
-        parent && (part.is_lone_annex() || part.is_increment()) ? *parent : part;
-    const Admission* admission = site_.scheduler().engine().admission(part.id);
+    const assembly::PodRecord* ground_truth = cache().pod(pod->metadata.key());
+    if (!ground_truth || !ground_truth->entry) return;
+    const assembly::WorkloadEntry& part = *ground_truth->entry;
+    const assembly::WorkloadEntry* parent = part.as_child ? cache().workload(part.as_child->parent) : nullptr;
+    const assembly::WorkloadEntry& whole =
+        parent && (part.is_single_pod_child() || part.is_increment()) ? *parent : part;
+    const Admission* admission = simulated_cluster_.scheduler().engine().admission(part.id);
     std::string reason = cause_for(part);
     if (reason.empty() && parent) reason = cause_for(*parent);
     losses_[pod->metadata.uid] = {
-        *whole.identity, whole.kind_name(), admission ? admission->queue : "",
-        reason.empty() ? "had pods moved" : reason, cache().accelerators_of(*record)};
+        *whole.key, whole.kind_name(), admission ? admission->queue : "",
+        reason.empty() ? "had pods moved" : reason, cache().accelerators_of(*ground_truth)};
   }
 
   void deleted(const dialects::Object& /*object*/) override {}
@@ -78,24 +78,24 @@ class EvictionRehearsal final : public sim::Watcher {
  private:
   static std::set<std::string> running_in(const sim::Scenario& scenario) {
     std::set<std::string> uids;
-    for (const sim::Scenario::Act& act : scenario.acts) {
-      const auto* pod = std::get_if<dialects::Pod>(&act.object);
+    for (const sim::Scenario::TimedChange& timed_change : scenario.changes) {
+      const auto* pod = std::get_if<dialects::Pod>(&timed_change.object);
       if (pod && pod->bound() && pod->live() && !pod->disrupted) uids.insert(pod->metadata.uid);
     }
     return uids;
   }
 
-  std::string cause_for(const assembly::Assembly& victim) {
-    for (const dialects::WorkloadObject& record : victim.workloads) {
+  std::string cause_for(const assembly::WorkloadEntry& victim) {
+    for (const dialects::KueueWorkload& record : victim.kueue_workloads) {
       if (record.evicted()) return record.status.conditions.find("Evicted")->message;
     }
-    const Eviction* eviction = site_.scheduler().engine().eviction(victim.id);
+    const Eviction* eviction = simulated_cluster_.scheduler().engine().eviction(victim.id);
     return eviction ? views::describe(*eviction) : "";
   }
 
   std::set<std::string> running_;
-  std::map<std::string, PlannedLoss> losses_;
-  sim::Site site_;
+  std::map<std::string, PlannedEviction> losses_;
+  sim::SimulatedCluster simulated_cluster_;
 };
 
 // By way of a file with no name, so that no signal can leave the snapshot behind.
@@ -107,28 +107,28 @@ sim::Scenario scenario_of_snapshot(const std::string& json, const Settings& sett
   sim::Scenario scenario =
       sim::read_scenario({fmt::format("/dev/fd/{}", fileno(file.get()))}, settings);
   // All that is in a real cluster is there now, whatever its annotations tell a simulator.
-  std::erase_if(scenario.acts, [](const sim::Scenario::Act& act) { return act.deletes; });
-  for (sim::Scenario::Act& act : scenario.acts) act.at = {};
+  std::erase_if(scenario.changes, [](const sim::Scenario::TimedChange& timed_change) { return timed_change.deletes; });
+  for (sim::Scenario::TimedChange& timed_change : scenario.changes) timed_change.at = {};
   return scenario;
 }
 
-bool sends_work_abroad(const sim::Scenario::Act& act) {
-  const auto* check = std::get_if<dialects::AdmissionCheck>(&act.object);
-  return check && check->dispatching;
+bool is_multikueue_check(const sim::Scenario::TimedChange& timed_change) {
+  const auto* check = std::get_if<dialects::AdmissionCheck>(&timed_change.object);
+  return check && check->multikueue_config;
 }
 
-boost::json::array planned_victims(const std::map<std::string, PlannedLoss>& losses) {
-  std::map<assembly::Identity, PlannedLoss> workloads;
-  for (const auto& [uid, loss] : losses) {
-    const auto [sum, added] = workloads.try_emplace(loss.workload, loss);
+boost::json::array planned_victims(const std::map<std::string, PlannedEviction>& losses) {
+  std::map<assembly::WorkloadKey, PlannedEviction> workloads;
+  for (const auto& [uid, preemption_cost] : losses) {
+    const auto [sum, added] = workloads.try_emplace(preemption_cost.workload, preemption_cost);
     if (added) continue;
-    sum->second.accelerators += loss.accelerators;
+    sum->second.accelerators += preemption_cost.accelerators;
     ++sum->second.pods;
   }
   boost::json::array victims;
   for (const auto& [workload, sum] : workloads) {
     victims.push_back(
-        boost::json::object{{"namespace", workload.space},
+        boost::json::object{{"namespace", workload.ns},
                             {"name", workload.name},
                             {"kind", sum.kind},
                             {"queue", sum.queue},
@@ -142,12 +142,12 @@ boost::json::array planned_victims(const std::map<std::string, PlannedLoss>& los
 }  // namespace
 
 bool QueuePlan::add(const objects::Value& manifest, const objects::Origin& origin,
-                    const std::string& space) try {
+                    const std::string& ns) try {
   const dialects::Kind* kind = dialects::find_kind(manifest);
   if (!kind || !(kind->name.ends_with("Queue") || kind->name == "Cohort")) return false;
   dialects::Object object = kind->decode(manifest);
   auto* local = std::get_if<dialects::LocalQueue>(&object);
-  if (local && !manifest["metadata"]["namespace"]) local->metadata.space = space;
+  if (local && !manifest["metadata"]["namespace"]) local->metadata.ns = ns;
   changes_.push_back({kind, std::move(object), origin});
   return true;
 } catch (const objects::InputError& error) {
@@ -155,7 +155,7 @@ bool QueuePlan::add(const objects::Value& manifest, const objects::Origin& origi
 }
 
 // Work that cannot be seen would seem to be spared.
-void QueuePlan::require_sight(const std::vector<std::string>& forbidden) const {
+void QueuePlan::require_list_access(const std::vector<std::string>& forbidden) const {
   for (const std::string& name : forbidden) {
     const auto is_akin = [&](const Change& change) { return name.ends_with(change.kind->group); };
     if (name == "pods" || name == "nodes" || name == "jobs.batch" ||
@@ -169,37 +169,37 @@ void QueuePlan::require_sight(const std::vector<std::string>& forbidden) const {
 
 std::string QueuePlan::make(const net::ApiServer& server, Settings settings) const {
   for (const Change& change : changes_) {
-    const std::string& problem = dialects::problem_of(change.object);
-    if (!problem.empty()) change.origin.reject(problem);
+    const std::string& error = dialects::error_of(change.object);
+    if (!error.empty()) change.origin.reject(error);
   }
   net::Client client(server);
   const admin::Snapshot snapshot = admin::take_snapshot(client, settings);
-  require_sight(snapshot.forbidden);
+  require_list_access(snapshot.forbidden);
   settings.is_simulated = true;
-  settings.dispatching.is_on = false;
-  settings.most_evicted.reset();  // which would only put the evictions off
-  settings.pilot = {};
+  settings.multikueue.is_on = false;
+  settings.max_evicted.reset();  // which would only put the evictions off
+  settings.scope = {};
   sim::Scenario scenario = scenario_of_snapshot(snapshot.json, settings);
-  if (std::ranges::any_of(scenario.acts, sends_work_abroad))
+  if (std::ranges::any_of(scenario.changes, is_multikueue_check))
     fmt::print(stderr, "warning: the plan leaves out work that runs in other clusters\n");
 
   const Duration horizon = kQueuePlanHorizon + settings.minimum_run_time;
-  const std::map<std::string, PlannedLoss> anyway =
-      EvictionRehearsal(scenario, settings).run(horizon);
-  for (const Change& change : changes_) scenario.acts.push_back({{}, change.object});
-  EvictionRehearsal rehearsal(std::move(scenario), settings);
-  std::map<std::string, PlannedLoss> losses = rehearsal.run(horizon);
-  for (const auto& [uid, loss] : anyway) losses.erase(uid);
+  const std::map<std::string, PlannedEviction> anyway =
+      EvictionSimulation(scenario, settings).run(horizon);
+  for (const Change& change : changes_) scenario.changes.push_back({{}, change.object});
+  EvictionSimulation simulation(std::move(scenario), settings);
+  std::map<std::string, PlannedEviction> losses = simulation.run(horizon);
+  for (const auto& [uid, preemption_cost] : anyway) losses.erase(uid);
 
   boost::json::array queues;
   for (const Change& change : changes_) {
-    const dialects::Metadata& metadata = dialects::metadata_of(change.object);
-    const assembly::Fault* fault = change.kind->name == "ClusterQueue"
-                                       ? rehearsal.cache().queues().fault_of(metadata.name)
+    const dialects::ObjectMeta& metadata = dialects::metadata_of(change.object);
+    const assembly::InactiveReason* inactive_reason = change.kind->name == "ClusterQueue"
+                                       ? simulation.cache().queues().inactive_reason(metadata.name)
                                        : nullptr;
     queues.push_back(boost::json::object{{"kind", change.kind->name},
                                          {"name", metadata.key()},
-                                         {"inactive", fault ? fault->message : ""}});
+                                         {"inactive", inactive_reason ? inactive_reason->message : ""}});
   }
   return boost::json::serialize(
       boost::json::object{{"queues", std::move(queues)}, {"evicts", planned_victims(losses)}});

@@ -12,9 +12,9 @@ namespace muster::cli {
 // Whom some changed queues would evict, taken together.
 class QueuePlan {
  public:
-  // Returns false for a manifest that is no queue. `space` is for one that names no namespace.
+  // Returns false for a manifest that is no queue. `ns` is for one that names no namespace.
   // Throws InputError.
-  bool add(const objects::Value& manifest, const objects::Origin& origin, const std::string& space);
+  bool add(const objects::Value& manifest, const objects::Origin& origin, const std::string& ns);
   bool empty() const { return changes_.empty(); }
 
   // Simulates a snapshot with and without the changes. Returns JSON. Throws std::runtime_error.
@@ -29,7 +29,7 @@ class QueuePlan {
     objects::Origin origin;
   };
 
-  void require_sight(const std::vector<std::string>& forbidden) const;
+  void require_list_access(const std::vector<std::string>& forbidden) const;
 
   std::vector<Change> changes_;
 };

@@ -40,14 +40,14 @@ void adapt_to_dry_run(Settings& settings) {
                             std::string(dialects::kYuniKorn)};
   }
   settings.autoscaling = {};
-  settings.dispatching = {};
+  settings.multikueue = {};
 }
 
 // All that can be known to be wrong without a cluster, and that reading the flags lets through.
 void validate(const RunOptions& options) {
   const Settings& settings = options.settings;
   const runtime::Scheduler scheduler({settings});
-  if (!settings.pilot.is_on() && !settings.pilot.queues.empty())
+  if (!settings.scope.is_on() && !settings.scope.queues.empty())
     throw std::runtime_error("a scope has queues, but no namespaces");
   for (const std::string* address :
        {&options.listen, &options.webhook_listen, &options.views_listen, &options.yunikorn_listen,
@@ -55,9 +55,9 @@ void validate(const RunOptions& options) {
     if (!address->empty()) server::split_address(*address);
   }
   if (!options.webhook.empty()) const webhook::Address address(options.webhook);
-  std::vector<Remote> remotes = {settings.telemetry.prometheus};
-  for (const Extender& extender : settings.extenders) remotes.push_back(extender.remote);
-  for (const Remote& remote : remotes) {
+  std::vector<RemoteEndpoint> remotes = {settings.telemetry.prometheus};
+  for (const ExtenderSettings& extender : settings.extenders) remotes.push_back(extender.remote);
+  for (const RemoteEndpoint& remote : remotes) {
     if (!remote.url.empty()) sources::server_at({remote.url});
   }
 }
@@ -68,11 +68,11 @@ live::ServiceOptions service_options(const RunOptions& options) {
   service.decision_log = options.decision_log;
   service.is_dry_run = options.is_dry_run;
   if (options.is_dry_run) adapt_to_dry_run(service.settings);
-  service.settings.own_namespace = service.settings.dispatching.space = options.lease_namespace;
+  service.settings.own_namespace = service.settings.multikueue.ns = options.lease_namespace;
   YuniKornSettings& yunikorn = service.settings.yunikorn;
-  if (yunikorn.space.empty()) yunikorn.space = dialects::kYuniKorn;
+  if (yunikorn.ns.empty()) yunikorn.ns = dialects::kYuniKorn;
   yunikorn.knows_users =
-      !options.webhook.empty() && options.settings.answers_to(dialects::kYuniKorn);
+      !options.webhook.empty() && options.settings.is_own_scheduler_name(dialects::kYuniKorn);
   if (options.leader_elect && !options.is_dry_run) {
     service.election = {.lease_namespace = options.lease_namespace,
                         .lease_name = options.settings.scheduler_name,
@@ -92,19 +92,19 @@ std::optional<std::string> answer_of(
   return answer;
 }
 
-server::Sights sights_of(live::Service& service, inspect::Answers& answers) {
-  return {std::bind_front(&inspect::Answers::answer, &answers),
+server::ViewHandlers view_handlers_of(live::Service& service, inspect::ViewsApi& views_api) {
+  return {std::bind_front(&inspect::ViewsApi::answer, &views_api),
           [&] { return service.metrics(true); },
           [&](const std::string& route) {
             return answer_of(service, [&](runtime::Scheduler& scheduler) {
-              return runtime::answer_as_yunikorn(route, scheduler.cache(), scheduler.engine());
+              return runtime::answer_yunikorn_route(route, scheduler.cache(), scheduler.engine());
             });
           }};
 }
 
-webhook::Keeper::Options keeper_options(const RunOptions& options, const live::Service& service) {
+webhook::CertificateRotator::Options rotator_options(const RunOptions& options, const live::Service& service) {
   // A scope that is refused must leave no webhook behind.
-  const auto may_begin = [&] { return !options.settings.pilot.is_on() || service.ready(); };
+  const auto may_begin = [&] { return !options.settings.scope.is_on() || service.ready(); };
   return {webhook::Address(options.webhook), options.lease_namespace, options.certificate_lifetime,
           options.views_listen.empty() ? 0 : server::split_address(options.views_listen).second,
           may_begin};
@@ -128,30 +128,30 @@ void run(const RunOptions& options) {
   live::Service service(setup);
   std::optional<server::WebhookServer> reviews;
   if (!options.webhook.empty()) {
-    reviews.emplace(options.webhook_listen, setup.server, keeper_options(options, service),
+    reviews.emplace(options.webhook_listen, setup.server, rotator_options(options, service),
                     options.settings,
-                    webhook::Counsel{std::bind_front(&live::Service::dispatches, &service),
+                    webhook::SchedulerHooks{std::bind_front(&live::Service::dispatches, &service),
                                      std::bind_front(&live::Service::bid, &service)},
                     [](const std::string& cause) {
                       live::log::warning("the webhook is not up to date, and is tried again",
                                          {{"cause", cause}});
                     });
   }
-  inspect::Answers answers(std::bind_front(&live::Service::ask_leader, &service), setup.settings);
-  const server::Sights sights = sights_of(service, answers);
+  inspect::ViewsApi views_api(std::bind_front(&live::Service::ask_leader, &service), setup.settings);
+  const server::ViewHandlers handlers = view_handlers_of(service, views_api);
   const server::Listener status = server::serve_status(
       options.listen,
       {.healthy = [&] { return service.healthy(); },
        .ready = [&] { return service.ready() && (!reviews || reviews->ready()); },
        .metrics = [&] { return service.metrics(false); }},
-      sights);
+      handlers);
   std::optional<server::SecureViews> secure_views;
   if (!options.views_listen.empty())
-    secure_views.emplace(options.views_listen, setup.server, *reviews, sights);
+    secure_views.emplace(options.views_listen, setup.server, *reviews, handlers);
   const std::unique_ptr<const server::Listener> routes(
       options.yunikorn_listen.empty()
           ? nullptr
-          : new server::Listener(server::serve_locally(options.yunikorn_listen, sights)));
+          : new server::Listener(server::serve_locally(options.yunikorn_listen, handlers)));
   const auto extend = [&](bool filters, const std::string& body) {
     if (!service.ready()) throw std::runtime_error("the first lists are not in yet");
     return answer_of(service, runtime::read_extender_call(filters, body)).value();
@@ -198,9 +198,9 @@ void add_rollout_flags(CLI::App& command, RunOptions& options) {
   const auto add_names = [&](const std::string& name, auto& names, const std::string& help) {
     command.add_option(name, names, help)->delimiter(',')->type_name("NAME,...");
   };
-  Pilot& pilot = options.settings.pilot;
-  add_names("--scope-namespaces", pilot.namespaces, "Leave the work of all others alone");
-  add_names("--scope-queues", pilot.queues, "The roots of the trees that those namespaces use");
+  ManagedScope& managed_scope = options.settings.scope;
+  add_names("--scope-namespaces", managed_scope.namespaces, "Leave the work of all others alone");
+  add_names("--scope-queues", managed_scope.queues, "The roots of the trees that those namespaces use");
   command
       .add_option("--decision-log", options.decision_log,
                   "Append each decision as a line of JSON; - for standard output")

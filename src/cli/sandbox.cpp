@@ -15,7 +15,7 @@
 namespace muster::cli {
 namespace {
 
-struct SandboxOptions {
+struct SandboxFlags {
   sandbox::GpuCluster cluster = {};
   std::vector<std::string> scheduler_flags = {};
   bool autoscales = false;
@@ -23,7 +23,7 @@ struct SandboxOptions {
   bool has_example = false;
 };
 
-sandbox::Scheduler& start_muster(sandbox::Sandbox& sandbox, const SandboxOptions& options,
+sandbox::SchedulerProcess& start_muster(sandbox::Sandbox& sandbox, const SandboxFlags& options,
                                  bool is_manager) {
   std::vector<std::string> flags = sandbox.webhook_flags();
   flags.push_back(sandbox.views_flag());
@@ -39,7 +39,7 @@ sandbox::Scheduler& start_muster(sandbox::Sandbox& sandbox, const SandboxOptions
   return sandbox.start_scheduler(flags);
 }
 
-void start_sandbox(const SandboxOptions& options) {
+void start_sandbox(const SandboxFlags& options) {
   const StopSignals signals;
   fmt::print(stderr, "Starting etcd, kube-apiserver, kube-controller-manager and Muster...\n");
   const std::filesystem::path binary = std::filesystem::read_symlink("/proc/self/exe");
@@ -60,7 +60,7 @@ void start_sandbox(const SandboxOptions& options) {
                worker.control_plane().kubeconfig().string());
   }
   if (has_workers) sandbox::create_fleet_queue(first.control_plane(), names);
-  const sandbox::Scheduler& scheduler = start_muster(first, options, has_workers);
+  const sandbox::SchedulerProcess& scheduler = start_muster(first, options, has_workers);
 
   std::optional<sandbox::Example> example;
   if (options.has_example) example.emplace(first.control_plane().server(), options.cluster);
@@ -76,7 +76,7 @@ void start_sandbox(const SandboxOptions& options) {
   std::fflush(stdout);
   while (!signals.wait(std::chrono::seconds(1))) {
     first.require_running();
-    if (example) example->carry_on();
+    if (example) example->tick();
     for (sandbox::Sandbox& worker : workers) worker.require_running();
   }
 }
@@ -84,7 +84,7 @@ void start_sandbox(const SandboxOptions& options) {
 }  // namespace
 
 void add_sandbox_command(CLI::App& app) {
-  const auto options = std::make_shared<SandboxOptions>();
+  const auto options = std::make_shared<SandboxFlags>();
   CLI::App* command =
       app.add_subcommand("sandbox", "Run Muster on a real control plane with simulated GPU nodes");
   const auto add_count = [&](const std::string& name, int& count, const std::string& help) {

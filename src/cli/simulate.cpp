@@ -15,17 +15,17 @@
 namespace muster::cli {
 namespace {
 
-struct Policy {
+struct SimulatedPolicy {
   std::string name = "muster";
   Settings settings = {};
-  bool is_blind = false;
+  bool is_topology_blind = false;
 };
 
 struct SimulateOptions {
   std::vector<std::filesystem::path> files = {};
-  sim::Backdrop backdrop = {};
-  Policy policy = {};
-  std::vector<Policy> rivals = {};        // when there are some, only they are run
+  sim::ScenarioOptions scenario_options = {};
+  SimulatedPolicy policy = {};
+  std::vector<SimulatedPolicy> compared_policies = {};        // when there are some, only they are run
   std::vector<std::string> notices = {};  // about the configuration file
   std::optional<sim::NetworkModel> model = {};
   std::string output = "table";
@@ -34,15 +34,15 @@ struct SimulateOptions {
 };
 
 // A line on standard error, for a run that takes long. A terminal has it rewritten in place.
-class Progress {
+class ProgressLine {
  public:
-  explicit Progress(const SimulateOptions& options)
+  explicit ProgressLine(const SimulateOptions& options)
       : is_shown_(options.shows_progress.value_or(true)),
         pause_(on_terminal_ ? std::chrono::milliseconds(250) : std::chrono::seconds(10)),
         next_(Clock::now() + (options.shows_progress ? Clock::duration() : pause_)) {}
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
-  ~Progress() {
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine() {
     if (on_terminal_ && is_shown_) std::fputs("\r\x1b[K", stderr);
   }
 
@@ -64,54 +64,54 @@ class Progress {
   Clock::time_point next_;
 };
 
-std::vector<views::Trial> run_trials(sim::Scenario scenario, const SimulateOptions& options) {
-  Progress progress(options);
-  std::vector<views::Trial> trials;
-  const auto run = [&](const Policy& policy, sim::Scenario input) {
-    const sim::Experiment experiment{
-        policy.is_blind, options.model,
+std::vector<views::PolicyRun> run_policies(sim::Scenario scenario, const SimulateOptions& options) {
+  ProgressLine progress(options);
+  std::vector<views::PolicyRun> runs;
+  const auto run = [&](const SimulatedPolicy& policy, sim::Scenario input) {
+    const sim::SimulationOptions simulation_options{
+        policy.is_topology_blind, options.model,
         [&](Duration time, size_t ended) { progress.show(policy.name, time, ended); }};
-    trials.push_back(
-        {policy.name, sim::simulate(std::move(input), policy.settings, options.until, experiment)});
+    runs.push_back(
+        {policy.name, sim::simulate(std::move(input), policy.settings, options.until, simulation_options)});
   };
-  for (const Policy& policy : options.rivals) run(policy, scenario);
-  if (trials.empty()) run(options.policy, std::move(scenario));
-  return trials;
+  for (const SimulatedPolicy& policy : options.compared_policies) run(policy, scenario);
+  if (runs.empty()) run(options.policy, std::move(scenario));
+  return runs;
 }
 
-std::string render(const std::vector<views::Trial>& trials, const SimulateOptions& options) {
+std::string render(const std::vector<views::PolicyRun>& runs, const SimulateOptions& options) {
   const bool is_json = options.output == "json";
-  if (options.output == "html") return views::to_html(trials);
-  if (options.rivals.empty() && options.output != "summary") {
-    return is_json ? views::to_json(trials[0].report) : views::to_text(trials[0].report);
+  if (options.output == "html") return views::to_html(runs);
+  if (options.compared_policies.empty() && options.output != "summary") {
+    return is_json ? views::to_json(runs[0].report) : views::to_text(runs[0].report);
   }
-  return is_json ? views::to_json(trials) : views::to_text(trials);
+  return is_json ? views::to_json(runs) : views::to_text(runs);
 }
 
 void simulate(SimulateOptions& options) {
-  options.backdrop.horizon = options.until.value_or(Duration{});
+  options.scenario_options.horizon = options.until.value_or(Duration{});
   sim::Scenario scenario =
-      sim::read_scenario(options.files, options.policy.settings, options.backdrop);
+      sim::read_scenario(options.files, options.policy.settings, options.scenario_options);
   scenario.notices.insert(scenario.notices.begin(), options.notices.begin(), options.notices.end());
   for (const std::string& notice : scenario.notices) {
     fmt::print(stderr, "notice: {}\n", views::printable(notice));
   }
-  fmt::print("{}", render(run_trials(std::move(scenario), options), options));
+  fmt::print("{}", render(run_policies(std::move(scenario), options), options));
 }
 
-void add_simulated_policy_flags(CLI::App& command, Policy& policy,
+void add_simulated_policy_flags(CLI::App& command, SimulatedPolicy& policy,
                                 std::vector<std::string>& notices) {
   add_policy_flags(command, policy.settings, notices);
-  command.add_flag("--topology-blind", policy.is_blind,
+  command.add_flag("--topology-blind", policy.is_topology_blind,
                    "Hide the network from the scheduler, for a comparison");
   command.add_flag("--pod-by-pod", policy.settings.autoscaling.models_pod_by_pod,
                    "With --autoscale, model an autoscaler that knows no gangs, for a comparison");
 }
 
 // Its flags go on top of the command's own.
-Policy parse_policy(const std::string& text, SimulateOptions& options) {
+SimulatedPolicy parse_policy(const std::string& text, SimulateOptions& options) {
   const size_t equals = std::min(text.find('='), text.size());
-  Policy policy = options.policy;
+  SimulatedPolicy policy = options.policy;
   policy.name = text.substr(0, equals);
   if (policy.name.empty() || policy.name.starts_with('-')) {
     throw CLI::ValidationError("--policy",
@@ -143,9 +143,9 @@ void add_worker_flag(CLI::App& command, SimulateOptions& options) {
       const size_t equals = text.find('=');
       if (equals == 0 || equals == std::string::npos)
         throw CLI::ValidationError("--worker", "expected a name and a path, as in east=east.yaml");
-      options.backdrop.workers.emplace_back(text.substr(0, equals), text.substr(equals + 1));
+      options.scenario_options.workers.emplace_back(text.substr(0, equals), text.substr(equals + 1));
     }
-    options.policy.settings.dispatching.is_on = true;
+    options.policy.settings.multikueue.is_on = true;
   };
   command
       .add_option_function<std::vector<std::string>>(
@@ -186,12 +186,12 @@ void add_simulate_command(CLI::App& app) {
       ->capture_default_str();
   add_duration(*command, "--until", options->until,
                "Stop here, and not when nothing more can change");
-  add_description(*command, "--cluster", options->backdrop.cluster, parse_cluster,
+  add_description(*command, "--cluster", options->scenario_options.cluster, parse_cluster,
                   "Add nodes, as in blocks=2,racks=4,nodes=8,gpus=8,cpus=96");
   add_description(*command, "--network-model", options->model, parse_network_model,
                   "Let placement change run times, as in communication=0.2,oversubscription=4");
   command
-      ->add_option("--limit-factor", options->backdrop.limit_factor,
+      ->add_option("--limit-factor", options->scenario_options.limit_factor,
                    "A trace's jobs get this many times their run time as a limit; 0 for none")
       ->check(CLI::Range(0.0, 1000.0))
       ->capture_default_str();
@@ -201,9 +201,9 @@ void add_simulate_command(CLI::App& app) {
       "Say how far it is on standard error; by default, once it takes long");
   add_simulated_policy_flags(*command, options->policy, options->notices);
   add_worker_flag(*command, *options);
-  add_fault_flags(*command, options->backdrop.faults);
+  add_fault_flags(*command, options->scenario_options.faults);
   const auto read_policies = [options](const std::vector<std::string>& texts) {
-    for (const std::string& text : texts) options->rivals.push_back(parse_policy(text, *options));
+    for (const std::string& text : texts) options->compared_policies.push_back(parse_policy(text, *options));
   };
   command
       ->add_option_function<std::vector<std::string>>("--policy", read_policies,

@@ -19,13 +19,13 @@
 namespace muster::cli {
 namespace {
 
-constexpr int64_t kStoryFormat = 1;
+constexpr int64_t kReadableLogFormat = 1;
 // These bound the memory, whatever the size of the log.
-constexpr size_t kStoryLineBytes = size_t{1} << 20;
-constexpr size_t kStoryDecisions = 10'000;
-constexpr size_t kStoryOtherNames = 1000;
+constexpr size_t kMaxLogLineBytes = size_t{1} << 20;
+constexpr size_t kMaxLoggedDecisions = 10'000;
+constexpr size_t kMaxHintNames = 1000;
 
-struct StoryDecision {
+struct LoggedDecision {
   std::string kind;
   std::string uid;
   std::string decision;
@@ -40,7 +40,7 @@ void for_each_log_line(std::FILE* stream, const std::function<void(std::string_v
   while (const size_t count = std::fread(chunk.data(), 1, chunk.size(), stream)) {
     for (std::string_view rest(chunk.data(), count);;) {
       const size_t end = rest.find('\n');
-      line += rest.substr(0, std::min(end, kStoryLineBytes - line.size()));
+      line += rest.substr(0, std::min(end, kMaxLogLineBytes - line.size()));
       if (end == std::string_view::npos) break;
       visit(line);
       line.clear();
@@ -50,10 +50,10 @@ void for_each_log_line(std::FILE* stream, const std::function<void(std::string_v
   if (!line.empty()) visit(line);
 }
 
-class StoryReader {
+class DecisionLogReader {
  public:
-  explicit StoryReader(StorySubject subject)
-      : subject_(std::move(subject)), key_(subject_.space + '/' + subject_.name) {}
+  explicit DecisionLogReader(DecisionHistoryQuery template_info)
+      : template_info_(std::move(template_info)), key_(template_info_.ns + '/' + template_info_.name) {}
 
   void read(const std::filesystem::path& path) {
     const bool is_piped = path == "-";
@@ -62,7 +62,7 @@ class StoryReader {
     const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(
         is_piped ? nullptr : std::fopen(path.c_str(), "rbe"), std::fclose);
     std::FILE* stream = is_piped ? stdin : file.get();
-    if (stream) for_each_log_line(stream, std::bind_front(&StoryReader::take_line, this));
+    if (stream) for_each_log_line(stream, std::bind_front(&DecisionLogReader::take_line, this));
     if (!stream || std::ferror(stream) != 0) throw fmt::system_error(errno, "{}", file_);
     if (records_ > 0) return;
     fmt::print(stderr, "notice: {} has no decisions; a log is lines of JSON, in plain UTF-8\n",
@@ -74,8 +74,8 @@ class StoryReader {
     if (decisions_.empty()) {
       throw std::runtime_error(fmt::format(
           "the log has no {} {} in the namespace {}{}",
-          subject_.kind.empty() ? "workload" : subject_.kind, subject_.name, subject_.space,
-          hint_.empty() ? did_you_mean(subject_.name, other_names_) : hint_));
+          template_info_.kind.empty() ? "workload" : template_info_.kind, template_info_.name, template_info_.ns,
+          hint_.empty() ? did_you_mean(template_info_.name, other_names_) : hint_));
     }
     boost::json::array runs;
     std::map<std::pair<std::string, std::string>, size_t> places;
@@ -93,8 +93,8 @@ class StoryReader {
                                          {"reason", one.reason},
                                          {"dryRun", one.is_dry_run}});
     }
-    return boost::json::serialize(boost::json::object{{"namespace", subject_.space},
-                                                      {"name", subject_.name},
+    return boost::json::serialize(boost::json::object{{"namespace", template_info_.ns},
+                                                      {"name", template_info_.name},
                                                       {"omitted", omitted_},
                                                       {"runs", std::move(runs)}});
   }
@@ -120,20 +120,20 @@ class StoryReader {
     const int64_t format = record["format"].integer().value_or(0);
     if (!record["decision"]) return true;
     if (format < 1) return false;
-    if (format > kStoryFormat) {
+    if (format > kReadableLogFormat) {
       throw std::runtime_error(
           fmt::format("{}:{}: the record is of format {}, and this Muster reads format {}; use a "
                       "later one",
-                      file_, line_, format, kStoryFormat));
+                      file_, line_, format, kReadableLogFormat));
     }
     ++records_;
     if (!is_wanted(record)) return true;
     const std::optional<Time> time = parse_time(record["time"].text());
     if (!time) return false;
     decisions_.emplace(
-        *time, StoryDecision{record["kind"].text(), record["uid"].text(), record["decision"].text(),
+        *time, LoggedDecision{record["kind"].text(), record["uid"].text(), record["decision"].text(),
                              record["reason"].text(), record["dryRun"].boolean().value_or(false)});
-    if (decisions_.size() > kStoryDecisions) {
+    if (decisions_.size() > kMaxLoggedDecisions) {
       decisions_.erase(decisions_.begin());
       ++omitted_;
     }
@@ -147,29 +147,29 @@ class StoryReader {
     const std::string key = record["workload"].text();
     if (key == key_) {
       const std::string kind = record["kind"].text();
-      if (subject_.kind.empty() || dialects::equals_ignoring_case(subject_.kind, kind)) return true;
-      hint_ = fmt::format("; there is {}/{}", kind, subject_.name);
+      if (template_info_.kind.empty() || dialects::equals_ignoring_case(template_info_.kind, kind)) return true;
+      hint_ = fmt::format("; there is {}/{}", kind, template_info_.name);
       return false;
     }
     const size_t slash = key.find('/');
     if (slash == std::string::npos) return false;
-    const std::string_view space = std::string_view(key).substr(0, slash);
+    const std::string_view ns = std::string_view(key).substr(0, slash);
     const std::string_view name = std::string_view(key).substr(slash + 1);
-    if (name == subject_.name && hint_.empty())
-      hint_ = fmt::format("; there is one in the namespace {0}: add -n {0}", space);
-    if (space == subject_.space && other_names_.size() < kStoryOtherNames &&
+    if (name == template_info_.name && hint_.empty())
+      hint_ = fmt::format("; there is one in the namespace {0}: add -n {0}", ns);
+    if (ns == template_info_.ns && other_names_.size() < kMaxHintNames &&
         (other_names_.empty() || other_names_.back() != name))
       other_names_.emplace_back(name);
     return false;
   }
 
-  StorySubject subject_;
+  DecisionHistoryQuery template_info_;
   std::string key_;
   objects::JsonParser parser_;
   std::string file_;
   int64_t line_ = 0;
   int64_t records_ = 0;  // in this file
-  std::multimap<Time, StoryDecision> decisions_;
+  std::multimap<Time, LoggedDecision> decisions_;
   int64_t omitted_ = 0;
   std::string hint_;
   std::vector<std::string> other_names_;
@@ -177,18 +177,18 @@ class StoryReader {
 
 }  // namespace
 
-std::string read_story(const std::vector<std::filesystem::path>& logs,
-                       const StorySubject& subject) {
-  StoryReader reader(subject);
+std::string read_decision_history(const std::vector<std::filesystem::path>& logs,
+                       const DecisionHistoryQuery& template_info) {
+  DecisionLogReader reader(template_info);
   for (const std::filesystem::path& log : logs) reader.read(log);
   return reader.finish();
 }
 
-std::string story_text(const objects::Value& story) {
+std::string decision_history_text(const objects::Value& history) {
   std::vector<std::string> parts;
-  if (const int64_t omitted = story["omitted"].integer().value_or(0); omitted > 0)
+  if (const int64_t omitted = history["omitted"].integer().value_or(0); omitted > 0)
     parts.push_back(fmt::format("Left out: {}\n", views::counted(omitted, "earlier decision")));
-  for (const objects::Value& run : story["runs"].items()) {
+  for (const objects::Value& run : history["runs"].items()) {
     std::vector<std::vector<std::string>> rows = {{"TIME", "DECISION", "REASON"}};
     for (const objects::Value& one : run["decisions"].items()) {
       rows.push_back({one["time"].text(),
@@ -197,8 +197,8 @@ std::string story_text(const objects::Value& story) {
     }
     const std::string uid = run["uid"].text();
     const std::string title =
-        fmt::format("{} {}/{}{}", run["kind"].text(), story["namespace"].text(),
-                    story["name"].text(), uid.empty() ? "" : ", uid " + uid);
+        fmt::format("{} {}/{}{}", run["kind"].text(), history["namespace"].text(),
+                    history["name"].text(), uid.empty() ? "" : ", uid " + uid);
     parts.push_back(views::printable(title) + '\n' + views::format_table(rows));
   }
   return fmt::format("{}", fmt::join(parts, "\n"));

@@ -30,7 +30,7 @@ struct UsageOptions {
   std::string from = "7d";
   std::string to = "0s";
   std::vector<std::string> by = {"queue", "namespace", "user"};
-  std::string space = {};
+  std::string ns = {};
   std::string output = "table";
 };
 
@@ -73,8 +73,8 @@ UsageSamples usage_samples_in(const objects::Value& reply) {
     for (const char* label : {"queue", "namespace", "user", "use", "since"})
       series[label] = result["metric"][label].text();
     // Where the target has a namespace of its own, Prometheus renames the series'.
-    if (const objects::Value space = result["metric"]["exported_namespace"])
-      series["namespace"] = space.text();
+    if (const objects::Value ns = result["metric"]["exported_namespace"])
+      series["namespace"] = ns.text();
     const std::vector<std::string> sample = result["value"].texts();
     double value = 0;
     if (sample.size() != 2 || !absl::SimpleAtod(sample[1], &value) || !std::isfinite(value))
@@ -131,7 +131,7 @@ UsageRows usage_rows(const UsageSamples& samples, const UsageOptions& options) {
   for (const auto& [series, seconds] : samples) {
     const auto* use = std::ranges::find(kUsageUses, series.at("use"));
     if (seconds <= 0 || use == kUsageUses.end() ||
-        (!options.space.empty() && series.at("namespace") != options.space))
+        (!options.ns.empty() && series.at("namespace") != options.ns))
       continue;
     std::vector<std::string> names;
     names.reserve(options.by.size());
@@ -211,7 +211,7 @@ void add_usage_command(CLI::App& app) {
   command.add_option("--by", options->by, "What has a row of its own; by default, all three")
       ->delimiter(',')
       ->transform(CLI::IsMember(options->by, CLI::ignore_case));
-  command.add_option("-n,--namespace", options->space, "By default, all");
+  command.add_option("-n,--namespace", options->ns, "By default, all");
   command.add_option("-o,--output", options->output, "The form of the answer")
       ->transform(CLI::IsMember({"table", "csv"}, CLI::ignore_case));
   add_examples(command,

@@ -53,8 +53,8 @@ void add_view_commands(CLI::App& app) {
                                  "muster get queues");
   lists.add_option("list", options.subject, fmt::format("{}", fmt::join(list_names(), ", ")))
       ->required();
-  add_namespace_flag(lists, options.space);
-  lists.add_flag("-A,--all-namespaces", options.in_all_spaces, "All that you may see");
+  add_namespace_flag(lists, options.ns);
+  lists.add_flag("-A,--all-namespaces", options.all_namespaces, "All that you may see");
   commands.add_selector(lists);
   commands.add_output(lists, {"wide", "json", "yaml"}, true);
 
@@ -63,7 +63,7 @@ void add_view_commands(CLI::App& app) {
                    "muster explain train\nmuster explain jobset/train -n vision -o json\n"
                    "muster explain train --log decisions.log");
   why.add_option("workload", options.subject, "NAME or KIND/NAME")->required();
-  add_namespace_flag(why, options.space);
+  add_namespace_flag(why, options.ns);
   commands.add_output(why, {"json", "yaml"}, true);
   why.add_option("--log", options.logs, "Tell its story from these decision logs, or from -")
       ->type_name("FILE")
@@ -83,7 +83,7 @@ void add_view_commands(CLI::App& app) {
       ->required();
   what_if.add_option("--config", options.config, "Muster's configuration file, for a queue's plan")
       ->type_name("FILE");
-  add_namespace_flag(what_if, options.space);
+  add_namespace_flag(what_if, options.ns);
   commands.add_output(what_if, {"json", "yaml"}, false);
 
   CLI::App& map =

@@ -30,9 +30,9 @@ constexpr int kNeverStarts = 4;
 
 bool is_on_terminal() { return isatty(STDOUT_FILENO) != 0; }
 
-std::string space_for(const ViewOptions& options, const net::ApiServer& server) {
-  if (options.in_all_spaces) return {};
-  return options.space.empty() ? server.default_namespace : options.space;
+std::string namespace_for(const ViewOptions& options, const net::ApiServer& server) {
+  if (options.all_namespaces) return {};
+  return options.ns.empty() ? server.default_namespace : options.ns;
 }
 
 std::string list_named(const std::string& typed) {
@@ -49,7 +49,7 @@ std::string list_named(const std::string& typed) {
       hint.empty() ? fmt::format("; there are {}", fmt::join(list_names(), ", ")) : hint));
 }
 
-std::string in_form(const std::string& json, const ViewOptions& options, const Render& render) {
+std::string format_answer(const std::string& json, const ViewOptions& options, const Render& render) {
   if (options.output == "json") return objects::indented_json(json);
   if (options.output == "yaml") return objects::as_yaml(json);
   objects::JsonParser parser;
@@ -68,7 +68,7 @@ void print_notices(const objects::Value& answer) {
 
 // A watch redraws a terminal, and elsewhere prints the view again when more than the time has
 // changed.
-void show(const net::ApiServer& server, const inspect::Query& query, const ViewOptions& options,
+void show(const net::ApiServer& server, const inspect::ViewQuery& query, const ViewOptions& options,
           const Render& render) {
   const bool redraws = options.watches && is_on_terminal();
   objects::JsonParser parser;
@@ -80,7 +80,7 @@ void show(const net::ApiServer& server, const inspect::Query& query, const ViewO
         items ? fmt::format("{}{}", items.json(), fmt::join(answer["notices"].texts(), "")) : json;
     if (redraws || content != last) {
       const char* lead = last.empty() ? "" : separator_for(options);
-      fmt::print("{}{}", redraws ? "\x1b[H\x1b[2J" : lead, in_form(json, options, render));
+      fmt::print("{}{}", redraws ? "\x1b[H\x1b[2J" : lead, format_answer(json, options, render));
       print_notices(answer);
     }
     if (!options.watches || std::fflush(stdout) != 0) return;
@@ -89,8 +89,8 @@ void show(const net::ApiServer& server, const inspect::Query& query, const ViewO
 }
 
 // A log is read with no cluster, so there need be no kubeconfig.
-std::string space_for_log(const ViewOptions& options) {
-  if (!options.space.empty()) return options.space;
+std::string namespace_for_log(const ViewOptions& options) {
+  if (!options.ns.empty()) return options.ns;
   const net::KubeconfigOptions& cluster = options.address.cluster;
   try {
     return net::find_api_server(cluster).default_namespace;
@@ -110,7 +110,7 @@ std::string plan_queues(const QueuePlan& queues, const ViewOptions& options) {
   const std::string json = queues.make(net::find_api_server(cluster), settings);
   if (options.config.empty())
     fmt::print(stderr, "notice: with no --config, the plan is for Muster's default settings\n");
-  return in_form(json, options, QueuePlan::text);
+  return format_answer(json, options, QueuePlan::text);
 }
 
 }  // namespace
@@ -125,7 +125,7 @@ std::vector<std::string> workload_names(const ViewOptions& options) {
   const net::ApiServer server = find_views(options.address);
   objects::JsonParser parser;
   const std::string list =
-      ask_views(server, {"workloads", {{"namespace", space_for(options, server)}}});
+      ask_views(server, {"workloads", {{"namespace", namespace_for(options, server)}}});
   std::vector<std::string> names;
   for (const objects::Value& row : parser.parse(list)["items"].items())
     names.push_back(row["name"].text());
@@ -137,15 +137,15 @@ void get(const ViewOptions& options) {
   if (!options.selector.empty() && route != "workloads" && route != "nodes" && route != "clusters")
     throw std::runtime_error(route + " have no labels to select by");
   const net::ApiServer server = find_views(options.address);
-  const std::string space =
-      route == "workloads" || route == "reservations" ? space_for(options, server) : "";
-  const inspect::Style style{options.output == "wide", options.in_all_spaces,
+  const std::string ns =
+      route == "workloads" || route == "reservations" ? namespace_for(options, server) : "";
+  const inspect::TextStyle style{options.output == "wide", options.all_namespaces,
                              is_on_terminal() && !std::getenv("NO_COLOR")};
-  show(server, {route, {{"namespace", space}, {"labelSelector", options.selector}}}, options,
+  show(server, {route, {{"namespace", ns}, {"labelSelector", options.selector}}}, options,
        [&](const objects::Value& list) {
          if (list["total"].integer() > 0) return inspect::list_text(route, list, style);
          fmt::print(stderr, "No {} found{}.\n", route,
-                    space.empty() ? "" : " in the namespace " + views::printable(space));
+                    ns.empty() ? "" : " in the namespace " + views::printable(ns));
          return std::string();
        });
 }
@@ -155,12 +155,12 @@ void explain(const ViewOptions& options) {
   const std::string name = options.subject.substr(slash + 1);
   const std::string kind = slash == std::string::npos ? "" : options.subject.substr(0, slash);
   if (!options.logs.empty()) {
-    const std::string story = read_story(options.logs, {space_for_log(options), name, kind});
-    return fmt::print("{}", in_form(story, options, story_text));
+    const std::string history = read_decision_history(options.logs, {namespace_for_log(options), name, kind});
+    return fmt::print("{}", format_answer(history, options, decision_history_text));
   }
   const net::ApiServer server = find_views(options.address);
   show(server,
-       {"explanations/" + name, {{"namespace", space_for(options, server)}, {"kind", kind}}},
+       {"explanations/" + name, {{"namespace", namespace_for(options, server)}, {"kind", kind}}},
        options, inspect::explanation_text);
 }
 
@@ -176,12 +176,12 @@ int plan(const ViewOptions& options) {
   std::optional<int> exit_code;
   QueuePlan queues;
   const auto plan_one = [&](const objects::Value& manifest, const objects::Origin& origin) {
-    if (queues.add(manifest, origin, space_for(options, server))) return;
+    if (queues.add(manifest, origin, namespace_for(options, server))) return;
     std::string json;
     try {
       json = ask_views(server,
-                       {"plans", {{"namespace", space_for(options, server)}}, manifest.json()});
-    } catch (const inspect::Declined& declined) {
+                       {"plans", {{"namespace", namespace_for(options, server)}}, manifest.json()});
+    } catch (const inspect::HttpError& declined) {
       if (declined.status != 422) origin.reject(declined.what());
       return fmt::print(stderr, "notice: {}\n",
                         views::printable(origin.where() + ": " + declined.what()));
@@ -190,7 +190,7 @@ int plan(const ViewOptions& options) {
     const std::string name =
         manifest["kind"].text() + ' ' + metadata[metadata["name"] ? "name" : "generateName"].text();
     fmt::print("{}{}", exit_code ? separator_for(options) : "",
-               in_form(json, options, std::bind_front(inspect::plan_text, name)));
+               format_answer(json, options, std::bind_front(inspect::plan_text, name)));
     objects::JsonParser parser;
     const objects::Value answer = parser.parse(json);
     print_notices(answer);
@@ -219,7 +219,7 @@ void serve_dashboard(const ViewOptions& options) {
   const net::ApiServer server = find_views(options.address);
   ask_views(server, {"groups"});  // so that a slip shows here, and not in the browser
   const server::Listener listener = server::serve_locally(
-      options.listen, {[&](const inspect::Query& query, const inspect::MayRead&) {
+      options.listen, {[&](const inspect::ViewQuery& query, const inspect::MayRead&) {
         return ask_views(server, query);
       }});
   fmt::print("Dashboard: http://{}/\n", options.listen);

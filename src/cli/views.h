@@ -12,8 +12,8 @@ namespace muster::cli {
 struct ViewOptions {
   ViewsAddress address = {};
   std::string subject = {};  // a list, or a workload
-  std::string space = {};
-  bool in_all_spaces = false;
+  std::string ns = {};
+  bool all_namespaces = false;
   std::string selector = {};
   std::string output = {};
   bool watches = false;

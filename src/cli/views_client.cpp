@@ -14,7 +14,7 @@ namespace {
 // With a leader and a standby behind one address, each try has an even chance.
 constexpr int kMostTries = 15;
 
-kube::Request request_for(const inspect::Query& query) {
+kube::Request request_for(const inspect::ViewQuery& query) {
   const size_t slash = query.route.find('/');
   std::string path =
       fmt::format("{}/{}", inspect::kViewsRoot, kube::escape(query.route.substr(0, slash)));
@@ -29,7 +29,7 @@ kube::Request request_for(const inspect::Query& query) {
 }
 
 // Muster and the API server answer with a Status. What has none never reached either's views.
-std::string complaint_about(const kube::Response& response, const std::string& url) {
+std::string failure_message(const kube::Response& response, const std::string& url) {
   if (response.status == 0) return fmt::format("{} cannot be reached: {}", url, response.error);
   if (response.body.starts_with('{')) {
     objects::JsonParser parser;
@@ -51,14 +51,14 @@ net::ApiServer find_views(const ViewsAddress& address) {
   return {.url = url->text()};
 }
 
-std::string ask_views(const net::ApiServer& server, const inspect::Query& query) {
+std::string ask_views(const net::ApiServer& server, const inspect::ViewQuery& query) {
   net::Client client(server, 0);
   for (int tries = 1;; ++tries) {
     kube::Response response = client.call(request_for(query));
     if (response.ok()) return std::move(response.body);
     if ((response.status != 503 && response.status != 429) || tries == kMostTries)
-      throw inspect::Declined(response.status == 0 ? 502 : response.status,
-                              complaint_about(response, server.url));
+      throw inspect::HttpError(response.status == 0 ? 502 : response.status,
+                              failure_message(response, server.url));
     std::this_thread::sleep_for(Duration(20 * tries));
   }
 }

@@ -17,6 +17,6 @@ struct ViewsAddress {
 net::ApiServer find_views(const ViewsAddress& address);
 
 // Returns JSON. It asks again when a standby answers. Throws Declined, with a message for people.
-std::string ask_views(const net::ApiServer& server, const inspect::Query& query);
+std::string ask_views(const net::ApiServer& server, const inspect::ViewQuery& query);
 
 }  // namespace muster::cli

@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 constexpr Duration kFirstPause = 1s;
 constexpr Duration kLongestPause = 1min;
 // Decisions must not wait behind many.
-constexpr int kRecordsAtOnce = 256;
+constexpr int kMaxWorkloadSyncsPerCall = 256;
 
 // A write has failed for good at its second refusal. That a Workload exists already may only be
 // news to the cache, and a write in doubt may land for a minute, so those take more tries.
@@ -23,23 +23,23 @@ constexpr int kDoubtfulTriesToFail = 7;
 
 using assembly::FailedWrite;
 
-FailedWrite::Kind purpose_of(const Action& action) {
+FailedWrite::Kind purpose_of(const AnyWrite& any_write) {
   using enum FailedWrite::Kind;
-  if (const auto* change = std::get_if<SetSuspended>(&action))
+  if (const auto* change = std::get_if<SetSuspended>(&any_write))
     return change->suspended ? Suspend : Resume;
-  if (const auto* edit = std::get_if<EditJob>(&action)) return edit->resumes ? Resume : Restore;
-  return Record;
+  if (const auto* edit = std::get_if<EditJob>(&any_write)) return edit->resumes ? Resume : Restore;
+  return KueueWorkload;
 }
 
 }  // namespace
 
-void Admitter::observe(const assembly::Changes& changes, Time now) {
+void WorkloadController::on_changes(const assembly::CacheChanges& changes, Time now) {
   for (const WorkloadId id : changes.touched) {
-    const assembly::Assembly* assembly = cache_.assembly(id);
-    if (assembly &&
-        (!assembly->queue.empty() || !assembly->workloads.empty() || assembly->is_left_suspended)) {
+    const assembly::WorkloadEntry* entry = cache_.workload(id);
+    if (entry &&
+        (!entry->queue.empty() || !entry->kueue_workloads.empty() || entry->is_left_suspended)) {
       schedule(id, now);
-    } else if (!sent_.empty() || wake() != kNever) {
+    } else if (!sent_.empty() || next_deadline() != kNever) {
       urgent_.erase(id);
       routine_.erase(id);
       sent_.erase(id);
@@ -47,65 +47,65 @@ void Admitter::observe(const assembly::Changes& changes, Time now) {
   }
 }
 
-void Admitter::follow(const engine::Decisions& decisions, Time now) {
-  if (decisions.brake_moved) {
+void WorkloadController::on_decisions(const engine::Decisions& decisions, Time now) {
+  if (decisions.brake_changed) {
     for (const WorkloadId id : std::exchange(reprieved_, {})) {
       if (engine_.admission(id)) schedule(id, now);
     }
   }
   for (const auto* ids : {&decisions.admissions, &decisions.evictions}) {
     for (const WorkloadId id : *ids) {
-      if (engine_.admission(id) && cache_.assembly(id)->keeps_record()) schedule(id, now);
+      if (engine_.admission(id) && cache_.workload(id)->uses_kueue_workload()) schedule(id, now);
     }
   }
 }
 
-void Admitter::schedule(WorkloadId id, Time time) {
+void WorkloadController::schedule(WorkloadId id, Time time) {
   const Time due = std::min({time, urgent_.due(id), routine_.due(id)});
   const bool is_urgent = engine_.admission(id) != nullptr;
   urgent_.set(id, is_urgent ? due : kNever);
   routine_.set(id, is_urgent ? kNever : due);
 }
 
-std::optional<Write> Admitter::next(Time now) {
-  for (int reviews = 0; reviews < kRecordsAtOnce; ++reviews) {
+std::optional<Write> WorkloadController::next_write(Time now) {
+  for (int reviews = 0; reviews < kMaxWorkloadSyncsPerCall; ++reviews) {
     std::optional<WorkloadId> id = urgent_.take_due(now);
     if (!id) id = routine_.take_due(now);
     if (!id) break;
-    if (std::optional<Write> write = review(*id, now)) return write;
+    if (std::optional<Write> write = reconcile(*id, now)) return write;
   }
   return std::nullopt;
 }
 
-std::optional<Write> Admitter::review(WorkloadId id, Time now) {
+std::optional<Write> WorkloadController::reconcile(WorkloadId id, Time now) {
   const auto last = sent_.find(id);
   if (last != sent_.end() && last->second.again_at == kNever) return std::nullopt;
   const bool has_paid = last != sent_.end() && last->second.evicts;
-  Move move = next_move(*cache_.assembly(id), engine_, cache_.queues(), settings_, now, has_paid);
-  schedule(id, move.wake);
-  if (move.is_reprieved) reprieved_.insert(id);
-  if (!move.action) {
+  NextAction move = next_action(*cache_.workload(id), engine_, cache_.queues(), settings_, now, has_paid);
+  schedule(id, move.next_deadline);
+  if (move.is_eviction_deferred) reprieved_.insert(id);
+  if (!move.any_write) {
     sent_.erase(id);
     return std::nullopt;
   }
-  const std::string& version = object_of(*move.action).version;
+  const std::string& version = object_of(*move.any_write).resource_version;
   Sent& sent = sent_[id];
-  if (last != sent_.end() && sent.action == move.action->index() && sent.version == version &&
+  if (last != sent_.end() && sent.action == move.any_write->index() && sent.version == version &&
       now < sent.again_at) {
     schedule(id, sent.again_at);
     return std::nullopt;
   }
-  if (!has_paid) engine_.count_eviction(move.evicts, now);
-  if (sent.action != move.action->index()) sent = {.pause = sent.pause};
-  sent = {move.action->index(), version,       kNever,          sent.pause,
-          move.evicts > 0,      sent.failures, sent.is_in_doubt};
+  if (!has_paid) engine_.count_eviction(move.eviction_cost, now);
+  if (sent.action != move.any_write->index()) sent = {.pause = sent.pause};
+  sent = {move.any_write->index(), version,       kNever,          sent.pause,
+          move.eviction_cost > 0,      sent.failures, sent.is_in_doubt};
   // The refusal may have been for their number, which depends on whose CRD the cluster has.
-  if (auto* create = std::get_if<CreateWorkload>(&*move.action); create && sent.failures > 0)
-    create->most_pod_sets = dialects::kPodSetsOfAnyKueue;
-  return Write{std::move(*move.action), id};
+  if (auto* create = std::get_if<CreateWorkload>(&*move.any_write); create && sent.failures > 0)
+    create->max_pod_sets = dialects::kPodSetsOfAnyKueue;
+  return Write{std::move(*move.any_write), id};
 }
 
-void Admitter::finished(const Write& write, const Outcome& outcome, Time now) {
+void WorkloadController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
   const auto entry = sent_.find(write.workload);
   if (entry == sent_.end()) return;
   Sent& sent = entry->second;
@@ -113,39 +113,39 @@ void Admitter::finished(const Write& write, const Outcome& outcome, Time now) {
   sent.pause = done ? Duration::zero() : std::clamp(2 * sent.pause, kFirstPause, kLongestPause);
   sent.again_at = now + (done ? kLongestPause : sent.pause);
   schedule(write.workload, now);
-  if (!done) return note_failure(write, outcome, sent, now);
+  if (!done) return on_failure(write, outcome, sent, now);
   sent.failures = 0;
   sent.is_in_doubt = false;
-  note_success(write);
+  on_success(write);
 }
 
-void Admitter::note_success(const Write& write) {
-  const assembly::Assembly& assembly = *cache_.assembly(write.workload);
-  const auto* change = std::get_if<SetWorkloadStatus>(&write.action);
-  if (change) announce(assembly, *change);
+void WorkloadController::on_success(const Write& write) {
+  const assembly::WorkloadEntry& entry = *cache_.workload(write.workload);
+  const auto* change = std::get_if<SetWorkloadStatus>(&write.any_write);
+  if (change) record_event(entry, *change);
   const bool admits = change && change->sets_admission && change->status.admission;
-  if (admits || assembly.has_failed(purpose_of(write.action)))
-    cache_.forget_failed_write(write.workload);
+  if (admits || entry.has_failed(purpose_of(write.any_write)))
+    cache_.clear_failed_write(write.workload);
 }
 
-void Admitter::note_failure(const Write& write, const Outcome& outcome, Sent& sent, Time now) {
+void WorkloadController::on_failure(const Write& write, const Outcome& outcome, Sent& sent, Time now) {
   using enum Outcome::Kind;
   const bool is_taken =
-      outcome.kind == Outdated && std::holds_alternative<CreateWorkload>(write.action);
+      outcome.kind == Outdated && std::holds_alternative<CreateWorkload>(write.any_write);
   sent.is_in_doubt |= outcome.kind == Unknown || is_taken;
   if (outcome.kind == Unknown) sent.failures = 0;
   if (outcome.kind != Refused && !is_taken) return;
   if (++sent.failures < (sent.is_in_doubt ? kDoubtfulTriesToFail : kRefusalsToFail)) return;
-  fail_write(cache_, announcer_, write.workload, purpose_of(write.action), outcome.message, now);
+  record_failed_write(cache_, event_recorder_, write.workload, purpose_of(write.any_write), outcome.message, now);
 }
 
-void Admitter::announce(const assembly::Assembly& assembly, const SetWorkloadStatus& change) {
+void WorkloadController::record_event(const assembly::WorkloadEntry& entry, const SetWorkloadStatus& change) {
   const dialects::Conditions& conditions = change.status.conditions;
-  if (!change.status.admission || conditions.holds("Finished")) return;
-  if (conditions.holds("Evicted")) {
-    announcer_.warn(assembly, conditions.reason("Evicted"), conditions.find("Evicted")->message);
+  if (!change.status.admission || conditions.is_true("Finished")) return;
+  if (conditions.is_true("Evicted")) {
+    event_recorder_.warn(entry, conditions.reason("Evicted"), conditions.find("Evicted")->message);
   } else if (change.sets_admission) {
-    announcer_.inform(assembly, "QuotaReserved", conditions.find("QuotaReserved")->message);
+    event_recorder_.inform(entry, "QuotaReserved", conditions.find("QuotaReserved")->message);
   }
 }
 

@@ -12,17 +12,17 @@ namespace muster::control {
 
 // Takes each queued workload through its lifecycle, one write at a time. Those that hold quota go
 // before those that only wait.
-class Admitter final : public Step {
+class WorkloadController final : public Controller {
  public:
-  Admitter(engine::Engine& engine, assembly::Assembler& cache, const Settings& settings,
-           Announcer& announcer)
-      : engine_(engine), cache_(cache), settings_(settings), announcer_(announcer) {}
+  WorkloadController(engine::Engine& engine, assembly::Cache& cache, const Settings& settings,
+           EventRecorder& event_recorder)
+      : engine_(engine), cache_(cache), settings_(settings), event_recorder_(event_recorder) {}
 
-  void observe(const assembly::Changes& changes, Time now) override;
-  void follow(const engine::Decisions& decisions, Time now) override;
-  std::optional<Write> next(Time now) override;
-  void finished(const Write& write, const Outcome& outcome, Time now) override;
-  Time wake() const override { return std::min(urgent_.wake(), routine_.wake()); }
+  void on_changes(const assembly::CacheChanges& changes, Time now) override;
+  void on_decisions(const engine::Decisions& decisions, Time now) override;
+  std::optional<Write> next_write(Time now) override;
+  void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
+  Time next_deadline() const override { return std::min(urgent_.next_deadline(), routine_.next_deadline()); }
 
  private:
   // The last write, which is not sent again while the cache may just be behind.
@@ -37,17 +37,17 @@ class Admitter final : public Step {
   };
 
   void schedule(WorkloadId id, Time time);
-  std::optional<Write> review(WorkloadId id, Time now);
-  void note_success(const Write& write);
-  void note_failure(const Write& write, const Outcome& outcome, Sent& sent, Time now);
-  void announce(const assembly::Assembly& assembly, const SetWorkloadStatus& change);
+  std::optional<Write> reconcile(WorkloadId id, Time now);
+  void on_success(const Write& write);
+  void on_failure(const Write& write, const Outcome& outcome, Sent& sent, Time now);
+  void record_event(const assembly::WorkloadEntry& entry, const SetWorkloadStatus& change);
 
   engine::Engine& engine_;
-  assembly::Assembler& cache_;
+  assembly::Cache& cache_;
   const Settings& settings_;
-  Announcer& announcer_;
-  Agenda<WorkloadId> urgent_;
-  Agenda<WorkloadId> routine_;
+  EventRecorder& event_recorder_;
+  TimerQueue<WorkloadId> urgent_;
+  TimerQueue<WorkloadId> routine_;
   absl::flat_hash_map<WorkloadId, Sent> sent_;
   absl::btree_set<WorkloadId> reprieved_;
 };

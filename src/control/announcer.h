@@ -9,32 +9,32 @@
 namespace muster::control {
 
 // Writes events at a gentle rate, and sheds those that would pile up. None is tried twice.
-class Announcer final : public Step {
+class EventRecorder final : public Controller {
  public:
-  static constexpr size_t kMaxWaiting = 500;
+  static constexpr size_t kMaxPending = 500;
   static constexpr int kBurst = 50;
   static constexpr Duration kInterval{50};
 
   // The listener hears every event, shed or not.
-  explicit Announcer(std::function<void(const Announce&)> listener)
+  explicit EventRecorder(std::function<void(const CreateEvent&)> listener)
       : listener_(std::move(listener)) {}
 
-  void inform(const assembly::Assembly& about, std::string reason, std::string note);
-  void warn(const assembly::Assembly& about, std::string reason, std::string note);
+  void inform(const assembly::WorkloadEntry& about, std::string reason, std::string note);
+  void warn(const assembly::WorkloadEntry& about, std::string reason, std::string note);
   // About an object that is no workload.
-  void add(Announce event);
+  void add(CreateEvent event);
   // Every other write delays the events a little, so that under load none is sent.
-  void give_way(Time now);
+  void on_other_write(Time now);
   int64_t shed() const { return shed_; }
 
-  std::optional<Write> next(Time now) override;
-  Time wake() const override { return waiting_.empty() ? kNever : allowed_at_; }
+  std::optional<Write> next_write(Time now) override;
+  Time next_deadline() const override { return pending_.empty() ? kNever : allowed_at_; }
 
  private:
-  void add(const assembly::Assembly& about, Announce event);
+  void add(const assembly::WorkloadEntry& about, CreateEvent event);
 
-  std::function<void(const Announce&)> listener_;
-  std::deque<Announce> waiting_;
+  std::function<void(const CreateEvent&)> listener_;
+  std::deque<CreateEvent> pending_;
   Time allowed_at_ = kAtOnce;
   int64_t shed_ = 0;
 };

@@ -19,27 +19,27 @@ namespace muster::control {
 // is seen at any other: bound, or unbound and beyond that bind's reach. Until then it keeps its
 // room. When no answer came and the pod does not move, the binder moves it with a *fence*: a status
 // write for the same version, of which the API server can accept only it or the bind.
-class Binder final : public Step {
+class Binder final : public Controller {
  public:
-  Binder(engine::Engine& engine, assembly::Assembler& cache, const Settings& settings,
-         Announcer& announcer, preparation::Preparer& preparer)
+  Binder(engine::Engine& engine, assembly::Cache& cache, const Settings& settings,
+         EventRecorder& event_recorder, preparation::PreBinder& pre_binder)
       : engine_(engine),
         cache_(cache),
         settings_(settings),
-        announcer_(announcer),
-        preparer_(preparer) {}
+        event_recorder_(event_recorder),
+        pre_binder_(pre_binder) {}
 
-  void observe(const assembly::Changes& changes, Time now) override;
-  void follow(const engine::Decisions& decisions, Time now) override;
-  std::optional<Write> next(Time now) override;
-  void finished(const Write& write, const Outcome& outcome, Time now) override;
-  Time wake() const override {
-    if (!planned_.empty() || preparer_.has_ready()) return kAtOnce;
-    return std::min({fences_.wake(), handshake_.wake(), long_waits_.wake()});
+  void on_changes(const assembly::CacheChanges& changes, Time now) override;
+  void on_decisions(const engine::Decisions& decisions, Time now) override;
+  std::optional<Write> next_write(Time now) override;
+  void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
+  Time next_deadline() const override {
+    if (!planned_.empty() || pre_binder_.has_ready()) return kAtOnce;
+    return std::min({fences_.next_deadline(), handshake_.next_deadline(), wait_warnings_.next_deadline()});
   }
 
   // Whether it has given a pod that waited for its node back to the engine since the last decision.
-  bool wants_turn() const { return wants_turn_; }
+  bool needs_cycle() const { return needs_cycle_; }
 
  private:
   struct Attempt {
@@ -53,26 +53,26 @@ class Binder final : public Step {
   PodId next_pod(Time now);
   bool may_bind(VgpuHandshake::Waiter waiter, Time now);
   bool needs_handshake(PodId pod) const;
-  void settle(PodId pod, Time now);
+  void mark_not_bound(PodId pod, Time now);
   Write bind(PodId pod, Time now);
-  void annotate_for_autoscaler(const assembly::PodRecord& record,
+  void annotate_for_autoscaler(const assembly::PodRecord& ground_truth,
                                std::map<std::string, std::string>& annotations) const;
-  std::optional<Ungate> ungate_for(const assembly::PodRecord& record,
+  std::optional<Ungate> ungate_for(const assembly::PodRecord& ground_truth,
                                    const std::string& node) const;
-  void announce_wait(PodId pod);
-  void announce_start(const assembly::Assembly& assembly);
+  void record_wait_event(PodId pod);
+  void record_scheduled_event(const assembly::WorkloadEntry& entry);
 
   engine::Engine& engine_;
-  assembly::Assembler& cache_;
+  assembly::Cache& cache_;
   const Settings& settings_;
-  Announcer& announcer_;
-  preparation::Preparer& preparer_;
+  EventRecorder& event_recorder_;
+  preparation::PreBinder& pre_binder_;
   std::deque<engine::Decisions::Bind> planned_;
   absl::flat_hash_map<PodId, Attempt> attempts_;
-  Agenda<PodId> fences_;
+  TimerQueue<PodId> fences_;
   VgpuHandshake handshake_;
-  Agenda<PodId> long_waits_;  // when to say that a pod still waits for the vGPU plugin
-  bool wants_turn_ = false;
+  TimerQueue<PodId> wait_warnings_;  // when to say that a pod still waits for the vGPU plugin
+  bool needs_cycle_ = false;
 };
 
 }  // namespace muster::control

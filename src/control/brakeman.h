@@ -5,24 +5,24 @@
 namespace muster::control {
 
 // Stores what a successor must know of the brake, and confirms to the operator that a pause holds.
-class Brakeman final : public Step {
+class BrakeController final : public Controller {
  public:
-  Brakeman(const engine::Engine& engine, const assembly::Assembler& cache, const Settings& settings)
+  BrakeController(const engine::Engine& engine, const assembly::Cache& cache, const Settings& settings)
       : engine_(engine), cache_(cache), settings_(settings) {}
 
-  std::optional<Write> next(Time now) override;
-  void finished(const Write& write, const Outcome& outcome, Time now) override;
-  Time wake() const override { return is_behind() ? allowed_at_ : kNever; }
+  std::optional<Write> next_write(Time now) override;
+  void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
+  Time next_deadline() const override { return is_stored_state_stale() ? allowed_at_ : kNever; }
 
   // For a process that is crashing. Nothing unless a workload is being weighed.
-  std::optional<Write> blame(Time now) const;
+  std::optional<Write> record_crash(Time now) const;
 
  private:
-  bool is_behind() const;
+  bool is_stored_state_stale() const;
   Write save(dialects::BrakeObject brake) const;
 
   const engine::Engine& engine_;
-  const assembly::Assembler& cache_;
+  const assembly::Cache& cache_;
   const Settings& settings_;
   Time allowed_at_ = kAtOnce;
 };

@@ -13,35 +13,35 @@ constexpr Duration kLongestSavePause = 10min;
 
 }  // namespace
 
-void Chronicler::observe(const assembly::Changes& changes, Time now) {
-  for (const std::string& space : changes.histories) {
-    const auto [pace, added] = paces_.try_emplace(space);
+void HistoryController::on_changes(const assembly::CacheChanges& changes, Time now) {
+  for (const std::string& ns : changes.histories) {
+    const auto [pace, added] = paces_.try_emplace(ns);
     pace->second.unsaved = true;
-    if (added) agenda_.set(space, now);
+    if (added) timer_queue_.set(ns, now);
   }
 }
 
-std::optional<Write> Chronicler::next(Time now) {
-  while (const std::optional<std::string> space = agenda_.take_due(now)) {
-    const dialects::History* history = cache_.chronicle().history(*space);
-    if (std::exchange(paces_.at(*space).unsaved, false) && history && !history->is_newer) {
+std::optional<Write> HistoryController::next_write(Time now) {
+  while (const std::optional<std::string> ns = timer_queue_.take_due(now)) {
+    const dialects::HistoryObject* history = cache_.history().find(*ns);
+    if (std::exchange(paces_.at(*ns).unsaved, false) && history && !history->is_newer) {
       return Write{SaveHistory{history->metadata, *history}};
     }
-    paces_.erase(*space);
+    paces_.erase(*ns);
   }
   return std::nullopt;
 }
 
-void Chronicler::finished(const Write& write, const Outcome& outcome, Time now) {
-  const auto& [object, history] = std::get<SaveHistory>(write.action);
-  Pace& pace = paces_.at(object.space);
+void HistoryController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
+  const auto& [object, history] = std::get<SaveHistory>(write.any_write);
+  Pace& pace = paces_.at(object.ns);
   const Duration usual = std::max(kShortestPause, kPausePerOutcome * std::ssize(history.outcomes));
   // A namespace that is gone needs no history.
   const bool failed =
       outcome.kind != Outcome::Kind::Done && outcome.kind != Outcome::Kind::Outdated;
   pace.pause = failed ? std::clamp(2 * pace.pause, usual, kLongestSavePause) : usual;
   pace.unsaved |= failed;
-  agenda_.set(object.space, now + pace.pause);
+  timer_queue_.set(object.ns, now + pace.pause);
 }
 
 }  // namespace muster::control

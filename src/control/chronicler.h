@@ -9,14 +9,14 @@
 namespace muster::control {
 
 // Saves each namespace's history when it has changed: the less often, the longer it is.
-class Chronicler final : public Step {
+class HistoryController final : public Controller {
  public:
-  explicit Chronicler(const assembly::Assembler& cache) : cache_(cache) {}
+  explicit HistoryController(const assembly::Cache& cache) : cache_(cache) {}
 
-  void observe(const assembly::Changes& changes, Time now) override;
-  std::optional<Write> next(Time now) override;
-  void finished(const Write& write, const Outcome& outcome, Time now) override;
-  Time wake() const override { return agenda_.wake(); }
+  void on_changes(const assembly::CacheChanges& changes, Time now) override;
+  std::optional<Write> next_write(Time now) override;
+  void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
+  Time next_deadline() const override { return timer_queue_.next_deadline(); }
 
  private:
   // A namespace is here from a write until the pause after it has passed with nothing new.
@@ -25,8 +25,8 @@ class Chronicler final : public Step {
     Duration pause = {};
   };
 
-  const assembly::Assembler& cache_;
-  Agenda<std::string> agenda_;
+  const assembly::Cache& cache_;
+  TimerQueue<std::string> timer_queue_;
   std::map<std::string, Pace> paces_;
 };
 

@@ -18,9 +18,9 @@ constexpr Duration kLongestBetweenLooks = std::chrono::seconds(30);
 constexpr Duration kTimeToShow = std::chrono::seconds(30);
 
 bool is_on_draining_card(const engine::Slot& slot, const Node& node) {
-  return slot.grants && std::ranges::any_of(node.devices->all, [&](const Device& card) {
+  return slot.allocations && std::ranges::any_of(node.devices->all, [&](const Device& card) {
            return card.is_draining &&
-                  std::ranges::count(*slot.grants, card.name, &Grant::device) > 0;
+                  std::ranges::count(*slot.allocations, card.name, &DeviceAllocation::device) > 0;
          });
 }
 
@@ -33,105 +33,105 @@ bool has_more_than_offered(const engine::Slot& slot, const Node& node) {
   });
 }
 
-bool is_unwelcome(const engine::Slot& slot, const Node& node) {
-  return node.awaits_maintenance || slot.shape().node_rules.barring_taint(node) != nullptr;
+bool must_leave_node(const engine::Slot& slot, const Node& node) {
+  return node.awaits_maintenance || slot.shape().node_rules.untolerated_taint(node) != nullptr;
 }
 
 // A framework takes the loss of a pod for a failure.
-bool bears_loss(const assembly::Assembly& assembly, size_t pods) {
-  if (const dialects::Job* job = assembly.job.get())
-    return !job->on_failure.counts_disruptions() ||
+bool tolerates_pod_loss(const assembly::WorkloadEntry& entry, size_t pods) {
+  if (const dialects::Job* job = entry.job.get())
+    return !job->failure_policy.counts_disruptions() ||
            std::cmp_greater_equal(job->retries_left(), pods);
-  return !assembly.suspendable();
+  return !entry.suspendable();
 }
 
 }  // namespace
 
-void Descheduler::observe(const assembly::Changes& changes, Time now) {
+void Descheduler::on_changes(const assembly::CacheChanges& changes, Time now) {
   for (const PodId id : changes.pods) {
-    const PodRecord* record = cache_.pod(id);
+    const PodRecord* ground_truth = cache_.pod(id);
     on_unhealthy_devices_.erase(id);
-    if (record && record->running() && record->pod.has_unhealthy_device)
+    if (ground_truth && ground_truth->running() && ground_truth->pod.has_unhealthy_device)
       on_unhealthy_devices_.insert(id);
   }
-  const bool has_changed = std::exchange(gains_, engine_.gains()) != engine_.gains() ||
-                           !changes.touched.empty() || !changes.telemetry.reviewed.empty() ||
+  const bool has_changed = std::exchange(gains_, engine_.capacity_revision()) != engine_.capacity_revision() ||
+                           !changes.touched.empty() || !changes.telemetry.evaluated.empty() ||
                            now >= last_look_ + kLongestBetweenLooks;
-  if (has_changed && has_grounds())
+  if (has_changed && has_unhealthy_hardware())
     next_look_ = std::min(next_look_, std::max(now, last_look_ + kBetweenLooks));
 }
 
-bool Descheduler::has_grounds() const {
-  const assembly::NodeHealth& health = cache_.health();
+bool Descheduler::has_unhealthy_hardware() const {
+  const assembly::NodeHealth& health = cache_.node_health();
   return !health.notices().empty() || !health.draining().empty() || !health.degraded().empty() ||
          !on_unhealthy_devices_.empty() ||
          std::ranges::any_of(cache_.telemetry().policies(),
-                             [](const auto& entry) { return !entry.second.condemned().empty(); });
+                             [](const auto& entry) { return !entry.second.nodes_to_drain().empty(); });
 }
 
 // Returns null if it stays. Nobody would make a pod again that has no owner.
-Descheduler::Move* Descheduler::add_pod(Moves& moves, PodId pod, const Move& why) const {
-  const PodRecord* record = cache_.pod(pod);
-  if (!record || !record->steered || !record->running() || !record->pod.owner ||
-      record->pod.permanent() || engine_.eviction(record->assembly->id))
+Descheduler::Migration* Descheduler::add_pod(Migrations& next_actions, PodId pod, const Migration& why) const {
+  const PodRecord* ground_truth = cache_.pod(pod);
+  if (!ground_truth || !ground_truth->is_managed || !ground_truth->running() || !ground_truth->pod.owner ||
+      ground_truth->pod.is_node_local() || engine_.eviction(ground_truth->entry->id))
     return nullptr;
-  if (!why.is_urgent && record->pod.undisturbed_until() > last_look_) return nullptr;
-  Move& move = moves.try_emplace(record->assembly->id, why).first->second;
-  if (std::ranges::count(move.pods, pod) == 0) move.pods.push_back(pod);
-  move.is_urgent |= why.is_urgent;
-  return &move;
+  if (!why.is_urgent && ground_truth->pod.do_not_disrupt_until() > last_look_) return nullptr;
+  Migration& next_action = next_actions.try_emplace(ground_truth->entry->id, why).first->second;
+  if (std::ranges::count(next_action.pods, pod) == 0) next_action.pods.push_back(pod);
+  next_action.is_urgent |= why.is_urgent;
+  return &next_action;
 }
 
-void Descheduler::add_node(Moves& moves, const std::string& node, const Move& why,
-                           Concerns concerns) const {
+void Descheduler::add_node(Migrations& next_actions, const std::string& node, const Migration& why,
+                           SlotFilter concerns) const {
   const engine::Ledger& ledger = engine_.ledger();
   const engine::NodeId id = ledger.find_node(node);
   for (const engine::SlotId slot : ledger.slots_on(id)) {
-    if (concerns(ledger.slot(slot), ledger.node(id))) add_pod(moves, ledger.slot(slot).pod, why);
+    if (concerns(ledger.slot(slot), ledger.node(id))) add_pod(next_actions, ledger.slot(slot).pod, why);
   }
 }
 
-void Descheduler::add_device_moves(Moves& moves) const {
+void Descheduler::add_device_migrations(Migrations& next_actions) const {
   for (const PodId id : on_unhealthy_devices_) {
     const dialects::Pod& pod = cache_.pod(id)->pod;
-    Move* move = add_pod(moves, id, {{}, "its device on " + pod.spec.node + " is unhealthy", true});
+    Migration* next_action = add_pod(next_actions, id, {{}, "its device on " + pod.spec.node + " is unhealthy", true});
     // A driver goes on offering such a device, which a plugin does not.
-    if (move && engine_.grants_of(id)) move->shunned_nodes.push_back(pod.spec.node);
+    if (next_action && engine_.devices_of(id)) next_action->excluded_nodes.push_back(pod.spec.node);
   }
-  for (const std::string& node : cache_.health().degraded())
-    add_node(moves, node, {{}, "its device on " + node + " is unhealthy", true},
+  for (const std::string& node : cache_.node_health().degraded())
+    add_node(next_actions, node, {{}, "its device on " + node + " is unhealthy", true},
              has_more_than_offered);
-  for (const std::string& node : cache_.health().draining())
-    add_node(moves, node, {{}, "its card on " + node + " is being drained"}, is_on_draining_card);
+  for (const std::string& node : cache_.node_health().draining())
+    add_node(next_actions, node, {{}, "its card on " + node + " is being drained"}, is_on_draining_card);
 }
 
-Descheduler::Moves Descheduler::list_moves() const {
-  Moves moves;
-  for (const auto& [node, notice] : cache_.health().notices())
-    add_node(moves, node, {{}, notice.cause, notice.is_urgent}, is_unwelcome);
+Descheduler::Migrations Descheduler::list_migrations() const {
+  Migrations next_actions;
+  for (const auto& [node, notice] : cache_.node_health().notices())
+    add_node(next_actions, node, {{}, notice.cause, notice.is_urgent}, must_leave_node);
   for (const auto& [key, watch] : cache_.telemetry().policies()) {
     const auto heeds = [&advice = key](const engine::Slot& slot, const Node& /*node*/) {
-      return std::ranges::count(slot.shape().node_rules.advice, advice) > 0;
+      return std::ranges::count(slot.shape().node_rules.verdict_names, advice) > 0;
     };
-    for (const auto& [node, cause] : watch.condemned()) add_node(moves, node, {{}, cause}, heeds);
+    for (const auto& [node, cause] : watch.nodes_to_drain()) add_node(next_actions, node, {{}, cause}, heeds);
   }
-  add_device_moves(moves);
-  return moves;
+  add_device_migrations(next_actions);
+  return next_actions;
 }
 
 // One move at a time, so that two never count on the same room.
-void Descheduler::look(Time now) {
+void Descheduler::sync(Time now) {
   next_look_ = kNever;
   last_look_ = now;
   while (moving_.take_due(now)) {
   }
-  for (const auto& [id, move] : list_moves()) {
+  for (const auto& [id, next_action] : list_migrations()) {
     const Time allowed =
-        std::max(move.is_urgent ? now : last_move_ + settings_.telemetry.move_interval,
+        std::max(next_action.is_urgent ? now : last_move_ + settings_.telemetry.move_interval,
                  moving_.due(id) == kNever ? now : moving_.due(id));
     if (allowed > now) {
       next_look_ = std::min(next_look_, allowed);
-    } else if (carry_out(*cache_.assembly(id), move, now)) {
+    } else if (try_migrate(*cache_.workload(id), next_action, now)) {
       moving_.set(id, now + kTimeToShow);
       last_move_ = now;
       next_look_ = now + kBetweenLooks;
@@ -140,36 +140,36 @@ void Descheduler::look(Time now) {
   }
 }
 
-bool Descheduler::carry_out(const assembly::Assembly& assembly, const Move& move, Time now) {
-  const Workload* workload = engine_.workload(assembly.id);
-  if (!workload || (!workload->evictable && !move.is_urgent)) return false;
+bool Descheduler::try_migrate(const assembly::WorkloadEntry& entry, const Migration& next_action, Time now) {
+  const Workload* workload = engine_.workload(entry.id);
+  if (!workload || (!workload->evictable && !next_action.is_urgent)) return false;
   const engine::Brake& brake = engine_.brake();
-  if (bears_loss(assembly, move.pods.size()) &&
-      engine_.can_move(assembly.id, {move.pods, move.shunned_nodes, move.is_urgent})) {
-    const Amount toll = engine_.thousandths_of(move.pods);
-    if (!brake.lets_evict(toll)) return false;
-    engine_.count_eviction(toll, now);
+  if (tolerates_pod_loss(entry, next_action.pods.size()) &&
+      engine_.can_move(entry.id, {next_action.pods, next_action.excluded_nodes, next_action.is_urgent})) {
+    const Amount eviction_cost = engine_.eviction_cost(next_action.pods);
+    if (!brake.allows_eviction(eviction_cost)) return false;
+    engine_.count_eviction(eviction_cost, now);
     const std::string message = fmt::format(
-        "had {} moved, as {}", views::counted(std::ssize(move.pods), "pod"), move.cause);
-    for (const PodId id : move.pods) {
-      writes_.push_back(recovery::replacement_of(*cache_.pod(id), dialects::kMovedReason,
-                                                 assembly.identity->key() + ' ' + message, cache_));
+        "had {} moved, as {}", views::counted(std::ssize(next_action.pods), "pod"), next_action.cause);
+    for (const PodId id : next_action.pods) {
+      writes_.push_back(recovery::evict_for_replacement(*cache_.pod(id), dialects::kMovedReason,
+                                                 entry.key->namespaced_name() + ' ' + message, cache_));
     }
-    announcer_.warn(assembly, "Moved", message);
+    event_recorder_.warn(entry, "Moved", message);
     return true;
   }
-  if (!brake.lets_evict(engine_.thousandths_of(assembly.id)) ||
-      !engine_.can_move(assembly.id, {{}, move.shunned_nodes, move.is_urgent}))
+  if (!brake.allows_eviction(engine_.eviction_cost(entry.id)) ||
+      !engine_.can_move(entry.id, {{}, next_action.excluded_nodes, next_action.is_urgent}))
     return false;
-  engine_.order_eviction(assembly.id, {Eviction::Cause::SickNode, move.cause});
+  engine_.request_eviction(entry.id, {Eviction::Cause::UnhealthyNode, next_action.cause});
   return true;
 }
 
-std::optional<Write> Descheduler::next(Time now) {
-  if (writes_.empty() && next_look_ <= now) look(now);
-  return take_first(writes_);
+std::optional<Write> Descheduler::next_write(Time now) {
+  if (writes_.empty() && next_look_ <= now) sync(now);
+  return pop_write(writes_);
 }
 
-Time Descheduler::wake() const { return writes_.empty() ? next_look_ : kAtOnce; }
+Time Descheduler::next_deadline() const { return writes_.empty() ? next_look_ : kAtOnce; }
 
 }  // namespace muster::control

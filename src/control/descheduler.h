@@ -17,41 +17,41 @@ namespace muster::control {
 //
 // Only those pods are deleted, and the gang is mended as after any loss. If that cannot be done, or
 // would cost the owner its last retry, the whole gang is evicted and starts again elsewhere.
-class Descheduler final : public Step {
+class Descheduler final : public Controller {
  public:
-  Descheduler(engine::Engine& engine, const assembly::Assembler& cache, const Settings& settings,
-              Announcer& announcer)
-      : engine_(engine), cache_(cache), settings_(settings), announcer_(announcer) {}
+  Descheduler(engine::Engine& engine, const assembly::Cache& cache, const Settings& settings,
+              EventRecorder& event_recorder)
+      : engine_(engine), cache_(cache), settings_(settings), event_recorder_(event_recorder) {}
 
-  void observe(const assembly::Changes& changes, Time now) override;
-  std::optional<Write> next(Time now) override;
-  Time wake() const override;
+  void on_changes(const assembly::CacheChanges& changes, Time now) override;
+  std::optional<Write> next_write(Time now) override;
+  Time next_deadline() const override;
 
  private:
-  struct Move {
+  struct Migration {
     std::vector<PodId> pods = {};
     std::string cause = {};
     bool is_urgent = false;
-    std::vector<std::string> shunned_nodes = {};
+    std::vector<std::string> excluded_nodes = {};
   };
 
-  using Moves = std::map<WorkloadId, Move>;
-  using Concerns = absl::FunctionRef<bool(const engine::Slot&, const Node&)>;
+  using Migrations = std::map<WorkloadId, Migration>;
+  using SlotFilter = absl::FunctionRef<bool(const engine::Slot&, const Node&)>;
 
-  bool has_grounds() const;
-  Moves list_moves() const;
-  void add_device_moves(Moves& moves) const;
-  void add_node(Moves& moves, const std::string& node, const Move& why, Concerns concerns) const;
-  Move* add_pod(Moves& moves, PodId pod, const Move& why) const;
-  void look(Time now);
-  bool carry_out(const assembly::Assembly& assembly, const Move& move, Time now);
+  bool has_unhealthy_hardware() const;
+  Migrations list_migrations() const;
+  void add_device_migrations(Migrations& next_actions) const;
+  void add_node(Migrations& next_actions, const std::string& node, const Migration& why, SlotFilter concerns) const;
+  Migration* add_pod(Migrations& next_actions, PodId pod, const Migration& why) const;
+  void sync(Time now);
+  bool try_migrate(const assembly::WorkloadEntry& entry, const Migration& next_action, Time now);
 
   engine::Engine& engine_;
-  const assembly::Assembler& cache_;
+  const assembly::Cache& cache_;
   const Settings& settings_;
-  Announcer& announcer_;
+  EventRecorder& event_recorder_;
   std::deque<Write> writes_;
-  Agenda<WorkloadId> moving_;  // until the cache must show it
+  TimerQueue<WorkloadId> moving_;  // until the cache must show it
   std::set<PodId> on_unhealthy_devices_;
   Time next_look_ = kNever;
   Time last_look_ = {};

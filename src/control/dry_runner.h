@@ -6,18 +6,18 @@
 namespace muster::control {
 
 // Asks the API server what it would make of a pod of each template. Nothing is stored by that.
-class DryRunner final : public Step {
+class PodDryRunController final : public Controller {
  public:
-  DryRunner(assembly::Assembler& cache, Announcer& announcer)
-      : cache_(cache), announcer_(announcer) {}
+  PodDryRunController(assembly::Cache& cache, EventRecorder& event_recorder)
+      : cache_(cache), event_recorder_(event_recorder) {}
 
-  std::optional<Write> next(Time now) override;
-  void finished(const Write& write, const Outcome& outcome, Time now) override;
-  Time wake() const override { return cache_.dry_runs().wake(); }
+  std::optional<Write> next_write(Time now) override;
+  void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
+  Time next_deadline() const override { return cache_.dry_run_cache().next_deadline(); }
 
  private:
-  assembly::Assembler& cache_;
-  Announcer& announcer_;
+  assembly::Cache& cache_;
+  EventRecorder& event_recorder_;
 };
 
 }  // namespace muster::control

@@ -6,22 +6,22 @@
 namespace muster::control {
 
 // Fails the waiting pods of work whose blocker is fatal.
-class Failer final : public Step {
+class GangFailureController final : public Controller {
  public:
-  Failer(const engine::Engine& engine, const assembly::Assembler& cache)
+  GangFailureController(const engine::Engine& engine, const assembly::Cache& cache)
       : engine_(engine), cache_(cache) {}
 
-  void observe(const assembly::Changes& changes, Time now) override;
-  std::optional<Write> next(Time now) override;
-  void finished(const Write& write, const Outcome& outcome, Time now) override;
-  Time wake() const override { return agenda_.wake(); }
+  void on_changes(const assembly::CacheChanges& changes, Time now) override;
+  std::optional<Write> next_write(Time now) override;
+  void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
+  Time next_deadline() const override { return timer_queue_.next_deadline(); }
 
  private:
-  const Blocker* doom_of(const assembly::PodRecord& record) const;
+  const Blocker* fatal_blocker_of(const assembly::PodRecord& ground_truth) const;
 
   const engine::Engine& engine_;
-  const assembly::Assembler& cache_;
-  Agenda<PodId> agenda_;
+  const assembly::Cache& cache_;
+  TimerQueue<PodId> timer_queue_;
 };
 
 }  // namespace muster::control

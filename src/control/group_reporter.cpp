@@ -16,19 +16,19 @@ constexpr Duration kGroupStatusPause = 5s;
 constexpr int kGroupsAtOnce = 16;
 constexpr const char* kDisruption = "DisruptionTarget";
 
-struct Census {
-  explicit Census(const std::vector<const PodRecord*>& pods) : all(std::ssize(pods)) {
-    for (const PodRecord* record : pods) {
-      const dialects::Pod& pod = record->pod;
-      is_ours |= record->steered;
+struct PodGroupCounts {
+  explicit PodGroupCounts(const std::vector<const PodRecord*>& pods) : all(std::ssize(pods)) {
+    for (const PodRecord* ground_truth : pods) {
+      const dialects::Pod& pod = ground_truth->pod;
+      is_ours |= ground_truth->is_managed;
       bound += static_cast<int>(pod.bound());
       running += static_cast<int>(pod.phase == Phase::Running);
       succeeded += static_cast<int>(pod.phase == Phase::Succeeded);
       failed += static_cast<int>(pod.phase == Phase::Failed);
-      if (!record->waiting()) continue;
-      gang_waits |= !record->assembly->annex;
+      if (!ground_truth->waiting()) continue;
+      gang_waits |= !ground_truth->entry->as_child;
       // The gang's reason says more than that of a pod that waits for the gang.
-      if (!pod.condition->reason.empty() && (!wait || !record->assembly->annex))
+      if (!pod.condition->reason.empty() && (!wait || !ground_truth->entry->as_child))
         wait = &*pod.condition;
     }
   }
@@ -43,14 +43,14 @@ struct Census {
   const dialects::WaitCondition* wait = nullptr;
 };
 
-const char* phase_of(const Census& pods, int64_t minimum) {
+const char* phase_of(const PodGroupCounts& pods, int64_t minimum) {
   if (pods.succeeded >= minimum) return "Finished";
   if (pods.failed > 0 && pods.failed + pods.running + pods.succeeded >= minimum) return "Failed";
   if (pods.running + pods.succeeded >= minimum) return "Running";
   return pods.all >= minimum ? "Scheduling" : "Pending";
 }
 
-void set_scheduled(const PodGroup& group, const Census& pods, Time now,
+void set_scheduled(const PodGroup& group, const PodGroupCounts& pods, Time now,
                    dialects::Conditions& conditions) {
   const bool is_composite = group.type() == dialects::kCompositeType;
   const bool is_final = group.endpoint.version != "v1alpha2";
@@ -59,9 +59,9 @@ void set_scheduled(const PodGroup& group, const Census& pods, Time now,
   if (is_composite ? pods.bound > 0 && !pods.gang_waits
                    : pods.bound >= std::max(1, group.minimum)) {
     conditions.set({type, true, "Scheduled", "has nodes for its minimum", now});
-    if (conditions.holds(kDisruption))
+    if (conditions.is_true(kDisruption))
       conditions.set({kDisruption, false, "Scheduled", "has nodes again", now});
-  } else if (pods.wait && !(is_final && conditions.holds(type))) {
+  } else if (pods.wait && !(is_final && conditions.is_true(type))) {
     const std::string& reason = pods.wait->reason;
     const bool is_known = reason == "SchedulerError" || (is_composite && reason == "Invalid");
     conditions.set({type, false, is_known ? reason : "Unschedulable", pods.wait->message, now});
@@ -70,40 +70,40 @@ void set_scheduled(const PodGroup& group, const Census& pods, Time now,
 
 }  // namespace
 
-void GroupReporter::observe(const assembly::Changes& changes, Time now) {
-  for (const WorkloadId id : changes.groups) agenda_.set_by(id, now + kGroupRest);
+void PodGroupStatusController::on_changes(const assembly::CacheChanges& changes, Time now) {
+  for (const WorkloadId id : changes.pod_groups) timer_queue_.set_no_later_than(id, now + kGroupRest);
 }
 
-void GroupReporter::follow(const engine::Decisions& decisions, Time now) {
+void PodGroupStatusController::on_decisions(const engine::Decisions& decisions, Time now) {
   for (const WorkloadId id : decisions.evictions) {
     const Eviction* eviction = engine_.eviction(id);
-    if (!eviction || eviction->cause == Eviction::Cause::Broken || !cache_.assembly(id)->group)
+    if (!eviction || eviction->cause == Eviction::Cause::PartialGangTimeout || !cache_.workload(id)->group)
       continue;
     disruptions_[id] = views::describe(*eviction);
-    agenda_.set_by(id, now);
+    timer_queue_.set_no_later_than(id, now);
   }
 }
 
-std::optional<Write> GroupReporter::next(Time now) {
+std::optional<Write> PodGroupStatusController::next_write(Time now) {
   for (int reviews = 0; reviews < kGroupsAtOnce; ++reviews) {
-    const std::optional<WorkloadId> id = agenda_.take_due(now);
+    const std::optional<WorkloadId> id = timer_queue_.take_due(now);
     if (!id) break;
-    const assembly::Assembly* assembly = cache_.assembly(*id);
-    const bool has_status = assembly && assembly->group &&
-                            assembly->group->type() != dialects::kGroupListType &&
-                            assembly->group->type() != dialects::kPodGangType &&
-                            assembly->group->type() != dialects::kVolcanoGroupType;
-    if (std::optional<Write> write = has_status ? review(*assembly, now) : std::nullopt)
+    const assembly::WorkloadEntry* entry = cache_.workload(*id);
+    const bool has_status = entry && entry->group &&
+                            entry->group->type() != dialects::kGroupListType &&
+                            entry->group->type() != dialects::kPodGangType &&
+                            entry->group->type() != dialects::kVolcanoGroupType;
+    if (std::optional<Write> write = has_status ? review(*entry, now) : std::nullopt)
       return write;
     disruptions_.erase(*id);
   }
   return std::nullopt;
 }
 
-std::optional<Write> GroupReporter::review(const assembly::Assembly& assembly, Time now) {
-  const PodGroup& group = *assembly.group;
-  const Census pods(cache_.pods_under(*assembly.identity));
-  const auto disruption = disruptions_.find(assembly.id);
+std::optional<Write> PodGroupStatusController::review(const assembly::WorkloadEntry& entry, Time now) {
+  const PodGroup& group = *entry.group;
+  const PodGroupCounts pods(cache_.pods_under(*entry.key));
+  const auto disruption = disruptions_.find(entry.id);
   if (!pods.is_ours && disruption == disruptions_.end()) return std::nullopt;
   GroupStatus status = group.status;
   if (group.type() == dialects::kCoschedulingType) {
@@ -111,17 +111,17 @@ std::optional<Write> GroupReporter::review(const assembly::Assembly& assembly, T
               pods.succeeded, pods.failed};
   } else if (disruption != disruptions_.end()) {
     status.conditions.set({kDisruption, true, "PreemptionByScheduler", disruption->second, now});
-  } else if (!engine_.eviction(assembly.id)) {
+  } else if (!engine_.eviction(entry.id)) {
     set_scheduled(group, pods, now, status.conditions);
   }
   if (status == group.status) return std::nullopt;
-  return Write{SetGroupStatus{group.metadata, group.endpoint, std::move(status)}, assembly.id};
+  return Write{SetGroupStatus{group.metadata, group.endpoint, std::move(status)}, entry.id};
 }
 
-void GroupReporter::finished(const Write& write, const Outcome& outcome, Time now) {
+void PodGroupStatusController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
   if (outcome.kind != Outcome::Kind::Done)
-    return agenda_.set_by(write.workload, now + kGroupStatusPause);
-  if (std::get<SetGroupStatus>(write.action).status.conditions.holds(kDisruption))
+    return timer_queue_.set_no_later_than(write.workload, now + kGroupStatusPause);
+  if (std::get<SetGroupStatus>(write.any_write).status.conditions.is_true(kDisruption))
     disruptions_.erase(write.workload);
 }
 

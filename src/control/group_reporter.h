@@ -9,23 +9,23 @@
 namespace muster::control {
 
 // Writes the status of each PodGroup and CompositePodGroup that has pods of Muster's.
-class GroupReporter final : public Step {
+class PodGroupStatusController final : public Controller {
  public:
-  GroupReporter(const engine::Engine& engine, const assembly::Assembler& cache)
+  PodGroupStatusController(const engine::Engine& engine, const assembly::Cache& cache)
       : engine_(engine), cache_(cache) {}
 
-  void observe(const assembly::Changes& changes, Time now) override;
-  void follow(const engine::Decisions& decisions, Time now) override;
-  std::optional<Write> next(Time now) override;
-  void finished(const Write& write, const Outcome& outcome, Time now) override;
-  Time wake() const override { return agenda_.wake(); }
+  void on_changes(const assembly::CacheChanges& changes, Time now) override;
+  void on_decisions(const engine::Decisions& decisions, Time now) override;
+  std::optional<Write> next_write(Time now) override;
+  void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
+  Time next_deadline() const override { return timer_queue_.next_deadline(); }
 
  private:
-  std::optional<Write> review(const assembly::Assembly& assembly, Time now);
+  std::optional<Write> review(const assembly::WorkloadEntry& entry, Time now);
 
   const engine::Engine& engine_;
-  const assembly::Assembler& cache_;
-  Agenda<WorkloadId> agenda_;
+  const assembly::Cache& cache_;
+  TimerQueue<WorkloadId> timer_queue_;
   // Why each was preempted, until its status says so: its pods may be gone by then.
   std::map<WorkloadId, std::string> disruptions_;
 };

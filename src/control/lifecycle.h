@@ -7,11 +7,11 @@
 
 namespace muster::control {
 
-struct Move {
-  std::optional<Action> action = {};
-  Time wake = kNever;
-  Amount evicts = 0;          // thousandths of an accelerator, which the engine has not counted
-  bool is_reprieved = false;  // it would be evicted, but for the brake
+struct NextAction {
+  std::optional<AnyWrite> any_write = {};
+  Time next_deadline = kNever;
+  Amount eviction_cost = 0;          // thousandths of an accelerator, which the engine has not counted
+  bool is_eviction_deferred = false;  // it would be evicted, but for the brake
 };
 
 // The next write for one queued workload. It follows from the objects and the engine alone, so a
@@ -23,7 +23,7 @@ struct Move {
 //
 // With `has_paid`, an eviction was counted against the cap already, and its write is being
 // repeated.
-Move next_move(const assembly::Assembly& assembly, const engine::Engine& engine,
-               const assembly::QueueBook& book, const Settings& settings, Time now, bool has_paid);
+NextAction next_action(const assembly::WorkloadEntry& entry, const engine::Engine& engine,
+               const assembly::KueueQueues& book, const Settings& settings, Time now, bool has_paid);
 
 }  // namespace muster::control

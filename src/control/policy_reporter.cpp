@@ -12,24 +12,24 @@ constexpr Duration kPolicyPause = std::chrono::seconds(2);
 
 }  // namespace
 
-void PolicyReporter::observe(const assembly::Changes& changes, Time now) {
+void TelemetryPolicyController::on_changes(const assembly::CacheChanges& changes, Time now) {
   for (const std::string& node : changes.telemetry.relabelled) {
     if (nodes_.due(node) == kNever) nodes_.set(node, now);
   }
-  for (const std::string& key : changes.telemetry.reviewed) {
+  for (const std::string& key : changes.telemetry.evaluated) {
     if (writes_status_ && policies_.due(key) == kNever) policies_.set(key, now);
   }
 }
 
-std::optional<Write> PolicyReporter::next(Time now) {
+std::optional<Write> TelemetryPolicyController::next_write(Time now) {
   while (const std::optional<std::string> node = nodes_.take_due(now)) {
-    std::optional<LabelNode> change = relabel(*node);
+    std::optional<LabelNode> change = label_write(*node);
     if (!change) continue;
     nodes_.set(*node, now + kPolicyPause);
     return Write{std::move(*change)};
   }
   while (const std::optional<std::string> key = policies_.take_due(now)) {
-    std::optional<Manage> change = restate(*key);
+    std::optional<GenericWrite> change = status_write(*key);
     if (!change) continue;
     policies_.set(*key, now + kPolicyPause);
     return Write{std::move(*change)};
@@ -37,14 +37,14 @@ std::optional<Write> PolicyReporter::next(Time now) {
   return std::nullopt;
 }
 
-void PolicyReporter::finished(const Write& write, const Outcome& outcome, Time now) {
+void TelemetryPolicyController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
   if (outcome.kind != Outcome::Kind::Refused) return;
-  (std::holds_alternative<LabelNode>(write.action) ? nodes_ : policies_)
-      .set(object_of(write.action).key(), now + std::chrono::minutes(1));
+  (std::holds_alternative<LabelNode>(write.any_write) ? nodes_ : policies_)
+      .set(object_of(write.any_write).key(), now + std::chrono::minutes(1));
 }
 
 // A policy may be named as some label of the site's is, which must then stay as it is.
-std::optional<LabelNode> PolicyReporter::relabel(const std::string& name) const {
+std::optional<LabelNode> TelemetryPolicyController::label_write(const std::string& name) const {
   const engine::NodeId id = engine_.ledger().find_node(name);
   if (id == engine::kNone || !engine_.ledger().exists(id)) return std::nullopt;
   const Labels& present = engine_.ledger().node(id).labels;
@@ -66,13 +66,13 @@ std::optional<LabelNode> PolicyReporter::relabel(const std::string& name) const 
   return differs || !change.removed.empty() ? std::optional(std::move(change)) : std::nullopt;
 }
 
-std::optional<Manage> PolicyReporter::restate(const std::string& key) const {
+std::optional<GenericWrite> TelemetryPolicyController::status_write(const std::string& key) const {
   const auto entry = cache_.telemetry().policies().find(key);
   if (entry == cache_.telemetry().policies().end() ||
       entry->second.status() == entry->second.policy().status)
     return std::nullopt;
   const auto& [compliance, message] = entry->second.status();
-  return Manage{entry->second.policy().metadata, Manage::Verb::SetStatus,
+  return GenericWrite{entry->second.policy().metadata, GenericWrite::Verb::SetStatus,
                 "telemetry.intel.com/v1alpha1", "taspolicies",
                 boost::json::serialize(
                     boost::json::object{{"compliance", compliance}, {"message", message}})};

@@ -9,15 +9,15 @@
 namespace muster::control {
 
 // Writes the status of every queue and cohort, when it has changed and at most once a second.
-class QueueReporter final : public Step {
+class QueueStatusController final : public Controller {
  public:
-  QueueReporter(engine::Engine& engine, const assembly::Assembler& cache, const Settings& settings)
+  QueueStatusController(engine::Engine& engine, const assembly::Cache& cache, const Settings& settings)
       : engine_(engine), cache_(cache), settings_(settings) {}
 
-  void observe(const assembly::Changes& changes, Time now) override;
-  std::optional<Write> next(Time now) override;
-  void finished(const Write& write, const Outcome& outcome, Time now) override;
-  Time wake() const override { return writes_.empty() ? due_ : kAtOnce; }
+  void on_changes(const assembly::CacheChanges& changes, Time now) override;
+  std::optional<Write> next_write(Time now) override;
+  void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
+  Time next_deadline() const override { return writes_.empty() ? due_ : kAtOnce; }
 
  private:
   using Statuses = std::map<std::string, dialects::QueueStatus>;
@@ -28,13 +28,13 @@ class QueueReporter final : public Step {
   std::optional<int64_t> weighted_share(const std::string& queue) const;
   void add_past_usage(const dialects::LocalQueue& queue, dialects::QueueStatus& status, Time now);
   template <typename Object>
-  void offer(const Object& queue, SetQueueStatus::Kind kind, const assembly::Fault* fault,
+  void offer(const Object& queue, SetQueueStatus::Kind kind, const assembly::InactiveReason* inactive_reason,
              dialects::QueueStatus status, Time now);
-  void offer(const dialects::Metadata& object, SetQueueStatus::Kind kind,
+  void offer(const dialects::ObjectMeta& object, SetQueueStatus::Kind kind,
              dialects::QueueStatus status);
 
   engine::Engine& engine_;
-  const assembly::Assembler& cache_;
+  const assembly::Cache& cache_;
   const Settings& settings_;
   Statuses written_;  // by uid
   Statuses before_;   // the same, during a review

@@ -13,23 +13,23 @@ namespace muster::control {
 inline constexpr const char* kSuspendedByHand = "was suspended on the manager";
 
 // The engine must have the workload.
-dialects::WorkloadObject draft_record(const assembly::Assembly& assembly, const Workload& workload,
-                                      const assembly::QueueBook& book);
-std::vector<dialects::PodSetSpec> draft_pod_sets(const assembly::Assembly& assembly,
+dialects::KueueWorkload draft_kueue_workload(const assembly::WorkloadEntry& entry, const Workload& workload,
+                                      const assembly::KueueQueues& book);
+std::vector<dialects::PodSetSpec> draft_pod_sets(const assembly::WorkloadEntry& entry,
                                                  const Workload& workload);
 // Whether the record is for the pods that a waiting workload now has.
-bool describes(const dialects::WorkloadObject& record, const dialects::WorkloadObject& draft);
+bool describes(const dialects::KueueWorkload& record, const dialects::KueueWorkload& draft);
 
-std::map<std::string, Spread> spreads_of(WorkloadId id, const engine::Engine& engine);
+std::map<std::string, TopologyAssignment> spreads_of(WorkloadId id, const engine::Engine& engine);
 
-bool applies(const dialects::CheckRule& rule, const Admission& admission);
+bool applies(const dialects::AdmissionCheckRule& rule, const Admission& admission);
 
 dialects::PodEdits flavor_edits(const Admission& admission, const std::string& pod_set,
-                                const assembly::QueueBook& book);
+                                const assembly::KueueQueues& book);
 // From the pod set's flavors, and from the admission checks.
-dialects::PodEdits edits_for(const dialects::WorkloadObject& record, const std::string& pod_set,
-                             const assembly::QueueBook& book);
+dialects::PodEdits edits_for(const dialects::KueueWorkload& record, const std::string& pod_set,
+                             const assembly::KueueQueues& book);
 
-SetTerms set_active(const dialects::WorkloadObject& record, bool is_active);
+PatchWorkloadSpec set_active(const dialects::KueueWorkload& record, bool is_active);
 
 }  // namespace muster::control

@@ -17,16 +17,16 @@ namespace muster::control {
 // without counting them as failures. If it has no queue it is marked, and resumed when they are
 // gone; that mark is all the state there is. Other pods are deleted, and are their owner's to make
 // again. So are those of work that cannot be suspended, or whose controller leaves them running.
-class Releaser final : public Step {
+class Evictor final : public Controller {
  public:
-  Releaser(const engine::Engine& engine, assembly::Assembler& cache, Announcer& announcer)
-      : engine_(engine), cache_(cache), announcer_(announcer) {}
+  Evictor(const engine::Engine& engine, assembly::Cache& cache, EventRecorder& event_recorder)
+      : engine_(engine), cache_(cache), event_recorder_(event_recorder) {}
 
-  void observe(const assembly::Changes& changes, Time now) override;
-  void follow(const engine::Decisions& decisions, Time now) override;
-  std::optional<Write> next(Time now) override;
-  void finished(const Write& write, const Outcome& outcome, Time now) override;
-  Time wake() const override { return writes_.empty() ? agenda_.wake() : kAtOnce; }
+  void on_changes(const assembly::CacheChanges& changes, Time now) override;
+  void on_decisions(const engine::Decisions& decisions, Time now) override;
+  std::optional<Write> next_write(Time now) override;
+  void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
+  Time next_deadline() const override { return writes_.empty() ? timer_queue_.next_deadline() : kAtOnce; }
 
  private:
   // Writes that were sent, and that the cache may not show yet.
@@ -41,17 +41,17 @@ class Releaser final : public Step {
   };
 
   // What its pods are told; nothing if it is not being evicted.
-  std::optional<Evict> notice_for(const assembly::Assembly& assembly) const;
-  void tell_pods(const assembly::Assembly& assembly, Evict evict, WorkloadId victim);
-  void review(const assembly::Assembly& assembly, Time now);
-  void watch_suspension(const assembly::Assembly& assembly, Time now);
-  void note_refusal(const Write& write, const std::string& cause, Time now);
+  std::optional<Evict> eviction_for(const assembly::WorkloadEntry& entry) const;
+  void evict_pods(const assembly::WorkloadEntry& entry, Evict evict, WorkloadId victim);
+  void reconcile(const assembly::WorkloadEntry& entry, Time now);
+  void check_suspension(const assembly::WorkloadEntry& entry, Time now);
+  void on_refusal(const Write& write, const std::string& cause, Time now);
   void delete_pods_instead(WorkloadId id, std::string_view cause, Time now);
 
   const engine::Engine& engine_;
-  assembly::Assembler& cache_;
-  Announcer& announcer_;
-  Agenda<WorkloadId> agenda_;
+  assembly::Cache& cache_;
+  EventRecorder& event_recorder_;
+  TimerQueue<WorkloadId> timer_queue_;
   std::map<WorkloadId, Sent> sent_;
   std::deque<Write> writes_;
 };

@@ -8,7 +8,7 @@ namespace muster::control {
 namespace {
 
 using dialects::WaitCondition;
-using engine::Estimate;
+using engine::StartEstimate;
 using namespace std::chrono_literals;
 
 constexpr Duration kRest = 1s;
@@ -40,9 +40,9 @@ const char* reason_of(const Blocker& blocker) {
 
 // As Kueue names it on a Workload.
 const char* quota_reason_of(const engine::Refusal& refusal) {
-  using enum engine::FlavorMiss::Cause;
-  const auto any = [&](engine::FlavorMiss::Cause cause) {
-    return std::ranges::count(refusal.flavors, cause, &engine::FlavorMiss::cause) > 0;
+  using enum engine::FlavorRefusal::Cause;
+  const auto any = [&](engine::FlavorRefusal::Cause cause) {
+    return std::ranges::count(refusal.flavors, cause, &engine::FlavorRefusal::cause) > 0;
   };
   if (refusal.blocker) {
     if (refusal.blocker->kind == Blocker::Kind::Incomplete) return "PendingEvaluation";
@@ -52,49 +52,49 @@ const char* quota_reason_of(const engine::Refusal& refusal) {
   if (refusal.pods_to_leave) return "WaitingForPreemptedWorkloads";
   if (!refusal.would_delay.empty()) return "WaitingForReservation";
   if (refusal.flavors.empty() || any(QuotaInUse)) return "WaitingForQuota";
-  if (any(NoRoom)) return "TopologyPlacementFailed";
+  if (any(NoCapacity)) return "TopologyPlacementFailed";
   return any(NeverEnough) ? "ExceedsMaxQuota" : "NoMatchingFlavor";
 }
 
 // Autoscalers buy nodes for "Unschedulable", so that is said only where they would let it start.
 WaitCondition condition_of(const engine::Refusal& refusal) {
-  using enum engine::Prospect::Kind;
-  const engine::Prospect::Kind prospect = refusal.prospect ? refusal.prospect->kind : NoGroup;
-  const char* reason = refusal.breach ? "Incomplete" : quota_reason_of(refusal);
-  if (refusal.lacks_room()) reason = prospect == NoQuota ? "WaitingForQuota" : "Unschedulable";
-  if (prospect == Booting || prospect == Requested) reason = "WaitingForNodes";
+  using enum engine::ScaleUpStatus::Kind;
+  const engine::ScaleUpStatus::Kind scale_up_status = refusal.scale_up ? refusal.scale_up->kind : NoGroup;
+  const char* reason = refusal.partial_gang ? "Incomplete" : quota_reason_of(refusal);
+  if (refusal.lacks_capacity()) reason = scale_up_status == NoQuota ? "WaitingForQuota" : "Unschedulable";
+  if (scale_up_status == Booting || scale_up_status == Requested) reason = "WaitingForNodes";
   return {refusal.blocker ? reason_of(*refusal.blocker) : reason, views::describe(refusal)};
 }
 
 }  // namespace
 
-void Reporter::observe(const assembly::Changes& changes, Time now) {
+void PendingStatusController::on_changes(const assembly::CacheChanges& changes, Time now) {
   for (const WorkloadId id : changes.workloads) stir(id, now);
 }
 
-void Reporter::follow(const engine::Decisions& decisions, Time now) {
+void PendingStatusController::on_decisions(const engine::Decisions& decisions, Time now) {
   for (const WorkloadId id : decisions.waiting) stir(id, now);
   for (const WorkloadId id : decisions.reserved) {
-    if (const std::optional<Estimate> estimate = engine_.estimate(id, now);
+    if (const std::optional<StartEstimate> estimate = engine_.estimate(id, now);
         estimate && is_reserved(id)) {
-      announcer_.inform(*cache_.assembly(id), "Reserved",
+      event_recorder_.inform(*cache_.workload(id), "Reserved",
                         "has a reservation; " + views::describe(*estimate, format_time));
     }
   }
   for (const WorkloadId id : decisions.lapsed) {
-    announcer_.warn(
-        *cache_.assembly(id), "ReservationLapsed",
+    event_recorder_.warn(
+        *cache_.workload(id), "ReservationLapsed",
         "lost its reservation, which had gained nothing, and will be given one again later");
   }
 }
 
-bool Reporter::is_reserved(WorkloadId id) const {
+bool PendingStatusController::is_reserved(WorkloadId id) const {
   return std::ranges::count(engine_.reservations(), id, &engine::Reservation::id) > 0;
 }
 
 // An estimate drifts, and each change of the message is a write for every pod.
-std::string Reporter::estimate_for(WorkloadId id, Case& known, Time now) {
-  if (std::optional<Estimate> latest = engine_.estimate(id, now)) {
+std::string PendingStatusController::estimate_for(WorkloadId id, ReportState& known, Time now) {
+  if (std::optional<StartEstimate> latest = engine_.estimate(id, now)) {
     if (latest->start != kNever)
       latest->start = std::chrono::ceil<std::chrono::minutes>(latest->start);
     const bool both_have_one =
@@ -107,76 +107,76 @@ std::string Reporter::estimate_for(WorkloadId id, Case& known, Time now) {
   return known.estimate ? "; " + views::describe(*known.estimate, format_time) : "";
 }
 
-void Reporter::stir(WorkloadId id, Time now) {
-  if (!cache_.assembly(id)) {
-    agenda_.erase(id);
-    cases_.erase(id);
+void PendingStatusController::stir(WorkloadId id, Time now) {
+  if (!cache_.workload(id)) {
+    timer_queue_.erase(id);
+    request_states_.erase(id);
     return;
   }
-  Time& stirred = cases_[id].stirred;
+  Time& stirred = request_states_[id].stirred;
   stirred = std::min(stirred, now);
-  agenda_.set(id, std::min(now + kRest, stirred + kLongestSilence));
+  timer_queue_.set(id, std::min(now + kRest, stirred + kLongestSilence));
 }
 
-std::optional<Write> Reporter::next(Time now) {
+std::optional<Write> PendingStatusController::next_write(Time now) {
   for (int reviews = 0;; ++reviews) {
     if (record_) return Write{*std::exchange(record_, std::nullopt)};
     if (std::optional<Write> write = next_pod()) return write;
     const std::optional<WorkloadId> id =
-        reviews < kReviewsAtOnce ? agenda_.take_due(now) : std::nullopt;
+        reviews < kReviewsAtOnce ? timer_queue_.take_due(now) : std::nullopt;
     if (!id) return std::nullopt;
     review(*id, now);
   }
 }
 
-void Reporter::review(WorkloadId id, Time now) {
-  const assembly::Assembly& assembly = *cache_.assembly(id);
+void PendingStatusController::review(WorkloadId id, Time now) {
+  const assembly::WorkloadEntry& entry = *cache_.workload(id);
   const std::optional<engine::Refusal> refusal = engine_.explain(id);
   condition_ = refusal ? std::optional(condition_of(*refusal)) : std::nullopt;
   // A suspension is somebody's own doing, and no failure.
-  const bool is_pending = refusal && assembly.record && !engine_.admission(id);
-  if (assembly.waiting_pods == 0 && !is_pending &&
-      (!condition_ || condition_->reason == "Held" || assembly.record)) {
-    cases_.erase(id);
+  const bool is_pending = refusal && entry.kueue_workload && !engine_.admission(id);
+  if (entry.waiting_pods == 0 && !is_pending &&
+      (!condition_ || condition_->reason == "Held" || entry.kueue_workload)) {
+    request_states_.erase(id);
     return;
   }
 
-  Case& known = cases_[id];
+  ReportState& known = request_states_[id];
   known.stirred = kNever;
   if (condition_) condition_->message += estimate_for(id, known, now);
-  agenda_.set(
+  timer_queue_.set(
       id, now + std::max(kShortestInterval,
                          kIntervalPerPod *
                              std::max<int64_t>(cache_.waiting_pods(),
                                                static_cast<int64_t>(engine_.waiting_workloads()))));
   if (is_pending) {
-    SetWorkloadStatus change{assembly.record->metadata, assembly.record->status};
+    SetWorkloadStatus change{entry.kueue_workload->metadata, entry.kueue_workload->status};
     change.status.conditions.set(
         {"QuotaReserved", false, quota_reason_of(*refusal), condition_->message, now});
-    if (change.status != assembly.record->status) record_ = std::move(change);
+    if (change.status != entry.kueue_workload->status) record_ = std::move(change);
   }
   if (condition_ && std::exchange(known.reason, condition_->reason) != condition_->reason) {
-    announcer_.warn(assembly, "FailedScheduling", condition_->message);
+    event_recorder_.warn(entry, "FailedScheduling", condition_->message);
   }
-  for (const auto& [pod, record] : assembly.pods) {
-    if (record->waiting()) pods_.push_back(pod);
+  for (const auto& [pod, ground_truth] : entry.pods) {
+    if (ground_truth->waiting()) pods_.push_back(pod);
   }
 }
 
-std::optional<Write> Reporter::next_pod() {
+std::optional<Write> PendingStatusController::next_pod() {
   while (!pods_.empty()) {
-    const assembly::PodRecord* record = cache_.pod(pods_.front());
+    const assembly::PodRecord* ground_truth = cache_.pod(pods_.front());
     pods_.pop_front();
     // The API server gives a gated pod its own condition, which tools rely on.
-    if (!record || !record->waiting() || engine_.placed(record->id) ||
-        !record->pod.spec.common->gates.empty() || record->pod.spec.common->awaits_release) {
+    if (!ground_truth || !ground_truth->waiting() || engine_.is_placed(ground_truth->id) ||
+        !ground_truth->pod.spec.common->gates.empty() || ground_truth->pod.spec.common->has_admission_gate) {
       continue;
     }
     std::optional<WaitCondition> condition = condition_;
-    if (record->hindrance) condition = condition_of({.blocker = *record->hindrance});
-    if (!condition || condition == *record->pod.condition) continue;
+    if (ground_truth->blocker) condition = condition_of({.blocker = *ground_truth->blocker});
+    if (!condition || condition == *ground_truth->pod.condition) continue;
     return Write{
-        SetWaiting{record->pod.metadata, *condition, record->pod.condition->reason.empty()}};
+        SetWaiting{ground_truth->pod.metadata, *condition, ground_truth->pod.condition->reason.empty()}};
   }
   return std::nullopt;
 }

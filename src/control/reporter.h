@@ -16,34 +16,34 @@ namespace muster::control {
 //
 // It lets a workload come to rest first, since most wait only while their pods are being created.
 // After that it looks again at intervals that grow with the backlog, and writes only what changed.
-class Reporter final : public Step {
+class PendingStatusController final : public Controller {
  public:
-  Reporter(engine::Engine& engine, const assembly::Assembler& cache, Announcer& announcer)
-      : engine_(engine), cache_(cache), announcer_(announcer) {}
+  PendingStatusController(engine::Engine& engine, const assembly::Cache& cache, EventRecorder& event_recorder)
+      : engine_(engine), cache_(cache), event_recorder_(event_recorder) {}
 
-  void observe(const assembly::Changes& changes, Time now) override;
-  void follow(const engine::Decisions& decisions, Time now) override;
-  std::optional<Write> next(Time now) override;
-  Time wake() const override { return pods_.empty() && !record_ ? agenda_.wake() : kAtOnce; }
+  void on_changes(const assembly::CacheChanges& changes, Time now) override;
+  void on_decisions(const engine::Decisions& decisions, Time now) override;
+  std::optional<Write> next_write(Time now) override;
+  Time next_deadline() const override { return pods_.empty() && !record_ ? timer_queue_.next_deadline() : kAtOnce; }
 
  private:
-  struct Case {
+  struct ReportState {
     Time stirred = kNever;    // the first change that is still to be reported
     std::string reason = {};  // of its last event
-    std::optional<engine::Estimate> estimate = {};
+    std::optional<engine::StartEstimate> estimate = {};
   };
 
   bool is_reserved(WorkloadId id) const;
-  std::string estimate_for(WorkloadId id, Case& known, Time now);
+  std::string estimate_for(WorkloadId id, ReportState& known, Time now);
   void stir(WorkloadId id, Time now);
   void review(WorkloadId id, Time now);
   std::optional<Write> next_pod();
 
   engine::Engine& engine_;
-  const assembly::Assembler& cache_;
-  Announcer& announcer_;
-  Agenda<WorkloadId> agenda_;
-  absl::flat_hash_map<WorkloadId, Case> cases_;
+  const assembly::Cache& cache_;
+  EventRecorder& event_recorder_;
+  TimerQueue<WorkloadId> timer_queue_;
+  absl::flat_hash_map<WorkloadId, ReportState> request_states_;
 
   // The workload that is being reported.
   std::optional<SetWorkloadStatus> record_;

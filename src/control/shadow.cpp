@@ -10,103 +10,103 @@
 namespace muster::control {
 namespace {
 
-std::vector<std::string> nodes_in_use(const assembly::Assembly& assembly) {
+std::vector<std::string> nodes_in_use(const assembly::WorkloadEntry& entry) {
   std::vector<std::string> nodes;
-  for (const auto& [id, record] : assembly.pods) {
-    if (record->running()) nodes.push_back(record->pod.spec.node);
+  for (const auto& [id, ground_truth] : entry.pods) {
+    if (ground_truth->running()) nodes.push_back(ground_truth->pod.spec.node);
   }
   return nodes;
 }
 
 }  // namespace
 
-void Shadow::observe(const assembly::Changes& changes, Time /*now*/) {
+void DryRunController::on_changes(const assembly::CacheChanges& changes, Time /*now*/) {
   for (const WorkloadId id : changes.touched) {
-    const auto opinion = opinions_.find(id);
-    if (opinion == opinions_.end()) continue;
-    if (!engine_.workload(id) || compare(*cache_.assembly(id), opinion->second)) forget(id);
+    const auto prediction = predictions_.find(id);
+    if (prediction == predictions_.end()) continue;
+    if (!engine_.workload(id) || compare(*cache_.workload(id), prediction->second)) forget(id);
   }
 }
 
-bool Shadow::compare(const assembly::Assembly& assembly, const Opinion& opinion) {
-  const std::vector<std::string> nodes = nodes_in_use(assembly);
-  if (opinion.kind == Opinion::Kind::Evict) return nodes.empty();
-  if (nodes.size() < std::max<size_t>(1, opinion.nodes.size())) return false;
-  if (opinion.kind == Opinion::Kind::Wait) {
+bool DryRunController::compare(const assembly::WorkloadEntry& entry, const Prediction& prediction) {
+  const std::vector<std::string> nodes = nodes_in_use(entry);
+  if (prediction.kind == Prediction::Kind::Evict) return nodes.empty();
+  if (nodes.size() < std::max<size_t>(1, prediction.nodes.size())) return false;
+  if (prediction.kind == Prediction::Kind::Wait) {
     // Room that has come free since the last decision might have changed that.
-    if (gains_ == engine_.gains())
-      announcer_.inform(assembly, "WouldWait", "was started, but would wait: " + opinion.reason);
-  } else if (spread_of(nodes) != spread_of(opinion.nodes)) {
-    announcer_.inform(
-        assembly, "WouldPlace",
-        fmt::format("would be on {}, and is on {}", where(opinion.nodes), where(nodes)));
+    if (gains_ == engine_.capacity_revision())
+      event_recorder_.inform(entry, "WouldWait", "was started, but would wait: " + prediction.reason);
+  } else if (spread_of(nodes) != spread_of(prediction.nodes)) {
+    event_recorder_.inform(
+        entry, "WouldPlace",
+        fmt::format("would be on {}, and is on {}", describe_nodes(prediction.nodes), describe_nodes(nodes)));
   }
   return true;
 }
 
-void Shadow::follow(const engine::Decisions& decisions, Time now) {
-  gains_ = engine_.gains();
-  for (const WorkloadId id : decisions.waiting) note_refusal(id);
+void DryRunController::on_decisions(const engine::Decisions& decisions, Time now) {
+  gains_ = engine_.capacity_revision();
+  for (const WorkloadId id : decisions.waiting) predict_wait(id);
   std::set<WorkloadId> started(decisions.admissions.begin(), decisions.admissions.end());
   for (const engine::Decisions::Bind& bind : decisions.binds) started.insert(bind.workload);
-  for (const WorkloadId id : started) note_start(id, now);
+  for (const WorkloadId id : started) predict_start(id, now);
   for (const WorkloadId id : decisions.evictions) {
     const Eviction* eviction = engine_.eviction(id);
     if (!eviction) continue;
-    opinions_[id] = {Opinion::Kind::Evict, views::describe(*eviction)};
-    due_.set(id, now + kPatience);
+    predictions_[id] = {Prediction::Kind::Evict, views::describe(*eviction)};
+    due_.set(id, now + kGracePeriod);
   }
 }
 
-void Shadow::note_start(WorkloadId id, Time now) {
-  if (!nodes_in_use(*cache_.assembly(id)).empty()) return;
-  Opinion start;
-  engine_.workload(id)->root.for_each_member([&](const Member& member) {
-    if (const Node* node = engine_.node_of(id, member)) start.nodes.push_back(node->name);
+void DryRunController::predict_start(WorkloadId id, Time now) {
+  if (!nodes_in_use(*cache_.workload(id)).empty()) return;
+  Prediction start;
+  engine_.workload(id)->root.for_each_member([&](const Member& node_entry) {
+    if (const Node* node = engine_.node_of(id, node_entry)) start.nodes.push_back(node->name);
   });
   if (start.nodes.empty()) return;
-  const auto [known, added] = opinions_.try_emplace(id);
-  if (added || known->second.kind != Opinion::Kind::Start) due_.set(id, now + kPatience);
+  const auto [known, added] = predictions_.try_emplace(id);
+  if (added || known->second.kind != Prediction::Kind::Start) due_.set(id, now + kGracePeriod);
   known->second = std::move(start);
 }
 
 // Pods that are bound as they are created are no difference of opinion.
-void Shadow::note_refusal(WorkloadId id) {
-  if (!nodes_in_use(*cache_.assembly(id)).empty()) return;
+void DryRunController::predict_wait(WorkloadId id) {
+  if (!nodes_in_use(*cache_.workload(id)).empty()) return;
   const std::optional<engine::Refusal> refusal = engine_.explain(id);
   if (!refusal) return;
   forget(id);
   if (!refusal->blocker || refusal->blocker->kind != Blocker::Kind::Incomplete)
-    opinions_[id] = {Opinion::Kind::Wait, views::describe(*refusal)};
+    predictions_[id] = {Prediction::Kind::Wait, views::describe(*refusal)};
 }
 
-std::optional<Write> Shadow::next(Time now) {
+std::optional<Write> DryRunController::next_write(Time now) {
   while (const std::optional<WorkloadId> id = due_.take_due(now)) {
-    const Opinion& opinion = opinions_.at(*id);
-    const assembly::Assembly& assembly = *cache_.assembly(*id);
-    if (opinion.kind == Opinion::Kind::Evict) {
-      announcer_.inform(assembly, "WouldEvict", "runs on, but under Muster " + opinion.reason);
+    const Prediction& prediction = predictions_.at(*id);
+    const assembly::WorkloadEntry& entry = *cache_.workload(*id);
+    if (prediction.kind == Prediction::Kind::Evict) {
+      event_recorder_.inform(entry, "WouldEvict", "runs on, but under Muster " + prediction.reason);
     } else {
-      announcer_.inform(assembly, "WouldStart",
-                        "still waits, but would have started on " + where(opinion.nodes));
+      event_recorder_.inform(entry, "WouldStart",
+                        "still waits, but would have started on " + describe_nodes(prediction.nodes));
     }
   }
   return std::nullopt;
 }
 
-std::pair<size_t, size_t> Shadow::spread_of(const std::vector<std::string>& nodes) const {
+std::pair<size_t, size_t> DryRunController::spread_of(const std::vector<std::string>& nodes) const {
   std::set<std::vector<std::string>> domains;
   for (const std::string& node : nodes)
-    domains.insert(views::path_of(node, engine_.ledger(), engine_.topology()));
+    domains.insert(views::topology_path(node, engine_.ledger(), engine_.topology()));
   return {domains.size(), std::set(nodes.begin(), nodes.end()).size()};
 }
 
-std::string Shadow::where(std::vector<std::string> nodes) const {
-  return views::whereabouts(std::move(nodes), engine_.ledger(), engine_.topology());
+std::string DryRunController::describe_nodes(std::vector<std::string> nodes) const {
+  return views::placement_summary(std::move(nodes), engine_.ledger(), engine_.topology());
 }
 
-void Shadow::forget(WorkloadId id) {
-  opinions_.erase(id);
+void DryRunController::forget(WorkloadId id) {
+  predictions_.erase(id);
   due_.erase(id);
 }
 

@@ -10,21 +10,21 @@ namespace muster::control {
 
 // Stands in for all other steps in a dry run. It writes nothing, and announces where the scheduler
 // that really runs the cluster parts from the engine's decisions.
-class Shadow final : public Step {
+class DryRunController final : public Controller {
  public:
   // How long the other scheduler has to come to the same decision.
-  static constexpr Duration kPatience = std::chrono::seconds(10);
+  static constexpr Duration kGracePeriod = std::chrono::seconds(10);
 
-  Shadow(engine::Engine& engine, const assembly::Assembler& cache, Announcer& announcer)
-      : engine_(engine), cache_(cache), announcer_(announcer) {}
+  DryRunController(engine::Engine& engine, const assembly::Cache& cache, EventRecorder& event_recorder)
+      : engine_(engine), cache_(cache), event_recorder_(event_recorder) {}
 
-  void observe(const assembly::Changes& changes, Time now) override;
-  void follow(const engine::Decisions& decisions, Time now) override;
-  std::optional<Write> next(Time now) override;
-  Time wake() const override { return due_.wake(); }
+  void on_changes(const assembly::CacheChanges& changes, Time now) override;
+  void on_decisions(const engine::Decisions& decisions, Time now) override;
+  std::optional<Write> next_write(Time now) override;
+  Time next_deadline() const override { return due_.next_deadline(); }
 
  private:
-  struct Opinion {
+  struct Prediction {
     enum class Kind { Start, Wait, Evict };
 
     Kind kind = Kind::Start;
@@ -32,20 +32,20 @@ class Shadow final : public Step {
     std::vector<std::string> nodes = {};
   };
 
-  void note_start(WorkloadId id, Time now);
-  void note_refusal(WorkloadId id);
+  void predict_start(WorkloadId id, Time now);
+  void predict_wait(WorkloadId id);
   // Returns whether the matter is closed.
-  bool compare(const assembly::Assembly& assembly, const Opinion& opinion);
+  bool compare(const assembly::WorkloadEntry& entry, const Prediction& prediction);
   // In how many of the narrowest domains, and on how many nodes.
   std::pair<size_t, size_t> spread_of(const std::vector<std::string>& nodes) const;
-  std::string where(std::vector<std::string> nodes) const;
+  std::string describe_nodes(std::vector<std::string> nodes) const;
   void forget(WorkloadId id);
 
   engine::Engine& engine_;
-  const assembly::Assembler& cache_;
-  Announcer& announcer_;
-  absl::flat_hash_map<WorkloadId, Opinion> opinions_;
-  Agenda<WorkloadId> due_;
+  const assembly::Cache& cache_;
+  EventRecorder& event_recorder_;
+  absl::flat_hash_map<WorkloadId, Prediction> predictions_;
+  TimerQueue<WorkloadId> due_;
   uint64_t gains_ = 0;  // at the last decision
 };
 

@@ -14,19 +14,19 @@ bool awaits_admission(const dialects::Pod& pod) {
 
 }  // namespace
 
-void VgpuHandshake::note_bind(PodId pod, const std::string& node, Time now) {
+void VgpuHandshake::on_bind(PodId pod, const std::string& node, Time now) {
   remove_candidate(pod);
-  add_candidate(pod, node, {time_for(node, now), now + kLongestWait});
+  add_candidate(pod, node, {time_for(node, now), now + kLockTimeout});
 }
 
-void VgpuHandshake::note_pod(PodId pod, const assembly::PodRecord* record, Time now) {
+void VgpuHandshake::on_pod(PodId pod, const assembly::PodRecord* ground_truth, Time now) {
   const std::optional<Candidate> former = remove_candidate(pod);
-  if (!record || !record->pod.unallocated_vgpus) return;
-  const dialects::UnallocatedVgpus& vgpus = *record->pod.unallocated_vgpus;
+  if (!ground_truth || !ground_truth->pod.unallocated_vgpus) return;
+  const dialects::UnallocatedVgpus& vgpus = *ground_truth->pod.unallocated_vgpus;
   Candidate candidate{vgpus.time};
-  if (awaits_admission(record->pod)) {
+  if (awaits_admission(ground_truth->pod)) {
     // Another scheduler's clock may be ahead, and a change of the pod must not prolong the wait.
-    candidate.awaited_until = std::min(std::min(vgpus.bound, now) + kLongestWait,
+    candidate.awaited_until = std::min(std::min(vgpus.bound, now) + kLockTimeout,
                                        former ? former->awaited_until.value_or(kNever) : kNever);
   }
   add_candidate(pod, vgpus.node, candidate);
@@ -82,7 +82,7 @@ const std::string* VgpuHandshake::node_awaited_by(PodId pod) const {
 }
 
 std::optional<VgpuHandshake::Waiter> VgpuHandshake::take_due(Time now) {
-  const std::optional<std::string> node = lines_.take_due(now);
+  const std::optional<std::string> node = waited_nodes_.take_due(now);
   return node ? dequeue(nodes_.at(*node).waiters.front().pod) : std::nullopt;
 }
 
@@ -110,7 +110,7 @@ std::optional<VgpuHandshake::Candidate> VgpuHandshake::remove_candidate(PodId po
 
 void VgpuHandshake::reschedule(const std::string& node) {
   const NodeState& state = nodes_.at(node);
-  lines_.set(node, state.waiters.empty() ? kNever : state.busy_until());
+  waited_nodes_.set(node, state.waiters.empty() ? kNever : state.busy_until());
   if (state.waiters.empty() && state.candidates.empty()) nodes_.erase(node);
 }
 

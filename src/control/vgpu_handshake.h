@@ -20,16 +20,16 @@ namespace muster::control {
 class VgpuHandshake {
  public:
   // As long as Volcano's node lock lasts.
-  static constexpr Duration kLongestWait = std::chrono::minutes(5);
+  static constexpr Duration kLockTimeout = std::chrono::minutes(5);
 
   struct Waiter {
     PodId pod = PodId::None;
     bool has_begun = false;  // its bind, in the engine
   };
 
-  void note_bind(PodId pod, const std::string& node, Time now);
+  void on_bind(PodId pod, const std::string& node, Time now);
   // For a pod that has no bind in flight. The record is null if the pod has gone.
-  void note_pod(PodId pod, const assembly::PodRecord* record, Time now);
+  void on_pod(PodId pod, const assembly::PodRecord* ground_truth, Time now);
 
   bool is_busy(const std::string& node, Time now) const;
   // The value of volcano.sh/vgpu-time with which the plugin takes a pod that is bound now.
@@ -41,7 +41,7 @@ class VgpuHandshake {
   const std::string* node_awaited_by(PodId pod) const;
   // The first in line at a node that is no longer busy.
   std::optional<Waiter> take_due(Time now);
-  Time wake() const { return lines_.wake(); }
+  Time next_deadline() const { return waited_nodes_.next_deadline(); }
 
  private:
   // A pod that the plugin may take for the one that its kubelet admits.
@@ -64,7 +64,7 @@ class VgpuHandshake {
   absl::flat_hash_map<std::string, NodeState> nodes_;
   absl::flat_hash_map<PodId, std::string> candidate_nodes_;
   absl::flat_hash_map<PodId, std::string> waiter_nodes_;
-  Agenda<std::string> lines_;  // the nodes that have waiters
+  TimerQueue<std::string> waited_nodes_;  // the nodes that have waiters
 };
 
 }  // namespace muster::control

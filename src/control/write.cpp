@@ -4,22 +4,22 @@
 
 namespace muster::control {
 
-Action::Action() = default;
-Action::Action(const Action& other) = default;
-Action::Action(Action&& other) noexcept = default;
-Action& Action::operator=(const Action& other) = default;
-Action& Action::operator=(Action&& other) noexcept = default;
-Action::~Action() = default;
+AnyWrite::AnyWrite() = default;
+AnyWrite::AnyWrite(const AnyWrite& other) = default;
+AnyWrite::AnyWrite(AnyWrite&& other) noexcept = default;
+AnyWrite& AnyWrite::operator=(const AnyWrite& other) = default;
+AnyWrite& AnyWrite::operator=(AnyWrite&& other) noexcept = default;
+AnyWrite::~AnyWrite() = default;
 
-const dialects::Metadata& object_of(const Action& action) {
-  return std::visit([](const auto& one) -> const dialects::Metadata& { return one.object; },
-                    action);
+const dialects::ObjectMeta& object_of(const AnyWrite& any_write) {
+  return std::visit([](const auto& one) -> const dialects::ObjectMeta& { return one.object; },
+                    any_write);
 }
 
 // A write that changes nothing makes no new version, so the message names the old one.
 SetWaiting fence(const dialects::Pod& pod, std::string_view cause) {
   return {pod.metadata,
-          {"SchedulerError", fmt::format("{} (at version {})", cause, pod.metadata.version)},
+          {"SchedulerError", fmt::format("{} (at version {})", cause, pod.metadata.resource_version)},
           pod.condition->reason.empty()};
 }
 

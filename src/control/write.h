@@ -24,50 +24,50 @@
 namespace muster::control {
 
 struct Bind {
-  dialects::Metadata object;
+  dialects::ObjectMeta object;
   std::string node;
   std::optional<int> rank = {};  // to be kept on the pod, where nothing else states it
   bool backfilled = false;
-  Grants cards = {};
+  DeviceAllocations cards = {};
   std::map<std::string, std::string> annotations = {};  // that tell a plugin of those
   std::optional<int> minimum = {};  // that its workload started with, where no Workload says so
 };
 
 // One step by which a ResourceClaim comes to hold devices for its pods, or gives them up.
-struct EditClaim {
+struct EditResourceClaim {
   enum class Verb { Protect, Reserve, Free };
 
-  dialects::Metadata object;
+  dialects::ObjectMeta object;
   Verb verb = Verb::Protect;
   std::vector<std::string> finalizers = {};
-  std::vector<dialects::Reserver> reservers = {};
+  std::vector<dialects::ClaimConsumer> claim_consumers = {};
   // A new one, and the same as JSON.
-  std::optional<dialects::Allocation> allocation = {};
+  std::optional<dialects::ClaimAllocation> allocation = {};
   std::string json = {};
 };
 
 // Tells a pod's kubelet which claim has its extended resources.
-struct NameClaim {
-  dialects::Metadata object;
+struct SetExtendedClaim {
+  dialects::ObjectMeta object;
   std::string claim = {};  // empty if none has
-  std::vector<dialects::ExtendedAsk> asks = {};
+  std::vector<dialects::ExtendedResourceRequest> class_keys = {};
 };
 
 // Gives a PersistentVolume to a claim.
-struct GiveVolume {
-  dialects::Metadata object;
-  dialects::Metadata claim;
+struct BindVolume {
+  dialects::ObjectMeta object;
+  dialects::ObjectMeta claim;
 };
 
 // Has a volume made for a PersistentVolumeClaim, within reach of the node.
-struct SelectNode {
-  dialects::Metadata object;
+struct SetSelectedNode {
+  dialects::ObjectMeta object;
   std::string node;
 };
 
 // Gives a pod what its admission adds, and lifts Kueue's gates.
 struct Ungate {
-  dialects::Metadata object;
+  dialects::ObjectMeta object;
   dialects::PodTemplate current;
   dialects::PodEdits edits;
   std::string node = {};  // when another scheduler is to bind it there
@@ -76,9 +76,9 @@ struct Ungate {
 
 // Sets a pod's PodScheduled to False.
 struct SetWaiting {
-  dialects::Metadata object;
+  dialects::ObjectMeta object;
   dialects::WaitCondition condition;
-  bool begins = false;  // the pod had no such condition
+  bool is_first = false;  // the pod had no such condition
 };
 
 // Moves a waiting pod to another version, so that no bind for this one can land any more.
@@ -86,48 +86,48 @@ SetWaiting fence(const dialects::Pod& pod, std::string_view cause);
 
 // Marks a pod, at any version, as disrupted.
 struct Evict {
-  dialects::Metadata object;
+  dialects::ObjectMeta object;
   std::string reason;
   std::string message;
   bool deletes = true;    // those of what can be suspended are left to its controller
-  bool asks = false;      // through the eviction API, which a disruption budget may refuse
-  bool untracks = false;  // before it is deleted
+  bool uses_eviction_api = false;      // through the eviction API, which a disruption budget may refuse
+  bool removes_job_finalizer = false;  // before it is deleted
 };
 
 // Takes the Job controller's finalizer off a pod, at any version.
-struct Untrack {
-  dialects::Metadata object;
+struct RemoveJobFinalizer {
+  dialects::ObjectMeta object;
 };
 
 // Removes a pod, at any version, with no word from its kubelet.
 struct ForceDelete {
-  dialects::Metadata object;
+  dialects::ObjectMeta object;
   std::string message;
   bool fails = true;  // first, since a Job's finalizer keeps a pod that has not ended
 };
 
 // At any version. With no time, the node is set aside no longer.
 struct SetNodeAside {
-  dialects::Metadata object;
+  dialects::ObjectMeta object;
   std::optional<Time> until = {};
 };
 
 struct SetSuspended {
-  dialects::Metadata object;
+  dialects::ObjectMeta object;
   bool suspended = false;
   bool released = false;  // the mark by which Muster knows to resume it
-  dialects::Endpoint endpoint = {};
+  dialects::ApiEndpoint endpoint = {};
   // Roles that first get a gate, so that their pods can be handed over.
   std::vector<dialects::Role> gated = {};
 };
 
-// Gives a suspended Job's template the selector, tolerations and gates of `pristine`, and the
+// Gives a suspended Job's template the selector, tolerations and gates of `original`, and the
 // edits.
 struct EditJob {
-  dialects::Metadata object;
+  dialects::ObjectMeta object;
   bool has_start_time = false;
   dialects::PodTemplate current;
-  dialects::PodTemplate pristine;
+  dialects::PodTemplate original;
   dialects::PodEdits edits = {};
   bool gates = false;
   int parallelism = 0;
@@ -136,80 +136,80 @@ struct EditJob {
 };
 
 struct CreateWorkload {
-  dialects::Metadata object;
-  dialects::WorkloadObject workload;
-  size_t most_pod_sets = SIZE_MAX;  // the rest are stored as one
+  dialects::ObjectMeta object;
+  dialects::KueueWorkload workload;
+  size_t max_pod_sets = SIZE_MAX;  // the rest are stored as one
 };
 
-struct SetTerms {
-  dialects::Metadata object;
-  dialects::WorkloadObject::Terms terms;
+struct PatchWorkloadSpec {
+  dialects::ObjectMeta object;
+  dialects::KueueWorkload::EditableSpec constraints;
 };
 
 // How many of a pod set's pods are in each domain.
-struct Spread {
+struct TopologyAssignment {
   std::vector<std::string> levels = {};
   std::vector<std::pair<std::vector<std::string>, int>> domains = {};
 };
 
 struct SetWorkloadStatus {
-  dialects::Metadata object;
+  dialects::ObjectMeta object;
   dialects::WorkloadStatus status;
   // These two hold more than Muster reads, and are written only when they change.
   bool sets_admission = false;
   bool sets_checks = false;
-  std::map<std::string, Spread> spreads = {};  // by pod set
+  std::map<std::string, TopologyAssignment> topology_assignments = {};  // by pod set
   bool sets_cluster = false;
-  std::vector<std::string> attained = {};  // the conditions that it makes true, for the metrics
+  std::vector<std::string> conditions_made_true = {};  // the conditions that it makes true, for the metrics
 };
 
 struct DeleteWorkload {
-  dialects::Metadata object;
+  dialects::ObjectMeta object;
 };
 
 // At any version.
 struct SetQueueStatus {
   enum class Kind { ClusterQueue, LocalQueue, Cohort, ElasticQuota };
 
-  dialects::Metadata object;
+  dialects::ObjectMeta object;
   Kind kind = Kind::ClusterQueue;
   dialects::QueueStatus status;
 };
 
 // Of one of Kueue's objects.
 struct SetConditions {
-  dialects::Metadata object;
+  dialects::ObjectMeta object;
   dialects::Conditions conditions;
   std::string_view plural = "admissionchecks";
 };
 
 struct SetGroupStatus {
-  dialects::Metadata object;
-  dialects::Endpoint endpoint;
+  dialects::ObjectMeta object;
+  dialects::ApiEndpoint endpoint;
   dialects::GroupStatus status;
 };
 
 // Whether or not it exists, and at any version.
 struct SaveHistory {
-  dialects::Metadata object;
-  dialects::History history;
+  dialects::ObjectMeta object;
+  dialects::HistoryObject history;
 };
 
 // The status of a Volcano Job.
 struct SetJobStatus {
-  dialects::Metadata object;
-  std::shared_ptr<const dialects::volcano::Job> job;
-  dialects::volcano::JobStatus status;
+  dialects::ObjectMeta object;
+  std::shared_ptr<const dialects::volcano::VolcanoJob> job;
+  dialects::volcano::VolcanoJobStatus status;
 };
 
 // Ends a pod that has no node.
 struct FailPod {
-  dialects::Metadata object;
+  dialects::ObjectMeta object;
   std::string message;
 };
 
 // A controller's write to an object of any kind, at any version.
-struct Manage {
+struct GenericWrite {
   enum class Verb {
     Create,
     Apply,  // whether or not it exists
@@ -219,7 +219,7 @@ struct Manage {
     Delete,
   };
 
-  dialects::Metadata object;
+  dialects::ObjectMeta object;
   Verb verb = Verb::Create;
   std::string api_version;
   std::string plural;
@@ -230,41 +230,41 @@ struct Manage {
 
 // At any version. `labels` are all that policies have on the node from now on.
 struct LabelNode {
-  dialects::Metadata object;
+  dialects::ObjectMeta object;
   std::map<std::string, std::string> labels = {};
   std::vector<std::string> removed = {};
 };
 
 // Goes to a provider, and not to the API server.
-struct Resize {
-  dialects::Metadata object;
+struct ResizeNodeGroup {
+  dialects::ObjectMeta object;
   size_t provider = 0;
-  dialects::Resizing resizing;
+  dialects::NodeGroupResize node_group_resize;
 };
 
 // Taints a node as leaving, or takes that back.
-struct MarkNode {
-  dialects::Metadata object;
+struct ToggleScaleDownTaint {
+  dialects::ObjectMeta object;
   dialects::NodeMarkers current;
 };
 
 // Keeps another autoscaler from removing a node, or lets it again.
-struct KeepNode {
-  dialects::Metadata object;
-  bool keeps = true;
+struct SetScaleDownDisabled {
+  dialects::ObjectMeta object;
+  bool disabled = true;
   dialects::NodeMarkers current = {};
 };
 
 // Makes a ProvisioningRequest and its PodTemplates, whether or not they exist.
-struct RequestNodes {
+struct CreateProvisioningRequest {
   struct PodSet {
     int count = 0;
     dialects::PodTemplate pods;
     dialects::PodEdits edits;
   };
 
-  dialects::Metadata object;
-  dialects::Owner owner;
+  dialects::ObjectMeta object;
+  dialects::OwnerReference owner;
   std::string owner_api_version;
   int attempt = 1;
   int failures = 0;
@@ -275,10 +275,10 @@ struct RequestNodes {
 
 // Makes a pod that an autoscaler buys a node for, and that nobody binds.
 struct CreatePlaceholder {
-  dialects::Metadata object;
+  dialects::ObjectMeta object;
   dialects::PodTemplate pods;
   dialects::PodEdits edits = {};
-  dialects::Owner owner = {};
+  dialects::OwnerReference owner = {};
   std::string owner_api_version = {};
   bool is_controlled = false;  // by that owner
   std::string workload = {};
@@ -289,38 +289,38 @@ struct CreatePlaceholder {
 
 // Asks what admission would make of such a pod. Its name is only a prefix.
 struct DryRunPod {
-  dialects::Metadata object;
-  dialects::DryRun pod;
+  dialects::ObjectMeta object;
+  dialects::DryRunRequest pod;
 };
 
 // Goes to a worker cluster. A copy is deleted pods first, so that all of it is gone when it is.
-struct WriteAbroad {
+struct WorkerWrite {
   enum class Verb {
-    Ask,  // for a bid, which changes nothing there
+    RequestBid,  // for a bid, which changes nothing there
     Create,
     Delete,  // at any version
     DeleteUnchanged,
   };
 
-  dialects::Metadata object;
-  Verb verb = Verb::Ask;
-  dialects::Endpoint endpoint;
+  dialects::ObjectMeta object;
+  Verb verb = Verb::RequestBid;
+  dialects::ApiEndpoint endpoint;
   std::string cluster = {};
   std::string json = {};
 };
 
 // Gives a job on the manager the status of its copy, at any version.
 struct MirrorStatus {
-  dialects::Metadata object;
-  dialects::Endpoint endpoint;
+  dialects::ObjectMeta object;
+  dialects::ApiEndpoint endpoint;
   std::string json;
   dialects::Phase phase = dialects::Phase::Pending;  // as that says it
   bool has_copy = false;
 };
 
 // A Kubernetes event.
-struct Announce {
-  dialects::Metadata object;
+struct CreateEvent {
+  dialects::ObjectMeta object;
   std::string kind;
   std::string api_version;
   std::string workload;
@@ -329,29 +329,29 @@ struct Announce {
   std::string note;
 };
 
-using AnyAction =
-    std::variant<Bind, Ungate, SetWaiting, Evict, SetSuspended, EditJob, CreateWorkload, SetTerms,
-                 SetWorkloadStatus, DeleteWorkload, SetQueueStatus, SaveHistory, Announce,
-                 SetGroupStatus, SetJobStatus, FailPod, Manage, EditClaim, NameClaim, GiveVolume,
-                 SelectNode, LabelNode, Resize, MarkNode, KeepNode, RequestNodes, SetConditions,
-                 WriteAbroad, MirrorStatus, Untrack, ForceDelete, SetNodeAside, DryRunPod,
+using WriteVariant =
+    std::variant<Bind, Ungate, SetWaiting, Evict, SetSuspended, EditJob, CreateWorkload, PatchWorkloadSpec,
+                 SetWorkloadStatus, DeleteWorkload, SetQueueStatus, SaveHistory, CreateEvent,
+                 SetGroupStatus, SetJobStatus, FailPod, GenericWrite, EditResourceClaim, SetExtendedClaim, BindVolume,
+                 SetSelectedNode, LabelNode, ResizeNodeGroup, ToggleScaleDownTaint, SetScaleDownDisabled, CreateProvisioningRequest, SetConditions,
+                 WorkerWrite, MirrorStatus, RemoveJobFinalizer, ForceDelete, SetNodeAside, DryRunPod,
                  CreatePlaceholder>;
 
 // Its special members are out of line for the same reason as those of dialects::Object.
-struct Action : AnyAction {
-  using AnyAction::AnyAction;
-  Action();
-  Action(const Action& other);
-  Action(Action&& other) noexcept;
-  Action& operator=(const Action& other);
-  Action& operator=(Action&& other) noexcept;
-  ~Action();
+struct AnyWrite : WriteVariant {
+  using WriteVariant::WriteVariant;
+  AnyWrite();
+  AnyWrite(const AnyWrite& other);
+  AnyWrite(AnyWrite&& other) noexcept;
+  AnyWrite& operator=(const AnyWrite& other);
+  AnyWrite& operator=(AnyWrite&& other) noexcept;
+  ~AnyWrite();
 };
 
-const dialects::Metadata& object_of(const Action& action);
+const dialects::ObjectMeta& object_of(const AnyWrite& any_write);
 
 struct Write {
-  Action action;
+  AnyWrite any_write;
   // What it concerns, for the step that made it.
   WorkloadId workload = WorkloadId::None;
   PodId pod = PodId::None;
@@ -370,8 +370,8 @@ struct Outcome {
   Kind kind = Kind::Done;
   std::string message = {};
   Duration retry_after = {};
-  Boxed<dialects::Bid> bid = {};               // for a question to a worker, which is always done
-  Boxed<dialects::PodTemplate> admitted = {};  // for a dry run of a pod
+  CopyOnWrite<dialects::Bid> bid = {};               // for a question to a worker, which is always done
+  CopyOnWrite<dialects::PodTemplate> admitted = {};  // for a dry run of a pod
 };
 
 }  // namespace muster::control

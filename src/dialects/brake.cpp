@@ -34,11 +34,11 @@ void decode_own_part(const objects::Value& data, BrakeObject& brake) {
 }  // namespace
 
 BrakeObject decode_brake(const objects::Value& object) {
-  BrakeObject brake{.metadata = decode_metadata(object, Scope::Namespaced)};
-  note_problem(brake.problem, [&] { decode_own_part(object["data"], brake); });
+  BrakeObject brake{.metadata = decode_metadata(object, ResourceScope::Namespaced)};
+  capture_error(brake.error, [&] { decode_own_part(object["data"], brake); });
   for (const auto& pausable : kPausable) {
     bool& is_paused = brake.pauses.*pausable.second = true;
-    note_problem(brake.problem, [&] {
+    capture_error(brake.error, [&] {
       is_paused = decode_choice<bool>(object["data"], pausable.first,
                                       {{"", false}, {"Running", false}, {"Paused", true}});
     });

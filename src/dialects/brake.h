@@ -19,12 +19,12 @@ struct BrakeObject {
     Time last = {};
   };
 
-  Metadata metadata;
+  ObjectMeta metadata;
   Pauses pauses = {};  // as the operator wants them; the rest is written by Muster
   Pauses in_force = {};
   std::map<Time, Amount> evicted = {};
   std::map<std::string, Crashes> crashes = {};  // by "namespace/name"
-  std::string problem = {};
+  std::string error = {};
   bool is_newer = false;  // in its format, so that it must not be written over
 };
 

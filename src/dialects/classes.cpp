@@ -6,8 +6,8 @@
 namespace muster::dialects {
 
 PriorityClass decode_priority_class(const objects::Value& object) {
-  PriorityClass decoded{.metadata = decode_metadata(object, Scope::Cluster)};
-  note_problem(decoded.problem, [&] {
+  PriorityClass decoded{.metadata = decode_metadata(object, ResourceScope::Cluster)};
+  capture_error(decoded.error, [&] {
     decoded.value = decode_int32(object["value"], INT32_MIN, INT32_MAX, 0);
     decoded.preempts = !equals_ignoring_case(object["preemptionPolicy"].text(), "Never");
     decoded.is_default = object["globalDefault"].boolean().value_or(false);
@@ -17,8 +17,8 @@ PriorityClass decode_priority_class(const objects::Value& object) {
 
 // A missing default limit is the maximum. A missing default request is that limit, or the minimum.
 LimitRange decode_limit_range(const objects::Value& object) {
-  LimitRange decoded{.metadata = decode_metadata(object, Scope::Namespaced)};
-  note_problem(decoded.problem, [&] {
+  LimitRange decoded{.metadata = decode_metadata(object, ResourceScope::Namespaced)};
+  capture_error(decoded.error, [&] {
     for (const objects::Value& item : object["spec"]["limits"].items()) {
       if (!equals_ignoring_case(item["type"].text(), "Container")) continue;
       for (const char* key : {"max", "default"}) {
@@ -36,8 +36,8 @@ LimitRange decode_limit_range(const objects::Value& object) {
 }
 
 RuntimeClass decode_runtime_class(const objects::Value& object) {
-  RuntimeClass decoded{.metadata = decode_metadata(object, Scope::Cluster)};
-  note_problem(decoded.problem, [&] {
+  RuntimeClass decoded{.metadata = decode_metadata(object, ResourceScope::Cluster)};
+  capture_error(decoded.error, [&] {
     decoded.overhead = decode_resources(object["overhead"]["podFixed"]);
     decoded.node_labels = decode_equalities(object["scheduling"]["nodeSelector"]);
     decoded.tolerations = decode_tolerations(object["scheduling"]["tolerations"]);

@@ -13,27 +13,27 @@
 namespace muster::dialects {
 
 struct PriorityClass {
-  Metadata metadata;
+  ObjectMeta metadata;
   int32_t value = 0;
   bool is_default = false;
   bool preempts = true;
-  std::string problem = {};
+  std::string error = {};
 };
 
 struct RuntimeClass {
-  Metadata metadata;
+  ObjectMeta metadata;
   Resources overhead = {};
   Selector node_labels = {};
   std::vector<Toleration> tolerations = {};
-  std::string problem = {};
+  std::string error = {};
 };
 
 // Only what it gives to a container that states none.
 struct LimitRange {
-  Metadata metadata;
+  ObjectMeta metadata;
   Resources requests = {};
   Resources limits = {};
-  std::string problem = {};
+  std::string error = {};
 };
 
 LimitRange decode_limit_range(const objects::Value& object);

@@ -18,7 +18,7 @@ const Condition* Conditions::find(std::string_view type) const {
   return found == all_.end() ? nullptr : &*found;
 }
 
-bool Conditions::holds(std::string_view type) const { return find(type) && find(type)->holds; }
+bool Conditions::is_true(std::string_view type) const { return find(type) && find(type)->is_true; }
 
 std::string Conditions::reason(std::string_view type) const {
   return find(type) ? find(type)->reason : "";
@@ -27,7 +27,7 @@ std::string Conditions::reason(std::string_view type) const {
 void Conditions::set(Condition condition) {
   const auto found = std::ranges::find(all_, condition.type, &Condition::type);
   if (found == all_.end()) return all_.push_back(std::move(condition));
-  if (found->holds == condition.holds) condition.since = found->since;
+  if (found->is_true == condition.is_true) condition.since = found->since;
   *found = std::move(condition);
 }
 

@@ -11,7 +11,7 @@ namespace muster::dialects {
 
 struct Condition {
   std::string type;
-  bool holds = false;
+  bool is_true = false;
   std::string reason = {};
   std::string message = {};
   Time since = {};
@@ -25,9 +25,9 @@ class Conditions {
 
   // Null when there is none.
   const Condition* find(std::string_view type) const;
-  bool holds(std::string_view type) const;
+  bool is_true(std::string_view type) const;
   std::string reason(std::string_view type) const;
-  // `since` is kept from before unless `holds` changes.
+  // `since` is kept from before unless `is_true` changes.
   void set(Condition condition);
 
   auto begin() const { return all_.begin(); }

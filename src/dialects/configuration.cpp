@@ -29,7 +29,7 @@ void read_duration(const Value& value, Duration& duration, Duration least = {}) 
 }
 
 void describe_kind(const Value& description, Settings& settings) {
-  const std::shared_ptr<const Api> api = decode_job_kind(description).api;
+  const std::shared_ptr<const ApiResource> api = decode_job_kind(description).api;
   const bool is_read = std::ranges::any_of(kinds(), [&](const Kind& kind) {
     return kind.name == api->kind && kind.group == api->group;
   });
@@ -121,10 +121,10 @@ class Reader {
 
   void read_restraints(const Value& file) {
     if (const Value most = file["maxEvictedPerHour"])
-      settings_.most_evicted = decode_integer(most, 0, INT32_MAX, 0);
+      settings_.max_evicted = decode_integer(most, 0, INT32_MAX, 0);
     const Value scope = file["scope"];
     expect(scope, {"namespaces", "queues"});
-    settings_.pilot = {scope["namespaces"].texts(), scope["queues"].texts()};
+    settings_.scope = {scope["namespaces"].texts(), scope["queues"].texts()};
   }
 
   void read_telemetry(const Value& fields) {
@@ -148,13 +148,13 @@ class Reader {
   void read_extender(const Value& fields) {
     expect(fields, {"urlPrefix", "kubeconfig", "filterVerb", "prioritizeVerb", "weight",
                     "httpTimeout", "nodeCacheCapable", "ignorable", "managedResources"});
-    Extender extender{.remote = {fields["urlPrefix"].text(), fields["kubeconfig"].text()},
+    ExtenderSettings extender{.remote = {fields["urlPrefix"].text(), fields["kubeconfig"].text()},
                       .filter_verb = fields["filterVerb"].text(),
                       .prioritize_verb = fields["prioritizeVerb"].text(),
                       .weight = decode_int32(fields["weight"], 1, 1000, 1),
                       .takes_names = fields["nodeCacheCapable"].boolean().value_or(false),
                       .is_ignorable = fields["ignorable"].boolean().value_or(false)};
-    if (!extender.remote.is_named()) throw InputError("an extender needs urlPrefix or kubeconfig");
+    if (!extender.remote.is_set()) throw InputError("an extender needs urlPrefix or kubeconfig");
     read_duration(fields["httpTimeout"], extender.timeout, Duration(1));
     for (const Value& resource : fields["managedResources"].items()) {
       extender.resources.push_back(resource["name"].text());
@@ -168,17 +168,17 @@ class Reader {
     expect(fields, {"enable", "besideAnother", "idleTime", "leastUse", "bootTime", "provisionTime",
                     "maxNodes", "maxGpus", "interval", "clusterApi", "externalGrpc",
                     "provisioningClassName"});
-    Autoscaling& scaling = settings_.autoscaling;
+    AutoscalingSettings& scaling = settings_.autoscaling;
     scaling.is_on = fields["enable"].boolean().value_or(false);
-    scaling.is_beside_another = fields["besideAnother"].boolean().value_or(false);
+    scaling.has_other_autoscaler = fields["besideAnother"].boolean().value_or(false);
     read_duration(fields["idleTime"], scaling.idle_time, std::chrono::seconds(1));
     read_duration(fields["bootTime"], scaling.boot_time);
     read_duration(fields["provisionTime"], scaling.provision_time, std::chrono::seconds(1));
     read_duration(fields["interval"], scaling.interval, std::chrono::seconds(1));
-    scaling.least_use = decode_number(fields["leastUse"], scaling.least_use);
-    if (scaling.least_use > 1) fields["leastUse"].reject("must be from 0 to 1");
-    scaling.most_nodes = decode_integer(fields["maxNodes"], 0, INT32_MAX, scaling.most_nodes);
-    scaling.most_gpus = decode_integer(fields["maxGpus"], 0, INT32_MAX, scaling.most_gpus);
+    scaling.min_utilization = decode_number(fields["leastUse"], scaling.min_utilization);
+    if (scaling.min_utilization > 1) fields["leastUse"].reject("must be from 0 to 1");
+    scaling.max_nodes = decode_integer(fields["maxNodes"], 0, INT32_MAX, scaling.max_nodes);
+    scaling.max_gpus = decode_integer(fields["maxGpus"], 0, INT32_MAX, scaling.max_gpus);
     scaling.provisioning_class = fields["provisioningClassName"].text();
     const Value management = fields["clusterApi"];
     expect(management, {"kubeconfig", "namespace", "clusterName"});
@@ -187,7 +187,7 @@ class Reader {
     scaling.cluster_name = management["clusterName"].text();
     for (const Value& entry : fields["externalGrpc"].items()) {
       expect(entry, {"address", "cacert", "cert", "key", "grpc_timeout"});
-      GrpcProvider provider{entry["address"].text(), entry["cacert"].text(), entry["cert"].text(),
+      GrpcProviderSettings provider{entry["address"].text(), entry["cacert"].text(), entry["cert"].text(),
                             entry["key"].text()};
       if (provider.address.empty()) throw InputError("an externalGrpc provider needs an address");
       if (provider.certificate.empty() != provider.key.empty())
@@ -199,12 +199,12 @@ class Reader {
 
   void read_dispatching(const Value& fields) {
     expect(fields, {"enable", "origin", "workerLostTimeout"});
-    Dispatching& dispatching = settings_.dispatching;
-    dispatching.is_on = fields["enable"].boolean().value_or(false);
-    read_duration(fields["workerLostTimeout"], dispatching.lost_timeout, std::chrono::seconds(1));
+    MultiKueueSettings& multi_kueue_settings = settings_.multikueue;
+    multi_kueue_settings.is_on = fields["enable"].boolean().value_or(false);
+    read_duration(fields["workerLostTimeout"], multi_kueue_settings.lost_timeout, std::chrono::seconds(1));
     if (!fields["origin"]) return;
-    dispatching.origin = fields["origin"].text();
-    if (!RE2::FullMatch(dispatching.origin, R"([[:alnum:]]([\w.-]{0,61}[[:alnum:]])?)"))
+    multi_kueue_settings.origin = fields["origin"].text();
+    if (!RE2::FullMatch(multi_kueue_settings.origin, R"([[:alnum:]]([\w.-]{0,61}[[:alnum:]])?)"))
       fields["origin"].reject("must be a label's value, such as manager-1");
   }
 
@@ -227,14 +227,14 @@ class Reader {
   }
 
   void read_reserving(const Value& file) {
-    Reserving& reserving = settings_.reserving;
+    ReservationSettings& reservation_settings = settings_.reservations;
     if (const Value after = file["reserveAfter"]) {
-      reserving.after =
+      reservation_settings.after =
           equals_ignoring_case(after.text(), "never") ? std::nullopt : decode_duration(after);
     }
-    read_duration(file["reserveTimeout"], reserving.timeout, std::chrono::seconds(1));
-    reserving.depth = decode_int32(file["reserveDepth"], 1, Reserving::kMaxDepth, reserving.depth);
-    reserving.defragments = file["defragment"].boolean().value_or(false);
+    read_duration(file["reserveTimeout"], reservation_settings.timeout, std::chrono::seconds(1));
+    reservation_settings.depth = decode_int32(file["reserveDepth"], 1, ReservationSettings::kMaxDepth, reservation_settings.depth);
+    reservation_settings.defragments = file["defragment"].boolean().value_or(false);
   }
 
   // Its presence turns it on, unless it has the `enable` of v1beta1.
@@ -259,7 +259,7 @@ class Reader {
 
   void read_usage_sharing(const Value& sharing) {
     expect(sharing, {"usageHalfLifeTime", "usageSamplingInterval", "resourceWeights"});
-    UsageSharing& usage = settings_.usage_sharing;
+    UsageSharingSettings& usage = settings_.usage_sharing;
     read_duration(sharing["usageHalfLifeTime"], usage.half_life, std::chrono::seconds(1));
     read_duration(sharing["usageSamplingInterval"], usage.interval, std::chrono::seconds(1));
     usage.weights = decode_numbers(sharing["resourceWeights"]);
@@ -267,7 +267,7 @@ class Reader {
 
   void read_readiness(const Value& wait) {
     expect(wait, {"enable", "timeout", "recoveryTimeout", "requeuingStrategy"});
-    Readiness& readiness = settings_.readiness;
+    ReadinessSettings& readiness = settings_.readiness;
     const auto unless_zero = [&](const Value& value, std::optional<Duration> absent) {
       const std::optional<Duration> time = value ? decode_duration(value) : absent;
       return time == Duration::zero() || wait["enable"].boolean() == false ? std::nullopt : time;
@@ -278,17 +278,17 @@ class Reader {
     expect(retry, {"timestamp", "backoffBaseSeconds", "backoffMaxSeconds", "backoffLimitCount"});
     readiness.keeps_place = decode_choice<bool>(
         retry, "timestamp", {{"", false}, {"Eviction", false}, {"Creation", true}});
-    read_duration(retry["backoffBaseSeconds"], readiness.first_backoff);
-    read_duration(retry["backoffMaxSeconds"], readiness.longest_backoff);
+    read_duration(retry["backoffBaseSeconds"], readiness.base_backoff);
+    read_duration(retry["backoffMaxSeconds"], readiness.max_backoff);
     if (const Value limit = retry["backoffLimitCount"]) {
-      readiness.most_retries = decode_integer(limit, 0, INT32_MAX, 0);
+      readiness.max_retries = decode_integer(limit, 0, INT32_MAX, 0);
     }
   }
 
   void read_charging(const Value& resources) {
     expect(resources, {"excludeResourcePrefixes", "quotaCheckStrategy", "transformations",
                        "deviceClassMappings"});
-    Charging& charging = settings_.charging;
+    ChargingSettings& charging = settings_.charging;
     charging.excluded_prefixes = resources["excludeResourcePrefixes"].texts();
     charging.ignores_uncovered =
         decode_choice<bool>(resources, "quotaCheckStrategy",

@@ -27,25 +27,25 @@ constexpr std::array<Field, 5> kFields = {{{0, 59},
                                            {1, 12, "janfebmaraprmayjunjulaugsepoctnovdec"},
                                            {0, 6, "sunmontuewedthufrisat"}}};
 
-int number_of(const std::string& word, const Field& field) {
-  const size_t at = word.size() == 3 ? field.names.find(word) : std::string_view::npos;
-  if (at != std::string_view::npos && at % 3 == 0) return field.least + static_cast<int>(at / 3);
+int number_of(const std::string& word, const Field& queue_state) {
+  const size_t at = word.size() == 3 ? queue_state.names.find(word) : std::string_view::npos;
+  if (at != std::string_view::npos && at % 3 == 0) return queue_state.least + static_cast<int>(at / 3);
   int number = 0;
-  if (absl::SimpleAtoi(word, &number) && number >= field.least && number <= field.most)
+  if (absl::SimpleAtoi(word, &number) && number >= queue_state.least && number <= queue_state.most)
     return number;
   throw InputError(
-      fmt::format("schedule: \"{}\" is not from {} to {}", word, field.least, field.most));
+      fmt::format("schedule: \"{}\" is not from {} to {}", word, queue_state.least, queue_state.most));
 }
 
-std::bitset<60> parse_field(const std::string& text, const Field& field) {
+std::bitset<60> parse_field(const std::string& text, const Field& queue_state) {
   std::bitset<60> chosen;
   for (const absl::string_view item : absl::StrSplit(text, ',')) {
     const std::pair<std::string, std::string> stepped = absl::StrSplit(item, '/');
     const std::pair<std::string, std::string> ends = absl::StrSplit(stepped.first, '-');
     const bool is_all = stepped.first == "*" || stepped.first == "?";
-    const int first = is_all ? field.least : number_of(ends.first, field);
-    int last = is_all || !stepped.second.empty() ? field.most : first;
-    if (!ends.second.empty()) last = number_of(ends.second, field);
+    const int first = is_all ? queue_state.least : number_of(ends.first, queue_state);
+    int last = is_all || !stepped.second.empty() ? queue_state.most : first;
+    if (!ends.second.empty()) last = number_of(ends.second, queue_state);
     if (last < first) throw InputError(fmt::format("schedule: \"{}\" runs backwards", text));
     const int step = stepped.second.empty() ? 1 : number_of(stepped.second, {1, 1000});
     for (int number = first; number <= last; number += step) chosen.set(number);
@@ -138,25 +138,25 @@ std::string CronSchedule::format_in_zone(Time time) const {
   return absl::FormatTime(absl::RFC3339_sec, instant, zone_);
 }
 
-CronTerms decode_cron_terms(const objects::Value& spec) {
-  using enum CronTerms::Overlap;
+CronSpec decode_cron_spec(const objects::Value& spec) {
+  using enum CronSpec::ConcurrencyPolicy;
   return {CronSchedule(spec["schedule"].text(), spec["timeZone"].text()),
-          decode_choice<CronTerms::Overlap>(
+          decode_choice<CronSpec::ConcurrencyPolicy>(
               spec, "concurrencyPolicy",
               {{"", Allow}, {"Allow", Allow}, {"Forbid", Forbid}, {"Replace", Replace}}),
           spec["suspend"].boolean().value_or(false)};
 }
 
-std::string name_of_run(const std::string& cron_job, Time scheduled) {
+std::string cron_job_run_name(const std::string& cron_job, Time scheduled) {
   return fmt::format("{}-{}", cron_job, scheduled.time_since_epoch() / std::chrono::minutes(1));
 }
 
 CronJob decode_cron_job(const objects::Value& object) {
-  CronJob cron{decode_metadata(object, Scope::Namespaced)};
-  note_problem(cron.problem, [&] {
+  CronJob cron{decode_metadata(object, ResourceScope::Namespaced)};
+  capture_error(cron.error, [&] {
     const objects::Value spec = object["spec"];
-    cron.terms = decode_cron_terms(spec);
-    cron.job = decode_job_template(spec["jobTemplate"], {cron.metadata.space});
+    cron.spec = decode_cron_spec(spec);
+    cron.job = decode_job_template(spec["jobTemplate"], {cron.metadata.ns});
     cron.job.owner = {"CronJob.batch", cron.metadata.name, cron.metadata.uid};
   });
   return cron;

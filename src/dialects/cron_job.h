@@ -34,25 +34,25 @@ class CronSchedule {
 };
 
 // What Kubernetes' CronJob and Volcano's have in common.
-struct CronTerms {
-  enum class Overlap { Allow, Forbid, Replace };
+struct CronSpec {
+  enum class ConcurrencyPolicy { Allow, Forbid, Replace };
 
   CronSchedule schedule = {};
-  Overlap overlap = Overlap::Allow;
+  ConcurrencyPolicy concurrency_policy = ConcurrencyPolicy::Allow;
   bool suspended = false;
 };
 
 // Throws InputError.
-CronTerms decode_cron_terms(const objects::Value& spec);
+CronSpec decode_cron_spec(const objects::Value& spec);
 // That of the Job for this time.
-std::string name_of_run(const std::string& cron_job, Time scheduled);
+std::string cron_job_run_name(const std::string& cron_job, Time scheduled);
 
 // Only the simulator reads it. In a cluster its Jobs say all that matters.
 struct CronJob {
-  Metadata metadata;
-  CronTerms terms = {};
+  ObjectMeta metadata;
+  CronSpec spec = {};
   Job job = Job();
-  std::string problem = {};
+  std::string error = {};
 };
 
 CronJob decode_cron_job(const objects::Value& object);

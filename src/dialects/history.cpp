@@ -16,54 +16,54 @@ using objects::Value;
 using std::chrono::seconds;
 
 constexpr int64_t kFormat = 1;
-constexpr std::array<std::string_view, 4> kFates = {"Waiting", "Started", "Succeeded", "Failed"};
+constexpr std::array<std::string_view, 4> kOutcomeNames = {"Waiting", "Started", "Succeeded", "Failed"};
 
-Fate decode_fate(const Value& word) {
-  const auto* fate = std::ranges::find(kFates, word.text());
-  if (fate == kFates.end())
+RunOutcome decode_outcome(const Value& word) {
+  const auto* fate = std::ranges::find(kOutcomeNames, word.text());
+  if (fate == kOutcomeNames.end())
     throw objects::InputError("outcomes: \"" + word.text() + "\" is no fate");
-  return static_cast<Fate>(fate - kFates.begin());
+  return static_cast<RunOutcome>(fate - kOutcomeNames.begin());
 }
 
-void decode_data(const Value& data, History& history) {
+void decode_data(const Value& data, HistoryObject& history) {
   check_format(data["format"], kFormat, history.is_newer);
   objects::JsonParser parser;
   const auto entries = [&](std::string_view key) {
     return data[key] ? parser.parse(data[key].text()).fields() : std::vector<Value>();
   };
   for (const Value& entry : entries("outcomes")) {
-    history.outcomes[std::string(entry.key())] = {decode_fate(entry["fate"]),
+    history.outcomes[std::string(entry.key())] = {decode_outcome(entry["fate"]),
                                                   decode_time(entry["created"])};
   }
   for (const Value& entry : entries("runTimes")) {
-    History::RunTimes times{.updated = decode_time(entry["updated"])};
+    HistoryObject::RunTimes duration_samples{.updated = decode_time(entry["updated"])};
     for (const Value& time : entry["seconds"].items()) {
-      times.latest.emplace_back(seconds(decode_integer(time, 0, INT32_MAX, 0)));
+      duration_samples.latest.emplace_back(seconds(decode_integer(time, 0, INT32_MAX, 0)));
     }
-    if (!times.latest.empty()) history.run_times[std::string(entry.key())] = std::move(times);
+    if (!duration_samples.latest.empty()) history.run_times[std::string(entry.key())] = std::move(duration_samples);
   }
 }
 
 }  // namespace
 
-History decode_history(const Value& object) {
-  History history{.metadata = decode_metadata(object, Scope::Namespaced)};
-  note_problem(history.problem, [&] { decode_data(object["data"], history); });
+HistoryObject decode_history(const Value& object) {
+  HistoryObject history{.metadata = decode_metadata(object, ResourceScope::Namespaced)};
+  capture_error(history.error, [&] { decode_data(object["data"], history); });
   return history;
 }
 
-std::map<std::string, std::string> encode_history(const History& history) {
+std::map<std::string, std::string> encode_history(const HistoryObject& history) {
   json::object outcomes;
   for (const auto& [name, outcome] : history.outcomes) {
-    outcomes[name] = {{"fate", kFates.at(static_cast<size_t>(outcome.fate))},
+    outcomes[name] = {{"fate", kOutcomeNames.at(static_cast<size_t>(outcome.outcome))},
                       {"created", format_time(outcome.created)}};
   }
   json::object run_times;
-  for (const auto& [likeness, times] : history.run_times) {
+  for (const auto& [likeness, duration_samples] : history.run_times) {
     json::array latest;
-    for (const Duration time : times.latest)
+    for (const Duration time : duration_samples.latest)
       latest.emplace_back(std::chrono::ceil<seconds>(time).count());
-    run_times[likeness] = {{"seconds", std::move(latest)}, {"updated", format_time(times.updated)}};
+    run_times[likeness] = {{"seconds", std::move(latest)}, {"updated", format_time(duration_samples.updated)}};
   }
   return {{"format", std::to_string(kFormat)},
           {"outcomes", json::serialize(outcomes)},

@@ -12,13 +12,13 @@ namespace muster::dialects {
 
 inline constexpr std::string_view kHistoryName = "muster-history";
 
-enum class Fate { Waiting, Started, Succeeded, Failed };
+enum class RunOutcome { Waiting, Started, Succeeded, Failed };
 
-struct History {
-  struct Outcome {
-    Fate fate = Fate::Waiting;
+struct HistoryObject {
+  struct Entry {
+    RunOutcome outcome = RunOutcome::Waiting;
     Time created = {};  // tells apart the workloads that have had one name
-    bool operator==(const Outcome&) const = default;
+    bool operator==(const Entry&) const = default;
   };
 
   struct RunTimes {
@@ -27,15 +27,15 @@ struct History {
     bool operator==(const RunTimes&) const = default;
   };
 
-  Metadata metadata;
-  std::map<std::string, Outcome> outcomes = {};    // by name
+  ObjectMeta metadata;
+  std::map<std::string, Entry> outcomes = {};    // by name
   std::map<std::string, RunTimes> run_times = {};  // by likeness
-  std::string problem = {};
+  std::string error = {};
   bool is_newer = false;  // in its format, so that it must not be written over
 };
 
-History decode_history(const objects::Value& object);
+HistoryObject decode_history(const objects::Value& object);
 // The ConfigMap's `data`.
-std::map<std::string, std::string> encode_history(const History& history);
+std::map<std::string, std::string> encode_history(const HistoryObject& history);
 
 }  // namespace muster::dialects

@@ -10,65 +10,65 @@ std::string scheduler_for(const PodTemplate& pods, const Settings& settings) {
   return unchosen && !settings.hand_over ? settings.scheduler_name : "";
 }
 
-Intake intake_of(const PodTemplate& pods, const Settings& settings) {
+Defaulting defaulting_for(const PodTemplate& pods, const Settings& settings) {
   const std::string scheduler = scheduler_for(pods, settings);
   return {"", scheduler,
-          scheduler.empty() && !settings.answers_to(pods.common->scheduler) &&
-              !pods.common->awaits_release};
+          scheduler.empty() && !settings.is_own_scheduler_name(pods.common->scheduler) &&
+              !pods.common->has_admission_gate};
 }
 
-Intake intake_of(const Submission& work, Unlabelled unlabelled, const JobKinds& kinds) {
-  if (!work.queueing.queue.empty())
+Defaulting defaulting_for(const OwnerObject& work, UnlabelledPolicy unlabelled, const JobKinds& kinds) {
+  if (!work.queue_request.queue.empty())
     return {.holds = work.suspendable && !(work.owner && kinds.find(work.owner->kind))};
-  if (!work.suspendable || work.managed() || unlabelled == Unlabelled::Free) return {};
-  return {std::string(unlabelled == Unlabelled::DefaultQueue ? kDefaultQueue : ""), "", true};
+  if (!work.suspendable || work.has_parent() || unlabelled == UnlabelledPolicy::Unmanaged) return {};
+  return {std::string(unlabelled == UnlabelledPolicy::DefaultQueue ? kDefaultQueue : ""), "", true};
 }
 
 }  // namespace
 
-Intake intake_of(const Job& job, const Settings& settings, Unlabelled unlabelled,
+Defaulting defaulting_for(const Job& job, const Settings& settings, UnlabelledPolicy unlabelled,
                  const JobKinds& kinds) {
   if (!job.membership.group.empty()) return {};
-  Intake intake = intake_of(job, unlabelled, kinds);
-  if (intake.holds || !job.queueing.queue.empty())
-    intake.scheduler = scheduler_for(job.pods, settings);
-  return intake;
+  Defaulting defaulting = defaulting_for(job, unlabelled, kinds);
+  if (defaulting.holds || !job.queue_request.queue.empty())
+    defaulting.scheduler = scheduler_for(job.pods, settings);
+  return defaulting;
 }
 
-Intake intake_of(const Framework& framework, Unlabelled unlabelled, const JobKinds& kinds) {
-  return intake_of(static_cast<const Submission&>(framework), unlabelled, kinds);
+Defaulting defaulting_for(const FrameworkJob& framework, UnlabelledPolicy unlabelled, const JobKinds& kinds) {
+  return defaulting_for(static_cast<const OwnerObject&>(framework), unlabelled, kinds);
 }
 
-Intake intake_of(const Framework& framework, const Role& role, const Settings& settings) {
-  if (framework.suspendable && !role.template_at.empty()) return intake_of(role.pods, settings);
-  return {framework.queueing.queue};
+Defaulting defaulting_for(const FrameworkJob& framework, const Role& role, const Settings& settings) {
+  if (framework.suspendable && !role.template_at.empty()) return defaulting_for(role.pods, settings);
+  return {framework.queue_request.queue};
 }
 
 // A pod that Muster binds needs no gate to wait.
-Intake intake_of(const Pod& pod, const Settings& settings) {
+Defaulting defaulting_for(const Pod& pod, const Settings& settings) {
   const bool of_a_job = pod.owner && pod.owner->kind == kJobOwner && pod.membership->group.empty();
-  if (pod.queueing->queue.empty() || pod.bound() || of_a_job) return {};
-  return intake_of(pod.spec, settings);
+  if (pod.queue_request->queue.empty() || pod.bound() || of_a_job) return {};
+  return defaulting_for(pod.spec, settings);
 }
 
-bool take_in(Job& job, const Settings& settings, Unlabelled unlabelled, const JobKinds& kinds) {
-  const Intake intake = intake_of(job, settings, unlabelled, kinds);
-  if (!intake.queue.empty()) job.queueing.queue = intake.queue;
-  if (!intake.scheduler.empty()) job.pods.common.edit().scheduler = intake.scheduler;
-  return intake.holds;
+bool apply_defaults(Job& job, const Settings& settings, UnlabelledPolicy unlabelled, const JobKinds& kinds) {
+  const Defaulting defaulting = defaulting_for(job, settings, unlabelled, kinds);
+  if (!defaulting.queue.empty()) job.queue_request.queue = defaulting.queue;
+  if (!defaulting.scheduler.empty()) job.pods.common.edit().scheduler = defaulting.scheduler;
+  return defaulting.holds;
 }
 
-bool take_in(Framework& framework, const Settings& settings, Unlabelled unlabelled,
+bool apply_defaults(FrameworkJob& framework, const Settings& settings, UnlabelledPolicy unlabelled,
              const JobKinds& kinds) {
-  const Intake intake = intake_of(framework, unlabelled, kinds);
-  if (!intake.queue.empty()) framework.queueing.queue = intake.queue;
+  const Defaulting defaulting = defaulting_for(framework, unlabelled, kinds);
+  if (!defaulting.queue.empty()) framework.queue_request.queue = defaulting.queue;
   for (Role& role : framework.roles) {
-    if (framework.queueing.queue.empty()) break;
-    const Intake own = intake_of(framework, role, settings);
+    if (framework.queue_request.queue.empty()) break;
+    const Defaulting own = defaulting_for(framework, role, settings);
     if (!own.scheduler.empty()) role.pods.common.edit().scheduler = own.scheduler;
-    role.pods.common.edit().awaits_release |= own.holds;
+    role.pods.common.edit().has_admission_gate |= own.holds;
   }
-  return intake.holds;
+  return defaulting.holds;
 }
 
 }  // namespace muster::dialects

@@ -18,7 +18,7 @@ void decode_spec(const Value& spec, Job& job) {
   job.suspended = spec["suspend"].boolean().value_or(false);
   const Value pods = spec["template"]["metadata"];
   job.membership.group = decode_group_name(pods);
-  if (!job.membership.group.empty()) decode_group_terms(pods, job.membership);
+  if (!job.membership.group.empty()) decode_group_membership(pods, job.membership);
   job.indexed = decode_choice<bool>(spec, "completionMode",
                                     {{"", false}, {"NonIndexed", false}, {"Indexed", true}});
   job.parallelism = decode_count(spec["parallelism"], kMaxWorkloadPods, 1);
@@ -28,16 +28,16 @@ void decode_spec(const Value& spec, Job& job) {
   if (job.indexed && !job.completions)
     throw objects::InputError("an Indexed Job needs completions");
   job.deadline = decode_seconds(spec["activeDeadlineSeconds"]);
-  job.on_failure = decode_failure_policy(spec);
+  job.failure_policy = decode_failure_policy(spec);
 }
 
-void decode_queue_terms(const Value& object, Job& job) {
-  decode_terms(object, job.pods.common->time_wishes, job);
+void decode_queue_options(const Value& object, Job& job) {
+  decode_owner_metadata(object, job.pods.common->timing_options, job);
   const Value annotations = object["metadata"]["annotations"];
   if (const Value fewest = annotations["kueue.x-k8s.io/job-min-parallelism"]) {
     job.min_parallelism = decode_integer(fewest, 1, kMaxWorkloadPods, 1);
   }
-  job.completions_follow =
+  job.completions_equal_parallelism =
       annotations["kueue.x-k8s.io/job-completions-equal-parallelism"].boolean().value_or(false);
 }
 
@@ -58,20 +58,20 @@ void decode_status(const Value& status, Job& job) {
 
 }  // namespace
 
-Job::Job(Metadata name) {
+Job::Job(ObjectMeta name) {
   static const auto api =
-      std::make_shared<Api>("Job", "batch", "jobs", std::vector<Keys>{Keys{"spec", "suspend"}},
-                            Keys{"spec", "managedBy"});
+      std::make_shared<ApiResource>("Job", "batch", "jobs", std::vector<FieldKeys>{FieldKeys{"spec", "suspend"}},
+                            FieldKeys{"spec", "managedBy"});
   metadata = std::move(name);
   endpoint = {api, "v1"};
   suspendable = true;
 }
 
 Pod Job::new_pod() const {
-  Pod pod{.metadata = {metadata.space, metadata.name},
+  Pod pod{.metadata = {metadata.ns, metadata.name},
           .spec = pods,
-          .owner = Boxed(Owner{std::string(kJobOwner), metadata.name, metadata.uid}),
-          .membership = Boxed<Membership>::unless_blank(membership)};
+          .owner = CopyOnWrite(OwnerReference{std::string(kJobOwner), metadata.name, metadata.uid}),
+          .membership = CopyOnWrite<PodGroupMembership>::unless_default(membership)};
   pod.tracked = true;
   for (const char* label : {"job-name", "batch.kubernetes.io/job-name"}) {
     pod.spec.labels.set(label, metadata.name);
@@ -80,7 +80,7 @@ Pod Job::new_pod() const {
     pod.spec.labels.set(label, metadata.uid);
   }
   if (const std::string* queue = pods.labels.find(kQueueNameLabel))
-    pod.queueing.edit().queue = *queue;
+    pod.queue_request.edit().queue = *queue;
   return pod;
 }
 
@@ -92,23 +92,23 @@ int64_t Job::pods_when_running(int64_t done) const {
 }
 
 Job decode_job(const Value& object) {
-  return decode_job_template(object, decode_metadata(object, Scope::Namespaced));
+  return decode_job_template(object, decode_metadata(object, ResourceScope::Namespaced));
 }
 
-Job decode_job_template(const Value& object, Metadata metadata) {
+Job decode_job_template(const Value& object, ObjectMeta metadata) {
   Job job(std::move(metadata));
   Value pod_template;
-  note_problem(job.problem, [&] {
+  capture_error(job.error, [&] {
     pod_template = object["spec"]["template"];
     decode_spec(object["spec"], job);
   });
   job.pods = decode_pod_template(pod_template);
-  note_problem(job.problem, [&] {
-    if (const Boxed<Conduct> conduct = decode_conduct(object))
-      job.pods.common.edit().conduct = conduct;
+  capture_error(job.error, [&] {
+    if (const CopyOnWrite<SimulatedBehavior> behavior = decode_simulated_behavior(object))
+      job.pods.common.edit().simulated_behavior = behavior;
   });
-  note_problem(job.problem, [&] { decode_status(object["status"], job); });
-  note_problem(job.problem, [&] { decode_queue_terms(object, job); });
+  capture_error(job.error, [&] { decode_status(object["status"], job); });
+  capture_error(job.error, [&] { decode_queue_options(object, job); });
   return job;
 }
 

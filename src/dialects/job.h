@@ -13,18 +13,18 @@ namespace muster::dialects {
 
 inline constexpr std::string_view kJobOwner = "Job.batch";
 
-struct Job : Submission {
-  explicit Job(Metadata name = {});
+struct Job : OwnerObject {
+  explicit Job(ObjectMeta name = {});
 
   PodTemplate pods = {};
   int parallelism = 1;
   std::optional<int> completions = {};
   bool indexed = false;
-  Membership membership = {};  // when its pods name a group, they are scheduled as that
+  PodGroupMembership membership = {};  // when its pods name a group, they are scheduled as that
   std::optional<int> min_parallelism = {};
-  bool completions_follow = false;  // when parallelism is lowered
+  bool completions_equal_parallelism = false;  // when parallelism is lowered
   bool has_start_time = false;      // until that is cleared, its template cannot change
-  FailurePolicy on_failure = {};
+  JobFailurePolicy failure_policy = {};
   int64_t succeeded = 0;
   int64_t failed = 0;
   std::string failure = {};     // the reason, once it has failed
@@ -32,14 +32,14 @@ struct Job : Submission {
 
   bool is_gang() const { return indexed && completions == parallelism; }  // as is any queued Job
   // Whether its pods do without each other, though a queue starts them together.
-  bool is_sweep() const { return !is_gang() || on_failure.backoff_limit_per_index; }
+  bool is_sweep() const { return !is_gang() || failure_policy.backoff_limit_per_index; }
   // Whether they are known to: a queued Job with one completion for each pod may be a true gang.
   bool has_independent_pods() const {
-    return on_failure.backoff_limit_per_index || (completions != parallelism && least_members == 0);
+    return failure_policy.backoff_limit_per_index || (completions != parallelism && group_min_members == 0);
   }
   // The pods that it can surely lose without failing.
   int64_t retries_left() const {
-    return on_failure.backoff_limit_per_index ? 0 : on_failure.backoff_limit - failed;
+    return failure_policy.backoff_limit_per_index ? 0 : failure_policy.backoff_limit - failed;
   }
   // How many pods its controller keeps alive once `done` completions are behind it.
   int64_t wanted_pods(int64_t done) const { return suspended ? 0 : pods_when_running(done); }
@@ -51,6 +51,6 @@ struct Job : Submission {
 
 Job decode_job(const objects::Value& object);
 // For one that has no name yet.
-Job decode_job_template(const objects::Value& object, Metadata metadata);
+Job decode_job_template(const objects::Value& object, ObjectMeta metadata);
 
 }  // namespace muster::dialects

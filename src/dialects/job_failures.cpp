@@ -8,12 +8,12 @@ namespace muster::dialects {
 namespace {
 
 using objects::Value;
-using Action = FailurePolicy::Action;
-using Rule = FailurePolicy::Rule;
+using Action = JobFailurePolicy::Action;
+using Rule = JobFailurePolicy::Rule;
 
 Rule decode_rule(const Value& fields) {
   const Value codes = fields["onExitCodes"];
-  Rule rule{.action = decode_choice<Action>(fields, "action",
+  Rule rule{.any_write = decode_choice<Action>(fields, "action",
                                             {{"Count", Action::Count},
                                              {"Ignore", Action::Ignore},
                                              {"FailIndex", Action::FailIndex},
@@ -30,22 +30,22 @@ Rule decode_rule(const Value& fields) {
 
 }  // namespace
 
-Action FailurePolicy::action_for(const Pod& failed) const {
+Action JobFailurePolicy::action_for(const Pod& failed) const {
   const auto rule = std::ranges::find_if(rules, [&](const Rule& one) {
     if (one.exit_codes.empty()) return one.on_disruption && failed.disrupted;
     const bool is_listed = std::ranges::count(one.exit_codes, failed.exit_code) > 0;
     return failed.exit_code != 0 && is_listed != one.negates;
   });
-  return rule == rules.end() ? Action::Count : rule->action;
+  return rule == rules.end() ? Action::Count : rule->any_write;
 }
 
-bool FailurePolicy::counts_disruptions() const {
+bool JobFailurePolicy::counts_disruptions() const {
   const auto rule = std::ranges::find_if(rules, &Rule::on_disruption);
-  return rule != rules.end() && rule->action != Action::Ignore;
+  return rule != rules.end() && rule->any_write != Action::Ignore;
 }
 
-FailurePolicy decode_failure_policy(const Value& job_spec) {
-  FailurePolicy policy{.backoff_limit_per_index = job_spec["backoffLimitPerIndex"].integer(),
+JobFailurePolicy decode_failure_policy(const Value& job_spec) {
+  JobFailurePolicy policy{.backoff_limit_per_index = job_spec["backoffLimitPerIndex"].integer(),
                        .max_failed_indexes = job_spec["maxFailedIndexes"].integer()};
   const int64_t usual_limit = policy.backoff_limit_per_index ? INT32_MAX : policy.backoff_limit;
   policy.backoff_limit =

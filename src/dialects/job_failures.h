@@ -9,11 +9,11 @@
 namespace muster::dialects {
 
 // What a Job's controller does about a pod that fails.
-struct FailurePolicy {
+struct JobFailurePolicy {
   enum class Action { Count, Ignore, FailIndex, FailJob };
 
   struct Rule {
-    Action action = Action::Count;
+    Action any_write = Action::Count;
     bool on_disruption = false;
     std::vector<int64_t> exit_codes = {};
     bool negates = false;  // it is about all other codes
@@ -29,10 +29,10 @@ struct FailurePolicy {
   Action action_for(const Pod& failed) const;
   // Whether a rule says that a disruption is a failure like any other, or worse.
   bool counts_disruptions() const;
-  bool operator==(const FailurePolicy&) const = default;
+  bool operator==(const JobFailurePolicy&) const = default;
 };
 
 // Throws InputError.
-FailurePolicy decode_failure_policy(const objects::Value& job_spec);
+JobFailurePolicy decode_failure_policy(const objects::Value& job_spec);
 
 }  // namespace muster::dialects

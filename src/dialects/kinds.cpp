@@ -22,7 +22,7 @@ Kind kind(std::string_view group, std::string_view name, std::string_view plural
           .plural = plural,
           .versions = versions,
           .decode = [](const objects::Value& object) { return Object(Decode(object)); },
-          .blank = [](Metadata metadata) { return Object(Type{std::move(metadata)}); }};
+          .blank = [](ObjectMeta metadata) { return Object(Type{std::move(metadata)}); }};
 }
 
 template <auto Decode>
@@ -59,7 +59,7 @@ Kind storage_kind(StorageRule::Kind type, std::string_view name, std::string_vie
        plural,
        {"v1"},
        [type](const objects::Value& object) { return Object(decode_storage_rule(type, object)); },
-       [type](Metadata metadata) { return Object(StorageRule{std::move(metadata), type}); }});
+       [type](ObjectMeta metadata) { return Object(StorageRule{std::move(metadata), type}); }});
 }
 
 Kind cron_job_kind() {
@@ -73,15 +73,15 @@ Kind runtime_kind(std::string_view name, std::string_view plural) {
 }
 
 Kind group_kind(std::string_view type, const std::vector<std::string_view>& versions) {
-  const Api& api = *new_group(type, {}).endpoint.api;
+  const ApiResource& api = *new_group(type, {}).endpoint.api;
   return add_on(
       {api.group, api.kind, api.plural, versions,
        [type](const objects::Value& object) { return Object(decode_group(type, object)); },
-       [type](Metadata metadata) { return Object(new_group(type, std::move(metadata))); }});
+       [type](ObjectMeta metadata) { return Object(new_group(type, std::move(metadata))); }});
 }
 
 Kind framework_kind(const std::shared_ptr<const JobKind>& described, const JobKinds& others) {
-  const Api& api = *described->api;
+  const ApiResource& api = *described->api;
   return add_on({api.group,
                  api.kind,
                  api.plural,
@@ -89,8 +89,8 @@ Kind framework_kind(const std::shared_ptr<const JobKind>& described, const JobKi
                  [described, others](const objects::Value& object) {
                    return Object(decode_framework(*described, others, object));
                  },
-                 [described](Metadata metadata) {
-                   return Object(Framework{{std::move(metadata), {described->api}}});
+                 [described](ObjectMeta metadata) {
+                   return Object(FrameworkJob{{std::move(metadata), {described->api}}});
                  }});
 }
 
@@ -176,14 +176,14 @@ std::vector<Kind> scaling_kinds() {
                                                         "provisioningrequestconfigs"))};
 }
 
-void issue_passports(Kind& kind) {
+void keep_dispatch_sources(Kind& kind) {
   Object blank = kind.blank({});
-  const Submission* work = submission_in(blank);
-  if (!work || !can_travel(*work->endpoint.api)) return;
-  kind.travels_as = work->type();
+  const OwnerObject* work = as_owner_object(blank);
+  if (!work || !is_dispatchable_kind(*work->endpoint.api)) return;
+  kind.dispatchable_type = work->type();
   kind.decode = [plain = kind.decode](const objects::Value& manifest) {
     Object object = plain(manifest);
-    add_passport(manifest, *submission_in(object));
+    add_dispatch_source(manifest, *as_owner_object(object));
     return object;
   };
 }
@@ -202,36 +202,36 @@ Object& Object::operator=(const Object& other) = default;
 Object& Object::operator=(Object&& other) noexcept = default;
 Object::~Object() = default;
 
-Submission* submission_in(Object& object) {
+OwnerObject* as_owner_object(Object& object) {
   return std::visit(
-      Overloaded{[](std::derived_from<Submission> auto& one) -> Submission* { return &one; },
-                 [](auto& /*other*/) -> Submission* { return nullptr; }},
+      Overloaded{[](std::derived_from<OwnerObject> auto& one) -> OwnerObject* { return &one; },
+                 [](auto& /*other*/) -> OwnerObject* { return nullptr; }},
       object);
 }
 
-bool bears_decisions(const Object& object) {
+bool stores_decisions(const Object& object) {
   return std::visit(
       []<typename Type>(const Type& /*typed*/) {
-        return std::derived_from<Type, Submission> || std::is_same_v<Type, Pod> ||
-               std::is_same_v<Type, WorkloadObject> || std::is_same_v<Type, ResourceClaim> ||
-               std::is_same_v<Type, Volume> || std::is_same_v<Type, BrakeObject>;
+        return std::derived_from<Type, OwnerObject> || std::is_same_v<Type, Pod> ||
+               std::is_same_v<Type, KueueWorkload> || std::is_same_v<Type, ResourceClaim> ||
+               std::is_same_v<Type, PersistentVolume> || std::is_same_v<Type, BrakeObject>;
       },
       object);
 }
 
-const Metadata& metadata_of(const Object& object) {
-  return std::visit([](const auto& typed) -> const Metadata& { return typed.metadata; }, object);
+const ObjectMeta& metadata_of(const Object& object) {
+  return std::visit([](const auto& typed) -> const ObjectMeta& { return typed.metadata; }, object);
 }
 
-const std::string& problem_of(const Object& object) {
+const std::string& error_of(const Object& object) {
   return std::visit(
       []<typename Type>(const Type& typed) -> const std::string& {
         if constexpr (std::is_same_v<Type, Pod>) {
-          return typed.spec.common->problem;
+          return typed.spec.common->error;
         } else if constexpr (std::is_same_v<Type, NodeObject>) {
-          return typed.problem.empty() ? typed.fault : typed.problem;
+          return typed.error.empty() ? typed.partial_error : typed.error;
         } else {
-          return typed.problem;
+          return typed.error;
         }
       },
       object);
@@ -266,12 +266,12 @@ Catalog::Catalog(const Settings& settings) : job_kinds_(settings), kinds_(fixed_
     one.is_watched &= settings.autoscaling.is_on;
     kinds_.push_back(std::move(one));
   }
-  for (Kind one : {kueue_kind<decode_worker>("MultiKueueCluster", "multikueueclusters"),
-                   kueue_kind<decode_worker_list>("MultiKueueConfig", "multikueueconfigs")}) {
-    one.is_watched = settings.dispatching.is_on;
+  for (Kind one : {kueue_kind<decode_multikueue_cluster>("MultiKueueCluster", "multikueueclusters"),
+                   kueue_kind<decode_multikueue_config>("MultiKueueConfig", "multikueueconfigs")}) {
+    one.is_watched = settings.multikueue.is_on;
     kinds_.push_back(std::move(one));
   }
-  if (settings.dispatching.is_on) std::ranges::for_each(kinds_, issue_passports);
+  if (settings.multikueue.is_on) std::ranges::for_each(kinds_, keep_dispatch_sources);
 }
 
 std::span<const Kind> kinds() { return plain_catalog().kinds(); }

@@ -34,14 +34,14 @@
 namespace muster::dialects {
 
 using AnyKind =
-    std::variant<Pod, Job, NodeObject, TopologyObject, Namespace, Claim, Volume, PriorityClass,
-                 RuntimeClass, LimitRange, ResourceQuota, BudgetObject, FlavorObject, ClusterQueue,
-                 Cohort, LocalQueue, WorkloadPriorityClass, AdmissionCheck, WorkloadObject, History,
-                 Framework, PodGroup, ElasticQuota, TrainingRuntime, CronJob, volcano::Queue,
-                 volcano::HyperNode, volcano::Command, volcano::JobTemplate, volcano::JobFlow,
-                 volcano::CronJob, yunikorn::ConfigMap, DeviceClass, ResourceSlice, ResourceClaim,
-                 ClaimTemplate, StorageRule, MigConfig, TelemetryPolicy, NodeGroupObject, DaemonSet,
-                 ProvisioningRequest, ProvisioningConfig, DeviceTaintRule, WorkerObject, WorkerList,
+    std::variant<Pod, Job, NodeObject, TopologyObject, Namespace, PersistentVolumeClaim, PersistentVolume, PriorityClass,
+                 RuntimeClass, LimitRange, ResourceQuota, PodDisruptionBudget, ResourceFlavor, ClusterQueue,
+                 Cohort, LocalQueue, WorkloadPriorityClass, AdmissionCheck, KueueWorkload, HistoryObject,
+                 FrameworkJob, PodGroup, ElasticQuota, TrainingRuntime, CronJob, volcano::VolcanoQueue,
+                 volcano::HyperNode, volcano::VolcanoCommand, volcano::JobTemplate, volcano::JobFlow,
+                 volcano::VolcanoCronJob, yunikorn::YuniKornConfigMap, DeviceClass, ResourceSlice, ResourceClaim,
+                 ResourceClaimTemplate, StorageRule, MigConfig, TelemetryPolicy, NodeGroupObject, DaemonSet,
+                 ProvisioningRequest, ProvisioningRequestConfig, DeviceTaintRule, MultiKueueCluster, MultiKueueConfig,
                  BrakeObject>;
 
 // An object of any kind that Muster reads. Copying, moving and destroying one are defined out of
@@ -56,16 +56,16 @@ struct Object : AnyKind {
   ~Object();
 };
 
-const Metadata& metadata_of(const Object& object);
+const ObjectMeta& metadata_of(const Object& object);
 // What could not be read of it; empty if all could.
-const std::string& problem_of(const Object& object);
+const std::string& error_of(const Object& object);
 
 // Null for an object that does not stand for a workload of several pods.
-Submission* submission_in(Object& object);
+OwnerObject* as_owner_object(Object& object);
 
 // Whether a leader keeps its decisions in such objects, or next to them. Its successor must have
 // seen the last of those before it decides.
-bool bears_decisions(const Object& object);
+bool stores_decisions(const Object& object);
 
 // A kind that Muster reads.
 struct Kind {
@@ -76,14 +76,14 @@ struct Kind {
   // Throws InputError only for an object without a name.
   std::function<Object(const objects::Value& object)> decode;
   // An object of this type that holds nothing else, to say which one is gone.
-  std::function<Object(Metadata metadata)> blank;
+  std::function<Object(ObjectMeta metadata)> blank;
   std::string_view only_name = {};  // the objects of any other name are not read
   bool is_optional = false;         // an account that may not read it schedules all the same
   bool is_add_on = false;           // and so does one whose watch of it fails
   bool is_watched = true;
   bool may_be_missing = true;  // it then counts as empty
   bool reads_any_version = false;
-  std::string travels_as = {};  // its type, if this is a manager that can send it to workers
+  std::string dispatchable_type = {};  // its type, if this is a manager that can send it to workers
 
   // Where the API server lists it, in each version.
   std::vector<std::string> paths() const;

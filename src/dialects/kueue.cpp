@@ -29,13 +29,13 @@ std::vector<std::string> decode_levels(const Value& list) {
   return levels;
 }
 
-SliceWish decode_slice(const Value& level, const Value& size) {
+SliceRequest decode_slice(const Value& level, const Value& size) {
   if (!level || !size) throw InputError("a slice needs both a topology level and a size");
   return {level.text(), decode_int32(size, 1, kMaxWorkloadPods, 1)};
 }
 
-std::vector<SliceWish> decode_slice_layers(const Value& annotation) {
-  std::vector<SliceWish> slices;
+std::vector<SliceRequest> decode_slice_layers(const Value& annotation) {
+  std::vector<SliceRequest> slices;
   try {
     objects::JsonParser parser;
     for (const Value& layer : parser.parse(annotation.text()).items()) {
@@ -55,7 +55,7 @@ std::vector<SliceWish> decode_slice_layers(const Value& annotation) {
   return slices;
 }
 
-std::vector<SliceWish> decode_slices(const Value& annotations, int usual_size) {
+std::vector<SliceRequest> decode_slices(const Value& annotations, int usual_size) {
   const Value level = annotations["kueue.x-k8s.io/podset-slice-required-topology"];
   const Value size = annotations["kueue.x-k8s.io/podset-slice-size"];
   const Value layers = annotations["kueue.x-k8s.io/podset-slice-required-topology-constraints"];
@@ -74,24 +74,24 @@ std::optional<int> decode_rank(const Value& value) {
 }  // namespace
 
 TopologyObject decode_topology(const Value& object) {
-  TopologyObject decoded{.metadata = decode_metadata(object, Scope::Cluster)};
+  TopologyObject decoded{.metadata = decode_metadata(object, ResourceScope::Cluster)};
   decoded.topology.name = decoded.metadata.name;
-  note_problem(decoded.problem,
+  capture_error(decoded.error,
                [&] { decoded.topology.levels = decode_levels(object["spec"]["levels"]); });
   return decoded;
 }
 
-NetworkRequest decode_network_request(const Value& metadata, int usual_slice_size) {
-  using enum TopologyWish::Kind;
+PodSetTopology decode_pod_set_topology(const Value& metadata, int usual_slice_size) {
+  using enum TopologyRequest::Kind;
   const Value annotations = metadata["annotations"];
-  NetworkRequest request{.wish = {.slices = decode_slices(annotations, usual_slice_size)},
-                         .together_with = annotations["kueue.x-k8s.io/podset-group-name"].text()};
-  const auto ask = [&](TopologyWish::Kind kind, std::string level) {
-    if (request.wish.kind != None) {
+  PodSetTopology request{.topology = {.slices = decode_slices(annotations, usual_slice_size)},
+                         .pod_set_group = annotations["kueue.x-k8s.io/podset-group-name"].text()};
+  const auto ask = [&](TopologyRequest::Kind kind, std::string level) {
+    if (request.topology.kind != None) {
       throw InputError("only one of required, preferred and unconstrained topology may be set");
     }
-    request.wish.kind = kind;
-    request.wish.level = std::move(level);
+    request.topology.kind = kind;
+    request.topology.level = std::move(level);
   };
   if (const Value level = annotations["kueue.x-k8s.io/podset-required-topology"]) {
     ask(Required, level.text());
@@ -105,29 +105,29 @@ NetworkRequest decode_network_request(const Value& metadata, int usual_slice_siz
   return request;
 }
 
-Queueing decode_queueing(const Value& metadata) {
+QueueRequest decode_queue_request(const Value& metadata) {
   const Value labels = metadata["labels"];
   const Value annotations = metadata["annotations"];
-  Queueing queueing{labels[kQueueNameLabel].text(), labels["kueue.x-k8s.io/priority-class"].text()};
-  queueing.gates = annotations["kueue.x-k8s.io/admission-gated-by"].text();
+  QueueRequest queue_request{labels[kQueueNameLabel].text(), labels["kueue.x-k8s.io/priority-class"].text()};
+  queue_request.gates = annotations["kueue.x-k8s.io/admission-gated-by"].text();
   constexpr std::string_view kPrebuilt = "kueue.x-k8s.io/prebuilt-workload-name";
-  if (labels[kPrebuilt] || annotations[kPrebuilt]) queueing.unsupported = kPrebuilt;
-  note_problem(queueing.problem, [&] {
+  if (labels[kPrebuilt] || annotations[kPrebuilt]) queue_request.unsupported = kPrebuilt;
+  capture_error(queue_request.error, [&] {
     if (const Value limit = labels["kueue.x-k8s.io/max-exec-time-seconds"])
-      queueing.time_limit = std::chrono::seconds(decode_integer(limit, 1, INT32_MAX, 1));
+      queue_request.time_limit = std::chrono::seconds(decode_integer(limit, 1, INT32_MAX, 1));
   });
-  note_problem(queueing.problem, [&] {
-    queueing.elastic = annotations["kueue.x-k8s.io/elastic-job"].boolean().value_or(false);
+  capture_error(queue_request.error, [&] {
+    queue_request.elastic = annotations["kueue.x-k8s.io/elastic-job"].boolean().value_or(false);
   });
-  note_problem(queueing.problem, [&] {
+  capture_error(queue_request.error, [&] {
     constexpr std::string_view kPrefix = "provreq.kueue.x-k8s.io/";
     for (const Value& annotation : annotations.fields()) {
       if (annotation.key().starts_with(kPrefix))
-        queueing.provisioning_parameters.set(annotation.key().substr(kPrefix.size()),
+        queue_request.provisioning_parameters.set(annotation.key().substr(kPrefix.size()),
                                              annotation.text());
     }
   });
-  return queueing;
+  return queue_request;
 }
 
 std::string decode_group_name(const Value& metadata) {
@@ -136,7 +136,7 @@ std::string decode_group_name(const Value& metadata) {
   return (annotation ? annotation : metadata["labels"][kKey]).text();
 }
 
-void decode_group_terms(const Value& metadata, Membership& into) {
+void decode_group_membership(const Value& metadata, PodGroupMembership& into) {
   constexpr std::string_view kKey = "kueue.x-k8s.io/pod-group-total-count";
   const Value annotations = metadata["annotations"];
   const Value total = annotations[kKey];

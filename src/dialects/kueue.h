@@ -18,22 +18,22 @@ inline constexpr std::string_view kAdmissionGate = "kueue.x-k8s.io/admission";
 inline constexpr std::string_view kTopologyGate = "kueue.x-k8s.io/topology";
 
 struct TopologyObject {
-  Metadata metadata;
+  ObjectMeta metadata;
   Topology topology = {};
-  std::string problem = {};
+  std::string error = {};
 };
 
 TopologyObject decode_topology(const objects::Value& object);
 
 // What a pod, or a template, asks of the network.
-struct NetworkRequest {
-  TopologyWish wish = {};
-  std::string together_with = {};  // pod sets that give the same name share one domain
-  auto operator<=>(const NetworkRequest&) const = default;
+struct PodSetTopology {
+  TopologyRequest topology = {};
+  std::string pod_set_group = {};  // pod sets that give the same name share one domain
+  auto operator<=>(const PodSetTopology&) const = default;
 };
 
 // A bare pod's place in its group.
-struct Membership {
+struct PodGroupMembership {
   std::string group = {};  // empty: in no group
   int total = 0;
   std::optional<int> rank = {};
@@ -42,27 +42,27 @@ struct Membership {
   bool is_serving = false;        // the group never finishes
   bool is_admitted_fast = false;  // the group does not wait for its other pods, which are like this
   bool is_retriable = true;       // otherwise the group is over once none of its pods is left
-  bool operator==(const Membership&) const = default;
+  bool operator==(const PodGroupMembership&) const = default;
 };
 
 // What a Job or a bare pod asks of its queue.
-struct Queueing {
+struct QueueRequest {
   std::string queue = {};
   std::string priority_class = {};
   std::optional<Duration> time_limit = {};
   std::string gates = {};
   Labels provisioning_parameters = {};
   std::string unsupported = {};  // a label or an annotation
-  std::string problem = {};      // with its other terms, which leaves it in its queue
+  std::string error = {};      // with its other terms, which leaves it in its queue
   bool elastic = false;          // it may be resized while it runs
-  bool operator==(const Queueing&) const = default;
+  bool operator==(const QueueRequest&) const = default;
 };
 
 // These take an object's `metadata`, and throw InputError.
-NetworkRequest decode_network_request(const objects::Value& metadata, int usual_slice_size = 0);
-Queueing decode_queueing(const objects::Value& metadata);
+PodSetTopology decode_pod_set_topology(const objects::Value& metadata, int usual_slice_size = 0);
+QueueRequest decode_queue_request(const objects::Value& metadata);
 std::string decode_group_name(const objects::Value& metadata);
-void decode_group_terms(const objects::Value& metadata, Membership& into);
+void decode_group_membership(const objects::Value& metadata, PodGroupMembership& into);
 std::optional<int> decode_group_rank(const objects::Value& metadata);
 
 }  // namespace muster::dialects

@@ -15,7 +15,7 @@ namespace {
 
 using objects::InputError;
 using objects::Value;
-using Reach = PreemptionPolicy::Reach;
+using Reach = PreemptionPolicy::Scope;
 
 std::optional<Amount> decode_quota(const Value& entry, std::string_view key,
                                    const std::string& flavor) {
@@ -32,13 +32,13 @@ void decode_flavor_quotas(const Value& flavor, ResourceGroup& group, QuotaSpec& 
   const std::string name = flavor["name"].text();
   std::set<std::string> listed;
   for (const Value& entry : flavor["resources"].items()) {
-    const Allowance allowance{
+    const FlavorQuota flavor_quota{
         name, entry["name"].text(), decode_quota(entry, "nominalQuota", name).value_or(0),
         decode_quota(entry, "borrowingLimit", name), decode_quota(entry, "lendingLimit", name)};
-    if (!listed.insert(allowance.resource).second) {
-      throw InputError(fmt::format("the flavor {} lists {} twice", name, allowance.resource));
+    if (!listed.insert(flavor_quota.resource).second) {
+      throw InputError(fmt::format("the flavor {} lists {} twice", name, flavor_quota.resource));
     }
-    spec.allowances.push_back(allowance);
+    spec.quotas.push_back(flavor_quota);
   }
   if (listed != std::set(group.resources.begin(), group.resources.end())) {
     throw InputError(fmt::format("the flavor {} must list exactly the covered resources: {}", name,
@@ -66,15 +66,15 @@ void decode_quota_spec(const Value& spec, QuotaSpec& decoded) {
   }
 }
 
-Stop decode_stop(const Value& spec) {
-  return decode_choice<Stop>(spec, "stopPolicy",
-                             {{"", Stop::None},
-                              {"None", Stop::None},
-                              {"Hold", Stop::Hold},
-                              {"HoldAndDrain", Stop::Drain}});
+StopPolicy decode_stop(const Value& spec) {
+  return decode_choice<StopPolicy>(spec, "stopPolicy",
+                             {{"", StopPolicy::None},
+                              {"None", StopPolicy::None},
+                              {"Hold", StopPolicy::Hold},
+                              {"HoldAndDrain", StopPolicy::HoldAndDrain}});
 }
 
-Fungibility decode_fungibility(const Value& rules) {
+FlavorFungibility decode_fungibility(const Value& rules) {
   const auto goes_on = [&](std::string_view key, std::string_view old_word, bool absent) {
     return decode_choice<bool>(
         rules, key,
@@ -130,11 +130,11 @@ void decode_policies(const Value& spec, ClusterQueue::Spec& decoded) {
 
 }  // namespace
 
-FlavorObject decode_flavor(const Value& object) {
-  FlavorObject decoded{.metadata = decode_metadata(object, Scope::Cluster)};
+ResourceFlavor decode_flavor(const Value& object) {
+  ResourceFlavor decoded{.metadata = decode_metadata(object, ResourceScope::Cluster)};
   Flavor& flavor = decoded.flavor;
   flavor.name = decoded.metadata.name;
-  note_problem(decoded.problem, [&] {
+  capture_error(decoded.error, [&] {
     const Value spec = object["spec"];
     flavor.node_labels = decode_labels(spec["nodeLabels"]);
     flavor.taints = decode_taints(spec["nodeTaints"]);
@@ -145,8 +145,8 @@ FlavorObject decode_flavor(const Value& object) {
 }
 
 ClusterQueue decode_cluster_queue(const Value& object) {
-  ClusterQueue queue{.metadata = decode_metadata(object, Scope::Cluster)};
-  note_problem(queue.problem, [&] {
+  ClusterQueue queue{.metadata = decode_metadata(object, ResourceScope::Cluster)};
+  capture_error(queue.error, [&] {
     queue.conditions = Conditions(object["status"]);
     const Value spec = object["spec"];
     queue.spec.quota.cohort = (spec["cohortName"] ? spec["cohortName"] : spec["cohort"]).text();
@@ -156,19 +156,19 @@ ClusterQueue decode_cluster_queue(const Value& object) {
                "queueingStrategy", "resourceGroups", "stopPolicy"});
     decode_quota_spec(spec, queue.spec.quota);
     decode_policies(spec, queue.spec);
-    for (const Allowance& allowance : queue.spec.quota.allowances) {
-      if (allowance.lending_limit <= allowance.nominal) continue;
+    for (const FlavorQuota& flavor_quota : queue.spec.quota.quotas) {
+      if (flavor_quota.lending_limit <= flavor_quota.nominal) continue;
       throw InputError(
           fmt::format("the lendingLimit of {} in the flavor {} is over its nominalQuota",
-                      allowance.resource, allowance.flavor));
+                      flavor_quota.resource, flavor_quota.flavor));
     }
   });
   return queue;
 }
 
 Cohort decode_cohort(const Value& object) {
-  Cohort cohort{.metadata = decode_metadata(object, Scope::Cluster)};
-  note_problem(cohort.problem, [&] {
+  Cohort cohort{.metadata = decode_metadata(object, ResourceScope::Cluster)};
+  capture_error(cohort.error, [&] {
     cohort.conditions = Conditions(object["status"]);
     const Value spec = object["spec"];
     cohort.spec.cohort = (spec["parentName"] ? spec["parentName"] : spec["parent"]).text();
@@ -180,8 +180,8 @@ Cohort decode_cohort(const Value& object) {
 }
 
 LocalQueue decode_local_queue(const Value& object) {
-  LocalQueue queue{.metadata = decode_metadata(object, Scope::Namespaced)};
-  note_problem(queue.problem, [&] {
+  LocalQueue queue{.metadata = decode_metadata(object, ResourceScope::Namespaced)};
+  capture_error(queue.error, [&] {
     queue.conditions = Conditions(object["status"]);
     const Value spec = object["spec"];
     queue.spec = {spec["clusterQueue"].text(), decode_stop(spec),
@@ -198,21 +198,21 @@ LocalQueue decode_local_queue(const Value& object) {
 }
 
 WorkloadPriorityClass decode_workload_priority_class(const Value& object) {
-  WorkloadPriorityClass decoded{.metadata = decode_metadata(object, Scope::Cluster)};
-  note_problem(decoded.problem,
+  WorkloadPriorityClass decoded{.metadata = decode_metadata(object, ResourceScope::Cluster)};
+  capture_error(decoded.error,
                [&] { decoded.value = decode_int32(object["value"], INT32_MIN, INT32_MAX, 0); });
   return decoded;
 }
 
 AdmissionCheck decode_admission_check(const Value& object) {
-  AdmissionCheck check{.metadata = decode_metadata(object, Scope::Cluster)};
-  note_problem(check.problem, [&] {
+  AdmissionCheck check{.metadata = decode_metadata(object, ResourceScope::Cluster)};
+  capture_error(check.error, [&] {
     check.active = has_condition(object["status"], "Active");
     check.conditions = Conditions(object["status"]);
     const std::string controller = object["spec"]["controllerName"].text();
     const auto parameters = [&] { return object["spec"]["parameters"]["name"].text(); };
-    if (controller == kProvisioningController) check.provisioning = parameters();
-    if (controller == kDispatchController) check.dispatching = parameters();
+    if (controller == kProvisioningController) check.provisioning_config = parameters();
+    if (controller == kDispatchController) check.multikueue_config = parameters();
   });
   return check;
 }

@@ -11,36 +11,36 @@
 // Kueue's queues and what they refer to, in v1beta1 or v1beta2.
 namespace muster::dialects {
 
-struct FlavorObject {
-  Metadata metadata;
+struct ResourceFlavor {
+  ObjectMeta metadata;
   Flavor flavor = {};
-  std::string problem = {};
+  std::string error = {};
 };
 
-struct Allowance {
+struct FlavorQuota {
   std::string flavor;
   std::string resource;
   Amount nominal = 0;
   std::optional<Amount> borrowing_limit = {};
   std::optional<Amount> lending_limit = {};
-  bool operator==(const Allowance&) const = default;
+  bool operator==(const FlavorQuota&) const = default;
 };
 
 // What a ClusterQueue and a Cohort have in common.
 struct QuotaSpec {
   std::string cohort = {};
   std::vector<ResourceGroup> groups = {};
-  std::vector<Allowance> allowances = {};
+  std::vector<FlavorQuota> quotas = {};
   double weight = 1;
   bool operator==(const QuotaSpec&) const = default;
 };
 
-enum class Stop { None, Hold, Drain };
+enum class StopPolicy { None, Hold, HoldAndDrain };
 
-struct CheckRule {
+struct AdmissionCheckRule {
   std::string check;
   std::vector<std::string> flavors = {};  // none: all
-  bool operator==(const CheckRule&) const = default;
+  bool operator==(const AdmissionCheckRule&) const = default;
 };
 
 struct ClusterQueue {
@@ -49,59 +49,59 @@ struct ClusterQueue {
     std::optional<Selector> namespaces = {};  // none: no namespace
     bool strict = false;
     bool by_past_usage = false;
-    Fungibility fungibility = {};
+    FlavorFungibility fungibility = {};
     PreemptionPolicy preemption = {};
-    std::vector<CheckRule> checks = {};
-    Stop stop = Stop::None;
+    std::vector<AdmissionCheckRule> checks = {};
+    StopPolicy stop = StopPolicy::None;
     bool is_elastic_quota = false;  // it stands for one, and is no object
     bool operator==(const Spec&) const = default;
   };
 
-  Metadata metadata;
+  ObjectMeta metadata;
   Spec spec = {};
   std::vector<std::string> ignored_fields = {};
   Conditions conditions = {};
-  std::string problem = {};
+  std::string error = {};
 };
 
 struct Cohort {
-  Metadata metadata;
+  ObjectMeta metadata;
   QuotaSpec spec = {};
   std::vector<std::string> ignored_fields = {};
   Conditions conditions = {};
-  std::string problem = {};
+  std::string error = {};
 };
 
 struct LocalQueue {
   struct Spec {
     std::string cluster_queue = {};
-    Stop stop = Stop::None;
+    StopPolicy stop = StopPolicy::None;
     double weight = 1;
     bool operator==(const Spec&) const = default;
   };
 
-  Metadata metadata;
+  ObjectMeta metadata;
   Spec spec = {};
   std::vector<std::string> ignored_fields = {};
   Conditions conditions = {};
   PastUsage past_usage = {};
-  std::string problem = {};
+  std::string error = {};
 };
 
 struct WorkloadPriorityClass {
-  Metadata metadata;
+  ObjectMeta metadata;
   int32_t value = 0;
-  std::string problem = {};
+  std::string error = {};
 };
 
 struct AdmissionCheck {
-  Metadata metadata;
+  ObjectMeta metadata;
   bool active = false;
   // Its ProvisioningRequestConfig, if it is a check of that kind.
-  std::optional<std::string> provisioning = {};
-  std::optional<std::string> dispatching = {};  // likewise, its MultiKueueConfig
+  std::optional<std::string> provisioning_config = {};
+  std::optional<std::string> multikueue_config = {};  // likewise, its MultiKueueConfig
   Conditions conditions = {};
-  std::string problem = {};
+  std::string error = {};
 };
 
 // The status of any of the three kinds of queue; each has a part of it.
@@ -110,17 +110,17 @@ struct QueueStatus {
     std::string flavor;
     std::string resource;
     Amount nominal = 0;
-    // Both count `grain()` for each that `nominal` counts, so that parts of GPUs add up.
+    // Both count `scale()` for each that `nominal` counts, so that parts of GPUs add up.
     Amount reserved = 0;
     Amount admitted = 0;
 
-    Amount grain() const { return resource == kGpu ? kWholeCard : 1; }
+    Amount scale() const { return resource == kGpu ? kWholeCard : 1; }
     // These take one of those two.
     std::string quantity(Amount amount) const {
-      return format_amount(grain() == 1 ? std::string_view(resource) : kCpu, amount);
+      return format_amount(scale() == 1 ? std::string_view(resource) : kCpu, amount);
     }
     double units(Amount amount) const {
-      return to_units(grain() == 1 ? std::string_view(resource) : kCpu, amount);
+      return to_units(scale() == 1 ? std::string_view(resource) : kCpu, amount);
     }
     bool operator==(const Use&) const = default;
   };
@@ -129,13 +129,13 @@ struct QueueStatus {
   int pending = 0;
   int reserving = 0;
   int admitted = 0;
-  std::vector<Use> uses = {};
+  std::vector<Use> usages = {};
   std::optional<int64_t> weighted_share = {};
   std::optional<PastUsage> past_usage = {};
   bool operator==(const QueueStatus&) const = default;
 };
 
-FlavorObject decode_flavor(const objects::Value& object);
+ResourceFlavor decode_flavor(const objects::Value& object);
 ClusterQueue decode_cluster_queue(const objects::Value& object);
 Cohort decode_cohort(const objects::Value& object);
 LocalQueue decode_local_queue(const objects::Value& object);

@@ -44,10 +44,10 @@ PodSetSpec decode_pod_set(const Value& set) {
   return decoded;
 }
 
-CheckState decode_check(const Value& check) {
-  using enum CheckState::State;
-  CheckState decoded{check["name"].text(),
-                     decode_choice<CheckState::State>(check, "state",
+AdmissionCheckState decode_check(const Value& check) {
+  using enum AdmissionCheckState::State;
+  AdmissionCheckState decoded{check["name"].text(),
+                     decode_choice<AdmissionCheckState::State>(check, "state",
                                                       {{"", Pending},
                                                        {"Pending", Pending},
                                                        {"Ready", Ready},
@@ -88,8 +88,8 @@ void decode_status(const Value& status, WorkloadStatus& decoded) {
   }
 }
 
-void decode_spec(const Value& spec, WorkloadObject& workload) {
-  workload.terms = {spec["queueName"].text(),
+void decode_spec(const Value& spec, KueueWorkload& workload) {
+  workload.spec = {spec["queueName"].text(),
                     decode_int32(spec["priority"], INT32_MIN, INT32_MAX, 0),
                     spec["active"].boolean().value_or(true)};
   if (const Value limit = spec["maximumExecutionTimeSeconds"]) {
@@ -103,13 +103,13 @@ void decode_spec(const Value& spec, WorkloadObject& workload) {
 
 // Puts the pod sets that are stored as one in its place.
 void split_pod_set(const std::string& stored, const std::vector<Value>& parts,
-                   WorkloadObject& workload) {
+                   KueueWorkload& workload) {
   WorkloadStatus& status = workload.status;
   std::erase_if(workload.pod_sets, [&](const PodSetSpec& set) { return set.name == stored; });
   for (const Value& part : parts) {
     const std::string& name = workload.pod_sets.emplace_back(decode_pod_set(part)).name;
     status.stored_names[name] = stored;
-    for (CheckState& check : status.checks) {
+    for (AdmissionCheckState& check : status.checks) {
       if (check.edits.contains(stored)) check.edits[name] = check.edits.at(stored);
     }
   }
@@ -118,13 +118,13 @@ void split_pod_set(const std::string& stored, const std::vector<Value>& parts,
   objects::JsonParser parser;
   const Value apart = parser.parse(details->message);
   std::erase_if(status.admission->pod_sets,
-                [&](const Allotment& allotment) { return allotment.pod_set == stored; });
+                [&](const PodSetAssignment& pod_set_assignment) { return pod_set_assignment.pod_set == stored; });
   decode_assignments(apart["podSetAssignments"], *status.admission);
   status.reclaimable.erase(stored);
   decode_reclaimable(apart["reclaimablePods"], status);
 }
 
-void restore_pod_sets(const Value& spec, WorkloadObject& workload) {
+void restore_pod_sets(const Value& spec, KueueWorkload& workload) {
   for (const Value& set : spec["podSets"].items()) {
     const Value annotation = set["template"]["metadata"]["annotations"][kPodSetsAnnotation];
     if (!annotation) continue;
@@ -136,14 +136,14 @@ void restore_pod_sets(const Value& spec, WorkloadObject& workload) {
 }
 
 // An admission may leave out what its pod set says already.
-void complete_admission(WorkloadObject& workload) {
+void complete_admission(KueueWorkload& workload) {
   if (!workload.status.admission) return;
-  for (Allotment& allotment : workload.status.admission->pod_sets) {
-    const auto set = std::ranges::find(workload.pod_sets, allotment.pod_set, &PodSetSpec::name);
+  for (PodSetAssignment& pod_set_assignment : workload.status.admission->pod_sets) {
+    const auto set = std::ranges::find(workload.pod_sets, pod_set_assignment.pod_set, &PodSetSpec::name);
     const bool known = set != workload.pod_sets.end();
-    if (allotment.pods < 0) allotment.pods = known ? set->count : 1;
-    if (known && allotment.usage == Resources{}) {
-      allotment.usage = set->pods.shape->requests.times(allotment.pods);
+    if (pod_set_assignment.pods < 0) pod_set_assignment.pods = known ? set->count : 1;
+    if (known && pod_set_assignment.usage == Resources{}) {
+      pod_set_assignment.usage = set->pods.shape->requests.times(pod_set_assignment.pods);
     }
   }
 }
@@ -173,15 +173,15 @@ PodTemplate with_edits(PodTemplate pods, const PodEdits& edits) {
   return pods;
 }
 
-bool same_placing(const PodTemplate& left, const PodTemplate& right) {
+bool same_scheduling_directives(const PodTemplate& left, const PodTemplate& right) {
   return left.common->node_selector == right.common->node_selector &&
-         left.common->awaits_release == right.common->awaits_release &&
+         left.common->has_admission_gate == right.common->has_admission_gate &&
          left.shape->node_rules.tolerations == right.shape->node_rules.tolerations;
 }
 
-WorkloadObject decode_workload(const Value& object) {
-  WorkloadObject workload{.metadata = decode_metadata(object, Scope::Namespaced)};
-  note_problem(workload.problem, [&] {
+KueueWorkload decode_workload(const Value& object) {
+  KueueWorkload workload{.metadata = decode_metadata(object, ResourceScope::Namespaced)};
+  capture_error(workload.error, [&] {
     const Value metadata = object["metadata"];
     for (const Value& owner : metadata["ownerReferences"].items())
       workload.owners.push_back(decode_owner(owner));
@@ -189,17 +189,17 @@ WorkloadObject decode_workload(const Value& object) {
     workload.of_group = metadata["annotations"][kGroupWorkloadAnnotation].boolean().value_or(false);
     decode_spec(object["spec"], workload);
   });
-  note_problem(workload.problem, [&] { decode_status(object["status"], workload.status); });
-  note_problem(workload.problem, [&] { restore_pod_sets(object["spec"], workload); });
+  capture_error(workload.error, [&] { decode_status(object["status"], workload.status); });
+  capture_error(workload.error, [&] { restore_pod_sets(object["spec"], workload); });
   complete_admission(workload);
   return workload;
 }
 
-std::string kueue_api_version(const Metadata& object) {
+std::string kueue_api_version(const ObjectMeta& object) {
   return object.old_api ? "kueue.x-k8s.io/v1beta1" : "kueue.x-k8s.io/v1beta2";
 }
 
-std::string workload_name(const Owner& owner) {
+std::string workload_name(const OwnerReference& owner) {
   constexpr size_t kLongestStem = 247;
   const size_t dot = owner.kind.find('.');
   const std::string kind = owner.kind.substr(0, dot);

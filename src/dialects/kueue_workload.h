@@ -27,7 +27,7 @@ struct PodEdits {
 
 PodTemplate with_edits(PodTemplate pods, const PodEdits& edits);
 // Whether they agree in all that an admission edits and an eviction puts back.
-bool same_placing(const PodTemplate& left, const PodTemplate& right);
+bool same_scheduling_directives(const PodTemplate& left, const PodTemplate& right);
 
 struct PodSetSpec {
   std::string name;
@@ -36,7 +36,7 @@ struct PodSetSpec {
   PodTemplate pods = {};
 };
 
-struct CheckState {
+struct AdmissionCheckState {
   enum class State { Pending, Ready, Retry, Rejected };
 
   std::string name;
@@ -45,7 +45,7 @@ struct CheckState {
   Time since = {};
   Duration requeue_after = {};
   std::map<std::string, PodEdits> edits = {};  // by pod set
-  bool operator==(const CheckState&) const = default;
+  bool operator==(const AdmissionCheckState&) const = default;
 };
 
 // By the true name of each pod set that the object stores under another; see stored_pod_sets.h.
@@ -54,7 +54,7 @@ using StoredNames = std::map<std::string, std::string>;
 struct WorkloadStatus {
   std::optional<Admission> admission = {};
   Conditions conditions = {};
-  std::vector<CheckState> checks = {};
+  std::vector<AdmissionCheckState> checks = {};
   int retries = 0;
   std::optional<Time> requeue_at = {};
   Duration past_run_time = {};
@@ -65,43 +65,43 @@ struct WorkloadStatus {
   bool operator==(const WorkloadStatus&) const = default;
 };
 
-struct WorkloadObject {
+struct KueueWorkload {
   // The part that may be edited.
-  struct Terms {
+  struct EditableSpec {
     std::string queue = {};
     int32_t priority = 0;
     bool active = true;
-    bool operator==(const Terms&) const = default;
+    bool operator==(const EditableSpec&) const = default;
   };
 
-  Metadata metadata;
-  std::vector<Owner> owners = {};
+  ObjectMeta metadata;
+  std::vector<OwnerReference> owners = {};
   std::string owners_api_version = "v1";  // written, and never read
   bool of_group = false;
-  Terms terms = {};
+  EditableSpec spec = {};
   std::string priority_class = {};  // a WorkloadPriorityClass; written, and never read
   std::optional<Duration> time_limit = {};
   std::vector<PodSetSpec> pod_sets = {};
   WorkloadStatus status = {};
   std::vector<std::string> ignored_fields = {};
-  std::string problem = {};
+  std::string error = {};
 
-  bool finished() const { return status.conditions.holds("Finished"); }
-  bool admitted() const { return status.admission && status.conditions.holds("Admitted"); }
+  bool finished() const { return status.conditions.is_true("Finished"); }
+  bool admitted() const { return status.admission && status.conditions.is_true("Admitted"); }
   // Whether all its pods have been ready under this admission.
   bool has_started() const {
-    return status.conditions.holds("PodsReady") ||
+    return status.conditions.is_true("PodsReady") ||
            status.conditions.reason("PodsReady") == "WaitForRecovery";
   }
-  bool evicted() const { return status.conditions.holds("Evicted"); }
+  bool evicted() const { return status.conditions.is_true("Evicted"); }
 };
 
-WorkloadObject decode_workload(const objects::Value& object);
+KueueWorkload decode_workload(const objects::Value& object);
 
 // Of one of Kueue's objects, as it was read.
-std::string kueue_api_version(const Metadata& object);
+std::string kueue_api_version(const ObjectMeta& object);
 
 // As Kueue names it, so that either finds the other's.
-std::string workload_name(const Owner& owner);
+std::string workload_name(const OwnerReference& owner);
 
 }  // namespace muster::dialects

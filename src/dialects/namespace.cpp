@@ -6,17 +6,17 @@
 namespace muster::dialects {
 
 Namespace decode_namespace(const objects::Value& object) {
-  Namespace space{.metadata = decode_metadata(object, Scope::Cluster)};
-  note_problem(space.problem, [&] { space.labels = decode_labels(object["metadata"]["labels"]); });
-  note_problem(space.problem, [&] {
+  Namespace ns{.metadata = decode_metadata(object, ResourceScope::Cluster)};
+  capture_error(ns.error, [&] { ns.labels = decode_labels(object["metadata"]["labels"]); });
+  capture_error(ns.error, [&] {
     for (const objects::Value& field : object["metadata"]["annotations"].fields()) {
       if (field.key().starts_with("yunikorn.apache.org/") ||
           field.key().starts_with("scheduling.volcano.sh/"))
-        space.annotations.set(field.key(), field.is_object() ? field.json() : field.text());
+        ns.annotations.set(field.key(), field.is_object() ? field.json() : field.text());
     }
   });
-  space.labels.set(kNamespaceNameLabel, space.metadata.name);
-  return space;
+  ns.labels.set(kNamespaceNameLabel, ns.metadata.name);
+  return ns;
 }
 
 }  // namespace muster::dialects

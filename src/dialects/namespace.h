@@ -9,10 +9,10 @@
 namespace muster::dialects {
 
 struct Namespace {
-  Metadata metadata;
+  ObjectMeta metadata;
   Labels labels = {};
   Labels annotations = {};  // only Volcano's and YuniKorn's
-  std::string problem = {};
+  std::string error = {};
 };
 
 Namespace decode_namespace(const objects::Value& object);

@@ -31,10 +31,10 @@ std::vector<Taint> taints_of(const Value& object) {
 }  // namespace
 
 NodeObject decode_node(const Value& object) {
-  NodeObject decoded{.metadata = decode_metadata(object, Scope::Cluster)};
+  NodeObject decoded{.metadata = decode_metadata(object, ResourceScope::Cluster)};
   Node& node = decoded.node;
   node.name = decoded.metadata.name;
-  note_problem(decoded.problem, [&] {
+  capture_error(decoded.error, [&] {
     node.labels = decode_labels(object["metadata"]["labels"]);
     node.taints = taints_of(object);
     decoded.markers = decode_node_markers(object);
@@ -43,11 +43,11 @@ NodeObject decode_node(const Value& object) {
     const Value allocatable = object["status"]["allocatable"];
     node.allocatable = decode_resources(allocatable ? allocatable : object["status"]["capacity"]);
   });
-  note_problem(decoded.fault, [&] {
+  capture_error(decoded.partial_error, [&] {
     if (Devices cards = decode_cards(object, node); !cards.all.empty())
-      node.devices = Boxed(std::move(cards));
+      node.devices = CopyOnWrite(std::move(cards));
   });
-  note_problem(decoded.fault, [&] {
+  capture_error(decoded.partial_error, [&] {
     const Value annotations = object["metadata"]["annotations"];
     decoded.policy_labels =
         absl::StrSplit(annotations[kPolicyLabelsAnnotation].text(), ',', absl::SkipEmpty());

@@ -12,15 +12,15 @@
 namespace muster::dialects {
 
 struct NodeObject {
-  Metadata metadata;
+  ObjectMeta metadata;
   Node node = {};  // offers nothing when there is a problem
   std::vector<std::string> policy_labels = {};
   NodeMarkers markers = {};
   NodeConditions conditions = {};
   Amount accelerator_capacity = 0;              // with those that are unhealthy
-  std::map<std::string, Samples> metrics = {};  // as a simulated node states them
-  std::string fault = {};  // of its cards or its metrics, which are then not used
-  std::string problem = {};
+  std::map<std::string, MetricSamples> metrics = {};  // as a simulated node states them
+  std::string partial_error = {};  // of its cards or its metrics, which are then not used
+  std::string error = {};
 };
 
 NodeObject decode_node(const objects::Value& object);

@@ -8,44 +8,44 @@
 
 namespace muster::dialects {
 
-struct Owner {
+struct OwnerReference {
   std::string kind;
   std::string name;
   std::string uid = {};
-  bool operator==(const Owner&) const = default;
+  bool operator==(const OwnerReference&) const = default;
 };
 
-struct Metadata {
-  std::string space = {};  // the namespace; empty for a cluster-scoped object
+struct ObjectMeta {
+  std::string ns = {};  // the namespace; empty for a cluster-scoped object
   std::string name = {};
   std::string uid = {};
-  std::string version = {};  // the resourceVersion
+  std::string resource_version = {};  // the resourceVersion
   Time created = {};
   bool deleting = false;
   bool has_finalizers = false;  // it is read only of a Workload
   bool old_api = false;         // it is served as v1beta1, in which some fields are spelt otherwise
   std::string name_prefix = {};  // its generateName
 
-  std::string key() const { return space.empty() ? name : space + '/' + name; }
-  bool operator==(const Metadata&) const = default;
+  std::string key() const { return ns.empty() ? name : ns + '/' + name; }
+  bool operator==(const ObjectMeta&) const = default;
 };
 
 // Whether one was deleted and the other made under its name. Objects from files have no uid.
-inline bool is_namesake(const Metadata& found, const Owner& wanted) {
+inline bool is_different_object(const ObjectMeta& found, const OwnerReference& wanted) {
   return !found.uid.empty() && !wanted.uid.empty() && found.uid != wanted.uid;
 }
 
-enum class Scope { Cluster, Namespaced };
+enum class ResourceScope { Cluster, Namespaced };
 
 // Throws InputError when there is no name.
-Metadata decode_metadata(const objects::Value& object, Scope scope);
-Owner decode_owner(const objects::Value& reference);
-std::optional<Owner> decode_controller(const objects::Value& object);
+ObjectMeta decode_metadata(const objects::Value& object, ResourceScope scope);
+OwnerReference decode_owner(const objects::Value& reference);
+std::optional<OwnerReference> decode_controller(const objects::Value& object);
 
 // Runs `decode`, and keeps the first complaint in `problem`: a bad field is an error on its own
 // object, and the rest of that object is still read.
 template <typename Decode>
-void note_problem(std::string& problem, const Decode& decode) {
+void capture_error(std::string& problem, const Decode& decode) {
   try {
     decode();
   } catch (const objects::InputError& error) {

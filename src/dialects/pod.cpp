@@ -29,7 +29,7 @@ void decode_spec(const Value& spec, PodCommon& decoded) {
   for (const Value& gate : spec["schedulingGates"].items()) {
     const std::string name = gate["name"].text();
     const bool kueues = name == kAdmissionGate || name == kTopologyGate;
-    decoded.awaits_release |= kueues;
+    decoded.has_admission_gate |= kueues;
     if (!kueues) decoded.gates.push_back(name);
   }
   decoded.always_restarts = equals_ignoring_case(spec["restartPolicy"].text(), "Always");
@@ -51,40 +51,40 @@ void decode_spec(const Value& spec, PodCommon& decoded) {
 void keep_to_tpu_slice(PodCommon& pods, const PodShape& shape, int usual_slice_size) {
   const std::string* topology = pods.node_selector.find("cloud.google.com/gke-tpu-topology");
   const Amount chips = shape.requests["google.com/tpu"];
-  if (!topology || chips == 0 || pods.network.wish != TopologyWish{}) return;
+  if (!topology || chips == 0 || pods.network.topology != TopologyRequest{}) return;
   double all_chips = 1;
   for (const absl::string_view side : absl::StrSplit(*topology, 'x')) {
     if (int length = 0; absl::SimpleAtoi(side, &length)) all_chips *= length;
   }
   if (all_chips <= static_cast<double>(chips)) return;
   const std::string pool = "cloud.google.com/gke-nodepool";
-  pods.network.wish = usual_slice_size > 1
-                          ? TopologyWish{.slices = {{pool, usual_slice_size}}, .any_label = true}
+  pods.network.topology = usual_slice_size > 1
+                          ? TopologyRequest{.slices = {{pool, usual_slice_size}}, .any_label = true}
                           : one_domain_of(pool);
 }
 
 // Its slices then go by its role, which knows their usual size.
-bool is_a_frameworks(const Value& pod) {
+bool belongs_to_framework(const Value& pod) {
   std::string ignored;
   bool is = false;
-  note_problem(ignored, [&] {
+  capture_error(ignored, [&] {
     const Value metadata = pod["metadata"];
     if (!metadata["annotations"]["kueue.x-k8s.io/podset-slice-required-topology"]) return;
-    const std::optional<Owner> owner = decode_controller(pod);
+    const std::optional<OwnerReference> owner = decode_controller(pod);
     is = owner &&
          (owner->kind != "Job.batch" || metadata["labels"]["jobset.sigs.k8s.io/jobset-name"]);
   });
   return is;
 }
 
-std::optional<GroupLink> link_of(const Tenancy& tenancy, const Labels& labels) {
-  if (tenancy.system == Tenancy::System::Volcano) {
-    if (tenancy.group.empty()) return std::nullopt;
-    return GroupLink{kVolcanoGroupType, tenancy.group};
+std::optional<GroupLink> link_of(const QueueAnnotations& queue_annotations, const Labels& labels) {
+  if (queue_annotations.system == QueueAnnotations::System::Volcano) {
+    if (queue_annotations.group.empty()) return std::nullopt;
+    return GroupLink{kVolcanoGroupType, queue_annotations.group};
   }
-  const bool is_of_gang = labels.find(kTaskGroupLabel) || !tenancy.task_groups.empty();
+  const bool is_of_gang = labels.find(kTaskGroupLabel) || !queue_annotations.task_groups.empty();
   if (!is_of_gang || labels.find(kQueueNameLabel)) return std::nullopt;
-  return GroupLink{kApplicationType, tenancy.group.empty() ? "yunikorn-autogen" : tenancy.group};
+  return GroupLink{kApplicationType, queue_annotations.group.empty() ? "yunikorn-autogen" : queue_annotations.group};
 }
 
 std::optional<GroupLink> decode_link(const Value& spec, const Labels& labels) {
@@ -118,14 +118,14 @@ Resources decode_listed_requests(const Value& annotation) {
   return requests;
 }
 
-Boxed<Followers> decode_followers(const Value& annotations, const Labels& labels) {
+CopyOnWrite<ExecutorPods> decode_executors(const Value& annotations, const Labels& labels) {
   const Value count = annotations["muster.dev/followers"];
   const std::string* role = labels.find("spark-role");
   if (!count && !(role && *role == "driver")) return {};
-  Followers followers{static_cast<int>(decode_integer(count, 0, kMaxWorkloadPods - 1, 1))};
+  ExecutorPods executors{static_cast<int>(decode_integer(count, 0, kMaxWorkloadPods - 1, 1))};
   if (const Value requests = annotations["muster.dev/follower-requests"])
-    followers.requests = decode_listed_requests(requests);
-  return Boxed(std::move(followers));
+    executors.requests = decode_listed_requests(requests);
+  return CopyOnWrite(std::move(executors));
 }
 
 std::optional<int> index_in(const Value& value) {
@@ -134,11 +134,11 @@ std::optional<int> index_in(const Value& value) {
   return std::nullopt;
 }
 
-void decode_ties(const Value& object, Pod& pod) {
+void decode_relations(const Value& object, Pod& pod) {
   const Value metadata = object["metadata"];
-  pod.queueing = Boxed<Queueing>::unless_blank(decode_queueing(metadata));
-  pod.membership = Boxed<Membership>::unless_blank({decode_group_name(metadata)});
-  pod.owner = Boxed<Owner>::if_any(decode_controller(object));
+  pod.queue_request = CopyOnWrite<QueueRequest>::unless_default(decode_queue_request(metadata));
+  pod.membership = CopyOnWrite<PodGroupMembership>::unless_default({decode_group_name(metadata)});
+  pod.owner = CopyOnWrite<OwnerReference>::from_optional(decode_controller(object));
   pod.tracked =
       pod.owner && std::ranges::any_of(metadata["finalizers"].items(), [](const Value& one) {
         return one.text() == kJobTrackingFinalizer;
@@ -151,10 +151,10 @@ void decode_ties(const Value& object, Pod& pod) {
     pod.bound_rank = index_in(metadata["annotations"][kRankAnnotation]);
     pod.bound_minimum = index_in(metadata["annotations"][kMinimumAnnotation]);
   }
-  pod.followers = decode_followers(metadata["annotations"], pod.spec.labels);
+  pod.executors = decode_executors(metadata["annotations"], pod.spec.labels);
   if (!pod.membership) return;
-  Membership& membership = pod.membership.edit();
-  decode_group_terms(metadata, membership);
+  PodGroupMembership& membership = pod.membership.edit();
+  decode_group_membership(metadata, membership);
   membership.role = metadata["annotations"]["kueue.x-k8s.io/role-hash"].text();
   membership.rank = decode_group_rank(metadata);
 }
@@ -168,15 +168,15 @@ std::string source_of(const Value& object) {
 
 }  // namespace
 
-std::optional<Owner> Pod::controller() const {
+std::optional<OwnerReference> Pod::controller() const {
   if (!owner) return std::nullopt;
   if (owner->kind != "ReplicaSet.apps") return *owner;
   const std::string* hash = spec.labels.find("pod-template-hash");
   if (!hash || !owner->name.ends_with('-' + *hash)) return *owner;
-  return Owner{"Deployment.apps", owner->name.substr(0, owner->name.size() - hash->size() - 1)};
+  return OwnerReference{"Deployment.apps", owner->name.substr(0, owner->name.size() - hash->size() - 1)};
 }
 
-Time Pod::undisturbed_until() const {
+Time Pod::do_not_disrupt_until() const {
   const Duration time = spec.common->do_not_disrupt.value_or(Duration::zero());
   if (time == Duration::zero() || !live()) return {};
   return time == Duration::max() || started == kNever ? kNever : started + time;
@@ -187,17 +187,17 @@ PodTemplate decode_pod_template(const Value& object, int usual_slice_size) {
   PodCommon& common = decoded.common.edit();
   Value spec;
   Value status;
-  note_problem(common.problem, [&] {
+  capture_error(common.error, [&] {
     spec = object["spec"];
     status = object["status"];
     decoded.node = spec["nodeName"].text();
     decode_spec(spec, common);
     common.device_claims = decode_claim_entries(object);
-    common.extended = decode_extended_asks(spec);
-    common.cards = decode_card_wish(object);
+    common.extended_requests = decode_extended_requests(spec);
+    common.cards = decode_shared_gpu_request(object);
   });
-  decoded.shape = std::make_shared<PodShape>(decode_shape(spec, status, common.problem));
-  note_problem(common.problem, [&] {
+  decoded.shape = std::make_shared<PodShape>(decode_shape(spec, status, common.error));
+  capture_error(common.error, [&] {
     const Value metadata = object["metadata"];
     decoded.labels = decode_labels(metadata["labels"]);
     if (decoded.node.empty() || !status || decoded.labels.find(kQueueNameLabel)) {
@@ -206,40 +206,40 @@ PodTemplate decode_pod_template(const Value& object, int usual_slice_size) {
     if (const std::string* app = decoded.labels.find("app"); app && *app == kIntelPluginApp)
       common.intel_plugin = decode_intel_plugin(object);
     common.preemptable = is_preemptable(metadata);
-    common.link = decode_link(spec, decoded.labels);
-    common.network = decode_network_request(metadata, usual_slice_size);
-    common.tenancy = decode_tenancy(metadata, common.scheduler, decoded.labels);
-    if (common.tenancy && !common.link) common.link = link_of(*common.tenancy, decoded.labels);
-    if (const std::string* gang = decoded.labels.find("grove.io/podgang"); gang && !common.link)
-      common.link = GroupLink{kPodGangType, *gang};
-    if (common.tenancy && !common.link && common.network.wish == TopologyWish{})
-      common.network.wish = volcano::decode_annotated_topology(metadata["annotations"]);
+    common.worker_connection = decode_link(spec, decoded.labels);
+    common.network = decode_pod_set_topology(metadata, usual_slice_size);
+    common.queue_annotations = decode_queue_annotations(metadata, common.scheduler, decoded.labels);
+    if (common.queue_annotations && !common.worker_connection) common.worker_connection = link_of(*common.queue_annotations, decoded.labels);
+    if (const std::string* gang = decoded.labels.find("grove.io/podgang"); gang && !common.worker_connection)
+      common.worker_connection = GroupLink{kPodGangType, *gang};
+    if (common.queue_annotations && !common.worker_connection && common.network.topology == TopologyRequest{})
+      common.network.topology = volcano::decode_annotated_topology(metadata["annotations"]);
     keep_to_tpu_slice(common, *decoded.shape, usual_slice_size);
-    common.time_wishes = decode_time_wishes(metadata["annotations"]);
-    common.mobility = decode_mobility(object);
+    common.timing_options = decode_timing_options(metadata["annotations"]);
+    common.evictability = decode_evictability(object);
     common.do_not_disrupt = decode_do_not_disrupt(object);
     common.is_safe_to_force_delete = equals_ignoring_case(
         metadata["annotations"]["kueue.x-k8s.io/safe-to-forcefully-delete"].text(), "true");
-    common.conduct = decode_conduct(object);
+    common.simulated_behavior = decode_simulated_behavior(object);
   });
   return decoded;
 }
 
 Pod decode_pod(const Value& object) {
-  Pod pod{.metadata = decode_metadata(object, Scope::Namespaced),
-          .spec = decode_pod_template(object, is_a_frameworks(object) ? 1 : 0)};
+  Pod pod{.metadata = decode_metadata(object, ResourceScope::Namespaced),
+          .spec = decode_pod_template(object, belongs_to_framework(object) ? 1 : 0)};
   PodCommon& common = pod.spec.common.edit();
-  note_problem(common.problem, [&] { decode_ties(object, pod); });
-  note_problem(common.problem, [&] {
-    pod.extended_claim = Boxed<std::string>::unless_blank(
+  capture_error(common.error, [&] { decode_relations(object, pod); });
+  capture_error(common.error, [&] {
+    pod.extended_claim = CopyOnWrite<std::string>::unless_default(
         object["status"]["extendedResourceClaimStatus"]["resourceClaimName"].text());
     if (pod.bound() && common.cards)
-      pod.grants = decode_card_grants(object["metadata"]["annotations"], *common.cards);
+      pod.card_allocations = decode_card_allocations(object["metadata"]["annotations"], *common.cards);
   });
-  note_problem(common.problem, [&] {
+  capture_error(common.error, [&] {
     pod.unallocated_vgpus = decode_unallocated_vgpus(object["metadata"]["annotations"]);
   });
-  note_problem(common.problem, [&] { decode_pod_status(object, pod); });
+  capture_error(common.error, [&] { decode_pod_status(object, pod); });
   return pod;
 }
 

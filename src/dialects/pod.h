@@ -61,42 +61,42 @@ struct GroupLink {
 };
 
 // The pods that a driver will create once it runs.
-struct Followers {
+struct ExecutorPods {
   int count = 1;
   std::optional<Resources> requests = {};  // by default, the driver's
 
-  bool operator==(const Followers&) const = default;
+  bool operator==(const ExecutorPods&) const = default;
 };
 
 // All that is usually the same for the pods of one template.
 struct PodCommon {
-  NetworkRequest network = {};
-  std::optional<GroupLink> link = {};
-  Boxed<Tenancy> tenancy = {};
+  PodSetTopology network = {};
+  std::optional<GroupLink> worker_connection = {};
+  CopyOnWrite<QueueAnnotations> queue_annotations = {};
   std::string scheduler = {};
   std::string priority_class = {};
   std::optional<int32_t> priority = {};
   std::string runtime_class = {};  // kept only while its overhead is still to be added
   std::vector<ClaimUse> claims = {};
   std::vector<ClaimEntry> device_claims = {};
-  std::vector<ExtendedAsk> extended = {};
-  Boxed<CardWish> cards = {};
+  std::vector<ExtendedResourceRequest> extended_requests = {};
+  CopyOnWrite<SharedGpuRequest> cards = {};
   IntelPlugin intel_plugin = IntelPlugin::None;
   std::vector<std::string> gates = {};  // other than Kueue's
-  bool awaits_release = false;          // behind one of Kueue's gates, which Muster lifts
+  bool has_admission_gate = false;          // behind one of Kueue's gates, which Muster lifts
   bool always_restarts = false;
   bool preempts = true;
   bool preemptable = true;
   bool is_safe_to_force_delete = false;
-  Boxed<Conduct> conduct = {};
-  Mobility mobility = Mobility::Free;
+  CopyOnWrite<SimulatedBehavior> simulated_behavior = {};
+  Evictability evictability = Evictability::Free;
   std::optional<Duration> do_not_disrupt = {};
   std::optional<Duration> deadline = {};
-  TimeWishes time_wishes = {};
+  TimingOptions timing_options = {};
   Resources limits = {};
   Labels node_selector = {};  // also in the shape; it is what an admission adds to
   Duration grace_period = std::chrono::seconds(30);
-  std::string problem = {};  // why Muster cannot place such a pod
+  std::string error = {};  // why Muster cannot place such a pod
   bool operator==(const PodCommon&) const = default;
 };
 
@@ -104,7 +104,7 @@ struct PodCommon {
 struct PodTemplate {
   Labels labels = {};
   ShapeRef shape = {};
-  Boxed<PodCommon> common = {};
+  CopyOnWrite<PodCommon> common = {};
   std::string node = {};
   // Its labels, annotations and spec as JSON, for as long as a Workload may have to be made of it.
   std::shared_ptr<const std::string> source = {};
@@ -132,22 +132,22 @@ struct StartDelay {
 };
 
 struct Pod {
-  Metadata metadata;
+  ObjectMeta metadata;
   PodTemplate spec = {};
-  Boxed<Owner> owner = {};
-  Boxed<Membership> membership = {};
-  Boxed<Queueing> queueing = {};
-  Boxed<Followers> followers = {};
+  CopyOnWrite<OwnerReference> owner = {};
+  CopyOnWrite<PodGroupMembership> membership = {};
+  CopyOnWrite<QueueRequest> queue_request = {};
+  CopyOnWrite<ExecutorPods> executors = {};
   std::string handed_node = {};
   std::optional<int> completion_index = {};
   std::optional<int> bound_rank = {};
   std::optional<int> bound_minimum = {};   // of its role or group, when it was bound
-  Boxed<std::string> extended_claim = {};  // as its status names it
-  Grants grants = {};                      // of cards; those of claims are on the claims
-  Boxed<UnallocatedVgpus> unallocated_vgpus = {};
-  Boxed<std::string> nominated_node = {};
-  Boxed<WaitCondition> condition = {};
-  Boxed<StartDelay> start_delay = {};
+  CopyOnWrite<std::string> extended_claim = {};  // as its status names it
+  DeviceAllocations card_allocations = {};                      // of cards; those of claims are on the claims
+  CopyOnWrite<UnallocatedVgpus> unallocated_vgpus = {};
+  CopyOnWrite<std::string> nominated_node = {};
+  CopyOnWrite<WaitCondition> condition = {};
+  CopyOnWrite<StartDelay> start_delay = {};
   Time started = kNever;
   Time stopped = kNever;  // it ended or was deleted, whichever came first
   Phase phase = Phase::Pending;
@@ -165,15 +165,15 @@ struct Pod {
   bool has_unhealthy_device = false;
   bool was_lost_in_reboot = false;
   bool rejected = false;         // failed because its kubelet would not admit it
-  bool outgrew_node = false;     // and that was for lack of room
-  bool found_no_device = false;  // or because a device that the node offered was not to be had
+  bool rejected_for_capacity = false;     // and that was for lack of room
+  bool rejected_for_device = false;  // or because a device that the node offered was not to be had
 
   bool ended() const { return phase == Phase::Succeeded || phase == Phase::Failed; }
   bool live() const { return !ended() && !metadata.deleting; }
   bool failed_by_disruption() const { return phase == Phase::Failed && disrupted; }
   bool cannot_start() const { return start_delay && start_delay->is_error(); }
   bool bound() const { return !spec.node.empty(); }
-  bool permanent() const {
+  bool is_node_local() const {
     return owner && (owner->kind == "DaemonSet.apps" || owner->kind == "Node");
   }
   // A pod of a serving group is replaced even when it has succeeded.
@@ -184,13 +184,13 @@ struct Pod {
                  : spec.common->always_restarts;
   }
   // Until when its user wants it not to be moved.
-  Time undisturbed_until() const;
+  Time do_not_disrupt_until() const;
   // Takes the reason of the condition DisruptionTarget.
   void set_disruption(std::string_view reason);
   // Its owner, but for a ReplicaSet, whose name tells its Deployment.
-  std::optional<Owner> controller() const;
-  std::string claim_name(const ClaimUse& use) const {
-    return use.ephemeral ? metadata.name + '-' + use.name : use.name;
+  std::optional<OwnerReference> controller() const;
+  std::string claim_name(const ClaimUse& usage) const {
+    return usage.ephemeral ? metadata.name + '-' + usage.name : usage.name;
   }
 };
 

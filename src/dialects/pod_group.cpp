@@ -45,7 +45,7 @@ void decode_upstream(const Value& spec, PodGroup& group) {
   group.priority_class = spec["priorityClassName"].text();
   if (spec["priority"]) group.priority = decode_integer(spec["priority"], INT32_MIN, INT32_MAX, 0);
   group.preempts = !equals_ignoring_case(spec["preemptionPolicy"].text(), "Never");
-  group.falls_whole = decode_disruption(spec);
+  group.is_disrupted_whole = decode_disruption(spec);
 }
 
 void decode_spec(const Value& spec, PodGroup& group) {
@@ -53,7 +53,7 @@ void decode_spec(const Value& spec, PodGroup& group) {
     group.minimum = static_cast<int>(decode_integer(spec["minMember"], 0, kMaxWorkloadPods, 0));
     group.priority_class = spec["priorityClassName"].text();
   } else if (group.type() == kPodGangType) {
-    group.pod_gang = Boxed(grove::decode_pod_gang(spec));
+    group.pod_gang = CopyOnWrite(grove::decode_pod_gang(spec));
     group.minimum = group.pod_gang->minimum;
     group.priority_class = spec["priorityClassName"].text();
   } else if (group.type() == kGroupListType) {
@@ -67,29 +67,29 @@ void decode_spec(const Value& spec, PodGroup& group) {
 
 }  // namespace
 
-PodGroup new_group(std::string_view type, Metadata metadata) {
+PodGroup new_group(std::string_view type, ObjectMeta metadata) {
   static const std::array apis = {
-      std::make_shared<Api>("PodGroup", "scheduling.k8s.io", "podgroups"),
-      std::make_shared<Api>("CompositePodGroup", "scheduling.k8s.io", "compositepodgroups"),
-      std::make_shared<Api>("Workload", "scheduling.k8s.io", "workloads"),
-      std::make_shared<Api>("PodGroup", "scheduling.x-k8s.io", "podgroups"),
-      std::make_shared<Api>("PodGroup", "scheduling.volcano.sh", "podgroups"),
-      std::make_shared<Api>("PodGang", "scheduler.grove.io", "podgangs")};
+      std::make_shared<ApiResource>("PodGroup", "scheduling.k8s.io", "podgroups"),
+      std::make_shared<ApiResource>("CompositePodGroup", "scheduling.k8s.io", "compositepodgroups"),
+      std::make_shared<ApiResource>("Workload", "scheduling.k8s.io", "workloads"),
+      std::make_shared<ApiResource>("PodGroup", "scheduling.x-k8s.io", "podgroups"),
+      std::make_shared<ApiResource>("PodGroup", "scheduling.volcano.sh", "podgroups"),
+      std::make_shared<ApiResource>("PodGang", "scheduler.grove.io", "podgangs")};
   PodGroup group;
   group.metadata = std::move(metadata);
-  group.endpoint.api = *std::ranges::find(apis, type, &Api::type);
+  group.endpoint.api = *std::ranges::find(apis, type, &ApiResource::type);
   return group;
 }
 
 PodGroup decode_group(std::string_view type, const Value& object) {
-  PodGroup group = new_group(type, decode_metadata(object, Scope::Namespaced));
-  note_problem(group.problem, [&] {
+  PodGroup group = new_group(type, decode_metadata(object, ResourceScope::Namespaced));
+  capture_error(group.error, [&] {
     group.endpoint.version = decode_version(object);
-    decode_terms(object, {}, group);
+    decode_owner_metadata(object, {}, group);
     group.controller = std::exchange(group.owner, std::nullopt);
     decode_spec(object["spec"], group);
     group.device_claims = decode_claim_entries(object);
-    if (type == kVolcanoGroupType) group.terms = Boxed(volcano::decode_group_terms(object));
+    if (type == kVolcanoGroupType) group.options = CopyOnWrite(volcano::decode_group_options(object));
     const Value status = object["status"];
     group.status = {
         Conditions(status), status["phase"].text(), status["running"].integer().value_or(0),
@@ -99,8 +99,8 @@ PodGroup decode_group(std::string_view type, const Value& object) {
 }
 
 ElasticQuota decode_elastic_quota(const Value& object) {
-  ElasticQuota quota{decode_metadata(object, Scope::Namespaced)};
-  note_problem(quota.problem, [&] {
+  ElasticQuota quota{decode_metadata(object, ResourceScope::Namespaced)};
+  capture_error(quota.error, [&] {
     quota.min = decode_amounts(object["spec"]["min"]);
     quota.max = decode_amounts(object["spec"]["max"]);
     for (const auto& [resource, most] : quota.max) {

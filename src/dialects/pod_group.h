@@ -26,32 +26,32 @@ struct GroupStatus {
 };
 
 // Its owner is the CompositePodGroup that it is in.
-struct PodGroup : Submission {
+struct PodGroup : OwnerObject {
   int minimum = 0;  // of pods, or of a composite's groups; 0 if they go one by one
   std::map<std::string, int> entries = {};  // the minimums that a 1.35 Workload lists
   std::string topology_key = {};
   std::string priority_class = {};
   std::optional<int32_t> priority = {};
   bool preempts = true;
-  bool falls_whole = false;  // no pod of it is evicted alone
+  bool is_disrupted_whole = false;  // no pod of it is evicted alone
   std::vector<ClaimEntry> device_claims = {};
-  std::optional<Owner> controller = {};
-  Boxed<volcano::GroupTerms> terms = {};
-  Boxed<grove::PodGang> pod_gang = {};
+  std::optional<OwnerReference> controller = {};
+  CopyOnWrite<volcano::GroupOptions> options = {};
+  CopyOnWrite<grove::PodGang> pod_gang = {};
   GroupStatus status = {};
 
   bool operator==(const PodGroup&) const = default;
 };
 
 // Takes one of the types of group that are named beside GroupLink.
-PodGroup new_group(std::string_view type, Metadata metadata);
+PodGroup new_group(std::string_view type, ObjectMeta metadata);
 PodGroup decode_group(std::string_view type, const objects::Value& object);
 
 struct ElasticQuota {
-  Metadata metadata;
+  ObjectMeta metadata;
   std::map<std::string, Amount> min = {};
   std::map<std::string, Amount> max = {};
-  std::string problem = {};
+  std::string error = {};
 };
 
 ElasticQuota decode_elastic_quota(const objects::Value& object);

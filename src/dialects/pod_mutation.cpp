@@ -38,7 +38,7 @@ void apply_difference(const Resources& before, const Resources& after, Resources
 std::vector<Toleration> lasting_tolerations(const PodTemplate& pods) {
   std::vector<Toleration> tolerations = pods.shape->node_rules.tolerations;
   std::erase_if(tolerations, [](const Toleration& one) {
-    return one.lasts && one.key.starts_with("node.kubernetes.io/");
+    return one.duration && one.key.starts_with("node.kubernetes.io/");
   });
   return tolerations;
 }
@@ -72,7 +72,7 @@ void add_containers(const Value& containers, std::string& text) {
 void PodMutation::apply_to(PodTemplate& pods) const {
   PodShape shape = *pods.shape;
   apply_difference(before.shape->requests, after.shape->requests, shape.requests);
-  apply_difference(before.shape->exclusives, after.shape->exclusives, shape.exclusives);
+  apply_difference(before.shape->exclusive_resources, after.shape->exclusive_resources, shape.exclusive_resources);
   const NodeRules& old_rules = before.shape->node_rules;
   const NodeRules& new_rules = after.shape->node_rules;
   apply_difference(old_rules.required, new_rules.required, shape.node_rules.required);
@@ -80,14 +80,14 @@ void PodMutation::apply_to(PodTemplate& pods) const {
   apply_difference(lasting_tolerations(before), lasting_tolerations(after),
                    shape.node_rules.tolerations);
   // The API server fills a template's own terms in with the labels of the one pod that was sent.
-  if (before.shape->peer_terms.empty())
-    apply_difference({}, after.shape->peer_terms, shape.peer_terms);
+  if (before.shape->inter_pod_terms.empty())
+    apply_difference({}, after.shape->inter_pod_terms, shape.inter_pod_terms);
   if (shape != *pods.shape) pods.shape = std::make_shared<PodShape>(std::move(shape));
 
   PodCommon& common = pods.common.edit();
   apply_difference(before.common->limits, after.common->limits, common.limits);
   apply_difference(before.common->claims, after.common->claims, common.claims);
-  if (before.common->extended != after.common->extended) common.extended = after.common->extended;
+  if (before.common->extended_requests != after.common->extended_requests) common.extended_requests = after.common->extended_requests;
   if (before.common->cards != after.common->cards) common.cards = after.common->cards;
   for (const auto& [key, value] : after.labels) {
     if (!pods.labels.find(key)) pods.labels.set(key, value);
@@ -99,10 +99,10 @@ std::optional<bool> PodMutation::tolerates_extended_resources() const {
   return missing_extended_tolerations(after).empty();
 }
 
-uint64_t mutation_key(const std::string& space, const PodTemplate& pods) {
+uint64_t mutation_key(const std::string& ns, const PodTemplate& pods) {
   objects::JsonParser parser;
   const Value source = parser.parse(*pods.source);
-  std::string text = space + '\n';
+  std::string text = ns + '\n';
   for (const auto& [key, value] : pods.labels) {
     const bool names_job = key.ends_with("job-name") || key.ends_with("controller-uid");
     if (!names_job) text.append(key).append("=").append(value).append("\n");

@@ -8,9 +8,9 @@
 namespace muster::dialects {
 
 // A pod to create with dryRun.
-struct DryRun {
+struct DryRunRequest {
   PodTemplate pods;
-  Owner owner = {};
+  OwnerReference owner = {};
   std::string owner_api_version = {};
   // What its flavor will add. It is taken out of the answer, since the flavor may yet be another.
   Labels node_selector = {};
@@ -30,7 +30,7 @@ struct PodMutation {
 
 // The same for templates that admission can be expected to treat alike, such as those of a sweep.
 // It holds only within one process. `pods` must have its source.
-uint64_t mutation_key(const std::string& space, const PodTemplate& pods);
+uint64_t mutation_key(const std::string& ns, const PodTemplate& pods);
 
 // With every request and limit at zero, which no ResourceQuota is too full for. `pods` must have
 // its source.

@@ -20,7 +20,7 @@ int decode_weight(const Value& preference) {
   return static_cast<int>(decode_integer(preference["weight"], 1, 100, 1));
 }
 
-void add_host_ports(const Value& container, bool host_network, std::vector<Exclusive>& exclusives) {
+void add_host_ports(const Value& container, bool host_network, std::vector<ExclusiveResource>& exclusives) {
   for (const Value& port : container["ports"].items()) {
     int64_t number = decode_integer(port["hostPort"], 0, 65535, 0);
     if (number == 0 && host_network) number = decode_integer(port["containerPort"], 0, 65535, 0);
@@ -32,7 +32,7 @@ void add_host_ports(const Value& container, bool host_network, std::vector<Exclu
   }
 }
 
-void add_inline_disk(const Value& volume, std::vector<Exclusive>& exclusives) {
+void add_inline_disk(const Value& volume, std::vector<ExclusiveResource>& exclusives) {
   const auto add = [&](const Value& disk, const std::string& name, bool can_share) {
     exclusives.push_back({.name = fmt::format("{} {}", disk.key(), name),
                           .shared = can_share && disk["readOnly"].boolean().value_or(false)});
@@ -47,8 +47,8 @@ void add_inline_disk(const Value& volume, std::vector<Exclusive>& exclusives) {
   }
 }
 
-std::vector<Exclusive> decode_exclusives(const Value& spec) {
-  std::vector<Exclusive> exclusives;
+std::vector<ExclusiveResource> decode_exclusives(const Value& spec) {
+  std::vector<ExclusiveResource> exclusives;
   const bool host_network = spec["hostNetwork"].boolean().value_or(false);
   for (const Value& container : spec["initContainers"].items()) {
     if (is_sidecar(container)) add_host_ports(container, host_network, exclusives);
@@ -75,8 +75,8 @@ NodeRules decode_node_rules(const Value& spec) {
   return rules;
 }
 
-PeerTerm decode_peer_term(const Value& term, PeerTerm::Kind kind, int weight) {
-  PeerTerm decoded{.kind = kind,
+InterPodTerm decode_peer_term(const Value& term, InterPodTerm::Kind kind, int weight) {
+  InterPodTerm decoded{.kind = kind,
                    .weight = weight,
                    .topology_key = term["topologyKey"].text(),
                    .pods = {.namespaces = term["namespaces"].texts()},
@@ -86,13 +86,13 @@ PeerTerm decode_peer_term(const Value& term, PeerTerm::Kind kind, int weight) {
   // With no selector at all, the term matches no pod.
   const Value selector = term["labelSelector"];
   decoded.pods.labels = selector ? decode_label_selector(selector) : Selector{{.op = Operator::In}};
-  if (const Value spaces = term["namespaceSelector"]) {
-    decoded.pods.namespace_labels = decode_label_selector(spaces);
+  if (const Value namespaces = term["namespaceSelector"]) {
+    decoded.pods.namespace_labels = decode_label_selector(namespaces);
   }
   return decoded;
 }
 
-PeerTerm decode_spread(const Value& constraint) {
+InterPodTerm decode_spread(const Value& constraint) {
   const auto weight =
       decode_choice<int>(constraint, "whenUnsatisfiable",
                          {{"", 0}, {"DoNotSchedule", 0}, {"ScheduleAnyway", kSoftSpreadWeight}});
@@ -100,7 +100,7 @@ PeerTerm decode_spread(const Value& constraint) {
     return decode_choice<bool>(constraint, policy,
                                {{"", absent}, {"Honor", true}, {"Ignore", false}});
   };
-  PeerTerm term = decode_peer_term(constraint, PeerTerm::Kind::Spread, weight);
+  InterPodTerm term = decode_peer_term(constraint, InterPodTerm::Kind::Spread, weight);
   term.max_skew = static_cast<int>(decode_integer(constraint["maxSkew"], 1, INT32_MAX, 1));
   term.min_domains = static_cast<int>(decode_integer(constraint["minDomains"], 1, INT32_MAX, 1));
   term.spread_honors_selector = honors("nodeAffinityPolicy", true);
@@ -108,9 +108,9 @@ PeerTerm decode_spread(const Value& constraint) {
   return term;
 }
 
-std::vector<PeerTerm> decode_peer_terms(const Value& spec) {
-  std::vector<PeerTerm> terms;
-  const auto add = [&](const Value& affinity, PeerTerm::Kind kind) {
+std::vector<InterPodTerm> decode_peer_terms(const Value& spec) {
+  std::vector<InterPodTerm> terms;
+  const auto add = [&](const Value& affinity, InterPodTerm::Kind kind) {
     for (const Value& term : affinity[kRequired].items()) {
       terms.push_back(decode_peer_term(term, kind, 0));
     }
@@ -118,8 +118,8 @@ std::vector<PeerTerm> decode_peer_terms(const Value& spec) {
       terms.push_back(decode_peer_term(item["podAffinityTerm"], kind, decode_weight(item)));
     }
   };
-  add(spec["affinity"]["podAffinity"], PeerTerm::Kind::Affinity);
-  add(spec["affinity"]["podAntiAffinity"], PeerTerm::Kind::AntiAffinity);
+  add(spec["affinity"]["podAffinity"], InterPodTerm::Kind::Affinity);
+  add(spec["affinity"]["podAntiAffinity"], InterPodTerm::Kind::AntiAffinity);
   for (const Value& constraint : spec["topologySpreadConstraints"].items()) {
     terms.push_back(decode_spread(constraint));
   }
@@ -142,22 +142,22 @@ std::vector<Toleration> decode_tolerations(const Value& list) {
     toleration.value = item["value"].text();
     toleration.effect = decode_effect(item);
     if (const std::optional<int64_t> seconds = item["tolerationSeconds"].integer()) {
-      toleration.lasts = std::chrono::seconds(std::clamp<int64_t>(*seconds, 0, INT32_MAX));
+      toleration.duration = std::chrono::seconds(std::clamp<int64_t>(*seconds, 0, INT32_MAX));
     }
   }
   return tolerations;
 }
 
-PodShape decode_shape(const Value& spec, const Value& status, std::string& problem) {
+PodShape decode_shape(const Value& spec, const Value& status, std::string& error) {
   PodShape shape{.requests = {{std::string(kPods), 1}}};
-  note_problem(problem, [&] {
+  capture_error(error, [&] {
     // A pod that runs takes its room even if it is past the limit.
     shape.requests = effective_requests(spec, status);
     check_resource_count(std::ranges::distance(shape.requests) - 1);  // less the pod itself
   });
-  note_problem(problem, [&] { shape.exclusives = decode_exclusives(spec); });
-  note_problem(problem, [&] { shape.node_rules = decode_node_rules(spec); });
-  note_problem(problem, [&] { shape.peer_terms = decode_peer_terms(spec); });
+  capture_error(error, [&] { shape.exclusive_resources = decode_exclusives(spec); });
+  capture_error(error, [&] { shape.node_rules = decode_node_rules(spec); });
+  capture_error(error, [&] { shape.inter_pod_terms = decode_peer_terms(spec); });
   return shape;
 }
 

@@ -70,21 +70,21 @@ bool is_ready_but_for_finished(const Containers& containers) {
 }
 
 // A pod whose init containers are at work is not delayed, however long they take.
-Boxed<StartDelay> decode_start_delay(const Value& status, const Containers& main, Time started) {
+CopyOnWrite<StartDelay> decode_start_delay(const Value& status, const Containers& main, Time started) {
   Containers all = status["initContainerStatuses"].items();
   std::ranges::copy(main, std::back_inserter(all));
   const bool none_has_run = std::ranges::all_of(all, [](const Value& one) {
     return one["state"]["waiting"] && one["restartCount"].integer().value_or(0) == 0;
   });
   const Time since = started == kNever ? kNever : std::max(started, last_exit(all));
-  Boxed<StartDelay> delay;
+  CopyOnWrite<StartDelay> delay;
   for (const Value& container : all) {
     const Value waiting = container["state"]["waiting"];
     std::string reason = waiting["reason"].text();
     if (is_start_error(reason))
-      return Boxed(StartDelay{std::move(reason), waiting["message"].text(), since});
+      return CopyOnWrite(StartDelay{std::move(reason), waiting["message"].text(), since});
     if (!delay && (none_has_run || reason == "CrashLoopBackOff"))
-      delay = Boxed(StartDelay{std::move(reason), {}, since});
+      delay = CopyOnWrite(StartDelay{std::move(reason), {}, since});
   }
   return delay;
 }
@@ -95,10 +95,10 @@ void decode_rejection(const Value& status, Pod& pod) {
   pod.rejected = !reason.empty() && reason != "DeadlineExceeded";
   // The same reason stands for devices that are taken, and for a plugin that fails to give them.
   const bool lacked_device = reason == "UnexpectedAdmissionError";
-  pod.outgrew_node = reason.starts_with("OutOf") ||
+  pod.rejected_for_capacity = reason.starts_with("OutOf") ||
                      (lacked_device &&
                       absl::StrContains(status["message"].text(), "number of devices unavailable"));
-  pod.found_no_device = lacked_device && !pod.outgrew_node;
+  pod.rejected_for_device = lacked_device && !pod.rejected_for_capacity;
 }
 
 void decode_disruption(const Value& status, const Containers& containers, Pod& pod) {
@@ -132,10 +132,10 @@ void decode_stop(const Value& object, const Containers& containers, Pod& pod) {
 }
 
 void decode_wait(const Value& status, Pod& pod) {
-  pod.nominated_node = Boxed<std::string>::unless_blank(status["nominatedNodeName"].text());
+  pod.nominated_node = CopyOnWrite<std::string>::unless_default(status["nominatedNodeName"].text());
   const Value scheduled = find_condition(status, "PodScheduled");
   pod.condition =
-      Boxed<WaitCondition>::unless_blank({scheduled["reason"].text(), scheduled["message"].text()});
+      CopyOnWrite<WaitCondition>::unless_default({scheduled["reason"].text(), scheduled["message"].text()});
 }
 
 }  // namespace

@@ -40,8 +40,8 @@ Resources ResourceQuota::use_by(const PodTemplate& pod) const {
 }
 
 ResourceQuota decode_resource_quota(const Value& object) {
-  ResourceQuota quota{.metadata = decode_metadata(object, Scope::Namespaced)};
-  note_problem(quota.problem, [&] {
+  ResourceQuota quota{.metadata = decode_metadata(object, ResourceScope::Namespaced)};
+  capture_error(quota.error, [&] {
     const Value spec = object["spec"];
     for (const Value& entry : spec["hard"].fields()) {
       const std::string name = full_name(entry.key());
@@ -61,17 +61,17 @@ ResourceQuota decode_resource_quota(const Value& object) {
   return quota;
 }
 
-BudgetObject decode_budget(const Value& object) {
-  BudgetObject decoded{.metadata = decode_metadata(object, Scope::Namespaced)};
+PodDisruptionBudget decode_budget(const Value& object) {
+  PodDisruptionBudget decoded{.metadata = decode_metadata(object, ResourceScope::Namespaced)};
   DisruptionBudget& budget = decoded.budget;
-  budget.space = decoded.metadata.space;
-  note_problem(decoded.problem, [&] {
+  budget.ns = decoded.metadata.ns;
+  capture_error(decoded.error, [&] {
     const Value spec = object["spec"];
     // With no selector at all, it covers no pod.
     budget.pods =
         spec["selector"] ? decode_label_selector(spec["selector"]) : Selector{{.op = Operator::In}};
-    budget.must_stay = !spec["maxUnavailable"];
-    const Value amount = spec[budget.must_stay ? "minAvailable" : "maxUnavailable"];
+    budget.is_min_available = !spec["maxUnavailable"];
+    const Value amount = spec[budget.is_min_available ? "minAvailable" : "maxUnavailable"];
     const std::string text = amount.text();
     budget.percent = text.ends_with('%');
     if (amount &&

@@ -10,22 +10,22 @@
 namespace muster::dialects {
 
 struct ResourceQuota {
-  Metadata metadata;
+  ObjectMeta metadata;
   std::map<std::string, Amount> hard = {};  // by "pods", "requests.cpu", "limits.cpu" and so on
   Selector scopes = {};
-  std::string problem = {};
+  std::string error = {};
 
   // What the pod counts for; nothing if it is out of scope.
   Resources use_by(const PodTemplate& pod) const;
 };
 
-struct BudgetObject {
-  Metadata metadata;
+struct PodDisruptionBudget {
+  ObjectMeta metadata;
   DisruptionBudget budget = {};
-  std::string problem = {};
+  std::string error = {};
 };
 
 ResourceQuota decode_resource_quota(const objects::Value& object);
-BudgetObject decode_budget(const objects::Value& object);
+PodDisruptionBudget decode_budget(const objects::Value& object);
 
 }  // namespace muster::dialects

@@ -17,16 +17,16 @@ inline constexpr std::string_view kExitCodeOnStop = "muster.dev/exit-code-on-sto
 inline constexpr std::string_view kCannotStart = "muster.dev/cannot-start";
 
 // What a pod's containers do under a stand-in kubelet.
-struct Conduct {
+struct SimulatedBehavior {
   int exit_code_on_stop = 143;
   std::string cannot_start = {};  // the reason for which they wait
-  bool operator==(const Conduct&) const = default;
+  bool operator==(const SimulatedBehavior&) const = default;
 };
 
 // Of a pod, a template or a Job. Throws InputError.
-Boxed<Conduct> decode_conduct(const objects::Value& object);
+CopyOnWrite<SimulatedBehavior> decode_simulated_behavior(const objects::Value& object);
 
-struct Script {
+struct SimulationAnnotations {
   Duration submit_at = {};
   std::optional<Duration> delete_at = {};
   std::optional<Duration> runs_for = {};
@@ -34,6 +34,6 @@ struct Script {
 };
 
 // For a Job, the run time may also stand on its template. Throws InputError.
-Script decode_script(const objects::Value& object);
+SimulationAnnotations decode_simulation_annotations(const objects::Value& object);
 
 }  // namespace muster::dialects

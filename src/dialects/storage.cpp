@@ -56,12 +56,12 @@ Value class_named_by(const Value& object) {
   return beta ? beta : object["spec"]["storageClassName"];
 }
 
-VolumeTerms decode_terms(const Value& object, const Value& size) {
+VolumeSpec decode_owner_metadata(const Value& object, const Value& size) {
   const Value spec = object["spec"];
-  VolumeTerms terms{class_named_by(object).text(), size_in(size), spec["accessModes"].texts(),
+  VolumeSpec constraints{class_named_by(object).text(), size_in(size), spec["accessModes"].texts(),
                     equals_ignoring_case(spec["volumeMode"].text(), "Block")};
-  std::ranges::sort(terms.access_modes);
-  return terms;
+  std::ranges::sort(constraints.access_modes);
+  return constraints;
 }
 
 void decode_class(const Value& object, StorageRule& rule) {
@@ -72,8 +72,8 @@ void decode_class(const Value& object, StorageRule& rule) {
       annotations["storageclass.kubernetes.io/is-default-class"].text() == "true" ||
       annotations["storageclass.beta.kubernetes.io/is-default-class"].text() == "true";
   for (const Value& term : object["allowedTopologies"].items()) {
-    if (!rule.reach) rule.reach.emplace();
-    Selector& labels = rule.reach->emplace_back().labels;
+    if (!rule.node_selector) rule.node_selector.emplace();
+    Selector& labels = rule.node_selector->emplace_back().labels;
     for (const Value& label : term["matchLabelExpressions"].items())
       labels.push_back({label["key"].text(), Operator::In, label["values"].texts()});
   }
@@ -81,7 +81,7 @@ void decode_class(const Value& object, StorageRule& rule) {
 
 }  // namespace
 
-bool VolumeTerms::covers(const VolumeTerms& asked) const {
+bool VolumeSpec::covers(const VolumeSpec& asked) const {
   return size >= asked.size && is_block == asked.is_block &&
          std::ranges::includes(access_modes, asked.access_modes);
 }
@@ -90,15 +90,15 @@ bool StorageRule::provisions() const {
   return !subject.empty() && subject != "kubernetes.io/no-provisioner";
 }
 
-bool would_do(const Volume& volume, const Claim& claim) {
-  return volume.terms.covers(claim.terms) && matches(claim.volumes, volume.labels);
+bool satisfies_claim(const PersistentVolume& volume, const PersistentVolumeClaim& claim) {
+  return volume.spec.covers(claim.spec) && matches(claim.volumes, volume.labels);
 }
 
 StorageRule decode_storage_rule(StorageRule::Kind kind, const Value& object) {
   using enum StorageRule::Kind;
-  StorageRule rule{decode_metadata(object, kind == Capacity ? Scope::Namespaced : Scope::Cluster),
+  StorageRule rule{decode_metadata(object, kind == Capacity ? ResourceScope::Namespaced : ResourceScope::Cluster),
                    kind};
-  note_problem(rule.problem, [&] {
+  capture_error(rule.error, [&] {
     if (kind == Class) decode_class(object, rule);
     if (kind == Driver) rule.holds = object["spec"]["storageCapacity"].boolean().value_or(false);
     for (const Value& driver : object["spec"]["drivers"].items()) {
@@ -109,14 +109,14 @@ StorageRule decode_storage_rule(StorageRule::Kind kind, const Value& object) {
     rule.subject = object["storageClassName"].text();
     rule.size = size_in(object[object["maximumVolumeSize"] ? "maximumVolumeSize" : "capacity"]);
     const Selector labels = decode_label_selector(object["nodeTopology"]);
-    if (!labels.empty()) rule.reach = {{labels}};
+    if (!labels.empty()) rule.node_selector = {{labels}};
   });
   return rule;
 }
 
-Claim decode_claim(const Value& object) {
-  Claim claim{.metadata = decode_metadata(object, Scope::Namespaced)};
-  note_problem(claim.problem, [&] {
+PersistentVolumeClaim decode_claim(const Value& object) {
+  PersistentVolumeClaim claim{.metadata = decode_metadata(object, ResourceScope::Namespaced)};
+  capture_error(claim.error, [&] {
     claim.volume = object["spec"]["volumeName"].text();
     claim.bound = !claim.volume.empty() &&
                   object["metadata"]["annotations"]["pv.kubernetes.io/bind-completed"];
@@ -125,24 +125,24 @@ Claim decode_claim(const Value& object) {
         object["spec"]["accessModes"].texts(),
         [](const std::string& mode) { return equals_ignoring_case(mode, "ReadWriteOncePod"); });
     const Value spec = object["spec"];
-    claim.terms = decode_terms(object, spec["resources"]["requests"]["storage"]);
+    claim.spec = decode_owner_metadata(object, spec["resources"]["requests"]["storage"]);
     claim.names_class = static_cast<bool>(class_named_by(object));
     claim.volumes = decode_label_selector(spec["selector"]);
     claim.selected_node = object["metadata"]["annotations"][kSelectedNodeAnnotation].text();
-    claim.owner_uid = decode_controller(object).value_or(Owner{}).uid;
+    claim.owner_uid = decode_controller(object).value_or(OwnerReference{}).uid;
   });
   return claim;
 }
 
-Volume decode_volume(const Value& object) {
-  Volume volume{.metadata = decode_metadata(object, Scope::Cluster)};
-  note_problem(volume.problem, [&] {
+PersistentVolume decode_volume(const Value& object) {
+  PersistentVolume volume{.metadata = decode_metadata(object, ResourceScope::Cluster)};
+  capture_error(volume.error, [&] {
     if (const Value required = object["spec"]["nodeAffinity"]["required"]) {
-      volume.reach.push_back(decode_node_selector(required));
+      volume.node_affinity.push_back(decode_node_selector(required));
     }
-    add_place_labels(object["metadata"]["labels"], volume.reach);
+    add_place_labels(object["metadata"]["labels"], volume.node_affinity);
     const Value spec = object["spec"];
-    volume.terms = decode_terms(object, spec["capacity"]["storage"]);
+    volume.spec = decode_owner_metadata(object, spec["capacity"]["storage"]);
     volume.labels = decode_labels(object["metadata"]["labels"]);
     volume.driver = spec["csi"]["driver"].text();
     if (const Value claim = spec["claimRef"])

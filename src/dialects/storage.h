@@ -12,67 +12,67 @@ namespace muster::dialects {
 inline constexpr std::string_view kSelectedNodeAnnotation = "volume.kubernetes.io/selected-node";
 
 // What a claim asks for, or a volume offers.
-struct VolumeTerms {
+struct VolumeSpec {
   std::string storage_class = {};
   Amount size = 0;
   std::vector<std::string> access_modes = {};  // sorted
   bool is_block = false;
 
   // Whether a volume has the size and modes that a claim asks for. Classes are not compared.
-  bool covers(const VolumeTerms& asked) const;
+  bool covers(const VolumeSpec& asked) const;
 };
 
 // A PersistentVolumeClaim.
-struct Claim {
-  Metadata metadata;
+struct PersistentVolumeClaim {
+  ObjectMeta metadata;
   std::string volume = {};
   bool bound = false;
   bool lost = false;
   bool single_pod = false;   // ReadWriteOncePod
   bool names_class = false;  // an empty name counts, and keeps the default class away
   std::string owner_uid = {};
-  VolumeTerms terms = {};
+  VolumeSpec spec = {};
   Selector volumes = {};
   std::string selected_node = {};
-  std::string problem = {};
+  std::string error = {};
 };
 
 // A PersistentVolume.
-struct Volume {
-  Metadata metadata;
-  std::vector<NodeSelector> reach = {};  // a node must match each
-  VolumeTerms terms = {};
+struct PersistentVolume {
+  ObjectMeta metadata;
+  std::vector<NodeSelector> node_affinity = {};  // a node must match each
+  VolumeSpec spec = {};
   Labels labels = {};
   std::string driver = {};
   std::string claim = {};  // that it is meant for, by key
   std::string claim_uid = {};
   bool is_available = false;
-  std::string problem = {};
+  std::string error = {};
 };
 
 // A StorageClass, a CSIDriver, a CSIStorageCapacity or a CSINode.
 struct StorageRule {
   enum class Kind { Class, Driver, Capacity, Node };
 
-  Metadata metadata;
+  ObjectMeta metadata;
   Kind kind = Kind::Class;
   std::string subject = {};  // a class's provisioner, or a capacity's class
   bool holds = false;        // a class waits for its first consumer; a driver tells its capacity
   bool is_default = false;   // a class is for the claims that name none
-  std::optional<NodeSelector> reach = {};
+  std::optional<NodeSelector> node_selector = {};
   Amount size = 0;
   Amounts limits = {};  // of a node's attachments, by driver
-  std::string problem = {};
+  std::string error = {};
 
   // Whether a class has a provisioner that makes volumes.
   bool provisions() const;
 };
 
 // Whether a volume of the claim's class has the size, modes and labels that the claim asks for.
-bool would_do(const Volume& volume, const Claim& claim);
+bool satisfies_claim(const PersistentVolume& volume, const PersistentVolumeClaim& claim);
 
 StorageRule decode_storage_rule(StorageRule::Kind kind, const objects::Value& object);
-Claim decode_claim(const objects::Value& object);
-Volume decode_volume(const objects::Value& object);
+PersistentVolumeClaim decode_claim(const objects::Value& object);
+PersistentVolume decode_volume(const objects::Value& object);
 
 }  // namespace muster::dialects

@@ -67,17 +67,17 @@ bool is_merged(const StoredNames& names, const std::string& pod_set) {
          });
 }
 
-void rename_pod_set(WorkloadObject& workload, const std::string& stored, const std::string& name) {
+void rename_pod_set(KueueWorkload& workload, const std::string& stored, const std::string& name) {
   WorkloadStatus& status = workload.status;
   status.stored_names[name] = stored;
   for (PodSetSpec& set : workload.pod_sets) {
     if (set.name == stored) set.name = name;
   }
   rename_key(status.reclaimable, stored, name);
-  for (CheckState& check : status.checks) rename_key(check.edits, stored, name);
+  for (AdmissionCheckState& check : status.checks) rename_key(check.edits, stored, name);
   if (!status.admission) return;
-  for (Allotment& allotment : status.admission->pod_sets) {
-    if (allotment.pod_set == stored) allotment.pod_set = name;
+  for (PodSetAssignment& pod_set_assignment : status.admission->pod_sets) {
+    if (pod_set_assignment.pod_set == stored) pod_set_assignment.pod_set = name;
   }
 }
 

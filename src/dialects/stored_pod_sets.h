@@ -30,6 +30,6 @@ const std::string& stored_name(const StoredNames& names, const std::string& pod_
 bool is_merged(const StoredNames& names, const std::string& pod_set);
 
 // From now on the set that is stored under one name goes by the other.
-void rename_pod_set(WorkloadObject& workload, const std::string& stored, const std::string& name);
+void rename_pod_set(KueueWorkload& workload, const std::string& stored, const std::string& name);
 
 }  // namespace muster::dialects

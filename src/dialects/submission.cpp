@@ -14,13 +14,13 @@ std::string json_pointer(std::span<const std::string> keys) {
   return pointer;
 }
 
-objects::Value value_at(objects::Value top, const Keys& keys) {
+objects::Value value_at(objects::Value top, const FieldKeys& keys) {
   for (const std::string& key : keys) top = top[key];
   return top;
 }
 
-Api::Api(std::string kind_name, std::string group_name, std::string plural_name,
-         std::vector<Keys> suspend, Keys managed_by)
+ApiResource::ApiResource(std::string kind_name, std::string group_name, std::string plural_name,
+         std::vector<FieldKeys> suspend, FieldKeys managed_by)
     : kind(std::move(kind_name)),
       group(std::move(group_name)),
       plural(std::move(plural_name)),
@@ -29,18 +29,18 @@ Api::Api(std::string kind_name, std::string group_name, std::string plural_name,
       managed_by_at(std::move(managed_by)) {}
 
 // The queue comes first, so that no fault in the rest lets the work go round it.
-void decode_terms(const objects::Value& object, const TimeWishes& of_template, Submission& into) {
-  into.queueing = decode_queueing(object["metadata"]);
+void decode_owner_metadata(const objects::Value& object, const TimingOptions& of_template, OwnerObject& into) {
+  into.queue_request = decode_queue_request(object["metadata"]);
   const objects::Value annotations = object["metadata"]["annotations"];
   into.owner = decode_controller(object);
   into.labels = decode_labels(object["metadata"]["labels"]);
   into.preemptable = is_preemptable(object["metadata"]);
   into.generation = object["metadata"]["generation"].integer().value_or(0);
-  into.released = static_cast<bool>(annotations[kReleasedAnnotation]);
+  into.suspended_by_us = static_cast<bool>(annotations[kReleasedAnnotation]);
   const objects::Value least = annotations["scheduling.volcano.sh/group-min-member"];
-  if (!absl::SimpleAtoi(least.text(), &into.least_members) || into.least_members < 2)
-    into.least_members = 0;
-  into.time_wishes = decode_time_wishes(annotations, of_template);
+  if (!absl::SimpleAtoi(least.text(), &into.group_min_members) || into.group_min_members < 2)
+    into.group_min_members = 0;
+  into.timing_options = decode_timing_options(annotations, of_template);
 }
 
 std::string decode_version(const objects::Value& object) {

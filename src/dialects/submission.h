@@ -18,70 +18,70 @@ inline constexpr std::string_view kReleasedAnnotation = "muster.dev/released";
 inline constexpr std::string_view kVolcanoCronJobType = "CronJob.batch.volcano.sh";
 
 // The way to a field: the names of the fields above it, and the numbers of list items.
-using Keys = std::vector<std::string>;
+using FieldKeys = std::vector<std::string>;
 
 std::string json_pointer(std::span<const std::string> keys);
 // The way must pass through no list.
-objects::Value value_at(objects::Value top, const Keys& keys);
+objects::Value value_at(objects::Value top, const FieldKeys& keys);
 
-struct Api {
-  Api(std::string kind_name, std::string group_name, std::string plural_name,
-      std::vector<Keys> suspend = {}, Keys managed_by = {});
+struct ApiResource {
+  ApiResource(std::string kind_name, std::string group_name, std::string plural_name,
+      std::vector<FieldKeys> suspend = {}, FieldKeys managed_by = {});
 
   std::string kind;
   std::string group;
   std::string plural;
-  std::string type;              // as an Owner names it: "Job.batch"
-  std::vector<Keys> suspend_at;  // all are written, and any one suspends it
-  Keys managed_by_at;
+  std::string type;              // as an OwnerReference names it: "Job.batch"
+  std::vector<FieldKeys> suspend_at;  // all are written, and any one suspends it
+  FieldKeys managed_by_at;
 };
 
 // How to write to an object.
-struct Endpoint {
-  std::shared_ptr<const Api> api = {};
+struct ApiEndpoint {
+  std::shared_ptr<const ApiResource> api = {};
   std::string version = {};
 
   std::string api_version() const {
     return api->group.empty() ? version : api->group + '/' + version;
   }
-  bool operator==(const Endpoint&) const = default;
+  bool operator==(const ApiEndpoint&) const = default;
 };
 
-struct Passport;
+struct DispatchSource;
 
 // What all objects that stand for a workload have in common.
-struct Submission {
-  Metadata metadata = {};
-  Endpoint endpoint = {};
-  std::optional<Owner> owner = {};
-  Queueing queueing = {};
-  TimeWishes time_wishes = {};  // its own, over its template's
+struct OwnerObject {
+  ObjectMeta metadata = {};
+  ApiEndpoint endpoint = {};
+  std::optional<OwnerReference> owner = {};
+  QueueRequest queue_request = {};
+  TimingOptions timing_options = {};  // its own, over its template's
   std::optional<Duration> deadline = {};
-  int least_members = 0;   // of the group that Volcano would make for it
+  int group_min_members = 0;   // of the group that Volcano would make for it
   int64_t generation = 0;  // 1 until its spec is edited; 0 if that is not known
   bool preemptable = true;
   bool suspendable = false;
   bool suspended = false;
-  bool released = false;
+  bool suspended_by_us = false;
   // Succeeded or Failed as soon as its controller has made up its mind.
   Phase phase = Phase::Pending;
-  std::string problem = {};
+  std::string error = {};
   Labels labels = {};
   // These two are read only by a manager of other clusters.
-  std::shared_ptr<const Passport> passport = {};
+  std::shared_ptr<const DispatchSource> dispatch_source = {};
   bool delegated = false;  // its own controller leaves it to that manager
 
   const std::string& type() const { return endpoint.api->type; }
   bool ended() const { return phase == Phase::Succeeded || phase == Phase::Failed; }
   // Whether it is a part of something larger, other than a CronJob.
-  bool managed() const {
+  bool has_parent() const {
     return owner && owner->kind != "CronJob.batch" && owner->kind != kVolcanoCronJobType;
   }
-  bool operator==(const Submission&) const = default;
+  bool operator==(const OwnerObject&) const = default;
 };
 
 // Reads what its metadata says. Throws InputError.
-void decode_terms(const objects::Value& object, const TimeWishes& of_template, Submission& into);
+void decode_owner_metadata(const objects::Value& object, const TimingOptions& of_template, OwnerObject& into);
 
 // The version in its `apiVersion`, which the items of some lists lack.
 std::string decode_version(const objects::Value& object);

@@ -31,7 +31,7 @@ User decode_user(const Value& annotation) {
   }
 }
 
-Tenancy decode_for_volcano(const Value& annotations, const Value& labels, std::string group) {
+QueueAnnotations decode_for_volcano(const Value& annotations, const Value& labels, std::string group) {
   const Value cooldown = labels["volcano.sh/cooldown-time"];
   return {
       .queue = annotations[kVolcanoQueueAnnotation].text(),
@@ -40,9 +40,9 @@ Tenancy decode_for_volcano(const Value& annotations, const Value& labels, std::s
                         .value_or(Duration{})};
 }
 
-Tenancy decode_for_yunikorn(const Value& annotations, const Value& labels) {
+QueueAnnotations decode_for_yunikorn(const Value& annotations, const Value& labels) {
   const auto key = [](std::string_view name) { return std::string(kPrefix).append(name); };
-  return {.system = Tenancy::System::YuniKorn,
+  return {.system = QueueAnnotations::System::YuniKorn,
           .queue = first_of({labels[key("queue")], annotations[key("queue")], labels["queue"]}),
           .group = first_of({labels[key("app-id")], annotations[key("app-id")],
                              labels["applicationId"], labels["spark-app-selector"]}),
@@ -66,7 +66,7 @@ bool is_preemptable(const Value& metadata) {
          !equals_ignoring_case(annotations["yunikorn.apache.org/allow-preemption"].text(), "false");
 }
 
-Boxed<Tenancy> decode_tenancy(const Value& metadata, const std::string& scheduler, Labels& labels) {
+CopyOnWrite<QueueAnnotations> decode_queue_annotations(const Value& metadata, const std::string& scheduler, Labels& labels) {
   const Value annotations = metadata["annotations"];
   const auto copy_to_labels = [&](std::string_view key) {
     if (const Value value = annotations[key]) labels.set(key, value.text());
@@ -76,14 +76,14 @@ Boxed<Tenancy> decode_tenancy(const Value& metadata, const std::string& schedule
   if (scheduler != kYuniKorn &&
       (scheduler == kVolcano || !group.empty() || annotations[kVolcanoQueueAnnotation])) {
     copy_to_labels(kTaskLabel);
-    return Boxed(decode_for_volcano(annotations, metadata["labels"], std::move(group)));
+    return CopyOnWrite(decode_for_volcano(annotations, metadata["labels"], std::move(group)));
   }
   if (scheduler != kYuniKorn && !has_yunikorn_key(annotations) &&
       !has_yunikorn_key(metadata["labels"])) {
     return {};
   }
   copy_to_labels(kTaskGroupLabel);
-  return Boxed(decode_for_yunikorn(annotations, metadata["labels"]));
+  return CopyOnWrite(decode_for_yunikorn(annotations, metadata["labels"]));
 }
 
 }  // namespace muster::dialects

@@ -29,7 +29,7 @@ struct User {
   bool operator==(const User&) const = default;
 };
 
-struct Tenancy {
+struct QueueAnnotations {
   enum class System { Volcano, YuniKorn };
 
   System system = System::Volcano;
@@ -40,13 +40,13 @@ struct Tenancy {
   std::string task_groups = {};  // as JSON
   std::string gang_policy = {};
 
-  bool operator==(const Tenancy&) const = default;
+  bool operator==(const QueueAnnotations&) const = default;
 };
 
 // Either system's mark protects a pod, whichever system queues it.
 bool is_preemptable(const objects::Value& metadata);
 // Nothing for a pod that says nothing to either. Adds to its labels. Throws InputError.
-Boxed<Tenancy> decode_tenancy(const objects::Value& metadata, const std::string& scheduler,
+CopyOnWrite<QueueAnnotations> decode_queue_annotations(const objects::Value& metadata, const std::string& scheduler,
                               Labels& labels);
 
 }  // namespace muster::dialects

@@ -63,19 +63,19 @@ Time decode_stamp(const Value& annotation) {
 
 }  // namespace
 
-TimeWishes decode_time_wishes(const Value& annotations, TimeWishes wishes) {
+TimingOptions decode_timing_options(const Value& annotations, TimingOptions options) {
   if (const Value list = annotations["muster.dev/depends-on"])
-    wishes.depends_on = decode_dependencies(list);
+    options.depends_on = decode_dependencies(list);
   if (const Value time = annotations["muster.dev/expected-runtime"])
-    wishes.expected = decode_duration(time);
-  wishes.backfills = annotations["muster.dev/backfill"].boolean().value_or(wishes.backfills);
-  wishes.restartable = annotations["muster.dev/restartable"].boolean().value_or(wishes.restartable);
+    options.expected = decode_duration(time);
+  options.backfills = annotations["muster.dev/backfill"].boolean().value_or(options.backfills);
+  options.restartable = annotations["muster.dev/restartable"].boolean().value_or(options.restartable);
   if (const std::optional<Duration> interval =
           decode_duration(annotations["muster.dev/checkpoint-interval"]))
-    wishes.checkpoints.interval = *interval;
+    options.checkpoints.interval = *interval;
   if (const Value stamp = annotations["muster.dev/checkpointed-at"])
-    wishes.checkpoints.stamped = decode_stamp(stamp);
-  return wishes;
+    options.checkpoints.stamped = decode_stamp(stamp);
+  return options;
 }
 
 }  // namespace muster::dialects

@@ -24,16 +24,16 @@ struct Dependency {
   auto operator<=>(const Dependency&) const = default;
 };
 
-struct TimeWishes {
+struct TimingOptions {
   std::vector<Dependency> depends_on = {};
   std::optional<Duration> expected = {};
   bool backfills = false;
   bool restartable = false;
   Checkpoints checkpoints = {};
-  bool operator==(const TimeWishes&) const = default;
+  bool operator==(const TimingOptions&) const = default;
 };
 
-// What the annotations do not say stays as it is in `wishes`. Throws InputError.
-TimeWishes decode_time_wishes(const objects::Value& annotations, TimeWishes wishes = {});
+// What the annotations do not say stays as it is in `options`. Throws InputError.
+TimingOptions decode_timing_options(const objects::Value& annotations, TimingOptions options = {});
 
 }  // namespace muster::dialects

@@ -6,7 +6,7 @@
 
 namespace muster::dialects {
 
-void VersionSurvey::read(const std::optional<std::string>& body) {
+void VersionDiscovery::read(const std::optional<std::string>& body) {
   paths_.pop_front();
   if (!body) return;
   objects::JsonParser parser;
@@ -20,7 +20,7 @@ void VersionSurvey::read(const std::optional<std::string>& body) {
 }
 
 // Only a group with a version that one of its kinds does not read needs a closer look.
-void VersionSurvey::read_groups(const objects::Value& list) {
+void VersionDiscovery::read_groups(const objects::Value& list) {
   for (const objects::Value& group : list.items()) {
     const std::string name = group["name"].text();
     const std::vector<objects::Value> versions = group["versions"].items();
@@ -36,7 +36,7 @@ void VersionSurvey::read_groups(const objects::Value& list) {
   }
 }
 
-std::vector<UnknownVersions> VersionSurvey::result() const {
+std::vector<UnknownVersions> VersionDiscovery::result() const {
   std::vector<UnknownVersions> unknown;
   for (const Kind& kind : kinds_) {
     const auto served = versions_.find(fmt::format("{}/{}", kind.group, kind.plural));

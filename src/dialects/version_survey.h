@@ -22,9 +22,9 @@ struct UnknownVersions {
 
 // Finds those among the watched kinds, from the API server's discovery. Its user makes the
 // requests.
-class VersionSurvey {
+class VersionDiscovery {
  public:
-  explicit VersionSurvey(std::span<const Kind> kinds) : kinds_(kinds) {}
+  explicit VersionDiscovery(std::span<const Kind> kinds) : kinds_(kinds) {}
 
   bool is_done() const { return paths_.empty(); }
   // What to get next.

@@ -21,7 +21,7 @@ Value only(const Value& list) {
 
 // Two switches may have one name, so it is the chassis that counts. Nodes with several links are
 // together if they have the same switches.
-Survey survey_neighbours(const std::string& json, const std::string& node,
+DiscoveredTopology discover_from_lldp(const std::string& json, const std::string& node,
                          const std::vector<std::string>& interfaces) {
   objects::JsonParser parser;
   std::set<std::string> switches;
@@ -32,7 +32,7 @@ Survey survey_neighbours(const std::string& json, const std::string& node,
                     only(chassis["id"])["value"].text());
   }
   if (switches.empty()) throw std::runtime_error("lldpd has heard from no neighbour yet");
-  return survey_of({{node, {fmt::format("{}", fmt::join(switches, "\n"))}}});
+  return topology_from_paths({{node, {fmt::format("{}", fmt::join(switches, "\n"))}}});
 }
 
 }  // namespace muster::discovery

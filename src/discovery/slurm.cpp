@@ -88,11 +88,11 @@ struct Wiring {
     if (name.empty()) throw InputError("expected SwitchName= or BlockName=");
     // Each node below it gets a copy.
     if (name.size() > kLongestName) throw InputError("the name of a switch or block is too long");
-    hang(fields["nodes"], name, switch_of_node);
-    hang(fields["switches"], name, switch_above);
+    attach(fields["nodes"], name, switch_of_node);
+    attach(fields["switches"], name, switch_above);
   }
 
-  void hang(const std::string& list, const std::string& above,
+  void attach(const std::string& list, const std::string& above,
             std::map<std::string, std::string>& parents) {
     const size_t first = names.size();
     expand_list(list, names);
@@ -103,7 +103,7 @@ struct Wiring {
 
 }  // namespace
 
-Survey survey_slurm(const std::string& text, const std::string& file) {
+DiscoveredTopology discover_from_slurm(const std::string& text, const std::string& file) {
   Wiring wiring;
   std::string pending;
   int number = 0;
@@ -133,7 +133,7 @@ Survey survey_slurm(const std::string& text, const std::string& file) {
       path.insert(path.begin(), wiring.switch_above.at(path.front()));
     }
   }
-  return survey_of(std::move(paths));
+  return topology_from_paths(std::move(paths));
 }
 
 }  // namespace muster::discovery

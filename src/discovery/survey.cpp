@@ -33,12 +33,12 @@ std::map<std::string, Labels> list_labels(net::Client& client, const std::string
 }
 
 // An agent on each node must not list them all.
-void apply_labels(net::Client& client, const Survey& survey, std::vector<std::string>& lines) {
+void apply_labels(net::Client& client, const DiscoveredTopology& topology, std::vector<std::string>& lines) {
   const std::map<std::string, Labels> present = list_labels(
-      client, survey.nodes.size() == 1
-                  ? "&fieldSelector=" + kube::escape("metadata.name=" + survey.nodes.begin()->first)
+      client, topology.nodes.size() == 1
+                  ? "&fieldSelector=" + kube::escape("metadata.name=" + topology.nodes.begin()->first)
                   : "");
-  for (const auto& [name, values] : survey.nodes) {
+  for (const auto& [name, values] : topology.nodes) {
     const auto node = present.find(name);
     if (node == present.end()) {
       lines.push_back(fmt::format("node {} is not in the cluster", name));
@@ -46,12 +46,12 @@ void apply_labels(net::Client& client, const Survey& survey, std::vector<std::st
     }
     json::object changes;
     for (const auto& [key, value] : node->second) {
-      if (key.starts_with(dialects::kDiscoveredTier) && std::ranges::count(survey.levels, key) == 0)
+      if (key.starts_with(dialects::kDiscoveredTier) && std::ranges::count(topology.levels, key) == 0)
         changes[key] = nullptr;
     }
     for (size_t level = 0; level < values.size(); ++level) {
-      const std::string* own = node->second.find(survey.levels[level]);
-      if (!own || *own != values[level]) changes[survey.levels[level]] = values[level];
+      const std::string* own = node->second.find(topology.levels[level]);
+      if (!own || *own != values[level]) changes[topology.levels[level]] = values[level];
     }
     if (changes.empty()) continue;
     client.require({"PATCH", "/api/v1/nodes/" + kube::escape(name),
@@ -113,43 +113,43 @@ std::string as_label(const std::string& name) {
   return fmt::format("{}{}{:016x}", kept, kept.empty() ? "" : "-", hash);
 }
 
-Survey survey_of(std::map<std::string, std::vector<std::string>> paths) {
+DiscoveredTopology topology_from_paths(std::map<std::string, std::vector<std::string>> paths) {
   size_t depth = 0;
   for (const auto& [node, path] : paths) depth = std::max(depth, path.size());
   if (depth >= kMaxTopologyLevels)
     throw std::runtime_error(fmt::format("the network has over {} tiers", kMaxTopologyLevels - 1));
-  Survey survey{.nodes = std::move(paths), .sets_labels = true};
-  for (auto& [node, path] : survey.nodes) {
+  DiscoveredTopology topology{.nodes = std::move(paths), .sets_labels = true};
+  for (auto& [node, path] : topology.nodes) {
     std::ranges::transform(path, path.begin(), as_label);
     path.insert(path.begin(), depth - path.size(), std::string(path.front()));
   }
   while (depth-- > 0)
-    survey.levels.push_back(fmt::format("{}{}", dialects::kDiscoveredTier, depth));
-  return survey;
+    topology.levels.push_back(fmt::format("{}{}", dialects::kDiscoveredTier, depth));
+  return topology;
 }
 
-Survey survey_labels(net::Client& client) {
+DiscoveredTopology discover_from_labels(net::Client& client) {
   const std::map<std::string, Labels> nodes = list_labels(client);
   dialects::NetworkLabels known;
   for (const auto& [name, labels] : nodes) known.count(labels, 1);
-  Survey survey{known.levels()};
-  if (survey.levels.empty())
+  DiscoveredTopology topology{known.levels()};
+  if (topology.levels.empty())
     throw std::runtime_error(
         "no node has a network label that Muster knows; try --lldp or --slurm");
-  survey.levels.pop_back();
+  topology.levels.pop_back();
   for (const auto& [name, labels] : nodes) {
-    for (const std::string& level : survey.levels) {
+    for (const std::string& level : topology.levels) {
       const std::string* value = labels.find(level);
-      survey.nodes[name].push_back(value ? *value : "(none)");
+      topology.nodes[name].push_back(value ? *value : "(none)");
     }
   }
-  return survey;
+  return topology;
 }
 
-std::string draw(const Survey& survey) {
+std::string draw(const DiscoveredTopology& topology) {
   std::map<std::vector<std::string>, std::vector<std::string>> leaves;
-  for (const auto& [node, path] : survey.nodes) leaves[path].push_back(node);
-  std::string text = fmt::format("Levels: {}\n", fmt::join(survey.levels, ", "));
+  for (const auto& [node, path] : topology.nodes) leaves[path].push_back(node);
+  std::string text = fmt::format("Levels: {}\n", fmt::join(topology.levels, ", "));
   std::vector<std::string> last;
   for (const auto& [path, nodes] : leaves) {
     for (size_t level = std::ranges::mismatch(path, last).in1 - path.begin(); level < path.size();
@@ -162,11 +162,11 @@ std::string draw(const Survey& survey) {
   return text;
 }
 
-std::vector<std::string> apply_survey(net::Client& client, const Survey& survey,
+std::vector<std::string> apply_discovered(net::Client& client, const DiscoveredTopology& topology,
                                       const std::string& name) {
   std::vector<std::string> lines;
-  if (survey.sets_labels) apply_labels(client, survey, lines);
-  apply_topology(client, survey.levels, name, lines);
+  if (topology.sets_labels) apply_labels(client, topology, lines);
+  apply_topology(client, topology.levels, name, lines);
   return lines;
 }
 

@@ -10,28 +10,28 @@
 namespace muster::discovery {
 
 // Where nodes are in the network.
-struct Survey {
+struct DiscoveredTopology {
   std::vector<std::string> levels = {};  // labels, widest first, without the host's
   std::map<std::string, std::vector<std::string>> nodes = {};  // each with a value for each level
   bool sets_labels = false;
 
-  bool operator==(const Survey&) const = default;
+  bool operator==(const DiscoveredTopology&) const = default;
 };
 
-Survey survey_labels(net::Client& client);
-Survey survey_slurm(const std::string& text, const std::string& file);
+DiscoveredTopology discover_from_labels(net::Client& client);
+DiscoveredTopology discover_from_slurm(const std::string& text, const std::string& file);
 // Takes the output of `lldpcli -f json0 show neighbors`.
-Survey survey_neighbours(const std::string& json, const std::string& node,
+DiscoveredTopology discover_from_lldp(const std::string& json, const std::string& node,
                          const std::vector<std::string>& interfaces);
 
 // Each path goes from the widest tier to the nearest. A short one stands alone in the wider tiers.
-Survey survey_of(std::map<std::string, std::vector<std::string>> paths);
+DiscoveredTopology topology_from_paths(std::map<std::string, std::vector<std::string>> paths);
 // A switch's name is untrusted text. What cannot be a label keeps what can, and gains a hash.
 std::string as_label(const std::string& name);
 
-std::string draw(const Survey& survey);
+std::string draw(const DiscoveredTopology& topology);
 // Writes only what differs, and returns a line for each thing that it did or could not do.
-std::vector<std::string> apply_survey(net::Client& client, const Survey& survey,
+std::vector<std::string> apply_discovered(net::Client& client, const DiscoveredTopology& topology,
                                       const std::string& name);
 
 }  // namespace muster::discovery

@@ -10,22 +10,22 @@
 namespace muster::engine {
 
 // Keeps work that can wait to so many steps in each second, so that it leaves time for decisions.
-class Allowance {
+class StepRateLimiter {
  public:
-  explicit Allowance(int64_t steps_per_second) : rate_(steps_per_second) {}
+  explicit StepRateLimiter(int64_t steps_per_second) : rate_(steps_per_second) {}
 
   void spend(int64_t steps, Time now) {
     const Time second = std::chrono::floor<std::chrono::seconds>(now);
     spent_ = steps + (std::exchange(second_, second) == second ? spent_ : 0);
   }
 
-  int64_t left(Time now) const {
-    if (from(now) > now) return 0;
+  int64_t remaining(Time now) const {
+    if (next_available(now) > now) return 0;
     return std::chrono::floor<std::chrono::seconds>(now) == second_ ? rate_ - spent_ : rate_;
   }
 
   // The first moment from this one on at which there is some left.
-  Time from(Time time) const {
+  Time next_available(Time time) const {
     return spent_ < rate_ ? time : std::max(time, second_ + std::chrono::seconds(spent_ / rate_));
   }
 

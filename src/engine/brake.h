@@ -15,27 +15,27 @@ namespace muster::engine {
 class Brake {
  public:
   // Accelerators, by the minute in which they were evicted.
-  using Tolls = std::map<Time, Amount>;
+  using EvictionsByMinute = std::map<Time, Amount>;
   // Until when, by the workload's name.
-  using Bans = std::map<std::string, Time>;
+  using Quarantine = std::map<std::string, Time>;
 
   explicit Brake(std::optional<Amount> hourly_cap) : cap_(hourly_cap) {}
 
   // `tolls` are those that this or an earlier process has stored.
-  void set(const Pauses& pauses, const Tolls& tolls, Bans bans);
+  void set(const Pauses& pauses, const EvictionsByMinute& evictions, Quarantine quarantine);
   // Both return whether anything has run out.
-  bool expire_tolls(Time now);
-  bool expire_bans(Time now);
-  Time wake() const;
+  bool expire_evictions(Time now);
+  bool expire_quarantine(Time now);
+  Time next_deadline() const;
 
   // Both take thousandths of an accelerator.
-  bool lets_evict(Amount thousandths) const;
+  bool allows_eviction(Amount thousandths) const;
   void count_eviction(Amount thousandths, Time now);
 
   const Pauses& pauses() const { return pauses_; }
   // As they are stored, rounded up to whole accelerators.
-  Tolls tolls() const;
-  const Bans& bans() const { return bans_; }
+  EvictionsByMinute evictions_by_minute() const;
+  const Quarantine& quarantine() const { return quarantine_; }
   const std::optional<Amount>& cap() const { return cap_; }
   // Accelerators in the last hour, rounded up. Nothing is counted without a cap.
   Amount evicted() const;
@@ -43,9 +43,9 @@ class Brake {
  private:
   std::optional<Amount> cap_;
   Pauses pauses_;
-  Tolls tolls_;  // both in thousandths
+  EvictionsByMinute evictions_;  // both in thousandths
   Amount evicted_ = 0;
-  Bans bans_;
+  Quarantine quarantine_;
 };
 
 }  // namespace muster::engine

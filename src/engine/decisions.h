@@ -23,7 +23,7 @@ struct Decisions {
   // Pods that were given a node, a workload's all together. `begin_bind` says which node.
   std::vector<Bind> binds = {};
   // Pods whose bind has begun, and whose room others have taken. Give up those not yet sent.
-  std::vector<PodId> overtaken = {};
+  std::vector<PodId> conflicted_binds = {};
   // Workloads that were given quota and nodes, which they keep. No pod of one is bound until the
   // world has recorded its `admission`.
   std::vector<WorkloadId> admissions = {};
@@ -36,12 +36,12 @@ struct Decisions {
   std::vector<WorkloadId> reserved = {};
   std::vector<WorkloadId> lapsed = {};  // their reservations
   // `shopping` is new. Its purchases must be in the supply before the next decision.
-  bool has_shopped = false;
-  bool brake_moved = false;  // so an eviction that it forbade may be allowed now
-  Time wake = kNever;
+  bool has_scale_up_plan = false;
+  bool brake_changed = false;  // so an eviction that it forbade may be allowed now
+  Time next_deadline = kNever;
   // When to look again at estimates, and at reservations and binds that came to nothing. If the
   // world stands still, nothing follows from that.
-  Time idle_wake = kNever;
+  Time idle_deadline = kNever;
 };
 
 }  // namespace muster::engine

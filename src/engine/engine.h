@@ -28,9 +28,9 @@
 
 namespace muster::engine {
 
-struct Plan;
-struct Verdict;
-struct Work;
+struct AdmissionPlan;
+struct PlanResult;
+struct WorkloadInfo;
 
 // Decides. It has no clock, thread or I/O: the same events give the same decisions.
 class Engine {
@@ -47,28 +47,28 @@ class Engine {
   void set_topology(Topology topology);
   void remove_topology(const std::string& name);
   void set_namespace(const std::string& name, Labels labels);
-  void set_occupant(PodId pod, const Occupant& occupant);
+  void set_assigned_pod(PodId pod, const AssignedPod& assigned_pod);
   // The pod takes no room any more, and never will again unless it is given a node anew.
-  void remove_occupant(PodId pod);
+  void remove_assigned_pod(PodId pod);
   // Removes an occupant of no workload whose room a bound pod has too, so that nothing is freed.
-  void drop_duplicate(PodId occupant);
+  void remove_duplicate_pod(PodId occupant);
   void set_workload(WorkloadId id, Workload workload);
   void remove_workload(WorkloadId id);
   // How many of its replicas have gone and have no replacement yet. Their quota is kept a moment.
-  void set_vacant_replicas(WorkloadId service, size_t replicas, Time now);
+  void set_missing_replicas(WorkloadId service, size_t replicas, Time now);
   void set_queues(QueueForest forest);
-  void set_cap(const std::string& name, std::map<std::string, Amount> headroom);
-  void set_budget(const std::string& name, std::optional<DisruptionBudget> budget);
+  void set_resource_quota(const std::string& name, std::map<std::string, Amount> headroom);
+  void set_disruption_budget(const std::string& name, std::optional<DisruptionBudget> budget);
   // How long work of this likeness has taken; none to forget it.
   void set_run_times(const std::string& likeness, std::vector<Duration> latest);
-  void set_advice(const std::string& name, const std::optional<Advice>& advice);
-  Accounts& accounts();
-  void set_supply(Supply supply);
+  void set_node_verdicts(const std::string& name, const std::optional<NodeVerdicts>& node_verdicts);
+  DecayedUsage& decayed_usage();
+  void set_node_groups(NodeGroups node_groups);
   // Those for which another autoscaler was asked, and whether it has said yes; and whether others
   // can be asked for.
-  void set_requests(std::map<WorkloadId, bool> requests, bool lists_wants);
+  void set_provisioning_requests(std::map<WorkloadId, bool> requests, bool lists_wants);
 
-  void set_brake(const Pauses& pauses, const Brake::Tolls& tolls, Brake::Bans bans);
+  void set_brake(const Pauses& pauses, const Brake::EvictionsByMinute& evictions, Brake::Quarantine quarantine);
   // For an eviction that is not the engine's decision. Ask the brake first.
   void count_eviction(Amount thousandths, Time now) { brake_.count_eviction(thousandths, now); }
 
@@ -85,24 +85,24 @@ class Engine {
 
   struct Move {
     std::span<const PodId> pods = {};  // with none, all of them
-    std::span<const std::string> shunned_nodes = {};
+    std::span<const std::string> avoided_nodes = {};
     bool may_evict = false;
 
-    bool takes(PodId pod) const { return pods.empty() || std::ranges::count(pods, pod) > 0; }
+    bool includes(PodId pod) const { return pods.empty() || std::ranges::count(pods, pod) > 0; }
   };
 
   // Whether running members could leave their nodes for others, within their disruption budgets
   // and beside the rest.
-  bool can_move(WorkloadId id, const Move& move);
+  bool can_move(WorkloadId id, const Move& next_action);
   // Evicts it whole, as the next decision will say, if the brake allows that.
-  void order_eviction(WorkloadId id, Eviction why) { orders_.emplace_back(id, std::move(why)); }
-  bool has_orders() const { return !orders_.empty(); }
+  void request_eviction(WorkloadId id, Eviction why) { orders_.emplace_back(id, std::move(why)); }
+  bool has_eviction_requests() const { return !orders_.empty(); }
   // For a gang that was broken before the first decision, so that its timeout does not start anew.
-  void recall_breach(WorkloadId id, Time since, Time now);
+  void restore_partial_gang(WorkloadId id, Time since, Time now);
 
-  const Shopping& shopping() const { return shopping_; }
+  const ScaleUpPlan& scale_up_plan() const { return scale_up_plan_; }
   // The nodes that neither running nor waiting work needs. Call `decide` first.
-  std::vector<Vacancy> vacancies(std::span<const Surplus> surpluses, MayMove may_move);
+  std::vector<RemovableNode> removable_nodes(std::span<const ScaleDownCandidates> surpluses, MayMove may_move);
   std::vector<Topology> topologies() const;
 
   // Why members of the workload have no node; nothing if all have, or are about to.
@@ -110,46 +110,46 @@ class Engine {
   std::optional<Refusal> explain(WorkloadId id);
   // Nothing if it does not wait, or came after the last forecast and the next is not yet due.
   // Call `decide` first.
-  std::optional<Estimate> estimate(WorkloadId id, Time now);
+  std::optional<StartEstimate> estimate(WorkloadId id, Time now);
   // For one that has no pods, and that the engine does not have. Call `decide` first.
-  Preview preview(Workload workload, Time now, bool with_remedies);
+  Preview preview(Workload workload, Time now, bool with_suggestions);
   // None for one that is not in line, or that only waits its turn. Call `decide` first.
-  std::vector<Remedy> remedies(WorkloadId id, Time now);
+  std::vector<Suggestion> suggestions(WorkloadId id, Time now);
   // Why it would not start even with all nodes and quota free; nothing if it would, or is not in
   // line.
-  std::optional<Refusal> lasting_obstacle(WorkloadId id, Time now);
+  std::optional<Refusal> permanent_refusal(WorkloadId id, Time now);
   // When it is expected to have left its nodes.
   Time end_of(WorkloadId id) const;
   std::span<const Reservation> reservations() const;
   // When and how it got its nodes; kNever if it has none.
-  std::pair<Time, Start> start_of(WorkloadId id) const;
+  std::pair<Time, StartKind> start_of(WorkloadId id) const;
   const Workload* workload(WorkloadId id) const;
   // Whether a node is held for the member of this rank.
-  bool holds_room(WorkloadId id, int rank) const;
+  bool has_hold(WorkloadId id, int rank) const;
   // Both are null when there is none.
   const Admission* admission(WorkloadId id) const;
   const Eviction* eviction(WorkloadId id) const;
   // Whether some node, and the queue if there is one, could take one such pod now.
-  bool has_room_for(const PodShape& shape, const std::string& queue);
+  bool has_capacity_for(const PodShape& shape, const std::string& queue);
   // Whether the pod has a node, if only in a plan.
-  bool placed(PodId pod) const;
+  bool is_placed(PodId pod) const;
   // The node that a member has, or is held for it; null if there is none.
-  const Node* node_of(WorkloadId id, const Member& member) const;
+  const Node* node_of(WorkloadId id, const Member& node_entry) const;
   const Node* node_of(PodId pod) const;
-  Grants grants_of(PodId pod) const;
+  DeviceAllocations devices_of(PodId pod) const;
   const QuotaForest& quotas() const;
   const Topology* topology(const std::string& name) const;
   // The one for work that names no level. It has no levels while the cluster has no Topology.
   const Topology& topology() const;
   const Brake& brake() const { return brake_; }
   // The thousandths of an accelerator that an eviction would count against the cap.
-  Amount thousandths_of(WorkloadId id) const;
-  Amount thousandths_of(std::span<const PodId> pods) const;
+  Amount eviction_cost(WorkloadId id) const;
+  Amount eviction_cost(std::span<const PodId> pods) const;
   // The workload that is being weighed at this moment, or was when an exception was thrown.
-  WorkloadId focus() const { return focus_; }
+  WorkloadId current_workload() const { return focus_; }
   const Ledger& ledger() const { return ledger_; }
   // Goes up whenever there may be more room than before.
-  uint64_t gains() const { return freed_slots_ + ledger_.revision(); }
+  uint64_t capacity_revision() const { return freed_slots_ + ledger_.revision(); }
   size_t waiting_workloads() const { return waiting_workloads_; }
 
  private:
@@ -171,59 +171,59 @@ class Engine {
   void node_changed(NodeId node);
   void change_state(SlotId slot, Slot::State state);
   void free_slot(SlotId& slot);
-  static void leave_queue(Work& work);
+  static void leave_queue(WorkloadInfo& workload);
   void withdraw(WorkloadId id);
-  void keep_quota_for_replacement(Work& work);
-  void prepare_for_edit(Work& work, const Workload& next);
-  void keep_what_still_holds(Work& work, const Workload& next);
-  void disown_members(WorkloadId id, const Work& work);
+  void keep_quota_for_replacement(WorkloadInfo& workload);
+  void prepare_for_edit(WorkloadInfo& workload, const Workload& next);
+  void keep_what_still_holds(WorkloadInfo& workload, const Workload& next);
+  void disown_members(WorkloadId id, const WorkloadInfo& workload);
   void schedule_review(WorkloadId id, bool replan = false);
-  void schedule_review(Work& work, bool replan = false);
+  void schedule_review(WorkloadInfo& workload, bool replan = false);
 
   // engine_review.cpp
   void settle_contests(Decisions& decisions);
   void review_changed(Time now, Decisions& decisions);
-  void review(WorkloadId id, Work& work, Time now, Decisions& decisions);
-  void follow_record(WorkloadId id, Work& work, Time now, Decisions& decisions);
-  void follow_nodes(Work& work, Time now);
-  void claim_holds(WorkloadId id, Work& work, Decisions& decisions);
-  bool claim_hold(Work& work, const Group& pod_set, const Member& member, Decisions& decisions);
-  void join_queue(WorkloadId id, Work& work, const Progress& progress);
-  void settle_holding(Work& work);
-  Time settle_runner(Work& work, bool was_running, Time now);
-  void settle_nodes(Work& work);
-  void drop_runner(Work& work);
-  void set_waiting(Work& work, bool waiting);
-  Progress progress(const Work& work) const;
-  static bool may_start(const Work& work, const Progress& progress);
-  static bool is_breached(const Work& work, const Progress& progress);
-  const Blocker* blocker(const Work& work, const Progress& progress) const;
+  void review(WorkloadId id, WorkloadInfo& workload, Time now, Decisions& decisions);
+  void follow_record(WorkloadId id, WorkloadInfo& workload, Time now, Decisions& decisions);
+  void follow_nodes(WorkloadInfo& workload, Time now);
+  void claim_holds(WorkloadId id, WorkloadInfo& workload, Decisions& decisions);
+  bool claim_hold(WorkloadInfo& workload, const Group& pod_set, const Member& node_entry, Decisions& decisions);
+  void join_queue(WorkloadId id, WorkloadInfo& workload, const Progress& progress);
+  void settle_holding(WorkloadInfo& workload);
+  Time settle_runner(WorkloadInfo& workload, bool was_running, Time now);
+  void settle_nodes(WorkloadInfo& workload);
+  void drop_runner(WorkloadInfo& workload);
+  void set_waiting(WorkloadInfo& workload, bool waiting);
+  Progress progress(const WorkloadInfo& workload) const;
+  static bool may_start(const WorkloadInfo& workload, const Progress& progress);
+  static bool is_breached(const WorkloadInfo& workload, const Progress& progress);
+  const Blocker* blocker(const WorkloadInfo& workload, const Progress& progress) const;
 
   // engine_repair.cpp
-  Verdict weigh(const Work& work, Time now, Refusal* why);
-  bool watch_breach(Work& work, const Progress& progress, Time now, Decisions& decisions);
-  Time release_time(const Work& work, Time now) const;
+  PlanResult weigh(const WorkloadInfo& workload, Time now, Refusal* why);
+  bool watch_breach(WorkloadInfo& workload, const Progress& progress, Time now, Decisions& decisions);
+  Time release_time(const WorkloadInfo& workload, Time now) const;
   bool awaits_nodes(WorkloadId id) const;
   void move_unrepaired(Time now, Decisions& decisions);
-  bool fits_once_pods_have_left(const Work& work, Time now);
-  bool fits_again(const Work& work, const Move& move);
+  bool fits_once_pods_have_left(const WorkloadInfo& workload, Time now);
+  bool fits_again(const WorkloadInfo& workload, const Move& next_action);
   void carry_out_orders(Time now, Decisions& decisions);
-  void back_off(Work& work, Time now) const;
+  void back_off(WorkloadInfo& workload, Time now) const;
 
   // engine_elastic.cpp
-  const Blocker* waits_for_gang(const Work& work) const;
+  const Blocker* waits_for_gang(const WorkloadInfo& workload) const;
   void review_increments(WorkloadId gang);
-  bool asks_for_regrouping(Work& work, Verdict& verdict, Time now, Decisions& decisions);
-  std::optional<std::vector<int>> other_quorum(const Work& work, Verdict& verdict, Time now);
-  void shrink_victims(const Plan& plan, Decisions& decisions) const;
-  std::optional<Refusal> obstacle_to_later_steps(const Work& work, Time now);
+  bool asks_for_regrouping(WorkloadInfo& workload, PlanResult& plan_result, Time now, Decisions& decisions);
+  std::optional<std::vector<int>> other_quorum(const WorkloadInfo& workload, PlanResult& plan_result, Time now);
+  void shrink_victims(const AdmissionPlan& plan, Decisions& decisions) const;
+  std::optional<Refusal> obstacle_to_later_steps(const WorkloadInfo& workload, Time now);
 
   // engine_brake.cpp
   void follow_brake(Time now, Decisions& decisions);
   void review_all();
   void reconsider_evictions();
-  bool try_to_evict(Work& work, Eviction eviction, Time now, Decisions& decisions);
-  const Blocker* brake_on(const Work& work, const Progress& progress) const;
+  bool try_to_evict(WorkloadInfo& workload, Eviction eviction, Time now, Decisions& decisions);
+  const Blocker* brake_on(const WorkloadInfo& workload, const Progress& progress) const;
 
   // engine_decide.cpp
   void begin_round(Time now);
@@ -234,43 +234,43 @@ class Engine {
   void count_capacity();
   void make_offers();
   int64_t try_to_start(WorkloadId id, Time now, Decisions& decisions);
-  void start(Work& work, Plan& plan, Time now, Decisions& decisions);
-  void park(Work& work, const Verdict& verdict);
-  void count_charge(const Work& work, const Plan& plan, Time now);
-  Verdict weigh_in_turn(const Work& work, Time now, Refusal* why);
-  void seat(WorkloadId id, Work& work, const Plan& plan, Decisions& decisions);
-  void promise(WorkloadId id, Work& work, Plan& plan, Time now, Decisions& decisions);
-  void restrain(Work& victim, Time now);
-  void evict(Work& work, Eviction eviction, Time now, Decisions& decisions);
+  void start(WorkloadInfo& workload, AdmissionPlan& plan, Time now, Decisions& decisions);
+  void park(WorkloadInfo& workload, const PlanResult& plan_result);
+  void count_charge(const WorkloadInfo& workload, const AdmissionPlan& plan, Time now);
+  PlanResult weigh_in_turn(const WorkloadInfo& workload, Time now, Refusal* why);
+  void seat(WorkloadId id, WorkloadInfo& workload, const AdmissionPlan& plan, Decisions& decisions);
+  void promise(WorkloadId id, WorkloadInfo& workload, AdmissionPlan& plan, Time now, Decisions& decisions);
+  void restrain(WorkloadInfo& victim, Time now);
+  void evict(WorkloadInfo& workload, Eviction eviction, Time now, Decisions& decisions);
   void review_promises(Time now);
 
   // engine_time.cpp
   void note_departures(Time now);
-  Time first_start(const Work& work) const;
-  void settle_start(Work& work, const Progress& progress, Time now);
-  void settle_end(Work& work, Time now);
-  void forget_times(Work& work);
+  Time first_start(const WorkloadInfo& workload) const;
+  void settle_start(WorkloadInfo& workload, const Progress& progress, Time now);
+  void settle_end(WorkloadInfo& workload, Time now);
+  void forget_times(WorkloadInfo& workload);
   void cancel_reservation(WorkloadId id);
   void replan(Time now, Decisions& decisions);
   void defragment(Time now, Decisions& decisions);
 
   // engine_preview.cpp and engine_remedies.cpp
-  Preview preview_of(const Plan& plan, Time now) const;
+  Preview preview_of(const AdmissionPlan& plan, Time now) const;
   void add_purchases(WorkloadId id, Time now, Preview& preview) const;
-  std::optional<Refusal> refusal_on_empty_cluster(const Work& work, Time now);
-  std::optional<Remedy> with_priority(const Work& work, const Outlook& outlook) const;
+  std::optional<Refusal> refusal_on_empty_cluster(const WorkloadInfo& workload, Time now);
+  std::optional<Suggestion> with_priority(const WorkloadInfo& workload, const PlanningWindow& planning_window) const;
 
   // engine_capacity.cpp
-  bool lists_wants() const { return lists_wants_ || settings_.autoscaling.is_beside_another; }
+  bool lists_wants() const { return lists_wants_ || settings_.autoscaling.has_other_autoscaler; }
   Time shopping_due(Time now) const;
   void renew_purchases(Time now);
   void go_shopping(Time now, Decisions& decisions);
   void keep_purchases(std::vector<Reservation> purchases);
-  const Prospect* prospect(WorkloadId id) const;
+  const ScaleUpStatus* scale_up_status(WorkloadId id) const;
 
   Settings settings_;
   Ledger ledger_;
-  Brake brake_{settings_.most_evicted};
+  Brake brake_{settings_.max_evicted};
   WorkloadId focus_ = WorkloadId::None;
   std::unique_ptr<Parts> parts_;
 
@@ -280,9 +280,9 @@ class Engine {
   absl::btree_set<WorkloadId> unrepaired_;  // broken gangs that were just refused room
   absl::btree_set<WorkloadId> obstructed_;  // a later step of each could never start
   bool brake_moved_ = false;
-  Agenda<WorkloadId> alarms_;
-  Agenda<WorkloadId> overruns_;
-  Agenda<WorkloadId> retries_;  // after a chronic setback
+  TimerQueue<WorkloadId> alarms_;
+  TimerQueue<WorkloadId> overruns_;
+  TimerQueue<WorkloadId> retries_;  // after a chronic setback
   Time impatient_at_ = kNever;  // when refused work may begin to evict
   Time now_ = {};               // of the last decision
   size_t waiting_workloads_ = 0;
@@ -303,17 +303,17 @@ class Engine {
   bool wants_offer_ = false;
   bool holds_back_ = false;  // a reservation has refused somebody since the last offer
 
-  Supply supply_;
+  NodeGroups node_groups_;
   std::map<WorkloadId, bool> requests_;
-  Shopping shopping_;
-  Allowance shopping_allowance_{200'000};
+  ScaleUpPlan scale_up_plan_;
+  StepRateLimiter shopping_allowance_{200'000};
   bool lists_wants_ = false;
   bool supply_changed_ = false;
   bool wants_shopping_ = false;
 
   // Explanations by line of the queue, until the next `decide`.
   absl::flat_hash_map<const void*, Refusal> explanations_;
-  Allowance forecast_allowance_{30'000};
+  StepRateLimiter forecast_allowance_{30'000};
   bool forecast_is_old_ = true;
 };
 

@@ -7,59 +7,59 @@
 namespace muster::engine {
 
 std::optional<Refusal> Engine::explain(WorkloadId id) {
-  const Work* found = parts_->works.find(id);
-  if (!found || !found->waiting) return std::nullopt;
-  const Work& work = *found;
-  const Progress state = progress(work);
+  const WorkloadInfo* found = parts_->workloads.find(id);
+  if (!found || !found->is_waiting) return std::nullopt;
+  const WorkloadInfo& workload = *found;
+  const Progress state = progress(workload);
 
   Refusal refusal;
-  if (work.obstacle) {
-    refusal = *work.obstacle;
-  } else if (work.promise) {
+  if (workload.later_step_refusal) {
+    refusal = *workload.later_step_refusal;
+  } else if (workload.preemption) {
     refusal.pods_to_leave = static_cast<int>(
-        std::ranges::count_if(work.promise->awaited, [&](PodId pod) { return placed(pod); }));
-  } else if (const std::string* first = work.place ? Lobby::blocked_by(*work.place) : nullptr) {
-    refusal = {.queue = work.spec.enrolment->queue, .behind = *first};
-  } else if (work.place) {
+        std::ranges::count_if(workload.preemption->awaited_pods, [&](PodId pod) { return is_placed(pod); }));
+  } else if (const std::string* first = workload.queue_handle ? SchedulingQueue::blocked_by(*workload.queue_handle) : nullptr) {
+    refusal = {.queue = workload.spec.queue_binding->queue, .behind = *first};
+  } else if (workload.queue_handle) {
     bool has_peers = false;
-    work.spec.root.for_each_member(
-        [&](const Member& member) { has_peers |= PeerFit::concerns(ledger_, *member.profile); });
-    const void* asker = has_peers ? static_cast<const void*>(&work) : &work.place->line();
+    workload.spec.root.for_each_member(
+        [&](const Member& node_entry) { has_peers |= InterPodFit::concerns(ledger_, *node_entry.profile); });
+    const void* asker = has_peers ? static_cast<const void*>(&workload) : &workload.queue_handle->equivalence_class();
     const auto [known, added] = explanations_.try_emplace(asker);
-    if (added && weigh(work, now_, &known->second).plan) known->second = {};
+    if (added && weigh(workload, now_, &known->second).plan) known->second = {};
     refusal = known->second;
-    if (const Reservation* own = parts_->timeline.find(id);
-        own && own->kind != Reservation::Kind::Purchase)
+    if (const Reservation* own = parts_->reservations.find(id);
+        own && own->kind != Reservation::Kind::ScaleUp)
       refusal.reserved_nodes = own->nodes();
   }
-  if (const Prospect* known = work.place ? prospect(id) : nullptr) refusal.prospect = *known;
-  if (const Blocker* cause = blocker(work, state)) {
+  if (const ScaleUpStatus* known = workload.queue_handle ? scale_up_status(id) : nullptr) refusal.scale_up = *known;
+  if (const Blocker* cause = blocker(workload, state)) {
     refusal.blocker = *cause;
-  } else if (work.spec.timing.not_before > now_) {
+  } else if (workload.spec.timing.not_before > now_) {
     refusal.blocker = {Blocker::Kind::Dependent,
                        "waits a moment, in case what it depends on is submitted again"};
-  } else if (!work.place && work.setback && state.unplaced > 0 && !work.eviction) {
-    refusal.blocker = work.setback->cause;
+  } else if (!workload.queue_handle && workload.requeue_backoff && state.unplaced > 0 && !workload.eviction) {
+    refusal.blocker = workload.requeue_backoff->cause;
   }
-  refusal.is_surge = work.spec.is_surge && !refusal.blocker && !work.promise;
-  if (is_breached(work, state)) {
-    refusal.breach = {state.started - state.lost, state.members, work.eviction != nullptr};
+  refusal.is_surge = workload.spec.is_surge && !refusal.blocker && !workload.preemption;
+  if (is_breached(workload, state)) {
+    refusal.partial_gang = {state.started - state.lost, state.members, workload.eviction != nullptr};
   }
-  return refusal.says_something() ? std::optional(refusal) : std::nullopt;
+  return refusal.has_reason() ? std::optional(refusal) : std::nullopt;
 }
 
-std::pair<Time, Start> Engine::start_of(WorkloadId id) const {
-  const Work* work = parts_->works.find(id);
-  return work ? std::pair(work->since, work->start) : std::pair(kNever, Start::Immediate);
+std::pair<Time, StartKind> Engine::start_of(WorkloadId id) const {
+  const WorkloadInfo* workload = parts_->workloads.find(id);
+  return workload ? std::pair(workload->started_at, workload->start_kind) : std::pair(kNever, StartKind::Immediate);
 }
 
-bool Engine::has_room_for(const PodShape& shape, const std::string& queue) {
-  QuotaForest& quotas = parts_->treasury.quotas();
+bool Engine::has_capacity_for(const PodShape& shape, const std::string& queue) {
+  QuotaForest& quotas = parts_->quota_tracker.quotas();
   if (const QueueId id = quotas.find(queue); id != kNone) {
     Workload one;
-    one.root.members = {
+    one.root.node_entries = {
         {.profile = std::make_shared<PodProfile>(PodProfile{std::make_shared<PodShape>(shape)})}};
-    if (!quotas.fits(Price::of(one, id, quotas, settings_.charging).likely_charges(quotas)))
+    if (!quotas.fits(FlavorOptions::of(one, id, quotas, settings_.charging).likely_charges(quotas)))
       return false;
   }
   const NodeFit fit(ledger_, shape);
@@ -70,55 +70,55 @@ bool Engine::has_room_for(const PodShape& shape, const std::string& queue) {
 }
 
 const Workload* Engine::workload(WorkloadId id) const {
-  const Work* work = parts_->works.find(id);
-  return work ? &work->spec : nullptr;
+  const WorkloadInfo* workload = parts_->workloads.find(id);
+  return workload ? &workload->spec : nullptr;
 }
 
-bool Engine::holds_room(WorkloadId id, int rank) const {
-  const Work* work = parts_->works.find(id);
-  return work && work->holds.contains(rank);
+bool Engine::has_hold(WorkloadId id, int rank) const {
+  const WorkloadInfo* workload = parts_->workloads.find(id);
+  return workload && workload->holds.contains(rank);
 }
 
 const Admission* Engine::admission(WorkloadId id) const {
-  const Work* work = parts_->works.find(id);
-  return work ? work->admission.get() : nullptr;
+  const WorkloadInfo* workload = parts_->workloads.find(id);
+  return workload ? workload->admission.get() : nullptr;
 }
 
 const Eviction* Engine::eviction(WorkloadId id) const {
-  const Work* work = parts_->works.find(id);
-  return work ? work->eviction.get() : nullptr;
+  const WorkloadInfo* workload = parts_->workloads.find(id);
+  return workload ? workload->eviction.get() : nullptr;
 }
 
-const Node* Engine::node_of(WorkloadId id, const Member& member) const {
-  const NodeId node = parts_->works.node_of(*parts_->works.find(id), member);
+const Node* Engine::node_of(WorkloadId id, const Member& node_entry) const {
+  const NodeId node = parts_->workloads.node_of(*parts_->workloads.find(id), node_entry);
   return node == kNone ? nullptr : &ledger_.node(node);
 }
 
 const Node* Engine::node_of(PodId pod) const {
-  const Slot* slot = parts_->works.slot_of(pod);
+  const Slot* slot = parts_->workloads.slot_of(pod);
   return slot ? &ledger_.node(slot->node) : nullptr;
 }
 
 const Topology* Engine::topology(const std::string& name) const {
-  const Tree* tree = parts_->forest.with_levels({}, name);
+  const TopologyTree* tree = parts_->forest.with_levels({}, name);
   return tree ? &tree->topology() : nullptr;
 }
 
 std::vector<Topology> Engine::topologies() const { return parts_->forest.topologies(); }
 
-Time Engine::end_of(WorkloadId id) const { return parts_->works.find(id)->ends; }
+Time Engine::end_of(WorkloadId id) const { return parts_->workloads.find(id)->expected_end; }
 
 std::span<const Reservation> Engine::reservations() const {
-  return parts_->timeline.reservations();
+  return parts_->reservations.all();
 }
 
-bool Engine::placed(PodId pod) const { return parts_->works.slot_of(pod) != nullptr; }
+bool Engine::is_placed(PodId pod) const { return parts_->workloads.slot_of(pod) != nullptr; }
 
-Grants Engine::grants_of(PodId pod) const {
-  return placed(pod) ? parts_->works.slot_of(pod)->grants : Grants();
+DeviceAllocations Engine::devices_of(PodId pod) const {
+  return is_placed(pod) ? parts_->workloads.slot_of(pod)->allocations : DeviceAllocations();
 }
 
-const QuotaForest& Engine::quotas() const { return parts_->treasury.quotas(); }
+const QuotaForest& Engine::quotas() const { return parts_->quota_tracker.quotas(); }
 
 const Topology& Engine::topology() const { return parts_->forest.with_levels({})->topology(); }
 

@@ -6,25 +6,25 @@
 
 namespace muster::engine {
 
-void Engine::set_brake(const Pauses& pauses, const Brake::Tolls& tolls, Brake::Bans bans) {
+void Engine::set_brake(const Pauses& pauses, const Brake::EvictionsByMinute& evictions, Brake::Quarantine quarantine) {
   const Pauses before = brake_.pauses();
-  std::erase_if(bans, [&](const auto& ban) { return ban.second <= now_; });
-  const bool bans_differ = bans != brake_.bans();
-  brake_.set(pauses, tolls, std::move(bans));
+  std::erase_if(quarantine, [&](const auto& ban) { return ban.second <= now_; });
+  const bool bans_differ = quarantine != brake_.quarantine();
+  brake_.set(pauses, evictions, std::move(quarantine));
   if (before.admissions != pauses.admissions || bans_differ) review_all();
   if (before != pauses) reconsider_evictions();
 }
 
 void Engine::follow_brake(Time now, Decisions& decisions) {
-  if (brake_.expire_bans(now)) review_all();
-  if (brake_.expire_tolls(now)) reconsider_evictions();
-  decisions.brake_moved = std::exchange(brake_moved_, false);
+  if (brake_.expire_quarantine(now)) review_all();
+  if (brake_.expire_evictions(now)) reconsider_evictions();
+  decisions.brake_changed = std::exchange(brake_moved_, false);
 }
 
 void Engine::review_all() {
   std::vector<WorkloadId> all;
-  all.reserve(parts_->works.all.size());
-  for (const auto& [id, work] : parts_->works.all) all.push_back(id);
+  all.reserve(parts_->workloads.all.size());
+  for (const auto& [id, workload] : parts_->workloads.all) all.push_back(id);
   std::ranges::sort(all);
   for (const WorkloadId id : all) schedule_review(id);
 }
@@ -35,35 +35,35 @@ void Engine::reconsider_evictions() {
   ++freed_slots_;
 }
 
-bool Engine::try_to_evict(Work& work, Eviction eviction, Time now, Decisions& decisions) {
-  const Amount toll = parts_->works.thousandths_of(work);
-  if (!brake_.lets_evict(toll)) return false;
-  brake_.count_eviction(toll, now);
-  evict(work, std::move(eviction), now, decisions);
+bool Engine::try_to_evict(WorkloadInfo& workload, Eviction eviction, Time now, Decisions& decisions) {
+  const Amount eviction_cost = parts_->workloads.eviction_cost(workload);
+  if (!brake_.allows_eviction(eviction_cost)) return false;
+  brake_.count_eviction(eviction_cost, now);
+  evict(workload, std::move(eviction), now, decisions);
   return true;
 }
 
-Amount Engine::thousandths_of(WorkloadId id) const {
-  const Work* work = parts_->works.find(id);
-  return work ? parts_->works.thousandths_of(*work) : 0;
+Amount Engine::eviction_cost(WorkloadId id) const {
+  const WorkloadInfo* workload = parts_->workloads.find(id);
+  return workload ? parts_->workloads.eviction_cost(*workload) : 0;
 }
 
-Amount Engine::thousandths_of(std::span<const PodId> pods) const {
+Amount Engine::eviction_cost(std::span<const PodId> pods) const {
   AcceleratorCount count;
   for (const PodId pod : pods) {
-    if (const Slot* slot = parts_->works.slot_of(pod)) count.add(slot->shape());
+    if (const Slot* slot = parts_->workloads.slot_of(pod)) count.add(slot->shape());
   }
   return count.thousandths();
 }
 
 // Work that has room, or for which others have been evicted, is let through a pause.
-const Blocker* Engine::brake_on(const Work& work, const Progress& progress) const {
+const Blocker* Engine::brake_on(const WorkloadInfo& workload, const Progress& progress) const {
   static const Blocker paused{Blocker::Kind::Held, "waits while admissions are paused"};
   static const Blocker banned{Blocker::Kind::Held,
                               "is set aside, as Muster crashed while it weighed this workload"};
-  if (!brake_.bans().empty() && brake_.bans().contains(work.spec.name)) return &banned;
+  if (!brake_.quarantine().empty() && brake_.quarantine().contains(workload.spec.name)) return &banned;
   const bool is_under_way =
-      progress.started + progress.planned > 0 || work.admission || work.promise;
+      progress.started + progress.planned > 0 || workload.admission || workload.preemption;
   return brake_.pauses().admissions && !is_under_way ? &paused : nullptr;
 }
 

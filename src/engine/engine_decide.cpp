@@ -21,7 +21,7 @@ Decisions Engine::decide(Time now, int64_t budget) {
   if (!to_regroup_.empty()) {
     for (const WorkloadId id : std::exchange(to_regroup_, {}))
       decisions.regroupings.push_back({id});
-    decisions.wake = now;
+    decisions.next_deadline = now;
     return decisions;
   }
   const bool has_news = !to_review_.empty();
@@ -30,12 +30,12 @@ Decisions Engine::decide(Time now, int64_t budget) {
   follow_brake(now, decisions);
   explanations_.clear();
   parts_->forest.prune();
-  parts_->placer.mix().settle(ledger_);
+  parts_->placer.fragmentation_model().recompute(ledger_);
   forecast_is_old_ = true;
-  for (Agenda<WorkloadId>* agenda : {&alarms_, &overruns_, &retries_}) {
-    while (const std::optional<WorkloadId> id = agenda->take_due(now)) schedule_review(*id);
+  for (TimerQueue<WorkloadId>* timer_queue : {&alarms_, &overruns_, &retries_}) {
+    while (const std::optional<WorkloadId> id = timer_queue->take_due(now)) schedule_review(*id);
   }
-  parts_->suspects.expire(now);
+  parts_->risky_nodes.expire(now);
   parts_->kept_quota.release_due(now);
   carry_out_orders(now, decisions);
   note_departures(now);
@@ -58,33 +58,33 @@ Decisions Engine::decide(Time now, int64_t budget) {
     move_unrepaired(now, decisions);
     busy = serve_until_calm(now, budget, decisions);
   }
-  if (!busy && parts_->lobby.bench_has_work()) {
+  if (!busy && parts_->scheduling_queue.has_throttled_work()) {
     busy = true;
     if (!has_news) serve_bench(now, kLeastBenchSteps + budget / kBenchShare, decisions);
   }
-  decisions.wake = busy || !decisions.regroupings.empty()
+  decisions.next_deadline = busy || !decisions.regroupings.empty()
                        ? now
-                       : std::min({alarms_.wake(), parts_->timeline.wake(now), impatient_at_,
-                                   shopping_due(now), brake_.wake(), parts_->kept_quota.wake()});
+                       : std::min({alarms_.next_deadline(), parts_->reservations.next_deadline(now), impatient_at_,
+                                   shopping_due(now), brake_.next_deadline(), parts_->kept_quota.next_deadline()});
   // A reservation that counts on an estimate must hear that it was wrong.
-  Time& overrun = parts_->timeline.reservations().empty() ? decisions.idle_wake : decisions.wake;
-  overrun = std::min(overrun, overruns_.wake());
-  decisions.idle_wake = std::min({decisions.idle_wake, parts_->timeline.retry(), retries_.wake(),
-                                  shopping_.wake > now ? shopping_.wake : kNever});
+  Time& overrun = parts_->reservations.all().empty() ? decisions.idle_deadline : decisions.next_deadline;
+  overrun = std::min(overrun, overruns_.next_deadline());
+  decisions.idle_deadline = std::min({decisions.idle_deadline, parts_->reservations.retry(), retries_.next_deadline(),
+                                  scale_up_plan_.next_deadline > now ? scale_up_plan_.next_deadline : kNever});
   return decisions;
 }
 
 void Engine::begin_round(Time now) {
-  parts_->lobby.begin_round(now);
+  parts_->scheduling_queue.begin_cycle(now);
   if (impatient_at_ <= now) {
     impatient_at_ = kNever;
-    parts_->lobby.wake_all();
+    parts_->scheduling_queue.activate_inadmissible();
   }
   if (std::exchange(cluster_changed_, false)) {
-    parts_->lobby.wake_all();
-    parts_->lobby.wake_shelved(edited_);
+    parts_->scheduling_queue.activate_inadmissible();
+    parts_->scheduling_queue.activate_infeasible(edited_);
     edited_.clear();
-    parts_->timeline.cluster_changed();
+    parts_->reservations.cluster_changed();
   }
 }
 
@@ -101,18 +101,18 @@ bool Engine::serve_until_calm(Time now, int64_t& budget, Decisions& decisions) {
 bool Engine::serve(Time now, int64_t& budget, Decisions& decisions) {
   review_promises(now);
   review_changed(now, decisions);
-  parts_->treasury.accounts().settle(now);
-  const bool relieved = parts_->treasury.take_relief();
+  parts_->quota_tracker.decayed_usage().apply_changes(now);
+  const bool relieved = parts_->quota_tracker.take_freed();
   wants_offer_ |= relieved;
   wants_shopping_ |= relieved;
-  if (relieved || !freed_.empty()) parts_->timeline.stir();
-  bool busy = parts_->timeline.is_due(now);
+  if (relieved || !freed_.empty()) parts_->reservations.mark_dirty();
+  bool busy = parts_->reservations.is_due(now);
   if (busy) replan(now, decisions);
   make_offers();
-  for (WorkloadId next{}; budget > 0 && (next = parts_->lobby.next()) != WorkloadId::None;) {
+  for (WorkloadId next{}; budget > 0 && (next = parts_->scheduling_queue.next()) != WorkloadId::None;) {
     busy = true;
     budget -= try_to_start(next, now, decisions);
-    if (parts_->timeline.is_stirred(now)) break;
+    if (parts_->reservations.is_dirty(now)) break;
   }
   return busy;
 }
@@ -121,8 +121,8 @@ bool Engine::serve(Time now, int64_t& budget, Decisions& decisions) {
 void Engine::serve_bench(Time now, int64_t budget, Decisions& decisions) {
   const uint64_t starts = starts_;
   for (WorkloadId next{};
-       starts == starts_ && (next = parts_->lobby.next_on_bench(budget)) != WorkloadId::None;) {
-    budget -= Lobby::kStepsPerRefusal + try_to_start(next, now, decisions);
+       starts == starts_ && (next = parts_->scheduling_queue.next_throttled(budget)) != WorkloadId::None;) {
+    budget -= SchedulingQueue::kStepsPerRefusal + try_to_start(next, now, decisions);
     // The last purchases were made without this refusal.
     wants_shopping_ = true;
   }
@@ -131,13 +131,13 @@ void Engine::serve_bench(Time now, int64_t budget, Decisions& decisions) {
 void Engine::follow_cluster() {
   count_capacity();
   for (const WorkloadId id : std::exchange(obstructed_, {})) {
-    if (Work* work = parts_->works.find(id)) work->obstacle = {};
+    if (WorkloadInfo* workload = parts_->workloads.find(id)) workload->later_step_refusal = {};
     schedule_review(id);
   }
 }
 
 void Engine::count_capacity() {
-  const QuotaForest& quotas = parts_->treasury.quotas();
+  const QuotaForest& quotas = parts_->quota_tracker.quotas();
   bool is_needed = false;
   for (QueueId id = 0; id < quotas.size(); ++id) is_needed |= quotas.divides_cluster(id);
   if (!is_needed) return;
@@ -149,197 +149,197 @@ void Engine::count_capacity() {
         capacity[resource] += static_cast<double>(amount);
     }
   }
-  parts_->treasury.set_capacity(std::move(capacity));
+  parts_->quota_tracker.set_capacity(std::move(capacity));
 }
 
 void Engine::make_offers() {
-  if (parts_->treasury.quotas().size() > 0) {
+  if (parts_->quota_tracker.quotas().size() > 0) {
     for (const NodeId node : freed_) {
       for (const SlotId slot : ledger_.slots_on(node)) {
-        const Work* neighbour = parts_->works.find(parts_->works.owner_of(ledger_.slot(slot)));
-        if (neighbour && neighbour->runner) parts_->runners.improve_prospects(*neighbour->runner);
+        const WorkloadInfo* neighbour = parts_->workloads.find(parts_->workloads.owner_of(ledger_.slot(slot)));
+        if (neighbour && neighbour->candidate) parts_->candidate_index.mark_changed(*neighbour->candidate);
       }
     }
   }
-  if (std::exchange(wants_offer_, false) || !freed_.empty()) parts_->lobby.offer(freed_);
+  if (std::exchange(wants_offer_, false) || !freed_.empty()) parts_->scheduling_queue.requeue_inadmissible(freed_);
   freed_.clear();
-  parts_->lobby.wake_for_tallies();
+  parts_->scheduling_queue.activate_on_pod_count_changes();
 }
 
 int64_t Engine::try_to_start(WorkloadId id, Time now, Decisions& decisions) {
-  Work& work = *parts_->works.find(id);
-  const bool was_promised = work.promise != nullptr;
+  WorkloadInfo& workload = *parts_->workloads.find(id);
+  const bool was_promised = workload.preemption != nullptr;
   if (was_promised) {
     // Nobody can come between giving the room up and taking it.
     withdraw(id);
-    if (work.holding && !work.admission) parts_->treasury.replace(*work.holding, {});
+    if (workload.quota_usage && !workload.admission) parts_->quota_tracker.replace(*workload.quota_usage, {});
     wants_offer_ = true;
   }
-  work.restraint.holds &= work.restraint.demand == demand_ || now < work.restraint.until;
-  Verdict verdict = weigh(work, now, nullptr);
-  if (!was_promised && asks_for_regrouping(work, verdict, now, decisions)) return kWholeBudget;
-  if (verdict.plan && work.is_untouched && work.spec.later_steps) {
-    work.obstacle = Boxed<Refusal>::if_any(obstacle_to_later_steps(work, now));
-    if (work.obstacle) obstructed_.insert(id);
+  workload.preemption_backoff.is_active &= workload.preemption_backoff.demand_revision == demand_ || now < workload.preemption_backoff.until;
+  PlanResult result = weigh(workload, now, nullptr);
+  if (!was_promised && asks_for_regrouping(workload, result, now, decisions)) return kWholeBudget;
+  if (result.plan && workload.awaits_first_placement && workload.spec.later_steps) {
+    workload.later_step_refusal = CopyOnWrite<Refusal>::from_optional(obstacle_to_later_steps(workload, now));
+    if (workload.later_step_refusal) obstructed_.insert(id);
   }
-  if (verdict.plan && !work.obstacle) {
-    start(work, *verdict.plan, now, decisions);
-    return verdict.steps;
+  if (result.plan && !workload.later_step_refusal) {
+    start(workload, *result.plan, now, decisions);
+    return result.steps;
   }
-  if (was_promised || work.obstacle) {
-    review(id, work, now, decisions);
-    return verdict.steps;
+  if (was_promised || workload.later_step_refusal) {
+    review(id, workload, now, decisions);
+    return result.steps;
   }
-  if (Work* shorter =
-          verdict.held_back ? parts_->works.find(Lobby::shorter_than(*work.place)) : nullptr) {
-    Verdict second = weigh(*shorter, now, nullptr);
-    verdict.steps += second.steps;
+  if (WorkloadInfo* shorter =
+          result.blocked_by_reservation ? parts_->workloads.find(SchedulingQueue::shorter_in_class(*workload.queue_handle)) : nullptr) {
+    PlanResult second = weigh(*shorter, now, nullptr);
+    result.steps += second.steps;
     if (second.plan) {
       start(*shorter, *second.plan, now, decisions);
-      return verdict.steps;
+      return result.steps;
     }
   }
-  park(work, verdict);
-  return verdict.steps;
+  park(workload, result);
+  return result.steps;
 }
 
-void Engine::park(Work& work, const Verdict& verdict) {
+void Engine::park(WorkloadInfo& workload, const PlanResult& result) {
   // Terms go by labels, which the others in its line need not share.
-  if (!verdict.tallies.empty() && work.place->place.ticket.fresh) {
-    const QueueId queue = work.place->lane->queue;
-    leave_queue(work);
-    work.place = parts_->lobby.join(work.id, work.spec, WaitQueue::Standing::Unique, queue);
+  if (!result.pod_counts.empty() && workload.queue_handle->position.entry.is_new) {
+    const QueueId queue = workload.queue_handle->sub_queue->queue;
+    leave_queue(workload);
+    workload.queue_handle = parts_->scheduling_queue.add(workload.id, workload.spec, ClassQueue::EntryKind::Unique, queue);
   }
   // Whatever is freed may let a broken gang evict, or move whole.
-  const bool is_broken = work.broken_since != kNever;
-  if (is_broken) unrepaired_.insert(work.id);
-  parts_->lobby.park(*work.place, verdict.lacks_only_room && !is_broken, verdict.tallies,
-                     verdict.steps);
-  impatient_at_ = std::min(impatient_at_, verdict.may_evict_at);
-  holds_back_ |= verdict.held_back;
+  const bool is_broken = workload.partial_since != kNever;
+  if (is_broken) unrepaired_.insert(workload.id);
+  parts_->scheduling_queue.mark_inadmissible(*workload.queue_handle, result.lacks_only_capacity && !is_broken, result.pod_counts,
+                     result.steps);
+  impatient_at_ = std::min(impatient_at_, result.may_evict_at);
+  holds_back_ |= result.blocked_by_reservation;
   // A pass after every refusal on the bench would be at the others' cost.
-  parts_->timeline.notice_refusal(
-      work, work.place->lane->is_benched ? now_ + std::chrono::seconds(1) : Time::min());
+  parts_->reservations.on_refusal(
+      workload, workload.queue_handle->sub_queue->is_throttled ? now_ + std::chrono::seconds(1) : Time::min());
 }
 
-void Engine::start(Work& work, Plan& plan, Time now, Decisions& decisions) {
-  const WorkloadId id = work.id;
+void Engine::start(WorkloadInfo& workload, AdmissionPlan& plan, Time now, Decisions& decisions) {
+  const WorkloadId id = workload.id;
   ++starts_;
-  if (work.is_untouched) {
-    work.start = parts_->timeline.find(id) ? Start::Reserved : Start::Immediate;
-    if (plan.backfills) work.start = Start::Backfilled;
+  if (workload.awaits_first_placement) {
+    workload.start_kind = parts_->reservations.find(id) ? StartKind::Reserved : StartKind::Immediate;
+    if (plan.backfills) workload.start_kind = StartKind::Backfilled;
   }
-  if (plan.intrudes || !work.is_untouched) parts_->timeline.stir();
+  if (plan.overrides_reservation || !workload.awaits_first_placement) parts_->reservations.mark_dirty();
   cancel_reservation(id);
   if (!plan.immediate) {
-    promise(id, work, plan, now, decisions);
+    promise(id, workload, plan, now, decisions);
   } else if (plan.admission) {
-    work.admission = std::move(plan.admission);
-    work.admission->since = now;
-    work.outgrown = false;
+    workload.admission = std::move(plan.admission);
+    workload.admission->since = now;
+    workload.is_admission_stale = false;
     decisions.admissions.push_back(id);
   }
-  seat(id, work, plan, decisions);
-  review(id, work, now, decisions);
-  if (!plan.charges.empty()) count_charge(work, plan, now);
+  seat(id, workload, plan, decisions);
+  review(id, workload, now, decisions);
+  if (!plan.charges.empty()) count_charge(workload, plan, now);
 }
 
-void Engine::count_charge(const Work& work, const Plan& plan, Time now) {
-  const QuotaForest& quotas = parts_->treasury.quotas();
-  parts_->lobby.reorder_around(quotas.cell(plan.charges[0].cell).queue);
-  if (work.holding->account.empty()) return;
+void Engine::count_charge(const WorkloadInfo& workload, const AdmissionPlan& plan, Time now) {
+  const QuotaForest& quotas = parts_->quota_tracker.quotas();
+  parts_->scheduling_queue.reorder_around(quotas.cell(plan.charges[0].cell).queue);
+  if (workload.quota_usage->account.empty()) return;
   for (const auto& [cell, amount] : plan.charges) {
-    parts_->treasury.accounts().count_entry(work.holding->account, quotas.resource_of(cell),
+    parts_->quota_tracker.decayed_usage().add_entry_penalty(workload.quota_usage->account, quotas.resource_of(cell),
                                             quotas.whole(cell, amount), now);
   }
 }
 
-Verdict Engine::weigh_in_turn(const Work& work, Time now, Refusal* why) {
+PlanResult Engine::weigh_in_turn(const WorkloadInfo& workload, Time now, Refusal* why) {
   // Room that another scheduler is clearing belongs to its pod, unless ours is more important.
   Transaction outranked(ledger_);
   for (const auto& [slot, priority] : nominations_) {
-    if (priority < work.spec.pod_priority) outranked.release(slot);
+    if (priority < workload.spec.pod_priority) outranked.release(slot);
   }
   // Work that has a claim already goes before all reservations.
-  const bool is_fresh = work.place && work.place->place.ticket.fresh;
-  const Outlook outlook = is_fresh ? parts_->timeline.outlook_for(work.id, now) : Outlook{now};
-  Verdict verdict = Judge(parts_->scene, work, outlook, why).weigh();
-  const std::span all = parts_->timeline.reservations();
-  if (!is_fresh || !verdict.plan || !verdict.plan->immediate ||
-      outlook.ahead.size() + 1 >= all.size()) {
-    return verdict;
+  const bool is_fresh = workload.queue_handle && workload.queue_handle->position.entry.is_new;
+  const PlanningWindow planning_window = is_fresh ? parts_->reservations.window_for(workload.id, now) : PlanningWindow{now};
+  PlanResult result = AdmissionPlanner(parts_->scheduling_context, workload, planning_window, why).plan();
+  const std::span all = parts_->reservations.all();
+  if (!is_fresh || !result.plan || !result.plan->immediate ||
+      planning_window.ahead.size() + 1 >= all.size()) {
+    return result;
   }
   // It may take what is reserved behind it, but not when other room will do.
-  Verdict gentler = Judge(parts_->scene, work, {now, all, work.id}).foresee(Judge::Quota::Free);
-  verdict.steps += gentler.steps;
+  PlanResult gentler = AdmissionPlanner(parts_->scheduling_context, workload, {now, all, workload.id}).plan_at(AdmissionPlanner::QuotaMode::Free);
+  result.steps += gentler.steps;
   if (gentler.plan) {
-    gentler.plan->backfills = verdict.plan->backfills;
-    verdict.plan = std::move(gentler.plan);
+    gentler.plan->backfills = result.plan->backfills;
+    result.plan = std::move(gentler.plan);
   }
-  return verdict;
+  return result;
 }
 
 // Queued work is only given holds here, and its pods claim them at its review.
-void Engine::seat(WorkloadId id, Work& work, const Plan& plan, Decisions& decisions) {
-  for (const auto& [member, node, grants] : plan.preemption.placement.assignments) {
-    Slot slot{.node = node, .profile = member->profile, .grants = grants};
-    if (member->pod == PodId::None || work.spec.enrolment || work.promise) {
+void Engine::seat(WorkloadId id, WorkloadInfo& workload, const AdmissionPlan& plan, Decisions& decisions) {
+  for (const auto& [node_entry, node, allocations] : plan.preemption.placement.assignments) {
+    Slot slot{.node = node, .profile = node_entry->profile, .allocations = allocations};
+    if (node_entry->pod == PodId::None || workload.spec.queue_binding || workload.preemption) {
       slot.state = Slot::State::Held;
       slot.held_for = id;
-      work.holds[member->rank] = ledger_.add(std::move(slot));
+      workload.holds[node_entry->rank] = ledger_.add(std::move(slot));
     } else {
-      slot.pod = member->pod;
-      parts_->works.pods.at(member->pod).slot = ledger_.add(std::move(slot));
-      decisions.binds.push_back({id, member->pod, member->rank});
+      slot.pod = node_entry->pod;
+      parts_->workloads.pods.at(node_entry->pod).slot = ledger_.add(std::move(slot));
+      decisions.binds.push_back({id, node_entry->pod, node_entry->rank});
     }
   }
 }
 
-void Engine::promise(WorkloadId id, Work& work, Plan& plan, Time now, Decisions& decisions) {
-  AcceleratorCount toll;
+void Engine::promise(WorkloadId id, WorkloadInfo& workload, AdmissionPlan& plan, Time now, Decisions& decisions) {
+  AcceleratorCount eviction_cost;
   for (const auto& [victim, cause] : plan.preemption.victims) {
-    Work& other = *parts_->works.find(victim);
-    if (other.since == kNever) {
+    WorkloadInfo& other = *parts_->workloads.find(victim);
+    if (other.started_at == kNever) {
       withdraw(victim);
     } else if (!other.eviction) {
-      parts_->works.count_accelerators(other, toll);
-      evict(other, {cause, work.spec.name}, now, decisions);
+      parts_->workloads.count_accelerators(other, eviction_cost);
+      evict(other, {cause, workload.spec.name}, now, decisions);
     }
-    if (std::exchange(other.restraint.has_preempted, false)) restrain(other, now);
+    if (std::exchange(other.preemption_backoff.has_preempted, false)) restrain(other, now);
     review(victim, other, now, decisions);
-    work.restraint.has_preempted = true;
+    workload.preemption_backoff.has_preempted = true;
   }
-  brake_.count_eviction(toll.thousandths(), now);
+  brake_.count_eviction(eviction_cost.thousandths(), now);
   std::vector<PodId>& awaited = plan.preemption.awaited;
-  std::erase_if(awaited, [&](PodId pod) { return !placed(pod); });
+  std::erase_if(awaited, [&](PodId pod) { return !is_placed(pod); });
   Duration grace{};
-  for (const PodId pod : awaited) grace = std::max(grace, parts_->works.pods.at(pod).grace_period);
-  work.promise = std::make_unique<Promise>(
-      Promise{plan.charges, std::move(awaited), now, now + grace, now + grace + kPatience});
+  for (const PodId pod : awaited) grace = std::max(grace, parts_->workloads.pods.at(pod).grace_period);
+  workload.preemption = std::make_unique<PendingPreemption>(
+      PendingPreemption{plan.charges, std::move(awaited), now, now + grace, now + grace + kStuckPodTimeout});
   promised_.insert(id);
   decisions.waiting.push_back(id);
 }
 
 // An increment ends with its eviction, so its gang keeps the count for the next. That of one that
 // has run for a while starts anew, since a workload may grow and shrink for months.
-void Engine::restrain(Work& victim, Time now) {
-  Restraint& restraint = victim.restraint;
-  Work* gang = parts_->works.find(victim.spec.gang);
-  if (gang && victim.since < now - kFirstRestraint) restraint = {};
-  if (++restraint.reversals > kFreeReversals) {
-    restraint.demand = demand_;
-    restraint.until =
-        now + kFirstRestraint * (1 << std::min(restraint.reversals - kFreeReversals - 1, 6));
-    restraint.holds = true;
+void Engine::restrain(WorkloadInfo& victim, Time now) {
+  PreemptionBackoff& preemption_backoff = victim.preemption_backoff;
+  WorkloadInfo* gang = parts_->workloads.find(victim.spec.gang);
+  if (gang && victim.started_at < now - kFirstRestraint) preemption_backoff = {};
+  if (++preemption_backoff.reversals > kFreeReversals) {
+    preemption_backoff.demand_revision = demand_;
+    preemption_backoff.until =
+        now + kFirstRestraint * (1 << std::min(preemption_backoff.reversals - kFreeReversals - 1, 6));
+    preemption_backoff.is_active = true;
   }
-  if (gang) gang->growth_restraint = Boxed(restraint);
+  if (gang) gang->increment_backoff = CopyOnWrite(preemption_backoff);
 }
 
-void Engine::evict(Work& work, Eviction eviction, Time now, Decisions& decisions) {
-  const WorkloadId id = work.id;
+void Engine::evict(WorkloadInfo& workload, Eviction eviction, Time now, Decisions& decisions) {
+  const WorkloadId id = workload.id;
   eviction.decided = now;
-  work.eviction = std::make_unique<Eviction>(eviction);
-  parts_->timeline.stir();
+  workload.eviction = std::make_unique<Eviction>(eviction);
+  parts_->reservations.mark_dirty();
   withdraw(id);
   // Its increments go by the same writes.
   bool has_pods = false;
@@ -347,15 +347,15 @@ void Engine::evict(Work& work, Eviction eviction, Time now, Decisions& decisions
     has_pods = true;
     ledger_.set_leaving(slot, true);
   };
-  parts_->works.for_each_slot(work, mark_leaving);
-  for (const WorkloadId part : parts_->works.increments_of(id)) {
-    Work& increment = *parts_->works.find(part);
+  parts_->workloads.for_each_slot(workload, mark_leaving);
+  for (const WorkloadId part : parts_->workloads.increments_of(id)) {
+    WorkloadInfo& increment = *parts_->workloads.find(part);
     withdraw(part);
-    parts_->works.for_each_slot(increment, mark_leaving);
+    parts_->workloads.for_each_slot(increment, mark_leaving);
     if (!increment.eviction) increment.eviction = std::make_unique<Eviction>(eviction);
     review(part, increment, now, decisions);
   }
-  if (eviction.cause != Eviction::Cause::Recorded && (has_pods || work.admission)) {
+  if (eviction.cause != Eviction::Cause::Recorded && (has_pods || workload.admission)) {
     decisions.evictions.push_back(id);
   }
 }
@@ -365,22 +365,22 @@ void Engine::evict(Work& work, Eviction eviction, Time now, Decisions& decisions
 void Engine::review_promises(Time now) {
   std::vector<WorkloadId> overdue;
   for (const WorkloadId id : promised_) {
-    Promise& promise = *parts_->works.find(id)->promise;
-    while (!promise.awaited.empty() && !placed(promise.awaited.back())) promise.awaited.pop_back();
-    if (promise.ripe) continue;
-    if (promise.awaited.empty() &&
-        parts_->treasury.quotas().fits(promise.charges, Tense::Present)) {
-      promise.ripe = true;
-      promise.deadline = kNever;
+    PendingPreemption& pending_preemption = *parts_->workloads.find(id)->preemption;
+    while (!pending_preemption.awaited_pods.empty() && !is_placed(pending_preemption.awaited_pods.back())) pending_preemption.awaited_pods.pop_back();
+    if (pending_preemption.victims_gone) continue;
+    if (pending_preemption.awaited_pods.empty() &&
+        parts_->quota_tracker.quotas().fits(pending_preemption.charges, UsageView::Current)) {
+      pending_preemption.victims_gone = true;
+      pending_preemption.deadline = kNever;
       schedule_review(id);
-    } else if (promise.deadline <= now) {
+    } else if (pending_preemption.deadline <= now) {
       overdue.push_back(id);
     }
   }
   for (const WorkloadId id : overdue) {
-    for (const PodId pod : parts_->works.find(id)->promise->awaited) {
-      if (!placed(pod)) continue;
-      Works::Pod& record = parts_->works.pods.at(pod);
+    for (const PodId pod : parts_->workloads.find(id)->preemption->awaited_pods) {
+      if (!is_placed(pod)) continue;
+      WorkloadStore::PodInfo& record = parts_->workloads.pods.at(pod);
       record.stuck = true;
       ledger_.set_leaving(record.slot, false);
     }

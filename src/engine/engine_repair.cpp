@@ -14,124 +14,124 @@ namespace {
 // After a restart, a gang whose time is up gets this long to be made whole.
 constexpr Duration kLastChance = std::chrono::seconds(5);
 
-bool uses_any(const Plan& plan, const auto& nodes) {
+bool uses_any(const AdmissionPlan& plan, const auto& nodes) {
   return std::ranges::any_of(plan.preemption.placement.assignments,
                              [&](const Assignment& one) { return nodes.contains(one.node); });
 }
 
 // The victims may lose more work, but may not be larger or of a higher priority.
-bool evicts_no_more(const Plan& plan, const Plan& other) {
-  const Loss& own = plan.preemption.loss;
-  const Loss& theirs = other.preemption.loss;
-  return (plan.immediate || !other.immediate) && own.broken_budgets <= theirs.broken_budgets &&
-         own.worth <= theirs.worth && own.weight <= theirs.weight;
+bool evicts_no_more(const AdmissionPlan& plan, const AdmissionPlan& other) {
+  const PreemptionCost& own = plan.preemption.cost;
+  const PreemptionCost& theirs = other.preemption.cost;
+  return (plan.immediate || !other.immediate) && own.violated_budgets <= theirs.violated_budgets &&
+         own.rank <= theirs.rank && own.weight <= theirs.weight;
 }
 
 void vacate(Group& group, absl::FunctionRef<bool(const Member&)> leaves) {
-  for (Member& member : group.members) {
-    if (leaves(member)) member.pod = PodId::None;
+  for (Member& node_entry : group.node_entries) {
+    if (leaves(node_entry)) node_entry.pod = PodId::None;
   }
   for (Group& child : group.children) vacate(child, leaves);
 }
 
 void restore_selector(Group& pod_set, const PodShape& pristine) {
-  if (pod_set.members.empty()) return;
-  PodProfile profile = *pod_set.members[0].profile;
+  if (pod_set.node_entries.empty()) return;
+  PodProfile profile = *pod_set.node_entries[0].profile;
   PodShape shape = *profile.shape;
   shape.node_rules.required = pristine.node_rules.required;
   profile.shape = std::make_shared<PodShape>(std::move(shape));
   const ProfileRef restored = std::make_shared<PodProfile>(std::move(profile));
-  for (Member& member : pod_set.members) member.profile = restored;
+  for (Member& node_entry : pod_set.node_entries) node_entry.profile = restored;
 }
 
 // As it would be after the move. Its pods are gone by then, and take nothing of a cap. Only a gang
 // that is broken would start with fewer pods than it has.
-Work after_move(const Work& work, bool is_whole) {
-  Workload spec = work.spec;
+WorkloadInfo after_move(const WorkloadInfo& workload, bool is_whole) {
+  Workload spec = workload.spec;
   if (is_whole) unpin_followers(spec.root);
-  if (spec.enrolment) {
-    Enrolment& enrolment = spec.enrolment.edit();
-    enrolment.caps.clear();
-    if (work.broken_since == kNever) enrolment.fewest.reset();
-    if (is_whole && enrolment.pristine) restore_selector(spec.root, *enrolment.pristine);
+  if (spec.queue_binding) {
+    QueueBinding& queue_binding = spec.queue_binding.edit();
+    queue_binding.resource_quotas.clear();
+    if (workload.partial_since == kNever) queue_binding.min_pods.reset();
+    if (is_whole && queue_binding.original_shape) restore_selector(spec.root, *queue_binding.original_shape);
   }
-  return {std::move(spec), work.id};
+  return {std::move(spec), workload.id};
 }
 
 }  // namespace
 
-Verdict Engine::weigh(const Work& work, Time now, Refusal* why) {
-  Verdict verdict = weigh_in_turn(work, now, why);
-  if (why || !verdict.plan) return verdict;
+PlanResult Engine::weigh(const WorkloadInfo& workload, Time now, Refusal* why) {
+  PlanResult result = weigh_in_turn(workload, now, why);
+  if (why || !result.plan) return result;
   const auto try_without = [&](const auto& nodes) {
     Transaction sealed(ledger_);
-    for (const NodeId node : nodes) sealed.add(seal(node));
-    Verdict other = weigh_in_turn(work, now, nullptr);
-    verdict.steps += other.steps;
-    if (other.plan && evicts_no_more(*other.plan, *verdict.plan))
-      verdict.plan = std::move(other.plan);
+    for (const NodeId node : nodes) sealed.add(block_node(node));
+    PlanResult other = weigh_in_turn(workload, now, nullptr);
+    result.steps += other.steps;
+    if (other.plan && evicts_no_more(*other.plan, *result.plan))
+      result.plan = std::move(other.plan);
   };
-  const Suspects& suspects = parts_->suspects;
-  if (!verdict.plan->immediate && uses_any(*verdict.plan, suspects.repaired()) &&
-      is_wide_gang(work, verdict.plan->preemption.placement))
-    try_without(suspects.repaired() | std::views::keys);
-  if (uses_any(*verdict.plan, suspects.awaiting_maintenance()))
-    try_without(suspects.awaiting_maintenance());
-  return verdict;
+  const RiskyNodes& risky_nodes = parts_->risky_nodes;
+  if (!result.plan->immediate && uses_any(*result.plan, risky_nodes.repaired()) &&
+      is_multi_node_gang(workload, result.plan->preemption.placement))
+    try_without(risky_nodes.repaired() | std::views::keys);
+  if (uses_any(*result.plan, risky_nodes.awaiting_maintenance()))
+    try_without(risky_nodes.awaiting_maintenance());
+  return result;
 }
 
-void Engine::recall_breach(WorkloadId id, Time since, Time now) {
+void Engine::restore_partial_gang(WorkloadId id, Time since, Time now) {
   const Time earliest = now + kLastChance - settings_.gang_timeout;
-  if (Work* work = parts_->works.find(id))
-    work->broken_since = std::min(now, std::max(since, earliest));
+  if (WorkloadInfo* workload = parts_->workloads.find(id))
+    workload->partial_since = std::min(now, std::max(since, earliest));
 }
 
 // Returns whether it is evicted for that.
-bool Engine::watch_breach(Work& work, const Progress& progress, Time now, Decisions& decisions) {
-  const bool breached = !work.eviction && is_breached(work, progress);
+bool Engine::watch_breach(WorkloadInfo& workload, const Progress& progress, Time now, Decisions& decisions) {
+  const bool breached = !workload.eviction && is_breached(workload, progress);
   // An increment that runs may stand in for what is missing.
-  if (progress.missing > 0 && work.broken_since == kNever && !work.eviction &&
-      parts_->works.has_running_increments(work.id))
-    decisions.regroupings.push_back({work.id});
-  work.broken_since = breached ? std::min(work.broken_since, now) : kNever;
-  if (release_time(work, now) > now) return false;
-  if (!try_to_evict(work, {Eviction::Cause::Broken}, now, decisions)) reprieved_.insert(work.id);
-  if (work.eviction) work.broken_since = kNever;
-  return work.eviction != nullptr;
+  if (progress.missing > 0 && workload.partial_since == kNever && !workload.eviction &&
+      parts_->workloads.has_running_increments(workload.id))
+    decisions.regroupings.push_back({workload.id});
+  workload.partial_since = breached ? std::min(workload.partial_since, now) : kNever;
+  if (release_time(workload, now) > now) return false;
+  if (!try_to_evict(workload, {Eviction::Cause::PartialGangTimeout}, now, decisions)) reprieved_.insert(workload.id);
+  if (workload.eviction) workload.partial_since = kNever;
+  return workload.eviction != nullptr;
 }
 
 // Room that is being cleared or bought for it is worth waiting for.
-Time Engine::release_time(const Work& work, Time now) const {
-  if (work.broken_since == kNever) return kNever;
-  const Time due = work.broken_since + settings_.gang_timeout;
-  if (due > now || !(work.promise || awaits_nodes(work.id))) return due;
-  return std::min(now + kPatience, due + settings_.autoscaling.provision_time);
+Time Engine::release_time(const WorkloadInfo& workload, Time now) const {
+  if (workload.partial_since == kNever) return kNever;
+  const Time due = workload.partial_since + settings_.gang_timeout;
+  if (due > now || !(workload.preemption || awaits_nodes(workload.id))) return due;
+  return std::min(now + kStuckPodTimeout, due + settings_.autoscaling.provision_time);
 }
 
 bool Engine::awaits_nodes(WorkloadId id) const {
-  const Prospect* known = prospect(id);
-  return known && known->kind == Prospect::Kind::Booting;
+  const ScaleUpStatus* known = scale_up_status(id);
+  return known && known->kind == ScaleUpStatus::Kind::Booting;
 }
 
 // Its other members would only stand idle until the timeout.
 void Engine::move_unrepaired(Time now, Decisions& decisions) {
   for (const WorkloadId id : std::exchange(unrepaired_, {})) {
-    Work* work = parts_->works.find(id);
-    if (!work || work->broken_since == kNever || work->promise || work->eviction ||
-        !work->spec.has_controller || awaits_nodes(id))
+    WorkloadInfo* workload = parts_->workloads.find(id);
+    if (!workload || workload->partial_since == kNever || workload->preemption || workload->eviction ||
+        !workload->spec.has_controller || awaits_nodes(id))
       continue;
-    const Progress state = progress(*work);
-    if (state.started == 0 || state.unplaced == 0 || fits_once_pods_have_left(*work, now)) continue;
+    const Progress state = progress(*workload);
+    if (state.started == 0 || state.unplaced == 0 || fits_once_pods_have_left(*workload, now)) continue;
     // The rest of a workload runs on without this step, which loses nothing by going now.
-    const bool is_step = work->spec.is_increment();
-    if (!is_step && !fits_again(*work, {.may_evict = true})) continue;
-    if (try_to_evict(*work, {is_step ? Eviction::Cause::Broken : Eviction::Cause::Displaced}, now,
+    const bool is_step = workload->spec.is_increment();
+    if (!is_step && !fits_again(*workload, {.may_evict = true})) continue;
+    if (try_to_evict(*workload, {is_step ? Eviction::Cause::PartialGangTimeout : Eviction::Cause::Displaced}, now,
                      decisions))
-      review(id, *work, now, decisions);
+      review(id, *workload, now, decisions);
   }
 }
 
-bool Engine::fits_once_pods_have_left(const Work& work, Time now) {
+bool Engine::fits_once_pods_have_left(const WorkloadInfo& workload, Time now) {
   std::vector<SlotId> leaving;
   for (const auto& [node, amounts] : ledger_.leaving()) {
     std::ranges::copy_if(ledger_.slots_on(node), std::back_inserter(leaving),
@@ -140,73 +140,73 @@ bool Engine::fits_once_pods_have_left(const Work& work, Time now) {
   if (leaving.empty()) return false;
   Transaction gone(ledger_);
   for (const SlotId slot : leaving) gone.release(slot);
-  return Judge(parts_->scene, work, {now}).foresee(Judge::Quota::Free).plan.has_value();
+  return AdmissionPlanner(parts_->scheduling_context, workload, {now}).plan_at(AdmissionPlanner::QuotaMode::Free).plan.has_value();
 }
 
-bool Engine::can_move(WorkloadId id, const Move& move) {
-  const Work* work = parts_->works.find(id);
-  if (!work || work->eviction || (!work->spec.root.minimum && progress(*work).missing > 0))
+bool Engine::can_move(WorkloadId id, const Move& next_action) {
+  const WorkloadInfo* workload = parts_->workloads.find(id);
+  if (!workload || workload->eviction || (!workload->spec.root.minimum && progress(*workload).missing > 0))
     return false;
   Workload leaving;
-  work->spec.root.for_each_member([&](const Member& member) {
-    if (move.takes(member.pod) && placed(member.pod)) leaving.root.members.push_back(member);
+  workload->spec.root.for_each_member([&](const Member& node_entry) {
+    if (next_action.includes(node_entry.pod) && is_placed(node_entry.pod)) leaving.root.node_entries.push_back(node_entry);
   });
-  return !leaving.root.members.empty() &&
-         Disruptions(parts_->budgets, ledger_, parts_->works).broken_with(leaving) == 0 &&
-         fits_again(*work, move);
+  return !leaving.root.node_entries.empty() &&
+         DisruptionTracker(parts_->budgets, ledger_, parts_->workloads).violated_with(leaving) == 0 &&
+         fits_again(*workload, next_action);
 }
 
-bool Engine::fits_again(const Work& work, const Move& move) {
-  const bool is_whole = move.pods.empty();
+bool Engine::fits_again(const WorkloadInfo& workload, const Move& next_action) {
+  const bool is_whole = next_action.pods.empty();
   Transaction without(ledger_);
-  parts_->works.for_each_slot(work, [&](SlotId slot) {
-    if (move.takes(ledger_.slot(slot).pod)) without.release(slot);
+  parts_->workloads.for_each_slot(workload, [&](SlotId slot) {
+    if (next_action.includes(ledger_.slot(slot).pod)) without.release(slot);
   });
-  for (const NodeId node : parts_->suspects.awaiting_maintenance()) without.add(seal(node));
-  for (const std::string& node : move.shunned_nodes) without.add(seal(ledger_.find_node(node)));
+  for (const NodeId node : parts_->risky_nodes.awaiting_maintenance()) without.add(block_node(node));
+  for (const std::string& node : next_action.avoided_nodes) without.add(block_node(ledger_.find_node(node)));
 
-  Work trial = after_move(work, is_whole);
+  WorkloadInfo trial = after_move(workload, is_whole);
   Group& root = trial.spec.root;
   if (std::exchange(root.minimum, std::nullopt))
-    std::erase_if(root.members, [&](const Member& member) { return !placed(member.pod); });
-  vacate(root, [&](const Member& member) { return move.takes(member.pod); });
+    std::erase_if(root.node_entries, [&](const Member& node_entry) { return !is_placed(node_entry.pod); });
+  vacate(root, [&](const Member& node_entry) { return next_action.includes(node_entry.pod); });
   if (!is_whole) {
-    trial.holds = work.holds;
-    if (work.admission) trial.admission = std::make_unique<Admission>(*work.admission);
-    if (work.holding) trial.holding = std::make_unique<Holding>(*work.holding);
+    trial.holds = workload.holds;
+    if (workload.admission) trial.admission = std::make_unique<Admission>(*workload.admission);
+    if (workload.quota_usage) trial.quota_usage = std::make_unique<QuotaUsage>(*workload.quota_usage);
   }
-  const Holding* returned = is_whole ? work.holding.get() : nullptr;
-  if (returned) parts_->treasury.suppose(*returned, -1);
+  const QuotaUsage* returned = is_whole ? workload.quota_usage.get() : nullptr;
+  if (returned) parts_->quota_tracker.simulate(*returned, -1);
   const absl::Cleanup restore = [&] {
-    if (returned) parts_->treasury.suppose(*returned, 1);
+    if (returned) parts_->quota_tracker.simulate(*returned, 1);
   };
-  Judge judge(parts_->scene, trial,
-              is_whole ? parts_->timeline.outlook_for(work.id, now_) : Outlook{now_});
-  return (move.may_evict ? judge.weigh() : judge.foresee(Judge::Quota::Free)).plan.has_value();
+  AdmissionPlanner admission_planner(parts_->scheduling_context, trial,
+              is_whole ? parts_->reservations.window_for(workload.id, now_) : PlanningWindow{now_});
+  return (next_action.may_evict ? admission_planner.plan() : admission_planner.plan_at(AdmissionPlanner::QuotaMode::Free)).plan.has_value();
 }
 
 void Engine::carry_out_orders(Time now, Decisions& decisions) {
   for (auto& [id, eviction] : std::exchange(orders_, {})) {
-    Work* work = parts_->works.find(id);
-    if (!work || work->eviction || !try_to_evict(*work, std::move(eviction), now, decisions))
+    WorkloadInfo* workload = parts_->workloads.find(id);
+    if (!workload || workload->eviction || !try_to_evict(*workload, std::move(eviction), now, decisions))
       continue;
     // A Workload's status keeps the backoff of work that has one.
-    const Boxed<Enrolment>& enrolment = work->spec.enrolment;
-    if (work->eviction->cause == Eviction::Cause::CannotStart &&
-        (!enrolment || enrolment->keeps_no_record))
-      back_off(*work, now);
+    const CopyOnWrite<QueueBinding>& queue_binding = workload->spec.queue_binding;
+    if (workload->eviction->cause == Eviction::Cause::CannotStart &&
+        (!queue_binding || queue_binding->has_no_workload_object))
+      back_off(*workload, now);
   }
 }
 
 // Or it would take the same nodes again at once.
-void Engine::back_off(Work& work, Time now) const {
-  const Readiness& readiness = settings_.readiness;
-  const Duration pause = readiness.pause_after(work.setback ? work.setback->pause : Duration{});
-  work.setback = std::make_unique<Setback>(
-      Setback{{Blocker::Kind::Held, "waits to be tried again, as " + work.eviction->subject},
+void Engine::back_off(WorkloadInfo& workload, Time now) const {
+  const ReadinessSettings& readiness = settings_.readiness;
+  const Duration pause = readiness.next_backoff(workload.requeue_backoff ? workload.requeue_backoff->pause : Duration{});
+  workload.requeue_backoff = std::make_unique<RequeueBackoff>(
+      RequeueBackoff{{Blocker::Kind::Held, "waits to be tried again, as " + workload.eviction->subject},
               pause,
               now + pause,
-              pause == readiness.longest_backoff});
+              pause == readiness.max_backoff});
 }
 
 }  // namespace muster::engine

@@ -7,38 +7,38 @@
 namespace muster::engine {
 namespace {
 
-using Standing = WaitQueue::Standing;
-using Steering = Enrolment::Steering;
+using Standing = ClassQueue::EntryKind;
+using Steering = QueueBinding::BindMode;
 
 const Charges kNoCharges;
 
-bool is_steered(const Work& work) {
-  return !work.spec.enrolment || work.spec.enrolment->steering != Steering::None;
+bool is_steered(const WorkloadInfo& workload) {
+  return !workload.spec.queue_binding || workload.spec.queue_binding->bind_mode != Steering::None;
 }
 
 // All that remote work gets here is quota.
-bool needs_places(const Work& work) {
-  return work.spec.is_remote() ? !work.admission && !work.promise : is_steered(work);
+bool needs_places(const WorkloadInfo& workload) {
+  return workload.spec.is_remote() ? !workload.admission && !workload.preemption : is_steered(workload);
 }
 
 // Whether somebody else has taken these very devices.
-bool is_overdrawn(const Ledger& ledger, NodeId node, const std::vector<Grant>& grants) {
-  const Boxed<Devices>& devices = ledger.node(node).devices;
-  return !devices || !are_free(*devices, ledger.device_use(node), grants);
+bool is_overdrawn(const Ledger& ledger, NodeId node, const std::vector<DeviceAllocation>& allocations) {
+  const CopyOnWrite<Devices>& devices = ledger.node(node).devices;
+  return !devices || !are_free(*devices, ledger.device_use(node), allocations);
 }
 
 // Of the pods that the record has not given back, those that are no members any more.
-int64_t unreturned_pods(const Allotment& allotment, const Workload& workload, int64_t members) {
-  const auto& returned = workload.enrolment->reclaimable;
+int64_t unreturned_pods(const PodSetAssignment& pod_set_assignment, const Workload& workload, int64_t members) {
+  const auto& returned = workload.queue_binding->reclaimable;
   if (!returned) return 0;
-  const auto own = returned->find(allotment.pod_set);
-  return allotment.pods - (own == returned->end() ? 0 : own->second) - members;
+  const auto own = returned->find(pod_set_assignment.pod_set);
+  return pod_set_assignment.pods - (own == returned->end() ? 0 : own->second) - members;
 }
 
 bool shares_devices(const Workload& workload, const std::string& name) {
   bool shares = false;
   workload.root.for_each_pod_set([&](const Group& pod_set) {
-    for (const SharedClaim& claim : pod_set.members[0].profile->shape->shared_claims)
+    for (const SharedClaim& claim : pod_set.node_entries[0].profile->shape->shared_claims)
       shares |= pod_set.name == name && claim.charges != Resources{};
   });
   return shares;
@@ -47,19 +47,19 @@ bool shares_devices(const Workload& workload, const std::string& name) {
 // Members that have left give their part back. One that may come again keeps it until the record
 // says so, or it would take back what another workload has by then. One that has become an
 // increment is charged there.
-int64_t pods_charged(const Allotment& allotment, Work& work, const Works& works) {
-  const int64_t members = work.spec.root.size_of(allotment.pod_set).value_or(allotment.pods);
+int64_t pods_charged(const PodSetAssignment& pod_set_assignment, WorkloadInfo& workload, const WorkloadStore& workloads) {
+  const int64_t members = workload.spec.root.size_of(pod_set_assignment.pod_set).value_or(pod_set_assignment.pods);
   // The last pod of a shared claim has all its devices.
-  if (members < allotment.pods && shares_devices(work.spec, allotment.pod_set))
-    return allotment.pods;
-  int64_t unreturned = unreturned_pods(allotment, work.spec, members);
+  if (members < pod_set_assignment.pods && shares_devices(workload.spec, pod_set_assignment.pod_set))
+    return pod_set_assignment.pods;
+  int64_t unreturned = unreturned_pods(pod_set_assignment, workload.spec, members);
   if (unreturned <= 0) return members;
-  work.has_unreturned_quota = true;
-  for (const WorkloadId id : works.increments_of(work.id)) {
-    works.find(id)->spec.root.for_each_pod_set([&](const Group& pod_set) {
-      if (pod_set.name != allotment.pod_set) return;
-      for (const Member& member : pod_set.members) {
-        if (const Slot* slot = works.slot_of(member.pod); slot && !slot->withdrawable())
+  workload.has_unreturned_quota = true;
+  for (const WorkloadId id : workloads.increments_of(workload.id)) {
+    workloads.find(id)->spec.root.for_each_pod_set([&](const Group& pod_set) {
+      if (pod_set.name != pod_set_assignment.pod_set) return;
+      for (const Member& node_entry : pod_set.node_entries) {
+        if (const Slot* slot = workloads.slot_of(node_entry.pod); slot && !slot->withdrawable())
           --unreturned;
       }
     });
@@ -67,15 +67,15 @@ int64_t pods_charged(const Allotment& allotment, Work& work, const Works& works)
   return members + std::max<int64_t>(0, unreturned);
 }
 
-Charges charges_for(Work& work, const Works& works, QuotaForest& quotas) {
-  const Admission& admission = *work.admission;
-  work.has_unreturned_quota = false;
+Charges charges_for(WorkloadInfo& workload, const WorkloadStore& workloads, QuotaForest& quotas) {
+  const Admission& admission = *workload.admission;
+  workload.has_unreturned_quota = false;
   const QueueId queue = quotas.find(admission.queue);
   Charges sum;
-  for (const Allotment& allotment : admission.pod_sets) {
-    const int64_t left = pods_charged(allotment, work, works);
-    for (const auto& [resource, flavor] : allotment.flavors) {
-      const Amount part = allotment.usage_of(resource, left);
+  for (const PodSetAssignment& pod_set_assignment : admission.pod_sets) {
+    const int64_t left = pods_charged(pod_set_assignment, workload, workloads);
+    for (const auto& [resource, flavor] : pod_set_assignment.flavors) {
+      const Amount part = pod_set_assignment.usage_of(resource, left);
       if (queue != kNone && part > 0)
         add_to(sum, {quotas.charge_for(queue, flavor, resource, part)});
     }
@@ -97,7 +97,7 @@ void Engine::settle_contests(Decisions& decisions) {
   // gone.
   const auto is_plan = [&](const Slot& slot) {
     return slot.withdrawable() && (slot.state == Slot::State::Planned ||
-                                   !parts_->works.find(parts_->works.owner_of(slot))->promise);
+                                   !parts_->workloads.find(parts_->workloads.owner_of(slot))->preemption);
   };
   for (const NodeId node : contested_) {
     const std::span slots = ledger_.slots_on(node);
@@ -110,333 +110,333 @@ void Engine::settle_contests(Decisions& decisions) {
       if (is_bind) {
         // Its devices may be on claims by now, so only plain resources count.
         if (NodeFit(ledger_, PodShape{slot.shape().requests}).copies(node) == 0)
-          decisions.overtaken.push_back(slot.pod);
+          decisions.conflicted_binds.push_back(slot.pod);
       } else if (!NodeFit(ledger_, slot.shape()).fits(node) ||
-                 (slot.grants && is_overdrawn(ledger_, node, *slot.grants))) {
-        schedule_review(parts_->works.owner_of(slot), true);
+                 (slot.allocations && is_overdrawn(ledger_, node, *slot.allocations))) {
+        schedule_review(parts_->workloads.owner_of(slot), true);
       }
     }
   }
   contested_.clear();
   if (!std::exchange(peers_contested_, false)) return;
   for (const Slot& slot : ledger_.slots()) {
-    if (slot.node != kNone && is_plan(slot) && PeerFit::concerns(ledger_, *slot.profile))
-      schedule_review(parts_->works.owner_of(slot), true);
+    if (slot.node != kNone && is_plan(slot) && InterPodFit::concerns(ledger_, *slot.profile))
+      schedule_review(parts_->workloads.owner_of(slot), true);
   }
 }
 
 void Engine::review_changed(Time now, Decisions& decisions) {
   // Increments go by the state of their gang, and take the quota that no record names.
-  if (!parts_->works.increments.empty()) {
+  if (!parts_->workloads.increments.empty()) {
     std::ranges::stable_partition(to_review_, [&](WorkloadId id) {
-      const Work* work = parts_->works.find(id);
-      return !work || !work->spec.is_increment();
+      const WorkloadInfo* workload = parts_->workloads.find(id);
+      return !workload || !workload->spec.is_increment();
     });
   }
   for (const WorkloadId id : std::exchange(to_review_, {})) {
-    Work* work = parts_->works.find(id);
-    if (!work) continue;
-    if (std::exchange(work->replan, false)) withdraw(id);
-    review(id, *work, now, decisions);
-    work->to_review = false;
-    if (work->waiting) decisions.waiting.push_back(id);
+    WorkloadInfo* workload = parts_->workloads.find(id);
+    if (!workload) continue;
+    if (std::exchange(workload->needs_replan, false)) withdraw(id);
+    review(id, *workload, now, decisions);
+    workload->is_dirty = false;
+    if (workload->is_waiting) decisions.waiting.push_back(id);
   }
 }
 
 // Puts the workload where its slots and its admission say that it belongs: in the lobby, under the
 // clock of a broken gang, or at rest.
-void Engine::review(WorkloadId id, Work& work, Time now, Decisions& decisions) {
-  const bool was_listed = std::exchange(work.to_review, true);  // what follows asks for no other
-  leave_queue(work);
-  if (work.spec.enrolment || work.admission) follow_record(id, work, now, decisions);
-  if (!work.holds.empty()) claim_holds(id, work, decisions);
+void Engine::review(WorkloadId id, WorkloadInfo& workload, Time now, Decisions& decisions) {
+  const bool was_listed = std::exchange(workload.is_dirty, true);  // what follows asks for no other
+  leave_queue(workload);
+  if (workload.spec.queue_binding || workload.admission) follow_record(id, workload, now, decisions);
+  if (!workload.holds.empty()) claim_holds(id, workload, decisions);
   // The members that a repair was for have finished, or have come by nodes otherwise.
-  if (work.promise && work.admission && work.holds.empty()) withdraw(id);
-  Progress state = progress(work);
-  if (watch_breach(work, state, now, decisions)) state = progress(work);
+  if (workload.preemption && workload.admission && workload.holds.empty()) withdraw(id);
+  Progress state = progress(workload);
+  if (watch_breach(workload, state, now, decisions)) state = progress(workload);
 
-  if (work.eviction && !work.admission && !state.runs) work.eviction.reset();
-  Time resumes = std::max(work.spec.timing.not_before, work.setback ? work.setback->until : Time{});
-  if (resumes <= now) join_queue(id, work, state);
-  if (resumes > now && work.setback && work.setback->is_chronic)
+  if (workload.eviction && !workload.admission && !state.runs) workload.eviction.reset();
+  Time resumes = std::max(workload.spec.timing.not_before, workload.requeue_backoff ? workload.requeue_backoff->until : Time{});
+  if (resumes <= now) join_queue(id, workload, state);
+  if (resumes > now && workload.requeue_backoff && workload.requeue_backoff->is_chronic)
     retries_.set(id, std::exchange(resumes, now));
-  work.is_untouched =
-      work.place && work.place->place.ticket.fresh && state.unplaced == state.members;
-  if (const Reservation* held = parts_->timeline.find(id);
-      held && held->kind != Reservation::Kind::Move && !work.is_untouched) {
+  workload.awaits_first_placement =
+      workload.queue_handle && workload.queue_handle->position.entry.is_new && state.unplaced == state.members;
+  if (const Reservation* held = parts_->reservations.find(id);
+      held && held->kind != Reservation::Kind::Move && !workload.awaits_first_placement) {
     cancel_reservation(id);
   }
-  const bool was_running = work.since != kNever;
-  settle_start(work, state, now);
-  settle_end(work, now);
-  if (std::exchange(work.could_grow, work.may_grow()) != work.may_grow()) review_increments(id);
-  if (work.spec.enrolment || work.holding) settle_holding(work);
-  if (work.holding) settle_nodes(work);
-  const Time protected_until = settle_runner(work, was_running, now);
-  const Time released_at = release_time(work, now);
+  const bool was_running = workload.started_at != kNever;
+  settle_start(workload, state, now);
+  settle_end(workload, now);
+  if (std::exchange(workload.could_grow, workload.may_grow()) != workload.may_grow()) review_increments(id);
+  if (workload.spec.queue_binding || workload.quota_usage) settle_holding(workload);
+  if (workload.quota_usage) settle_nodes(workload);
+  const Time protected_until = settle_runner(workload, was_running, now);
+  const Time released_at = release_time(workload, now);
   alarms_.set(id, std::min({released_at > now ? released_at : kNever, protected_until,
                             resumes > now ? resumes : kNever,
-                            work.promise ? work.promise->deadline : kNever,
-                            work.restraint.until > now ? work.restraint.until : kNever}));
+                            workload.preemption ? workload.preemption->deadline : kNever,
+                            workload.preemption_backoff.until > now ? workload.preemption_backoff.until : kNever}));
   set_waiting(
-      work, state.unplaced > 0 || work.promise || is_breached(work, state) || blocker(work, state));
-  work.to_review = was_listed;
+      workload, state.unplaced > 0 || workload.preemption || is_breached(workload, state) || blocker(workload, state));
+  workload.is_dirty = was_listed;
 }
 
 // An admission that the world has not recorded yet stands, since its write may be on its way.
-void Engine::follow_record(WorkloadId id, Work& work, Time now, Decisions& decisions) {
-  const Boxed<Enrolment>& enrolment = work.spec.enrolment;
-  if (enrolment && enrolment->keeps_no_record) {
-    follow_nodes(work, now);
-    if (enrolment->evicted && work.admission && !work.eviction &&
-        !try_to_evict(work, {Eviction::Cause::QueueStopped}, now, decisions))
+void Engine::follow_record(WorkloadId id, WorkloadInfo& workload, Time now, Decisions& decisions) {
+  const CopyOnWrite<QueueBinding>& queue_binding = workload.spec.queue_binding;
+  if (queue_binding && queue_binding->has_no_workload_object) {
+    follow_nodes(workload, now);
+    if (queue_binding->evicted && workload.admission && !workload.eviction &&
+        !try_to_evict(workload, {Eviction::Cause::QueueStopped}, now, decisions))
       reprieved_.insert(id);
     return;
   }
-  if (enrolment && enrolment->admission) {
-    if (work.promise && !work.admission) withdraw(id);
+  if (queue_binding && queue_binding->admission) {
+    if (workload.preemption && !workload.admission) withdraw(id);
     // A record keeps only whole seconds, and which work is newest matters.
-    const Time since = work.admission ? work.admission->since : enrolment->admission->since;
-    work.admission = std::make_unique<Admission>(*enrolment->admission);
-    work.admission->since = since;
-    work.recorded = true;
-    if (enrolment->evicted && !work.eviction)
-      evict(work, {Eviction::Cause::Recorded}, now, decisions);
-  } else if (std::exchange(work.recorded, false) || !enrolment) {
+    const Time since = workload.admission ? workload.admission->since : queue_binding->admission->since;
+    workload.admission = std::make_unique<Admission>(*queue_binding->admission);
+    workload.admission->since = since;
+    workload.is_admission_recorded = true;
+    if (queue_binding->evicted && !workload.eviction)
+      evict(workload, {Eviction::Cause::Recorded}, now, decisions);
+  } else if (std::exchange(workload.is_admission_recorded, false) || !queue_binding) {
     withdraw(id);
-    if (progress(work).started == 0) keep_quota_for_replacement(work);
-    work.admission.reset();
+    if (progress(workload).started == 0) keep_quota_for_replacement(workload);
+    workload.admission.reset();
   }
-  if (!work.needs_admission() || work.eviction || progress(work).started == 0 ||
-      parts_->treasury.quotas().find(enrolment->queue) == kNone) {
+  if (!workload.needs_admission() || workload.eviction || progress(workload).started == 0 ||
+      parts_->quota_tracker.quotas().find(queue_binding->queue) == kNone) {
     return;
   }
-  if (std::optional<Admission> implied = Judge(parts_->scene, work).infer_admission()) {
-    work.admission = std::make_unique<Admission>(std::move(*implied));
-    work.admission->since = now;
+  if (std::optional<Admission> implied = AdmissionPlanner(parts_->scheduling_context, workload).infer_admission()) {
+    workload.admission = std::make_unique<Admission>(std::move(*implied));
+    workload.admission->since = now;
     decisions.admissions.push_back(id);
   }
 }
 
 // Work that keeps no record is charged for its members as they now are.
-void Engine::follow_nodes(Work& work, Time now) {
-  Progress state = progress(work);
+void Engine::follow_nodes(WorkloadInfo& workload, Time now) {
+  Progress state = progress(workload);
   // What has grown before it started asks for quota anew.
-  if (work.admission && work.outgrown && state.started == 0 && state.unplaced > 0) {
-    withdraw(work.id);
-    state = progress(work);
+  if (workload.admission && workload.is_admission_stale && state.started == 0 && state.unplaced > 0) {
+    withdraw(workload.id);
+    state = progress(workload);
   }
   // A promise to a gang that has started is for its repair.
-  if (work.promise ? !work.admission : state.started + state.planned == 0 && work.holds.empty()) {
-    work.admission.reset();
-  } else if (!work.admission || work.outgrown) {
-    const Time since = work.admission ? work.admission->since : std::min(now, first_start(work));
-    work.admission =
-        std::make_unique<Admission>(Judge(parts_->scene, work).infer_admission().value());
-    work.admission->since = since;
+  if (workload.preemption ? !workload.admission : state.started + state.planned == 0 && workload.holds.empty()) {
+    workload.admission.reset();
+  } else if (!workload.admission || workload.is_admission_stale) {
+    const Time since = workload.admission ? workload.admission->since : std::min(now, first_start(workload));
+    workload.admission =
+        std::make_unique<Admission>(AdmissionPlanner(parts_->scheduling_context, workload).infer_admission().value());
+    workload.admission->since = since;
   }
-  work.outgrown = false;
-  work.recorded = work.admission != nullptr;
+  workload.is_admission_stale = false;
+  workload.is_admission_recorded = workload.admission != nullptr;
 }
 
 // A pod takes the room that was held for its rank, if it is what was planned for.
-void Engine::claim_holds(WorkloadId id, Work& work, Decisions& decisions) {
-  const Progress state = progress(work);
+void Engine::claim_holds(WorkloadId id, WorkloadInfo& workload, Decisions& decisions) {
+  const Progress state = progress(workload);
   const bool has_begun =
-      work.spec.is_under_way || state.started > 0 || (state.planned > 0 && state.missing == 0);
-  if (!work.admission && !work.promise && !has_begun) return withdraw(id);
-  const bool may_claim = may_start(work, state);
+      workload.spec.is_under_way || state.started > 0 || (state.planned > 0 && state.missing == 0);
+  if (!workload.admission && !workload.preemption && !has_begun) return withdraw(id);
+  const bool may_claim = may_start(workload, state);
   bool replan = false;
-  work.spec.root.for_each_pod_set([&](const Group& pod_set) {
-    for (const Member& member : pod_set.members) {
-      if (member.pod != PodId::None && work.holds.contains(member.rank) &&
-          (may_claim || placed(member.pod)))
-        replan |= !claim_hold(work, pod_set, member, decisions);
+  workload.spec.root.for_each_pod_set([&](const Group& pod_set) {
+    for (const Member& node_entry : pod_set.node_entries) {
+      if (node_entry.pod != PodId::None && workload.holds.contains(node_entry.rank) &&
+          (may_claim || is_placed(node_entry.pod)))
+        replan |= !claim_hold(workload, pod_set, node_entry, decisions);
     }
   });
   if (replan) withdraw(id);
 }
 
 // Returns whether the rest of the plan still stands.
-bool Engine::claim_hold(Work& work, const Group& pod_set, const Member& member,
+bool Engine::claim_hold(WorkloadInfo& workload, const Group& pod_set, const Member& node_entry,
                         Decisions& decisions) {
-  const auto hold = work.holds.find(member.rank);
+  const auto hold = workload.holds.find(node_entry.rank);
   const Slot held = ledger_.slot(hold->second);
-  const PodShape& shape = *member.profile->shape;
+  const PodShape& shape = *node_entry.profile->shape;
   // The pod may lack its flavor's tolerations until it is bound.
   const ShapeRef flavored =
-      work.admission ? parts_->flavoring.apply(member.profile->shape, pod_set.name, *work.admission,
-                                               parts_->treasury.quotas())
-                     : member.profile->shape;
+      workload.admission ? parts_->flavor_injector.apply(node_entry.profile->shape, pod_set.name, *workload.admission,
+                                               parts_->quota_tracker.quotas())
+                     : node_entry.profile->shape;
   // The other holds of its group would keep it out of their domain.
-  if (PeerFit::differ_in_group(ledger_, *held.profile, *member.profile)) return false;
-  const bool same_peers = PeerFit::may_replace(ledger_, *held.profile, *member.profile);
+  if (InterPodFit::differ_in_group(ledger_, *held.profile, *node_entry.profile)) return false;
+  const bool same_peers = InterPodFit::may_replace(ledger_, *held.profile, *node_entry.profile);
   ledger_.remove(hold->second);
-  work.holds.erase(hold);
-  const bool has_slot = placed(member.pod);
+  workload.holds.erase(hold);
+  const bool has_slot = is_placed(node_entry.pod);
   if (has_slot || !same_peers || !NodeFit(ledger_, *flavored).fits(held.node)) {
     freed_.insert(held.node);
     return has_slot || !same_peers;
   }
-  parts_->works.pods.at(member.pod).slot =
+  parts_->workloads.pods.at(node_entry.pod).slot =
       ledger_.add({.node = held.node,
-                   .profile = member.profile,
-                   .pod = member.pod,
-                   .grants = held.shape().devices == shape.devices ? held.grants : Grants()});
-  decisions.binds.push_back({work.id, member.pod, member.rank});
+                   .profile = node_entry.profile,
+                   .pod = node_entry.pod,
+                   .allocations = held.shape().devices == shape.devices ? held.allocations : DeviceAllocations()});
+  decisions.binds.push_back({workload.id, node_entry.pod, node_entry.rank});
   return true;
 }
 
-void Engine::join_queue(WorkloadId id, Work& work, const Progress& progress) {
-  if (work.eviction || work.obstacle || !is_steered(work) || blocker(work, progress)) return;
-  if (work.promise ? !work.promise->ripe : progress.unplaced == 0) return;
+void Engine::join_queue(WorkloadId id, WorkloadInfo& workload, const Progress& progress) {
+  if (workload.eviction || workload.later_step_refusal || !is_steered(workload) || blocker(workload, progress)) return;
+  if (workload.preemption ? !workload.preemption->victims_gone : progress.unplaced == 0) return;
   // Their nodes may come back, and nothing says any more which domain they were in.
-  if (progress.lost > 0 && progress.lost == progress.started && !work.spec.root.minimum) return;
-  const bool awaits_late_members = progress.started > 0 && !work.spec.root.minimum;
-  if (work.promise || work.admission || awaits_late_members) {
+  if (progress.lost > 0 && progress.lost == progress.started && !workload.spec.root.minimum) return;
+  const bool awaits_late_members = progress.started > 0 && !workload.spec.root.minimum;
+  if (workload.preemption || workload.admission || awaits_late_members) {
     // Until an admission is recorded, the members that it leaves out are still there.
-    if (work.admission && !work.recorded) return;
-    work.place = parts_->lobby.join(id, work.spec, Standing::Entitled, kNone);
+    if (workload.admission && !workload.is_admission_recorded) return;
+    workload.queue_handle = parts_->scheduling_queue.add(id, workload.spec, Standing::InProgress, kNone);
     return;
   }
   const QueueId queue =
-      work.spec.enrolment ? parts_->treasury.quotas().find(work.spec.enrolment->queue) : kNone;
-  if (work.spec.enrolment && queue == kNone) return;
-  const bool is_like_others = progress.unplaced == progress.members && !work.restraint.holds &&
-                              !work.spec.keeps_place && !parts_->timeline.find(id);
-  work.place = parts_->lobby.join(id, work.spec,
-                                  is_like_others ? Standing::Unplaced : Standing::Unique, queue);
+      workload.spec.queue_binding ? parts_->quota_tracker.quotas().find(workload.spec.queue_binding->queue) : kNone;
+  if (workload.spec.queue_binding && queue == kNone) return;
+  const bool is_like_others = progress.unplaced == progress.members && !workload.preemption_backoff.is_active &&
+                              !workload.spec.keeps_place && !parts_->reservations.find(id);
+  workload.queue_handle = parts_->scheduling_queue.add(id, workload.spec,
+                                  is_like_others ? Standing::Shared : Standing::Unique, queue);
 }
 
-void Engine::settle_holding(Work& work) {
-  Holding wanted;
-  if (work.admission) {
-    QuotaForest& quotas = parts_->treasury.quotas();
-    wanted = {charges_for(work, parts_->works, quotas), true, !work.eviction};
-    const QueueId queue = quotas.find(work.admission->queue);
+void Engine::settle_holding(WorkloadInfo& workload) {
+  QuotaUsage wanted;
+  if (workload.admission) {
+    QuotaForest& quotas = parts_->quota_tracker.quotas();
+    wanted = {charges_for(workload, parts_->workloads, quotas), true, !workload.eviction};
+    const QueueId queue = quotas.find(workload.admission->queue);
     if (queue != kNone && quotas.queue(queue).by_past_usage) {
-      wanted.account = work.spec.enrolment->account;
+      wanted.account = workload.spec.queue_binding->account;
     }
-  } else if (work.promise) {
-    wanted = {work.promise->charges, false, true};
+  } else if (workload.preemption) {
+    wanted = {workload.preemption->charges, false, true};
   }
-  if (!wanted.charges.empty()) wanted.ends = work.ends;
-  if (wanted.future && work.spec.enrolment) {
-    wanted.tabs = work.spec.enrolment->tabs;
-    wanted.caps = caps_to_come(
-        work.spec, [&](const Member& member) { return work.holds.contains(member.rank); });
+  if (!wanted.charges.empty()) wanted.ends = workload.expected_end;
+  if (wanted.is_after_preemption && workload.spec.queue_binding) {
+    wanted.usage_limits = workload.spec.queue_binding->usage_limits;
+    wanted.resource_quotas = pending_resource_quota_use(
+        workload.spec, [&](const Member& node_entry) { return workload.holds.contains(node_entry.rank); });
   }
-  if (!work.holding && wanted != Holding{}) work.holding = std::make_unique<Holding>();
-  if (work.holding) parts_->treasury.replace(*work.holding, std::move(wanted));
+  if (!workload.quota_usage && wanted != QuotaUsage{}) workload.quota_usage = std::make_unique<QuotaUsage>();
+  if (workload.quota_usage) parts_->quota_tracker.replace(*workload.quota_usage, std::move(wanted));
 }
 
-void Engine::settle_nodes(Work& work) {
-  QueueNodes::Use use;
-  if (const Holding& holding = *work.holding; holding.future && !holding.charges.empty()) {
-    parts_->works.for_each_slot(work, [&](SlotId id) {
+void Engine::settle_nodes(WorkloadInfo& workload) {
+  QueueNodes::Use usage;
+  if (const QuotaUsage& quota_usage = *workload.quota_usage; quota_usage.is_after_preemption && !quota_usage.charges.empty()) {
+    parts_->workloads.for_each_slot(workload, [&](SlotId id) {
       const Slot& slot = ledger_.slot(id);
-      if (slot.shape().thousandths() > 0) use.nodes.push_back(slot.node);
+      if (slot.shape().thousandths() > 0) usage.nodes.push_back(slot.node);
     });
-    use.queue = parts_->treasury.quotas().cell(holding.charges[0].cell).queue;
-    use.is_endless = parts_->run_times.is_endless(work.spec.timing);
+    usage.queue = parts_->quota_tracker.quotas().cell(quota_usage.charges[0].cell).queue;
+    usage.is_endless = parts_->run_times.is_endless(workload.spec.timing);
   }
-  parts_->queue_nodes.replace(work.nodes, std::move(use));
+  parts_->queue_nodes.replace(workload.queue_nodes, std::move(usage));
 }
 
 // Returns when its protection from eviction ends, if that is still to come. Work that is only
 // promised its room loses no more than a restart, and no minimum run time protects it.
-Time Engine::settle_runner(Work& work, bool was_running, Time now) {
-  const bool runs = work.since != kNever;
-  const bool is_promised = !runs && work.promise;
-  const std::string* queue_name = work.admission ? &work.admission->queue : nullptr;
-  if (is_promised && work.spec.enrolment) queue_name = &work.spec.enrolment->queue;
-  const QuotaForest& quotas = parts_->treasury.quotas();
+Time Engine::settle_runner(WorkloadInfo& workload, bool was_running, Time now) {
+  const bool runs = workload.started_at != kNever;
+  const bool is_promised = !runs && workload.preemption;
+  const std::string* queue_name = workload.admission ? &workload.admission->queue : nullptr;
+  if (is_promised && workload.spec.queue_binding) queue_name = &workload.spec.queue_binding->queue;
+  const QuotaForest& quotas = parts_->quota_tracker.quotas();
   const QueueId queue = queue_name ? quotas.find(*queue_name) : kNone;
-  const bool evictable = (runs || is_promised) && work.spec.evictable && !work.eviction &&
+  const bool evictable = (runs || is_promised) && workload.spec.evictable && !workload.eviction &&
                          (queue != kNone || !queue_name);
-  const Duration protection = std::max(settings_.minimum_run_time, work.spec.timing.protection);
-  if (!evictable || (runs && work.since + protection > now)) {
-    drop_runner(work);
-    return evictable ? work.since + protection : kNever;
+  const Duration protection = std::max(settings_.minimum_run_time, workload.spec.timing.protection);
+  if (!evictable || (runs && workload.started_at + protection > now)) {
+    drop_runner(workload);
+    return evictable ? workload.started_at + protection : kNever;
   }
 
-  Runner runner{.priority = work.spec.priority,
-                .gang = work.spec.gang,
-                .checkpoints = work.spec.timing.checkpoints,
-                .since = runs ? work.since : work.promise->made,
-                .id = work.id,
+  PreemptionCandidate preemption_candidate{.priority = workload.spec.priority,
+                .gang = workload.spec.gang,
+                .checkpoints = workload.spec.timing.checkpoints,
+                .started_at = runs ? workload.started_at : workload.preemption->decided_at,
+                .id = workload.id,
                 .queue = queue,
-                .pod_priority = work.spec.pod_priority,
-                .work = &work,
-                .charges = queue == kNone || !work.holding ? &kNoCharges : &work.holding->charges};
-  const Size size = size_of(work.spec);
-  runner.pods = size.pods;
-  runner.weight = size.weight;
-  runner.thousandths = size.thousandths;
-  runner.has_no_quota = queue != kNone && has_no_quota(quotas, queue, *runner.charges);
-  if (work.runner == runner) return kNever;
+                .pod_priority = workload.spec.pod_priority,
+                .workload = &workload,
+                .charges = queue == kNone || !workload.quota_usage ? &kNoCharges : &workload.quota_usage->charges};
+  const WorkloadSize size = size_of(workload.spec);
+  preemption_candidate.pods = size.pods;
+  preemption_candidate.weight = size.weight;
+  preemption_candidate.thousandths = size.thousandths;
+  preemption_candidate.has_no_quota = queue != kNone && has_no_quota(quotas, queue, *preemption_candidate.charges);
+  if (workload.candidate == preemption_candidate) return kNever;
   // Work that has just taken free room cannot be what kept anybody waiting, unless it borrows.
-  wants_offer_ |= !work.runner && (was_running || parts_->runners.may_be_borrower(runner));
-  drop_runner(work);
-  parts_->runners.add(*(work.runner = runner));
+  wants_offer_ |= !workload.candidate && (was_running || parts_->candidate_index.may_be_borrower(preemption_candidate));
+  drop_runner(workload);
+  parts_->candidate_index.add(*(workload.candidate = preemption_candidate));
   return kNever;
 }
 
-void Engine::drop_runner(Work& work) {
-  if (work.runner) parts_->runners.remove(*std::exchange(work.runner, std::nullopt));
+void Engine::drop_runner(WorkloadInfo& workload) {
+  if (workload.candidate) parts_->candidate_index.remove(*std::exchange(workload.candidate, std::nullopt));
 }
 
-Engine::Progress Engine::progress(const Work& work) const {
+Engine::Progress Engine::progress(const WorkloadInfo& workload) const {
   Progress state;
-  work.spec.root.for_each_member([&](const Member& member) {
-    const Slot* slot = parts_->works.slot_of(member.pod);
-    const bool is_unplaced = !slot && needs_places(work) && !work.holds.contains(member.rank);
+  workload.spec.root.for_each_member([&](const Member& node_entry) {
+    const Slot* slot = parts_->workloads.slot_of(node_entry.pod);
+    const bool is_unplaced = !slot && needs_places(workload) && !workload.holds.contains(node_entry.rank);
     const bool has_started = slot && !slot->withdrawable();
     ++state.members;
     state.unplaced += static_cast<int>(is_unplaced);
     state.started += static_cast<int>(has_started);
     state.planned += static_cast<int>(slot && !has_started);
-    if (member.late) return;
-    const bool is_vacant = member.pod == PodId::None;
+    if (node_entry.late) return;
+    const bool is_vacant = node_entry.pod == PodId::None;
     const bool is_lost = has_started && !ledger_.exists(slot->node);
     state.vacant += static_cast<int>(is_vacant);
     state.lost += static_cast<int>(is_lost);
     state.missing += static_cast<int>(is_vacant || is_lost || is_unplaced);
   });
-  state.runs = state.started > 0 || parts_->works.has_running_increments(work.id);
+  state.runs = state.started > 0 || parts_->workloads.has_running_increments(workload.id);
   return state;
 }
 
-bool Engine::may_start(const Work& work, const Progress& progress) {
-  if (work.promise) return false;
-  const Boxed<Enrolment>& enrolment = work.spec.enrolment;
-  if (!enrolment) return true;
-  return work.recorded && enrolment->cleared && (progress.unplaced == 0 || progress.started > 0) &&
-         (enrolment->steering == Steering::Bound || progress.vacant == 0);
+bool Engine::may_start(const WorkloadInfo& workload, const Progress& progress) {
+  if (workload.preemption) return false;
+  const CopyOnWrite<QueueBinding>& queue_binding = workload.spec.queue_binding;
+  if (!queue_binding) return true;
+  return workload.is_admission_recorded && queue_binding->may_start && (progress.unplaced == 0 || progress.started > 0) &&
+         (queue_binding->bind_mode == Steering::Bound || progress.vacant == 0);
 }
 
 // A stray pod makes nonsense of a gang, which then has no members, so it costs the others nothing.
-bool Engine::is_breached(const Work& work, const Progress& progress) {
-  if (progress.missing == 0 || !is_steered(work) || work.spec.is_remote()) return false;
-  if (work.admission) return work.spec.enrolment->cleared || progress.unplaced > 0;
+bool Engine::is_breached(const WorkloadInfo& workload, const Progress& progress) {
+  if (progress.missing == 0 || !is_steered(workload) || workload.spec.is_remote()) return false;
+  if (workload.admission) return workload.spec.queue_binding->may_start || progress.unplaced > 0;
   const bool is_alone = progress.members == 1 && progress.started == 1;
-  return !work.spec.root.minimum && progress.runs && !is_alone;
+  return !workload.spec.root.minimum && progress.runs && !is_alone;
 }
 
 // Missing and gated pods keep a gang from starting, but one that has started holds room for them.
-const Blocker* Engine::blocker(const Work& work, const Progress& progress) const {
-  const std::optional<Blocker>& blocker = work.spec.blocker;
-  const bool begun = progress.started > 0 || work.admission;
+const Blocker* Engine::blocker(const WorkloadInfo& workload, const Progress& progress) const {
+  const std::optional<Blocker>& blocker = workload.spec.blocker;
+  const bool begun = progress.started > 0 || workload.admission;
   if (blocker && (!begun || blocker->is_final())) return &*blocker;
-  const Blocker* gang_first = begun ? nullptr : waits_for_gang(work);
-  return gang_first ? gang_first : brake_on(work, progress);
+  const Blocker* gang_first = begun ? nullptr : waits_for_gang(workload);
+  return gang_first ? gang_first : brake_on(workload, progress);
 }
 
-void Engine::set_waiting(Work& work, bool waiting) {
-  wants_shopping_ |= waiting || work.waiting;
-  if (!work.waiting) work.waits_since = now_;
+void Engine::set_waiting(WorkloadInfo& workload, bool waiting) {
+  wants_shopping_ |= waiting || workload.is_waiting;
+  if (!workload.is_waiting) workload.waiting_since = now_;
   waiting_workloads_ +=
-      static_cast<size_t>(waiting) - static_cast<size_t>(std::exchange(work.waiting, waiting));
+      static_cast<size_t>(waiting) - static_cast<size_t>(std::exchange(workload.is_waiting, waiting));
 }
 
 }  // namespace muster::engine

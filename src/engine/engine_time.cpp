@@ -7,144 +7,144 @@
 namespace muster::engine {
 
 void Engine::set_run_times(const std::string& likeness, std::vector<Duration> latest) {
-  for (const WorkloadId id : parts_->run_times.learn(likeness, std::move(latest)))
+  for (const WorkloadId id : parts_->run_times.record(likeness, std::move(latest)))
     schedule_review(id);
 }
 
 void Engine::note_departures(Time now) {
   for (const PodId pod : std::exchange(departing_, {})) {
-    const Works::Pod& record = parts_->works.pods.at(pod);
+    const WorkloadStore::PodInfo& record = parts_->workloads.pods.at(pod);
     ledger_.set_end(record.slot, now + record.grace_period);
-    parts_->timeline.stir();
+    parts_->reservations.mark_dirty();
   }
 }
 
-Time Engine::first_start(const Work& work) const {
+Time Engine::first_start(const WorkloadInfo& workload) const {
   Time first = kNever;
-  work.spec.root.for_each_member([&](const Member& member) {
-    if (const auto pod = parts_->works.pods.find(member.pod); pod != parts_->works.pods.end())
+  workload.spec.root.for_each_member([&](const Member& node_entry) {
+    if (const auto pod = parts_->workloads.pods.find(node_entry.pod); pod != parts_->workloads.pods.end())
       first = std::min(first, pod->second.since);
   });
   return first;
 }
 
 // After a restart, the pods tell when and how work with no queue started.
-void Engine::settle_start(Work& work, const Progress& progress, Time now) {
+void Engine::settle_start(WorkloadInfo& workload, const Progress& progress, Time now) {
   const bool runs =
-      work.admission || (!work.spec.enrolment && progress.started + progress.planned > 0);
-  const bool begins = runs && work.since == kNever;
-  if (runs != (work.since != kNever) && !work.spec.timing.likeness.empty()) {
-    runs ? parts_->run_times.follow(work.spec.timing.likeness, work.id)
-         : parts_->run_times.unfollow(work.spec.timing.likeness, work.id);
+      workload.admission || (!workload.spec.queue_binding && progress.started + progress.planned > 0);
+  const bool begins = runs && workload.started_at == kNever;
+  if (runs != (workload.started_at != kNever) && !workload.spec.timing.runtime_key.empty()) {
+    runs ? parts_->run_times.watch(workload.spec.timing.runtime_key, workload.id)
+         : parts_->run_times.unwatch(workload.spec.timing.runtime_key, workload.id);
   }
-  if (!runs && !work.promise) work.start = Start::Immediate;
-  work.since = runs ? std::min(work.since, now) : kNever;
+  if (!runs && !workload.preemption) workload.start_kind = StartKind::Immediate;
+  workload.started_at = runs ? std::min(workload.started_at, now) : kNever;
   if (begins && progress.started > 0) {
-    work.since = std::min(work.since, first_start(work));
-    work.spec.root.for_each_member([&](const Member& member) {
-      const auto pod = parts_->works.pods.find(member.pod);
-      if (pod != parts_->works.pods.end() && pod->second.backfilled) work.start = Start::Backfilled;
+    workload.started_at = std::min(workload.started_at, first_start(workload));
+    workload.spec.root.for_each_member([&](const Member& node_entry) {
+      const auto pod = parts_->workloads.pods.find(node_entry.pod);
+      if (pod != parts_->workloads.pods.end() && pod->second.backfilled) workload.start_kind = StartKind::Backfilled;
     });
   }
-  if (work.admission) work.since = work.admission->since;
+  if (workload.admission) workload.started_at = workload.admission->since;
 }
 
 // Backfill that has agreed to it, or that has outrun the limit it was let in on, is a *guest*: it
 // goes when a reservation needs its room.
-void Engine::settle_end(Work& work, Time now) {
-  const Timing& timing = work.spec.timing;
-  const Time start = std::min(work.since, now);
-  const bool was_backfilled = work.start == Start::Backfilled;
+void Engine::settle_end(WorkloadInfo& workload, Time now) {
+  const Timing& timing = workload.spec.timing;
+  const Time start = std::min(workload.started_at, now);
+  const bool was_backfilled = workload.start_kind == StartKind::Backfilled;
   const Time overstays = was_backfilled && timing.limit ? start + *timing.limit : kNever;
   Time end = kNever;
-  if (work.eviction) {
+  if (workload.eviction) {
     // Pods go a moment after their grace period, which may be none.
-    const Time gone = work.eviction->decided + timing.grace_period;
-    if (gone + kPatience > now) end = gone > now ? gone : gone + kPatience;
-  } else if (was_backfilled && !work.promise && work.spec.evictable &&
+    const Time gone = workload.eviction->decided + timing.grace_period;
+    if (gone + kStuckPodTimeout > now) end = gone > now ? gone : gone + kStuckPodTimeout;
+  } else if (was_backfilled && !workload.preemption && workload.spec.evictable &&
              (timing.backfills || overstays <= now)) {
-    end = kAtWill;
-  } else if (work.since != kNever || work.promise) {
+    end = kEndsOnDemand;
+  } else if (workload.started_at != kNever || workload.preemption) {
     end = parts_->run_times.end_of(timing, start, now);
   }
-  if (end == kNever && work.ends == kNever) return;
+  if (end == kNever && workload.expected_end == kNever) return;
 
-  const Time before = std::exchange(work.ends, end);
-  if (before != end && start < now) parts_->timeline.stir();
-  parts_->works.for_each_slot(work, [&](SlotId slot) {
+  const Time before = std::exchange(workload.expected_end, end);
+  if (before != end && start < now) parts_->reservations.mark_dirty();
+  parts_->workloads.for_each_slot(workload, [&](SlotId slot) {
     if (ledger_.slot(slot).state != Slot::State::Terminating) ledger_.set_end(slot, end);
   });
-  const bool may_become_guest = !work.eviction && work.spec.evictable;
-  overruns_.set(work.id,
-                end == kAtWill ? kNever : std::min(end, may_become_guest ? overstays : kNever));
-  if (end == kAtWill) {
-    parts_->works.guests.insert(work.id);
-  } else if (before == kAtWill) {
-    parts_->works.guests.erase(work.id);
+  const bool may_become_guest = !workload.eviction && workload.spec.evictable;
+  overruns_.set(workload.id,
+                end == kEndsOnDemand ? kNever : std::min(end, may_become_guest ? overstays : kNever));
+  if (end == kEndsOnDemand) {
+    parts_->workloads.guests.insert(workload.id);
+  } else if (before == kEndsOnDemand) {
+    parts_->workloads.guests.erase(workload.id);
   }
 }
 
-void Engine::forget_times(Work& work) {
-  if (work.since != kNever) parts_->run_times.unfollow(work.spec.timing.likeness, work.id);
-  parts_->works.guests.erase(work.id);
-  overruns_.erase(work.id);
-  parts_->timeline.forget(work.id);
-  cancel_reservation(work.id);
+void Engine::forget_times(WorkloadInfo& workload) {
+  if (workload.started_at != kNever) parts_->run_times.unwatch(workload.spec.timing.runtime_key, workload.id);
+  parts_->workloads.guests.erase(workload.id);
+  overruns_.erase(workload.id);
+  parts_->reservations.forget(workload.id);
+  cancel_reservation(workload.id);
 }
 
 void Engine::cancel_reservation(WorkloadId id) {
-  wants_offer_ |= parts_->timeline.cancel(id) && holds_back_;
+  wants_offer_ |= parts_->reservations.cancel(id) && holds_back_;
 }
 
 void Engine::replan(Time now, Decisions& decisions) {
-  const Timeline::Changes changes = parts_->timeline.replan(now);
-  wants_offer_ |= changes.eased && holds_back_;
+  const Reservations::Changes changes = parts_->reservations.replan(now);
+  wants_offer_ |= changes.freed_capacity && holds_back_;
   // A workload with a reservation has a line of its own.
-  for (const auto* ids : {&changes.made, &changes.lapsed, &changes.dropped}) {
+  for (const auto* ids : {&changes.made, &changes.expired, &changes.dropped}) {
     for (const WorkloadId id : *ids) schedule_review(id);
   }
   std::ranges::copy(changes.made, std::back_inserter(decisions.reserved));
-  std::ranges::copy(changes.lapsed, std::back_inserter(decisions.lapsed));
+  std::ranges::copy(changes.expired, std::back_inserter(decisions.lapsed));
   for (const auto& [guest, holder] : changes.displaced) {
-    try_to_evict(*parts_->works.find(guest),
-                 {Eviction::Cause::Backfill, parts_->works.find(holder)->spec.name}, now,
+    try_to_evict(*parts_->workloads.find(guest),
+                 {Eviction::Cause::Backfill, parts_->workloads.find(holder)->spec.name}, now,
                  decisions);
   }
   review_changed(now, decisions);
-  if (settings_.reserving.defragments) defragment(now, decisions);
+  if (settings_.reservations.defragments) defragment(now, decisions);
 }
 
 // One gang at a time, and none that is about to start anyway.
 void Engine::defragment(Time now, Decisions& decisions) {
-  for (const Reservation& reservation : parts_->timeline.reservations()) {
+  for (const Reservation& reservation : parts_->reservations.all()) {
     const bool is_far = reservation.kind == Reservation::Kind::OpenEnded ||
-                        reservation.start > now + settings_.reserving.after.value_or(Duration{});
-    Work& work = *parts_->works.find(reservation.id);
-    if (!is_far || !work.spec.preempts) continue;
-    Verdict verdict =
-        Judge(parts_->scene, work, {now, parts_->timeline.reservations(), work.id}).weigh_moves();
-    parts_->timeline.spend(verdict.steps, now);
-    if (!verdict.plan) continue;
-    std::vector<Reservation> moves = std::move(verdict.plan->moves);
-    start(work, *verdict.plan, now, decisions);
-    for (Reservation& move : moves) parts_->timeline.add_move(std::move(move));
+                        reservation.start > now + settings_.reservations.after.value_or(Duration{});
+    WorkloadInfo& workload = *parts_->workloads.find(reservation.id);
+    if (!is_far || !workload.spec.preempts) continue;
+    PlanResult result =
+        AdmissionPlanner(parts_->scheduling_context, workload, {now, parts_->reservations.all(), workload.id}).plan_with_moves();
+    parts_->reservations.spend(result.steps, now);
+    if (!result.plan) continue;
+    std::vector<Reservation> moves = std::move(result.plan->moves);
+    start(workload, *result.plan, now, decisions);
+    for (Reservation& move : moves) parts_->reservations.add_move(std::move(move));
     return;
   }
 }
 
-std::optional<Estimate> Engine::estimate(WorkloadId id, Time now) {
-  using enum Estimate::Basis;
-  const Work* work = parts_->works.find(id);
-  if (!work || !work->waiting) return std::nullopt;
-  if (work->promise) return Estimate{Clearing, std::max(now, work->promise->expected)};
-  if (const Prospect* known = prospect(id); known && known->kind == Prospect::Kind::Booting)
-    return Estimate{Booting, std::max(now, known->start)};
-  if (const Prospect* known = prospect(id); known && known->kind == Prospect::Kind::Requested)
-    return Estimate{Requested};
-  if (const Reservation* reservation = parts_->timeline.find(id)) return estimate_of(*reservation);
-  if (!work->place || !work->place->place.ticket.fresh) return Estimate{NotReady};
-  if (forecast_is_old_ && forecast_allowance_.from(now) <= now) {
-    parts_->forecast = forecast(parts_->scene, parts_->lobby, parts_->timeline.reservations(), now);
+std::optional<StartEstimate> Engine::estimate(WorkloadId id, Time now) {
+  using enum StartEstimate::Basis;
+  const WorkloadInfo* workload = parts_->workloads.find(id);
+  if (!workload || !workload->is_waiting) return std::nullopt;
+  if (workload->preemption) return StartEstimate{Preempting, std::max(now, workload->preemption->expected_start)};
+  if (const ScaleUpStatus* known = scale_up_status(id); known && known->kind == ScaleUpStatus::Kind::Booting)
+    return StartEstimate{Booting, std::max(now, known->start)};
+  if (const ScaleUpStatus* known = scale_up_status(id); known && known->kind == ScaleUpStatus::Kind::Requested)
+    return StartEstimate{Requested};
+  if (const Reservation* reservation = parts_->reservations.find(id)) return estimate_of(*reservation);
+  if (!workload->queue_handle || !workload->queue_handle->position.entry.is_new) return StartEstimate{NotReady};
+  if (forecast_is_old_ && forecast_allowance_.next_available(now) <= now) {
+    parts_->forecast = forecast(parts_->scheduling_context, parts_->scheduling_queue, parts_->reservations.all(), now);
     forecast_allowance_.spend(parts_->forecast.steps, now);
     forecast_is_old_ = false;
   }

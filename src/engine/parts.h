@@ -16,26 +16,26 @@ struct Engine::Parts {
   Parts(const Settings& settings, Ledger& ledger, const Scorer& scorer, const Brake& brake,
         WorkloadId& focus)
       : placer(ledger, forest, scorer),
-        treasury(settings.usage_sharing),
-        works{ledger},
-        lobby(ledger, treasury, runners, settings),
-        scene{ledger,  placer,    treasury, flavoring, works, runners, queue_nodes,
-              budgets, run_times, suspects, settings,  brake, focus} {}
+        quota_tracker(settings.usage_sharing),
+        workloads{ledger},
+        scheduling_queue(ledger, quota_tracker, candidate_index, settings),
+        scheduling_context{ledger,  placer,    quota_tracker, flavor_injector, workloads, candidate_index, queue_nodes,
+              budgets, run_times, risky_nodes, settings,  brake, focus} {}
 
-  Forest forest;
+  TopologyForest forest;
   Placer placer;
-  Treasury treasury;
-  KeptQuota kept_quota{treasury};
-  Flavoring flavoring;
-  Budgets budgets;
-  Works works;
-  Runners runners{treasury};
+  QuotaTracker quota_tracker;
+  ReplacementQuota kept_quota{quota_tracker};
+  FlavorInjector flavor_injector;
+  DisruptionBudgets budgets;
+  WorkloadStore workloads;
+  CandidateIndex candidate_index{quota_tracker};
   QueueNodes queue_nodes;
-  Lobby lobby;
+  SchedulingQueue scheduling_queue;
   RunTimes run_times;
-  Suspects suspects;
-  const Scene scene;
-  Timeline timeline{scene, lobby};
+  RiskyNodes risky_nodes;
+  const SchedulingContext scheduling_context;
+  Reservations reservations{scheduling_context, scheduling_queue};
   Forecast forecast;
 };
 

@@ -14,12 +14,12 @@ namespace muster::engine {
 // The nearest miss of a placement.
 struct Shortfall {
   enum class Cause {
-    Room,         // too few of one pod set's pods fit
+    Capacity,         // too few of one pod set's pods fit
     Arrangement,  // each pod set has room, but the members stand in each other's way
     SearchLimit,  // no arrangement was found, though one may exist
   };
 
-  Cause cause = Cause::Room;
+  Cause cause = Cause::Capacity;
   std::string pod_set = {};  // empty when the workload has only one
   int needed = 0;
   int fitted = 0;
@@ -27,7 +27,7 @@ struct Shortfall {
   bool one_per_node = false;  // some could, but their own terms forbid it
 
   std::string level = {};  // the required level's label, if any
-  std::vector<SliceWish> slices = {};
+  std::vector<SliceRequest> slices = {};
   std::string domain = {};  // the best one; empty for the whole cluster
   bool pinned = false;      // ... and the only one, because other members are there
 
@@ -36,24 +36,24 @@ struct Shortfall {
 };
 
 // A gang of which some members have a node and some do not.
-struct Breach {
+struct PartialGang {
   int placed = 0;
   int members = 0;
   bool releasing = false;
 };
 
 // Why one flavor, or one combination of flavors, does not do.
-struct FlavorMiss {
+struct FlavorRefusal {
   enum class Cause {
     Tainted,     // `subject` is the taint
     NoTopology,  // the workload names a level
     NeverEnough,
     QuotaInUse,
-    NoRoom,  // see `shortfall`, or `subject` for a wish that makes no sense there
+    NoCapacity,  // see `shortfall`, or `subject` for a wish that makes no sense there
   };
 
   std::string flavor;
-  Cause cause = Cause::NoRoom;
+  Cause cause = Cause::NoCapacity;
   std::string subject = {};  // for a lack of quota, the resource
   Amount needed = 0;
   Amount available = 0;
@@ -61,16 +61,16 @@ struct FlavorMiss {
 };
 
 // A limit that the world would hold against the pods when they are created, or a tab's.
-struct CapMiss {
-  std::string cap;
+struct LimitExceeded {
+  std::string name;
   std::string resource;  // none for a tab's number of applications
   Amount needed = 0;
   Amount available = 0;
-  bool is_tab = false;
+  bool is_usage_limit = false;
 };
 
 // What more nodes would do for a workload that lacks room.
-struct Prospect {
+struct ScaleUpStatus {
   enum class Kind {
     Booting,    // `nodes` of `groups` will be ready at `start`
     Requested,  // from another autoscaler
@@ -85,11 +85,11 @@ struct Prospect {
 };
 
 // When a waiting workload is expected to start, or why that is not known.
-struct Estimate {
+struct StartEstimate {
   enum class Basis {
     Reserved,
     Forecast,
-    Clearing,  // its victims are leaving
+    Preempting,  // its victims are leaving
     Booting,
 
     UnknownEnds,
@@ -111,16 +111,16 @@ struct Refusal {
 
   std::optional<Blocker> blocker = {};
   std::optional<Shortfall> shortfall = {};
-  std::optional<Breach> breach = {};
+  std::optional<PartialGang> partial_gang = {};
 
   std::string queue = {};
-  std::vector<FlavorMiss> flavors = {};
-  std::optional<CapMiss> cap = {};
+  std::vector<FlavorRefusal> flavors = {};
+  std::optional<LimitExceeded> limit_exceeded = {};
   std::string behind = {};                // the first in its strict queue
   std::optional<int> pods_to_leave = {};  // room is being cleared for it
   std::string would_delay = {};           // it fits, but for the reservation of this workload
   std::optional<int> reserved_nodes = {};
-  std::optional<Prospect> prospect = {};
+  std::optional<ScaleUpStatus> scale_up = {};
   Braking braking = Braking::None;
   std::string later_step = {};  // the rest is about this step, on an empty cluster
   bool is_surge = false;
@@ -130,19 +130,19 @@ struct Refusal {
     size_t count = 0;
   } guaranteed = {};
 
-  bool lacks_room() const {
-    return shortfall || std::ranges::any_of(flavors, [](const FlavorMiss& miss) {
+  bool lacks_capacity() const {
+    return shortfall || std::ranges::any_of(flavors, [](const FlavorRefusal& miss) {
              return miss.shortfall.has_value();
            });
   }
-  bool says_something() const {
-    return blocker || shortfall || breach || !flavors.empty() || cap || !behind.empty() ||
+  bool has_reason() const {
+    return blocker || shortfall || partial_gang || !flavors.empty() || limit_exceeded || !behind.empty() ||
            pods_to_leave || !would_delay.empty();
   }
 };
 
 // One change to a waiting workload that would start it now.
-struct Remedy {
+struct Suggestion {
   enum class Kind { FewerPods, WiderLevel, TimeLimit, Priority };
 
   Kind kind = Kind::FewerPods;
@@ -155,12 +155,12 @@ struct Remedy {
 // What would become of a workload, were it submitted now.
 struct Preview {
   bool starts_now = false;  // with no eviction
-  Estimate estimate = {};
+  StartEstimate estimate = {};
   Refusal refusal = {};
   std::vector<std::string> nodes = {};  // by rank, if it starts now or evicts
   std::vector<WorkloadId> victims = {};
-  std::vector<std::pair<std::string, int>> purchases = {};  // nodes, by group
-  std::vector<Remedy> remedies = {};
+  std::vector<std::pair<std::string, int>> scale_ups = {};  // nodes, by group
+  std::vector<Suggestion> suggestions = {};
 };
 
 }  // namespace muster::engine

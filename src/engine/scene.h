@@ -11,20 +11,20 @@
 namespace muster::engine {
 
 // All that a decision reads, and tries its changes on.
-struct Scene {
+struct SchedulingContext {
   Ledger& ledger;
   Placer& placer;
-  Treasury& treasury;
-  Flavoring& flavoring;
-  const Works& works;
-  const Runners& runners;
+  QuotaTracker& quota_tracker;
+  FlavorInjector& flavor_injector;
+  const WorkloadStore& workloads;
+  const CandidateIndex& candidates;
   const QueueNodes& queue_nodes;
-  const Budgets& budgets;
+  const DisruptionBudgets& budgets;
   const RunTimes& run_times;
-  const Suspects& suspects;
+  const RiskyNodes& risky_nodes;
   const Settings& settings;
   const Brake& brake;
-  WorkloadId& focus;  // the one that is being weighed, should that crash
+  WorkloadId& current_workload;  // the one that is being weighed, should that crash
 };
 
 }  // namespace muster::engine

@@ -19,9 +19,9 @@
 namespace muster::engine {
 
 // How long a pod may outstay its grace period before it counts as stuck.
-inline constexpr Duration kPatience = std::chrono::minutes(1);
+inline constexpr Duration kStuckPodTimeout = std::chrono::minutes(1);
 
-struct Setback {
+struct RequeueBackoff {
   Blocker cause;
   Duration pause;
   Time until;
@@ -30,67 +30,67 @@ struct Setback {
 
 // Room and quota that are being cleared for a workload. Its holds share their nodes with the
 // victims.
-struct Promise {
+struct PendingPreemption {
   Charges charges = {};
-  std::vector<PodId> awaited = {};
-  Time made = {};
-  Time expected = {};
+  std::vector<PodId> awaited_pods = {};
+  Time decided_at = {};
+  Time expected_start = {};
   Time deadline = kNever;
-  bool ripe = false;
+  bool victims_gone = false;
 };
 
 // Priority, reclaiming and fairness are each free of loops, but together they can go round in
 // three. So a workload that keeps being evicted after evicting others must wait to evict again:
 // until the demand has changed, and for a pause that doubles.
-struct Restraint {
-  uint64_t demand = 0;
+struct PreemptionBackoff {
+  uint64_t demand_revision = 0;
   Time until = {};
   int reversals = 0;
   bool has_preempted = false;
-  bool holds = false;
+  bool is_active = false;
 };
 
 // A workload, and what the engine has done about it.
-struct Work {
+struct WorkloadInfo {
   Workload spec;
   WorkloadId id = WorkloadId::None;
   absl::btree_map<int, SlotId> holds = {};  // by rank
-  std::optional<Lobby::Place> place = {};
-  std::unique_ptr<Setback> setback = {};
+  std::optional<SchedulingQueue::QueueHandle> queue_handle = {};
+  std::unique_ptr<RequeueBackoff> requeue_backoff = {};
 
   std::unique_ptr<Admission> admission = {};
-  std::unique_ptr<Promise> promise = {};
-  std::unique_ptr<Holding> holding = {};
+  std::unique_ptr<PendingPreemption> preemption = {};
+  std::unique_ptr<QuotaUsage> quota_usage = {};
   std::unique_ptr<Eviction> eviction = {};
-  Restraint restraint = {};
-  Boxed<Restraint> growth_restraint = {};  // which its new increments inherit
-  Boxed<Refusal> obstacle = {};            // to a later step; it stands until the cluster changes
-  std::optional<Runner> runner = {};
-  QueueNodes::Use nodes = {};
-  Time since = kNever;  // when it got its nodes
-  Time waits_since = {};
-  Time ends = kNever;
-  Time broken_since = kNever;
-  Start start = Start::Immediate;
+  PreemptionBackoff preemption_backoff = {};
+  CopyOnWrite<PreemptionBackoff> increment_backoff = {};  // which its new increments inherit
+  CopyOnWrite<Refusal> later_step_refusal = {};            // to a later step; it stands until the cluster changes
+  std::optional<PreemptionCandidate> candidate = {};
+  QueueNodes::Use queue_nodes = {};
+  Time started_at = kNever;  // when it got its nodes
+  Time waiting_since = {};
+  Time expected_end = kNever;
+  Time partial_since = kNever;
+  StartKind start_kind = StartKind::Immediate;
 
-  bool recorded = false;              // the world knows of its admission
-  bool outgrown = false;              // its spec has changed since that
+  bool is_admission_recorded = false;              // the world knows of its admission
+  bool is_admission_stale = false;              // its spec has changed since that
   bool has_unreturned_quota = false;  // it has shrunk, and its record does not say so yet
-  bool waiting = false;
-  bool is_untouched = false;  // it is in line, and has nothing yet
-  bool to_review = false;
-  bool replan = false;      // at its review
+  bool is_waiting = false;
+  bool awaits_first_placement = false;  // it is in line, and has nothing yet
+  bool is_dirty = false;
+  bool needs_replan = false;      // at its review
   bool could_grow = false;  // at its last review
   int regroupings = 0;      // that it has asked for since it was last served
 
-  bool needs_admission() const { return spec.enrolment && !admission; }
-  bool may_grow() const { return since != kNever && !eviction; }
+  bool needs_admission() const { return spec.queue_binding && !admission; }
+  bool may_grow() const { return started_at != kNever && !eviction; }
 };
 
 // Every workload, and the slot of every pod.
-class Works {
+class WorkloadStore {
  public:
-  struct Pod {
+  struct PodInfo {
     SlotId slot = kNone;
     bool backfilled = false;
     bool is_service = false;
@@ -100,21 +100,21 @@ class Works {
     Time since = kNever;
   };
 
-  explicit Works(const Ledger& ledger) : ledger_(ledger) {}
+  explicit WorkloadStore(const Ledger& ledger) : ledger_(ledger) {}
 
   // Null for what does not exist.
-  Work* find(WorkloadId id);
-  const Work* find(WorkloadId id) const;
+  WorkloadInfo* find(WorkloadId id);
+  const WorkloadInfo* find(WorkloadId id) const;
   const Slot* slot_of(PodId pod) const;
 
   bool is_service(PodId pod) const;
   WorkloadId owner_of(const Slot& slot) const;
   // Of its pod's slot or its hold; kNone if it has neither.
-  NodeId node_of(const Work& work, const Member& member) const;
+  NodeId node_of(const WorkloadInfo& workload, const Member& node_entry) const;
 
   // Null unless the work is an increment of a gang that still has members.
-  const Work* gang_of(const Work& work) const {
-    return work.spec.is_increment() ? find(work.spec.gang) : nullptr;
+  const WorkloadInfo* gang_of(const WorkloadInfo& workload) const {
+    return workload.spec.is_increment() ? find(workload.spec.gang) : nullptr;
   }
   auto increments_of(WorkloadId gang) const {
     return std::ranges::subrange(increments.lower_bound({gang, WorkloadId::None}),
@@ -124,21 +124,21 @@ class Works {
   bool has_running_increments(WorkloadId gang) const;
 
   // Of an accelerator, that its pods and its increments have, here or in another cluster.
-  Amount thousandths_of(const Work& work) const;
+  Amount eviction_cost(const WorkloadInfo& workload) const;
   // Adds the same, for victims that may share claims.
-  void count_accelerators(const Work& work, AcceleratorCount& count) const;
+  void count_accelerators(const WorkloadInfo& workload, AcceleratorCount& count) const;
 
   template <typename Visit>
-  void for_each_slot(const Work& work, const Visit& visit) const {
-    for (const auto& [rank, slot] : work.holds) visit(slot);
-    work.spec.root.for_each_member([&](const Member& member) {
-      const auto pod = pods.find(member.pod);
+  void for_each_slot(const WorkloadInfo& workload, const Visit& visit) const {
+    for (const auto& [rank, slot] : workload.holds) visit(slot);
+    workload.spec.root.for_each_member([&](const Member& node_entry) {
+      const auto pod = pods.find(node_entry.pod);
       if (pod != pods.end() && pod->second.slot != kNone) visit(pod->second.slot);
     });
   }
 
-  absl::flat_hash_map<PodId, Pod, SerialHash> pods;
-  absl::node_hash_map<WorkloadId, Work, SerialHash> all;
+  absl::flat_hash_map<PodId, PodInfo, SerialHash> pods;
+  absl::node_hash_map<WorkloadId, WorkloadInfo, SerialHash> all;
   absl::btree_set<std::pair<WorkloadId, WorkloadId>> increments;  // each after its gang
   absl::btree_set<WorkloadId> guests;                             // those that end at will
 

@@ -28,7 +28,7 @@ Amounts parse_amounts(const std::string& text) {
 }
 
 // The XML parser expands no entity that a document declares, and so reads no other file.
-Result import_file(const std::filesystem::path& file, const Amounts& total) {
+ImportResult import_file(const std::filesystem::path& file, const Amounts& total) {
   const std::string text = objects::read_file(file);
   pugi::xml_document document;
   const pugi::xml_parse_result parsed =

@@ -31,7 +31,7 @@ class VolcanoReader {
       left_out_.push_back("the field " + field);
   }
 
-  Result result() const {
+  ImportResult result() const {
     const char* reclaim = plugins_.contains("capacity") ? "Deserved" : "Weighted";
     const bool spreads = plugins_.contains("nodeorder") && !plugins_.contains("binpack");
     return {fmt::format(
@@ -81,8 +81,8 @@ class VolcanoReader {
 
 }  // namespace
 
-Result import_volcano(const std::string& text, const std::string& file, bool may_be_wrapped) {
-  std::optional<Result> result;
+ImportResult import_volcano(const std::string& text, const std::string& file, bool may_be_wrapped) {
+  std::optional<ImportResult> result;
   objects::read_documents(text, file, [&](const Value& document, const objects::Origin& origin) {
     try {
       if (const Value inner = document["data"][kKey]; inner && may_be_wrapped)

@@ -5,6 +5,6 @@
 namespace muster::importers {
 
 // Takes volcano-scheduler.conf, or the ConfigMap that holds it, and gives a configuration file.
-Result import_volcano(const std::string& text, const std::string& file, bool may_be_wrapped = true);
+ImportResult import_volcano(const std::string& text, const std::string& file, bool may_be_wrapped = true);
 
 }  // namespace muster::importers

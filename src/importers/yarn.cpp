@@ -146,7 +146,7 @@ json::object limit_for(const std::string& user, const char* field, json::value m
   return {{"users", json::array(1, json::string(user))}, {field, std::move(most)}};
 }
 
-Result render(const YarnTree& tree) {
+ImportResult render(const YarnTree& tree) {
   json::object partition = {{"name", "default"}, {"placementrules", tree.rules}};
   YarnQueue root = tree.root;
   root.guaranteed = root.max = {};

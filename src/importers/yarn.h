@@ -34,7 +34,7 @@ YarnTree read_capacity_scheduler(const pugi::xml_node& configuration, const Amou
 YarnTree read_fair_scheduler(const pugi::xml_node& allocations, const Amounts& total);
 
 // As YuniKorn's ConfigMap, which is checked as Muster would read it.
-Result render(const YarnTree& tree);
+ImportResult render(const YarnTree& tree);
 
 // These serve the readers.
 

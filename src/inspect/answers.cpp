@@ -14,21 +14,21 @@ std::string with_notices(boost::json::object body, const std::vector<std::string
 
 }  // namespace
 
-std::string Answers::answer(const Query& query, const MayRead& may_read) {
+std::string ViewsApi::answer(const ViewQuery& query, const MayRead& may_read) {
   if (query.route == "plans" || query.route.starts_with("explanations/")) {
     boost::json::object body =
         query.route == "plans" ? plan(query, may_read) : explain(query, may_read);
     std::vector<std::string> notices;
-    consult_([&](runtime::Scheduler& scheduler, Time) { notices = scheduler.notices(); });
+    run_on_loop_([&](runtime::Scheduler& scheduler, Time) { notices = scheduler.notices(); });
     return with_notices(std::move(body), notices);
   }
-  const std::shared_ptr<const Edition> edition = gazette_.latest();
-  std::optional<boost::json::object> body = list_for(query, *edition, may_read);
+  const std::shared_ptr<const StatusSnapshot> snapshot = publisher_.latest();
+  std::optional<boost::json::object> body = list_for(query, *snapshot, may_read);
   if (query.route == "overview")
-    body.emplace(overview_of(*edition))["history"] = gazette_.history();
-  if (!body) throw Declined(404, "there is no such view");
-  body->emplace("time", encode_time(edition->time));
-  return with_notices(std::move(*body), edition->notices);
+    body.emplace(overview_of(*snapshot))["history"] = publisher_.history();
+  if (!body) throw HttpError(404, "there is no such view");
+  body->emplace("time", encode_time(snapshot->time));
+  return with_notices(std::move(*body), snapshot->notices);
 }
 
 }  // namespace muster::inspect

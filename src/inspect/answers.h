@@ -6,20 +6,20 @@
 namespace muster::inspect {
 
 // The routes of docs/api.md. Safe on any thread.
-class Answers {
+class ViewsApi {
  public:
-  Answers(Consult consult, const Settings& settings)
-      : consult_(consult), gazette_(std::move(consult)), catalog_(settings) {}
+  ViewsApi(RunOnLoop run_on_loop, const Settings& settings)
+      : run_on_loop_(run_on_loop), publisher_(std::move(run_on_loop)), catalog_(settings) {}
 
-  // As JSON. Throws Declined, or std::runtime_error as `Consult` does.
-  std::string answer(const Query& query, const MayRead& may_read);
+  // As JSON. Throws Declined, or std::runtime_error as `RunOnLoop` does.
+  std::string answer(const ViewQuery& query, const MayRead& may_read);
 
  private:
-  boost::json::object explain(const Query& query, const MayRead& may_read);
-  boost::json::object plan(const Query& query, const MayRead& may_read);
+  boost::json::object explain(const ViewQuery& query, const MayRead& may_read);
+  boost::json::object plan(const ViewQuery& query, const MayRead& may_read);
 
-  Consult consult_;
-  Gazette gazette_;
+  RunOnLoop run_on_loop_;
+  SnapshotPublisher publisher_;
   dialects::Catalog catalog_;
 };
 

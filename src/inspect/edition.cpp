@@ -14,10 +14,10 @@ bool is_listed_before(const WorkloadRow& left, const WorkloadRow& right) {
   const auto part = [](const WorkloadRow& row) { return std::min(row.state, State::Finished); };
   if (part(left) != part(right)) return part(left) < part(right);
   if (left.state != State::Pending)
-    return std::tie(right.created, left.space, left.name) <
-           std::tie(left.created, right.space, right.name);
-  return std::tie(left.queue, right.priority, left.created, left.space, left.name) <
-         std::tie(right.queue, left.priority, right.created, right.space, right.name);
+    return std::tie(right.created, left.ns, left.name) <
+           std::tie(left.created, right.ns, right.name);
+  return std::tie(left.queue, right.priority, left.created, left.ns, left.name) <
+         std::tie(right.queue, left.priority, right.created, right.ns, right.name);
 }
 
 // As people count: n2 comes before n10.
@@ -34,23 +34,23 @@ void add_subtrees(const std::string& parent, int depth, const Families& families
   const size_t above = rows.size() - 1;
   const auto [first, last] = families.equal_range(parent);
   if (depth > 0 && first != last) {
-    for (QueueRow::Use& use : rows[above].uses) use.used = 0;
+    for (QueueRow::Usage& usage : rows[above].usage) usage.used = 0;
   }
   for (auto child = first; child != last; ++child) {
     const size_t own = rows.size();
     rows.emplace_back(child->second).depth = depth;
     add_subtrees(child->second.name, depth + 1, families, rows);
     if (depth == 0) continue;
-    for (QueueRow::Use& sum : rows[above].uses) {
-      for (const QueueRow::Use& use : rows[own].uses)
-        sum.used += use.flavor == sum.flavor && use.resource == sum.resource ? use.used : 0;
+    for (QueueRow::Usage& sum : rows[above].usage) {
+      for (const QueueRow::Usage& usage : rows[own].usage)
+        sum.used += usage.flavor == sum.flavor && usage.resource == sum.resource ? usage.used : 0;
     }
   }
 }
 
 }  // namespace
 
-void Edition::arrange() {
+void StatusSnapshot::sort() {
   std::ranges::sort(workloads, is_listed_before);
   std::map<std::string_view, int> lengths;
   for (WorkloadRow& row : workloads) {

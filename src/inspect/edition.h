@@ -15,7 +15,7 @@
 namespace muster::inspect {
 
 struct WorkloadRow {
-  std::string space;
+  std::string ns;
   std::string name;
   std::string kind;
   WorkloadId id = WorkloadId::None;
@@ -25,23 +25,23 @@ struct WorkloadRow {
   Labels labels = {};
   int32_t priority = 0;
   int64_t pods = 0;
-  Amount thousandths = 0;  // of an accelerator
+  Amount gpu_thousandths = 0;  // of an accelerator
   int position = 0;        // from 1, while it waits
   std::string_view code = {};
   std::string reason = {};
-  std::string mention = {};  // another workload that the reason names, as "namespace/name"
+  std::string mentioned_workload = {};  // another workload that the reason names, as "namespace/name"
   Time estimated_start = kNever;
   std::string estimate = {};
   Time created = {};
   Time started = kNever;
   Time expected_end = kNever;
-  std::string where = {};
+  std::string placement = {};
   std::string cluster = {};
 };
 
 struct NodeRow {
   struct Pod {
-    std::string space;
+    std::string ns;
     std::string workload;
     int rank = 0;
   };
@@ -58,21 +58,21 @@ struct NodeRow {
 };
 
 struct QueueRow {
-  struct Use {
+  struct Usage {
     std::string flavor;
     std::string resource;
     double used = 0;
-    double entitled = 0;
-    std::optional<double> ceiling = {};
+    double nominal = 0;
+    std::optional<double> max = {};
   };
 
   std::string name;
   std::string parent = {};
   int depth = 0;
-  std::string fault = {};
+  std::string inactive_message = {};
   double weight = 1;
   double share = 0;
-  std::vector<Use> uses = {};
+  std::vector<Usage> usage = {};
 };
 
 struct ClusterRow {
@@ -81,19 +81,19 @@ struct ClusterRow {
 };
 
 // All the lists at about one time. It does not change once it is published.
-struct Edition {
+struct StatusSnapshot {
   Time time = {};
   std::vector<WorkloadRow> workloads = {};
   std::vector<std::string> levels = {};
   std::vector<NodeRow> nodes = {};
   std::vector<QueueRow> queues = {};
   boost::json::array reservations = {};
-  boost::json::array groups = {};
+  boost::json::array node_groups = {};
   std::vector<ClusterRow> clusters = {};
   std::vector<std::string> notices = {};
 
   // Puts each list in its order, and gives waiting work its position.
-  void arrange();
+  void sort();
 };
 
 // Null for kNever.

@@ -13,15 +13,15 @@ namespace muster::inspect {
 
 // Runs a question between two of the scheduler's turns, and returns when it has. Throws
 // std::runtime_error if that scheduler does not lead, or is busy.
-using Consult = std::function<void(const std::function<void(runtime::Scheduler&, Time)>&)>;
+using RunOnLoop = std::function<void(const std::function<void(runtime::Scheduler&, Time)>&)>;
 
 // Publishes editions, which it gathers on demand and in slices so that scheduling goes on, and
 // keeps the history of the totals. Safe on any thread.
-class Gazette {
+class SnapshotPublisher {
  public:
-  explicit Gazette(Consult consult);
+  explicit SnapshotPublisher(RunOnLoop run_on_loop);
 
-  std::shared_ptr<const Edition> latest();
+  std::shared_ptr<const StatusSnapshot> latest();
   boost::json::array history() const;
 
  private:
@@ -34,18 +34,18 @@ class Gazette {
     size_t pending = 0;
   };
 
-  Edition gather() const;
-  std::shared_ptr<const Edition> younger_than(Duration age) const;
-  void keep_history(const std::stop_token& stop);
+  StatusSnapshot build() const;
+  std::shared_ptr<const StatusSnapshot> published_within(Duration age) const;
+  void sample_until_stopped(const std::stop_token& stop);
   void add_sample();
 
-  Consult consult_;
-  std::mutex gathering_;
+  RunOnLoop run_on_loop_;
+  std::mutex build_mutex_;
   mutable std::mutex mutex_;  // for the three below
-  std::shared_ptr<const Edition> edition_;
+  std::shared_ptr<const StatusSnapshot> snapshot_;
   Clock::time_point published_;
   std::vector<Sample> samples_;
-  std::jthread historian_;
+  std::jthread sampler_;
 };
 
 }  // namespace muster::inspect

@@ -16,21 +16,21 @@ namespace {
 
 namespace json = boost::json;
 
-size_t count_in(const Query& query, const std::string& name, size_t absent) {
+size_t count_in(const ViewQuery& query, const std::string& name, size_t absent) {
   size_t count = absent;
   if (query[name].empty() || absl::SimpleAtoi(query[name], &count)) return count;
-  throw Declined(400, name + " must be a whole number");
+  throw HttpError(400, name + " must be a whole number");
 }
 
-Selector selector_in(const Query& query) try {
+Selector selector_in(const ViewQuery& query) try {
   return dialects::parse_selector(query["labelSelector"]);
 } catch (const objects::InputError& error) {
-  throw Declined(400, error.what());
+  throw HttpError(400, error.what());
 }
 
 // Only the rows of the page are encoded.
 template <typename Rows, typename Encode>
-json::object page_of(const Rows& rows, const Query& query, const Encode& encode_row) {
+json::object page_of(const Rows& rows, const ViewQuery& query, const Encode& encode_row) {
   const size_t first = std::min(count_in(query, "offset", 0), rows.size());
   const size_t count = std::min(count_in(query, "limit", rows.size()), rows.size() - first);
   json::array items;
@@ -40,7 +40,7 @@ json::object page_of(const Rows& rows, const Query& query, const Encode& encode_
 }
 
 template <typename Rows, typename Test>
-auto those_of(const Rows& rows, const Test& is_wanted) {
+auto rows_where(const Rows& rows, const Test& is_wanted) {
   std::vector<const typename Rows::value_type*> wanted;
   for (const auto& row : rows) {
     if (is_wanted(row)) wanted.push_back(&row);
@@ -48,18 +48,18 @@ auto those_of(const Rows& rows, const Test& is_wanted) {
   return wanted;
 }
 
-json::object list_workloads(const Query& query, const Edition& edition, const MayRead& may_read) {
+json::object list_workloads(const ViewQuery& query, const StatusSnapshot& snapshot, const MayRead& may_read) {
   const auto allows = [](const std::string& wanted, std::string_view value) {
     return wanted.empty() || dialects::equals_ignoring_case(wanted, value);
   };
-  auto rows = those_of(
-      edition.workloads, [&, space = query["namespace"], state = query["state"],
+  auto rows = rows_where(
+      snapshot.workloads, [&, ns = query["namespace"], state = query["state"],
                           queue = query["queue"], user = query["user"], search = query["search"],
                           selector = selector_in(query)](const WorkloadRow& row) {
-        return allows(space, row.space) && allows(state, views::name_of(row.state)) &&
+        return allows(ns, row.ns) && allows(state, views::name_of(row.state)) &&
                allows(queue, row.queue) && allows(user, row.user) &&
                row.name.find(search) != std::string::npos && matches(selector, row.labels) &&
-               may_read(row.space);
+               may_read(row.ns);
       });
   if (query["sort"] == "start") {
     std::ranges::stable_sort(rows, {}, [](const WorkloadRow* row) {
@@ -69,16 +69,16 @@ json::object list_workloads(const Query& query, const Edition& edition, const Ma
   return page_of(rows, query, [&](const WorkloadRow* row) { return encode(*row, may_read); });
 }
 
-json::object list_nodes(const Query& query, const Edition& edition, const MayRead& may_read) {
-  const auto rows = those_of(edition.nodes, [selector = selector_in(query)](const NodeRow& row) {
+json::object list_nodes(const ViewQuery& query, const StatusSnapshot& snapshot, const MayRead& may_read) {
+  const auto rows = rows_where(snapshot.nodes, [selector = selector_in(query)](const NodeRow& row) {
     return matches(selector, row.labels);
   });
   json::object page = page_of(rows, query, [&](const NodeRow* row) {
     json::array pods;
-    for (const auto& [space, workload, rank] : row->pods) {
-      const bool is_seen = may_read(space);
+    for (const auto& [ns, workload, rank] : row->pods) {
+      const bool is_seen = may_read(ns);
       pods.push_back(
-          {{"namespace", is_seen ? space : ""}, {"name", is_seen ? workload : ""}, {"rank", rank}});
+          {{"namespace", is_seen ? ns : ""}, {"name", is_seen ? workload : ""}, {"rank", rank}});
     }
     return json::object{{"name", row->name},
                         {"path", json::array(row->path.begin(), row->path.end())},
@@ -89,11 +89,11 @@ json::object list_nodes(const Query& query, const Edition& edition, const MayRea
                         {"reserved", row->is_reserved},
                         {"pods", std::move(pods)}};
   });
-  page["levels"] = json::array(edition.levels.begin(), edition.levels.end());
+  page["levels"] = json::array(snapshot.levels.begin(), snapshot.levels.end());
   return page;
 }
 
-struct Tally {
+struct WorkloadCounts {
   int pending = 0;
   int running = 0;
   std::map<std::string_view, Amount> gpus_by_user = {};  // in thousandths
@@ -104,17 +104,17 @@ struct Tally {
   }
 };
 
-std::map<std::string_view, Tally> tally_queues(const Edition& edition, const MayRead& may_read) {
-  std::map<std::string_view, Tally> tallies;
-  for (const WorkloadRow& row : edition.workloads) {
-    Tally& tally = tallies[row.queue];
-    tally.count(row);
-    if (row.state == views::Report::State::Running && may_read(row.space))
-      tally.gpus_by_user[row.user] += row.thousandths;
+std::map<std::string_view, WorkloadCounts> count_by_queue(const StatusSnapshot& snapshot, const MayRead& may_read) {
+  std::map<std::string_view, WorkloadCounts> tallies;
+  for (const WorkloadRow& row : snapshot.workloads) {
+    WorkloadCounts& pod_counts = tallies[row.queue];
+    pod_counts.count(row);
+    if (row.state == views::Report::State::Running && may_read(row.ns))
+      pod_counts.gpus_by_user[row.user] += row.gpu_thousandths;
   }
-  for (const QueueRow& queue : edition.queues | std::views::reverse) {
-    const Tally& own = tallies[queue.name];
-    Tally& above = tallies[queue.parent];
+  for (const QueueRow& queue : snapshot.queues | std::views::reverse) {
+    const WorkloadCounts& own = tallies[queue.name];
+    WorkloadCounts& above = tallies[queue.parent];
     above.pending += own.pending;
     above.running += own.running;
     for (const auto& [user, gpus] : own.gpus_by_user) above.gpus_by_user[user] += gpus;
@@ -122,9 +122,9 @@ std::map<std::string_view, Tally> tally_queues(const Edition& edition, const May
   return tallies;
 }
 
-json::object encode(const QueueRow& row, const Tally& tally) {
+json::object encode(const QueueRow& row, const WorkloadCounts& pod_counts) {
   json::array resources;
-  for (const auto& [flavor, resource, used, entitled, ceiling] : row.uses) {
+  for (const auto& [flavor, resource, used, entitled, ceiling] : row.usage) {
     resources.push_back(
         {{"flavor", flavor},
          {"resource", resource},
@@ -134,76 +134,76 @@ json::object encode(const QueueRow& row, const Tally& tally) {
          {"ceiling", ceiling ? encode_number(*ceiling) : json::value()}});
   }
   json::array users;
-  for (const auto& [user, gpus] : tally.gpus_by_user)
+  for (const auto& [user, gpus] : pod_counts.gpus_by_user)
     users.push_back(json::object{{"user", user}, {"gpus", encode_thousandths(gpus)}});
   return {{"name", row.name},
           {"parent", row.parent},
           {"depth", row.depth},
-          {"fault", row.fault},
+          {"fault", row.inactive_message},
           {"weight", encode_number(row.weight)},
           {"share", encode_number(row.share)},
-          {"pending", tally.pending},
-          {"running", tally.running},
+          {"pending", pod_counts.pending},
+          {"running", pod_counts.running},
           {"resources", resources},
           {"users", users}};
 }
 
-json::object list_reservations(const Query& query, const Edition& edition,
+json::object list_reservations(const ViewQuery& query, const StatusSnapshot& snapshot,
                                const MayRead& may_read) {
-  const auto rows = those_of(edition.reservations, [&](const json::value& row) {
-    const std::string space(row.at("namespace").as_string());
-    return (query["namespace"].empty() || query["namespace"] == space) && may_read(space);
+  const auto rows = rows_where(snapshot.reservations, [&](const json::value& row) {
+    const std::string ns(row.at("namespace").as_string());
+    return (query["namespace"].empty() || query["namespace"] == ns) && may_read(ns);
   });
   return page_of(rows, query, [](const json::value* row) { return *row; });
 }
 
-json::object list_clusters(const Query& query, const Edition& edition) {
-  std::map<std::string_view, Tally> tallies;
-  for (const WorkloadRow& row : edition.workloads) tallies[row.cluster].count(row);
+json::object list_clusters(const ViewQuery& query, const StatusSnapshot& snapshot) {
+  std::map<std::string_view, WorkloadCounts> tallies;
+  for (const WorkloadRow& row : snapshot.workloads) tallies[row.cluster].count(row);
   const auto rows =
-      those_of(edition.clusters, [selector = selector_in(query)](const ClusterRow& row) {
+      rows_where(snapshot.clusters, [selector = selector_in(query)](const ClusterRow& row) {
         return matches(selector, row.labels);
       });
   return page_of(rows, query, [&](const ClusterRow* row) {
     json::object fields = row->fields;
-    const Tally& tally = tallies[row->fields.at("name").as_string()];
-    fields.insert({{"pending", tally.pending}, {"running", tally.running}});
+    const WorkloadCounts& pod_counts = tallies[row->fields.at("name").as_string()];
+    fields.insert({{"pending", pod_counts.pending}, {"running", pod_counts.running}});
     return fields;
   });
 }
 
 }  // namespace
 
-std::optional<json::object> list_for(const Query& query, const Edition& edition,
+std::optional<json::object> list_for(const ViewQuery& query, const StatusSnapshot& snapshot,
                                      const MayRead& may_read) {
   if (!query["namespace"].empty()) require_access(query["namespace"], may_read);
-  if (query.route == "workloads") return list_workloads(query, edition, may_read);
-  if (query.route == "nodes") return list_nodes(query, edition, may_read);
-  if (query.route == "reservations") return list_reservations(query, edition, may_read);
-  if (query.route == "clusters") return list_clusters(query, edition);
-  if (query.route == "groups") return page_of(edition.groups, query, std::identity());
+  if (query.route == "workloads") return list_workloads(query, snapshot, may_read);
+  if (query.route == "nodes") return list_nodes(query, snapshot, may_read);
+  if (query.route == "reservations") return list_reservations(query, snapshot, may_read);
+  if (query.route == "clusters") return list_clusters(query, snapshot);
+  if (query.route == "groups") return page_of(snapshot.node_groups, query, std::identity());
   if (query.route != "queues") return std::nullopt;
-  std::map<std::string_view, Tally> tallies = tally_queues(edition, may_read);
-  return page_of(edition.queues, query,
+  std::map<std::string_view, WorkloadCounts> tallies = count_by_queue(snapshot, may_read);
+  return page_of(snapshot.queues, query,
                  [&](const QueueRow& row) { return encode(row, tallies[row.name]); });
 }
 
-json::object overview_of(const Edition& edition) {
+json::object overview_of(const StatusSnapshot& snapshot) {
   Amount gpus = 0;
   Amount free_gpus = 0;
-  for (const NodeRow& node : edition.nodes) {
+  for (const NodeRow& node : snapshot.nodes) {
     gpus += node.gpus;
     free_gpus += node.free_gpus;
   }
-  Tally tally;
-  for (const WorkloadRow& row : edition.workloads) tally.count(row);
-  return {{"nodes", edition.nodes.size()}, {"gpus", gpus},
-          {"freeGpus", free_gpus},         {"pending", tally.pending},
-          {"running", tally.running},      {"reservations", edition.reservations.size()}};
+  WorkloadCounts pod_counts;
+  for (const WorkloadRow& row : snapshot.workloads) pod_counts.count(row);
+  return {{"nodes", snapshot.nodes.size()}, {"gpus", gpus},
+          {"freeGpus", free_gpus},         {"pending", pod_counts.pending},
+          {"running", pod_counts.running},      {"reservations", snapshot.reservations.size()}};
 }
 
 json::object encode(const WorkloadRow& row, const MayRead& may_read) {
-  return {{"namespace", row.space},
+  return {{"namespace", row.ns},
           {"name", row.name},
           {"kind", row.kind},
           {"state", views::name_of(row.state)},
@@ -211,30 +211,30 @@ json::object encode(const WorkloadRow& row, const MayRead& may_read) {
           {"user", row.user},
           {"priority", row.priority},
           {"pods", row.pods},
-          {"gpus", encode_thousandths(row.thousandths)},
+          {"gpus", encode_thousandths(row.gpu_thousandths)},
           {"position", row.position > 0 ? json::value(row.position) : json::value()},
           {"code", row.code},
-          {"reason", discreetly(row.reason, row.mention, may_read)},
+          {"reason", redact_name(row.reason, row.mentioned_workload, may_read)},
           {"estimatedStart", encode_time(row.estimated_start)},
           {"estimate", row.estimate},
           {"created", encode_time(row.created)},
           {"started", encode_time(row.started)},
           {"expectedEnd", encode_time(row.expected_end)},
-          {"where", row.where},
+          {"where", row.placement},
           {"cluster", row.cluster}};
 }
 
-std::string discreetly(std::string text, const std::string& workload, const MayRead& may_read) {
+std::string redact_name(std::string text, const std::string& workload, const MayRead& may_read) {
   if (!workload.empty() && !may_read(workload.substr(0, workload.find('/'))))
     absl::StrReplaceAll({{workload, "another team's workload"}}, &text);
   return text;
 }
 
-void require_access(const std::string& space, const MayRead& may_read) {
-  if (may_read(space)) return;
-  throw Declined(403, fmt::format("you may not list the pods of the namespace {}, and so may not "
+void require_access(const std::string& ns, const MayRead& may_read) {
+  if (may_read(ns)) return;
+  throw HttpError(403, fmt::format("you may not list the pods of the namespace {}, and so may not "
                                   "see its work",
-                                  space));
+                                  ns));
 }
 
 }  // namespace muster::inspect

@@ -7,13 +7,13 @@
 namespace muster::inspect {
 
 // Nothing if the route is no list.
-std::optional<boost::json::object> list_for(const Query& query, const Edition& edition,
+std::optional<boost::json::object> list_for(const ViewQuery& query, const StatusSnapshot& snapshot,
                                             const MayRead& may_read);
-boost::json::object overview_of(const Edition& edition);
+boost::json::object overview_of(const StatusSnapshot& snapshot);
 boost::json::object encode(const WorkloadRow& row, const MayRead& may_read);
 
 // The text without the name of the workload "namespace/name", unless the caller may see that.
-std::string discreetly(std::string text, const std::string& workload, const MayRead& may_read);
-void require_access(const std::string& space, const MayRead& may_read);
+std::string redact_name(std::string text, const std::string& workload, const MayRead& may_read);
+void require_access(const std::string& ns, const MayRead& may_read);
 
 }  // namespace muster::inspect

@@ -11,7 +11,7 @@ namespace muster::inspect {
 
 inline constexpr std::string_view kViewsRoot = "/apis/views.muster.dev/v1";
 
-struct Query {
+struct ViewQuery {
   std::string route;  // below the root, as in "explanations/train"
   std::map<std::string, std::string> parameters = {};
   std::string body = {};
@@ -23,12 +23,12 @@ struct Query {
 };
 
 // Whether the caller may see the work of a namespace; or, for an empty name, of all.
-using MayRead = std::function<bool(const std::string& space)>;
+using MayRead = std::function<bool(const std::string& ns)>;
 
 // Why there is no answer, with the HTTP status that says it.
-class Declined : public std::runtime_error {
+class HttpError : public std::runtime_error {
  public:
-  Declined(int code, const std::string& message) : std::runtime_error(message), status(code) {}
+  HttpError(int code, const std::string& message) : std::runtime_error(message), status(code) {}
   int status;
 };
 

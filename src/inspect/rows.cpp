@@ -13,9 +13,9 @@ namespace json = boost::json;
 void judge_health(engine::NodeId id, runtime::Scheduler& scheduler, NodeRow& row) {
   const engine::Ledger& ledger = scheduler.engine().ledger();
   NodeRules rules;
-  for (const auto& [name, policy] : scheduler.telemetry().policies()) rules.advice.push_back(name);
-  const Taint* taint = rules.barring_taint(ledger.node(id));
-  if (const std::string* bar = ledger.bar(rules, id)) {
+  for (const auto& [name, policy] : scheduler.telemetry().policies()) rules.verdict_names.push_back(name);
+  const Taint* taint = rules.untolerated_taint(ledger.node(id));
+  if (const std::string* bar = ledger.veto_reason(rules, id)) {
     row.health = "Sick";
     row.note = "is " + *bar;
   } else if (taint && taint->key == kSetAsideTaint) {
@@ -29,32 +29,32 @@ void judge_health(engine::NodeId id, runtime::Scheduler& scheduler, NodeRow& row
 }
 
 QueueRow queue_row(engine::QueueId id, const engine::QuotaForest& quotas,
-                   const assembly::QueueBook& book) {
+                   const assembly::KueueQueues& book) {
   const Queue& queue = quotas.queue(id);
-  const assembly::Fault* fault = book.fault_of(queue.name);
-  QueueRow row{queue.name,   queue.parent,    0, fault ? fault->message : "",
+  const assembly::InactiveReason* inactive_reason = book.inactive_reason(queue.name);
+  QueueRow row{queue.name,   queue.parent,    0, inactive_reason ? inactive_reason->message : "",
                queue.weight, quotas.share(id)};
   for (const engine::CellId place : quotas.cells_of(id)) {
     const engine::QuotaForest::Cell& cell = quotas.cell(place);
     const auto units = [&](Amount amount) {
-      return to_units(quotas.resource_of(place), amount) / static_cast<double>(quotas.grain(place));
+      return to_units(quotas.resource_of(place), amount) / static_cast<double>(quotas.scale(place));
     };
     const auto limit = [&](Amount amount) {
       return amount < kMaxAmount ? std::optional(units(amount)) : std::nullopt;
     };
-    const double used = units(cell.use(engine::Tense::Present));
-    row.uses.push_back({quotas.flavor_of(place), quotas.resource_of(place), used,
-                        limit(cell.entitled).value_or(used), limit(cell.ceiling)});
+    const double used = units(cell.use(engine::UsageView::Current));
+    row.usage.push_back({quotas.flavor_of(place), quotas.resource_of(place), used,
+                        limit(cell.nominal).value_or(used), limit(cell.max)});
   }
   return row;
 }
 
 json::object reservation_row(const engine::Reservation& reservation,
-                             const assembly::Identity& holder) {
+                             const assembly::WorkloadKey& holder) {
   AcceleratorCount gpus;
-  for (const engine::Berth& berth : reservation.berths) gpus.add(*berth.profile->shape);
+  for (const engine::ReservedSlot& reserved_slot : reservation.slots) gpus.add(*reserved_slot.profile->shape);
   const bool is_open = reservation.kind == engine::Reservation::Kind::OpenEnded;
-  return {{"namespace", holder.space},
+  return {{"namespace", holder.ns},
           {"name", holder.name},
           {"start", encode_time(is_open ? kNever : reservation.start)},
           {"end", encode_time(reservation.end)},
@@ -66,23 +66,23 @@ json::value number_or_null(std::optional<double> number) {
   return number ? json::value(*number) : json::value();
 }
 
-json::object group_row(const control::scaling::GroupWatch& group) {
+json::object group_row(const control::scaling::NodeGroupState& group) {
   const dialects::NodeGroupObject& object = group.object();
   return {{"name", object.title()},
-          {"nodes", group.members().size()},
+          {"nodes", group.node_entries().size()},
           {"target", object.target},
-          {"minimum", object.least},
-          {"maximum", object.most},
+          {"minimum", object.min_size},
+          {"maximum", object.max_size},
           {"gpusPerNode", std::max<Amount>(object.machine.accelerators(), object.dra_gpus)},
           {"price", number_or_null(object.price)},
-          {"note", object.problem}};
+          {"note", object.error}};
 }
 
-ClusterRow cluster_row(const dialects::WorkerObject& worker) {
+ClusterRow cluster_row(const dialects::MultiKueueCluster& worker) {
   const dialects::Condition* active = worker.conditions.find("Active");
   return {worker.labels,
           {{"name", worker.metadata.name},
-           {"connected", active && active->holds},
+           {"connected", active && active->is_true},
            {"note", active ? active->message : ""},
            {"price", number_or_null(worker.price)}}};
 }
@@ -93,36 +93,36 @@ NodeRow node_row(engine::NodeId id, runtime::Scheduler& scheduler) {
   const engine::Engine& engine = scheduler.engine();
   const engine::Ledger& ledger = engine.ledger();
   const Node& node = ledger.node(id);
-  NodeRow row{node.name, views::path_of(node, engine.topology()), node.labels, node.accelerators(),
-              std::max<Amount>(0, ledger.columns().free_accelerators(id))};
+  NodeRow row{node.name, views::topology_path(node, engine.topology()), node.labels, node.accelerators(),
+              std::max<Amount>(0, ledger.free_resources().free_accelerators(id))};
   judge_health(id, scheduler, row);
   row.is_reserved = std::ranges::any_of(
       engine.reservations(), [&](const engine::Reservation& one) { return one.has_node(id); });
   for (const engine::SlotId slot : ledger.slots_on(id)) {
     const assembly::PodRecord* pod = scheduler.cache().pod(ledger.slot(slot).pod);
-    if (!pod || !pod->assembly || !pod->assembly->ours) continue;
-    const assembly::Identity& workload = *scheduler.cache().whole_of(*pod->assembly).identity;
-    row.pods.push_back({workload.space, workload.name, pod->first_rank + pod->rank.value_or(0)});
+    if (!pod || !pod->entry || !pod->entry->is_ours) continue;
+    const assembly::WorkloadKey& workload = *scheduler.cache().top_level_workload(*pod->entry).key;
+    row.pods.push_back({workload.ns, workload.name, pod->first_rank + pod->rank.value_or(0)});
   }
   return row;
 }
 
-void add_short_lists(runtime::Scheduler& scheduler, Edition& edition) {
+void add_short_lists(runtime::Scheduler& scheduler, StatusSnapshot& snapshot) {
   const engine::Engine& engine = scheduler.engine();
-  const assembly::Assembler& cache = scheduler.cache();
+  const assembly::Cache& cache = scheduler.cache();
   const std::span levels = views::levels_above_nodes(engine.topology());
-  edition.notices = scheduler.notices();
-  edition.levels.assign(levels.begin(), levels.end());
+  snapshot.notices = scheduler.notices();
+  snapshot.levels.assign(levels.begin(), levels.end());
   for (engine::QueueId id = 0; id < engine.quotas().size(); ++id)
-    edition.queues.push_back(queue_row(id, engine.quotas(), cache.queues()));
+    snapshot.queues.push_back(queue_row(id, engine.quotas(), cache.queues()));
   for (const engine::Reservation& reservation : engine.reservations()) {
-    if (const assembly::Assembly* holder = cache.assembly(reservation.id))
-      edition.reservations.push_back(reservation_row(reservation, *holder->identity));
+    if (const assembly::WorkloadEntry* holder = cache.workload(reservation.id))
+      snapshot.reservations.push_back(reservation_row(reservation, *holder->key));
   }
   for (const auto& [key, group] : scheduler.autoscaler().groups())
-    edition.groups.push_back(group_row(group));
-  for (const auto& [name, worker] : cache.shelf().workers)
-    edition.clusters.push_back(cluster_row(worker));
+    snapshot.node_groups.push_back(group_row(group));
+  for (const auto& [name, worker] : cache.controller_objects().multikueue_clusters)
+    snapshot.clusters.push_back(cluster_row(worker));
 }
 
 }  // namespace muster::inspect

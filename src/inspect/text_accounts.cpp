@@ -15,7 +15,7 @@ namespace {
 using objects::Value;
 
 // Labelled lines; a label's further lines go under its first.
-class Account {
+class LabelledLines {
  public:
   void add(const std::string& label, const std::vector<std::string>& lines) {
     for (const std::string& line : lines) {
@@ -79,45 +79,45 @@ std::string explanation_text(const Value& explanation) {
   const Value workload = explanation["workload"];
   const std::string queue = workload["queue"].text();
   const int64_t position = stated_count(workload["position"]);
-  Account account;
-  account.add("Workload", {fmt::format("{} {} ({})", workload["kind"].text(), title_of(workload),
+  LabelledLines labelled_lines;
+  labelled_lines.add("Workload", {fmt::format("{} {} ({})", workload["kind"].text(), title_of(workload),
                                        size_of(workload))});
-  account.add("State", {workload["state"].text() +
+  labelled_lines.add("State", {workload["state"].text() +
                         (workload["started"] ? " since " + workload["started"].text() : "")});
-  account.add(
+  labelled_lines.add(
       "Queue",
       {position == 0 || queue.empty() ? queue : fmt::format("{}, position {}", queue, position)});
-  account.add("Why it waits", {workload["reason"].text()});
-  account.add("When", {workload["estimate"].text()});
-  account.add("Expected end", {workload["expectedEnd"].text()});
+  labelled_lines.add("Why it waits", {workload["reason"].text()});
+  labelled_lines.add("When", {workload["estimate"].text()});
+  labelled_lines.add("Expected end", {workload["expectedEnd"].text()});
   std::vector<std::string> ahead;
   for (const Value& other : explanation["ahead"].items())
     ahead.push_back(fmt::format("{} ({})", title_of(other), size_of(other)));
   if (const int64_t more = position - 1 - std::ssize(ahead); more > 0)
     ahead.push_back(views::counted(more, "other workload"));
-  account.add("Ahead of it", ahead);
-  account.add_changes(explanation["changes"]);
-  account.add("It", explanation["account"].texts());
-  return account.text();
+  labelled_lines.add("Ahead of it", ahead);
+  labelled_lines.add_changes(explanation["changes"]);
+  labelled_lines.add("It", explanation["account"].texts());
+  return labelled_lines.text();
 }
 
 std::string plan_text(const std::string& name, const Value& plan) {
   const std::string starts = plan["starts"].text();
-  Account account;
-  account.add("Workload", {name});
-  account.add("Starts", {starts == "Later" ? "Later; " + plan["estimate"].text() : starts});
-  account.add("Where", {plan["where"].text()});
-  account.add("Why not now", {plan["reason"].text()});
+  LabelledLines labelled_lines;
+  labelled_lines.add("Workload", {name});
+  labelled_lines.add("Starts", {starts == "Later" ? "Later; " + plan["estimate"].text() : starts});
+  labelled_lines.add("Where", {plan["where"].text()});
+  labelled_lines.add("Why not now", {plan["reason"].text()});
   std::vector<std::string> lines;
   for (const Value& victim : plan["evicts"].items()) lines.push_back(title_of(victim));
-  account.add("Evicts", std::exchange(lines, {}));
+  labelled_lines.add("Evicts", std::exchange(lines, {}));
   for (const Value& purchase : plan["buys"].items()) {
     lines.push_back(fmt::format("{} of {}", views::counted(stated_count(purchase["nodes"]), "node"),
                                 purchase["group"].text()));
   }
-  account.add("Buys", lines);
-  account.add_changes(plan["changes"]);
-  return account.text();
+  labelled_lines.add("Buys", lines);
+  labelled_lines.add_changes(plan["changes"]);
+  return labelled_lines.text();
 }
 
 }  // namespace muster::inspect

@@ -17,7 +17,7 @@ namespace muster::inspect {
 namespace {
 
 using objects::Value;
-using Cells = std::vector<std::string>;
+using TableCells = std::vector<std::string>;
 
 constexpr std::string_view kRed = "\x1b[31m";
 constexpr std::string_view kYellow = "\x1b[33m";
@@ -33,16 +33,16 @@ double number_in(const Value& value) {
 }
 
 // To two units, as kubectl has it.
-std::string roughly(Duration length) {
+std::string rough_duration(Duration length) {
   using namespace std::chrono;
   if (length >= 24h) return format_duration(floor<hours>(length));
   return format_duration(length >= 10min ? floor<minutes>(length)
                                          : floor<seconds>(std::max(length, Duration::zero())));
 }
 
-class Table {
+class ListTable {
  public:
-  Table(const Value& list, const Style& style)
+  ListTable(const Value& list, const TextStyle& style)
       : style_(style), now_(parse_time(list["time"].text()).value_or(Time{})) {}
 
   void add_workload(const Value& row) {
@@ -59,7 +59,7 @@ class Table {
                                      {"REASON", "code"}})
       add(title, cell(row[key]));
     add("START", row["started"] ? when(row["started"]) : when(row["estimatedStart"]));
-    add("AGE", roughly(now_ - parse_time(row["created"].text()).value_or(now_)));
+    add("AGE", rough_duration(now_ - parse_time(row["created"].text()).value_or(now_)));
     if (!style_.is_wide) return;
     add("USER", cell(row["user"]));
     add("PRIORITY", cell(row["priority"]));
@@ -69,14 +69,14 @@ class Table {
 
   void add_node(const Value& row) {
     begin(row, row["health"].text() == "Ready" ? "" : kRed);
-    const Cells path = row["path"].texts();
+    const TableCells path = row["path"].texts();
     add("PLACE", path.empty() ? "-" : fmt::format("{}", fmt::join(path, "/")));
     add("HEALTH", row["health"].text() + (row["reserved"].boolean() == true ? ",Reserved" : ""));
     add("GPUS", cell(row["gpus"]));
     add("FREE", cell(row["freeGpus"]));
     add("PODS", std::to_string(row["pods"].items().size()));
     if (!style_.is_wide) return;
-    Cells ranks;
+    TableCells ranks;
     for (const Value& pod : row["pods"].items())
       ranks.push_back(
           fmt::format("{}/{}[{}]", cell(pod["namespace"]), cell(pod["name"]), pod["rank"].text()));
@@ -173,7 +173,7 @@ class Table {
   std::string when(const Value& value) const {
     const std::optional<Time> time = parse_time(value.text());
     if (!time) return "-";
-    return *time > now_ ? "in " + roughly(*time - now_) : roughly(now_ - *time) + " ago";
+    return *time > now_ ? "in " + rough_duration(*time - now_) : rough_duration(now_ - *time) + " ago";
   }
 
   static std::string amount(const std::string& resource, const Value& units) {
@@ -181,24 +181,24 @@ class Table {
     return format_amount(resource, from_units(resource, number_in(units)));
   }
 
-  Style style_;
+  TextStyle style_;
   Time now_;
   bool has_namespaces_ = false;
-  std::vector<Cells> rows_ = std::vector<Cells>(1);
+  std::vector<TableCells> rows_ = std::vector<TableCells>(1);
   std::vector<std::string_view> tints_ = {"\x1b[1m"};
 };
 
 }  // namespace
 
-std::string list_text(std::string_view route, const Value& list, const Style& style) {
-  static const std::map<std::string_view, void (Table::*)(const Value&)> kAdders = {
-      {"workloads", &Table::add_workload},
-      {"nodes", &Table::add_node},
-      {"queues", &Table::add_queue},
-      {"groups", &Table::add_group},
-      {"reservations", &Table::add_reservation},
-      {"clusters", &Table::add_cluster}};
-  Table table(list, style);
+std::string list_text(std::string_view route, const Value& list, const TextStyle& style) {
+  static const std::map<std::string_view, void (ListTable::*)(const Value&)> kAdders = {
+      {"workloads", &ListTable::add_workload},
+      {"nodes", &ListTable::add_node},
+      {"queues", &ListTable::add_queue},
+      {"groups", &ListTable::add_group},
+      {"reservations", &ListTable::add_reservation},
+      {"clusters", &ListTable::add_cluster}};
+  ListTable table(list, style);
   for (const Value& row : list["items"].items()) (table.*kAdders.at(route))(row);
   return table.text();
 }

@@ -10,7 +10,7 @@
 namespace muster::inspect {
 namespace {
 
-using assembly::Assembly;
+using assembly::WorkloadEntry;
 
 std::string_view code_of(const Blocker& blocker) {
   using enum Blocker::Kind;
@@ -20,34 +20,34 @@ std::string_view code_of(const Blocker& blocker) {
 }
 
 std::string_view code_of(const engine::Refusal& refusal) {
-  using engine::Prospect;
+  using engine::ScaleUpStatus;
   if (refusal.blocker) return code_of(*refusal.blocker);
   if (refusal.pods_to_leave) return "Preempting";
   if (!refusal.behind.empty()) return "Behind";
-  if (refusal.prospect && refusal.prospect->kind <= Prospect::Kind::Requested) return "Booting";
+  if (refusal.scale_up && refusal.scale_up->kind <= ScaleUpStatus::Kind::Requested) return "Booting";
   if (!refusal.would_delay.empty()) return "Reservation";
   std::optional<engine::Shortfall> shortfall = refusal.shortfall;
-  for (const engine::FlavorMiss& miss : refusal.flavors) {
+  for (const engine::FlavorRefusal& miss : refusal.flavors) {
     if (!shortfall) shortfall = miss.shortfall;
   }
-  if (!shortfall) return refusal.breach ? "Nodes" : "Quota";
+  if (!shortfall) return refusal.partial_gang ? "Nodes" : "Quota";
   return shortfall->level.empty() && shortfall->slices.empty() ? "Nodes" : "Topology";
 }
 
-void say_whose(const Assembly& assembly, WorkloadRow& row) {
-  if (const dialects::PodTemplate* sample = assembly.sample()) row.labels = sample->labels;
-  if (const dialects::Submission* owner = assembly.submission()) {
+void say_whose(const WorkloadEntry& entry, WorkloadRow& row) {
+  if (const dialects::PodTemplate* sample = entry.sample_pod()) row.labels = sample->labels;
+  if (const dialects::OwnerObject* owner = entry.owner_object()) {
     for (const auto& [key, value] : owner->labels) row.labels.set(key, value);
   }
-  const std::string* user = assembly.user();
-  row.user = user ? *user : row.space;
+  const std::string* user = entry.user();
+  row.user = user ? *user : row.ns;
 }
 
-std::vector<const Assembly*> increments_of(const Assembly& gang, const assembly::Assembler& cache) {
-  std::vector<const Assembly*> increments;
-  if (!gang.casting) return increments;
-  for (const WorkloadId id : gang.casting->annexes) {
-    if (const Assembly* annex = cache.assembly(id); annex->is_increment())
+std::vector<const WorkloadEntry*> increments_of(const WorkloadEntry& gang, const assembly::Cache& cache) {
+  std::vector<const WorkloadEntry*> increments;
+  if (!gang.gang_state) return increments;
+  for (const WorkloadId id : gang.gang_state->children) {
+    if (const WorkloadEntry* annex = cache.workload(id); annex->is_increment())
       increments.push_back(annex);
   }
   return increments;
@@ -60,75 +60,75 @@ void say_where(const std::vector<WorkloadId>& parts, const engine::Engine& engin
   AcceleratorCount gpus;
   for (const WorkloadId id : parts) {
     if (id != parts[0] && engine.start_of(id).first == kNever) continue;
-    engine.workload(id)->root.for_each_member([&](const Member& member) {
+    engine.workload(id)->root.for_each_member([&](const Member& node_entry) {
       ++row.pods;
-      gpus.add(*member.profile->shape);
-      if (const Node* node = engine.node_of(id, member)) nodes.push_back(node->name);
+      gpus.add(*node_entry.profile->shape);
+      if (const Node* node = engine.node_of(id, node_entry)) nodes.push_back(node->name);
     });
   }
-  row.thousandths = gpus.thousandths();
-  row.where = views::whereabouts(std::move(nodes), engine.ledger(), engine.topology());
+  row.gpu_thousandths = gpus.thousandths();
+  row.placement = views::placement_summary(std::move(nodes), engine.ledger(), engine.topology());
 }
 
-void say_why_not_larger(const std::vector<const Assembly*>& increments, engine::Engine& engine,
+void say_why_not_larger(const std::vector<const WorkloadEntry*>& increments, engine::Engine& engine,
                         WorkloadRow& row) {
   int64_t waiting = 0;
   std::optional<engine::Refusal> refusal;
-  for (const Assembly* increment : increments) {
+  for (const WorkloadEntry* increment : increments) {
     waiting += increment->waiting_pods;
     if (!refusal && increment->waiting_pods > 0) refusal = engine.explain(increment->id);
   }
   if (!refusal || !row.reason.empty()) return;
   row.code = code_of(*refusal);
-  row.mention = views::mention_in(*refusal);
+  row.mentioned_workload = views::mentioned_workload(*refusal);
   row.reason = fmt::format("has {} more waiting; the next {}", views::counted(waiting, "pod"),
                            views::describe(*refusal));
 }
 
 // The engine forgets work that has ended.
-void add_past_size(const Assembly& assembly, WorkloadRow& row) {
+void add_past_size(const WorkloadEntry& entry, WorkloadRow& row) {
   AcceleratorCount gpus;
   const auto add = [&](const PodShape& shape, int count) {
     row.pods += count;
     gpus.add(shape, count);
   };
-  if (assembly.job) {
-    add(assembly.pod_shape(), assembly.job->parallelism);
-  } else if (assembly.framework) {
-    for (const dialects::Role& role : assembly.framework->roles)
+  if (entry.job) {
+    add(entry.pod_shape(), entry.job->parallelism);
+  } else if (entry.framework) {
+    for (const dialects::Role& role : entry.framework->roles)
       add(*role.pods.shape, role.count());
   } else {
-    for (const auto& [id, record] : assembly.pods) add(record->shape(), 1);
+    for (const auto& [id, ground_truth] : entry.pods) add(ground_truth->shape(), 1);
   }
-  row.thousandths = gpus.thousandths();
+  row.gpu_thousandths = gpus.thousandths();
 }
 
 // It has what the engine can give.
-std::string last_steps_of(const Assembly& assembly, const assembly::QueueBook& book) {
-  const dialects::WorkloadObject* record = assembly.record;
+std::string last_steps_of(const WorkloadEntry& entry, const assembly::KueueQueues& book) {
+  const dialects::KueueWorkload* record = entry.kueue_workload;
   if (!record || !record->status.admission) return "is about to start";
   if (record->evicted()) return "was evicted, and waits for its pods to leave";
-  const dialects::CheckState* check = book.dispatch_check(*record);
+  const dialects::AdmissionCheckState* check = book.dispatch_check(*record);
   if (check && !check->message.empty()) return check->message;
   const dialects::Condition* admitted = record->status.conditions.find("Admitted");
   return admitted ? admitted->message : "is about to start";
 }
 
-void say_why(const Assembly& assembly, runtime::Scheduler& scheduler, Time now, WorkloadRow& row) {
+void say_why(const WorkloadEntry& entry, runtime::Scheduler& scheduler, Time now, WorkloadRow& row) {
   engine::Engine& engine = scheduler.engine();
   const bool waits = row.state == views::Report::State::Pending;
   if (const std::optional<engine::Refusal> refusal = engine.explain(row.id)) {
     row.code = code_of(*refusal);
     row.reason = views::describe(*refusal);
-    row.mention = views::mention_in(*refusal);
+    row.mentioned_workload = views::mentioned_workload(*refusal);
     // An eviction's message names its preemptor.
-    if (assembly.record && assembly.record->evicted() && refusal->blocker)
+    if (entry.kueue_workload && entry.kueue_workload->evicted() && refusal->blocker)
       row.reason = row.reason.substr(0, row.reason.find(": it was preempted"));
   } else if (waits) {
     row.code = "Starting";
-    row.reason = last_steps_of(assembly, scheduler.cache().queues());
+    row.reason = last_steps_of(entry, scheduler.cache().queues());
   }
-  if (const std::string trouble = assembly::trouble_of(assembly, scheduler.cache().health());
+  if (const std::string trouble = assembly::describe_pod_issue(entry, scheduler.cache().node_health());
       !trouble.empty() && row.reason.find(trouble) == std::string::npos) {
     if (row.code.empty()) row.code = "Starting";
     row.reason += (row.reason.empty() ? "" : "; ") + trouble;
@@ -141,33 +141,33 @@ void say_why(const Assembly& assembly, runtime::Scheduler& scheduler, Time now, 
 
 }  // namespace
 
-std::optional<WorkloadRow> workload_row(const Assembly& assembly, runtime::Scheduler& scheduler,
+std::optional<WorkloadRow> workload_row(const WorkloadEntry& assembly, runtime::Scheduler& scheduler,
                                         Time now) {
   using State = views::Report::State;
-  if (!assembly.ours) return std::nullopt;
+  if (!assembly.is_ours) return std::nullopt;
   const engine::Engine& engine = scheduler.engine();
-  const std::vector<const Assembly*> increments = increments_of(assembly, scheduler.cache());
+  const std::vector<const WorkloadEntry*> increments = increments_of(assembly, scheduler.cache());
   std::vector parts = {assembly.id};
-  for (const Assembly* increment : increments) parts.push_back(increment->id);
+  for (const WorkloadEntry* increment : increments) parts.push_back(increment->id);
   std::erase_if(parts, [&](WorkloadId id) { return !engine.workload(id); });
   // Increments run on when the pods of the minimum have succeeded.
   const Workload* workload = parts.empty() ? nullptr : engine.workload(parts[0]);
   const dialects::Phase phase = assembly::phase_of(assembly);
-  if (!workload && (phase == dialects::Phase::Pending || !assembly.object())) return std::nullopt;
-  const dialects::WorkloadObject* record = assembly.record;
-  WorkloadRow row{assembly.identity->space, assembly.identity->name, assembly.kind_name(),
+  if (!workload && (phase == dialects::Phase::Pending || !assembly.metadata())) return std::nullopt;
+  const dialects::KueueWorkload* record = assembly.kueue_workload;
+  WorkloadRow row{assembly.key->ns, assembly.key->name, assembly.kind_name(),
                   assembly.id};
   say_whose(assembly, row);
-  row.created = assembly.object() ? assembly.object()->created : workload->created;
+  row.created = assembly.metadata() ? assembly.metadata()->created : workload->created;
   if (record) row.cluster = record->status.cluster;
   if (!workload) {
     row.state = phase == dialects::Phase::Succeeded ? State::Finished : State::Failed;
     if (const Admission* admission = assembly.recorded_admission()) row.queue = admission->queue;
-    row.started = assembly.course.since;
+    row.started = assembly.run_state.last_start;
     add_past_size(assembly, row);
     return row;
   }
-  if (workload->enrolment) row.queue = workload->enrolment->queue;
+  if (workload->queue_binding) row.queue = workload->queue_binding->queue;
   row.priority = workload->priority;
   const Time since = engine.start_of(parts[0]).first;
   const bool cannot_start =

@@ -21,17 +21,17 @@ using objects::Value;
 constexpr const char* kCollection = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 constexpr const char* kOwnerLabel = "app.kubernetes.io/managed-by";
 constexpr const char* kOwner = "muster";
-constexpr Duration kPatience = 60s;
+constexpr Duration kTimeout = 60s;
 
 std::string path_of(const std::string& name) { return fmt::format("{}/{}", kCollection, name); }
 
 // Repeats `attempt` until it returns no obstacle.
 void persist(const std::string& name, const std::function<std::string()>& attempt) {
-  const auto deadline = std::chrono::steady_clock::now() + kPatience;
+  const auto deadline = std::chrono::steady_clock::now() + kTimeout;
   for (std::string obstacle = attempt(); !obstacle.empty(); obstacle = attempt()) {
     if (std::chrono::steady_clock::now() >= deadline) {
       throw std::runtime_error(
-          fmt::format("the CRD {}, after {}: {}", name, format_duration(kPatience), obstacle));
+          fmt::format("the CRD {}, after {}: {}", name, format_duration(kTimeout), obstacle));
     }
     std::this_thread::sleep_for(100ms);
   }
@@ -48,7 +48,7 @@ std::string marked_as_ours(const Value& manifest, const std::string& version) {
 }
 
 // Returns nothing when someone else is changing the CRD at this moment.
-std::optional<Outcome> try_to_install(net::Client& client, const Value& manifest) {
+std::optional<InstallResult> try_to_install(net::Client& client, const Value& manifest) {
   const kube::Request read{.path = path_of(manifest["metadata"]["name"].text())};
   const kube::Response found = client.call(read);
   if (!found.ok() && found.status != 404) throw net::ApiError(read, found);
@@ -61,7 +61,7 @@ std::optional<Outcome> try_to_install(net::Client& client, const Value& manifest
     const Value crd = parser.parse(found.body);
     const Value metadata = crd["metadata"];
     if (metadata["deletionTimestamp"]) return std::nullopt;
-    if (!is_musters(crd)) return Outcome::Foreign;
+    if (!is_musters(crd)) return InstallResult::Foreign;
     version = metadata["resourceVersion"].text();
     generation = metadata["generation"].integer();
     write = {.method = "PATCH", .path = read.path, .content_type = kube::kMergePatch};
@@ -71,9 +71,9 @@ std::optional<Outcome> try_to_install(net::Client& client, const Value& manifest
   const kube::Response written = client.call(write);
   if (written.status == 409 || written.status == 404) return std::nullopt;
   if (!written.ok()) throw net::ApiError(write, written);
-  if (!found.ok()) return Outcome::Created;
+  if (!found.ok()) return InstallResult::Created;
   const bool same = parser.parse(written.body)["metadata"]["generation"].integer() == generation;
-  return same ? Outcome::Unchanged : Outcome::Updated;
+  return same ? InstallResult::Unchanged : InstallResult::Updated;
 }
 
 bool is_discoverable(net::Client& client, const std::string& api_version,
@@ -116,15 +116,15 @@ bool is_musters(const Value& crd) {
   return crd["metadata"]["labels"][kOwnerLabel].text() == kOwner;
 }
 
-std::string_view describe(Outcome outcome) {
+std::string_view describe(InstallResult outcome) {
   switch (outcome) {
-    case Outcome::Created:
+    case InstallResult::Created:
       return "created";
-    case Outcome::Updated:
+    case InstallResult::Updated:
       return "updated";
-    case Outcome::Unchanged:
+    case InstallResult::Unchanged:
       return "unchanged";
-    case Outcome::Foreign:
+    case InstallResult::Foreign:
       return "left alone (installed by someone else)";
   }
   return {};
@@ -135,7 +135,7 @@ std::vector<InstalledCrd> install_crds(net::Client& client, std::string_view man
   const auto install = [&](const Value& manifest, const objects::Origin&) {
     const std::string name = manifest["metadata"]["name"].text();
     persist(name, [&] {
-      const std::optional<Outcome> outcome = try_to_install(client, manifest);
+      const std::optional<InstallResult> outcome = try_to_install(client, manifest);
       if (outcome) installed.push_back({name, *outcome});
       return outcome ? "" : "someone else is still changing or deleting it";
     });

@@ -9,7 +9,7 @@
 
 namespace muster::install {
 
-enum class Outcome {
+enum class InstallResult {
   Created,
   Updated,
   Unchanged,
@@ -17,11 +17,11 @@ enum class Outcome {
 };
 
 // For people: "created", "left alone (installed by someone else)".
-std::string_view describe(Outcome outcome);
+std::string_view describe(InstallResult outcome);
 
 struct InstalledCrd {
   std::string name;
-  Outcome outcome;
+  InstallResult outcome;
 };
 
 // Whether Muster installed it.

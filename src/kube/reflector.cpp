@@ -18,7 +18,7 @@ constexpr int64_t kFirstPageLimit = 128;
 constexpr size_t kLargePageBytes = size_t{8} << 20;
 // Each page costs the server a count of all that follow, so a long list has larger pages, not more.
 constexpr int64_t kPages = 32;
-constexpr int64_t kPagesInHaste = 3;
+constexpr int64_t kPagesWhileCatchingUp = 3;
 constexpr Duration kPageTimeout = 90s;  // the server gives up after a minute, and says so
 constexpr Duration kProbeInterval = 3s;
 
@@ -73,13 +73,13 @@ Reflector::~Reflector() {
 void Reflector::relist() {
   abandon();
   absent_ = false;
-  list_in(kPagesInHaste);
+  list_in(kPagesWhileCatchingUp);
 }
 
 void Reflector::catch_up() {
   if (!watching_since_) return relist();
   drop_goal();
-  pursuit_ = transport_.send({.path = path_with("limit=1")},
+  catch_up_timer_ = transport_.send({.path = path_with("limit=1")},
                              [this](const Response& response) { set_goal(response); });
 }
 
@@ -97,7 +97,7 @@ void Reflector::set_goal(const Response& response) {
 }
 
 void Reflector::await_goal() {
-  pursuit_ = transport_.after(
+  catch_up_timer_ = transport_.after(
       kLongestSilence, [this, before = version_] { version_ == before ? relist() : await_goal(); });
 }
 
@@ -108,7 +108,7 @@ void Reflector::check_goal() {
 }
 
 void Reflector::drop_goal() {
-  transport_.cancel(pursuit_);
+  transport_.cancel(catch_up_timer_);
   goal_.reset();
 }
 

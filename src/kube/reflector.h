@@ -97,7 +97,7 @@ class Reflector {
 
   Transport::Ticket pending_ = 0;      // the one request, or the wait before it
   Transport::Ticket catching_up_ = 0;  // the wait before `resumed`
-  Transport::Ticket pursuit_ = 0;      // the request for `goal_`, or the wait for it
+  Transport::Ticket catch_up_timer_ = 0;      // the request for `goal_`, or the wait for it
   std::string buffer_;                 // the page so far, or the start of a line
 
   size_t path_ = 0;

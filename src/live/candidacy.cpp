@@ -4,13 +4,13 @@
 
 namespace muster::live {
 
-Candidacy::Candidacy(net::ApiServer server, kube::ElectionOptions options,
+LeaderElector::LeaderElector(net::ApiServer server, kube::ElectionOptions options,
                      kube::ElectionCallbacks callbacks)
     : transport_(std::move(server)),
       election_(transport_, std::move(options), std::move(callbacks)),
       thread_([this](const std::stop_token& stop) { transport_.run(stop); }) {}
 
-void Candidacy::resign() {
+void LeaderElector::resign() {
   const auto resigned = std::make_shared<std::promise<void>>();
   const std::future<void> done = resigned->get_future();
   transport_.post([this, resigned] { election_.stop([resigned] { resigned->set_value(); }); });

@@ -9,12 +9,12 @@ namespace muster::live {
 
 // Stands for election on a thread and a connection of its own, so that no load delays a renewal.
 // The callbacks run on that thread.
-class Candidacy {
+class LeaderElector {
  public:
-  Candidacy(net::ApiServer server, kube::ElectionOptions options,
+  LeaderElector(net::ApiServer server, kube::ElectionOptions options,
             kube::ElectionCallbacks callbacks);
-  Candidacy(const Candidacy&) = delete;
-  Candidacy& operator=(const Candidacy&) = delete;
+  LeaderElector(const LeaderElector&) = delete;
+  LeaderElector& operator=(const LeaderElector&) = delete;
 
   bool leads() const { return std::chrono::steady_clock::now() < election_.leads_until(); }
 

@@ -10,8 +10,8 @@ namespace muster::live {
 
 namespace json = boost::json;
 
-Requests encode(const control::EditClaim& edit, const Signature& /*signature*/) {
-  using enum control::EditClaim::Verb;
+Requests encode(const control::EditResourceClaim& edit, const WriteContext& /*signature*/) {
+  using enum control::EditResourceClaim::Verb;
   const std::string path = path_of("/apis/resource.k8s.io/v1", "resourceclaims", edit.object);
   json::object metadata = at_version(edit.object);
   if (edit.verb == Protect) {
@@ -23,41 +23,41 @@ Requests encode(const control::EditClaim& edit, const Signature& /*signature*/) 
   if (edit.allocation)
     status["allocation"] = dialects::copy_of(objects::JsonParser().parse(edit.json));
   json::array& reservers = dialects::list_in(status, "reservedFor");
-  for (const auto& [resource, name, uid, group] : edit.reservers)
+  for (const auto& [resource, name, uid, group] : edit.claim_consumers)
     reservers.push_back(
         {{"apiGroup", group}, {"resource", resource}, {"name", name}, {"uid", uid}});
   return {merge_patch(path + "/status",
                       {{"metadata", std::move(metadata)}, {"status", std::move(status)}})};
 }
 
-Requests encode(const control::NameClaim& name, const Signature& /*signature*/) {
+Requests encode(const control::SetExtendedClaim& name, const WriteContext& /*signature*/) {
   json::value patch = json::object{{"metadata", at_version(name.object)}};
   json::object& status = dialects::mapping_at(patch, {"status", "extendedResourceClaimStatus"});
   status["resourceClaimName"] = name.claim;
-  for (const dialects::ExtendedAsk& ask : name.asks) {
+  for (const dialects::ExtendedResourceRequest& class_key : name.class_keys) {
     dialects::list_in(status, "requestMappings")
-        .push_back({{"containerName", ask.container},
-                    {"resourceName", ask.resource},
-                    {"requestName", ask.request}});
+        .push_back({{"containerName", class_key.container},
+                    {"resourceName", class_key.resource},
+                    {"requestName", class_key.request}});
   }
   if (name.claim.empty())
     dialects::mapping_at(patch, {"status"})["extendedResourceClaimStatus"] = nullptr;
   return {merge_patch(path_of("/api/v1", "pods", name.object) + "/status", patch.as_object())};
 }
 
-Requests encode(const control::GiveVolume& give, const Signature& /*signature*/) {
+Requests encode(const control::BindVolume& give, const WriteContext& /*signature*/) {
   json::value patch = json::object{{"metadata", at_version(give.object)}};
   dialects::mapping_at(patch, {"metadata", "annotations"})["pv.kubernetes.io/bound-by-controller"] =
       "yes";
   dialects::mapping_at(patch, {"spec", "claimRef"}) = {{"apiVersion", "v1"},
                                                        {"kind", "PersistentVolumeClaim"},
-                                                       {"namespace", give.claim.space},
+                                                       {"namespace", give.claim.ns},
                                                        {"name", give.claim.name},
                                                        {"uid", give.claim.uid}};
   return {merge_patch(path_of("/api/v1", "persistentvolumes", give.object), patch.as_object())};
 }
 
-Requests encode(const control::SelectNode& select, const Signature& /*signature*/) {
+Requests encode(const control::SetSelectedNode& select, const WriteContext& /*signature*/) {
   json::value patch = json::object{{"metadata", at_version(select.object)}};
   dialects::mapping_at(patch, {"metadata", "annotations"})[dialects::kSelectedNodeAnnotation] =
       select.node;

@@ -31,21 +31,21 @@ kube::Request replace_status(const std::string& path, const std::string& conditi
 
 }  // namespace
 
-Requests encode(const control::SetJobStatus& change, const Signature& /*signature*/) {
+Requests encode(const control::SetJobStatus& change, const WriteContext& /*signature*/) {
   return {
       replace_status(path_of("/apis/batch.volcano.sh/v1alpha1", "jobs", change.object),
-                     step("replace", "/metadata/resourceVersion", as_json(change.object.version)),
+                     step("replace", "/metadata/resourceVersion", as_json(change.object.resource_version)),
                      encode_status(*change.job, change.status, change.object.created))};
 }
 
-Requests encode(const control::FailPod& failure, const Signature& /*signature*/) {
+Requests encode(const control::FailPod& failure, const WriteContext& /*signature*/) {
   const json::object status = {
       {"phase", "Failed"}, {"reason", "ApplicationRejected"}, {"message", failure.message}};
   return {merge_patch(path_of("/api/v1", "pods", failure.object) + "/status",
                       {{"metadata", at_version(failure.object)}, {"status", status}})};
 }
 
-Requests encode(const control::LabelNode& change, const Signature& /*signature*/) {
+Requests encode(const control::LabelNode& change, const WriteContext& /*signature*/) {
   json::object labels;
   std::vector<std::string> keys;
   for (const std::string& key : change.removed) labels[key] = nullptr;
@@ -60,39 +60,39 @@ Requests encode(const control::LabelNode& change, const Signature& /*signature*/
                       {{"metadata", {{"labels", labels}, {"annotations", annotations}}}})};
 }
 
-Requests encode(const control::SetNodeAside& mark, const Signature& /*signature*/) {
+Requests encode(const control::SetNodeAside& mark, const WriteContext& /*signature*/) {
   json::object annotations = {{dialects::kSetAsideAnnotation, nullptr}};
   if (mark.until) annotations[dialects::kSetAsideAnnotation] = format_time(*mark.until);
   return {merge_patch(path_of("/api/v1", "nodes", mark.object),
                       {{"metadata", json::object{{"annotations", std::move(annotations)}}}})};
 }
 
-Requests encode(const control::Manage& manage, const Signature& /*signature*/) {
-  using enum control::Manage::Verb;
+Requests encode(const control::GenericWrite& generic_write, const WriteContext& /*signature*/) {
+  using enum control::GenericWrite::Verb;
   const std::string path =
-      path_of((manage.api_version == "v1" ? "/api/" : "/apis/") + manage.api_version, manage.plural,
-              manage.object);
-  if (manage.verb == Create) return {{"POST", path.substr(0, path.rfind('/')), manage.json}};
-  if (manage.verb == Apply)
-    return {apply_object(path, objects::parse_editable(manage.json).as_object())};
-  if (manage.verb == SetStatus)
-    return {replace_status(path, step("test", "/metadata/uid", as_json(manage.object.uid)),
-                           manage.json)};
-  if (manage.verb == Delete) {
-    const json::object options = {{"preconditions", json::object{{"uid", manage.object.uid}}},
+      path_of((generic_write.api_version == "v1" ? "/api/" : "/apis/") + generic_write.api_version, generic_write.plural,
+              generic_write.object);
+  if (generic_write.verb == Create) return {{"POST", path.substr(0, path.rfind('/')), generic_write.json}};
+  if (generic_write.verb == Apply)
+    return {apply_object(path, objects::parse_editable(generic_write.json).as_object())};
+  if (generic_write.verb == SetStatus)
+    return {replace_status(path, step("test", "/metadata/uid", as_json(generic_write.object.uid)),
+                           generic_write.json)};
+  if (generic_write.verb == Delete) {
+    const json::object options = {{"preconditions", json::object{{"uid", generic_write.object.uid}}},
                                   {"propagationPolicy", "Background"}};
     return {{"DELETE", path, json::serialize(options)}};
   }
-  std::string steps = step("test", "/metadata/ownerReferences/0/uid", as_json(manage.owner));
-  if (!manage.field.empty()) steps += ',' + step("add", '/' + manage.field, manage.json);
+  std::string steps = step("test", "/metadata/ownerReferences/0/uid", as_json(generic_write.owner));
+  if (!generic_write.field.empty()) steps += ',' + step("add", '/' + generic_write.field, generic_write.json);
   return {json_patch(path, steps)};
 }
 
-Requests encode(const control::WriteAbroad& write, const Signature& /*signature*/) {
-  using enum control::WriteAbroad::Verb;
+Requests encode(const control::WorkerWrite& write, const WriteContext& /*signature*/) {
+  using enum control::WorkerWrite::Verb;
   const std::string path = path_at(write.endpoint, write.object);
   const std::string collection = path.substr(0, path.rfind('/'));
-  if (write.verb == Ask)
+  if (write.verb == RequestBid)
     return {
         {"POST", collection + "?dryRun=All", write.json, kube::kJson, std::chrono::seconds(10)}};
   if (write.verb == Create) return {{"POST", collection, write.json}};
@@ -103,7 +103,7 @@ Requests encode(const control::WriteAbroad& write, const Signature& /*signature*
                                         {"propagationPolicy", "Foreground"}})}};
 }
 
-Requests encode(const control::MirrorStatus& change, const Signature& /*signature*/) {
+Requests encode(const control::MirrorStatus& change, const WriteContext& /*signature*/) {
   return {replace_status(path_at(change.endpoint, change.object),
                          step("test", "/metadata/uid", as_json(change.object.uid)), change.json)};
 }

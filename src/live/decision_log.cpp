@@ -41,7 +41,7 @@ DecisionLog::~DecisionLog() {
   close(file_);
 }
 
-void DecisionLog::add(const control::Announce& decision, Time now) {
+void DecisionLog::add(const control::CreateEvent& decision, Time now) {
   boost::json::object record = {{"format", kRecordFormat},       {"time", format_time(now)},
                                 {"workload", decision.workload}, {"kind", decision.kind},
                                 {"uid", decision.object.uid},    {"decision", decision.reason},

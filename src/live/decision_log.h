@@ -22,7 +22,7 @@ class DecisionLog {
   DecisionLog& operator=(const DecisionLog&) = delete;
   ~DecisionLog();
 
-  void add(const control::Announce& decision, Time now);
+  void add(const control::CreateEvent& decision, Time now);
   int64_t dropped() const { return dropped_; }
 
  private:

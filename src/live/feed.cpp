@@ -6,27 +6,27 @@
 
 namespace muster::live {
 
-void Feed::await_list() {
+void Informer::await_list() {
   listed_ = false;
-  tell_currency();
+  report_sync_state();
 }
 
-void Feed::list_began() {
+void Informer::list_began() {
   ++lists_;
   await_list();
 }
 
-void Feed::served_at(size_t path) {
+void Informer::served_at(size_t path) {
   version_ = path;
   is_served_ = true;
 }
 
-bool Feed::missing() {
+bool Informer::missing() {
   is_served_ = false;
   return kind_.may_be_missing;
 }
 
-void Feed::list_ended() {
+void Informer::list_ended() {
   std::vector<Name> gone;
   for (const auto& [name, list] : last_seen_) {
     if (list != lists_) gone.push_back(name);
@@ -36,33 +36,33 @@ void Feed::list_ended() {
   caught_up();
 }
 
-void Feed::caught_up() {
+void Informer::caught_up() {
   listed_ = true;
-  tell_currency();
+  report_sync_state();
 }
 
-void Feed::changed(const objects::Value& object) {
+void Informer::changed(const objects::Value& object) {
   if (std::optional<Name> name = forward(object)) last_seen_[std::move(*name)] = lists_;
 }
 
 // Its last state may be the only word that a pod succeeded.
-void Feed::deleted(const objects::Value& object) {
+void Informer::deleted(const objects::Value& object) {
   if (std::optional<Name> name = forward(object)) forward_deletion(std::move(*name));
 }
 
-void Feed::interrupted(const std::string& message) {
+void Informer::interrupted(const std::string& message) {
   listener_.interrupted(message);
   interrupted_ = true;
-  tell_currency();
+  report_sync_state();
 }
 
-void Feed::resumed() {
+void Informer::resumed() {
   listener_.resumed();
   interrupted_ = false;
-  tell_currency();
+  report_sync_state();
 }
 
-bool Feed::forbidden(const std::string& message) {
+bool Informer::forbidden(const std::string& message) {
   is_served_ = false;
   if (kind_.is_optional && !std::exchange(was_forbidden_, true)) {
     log::warning("a kind may not be read, and Muster goes on without it; apply deploy/rbac.yaml",
@@ -71,21 +71,21 @@ bool Feed::forbidden(const std::string& message) {
   return kind_.is_optional;
 }
 
-std::optional<Feed::Name> Feed::forward(const objects::Value& object) {
+std::optional<Informer::Name> Informer::forward(const objects::Value& object) {
   try {
     dialects::Object decoded = kind_.decode(object);
-    dialects::Submission* work = dialects::submission_in(decoded);
+    dialects::OwnerObject* work = dialects::as_owner_object(decoded);
     if (work) work->endpoint.version = kind_.versions[version_];
-    const dialects::Metadata& metadata = dialects::metadata_of(decoded);
-    Name name(metadata.space, metadata.name);
-    const std::string& problem = dialects::problem_of(decoded);
+    const dialects::ObjectMeta& metadata = dialects::metadata_of(decoded);
+    Name name(metadata.ns, metadata.name);
+    const std::string& problem = dialects::error_of(decoded);
     // A workload states its problem in its condition, if it is Muster's at all.
     const bool silent = work || kind_.name == "Pod" || kind_.name == "Workload";
     if (!problem.empty() && !silent) {
       log::warning("an object is of no use",
                    {{"kind", kind_.name}, {"name", metadata.key()}, {"cause", problem}});
     }
-    listener_.news(Changed{std::move(decoded)});
+    listener_.on_event(ObjectChanged{std::move(decoded)});
     return name;
   } catch (const objects::InputError& error) {
     log::warning("an object is skipped", {{"kind", kind_.name}, {"cause", error.what()}});
@@ -93,14 +93,14 @@ std::optional<Feed::Name> Feed::forward(const objects::Value& object) {
   }
 }
 
-void Feed::forward_deletion(Name name) {
+void Informer::forward_deletion(Name name) {
   last_seen_.erase(name);
-  listener_.news(Deleted{kind_.blank({std::move(name.first), std::move(name.second)})});
+  listener_.on_event(ObjectDeleted{kind_.blank({std::move(name.first), std::move(name.second)})});
 }
 
 // The broken CRD of one operator must not stop the whole cluster.
-void Feed::tell_currency() {
-  listener_.news(Currency{&kind_, interrupted_ ? kind_.is_add_on : listed_, is_served_});
+void Informer::report_sync_state() {
+  listener_.on_event(SyncState{&kind_, interrupted_ ? kind_.is_add_on : listed_, is_served_});
 }
 
 }  // namespace muster::live

@@ -14,15 +14,15 @@
 namespace muster::live {
 
 // Decodes one kind, and works out what a new list says is gone.
-class Feed final : public kube::Sink {
+class Informer final : public kube::Sink {
  public:
   struct Listener {
-    std::function<void(News)> news;
+    std::function<void(WatchEvent)> on_event;
     std::function<void(const std::string& cause)> interrupted = [](const std::string&) {};
     std::function<void()> resumed = [] {};
   };
 
-  Feed(const dialects::Kind& kind, Listener listener)
+  Informer(const dialects::Kind& kind, Listener listener)
       : kind_(kind), listener_(std::move(listener)) {}
 
   // What it holds does not count until the next list has ended, or it has caught up.
@@ -44,7 +44,7 @@ class Feed final : public kube::Sink {
 
   std::optional<Name> forward(const objects::Value& object);
   void forward_deletion(Name name);
-  void tell_currency();
+  void report_sync_state();
 
   const dialects::Kind& kind_;
   Listener listener_;

@@ -2,22 +2,22 @@
 
 namespace muster::live {
 
-void Inbox::put(News news) {
+void EventQueue::put(WatchEvent events) {
   std::unique_lock lock(mutex_);
-  has_room_.wait(lock, [&] { return closed_ || news_.size() < kCapacity; });
+  has_room_.wait(lock, [&] { return closed_ || events_.size() < kCapacity; });
   if (closed_) return;
-  news_.push_back(std::move(news));
-  if (news_.size() == 1) wake_();
+  events_.push_back(std::move(events));
+  if (events_.size() == 1) notify_();
 }
 
-void Inbox::take(std::vector<News>& news) {
-  news.clear();
+void EventQueue::take(std::vector<WatchEvent>& events) {
+  events.clear();
   const std::scoped_lock lock(mutex_);
-  news.swap(news_);
+  events.swap(events_);
   has_room_.notify_all();
 }
 
-void Inbox::close() {
+void EventQueue::close() {
   const std::scoped_lock lock(mutex_);
   closed_ = true;
   has_room_.notify_all();

@@ -10,45 +10,45 @@
 
 namespace muster::live {
 
-struct Changed {
+struct ObjectChanged {
   dialects::Object object;
 };
 
-struct Deleted {
+struct ObjectDeleted {
   dialects::Object object;
 };
 
 // Whether what came before of this kind is all there is to know.
-struct Currency {
+struct SyncState {
   const dialects::Kind* kind;
-  bool current;
+  bool is_synced;
   bool is_served = false;  // it is installed, and may be read
 };
 
 // The lease is won. It comes this way so as to stay behind the news that the pods are to catch up.
 struct Elected {};
 
-using News = std::variant<Changed, Deleted, Currency, Elected>;
+using WatchEvent = std::variant<ObjectChanged, ObjectDeleted, SyncState, Elected>;
 
 // Carries news from the watches' thread to the engine's. When it is full the watches wait.
-class Inbox {
+class EventQueue {
  public:
   static constexpr size_t kCapacity = 256;
 
-  // `wake` runs on the sender's thread when there is news where there was none.
-  explicit Inbox(std::function<void()> wake) : wake_(std::move(wake)) {}
+  // `notify` runs on the sender's thread when there is news where there was none.
+  explicit EventQueue(std::function<void()> notify) : notify_(std::move(notify)) {}
 
-  void put(News news);
-  // Replaces the contents of `news`, whose memory is used again.
-  void take(std::vector<News>& news);
+  void put(WatchEvent events);
+  // Replaces the contents of `events`, whose memory is used again.
+  void take(std::vector<WatchEvent>& events);
   // From now on news is dropped, and nobody waits.
   void close();
 
  private:
-  std::function<void()> wake_;
+  std::function<void()> notify_;
   std::mutex mutex_;
   std::condition_variable has_room_;
-  std::vector<News> news_;
+  std::vector<WatchEvent> events_;
   bool closed_ = false;
 };
 

@@ -6,26 +6,26 @@
 
 namespace muster::live {
 
-using sources::Poller;
+using sources::MetricsPoller;
 
-Informants::Informants(const net::ApiServer& cluster, const Settings& settings,
-                       std::function<void(Tidings)> post)
+ExternalSources::ExternalSources(const net::ApiServer& cluster, const Settings& settings,
+                       std::function<void(LoopTask)> post)
     : cluster_(cluster), settings_(settings.telemetry), post_(std::move(post)) {
-  if (settings_.prometheus.is_named())
+  if (settings_.prometheus.is_set())
     prometheus_server_ = sources::server_at(settings_.prometheus);
   if (!settings.extenders.empty()) extenders_.emplace(cluster, settings.extenders);
 }
 
 // A standby reads metrics too, since it serves as an extender and may have to take over.
-void Informants::follow(runtime::Scheduler& scheduler, bool leads, Time now) {
-  for (assembly::Inquiry& inquiry : scheduler.inquiries().take_due(leads, now)) {
-    const auto on_answer = [this, name = inquiry.advice](Advice advice) {
-      post_([name, advice = std::move(advice)](runtime::Scheduler& asker, Time time) {
-        asker.inquiries().answer(name, advice, time);
+void ExternalSources::sync(runtime::Scheduler& scheduler, bool leads, Time now) {
+  for (assembly::ExtenderCall& extender_call : scheduler.extender_calls().take_due(leads, now)) {
+    const auto on_answer = [this, name = extender_call.key](NodeVerdicts node_verdicts) {
+      post_([name, node_verdicts = std::move(node_verdicts)](runtime::Scheduler& asker, Time time) {
+        asker.extender_calls().record_result(name, node_verdicts, time);
       });
     };
-    extenders_->ask({std::move(inquiry.extenders), std::move(inquiry.pod),
-                     std::move(inquiry.source), on_answer});
+    extenders_->ask({std::move(extender_call.extenders), std::move(extender_call.pod),
+                     std::move(extender_call.source), on_answer});
   }
   if (wanted_ == scheduler.telemetry().wanted_metrics()) return;
   wanted_ = scheduler.telemetry().wanted_metrics();
@@ -35,20 +35,20 @@ void Informants::follow(runtime::Scheduler& scheduler, bool leads, Time now) {
     (prometheus_server_ && std::ranges::count(settings_.custom_metrics, metric) == 0 ? queried
                                                                                      : listed)
         .insert(metric);
-  poll(prometheus_, Poller::Protocol::Prometheus, std::move(queried));
-  poll(custom_metrics_, Poller::Protocol::CustomMetrics, std::move(listed));
+  poll(prometheus_, MetricsPoller::Protocol::Prometheus, std::move(queried));
+  poll(custom_metrics_, MetricsPoller::Protocol::CustomMetrics, std::move(listed));
 }
 
-void Informants::poll(std::optional<Poller>& poller, Poller::Protocol protocol,
+void ExternalSources::poll(std::optional<MetricsPoller>& poller, MetricsPoller::Protocol protocol,
                       std::set<std::string> metrics) {
   if (!poller && metrics.empty()) return;
-  const auto deliver = [this](std::vector<dialects::Readings> all) {
+  const auto deliver = [this](std::vector<dialects::MetricReadings> all) {
     post_([all = std::move(all)](runtime::Scheduler& scheduler, Time now) mutable {
-      for (dialects::Readings& readings : all) scheduler.telemetry().set(std::move(readings), now);
+      for (dialects::MetricReadings& readings : all) scheduler.telemetry().set(std::move(readings), now);
     });
   };
   if (!poller)
-    poller.emplace(protocol == Poller::Protocol::Prometheus ? *prometheus_server_ : cluster_,
+    poller.emplace(protocol == MetricsPoller::Protocol::Prometheus ? *prometheus_server_ : cluster_,
                    protocol, settings_, deliver);
   poller->want(std::move(metrics));
 }

@@ -11,16 +11,16 @@ namespace muster::live {
 namespace {
 
 namespace json = boost::json;
-using dialects::Metadata;
+using dialects::ObjectMeta;
 using dialects::QueueStatus;
 
-std::string kueue_path(std::string_view plural, const Metadata& object) {
+std::string kueue_path(std::string_view plural, const ObjectMeta& object) {
   return path_of("/apis/" + dialects::kueue_api_version(object), plural, object);
 }
 
-json::object encode_spec(const dialects::WorkloadObject& workload, size_t most_pod_sets) {
-  json::object spec = {{"queueName", workload.terms.queue},
-                       {"priority", workload.terms.priority},
+json::object encode_spec(const dialects::KueueWorkload& workload, size_t most_pod_sets) {
+  json::object spec = {{"queueName", workload.spec.queue},
+                       {"priority", workload.spec.priority},
                        {"active", true},
                        {"podSets", encode_pod_sets(workload.pod_sets, most_pod_sets)}};
   if (workload.time_limit)
@@ -48,14 +48,14 @@ json::array encode_uses(const QueueStatus& status, Amount QueueStatus::Use::* am
                         bool with_borrowed) {
   json::array flavors;
   const std::string* last = nullptr;
-  for (const QueueStatus::Use& use : status.uses) {
-    if (!last || *last != use.flavor)
-      flavors.push_back({{"name", use.flavor}, {"resources", json::array()}});
-    last = &use.flavor;
-    json::object resource = {{"name", use.resource}, {"total", use.quantity(use.*amount)}};
+  for (const QueueStatus::Use& usage : status.usages) {
+    if (!last || *last != usage.flavor)
+      flavors.push_back({{"name", usage.flavor}, {"resources", json::array()}});
+    last = &usage.flavor;
+    json::object resource = {{"name", usage.resource}, {"total", usage.quantity(usage.*amount)}};
     if (with_borrowed)
       resource["borrowed"] =
-          use.quantity(std::max<Amount>(0, use.*amount - use.grain() * use.nominal));
+          usage.quantity(std::max<Amount>(0, usage.*amount - usage.scale() * usage.nominal));
     flavors.back().at("resources").as_array().push_back(std::move(resource));
   }
   return flavors;
@@ -63,8 +63,8 @@ json::array encode_uses(const QueueStatus& status, Amount QueueStatus::Use::* am
 
 kube::Request report_use(const control::SetQueueStatus& change) {
   json::object used;
-  for (const QueueStatus::Use& use : change.status.uses)
-    used[use.resource] = use.quantity(use.reserved);
+  for (const QueueStatus::Use& usage : change.status.usages)
+    used[usage.resource] = usage.quantity(usage.reserved);
   return merge_patch(
       path_of("/apis/scheduling.x-k8s.io/v1alpha1", "elasticquotas", change.object) + "/status",
       {{"metadata", json::object{{"uid", change.object.uid}}},
@@ -73,8 +73,8 @@ kube::Request report_use(const control::SetQueueStatus& change) {
 
 }  // namespace
 
-Requests encode(const control::CreateWorkload& create, const Signature& /*signature*/) {
-  const dialects::WorkloadObject& workload = create.workload;
+Requests encode(const control::CreateWorkload& create, const WriteContext& /*signature*/) {
+  const dialects::KueueWorkload& workload = create.workload;
   json::array owners;
   for (const auto& [kind, name, uid] : workload.owners) {
     owners.push_back({{"apiVersion", workload.owners_api_version},
@@ -92,20 +92,20 @@ Requests encode(const control::CreateWorkload& create, const Signature& /*signat
   const json::object body = {{"apiVersion", dialects::kueue_api_version(create.object)},
                              {"kind", "Workload"},
                              {"metadata", std::move(metadata)},
-                             {"spec", encode_spec(workload, create.most_pod_sets)}};
+                             {"spec", encode_spec(workload, create.max_pod_sets)}};
   const std::string path = kueue_path("workloads", create.object);
   return {{"POST", path.substr(0, path.rfind('/')), json::serialize(body)}};
 }
 
-Requests encode(const control::SetTerms& change, const Signature& /*signature*/) {
-  const auto& [queue, priority, active] = change.terms;
+Requests encode(const control::PatchWorkloadSpec& change, const WriteContext& /*signature*/) {
+  const auto& [queue, priority, active] = change.constraints;
   return {
       merge_patch(kueue_path("workloads", change.object),
                   {{"metadata", at_version(change.object)},
                    {"spec", {{"queueName", queue}, {"priority", priority}, {"active", active}}}})};
 }
 
-Requests encode(const control::SetWorkloadStatus& change, const Signature& /*signature*/) {
+Requests encode(const control::SetWorkloadStatus& change, const WriteContext& /*signature*/) {
   const dialects::WorkloadStatus& status = change.status;
   json::object encoded = encode_pod_set_status(change);
   encoded["requeueState"] = nullptr;
@@ -126,7 +126,7 @@ Requests encode(const control::SetWorkloadStatus& change, const Signature& /*sig
   if (change.sets_checks) {
     constexpr std::array kStates = {"Pending", "Ready", "Retry", "Rejected"};
     json::array& checks = encoded["admissionChecks"].emplace_array();
-    for (const dialects::CheckState& check : status.checks) {
+    for (const dialects::AdmissionCheckState& check : status.checks) {
       checks.push_back({{"name", check.name},
                         {"state", kStates.at(static_cast<size_t>(check.state))},
                         {"message", check.message},
@@ -138,7 +138,7 @@ Requests encode(const control::SetWorkloadStatus& change, const Signature& /*sig
 }
 
 // Kueue's finalizer would keep it for ever.
-Requests encode(const control::DeleteWorkload& removal, const Signature& /*signature*/) {
+Requests encode(const control::DeleteWorkload& removal, const WriteContext& /*signature*/) {
   const std::string path = kueue_path("workloads", removal.object);
   json::object metadata = at_version(removal.object);
   if (!removal.object.has_finalizers)
@@ -150,14 +150,14 @@ Requests encode(const control::DeleteWorkload& removal, const Signature& /*signa
           {"DELETE", path, json::serialize(options)}};
 }
 
-Requests encode(const control::SetConditions& change, const Signature& /*signature*/) {
+Requests encode(const control::SetConditions& change, const WriteContext& /*signature*/) {
   return {merge_patch(
       kueue_path(change.plural, change.object) + "/status",
       {{"metadata", at_version(change.object)},
        {"status", json::object{{"conditions", encode_conditions(change.conditions)}}}})};
 }
 
-Requests encode(const control::SetQueueStatus& change, const Signature& /*signature*/) {
+Requests encode(const control::SetQueueStatus& change, const WriteContext& /*signature*/) {
   using enum control::SetQueueStatus::Kind;
   const QueueStatus& status = change.status;
   if (change.kind == ElasticQuota) return {report_use(change)};

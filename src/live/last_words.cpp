@@ -9,39 +9,39 @@ namespace muster::live {
 namespace {
 
 // The crash may have left a lock held that the speaker needs.
-constexpr int kSecondsToSpeak = 10;
+constexpr int kSecondsToReport = 10;
 
-std::atomic<LastWords*>& standing_words() {
-  static std::atomic<LastWords*> words = nullptr;
+std::atomic<CrashHandler*>& active_handler() {
+  static std::atomic<CrashHandler*> words = nullptr;
   return words;
 }
 
 }  // namespace
 
-LastWords::LastWords(std::function<void()> speak)
-    : speaker_([this, speak = std::move(speak)] {
+CrashHandler::CrashHandler(std::function<void()> report)
+    : reporter_([this, report = std::move(report)] {
         is_due_.acquire();
-        if (has_crashed_) speak();
-        has_spoken_.release();
+        if (has_crashed_) report();
+        has_reported_.release();
       }) {
-  standing_words() = this;
+  active_handler() = this;
   absl::FailureSignalHandlerOptions options;
-  options.alarm_on_failure_secs = kSecondsToSpeak;
+  options.alarm_on_failure_secs = kSecondsToReport;
   options.writerfn = on_failure;
   absl::InstallFailureSignalHandler(options);
 }
 
-LastWords::~LastWords() {
-  standing_words() = nullptr;
+CrashHandler::~CrashHandler() {
+  active_handler() = nullptr;
   is_due_.release();
 }
 
-void LastWords::on_failure(const char* /*trace*/) {
-  LastWords* words = standing_words().exchange(nullptr);
+void CrashHandler::on_failure(const char* /*trace*/) {
+  CrashHandler* words = active_handler().exchange(nullptr);
   if (!words || words->owner_ != std::this_thread::get_id()) return;
   words->has_crashed_ = true;
   words->is_due_.release();
-  words->has_spoken_.acquire();
+  words->has_reported_.acquire();
 }
 
 }  // namespace muster::live

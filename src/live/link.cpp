@@ -22,35 +22,35 @@ dialects::Kind required(dialects::Kind kind) {
 
 }  // namespace
 
-Link::Watch::Watch(dialects::Kind watched, const Callbacks& callbacks)
+WorkerConnection::Watch::Watch(dialects::Kind watched, const Callbacks& callbacks)
     : kind(required(std::move(watched))),
-      feed(kind, {.news =
-                      [this, &callbacks](News news) {
-                        if (auto* change = std::get_if<Changed>(&news)) {
-                          callbacks.object(std::move(change->object), true);
-                        } else if (auto* deletion = std::get_if<Deleted>(&news)) {
-                          callbacks.object(std::move(deletion->object), false);
+      informer(kind, {.on_event =
+                      [this, &callbacks](WatchEvent events) {
+                        if (auto* change = std::get_if<ObjectChanged>(&events)) {
+                          callbacks.on_object(std::move(change->object), true);
+                        } else if (auto* deletion = std::get_if<ObjectDeleted>(&events)) {
+                          callbacks.on_object(std::move(deletion->object), false);
                         } else {
-                          callbacks.sight(kind.travels_as, std::get<Currency>(news).current
+                          callbacks.on_watch_health(kind.dispatchable_type, std::get<SyncState>(events).is_synced
                                                                ? std::nullopt
                                                                : std::optional(std::string()));
                         }
                       },
                   .interrupted =
                       [this, &callbacks](const std::string& cause) {
-                        callbacks.sight(kind.travels_as, cause);
+                        callbacks.on_watch_health(kind.dispatchable_type, cause);
                       }}) {}
 
-Link::Link(Options options, const dialects::Catalog& catalog, Callbacks callbacks)
+WorkerConnection::WorkerConnection(Options options, const dialects::Catalog& catalog, Callbacks callbacks)
     : options_(std::move(options)), callbacks_(std::move(callbacks)) {
   for (const dialects::Kind& kind : catalog.kinds()) {
-    if (!kind.travels_as.empty()) watches_.emplace_back(kind, callbacks_);
+    if (!kind.dispatchable_type.empty()) watches_.emplace_back(kind, callbacks_);
   }
   thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
 }
 
 // The answer is given when the last hold on it goes, which a transport that ends lets go too.
-void Link::send(kube::Request request, kube::Transport::OnDone on_done) {
+void WorkerConnection::send(kube::Request request, kube::Transport::OnDone on_done) {
   const std::shared_ptr<kube::Response> answer(
       new kube::Response{.error = "there is no connection"},
       [on_done = std::move(on_done)](kube::Response* response) {
@@ -63,11 +63,11 @@ void Link::send(kube::Request request, kube::Transport::OnDone on_done) {
   });
 }
 
-void Link::run(const std::stop_token& stop) {
+void WorkerConnection::run(const std::stop_token& stop) {
   net::Client manager(options_.manager, 0);
   std::condition_variable_any stopped;
   while (!stop.stop_requested()) {
-    follow_secret(manager);
+    sync_secret(manager);
     if (transport_) {
       std::stop_source pause;
       const std::stop_callback forward(stop, [&] { pause.request_stop(); });
@@ -81,7 +81,7 @@ void Link::run(const std::stop_token& stop) {
 }
 
 // A manager that does not answer for a moment is no reason to hang up on the worker.
-void Link::follow_secret(net::Client& manager) try {
+void WorkerConnection::sync_secret(net::Client& manager) try {
   const kube::Response response =
       manager.call({.path = options_.secret_path, .timeout = kSecretInterval});
   if (!response.ok()) {
@@ -100,7 +100,7 @@ void Link::follow_secret(net::Client& manager) try {
   disconnect(error.what());
 }
 
-void Link::connect(net::ApiServer server) {
+void WorkerConnection::connect(net::ApiServer server) {
   disconnect("");
   auto transport = std::make_unique<net::CurlTransport>(std::move(server));
   const std::string query =
@@ -109,19 +109,19 @@ void Link::connect(net::ApiServer server) {
   for (Watch& watch : watches_) {
     std::vector<std::string> paths = watch.kind.paths();
     for (std::string& path : paths) path += query;
-    watch.feed.resumed();
-    watch.reflector.emplace(*transport, std::move(paths), watch.feed, std::random_device()());
+    watch.informer.resumed();
+    watch.reflector.emplace(*transport, std::move(paths), watch.informer, std::random_device()());
   }
   const std::scoped_lock lock(mutex_);
   transport_ = std::move(transport);
 }
 
 // The feeds stay, so that the next list tells what has gone meanwhile.
-void Link::disconnect(const std::string& cause) {
+void WorkerConnection::disconnect(const std::string& cause) {
   for (Watch& watch : watches_) {
     watch.reflector.reset();
-    watch.feed.await_list();
-    callbacks_.sight(watch.kind.travels_as, cause);
+    watch.informer.await_list();
+    callbacks_.on_watch_health(watch.kind.dispatchable_type, cause);
   }
   const std::scoped_lock lock(mutex_);
   transport_.reset();

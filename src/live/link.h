@@ -15,7 +15,7 @@ namespace muster::live {
 
 // The connection to one worker cluster, on a thread of its own, so that one that hangs holds up no
 // other. It watches the copies there, and follows the Secret that holds its kubeconfig.
-class Link {
+class WorkerConnection {
  public:
   struct Options {
     net::ApiServer manager;
@@ -25,12 +25,12 @@ class Link {
 
   // Both run on that thread.
   struct Callbacks {
-    std::function<void(dialects::Object object, bool exists)> object;
-    // As `Workers::set_sight` takes it.
-    std::function<void(const std::string& type, std::optional<std::string> failure)> sight;
+    std::function<void(dialects::Object object, bool exists)> on_object;
+    // As `WorkerCache::set_sight` takes it.
+    std::function<void(const std::string& type, std::optional<std::string> failure)> on_watch_health;
   };
 
-  Link(Options options, const dialects::Catalog& catalog, Callbacks callbacks);
+  WorkerConnection(Options options, const dialects::Catalog& catalog, Callbacks callbacks);
 
   // `on_done` runs exactly once, on any thread, even if the link ends first.
   void send(kube::Request request, kube::Transport::OnDone on_done);
@@ -40,12 +40,12 @@ class Link {
     Watch(dialects::Kind watched, const Callbacks& callbacks);
 
     dialects::Kind kind;
-    Feed feed;
+    Informer informer;
     std::optional<kube::Reflector> reflector;
   };
 
   void run(const std::stop_token& stop);
-  void follow_secret(net::Client& manager);
+  void sync_secret(net::Client& manager);
   void connect(net::ApiServer server);
   void disconnect(const std::string& cause);
 

@@ -19,12 +19,12 @@ Bid bid_in(const kube::Response& response) {
 
 }  // namespace
 
-void Links::follow(runtime::Scheduler& scheduler) {
-  const auto& workers = scheduler.cache().shelf().workers;
+void WorkerConnections::sync(runtime::Scheduler& scheduler) {
+  const auto& workers = scheduler.cache().controller_objects().multikueue_clusters;
   std::erase_if(entries_, [&](const auto& entry) {
     const auto worker = workers.find(entry.first);
     if (worker != workers.end() && worker->second.secret == entry.second.secret) return false;
-    scheduler.workers().forget(entry.first);
+    scheduler.worker_cache().forget(entry.first);
     return true;
   });
   for (const auto& [name, worker] : workers) {
@@ -32,13 +32,13 @@ void Links::follow(runtime::Scheduler& scheduler) {
   }
 }
 
-Links::Entry Links::open(const dialects::WorkerObject& worker) {
+WorkerConnections::Entry WorkerConnections::open(const dialects::MultiKueueCluster& worker) {
   Entry entry{worker.secret};
   const std::string& name = worker.metadata.name;
   const std::weak_ptr<bool> state = entry.is_connected;
   const auto on_object = [this, name, state](dialects::Object object, bool exists) {
     post_([name, state, object = std::move(object), exists](runtime::Scheduler& scheduler, Time) {
-      if (!state.expired()) scheduler.workers().set(name, object, exists);
+      if (!state.expired()) scheduler.worker_cache().set(name, object, exists);
     });
   };
   const auto on_sight = [this, name, state](const std::string& type,
@@ -47,7 +47,7 @@ Links::Entry Links::open(const dialects::WorkerObject& worker) {
                                                             Time now) {
       const std::shared_ptr<bool> is_connected = state.lock();
       if (!is_connected) return;
-      scheduler.workers().set_sight(name, type, failure, now);
+      scheduler.worker_cache().set_watch_health(name, type, failure, now);
       if (type != dialects::kJobOwner || failure == "" ||
           std::exchange(*is_connected, !failure) == !failure)
         return;
@@ -55,27 +55,27 @@ Links::Entry Links::open(const dialects::WorkerObject& worker) {
               : log::info("a worker is within reach again", {{"cluster", name}});
     });
   };
-  entry.link = std::make_unique<Link>(
-      Link::Options{manager_, path_of("/api/v1", "secrets", {settings_.space, worker.secret}),
+  entry.connection = std::make_unique<WorkerConnection>(
+      WorkerConnection::Options{manager_, path_of("/api/v1", "secrets", {settings_.ns, worker.secret}),
                     settings_.origin},
-      catalog_, Link::Callbacks{on_object, on_sight});
+      catalog_, WorkerConnection::Callbacks{on_object, on_sight});
   return entry;
 }
 
-void Links::send(const control::WriteAbroad& write, OnOutcome on_outcome) {
-  const auto on_done = [this, asks = write.verb == control::WriteAbroad::Verb::Ask,
+void WorkerConnections::send(const control::WorkerWrite& write, OnOutcome on_outcome) {
+  const auto on_done = [this, asks = write.verb == control::WorkerWrite::Verb::RequestBid,
                         on_outcome = std::move(on_outcome)](const kube::Response& response) {
     control::Outcome outcome = outcome_of(response);
     if (asks) {
       Bid bid = bid_in(response);
       bid.reason = kube::shortened(std::move(bid.reason), kLongestRefusal);
-      outcome = {.bid = Boxed(std::move(bid))};
+      outcome = {.bid = CopyOnWrite(std::move(bid))};
     }
     post_([on_outcome, outcome](runtime::Scheduler&, Time) { on_outcome(outcome); });
   };
   const auto entry = entries_.find(write.cluster);
   if (entry == entries_.end()) return on_done({.error = "there is no connection"});
-  entry->second.link->send(encode(write, {}).at(0), on_done);
+  entry->second.connection->send(encode(write, {}).at(0), on_done);
 }
 
 }  // namespace muster::live

@@ -11,37 +11,37 @@
 namespace muster::live {
 
 // Keeps a link for each MultiKueueCluster, and carries the dispatcher's writes over them.
-class Links {
+class WorkerConnections {
  public:
   using OnOutcome = std::function<void(const control::Outcome&)>;
 
   // `post` must have what it is given run on the scheduler's thread, and be safe on any.
-  Links(net::ApiServer manager, Dispatching settings, const dialects::Catalog& catalog,
-        std::function<void(Informants::Tidings)> post)
+  WorkerConnections(net::ApiServer manager, MultiKueueSettings settings, const dialects::Catalog& catalog,
+        std::function<void(ExternalSources::LoopTask)> post)
       : manager_(std::move(manager)),
         settings_(std::move(settings)),
         catalog_(catalog),
         post_(std::move(post)) {}
 
   // For the leader only, whose first lists must come after the last leader's writes.
-  void follow(runtime::Scheduler& scheduler);
+  void sync(runtime::Scheduler& scheduler);
   // `on_outcome` runs later, on the scheduler's thread.
-  void send(const control::WriteAbroad& write, OnOutcome on_outcome);
+  void send(const control::WorkerWrite& write, OnOutcome on_outcome);
 
  private:
   struct Entry {
     std::string secret;
     // What a link has posted is dropped once this is gone.
     std::shared_ptr<bool> is_connected = std::make_shared<bool>(true);
-    std::unique_ptr<Link> link = {};
+    std::unique_ptr<WorkerConnection> connection = {};
   };
 
-  Entry open(const dialects::WorkerObject& worker);
+  Entry open(const dialects::MultiKueueCluster& worker);
 
   net::ApiServer manager_;
-  Dispatching settings_;
+  MultiKueueSettings settings_;
   const dialects::Catalog& catalog_;
-  std::function<void(Informants::Tidings)> post_;
+  std::function<void(ExternalSources::LoopTask)> post_;
   std::map<std::string, Entry> entries_;
 };
 

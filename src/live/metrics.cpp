@@ -45,9 +45,9 @@ constexpr std::array kActions = {"bind",
                                  "dry_run_pod",
                                  "create_placeholder"};
 constexpr std::array kOutcomes = {"done", "outdated", "throttled", "refused", "unknown"};
-static_assert(kActions.size() == std::variant_size_v<control::AnyAction>);
+static_assert(kActions.size() == std::variant_size_v<control::WriteVariant>);
 
-prometheus::Gauge& gauge(Registry& registry, const std::string& name, const std::string& help) {
+prometheus::Gauge& entry(Registry& registry, const std::string& name, const std::string& help) {
   return prometheus::BuildGauge().Name(name).Help(help).Register(registry).Add({});
 }
 
@@ -59,17 +59,17 @@ prometheus::Family<prometheus::Counter>& counters(Registry& registry, const std:
 }  // namespace
 
 Metrics::Metrics()
-    : leader(gauge(registry_, "muster_leader", "1 while this process is the one that writes.")),
-      up_to_date(gauge(registry_, "muster_up_to_date",
+    : leader(entry(registry_, "muster_leader", "1 while this process is the one that writes.")),
+      up_to_date(entry(registry_, "muster_up_to_date",
                        "1 while every watch works. Nothing is decided otherwise.")),
-      waiting_pods(gauge(registry_, "muster_waiting_pods", "Muster's pods that have no node.")),
-      waiting_workloads(gauge(registry_, "muster_waiting_workloads",
+      waiting_pods(entry(registry_, "muster_waiting_pods", "Muster's pods that have no node.")),
+      waiting_workloads(entry(registry_, "muster_waiting_workloads",
                               "Workloads with members that have no node.")),
-      reservations(gauge(registry_, "muster_reservations", "Reservations that stand.")),
-      halted_policies(gauge(registry_, "muster_halted_policies",
+      reservations(entry(registry_, "muster_reservations", "Reservations that stand.")),
+      halted_policies(entry(registry_, "muster_halted_policies",
                             "Telemetry policies that condemn most nodes, and so move nothing.")),
       writes_in_flight(
-          gauge(registry_, "muster_writes_in_flight", "Writes that await their answer.")),
+          entry(registry_, "muster_writes_in_flight", "Writes that await their answer.")),
       shed_events(counters(registry_, "muster_shed_events_total",
                            "Kubernetes events that were dropped under load.")
                       .Add({})),
@@ -82,9 +82,9 @@ Metrics::Metrics()
               .Help("Time to take in one batch of changes and decide on it.")
               .Register(registry_)
               .Add({}, prometheus::Histogram::BucketBoundaries{1e-5, 1e-4, 1e-3, 0.01, 0.1, 1})),
-      evicted_lately_(gauge(registry_, "muster_evicted_accelerators",
+      evicted_lately_(entry(registry_, "muster_evicted_accelerators",
                             "What counts against the hourly cap on evictions.")),
-      set_aside_(gauge(registry_, "muster_set_aside_workloads",
+      set_aside_(entry(registry_, "muster_set_aside_workloads",
                        "Workloads that are set aside after a crash.")),
       interruptions_(counters(registry_, "muster_watch_interruptions_total",
                               "Failures to list or watch, by kind.")) {
@@ -105,8 +105,8 @@ Metrics::Metrics()
 
 void Metrics::count_write(const control::Write& write, const control::Outcome& outcome) {
   if (outcome.bid) return;  // a question
-  if (outcome.kind == control::Outcome::Kind::Done) queues.count_done(write.action);
-  writes_.at(write.action.index() * kOutcomes.size() + static_cast<size_t>(outcome.kind))
+  if (outcome.kind == control::Outcome::Kind::Done) queues.count_done(write.any_write);
+  writes_.at(write.any_write.index() * kOutcomes.size() + static_cast<size_t>(outcome.kind))
       ->Increment();
 }
 
@@ -114,11 +114,11 @@ void Metrics::count_interruption(std::string_view kind) {
   interruptions_.Add({{"kind", std::string(kind)}}).Increment();
 }
 
-void Metrics::show_brake(const engine::Brake& brake) {
+void Metrics::record_brake(const engine::Brake& brake) {
   for (size_t index = 0; index < kPausable.size(); ++index)
     pauses_[index]->Set(brake.pauses().*kPausable.at(index).second ? 1 : 0);
   evicted_lately_.Set(static_cast<double>(brake.evicted()));
-  set_aside_.Set(static_cast<double>(brake.bans().size()));
+  set_aside_.Set(static_cast<double>(brake.quarantine().size()));
 }
 
 std::string Metrics::text(bool with_queues) const {

@@ -24,7 +24,7 @@ class Metrics {
 
   void count_write(const control::Write& write, const control::Outcome& outcome);
   void count_interruption(std::string_view kind);
-  void show_brake(const engine::Brake& brake);
+  void record_brake(const engine::Brake& brake);
   // In Prometheus' text format. Those of the queues say what teams there are, and what they use.
   std::string text(bool with_queues) const;
 

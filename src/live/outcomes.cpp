@@ -27,7 +27,7 @@ Outcome::Kind kind_of(const kube::Response& response) {
 }
 
 // A CRD drops a field that it lacks without an error, and a webhook may put one back.
-Outcome check_kept(const dialects::Keys& field, bool is_kept) {
+Outcome check_kept(const dialects::FieldKeys& field, bool is_kept) {
   if (is_kept) return {};
   return {Outcome::Kind::Refused,
           fmt::format("the API server did not keep {}; its CRD may be too old to have that field",
@@ -35,15 +35,15 @@ Outcome check_kept(const dialects::Keys& field, bool is_kept) {
 }
 
 // Any one of the fields suspends the object.
-Outcome check_suspension(const Value& object, const std::vector<dialects::Keys>& fields,
+Outcome check_suspension(const Value& object, const std::vector<dialects::FieldKeys>& fields,
                          bool wanted) {
-  const auto is_set = [&](const dialects::Keys& field) {
+  const auto is_set = [&](const dialects::FieldKeys& field) {
     return dialects::value_at(object, field).boolean().value_or(false);
   };
   return check_kept(fields.at(0), std::ranges::any_of(fields, is_set) == wanted);
 }
 
-std::string without_flavor(const std::string& answer, const dialects::DryRun& dry_run) {
+std::string without_flavor(const std::string& answer, const dialects::DryRunRequest& dry_run) {
   boost::json::value pod = objects::parse_editable(answer);
   for (const auto& [key, value] : dry_run.node_selector) {
     if (!dry_run.pods.common->node_selector.find(key))
@@ -70,7 +70,7 @@ Outcome outcome_of(const control::Write& write, const kube::Response& response) 
             return check_suspension(stored(), change.endpoint.api->suspend_at, change.suspended);
           },
           [&](const control::EditJob& edit) {
-            return check_suspension(stored(), {dialects::Keys{"spec", "suspend"}}, !edit.resumes);
+            return check_suspension(stored(), {dialects::FieldKeys{"spec", "suspend"}}, !edit.resumes);
           },
           [&](const control::SetWorkloadStatus& change) {
             if (!change.sets_admission) return Outcome{};
@@ -80,11 +80,11 @@ Outcome outcome_of(const control::Write& write, const kube::Response& response) 
           },
           [&](const control::DryRunPod& dry_run) {
             const Value pod = parser.parse(without_flavor(response.body, dry_run.pod));
-            return Outcome{.admitted = Boxed(dialects::decode_pod_template(pod))};
+            return Outcome{.admitted = CopyOnWrite(dialects::decode_pod_template(pod))};
           },
           [](const auto& /*write*/) { return Outcome{}; },
       },
-      static_cast<const control::AnyAction&>(write.action));
+      static_cast<const control::WriteVariant&>(write.any_write));
 } catch (const objects::InputError& error) {
   return {Outcome::Kind::Unknown, error.what()};
 }

@@ -13,7 +13,7 @@ namespace {
 
 namespace json = boost::json;
 
-json::array owner_references(const dialects::Owner& owner, const std::string& api_version,
+json::array owner_references(const dialects::OwnerReference& owner, const std::string& api_version,
                              bool is_controller) {
   return json::array(1, json::object{{"apiVersion", api_version},
                                      {"kind", owner.kind.substr(0, owner.kind.find('.'))},
@@ -64,7 +64,7 @@ void drop_commands(json::object& spec) {
   }
 }
 
-kube::Request create_pod(const dialects::Metadata& name, json::value pod) {
+kube::Request create_pod(const dialects::ObjectMeta& name, json::value pod) {
   dialects::complete_template(pod);
   pod.as_object().insert({{"apiVersion", "v1"}, {"kind", "Pod"}});
   const std::string path = path_of("/api/v1", "pods", name);
@@ -73,7 +73,7 @@ kube::Request create_pod(const dialects::Metadata& name, json::value pod) {
 
 }  // namespace
 
-Requests encode(const control::DryRunPod& dry_run, const Signature& /*signature*/) {
+Requests encode(const control::DryRunPod& dry_run, const WriteContext& /*signature*/) {
   const auto& [pods, owner, owner_api_version, node_selector, timeout] = dry_run.pod;
   json::object pod = parse_source(pods);
   json::object& metadata = pod["metadata"].as_object();
@@ -88,7 +88,7 @@ Requests encode(const control::DryRunPod& dry_run, const Signature& /*signature*
   return {std::move(request)};
 }
 
-Requests encode(const control::CreatePlaceholder& create, const Signature& /*signature*/) {
+Requests encode(const control::CreatePlaceholder& create, const WriteContext& /*signature*/) {
   json::object pod = edited_source(create.pods, create.edits);
   json::object labels = {{dialects::kPlaceholderLabel, create.workload}};
   for (const auto& [key, value] : create.pods.labels) {

@@ -13,17 +13,17 @@ namespace {
 namespace json = boost::json;
 using dialects::StoredNames;
 
-json::object encode_wish(const dialects::NetworkRequest& network) {
-  const TopologyWish& wish = network.wish;
+json::object encode_wish(const dialects::PodSetTopology& network) {
+  const TopologyRequest& wish = network.topology;
   json::object request;
-  if (wish.kind == TopologyWish::Kind::Required) request["required"] = wish.level;
-  if (wish.kind == TopologyWish::Kind::Preferred) request["preferred"] = wish.level;
-  if (wish.kind == TopologyWish::Kind::Unconstrained) request["unconstrained"] = true;
+  if (wish.kind == TopologyRequest::Kind::Required) request["required"] = wish.level;
+  if (wish.kind == TopologyRequest::Kind::Preferred) request["preferred"] = wish.level;
+  if (wish.kind == TopologyRequest::Kind::Unconstrained) request["unconstrained"] = true;
   if (!wish.slices.empty()) {
     request["podSetSliceRequiredTopology"] = wish.slices[0].level;
     request["podSetSliceSize"] = wish.slices[0].size;
   }
-  if (!network.together_with.empty()) request["podSetGroupName"] = network.together_with;
+  if (!network.pod_set_group.empty()) request["podSetGroupName"] = network.pod_set_group;
   return request;
 }
 
@@ -33,7 +33,7 @@ json::object encode_pod_set(const dialects::PodSetSpec& set) {
   dialects::mapping_at(encoded["template"], {"metadata", "annotations"})
       .erase(dialects::kPodSetsAnnotation);
   if (set.min_count) encoded["minCount"] = *set.min_count;
-  if (set.pods.common->network != dialects::NetworkRequest{})
+  if (set.pods.common->network != dialects::PodSetTopology{})
     encoded["topologyRequest"] = encode_wish(set.pods.common->network);
   return encoded;
 }
@@ -45,12 +45,12 @@ json::object store_as(const std::string& name, json::object set, const json::arr
   return set;
 }
 
-json::object encode_spread(const control::Spread& spread, bool old_api) {
-  json::object encoded = {{"levels", json::array(spread.levels.begin(), spread.levels.end())}};
+json::object encode_spread(const control::TopologyAssignment& topology_assignment, bool old_api) {
+  json::object encoded = {{"levels", json::array(topology_assignment.levels.begin(), topology_assignment.levels.end())}};
   json::array domains;
   json::array counts;
-  std::vector<json::array> roots(spread.levels.size());
-  for (const auto& [values, pods] : spread.domains) {
+  std::vector<json::array> roots(topology_assignment.levels.size());
+  for (const auto& [values, pods] : topology_assignment.domains) {
     domains.push_back({{"values", json::array(values.begin(), values.end())}, {"count", pods}});
     counts.emplace_back(pods);
     for (size_t level = 0; level < values.size(); ++level) roots[level].emplace_back(values[level]);
@@ -70,13 +70,13 @@ json::object encode_spread(const control::Spread& spread, bool old_api) {
   return encoded;
 }
 
-json::object encode_assignment(const std::string& name, const Allotment& allotment) {
+json::object encode_assignment(const std::string& name, const PodSetAssignment& pod_set_assignment) {
   json::object usage;
-  for (const auto& [resource, amount] : allotment.usage)
+  for (const auto& [resource, amount] : pod_set_assignment.usage)
     usage[resource] = format_amount(resource, amount);
   return {{"name", name},
-          {"count", allotment.pods},
-          {"flavors", dialects::mapping_of(allotment.flavors)},
+          {"count", pod_set_assignment.pods},
+          {"flavors", dialects::mapping_of(pod_set_assignment.flavors)},
           {"resourceUsage", std::move(usage)}};
 }
 
@@ -84,20 +84,20 @@ json::object encode_assignment(const std::string& name, const Allotment& allotme
 json::array encode_assignments(const control::SetWorkloadStatus& change, json::array& apart) {
   const StoredNames& names = change.status.stored_names;
   json::array assignments;
-  Allotment sum;
-  for (const Allotment& allotment : change.status.admission->pod_sets) {
-    const std::string& stored = dialects::stored_name(names, allotment.pod_set);
-    if (dialects::is_merged(names, allotment.pod_set)) {
-      apart.push_back(encode_assignment(allotment.pod_set, allotment));
+  PodSetAssignment sum;
+  for (const PodSetAssignment& pod_set_assignment : change.status.admission->pod_sets) {
+    const std::string& stored = dialects::stored_name(names, pod_set_assignment.pod_set);
+    if (dialects::is_merged(names, pod_set_assignment.pod_set)) {
+      apart.push_back(encode_assignment(pod_set_assignment.pod_set, pod_set_assignment));
       sum.pod_set = stored;
-      sum.pods += allotment.pods;
-      sum.usage.add(allotment.usage);
-      sum.flavors.insert(allotment.flavors.begin(), allotment.flavors.end());
+      sum.pods += pod_set_assignment.pods;
+      sum.usage.add(pod_set_assignment.usage);
+      sum.flavors.insert(pod_set_assignment.flavors.begin(), pod_set_assignment.flavors.end());
       continue;
     }
-    json::object set = encode_assignment(stored, allotment);
-    if (const auto spread = change.spreads.find(allotment.pod_set); spread != change.spreads.end())
-      set["topologyAssignment"] = encode_spread(spread->second, change.object.old_api);
+    json::object set = encode_assignment(stored, pod_set_assignment);
+    if (const auto topology_assignment = change.topology_assignments.find(pod_set_assignment.pod_set); topology_assignment != change.topology_assignments.end())
+      set["topologyAssignment"] = encode_spread(topology_assignment->second, change.object.old_api);
     assignments.push_back(std::move(set));
   }
   if (!apart.empty()) assignments.push_back(encode_assignment(sum.pod_set, sum));

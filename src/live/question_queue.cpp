@@ -34,7 +34,7 @@ void QuestionQueue::ask(const std::function<void()>& question) {
     const std::scoped_lock asking(mutex_);
     asked_.push_back(pending);
   }
-  wake_();
+  notify_();
   while (result.wait_for(kClosedCheckInterval) != std::future_status::ready) {
     if ((is_closed_ || Clock::now() > deadline) && !pending->is_taken.test_and_set()) throw_busy();
   }

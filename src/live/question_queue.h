@@ -18,9 +18,9 @@ class QuestionQueue {
  public:
   using Clock = std::chrono::steady_clock;
 
-  // `wake` makes the scheduler's thread take a turn soon. It runs on the caller's thread.
-  QuestionQueue(std::function<void()> wake, Clock::duration timeout)
-      : wake_(std::move(wake)), timeout_(timeout) {}
+  // `notify` makes the scheduler's thread take a turn soon. It runs on the caller's thread.
+  QuestionQueue(std::function<void()> notify, Clock::duration timeout)
+      : notify_(std::move(notify)), timeout_(timeout) {}
 
   // Blocks until the question has run, and throws what it throws. Throws std::runtime_error if it
   // has not begun within the timeout, or the queue is closed; the question then never runs.
@@ -41,7 +41,7 @@ class QuestionQueue {
     std::atomic_flag is_taken = {};
   };
 
-  std::function<void()> wake_;
+  std::function<void()> notify_;
   Clock::duration timeout_;
   std::atomic<bool> is_closed_ = false;
 

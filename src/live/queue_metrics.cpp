@@ -17,7 +17,7 @@ void add_gauges(const std::string& queue, const dialects::QueueStatus& status,
     prometheus::BuildGauge().Name(name).Help(help).Register(registry).Add(labels).Set(
         static_cast<double>(value));
   };
-  const bool is_active = status.conditions.holds("Active");
+  const bool is_active = status.conditions.is_true("Active");
   set("kueue_pending_workloads", "Workloads without quota.",
       {{"status", is_active ? "active" : "inadmissible"}}, status.pending);
   set("kueue_reserving_active_workloads", "Workloads that hold quota.", {}, status.reserving);
@@ -30,14 +30,14 @@ void add_gauges(const std::string& queue, const dialects::QueueStatus& status,
     set("kueue_cluster_queue_weighted_share", "The share by which it is ranked, in thousandths.",
         {}, *status.weighted_share);
   }
-  for (const dialects::QueueStatus::Use& use : status.uses) {
-    const prometheus::Labels labels = {{"flavor", use.flavor}, {"resource", use.resource}};
+  for (const dialects::QueueStatus::Use& usage : status.usages) {
+    const prometheus::Labels labels = {{"flavor", usage.flavor}, {"resource", usage.resource}};
     set("kueue_cluster_queue_nominal_quota", "Its own quota.", labels,
-        to_units(use.resource, use.nominal));
+        to_units(usage.resource, usage.nominal));
     set("kueue_cluster_queue_resource_reservation", "Quota that its workloads hold.", labels,
-        use.units(use.reserved));
+        usage.units(usage.reserved));
     set("kueue_cluster_queue_resource_usage", "Quota that its admitted workloads hold.", labels,
-        use.units(use.admitted));
+        usage.units(usage.admitted));
   }
 }
 
@@ -53,9 +53,9 @@ QueueMetrics::QueueMetrics()
                  .Help("From a Workload's creation, or its return to the queue, to its admission.")
                  .Register(registry_)) {}
 
-void QueueMetrics::count_done(const control::Action& action) {
-  if (const auto* change = std::get_if<control::SetWorkloadStatus>(&action)) return count(*change);
-  const auto* change = std::get_if<control::SetQueueStatus>(&action);
+void QueueMetrics::count_done(const control::AnyWrite& any_write) {
+  if (const auto* change = std::get_if<control::SetWorkloadStatus>(&any_write)) return count(*change);
+  const auto* change = std::get_if<control::SetQueueStatus>(&any_write);
   if (!change || change->kind != control::SetQueueStatus::Kind::ClusterQueue) return;
   const std::scoped_lock lock(mutex_);
   statuses_[change->object.name] = change->status;
@@ -64,7 +64,7 @@ void QueueMetrics::count_done(const control::Action& action) {
 void QueueMetrics::count(const control::SetWorkloadStatus& change) {
   if (!change.status.admission) return;
   const dialects::Conditions& conditions = change.status.conditions;
-  for (const std::string& type : change.attained) {
+  for (const std::string& type : change.conditions_made_true) {
     prometheus::Labels labels = {{"cluster_queue", change.status.admission->queue}};
     if (type == "QuotaReserved") {
       reserved_.Add(labels).Increment();
@@ -84,7 +84,7 @@ void QueueMetrics::count(const control::SetWorkloadStatus& change) {
   }
 }
 
-void QueueMetrics::forget_deleted(const assembly::QueueBook& book) {
+void QueueMetrics::forget_deleted(const assembly::KueueQueues& book) {
   const std::scoped_lock lock(mutex_);
   if (std::exchange(revision_, book.revision()) == book.revision()) return;
   std::erase_if(statuses_,

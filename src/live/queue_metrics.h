@@ -21,8 +21,8 @@ class QueueMetrics {
  public:
   QueueMetrics();
 
-  void count_done(const control::Action& action);
-  void forget_deleted(const assembly::QueueBook& book);
+  void count_done(const control::AnyWrite& any_write);
+  void forget_deleted(const assembly::KueueQueues& book);
   std::vector<prometheus::MetricFamily> collect() const;
 
  private:

@@ -12,13 +12,13 @@ namespace muster::live {
 namespace {
 
 namespace json = boost::json;
-using dialects::Metadata;
+using dialects::ObjectMeta;
 
 constexpr size_t kMaxNoteBytes = 1024;  // the API server's limit
 
-std::string pod_path(const Metadata& pod) { return path_of("/api/v1", "pods", pod); }
+std::string pod_path(const ObjectMeta& pod) { return path_of("/api/v1", "pods", pod); }
 
-kube::Request set_condition(const Metadata& pod, json::object precondition,
+kube::Request set_condition(const ObjectMeta& pod, json::object precondition,
                             json::object condition) {
   json::array conditions;
   conditions.push_back(std::move(condition));
@@ -27,7 +27,7 @@ kube::Request set_condition(const Metadata& pod, json::object precondition,
   return {"PATCH", pod_path(pod) + "/status", json::serialize(patch), kube::kStrategicMergePatch};
 }
 
-Requests encode(const control::Bind& bind, const Signature& /*signature*/) {
+Requests encode(const control::Bind& bind, const WriteContext& /*signature*/) {
   json::object metadata = at_version(bind.object);
   metadata["name"] = bind.object.name;
   json::object annotations;
@@ -43,24 +43,24 @@ Requests encode(const control::Bind& bind, const Signature& /*signature*/) {
   return {{"POST", pod_path(bind.object) + "/binding", json::serialize(binding)}};
 }
 
-Requests encode(const control::SetWaiting& waiting, const Signature& signature) {
+Requests encode(const control::SetWaiting& waiting, const WriteContext& context) {
   json::object condition = {{"type", "PodScheduled"},
                             {"status", "False"},
                             {"reason", waiting.condition.reason},
                             {"message", waiting.condition.message}};
-  if (waiting.begins) condition["lastTransitionTime"] = format_time(signature.time);
+  if (waiting.is_first) condition["lastTransitionTime"] = format_time(context.time);
   return {set_condition(waiting.object, at_version(waiting.object), std::move(condition))};
 }
 
-Requests encode(const control::Untrack& untrack, const Signature& /*signature*/) {
+Requests encode(const control::RemoveJobFinalizer& remove_job_finalizer, const WriteContext& /*signature*/) {
   const json::object metadata = {
-      {"uid", untrack.object.uid},
+      {"uid", remove_job_finalizer.object.uid},
       {"$deleteFromPrimitiveList/finalizers", json::array{dialects::kJobTrackingFinalizer}}};
-  return {{"PATCH", pod_path(untrack.object), json::serialize(json::object{{"metadata", metadata}}),
+  return {{"PATCH", pod_path(remove_job_finalizer.object), json::serialize(json::object{{"metadata", metadata}}),
            kube::kStrategicMergePatch}};
 }
 
-Requests encode(const control::ForceDelete& force, const Signature& /*signature*/) {
+Requests encode(const control::ForceDelete& force, const WriteContext& /*signature*/) {
   const json::object same_pod = {{"uid", force.object.uid}};
   const json::object status = {{"phase", "Failed"}, {"message", force.message}};
   const json::object options = {{"preconditions", same_pod}, {"gracePeriodSeconds", 0}};
@@ -74,9 +74,9 @@ Requests encode(const control::ForceDelete& force, const Signature& /*signature*
 }
 
 // A gang does not go through the eviction API: a budget would keep half of it, which does no work.
-Requests encode(const control::Evict& evict, const Signature& signature) {
+Requests encode(const control::Evict& evict, const WriteContext& context) {
   const json::object same_pod = {{"uid", evict.object.uid}};
-  if (evict.asks) {
+  if (evict.uses_eviction_api) {
     const json::object eviction = {{"apiVersion", "policy/v1"},
                                    {"kind", "Eviction"},
                                    {"metadata", json::object{{"name", evict.object.name}}},
@@ -88,8 +88,8 @@ Requests encode(const control::Evict& evict, const Signature& signature) {
                                       {"status", "True"},
                                       {"reason", evict.reason},
                                       {"message", evict.message},
-                                      {"lastTransitionTime", format_time(signature.time)}})};
-  if (evict.untracks) requests.push_back(encode(control::Untrack{evict.object}, signature)[0]);
+                                      {"lastTransitionTime", format_time(context.time)}})};
+  if (evict.removes_job_finalizer) requests.push_back(encode(control::RemoveJobFinalizer{evict.object}, context)[0]);
   if (evict.deletes) {
     requests.push_back({"DELETE", pod_path(evict.object),
                         json::serialize(json::object{{"preconditions", same_pod}})});
@@ -97,12 +97,12 @@ Requests encode(const control::Evict& evict, const Signature& signature) {
   return requests;
 }
 
-Requests encode(const control::SetSuspended& change, const Signature& signature) {
+Requests encode(const control::SetSuspended& change, const WriteContext& context) {
   json::object metadata = at_version(change.object);
   json::value& mark = metadata["annotations"].emplace_object()[dialects::kReleasedAnnotation];
-  if (change.released) mark = format_time(signature.time);
+  if (change.released) mark = format_time(context.time);
   json::value patch = json::object{{"metadata", std::move(metadata)}};
-  for (const dialects::Keys& field : change.endpoint.api->suspend_at)
+  for (const dialects::FieldKeys& field : change.endpoint.api->suspend_at)
     dialects::field_at(patch, field) = change.suspended;
   const std::string path = path_at(change.endpoint, change.object);
   if (change.gated.empty()) return {merge_patch(path, patch.as_object())};
@@ -110,7 +110,7 @@ Requests encode(const control::SetSuspended& change, const Signature& signature)
   return {add_gates(path, change), merge_patch(path, patch.as_object())};
 }
 
-Requests encode(const control::SetGroupStatus& change, const Signature& /*signature*/) {
+Requests encode(const control::SetGroupStatus& change, const WriteContext& /*signature*/) {
   const dialects::GroupStatus& status = change.status;
   json::object encoded = {{"conditions", encode_conditions(status.conditions)}};
   const std::string& type = change.endpoint.api->type;
@@ -128,7 +128,7 @@ Requests encode(const control::SetGroupStatus& change, const Signature& /*signat
 }
 
 // Applying it creates it if need be, under a name that RBAC can hold us to.
-Requests encode(const control::SaveHistory& save, const Signature& /*signature*/) {
+Requests encode(const control::SaveHistory& save, const WriteContext& /*signature*/) {
   json::object data;
   for (const auto& [key, text] : dialects::encode_history(save.history)) data[key] = text;
   const json::object body = {{"apiVersion", "v1"},
@@ -138,13 +138,13 @@ Requests encode(const control::SaveHistory& save, const Signature& /*signature*/
   return {apply_object(path_of("/api/v1", "configmaps", save.object), body)};
 }
 
-Requests encode(const control::Announce& event, const Signature& signature) {
-  const Metadata& object = event.object;
+Requests encode(const control::CreateEvent& event, const WriteContext& context) {
+  const ObjectMeta& object = event.object;
   const json::object body = {
       {"metadata", json::object{{"generateName", "muster-"}}},
-      {"eventTime", format_micro_time(signature.time)},
+      {"eventTime", format_micro_time(context.time)},
       {"reportingController", "muster.dev/scheduler"},
-      {"reportingInstance", signature.instance},
+      {"reportingInstance", context.instance},
       {"action", "Scheduling"},
       {"type", event.warning ? "Warning" : "Normal"},
       {"reason", event.reason},
@@ -152,28 +152,28 @@ Requests encode(const control::Announce& event, const Signature& signature) {
       {"regarding",
        {{"apiVersion", event.api_version},
         {"kind", event.kind},
-        {"namespace", object.space},
+        {"namespace", object.ns},
         {"name", object.name},
         {"uid", object.uid}}}};
   // The events of what has no namespace are kept in this one.
-  const std::string space = object.space.empty() ? "default" : kube::escape(object.space);
-  return {{"POST", fmt::format("/apis/events.k8s.io/v1/namespaces/{}/events", space),
+  const std::string ns = object.ns.empty() ? "default" : kube::escape(object.ns);
+  return {{"POST", fmt::format("/apis/events.k8s.io/v1/namespaces/{}/events", ns),
            json::serialize(body)}};
 }
 
 }  // namespace
 
-std::string path_of(std::string_view root, std::string_view plural, const Metadata& object) {
-  const std::string space = object.space.empty() ? "" : "/namespaces/" + kube::escape(object.space);
-  return fmt::format("{}{}/{}/{}", root, space, plural, kube::escape(object.name));
+std::string path_of(std::string_view root, std::string_view plural, const ObjectMeta& object) {
+  const std::string ns = object.ns.empty() ? "" : "/namespaces/" + kube::escape(object.ns);
+  return fmt::format("{}{}/{}/{}", root, ns, plural, kube::escape(object.name));
 }
 
-std::string path_at(const dialects::Endpoint& endpoint, const Metadata& object) {
+std::string path_at(const dialects::ApiEndpoint& endpoint, const ObjectMeta& object) {
   return path_of("/apis/" + endpoint.api_version(), endpoint.api->plural, object);
 }
 
-json::object at_version(const Metadata& object) {
-  return {{"uid", object.uid}, {"resourceVersion", object.version}};
+json::object at_version(const ObjectMeta& object) {
+  return {{"uid", object.uid}, {"resourceVersion", object.resource_version}};
 }
 
 json::array encode_conditions(const dialects::Conditions& conditions) {
@@ -197,8 +197,8 @@ kube::Request apply_object(const std::string& path, const json::object& object) 
           "application/apply-patch+yaml"};
 }
 
-Requests requests_for(const control::Write& write, const Signature& signature) {
-  return std::visit([&](const auto& action) { return encode(action, signature); }, write.action);
+Requests requests_for(const control::Write& write, const WriteContext& context) {
+  return std::visit([&](const auto& action) { return encode(action, context); }, write.any_write);
 }
 
 }  // namespace muster::live

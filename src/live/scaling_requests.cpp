@@ -11,12 +11,12 @@ namespace muster::live {
 namespace json = boost::json;
 
 // It goes to its provider instead.
-Requests encode(const control::Resize& /*resize*/, const Signature& /*signature*/) { return {}; }
+Requests encode(const control::ResizeNodeGroup& /*resize*/, const WriteContext& /*signature*/) { return {}; }
 
 // A node's version changes with each heartbeat, so the patch tests only what it counts on.
-Requests encode(const control::MarkNode& mark, const Signature& signature) {
-  const auto seconds = signature.time.time_since_epoch() / std::chrono::seconds(1);
-  const json::object taint = {{"key", dialects::kLeavingTaint},
+Requests encode(const control::ToggleScaleDownTaint& mark, const WriteContext& context) {
+  const auto seconds = context.time.time_since_epoch() / std::chrono::seconds(1);
+  const json::object taint = {{"key", dialects::kToBeDeletedTaint},
                               {"value", std::to_string(seconds)},
                               {"effect", "NoSchedule"}};
   json::array patch;
@@ -25,7 +25,7 @@ Requests encode(const control::MarkNode& mark, const Signature& signature) {
         json::object{{"op", op}, {"path", "/spec/taints" + path}, {"value", std::move(value)}});
   };
   if (const std::optional<size_t> index = mark.current.leaving_at) {
-    step("test", fmt::format("/{}/key", *index), json::string(dialects::kLeavingTaint));
+    step("test", fmt::format("/{}/key", *index), json::string(dialects::kToBeDeletedTaint));
     step("remove", fmt::format("/{}", *index), nullptr);
   } else if (mark.current.has_taints) {
     step("add", "/-", taint);
@@ -38,21 +38,21 @@ Requests encode(const control::MarkNode& mark, const Signature& signature) {
 }
 
 // An annotation that somebody else has put there is neither changed nor removed.
-Requests encode(const control::KeepNode& keep, const Signature& /*signature*/) {
-  const json::value mark = keep.keeps ? json::value("true") : json::value();
+Requests encode(const control::SetScaleDownDisabled& keep, const WriteContext& /*signature*/) {
+  const json::value mark = keep.disabled ? json::value("true") : json::value();
   json::object annotations;
-  for (size_t index = 0; index < dialects::kNodeGuards.size(); ++index) {
+  for (size_t index = 0; index < dialects::kScaleDownAnnotations.size(); ++index) {
     const auto& [is_stated, is_ours] = keep.current.guards[index];
-    if (keep.keeps ? is_stated : !is_ours) continue;
-    annotations[dialects::kNodeGuards[index].annotation] = mark;
-    annotations[dialects::kNodeGuards[index].receipt] = mark;
+    if (keep.disabled ? is_stated : !is_ours) continue;
+    annotations[dialects::kScaleDownAnnotations[index].annotation] = mark;
+    annotations[dialects::kScaleDownAnnotations[index].ownership_marker] = mark;
   }
   return {merge_patch(path_of("/api/v1", "nodes", keep.object),
                       {{"metadata", json::object{{"annotations", annotations}}}})};
 }
 
 // All attempts share their PodTemplates, which go with the owner.
-Requests encode(const control::RequestNodes& request, const Signature& /*signature*/) {
+Requests encode(const control::CreateProvisioningRequest& request, const WriteContext& /*signature*/) {
   const auto& [kind, owner_name, uid] = request.owner;
   const json::object owner = {{"apiVersion", request.owner_api_version},
                               {"kind", kind},
@@ -68,7 +68,7 @@ Requests encode(const control::RequestNodes& request, const Signature& /*signatu
     const std::string shared =
         fmt::format("{}-set{}", name.substr(0, name.rfind('-')), pod_sets.size());
     requests.push_back(
-        apply_object(path_of("/api/v1", "podtemplates", {request.object.space, shared}),
+        apply_object(path_of("/api/v1", "podtemplates", {request.object.ns, shared}),
                      {{"apiVersion", "v1"},
                       {"kind", "PodTemplate"},
                       {"metadata", metadata(shared)},

@@ -31,31 +31,31 @@ Service::Service(const ServiceOptions& options)
       is_dry_run_(options.is_dry_run),
       catalog_(options.settings),
       scheduler_({.settings = options.settings,
-                  .on_event = std::bind_front(&Service::record, this),
+                  .on_event = std::bind_front(&Service::log_decision, this),
                   .is_dry_run = is_dry_run_,
                   .dry_runs_pods = true}),
       transport_(options.server),
-      gate_([this] { return !candidacy_ || candidacy_->leads(); }),
+      gate_([this] { return !leader_elector_ || leader_elector_->leads(); }),
       questions_([this] { transport_.post([] {}); }, kQuestionTimeout),
-      informants_(options.server, options.settings, std::bind_front(&Service::post, this)),
-      links_(options.server, options.settings.dispatching, catalog_,
+      external_sources_(options.server, options.settings, std::bind_front(&Service::post, this)),
+      worker_connections_(options.server, options.settings.multikueue, catalog_,
              std::bind_front(&Service::post, this)),
-      inbox_([this] { transport_.post([] {}); }),
-      watches_(options.server, catalog_, inbox_, metrics_) {
+      event_queue_([this] { transport_.post([] {}); }),
+      watches_(options.server, catalog_, event_queue_, metrics_) {
   for (const dialects::Kind& kind : catalog_.kinds())
     gate_.set_synced(watch_of(kind), !kind.is_watched);
   if (!options.election) gate_.set_elected();
   if (!options.decision_log.empty()) decisions_.emplace(options.decision_log, is_dry_run_);
-  const Autoscaling& scaling = options.settings.autoscaling;
-  for (std::unique_ptr<sources::Provider>& provider : providers_for(options.server, scaling)) {
-    const auto deliver = [this, index = suppliers_.size()](Supplier::Report report) {
+  const AutoscalingSettings& scaling = options.settings.autoscaling;
+  for (std::unique_ptr<sources::NodeGroupProvider>& provider : providers_for(options.server, scaling)) {
+    const auto deliver = [this, index = node_group_workers_.size()](NodeGroupWorker::Report report) {
       transport_.post(
-          [this, index, report = std::move(report)]() mutable { hear(index, std::move(report)); });
+          [this, index, report = std::move(report)]() mutable { on_node_groups(index, std::move(report)); });
     };
-    suppliers_.emplace_back(std::move(provider), scaling.interval, deliver);
+    node_group_workers_.emplace_back(std::move(provider), scaling.interval, deliver);
   }
-  scheduler_.autoscaler().await_providers(suppliers_.size());
-  if (options.election) candidacy_.emplace(options.server, *options.election, election_callbacks());
+  scheduler_.autoscaler().await_providers(node_group_workers_.size());
+  if (options.election) leader_elector_.emplace(options.server, *options.election, election_callbacks());
 }
 
 kube::ElectionCallbacks Service::election_callbacks() {
@@ -76,7 +76,7 @@ kube::ElectionCallbacks Service::election_callbacks() {
 
 void Service::run() {
   const absl::Cleanup stopped = [&] { questions_.close(); };
-  const LastWords last_words([this] { blame_workload(); });
+  const CrashHandler crash_handler([this] { record_crash(); });
   while (!stopping_) {
     // Writes that are still on their way must not go out, so there is no draining.
     if (lease_lost_) throw std::runtime_error("lost the lease: " + *lease_lost_);
@@ -84,24 +84,24 @@ void Service::run() {
     try {
       take_turn();
     } catch (...) {
-      blame_workload();
+      record_crash();
       throw;
     }
-    publish();
+    update_metrics();
     questions_.answer();
     transport_.poll(time_to_wait());
   }
   drain();
 }
 
-void Service::record(const control::Announce& decision) {
+void Service::log_decision(const control::CreateEvent& decision) {
   log::info(decision.note, {{"workload", decision.workload}, {"reason", decision.reason}});
   if (decisions_) decisions_->add(decision, transport_.wall_time());
 }
 
 // The loop's own transport may be in any state.
-void Service::blame_workload() {
-  const std::optional<control::Write> write = scheduler_.last_write(now());
+void Service::record_crash() {
+  const std::optional<control::Write> write = scheduler_.crash_write(now());
   if (!write || is_dry_run_) return;
   net::Client(server_).call(requests_for(*write, {instance_, now()}).front());
 }
@@ -109,7 +109,7 @@ void Service::blame_workload() {
 // A scope is refused before the first write. A cut that comes later only stops its own tree.
 void Service::become_ready() {
   if (!gate_.is_synced() || ready_) return;
-  if (const std::string& cut = scheduler_.cache().queues().cut_cohort(); !cut.empty())
+  if (const std::string& cut = scheduler_.cache().queues().split_cohort_error(); !cut.empty())
     throw std::runtime_error(cut);
   ready_ = true;
   log::info("every first list is in");
@@ -131,11 +131,11 @@ void Service::ask_leader(const Question& question) {
   });
 }
 
-bool Service::dispatches(const std::string& space, const std::string& queue) {
+bool Service::dispatches(const std::string& ns, const std::string& queue) {
   if (!ready()) throw std::runtime_error("the first lists are not in yet");
   bool does = false;
   ask([&](runtime::Scheduler& scheduler, Time) {
-    does = scheduler.cache().queues().route(space, queue).dispatches;
+    does = scheduler.cache().queues().route(ns, queue).dispatches;
   });
   return does;
 }
@@ -152,8 +152,8 @@ std::string Service::bid(dialects::Object work) try {
   return dialects::encode_bid({dialects::Bid::Kind::AskAgain, error.what()});
 }
 
-void Service::post(Informants::Tidings tidings) {
-  transport_.post([this, tidings = std::move(tidings)] { tidings(scheduler_, now()); });
+void Service::post(ExternalSources::LoopTask task) {
+  transport_.post([this, task = std::move(task)] { task(scheduler_, now()); });
 }
 
 bool Service::healthy() const { return transport_.now() - last_turn_.load() < kStuck; }
@@ -161,79 +161,79 @@ bool Service::healthy() const { return transport_.now() - last_turn_.load() < kS
 void Service::take_turn() {
   const kube::Instant began = transport_.now();
   last_turn_ = began;
-  take_news();
-  scheduler_.absorb(now());
+  apply_watch_events();
+  scheduler_.apply_changes(now());
   become_ready();
-  informants_.follow(scheduler_, gate_.is_open(), now());
+  external_sources_.sync(scheduler_, gate_.is_open(), now());
   if (!gate_.is_open()) return;
-  for (Supplier& supplier : suppliers_) supplier.start();
-  links_.follow(scheduler_);
-  const bool had_work = !news_.empty() || scheduler_.next_decision() <= now();
+  for (NodeGroupWorker& worker : node_group_workers_) worker.start();
+  worker_connections_.sync(scheduler_);
+  const bool had_work = !events_.empty() || scheduler_.next_decision() <= now();
   scheduler_.decide(now());
   if (had_work) {
     metrics_.decision_seconds.Observe(
         std::chrono::duration<double>(transport_.now() - began).count());
   }
-  while (window_.has_room(now()) && gate_.is_open()) {
-    std::optional<runtime::Errand> errand = scheduler_.next_errand(now());
-    if (!errand) break;
-    carry_out(std::move(*errand));
+  while (window_.has_capacity(now()) && gate_.is_open()) {
+    std::optional<runtime::PendingWrite> pending = scheduler_.next_write(now());
+    if (!pending) break;
+    execute(std::move(*pending));
   }
 }
 
 // What goes elsewhere than to the API server takes up none of the room for writes to that.
-void Service::carry_out(runtime::Errand errand) {
-  if (const auto* resize = std::get_if<control::Resize>(&errand.write.action)) {
-    Supplier& supplier = suppliers_[resize->provider];
-    return supplier.resize(std::move(errand));
+void Service::execute(runtime::PendingWrite pending) {
+  if (const auto* resize = std::get_if<control::ResizeNodeGroup>(&pending.write.any_write)) {
+    NodeGroupWorker& worker = node_group_workers_[resize->provider];
+    return worker.resize(std::move(pending));
   }
-  if (const auto* abroad = std::get_if<control::WriteAbroad>(&errand.write.action)) {
-    return links_.send(
-        *abroad, [this, errand](const control::Outcome& outcome) { finish(errand, outcome); });
+  if (const auto* abroad = std::get_if<control::WorkerWrite>(&pending.write.any_write)) {
+    return worker_connections_.send(
+        *abroad, [this, pending](const control::Outcome& outcome) { finish(pending, outcome); });
   }
-  window_.note_sent();
-  metrics_.usage.note_sent(errand.write, scheduler_.cache(), scheduler_.engine(), now());
-  auto requests = requests_for(errand.write, {instance_, transport_.wall_time()});
-  send(std::move(errand), std::move(requests));
+  window_.on_sent();
+  metrics_.usage.on_write_sent(pending.write, scheduler_.cache(), scheduler_.engine(), now());
+  auto requests = requests_for(pending.write, {instance_, transport_.wall_time()});
+  send(std::move(pending), std::move(requests));
 }
 
-void Service::take_news() {
-  inbox_.take(news_);
-  for (News& news : news_) {
+void Service::apply_watch_events() {
+  event_queue_.take(events_);
+  for (WatchEvent& events : events_) {
     std::visit(Overloaded{
-                   [&](Changed& change) { scheduler_.set(std::move(change.object)); },
-                   [&](const Deleted& change) { scheduler_.remove(change.object); },
-                   [&](const Currency& state) {
+                   [&](ObjectChanged& change) { scheduler_.set(std::move(change.object)); },
+                   [&](const ObjectDeleted& change) { scheduler_.remove(change.object); },
+                   [&](const SyncState& state) {
                      scheduler_.set_served(*state.kind, state.is_served);
-                     gate_.set_synced(watch_of(*state.kind), state.current);
+                     gate_.set_synced(watch_of(*state.kind), state.is_synced);
                    },
                    [&](Elected) { gate_.set_elected(); },
                },
-               news);
+               events);
   }
 }
 
-void Service::send(runtime::Errand errand, std::vector<kube::Request> requests) {
+void Service::send(runtime::PendingWrite pending, std::vector<kube::Request> requests) {
   kube::Request first = std::move(requests.front());
   requests.erase(requests.begin());
-  transport_.send(std::move(first), [this, errand = std::move(errand),
+  transport_.send(std::move(first), [this, pending = std::move(pending),
                                      rest = std::move(requests)](const kube::Response& response) {
-    if (response.ok() && !rest.empty()) return send(errand, rest);
-    window_.note_answered();
-    finish(errand, outcome_of(errand.write, response));
+    if (response.ok() && !rest.empty()) return send(pending, rest);
+    window_.on_answered();
+    finish(pending, outcome_of(pending.write, response));
   });
 }
 
-void Service::hear(size_t provider, Supplier::Report report) {
-  scheduler_.autoscaler().report(provider, std::move(report.groups));
-  if (report.errand) finish(*report.errand, report.outcome);
+void Service::on_node_groups(size_t provider, NodeGroupWorker::Report report) {
+  scheduler_.autoscaler().set_groups(provider, std::move(report.groups));
+  if (report.pending) finish(*report.pending, report.outcome);
 }
 
-void Service::finish(const runtime::Errand& errand, const control::Outcome& outcome) {
-  metrics_.count_write(errand.write, outcome);
-  metrics_.usage.note_finished(errand.write, outcome, now());
-  scheduler_.finish(errand, outcome, now());
-  if (runtime::asks_for_pause(errand.write, outcome)) window_.narrow(now());
+void Service::finish(const runtime::PendingWrite& pending, const control::Outcome& outcome) {
+  metrics_.count_write(pending.write, outcome);
+  metrics_.usage.on_outcome(pending.write, outcome, now());
+  scheduler_.on_outcome(pending, outcome, now());
+  if (runtime::asks_for_pause(pending.write, outcome)) window_.narrow(now());
   using enum control::Outcome::Kind;
   if (outcome.kind == Done) return;
   // Writes fail in crowds, and one line a second says as much as all of them.
@@ -242,7 +242,7 @@ void Service::finish(const runtime::Errand& errand, const control::Outcome& outc
   (routine ? log::debug : log::warning)("a write failed", {{"cause", outcome.message}});
 }
 
-void Service::publish() {
+void Service::update_metrics() {
   metrics_.leader.Set(gate_.is_elected() ? 1 : 0);
   metrics_.up_to_date.Set(gate_.is_synced() ? 1 : 0);
   metrics_.waiting_pods.Set(static_cast<double>(scheduler_.cache().waiting_pods()));
@@ -255,7 +255,7 @@ void Service::publish() {
     log::warning("a telemetry policy condemns most nodes, and moves no pod; see its status");
   metrics_.halted_policies.Set(halted);
   metrics_.queues.forget_deleted(scheduler_.cache().queues());
-  metrics_.show_brake(scheduler_.engine().brake());
+  metrics_.record_brake(scheduler_.engine().brake());
   metrics_.dropped_records.Increment(
       static_cast<double>(log::dropped() + (decisions_ ? decisions_->dropped() : 0)) -
       metrics_.dropped_records.Value());
@@ -275,7 +275,7 @@ void Service::drain() {
     questions_.collect();
     questions_.answer();
   }
-  if (candidacy_ && window_.in_flight() == 0) candidacy_->resign();
+  if (leader_elector_ && window_.in_flight() == 0) leader_elector_->resign();
 }
 
 size_t Service::watch_of(const dialects::Kind& kind) const {
@@ -284,13 +284,13 @@ size_t Service::watch_of(const dialects::Kind& kind) const {
 
 Duration Service::time_to_wait() const {
   const Time time = now();
-  Time wake = time + kLongestWait;
+  Time deadline = time + kLongestWait;
   if (gate_.is_open()) {
-    wake = std::min(wake, scheduler_.next_decision());
-    if (window_.has_room(time))
-      wake = std::min({wake, scheduler_.next_write(), scheduler_.next_look()});
+    deadline = std::min(deadline, scheduler_.next_decision());
+    if (window_.has_capacity(time))
+      deadline = std::min({deadline, scheduler_.next_write_time(), scheduler_.next_worker_poll()});
   }
-  return std::max(wake, time) - time;
+  return std::max(deadline, time) - time;
 }
 
 // The wall clock may be set back or forth, and timeouts must not follow it.

@@ -56,22 +56,22 @@ class Service {
   // Likewise, for what a standby does not know: all that the leader has decided.
   void ask_leader(const Question& question);
   // These two are for the webhook.
-  bool dispatches(const std::string& space, const std::string& queue);
+  bool dispatches(const std::string& ns, const std::string& queue);
   std::string bid(dialects::Object work);
   std::string metrics(bool with_queues) const { return metrics_.text(with_queues); }
 
  private:
-  void record(const control::Announce& decision);
-  void blame_workload();
+  void log_decision(const control::CreateEvent& decision);
+  void record_crash();
   void become_ready();
-  void take_news();
+  void apply_watch_events();
   void take_turn();
-  void send(runtime::Errand errand, std::vector<kube::Request> requests);
-  void finish(const runtime::Errand& errand, const control::Outcome& outcome);
-  void carry_out(runtime::Errand errand);
-  void post(Informants::Tidings tidings);
-  void hear(size_t provider, Supplier::Report report);
-  void publish();
+  void send(runtime::PendingWrite pending, std::vector<kube::Request> requests);
+  void finish(const runtime::PendingWrite& pending, const control::Outcome& outcome);
+  void execute(runtime::PendingWrite pending);
+  void post(ExternalSources::LoopTask task);
+  void on_node_groups(size_t provider, NodeGroupWorker::Report report);
+  void update_metrics();
   void drain();
   size_t watch_of(const dialects::Kind& kind) const;
   Duration time_to_wait() const;
@@ -89,7 +89,7 @@ class Service {
   const Time started_ = transport_.wall_time();
   const kube::Instant started_instant_ = transport_.now();
 
-  std::vector<News> news_;
+  std::vector<WatchEvent> events_;
   runtime::WriteGate gate_;
   bool stopping_ = false;
   std::optional<std::string> lease_lost_;
@@ -101,12 +101,12 @@ class Service {
   std::atomic<kube::Instant> last_turn_ = transport_.now();
 
   // Last, since their threads use all of the above.
-  Informants informants_;
-  Links links_;
-  std::deque<Supplier> suppliers_;
-  Inbox inbox_;
+  ExternalSources external_sources_;
+  WorkerConnections worker_connections_;
+  std::deque<NodeGroupWorker> node_group_workers_;
+  EventQueue event_queue_;
   Watches watches_;
-  std::optional<Candidacy> candidacy_;
+  std::optional<LeaderElector> leader_elector_;
 };
 
 }  // namespace muster::live

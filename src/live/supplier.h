@@ -15,40 +15,40 @@ namespace muster::live {
 
 // Talks to one provider of node groups on a thread of its own, so that one that hangs holds up
 // nothing else. It reads the groups in every interval, and after every change that it makes.
-class Supplier {
+class NodeGroupWorker {
  public:
   struct Report {
     std::optional<std::vector<dialects::NodeGroupObject>> groups = {};  // if they could be read
-    std::optional<runtime::Errand> errand = {};                         // that came just before
+    std::optional<runtime::PendingWrite> pending = {};                         // that came just before
     control::Outcome outcome = {};
   };
 
   // `deliver` runs on that thread.
-  Supplier(std::unique_ptr<sources::Provider> provider, Duration interval,
+  NodeGroupWorker(std::unique_ptr<sources::NodeGroupProvider> provider, Duration interval,
            std::function<void(Report)> deliver)
       : provider_(std::move(provider)), interval_(interval), deliver_(std::move(deliver)) {}
 
   // For the leader only, whose first reading must come after the last leader's writes.
   void start();
-  void resize(runtime::Errand errand);
+  void resize(runtime::PendingWrite pending);
 
  private:
   void run(const std::stop_token& stop);
-  control::Outcome carry_out(const control::Resize& resize);
+  control::Outcome execute(const control::ResizeNodeGroup& resize);
   std::optional<std::vector<dialects::NodeGroupObject>> read();
 
-  std::unique_ptr<sources::Provider> provider_;
+  std::unique_ptr<sources::NodeGroupProvider> provider_;
   Duration interval_;
   std::function<void(Report)> deliver_;
   bool is_failing_ = false;
   std::mutex mutex_;
-  std::condition_variable_any has_errand_;
-  std::deque<runtime::Errand> errands_;
+  std::condition_variable_any has_write_;
+  std::deque<runtime::PendingWrite> writes_;
   std::jthread thread_;
 };
 
 // Throws std::runtime_error for one that is wrongly configured.
-std::vector<std::unique_ptr<sources::Provider>> providers_for(const net::ApiServer& cluster,
-                                                              const Autoscaling& settings);
+std::vector<std::unique_ptr<sources::NodeGroupProvider>> providers_for(const net::ApiServer& cluster,
+                                                              const AutoscalingSettings& settings);
 
 }  // namespace muster::live

@@ -22,7 +22,7 @@ json::object encode_toleration(const Toleration& toleration) {
                           {"operator", kOperators.at(static_cast<size_t>(toleration.op))},
                           {"value", toleration.value}};
   if (toleration.effect) encoded["effect"] = kEffects.at(static_cast<size_t>(*toleration.effect));
-  if (toleration.lasts) encoded["tolerationSeconds"] = *toleration.lasts / std::chrono::seconds(1);
+  if (toleration.duration) encoded["tolerationSeconds"] = *toleration.duration / std::chrono::seconds(1);
   return encoded;
 }
 
@@ -72,7 +72,7 @@ json::object edited_source(const PodTemplate& pods, const PodEdits& edits) {
 kube::Request add_gates(std::string path, const control::SetSuspended& change) {
   json::array patch;
   patch.push_back(
-      {{"op", "replace"}, {"path", "/metadata/resourceVersion"}, {"value", change.object.version}});
+      {{"op", "replace"}, {"path", "/metadata/resourceVersion"}, {"value", change.object.resource_version}});
   const auto add = [&](const std::string& pointer, json::array value) {
     patch.push_back({{"op", "add"}, {"path", pointer}, {"value", std::move(value)}});
   };
@@ -95,7 +95,7 @@ kube::Request add_gates(std::string path, const control::SetSuspended& change) {
   return {"PATCH", std::move(path), json::serialize(patch), "application/json-patch+json"};
 }
 
-Requests encode(const control::Ungate& ungate, const Signature& /*signature*/) {
+Requests encode(const control::Ungate& ungate, const WriteContext& /*signature*/) {
   json::object patch = patch_for(ungate.current, ungate.current, ungate.edits);
   json::object& metadata = patch["metadata"].as_object();
   for (const auto& [key, value] : at_version(ungate.object)) metadata[key] = value;
@@ -107,10 +107,10 @@ Requests encode(const control::Ungate& ungate, const Signature& /*signature*/) {
   return {merge_patch(path_of("/api/v1", "pods", ungate.object), patch)};
 }
 
-Requests encode(const control::EditJob& edit, const Signature& /*signature*/) {
-  json::object pods = patch_for(edit.current, edit.pristine, edit.edits);
-  json::array gates = list_in(edit.pristine, "schedulingGates");
-  if (edit.gates && !edit.pristine.common->awaits_release)
+Requests encode(const control::EditJob& edit, const WriteContext& /*signature*/) {
+  json::object pods = patch_for(edit.current, edit.original, edit.edits);
+  json::array gates = list_in(edit.original, "schedulingGates");
+  if (edit.gates && !edit.original.common->has_admission_gate)
     gates.push_back(json::object{{"name", dialects::kTopologyGate}});
   pods["spec"].as_object()["schedulingGates"] = std::move(gates);
   json::object spec = {

@@ -29,20 +29,20 @@ class UsageMeter {
   static constexpr size_t kMostAccounts = 5000;
 
   // For the leader to call each turn. What runs now is taken to have run since the last sample.
-  void sample(const assembly::Assembler& cache, const engine::Engine& engine, Time now);
+  void sample(const assembly::Cache& cache, const engine::Engine& engine, Time now);
   // An evicted pod may be gone before the answer comes, so it is looked at when the write goes out.
-  void note_sent(const control::Write& write, const assembly::Assembler& cache,
+  void on_write_sent(const control::Write& write, const assembly::Cache& cache,
                  const engine::Engine& engine, Time now);
-  void note_finished(const control::Write& write, const control::Outcome& outcome, Time now);
+  void on_outcome(const control::Write& write, const control::Outcome& outcome, Time now);
 
   std::vector<prometheus::MetricFamily> collect() const;
 
  private:
-  struct Payer {
+  struct AccountKey {
     std::string queue;
-    std::string space;
+    std::string ns;
     std::string user;
-    auto operator<=>(const Payer&) const = default;
+    auto operator<=>(const AccountKey&) const = default;
   };
 
   struct Account {
@@ -53,14 +53,14 @@ class UsageMeter {
     double lost = 0;
   };
 
-  static Payer payer_of(const assembly::Assembly& assembly, const assembly::Assembler& cache,
+  static AccountKey key_of(const assembly::WorkloadEntry& entry, const assembly::Cache& cache,
                         const engine::Engine& engine);
-  Account& account_of(Payer payer, Time now);
+  Account& account_of(AccountKey key, Time now);
 
   Time sampled_at_ = kNever;
-  std::map<std::string, std::pair<Payer, double>> losses_;  // on their way, by the pod's uid
+  std::map<std::string, std::pair<AccountKey, double>> losses_;  // on their way, by the pod's uid
   mutable std::mutex mutex_;
-  std::map<Payer, Account> accounts_;
+  std::map<AccountKey, Account> labelled_lines_;
 };
 
 }  // namespace muster::live

@@ -5,31 +5,31 @@
 namespace muster::live {
 
 VersionWatch::VersionWatch(kube::Transport& transport, std::span<const dialects::Kind> kinds)
-    : transport_(transport), kinds_(kinds), survey_(kinds) {
-  ask();
+    : transport_(transport), kinds_(kinds), cluster_inventory_(kinds) {
+  request();
 }
 
-void VersionWatch::ask() {
-  pending_ = transport_.send({.path = survey_.path()},
-                             [this](const kube::Response& response) { hear(response); });
+void VersionWatch::request() {
+  pending_ = transport_.send({.path = cluster_inventory_.path()},
+                             [this](const kube::Response& response) { on_response(response); });
 }
 
 // The watches tell of an API server that is in trouble, so a survey that fails is only repeated.
-void VersionWatch::hear(const kube::Response& response) {
-  if (!response.ok() && response.status != 404) return ask_again_later();
+void VersionWatch::on_response(const kube::Response& response) {
+  if (!response.ok() && response.status != 404) return schedule_next_request();
   try {
-    survey_.read(response.ok() ? std::optional(response.body) : std::nullopt);
+    cluster_inventory_.read(response.ok() ? std::optional(response.body) : std::nullopt);
   } catch (const objects::InputError&) {
-    return ask_again_later();
+    return schedule_next_request();
   }
-  if (!survey_.is_done()) return ask();
+  if (!cluster_inventory_.is_done()) return request();
   report();
-  ask_again_later();
+  schedule_next_request();
 }
 
 void VersionWatch::report() {
   const std::set<std::string> before = std::exchange(warnings_, {});
-  for (const dialects::UnknownVersions& unknown : survey_.result()) {
+  for (const dialects::UnknownVersions& unknown : cluster_inventory_.result()) {
     const std::string warning = unknown.warning();
     warnings_.insert(warning);
     if (before.contains(warning)) continue;
@@ -38,10 +38,10 @@ void VersionWatch::report() {
   }
 }
 
-void VersionWatch::ask_again_later() {
+void VersionWatch::schedule_next_request() {
   constexpr Duration kInterval = std::chrono::seconds(5);
-  survey_ = dialects::VersionSurvey(kinds_);
-  pending_ = transport_.after(kInterval, [this] { ask(); });
+  cluster_inventory_ = dialects::VersionDiscovery(kinds_);
+  pending_ = transport_.after(kInterval, [this] { request(); });
 }
 
 }  // namespace muster::live

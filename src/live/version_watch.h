@@ -19,14 +19,14 @@ class VersionWatch {
   ~VersionWatch() { transport_.cancel(pending_); }
 
  private:
-  void ask();
-  void hear(const kube::Response& response);
+  void request();
+  void on_response(const kube::Response& response);
   void report();
-  void ask_again_later();
+  void schedule_next_request();
 
   kube::Transport& transport_;
   std::span<const dialects::Kind> kinds_;
-  dialects::VersionSurvey survey_;
+  dialects::VersionDiscovery cluster_inventory_;
   std::set<std::string> warnings_;  // of the last survey
   kube::Transport::Ticket pending_ = 0;
 };

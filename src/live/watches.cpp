@@ -7,8 +7,8 @@
 namespace muster::live {
 namespace {
 
-Feed::Listener listener_for(const dialects::Kind& kind, Inbox& inbox, Metrics& metrics) {
-  return {[&](News news) { inbox.put(std::move(news)); },
+Informer::Listener listener_for(const dialects::Kind& kind, EventQueue& event_queue, Metrics& metrics) {
+  return {[&](WatchEvent events) { event_queue.put(std::move(events)); },
           [&](const std::string& cause) {
             log::warning("a watch is interrupted, and is tried again", {{"cause", cause}});
             metrics.count_interruption(kind.name);
@@ -20,28 +20,28 @@ Feed::Listener listener_for(const dialects::Kind& kind, Inbox& inbox, Metrics& m
 
 Watches::Watch::Watch(const dialects::Kind& watched, Watches& owner, Metrics& metrics)
     : kind(watched),
-      feed(kind, listener_for(kind, owner.inbox_, metrics)),
-      reflector(owner.transport_, kind.paths(), feed, std::random_device()()) {}
+      informer(kind, listener_for(kind, owner.event_queue_, metrics)),
+      reflector(owner.transport_, kind.paths(), informer, std::random_device()()) {}
 
-Watches::Watches(net::ApiServer server, const dialects::Catalog& catalog, Inbox& inbox,
+Watches::Watches(net::ApiServer server, const dialects::Catalog& catalog, EventQueue& event_queue,
                  Metrics& metrics)
-    : inbox_(inbox), transport_(std::move(server)), versions_(transport_, catalog.kinds()) {
+    : event_queue_(event_queue), transport_(std::move(server)), versions_(transport_, catalog.kinds()) {
   for (const dialects::Kind& kind : catalog.kinds()) {
     if (kind.is_watched) watches_.emplace_back(kind, *this, metrics);
   }
   thread_ = std::jthread([this](const std::stop_token& stop) { transport_.run(stop); });
 }
 
-Watches::~Watches() { inbox_.close(); }
+Watches::~Watches() { event_queue_.close(); }
 
 void Watches::pass_on_election() {
   transport_.post([this] {
     for (Watch& watch : watches_) {
-      if (!dialects::bears_decisions(watch.kind.blank({}))) continue;
-      watch.feed.await_list();
+      if (!dialects::stores_decisions(watch.kind.blank({}))) continue;
+      watch.informer.await_list();
       watch.reflector.catch_up();
     }
-    inbox_.put(Elected{});
+    event_queue_.put(Elected{});
   });
 }
 

@@ -13,7 +13,7 @@ namespace muster::live {
 // Watches every kind that the scheduler needs, on a thread and a connection of their own.
 class Watches {
  public:
-  Watches(net::ApiServer server, const dialects::Catalog& catalog, Inbox& inbox, Metrics& metrics);
+  Watches(net::ApiServer server, const dialects::Catalog& catalog, EventQueue& event_queue, Metrics& metrics);
   Watches(const Watches&) = delete;
   Watches& operator=(const Watches&) = delete;
   ~Watches();
@@ -27,11 +27,11 @@ class Watches {
     Watch(const dialects::Kind& watched, Watches& owner, Metrics& metrics);
 
     const dialects::Kind& kind;
-    Feed feed;
+    Informer informer;
     kube::Reflector reflector;
   };
 
-  Inbox& inbox_;
+  EventQueue& event_queue_;
   net::CurlTransport transport_;
   std::list<Watch> watches_;
   VersionWatch versions_;

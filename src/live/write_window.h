@@ -10,11 +10,11 @@ namespace muster::live {
 // for the next, and asks for a longer pause each time.
 class WriteWindow {
  public:
-  bool has_room(Time now) const { return in_flight_ < size(now); }
+  bool has_capacity(Time now) const { return in_flight_ < size(now); }
   int in_flight() const { return in_flight_; }
 
-  void note_sent() { ++in_flight_; }
-  void note_answered() { --in_flight_; }
+  void on_sent() { ++in_flight_; }
+  void on_answered() { --in_flight_; }
   // Refusals come back first, so what is still out is what the server had seats for.
   void narrow(Time now) {
     narrowed_to_ = std::max(1, std::min(size(now) - 1, in_flight_));

@@ -15,7 +15,7 @@ namespace {
 namespace json = boost::json;
 using objects::Value;
 
-constexpr Duration kWritePatience = std::chrono::seconds(30);
+constexpr Duration kWriteTimeout = std::chrono::seconds(30);
 
 // It meets a conflict if the object has changed since it was read.
 std::string conditional_patch(const Value& object, json::array operations) {
@@ -39,32 +39,32 @@ std::string fresh_patch(net::Client& client, const Change& change) {
 
 Target target_in(const std::string& collection, std::string_view kind, const Value& object) {
   const Value metadata = object["metadata"];
-  const std::string space = metadata["namespace"].text();
+  const std::string ns = metadata["namespace"].text();
   const std::string name = metadata["name"].text();
-  return {fmt::format("{} {}{}{}", kind, space, space.empty() ? "" : "/", name),
+  return {fmt::format("{} {}{}{}", kind, ns, ns.empty() ? "" : "/", name),
           collection + '/' + kube::escape(name), metadata["uid"].text()};
 }
 
-Change creation(std::string deed, const std::string& collection, const json::value& object) {
+Change creation(std::string action, const std::string& collection, const json::value& object) {
   std::string body = json::serialize(object);
   objects::JsonParser parser;
   const Value parsed = parser.parse(body);
-  return {std::move(deed),
+  return {std::move(action),
           target_in(collection, parsed["kind"].text(), parsed),
           {"POST", collection, std::move(body)}};
 }
 
-Change deletion(std::string deed, Target target, const Value& object) {
+Change deletion(std::string action, Target target, const Value& object) {
   const json::object options = {{"preconditions", json::object{{"uid", target.uid}}}};
   kube::Request request{"DELETE", target.path, json::serialize(options)};
-  return {std::move(deed), std::move(target), std::move(request), dialects::copy_of(object)};
+  return {std::move(action), std::move(target), std::move(request), dialects::copy_of(object)};
 }
 
-Change alteration(std::string deed, Target target, const Value& object, Edit edit,
+Change alteration(std::string action, Target target, const Value& object, Edit edit,
                   json::value before) {
   kube::Request request{"PATCH", target.path, conditional_patch(object, edit(object)),
                         kube::kJsonPatch};
-  return {std::move(deed), std::move(target), std::move(request), std::move(before),
+  return {std::move(action), std::move(target), std::move(request), std::move(before),
           std::move(edit)};
 }
 
@@ -96,8 +96,8 @@ void lift_gates(const Value& pod, std::initializer_list<std::string_view> gates,
     operations.push_back(put("/spec/schedulingGates", std::move(others)));
 }
 
-void carry_out(net::Client& client, const Change& change) {
-  const auto deadline = std::chrono::steady_clock::now() + kWritePatience;
+void execute(net::Client& client, const Change& change) {
+  const auto deadline = std::chrono::steady_clock::now() + kWriteTimeout;
   kube::Request request = change.request;
   while (!request.body.empty()) {
     const kube::Response response = client.call(request);

@@ -25,17 +25,17 @@ using Edit = std::function<boost::json::array(const objects::Value& object)>;
 
 // One write, which is safe to repeat.
 struct Change {
-  std::string deed;  // for people: "delete the webhooks"
+  std::string description;  // for people: "delete the webhooks"
   Target target;
   kube::Request request;
   boost::json::value before = {};  // what the write takes away, to be saved
   Edit edit = {};
 };
 
-Change creation(std::string deed, const std::string& collection, const boost::json::value& object);
-Change deletion(std::string deed, Target target, const objects::Value& object);
+Change creation(std::string action, const std::string& collection, const boost::json::value& object);
+Change deletion(std::string action, Target target, const objects::Value& object);
 // `edit` must not be empty for the object.
-Change alteration(std::string deed, Target target, const objects::Value& object, Edit edit,
+Change alteration(std::string action, Target target, const objects::Value& object, Edit edit,
                   boost::json::value before);
 
 // An operation of a JSON patch.
@@ -48,6 +48,6 @@ void lift_gates(const objects::Value& pod, std::initializer_list<std::string_vie
                 boost::json::array& operations);
 
 // Throws net::ApiError.
-void carry_out(net::Client& client, const Change& change);
+void execute(net::Client& client, const Change& change);
 
 }  // namespace muster::migration

@@ -34,19 +34,19 @@ json::array show_to_kueue(const Value& pod) {
   return operations;
 }
 
-json::array resume(const std::vector<dialects::Keys>& suspend_at, const Value& work) {
+json::array resume(const std::vector<dialects::FieldKeys>& suspend_at, const Value& work) {
   if (!work["metadata"]["annotations"][dialects::kReleasedAnnotation]) return {};
   json::array operations;
-  for (const dialects::Keys& field : suspend_at)
+  for (const dialects::FieldKeys& field : suspend_at)
     operations.push_back(put(dialects::json_pointer(field), false));
   operations.push_back(put_entry(work, "annotations", dialects::kReleasedAnnotation, nullptr));
   return operations;
 }
 
 // Of the fields that suspend a RayService, Kueue knows only the last.
-json::array keep_last_suspension(const std::vector<dialects::Keys>& suspend_at, const Value& work) {
+json::array keep_last_suspension(const std::vector<dialects::FieldKeys>& suspend_at, const Value& work) {
   json::array operations;
-  for (const dialects::Keys& field : std::span(suspend_at).first(suspend_at.size() - 1)) {
+  for (const dialects::FieldKeys& field : std::span(suspend_at).first(suspend_at.size() - 1)) {
     if (dialects::value_at(work, field).boolean() == true)
       operations.push_back(put(dialects::json_pointer(field), false));
   }
@@ -86,28 +86,28 @@ json::array restore_crd(const std::string& saved, bool converts, const Value& cr
 // Work that the peer cannot start, told by its topmost owner.
 class Stranded {
  public:
-  void add(const Seen& seen, std::string cause) {
-    const dialects::Metadata& metadata = dialects::metadata_of(seen.object);
+  void add(const VisitedObject& visited_object, std::string cause) {
+    const dialects::ObjectMeta& metadata = dialects::metadata_of(visited_object.object);
     const auto key = [&](std::string_view type, std::string_view name) {
-      return fmt::format("{}/{}/{}", metadata.space, type, name);
+      return fmt::format("{}/{}/{}", metadata.ns, type, name);
     };
-    std::optional<dialects::Owner> owner;
-    if (seen.pod) owner = seen.pod->controller();
-    if (seen.work && seen.work->managed()) owner = seen.work->owner;
-    all_[key(admin::resource_name(seen.kind.name, seen.kind.group), metadata.name)] = {
-        seen.target.label, owner ? key(owner->kind, owner->name) : "", std::move(cause),
-        seen.pod && seen.pod->bound()};
+    std::optional<dialects::OwnerReference> owner;
+    if (visited_object.pod) owner = visited_object.pod->controller();
+    if (visited_object.work && visited_object.work->has_parent()) owner = visited_object.work->owner;
+    all_[key(admin::resource_name(visited_object.kind.name, visited_object.kind.group), metadata.name)] = {
+        visited_object.target.label, owner ? key(owner->kind, owner->name) : "", std::move(cause),
+        visited_object.pod && visited_object.pod->bound()};
   }
 
-  void report(Plan& plan) {
-    for (auto& [key, part] : all_) {
-      Part& top = top_of(part);
-      top.runs |= part.runs;
-      if (top.cause.empty()) top.cause = part.cause;
+  void report(MigrationPlan& plan) {
+    for (auto& [key, group_to_place] : all_) {
+      Part& top = top_of(group_to_place);
+      top.runs |= group_to_place.runs;
+      if (top.cause.empty()) top.cause = group_to_place.cause;
     }
-    for (auto& [key, part] : all_) {
-      if (part.cause.empty() || &top_of(part) != &part) continue;
-      (part.runs ? plan.running_out : plan.to_resubmit).push_back(part.label + ": " + part.cause);
+    for (auto& [key, group_to_place] : all_) {
+      if (group_to_place.cause.empty() || &top_of(group_to_place) != &group_to_place) continue;
+      (group_to_place.runs ? plan.running_out : plan.to_resubmit).push_back(group_to_place.label + ": " + group_to_place.cause);
     }
   }
 
@@ -119,43 +119,43 @@ class Stranded {
     bool runs = false;
   };
 
-  Part& top_of(Part& part) {
+  Part& top_of(Part& group_to_place) {
     constexpr int kDeepest = 16;  // owners can form a cycle
-    Part* top = &part;
+    Part* top = &group_to_place;
     for (int depth = 0; depth < kDeepest; ++depth) {
       const auto owner = all_.find(top->owner);
       if (owner == all_.end()) return *top;
       top = &owner->second;
     }
-    return part;
+    return group_to_place;
   }
 
   std::map<std::string, Part> all_;
 };
 
-class HandBack {
+class RollbackPlanner {
  public:
-  HandBack(net::Client& client, const Peer& peer, const Setup& setup, const Save& save)
-      : client_(client), peer_(peer), setup_(setup), save_(save) {}
+  RollbackPlanner(net::Client& client, const OtherScheduler& other, const Setup& setup, const Backup& backup)
+      : client_(client), other_(other), setup_(setup), backup_(backup) {}
 
   // The peer's webhooks come last, since they refuse writes until it has started.
-  Plan plan() && {
+  MigrationPlan plan() && {
     find_muster();
     for (const Collection& collection : kWebhookCollections) remove(collection, admin::kOwnName);
     remove(kApiServices, "v1.views.muster.dev");
-    Survey survey(client_, peer_);
+    ClusterInventory cluster_inventory(client_, other_);
     std::vector<Change> crds;
-    survey.visit_crds([&](const Value& crd) { give_crd(crd, crds); });
-    survey.visit_objects(setup_.settings, [&](const Seen& seen) { give_object(seen); });
+    cluster_inventory.visit_crds([&](const Value& crd) { give_crd(crd, crds); });
+    cluster_inventory.visit_objects(setup_.settings, [&](const VisitedObject& visited_object) { give_object(visited_object); });
     stranded_.report(plan_);
     std::ranges::move(crds, std::back_inserter(plan_.changes));
     for (const Collection& collection : kWebhookCollections) restore(collection);
     restore(kApiServices);
-    remove(kBindings, guard_name(peer_));
-    const bool has_moved_in = remove(kPolicies, guard_name(peer_));
-    if (has_moved_in && !exists(save_.file())) {
-      plan_.losses.push_back(fmt::format("what moving in took from {}: there is no save at {}",
-                                         peer_.name, save_.file().string()));
+    remove(kBindings, guard_name(other_));
+    const bool has_moved_in = remove(kPolicies, guard_name(other_));
+    if (has_moved_in && !exists(backup_.file())) {
+      plan_.unsupported.push_back(fmt::format("what moving in took from {}: there is no save at {}",
+                                         other_.name, backup_.file().string()));
     }
     advise();
     return std::move(plan_);
@@ -166,7 +166,7 @@ class HandBack {
     const auto leases = admin::list_own_leases(client_);
     if (!leases) throw admin::NotAllowed("list leases");
     std::vector<std::string> running;
-    for (const admin::SeenLease& lease : *leases) {
+    for (const admin::LeaseInfo& lease : *leases) {
       if (lease.is_live) running.push_back("Lease " + lease.key());
     }
     constexpr Collection kDeployments{"apps/v1", "Deployment", "deployments"};
@@ -202,8 +202,8 @@ class HandBack {
 
   void restore(const Collection& collection) {
     std::map<std::string, json::value> latest;
-    for (const Save::Entry& entry : save_.entries()) {
-      if (entry.way == Way::In && entry.path.starts_with(collection.path() + '/'))
+    for (const Backup::Entry& entry : backup_.entries()) {
+      if (entry.direction == Direction::Migrate && entry.path.starts_with(collection.path() + '/'))
         latest[entry.path] = entry.before;
     }
     objects::JsonParser parser;
@@ -227,7 +227,7 @@ class HandBack {
   void give_crd(const Value& crd, std::vector<Change>& changes) {
     const Target target = kCrds.target(crd);
     if (install::is_musters(crd)) own_crds_.push_back(crd["metadata"]["name"].text());
-    const json::value* before = save_.taken_from(target.uid);
+    const json::value* before = backup_.taken_from(target.uid);
     if (!before) return;
     const std::string saved = json::serialize(*before);
     objects::JsonParser parser;
@@ -238,33 +238,33 @@ class HandBack {
     if (!edit(crd).empty()) changes.push_back(alteration("restore", target, crd, edit, nullptr));
   }
 
-  void alter(const Seen& seen, std::string deed, const Edit& edit, json::value before = {}) {
-    if (edit(seen.manifest).empty()) return;
+  void alter(const VisitedObject& visited_object, std::string action, const Edit& edit, json::value before = {}) {
+    if (edit(visited_object.manifest).empty()) return;
     plan_.changes.push_back(
-        alteration(std::move(deed), seen.target, seen.manifest, edit, std::move(before)));
+        alteration(std::move(action), visited_object.target, visited_object.manifest, edit, std::move(before)));
   }
 
-  void give_object(const Seen& seen) {
-    if (seen.is_live_work()) stranded_.add(seen, seen.pod ? give_pod(seen) : give_work(seen));
-    if (peer_ == kKueue) check_spelling(seen);
-    const json::value* before = save_.taken_from(seen.target.uid);
-    const auto* record = std::get_if<dialects::WorkloadObject>(&seen.object);
-    if (!before || (seen.pod && seen.pod->ended()) || (record && record->finished())) return;
+  void give_object(const VisitedObject& visited_object) {
+    if (visited_object.is_live_work()) stranded_.add(visited_object, visited_object.pod ? give_pod(visited_object) : give_work(visited_object));
+    if (other_ == kKueue) check_spelling(visited_object);
+    const json::value* before = backup_.taken_from(visited_object.target.uid);
+    const auto* record = std::get_if<dialects::KueueWorkload>(&visited_object.object);
+    if (!before || (visited_object.pod && visited_object.pod->ended()) || (record && record->finished())) return;
     const std::vector<std::string> finalizers =
         objects::JsonParser().parse(json::serialize(*before))["finalizers"].texts();
-    alter(seen, "restore the finalizer", std::bind_front(restore_finalizers, finalizers));
+    alter(visited_object, "restore the finalizer", std::bind_front(restore_finalizers, finalizers));
   }
 
   // These two return why the peer cannot start its pods, if it cannot.
-  std::string give_pod(const Seen& seen) {
-    const dialects::Pod& pod = *seen.pod;
-    const Value metadata = seen.manifest["metadata"];
+  std::string give_pod(const VisitedObject& visited_object) {
+    const dialects::Pod& pod = *visited_object.pod;
+    const Value metadata = visited_object.manifest["metadata"];
     const bool is_kueues =
         metadata["labels"][kManagedLabel] || metadata["annotations"][kWorkloadAnnotation];
-    const bool is_queued_alone = peer_ == kKueue && !is_kueues && !pod.queueing->queue.empty() &&
+    const bool is_queued_alone = other_ == kKueue && !is_kueues && !pod.queue_request->queue.empty() &&
                                  !(pod.owner && pod.owner->kind == dialects::kJobOwner);
     if (pod.bound()) {
-      if (is_queued_alone) unfollowed_.push_back(seen.target.label);
+      if (is_queued_alone) unfollowed_.push_back(visited_object.target.label);
       // Its owner would make the next one alike.
       return pod.owner && pod.spec.common->scheduler == setup_.settings.scheduler_name
                  ? names_muster()
@@ -273,33 +273,33 @@ class HandBack {
     if (pod.spec.common->scheduler == setup_.settings.scheduler_name) return names_muster();
     if (is_kueues) return {};
     // Without its gate it would start with no quota.
-    if (is_queued_alone && has_gate(seen.spec(), dialects::kAdmissionGate)) {
+    if (is_queued_alone && has_gate(visited_object.spec(), dialects::kAdmissionGate)) {
       if (!pod.membership->group.empty()) return "Kueue takes a group's pods only as they are made";
-      alter(seen, "leave the gate to Kueue", show_to_kueue);
+      alter(visited_object, "leave the gate to Kueue", show_to_kueue);
       return {};
     }
-    alter(seen, "lift Muster's gate", lift_own_gates,
-          json::object{{"gates", dialects::copy_of(seen.manifest["spec"]["schedulingGates"])}});
+    alter(visited_object, "lift Muster's gate", lift_own_gates,
+          json::object{{"gates", dialects::copy_of(visited_object.manifest["spec"]["schedulingGates"])}});
     return {};
   }
 
-  std::string give_work(const Seen& seen) {
-    const std::string spec = seen.spec();
+  std::string give_work(const VisitedObject& visited_object) {
+    const std::string spec = visited_object.spec();
     if (names_scheduler(spec, setup_.settings.scheduler_name)) return names_muster();
     const bool is_kueues =
         spec.find(fmt::format("\"{}\":", kWorkloadAnnotation)) != std::string::npos;
     if (!is_kueues &&
         (has_gate(spec, dialects::kAdmissionGate) || has_gate(spec, dialects::kTopologyGate)))
       return "its template has Muster's gate";
-    if (!seen.work || !seen.work->suspended) return {};
-    const std::vector<dialects::Keys>& fields = seen.work->endpoint.api->suspend_at;
-    if (seen.work->queueing.queue.empty()) {
-      alter(seen, "resume what Muster suspended", std::bind_front(resume, fields),
+    if (!visited_object.work || !visited_object.work->suspended) return {};
+    const std::vector<dialects::FieldKeys>& fields = visited_object.work->endpoint.api->suspend_at;
+    if (visited_object.work->queue_request.queue.empty()) {
+      alter(visited_object, "resume what Muster suspended", std::bind_front(resume, fields),
             json::object{{"suspended", true}});
-    } else if (peer_ == kKueue) {
-      alter(seen, "leave the suspension to Kueue", std::bind_front(keep_last_suspension, fields));
+    } else if (other_ == kKueue) {
+      alter(visited_object, "leave the suspension to Kueue", std::bind_front(keep_last_suspension, fields));
     } else {
-      return fmt::format("it waits in a queue that {} lacks", peer_.name);
+      return fmt::format("it waits in a queue that {} lacks", other_.name);
     }
     return {};
   }
@@ -309,12 +309,12 @@ class HandBack {
   }
 
   // Muster's CRDs store any version's spelling, and Kueue's drop what is not their own.
-  void check_spelling(const Seen& seen) {
-    if (!peer_.has_group(seen.kind.group) || dialects::metadata_of(seen.object).old_api) return;
+  void check_spelling(const VisitedObject& visited_object) {
+    if (!other_.has_group(visited_object.kind.group) || dialects::metadata_of(visited_object.object).old_api) return;
     for (const char* field : {"cohort", "parent", "admissionChecks", "kubeConfig"}) {
-      if (!seen.manifest["spec"][field]) continue;
-      plan_.losses.push_back(fmt::format(
-          "{}: Kueue's v1beta2 has no spec.{}; write it as that does", seen.target.label, field));
+      if (!visited_object.manifest["spec"][field]) continue;
+      plan_.unsupported.push_back(fmt::format(
+          "{}: Kueue's v1beta2 has no spec.{}; write it as that does", visited_object.target.label, field));
     }
   }
 
@@ -322,12 +322,12 @@ class HandBack {
     plan_.advice.push_back(
         is_uninstalled_
             ? fmt::format("install {} again: its Service is gone, so its webhooks stay away",
-                          peer_.name)
+                          other_.name)
             : fmt::format("start {} at once: until then, its webhooks may refuse new work",
-                          peer_.name));
+                          other_.name));
     if (!own_crds_.empty()) {
       plan_.advice.push_back(
-          fmt::format("apply {}'s CRDs over Muster's, and do not delete them: {}", peer_.name,
+          fmt::format("apply {}'s CRDs over Muster's, and do not delete them: {}", other_.name,
                       admin::some_of(own_crds_)));
     }
     if (unfollowed_.empty()) return;
@@ -337,10 +337,10 @@ class HandBack {
   }
 
   net::Client& client_;
-  Peer peer_;
+  OtherScheduler other_;
   const Setup& setup_;
-  const Save& save_;
-  Plan plan_;
+  const Backup& backup_;
+  MigrationPlan plan_;
   Stranded stranded_;
   std::vector<std::string> unfollowed_;
   std::vector<std::string> own_crds_;
@@ -349,8 +349,8 @@ class HandBack {
 
 }  // namespace
 
-Plan plan_hand_back(net::Client& client, const Peer& peer, const Setup& setup, const Save& save) {
-  return HandBack(client, peer, setup, save).plan();
+MigrationPlan plan_rollback(net::Client& client, const OtherScheduler& other, const Setup& setup, const Backup& backup) {
+  return RollbackPlanner(client, other, setup, backup).plan();
 }
 
 }  // namespace muster::migration

@@ -7,10 +7,10 @@
 namespace muster::migration {
 
 // In the peer's own configuration.
-void add_configuration_losses(net::Client& client, const Peer& peer, const Setup& setup,
-                              Plan& plan);
+void add_unsupported_configuration(net::Client& client, const OtherScheduler& other, const Setup& setup,
+                              MigrationPlan& plan);
 
 // In one of its queues, or a piece of its work.
-void add_losses(const Peer& peer, const Seen& seen, Plan& plan);
+void add_unsupported_settings(const OtherScheduler& other, const VisitedObject& visited_object, MigrationPlan& plan);
 
 }  // namespace muster::migration

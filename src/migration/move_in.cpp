@@ -54,27 +54,27 @@ json::value before_detaching(const Value& crd) {
 }
 
 // Kueue's gates stay, since Muster lifts them when it admits the work.
-json::array set_free(const Peer& peer, const Value& object) {
+json::array release(const OtherScheduler& other, const Value& object) {
   json::array operations;
-  if (const std::vector<std::string> theirs = finalizers_of(peer, object); !theirs.empty()) {
+  if (const std::vector<std::string> theirs = finalizers_of(other, object); !theirs.empty()) {
     json::array others;
     for (const std::string& name : object["metadata"]["finalizers"].texts()) {
       if (std::ranges::count(theirs, name) == 0) others.emplace_back(name);
     }
     operations.push_back(put("/metadata/finalizers", std::move(others)));
   }
-  if (peer == kVolcano) lift_gates(object, {kVolcanoGate}, operations);
+  if (other == kVolcano) lift_gates(object, {kVolcanoGate}, operations);
   return operations;
 }
 
 // `helm uninstall` heeds only the annotations of its own manifests, and `kubectl delete` none.
-json::object guard_policy(const Peer& peer) {
+json::object guard_policy(const OtherScheduler& other) {
   json::object rule = {{"apiGroups", json::array{"apiextensions.k8s.io"}},
                        {"apiVersions", json::array{"*"}},
                        {"operations", json::array{"DELETE"}},
                        {"resources", json::array{kCrds.plural}}};
-  std::string allows = fmt::format("!oldObject.metadata.name.endsWith('.{}')", peer.domain);
-  if (peer == kYuniKorn) {
+  std::string allows = fmt::format("!oldObject.metadata.name.endsWith('.{}')", other.domain);
+  if (other == kYuniKorn) {
     rule["apiGroups"] = json::array{""};
     rule["resources"] = json::array{kConfigMaps.plural};
     rule["resourceNames"] =
@@ -88,28 +88,28 @@ json::object guard_policy(const Peer& peer) {
                    {"message",
                     "Muster's queues or jobs would go with it. To allow that, delete "
                     "the ValidatingAdmissionPolicyBinding " +
-                        guard_name(peer)}});
+                        guard_name(other)}});
   return spec;
 }
 
-class MoveIn {
+class MigrationPlanner {
  public:
-  MoveIn(net::Client& client, const Peer& peer, const Setup& setup)
-      : client_(client), peer_(peer), setup_(setup), survey_(client, peer) {}
+  MigrationPlanner(net::Client& client, const OtherScheduler& other, const Setup& setup)
+      : client_(client), other_(other), setup_(setup), cluster_inventory_(client, other) {}
 
   // Webhooks go first, since a dead one refuses the other writes.
-  Plan plan() && {
+  MigrationPlan plan() && {
     find_processes();
     if (!admission_stays_) remove_webhooks();
-    survey_.visit_crds([&](const Value& crd) { take_crd(crd); });
-    add_guard(kPolicies, guard_policy(peer_));
+    cluster_inventory_.visit_crds([&](const Value& crd) { take_crd(crd); });
+    add_guard(kPolicies, guard_policy(other_));
     add_guard(kBindings,
-              {{"policyName", guard_name(peer_)}, {"validationActions", json::array{"Deny"}}});
-    survey_.visit_objects(setup_.settings, [&](const Seen& seen) { take_object(seen); });
-    add_configuration_losses(client_, peer_, setup_, plan_);
+              {{"policyName", guard_name(other_)}, {"validationActions", json::array{"Deny"}}});
+    cluster_inventory_.visit_objects(setup_.settings, [&](const VisitedObject& visited_object) { take_object(visited_object); });
+    add_unsupported_configuration(client_, other_, setup_, plan_);
     if (!running_.empty()) {
       plan_.obstacles.push_back(fmt::format("{} still runs; scale it to zero, and wait for: {}",
-                                            peer_.name, fmt::join(running_, ", ")));
+                                            other_.name, fmt::join(running_, ", ")));
     }
     advise();
     return std::move(plan_);
@@ -117,26 +117,26 @@ class MoveIn {
 
  private:
   void find_processes() {
-    const admin::Sightings sightings = admin::look_for_rivals(client_);
-    if (!sightings.unseen.empty())
-      throw admin::NotAllowed("list " + admin::some_of(sightings.unseen));
-    for (const auto& [sign, object] : sightings.all) {
-      if (sign.trace != admin::Trace::Webhook) note_process(sign, object);
+    const admin::Detections detections = admin::detect_other_schedulers(client_);
+    if (!detections.unseen.empty())
+      throw admin::NotAllowed("list " + admin::some_of(detections.unseen));
+    for (const auto& [fingerprint, object] : detections.all) {
+      if (fingerprint.source != admin::FingerprintSource::Webhook) note_process(fingerprint, object);
     }
   }
 
-  void note_process(const admin::Sign& sign, const std::string& object) {
-    if (sign.rival != peer_.name) return;
-    const bool may_stay = peer_ == kVolcano && !setup_.settings.volcano.controllers &&
-                          sign.part != admin::RivalPart::Scheduler;
+  void note_process(const admin::Fingerprint& fingerprint, const std::string& object) {
+    if (fingerprint.scheduler != other_.name) return;
+    const bool may_stay = other_ == kVolcano && !setup_.settings.volcano.controllers &&
+                          fingerprint.group_to_place != admin::SchedulerComponent::Scheduler;
     if (!may_stay) running_.insert(object);
-    admission_stays_ |= may_stay && sign.part == admin::RivalPart::Admission;
+    admission_stays_ |= may_stay && fingerprint.group_to_place == admin::SchedulerComponent::Admission;
   }
 
   void remove_webhooks() {
     const auto is_theirs = [&](const Value& webhook) {
-      const admin::Sign* sign = admin::find_sign(admin::Trace::Webhook, webhook["name"].text());
-      return sign && sign->rival == peer_.name;
+      const admin::Fingerprint* fingerprint = admin::find_fingerprint(admin::FingerprintSource::Webhook, webhook["name"].text());
+      return fingerprint && fingerprint->scheduler == other_.name;
     };
     const auto remove = [&](const Collection& collection, const Value& object) {
       plan_.changes.push_back(
@@ -150,7 +150,7 @@ class MoveIn {
     }
     // One that nothing answers keeps every namespace from being deleted.
     visit_all(client_, kApiServices, [&](const Value& api) {
-      if (api["spec"]["service"] && peer_.has_group(api["spec"]["group"].text()))
+      if (api["spec"]["service"] && other_.has_group(api["spec"]["group"].text()))
         remove(kApiServices, api);
     });
   }
@@ -164,25 +164,25 @@ class MoveIn {
       plan_.obstacles.push_back(fmt::format(
           "CRD {0}: objects may still be stored as {1}, which only {2} can convert; while it runs, "
           "write each again, and then set status.storedVersions to [{3}]",
-          name, fmt::join(older, ", "), peer_.name, stored));
-      return survey_.skip(name);
+          name, fmt::join(older, ", "), other_.name, stored));
+      return cluster_inventory_.skip(name);
     }
     if (install::is_musters(crd) || detach_crd(crd).empty()) return;
-    std::string deed = "mark to be kept";
+    std::string action = "mark to be kept";
     if (converts_by_webhook(crd))
-      deed += fmt::format(", and serve only as {}, with no conversion webhook", stored);
+      action += fmt::format(", and serve only as {}, with no conversion webhook", stored);
     plan_.changes.push_back(
-        alteration(std::move(deed), kCrds.target(crd), crd, detach_crd, before_detaching(crd)));
+        alteration(std::move(action), kCrds.target(crd), crd, detach_crd, before_detaching(crd)));
   }
 
   void add_guard(const Collection& collection, json::object spec) {
-    const std::string name = guard_name(peer_);
+    const std::string name = guard_name(other_);
     bool exists = false;
     if (!visit_all(
             client_, collection, [&](const Value&) { exists = true; }, "metadata.name=" + name)) {
-      return plan_.losses.push_back(
+      return plan_.unsupported.push_back(
           fmt::format("the cluster has no {}, so uninstalling {} would delete the queues",
-                      collection.kind, peer_.name));
+                      collection.kind, other_.name));
     }
     if (exists) return;
     plan_.changes.push_back(creation("keep an uninstall from deleting the queues",
@@ -193,44 +193,44 @@ class MoveIn {
                                       {"spec", std::move(spec)}}));
   }
 
-  void take_object(const Seen& seen) {
-    const Value& manifest = seen.manifest;
-    if (seen.pod && peer_ == kYuniKorn && is_placeholder(manifest)) {
-      if (!seen.pod->metadata.deleting)
-        plan_.changes.push_back(deletion("delete the placeholders", seen.target, manifest));
+  void take_object(const VisitedObject& visited_object) {
+    const Value& manifest = visited_object.manifest;
+    if (visited_object.pod && other_ == kYuniKorn && is_placeholder(manifest)) {
+      if (!visited_object.pod->metadata.deleting)
+        plan_.changes.push_back(deletion("delete the placeholders", visited_object.target, manifest));
       return;
     }
     // YuniKorn has no lease, and a pod outlasts the scaling of its Deployment.
-    if (seen.pod && seen.pod->bound() && !seen.pod->ended()) {
+    if (visited_object.pod && visited_object.pod->bound() && !visited_object.pod->ended()) {
       for (const Value& container : manifest["spec"]["containers"].items()) {
-        if (const auto* sign = admin::find_sign(admin::Trace::Image, container["image"].text()))
-          note_process(*sign, seen.target.label);
+        if (const auto* fingerprint = admin::find_fingerprint(admin::FingerprintSource::Image, container["image"].text()))
+          note_process(*fingerprint, visited_object.target.label);
       }
     }
-    add_losses(peer_, seen, plan_);
-    if (peer_ != kKueue && seen.is_live_work() && names_scheduler(seen.spec(), peer_.word))
+    add_unsupported_settings(other_, visited_object, plan_);
+    if (other_ != kKueue && visited_object.is_live_work() && names_scheduler(visited_object.spec(), other_.id))
       ++naming_peer_;
-    if (const auto* check = std::get_if<dialects::AdmissionCheck>(&seen.object)) {
-      if (check->provisioning) flags_.insert("--autoscale");
-      if (check->dispatching) flags_.insert("--dispatch");
+    if (const auto* check = std::get_if<dialects::AdmissionCheck>(&visited_object.object)) {
+      if (check->provisioning_config) flags_.insert("--autoscale");
+      if (check->multikueue_config) flags_.insert("--dispatch");
     }
-    if (set_free(peer_, manifest).empty()) return;
-    const std::vector<std::string> finalizers = finalizers_of(peer_, manifest);
+    if (release(other_, manifest).empty()) return;
+    const std::vector<std::string> finalizers = finalizers_of(other_, manifest);
     plan_.changes.push_back(alteration(
-        fmt::format("remove {}'s {}", peer_.name, finalizers.empty() ? "gate" : "finalizer"),
-        seen.target, manifest, std::bind_front(set_free, peer_),
+        fmt::format("remove {}'s {}", other_.name, finalizers.empty() ? "gate" : "finalizer"),
+        visited_object.target, manifest, std::bind_front(release, other_),
         json::object{{"finalizers", json::array(finalizers.begin(), finalizers.end())},
                      {"gates", dialects::copy_of(manifest["spec"]["schedulingGates"])}}));
   }
 
   // An edit of a template would restart its pods, so Muster answers to the old name.
   void advise() {
-    if (peer_ != kKueue && !setup_.settings.answers_to(peer_.word)) {
+    if (other_ != kKueue && !setup_.settings.is_own_scheduler_name(other_.id)) {
       plan_.advice.push_back(fmt::format(
-          "start Muster with --scheduler-names={}: {} it", peer_.word,
+          "start Muster with --scheduler-names={}: {} it", other_.id,
           views::counted(naming_peer_, "object") + (naming_peer_ == 1 ? " names" : " name")));
     }
-    if (peer_ == kYuniKorn && !setup_.settings.yunikorn.takes_all)
+    if (other_ == kYuniKorn && !setup_.settings.yunikorn.takes_all)
       plan_.advice.emplace_back(
           "set yunikorn.takeAllPods if its webhook gave pods their scheduler");
     for (const std::string& flag : flags_)
@@ -239,10 +239,10 @@ class MoveIn {
   }
 
   net::Client& client_;
-  Peer peer_;
+  OtherScheduler other_;
   const Setup& setup_;
-  Survey survey_;
-  Plan plan_;
+  ClusterInventory cluster_inventory_;
+  MigrationPlan plan_;
   std::set<std::string> running_;
   std::set<std::string> flags_;
   bool admission_stays_ = false;
@@ -251,8 +251,8 @@ class MoveIn {
 
 }  // namespace
 
-Plan plan_move_in(net::Client& client, const Peer& peer, const Setup& setup) {
-  return MoveIn(client, peer, setup).plan();
+MigrationPlan plan_migration(net::Client& client, const OtherScheduler& other, const Setup& setup) {
+  return MigrationPlanner(client, other, setup).plan();
 }
 
 }  // namespace muster::migration

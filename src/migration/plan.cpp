@@ -14,21 +14,21 @@ std::vector<std::string> summarise(const std::vector<Change>& changes) {
   std::vector<std::string> deeds;
   std::map<std::string, std::vector<std::string>> labels;
   for (const Change& change : changes) {
-    if (!labels.contains(change.deed)) deeds.push_back(change.deed);
-    labels[change.deed].push_back(change.target.label);
+    if (!labels.contains(change.description)) deeds.push_back(change.description);
+    labels[change.description].push_back(change.target.label);
   }
-  for (std::string& deed : deeds) deed += ": " + admin::some_of(labels.at(deed));
+  for (std::string& action : deeds) action += ": " + admin::some_of(labels.at(action));
   return deeds;
 }
 
 }  // namespace
 
 std::string cluster_identity(net::Client& client) {
-  const std::string space = client.require({.path = "/api/v1/namespaces/kube-system"});
-  return objects::JsonParser().parse(space)["metadata"]["uid"].text();
+  const std::string ns = client.require({.path = "/api/v1/namespaces/kube-system"});
+  return objects::JsonParser().parse(ns)["metadata"]["uid"].text();
 }
 
-std::string to_text(const Plan& plan) {
+std::string to_text(const MigrationPlan& plan) {
   std::string text;
   const auto section = [&](std::string_view title, const std::vector<std::string>& lines) {
     if (!lines.empty()) text += fmt::format("{}:\n", title);
@@ -38,7 +38,7 @@ std::string to_text(const Plan& plan) {
   section("Must be submitted again", plan.to_resubmit);
   section("Runs on, but would get no further pod", plan.running_out);
   section("Afterwards", plan.advice);
-  section("Would be lost", plan.losses);
+  section("Would be lost", plan.unsupported);
   section("In the way", plan.obstacles);
   return text;
 }

@@ -10,10 +10,10 @@
 
 namespace muster::migration {
 
-struct Plan {
+struct MigrationPlan {
   std::vector<Change> changes;  // in the order in which they must be made
   std::vector<std::string> obstacles;
-  std::vector<std::string> losses;  // obstacles that the user may accept
+  std::vector<std::string> unsupported;  // obstacles that the user may accept
   std::vector<std::string> to_resubmit;
   std::vector<std::string> running_out;  // work that runs on, but would get no further pod
   std::vector<std::string> advice;
@@ -27,11 +27,11 @@ struct Setup {
 };
 
 // These only read. They throw admin::NotAllowed or net::ApiError.
-Plan plan_move_in(net::Client& client, const Peer& peer, const Setup& setup);
-Plan plan_hand_back(net::Client& client, const Peer& peer, const Setup& setup, const Save& save);
+MigrationPlan plan_migration(net::Client& client, const OtherScheduler& other, const Setup& setup);
+MigrationPlan plan_rollback(net::Client& client, const OtherScheduler& other, const Setup& setup, const Backup& backup);
 // What tells this cluster from others.
 std::string cluster_identity(net::Client& client);
 
-std::string to_text(const Plan& plan);
+std::string to_text(const MigrationPlan& plan);
 
 }  // namespace muster::migration

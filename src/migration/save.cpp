@@ -10,13 +10,13 @@
 namespace muster::migration {
 namespace {
 
-constexpr std::string_view kSaveKind = "MusterMigration";
-constexpr int kSaveVersion = 1;
+constexpr std::string_view kBackupKind = "MusterMigration";
+constexpr int kBackupVersion = 1;
 
 }  // namespace
 
-Save::Save(std::filesystem::path file, const Peer& peer, std::string cluster)
-    : file_(std::move(file)), peer_(peer), cluster_(std::move(cluster)) {
+Backup::Backup(std::filesystem::path file, const OtherScheduler& other, std::string cluster)
+    : file_(std::move(file)), other_(other), cluster_(std::move(cluster)) {
   if (!exists(file_)) return;
   const std::string text = objects::read_file(file_);
   try {
@@ -26,53 +26,53 @@ Save::Save(std::filesystem::path file, const Peer& peer, std::string cluster)
   }
 }
 
-void Save::read(const objects::Value& content) {
+void Backup::read(const objects::Value& content) {
   using objects::InputError;
-  if (content["kind"].text() != kSaveKind) throw InputError("it is not the save of a migration");
-  if (const int64_t version = content["version"].integer().value_or(0); version != kSaveVersion) {
+  if (content["kind"].text() != kBackupKind) throw InputError("it is not the save of a migration");
+  if (const int64_t version = content["version"].integer().value_or(0); version != kBackupVersion) {
     throw InputError(fmt::format("it has the format version {}, and this Muster reads only {}",
-                                 version, kSaveVersion));
+                                 version, kBackupVersion));
   }
-  if (content["peer"].text() != peer_.word)
+  if (content["peer"].text() != other_.id)
     throw InputError("it is of a migration from " + content["peer"].text());
   if (content["cluster"].text() != cluster_) throw InputError("it is of another cluster");
   for (const objects::Value& entry : content["entries"].items()) {
     insert({entry["path"].text(), entry["uid"].text(), dialects::copy_of(entry["before"]),
-            entry["way"].text() == "back" ? Way::Back : Way::In});
+            entry["way"].text() == "back" ? Direction::RollBack : Direction::Migrate});
   }
 }
 
-void Save::insert(Entry entry) {
-  if (by_uid_.try_emplace({entry.way, entry.uid}, entries_.size()).second)
+void Backup::insert(Entry entry) {
+  if (by_uid_.try_emplace({entry.direction, entry.uid}, entries_.size()).second)
     entries_.push_back(std::move(entry));
 }
 
-const boost::json::value* Save::taken_from(const std::string& uid) const {
-  const auto found = by_uid_.find({Way::In, uid});
+const boost::json::value* Backup::taken_from(const std::string& uid) const {
+  const auto found = by_uid_.find({Direction::Migrate, uid});
   return found == by_uid_.end() ? nullptr : &entries_[found->second].before;
 }
 
-void Save::add(Way way, const std::vector<Change>& changes) {
+void Backup::add(Direction direction, const std::vector<Change>& changes) {
   for (const Change& change : changes) {
     if (!change.before.is_null())
-      insert({change.target.path, change.target.uid, change.before, way});
+      insert({change.target.path, change.target.uid, change.before, direction});
   }
   boost::json::array entries;
   for (const Entry& entry : entries_) {
-    entries.push_back({{"way", entry.way == Way::In ? "in" : "back"},
+    entries.push_back({{"way", entry.direction == Direction::Migrate ? "in" : "back"},
                        {"path", entry.path},
                        {"uid", entry.uid},
                        {"before", entry.before}});
   }
-  const boost::json::object content = {{"kind", kSaveKind},
-                                       {"version", kSaveVersion},
-                                       {"peer", peer_.word},
+  const boost::json::object content = {{"kind", kBackupKind},
+                                       {"version", kBackupVersion},
+                                       {"peer", other_.id},
                                        {"cluster", cluster_},
                                        {"entries", std::move(entries)}};
   admin::write_privately(file_, boost::json::serialize(content) + '\n');
 }
 
-std::filesystem::path Save::retire() const {
+std::filesystem::path Backup::retire() const {
   if (!exists(file_)) return {};
   for (int number = 1;; ++number) {
     std::filesystem::path name = fmt::format("{}.undone-{}", file_.string(), number);

@@ -13,20 +13,20 @@
 
 namespace muster::migration {
 
-enum class Way { In, Back };
+enum class Direction { Migrate, RollBack };
 
 // The file that holds what a migration has taken away. Its functions throw std::runtime_error.
-class Save {
+class Backup {
  public:
   struct Entry {
     std::string path;
     std::string uid;
     boost::json::value before;
-    Way way = Way::In;
+    Direction direction = Direction::Migrate;
   };
 
   // Reads the file if there is one. Refuses that of another peer or cluster, or of a newer Muster.
-  Save(std::filesystem::path file, const Peer& peer, std::string cluster);
+  Backup(std::filesystem::path file, const OtherScheduler& other, std::string cluster);
 
   const std::filesystem::path& file() const { return file_; }
   // The oldest first.
@@ -35,7 +35,7 @@ class Save {
   const boost::json::value* taken_from(const std::string& uid) const;
 
   // Writes the file. What it has of an object already is never replaced.
-  void add(Way way, const std::vector<Change>& changes);
+  void add(Direction direction, const std::vector<Change>& changes);
   // Renames the file, so that a later migration starts afresh. Returns the new name, if any.
   std::filesystem::path retire() const;
 
@@ -44,10 +44,10 @@ class Save {
   void insert(Entry entry);
 
   std::filesystem::path file_;
-  Peer peer_;
+  OtherScheduler other_;
   std::string cluster_;
   std::vector<Entry> entries_;
-  std::map<std::pair<Way, std::string>, size_t> by_uid_;
+  std::map<std::pair<Direction, std::string>, size_t> by_uid_;
 };
 
 }  // namespace muster::migration

@@ -36,7 +36,7 @@ inline constexpr Collection kConfigMaps{"v1", "ConfigMap", "configmaps"};
 inline constexpr std::string_view kKeepAnnotation = "helm.sh/resource-policy";
 
 // Of the policy that refuses to delete the peer's queues, and of its binding.
-std::string guard_name(const Peer& peer);
+std::string guard_name(const OtherScheduler& other);
 
 // Whether it is served. `fields` is a field selector.
 bool visit_all(net::Client& client, const Collection& collection, admin::ItemVisitor visit,
@@ -50,15 +50,15 @@ bool converts_by_webhook(const objects::Value& crd);
 std::string storage_version(const objects::Value& crd);
 
 // The peer's finalizers on an object.
-std::vector<std::string> finalizers_of(const Peer& peer, const objects::Value& object);
+std::vector<std::string> finalizers_of(const OtherScheduler& other, const objects::Value& object);
 
 // An object that Muster reads. It lives only during the visit.
-struct Seen {
+struct VisitedObject {
   const dialects::Kind& kind;
   const objects::Value& manifest;
   const dialects::Object& object;
   const dialects::Pod* pod;
-  const dialects::Submission* work;
+  const dialects::OwnerObject* work;
   Target target;
 
   // A pod, work or a CronJob that has not ended.
@@ -67,19 +67,19 @@ struct Seen {
 };
 
 // Lists each kind once.
-class Survey {
+class ClusterInventory {
  public:
-  Survey(net::Client& client, const Peer& peer) : client_(client), peer_(peer) {}
+  ClusterInventory(net::Client& client, const OtherScheduler& other) : client_(client), other_(other) {}
 
   void visit_crds(admin::ItemVisitor visit);
   // Pods, work and the peer's own kinds. Call it after `visit_crds`.
-  void visit_objects(const Settings& settings, absl::FunctionRef<void(const Seen&)> visit);
+  void visit_objects(const Settings& settings, absl::FunctionRef<void(const VisitedObject&)> visit);
   // Leaves out the objects of a CRD.
   void skip(const std::string& crd) { versions_[crd].clear(); }
 
  private:
   net::Client& client_;
-  Peer peer_;
+  OtherScheduler other_;
   // By CRD, the one version that can be read without its conversion webhook.
   std::map<std::string, std::string> versions_;
 };

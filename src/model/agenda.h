@@ -13,7 +13,7 @@ namespace muster {
 
 // Things to come back to, each at one time. Those of one instant come in order of key.
 template <typename Key>
-class Agenda {
+class TimerQueue {
  public:
   // Replaces any other time. `kNever` takes the key off.
   void set(const Key& key, Time due) {
@@ -23,7 +23,7 @@ class Agenda {
     order_.emplace(due, key);
   }
 
-  void set_by(const Key& key, Time latest) { set(key, std::min(latest, due(key))); }
+  void set_no_later_than(const Key& key, Time latest) { set(key, std::min(latest, due(key))); }
 
   void erase(const Key& key) {
     if (const auto entry = times_.extract(key)) order_.erase({entry.mapped(), key});
@@ -35,10 +35,10 @@ class Agenda {
   }
 
   int64_t size() const { return std::ssize(times_); }
-  Time wake() const { return order_.empty() ? kNever : order_.begin()->first; }
+  Time next_deadline() const { return order_.empty() ? kNever : order_.begin()->first; }
 
   std::optional<Key> take_due(Time now) {
-    if (wake() > now) return std::nullopt;
+    if (next_deadline() > now) return std::nullopt;
     Key key = order_.begin()->second;
     erase(key);
     return key;

@@ -9,19 +9,19 @@ namespace muster {
 // An optional value that is cheap to lack and to copy, and that compares by content. Copies share
 // it until one of them is edited. One that is lacking reads as the default value.
 template <typename T>
-class Boxed {
+class CopyOnWrite {
  public:
-  Boxed() = default;
-  explicit Boxed(T value) : value_(std::make_shared<T>(std::move(value))) {}
+  CopyOnWrite() = default;
+  explicit CopyOnWrite(T value) : value_(std::make_shared<T>(std::move(value))) {}
 
   // Takes no memory for the default value.
-  static Boxed unless_blank(T value) {
-    return value == blank() ? Boxed() : Boxed(std::move(value));
+  static CopyOnWrite unless_default(T value) {
+    return value == default_value() ? CopyOnWrite() : CopyOnWrite(std::move(value));
   }
-  static Boxed if_any(std::optional<T> value) { return value ? Boxed(std::move(*value)) : Boxed(); }
+  static CopyOnWrite from_optional(std::optional<T> value) { return value ? CopyOnWrite(std::move(*value)) : CopyOnWrite(); }
 
   explicit operator bool() const { return value_ != nullptr; }
-  const T& operator*() const { return value_ ? *value_ : blank(); }
+  const T& operator*() const { return value_ ? *value_ : default_value(); }
   const T* operator->() const { return &**this; }
   const T* get() const { return value_.get(); }
 
@@ -31,12 +31,12 @@ class Boxed {
     return *value_;
   }
 
-  bool operator==(const Boxed& other) const {
+  bool operator==(const CopyOnWrite& other) const {
     return value_ == other.value_ || (value_ && other.value_ && *value_ == *other.value_);
   }
 
  private:
-  static const T& blank() {
+  static const T& default_value() {
     static const T value{};
     return value;
   }

@@ -4,14 +4,14 @@
 
 namespace muster {
 
-Amount Capacity::share_for(Amount asked) const {
+Amount DeviceCapacity::share_for(Amount asked) const {
   if (!sizes.empty()) {
     const auto size = std::ranges::lower_bound(sizes, asked);
     return size == sizes.end() ? kMaxAmount : *size;
   }
-  Amount share = std::max(asked, least);
-  if (step > 0) share += (step - (share - least) % step) % step;
-  return share > most ? kMaxAmount : share;
+  Amount share = std::max(asked, min);
+  if (step > 0) share += (step - (share - min) % step) % step;
+  return share > max ? kMaxAmount : share;
 }
 
 }  // namespace muster

@@ -24,31 +24,31 @@ constexpr Amount whole_cards(Amount thousandths) {
 // After the name of a class of devices, as a ResourceQuota has it.
 inline constexpr std::string_view kDeviceClassSuffix = ".deviceclass.resource.k8s.io/devices";
 // Attributes in which neighbouring devices agree, the closest first.
-inline constexpr std::array<std::string_view, 3> kLinks = {"island", "pcie", "numa"};
+inline constexpr std::array<std::string_view, 3> kDeviceLocalityAttributes = {"island", "pcie", "numa"};
 // Stands between the values of an attribute that is a list.
 inline constexpr char kListSeparator = '\0';
 
-struct Capacity {
+struct DeviceCapacity {
   std::string name;
   Amount amount = 0;
-  std::optional<Amount> usual = {};  // for a sharer that does not say; by default, all
-  // A share is rounded up to one of `sizes`, or to `least` and a number of steps.
+  std::optional<Amount> default_share = {};  // for a sharer that does not say; by default, all
+  // A share is rounded up to one of `sizes`, or to `min` and a number of steps.
   std::vector<Amount> sizes = {};
-  Amount least = 0;
+  Amount min = 0;
   Amount step = 0;
-  Amount most = kMaxAmount;
+  Amount max = kMaxAmount;
 
   // What a sharer that asks for this much is given; kMaxAmount if it cannot be served.
   Amount share_for(Amount asked) const;
-  bool operator==(const Capacity&) const = default;
+  bool operator==(const DeviceCapacity&) const = default;
 };
 
 struct Device {
   std::string name;  // unique within its node
   Labels attributes = {};
-  std::vector<Capacity> capacities = {};
+  std::vector<DeviceCapacity> capacities = {};
   bool shareable = false;
-  int most_sharers = INT32_MAX;
+  int max_sharers = INT32_MAX;
   bool healthy = true;
   bool is_draining = false;      // its pods are to be moved
   bool is_whole_gpu = false;     // so it takes one of `Devices::resource` while it is in use
@@ -76,10 +76,10 @@ struct DeviceChoice {
   Selector attributes = {};
   // The attribute "type" must contain one of the first, if there are any, and none of the second.
   std::vector<std::string> types = {};
-  std::vector<std::string> barred_types = {};
+  std::vector<std::string> excluded_types = {};
   int count = 1;
   bool takes_all = false;      // that match
-  bool only_observes = false;  // and so takes nothing
+  bool admin_access = false;  // and so takes nothing
   Amounts amounts = {};        // of each device's capacities
   int64_t millionths = 0;      // of each device's memory
   std::string claim = {};      // if pods share it; the first of them on a node chooses for all
@@ -95,27 +95,27 @@ struct DeviceConstraint {
   auto operator<=>(const DeviceConstraint&) const = default;
 };
 
-struct Grant {
+struct DeviceAllocation {
   std::string choice;
   std::string device;
   Amounts amounts = {};  // of a device that is shared
-  bool only_observes = false;
+  bool admin_access = false;
   std::string claim = {};  // if pods share it, so that it counts once for all of them
 
-  auto operator<=>(const Grant&) const = default;
+  auto operator<=>(const DeviceAllocation&) const = default;
 };
 
-struct DeviceWish {
+struct DeviceRequest {
   std::vector<std::vector<DeviceChoice>> requests = {};  // each with its choices in order
   std::vector<DeviceConstraint> constraints = {};
-  std::vector<Grant> allocated = {};  // to the shared claims that the pod uses
+  std::vector<DeviceAllocation> allocated = {};  // to the shared claims that the pod uses
   Amount thousandths = 0;             // of an accelerator, without those of shared claims
-  std::string noun = {};              // for what a node lacks
+  std::string description = {};              // for what a node lacks
 
   bool empty() const { return requests.empty() && allocated.empty(); }
-  auto operator<=>(const DeviceWish&) const = default;
+  auto operator<=>(const DeviceRequest&) const = default;
 };
 
-using Grants = Boxed<std::vector<Grant>>;
+using DeviceAllocations = CopyOnWrite<std::vector<DeviceAllocation>>;
 
 }  // namespace muster

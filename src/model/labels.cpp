@@ -10,34 +10,34 @@ namespace muster {
 
 namespace {
 
-const std::string& key_in(const Boxed<Labels::Entry>& box) { return box->first; }
+const std::string& key_in(const CopyOnWrite<Labels::Entry>& box) { return box->first; }
 
 }  // namespace
 
 Labels::Labels(std::vector<Entry> entries) {
   if (entries.empty()) return;
   std::ranges::sort(entries);
-  auto& boxes = boxes_.edit();
+  auto& boxes = entries_.edit();
   boxes.reserve(entries.size());
   for (Entry& entry : entries) boxes.emplace_back(std::move(entry));
 }
 
 const std::string* Labels::find(std::string_view key) const {
-  const auto box = std::ranges::lower_bound(*boxes_, key, {}, key_in);
-  return box != boxes_->end() && key_in(*box) == key ? &(*box)->second : nullptr;
+  const auto box = std::ranges::lower_bound(*entries_, key, {}, key_in);
+  return box != entries_->end() && key_in(*box) == key ? &(*box)->second : nullptr;
 }
 
 void Labels::set(std::string_view key, std::string value) {
-  auto& boxes = boxes_.edit();
+  auto& boxes = entries_.edit();
   auto box = std::ranges::lower_bound(boxes, key, {}, key_in);
-  Boxed entry(Entry(key, std::move(value)));
+  CopyOnWrite entry(Entry(key, std::move(value)));
   if (box == boxes.end() || key_in(*box) != key_in(entry)) box = boxes.emplace(box);
   *box = std::move(entry);
 }
 
-void Labels::share(Recents<Entry>& recents) {
-  if (!boxes_) return;
-  for (Boxed<Entry>& box : boxes_.edit()) box = recents.share(box, absl::HashOf(*box));
+void Labels::intern(InternCache<Entry>& intern_cache) {
+  if (!entries_) return;
+  for (CopyOnWrite<Entry>& box : entries_.edit()) box = intern_cache.intern(box, absl::HashOf(*box));
 }
 
 std::strong_ordering Labels::operator<=>(const Labels& other) const {

@@ -21,16 +21,16 @@ class Labels {
     using difference_type = std::ptrdiff_t;
 
     Iterator() = default;
-    explicit Iterator(const Boxed<Entry>* box) : box_(box) {}
+    explicit Iterator(const CopyOnWrite<Entry>* box) : entry_(box) {}
 
-    const Entry& operator*() const { return **box_; }
-    const Entry* operator->() const { return box_->get(); }
-    Iterator& operator++() { return *this = Iterator(box_ + 1); }
-    Iterator operator++(int) { return Iterator(box_++); }
+    const Entry& operator*() const { return **entry_; }
+    const Entry* operator->() const { return entry_->get(); }
+    Iterator& operator++() { return *this = Iterator(entry_ + 1); }
+    Iterator operator++(int) { return Iterator(entry_++); }
     bool operator==(const Iterator&) const = default;
 
    private:
-    const Boxed<Entry>* box_ = nullptr;
+    const CopyOnWrite<Entry>* entry_ = nullptr;
   };
 
   Labels() = default;
@@ -39,15 +39,15 @@ class Labels {
 
   const std::string* find(std::string_view key) const;
   void set(std::string_view key, std::string value);
-  void share(Recents<Entry>& recents);
+  void intern(InternCache<Entry>& intern_cache);
 
-  Iterator begin() const { return Iterator(boxes_->data()); }
-  Iterator end() const { return Iterator(boxes_->data() + boxes_->size()); }
+  Iterator begin() const { return Iterator(entries_->data()); }
+  Iterator end() const { return Iterator(entries_->data() + entries_->size()); }
   bool operator==(const Labels&) const = default;
   std::strong_ordering operator<=>(const Labels& other) const;
 
  private:
-  Boxed<std::vector<Boxed<Entry>>> boxes_;  // in order of key; lacking while there are none
+  CopyOnWrite<std::vector<CopyOnWrite<Entry>>> entries_;  // in order of key; lacking while there are none
 };
 
 enum class Operator { In, NotIn, Exists, DoesNotExist, Gt, Lt };

@@ -37,7 +37,7 @@ struct Node {
   Labels labels = {};
   std::vector<Taint> taints = {};
   Resources allocatable = {};
-  Boxed<Devices> devices = {};
+  CopyOnWrite<Devices> devices = {};
   Time repaired = {};  // when it last came back from a fault
   bool awaits_maintenance = false;
 

@@ -11,25 +11,25 @@
 namespace muster {
 
 // In the order in which they are bought.
-enum class Tenure { Reserved, Spot, OnDemand };
+enum class CapacityType { Reserved, Spot, OnDemand };
 
 // Equal nodes that can be bought.
 struct NodeGroup {
   std::string name;
-  Node machine = {};  // with only the labels that every one of them will have
-  Tenure tenure = Tenure::OnDemand;
+  Node template_node = {};  // with only the labels that every one of them will have
+  CapacityType capacity_type = CapacityType::OnDemand;
   std::optional<double> price = {};  // of one node for an hour
   Duration boot_time = {};
-  int for_sale = 0;
+  int max_increase = 0;
   std::vector<Time> arrivals = {};  // of those that were bought and are not ready, soonest first
-  std::string newest = {};          // of those that are
+  std::string newest_node = {};          // of those that are
   bool operator==(const NodeGroup&) const = default;
 };
 
-struct Supply {
+struct NodeGroups {
   std::vector<NodeGroup> groups = {};
   std::vector<ProfileRef> daemons = {};  // each runs on every node that it may
-  bool operator==(const Supply&) const = default;
+  bool operator==(const NodeGroups&) const = default;
 };
 
 // A group that promises one level of a network is on that network. Its nodes are taken to share

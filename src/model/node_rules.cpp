@@ -70,13 +70,13 @@ bool NodeRules::reaches_volumes(const Node& node) const { return all_match(volum
 // come back to a node that is being drained.
 bool NodeRules::tolerates(const Taint& taint) const {
   const bool must_be_named =
-      taint.key == kUnhealthyTaint || taint.key == kSetAsideTaint || taint.key == kLeavingTaint;
+      taint.key == kUnhealthyTaint || taint.key == kSetAsideTaint || taint.key == kToBeDeletedTaint;
   return std::ranges::any_of(tolerations, [&](const Toleration& one) {
     return one.tolerates(taint) && !(must_be_named && one.key.empty());
   });
 }
 
-const Taint* NodeRules::barring_taint(const Node& node) const {
+const Taint* NodeRules::untolerated_taint(const Node& node) const {
   for (const Taint& taint : node.taints) {
     if (taint.effect != Effect::PreferNoSchedule && !tolerates(taint)) return &taint;
   }

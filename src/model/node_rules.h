@@ -37,7 +37,7 @@ struct Toleration {
   Operator op = Operator::Exists;
   std::string value = {};
   std::optional<Effect> effect = {};  // none: any effect
-  std::optional<Duration> lasts = {};
+  std::optional<Duration> duration = {};
 
   bool tolerates(const Taint& taint) const;
   auto operator<=>(const Toleration&) const = default;
@@ -49,7 +49,7 @@ struct NodeRules {
   std::vector<NodeSelector> volumes = {};  // where each bound volume can be reached
   std::vector<NodePreference> preferred = {};
   std::vector<Toleration> tolerations = {};
-  std::vector<std::string> advice = {};  // by name; one that does not exist says nothing
+  std::vector<std::string> verdict_names = {};  // by name; one that does not exist says nothing
 
   bool selects(const Node& node) const;
   // Whether it could select a node that has these labels, and any others.
@@ -57,7 +57,7 @@ struct NodeRules {
   bool reaches_volumes(const Node& node) const;
   bool tolerates(const Taint& taint) const;
   // The first taint that keeps the pod off the node, if any.
-  const Taint* barring_taint(const Node& node) const;
+  const Taint* untolerated_taint(const Node& node) const;
   // The weight of the soft preferences that the node goes against.
   int penalty(const Node& node) const;
 

@@ -23,7 +23,7 @@ Amount PodShape::thousandths() const {
 }
 
 bool PodShape::has_exclusive_topology() const {
-  return std::ranges::any_of(peer_terms, &PeerTerm::is_exclusive);
+  return std::ranges::any_of(inter_pod_terms, &InterPodTerm::is_exclusive);
 }
 
 void AcceleratorCount::add(const PodShape& shape, int64_t pods) {
@@ -34,12 +34,12 @@ void AcceleratorCount::add(const PodShape& shape, int64_t pods) {
   }
 }
 
-bool Exclusive::conflicts_with(const Exclusive& other) const {
+bool ExclusiveResource::conflicts_with(const ExclusiveResource& other) const {
   return name == other.name && !(shared && other.shared) &&
          (part.empty() || other.part.empty() || part == other.part);
 }
 
-PeerTerm PodProfile::resolve(PeerTerm term) const {
+InterPodTerm PodProfile::resolve(InterPodTerm term) const {
   const auto fold = [&](std::vector<std::string>& keys, Operator op) {
     for (const std::string& key : keys) {
       if (const std::string* value = labels.find(key))
@@ -49,25 +49,25 @@ PeerTerm PodProfile::resolve(PeerTerm term) const {
   };
   fold(term.same_labels, Operator::In);
   fold(term.different_labels, Operator::NotIn);
-  if (term.pods.namespaces.empty() && !term.pods.namespace_labels) term.pods.namespaces = {space};
+  if (term.pods.namespaces.empty() && !term.pods.namespace_labels) term.pods.namespaces = {ns};
   return term;
 }
 
-PeerGroup PodProfile::group_by(const std::vector<std::string>& group_labels) const {
+ExclusiveGroupId PodProfile::group_by(const std::vector<std::string>& group_labels) const {
   constexpr uint64_t kOddMultiplier = 0x9e3779b97f4a7c15;
   const std::hash<std::string> hash;
-  uint64_t group = hash(space);
+  uint64_t group = hash(ns);
   for (const std::string& key : group_labels) {
     const std::string* value = labels.find(key);
     group = group * kOddMultiplier + (value ? hash(*value) : 0);
   }
-  return PeerGroup{group};
+  return ExclusiveGroupId{group};
 }
 
-Occupant bare_occupant(std::string node, std::vector<Grant> grants) {
+AssignedPod device_holder(std::string node, std::vector<DeviceAllocation> allocations) {
   static const auto nothing =
       std::make_shared<const PodProfile>(PodProfile{std::make_shared<PodShape>()});
-  return {.node = std::move(node), .profile = nothing, .grants = Grants(std::move(grants))};
+  return {.node = std::move(node), .profile = nothing, .allocations = DeviceAllocations(std::move(allocations))};
 }
 
 }  // namespace muster

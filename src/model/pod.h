@@ -18,13 +18,13 @@ namespace muster {
 inline constexpr std::string_view kNamespaceNameLabel = "kubernetes.io/metadata.name";
 
 // Something that a node has one of, such as a host port or an attached disk.
-struct Exclusive {
+struct ExclusiveResource {
   std::string name;
   std::string part = {};  // a port's address; empty for all of them
   bool shared = false;    // a disk that is only read
 
-  bool conflicts_with(const Exclusive& other) const;
-  auto operator<=>(const Exclusive&) const = default;
+  bool conflicts_with(const ExclusiveResource& other) const;
+  auto operator<=>(const ExclusiveResource&) const = default;
 };
 
 struct PodFilter {
@@ -36,7 +36,7 @@ struct PodFilter {
 };
 
 // A rule about the other pods in a node's domain.
-struct PeerTerm {
+struct InterPodTerm {
   enum class Kind {
     Affinity,
     AntiAffinity,
@@ -64,7 +64,7 @@ struct PeerTerm {
 
   bool required() const { return weight == 0; }
   bool is_exclusive() const { return kind == Kind::ExclusiveTopology; }
-  auto operator<=>(const PeerTerm&) const = default;
+  auto operator<=>(const InterPodTerm&) const = default;
 };
 
 // A claim for devices or a volume that several pods use. It takes its room once on each node, and
@@ -81,10 +81,10 @@ struct SharedClaim {
 // All that a pod asks for. It holds no name, so equal pods share one whatever their owner.
 struct PodShape {
   Resources requests = {};  // with the 1 of `pods` that every pod takes
-  std::vector<Exclusive> exclusives = {};
+  std::vector<ExclusiveResource> exclusive_resources = {};
   NodeRules node_rules = {};
-  std::vector<PeerTerm> peer_terms = {};
-  DeviceWish devices = {};
+  std::vector<InterPodTerm> inter_pod_terms = {};
+  DeviceRequest devices = {};
   Resources charges = {};  // to its queue for those, on top of its requests
   std::vector<CardCharge> card_charges = {};
   std::vector<SharedClaim> shared_claims = {};
@@ -111,17 +111,17 @@ class AcceleratorCount {
 using ShapeRef = std::shared_ptr<const PodShape>;
 
 // A hash of a namespace and of the values of a term's `group_labels`.
-enum class PeerGroup : uint64_t { None = 0 };
+enum class ExclusiveGroupId : uint64_t { None = 0 };
 
 // A shape, and how other pods' terms see the pod.
 struct PodProfile {
   ShapeRef shape;
-  std::string space = {};  // its namespace
+  std::string ns = {};  // its namespace
   Labels labels = {};
 
   // The term with this pod's namespace and labels filled in.
-  PeerTerm resolve(PeerTerm term) const;
-  PeerGroup group_by(const std::vector<std::string>& group_labels) const;
+  InterPodTerm resolve(InterPodTerm term) const;
+  ExclusiveGroupId group_by(const std::vector<std::string>& group_labels) const;
   bool operator==(const PodProfile&) const = default;
 };
 
@@ -131,7 +131,7 @@ using ProfileRef = std::shared_ptr<const PodProfile>;
 enum class PodId : uint64_t { None = 0 };
 
 // A pod that takes room on a node, whoever put it there.
-struct Occupant {
+struct AssignedPod {
   enum class State { Bound, Terminating, Nominated };
 
   std::string node;
@@ -143,12 +143,12 @@ struct Occupant {
   Time ends = kNever;      // by a deadline of its own
   bool permanent = false;  // it stays as long as its node
   bool backfilled = false;
-  Grants grants = {};
+  DeviceAllocations allocations = {};
   bool is_service = false;   // it runs until somebody deletes it
   bool is_expected = false;  // a bind that is under way has its room already
 };
 
 // One that is no pod, and only holds devices.
-Occupant bare_occupant(std::string node, std::vector<Grant> grants);
+AssignedPod device_holder(std::string node, std::vector<DeviceAllocation> allocations);
 
 }  // namespace muster

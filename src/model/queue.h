@@ -34,9 +34,9 @@ struct Flavor {
 struct Quota {
   std::string flavor;
   std::string resource;
-  Amount kept = 0;      // never lent
-  Amount entitled = 0;  // what is above this is borrowed
-  Amount ceiling = kUnlimited;
+  Amount guaranteed = 0;      // never lent
+  Amount nominal = 0;  // what is above this is borrowed
+  Amount max = kUnlimited;
   bool operator==(const Quota&) const = default;
 };
 
@@ -49,26 +49,26 @@ struct ResourceGroup {
 
 // Whom a queue's work may evict.
 struct PreemptionPolicy {
-  enum class Reach { Never, LowerPriority, LowerOrNewer, NoHigher, Any };
+  enum class Scope { Never, LowerPriority, LowerOrNewer, NoHigher, Any };
 
-  Reach within = Reach::Never;
-  Reach borrowers = Reach::Never;
+  Scope within = Scope::Never;
+  Scope borrowers = Scope::Never;
   // Work that must borrow may evict borrowers of lower priority, up to this one.
   std::optional<int32_t> while_borrowing = {};
   bool by_pod_priority = true;  // it evicts work with no queue whose PriorityClass is lower
   bool for_fairness = true;     // under fair sharing, also while it borrows
   Duration delay = {};          // that the work must have waited
 
-  bool evicts_queued_work() const { return within != Reach::Never || borrowers != Reach::Never; }
+  bool evicts_queued_work() const { return within != Scope::Never || borrowers != Scope::Never; }
   bool operator==(const PreemptionPolicy&) const = default;
 };
 
 // When the scan of flavors goes on past one that would do.
-struct Fungibility {
+struct FlavorFungibility {
   bool past_borrowing = false;
   bool past_preemption = true;
   bool prefers_preemption = false;  // to borrowing
-  bool operator==(const Fungibility&) const = default;
+  bool operator==(const FlavorFungibility&) const = default;
 };
 
 // A node of the quota forest. Work waits only in leaves, and only they use the fields from
@@ -85,13 +85,13 @@ struct Queue {
   bool adds_priority = false;  // that of its first workload counts too
   bool owns_unlisted = false;  // it never borrows a resource that it has no quota for
   bool fenced = false;         // its work evicts nothing outside it
-  bool spared = false;         // nothing outside it evicts its work
+  bool shielded = false;         // nothing outside it evicts its work
 
   std::vector<ResourceGroup> groups = {};
   bool strict = false;         // nobody passes the first in line
   bool by_past_usage = false;  // the account that has used least goes first
   PreemptionPolicy preemption = {};
-  Fungibility fungibility = {};
+  FlavorFungibility fungibility = {};
   bool ignores_uncovered = false;  // whatever the settings say
   bool covers_all = false;         // its first group takes every resource but `pods`
   NodeRules node_rules = {};       // that its pods gain
@@ -112,7 +112,7 @@ struct PastUsage {
 };
 
 // The quota that one pod set was given.
-struct Allotment {
+struct PodSetAssignment {
   std::string pod_set;
   int pods = 0;
   Resources usage = {};                             // of all those pods
@@ -122,54 +122,54 @@ struct Allotment {
     return left >= pods ? usage[resource] : usage[resource] / pods * left;
   }
 
-  bool operator==(const Allotment&) const = default;
+  bool operator==(const PodSetAssignment&) const = default;
 };
 
 struct Admission {
   std::string queue;
-  std::vector<Allotment> pod_sets = {};
+  std::vector<PodSetAssignment> pod_sets = {};
   Time since = {};
 
-  const Allotment* find(const std::string& pod_set) const;
+  const PodSetAssignment* find(const std::string& pod_set) const;
   bool operator==(const Admission&) const = default;
 };
 
 // What each pod that is still to be created will take of a limit that the world enforces.
-struct CapUse {
-  std::string cap;
+struct ResourceQuotaUse {
+  std::string name;
   Resources amounts;
   std::string pod_set = {};  // empty for all
-  auto operator<=>(const CapUse&) const = default;
+  auto operator<=>(const ResourceQuotaUse&) const = default;
 };
 
 // What some work holds together, across queues: a user's, say, or an application's.
-struct Tab {
+struct UsageLimit {
   std::string name;  // as a message would say it
-  std::map<std::string, Amount> ceilings = {};
-  std::optional<int> most_applications = {};
-  bool orders =
+  std::map<std::string, Amount> max_resources = {};
+  std::optional<int> max_applications = {};
+  bool orders_by_share =
       false;  // within the queue, the tab with the smallest part of the cluster goes first
 
-  bool limits() const { return !ceilings.empty() || most_applications; }
-  auto operator<=>(const Tab&) const = default;
+  bool has_limits() const { return !max_resources.empty() || max_applications; }
+  auto operator<=>(const UsageLimit&) const = default;
 };
 
-struct Tabs {
-  std::vector<Tab> all = {};  // the widest first
+struct UsageLimits {
+  std::vector<UsageLimit> all = {};  // the widest first
   std::string application = {};
 
-  auto operator<=>(const Tabs&) const = default;
+  auto operator<=>(const UsageLimits&) const = default;
 };
 
 // How many of some pods their owner can spare.
 struct DisruptionBudget {
-  std::string space;
+  std::string ns;
   Selector pods = {};
   // As the world has counted. Failing that, a number or a percentage that must stay, or may go.
   std::optional<int> allowed = {};
   int amount = 0;
   bool percent = false;
-  bool must_stay = false;
+  bool is_min_available = false;
   bool operator==(const DisruptionBudget&) const = default;
 };
 

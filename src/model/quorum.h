@@ -17,7 +17,7 @@ using MemberList = absl::InlinedVector<const Member*, 1>;
 
 // Members that come and go together: one step of a pod set, or the quorum of an optional group.
 struct Increment {
-  MemberList members = {};
+  MemberList node_entries = {};
   std::vector<const Group*> path = {};  // from the group that has them all, up to the root
   bool opens_group = false;             // they are the quorum of `path[0]`
   bool is_complete = true;              // that group has the members that its quorum needs
@@ -41,6 +41,6 @@ QuorumSelection select_quorum(const Group& tree, KeyOfMembers key_of);
 // The group without its members, its children and its quorum.
 Group outline_of(const Group& group);
 // The tree with only these of its members, all of which it needs.
-Group subtree_with(const Group& tree, std::span<const Member* const> members);
+Group subtree_with(const Group& tree, std::span<const Member* const> node_entries);
 
 }  // namespace muster

@@ -10,18 +10,18 @@ namespace muster {
 // Lets equal values that come at about the same time share their memory, as replicas do. It
 // remembers one value for each of a few hashes, so it never grows and needs no tidying.
 template <typename T>
-class Recents {
+class InternCache {
  public:
   // Equal values must have equal hashes.
-  Boxed<T> share(const Boxed<T>& value, size_t hash) {
+  CopyOnWrite<T> intern(const CopyOnWrite<T>& value, size_t hash) {
     if (!value) return value;
-    Boxed<T>& recent = recents_[hash % recents_.size()];
+    CopyOnWrite<T>& recent = values_[hash % values_.size()];
     if (recent != value) recent = value;
     return recent;
   }
 
  private:
-  std::vector<Boxed<T>> recents_ = std::vector<Boxed<T>>(1024);
+  std::vector<CopyOnWrite<T>> values_ = std::vector<CopyOnWrite<T>>(1024);
 };
 
 }  // namespace muster

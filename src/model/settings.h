@@ -13,7 +13,7 @@
 namespace muster {
 
 // Charges one resource as others, such as a slice of a GPU as its memory.
-struct Transformation {
+struct ResourceTransformation {
   std::string input;
   bool replaces = false;
   std::string multiplied_by = {};
@@ -21,16 +21,16 @@ struct Transformation {
 };
 
 // How a pod's requests become its charge on a queue.
-struct Charging {
+struct ChargingSettings {
   std::vector<std::string> excluded_prefixes = {};
-  std::vector<Transformation> transformations = {};
+  std::vector<ResourceTransformation> transformations = {};
   bool ignores_uncovered = false;  // a resource that the queue gives no quota for is then free
 
   Resources charge_for(const Resources& requests) const;
 };
 
 // Between the accounts of one queue.
-struct UsageSharing {
+struct UsageSharingSettings {
   Duration half_life = std::chrono::hours(1);
   // An admission counts at once as if it had run this long, and usage is saved this often.
   Duration interval = std::chrono::minutes(5);
@@ -38,21 +38,21 @@ struct UsageSharing {
 };
 
 // For admitted work whose pods do not become ready.
-struct Readiness {
+struct ReadinessSettings {
   std::optional<Duration> timeout = std::chrono::minutes(30);
   std::optional<Duration> recovery_timeout = std::chrono::minutes(30);
-  Duration first_backoff = std::chrono::minutes(1);
-  Duration longest_backoff = std::chrono::hours(1);
-  std::optional<int> most_retries = {};
+  Duration base_backoff = std::chrono::minutes(1);
+  Duration max_backoff = std::chrono::hours(1);
+  std::optional<int> max_retries = {};
   bool keeps_place = false;
 
-  Duration pause_after(Duration last) const {
-    return std::min(std::max(2 * last, first_backoff), longest_backoff);
+  Duration next_backoff(Duration last) const {
+    return std::min(std::max(2 * last, base_backoff), max_backoff);
   }
 };
 
 // For work that has waited long.
-struct Reserving {
+struct ReservationSettings {
   static constexpr int kMaxDepth = 64;
 
   std::optional<Duration> after = std::chrono::minutes(10);
@@ -72,7 +72,7 @@ struct VolcanoSettings {
 };
 
 struct YuniKornSettings {
-  std::string space = {};  // of its ConfigMaps; any, in the simulator
+  std::string ns = {};  // of its ConfigMaps; any, in the simulator
   bool takes_all = false;  // the pods that name no scheduler
   bool unique_ids = false;
   std::vector<std::string> trusted_users = {};  // who create pods for others
@@ -80,15 +80,15 @@ struct YuniKornSettings {
 };
 
 // An HTTP server. A kubeconfig can name it instead, along with certificates or a token.
-struct Remote {
+struct RemoteEndpoint {
   std::string url = {};
   std::string kubeconfig = {};
 
-  bool is_named() const { return !url.empty() || !kubeconfig.empty(); }
+  bool is_set() const { return !url.empty() || !kubeconfig.empty(); }
 };
 
 struct TelemetrySettings {
-  Remote prometheus = {};
+  RemoteEndpoint prometheus = {};
   std::vector<std::string> custom_metrics = {};  // read from that API even if there is a Prometheus
   std::map<std::string, std::string> queries = {};
   std::vector<std::string> node_labels = {"node", "Hostname", "hostname", "instance"};
@@ -99,8 +99,8 @@ struct TelemetrySettings {
   std::vector<std::string> trusted_namespaces = {"kube-system"};
 };
 
-struct Extender {
-  Remote remote;
+struct ExtenderSettings {
+  RemoteEndpoint remote;
   std::string filter_verb = {};
   std::string prioritize_verb = {};
   int weight = 1;
@@ -112,7 +112,7 @@ struct Extender {
 };
 
 // A server of Cluster Autoscaler's externalgrpc protocol.
-struct GrpcProvider {
+struct GrpcProviderSettings {
   std::string address;
   // Files. With none of them there is no TLS.
   std::string authority = {};
@@ -121,42 +121,42 @@ struct GrpcProvider {
   Duration timeout = std::chrono::seconds(5);
 };
 
-struct Autoscaling {
+struct AutoscalingSettings {
   bool is_on = false;
-  bool is_beside_another = false;
+  bool has_other_autoscaler = false;
   bool models_pod_by_pod = false;  // as Cluster Autoscaler buys; only for comparisons
   Duration idle_time = std::chrono::minutes(10);
-  double least_use = 0.5;
+  double min_utilization = 0.5;
   Duration boot_time = std::chrono::minutes(3);  // of a group that states none, until it is seen
   Duration provision_time = std::chrono::minutes(15);
-  int64_t most_nodes = kMaxAmount;
-  Amount most_gpus = kMaxAmount;
+  int64_t max_nodes = kMaxAmount;
+  Amount max_gpus = kMaxAmount;
 
   Duration interval = std::chrono::seconds(10);  // at which providers are read
   std::string management_kubeconfig = {};        // by default, Cluster API is in this cluster
   std::string management_namespace = {};
   std::string cluster_name = {};
-  std::vector<GrpcProvider> grpc_providers = {};
+  std::vector<GrpcProviderSettings> grpc_providers = {};
   std::string provisioning_class = {};
 };
 
 // On a manager of other clusters.
-struct Dispatching {
+struct MultiKueueSettings {
   bool is_on = false;
   std::string origin = "multikueue";  // marks its copies, and so tells managers apart
   Duration lost_timeout = std::chrono::minutes(15);
-  std::string space = {};  // of the Secrets that hold the workers' kubeconfigs
+  std::string ns = {};  // of the Secrets that hold the workers' kubeconfigs
 };
 
 // The part of a cluster that is Muster's, while another scheduler keeps the rest.
-struct Pilot {
+struct ManagedScope {
   std::vector<std::string> namespaces = {};  // with none, all of it is
   std::vector<std::string> queues = {};      // the roots of its trees
 
   bool is_on() const { return !namespaces.empty(); }
   // What has no namespace is covered.
-  bool covers(std::string_view space) const {
-    return !is_on() || space.empty() || std::ranges::count(namespaces, space) > 0;
+  bool covers(std::string_view ns) const {
+    return !is_on() || ns.empty() || std::ranges::count(namespaces, ns) > 0;
   }
   bool has_tree(std::string_view root) const {
     return !is_on() || std::ranges::count(queues, root) > 0;
@@ -165,7 +165,7 @@ struct Pilot {
 
 // The policy, which is the same live and simulated.
 struct Settings {
-  bool answers_to(std::string_view name) const {
+  bool is_own_scheduler_name(std::string_view name) const {
     return name == scheduler_name || std::ranges::count(other_names, name) > 0;
   }
 
@@ -182,15 +182,15 @@ struct Settings {
   // Whether a queue may be left with a smaller share than the one that evicts its work.
   bool fair_overshoot = true;
   Duration minimum_run_time = {};
-  std::optional<Amount> most_evicted = {};  // accelerators in an hour, for all causes together
-  Charging charging = {};
-  UsageSharing usage_sharing = {};
-  Readiness readiness = {};
-  Reserving reserving = {};
-  Autoscaling autoscaling = {};
-  Dispatching dispatching = {};
+  std::optional<Amount> max_evicted = {};  // accelerators in an hour, for all causes together
+  ChargingSettings charging = {};
+  UsageSharingSettings usage_sharing = {};
+  ReadinessSettings readiness = {};
+  ReservationSettings reservations = {};
+  AutoscalingSettings autoscaling = {};
+  MultiKueueSettings multikueue = {};
 
-  Pilot pilot = {};
+  ManagedScope scope = {};
   std::string own_namespace = {};  // where its brake is; any, in the simulator
 
   bool queue_required = false;
@@ -204,7 +204,7 @@ struct Settings {
   std::string fraction_class = {};  // whose DRA driver shares GPUs; by default a vGPU plugin does
   bool is_simulated = false;        // as only the simulator can
   TelemetrySettings telemetry = {};
-  std::vector<Extender> extenders = {};
+  std::vector<ExtenderSettings> extenders = {};
   std::optional<Duration> force_delete_after = {};
   VolcanoSettings volcano = {};
   YuniKornSettings yunikorn = {};

@@ -17,14 +17,14 @@ namespace muster {
 inline constexpr int64_t kMaxWorkloadPods = 100'000;
 
 // Each run of `size` consecutive members stays in one domain of `level`.
-struct SliceWish {
+struct SliceRequest {
   std::string level;
   int size = 1;
   bool is_exclusive = false;  // each run is the group of an ExclusiveTopology term for the level
-  auto operator<=>(const SliceWish&) const = default;
+  auto operator<=>(const SliceRequest&) const = default;
 };
 
-struct TopologyWish {
+struct TopologyRequest {
   enum class Kind {
     None,           // close together, unless a soft preference says otherwise
     Preferred,      // close together
@@ -34,15 +34,15 @@ struct TopologyWish {
 
   Kind kind = Kind::None;
   std::string level = {};
-  std::vector<SliceWish> slices = {};  // widest first, each size dividing the one before
+  std::vector<SliceRequest> slices = {};  // widest first, each size dividing the one before
   bool any_label = false;              // its levels need be no Topology's
-  auto operator<=>(const TopologyWish&) const = default;
+  auto operator<=>(const TopologyRequest&) const = default;
 };
 
 // No wish for no label.
-inline TopologyWish one_domain_of(const std::string& label) {
+inline TopologyRequest one_domain_of(const std::string& label) {
   if (label.empty()) return {};
-  return {.kind = TopologyWish::Kind::Required, .level = label, .any_label = true};
+  return {.kind = TopologyRequest::Kind::Required, .level = label, .any_label = true};
 }
 
 struct Member {
@@ -70,8 +70,8 @@ struct Quorum {
 // A pod set, which has members, or a group of groups.
 struct Group {
   std::string name = {};
-  TopologyWish wish = {};
-  std::vector<Member> members = {};  // in order of rank, without those that have finished
+  TopologyRequest topology_request = {};
+  std::vector<Member> node_entries = {};  // in order of rank, without those that have finished
   std::vector<Group> children = {};
   // How many members are enough to start; by default, all. Only a workload's one pod set has it.
   std::optional<int> minimum = {};
@@ -81,29 +81,29 @@ struct Group {
   std::vector<std::string> anchors = {};
   bool shares_flavors = false;  // its pod sets take each resource from the same one
   std::string topology = {};    // of a pod set whose flavor has another than the workload's
-  Boxed<Quorum> quorum = {};    // with none, it needs all of its own members
+  CopyOnWrite<Quorum> quorum = {};    // with none, it needs all of its own members
 
   template <typename Visit>
   void for_each_member(const Visit& visit) const {
-    for (const Member& member : members) visit(member);
+    for (const Member& node_entry : node_entries) visit(node_entry);
     for (const Group& child : children) child.for_each_member(visit);
   }
 
   template <typename Visit>
   void for_each_pod_set(const Visit& visit) const {
-    if (!members.empty()) visit(*this);
+    if (!node_entries.empty()) visit(*this);
     for (const Group& child : children) child.for_each_pod_set(visit);
   }
 
   int64_t size() const {
-    int64_t count = std::ssize(members);
+    int64_t count = std::ssize(node_entries);
     for (const Group& child : children) count += child.size();
     return count;
   }
 
   // How many members the pod set has left; nothing if there is no such pod set.
   std::optional<int64_t> size_of(const std::string& pod_set) const {
-    if (!members.empty() && name == pod_set) return size();
+    if (!node_entries.empty() && name == pod_set) return size();
     for (const Group& child : children) {
       if (child.children.empty() && child.name == pod_set) return child.size();
       if (const std::optional<int64_t> count = child.size_of(pod_set)) return count;
@@ -136,9 +136,9 @@ struct Blocker {
 enum class WorkloadId : uint64_t { None = 0 };
 
 // Where a workload stands with its queue.
-struct Enrolment {
+struct QueueBinding {
   // Who gives its pods their nodes.
-  enum class Steering {
+  enum class BindMode {
     Bound,       // Muster, as they come
     HandedOver,  // another scheduler, to the nodes that Muster names for all of them at once
     None,        // another scheduler, as it likes: only the quota is Muster's business
@@ -147,23 +147,23 @@ struct Enrolment {
 
   std::string queue;
   std::string account = {};
-  Steering steering = Steering::Bound;
-  std::optional<int> fewest = {};  // it may be admitted with no more of its members than this
-  std::vector<CapUse> caps = {};
-  Tabs tabs = {};
-  ShapeRef pristine = {};                 // of a Job's pods, before a flavor's labels were added
+  BindMode bind_mode = BindMode::Bound;
+  std::optional<int> min_pods = {};  // it may be admitted with no more of its members than this
+  std::vector<ResourceQuotaUse> resource_quotas = {};
+  UsageLimits usage_limits = {};
+  ShapeRef original_shape = {};                 // of a Job's pods, before a flavor's labels were added
   std::vector<std::string> flavors = {};  // it takes no other of their resource groups
   std::vector<std::string> waived = {};  // resources that are free if its queue does not cover them
-  bool keeps_no_record = false;          // it has its quota for as long as it has nodes
+  bool has_no_workload_object = false;          // it has its quota for as long as it has nodes
 
   // What the world has recorded.
-  std::string record = {};  // the uid of the object that does so; empty while there is none
+  std::string workload_uid = {};  // the uid of the object that does so; empty while there is none
   std::optional<Admission> admission = {};
   // Of a workload that may grow again: the pods of each pod set whose quota it has given back.
   std::optional<std::map<std::string, int>> reclaimable = {};
-  bool cleared = false;  // its pods may start
+  bool may_start = false;  // its pods may start
   bool evicted = false;  // or is to be, if it keeps no record
-  bool operator==(const Enrolment&) const = default;
+  bool operator==(const QueueBinding&) const = default;
 };
 
 // Why a workload must give up its nodes.
@@ -171,7 +171,7 @@ struct Eviction {
   enum class Cause {
     // For these five it is *released*: it can do no work where it is.
     QueueStopped,  // of an increment; a gang's Workload says so itself
-    Broken,        // it stayed partly placed for too long
+    PartialGangTimeout,        // it stayed partly placed for too long
     Displaced,     // it has no room for its missing members, and has room as a whole
     Stuck,         // on a pod that cannot end
     CannotStart,   // its containers
@@ -183,11 +183,11 @@ struct Eviction {
     Fairness,
     Backfill,         // it was a guest on room that is reserved
     Defragmentation,  // it is moved
-    SickNode,         // likewise
+    UnhealthyNode,         // likewise
     Repair,           // it is an increment, and its own gang needs the room
   };
 
-  Cause cause = Cause::Broken;
+  Cause cause = Cause::PartialGangTimeout;
   std::string subject = {};  // its preemptor, or else what is wrong
   Time decided = {};
 
@@ -214,7 +214,7 @@ struct Checkpoints {
 struct Timing {
   std::optional<Duration> limit = {};     // it is stopped this long after its start
   std::optional<Duration> expected = {};  // a mere guess
-  std::string likeness = {};              // with neither, it goes by earlier work that had this
+  std::string runtime_key = {};              // with neither, it goes by earlier work that had this
   Duration grace_period = {};
   bool backfills = false;    // it may start on reserved room, and be evicted when that is due
   bool restartable = false;  // it may be moved
@@ -230,7 +230,7 @@ struct Timing {
 };
 
 // How a workload came by its nodes.
-enum class Start : uint8_t { Immediate, Reserved, Backfilled };
+enum class StartKind : uint8_t { Immediate, Reserved, Backfilled };
 
 // The one kind of work. A lone pod is a pod set of one member.
 struct Workload {
@@ -240,8 +240,8 @@ struct Workload {
   Group root = {};
   std::optional<Blocker> blocker = {};
   // Nodes that turned a member away, to be used again only if nothing else fits.
-  std::vector<std::string> shunned_nodes = {};
-  Boxed<Enrolment> enrolment = {};
+  std::vector<std::string> avoided_nodes = {};
+  CopyOnWrite<QueueBinding> queue_binding = {};
   std::string topology = {};  // by default, the first that has the levels that it names
 
   // Between queued work and other work, and among the latter, it is this priority that counts.
@@ -257,13 +257,13 @@ struct Workload {
   // first of their priority to be evicted, and are evicted with it.
   WorkloadId gang = WorkloadId::None;
   // While it waits and `root` is only one way to meet its minimums: all its members.
-  Boxed<Group> tree = {};
+  CopyOnWrite<Group> tree = {};
   // What must be able to start once `root` has finished.
-  Boxed<std::vector<Group>> later_steps = {};
+  CopyOnWrite<std::vector<Group>> later_steps = {};
   Timing timing = {};
 
   bool is_increment() const { return gang != WorkloadId::None; }
-  bool is_remote() const { return enrolment && enrolment->steering == Enrolment::Steering::Remote; }
+  bool is_remote() const { return queue_binding && queue_binding->bind_mode == QueueBinding::BindMode::Remote; }
   bool operator==(const Workload&) const = default;
 };
 

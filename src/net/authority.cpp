@@ -82,7 +82,7 @@ std::string Authority::certificate() const {
   return to_pem(PEM_write_bio_X509, certificate_.get());
 }
 
-Identity Authority::issue(const std::string& user, const std::string& group,
+ClientIdentity Authority::issue(const std::string& user, const std::string& group,
                           const std::string& subject) const {
   const auto key = new_key();
   const auto issued = new_certificate(key.get(), lifetime_);

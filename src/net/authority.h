@@ -18,7 +18,7 @@ class Authority {
   std::string certificate() const;
 
   // Good for serving as `subject`, and for logging in as `user`, a member of `group`.
-  Identity issue(const std::string& user, const std::string& group,
+  ClientIdentity issue(const std::string& user, const std::string& group,
                  const std::string& subject = "IP:127.0.0.1,DNS:localhost") const;
 
  private:

@@ -19,13 +19,13 @@ namespace {
 constexpr size_t kMaxOutputBytes = size_t{1} << 20;
 constexpr int kPollMilliseconds = 10;
 
-std::vector<std::string> environment_of(const Command& command) {
+std::vector<std::string> environment_of(const Subprocess& subprocess) {
   std::vector<std::string> entries;
   for (char** inherited = environ; *inherited; ++inherited) {
     const std::string entry = *inherited;
-    if (!command.environment.contains(entry.substr(0, entry.find('=')))) entries.push_back(entry);
+    if (!subprocess.environment.contains(entry.substr(0, entry.find('=')))) entries.push_back(entry);
   }
-  for (const auto& [name, value] : command.environment) {
+  for (const auto& [name, value] : subprocess.environment) {
     entries.push_back(fmt::format("{}={}", name, value));
   }
   return entries;
@@ -37,7 +37,7 @@ std::vector<char*> pointers_to(std::vector<std::string>& texts) {
   return pointers;
 }
 
-pid_t spawn(const Command& command, int output) {
+pid_t spawn(const Subprocess& subprocess, int output) {
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
@@ -52,8 +52,8 @@ pid_t spawn(const Command& command, int output) {
   posix_spawnattr_setsigmask(&attributes, &none);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
 
-  std::vector<std::string> words = command.words;
-  std::vector<std::string> environment = environment_of(command);
+  std::vector<std::string> words = subprocess.words;
+  std::vector<std::string> environment = environment_of(subprocess);
   pid_t child = 0;
   const int error = posix_spawnp(&child, words.at(0).c_str(), &files, &attributes,
                                  pointers_to(words).data(), pointers_to(environment).data());
@@ -76,26 +76,26 @@ bool read_more(int pipe, std::string& output) {
 
 }  // namespace
 
-std::string output_of(const Command& command, const std::stop_token& stop) {
+std::string output_of(const Subprocess& subprocess, const std::stop_token& stop) {
   std::array<int, 2> pipe{};
   if (pipe2(pipe.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category());
   const absl::Cleanup close_pipe = [&] {
     for (const int end : pipe) close(end);
   };
 
-  const pid_t child = spawn(command, pipe[1]);
+  const pid_t child = spawn(subprocess, pipe[1]);
   absl::Cleanup end_child = [&] {
     kill(-child, SIGKILL);
     waitpid(child, nullptr, 0);
   };
 
   // We wait for the exit, not for the end of the output, which a child of its own may hold open.
-  const auto deadline = std::chrono::steady_clock::now() + command.timeout;
+  const auto deadline = std::chrono::steady_clock::now() + subprocess.timeout;
   std::string output;
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
     if (stop.stop_requested() || std::chrono::steady_clock::now() >= deadline) {
-      throw std::runtime_error(fmt::format("did not end in {}", format_duration(command.timeout)));
+      throw std::runtime_error(fmt::format("did not end in {}", format_duration(subprocess.timeout)));
     }
     read_more(pipe[0], output);
   }

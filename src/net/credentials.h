@@ -15,7 +15,7 @@
 namespace muster::net {
 
 // What proves who we are. All of it is secret, and none of it may reach a log or a message.
-struct Identity {
+struct ClientIdentity {
   std::string token = {};
   std::string certificate = {};  // PEM
   std::string key = {};          // PEM
@@ -29,14 +29,14 @@ struct Identity {
 class Credentials {
  public:
   // Throws what went wrong. It should give up when it is asked to stop.
-  using Source = std::function<Identity(const std::stop_token&)>;
+  using Source = std::function<ClientIdentity(const std::stop_token&)>;
 
   // Holds one of the two, or neither while a fetch is under way.
   struct State {
-    std::shared_ptr<const Identity> identity = {};
+    std::shared_ptr<const ClientIdentity> workload_key = {};
     std::string error = {};
 
-    bool fetching() const { return !identity && error.empty(); }
+    bool fetching() const { return !workload_key && error.empty(); }
   };
 
   explicit Credentials(Source source) : source_(std::move(source)) {}
@@ -45,7 +45,7 @@ class Credentials {
   State current();
 
   // The server answered 401. Many requests may say so of one identity, and cause one fetch.
-  void refused(const std::shared_ptr<const Identity>& identity);
+  void refused(const std::shared_ptr<const ClientIdentity>& workload_key);
 
  private:
   void fetch(const std::stop_token& stop);
@@ -59,7 +59,7 @@ class Credentials {
 
 // An identity whose parts may be kept in files, which the kubelet or an operator replaces.
 struct StoredIdentity {
-  Identity given = {};
+  ClientIdentity given = {};
   std::filesystem::path token_file = {};
   std::filesystem::path certificate_file = {};
   std::filesystem::path key_file = {};
@@ -69,6 +69,6 @@ struct StoredIdentity {
 std::shared_ptr<Credentials> stored_credentials(const StoredIdentity& stored);
 
 // Trims the token. Throws InputError for an identity that cannot be sent.
-Identity checked(Identity identity);
+ClientIdentity checked(ClientIdentity workload_key);
 
 }  // namespace muster::net

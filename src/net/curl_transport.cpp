@@ -75,7 +75,7 @@ class CurlTransport::Loop {
   }
 
   ~Loop() {
-    while (!flying_.empty()) cancel(flying_.begin()->first);
+    while (!in_flight_.empty()) cancel(in_flight_.begin()->first);
   }
 
   void poll(Duration max_wait) {
@@ -113,7 +113,7 @@ class CurlTransport::Loop {
   void cancel(Ticket ticket) {
     timers_.cancel(ticket);
     waiting_.erase(ticket);
-    if (const auto flying = flying_.extract(ticket)) land(*flying.mapped());
+    if (const auto flying = in_flight_.extract(ticket)) end_call(*flying.mapped());
   }
 
  private:
@@ -124,16 +124,16 @@ class CurlTransport::Loop {
     const Instant now = Clock::now();
     int requests = 0;
     bool trickles = bytes_.size() < kTrickleBytes;
-    for (const auto& [ticket, call] : flying_) {
+    for (const auto& [ticket, call] : in_flight_) {
       if (!call->on_bytes) ++requests;
       if (now - call->started < kNewStream) trickles = false;
     }
     if (requests >= kPacedFrom) return now + kPace * requests;
-    return trickles && flying_.size() >= kPacedFrom ? last_heard_ + kStreamPace : now;
+    return trickles && in_flight_.size() >= kPacedFrom ? last_heard_ + kStreamPace : now;
   }
 
   Instant next_nudge() const {
-    if (flying_.empty()) return Instant::max();
+    if (in_flight_.empty()) return Instant::max();
     const Instant now = Clock::now();
     return now + std::max<Clock::duration>(kFirstNudge, now - last_heard_);
   }
@@ -155,7 +155,7 @@ class CurlTransport::Loop {
     if (waiting_.empty()) return false;
     Credentials::State credentials;
     if (server_.credentials) credentials = server_.credentials->current();
-    const bool ready = !server_.credentials || credentials.identity;
+    const bool ready = !server_.credentials || credentials.workload_key;
 
     bool failed = false;
     const Ticket last = last_ticket_;
@@ -166,9 +166,9 @@ class CurlTransport::Loop {
         call->on_done({.error = credentials.error.empty() ? "timed out before it could be sent"
                                                           : credentials.error});
         failed = true;
-      } else if (ready && flying_.size() < kMaxInFlight) {
-        flying_.insert(waiting_.extract(ticket));
-        take_off(*call, credentials.identity);
+      } else if (ready && in_flight_.size() < kMaxInFlight) {
+        in_flight_.insert(waiting_.extract(ticket));
+        start_call(*call, credentials.workload_key);
       } else if (ready) {
         break;  // a long queue is not walked on every turn
       }
@@ -177,20 +177,20 @@ class CurlTransport::Loop {
     return failed;
   }
 
-  void take_off(Call& call, const std::shared_ptr<const Identity>& identity) {
+  void start_call(Call& call, const std::shared_ptr<const ClientIdentity>& workload_key) {
     if (idle_.empty()) idle_.push_back(std::make_unique<Transfer>(server_));
     call.transfer = std::move(idle_.back());
     idle_.pop_back();
     call.started = Clock::now();
     call.result.reset();
-    call.transfer->prepare(call.request, identity, until(call.deadline));
+    call.transfer->prepare(call.request, workload_key, until(call.deadline));
     curl_easy_setopt(call.transfer->handle(), CURLOPT_PRIVATE, &call);
     if (curl_multi_add_handle(multi_.get(), call.transfer->handle()) != CURLM_OK) {
       call.result = CURLE_FAILED_INIT;
     }
   }
 
-  void land(Call& call) {
+  void end_call(Call& call) {
     curl_multi_remove_handle(multi_.get(), call.transfer->handle());
     idle_.push_back(std::move(call.transfer));
   }
@@ -203,11 +203,11 @@ class CurlTransport::Loop {
       curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &call);
       call->result = message->data.result;
     }
-    for (auto next = flying_.begin(); next != flying_.end();) {
+    for (auto next = in_flight_.begin(); next != in_flight_.end();) {
       const auto [ticket, call] = *next;
       if (call->on_bytes) deliver_bytes(*call);
       if (call->transfer && call->result) finish(ticket, call);
-      next = flying_.upper_bound(ticket);
+      next = in_flight_.upper_bound(ticket);
     }
   }
 
@@ -223,7 +223,7 @@ class CurlTransport::Loop {
   void finish(Ticket ticket, const std::shared_ptr<Call>& call) {
     Response response = call->transfer->finish(*call->result);
     const bool refused = response.status == 401 && server_.credentials;
-    if (refused) server_.credentials->refused(call->transfer->identity());
+    if (refused) server_.credentials->refused(call->transfer->workload_key());
     if (response.status != 0) last_heard_ = Clock::now();
     cancel(ticket);
 
@@ -238,8 +238,8 @@ class CurlTransport::Loop {
   // libcurl ends only the stream that timed out, and would put the next on the same dead
   // connection. The multi handle owns that connection.
   void drop_connection() {
-    for (const auto& [ticket, call] : std::exchange(flying_, {})) {
-      land(*call);
+    for (const auto& [ticket, call] : std::exchange(in_flight_, {})) {
+      end_call(*call);
       timers_.add(ticket, Clock::now(),
                   [done = call->on_done] { done({.error = "the connection went silent"}); });
     }
@@ -252,7 +252,7 @@ class CurlTransport::Loop {
   void test_if_quiet() {
     const Duration left = until(last_heard_ + quiet_limit_);
     const auto is_open = [](const auto& entry) { return entry.second->opened; };
-    if (left == 0ms && std::ranges::any_of(flying_, is_open)) {
+    if (left == 0ms && std::ranges::any_of(in_flight_, is_open)) {
       stream({.path = "/version", .timeout = quiet_limit_ / 2}, nullptr, [](const Response&) {});
     }
     after(left == 0ms ? quiet_limit_ : left, [this] { test_if_quiet(); });
@@ -268,7 +268,7 @@ class CurlTransport::Loop {
   Ticket last_ticket_ = 0;
   kube::Timers timers_;
   Calls waiting_;
-  Calls flying_;
+  Calls in_flight_;
   std::vector<std::unique_ptr<Transfer>> idle_;
   std::string bytes_;
   Instant last_heard_ = Clock::now();
@@ -282,7 +282,7 @@ CurlTransport::~CurlTransport() = default;
 void CurlTransport::poll(Duration max_wait) { loop_->poll(max_wait); }
 
 void CurlTransport::run(const std::stop_token& stop) {
-  const std::stop_callback wake(stop, [this] { post([] {}); });
+  const std::stop_callback deadline(stop, [this] { post([] {}); });
   while (!stop.stop_requested()) poll(1min);
 }
 

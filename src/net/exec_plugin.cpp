@@ -21,7 +21,7 @@ using objects::Value;
 constexpr Duration kExpiryMargin = std::chrono::seconds(10);
 
 struct Plugin {
-  Command command;
+  Subprocess subprocess;
   std::string api_version;
   std::string install_hint;
 };
@@ -43,10 +43,10 @@ json::object cluster_info(const ApiServer& server, const Value& cluster) {
   return info;
 }
 
-Identity run(const Plugin& plugin, const std::stop_token& stop) {
+ClientIdentity run(const Plugin& plugin, const std::stop_token& stop) {
   std::string problem;
   try {
-    return identity_in(output_of(plugin.command, stop), plugin.api_version);
+    return identity_in(output_of(plugin.subprocess, stop), plugin.api_version);
   } catch (const InputError& error) {
     problem = fmt::format("printed no usable credential: {}", error.what());
   } catch (const std::system_error& error) {
@@ -55,12 +55,12 @@ Identity run(const Plugin& plugin, const std::stop_token& stop) {
   } catch (const std::runtime_error& error) {
     problem = error.what();
   }
-  throw std::runtime_error(fmt::format("the plugin {} {}", plugin.command.words[0], problem));
+  throw std::runtime_error(fmt::format("the plugin {} {}", plugin.subprocess.words[0], problem));
 }
 
 }  // namespace
 
-Identity identity_in(const std::string& output, const std::string& api_version) {
+ClientIdentity identity_in(const std::string& output, const std::string& api_version) {
   objects::JsonParser parser;
   const Value credential = parser.parse(output);
   if (credential["kind"].text() != "ExecCredential" ||
@@ -68,25 +68,25 @@ Identity identity_in(const std::string& output, const std::string& api_version) 
     throw InputError("expected an ExecCredential of " + api_version);
   }
   const Value status = credential["status"];
-  Identity identity = checked({.token = status["token"].text(),
+  ClientIdentity workload_key = checked({.token = status["token"].text(),
                                .certificate = status["clientCertificateData"].text(),
                                .key = status["clientKeyData"].text()});
-  if (identity.token.empty() && identity.certificate.empty()) {
+  if (workload_key.token.empty() && workload_key.certificate.empty()) {
     throw InputError("it holds neither a token nor a certificate");
   }
   if (const Value expiry = status["expirationTimestamp"]) {
     const std::optional<Time> expires = parse_time(expiry.text());
     if (!expires) expiry.reject("expected an RFC 3339 time");
     const Time now = std::chrono::floor<Duration>(std::chrono::system_clock::now());
-    identity.lifetime = *expires - now - kExpiryMargin;
+    workload_key.lifetime = *expires - now - kExpiryMargin;
   }
-  return identity;
+  return workload_key;
 }
 
 std::shared_ptr<Credentials> plugin_credentials(const Value& exec,
                                                 const std::filesystem::path& folder,
                                                 const ApiServer& server, const Value& cluster) {
-  Plugin plugin{.command = {.words = exec["args"].texts()},
+  Plugin plugin{.subprocess = {.words = exec["args"].texts()},
                 .api_version = exec["apiVersion"].text(),
                 .install_hint = exec["installHint"].text()};
   if (plugin.api_version != "client.authentication.k8s.io/v1" &&
@@ -101,16 +101,16 @@ std::shared_ptr<Credentials> plugin_credentials(const Value& exec,
   std::filesystem::path program = exec["command"].text();
   if (program.empty()) exec.reject("it names no command");
   if (program.has_parent_path()) program = folder / program;
-  plugin.command.words.insert(plugin.command.words.begin(), program.string());
+  plugin.subprocess.words.insert(plugin.subprocess.words.begin(), program.string());
 
   json::object spec{{"interactive", false}};
   if (exec["provideClusterInfo"].boolean().value_or(false)) {
     spec["cluster"] = cluster_info(server, cluster);
   }
   for (const Value& variable : exec["env"].items()) {
-    plugin.command.environment[variable["name"].text()] = variable["value"].text();
+    plugin.subprocess.environment[variable["name"].text()] = variable["value"].text();
   }
-  plugin.command.environment["KUBERNETES_EXEC_INFO"] = json::serialize(
+  plugin.subprocess.environment["KUBERNETES_EXEC_INFO"] = json::serialize(
       json::object{{"apiVersion", plugin.api_version}, {"kind", "ExecCredential"}, {"spec", spec}});
 
   return std::make_shared<Credentials>(

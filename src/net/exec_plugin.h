@@ -10,7 +10,7 @@
 namespace muster::net {
 
 // Reads what a plugin printed. Throws InputError.
-Identity identity_in(const std::string& output, const std::string& api_version);
+ClientIdentity identity_in(const std::string& output, const std::string& api_version);
 
 // Credentials from the program that a kubeconfig's `exec` names. `folder` holds that kubeconfig,
 // and `cluster` is the entry that `server` came from. Throws InputError.

@@ -44,7 +44,7 @@ size_t take_grpc_header(const char* bytes, size_t /*size*/, size_t count, void* 
 
 }  // namespace
 
-GrpcChannel::GrpcChannel(const GrpcProvider& server)
+GrpcChannel::GrpcChannel(const GrpcProviderSettings& server)
     : handle_(curl_easy_init(), curl_easy_cleanup), timeout_(server.timeout) {
   if (!handle_) throw std::bad_alloc();
   const bool is_secure = !server.authority.empty() || !server.certificate.empty();

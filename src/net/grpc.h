@@ -27,7 +27,7 @@ class GrpcChannel {
   static constexpr size_t kMaxReplyBytes = size_t{64} << 20;
 
   // Throws std::runtime_error for an address that is none.
-  explicit GrpcChannel(const GrpcProvider& server);
+  explicit GrpcChannel(const GrpcProviderSettings& server);
 
   // One that is not idempotent is never sent twice.
   Reply call(const std::string& method, std::string_view request, bool is_idempotent);

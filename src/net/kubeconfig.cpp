@@ -29,8 +29,8 @@ constexpr std::array kUnsupportedUserFields = {"auth-provider", "as",       "as-
                                                "as-user-extra", "username", "password"};
 
 // A named cluster, user or context, kept beyond the reading of its file.
-struct Entry {
-  Entry(const Value& named, std::string_view kind, const fs::path& origin)
+struct KubeconfigEntry {
+  KubeconfigEntry(const Value& named, std::string_view kind, const fs::path& origin)
       : title(fmt::format("{}: {} \"{}\"", origin.string(), kind, named["name"].text())),
         folder(fs::absolute(origin).parent_path()),
         fields(parser.parse(named[kind].json())) {}
@@ -61,7 +61,7 @@ class Kubeconfig {
     files_ += fmt::format("{}{}", files_.empty() ? "" : ":", file.string());
   }
 
-  const Entry& find(const std::string& kind, const std::string& name) const {
+  const KubeconfigEntry& find(const std::string& kind, const std::string& name) const {
     const auto found = entries_.find({kind, name});
     if (found != entries_.end()) return found->second;
     std::vector<std::string> names;
@@ -84,7 +84,7 @@ class Kubeconfig {
     }
   }
 
-  const Entry& context(const std::string& chosen) const {
+  const KubeconfigEntry& context(const std::string& chosen) const {
     if (chosen.empty() && current_context_.empty()) {
       throw InputError(files_ + ": there is no current-context; choose one with --context");
     }
@@ -103,11 +103,11 @@ class Kubeconfig {
 
   std::string files_;
   std::string current_context_;
-  std::map<std::pair<std::string, std::string>, Entry> entries_;
+  std::map<std::pair<std::string, std::string>, KubeconfigEntry> entries_;
 };
 
 // Runs `read`, and names the entry in what it throws.
-auto within(const Entry& entry, const auto& read) {
+auto within(const KubeconfigEntry& entry, const auto& read) {
   try {
     return read();
   } catch (const InputError& error) {
@@ -126,7 +126,7 @@ std::string decoded(const Value& data) {
   return bytes;
 }
 
-ApiServer read_cluster(const Entry& cluster) {
+ApiServer read_cluster(const KubeconfigEntry& cluster) {
   const Value& fields = cluster.fields;
   const std::optional<Url> url = parse_url(fields["server"].text());
   if (!url) throw InputError("server: expected an address such as https://host:6443, with no user");
@@ -148,7 +148,7 @@ ApiServer read_cluster(const Entry& cluster) {
   return server;
 }
 
-std::shared_ptr<Credentials> read_user(const Entry& user, const Entry& cluster,
+std::shared_ptr<Credentials> read_user(const KubeconfigEntry& user, const KubeconfigEntry& cluster,
                                        const ApiServer& server) {
   const Value& fields = user.fields;
   for (const char* field : kUnsupportedUserFields) {
@@ -177,15 +177,15 @@ std::shared_ptr<Credentials> read_user(const Entry& user, const Entry& cluster,
 }
 
 ApiServer server_in(const Kubeconfig& config, const std::string& context_name) {
-  const Entry& context = config.context(context_name);
+  const KubeconfigEntry& context = config.context(context_name);
   const auto name_of = [&](const char* field) {
     return within(context, [&] { return context.fields[field].text(); });
   };
-  const Entry& cluster = config.find("cluster", name_of("cluster"));
+  const KubeconfigEntry& cluster = config.find("cluster", name_of("cluster"));
   ApiServer server = within(cluster, [&] { return read_cluster(cluster); });
   if (!name_of("namespace").empty()) server.default_namespace = name_of("namespace");
   if (!name_of("user").empty()) {
-    const Entry& user = config.find("user", name_of("user"));
+    const KubeconfigEntry& user = config.find("user", name_of("user"));
     server.credentials = within(user, [&] { return read_user(user, cluster, server); });
   }
   return server;

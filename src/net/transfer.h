@@ -25,10 +25,10 @@ class Transfer {
   ~Transfer();
 
   void* handle() const { return handle_; }
-  const std::shared_ptr<const Identity>& identity() const { return identity_; }
+  const std::shared_ptr<const ClientIdentity>& workload_key() const { return workload_key_; }
 
   // The request must live until the handle has left libcurl's care.
-  void prepare(const kube::Request& request, const std::shared_ptr<const Identity>& identity,
+  void prepare(const kube::Request& request, const std::shared_ptr<const ClientIdentity>& workload_key,
                Duration timeout);
 
   // Whether a successful answer has begun.
@@ -42,7 +42,7 @@ class Transfer {
 
  private:
   void trust(const ApiServer& server);
-  void present(const std::shared_ptr<const Identity>& identity, const std::string& content_type);
+  void present(const std::shared_ptr<const ClientIdentity>& workload_key, const std::string& content_type);
   int status() const;
 
   static size_t on_bytes(const char* bytes, size_t size, size_t count, void* transfer);
@@ -55,7 +55,7 @@ class Transfer {
   std::string host_header_;
 
   // What `headers_` was built for.
-  std::shared_ptr<const Identity> identity_;
+  std::shared_ptr<const ClientIdentity> workload_key_;
   std::string content_type_;
 
   bool is_read_ = false;

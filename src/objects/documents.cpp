@@ -14,7 +14,7 @@ namespace {
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 // Where a JSON object or array ends, and where its items begin: simdjson knows nothing of lines.
-struct Outline {
+struct JsonOutline {
   size_t size = 0;
   int last_line = 0;
   std::vector<int> item_lines = {};
@@ -27,8 +27,8 @@ size_t closing_quote(std::string_view text, size_t opening) {
 }
 
 // Nothing when the brackets never close or nest too deeply.
-std::optional<Outline> outline_json(std::string_view text, int line) {
-  Outline outline;
+std::optional<JsonOutline> outline_json(std::string_view text, int line) {
+  JsonOutline plan_preview;
   const bool is_array = text.starts_with('[');
   const int item_depth = is_array ? 1 : 2;
   bool in_items = is_array;
@@ -44,15 +44,15 @@ std::optional<Outline> outline_json(std::string_view text, int line) {
         break;
       case '{':
       case '[':
-        if (in_items && depth == item_depth) outline.item_lines.push_back(line);
+        if (in_items && depth == item_depth) plan_preview.item_lines.push_back(line);
         ++depth;
         break;
       case '}':
       case ']':
         if (--depth > 0) break;
-        outline.size = at + 1;
-        outline.last_line = line;
-        return outline;
+        plan_preview.size = at + 1;
+        plan_preview.last_line = line;
+        return plan_preview;
       default:
         break;
     }
@@ -81,17 +81,17 @@ void read_leading_json(std::string_view& text, Origin& start, const Visitor& vis
     start.line += static_cast<int>(std::ranges::count(text.substr(0, begin), '\n'));
     text.remove_prefix(begin);
 
-    std::optional<Outline> outline = outline_json(text, start.line);
-    if (!outline) return;
+    std::optional<JsonOutline> plan_preview = outline_json(text, start.line);
+    if (!plan_preview) return;
     Value document;
     try {
-      document = parser.parse(text.substr(0, outline->size));
+      document = parser.parse(text.substr(0, plan_preview->size));
     } catch (const InputError&) {
       return;
     }
-    visit_mappings(document, {start.file, start.line, std::move(outline->item_lines)}, visit);
-    text.remove_prefix(outline->size);
-    start.line = outline->last_line;
+    visit_mappings(document, {start.file, start.line, std::move(plan_preview->item_lines)}, visit);
+    text.remove_prefix(plan_preview->size);
+    start.line = plan_preview->last_line;
   }
 }
 
@@ -103,8 +103,8 @@ Origin Origin::of_item(size_t index) const {
 
 std::string Origin::where() const { return line > 0 ? fmt::format("{}:{}", file, line) : file; }
 
-void Origin::reject(std::string_view problem) const {
-  throw InputError(fmt::format("{}: {}", where(), problem));
+void Origin::reject(std::string_view error) const {
+  throw InputError(fmt::format("{}: {}", where(), error));
 }
 
 void read_documents(std::string_view text, const std::string& file, const Visitor& visit) {

@@ -20,7 +20,7 @@ struct Origin {
   std::string where() const;
 
   // Throws InputError with "file:line: problem".
-  [[noreturn]] void reject(std::string_view problem) const;
+  [[noreturn]] void reject(std::string_view error) const;
 };
 
 // The value lives only during the call.

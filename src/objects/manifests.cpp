@@ -13,13 +13,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct List {
+struct ManifestList {
   std::vector<Value> items;
-  std::string item_kind;  // empty for a plain List
+  std::string item_kind;  // empty for a plain ManifestList
   std::string api_version;
 };
 
-std::optional<List> as_list(const Value& object, const Origin& origin) {
+std::optional<ManifestList> as_list(const Value& object, const Origin& origin) {
   constexpr std::string_view kSuffix = "List";
   constexpr size_t kLongestType = 512;  // each item gets a copy
   try {
@@ -29,7 +29,7 @@ std::optional<List> as_list(const Value& object, const Origin& origin) {
     std::string version = object["apiVersion"].text();
     if (kind.size() + version.size() > kLongestType)
       throw InputError(fmt::format("kind and apiVersion are over {} characters", kLongestType));
-    return List{object["items"].items(), kind.substr(0, kind.size() - kSuffix.size()),
+    return ManifestList{object["items"].items(), kind.substr(0, kind.size() - kSuffix.size()),
                 std::move(version)};
   } catch (const InputError& error) {
     origin.reject(error.what());
@@ -37,7 +37,7 @@ std::optional<List> as_list(const Value& object, const Origin& origin) {
 }
 
 // The API server leaves the kind and version out of a typed list's items.
-std::string with_type_of(const List& list, const Value& item) {
+std::string with_type_of(const ManifestList& list, const Value& item) {
   const auto quoted = [](boost::json::string_view text) { return boost::json::serialize(text); };
   std::string json = fmt::format(R"({{"kind":{})", quoted(list.item_kind));
   if (!item["apiVersion"]) json += fmt::format(R"(,"apiVersion":{})", quoted(list.api_version));
@@ -46,7 +46,7 @@ std::string with_type_of(const List& list, const Value& item) {
 }
 
 void visit_objects(const Value& object, const Origin& origin, const Visitor& visit) {
-  const std::optional<List> list = as_list(object, origin);
+  const std::optional<ManifestList> list = as_list(object, origin);
   if (!list) {
     visit(object, origin);
     return;

@@ -15,7 +15,7 @@
 namespace muster::objects {
 namespace {
 
-using Cells = std::vector<std::string>;
+using RowCells = std::vector<std::string>;
 
 constexpr size_t kMostLinesAboveHeader = 100;
 
@@ -37,7 +37,7 @@ class Splitter {
     return parse(line) && parse("\n");
   }
   bool is_within_row() const { return is_within_row_; }
-  Cells take_row() { return std::exchange(cells_, {}); }
+  RowCells take_row() { return std::exchange(cells_, {}); }
 
  private:
   bool parse(std::string_view bytes) {
@@ -52,7 +52,7 @@ class Splitter {
   }
 
   csv_parser parser_{};
-  Cells cells_;
+  RowCells cells_;
   bool is_within_row_ = false;
 };
 
@@ -67,8 +67,8 @@ std::string plain_name(std::string_view name) {
 struct Header {
   size_t line = 0;  // from 0
   char separator = ',';
-  Cells cells = {};
-  Row::Columns columns = {};
+  RowCells cells = {};
+  TableRow::Columns columns = {};
   size_t layout = 0;
   Layout missing = {};
   size_t found = 0;
@@ -77,7 +77,7 @@ struct Header {
 Header read_as_header(std::string_view line, char separator, std::span<const Layout> layouts) {
   Splitter splitter(separator);
   Header header{.separator = separator,
-                .cells = splitter.feed(line) ? splitter.take_row() : Cells()};
+                .cells = splitter.feed(line) ? splitter.take_row() : RowCells()};
   for (size_t index = 0; index < header.cells.size(); ++index) {
     header.columns[plain_name(header.cells[index])].push_back(index);
   }
@@ -116,7 +116,7 @@ Header find_header(std::span<const std::string_view> lines, const std::string& f
 }
 
 bool is_grouped_by(const std::string& whole, char mark) {
-  const Cells groups = absl::StrSplit(whole, mark);
+  const RowCells groups = absl::StrSplit(whole, mark);
   return groups.size() > 1 && !groups[0].empty() && groups[0].size() <= 3 && groups[0][0] != '0' &&
          std::all_of(groups.begin() + 1, groups.end(),
                      [](const auto& group) { return group.size() == 3; });
@@ -144,24 +144,24 @@ std::optional<std::string> plain_number(std::string text, char separator) {
 
 }  // namespace
 
-std::string Row::text(std::string_view column) const {
+std::string TableRow::text(std::string_view column) const {
   const auto entry = columns_.find(plain_name(column));
   if (entry == columns_.end()) return {};
   if (entry->second.size() > 1) origin_.reject(fmt::format("the header has {} twice", column));
   return entry->second[0] < cells_.size() ? cells_[entry->second[0]] : "";
 }
 
-std::string Row::required_text(std::string_view column) const {
+std::string TableRow::required_text(std::string_view column) const {
   std::string cell = text(column);
   if (cell.empty()) origin_.reject(fmt::format("{} is empty", column));
   return cell;
 }
 
-std::optional<double> Row::number(std::string_view column, double most) const {
+std::optional<double> TableRow::number(std::string_view column, double most) const {
   return text(column).empty() ? std::nullopt : std::optional(required_number(column, most));
 }
 
-double Row::required_number(std::string_view column, double most) const {
+double TableRow::required_number(std::string_view column, double most) const {
   const std::string cell = required_text(column);
   const std::optional<std::string> plain = plain_number(cell, separator_);
   if (!plain) {
@@ -177,7 +177,7 @@ double Row::required_number(std::string_view column, double most) const {
   return number;
 }
 
-int64_t Row::count(std::string_view column, int64_t most) const {
+int64_t TableRow::count(std::string_view column, int64_t most) const {
   const double number = required_number(column, static_cast<double>(most));
   if (number != std::floor(number)) {
     origin_.reject(fmt::format("{}: \"{}\" is not a whole number", column, text(column)));
@@ -186,7 +186,7 @@ int64_t Row::count(std::string_view column, int64_t most) const {
 }
 
 void read_table(std::string_view text, const std::string& file, std::span<const Layout> layouts,
-                absl::FunctionRef<void(size_t layout, const Row& row)> visit) {
+                absl::FunctionRef<void(size_t layout, const TableRow& row)> visit) {
   const std::vector<std::string_view> lines = split_lines(text, file);
   const Header header = find_header(lines, file, layouts);
   Splitter splitter(header.separator);
@@ -195,14 +195,14 @@ void read_table(std::string_view text, const std::string& file, std::span<const 
     if (!splitter.is_within_row()) origin.line = static_cast<int>(line + 1);
     if (!splitter.feed(lines[line])) origin.reject("a quote is out of place");
     if (splitter.is_within_row()) continue;
-    Cells cells = splitter.take_row();
+    RowCells cells = splitter.take_row();
     if (cells == header.cells) continue;  // where two files were joined
     while (!cells.empty() && cells.back().empty()) cells.pop_back();
     if (cells.size() > header.cells.size()) {
       origin.reject(
           fmt::format("has {} cells, and the header has {}", cells.size(), header.cells.size()));
     }
-    if (!cells.empty()) visit(header.layout, Row(header.columns, cells, header.separator, origin));
+    if (!cells.empty()) visit(header.layout, TableRow(header.columns, cells, header.separator, origin));
   }
   if (splitter.is_within_row()) origin.reject("a quote is never closed");
 }

@@ -15,11 +15,11 @@
 namespace muster::objects {
 
 // Column names match whatever their letter case, spaces and punctuation.
-class Row {
+class TableRow {
  public:
   using Columns = std::map<std::string, std::vector<size_t>>;
 
-  Row(const Columns& columns, std::span<const std::string> cells, char separator, Origin origin)
+  TableRow(const Columns& columns, std::span<const std::string> cells, char separator, Origin origin)
       : columns_(columns), cells_(cells), separator_(separator), origin_(std::move(origin)) {}
 
   const Origin& origin() const { return origin_; }
@@ -45,7 +45,7 @@ using Layout = std::vector<std::string_view>;
 // The header is the first line that has all the columns of a layout. Visits each row below it that
 // is not empty, with the index of that layout. Throws InputError with "file:line: cause".
 void read_table(std::string_view text, const std::string& file, std::span<const Layout> layouts,
-                absl::FunctionRef<void(size_t layout, const Row& row)> visit);
+                absl::FunctionRef<void(size_t layout, const TableRow& row)> visit);
 
 // Whatever the line ends. The text must be UTF-8, and a byte order mark is left out.
 std::vector<std::string_view> split_lines(std::string_view text, const std::string& file);

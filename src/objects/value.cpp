@@ -121,8 +121,8 @@ std::string Value::json() const {
   return present_ ? simdjson::minify(ValueAccess::unwrap(*this)) : "null";
 }
 
-void Value::reject(std::string_view problem) const {
-  throw InputError(key_.empty() ? std::string(problem) : fmt::format("{}: {}", key_, problem));
+void Value::reject(std::string_view error) const {
+  throw InputError(key_.empty() ? std::string(error) : fmt::format("{}: {}", key_, error));
 }
 
 struct JsonParser::State {

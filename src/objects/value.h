@@ -45,7 +45,7 @@ class Value {
   // Compact JSON.
   std::string json() const;
 
-  [[noreturn]] void reject(std::string_view problem) const;
+  [[noreturn]] void reject(std::string_view error) const;
 
  private:
   friend struct ValueAccess;

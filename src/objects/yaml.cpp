@@ -88,8 +88,8 @@ class Events {
   }
 
   Origin origin() const { return {start_.file, line()}; }
-  [[noreturn]] void reject(int line, std::string_view problem) const {
-    Origin{start_.file, line}.reject(problem);
+  [[noreturn]] void reject(int line, std::string_view error) const {
+    Origin{start_.file, line}.reject(error);
   }
 
  private:
@@ -116,15 +116,15 @@ class Events {
   yaml_event_t event_{};
 };
 
-[[noreturn]] void reject_expansion(const Events& events, size_t allowance) {
+[[noreturn]] void reject_expansion(const Events& events, size_t flavor_quota) {
   events.reject(events.line(),
                 fmt::format("aliases expand to more than {} MiB, the limit for a file this size",
-                            allowance >> 20));
+                            flavor_quota >> 20));
 }
 
 // Adds up what the aliases stand for without writing it, so that a refusal takes no memory. It
 // leaves out quotes and escapes, and leaves other faults to the converter.
-void weigh_aliases(std::string_view yaml, const Origin& start, size_t allowance) {
+void weigh_aliases(std::string_view yaml, const Origin& start, size_t flavor_quota) {
   Events events(yaml, start);
   absl::flat_hash_map<std::string, size_t> sizes;    // by anchor
   std::vector<std::pair<std::string, size_t>> open;  // anchors, and where their nodes begin
@@ -147,7 +147,7 @@ void weigh_aliases(std::string_view yaml, const Origin& start, size_t allowance)
         spent += sizes[anchor] = written - begin - 1;
       open.pop_back();
     }
-    if (spent > allowance) reject_expansion(events, allowance);
+    if (spent > flavor_quota) reject_expansion(events, flavor_quota);
   }
 }
 

@@ -10,7 +10,7 @@ dialects::Bid bid_for(dialects::Object work, Scheduler& scheduler, Time now) {
 
 dialects::Bid bid_from(const engine::Preview& preview, Time now) {
   using enum dialects::Bid::Kind;
-  using Basis = engine::Estimate::Basis;
+  using Basis = engine::StartEstimate::Basis;
   if (preview.starts_now) return {Now};
   const auto& [basis, start] = preview.estimate;
   return {basis == Basis::NotReady || basis == Basis::NeverFits ? Never : Later,

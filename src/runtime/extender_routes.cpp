@@ -14,7 +14,7 @@ std::string filter_nodes(const engine::Ledger& ledger, const NodeRules& rules,
   std::map<std::string, std::string> failed;
   for (const auto& [name, json] : nodes) {
     const engine::NodeId id = ledger.find_node(name);
-    if (const std::string* reason = id == engine::kNone ? nullptr : ledger.bar(rules, id))
+    if (const std::string* reason = id == engine::kNone ? nullptr : ledger.veto_reason(rules, id))
       failed[name] = *reason;
   }
   return dialects::encode_filter_result(nodes, failed, only_names);
@@ -45,7 +45,7 @@ ExtenderAnswer read_extender_call(bool filters, std::string_view body) {
   return [filters, pod = dialects::decode_pod(request["Pod"]),
           nodes = dialects::decode_extender_nodes(request),
           only_names = !request["Nodes"]](Scheduler& scheduler) {
-    const NodeRules rules{.advice = scheduler.telemetry().advice_for(pod)};
+    const NodeRules rules{.verdict_names = scheduler.telemetry().policies_for(pod)};
     const engine::Ledger& ledger = scheduler.engine().ledger();
     return filters ? filter_nodes(ledger, rules, nodes, only_names)
                    : prioritize_nodes(ledger, rules, nodes);

@@ -24,62 +24,62 @@ Scheduler::Scheduler(Options options)
     : settings_(std::move(options.settings)),
       engine_(settings_),
       cache_(engine_, settings_),
-      announcer_(std::move(options.on_event)),
-      binder_(engine_, cache_, settings_, announcer_, preparer_),
-      releaser_(engine_, cache_, announcer_),
-      admitter_(engine_, cache_, settings_, announcer_),
-      policy_reporter_(engine_, cache_, options.reports),
-      queue_reporter_(engine_, cache_, settings_),
-      reporter_(engine_, cache_, announcer_),
-      steps_{&untracker_,      &node_failures_, &preparer_,       &binder_,
-             &releaser_,       &admitter_,      &failer_,         &descheduler_,
-             &start_timeouts_, &node_marker_,   &policy_reporter_} {
+      event_recorder_(std::move(options.on_event)),
+      binder_(engine_, cache_, settings_, event_recorder_, pre_binder_),
+      evictor_(engine_, cache_, event_recorder_),
+      workload_controller_(engine_, cache_, settings_, event_recorder_),
+      telemetry_policy_controller_(engine_, cache_, options.reports),
+      queue_status_controller_(engine_, cache_, settings_),
+      pending_status_controller_(engine_, cache_, event_recorder_),
+      controllers_{&job_finalizer_controller_,      &node_failure_controller_, &pre_binder_,       &binder_,
+             &evictor_,       &workload_controller_,      &gang_failure_controller_,         &descheduler_,
+             &start_timeout_controller_, &node_set_aside_controller_,   &telemetry_policy_controller_} {
   if (options.is_dry_run) {
-    steps_ = {&shadow_};
-    urgent_steps_ = 1;
+    controllers_ = {&dry_run_controller_};
+    urgent_controllers_ = 1;
     return;
   }
   if (options.dry_runs_pods) {
-    cache_.dry_runs().enable();
-    steps_.insert(std::ranges::find(steps_, &admitter_), &dry_runner_);
+    cache_.dry_run_cache().enable();
+    controllers_.insert(std::ranges::find(controllers_, &workload_controller_), &pod_dry_run_controller_);
   }
-  if (settings_.volcano.controllers) steps_.insert(steps_.end(), {&volcano_jobs_, &volcano_flows_});
-  if (settings_.volcano.controllers || settings_.is_simulated) steps_.push_back(&volcano_crons_);
-  if (settings_.dispatching.is_on) steps_.push_back(&dispatcher_);
-  if (settings_.dispatching.is_on && options.reports) steps_.push_back(&worker_reporter_);
+  if (settings_.volcano.controllers) controllers_.insert(controllers_.end(), {&volcano_jobs_, &volcano_flows_});
+  if (settings_.volcano.controllers || settings_.is_simulated) controllers_.push_back(&volcano_crons_);
+  if (settings_.multikueue.is_on) controllers_.push_back(&dispatcher_);
+  if (settings_.multikueue.is_on && options.reports) controllers_.push_back(&worker_status_controller_);
   // A purchase is one write, and minutes hang on it.
-  if (settings_.autoscaling.is_on) steps_.insert(steps_.begin(), &autoscaler_);
-  if (settings_.autoscaling.is_on && options.reports) steps_.push_back(&requester_);
-  if (settings_.autoscaling.is_beside_another && options.reports) steps_.push_back(&keeper_);
+  if (settings_.autoscaling.is_on) controllers_.insert(controllers_.begin(), &autoscaler_);
+  if (settings_.autoscaling.is_on && options.reports) controllers_.push_back(&provisioning_controller_);
+  if (settings_.autoscaling.has_other_autoscaler && options.reports) controllers_.push_back(&scale_down_guard_);
   // Without another autoscaler it only deletes those of an earlier run.
-  if (options.reports) steps_.push_back(&placeholders_);
-  if (options.reports) steps_.insert(steps_.begin(), &brakeman_);
-  urgent_steps_ = steps_.size();
+  if (options.reports) controllers_.push_back(&placeholder_controller_);
+  if (options.reports) controllers_.insert(controllers_.begin(), &brake_controller_);
+  urgent_controllers_ = controllers_.size();
   if (options.reports)
-    steps_.insert(steps_.end(), {&volcano_reporter_, &chronicler_, &queue_reporter_,
-                                 &group_reporter_, &reporter_, &announcer_});
+    controllers_.insert(controllers_.end(), {&volcano_reporter_, &history_controller_, &queue_status_controller_,
+                                 &pod_group_status_controller_, &pending_status_controller_, &event_recorder_});
 }
 
 Scheduler::~Scheduler() = default;
 
 // A disruption budget says no the same way, and a worker speaks for itself alone.
 bool asks_for_pause(const control::Write& write, const control::Outcome& outcome) {
-  const auto* eviction = std::get_if<control::Evict>(&write.action);
-  return outcome.kind == control::Outcome::Kind::Throttled && !(eviction && eviction->asks) &&
-         !std::holds_alternative<control::WriteAbroad>(write.action);
+  const auto* eviction = std::get_if<control::Evict>(&write.any_write);
+  return outcome.kind == control::Outcome::Kind::Throttled && !(eviction && eviction->uses_eviction_api) &&
+         !std::holds_alternative<control::WorkerWrite>(write.any_write);
 }
 
-void Scheduler::finish(const Errand& errand, const control::Outcome& outcome, Time now) {
-  if (asks_for_pause(errand.write, outcome)) {
+void Scheduler::on_outcome(const PendingWrite& pending, const control::Outcome& outcome, Time now) {
+  if (asks_for_pause(pending.write, outcome)) {
     paused_until_ = std::max(paused_until_,
                              now + std::clamp(outcome.retry_after, kShortestPause, kLongestPause));
   }
-  errand.sender->finished(errand.write, outcome, now);
+  pending.sender->on_outcome(pending.write, outcome, now);
 }
 
-assembly::Changes Scheduler::absorb(Time now) {
-  assembly::Changes changes = cache_.flush(now);
-  for (control::Step* step : steps_) step->observe(changes, now);
+assembly::CacheChanges Scheduler::apply_changes(Time now) {
+  assembly::CacheChanges changes = cache_.flush(now);
+  for (control::Controller* controller : controllers_) controller->on_changes(changes, now);
   return changes;
 }
 
@@ -87,50 +87,50 @@ assembly::Changes Scheduler::absorb(Time now) {
 bool Scheduler::defers_first_decision(Time now) {
   if (has_decided_) return false;
   first_decision_by_ = std::min(first_decision_by_, now + kLongestDeferral);
-  if (!cache_.dry_runs().is_awaited() || first_decision_by_ <= now) first_decision_by_ = kNever;
+  if (!cache_.dry_run_cache().is_awaited() || first_decision_by_ <= now) first_decision_by_ = kNever;
   next_decision_ = next_change_ = first_decision_by_;
   return first_decision_by_ != kNever;
 }
 
 void Scheduler::decide(Time now) {
   if (defers_first_decision(now)) return;
-  if (!std::exchange(has_decided_, true)) cache_.recall_breaches(now);
+  if (!std::exchange(has_decided_, true)) cache_.restore_partial_gangs(now);
   const engine::Decisions decisions = engine_.decide(now, kStepsPerDecision);
-  next_change_ = decisions.wake;
-  next_decision_ = std::min(decisions.wake, decisions.idle_wake);
-  for (const auto& [workload, ranks] : decisions.regroupings) cache_.regroup(workload, ranks);
-  for (control::Step* step : steps_) step->follow(decisions, now);
+  next_change_ = decisions.next_deadline;
+  next_decision_ = std::min(decisions.next_deadline, decisions.idle_deadline);
+  for (const auto& [workload, ranks] : decisions.regroupings) cache_.reselect_quorum(workload, ranks);
+  for (control::Controller* controller : controllers_) controller->on_decisions(decisions, now);
 }
 
-std::optional<Errand> Scheduler::next_errand(Time now) {
+std::optional<PendingWrite> Scheduler::next_write(Time now) {
   if (now < paused_until_) return std::nullopt;
-  for (size_t index = 0; index < steps_.size(); ++index) {
-    if (index == urgent_steps_ && now < reports_resume()) return std::nullopt;
-    if (first_decision_by_ != kNever && steps_[index] != &dry_runner_) continue;
-    std::optional<control::Write> write = next_of(*steps_[index], now);
+  for (size_t index = 0; index < controllers_.size(); ++index) {
+    if (index == urgent_controllers_ && now < reports_resume()) return std::nullopt;
+    if (first_decision_by_ != kNever && controllers_[index] != &pod_dry_run_controller_) continue;
+    std::optional<control::Write> write = next_write_in_scope(*controllers_[index], now);
     if (!write) continue;
-    if (index < urgent_steps_)
+    if (index < urgent_controllers_)
       busy_until_ = std::min(std::max(busy_until_, now) + kTimePerWrite, now + 2 * kBurst);
-    if (steps_[index] != &announcer_) announcer_.give_way(now);
-    return Errand{std::move(*write), steps_[index]};
+    if (controllers_[index] != &event_recorder_) event_recorder_.on_other_write(now);
+    return PendingWrite{std::move(*write), controllers_[index]};
   }
   reported_at_ = now;
   return std::nullopt;
 }
 
 // Whatever a step makes of an object outside the scope, that is another scheduler's to write.
-std::optional<control::Write> Scheduler::next_of(control::Step& step, Time now) const {
-  const bool is_unbounded = &step == &brakeman_ || &step == &autoscaler_ || &step == &announcer_;
-  std::optional<control::Write> write = step.next(now);
-  if (!write || is_unbounded || settings_.pilot.covers(control::object_of(write->action).space))
+std::optional<control::Write> Scheduler::next_write_in_scope(control::Controller& controller, Time now) const {
+  const bool is_unbounded = &controller == &brake_controller_ || &controller == &autoscaler_ || &controller == &event_recorder_;
+  std::optional<control::Write> write = controller.next_write(now);
+  if (!write || is_unbounded || settings_.scope.covers(control::object_of(write->any_write).ns))
     return write;
-  step.finished(*write, {}, now);
+  controller.on_outcome(*write, {}, now);
   return std::nullopt;
 }
 
 std::vector<std::string> Scheduler::notices() const {
-  std::vector<std::string> notices = views::notices_of(engine_.brake());
-  if (steps_[0] == &shadow_) notices.emplace_back("This is a dry run: Muster changes nothing.");
+  std::vector<std::string> notices = views::brake_notices(engine_.brake());
+  if (controllers_[0] == &dry_run_controller_) notices.emplace_back("This is a dry run: Muster changes nothing.");
   return notices;
 }
 
@@ -139,13 +139,13 @@ Time Scheduler::reports_resume() const {
   return std::min(busy_until_ - kBurst, reported_at_ + kLongestSilence);
 }
 
-Time Scheduler::next_write() const {
-  if (first_decision_by_ != kNever) return std::max(dry_runner_.wake(), paused_until_);
-  Time wake = kNever;
-  for (size_t index = 0; index < steps_.size(); ++index)
-    wake = std::min(wake, std::max(steps_[index]->wake(),
-                                   index < urgent_steps_ ? control::kAtOnce : reports_resume()));
-  return std::max(wake, paused_until_);
+Time Scheduler::next_write_time() const {
+  if (first_decision_by_ != kNever) return std::max(pod_dry_run_controller_.next_deadline(), paused_until_);
+  Time deadline = kNever;
+  for (size_t index = 0; index < controllers_.size(); ++index)
+    deadline = std::min(deadline, std::max(controllers_[index]->next_deadline(),
+                                   index < urgent_controllers_ ? control::kAtOnce : reports_resume()));
+  return std::max(deadline, paused_until_);
 }
 
 }  // namespace muster::runtime

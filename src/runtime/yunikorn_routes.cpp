@@ -13,7 +13,7 @@ namespace {
 namespace json = boost::json;
 namespace yunikorn = dialects::yunikorn;
 using assembly::PodRecord;
-using assembly::Tenant;
+using assembly::QueuePlacement;
 
 // Sums over a cluster would pass the most that `Resources` holds.
 template <typename Entries>
@@ -31,10 +31,10 @@ json::object encode(const Entries& amounts) {
 
 int64_t nanoseconds(Time time) { return std::chrono::nanoseconds(time.time_since_epoch()).count(); }
 
-struct Application {
+struct YuniKornApplication {
   std::string id;
   std::string queue;
-  const Tenant* tenant = nullptr;
+  const QueuePlacement* queue_placement = nullptr;
   std::vector<const dialects::Pod*> pods = {};
   Amounts used = {};
   Amounts pending = {};
@@ -42,7 +42,7 @@ struct Application {
 
   std::string state() const {
     if (!used.empty()) return "Running";
-    if (tenant->blocker) return "Rejected";
+    if (queue_placement->blocker) return "Rejected";
     if (!pending.empty()) return "Accepted";
     return has_failed ? "Failed" : "Completed";
   }
@@ -53,14 +53,14 @@ struct Application {
   }
 };
 
-class Routes {
+class YuniKornRoutes {
  public:
-  Routes(const assembly::Assembler& cache, const engine::Engine& engine)
+  YuniKornRoutes(const assembly::Cache& cache, const engine::Engine& engine)
       : cache_(cache), ledger_(engine.ledger()), queues_(cache.yunikorn_queues().all()) {
-    for (const auto& [identity, assembly] : cache.assemblies()) {
-      if (!assembly.tenant || assembly.tenant->system != dialects::Tenancy::System::YuniKorn)
+    for (const auto& [workload_key, entry] : cache.workloads()) {
+      if (!entry.queue_placement || entry.queue_placement->system != dialects::QueueAnnotations::System::YuniKorn)
         continue;
-      for (const auto& [id, record] : assembly.pods) note(*assembly.tenant, record->pod);
+      for (const auto& [id, ground_truth] : entry.pods) note(*entry.queue_placement, ground_truth->pod);
     }
   }
 
@@ -88,9 +88,9 @@ class Routes {
 
   json::value queue(const std::string& path, bool with_children) const {
     if (!queues_.contains(path)) return nullptr;
-    const yunikorn::Queue& own = queues_.at(path);
+    const yunikorn::YuniKornQueue& own = queues_.at(path);
     const Sum sum = sum_of(path);
-    Amounts headroom = own.terms.max;
+    Amounts headroom = own.settings.max;
     for (auto& [resource, left] : headroom)
       left -= sum.used.contains(resource) ? sum.used.at(resource) : 0;
     json::array children;
@@ -104,17 +104,17 @@ class Routes {
     return {{"queuename", path},
             {"status", "Active"},
             {"partition", "default"},
-            {"maxResource", encode(own.terms.max)},
-            {"guaranteedResource", encode(own.terms.guaranteed)},
+            {"maxResource", encode(own.settings.max)},
+            {"guaranteedResource", encode(own.settings.guaranteed)},
             {"allocatedResource", encode(sum.used)},
             {"pendingResource", encode(sum.pending)},
             {"headroom", encode(headroom)},
             {"isLeaf", !own.is_parent},
             {"isManaged", own.is_managed},
-            {"properties", dialects::mapping_of(own.terms.properties)},
+            {"properties", dialects::mapping_of(own.settings.properties)},
             {"parent", yunikorn::parent_of(path)},
             {"runningApps", sum.running},
-            {"maxRunningApps", own.terms.most_applications.value_or(0)},
+            {"maxRunningApps", own.settings.max_applications.value_or(0)},
             {"childNames", std::move(names)},
             {"children", std::move(children)}};
   }
@@ -152,10 +152,10 @@ class Routes {
     Amounts occupied;
     json::array allocations;
     for (const engine::SlotId slot : ledger_.slots_on(id)) {
-      const PodRecord* record = cache_.pod(ledger_.slot(slot).pod);
-      const auto owner = record ? owners_.find(&record->pod) : owners_.end();
+      const PodRecord* ground_truth = cache_.pod(ledger_.slot(slot).pod);
+      const auto owner = ground_truth ? owners_.find(&ground_truth->pod) : owners_.end();
       add(owner == owners_.end() ? occupied : allocated, ledger_.slot(slot).shape().requests);
-      if (owner != owners_.end()) allocations.push_back(describe(record->pod, *owner->second));
+      if (owner != owners_.end()) allocations.push_back(describe(ground_truth->pod, *owner->second));
     }
     Amounts available;
     add(available, spec.allocatable);
@@ -179,11 +179,11 @@ class Routes {
     int running = 0;
   };
 
-  void note(const Tenant& tenant, const dialects::Pod& pod) {
-    const std::string& key = tenant.tabs.application;
-    const std::string queue = tenant.queue.substr(tenant.queue.find('/') + 1);
-    Application& own =
-        applications_.try_emplace(key, Application{key.substr(key.find('/') + 1), queue, &tenant})
+  void note(const QueuePlacement& queue_placement, const dialects::Pod& pod) {
+    const std::string& key = queue_placement.limits.application;
+    const std::string queue = queue_placement.queue.substr(queue_placement.queue.find('/') + 1);
+    YuniKornApplication& own =
+        applications_.try_emplace(key, YuniKornApplication{key.substr(key.find('/') + 1), queue, &queue_placement})
             .first->second;
     own.pods.push_back(&pod);
     own.has_failed |= pod.phase == dialects::Phase::Failed;
@@ -201,11 +201,11 @@ class Routes {
     return sums_.contains(path) ? sums_.at(path) : Sum{};
   }
 
-  static json::value describe(const dialects::Pod& pod, const Application& application) {
+  static json::value describe(const dialects::Pod& pod, const YuniKornApplication& application) {
     const std::string* group = pod.spec.labels.find(dialects::kTaskGroupLabel);
     return {{"allocationKey", pod.metadata.uid},
             {"allocationTags",
-             {{"kubernetes.io/meta/namespace", pod.metadata.space},
+             {{"kubernetes.io/meta/namespace", pod.metadata.ns},
               {"kubernetes.io/meta/podName", pod.metadata.name}}},
             {"requestTime", nanoseconds(pod.metadata.created)},
             {"resource", encode(pod.spec.shape->requests)},
@@ -215,7 +215,7 @@ class Routes {
             {"taskGroupName", group ? *group : ""}};
   }
 
-  static json::value describe(const Application& one) {
+  static json::value describe(const YuniKornApplication& one) {
     Time submitted = kNever;
     json::array requests;
     json::array allocations;
@@ -223,7 +223,7 @@ class Routes {
       submitted = std::min(submitted, pod->metadata.created);
       if (!pod->ended()) (pod->bound() ? allocations : requests).push_back(describe(*pod, one));
     }
-    const dialects::User& user = one.tenant->user;
+    const dialects::User& user = one.queue_placement->user;
     return {{"applicationID", one.id},
             {"partition", "default"},
             {"queueName", one.queue},
@@ -235,18 +235,18 @@ class Routes {
             {"submissionTime", nanoseconds(submitted)},
             {"requests", std::move(requests)},
             {"allocations", std::move(allocations)},
-            {"rejectedMessage", one.tenant->blocker ? one.tenant->blocker->message : ""}};
+            {"rejectedMessage", one.queue_placement->blocker ? one.queue_placement->blocker->message : ""}};
   }
 
-  const assembly::Assembler& cache_;
+  const assembly::Cache& cache_;
   const engine::Ledger& ledger_;
-  const std::map<std::string, yunikorn::Queue>& queues_;
-  std::map<std::string, Application> applications_;
+  const std::map<std::string, yunikorn::YuniKornQueue>& queues_;
+  std::map<std::string, YuniKornApplication> applications_;
   std::map<std::string, Sum> sums_;
-  absl::flat_hash_map<const dialects::Pod*, const Application*> owners_;
+  absl::flat_hash_map<const dialects::Pod*, const YuniKornApplication*> owners_;
 };
 
-json::value answer_in_partition(const Routes& routes, std::span<const std::string> words) {
+json::value answer_in_partition(const YuniKornRoutes& routes, std::span<const std::string> words) {
   std::string path;
   if (words.size() > 1 && words[0] == "queue") {
     path = absl::AsciiStrToLower(words[1]);
@@ -265,16 +265,16 @@ json::value answer_in_partition(const Routes& routes, std::span<const std::strin
 
 }  // namespace
 
-std::optional<std::string> answer_as_yunikorn(std::string_view route,
-                                              const assembly::Assembler& cache,
+std::optional<std::string> answer_yunikorn_route(std::string_view route,
+                                              const assembly::Cache& cache,
                                               const engine::Engine& engine) {
   const std::string text(route);
   const std::vector<std::string> words = absl::StrSplit(text, '/', absl::SkipEmpty());
   json::value answer;
   if (words == std::vector<std::string>{"partitions"}) {
-    answer = Routes(cache, engine).partitions();
+    answer = YuniKornRoutes(cache, engine).partitions();
   } else if (words.size() > 2 && words[0] == "partition" && words[1] == "default") {
-    answer = answer_in_partition(Routes(cache, engine), std::span(words).subspan(2));
+    answer = answer_in_partition(YuniKornRoutes(cache, engine), std::span(words).subspan(2));
   }
   return answer.is_null() ? std::nullopt : std::optional(json::serialize(answer));
 }

@@ -10,8 +10,8 @@ namespace muster::runtime {
 
 // Answers one of YuniKorn's read-only routes in JSON. `route` is what follows "/ws/v1/". Nothing if
 // there is no such route, or no such object.
-std::optional<std::string> answer_as_yunikorn(std::string_view route,
-                                              const assembly::Assembler& cache,
+std::optional<std::string> answer_yunikorn_route(std::string_view route,
+                                              const assembly::Cache& cache,
                                               const engine::Engine& engine);
 
 }  // namespace muster::runtime

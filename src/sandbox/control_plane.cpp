@@ -157,14 +157,14 @@ net::ApiServer ControlPlane::server() const {
 }
 
 void ControlPlane::write_credentials() {
-  const net::Identity serving =
+  const net::ClientIdentity serving =
       authority_.issue("kube-apiserver", "muster-sandbox", "DNS:localhost,IP:" + api_host());
   folder_.write("server.crt", serving.certificate);
   folder_.write("server.key", serving.key);
   folder_.write("ca.crt", authority_.certificate());
   // By this the API server vouches for the users whose requests it passes on.
   const net::Authority proxies;
-  const net::Identity proxy = proxies.issue("front-proxy", "muster-sandbox");
+  const net::ClientIdentity proxy = proxies.issue("front-proxy", "muster-sandbox");
   folder_.write("proxy-ca.crt", proxies.certificate());
   folder_.write("proxy.crt", proxy.certificate);
   folder_.write("proxy.key", proxy.key);

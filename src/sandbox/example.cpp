@@ -55,7 +55,7 @@ Example::Example(net::ApiServer server, const dialects::GpuCluster& cluster)
   for (int job = 0; job < 8; ++job) submit_short_job();
 }
 
-void Example::carry_on() {
+void Example::tick() {
   if (++ticks_ % 6 != 0) return;
   objects::JsonParser parser;
   const std::string queues =

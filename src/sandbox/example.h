@@ -14,7 +14,7 @@ class Example {
   Example(net::ApiServer server, const dialects::GpuCluster& cluster);
 
   // Call it each second. Now and then it submits a short job, unless enough of them wait.
-  void carry_on();
+  void tick();
 
  private:
   struct Job {

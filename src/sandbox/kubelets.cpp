@@ -31,8 +31,8 @@ bool has_dead_kubelet(const objects::Value& node) {
                             &Taint::key) > 0;
 }
 
-struct NodeRoom {
-  explicit NodeRoom(const objects::Value& node)
+struct NodeCapacity {
+  explicit NodeCapacity(const objects::Value& node)
       : allocatable(dialects::decode_resources(node["status"]["allocatable"])),
         is_dead(has_dead_kubelet(node)),
         has_vgpu_plugin(node["metadata"]["annotations"][kVgpuRegister]) {}
@@ -52,9 +52,9 @@ struct Run {
 };
 
 // Every write changes the pod, and the change that comes back leads to the next write.
-class Fleet {
+class KubeletLoop {
  public:
-  Fleet(kube::Transport& transport, std::atomic<int>& rejections)
+  KubeletLoop(kube::Transport& transport, std::atomic<int>& rejections)
       : transport_(transport),
         rejections_(rejections),
         nodes_(transport, {"/api/v1/nodes", "name", [this] { sync_all(); },
@@ -103,9 +103,9 @@ class Fleet {
     Run& run = runs_[uid];
     const bool is_rejected = !run.lacking_resource.empty() || run.was_refused_by_plugin;
     if (!pod->ended() && !run.started && !is_rejected) admit(*pod, run);
-    if (run.answered_version == pod->metadata.version) return;
+    if (run.answered_version == pod->metadata.resource_version) return;
     if (std::optional<kube::Request> request = next_report(*pod, run)) {
-      run.answered_version = pod->metadata.version;
+      run.answered_version = pod->metadata.resource_version;
       send(uid, std::move(*request));
     }
   }
@@ -117,7 +117,7 @@ class Fleet {
     }
     if (run.lacking_resource.empty() && !run.was_refused_by_plugin) {
       run.started = transport_.now();
-      residents_[pod.spec.node].insert(pod.metadata.uid);
+      pods_by_node_[pod.spec.node].insert(pod.metadata.uid);
     } else {
       ++rejections_;
     }
@@ -150,7 +150,7 @@ class Fleet {
 
   // Room is free once the API server shows it so, which is the soonest that a scheduler may know.
   std::string lacking_resource(const BoundPod& pod) {
-    std::set<std::string>& residents = residents_[pod.spec.node];
+    std::set<std::string>& residents = pods_by_node_[pod.spec.node];
     std::erase_if(residents, [&](const std::string& uid) {
       const BoundPod* resident = pods_.find(uid);
       return !resident || resident->ended();
@@ -179,22 +179,22 @@ class Fleet {
     }
     if (run.was_refused_by_plugin) return report_failed_allocation(pod);
     if (!run.started) return report_rejected(pod, run.lacking_resource);
-    const ContainerScript script = script_of(pod);
+    const ContainerScript simulation_annotations = script_of(pod);
     const Time now = transport_.wall_time();
     if (pod.phase == Phase::Pending) {
       if (pod.metadata.deleting) return report_exit(pod, kExitOfUnstarted, now);
       run.started = transport_.now();
-      if (!script.cannot_start) return report_running(pod, now);
+      if (!simulation_annotations.cannot_start) return report_running(pod, now);
       if (pod.owner) waiting_jobs_.insert(pod.owner->uid);
-      if (pod.waiting_reason == script.cannot_start) return std::nullopt;
-      return report_waiting(pod, *script.cannot_start, now);
+      if (pod.waiting_reason == simulation_annotations.cannot_start) return std::nullopt;
+      return report_waiting(pod, *simulation_annotations.cannot_start, now);
     }
     if (pod.metadata.deleting)
-      return report_exit(pod, script.exit_code_on_stop.value_or(kExitOnSigterm), now);
+      return report_exit(pod, simulation_annotations.exit_code_on_stop.value_or(kExitOnSigterm), now);
 
-    if (!script.runs_for) return std::nullopt;
+    if (!simulation_annotations.runs_for) return std::nullopt;
     const auto left =
-        std::chrono::ceil<Duration>(*run.started + *script.runs_for - transport_.now());
+        std::chrono::ceil<Duration>(*run.started + *simulation_annotations.runs_for - transport_.now());
     if (left <= Duration::zero()) return report_exit(pod, 0, now);
     transport_.cancel(run.exit_timer);
     run.exit_timer = transport_.after(left, [this, uid = pod.metadata.uid] { sync(uid); });
@@ -202,10 +202,10 @@ class Fleet {
   }
 
   ContainerScript script_of(const BoundPod& pod) const {
-    ContainerScript script = pod.script;
+    ContainerScript simulation_annotations = pod.simulation_annotations;
     if (const ContainerScript* job = pod.owner ? jobs_.find(pod.owner->uid) : nullptr)
-      script.fill_in_from(*job);
-    return script;
+      simulation_annotations.fill_in_from(*job);
+    return simulation_annotations;
   }
 
   void send(const std::string& uid, kube::Request request) {
@@ -223,20 +223,20 @@ class Fleet {
   kube::Transport& transport_;
   std::atomic<int>& rejections_;
   std::map<std::string, Run> runs_;                         // by pod uid
-  std::map<std::string, std::set<std::string>> residents_;  // admitted pods' uids, by node
+  std::map<std::string, std::set<std::string>> pods_by_node_;  // admitted pods' uids, by node
   std::set<std::string> waiting_jobs_;  // uids of those with a pod that cannot start
   bool knows_jobs_ = false;             // until then a pod might start against its Job's script
-  Mirror<NodeRoom> nodes_;
-  Mirror<ContainerScript> jobs_;
-  Mirror<BoundPod> pods_;
+  ObjectStore<NodeCapacity> nodes_;
+  ObjectStore<ContainerScript> jobs_;
+  ObjectStore<BoundPod> pods_;
 };
 
 }  // namespace
 
-Kubelets::Kubelets(net::ApiServer server)
+StandInKubelets::StandInKubelets(net::ApiServer server)
     : thread_([this, server = std::move(server)](const std::stop_token& stop) {
         net::CurlTransport transport(server);
-        Fleet fleet(transport, rejections_);  // NOLINT(misc-const-correctness): callbacks change it
+        KubeletLoop scaling_objects(transport, rejections_);  // NOLINT(misc-const-correctness): callbacks change it
         transport.run(stop);
       }) {}
 

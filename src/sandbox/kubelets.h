@@ -13,9 +13,9 @@ namespace muster::sandbox {
 // and then ends before it goes. A pod whose node is dead or does not exist is left alone. The
 // annotations of a ContainerScript, on the pod or on its Job, change what its containers do. A node
 // that has a register of cards also has a stand-in for Volcano's vGPU plugin.
-class Kubelets {
+class StandInKubelets {
  public:
-  explicit Kubelets(net::ApiServer server);
+  explicit StandInKubelets(net::ApiServer server);
 
   // How many pods were bound to a node that had no room for them.
   int rejections() const { return rejections_; }

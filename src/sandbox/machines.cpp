@@ -24,8 +24,8 @@ constexpr const char* kMachineApi = "cluster.x-k8s.io/v1beta2";
 constexpr std::array kGroupKinds = {"MachineDeployment", "MachineSet", "MachinePool"};
 constexpr Duration kMachinePeriod{250};
 
-std::string machine_api_path(const std::string& kind, const std::string& space = {}) {
-  return fmt::format("/apis/{}{}/{}s", kMachineApi, space.empty() ? "" : "/namespaces/" + space,
+std::string machine_api_path(const std::string& kind, const std::string& ns = {}) {
+  return fmt::format("/apis/{}{}/{}s", kMachineApi, ns.empty() ? "" : "/namespaces/" + ns,
                      absl::AsciiStrToLower(kind));
 }
 
@@ -63,12 +63,12 @@ std::string booted_node(const NodeGroupObject& group, const std::string& name) {
   return json::serialize(manifest);
 }
 
-class Workshop {
+class MachineReconciler {
  public:
-  Workshop(net::ApiServer server, bool shares_gpus)
+  MachineReconciler(net::ApiServer server, bool shares_gpus)
       : client_(std::move(server), /*retries=*/0), shares_gpus_(shares_gpus) {}
 
-  void go_round() {
+  void reconcile_all() {
     objects::JsonParser parser;
     std::map<std::string, std::vector<Machine>> machines;
     for (const objects::Value& object :
@@ -80,7 +80,7 @@ class Workshop {
       for (const objects::Value& object :
            parser.parse(client_.require({.path = machine_api_path(kind)}))["items"].items()) {
         const NodeGroupObject group = dialects::decode_machine_group(object);
-        if (group.is_scaled && group.problem.empty()) tend(group, std::move(machines[group.key()]));
+        if (group.is_scaled && group.error.empty()) reconcile(group, std::move(machines[group.key()]));
       }
     }
   }
@@ -88,8 +88,8 @@ class Workshop {
  private:
   using Clock = std::chrono::steady_clock;
 
-  void tend(const NodeGroupObject& group, std::vector<Machine> machines) {
-    const std::string collection = machine_api_path("Machine", group.metadata.space);
+  void reconcile(const NodeGroupObject& group, std::vector<Machine> machines) {
+    const std::string collection = machine_api_path("Machine", group.metadata.ns);
     std::ranges::stable_partition(machines,
                                   [](const Machine& one) { return one.delete_mark.empty(); });
     for (; std::ssize(machines) > group.target; machines.pop_back()) {
@@ -143,10 +143,10 @@ MachineController::MachineController(const net::ApiServer& server, bool shares_g
   net::Client client(server);
   install::install_crds(client, manifests);
   thread_ = std::jthread([server, shares_gpus](const std::stop_token& stop) {
-    Workshop workshop(server, shares_gpus);
+    MachineReconciler machine_reconciler(server, shares_gpus);
     for (; !stop.stop_requested(); std::this_thread::sleep_for(kMachinePeriod)) {
       try {
-        workshop.go_round();
+        machine_reconciler.reconcile_all();
       } catch (const std::runtime_error&) {
         continue;  // the next round starts from what the server then has
       }

@@ -12,7 +12,7 @@ namespace muster::sandbox {
 
 // A decoded copy of one collection, kept current. T is constructed from the object.
 template <typename T>
-class Mirror final : kube::Sink {
+class ObjectStore final : kube::Sink {
  public:
   struct Options {
     std::string path;
@@ -21,7 +21,7 @@ class Mirror final : kube::Sink {
     std::function<void(const std::string& key)> on_change;  // or deletion
   };
 
-  Mirror(kube::Transport& transport, Options options)
+  ObjectStore(kube::Transport& transport, Options options)
       : options_(std::move(options)), reflector_(transport, {options_.path}, *this, /*seed=*/1) {}
 
   const std::map<std::string, T>& items() const { return items_; }

@@ -16,11 +16,11 @@ namespace {
 namespace json = boost::json;
 
 std::string path_of(const BoundPod& pod) {
-  return fmt::format("/api/v1/namespaces/{}/pods/{}", pod.metadata.space, pod.metadata.name);
+  return fmt::format("/api/v1/namespaces/{}/pods/{}", pod.metadata.ns, pod.metadata.name);
 }
 
 kube::Request patch_status(const BoundPod& pod, json::object status) {
-  const json::object patch{{"metadata", json::object{{"resourceVersion", pod.metadata.version}}},
+  const json::object patch{{"metadata", json::object{{"resourceVersion", pod.metadata.resource_version}}},
                            {"status", std::move(status)}};
   return {.method = "PATCH",
           .path = path_of(pod) + "/status",
@@ -65,7 +65,7 @@ void ContainerScript::fill_in_from(const ContainerScript& job) {
 }
 
 BoundPod::BoundPod(const objects::Value& object)
-    : Pod(dialects::decode_pod(object)), script(object), vgpus(object) {
+    : Pod(dialects::decode_pod(object)), simulation_annotations(object), vgpus(object) {
   for (const objects::Value& container : object["spec"]["containers"].items()) {
     const int64_t count = container["resources"]["limits"][kVgpuNumber].integer().value_or(0);
     containers.push_back(
@@ -121,7 +121,7 @@ kube::Request report_failed_allocation(const BoundPod& pod) {
 kube::Request confirm_deletion(const BoundPod& pod) {
   const json::object options{
       {"gracePeriodSeconds", 0},
-      {"preconditions", json::object{{"resourceVersion", pod.metadata.version}}}};
+      {"preconditions", json::object{{"resourceVersion", pod.metadata.resource_version}}}};
   return {.method = "DELETE", .path = path_of(pod), .body = json::serialize(options)};
 }
 

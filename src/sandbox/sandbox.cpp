@@ -24,9 +24,9 @@ Sandbox::Sandbox(const SandboxOptions& options)
   create_gpu_cluster(client, options.cluster, shares_gpus_);
 }
 
-Scheduler& Sandbox::start_scheduler(const std::vector<std::string>& flags) {
+SchedulerProcess& Sandbox::start_scheduler(const std::vector<std::string>& flags) {
   const std::string log = fmt::format("muster-{}.log", schedulers_.size() + 1);
-  Scheduler& scheduler = schedulers_.emplace_back(muster_binary_, control_plane_->kubeconfig(),
+  SchedulerProcess& scheduler = schedulers_.emplace_back(muster_binary_, control_plane_->kubeconfig(),
                                                   flags, control_plane_->folder().path() / log);
   scheduler.wait_until_ready();
   return scheduler;
@@ -39,7 +39,7 @@ std::vector<std::string> Sandbox::webhook_flags() const {
 
 void Sandbox::require_running() {
   control_plane_->require_running();
-  for (Scheduler& scheduler : schedulers_) scheduler.process().require_running();
+  for (SchedulerProcess& scheduler : schedulers_) scheduler.process().require_running();
 }
 
 }  // namespace muster::sandbox

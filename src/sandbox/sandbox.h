@@ -34,7 +34,7 @@ class Sandbox {
   explicit Sandbox(const SandboxOptions& options);
 
   // Starts one more `muster run`, and returns once it is ready. It lives as long as the sandbox.
-  Scheduler& start_scheduler(const std::vector<std::string>& flags = {});
+  SchedulerProcess& start_scheduler(const std::vector<std::string>& flags = {});
 
   void start_machine_controller() { machines_.emplace(control_plane_->server(), shares_gpus_); }
 
@@ -48,18 +48,18 @@ class Sandbox {
   void require_running();
 
   ControlPlane& control_plane() { return *control_plane_; }
-  const Kubelets& kubelets() const { return kubelets_; }
-  std::list<Scheduler>& schedulers() { return schedulers_; }
+  const StandInKubelets& kubelets() const { return kubelets_; }
+  std::list<SchedulerProcess>& schedulers() { return schedulers_; }
 
  private:
   std::filesystem::path muster_binary_;
   bool shares_gpus_;
   std::shared_ptr<ControlPlane> control_plane_;
-  Kubelets kubelets_;
+  StandInKubelets kubelets_;
   std::optional<MachineController> machines_;
   Port webhook_port_;
   Port views_port_;
-  std::list<Scheduler> schedulers_;
+  std::list<SchedulerProcess> schedulers_;
 };
 
 }  // namespace muster::sandbox

@@ -15,18 +15,18 @@ std::vector<std::string> joined(std::vector<std::string> first,
 
 }  // namespace
 
-Scheduler::Scheduler(const std::filesystem::path& binary, const std::filesystem::path& kubeconfig,
+SchedulerProcess::SchedulerProcess(const std::filesystem::path& binary, const std::filesystem::path& kubeconfig,
                      const std::vector<std::string>& flags, std::filesystem::path log)
     : process_(joined({binary, "run", "--kubeconfig=" + kubeconfig.string(),
                        "--listen=" + port_.address()},
                       flags),
                std::move(log)) {}
 
-void Scheduler::wait_until_ready() {
+void SchedulerProcess::wait_until_ready() {
   process_.wait_until([this] { return get("/readyz").ok(); });
 }
 
-kube::Response Scheduler::get(std::string path) const {
+kube::Response SchedulerProcess::get(std::string path) const {
   return net::Client({.url = url()}, /*retries=*/0).call({.path = std::move(path)});
 }
 

@@ -11,9 +11,9 @@
 namespace muster::sandbox {
 
 // `muster run` as a child process, listening on a port of its own.
-class Scheduler {
+class SchedulerProcess {
  public:
-  Scheduler(const std::filesystem::path& binary, const std::filesystem::path& kubeconfig,
+  SchedulerProcess(const std::filesystem::path& binary, const std::filesystem::path& kubeconfig,
             const std::vector<std::string>& flags, std::filesystem::path log);
 
   // Throws std::runtime_error, with the end of the log, when /readyz never answers 200.

@@ -26,7 +26,7 @@ size_t count_unallocated(const VgpuPod& pod) {
 
 // Of equally old pods the plugin takes the last one listed if it is among them, and else the first.
 VgpuPod& oldest_of(std::vector<VgpuPod>& pods) {
-  std::ranges::sort(pods, {}, [](const VgpuPod& pod) { return std::tie(pod.space, pod.name); });
+  std::ranges::sort(pods, {}, [](const VgpuPod& pod) { return std::tie(pod.ns, pod.name); });
   VgpuPod& first = *std::ranges::min_element(pods, {}, &VgpuPod::time);
   return first.time < pods.back().time ? first : pods.back();
 }
@@ -43,7 +43,7 @@ std::string vgpu_register(const std::vector<std::string>& cards, int mebibytes) 
 
 VgpuPod::VgpuPod(const objects::Value& pod)
     : uid(pod["metadata"]["uid"].text()),
-      space(pod["metadata"]["namespace"].text()),
+      ns(pod["metadata"]["namespace"].text()),
       name(pod["metadata"]["name"].text()) {
   const objects::Value annotations = pod["metadata"]["annotations"];
   node = annotations["volcano.sh/vgpu-node"].text();
@@ -81,7 +81,7 @@ kube::Request report_allocation(const VgpuPod& pod) {
       {"volcano.sh/bind-phase", "success"}};
   const boost::json::object metadata{{"uid", pod.uid}, {"annotations", annotations}};
   return {.method = "PATCH",
-          .path = fmt::format("/api/v1/namespaces/{}/pods/{}", pod.space, pod.name),
+          .path = fmt::format("/api/v1/namespaces/{}/pods/{}", pod.ns, pod.name),
           .body = boost::json::serialize(boost::json::object{{"metadata", metadata}}),
           .content_type = kube::kStrategicMergePatch};
 }

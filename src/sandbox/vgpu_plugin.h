@@ -32,7 +32,7 @@ struct VgpuPod {
   explicit VgpuPod(const objects::Value& pod);
 
   std::string uid;
-  std::string space;
+  std::string ns;
   std::string name;
   std::string node;  // as the scheduler's annotation has it
   uint64_t time = 0;

@@ -17,9 +17,9 @@ namespace muster::server {
 namespace {
 
 namespace json = boost::json;
-using inspect::Declined;
+using inspect::HttpError;
 
-constexpr Duration kMemorySpan = std::chrono::seconds(20);
+constexpr Duration kCacheLifetime = std::chrono::seconds(20);
 constexpr size_t kMostAnswers = 20'000;
 
 // A browser can ask for a password by itself, so the token may come as one.
@@ -65,34 +65,34 @@ std::vector<std::string> listed_in(const objects::Value& field) {
 
 }  // namespace
 
-Pass Gatekeeper::admit(const httplib::Request& request) {
+Permissions DelegatedAuth::authenticate(const httplib::Request& request) {
   const std::string token = token_in(request);
   if (token.empty() && !SSL_get0_peer_certificate(request.ssl))
-    throw Declined(401, "show a Kubernetes token, as a bearer token or as the password");
-  const json::object caller = token.empty() ? vouched_for(request) : holder_of(token);
-  const auto may_list = [this, caller](const std::string& space) {
+    throw HttpError(401, "show a Kubernetes token, as a bearer token or as the password");
+  const json::object caller = token.empty() ? user_from_proxy(request) : user_of_token(token);
+  const auto may_list = [this, caller](const std::string& ns) {
     return allows(caller, "resourceAttributes",
-                  {{"verb", "list"}, {"resource", "pods"}, {"namespace", space}});
+                  {{"verb", "list"}, {"resource", "pods"}, {"namespace", ns}});
   };
-  return {[may_list, known = std::map<std::string, bool>()](const std::string& space) mutable {
+  return {[may_list, known = std::map<std::string, bool>()](const std::string& ns) mutable {
             if (!known.contains("")) known[""] = may_list("");
-            if (!known[""] && !known.contains(space)) known[space] = may_list(space);
-            return known[""] || known[space];
+            if (!known[""] && !known.contains(ns)) known[ns] = may_list(ns);
+            return known[""] || known[ns];
           },
           [this, caller] {
             return allows(caller, "nonResourceAttributes", {{"verb", "get"}, {"path", "/metrics"}});
           }};
 }
 
-json::object Gatekeeper::holder_of(const std::string& token) {
-  if (!std::ranges::all_of(token, absl::ascii_isgraph)) throw Declined(401, "that is no token");
+json::object DelegatedAuth::user_of_token(const std::string& token) {
+  if (!std::ranges::all_of(token, absl::ascii_isgraph)) throw HttpError(401, "that is no token");
   json::object review;
   review["spec"].emplace_object()["token"] = token;
   objects::JsonParser parser;
   const objects::Value status = parser.parse(ask(
       {"POST", "/apis/authentication.k8s.io/v1/tokenreviews", json::serialize(review)}))["status"];
   if (!status["authenticated"].boolean().value_or(false))
-    throw Declined(401, "the API server does not know that token");
+    throw HttpError(401, "the API server does not know that token");
   const objects::Value user = status["user"];
   return {{"user", user["username"].text()},
           {"uid", user["uid"].text()},
@@ -100,7 +100,7 @@ json::object Gatekeeper::holder_of(const std::string& token) {
           {"extra", dialects::copy_of(user["extra"])}};
 }
 
-json::object Gatekeeper::vouched_for(const httplib::Request& request) {
+json::object DelegatedAuth::user_from_proxy(const httplib::Request& request) {
   objects::JsonParser parser;
   const objects::Value terms = parser.parse(
       ask({.path = "/api/v1/namespaces/kube-system/configmaps/extension-apiserver-authentication"}))
@@ -109,13 +109,13 @@ json::object Gatekeeper::vouched_for(const httplib::Request& request) {
       certified_name(request.ssl, terms["requestheader-client-ca-file"].text());
   const std::vector<std::string> allowed = listed_in(terms["requestheader-allowed-names"]);
   if (!proxy || (!allowed.empty() && std::ranges::count(allowed, *proxy) == 0))
-    throw Declined(401, "that certificate is not the API server's; show a token");
+    throw HttpError(401, "that certificate is not the API server's; show a token");
 
   json::object caller = {{"groups", json::array()}, {"extra", json::object()}};
   for (const std::string& name : listed_in(terms["requestheader-username-headers"])) {
     if (request.has_header(name)) caller.emplace("user", request.get_header_value(name));
   }
-  if (!caller.contains("user")) throw Declined(401, "the API server has named no user");
+  if (!caller.contains("user")) throw HttpError(401, "the API server has named no user");
   for (const std::string& name : listed_in(terms["requestheader-group-headers"])) {
     for (auto [one, end] = request.headers.equal_range(name); one != end; ++one)
       caller["groups"].as_array().emplace_back(one->second);
@@ -131,7 +131,7 @@ json::object Gatekeeper::vouched_for(const httplib::Request& request) {
   return caller;
 }
 
-bool Gatekeeper::allows(json::object caller, std::string_view kind, json::object attributes) {
+bool DelegatedAuth::allows(json::object caller, std::string_view kind, json::object attributes) {
   caller[kind] = std::move(attributes);
   json::object review;
   review["spec"] = std::move(caller);
@@ -143,19 +143,19 @@ bool Gatekeeper::allows(json::object caller, std::string_view kind, json::object
       .value_or(false);
 }
 
-std::string Gatekeeper::ask(kube::Request request) {
+std::string DelegatedAuth::ask(kube::Request request) {
   const std::scoped_lock lock(mutex_);
   const auto now = std::chrono::steady_clock::now();
-  if (now >= forgets_at_ || answers_.size() >= kMostAnswers) {
+  if (now >= expires_at_ || answers_.size() >= kMostAnswers) {
     answers_.clear();
-    forgets_at_ = now + kMemorySpan;
+    expires_at_ = now + kCacheLifetime;
   }
   const std::string key = request.path + request.body;
   if (const auto known = answers_.find(key); known != answers_.end()) return known->second;
   request.timeout = std::chrono::seconds(5);
   const kube::Response response = client_.call(request);
   if (response.ok()) return answers_[key] = response.body;
-  throw Declined(503,
+  throw HttpError(503,
                  "Muster cannot check who you are; it needs deploy/rbac-views.yaml, and the API "
                  "server answered " +
                      std::to_string(response.status));

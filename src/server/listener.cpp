@@ -37,7 +37,7 @@ bool is_loopback(const std::string& address) {
   return url && url->is_loopback();
 }
 
-void decline(httplib::Response& response, int status, std::string_view message) {
+void reply_with_error(httplib::Response& response, int status, std::string_view message) {
   response.status = status;
   if (status == 401) response.set_header("WWW-Authenticate", R"(Basic realm="Muster")");
   response.set_content(boost::json::serialize(boost::json::object{{"kind", "Status"},
@@ -53,7 +53,7 @@ void limit_bodies(httplib::Server& server, size_t most_bytes) {
   const httplib::Server::HandlerWithResponse explain = [most_bytes](const httplib::Request&,
                                                                     httplib::Response& response) {
     if (response.status != 413) return httplib::Server::HandlerResponse::Unhandled;
-    decline(response, 413, fmt::format("the body is over the limit of {} MiB", most_bytes >> 20));
+    reply_with_error(response, 413, fmt::format("the body is over the limit of {} MiB", most_bytes >> 20));
     return httplib::Server::HandlerResponse::Handled;
   };
   server.set_error_handler(explain);
@@ -63,7 +63,7 @@ void limit_bodies(httplib::Server& server, size_t most_bytes) {
         (request.method == "GET" || request.method == "HEAD" ||
          request.has_header("Content-Length")))
       return httplib::Server::HandlerResponse::Unhandled;
-    decline(response, 411, "a body must be plain, and state its length");
+    reply_with_error(response, 411, "a body must be plain, and state its length");
     return httplib::Server::HandlerResponse::Handled;
   });
 }

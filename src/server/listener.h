@@ -24,7 +24,7 @@ bool is_loopback(const std::string& address);
 void limit_bodies(httplib::Server& server, size_t most_bytes);
 
 // Answers with a Status, as the API server would.
-void decline(httplib::Response& response, int status, std::string_view message);
+void reply_with_error(httplib::Response& response, int status, std::string_view message);
 
 // Runs a server, whose routes are set, for as long as it lives.
 class Listener {

@@ -5,13 +5,13 @@
 namespace muster::server {
 
 SecureViews::SecureViews(const std::string& address, net::ApiServer api_server,
-                         WebhookServer& webhook, const Sights& sights)
-    : gatekeeper_(std::move(api_server)), listener_(make_server(webhook, sights), address) {}
+                         WebhookServer& webhook, const ViewHandlers& handlers)
+    : delegated_auth_(std::move(api_server)), listener_(make_server(webhook, handlers), address) {}
 
 std::unique_ptr<httplib::Server> SecureViews::make_server(WebhookServer& webhook,
-                                                          const Sights& sights) {
+                                                          const ViewHandlers& handlers) {
   std::unique_ptr<httplib::Server> server = webhook.make_tls_server(true);
-  add_views(*server, sights, std::bind_front(&Gatekeeper::admit, &gatekeeper_));
+  add_views(*server, handlers, std::bind_front(&DelegatedAuth::authenticate, &delegated_auth_));
   return server;
 }
 

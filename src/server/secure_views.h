@@ -11,12 +11,12 @@ namespace muster::server {
 class SecureViews {
  public:
   SecureViews(const std::string& address, net::ApiServer api_server, WebhookServer& webhook,
-              const Sights& sights);
+              const ViewHandlers& handlers);
 
  private:
-  std::unique_ptr<httplib::Server> make_server(WebhookServer& webhook, const Sights& sights);
+  std::unique_ptr<httplib::Server> make_server(WebhookServer& webhook, const ViewHandlers& handlers);
 
-  Gatekeeper gatekeeper_;
+  DelegatedAuth delegated_auth_;
   Listener listener_;
 };
 

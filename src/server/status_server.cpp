@@ -16,12 +16,12 @@ httplib::Server::Handler answer(std::function<bool()> probe, std::string failure
 
 }  // namespace
 
-Listener serve_status(const std::string& address, const Probes& probes, const Sights& sights) {
+Listener serve_status(const std::string& address, const Probes& probes, const ViewHandlers& handlers) {
   auto server = std::make_unique<httplib::Server>();
   server->Get("/healthz", answer(probes.healthy, "the scheduling loop is stuck\n"));
   server->Get("/readyz", answer(probes.ready, "the first lists are not in yet\n"));
   if (is_loopback(address)) {
-    add_views(*server, sights, let_local_in);
+    add_views(*server, handlers, authenticate_local);
     return {std::move(server), address};
   }
   server->Get("/metrics",

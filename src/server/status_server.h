@@ -16,6 +16,6 @@ struct Probes {
 
 // Serves /healthz and /readyz. On loopback it serves the sights too, and elsewhere only those
 // metrics, which name nobody.
-Listener serve_status(const std::string& address, const Probes& probes, const Sights& sights);
+Listener serve_status(const std::string& address, const Probes& probes, const ViewHandlers& handlers);
 
 }  // namespace muster::server

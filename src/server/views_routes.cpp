@@ -12,7 +12,7 @@
 namespace muster::server {
 namespace {
 
-using inspect::Declined;
+using inspect::HttpError;
 
 // Together they leave some of a listener's threads, so that probes are always answered.
 constexpr ptrdiff_t kMostViewers = 8;
@@ -26,34 +26,34 @@ constexpr const char* kDiscovery =
 
 class Router {
  public:
-  using Body = std::function<std::string(const httplib::Request&, const Pass&)>;
+  using Body = std::function<std::string(const httplib::Request&, const Permissions&)>;
 
-  Router(Doorman doorman, ptrdiff_t most_at_once)
+  Router(Authenticator doorman, ptrdiff_t most_at_once)
       : doorman_(std::move(doorman)),
-        places_(std::make_shared<std::counting_semaphore<>>(most_at_once)) {}
+        slots_(std::make_shared<std::counting_semaphore<>>(most_at_once)) {}
 
   httplib::Server::Handler serve(const char* type, Body body) const {
     return [*this, type, body = std::move(body)](const httplib::Request& request,
                                                  httplib::Response& response) {
-      if (!places_->try_acquire()) return decline(response, 429, "too many requests; ask again");
-      const absl::Cleanup leave = [&] { places_->release(); };
+      if (!slots_->try_acquire()) return reply_with_error(response, 429, "too many requests; ask again");
+      const absl::Cleanup leave = [&] { slots_->release(); };
       try {
         response.set_content(body(request, doorman_(request)), type);
-      } catch (const Declined& declined) {
-        decline(response, declined.status, declined.what());
+      } catch (const HttpError& http_error) {
+        reply_with_error(response, http_error.status, http_error.what());
       } catch (const std::runtime_error& error) {
-        decline(response, 503, error.what());
+        reply_with_error(response, 503, error.what());
       }
     };
   }
 
   httplib::Server::Handler serve(const char* type, std::string_view text) const {
-    return serve(type, [text](const httplib::Request&, const Pass&) { return std::string(text); });
+    return serve(type, [text](const httplib::Request&, const Permissions&) { return std::string(text); });
   }
 
  private:
-  Doorman doorman_;
-  std::shared_ptr<std::counting_semaphore<>> places_;
+  Authenticator doorman_;
+  std::shared_ptr<std::counting_semaphore<>> slots_;
 };
 
 void set_bounds(httplib::Server& server) {
@@ -68,15 +68,15 @@ void set_bounds(httplib::Server& server) {
 
 }  // namespace
 
-Pass let_local_in(const httplib::Request& request) {
+Permissions authenticate_local(const httplib::Request& request) {
   // A scraper may come through a proxy, under any name.
   if (request.path == "/metrics") return {};
   const std::optional<net::Url> host = net::parse_url(request.get_header_value("Host"));
-  if (!host || !host->is_loopback()) throw Declined(403, "use the address 127.0.0.1 or localhost");
+  if (!host || !host->is_loopback()) throw HttpError(403, "use the address 127.0.0.1 or localhost");
   return {};
 }
 
-void add_views(httplib::Server& server, const Sights& sights, Doorman doorman) {
+void add_views(httplib::Server& server, const ViewHandlers& handlers, Authenticator doorman) {
   set_bounds(server);
   const Router router(doorman, kMostViewers);
   // An API server that is turned away takes the whole API for dead.
@@ -87,35 +87,35 @@ void add_views(httplib::Server& server, const Sights& sights, Doorman doorman) {
 
   const std::string root(inspect::kViewsRoot);
   const auto view =
-      router.serve(kJsonText, [sights](const httplib::Request& request, const Pass& pass) {
-        return sights.views(
+      router.serve(kJsonText, [handlers](const httplib::Request& request, const Permissions& permissions) {
+        return handlers.views(
             {request.matches[1], {request.params.begin(), request.params.end()}, request.body},
-            pass.may_read);
+            permissions.may_read);
       });
   server.Get(root, monitors.serve(kJsonText, kDiscovery));
   server.Get(root + "/(.{1,512})", view);
   server.Post(root + "/(plans)", view);
 
-  const auto metrics = [sights](const httplib::Request&, const Pass& pass) {
-    if (!pass.may_scrape()) throw Declined(403, "you may not get /metrics");
-    return sights.metrics();
+  const auto metrics = [handlers](const httplib::Request&, const Permissions& permissions) {
+    if (!permissions.may_scrape()) throw HttpError(403, "you may not get /metrics");
+    return handlers.metrics();
   };
-  if (sights.metrics) server.Get("/metrics", monitors.serve("text/plain; version=0.0.4", metrics));
-  const auto yunikorn = [sights](const httplib::Request& request, const Pass& pass) {
-    if (!pass.may_read("")) throw Declined(403, "you may not list the pods of every namespace");
-    std::optional<std::string> body = sights.yunikorn(request.matches[1]);
-    if (!body) throw Declined(404, "not found");
+  if (handlers.metrics) server.Get("/metrics", monitors.serve("text/plain; version=0.0.4", metrics));
+  const auto yunikorn = [handlers](const httplib::Request& request, const Permissions& permissions) {
+    if (!permissions.may_read("")) throw HttpError(403, "you may not list the pods of every namespace");
+    std::optional<std::string> body = handlers.yunikorn(request.matches[1]);
+    if (!body) throw HttpError(404, "not found");
     return std::move(*body);
   };
-  if (sights.yunikorn) server.Get("/ws/v1/(.{1,1024})", router.serve(kJsonText, yunikorn));
+  if (handlers.yunikorn) server.Get("/ws/v1/(.{1,1024})", router.serve(kJsonText, yunikorn));
 }
 
-Listener serve_locally(const std::string& address, const Sights& sights) {
+Listener serve_locally(const std::string& address, const ViewHandlers& handlers) {
   if (!is_loopback(address))
     throw std::runtime_error(
         fmt::format("{} asks for no login, so it must be on loopback", address));
   auto server = std::make_unique<httplib::Server>();
-  add_views(*server, sights, let_local_in);
+  add_views(*server, handlers, authenticate_local);
   return {std::move(server), address};
 }
 

@@ -15,28 +15,28 @@ namespace muster::server {
 
 // What shows people's work. Each is called on the server's threads, and may throw Declined or
 // std::runtime_error. The last two may be missing.
-struct Sights {
-  std::function<std::string(const inspect::Query&, const inspect::MayRead&)> views;
+struct ViewHandlers {
+  std::function<std::string(const inspect::ViewQuery&, const inspect::MayRead&)> views;
   std::function<std::string()> metrics = {};
   std::function<std::optional<std::string>(const std::string& route)> yunikorn = {};
 };
 
 // What one caller may see.
-struct Pass {
+struct Permissions {
   inspect::MayRead may_read = [](const std::string&) { return true; };
   std::function<bool()> may_scrape = [] { return true; };
 };
 
 // Throws Declined.
-using Doorman = std::function<Pass(const httplib::Request&)>;
+using Authenticator = std::function<Permissions(const httplib::Request&)>;
 
 // For loopback. It turns away only the page of another site whose name has been pointed there.
-Pass let_local_in(const httplib::Request& request);
+Permissions authenticate_local(const httplib::Request& request);
 
 // The dashboard, the JSON views, /metrics and YuniKorn's routes.
-void add_views(httplib::Server& server, const Sights& sights, Doorman doorman);
+void add_views(httplib::Server& server, const ViewHandlers& handlers, Authenticator doorman);
 
 // Those alone, on loopback.
-Listener serve_locally(const std::string& address, const Sights& sights);
+Listener serve_locally(const std::string& address, const ViewHandlers& handlers);
 
 }  // namespace muster::server

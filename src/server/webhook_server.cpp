@@ -10,7 +10,7 @@
 namespace muster::server {
 namespace {
 
-constexpr Duration kKeeperInterval = std::chrono::seconds(3);
+constexpr Duration kRotatorInterval = std::chrono::seconds(3);
 // Twice the largest object that the API server accepts, since an update carries the old one too.
 constexpr size_t kMaxReviewBytes = size_t{7} << 20;
 
@@ -25,16 +25,16 @@ std::shared_ptr<T> read_pem(const std::string& pem, T* (*read)(BIO*, T**, pem_pa
 }  // namespace
 
 WebhookServer::WebhookServer(const std::string& address, net::ApiServer api_server,
-                             webhook::Keeper::Options options, const Settings& settings,
-                             const webhook::Counsel& counsel, OnFailure on_failure)
-    : keeper_(std::move(api_server), std::move(options), settings),
-      listener_(make_server(settings, counsel), address),
+                             webhook::CertificateRotator::Options options, const Settings& settings,
+                             const webhook::SchedulerHooks& hooks, OnFailure on_failure)
+    : scale_down_guard_(std::move(api_server), std::move(options), settings),
+      listener_(make_server(settings, hooks), address),
       thread_([this, on_failure = std::move(on_failure)](const std::stop_token& stop) {
-        keep(stop, on_failure);
+        rotate_certificate(stop, on_failure);
       }) {}
 
 std::unique_ptr<httplib::Server> WebhookServer::make_server(const Settings& settings,
-                                                            const webhook::Counsel& counsel) {
+                                                            const webhook::SchedulerHooks& hooks) {
   std::unique_ptr<httplib::Server> server = make_tls_server(false);
   const auto serve = [&](const char* route, std::function<std::string(const std::string&)> answer) {
     server->Post(route, [answer = std::move(answer)](const httplib::Request& request,
@@ -47,11 +47,11 @@ std::unique_ptr<httplib::Server> WebhookServer::make_server(const Settings& sett
       }
     });
   };
-  using enum dialects::Unlabelled;
-  for (const dialects::Unlabelled unlabelled : {Free, DefaultQueue, QueueRequired}) {
+  using enum dialects::UnlabelledPolicy;
+  for (const dialects::UnlabelledPolicy unlabelled : {Unmanaged, DefaultQueue, QueueRequired}) {
     serve(webhook::route_for(unlabelled), [settings, catalog = dialects::Catalog(settings),
-                                           unlabelled, counsel](const std::string& body) {
-      return webhook::review(body, settings, catalog, unlabelled, counsel);
+                                           unlabelled, hooks](const std::string& body) {
+      return webhook::review(body, settings, catalog, unlabelled, hooks);
     });
   }
   serve(webhook::kIdentityRoute,
@@ -82,28 +82,28 @@ std::unique_ptr<httplib::Server> WebhookServer::make_tls_server(bool asks_for_ce
 
 bool WebhookServer::present_certificate(SSL* connection) {
   const std::scoped_lock lock(mutex_);
-  const auto certificate = read_pem(identity_.certificate, PEM_read_bio_X509, X509_free);
-  const auto key = read_pem(identity_.key, PEM_read_bio_PrivateKey, EVP_PKEY_free);
+  const auto certificate = read_pem(workload_key_.certificate, PEM_read_bio_X509, X509_free);
+  const auto key = read_pem(workload_key_.key, PEM_read_bio_PrivateKey, EVP_PKEY_free);
   return certificate && key && SSL_use_certificate(connection, certificate.get()) == 1 &&
          SSL_use_PrivateKey(connection, key.get()) == 1;
 }
 
-void WebhookServer::keep(const std::stop_token& stop, const OnFailure& on_failure) {
-  while (!keeper_.may_begin() && !stop.stop_requested())
+void WebhookServer::rotate_certificate(const std::stop_token& stop, const OnFailure& on_failure) {
+  while (!scale_down_guard_.may_begin() && !stop.stop_requested())
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
   std::condition_variable_any stopped;
   while (!stop.stop_requested()) {
     try {
-      net::Identity identity =
-          keeper_.refresh(std::chrono::floor<Duration>(std::chrono::system_clock::now()));
+      net::ClientIdentity workload_key =
+          scale_down_guard_.refresh(std::chrono::floor<Duration>(std::chrono::system_clock::now()));
       const std::scoped_lock lock(mutex_);
-      identity_ = std::move(identity);
+      workload_key_ = std::move(workload_key);
       ready_ = true;
     } catch (const std::runtime_error& error) {
       on_failure(error.what());
     }
     std::unique_lock lock(mutex_);
-    stopped.wait_for(lock, stop, kKeeperInterval, [] { return false; });
+    stopped.wait_for(lock, stop, kRotatorInterval, [] { return false; });
   }
 }
 

@@ -20,8 +20,8 @@ class WebhookServer {
   using OnFailure = std::function<void(const std::string&)>;
 
   WebhookServer(const std::string& address, net::ApiServer api_server,
-                webhook::Keeper::Options options, const Settings& settings,
-                const webhook::Counsel& counsel, OnFailure on_failure);
+                webhook::CertificateRotator::Options options, const Settings& settings,
+                const webhook::SchedulerHooks& hooks, OnFailure on_failure);
 
   // Whether it has a certificate that the API server trusts.
   bool ready() const { return ready_; }
@@ -31,13 +31,13 @@ class WebhookServer {
 
  private:
   std::unique_ptr<httplib::Server> make_server(const Settings& settings,
-                                               const webhook::Counsel& counsel);
+                                               const webhook::SchedulerHooks& hooks);
   bool present_certificate(SSL* connection);
-  void keep(const std::stop_token& stop, const OnFailure& on_failure);
+  void rotate_certificate(const std::stop_token& stop, const OnFailure& on_failure);
 
-  webhook::Keeper keeper_;
+  webhook::CertificateRotator scale_down_guard_;
   std::mutex mutex_;
-  net::Identity identity_;
+  net::ClientIdentity workload_key_;
   std::atomic<bool> ready_ = false;
   Listener listener_;
   std::jthread thread_;

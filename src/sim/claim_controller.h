@@ -11,9 +11,9 @@ namespace muster::sim {
 
 // Stands in for the controller that makes ResourceClaims from templates and frees them again. It
 // also runs the controller for PersistentVolumeClaims.
-class ClaimController final : public Watcher {
+class FakeClaimController final : public Watcher {
  public:
-  explicit ClaimController(Cluster& cluster) : cluster_(cluster), volumes_(cluster) {
+  explicit FakeClaimController(FakeApiServer& cluster) : server_(cluster), volumes_(cluster) {
     cluster.add_watcher(*this);
   }
 
@@ -21,22 +21,22 @@ class ClaimController final : public Watcher {
   void deleted(const dialects::Object& object) override;
 
   void run();
-  Time wake() const;
+  Time next_deadline() const;
 
  private:
   // Returns whether it has made any.
-  bool make_claims(const dialects::Metadata& owner, std::vector<dialects::ClaimEntry>& entries,
+  bool make_claims(const dialects::ObjectMeta& owner, std::vector<dialects::ClaimEntry>& entries,
                    const std::vector<dialects::ClaimEntry>& of_group, const std::string& key);
-  void serve(const std::string& key);
+  void sync(const std::string& key);
   void release(const std::string& uid);
 
-  Cluster& cluster_;
-  VolumeController volumes_;
-  std::map<std::string, dialects::ClaimTemplate> templates_;
+  FakeApiServer& server_;
+  FakeVolumeController volumes_;
+  std::map<std::string, dialects::ResourceClaimTemplate> templates_;
   std::map<std::string, std::set<std::string>> claims_by_user_;  // by uid
   // Pods and groups, by their keys in the cluster.
-  std::set<std::string> to_serve_;
-  std::set<std::string> lack_templates_;
+  std::set<std::string> to_sync_;
+  std::set<std::string> awaiting_templates_;
   std::set<std::string> to_release_;
 };
 

@@ -24,16 +24,16 @@ void copy_cards(const Node& like, Node& node) {
 
 using dialects::Instance;
 
-Cloud::Cloud(Cluster& cluster, runtime::Scheduler& scheduler, History& history, Meter& meter)
-    : cluster_(cluster), scheduler_(scheduler), history_(history), meter_(meter) {
+FakeCloudProvider::FakeCloudProvider(FakeApiServer& cluster, runtime::Scheduler& scheduler, ReportRecorder& history, CostMeter& meter)
+    : server_(cluster), scheduler_(scheduler), recorder_(history), meter_(meter) {
   if (cluster.settings().autoscaling.is_on) cluster.add_watcher(*this);
 }
 
 // A later manifest changes all of a group but its size.
-void Cloud::changed(const dialects::Object& object) {
+void FakeCloudProvider::changed(const dialects::Object& object) {
   if (const auto* node = std::get_if<dialects::NodeObject>(&object);
       node && !node->markers.machine.empty())
-    strays_[node->metadata.name] = node->markers.machine;
+    unadopted_nodes_[node->metadata.name] = node->markers.machine;
   if (const auto* daemon = std::get_if<dialects::DaemonSet>(&object); daemon && daemon->pods.shape)
     daemons_[daemon->metadata.key()] = *daemon;
   const auto* stated = std::get_if<dialects::NodeGroupObject>(&object);
@@ -44,27 +44,27 @@ void Cloud::changed(const dialects::Object& object) {
   if (!group.is_new) group.object.target = former.target;
   if (group.is_new && stated->dra_gpus > 0)
     group.slices = {dialects::assumed_slice(stated->dra_driver, stated->dra_gpus)};
-  has_news_ = true;
+  has_changes_ = true;
 }
 
 // The machine of a lost node is replaced. A group that is deleted leaves its nodes.
-void Cloud::deleted(const dialects::Object& object) {
-  const dialects::Metadata& gone = dialects::metadata_of(object);
+void FakeCloudProvider::deleted(const dialects::Object& object) {
+  const dialects::ObjectMeta& gone = dialects::metadata_of(object);
   if (std::holds_alternative<dialects::NodeGroupObject>(object))
-    has_news_ |= std::erase_if(groups_, [&](const auto& entry) {
+    has_changes_ |= std::erase_if(groups_, [&](const auto& entry) {
                    return entry.second.object.metadata.key() == gone.key();
                  }) > 0;
   if (std::holds_alternative<dialects::DaemonSet>(object)) daemons_.erase(gone.key());
   if (!std::holds_alternative<dialects::NodeObject>(object)) return;
-  strays_.erase(gone.name);
+  unadopted_nodes_.erase(gone.name);
   for (auto& [key, group] : groups_)
-    has_news_ |= std::erase_if(group.object.instances,
+    has_changes_ |= std::erase_if(group.object.instances,
                                [&](const Instance& one) { return one.id == gone.name; }) > 0;
 }
 
 // Cluster API begins a Machine's name with its group's.
-void Cloud::adopt_nodes() {
-  for (const auto& [node, machine] : std::exchange(strays_, {})) {
+void FakeCloudProvider::adopt_nodes() {
+  for (const auto& [node, machine] : std::exchange(unadopted_nodes_, {})) {
     Group* best = nullptr;
     for (auto& [key, group] : groups_) {
       const std::string& name = group.object.metadata.name;
@@ -77,22 +77,22 @@ void Cloud::adopt_nodes() {
     best->object.target =
         std::max(best->object.target, static_cast<int>(best->object.instances.size()));
     if (best->object.machine.allocatable == Resources{})
-      best->object.machine = cluster_.node(node)->node;
-    if (auto own = scheduler_.cache().inventory().sources_of(node).slices; !own.empty())
+      best->object.machine = server_.node(node)->node;
+    if (auto own = scheduler_.cache().device_inventory().sources_of(node).slices; !own.empty())
       best->slices = std::move(own);
-    best->like = cluster_.node(node)->node;
+    best->sample_node = server_.node(node)->node;
     meter_.start(node, 0, best->object.price.value_or(0));
   }
 }
 
-void Cloud::fill(Group& group, Duration boot_time) {
+void FakeCloudProvider::create_instances(Group& group, Duration boot_time) {
   dialects::NodeGroupObject& object = group.object;
-  if (!object.problem.empty() || object.machine.allocatable == Resources{}) return;
+  if (!object.error.empty() || object.machine.allocatable == Resources{}) return;
   int64_t alive = std::ranges::count(object.instances, Instance::State::Alive, &Instance::state);
   int failed = 0;
   while (std::ssize(object.instances) < object.target) {
     const std::string name = fmt::format("{}-{}", object.metadata.name, group.next_number++);
-    if (cluster_.node(name)) continue;
+    if (server_.node(name)) continue;
     if (object.stock && alive >= *object.stock) {
       object.instances.push_back(
           {.id = name, .state = Instance::State::Failed, .error = "it is out of stock"});
@@ -101,90 +101,90 @@ void Cloud::fill(Group& group, Duration boot_time) {
     }
     ++alive;
     object.instances.push_back({.id = name, .node = name});
-    group.booting[name] = cluster_.now() + boot_time;
+    group.booting[name] = server_.now() + boot_time;
     meter_.start(name, std::max<Amount>(object.machine.accelerators(), object.dra_gpus),
                  object.price.value_or(0));
   }
-  note("ScaleUpFailed", group, failed);
+  record_event("ScaleUpFailed", group, failed);
 }
 
-void Cloud::boot(const Group& group, const std::string& name) {
+void FakeCloudProvider::boot(const Group& group, const std::string& name) {
   Node node = group.object.machine;
   node.name = name;
-  copy_cards(group.like, node);
+  copy_cards(group.sample_node, node);
   node.labels.set(kHostnameLabel, name);
-  std::erase_if(node.taints, dialects::is_passing);
+  std::erase_if(node.taints, dialects::is_transient);
   for (const Topology& topology : scheduler_.engine().topologies())
     assume_network(node, group.object.title(), topology);
-  cluster_.update(dialects::NodeObject{{.name = name}, node});
+  server_.update(dialects::NodeObject{{.name = name}, node});
   for (const dialects::ResourceSlice& slice : group.slices)
-    cluster_.perform({.object = dialects::copy_to_node(slice, name)});
+    server_.perform({.object = dialects::copy_to_node(slice, name)});
   for (const auto& [key, daemon] : daemons_) {
     if (!engine::NodeFit::eligible(daemon.pods.shape->node_rules, node)) continue;
-    const dialects::Metadata& owner = daemon.metadata;
-    dialects::Pod pod{{owner.space, owner.name + '-' + name}};
+    const dialects::ObjectMeta& owner = daemon.metadata;
+    dialects::Pod pod{{owner.ns, owner.name + '-' + name}};
     pod.owner.edit() = {"DaemonSet.apps", owner.name, owner.uid};
     pod.spec = daemon.pods;
     pod.spec.node = name;
-    cluster_.create(std::move(pod), std::nullopt);
+    server_.create(std::move(pod), std::nullopt);
   }
 }
 
-bool Cloud::remove(Group& group, const std::string& id) {
+bool FakeCloudProvider::remove(Group& group, const std::string& id) {
   std::erase_if(group.object.instances, [&](const Instance& one) { return one.id == id; });
   group.booting.erase(id);
   meter_.stop(id);
-  if (!cluster_.node(id)) return false;
-  cluster_.perform({.object = dialects::NodeObject{{.name = id}}, .deletes = true});
+  if (!server_.node(id)) return false;
+  server_.perform({.object = dialects::NodeObject{{.name = id}}, .deletes = true});
   for (const dialects::ResourceSlice& slice : group.slices)
-    cluster_.perform({.object = dialects::copy_to_node(slice, id), .deletes = true});
+    server_.perform({.object = dialects::copy_to_node(slice, id), .deletes = true});
   return true;
 }
 
-control::Outcome Cloud::resize(const control::Resize& resize) {
-  const dialects::Resizing& change = resize.resizing;
+control::Outcome FakeCloudProvider::resize(const control::ResizeNodeGroup& resize) {
+  const dialects::NodeGroupResize& change = resize.node_group_resize;
   Group& group = groups_.at(change.kind + '/' + resize.object.key());
   if (group.object.target != change.from) return {control::Outcome::Kind::Outdated};
   group.object.target = change.to;
   int removed = 0;
   for (const Instance& instance : change.leaving)
     removed += static_cast<int>(remove(group, instance.id));
-  note("ScaleUp", group, change.to - change.from);
-  note("ScaleDown", group, removed);
-  has_news_ = true;
+  record_event("ScaleUp", group, change.to - change.from);
+  record_event("ScaleDown", group, removed);
+  has_changes_ = true;
   return {};
 }
 
-void Cloud::note(std::string_view event, const Group& group, int nodes) {
-  if (nodes > 0) history_.note({.type = event, .group = group.object.title(), .nodes = nodes});
+void FakeCloudProvider::record_event(std::string_view event, const Group& group, int nodes) {
+  if (nodes > 0) recorder_.record_event({.type = event, .group = group.object.title(), .nodes = nodes});
 }
 
 // The nodes that a group begins with are there from the start.
-bool Cloud::run() {
-  if (wake() > cluster_.now()) return false;
+bool FakeCloudProvider::run() {
+  if (next_deadline() > server_.now()) return false;
   adopt_nodes();
   std::vector<dialects::NodeGroupObject> all;
   for (auto& [key, group] : groups_) {
     const Duration boot_time =
-        group.object.options.boot_time.value_or(cluster_.settings().autoscaling.boot_time);
-    fill(group, std::exchange(group.is_new, false) ? Duration{} : boot_time);
+        group.object.options.boot_time.value_or(server_.settings().autoscaling.boot_time);
+    create_instances(group, std::exchange(group.is_new, false) ? Duration{} : boot_time);
     for (const auto& [name, ready] : group.booting) {
-      if (ready <= cluster_.now()) boot(group, name);
+      if (ready <= server_.now()) boot(group, name);
     }
-    std::erase_if(group.booting, [&](const auto& entry) { return entry.second <= cluster_.now(); });
+    std::erase_if(group.booting, [&](const auto& entry) { return entry.second <= server_.now(); });
     all.push_back(group.object);
   }
-  scheduler_.autoscaler().report(0, std::move(all));
-  has_news_ = false;
+  scheduler_.autoscaler().set_groups(0, std::move(all));
+  has_changes_ = false;
   return true;
 }
 
-Time Cloud::wake() const {
-  Time wake = has_news_ ? cluster_.now() : kNever;
+Time FakeCloudProvider::next_deadline() const {
+  Time deadline = has_changes_ ? server_.now() : kNever;
   for (const auto& [key, group] : groups_) {
-    for (const auto& [name, ready] : group.booting) wake = std::min(wake, ready);
+    for (const auto& [name, ready] : group.booting) deadline = std::min(deadline, ready);
   }
-  return wake;
+  return deadline;
 }
 
 }  // namespace muster::sim

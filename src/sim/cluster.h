@@ -27,10 +27,10 @@ class Watcher {
 
 // Stands in for the API server and the webhook, and holds the virtual clock. Pods and Jobs go by
 // "namespace/name".
-class Cluster {
+class FakeApiServer {
  public:
-  Cluster(Time start, const Settings& settings)
-      : now_(start), settings_(settings), catalog_(settings), book_(settings) {}
+  FakeApiServer(Time start, const Settings& settings)
+      : now_(start), settings_(settings), catalog_(settings), queues_(settings) {}
 
   void add_watcher(Watcher& watcher) { watchers_.push_back(&watcher); }
   const Settings& settings() const { return settings_; }
@@ -38,15 +38,15 @@ class Cluster {
   Time now() const { return now_; }
   void advance_to(Time time) { now_ = time; }
 
-  void perform(Scenario::Act act);
+  void perform(Scenario::TimedChange change);
   control::Outcome perform(const control::Write& write);
   // What the webhook does to a new Job or framework. Returns whether it is to be held.
   template <typename Work>
-  bool take_in(Work& work) const {
-    const std::string& space = work.metadata.space;
+  bool apply_webhook(Work& work) const {
+    const std::string& ns = work.metadata.ns;
     const bool holds =
-        dialects::take_in(work, settings_, book_.unlabelled(space), catalog_.job_kinds());
-    work.delegated |= holds && work.passport && book_.route(space, work.queueing.queue).dispatches;
+        dialects::apply_defaults(work, settings_, queues_.unlabelled_policy(ns), catalog_.job_kinds());
+    work.delegated |= holds && work.dispatch_source && queues_.route(ns, work.queue_request.queue).dispatches;
     return holds;
   }
 
@@ -54,18 +54,18 @@ class Cluster {
   const dialects::Pod* pod(const std::string& key) const;
   const dialects::Job* job(const std::string& key) const;
   const dialects::NodeObject* node(const std::string& name) const;
-  const dialects::WorkloadObject* workload(const std::string& key) const;
-  const dialects::Framework* framework(const std::string& key) const;
+  const dialects::KueueWorkload* workload(const std::string& key) const;
+  const dialects::FrameworkJob* framework(const std::string& key) const;
   const dialects::PodGroup* group(const std::string& key) const;
   const dialects::ResourceClaim* device_claim(const std::string& key) const;
-  const dialects::Claim* volume_claim(const std::string& key) const;
-  const dialects::Volume* volume(const std::string& name) const;
-  std::vector<const dialects::Pod*> pods_in(const std::string& space) const;
+  const dialects::PersistentVolumeClaim* volume_claim(const std::string& key) const;
+  const dialects::PersistentVolume* volume(const std::string& name) const;
+  std::vector<const dialects::Pod*> pods_in(const std::string& ns) const;
   dialects::PodTemplate with_defaults(const dialects::Pod& pod) const;
-  static std::string key_of(const std::string& space, const dialects::Owner& framework) {
-    return framework.kind + '/' + space + '/' + framework.name;
+  static std::string key_of(const std::string& ns, const dialects::OwnerReference& framework) {
+    return framework.kind + '/' + ns + '/' + framework.name;
   }
-  static std::string key_of(const dialects::Submission& framework) {
+  static std::string key_of(const dialects::OwnerObject& framework) {
     return framework.type() + '/' + framework.metadata.key();
   }
   // The true run time of a pod or a Job.
@@ -83,7 +83,7 @@ class Cluster {
   // A pod that its Job tracks stays until it is untracked.
   void erase_pod(const std::string& key);
   // Nobody is told of a pod that has succeeded and stays, since there are very many.
-  void untrack_pod(const std::string& key);
+  void remove_job_finalizer(const std::string& key);
   // As a controller would: a node, a pod, a Job, a PodGroup, a claim or a volume.
   void update(dialects::Object object);
   void end_framework(const std::string& key);
@@ -94,16 +94,16 @@ class Cluster {
 
   void apply(dialects::Pod pod, std::optional<Duration> runs_for);
   void apply(dialects::Job job, std::optional<Duration> runs_for);
-  void apply(dialects::Framework framework, std::optional<Duration> runs_for);
-  void apply(dialects::Claim claim);
-  void apply(dialects::volcano::CronJob cron, std::optional<Duration> runs_for);
+  void apply(dialects::FrameworkJob framework, std::optional<Duration> runs_for);
+  void apply(dialects::PersistentVolumeClaim claim);
+  void apply(dialects::volcano::VolcanoCronJob cron, std::optional<Duration> runs_for);
   void remove(const dialects::Object& object);
   void start(dialects::Pod& pod) const;
   template <typename Edit>
   void edit_pod(const std::string& key, const Edit& change);
   // Null for the kinds that nothing here writes to.
   Store* store_for(const dialects::Object& object);
-  void introduce(dialects::Metadata& metadata, std::optional<Duration> runs_for);
+  void assign_identity(dialects::ObjectMeta& metadata, std::optional<Duration> runs_for);
   void erase(Store& store, const std::string& key);
   void put(Store& store, dialects::Object object);
   void publish(dialects::Object& object);
@@ -111,35 +111,35 @@ class Cluster {
 
   // cluster_writes.cpp. Each returns whether the write still applies.
   template <typename Type, typename Edit>
-  bool edit_version(Store& store, const dialects::Metadata& seen, const Edit& change,
+  bool edit_version(Store& store, const dialects::ObjectMeta& seen, const Edit& change,
                     const std::string& prefix = {});
-  bool has_pod(const dialects::Metadata& seen) const;
+  bool has_pod(const dialects::ObjectMeta& seen) const;
   bool accept(const control::Bind& bind);
   bool accept(const control::Ungate& ungate);
   bool accept(const control::SetWaiting& waiting);
   bool accept(const control::Evict& evict);
-  bool accept(const control::Untrack& untrack);
+  bool accept(const control::RemoveJobFinalizer& remove_job_finalizer);
   bool accept(const control::ForceDelete& force);
   bool accept(const control::SetNodeAside& mark);
   bool accept(const control::SetSuspended& change);
   bool accept(const control::EditJob& edit);
   bool accept(const control::CreateWorkload& create);
-  bool accept(const control::SetTerms& change);
+  bool accept(const control::PatchWorkloadSpec& change);
   bool accept(const control::SetWorkloadStatus& change);
   bool accept(const control::DeleteWorkload& removal);
   bool accept(const control::SaveHistory& save);
   bool accept(const control::SetGroupStatus& change);
   bool accept(const control::SetJobStatus& change);
   bool accept(const control::FailPod& failure);
-  bool accept(const control::Manage& manage);
+  bool accept(const control::GenericWrite& generic_write);
   void erase_volcano_job(const std::string& key);
-  bool restate_policy(const control::Manage& manage);
-  bool accept(const control::EditClaim& edit);
-  bool accept(const control::NameClaim& name);
-  bool accept(const control::GiveVolume& give);
-  bool accept(const control::SelectNode& select);
+  bool restate_policy(const control::GenericWrite& generic_write);
+  bool accept(const control::EditResourceClaim& edit);
+  bool accept(const control::SetExtendedClaim& name);
+  bool accept(const control::BindVolume& give);
+  bool accept(const control::SetSelectedNode& select);
   bool accept(const control::LabelNode& change);
-  bool accept(const control::MarkNode& mark);
+  bool accept(const control::ToggleScaleDownTaint& mark);
   bool accept(const control::MirrorStatus& change);
   // Nothing here reads the others.
   static bool accept(const auto& /*write*/) { return true; }
@@ -148,8 +148,8 @@ class Cluster {
   const Settings& settings_;
   dialects::Catalog catalog_;
   objects::JsonParser parser_;
-  assembly::QueueBook book_;
-  assembly::Classes classes_{settings_};
+  assembly::KueueQueues queues_;
+  assembly::PodDefaults pod_defaults_{settings_};
   absl::flat_hash_map<std::string, dialects::Job> submitted_;  // queued Jobs, before any edit
   Store workloads_;
   Store pods_;

@@ -12,14 +12,14 @@ namespace muster::sim {
 
 // Stands in for the controller of Kubernetes' CronJobs. Muster itself runs Volcano's, and this only
 // brings them to an end.
-class CronController final : public Watcher {
+class FakeCronJobController final : public Watcher {
  public:
   // A simulation with no end of its own must have one. A CronJob then makes its first Job, and any
   // others that are due within this time of its submission.
   static constexpr Duration kOpenEndedSpan = std::chrono::days(1);
 
-  CronController(Cluster& cluster, bool is_open_ended)
-      : cluster_(cluster), is_open_ended_(is_open_ended) {
+  FakeCronJobController(FakeApiServer& cluster, bool is_open_ended)
+      : server_(cluster), is_open_ended_(is_open_ended) {
     cluster.add_watcher(*this);
   }
 
@@ -27,29 +27,29 @@ class CronController final : public Watcher {
   void deleted(const dialects::Object& object) override;
 
   void run();
-  Time wake() const { return std::min(agenda_.wake(), suspensions_.wake()); }
+  Time next_deadline() const { return std::min(timers_.next_deadline(), suspensions_.next_deadline()); }
 
  private:
-  struct Series {
+  struct CronState {
     dialects::CronJob cron;
     Time submitted;
     std::string last_job = {};
   };
 
-  struct VolcanoSeries {
-    dialects::volcano::CronJob cron;
+  struct VolcanoCronState {
+    dialects::volcano::VolcanoCronJob cron;
     Time submitted;
   };
 
-  void add_job(Series& series);
-  void plan_suspension(const dialects::volcano::CronJob& cron);
+  void add_job(CronState& state);
+  void plan_suspension(const dialects::volcano::VolcanoCronJob& cron);
 
-  Cluster& cluster_;
+  FakeApiServer& server_;
   bool is_open_ended_;
-  std::map<std::string, Series> series_;
-  Agenda<std::string> agenda_;
-  std::map<std::string, VolcanoSeries> volcano_series_;
-  Agenda<std::string> suspensions_;
+  std::map<std::string, CronState> crons_;
+  TimerQueue<std::string> timers_;
+  std::map<std::string, VolcanoCronState> volcano_crons_;
+  TimerQueue<std::string> suspensions_;
 };
 
 }  // namespace muster::sim

@@ -5,12 +5,12 @@
 namespace muster::sim {
 namespace {
 
-using dialects::Exclusivity;
+using dialects::ExclusiveTopology;
 using dialects::GroupLabels;
 
 // The operators hash what this spells out.
 std::string add_group_key(const GroupLabels& group, dialects::Pod& pod) {
-  std::string key = pod.metadata.space;
+  std::string key = pod.metadata.ns;
   for (const std::string_view label : {group.owner, group.part, group.index}) {
     if (const std::string* value = pod.spec.labels.find(label)) key += '_' + *value;
   }
@@ -28,14 +28,14 @@ void add_affinities(const GroupLabels& group, const std::string& level, const La
     others.labels.push_back(
         {std::string(dialects::kJobSetPriorityLabel), Operator::In, {*priority}});
   if (group.spans_namespaces) company.namespace_labels = others.namespace_labels = Selector();
-  shape.peer_terms.push_back({PeerTerm::Kind::Affinity, 0, level, std::move(company)});
-  shape.peer_terms.push_back({PeerTerm::Kind::AntiAffinity, 0, level, std::move(others)});
+  shape.inter_pod_terms.push_back({InterPodTerm::Kind::Affinity, 0, level, std::move(company)});
+  shape.inter_pod_terms.push_back({InterPodTerm::Kind::AntiAffinity, 0, level, std::move(others)});
 }
 
 // The key of the Job or the replica that the pod leads; null if it leads none.
 const std::string* group_led_by(const dialects::Pod& pod) {
-  for (const PeerTerm& term : pod.spec.shape->peer_terms) {
-    if (term.kind != PeerTerm::Kind::Affinity || term.pods.labels.empty()) continue;
+  for (const InterPodTerm& term : pod.spec.shape->inter_pod_terms) {
+    if (term.kind != InterPodTerm::Kind::Affinity || term.pods.labels.empty()) continue;
     const std::string& key = term.pods.labels[0].key;
     if (key == dialects::kJobOfSet.key || key == dialects::kLeaderWorkerGroup.key)
       return pod.spec.labels.find(key);
@@ -45,14 +45,14 @@ const std::string* group_led_by(const dialects::Pod& pod) {
 
 }  // namespace
 
-ExclusiveWebhooks::ExclusiveWebhooks(Cluster& cluster) : cluster_(cluster) {
+FakeExclusiveWebhooks::FakeExclusiveWebhooks(FakeApiServer& cluster) : server_(cluster) {
   cluster.add_watcher(*this);
 }
 
-void ExclusiveWebhooks::changed(const dialects::Object& object) { see(object, true); }
-void ExclusiveWebhooks::deleted(const dialects::Object& object) { see(object, false); }
+void FakeExclusiveWebhooks::changed(const dialects::Object& object) { track_leader(object, true); }
+void FakeExclusiveWebhooks::deleted(const dialects::Object& object) { track_leader(object, false); }
 
-void ExclusiveWebhooks::see(const dialects::Object& object, bool exists) {
+void FakeExclusiveWebhooks::track_leader(const dialects::Object& object, bool exists) {
   const auto* pod = std::get_if<dialects::Pod>(&object);
   const std::string* group = pod ? group_led_by(*pod) : nullptr;
   if (!group) return;
@@ -64,42 +64,42 @@ void ExclusiveWebhooks::see(const dialects::Object& object, bool exists) {
   }
 }
 
-bool ExclusiveWebhooks::admit(const dialects::Framework& framework, const dialects::Role& role,
+bool FakeExclusiveWebhooks::admit(const dialects::FrameworkJob& framework, const dialects::Role& role,
                               int position, dialects::Pod& pod) const {
-  const Exclusivity& exclusivity = role.exclusivity;
-  if (exclusivity.owner == Exclusivity::Owner::Other) return true;
-  const bool is_job = exclusivity.owner == Exclusivity::Owner::JobSet;
+  const ExclusiveTopology& exclusive = role.exclusive_topology;
+  if (exclusive.owner == ExclusiveTopology::OwnerKind::Other) return true;
+  const bool is_job = exclusive.owner == ExclusiveTopology::OwnerKind::JobSet;
   const GroupLabels& group = is_job ? dialects::kJobOfSet : dialects::kLeaderWorkerGroup;
   Labels& labels = pod.spec.labels;
   dialects::add_group_labels(framework, role, position, {}, labels);
   const std::string key = add_group_key(group, pod);
-  if (exclusivity.sub_group_size > 0) add_group_key(dialects::kLeaderWorkerSubGroup, pod);
-  if (is_job && !exclusivity.selects_nodes) {
+  if (exclusive.sub_group_size > 0) add_group_key(dialects::kLeaderWorkerSubGroup, pod);
+  if (is_job && !exclusive.selects_nodes) {
     labels.set(dialects::kJobSetPriorityLabel,
-               std::to_string(cluster_.with_defaults(pod).common->priority.value_or(0)));
+               std::to_string(server_.with_defaults(pod).common->priority.value_or(0)));
   }
-  if (!exclusivity.is_set()) return true;
+  if (!exclusive.is_set()) return true;
 
   PodShape shape = *pod.spec.shape;
-  if (exclusivity.selects_nodes)
-    dialects::add_node_selector_of_job(pod.metadata.space, labels, shape);
+  if (exclusive.selects_nodes)
+    dialects::add_node_selector_of_job(pod.metadata.ns, labels, shape);
   const bool is_follower =
       is_job ? dialects::awaits_first_pod(role, position) : role.first_replica > 0;
-  if (const std::string& level = exclusivity.level; !level.empty()) {
+  if (const std::string& level = exclusive.level; !level.empty()) {
     if (is_follower && !follow_leader(key, level, pod, shape)) return false;
     if (!is_follower) add_affinities(group, level, labels, shape);
   }
-  if (!exclusivity.sub_group_level.empty())
-    add_affinities(dialects::kLeaderWorkerSubGroup, exclusivity.sub_group_level, labels, shape);
+  if (!exclusive.sub_group_level.empty())
+    add_affinities(dialects::kLeaderWorkerSubGroup, exclusive.sub_group_level, labels, shape);
   pod.spec.shape = std::make_shared<PodShape>(std::move(shape));
   return true;
 }
 
-bool ExclusiveWebhooks::follow_leader(const std::string& group, const std::string& level,
+bool FakeExclusiveWebhooks::follow_leader(const std::string& group, const std::string& level,
                                       dialects::Pod& pod, PodShape& shape) const {
   const auto leader = leaders_.find(group);
   const dialects::NodeObject* node =
-      leader == leaders_.end() ? nullptr : cluster_.node(leader->second.node);
+      leader == leaders_.end() ? nullptr : server_.node(leader->second.node);
   const std::string* domain = node ? node->node.labels.find(level) : nullptr;
   if (!domain) return false;
   shape.node_rules.required.push_back({NodeTerm{.labels = {{level, Operator::In, {*domain}}}}});

@@ -7,11 +7,11 @@ namespace muster::sim {
 // A fault of no length changes nothing.
 void FaultPlayer::run() {
   std::map<std::string, bool> was_down;
-  while (wake() <= cluster_.now()) {
-    const NodeFault& fault = faults_[next_++];
-    int& open = open_[fault.node];
-    was_down.try_emplace(fault.node, open > 0);
-    open = std::max(0, open + (fault.begins ? 1 : -1));
+  while (next_deadline() <= server_.now()) {
+    const NodeFault& inactive_reason = inactive_reasons_[next_++];
+    int& open = open_[inactive_reason.node];
+    was_down.try_emplace(inactive_reason.node, open > 0);
+    open = std::max(0, open + (inactive_reason.begins ? 1 : -1));
   }
   for (const auto& [node, was] : was_down) {
     if (was != (open_[node] > 0)) set_reachable(node, was);
@@ -19,13 +19,13 @@ void FaultPlayer::run() {
 }
 
 void FaultPlayer::set_reachable(const std::string& name, bool is_reachable) {
-  const dialects::NodeObject* known = cluster_.node(name);
+  const dialects::NodeObject* known = server_.node(name);
   if (!known) return;
   dialects::NodeObject object = *known;
   std::erase_if(object.node.taints, [](const Taint& one) { return one.key == kUnreachableTaint; });
   if (!is_reachable) object.node.taints.push_back({std::string(kUnreachableTaint)});
   outages_ += is_reachable ? 0 : 1;
-  cluster_.update(std::move(object));
+  server_.update(std::move(object));
 }
 
 }  // namespace muster::sim

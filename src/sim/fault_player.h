@@ -12,19 +12,19 @@ namespace muster::sim {
 // Makes nodes unreachable for as long as they have a fault.
 class FaultPlayer {
  public:
-  FaultPlayer(Cluster& cluster, std::vector<NodeFault> faults)
-      : cluster_(cluster), start_(cluster.now()), faults_(std::move(faults)) {}
+  FaultPlayer(FakeApiServer& cluster, std::vector<NodeFault> inactive_reasons)
+      : server_(cluster), start_(cluster.now()), inactive_reasons_(std::move(inactive_reasons)) {}
 
   void run();
-  Time wake() const { return next_ == faults_.size() ? kNever : start_ + faults_[next_].at; }
+  Time next_deadline() const { return next_ == inactive_reasons_.size() ? kNever : start_ + inactive_reasons_[next_].at; }
   int outages() const { return outages_; }
 
  private:
   void set_reachable(const std::string& name, bool is_reachable);
 
-  Cluster& cluster_;
+  FakeApiServer& server_;
   Time start_;
-  std::vector<NodeFault> faults_;
+  std::vector<NodeFault> inactive_reasons_;
   size_t next_ = 0;
   std::map<std::string, int> open_;  // faults, by node
   int outages_ = 0;

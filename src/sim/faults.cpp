@@ -37,10 +37,10 @@ NodeFault fault_of(std::string node, double day, const std::string& type) {
 
 // The format is that of the InfiniteHBD trace: a list in JSON, or the same fields as a table.
 Faults read_trace(const std::filesystem::path& file) {
-  Faults faults;
+  Faults inactive_reasons;
   const auto add = [&](const objects::Origin& origin, const auto& read) {
     try {
-      faults.push_back(read());
+      inactive_reasons.push_back(read());
     } catch (const InputError& error) {
       origin.reject(error.what());
     }
@@ -49,11 +49,11 @@ Faults read_trace(const std::filesystem::path& file) {
   const std::string text = objects::read_file(file);
   if (extension == ".csv" || extension == ".tsv") {
     const std::array<objects::Layout, 1> layouts = {{{"node_id", "event_time", "event_type"}}};
-    objects::read_table(text, file, layouts, [&](size_t /*layout*/, const objects::Row& row) {
+    objects::read_table(text, file, layouts, [&](size_t /*layout*/, const objects::TableRow& row) {
       const double day = row.required_number("event_time", kMostDays);
       add(row.origin(), [&] { return fault_of(row.text("node_id"), day, row.text("event_type")); });
     });
-    return faults;
+    return inactive_reasons;
   }
   objects::read_documents(text, file, [&](const objects::Value& event, const auto& origin) {
     add(origin, [&] {
@@ -62,7 +62,7 @@ Faults read_trace(const std::filesystem::path& file) {
       return fault_of(event["node_id"].text(), day, event["event_type"].text());
     });
   });
-  return faults;
+  return inactive_reasons;
 }
 
 // The standard's distributions differ between libraries, and a seed must give the same run
@@ -74,10 +74,10 @@ void shuffle(std::vector<Item>& items, std::mt19937_64& random) {
 }
 
 // A trace's node that the cluster does not have stands for one that the trace does not name.
-void deal_to_nodes(Faults& faults, std::vector<std::string> nodes, std::mt19937_64& random,
+void map_to_cluster_nodes(Faults& inactive_reasons, std::vector<std::string> nodes, std::mt19937_64& random,
                    std::vector<std::string>& notices) {
   std::set<std::string> named;
-  for (const NodeFault& fault : faults) named.insert(fault.node);
+  for (const NodeFault& inactive_reason : inactive_reasons) named.insert(inactive_reason.node);
   std::erase_if(nodes, [&](const std::string& node) { return named.erase(node) > 0; });
   std::vector<std::string> strangers(named.begin(), named.end());
   shuffle(nodes, random);
@@ -85,11 +85,11 @@ void deal_to_nodes(Faults& faults, std::vector<std::string> nodes, std::mt19937_
   std::map<std::string, std::string> places;
   for (size_t index = 0; index < strangers.size(); ++index)
     places[strangers[index]] = index < nodes.size() ? nodes[index] : "";
-  for (NodeFault& fault : faults) {
-    if (const auto place = places.find(fault.node); place != places.end())
-      fault.node = place->second;
+  for (NodeFault& inactive_reason : inactive_reasons) {
+    if (const auto place = places.find(inactive_reason.node); place != places.end())
+      inactive_reason.node = place->second;
   }
-  std::erase_if(faults, [](const NodeFault& fault) { return fault.node.empty(); });
+  std::erase_if(inactive_reasons, [](const NodeFault& inactive_reason) { return inactive_reason.node.empty(); });
   if (strangers.empty()) return;
   notices.push_back(fmt::format(
       "the cluster lacks {} of the fault trace's nodes, and {} of them were dealt to its own",
@@ -97,7 +97,7 @@ void deal_to_nodes(Faults& faults, std::vector<std::string> nodes, std::mt19937_
 }
 
 void draw_faults(const FaultSource& source, const std::vector<std::string>& nodes, Duration horizon,
-                 std::mt19937_64& random, Faults& faults) {
+                 std::mt19937_64& random, Faults& inactive_reasons) {
   const double mean_gap = 1000 * kSecondsPerDay / source.rate;
   const double end = std::chrono::duration<double>(horizon).count();
   if (end / mean_gap * static_cast<double>(nodes.size()) > kMostDrawnFaults)
@@ -110,8 +110,8 @@ void draw_faults(const FaultSource& source, const std::vector<std::string>& node
   for (const std::string& node : nodes) {
     double second = gap();
     while (second < end) {
-      faults.push_back({from_seconds(second), node, true});
-      faults.push_back({from_seconds(second + repair), node, false});
+      inactive_reasons.push_back({from_seconds(second), node, true});
+      inactive_reasons.push_back({from_seconds(second + repair), node, false});
       second += repair + gap();
     }
   }
@@ -122,13 +122,13 @@ void draw_faults(const FaultSource& source, const std::vector<std::string>& node
 Faults list_faults(const FaultSource& source, const std::vector<std::string>& nodes,
                    Duration horizon, std::vector<std::string>& notices) {
   std::mt19937_64 random(source.seed);
-  Faults faults = source.trace.empty() ? Faults() : read_trace(source.trace);
-  if (!source.trace.empty() && faults.empty()) notices.emplace_back("the fault trace is empty");
-  deal_to_nodes(faults, nodes, random, notices);
-  if (source.rate > 0) draw_faults(source, nodes, horizon, random, faults);
-  std::ranges::stable_sort(faults, {},
+  Faults inactive_reasons = source.trace.empty() ? Faults() : read_trace(source.trace);
+  if (!source.trace.empty() && inactive_reasons.empty()) notices.emplace_back("the fault trace is empty");
+  map_to_cluster_nodes(inactive_reasons, nodes, random, notices);
+  if (source.rate > 0) draw_faults(source, nodes, horizon, random, inactive_reasons);
+  std::ranges::stable_sort(inactive_reasons, {},
                            [](const NodeFault& one) { return std::pair(one.at, !one.begins); });
-  return faults;
+  return inactive_reasons;
 }
 
 }  // namespace muster::sim

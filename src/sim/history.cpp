@@ -13,82 +13,82 @@
 namespace muster::sim {
 namespace {
 
-using assembly::Assembly;
-using assembly::Identity;
+using assembly::WorkloadEntry;
+using assembly::WorkloadKey;
 using assembly::PodRecord;
 using dialects::Phase;
 using State = views::Report::State;
 
-bool runs_together(const Assembly& assembly) {
-  return is_gang(assembly) && !(assembly.job && assembly.job->has_independent_pods());
+bool runs_together(const WorkloadEntry& entry) {
+  return is_gang(entry) && !(entry.job && entry.job->has_independent_pods());
 }
 
 // The pods of other owners may come and go by that owner's will, and then leave no gap in a gang.
-bool counts_every_loss(const Assembly& assembly) {
-  if (!assembly.casting) return true;
-  if (!assembly.is_application() || assembly.pods.empty()) return false;
-  const Boxed<dialects::Owner>& owner = assembly.first_pod().owner;
+bool counts_every_loss(const WorkloadEntry& entry) {
+  if (!entry.gang_state) return true;
+  if (!entry.is_application() || entry.pods.empty()) return false;
+  const CopyOnWrite<dialects::OwnerReference>& owner = entry.first_pod().owner;
   return owner && owner->kind == dialects::kJobOwner;
 }
 
 bool is_delayed(const PodRecord* member) { return static_cast<bool>(member->pod.start_delay); }
 
 // Empty for a group, which lasts as long as its pods.
-std::string uid_of(const Assembly& assembly) {
-  return assembly.is_group() ? "" : assembly.object()->uid;
+std::string uid_of(const WorkloadEntry& entry) {
+  return entry.is_group() ? "" : entry.metadata()->uid;
 }
 
-std::string kind_of(const Assembly& assembly) {
-  return assembly.job && assembly.job->owner && !assembly.job->managed() ? "CronJob"
-                                                                         : assembly.kind_name();
+std::string kind_of(const WorkloadEntry& entry) {
+  return entry.job && entry.job->owner && !entry.job->has_parent() ? "CronJob"
+                                                                         : entry.kind_name();
 }
 
 // Whether it is shown in the row of its parent.
-bool shares_row(const Assembly& assembly) {
-  return assembly.is_lone_annex() || assembly.is_increment();
+bool shares_row(const WorkloadEntry& entry) {
+  return entry.is_single_pod_child() || entry.is_increment();
 }
 
 std::string pod_set_of(const PodRecord& extra) {
-  const assembly::Annex& annex = *extra.assembly->annex;
-  std::string name = annex.pod_set.empty() ? std::string(assembly::kOnlyPodSet) : annex.pod_set;
-  annex.increment->root.for_each_pod_set([&](const Group& pod_set) {
-    if (std::ranges::count(pod_set.members, extra.id, &Member::pod) > 0) name = pod_set.name;
+  const assembly::ChildWorkload& child_workload = *extra.entry->as_child;
+  std::string name = child_workload.pod_set.empty() ? std::string(assembly::kOnlyPodSet) : child_workload.pod_set;
+  child_workload.increment->root.for_each_pod_set([&](const Group& pod_set) {
+    if (std::ranges::count(pod_set.node_entries, extra.id, &Member::pod) > 0) name = pod_set.name;
   });
   return name;
 }
 
 // Whether all that it has is gangs, each of which has a row of its own.
-bool is_divided(const Assembly& assembly, const assembly::Assembler& cache) {
-  if (!assembly.casting || assembly.casting->has_gang) return false;
-  if (assembly.framework && assembly.framework->gang == dialects::Gang::PerReplica) return true;
-  if (assembly.casting->annexes.empty()) return false;
-  return !shares_row(*cache.assembly(*assembly.casting->annexes.begin()));
+bool is_divided(const WorkloadEntry& entry, const assembly::Cache& cache) {
+  if (!entry.gang_state || entry.gang_state->has_gang) return false;
+  if (entry.framework && entry.framework->gang == dialects::GangMode::PerReplica) return true;
+  if (entry.gang_state->children.empty()) return false;
+  return !shares_row(*cache.workload(*entry.gang_state->children.begin()));
 }
 
 // A group whose pods all have one owner goes by that.
-void name_after_owner(const Assembly& group, const assembly::Assembler& cache,
+void name_after_owner(const WorkloadEntry& group, const assembly::Cache& cache,
                       views::Report::Workload& row) {
-  const std::vector<const PodRecord*> pods = cache.pods_under(*group.identity);
-  const std::optional<dialects::Owner> first =
+  const std::vector<const PodRecord*> pods = cache.pods_under(*group.key);
+  const std::optional<dialects::OwnerReference> first =
       pods.empty() ? std::nullopt : pods[0]->pod.controller();
-  const auto has_it = [&](const PodRecord* record) { return record->pod.controller() == first; };
-  if (!first || !pods[0]->pod.spec.common->tenancy || !std::ranges::all_of(pods, has_it)) return;
-  const Assembly* owner = cache.assembly(Identity::of(row.space, first->name, first->kind));
+  const auto has_it = [&](const PodRecord* ground_truth) { return ground_truth->pod.controller() == first; };
+  if (!first || !pods[0]->pod.spec.common->queue_annotations || !std::ranges::all_of(pods, has_it)) return;
+  const WorkloadEntry* owner = cache.workload(WorkloadKey::of(row.ns, first->name, first->kind));
   if (!owner || !owner->is_part) return;
   row.name = first->name;
   row.kind = kind_of(*owner);
 }
 
-std::optional<State> ending_of(const Assembly& assembly) {
-  const Phase phase = assembly::phase_of(assembly);
+std::optional<State> ending_of(const WorkloadEntry& entry) {
+  const Phase phase = assembly::phase_of(entry);
   if (phase == Phase::Succeeded) return State::Finished;
-  return phase == Phase::Failed || deactivation_of(assembly) ? std::optional(State::Failed)
+  return phase == Phase::Failed || deactivation_of(entry) ? std::optional(State::Failed)
                                                              : std::nullopt;
 }
 
 void name_pod_sets(const Group& group, std::map<int, views::Report::Pod>& pods) {
-  for (const Member& member : group.members) {
-    if (const auto pod = pods.find(member.rank); pod != pods.end())
+  for (const Member& node_entry : group.node_entries) {
+    if (const auto pod = pods.find(node_entry.rank); pod != pods.end())
       pod->second.pod_set = group.name;
   }
   for (const Group& child : group.children) name_pod_sets(child, pods);
@@ -96,215 +96,215 @@ void name_pod_sets(const Group& group, std::map<int, views::Report::Pod>& pods) 
 
 }  // namespace
 
-void History::observe(const assembly::Changes& changes) {
-  for (const WorkloadId id : changes.touched) observe(id);
+void ReportRecorder::on_changes(const assembly::CacheChanges& changes) {
+  for (const WorkloadId id : changes.touched) on_changes(id);
 }
 
-void History::observe(WorkloadId id) {
-  const Assembly* assembly = scheduler_.cache().assembly(id);
+void ReportRecorder::on_changes(WorkloadId id) {
+  const WorkloadEntry* entry = scheduler_.cache().workload(id);
   const auto known = by_id_.find(id);
-  Record* record = known == by_id_.end() ? nullptr : &records_[known->second];
+  Record* ground_truth = known == by_id_.end() ? nullptr : &ground_truths_[known->second];
   // What turns out to be a part of something is shown in that row.
-  if (assembly && assembly->is_increment()) add_increment(*assembly);
-  if (assembly &&
-      (shares_row(*assembly) || assembly->is_part || is_divided(*assembly, scheduler_.cache()))) {
-    if (record) by_id_.erase(std::exchange(record->id, WorkloadId::None));
+  if (entry && entry->is_increment()) add_increment(*entry);
+  if (entry &&
+      (shares_row(*entry) || entry->is_part || is_divided(*entry, scheduler_.cache()))) {
+    if (ground_truth) by_id_.erase(std::exchange(ground_truth->id, WorkloadId::None));
     return;
   }
-  const bool has_owner = assembly && !assembly->is_group() && assembly->submission();
-  const bool has_pods = assembly && assembly->pods.size() + assembly->extras.size() > 0;
+  const bool has_owner = entry && !entry->is_group() && entry->owner_object();
+  const bool has_pods = entry && entry->pods.size() + entry->child_pods.size() > 0;
   // The pods of a deleted owner linger, and those of a dump may never have had one.
-  const bool lost_its_owner = record && record->has_owner && !has_owner;
+  const bool lost_its_owner = ground_truth && ground_truth->has_owner && !has_owner;
   if ((has_owner || has_pods) && !lost_its_owner) {
-    if (assembly->ours) update(*assembly);
-  } else if (record && !record->row.finished) {
-    if (!record->has_owner && record->row.kind != "Job" && has_lost_pods(*record))
-      note_loss(*record, true);
-    end(*record, State::Failed, record->last_words.empty() ? "was deleted" : record->last_words);
+    if (entry->is_ours) update(*entry);
+  } else if (ground_truth && !ground_truth->row.finished) {
+    if (!ground_truth->has_owner && ground_truth->row.kind != "Job" && has_lost_pods(*ground_truth))
+      note_loss(*ground_truth, true);
+    end(*ground_truth, State::Failed, ground_truth->last_words.empty() ? "was deleted" : ground_truth->last_words);
   }
 }
 
 // A gang that runs on is not gone through again for the pods that join it.
-void History::add_increment(const Assembly& increment) {
-  const auto known = by_id_.find(increment.annex->parent);
+void ReportRecorder::add_increment(const WorkloadEntry& increment) {
+  const auto known = by_id_.find(increment.as_child->parent);
   if (known != by_id_.end() && increment.waiting_pods == std::ssize(increment.pods)) return;
-  if (known == by_id_.end() || records_[known->second].row.state != State::Running)
-    return observe(increment.annex->parent);
-  Record& record = records_[known->second];
+  if (known == by_id_.end() || ground_truths_[known->second].row.state != State::Running)
+    return on_changes(increment.as_child->parent);
+  Record& ground_truth = ground_truths_[known->second];
   for (const auto& [id, pod] : increment.pods) {
-    if (!pod->running() || record.extras.contains(id)) continue;
-    add_extra(record, *pod);
-    begin_runs(record, {pod}, false);
-    add_holdings(record, *pod);
-    note_use(record, record.held);
-    if (record.ends != kNever && record.ends > cluster_.now())
-      kubelets_.set_end(pod->pod.metadata.key(), record.runs.is_halted() ? kNever : record.ends);
+    if (!pod->running() || ground_truth.extras.contains(id)) continue;
+    add_extra(ground_truth, *pod);
+    begin_runs(ground_truth, {pod}, false);
+    add_holdings(ground_truth, *pod);
+    note_use(ground_truth, ground_truth.held);
+    if (ground_truth.ends != kNever && ground_truth.ends > cluster_.now())
+      kubelets_.set_end(pod->pod.metadata.key(), ground_truth.candidate_list.is_halted() ? kNever : ground_truth.ends);
   }
 }
 
-void History::hear(const control::Write& write) {
-  if (const auto* failure = std::get_if<control::FailPod>(&write.action))
-    records_[by_id_.at(write.workload)].last_words = failure->message;
-  const auto* evict = std::get_if<control::Evict>(&write.action);
-  if (!evict || evict->asks) return;
-  const Assembly& victim = *scheduler_.cache().assembly(write.workload);
-  Record& record = records_[by_id_.at(shares_row(victim) ? victim.annex->parent : victim.id)];
-  record.was_evicted |= shares_row(victim);
-  if (evict->deletes && !shares_row(victim)) record.last_words = evict->message;
+void ReportRecorder::on_write(const control::Write& write) {
+  if (const auto* failure = std::get_if<control::FailPod>(&write.any_write))
+    ground_truths_[by_id_.at(write.workload)].last_words = failure->message;
+  const auto* evict = std::get_if<control::Evict>(&write.any_write);
+  if (!evict || evict->uses_eviction_api) return;
+  const WorkloadEntry& victim = *scheduler_.cache().workload(write.workload);
+  Record& ground_truth = ground_truths_[by_id_.at(shares_row(victim) ? victim.as_child->parent : victim.id)];
+  ground_truth.was_evicted |= shares_row(victim);
+  if (evict->deletes && !shares_row(victim)) ground_truth.last_words = evict->message;
 }
 
-void History::update(const Assembly& assembly) {
-  const std::optional<State> ending = ending_of(assembly);
-  Record& record = record_of(assembly, ending.has_value());
-  if (record.row.finished) return;
+void ReportRecorder::update(const WorkloadEntry& entry) {
+  const std::optional<State> ending = ending_of(entry);
+  Record& ground_truth = record_of(entry, ending.has_value());
+  if (ground_truth.row.finished) return;
 
-  const bool has_lost_all = (assembly.is_group() || assembly.casting) && !assembly.has_live_pods();
-  const bool lost = has_lost_pods(record) && !(ending && record.has_owner) &&
-                    (ending || has_lost_all || counts_every_loss(assembly) || !is_whole(assembly));
-  if (std::exchange(record.was_evicted, false) || lost) note_loss(record, lost);
-  for (const PodId pod : record.running) {
+  const bool has_lost_all = (entry.is_group() || entry.gang_state) && !entry.has_live_pods();
+  const bool lost = has_lost_pods(ground_truth) && !(ending && ground_truth.has_owner) &&
+                    (ending || has_lost_all || counts_every_loss(entry) || !is_whole(entry));
+  if (std::exchange(ground_truth.was_evicted, false) || lost) note_loss(ground_truth, lost);
+  for (const PodId pod : ground_truth.running) {
     const PodRecord* member = scheduler_.cache().pod(pod);
-    if (!member || !member->running()) record.runs.forget(pod);
+    if (!member || !member->running()) ground_truth.candidate_list.forget(pod);
   }
-  record.checkpoints = assembly::checkpoints_of(assembly);
-  const Pods extras = extras_of(assembly);
-  remember(record, assembly, extras);
-  if (assembly.is_dispatched) follow_dispatch(record, assembly);
-  if (const dialects::Condition* cause = deactivation_of(assembly))
-    return end(record, State::Failed, cause->message);
-  if (const auto* job = assembly.volcano_job()) record.last_words = job->status.message;
-  if (assembly.job && assembly.job->ended()) record.last_words = assembly.job->failure;
+  ground_truth.checkpoints = assembly::checkpoints_of(entry);
+  const Pods extras = extras_of(entry);
+  remember(ground_truth, entry, extras);
+  if (entry.is_dispatched) follow_dispatch(ground_truth, entry);
+  if (const dialects::Condition* cause = deactivation_of(entry))
+    return end(ground_truth, State::Failed, cause->message);
+  if (const auto* job = entry.volcano_job()) ground_truth.last_words = job->status.message;
+  if (entry.job && entry.job->ended()) ground_truth.last_words = entry.job->failure;
   if (const dialects::Job* job =
-          ending && assembly.group ? scheduler_.cache().job_of(assembly.first_pod()) : nullptr)
-    record.last_words = job->failure;
-  if (ending) return end(record, *ending, ending == State::Failed ? record.last_words : "");
-  if (!assembly.is_dispatched) follow(record, assembly, extras, lost);
+          ending && entry.group ? scheduler_.cache().job_of(entry.first_pod()) : nullptr)
+    ground_truth.last_words = job->failure;
+  if (ending) return end(ground_truth, *ending, ending == State::Failed ? ground_truth.last_words : "");
+  if (!entry.is_dispatched) follow(ground_truth, entry, extras, lost);
 }
 
 // Its pods, and when they start, are in the history of its worker.
-void History::follow_dispatch(Record& record, const Assembly& assembly) {
-  const dialects::WorkloadObject* workload = assembly.record;
-  views::Report::Workload& row = record.row;
-  row.queue = assembly.queue;
+void ReportRecorder::follow_dispatch(Record& ground_truth, const WorkloadEntry& entry) {
+  const dialects::KueueWorkload* workload = entry.kueue_workload;
+  views::Report::Workload& row = ground_truth.row;
+  row.queue = entry.queue;
   const bool runs = workload && workload->admitted() && !workload->evicted();
   if (std::exchange(row.state, runs ? State::Running : State::Pending) == State::Running && !runs)
-    note("Evicted", record);
+    record_event("Evicted", ground_truth);
   const std::string cluster = workload ? workload->status.cluster : "";
   if (std::exchange(row.cluster, cluster) != cluster && !cluster.empty())
-    note({.type = "Dispatched", .workload = assembly.identity->key(), .cluster = cluster});
+    record_event({.type = "Dispatched", .workload = entry.key->namespaced_name(), .cluster = cluster});
 }
 
 // Of one that has not ended.
-void History::follow(Record& record, const Assembly& assembly, const Pods& extras, bool lost) {
+void ReportRecorder::follow(Record& ground_truth, const WorkloadEntry& entry, const Pods& extras, bool lost) {
   Pods running;
-  for (const auto& [pod, member] : assembly.pods) {
+  for (const auto& [pod, member] : entry.pods) {
     if (member->running()) running.push_back(member);
   }
   std::ranges::copy(extras, std::back_inserter(running));
-  const bool is_one = runs_together(assembly);
+  const bool is_one = runs_together(entry);
   const bool runs = !std::ranges::all_of(running, is_delayed) &&
-                    (!is_one || (is_whole(assembly) && std::ranges::none_of(running, is_delayed)));
-  record.held = {};
-  for (const PodRecord* member : running) add_holdings(record, *member);
-  if (runs || !record.row.uses.empty()) note_use(record, record.held);
-  record.row.queue = assembly.queue;
-  begin_runs(record, is_one ? extras : running, !is_one);
-  if (runs && (record.row.state != State::Running || (lost && is_one))) {
-    start(record, assembly, running);
+                    (!is_one || (is_whole(entry) && std::ranges::none_of(running, is_delayed)));
+  ground_truth.held = {};
+  for (const PodRecord* member : running) add_holdings(ground_truth, *member);
+  if (runs || !ground_truth.row.usage.empty()) note_use(ground_truth, ground_truth.held);
+  ground_truth.row.queue = entry.queue;
+  begin_runs(ground_truth, is_one ? extras : running, !is_one);
+  if (runs && (ground_truth.row.state != State::Running || (lost && is_one))) {
+    start(ground_truth, entry, running);
   } else if (!runs) {
-    record.row.state = State::Pending;
+    ground_truth.row.state = State::Pending;
     for (const PodRecord* member : running) kubelets_.set_end(member->pod.metadata.key(), kNever);
-  } else if (assembly.casting && record.ends != kNever && record.ends > cluster_.now()) {
+  } else if (entry.gang_state && ground_truth.ends != kNever && ground_truth.ends > cluster_.now()) {
     // Those that joined it later end with it.
     for (const PodRecord* member : running)
-      kubelets_.set_end(member->pod.metadata.key(), record.ends);
+      kubelets_.set_end(member->pod.metadata.key(), ground_truth.ends);
   }
-  if (runs && is_one) follow_halts(record, running);
+  if (runs && is_one) follow_halts(ground_truth, running);
 }
 
-void History::follow_halts(Record& record, const Pods& running) {
+void ReportRecorder::follow_halts(Record& ground_truth, const Pods& running) {
   const bool is_halted = std::ranges::any_of(running, [](const PodRecord* member) {
-    return !member->pod.ready && !shares_row(*member->assembly);
+    return !member->pod.ready && !shares_row(*member->entry);
   });
   if (is_halted) {
-    if (!record.runs.is_halted()) record.runs.halt(cluster_.now());
-  } else if (record.runs.is_halted()) {
-    const Duration pause = record.runs.resume(cluster_.now());
-    if (record.ends != kNever) record.ends += pause;
+    if (!ground_truth.candidate_list.is_halted()) ground_truth.candidate_list.halt(cluster_.now());
+  } else if (ground_truth.candidate_list.is_halted()) {
+    const Duration pause = ground_truth.candidate_list.resume(cluster_.now());
+    if (ground_truth.ends != kNever) ground_truth.ends += pause;
   } else {
     return;
   }
   for (const PodRecord* member : running)
-    kubelets_.set_end(member->pod.metadata.key(), is_halted ? kNever : record.ends);
+    kubelets_.set_end(member->pod.metadata.key(), is_halted ? kNever : ground_truth.ends);
 }
 
-void History::add_useful_time(Record& record, Time now) {
-  if (now <= record.first_start) return;
-  record.row.useful =
-      std::chrono::duration<double>(record.runs.useful_time(now)) / (now - record.first_start);
+void ReportRecorder::add_useful_time(Record& ground_truth, Time now) {
+  if (now <= ground_truth.first_start) return;
+  ground_truth.row.useful_fraction =
+      std::chrono::duration<double>(ground_truth.candidate_list.useful_time(now)) / (now - ground_truth.first_start);
 }
 
 // A workload that is made again under its name starts afresh, in the row of the one before.
-History::Record& History::record_of(const Assembly& assembly, bool ended) {
-  const Identity& identity = *assembly.identity;
-  const auto [entry, added] = by_identity_.try_emplace(identity, records_.size());
-  if (added) records_.emplace_back();
-  Record& record = records_[entry->second];
+ReportRecorder::Record& ReportRecorder::record_of(const WorkloadEntry& assembly, bool ended) {
+  const WorkloadKey& workload_key = *assembly.key;
+  const auto [entry, added] = by_identity_.try_emplace(workload_key, ground_truths_.size());
+  if (added) ground_truths_.emplace_back();
+  Record& ground_truth = ground_truths_[entry->second];
   const std::string uid = uid_of(assembly);
-  if (record.id != assembly.id || record.uid != uid || (record.row.finished && !ended)) {
-    const bool resumes = uid.empty() && record.row.state == State::Failed;
-    Runs runs = resumes ? std::move(record.runs) : Runs();
-    by_id_.erase(record.id);
+  if (ground_truth.id != assembly.id || ground_truth.uid != uid || (ground_truth.row.finished && !ended)) {
+    const bool resumes = uid.empty() && ground_truth.row.state == State::Failed;
+    RunProgress candidate_list = resumes ? std::move(ground_truth.candidate_list) : RunProgress();
+    by_id_.erase(ground_truth.id);
     by_id_[assembly.id] = entry->second;
-    record = {{.space = identity.space,
-               .name = identity.name,
+    ground_truth = {{.ns = workload_key.ns,
+               .name = workload_key.name,
                .kind = kind_of(assembly),
-               .submitted = resumes ? record.row.submitted : cluster_.now() - start_,
-               .evictions = resumes ? record.row.evictions : 0,
-               .uses = resumes ? record.row.uses : std::vector<views::Report::Use>()},
+               .submitted = resumes ? ground_truth.row.submitted : cluster_.now() - start_,
+               .evictions = resumes ? ground_truth.row.evictions : 0,
+               .usage = resumes ? ground_truth.row.usage : std::vector<views::Report::Usage>()},
               assembly.id,
               uid};
-    record.runs = std::move(runs);
-    record.row.lost_gpu_hours = record.runs.lost_gpu_hours();
-    if (const dialects::Submission* work = assembly.submission(); work && work->passport) {
-      record.row.uid = uid;
-      record.row.original = work->passport->original;
+    ground_truth.candidate_list = std::move(candidate_list);
+    ground_truth.row.lost_gpu_hours = ground_truth.candidate_list.lost_gpu_hours();
+    if (const dialects::OwnerObject* work = assembly.owner_object(); work && work->dispatch_source) {
+      ground_truth.row.uid = uid;
+      ground_truth.row.original_uid = work->dispatch_source->original;
     }
-    if (assembly.is_group() && !assembly.annex)
-      name_after_owner(assembly, scheduler_.cache(), record.row);
-    record.has_owner = !assembly.is_group() && assembly.submission() &&
-                       assembly.identity->kind != Identity::Kind::Pod;
+    if (assembly.is_group() && !assembly.as_child)
+      name_after_owner(assembly, scheduler_.cache(), ground_truth.row);
+    ground_truth.has_owner = !assembly.is_group() && assembly.owner_object() &&
+                       assembly.key->kind != WorkloadKey::Kind::Pod;
   }
-  return record;
+  return ground_truth;
 }
 
-bool History::is_lost(PodId pod) const {
+bool ReportRecorder::is_lost(PodId pod) const {
   const PodRecord* member = scheduler_.cache().pod(pod);
   return !member || (!member->pod.live() && member->pod.phase != Phase::Succeeded);
 }
 
-bool History::has_lost_pods(const Record& record) const {
-  return std::ranges::any_of(record.running, [&](PodId pod) { return is_lost(pod); });
+bool ReportRecorder::has_lost_pods(const Record& ground_truth) const {
+  return std::ranges::any_of(ground_truth.running, [&](PodId pod) { return is_lost(pod); });
 }
 
-void History::note_loss(Record& record, bool of_gang) {
-  note("Evicted", record);
-  if (of_gang) record.runs.lose(PodId::None, record.checkpoints, cluster_.now());
-  record.is_interrupted |= of_gang;
+void ReportRecorder::note_loss(Record& ground_truth, bool of_gang) {
+  record_event("Evicted", ground_truth);
+  if (of_gang) ground_truth.candidate_list.lose(PodId::None, ground_truth.checkpoints, cluster_.now());
+  ground_truth.is_interrupted |= of_gang;
   const auto lose = [&](PodId pod) {
-    if (is_lost(pod)) record.runs.lose(pod, record.checkpoints, cluster_.now());
+    if (is_lost(pod)) ground_truth.candidate_list.lose(pod, ground_truth.checkpoints, cluster_.now());
   };
-  std::ranges::for_each(record.running, lose);
-  std::ranges::for_each(record.extras, lose);
-  record.row.lost_gpu_hours = record.runs.lost_gpu_hours();
+  std::ranges::for_each(ground_truth.running, lose);
+  std::ranges::for_each(ground_truth.extras, lose);
+  ground_truth.row.lost_gpu_hours = ground_truth.candidate_list.lost_gpu_hours();
 }
 
 // Of pods that each run by themselves. Those that add to a gang end with it, whatever they saved.
-void History::begin_runs(Record& record, const Pods& pods, bool resumes) {
+void ReportRecorder::begin_runs(Record& ground_truth, const Pods& pods, bool resumes) {
   for (const PodRecord* member : pods) {
-    if (record.runs.has(member->id)) continue;
+    if (ground_truth.candidate_list.has(member->id)) continue;
     const Duration saved =
-        record.runs.begin(member->id, scheduler_.cache().accelerators_of(*member), cluster_.now());
+        ground_truth.candidate_list.begin(member->id, scheduler_.cache().accelerators_of(*member), cluster_.now());
     const std::optional<Duration> runs_for = cluster_.runs_for(member->pod.metadata.uid);
     if (resumes && runs_for && saved > Duration::zero())
       kubelets_.set_end(member->pod.metadata.key(),
@@ -313,11 +313,11 @@ void History::begin_runs(Record& record, const Pods& pods, bool resumes) {
 }
 
 // Those that run.
-History::Pods History::extras_of(const Assembly& assembly) const {
+ReportRecorder::Pods ReportRecorder::extras_of(const WorkloadEntry& entry) const {
   Pods extras;
-  if (!assembly.casting) return extras;
-  for (const WorkloadId id : assembly.casting->annexes) {
-    const Assembly& annex = *scheduler_.cache().assembly(id);
+  if (!entry.gang_state) return extras;
+  for (const WorkloadId id : entry.gang_state->children) {
+    const WorkloadEntry& annex = *scheduler_.cache().workload(id);
     for (const auto& [pod, member] : annex.pods) {
       if (shares_row(annex) && member->running()) extras.push_back(member);
     }
@@ -325,12 +325,12 @@ History::Pods History::extras_of(const Assembly& assembly) const {
   return extras;
 }
 
-void History::remember(Record& record, const Assembly& assembly, const Pods& extras) {
-  record.running.clear();
-  record.extras.clear();
-  if (assembly.casting && (assembly.has_live_pods() || !extras.empty())) {
-    std::erase_if(record.last, [&](const auto& entry) {
-      const PodRecord* member = scheduler_.cache().pod(record.row.space + '/' + entry.second.name);
+void ReportRecorder::remember(Record& ground_truth, const WorkloadEntry& assembly, const Pods& extras) {
+  ground_truth.running.clear();
+  ground_truth.extras.clear();
+  if (assembly.gang_state && (assembly.has_live_pods() || !extras.empty())) {
+    std::erase_if(ground_truth.last, [&](const auto& entry) {
+      const PodRecord* member = scheduler_.cache().pod(ground_truth.row.ns + '/' + entry.second.name);
       return !member || member->pod.phase != Phase::Succeeded;
     });
   }
@@ -338,185 +338,185 @@ void History::remember(Record& record, const Assembly& assembly, const Pods& ext
     const dialects::Pod& pod = member->pod;
     // The pods of a group that makes no sense have no ranks.
     const int rank =
-        member->first_rank + member->rank.value_or(static_cast<int>(record.running.size()));
+        member->first_rank + member->rank.value_or(static_cast<int>(ground_truth.running.size()));
     const views::Report::Pod row{pod.metadata.name, std::string(assembly::kOnlyPodSet), rank,
                                  pod.spec.node, scheduler_.cache().devices_of(*member)};
     if (member->running()) {
-      record.running.push_back(id);
+      ground_truth.running.push_back(id);
       // The gang's own run covers a pod that has joined its quorum.
-      if (assembly.casting && runs_together(assembly)) record.runs.forget(id);
-      record.last.insert_or_assign(rank, row);
-    } else if (pod.bound() && pod.phase == Phase::Succeeded && !member->retired &&
-               (member->rank || !assembly.casting)) {
-      record.last.try_emplace(rank, row);
+      if (assembly.gang_state && runs_together(assembly)) ground_truth.candidate_list.forget(id);
+      ground_truth.last.insert_or_assign(rank, row);
+    } else if (pod.bound() && pod.phase == Phase::Succeeded && !member->is_of_past_run &&
+               (member->rank || !assembly.gang_state)) {
+      ground_truth.last.try_emplace(rank, row);
     }
   }
   if (const Workload* workload = scheduler_.engine().workload(assembly.id)) {
-    name_pod_sets(workload->root, record.last);
+    name_pod_sets(workload->root, ground_truth.last);
   }
   for (const bool has_rank : {true, false}) {
     for (const PodRecord* extra : extras) {
-      if (extra->rank.has_value() == has_rank) add_extra(record, *extra);
+      if (extra->rank.has_value() == has_rank) add_extra(ground_truth, *extra);
     }
   }
 }
 
-void History::add_extra(Record& record, const PodRecord& extra) {
-  record.extras.insert(extra.id);
+void ReportRecorder::add_extra(Record& ground_truth, const PodRecord& extra) {
+  ground_truth.extras.insert(extra.id);
   int rank = extra.first_rank + extra.rank.value_or(0);
-  if (!extra.assembly->is_increment() || !extra.rank || record.last.contains(rank))
-    rank = record.last.empty() ? 0 : record.last.rbegin()->first + 1;
-  record.last[rank] = {extra.pod.metadata.name, pod_set_of(extra), rank, extra.pod.spec.node,
+  if (!extra.entry->is_increment() || !extra.rank || ground_truth.last.contains(rank))
+    rank = ground_truth.last.empty() ? 0 : ground_truth.last.rbegin()->first + 1;
+  ground_truth.last[rank] = {extra.pod.metadata.name, pod_set_of(extra), rank, extra.pod.spec.node,
                        scheduler_.cache().devices_of(extra)};
 }
 
-bool History::is_whole(const Assembly& assembly) const {
-  const Workload* workload = scheduler_.engine().workload(assembly.id);
-  if (!workload) return assembly.waiting_pods == 0;
+bool ReportRecorder::is_whole(const WorkloadEntry& entry) const {
+  const Workload* workload = scheduler_.engine().workload(entry.id);
+  if (!workload) return entry.waiting_pods == 0;
   bool has_vacancy = false;
   int late_pods = 0;
   workload->root.for_each_member([&](const Member& one) {
-    has_vacancy |= one.pod == PodId::None && (!one.late || assembly.job);
+    has_vacancy |= one.pod == PodId::None && (!one.late || entry.job);
     late_pods += static_cast<int>(one.late && one.pod != PodId::None &&
-                                  assembly.pods.at(one.pod)->waiting());
+                                  entry.pods.at(one.pod)->waiting());
   });
-  return assembly.waiting_pods == late_pods && !has_vacancy &&
+  return entry.waiting_pods == late_pods && !has_vacancy &&
          !(workload->blocker && !workload->blocker->is_final());
 }
 
 // One run time, from whichever pod states it, holds for a whole gang.
-void History::start(Record& record, const Assembly& assembly, const Pods& running) {
-  record.row.state = State::Running;
+void ReportRecorder::start(Record& ground_truth, const WorkloadEntry& entry, const Pods& running) {
+  ground_truth.row.state = State::Running;
   // The next of a row of steps is no new start.
-  const bool goes_on = assembly.casting && assembly.casting->gang.is_under_way;
-  if (std::exchange(record.is_interrupted, false) || !goes_on) {
-    record.row.started = cluster_.now() - start_;
-    record.row.start = scheduler_.engine().start_of(assembly.id).second;
-    note("Started", record);
+  const bool goes_on = entry.gang_state && entry.gang_state->gang.is_under_way;
+  if (std::exchange(ground_truth.is_interrupted, false) || !goes_on) {
+    ground_truth.row.started = cluster_.now() - start_;
+    ground_truth.row.start = scheduler_.engine().start_of(entry.id).second;
+    record_event("Started", ground_truth);
   }
   std::vector<std::string> nodes;
-  nodes.reserve(record.last.size());
-  for (const auto& [rank, pod] : record.last) nodes.push_back(pod.node);
+  nodes.reserve(ground_truth.last.size());
+  for (const auto& [rank, pod] : ground_truth.last) nodes.push_back(pod.node);
   const Ring ring(nodes, scheduler_.engine().ledger(), topology());
-  record.row.ring_links = ring.links();
-  if (!runs_together(assembly)) return;
-  if (running.size() > 1) record.first_start = std::min(record.first_start, cluster_.now());
-  std::optional<Duration> runs_for = cluster_.runs_for(assembly.object()->uid);
+  ground_truth.row.ring_links = ring.links();
+  if (!runs_together(entry)) return;
+  if (running.size() > 1) ground_truth.first_start = std::min(ground_truth.first_start, cluster_.now());
+  std::optional<Duration> runs_for = cluster_.runs_for(entry.metadata()->uid);
   double gpus = 0;
   for (const PodRecord* member : running) {
     runs_for = std::max(runs_for, cluster_.runs_for(member->pod.metadata.uid));
-    if (!record.runs.has(member->id)) gpus += scheduler_.cache().accelerators_of(*member);
+    if (!ground_truth.candidate_list.has(member->id)) gpus += scheduler_.cache().accelerators_of(*member);
   }
   const double stretch = network_.model ? ring.stretch(*network_.model) : 1;
-  const Duration saved = record.runs.begin(PodId::None, gpus, cluster_.now(), stretch);
+  const Duration saved = ground_truth.candidate_list.begin(PodId::None, gpus, cluster_.now(), stretch);
   if (runs_for)
     runs_for = std::chrono::round<Duration>(std::max(Duration{}, *runs_for - saved) * stretch);
-  record.ends = runs_for ? cluster_.now() + *runs_for : kNever;
+  ground_truth.ends = runs_for ? cluster_.now() + *runs_for : kNever;
   for (const PodRecord* member : running)
-    kubelets_.set_end(member->pod.metadata.key(), record.ends);
+    kubelets_.set_end(member->pod.metadata.key(), ground_truth.ends);
 }
 
-void History::end(Record& record, State state, std::string reason) {
-  record.row.state = state;
-  record.row.finished = cluster_.now() - start_;
-  record.row.reason = std::move(reason);
-  note(views::name_of(state), record);
-  add_useful_time(record, cluster_.now());
-  if (!record.row.uses.empty()) note_use(record, {});
+void ReportRecorder::end(Record& ground_truth, State state, std::string reason) {
+  ground_truth.row.state = state;
+  ground_truth.row.finished = cluster_.now() - start_;
+  ground_truth.row.reason = std::move(reason);
+  record_event(views::name_of(state), ground_truth);
+  add_useful_time(ground_truth, cluster_.now());
+  if (!ground_truth.row.usage.empty()) note_use(ground_truth, {});
   ++ended_;
 }
 
-void History::add_holdings(Record& record, const PodRecord& pod) const {
-  record.held.gpus += scheduler_.cache().accelerators_of(pod);
-  record.held.cpu += pod.shape().requests[kCpu];
+void ReportRecorder::add_holdings(Record& ground_truth, const PodRecord& pod) const {
+  ground_truth.held.gpus += scheduler_.cache().accelerators_of(pod);
+  ground_truth.held.cpu += pod.shape().requests[kCpu];
 }
 
-void History::note_use(Record& record, const Holdings& held) {
-  std::vector<views::Report::Use>& uses = record.row.uses;
-  const views::Report::Use use{cluster_.now() - start_, held.gpus, held.cpu};
-  if (uses.empty() || uses.back().gpus != use.gpus || uses.back().cpu != use.cpu)
-    uses.push_back(use);
+void ReportRecorder::note_use(Record& ground_truth, const Holdings& held) {
+  std::vector<views::Report::Usage>& usages = ground_truth.row.usage;
+  const views::Report::Usage usage{cluster_.now() - start_, held.gpus, held.cpu};
+  if (usages.empty() || usages.back().gpus != usage.gpus || usages.back().cpu != usage.cpu)
+    usages.push_back(usage);
 }
 
-const Topology& History::topology() const {
+const Topology& ReportRecorder::topology() const {
   return network_.topology ? *network_.topology : scheduler_.engine().topology();
 }
 
-void History::note(std::string_view event, Record& record) {
-  record.row.evictions += event == "Evicted" ? 1 : 0;
-  note({.type = event, .workload = record.row.space + '/' + record.row.name});
+void ReportRecorder::record_event(std::string_view event, Record& ground_truth) {
+  ground_truth.row.evictions += event == "Evicted" ? 1 : 0;
+  record_event({.type = event, .workload = ground_truth.row.ns + '/' + ground_truth.row.name});
 }
 
-void History::note(views::Report::Event event) {
+void ReportRecorder::record_event(views::Report::Event event) {
   event.time = cluster_.now() - start_;
   events_.push_back(std::move(event));
 }
 
-std::string History::reason_to_wait(const Assembly& assembly) {
-  if (const std::optional<engine::Refusal> refusal = scheduler_.engine().explain(assembly.id)) {
+std::string ReportRecorder::reason_to_wait(const WorkloadEntry& entry) {
+  if (const std::optional<engine::Refusal> refusal = scheduler_.engine().explain(entry.id)) {
     return views::describe(*refusal);
   }
-  if (std::string trouble = trouble_of(assembly, scheduler_.cache().health()); !trouble.empty())
+  if (std::string trouble = describe_pod_issue(entry, scheduler_.cache().node_health()); !trouble.empty())
     return trouble;
-  if (assembly.is_dispatched && assembly.record) {
-    const dialects::CheckState* check =
-        scheduler_.cache().queues().dispatch_check(*assembly.record);
+  if (entry.is_dispatched && entry.kueue_workload) {
+    const dialects::AdmissionCheckState* check =
+        scheduler_.cache().queues().dispatch_check(*entry.kueue_workload);
     return check ? check->message : "";
   }
-  for (const auto& [pod, member] : assembly.pods) {
-    if (member->waiting() && member->hindrance) {
-      return "pod " + member->pod.metadata.name + ": " + member->hindrance->message;
+  for (const auto& [pod, member] : entry.pods) {
+    if (member->waiting() && member->blocker) {
+      return "pod " + member->pod.metadata.name + ": " + member->blocker->message;
     }
-    if (member->waiting() && scheduler_.engine().placed(pod))
+    if (member->waiting() && scheduler_.engine().is_placed(pod))
       return "has its nodes, and waits for its devices or volumes to be ready";
   }
-  if (!assembly.casting) return {};
-  for (const WorkloadId id : assembly.casting->annexes) {
-    const Assembly& annex = *scheduler_.cache().assembly(id);
+  if (!entry.gang_state) return {};
+  for (const WorkloadId id : entry.gang_state->children) {
+    const WorkloadEntry& annex = *scheduler_.cache().workload(id);
     if (shares_row(annex) && annex.waiting_pods > 0)
-      return (annex.is_lone_annex() ? "pod " : "") + annex.identity->name + ": " +
+      return (annex.is_single_pod_child() ? "pod " : "") + annex.key->name + ": " +
              reason_to_wait(annex);
-    if (std::string trouble = trouble_of(annex, scheduler_.cache().health()); !trouble.empty())
+    if (std::string trouble = describe_pod_issue(annex, scheduler_.cache().node_health()); !trouble.empty())
       return trouble;
   }
   return {};
 }
 
-void History::add_estimate(Record& record) {
-  const Assembly& assembly = *scheduler_.cache().assembly(record.id);
-  if (assembly.is_dispatched && assembly.recorded_admission()) return;
+void ReportRecorder::add_estimate(Record& ground_truth) {
+  const WorkloadEntry& entry = *scheduler_.cache().workload(ground_truth.id);
+  if (entry.is_dispatched && entry.recorded_admission()) return;
   const bool goes_by_pod =
-      assembly.casting && !assembly.casting->has_gang && !assembly.casting->annexes.empty();
-  const engine::Estimate estimate =
+      entry.gang_state && !entry.gang_state->has_gang && !entry.gang_state->children.empty();
+  const engine::StartEstimate estimate =
       scheduler_.engine()
-          .estimate(goes_by_pod ? *assembly.casting->annexes.begin() : record.id, cluster_.now())
-          .value_or(engine::Estimate{});
-  if (estimate.start != kNever) record.row.estimated_start = estimate.start - start_;
-  record.row.estimate =
+          .estimate(goes_by_pod ? *entry.gang_state->children.begin() : ground_truth.id, cluster_.now())
+          .value_or(engine::StartEstimate{});
+  if (estimate.start != kNever) ground_truth.row.estimated_start = estimate.start - start_;
+  ground_truth.row.estimate =
       views::describe(estimate, [&](Time time) { return format_duration(time - start_); });
 }
 
-views::Report History::finish(Time end) {
+views::Report ReportRecorder::finish(Time end) {
   views::Report report{.time = end - start_,
                        .events = std::move(events_),
                        .is_modelled = network_.model.has_value()};
-  for (Record& record : records_) {
-    views::Report::Workload& row = record.row;
-    if (record.id == WorkloadId::None) continue;
+  for (Record& ground_truth : ground_truths_) {
+    views::Report::Workload& row = ground_truth.row;
+    if (ground_truth.id == WorkloadId::None) continue;
     std::vector<std::string> nodes;
-    for (auto& [rank, pod] : record.last) {
-      const PodRecord* member = scheduler_.cache().pod(row.space + '/' + pod.name);
+    for (auto& [rank, pod] : ground_truth.last) {
+      const PodRecord* member = scheduler_.cache().pod(row.ns + '/' + pod.name);
       if (!row.finished && !(member && member->running())) continue;
       nodes.push_back(pod.node);
       row.pods.push_back(std::move(pod));
     }
-    row.whereabouts =
-        views::whereabouts(std::move(nodes), scheduler_.engine().ledger(), topology());
-    if (!row.finished) add_useful_time(record, end);
-    if (!row.finished) row.reason = reason_to_wait(*scheduler_.cache().assembly(record.id));
+    row.placement =
+        views::placement_summary(std::move(nodes), scheduler_.engine().ledger(), topology());
+    if (!row.finished) add_useful_time(ground_truth, end);
+    if (!row.finished) row.reason = reason_to_wait(*scheduler_.cache().workload(ground_truth.id));
     if (row.state == State::Pending && row.reason.empty())
       row.reason = "is not whole, and has no pod to place";
-    if (row.state == State::Pending) add_estimate(record);
+    if (row.state == State::Pending) add_estimate(ground_truth);
     report.workloads.push_back(std::move(row));
   }
   views::add_nodes(report, scheduler_.engine().ledger(), topology());

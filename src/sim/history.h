@@ -17,14 +17,14 @@ namespace muster::sim {
 
 // Follows each workload from its submission to its end. Since it knows when a gang is whole, it
 // also tells the kubelets when that gang's run time begins.
-class History {
+class ReportRecorder {
  public:
   struct Network {
     std::optional<Topology> topology = {};  // the true one, if the scheduler is shown another
     std::optional<NetworkModel> model = {};
   };
 
-  History(runtime::Scheduler& scheduler, const Cluster& cluster, Kubelets& kubelets,
+  ReportRecorder(runtime::Scheduler& scheduler, const FakeApiServer& cluster, FakeKubelets& kubelets,
           Network network)
       : scheduler_(scheduler),
         cluster_(cluster),
@@ -32,11 +32,11 @@ class History {
         network_(std::move(network)),
         start_(cluster.now()) {}
 
-  size_t ended() const { return ended_; }
-  void observe(const assembly::Changes& changes);
-  void hear(const control::Write& write);
+  size_t ended_workloads() const { return ended_; }
+  void on_changes(const assembly::CacheChanges& changes);
+  void on_write(const control::Write& write);
   // It happens now.
-  void note(views::Report::Event event);
+  void record_event(views::Report::Event event);
   // Call it after a decision, once.
   views::Report finish(Time end);
 
@@ -57,7 +57,7 @@ class History {
     absl::btree_set<PodId> extras = {};
     Holdings held = {};
     std::map<int, views::Report::Pod> last = {};  // where each rank last ran
-    Runs runs = {};
+    RunProgress candidate_list = {};
     Checkpoints checkpoints = {};
     Time ends = kNever;
     Time first_start = kNever;  // of a gang of several pods
@@ -67,40 +67,40 @@ class History {
     std::string last_words = {};  // why its bare pods were evicted
   };
 
-  void observe(WorkloadId id);
-  void add_increment(const assembly::Assembly& increment);
-  void add_extra(Record& record, const assembly::PodRecord& extra);
-  void update(const assembly::Assembly& assembly);
-  void follow(Record& record, const assembly::Assembly& assembly, const Pods& extras, bool lost);
-  void follow_halts(Record& record, const Pods& running);
-  static void add_useful_time(Record& record, Time now);
-  void follow_dispatch(Record& record, const assembly::Assembly& assembly);
-  Record& record_of(const assembly::Assembly& assembly, bool ended);
+  void on_changes(WorkloadId id);
+  void add_increment(const assembly::WorkloadEntry& increment);
+  void add_extra(Record& ground_truth, const assembly::PodRecord& extra);
+  void update(const assembly::WorkloadEntry& entry);
+  void follow(Record& ground_truth, const assembly::WorkloadEntry& entry, const Pods& extras, bool lost);
+  void follow_halts(Record& ground_truth, const Pods& running);
+  static void add_useful_time(Record& ground_truth, Time now);
+  void follow_dispatch(Record& ground_truth, const assembly::WorkloadEntry& entry);
+  Record& record_of(const assembly::WorkloadEntry& entry, bool ended);
   bool is_lost(PodId pod) const;
-  bool has_lost_pods(const Record& record) const;
-  void note_loss(Record& record, bool of_gang);
-  void begin_runs(Record& record, const Pods& pods, bool resumes);
-  Pods extras_of(const assembly::Assembly& assembly) const;
-  void remember(Record& record, const assembly::Assembly& assembly, const Pods& extras);
-  void start(Record& record, const assembly::Assembly& assembly, const Pods& running);
-  void end(Record& record, State state, std::string reason = {});
-  void note(std::string_view event, Record& record);
-  bool is_whole(const assembly::Assembly& assembly) const;
-  void add_holdings(Record& record, const assembly::PodRecord& pod) const;
-  void note_use(Record& record, const Holdings& held);
+  bool has_lost_pods(const Record& ground_truth) const;
+  void note_loss(Record& ground_truth, bool of_gang);
+  void begin_runs(Record& ground_truth, const Pods& pods, bool resumes);
+  Pods extras_of(const assembly::WorkloadEntry& entry) const;
+  void remember(Record& ground_truth, const assembly::WorkloadEntry& entry, const Pods& extras);
+  void start(Record& ground_truth, const assembly::WorkloadEntry& entry, const Pods& running);
+  void end(Record& ground_truth, State state, std::string reason = {});
+  void record_event(std::string_view event, Record& ground_truth);
+  bool is_whole(const assembly::WorkloadEntry& entry) const;
+  void add_holdings(Record& ground_truth, const assembly::PodRecord& pod) const;
+  void note_use(Record& ground_truth, const Holdings& held);
   const Topology& topology() const;
-  void add_estimate(Record& record);
-  std::string reason_to_wait(const assembly::Assembly& assembly);
+  void add_estimate(Record& ground_truth);
+  std::string reason_to_wait(const assembly::WorkloadEntry& entry);
 
   runtime::Scheduler& scheduler_;
-  const Cluster& cluster_;
-  Kubelets& kubelets_;
+  const FakeApiServer& cluster_;
+  FakeKubelets& kubelets_;
   Network network_;
   Time start_;
   size_t ended_ = 0;
 
-  std::vector<Record> records_;  // in order of submission
-  std::map<assembly::Identity, size_t> by_identity_;
+  std::vector<Record> ground_truths_;  // in order of submission
+  std::map<assembly::WorkloadKey, size_t> by_identity_;
   absl::flat_hash_map<WorkloadId, size_t> by_id_;
   std::vector<views::Report::Event> events_;
 };

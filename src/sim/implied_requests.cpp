@@ -5,11 +5,11 @@
 namespace muster::sim {
 namespace {
 
-std::set<std::string_view> unlisted_resources(const std::vector<Scenario::Act>& acts) {
+std::set<std::string_view> unlisted_resources(const std::vector<Scenario::TimedChange>& changes) {
   std::set<std::string_view> unlisted;
-  for (const Scenario::Act& act : acts) {
-    const auto* object = std::get_if<dialects::NodeObject>(&act.object);
-    if (!object || act.deletes) continue;
+  for (const Scenario::TimedChange& change : changes) {
+    const auto* object = std::get_if<dialects::NodeObject>(&change.object);
+    if (!object || change.deletes) continue;
     for (const std::string_view resource : {kCpu, kMemory}) {
       if (object->node.allocatable[resource] == 0) unlisted.insert(resource);
     }
@@ -27,11 +27,11 @@ void drop_from(dialects::Role& role, const std::set<std::string_view>& unlisted)
 
 }  // namespace
 
-void drop_unlisted_requests(std::vector<Scenario::Act>& acts) {
-  const std::set<std::string_view> unlisted = unlisted_resources(acts);
+void drop_unlisted_requests(std::vector<Scenario::TimedChange>& changes) {
+  const std::set<std::string_view> unlisted = unlisted_resources(changes);
   if (unlisted.empty()) return;
-  for (Scenario::Act& act : acts) {
-    auto* framework = std::get_if<dialects::Framework>(&act.object);
+  for (Scenario::TimedChange& change : changes) {
+    auto* framework = std::get_if<dialects::FrameworkJob>(&change.object);
     if (!framework) continue;
     for (dialects::Role& role : framework->roles) drop_from(role, unlisted);
   }

@@ -8,7 +8,7 @@ namespace {
 using dialects::Phase;
 
 // What the API server gives every pod that does not say otherwise.
-constexpr Duration kDefaultPatience = std::chrono::minutes(5);
+constexpr Duration kDefaultTolerationTime = std::chrono::minutes(5);
 constexpr int kExitCodeOfKilled = 137;
 constexpr std::string_view kOutOfServiceTaint = "node.kubernetes.io/out-of-service";
 
@@ -16,34 +16,34 @@ Time eviction_time(const NodeRules& rules, const Taint& taint, Time now) {
   const auto toleration = std::ranges::find_if(
       rules.tolerations, [&](const Toleration& one) { return one.tolerates(taint); });
   if (toleration == rules.tolerations.end())
-    return taint.says_not_ready() ? now + kDefaultPatience : now;
-  return toleration->lasts ? now + std::max(*toleration->lasts, Duration::zero()) : kNever;
+    return taint.says_not_ready() ? now + kDefaultTolerationTime : now;
+  return toleration->duration ? now + std::max(*toleration->duration, Duration::zero()) : kNever;
 }
 
 }  // namespace
 
-void Kubelets::changed(const dialects::Object& object) {
+void FakeKubelets::changed(const dialects::Object& object) {
   if (const auto* pod = std::get_if<dialects::Pod>(&object)) pod_changed(*pod);
   if (const auto* node = std::get_if<dialects::NodeObject>(&object)) node_changed(node->node);
 }
 
-void Kubelets::deleted(const dialects::Object& object) {
-  const dialects::Metadata& metadata = dialects::metadata_of(object);
+void FakeKubelets::deleted(const dialects::Object& object) {
+  const dialects::ObjectMeta& metadata = dialects::metadata_of(object);
   if (std::holds_alternative<dialects::Pod>(object)) {
     removals_.erase(metadata.key());
     return forget(metadata.key());
   }
   if (!std::holds_alternative<dialects::NodeObject>(object)) return;
   node_changed({.name = metadata.name});
-  for (const std::string& key : hosts_[metadata.name].pods) {
-    Running& running = running_.at(key);
-    running.is_orphaned = true;
-    schedule(key, running);
+  for (const std::string& key : nodes_[metadata.name].pods) {
+    PodState& pod_state = pod_state_.at(key);
+    pod_state.is_orphaned = true;
+    schedule(key, pod_state);
   }
 }
 
-void Kubelets::node_changed(const Node& node) {
-  Host& host = hosts_[node.name];
+void FakeKubelets::node_changed(const Node& node) {
+  NodeState& host = nodes_[node.name];
   host = {.pods = std::move(host.pods)};
   for (const Taint& taint : node.taints) {
     host.is_ready &= !taint.says_not_ready();
@@ -52,112 +52,112 @@ void Kubelets::node_changed(const Node& node) {
     if (taint.effect == Effect::NoExecute || taint.says_not_ready())
       host.evicting_taints.push_back({taint.key, taint.value, Effect::NoExecute});
   }
-  for (const std::string& key : host.pods) heed_taints(key, running_.at(key));
+  for (const std::string& key : host.pods) update_eviction_time(key, pod_state_.at(key));
 }
 
-void Kubelets::pod_changed(const dialects::Pod& pod) {
+void FakeKubelets::pod_changed(const dialects::Pod& pod) {
   if (!pod.bound()) return;
   const std::string key = pod.metadata.key();
   if (pod.ended()) return forget(key);
-  const auto [entry, added] = running_.try_emplace(key, Running{pod.spec.node});
-  Running& running = entry->second;
+  const auto [entry, added] = pod_state_.try_emplace(key, PodState{pod.spec.node});
+  PodState& pod_state = entry->second;
   if (added) {
-    running.is_rejected = rigor_.rejects && !has_room(pod);
-    hosts_[running.node].pods.insert(key);
-    const std::optional<Duration> runs_for = cluster_.runs_for(pod.metadata.uid);
-    if (runs_for && !pod.start_delay) running.ends = cluster_.now() + *runs_for;
+    pod_state.is_rejected = options_.rejects && !has_room(pod);
+    nodes_[pod_state.node].pods.insert(key);
+    const std::optional<Duration> runs_for = server_.runs_for(pod.metadata.uid);
+    if (runs_for && !pod.start_delay) pod_state.ends = server_.now() + *runs_for;
   }
   if (pod.metadata.deleting) {
     const Duration grace = pod.start_delay ? Duration{} : pod.spec.common->grace_period;
-    running.leaves = std::min(running.leaves, cluster_.now() + grace);
+    pod_state.leaves = std::min(pod_state.leaves, server_.now() + grace);
   }
-  heed_taints(key, running);
+  update_eviction_time(key, pod_state);
 }
 
-bool Kubelets::has_room(const dialects::Pod& pod) {
-  const dialects::NodeObject* node = cluster_.node(pod.spec.node);
+bool FakeKubelets::has_room(const dialects::Pod& pod) {
+  const dialects::NodeObject* node = server_.node(pod.spec.node);
   Resources used = pod.spec.shape->requests;
-  for (const std::string& other : hosts_[pod.spec.node].pods) {
-    if (!running_.at(other).is_rejected) used.add(cluster_.pod(other)->spec.shape->requests);
+  for (const std::string& other : nodes_[pod.spec.node].pods) {
+    if (!pod_state_.at(other).is_rejected) used.add(server_.pod(other)->spec.shape->requests);
   }
   return !node || node->node.allocatable.covers(used);
 }
 
-void Kubelets::forget(const std::string& pod) {
-  const auto entry = running_.extract(pod);
+void FakeKubelets::forget(const std::string& pod) {
+  const auto entry = pod_state_.extract(pod);
   if (!entry) return;
-  hosts_[entry.mapped().node].pods.erase(pod);
-  agenda_.erase(pod);
+  nodes_[entry.mapped().node].pods.erase(pod);
+  timers_.erase(pod);
 }
 
-void Kubelets::set_end(const std::string& pod, Time end) {
-  Running& running = running_.at(pod);
-  running.ends = end;
-  schedule(pod, running);
+void FakeKubelets::set_end(const std::string& pod, Time end) {
+  PodState& pod_state = pod_state_.at(pod);
+  pod_state.ends = end;
+  schedule(pod, pod_state);
 }
 
-void Kubelets::heed_taints(const std::string& key, Running& running) {
+void FakeKubelets::update_eviction_time(const std::string& key, PodState& pod_state) {
   Time evicted = kNever;
-  for (const Taint& taint : hosts_[running.node].evicting_taints) {
-    const NodeRules& rules = cluster_.pod(key)->spec.shape->node_rules;
-    evicted = std::min(evicted, eviction_time(rules, taint, cluster_.now()));
+  for (const Taint& taint : nodes_[pod_state.node].evicting_taints) {
+    const NodeRules& rules = server_.pod(key)->spec.shape->node_rules;
+    evicted = std::min(evicted, eviction_time(rules, taint, server_.now()));
   }
-  running.evicted = evicted == kNever ? kNever : std::min(running.evicted, evicted);
-  schedule(key, running);
+  pod_state.evicted = evicted == kNever ? kNever : std::min(pod_state.evicted, evicted);
+  schedule(key, pod_state);
 }
 
 // By Kubernetes' collector of pods, which needs no kubelet.
-bool Kubelets::is_collected(const Running& running) {
-  const Host& host = hosts_[running.node];
-  return running.is_orphaned ||
-         (running.leaves != kNever && host.is_out_of_service && !host.is_ready);
+bool FakeKubelets::is_collected(const PodState& pod_state) {
+  const NodeState& host = nodes_[pod_state.node];
+  return pod_state.is_orphaned ||
+         (pod_state.leaves != kNever && host.is_out_of_service && !host.is_ready);
 }
 
-void Kubelets::schedule(const std::string& key, const Running& running) {
-  const Host& host = hosts_[running.node];
-  const bool is_leaving = running.leaves != kNever;
-  Time due = is_leaving ? kNever : running.evicted;
-  if (host.is_reachable) due = std::min(due, is_leaving ? running.leaves : running.ends);
-  if (is_collected(running) || running.is_rejected || running.seems_unready == host.is_ready)
-    due = cluster_.now();
-  agenda_.set(key, due);
+void FakeKubelets::schedule(const std::string& key, const PodState& pod_state) {
+  const NodeState& host = nodes_[pod_state.node];
+  const bool is_leaving = pod_state.leaves != kNever;
+  Time due = is_leaving ? kNever : pod_state.evicted;
+  if (host.is_reachable) due = std::min(due, is_leaving ? pod_state.leaves : pod_state.ends);
+  if (is_collected(pod_state) || pod_state.is_rejected || pod_state.seems_unready == host.is_ready)
+    due = server_.now();
+  timers_.set(key, due);
 }
 
-void Kubelets::advance(const std::string& key, Running& running) {
-  const Host& host = hosts_[running.node];
-  if (is_collected(running)) {
-    cluster_.disrupt_pod(key);
-    cluster_.end_pod(key, Phase::Failed);
-    cluster_.erase_pod(key);
-  } else if (running.is_rejected) {
-    if (running.leaves != kNever) removals_.set(key, cluster_.now());
-    cluster_.reject_pod(key);
-  } else if (running.seems_unready == host.is_ready) {
-    running.seems_unready = !host.is_ready;
-    cluster_.set_ready(key, host.is_ready);
-  } else if (running.leaves != kNever) {
-    const dialects::Pod& pod = *cluster_.pod(key);
+void FakeKubelets::advance(const std::string& key, PodState& pod_state) {
+  const NodeState& host = nodes_[pod_state.node];
+  if (is_collected(pod_state)) {
+    server_.disrupt_pod(key);
+    server_.end_pod(key, Phase::Failed);
+    server_.erase_pod(key);
+  } else if (pod_state.is_rejected) {
+    if (pod_state.leaves != kNever) removals_.set(key, server_.now());
+    server_.reject_pod(key);
+  } else if (pod_state.seems_unready == host.is_ready) {
+    pod_state.seems_unready = !host.is_ready;
+    server_.set_ready(key, host.is_ready);
+  } else if (pod_state.leaves != kNever) {
+    const dialects::Pod& pod = *server_.pod(key);
     const int code =
-        pod.start_delay ? kExitCodeOfKilled : pod.spec.common->conduct->exit_code_on_stop;
-    cluster_.end_pod(key, code == 0 ? Phase::Succeeded : Phase::Failed, code);
-    removals_.set(key, cluster_.now() + rigor_.time_to_remove);
-  } else if (host.is_reachable && running.ends <= running.evicted) {
-    cluster_.end_pod(key, Phase::Succeeded);
+        pod.start_delay ? kExitCodeOfKilled : pod.spec.common->simulated_behavior->exit_code_on_stop;
+    server_.end_pod(key, code == 0 ? Phase::Succeeded : Phase::Failed, code);
+    removals_.set(key, server_.now() + options_.time_to_remove);
+  } else if (host.is_reachable && pod_state.ends <= pod_state.evicted) {
+    server_.end_pod(key, Phase::Succeeded);
   } else {
-    cluster_.disrupt_pod(key);
-    cluster_.delete_pod(key);
+    server_.disrupt_pod(key);
+    server_.delete_pod(key);
   }
 }
 
-bool Kubelets::has_pods() const {
-  return std::ranges::any_of(running_, [](const auto& one) { return one.second.leaves == kNever; });
+bool FakeKubelets::has_pods() const {
+  return std::ranges::any_of(pod_state_, [](const auto& one) { return one.second.leaves == kNever; });
 }
 
-void Kubelets::run() {
-  while (const std::optional<std::string> key = agenda_.take_due(cluster_.now()))
-    advance(*key, running_.at(*key));
-  while (const std::optional<std::string> key = removals_.take_due(cluster_.now()))
-    cluster_.erase_pod(*key);
+void FakeKubelets::run() {
+  while (const std::optional<std::string> key = timers_.take_due(server_.now()))
+    advance(*key, pod_state_.at(*key));
+  while (const std::optional<std::string> key = removals_.take_due(server_.now()))
+    server_.erase_pod(*key);
 }
 
 }  // namespace muster::sim

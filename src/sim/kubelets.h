@@ -16,16 +16,16 @@ namespace muster::sim {
 // Stands in for the kubelets, and for the controllers that clear pods off a node that is gone, not
 // ready or tainted NoExecute. A pod starts when it is bound, and succeeds after its run time. One
 // that is deleted ends after its grace period, and then goes. On an unreachable node nothing ends.
-class Kubelets final : public Watcher {
+class FakeKubelets final : public Watcher {
  public:
   // What matters only where things go wrong.
-  struct Rigor {
+  struct Options {
     Duration time_to_remove;  // from the end of a deleted pod; a real kubelet takes about a second
     bool rejects;             // a pod for which its node has no room
   };
-  static constexpr Rigor kRealistic{std::chrono::seconds(1), true};
+  static constexpr Options kRealistic{std::chrono::seconds(1), true};
 
-  explicit Kubelets(Cluster& cluster, Rigor rigor = {}) : cluster_(cluster), rigor_(rigor) {
+  explicit FakeKubelets(FakeApiServer& cluster, Options options = {}) : server_(cluster), options_(options) {
     cluster.add_watcher(*this);
   }
 
@@ -36,12 +36,12 @@ class Kubelets final : public Watcher {
   void set_end(const std::string& pod, Time end);
 
   void run();
-  Time wake() const { return std::min(agenda_.wake(), removals_.wake()); }
+  Time next_deadline() const { return std::min(timers_.next_deadline(), removals_.next_deadline()); }
   // That are not terminating.
   bool has_pods() const;
 
  private:
-  struct Running {
+  struct PodState {
     std::string node;
     Time ends = kNever;
     Time evicted = kNever;
@@ -51,7 +51,7 @@ class Kubelets final : public Watcher {
     bool seems_unready = false;  // because its node is
   };
 
-  struct Host {
+  struct NodeState {
     std::vector<Taint> evicting_taints = {};
     std::set<std::string> pods = {};
     bool is_ready = true;
@@ -63,17 +63,17 @@ class Kubelets final : public Watcher {
   void pod_changed(const dialects::Pod& pod);
   bool has_room(const dialects::Pod& pod);
   void forget(const std::string& pod);
-  void heed_taints(const std::string& key, Running& running);
-  void schedule(const std::string& key, const Running& running);
-  bool is_collected(const Running& running);
-  void advance(const std::string& key, Running& running);
+  void update_eviction_time(const std::string& key, PodState& pod_state);
+  void schedule(const std::string& key, const PodState& pod_state);
+  bool is_collected(const PodState& pod_state);
+  void advance(const std::string& key, PodState& pod_state);
 
-  Cluster& cluster_;
-  Rigor rigor_;
-  absl::flat_hash_map<std::string, Running> running_;
-  std::map<std::string, Host> hosts_;
-  Agenda<std::string> agenda_;
-  Agenda<std::string> removals_;
+  FakeApiServer& server_;
+  Options options_;
+  absl::flat_hash_map<std::string, PodState> pod_state_;
+  std::map<std::string, NodeState> nodes_;
+  TimerQueue<std::string> timers_;
+  TimerQueue<std::string> removals_;
 };
 
 }  // namespace muster::sim

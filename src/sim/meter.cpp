@@ -2,20 +2,20 @@
 
 namespace muster::sim {
 
-void Meter::changed(const dialects::Object& object) {
-  note_devices(object);
+void CostMeter::changed(const dialects::Object& object) {
+  mark_devices_changed(object);
   const auto* node = std::get_if<dialects::NodeObject>(&object);
   if (!node) return;
   const auto known = rates_.find(node->metadata.name);
   start(node->metadata.name, 0, known == rates_.end() ? 0 : known->second.price);
 }
 
-void Meter::deleted(const dialects::Object& object) {
-  note_devices(object);
+void CostMeter::deleted(const dialects::Object& object) {
+  mark_devices_changed(object);
   if (const auto* node = std::get_if<dialects::NodeObject>(&object)) stop(node->metadata.name);
 }
 
-void Meter::note_devices(const dialects::Object& object) {
+void CostMeter::mark_devices_changed(const dialects::Object& object) {
   if (const auto* slice = std::get_if<dialects::ResourceSlice>(&object)) {
     for (const dialects::ResourceSlice::Entry& entry : slice->entries)
       uncounted_.insert(entry.node);
@@ -24,36 +24,36 @@ void Meter::note_devices(const dialects::Object& object) {
   }
 }
 
-void Meter::count_accelerators(const engine::Ledger& ledger) {
+void CostMeter::count_accelerators(const engine::Ledger& ledger) {
   for (const std::string& name : std::exchange(uncounted_, {})) {
     const auto rate = rates_.find(name);
     const engine::NodeId node = ledger.find_node(name);
     if (rate == rates_.end() || node == engine::kNone || !ledger.exists(node)) continue;
-    read(cluster_.now());
+    costs_at(cluster_.now());
     sum_.gpus -= std::exchange(rate->second.gpus, ledger.node(node).accelerators());
     sum_.gpus += rate->second.gpus;
   }
 }
 
-void Meter::start(const std::string& node, Amount gpus, double price) {
+void CostMeter::start(const std::string& node, Amount gpus, double price) {
   stop(node);
   rates_[node] = {gpus, price};
   uncounted_.insert(node);
   sum_ = {sum_.gpus + gpus, sum_.price + price};
 }
 
-void Meter::stop(const std::string& node) {
-  read(cluster_.now());
+void CostMeter::stop(const std::string& node) {
+  costs_at(cluster_.now());
   if (const auto former = rates_.extract(node))
     sum_ = {sum_.gpus - former.mapped().gpus, sum_.price - former.mapped().price};
 }
 
-const views::Report::Bill& Meter::read(Time time) {
+const views::Report::Costs& CostMeter::costs_at(Time time) {
   const double hours = views::in_hours(time - std::exchange(read_at_, time));
-  bill_.node_hours += hours * static_cast<double>(rates_.size());
-  bill_.gpu_hours += hours * static_cast<double>(sum_.gpus);
-  bill_.cost += hours * sum_.price;
-  return bill_;
+  costs_.node_hours += hours * static_cast<double>(rates_.size());
+  costs_.gpu_hours += hours * static_cast<double>(sum_.gpus);
+  costs_.cost += hours * sum_.price;
+  return costs_;
 }
 
 }  // namespace muster::sim

@@ -12,9 +12,9 @@
 namespace muster::sim {
 
 // Adds up the time for which nodes are paid: from when they appear, or are bought, until they go.
-class Meter final : public Watcher {
+class CostMeter final : public Watcher {
  public:
-  explicit Meter(Cluster& cluster) : cluster_(cluster), read_at_(cluster.now()) {
+  explicit CostMeter(FakeApiServer& cluster) : cluster_(cluster), read_at_(cluster.now()) {
     cluster.add_watcher(*this);
   }
 
@@ -26,7 +26,7 @@ class Meter final : public Watcher {
   void stop(const std::string& node);
   // Takes the accelerators of the nodes that have changed from the scheduler, which has seen them.
   void count_accelerators(const engine::Ledger& ledger);
-  const views::Report::Bill& read(Time time);
+  const views::Report::Costs& costs_at(Time time);
 
  private:
   struct Rate {
@@ -34,14 +34,14 @@ class Meter final : public Watcher {
     double price = 0;
   };
 
-  void note_devices(const dialects::Object& object);
+  void mark_devices_changed(const dialects::Object& object);
 
-  const Cluster& cluster_;
+  const FakeApiServer& cluster_;
   absl::flat_hash_map<std::string, Rate> rates_;
   std::set<std::string> uncounted_;
   Rate sum_;
   Time read_at_;
-  views::Report::Bill bill_;
+  views::Report::Costs costs_;
 };
 
 }  // namespace muster::sim

@@ -12,9 +12,9 @@ Ring::Ring(std::span<const std::string> nodes, const engine::Ledger& ledger,
            const Topology& topology)
     : ledger_(ledger), topology_(topology) {
   if (nodes.size() < 2) return;
-  Path from = views::path_of(nodes.back(), ledger, topology);
+  Path from = views::topology_path(nodes.back(), ledger, topology);
   for (const std::string& node : nodes) {
-    Path to = views::path_of(node, ledger, topology);
+    Path to = views::topology_path(node, ledger, topology);
     for (auto end = std::ranges::mismatch(from, to).in1; end != from.end();)
       ++leaving_[Path(from.begin(), ++end)];
     from = std::move(to);
@@ -31,7 +31,7 @@ double Ring::stretch(const NetworkModel& model) const {
   std::map<Path, int> sizes;
   for (engine::NodeId node = 0; !leaving_.empty() && node < ledger_.node_limit(); ++node) {
     if (!ledger_.exists(node)) continue;
-    for (Path path = views::path_of(ledger_.node(node), topology_); !path.empty(); path.pop_back())
+    for (Path path = views::topology_path(ledger_.node(node), topology_); !path.empty(); path.pop_back())
       ++sizes[path];
   }
   double slowdown = 1;
@@ -43,9 +43,9 @@ double Ring::stretch(const NetworkModel& model) const {
 
 Topology hide_network(Scenario& scenario) {
   const std::string lot = "muster.dev/lot";
-  const dialects::NetworkRequest anywhere{{TopologyWish::Kind::Unconstrained}};
+  const dialects::PodSetTopology anywhere{{TopologyRequest::Kind::Unconstrained}};
   Topology first;
-  for (Scenario::Act& act : scenario.acts) {
+  for (Scenario::TimedChange& change : scenario.changes) {
     std::visit(Overloaded{
                    [&](dialects::TopologyObject& object) {
                      if (first.levels.empty()) first = object.topology;
@@ -59,14 +59,14 @@ Topology hide_network(Scenario& scenario) {
                    [&](dialects::Pod& pod) { pod.spec.common.edit().network = anywhere; },
                    [&](dialects::CronJob& cron) { cron.job.pods.common.edit().network = anywhere; },
                    [&](dialects::PodGroup& group) { group.topology_key.clear(); },
-                   [&](dialects::Framework& framework) {
-                     framework.wish = {};
+                   [&](dialects::FrameworkJob& framework) {
+                     framework.topology = {};
                      for (dialects::Role& role : framework.roles)
                        role.pods.common.edit().network = anywhere;
                    },
                    [](auto& /*other*/) {},
                },
-               act.object);
+               change.object);
   }
   return first;
 }

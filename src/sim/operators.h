@@ -13,18 +13,18 @@ namespace muster::sim {
 // Stands in for the controller of every described kind. It makes the pods itself, with the labels
 // that the description names and with no Job or StatefulSet in between. A role that comes later
 // does so as soon as the others have their nodes, or have finished if it follows them.
-class Operators final : public Watcher {
+class FakeOperators final : public Watcher {
  public:
-  explicit Operators(Cluster& cluster);
+  explicit FakeOperators(FakeApiServer& cluster);
 
   void changed(const dialects::Object& object) override;
   void deleted(const dialects::Object& object) override;
 
   void run();
-  Time wake() const { return agenda_.wake(); }
+  Time next_deadline() const { return timers_.next_deadline(); }
 
  private:
-  struct Brood {
+  struct OwnedPods {
     std::string uid = {};
     std::set<std::string> live = {};
     std::set<std::string> succeeded = {};  // those that were seen to
@@ -37,21 +37,21 @@ class Operators final : public Watcher {
   using Pods = std::vector<const dialects::Pod*>;
 
   void pod_changed(const dialects::Pod& pod, bool gone);
-  void sync(const std::string& key, Brood& brood);
-  bool sync_gang(const dialects::Framework& framework, const std::string& gang, const Pods& pods,
-                 Brood& brood);
-  static bool finish_step(const dialects::Framework& framework, Brood& brood);
-  void sync_role(const dialects::Framework& framework, const std::string& gang,
-                 const dialects::Role& role, Pods pods, Brood& brood);
-  void add_pod(const dialects::Framework& framework, const std::string& gang,
+  void sync(const std::string& key, OwnedPods& owned);
+  bool sync_gang(const dialects::FrameworkJob& framework, const std::string& gang, const Pods& pods,
+                 OwnedPods& owned);
+  static bool finish_step(const dialects::FrameworkJob& framework, OwnedPods& owned);
+  void sync_role(const dialects::FrameworkJob& framework, const std::string& gang,
+                 const dialects::Role& role, Pods pods, OwnedPods& owned);
+  void add_pod(const dialects::FrameworkJob& framework, const std::string& gang,
                const dialects::Role& role, int position);
-  void clear(const Pods& pods, Brood& brood, bool has_succeeded = false);
+  void stop_pods(const Pods& pods, OwnedPods& owned, bool has_succeeded = false);
 
-  Cluster& cluster_;
-  ExclusiveWebhooks webhooks_{cluster_};
-  dialects::Runtimes runtimes_;
-  std::map<std::string, Brood> broods_;
-  Agenda<std::string> agenda_;
+  FakeApiServer& server_;
+  FakeExclusiveWebhooks webhooks_{server_};
+  dialects::TrainingRuntimes runtimes_;
+  std::map<std::string, OwnedPods> pods_by_owner_;
+  TimerQueue<std::string> timers_;
 };
 
 }  // namespace muster::sim

@@ -8,6 +8,6 @@ namespace muster::sim {
 
 // In a dump, a framework's pods may belong to objects in between, which no controller here keeps in
 // step with it. Those are left out, and their pods go to the framework itself.
-void flatten_owners(std::vector<Scenario::Act>& acts);
+void flatten_owners(std::vector<Scenario::TimedChange>& changes);
 
 }  // namespace muster::sim

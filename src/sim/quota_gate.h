@@ -10,20 +10,20 @@
 namespace muster::sim {
 
 // Stands in for the API server's check of a new pod against its namespace's ResourceQuotas.
-class QuotaGate {
+class FakeQuotaAdmission {
  public:
-  explicit QuotaGate(const Cluster& cluster) : cluster_(cluster) {}
+  explicit FakeQuotaAdmission(const FakeApiServer& cluster) : server_(cluster) {}
 
   // Returns whether a pod that was refused might now be admitted.
-  bool follow(const dialects::Object& object, bool exists);
+  bool on_change(const dialects::Object& object, bool exists);
   bool admits(const dialects::Pod& pod) const;
 
  private:
   bool recount(const dialects::Pod& pod, bool exists);
 
-  const Cluster& cluster_;
-  assembly::Caps caps_;
-  std::set<std::string> spaces_;                  // that have had a quota
+  const FakeApiServer& server_;
+  assembly::ResourceQuotaCache quotas_;
+  std::set<std::string> namespaces_;                  // that have had a quota
   std::map<std::string, dialects::Pod> counted_;  // by key
 };
 

@@ -7,7 +7,7 @@
 
 namespace muster::sim {
 
-Duration Runs::begin(PodId pod, double gpus, Time now, double stretch) {
+Duration RunProgress::begin(PodId pod, double gpus, Time now, double stretch) {
   std::vector<Duration>& saved = saved_for(pod);
   const Duration skipped = saved.empty() ? Duration{} : saved.back();
   if (!saved.empty()) saved.pop_back();
@@ -15,7 +15,7 @@ Duration Runs::begin(PodId pod, double gpus, Time now, double stretch) {
   return skipped;
 }
 
-void Runs::lose(PodId pod, const Checkpoints& checkpoints, Time now) {
+void RunProgress::lose(PodId pod, const Checkpoints& checkpoints, Time now) {
   const auto entry = running_.extract(pod);
   if (!entry) return;
   const Run& run = entry.mapped();
@@ -30,14 +30,14 @@ void Runs::lose(PodId pod, const Checkpoints& checkpoints, Time now) {
   if (saved > Duration::zero()) saved_for(pod).push_back(saved);
 }
 
-Duration Runs::resume(Time now) {
+Duration RunProgress::resume(Time now) {
   const Duration pause = now - std::exchange(halted_, kNever);
   if (const auto run = running_.find(PodId::None); run != running_.end())
     run->second.since += pause;
   return pause;
 }
 
-Duration Runs::useful_time(Time now) const {
+Duration RunProgress::useful_time(Time now) const {
   const auto run = running_.find(PodId::None);
   return kept_ + (run == running_.end() ? Duration{} : std::min(now, halted_) - run->second.since);
 }

@@ -9,7 +9,7 @@
 namespace muster::sim {
 
 // What one workload has saved and lost. A run is that of one pod, or with no pod, of a whole gang.
-class Runs {
+class RunProgress {
  public:
   bool has(PodId pod) const { return running_.contains(pod); }
   // Returns how much of its run time it may skip, since a run that was lost had saved that. A run

@@ -26,7 +26,7 @@ constexpr Amount kKubeletPodLimit = 110;
 void complete(dialects::Object& object, const Value& manifest) {
   std::visit(Overloaded{
                  [&](dialects::NodeObject& node) {
-                   if (!node.problem.empty()) return;
+                   if (!node.error.empty()) return;
                    const Value status = manifest["status"];
                    if (!status["allocatable"][kPods] && node.node.allocatable[kPods] == 0) {
                      node.node.allocatable.set(kPods, kKubeletPodLimit);
@@ -35,11 +35,11 @@ void complete(dialects::Object& object, const Value& manifest) {
                      node.node.labels.set(kHostnameLabel, node.node.name);
                    }
                  },
-                 [](dialects::Claim& claim) { claim.bound = !claim.volume.empty(); },
+                 [](dialects::PersistentVolumeClaim& claim) { claim.bound = !claim.volume.empty(); },
                  [](dialects::AdmissionCheck& check) { check.active = true; },
                  [](dialects::Job& job) {
-                   if (!job.problem.empty() || job.completions <= kMaxCompletions) return;
-                   job.problem = fmt::format("has more completions than the {} that are simulated",
+                   if (!job.error.empty() || job.completions <= kMaxCompletions) return;
+                   job.error = fmt::format("has more completions than the {} that are simulated",
                                              kMaxCompletions);
                  },
                  [](auto& /*other*/) {},
@@ -49,14 +49,14 @@ void complete(dialects::Object& object, const Value& manifest) {
 
 std::optional<Duration> run_time_within(const dialects::Object& object, const Value& manifest) {
   if (std::holds_alternative<dialects::CronJob>(object))
-    return dialects::decode_script(manifest["spec"]["jobTemplate"]).runs_for;
+    return dialects::decode_simulation_annotations(manifest["spec"]["jobTemplate"]).runs_for;
   std::optional<Duration> longest;
-  if (const auto* framework = std::get_if<dialects::Framework>(&object)) {
+  if (const auto* framework = std::get_if<dialects::FrameworkJob>(&object)) {
     objects::JsonParser parser;
     for (const dialects::Role& role : framework->roles) {
       if (role.pods.source)
         longest =
-            std::max(longest, dialects::decode_script(parser.parse(*role.pods.source)).runs_for);
+            std::max(longest, dialects::decode_simulation_annotations(parser.parse(*role.pods.source)).runs_for);
     }
   }
   return longest;
@@ -71,16 +71,16 @@ const dialects::PodTemplate* template_of(const dialects::Object& object) {
 
 std::vector<std::string> node_names(const Scenario& scenario) {
   std::set<std::string> names;
-  for (const Scenario::Act& act : scenario.acts) {
-    if (const auto* node = std::get_if<dialects::NodeObject>(&act.object))
+  for (const Scenario::TimedChange& change : scenario.changes) {
+    if (const auto* node = std::get_if<dialects::NodeObject>(&change.object))
       names.insert(node->metadata.name);
   }
   return {names.begin(), names.end()};
 }
 
-class Reader {
+class ScenarioReader {
  public:
-  explicit Reader(const Settings& settings) : settings_(settings), catalog_(settings) {}
+  explicit ScenarioReader(const Settings& settings) : settings_(settings), catalog_(settings) {}
 
   void read(const Value& manifest, const Origin& origin, const std::string& worker = {}) {
     try {
@@ -95,44 +95,44 @@ class Reader {
   }
 
   // Jobs come last, since they are cut to the size of the largest nodes.
-  void read(const Trace& trace, double limit_factor) {
-    for (const auto& [what, origin] : trace.notices) notice(what, origin);
-    if (trace.has_network) read_json(dialects::network_manifest(), {});
+  void read(const Trace& fingerprint_source, double limit_factor) {
+    for (const auto& [what, origin] : fingerprint_source.notices) notice(what, origin);
+    if (fingerprint_source.has_network) read_json(dialects::network_manifest(), {});
     std::map<std::string, Origin> hosts;
-    for (const auto& [origin, node] : trace.hosts) {
+    for (const auto& [origin, node] : fingerprint_source.hosts) {
       refuse_repeat(hosts, node.name, origin);
       read_json(dialects::node_manifest(node), origin);
     }
     std::map<std::string, Origin> jobs;
-    for (Trace::Job job : trace.jobs) {
+    for (Trace::Job job : fingerprint_source.jobs) {
       // Dependencies stay within a namespace, and a trace may name a job that it does not hold.
-      if (!job.follows.empty() && !jobs.contains(job.space + '/' + job.follows)) {
+      if (!job.follows.empty() && !jobs.contains(job.ns + '/' + job.follows)) {
         notice("a job does not wait for one that is missing or in another queue", job.origin);
         job.follows.clear();
       }
-      refuse_repeat(jobs, job.space + '/' + job.name, job.origin);
+      refuse_repeat(jobs, job.ns + '/' + job.name, job.origin);
       read_json(job_manifest(job, largest_node_, limit_factor, settings_.scheduler_name),
                 job.origin);
     }
   }
 
   Scenario finish() {
-    flatten_owners(scenario_.acts);
-    drop_unlisted_requests(scenario_.acts);
-    for (auto& [name, acts] : scenario_.workers) {
-      flatten_owners(acts);
-      drop_unlisted_requests(acts);
+    flatten_owners(scenario_.changes);
+    drop_unlisted_requests(scenario_.changes);
+    for (auto& [name, changes] : scenario_.workers) {
+      flatten_owners(changes);
+      drop_unlisted_requests(changes);
     }
-    for (const auto& [what, tally] : tallies_) {
-      const int more = tally.count - 1;
+    for (const auto& [what, pod_counts] : notice_counts_) {
+      const int more = pod_counts.count - 1;
       scenario_.notices.push_back(fmt::format(
-          "{}: {}{}", tally.first, what, more == 0 ? "" : fmt::format(" (and {} more)", more)));
+          "{}: {}{}", pod_counts.first, what, more == 0 ? "" : fmt::format(" (and {} more)", more)));
     }
     return std::move(scenario_);
   }
 
  private:
-  struct Tally {
+  struct NoticeCount {
     std::string first;
     int count = 0;
   };
@@ -149,38 +149,38 @@ class Reader {
     const dialects::Kind* kind = catalog_.find(manifest);
     if (!kind) return skip(manifest, origin);
     dialects::Object object = kind->decode(manifest);
-    dialects::Script script = dialects::decode_script(manifest);
-    if (!script.runs_for) script.runs_for = run_time_within(object, manifest);
+    dialects::SimulationAnnotations simulation_annotations = dialects::decode_simulation_annotations(manifest);
+    if (!simulation_annotations.runs_for) simulation_annotations.runs_for = run_time_within(object, manifest);
     if (!manifest["metadata"]["name"]) {
       std::visit([&](auto& typed) { typed.metadata.name += std::to_string(++generated_names_); },
                  object);
     }
     complete(object, manifest);
-    look_over(*kind, object, origin);
+    warn_if_unused(*kind, object, origin);
     if (const auto* node = std::get_if<dialects::NodeObject>(&object))
       largest_node_.raise_to(node->node.allocatable);
     if (const auto* group = std::get_if<dialects::NodeGroupObject>(&object))
       largest_node_.raise_to(group->machine.allocatable);
 
-    const dialects::Metadata metadata = dialects::metadata_of(object);
+    const dialects::ObjectMeta metadata = dialects::metadata_of(object);
     if (metadata.created != Time{}) {
       scenario_.start = std::max(scenario_.start, metadata.created + std::chrono::seconds(1));
     }
-    const auto add_to = [&](std::vector<Scenario::Act>& acts, dialects::Object one) {
-      acts.push_back({script.submit_at, std::move(one), script.runs_for});
-      if (script.delete_at) acts.push_back({*script.delete_at, kind->blank(metadata), {}, true});
+    const auto add_to = [&](std::vector<Scenario::TimedChange>& changes, dialects::Object one) {
+      changes.push_back({simulation_annotations.submit_at, std::move(one), simulation_annotations.runs_for});
+      if (simulation_annotations.delete_at) changes.push_back({*simulation_annotations.delete_at, kind->blank(metadata), {}, true});
     };
-    if (!worker.empty()) script.clusters = {worker};
-    if (script.clusters.empty()) return add_to(scenario_.acts, std::move(object));
-    if (!settings_.dispatching.is_on)
+    if (!worker.empty()) simulation_annotations.clusters = {worker};
+    if (simulation_annotations.clusters.empty()) return add_to(scenario_.changes, std::move(object));
+    if (!settings_.multikueue.is_on)
       throw objects::InputError("muster.dev/in-clusters needs --dispatch");
-    for (const std::string& cluster : script.clusters) add_to(scenario_.workers[cluster], object);
+    for (const std::string& cluster : simulation_annotations.clusters) add_to(scenario_.workers[cluster], object);
   }
 
   // A dump has thousands of objects of a kind, and one notice is enough for them.
   void notice(std::string what, const Origin& origin) {
-    Tally& tally = tallies_[std::move(what)];
-    if (tally.count++ == 0) tally.first = origin.where();
+    NoticeCount& pod_counts = notice_counts_[std::move(what)];
+    if (pod_counts.count++ == 0) pod_counts.first = origin.where();
   }
 
   void skip(const Value& manifest, const Origin& origin) {
@@ -193,27 +193,27 @@ class Reader {
   }
 
   // The problems of Muster's own workloads are in the report.
-  void look_over(const dialects::Kind& kind, const dialects::Object& object, const Origin& origin) {
+  void warn_if_unused(const dialects::Kind& kind, const dialects::Object& object, const Origin& origin) {
     const dialects::PodTemplate* pods = template_of(object);
     const auto* job = std::get_if<dialects::Job>(&object);
-    const std::string& problem = dialects::problem_of(object);
-    const auto* framework = std::get_if<dialects::Framework>(&object);
+    const std::string& error = dialects::error_of(object);
+    const auto* framework = std::get_if<dialects::FrameworkJob>(&object);
     const auto is_left = [&](const dialects::Role& role) {
-      return !settings_.answers_to(role.pods.common->scheduler);
+      return !settings_.is_own_scheduler_name(role.pods.common->scheduler);
     };
     const bool is_elsewhere = framework && framework->metadata.uid.empty() &&
-                              framework->queueing.queue.empty() && !framework->roles.empty() &&
+                              framework->queue_request.queue.empty() && !framework->roles.empty() &&
                               std::ranges::all_of(framework->roles, is_left);
-    if (!pods && !problem.empty()) {
+    if (!pods && !error.empty()) {
       const auto* node = std::get_if<dialects::NodeObject>(&object);
       const bool is_used =
-          node ? node->problem.empty() : std::holds_alternative<dialects::TelemetryPolicy>(object);
+          node ? node->error.empty() : std::holds_alternative<dialects::TelemetryPolicy>(object);
       notice(fmt::format("the {} {} is {}: {}", kind.name, dialects::metadata_of(object).key(),
-                         is_used ? "used only in part" : "of no use", problem),
+                         is_used ? "used only in part" : "of no use", error),
              origin);
     } else if (is_elsewhere ||
-               (pods && pods->node.empty() && !settings_.answers_to(pods->common->scheduler) &&
-                (job ? job->queueing : *std::get<dialects::Pod>(object).queueing).queue.empty())) {
+               (pods && pods->node.empty() && !settings_.is_own_scheduler_name(pods->common->scheduler) &&
+                (job ? job->queue_request : *std::get<dialects::Pod>(object).queue_request).queue.empty())) {
       notice(fmt::format("a {} gets no node without a queue, since its schedulerName is not {} or "
                          "in --scheduler-names",
                          kind.name, settings_.scheduler_name),
@@ -227,43 +227,43 @@ class Reader {
   objects::JsonParser parser_;
   Resources largest_node_;
   int generated_names_ = 0;
-  std::map<std::string, Tally> tallies_;
+  std::map<std::string, NoticeCount> notice_counts_;
 };
 
 }  // namespace
 
 Scenario read_scenario(const std::vector<std::filesystem::path>& paths, const Settings& settings,
-                       const Backdrop& backdrop) {
-  Reader reader(settings);
-  if (backdrop.cluster) {
+                       const ScenarioOptions& options) {
+  ScenarioReader reader(settings);
+  if (options.cluster) {
     const auto read = [&](std::string_view manifest) { reader.read_json(manifest, {"--cluster"}); };
     read(dialects::network_manifest());
     read(dialects::gpu_flavor_manifest());
-    backdrop.cluster->for_each_node(read);
+    options.cluster->for_each_node(read);
   }
-  Trace trace;
+  Trace fingerprint_source;
   for (const std::filesystem::path& path : paths) {
     const std::string extension = absl::AsciiStrToLower(path.extension().string());
     if (extension == ".csv" || extension == ".tsv") {
-      read_csv_trace(path, trace);
+      read_csv_trace(path, fingerprint_source);
     } else if (extension == ".swf") {
-      read_swf_trace(path, trace);
+      read_swf_trace(path, fingerprint_source);
     } else {
       objects::read_manifests(path, [&](const Value& manifest, const Origin& origin) {
         reader.read(manifest, origin);
       });
     }
   }
-  for (const auto& worker : backdrop.workers) {
+  for (const auto& worker : options.workers) {
     objects::read_manifests(worker.second, [&](const Value& manifest, const Origin& origin) {
       reader.read(manifest, origin, worker.first);
     });
   }
-  reader.read(trace, backdrop.limit_factor);
+  reader.read(fingerprint_source, options.limit_factor);
   Scenario scenario = reader.finish();
-  if (!backdrop.faults.trace.empty() || backdrop.faults.rate > 0) {
-    scenario.faults =
-        list_faults(backdrop.faults, node_names(scenario), backdrop.horizon, scenario.notices);
+  if (!options.faults.trace.empty() || options.faults.rate > 0) {
+    scenario.inactive_reasons =
+        list_faults(options.faults, node_names(scenario), options.horizon, scenario.notices);
   }
   return scenario;
 }

@@ -18,23 +18,23 @@ inline constexpr int kMaxCompletions = 1'000'000;
 
 // What manifests say is to happen.
 struct Scenario {
-  struct Act {
+  struct TimedChange {
     Duration at = {};
     dialects::Object object;
     std::optional<Duration> runs_for = {};
     bool deletes = false;
   };
 
-  std::vector<Act> acts = {};  // in the order of the files
+  std::vector<TimedChange> changes = {};  // in the order of the files
   // Just after the latest creation time in the input, so that what has none is the youngest.
   Time start = {};
   std::vector<std::string> notices = {};  // about input that was skipped or is of no use
-  std::map<std::string, std::vector<Act>> workers = {};  // by name; `acts` are then the manager's
-  std::optional<std::vector<NodeFault>> faults = {};
+  std::map<std::string, std::vector<TimedChange>> workers = {};  // by name; `changes` are then the manager's
+  std::optional<std::vector<NodeFault>> inactive_reasons = {};
 };
 
 // How the input is read, and what the files do not list.
-struct Backdrop {
+struct ScenarioOptions {
   std::optional<dialects::GpuCluster> cluster = {};
   double limit_factor = 1;
   std::vector<std::pair<std::string, std::filesystem::path>> workers = {};  // and their manifests
@@ -45,6 +45,6 @@ struct Backdrop {
 // Takes manifests, in files, folders and "-", and traces. Throws InputError with "file:line:
 // cause".
 Scenario read_scenario(const std::vector<std::filesystem::path>& paths, const Settings& settings,
-                       const Backdrop& backdrop = {});
+                       const ScenarioOptions& options = {});
 
 }  // namespace muster::sim

@@ -14,78 +14,78 @@ namespace {
 class Simulation {
  public:
   Simulation(Scenario scenario, const Settings& settings, std::optional<Duration> until,
-             const Experiment& experiment)
-      : start_(scenario.start), until_(until ? start_ + *until : kNever), experiment_(experiment) {
+             const SimulationOptions& simulation_options)
+      : start_(scenario.start), until_(until ? start_ + *until : kNever), options_(simulation_options) {
     auto workers = std::move(scenario.workers);
-    add_site(std::move(scenario), settings);
-    for (auto& [name, acts] : workers) {
-      add_site({std::move(acts), start_}, settings);
-      links_.try_emplace(name, name, manager(), sites_.back());
+    add_cluster(std::move(scenario), settings);
+    for (auto& [name, changes] : workers) {
+      add_cluster({std::move(changes), start_}, settings);
+      connections_.try_emplace(name, name, manager(), clusters_.back());
     }
-    manager().send_abroad = [this](const control::WriteAbroad& write) {
-      return links_.at(write.cluster).carry_out(write);
+    manager().send_to_worker = [this](const control::WorkerWrite& write) {
+      return connections_.at(write.cluster).execute(write);
     };
   }
 
   views::Report run() {
     for (Time now = start_;;) {
-      settle(now);
-      if (experiment_.on_progress) experiment_.on_progress(now - start_, manager().ended());
-      Time wake = std::min(next_look(), next_purchase(now));
-      if (wake == kNever && std::ranges::all_of(sites_, &Site::is_at_rest))
+      run_instant(now);
+      if (options_.on_progress) options_.on_progress(now - start_, manager().ended());
+      Time deadline = std::min(next_bid_round(), next_scale_up_retry(now));
+      if (deadline == kNever && std::ranges::all_of(clusters_, &SimulatedCluster::is_quiescent))
         return finish(last_change());
-      for (const Site& site : sites_) wake = std::min({wake, site.next_act(), site.wake()});
-      now = std::min(wake, until_);
-      for (Site& site : sites_) site.cluster().advance_to(now);
-      if (now < wake) return finish(now);
+      for (const SimulatedCluster& cluster : clusters_) deadline = std::min({deadline, cluster.next_input_change(), cluster.next_deadline()});
+      now = std::min(deadline, until_);
+      for (SimulatedCluster& cluster : clusters_) cluster.api_server().advance_to(now);
+      if (now < deadline) return finish(now);
     }
   }
 
  private:
-  Site& manager() { return sites_.front(); }
+  SimulatedCluster& manager() { return clusters_.front(); }
 
-  void add_site(Scenario scenario, const Settings& settings) {
-    History::Network network{.model = experiment_.model};
-    if (experiment_.is_blind) network.topology = hide_network(scenario);
-    sites_.emplace_back(std::move(scenario), settings, std::move(network), until_ == kNever);
+  void add_cluster(Scenario scenario, const Settings& settings) {
+    ReportRecorder::Network network{.model = options_.model};
+    if (options_.hides_network) network.topology = hide_network(scenario);
+    clusters_.emplace_back(std::move(scenario), settings, std::move(network), until_ == kNever);
   }
 
   // The workers go first, so that their bids are true.
-  void settle(Time now) {
-    for (Site& site : sites_) {
-      if (site.next_act() <= now) last_news_ = now;
-      site.perform_acts();
+  void run_instant(Time now) {
+    for (SimulatedCluster& cluster : clusters_) {
+      if (cluster.next_input_change() <= now) last_activity_ = now;
+      cluster.apply_due_changes();
     }
-    for (Site& worker : sites_ | std::views::drop(1)) worker.settle();
-    for (auto& [name, link] : links_) link.deliver();
-    manager().settle();
+    for (SimulatedCluster& worker : clusters_ | std::views::drop(1)) worker.run_until_idle();
+    for (auto& [name, worker_connection] : connections_) worker_connection.deliver();
+    manager().run_until_idle();
     size_t ended = 0;
-    for (const Site& site : sites_) ended += site.ended();
-    if (std::exchange(ended_, ended) != ended) last_news_ = now;
+    for (const SimulatedCluster& cluster : clusters_) ended += cluster.ended();
+    if (std::exchange(ended_, ended) != ended) last_activity_ = now;
   }
 
   Time last_change() const {
     Time last = start_;
-    for (const Site& site : sites_) last = std::max(last, site.last_change());
+    for (const SimulatedCluster& cluster : clusters_) last = std::max(last, cluster.last_change());
     return last;
   }
 
   // Once every job that waits has had a look at the workers as they are, more looks are idle.
-  Time next_look() {
+  Time next_bid_round() {
     const runtime::Scheduler& scheduler = manager().scheduler();
-    const Time look = scheduler.next_look();
-    return look <= last_change() + 2 * scheduler.look_interval() ? look : kNever;
+    const Time look = scheduler.next_worker_poll();
+    return look <= last_change() + 2 * scheduler.worker_poll_interval() ? look : kNever;
   }
 
   // A group that keeps failing would be tried for ever. So with no end given, one more try is
   // awaited only after news, without which it would fail as the last did.
-  Time next_purchase(Time now) {
+  Time next_scale_up_retry(Time now) {
     Time next = kNever;
-    for (Site& site : sites_) {
-      if (site.scheduler().engine().waiting_workloads() == 0) continue;
-      for (const auto& [key, group] : site.scheduler().autoscaler().groups()) {
-        if (until_ != kNever || group.failed_at() <= last_news_)
-          next = std::min(next, group.idle_wake(now));
+    for (SimulatedCluster& cluster : clusters_) {
+      if (cluster.scheduler().engine().waiting_workloads() == 0) continue;
+      for (const auto& [key, group] : cluster.scheduler().autoscaler().groups()) {
+        if (until_ != kNever || group.failed_at() <= last_activity_)
+          next = std::min(next, group.next_idle_deadline(now));
       }
     }
     return next;
@@ -93,31 +93,31 @@ class Simulation {
 
   views::Report finish(Time end) {
     views::Report report = manager().finish(end);
-    auto worker = sites_.begin();
-    for (const auto& [name, link] : links_)
-      views::add_worker(report, name, (++worker)->finish(end));
+    auto worker = clusters_.begin();
+    for (const auto& [name, worker_connection] : connections_)
+      views::merge_worker_report(report, name, (++worker)->finish(end));
     return report;
   }
 
   Time start_;
   Time until_;
-  Time last_news_ = {};  // when the input last did something, or work ended
+  Time last_activity_ = {};  // when the input last did something, or work ended
   size_t ended_ = 0;
-  const Experiment& experiment_;
-  std::list<Site> sites_;  // the manager, and then the workers in order of name
-  std::map<std::string, WorkerLink> links_;
+  const SimulationOptions& options_;
+  std::list<SimulatedCluster> clusters_;  // the manager, and then the workers in order of name
+  std::map<std::string, FakeWorkerConnection> connections_;
 };
 
 }  // namespace
 
 views::Report simulate(Scenario scenario, Settings settings, std::optional<Duration> until,
-                       const Experiment& experiment) {
+                       const SimulationOptions& simulation_options) {
   // Work that can never become ready would be tried for ever.
   constexpr int kMostRetries = 5;
-  if (!settings.readiness.most_retries) settings.readiness.most_retries = kMostRetries;
+  if (!settings.readiness.max_retries) settings.readiness.max_retries = kMostRetries;
   settings.is_simulated = true;
-  settings.pilot = {};  // there is no other scheduler to leave work to
-  return Simulation(std::move(scenario), settings, until, experiment).run();
+  settings.scope = {};  // there is no other scheduler to leave work to
+  return Simulation(std::move(scenario), settings, until, simulation_options).run();
 }
 
 }  // namespace muster::sim

@@ -10,8 +10,8 @@
 
 namespace muster::sim {
 
-struct Experiment {
-  bool is_blind = false;  // to the network
+struct SimulationOptions {
+  bool hides_network = false;  // to the network
   std::optional<NetworkModel> model = {};
   // Hears of each instant: its time, and how many workloads have ended.
   std::function<void(Duration time, size_t ended)> on_progress = {};
@@ -20,6 +20,6 @@ struct Experiment {
 // Plays the scenario on a virtual clock, until nothing more can change or `until` has passed.
 views::Report simulate(Scenario scenario, Settings settings,
                        std::optional<Duration> until = std::nullopt,
-                       const Experiment& experiment = {});
+                       const SimulationOptions& simulation_options = {});
 
 }  // namespace muster::sim

@@ -6,114 +6,114 @@ namespace muster::sim {
 namespace {
 
 // Work comes after the other objects of its instant, since it is admitted only once.
-std::vector<Scenario::Act*> in_order(std::vector<Scenario::Act>& acts) {
-  std::vector<Scenario::Act*> order;
-  order.reserve(acts.size());
-  for (Scenario::Act& act : acts) order.push_back(&act);
-  std::ranges::stable_sort(order, {}, [](const Scenario::Act* act) {
-    return std::pair(act->at, std::holds_alternative<dialects::Job>(act->object) ||
-                                  std::holds_alternative<dialects::Framework>(act->object) ||
-                                  std::holds_alternative<dialects::Pod>(act->object));
+std::vector<Scenario::TimedChange*> in_order(std::vector<Scenario::TimedChange>& changes) {
+  std::vector<Scenario::TimedChange*> order;
+  order.reserve(changes.size());
+  for (Scenario::TimedChange& change : changes) order.push_back(&change);
+  std::ranges::stable_sort(order, {}, [](const Scenario::TimedChange* change) {
+    return std::pair(change->at, std::holds_alternative<dialects::Job>(change->object) ||
+                                  std::holds_alternative<dialects::FrameworkJob>(change->object) ||
+                                  std::holds_alternative<dialects::Pod>(change->object));
   });
   return order;
 }
 
 }  // namespace
 
-Site::Site(Scenario scenario, const Settings& settings, History::Network network,
+SimulatedCluster::SimulatedCluster(Scenario scenario, const Settings& settings, ReportRecorder::Network network,
            bool is_open_ended)
     : scenario_(std::move(scenario)),
-      order_(in_order(scenario_.acts)),
+      order_(in_order(scenario_.changes)),
       scheduler_({.settings = settings, .reports = false}),
-      cluster_(scenario_.start, settings),
-      kubelets_(cluster_),
-      crons_(cluster_, is_open_ended),
-      jobs_(cluster_, true),
-      operators_(cluster_),
-      claims_(cluster_),
-      history_(scheduler_, cluster_, kubelets_, std::move(network)),
+      api_server_(scenario_.start, settings),
+      kubelets_(api_server_),
+      crons_(api_server_, is_open_ended),
+      jobs_(api_server_, true),
+      operators_(api_server_),
+      claims_(api_server_),
+      recorder_(scheduler_, api_server_, kubelets_, std::move(network)),
       last_change_(scenario_.start) {
-  cluster_.add_watcher(*this);
+  api_server_.add_watcher(*this);
 }
 
-void Site::changed(const dialects::Object& object) {
+void SimulatedCluster::changed(const dialects::Object& object) {
   scheduler_.set(object);
-  last_change_ = cluster_.now();
+  last_change_ = api_server_.now();
 }
 
-void Site::deleted(const dialects::Object& object) {
+void SimulatedCluster::deleted(const dialects::Object& object) {
   scheduler_.remove(object);
-  last_change_ = cluster_.now();
+  last_change_ = api_server_.now();
 }
 
-void Site::perform_acts() {
-  while (next_act() <= cluster_.now()) cluster_.perform(std::move(*order_[performed_++]));
+void SimulatedCluster::apply_due_changes() {
+  while (next_input_change() <= api_server_.now()) api_server_.perform(std::move(*order_[applied_++]));
   faults_.run();
 }
 
 // The world does all that it has to do at this instant before each decision.
-void Site::settle() {
-  const Time now = cluster_.now();
+void SimulatedCluster::run_until_idle() {
+  const Time now = api_server_.now();
   for (bool busy = true; busy;) {
     kubelets_.run();
     jobs_.run();
     crons_.run();
     operators_.run();
     claims_.run();
-    history_.observe(scheduler_.absorb(now));
-    if (cloud_.run() || world_wake() <= now) continue;
+    recorder_.on_changes(scheduler_.apply_changes(now));
+    if (cloud_.run() || next_fake_deadline() <= now) continue;
     scheduler_.decide(now);
-    busy = carry_out_writes() || wake() <= now;
+    busy = execute_writes() || next_deadline() <= now;
   }
   meter_.count_accelerators(scheduler_.engine().ledger());
 }
 
-bool Site::carry_out_writes() {
-  const Time now = cluster_.now();
-  std::vector<runtime::Errand> errands;
-  while (auto errand = scheduler_.next_errand(now)) errands.push_back(std::move(*errand));
-  for (const runtime::Errand& errand : errands) {
-    history_.hear(errand.write);
-    scheduler_.finish(errand, carry_out(errand.write), now);
+bool SimulatedCluster::execute_writes() {
+  const Time now = api_server_.now();
+  std::vector<runtime::PendingWrite> writes;
+  while (auto pending = scheduler_.next_write(now)) writes.push_back(std::move(*pending));
+  for (const runtime::PendingWrite& pending : writes) {
+    recorder_.on_write(pending.write);
+    scheduler_.on_outcome(pending, execute(pending.write), now);
   }
-  history_.observe(scheduler_.absorb(now));
-  return !errands.empty();
+  recorder_.on_changes(scheduler_.apply_changes(now));
+  return !writes.empty();
 }
 
-control::Outcome Site::carry_out(const control::Write& write) {
-  if (const auto* resize = std::get_if<control::Resize>(&write.action))
+control::Outcome SimulatedCluster::execute(const control::Write& write) {
+  if (const auto* resize = std::get_if<control::ResizeNodeGroup>(&write.any_write))
     return cloud_.resize(*resize);
-  const auto* abroad = std::get_if<control::WriteAbroad>(&write.action);
-  return abroad ? send_abroad(*abroad) : cluster_.perform(write);
+  const auto* worker_write = std::get_if<control::WorkerWrite>(&write.any_write);
+  return worker_write ? send_to_worker(*worker_write) : api_server_.perform(write);
 }
 
-views::Report Site::finish(Time end) {
-  views::Report report = history_.finish(end);
-  report.bill = meter_.read(end);
-  if (scenario_.faults) report.faults = faults_.outages();
+views::Report SimulatedCluster::finish(Time end) {
+  views::Report report = recorder_.finish(end);
+  report.costs = meter_.costs_at(end);
+  if (scenario_.inactive_reasons) report.faults = faults_.outages();
   report.is_scaled = cloud_.has_groups();
   return report;
 }
 
-Time Site::next_act() const {
-  return performed_ == order_.size() ? kNever : scenario_.start + order_[performed_]->at;
+Time SimulatedCluster::next_input_change() const {
+  return applied_ == order_.size() ? kNever : scenario_.start + order_[applied_]->at;
 }
 
-Time Site::world_wake() const {
-  return std::min({kubelets_.wake(), crons_.wake(), jobs_.wake(), operators_.wake(), claims_.wake(),
-                   cloud_.wake()});
+Time SimulatedCluster::next_fake_deadline() const {
+  return std::min({kubelets_.next_deadline(), crons_.next_deadline(), jobs_.next_deadline(), operators_.next_deadline(), claims_.next_deadline(),
+                   cloud_.next_deadline()});
 }
 
-Time Site::wake() const {
+Time SimulatedCluster::next_deadline() const {
   return std::min(
-      {world_wake(), faults_.wake(), scheduler_.next_decision(), scheduler_.next_write()});
+      {next_fake_deadline(), faults_.next_deadline(), scheduler_.next_decision(), scheduler_.next_write_time()});
 }
 
 // Faults change nothing once all work has ended.
-bool Site::is_at_rest() {
+bool SimulatedCluster::is_quiescent() {
   const bool has_work = kubelets_.has_pods() || scheduler_.engine().waiting_workloads() > 0;
-  if (has_work && faults_.wake() != kNever) return false;
-  return std::min({next_act(), world_wake(), scheduler_.next_change(), scheduler_.next_write()}) ==
+  if (has_work && faults_.next_deadline() != kNever) return false;
+  return std::min({next_input_change(), next_fake_deadline(), scheduler_.next_change(), scheduler_.next_write_time()}) ==
          kNever;
 }
 

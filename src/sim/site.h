@@ -17,52 +17,52 @@
 namespace muster::sim {
 
 // One simulated cluster, with its controllers, its Muster and what is to happen in it.
-class Site final : public Watcher {
+class SimulatedCluster final : public Watcher {
  public:
-  Site(Scenario scenario, const Settings& settings, History::Network network, bool is_open_ended);
+  SimulatedCluster(Scenario scenario, const Settings& settings, ReportRecorder::Network network, bool is_open_ended);
 
   void changed(const dialects::Object& object) override;
   void deleted(const dialects::Object& object) override;
 
   // Those that are due.
-  void perform_acts();
+  void apply_due_changes();
   // Does all that there is to do at this instant.
-  void settle();
+  void run_until_idle();
   // Call it once, at the end.
   views::Report finish(Time end);
 
-  Time next_act() const;
-  Time wake() const;
+  Time next_input_change() const;
+  Time next_deadline() const;
   // Whether nothing more would change in it, were it left alone.
-  bool is_at_rest();
+  bool is_quiescent();
   Time last_change() const { return last_change_; }
-  size_t ended() const { return history_.ended(); }
+  size_t ended() const { return recorder_.ended_workloads(); }
 
-  Cluster& cluster() { return cluster_; }
+  FakeApiServer& api_server() { return api_server_; }
   runtime::Scheduler& scheduler() { return scheduler_; }
 
   // Carries a manager's writes to its workers.
-  std::function<control::Outcome(const control::WriteAbroad&)> send_abroad;
+  std::function<control::Outcome(const control::WorkerWrite&)> send_to_worker;
 
  private:
-  Time world_wake() const;
-  bool carry_out_writes();
-  control::Outcome carry_out(const control::Write& write);
+  Time next_fake_deadline() const;
+  bool execute_writes();
+  control::Outcome execute(const control::Write& write);
 
   Scenario scenario_;
-  std::vector<Scenario::Act*> order_;
-  size_t performed_ = 0;
+  std::vector<Scenario::TimedChange*> order_;
+  size_t applied_ = 0;
   runtime::Scheduler scheduler_;
-  Cluster cluster_;
-  FaultPlayer faults_{cluster_, scenario_.faults.value_or(std::vector<NodeFault>())};
-  Kubelets kubelets_;
-  CronController crons_;
-  JobController jobs_;
-  Operators operators_;
-  ClaimController claims_;
-  History history_;
-  Meter meter_{cluster_};
-  Cloud cloud_{cluster_, scheduler_, history_, meter_};
+  FakeApiServer api_server_;
+  FaultPlayer faults_{api_server_, scenario_.inactive_reasons.value_or(std::vector<NodeFault>())};
+  FakeKubelets kubelets_;
+  FakeCronJobController crons_;
+  FakeJobController jobs_;
+  FakeOperators operators_;
+  FakeClaimController claims_;
+  ReportRecorder recorder_;
+  CostMeter meter_{api_server_};
+  FakeCloudProvider cloud_{api_server_, scheduler_, recorder_, meter_};
   Time last_change_;
 };
 

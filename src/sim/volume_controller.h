@@ -10,30 +10,30 @@ namespace muster::sim {
 
 // Stands in for the admission plugin that gives a claim the default StorageClass, for the
 // PersistentVolume controller, and for provisioners, which take no time.
-class VolumeController final : public Watcher {
+class FakeVolumeController final : public Watcher {
  public:
-  explicit VolumeController(Cluster& cluster) : cluster_(cluster) { cluster.add_watcher(*this); }
+  explicit FakeVolumeController(FakeApiServer& cluster) : server_(cluster) { cluster.add_watcher(*this); }
 
   void changed(const dialects::Object& object) override;
   void deleted(const dialects::Object& object) override;
 
   void run();
-  Time wake() const;
+  Time next_deadline() const;
 
  private:
-  void note(const dialects::Claim& claim);
-  void note(const dialects::Volume& volume);
-  void note(dialects::StorageRule storage_class);
+  void record(const dialects::PersistentVolumeClaim& claim);
+  void record(const dialects::PersistentVolume& volume);
+  void record(dialects::StorageRule storage_class);
   void reserve(const std::string& name);
-  void sync(dialects::Claim claim);
-  void bind(dialects::Claim claim, dialects::Volume volume);
+  void sync(dialects::PersistentVolumeClaim claim);
+  void bind(dialects::PersistentVolumeClaim claim, dialects::PersistentVolume volume);
 
   // Each is null if there is none.
   const dialects::StorageRule* default_class() const;
-  const dialects::Volume* prebound_volume(const dialects::Claim& claim) const;
-  const dialects::Volume* smallest_volume(const dialects::Claim& claim) const;
+  const dialects::PersistentVolume* prebound_volume(const dialects::PersistentVolumeClaim& claim) const;
+  const dialects::PersistentVolume* smallest_volume(const dialects::PersistentVolumeClaim& claim) const;
 
-  Cluster& cluster_;
+  FakeApiServer& server_;
   std::map<std::string, dialects::StorageRule> classes_;
   std::set<std::string> unbound_;                             // claims
   std::set<std::string> unclaimed_;                           // volumes that any claim may take

@@ -7,89 +7,89 @@
 
 namespace muster::sim {
 
-WorkerLink::WorkerLink(std::string name, Site& manager, Site& worker)
+FakeWorkerConnection::FakeWorkerConnection(std::string name, SimulatedCluster& manager, SimulatedCluster& worker)
     : name_(std::move(name)), manager_(manager), worker_(worker) {
-  worker.cluster().add_watcher(*this);
+  worker.api_server().add_watcher(*this);
 }
 
-void WorkerLink::note(dialects::Object object, bool exists) {
-  const std::optional<dialects::Copy> copy = dialects::as_copy(object);
+void FakeWorkerConnection::record(dialects::Object object, bool exists) {
+  const std::optional<dialects::WorkerCopy> copy = dialects::as_worker_copy(object);
   if (!copy) return;
-  untold_.insert_or_assign(
-      assembly::Identity::of(copy->metadata.space, copy->metadata.name, copy->endpoint.api->type),
-      Tidings{std::move(object), exists});
+  undelivered_.insert_or_assign(
+      assembly::WorkloadKey::of(copy->metadata.ns, copy->metadata.name, copy->endpoint.api->type),
+      CopyChange{std::move(object), exists});
 }
 
 // A copy that is deleted stays for as long as its pods do.
-bool WorkerLink::deliver() {
-  bool has_told = follow_reach();
-  for (auto entry = untold_.begin(); *is_up_ && entry != untold_.end();) {
-    Tidings& tidings = entry->second;
-    const bool lingers = !tidings.exists && has_pods(entry->first);
-    if (!lingers || !std::exchange(tidings.is_told, true)) {
-      dialects::submission_in(tidings.object)->metadata.deleting |= lingers;
-      manager_.scheduler().workers().set(name_, tidings.object, tidings.exists || lingers);
-      has_told = true;
+bool FakeWorkerConnection::deliver() {
+  bool has_delivered = sync_connection_state();
+  for (auto entry = undelivered_.begin(); *is_up_ && entry != undelivered_.end();) {
+    CopyChange& change = entry->second;
+    const bool lingers = !change.exists && has_pods(entry->first);
+    if (!lingers || !std::exchange(change.is_deletion_delivered, true)) {
+      dialects::as_owner_object(change.object)->metadata.deleting |= lingers;
+      manager_.scheduler().worker_cache().set(name_, change.object, change.exists || lingers);
+      has_delivered = true;
     }
-    entry = lingers ? std::next(entry) : untold_.erase(entry);
+    entry = lingers ? std::next(entry) : undelivered_.erase(entry);
   }
-  return has_told;
+  return has_delivered;
 }
 
-bool WorkerLink::follow_reach() {
-  const auto& workers = manager_.scheduler().cache().shelf().workers;
+bool FakeWorkerConnection::sync_connection_state() {
+  const auto& workers = manager_.scheduler().cache().controller_objects().multikueue_clusters;
   const auto worker = workers.find(name_);
   const bool is_up =
-      worker != workers.end() && !worker->second.is_cut_off && worker->second.problem.empty();
+      worker != workers.end() && !worker->second.is_unreachable && worker->second.error.empty();
   if (std::exchange(is_up_, is_up) == is_up) return false;
-  for (const dialects::Kind& kind : manager_.cluster().catalog().kinds()) {
-    if (kind.travels_as.empty()) continue;
-    manager_.scheduler().workers().set_sight(
-        name_, kind.travels_as, is_up ? std::nullopt : std::optional<std::string>("it is cut off"),
-        manager_.cluster().now());
+  for (const dialects::Kind& kind : manager_.api_server().catalog().kinds()) {
+    if (kind.dispatchable_type.empty()) continue;
+    manager_.scheduler().worker_cache().set_watch_health(
+        name_, kind.dispatchable_type, is_up ? std::nullopt : std::optional<std::string>("it is cut off"),
+        manager_.api_server().now());
   }
   return true;
 }
 
-bool WorkerLink::has_pods(const assembly::Identity& copy) {
+bool FakeWorkerConnection::has_pods(const assembly::WorkloadKey& copy) {
   return std::ranges::any_of(worker_.scheduler().cache().pods_under(copy),
                              [](const assembly::PodRecord* one) { return !one->pod.ended(); });
 }
 
-const dialects::Submission* WorkerLink::find(const control::WriteAbroad& write) {
+const dialects::OwnerObject* FakeWorkerConnection::find(const control::WorkerWrite& write) {
   const std::string& type = write.endpoint.api->type;
-  if (type == dialects::kJobOwner) return worker_.cluster().job(write.object.key());
-  return worker_.cluster().framework(
-      Cluster::key_of(write.object.space, {type, write.object.name}));
+  if (type == dialects::kJobOwner) return worker_.api_server().job(write.object.key());
+  return worker_.api_server().framework(
+      FakeApiServer::key_of(write.object.ns, {type, write.object.name}));
 }
 
-dialects::Bid WorkerLink::bid(dialects::Object work) {
-  if (auto* job = std::get_if<dialects::Job>(&work)) worker_.cluster().take_in(*job);
-  if (auto* other = std::get_if<dialects::Framework>(&work)) worker_.cluster().take_in(*other);
-  return runtime::bid_for(std::move(work), worker_.scheduler(), worker_.cluster().now());
+dialects::Bid FakeWorkerConnection::bid(dialects::Object work) {
+  if (auto* job = std::get_if<dialects::Job>(&work)) worker_.api_server().apply_webhook(*job);
+  if (auto* other = std::get_if<dialects::FrameworkJob>(&work)) worker_.api_server().apply_webhook(*other);
+  return runtime::bid_for(std::move(work), worker_.scheduler(), worker_.api_server().now());
 }
 
-control::Outcome WorkerLink::carry_out(const control::WriteAbroad& write) {
-  using enum control::WriteAbroad::Verb;
-  const dialects::Submission* there = find(write);
-  if (write.verb == Ask && there)
-    return {.bid = Boxed(dialects::Bid{.reason = dialects::kNameIsTaken})};
-  const bool applies = write.verb == Ask || write.verb == Create
+control::Outcome FakeWorkerConnection::execute(const control::WorkerWrite& write) {
+  using enum control::WorkerWrite::Verb;
+  const dialects::OwnerObject* there = find(write);
+  if (write.verb == RequestBid && there)
+    return {.bid = CopyOnWrite(dialects::Bid{.reason = dialects::kNameIsTaken})};
+  const bool applies = write.verb == RequestBid || write.verb == Create
                            ? !there
                            : there && there->metadata.uid == write.object.uid &&
                                  (write.verb == Delete || there->metadata == write.object);
   if (!applies) return {control::Outcome::Kind::Outdated, "the object has changed"};
-  const std::span kinds = worker_.cluster().catalog().kinds();
+  const std::span kinds = worker_.api_server().catalog().kinds();
   const dialects::Kind& kind =
-      *std::ranges::find(kinds, write.endpoint.api->type, &dialects::Kind::travels_as);
+      *std::ranges::find(kinds, write.endpoint.api->type, &dialects::Kind::dispatchable_type);
   objects::JsonParser parser;
-  if (write.verb == Ask) return {.bid = Boxed(bid(kind.decode(parser.parse(write.json))))};
-  worker_.cluster().perform(
+  if (write.verb == RequestBid) return {.bid = CopyOnWrite(bid(kind.decode(parser.parse(write.json))))};
+  worker_.api_server().perform(
       write.verb == Create
-          ? Scenario::Act{.object = kind.decode(parser.parse(write.json)),
-                          .runs_for = manager_.cluster().runs_for(write.object.uid)}
-          : Scenario::Act{.object = kind.blank(write.object), .deletes = true});
-  worker_.settle();
+          ? Scenario::TimedChange{.object = kind.decode(parser.parse(write.json)),
+                          .runs_for = manager_.api_server().runs_for(write.object.uid)}
+          : Scenario::TimedChange{.object = kind.blank(write.object), .deletes = true});
+  worker_.run_until_idle();
   deliver();
   return {};
 }

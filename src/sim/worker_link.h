@@ -10,35 +10,35 @@ namespace muster::sim {
 
 // Stands in for a manager's connection to one worker. It takes no time, and is down while the
 // worker's MultiKueueCluster says so or is missing.
-class WorkerLink final : public Watcher {
+class FakeWorkerConnection final : public Watcher {
  public:
-  WorkerLink(std::string name, Site& manager, Site& worker);
+  FakeWorkerConnection(std::string name, SimulatedCluster& manager, SimulatedCluster& worker);
 
-  void changed(const dialects::Object& object) override { note(object, true); }
-  void deleted(const dialects::Object& object) override { note(object, false); }
+  void changed(const dialects::Object& object) override { record(object, true); }
+  void deleted(const dialects::Object& object) override { record(object, false); }
 
   // Tells the manager what has become of its copies. Returns whether there was anything to tell.
   bool deliver();
-  control::Outcome carry_out(const control::WriteAbroad& write);
+  control::Outcome execute(const control::WorkerWrite& write);
 
  private:
-  struct Tidings {
+  struct CopyChange {
     dialects::Object object;
     bool exists = true;
-    bool is_told = false;  // that it is being deleted
+    bool is_deletion_delivered = false;  // that it is being deleted
   };
 
-  void note(dialects::Object object, bool exists);
-  bool follow_reach();
-  bool has_pods(const assembly::Identity& copy);
-  const dialects::Submission* find(const control::WriteAbroad& write);
+  void record(dialects::Object object, bool exists);
+  bool sync_connection_state();
+  bool has_pods(const assembly::WorkloadKey& copy);
+  const dialects::OwnerObject* find(const control::WorkerWrite& write);
   dialects::Bid bid(dialects::Object work);
 
   std::string name_;
-  Site& manager_;
-  Site& worker_;
+  SimulatedCluster& manager_;
+  SimulatedCluster& worker_;
   std::optional<bool> is_up_;
-  std::map<assembly::Identity, Tidings> untold_;
+  std::map<assembly::WorkloadKey, CopyChange> undelivered_;
 };
 
 }  // namespace muster::sim

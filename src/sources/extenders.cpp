@@ -21,59 +21,59 @@ constexpr size_t kLongestReason = 120;
 // As much as kube-scheduler makes of a point, beside preferences that weigh up to 100.
 constexpr int kPenaltyPerPoint = 10;
 
-uint8_t note_reason(const std::string& words, Advice& advice) {
+uint8_t add_reason(const std::string& words, NodeVerdicts& node_verdicts) {
   const std::string reason = "ruled out by an extender: " + kube::shortened(words, kLongestReason);
-  const size_t index = std::ranges::find(advice.reasons, reason) - advice.reasons.begin();
+  const size_t index = std::ranges::find(node_verdicts.reasons, reason) - node_verdicts.reasons.begin();
   if (index == kMostReasons) return kMostReasons - 1;
-  if (index == advice.reasons.size()) advice.reasons.push_back(reason);
+  if (index == node_verdicts.reasons.size()) node_verdicts.reasons.push_back(reason);
   return static_cast<uint8_t>(index);
 }
 
 }  // namespace
 
-Extenders::Extenders(net::ApiServer cluster, std::vector<Extender> extenders)
+Extenders::Extenders(net::ApiServer cluster, std::vector<ExtenderSettings> extenders)
     : cluster_(std::move(cluster)), extenders_(std::move(extenders)) {
-  for (const Extender& extender : extenders_) servers_.push_back(server_at(extender.remote));
+  for (const ExtenderSettings& extender : extenders_) servers_.push_back(server_at(extender.remote));
   for (int count = 0; count < kCallers; ++count)
     threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
 }
 
-void Extenders::ask(Question question) {
+void Extenders::ask(Question query) {
   const std::scoped_lock lock(mutex_);
-  questions_.push_back(std::move(question));
+  queries_.push_back(std::move(query));
   has_question_.notify_one();
 }
 
 void Extenders::work(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  while (has_question_.wait(lock, stop, [&] { return !questions_.empty(); }) &&
+  while (has_question_.wait(lock, stop, [&] { return !queries_.empty(); }) &&
          !stop.stop_requested()) {
-    const Question question = std::move(questions_.front());
-    questions_.pop_front();
+    const Question query = std::move(queries_.front());
+    queries_.pop_front();
     lock.unlock();
-    question.on_answer(consult(question));
+    query.on_answer(call_all(query));
     lock.lock();
   }
 }
 
 // A node that came after the list has not been judged.
-Advice Extenders::consult(const Question& question) {
+NodeVerdicts Extenders::call_all(const Question& query) {
   const auto is_needed = [&](size_t index) { return !extenders_[index].is_ignorable; };
   try {
-    const std::string pod = pod_of(question);
+    const std::string pod = pod_of(query);
     ExtenderNodes nodes = list_nodes();
-    Advice advice{.reasons = {"not yet judged by an extender"}, .others = {.reason = 0}};
-    for (const auto& [name, json] : nodes) advice.nodes.try_emplace(name);
-    for (const size_t index : question.extenders) {
+    NodeVerdicts node_verdicts{.reasons = {"not yet judged by an extender"}, .others = {.reason = 0}};
+    for (const auto& [name, json] : nodes) node_verdicts.nodes.try_emplace(name);
+    for (const size_t index : query.extenders) {
       try {
-        call(index, pod, nodes, advice);
+        call(index, pod, nodes, node_verdicts);
       } catch (const std::runtime_error&) {
         if (is_needed(index)) throw;
       }
     }
-    return advice;
+    return node_verdicts;
   } catch (const std::runtime_error& error) {
-    if (std::ranges::none_of(question.extenders, is_needed)) return {};
+    if (std::ranges::none_of(query.extenders, is_needed)) return {};
     return {.reasons = {"not judged, as an extender failed: " +
                         kube::shortened(error.what(), kLongestReason)},
             .others = {.reason = 0}};
@@ -82,8 +82,8 @@ Advice Extenders::consult(const Question& question) {
 
 // As in kube-scheduler, a failure to prioritize costs only the scores.
 void Extenders::call(size_t index, const std::string& pod, ExtenderNodes& nodes,
-                     Advice& advice) const {
-  const Extender& extender = extenders_[index];
+                     NodeVerdicts& node_verdicts) const {
+  const ExtenderSettings& extender = extenders_[index];
   net::Client client(servers_[index], /*retries=*/0);
   objects::JsonParser parser;
   const auto post = [&](const std::string& verb) {
@@ -101,8 +101,8 @@ void Extenders::call(size_t index, const std::string& pod, ExtenderNodes& nodes,
     const ExtenderNodes passed = dialects::decode_extender_nodes(result);
     std::erase_if(nodes, [&](const auto& node) {
       if (passed.contains(node.first)) return false;
-      advice.nodes[node.first].reason =
-          note_reason(failed.try_emplace(node.first, "it says no more").first->second, advice);
+      node_verdicts.nodes[node.first].reason =
+          add_reason(failed.try_emplace(node.first, "it says no more").first->second, node_verdicts);
       return true;
     });
   }
@@ -110,22 +110,22 @@ void Extenders::call(size_t index, const std::string& pod, ExtenderNodes& nodes,
   try {
     std::map<std::string, int> scores = dialects::decode_priorities(post(extender.prioritize_verb));
     for (const auto& [name, json] : nodes)
-      advice.nodes[name].penalty +=
+      node_verdicts.nodes[name].penalty +=
           kPenaltyPerPoint * extender.weight * (dialects::kBestExtenderScore - scores[name]);
   } catch (const std::runtime_error&) {
     return;
   }
 }
 
-std::string Extenders::pod_of(const Question& question) const {
-  const dialects::Metadata& name = question.pod;
+std::string Extenders::pod_of(const Question& query) const {
+  const dialects::ObjectMeta& name = query.pod;
   if (!name.uid.empty())
     return net::Client(cluster_).require(
-        {.path = fmt::format("/api/v1/namespaces/{}/pods/{}", kube::escape(name.space),
+        {.path = fmt::format("/api/v1/namespaces/{}/pods/{}", kube::escape(name.ns),
                              kube::escape(name.name))});
   boost::json::value pod =
-      dialects::copy_of(objects::JsonParser().parse(question.source ? *question.source : "{}"));
-  dialects::mapping_at(pod, {"metadata"})["namespace"] = name.space;
+      dialects::copy_of(objects::JsonParser().parse(query.source ? *query.source : "{}"));
+  dialects::mapping_at(pod, {"metadata"})["namespace"] = name.ns;
   dialects::mapping_at(pod, {"metadata"})["name"] = name.name.empty() ? "template" : name.name;
   return boost::json::serialize(pod);
 }
@@ -133,7 +133,7 @@ std::string Extenders::pod_of(const Question& question) const {
 ExtenderNodes Extenders::list_nodes() {
   const std::scoped_lock lock(listing_);
   if (std::chrono::steady_clock::now() < nodes_expire_) return nodes_;
-  const bool only_names = std::ranges::all_of(extenders_, &Extender::takes_names);
+  const bool only_names = std::ranges::all_of(extenders_, &ExtenderSettings::takes_names);
   objects::JsonParser parser;
   ExtenderNodes nodes;
   for (const objects::Value& node : parser

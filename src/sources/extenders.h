@@ -20,30 +20,30 @@ class Extenders {
  public:
   struct Question {
     std::vector<size_t> extenders;
-    dialects::Metadata pod;
+    dialects::ObjectMeta pod;
     std::shared_ptr<const std::string> source;  // stands for a pod that has no uid
-    std::function<void(Advice)> on_answer;      // runs once, on one of those threads
+    std::function<void(NodeVerdicts)> on_answer;      // runs once, on one of those threads
   };
 
-  Extenders(net::ApiServer cluster, std::vector<Extender> extenders);
+  Extenders(net::ApiServer cluster, std::vector<ExtenderSettings> extenders);
 
   // Safe on any thread. The caller bounds how many are open.
-  void ask(Question question);
+  void ask(Question query);
 
  private:
   void work(const std::stop_token& stop);
-  Advice consult(const Question& question);
+  NodeVerdicts call_all(const Question& query);
   void call(size_t index, const std::string& pod, dialects::ExtenderNodes& nodes,
-            Advice& advice) const;
-  std::string pod_of(const Question& question) const;
+            NodeVerdicts& node_verdicts) const;
+  std::string pod_of(const Question& query) const;
   dialects::ExtenderNodes list_nodes();
 
   net::ApiServer cluster_;
-  std::vector<Extender> extenders_;
+  std::vector<ExtenderSettings> extenders_;
   std::vector<net::ApiServer> servers_;
   std::mutex mutex_;
   std::condition_variable_any has_question_;
-  std::deque<Question> questions_;
+  std::deque<Question> queries_;
   std::mutex listing_;
   dialects::ExtenderNodes nodes_;
   std::chrono::steady_clock::time_point nodes_expire_;

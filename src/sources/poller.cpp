@@ -5,21 +5,21 @@
 namespace muster::sources {
 namespace {
 
-using dialects::Readings;
+using dialects::MetricReadings;
 
 constexpr const char* kMetricsGroup = "/apis/custom.metrics.k8s.io";
 // Replies are handed on together, since a policy is gone through again for each delivery.
 constexpr Duration kGathering{250};
-constexpr size_t kLongestProblem = 200;
+constexpr size_t kLongestError = 200;
 
-Readings failed(const std::string& metric, const std::string& problem) {
-  return {metric, {}, kube::shortened(problem, kLongestProblem), true};
+MetricReadings failed(const std::string& metric, const std::string& error) {
+  return {metric, {}, kube::shortened(error, kLongestError), true};
 }
 
 }  // namespace
 
-Poller::Poller(net::ApiServer server, Protocol protocol, TelemetrySettings settings,
-               std::function<void(std::vector<Readings>)> deliver)
+MetricsPoller::MetricsPoller(net::ApiServer server, Protocol protocol, TelemetrySettings settings,
+               std::function<void(std::vector<MetricReadings>)> deliver)
     : protocol_(protocol),
       settings_(std::move(settings)),
       deliver_(std::move(deliver)),
@@ -28,7 +28,7 @@ Poller::Poller(net::ApiServer server, Protocol protocol, TelemetrySettings setti
   thread_ = std::jthread([this](const std::stop_token& stop) { transport_.run(stop); });
 }
 
-void Poller::want(std::set<std::string> metrics) {
+void MetricsPoller::want(std::set<std::string> metrics) {
   transport_.post([this, metrics = std::move(metrics)] {
     const std::set<std::string> before = std::exchange(wanted_, metrics);
     for (const std::string& metric : metrics) {
@@ -37,12 +37,12 @@ void Poller::want(std::set<std::string> metrics) {
   });
 }
 
-void Poller::poll() {
+void MetricsPoller::poll() {
   transport_.after(settings_.interval, [this] { poll(); });
   for (const std::string& metric : wanted_) fetch(metric);
 }
 
-std::string Poller::path_for(const std::string& metric) const {
+std::string MetricsPoller::path_for(const std::string& metric) const {
   if (protocol_ == Protocol::CustomMetrics)
     return api_version_.empty() ? kMetricsGroup
                                 : fmt::format("{}/{}/nodes/*/{}", kMetricsGroup,
@@ -53,7 +53,7 @@ std::string Poller::path_for(const std::string& metric) const {
                                                    : query->second);
 }
 
-void Poller::fetch(const std::string& metric) {
+void MetricsPoller::fetch(const std::string& metric) {
   if (fetches_.contains(metric)) return;
   const std::string path = path_for(metric);
   const auto on_bytes = [this, metric](std::string_view bytes) {
@@ -78,7 +78,7 @@ void Poller::fetch(const std::string& metric) {
 }
 
 // The problem goes into a status, so it must not change with each try, as libcurl's words do.
-Readings Poller::read(const std::string& metric, const kube::Response& response) {
+MetricReadings MetricsPoller::read(const std::string& metric, const kube::Response& response) {
   if (response.status == 404) api_version_.clear();
   if (response.status == 0)
     return failed(metric, fmt::format("its source gave no answer within {}",
@@ -91,13 +91,13 @@ Readings Poller::read(const std::string& metric, const kube::Response& response)
                                             transport_.wall_time() - settings_.lifetime);
 }
 
-void Poller::finish(Readings readings) {
+void MetricsPoller::finish(MetricReadings readings) {
   finished_.push_back(std::move(readings));
   if (fetches_.empty()) return flush();
   if (finished_.size() == 1) transport_.after(kGathering, [this] { flush(); });
 }
 
-void Poller::flush() {
+void MetricsPoller::flush() {
   if (!finished_.empty()) deliver_(std::exchange(finished_, {}));
 }
 

@@ -15,15 +15,15 @@ namespace muster::sources {
 
 // Reads metrics from one server in every interval, on a thread of its own. A metric that is slow
 // to come holds up no other.
-class Poller {
+class MetricsPoller {
  public:
   enum class Protocol { Prometheus, CustomMetrics };
 
   static constexpr size_t kMaxReplyBytes = size_t{64} << 20;
 
   // `deliver` runs on that thread.
-  Poller(net::ApiServer server, Protocol protocol, TelemetrySettings settings,
-         std::function<void(std::vector<dialects::Readings>)> deliver);
+  MetricsPoller(net::ApiServer server, Protocol protocol, TelemetrySettings settings,
+         std::function<void(std::vector<dialects::MetricReadings>)> deliver);
 
   // Safe on any thread.
   void want(std::set<std::string> metrics);
@@ -37,18 +37,18 @@ class Poller {
   void poll();
   void fetch(const std::string& metric);
   std::string path_for(const std::string& metric) const;
-  dialects::Readings read(const std::string& metric, const kube::Response& response);
-  void finish(dialects::Readings readings);
+  dialects::MetricReadings read(const std::string& metric, const kube::Response& response);
+  void finish(dialects::MetricReadings readings);
   void flush();
 
   Protocol protocol_;
   TelemetrySettings settings_;
-  std::function<void(std::vector<dialects::Readings>)> deliver_;
+  std::function<void(std::vector<dialects::MetricReadings>)> deliver_;
   net::CurlTransport transport_;
   objects::JsonParser parser_;
   std::set<std::string> wanted_;
   std::map<std::string, Fetch> fetches_;
-  std::vector<dialects::Readings> finished_;
+  std::vector<dialects::MetricReadings> finished_;
   std::string api_version_;  // of the custom metrics; empty until discovery has said
   std::jthread thread_;
 };

@@ -9,7 +9,7 @@
 
 namespace muster::sources {
 
-net::ApiServer server_at(const Remote& remote) {
+net::ApiServer server_at(const RemoteEndpoint& remote) {
   if (!remote.kubeconfig.empty()) return net::find_api_server({.kubeconfig = remote.kubeconfig});
   const std::optional<net::Url> url = net::parse_url(remote.url);
   if (!url)

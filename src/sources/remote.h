@@ -6,6 +6,6 @@
 namespace muster::sources {
 
 // Throws std::runtime_error.
-net::ApiServer server_at(const Remote& remote);
+net::ApiServer server_at(const RemoteEndpoint& remote);
 
 }  // namespace muster::sources

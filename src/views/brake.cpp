@@ -6,7 +6,7 @@
 
 namespace muster::views {
 
-std::vector<std::string> notices_of(const engine::Brake& brake) {
+std::vector<std::string> brake_notices(const engine::Brake& brake) {
   std::vector<std::string> notices;
   for (const auto& [name, is_paused] : kPausable) {
     if (brake.pauses().*is_paused) notices.push_back(fmt::format("Muster has paused {}.", name));
@@ -15,9 +15,9 @@ std::vector<std::string> notices_of(const engine::Brake& brake) {
     notices.push_back(fmt::format("Muster has evicted {} in the last hour, and its cap is {}.",
                                   counted(brake.evicted(), "accelerator"), *brake.cap()));
   }
-  if (!brake.bans().empty()) {
+  if (!brake.quarantine().empty()) {
     notices.push_back(fmt::format("Muster has set {} aside after a crash.",
-                                  counted(std::ssize(brake.bans()), "workload")));
+                                  counted(std::ssize(brake.quarantine()), "workload")));
   }
   return notices;
 }

@@ -8,6 +8,6 @@
 namespace muster::views {
 
 // A sentence for each way in which it holds; none while it is off.
-std::vector<std::string> notices_of(const engine::Brake& brake);
+std::vector<std::string> brake_notices(const engine::Brake& brake);
 
 }  // namespace muster::views

@@ -8,7 +8,7 @@
 // Plots, as HTML figures with inline SVG. Every text that is passed in is escaped.
 namespace muster::views {
 
-struct Series {
+struct ChartSeries {
   std::string name;
   std::vector<double> values;
 };
@@ -17,7 +17,7 @@ struct Chart {
   std::string title;
   std::string x_name;
   std::string y_name;
-  std::vector<Series> series = {};
+  std::vector<ChartSeries> cron_state = {};
 };
 
 std::string escape_html(std::string_view text);

@@ -16,7 +16,7 @@ namespace {
 using Workload = Report::Workload;
 
 bool had_gpus(const Workload& workload) {
-  return std::ranges::any_of(workload.uses, [](const Report::Use& use) { return use.gpus > 0; });
+  return std::ranges::any_of(workload.usage, [](const Report::Usage& usage) { return usage.gpus > 0; });
 }
 
 bool spans_nodes(const Workload& workload) {
@@ -25,7 +25,7 @@ bool spans_nodes(const Workload& workload) {
 }
 
 // Adds an amount that is held between two times, which are counted in periods.
-void spread(double amount, double from, double to, std::vector<double>& periods) {
+void add_to_periods(double amount, double from, double to, std::vector<double>& periods) {
   for (auto period = static_cast<size_t>(from); period < periods.size() && from < to; ++period) {
     const double end = std::min(to, static_cast<double>(period + 1));
     periods[period] += amount * (end - from);
@@ -33,28 +33,28 @@ void spread(double amount, double from, double to, std::vector<double>& periods)
   }
 }
 
-void add_use(const Workload& workload, Duration span, Figures& figures) {
+void add_workload_usage(const Workload& workload, Duration span, Statistics& statistics) {
   const auto in_periods = [&](Duration time) {
-    return span == Duration{} ? 0 : std::chrono::duration<double>(time) / span * Figures::kPeriods;
+    return span == Duration{} ? 0 : std::chrono::duration<double>(time) / span * Statistics::kPeriods;
   };
   std::vector<double>& periods =
-      figures.use_by_queue[workload.queue.empty() ? workload.space : workload.queue];
-  periods.resize(Figures::kPeriods);
+      statistics.usage_by_queue[workload.queue.empty() ? workload.ns : workload.queue];
+  periods.resize(Statistics::kPeriods);
   double size = 0;
-  for (auto use = workload.uses.begin(); use != workload.uses.end(); ++use) {
-    const double amount = figures.unit == "GPUs" ? use->gpus : to_units(kCpu, use->cpu);
-    const Duration end = std::next(use) == workload.uses.end() ? span : std::next(use)->from;
-    spread(amount, in_periods(use->from), in_periods(end), periods);
+  for (auto usage = workload.usage.begin(); usage != workload.usage.end(); ++usage) {
+    const double amount = statistics.unit == "GPUs" ? usage->gpus : to_units(kCpu, usage->cpu);
+    const Duration end = std::next(usage) == workload.usage.end() ? span : std::next(usage)->from;
+    add_to_periods(amount, in_periods(usage->from), in_periods(end), periods);
     size = std::max(size, amount);
   }
-  const Duration wait = workload.uses[0].from - workload.submitted;
-  figures.waits.all.push_back(wait);
-  figures.waits_by_size[size == 0 ? 0 : std::bit_ceil(static_cast<uint64_t>(std::ceil(size)))]
-      .all.push_back(wait);
-  if (spans_nodes(workload)) figures.gang_waits.all.push_back(wait);
+  const Duration wait = workload.usage[0].from - workload.submitted;
+  statistics.waits.sorted.push_back(wait);
+  statistics.waits_by_size[size == 0 ? 0 : std::bit_ceil(static_cast<uint64_t>(std::ceil(size)))]
+      .sorted.push_back(wait);
+  if (spans_nodes(workload)) statistics.gang_waits.sorted.push_back(wait);
 }
 
-void add_locality(const Report& report, Figures& figures) {
+void add_locality(const Report& report, Statistics& statistics) {
   double gangs = 0;
   std::vector<double> links(report.levels.size());
   std::vector<double> within(report.levels.size());
@@ -67,8 +67,8 @@ void add_locality(const Report& report, Figures& figures) {
     }
   }
   for (size_t level = 0; gangs > 0 && level < links.size(); ++level) {
-    figures.ring_links.push_back(links[level] / gangs);
-    figures.within_one.push_back(within[level] / gangs);
+    statistics.ring_links.push_back(links[level] / gangs);
+    statistics.single_domain_share.push_back(within[level] / gangs);
   }
 }
 
@@ -84,45 +84,45 @@ std::string rounded(std::optional<Duration> time) {
 }
 
 std::vector<std::pair<std::string, std::string>> column_of(const Report& report) {
-  const Figures figures(report);
+  const Statistics statistics(report);
   std::vector<std::pair<std::string, std::string>> column = {
       {"Finished", std::to_string(report.count(Report::State::Finished))},
       {"Pending", std::to_string(report.count(Report::State::Pending))},
-      {"Evictions", std::to_string(figures.evictions)},
-      {"GPU-hours lost to them", fmt::format("{:.1f}", figures.lost_gpu_hours)},
-      {"Mean wait", rounded(figures.waits.mean())},
-      {"99th percentile wait", rounded(figures.waits.percentile(99))},
-      {"... of multi-node jobs", rounded(figures.gang_waits.percentile(99))},
+      {"Evictions", std::to_string(statistics.evictions)},
+      {"GPU-hours lost to them", fmt::format("{:.1f}", statistics.lost_gpu_hours)},
+      {"Mean wait", rounded(statistics.waits.mean())},
+      {"99th percentile wait", rounded(statistics.waits.percentile(99))},
+      {"... of multi-node jobs", rounded(statistics.gang_waits.percentile(99))},
       {report.is_modelled ? "Mean run time, modelled" : "Mean run time",
-       rounded(figures.run_times.mean())},
+       rounded(statistics.run_times.mean())},
       {"Time to the end", rounded(report.time)},
-      {"Cluster in use", percent(figures.use)}};
+      {"Cluster in use", percent(statistics.utilization)}};
   if (report.is_scaled) {
-    column.emplace_back("Node-hours", fmt::format("{:.1f}", report.bill.node_hours));
-    column.emplace_back("Idle GPU-hours", fmt::format("{:.1f}", figures.idle_gpu_hours));
-    column.emplace_back("Cost", fmt::format("{:.2f}", report.bill.cost));
+    column.emplace_back("Node-hours", fmt::format("{:.1f}", report.costs.node_hours));
+    column.emplace_back("Idle GPU-hours", fmt::format("{:.1f}", statistics.idle_gpu_hours));
+    column.emplace_back("Cost", fmt::format("{:.2f}", report.costs.cost));
   }
-  for (size_t level = 0; level < figures.ring_links.size(); ++level) {
+  for (size_t level = 0; level < statistics.ring_links.size(); ++level) {
     const std::string noun = level_noun(report.levels[level]);
-    column.emplace_back("Multi-node jobs in one " + noun, percent(figures.within_one[level]));
+    column.emplace_back("Multi-node jobs in one " + noun, percent(statistics.single_domain_share[level]));
     column.emplace_back("Ring links out of a " + noun + ", mean",
-                        fmt::format("{:.2f}", figures.ring_links[level]));
+                        fmt::format("{:.2f}", statistics.ring_links[level]));
   }
   return column;
 }
 
 }  // namespace
 
-std::optional<Duration> Times::mean() const {
-  if (all.empty()) return std::nullopt;
-  return std::accumulate(all.begin(), all.end(), Duration{}) / std::ssize(all);
+std::optional<Duration> DurationSamples::mean() const {
+  if (sorted.empty()) return std::nullopt;
+  return std::accumulate(sorted.begin(), sorted.end(), Duration{}) / std::ssize(sorted);
 }
 
-std::optional<Duration> Times::percentile(size_t percent) const {
-  return all.empty() ? std::nullopt : std::optional(all[all.size() * percent / 100]);
+std::optional<Duration> DurationSamples::percentile(size_t percent) const {
+  return sorted.empty() ? std::nullopt : std::optional(sorted[sorted.size() * percent / 100]);
 }
 
-Figures::Figures(const Report& report)
+Statistics::Statistics(const Report& report)
     : unit(std::ranges::any_of(report.workloads, had_gpus) ? "GPUs" : "cores") {
   for (const Report::Node& node : report.nodes) {
     capacity += unit == "GPUs" ? static_cast<double>(node.gpus) : to_units(kCpu, node.cpu);
@@ -130,31 +130,31 @@ Figures::Figures(const Report& report)
   for (const Workload& workload : report.workloads) {
     evictions += workload.evictions;
     lost_gpu_hours += workload.lost_gpu_hours;
-    if (!workload.uses.empty()) add_use(workload, report.time, *this);
+    if (!workload.usage.empty()) add_workload_usage(workload, report.time, *this);
     if (workload.state == Report::State::Finished && workload.started && workload.finished) {
-      run_times.all.push_back(*workload.finished - *workload.started);
+      run_times.sorted.push_back(*workload.finished - *workload.started);
     }
   }
-  for (Times* list : {&waits, &gang_waits, &run_times}) std::ranges::sort(list->all);
-  for (auto& [size, list] : waits_by_size) std::ranges::sort(list.all);
+  for (DurationSamples* list : {&waits, &gang_waits, &run_times}) std::ranges::sort(list->sorted);
+  for (auto& [size, list] : waits_by_size) std::ranges::sort(list.sorted);
   double used = 0;
-  for (const auto& [queue, periods] : use_by_queue)
+  for (const auto& [queue, periods] : usage_by_queue)
     used += std::reduce(periods.begin(), periods.end());
   const double hours = in_hours(report.time);
   const bool has_gpus = unit == "GPUs";
-  idle_gpu_hours = std::max(0.0, report.bill.gpu_hours - (has_gpus ? used / kPeriods * hours : 0));
-  if (report.is_scaled && hours > 0) capacity = has_gpus ? report.bill.gpu_hours / hours : 0;
-  if (capacity > 0 && hours > 0) use = used / kPeriods / capacity;
+  idle_gpu_hours = std::max(0.0, report.costs.gpu_hours - (has_gpus ? used / kPeriods * hours : 0));
+  if (report.is_scaled && hours > 0) capacity = has_gpus ? report.costs.gpu_hours / hours : 0;
+  if (capacity > 0 && hours > 0) utilization = used / kPeriods / capacity;
   add_locality(report, *this);
 }
 
-std::vector<std::vector<std::string>> compare(std::span<const Trial> trials) {
-  std::vector<std::vector<std::string>> rows(1, std::vector<std::string>(trials.size() + 1));
-  for (size_t index = 0; index < trials.size(); ++index) {
-    rows[0][index + 1] = trials[index].policy;
-    for (const auto& cell : column_of(trials[index].report)) {
+std::vector<std::vector<std::string>> comparison_table(std::span<const PolicyRun> runs) {
+  std::vector<std::vector<std::string>> rows(1, std::vector<std::string>(runs.size() + 1));
+  for (size_t index = 0; index < runs.size(); ++index) {
+    rows[0][index + 1] = runs[index].policy;
+    for (const auto& cell : column_of(runs[index].report)) {
       auto row = std::ranges::find(rows, cell.first, [](const auto& other) { return other[0]; });
-      if (row == rows.end()) row = rows.emplace(row, trials.size() + 1, "-");
+      if (row == rows.end()) row = rows.emplace(row, runs.size() + 1, "-");
       (*row)[0] = cell.first;
       (*row)[index + 1] = cell.second;
     }
@@ -162,6 +162,6 @@ std::vector<std::vector<std::string>> compare(std::span<const Trial> trials) {
   return rows;
 }
 
-std::string to_text(std::span<const Trial> trials) { return format_table(compare(trials)); }
+std::string to_text(std::span<const PolicyRun> runs) { return format_table(comparison_table(runs)); }
 
 }  // namespace muster::views

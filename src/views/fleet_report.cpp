@@ -9,23 +9,23 @@ namespace {
 
 using Row = Report::Workload;
 
-void say_where(Row& row, const std::string& cluster) {
+void prefix_with_cluster(Row& row, const std::string& cluster) {
   row.cluster = cluster;
   for (Report::Pod& pod : row.pods) pod.node.insert(0, cluster + '/');
-  for (std::string* text : {&row.whereabouts, &row.reason}) {
+  for (std::string* text : {&row.placement, &row.reason}) {
     if (!text->empty()) text->insert(0, cluster + ": ");
   }
 }
 
-void fold_into(Row& original, Row copy) {
+void merge_copy(Row& original, Row copy) {
   original.evictions += copy.evictions;
-  std::ranges::copy(copy.uses, std::back_inserter(original.uses));
-  std::ranges::stable_sort(original.uses, {}, &Report::Use::from);
+  std::ranges::copy(copy.usage, std::back_inserter(original.usage));
+  std::ranges::stable_sort(original.usage, {}, &Report::Usage::from);
   if (original.cluster != copy.cluster) return;
   original.started = copy.started;
   original.start = copy.start;
   original.pods = std::move(copy.pods);
-  original.whereabouts = std::move(copy.whereabouts);
+  original.placement = std::move(copy.placement);
   original.ring_links = std::move(copy.ring_links);
   if (original.finished || copy.finished) return;
   original.state = copy.state;
@@ -41,23 +41,23 @@ std::set<std::string> add_rows(Report& fleet, const std::string& cluster, std::v
     originals.emplace(fleet.workloads[index].uid, index);
   std::set<std::string> folded;
   for (Row& row : rows) {
-    say_where(row, cluster);
+    prefix_with_cluster(row, cluster);
     row.uid.clear();  // only the manager's are looked up
-    const auto original = row.original.empty() ? originals.end() : originals.find(row.original);
+    const auto original = row.original_uid.empty() ? originals.end() : originals.find(row.original_uid);
     if (original == originals.end() ||
         (fleet.workloads[original->second].cluster != cluster && !row.finished)) {
       fleet.workloads.push_back(std::move(row));
       continue;
     }
-    folded.insert(row.space + '/' + row.name);
-    fold_into(fleet.workloads[original->second], std::move(row));
+    folded.insert(row.ns + '/' + row.name);
+    merge_copy(fleet.workloads[original->second], std::move(row));
   }
   return folded;
 }
 
 }  // namespace
 
-void add_worker(Report& fleet, const std::string& cluster, Report worker) {
+void merge_worker_report(Report& fleet, const std::string& cluster, Report worker) {
   const std::set<std::string> folded = add_rows(fleet, cluster, std::move(worker.workloads));
   for (Report::Event& event : worker.events) {
     // It is the manager that says when dispatched work has ended.
@@ -76,9 +76,9 @@ void add_worker(Report& fleet, const std::string& cluster, Report worker) {
     node.rack.insert(0, node.rack.empty() ? cluster : cluster + '/');
     fleet.nodes.push_back(std::move(node));
   }
-  fleet.bill.node_hours += worker.bill.node_hours;
-  fleet.bill.gpu_hours += worker.bill.gpu_hours;
-  fleet.bill.cost += worker.bill.cost;
+  fleet.costs.node_hours += worker.costs.node_hours;
+  fleet.costs.gpu_hours += worker.costs.gpu_hours;
+  fleet.costs.cost += worker.costs.cost;
   fleet.is_scaled |= worker.is_scaled;
 }
 

@@ -19,10 +19,10 @@ void add_nodes(Report& report, const engine::Ledger& ledger, const Topology& top
     const Node& node = ledger.node(id);
     report.nodes.push_back(
         {.name = node.name,
-         .rack = fmt::format("{}", fmt::join(path_of(node, topology), "/")),
-         .open = NodeRules{}.barring_taint(node) == nullptr,
+         .rack = fmt::format("{}", fmt::join(topology_path(node, topology), "/")),
+         .is_schedulable = NodeRules{}.untolerated_taint(node) == nullptr,
          .gpus = node.accelerators(),
-         .free_gpus = std::max<Amount>(0, ledger.columns().free_accelerators(id)),
+         .free_gpus = std::max<Amount>(0, ledger.free_resources().free_accelerators(id)),
          .pods = ledger.slots_on(id).size(),
          .cpu = node.allocatable[kCpu]});
   }

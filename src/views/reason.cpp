@@ -31,7 +31,7 @@ std::string describe(const Obstacle& obstacle, int nodes) {
       return are("not ready");
     case Tainted:
       return are("tainted");
-    case Advised:
+    case Vetoed:
       return are(obstacle.subject);
     case VolumeOutOfReach:
       return say("cannot", "cannot", "reach its volume");
@@ -41,7 +41,7 @@ std::string describe(const Obstacle& obstacle, int nodes) {
       return have(fmt::format("too little {} even when empty", obstacle.subject));
     case Full:
       return are("full");
-    case Short:
+    case Insufficient:
       return are("short of " + obstacle.subject);
     case ExclusiveTaken:
       return have(obstacle.subject + " in use");
@@ -53,7 +53,7 @@ std::string describe(const Obstacle& obstacle, int nodes) {
       return are("ruled out by pod anti-affinity");
     case Spread:
       return are("ruled out by a spread constraint");
-    case Rivals:
+    case ExclusiveTopology:
       return are(
           fmt::format("ruled out by the exclusive use of a {}", level_noun(obstacle.subject)));
   }
@@ -79,7 +79,7 @@ bool counts_nodes(const Shortfall& shortfall) {
   return shortfall.whole_nodes && shortfall.level != kHostnameLabel;
 }
 
-std::string need(const Shortfall& shortfall) {
+std::string describe_demand(const Shortfall& shortfall) {
   std::string text = shortfall.pod_set.empty() ? "" : fmt::format("pod set {} ", shortfall.pod_set);
   text += counts_nodes(shortfall) ? "needs " + counted(shortfall.needed, "node")
                                   : "needs room for " + counted(shortfall.needed, "pod");
@@ -91,13 +91,13 @@ std::string need(const Shortfall& shortfall) {
   return text;
 }
 
-std::string supply(const Shortfall& shortfall) {
+std::string describe_supply(const Shortfall& shortfall) {
   if (shortfall.nodes == 0) return "the cluster has no nodes";
   std::string place = "the cluster";
   if (!shortfall.domain.empty()) {
     place = shortfall.pinned ? shortfall.domain : fmt::format("the best, {},", shortfall.domain);
   }
-  if (shortfall.cause != Shortfall::Cause::Room) {
+  if (shortfall.cause != Shortfall::Cause::Capacity) {
     const bool certain = shortfall.cause == Shortfall::Cause::Arrangement;
     return fmt::format("{}, and {} takes {} of them",
                        certain ? "they do not all fit at once" : "the search reached its limit",
@@ -110,14 +110,14 @@ std::string supply(const Shortfall& shortfall) {
 }
 
 std::string describe(const Shortfall& shortfall) {
-  return fmt::format("{}; {}{}", need(shortfall), supply(shortfall), describe(shortfall.obstacles));
+  return fmt::format("{}; {}{}", describe_demand(shortfall), describe_supply(shortfall), describe(shortfall.obstacles));
 }
 
-std::string describe(const engine::FlavorMiss& miss, const std::string& queue) {
+std::string describe(const engine::FlavorRefusal& miss, const std::string& queue) {
   const std::string needed =
       fmt::format("needs {} of {}", format_amount(miss.subject, miss.needed), miss.subject);
   const std::string available = format_amount(miss.subject, miss.available);
-  using enum engine::FlavorMiss::Cause;
+  using enum engine::FlavorRefusal::Cause;
   switch (miss.cause) {
     case Tainted:
       return "does not tolerate the taint " + miss.subject;
@@ -129,18 +129,18 @@ std::string describe(const engine::FlavorMiss& miss, const std::string& queue) {
       return fmt::format("{}, and the queue {} can never have over {}", needed, queue, available);
     case QuotaInUse:
       return fmt::format("{}, and the queue {} has {} left", needed, queue, available);
-    case NoRoom:
+    case NoCapacity:
       return miss.shortfall ? describe(*miss.shortfall) : miss.subject;
   }
   return {};
 }
 
-std::string describe(const engine::Prospect& prospect) {
-  using enum engine::Prospect::Kind;
-  switch (prospect.kind) {
+std::string describe(const engine::ScaleUpStatus& scale_up_status) {
+  using enum engine::ScaleUpStatus::Kind;
+  switch (scale_up_status.kind) {
     case Booting:
-      return fmt::format("waits for {} of {} to boot", counted(prospect.nodes, "node"),
-                         fmt::join(prospect.groups, " and "));
+      return fmt::format("waits for {} of {} to boot", counted(scale_up_status.nodes, "node"),
+                         fmt::join(scale_up_status.groups, " and "));
     case Requested:
       return "has a ProvisioningRequest";
     case NoGroup:
@@ -153,17 +153,17 @@ std::string describe(const engine::Prospect& prospect) {
 
 void describe_queueing(const engine::Refusal& refusal, std::vector<std::string>& clauses) {
   constexpr size_t kMostClauses = 8;
-  if (const auto& cap = refusal.cap; cap && cap->is_tab) {
+  if (const auto& cap = refusal.limit_exceeded; cap && cap->is_usage_limit) {
     clauses.push_back(
         cap->resource.empty()
-            ? fmt::format("{} may run only {}", cap->cap, counted(cap->available, "application"))
+            ? fmt::format("{} may run only {}", cap->name, counted(cap->available, "application"))
             : fmt::format("needs {} of {}, and {} has {} left",
-                          format_amount(cap->resource, cap->needed), cap->resource, cap->cap,
+                          format_amount(cap->resource, cap->needed), cap->resource, cap->name,
                           format_amount(cap->resource, cap->available)));
   } else if (cap) {
     const std::string resource = cap->resource.substr(cap->resource.find('.') + 1);
     clauses.push_back(fmt::format("needs {} of {}, and the ResourceQuota {} has {} left",
-                                  format_amount(resource, cap->needed), cap->resource, cap->cap,
+                                  format_amount(resource, cap->needed), cap->resource, cap->name,
                                   format_amount(resource, cap->available)));
   }
   if (!refusal.behind.empty()) {
@@ -174,7 +174,7 @@ void describe_queueing(const engine::Refusal& refusal, std::vector<std::string>&
     clauses.push_back(fmt::format("has nodes, and waits for {} to leave them",
                                   counted(*refusal.pods_to_leave, "pod")));
   }
-  for (const engine::FlavorMiss& miss : refusal.flavors) {
+  for (const engine::FlavorRefusal& miss : refusal.flavors) {
     const std::string clause = (miss.flavor.empty() || miss.flavor == kAnyFlavor
                                     ? ""
                                     : fmt::format("in the flavor {}, ", miss.flavor)) +
@@ -194,7 +194,7 @@ std::string describe(const Eviction& eviction) {
   switch (eviction.cause) {
     case QueueStopped:
       return "was in a queue that was stopped";
-    case Broken:
+    case PartialGangTimeout:
       return "stayed partly placed for too long, and was released whole";
     case Displaced:
       return "had no room for its missing pods beside the others, and was moved whole";
@@ -218,7 +218,7 @@ std::string describe(const Eviction& eviction) {
       return fmt::format("was backfill, and gave way to the reservation of {}", eviction.subject);
     case Defragmentation:
       return fmt::format("was moved, to clear room for {}", eviction.subject);
-    case SickNode:
+    case UnhealthyNode:
       return "was moved, as " + eviction.subject;
     case Repair:
       return fmt::format("gave way to pods that {} cannot do without", eviction.subject);
@@ -226,15 +226,15 @@ std::string describe(const Eviction& eviction) {
   return {};
 }
 
-std::string describe(const engine::Purchase& purchase) {
+std::string describe(const engine::ScaleUp& scale_up) {
   const auto unlike = [&](std::string_view merit) {
-    return fmt::format("as it {} {}", merit, purchase.runner_up);
+    return fmt::format("as it {} {}", merit, scale_up.runner_up);
   };
-  using enum engine::Merit;
-  switch (purchase.merit) {
+  using enum engine::ExpanderReason;
+  switch (scale_up.reason) {
     case Flavor:
       return unlike("has an earlier flavor than");
-    case Tenure:
+    case CapacityType:
       return unlike("is reserved or spot capacity, which goes before");
     case Size:
       return unlike("is large enough, unlike");
@@ -252,23 +252,23 @@ std::string describe(const engine::Purchase& purchase) {
 
 std::string describe(const engine::Refusal& refusal) {
   std::vector<std::string> clauses;
-  if (const auto& breach = refusal.breach) {
-    clauses.push_back(fmt::format("has a node for only {} of its {} pods{}", breach->placed,
-                                  breach->members,
-                                  breach->releasing ? ", and is being released" : ""));
+  if (const auto& partial_gang = refusal.partial_gang) {
+    clauses.push_back(fmt::format("has a node for only {} of its {} pods{}", partial_gang->placed,
+                                  partial_gang->members,
+                                  partial_gang->releasing ? ", and is being released" : ""));
   }
-  const bool boots = refusal.prospect && refusal.prospect->kind == engine::Prospect::Kind::Booting;
+  const bool boots = refusal.scale_up && refusal.scale_up->kind == engine::ScaleUpStatus::Kind::Booting;
   if (refusal.blocker) {
     clauses.push_back(refusal.blocker->message);
   } else if (boots) {
-    clauses.push_back(describe(*refusal.prospect));
+    clauses.push_back(describe(*refusal.scale_up));
   } else if (const auto& shortfall = refusal.shortfall) {
     clauses.push_back(describe(*shortfall));
   } else {
     describe_queueing(refusal, clauses);
   }
-  if (refusal.prospect && !boots && refusal.lacks_room())
-    clauses.push_back(describe(*refusal.prospect));
+  if (refusal.scale_up && !boots && refusal.lacks_capacity())
+    clauses.push_back(describe(*refusal.scale_up));
   if (!refusal.would_delay.empty() && !boots) {
     clauses.push_back("would delay the reservation of " + refusal.would_delay);
   }
@@ -297,29 +297,29 @@ std::string describe(const engine::Refusal& refusal) {
   return fmt::format("{}{}", lead, fmt::join(clauses, "; "));
 }
 
-std::string describe(const engine::Remedy& remedy) {
-  using enum engine::Remedy::Kind;
-  if (remedy.kind == FewerPods) return "with " + counted(remedy.amount, "pod");
-  if (remedy.kind == TimeLimit)
-    return "with a time limit of " + format_duration(std::chrono::minutes(remedy.amount));
-  if (remedy.kind == Priority) {
-    return fmt::format("with priority {}, by evicting {}", remedy.amount,
-                       counted(static_cast<int64_t>(remedy.victims), "workload"));
+std::string describe(const engine::Suggestion& suggestion) {
+  using enum engine::Suggestion::Kind;
+  if (suggestion.kind == FewerPods) return "with " + counted(suggestion.amount, "pod");
+  if (suggestion.kind == TimeLimit)
+    return "with a time limit of " + format_duration(std::chrono::minutes(suggestion.amount));
+  if (suggestion.kind == Priority) {
+    return fmt::format("with priority {}, by evicting {}", suggestion.amount,
+                       counted(static_cast<int64_t>(suggestion.victims), "workload"));
   }
-  const std::string former = level_noun(remedy.former_level);
-  return remedy.level.empty()
+  const std::string former = level_noun(suggestion.former_level);
+  return suggestion.level.empty()
              ? "without requiring one " + former
-             : fmt::format("with {} in place of {}", level_noun(remedy.level), former);
+             : fmt::format("with {} in place of {}", level_noun(suggestion.level), former);
 }
 
-std::string describe(const engine::Estimate& estimate,
+std::string describe(const engine::StartEstimate& estimate,
                      absl::FunctionRef<std::string(Time)> format) {
   const auto none = [](const char* why) { return fmt::format("no start estimate, as {}", why); };
-  using enum engine::Estimate::Basis;
+  using enum engine::StartEstimate::Basis;
   switch (estimate.basis) {
     case Reserved:
     case Forecast:
-    case Clearing:
+    case Preempting:
     case Booting:
       return "expected to start at " + format(estimate.start);
     case UnknownEnds:
@@ -338,7 +338,7 @@ std::string describe(const engine::Estimate& estimate,
   return {};
 }
 
-const std::string& mention_in(const engine::Refusal& refusal) {
+const std::string& mentioned_workload(const engine::Refusal& refusal) {
   return refusal.behind.empty() ? refusal.would_delay : refusal.behind;
 }
 

@@ -17,15 +17,15 @@ std::string describe(const engine::Refusal& refusal);
 std::string describe(const Eviction& eviction);
 
 // "with 12 pods", or "with block in place of rack".
-std::string describe(const engine::Remedy& remedy);
+std::string describe(const engine::Suggestion& suggestion);
 
 // Why that group: "as it costs less than a100".
-std::string describe(const engine::Purchase& purchase);
+std::string describe(const engine::ScaleUp& scale_up);
 
 // "expected to start at 12:00", or "no start estimate, as ...".
-std::string describe(const engine::Estimate& estimate, absl::FunctionRef<std::string(Time)> format);
+std::string describe(const engine::StartEstimate& estimate, absl::FunctionRef<std::string(Time)> format);
 
 // The other workload that the words for a refusal name, if any.
-const std::string& mention_in(const engine::Refusal& refusal);
+const std::string& mentioned_workload(const engine::Refusal& refusal);
 
 }  // namespace muster::views

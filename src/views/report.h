@@ -26,14 +26,14 @@ struct Report {
   };
 
   // What a workload holds from this time on.
-  struct Use {
+  struct Usage {
     Duration from;
     double gpus = 0;
     Amount cpu = 0;
   };
 
   struct Workload {
-    std::string space;
+    std::string ns;
     std::string name;
     std::string kind;
     State state = State::Pending;
@@ -43,21 +43,21 @@ struct Report {
     int evictions = 0;
     double lost_gpu_hours = 0;  // in those, since its last start or checkpoint
     // Of a gang's time since its first start, the part in which it did work that was not lost.
-    std::optional<double> useful = {};
+    std::optional<double> useful_fraction = {};
     std::string reason = {};
-    std::string whereabouts = {};
+    std::string placement = {};
     std::vector<Pod> pods = {};
-    Start start = Start::Immediate;
+    StartKind start = StartKind::Immediate;
     std::optional<Duration> estimated_start = {};
     std::string estimate = {};  // in words, or why there is none
     std::string queue = {};
-    std::vector<Use> uses = {};
+    std::vector<Usage> usage = {};
     // For each level above the nodes, how many links of a ring over its ranks lead to another
     // domain.
     std::vector<int> ring_links = {};
     std::string cluster = {};  // the worker that has it
     std::string uid = {};
-    std::string original = {};  // of a copy on a worker, by uid
+    std::string original_uid = {};  // of a copy on a worker, by uid
   };
 
   struct Event {
@@ -70,7 +70,7 @@ struct Report {
   };
 
   // For all nodes, busy or not.
-  struct Bill {
+  struct Costs {
     double node_hours = 0;
     double gpu_hours = 0;
     double cost = 0;
@@ -79,7 +79,7 @@ struct Report {
   struct Node {
     std::string name;
     std::string rack;  // the path of its narrowest domain; empty without a Topology
-    bool open = true;  // neither cordoned nor tainted, and ready
+    bool is_schedulable = true;  // neither cordoned nor tainted, and ready
     Amount gpus = 0;
     Amount free_gpus = 0;
     size_t pods = 0;  // of any scheduler
@@ -93,7 +93,7 @@ struct Report {
   bool is_modelled = false;              // run times depend on placement
   std::string rack_noun = {};
   std::vector<Node> nodes = {};  // rack by rack
-  Bill bill = {};
+  Costs costs = {};
   bool is_scaled = false;
   std::optional<int> faults = {};  // of nodes, if a trace or a rate of them was given
 
@@ -107,17 +107,17 @@ inline double in_hours(Duration time) {
 std::string_view name_of(Report::State state);
 
 // The same input under several policies.
-struct Trial {
+struct PolicyRun {
   std::string policy;
   Report report;
 };
 
 std::string to_json(const Report& report);
-std::string to_json(std::span<const Trial> trials);
+std::string to_json(std::span<const PolicyRun> runs);
 // A table of the policies' figures.
-std::string to_text(std::span<const Trial> trials);
+std::string to_text(std::span<const PolicyRun> runs);
 // One page, which needs no script and no other file.
-std::string to_html(std::span<const Trial> trials);
+std::string to_html(std::span<const PolicyRun> runs);
 // A table of the workloads, and a map of the racks.
 std::string to_text(const Report& report);
 // That map alone, with the name behind each letter.

@@ -47,27 +47,27 @@ std::string table(const Rows& rows) {
   return html + "</table>\n";
 }
 
-class Page {
+class HtmlPlots {
  public:
-  explicit Page(std::span<const Trial> trials) : trials_(trials) {
-    for (const Trial& trial : trials) figures_.emplace_back(trial.report);
+  explicit HtmlPlots(std::span<const PolicyRun> runs) : runs_(runs) {
+    for (const PolicyRun& run : runs) statistics_.emplace_back(run.report);
   }
 
   // Runs differ in length, and each plot is stretched to the longest.
   std::string use() const {
     Duration longest{};
-    for (const Trial& trial : trials_) longest = std::max(longest, trial.report.time);
+    for (const PolicyRun& run : runs_) longest = std::max(longest, run.report.time);
     Chart chart{"Use over time", "hours",
-                fmt::format("{} in use, of {:g}", figures_[0].unit, figures_[0].capacity)};
-    for (size_t index = 0; index < trials_.size(); ++index) {
-      Series& series = chart.series.emplace_back(
-          Series{trials_[index].policy, std::vector<double>(Figures::kPeriods)});
-      const double pace = in_hours(longest) / in_hours(trials_[index].report.time);
-      for (size_t at = 0; at < Figures::kPeriods; ++at) {
+                fmt::format("{} in use, of {:g}", statistics_[0].unit, statistics_[0].capacity)};
+    for (size_t index = 0; index < runs_.size(); ++index) {
+      ChartSeries& cron_state = chart.cron_state.emplace_back(
+          ChartSeries{runs_[index].policy, std::vector<double>(Statistics::kPeriods)});
+      const double pace = in_hours(longest) / in_hours(runs_[index].report.time);
+      for (size_t at = 0; at < Statistics::kPeriods; ++at) {
         const double period = (static_cast<double>(at) + 0.5) * pace;
-        if (!(period < Figures::kPeriods)) break;
-        for (const auto& [queue, periods] : figures_[index].use_by_queue) {
-          series.values[at] += periods[static_cast<size_t>(period)];
+        if (!(period < Statistics::kPeriods)) break;
+        for (const auto& [queue, periods] : statistics_[index].usage_by_queue) {
+          cron_state.values[at] += periods[static_cast<size_t>(period)];
         }
       }
     }
@@ -76,18 +76,18 @@ class Page {
 
   std::string waits() const {
     std::set<uint64_t> sizes;
-    for (const Figures& figures : figures_) {
-      for (const auto& [size, times] : figures.waits_by_size) sizes.insert(size);
+    for (const Statistics& statistics : statistics_) {
+      for (const auto& [size, duration_samples] : statistics.waits_by_size) sizes.insert(size);
     }
-    const std::string x_name = fmt::format("{} of the job, up to", figures_[0].unit);
+    const std::string x_name = fmt::format("{} of the job, up to", statistics_[0].unit);
     Chart mean{"Mean wait by job size", x_name, "hours"};
     Chart worst{"99th percentile wait by job size", x_name, "hours"};
-    for (size_t index = 0; index < trials_.size(); ++index) {
-      for (Chart* chart : {&mean, &worst}) chart->series.push_back({trials_[index].policy, {}});
-      std::map<uint64_t, Times> by_size = figures_[index].waits_by_size;
+    for (size_t index = 0; index < runs_.size(); ++index) {
+      for (Chart* chart : {&mean, &worst}) chart->cron_state.push_back({runs_[index].policy, {}});
+      std::map<uint64_t, DurationSamples> by_size = statistics_[index].waits_by_size;
       for (const uint64_t size : sizes) {
-        mean.series.back().values.push_back(in_hours(by_size[size].mean().value_or(Duration{})));
-        worst.series.back().values.push_back(
+        mean.cron_state.back().values.push_back(in_hours(by_size[size].mean().value_or(Duration{})));
+        worst.cron_state.back().values.push_back(
             in_hours(by_size[size].percentile(99).value_or(Duration{})));
       }
     }
@@ -99,58 +99,58 @@ class Page {
 
   std::string locality() const {
     std::vector<std::string> nouns;
-    for (const std::string& level : trials_[0].report.levels) nouns.push_back(level_noun(level));
+    for (const std::string& level : runs_[0].report.levels) nouns.push_back(level_noun(level));
     if (nouns.empty()) return {};
     Chart chart{"Locality: ring links between domains", "level", "mean for a multi-node job"};
-    for (size_t index = 0; index < trials_.size(); ++index) {
-      chart.series.push_back({trials_[index].policy, figures_[index].ring_links});
-      chart.series.back().values.resize(nouns.size());
+    for (size_t index = 0; index < runs_.size(); ++index) {
+      chart.cron_state.push_back({runs_[index].policy, statistics_[index].ring_links});
+      chart.cron_state.back().values.resize(nouns.size());
     }
     return bar_chart(chart, nouns);
   }
 
   std::string shares(size_t index) const {
-    Chart chart{"Shares by queue: " + trials_[index].policy, "hours",
-                fmt::format("{} in use", figures_[index].unit)};
-    std::vector<Series>& all = chart.series;
-    for (const auto& [queue, periods] : figures_[index].use_by_queue)
+    Chart chart{"Shares by queue: " + runs_[index].policy, "hours",
+                fmt::format("{} in use", statistics_[index].unit)};
+    std::vector<ChartSeries>& all = chart.cron_state;
+    for (const auto& [queue, periods] : statistics_[index].usage_by_queue)
       all.push_back({queue, periods});
-    std::ranges::stable_sort(all, std::greater(), [](const Series& series) {
-      return std::reduce(series.values.begin(), series.values.end());
+    std::ranges::stable_sort(all, std::greater(), [](const ChartSeries& cron_state) {
+      return std::reduce(cron_state.values.begin(), cron_state.values.end());
     });
     for (; all.size() > kMostQueues; all.pop_back()) {
-      Series& rest = all[kMostQueues - 1];
+      ChartSeries& rest = all[kMostQueues - 1];
       rest.name = "all others";
       std::ranges::transform(rest.values, all.back().values, rest.values.begin(), std::plus());
     }
-    return stacked_chart(chart, in_hours(trials_[index].report.time));
+    return stacked_chart(chart, in_hours(runs_[index].report.time));
   }
 
  private:
-  std::span<const Trial> trials_;
-  std::vector<Figures> figures_;
+  std::span<const PolicyRun> runs_;
+  std::vector<Statistics> statistics_;
 };
 
-std::string still_waiting(const Trial& trial) {
+std::string still_waiting(const PolicyRun& run) {
   Rows rows = {{"Workload", "Why"}};
-  for (const Report::Workload& workload : trial.report.workloads) {
+  for (const Report::Workload& workload : run.report.workloads) {
     if (workload.state != Report::State::Pending || rows.size() > kMostWaiting) continue;
-    rows.push_back({workload.space + '/' + workload.name, workload.reason});
+    rows.push_back({workload.ns + '/' + workload.name, workload.reason});
   }
   if (rows.size() == 1) return {};
-  return fmt::format("<h2>Waiting at the end: {} ({} of {})</h2>\n{}", escape_html(trial.policy),
-                     rows.size() - 1, trial.report.count(Report::State::Pending), table(rows));
+  return fmt::format("<h2>Waiting at the end: {} ({} of {})</h2>\n{}", escape_html(run.policy),
+                     rows.size() - 1, run.report.count(Report::State::Pending), table(rows));
 }
 
 }  // namespace
 
-std::string to_html(std::span<const Trial> trials) {
-  const Page page(trials);
+std::string to_html(std::span<const PolicyRun> runs) {
+  const HtmlPlots html_plots(runs);
   std::string html = fmt::format("{}{}<h2>Plots</h2>\n<section>\n{}{}{}", kHead,
-                                 table(compare(trials)), page.use(), page.locality(), page.waits());
-  for (size_t index = 0; index < trials.size(); ++index) html += page.shares(index);
+                                 table(comparison_table(runs)), html_plots.use(), html_plots.locality(), html_plots.waits());
+  for (size_t index = 0; index < runs.size(); ++index) html += html_plots.shares(index);
   html += "</section>\n";
-  for (const Trial& trial : trials) html += still_waiting(trial);
+  for (const PolicyRun& run : runs) html += still_waiting(run);
   return html + "</body></html>\n";
 }
 

@@ -32,7 +32,7 @@ json::object to_object(const Report::Workload& workload) {
                                 {"devices", json::array(devices.begin(), devices.end())}});
   }
   json::object row = {
-      {"namespace", workload.space},
+      {"namespace", workload.ns},
       {"name", workload.name},
       {"kind", workload.kind},
       {"state", name_of(workload.state)},
@@ -49,7 +49,7 @@ json::object to_object(const Report::Workload& workload) {
       {"queue", workload.queue},
       {"ringLinks", json::array(workload.ring_links.begin(), workload.ring_links.end())},
       {"pods", std::move(pods)}};
-  if (workload.useful) row["useful"] = std::round(*workload.useful * 10'000) / 10'000;
+  if (workload.useful_fraction) row["useful"] = std::round(*workload.useful_fraction * 10'000) / 10'000;
   if (!workload.cluster.empty()) row["cluster"] = workload.cluster;
   return row;
 }
@@ -69,7 +69,7 @@ json::object summary(const Report& report) {
     gpus += node.gpus;
     free_gpus += node.free_gpus;
   }
-  const Figures figures(report);
+  const Statistics statistics(report);
   using enum Report::State;
   return {{"time", seconds(report.time)},
           {"pending", report.count(Pending)},
@@ -80,18 +80,18 @@ json::object summary(const Report& report) {
           {"faults", report.faults.value_or(0)},
           {"gpus", gpus},
           {"freeGpus", free_gpus},
-          {"lostGpuHours", in_thousandths(figures.lost_gpu_hours)},
-          {"meanWait", seconds(figures.waits.mean())},
-          {"p99Wait", seconds(figures.waits.percentile(99))},
-          {"p99GangWait", seconds(figures.gang_waits.percentile(99))},
-          {"meanRunTime", seconds(figures.run_times.mean())},
+          {"lostGpuHours", in_thousandths(statistics.lost_gpu_hours)},
+          {"meanWait", seconds(statistics.waits.mean())},
+          {"p99Wait", seconds(statistics.waits.percentile(99))},
+          {"p99GangWait", seconds(statistics.gang_waits.percentile(99))},
+          {"meanRunTime", seconds(statistics.run_times.mean())},
           {"modelled", report.is_modelled},
-          {"use", figures.use ? json::value(*figures.use) : json::value()},
-          {"nodeHours", in_thousandths(report.bill.node_hours)},
-          {"idleGpuHours", in_thousandths(figures.idle_gpu_hours)},
-          {"cost", in_thousandths(report.bill.cost)},
+          {"use", statistics.utilization ? json::value(*statistics.utilization) : json::value()},
+          {"nodeHours", in_thousandths(report.costs.node_hours)},
+          {"idleGpuHours", in_thousandths(statistics.idle_gpu_hours)},
+          {"cost", in_thousandths(report.costs.cost)},
           {"levels", json::array(report.levels.begin(), report.levels.end())},
-          {"meanRingLinks", json::array(figures.ring_links.begin(), figures.ring_links.end())}};
+          {"meanRingLinks", json::array(statistics.ring_links.begin(), statistics.ring_links.end())}};
 }
 
 // A row to a line, so that grep and diff work on a report.
@@ -117,11 +117,11 @@ std::string fields_of(const Report& report) {
 
 std::string to_json(const Report& report) { return '{' + fields_of(report) + "}\n"; }
 
-std::string to_json(std::span<const Trial> trials) {
+std::string to_json(std::span<const PolicyRun> runs) {
   std::string text = R"({"policies": [)";
-  for (const Trial& trial : trials) {
-    text += &trial == trials.data() ? "{\n  \"name\": " : ", {\n  \"name\": ";
-    text += json::serialize(json::string(trial.policy)) + ',' + fields_of(trial.report) + '}';
+  for (const PolicyRun& run : runs) {
+    text += &run == runs.data() ? "{\n  \"name\": " : ", {\n  \"name\": ";
+    text += json::serialize(json::string(run.policy)) + ',' + fields_of(run.report) + '}';
   }
   return text + "]}\n";
 }

@@ -22,13 +22,13 @@ constexpr std::string_view kLegend =
     ".: idle   !: idle, but cordoned, tainted or not ready\n";
 
 // The letter of each workload that has pods on nodes, while the alphabet lasts.
-struct Marks {
+struct RackMapMarks {
   std::vector<char> by_workload;
   std::map<std::string, char> by_node;
 };
 
-Marks mark_workloads(const Report& report) {
-  Marks marks;
+RackMapMarks mark_workloads(const Report& report) {
+  RackMapMarks marks;
   char next = 'A';
   for (const Report::Workload& workload : report.workloads) {
     char mark = ' ';
@@ -49,10 +49,10 @@ std::string time_or_dash(std::optional<Duration> time) {
 }
 
 std::string name_in_table(const Report::Workload& workload) {
-  return (workload.space == "default" ? "" : workload.space + '/') + workload.name;
+  return (workload.ns == "default" ? "" : workload.ns + '/') + workload.name;
 }
 
-std::string workload_table(const Report& report, const Marks& marks) {
+std::string workload_table(const Report& report, const RackMapMarks& marks) {
   Rows rows = {{"", "WORKLOAD", "KIND", "STATE", "PODS", "SUBMITTED", "STARTED", "FINISHED",
                 "WHERE, OR WHY NOT"}};
   auto mark = marks.by_workload.begin();
@@ -63,20 +63,20 @@ std::string workload_table(const Report& report, const Marks& marks) {
          format_duration(workload.submitted), time_or_dash(workload.started),
          time_or_dash(workload.finished),
          workload.reason.empty()
-             ? workload.whereabouts
+             ? workload.placement
              : workload.reason + (workload.estimate.empty() ? "" : "; " + workload.estimate)});
   }
   return format_table(rows);
 }
 
-char mark_of(const Report::Node& node, const Marks& marks) {
-  if (node.pods == 0) return node.open ? '.' : '!';
+char mark_of(const Report::Node& node, const RackMapMarks& marks) {
+  if (node.pods == 0) return node.is_schedulable ? '.' : '!';
   const auto mark = marks.by_node.find(node.name);
   if (mark == marks.by_node.end()) return kMixed;
   return node.free_gpus > 0 ? absl::ascii_tolower(mark->second) : mark->second;
 }
 
-void add_rack(Rows& rows, std::span<const Report::Node> rack, const Marks& marks) {
+void add_rack(Rows& rows, std::span<const Report::Node> rack, const RackMapMarks& marks) {
   Amount gpus = 0;
   Amount free_gpus = 0;
   const size_t first_row = rows.size();
@@ -90,7 +90,7 @@ void add_rack(Rows& rows, std::span<const Report::Node> rack, const Marks& marks
   rows[first_row][1] = fmt::format("{} of {}", free_gpus, gpus);
 }
 
-std::string rack_map(const Report& report, const Marks& marks) {
+std::string rack_map(const Report& report, const RackMapMarks& marks) {
   Rows rows = {{absl::AsciiStrToUpper(report.rack_noun), "FREE GPUS", "NODES"}};
   for (auto first = report.nodes.begin(); first != report.nodes.end();) {
     const auto last = std::find_if(first, report.nodes.end(),
@@ -101,55 +101,55 @@ std::string rack_map(const Report& report, const Marks& marks) {
   return fmt::format("{}\n{}", format_table(rows), kLegend);
 }
 
-std::string loss_of(const Report& report) {
+std::string lost_work_line(const Report& report) {
   double lost = 0;
   for (const Report::Workload& workload : report.workloads) lost += workload.lost_gpu_hours;
   return lost > 0 ? fmt::format("Evictions lost {:.1f} GPU-hours of work.\n", lost) : "";
 }
 
-std::string faults_of(const Report& report) {
+std::string faults_section(const Report& report) {
   if (!report.faults) return "";
   Rows rows = {{"GANG", "INTERRUPTIONS", "LOST GPU-HOURS", "USEFUL TIME"}};
   for (const Report::Workload& workload : report.workloads) {
-    if (!workload.useful) continue;
+    if (!workload.useful_fraction) continue;
     rows.push_back({name_in_table(workload), std::to_string(workload.evictions),
                     fmt::format("{:.1f}", workload.lost_gpu_hours),
-                    fmt::format("{:.1f}%", 100 * *workload.useful)});
+                    fmt::format("{:.1f}%", 100 * *workload.useful_fraction)});
   }
   return fmt::format("\nNodes failed {}.\n{}", counted(*report.faults, "time"),
                      rows.size() > 1 ? format_table(rows) : "");
 }
 
-std::string bill_of(const Report& report) {
+std::string cost_line(const Report& report) {
   return fmt::format("{:.1f} node-hours and {:.1f} idle GPU-hours, at a cost of {:.2f}.\n",
-                     report.bill.node_hours, Figures(report).idle_gpu_hours, report.bill.cost);
+                     report.costs.node_hours, Statistics(report).idle_gpu_hours, report.costs.cost);
 }
 
 }  // namespace
 
 std::string to_map(const Report& report) {
   if (report.nodes.empty()) return "The cluster has no nodes.\n";
-  const Marks marks = mark_workloads(report);
+  const RackMapMarks marks = mark_workloads(report);
   std::string text = rack_map(report, marks);
   for (size_t index = 0; index < report.workloads.size() && marks.by_workload[index] != kMixed;
        ++index) {
     const Report::Workload& workload = report.workloads[index];
     text += fmt::format("{}{}  {}\n", index == 0 ? "\n" : "", marks.by_workload[index],
-                        printable(workload.space + '/' + workload.name));
+                        printable(workload.ns + '/' + workload.name));
   }
   return text;
 }
 
 std::string to_text(const Report& report) {
-  const Marks marks = mark_workloads(report);
+  const RackMapMarks marks = mark_workloads(report);
   using enum Report::State;
   return fmt::format("{}\n{}\nAfter {}: {} running, {} pending, {} finished, {} failed.\n{}{}{}",
                      report.workloads.empty() ? "No workload is Muster's to schedule.\n"
                                               : workload_table(report, marks),
                      report.nodes.empty() ? "The cluster has no nodes.\n" : rack_map(report, marks),
                      format_duration(report.time), report.count(Running), report.count(Pending),
-                     report.count(Finished), report.count(Failed), loss_of(report),
-                     report.is_scaled ? bill_of(report) : "", faults_of(report));
+                     report.count(Finished), report.count(Failed), lost_work_line(report),
+                     report.is_scaled ? cost_line(report) : "", faults_section(report));
 }
 
 }  // namespace muster::views

@@ -15,7 +15,7 @@ std::span<const std::string> levels_above_nodes(const Topology& topology) {
                                                             : levels;
 }
 
-std::vector<std::string> path_of(const Node& node, const Topology& topology) {
+std::vector<std::string> topology_path(const Node& node, const Topology& topology) {
   std::vector<std::string> path;
   for (const std::string& level : levels_above_nodes(topology)) {
     const std::string* value = node.labels.find(level);
@@ -24,13 +24,13 @@ std::vector<std::string> path_of(const Node& node, const Topology& topology) {
   return path;
 }
 
-std::vector<std::string> path_of(const std::string& node, const engine::Ledger& ledger,
+std::vector<std::string> topology_path(const std::string& node, const engine::Ledger& ledger,
                                  const Topology& topology) {
   const engine::NodeId id = ledger.find_node(node);
-  return id == engine::kNone ? path_of(Node{}, topology) : path_of(ledger.node(id), topology);
+  return id == engine::kNone ? topology_path(Node{}, topology) : topology_path(ledger.node(id), topology);
 }
 
-std::string whereabouts(std::vector<std::string> nodes, const engine::Ledger& ledger,
+std::string placement_summary(std::vector<std::string> nodes, const engine::Ledger& ledger,
                         const Topology& topology) {
   std::ranges::sort(nodes);
   nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
@@ -40,7 +40,7 @@ std::string whereabouts(std::vector<std::string> nodes, const engine::Ledger& le
   if (levels.empty()) return text;
 
   std::set<std::vector<std::string>> racks;
-  for (const std::string& name : nodes) racks.insert(path_of(name, ledger, topology));
+  for (const std::string& name : nodes) racks.insert(topology_path(name, ledger, topology));
   const std::vector<std::string>& first = *racks.begin();
   const auto parting = std::ranges::mismatch(first, *racks.rbegin()).in1;
   const std::string shared = fmt::format("{}", fmt::join(first.begin(), parting, "/"));

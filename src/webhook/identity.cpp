@@ -23,7 +23,7 @@ bool is_trusted(const std::string& user, const YuniKornSettings& settings) {
          std::ranges::count(settings.trusted_users, user) > 0;
 }
 
-dialects::Keys way_to_pods(const std::string& kind) {
+dialects::FieldKeys path_to_pods(const std::string& kind) {
   if (kind == "Pod") return {};
   if (kind == "CronJob") return {"spec", "jobTemplate", "spec", "template"};
   return {"spec", "template"};
@@ -34,9 +34,9 @@ dialects::Keys way_to_pods(const std::string& kind) {
 std::string review_identity(std::string_view body, const Settings& settings) {
   objects::JsonParser parser;
   const Value request = parser.parse(body)["request"];
-  const dialects::Keys keys = way_to_pods(request["kind"]["kind"].text());
+  const dialects::FieldKeys keys = path_to_pods(request["kind"]["kind"].text());
   const Value user = request["userInfo"];
-  Patch patch(request["object"]);
+  JsonPatch patch(request["object"]);
   const Value former = dialects::value_at(
       request["oldObject"], keys)["metadata"]["annotations"][dialects::kUserAnnotation];
   if (!is_trusted(user["username"].text(), settings.yunikorn)) {

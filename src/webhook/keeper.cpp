@@ -26,7 +26,7 @@ constexpr const char* kViewsService = "muster-views";
 
 }  // namespace
 
-net::Identity Keeper::refresh(Time now) {
+net::ClientIdentity CertificateRotator::refresh(Time now) {
   Stored stored = read_secret();
   if (stored.renew_at <= now || stored.subject != subject()) renew(stored, now);
   Registration registration{options_.address, stored.authority + stored.former_authority,
@@ -34,20 +34,20 @@ net::Identity Keeper::refresh(Time now) {
   add_kinds(registration, now);
   put_configuration("MutatingWebhookConfiguration", mutating_webhooks(registration, settings_));
   put_configuration("ValidatingWebhookConfiguration",
-                    validating_webhooks(registration, settings_.pilot));
+                    validating_webhooks(registration, settings_.scope));
   if (options_.views_port != 0) register_views(registration.authorities);
   // The API server takes a moment to read its new list, so the certificate follows one turn later.
-  return std::exchange(trusted_, stored.identity).value_or(stored.identity);
+  return std::exchange(trusted_, stored.workload_key).value_or(stored.workload_key);
 }
 
-std::string Keeper::subject() const {
+std::string CertificateRotator::subject() const {
   const Address& address = options_.address;
   if (options_.views_port == 0 || address.url.empty()) return address.subject;
-  return fmt::format("{},DNS:{}.{}.svc", address.subject, kViewsService, options_.space);
+  return fmt::format("{},DNS:{}.{}.svc", address.subject, kViewsService, options_.ns);
 }
 
 // The API server reaches other APIs only by a Service, so one is made for a URL to stand behind.
-void Keeper::register_views(const std::string& authorities) {
+void CertificateRotator::register_views(const std::string& authorities) {
   const auto apply = [&](const std::string& collection, const char* api_version, const char* kind,
                          const char* name, json::object spec) {
     client_.require({"PATCH", fmt::format("{}/{}?fieldManager=muster&force=true", collection, name),
@@ -59,12 +59,12 @@ void Keeper::register_views(const std::string& authorities) {
   };
   const Address& address = options_.address;
   json::object service = {
-      {"namespace", address.space}, {"name", address.service}, {"port", options_.views_port}};
+      {"namespace", address.ns}, {"name", address.service}, {"port", options_.views_port}};
   if (!address.url.empty()) {
-    apply(fmt::format("/api/v1/namespaces/{}/services", kube::escape(options_.space)), "v1",
+    apply(fmt::format("/api/v1/namespaces/{}/services", kube::escape(options_.ns)), "v1",
           "Service", kViewsService,
           {{"type", "ExternalName"}, {"externalName", net::parse_url(address.url)->host}});
-    service["namespace"] = options_.space;
+    service["namespace"] = options_.ns;
     service["name"] = kViewsService;
   }
   apply("/apis/apiregistration.k8s.io/v1/apiservices", "apiregistration.k8s.io/v1", "APIService",
@@ -77,11 +77,11 @@ void Keeper::register_views(const std::string& authorities) {
          {"service", std::move(service)}});
 }
 
-std::string Keeper::secrets() const {
-  return fmt::format("/api/v1/namespaces/{}/secrets", kube::escape(options_.space));
+std::string CertificateRotator::secrets() const {
+  return fmt::format("/api/v1/namespaces/{}/secrets", kube::escape(options_.ns));
 }
 
-Keeper::Stored Keeper::read_secret() {
+CertificateRotator::Stored CertificateRotator::read_secret() {
   const kube::Request request{.path = fmt::format("{}/{}", secrets(), kSecretName)};
   const kube::Response response = client_.call(request);
   if (response.status == 404) return {};
@@ -102,27 +102,27 @@ Keeper::Stored Keeper::read_secret() {
 }
 
 // Of two replicas that do this at once, one is refused, and reads the other's at its next turn.
-void Keeper::renew(Stored& stored, Time now) {
+void CertificateRotator::renew(Stored& stored, Time now) {
   const net::Authority authority(options_.lifetime);
-  stored.identity = authority.issue("muster", "muster", subject());
+  stored.workload_key = authority.issue("muster", "muster", subject());
   stored.former_authority = std::exchange(stored.authority, authority.certificate());
   const json::object secret = {
-      {"metadata", {{"name", kSecretName}, {"resourceVersion", stored.version}}},
+      {"metadata", {{"name", kSecretName}, {"resourceVersion", stored.resource_version}}},
       {"stringData",
-       {{"tls.crt", stored.identity.certificate},
-        {"tls.key", stored.identity.key},
+       {{"tls.crt", stored.workload_key.certificate},
+        {"tls.key", stored.workload_key.key},
         {"ca.crt", stored.authority},
         {"former-ca.crt", stored.former_authority},
         {"subject", subject()},
         {"renew-at", format_time(now + options_.lifetime * 2 / 3)}}}};
-  const bool is_new = stored.version.empty();
+  const bool is_new = stored.resource_version.empty();
   client_.require({is_new ? "POST" : "PUT",
                    is_new ? secrets() : fmt::format("{}/{}", secrets(), kSecretName),
                    json::serialize(secret)});
 }
 
-std::vector<std::string> Keeper::default_queue_namespaces() {
-  std::vector<std::string> spaces;
+std::vector<std::string> CertificateRotator::default_queue_namespaces() {
+  std::vector<std::string> namespaces;
   for (const std::string& path :
        std::ranges::find(dialects::kinds(), "LocalQueue", &dialects::Kind::name)->paths()) {
     const kube::Request request{
@@ -132,27 +132,27 @@ std::vector<std::string> Keeper::default_queue_namespaces() {
     if (!response.ok()) throw net::ApiError(request, response);
     objects::JsonParser parser;
     for (const Value& queue : parser.parse(response.body)["items"].items()) {
-      spaces.push_back(queue["metadata"]["namespace"].text());
+      namespaces.push_back(queue["metadata"]["namespace"].text());
     }
     break;
   }
-  return spaces;
+  return namespaces;
 }
 
-std::vector<dialects::UnknownVersions> Keeper::unknown_versions() {
-  dialects::VersionSurvey survey(catalog_.kinds());
-  while (!survey.is_done()) {
-    const kube::Request request{.path = survey.path()};
+std::vector<dialects::UnknownVersions> CertificateRotator::unknown_versions() {
+  dialects::VersionDiscovery cluster_inventory(catalog_.kinds());
+  while (!cluster_inventory.is_done()) {
+    const kube::Request request{.path = cluster_inventory.path()};
     const kube::Response response = client_.call(request);
     if (!response.ok() && response.status != 403 && response.status != 404)
       throw net::ApiError(request, response);
-    survey.read(response.ok() ? std::optional(response.body) : std::nullopt);
+    cluster_inventory.read(response.ok() ? std::optional(response.body) : std::nullopt);
   }
-  return survey.result();
+  return cluster_inventory.result();
 }
 
 // An account that may not even ask is taken to have the right.
-bool Keeper::may_list(const dialects::Api& api) {
+bool CertificateRotator::may_list(const dialects::ApiResource& api) {
   json::value review;
   dialects::mapping_at(review, {"spec", "resourceAttributes"}) = {
       {"group", api.group}, {"resource", api.plural}, {"verb", "list"}};
@@ -165,7 +165,7 @@ bool Keeper::may_list(const dialects::Api& api) {
 }
 
 // A kind that is not installed counts, so that its first object cannot go round its queue.
-void Keeper::add_kinds(Registration& registration, Time now) {
+void CertificateRotator::add_kinds(Registration& registration, Time now) {
   registration.unknown_versions = unknown_versions();
   if (review_rights_at_ <= now) {
     std::vector<const dialects::JobKind*> listable;
@@ -185,7 +185,7 @@ void Keeper::add_kinds(Registration& registration, Time now) {
 }
 
 // The API server stores nothing for a patch that changes nothing.
-void Keeper::put_configuration(const std::string& kind, const std::string& webhooks) {
+void CertificateRotator::put_configuration(const std::string& kind, const std::string& webhooks) {
   const std::string collection =
       fmt::format("/apis/admissionregistration.k8s.io/v1/{}s", absl::AsciiStrToLower(kind));
   const std::string body =

@@ -15,17 +15,17 @@ namespace muster::webhook {
 //
 // At two thirds of its life a certificate is replaced by one from a new authority. The API server
 // is told to trust both authorities before anybody serves the new certificate.
-class Keeper {
+class CertificateRotator {
  public:
   struct Options {
     Address address;
-    std::string space;  // of the Secret
+    std::string ns;  // of the Secret
     Duration lifetime = std::chrono::days(365);
     int views_port = 0;  // with one, the API server is told to pass the views on
     std::function<bool()> may_begin = [] { return true; };
   };
 
-  Keeper(net::ApiServer server, Options options, Settings settings)
+  CertificateRotator(net::ApiServer server, Options options, Settings settings)
       : client_(std::move(server), 0),
         options_(std::move(options)),
         settings_(std::move(settings)),
@@ -33,16 +33,16 @@ class Keeper {
 
   bool may_begin() const { return options_.may_begin(); }
   // Returns what to serve from now on. Throws std::runtime_error.
-  net::Identity refresh(Time now);
+  net::ClientIdentity refresh(Time now);
 
  private:
   struct Stored {
-    net::Identity identity = {};
+    net::ClientIdentity workload_key = {};
     std::string authority = {};
     std::string former_authority = {};
     std::string subject = {};
     Time renew_at = {};
-    std::string version = {};
+    std::string resource_version = {};
   };
 
   std::string secrets() const;
@@ -50,7 +50,7 @@ class Keeper {
   void renew(Stored& stored, Time now);
   std::vector<std::string> default_queue_namespaces();
   std::vector<dialects::UnknownVersions> unknown_versions();
-  bool may_list(const dialects::Api& api);
+  bool may_list(const dialects::ApiResource& api);
   void add_kinds(Registration& registration, Time now);
   void put_configuration(const std::string& kind, const std::string& webhooks);
 
@@ -63,7 +63,7 @@ class Keeper {
   dialects::Catalog catalog_;
   std::vector<const dialects::JobKind*> listable_kinds_;
   Time review_rights_at_ = {};
-  std::optional<net::Identity> trusted_;  // at the last refresh
+  std::optional<net::ClientIdentity> trusted_;  // at the last refresh
 };
 
 }  // namespace muster::webhook

@@ -10,11 +10,11 @@
 namespace muster::webhook {
 
 namespace json = boost::json;
-using dialects::Keys;
+using dialects::FieldKeys;
 
-Patch::Patch(const objects::Value& object) : result_(dialects::copy_of(object)) {}
+JsonPatch::JsonPatch(const objects::Value& object) : result_(dialects::copy_of(object)) {}
 
-void Patch::set(Keys keys, More more, const json::value& value) {
+void JsonPatch::set(FieldKeys keys, More more, const json::value& value) {
   keys.insert(keys.end(), more.begin(), more.end());
   json::error_code error;
   const json::value* known = result_.find_pointer(dialects::json_pointer(keys), error);
@@ -32,14 +32,14 @@ void Patch::set(Keys keys, More more, const json::value& value) {
   }
 }
 
-void Patch::append(Keys keys, More more, const json::value& item) {
+void JsonPatch::append(FieldKeys keys, More more, const json::value& item) {
   keys.insert(keys.end(), more.begin(), more.end());
   json::array list = list_at(keys);
   if (std::ranges::count(list, item) == 0) list.push_back(item);
   set(std::move(keys), {}, list);
 }
 
-Keys Patch::item_with(Keys list, std::string_view field, std::string_view value) {
+FieldKeys JsonPatch::item_with(FieldKeys list, std::string_view field, std::string_view value) {
   const json::array items = list_at(list);
   const auto* const found = std::ranges::find_if(items, [&](const json::value& item) {
     const json::value* own = item.is_object() ? item.get_object().if_contains(field) : nullptr;
@@ -50,15 +50,15 @@ Keys Patch::item_with(Keys list, std::string_view field, std::string_view value)
   return list;
 }
 
-json::array Patch::list_at(const Keys& keys) const {
+json::array JsonPatch::list_at(const FieldKeys& keys) const {
   json::error_code error;
   const json::value* known = result_.find_pointer(dialects::json_pointer(keys), error);
   return known && known->is_array() ? known->get_array() : json::array();
 }
 
-std::string Patch::result() const { return json::serialize(result_); }
+std::string JsonPatch::result() const { return json::serialize(result_); }
 
-std::string Patch::answer(json::object response) const {
+std::string JsonPatch::answer(json::object response) const {
   if (!steps_.empty()) {
     response["patchType"] = "JSONPatch";
     response["patch"] = absl::Base64Escape(json::serialize(steps_));

@@ -11,17 +11,17 @@
 namespace muster::webhook {
 
 // A JSON patch that makes the mappings on the way to a field where they are missing.
-class Patch {
+class JsonPatch {
  public:
   using More = std::initializer_list<std::string_view>;
 
-  explicit Patch(const objects::Value& object);
+  explicit JsonPatch(const objects::Value& object);
 
-  void set(dialects::Keys keys, More more, const boost::json::value& value);
+  void set(dialects::FieldKeys keys, More more, const boost::json::value& value);
   // Unless the list has it already.
-  void append(dialects::Keys keys, More more, const boost::json::value& item);
+  void append(dialects::FieldKeys keys, More more, const boost::json::value& item);
   // The way to the item of a list whose field has that value. It is added if there is none.
-  dialects::Keys item_with(dialects::Keys list, std::string_view field, std::string_view value);
+  dialects::FieldKeys item_with(dialects::FieldKeys list, std::string_view field, std::string_view value);
   // The object with the patch applied.
   std::string result() const;
   // An AdmissionReview with this response, and the patch in it.
@@ -29,7 +29,7 @@ class Patch {
 
  private:
   // Empty if there is none.
-  boost::json::array list_at(const dialects::Keys& keys) const;
+  boost::json::array list_at(const dialects::FieldKeys& keys) const;
 
   boost::json::array steps_;
   boost::json::value result_;

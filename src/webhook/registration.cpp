@@ -17,7 +17,7 @@ namespace muster::webhook {
 namespace {
 
 namespace json = boost::json;
-using dialects::Unlabelled;
+using dialects::UnlabelledPolicy;
 
 json::array list_of(std::initializer_list<std::string_view> words) {
   json::array list;
@@ -46,7 +46,7 @@ json::array work_rules(const Registration& registration, bool is_labelled) {
   rules.push_back(in_versions(rule("batch", {"jobs"}), std::array{"v1"}));
   if (is_labelled) rules.push_back(rule("", {"pods"}));
   for (const dialects::JobKind* kind : registration.watched_kinds) {
-    const dialects::Api& api = *kind->api;
+    const dialects::ApiResource& api = *kind->api;
     if (!api.suspend_at.empty()) {
       rules.push_back(in_versions(rule(api.group, {api.plural}), kind->versions));
     } else if (is_labelled) {
@@ -73,7 +73,7 @@ json::object webhook(const Registration& registration, std::string_view name, co
   const Address& address = registration.address;
   json::object client = {{"caBundle", absl::Base64Escape(registration.authorities)}};
   if (address.url.empty()) {
-    client["service"] = {{"namespace", address.space}, {"name", address.service}, {"path", route}};
+    client["service"] = {{"namespace", address.ns}, {"name", address.service}, {"path", route}};
   } else {
     client["url"] = address.url + route;
   }
@@ -117,10 +117,10 @@ void add_identity_webhooks(const Registration& registration, const Settings& set
   add("cron-identity", ".spec.jobTemplate.spec.template", {rule("batch", {"cronjobs"}, writes)});
 }
 
-void confine(json::object& entry, const Pilot& pilot) {
-  if (!pilot.is_on()) return;
+void confine(json::object& entry, const ManagedScope& managed_scope) {
+  if (!managed_scope.is_on()) return;
   const json::object scope =
-      encode({{std::string(kNamespaceNameLabel), Operator::In, pilot.namespaces}});
+      encode({{std::string(kNamespaceNameLabel), Operator::In, managed_scope.namespaces}});
   const auto [selector, added] = entry.emplace("namespaceSelector", scope);
   if (added) return;
   selector->value().at("matchExpressions").as_array().push_back(scope.at("matchExpressions").at(0));
@@ -130,7 +130,7 @@ json::object fraction_webhook(const Registration& registration, const Settings& 
   json::array rules;
   rules.push_back(rule("", {"pods"}));
   json::object entry =
-      webhook(registration, "fractions", route_for(Unlabelled::Free), std::move(rules));
+      webhook(registration, "fractions", route_for(UnlabelledPolicy::Unmanaged), std::move(rules));
   json::array names(settings.other_names.begin(), settings.other_names.end());
   names.emplace_back(settings.scheduler_name);
   const std::string is_meant = fmt::format(
@@ -149,7 +149,7 @@ json::object version_webhook(const Registration& registration) {
   for (const auto& [kind, versions] : registration.unknown_versions)
     rules.push_back(in_versions(rule(kind->group, {kind->plural}), versions));
   json::object entry =
-      webhook(registration, "unknown-versions", route_for(Unlabelled::Free), std::move(rules));
+      webhook(registration, "unknown-versions", route_for(UnlabelledPolicy::Unmanaged), std::move(rules));
   entry["objectSelector"] = encode({{std::string(dialects::kQueueNameLabel), Operator::Exists}});
   entry["failurePolicy"] = "Ignore";
   return entry;
@@ -170,16 +170,16 @@ Address::Address(const std::string& text) {
   } else if (slash != 0 && slash != std::string::npos && slash + 1 < text.size() &&
              text.find_first_of("/:, ", slash + 1) == std::string::npos &&
              text.find(':') == std::string::npos) {
-    space = text.substr(0, slash);
+    ns = text.substr(0, slash);
     service = text.substr(slash + 1);
-    subject = fmt::format("DNS:{}.{}.svc", service, space);
+    subject = fmt::format("DNS:{}.{}.svc", service, ns);
   } else {
     throw std::runtime_error(
         fmt::format("\"{}\" is neither https://HOST:PORT nor NAMESPACE/SERVICE", text));
   }
 }
 
-const char* route_for(Unlabelled unlabelled) {
+const char* route_for(UnlabelledPolicy unlabelled) {
   constexpr std::array kRoutes = {"/review", "/review/default-queue", "/review/queue-required"};
   return kRoutes.at(static_cast<size_t>(unlabelled));
 }
@@ -188,12 +188,12 @@ std::string mutating_webhooks(const Registration& registration, const Settings& 
   const std::string label(dialects::kQueueNameLabel);
   json::array webhooks;
   json::object labelled =
-      webhook(registration, "queued", route_for(Unlabelled::Free), work_rules(registration, true));
+      webhook(registration, "queued", route_for(UnlabelledPolicy::Unmanaged), work_rules(registration, true));
   labelled["objectSelector"] = encode({{label, Operator::Exists}});
   webhooks.push_back(std::move(labelled));
 
   const std::vector<std::string>& spaces = registration.default_queue_namespaces;
-  const auto add_unlabelled = [&](std::string_view name, Unlabelled unlabelled, Operator op) {
+  const auto add_unlabelled = [&](std::string_view name, UnlabelledPolicy unlabelled, Operator op) {
     Selector namespaces = settings.managed_namespaces;
     if (!spaces.empty()) namespaces.push_back({std::string(kNamespaceNameLabel), op, spaces});
     json::object entry =
@@ -202,30 +202,30 @@ std::string mutating_webhooks(const Registration& registration, const Settings& 
     entry["namespaceSelector"] = encode(namespaces);
     webhooks.push_back(std::move(entry));
   };
-  if (!spaces.empty()) add_unlabelled("default-queue", Unlabelled::DefaultQueue, Operator::In);
+  if (!spaces.empty()) add_unlabelled("default-queue", UnlabelledPolicy::DefaultQueue, Operator::In);
   if (settings.queue_required)
-    add_unlabelled("queue-required", Unlabelled::QueueRequired, Operator::NotIn);
-  if (settings.answers_to(dialects::kYuniKorn))
+    add_unlabelled("queue-required", UnlabelledPolicy::QueueRequired, Operator::NotIn);
+  if (settings.is_own_scheduler_name(dialects::kYuniKorn))
     add_identity_webhooks(registration, settings, webhooks);
   webhooks.push_back(fraction_webhook(registration, settings));
   if (!registration.unknown_versions.empty()) webhooks.push_back(version_webhook(registration));
-  for (json::value& entry : webhooks) confine(entry.as_object(), settings.pilot);
+  for (json::value& entry : webhooks) confine(entry.as_object(), settings.scope);
   return json::serialize(webhooks);
 }
 
 // Muster copes with a bad queue, so an outage need not keep anybody from editing one. In a pilot
 // the other scheduler has the word on what they share.
-std::string validating_webhooks(const Registration& registration, const Pilot& pilot) {
+std::string validating_webhooks(const Registration& registration, const ManagedScope& managed_scope) {
   json::array rules;
   rules.push_back(in_versions(
       rule("kueue.x-k8s.io", {"clusterqueues", "cohorts", "localqueues", "resourceflavors"},
            {"CREATE", "UPDATE"}),
       std::ranges::find(dialects::kinds(), "LocalQueue", &dialects::Kind::name)->versions));
-  if (pilot.is_on()) rules[0].at("resources") = list_of({"localqueues"});
+  if (managed_scope.is_on()) rules[0].at("resources") = list_of({"localqueues"});
   json::object entry =
-      webhook(registration, "queues", route_for(Unlabelled::Free), std::move(rules));
+      webhook(registration, "queues", route_for(UnlabelledPolicy::Unmanaged), std::move(rules));
   entry["failurePolicy"] = "Ignore";
-  confine(entry, pilot);
+  confine(entry, managed_scope);
   return '[' + json::serialize(entry) + ']';
 }
 

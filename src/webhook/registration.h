@@ -19,11 +19,11 @@ class Address {
   // As a certificate names it: "DNS:muster.kube-system.svc" or "IP:127.0.0.1".
   std::string subject;
   std::string url;
-  std::string space;
+  std::string ns;
   std::string service;
 };
 
-const char* route_for(dialects::Unlabelled unlabelled);
+const char* route_for(dialects::UnlabelledPolicy unlabelled);
 
 struct Registration {
   Address address;
@@ -37,6 +37,6 @@ struct Registration {
 
 // The lists of webhooks, as JSON. They select only work that is meant for Muster, and its queues.
 std::string mutating_webhooks(const Registration& registration, const Settings& settings);
-std::string validating_webhooks(const Registration& registration, const Pilot& pilot);
+std::string validating_webhooks(const Registration& registration, const ManagedScope& managed_scope);
 
 }  // namespace muster::webhook

@@ -19,7 +19,7 @@ using enum control::Outcome::Kind;
 class Binder : public ControlTest {
  protected:
   // Two pods want the one node, and the first is being bound.
-  runtime::Errand first_bind() {
+  runtime::PendingWrite first_bind() {
     create(rack("b0-r0", 1) + lone_pods({.name = "p", .pods = 2}));
     show_changes();
     return turn().at(0);
@@ -27,12 +27,12 @@ class Binder : public ControlTest {
 };
 
 TEST_F(Binder, ABindWithNoAnswerIsFencedOffBeforeItsRoomIsUsedAgain) {
-  const runtime::Errand bind = first_bind();
+  const runtime::PendingWrite bind = first_bind();
   answer(bind, Unknown);
   EXPECT_THAT(turn(), IsEmpty());
   pass(250ms);
-  const runtime::Errand fence = turn().at(0);
-  ASSERT_TRUE(std::holds_alternative<SetWaiting>(fence.write.action));
+  const runtime::PendingWrite fence = turn().at(0);
+  ASSERT_TRUE(std::holds_alternative<SetWaiting>(fence.write.any_write));
   EXPECT_EQ(cluster.perform(fence.write).kind, Done);
   answer(fence, Done);
 
@@ -42,21 +42,21 @@ TEST_F(Binder, ABindWithNoAnswerIsFencedOffBeforeItsRoomIsUsedAgain) {
 }
 
 TEST_F(Binder, ABindThatSucceededUnheardKeepsItsNode) {
-  const runtime::Errand bind = first_bind();
+  const runtime::PendingWrite bind = first_bind();
   cluster.perform(bind.write);
   answer(bind, Unknown);
   pass(250ms);
-  const runtime::Errand fence = turn().at(0);
+  const runtime::PendingWrite fence = turn().at(0);
   answer(fence, cluster.perform(fence.write).kind);
   EXPECT_THAT(settle<Bind>(), IsEmpty());
   EXPECT_EQ(node_of("p-1"), "");
 }
 
 TEST_F(Binder, ThrottlingPausesAllWrites) {
-  scheduler.finish(first_bind(), {Throttled, "", 3s}, cluster.now());
+  scheduler.on_outcome(first_bind(), {Throttled, "", 3s}, cluster.now());
   pass(2999ms);
   EXPECT_THAT(turn(), IsEmpty());
-  EXPECT_EQ(scheduler.next_write(), cluster.now() + 1ms);
+  EXPECT_EQ(scheduler.next_write_time(), cluster.now() + 1ms);
   pass(1ms);
   EXPECT_THAT(settle<Bind>(), SizeIs(1));
 }
@@ -65,13 +65,13 @@ TEST_F(Binder, ARefusedPodGivesWayAndSaysWhy) {
   answer(first_bind(), Refused);
   EXPECT_EQ(settle<Bind>().at(0).object.name, "p-1");
   EXPECT_THAT(scheduler.engine()
-                  .explain(scheduler.cache().pod("default/p-0")->assembly->id)
+                  .explain(scheduler.cache().pod("default/p-0")->entry->id)
                   ->blocker->message,
               HasSubstr("its bind to b0-r0-n0 failed: it went wrong"));
 }
 
 TEST_F(Binder, APodMadeAgainUnderItsNameIsNotTheOneThatWasBound) {
-  const runtime::Errand bind = first_bind();
+  const runtime::PendingWrite bind = first_bind();
   cluster.erase_pod("default/p-0");
   create(lone_pods({.name = "p", .gpus = 9}));
   EXPECT_EQ(cluster.perform(bind.write).kind, Outdated);
@@ -106,7 +106,7 @@ class Storm : public Harness {
   }
 
   void calm() {
-    for (const auto& errand : unanswered_) answer(errand, cluster.perform(errand.write).kind);
+    for (const auto& pending : unanswered_) answer(pending, cluster.perform(pending.write).kind);
     for (int round = 0; round < 4; ++round, pass(31s)) settle<Bind>();
     for (const control::Write& write : strays_) cluster.perform(write);
   }
@@ -124,28 +124,28 @@ class Storm : public Harness {
 
  private:
   void mishandle() {
-    const runtime::Errand errand = unanswered_.back();
+    const runtime::PendingWrite pending = unanswered_.back();
     unanswered_.pop_back();
     switch (random_() % 6) {
       case 0:
-        return answer(errand, Throttled);
+        return answer(pending, Throttled);
       case 1:
-        cluster.perform(errand.write);
+        cluster.perform(pending.write);
         [[fallthrough]];
       case 2:
-        strays_.push_back(errand.write);
-        return answer(errand, Unknown);
+        strays_.push_back(pending.write);
+        return answer(pending, Unknown);
       case 3:
-        cluster.perform(errand.write);
+        cluster.perform(pending.write);
         [[fallthrough]];
       default:
-        return answer(errand, cluster.perform(errand.write).kind);
+        return answer(pending, cluster.perform(pending.write).kind);
     }
   }
 
   std::mt19937 random_;
   std::vector<std::string> pods_;
-  std::vector<runtime::Errand> unanswered_;
+  std::vector<runtime::PendingWrite> unanswered_;
   std::vector<control::Write> strays_;
 };
 

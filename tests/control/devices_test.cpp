@@ -25,7 +25,7 @@ class BindingConditions : public ControlTest {
 {{kind: Pod, metadata: {{name: {0}}}, spec: {{schedulerName: muster, containers: [{{}}], resourceClaims: [{{name: gpu, resourceClaimName: {0}}}]}}}}
 )",
                          name));
-      edits_ = settle<control::EditClaim>();
+      edits_ = settle<control::EditResourceClaim>();
     }
   }
 
@@ -38,15 +38,15 @@ class BindingConditions : public ControlTest {
 
   bool is_freed_soon() {
     for (int second = 0; second < 10; ++second) {
-      for (const control::EditClaim& edit : settle<control::EditClaim>()) {
-        if (edit.verb == control::EditClaim::Verb::Free) return true;
+      for (const control::EditResourceClaim& edit : settle<control::EditResourceClaim>()) {
+        if (edit.verb == control::EditResourceClaim::Verb::Free) return true;
       }
       pass(1s);
     }
     return false;
   }
 
-  std::vector<control::EditClaim> edits_;
+  std::vector<control::EditResourceClaim> edits_;
 };
 
 TEST_F(BindingConditions, ADeviceThatHasThemIsChosenLastAndItsPodWaitsForAll) {

@@ -26,14 +26,14 @@ class DryRuns : public testing::Test, public Harness {
   static Outcome admitted(const std::string& spec, const std::string& sidecar = {}) {
     objects::JsonParser parser;
     return {
-        .admitted = Boxed(dialects::decode_pod_template(parser.parse(fmt::format(
+        .admitted = CopyOnWrite(dialects::decode_pod_template(parser.parse(fmt::format(
             R"({{"spec": {{{} "containers": [{} {{"resources": {{"limits": {{"nvidia.com/gpu": 8}}}}}}]}}}})",
             spec, sidecar))))};
   }
 
   void answer_dry_runs(const Outcome& outcome) {
-    intercept = [outcome](const control::Action& action) {
-      return std::holds_alternative<DryRunPod>(action) ? std::optional(outcome) : std::nullopt;
+    intercept = [outcome](const control::AnyWrite& any_write) {
+      return std::holds_alternative<DryRunPod>(any_write) ? std::optional(outcome) : std::nullopt;
     };
   }
 
@@ -46,15 +46,15 @@ class DryRuns : public testing::Test, public Harness {
   }
 
   // Carries out every other write, and returns the dry runs without an answer.
-  std::vector<runtime::Errand> settle_but_for_dry_runs() {
-    std::vector<runtime::Errand> open;
+  std::vector<runtime::PendingWrite> settle_but_for_dry_runs() {
+    std::vector<runtime::PendingWrite> open;
     for (int round = 0; round < 10; ++round) {
       show_changes();
-      for (const runtime::Errand& errand : turn()) {
-        if (std::holds_alternative<DryRunPod>(errand.write.action)) {
-          open.push_back(errand);
+      for (const runtime::PendingWrite& pending : turn()) {
+        if (std::holds_alternative<DryRunPod>(pending.write.any_write)) {
+          open.push_back(pending);
         } else {
-          scheduler.finish(errand, cluster.perform(errand.write), cluster.now());
+          scheduler.on_outcome(pending, cluster.perform(pending.write), cluster.now());
         }
       }
     }
@@ -102,14 +102,14 @@ TEST_F(DryRuns, NothingIsRecordedOrEvictedBeforeTheAnswer) {
                       .pods = 2,
                       .spec = "schedulerName: muster, priorityClassName: high",
                       .queue = "team"}));
-  const std::vector<runtime::Errand> open = settle_but_for_dry_runs();
+  const std::vector<runtime::PendingWrite> open = settle_but_for_dry_runs();
   ASSERT_THAT(open, SizeIs(2));
   EXPECT_FALSE(job("fits").recorded_admission());
   EXPECT_FALSE(scheduler.engine().eviction(job("low").id));
 
-  for (const runtime::Errand& errand : open) answer(errand, Outcome::Kind::Unknown);
+  for (const runtime::PendingWrite& pending : open) answer(pending, Outcome::Kind::Unknown);
   settle<DryRunPod>();
-  EXPECT_TRUE(job("low").record->evicted());
+  EXPECT_TRUE(job("low").kueue_workload->evicted());
 }
 
 TEST_F(DryRuns, TemplatesThatDifferOnlyInTheirCommandsShareOne) {
@@ -164,13 +164,13 @@ TEST_F(DryRuns, WorkWhoseOwnIsRefusedGetsTheTolerationThatOthersGot) {
 
 TEST_F(DryRuns, OneThatAFullResourceQuotaRefusesIsSentAgainWithNoRequests) {
   taint_nodes();
-  intercept = [&](const control::Action& action) -> std::optional<Outcome> {
-    const auto* dry_run = std::get_if<DryRunPod>(&action);
+  intercept = [&](const control::AnyWrite& any_write) -> std::optional<Outcome> {
+    const auto* dry_run = std::get_if<DryRunPod>(&any_write);
     if (!dry_run) return std::nullopt;
     dialects::PodTemplate pods = dry_run->pod.pods;
     if (pods.shape->requests.accelerators() > 0) return Outcome{Outcome::Kind::Refused, "full"};
     pods = dialects::with_edits(pods, {.tolerations = {{.key = "nvidia.com/gpu"}}});
-    return Outcome{.admitted = Boxed(pods)};
+    return Outcome{.admitted = CopyOnWrite(pods)};
   };
   create(indexed_job({.name = "train", .queue = "team"}));
   settle<DryRunPod>();
@@ -225,12 +225,12 @@ TEST_F(DryRuns, TheFirstDecisionWaitsForThemButNotForLong) {
 TEST_F(DryRuns, OnlyAFewAreOutForOneNamespaceAndTheRestFollow) {
   for (int number = 0; number < 9; ++number)
     create(indexed_job({.name = fmt::format("kind-{}", number), .queue = "team"}));
-  const std::vector<runtime::Errand> open = settle_but_for_dry_runs();
+  const std::vector<runtime::PendingWrite> open = settle_but_for_dry_runs();
   ASSERT_THAT(open, SizeIs(4));
-  for (const runtime::Errand& errand : open) scheduler.finish(errand, admitted(""), cluster.now());
+  for (const runtime::PendingWrite& pending : open) scheduler.on_outcome(pending, admitted(""), cluster.now());
   answer_dry_runs(admitted(""));
   EXPECT_THAT(settle<DryRunPod>(), SizeIs(5));
-  EXPECT_FALSE(scheduler.cache().dry_runs().is_awaited());
+  EXPECT_FALSE(scheduler.cache().dry_run_cache().is_awaited());
 }
 
 }  // namespace

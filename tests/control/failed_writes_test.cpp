@@ -7,7 +7,7 @@ namespace muster::test {
 namespace {
 
 using namespace std::chrono_literals;
-using control::Action;
+using control::AnyWrite;
 using control::Outcome;
 using testing::HasSubstr;
 using testing::IsEmpty;
@@ -33,15 +33,15 @@ class FailedWrites : public ControlTest {
   // Of the writes of this type that concern the Job `bad`.
   template <typename Type>
   void answer_with(Outcome::Kind kind) {
-    intercept = [kind](const Action& action) -> std::optional<Outcome> {
-      const bool is_meant = std::holds_alternative<Type>(action) &&
-                            control::object_of(action).name.find("bad") != std::string::npos;
+    intercept = [kind](const AnyWrite& any_write) -> std::optional<Outcome> {
+      const bool is_meant = std::holds_alternative<Type>(any_write) &&
+                            control::object_of(any_write).name.find("bad") != std::string::npos;
       return is_meant ? std::optional(Outcome{kind, "the policy says no"}) : std::nullopt;
     };
   }
 
   void accept_all() {
-    intercept = [](const Action&) { return std::nullopt; };
+    intercept = [](const AnyWrite&) { return std::nullopt; };
   }
 
   std::string reason_of(const std::string& name) {

@@ -26,8 +26,8 @@ class Harness : public sim::Watcher {
 
   void create(const std::string& manifests) {
     const sandbox::TemporaryFolder folder;
-    for (auto& act : sim::read_scenario({folder.write("a.yaml", manifests)}, settings).acts) {
-      cluster.perform(std::move(act));
+    for (auto& timed_change : sim::read_scenario({folder.write("a.yaml", manifests)}, settings).changes) {
+      cluster.perform(std::move(timed_change));
     }
     jobs.run();
   }
@@ -49,16 +49,16 @@ class Harness : public sim::Watcher {
   void pass(Duration time) { cluster.advance_to(cluster.now() + time); }
 
   // Takes a turn on what the scheduler has seen, and returns the writes that it wants sent.
-  std::vector<runtime::Errand> turn() {
-    scheduler.absorb(cluster.now());
+  std::vector<runtime::PendingWrite> turn() {
+    scheduler.apply_changes(cluster.now());
     scheduler.decide(cluster.now());
-    std::vector<runtime::Errand> errands;
-    while (auto errand = scheduler.next_errand(cluster.now())) errands.push_back(*errand);
-    return errands;
+    std::vector<runtime::PendingWrite> writes;
+    while (auto pending = scheduler.next_write(cluster.now())) writes.push_back(*pending);
+    return writes;
   }
 
-  void answer(const runtime::Errand& errand, control::Outcome::Kind kind) {
-    scheduler.finish(errand, {kind, "it went wrong"}, cluster.now());
+  void answer(const runtime::PendingWrite& pending, control::Outcome::Kind kind) {
+    scheduler.on_outcome(pending, {kind, "it went wrong"}, cluster.now());
   }
 
   // Plays with no fault until the scheduler has nothing to write. Returns the actions of one type.
@@ -68,13 +68,13 @@ class Harness : public sim::Watcher {
     for (bool busy = true; busy;) {
       jobs.run();
       show_changes();
-      const std::vector<runtime::Errand> errands = turn();
-      busy = !errands.empty();
-      for (const runtime::Errand& errand : errands) {
-        if (const auto* action = std::get_if<Action>(&errand.write.action))
+      const std::vector<runtime::PendingWrite> writes = turn();
+      busy = !writes.empty();
+      for (const runtime::PendingWrite& pending : writes) {
+        if (const auto* action = std::get_if<Action>(&pending.write.any_write))
           actions.push_back(*action);
-        const std::optional<control::Outcome> own = intercept(errand.write.action);
-        scheduler.finish(errand, own ? *own : cluster.perform(errand.write), cluster.now());
+        const std::optional<control::Outcome> own = intercept(pending.write.any_write);
+        scheduler.on_outcome(pending, own ? *own : cluster.perform(pending.write), cluster.now());
       }
     }
     return actions;
@@ -91,8 +91,8 @@ class Harness : public sim::Watcher {
     return actions;
   }
 
-  const assembly::Assembly& job(const std::string& name) const {
-    return *scheduler.cache().assembly({"default", name, assembly::Identity::Kind::Job});
+  const assembly::WorkloadEntry& job(const std::string& name) const {
+    return *scheduler.cache().workload({"default", name, assembly::WorkloadKey::Kind::Job});
   }
 
   bool runs(const std::string& name) const {
@@ -104,12 +104,12 @@ class Harness : public sim::Watcher {
   }
 
   Settings settings;
-  sim::Cluster cluster{Time{std::chrono::hours(1)}, settings};
-  sim::JobController jobs{cluster};
+  sim::FakeApiServer cluster{Time{std::chrono::hours(1)}, settings};
+  sim::FakeJobController jobs{cluster};
   runtime::Scheduler scheduler;
   // Answers a write of `settle` in place of the cluster.
-  std::function<std::optional<control::Outcome>(const control::Action&)> intercept =
-      [](const control::Action&) { return std::nullopt; };
+  std::function<std::optional<control::Outcome>(const control::AnyWrite&)> intercept =
+      [](const control::AnyWrite&) { return std::nullopt; };
   std::deque<std::pair<dialects::Object, bool>> unseen;
 };
 

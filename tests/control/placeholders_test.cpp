@@ -12,7 +12,7 @@ using testing::SizeIs;
 
 class Placeholders : public testing::Test, public Harness {
  protected:
-  Placeholders() : Harness({.settings = {.autoscaling = {.is_beside_another = true}}}) {
+  Placeholders() : Harness({.settings = {.autoscaling = {.has_other_autoscaler = true}}}) {
     create("{apiVersion: kueue.x-k8s.io/v1beta2, kind: ResourceFlavor, metadata: {name: gpu}}\n" +
            gpu_queue("team", 32));
   }

@@ -10,7 +10,7 @@ namespace muster::test {
 namespace {
 
 using namespace std::chrono_literals;
-using control::EditClaim;
+using control::EditResourceClaim;
 using testing::IsEmpty;
 using testing::SizeIs;
 
@@ -43,13 +43,13 @@ class Preparing : public Harness {
   }
 
   // Plays until the write that allocates is on its way, and returns it.
-  runtime::Errand allocation() {
+  runtime::PendingWrite allocation() {
     for (int round = 0; round < 5; ++round) {
       show_changes();
-      for (const runtime::Errand& errand : turn()) {
-        const auto* edit = std::get_if<EditClaim>(&errand.write.action);
-        if (edit && edit->allocation) return errand;
-        answer(errand, cluster.perform(errand.write).kind);
+      for (const runtime::PendingWrite& pending : turn()) {
+        const auto* edit = std::get_if<EditResourceClaim>(&pending.write.any_write);
+        if (edit && edit->allocation) return pending;
+        answer(pending, cluster.perform(pending.write).kind);
       }
     }
     throw std::logic_error("nothing is allocated");
@@ -58,8 +58,8 @@ class Preparing : public Harness {
   std::vector<std::string> devices_of(const std::string& name) const {
     std::vector<std::string> devices;
     const auto& allocation = cluster.device_claim("default/" + name)->allocation;
-    for (const Grant& grant : allocation.value_or(dialects::Allocation{}).grants)
-      devices.push_back(grant.device);
+    for (const DeviceAllocation& device_allocation : allocation.value_or(dialects::ClaimAllocation{}).devices)
+      devices.push_back(device_allocation.device);
     return devices;
   }
 };
@@ -72,15 +72,15 @@ constexpr std::string_view kTaken =
 TEST(Preparer, AnAllocationWithNoAnswerKeepsItsDeviceEvenIfItsPodIsDeleted) {
   Preparing world;
   world.add_user("first");
-  const runtime::Errand lost = world.allocation();
+  const runtime::PendingWrite lost = world.allocation();
   world.answer(lost, control::Outcome::Kind::Unknown);
   world.cluster.erase_pod("default/first");
   world.add_user("second");
-  EXPECT_THAT(world.settle<EditClaim>(), IsEmpty());
+  EXPECT_THAT(world.settle<EditResourceClaim>(), IsEmpty());
 
   world.cluster.perform(lost.write);
   world.pass(1s);
-  world.settle<EditClaim>();
+  world.settle<EditResourceClaim>();
   EXPECT_THAT(world.devices_of("first"), SizeIs(1));
   EXPECT_THAT(world.devices_of("second"), IsEmpty());
 }
@@ -89,12 +89,12 @@ TEST(Preparer, ADeviceThatAnotherSchedulerTookMeanwhileIsNotGivenAgain) {
   Preparing world(2);
   world.add_user("ours");
   world.show_changes();
-  const runtime::Errand protect = world.turn().at(0);
+  const runtime::PendingWrite protect = world.turn().at(0);
   world.answer(protect, world.cluster.perform(protect.write).kind);
   world.create(Preparing::claim("theirs", kTaken));
-  world.settle<EditClaim>();
+  world.settle<EditResourceClaim>();
   world.pass(1s);
-  world.settle<EditClaim>();
+  world.settle<EditResourceClaim>();
   EXPECT_THAT(world.devices_of("ours"), testing::ElementsAre("d/p/d1"));
   EXPECT_EQ(world.node_of("ours"), "b0-r0-n0");
 }
@@ -102,16 +102,16 @@ TEST(Preparer, ADeviceThatAnotherSchedulerTookMeanwhileIsNotGivenAgain) {
 TEST(Preparer, AClaimThatPinsItsPodToANodeWithNoRoomIsFreed) {
   Preparing world;
   world.create(lone_pods({.name = "full"}));
-  world.settle<EditClaim>();
+  world.settle<EditResourceClaim>();
   world.create(Preparing::claim("stuck", kTaken) + lone_pods({.name = "p", .spec = kClaimsStuck}));
-  EXPECT_THAT(world.settle<EditClaim>(), IsEmpty());
+  EXPECT_THAT(world.settle<EditResourceClaim>(), IsEmpty());
   world.pass(1min);
-  for (const runtime::Errand& errand : world.turn()) {
-    EXPECT_FALSE(std::holds_alternative<EditClaim>(errand.write.action))
+  for (const runtime::PendingWrite& pending : world.turn()) {
+    EXPECT_FALSE(std::holds_alternative<EditResourceClaim>(pending.write.any_write))
         << "a bind for the pod could still land";
-    world.answer(errand, world.cluster.perform(errand.write).kind);
+    world.answer(pending, world.cluster.perform(pending.write).kind);
   }
-  world.settle<EditClaim>();
+  world.settle<EditResourceClaim>();
   EXPECT_THAT(world.devices_of("stuck"), IsEmpty());
 }
 
@@ -122,37 +122,37 @@ TEST(Preparer, ARefusalSaysNothingOfAnEarlierCopyWithNoAnswer) {
   world.pass(1s);
   world.answer(world.allocation(), control::Outcome::Kind::Refused);
   world.add_user("second");
-  world.settle<EditClaim>();
+  world.settle<EditResourceClaim>();
   EXPECT_THAT(world.devices_of("second"), IsEmpty());
 }
 
 TEST(Preparer, AClaimIsFreedAfterARefusal) {
   Preparing world;
   world.create(lone_pods({.name = "full"}));
-  world.settle<EditClaim>();
+  world.settle<EditResourceClaim>();
   world.create(Preparing::claim("stuck", kTaken) + lone_pods({.name = "p", .spec = kClaimsStuck}));
-  world.settle<EditClaim>();
+  world.settle<EditResourceClaim>();
   world.pass(1min);
-  for (const runtime::Errand& fence : world.turn())
+  for (const runtime::PendingWrite& fence : world.turn())
     world.answer(fence, world.cluster.perform(fence.write).kind);
   world.show_changes();
   int refusals = 0;
-  for (const runtime::Errand& errand : world.turn()) {
-    refusals += std::holds_alternative<EditClaim>(errand.write.action) ? 1 : 0;
-    world.answer(errand, control::Outcome::Kind::Refused);
+  for (const runtime::PendingWrite& pending : world.turn()) {
+    refusals += std::holds_alternative<EditResourceClaim>(pending.write.any_write) ? 1 : 0;
+    world.answer(pending, control::Outcome::Kind::Refused);
   }
   EXPECT_EQ(refusals, 1);
   world.pass(1min);
-  world.settle<EditClaim>();
+  world.settle<EditResourceClaim>();
   world.pass(1min);
-  world.settle<EditClaim>();
+  world.settle<EditResourceClaim>();
   EXPECT_THAT(world.devices_of("stuck"), IsEmpty());
 }
 
 TEST(Preparer, APodWhoseRoomIsTakenMeanwhileIsNotBound) {
   Preparing world;
   world.create(Preparing::claim("stuck") + lone_pods({.name = "p", .spec = kClaimsStuck}));
-  const runtime::Errand allocation = world.allocation();
+  const runtime::PendingWrite allocation = world.allocation();
   world.create(lone_pods({.name = "theirs", .spec = "nodeName: b0-r0-n0"}));
   world.answer(allocation, world.cluster.perform(allocation.write).kind);
   EXPECT_THAT(world.settle<control::Bind>(), IsEmpty());
@@ -161,20 +161,20 @@ TEST(Preparer, APodWhoseRoomIsTakenMeanwhileIsNotBound) {
 TEST(Preparer, APodWhoseJobGoesMeanwhileIsNotBound) {
   Preparing world;
   world.create(Preparing::claim("stuck") + indexed_job({.name = "job", .spec = kClaimsStuck}));
-  const runtime::Errand allocation = world.allocation();
+  const runtime::PendingWrite allocation = world.allocation();
   world.answer(allocation, world.cluster.perform(allocation.write).kind);
   dialects::Job job = *world.cluster.job("default/job");
   job.phase = dialects::Phase::Failed;
   world.cluster.update(job);
   world.show_changes();
-  for (const runtime::Errand& errand : world.turn())
-    EXPECT_FALSE(std::holds_alternative<control::Bind>(errand.write.action));
+  for (const runtime::PendingWrite& pending : world.turn())
+    EXPECT_FALSE(std::holds_alternative<control::Bind>(pending.write.any_write));
 }
 
 TEST(Preparer, AnEarlierBindThatWasSettledDoesNotCostAPodItsRoom) {
   Preparing world;
   world.add_user("ours");
-  const runtime::Errand allocation = world.allocation();
+  const runtime::PendingWrite allocation = world.allocation();
   world.answer(allocation, world.cluster.perform(allocation.write).kind);
   world.show_changes();
   world.answer(world.turn().at(0), control::Outcome::Kind::Throttled);
@@ -185,18 +185,18 @@ TEST(Preparer, AnEarlierBindThatWasSettledDoesNotCostAPodItsRoom) {
   world.allocation();
   world.cluster.update(*world.cluster.pod("default/ours"));
   world.show_changes();
-  world.scheduler.absorb(world.cluster.now());
-  EXPECT_TRUE(world.scheduler.engine().placed(world.scheduler.cache().pod("default/ours")->id));
+  world.scheduler.apply_changes(world.cluster.now());
+  EXPECT_TRUE(world.scheduler.engine().is_placed(world.scheduler.cache().pod("default/ours")->id));
 }
 
 void write_unreliably(Preparing& world, std::mt19937& random,
-                      std::vector<runtime::Errand>& on_the_way) {
-  for (const runtime::Errand& errand : world.turn()) {
+                      std::vector<runtime::PendingWrite>& on_the_way) {
+  for (const runtime::PendingWrite& pending : world.turn()) {
     const auto fate = random() % 5;
-    if (fate == 0) on_the_way.push_back(errand);
+    if (fate == 0) on_the_way.push_back(pending);
     const auto kind =
-        fate > 1 ? world.cluster.perform(errand.write).kind : control::Outcome::Kind::Unknown;
-    world.answer(errand, fate == 2 ? control::Outcome::Kind::Unknown : kind);
+        fate > 1 ? world.cluster.perform(pending.write).kind : control::Outcome::Kind::Unknown;
+    world.answer(pending, fate == 2 ? control::Outcome::Kind::Unknown : kind);
   }
   if (!on_the_way.empty() && random() % 4 == 0)
     world.cluster.perform(on_the_way[random() % on_the_way.size()].write);
@@ -221,9 +221,9 @@ TEST(Preparer, NoDeviceIsGivenTwiceWhateverGoesWrong) {
   for (int seed = 0; seed < 60; ++seed) {
     std::mt19937 random(seed);
     Preparing world(3);
-    sim::ClaimController controller(world.cluster);
+    sim::FakeClaimController controller(world.cluster);
     for (int user = 0; user < kUsers; ++user) world.add_user(fmt::format("u{}", user));
-    std::vector<runtime::Errand> on_the_way;
+    std::vector<runtime::PendingWrite> on_the_way;
     for (int round = 0; round < 120; ++round) {
       for (size_t seen = random() % 6; seen > 0 && !world.unseen.empty(); --seen)
         world.show_next_change();

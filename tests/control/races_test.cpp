@@ -35,7 +35,7 @@ spec:
         "spec: {{capability: {{nvidia.com/gpu: {}}}}}}}\n",
         gpus);
   }
-  const dialects::Framework& train() {
+  const dialects::FrameworkJob& train() {
     return *cluster.framework("Job.batch.volcano.sh/default/train");
   }
 
@@ -99,10 +99,10 @@ TEST_F(Race, AGroupWhosePodsAreLeavingKeepsItsQuotaUntilItsWorkloadGivesItUp) {
   settle<control::Bind>();
   for (const char* pod : {"default/pair-0", "default/pair-1"}) cluster.delete_pod(pod);
   show_changes();
-  for (const runtime::Errand& errand : turn()) {
-    const auto* change = std::get_if<control::SetWorkloadStatus>(&errand.write.action);
+  for (const runtime::PendingWrite& pending : turn()) {
+    const auto* change = std::get_if<control::SetWorkloadStatus>(&pending.write.any_write);
     EXPECT_FALSE(change && change->sets_admission);
-    answer(errand, cluster.perform(errand.write).kind);
+    answer(pending, cluster.perform(pending.write).kind);
   }
   EXPECT_THAT(settle<control::Bind>(), testing::SizeIs(1));
 }
@@ -124,7 +124,7 @@ TEST_F(Race, AReplacementDoesNotInheritTolerations) {
 TEST_F(Race, AMemberThatIsNotBoundYetDoesNotReplaceOneThatIsLost) {
   create(rack("b0-r0", 1) + pod_group({.name = "pair", .pods = 2, .gpus = 4}));
   show_changes();
-  const std::vector<runtime::Errand> binds = turn();
+  const std::vector<runtime::PendingWrite> binds = turn();
   cluster.perform(binds.at(0).write);
   cluster.erase_pod("default/pair-0");
   show_changes();
@@ -161,14 +161,14 @@ TEST_F(Race, AnEvictionOutlastsItsWorkload) {
   add_queue(1, 8);
   create(pod_group({.name = "pair", .pods = 2, .gpus = 4, .queue = "team"}));
   ASSERT_THAT(settle<control::Bind>(), testing::SizeIs(2));
-  dialects::WorkloadObject record = *cluster.workload("default/pair");
+  dialects::KueueWorkload record = *cluster.workload("default/pair");
   record.status.conditions.set({"Evicted", true, "Preempted", "was preempted", cluster.now()});
   cluster.update(record);
   show_changes();
-  const std::vector<runtime::Errand> lost = turn();
+  const std::vector<runtime::PendingWrite> lost = turn();
   cluster.perform({.object = record, .deletes = true});
   settle<control::Evict>();
-  for (const runtime::Errand& errand : lost) answer(errand, control::Outcome::Kind::Unknown);
+  for (const runtime::PendingWrite& pending : lost) answer(pending, control::Outcome::Kind::Unknown);
   play<control::Evict>(1min);
   EXPECT_FALSE(cluster.pod("default/pair-0")->live());
 }
@@ -187,7 +187,7 @@ TEST_F(Race, APodThatRunsAgainNeedsQuotaAgain) {
 TEST_F(Race, AJobThatIsMadeAgainDoesNotInheritAnAdmission) {
   create(rack("b0-r0", 2) + volcano_queue(4) + volcano_job(2, 2));
   show_changes();
-  for (const runtime::Errand& errand : turn()) answer(errand, control::Outcome::Kind::Unknown);
+  for (const runtime::PendingWrite& pending : turn()) answer(pending, control::Outcome::Kind::Unknown);
   cluster.perform({.object = train(), .deletes = true});
   create(volcano_job(2, 4));
   EXPECT_THAT(play<control::Bind>(1min), testing::IsEmpty());
@@ -197,9 +197,9 @@ TEST_F(Race, ACreationThatIsSentTwiceDoesNotAbortItsJob) {
   create(rack("b0-r0", 1) + volcano_queue(8) + volcano_job(1));
   for (int round = 0; round < 5; ++round) {
     show_changes();
-    for (const runtime::Errand& errand : turn()) {
-      cluster.perform(errand.write);
-      answer(errand, cluster.perform(errand.write).kind);
+    for (const runtime::PendingWrite& pending : turn()) {
+      cluster.perform(pending.write);
+      answer(pending, cluster.perform(pending.write).kind);
     }
   }
   ASSERT_NE(cluster.pod("default/train-w-0"), nullptr);

@@ -40,7 +40,7 @@ TEST_F(Recovery, ANodeHasBeenNotReadySinceItsConditionSaysSo) {
 TEST_F(Recovery, AGangHasBeenBrokenSinceItsReplacementWasMade) {
   run_gang(2);
   cluster.perform({.object = node("b0-r0-n1"), .deletes = true});
-  cluster.untrack_pod("default/train-1");
+  cluster.remove_job_finalizer("default/train-1");
   cluster.erase_pod("default/train-1");
   jobs.run();
   pass(4min);
@@ -53,7 +53,7 @@ TEST_F(Recovery, AGangHasBeenBrokenSinceItsReplacementWasMade) {
 
 TEST_F(Recovery, AGangWhoseTimeRanOutUnseenIsStillMendedIfItCanBe) {
   run_gang(2);
-  cluster.untrack_pod("default/train-1");
+  cluster.remove_job_finalizer("default/train-1");
   cluster.erase_pod("default/train-1");
   jobs.run();
   pass(1h);
@@ -66,10 +66,10 @@ TEST_F(Recovery, AnEvictionThatTookTheFinalizerIsFinished) {
   cluster.perform({control::Evict{.object = pod("train-1").metadata,
                                   .reason = std::string(dialects::kMovedReason),
                                   .deletes = false,
-                                  .untracks = true}});
-  settle<control::Manage>();
+                                  .removes_job_finalizer = true}});
+  settle<control::GenericWrite>();
   pass(5s);
-  settle<control::Manage>();
+  settle<control::GenericWrite>();
   EXPECT_TRUE(pod("train-1").metadata.deleting);
 }
 
@@ -103,7 +103,7 @@ TEST_F(Recovery, PodsThatHadRunAndAreRejectedAfterARebootSetNoNodeAside) {
     ASSERT_EQ(rejected.spec.node, "b0-r0-n0");
     rejected.started = cluster.now() - 1h;
     rejected.phase = dialects::Phase::Failed;
-    rejected.rejected = rejected.found_no_device = true;
+    rejected.rejected = rejected.rejected_for_device = true;
     cluster.update(rejected);
   }
   EXPECT_THAT(settle<control::SetNodeAside>(), IsEmpty());
@@ -130,7 +130,7 @@ TEST_F(Recovery, AJobThatIsDisruptedWhereverItStartsComesToPayForIt) {
     settle<control::Bind>();
     cluster.disrupt_pod("default/train-0");
     cluster.erase_pod("default/train-0");
-    excused = settle<control::Untrack>().size();
+    excused = settle<control::RemoveJobFinalizer>().size();
   }
   EXPECT_EQ(free, 20);
 }

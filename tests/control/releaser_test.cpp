@@ -36,12 +36,12 @@ class Releaser : public ControlTest {
     scheduler.set(pod);
     settle<Evict>();
     const auto owner = std::exchange(pod.owner, {});
-    const auto link = std::exchange(pod.spec.common.edit().link, {});
+    const auto worker_connection = std::exchange(pod.spec.common.edit().worker_connection, {});
     scheduler.set(pod);
     EXPECT_THAT(settle<Evict>(), IsEmpty());
     const dialects::Pod& kept = scheduler.cache().pod("default/train-0")->pod;
     EXPECT_EQ(kept.owner, owner);
-    EXPECT_EQ(kept.spec.common->link, link);
+    EXPECT_EQ(kept.spec.common->worker_connection, worker_connection);
     pass(10min);
   }
 };
@@ -58,8 +58,8 @@ TEST_F(Releaser, SuspendsAJobAndResumesItWhenItsPodsAreGone) {
 TEST_F(Releaser, DeletesBarePodsAndTriesAgainWhenThatFails) {
   break_gang(pod_group({.name = "train", .pods = 2}));
   pass(1ms);
-  const runtime::Errand eviction = turn().at(0);
-  EXPECT_EQ(std::get<Evict>(eviction.write.action).object.name, "train-1");
+  const runtime::PendingWrite eviction = turn().at(0);
+  EXPECT_EQ(std::get<Evict>(eviction.write.any_write).object.name, "train-1");
   answer(eviction, control::Outcome::Kind::Unknown);
   EXPECT_THAT(settle<Evict>(), IsEmpty());
   pass(2s);
@@ -82,8 +82,8 @@ TEST_F(Releaser, LeavesAGroupAloneWhoseSucceededPodLosesItsLabel) {
 - {<<: *pod, metadata: {name: train-1, labels: *labels}}
 )");
   EXPECT_THAT(settle<Evict>(), IsEmpty());
-  EXPECT_EQ(scheduler.cache().pod("default/train-0")->home,
-            scheduler.cache().pod("default/train-1")->home);
+  EXPECT_EQ(scheduler.cache().pod("default/train-0")->root_owner,
+            scheduler.cache().pod("default/train-1")->root_owner);
 }
 
 TEST_F(Releaser, ResumesOnlyWhatMusterSuspendedEvenInAnEarlierLife) {

@@ -6,8 +6,8 @@ namespace muster::test {
 namespace {
 
 using namespace std::chrono_literals;
-using control::Announce;
-using control::Announcer;
+using control::CreateEvent;
+using control::EventRecorder;
 using control::SetWaiting;
 using testing::ElementsAre;
 using testing::Field;
@@ -49,23 +49,23 @@ TEST_F(Reporter, CallsUnschedulableOnlyWhatANewNodeCouldHelp) {
 
 TEST_F(Reporter, AGangGetsOneEventForWaitingAndOneForStarting) {
   create(topology() + indexed_job({.name = "train", .pods = 3}));
-  settle<Announce>();
+  settle<CreateEvent>();
   pass(1s);
-  EXPECT_THAT(settle<Announce>(), ElementsAre(Field(&Announce::reason, "FailedScheduling")));
+  EXPECT_THAT(settle<CreateEvent>(), ElementsAre(Field(&CreateEvent::reason, "FailedScheduling")));
   create(rack("b0-r0", 2) + rack("b0-r1", 1));
-  EXPECT_THAT(settle<Announce>(),
-              ElementsAre(Field(&Announce::note, "has 3 pods on 3 nodes in 2 racks of b0")));
+  EXPECT_THAT(settle<CreateEvent>(),
+              ElementsAre(Field(&CreateEvent::note, "has 3 pods on 3 nodes in 2 racks of b0")));
 }
 
 TEST_F(Reporter, EventsAreSpacedOutAndShedUnderLoad) {
-  const int pods = Announcer::kMaxWaiting + 40;
+  const int pods = EventRecorder::kMaxPending + 40;
   create(rack("b0-r0", 5) + lone_pods({.name = "p", .pods = pods, .gpus = 0}));
-  EXPECT_THAT(settle<Announce>(), IsEmpty());
+  EXPECT_THAT(settle<CreateEvent>(), IsEmpty());
   pass(10s);
-  EXPECT_THAT(settle<Announce>(), SizeIs(Announcer::kBurst));
+  EXPECT_THAT(settle<CreateEvent>(), SizeIs(EventRecorder::kBurst));
   EXPECT_EQ(scheduler.shed_events(), 40);
-  pass(3 * Announcer::kInterval);
-  EXPECT_THAT(settle<Announce>(), SizeIs(3));
+  pass(3 * EventRecorder::kInterval);
+  EXPECT_THAT(settle<CreateEvent>(), SizeIs(3));
 }
 
 TEST(Reports, GiveWayToABurstOfBinds) {
@@ -75,7 +75,7 @@ TEST(Reports, GiveWayToABurstOfBinds) {
                lone_pods({.name = "too-large", .gpus = 9}));
   EXPECT_THAT(world.settle<control::SetWaiting>(), testing::IsEmpty());
   world.pass(std::chrono::milliseconds(999));
-  EXPECT_EQ(world.scheduler.next_write(), world.cluster.now() + std::chrono::milliseconds(1));
+  EXPECT_EQ(world.scheduler.next_write_time(), world.cluster.now() + std::chrono::milliseconds(1));
   world.pass(std::chrono::seconds(1));
   EXPECT_THAT(world.settle<control::SetWaiting>(), testing::SizeIs(1));
 }

@@ -86,18 +86,18 @@ status: {{{7}}}
   // The pods whose binds are sent in one turn.
   std::vector<std::string> binds() {
     std::vector<std::string> names;
-    for (const runtime::Errand& errand : turn()) {
-      if (const auto* event = std::get_if<control::Announce>(&errand.write.action))
+    for (const runtime::PendingWrite& pending : turn()) {
+      if (const auto* event = std::get_if<control::CreateEvent>(&pending.write.any_write))
         events.push_back(event->note);
-      const auto* bind = std::get_if<Bind>(&errand.write.action);
+      const auto* bind = std::get_if<Bind>(&pending.write.any_write);
       if (!bind) continue;
       names.push_back(bind->object.name);
-      sent.insert_or_assign(bind->object.name, errand);
+      sent.insert_or_assign(bind->object.name, pending);
     }
     return names;
   }
 
-  const Bind& bind_of(const std::string& pod) { return std::get<Bind>(sent.at(pod).write.action); }
+  const Bind& bind_of(const std::string& pod) { return std::get<Bind>(sent.at(pod).write.any_write); }
 
   void show_bound(const std::string& name) {
     answer(sent.at(name), Done);
@@ -134,7 +134,7 @@ spec:
   }
 
   std::map<std::string, SharingPod> pods;
-  std::map<std::string, runtime::Errand> sent;
+  std::map<std::string, runtime::PendingWrite> sent;
   std::vector<std::string> events;
 
  private:
@@ -162,8 +162,8 @@ TEST_F(VgpuHandshake, APodThatWaitsKeepsItsShare) {
   ASSERT_THAT(binds(), IsEmpty());
   show({"small"});
   ASSERT_THAT(binds(), IsEmpty());
-  EXPECT_TRUE(scheduler.engine().placed(scheduler.cache().pod("default/large")->id));
-  EXPECT_FALSE(scheduler.engine().placed(scheduler.cache().pod("default/small")->id));
+  EXPECT_TRUE(scheduler.engine().is_placed(scheduler.cache().pod("default/large")->id));
+  EXPECT_FALSE(scheduler.engine().is_placed(scheduler.cache().pod("default/small")->id));
 }
 
 TEST_F(VgpuHandshake, ABindWithNoAnswerHoldsTheNodeAndARefusedOneDoesNot) {
@@ -199,7 +199,7 @@ TEST_F(VgpuHandshake, AWaitEndsFiveMinutesAfterABindFromBeforeARestart) {
   ASSERT_THAT(binds(), IsEmpty());
   pass(3min - 1ms);
   ASSERT_THAT(binds(), IsEmpty());
-  EXPECT_LE(scheduler.next_write(), cluster.now() + 1ms);
+  EXPECT_LE(scheduler.next_write_time(), cluster.now() + 1ms);
   pass(1ms);
   ASSERT_THAT(binds(), ElementsAre("a"));
   EXPECT_GT(std::stoll(bind_of("a").annotations.at(kVgpuTime)),

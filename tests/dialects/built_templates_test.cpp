@@ -23,8 +23,8 @@ Type decode_manifest(const std::string& head, const std::string& spec) {
 }
 
 // As in "2 x cpu=1 memory=1Gi", or else the problem.
-std::string size_of_role(const Framework& framework, size_t index) {
-  if (!framework.problem.empty()) return framework.problem;
+std::string size_of_role(const FrameworkJob& framework, size_t index) {
+  if (!framework.error.empty()) return framework.error;
   const Role& role = framework.roles.at(index);
   std::vector<std::string> words = {fmt::format("{} x", role.count())};
   for (const auto& [name, amount] : role.pods.shape->requests) {
@@ -33,8 +33,8 @@ std::string size_of_role(const Framework& framework, size_t index) {
   return absl::StrJoin(words, " ");
 }
 
-Framework spark_application(const std::string& spec) {
-  return decode_manifest<Framework>(
+FrameworkJob spark_application(const std::string& spec) {
+  return decode_manifest<FrameworkJob>(
       "apiVersion: sparkoperator.k8s.io/v1beta2, kind: SparkApplication, metadata: {name: a}",
       "driver: {}, " + spec);
 }
@@ -75,7 +75,7 @@ TEST(SparkSizes, OnlyExecutorsGetMemoryForPythonAndOffTheHeap) {
 
 // The real spark-submit 4.1.2 made these pods.
 TEST(SparkSizes, AllSettingsTogether) {
-  const Framework spark = spark_application(R"(type: Python, executor: {}, sparkConf: {
+  const FrameworkJob spark = spark_application(R"(type: Python, executor: {}, sparkConf: {
       spark.driver.memory: 3000m, spark.driver.minMemoryOverhead: 500m, spark.executor.memory: 5g,
       spark.kubernetes.memoryOverheadFactor: 0.3, spark.executor.memoryOverheadFactor: 0.25,
       spark.executor.pyspark.memory: 2000, spark.memory.offHeap.enabled: true,
@@ -110,7 +110,7 @@ TEST(SparkSizes, GpusComeFromEitherPlaceAndNeedAVendor) {
 }
 
 TEST(SparkSizes, FieldsAddToThePodTemplate) {
-  const Framework spark = spark_application(R"(
+  const FrameworkJob spark = spark_application(R"(
       image: spark, batchScheduler: muster, nodeSelector: {a: all, b: all},
       sparkConf: {spark.kubernetes.executor.node.selector.b: conf},
       executor: {
@@ -130,7 +130,7 @@ TEST(SparkSizes, FieldsAddToThePodTemplate) {
 }
 
 TEST(FollowerTemplates, HaveTheDriversImageAndLimitsForGpus) {
-  const Framework driver = framework_of(decode_manifest<Pod>(
+  const FrameworkJob driver = driver_as_framework(decode_manifest<Pod>(
       "apiVersion: v1, kind: Pod, metadata: {name: a, labels: {spark-role: driver}}",
       "containers: [{name: a, image: spark, resources: {limits: {nvidia.com/gpu: 2}}}]"));
   const std::string& source = *driver.roles.at(1).pods.source;
@@ -138,8 +138,8 @@ TEST(FollowerTemplates, HaveTheDriversImageAndLimitsForGpus) {
   EXPECT_THAT(source, HasSubstr(R"("limits":{"nvidia.com/gpu":"2"})"));
 }
 
-Framework flink_deployment(const std::string& spec, const std::string& status = "") {
-  return decode_manifest<Framework>(
+FrameworkJob flink_deployment(const std::string& spec, const std::string& status = "") {
+  return decode_manifest<FrameworkJob>(
       "apiVersion: flink.apache.org/v1beta1, kind: FlinkDeployment, metadata: {name: a}, "
       "status: {" +
           status + '}',
@@ -196,7 +196,7 @@ TEST(FlinkSizes, PodTemplatesAreMergedByPositionUnlessByName) {
 }
 
 TEST(FlinkSizes, TheConfigurationPlacesPodsAndGivesThemGpus) {
-  const Framework flink = flink_deployment(R"(job: {}, flinkConfiguration: {
+  const FrameworkJob flink = flink_deployment(R"(job: {}, flinkConfiguration: {
       kubernetes.taskmanager.node-selector: 'pool:gpu,disk:ssd',
       kubernetes.taskmanager.tolerations: 'key:a,operator:Exists;key:b,tolerationSeconds:60',
       external-resources: gpu, external-resource.gpu.amount: 2,
@@ -225,8 +225,8 @@ class TrainJobs : public testing::Test {
                     jobs));
   }
 
-  Framework train(const std::string& spec, const std::string& uid = "") {
-    auto framework = decode_manifest<Framework>(
+  FrameworkJob train(const std::string& spec, const std::string& uid = "") {
+    auto framework = decode_manifest<FrameworkJob>(
         "apiVersion: trainer.kubeflow.org/v1alpha1, kind: TrainJob, metadata: {name: a, uid: '" +
             uid + "'}",
         "runtimeRef: {name: r}, " + spec);
@@ -234,7 +234,7 @@ class TrainJobs : public testing::Test {
     return framework;
   }
 
-  Runtimes runtimes_;
+  TrainingRuntimes runtimes_;
 };
 
 TEST_F(TrainJobs, WithMpiTheLauncherGetsTheResourcesAndMayBeANode) {
@@ -251,7 +251,7 @@ TEST_F(TrainJobs, WithMpiTheLauncherGetsTheResourcesAndMayBeANode) {
 
 TEST_F(TrainJobs, PatchesAreMergedByName) {
   runtimes_.set(runtime("numNodes: 2", job("node", false) + ',' + job("learn", true)));
-  const Framework patched = train(R"(runtimePatches: [{trainingRuntimeSpec: {template: {spec: {
+  const FrameworkJob patched = train(R"(runtimePatches: [{trainingRuntimeSpec: {template: {spec: {
       replicatedJobs: [{name: learn, template: {spec: {template: {spec: {
         nodeSelector: {pool: gpu}, containers: [{name: node, env: []}]}}}}}]}}}}])");
   EXPECT_EQ(size_of_role(patched, 0), "1 x nvidia.com/gpu=8");

@@ -37,8 +37,8 @@ waitForPodsReady:
   EXPECT_TRUE(settings.fair_sharing);
   EXPECT_FALSE(settings.fair_overshoot);
   EXPECT_EQ(settings.readiness.recovery_timeout, 10min);
-  EXPECT_EQ(settings.readiness.first_backoff, 5s);
-  EXPECT_EQ(settings.readiness.most_retries, 2);
+  EXPECT_EQ(settings.readiness.base_backoff, 5s);
+  EXPECT_EQ(settings.readiness.max_retries, 2);
 }
 
 TEST_F(Configuration, OfMusterHasNoFieldThatIsNotKnown) {
@@ -49,10 +49,10 @@ TEST_F(Configuration, OfMusterHasNoFieldThatIsNotKnown) {
 
 TEST_F(Configuration, SetsHowWorkIsReserved) {
   read("reserveAfter: Never\nreserveTimeout: 2h\nreserveDepth: 5\ndefragment: yes\n");
-  EXPECT_EQ(settings.reserving.after, std::nullopt);
-  EXPECT_EQ(settings.reserving.timeout, 2h);
-  EXPECT_EQ(settings.reserving.depth, 5);
-  EXPECT_TRUE(settings.reserving.defragments);
+  EXPECT_EQ(settings.reservations.after, std::nullopt);
+  EXPECT_EQ(settings.reservations.timeout, 2h);
+  EXPECT_EQ(settings.reservations.depth, 5);
+  EXPECT_TRUE(settings.reservations.defragments);
 }
 
 TEST_F(Configuration, TransformsOneResourceByAnother) {

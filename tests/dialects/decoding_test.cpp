@@ -66,7 +66,7 @@ TEST(HostPorts, ConflictByNumberProtocolAndAddress) {
   const auto conflict = [](const std::string& one, const std::string& other) {
     const auto port = [](const std::string& fields) {
       return pod_with("spec: {hostNetwork: true, containers: [{ports: [{" + fields + "}]}]}")
-          .spec.shape->exclusives.at(0);
+          .spec.shape->exclusive_resources.at(0);
     };
     return port(one).conflicts_with(port(other));
   };
@@ -80,13 +80,13 @@ TEST(Pods, WithAFieldThatCannotBeReadSayWhichAndStillTakeTheirRoom) {
   containers: [{resources: {requests: {cpu: 2}}}]
   tolerations: [{operator: Resembles}]
 )");
-  EXPECT_EQ(pod.spec.common->problem, "operator: \"Resembles\" is not known");
+  EXPECT_EQ(pod.spec.common->error, "operator: \"Resembles\" is not known");
   EXPECT_EQ(pod.spec.shape->requests[kCpu], 2000);
 }
 
 TEST(Pods, WithAClaimThatNamesNothingAreNotGuessedAt) {
   EXPECT_THAT(
-      pod_with("spec: {containers: [{}], resourceClaims: [{name: gpu}]}").spec.common->problem,
+      pod_with("spec: {containers: [{}], resourceClaims: [{name: gpu}]}").spec.common->error,
       HasSubstr("either resourceClaimName or"));
 }
 
@@ -115,15 +115,15 @@ TEST(Kinds, OfOtherApiGroupsAreNotMistakenForKubernetesOwn) {
 }
 
 TEST(Topologies, NeedDistinctLevelsWithTheHostLast) {
-  const auto problem = [](const std::string& levels) {
+  const auto error = [](const std::string& levels) {
     return decode<TopologyObject>("{kind: Topology, metadata: {name: a}, spec: {levels: [" +
                                   levels + "]}}")
-        .problem;
+        .error;
   };
-  EXPECT_EQ(problem("{nodeLabel: rack}"), "");
-  EXPECT_THAT(problem(""), HasSubstr("missing"));
-  EXPECT_THAT(problem("{nodeLabel: rack}, {nodeLabel: rack}"), HasSubstr("repeated"));
-  EXPECT_THAT(problem("{nodeLabel: kubernetes.io/hostname}, {nodeLabel: rack}"), HasSubstr("last"));
+  EXPECT_EQ(error("{nodeLabel: rack}"), "");
+  EXPECT_THAT(error(""), HasSubstr("missing"));
+  EXPECT_THAT(error("{nodeLabel: rack}, {nodeLabel: rack}"), HasSubstr("repeated"));
+  EXPECT_THAT(error("{nodeLabel: kubernetes.io/hostname}, {nodeLabel: rack}"), HasSubstr("last"));
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ namespace {
 
 Object on_a_manager(std::string_view json) {
   const test::Object manifest(json);
-  return Catalog({.dispatching = {.is_on = true}}).find(manifest)->decode(manifest);
+  return Catalog({.multikueue = {.is_on = true}}).find(manifest)->decode(manifest);
 }
 
 TEST(ClusterSelector, IsReadAsKubectlReadsIt) {
@@ -30,7 +30,7 @@ TEST(ClusterSelector, IsReadAsKubectlReadsIt) {
 
 TEST(MultiKueueCluster, NamesASecretOfMustersOwnAndNothingElse) {
   const auto decode = [](const std::string& spec) {
-    return decode_worker(test::Object(R"({"metadata":{"name":"w"},"spec":)" + spec + '}'));
+    return decode_multikueue_cluster(test::Object(R"({"metadata":{"name":"w"},"spec":)" + spec + '}'));
   };
   EXPECT_EQ(decode(R"({"kubeConfig":{"location":"old"}})").secret, "old");
   EXPECT_EQ(decode(R"({"clusterSource":{"kubeConfig":{"location":"new"}}})").secret, "new");
@@ -38,7 +38,7 @@ TEST(MultiKueueCluster, NamesASecretOfMustersOwnAndNothingElse) {
                            R"({"kubeConfig":{"location":"other/a"}})",
                            R"({"clusterSource":{"clusterProfileRef":{"name":"a"}}})", "{}"}) {
     EXPECT_EQ(decode(spec).secret, "") << spec;
-    EXPECT_NE(decode(spec).problem, "") << spec;
+    EXPECT_NE(decode(spec).error, "") << spec;
   }
 }
 
@@ -48,9 +48,9 @@ TEST(DispatchedCopy, LeavesBehindWhatIsTheManagersOwn) {
       "annotations":{"muster.dev/depends-on":"b","kept":"yes"}},
     "spec":{"runPolicy":{"managedBy":"kueue.x-k8s.io/multikueue","ttlSecondsAfterFinished":0}},
     "status":{"startTime":"then"}})");
-  EXPECT_TRUE(submission_in(original)->delegated);
-  EXPECT_FALSE(as_copy(original));
-  const std::string manifest = copy_manifest(*submission_in(original), {"team", "here", "east"});
+  EXPECT_TRUE(as_owner_object(original)->delegated);
+  EXPECT_FALSE(as_worker_copy(original));
+  const std::string manifest = copy_manifest(*as_owner_object(original), {"team", "here", "east"});
   EXPECT_TRUE(same_json(manifest, R"({"apiVersion":"kubeflow.org/v1","kind":"PyTorchJob",
     "metadata":{"name":"a","namespace":"n","annotations":{"kept":"yes","muster.dev/original":"u",
       "muster.dev/sent-to":"east"},
@@ -62,8 +62,8 @@ TEST(DispatchedCopy, LeavesBehindWhatIsTheManagersOwn) {
 TEST(DispatchedCopy, ThatStartsAgainTakesNoCountBackNorMovesTheStart) {
   Object job = on_a_manager(R"({"apiVersion":"batch/v1","kind":"Job","metadata":{"name":"a"},
     "status":{"startTime":"first","succeeded":2,"failed":1}})");
-  const Copy copy{.status = R"({"startTime":"second","active":4,"failed":3})"};
-  EXPECT_TRUE(same_json(mirrored_status(*submission_in(job), &copy, {}),
+  const WorkerCopy copy{.status = R"({"startTime":"second","active":4,"failed":3})"};
+  EXPECT_TRUE(same_json(mirrored_status(*as_owner_object(job), &copy, {}),
                         R"({"startTime":"first","active":4,"succeeded":2,"failed":3})"));
 }
 

@@ -9,9 +9,9 @@
 namespace muster::dialects {
 namespace {
 
-Framework framework_in(const std::string& manifest) {
+FrameworkJob framework_in(const std::string& manifest) {
   const JobKinds kinds;
-  Framework framework;
+  FrameworkJob framework;
   objects::read_documents(manifest, "test", [&](const objects::Value& object, const auto&) {
     framework = decode_framework(*kinds.find(decode_owner(object).kind), kinds, object);
   });
@@ -41,16 +41,16 @@ const std::string kByBlock = "alpha.jobset.sigs.k8s.io/exclusive-topology: block
 const std::string kBySelector = "alpha.jobset.sigs.k8s.io/node-selector: x";
 
 TEST(Exclusivity, OfAReplicatedJobOverridesTheJobSetsWhichOverridesThePods) {
-  EXPECT_EQ(annotated_job(kByBlock, kByRack, "").exclusivity.level, "rack");
-  EXPECT_EQ(annotated_job(kByBlock, "", kByRack).exclusivity.level, "block");
-  EXPECT_EQ(annotated_job("", "", kByRack).exclusivity.level, "rack");
+  EXPECT_EQ(annotated_job(kByBlock, kByRack, "").exclusive_topology.level, "rack");
+  EXPECT_EQ(annotated_job(kByBlock, "", kByRack).exclusive_topology.level, "block");
+  EXPECT_EQ(annotated_job("", "", kByRack).exclusive_topology.level, "rack");
 }
 
 TEST(Exclusivity, SelectsNodesOnlyWhereTheJobGetsBothAnnotations) {
-  const Exclusivity both = annotated_job(kByRack + ", " + kBySelector, "", "").exclusivity;
+  const ExclusiveTopology both = annotated_job(kByRack + ", " + kBySelector, "", "").exclusive_topology;
   EXPECT_TRUE(both.selects_nodes);
   EXPECT_EQ(both.level, "");
-  const Exclusivity apart = annotated_job(kBySelector, kByRack, "").exclusivity;
+  const ExclusiveTopology apart = annotated_job(kBySelector, kByRack, "").exclusive_topology;
   EXPECT_FALSE(apart.selects_nodes);
   EXPECT_EQ(apart.level, "rack");
 }
@@ -59,12 +59,12 @@ TEST(Exclusivity, KeepsTheSlicesOfTheTemplateWithinEachJob) {
   const Role role = annotated_job(kByRack, "",
                                   "kueue.x-k8s.io/podset-slice-required-topology: tray, "
                                   "kueue.x-k8s.io/podset-slice-size: '2'");
-  EXPECT_EQ(role.pods.common->network.wish.slices,
-            (std::vector<SliceWish>{{"rack", 4, true}, {"tray", 2}}));
+  EXPECT_EQ(role.pods.common->network.topology.slices,
+            (std::vector<SliceRequest>{{"rack", 4, true}, {"tray", 2}}));
 }
 
 std::string sub_groups_of(int size, std::string_view policy) {
-  const Framework framework = framework_in(fmt::format(R"(
+  const FrameworkJob framework = framework_in(fmt::format(R"(
 apiVersion: leaderworkerset.x-k8s.io/v1
 kind: LeaderWorkerSet
 metadata: {{name: model, annotations: {{leaderworkerset.sigs.k8s.io/subgroup-exclusive-topology: rack}}}}
@@ -96,8 +96,8 @@ TEST(Exclusivity, NumbersSubGroupsAsTheWebhookDoes) {
 TEST(Exclusivity, FoldsTheWebhooksTermsButNotThoseOfAUser) {
   const std::string key(kJobOfSet.key);
   PodShape shape{
-      .peer_terms = {{PeerTerm::Kind::Affinity, 0, "rack", {{{key, Operator::In, {"own"}}}}},
-                     {PeerTerm::Kind::AntiAffinity,
+      .inter_pod_terms = {{InterPodTerm::Kind::Affinity, 0, "rack", {{{key, Operator::In, {"own"}}}}},
+                     {InterPodTerm::Kind::AntiAffinity,
                       0,
                       "rack",
                       {{{key, Operator::Exists}, {key, Operator::NotIn, {"own"}}}}}}};
@@ -107,9 +107,9 @@ TEST(Exclusivity, FoldsTheWebhooksTermsButNotThoseOfAUser) {
                                  {{key, "own"}, {std::string(kJobOfSet.index), "0"}}});
   };
   PodShape planned;
-  add_exclusive_terms({.owner = Exclusivity::Owner::JobSet, .level = "rack"}, planned);
+  add_exclusive_terms({.owner = ExclusiveTopology::OwnerKind::JobSet, .level = "rack"}, planned);
   EXPECT_EQ(fold(), planned);
-  shape.peer_terms[1].pods.labels.push_back({"team", Operator::In, {"vision"}});
+  shape.inter_pod_terms[1].pods.labels.push_back({"team", Operator::In, {"vision"}});
   EXPECT_EQ(fold(), std::nullopt);
 }
 

@@ -15,8 +15,8 @@ TEST(History, OpensAndWritesTheFirstFormat) {
     "format": "1",
     "outcomes": "{\"fetch\":{\"fate\":\"Succeeded\",\"created\":\"2026-01-02T03:04:05Z\"}}",
     "runTimes": "{\"train\":{\"seconds\":[60,90],\"updated\":\"2026-01-02T04:00:00Z\"}}"}})");
-  const History history = decode_history(stored);
-  EXPECT_EQ(history.outcomes.at("fetch").fate, Fate::Succeeded);
+  const HistoryObject history = decode_history(stored);
+  EXPECT_EQ(history.outcomes.at("fetch").outcome, RunOutcome::Succeeded);
   EXPECT_THAT(history.run_times.at("train").latest, testing::ElementsAre(60s, 90s));
   for (const auto& [key, text] : encode_history(history))
     EXPECT_EQ(text, stored["data"][key].text());

@@ -39,11 +39,11 @@ TEST(CronSchedule, RefusesNonsense) {
 }
 
 std::string executor_memory(const std::string& application, const std::string& executor) {
-  const auto spark = decode_kind<Framework>(
+  const auto spark = decode_kind<FrameworkJob>(
       "{apiVersion: sparkoperator.k8s.io/v1beta2, kind: SparkApplication, metadata: {name: a}, "
       "spec: {driver: {}, executor: {" +
       executor + "}, " + application + "}}");
-  if (!spark.problem.empty()) return spark.problem;
+  if (!spark.error.empty()) return spark.error;
   return format_amount(kMemory, spark.roles.at(1).pods.shape->requests[kMemory]);
 }
 

@@ -14,7 +14,7 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 
 // POD stands for a template that asks for one CPU and 1Gi, and BARE for one that asks for nothing.
-Framework operated(const std::string& version, const std::string& kind, const std::string& spec,
+FrameworkJob operated(const std::string& version, const std::string& kind, const std::string& spec,
                    const std::string& status = "") {
   const std::string yaml = absl::StrReplaceAll(
       fmt::format(
@@ -22,16 +22,16 @@ Framework operated(const std::string& version, const std::string& kind, const st
           version, kind, spec, status),
       {{"POD", "{spec: {containers: [{image: own, resources: {limits: {cpu: 1, memory: 1Gi}}}]}}"},
        {"BARE", "{spec: {containers: [{image: own}]}}"}});
-  Framework framework;
+  FrameworkJob framework;
   objects::read_documents(yaml, "test", [&](const objects::Value& object, const objects::Origin&) {
-    framework = std::get<Framework>(find_kind(object)->decode(object));
+    framework = std::get<FrameworkJob>(find_kind(object)->decode(object));
   });
   return framework;
 }
 
 // Each role as "NAME MINIMUM/PODS CPU MEMORY".
-std::string pods_in(const Framework& framework) {
-  if (!framework.problem.empty()) return framework.problem;
+std::string pods_in(const FrameworkJob& framework) {
+  if (!framework.error.empty()) return framework.error;
   return absl::StrJoin(framework.roles, ", ", [](std::string* text, const Role& role) {
     const Resources& requests = role.pods.shape->requests;
     *text +=
@@ -52,7 +52,7 @@ std::string ray_workers(const std::string& group, const std::string& spec = "") 
   return all.starts_with("head ") ? all.substr(all.find(", ") + 2) : all;
 }
 
-Framework ray_job(const std::string& spec, const std::string& state = "Running") {
+FrameworkJob ray_job(const std::string& spec, const std::string& state = "Running") {
   return operated("ray.io/v1", "RayJob",
                   "rayClusterSpec: {headGroupSpec: {template: POD}}, " + spec,
                   "jobDeploymentStatus: " + state);
@@ -121,7 +121,7 @@ TEST(KubeRay, RunsNoJobWithoutACluster) {
 }
 
 TEST(AppWrapper, CountsALeaderWorkerSetsPodsWhateverItDeclares) {
-  const Framework wrapper =
+  const FrameworkJob wrapper =
       operated("workload.codeflare.dev/v1beta2", "AppWrapper",
                "components: [{podSets: [{path: template.spec.leaderWorkerTemplate.workerTemplate, "
                "replicas: 1}], "
@@ -138,13 +138,13 @@ TEST(LeaderWorkerSet, IsExclusiveByTheAnnotationsOfItsTemplateToo) {
                                 "{{containers: [{{image: own}}]}}}}, {}}}",
                                 annotation, more));
   };
-  EXPECT_EQ(with("exclusive-topology", "").roles.at(1).exclusivity.level, "rack");
+  EXPECT_EQ(with("exclusive-topology", "").roles.at(1).exclusive_topology.level, "rack");
   const std::string of_sub_groups = "subgroup-exclusive-topology";
   EXPECT_EQ(with(of_sub_groups, "subGroupPolicy: {subGroupSize: 2}")
                 .roles.back()
-                .exclusivity.sub_group_level,
+                .exclusive_topology.sub_group_level,
             "rack");
-  EXPECT_THAT(with(of_sub_groups, "").problem, testing::HasSubstr("no size for them"));
+  EXPECT_THAT(with(of_sub_groups, "").error, testing::HasSubstr("no size for them"));
 }
 
 TEST(KubeRay, StopsAServiceByEitherFieldAndGivesUpOnOneThatTimedOut) {
@@ -181,10 +181,10 @@ TEST(KubeRay, StillImpliesTheDefaultSubmitterOnceItIsWrittenOut) {
 
 TEST(Kubeflow, LabelsAnMpiJobByItsVersion) {
   const std::string spec = "mpiReplicaSpecs: {Launcher: {template: BARE}, Worker: {template: POD}}";
-  const Framework old = operated("kubeflow.org/v1", "MPIJob", spec);
+  const FrameworkJob old = operated("kubeflow.org/v1", "MPIJob", spec);
   EXPECT_EQ(pods_in(old), "launcher 1/1 100m 512Mi, worker 0/0 1 1Gi");
   EXPECT_EQ(old.roles.at(1).labels, (Labels{{"training.kubeflow.org/replica-type", "worker"}}));
-  const Framework current = operated("kubeflow.org/v2beta1", "MPIJob", spec);
+  const FrameworkJob current = operated("kubeflow.org/v2beta1", "MPIJob", spec);
   EXPECT_EQ(pods_in(current), "launcher 1/1 0 0, worker 0/0 1 1Gi");
   EXPECT_EQ(current.roles.at(1).labels, (Labels{{"training.kubeflow.org/job-role", "worker"}}));
 }

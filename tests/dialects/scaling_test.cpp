@@ -22,7 +22,7 @@ dialects::NodeGroupObject group_with(const std::string& usual, const std::string
 
 TEST(NodeGroups, LabelsMayBeSeparatedAsPeopleTypeThem) {
   const dialects::NodeGroupObject clean = group_with("", "");
-  EXPECT_EQ(clean.problem, "");
+  EXPECT_EQ(clean.error, "");
   EXPECT_EQ(clean.machine.allocatable.accelerators(), 8);
   for (const char* separator : {", ", ";", " ", ",,"})
     EXPECT_EQ(group_with("gpu,example", fmt::format("gpu{}example", separator)), clean)
@@ -31,12 +31,12 @@ TEST(NodeGroups, LabelsMayBeSeparatedAsPeopleTypeThem) {
 
 TEST(NodeGroups, EachBrokenAnnotationIsNamed) {
   using testing::HasSubstr;
-  EXPECT_THAT(group_with("'96'", "many").problem, HasSubstr("kubernetes.io/cpu"));
-  EXPECT_THAT(group_with("'10'", "'-1'").problem, HasSubstr("max-size"));
-  EXPECT_THAT(group_with("min-size: '0'", "min-size: '11'").problem, HasSubstr("is below"));
-  EXPECT_THAT(group_with("pool=gpu", "pool").problem, HasSubstr("kubernetes.io/labels"));
-  EXPECT_THAT(group_with("gpu-type", "gpu-kind").problem, HasSubstr("gpu-type is missing"));
-  EXPECT_THAT(group_with("/memory", "/ram").problem, HasSubstr("kubernetes.io/memory"));
+  EXPECT_THAT(group_with("'96'", "many").error, HasSubstr("kubernetes.io/cpu"));
+  EXPECT_THAT(group_with("'10'", "'-1'").error, HasSubstr("max-size"));
+  EXPECT_THAT(group_with("min-size: '0'", "min-size: '11'").error, HasSubstr("is below"));
+  EXPECT_THAT(group_with("pool=gpu", "pool").error, HasSubstr("kubernetes.io/labels"));
+  EXPECT_THAT(group_with("gpu-type", "gpu-kind").error, HasSubstr("gpu-type is missing"));
+  EXPECT_THAT(group_with("/memory", "/ram").error, HasSubstr("kubernetes.io/memory"));
 }
 
 template <typename Decode>
@@ -63,41 +63,41 @@ TEST(DoNotDisrupt, IsTrueOrADuration) {
 
 TEST(DoNotDisrupt, MustersOwnDoesNotBindMuster) {
   std::string annotations;
-  for (const auto& [key, value] : dialects::gang_guards(dialects::Mobility::Free, false))
+  for (const auto& [key, value] : dialects::gang_protection_annotations(dialects::Evictability::Free, false))
     annotations += fmt::format("{}: '{}', ", key, value);
   EXPECT_THAT(annotations, testing::HasSubstr("karpenter.sh/do-not-disrupt: 'true'"));
   EXPECT_EQ(undisturbed_for(annotations), Duration::zero());
 }
 
 TEST(DoNotDisrupt, WhatAMemberStatesIsNotOverwritten) {
-  using enum dialects::Mobility;
+  using enum dialects::Evictability;
   using testing::Key;
-  EXPECT_THAT(dialects::gang_guards(StatedFree, false), testing::IsEmpty());
-  EXPECT_THAT(dialects::gang_guards(StatedPinned, false),
+  EXPECT_THAT(dialects::gang_protection_annotations(StatedFree, false), testing::IsEmpty());
+  EXPECT_THAT(dialects::gang_protection_annotations(StatedPinned, false),
               testing::Contains(Key("karpenter.sh/do-not-disrupt")));
-  EXPECT_THAT(dialects::gang_guards(Free, true),
+  EXPECT_THAT(dialects::gang_protection_annotations(Free, true),
               testing::ElementsAre(Key("cluster-autoscaler.kubernetes.io/safe-to-evict")));
 }
 
 TEST(KarpentersTaints, AreNotLearntAsAGroupsOwn) {
   EXPECT_TRUE(dialects::means_unready({"karpenter.sh/unregistered"}));
   EXPECT_FALSE(dialects::means_unready({"karpenter.sh/disrupted"}));
-  EXPECT_TRUE(dialects::is_passing({"karpenter.sh/disrupted"}));
+  EXPECT_TRUE(dialects::is_transient({"karpenter.sh/disrupted"}));
 }
 
 TEST(ProvisioningConfigs, WhatTheApiServerWouldRefuseInARequestIsNamed) {
-  const auto problem = [](const std::string& spec) {
+  const auto error = [](const std::string& spec) {
     return decoded_from("metadata: {name: config}, spec: {" + spec + "}",
                         dialects::decode_provisioning_config)
-        .problem;
+        .error;
   };
   const auto with_parameter = [&](size_t length) {
-    return problem("provisioningClassName: a--b.example.com, parameters: {long: " +
+    return error("provisioningClassName: a--b.example.com, parameters: {long: " +
                    std::string(length, 'x') + "}");
   };
   EXPECT_EQ(with_parameter(255), "");
   EXPECT_THAT(with_parameter(256), testing::HasSubstr("parameter long"));
-  EXPECT_THAT(problem("provisioningClassName: Atomic"), testing::HasSubstr("DNS subdomain"));
+  EXPECT_THAT(error("provisioningClassName: Atomic"), testing::HasSubstr("DNS subdomain"));
 }
 
 }  // namespace

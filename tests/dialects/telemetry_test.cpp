@@ -33,23 +33,23 @@ TEST(TelemetryPolicies, LoseOnlyTheStrategyThatMakesNoSense) {
     const TelemetryPolicy policy =
         policy_in("{metadata: {name: p}, spec: {strategies: {labeling: {rules: [" + rule +
                   "]}, dontschedule: {rules: [{metricName: a, operator: lessthan}]}}}}");
-    EXPECT_THAT(policy.problem,
+    EXPECT_THAT(policy.error,
                 testing::AllOf(HasSubstr("labeling is not applied"), HasSubstr(words)));
-    EXPECT_THAT(policy.spec.label.rules, IsEmpty());
-    EXPECT_THAT(policy.spec.avoid.rules, SizeIs(1));
+    EXPECT_THAT(policy.spec.labeling.rules, IsEmpty());
+    EXPECT_THAT(policy.spec.dont_schedule.rules, SizeIs(1));
   }
 }
 
 TEST(TelemetryPolicies, TheOneForGpusIsValidAndClusterWide) {
   const TelemetryPolicy policy =
       policy_in(objects::read_file(MUSTER_SOURCE "/deploy/gpu-health.yaml"));
-  EXPECT_EQ(policy.problem, "");
+  EXPECT_EQ(policy.error, "");
   EXPECT_TRUE(policy.spec.is_cluster_wide);
-  EXPECT_THAT(policy.spec.leave.rules, SizeIs(8));
+  EXPECT_THAT(policy.spec.deschedule.rules, SizeIs(8));
 }
 
 TEST(Readings, FromPrometheusGoByNodeAndCardAndLeaveOutWhatIsNotFinite) {
-  const Readings readings =
+  const MetricReadings readings =
       decode_prometheus_reply("m", test::Object(R"({"data": {"resultType": "vector", "result": [
     {"metric": {"Hostname": "a", "gpu": "3", "instance": "x:1"}, "value": [1, "71.5"]},
     {"metric": {"instance": "b:9100"}, "value": [1, "-2e3"]},
@@ -58,11 +58,11 @@ TEST(Readings, FromPrometheusGoByNodeAndCardAndLeaveOutWhatIsNotFinite) {
   ASSERT_THAT(readings.nodes, SizeIs(2));
   EXPECT_THAT(readings.nodes.at("a"), ElementsAre(testing::FieldsAre(71.5, 3)));
   EXPECT_THAT(readings.nodes.at("b"), ElementsAre(testing::FieldsAre(-2000, -1)));
-  EXPECT_EQ(readings.problem, "a value is not a finite number");
+  EXPECT_EQ(readings.error, "a value is not a finite number");
 }
 
 TEST(Readings, FromTheMetricsApiAreQuantitiesThatExpire) {
-  const Readings readings = decode_metric_list("m", test::Object(R"({"items": [
+  const MetricReadings readings = decode_metric_list("m", test::Object(R"({"items": [
     {"describedObject": {"name": "a"}, "timestamp": "2026-01-02T03:04:05Z", "value": "71500m"},
     {"describedObject": {"name": "b"}, "timestamp": "2026-01-02T03:00:00Z", "value": "1Ki"}]})"),
                                                *parse_time("2026-01-02T03:03:00Z"));

@@ -29,9 +29,9 @@ spec:
                            first_task + "}\n  " + spec;
   std::string result;
   objects::read_documents(yaml, "test", [&](const objects::Value& object, const objects::Origin&) {
-    const auto job = std::get<Framework>(find_kind(object)->decode(object));
-    result = job.problem.empty() ? boost::json::serialize(JobChildren(job).pod(0, 1).manifest)
-                                 : job.problem;
+    const auto job = std::get<FrameworkJob>(find_kind(object)->decode(object));
+    result = job.error.empty() ? boost::json::serialize(JobChildren(job).pod(0, 1).manifest)
+                                 : job.error;
   });
   return result;
 }
@@ -123,13 +123,13 @@ TEST(VolcanoJob, ThatHasBegunIsNotJudgedAgain) {
               HasSubstr(R"("claimName":"made")"));
 }
 
-CronJob cron_job(const std::string& name, const std::string& spec) {
-  CronJob cron;
+VolcanoCronJob cron_job(const std::string& name, const std::string& spec) {
+  VolcanoCronJob cron;
   objects::read_documents(
       "{apiVersion: batch.volcano.sh/v1alpha1, kind: CronJob, metadata: {name: " + name +
           "}, spec: {jobTemplate: {metadata: {labels: {a: b}}, spec: {queue: q}}, " + spec + "}}",
       "test", [&](const objects::Value& object, const objects::Origin&) {
-        cron = std::get<CronJob>(find_kind(object)->decode(object));
+        cron = std::get<VolcanoCronJob>(find_kind(object)->decode(object));
       });
   return cron;
 }
@@ -150,8 +150,8 @@ TEST(VolcanoCronJob, MakesUpOnlyForTheLastRunThatWasMissed) {
 }
 
 TEST(VolcanoCronJob, NamesItsJobAfterItsTimeAndStatesThatInItsZone) {
-  const CronJob cron = cron_job("c", "schedule: 0 9 * * *, timeZone: Asia/Tokyo");
-  const Child job = job_of(cron, cron.terms.schedule.next_after(Time{}));
+  const VolcanoCronJob cron = cron_job("c", "schedule: 0 9 * * *, timeZone: Asia/Tokyo");
+  const ChildManifest job = job_of(cron, cron.spec.schedule.next_after(Time{}));
   EXPECT_EQ(job.name, "c-1440");
   EXPECT_THAT(boost::json::serialize(job.manifest),
               AllOf(HasSubstr(R"(-timestamp":"1970-01-02T09:00:00+09:00")"),
@@ -160,10 +160,10 @@ TEST(VolcanoCronJob, NamesItsJobAfterItsTimeAndStatesThatInItsZone) {
 }
 
 TEST(VolcanoCronJob, ThatVolcanoWouldDenySaysWhy) {
-  EXPECT_THAT(cron_job(std::string(53, 'c'), "schedule: '@daily'").problem, HasSubstr("over 52"));
-  EXPECT_THAT(cron_job("c", "schedule: TZ=UTC 0 0 * * *").problem, HasSubstr("five fields"));
-  EXPECT_THAT(cron_job("c", "schedule: '@daily', timeZone: Local").problem, HasSubstr("timeZone"));
-  EXPECT_THAT(cron_job("c", "schedule: '@daily', startingDeadlineSeconds: -1").problem,
+  EXPECT_THAT(cron_job(std::string(53, 'c'), "schedule: '@daily'").error, HasSubstr("over 52"));
+  EXPECT_THAT(cron_job("c", "schedule: TZ=UTC 0 0 * * *").error, HasSubstr("five fields"));
+  EXPECT_THAT(cron_job("c", "schedule: '@daily', timeZone: Local").error, HasSubstr("timeZone"));
+  EXPECT_THAT(cron_job("c", "schedule: '@daily', startingDeadlineSeconds: -1").error,
               HasSubstr("startingDeadlineSeconds"));
 }
 

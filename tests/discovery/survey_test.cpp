@@ -10,7 +10,7 @@ namespace {
 using testing::HasSubstr;
 
 TEST(Slurm, SwitchesBecomeTiersHoweverTheFileIsTyped) {
-  const Survey clean = survey_slurm(
+  const DiscoveredTopology clean = discover_from_slurm(
       "SwitchName=s0 Nodes=gpu[08-10,12]\nSwitchName=s1 Nodes=a,b[1-2]x[0-1]\n"
       "SwitchName=top Switches=s[0-1]\nSwitchName=apart Nodes=c\n",
       "f");
@@ -21,7 +21,7 @@ top
   s0: gpu08 gpu09 gpu10 gpu12
   s1: a b1x0 b1x1 b2x0 b2x1
 )");
-  EXPECT_EQ(survey_slurm(
+  EXPECT_EQ(discover_from_slurm(
                 "\xEF\xBB\xBF# Title\r\n\r\nswitchname = top\tSWITCHES=s0,s1 LinkSpeed=9 # core\r\n"
                 "SwitchName=s0 \\\r\n Nodes=\"gpu[08-10],gpu12\"\r\nSwitchName=s1 "
                 "Nodes=a,b[1,2]x[0-1]\r\nSwitchName=apart Nodes=c",
@@ -38,7 +38,7 @@ TEST(Slurm, NonsenseIsRefusedWithItsCause) {
            {"SwitchName=s Nodes=a Switches=t\nSwitchName=t Switches=s", "form a cycle"},
            {"SwitchName=s Nodes=a\rSwitchName=t\xC2\xA0Nodes=b", "f:2: expected words"},
            {"# nothing", "names no nodes"}}) {
-    EXPECT_THAT([&file = text] { survey_slurm(file, "f"); },
+    EXPECT_THAT([&file = text] { discover_from_slurm(file, "f"); },
                 testing::ThrowsMessage<std::runtime_error>(HasSubstr(words)));
   }
 }

@@ -219,7 +219,7 @@ constexpr const char* kQuickToStop = "schedulerName: muster, terminationGracePer
 
 TEST_F(Admin, WorkIsHeldReleasedAndRequeuedAndQueuesAreStopped) {
   start_cluster();
-  sandbox::Scheduler& scheduler = start_with_webhook({"--scheduler-names=volcano"});
+  sandbox::SchedulerProcess& scheduler = start_with_webhook({"--scheduler-names=volcano"});
   api().create(gpu_queue("team", 16) +
                indexed_job({.name = "train", .pods = 2, .spec = kQuickToStop, .queue = "team"}) +
                indexed_job({.name = "solo", .spec = kQuickToStop}) + lone_pods({"lone"}));
@@ -333,7 +333,7 @@ TEST_F(Admin, TheDoctorFindsEachAilment) {
   // As under the chart, it may not create webhook configurations.
   api().create(absl::StrReplaceAll(objects::read_file(MUSTER_SOURCE "/deploy/rbac.yaml"),
                                    {{"  verbs: [create]\n", "  verbs: [get]\n"}}));
-  sandbox::Scheduler& scheduler = sandbox().start_scheduler(sandbox().webhook_flags());
+  sandbox::SchedulerProcess& scheduler = sandbox().start_scheduler(sandbox().webhook_flags());
   ASSERT_TRUE(eventually([&] { return run_program(command({"doctor"})); }, has_succeeded()));
   report = output({"doctor"});
   for (const std::string check : {"permissions", "crds", "lease", "webhook", "topology", "rivals"})
@@ -375,7 +375,7 @@ class PlantedLists {
       const dialects::Kind* kind = catalog_.find(object);
       if (!kind) return;
       const dialects::Object blank = kind->blank({});
-      const bool is_open = std::holds_alternative<dialects::Framework>(blank) ||
+      const bool is_open = std::holds_alternative<dialects::FrameworkJob>(blank) ||
                            kind->name == "Job" || kind->name == "Pod";
       plant(lists_[kind].emplace_back(dialects::copy_of(object)), is_open);
     });

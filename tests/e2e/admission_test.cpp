@@ -39,9 +39,9 @@ class ApiAdmission : public ClusterTest {
     api().create(objects::read_file(MUSTER_SOURCE "/deploy/rbac.yaml") + gpu_queue("team", 32));
   }
 
-  sandbox::Scheduler& start_muster(std::vector<std::string> flags = {}) {
+  sandbox::SchedulerProcess& start_muster(std::vector<std::string> flags = {}) {
     std::ranges::copy(sandbox().webhook_flags(), std::back_inserter(flags));
-    sandbox::Scheduler& scheduler = start_with_role(flags);
+    sandbox::SchedulerProcess& scheduler = start_with_role(flags);
     EXPECT_TRUE(comes_to_suspend({.name = "probe", .queue = "any"}));
     return scheduler;
   }
@@ -66,10 +66,10 @@ class ApiAdmission : public ClusterTest {
 TEST_F(ApiAdmission, AQueuedJobIsPlannedWithTheTolerationAndTheSelectorThatItsPodsWillGet) {
   for (const char* node : {"b0-r0-n0", "b0-r1-n0"})
     api().patch(kNode, node, "spec: {taints: [{key: nvidia.com/gpu, effect: NoSchedule}]}");
-  const Kind space{"v1", "Namespace"};
+  const Kind ns{"v1", "Namespace"};
   const std::string selector =
       "metadata: {{annotations: {{scheduler.alpha.kubernetes.io/node-selector: {}}}}}";
-  api().patch(space, "default", fmt::format(fmt::runtime(selector), "example.com/rack=r1"));
+  api().patch(ns, "default", fmt::format(fmt::runtime(selector), "example.com/rack=r1"));
   start_muster();
   api().create(indexed_job({.name = "two", .pods = 2, .queue = "team"}) +
                indexed_job({.name = "one", .queue = "team"}));
@@ -79,7 +79,7 @@ TEST_F(ApiAdmission, AQueuedJobIsPlannedWithTheTolerationAndTheSelectorThatItsPo
   EXPECT_THAT(live_pods("two"), IsEmpty());
 
   api().remove(kJob, "one");
-  api().patch(space, "default", fmt::format(fmt::runtime(selector), "null"));
+  api().patch(ns, "default", fmt::format(fmt::runtime(selector), "null"));
   EXPECT_TRUE(binds("two", 2));
 }
 
@@ -111,7 +111,7 @@ TEST_F(ApiAdmission, AWorkloadKeepsToTheNamesAndTheNumberOfPodSetsThatKueueAllow
        "/apis/kueue.x-k8s.io/v1beta2/namespaces/default/workloads",
        "{apiVersion: kueue.x-k8s.io/v1beta2, kind: Workload, metadata: {name: probe}, "
        "spec: {podSets: [{name: A}]}}");
-  sandbox::Scheduler& first = start_muster();
+  sandbox::SchedulerProcess& first = start_muster();
   const std::string pods =
       "{spec: {containers: [{name: main, image: none, resources: {limits: {nvidia.com/gpu: 1}}}]}}";
   std::string groups;

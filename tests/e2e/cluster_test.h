@@ -93,10 +93,10 @@ class ClusterTest : public SandboxTest {
     EXPECT_THAT(gpus, testing::Each(testing::Pair(testing::_, testing::Le(8))));
   }
 
-  sandbox::Scheduler& start_with_webhook(std::vector<std::string> flags = {}) {
+  sandbox::SchedulerProcess& start_with_webhook(std::vector<std::string> flags = {}) {
     std::ranges::copy(sandbox().webhook_flags(), std::back_inserter(flags));
     flags.emplace_back("--leader-elect=false");
-    sandbox::Scheduler& scheduler = sandbox().start_scheduler(flags);
+    sandbox::SchedulerProcess& scheduler = sandbox().start_scheduler(flags);
     EXPECT_TRUE(comes_to_suspend({.name = "probe", .queue = "any"}));
     return scheduler;
   }
@@ -114,11 +114,11 @@ class ClusterTest : public SandboxTest {
   }
 
   // With no more rights than deploy/rbac.yaml and the manifests that the test has added give it.
-  sandbox::Scheduler& start_with_role(std::vector<std::string> flags) {
+  sandbox::SchedulerProcess& start_with_role(std::vector<std::string> flags) {
     const sandbox::ControlPlane& plane = sandbox().control_plane();
     const std::string text = kubeconfig_of(plane, "muster");
     flags.emplace_back("--leader-elect=false");
-    sandbox::Scheduler& scheduler =
+    sandbox::SchedulerProcess& scheduler =
         sandbox().schedulers().emplace_back(MUSTER_BINARY, plane.folder().write("role.yaml", text),
                                             flags, plane.folder().path() / "role.log");
     scheduler.wait_until_ready();
@@ -195,7 +195,7 @@ class ClusterTest : public SandboxTest {
   }
 
   // The lines of its metrics that have the name of this one.
-  static std::vector<std::string> samples_like(const sandbox::Scheduler& scheduler,
+  static std::vector<std::string> samples_like(const sandbox::SchedulerProcess& scheduler,
                                                const std::string& sample) {
     std::vector<std::string> lines = absl::StrSplit(scheduler.get("/metrics").body, '\n');
     const std::string name = sample.substr(0, sample.find_first_of("{ "));
@@ -203,18 +203,18 @@ class ClusterTest : public SandboxTest {
     return lines;
   }
 
-  static AssertionResult reports(const sandbox::Scheduler& scheduler, const std::string& sample) {
+  static AssertionResult reports(const sandbox::SchedulerProcess& scheduler, const std::string& sample) {
     const std::vector<std::string> lines = samples_like(scheduler, sample);
     if (std::ranges::count(lines, sample) > 0) return testing::AssertionSuccess();
     return testing::AssertionFailure() << "it reports " << testing::PrintToString(lines);
   }
 
-  [[nodiscard]] static AssertionResult comes_to_report(const sandbox::Scheduler& scheduler,
+  [[nodiscard]] static AssertionResult comes_to_report(const sandbox::SchedulerProcess& scheduler,
                                                        const std::string& sample) {
     return eventually([&] { return samples_like(scheduler, sample); }, testing::Contains(sample));
   }
 
-  [[nodiscard]] static AssertionResult logs(sandbox::Scheduler& scheduler,
+  [[nodiscard]] static AssertionResult logs(sandbox::SchedulerProcess& scheduler,
                                             const std::string& words) {
     return eventually([&] { return scheduler.process().log(); }, testing::HasSubstr(words));
   }

@@ -44,7 +44,7 @@ spec:
 TEST_F(Commands, RunNeedsNoCrdsAndFindsThemWhenTheyCome) {
   const sandbox::ControlPlane plane;
   Api api(plane.server());
-  sandbox::Scheduler scheduler(MUSTER_BINARY, plane.kubeconfig(), {},
+  sandbox::SchedulerProcess scheduler(MUSTER_BINARY, plane.kubeconfig(), {},
                                plane.folder().path() / "log");
   scheduler.wait_until_ready();
   api.create(rack("b0-r0", 2) + lone_pods({.name = "plain"}) +

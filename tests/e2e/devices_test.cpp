@@ -103,7 +103,7 @@ spec: {spec: {devices: {requests: [{name: gpu, exactly: {deviceClassName: gpu, c
     ASSERT_TRUE(eventually([&] { return api().client().call(probe).body; }, HasSubstr("limits")));
   }
 
-  static void crash(sandbox::Scheduler& scheduler) {
+  static void crash(sandbox::SchedulerProcess& scheduler) {
     scheduler.process().signal(SIGKILL);
     scheduler.process().wait();
   }
@@ -112,7 +112,7 @@ spec: {spec: {devices: {requests: [{name: gpu, exactly: {deviceClassName: gpu, c
 TEST_F(WithDevices, AGangGetsItsClaimsInOneRackAndAQueuedOneGetsThemAfterItAcrossARestart) {
   add_class();
   for (const char* node : {"b0-r0-n0", "b0-r1-n0", "b0-r1-n1"}) add_slice(node);
-  sandbox::Scheduler& first = sandbox().start_scheduler({"--leader-elect=false"});
+  sandbox::SchedulerProcess& first = sandbox().start_scheduler({"--leader-elect=false"});
   api().create(indexed_job(claiming("train", 2)));
   ASSERT_TRUE(binds("train", 2));
   EXPECT_THAT(allocated(), UnorderedElementsAre("b0-r1-n0/gpu-0", "b0-r1-n0/gpu-1",
@@ -188,7 +188,7 @@ TEST_F(WithDevices, AnExtendedResourceAndAFractionReachADriverThroughClaimsOfMus
 }
 
 TEST_F(WithDevices, SharesAreWrittenForTheirPluginsAndCountAfterARestart) {
-  sandbox::Scheduler& first = start_with_webhook();
+  sandbox::SchedulerProcess& first = start_with_webhook();
   await_fraction_webhook();
   add_pod("a", "gpu-fraction: '0.6'");
   ASSERT_TRUE(waits_saying("a", "have no suitable GPU that a vGPU plugin shares"));

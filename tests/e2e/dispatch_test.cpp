@@ -58,11 +58,11 @@ class Dispatch : public ClusterTest {
     sandbox::create_fleet_queue(sandbox().control_plane(), {"east", "west"});
   }
 
-  sandbox::Scheduler& start_manager(const std::string& lost_timeout = "15m") {
+  sandbox::SchedulerProcess& start_manager(const std::string& lost_timeout = "15m") {
     std::vector<std::string> flags = sandbox().webhook_flags();
     flags.insert(flags.end(), {"--dispatch", "--worker-lost-timeout=" + lost_timeout,
                                "--scheduler-names=volcano"});
-    sandbox::Scheduler& manager = start_with_role(flags);
+    sandbox::SchedulerProcess& manager = start_with_role(flags);
     EXPECT_TRUE(comes_to_suspend({.name = "probe", .queue = "fleet"}));
     return manager;
   }
@@ -106,7 +106,7 @@ class Dispatch : public ClusterTest {
 };
 
 TEST_F(Dispatch, AGangGoesToTheOnlyFreeRackAndTheManagerStaysInCharge) {
-  const sandbox::Scheduler& manager = start_manager();
+  const sandbox::SchedulerProcess& manager = start_manager();
   for (const std::string rack : {"r0", "r1"}) {
     east->api.create(lone_pods({.name = rack, .spec = "nodeName: b0-" + rack + "-n0"}));
   }
@@ -152,7 +152,7 @@ TEST_F(Dispatch, AGangGoesToTheOnlyFreeRackAndTheManagerStaysInCharge) {
 
 TEST_F(Dispatch, AWorkerIsLostAndReturnsAndThenTheManagerDiesBetweenChoosingAndCreating) {
   list_workers("east");
-  sandbox::Scheduler& manager = start_manager("5s");
+  sandbox::SchedulerProcess& manager = start_manager("5s");
   ASSERT_TRUE(says("east", "is connected"));
   ASSERT_TRUE(says("west", "is connected"));
   submit({.name = "moves"});
@@ -209,7 +209,7 @@ TEST_F(Dispatch, OtherKindsTravelAndAWorkerThatLacksSomethingIsSkipped) {
   add_crds(west->api, {job_set});
   const std::string good = kubeconfig_of(west->sandbox.control_plane(), "muster-manager");
   set_kubeconfig("west", absl::StrReplaceAll(good, {{"token:", "tokenFile:"}}));
-  sandbox::Scheduler& manager = start_manager();
+  sandbox::SchedulerProcess& manager = start_manager();
   ASSERT_TRUE(says("west", "tokenFile is refused"));
   ASSERT_TRUE(says("east", "is connected"));
 

@@ -54,7 +54,7 @@ class Gangs : public ClusterTest {
 
 TEST_F(Gangs, StartWholeWhenRoomIsFreedAndSayWhyUntilThen) {
   start_with_racks(2, 2);
-  const sandbox::Scheduler& scheduler = sandbox().start_scheduler();
+  const sandbox::SchedulerProcess& scheduler = sandbox().start_scheduler();
   api().create(indexed_job({.name = "first", .pods = 3}));
   ASSERT_TRUE(binds("first", 3));
   api().create(indexed_job({.name = "second", .pods = 2, .annotations = kRequireRack}));

@@ -12,7 +12,7 @@ class AnyServer {
   virtual void create(const std::string& manifests) = 0;
   virtual void remove_pod(const std::string& name) = 0;
   virtual std::optional<dialects::Object> find(const Kind& kind, const std::string& name) = 0;
-  virtual control::Outcome::Kind perform(control::Action action) = 0;
+  virtual control::Outcome::Kind perform(control::AnyWrite any_write) = 0;
 
   template <typename Type>
   Type get(const Kind& kind, const std::string& name) {
@@ -43,13 +43,13 @@ class SimulatedServer final : public AnyServer {
     return kind.name == "Workload" ? copy(cluster_.workload(key))
                                    : copy(cluster_.device_claim(key));
   }
-  control::Outcome::Kind perform(control::Action action) override {
-    return cluster_.perform(control::Write{std::move(action)}).kind;
+  control::Outcome::Kind perform(control::AnyWrite any_write) override {
+    return cluster_.perform(control::Write{std::move(any_write)}).kind;
   }
 
  private:
   Settings settings_;
-  sim::Cluster cluster_{Time(std::chrono::hours(1)), settings_};
+  sim::FakeApiServer cluster_{Time(std::chrono::hours(1)), settings_};
 };
 
 class RealServer final : public AnyServer {
@@ -62,11 +62,11 @@ class RealServer final : public AnyServer {
     const Object found = api_.get(kind, name);
     return found ? std::optional(dialects::find_kind(found)->decode(found)) : std::nullopt;
   }
-  control::Outcome::Kind perform(control::Action action) override {
+  control::Outcome::Kind perform(control::AnyWrite any_write) override {
     // Kubernetes takes back a notice of disruption that is old.
     const Time now = std::chrono::floor<Duration>(std::chrono::system_clock::now());
     kube::Response response;
-    for (const kube::Request& request : live::requests_for({std::move(action)}, {"test", now})) {
+    for (const kube::Request& request : live::requests_for({std::move(any_write)}, {"test", now})) {
       response = api_.client().call(request);
       if (!response.ok()) break;
     }
@@ -84,7 +84,7 @@ constexpr const char* kNowhere = "nowhere";
 
 void check_binds(AnyServer& server) {
   const dialects::WaitCondition fence{"SchedulerError", "no answer"};
-  const dialects::Metadata bound = server.new_pod("bound").metadata;
+  const dialects::ObjectMeta bound = server.new_pod("bound").metadata;
   EXPECT_EQ(server.perform(control::Bind{bound, kNowhere, 3}), kIsDone);
   EXPECT_EQ(server.perform(control::Bind{bound, kNowhere}), kIsOutdated);
   EXPECT_EQ(server.perform(control::SetWaiting{bound, fence}), kIsOutdated);
@@ -92,7 +92,7 @@ void check_binds(AnyServer& server) {
   EXPECT_EQ(server.pod(bound.name).spec.node, kNowhere);
   EXPECT_EQ(server.pod(bound.name).bound_rank, 3);
 
-  const dialects::Metadata fenced = server.new_pod("fenced").metadata;
+  const dialects::ObjectMeta fenced = server.new_pod("fenced").metadata;
   EXPECT_EQ(server.perform(control::SetWaiting{fenced, fence}), kIsDone);
   EXPECT_EQ(server.perform(control::Bind{fenced, kNowhere}), kIsOutdated);
   EXPECT_EQ(*server.pod(fenced.name).condition, fence);
@@ -100,14 +100,14 @@ void check_binds(AnyServer& server) {
 }
 
 void check_namesakes(AnyServer& server) {
-  const dialects::Metadata old = server.new_pod("again").metadata;
-  const control::Manage deletion{old, control::Manage::Verb::Delete, "v1", "pods"};
+  const dialects::ObjectMeta old = server.new_pod("again").metadata;
+  const control::GenericWrite deletion{old, control::GenericWrite::Verb::Delete, "v1", "pods"};
   server.remove_pod(old.name);
   EXPECT_EQ(server.perform(control::Bind{old, kNowhere}), kIsOutdated);
   EXPECT_EQ(server.perform(control::Evict{old, "Test", "goes"}), kIsOutdated);
   EXPECT_EQ(server.perform(deletion), kIsOutdated);
 
-  const dialects::Metadata young = server.new_pod("again").metadata;
+  const dialects::ObjectMeta young = server.new_pod("again").metadata;
   EXPECT_EQ(server.perform(control::Bind{old, kNowhere}), kIsOutdated);
   EXPECT_NE(server.perform(control::Evict{old, "Test", "goes"}), kIsDone);
   EXPECT_EQ(server.perform(deletion), kIsOutdated);
@@ -115,7 +115,7 @@ void check_namesakes(AnyServer& server) {
 }
 
 void check_evictions(AnyServer& server) {
-  const dialects::Metadata seen = server.new_pod("victim").metadata;
+  const dialects::ObjectMeta seen = server.new_pod("victim").metadata;
   ASSERT_EQ(server.perform(control::Bind{seen, kNowhere}), kIsDone);
   EXPECT_EQ(server.perform(control::Evict{seen, "PreemptionByScheduler", "goes", false}), kIsDone);
   EXPECT_TRUE(server.pod(seen.name).preempted);
@@ -126,9 +126,9 @@ void check_evictions(AnyServer& server) {
 }
 
 void check_creations(AnyServer& server) {
-  const control::Manage creation{
+  const control::GenericWrite creation{
       {"default", "made"},
-      control::Manage::Verb::Create,
+      control::GenericWrite::Verb::Create,
       "v1",
       "pods",
       R"({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "made"},
@@ -140,21 +140,21 @@ void check_creations(AnyServer& server) {
 void check_records(AnyServer& server) {
   server.create(indexed_job({.name = "queued", .queue = "any"}) + "  suspend: true\n");
   const auto job = server.get<dialects::Job>(kJob, "queued");
-  const dialects::WorkloadObject draft{.metadata = {"default", "record"},
+  const dialects::KueueWorkload draft{.metadata = {"default", "record"},
                                        .owners = {{"Job.batch", "queued", job.metadata.uid}},
                                        .owners_api_version = "batch/v1",
-                                       .terms = {"any"},
+                                       .spec = {"any"},
                                        .pod_sets = {{"main", 1, {}, job.pods}}};
   EXPECT_EQ(server.perform(control::CreateWorkload{draft.metadata, draft}), kIsDone);
   EXPECT_EQ(server.perform(control::CreateWorkload{draft.metadata, draft}), kIsOutdated);
 
-  const auto record = [&] { return server.get<dialects::WorkloadObject>(kWorkload, "record"); };
+  const auto record = [&] { return server.get<dialects::KueueWorkload>(kWorkload, "record"); };
   control::SetWorkloadStatus change{record().metadata};
   change.status.conditions.set({"Finished", true, "Succeeded", "has succeeded", Time()});
   EXPECT_EQ(server.perform(change), kIsDone);
   EXPECT_TRUE(record().finished());
   EXPECT_EQ(server.perform(change), kIsOutdated);
-  EXPECT_EQ(server.perform(control::SetTerms{change.object, {"other"}}), kIsOutdated);
+  EXPECT_EQ(server.perform(control::PatchWorkloadSpec{change.object, {"other"}}), kIsOutdated);
   EXPECT_EQ(server.perform(control::DeleteWorkload{change.object}), kIsOutdated);
   EXPECT_EQ(server.perform(control::DeleteWorkload{record().metadata}), kIsDone);
   EXPECT_FALSE(server.find(kWorkload, "record"));
@@ -175,12 +175,12 @@ void check_claims(AnyServer& server) {
   server.create(R"({apiVersion: resource.k8s.io/v1, kind: ResourceClaim, metadata: {name: nic},
                     spec: {devices: {requests: [{name: nic, exactly: {deviceClassName: nic}}]}}})");
   const auto claim = [&] { return server.get<dialects::ResourceClaim>(claims, "nic"); };
-  const control::EditClaim protect{
-      claim().metadata, control::EditClaim::Verb::Protect, {"example.com/kept"}};
+  const control::EditResourceClaim protect{
+      claim().metadata, control::EditResourceClaim::Verb::Protect, {"example.com/kept"}};
   EXPECT_EQ(server.perform(protect), kIsDone);
   EXPECT_EQ(claim().finalizers, protect.finalizers);
   EXPECT_EQ(server.perform(protect), kIsOutdated);
-  EXPECT_EQ(server.perform(control::EditClaim{protect.object, control::EditClaim::Verb::Free}),
+  EXPECT_EQ(server.perform(control::EditResourceClaim{protect.object, control::EditResourceClaim::Verb::Free}),
             kIsOutdated);
 }
 

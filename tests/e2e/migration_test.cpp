@@ -129,15 +129,15 @@ webhooks:
     api().patch_status(kPod, pod, "status: {phase: Succeeded}");
   }
 
-  sandbox::Scheduler& start_muster(std::vector<std::string> flags = {}) {
+  sandbox::SchedulerProcess& start_muster(std::vector<std::string> flags = {}) {
     std::ranges::copy(sandbox().webhook_flags(), std::back_inserter(flags));
     flags.push_back(sandbox().views_flag());
-    sandbox::Scheduler& scheduler = sandbox().start_scheduler(flags);
+    sandbox::SchedulerProcess& scheduler = sandbox().start_scheduler(flags);
     EXPECT_TRUE(comes_to_suspend({.name = "probe", .queue = "any"}));
     return scheduler;
   }
 
-  static void stop_muster(sandbox::Scheduler& scheduler) {
+  static void stop_muster(sandbox::SchedulerProcess& scheduler) {
     scheduler.process().signal(SIGTERM);
     scheduler.process().wait();
   }
@@ -255,7 +255,7 @@ TEST_F(Migration, KueuesJobsKeepTheirPodsAndTheirPlacesOnTheWayInAndBack) {
   EXPECT_THAT(migrate({"--from=kueue", "--apply"}), HasSubstr("made 0 changes"));
 
   sandbox().control_plane().start_kube_scheduler();
-  sandbox::Scheduler& muster = start_muster();
+  sandbox::SchedulerProcess& muster = start_muster();
   ASSERT_TRUE(comes_to_use_gpus("team", "16"));
   finish(live_pods("short").at(0).name());
   ASSERT_TRUE(binds("older", 1));
@@ -372,7 +372,7 @@ TEST_F(Migration, VolcanosGatedPodStartsAndItsWebhookStaysAwayOnceItIsUninstalle
       [&] { return answer_to_deleting(kPeersCrd, "queues.scheduling.volcano.sh"); }, is_guarded()));
   api().remove({"v1", "Service"}, "peer/hooks");
 
-  sandbox::Scheduler& muster = start_muster({"--scheduler-names=volcano"});
+  sandbox::SchedulerProcess& muster = start_muster({"--scheduler-names=volcano"});
   ASSERT_TRUE(binds("gated", 1));
   api().create(lone_pods({.name = "theirs", .spec = volcano}) + indexed_job({.name = "ours"}));
   ASSERT_TRUE(waits_saying("ours", "are full"));
@@ -426,7 +426,7 @@ TEST_F(Migration, OnlyYuniKornsPlaceholdersAreDeleted) {
   EXPECT_TRUE(eventually([&] { return answer_to_deleting(kPeersConfig, "peer/yunikorn-defaults"); },
                          is_guarded()));
 
-  sandbox::Scheduler& muster = start_muster({"--scheduler-names=yunikorn"});
+  sandbox::SchedulerProcess& muster = start_muster({"--scheduler-names=yunikorn"});
   ASSERT_TRUE(binds("next", 1));
   stop_muster(muster);
   EXPECT_THAT(migrate({"--to=yunikorn", "--apply"}), Not(HasSubstr("submitted again")));

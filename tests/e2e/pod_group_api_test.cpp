@@ -138,7 +138,7 @@ TEST_F(PodGroupApi, AGroupWaitsForItsObjectKeepsToARackAndPreemptsThere) {
   start({.cluster = {.blocks = 1, .nodes_per_rack = 3}});
   add_crds({kPodGroup});
   const Proxy proxy(sandbox().control_plane());
-  sandbox::Scheduler scheduler(MUSTER_BINARY, proxy.kubeconfig(), {"--leader-elect=false"},
+  sandbox::SchedulerProcess scheduler(MUSTER_BINARY, proxy.kubeconfig(), {"--leader-elect=false"},
                                sandbox().control_plane().folder().path() / "proxied.log");
   scheduler.wait_until_ready();
 

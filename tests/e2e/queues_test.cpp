@@ -85,7 +85,7 @@ TEST_F(Queues, AVictimIsToldWhySpendsNoRetriesAndRunsAgain) {
 
 TEST_F(Queues, AGangIsHandedOverToKubeScheduler) {
   sandbox().control_plane().start_kube_scheduler();
-  const sandbox::Scheduler& scheduler = start_with_webhook({"--hand-over"});
+  const sandbox::SchedulerProcess& scheduler = start_with_webhook({"--hand-over"});
   api().create(
       gpu_queue("team", 32) +
       indexed_job({.name = "train",
@@ -190,7 +190,7 @@ waitForPodsReady:
 using Webhook = Queues;
 
 TEST_F(Webhook, GuardsQueuesRotatesItsCertificateAndIsMissedOnlyByQueuedWork) {
-  sandbox::Scheduler& scheduler = start_with_webhook({"--webhook-certificate-lifetime=30s"});
+  sandbox::SchedulerProcess& scheduler = start_with_webhook({"--webhook-certificate-lifetime=30s"});
   const std::string certificate =
       api().get(kSecret, "kube-system/muster-webhook")["data"]["tls.crt"].text();
   EXPECT_THAT([&] { api().create(gpu_queue("bad", -1)); },

@@ -45,17 +45,17 @@ class Rollout : public ClusterTest {
          fmt::format(R"({{"metadata":{{"name":"{}"}},"target":{{"name":"{}"}}}})", pod, node)});
   }
 
-  static void stop(sandbox::Scheduler& scheduler) {
+  static void stop(sandbox::SchedulerProcess& scheduler) {
     scheduler.process().signal(SIGTERM);
     EXPECT_EQ(scheduler.process().wait(), 0);
   }
 
-  static std::string in_namespace(const std::string& space, const std::string& manifests) {
+  static std::string in_namespace(const std::string& ns, const std::string& manifests) {
     return absl::StrReplaceAll(
         manifests,
-        {{"Job\nmetadata: {", "Job\nmetadata: {namespace: " + space + ", "},
-         {"Pod\nmetadata: {", "Pod\nmetadata: {namespace: " + space + ", "},
-         {"LocalQueue\nmetadata: {", "LocalQueue\nmetadata: {namespace: " + space + ", "}});
+        {{"Job\nmetadata: {", "Job\nmetadata: {namespace: " + ns + ", "},
+         {"Pod\nmetadata: {", "Pod\nmetadata: {namespace: " + ns + ", "},
+         {"LocalQueue\nmetadata: {", "LocalQueue\nmetadata: {namespace: " + ns + ", "}});
   }
 
  private:
@@ -67,7 +67,7 @@ TEST_F(Rollout, ADryRunWritesNothingAndSaysWhereItDiffers) {
   const std::string other = "schedulerName: other";
   api().create(
       "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: up}, value: 9}");
-  const sandbox::Scheduler& shadow =
+  const sandbox::SchedulerProcess& shadow =
       sandbox().start_scheduler({"--dry-run", "--scheduler-names=other", log_flag()});
   const auto sees_waiting = [&](int pods) {
     return comes_to_report(shadow, fmt::format("muster_waiting_pods {}", pods));
@@ -145,7 +145,7 @@ TEST_F(Rollout, TheBrakeAndTheCapOutliveTheProcess) {
   start_rack(3);
   api().create(objects::read_file(MUSTER_SOURCE "/deploy/rbac.yaml"));
   const std::vector<std::string> flags = {"--max-evicted-per-hour=8", log_flag()};
-  sandbox::Scheduler& first = start_with_role(flags);
+  sandbox::SchedulerProcess& first = start_with_role(flags);
   // A tenant's ConfigMap of that name is no brake.
   api().create(
       "{apiVersion: v1, kind: ConfigMap, metadata: {name: muster-brake}, "
@@ -159,7 +159,7 @@ TEST_F(Rollout, TheBrakeAndTheCapOutliveTheProcess) {
   stop(first);
 
   api().patch(kClusterQueue, "a", "spec: {stopPolicy: HoldAndDrain}");
-  sandbox::Scheduler& second = start_with_role(flags);
+  sandbox::SchedulerProcess& second = start_with_role(flags);
   api().create(lone_pods({.name = "new"}));
   ASSERT_TRUE(waits_saying("new", "admissions are paused"));
   EXPECT_EQ(nodes_of("one").size(), 1);
@@ -178,11 +178,11 @@ TEST_F(Rollout, TheBrakeAndTheCapOutliveTheProcess) {
   stop(second);
 
   api().patch(kClusterQueue, "b", "spec: {stopPolicy: HoldAndDrain}");
-  const sandbox::Scheduler& third = start_with_role(flags);
+  const sandbox::SchedulerProcess& third = start_with_role(flags);
   api().create(lone_pods({.name = "last"}));
   ASSERT_TRUE(binds("last", 1));
   EXPECT_TRUE(reports(third, "muster_evicted_accelerators 8"));
-  EXPECT_FALSE(dialects::Conditions(workload_of("two")["status"]).holds("Evicted"));
+  EXPECT_FALSE(dialects::Conditions(workload_of("two")["status"]).is_true("Evicted"));
 
   api().patch(config_map, brake, "data: {format: '9'}");
   EXPECT_THAT(command({"pause", "scaling"}).output, HasSubstr("in format 9"));
@@ -191,7 +191,7 @@ TEST_F(Rollout, TheBrakeAndTheCapOutliveTheProcess) {
 TEST_F(Rollout, ARollingRestartEvictsNothingAndKeepsHoldsAndReservedStarts) {
   start_rack(3);
   const std::vector<std::string> flags = {"--reserve-after=0s"};
-  sandbox::Scheduler& old = sandbox().start_scheduler(flags);
+  sandbox::SchedulerProcess& old = sandbox().start_scheduler(flags);
   api().create(gpu_queue("team", 24) +
                indexed_job({.name = "long",
                             .pods = 2,
@@ -199,7 +199,7 @@ TEST_F(Rollout, ARollingRestartEvictsNothingAndKeepsHoldsAndReservedStarts) {
                             .own_annotations = "muster.dev/expected-runtime: 5h"}));
   ASSERT_TRUE(binds("long", 2));
   api().create(indexed_job({.name = "gang", .pods = 3, .queue = "team"}));
-  const auto reserved_start = [](const sandbox::Scheduler& scheduler) {
+  const auto reserved_start = [](const sandbox::SchedulerProcess& scheduler) {
     std::optional<Time> start;
     const auto read_start = [&] {
       const Object list(scheduler.get("/apis/views.muster.dev/v1/reservations").body);
@@ -217,7 +217,7 @@ TEST_F(Rollout, ARollingRestartEvictsNothingAndKeepsHoldsAndReservedStarts) {
   ASSERT_TRUE(binds("held", 0));
   const std::string pod = live_pods("long").at(0)["metadata"]["uid"].text();
 
-  const sandbox::Scheduler& successor = sandbox().start_scheduler(flags);
+  const sandbox::SchedulerProcess& successor = sandbox().start_scheduler(flags);
   api().create(lone_pods({.name = "early", .pods = 30, .gpus = 0}));
   stop(old);
   api().create(lone_pods({.name = "late", .pods = 30, .gpus = 0}));

@@ -35,7 +35,7 @@ class Scaling : public ClusterTest {
     return sandbox().control_plane().folder().write(name, text);
   }
 
-  sandbox::Scheduler& start_scaling(const std::string& settings = {}) {
+  sandbox::SchedulerProcess& start_scaling(const std::string& settings = {}) {
     return start_with_role(
         {"--autoscale",
          "--config=" +
@@ -43,11 +43,11 @@ class Scaling : public ClusterTest {
   }
 
   std::string reach(const StandInCloud& cloud, const net::Authority& signer) {
-    const net::Identity identity = signer.issue("muster", "schedulers");
+    const net::ClientIdentity workload_key = signer.issue("muster", "schedulers");
     return fmt::format(
         "externalGrpc: [{{address: '{}', cacert: {}, cert: {}, key: {}, grpc_timeout: 2s}}]",
         cloud.address(), save("cloud-ca.pem", authority.certificate()),
-        save("cloud.pem", identity.certificate), save("cloud.key", identity.key));
+        save("cloud.pem", workload_key.certificate), save("cloud.key", workload_key.key));
   }
 
   int64_t replicas(const std::string& group, const std::string& kind = "MachineDeployment") {
@@ -125,7 +125,7 @@ TEST_F(Scaling, AGroupThatIsOutOfStockGivesWayToTheNext) {
 TEST_F(Scaling, NothingIsBoughtTwiceAfterACrashOrWhileGpusAreStillToCome) {
   sandbox().start_machine_controller();
   api().create(node_group({"pool", 10, "muster.dev/boot-time: 1h"}));
-  sandbox::Scheduler& first = start_scaling();
+  sandbox::SchedulerProcess& first = start_scaling();
   api().create(indexed_job({.name = "train", .pods = 3}));
   ASSERT_TRUE(eventually([&] { return api().list(kMachine); }, SizeIs(2)));
   first.process().signal(SIGKILL);
@@ -174,7 +174,7 @@ TEST_F(Scaling, AGrpcIncreaseWhoseAnswerIsLostIsNotRepeated) {
 
 TEST_F(Scaling, AGrpcProviderThatHangsOrRefusesOurCertificateDelaysNothing) {
   StandInCloud cloud(authority, sandbox().control_plane().server());
-  sandbox::Scheduler& stranger = start_scaling(reach(cloud, net::Authority()));
+  sandbox::SchedulerProcess& stranger = start_scaling(reach(cloud, net::Authority()));
   ASSERT_TRUE(logs(stranger, "cannot be read"));
   EXPECT_EQ(cloud.state().calls, 0);
   stranger.process().signal(SIGKILL);

@@ -33,8 +33,8 @@ class Service : public ClusterTest {
 
   sandbox::ControlPlane& plane() { return sandbox().control_plane(); }
 
-  sandbox::Scheduler& start_leader(const std::vector<std::string>& flags) {
-    sandbox::Scheduler& leader = sandbox().start_scheduler(flags);
+  sandbox::SchedulerProcess& start_leader(const std::vector<std::string>& flags) {
+    sandbox::SchedulerProcess& leader = sandbox().start_scheduler(flags);
     EXPECT_TRUE(comes_to_report(leader, "muster_leader 1"));
     return leader;
   }
@@ -55,7 +55,7 @@ users: [{{name: u, user: {}}}]
   }
 
   [[nodiscard]] AssertionResult schedules_as(const std::string& user, const std::string& work) {
-    sandbox::Scheduler scheduler(MUSTER_BINARY, kubeconfig_with(user), {},
+    sandbox::SchedulerProcess scheduler(MUSTER_BINARY, kubeconfig_with(user), {},
                                  plane().folder().path() / (work + ".log"));
     scheduler.wait_until_ready();
     AssertionResult scheduled = schedules(work);
@@ -66,8 +66,8 @@ users: [{{name: u, user: {}}}]
 };
 
 TEST_F(Service, AStandbyIsWarmWritesNothingAndTakesOverAtOnceAfterACleanStop) {
-  sandbox::Scheduler& leader = start_leader({"--lease-duration=1h"});
-  const sandbox::Scheduler& standby = sandbox().start_scheduler({"--lease-duration=6s"});
+  sandbox::SchedulerProcess& leader = start_leader({"--lease-duration=1h"});
+  const sandbox::SchedulerProcess& standby = sandbox().start_scheduler({"--lease-duration=6s"});
   ASSERT_TRUE(schedules("one"));
   api().create(lone_pods({.name = "too-large", .gpus = 9}));
   ASSERT_TRUE(comes_to_report(standby, "muster_waiting_pods 1"));
@@ -85,7 +85,7 @@ TEST_F(Service, AStandbyIsWarmWritesNothingAndTakesOverAtOnceAfterACleanStop) {
 }
 
 TEST_F(Service, ALeaderThatWasFrozenIsReplacedAndExitsWithoutAWrite) {
-  sandbox::Scheduler& leader = start_leader({"--lease-duration=6s"});
+  sandbox::SchedulerProcess& leader = start_leader({"--lease-duration=6s"});
   sandbox().start_scheduler({"--lease-duration=6s"});
   leader.process().signal(SIGSTOP);
   ASSERT_TRUE(schedules("one"));
@@ -97,7 +97,7 @@ TEST_F(Service, ALeaderThatWasFrozenIsReplacedAndExitsWithoutAWrite) {
 
 TEST_F(Service, WaitsForAnApiServerThatIsDownAndCatchesUpAfterItsRestart) {
   plane().stop_api_server();
-  sandbox::Scheduler scheduler(MUSTER_BINARY, plane().kubeconfig(), {"--leader-elect=false"},
+  sandbox::SchedulerProcess scheduler(MUSTER_BINARY, plane().kubeconfig(), {"--leader-elect=false"},
                                plane().folder().path() / "early.log");
   ASSERT_TRUE(
       eventually([&] { return describe(scheduler.get("/healthz")); }, StartsWith("HTTP 200")));
@@ -122,7 +122,7 @@ TEST_F(Service, WaitsForAnApiServerThatIsDownAndCatchesUpAfterItsRestart) {
 }
 
 TEST_F(Service, LogsInWithAClientCertificateOrAnExecPlugin) {
-  const net::Identity login = plane().authority().issue("muster", "system:masters");
+  const net::ClientIdentity login = plane().authority().issue("muster", "system:masters");
   EXPECT_TRUE(schedules_as(
       fmt::format("{{client-certificate-data: '{}', client-key-data: '{}'}}",
                   absl::Base64Escape(login.certificate), absl::Base64Escape(login.key)),
@@ -160,7 +160,7 @@ TEST_F(Service, NeedsNoMoreThanTheShippedRoleAndAPodsServiceAccount) {
                          StartsWith("HTTP 200")));
   EXPECT_EQ(in_pod.call({.path = "/api/v1/secrets"}).status, 403);
 
-  sandbox::Scheduler scheduler(MUSTER_BINARY, kubeconfig_with("{tokenFile: token}"),
+  sandbox::SchedulerProcess scheduler(MUSTER_BINARY, kubeconfig_with("{tokenFile: token}"),
                                {"--gang-timeout=1s"}, plane().folder().path() / "role.log");
   ASSERT_TRUE(schedules("group"));
   api().remove(kPod, "group-0");
@@ -178,7 +178,7 @@ TEST_F(Service, SchedulesUnderARoleThatLacksTheOptionalKinds) {
   const Object request(api().client().require(
       {"POST", "/api/v1/namespaces/kube-system/serviceaccounts/muster/token", "{}"}));
   plane().folder().write("token", request["status"]["token"].text());
-  sandbox::Scheduler scheduler(MUSTER_BINARY, kubeconfig_with("{tokenFile: token}"), {},
+  sandbox::SchedulerProcess scheduler(MUSTER_BINARY, kubeconfig_with("{tokenFile: token}"), {},
                                plane().folder().path() / "role.log");
   EXPECT_TRUE(schedules("group"));
   EXPECT_THAT(scheduler.process().log(), HasSubstr("a kind may not be read"));

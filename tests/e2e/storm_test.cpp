@@ -61,8 +61,8 @@ class Storm : public ClusterTest {
 
   // As a Deployment would.
   void keep_two_replicas() {
-    std::list<sandbox::Scheduler>& replicas = sandbox().schedulers();
-    replicas.remove_if([](sandbox::Scheduler& replica) {
+    std::list<sandbox::SchedulerProcess>& replicas = sandbox().schedulers();
+    replicas.remove_if([](sandbox::SchedulerProcess& replica) {
       const std::optional<int> code = replica.process().exit_code();
       if (code && code != 128 + SIGKILL) {
         EXPECT_THAT(replica.process().log(), testing::HasSubstr("lost the lease"));
@@ -93,11 +93,11 @@ class Storm : public ClusterTest {
     return reaches([&] { return load().finished(); }, Ge(load().submitted()));
   }
 
-  sandbox::Scheduler* find_leader() {
-    sandbox::Scheduler* leader = nullptr;
+  sandbox::SchedulerProcess* find_leader() {
+    sandbox::SchedulerProcess* leader = nullptr;
     const auto count_leaders = [&] {
       int leaders = 0;
-      for (sandbox::Scheduler& replica : sandbox().schedulers()) {
+      for (sandbox::SchedulerProcess& replica : sandbox().schedulers()) {
         if (!reports(replica, "muster_leader 1")) continue;
         leader = &replica;
         ++leaders;
@@ -148,7 +148,7 @@ class Storm : public ClusterTest {
 
 TEST_F(Storm, LeadersAreKilled) {
   for (int round = 0; round < rounds(3, 100); ++round) {
-    sandbox::Scheduler* leader = find_leader();
+    sandbox::SchedulerProcess* leader = find_leader();
     ASSERT_NE(leader, nullptr);
     choose_moment();
     leader->process().signal(SIGKILL);
@@ -162,7 +162,7 @@ TEST_F(Storm, LeadersAreKilled) {
 
 TEST_F(Storm, LeadersAreFrozenPastTheirLease) {
   for (int round = 0; round < rounds(2, 20); ++round) {
-    sandbox::Scheduler* leader = find_leader();
+    sandbox::SchedulerProcess* leader = find_leader();
     ASSERT_NE(leader, nullptr);
     choose_moment();
     leader->process().signal(SIGSTOP);
@@ -191,7 +191,7 @@ TEST_F(Storm, PriorityAndFairnessThrottlesIt) {
   api().create(kThrottle);
   const auto writes = [&] {
     std::vector<std::string> lines;
-    for (const sandbox::Scheduler& replica : sandbox().schedulers())
+    for (const sandbox::SchedulerProcess& replica : sandbox().schedulers())
       std::ranges::copy(samples_like(replica, "muster_writes_total"), std::back_inserter(lines));
     return lines;
   };

@@ -98,7 +98,7 @@ class Telemetry : public ClusterTest {
 
   void stop_prometheus() { prometheus_.reset(); }
 
-  sandbox::Scheduler& start_with(const std::string& settings, std::vector<std::string> flags = {}) {
+  sandbox::SchedulerProcess& start_with(const std::string& settings, std::vector<std::string> flags = {}) {
     flags.push_back("--config=" + folder_.write("muster.yaml", settings).string());
     return sandbox().start_scheduler(flags);
   }
@@ -142,7 +142,7 @@ class Telemetry : public ClusterTest {
 TEST_F(Telemetry, FiltersRanksLabelsMovesAndClearsByRealPrometheusAndOutlastsIt) {
   constexpr std::string_view kLabel = "telemetry.aware.scheduling.health/memory";
   measure({90, 60, 40}, {10, 10, 10});
-  const sandbox::Scheduler& scheduler = start_with(reading_from(start_prometheus()));
+  const sandbox::SchedulerProcess& scheduler = start_with(reading_from(start_prometheus()));
   api().create(kHealthPolicy);
   ASSERT_TRUE(policy_says("Violated", "nodes in violation: 1"));
   add_job("train", "muster", "nvidia.com/gpu: 8, telemetry/scheduling: 1");
@@ -237,8 +237,8 @@ TEST(CustomMetrics, AreFoundByDiscovery) {
                         R"({"items": [{"describedObject": {"name": "a"}, "value": "71500m"}]})";
                   });
   std::atomic<double> value = 0;
-  sources::Poller poller({server.start()}, sources::Poller::Protocol::CustomMetrics, {},
-                         [&](const std::vector<dialects::Readings>& all) {
+  sources::MetricsPoller poller({server.start()}, sources::MetricsPoller::Protocol::CustomMetrics, {},
+                         [&](const std::vector<dialects::MetricReadings>& all) {
                            if (all[0].nodes.contains("a")) value = all[0].nodes.at("a")[0].value;
                          });
   poller.want({"temp"});
@@ -285,7 +285,7 @@ TEST_F(Telemetry, APodThatIsStuckOnAnUnreachableNodeIsErased) {
           {.name = "stuck",
            .gpus = 0,
            .spec = "schedulerName: muster, nodeName: dead, terminationGracePeriodSeconds: 1"}));
-  const sandbox::Scheduler& scheduler = sandbox().start_scheduler({"--force-delete-after=1s"});
+  const sandbox::SchedulerProcess& scheduler = sandbox().start_scheduler({"--force-delete-after=1s"});
   api().remove(kPod, "stuck-0");
   EXPECT_TRUE(becomes(kPod, "stuck-0", Not(exists())));
   EXPECT_TRUE(

@@ -22,7 +22,7 @@ class InTime : public ClusterTest {
     start({.cluster = {.blocks = 1, .racks_per_block = 1, .nodes_per_rack = 3}});
   }
 
-  sandbox::Scheduler& start_scheduler() {
+  sandbox::SchedulerProcess& start_scheduler() {
     return sandbox().start_scheduler({"--leader-elect=false", "--reserve-after=1s"});
   }
 
@@ -34,7 +34,7 @@ class InTime : public ClusterTest {
 };
 
 TEST_F(InTime, AGangReservesShortWorkBackfillsAndAGuestGivesWayEvenAfterARestart) {
-  sandbox::Scheduler& first = start_scheduler();
+  sandbox::SchedulerProcess& first = start_scheduler();
   api().create(indexed_job(limited("holder", 3600)));
   ASSERT_TRUE(binds("holder", 1));
   api().create(indexed_job(limited("gang", 600, 3)));
@@ -64,7 +64,7 @@ TEST_F(InTime, AGangReservesShortWorkBackfillsAndAGuestGivesWayEvenAfterARestart
 }
 
 TEST_F(InTime, ADependantStartsAfterWhatItWaitsForEvenIfThatWasDeletedBeforeARestart) {
-  sandbox::Scheduler& first = start_scheduler();
+  sandbox::SchedulerProcess& first = start_scheduler();
   api().create(gpu_queue("team", 24) +
                indexed_job({.name = "train",
                             .annotations = R"(muster.dev/depends-on: "fetch,clean")",

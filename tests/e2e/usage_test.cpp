@@ -25,8 +25,8 @@ class Accounting : public ClusterTest {
   };
 
   // As under a ServiceMonitor, the targets have a namespace of their own.
-  void scrape(const sandbox::Scheduler& one, const sandbox::Scheduler& other) {
-    const auto address = [](const sandbox::Scheduler& scheduler) {
+  void scrape(const sandbox::SchedulerProcess& one, const sandbox::SchedulerProcess& other) {
+    const auto address = [](const sandbox::SchedulerProcess& scheduler) {
       return scheduler.url().substr(std::string_view("http://").size());
     };
     const std::string config = file(
@@ -75,9 +75,9 @@ TEST_F(Accounting, CountsOwnedBorrowedAndLostTimeAcrossAFailover) {
     return 16 * std::chrono::duration<double>(Clock::now() - time).count();
   };
   start({.cluster = {.blocks = 1, .racks_per_block = 1, .nodes_per_rack = 2}});
-  sandbox::Scheduler& leader = sandbox().start_scheduler();
+  sandbox::SchedulerProcess& leader = sandbox().start_scheduler();
   ASSERT_TRUE(comes_to_report(leader, "muster_leader 1"));
-  const sandbox::Scheduler& standby = sandbox().start_scheduler();
+  const sandbox::SchedulerProcess& standby = sandbox().start_scheduler();
   scrape(leader, standby);
   const Clock::time_point submitted = Clock::now();
   api().create(gpu_queue("guest", 4, kReclaims) + gpu_queue("owner", 12, kReclaims) +
@@ -126,7 +126,7 @@ TEST_F(Accounting, PlanShowsWhomAChangedQueueWouldEvict) {
   };
   start({.cluster = {.blocks = 1, .racks_per_block = 1, .nodes_per_rack = 3}});
   const std::string config = "--config=" + file("schedulerNames: [volcano]");
-  const sandbox::Scheduler& scheduler = sandbox().start_scheduler({config});
+  const sandbox::SchedulerProcess& scheduler = sandbox().start_scheduler({config});
   api().create(gpu_queue("guest", 16, kReclaims) + gpu_queue("owner", 0, kReclaims) +
                volcano_queue("rich", 8) + volcano_queue("poor", 0) + volcano_job("rich") +
                indexed_job({.name = "train", .pods = 2, .queue = "guest"}));

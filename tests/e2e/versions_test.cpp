@@ -60,7 +60,7 @@ spec: {replicatedJobs: [{name: a, template: {spec: {template: {spec: {containers
 TEST_F(Versions, AnUnknownOneIsLeftAloneWithAWarningAndItsPodsAreBound) {
   const std::string warning = "JobSet of jobset.x-k8s.io/v2 is left alone";
   add_job_sets(/*serves_known_version=*/false);
-  sandbox::Scheduler& scheduler = start_with_webhook();
+  sandbox::SchedulerProcess& scheduler = start_with_webhook();
   EXPECT_TRUE(logs(scheduler, warning));
   EXPECT_TRUE(eventually([&] { return job_set_on_entry(); }, "left alone"));
   EXPECT_THAT(diagnosis(), ContainsRegex("versions +warning +" + warning));
@@ -93,7 +93,7 @@ TEST_F(Versions, AKindThatMayNotBeListedIsNotSuspended) {
   std::string role = objects::read_file(std::string(MUSTER_SOURCE) + "/deploy/rbac.yaml");
   const std::string group = "jobset.x-k8s.io";
   api().create(role.replace(role.find(group), group.size(), "example.com"));
-  sandbox::Scheduler& scheduler = start_with_role(sandbox().webhook_flags());
+  sandbox::SchedulerProcess& scheduler = start_with_role(sandbox().webhook_flags());
   ASSERT_TRUE(comes_to_suspend({.name = "probe", .queue = "any"}));
   EXPECT_TRUE(eventually([&] { return job_set_on_entry(); }, "left alone"));
   EXPECT_THAT(scheduler.process().log(), HasSubstr("a kind may not be read"));

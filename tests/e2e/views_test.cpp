@@ -23,13 +23,13 @@ class Views : public ClusterTest {
   }
 
   // Straight to Muster's own port.
-  kube::Response call(const net::Identity& identity, const kube::Request& request) {
+  kube::Response call(const net::ClientIdentity& workload_key, const kube::Request& request) {
     const std::string flag = sandbox().views_flag();
     net::ApiServer server{"https://" + flag.substr(flag.find('=') + 1)};
     absl::Base64Unescape(api().get(kSecret, "kube-system/muster-webhook")["data"]["ca.crt"].text(),
                          &server.certificate_authority);
-    if (!identity.token.empty() || !identity.key.empty())
-      server.credentials = net::stored_credentials({identity});
+    if (!workload_key.token.empty() || !workload_key.key.empty())
+      server.credentials = net::stored_credentials({workload_key});
     return net::Client(server, 0).call(request);
   }
 };
@@ -83,7 +83,7 @@ TEST_F(Views, ShowEachCallerOnlyTheirOwnThroughTheApiServerAndWithAToken) {
   const std::string list = "/apis/views.muster.dev/v1/workloads";
   EXPECT_THAT(net::Client({"http://" + port.address()}).require({.path = list}),
               AllOf(HasSubstr("mine"), Not(HasSubstr("theirs"))));
-  const net::Identity login{Object(api().client().require(
+  const net::ClientIdentity login{Object(api().client().require(
       {"POST", "/api/v1/namespaces/kube-system/serviceaccounts/tenant/token",
        "{}"}))["status"]["token"]
                                 .text()};

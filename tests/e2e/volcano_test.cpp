@@ -27,7 +27,7 @@ class Volcano : public ClusterTest {
       api().create(objects::read_file(std::string(MUSTER_SOURCE) + file));
   }
 
-  sandbox::Scheduler& start_scheduler() { return start_with_role({"--scheduler-names=volcano"}); }
+  sandbox::SchedulerProcess& start_scheduler() { return start_with_role({"--scheduler-names=volcano"}); }
 
   [[nodiscard]] AssertionResult has_phase(const Kind& kind, const std::string& name,
                                           const std::string& phase) {
@@ -62,7 +62,7 @@ class Volcano : public ClusterTest {
 };
 
 TEST_F(Volcano, AnMpiJobFindsItsPeersRestartsWithItsKeysAfterACrashAndCompletes) {
-  sandbox::Scheduler& first = start_scheduler();
+  sandbox::SchedulerProcess& first = start_scheduler();
   api().create(example("volcano"));
   ASSERT_TRUE(binds("mpi", 3));
   ASSERT_TRUE(has_phase(kVolcanoJob, "mpi", "Running"));
@@ -155,7 +155,7 @@ spec:
     spec: {tasks: [{name: t, replicas: 1, template: {spec: {containers: [{name: main, image: none}]}}}]}
 )");
   api().patch_status(cron, "cron", "status: {lastScheduleTime: '2001-01-01T00:00:00Z'}");
-  sandbox::Scheduler& first = start_scheduler();
+  sandbox::SchedulerProcess& first = start_scheduler();
   ASSERT_TRUE(eventually([&] { return api().get(cron, "cron")["status"]["active"].items().size(); },
                          size_t{1}));
   const std::string job = api().list(kVolcanoJob).at(0).name();

@@ -54,7 +54,7 @@ spec: {{schedulerName: yunikorn, containers: [{{name: main, image: none, resourc
 
 TEST_F(YuniKorn, ASparkApplicationHoldsItsTaskGroupsWithinTheLimitOfItsTrueUser) {
   const sandbox::Port port;
-  sandbox::Scheduler& scheduler =
+  sandbox::SchedulerProcess& scheduler =
       start_with_webhook({"--scheduler-names=yunikorn", "--yunikorn-listen=" + port.address()});
   api().create(spark_pod("first", "driver", 0));
   ASSERT_TRUE(binds("first", 1));

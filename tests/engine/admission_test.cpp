@@ -69,7 +69,7 @@ TEST_F(Admitting, AGangWhosePodsNeverComeGivesItsNodesUpAtTheGangTimeout) {
   const WorkloadId id = submit("a", 1, whole_node);
   engine.decide(now, INT64_MAX);
   record(id);
-  EXPECT_EQ(engine.decide(now, INT64_MAX).wake, now + 5min);
+  EXPECT_EQ(engine.decide(now, INT64_MAX).next_deadline, now + 5min);
   EXPECT_THAT(engine.decide(now + 5min, INT64_MAX).evictions, ElementsAre(id));
 }
 

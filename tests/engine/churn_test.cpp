@@ -19,7 +19,7 @@ class Churn {
   explicit Churn(int seed) : random_(seed) {
     for (const Amount gpus : {1, 2, 4, 8}) profiles_.push_back(profile_of(gpu_shape(gpus)));
     PodShape shy = gpu_shape(1);
-    shy.peer_terms.push_back({.kind = PeerTerm::Kind::AntiAffinity,
+    shy.inter_pod_terms.push_back({.kind = InterPodTerm::Kind::AntiAffinity,
                               .topology_key = kRack,
                               .pods = {.labels = {{"shy", Operator::Exists}}}});
     profiles_.push_back(profile_of(shy, {{"shy", "yes"}}));
@@ -38,10 +38,10 @@ class Churn {
       veteran_.remove_node(name);
     } else if (choice < 5) {
       occupy(++last_pod_, {name, profiles_[below(profiles_.size())]});
-    } else if (!occupants_.empty()) {
-      const auto pod = std::next(occupants_.begin(), static_cast<int>(below(occupants_.size())));
-      veteran_.remove_occupant(static_cast<PodId>(pod->first));
-      occupants_.erase(pod);
+    } else if (!assigned_pods_.empty()) {
+      const auto pod = std::next(assigned_pods_.begin(), static_cast<int>(below(assigned_pods_.size())));
+      veteran_.remove_assigned_pod(static_cast<PodId>(pod->first));
+      assigned_pods_.erase(pod);
     }
   }
 
@@ -53,7 +53,7 @@ class Churn {
     }
     const std::map<int, std::string> placed = decide_and_bind(veteran_);
     EXPECT_EQ(placed, ask_a_novice());
-    for (const auto& [pod, node] : placed) occupy(pod, {node, gang_->root.members[0].profile});
+    for (const auto& [pod, node] : placed) occupy(pod, {node, gang_->root.node_entries[0].profile});
     if (placed.empty()) return false;
     veteran_.remove_workload(WorkloadId{1});
     gang_.reset();
@@ -68,11 +68,11 @@ class Churn {
       veteran_.set_workload(id, backlog_[id] = gang);
     }
     std::set<WorkloadId> started;
-    for (engine::Decisions decisions{.wake = {}}; decisions.wake == Time{};) {
+    for (engine::Decisions decisions{.next_deadline = {}}; decisions.next_deadline == Time{};) {
       decisions = veteran_.decide({}, 1 + static_cast<int64_t>(below(10)));
       for (const auto& [workload, pod, rank] : decisions.binds) {
         occupy(static_cast<int>(pod),
-               {*veteran_.begin_bind(pod), backlog_.at(workload).root.members[0].profile});
+               {*veteran_.begin_bind(pod), backlog_.at(workload).root.node_entries[0].profile});
         started.insert(workload);
       }
     }
@@ -90,22 +90,22 @@ class Churn {
 
   Workload random_gang() {
     const int pods = 1 + static_cast<int>(below(4));
-    const TopologyWish wish{TopologyWish::Kind::Required, below(2) == 0 ? kRack : kBlock};
+    const TopologyRequest wish{TopologyRequest::Kind::Required, below(2) == 0 ? kRack : kBlock};
     last_pod_ += pods;
     return {.priority = static_cast<int>(below(3)),
             .root = pod_set(last_pod_ - pods + 1, pods, profiles_[below(profiles_.size())], wish)};
   }
 
-  void occupy(int pod, const Occupant& occupant) {
-    veteran_.set_occupant(static_cast<PodId>(pod), occupants_[pod] = occupant);
+  void occupy(int pod, const AssignedPod& assigned_pod) {
+    veteran_.set_assigned_pod(static_cast<PodId>(pod), assigned_pods_[pod] = assigned_pod);
   }
 
   std::map<int, std::string> ask_a_novice() const {
     engine::Engine novice(forgetful());
     novice.set_topology(network());
     for (const auto& [name, node] : nodes_) novice.set_node(node);
-    for (const auto& [pod, occupant] : occupants_) {
-      novice.set_occupant(static_cast<PodId>(pod), occupant);
+    for (const auto& [pod, assigned_pod] : assigned_pods_) {
+      novice.set_assigned_pod(static_cast<PodId>(pod), assigned_pod);
     }
     novice.set_workload(WorkloadId{1}, *gang_);
     return decide_and_bind(novice);
@@ -115,7 +115,7 @@ class Churn {
   std::vector<ProfileRef> profiles_;
   engine::Engine veteran_{forgetful()};
   std::map<std::string, Node> nodes_;
-  std::map<int, Occupant> occupants_;
+  std::map<int, AssignedPod> assigned_pods_;
   std::optional<Workload> gang_;
   std::map<WorkloadId, Workload> backlog_;
   int last_pod_ = 0;

@@ -6,11 +6,11 @@
 namespace muster::test {
 namespace {
 
-class Crowd : public testing::Test {
+class ManyClasses : public testing::Test {
  protected:
   static constexpr int kSize = 20'000;
 
-  Crowd() {
+  ManyClasses() {
     engine_.set_node(gpu_node("b0-r0-n0"));
     engine_.set_node(gpu_node("b0-r0-n1"));
   }
@@ -21,20 +21,20 @@ class Crowd : public testing::Test {
   }
 
   // Each has a shape of its own, and is younger than all before it.
-  int submit(const std::string& space, Amount gpus, int pods = 1) {
+  int submit(const std::string& ns, Amount gpus, int pods = 1) {
     const int id = last_ += 10;
     const auto shape = std::make_shared<PodShape>(gpu_shape(gpus));
     engine_.set_workload(
         static_cast<WorkloadId>(id),
         {.created = Time(Duration(id)),
-         .root = pod_set(id, pods, std::make_shared<PodProfile>(PodProfile{shape, space}))});
+         .root = pod_set(id, pods, std::make_shared<PodProfile>(PodProfile{shape, ns}))});
     return id;
   }
 
   void withdraw(int id) { engine_.remove_workload(static_cast<WorkloadId>(id)); }
-  bool has_node(int id) const { return engine_.placed(static_cast<PodId>(id)); }
+  bool has_node(int id) const { return engine_.is_placed(static_cast<PodId>(id)); }
   // Returns whether it has more to do.
-  bool take_turn(int64_t budget = 100'000) { return engine_.decide(now_, budget).wake <= now_; }
+  bool take_turn(int64_t budget = 100'000) { return engine_.decide(now_, budget).next_deadline <= now_; }
   bool comes_to_rest() {
     int turns = 0;
     while (take_turn() && turns < kSize) ++turns;
@@ -49,7 +49,7 @@ class Crowd : public testing::Test {
   int last_ = 0;
 };
 
-TEST_F(Crowd, DoesNotKeepAnotherNamespaceWaiting) {
+TEST_F(ManyClasses, DoesNotKeepAnotherNamespaceWaiting) {
   gather();
   const int quiet = submit("quiet", 1);
   // Each refusal is a step at the least, so these turns are too few for the crowd.
@@ -57,7 +57,7 @@ TEST_F(Crowd, DoesNotKeepAnotherNamespaceWaiting) {
   EXPECT_TRUE(has_node(quiet));
 }
 
-TEST_F(Crowd, IsServedToItsLastLineWhileOffersKeepComing) {
+TEST_F(ManyClasses, IsServedToItsLastLineWhileOffersKeepComing) {
   gather();
   const int last = submit("noisy", 8);
   for (int turn = 0; turn < kSize && !has_node(last); ++turn) {
@@ -70,7 +70,7 @@ TEST_F(Crowd, IsServedToItsLastLineWhileOffersKeepComing) {
   EXPECT_TRUE(has_node(last));
 }
 
-TEST_F(Crowd, HearsOfRoomThatIsFreedWhileItIsOnTheBench) {
+TEST_F(ManyClasses, HearsOfRoomThatIsFreedWhileItIsOnTheBench) {
   const int first = submit("quiet", 8);
   submit("quiet", 8);
   gather();
@@ -82,7 +82,7 @@ TEST_F(Crowd, HearsOfRoomThatIsFreedWhileItIsOnTheBench) {
   EXPECT_TRUE(has_node(last));
 }
 
-TEST_F(Crowd, OutlastsAChangeOfTheQueues) {
+TEST_F(ManyClasses, OutlastsAChangeOfTheQueues) {
   gather();
   const int last = submit("noisy", 8);
   take_turn();
@@ -92,7 +92,7 @@ TEST_F(Crowd, OutlastsAChangeOfTheQueues) {
   EXPECT_TRUE(has_node(last));
 }
 
-TEST_F(Crowd, HasItsTurnBackInTheNextSecond) {
+TEST_F(ManyClasses, HasItsTurnBackInTheNextSecond) {
   gather();
   ASSERT_TRUE(comes_to_rest());
   wait(std::chrono::seconds(2));
@@ -102,7 +102,7 @@ TEST_F(Crowd, HasItsTurnBackInTheNextSecond) {
   EXPECT_TRUE(has_node(older));
 }
 
-TEST_F(Crowd, WorkThatIsRefusedOnTheBenchGetsAReservation) {
+TEST_F(ManyClasses, WorkThatIsRefusedOnTheBenchGetsAReservation) {
   submit("quiet", 8, 2);
   gather(9);
   const int last = submit("noisy", 8);

@@ -16,7 +16,7 @@ using testing::Pair;
 using testing::SizeIs;
 using testing::StartsWith;
 
-const TopologyWish kOneRack{TopologyWish::Kind::Required, kRack};
+const TopologyRequest kOneRack{TopologyRequest::Kind::Required, kRack};
 constexpr Time kStart{};
 constexpr WorkloadId kFirst{1};
 constexpr WorkloadId kSecond{2};
@@ -29,14 +29,14 @@ class EngineTest : public testing::Test {
   }
 
   // The pods of workload N are numbered from 10 N.
-  Workload gang(WorkloadId id, int pods, TopologyWish wish = {}) const {
+  Workload gang(WorkloadId id, int pods, TopologyRequest wish = {}) const {
     const int number = static_cast<int>(id);
     return {.name = std::to_string(number),
             .root = pod_set(10 * number, pods, whole_node, std::move(wish))};
   }
 
   void occupy(int pod, const std::string& node) {
-    engine.set_occupant(static_cast<PodId>(pod), {node, whole_node});
+    engine.set_assigned_pod(static_cast<PodId>(pod), {node, whole_node});
   }
 
   engine::Engine engine{Settings{}};
@@ -67,7 +67,7 @@ TEST_F(EngineTest, AGangThatDoesNotFitHoldsNothingAndStartsWhenRoomIsFreed) {
   EXPECT_THAT(decide_and_bind(engine), IsEmpty());
   EXPECT_THAT(engine.ledger().slots_on(engine.ledger().find_node("b0-r0-n1")), IsEmpty());
 
-  engine.remove_occupant(PodId{99});
+  engine.remove_assigned_pod(PodId{99});
   EXPECT_THAT(decide_and_bind(engine), SizeIs(2));
   EXPECT_EQ(engine.waiting_workloads(), 0);
 }
@@ -78,10 +78,10 @@ TEST_F(EngineTest, StopsAtItsBudgetAndAsksToBeWokenAtOnce) {
   engine.set_workload(kSecond, gang(kSecond, 1));
   const engine::Decisions first = engine.decide(kStart, 1);
   EXPECT_THAT(first.binds, SizeIs(1));
-  EXPECT_EQ(first.wake, kStart);
+  EXPECT_EQ(first.next_deadline, kStart);
   const engine::Decisions second = engine.decide(kStart, 1000);
   EXPECT_THAT(second.binds, SizeIs(1));
-  EXPECT_EQ(second.wake, kNever);
+  EXPECT_EQ(second.next_deadline, kNever);
 }
 
 TEST_F(EngineTest, PlansAgainWhenAnotherSchedulerTakesPlannedRoom) {
@@ -120,7 +120,7 @@ TEST_F(EngineTest, KeepsRoomForAReplacementThatIsStillToCome) {
   add_nodes({"b0-r0-n0", "b0-r0-n1"});
   occupy(10, "b0-r0-n0");
   Workload broken = gang(kFirst, 2, kOneRack);
-  broken.root.members[1].pod = PodId::None;
+  broken.root.node_entries[1].pod = PodId::None;
   engine.set_workload(kFirst, broken);
   engine.set_workload(kSecond, gang(kSecond, 1));
   EXPECT_THAT(decide_and_bind(engine), IsEmpty());
@@ -133,7 +133,7 @@ TEST_F(EngineTest, AGangThatCannotBeCompletedIsReleasedAtItsTimeout) {
   add_nodes({"b0-r0-n0", "b0-r1-n0"});
   occupy(10, "b0-r0-n0");
   engine.set_workload(kFirst, gang(kFirst, 2, kOneRack));
-  EXPECT_EQ(engine.decide(kStart, INT64_MAX).wake, kStart + 5min);
+  EXPECT_EQ(engine.decide(kStart, INT64_MAX).next_deadline, kStart + 5min);
   EXPECT_THAT(engine.decide(kStart + 299s, INT64_MAX).evictions, IsEmpty());
   EXPECT_THAT(engine.decide(kStart + 5min, INT64_MAX).evictions, ElementsAre(kFirst));
   EXPECT_TRUE(engine.eviction(kFirst));
@@ -152,7 +152,7 @@ TEST_F(EngineTest, ARefusedBindIsTriedAgainAfterPausesThatGrow) {
     engine.bind_refused(PodId{10}, "denied", now);
     const engine::Decisions decisions = engine.decide(now, INT64_MAX);
     EXPECT_THAT(decisions.binds, IsEmpty());
-    EXPECT_EQ(decisions.wake, now + pause);
+    EXPECT_EQ(decisions.next_deadline, now + pause);
     EXPECT_EQ(engine.explain(kFirst)->blocker->message, "denied");
     now += pause;
   }
@@ -162,7 +162,7 @@ TEST_F(EngineTest, ANodeThatRejectedAMemberIsTheLastResort) {
   add_nodes({"b0-r0-n0", "b0-r0-n1"});
   for (const WorkloadId id : {kFirst, kSecond}) {
     Workload workload = gang(id, 1);
-    workload.shunned_nodes = {"b0-r0-n0"};
+    workload.avoided_nodes = {"b0-r0-n0"};
     engine.set_workload(id, workload);
   }
   EXPECT_THAT(decide_and_bind(engine), ElementsAre(Pair(10, "b0-r0-n1"), Pair(20, "b0-r0-n0")));
@@ -170,7 +170,7 @@ TEST_F(EngineTest, ANodeThatRejectedAMemberIsTheLastResort) {
 
 TEST_F(EngineTest, RoomNominatedByAnotherSchedulerGoesOnlyToMoreImportantWork) {
   add_nodes({"b0-r0-n0"});
-  engine.set_occupant(PodId{99}, {"b0-r0-n0", whole_node, Occupant::State::Nominated, 5});
+  engine.set_assigned_pod(PodId{99}, {"b0-r0-n0", whole_node, AssignedPod::State::Nominated, 5});
   engine.set_workload(kFirst, gang(kFirst, 1));
   EXPECT_THAT(decide_and_bind(engine), IsEmpty());
   Workload urgent = gang(kSecond, 1);
@@ -184,9 +184,9 @@ TEST_F(EngineTest, PodsSeenBeforeTheirNodeOrOverfillingItAreFacts) {
   occupy(99, "b0-r0-n0");
   add_nodes({"b0-r0-n0"});
   engine.set_workload(kFirst, gang(kFirst, 1));
-  engine.remove_occupant(PodId{98});
+  engine.remove_assigned_pod(PodId{98});
   EXPECT_THAT(decide_and_bind(engine), IsEmpty());
-  engine.remove_occupant(PodId{99});
+  engine.remove_assigned_pod(PodId{99});
   EXPECT_THAT(decide_and_bind(engine), SizeIs(1));
 }
 

@@ -13,7 +13,7 @@ namespace {
 
 PodShape exclusive_shape(Amount gpus) {
   PodShape shape = gpu_shape(gpus);
-  shape.peer_terms = {{.kind = PeerTerm::Kind::ExclusiveTopology,
+  shape.inter_pod_terms = {{.kind = InterPodTerm::Kind::ExclusiveTopology,
                        .topology_key = kRack,
                        .pods = {.labels = {{"job", Operator::Exists}}},
                        .group_labels = {"job"}}};
@@ -25,10 +25,10 @@ Workload exclusive_jobs(int pod_sets, int jobs_in_each, int size, Amount gpus) {
   const auto shape = std::make_shared<PodShape>(exclusive_shape(gpus));
   Workload workload{.name = "tiles"};
   for (int set = 0, rank = 0; set < pod_sets; ++set) {
-    Group pods{.name = std::to_string(set), .wish = {.slices = {{kRack, size, true}}}};
+    Group pods{.name = std::to_string(set), .topology_request = {.slices = {{kRack, size, true}}}};
     for (int position = 0; position < jobs_in_each * size; ++position, ++rank) {
       const PodProfile pod{shape, "default", {{"job", std::to_string(rank / size)}}};
-      pods.members.push_back(
+      pods.node_entries.push_back(
           {static_cast<PodId>(rank + 1), rank, position, std::make_shared<PodProfile>(pod)});
     }
     workload.root.children.push_back(std::move(pods));
@@ -75,7 +75,7 @@ class RandomRacks {
       const bool is_rival = between(0, 3) == 0;
       if (is_rival) taken_.insert(rack.substr(3));
       const bool has_term = is_rival && between(0, 1) == 1;
-      engine.set_occupant(static_cast<PodId>(++last_pod_),
+      engine.set_assigned_pod(static_cast<PodId>(++last_pod_),
                           {name, profile_of(has_term ? exclusive_shape(used) : gpu_shape(used),
                                             {{is_rival ? "job" : "app", name}})});
     }
@@ -127,7 +127,7 @@ TEST(ExclusiveTopology, PassesOverARackWithATaintedNodeThoughLeadersDifferFromFo
   PodShape leader = exclusive_shape(8);
   leader.node_rules.tolerations.push_back({.key = "other"});
   for (const int rank : {0, kSize}) {
-    ProfileRef& profile = workload.root.members[rank].profile;
+    ProfileRef& profile = workload.root.node_entries[rank].profile;
     profile = profile_of(leader, profile->labels);
   }
   engine.set_workload(WorkloadId{1}, std::move(workload));

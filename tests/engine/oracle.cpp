@@ -10,7 +10,7 @@ namespace muster::test {
 namespace {
 
 using Pods = std::vector<std::pair<size_t, ProfileRef>>;
-using Kind = PeerTerm::Kind;
+using Kind = InterPodTerm::Kind;
 
 // The whole path down to that level.
 std::string domain(const Node& node, const std::string& level) {
@@ -18,20 +18,20 @@ std::string domain(const Node& node, const std::string& level) {
   return *node.labels.find(kBlock) + (level == kRack ? *node.labels.find(kRack) : "");
 }
 
-bool selects(const PeerTerm& term, const PodProfile& pod) {
+bool selects(const InterPodTerm& term, const PodProfile& pod) {
   const Requirement& wanted = term.pods.labels.at(0);
   const std::string* value = pod.labels.find(wanted.key);
   return value && *value == wanted.values.at(0);
 }
 
 // Pod affinity goes by the label's value alone, and not by the path.
-bool near(const Puzzle& puzzle, const PeerTerm& term, size_t one, size_t other) {
+bool near(const Puzzle& puzzle, const InterPodTerm& term, size_t one, size_t other) {
   return *puzzle.nodes[one].labels.find(term.topology_key) ==
          *puzzle.nodes[other].labels.find(term.topology_key);
 }
 
 bool keeps_term(const Puzzle& puzzle, const Pods& present, const PodProfile& pod,
-                const PeerTerm& term, size_t node) {
+                const InterPodTerm& term, size_t node) {
   const auto count_near = [&](size_t centre) {
     return std::ranges::count_if(present, [&](const auto& other) {
       return selects(term, *other.second) && near(puzzle, term, centre, other.first);
@@ -54,7 +54,7 @@ bool has_room(const Puzzle& puzzle, const Pods& present, const PodShape& shape, 
   for (const auto& [place, other] : present) {
     if (place != node) continue;
     gpus += other->shape->requests[kGpu];
-    if (!shape.exclusives.empty() && !other->shape->exclusives.empty()) return false;
+    if (!shape.exclusive_resources.empty() && !other->shape->exclusive_resources.empty()) return false;
   }
   return shape.requests[kGpu] == 0 || gpus <= puzzle.nodes[node].allocatable[kGpu];
 }
@@ -62,14 +62,14 @@ bool has_room(const Puzzle& puzzle, const Pods& present, const PodShape& shape, 
 bool admits(const Puzzle& puzzle, const Pods& present, const PodProfile& pod, size_t node) {
   if (!has_room(puzzle, present, *pod.shape, node)) return false;
   for (const auto& [place, other] : present) {
-    for (const PeerTerm& term : other->shape->peer_terms) {
+    for (const InterPodTerm& term : other->shape->inter_pod_terms) {
       if (term.kind == Kind::AntiAffinity && selects(term, pod) &&
           near(puzzle, term, place, node)) {
         return false;
       }
     }
   }
-  return std::ranges::all_of(pod.shape->peer_terms, [&](const PeerTerm& term) {
+  return std::ranges::all_of(pod.shape->inter_pod_terms, [&](const InterPodTerm& term) {
     return keeps_term(puzzle, present, pod, term, node);
   });
 }
@@ -94,19 +94,19 @@ bool can_arrive(const Puzzle& puzzle, const Pods& gang) {
   return reached.back();
 }
 
-size_t node_of(const Member& member, const Assignment& assignment) {
-  return assignment.at(static_cast<size_t>(member.pod) - 1);
+size_t node_of(const Member& node_entry, const Assignment& assignment) {
+  return assignment.at(static_cast<size_t>(node_entry.pod) - 1);
 }
 
 bool keeps_wishes(const Puzzle& puzzle, const Group& group, const Assignment& assignment) {
   std::map<std::pair<std::string, int>, std::set<std::string>> domains;
-  group.for_each_member([&](const Member& member) {
-    const Node& node = puzzle.nodes[node_of(member, assignment)];
-    if (group.wish.kind == TopologyWish::Kind::Required) {
-      domains[{"", 0}].insert(domain(node, group.wish.level));
+  group.for_each_member([&](const Member& node_entry) {
+    const Node& node = puzzle.nodes[node_of(node_entry, assignment)];
+    if (group.topology_request.kind == TopologyRequest::Kind::Required) {
+      domains[{"", 0}].insert(domain(node, group.topology_request.level));
     }
-    for (const auto& [level, size, is_exclusive] : group.wish.slices) {
-      domains[{level, member.position / size}].insert(domain(node, level));
+    for (const auto& [level, size, is_exclusive] : group.topology_request.slices) {
+      domains[{level, node_entry.position / size}].insert(domain(node, level));
     }
   });
   return std::ranges::all_of(domains, [](const auto& entry) { return entry.second.size() == 1; }) &&
@@ -118,7 +118,7 @@ bool keeps_wishes(const Puzzle& puzzle, const Group& group, const Assignment& as
 class Enumeration {
  public:
   explicit Enumeration(const Puzzle& puzzle) : puzzle_(puzzle), present_(puzzle.occupants) {
-    puzzle.gang.for_each_member([&](const Member& member) { members_.push_back(&member); });
+    puzzle.gang.for_each_member([&](const Member& node_entry) { node_entries_.push_back(&node_entry); });
     extend();
   }
 
@@ -129,17 +129,17 @@ class Enumeration {
     const size_t next = assignment_.size();
     const Footprint so_far = footprint(puzzle_, assignment_);
     if (least && so_far >= *least) return;
-    if (next == members_.size()) {
+    if (next == node_entries_.size()) {
       if (is_legal(puzzle_, assignment_)) least = so_far;
       return;
     }
     // Swapping equal pods changes nothing, unless they are in different slices.
-    const bool like_last = next > 0 && members_[next]->profile == members_[next - 1]->profile &&
-                           puzzle_.gang.wish.slices.empty();
+    const bool like_last = next > 0 && node_entries_[next]->profile == node_entries_[next - 1]->profile &&
+                           puzzle_.gang.topology_request.slices.empty();
     for (size_t node = like_last ? assignment_.back() : 0; node < puzzle_.nodes.size(); ++node) {
-      if (!has_room(puzzle_, present_, *members_[next]->profile->shape, node)) continue;
+      if (!has_room(puzzle_, present_, *node_entries_[next]->profile->shape, node)) continue;
       assignment_.push_back(node);
-      present_.emplace_back(node, members_[next]->profile);
+      present_.emplace_back(node, node_entries_[next]->profile);
       extend();
       present_.pop_back();
       assignment_.pop_back();
@@ -147,7 +147,7 @@ class Enumeration {
   }
 
   const Puzzle& puzzle_;
-  std::vector<const Member*> members_;
+  std::vector<const Member*> node_entries_;
   Assignment assignment_;
   Pods present_;
 };
@@ -156,8 +156,8 @@ class Enumeration {
 
 bool is_legal(const Puzzle& puzzle, const Assignment& assignment) {
   Pods gang;
-  puzzle.gang.for_each_member([&](const Member& member) {
-    gang.emplace_back(node_of(member, assignment), member.profile);
+  puzzle.gang.for_each_member([&](const Member& node_entry) {
+    gang.emplace_back(node_of(node_entry, assignment), node_entry.profile);
   });
   return keeps_wishes(puzzle, puzzle.gang, assignment) && can_arrive(puzzle, gang);
 }

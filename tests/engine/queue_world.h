@@ -12,7 +12,7 @@ inline Queue queue_with(const std::string& name, Amount gpus, const std::string&
           .parent = parent,
           .quotas = {{"gpu", kGpu, 0, gpus}},
           .groups = {{{kGpu}, {"gpu"}}},
-          .preemption = {PreemptionPolicy::Reach::LowerPriority, PreemptionPolicy::Reach::Any}};
+          .preemption = {PreemptionPolicy::Scope::LowerPriority, PreemptionPolicy::Scope::Any}};
 }
 
 inline const Flavor kGpuFlavor{.name = "gpu", .topology = "network"};
@@ -32,29 +32,29 @@ class QueueWorld {
   }
 
   WorkloadId submit(const std::string& queue, int pods, const ProfileRef& profile, int priority = 0,
-                    const TopologyWish& wish = {}, const Timing& timing = {}) {
+                    const TopologyRequest& wish = {}, const Timing& timing = {}) {
     const auto id = static_cast<WorkloadId>(++last_id_);
     Workload spec{.name = std::to_string(last_id_),
                   .priority = priority,
                   .created = now,
                   .root = pod_set(0, pods, profile, wish),
-                  .enrolment = Boxed(Enrolment{queue, queue}),
+                  .queue_binding = CopyOnWrite(QueueBinding{queue, queue}),
                   .timing = timing};
-    for (Member& member : spec.root.members) member.pod = PodId::None;
+    for (Member& node_entry : spec.root.node_entries) node_entry.pod = PodId::None;
     engine.set_workload(id, gangs.emplace(id, Gang{spec}).first->second.spec);
     return id;
   }
 
   void record(WorkloadId id) {
     Workload& spec = gangs.at(id).spec;
-    spec.enrolment.edit().admission = *engine.admission(id);
-    spec.enrolment.edit().cleared = true;
+    spec.queue_binding.edit().admission = *engine.admission(id);
+    spec.queue_binding.edit().may_start = true;
     engine.set_workload(id, spec);
   }
 
   void make_pods(WorkloadId id) {
     Workload& spec = gangs.at(id).spec;
-    for (Member& member : spec.root.members) member.pod = static_cast<PodId>(++last_id_);
+    for (Member& node_entry : spec.root.node_entries) node_entry.pod = static_cast<PodId>(++last_id_);
     engine.set_workload(id, spec);
   }
 
@@ -63,17 +63,17 @@ class QueueWorld {
       const std::string* node = engine.begin_bind(pod);
       if (!node) continue;
       Gang& gang = gangs.at(id);
-      engine.set_occupant(pod, {gang.nodes[rank] = *node, gang.spec.root.members[0].profile});
+      engine.set_assigned_pod(pod, {gang.nodes[rank] = *node, gang.spec.root.node_entries[0].profile});
     }
   }
 
   void take_away(WorkloadId id) {
     Gang& gang = gangs.at(id);
-    for (Member& member : gang.spec.root.members) {
-      engine.remove_occupant(std::exchange(member.pod, PodId::None));
+    for (Member& node_entry : gang.spec.root.node_entries) {
+      engine.remove_assigned_pod(std::exchange(node_entry.pod, PodId::None));
     }
     gang.nodes.clear();
-    gang.spec.enrolment.edit() = {gang.spec.enrolment->queue, gang.spec.enrolment->account};
+    gang.spec.queue_binding.edit() = {gang.spec.queue_binding->queue, gang.spec.queue_binding->account};
     engine.set_workload(id, gang.spec);
   }
 
@@ -84,7 +84,7 @@ class QueueWorld {
   }
 
   // Returns whether anything happened.
-  bool carry_out(const engine::Decisions& decisions) {
+  bool execute(const engine::Decisions& decisions) {
     bind(decisions);
     for (const WorkloadId id : decisions.admissions) {
       record(id);
@@ -100,7 +100,7 @@ class QueueWorld {
 
   // Victims stay until `leaving` is dealt with.
   void settle() {
-    while (carry_out(engine.decide(now, INT64_MAX))) {
+    while (execute(engine.decide(now, INT64_MAX))) {
     }
   }
 

@@ -10,7 +10,7 @@ namespace muster::test {
 namespace {
 
 using namespace std::chrono_literals;
-using Reach = PreemptionPolicy::Reach;
+using Reach = PreemptionPolicy::Scope;
 
 class Sharing {
  public:
@@ -37,7 +37,7 @@ class Sharing {
     const int priority = below(3);
     world_.submit(
         queue, pods, profile, priority,
-        below(2) == 0 ? TopologyWish{} : TopologyWish{TopologyWish::Kind::Required, kRack},
+        below(2) == 0 ? TopologyRequest{} : TopologyRequest{TopologyRequest::Kind::Required, kRack},
         {.expected = 10h});  // endless work also evicts to keep to its queue's nodes
   }
 
@@ -46,14 +46,14 @@ class Sharing {
   void come_to_rest() {
     int preemptions = 0;
     for (bool busy = true; busy;) {
-      world_.carry_out(world_.engine.decide(world_.now, 0));
+      world_.execute(world_.engine.decide(world_.now, 0));
       const engine::Decisions decisions = world_.engine.decide(world_.now, 1);
       world_.bind(decisions);
       if (!decisions.evictions.empty()) {
         ASSERT_LT(++preemptions, 50) << "it does not come to rest";
         check_victims(decisions.evictions);
       }
-      busy = world_.carry_out(decisions) || decisions.wake == world_.now;
+      busy = world_.execute(decisions) || decisions.next_deadline == world_.now;
       check_limits();
       evictions += static_cast<int>(world_.leaving.size());
       world_.let_victims_go();
@@ -80,9 +80,9 @@ class Sharing {
     }
     Queue& queue = forest_.queues[index];
     Quota& quota = queue.quotas[0];
-    quota.entitled = entitled;
-    if (depth > 0 && below(4) == 0) quota.kept = entitled / 2;
-    if (depth > 0 && below(4) == 0) quota.ceiling = entitled + Amount{8} * below(3);
+    quota.nominal = entitled;
+    if (depth > 0 && below(4) == 0) quota.guaranteed = entitled / 2;
+    if (depth > 0 && below(4) == 0) quota.max = entitled + Amount{8} * below(3);
     queue.weight = 1 + below(3);
     queue.strict = below(6) == 0;
     queue.preemption = {
@@ -90,23 +90,23 @@ class Sharing {
         std::array{Reach::Never, Reach::LowerPriority, Reach::Any, Reach::Any}[below(4)]};
     if (below(4) == 0) queue.preemption.while_borrowing = 1;
     if (is_leaf) leaves_.push_back(name);
-    return entitled - quota.kept;
+    return entitled - quota.guaranteed;
   }
 
   const Queue& queue_of(const QueueWorld::Gang& gang) const {
-    return *std::ranges::find(forest_.queues, gang.spec.enrolment->queue, &Queue::name);
+    return *std::ranges::find(forest_.queues, gang.spec.queue_binding->queue, &Queue::name);
   }
 
   Amount use_of(const Queue& queue) const {
     Amount use = 0;
     for (const auto& [id, gang] : world_.gangs) {
-      if (!world_.engine.admission(id) || gang.spec.enrolment->queue != queue.name) continue;
-      use += std::ssize(gang.spec.root.members) *
-             gang.spec.root.members[0].profile->shape->requests[kGpu];
+      if (!world_.engine.admission(id) || gang.spec.queue_binding->queue != queue.name) continue;
+      use += std::ssize(gang.spec.root.node_entries) *
+             gang.spec.root.node_entries[0].profile->shape->requests[kGpu];
     }
     for (const Queue& child : forest_.queues) {
       if (child.parent == queue.name)
-        use += std::max<Amount>(0, use_of(child) - child.quotas[0].kept);
+        use += std::max<Amount>(0, use_of(child) - child.quotas[0].guaranteed);
     }
     return use;
   }
@@ -114,12 +114,12 @@ class Sharing {
   void check_limits() const {
     for (const Queue& queue : forest_.queues) {
       const Quota& quota = queue.quotas[0];
-      EXPECT_LE(use_of(queue), queue.parent.empty() ? quota.entitled : quota.ceiling) << queue.name;
+      EXPECT_LE(use_of(queue), queue.parent.empty() ? quota.nominal : quota.max) << queue.name;
     }
     std::map<std::string, Amount> gpus;
     for (const auto& [id, gang] : world_.gangs) {
       for (const auto& [rank, node] : gang.nodes) {
-        EXPECT_LE(gpus[node] += gang.spec.root.members[0].profile->shape->requests[kGpu], 8)
+        EXPECT_LE(gpus[node] += gang.spec.root.node_entries[0].profile->shape->requests[kGpu], 8)
             << node;
       }
     }
@@ -137,8 +137,8 @@ class Sharing {
       if ((id != waiting && gang.nodes.empty()) || std::ranges::count(gone, id) > 0) continue;
       novice.set_workload(id, gang.spec);
       for (const auto& [rank, node] : gang.nodes) {
-        const Member& member = gang.spec.root.members[rank];
-        novice.set_occupant(member.pod, {node, member.profile});
+        const Member& node_entry = gang.spec.root.node_entries[rank];
+        novice.set_assigned_pod(node_entry.pod, {node, node_entry.profile});
       }
     }
     return !novice.decide(world_.now, INT64_MAX).admissions.empty();

@@ -14,10 +14,10 @@ using engine::Reservation;
 
 enum class Limits { Exact, TooLong, Guessed, None };
 
-class Arrivals {
+class RandomArrivals {
  public:
-  Arrivals(int seed, Limits limits, const Reserving& reserving)
-      : random_(seed), limits_(limits), world_({.reserving = reserving}) {
+  RandomArrivals(int seed, Limits limits, const ReservationSettings& reservation_settings)
+      : random_(seed), limits_(limits), world_({.reservations = reservation_settings}) {
     const int nodes = 2 * pick(2, 4);
     for (int index = 0; index < nodes; ++index) {
       world_.engine.set_node(gpu_node(fmt::format("b0-r{}-n{}", index % 2, index)));
@@ -32,7 +32,7 @@ class Arrivals {
   WorkloadId submit_gang() {
     return submit(
         pick(2, rack_), 8,
-        {pick(0, 1) == 0 ? TopologyWish::Kind::Required : TopologyWish::Kind::Preferred, kRack});
+        {pick(0, 1) == 0 ? TopologyRequest::Kind::Required : TopologyRequest::Kind::Preferred, kRack});
   }
 
   void submit_small() { submit(1, Amount{1} << pick(0, 3), {}); }
@@ -42,8 +42,8 @@ class Arrivals {
 
   void play_for(Duration time) {
     for (const Time end = world_.now + time;;) {
-      const Time wake = act();
-      world_.now = std::min({end, wake, ends_.wake()});
+      const Time deadline = act();
+      world_.now = std::min({end, deadline, ends_.next_deadline()});
       if (world_.now == end) return;
     }
   }
@@ -53,7 +53,7 @@ class Arrivals {
   int promises_kept = 0;
 
  private:
-  WorkloadId submit(int pods, Amount gpus, const TopologyWish& wish) {
+  WorkloadId submit(int pods, Amount gpus, const TopologyRequest& wish) {
     const Duration runs = std::chrono::minutes(pick(5, 50));
     Timing timing;
     if (limits_ == Limits::Exact) timing = {.limit = runs};
@@ -79,16 +79,16 @@ class Arrivals {
       for (const WorkloadId id : decisions.admissions) note_start(id);
       for (const WorkloadId id : decisions.evictions) note_eviction(id);
       note_promises();
-      if (world_.carry_out(decisions)) continue;
+      if (world_.execute(decisions)) continue;
       check_room();
-      return std::min(decisions.wake, decisions.idle_wake);
+      return std::min(decisions.next_deadline, decisions.idle_deadline);
     }
   }
 
   void note_start(WorkloadId id) {
     started_.insert(id);
     ends_.set(id, world_.now + run_times_.at(id));
-    backfills += world_.engine.start_of(id).second == Start::Backfilled ? 1 : 0;
+    backfills += world_.engine.start_of(id).second == StartKind::Backfilled ? 1 : 0;
     if (const auto promise = promised_.extract(id)) {
       EXPECT_LE(world_.now, promise.mapped()) << "a reserved start was delayed";
       ++promises_kept;
@@ -118,9 +118,9 @@ class Arrivals {
     std::map<std::string, Amount> used;
     for (const auto& [id, gang] : world_.gangs) {
       for (const auto& [rank, node] : gang.nodes) {
-        const Amount gpus = gang.spec.root.members[0].profile->shape->requests[kGpu];
+        const Amount gpus = gang.spec.root.node_entries[0].profile->shape->requests[kGpu];
         EXPECT_LE(used[node] += gpus, 8);
-        EXPECT_LE(used[gang.spec.enrolment->queue] += gpus, quota_);
+        EXPECT_LE(used[gang.spec.queue_binding->queue] += gpus, quota_);
       }
     }
   }
@@ -135,7 +135,7 @@ class Arrivals {
                                             {4, profile_of(gpu_shape(4))},
                                             {8, profile_of(gpu_shape(8))}};
   std::map<WorkloadId, Duration> run_times_;
-  Agenda<WorkloadId> ends_;
+  TimerQueue<WorkloadId> ends_;
   std::set<WorkloadId> started_;
   std::map<WorkloadId, Time> promised_;
 };
@@ -148,7 +148,7 @@ TEST_P(Backfill, DelaysNoReservedStart) {
   int promises = 0;
   for (int seed = 0; seed < 20 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
-    Arrivals arrivals(seed, GetParam(), {.depth = 1 + seed % 4});
+    RandomArrivals arrivals(seed, GetParam(), {.depth = 1 + seed % 4});
     for (int count = 0; count < 80; ++count) {
       arrivals.pick(0, 3) == 0 ? static_cast<void>(arrivals.submit_gang())
                                : arrivals.submit_small();
@@ -168,8 +168,8 @@ TEST_P(Backfill, DelaysNoReservedStart) {
 INSTANTIATE_TEST_SUITE_P(Limits, Backfill, testing::Values(Limits::Exact, Limits::TooLong));
 
 // Small jobs keep coming for as long as the gangs wait. Returns whether they all started.
-bool gangs_get_through(int seed, Limits limits, const Reserving& reserving) {
-  Arrivals arrivals(seed, limits, reserving);
+bool gangs_get_through(int seed, Limits limits, const ReservationSettings& reservation_settings) {
+  RandomArrivals arrivals(seed, limits, reservation_settings);
   std::vector<WorkloadId> gangs;
   for (int round = 0; round < 100; ++round) {
     while (arrivals.waiting() < 12) {

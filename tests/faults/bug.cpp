@@ -9,8 +9,8 @@ bool distort_pod(dialects::Pod& pod, Bug bug) {
   const bool leads = pod.bound() && pod.live() && pod.metadata.name.ends_with("-0");
   if (bug == Bug::OverlooksRacks) pod.spec.common.edit().network = {};
   if (bug == Bug::OverlooksClaims) pod.spec.common.edit().device_claims.clear();
-  if (bug == Bug::OverlooksQueues) pod.queueing = {};
-  if (bug == Bug::DropsUnreadableTerms && !pod.queueing->problem.empty()) pod.queueing = {};
+  if (bug == Bug::OverlooksQueues) pod.queue_request = {};
+  if (bug == Bug::DropsUnreadableTerms && !pod.queue_request->error.empty()) pod.queue_request = {};
   if (bug == Bug::OverlooksProtection || bug == Bug::ProtectsAll)
     pod.spec.common.edit().preemptable = bug == Bug::OverlooksProtection;
   if (bug == Bug::InvertsPriorities)
@@ -32,12 +32,12 @@ void distort_node(Node& node, Bug bug) {
   if (!node.devices || (bug != Bug::DoublesCardMemory && bug != Bug::OverlooksSharers)) return;
   for (Device& card : node.devices.edit().all) {
     if (bug == Bug::DoublesCardMemory) card.capacities.at(0).amount *= 2;
-    if (bug == Bug::OverlooksSharers) card.most_sharers = INT32_MAX;
+    if (bug == Bug::OverlooksSharers) card.max_sharers = INT32_MAX;
   }
 }
 
-void distort_volume(dialects::Volume& volume, Bug bug) {
-  if (bug == Bug::OverlooksVolumeAffinity) volume.reach.clear();
+void distort_volume(dialects::PersistentVolume& volume, Bug bug) {
+  if (bug == Bug::OverlooksVolumeAffinity) volume.node_affinity.clear();
   if (bug != Bug::TakesVolumesForAvailable) return;
   volume.claim = volume.claim_uid = "";
   volume.is_available = true;
@@ -46,7 +46,7 @@ void distort_volume(dialects::Volume& volume, Bug bug) {
 }  // namespace
 
 Settings distort(Settings settings, Bug bug) {
-  if (bug == Bug::NeverReserves) settings.reserving.after.reset();
+  if (bug == Bug::NeverReserves) settings.reservations.after.reset();
   return settings;
 }
 
@@ -55,16 +55,16 @@ bool distort(dialects::Object& object, Bug bug) {
   if (auto* pod = std::get_if<Pod>(&object)) return distort_pod(*pod, bug);
   std::visit(Overloaded{
                  [&](NodeObject& node) { distort_node(node.node, bug); },
-                 [&](Volume& volume) { distort_volume(volume, bug); },
+                 [&](PersistentVolume& volume) { distort_volume(volume, bug); },
                  [&](StorageRule& rule) {
                    if (bug == Bug::OverlooksAttachLimits) rule.limits.clear();
                  },
                  [&](NodeGroupObject& group) {
-                   if (bug == Bug::OverlooksMaxSize) group.most *= 4;
-                   if (bug == Bug::NeverBuys) group.most = group.target;
+                   if (bug == Bug::OverlooksMaxSize) group.max_size *= 4;
+                   if (bug == Bug::NeverBuys) group.max_size = group.target;
                  },
                  [&](ClusterQueue& queue) {
-                   if (bug == Bug::DoublesQuota) queue.spec.quota.allowances.at(0).nominal *= 2;
+                   if (bug == Bug::DoublesQuota) queue.spec.quota.quotas.at(0).nominal *= 2;
                    if (bug == Bug::NeverReclaims) queue.spec.preemption.borrowers = {};
                  },
                  [&](PriorityClass& priority) {
@@ -72,7 +72,7 @@ bool distort(dialects::Object& object, Bug bug) {
                  },
                  [&](ResourceClaim& claim) {
                    if (bug == Bug::OverlooksAllocations && claim.allocation)
-                     claim.allocation->grants.clear();
+                     claim.allocation->devices.clear();
                  },
                  [&](TelemetryPolicy& policy) {
                    if (bug == Bug::OverlooksItsOwnStatus) policy.status = {};

@@ -8,14 +8,14 @@
 namespace muster::faults {
 
 // What is to happen. Things of one instant happen in the order in which they were planned.
-class Calendar {
+class EventSchedule {
  public:
   void at(Time time, std::function<void()> event) { events_.emplace(time, std::move(event)); }
-  Time wake() const { return events_.empty() ? kNever : events_.begin()->first; }
+  Time next_deadline() const { return events_.empty() ? kNever : events_.begin()->first; }
 
   // Returns whether anything was due.
   bool run_one(Time now) {
-    if (wake() > now) return false;
+    if (next_deadline() > now) return false;
     events_.extract(events_.begin()).mapped()();
     return true;
   }

@@ -12,19 +12,19 @@ namespace muster::faults {
 // as Kubernetes' controllers do. The simulator's controller looks only at the moment of the end.
 class ClaimCollector final : public sim::Watcher {
  public:
-  explicit ClaimCollector(sim::Cluster& cluster) : cluster_(cluster) {}
+  explicit ClaimCollector(sim::FakeApiServer& cluster) : cluster_(cluster) {}
 
   void changed(const dialects::Object& object) override;
   void deleted(const dialects::Object& object) override;
 
-  void run() { calendar_.run_one(cluster_.now()); }
-  Time wake() const { return calendar_.wake(); }
+  void run() { event_schedule_.run_one(cluster_.now()); }
+  Time next_deadline() const { return event_schedule_.next_deadline(); }
 
  private:
   void collect(const std::string& key);
 
-  sim::Cluster& cluster_;
-  Calendar calendar_;
+  sim::FakeApiServer& cluster_;
+  EventSchedule event_schedule_;
   std::set<std::string> ended_;  // pods, by uid
 };
 

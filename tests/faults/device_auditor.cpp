@@ -30,58 +30,58 @@ int least_charge(const Task& work) {
 
 }  // namespace
 
-DeviceAuditor::DeviceAuditor(const Story& story, sim::Cluster& cluster)
-    : story_(story), cluster_(cluster) {
+DeviceInvariantChecker::DeviceInvariantChecker(const FaultScenario& scenario, sim::FakeApiServer& cluster)
+    : scenario_(scenario), cluster_(cluster) {
   cluster.add_watcher(*this);
 }
 
-void DeviceAuditor::changed(const dialects::Object& object) {
+void DeviceInvariantChecker::changed(const dialects::Object& object) {
   check_binding(object);
   const auto* node = std::get_if<dialects::NodeObject>(&object);
-  if (node && !record_.nodes.contains(node->metadata.name)) last_move_ = cluster_.now();
-  record_.set(object, true);
+  if (node && !truth_.nodes.contains(node->metadata.name)) last_move_ = cluster_.now();
+  truth_.set(object, true);
   if (const auto* pod = std::get_if<dialects::Pod>(&object)) follow(*pod, false);
   if (const auto* claim = std::get_if<dialects::ResourceClaim>(&object)) follow(*claim, false);
-  if (const auto* workload = std::get_if<dialects::WorkloadObject>(&object);
+  if (const auto* workload = std::get_if<dialects::KueueWorkload>(&object);
       workload && is_deposed())
     disputed_.insert(task_of(workload->pod_sets.at(0).pods));
 }
 
-void DeviceAuditor::deleted(const dialects::Object& object) {
-  record_.set(object, false);
+void DeviceInvariantChecker::deleted(const dialects::Object& object) {
+  truth_.set(object, false);
   if (std::holds_alternative<dialects::NodeObject>(object)) last_move_ = cluster_.now();
   if (const auto* pod = std::get_if<dialects::Pod>(&object)) follow(*pod, true);
   if (const auto* claim = std::get_if<dialects::ResourceClaim>(&object)) follow(*claim, true);
 }
 
-void DeviceAuditor::follow(const dialects::Pod& pod, bool is_gone) {
+void DeviceInvariantChecker::follow(const dialects::Pod& pod, bool is_gone) {
   if (pod.bound() && bound_.insert(pod.metadata.uid).second) note_bind(pod);
   if ((!is_gone && pod.live()) || !stopped_.insert(pod.metadata.uid).second) return;
   last_move_ = cluster_.now();
   const size_t task = task_of(pod.spec);
   if (pod.phase != dialects::Phase::Succeeded) lost_pods_.insert(task);
   if (!pod.bound() && cluster_.now() >= kCalm &&
-      ++never_bound_[task] > kMostStarts * story_.tasks[task].pods)
+      ++never_bound_[task] > kMostStarts * scenario_.tasks[task].pods)
     reject("endless admissions", task, "is admitted again and again, and gets no nodes");
 }
 
-void DeviceAuditor::follow(const dialects::ResourceClaim& claim, bool is_gone) {
-  if (is_deposed()) record_.disputed.insert(claim.metadata.uid);
+void DeviceInvariantChecker::follow(const dialects::ResourceClaim& claim, bool is_gone) {
+  if (is_deposed()) truth_.disputed.insert(claim.metadata.uid);
   if (!is_gone) check_devices(claim);
-  for (const dialects::Pod& pod : record_.pods | std::views::values) {
-    if (pod.bound() && !pod.ended() && !record_.disputed.contains(pod.metadata.uid) &&
-        std::ranges::count(DeviceRecord::claims_of(pod), claim.metadata.name) > 0)
+  for (const dialects::Pod& pod : truth_.pods | std::views::values) {
+    if (pod.bound() && !pod.ended() && !truth_.disputed.contains(pod.metadata.uid) &&
+        std::ranges::count(DeviceGroundTruth::claims_of(pod), claim.metadata.name) > 0)
       check_claims(pod);
   }
 }
 
-void DeviceAuditor::note_bind(const dialects::Pod& pod) {
+void DeviceInvariantChecker::note_bind(const dialects::Pod& pod) {
   const size_t task = task_of(pod.spec);
   last_move_ = cluster_.now();
-  if (cluster_.now() >= kCalm && ++binds_[task] > kMostStarts * story_.tasks[task].pods)
+  if (cluster_.now() >= kCalm && ++binds_[task] > kMostStarts * scenario_.tasks[task].pods)
     reject("endless evictions", task, "starts again and again");
   if (is_deposed()) {
-    record_.disputed.insert(pod.metadata.uid);
+    truth_.disputed.insert(pod.metadata.uid);
     disputed_.insert(task);
     return;
   }
@@ -92,24 +92,24 @@ void DeviceAuditor::note_bind(const dialects::Pod& pod) {
   check_quota(pod);
 }
 
-void DeviceAuditor::check_shares(const dialects::Pod& pod) const {
-  const Task& work = record_.work_of(pod);
-  const Machine& machine = record_.machine_of(pod.spec.node);
+void DeviceInvariantChecker::check_shares(const dialects::Pod& pod) const {
+  const Task& work = truth_.work_of(pod);
+  const Machine& machine = truth_.machine_of(pod.spec.node);
   int cards = 0;
   for (int index = 0; machine.sharers > 0 && index < machine.gpus; ++index) {
-    const auto grant = std::ranges::find(*pod.grants, card_name(index), &Grant::device);
-    if (grant != pod.grants->end() && grant->amounts.at(std::string(kMemory)) >= work.card_memory())
+    const auto device_allocation = std::ranges::find(*pod.card_allocations, card_name(index), &DeviceAllocation::device);
+    if (device_allocation != pod.card_allocations->end() && device_allocation->amounts.at(std::string(kMemory)) >= work.card_memory())
       ++cards;
   }
-  if (cards != std::ssize(*pod.grants) || cards != (work.shares_cards() ? work.gpus : 0))
+  if (cards != std::ssize(*pod.card_allocations) || cards != (work.shares_cards() ? work.gpus : 0))
     reject("share", task_of(pod.spec), "gets other shares than it asks for on " + pod.spec.node);
 }
 
 // The kubelet chooses the cards of a whole-GPU pod, so the API server shows only their number.
-void DeviceAuditor::check_cards(const dialects::Pod& pod) const {
+void DeviceInvariantChecker::check_cards(const dialects::Pod& pod) const {
   const size_t task = task_of(pod.spec);
-  const Machine& machine = record_.machine_of(pod.spec.node);
-  const DeviceRecord::Load load = record_.load_of(pod.spec.node);
+  const Machine& machine = truth_.machine_of(pod.spec.node);
+  const DeviceGroundTruth::Load load = truth_.load_of(pod.spec.node);
   for (const auto& [name, card] : load.cards) {
     const std::string what = fmt::format("overdraws {} of {}", name, pod.spec.node);
     if (card.memory > kCardMemory) reject("card memory", task, what);
@@ -122,104 +122,104 @@ void DeviceAuditor::check_cards(const dialects::Pod& pod) const {
                      load.whole_gpus, load.cards.size(), machine.gpus));
 }
 
-void DeviceAuditor::check_claims(const dialects::Pod& pod) const {
+void DeviceInvariantChecker::check_claims(const dialects::Pod& pod) const {
   const size_t task = task_of(pod.spec);
   const std::string& node = pod.spec.node;
-  const std::vector<std::string> names = DeviceRecord::claims_of(pod);
-  if (names.empty() && record_.machine_of(node).has_dra_gpus)
+  const std::vector<std::string> names = DeviceGroundTruth::claims_of(pod);
+  if (names.empty() && truth_.machine_of(node).has_dra_gpus)
     reject("claim", task, "has no claim for the GPUs of " + node);
-  const auto is_on_node = [&](const Grant& grant) {
-    return grant.device.starts_with(fmt::format("{}/{}/", kGpuDriver, node));
+  const auto is_on_node = [&](const DeviceAllocation& device_allocation) {
+    return device_allocation.device.starts_with(fmt::format("{}/{}/", kGpuDriver, node));
   };
   for (const std::string& name : names) {
     const auto fail = [&](std::string_view what) {
       reject("claim", task,
              fmt::format("has {} on {}, whose claim {} {}", pod.metadata.name, node, name, what));
     };
-    if (!record_.device_claims.contains(name)) fail("does not exist");
-    const dialects::ResourceClaim& claim = record_.device_claims.at(name);
-    if (record_.disputed.contains(claim.metadata.uid)) continue;
-    const dialects::Allocation allocation = claim.allocation.value_or(dialects::Allocation{});
+    if (!truth_.device_claims.contains(name)) fail("does not exist");
+    const dialects::ResourceClaim& claim = truth_.device_claims.at(name);
+    if (truth_.disputed.contains(claim.metadata.uid)) continue;
+    const dialects::ClaimAllocation allocation = claim.allocation.value_or(dialects::ClaimAllocation{});
     if (allocation.node != node ||
-        std::ranges::count_if(allocation.grants, is_on_node) != story_.tasks[task].gpus)
+        std::ranges::count_if(allocation.devices, is_on_node) != scenario_.tasks[task].gpus)
       fail("is not allocated there");
-    if (std::ranges::count(claim.reservers, pod.metadata.uid, &dialects::Reserver::uid) == 0)
+    if (std::ranges::count(claim.reserved_for, pod.metadata.uid, &dialects::ClaimConsumer::uid) == 0)
       fail("is not reserved for it");
   }
 }
 
-void DeviceAuditor::check_devices(const dialects::ResourceClaim& claim) const {
-  if (!claim.allocation || record_.disputed.contains(claim.metadata.uid)) return;
-  for (const auto& [name, other] : record_.device_claims) {
-    if (!other.allocation || record_.disputed.contains(other.metadata.uid)) continue;
-    for (const Grant& grant : claim.allocation->grants) {
-      if (std::ranges::count(other.allocation->grants, grant.device, &Grant::device) >
+void DeviceInvariantChecker::check_devices(const dialects::ResourceClaim& claim) const {
+  if (!claim.allocation || truth_.disputed.contains(claim.metadata.uid)) return;
+  for (const auto& [name, other] : truth_.device_claims) {
+    if (!other.allocation || truth_.disputed.contains(other.metadata.uid)) continue;
+    for (const DeviceAllocation& device_allocation : claim.allocation->devices) {
+      if (std::ranges::count(other.allocation->devices, device_allocation.device, &DeviceAllocation::device) >
           (name == claim.metadata.name ? 1 : 0)) {
-        throw Violation(
-            fmt::format("device: {} is in {} and in {}", grant.device, name, claim.metadata.name));
+        throw BrokenPromise(
+            fmt::format("device: {} is in {} and in {}", device_allocation.device, name, claim.metadata.name));
       }
     }
   }
 }
 
-void DeviceAuditor::check_volumes(const dialects::Pod& pod) const {
+void DeviceInvariantChecker::check_volumes(const dialects::Pod& pod) const {
   const size_t task = task_of(pod.spec);
   const std::string& node = pod.spec.node;
   bool attaches = false;
-  for (const size_t index : story_.tasks[task].volume_claims) {
-    const dialects::Claim& claim = record_.volume_claim(index);
-    const bool is_local = story_.volume_claims[index].is_local;
-    if (!claim.bound || (is_local && record_.node_of_volume(claim.volume) != node))
+  for (const size_t index : scenario_.tasks[task].volume_claims) {
+    const dialects::PersistentVolumeClaim& claim = truth_.volume_claim(index);
+    const bool is_local = scenario_.volume_claims[index].is_local;
+    if (!claim.bound || (is_local && truth_.node_of_volume(claim.volume) != node))
       reject("volume reach", task,
              fmt::format("cannot reach {} from {}", claim.metadata.name, node));
     attaches |= !is_local;
   }
-  const Machine& machine = record_.machine_of(node);
+  const Machine& machine = truth_.machine_of(node);
   // A node that was bought may be seen before its CSINode, or after that is gone.
-  const auto known = record_.nodes.find(node);
+  const auto known = truth_.nodes.find(node);
   const bool is_limit_known =
-      machine.name == node || (known != record_.nodes.end() && sender_ &&
+      machine.name == node || (known != truth_.nodes.end() && sender_ &&
                                known->second.metadata.created + kTimeToAct < sender_->horizon);
   if (attaches && is_limit_known &&
-      std::ssize(record_.load_of(node).attached) > machine.attach_limit.value_or(INT32_MAX))
+      std::ssize(truth_.load_of(node).attached) > machine.attach_limit.value_or(INT32_MAX))
     reject("attach limit", task, "has too many volumes attached to " + node);
 }
 
 // It takes an object before the record does. No claim of a story is deleted, so a binding is final.
-void DeviceAuditor::check_binding(const dialects::Object& object) const {
-  if (const auto* volume = std::get_if<dialects::Volume>(&object)) {
-    const auto former = record_.volumes.find(volume->metadata.name);
-    if (former != record_.volumes.end() && !former->second.claim.empty() &&
+void DeviceInvariantChecker::check_binding(const dialects::Object& object) const {
+  if (const auto* volume = std::get_if<dialects::PersistentVolume>(&object)) {
+    const auto former = truth_.volumes.find(volume->metadata.name);
+    if (former != truth_.volumes.end() && !former->second.claim.empty() &&
         former->second.claim != volume->claim) {
-      throw Violation(fmt::format("volume binding: {} is taken from {} for {}", former->first,
+      throw BrokenPromise(fmt::format("volume binding: {} is taken from {} for {}", former->first,
                                   former->second.claim, volume->claim));
     }
   }
-  const auto* claim = std::get_if<dialects::Claim>(&object);
+  const auto* claim = std::get_if<dialects::PersistentVolumeClaim>(&object);
   if (!claim || !claim->bound) return;
-  for (const auto& [name, other] : record_.volume_claims) {
+  for (const auto& [name, other] : truth_.volume_claims) {
     if (other.bound && (name == claim->metadata.name) != (other.volume == claim->volume)) {
-      throw Violation(fmt::format("volume binding: {} gets {}, though {} has {}",
+      throw BrokenPromise(fmt::format("volume binding: {} gets {}, though {} has {}",
                                   claim->metadata.name, claim->volume, name, other.volume));
     }
   }
 }
 
-void DeviceAuditor::check_quota(const dialects::Pod& pod) const {
+void DeviceInvariantChecker::check_quota(const dialects::Pod& pod) const {
   const auto counts = [&](size_t task) {
-    return story_.tasks[task].team && !disputed_.contains(task) &&
-           cluster_.now() < story_.tasks[task].deleted;
+    return scenario_.tasks[task].team && !disputed_.contains(task) &&
+           cluster_.now() < scenario_.tasks[task].deleted;
   };
   const size_t task = task_of(pod.spec);
   if (!counts(task)) return;
   const auto is_pooled = [&](std::optional<size_t> team) {
-    return story_.is_one_cohort || team == story_.tasks[task].team;
+    return scenario_.is_one_cohort || team == scenario_.tasks[task].team;
   };
   int left = 0;
-  for (size_t team = 0; team < story_.teams.size(); ++team)
-    left += is_pooled(team) ? 100 * story_.teams[team].nominal[0] : 0;
-  for (const dialects::Pod& other : record_.pods | std::views::values) {
-    const Task& work = record_.work_of(other);
+  for (size_t team = 0; team < scenario_.teams.size(); ++team)
+    left += is_pooled(team) ? 100 * scenario_.teams[team].nominal[0] : 0;
+  for (const dialects::Pod& other : truth_.pods | std::views::values) {
+    const Task& work = truth_.work_of(other);
     if (other.bound() && other.live() && counts(task_of(other.spec)) && is_pooled(work.team))
       left -= least_charge(work);
   }
@@ -227,59 +227,59 @@ void DeviceAuditor::check_quota(const dialects::Pod& pod) const {
 }
 
 // A change of size holds only for the size that its sender saw, so no sender has an excuse.
-void DeviceAuditor::hear(const control::Write& write, const Sender& /*sender*/) {
-  const auto* resize = std::get_if<control::Resize>(&write.action);
+void DeviceInvariantChecker::on_write(const control::Write& write, const Sender& /*sender*/) {
+  const auto* resize = std::get_if<control::ResizeNodeGroup>(&write.any_write);
   if (!resize) return;
   last_move_ = cluster_.now();
   const std::string& name = resize->object.name;
   const MachineGroup& group = *std::ranges::find_if(
-      story_.groups, [&](const MachineGroup& one) { return one.machine.name == name; });
-  const dialects::Resizing& change = resize->resizing;
+      scenario_.groups, [&](const MachineGroup& one) { return one.machine.name == name; });
+  const dialects::NodeGroupResize& change = resize->node_group_resize;
   if (change.to > group.most || change.to < group.least) {
-    throw Violation(fmt::format("node group: {} is set to {}, and may have {} to {}", name,
+    throw BrokenPromise(fmt::format("node group: {} is set to {}, and may have {} to {}", name,
                                 change.to, group.least, group.most));
   }
   if (cluster_.now() >= kCalm && change.to > change.from && ++purchases_ > kMostPurchases)
-    throw Violation("endless purchases: " + name + " grows again and again");
+    throw BrokenPromise("endless purchases: " + name + " grows again and again");
 }
 
-void DeviceAuditor::check_rest() const {
-  for (const auto& [name, claim] : record_.device_claims) {
+void DeviceInvariantChecker::check_rest() const {
+  for (const auto& [name, claim] : truth_.device_claims) {
     const auto uses_it = [&](const dialects::Pod* pod) {
-      return std::ranges::count(DeviceRecord::claims_of(*pod), name) > 0 ||
-             record_.disputed.contains(pod->metadata.uid);
+      return std::ranges::count(DeviceGroundTruth::claims_of(*pod), name) > 0 ||
+             truth_.disputed.contains(pod->metadata.uid);
     };
-    if (claim.allocation && !record_.disputed.contains(claim.metadata.uid) &&
-        !record_.disputed.contains(claim.owner_uid) &&
-        std::ranges::none_of(record_.pods_on(claim.allocation->node), uses_it))
-      throw Violation("idle claim: " + name + " keeps devices that no pod uses");
+    if (claim.allocation && !truth_.disputed.contains(claim.metadata.uid) &&
+        !truth_.disputed.contains(claim.owner_uid) &&
+        std::ranges::none_of(truth_.pods_on(claim.allocation->node), uses_it))
+      throw BrokenPromise("idle claim: " + name + " keeps devices that no pod uses");
   }
-  for (size_t task = 0; task < story_.tasks.size(); ++task) {
+  for (size_t task = 0; task < scenario_.tasks.size(); ++task) {
     // Nothing replaces the pod that a bare group has lost.
-    if (!story_.tasks[task].is_bare() || !lost_pods_.contains(task)) check_progress(task);
+    if (!scenario_.tasks[task].is_bare() || !lost_pods_.contains(task)) check_progress(task);
   }
 }
 
-void DeviceAuditor::check_progress(size_t task) const {
-  const Task& work = story_.tasks[task];
+void DeviceInvariantChecker::check_progress(size_t task) const {
+  const Task& work = scenario_.tasks[task];
   int running = 0;
   int waiting = 0;
-  for (const dialects::Pod& pod : record_.pods | std::views::values) {
+  for (const dialects::Pod& pod : truth_.pods | std::views::values) {
     if (task_of(pod.spec) == task && pod.live()) ++(pod.bound() ? running : waiting);
   }
-  if (waiting == 0 && !record_.suspended.contains(task)) return;
+  if (waiting == 0 && !truth_.suspended.contains(task)) return;
   if (work.is_gang() && running > 0) reject("gang", task, "stays partial");
   const int pods = work.is_gang() ? work.pods : 1;
-  const FreeRoom room(record_);
-  if (!room.has_quota(work, pods)) return;
-  if (room.fits(work, pods, FreeRoom::Nodes::Present)) reject("progress", task, "fits, and waits");
-  if (room.fits(work, pods, FreeRoom::Nodes::WithPurchases))
+  const FreeRoom domain_capacity(truth_);
+  if (!domain_capacity.has_quota(work, pods)) return;
+  if (domain_capacity.fits(work, pods, FreeRoom::Nodes::Present)) reject("progress", task, "fits, and waits");
+  if (domain_capacity.fits(work, pods, FreeRoom::Nodes::WithPurchases))
     reject("scale-up", task, "would fit on new nodes, and waits");
 }
 
-void DeviceAuditor::reject(std::string_view promise, size_t task, std::string_view what) const {
-  const Task& work = story_.tasks[task];
-  throw Violation(fmt::format("{}: {} (task {}, {}{}) {}", promise, work.name, task,
+void DeviceInvariantChecker::reject(std::string_view promise, size_t task, std::string_view what) const {
+  const Task& work = scenario_.tasks[task];
+  throw BrokenPromise(fmt::format("{}: {} (task {}, {}{}) {}", promise, work.name, task,
                               name_of(work.request), work.volume_claims.empty() ? "" : ", volumes",
                               what));
 }

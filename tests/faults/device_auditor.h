@@ -11,16 +11,16 @@ namespace muster::faults {
 
 // Holds Muster to its promises about cards, claims, volumes and node groups, by the story's numbers
 // and the API server's objects alone.
-class DeviceAuditor final : public Audit {
+class DeviceInvariantChecker final : public Checker {
  public:
-  DeviceAuditor(const Story& story, sim::Cluster& cluster);
+  DeviceInvariantChecker(const FaultScenario& scenario, sim::FakeApiServer& cluster);
 
   void changed(const dialects::Object& object) override;
   void deleted(const dialects::Object& object) override;
 
-  void hear(const control::Write& write, const Sender& sender) override;
+  void on_write(const control::Write& write, const Sender& sender) override;
   void attribute_to(std::optional<Sender> sender) override { sender_ = sender; }
-  void pass() override {}
+  void on_time_passing() override {}
   void check_rest() const override;
   Time last_move() const override { return last_move_; }
 
@@ -39,9 +39,9 @@ class DeviceAuditor final : public Audit {
   void check_progress(size_t task) const;
   [[noreturn]] void reject(std::string_view promise, size_t task, std::string_view what) const;
 
-  const Story& story_;
-  const sim::Cluster& cluster_;
-  DeviceRecord record_{story_};
+  const FaultScenario& scenario_;
+  const sim::FakeApiServer& cluster_;
+  DeviceGroundTruth truth_{scenario_};
   std::optional<Sender> sender_;
   std::set<std::string> bound_;    // pods, by uid
   std::set<std::string> stopped_;  // likewise

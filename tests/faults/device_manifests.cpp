@@ -16,21 +16,21 @@ std::string gpu_claim_spec(int gpus) {
       gpus);
 }
 
-std::string dra_setting_of(const Story& story) {
-  if (story.named_claims.empty()) return {};
+std::string dra_setting_of(const FaultScenario& scenario) {
+  if (scenario.named_claims.empty()) return {};
   std::string text =
       document(kDra, "DeviceClass", "gpu", "spec: {extendedResourceName: nvidia.com/gpu}");
   for (const int gpus : {1, 2, 4}) {
     text += document(kDra, "ResourceClaimTemplate", fmt::format("gpus-{}", gpus),
                      "spec: {" + gpu_claim_spec(gpus) + '}');
   }
-  for (const NamedClaim& claim : story.named_claims)
+  for (const NamedClaim& claim : scenario.named_claims)
     text += document(kDra, "ResourceClaim", claim.name, gpu_claim_spec(claim.gpus));
   return text;
 }
 
-std::string storage_setting_of(const Story& story) {
-  if (story.volume_claims.empty()) return {};
+std::string storage_setting_of(const FaultScenario& scenario) {
+  if (scenario.volume_claims.empty()) return {};
   const auto storage_class = [](std::string_view name, std::string_view provisioner) {
     return document(
         kStorage, "StorageClass", name,
@@ -38,7 +38,7 @@ std::string storage_setting_of(const Story& story) {
   };
   std::string text = storage_class("local", "kubernetes.io/no-provisioner") +
                      storage_class("attached", kCsiDriver);
-  for (const VolumeClaim& claim : story.volume_claims) {
+  for (const VolumeClaim& claim : scenario.volume_claims) {
     text += document("v1", "PersistentVolumeClaim", claim.name,
                      fmt::format("spec: {{storageClassName: {}, accessModes: [{}], "
                                  "resources: {{requests: {{storage: 1Gi}}}}}}",
@@ -50,9 +50,9 @@ std::string storage_setting_of(const Story& story) {
 
 }  // namespace
 
-std::string device_setting_of(const Story& story) {
-  std::string text = dra_setting_of(story) + storage_setting_of(story);
-  for (const Machine& machine : story.machines) text += equipment_of(machine);
+std::string device_setting_of(const FaultScenario& scenario) {
+  std::string text = dra_setting_of(scenario) + storage_setting_of(scenario);
+  for (const Machine& machine : scenario.machines) text += equipment_of(machine);
   return text;
 }
 
@@ -144,19 +144,19 @@ std::string device_annotations_of(const Task& task) {
                      task.gpus);
 }
 
-std::string claims_of(const Story& story, const Task& task) {
+std::string claims_of(const FaultScenario& scenario, const Task& task) {
   std::string text;
   if (task.request == Task::Request::ClaimTemplate)
     text = fmt::format("resourceClaims: [{{name: gpu, resourceClaimTemplateName: gpus-{}}}], ",
                        task.gpus);
   if (task.request == Task::Request::NamedClaim) {
     text = fmt::format("resourceClaims: [{{name: gpu, resourceClaimName: {}}}], ",
-                       story.named_claims[task.named_claim].name);
+                       scenario.named_claims[task.named_claim].name);
   }
   std::string volumes;
   for (const size_t claim : task.volume_claims) {
     volumes += fmt::format("{{name: {0}, persistentVolumeClaim: {{claimName: {0}}}}}, ",
-                           story.volume_claims[claim].name);
+                           scenario.volume_claims[claim].name);
   }
   return text + only_if(!volumes.empty(), "volumes: [" + volumes + "], ");
 }

@@ -17,7 +17,7 @@ inline constexpr std::array<std::string_view, 3> kVgpuResources = {
 inline std::string card_name(int index) { return "card" + std::to_string(index); }
 
 // Classes, templates and claims, and what the drivers publish for the story's own machines.
-std::string device_setting_of(const Story& story);
+std::string device_setting_of(const FaultScenario& scenario);
 // Its ResourceSlice, CSINode and PersistentVolumes. It may have none.
 std::string equipment_of(const Machine& machine);
 std::string manifest_of(const MachineGroup& group);
@@ -28,6 +28,6 @@ std::string register_of(const Machine& machine);
 // Entries of a container's resources, of a pod's annotations, and of its spec.
 std::string resources_of(const Task& task);
 std::string device_annotations_of(const Task& task);
-std::string claims_of(const Story& story, const Task& task);
+std::string claims_of(const FaultScenario& scenario, const Task& task);
 
 }  // namespace muster::faults

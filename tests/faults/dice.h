@@ -10,14 +10,14 @@ namespace muster::faults {
 
 // The standard fixes its generators but not its distributions, and a seed must mean the same
 // everywhere.
-class Dice {
+class Random {
  public:
-  explicit Dice(uint64_t seed) : random_(seed) {}
+  explicit Random(uint64_t seed) : generator_(seed) {}
 
   int between(int least, int most) {
-    return least + static_cast<int>(random_() % static_cast<uint64_t>(most - least + 1));
+    return least + static_cast<int>(generator_() % static_cast<uint64_t>(most - least + 1));
   }
-  size_t below(size_t count) { return random_() % count; }
+  size_t below(size_t count) { return generator_() % count; }
   bool percent(int chance) { return between(0, 99) < chance; }
   Duration up_to(Duration most) { return Duration(between(1, static_cast<int>(most.count()))); }
   template <typename Value>
@@ -26,7 +26,7 @@ class Dice {
   }
 
  private:
-  std::mt19937_64 random_;
+  std::mt19937_64 generator_;
 };
 
 }  // namespace muster::faults

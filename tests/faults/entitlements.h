@@ -7,7 +7,7 @@ namespace muster::faults {
 // What the story's tasks may demand of each other. Each answer errs on the scheduler's side.
 class Entitlements {
  public:
-  explicit Entitlements(const Record& record) : record_(record), story_(record.story) {}
+  explicit Entitlements(const GroundTruth& truth) : truth_(truth), scenario_(truth.scenario) {}
 
   // Whether the one could have had a right to the other's room, at some moment since then.
   bool could_outrank(size_t winner, size_t loser, Time since) const;
@@ -22,13 +22,13 @@ class Entitlements {
   bool could_have_borrowed(size_t team, Time since) const;
   int asked_by(size_t task) const;
   bool may_evict(size_t task) const;
-  Record::Tasks evictable() const;
-  bool can_reclaim_from(const Record::Tasks& victims, size_t task, size_t flavor, Time now) const;
+  GroundTruth::Tasks evictable() const;
+  bool can_reclaim_from(const GroundTruth::Tasks& victims, size_t task, size_t flavor, Time now) const;
   // Of the team, or of its cohort if that is nested and the other team is outside it.
   int excess_of(size_t team, size_t other, size_t flavor, const std::vector<int>& use) const;
 
-  const Record& record_;
-  const Story& story_;
+  const GroundTruth& truth_;
+  const FaultScenario& scenario_;
 };
 
 }  // namespace muster::faults

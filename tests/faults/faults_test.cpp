@@ -23,12 +23,12 @@ bool is_caught(Bug bug, const std::string& promise) {
 }
 
 TEST(Faults, EveryPromiseIsKept) {
-  Verdict sum;
+  TrialResult sum;
   for (uint64_t seed = 0; seed < 300; ++seed) {
-    const Verdict verdict = run_trial(seed);
-    EXPECT_EQ(verdict.violation, "") << "./dev faults --show " << seed;
-    sum.evictions += verdict.evictions;
-    sum.crashes += verdict.crashes;
+    const TrialResult plan_result = run_trial(seed);
+    EXPECT_EQ(plan_result.violation, "") << "./dev faults --show " << seed;
+    sum.evictions += plan_result.evictions;
+    sum.crashes += plan_result.crashes;
   }
   EXPECT_GT(sum.evictions, 100);
   EXPECT_GT(sum.crashes, 100);
@@ -42,13 +42,13 @@ TEST(Faults, EveryPromiseIsKeptWhileGangsGrowAndShrink) {
 }
 
 TEST(Faults, EveryPromiseIsKeptWithDevicesVolumesAndNodeGroups) {
-  Verdict sum;
+  TrialResult sum;
   for (uint64_t seed = 0; seed < 300; ++seed) {
-    const Verdict verdict = run_trial(seed, Bug::None, Family::Devices);
-    EXPECT_EQ(verdict.violation, "") << "./dev faults --devices --show " << seed;
-    sum.evictions += verdict.evictions;
-    sum.crashes += verdict.crashes;
-    sum.resizes += verdict.resizes;
+    const TrialResult plan_result = run_trial(seed, Bug::None, Family::Devices);
+    EXPECT_EQ(plan_result.violation, "") << "./dev faults --devices --show " << seed;
+    sum.evictions += plan_result.evictions;
+    sum.crashes += plan_result.crashes;
+    sum.resizes += plan_result.resizes;
   }
   EXPECT_GT(sum.evictions, 100);
   EXPECT_GT(sum.crashes, 100);
@@ -64,8 +64,8 @@ TEST(Faults, RareElasticStoriesKeepEveryPromise) {
       {10845, "a gang that was resized loses a member, and the leader crashes"},
       {16076, "a Job shrinks, and its surplus pods are not deleted yet"},
       {18064, "the node of a whole quorum is deleted and comes back"}};
-  for (const auto& [seed, story] : stories)
-    EXPECT_EQ(run_trial(seed, Bug::None, Family::Elastic).violation, "") << story;
+  for (const auto& [seed, scenario] : stories)
+    EXPECT_EQ(run_trial(seed, Bug::None, Family::Elastic).violation, "") << scenario;
 }
 
 TEST(Faults, RareStoriesKeepEveryPromise) {
@@ -84,7 +84,7 @@ TEST(Faults, RareStoriesKeepEveryPromise) {
       {41293, "a pod of an earlier Volcano Job of that name is on a dead node"},
       {51463, "two reservations that gain nothing would lapse in turn"},
       {65451, "a protected group has lost all its pods"}};
-  for (const auto& [seed, story] : stories) EXPECT_EQ(run_trial(seed).violation, "") << story;
+  for (const auto& [seed, scenario] : stories) EXPECT_EQ(run_trial(seed).violation, "") << scenario;
 }
 
 TEST(Faults, TheSameSeedGivesTheSameWrites) {
@@ -95,18 +95,18 @@ TEST(Faults, TheSameSeedGivesTheSameWrites) {
                is_repeatable(1, Bug::RemembersOtherTrials));
 }
 
-struct Plant {
+struct PlantedFault {
   const char* name;
   Bug bug;
   const char* promise;
 };
 
-class PlantedBug : public testing::TestWithParam<Plant> {};
+class PlantedBug : public testing::TestWithParam<PlantedFault> {};
 
 TEST_P(PlantedBug, IsCaught) { EXPECT_TRUE(is_caught(GetParam().bug, GetParam().promise)); }
 
 INSTANTIATE_TEST_SUITE_P(Faults, PlantedBug,
-                         testing::ValuesIn(std::vector<Plant>{
+                         testing::ValuesIn(std::vector<PlantedFault>{
                              {"OverlooksOtherSchedulers", Bug::OverlooksOtherSchedulers, "node"},
                              {"TakesSilenceForRefusal", Bug::TakesSilenceForRefusal, "node"},
                              {"LeadsBeforeCatchingUp", Bug::LeadsBeforeCatchingUp, "node"},
@@ -129,11 +129,11 @@ INSTANTIATE_TEST_SUITE_P(Faults, PlantedBug,
                              {"OverlooksEnds", Bug::OverlooksEnds, "progress"},
                              {"OverlooksItsOwnStatus", Bug::OverlooksItsOwnStatus, "rest"},
                          }),
-                         [](const testing::TestParamInfo<Plant>& plant) {
+                         [](const testing::TestParamInfo<PlantedFault>& plant) {
                            return plant.param.name;
                          });
 
-class PlantedDeviceBug : public testing::TestWithParam<Plant> {};
+class PlantedDeviceBug : public testing::TestWithParam<PlantedFault> {};
 
 // A story counts only if it does not break that promise without the bug.
 TEST_P(PlantedDeviceBug, IsCaught) {
@@ -148,7 +148,7 @@ TEST_P(PlantedDeviceBug, IsCaught) {
 
 INSTANTIATE_TEST_SUITE_P(
     Faults, PlantedDeviceBug,
-    testing::ValuesIn(std::vector<Plant>{
+    testing::ValuesIn(std::vector<PlantedFault>{
         {"DoublesCardMemory", Bug::DoublesCardMemory, "card memory"},
         {"OverlooksSharers", Bug::OverlooksSharers, "card sharers"},
         {"DoublesGpus", Bug::DoublesGpus, "whole card"},
@@ -165,7 +165,7 @@ INSTANTIATE_TEST_SUITE_P(
         {"TakesPodsForLost", Bug::TakesPodsForLost, "endless evictions"},
         {"TakesNewNodesForUnready", Bug::TakesNewNodesForUnready, "endless purchases"},
     }),
-    [](const testing::TestParamInfo<Plant>& plant) { return plant.param.name; });
+    [](const testing::TestParamInfo<PlantedFault>& plant) { return plant.param.name; });
 
 }  // namespace
 }  // namespace muster::faults

@@ -12,13 +12,13 @@ class FreeRoom {
  public:
   enum class Nodes { Present, WithPurchases };
 
-  explicit FreeRoom(const DeviceRecord& record) : record_(record), story_(record.story) {}
+  explicit FreeRoom(const DeviceGroundTruth& truth) : truth_(truth), scenario_(truth.scenario) {}
 
   bool has_quota(const Task& work, int pods) const;
   bool fits(const Task& work, int pods, Nodes nodes) const;
 
  private:
-  using Load = DeviceRecord::Load;
+  using Load = DeviceGroundTruth::Load;
 
   bool is_open(const dialects::NodeObject& node) const;
   // These take a node that need not exist.
@@ -26,8 +26,8 @@ class FreeRoom {
   bool serves_volumes(const std::string& node, const Load& load, const Task& work) const;
   static int shares_on(const Machine& machine, const Load& load, const Task& work);
 
-  const DeviceRecord& record_;
-  const Story& story_;
+  const DeviceGroundTruth& truth_;
+  const FaultScenario& scenario_;
 };
 
 }  // namespace muster::faults

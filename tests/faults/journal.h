@@ -23,7 +23,7 @@ class Journal final : public sim::Watcher {
     std::map<std::string, size_t> latest;  // by the object's key
   };
 
-  explicit Journal(sim::Cluster& cluster) : cluster_(cluster) { cluster.add_watcher(*this); }
+  explicit Journal(sim::FakeApiServer& cluster) : cluster_(cluster) { cluster.add_watcher(*this); }
 
   void changed(const dialects::Object& object) override { add(object, false); }
   void deleted(const dialects::Object& object) override { add(object, true); }
@@ -32,7 +32,7 @@ class Journal final : public sim::Watcher {
 
  private:
   void add(dialects::Object object, bool is_gone) {
-    const dialects::Submission* work = dialects::submission_in(object);
+    const dialects::OwnerObject* work = dialects::as_owner_object(object);
     const auto [known, added] =
         kinds_.try_emplace({object.index(), work ? work->type() : ""}, streams_.size());
     Stream& stream = added ? streams_.emplace_back() : streams_[known->second];
@@ -40,7 +40,7 @@ class Journal final : public sim::Watcher {
     stream.entries.push_back({cluster_.now(), std::move(object), is_gone});
   }
 
-  const sim::Cluster& cluster_;
+  const sim::FakeApiServer& cluster_;
   std::map<std::pair<size_t, std::string>, size_t> kinds_;
   std::vector<Stream> streams_;
 };

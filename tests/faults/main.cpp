@@ -28,19 +28,19 @@ int main(int argc, char** argv) try {
   if (has_devices) family = Family::Devices;
   if (shown) return run_trial(*shown, Bug::None, family, &std::cout).violation.empty() ? 0 : 1;
 
-  Verdict sum;
+  TrialResult sum;
   int failures = 0;
   for (uint64_t seed = first; seed < first + count; ++seed) {
-    Verdict verdict = run_trial(seed, Bug::None, family);
-    if (repeats && run_trial(seed, Bug::None, family).fingerprint != verdict.fingerprint)
-      verdict.violation = "seed: a second run writes something else";
-    sum.writes += verdict.writes;
-    sum.binds += verdict.binds;
-    sum.evictions += verdict.evictions;
-    sum.crashes += verdict.crashes;
-    if (verdict.violation.empty()) continue;
+    TrialResult plan_result = run_trial(seed, Bug::None, family);
+    if (repeats && run_trial(seed, Bug::None, family).fingerprint != plan_result.fingerprint)
+      plan_result.violation = "seed: a second run writes something else";
+    sum.writes += plan_result.writes;
+    sum.binds += plan_result.binds;
+    sum.evictions += plan_result.evictions;
+    sum.crashes += plan_result.crashes;
+    if (plan_result.violation.empty()) continue;
     ++failures;
-    fmt::print(stderr, "{} {}\n", seed, verdict.violation);
+    fmt::print(stderr, "{} {}\n", seed, plan_result.violation);
   }
   fmt::print("{} of {} seeds failed, in {} writes, {} binds, {} evictions and {} crashes\n",
              failures, count, sum.writes, sum.binds, sum.evictions, sum.crashes);

@@ -10,25 +10,25 @@ namespace {
 
 constexpr std::string_view kKueue = "kueue.x-k8s.io/v1beta2";
 
-std::string kueue_queue(const Story& story, const Team& team) {
+std::string kueue_queue(const FaultScenario& scenario, const Team& team) {
   const std::string limits =
       only_if(team.borrows.has_value(),
               fmt::format("borrowingLimit: {}, ", team.borrows.value_or(0))) +
       only_if(team.lends.has_value(), fmt::format("lendingLimit: {}", team.lends.value_or(0)));
   const std::string policy =
-      only_if(story.is_one_cohort, team.is_nested ? "cohortName: some, " : "cohortName: all, ") +
+      only_if(scenario.is_one_cohort, team.is_nested ? "cohortName: some, " : "cohortName: all, ") +
       only_if(team.is_strict, "queueingStrategy: StrictFIFO, ") +
       only_if(team.preempts,
               "preemption: {withinClusterQueue: LowerPriority, reclaimWithinCohort: Any}");
   std::string covered = "nvidia.com/gpu";
   std::string ample;
-  for (size_t index = 0; story.family == Family::Devices && index < kVgpuResources.size();
+  for (size_t index = 0; scenario.family == Family::Devices && index < kVgpuResources.size();
        ++index) {
     covered += fmt::format(", {}", kVgpuResources[index]);
     ample += fmt::format(", {{name: {}, nominalQuota: 10M}}", kVgpuResources[index]);
   }
   std::string flavors;
-  for (size_t flavor = 0; flavor < story.flavors; ++flavor) {
+  for (size_t flavor = 0; flavor < scenario.flavors; ++flavor) {
     flavors += fmt::format(
         "{{name: f{}, resources: [{{name: nvidia.com/gpu, nominalQuota: {}, {}}}{}]}}, ", flavor,
         team.nominal[flavor], limits, ample);
@@ -40,27 +40,27 @@ std::string kueue_queue(const Story& story, const Team& team) {
          document(kKueue, "LocalQueue", team.name, "spec: {clusterQueue: " + team.name + '}');
 }
 
-std::string queues_of(const Story& story) {
+std::string queues_of(const FaultScenario& scenario) {
   std::string text;
   std::string leaves;
-  for (const Team& team : story.teams) {
+  for (const Team& team : scenario.teams) {
     const std::string most = fmt::format("{{nvidia.com/gpu: {}}}", team.nominal[0]);
-    if (story.system == Story::System::Kueue) text += kueue_queue(story, team);
-    if (story.system == Story::System::Volcano) {
+    if (scenario.system == FaultScenario::System::Kueue) text += kueue_queue(scenario, team);
+    if (scenario.system == FaultScenario::System::Volcano) {
       text += document("scheduling.volcano.sh/v1beta1", "Queue", team.name,
                        "spec: {capability: " + most + '}');
     }
     leaves += fmt::format("{{name: {}, resources: {{max: {}}}}}, ", team.name, most);
   }
-  if (story.system != Story::System::YuniKorn) return text;
+  if (scenario.system != FaultScenario::System::YuniKorn) return text;
   return document("v1", "ConfigMap", "yunikorn-configs",
                   "data: {queues.yaml: 'partitions: [{name: default, queues: [{name: root, "
                   "submitacl: \"*\", queues: [" +
                       leaves + "]}]}]'}");
 }
 
-std::string drivers_of(const Story& story) {
-  if (story.machines[0].devices == 0) return {};
+std::string drivers_of(const FaultScenario& scenario) {
+  if (scenario.machines[0].devices == 0) return {};
   std::string text = document(kDra, "DeviceClass", "nic", "spec: {}");
   for (const int count : {1, 2}) {
     text += document(kDra, "ResourceClaimTemplate", fmt::format("nics-{}", count),
@@ -68,7 +68,7 @@ std::string drivers_of(const Story& story) {
                                  "{{deviceClassName: nic, count: {}}}}}]}}}}}}",
                                  count));
   }
-  for (const Machine& machine : story.machines) {
+  for (const Machine& machine : scenario.machines) {
     std::string devices;
     for (int index = 0; index < machine.devices; ++index)
       devices += fmt::format("{{name: nic-{}}}, ", index);
@@ -83,8 +83,8 @@ std::string drivers_of(const Story& story) {
 
 class TaskWriter {
  public:
-  TaskWriter(const Story& story, size_t index, Time now, const std::string& node)
-      : story_(story), task_(story.tasks[index]), index_(index), now_(now), node_(node) {}
+  TaskWriter(const FaultScenario& scenario, size_t index, Time now, const std::string& node)
+      : scenario_(scenario), task_(scenario.tasks[index]), index_(index), now_(now), node_(node) {}
 
   std::string text() const {
     const int count = task_.pods_at(now_);
@@ -137,14 +137,14 @@ class TaskWriter {
   }
 
  private:
-  bool is_in(Story::System system) const { return task_.team && story_.system == system; }
-  std::string team() const { return task_.team ? story_.teams[*task_.team].name : ""; }
+  bool is_in(FaultScenario::System system) const { return task_.team && scenario_.system == system; }
+  std::string team() const { return task_.team ? scenario_.teams[*task_.team].name : ""; }
   std::string priority() const {
     return fmt::format("priorityClassName: {}{}, ", task_.never_preempts ? "never" : "p",
                        task_.priority);
   }
   std::string queue_label() const {
-    return only_if(is_in(Story::System::Kueue), "kueue.x-k8s.io/queue-name: " + team() + ", ") +
+    return only_if(is_in(FaultScenario::System::Kueue), "kueue.x-k8s.io/queue-name: " + team() + ", ") +
            only_if(task_.misstates_limit, "kueue.x-k8s.io/max-exec-time-seconds: 2h, ");
   }
   std::string failure_policy() const {
@@ -158,7 +158,7 @@ class TaskWriter {
                                pods / task_.step, task_.step));
   }
   std::string protection() const {
-    return only_if(task_.is_protected, is_in(Story::System::YuniKorn)
+    return only_if(task_.is_protected, is_in(FaultScenario::System::YuniKorn)
                                            ? "yunikorn.apache.org/allow-preemption: 'false', "
                                            : "volcano.sh/preemptable: 'false', ");
   }
@@ -193,7 +193,7 @@ class TaskWriter {
     return fmt::format(
         "labels: {{{}: '{}', {}{}{}}}, annotations: {{{}{}}}", kTaskLabel, index_,
         only_if(task_.shuns_heat, "telemetry-policy: cool, "),
-        only_if(is_in(Story::System::YuniKorn),
+        only_if(is_in(FaultScenario::System::YuniKorn),
                 fmt::format("applicationId: a{}, queue: root.{}, ", index_, team())),
         labels, only_if(task_.in_one_rack, "kueue.x-k8s.io/podset-required-topology: rack, "),
         protection() + device_annotations_of(task_) +
@@ -203,14 +203,14 @@ class TaskWriter {
   std::string spec(const std::string& more) const {
     const auto seconds =
         std::chrono::ceil<std::chrono::seconds>(task_.runs_for.value_or(Duration()));
-    std::string_view scheduler = is_in(Story::System::YuniKorn) ? "yunikorn" : "muster";
+    std::string_view scheduler = is_in(FaultScenario::System::YuniKorn) ? "yunikorn" : "muster";
     if (!node_.empty()) scheduler = "default-scheduler";
     return fmt::format(
                "spec: {{schedulerName: {}, containers: [{{name: main, {}resources: "
                "{{{}}}}}], ",
                scheduler, only_if(task_.uses_port, "ports: [{containerPort: 80, hostPort: 80}], "),
                resources_of(task_)) +
-           claims_of(story_, task_) + priority() +
+           claims_of(scenario_, task_) + priority() +
            only_if(!node_.empty(), "nodeName: " + node_ + ", ") +
            only_if(task_.on_spot, "nodeSelector: {spot: 'true'}, ") +
            only_if(task_.tolerates, "tolerations: [{key: special, operator: Exists}], ") +
@@ -230,7 +230,7 @@ class TaskWriter {
            more + '}';
   }
 
-  const Story& story_;
+  const FaultScenario& scenario_;
   const Task& task_;
   size_t index_;
   Time now_;
@@ -239,7 +239,7 @@ class TaskWriter {
 
 }  // namespace
 
-std::string setting_of(const Story& story) {
+std::string setting_of(const FaultScenario& scenario) {
   std::string text =
       document(kKueue, "Topology", "network",
                "spec: {levels: [{nodeLabel: rack}, {nodeLabel: kubernetes.io/hostname}]}") +
@@ -254,12 +254,12 @@ std::string setting_of(const Story& story) {
     text += document("scheduling.k8s.io/v1", "PriorityClass", fmt::format("never{}", value),
                      fmt::format("value: {}, preemptionPolicy: Never", value));
   }
-  for (size_t flavor = 0; flavor < story.flavors; ++flavor) {
+  for (size_t flavor = 0; flavor < scenario.flavors; ++flavor) {
     text +=
         document(kKueue, "ResourceFlavor", fmt::format("f{}", flavor),
                  fmt::format("spec: {{nodeLabels: {{pool: f{}}}, topologyName: network}}", flavor));
   }
-  return text + queues_of(story) + drivers_of(story) + device_setting_of(story);
+  return text + queues_of(scenario) + drivers_of(scenario) + device_setting_of(scenario);
 }
 
 std::string manifest_of(const Machine& machine, Machine::State state) {
@@ -282,8 +282,8 @@ std::string manifest_of(const Machine& machine, Machine::State state) {
                   register_of(machine)));
 }
 
-std::string manifest_of(const Story& story, size_t task, Time now, const std::string& node) {
-  return TaskWriter(story, task, now, node).text();
+std::string manifest_of(const FaultScenario& scenario, size_t task, Time now, const std::string& node) {
+  return TaskWriter(scenario, task, now, node).text();
 }
 
 }  // namespace muster::faults

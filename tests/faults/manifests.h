@@ -16,9 +16,9 @@ inline size_t task_of(const dialects::PodTemplate& pod) {
 }
 
 // All but nodes and work.
-std::string setting_of(const Story& story);
+std::string setting_of(const FaultScenario& scenario);
 std::string manifest_of(const Machine& machine, Machine::State state);
 // Only another scheduler's pod has a `node`.
-std::string manifest_of(const Story& story, size_t task, Time now, const std::string& node = {});
+std::string manifest_of(const FaultScenario& scenario, size_t task, Time now, const std::string& node = {});
 
 }  // namespace muster::faults

@@ -10,43 +10,43 @@ namespace muster::faults {
 namespace {
 
 template <typename Type>
-std::string headline(const dialects::Metadata& object) {
+std::string headline(const dialects::ObjectMeta& object) {
   static const std::string type = boost::core::demangle(typeid(Type).name());
   return fmt::format("{} {} {}@{}{}", type.substr(type.rfind(':') + 1), object.name, object.uid,
-                     object.version, object.deleting ? " deleting" : "");
+                     object.resource_version, object.deleting ? " deleting" : "");
 }
 
 std::string words_for(const dialects::WorkloadStatus& status) {
   std::string words;
   for (const dialects::Condition& condition : status.conditions) {
-    if (condition.holds) words += condition.type + '=' + condition.reason + ' ';
-    if (condition.holds && condition.type == "Evicted") words += '(' + condition.message + ") ";
+    if (condition.is_true) words += condition.type + '=' + condition.reason + ' ';
+    if (condition.is_true && condition.type == "Evicted") words += '(' + condition.message + ") ";
   }
   const dialects::Condition* quota = status.conditions.find("QuotaReserved");
-  return quota && !quota->holds ? words + quota->message : words;
+  return quota && !quota->is_true ? words + quota->message : words;
 }
 
 std::string words_for(dialects::Phase phase) {
   return std::array{"", "", "succeeded", "failed"}.at(static_cast<size_t>(phase));
 }
 
-std::string words_for(const std::optional<dialects::Allocation>& allocation) {
+std::string words_for(const std::optional<dialects::ClaimAllocation>& allocation) {
   std::string words;
-  for (const Grant& grant : allocation.value_or(dialects::Allocation{}).grants)
-    words += grant.device + ' ';
+  for (const DeviceAllocation& device_allocation : allocation.value_or(dialects::ClaimAllocation{}).devices)
+    words += device_allocation.device + ' ';
   return words;
 }
 
-std::string words_for(const Grants& cards) {
+std::string words_for(const DeviceAllocations& cards) {
   std::string words;
-  for (const Grant& grant : *cards)
-    words += fmt::format(" {}={}", grant.device, grant.amounts.at(std::string(kMemory)));
+  for (const DeviceAllocation& device_allocation : *cards)
+    words += fmt::format(" {}={}", device_allocation.device, device_allocation.amounts.at(std::string(kMemory)));
   return words;
 }
 
-std::string words_for(const std::vector<dialects::Reserver>& reservers) {
+std::string words_for(const std::vector<dialects::ClaimConsumer>& claim_consumers) {
   std::string words;
-  for (const dialects::Reserver& one : reservers) words += "for " + one.name + ' ';
+  for (const dialects::ClaimConsumer& one : claim_consumers) words += "for " + one.name + ' ';
   return words;
 }
 
@@ -56,10 +56,10 @@ std::string describe(const control::Write& write) {
   using namespace control;
   const auto details = Overloaded{
       [](const Bind& bind) { return bind.node + words_for(bind.cards); },
-      [](const GiveVolume& give) { return give.claim.name; },
-      [](const SelectNode& select) { return select.node; },
-      [](const Resize& resize) {
-        return fmt::format("from {} to {}", resize.resizing.from, resize.resizing.to);
+      [](const BindVolume& give) { return give.claim.name; },
+      [](const SetSelectedNode& select) { return select.node; },
+      [](const ResizeNodeGroup& resize) {
+        return fmt::format("from {} to {}", resize.node_group_resize.from, resize.node_group_resize.to);
       },
       [](const SetWaiting& waiting) { return waiting.condition.message; },
       [](const Evict& evict) { return evict.message; },
@@ -67,20 +67,20 @@ std::string describe(const control::Write& write) {
       [](const EditJob& edit) { return std::string(edit.resumes ? "resumes" : ""); },
       [](const SetWorkloadStatus& change) { return words_for(change.status); },
       [](const SetJobStatus& change) { return change.status.message; },
-      [](const EditClaim& edit) {
+      [](const EditResourceClaim& edit) {
         return fmt::format("{} {}", static_cast<int>(edit.verb), words_for(edit.allocation));
       },
-      [](const Manage& manage) {
-        return fmt::format("{} {}", static_cast<int>(manage.verb), manage.plural);
+      [](const GenericWrite& generic_write) {
+        return fmt::format("{} {}", static_cast<int>(generic_write.verb), generic_write.plural);
       },
-      [](const Announce& event) { return event.reason + ' ' + event.note; },
+      [](const CreateEvent& event) { return event.reason + ' ' + event.note; },
       [](const auto& /*other*/) { return std::string(); },
   };
   return std::visit(
       [&]<typename Type>(const Type& action) {
         return headline<Type>(action.object) + ' ' + details(action);
       },
-      write.action);
+      write.any_write);
 }
 
 std::string describe(const control::Outcome& outcome) {
@@ -92,14 +92,14 @@ std::string describe(const dialects::Object& object) {
   using namespace dialects;
   const auto details = Overloaded{
       [](const Pod& pod) { return pod.spec.node + ' ' + words_for(pod.phase); },
-      [](const WorkloadObject& workload) { return words_for(workload.status); },
+      [](const KueueWorkload& workload) { return words_for(workload.status); },
       [](const ResourceClaim& claim) {
-        return words_for(claim.allocation) + words_for(claim.reservers);
+        return words_for(claim.allocation) + words_for(claim.reserved_for);
       },
-      [](const Claim& claim) { return claim.volume; },
-      [](const Volume& volume) { return volume.claim; },
+      [](const PersistentVolumeClaim& claim) { return claim.volume; },
+      [](const PersistentVolume& volume) { return volume.claim; },
       [](const NodeObject& node) { return fmt::format("{} taints", node.node.taints.size()); },
-      [](const std::derived_from<Submission> auto& work) {
+      [](const std::derived_from<OwnerObject> auto& work) {
         return (work.suspended ? "suspended " : "") + words_for(work.phase);
       },
   };

@@ -13,18 +13,18 @@ namespace muster::faults {
 using dialects::Instance;
 using dialects::NodeGroupObject;
 
-Provider::Provider(const Story& story, sim::Cluster& cluster, Dice& dice)
-    : story_(story), cluster_(cluster), dice_(dice) {
-  for (const MachineGroup& group : story.groups) {
+Provider::Provider(const FaultScenario& scenario, sim::FakeApiServer& cluster, Random& random)
+    : scenario_(scenario), cluster_(cluster), random_(random) {
+  for (const MachineGroup& group : scenario.groups) {
     groups_.push_back(std::get<NodeGroupObject>(decode_yaml(cluster, manifest_of(group)).at(0)));
     fill(groups_.size() - 1, {});
   }
-  for (const Time time : story.machine_losses) calendar_.at(time, [this] { lose_a_machine(); });
+  for (const Time time : scenario.machine_losses) event_schedule_.at(time, [this] { lose_a_machine(); });
 }
 
 // A request that comes late may name machines that are gone, and must not remove others for them.
-control::Outcome Provider::resize(const control::Resize& resize) {
-  const dialects::Resizing& change = resize.resizing;
+control::Outcome Provider::resize(const control::ResizeNodeGroup& resize) {
+  const dialects::NodeGroupResize& change = resize.node_group_resize;
   const auto object = std::ranges::find(groups_, resize.object.name, &NodeGroupObject::title);
   const size_t group = object - groups_.begin();
   const auto known = std::ranges::count_if(
@@ -33,12 +33,12 @@ control::Outcome Provider::resize(const control::Resize& resize) {
     return {control::Outcome::Kind::Outdated};
   object->target = change.to;
   for (const Instance& instance : change.leaving) remove(group, instance.id);
-  fill(group, story_.groups[group].boot_time);
+  fill(group, scenario_.groups[group].boot_time);
   return {};
 }
 
 void Provider::run() {
-  while (calendar_.run_one(cluster_.now())) continue;
+  while (event_schedule_.run_one(cluster_.now())) continue;
 }
 
 void Provider::fill(size_t group, Duration boot_time) {
@@ -46,7 +46,7 @@ void Provider::fill(size_t group, Duration boot_time) {
   while (std::ssize(object.instances) < object.target) {
     const std::string name = fmt::format("{}-{}", object.metadata.name, machines_made_++);
     object.instances.push_back({.id = name, .node = name});
-    calendar_.at(cluster_.now() + boot_time, [this, group, name] {
+    event_schedule_.at(cluster_.now() + boot_time, [this, group, name] {
       if (has_machine(group, name)) publish(group, name, false);
     });
   }
@@ -59,12 +59,12 @@ void Provider::remove(size_t group, const std::string& name) {
 }
 
 void Provider::lose_a_machine() {
-  const size_t group = dice_.below(groups_.size());
+  const size_t group = random_.below(groups_.size());
   const std::vector<Instance>& instances = groups_[group].instances;
   if (instances.empty()) return;
-  const std::string name = instances[dice_.below(instances.size())].id;
+  const std::string name = instances[random_.below(instances.size())].id;
   remove(group, name);
-  fill(group, story_.groups[group].boot_time);
+  fill(group, scenario_.groups[group].boot_time);
 }
 
 bool Provider::has_machine(size_t group, const std::string& name) const {
@@ -72,7 +72,7 @@ bool Provider::has_machine(size_t group, const std::string& name) const {
 }
 
 void Provider::publish(size_t group, const std::string& name, bool deletes) {
-  Machine machine = story_.groups[group].machine;
+  Machine machine = scenario_.groups[group].machine;
   machine.name = name;
   apply_yaml(cluster_, manifest_of(machine, Machine::State::Well) + equipment_of(machine), {},
              deletes);

@@ -13,11 +13,11 @@ namespace muster::faults {
 // come with what their device plugins and drivers publish.
 class Provider {
  public:
-  Provider(const Story& story, sim::Cluster& cluster, Dice& dice);
+  Provider(const FaultScenario& scenario, sim::FakeApiServer& cluster, Random& random);
 
-  control::Outcome resize(const control::Resize& resize);
+  control::Outcome resize(const control::ResizeNodeGroup& resize);
   void run();
-  Time wake() const { return calendar_.wake(); }
+  Time next_deadline() const { return event_schedule_.next_deadline(); }
 
   const std::vector<dialects::NodeGroupObject>& groups() const { return groups_; }
   // It changes whenever they do.
@@ -30,10 +30,10 @@ class Provider {
   bool has_machine(size_t group, const std::string& name) const;
   void publish(size_t group, const std::string& name, bool deletes);
 
-  const Story& story_;
-  sim::Cluster& cluster_;
-  Dice& dice_;
-  Calendar calendar_;
+  const FaultScenario& scenario_;
+  sim::FakeApiServer& cluster_;
+  Random& random_;
+  EventSchedule event_schedule_;
   std::vector<dialects::NodeGroupObject> groups_;  // in the story's order
   int machines_made_ = 0;
   int revision_ = 0;

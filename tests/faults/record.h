@@ -13,7 +13,7 @@ namespace muster::faults {
 // What has really happened, and the sums that follow from it. It shares no code with the engine.
 // A question `since` a time counts all that held at any moment from then on, since a scheduler may
 // see each kind of object at another of those moments.
-struct Record {
+struct GroundTruth {
   using Tasks = std::set<size_t>;
 
   struct Pod {
@@ -27,7 +27,7 @@ struct Record {
     int step = 0;  // that it is a part of, where steps have several pods
   };
 
-  struct Course {
+  struct TaskProgress {
     int running = 0;
     int succeeded = 0;
     int lost = 0;    // pods, by any hand
@@ -51,10 +51,10 @@ struct Record {
     Time cool = {};
   };
 
-  explicit Record(const Story& told);
+  explicit GroundTruth(const FaultScenario& told);
 
   // Call it before the clock moves on, and after.
-  void pass(Time now);
+  void advance(Time now);
 
   bool is_wanted(size_t task, Time now) const;
   // How many pods must start together for it to gain any.
@@ -69,9 +69,9 @@ struct Record {
   // What the team could still take of a flavor, given each team's use of it.
   int headroom(size_t team, size_t flavor, const std::vector<int>& use) const;
 
-  const Story& story;
+  const FaultScenario& scenario;
   std::map<std::string, Pod> pods = {};  // by uid
-  std::vector<Course> courses;           // by task
+  std::vector<TaskProgress> run_states;           // by task
   std::vector<Condition> conditions;     // by machine
   std::vector<Machine::State> states;
   Time present = {};

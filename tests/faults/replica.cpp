@@ -6,14 +6,14 @@ namespace muster::faults {
 
 using namespace std::chrono_literals;
 
-Replica::Replica(const Story& story, const Journal& journal, const Provider& provider, Dice& dice,
+Replica::Replica(const FaultScenario& scenario, const Journal& journal, const Provider& provider, Random& random,
                  Bug bug)
-    : story_(story),
+    : scenario_(scenario),
       journal_(journal),
       provider_(provider),
-      dice_(dice),
+      random_(random),
       bug_(bug),
-      scheduler_({.settings = distort(story.settings, bug)}) {
+      scheduler_({.settings = distort(scenario.settings, bug)}) {
   watches_.resize(journal.streams().size());
   for (const dialects::Kind& kind : dialects::kinds()) scheduler_.set_served(kind, true);
 }
@@ -23,42 +23,42 @@ void Replica::elect() {
   watches_.resize(journal_.streams().size(), {.must_list = false, .due = kNever});
   for (size_t kind = 0; kind < watches_.size(); ++kind) {
     const std::vector<Journal::Entry>& entries = journal_.streams()[kind].entries;
-    if (bug_ != Bug::LeadsBeforeCatchingUp && bears_decisions(entries[0].object))
+    if (bug_ != Bug::LeadsBeforeCatchingUp && stores_decisions(entries[0].object))
       watches_[kind].goal = entries.size();
   }
   report_sync_state();
   gate_.set_elected();
 }
 
-std::vector<runtime::Errand> Replica::run(Time now) {
+std::vector<runtime::PendingWrite> Replica::run(Time now) {
   if (now < frozen_until) return {};
   watches_.resize(journal_.streams().size(), {.must_list = false, .due = kNever});
   for (size_t kind = 0; kind < watches_.size(); ++kind)
     follow(journal_.streams()[kind], watches_[kind], now);
   report_sync_state();
-  if (!story_.groups.empty()) follow_provider(now);
-  if (wake() > now) return {};
+  if (!scenario_.groups.empty()) follow_provider(now);
+  if (next_deadline() > now) return {};
   has_news_ = false;
-  scheduler_.absorb(now);
+  scheduler_.apply_changes(now);
   if (!gate_.is_open()) return {};
   scheduler_.decide(now);
-  std::vector<runtime::Errand> errands;
+  std::vector<runtime::PendingWrite> writes;
   for (; in_flight_ < most_in_flight_; ++in_flight_) {
-    std::optional<runtime::Errand> errand = scheduler_.next_errand(now);
-    if (!errand) break;
-    errands.push_back(std::move(*errand));
+    std::optional<runtime::PendingWrite> pending = scheduler_.next_write(now);
+    if (!pending) break;
+    writes.push_back(std::move(*pending));
   }
   // Reasons are looked over every few seconds, which would be most of a trial's time.
-  if (!errands.empty()) last_write_ = now;
+  if (!writes.empty()) last_write_ = now;
   next_poll_ = now + (now - last_write_) / 4;
-  return errands;
+  return writes;
 }
 
 void Replica::follow(const Journal::Stream& stream, Watch& watch, Time now) {
   const size_t end = stream.entries.size();
   if (watch.due <= now) {
     const size_t seen = watch.seen;
-    watch.seen = watch.must_list || now >= kCalm ? end : seen + 1 + dice_.below(end - seen);
+    watch.seen = watch.must_list || now >= kCalm ? end : seen + 1 + random_.below(end - seen);
     if (std::exchange(watch.must_list, false)) {
       list(stream, seen);
     } else {
@@ -69,10 +69,10 @@ void Replica::follow(const Journal::Stream& stream, Watch& watch, Time now) {
   }
   if (watch.due != kNever || watch.seen == end) return;
   const bool is_stormy = now < kCalm;
-  watch.must_list = is_stormy && dice_.percent(story_.weather.expiries);
-  const bool stalls = is_stormy && dice_.percent(story_.weather.stalls);
+  watch.must_list = is_stormy && random_.percent(scenario_.fault_rates.expiries);
+  const bool stalls = is_stormy && random_.percent(scenario_.fault_rates.stalls);
   watch.due =
-      now + dice_.up_to(stalls || watch.must_list ? dice_.one_of<Duration>({2s, 45s}) : 20ms);
+      now + random_.up_to(stalls || watch.must_list ? random_.one_of<Duration>({2s, 45s}) : 20ms);
 }
 
 // A list says what there is, and not what became of the rest.
@@ -100,7 +100,7 @@ void Replica::follow_provider(Time now) {
     next_reading_ = kNever;
   }
   if (next_reading_ == kNever && revision_ != provider_.revision())
-    next_reading_ = now + dice_.up_to(story_.settings.autoscaling.interval);
+    next_reading_ = now + random_.up_to(scenario_.settings.autoscaling.interval);
 }
 
 void Replica::read_provider() {
@@ -109,20 +109,20 @@ void Replica::read_provider() {
     distort(object, bug_);
     groups.push_back(std::get<dialects::NodeGroupObject>(std::move(object)));
   }
-  scheduler_.autoscaler().report(0, std::move(groups));
+  scheduler_.autoscaler().set_groups(0, std::move(groups));
   has_news_ = true;
 }
 
-void Replica::answer(const runtime::Errand& errand, control::Outcome outcome, Time now) {
+void Replica::answer(const runtime::PendingWrite& pending, control::Outcome outcome, Time now) {
   using enum control::Outcome::Kind;
   if (bug_ == Bug::TakesSilenceForRefusal && outcome.kind == Unknown) outcome.kind = Refused;
   --in_flight_;
   // As in live/service.cpp, the groups are read before the answer is heard, and again later.
-  if (std::holds_alternative<control::Resize>(errand.write.action)) {
+  if (std::holds_alternative<control::ResizeNodeGroup>(pending.write.any_write)) {
     read_provider();
     revision_.reset();
   }
-  scheduler_.finish(errand, outcome, now);
+  scheduler_.on_outcome(pending, outcome, now);
   has_news_ = true;
 }
 
@@ -131,13 +131,13 @@ void Replica::report_sync_state() {
     gate_.set_synced(kind, !watches_[kind].must_list && watches_[kind].seen >= watches_[kind].goal);
 }
 
-Time Replica::wake() const {
-  Time wake = has_news_ ? Time() : next_reading_;
-  for (const Watch& watch : watches_) wake = std::min(wake, watch.due);
-  if (gate_.is_open()) wake = std::min(wake, scheduler_.next_decision());
+Time Replica::next_deadline() const {
+  Time deadline = has_news_ ? Time() : next_reading_;
+  for (const Watch& watch : watches_) deadline = std::min(deadline, watch.due);
+  if (gate_.is_open()) deadline = std::min(deadline, scheduler_.next_decision());
   if (gate_.is_open() && in_flight_ < most_in_flight_)
-    wake = std::min(wake, std::max(scheduler_.next_write(), next_poll_));
-  return std::max(wake, frozen_until);
+    deadline = std::min(deadline, std::max(scheduler_.next_write_time(), next_poll_));
+  return std::max(deadline, frozen_until);
 }
 
 Time Replica::horizon(Time now) const {

@@ -16,14 +16,14 @@ namespace muster::faults {
 // WriteGate as the service.
 class Replica {
  public:
-  Replica(const Story& story, const Journal& journal, const Provider& provider, Dice& dice,
+  Replica(const FaultScenario& scenario, const Journal& journal, const Provider& provider, Random& random,
           Bug bug);
 
   void elect();
   // Takes a turn if one is due, and returns what it sends.
-  std::vector<runtime::Errand> run(Time now);
-  void answer(const runtime::Errand& errand, control::Outcome outcome, Time now);
-  Time wake() const;
+  std::vector<runtime::PendingWrite> run(Time now);
+  void answer(const runtime::PendingWrite& pending, control::Outcome outcome, Time now);
+  Time next_deadline() const;
   // It has seen all that happened before this time.
   Time horizon(Time now) const;
 
@@ -47,14 +47,14 @@ class Replica {
   void read_provider();
   void report_sync_state();
 
-  const Story& story_;
+  const FaultScenario& scenario_;
   const Journal& journal_;
   const Provider& provider_;
-  Dice& dice_;
+  Random& random_;
   Bug bug_;
   runtime::Scheduler scheduler_;
   std::vector<Watch> watches_;
-  int most_in_flight_ = dice_.one_of({1, 4, 64});
+  int most_in_flight_ = random_.one_of({1, 4, 64});
   int in_flight_ = 0;
   // A deposed replica does not know that it is, so its lease never runs out.
   runtime::WriteGate gate_{[] { return true; }};

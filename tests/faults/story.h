@@ -145,14 +145,14 @@ struct Task {
   bool is_bare() const { return kind <= Kind::PodGroup; }
 };
 
-struct Mishap {
+struct NodeFault {
   Time at;
   size_t machine = 0;
   Machine::State state = Machine::State::Well;
 };
 
 // Each is in percent.
-struct Weather {
+struct FaultRates {
   int bad_writes = 0;
   int stalls = 0;    // of a watch, for each change
   int expiries = 0;  // likewise
@@ -162,7 +162,7 @@ struct Weather {
 
 enum class Family { Plain, Elastic, Devices };
 
-struct Story {
+struct FaultScenario {
   enum class System { None, Kueue, Volcano, YuniKorn };
 
   Family family = Family::Plain;
@@ -175,17 +175,17 @@ struct Story {
   std::vector<Machine> machines;
   std::vector<Team> teams;
   std::vector<Task> tasks;
-  std::vector<Mishap> mishaps;
+  std::vector<NodeFault> node_faults;
   std::vector<Time> pod_losses;
-  Weather weather;
+  FaultRates fault_rates;
   std::vector<MachineGroup> groups;
   std::vector<Time> machine_losses;  // in those
   std::vector<NamedClaim> named_claims;
   std::vector<VolumeClaim> volume_claims;
 };
 
-Story draw_story(Dice& dice, Family family);
+FaultScenario draw_scenario(Random& random, Family family);
 // Gives the story's nodes and work shared cards, DRA and volumes, and adds node groups.
-void draw_devices(Dice& dice, Story& story);
+void draw_devices(Random& random, FaultScenario& scenario);
 
 }  // namespace muster::faults

@@ -9,7 +9,7 @@
 
 namespace muster::faults {
 
-struct Verdict {
+struct TrialResult {
   std::string violation = {};  // empty if every promise was kept
   size_t fingerprint = 0;      // of all writes, in order
   int64_t writes = 0;
@@ -20,7 +20,7 @@ struct Verdict {
 };
 
 // Plays the story that the seed draws, under its faults, and then until all is at rest.
-Verdict run_trial(uint64_t seed, Bug bug = Bug::None, Family family = Family::Plain,
+TrialResult run_trial(uint64_t seed, Bug bug = Bug::None, Family family = Family::Plain,
                   std::ostream* transcript = nullptr);
 
 }  // namespace muster::faults

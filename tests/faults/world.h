@@ -18,16 +18,16 @@ namespace muster::faults {
 // things go wrong: the collection of orphans, and of pods whose node does not exist.
 class World final : public sim::Watcher {
  public:
-  World(const Story& story, sim::Cluster& cluster, Dice& dice);
+  World(const FaultScenario& scenario, sim::FakeApiServer& cluster, Random& random);
 
   void changed(const dialects::Object& object) override;
   void deleted(const dialects::Object& object) override;
 
   // Does all that is due.
   void run();
-  Time wake() const;
+  Time next_deadline() const;
   // As another controller would, so that a write for the present version conflicts.
-  void touch(const dialects::Metadata& object);
+  void touch(const dialects::ObjectMeta& object);
   control::Outcome perform(const control::Write& write);
   const Provider& provider() const { return provider_; }
 
@@ -38,20 +38,20 @@ class World final : public sim::Watcher {
   void resize(size_t task);
   void withdraw(size_t task);
   void lose_a_pod();
-  void collect_if_homeless(const std::string& key, const std::string& uid);
+  void collect_if_node_is_gone(const std::string& key, const std::string& uid);
   void collect_orphans();
   Amount free_gpus(const std::string& node) const;
 
-  const Story& story_;
-  sim::Cluster& cluster_;
-  Dice& dice_;
-  Calendar calendar_;
-  sim::Kubelets kubelets_;
-  sim::JobController jobs_{cluster_};
-  sim::Operators operators_{cluster_};
-  sim::ClaimController claims_{cluster_};
+  const FaultScenario& scenario_;
+  sim::FakeApiServer& cluster_;
+  Random& random_;
+  EventSchedule event_schedule_;
+  sim::FakeKubelets kubelets_;
+  sim::FakeJobController jobs_{cluster_};
+  sim::FakeOperators operators_{cluster_};
+  sim::FakeClaimController claims_{cluster_};
   ClaimCollector collector_{cluster_};
-  Provider provider_{story_, cluster_, dice_};
+  Provider provider_{scenario_, cluster_, random_};
   std::set<std::string> pods_;
   std::set<std::string> workloads_;
   std::map<std::string, int> losses_;  // pods, by the uid of their owner

@@ -14,18 +14,18 @@ std::string document(std::string_view version, std::string_view kind, std::strin
                      kind, name, metadata, body);
 }
 
-std::vector<dialects::Object> decode_yaml(const sim::Cluster& cluster,
+std::vector<dialects::Object> decode_yaml(const sim::FakeApiServer& cluster,
                                           const std::string& manifests) {
   std::vector<dialects::Object> all;
   objects::read_documents(manifests, "story", [&](const objects::Value& manifest, const auto&) {
     all.push_back(cluster.catalog().find(manifest)->decode(manifest));
-    if (const std::string& problem = dialects::problem_of(all.back()); !problem.empty())
-      throw std::logic_error(problem + " in " + manifest.json());
+    if (const std::string& error = dialects::error_of(all.back()); !error.empty())
+      throw std::logic_error(error + " in " + manifest.json());
   });
   return all;
 }
 
-void apply_yaml(sim::Cluster& cluster, const std::string& manifests,
+void apply_yaml(sim::FakeApiServer& cluster, const std::string& manifests,
                 std::optional<Duration> runs_for, bool deletes) {
   for (dialects::Object& object : decode_yaml(cluster, manifests))
     cluster.perform({{}, std::move(object), runs_for, deletes});

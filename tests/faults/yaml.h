@@ -21,9 +21,9 @@ inline std::string only_if(bool condition, std::string_view text) {
 }
 
 // Both throw if an object has a problem.
-std::vector<dialects::Object> decode_yaml(const sim::Cluster& cluster,
+std::vector<dialects::Object> decode_yaml(const sim::FakeApiServer& cluster,
                                           const std::string& manifests);
-void apply_yaml(sim::Cluster& cluster, const std::string& manifests,
+void apply_yaml(sim::FakeApiServer& cluster, const std::string& manifests,
                 std::optional<Duration> runs_for, bool deletes);
 
 }  // namespace muster::faults

@@ -48,7 +48,7 @@ dialects::Object decoded(const std::string& yaml) {
 }
 
 std::string pod_problem(const std::string& spec, const std::string& annotations = "") {
-  return dialects::problem_of(decoded("{kind: Pod, metadata: {name: a, annotations: {" +
+  return dialects::error_of(decoded("{kind: Pod, metadata: {name: a, annotations: {" +
                                       annotations + "}}, spec: {" + spec + "}}"));
 }
 
@@ -138,12 +138,12 @@ TEST(Limits, NoCountOrTimeOverflows) {
                                             "spec: {backoffLimit: -9223372036854775808}}"))
                 .retries_left(),
             0);
-  EXPECT_GT(std::get<dialects::WorkloadObject>(
+  EXPECT_GT(std::get<dialects::KueueWorkload>(
                 decoded("{kind: Workload, metadata: {name: a}, status: {schedulingStats: "
                         "{evictions: [{count: 2147483647}, {count: 9}]}}}"))
                 .status.evictions.at(""),
             0);
-  const dialects::volcano::JobStatus status{
+  const dialects::volcano::VolcanoJobStatus status{
       .counts = {{"a", {{"Running", INT32_MAX}}}, {"b", {{"Running", 1}}}}};
   EXPECT_THAT(dialects::volcano::encode_status({}, status, {}),
               HasSubstr(R"("running":2147483648)"));

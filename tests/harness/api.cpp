@@ -17,9 +17,9 @@ Api::Api(net::ApiServer server) : client_(std::move(server)) {}
 void Api::create(std::string_view manifests) {
   objects::read_documents(manifests, "manifests", [&](const Value& object, const Origin&) {
     const Kind kind{object["apiVersion"].text(), object["kind"].text()};
-    const Value space = object["metadata"]["namespace"];
+    const Value ns = object["metadata"]["namespace"];
     client_.require({.method = "POST",
-                     .path = collection(kind, space ? space.text() : "default"),
+                     .path = collection(kind, ns ? ns.text() : "default"),
                      .body = object.json()});
   });
 }
@@ -59,7 +59,7 @@ std::string Api::path(const Kind& kind, std::string_view name) {
   return fmt::format("{}{}", collection(kind, name.substr(0, slash)), name.substr(slash));
 }
 
-std::string Api::collection(const Kind& kind, std::string_view space) {
+std::string Api::collection(const Kind& kind, std::string_view ns) {
   const std::string root = (kind.api_version == "v1" ? "/api/" : "/apis/") + kind.api_version;
   if (!discovered_.contains(root + kind.name)) {
     const Object served(client_.require({.path = root}));
@@ -72,7 +72,7 @@ std::string Api::collection(const Kind& kind, std::string_view space) {
   const auto found = discovered_.find(root + kind.name);
   if (found == discovered_.end()) throw std::runtime_error(root + " serves no " + kind.name);
   const auto& [plural, namespaced] = found->second;
-  return namespaced && !space.empty() ? fmt::format("{}/namespaces/{}/{}", root, space, plural)
+  return namespaced && !ns.empty() ? fmt::format("{}/namespaces/{}/{}", root, ns, plural)
                                       : fmt::format("{}/{}", root, plural);
 }
 

@@ -45,7 +45,7 @@ class Api {
   net::Client& client() { return client_; }
 
  private:
-  std::string collection(const Kind& kind, std::string_view space);
+  std::string collection(const Kind& kind, std::string_view ns);
   void merge(std::string path, std::string_view changes);
 
   struct Resource {

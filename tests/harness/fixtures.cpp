@@ -40,7 +40,7 @@ AssertionResult SandboxTest::becomes(const Kind& kind, const std::string& name,
 
 void SandboxTest::TearDown() {
   if (!sandbox_ || !HasFailure()) return;
-  for (sandbox::Scheduler& scheduler : sandbox_->schedulers()) {
+  for (sandbox::SchedulerProcess& scheduler : sandbox_->schedulers()) {
     fmt::print("The log of the scheduler at {}:\n{}", scheduler.url(), scheduler.process().log());
   }
 }

@@ -160,7 +160,7 @@ class GangLoad::Driver {
   Options options_;
   std::mt19937 random_{1};
   std::map<std::string, Gang> gangs_;
-  sandbox::Mirror<SeenPod> pods_{
+  sandbox::ObjectStore<SeenPod> pods_{
       transport_, {kAllPods, "uid", [this] { look(); }, [this](const std::string&) { look(); }}};
 };
 

@@ -16,23 +16,23 @@ class FeedTest : public testing::Test {
   }
 
   void list(const std::vector<std::string>& names) {
-    feed.list_began();
-    for (const std::string& name : names) feed.changed(pod(name));
-    feed.list_ended();
+    informer.list_began();
+    for (const std::string& name : names) informer.changed(pod(name));
+    informer.list_ended();
   }
 
   std::vector<std::string> news() {
-    std::vector<News> taken;
-    inbox.take(taken);
+    std::vector<WatchEvent> taken;
+    event_queue.take(taken);
     std::vector<std::string> words;
     words.reserve(taken.size());
-    for (const News& one : taken) {
+    for (const WatchEvent& one : taken) {
       words.push_back(std::visit(
           Overloaded{
-              [](const Changed& change) { return '+' + dialects::metadata_of(change.object).name; },
-              [](const Deleted& change) { return '-' + dialects::metadata_of(change.object).name; },
-              [](const Currency& state) {
-                return std::string(state.current ? "current" : "stale");
+              [](const ObjectChanged& change) { return '+' + dialects::metadata_of(change.object).name; },
+              [](const ObjectDeleted& change) { return '-' + dialects::metadata_of(change.object).name; },
+              [](const SyncState& state) {
+                return std::string(state.is_synced ? "current" : "stale");
               },
               [](Elected) { return std::string(); }},
           one));
@@ -41,23 +41,23 @@ class FeedTest : public testing::Test {
   }
 
   objects::JsonParser parser;
-  Inbox inbox{[] {}};
-  Feed feed{dialects::kinds()[0], {[this](News news) { inbox.put(std::move(news)); }}};
+  EventQueue event_queue{[] {}};
+  Informer informer{dialects::kinds()[0], {[this](WatchEvent events) { event_queue.put(std::move(events)); }}};
 };
 
 TEST_F(FeedTest, WhatANewListLacksIsDeletedBeforeTheKindIsCurrentAgain) {
   list({"a", "b"});
-  feed.changed(pod("c"));
+  informer.changed(pod("c"));
   news();
-  feed.interrupted("410");
+  informer.interrupted("410");
   list({"b"});
-  feed.resumed();
+  informer.resumed();
   EXPECT_THAT(news(), ElementsAre("stale", "stale", "+b", "-a", "-c", "stale", "current"));
 }
 
 TEST_F(FeedTest, ADeletionBringsItsLastStateAndANamelessObjectHarmsNoOther) {
-  feed.changed(pod(""));
-  feed.deleted(pod("a"));
+  informer.changed(pod(""));
+  informer.deleted(pod("a"));
   EXPECT_THAT(news(), ElementsAre("+a", "-a"));
 }
 

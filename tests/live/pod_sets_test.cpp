@@ -16,7 +16,7 @@ using testing::ElementsAreArray;
 class StoredPodSets : public testing::Test {
  protected:
   void create(const std::vector<std::string>& names, size_t most_sets) {
-    dialects::WorkloadObject draft{.metadata = {"team", "work"}, .owners = {{"Pod", "a", "u"}}};
+    dialects::KueueWorkload draft{.metadata = {"team", "work"}, .owners = {{"Pod", "a", "u"}}};
     for (const std::string& name : names) {
       const int count = static_cast<int>(draft.pod_sets.size()) + 1;
       const std::string pods = fmt::format(
@@ -50,7 +50,7 @@ class StoredPodSets : public testing::Test {
   }
 
   objects::Value stored() { return parser_.parse(boost::json::serialize(object_)); }
-  dialects::WorkloadObject read() { return dialects::decode_workload(stored()); }
+  dialects::KueueWorkload read() { return dialects::decode_workload(stored()); }
 
   static std::vector<std::string> names_in(const objects::Value& list) {
     std::vector<std::string> names;
@@ -59,8 +59,8 @@ class StoredPodSets : public testing::Test {
   }
 
  private:
-  static boost::json::object body_of(control::Action action) {
-    return objects::parse_editable(requests_for({std::move(action)}, {}).at(0).body).as_object();
+  static boost::json::object body_of(control::AnyWrite any_write) {
+    return objects::parse_editable(requests_for({std::move(any_write)}, {}).at(0).body).as_object();
   }
 
   objects::JsonParser parser_;
@@ -91,7 +91,7 @@ TEST_F(StoredPodSets, ThoseBeyondTheLimitAreStoredAsOneAndLoseNothing) {
   later.reclaimable = {{"head", 1}, {"b", 1}, {"dD", 2}};
   write(later, false);
   EXPECT_THAT(names_in(stored()["status"]["reclaimablePods"]), ElementsAre("head", "others-2"));
-  const dialects::WorkloadObject workload = read();
+  const dialects::KueueWorkload workload = read();
   EXPECT_EQ(workload.status.admission, status.admission);
   EXPECT_EQ(workload.status.reclaimable, later.reclaimable);
   ASSERT_EQ(workload.pod_sets.size(), 4);
@@ -105,8 +105,8 @@ TEST_F(StoredPodSets, ThoseBeyondTheLimitAreStoredAsOneAndLoseNothing) {
 
 TEST(Outcomes, AWriteThatIsNotKeptOrThatAWebhookCannotJudgeIsRefused) {
   using enum control::Outcome::Kind;
-  const auto api = std::make_shared<dialects::Api>(
-      "Sweep", "example.com", "sweeps", std::vector(1, dialects::Keys{"spec", "paused"}));
+  const auto api = std::make_shared<dialects::ApiResource>(
+      "Sweep", "example.com", "sweeps", std::vector(1, dialects::FieldKeys{"spec", "paused"}));
   const control::Write suspension{control::SetSuspended{{}, true, false, {api, "v1"}}};
   EXPECT_EQ(outcome_of(suspension, {200, R"({"spec": {"paused": true}})"}).kind, Done);
   const control::Outcome dropped = outcome_of(suspension, {200, R"({"spec": {}})"});

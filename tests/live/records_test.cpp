@@ -21,7 +21,7 @@ namespace {
 constexpr int64_t kFloodRecords = 3000;
 
 void flood(DecisionLog& log) {
-  const control::Announce decision{.workload = "team/train", .note = std::string(10'000, 'x')};
+  const control::CreateEvent decision{.workload = "team/train", .note = std::string(10'000, 'x')};
   for (int64_t index = 0; index < kFloodRecords; ++index) log.add(decision, {});
 }
 
@@ -52,7 +52,7 @@ TEST(DecisionLog, AFullDiskStallsNeitherDecisionsNorTheExit) {
 }
 
 void crash_after_saying(const char* words) {
-  const LastWords last([&] { std::fputs(words, stderr); });
+  const CrashHandler last([&] { std::fputs(words, stderr); });
   std::raise(SIGSEGV);
 }
 
@@ -61,7 +61,7 @@ TEST(LastWords, AreSpokenOnACrashAndOnlyThen) {
   EXPECT_EXIT(crash_after_saying("farewell"), testing::KilledBySignal(SIGSEGV), "farewell");
   bool has_spoken = false;
   {
-    const LastWords last([&] { has_spoken = true; });
+    const CrashHandler last([&] { has_spoken = true; });
   }
   EXPECT_FALSE(has_spoken);
 }

@@ -24,7 +24,7 @@ TEST(Requests, ABindHoldsForOneVersionOfOnePodAndItsNamesStayText) {
 TEST(Requests, ALongNoteIsCutBetweenCharacters) {
   std::string note;
   for (int count = 0; count < 1000; ++count) note += "é";
-  const kube::Request request = requests_for({control::Announce{.note = note}}, {}).at(0);
+  const kube::Request request = requests_for({control::CreateEvent{.note = note}}, {}).at(0);
   objects::JsonParser parser;
   EXPECT_THAT(parser.parse(request.body)["note"].text(),
               testing::AllOf(testing::SizeIs(testing::Le(1024)), testing::EndsWith("é...")));

@@ -8,7 +8,7 @@ namespace {
 using namespace std::chrono_literals;
 
 int fill(WriteWindow& window, Time now) {
-  while (window.has_room(now)) window.note_sent();
+  while (window.has_capacity(now)) window.on_sent();
   return window.in_flight();
 }
 
@@ -17,10 +17,10 @@ TEST(WriteWindow, NarrowsToWhatTheServerTookAndWidensAgain) {
   const Time start{1h};
   ASSERT_EQ(fill(window, start), 64);
   while (window.in_flight() > 10) {
-    window.note_answered();
+    window.on_answered();
     window.narrow(start);
   }
-  while (window.in_flight() > 0) window.note_answered();
+  while (window.in_flight() > 0) window.on_answered();
   EXPECT_EQ(fill(window, start + 4s), 10);
   EXPECT_EQ(fill(window, start + 5s), 20);
   EXPECT_EQ(fill(window, start + 24h), 64);

@@ -60,22 +60,22 @@ TEST(ShapePool, GivesEqualShapesOneAddressAndForgetsThem) {
 }
 
 TEST(Agenda, HoldsOneTimeForEachKey) {
-  Agenda<int> agenda;
-  agenda.set(2, Time{1s});
-  agenda.set(2, Time{5s});
-  agenda.set(1, Time{5s});
-  agenda.set_by(1, Time{9s});
-  EXPECT_EQ(agenda.take_due(Time{4s}), std::nullopt);
-  EXPECT_EQ(agenda.take_due(Time{5s}), 1);
-  EXPECT_EQ(agenda.take_due(Time{5s}), 2);
-  EXPECT_EQ(agenda.wake(), kNever);
+  TimerQueue<int> timer_queue;
+  timer_queue.set(2, Time{1s});
+  timer_queue.set(2, Time{5s});
+  timer_queue.set(1, Time{5s});
+  timer_queue.set_no_later_than(1, Time{9s});
+  EXPECT_EQ(timer_queue.take_due(Time{4s}), std::nullopt);
+  EXPECT_EQ(timer_queue.take_due(Time{5s}), 1);
+  EXPECT_EQ(timer_queue.take_due(Time{5s}), 2);
+  EXPECT_EQ(timer_queue.next_deadline(), kNever);
 }
 
 TEST(Boxed, AnEditLeavesItsCopiesAlone) {
-  Boxed<std::string> first;
+  CopyOnWrite<std::string> first;
   EXPECT_EQ(*first, "");
   first.edit() = "a";
-  Boxed<std::string> second = first;
+  CopyOnWrite<std::string> second = first;
   EXPECT_EQ(second.get(), first.get());
   second.edit() += "b";
   EXPECT_EQ(*first, "a");
@@ -83,11 +83,11 @@ TEST(Boxed, AnEditLeavesItsCopiesAlone) {
 }
 
 TEST(Labels, ShareWhatIsEqualAndStayWhatTheyWere) {
-  Recents<Labels::Entry> recents;
+  InternCache<Labels::Entry> intern_cache;
   Labels first = {{"app", "a"}};
   Labels second = {{"index", "1"}, {"app", "a"}};
-  first.share(recents);
-  second.share(recents);
+  first.intern(intern_cache);
+  second.intern(intern_cache);
   EXPECT_EQ(first.find("app"), second.find("app"));
   second.set("app", "b");
   EXPECT_EQ(first, (Labels{{"app", "a"}}));

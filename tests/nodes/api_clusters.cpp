@@ -45,7 +45,7 @@ class ApiCluster : public AnyCluster {
   }
 
   void untrack(const std::string& pod) override {
-    const control::Untrack write{dialects::decode_pod(api().get(kPod, pod)).metadata};
+    const control::RemoveJobFinalizer write{dialects::decode_pod(api().get(kPod, pod)).metadata};
     api().client().require(live::requests_for({write}, {}).at(0));
   }
 

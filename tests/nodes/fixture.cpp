@@ -15,7 +15,7 @@ void RealNodesTest::SetUp() {
 }
 
 void RealNodesTest::TearDown() {
-  for (sandbox::Scheduler& scheduler : schedulers_) {
+  for (sandbox::SchedulerProcess& scheduler : schedulers_) {
     if (HasFailure())
       fmt::print("The log of the scheduler at {}:\n{}", scheduler.url(), scheduler.process().log());
   }
@@ -27,9 +27,9 @@ void RealNodesTest::start(const RealClusterOptions& options) {
   cluster_ = &take_real_cluster(options);
 }
 
-sandbox::Scheduler& RealNodesTest::start_scheduler(std::vector<std::string> flags) {
+sandbox::SchedulerProcess& RealNodesTest::start_scheduler(std::vector<std::string> flags) {
   flags.emplace_back("--leader-elect=false");
-  sandbox::Scheduler& scheduler =
+  sandbox::SchedulerProcess& scheduler =
       schedulers_.emplace_back(MUSTER_BINARY, cluster().control_plane().kubeconfig(), flags,
                                logs_.path() / fmt::format("muster-{}.log", schedulers_.size() + 1));
   scheduler.wait_until_ready();

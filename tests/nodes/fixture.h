@@ -26,7 +26,7 @@ class RealNodesTest : public NeedsControlPlane {
   // Starts no scheduler. Tests that give the same options share a cluster.
   void start(const RealClusterOptions& options = {});
   // `muster run`, on the host. It ends with the test, and its log is printed if that fails.
-  sandbox::Scheduler& start_scheduler(std::vector<std::string> flags = {});
+  sandbox::SchedulerProcess& start_scheduler(std::vector<std::string> flags = {});
 
   RealCluster& cluster() { return *cluster_; }
   Api& api() { return cluster_->api(); }
@@ -59,7 +59,7 @@ class RealNodesTest : public NeedsControlPlane {
  private:
   RealCluster* cluster_ = nullptr;
   sandbox::TemporaryFolder logs_;
-  std::list<sandbox::Scheduler> schedulers_;
+  std::list<sandbox::SchedulerProcess> schedulers_;
 };
 
 }  // namespace muster::test

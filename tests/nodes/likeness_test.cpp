@@ -29,7 +29,7 @@ std::string describe(const dialects::Pod& pod) {
   constexpr std::array kPhases = {"Pending", "Running", "Succeeded", "Failed"};
   return fmt::format("{}{}{}{}{}", kPhases.at(static_cast<size_t>(pod.phase)),
                      pod.exit_code == 0 ? "" : fmt::format(" with {}", pod.exit_code),
-                     pod.rejected ? ", rejected" : "", pod.outgrew_node ? " for lack of room" : "",
+                     pod.rejected ? ", rejected" : "", pod.rejected_for_capacity ? " for lack of room" : "",
                      pod.metadata.deleting ? ", deleting" : "");
 }
 

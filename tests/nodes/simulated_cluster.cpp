@@ -43,7 +43,7 @@ class SimulatedCluster final : public AnyCluster, public sim::Watcher {
     cluster_.end_pod(key_of(pod), dialects::Phase::Failed);
   }
   void untrack(const std::string& pod) override {
-    cluster_.perform(control::Write{control::Untrack{stored(pod).metadata}});
+    cluster_.perform(control::Write{control::RemoveJobFinalizer{stored(pod).metadata}});
   }
   void set_suspended(const std::string& name, bool suspended) override {
     dialects::Job edited = job(name);
@@ -90,9 +90,9 @@ class SimulatedCluster final : public AnyCluster, public sim::Watcher {
   }
 
   Settings settings_;
-  sim::Cluster cluster_{Time(1h), settings_};
-  sim::Kubelets kubelets_{cluster_, sim::Kubelets::kRealistic};
-  sim::JobController jobs_{cluster_};
+  sim::FakeApiServer cluster_{Time(1h), settings_};
+  sim::FakeKubelets kubelets_{cluster_, sim::FakeKubelets::kRealistic};
+  sim::FakeJobController jobs_{cluster_};
   std::map<std::string, std::vector<dialects::Pod>> history_;
 };
 

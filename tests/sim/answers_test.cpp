@@ -20,27 +20,27 @@ using testing::HasSubstr;
 using testing::Not;
 
 // The views of a simulated cluster of two blocks, each of two racks of two nodes.
-class Answering : public testing::Test {
+class ViewsApiTest : public testing::Test {
  protected:
   void play(const std::string& manifests) {
     const sandbox::TemporaryFolder folder;
     sim::Scenario scenario = sim::read_scenario({folder.write("all.yaml", manifests)}, settings,
                                                 {dialects::GpuCluster{.nodes_per_rack = 2}});
-    site.emplace(std::move(scenario), settings, sim::History::Network{}, false);
-    for (Time now{}; now != kNever; now = site->next_act()) {
-      site->cluster().advance_to(now);
-      site->perform_acts();
-      site->settle();
+    simulated_cluster.emplace(std::move(scenario), settings, sim::ReportRecorder::Network{}, false);
+    for (Time now{}; now != kNever; now = simulated_cluster->next_input_change()) {
+      simulated_cluster->api_server().advance_to(now);
+      simulated_cluster->apply_due_changes();
+      simulated_cluster->run_until_idle();
     }
-    answers.emplace(
+    views_api.emplace(
         [this](const auto& question) {
           const std::scoped_lock lock(mutex);
-          question(site->scheduler(), site->cluster().now());
+          question(simulated_cluster->scheduler(), simulated_cluster->api_server().now());
         },
         settings);
   }
 
-  Object ask(const inspect::Query& query) { return Object(answers->answer(query, may_read)); }
+  Object ask(const inspect::ViewQuery& query) { return Object(views_api->answer(query, may_read)); }
 
   Object plan(const std::string& manifest) {
     std::string json;
@@ -53,22 +53,22 @@ class Answering : public testing::Test {
     return ask({"explanations/" + name})["changes"].texts();
   }
 
-  std::string complaint_about(const inspect::Query& query) {
+  std::string complaint_about(const inspect::ViewQuery& query) {
     try {
       return ask(query).json();
-    } catch (const inspect::Declined& declined) {
-      return fmt::format("{} {}", declined.status, declined.what());
+    } catch (const inspect::HttpError& http_error) {
+      return fmt::format("{} {}", http_error.status, http_error.what());
     }
   }
 
   Settings settings;
   inspect::MayRead may_read = [](const std::string&) { return true; };
   std::mutex mutex;
-  std::optional<sim::Site> site;
-  std::optional<inspect::Answers> answers;
+  std::optional<sim::SimulatedCluster> simulated_cluster;
+  std::optional<inspect::ViewsApi> views_api;
 };
 
-TEST_F(Answering, AWaitingGangIsToldTheSmallestChangesThatStartIt) {
+TEST_F(ViewsApiTest, AWaitingGangIsToldTheSmallestChangesThatStartIt) {
   play(gpu_queue("team", 64) + indexed_job({.name = "early", .pods = 9, .queue = "team"}) +
        indexed_job({.name = "wide",
                     .pods = 3,
@@ -97,7 +97,7 @@ TEST_F(Answering, AWaitingGangIsToldTheSmallestChangesThatStartIt) {
   EXPECT_THAT(complaint_about({"workloads", {{"limit", "-1"}}}), HasSubstr("400 limit"));
 }
 
-TEST_F(Answering, ALackOfQuotaDoesNotHideThatNoRackIsLargeEnough) {
+TEST_F(ViewsApiTest, ALackOfQuotaDoesNotHideThatNoRackIsLargeEnough) {
   play(gpu_queue("team", 24) + indexed_job({.name = "runs", .queue = "team"}) +
        indexed_job({.name = "wide", .pods = 3, .annotations = kRequireRack, .queue = "team"}));
   const Object explanation = ask({"explanations/wide"});
@@ -107,8 +107,8 @@ TEST_F(Answering, ALackOfQuotaDoesNotHideThatNoRackIsLargeEnough) {
       ElementsAre(HasSubstr("even an idle cluster: in the flavor gpu, needs 3 nodes in one rack")));
 }
 
-TEST_F(Answering, APriorityOrATimeLimitIsOfferedWhereItWouldDo) {
-  settings.reserving.after = Duration::zero();
+TEST_F(ViewsApiTest, APriorityOrATimeLimitIsOfferedWhereItWouldDo) {
+  settings.reservations.after = Duration::zero();
   const std::string_view an_hour = "muster.dev/expected-runtime: 1h";
   play(gpu_queue("team", 64, "preemption: {withinClusterQueue: LowerPriority}") +
        indexed_job({.name = "runs", .pods = 6, .queue = "team", .own_annotations = an_hour}) +
@@ -123,7 +123,7 @@ TEST_F(Answering, APriorityOrATimeLimitIsOfferedWhereItWouldDo) {
       testing::Contains("holds 48 of nvidia.com/gpu in the flavor gpu from the queue team"));
 }
 
-TEST_F(Answering, APlanNamesNodesVictimsAndPurchasesAndChangesNothing) {
+TEST_F(ViewsApiTest, APlanNamesNodesVictimsAndPurchasesAndChangesNothing) {
   settings.autoscaling.is_on = true;
   play(gpu_queue("a", 32, "cohortName: org, preemption: {reclaimWithinCohort: Any}") +
        gpu_queue("b", 32, "cohortName: org") + node_group({"spot", 4}) +
@@ -143,13 +143,13 @@ TEST_F(Answering, APlanNamesNodesVictimsAndPurchasesAndChangesNothing) {
   EXPECT_THAT(complaint_about({"plans", {}, "{"}), HasSubstr("400"));
 
   const std::scoped_lock lock(mutex);
-  site->settle();
-  const views::Report report = site->finish(site->cluster().now());
+  simulated_cluster->run_until_idle();
+  const views::Report report = simulated_cluster->finish(simulated_cluster->api_server().now());
   EXPECT_EQ(report.workloads.size(), 1);
   EXPECT_EQ(report.events.size(), 1) << "only the borrower's start";
 }
 
-TEST_F(Answering, QueuesAreATreeThatSumsWhatItsLeavesUse) {
+TEST_F(ViewsApiTest, QueuesAreATreeThatSumsWhatItsLeavesUse) {
   play(gpu_queue("a", 8, "cohortName: org") + gpu_queue("b", 32, "cohortName: org") +
        indexed_job({.name = "borrower", .pods = 3, .queue = "a"}) +
        indexed_job({.name = "large", .pods = 3, .submitted = Duration(1000), .queue = "b"}));
@@ -163,14 +163,14 @@ TEST_F(Answering, QueuesAreATreeThatSumsWhatItsLeavesUse) {
   EXPECT_THAT(inspect::topology_text(ask({"nodes"})), HasSubstr("b0/r1  8 of 16    A .\n"));
 }
 
-TEST_F(Answering, NoViewNamesTheWorkOfANamespaceThatTheCallerMayNotRead) {
+TEST_F(ViewsApiTest, NoViewNamesTheWorkOfANamespaceThatTheCallerMayNotRead) {
   const auto in_secret = [](const std::string& manifest) {
     return absl::StrReplaceAll(manifest,
                                {{"metadata: {name", "metadata: {namespace: secret, name"}});
   };
   const std::string terms =
       "queueingStrategy: StrictFIFO, preemption: {withinClusterQueue: LowerPriority}";
-  settings.reserving.after = Duration::zero();
+  settings.reservations.after = Duration::zero();
   play(gpu_queue("team", 64, terms) + in_secret(gpu_queue("team", 64, terms)) +
        "---\n{kind: WorkloadPriorityClass, metadata: {name: high}, value: 9}\n" +
        "---\n{kind: WorkloadPriorityClass, metadata: {name: top}, value: 99}\n" +
@@ -195,7 +195,7 @@ TEST_F(Answering, NoViewNamesTheWorkOfANamespaceThatTheCallerMayNotRead) {
                .json();
   };
   EXPECT_THAT(everything(), HasSubstr("was preempted by secret/hidden-1"));
-  may_read = [](const std::string& space) { return space == "default"; };
+  may_read = [](const std::string& ns) { return ns == "default"; };
   EXPECT_THAT(everything(), testing::AllOf(HasSubstr("was preempted by another team's workload"),
                                            Not(HasSubstr("hidden")), Not(HasSubstr("secret"))));
   EXPECT_THAT(complaint_about({"explanations/hidden-1"}), Not(HasSubstr("secret")));

@@ -42,18 +42,18 @@ std::string outage(std::string_view cluster, Duration from, Duration to) {
   return at(from, true) + at(to, false);
 }
 
-class Fleet : public testing::Test {
+class MultiKueueSimulation : public testing::Test {
  protected:
   void play(std::optional<Duration> until = {}) {
     const sandbox::TemporaryFolder folder;
-    sim::Backdrop backdrop;
+    sim::ScenarioOptions scenario_options;
     for (const auto& [name, text] : workers)
-      backdrop.workers.emplace_back(name, folder.write(name + ".yaml", text));
+      scenario_options.workers.emplace_back(name, folder.write(name + ".yaml", text));
     const std::string text = "{kind: ResourceFlavor, metadata: {name: gpu}}\n" +
                              dispatch_check("east, west") + worker_cluster("east") +
                              worker_cluster("west") + gpu_queue("team", 1000, kDispatches) +
                              manager;
-    report = sim::simulate(sim::read_scenario({folder.write("all.yaml", text)}, settings, backdrop),
+    report = sim::simulate(sim::read_scenario({folder.write("all.yaml", text)}, settings, scenario_options),
                            settings, until);
   }
 
@@ -69,7 +69,7 @@ class Fleet : public testing::Test {
                                report.workloads.begin());
   }
 
-  std::vector<std::string> story(const std::string& name) const {
+  std::vector<std::string> events_of(const std::string& name) const {
     std::vector<std::string> lines;
     for (const views::Report::Event& event : report.events) {
       if (event.workload != "default/" + name) continue;
@@ -81,33 +81,33 @@ class Fleet : public testing::Test {
 
   void play_at_random(unsigned seed);
 
-  Settings settings{.other_names = {"volcano"}, .dispatching = {.is_on = true}};
+  Settings settings{.other_names = {"volcano"}, .multikueue = {.is_on = true}};
   std::string manager;
   std::map<std::string, std::string> workers = {{"east", racks_of({4}) + gpu_queue("team", 1000)},
                                                 {"west", racks_of({4}) + gpu_queue("team", 1000)}};
   views::Report report;
 };
 
-TEST_F(Fleet, AGangGoesWhereARackIsFreeAndNotWhereMoreGpusAre) {
+TEST_F(MultiKueueSimulation, AGangGoesWhereARackIsFreeAndNotWhereMoreGpusAre) {
   workers["east"] = racks_of({3, 3, 3}) + gpu_queue("team", 1000);
   submit({.name = "gang", .pods = 4});
   submit({.name = "small", .pods = 3});
   play();
-  EXPECT_THAT(story("gang"), ElementsAre("0s Dispatched west", "0s Started west", "1h Finished"));
+  EXPECT_THAT(events_of("gang"), ElementsAre("0s Dispatched west", "0s Started west", "1h Finished"));
   EXPECT_EQ(row("gang").pods.at(3).node, "west/b0-r0-n3");
   EXPECT_EQ(row("small").cluster, "east");
   EXPECT_EQ(report.workloads.size(), 2);
 }
 
-TEST_F(Fleet, JobsOfOneInstantAreNotPromisedTheSameRoom) {
+TEST_F(MultiKueueSimulation, JobsOfOneInstantAreNotPromisedTheSameRoom) {
   submit({.name = "first", .pods = 4});
   submit({.name = "second", .pods = 4});
   play();
-  EXPECT_THAT(story("first"), ElementsAre("0s Dispatched east", "0s Started east", "1h Finished"));
-  EXPECT_THAT(story("second"), ElementsAre("0s Dispatched west", "0s Started west", "1h Finished"));
+  EXPECT_THAT(events_of("first"), ElementsAre("0s Dispatched east", "0s Started east", "1h Finished"));
+  EXPECT_THAT(events_of("second"), ElementsAre("0s Dispatched west", "0s Started west", "1h Finished"));
 }
 
-TEST_F(Fleet, FreeRoomGoesBeforeAnEvictionAndThatBeforeALongWait) {
+TEST_F(MultiKueueSimulation, FreeRoomGoesBeforeAnEvictionAndThatBeforeALongWait) {
   const std::string high = "---\n{kind: WorkloadPriorityClass, metadata: {name: high}, value: 9}\n";
   workers["east"] = racks_of({4}) +
                     gpu_queue("team", 32, "preemption: {withinClusterQueue: LowerPriority}") +
@@ -121,11 +121,11 @@ TEST_F(Fleet, FreeRoomGoesBeforeAnEvictionAndThatBeforeALongWait) {
   manager += high;
   play();
   EXPECT_EQ(row("first").cluster, "west");
-  EXPECT_THAT(story("second"),
+  EXPECT_THAT(events_of("second"),
               ElementsAre("1m Dispatched east", "1m30s Started east", "1h1m30s Finished"));
 }
 
-TEST_F(Fleet, TheEarliestEstimateWinsAndAJobMovesWhenThatWasWrong) {
+TEST_F(MultiKueueSimulation, TheEarliestEstimateWinsAndAJobMovesWhenThatWasWrong) {
   const auto local = [](std::string_view times) {
     return indexed_job({.name = "local", .pods = 4, .queue = "team", .own_annotations = times});
   };
@@ -136,12 +136,12 @@ TEST_F(Fleet, TheEarliestEstimateWinsAndAJobMovesWhenThatWasWrong) {
   EXPECT_EQ(row("gang").estimated_start, 2h);
   EXPECT_THAT(row("gang").reason, HasSubstr("west: "));
   play();
-  EXPECT_THAT(story("gang"), ElementsAre("1m Dispatched west", "5m5s Dispatched east",
+  EXPECT_THAT(events_of("gang"), ElementsAre("1m Dispatched west", "5m5s Dispatched east",
                                          "5m5s Started east", "1h5m5s Finished"));
   EXPECT_EQ(row("gang").evictions, 0);
 }
 
-TEST_F(Fleet, PriceGoesBeforeTheListAndASelectorBeforeBoth) {
+TEST_F(MultiKueueSimulation, PriceGoesBeforeTheListAndASelectorBeforeBoth) {
   manager += worker_cluster("east", "labels: {region: eu}, annotations: {muster.dev/price: 3}") +
              worker_cluster("west", "annotations: {muster.dev/price: 2.5}");
   submit({.name = "any"});
@@ -155,7 +155,7 @@ TEST_F(Fleet, PriceGoesBeforeTheListAndASelectorBeforeBoth) {
   EXPECT_THAT(row("slip").reason, HasSubstr("muster.dev/cluster-selector: expected a selector"));
 }
 
-TEST_F(Fleet, EachWorkerThatWillNotDoSaysWhyAndKeepsWhatIsItsOwn) {
+TEST_F(MultiKueueSimulation, EachWorkerThatWillNotDoSaysWhyAndKeepsWhatIsItsOwn) {
   workers["east"] = racks_of({4});
   workers["west"] += indexed_job({.name = "taken", .queue = "team"});
   submit({.name = "taken"});
@@ -171,7 +171,7 @@ TEST_F(Fleet, EachWorkerThatWillNotDoSaysWhyAndKeepsWhatIsItsOwn) {
   EXPECT_EQ(report.workloads.back().state, State::Running);
 }
 
-TEST_F(Fleet, QuotaHoldsAcrossTheFleetAndIsReclaimedFromAWorker) {
+TEST_F(MultiKueueSimulation, QuotaHoldsAcrossTheFleetAndIsReclaimedFromAWorker) {
   const std::string terms =
       fmt::format("{}, cohortName: org, preemption: {{reclaimWithinCohort: Any}}", kDispatches);
   manager += gpu_queue("a", 16, terms) + gpu_queue("b", 16, terms);
@@ -185,12 +185,12 @@ TEST_F(Fleet, QuotaHoldsAcrossTheFleetAndIsReclaimedFromAWorker) {
   play();
   // The quota comes back when the last pod has left, after its grace period.
   EXPECT_EQ(row("owner").started, 10min + 30s);
-  EXPECT_THAT(story("borrower"), ElementsAre("0s Dispatched east", "0s Started east", "10m Evicted",
+  EXPECT_THAT(events_of("borrower"), ElementsAre("0s Dispatched east", "0s Started east", "10m Evicted",
                                              "1h10m30s Dispatched east", "1h10m30s Started east",
                                              "2h10m30s Finished"));
 }
 
-TEST_F(Fleet, FairSharingHoldsAcrossTheFleet) {
+TEST_F(MultiKueueSimulation, FairSharingHoldsAcrossTheFleet) {
   settings.fair_sharing = true;
   const std::string terms =
       fmt::format("{}, cohortName: org, preemption: {{reclaimWithinCohort: Any}}", kDispatches);
@@ -206,7 +206,7 @@ TEST_F(Fleet, FairSharingHoldsAcrossTheFleet) {
   EXPECT_THAT(running, ElementsAre(std::pair("a", 3), std::pair("b", 3)));
 }
 
-TEST_F(Fleet, ALostWorkersJobsGoElsewhereUnlessTheyOptOutAndItsStaleCopiesStop) {
+TEST_F(MultiKueueSimulation, ALostWorkersJobsGoElsewhereUnlessTheyOptOutAndItsStaleCopiesStop) {
   submit({.name = "moves", .annotations = "muster.dev/runs-for: 3h"});
   submit({.name = "stays", .own_annotations = "muster.dev/requeue-when-lost: 'false'"});
   manager += outage("east", 1min, 10min) + outage("east", 20min, 2h);
@@ -215,21 +215,21 @@ TEST_F(Fleet, ALostWorkersJobsGoElsewhereUnlessTheyOptOutAndItsStaleCopiesStop) 
   play(2h + 1min);
   EXPECT_EQ(std::ranges::count(report.workloads, "moves", &Row::name), 1);
   EXPECT_EQ(report.nodes.at(0).pods + report.nodes.at(1).pods, 0);
-  EXPECT_THAT(story("moves"), ElementsAre("0s Dispatched east", "0s Started east", "35m Evicted",
+  EXPECT_THAT(events_of("moves"), ElementsAre("0s Dispatched east", "0s Started east", "35m Evicted",
                                           "35m Dispatched west", "35m Started west"));
-  EXPECT_THAT(story("stays"), ElementsAre("0s Dispatched east", "0s Started east", "2h Finished"));
+  EXPECT_THAT(events_of("stays"), ElementsAre("0s Dispatched east", "0s Started east", "2h Finished"));
 }
 
-TEST_F(Fleet, DeletionsAndDependenciesReachAcross) {
+TEST_F(MultiKueueSimulation, DeletionsAndDependenciesReachAcross) {
   submit({.name = "deleted", .pods = 4, .own_annotations = "muster.dev/delete-at: 5m"});
   submit({.name = "first", .pods = 4});
   submit({.name = "then", .pods = 4, .own_annotations = "muster.dev/depends-on: first"});
   play();
-  EXPECT_THAT(story("deleted"), ElementsAre("0s Dispatched east", "0s Started east", "5m Failed"));
-  EXPECT_THAT(story("then"), ElementsAre("1h Dispatched east", "1h Started east", "2h Finished"));
+  EXPECT_THAT(events_of("deleted"), ElementsAre("0s Dispatched east", "0s Started east", "5m Failed"));
+  EXPECT_THAT(events_of("then"), ElementsAre("1h Dispatched east", "1h Started east", "2h Finished"));
 }
 
-TEST_F(Fleet, AJobThatItsWorkerEvictsMovesOn) {
+TEST_F(MultiKueueSimulation, AJobThatItsWorkerEvictsMovesOn) {
   workers["east"] += absl::StrReplaceAll(
       gpu_queue("team", 1000, "stopPolicy: HoldAndDrain"),
       {{"{name: team}", "{name: team, annotations: {muster.dev/submit-at: 5m}}"}});
@@ -239,7 +239,7 @@ TEST_F(Fleet, AJobThatItsWorkerEvictsMovesOn) {
   EXPECT_EQ(row("gang").finished, 1h + 5min + 30s);
 }
 
-TEST_F(Fleet, TheSuccessesOfAnEarlierCopyGiveNoQuotaBack) {
+TEST_F(MultiKueueSimulation, TheSuccessesOfAnEarlierCopyGiveNoQuotaBack) {
   manager = gpu_queue("team", 16, kDispatches);
   submit({.name = "again", .pods = 2});
   manager = absl::StrReplaceAll(manager, {{"  completionMode: Indexed\n", ""}}) +
@@ -250,16 +250,16 @@ TEST_F(Fleet, TheSuccessesOfAnEarlierCopyGiveNoQuotaBack) {
   EXPECT_EQ(row("next").state, State::Pending);
 }
 
-TEST_F(Fleet, WorkThatRunsOutlivesItsAdmissionCheck) {
+TEST_F(MultiKueueSimulation, WorkThatRunsOutlivesItsAdmissionCheck) {
   submit({.name = "gang"});
   manager +=
       "---\n{kind: AdmissionCheck, metadata: {name: fleet, annotations: "
       "{muster.dev/submit-at: 1m, muster.dev/delete-at: 1m}}}\n";
   play();
-  EXPECT_THAT(story("gang"), ElementsAre("0s Dispatched east", "0s Started east", "1h Finished"));
+  EXPECT_THAT(events_of("gang"), ElementsAre("0s Dispatched east", "0s Started east", "1h Finished"));
 }
 
-TEST_F(Fleet, EveryKindThatCanBeLeftToAManagerRunsAsItWouldAtHome) {
+TEST_F(MultiKueueSimulation, EveryKindThatCanBeLeftToAManagerRunsAsItWouldAtHome) {
   const std::string home =
       racks_of({16, 16, 16, 16}) + "---\n" + objects::read_file(example_path("team.yaml"));
   workers = {{"east", home}};
@@ -284,12 +284,12 @@ TEST_F(Fleet, EveryKindThatCanBeLeftToAManagerRunsAsItWouldAtHome) {
   EXPECT_THAT(kinds, testing::IsSupersetOf({"AppWrapper", "JAXJob", "Job", "JobSet", "MPIJob",
                                             "PaddleJob", "PyTorchJob", "RayCluster", "RayJob",
                                             "RayService", "TFJob", "TrainJob", "XGBoostJob"}));
-  EXPECT_THAT(story("volcano"),
+  EXPECT_THAT(events_of("volcano"),
               ElementsAre("0s Dispatched east", "0s Started east", "1m Finished"));
 }
 
 // The outages are shorter than the timeout, or the jobs opt out, so no two copies may ever run.
-void Fleet::play_at_random(unsigned seed) {
+void MultiKueueSimulation::play_at_random(unsigned seed) {
   std::mt19937 random(seed);
   const auto up_to = [&](int most) { return 1 + static_cast<int>(random() % most); };
   manager = gpu_queue("team", 48, kDispatches);
@@ -307,17 +307,17 @@ void Fleet::play_at_random(unsigned seed) {
   play();
 }
 
-TEST_F(Fleet, ThroughRandomOutagesEveryJobRunsOnceAndWithinTheQuota) {
+TEST_F(MultiKueueSimulation, ThroughRandomOutagesEveryJobRunsOnceAndWithinTheQuota) {
   for (unsigned seed = 0; seed < 40; ++seed) {
     SCOPED_TRACE(seed);
     play_at_random(seed);
     std::map<Duration, double> steps;
     for (const Row& one : report.workloads) {
       EXPECT_EQ(one.state, State::Finished) << one.name << ' ' << one.reason;
-      EXPECT_THAT(story(one.name), testing::Contains(HasSubstr("Started")).Times(1));
+      EXPECT_THAT(events_of(one.name), testing::Contains(HasSubstr("Started")).Times(1));
       double held = 0;
-      for (const views::Report::Use& use : one.uses)
-        steps[use.from] += use.gpus - std::exchange(held, use.gpus);
+      for (const views::Report::Usage& usage : one.usage)
+        steps[usage.from] += usage.gpus - std::exchange(held, usage.gpus);
     }
     double gpus = 0;
     for (const auto& [time, step] : steps) EXPECT_LE(gpus += step, 48);

@@ -65,9 +65,9 @@ std::string preempting_queue(const std::string& name, int gpus) {
         "gpu, resources: [{name: cpu, nominalQuota: 99}, {name: memory, nominalQuota: 1Ti}, "}});
 }
 
-class RandomStory {
+class RandomRayScenario {
  public:
-  explicit RandomStory(int seed) : random_(seed) {
+  explicit RandomRayScenario(int seed) : random_(seed) {
     for (int index = 0; index < kRacks; ++index)
       text_ += rack(fmt::format("b0-r{}", index), kNodesPerRack);
     for (const char* name : {"a", "b"}) text_ += preempting_queue(name, 8 * (2 + below(5)));
@@ -137,13 +137,13 @@ TEST(ElasticWork, ComesToRestInWholeStepsAtOrAboveItsMinimum) {
   int evictions = 0;
   for (int seed = 0; seed < 200; ++seed) {
     SCOPED_TRACE(seed);
-    const RandomStory story(seed);
-    const views::Report settled = story.play(48h);
-    const views::Report later = story.play(96h);
-    ASSERT_EQ(settled.workloads.size(), story.clusters.size());
+    const RandomRayScenario scenario(seed);
+    const views::Report settled = scenario.play(48h);
+    const views::Report later = scenario.play(96h);
+    ASSERT_EQ(settled.workloads.size(), scenario.clusters.size());
     for (size_t index = 0; index < later.workloads.size(); ++index) {
       const views::Report::Workload& row = later.workloads[index];
-      const RayCluster& asked = story.clusters.at(row.name);
+      const RayCluster& asked = scenario.clusters.at(row.name);
       check_shape(row, asked);
       EXPECT_EQ(row.evictions, settled.workloads[index].evictions);
       grown += static_cast<int>(std::ssize(row.pods) > 1 + asked.minimum * asked.hosts);

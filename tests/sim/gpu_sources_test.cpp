@@ -21,9 +21,9 @@ std::string_view name_of(GpuSource source) {
 }
 
 // The draws do not depend on the source, so a seed gives the same story with each.
-class GpuStory {
+class GpuScenario {
  public:
-  GpuStory(unsigned seed, GpuSource source) : random_(seed), source_(source) {
+  GpuScenario(unsigned seed, GpuSource source) : random_(seed), source_(source) {
     draw_settings();
     add_classes();
     for (int rack = 2; rack > 0; --rack) {
@@ -39,10 +39,10 @@ class GpuStory {
   // Those of `muster simulate` that play it again.
   std::string flags() const {
     std::string flags =
-        "--until=12h --reserve-after=" + format_duration(settings_.reserving.after.value());
-    if (settings_.reserving.defragments) flags += " --defragment";
-    if (settings_.most_evicted)
-      flags += fmt::format(" --max-evicted-per-hour={}", *settings_.most_evicted);
+        "--until=12h --reserve-after=" + format_duration(settings_.reservations.after.value());
+    if (settings_.reservations.defragments) flags += " --defragment";
+    if (settings_.max_evicted)
+      flags += fmt::format(" --max-evicted-per-hour={}", *settings_.max_evicted);
     return flags;
   }
 
@@ -53,10 +53,10 @@ class GpuStory {
   bool percent(int chance) { return between(0, 99) < chance; }
 
   void draw_settings() {
-    settings_.reserving.after = std::chrono::minutes(percent(50) ? 1 : 10);
+    settings_.reservations.after = std::chrono::minutes(percent(50) ? 1 : 10);
     has_limits_ = percent(40);
-    settings_.reserving.defragments = percent(has_limits_ ? 40 : 80);
-    if (percent(40)) settings_.most_evicted = between(1, 6);
+    settings_.reservations.defragments = percent(has_limits_ ? 40 : 80);
+    if (percent(40)) settings_.max_evicted = between(1, 6);
     queues_ = percent(50) ? between(2, 3) : 0;
   }
 
@@ -185,10 +185,10 @@ spec:
   int largest_ = 0;
 };
 
-views::Report play_gpu_story(const GpuStory& story, const Settings& settings) {
+views::Report play_gpu_scenario(const GpuScenario& scenario, const Settings& settings) {
   const sandbox::TemporaryFolder folder;
   return sim::simulate(
-      sim::read_scenario({folder.write("story.yaml", story.manifests())}, settings), settings,
+      sim::read_scenario({folder.write("story.yaml", scenario.manifests())}, settings), settings,
       std::chrono::hours(12));
 }
 
@@ -196,7 +196,7 @@ views::Report play_gpu_story(const GpuStory& story, const Settings& settings) {
 std::string schedule_in(const views::Report& report) {
   std::map<std::string, std::string> lines;
   for (const views::Report::Workload& job : report.workloads) {
-    lines[job.space + '/' + job.name] =
+    lines[job.ns + '/' + job.name] =
         fmt::format("{}, {} evictions:", views::name_of(job.state), job.evictions);
   }
   for (const views::Report::Event& event : report.events)
@@ -208,7 +208,7 @@ std::string schedule_in(const views::Report& report) {
 
 std::string gpu_figures_in(const views::Report& report) {
   const Object json(views::to_json(report));
-  std::string text = fmt::format("gpuHours {:.3f}\n", report.bill.gpu_hours);
+  std::string text = fmt::format("gpuHours {:.3f}\n", report.costs.gpu_hours);
   for (const char* field : {"gpus", "freeGpus", "use", "idleGpuHours", "lostGpuHours"})
     text += fmt::format("{} {}\n", field, json["summary"][field].json());
   return text;
@@ -223,45 +223,45 @@ struct GpuCoverage {
   int caps = 0;
 
   // A report does not say why a Job was evicted, so the story is played again without the setting.
-  void add(const GpuStory& story, const views::Report& report) {
+  void add(const GpuScenario& scenario, const views::Report& report) {
     const auto has = [&](const auto& test) {
       return std::ranges::any_of(report.workloads, test) ? 1 : 0;
     };
     const int evicts = has([](const auto& job) { return job.evictions > 0; });
     evictions += evicts;
-    reservations += has([](const auto& job) { return job.start == Start::Reserved; });
-    backfills += has([](const auto& job) { return job.start == Start::Backfilled; });
+    reservations += has([](const auto& job) { return job.start == StartKind::Reserved; });
+    backfills += has([](const auto& job) { return job.start == StartKind::Backfilled; });
     const auto differs = [&](const Settings& other) {
-      return schedule_in(play_gpu_story(story, other)) != schedule_in(report);
+      return schedule_in(play_gpu_scenario(scenario, other)) != schedule_in(report);
     };
-    Settings unmoved = story.settings();
-    if (std::exchange(unmoved.reserving.defragments, false) && evicts > 0 && differs(unmoved))
+    Settings unmoved = scenario.settings();
+    if (std::exchange(unmoved.reservations.defragments, false) && evicts > 0 && differs(unmoved))
       ++moves;
-    Settings uncapped = story.settings();
-    if (std::exchange(uncapped.most_evicted, std::nullopt) && differs(uncapped)) ++caps;
+    Settings uncapped = scenario.settings();
+    if (std::exchange(uncapped.max_evicted, std::nullopt) && differs(uncapped)) ++caps;
   }
 };
 
 // Returns whether the two agree. The figures follow from the schedule, so they are compared second.
 bool expect_alike(unsigned seed, GpuSource source, const views::Report& expected,
-                  bool prints_story) {
-  const GpuStory story(seed, source);
-  const views::Report report = play_gpu_story(story, story.settings());
+                  bool prints_scenario) {
+  const GpuScenario scenario(seed, source);
+  const views::Report report = play_gpu_scenario(scenario, scenario.settings());
   const bool is_same_schedule = schedule_in(report) == schedule_in(expected);
   const auto describe = is_same_schedule ? gpu_figures_in : schedule_in;
   if (describe(report) == describe(expected)) return true;
   const std::string headline =
       fmt::format("seed {}: with {}, {}", seed, name_of(source),
                   is_same_schedule ? "the GPU figures differ" : "the schedule differs");
-  if (!prints_story) {
+  if (!prints_scenario) {
     ADD_FAILURE() << headline;
     return false;
   }
   EXPECT_EQ(describe(report), describe(expected))
-      << headline << "\n# muster simulate " << story.flags() << "\n# With " << name_of(source)
+      << headline << "\n# muster simulate " << scenario.flags() << "\n# With " << name_of(source)
       << ":\n"
-      << story.manifests() << "# With a device plugin:\n"
-      << GpuStory(seed, GpuSource::DevicePlugin).manifests();
+      << scenario.manifests() << "# With a device plugin:\n"
+      << GpuScenario(seed, GpuSource::DevicePlugin).manifests();
   return false;
 }
 
@@ -279,9 +279,9 @@ TEST(GpuSources, GiveTheSameScheduleAndFigures) {
   GpuCoverage coverage;
   bool all_agree = true;
   for (unsigned seed = first; seed < first + count; ++seed) {
-    const GpuStory story(seed, GpuSource::DevicePlugin);
-    const views::Report expected = play_gpu_story(story, story.settings());
-    coverage.add(story, expected);
+    const GpuScenario scenario(seed, GpuSource::DevicePlugin);
+    const views::Report expected = play_gpu_scenario(scenario, scenario.settings());
+    coverage.add(scenario, expected);
     for (const GpuSource source : {GpuSource::ClaimTemplate, GpuSource::ExtendedResource})
       all_agree &= expect_alike(seed, source, expected, all_agree);
   }

@@ -13,7 +13,7 @@ using dialects::NodeGroupObject;
 using test::StandInServer;
 using testing::HasSubstr;
 
-NodeGroupObject only_group_of(Provider& provider) {
+NodeGroupObject only_group_of(NodeGroupProvider& provider) {
   const std::vector<NodeGroupObject> groups = provider.list();
   EXPECT_EQ(groups.size(), 1);
   return groups.at(0);
@@ -53,18 +53,18 @@ class ClusterApiTemplates : public testing::Test {
 TEST_F(ClusterApiTemplates, AreFoundInAVersionThatTheirApiGroupDoesNotPrefer) {
   serve_template("v1", 200);
   const NodeGroupObject group = only_group_of(provider);
-  EXPECT_EQ(group.problem, "");
+  EXPECT_EQ(group.error, "");
   EXPECT_EQ(group.machine.allocatable[kCpu], 96'000);
 }
 
 TEST_F(ClusterApiTemplates, OutlastAFailedReadButNotTheirDeletion) {
   serve_template("v2", 200);
   const NodeGroupObject sound = only_group_of(provider);
-  ASSERT_EQ(sound.problem, "");
+  ASSERT_EQ(sound.error, "");
   serve_template("v2", 500);
   EXPECT_EQ(only_group_of(provider), sound);
   serve_template("v2", 404);
-  EXPECT_THAT(only_group_of(provider).problem, HasSubstr("it has no nodes"));
+  EXPECT_THAT(only_group_of(provider).error, HasSubstr("it has no nodes"));
 }
 
 // The group `a` has a target of 1, and the machine `m`.
@@ -92,7 +92,7 @@ class GrpcProviders : public testing::Test {
     response.body = "upstream request timeout";
   }
 
-  Provider::Receipt::Kind grow() { return provider.resize({.name = "a"}, {"", "", 1, 2}).kind; }
+  NodeGroupProvider::ResizeResult::Kind grow() { return provider.resize({.name = "a"}, {"", "", 1, 2}).kind; }
 
   StandInServer stand_in{StandInServer::Security::Tls};
   ExternalGrpc provider{stand_in.as_provider()};
@@ -100,10 +100,10 @@ class GrpcProviders : public testing::Test {
 
 TEST_F(GrpcProviders, AGroupThatCannotBeReadStaysAsItWasLastRead) {
   serve("NodeGroupNodes", refuse);
-  EXPECT_THAT(only_group_of(provider).problem, HasSubstr("the cloud is busy"));
+  EXPECT_THAT(only_group_of(provider).error, HasSubstr("the cloud is busy"));
   serve();
   const NodeGroupObject sound = only_group_of(provider);
-  ASSERT_EQ(sound.problem, "");
+  ASSERT_EQ(sound.error, "");
   ASSERT_EQ(sound.instances.size(), 1);
   serve("NodeGroupNodes", refuse);
   EXPECT_EQ(only_group_of(provider), sound);
@@ -111,9 +111,9 @@ TEST_F(GrpcProviders, AGroupThatCannotBeReadStaysAsItWasLastRead) {
 
 TEST_F(GrpcProviders, AnIncreaseThatAProxyAnswersMayHaveBeenCarriedOut) {
   serve("NodeGroupIncreaseSize", refuse);
-  EXPECT_EQ(grow(), Provider::Receipt::Kind::Refused);
+  EXPECT_EQ(grow(), NodeGroupProvider::ResizeResult::Kind::Refused);
   serve("NodeGroupIncreaseSize", fail_as_proxy);
-  EXPECT_EQ(grow(), Provider::Receipt::Kind::Unknown);
+  EXPECT_EQ(grow(), NodeGroupProvider::ResizeResult::Kind::Unknown);
 }
 
 TEST_F(GrpcProviders, AProxysErrorDoesNotPassForAnOptionalCallThatIsRefused) {

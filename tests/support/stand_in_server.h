@@ -33,7 +33,7 @@ class StandInServer {
 
   net::ApiServer as_api_server() const { return {"http://" + port_.address()}; }
   // Needs TLS, over which a channel makes do with HTTP/1.1.
-  GrpcProvider as_provider() const {
+  GrpcProviderSettings as_provider() const {
     return {.address = port_.address(),
             .authority = folder_.path() / "authority",
             .timeout = std::chrono::minutes(1)};
@@ -42,11 +42,11 @@ class StandInServer {
  private:
   std::unique_ptr<httplib::Server> secure_server() const {
     const net::Authority authority;
-    const net::Identity identity = authority.issue("stand-in", "stand-ins");
+    const net::ClientIdentity workload_key = authority.issue("stand-in", "stand-ins");
     folder_.write("authority", authority.certificate());
     return std::make_unique<httplib::SSLServer>(
-        folder_.write("certificate", identity.certificate).c_str(),
-        folder_.write("key", identity.key).c_str());
+        folder_.write("certificate", workload_key.certificate).c_str(),
+        folder_.write("key", workload_key.key).c_str());
   }
 
   std::unique_ptr<httplib::Server> routed(std::unique_ptr<httplib::Server> routes) {

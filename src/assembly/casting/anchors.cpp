@@ -12,23 +12,23 @@ void add_anchor(std::vector<std::string>& anchors, const std::string& node) {
     anchors.push_back(node);
 }
 
-bool requires_domain(const Group& group) { return group.wish.kind == TopologyWish::Kind::Required; }
+bool requires_domain(const Group& group) { return group.topology_request.kind == TopologyRequest::Kind::Required; }
 
 }  // namespace
 
-Anchors::Anchors(const Group& tree, const MemberList& quorum, const MemberOrder& order,
+Anchors::Anchors(const Group& tree, const MemberList& quorum, const MemberOrder& requested_action,
                  const engine::Engine& engine)
-    : quorum_(quorum.begin(), quorum.end()), order_(order), engine_(engine) {
+    : quorum_(quorum.begin(), quorum.end()), requested_action_(requested_action), engine_(engine) {
   collect(tree);
 }
 
 Anchors::Nodes Anchors::collect(const Group& group) {
   Nodes own;
-  for (const Member& member : group.members) {
+  for (const Member& node_entry : group.node_entries) {
     std::vector<std::string>& anchors =
-        quorum_.contains(&member) ? own.of_quorum : own.of_increments;
-    if (anchors.size() == kMostAnchors || !order_.has_node(member)) continue;
-    const std::string& node = engine_.node_of(order_.pod_of(member)->id)->name;
+        quorum_.contains(&node_entry) ? own.of_quorum : own.of_increments;
+    if (anchors.size() == kMostAnchors || !requested_action_.has_node(node_entry)) continue;
+    const std::string& node = engine_.node_of(requested_action_.pod_of(node_entry)->id)->name;
     if (engine_.ledger().exists(engine_.ledger().find_node(node))) add_anchor(anchors, node);
   }
   for (const Group& child : group.children) {
@@ -41,17 +41,17 @@ Anchors::Nodes Anchors::collect(const Group& group) {
 
 // Increments of one level share a line of their queue, so no level is added that is not needed.
 Group Anchors::enclose(Group pods, Path path, bool is_step) const {
-  const auto wrap = [&](const TopologyWish& wish, const Group& outer) {
-    if (!pods.wish.level.empty()) pods = {.children = {std::move(pods)}};
+  const auto wrap = [&](const TopologyRequest& wish, const Group& outer) {
+    if (!pods.topology_request.level.empty()) pods = {.children = {std::move(pods)}};
     if (!wish.level.empty())
-      pods.wish = {wish.kind, wish.level, pods.wish.slices, wish.any_label || pods.wish.any_label};
+      pods.topology_request = {wish.kind, wish.level, pods.topology_request.slices, wish.any_label || pods.topology_request.any_label};
     pods.anchors = nodes_.at(&outer).best();
   };
-  if (is_step && !pods.wish.level.empty()) pods.anchors = nodes_.at(path[0]).best();
+  if (is_step && !pods.topology_request.level.empty()) pods.anchors = nodes_.at(path[0]).best();
   bool is_anchored = !pods.anchors.empty();
   for (const Group* outer : path.subspan(1)) {
-    if (outer->wish.level.empty()) continue;
-    wrap(outer->wish, *outer);
+    if (outer->topology_request.level.empty()) continue;
+    wrap(outer->topology_request, *outer);
     is_anchored |= !pods.anchors.empty();
   }
   const Path others = path.subspan(is_step ? 0 : 1);
@@ -61,7 +61,7 @@ Group Anchors::enclose(Group pods, Path path, bool is_step) const {
   return pods;
 }
 
-bool Anchors::is_unsettled(const Group& group) const {
+bool Anchors::lacks_domain(const Group& group) const {
   return requires_domain(group) && nodes_.at(&group).best().empty();
 }
 

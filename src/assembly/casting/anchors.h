@@ -17,14 +17,14 @@ class Anchors {
   using Path = std::span<const Group* const>;  // from a group up to the root
 
   // The tree must outlive this.
-  Anchors(const Group& tree, const MemberList& quorum, const MemberOrder& order,
+  Anchors(const Group& tree, const MemberList& quorum, const MemberOrder& requested_action,
           const engine::Engine& engine);
 
   // Puts the pods within the wishes of the groups above them, and near those groups' pods. If they
   // are a step of a pod set, that is the first on the path, and otherwise it is their own group.
   Group enclose(Group pods, Path path, bool is_step) const;
   // Whether it requires a domain, and has no pod that would say which.
-  bool is_unsettled(const Group& group) const;
+  bool lacks_domain(const Group& group) const;
   // Whether no domain on the path, and no optional group, depends on an increment.
   bool rests_on_quorum(Path path) const;
   // Keeps the quorum of each group in the domain where only its increments are.
@@ -43,7 +43,7 @@ class Anchors {
   Nodes collect(const Group& group);
 
   const absl::flat_hash_set<const Member*> quorum_;
-  const MemberOrder& order_;
+  const MemberOrder& requested_action_;
   const engine::Engine& engine_;
   absl::flat_hash_map<const Group*, Nodes> nodes_;
 };

@@ -13,7 +13,7 @@ using dialects::volcano::SubGroupPolicy;
 // The policy is null for a pod that is in no sub-group.
 std::pair<const SubGroupPolicy*, std::string> sub_group_of(const PodGroup& group,
                                                            const dialects::Pod& pod) {
-  for (const SubGroupPolicy& policy : group.terms->sub_groups) {
+  for (const SubGroupPolicy& policy : group.options->sub_groups) {
     const auto has = [&](const std::string& key) { return pod.spec.labels.find(key) != nullptr; };
     if (!matches(policy.pods, pod.spec.labels) || !std::ranges::all_of(policy.keys, has)) continue;
     std::string name = policy.name;
@@ -23,138 +23,138 @@ std::pair<const SubGroupPolicy*, std::string> sub_group_of(const PodGroup& group
   return {};
 }
 
-Branch branch_of_policy(const PodGroup& group, const SubGroupPolicy& policy,
-                        std::map<std::pair<size_t, std::string>, Records> sub_groups) {
-  Branch branch{.quorum = {.children = policy.minimum},
+GroupNode node_of_policy(const PodGroup& group, const SubGroupPolicy& policy,
+                        std::map<std::pair<size_t, std::string>, PodRecords> sub_groups) {
+  GroupNode node{.quorum = {.children = policy.minimum},
                 .is_leaf = false,
-                .lacking = "the sub-groups of " + policy.name};
+                .children_noun = "the sub-groups of " + policy.name};
   for (auto& [key, pods] : sub_groups) {
-    std::ranges::copy(pods, std::back_inserter(branch.pods));
-    branch.children.push_back({.section = key.second + '-',
+    std::ranges::copy(pods, std::back_inserter(node.pods));
+    node.children.push_back({.prefix = key.second + '-',
                                .name = group.metadata.name + '-' + key.second,
-                               .wish = policy.wish,
+                               .wish = policy.topology,
                                .quorum = {.pods = policy.size, .is_optional = true},
                                .pods = std::move(pods)});
   }
-  return branch;
+  return node;
 }
 
-void add_volcano_terms(const PodGroup& group, Branch& root) {
-  root.wish = group.terms->wish;
+void add_volcano_terms(const PodGroup& group, GroupNode& root) {
+  root.wish = group.options->topology;
   root.quorum.label = dialects::kTaskLabel;
-  root.quorum.pods_by_label = group.terms->role_minimums;
-  if (group.terms->sub_groups.empty()) return;
+  root.quorum.pods_by_label = group.options->role_minimums;
+  if (group.options->sub_groups.empty()) return;
   // With "shard-2" before "shard-10".
-  std::map<const SubGroupPolicy*, std::map<std::pair<size_t, std::string>, Records>> by_policy;
-  Branch rest;
-  for (PodRecord* record : root.pods) {
-    const auto [policy, name] = sub_group_of(group, record->pod);
-    (policy ? by_policy[policy][{name.size(), name}] : rest.pods).push_back(record);
+  std::map<const SubGroupPolicy*, std::map<std::pair<size_t, std::string>, PodRecords>> by_policy;
+  GroupNode rest;
+  for (PodRecord* ground_truth : root.pods) {
+    const auto [policy, name] = sub_group_of(group, ground_truth->pod);
+    (policy ? by_policy[policy][{name.size(), name}] : rest.pods).push_back(ground_truth);
   }
   root.is_leaf = false;
   // Pods in no sub-group make up the minimum first, as they do so one by one.
   root.children.push_back(std::move(rest));
-  for (const SubGroupPolicy& policy : group.terms->sub_groups) {
-    root.children.push_back(branch_of_policy(group, policy, std::move(by_policy[&policy])));
+  for (const SubGroupPolicy& policy : group.options->sub_groups) {
+    root.children.push_back(node_of_policy(group, policy, std::move(by_policy[&policy])));
     root.quorum.pods = std::max(root.quorum.pods, std::min(1, policy.minimum));
   }
 }
 
-Branch branch_of_part(const Group& part, std::map<std::string, Records>& pods) {
-  Branch branch{.section = part.name + '-',
+GroupNode node_of_part(const Group& part, std::map<std::string, PodRecords>& pods) {
+  GroupNode node{.prefix = part.name + '-',
                 .name = part.name,
-                .wish = part.wish,
+                .wish = part.topology_request,
                 .quorum = *part.quorum,
                 .is_leaf = part.children.empty()};
-  if (branch.is_leaf) branch.pods = std::move(pods[part.name]);
+  if (node.is_leaf) node.pods = std::move(pods[part.name]);
   for (const Group& child : part.children) {
-    std::ranges::copy(branch.children.emplace_back(branch_of_part(child, pods)).pods,
-                      std::back_inserter(branch.pods));
+    std::ranges::copy(node.children.emplace_back(node_of_part(child, pods)).pods,
+                      std::back_inserter(node.pods));
   }
-  return branch;
+  return node;
 }
 
-Branches branches_of_pod_gang(const dialects::grove::PodGang& gang, const Records& pods) {
-  Branches branches;
-  std::map<std::string, Records> by_group;
-  for (PodRecord* record : pods) {
-    const std::string* name = gang.group_of(record->pod);
-    (name ? by_group[*name] : branches.strays).push_back(record);
+GroupTree tree_of_pod_gang(const dialects::grove::PodGang& gang, const PodRecords& pods) {
+  GroupTree group_tree;
+  std::map<std::string, PodRecords> by_group;
+  for (PodRecord* ground_truth : pods) {
+    const std::string* name = gang.group_of(ground_truth->pod);
+    (name ? by_group[*name] : group_tree.unmatched).push_back(ground_truth);
   }
-  branches.root = branch_of_part(gang.tree, by_group);
-  return branches;
+  group_tree.root = node_of_part(gang.tree, by_group);
+  return group_tree;
 }
 
 class NestedGroups {
  public:
-  NestedGroups(const Assembly& top, const Stage& stage) : top_(top), stage_(stage) {}
+  NestedGroups(const WorkloadEntry& top, const SplitContext& context) : top_(top), context_(context) {}
 
-  Branch branch_of(const PodGroup& group, Records pods) {
+  GroupNode node_of(const PodGroup& group, PodRecords pods) {
     const bool is_top = &group == top_.group.get();
-    Branch branch{.section = is_top ? "" : group.metadata.name + '-',
+    GroupNode node{.prefix = is_top ? "" : group.metadata.name + '-',
                   .name = group.metadata.name,
                   .wish = one_domain_of(group.topology_key),
                   .quorum = {.is_optional = !is_top},
                   .is_leaf = group.type() != dialects::kCompositeType,
-                  .falls_whole = group.falls_whole,
-                  .lacking = "its groups",
+                  .is_evicted_whole = group.is_disrupted_whole,
+                  .children_noun = "its groups",
                   .pods = std::move(pods)};
-    (branch.is_leaf ? branch.quorum.pods : branch.quorum.children) = group.minimum;
-    if (!group.problem.empty() && !problem)
-      problem = {.message = fmt::format("{}: {}", group.metadata.name, group.problem)};
-    if (branch.is_leaf) return branch;
-    std::map<Identity, Records> below;
-    for (PodRecord* record : branch.pods) {
-      if (const Assembly* child = child_with(group, record->pod))
-        below[*child->identity].push_back(record);
+    (node.is_leaf ? node.quorum.pods : node.quorum.children) = group.minimum;
+    if (!group.error.empty() && !error)
+      error = {.message = fmt::format("{}: {}", group.metadata.name, group.error)};
+    if (node.is_leaf) return node;
+    std::map<WorkloadKey, PodRecords> below;
+    for (PodRecord* ground_truth : node.pods) {
+      if (const WorkloadEntry* child = child_with(group, ground_truth->pod))
+        below[*child->key].push_back(ground_truth);
     }
-    for (auto& [identity, own] : below)
-      branch.children.push_back(branch_of(*stage_.find(identity)->group, std::move(own)));
-    std::ranges::stable_sort(branch.children, {},
-                             [](const Branch& one) { return one.pods.size(); });
-    return branch;
+    for (auto& [key, own] : below)
+      node.children.push_back(node_of(*context_.find(key)->group, std::move(own)));
+    std::ranges::stable_sort(node.children, {},
+                             [](const GroupNode& one) { return one.pods.size(); });
+    return node;
   }
 
-  std::optional<Blocker> problem;
+  std::optional<Blocker> error;
 
  private:
   // Null only for a pod that has gone, and its group with it.
-  const Assembly* child_with(const PodGroup& parent, const dialects::Pod& pod) const {
-    const dialects::GroupLink& link = *pod.spec.common->link;
-    const Assembly* next = stage_.find(Identity::of(pod.metadata.space, link.name, link.type));
+  const WorkloadEntry* child_with(const PodGroup& parent, const dialects::Pod& pod) const {
+    const dialects::GroupLink& worker_connection = *pod.spec.common->worker_connection;
+    const WorkloadEntry* next = context_.find(WorkloadKey::of(pod.metadata.ns, worker_connection.name, worker_connection.type));
     for (size_t depth = 0; depth <= dialects::kMaxGroupDepth; ++depth) {
       if (!next || !next->group || !next->group->owner) break;
-      const dialects::Owner& owner = *next->group->owner;
+      const dialects::OwnerReference& owner = *next->group->owner;
       if (owner.name == parent.metadata.name) return next;
-      next = stage_.find(Identity::of(pod.metadata.space, owner.name, owner.kind));
+      next = context_.find(WorkloadKey::of(pod.metadata.ns, owner.name, owner.kind));
     }
     return nullptr;
   }
 
-  const Assembly& top_;
-  const Stage& stage_;
+  const WorkloadEntry& top_;
+  const SplitContext& context_;
 };
 
 }  // namespace
 
-Branches branches_of(const Assembly& assembly, const Records& pods, const Stage& stage) {
-  const PodGroup& top = *assembly.group;
-  if (top.pod_gang) return branches_of_pod_gang(*top.pod_gang, pods);
-  NestedGroups nested(assembly, stage);
-  Branch root = nested.branch_of(top, pods);
+GroupTree group_tree_of(const WorkloadEntry& entry, const PodRecords& pods, const SplitContext& context) {
+  const PodGroup& top = *entry.group;
+  if (top.pod_gang) return tree_of_pod_gang(*top.pod_gang, pods);
+  NestedGroups nested(entry, context);
+  GroupNode root = nested.node_of(top, pods);
   if (top.type() == dialects::kGroupListType)
-    root.quorum.pods = top.entries.at(assembly.annex->pod_set);
-  if (top.terms) add_volcano_terms(top, root);
-  return {.root = std::move(root), .problem = std::move(nested.problem)};
+    root.quorum.pods = top.entries.at(entry.as_child->pod_set);
+  if (top.options) add_volcano_terms(top, root);
+  return {.root = std::move(root), .error = std::move(nested.error)};
 }
 
-std::optional<std::string> section_of(const Assembly& assembly, const dialects::Pod& pod) {
-  const PodGroup& top = *assembly.group;
+std::optional<std::string> leaf_prefix_of(const WorkloadEntry& entry, const dialects::Pod& pod) {
+  const PodGroup& top = *entry.group;
   if (top.pod_gang) {
     const std::string* name = top.pod_gang->group_of(pod);
     return name ? std::optional(*name + '-') : std::nullopt;
   }
-  if (top.type() == dialects::kCompositeType) return pod.spec.common->link->name + '-';
+  if (top.type() == dialects::kCompositeType) return pod.spec.common->worker_connection->name + '-';
   const auto [policy, name] = sub_group_of(top, pod);
   return policy ? name + '-' : "";
 }

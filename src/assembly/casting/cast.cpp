@@ -12,23 +12,23 @@ namespace {
 
 // After a restart only its pods say. If none was bound with a minimum, those count that it began
 // with.
-int minimum_at_start(const Records& pods) {
+int minimum_at_start(const PodRecords& pods) {
   Time start = kNever;
   int stated = INT32_MAX;
-  for (const PodRecord* record : pods) {
-    if (!record->running()) continue;
-    start = std::min(start, record->pod.started);
-    stated = std::min(stated, record->pod.bound_minimum.value_or(INT32_MAX));
+  for (const PodRecord* ground_truth : pods) {
+    if (!ground_truth->running()) continue;
+    start = std::min(start, ground_truth->pod.started);
+    stated = std::min(stated, ground_truth->pod.bound_minimum.value_or(INT32_MAX));
   }
   if (stated != INT32_MAX) return stated;
-  return static_cast<int>(std::ranges::count_if(pods, [&](const PodRecord* record) {
-    const dialects::Pod& pod = record->pod;
+  return static_cast<int>(std::ranges::count_if(pods, [&](const PodRecord* ground_truth) {
+    const dialects::Pod& pod = ground_truth->pod;
     return pod.phase == dialects::Phase::Succeeded ||
            (pod.live() && (pod.bound() || pod.metadata.created <= start));
   }));
 }
 
-int recorded_pods(const dialects::WorkloadObject& record, const std::string& pod_set) {
+int recorded_pods(const dialects::KueueWorkload& record, const std::string& pod_set) {
   int64_t sum = 0;
   for (const dialects::PodSetSpec& set : record.pod_sets)
     sum += pod_set.empty() || set.name == pod_set ? set.count : 0;
@@ -37,143 +37,143 @@ int recorded_pods(const dialects::WorkloadObject& record, const std::string& pod
 
 }  // namespace
 
-const Assembly* Stage::find(const Identity& identity) const {
-  const auto entry = assemblies.find(identity);
-  return entry == assemblies.end() ? nullptr : &entry->second;
+const WorkloadEntry* SplitContext::find(const WorkloadKey& key) const {
+  const auto entry = entries.find(key);
+  return entry == entries.end() ? nullptr : &entry->second;
 }
 
-Identity lone_identity(const PodRecord& record) {
-  return {record.pod.metadata.space, record.pod.metadata.name};
+WorkloadKey single_pod_key(const PodRecord& ground_truth) {
+  return {ground_truth.pod.metadata.ns, ground_truth.pod.metadata.name};
 }
 
-void Cast::add_lone(PodRecord& record, Annex annex) {
-  extras.push_back({lone_identity(record), {&record}, std::move(annex)});
+void GangSplit::add_single_pod(PodRecord& ground_truth, ChildWorkload child) {
+  children.push_back({single_pod_key(ground_truth), {&ground_truth}, std::move(child)});
 }
 
-Cast cast_one_by_one(const Records& pods) {
-  Cast cast{.has_gang = false};
-  for (PodRecord* record : pods) {
-    if (record->pod.live()) cast.add_lone(*record, {});
+GangSplit split_into_pods(const PodRecords& pods) {
+  GangSplit split{.has_gang = false};
+  for (PodRecord* ground_truth : pods) {
+    if (ground_truth->pod.live()) split.add_single_pod(*ground_truth, {});
   }
-  return cast;
+  return split;
 }
 
-Cast cast_replicas(const Assembly& assembly, const Records& pods) {
-  const Identity& owner = *assembly.identity;
-  Cast cast{.has_gang = false};
-  std::map<std::string, Cast::Extra> replicas;
-  for (PodRecord* record : pods) {
-    const dialects::PodTemplate& spec = record->pod.spec;
-    Annex annex;
+GangSplit split_into_replicas(const WorkloadEntry& entry, const PodRecords& pods) {
+  const WorkloadKey& owner = *entry.key;
+  GangSplit split{.has_gang = false};
+  std::map<std::string, GangSplit::Child> replicas;
+  for (PodRecord* ground_truth : pods) {
+    const dialects::PodTemplate& spec = ground_truth->pod.spec;
+    ChildWorkload child;
     std::string suffix;
-    if (assembly.group) {
-      annex.pod_set = spec.common->link->entry;
+    if (entry.group) {
+      child.pod_set = spec.common->worker_connection->entry;
       suffix =
-          annex.pod_set + (spec.common->link->copy.empty() ? "" : '-' + spec.common->link->copy);
-    } else if (const std::string* number = spec.labels.find(assembly.framework->gang_label)) {
+          child.pod_set + (spec.common->worker_connection->copy.empty() ? "" : '-' + spec.common->worker_connection->copy);
+    } else if (const std::string* number = spec.labels.find(entry.framework->gang_label)) {
       suffix = *number;
     } else {
-      annex.blocker = {.message = "has no label " + assembly.framework->gang_label};
-      if (record->pod.live()) cast.add_lone(*record, std::move(annex));
+      child.blocker = {.message = "has no label " + entry.framework->gang_label};
+      if (ground_truth->pod.live()) split.add_single_pod(*ground_truth, std::move(child));
       continue;
     }
-    const Identity identity{owner.space, owner.name + '-' + suffix, Identity::Kind::PodGroup};
-    replicas.try_emplace(suffix, Cast::Extra{identity, {}, annex})
-        .first->second.pods.push_back(record);
+    const WorkloadKey key{owner.ns, owner.name + '-' + suffix, WorkloadKey::Kind::PodGroup};
+    replicas.try_emplace(suffix, GangSplit::Child{key, {}, child})
+        .first->second.pods.push_back(ground_truth);
   }
-  for (auto& [suffix, replica] : replicas) cast.extras.push_back(std::move(replica));
-  return cast;
+  for (auto& [suffix, replica] : replicas) split.children.push_back(std::move(replica));
+  return split;
 }
 
-int keep_places_of_replicas(Assembly& assembly, Cast& cast, const Stage& stage) {
-  const dialects::Framework* service = assembly.framework.get();
+int keep_places_of_replicas(WorkloadEntry& entry, GangSplit& split, const SplitContext& context) {
+  const dialects::FrameworkJob* service = entry.framework.get();
   if (!service || !service->is_service || service->roles.empty() || service->metadata.deleting)
     return 0;
   const int wanted =
-      service->gang == dialects::Gang::PerReplica ? service->gangs : service->roles[0].count();
+      service->gang == dialects::GangMode::PerReplica ? service->gangs : service->roles[0].count();
   int running = 0;
-  std::vector<Annex*> waiting;
-  for (Cast::Extra& replica : cast.extras) {
+  std::vector<ChildWorkload*> waiting;
+  for (GangSplit::Child& replica : split.children) {
     if (std::ranges::any_of(replica.pods, &PodRecord::running)) {
       ++running;
     } else if (std::ranges::any_of(replica.pods, &PodRecord::waiting)) {
-      waiting.push_back(&replica.annex);
+      waiting.push_back(&replica.spec);
     }
   }
-  int& most = assembly.casting->most_replicas;
-  const auto started = std::ranges::count_if(assembly.casting->annexes, [&](WorkloadId id) {
-    return stage.engine.start_of(id).first != kNever;
+  int& most = entry.gang_state->most_replicas;
+  const auto started = std::ranges::count_if(entry.gang_state->children, [&](WorkloadId id) {
+    return context.engine.start_of(id).first != kNever;
   });
   most = std::min(wanted, std::max({most, running, static_cast<int>(started)}));
   const bool has_surge = running > 0 && running + std::ssize(waiting) > wanted;
   int places = most - running;
-  for (Annex* replica : waiting) {
+  for (ChildWorkload* replica : waiting) {
     replica->is_surge = has_surge && places <= 0 && most == wanted;
     if (places-- > 0 || replica->is_surge) replica->created = service->metadata.created;
   }
   return std::max(0, places);
 }
 
-Cast cast_job(Assembly& assembly, const Records& pods, const Stage& stage) {
-  const dialects::Job& job = *assembly.job;
+GangSplit split_job(WorkloadEntry& entry, const PodRecords& pods, const SplitContext& context) {
+  const dialects::Job& job = *entry.job;
   auto wanted = static_cast<int>(job.pods_when_running(0));
   // In Volcano's and YuniKorn's queues, the pods of a Job that is no gang are charged one by one.
-  const TopologyWish& wish = job.pods.common->network.wish;
-  if (!job.is_gang() && assembly.queue.empty() &&
+  const TopologyRequest& wish = job.pods.common->network.topology;
+  if (!job.is_gang() && entry.queue.empty() &&
       (wish.level.empty() || dialects::volcano::is_soft(wish))) {
-    if (job.least_members == 0) return cast_one_by_one(pods);
-    wanted = std::min(wanted, job.least_members);
+    if (job.group_min_members == 0) return split_into_pods(pods);
+    wanted = std::min(wanted, job.group_min_members);
   }
   const bool has_begun = std::ranges::any_of(pods, &PodRecord::running) ||
-                         (!job.suspended && assembly.recorded_admission());
-  const int minimum = minimum_of_run(assembly, assembly.casting->sections[""].run, "",
+                         (!job.suspended && entry.recorded_admission());
+  const int minimum = minimum_of_run(entry, entry.gang_state->roles[""].run, "",
                                      {wanted, true, has_begun}, pods);
   GangTree tree;
-  Cast cast{.gang = job_tree(assembly, pods, minimum)};
-  if (cast.gang.root.members.empty()) return cast;
-  tree.root = std::move(cast.gang.root);
-  for (PodRecord* record : pods) {
-    if (!record->rank || record->pod.phase == dialects::Phase::Succeeded) continue;
-    const auto known = tree.pods.find(*record->rank);
+  GangSplit split{.gang = job_tree(entry, pods, minimum)};
+  if (split.gang.root.node_entries.empty()) return split;
+  tree.root = std::move(split.gang.root);
+  for (PodRecord* ground_truth : pods) {
+    if (!ground_truth->rank || ground_truth->pod.phase == dialects::Phase::Succeeded) continue;
+    const auto known = tree.pods.find(*ground_truth->rank);
     const auto claim = [](const PodRecord* one) {
       return std::pair(one->pod.live(), one->running());
     };
-    if (known == tree.pods.end() || claim(record) > claim(known->second)) tree.add(*record);
+    if (known == tree.pods.end() || claim(ground_truth) > claim(known->second)) tree.add(*ground_truth);
   }
-  divide(assembly, std::move(tree), stage, cast);
-  check_job_pods(assembly, cast.gang);
-  return cast;
+  split_at_quorum(entry, std::move(tree), context, split);
+  check_job_pods(entry, split.gang);
+  return split;
 }
 
-std::optional<Seats> seats_in_job(const Assembly& assembly, const dialects::Pod& pod) {
-  if (!pod.owner || is_namesake(assembly.job->metadata, *pod.owner)) return std::nullopt;
-  if (!pod.completion_index) return Seats{};
+std::optional<PositionRange> positions_in_job(const WorkloadEntry& entry, const dialects::Pod& pod) {
+  if (!pod.owner || is_different_object(entry.job->metadata, *pod.owner)) return std::nullopt;
+  if (!pod.completion_index) return PositionRange{};
   return *pod.completion_index < kMaxWorkloadPods
-             ? std::optional(Seats{"", *pod.completion_index, 1})
+             ? std::optional(PositionRange{"", *pod.completion_index, 1})
              : std::nullopt;
 }
 
-void sort_by_claim(Records& live) {
-  const auto claim = [](const PodRecord* record) {
-    return std::tuple(!record->rank && !record->pod.bound_rank, !record->pod.bound());
+void sort_by_seniority(PodRecords& live) {
+  const auto claim = [](const PodRecord* ground_truth) {
+    return std::tuple(!ground_truth->rank && !ground_truth->pod.bound_rank, !ground_truth->pod.bound());
   };
   const auto newcomers = std::ranges::stable_partition(
-      live, [&](const PodRecord* record) { return !std::get<0>(claim(record)); });
-  Records sorted(newcomers.begin(), newcomers.end());
+      live, [&](const PodRecord* ground_truth) { return !std::get<0>(claim(ground_truth)); });
+  PodRecords sorted(newcomers.begin(), newcomers.end());
   sort_by_name(sorted);
   std::ranges::copy(sorted, newcomers.begin());
   std::ranges::stable_sort(live, {}, claim);
 }
 
-int minimum_of_run(const Assembly& assembly, Section::Run& run, const std::string& pod_set,
-                   const Demand& demand, const Records& pods) {
+int minimum_of_run(const WorkloadEntry& entry, RoleState::Run& run, const std::string& pod_set,
+                   const RunDemand& demand, const PodRecords& pods) {
   int minimum = demand.wanted;
-  if (assembly.recorded_admission()) {
-    minimum = std::min(minimum, recorded_pods(*assembly.record, pod_set));
+  if (entry.recorded_admission()) {
+    minimum = std::min(minimum, recorded_pods(*entry.kueue_workload, pod_set));
   } else if (!demand.has_begun) {
     run = {};
   } else if (!run.minimum && demand.resizes && !demand.is_later) {
-    const bool cannot_have_grown = assembly.framework && assembly.framework->generation == 1;
+    const bool cannot_have_grown = entry.framework && entry.framework->generation == 1;
     run.minimum = cannot_have_grown ? demand.wanted : minimum_at_start(pods);
   }
   if (demand.resizes) minimum = std::min(minimum, run.minimum.value_or(INT32_MAX));
@@ -181,16 +181,16 @@ int minimum_of_run(const Assembly& assembly, Section::Run& run, const std::strin
   return minimum;
 }
 
-std::optional<int> unrecorded_minimum(const Assembly& assembly, const dialects::Pod& pod) {
-  if (!assembly.casting || !assembly.casting->has_gang || assembly.record) return std::nullopt;
+std::optional<int> unrecorded_minimum(const WorkloadEntry& entry, const dialects::Pod& pod) {
+  if (!entry.gang_state || !entry.gang_state->has_gang || entry.kueue_workload) return std::nullopt;
   std::string name;
-  if (const dialects::Framework* framework = assembly.casting->framework.get()) {
+  if (const dialects::FrameworkJob* framework = entry.gang_state->framework.get()) {
     const std::vector<size_t> roles = framework->roles_of(pod);
     if (roles.empty() || !framework->resizes) return std::nullopt;
     name = framework->roles[roles[0]].name;
   }
-  const auto section = assembly.casting->sections.find(name);
-  return section == assembly.casting->sections.end() ? std::nullopt : section->second.run.minimum;
+  const auto role_state = entry.gang_state->roles.find(name);
+  return role_state == entry.gang_state->roles.end() ? std::nullopt : role_state->second.run.minimum;
 }
 
 }  // namespace muster::assembly

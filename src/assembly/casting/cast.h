@@ -12,66 +12,66 @@
 // Casting divides an owner's pods between the gang that starts together and its annexes.
 namespace muster::assembly {
 
-struct Cast {
-  struct Extra {
-    Identity identity;
-    Records pods;
-    Annex annex;
+struct GangSplit {
+  struct Child {
+    WorkloadKey key;
+    PodRecords pods;
+    ChildWorkload spec;
   };
 
   Workload gang = {};
   bool has_gang = true;
-  std::vector<Extra> extras = {};  // all other pods stay with the owner
+  std::vector<Child> children = {};  // all other pods stay with the owner
   bool awaits_bind = false;
-  bool is_settled = false;
-  std::vector<GrowthRule> growth = {};
-  Time wake = kNever;
+  bool is_stable = false;
+  std::vector<GrowthRule> growth_rules = {};
+  Time next_deadline = kNever;
 
-  void add_lone(PodRecord& record, Annex annex);
+  void add_single_pod(PodRecord& ground_truth, ChildWorkload child);
 };
 
 // What casting reads besides the assembly, whose `casting` it brings up to date.
-struct Stage {
+struct SplitContext {
   const engine::Engine& engine;
   const Settings& settings;
   const NodeHealth& health;
   ShapePool& shapes;
-  const std::map<Identity, Assembly>& assemblies;
+  const std::map<WorkloadKey, WorkloadEntry>& entries;
   Time now;
 
   // Null if there is none.
-  const Assembly* find(const Identity& identity) const;
+  const WorkloadEntry* find(const WorkloadKey& key) const;
 };
 
-Cast cast_roles(Assembly& assembly, const Records& pods, const Stage& stage);
-Cast cast_group(Assembly& assembly, const Records& pods, const Stage& stage);
-Cast cast_job(Assembly& assembly, const Records& pods, const Stage& stage);
+GangSplit split_roles(WorkloadEntry& entry, const PodRecords& pods, const SplitContext& context);
+GangSplit split_group(WorkloadEntry& entry, const PodRecords& pods, const SplitContext& context);
+GangSplit split_job(WorkloadEntry& entry, const PodRecords& pods, const SplitContext& context);
 // For an owner with no gang of its own.
-Cast cast_one_by_one(const Records& pods);
-Cast cast_replicas(const Assembly& assembly, const Records& pods);
+GangSplit split_into_pods(const PodRecords& pods);
+GangSplit split_into_replicas(const WorkloadEntry& entry, const PodRecords& pods);
 // A service's replica that replaces another, or is about to, does not go to the back of the queue.
 // Returns how many replicas have gone, and have no replacement yet.
-int keep_places_of_replicas(Assembly& assembly, Cast& cast, const Stage& stage);
+int keep_places_of_replicas(WorkloadEntry& entry, GangSplit& split, const SplitContext& context);
 
 // The positions that a pod may take in its role or group.
-struct Seats {
-  std::string section = {};
+struct PositionRange {
+  std::string role = {};
   int first = 0;
   int count = 0;  // none: any will do
 };
 
 // Each gives nothing for a pod whose place only a casting can tell.
-std::optional<Seats> seats_in_role(const Assembly& assembly, const dialects::Pod& pod);
-std::optional<Seats> seats_in_group(const Assembly& assembly, const dialects::Pod& pod);
-std::optional<Seats> seats_in_job(const Assembly& assembly, const dialects::Pod& pod);
+std::optional<PositionRange> positions_in_role(const WorkloadEntry& entry, const dialects::Pod& pod);
+std::optional<PositionRange> positions_in_group(const WorkloadEntry& entry, const dialects::Pod& pod);
+std::optional<PositionRange> positions_in_job(const WorkloadEntry& entry, const dialects::Pod& pod);
 
 // These serve the functions above.
 
-Identity lone_identity(const PodRecord& record);
+WorkloadKey single_pod_key(const PodRecord& ground_truth);
 // Those that have a rank first, then those that have a node, and then by name.
-void sort_by_claim(Records& live);
+void sort_by_seniority(PodRecords& live);
 
-struct Demand {
+struct RunDemand {
   int wanted = 0;        // pods, as the owner now asks
   bool resizes = false;  // the gang keeps the size that it started with
   bool has_begun = false;
@@ -80,9 +80,9 @@ struct Demand {
 
 // How many pods the run of a role or a group needs, with those that have succeeded. `pod_set` names
 // it in the Workload; with none, it is all of that.
-int minimum_of_run(const Assembly& assembly, Section::Run& run, const std::string& pod_set,
-                   const Demand& demand, const Records& pods);
+int minimum_of_run(const WorkloadEntry& entry, RoleState::Run& run, const std::string& pod_set,
+                   const RunDemand& demand, const PodRecords& pods);
 // That of the pod's role or group, if its owner may raise it and no Workload keeps it.
-std::optional<int> unrecorded_minimum(const Assembly& assembly, const dialects::Pod& pod);
+std::optional<int> unrecorded_minimum(const WorkloadEntry& entry, const dialects::Pod& pod);
 
 }  // namespace muster::assembly

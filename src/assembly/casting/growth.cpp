@@ -12,26 +12,26 @@ namespace {
 
 using namespace dialects;
 
-std::optional<Seats> seats_for(const Assembly& assembly, const Pod& pod) {
-  if (assembly.job) return seats_in_job(assembly, pod);
-  return assembly.group ? seats_in_group(assembly, pod) : seats_in_role(assembly, pod);
+std::optional<PositionRange> positions_for(const WorkloadEntry& entry, const Pod& pod) {
+  if (entry.job) return positions_in_job(entry, pod);
+  return entry.group ? positions_in_group(entry, pod) : positions_in_role(entry, pod);
 }
 
 // Such a pod changes nothing about its workload's rights.
 bool is_like_the_others(const GrowthRule& rule, const Pod& pod) {
-  return rule.common == pod.spec.common && rule.queueing == pod.queueing &&
+  return rule.common == pod.spec.common && rule.queue_request == pod.queue_request &&
          rule.shape->requests == pod.spec.shape->requests;
 }
 
 // Returns false if the pod needs a position, and none is free.
-bool take_position(GrowthRule& rule, const Seats& seats, RankRanges& ranks, PodRecord& record) {
-  if (seats.count == 0)
-    return rule.step == 1 && (!record.rank || rule.positions.insert(*record.rank).second);
-  for (int position = seats.first; position < seats.first + seats.count; ++position) {
+bool take_position(GrowthRule& rule, const PositionRange& positions, RankRanges& ranks, PodRecord& ground_truth) {
+  if (positions.count == 0)
+    return rule.step == 1 && (!ground_truth.rank || rule.positions.insert(*ground_truth.rank).second);
+  for (int position = positions.first; position < positions.first + positions.count; ++position) {
     if (!rule.positions.insert(position).second) continue;
-    ranks.cover(seats.section, position + 1);
-    record.rank = position;
-    record.first_rank = ranks.offset(seats.section, position);
+    ranks.cover(positions.role, position + 1);
+    ground_truth.rank = position;
+    ground_truth.first_rank = ranks.offset(positions.role, position);
     return true;
   }
   return false;
@@ -48,7 +48,7 @@ void take_template(const PodTemplate& before, PodTemplate& after) {
 }
 
 // A gang that runs keeps the size that it started with, so a higher minimum changes nothing.
-void take_size(const Framework& before, Framework& after) {
+void take_size(const FrameworkJob& before, FrameworkJob& after) {
   for (size_t index = 0; index < std::min(before.roles.size(), after.roles.size()); ++index) {
     const Role& was = before.roles[index];
     Role& role = after.roles[index];
@@ -62,7 +62,7 @@ void take_size(const Framework& before, Framework& after) {
 
 void take_size(const Job& before, Job& after) {
   take_template(before.pods, after.pods);
-  if (!after.queueing.elastic || after.is_gang() != before.is_gang() ||
+  if (!after.queue_request.elastic || after.is_gang() != before.is_gang() ||
       after.parallelism < before.parallelism || after.completions < before.completions)
     return;
   after.parallelism = before.parallelism;
@@ -74,7 +74,7 @@ void take_size(const PodGroup& before, PodGroup& after) { after.status = before.
 template <typename Type>
 bool differs_only_in_size(const Type* before, Type after) {
   if (!before) return false;
-  after.metadata.version = before->metadata.version;
+  after.metadata.resource_version = before->metadata.resource_version;
   after.generation = before->generation;
   take_size(*before, after);
   return after == *before;
@@ -82,85 +82,85 @@ bool differs_only_in_size(const Type* before, Type after) {
 
 }  // namespace
 
-bool is_settled(const Assembly& assembly) {
-  return assembly.casting && assembly.casting->is_settled && !assembly.changed && !assembly.annex;
+bool is_stable(const WorkloadEntry& entry) {
+  return entry.gang_state && entry.gang_state->is_stable && !entry.is_dirty && !entry.as_child;
 }
 
-GrowthRule growth_rule(const Assembly& assembly, const Records& pods, int step, Group root) {
+GrowthRule growth_rule(const WorkloadEntry& entry, const PodRecords& pods, int step, Group root) {
   const Pod& sample = pods[0]->pod;
-  GrowthRule rule{seats_for(assembly, sample).value_or(Seats{}).section,
+  GrowthRule rule{positions_for(entry, sample).value_or(PositionRange{}).role,
                   sample.spec.common,
-                  sample.queueing,
+                  sample.queue_request,
                   sample.spec.shape,
                   std::move(root),
                   step};
-  for (const PodRecord* record : pods) rule.positions.insert(*record->rank);
+  for (const PodRecord* ground_truth : pods) rule.positions.insert(*ground_truth->rank);
   return rule;
 }
 
-std::optional<Cast::Extra> grow(Assembly& assembly, PodRecord& record, const Stage& stage) {
-  std::vector<GrowthRule>& rules = assembly.casting->growth;
-  const std::optional<Seats> seats = seats_for(assembly, record.pod);
+std::optional<GangSplit::Child> grow(WorkloadEntry& entry, PodRecord& ground_truth, const SplitContext& context) {
+  std::vector<GrowthRule>& rules = entry.gang_state->growth_rules;
+  const std::optional<PositionRange> positions = positions_for(entry, ground_truth.pod);
   const auto rule = std::ranges::find_if(rules, [&](const GrowthRule& one) {
-    return seats && one.section == seats->section && is_like_the_others(one, record.pod);
+    return positions && one.role == positions->role && is_like_the_others(one, ground_truth.pod);
   });
-  if (rule == rules.end() || !take_position(*rule, *seats, assembly.casting->ranks, record))
+  if (rule == rules.end() || !take_position(*rule, *positions, entry.gang_state->ranks, ground_truth))
     return std::nullopt;
 
   IncrementPods increment{.root = rule->root, .rule = static_cast<int>(rule - rules.begin())};
   Group& pod_set = innermost(increment.root);
-  Cast::Extra extra{
-      step_identity(assembly, pod_set.name, rule->step, record, record.rank.value_or(0)),
-      {&record},
+  GangSplit::Child child{
+      step_key(entry, pod_set.name, rule->step, ground_truth, ground_truth.rank.value_or(0)),
+      {&ground_truth},
       {}};
-  if (const Assembly* step = rule->step > 1 ? stage.find(extra.identity) : nullptr) {
-    if (stage.engine.start_of(step->id).first != kNever) return std::nullopt;
-    for (const auto& [id, other] : step->pods) extra.pods.push_back(other);
+  if (const WorkloadEntry* step = rule->step > 1 ? context.find(child.key) : nullptr) {
+    if (context.engine.start_of(step->id).first != kNever) return std::nullopt;
+    for (const auto& [id, other] : step->pods) child.pods.push_back(other);
   }
-  std::ranges::sort(extra.pods, {}, &PodRecord::rank);
-  for (const PodRecord* one : extra.pods)
-    pod_set.members.push_back(member_of(*one, one->rank.value_or(0) % rule->step));
-  if (std::ssize(extra.pods) < rule->step)
-    extra.annex.blocker = lack_of_step(std::ssize(extra.pods));
-  extra.annex.increment = Boxed(std::move(increment));
-  record.is_surplus = true;
-  return extra;
+  std::ranges::sort(child.pods, {}, &PodRecord::rank);
+  for (const PodRecord* one : child.pods)
+    pod_set.node_entries.push_back(member_of(*one, one->rank.value_or(0) % rule->step));
+  if (std::ssize(child.pods) < rule->step)
+    child.spec.blocker = incomplete_step(std::ssize(child.pods));
+  child.spec.increment = CopyOnWrite(std::move(increment));
+  ground_truth.is_surplus = true;
+  return child;
 }
 
-bool shrink(PodRecord& record) {
-  const Assembly& own = *record.assembly;
-  if (!is_settled(*record.home) || !own.is_increment() || !own.is_lone_annex() ||
-      !own.annex->increment->rule)
+bool shrink(PodRecord& ground_truth) {
+  const WorkloadEntry& own = *ground_truth.entry;
+  if (!is_stable(*ground_truth.root_owner) || !own.is_increment() || !own.is_single_pod_child() ||
+      !own.as_child->increment->rule)
     return false;
-  if (record.rank)
-    record.home->casting->growth[*own.annex->increment->rule].positions.erase(*record.rank);
+  if (ground_truth.rank)
+    ground_truth.root_owner->gang_state->growth_rules[*own.as_child->increment->rule].positions.erase(*ground_truth.rank);
   return true;
 }
 
-bool keeps_quorum(const Assembly& assembly, const Object& owner) {
-  return is_settled(assembly) &&
+bool keeps_quorum(const WorkloadEntry& entry, const Object& owner) {
+  return is_stable(entry) &&
          std::visit(Overloaded{[&](const Job& job) {
-                                 return differs_only_in_size(assembly.job.get(), job);
+                                 return differs_only_in_size(entry.job.get(), job);
                                },
-                               [&](const Framework& one) {
-                                 return differs_only_in_size(assembly.framework.get(), one);
+                               [&](const FrameworkJob& one) {
+                                 return differs_only_in_size(entry.framework.get(), one);
                                },
                                [&](const PodGroup& one) {
-                                 return differs_only_in_size(assembly.group.get(), one);
+                                 return differs_only_in_size(entry.group.get(), one);
                                },
                                [](const auto& /*other*/) { return false; }},
                     owner);
 }
 
-Identity step_identity(const Assembly& assembly, const std::string& pod_set, int step,
-                       const PodRecord& record, int position) {
-  if (step == 1) return lone_identity(record);
-  const Identity& owner = *assembly.identity;
-  return {owner.space, fmt::format("{}-{}-{}", owner.name, pod_set, position / step),
-          Identity::Kind::PodGroup};
+WorkloadKey step_key(const WorkloadEntry& entry, const std::string& pod_set, int step,
+                       const PodRecord& ground_truth, int position) {
+  if (step == 1) return single_pod_key(ground_truth);
+  const WorkloadKey& owner = *entry.key;
+  return {owner.ns, fmt::format("{}-{}-{}", owner.name, pod_set, position / step),
+          WorkloadKey::Kind::PodGroup};
 }
 
-Blocker lack_of_step(int64_t present) {
+Blocker incomplete_step(int64_t present) {
   return {Blocker::Kind::Incomplete,
           fmt::format("waits for the other pods of its step: only {} exist", present)};
 }

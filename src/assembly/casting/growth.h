@@ -10,21 +10,21 @@
 namespace muster::assembly {
 
 // Whether its quorum is whole and healthy, and nothing has been marked as changed since.
-bool is_settled(const Assembly& assembly);
+bool is_stable(const WorkloadEntry& entry);
 
 // `pods` are those that the pod set has, and `root` is one of its increments without members.
-GrowthRule growth_rule(const Assembly& assembly, const Records& pods, int step, Group root);
+GrowthRule growth_rule(const WorkloadEntry& entry, const PodRecords& pods, int step, Group root);
 
 // The increment that a new pod of a settled gang makes or joins; nothing if that needs a casting.
-std::optional<Cast::Extra> grow(Assembly& assembly, PodRecord& record, const Stage& stage);
+std::optional<GangSplit::Child> grow(WorkloadEntry& entry, PodRecord& ground_truth, const SplitContext& context);
 // Takes the pod out of its increment. Returns false, and does nothing, if that needs a casting.
-bool shrink(PodRecord& record);
+bool shrink(PodRecord& ground_truth);
 
 // Whether a settled gang would have the same quorum under this new version of its owner.
-bool keeps_quorum(const Assembly& assembly, const dialects::Object& owner);
+bool keeps_quorum(const WorkloadEntry& entry, const dialects::Object& owner);
 
-Identity step_identity(const Assembly& assembly, const std::string& pod_set, int step,
-                       const PodRecord& record, int position);
-Blocker lack_of_step(int64_t present);
+WorkloadKey step_key(const WorkloadEntry& entry, const std::string& pod_set, int step,
+                       const PodRecord& ground_truth, int position);
+Blocker incomplete_step(int64_t present);
 
 }  // namespace muster::assembly

@@ -20,13 +20,13 @@ struct GangTree {
   std::vector<std::pair<PodRecord*, std::string>> unplanned = {};
   bool is_gang = true;  // otherwise its pods only share a domain, and each has its own rights
 
-  void add(PodRecord& record) { pods[record.first_rank + *record.rank] = &record; }
+  void add(PodRecord& ground_truth) { pods[ground_truth.first_rank + *ground_truth.rank] = &ground_truth; }
 };
 
 // Of those that its recorded admission is for, the ones that it has not given back.
-int admitted_pods(const Assembly& assembly, const std::string& pod_set);
+int admitted_pods(const WorkloadEntry& entry, const std::string& pod_set);
 
-// Makes the quorum the root of `cast.gang`, and once it runs, an annex of each increment.
-void divide(Assembly& assembly, GangTree tree, const Stage& stage, Cast& cast);
+// Makes the quorum the root of `split.gang`, and once it runs, an annex of each increment.
+void split_at_quorum(WorkloadEntry& entry, GangTree tree, const SplitContext& context, GangSplit& split);
 
 }  // namespace muster::assembly

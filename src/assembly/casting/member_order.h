@@ -11,24 +11,24 @@ namespace muster::assembly {
 // that are in it already before their equals.
 class MemberOrder {
  public:
-  MemberOrder(const Assembly& assembly, const GangTree& tree, const Stage& stage)
-      : assembly_(assembly), tree_(tree), stage_(stage) {}
+  MemberOrder(const WorkloadEntry& entry, const GangTree& tree, const SplitContext& context)
+      : entry_(entry), tree_(tree), context_(context) {}
 
-  IncrementKey key_of(std::span<const Member* const> members) const;
+  IncrementKey key_of(std::span<const Member* const> node_entries) const;
   // Null for a vacancy.
-  PodRecord* pod_of(const Member& member) const;
+  PodRecord* pod_of(const Member& node_entry) const;
   // Whether it runs, or its bind is planned.
-  bool has_node(const Member& member) const;
+  bool has_node(const Member& node_entry) const;
   // Whether it has a node, and nothing says that it will lose it or cannot work there.
-  bool is_healthy(const Member& member) const;
+  bool is_healthy(const Member& node_entry) const;
 
  private:
-  double cost_with_node(const Member& member) const;
-  double cost_without_node(const Member& member) const;
+  double cost_with_node(const Member& node_entry) const;
+  double cost_without_node(const Member& node_entry) const;
 
-  const Assembly& assembly_;
+  const WorkloadEntry& entry_;
   const GangTree& tree_;
-  const Stage& stage_;
+  const SplitContext& context_;
 };
 
 }  // namespace muster::assembly

@@ -10,8 +10,8 @@ namespace muster::assembly {
 class RankRanges {
  public:
   // Gives ranks to this many positions of the section, from 0 on.
-  void cover(const std::string& section, int positions) {
-    Ranges& own = sections_[section];
+  void cover(const std::string& role, int positions) {
+    Ranges& own = roles_[role];
     if (positions <= own.positions) return;
     const int offset = next_rank_ - own.positions;
     if (own.offsets.empty() || own.offsets.rbegin()->second != offset)
@@ -21,8 +21,8 @@ class RankRanges {
   }
 
   // What to add to a position that is covered.
-  int offset(const std::string& section, int position) const {
-    return std::prev(sections_.at(section).offsets.upper_bound(position))->second;
+  int offset(const std::string& role, int position) const {
+    return std::prev(roles_.at(role).offsets.upper_bound(position))->second;
   }
 
  private:
@@ -31,7 +31,7 @@ class RankRanges {
     int positions = 0;
   };
 
-  std::map<std::string, Ranges> sections_;
+  std::map<std::string, Ranges> roles_;
   int next_rank_ = 0;
 };
 

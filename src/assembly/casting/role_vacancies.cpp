@@ -2,36 +2,36 @@
 
 namespace muster::assembly {
 
-RoleVacancies::RoleVacancies(Casting& casting, const dialects::Role& role, Samples samples,
+RolePlaceholders::RolePlaceholders(GangState& gang_state, const dialects::Role& role, Samples samples,
                              ShapePool& shapes)
-    : framework_(*casting.framework),
+    : framework_(*gang_state.framework),
       role_(role),
       shapes_(shapes),
-      kept_(casting.sections[role.name].vacancies),
-      usual_(*casting.sections[role.name].mould.profile) {
+      kept_(gang_state.roles[role.name].placeholders),
+      usual_(*gang_state.roles[role.name].template_pod.profile) {
   const PodRecord* like = samples.of_role;
-  if (like && role.guessed && like->pod.handed_node.empty()) {
+  if (like && role.is_template_guessed && like->pod.handed_node.empty()) {
     usual_.shape = like->pod.spec.shape;
   } else if (like && !usual_.shape->requests.covers(like->pod.spec.shape->requests)) {
     PodShape shape = *usual_.shape;
     shape.requests.raise_to(like->pod.spec.shape->requests);
     usual_.shape = shapes.intern(shape);
   }
-  if (role.exclusivity.is_set()) {
+  if (role.exclusive_topology.is_set()) {
     PodShape shape = *usual_.shape;
     // Admission adds some to each pod. With those, a leader and its followers are one shape.
-    if (like && !role.exclusivity.selects_nodes)
+    if (like && !role.exclusive_topology.selects_nodes)
       shape.node_rules.tolerations = like->pod.spec.shape->node_rules.tolerations;
-    dialects::add_exclusive_terms(role.exclusivity, shape);
+    dialects::add_exclusive_terms(role.exclusive_topology, shape);
     usual_.shape = shapes.intern(shape);
   }
   // The roles of a wrapper may be of several JobSets.
-  const PodRecord* sibling = framework_.gang == dialects::Gang::PerReplica ? samples.of_gang : like;
+  const PodRecord* sibling = framework_.gang == dialects::GangMode::PerReplica ? samples.of_gang : like;
   if (sibling) sibling_ = sibling->pod.spec.labels;
 }
 
 // The engine goes by the address of a profile, so one that has not changed is kept.
-const ProfileRef& RoleVacancies::at(int position) {
+const ProfileRef& RolePlaceholders::at(int position) {
   const int size = dialects::exclusive_group_size(role_);
   const int group = position / size;
   if (group >= std::ssize(kept_)) kept_.resize(group + 1);
@@ -42,15 +42,15 @@ const ProfileRef& RoleVacancies::at(int position) {
   return kept;
 }
 
-PodProfile RoleVacancies::profile_at(int position) const {
-  const dialects::Exclusivity& exclusivity = role_.exclusivity;
+PodProfile RolePlaceholders::profile_at(int position) const {
+  const dialects::ExclusiveTopology& exclusive = role_.exclusive_topology;
   PodProfile profile = usual_;
   // The role's own labels are enough for the terms of other JobSets to know its pods by.
-  if (exclusivity.is_set() || exclusivity.owner != dialects::Exclusivity::Owner::JobSet)
+  if (exclusive.is_set() || exclusive.owner != dialects::ExclusiveTopology::OwnerKind::JobSet)
     dialects::add_group_labels(framework_, role_, position, sibling_, profile.labels);
-  if (exclusivity.selects_nodes) {
+  if (exclusive.selects_nodes) {
     PodShape shape = *profile.shape;
-    dialects::add_node_selector_of_job(profile.space, profile.labels, shape);
+    dialects::add_node_selector_of_job(profile.ns, profile.labels, shape);
     profile.shape = shapes_.intern(shape);
   }
   return profile;

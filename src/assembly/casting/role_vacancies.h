@@ -7,14 +7,14 @@ namespace muster::assembly {
 
 // What a role's missing pods will be: its mould, corrected by the pods that have come, with what
 // its operator adds for each exclusive group.
-class RoleVacancies {
+class RolePlaceholders {
  public:
   struct Samples {
     const PodRecord* of_role = nullptr;
     const PodRecord* of_gang = nullptr;
   };
 
-  RoleVacancies(Casting& casting, const dialects::Role& role, Samples samples, ShapePool& shapes);
+  RolePlaceholders(GangState& gang_state, const dialects::Role& role, Samples samples, ShapePool& shapes);
 
   // Quickest in order of position.
   const ProfileRef& at(int position);
@@ -22,7 +22,7 @@ class RoleVacancies {
  private:
   PodProfile profile_at(int position) const;
 
-  const dialects::Framework& framework_;
+  const dialects::FrameworkJob& framework_;
   const dialects::Role& role_;
   ShapePool& shapes_;
   std::vector<ProfileRef>& kept_;

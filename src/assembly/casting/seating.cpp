@@ -6,77 +6,77 @@
 
 namespace muster::assembly {
 
-std::optional<Seats> seats_by_label(const dialects::Role& role, const dialects::Pod& pod) {
+std::optional<PositionRange> positions_by_label(const dialects::Role& role, const dialects::Pod& pod) {
   if (role.is_ranked()) {
     const std::optional<int> position = role.position_of(pod);
-    return position ? std::optional(Seats{role.name, *position, 1}) : std::nullopt;
+    return position ? std::optional(PositionRange{role.name, *position, 1}) : std::nullopt;
   }
   const bool is_labelled = !role.replica_label.empty();
   const std::optional<int> replica = is_labelled ? role.replica_of(pod) : role.step_of(pod);
-  if (!replica) return is_labelled ? std::nullopt : std::optional(Seats{role.name});
+  if (!replica) return is_labelled ? std::nullopt : std::optional(PositionRange{role.name});
   const int64_t first = std::min(int64_t{*replica} * role.size, kMaxWorkloadPods);
-  return Seats{role.name, static_cast<int>(first), std::max(1, role.size)};
+  return PositionRange{role.name, static_cast<int>(first), std::max(1, role.size)};
 }
 
-Seating::Seating(const dialects::Role& role, const Records& live, const dialects::IndexSet& done)
+RankAssignment::RankAssignment(const dialects::Role& role, const PodRecords& live, const dialects::IndexSet& done)
     : role_(role), holders_(role.count()) {
-  role.is_ranked() ? seat_by_label(live) : seat_as_they_come(live, done);
-  list_seats(done);
+  role.is_ranked() ? assign_by_label(live) : assign_in_order(live, done);
+  list_places(done);
 }
 
 // Seats come in whole steps.
-PodRecord*& Seating::holder_of(int64_t position) {
+PodRecord*& RankAssignment::holder_of(int64_t position) {
   const int step = role_.step();
   if (position >= std::ssize(holders_)) holders_.resize((position / step + 1) * step);
   return holders_[position];
 }
 
-void Seating::refuse(PodRecord* record, const std::string& label) {
-  misfits.emplace_back(
-      record, fmt::format("has no rank, as its label {} is missing or out of range", label));
+void RankAssignment::refuse(PodRecord* ground_truth, const std::string& label) {
+  invalid.emplace_back(
+      ground_truth, fmt::format("has no rank, as its label {} is missing or out of range", label));
 }
 
-void Seating::seat_by_label(const Records& live) {
-  for (PodRecord* record : live) {
-    const std::optional<int> position = role_.position_of(record->pod);
+void RankAssignment::assign_by_label(const PodRecords& live) {
+  for (PodRecord* ground_truth : live) {
+    const std::optional<int> position = role_.position_of(ground_truth->pod);
     if (!position) {
-      refuse(record, role_.replica_of(record->pod) ? role_.index_label : role_.replica_label);
+      refuse(ground_truth, role_.replica_of(ground_truth->pod) ? role_.index_label : role_.replica_label);
     } else if (const PodRecord* holder = holder_of(*position)) {
-      misfits.emplace_back(
-          record, fmt::format("repeats the rank of the pod {}", holder->pod.metadata.name));
+      invalid.emplace_back(
+          ground_truth, fmt::format("repeats the rank of the pod {}", holder->pod.metadata.name));
     } else {
-      holder_of(*position) = record;
+      holder_of(*position) = ground_truth;
     }
   }
 }
 
 // Within its replica, if it has one, a pod keeps its position or gets the lowest that is free.
-void Seating::seat_as_they_come(const Records& live, const dialects::IndexSet& done) {
+void RankAssignment::assign_in_order(const PodRecords& live, const dialects::IndexSet& done) {
   std::vector<std::tuple<PodRecord*, int64_t, int64_t>> newcomers;
-  for (PodRecord* record : live) {
-    const std::optional<Seats> range = seats_by_label(role_, record->pod);
+  for (PodRecord* ground_truth : live) {
+    const std::optional<PositionRange> range = positions_by_label(role_, ground_truth->pod);
     if (!range) {
-      refuse(record, role_.replica_label);
+      refuse(ground_truth, role_.replica_label);
       continue;
     }
     const int64_t end = range->count == 0 ? kMaxWorkloadPods : range->first + range->count;
-    const int had = record->rank.value_or(record->pod.bound_rank.value_or(-1));
+    const int had = ground_truth->rank.value_or(ground_truth->pod.bound_rank.value_or(-1));
     if (had >= range->first && had < end && !holder_of(had)) {
-      holder_of(had) = record;
+      holder_of(had) = ground_truth;
     } else {
-      newcomers.emplace_back(record, range->first, end);
+      newcomers.emplace_back(ground_truth, range->first, end);
     }
   }
   std::map<std::pair<int64_t, int64_t>, int64_t> next_free;
-  for (const auto& [record, first, end] : newcomers) {
+  for (const auto& [ground_truth, first, end] : newcomers) {
     int64_t& next = next_free.try_emplace({first, end}, first).first->second;
     while (next < end && (holder_of(next) || done.contains(static_cast<int>(next)))) ++next;
-    next < end ? static_cast<void>(holder_of(next) = record) : extras.push_back(record);
+    next < end ? static_cast<void>(holder_of(next) = ground_truth) : surplus.push_back(ground_truth);
   }
 }
 
 // A step that has a pod lacks its others. Steps that have none are added up to the role's size.
-void Seating::list_seats(const dialects::IndexSet& done) {
+void RankAssignment::list_places(const dialects::IndexSet& done) {
   const int step = role_.step();
   const auto has_pod = [&](int first) {
     const auto own = std::span(holders_).subspan(first, std::min(step, positions() - first));
@@ -93,19 +93,19 @@ void Seating::list_seats(const dialects::IndexSet& done) {
     }
     for (int position = first; position < std::min(first + step, positions()); ++position) {
       if (holders_[position] || !done.contains(position))
-        seats.push_back({position, holders_[position]});
+        places.push_back({position, holders_[position]});
     }
   }
 }
 
-void Seating::trim_to(int members) {
-  int vacancies = members - present();
-  std::erase_if(seats, [&](const Seat& seat) { return !seat.holder && vacancies-- <= 0; });
+void RankAssignment::trim_to(int members) {
+  int placeholders = members - present();
+  std::erase_if(places, [&](const Place& place) { return !place.holder && placeholders-- <= 0; });
 }
 
-int Seating::present() const {
+int RankAssignment::present() const {
   return static_cast<int>(
-      std::ranges::count_if(seats, [](const Seat& seat) { return seat.holder != nullptr; }));
+      std::ranges::count_if(places, [](const Place& place) { return place.holder != nullptr; }));
 }
 
 }  // namespace muster::assembly

@@ -9,11 +9,11 @@
 namespace muster::assembly {
 
 // Which pod has which position in one role, and for which positions a pod is still to come.
-class Seating {
+class RankAssignment {
  public:
   // `live` is in order of claim. A position in `done` is left out unless a pod has come for it
   // again.
-  Seating(const dialects::Role& role, const Records& live, const dialects::IndexSet& done);
+  RankAssignment(const dialects::Role& role, const PodRecords& live, const dialects::IndexSet& done);
 
   // Gives up empty seats, the last first, until no more than this many seats are left.
   void trim_to(int members);
@@ -21,27 +21,27 @@ class Seating {
   int present() const;
   int positions() const { return static_cast<int>(holders_.size()); }
 
-  struct Seat {
+  struct Place {
     int position = 0;
     PodRecord* holder = nullptr;
   };
 
-  std::vector<Seat> seats;  // in order of position
-  Records extras;           // for which their replica has no position left
-  std::vector<std::pair<PodRecord*, std::string>> misfits;  // with what is wrong
+  std::vector<Place> places;  // in order of position
+  PodRecords surplus;           // for which their replica has no position left
+  std::vector<std::pair<PodRecord*, std::string>> invalid;  // with what is wrong
 
  private:
-  void seat_by_label(const Records& live);
-  void seat_as_they_come(const Records& live, const dialects::IndexSet& done);
-  void list_seats(const dialects::IndexSet& done);
+  void assign_by_label(const PodRecords& live);
+  void assign_in_order(const PodRecords& live, const dialects::IndexSet& done);
+  void list_places(const dialects::IndexSet& done);
   PodRecord*& holder_of(int64_t position);
-  void refuse(PodRecord* record, const std::string& label);
+  void refuse(PodRecord* ground_truth, const std::string& label);
 
   const dialects::Role& role_;
-  Records holders_;  // by position
+  PodRecords holders_;  // by position
 };
 
 // The positions that the pod's labels leave it; nothing if they make no sense.
-std::optional<Seats> seats_by_label(const dialects::Role& role, const dialects::Pod& pod);
+std::optional<PositionRange> positions_by_label(const dialects::Role& role, const dialects::Pod& pod);
 
 }  // namespace muster::assembly

@@ -7,11 +7,11 @@
 namespace muster::assembly {
 
 // Where a framework stands whose roles follow each other, as the Jobs of a JobSet may.
-class Steps {
+class RoleSteps {
  public:
   // `pods` has those of each role that are alive or have succeeded. The casting remembers which
   // roles have finished.
-  Steps(Casting& casting, const std::vector<Records>& pods);
+  RoleSteps(GangState& gang_state, const std::vector<PodRecords>& pods);
 
   // Whether the roles that it follows have finished, and it has not.
   bool is_due(size_t role) const { return states_[role] == State::Due; }

@@ -19,10 +19,10 @@ bool PluginCards::set_intel_plugin(const std::string& node, dialects::IntelPlugi
 
 // Anybody can make a ConfigMap of that name, so only the plugin's namespaces count.
 bool PluginCards::set(const dialects::MigConfig& config, bool exists) {
-  const std::string& space = config.metadata.space;
-  if (space != "kube-system" && space != "volcano-system") return false;
-  if (!exists) configs_.erase(space);
-  if (exists && config.problem.empty()) configs_.insert_or_assign(space, config);
+  const std::string& ns = config.metadata.ns;
+  if (ns != "kube-system" && ns != "volcano-system") return false;
+  if (!exists) configs_.erase(ns);
+  if (exists && config.error.empty()) configs_.insert_or_assign(ns, config);
   return true;
 }
 
@@ -38,29 +38,29 @@ PluginCards PluginCards::without_nodes() const {
   return copy;
 }
 
-Boxed<Devices> PluginCards::registered(const std::string& node) const {
+CopyOnWrite<Devices> PluginCards::registered(const std::string& node) const {
   const auto cards = registered_.find(node);
-  return cards == registered_.end() ? Boxed<Devices>() : cards->second;
+  return cards == registered_.end() ? CopyOnWrite<Devices>() : cards->second;
 }
 
 // Equal nodes tend to come in a row, and then share one list.
-Boxed<Devices> PluginCards::whole_cards(const Node& node, Boxed<Devices> registered) {
+CopyOnWrite<Devices> PluginCards::whole_cards(const Node& node, CopyOnWrite<Devices> registered) {
   if (registered || !shares_whole_gpus_ || node.allocatable[kGpu] == 0) return registered;
   if (Devices cards = dialects::cards_of_whole_gpus(node, memory_factor());
       !last_whole_gpus_ || *last_whole_gpus_ != cards)
-    last_whole_gpus_ = Boxed(std::move(cards));
+    last_whole_gpus_ = CopyOnWrite(std::move(cards));
   return last_whole_gpus_;
 }
 
-Boxed<Devices> PluginCards::as_offered(const Node& node, Boxed<Devices> cards) const {
+CopyOnWrite<Devices> PluginCards::as_offered(const Node& node, CopyOnWrite<Devices> cards) const {
   const auto is_order = [](const Labels::Entry& label) {
     return label.first.starts_with(dialects::kLabelingPrefix);
   };
   if (cards && std::ranges::any_of(node.labels, is_order))
-    cards = Boxed(dialects::heed_card_labels(node.labels, *cards));
+    cards = CopyOnWrite(dialects::apply_card_labels(node.labels, *cards));
   if (cards && choice_ignored_.contains(node.name))
-    cards = Boxed(dialects::without_intel_choices(*cards));
-  if (cards && dialects::has_mig_cards(*cards)) cards = Boxed(partition(*cards, config()));
+    cards = CopyOnWrite(dialects::without_intel_choices(*cards));
+  if (cards && dialects::has_mig_cards(*cards)) cards = CopyOnWrite(partition(*cards, config()));
   return cards;
 }
 

@@ -24,11 +24,11 @@ class PluginCards {
   bool share_whole_gpus() { return !std::exchange(shares_whole_gpus_, true); }
 
   // As the node's plugin has registered them; null if there are none.
-  Boxed<Devices> registered(const std::string& node) const;
+  CopyOnWrite<Devices> registered(const std::string& node) const;
   // Those, or else the node's whole GPUs if they can be shared.
-  Boxed<Devices> whole_cards(const Node& node, Boxed<Devices> registered);
+  CopyOnWrite<Devices> whole_cards(const Node& node, CopyOnWrite<Devices> registered);
   // Applies the node's labels to them, and cuts those in MIG mode into partitions.
-  Boxed<Devices> as_offered(const Node& node, Boxed<Devices> cards) const;
+  CopyOnWrite<Devices> as_offered(const Node& node, CopyOnWrite<Devices> cards) const;
   // The MiB in the unit in which the plugin counts memory.
   Amount memory_factor() const { return config().memory_factor; }
   // With the same configuration.
@@ -37,11 +37,11 @@ class PluginCards {
  private:
   const dialects::MigConfig& config() const;
 
-  std::map<std::string, Boxed<Devices>> registered_;
+  std::map<std::string, CopyOnWrite<Devices>> registered_;
   std::map<std::string, dialects::MigConfig> configs_;  // by namespace
   std::set<std::string> choice_ignored_;                // nodes, by their Intel plugin
   bool shares_whole_gpus_ = false;
-  Boxed<Devices> last_whole_gpus_;
+  CopyOnWrite<Devices> last_whole_gpus_;
 };
 
 }  // namespace muster::assembly

@@ -10,47 +10,47 @@
 namespace muster::assembly {
 
 // What a pod's wish was made from.
-struct DeviceTies {
-  std::vector<Claims::Topic> topics = {};
-  std::vector<TraitRef> traits = {};
-  DeviceWish remote = {};  // for devices on no node, which are chosen once the pod has one
+struct DeviceRefs {
+  std::vector<ResourceClaimCache::DependencyKey> dependencies = {};
+  std::vector<SelectorMatchRef> matches = {};
+  DeviceRequest remote = {};  // for devices on no node, which are chosen once the pod has one
 };
 
-class Wishes {
+class DeviceRequestBuilder {
  public:
-  Wishes(Inventory& inventory, const Claims& claims, const Settings& settings)
-      : inventory_(inventory), claims_(claims), settings_(settings) {}
+  DeviceRequestBuilder(DeviceInventory& inventory, const ResourceClaimCache& resource_claim_cache, const Settings& settings)
+      : inventory_(inventory), resource_claim_cache_(resource_claim_cache), settings_(settings) {}
 
-  bool concern(const dialects::PodTemplate& pods) const;
+  bool applies_to(const dialects::PodTemplate& pods) const;
   // Adds to the pod's shape and labels what its devices demand, or says why it must wait.
   std::optional<Blocker> constrain(const dialects::Pod& pod, PodShape& shape, Labels& labels,
-                                   DeviceTies& ties);
+                                   DeviceRefs& refs);
 
  private:
-  struct Asked {
-    DeviceWish local = {};
-    DeviceWish remote = {};
+  struct ClaimRequest {
+    DeviceRequest local = {};
+    DeviceRequest remote = {};
     Resources charges = {};
     std::vector<CardCharge> card_charges = {};
     Amount thousandths = 0;
-    std::string fault = {};
+    std::string error = {};
   };
 
   std::optional<Blocker> add_cards(const dialects::Pod& pod, PodShape& shape);
-  void count_vgpus(const dialects::Pod& pod, const DeviceWish& wish, PodShape& shape) const;
+  void count_vgpus(const dialects::Pod& pod, const DeviceRequest& device_request, PodShape& shape) const;
   std::string add_claim(const DeviceClaim& claim, PodShape& shape, Labels& labels,
-                        DeviceTies& ties);
-  Asked read(const DeviceClaim& claim, DeviceTies& ties);
+                        DeviceRefs& refs);
+  ClaimRequest read(const DeviceClaim& claim, DeviceRefs& refs);
   void read_request(const DeviceClaim& claim,
-                    const std::vector<dialects::ClaimSpec::Choice>& request, Asked& asked,
-                    DeviceTies& ties);
+                    const std::vector<dialects::ClaimSpec::Choice>& request, ClaimRequest& claim_request,
+                    DeviceRefs& refs);
   // Raises `charges`, which are those of the choice's request.
-  void count_choice(const dialects::ClaimSpec::Choice& choice, const Trait::Verdict& devices,
-                    bool is_counted, Resources& charges, Asked& asked) const;
-  std::string reach_remote(const DeviceWish& wish, PodShape& shape) const;
+  void count_choice(const dialects::ClaimSpec::Choice& conditional_rule, const SelectorMatch::Summary& devices,
+                    bool is_counted, Resources& charges, ClaimRequest& claim_request) const;
+  std::string constrain_remote(const DeviceRequest& device_request, PodShape& shape) const;
 
-  Inventory& inventory_;
-  const Claims& claims_;
+  DeviceInventory& inventory_;
+  const ResourceClaimCache& resource_claim_cache_;
   const Settings& settings_;
 };
 

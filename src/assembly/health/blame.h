@@ -16,19 +16,19 @@ namespace muster::assembly {
 //
 // A pod that fails at its start may have a typing error in it. So it counts against its node only
 // if the kubelet had no device for it, or once its replacement has done better on another node.
-class Blame {
+class FlakyNodeDetector {
  public:
   struct Findings {
-    std::vector<std::string> nodes = {};  // that should be set aside
+    std::vector<std::string> nodes_to_set_aside = {};  // that should be set aside
     // Workloads that have failed on a node again, and should try another.
-    std::vector<std::pair<WorkloadId, std::string>> to_shun = {};
+    std::vector<std::pair<WorkloadId, std::string>> nodes_to_avoid = {};
   };
 
   // Call it before the record takes the pod's new state.
-  void note_change(const PodRecord& record, const dialects::Pod& after);
+  void on_pod_update(const PodRecord& ground_truth, const dialects::Pod& after);
   void forget(WorkloadId workload) { failures_.erase(workload); }
-  Findings settle(const PodStore& pods, const NodeHealth& health, Time now);
-  Time wake() const { return trials_.wake(); }
+  Findings recompute(const PodStore& pods, const NodeHealth& health, Time now);
+  Time next_deadline() const { return starting_replacements_.next_deadline(); }
 
  private:
   struct Failure {
@@ -43,17 +43,17 @@ class Blame {
     dialects::Pod pod;
   };
 
-  std::vector<std::string> convict(const NodeHealth& health, Time now);
-  bool note_failure(WorkloadId workload, const dialects::Pod& pod, Time now);
-  void compare_with(WorkloadId workload, const dialects::Pod& sound, Time now);
-  void accuse(const std::string& node, WorkloadId workload, Time now);
+  std::vector<std::string> choose_nodes_to_set_aside(const NodeHealth& health, Time now);
+  bool record_failure(WorkloadId workload, const dialects::Pod& pod, Time now);
+  void attribute_failures(WorkloadId workload, const dialects::Pod& healthy, Time now);
+  void count_against_node(const std::string& node, WorkloadId workload, Time now);
 
-  std::vector<Change> changes_;                                    // since the last `settle`
+  std::vector<Change> changes_;                                    // since the last `recompute`
   std::map<WorkloadId, std::vector<Failure>> failures_;            // whose cause is not known yet
-  Agenda<PodId> trials_;                                           // their replacements
-  std::map<std::string, std::map<WorkloadId, Time>> accusations_;  // by node
-  std::set<std::string> accused_;
-  std::map<std::string, Time> convicted_;  // until their objects show it
+  TimerQueue<PodId> starting_replacements_;                                           // their replacements
+  std::map<std::string, std::map<WorkloadId, Time>> node_failures_;  // by node
+  std::set<std::string> dirty_nodes_;
+  std::map<std::string, Time> pending_set_aside_;  // until their objects show it
 };
 
 }  // namespace muster::assembly

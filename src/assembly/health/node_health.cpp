@@ -18,27 +18,27 @@ constexpr Duration kLongestBoot = std::chrono::minutes(15);
 bool NodeHealth::set(dialects::NodeObject& object) {
   Node& node = object.node;
   const dialects::NodeConditions& conditions = object.conditions;
-  Past& past = nodes_[node.name];
-  const bool has_changed = follow_readiness(object);
-  follow_repairs(object, past);
-  follow_notices(object);
+  NodeState& state = nodes_[node.name];
+  const bool has_changed = sync_readiness(object);
+  sync_repair_time(object, state);
+  sync_notice(object);
   if (!conditions.fault.empty())
     node.taints.push_back({std::string(kUnhealthyTaint), conditions.fault});
   node.awaits_maintenance = conditions.awaits_maintenance;
 
   // A node offers none at all while its device plugin restarts, and its pods run on.
   const Amount offered = node.allocatable.accelerators();
-  past.accelerators = std::max({past.accelerators, object.accelerator_capacity, offered});
+  state.accelerators = std::max({state.accelerators, object.accelerator_capacity, offered});
   degraded_.erase(node.name);
-  if (offered > 0 && offered < past.accelerators) degraded_.insert(node.name);
+  if (offered > 0 && offered < state.accelerators) degraded_.insert(node.name);
 
   const Time until = conditions.set_aside_until;
   set_aside_.set(node.name, until == Time{} ? kNever : until);
-  returned_.erase(node.name);
+  set_aside_expired_.erase(node.name);
   return has_changed;
 }
 
-bool NodeHealth::follow_readiness(const dialects::NodeObject& object) {
+bool NodeHealth::sync_readiness(const dialects::NodeObject& object) {
   const std::string& name = object.node.name;
   if (std::ranges::none_of(object.node.taints, &Taint::says_not_ready))
     return not_ready_.erase(name) > 0;
@@ -48,19 +48,19 @@ bool NodeHealth::follow_readiness(const dialects::NodeObject& object) {
 }
 
 // Of a node that is seen for the first time, only the condition Ready tells of a repair.
-void NodeHealth::follow_repairs(const dialects::NodeObject& object, Past& past) {
-  const bool is_sick = not_ready_.contains(object.node.name) || !object.conditions.fault.empty();
-  const bool was_sick = std::exchange(past.is_sick, is_sick);
-  if (is_sick) return;
-  const bool was_well = std::exchange(past.was_well, true);
+void NodeHealth::sync_repair_time(const dialects::NodeObject& object, NodeState& state) {
+  const bool is_unhealthy = not_ready_.contains(object.node.name) || !object.conditions.fault.empty();
+  const bool was_unhealthy = std::exchange(state.is_unhealthy, is_unhealthy);
+  if (is_unhealthy) return;
+  const bool was_healthy = std::exchange(state.was_healthy, true);
   const Time ready = object.conditions.ready_since;
   const bool has_booted = ready < object.metadata.created + kLongestBoot;
-  if (was_sick ? !was_well && has_booted : was_well || has_booted || ready == kNever) return;
-  past.repaired = was_sick ? kNever : ready;
+  if (was_unhealthy ? !was_healthy && has_booted : was_healthy || has_booted || ready == kNever) return;
+  state.repaired = was_unhealthy ? kNever : ready;
   undated_.insert(object.node.name);
 }
 
-void NodeHealth::follow_notices(const dialects::NodeObject& object) {
+void NodeHealth::sync_notice(const dialects::NodeObject& object) {
   const std::string& name = object.node.name;
   const auto is_spot_notice = [](const Taint& taint) {
     return std::ranges::count(kSpotNotices, taint.key) > 0;
@@ -80,11 +80,11 @@ void NodeHealth::forget(const std::string& node) {
   not_ready_.erase(node);
   notices_.erase(node);
   set_aside_.erase(node);
-  for (std::set<std::string>* nodes : {&undated_, &degraded_, &draining_, &returned_})
+  for (std::set<std::string>* nodes : {&undated_, &degraded_, &draining_, &set_aside_expired_})
     nodes->erase(node);
 }
 
-void NodeHealth::furnish(Node& node) {
+void NodeHealth::decorate_node(Node& node) {
   draining_.erase(node.name);
   if (node.devices && std::ranges::any_of(node.devices->all, &Device::is_draining))
     draining_.insert(node.name);
@@ -94,10 +94,10 @@ void NodeHealth::furnish(Node& node) {
   if (is_set_aside(node.name)) node.taints.push_back(aside);
 }
 
-std::set<std::string> NodeHealth::settle(Time now) {
+std::set<std::string> NodeHealth::recompute(Time now) {
   std::set<std::string> changed;
   while (const std::optional<std::string> node = set_aside_.take_due(now)) changed.insert(*node);
-  returned_.insert(changed.begin(), changed.end());
+  set_aside_expired_.insert(changed.begin(), changed.end());
   for (const std::string& node : std::exchange(undated_, {})) {
     if (const auto since = not_ready_.find(node); since != not_ready_.end())
       since->second = std::min(since->second, now);

@@ -25,10 +25,10 @@ class NodeHealth {
   bool set(dialects::NodeObject& object);
   void forget(const std::string& node);
   // Takes note of its draining cards, and marks it if it is set aside or was repaired.
-  void furnish(Node& node);
+  void decorate_node(Node& node);
   // Gives the latest changes their time. Returns the nodes that must be furnished again.
-  std::set<std::string> settle(Time now);
-  Time wake() const { return set_aside_.wake(); }
+  std::set<std::string> recompute(Time now);
+  Time next_deadline() const { return set_aside_.next_deadline(); }
 
   // kNever for one that is ready, or does not exist.
   Time not_ready_since(const std::string& node) const;
@@ -49,28 +49,28 @@ class NodeHealth {
   int64_t nodes_set_aside() const { return set_aside_.size(); }
   int64_t nodes() const { return std::ssize(nodes_); }
   // Those whose annotation has run out.
-  const std::set<std::string>& returned() const { return returned_; }
+  const std::set<std::string>& set_aside_expired() const { return set_aside_expired_; }
 
  private:
-  struct Past {
+  struct NodeState {
     Amount accelerators = 0;  // the most that it has had
     Time repaired = {};
-    bool was_well = false;
-    bool is_sick = false;
+    bool was_healthy = false;
+    bool is_unhealthy = false;
   };
 
-  bool follow_readiness(const dialects::NodeObject& object);
-  void follow_repairs(const dialects::NodeObject& object, Past& past);
-  void follow_notices(const dialects::NodeObject& object);
+  bool sync_readiness(const dialects::NodeObject& object);
+  void sync_repair_time(const dialects::NodeObject& object, NodeState& state);
+  void sync_notice(const dialects::NodeObject& object);
 
-  absl::flat_hash_map<std::string, Past> nodes_;
+  absl::flat_hash_map<std::string, NodeState> nodes_;
   absl::flat_hash_map<std::string, Time> not_ready_;
   std::set<std::string> undated_;  // whose times above may lie in the future
   std::map<std::string, Notice> notices_;
   std::set<std::string> degraded_;
   std::set<std::string> draining_;
-  Agenda<std::string> set_aside_;
-  std::set<std::string> returned_;
+  TimerQueue<std::string> set_aside_;
+  std::set<std::string> set_aside_expired_;
 };
 
 }  // namespace muster::assembly

@@ -26,12 +26,12 @@ std::string describe_start_delay(const Pod& pod) {
                      pod.spec.node, reason, message.empty() ? "" : ": ", message);
 }
 
-std::string trouble_of(const Assembly& assembly, const NodeHealth& health) {
+std::string describe_pod_issue(const WorkloadEntry& entry, const NodeHealth& health) {
   const Pod* delayed = nullptr;
-  for (const auto& [id, record] : assembly.pods) {
-    const Pod& pod = record->pod;
-    if (id == assembly.stuck_pod) return describe_stuck(pod);
-    if (!record->running()) continue;
+  for (const auto& [id, ground_truth] : entry.pods) {
+    const Pod& pod = ground_truth->pod;
+    if (id == entry.stuck_pod) return describe_stuck(pod);
+    if (!ground_truth->running()) continue;
     if (health.not_ready_since(pod.spec.node) != kNever)
       return fmt::format("the pod {} is on {}, which is not ready", pod.metadata.name,
                          pod.spec.node);
@@ -47,24 +47,24 @@ std::string trouble_of(const Assembly& assembly, const NodeHealth& health) {
 }
 
 // A replacement is made after the loss, so what came before the youngest member is mended.
-Time broken_since(const Assembly& assembly) {
+Time partial_gang_since(const WorkloadEntry& entry) {
   Time last_whole{};
-  for (const auto& [id, record] : assembly.pods) {
-    if (!record->running()) continue;
-    const Pod& pod = record->pod;
+  for (const auto& [id, ground_truth] : entry.pods) {
+    if (!ground_truth->running()) continue;
+    const Pod& pod = ground_truth->pod;
     last_whole = std::max(last_whole, pod.started == kNever ? pod.metadata.created : pod.started);
   }
   if (last_whole == Time{}) return kNever;
   Time since = kNever;
-  for (const auto& [id, record] : assembly.pods) {
-    const Pod& pod = record->pod;
-    if (record->waiting()) since = std::min(since, std::max(last_whole, pod.metadata.created));
+  for (const auto& [id, ground_truth] : entry.pods) {
+    const Pod& pod = ground_truth->pod;
+    if (ground_truth->waiting()) since = std::min(since, std::max(last_whole, pod.metadata.created));
     if (!pod.live() && pod.phase != dialects::Phase::Succeeded && pod.stopped >= last_whole)
       since = std::min(since, pod.stopped);
   }
   const dialects::Condition* ready =
-      assembly.record ? assembly.record->status.conditions.find("PodsReady") : nullptr;
-  return since == kNever && ready && !ready->holds ? std::max(last_whole, ready->since) : since;
+      entry.kueue_workload ? entry.kueue_workload->status.conditions.find("PodsReady") : nullptr;
+  return since == kNever && ready && !ready->is_true ? std::max(last_whole, ready->since) : since;
 }
 
 }  // namespace muster::assembly

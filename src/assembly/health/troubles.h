@@ -15,9 +15,9 @@ std::string describe_stuck(const dialects::Pod& pod);
 std::string describe_start_delay(const dialects::Pod& pod);
 
 // The first trouble of any of its pods, in words; empty if there is none.
-std::string trouble_of(const Assembly& assembly, const NodeHealth& health);
+std::string describe_pod_issue(const WorkloadEntry& entry, const NodeHealth& health);
 
 // When a gang that has some of its pods on nodes lost the others; kNever if they left no trace.
-Time broken_since(const Assembly& assembly);
+Time partial_gang_since(const WorkloadEntry& entry);
 
 }  // namespace muster::assembly

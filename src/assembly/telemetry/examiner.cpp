@@ -9,7 +9,7 @@ namespace {
 
 using dialects::MetricRule;
 
-std::optional<double> worst_violation(const MetricRule& rule, const dialects::Samples& samples) {
+std::optional<double> worst_violation(const MetricRule& rule, const dialects::MetricSamples& samples) {
   std::optional<double> worst;
   for (const auto& [value, card] : samples) {
     if (rule.is_violated_by(value) && (!worst || rule.is_worse(value, *worst))) worst = value;
@@ -19,35 +19,35 @@ std::optional<double> worst_violation(const MetricRule& rule, const dialects::Sa
 
 }  // namespace
 
-Examiner::Examiner(const dialects::Strategy& strategy, const Gauges& gauges,
+RuleEvaluator::RuleEvaluator(const dialects::PolicyStrategy& strategy, const MetricCache& metric_cache,
                    const engine::Ledger& ledger)
-    : strategy_(strategy), tallies_(ledger.node_limit()) {
+    : strategy_(strategy), bits_(ledger.node_limit()) {
   uint64_t bit = 1;
   for (const MetricRule& rule : strategy.rules) {
-    for (const auto& [name, samples] : *tables_.emplace_back(&gauges.values(rule.metric))) {
+    for (const auto& [name, samples] : *tables_.emplace_back(&metric_cache.values(rule.metric))) {
       const engine::NodeId node = ledger.find_node(name);
       if (node == engine::kNone) continue;
-      Tally& tally = tallies_[node];
-      tally.known |= bit;
+      RuleBits& bits = bits_[node];
+      bits.known |= bit;
       const std::optional<double> worst = worst_violation(rule, samples);
-      if (worst && tally.violated == 0) tally.value = *worst;
-      if (worst) tally.violated |= bit;
+      if (worst && bits.violated == 0) bits.value = *worst;
+      if (worst) bits.violated |= bit;
     }
     bit <<= 1;
   }
 }
 
-Examiner::Finding Examiner::examine(engine::NodeId node) const {
-  const auto& [known, violated, value] = tallies_[node];
+RuleEvaluator::Result RuleEvaluator::evaluate(engine::NodeId node) const {
+  const auto& [known, violated, value] = bits_[node];
   const uint64_t all = (uint64_t{1} << strategy_.rules.size()) - 1;
   if (violated != 0 && (!strategy_.needs_all || violated == all))
     return {&strategy_.rules[std::countr_zero(violated)], value};
   if (known == all || (strategy_.needs_all && violated != known)) return {};
-  return {.unknown = &strategy_.rules[std::countr_one(known)], .is_blind = known == 0};
+  return {.unknown = &strategy_.rules[std::countr_one(known)], .has_no_data = known == 0};
 }
 
 // Of the rules that share a key, the one with the worst value sets it.
-std::map<std::string, std::string> Examiner::labels_for(const std::string& node) const {
+std::map<std::string, std::string> RuleEvaluator::labels_for(const std::string& node) const {
   std::map<std::string, std::pair<double, std::string>> best;
   for (size_t index = 0; index < tables_.size(); ++index) {
     const MetricRule& rule = strategy_.rules[index];

@@ -11,32 +11,32 @@
 namespace muster::assembly {
 
 // One strategy, held against the values of the moment. A rule is violated if any card's value does.
-class Examiner {
+class RuleEvaluator {
  public:
-  struct Finding {
+  struct Result {
     const dialects::MetricRule* violated = nullptr;  // the first, if the whole strategy is
     double value = 0;
     const dialects::MetricRule* unknown = nullptr;  // one that has no value, and could decide
-    bool is_blind = false;                          // no rule has a value
+    bool has_no_data = false;                          // no rule has a value
   };
 
-  Examiner(const dialects::Strategy& strategy, const Gauges& gauges, const engine::Ledger& ledger);
+  RuleEvaluator(const dialects::PolicyStrategy& strategy, const MetricCache& metric_cache, const engine::Ledger& ledger);
 
-  Finding examine(engine::NodeId node) const;
+  Result evaluate(engine::NodeId node) const;
   // For a node that violates the strategy. The keys have no prefix yet.
   std::map<std::string, std::string> labels_for(const std::string& node) const;
 
  private:
   // A bit for each rule.
-  struct Tally {
+  struct RuleBits {
     uint64_t known = 0;
     uint64_t violated = 0;
     double value = 0;  // of the first that is violated
   };
 
-  const dialects::Strategy& strategy_;
-  std::vector<const Gauges::Table*> tables_;  // by rule
-  std::vector<Tally> tallies_;                // by node
+  const dialects::PolicyStrategy& strategy_;
+  std::vector<const MetricCache::Table*> tables_;  // by rule
+  std::vector<RuleBits> bits_;                // by node
 };
 
 }  // namespace muster::assembly

@@ -9,29 +9,29 @@
 namespace muster::assembly {
 
 // The latest values of each metric, for as long as they count.
-class Gauges {
+class MetricCache {
  public:
-  using Table = absl::flat_hash_map<std::string, dialects::Samples>;
+  using Table = absl::flat_hash_map<std::string, dialects::MetricSamples>;
 
-  void set(dialects::Readings readings, Time expires);
+  void set(dialects::MetricReadings readings, Time expires);
   // Replaces those of a simulated node, which do not expire.
-  void state(const std::string& node, const std::map<std::string, dialects::Samples>& metrics);
+  void set_simulated(const std::string& node, const std::map<std::string, dialects::MetricSamples>& metrics);
   void keep_only(const std::set<std::string>& metrics);
 
   const Table& values(const std::string& metric) const;
   // Empty if nothing is wrong, or nothing has been heard yet.
-  std::string problem(const std::string& metric) const;
+  std::string error(const std::string& metric) const;
   std::set<std::string> take_changed(Time now);
-  Time wake() const;
+  Time next_deadline() const;
 
  private:
-  struct Gauge {
+  struct Entry {
     Table values = {};
     Time expires = kNever;
-    std::string problem = {};
+    std::string error = {};
   };
 
-  std::map<std::string, Gauge> gauges_;
+  std::map<std::string, Entry> entries_;
   std::set<std::string> changed_;
 };
 

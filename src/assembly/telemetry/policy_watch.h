@@ -14,10 +14,10 @@ namespace muster::assembly {
 using WrittenLabels = std::map<std::string, std::vector<std::string>>;
 
 // One policy, and what it has seen of each node lately.
-class PolicyWatch {
+class PolicyState {
  public:
-  struct Scene {
-    const Gauges& gauges;
+  struct Context {
+    const MetricCache& metric_cache;
     const engine::Ledger& ledger;
     const WrittenLabels& written;
     Time now;
@@ -25,7 +25,7 @@ class PolicyWatch {
 
   struct HeldLabel {
     std::string value;
-    Time lapses = kNever;
+    Time expires = kNever;
   };
 
   using HeldLabels = std::map<std::string, HeldLabel>;
@@ -33,42 +33,42 @@ class PolicyWatch {
   // Returns whether it must be reviewed.
   bool set(const dialects::TelemetryPolicy& policy, bool is_trusted);
   // Adds the nodes whose labels have changed.
-  Advice review(const Scene& scene, std::set<std::string>& relabelled);
+  NodeVerdicts evaluate(const Context& context, std::set<std::string>& relabelled);
 
   const dialects::TelemetryPolicy& policy() const { return policy_; }
   std::set<std::string> metrics() const;
   bool is_trusted() const { return is_trusted_; }
   bool is_cluster_wide() const { return is_trusted_ && policy_.spec.is_cluster_wide; }
   // The nodes that its pods must leave, with the reason for each.
-  const std::map<std::string, std::string>& condemned() const { return condemned_; }
+  const std::map<std::string, std::string>& nodes_to_drain() const { return nodes_to_drain_; }
   const std::map<std::string, HeldLabels>& labels() const { return labels_; }
   const dialects::TelemetryPolicy::Status& status() const { return status_; }
   bool is_halted() const { return status_.compliance == "Halted"; }
-  Time wake() const { return wake_; }
+  Time next_deadline() const { return next_deadline_; }
 
  private:
   // A node that violates `deschedule`, or has until lately.
-  struct Suspect {
+  struct Violation {
     const dialects::MetricRule* rule = nullptr;
     double value = 0;
     Time since = kNever;
-    Time lapses = kNever;
+    Time expires = kNever;
   };
 
-  const Suspect* follow(const std::string& node, const Examiner::Finding& finding, Time now);
-  bool relabel(const Node& node, std::map<std::string, std::string> wanted, bool is_blind,
-               const Scene& scene);
-  void condemn(int measured, Time now);
-  void report(const Gauges& gauges, int violating);
+  const Violation* sync_violation(const std::string& node, const RuleEvaluator::Result& result, Time now);
+  bool relabel(const Node& node, std::map<std::string, std::string> wanted, bool has_no_data,
+               const Context& context);
+  void choose_nodes_to_drain(int measured, Time now);
+  void update_status(const MetricCache& metric_cache, int violating);
 
   dialects::TelemetryPolicy policy_;
   bool is_trusted_ = false;
-  std::map<std::string, Suspect> suspects_;
+  std::map<std::string, Violation> violations_;
   std::map<std::string, HeldLabels> labels_;
-  std::map<std::string, std::string> condemned_;
+  std::map<std::string, std::string> nodes_to_drain_;
   std::string alert_;
   dialects::TelemetryPolicy::Status status_;
-  Time wake_ = kNever;
+  Time next_deadline_ = kNever;
 };
 
 }  // namespace muster::assembly

@@ -12,28 +12,28 @@
 namespace muster::assembly {
 
 // Holds the policies against the metrics. The engine hears of each as an Advice under its key.
-class Telemetry {
+class TelemetryPolicies {
  public:
-  struct News {
+  struct Changes {
     std::set<std::string> relabelled = {};  // nodes
-    std::set<std::string> reviewed = {};    // policies
+    std::set<std::string> evaluated = {};    // policies
   };
 
-  Telemetry(engine::Engine& engine, const Settings& settings)
+  TelemetryPolicies(engine::Engine& engine, const Settings& settings)
       : engine_(engine), settings_(settings) {}
 
   // Returns whether other policies now apply to the whole cluster.
   bool set(const dialects::TelemetryPolicy& policy, bool exists);
   void set(const dialects::NodeObject& node, bool exists);
-  void set(dialects::Readings readings, Time now);
-  News settle(Time now);
-  Time wake() const;
+  void set(dialects::MetricReadings readings, Time now);
+  Changes recompute(Time now);
+  Time next_deadline() const;
 
-  bool concerns(const dialects::PodTemplate& spec) const;
+  bool applies_to(const dialects::PodTemplate& spec) const;
   // The names of those that such a pod heeds.
-  std::vector<std::string> advice_for(const dialects::Pod& pod) const;
+  std::vector<std::string> policies_for(const dialects::Pod& pod) const;
   const std::set<std::string>& wanted_metrics() const { return wanted_; }
-  const std::map<std::string, PolicyWatch>& policies() const { return policies_; }
+  const std::map<std::string, PolicyState>& policies() const { return policies_; }
   std::map<std::string, std::string> labels_for(const std::string& node) const;
   const WrittenLabels& written() const { return written_; }
 
@@ -42,15 +42,15 @@ class Telemetry {
 
   engine::Engine& engine_;
   const Settings& settings_;
-  Gauges gauges_;
-  std::map<std::string, PolicyWatch> policies_;
+  MetricCache metric_cache_;
+  std::map<std::string, PolicyState> policies_;
   std::set<std::string> cluster_wide_;
   std::set<std::string> wanted_;
   WrittenLabels written_;
-  std::set<std::string> to_review_;
+  std::set<std::string> dirty_;
   bool wants_changed_ = false;
   uint64_t nodes_revision_ = 0;
-  News news_;
+  Changes changes_;
 };
 
 }  // namespace muster::assembly

@@ -14,27 +14,27 @@ Amount amount_in(const Amounts& amounts, const std::string& resource, Amount abs
 
 // A queue that lists some resources gets the rest with them, but not accelerators that are
 // another's.
-void list_others_accelerators(std::vector<Share>& shares) {
+void list_others_accelerators(std::vector<QueueShare>& shares) {
   std::set<std::string> accelerators;
-  for (const Share& share : shares) {
+  for (const QueueShare& share : shares) {
     for (const Amounts* amounts : {&share.guaranteed, &share.deserved}) {
       for (const auto& [resource, amount] : *amounts) {
         if (is_accelerator(resource)) accelerators.insert(resource);
       }
     }
   }
-  for (Share& share : shares) {
+  for (QueueShare& share : shares) {
     if (share.guaranteed.empty() && share.deserved.empty()) continue;
     for (const std::string& resource : accelerators) share.deserved.try_emplace(resource, 0);
   }
 }
 
 // The engine counts a queue's use without what is kept below it. Returns what it and they keep.
-Amounts fill_share(Share& share, const Amounts& below) {
+Amounts fill_share(QueueShare& share, const Amounts& below) {
   share.queue.owns_unlisted = !share.guaranteed.empty() || !share.deserved.empty();
   std::set<std::string> resources;
   for (const Amounts* amounts :
-       std::array<const Amounts*, 4>{&share.guaranteed, &share.deserved, &share.ceilings, &below}) {
+       std::array<const Amounts*, 4>{&share.guaranteed, &share.deserved, &share.max, &below}) {
     for (const auto& [resource, amount] : *amounts) resources.insert(resource);
   }
   Amounts kept;
@@ -43,7 +43,7 @@ Amounts fill_share(Share& share, const Amounts& below) {
     const Amount whole = std::max(lower, amount_in(share.guaranteed, resource, 0));
     const bool is_free = share.queue.owns_unlisted && !share.guaranteed.contains(resource);
     const Amount entitled = amount_in(share.deserved, resource, is_free ? kUnlimited : 0);
-    const Amount ceiling = amount_in(share.ceilings, resource, kUnlimited);
+    const Amount ceiling = amount_in(share.max, resource, kUnlimited);
     share.queue.quotas.push_back({std::string(kAnyFlavor), resource, whole - lower,
                                   std::max(whole, entitled) - lower,
                                   std::max(whole, ceiling) - lower});
@@ -54,12 +54,12 @@ Amounts fill_share(Share& share, const Amounts& below) {
 
 }  // namespace
 
-void plant_shares(std::vector<Share> shares, QueueForest& forest) {
+void add_share_tree(std::vector<QueueShare> shares, QueueForest& forest) {
   const bool counts_pods = std::ranges::any_of(
-      shares, [](const Share& share) { return share.ceilings.contains(std::string(kPods)); });
+      shares, [](const QueueShare& share) { return share.max.contains(std::string(kPods)); });
   list_others_accelerators(shares);
   std::map<std::string, Amounts> kept_below;
-  for (Share& share : shares | std::views::drop(1) | std::views::reverse) {
+  for (QueueShare& share : shares | std::views::drop(1) | std::views::reverse) {
     for (const auto& [resource, amount] : fill_share(share, kept_below[share.queue.name])) {
       Amount& sum = kept_below[share.queue.parent][resource];
       sum = std::min(sum + amount, kMaxAmount);
@@ -70,7 +70,7 @@ void plant_shares(std::vector<Share> shares, QueueForest& forest) {
     if (counts_pods) share.queue.groups[0].resources.emplace_back(kPods);
   }
   shares[0].queue.divides_cluster = true;
-  for (Share& share : shares) forest.queues.push_back(std::move(share.queue));
+  for (QueueShare& share : shares) forest.queues.push_back(std::move(share.queue));
   if (std::ranges::count(forest.flavors, kAnyFlavor, &Flavor::name) == 0)
     forest.flavors.push_back({.name = std::string(kAnyFlavor), .any_topology = true});
 }

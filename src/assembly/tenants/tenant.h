@@ -10,30 +10,30 @@
 namespace muster::assembly {
 
 // Where work stands in Volcano's tree of queues, or in YuniKorn's.
-struct Tenant {
-  dialects::Tenancy::System system = dialects::Tenancy::System::Volcano;
+struct QueuePlacement {
+  dialects::QueueAnnotations::System system = dialects::QueueAnnotations::System::Volcano;
   std::string queue = {};  // by its name in the forest; empty if it has none
   std::optional<Blocker> blocker = {};
-  Tabs tabs = {};
+  UsageLimits limits = {};
   dialects::User user = {};
   std::optional<Duration> waiting_time = {};
   bool preempts = false;
   bool has_priority = true;    // in its queue
-  bool needs_no_pods = false;  // to be admitted: its controller waits for that
+  bool admits_before_pods = false;  // to be admitted: its controller waits for that
 
-  bool operator==(const Tenant&) const = default;
+  bool operator==(const QueuePlacement&) const = default;
 };
 
 // A queue of a tree in which a parent's amounts contain its children's.
-struct Share {
+struct QueueShare {
   Queue queue;
   Amounts guaranteed = {};  // never lent
   Amounts deserved = {};
-  Amounts ceilings = {};
+  Amounts max = {};
   bool is_leaf = false;
 };
 
 // Takes one tree, parents before their children.
-void plant_shares(std::vector<Share> shares, QueueForest& forest);
+void add_share_tree(std::vector<QueueShare> shares, QueueForest& forest);
 
 }  // namespace muster::assembly

@@ -19,29 +19,29 @@ class VolcanoQueues {
   explicit VolcanoQueues(const VolcanoSettings& settings) : settings_(settings) {}
 
   // Both return whether more than a status has changed.
-  bool set(const dialects::volcano::Queue& queue);
+  bool set(const dialects::volcano::VolcanoQueue& queue);
   bool remove(const std::string& name);
 
-  Tenant place(std::string queue, const Labels& namespace_annotations,
-               const dialects::volcano::GroupTerms* terms);
+  QueuePlacement place(std::string queue, const Labels& namespace_annotations,
+               const dialects::volcano::GroupOptions* constraints);
   // Why it admits nothing; empty if it does.
-  std::string fault_of(const std::string& name) const;
-  void plant(QueueForest& forest) const;
+  std::string inactive_reason(const std::string& name) const;
+  void build_tree(QueueForest& forest) const;
   // Whether the tree has grown since this was last asked.
   bool take_growth() { return std::exchange(has_grown_, false); }
 
-  const std::map<std::string, dialects::volcano::Queue>& all() const { return queues_; }
+  const std::map<std::string, dialects::volcano::VolcanoQueue>& all() const { return queues_; }
   // Whether the pilot has its branch of the root.
-  bool is_in_scope(const std::string& name, const Pilot& pilot) const;
+  bool is_in_scope(const std::string& name, const ManagedScope& managed_scope) const;
 
  private:
   // Itself and its ancestors, without the root; nothing if they do not lead there.
-  std::optional<std::vector<const dialects::volcano::Queue*>> lineage(std::string name) const;
-  Share share_of(std::span<const dialects::volcano::Queue* const> line) const;
+  std::optional<std::vector<const dialects::volcano::VolcanoQueue*>> ancestry(std::string name) const;
+  QueueShare share_of(std::span<const dialects::volcano::VolcanoQueue* const> line) const;
   void find_parents();
 
   const VolcanoSettings& settings_;
-  std::map<std::string, dialects::volcano::Queue> queues_;
+  std::map<std::string, dialects::volcano::VolcanoQueue> queues_;
   std::set<std::string> parents_ = {"root"};
   bool is_used_ = false;
   bool has_grown_ = false;

@@ -16,46 +16,46 @@ class YuniKornQueues {
   static constexpr size_t kMaxQueues = 50'000;
 
   struct Request {
-    const dialects::Tenancy& tenancy;
-    const dialects::Metadata& object;
+    const dialects::QueueAnnotations& annotations;
+    const dialects::ObjectMeta& object;
     const Labels& namespace_annotations;
   };
 
   explicit YuniKornQueues(const YuniKornSettings& settings) : settings_(settings) {}
 
   // Both return whether the configuration in force has changed. All work must then be placed again.
-  bool set(const dialects::yunikorn::ConfigMap& map);
-  bool remove(const dialects::Metadata& map);
+  bool set(const dialects::yunikorn::YuniKornConfigMap& map);
+  bool remove(const dialects::ObjectMeta& map);
   // For when namespaces change, after which all work must be placed again.
   void forget_created() { queues_.clear(); }
 
-  Tenant place(const Request& request);
-  void plant(QueueForest& forest) const;
+  QueuePlacement place(const Request& request);
+  void build_tree(QueueForest& forest) const;
   // Whether the tree has grown since this was last asked.
   bool take_growth() { return std::exchange(has_grown_, false); }
 
-  const dialects::yunikorn::Config& config() const;
-  const std::map<std::string, dialects::yunikorn::Queue>& all() const {
+  const dialects::yunikorn::YuniKornConfig& config() const;
+  const std::map<std::string, dialects::yunikorn::YuniKornQueue>& all() const {
     return queues_.empty() ? config().queues : queues_;
   }
 
  private:
   struct Source {
-    std::shared_ptr<const dialects::yunikorn::Config> config = {};  // the last that could be read
-    std::string problem = {};
+    std::shared_ptr<const dialects::yunikorn::YuniKornConfig> config = {};  // the last that could be read
+    std::string error = {};
   };
 
-  bool is_read(const dialects::Metadata& map) const;
+  bool is_read(const dialects::ObjectMeta& map) const;
   const Source* source() const;
-  std::string apply(const dialects::yunikorn::Rule& rule, const Request& request,
+  std::string apply(const dialects::yunikorn::PlacementRule& rule, const Request& request,
                     const dialects::User& user) const;
-  std::string fault_of(const std::string& path, const dialects::User& user) const;
+  std::string rejection_reason(const std::string& path, const dialects::User& user) const;
   void create(const std::string& path, const Labels* annotations);
-  void add_tabs(const std::string& path, Tenant& tenant) const;
+  void add_usage_limits(const std::string& path, QueuePlacement& placement) const;
 
   const YuniKornSettings& settings_;
-  std::map<std::string, Source> sources_;                    // by the name of the ConfigMap
-  std::map<std::string, dialects::yunikorn::Queue> queues_;  // empty until some work is placed
+  std::map<std::string, Source> sources_;                    // by the name of the YuniKornConfigMap
+  std::map<std::string, dialects::yunikorn::YuniKornQueue> queues_;  // empty until some work is placed
   bool has_grown_ = false;
 };
 

@@ -10,104 +10,104 @@ using namespace std::chrono_literals;
 constexpr Duration kFirstRetry = 1s;
 constexpr Duration kLongestRetry = 30s;
 // Decisions must not wait behind many.
-constexpr int kLegsAtOnce = 256;
+constexpr int kMaxSyncsPerCall = 256;
 
 }  // namespace
 
-void Dispatcher::observe(const assembly::Changes& changes, Time now) {
+void Dispatcher::on_changes(const assembly::CacheChanges& changes, Time now) {
   for (const WorkloadId workload : changes.touched) {
-    const assembly::Assembly* assembly = surroundings_.cache.assembly(workload);
-    if (assembly && (assembly->is_dispatched || ids_.contains(*assembly->identity))) {
-      const CaseId id = case_for(*assembly->identity);
-      ids_by_workload_.erase(std::exchange(cases_.at(id).workload, workload));
+    const assembly::WorkloadEntry* entry = context_.cache.workload(workload);
+    if (entry && (entry->is_dispatched || ids_.contains(*entry->key))) {
+      const JobId id = track(*entry->key);
+      ids_by_workload_.erase(std::exchange(jobs_.at(id).workload, workload));
       ids_by_workload_[workload] = id;
     }
-    if (const auto known = ids_by_workload_.find(workload); known != ids_by_workload_.end())
-      agenda_.set_by(known->second, now);
+    if (const auto state = ids_by_workload_.find(workload); state != ids_by_workload_.end())
+      timer_queue_.set_no_later_than(state->second, now);
   }
-  const Workers::News news = surroundings_.workers.take_news();
-  for (const assembly::Identity& job : news.copies) agenda_.set_by(case_for(job), now);
-  if (!news.copies.empty()) tenders_wake_ = kAtOnce;
-  if (!news.sight && !changes.shelf) return;
-  for (const auto& [id, known] : cases_) {
-    agenda_.set_by(id, now);
-    if (known.want == Leg::Want::Cluster && second_looks_.due(id) != kNever)
-      second_looks_.set(id, now);
+  const WorkerCache::WorkerChanges worker_changes = context_.worker_cache.take_changes();
+  for (const assembly::WorkloadKey& job : worker_changes.copies) timer_queue_.set_no_later_than(track(job), now);
+  if (!worker_changes.copies.empty()) rounds_due_ = kAtOnce;
+  if (!worker_changes.watch_health && !changes.controller_objects) return;
+  for (const auto& [id, state] : jobs_) {
+    timer_queue_.set_no_later_than(id, now);
+    if (state.unmet_demand == DispatchAction::Want::Cluster && rebids_.due(id) != kNever)
+      rebids_.set(id, now);
   }
 }
 
-Dispatcher::CaseId Dispatcher::case_for(const assembly::Identity& job) {
+Dispatcher::JobId Dispatcher::track(const assembly::WorkloadKey& job) {
   const auto [entry, added] = ids_.try_emplace(job, last_id_ + 1);
-  if (added) cases_.emplace(++last_id_, Case{job});
+  if (added) jobs_.emplace(++last_id_, DispatchedJob{job});
   return entry->second;
 }
 
-void Dispatcher::close_case(CaseId id) {
-  const auto entry = cases_.extract(id);
+void Dispatcher::forget(JobId id) {
+  const auto entry = jobs_.extract(id);
   ids_.erase(entry.mapped().job);
   ids_by_workload_.erase(entry.mapped().workload);
 }
 
-std::optional<Write> Dispatcher::next(Time now) {
-  for (int legs = 0; legs < kLegsAtOnce; ++legs) {
-    const std::optional<CaseId> id = agenda_.take_due(now);
+std::optional<Write> Dispatcher::next_write(Time now) {
+  for (int syncs = 0; syncs < kMaxSyncsPerCall; ++syncs) {
+    const std::optional<JobId> id = timer_queue_.take_due(now);
     if (!id) break;
-    if (std::optional<Write> write = review(*id, now)) return write;
+    if (std::optional<Write> write = reconcile(*id, now)) return write;
   }
-  return hold_tenders(now);
+  return run_bid_rounds(now);
 }
 
-std::optional<Write> Dispatcher::review(CaseId id, Time now) {
-  Case& known = cases_.at(id);
-  if (known.is_writing) return std::nullopt;
-  if (now < known.resumes) {
-    agenda_.set(id, known.resumes);
+std::optional<Write> Dispatcher::reconcile(JobId id, Time now) {
+  DispatchedJob& state = jobs_.at(id);
+  if (state.is_writing) return std::nullopt;
+  if (now < state.resumes) {
+    timer_queue_.set(id, state.resumes);
     return std::nullopt;
   }
-  Leg leg = next_leg(known.job, known.log, surroundings_, now);
-  agenda_.set(id, leg.wake);
-  set_want(id, leg.want, now);
-  if (leg.action) {
-    known.is_writing = true;
-    return Write{.action = std::move(*leg.action), .ticket = id};
+  DispatchAction next = next_dispatch_action(state.job, state.state, context_, now);
+  timer_queue_.set(id, next.next_deadline);
+  set_want(id, next.unmet_demand, now);
+  if (next.any_write) {
+    state.is_writing = true;
+    return Write{.any_write = std::move(*next.any_write), .ticket = id};
   }
-  const assembly::Assembly* assembly = surroundings_.cache.assembly(known.job);
-  if ((!assembly || !assembly->is_dispatched) && surroundings_.workers.copies_of(known.job).empty())
-    close_case(id);
+  const assembly::WorkloadEntry* entry = context_.cache.workload(state.job);
+  if ((!entry || !entry->is_dispatched) && context_.worker_cache.copies_of(state.job).empty())
+    forget(id);
   return std::nullopt;
 }
 
-void Dispatcher::finished(const Write& write, const Outcome& outcome, Time now) {
-  tenders_wake_ = kAtOnce;
-  const auto* abroad = std::get_if<WriteAbroad>(&write.action);
-  if (abroad && abroad->verb == WriteAbroad::Verb::Ask) {
-    --surroundings_.workers.manner(abroad->cluster).open_questions;
+void Dispatcher::on_outcome(const Write& write, const Outcome& outcome, Time now) {
+  rounds_due_ = kAtOnce;
+  const auto* remote = std::get_if<WorkerWrite>(&write.any_write);
+  if (remote && remote->verb == WorkerWrite::Verb::RequestBid) {
+    --context_.worker_cache.latency(remote->cluster).requests_in_flight;
     if (const auto round = rounds_.find(write.ticket); round != rounds_.end())
-      round->second.tender.hear(abroad->cluster, *outcome.bid, now);
+      round->second.bidding.on_bid(remote->cluster, *outcome.bid, now);
     return;
   }
-  Case& known = cases_.at(write.ticket);
-  known.is_writing = false;
-  known.log.note(write.action, outcome, now);
+  DispatchedJob& state = jobs_.at(write.ticket);
+  state.is_writing = false;
+  state.state.on_outcome(write.any_write, outcome, now);
   const bool is_done = outcome.kind == Outcome::Kind::Done;
   const bool is_overtaken = outcome.kind == Outcome::Kind::Outdated &&
-                            !std::holds_alternative<MirrorStatus>(write.action);
-  known.pause = is_done || is_overtaken ? Duration::zero()
-                                        : std::clamp(2 * known.pause, kFirstRetry, kLongestRetry);
-  known.resumes = now + std::max(known.pause, std::min(outcome.retry_after, kLongestRetry));
-  agenda_.set(write.ticket, known.resumes);
-  if (is_done) announce(known, write.action);
+                            !std::holds_alternative<MirrorStatus>(write.any_write);
+  state.pause = is_done || is_overtaken ? Duration::zero()
+                                        : std::clamp(2 * state.pause, kFirstRetry, kLongestRetry);
+  state.resumes = now + std::max(state.pause, std::min(outcome.retry_after, kLongestRetry));
+  timer_queue_.set(write.ticket, state.resumes);
+  if (is_done) record_event(state, write.any_write);
 }
 
-void Dispatcher::announce(const Case& known, const Action& action) {
-  const assembly::Assembly* assembly = surroundings_.cache.assembly(known.job);
-  const auto* abroad = std::get_if<WriteAbroad>(&action);
-  if (!assembly || !assembly->submission() || !abroad) return;
-  if (abroad->verb == WriteAbroad::Verb::Create) {
-    announcer_.inform(*assembly, "Dispatched", "was sent to the cluster " + abroad->cluster);
+void Dispatcher::record_event(const DispatchedJob& state, const AnyWrite& any_write) {
+  const assembly::WorkloadEntry* entry = context_.cache.workload(state.job);
+  const auto* remote = std::get_if<WorkerWrite>(&any_write);
+  if (!entry || !entry->owner_object() || !remote) return;
+  if (remote->verb == WorkerWrite::Verb::Create) {
+    event_recorder_.inform(*entry, "Dispatched", "was sent to the cluster " + remote->cluster);
   } else {
-    announcer_.inform(*assembly, "Recalled",
-                      "had its copy deleted in the cluster " + abroad->cluster);
+    event_recorder_.inform(*entry, "Recalled",
+                      "had its copy deleted in the cluster " + remote->cluster);
   }
 }
 

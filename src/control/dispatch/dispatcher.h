@@ -17,69 +17,69 @@ namespace muster::control::dispatch {
 
 // The controller of MultiKueue's admission check. It takes each job on its journey, one write at a
 // time, and holds the tenders that choose their clusters, one after another.
-class Dispatcher final : public Step {
+class Dispatcher final : public Controller {
  public:
-  Dispatcher(const Surroundings& surroundings, Announcer& announcer)
-      : surroundings_(surroundings), announcer_(announcer) {}
+  Dispatcher(const DispatchContext& context, EventRecorder& event_recorder)
+      : context_(context), event_recorder_(event_recorder) {}
 
-  void observe(const assembly::Changes& changes, Time now) override;
-  std::optional<Write> next(Time now) override;
-  void finished(const Write& write, const Outcome& outcome, Time now) override;
-  Time wake() const override { return std::min(agenda_.wake(), tenders_wake_); }
+  void on_changes(const assembly::CacheChanges& changes, Time now) override;
+  std::optional<Write> next_write(Time now) override;
+  void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
+  Time next_deadline() const override { return std::min(timer_queue_.next_deadline(), rounds_due_); }
 
   // When the workers are next asked about a job that waits. If none of them has changed since the
   // last time, nothing follows from that.
-  Time idle_wake() const {
-    return can_begin_ ? std::max(second_looks_.wake(), quiet_until_) : kNever;
+  Time next_idle_deadline() const {
+    return can_begin_ ? std::max(rebids_.next_deadline(), quiet_until_) : kNever;
   }
-  Duration look_interval() const;
+  Duration rebid_interval() const;
 
  private:
-  using CaseId = uint64_t;
+  using JobId = uint64_t;
 
-  struct Case {
-    assembly::Identity job;
+  struct DispatchedJob {
+    assembly::WorkloadKey job;
     WorkloadId workload = WorkloadId::None;
-    Logbook log = {};
-    Leg::Want want = Leg::Want::Nothing;
+    DispatchState state = {};
+    DispatchAction::Want unmet_demand = DispatchAction::Want::Nothing;
     bool is_writing = false;
     Time resumes = {};
     Duration pause = {};
   };
 
-  struct Round {
-    CaseId id;
-    Leg::Want want;
-    Tender tender;
+  struct OpenRound {
+    JobId id;
+    DispatchAction::Want unmet_demand;
+    BidRound bidding;
   };
 
-  CaseId case_for(const assembly::Identity& job);
-  void close_case(CaseId id);
-  std::optional<Write> review(CaseId id, Time now);
-  void set_want(CaseId id, Leg::Want want, Time now);
-  void announce(const Case& known, const Action& action);
+  JobId track(const assembly::WorkloadKey& job);
+  void forget(JobId id);
+  std::optional<Write> reconcile(JobId id, Time now);
+  void set_want(JobId id, DispatchAction::Want unmet_demand, Time now);
+  void record_event(const DispatchedJob& state, const AnyWrite& any_write);
 
   // dispatcher_tenders.cpp
-  std::optional<Write> hold_tenders(Time now);
-  std::optional<CaseId> next_in_line(Time now);
-  void begin_round(CaseId id, Time now);
-  std::vector<Tender::Bidder> bidders_for(const assembly::Assembly& assembly, Time now) const;
-  void end_round(Round& round, Time now);
+  std::optional<Write> run_bid_rounds(Time now);
+  std::optional<JobId> next_job_to_bid(Time now);
+  void begin_round(JobId id, Time now);
+  std::vector<BidRound::Bidder> bidders_for(const assembly::WorkloadEntry& entry, Time now) const;
+  void end_round(OpenRound& round, Time now);
 
-  Surroundings surroundings_;
-  Announcer& announcer_;
-  std::map<assembly::Identity, CaseId> ids_;
-  absl::flat_hash_map<WorkloadId, CaseId> ids_by_workload_;
-  std::map<CaseId, Case> cases_;
+  DispatchContext context_;
+  EventRecorder& event_recorder_;
+  std::map<assembly::WorkloadKey, JobId> ids_;
+  absl::flat_hash_map<WorkloadId, JobId> ids_by_workload_;
+  std::map<JobId, DispatchedJob> jobs_;
   uint64_t last_id_ = 0;  // of cases and of rounds
-  Agenda<CaseId> agenda_;
+  TimerQueue<JobId> timer_queue_;
 
-  std::set<std::tuple<int64_t, Time, CaseId>> first_looks_;  // by priority and age
-  Agenda<CaseId> second_looks_;
-  std::map<uint64_t, Round> rounds_;
-  Time tenders_wake_ = kNever;
+  std::set<std::tuple<int64_t, Time, JobId>> first_bids_;  // by priority and age
+  TimerQueue<JobId> rebids_;
+  std::map<uint64_t, OpenRound> rounds_;
+  Time rounds_due_ = kNever;
   Time quiet_until_ = {};  // while a job moves, the room that it was offered is not offered again
-  CaseId mover_ = 0;
+  JobId moving_job_ = 0;
   bool can_begin_ = true;
 };
 

@@ -7,140 +7,140 @@
 namespace muster::control::dispatch {
 namespace {
 
-using Want = Leg::Want;
+using Want = DispatchAction::Want;
 using namespace std::chrono_literals;
 
-constexpr size_t kMostRounds = 16;
-constexpr Duration kShortestLookInterval = 10s;
-constexpr Duration kLookIntervalPerJob = 250ms;
+constexpr size_t kMaxRounds = 16;
+constexpr Duration kMinRebidInterval = 10s;
+constexpr Duration kRebidIntervalPerJob = 250ms;
 constexpr Duration kTimeToMove = 10s;
 
 }  // namespace
 
-Duration Dispatcher::look_interval() const {
-  return std::max(kShortestLookInterval, kLookIntervalPerJob * second_looks_.size());
+Duration Dispatcher::rebid_interval() const {
+  return std::max(kMinRebidInterval, kRebidIntervalPerJob * rebids_.size());
 }
 
-void Dispatcher::set_want(CaseId id, Want want, Time now) {
-  Case& known = cases_.at(id);
-  if (std::exchange(known.want, want) == want) return;
-  second_looks_.erase(id);
+void Dispatcher::set_want(JobId id, Want unmet_demand, Time now) {
+  DispatchedJob& state = jobs_.at(id);
+  if (std::exchange(state.unmet_demand, unmet_demand) == unmet_demand) return;
+  rebids_.erase(id);
   std::erase_if(rounds_, [&](const auto& entry) { return entry.second.id == id; });
-  tenders_wake_ = kAtOnce;
-  if (want == Want::Nothing) return;
+  rounds_due_ = kAtOnce;
+  if (unmet_demand == Want::Nothing) return;
   // A cluster that has just turned it away, against its own bid, might do so again.
-  const bool has_had_turn = !known.log.excuse.empty() || !known.log.refusal.empty();
-  if (want == Want::BetterCluster || has_had_turn)
-    return second_looks_.set(id, now + look_interval());
-  const assembly::Assembly& assembly = *surroundings_.cache.assembly(known.job);
-  first_looks_.emplace(-int64_t{assembly.record->terms.priority}, assembly.object()->created, id);
+  const bool has_had_turn = !state.state.no_cluster_message.empty() || !state.state.refusal.empty();
+  if (unmet_demand == Want::BetterCluster || has_had_turn)
+    return rebids_.set(id, now + rebid_interval());
+  const assembly::WorkloadEntry& assembly = *context_.cache.workload(state.job);
+  first_bids_.emplace(-int64_t{assembly.kueue_workload->spec.priority}, assembly.metadata()->created, id);
 }
 
-std::optional<Write> Dispatcher::hold_tenders(Time now) {
-  tenders_wake_ = kNever;
+std::optional<Write> Dispatcher::run_bid_rounds(Time now) {
+  rounds_due_ = kNever;
   for (auto entry = rounds_.begin(); entry != rounds_.end();) {
-    const bool is_over = entry->second.tender.is_settled(now);
+    const bool is_over = entry->second.bidding.is_decided(now);
     if (is_over) end_round(entry->second, now);
     entry = is_over ? rounds_.erase(entry) : std::next(entry);
   }
   can_begin_ =
-      rounds_.size() < kMostRounds &&
+      rounds_.size() < kMaxRounds &&
       std::ranges::none_of(
-          rounds_, [&](const auto& one) { return one.second.tender.holds_others_up(now); });
-  if (const std::optional<CaseId> id = can_begin_ ? next_in_line(now) : std::nullopt) {
+          rounds_, [&](const auto& one) { return one.second.bidding.blocks_other_rounds(now); });
+  if (const std::optional<JobId> id = can_begin_ ? next_job_to_bid(now) : std::nullopt) {
     begin_round(*id, now);
-    tenders_wake_ = kAtOnce;
+    rounds_due_ = kAtOnce;
   }
   for (auto& [number, round] : rounds_) {
-    tenders_wake_ = std::min(tenders_wake_, round.tender.wake(now));
-    if (std::optional<WriteAbroad> question = round.tender.next_question(now)) {
-      tenders_wake_ = kAtOnce;
-      return Write{.action = std::move(*question), .ticket = number};
+    rounds_due_ = std::min(rounds_due_, round.bidding.next_deadline(now));
+    if (std::optional<WorkerWrite> request = round.bidding.next_request(now)) {
+      rounds_due_ = kAtOnce;
+      return Write{.any_write = std::move(*request), .ticket = number};
     }
   }
   return std::nullopt;
 }
 
-std::optional<Dispatcher::CaseId> Dispatcher::next_in_line(Time now) {
-  if (!first_looks_.empty()) return std::get<2>(first_looks_.extract(first_looks_.begin()).value());
-  return now < quiet_until_ ? std::nullopt : second_looks_.take_due(now);
+std::optional<Dispatcher::JobId> Dispatcher::next_job_to_bid(Time now) {
+  if (!first_bids_.empty()) return std::get<2>(first_bids_.extract(first_bids_.begin()).value());
+  return now < quiet_until_ ? std::nullopt : rebids_.take_due(now);
 }
 
-void Dispatcher::begin_round(CaseId id, Time now) {
-  const auto known = cases_.find(id);
+void Dispatcher::begin_round(JobId id, Time now) {
+  const auto state = jobs_.find(id);
   const auto has_it = [&](const auto& entry) { return entry.second.id == id; };
-  if (known == cases_.end() || known->second.want == Want::Nothing ||
+  if (state == jobs_.end() || state->second.unmet_demand == Want::Nothing ||
       std::ranges::any_of(rounds_, has_it))
     return;
-  const Want want = known->second.want;
-  const assembly::Assembly* assembly = surroundings_.cache.assembly(known->second.job);
+  const Want unmet_demand = state->second.unmet_demand;
+  const assembly::WorkloadEntry* assembly = context_.cache.workload(state->second.job);
   // It has changed since its last review, which may have to wait for a write.
-  if (!assembly || !assembly->may_travel || !assembly->record)
-    return second_looks_.set(id, now + look_interval());
-  const dialects::Submission& work = *assembly->submission();
-  WriteAbroad question{
+  if (!assembly || !assembly->is_dispatchable || !assembly->kueue_workload)
+    return rebids_.set(id, now + rebid_interval());
+  const dialects::OwnerObject& work = *assembly->owner_object();
+  WorkerWrite request{
       .object = work.metadata,
-      .verb = WriteAbroad::Verb::Ask,
+      .verb = WorkerWrite::Verb::RequestBid,
       .endpoint = work.endpoint,
-      .json = dialects::copy_manifest(work, {assembly->queue, surroundings_.settings.origin})};
+      .json = dialects::copy_manifest(work, {assembly->queue, context_.settings.origin})};
   rounds_.emplace(++last_id_,
-                  Round{id, want,
-                        Tender(surroundings_.workers, std::move(question),
-                               bidders_for(*assembly, now), want == Want::BetterCluster, now)});
+                  OpenRound{id, unmet_demand,
+                        BidRound(context_.worker_cache, std::move(request),
+                               bidders_for(*assembly, now), unmet_demand == Want::BetterCluster, now)});
 }
 
 // The cheapest first, and then in the order of the list.
-std::vector<Tender::Bidder> Dispatcher::bidders_for(const assembly::Assembly& assembly,
+std::vector<BidRound::Bidder> Dispatcher::bidders_for(const assembly::WorkloadEntry& entry,
                                                     Time now) const {
-  const assembly::QueueBook& book = surroundings_.cache.queues();
-  const assembly::Shelf& shelf = surroundings_.cache.shelf();
-  const dialects::CheckState* check = book.dispatch_check(*assembly.record);
+  const assembly::KueueQueues& book = context_.cache.queues();
+  const assembly::ControllerObjects& controller_objects = context_.cache.controller_objects();
+  const dialects::AdmissionCheckState* check = book.dispatch_check(*entry.kueue_workload);
   const auto list =
-      check ? shelf.worker_lists.find(*book.dispatching_of(check->name)) : shelf.worker_lists.end();
-  if (list == shelf.worker_lists.end()) return {};
-  const dialects::Submission& work = *assembly.submission();
-  std::multimap<double, Tender::Bidder> by_price;
+      check ? controller_objects.multikueue_configs.find(*book.multikueue_config_of(check->name)) : controller_objects.multikueue_configs.end();
+  if (list == controller_objects.multikueue_configs.end()) return {};
+  const dialects::OwnerObject& work = *entry.owner_object();
+  std::multimap<double, BidRound::Bidder> by_price;
   for (const std::string& name : list->second.clusters) {
-    const auto worker = shelf.workers.find(name);
-    if (worker == shelf.workers.end() || name == assembly.record->status.cluster ||
-        !matches(work.passport->clusters, worker->second.labels))
+    const auto worker = controller_objects.multikueue_clusters.find(name);
+    if (worker == controller_objects.multikueue_clusters.end() || name == entry.kueue_workload->status.cluster ||
+        !matches(work.dispatch_source->clusters, worker->second.labels))
       continue;
-    Tender::Bidder bidder{name};
-    if (const Outage* outage = surroundings_.workers.outage(name, work.type(), now)) {
+    BidRound::Bidder bidder{name};
+    if (const WatchOutage* outage = context_.worker_cache.outage(name, work.type(), now)) {
       bidder.bid = {.reason = outage->cause.empty() ? "the first lists are not in yet"
                                                     : "nothing can be seen: " + outage->cause};
-    } else if (!worker->second.flaw.empty()) {
-      bidder.bid = {.reason = worker->second.flaw};
+    } else if (!worker->second.metadata_error.empty()) {
+      bidder.bid = {.reason = worker->second.metadata_error};
     }
     by_price.emplace(worker->second.price.value_or(HUGE_VAL), std::move(bidder));
   }
-  std::vector<Tender::Bidder> bidders;
+  std::vector<BidRound::Bidder> bidders;
   bidders.reserve(by_price.size());
   for (auto& [price, bidder] : by_price) bidders.push_back(std::move(bidder));
   return bidders;
 }
 
-void Dispatcher::end_round(Round& round, Time now) {
-  Logbook& log = cases_.at(round.id).log;
-  const std::string winner = round.tender.close(now);
-  agenda_.set_by(round.id, now);
-  second_looks_.set(round.id, now + look_interval());
-  if (round.want == Want::BetterCluster) {
+void Dispatcher::end_round(OpenRound& round, Time now) {
+  DispatchState& state = jobs_.at(round.id).state;
+  const std::string winner = round.bidding.close(now);
+  timer_queue_.set_no_later_than(round.id, now);
+  rebids_.set(round.id, now + rebid_interval());
+  if (round.unmet_demand == Want::BetterCluster) {
     if (winner.empty() || now < quiet_until_) return;
-    log.is_moving = true;
-    mover_ = round.id;
+    state.is_moving = true;
+    moving_job_ = round.id;
     quiet_until_ = now + kTimeToMove;
     return;
   }
-  if (round.id == mover_) quiet_until_ = {};
-  log.choice = winner;
-  log.refusal.clear();
+  if (round.id == moving_job_) quiet_until_ = {};
+  state.chosen_cluster = winner;
+  state.refusal.clear();
   if (!winner.empty()) {
-    surroundings_.workers.manner(winner).expects_copy_until = now + Tender::kLongest;
+    context_.worker_cache.latency(winner).expects_copy_until = now + BidRound::kTimeout;
     return;
   }
-  const std::string refusals = round.tender.refusals();
-  log.excuse = refusals.empty()
+  const std::string refusals = round.bidding.refusals();
+  state.no_cluster_message = refusals.empty()
                    ? "has no cluster to go to: none is listed that its selector matches"
                    : "can start in no cluster: " + refusals;
 }

@@ -9,150 +9,150 @@
 namespace muster::control::dispatch {
 namespace {
 
-using dialects::CheckState;
-using dialects::Copy;
-using dialects::WorkloadObject;
-using Sending = Logbook::Sending;
-using State = CheckState::State;
+using dialects::AdmissionCheckState;
+using dialects::WorkerCopy;
+using dialects::KueueWorkload;
+using Sending = DispatchState::Sending;
+using State = AdmissionCheckState::State;
 
 // An API server gives up on a request after a minute.
 constexpr Duration kTimeForCopyToShow = std::chrono::seconds(90);
 
-class Journey {
+class DispatchLifecycle {
  public:
-  Journey(const assembly::Identity& job, Logbook& log, const Surroundings& surroundings, Time now)
-      : assembly_(surroundings.cache.assembly(job)),
-        work_(assembly_ ? assembly_->submission() : nullptr),
-        record_(assembly_ ? assembly_->record : nullptr),
-        check_(record_ ? surroundings.cache.queues().dispatch_check(*record_) : nullptr),
-        copies_(surroundings.workers.copies_of(job)),
-        workers_(surroundings.workers),
-        settings_(surroundings.settings),
-        log_(log),
+  DispatchLifecycle(const assembly::WorkloadKey& job, DispatchState& state, const DispatchContext& context, Time now)
+      : entry_(context.cache.workload(job)),
+        owner_(entry_ ? entry_->owner_object() : nullptr),
+        kueue_workload_(entry_ ? entry_->kueue_workload : nullptr),
+        check_(kueue_workload_ ? context.cache.queues().dispatch_check(*kueue_workload_) : nullptr),
+        copies_(context.worker_cache.copies_of(job)),
+        worker_cache_(context.worker_cache),
+        settings_(context.settings),
+        state_(state),
         now_(now) {}
 
-  Leg next() {
-    leg_.action = recall_strays();
-    if (!leg_.action && record_ && assembly_->may_travel &&
-        record_->metadata.version != log_.outdated_record)
-      leg_.action = cluster().empty() ? at_home() : abroad();
-    return std::move(leg_);
+  DispatchAction next() {
+    next_.any_write = delete_orphaned_copies();
+    if (!next_.any_write && kueue_workload_ && entry_->is_dispatchable &&
+        kueue_workload_->metadata.resource_version != state_.outdated_version)
+      next_.any_write = cluster().empty() ? while_unassigned() : while_assigned();
+    return std::move(next_);
   }
 
  private:
-  const std::string& cluster() const { return record_->status.cluster; }
+  const std::string& cluster() const { return kueue_workload_->status.cluster; }
 
-  bool is_to_run() const {
-    return record_->status.admission && !record_->evicted() && !record_->finished() &&
-           !work_->metadata.deleting && state() <= State::Ready;
+  bool should_run() const {
+    return kueue_workload_->status.admission && !kueue_workload_->evicted() && !kueue_workload_->finished() &&
+           !owner_->metadata.deleting && check_state() <= State::Ready;
   }
 
   // It goes by the Workloads, since the watch of a job's own kind may fail without stopping Muster.
-  bool is_claimed(const Copy& copy) const {
-    return assembly_ && std::ranges::any_of(assembly_->workloads, [&](const WorkloadObject& one) {
+  bool is_claimed(const WorkerCopy& copy) const {
+    return entry_ && std::ranges::any_of(entry_->kueue_workloads, [&](const KueueWorkload& one) {
              return one.status.cluster == copy.sent_to && !one.owners.empty() &&
                     one.owners[0].uid == copy.original;
            });
   }
 
-  std::optional<Action> recall_strays() {
+  std::optional<AnyWrite> delete_orphaned_copies() {
     for (const auto& [cluster, copy] : copies_) {
       if (is_claimed(copy)) continue;
-      const bool is_in_sight = !workers_.outage(cluster, copy.endpoint.api->type, now_);
-      has_strays_ |= is_in_sight || (work_ && work_->metadata.uid == copy.original &&
-                                     work_->passport && !work_->passport->is_requeued_when_lost);
+      const bool is_in_sight = !worker_cache_.outage(cluster, copy.endpoint.api->type, now_);
+      has_orphans_ |= is_in_sight || (owner_ && owner_->metadata.uid == copy.original &&
+                                     owner_->dispatch_source && !owner_->dispatch_source->is_requeued_when_lost);
       if (!is_in_sight) continue;
-      if (std::optional<Action> action = recall(cluster, copy, WriteAbroad::Verb::Delete))
-        return action;
+      if (std::optional<AnyWrite> any_write = delete_copy(cluster, copy, WorkerWrite::Verb::Delete))
+        return any_write;
     }
     return std::nullopt;
   }
 
-  std::optional<Action> recall(const std::string& cluster, const Copy& copy,
-                               WriteAbroad::Verb verb) const {
-    if (copy.metadata.deleting || log_.recalled == copy.metadata) return std::nullopt;
-    return WriteAbroad{copy.metadata, verb, copy.endpoint, cluster};
+  std::optional<AnyWrite> delete_copy(const std::string& cluster, const WorkerCopy& copy,
+                               WorkerWrite::Verb verb) const {
+    if (copy.metadata.deleting || state_.deleted_copy == copy.metadata) return std::nullopt;
+    return WorkerWrite{copy.metadata, verb, copy.endpoint, cluster};
   }
 
-  std::optional<Action> at_home() {
-    log_.sending = Sending::None;
-    log_.is_moving = false;
-    const auto has_passed = [&](const CheckState& one) {
+  std::optional<AnyWrite> while_unassigned() {
+    state_.sending = Sending::None;
+    state_.is_moving = false;
+    const auto has_passed = [&](const AdmissionCheckState& one) {
       return one.state == (&one == check_ ? State::Pending : State::Ready);
     };
-    if (!is_to_run() || !check_ || has_strays_ ||
-        !std::ranges::all_of(record_->status.checks, has_passed)) {
-      log_.choice.clear();
-      log_.excuse.clear();
+    if (!should_run() || !check_ || has_orphans_ ||
+        !std::ranges::all_of(kueue_workload_->status.checks, has_passed)) {
+      state_.chosen_cluster.clear();
+      state_.no_cluster_message.clear();
       return mirror(nullptr);
     }
-    if (!log_.choice.empty()) return record(log_.choice, State::Pending, waits_in(log_.choice));
-    leg_.want = Leg::Want::Cluster;
-    if (log_.excuse.empty()) return std::nullopt;
-    const std::optional<Action> action = record("", State::Pending, log_.excuse);
-    return action ? action : mirror(nullptr);
+    if (!state_.chosen_cluster.empty()) return update_workload(state_.chosen_cluster, State::Pending, waits_in(state_.chosen_cluster));
+    next_.unmet_demand = DispatchAction::Want::Cluster;
+    if (state_.no_cluster_message.empty()) return std::nullopt;
+    const std::optional<AnyWrite> any_write = update_workload("", State::Pending, state_.no_cluster_message);
+    return any_write ? any_write : mirror(nullptr);
   }
 
-  std::optional<Action> abroad() {
-    log_.choice.clear();
-    log_.excuse.clear();
-    if (const Outage* outage = workers_.outage(cluster(), work_->type(), now_))
-      return out_of_sight(*outage);
+  std::optional<AnyWrite> while_assigned() {
+    state_.chosen_cluster.clear();
+    state_.no_cluster_message.clear();
+    if (const WatchOutage* outage = worker_cache_.outage(cluster(), owner_->type(), now_))
+      return while_unreachable(*outage);
     const auto entry = copies_.find(cluster());
-    if (entry != copies_.end() && is_claimed(entry->second)) return follow(entry->second);
-    return record_->finished() || work_->ended() ? std::nullopt : without_copy();
+    if (entry != copies_.end() && is_claimed(entry->second)) return with_copy(entry->second);
+    return kueue_workload_->finished() || owner_->ended() ? std::nullopt : without_copy();
   }
 
-  std::optional<Action> follow(const Copy& copy) {
-    log_.sending = Sending::None;
-    log_.refusal.clear();
+  std::optional<AnyWrite> with_copy(const WorkerCopy& copy) {
+    state_.sending = Sending::None;
+    state_.refusal.clear();
     if (copy.metadata.deleting) return std::nullopt;
-    log_.is_moving &= !copy.has_started;
-    if (!is_to_run()) {
-      if (copy.ended() || record_->finished()) return mirror(&copy);
-      return recall(cluster(), copy, WriteAbroad::Verb::Delete);
+    state_.is_moving &= !copy.has_started;
+    if (!should_run()) {
+      if (copy.ended() || kueue_workload_->finished()) return mirror(&copy);
+      return delete_copy(cluster(), copy, WorkerWrite::Verb::Delete);
     }
-    if (log_.is_moving) return recall(cluster(), copy, WriteAbroad::Verb::DeleteUnchanged);
+    if (state_.is_moving) return delete_copy(cluster(), copy, WorkerWrite::Verb::DeleteUnchanged);
     // Its worker may have evicted it, and then it waits there again.
-    if (!copy.has_started) leg_.want = Leg::Want::BetterCluster;
-    const std::optional<Action> action =
+    if (!copy.has_started) next_.unmet_demand = DispatchAction::Want::BetterCluster;
+    const std::optional<AnyWrite> any_write =
         copy.has_started
-            ? record(cluster(), State::Ready, "has started in the cluster " + cluster())
-            : record(cluster(), state(), waits_in(cluster()));
-    return action ? action : mirror(&copy);
+            ? update_workload(cluster(), State::Ready, "has started in the cluster " + cluster())
+            : update_workload(cluster(), check_state(), waits_in(cluster()));
+    return any_write ? any_write : mirror(&copy);
   }
 
-  std::optional<Action> without_copy() {
-    const bool tries_again = log_.sending == Sending::Unsure && is_to_run() &&
-                             now_ < log_.first_sent_at + kTimeForCopyToShow;
-    const bool may_come = log_.sending == Sending::Unsure || log_.sending == Sending::Sent;
-    if (!tries_again && may_come && !is_due(log_.sent_at + kTimeForCopyToShow)) return std::nullopt;
-    if (!is_to_run() || log_.is_moving) {
-      const bool starts_anew = is_to_run() && state() == State::Ready;
-      return record("", starts_anew ? State::Retry : state(), "has left the cluster " + cluster());
+  std::optional<AnyWrite> without_copy() {
+    const bool tries_again = state_.sending == Sending::Unsure && should_run() &&
+                             now_ < state_.first_sent_at + kTimeForCopyToShow;
+    const bool may_come = state_.sending == Sending::Unsure || state_.sending == Sending::Sent;
+    if (!tries_again && may_come && !is_due(state_.sent_at + kTimeForCopyToShow)) return std::nullopt;
+    if (!should_run() || state_.is_moving) {
+      const bool starts_anew = should_run() && check_state() == State::Ready;
+      return update_workload("", starts_anew ? State::Retry : check_state(), "has left the cluster " + cluster());
     }
-    if (state() == State::Ready) {
-      return record("", work_->passport->is_requeued_when_lost ? State::Retry : State::Rejected,
+    if (check_state() == State::Ready) {
+      return update_workload("", owner_->dispatch_source->is_requeued_when_lost ? State::Retry : State::Rejected,
                     fmt::format("its copy in the cluster {} was deleted", cluster()));
     }
-    if (log_.sending != Sending::None && !tries_again)
-      return record("", state(),
-                    fmt::format("was not taken by the cluster {}: {}", cluster(), log_.refusal));
-    return WriteAbroad{
-        work_->metadata, WriteAbroad::Verb::Create, work_->endpoint, cluster(),
-        dialects::copy_manifest(*work_, {assembly_->queue, settings_.origin, cluster()})};
+    if (state_.sending != Sending::None && !tries_again)
+      return update_workload("", check_state(),
+                    fmt::format("was not taken by the cluster {}: {}", cluster(), state_.refusal));
+    return WorkerWrite{
+        owner_->metadata, WorkerWrite::Verb::Create, owner_->endpoint, cluster(),
+        dialects::copy_manifest(*owner_, {entry_->queue, settings_.origin, cluster()})};
   }
 
   // Even a copy that was never seen may be running there.
-  std::optional<Action> out_of_sight(const Outage& outage) {
-    if (record_->finished()) return std::nullopt;
-    if (work_->passport->is_requeued_when_lost && is_due(outage.since + settings_.lost_timeout)) {
-      return record("", is_to_run() ? State::Retry : state(),
+  std::optional<AnyWrite> while_unreachable(const WatchOutage& outage) {
+    if (kueue_workload_->finished()) return std::nullopt;
+    if (owner_->dispatch_source->is_requeued_when_lost && is_due(outage.since + settings_.lost_timeout)) {
+      return update_workload("", should_run() ? State::Retry : check_state(),
                     fmt::format("its cluster {} was out of reach for {}", cluster(),
                                 format_duration(settings_.lost_timeout)));
     }
-    if (outage.cause.empty() || !is_to_run()) return std::nullopt;
-    return record(cluster(), state(),
+    if (outage.cause.empty() || !should_run()) return std::nullopt;
+    return update_workload(cluster(), check_state(),
                   fmt::format("is in the cluster {}, which is out of reach", cluster()));
   }
 
@@ -161,18 +161,18 @@ class Journey {
   }
 
   // Work goes on when its AdmissionCheck is deleted.
-  State state() const {
+  State check_state() const {
     if (check_) return check_->state;
-    return record_->admitted() ? State::Ready : State::Pending;
+    return kueue_workload_->admitted() ? State::Ready : State::Pending;
   }
 
   // Nothing if the record says all that already.
-  std::optional<Action> record(const std::string& cluster, State state, std::string message) const {
-    SetWorkloadStatus change{record_->metadata, record_->status};
+  std::optional<AnyWrite> update_workload(const std::string& cluster, State state, std::string message) const {
+    SetWorkloadStatus change{kueue_workload_->metadata, kueue_workload_->status};
     change.status.cluster = cluster;
-    change.sets_cluster = cluster != record_->status.cluster;
+    change.sets_cluster = cluster != kueue_workload_->status.cluster;
     if (check_) {
-      CheckState& check = change.status.checks[check_ - record_->status.checks.data()];
+      AdmissionCheckState& check = change.status.checks[check_ - kueue_workload_->status.checks.data()];
       if (std::exchange(check.state, state) != state) check.since = now_;
       check.message = std::move(message);
       change.sets_checks = check != *check_;
@@ -182,37 +182,37 @@ class Journey {
   }
 
   // Work that has left its cluster is suspended in a moment, and only then may say so.
-  std::optional<Action> mirror(const Copy* copy) const {
-    if (!copy && (work_->ended() || (work_->suspendable && !work_->suspended))) return std::nullopt;
-    MirrorStatus change{work_->metadata, work_->endpoint,
-                        dialects::mirrored_status(*work_, copy, now_),
+  std::optional<AnyWrite> mirror(const WorkerCopy* copy) const {
+    if (!copy && (owner_->ended() || (owner_->suspendable && !owner_->suspended))) return std::nullopt;
+    MirrorStatus change{owner_->metadata, owner_->endpoint,
+                        dialects::mirrored_status(*owner_, copy, now_),
                         copy ? copy->phase : dialects::Phase::Pending, copy != nullptr};
-    const MirrorStatus* last = log_.mirrored && log_.mirrored->object.uid == work_->metadata.uid
-                                   ? &*log_.mirrored
+    const MirrorStatus* last = state_.mirrored && state_.mirrored->object.uid == owner_->metadata.uid
+                                   ? &*state_.mirrored
                                    : nullptr;
     if (last && !last->has_copy && !copy) return std::nullopt;
-    if (change.phase == (last ? last->phase : work_->phase) &&
-        dialects::same_json(change.json, last ? last->json : work_->passport->status))
+    if (change.phase == (last ? last->phase : owner_->phase) &&
+        dialects::same_json(change.json, last ? last->json : owner_->dispatch_source->status))
       return std::nullopt;
     return change;
   }
 
   bool is_due(Time time) {
-    if (time > now_) leg_.wake = std::min(leg_.wake, time);
+    if (time > now_) next_.next_deadline = std::min(next_.next_deadline, time);
     return time <= now_;
   }
 
-  const assembly::Assembly* assembly_;
-  const dialects::Submission* work_;
-  const WorkloadObject* record_;
-  const CheckState* check_;
-  const Workers::Copies& copies_;
-  Workers& workers_;
-  const Dispatching& settings_;
-  Logbook& log_;
+  const assembly::WorkloadEntry* entry_;
+  const dialects::OwnerObject* owner_;
+  const KueueWorkload* kueue_workload_;
+  const AdmissionCheckState* check_;
+  const WorkerCache::Copies& copies_;
+  WorkerCache& worker_cache_;
+  const MultiKueueSettings& settings_;
+  DispatchState& state_;
   Time now_;
-  bool has_strays_ = false;
-  Leg leg_;
+  bool has_orphans_ = false;
+  DispatchAction next_;
 };
 
 // One that timed out may have been done, whatever the next attempt is told.
@@ -224,28 +224,28 @@ Sending sending_after(Sending before, Outcome::Kind outcome) {
 
 }  // namespace
 
-void Logbook::note(const Action& action, const Outcome& outcome, Time now) {
+void DispatchState::on_outcome(const AnyWrite& any_write, const Outcome& outcome, Time now) {
   const bool is_done = outcome.kind == Outcome::Kind::Done;
   const bool is_over = is_done || outcome.kind == Outcome::Kind::Outdated;
-  if (const auto* abroad = std::get_if<WriteAbroad>(&action)) {
-    if (abroad->verb != WriteAbroad::Verb::Create) {
-      if (is_over) recalled = abroad->object;
+  if (const auto* remote = std::get_if<WorkerWrite>(&any_write)) {
+    if (remote->verb != WorkerWrite::Verb::Create) {
+      if (is_over) deleted_copy = remote->object;
       return;
     }
     if (sending == Sending::None) first_sent_at = now;
     sending = sending_after(sending, outcome.kind);
     sent_at = now;
     refusal = is_done ? "its copy did not show" : outcome.message;
-  } else if (const auto* status = std::get_if<MirrorStatus>(&action)) {
+  } else if (const auto* status = std::get_if<MirrorStatus>(&any_write)) {
     if (is_done) mirrored = *status;
   } else if (is_over) {
-    outdated_record = object_of(action).version;
+    outdated_version = object_of(any_write).resource_version;
   }
 }
 
-Leg next_leg(const assembly::Identity& job, Logbook& logbook, const Surroundings& surroundings,
+DispatchAction next_dispatch_action(const assembly::WorkloadKey& job, DispatchState& state, const DispatchContext& context,
              Time now) {
-  return Journey(job, logbook, surroundings, now).next();
+  return DispatchLifecycle(job, state, context, now).next();
 }
 
 }  // namespace muster::control::dispatch

@@ -10,12 +10,12 @@
 namespace muster::control::dispatch {
 
 // What is remembered of one job between its legs. A restart may forget all of it.
-struct Logbook {
+struct DispatchState {
   enum class Sending { None, Unsure, Sent, Refused };
 
   // From the last tender.
-  std::string choice = {};
-  std::string excuse = {};
+  std::string chosen_cluster = {};
+  std::string no_cluster_message = {};
   bool is_moving = false;
 
   Sending sending = Sending::None;  // of a copy that has not been seen yet
@@ -24,25 +24,25 @@ struct Logbook {
   std::string refusal = {};
 
   // Writes that the caches may not show yet.
-  std::string outdated_record = {};  // its version
-  std::optional<dialects::Metadata> recalled = {};
+  std::string outdated_version = {};  // its version
+  std::optional<dialects::ObjectMeta> deleted_copy = {};
   std::optional<MirrorStatus> mirrored = {};
 
-  void note(const Action& action, const Outcome& outcome, Time now);
+  void on_outcome(const AnyWrite& any_write, const Outcome& outcome, Time now);
 };
 
-struct Leg {
+struct DispatchAction {
   enum class Want { Nothing, Cluster, BetterCluster };
 
-  std::optional<Action> action = {};
-  Want want = Want::Nothing;
-  Time wake = kNever;
+  std::optional<AnyWrite> any_write = {};
+  Want unmet_demand = Want::Nothing;
+  Time next_deadline = kNever;
 };
 
-struct Surroundings {
-  const assembly::Assembler& cache;
-  Workers& workers;
-  const Dispatching& settings;
+struct DispatchContext {
+  const assembly::Cache& cache;
+  WorkerCache& worker_cache;
+  const MultiKueueSettings& settings;
 };
 
 // The next write for one job, or for the copies that one has left behind.
@@ -53,7 +53,7 @@ struct Surroundings {
 //
 // The Workload's `clusterName` is the one truth. A copy is made only where it points, and it is
 // cleared only when that copy is gone or given up for lost. Any other copy is deleted.
-Leg next_leg(const assembly::Identity& job, Logbook& logbook, const Surroundings& surroundings,
+DispatchAction next_dispatch_action(const assembly::WorkloadKey& job, DispatchState& state, const DispatchContext& context,
              Time now);
 
 }  // namespace muster::control::dispatch

@@ -10,88 +10,88 @@ namespace {
 using dialects::Bid;
 
 // With a leader and a standby behind one address, each question has an even chance.
-constexpr int kMostQuestions = 10;
-constexpr int kMostOpenQuestions = 4;
+constexpr int kMaxRequestsPerBidder = 10;
+constexpr int kMaxRequestsInFlight = 4;
 
-auto soonness(const Bid& bid) { return std::pair(bid.kind, bid.wait.value_or(Duration::max())); }
+auto start_order(const Bid& bid) { return std::pair(bid.kind, bid.wait.value_or(Duration::max())); }
 
 }  // namespace
 
-Tender::Tender(Workers& workers, WriteAbroad question, std::vector<Bidder> bidders, bool only_now,
+BidRound::BidRound(WorkerCache& worker_cache, WorkerWrite request, std::vector<Bidder> bidders, bool only_now,
                Time now)
-    : workers_(workers),
-      question_(std::move(question)),
+    : worker_cache_(worker_cache),
+      request_(std::move(request)),
       bidders_(std::move(bidders)),
       only_now_(only_now),
       began_(now) {}
 
-std::optional<WriteAbroad> Tender::next_question(Time now) {
+std::optional<WorkerWrite> BidRound::next_request(Time now) {
   for (Bidder& bidder : bidders_) {
     if (bidder.bid || bidder.is_asked) continue;
-    Workers::Manner& manner = workers_.manner(bidder.cluster);
-    if (manner.open_questions >= kMostOpenQuestions || now < manner.expects_copy_until) continue;
-    ++manner.open_questions;
-    ++bidder.questions;
+    WorkerCache::WorkerLatency& latency = worker_cache_.latency(bidder.cluster);
+    if (latency.requests_in_flight >= kMaxRequestsInFlight || now < latency.expects_copy_until) continue;
+    ++latency.requests_in_flight;
+    ++bidder.requests;
     bidder.is_asked = true;
-    WriteAbroad question = question_;
-    question.cluster = bidder.cluster;
-    return question;
+    WorkerWrite request = request_;
+    request.cluster = bidder.cluster;
+    return request;
   }
   return std::nullopt;
 }
 
-void Tender::hear(const std::string& cluster, const Bid& bid, Time now) {
+void BidRound::on_bid(const std::string& cluster, const Bid& bid, Time now) {
   const auto bidder = std::ranges::find(bidders_, cluster, &Bidder::cluster);
   if (bidder == bidders_.end() || !std::exchange(bidder->is_asked, false)) return;
-  if (bid.kind != Bid::Kind::AskAgain || bidder->questions == kMostQuestions) bidder->bid = bid;
-  if (bidder->bid) workers_.manner(cluster).is_slow = now >= began_ + kPatience;
+  if (bid.kind != Bid::Kind::AskAgain || bidder->requests == kMaxRequestsPerBidder) bidder->bid = bid;
+  if (bidder->bid) worker_cache_.latency(cluster).is_slow = now >= began_ + kGracePeriod;
 }
 
-bool Tender::is_of_use(const Bidder& bidder) const {
+bool BidRound::is_acceptable(const Bidder& bidder) const {
   return bidder.bid && bidder.bid->kind <= (only_now_ ? Bid::Kind::Now : Bid::Kind::Later);
 }
 
-const Tender::Bidder* Tender::best() const {
+const BidRound::Bidder* BidRound::best() const {
   const Bidder* best = nullptr;
   for (const Bidder& bidder : bidders_) {
-    if (is_of_use(bidder) && (!best || soonness(*bidder.bid) < soonness(*best->bid)))
+    if (is_acceptable(bidder) && (!best || start_order(*bidder.bid) < start_order(*best->bid)))
       best = &bidder;
   }
   return best;
 }
 
-bool Tender::awaits_prompt_worker(Time now) const {
-  return now < began_ + kPatience && std::ranges::any_of(
+bool BidRound::awaits_prompt_worker(Time now) const {
+  return now < began_ + kGracePeriod && std::ranges::any_of(
                                          bidders_,
                                          [&](const Bidder& bidder) {
                                            return !bidder.bid &&
-                                                  !workers_.manner(bidder.cluster).is_slow;
+                                                  !worker_cache_.latency(bidder.cluster).is_slow;
                                          });
 }
 
-bool Tender::holds_others_up(Time now) const { return !only_now_ && awaits_prompt_worker(now); }
+bool BidRound::blocks_other_rounds(Time now) const { return !only_now_ && awaits_prompt_worker(now); }
 
-bool Tender::is_settled(Time now) const {
+bool BidRound::is_decided(Time now) const {
   const auto silent = std::ranges::find_if(bidders_, [](const Bidder& one) { return !one.bid; });
-  if (silent == bidders_.end() || now >= began_ + kLongest) return true;
+  if (silent == bidders_.end() || now >= began_ + kTimeout) return true;
   const Bidder* leader = best();
   if (!leader) return false;
   const bool is_unbeatable = leader->bid->kind == Bid::Kind::Now && leader < &*silent;
   return is_unbeatable || !awaits_prompt_worker(now);
 }
 
-Time Tender::wake(Time now) const {
-  return began_ + (now < began_ + kPatience ? kPatience : kLongest);
+Time BidRound::next_deadline(Time now) const {
+  return began_ + (now < began_ + kGracePeriod ? kGracePeriod : kTimeout);
 }
 
-std::string Tender::close(Time now) {
+std::string BidRound::close(Time now) {
   for (const Bidder& bidder : bidders_)
-    workers_.manner(bidder.cluster).is_slow |= !bidder.bid && now >= began_ + kPatience;
+    worker_cache_.latency(bidder.cluster).is_slow |= !bidder.bid && now >= began_ + kGracePeriod;
   const Bidder* winner = best();
   return winner ? winner->cluster : "";
 }
 
-std::string Tender::refusals() const {
+std::string BidRound::refusals() const {
   std::vector<std::string> clauses;
   clauses.reserve(bidders_.size());
   for (const Bidder& bidder : bidders_) {

@@ -8,20 +8,20 @@
 namespace muster::control::dispatch {
 
 // Keeps the condition Active of each MultiKueueCluster, and of each check that dispatches.
-class WorkerReporter final : public Step {
+class WorkerStatusController final : public Controller {
  public:
-  explicit WorkerReporter(const Surroundings& surroundings) : surroundings_(surroundings) {}
+  explicit WorkerStatusController(const DispatchContext& context) : context_(context) {}
 
-  std::optional<Write> next(Time now) override;
-  Time wake() const override { return writes_.empty() ? look_at_ : kAtOnce; }
+  std::optional<Write> next_write(Time now) override;
+  Time next_deadline() const override { return writes_.empty() ? look_at_ : kAtOnce; }
 
  private:
   // Both are nothing while it is too early to say.
-  std::optional<dialects::Condition> activity_of(const dialects::WorkerObject& worker, Time now);
-  std::optional<dialects::Condition> activity_of(const std::string& list_name, Time now);
+  std::optional<dialects::Condition> active_condition(const dialects::MultiKueueCluster& worker, Time now);
+  std::optional<dialects::Condition> active_condition(const std::string& list_name, Time now);
   void report(SetConditions change, const std::optional<dialects::Condition>& active);
 
-  Surroundings surroundings_;
+  DispatchContext context_;
   std::deque<Write> writes_;
   Time look_at_ = kAtOnce;
 };

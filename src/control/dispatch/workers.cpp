@@ -2,52 +2,52 @@
 
 namespace muster::control::dispatch {
 
-void Workers::set(const std::string& cluster, dialects::Object object, bool exists) {
-  const dialects::Submission& work = *dialects::submission_in(object);
-  const auto identity =
-      assembly::Identity::of(work.metadata.space, work.metadata.name, work.type());
-  Copies& copies = copies_[identity];
-  if (std::optional<dialects::Copy> copy = exists ? dialects::as_copy(object) : std::nullopt) {
+void WorkerCache::set(const std::string& cluster, dialects::Object object, bool exists) {
+  const dialects::OwnerObject& work = *dialects::as_owner_object(object);
+  const auto key =
+      assembly::WorkloadKey::of(work.metadata.ns, work.metadata.name, work.type());
+  Copies& copies = copies_[key];
+  if (std::optional<dialects::WorkerCopy> copy = exists ? dialects::as_worker_copy(object) : std::nullopt) {
     if (copies.insert_or_assign(cluster, std::move(*copy)).second)
-      manner(cluster).expects_copy_until = {};
-    news_.copies.insert(identity);
+      latency(cluster).expects_copy_until = {};
+    changes_.copies.insert(key);
   } else if (copies.erase(cluster) > 0) {
-    news_.copies.insert(identity);
+    changes_.copies.insert(key);
   }
-  if (copies.empty()) copies_.erase(identity);
+  if (copies.empty()) copies_.erase(key);
 }
 
-void Workers::set_sight(const std::string& cluster, const std::string& type,
+void WorkerCache::set_watch_health(const std::string& cluster, const std::string& type,
                         const std::optional<std::string>& failure, Time now) {
-  std::optional<Outage>& known = outages_[cluster].try_emplace(type, Outage{now}).first->second;
+  std::optional<WatchOutage>& state = outages_[cluster].try_emplace(type, WatchOutage{now}).first->second;
   if (!failure) {
-    news_.sight |= std::exchange(known, std::nullopt).has_value();
+    changes_.watch_health |= std::exchange(state, std::nullopt).has_value();
     return;
   }
-  news_.sight |= !known || (known->cause.empty() && !failure->empty());
-  if (!known) known = Outage{now};
-  if (!failure->empty()) known->cause = *failure;
+  changes_.watch_health |= !state || (state->cause.empty() && !failure->empty());
+  if (!state) state = WatchOutage{now};
+  if (!failure->empty()) state->cause = *failure;
 }
 
-void Workers::forget(const std::string& cluster) {
+void WorkerCache::forget(const std::string& cluster) {
   for (auto entry = copies_.begin(); entry != copies_.end();) {
     entry->second.erase(cluster);
     entry = entry->second.empty() ? copies_.erase(entry) : std::next(entry);
   }
   outages_.erase(cluster);
-  news_.sight = true;
+  changes_.watch_health = true;
 }
 
-const Workers::Copies& Workers::copies_of(const assembly::Identity& work) const {
+const WorkerCache::Copies& WorkerCache::copies_of(const assembly::WorkloadKey& work) const {
   static const Copies none;
   const auto entry = copies_.find(work);
   return entry == copies_.end() ? none : entry->second;
 }
 
-const Outage* Workers::outage(const std::string& cluster, const std::string& type, Time now) {
-  const std::optional<Outage>& known =
-      outages_[cluster].try_emplace(type, Outage{now}).first->second;
-  return known ? &*known : nullptr;
+const WatchOutage* WorkerCache::outage(const std::string& cluster, const std::string& type, Time now) {
+  const std::optional<WatchOutage>& state =
+      outages_[cluster].try_emplace(type, WatchOutage{now}).first->second;
+  return state ? &*state : nullptr;
 }
 
 }  // namespace muster::control::dispatch

@@ -11,46 +11,46 @@
 namespace muster::control::dispatch {
 
 // A time in which a worker's objects of one kind cannot be seen.
-struct Outage {
+struct WatchOutage {
   Time since;
   std::string cause = {};  // none while nothing has failed yet
 };
 
 // What is known of the worker clusters, as their watches tell it.
-class Workers {
+class WorkerCache {
  public:
-  using Copies = std::map<std::string, dialects::Copy>;  // by cluster
+  using Copies = std::map<std::string, dialects::WorkerCopy>;  // by cluster
 
   // How a worker has been answering.
-  struct Manner {
-    int open_questions = 0;
+  struct WorkerLatency {
+    int requests_in_flight = 0;
     bool is_slow = false;
     Time expects_copy_until = {};  // a bid that it made before that copy came would be too good
   };
 
-  struct News {
-    std::set<assembly::Identity> copies = {};
-    bool sight = false;  // an outage began or ended
+  struct WorkerChanges {
+    std::set<assembly::WorkloadKey> copies = {};
+    bool watch_health = false;  // an outage began or ended
   };
 
   // An object of a kind that can travel has changed there, or is gone.
   void set(const std::string& cluster, dialects::Object object, bool exists);
   // `failure` is nothing when all objects of the type are known.
-  void set_sight(const std::string& cluster, const std::string& type,
+  void set_watch_health(const std::string& cluster, const std::string& type,
                  const std::optional<std::string>& failure, Time now);
   void forget(const std::string& cluster);
-  News take_news() { return std::exchange(news_, {}); }
+  WorkerChanges take_changes() { return std::exchange(changes_, {}); }
 
-  const Copies& copies_of(const assembly::Identity& work) const;
+  const Copies& copies_of(const assembly::WorkloadKey& work) const;
   // Null if there is none. What has never been seen is out of sight from the first time of asking.
-  const Outage* outage(const std::string& cluster, const std::string& type, Time now);
-  Manner& manner(const std::string& cluster) { return manners_[cluster]; }
+  const WatchOutage* outage(const std::string& cluster, const std::string& type, Time now);
+  WorkerLatency& latency(const std::string& cluster) { return latencies_[cluster]; }
 
  private:
-  std::map<assembly::Identity, Copies> copies_;
-  std::map<std::string, std::map<std::string, std::optional<Outage>>> outages_;  // by cluster, type
-  std::map<std::string, Manner> manners_;
-  News news_;
+  std::map<assembly::WorkloadKey, Copies> copies_;
+  std::map<std::string, std::map<std::string, std::optional<WatchOutage>>> outages_;  // by cluster, type
+  std::map<std::string, WorkerLatency> latencies_;
+  WorkerChanges changes_;
 };
 
 }  // namespace muster::control::dispatch

@@ -9,75 +9,75 @@
 namespace muster::control::preparation {
 namespace {
 
-using assembly::Assembler;
+using assembly::Cache;
 using assembly::DeviceClaim;
-using assembly::Inventory;
-using dialects::Allocation;
+using assembly::DeviceInventory;
+using dialects::ClaimAllocation;
 using dialects::ResourceClaim;
 
-Failure failure(const std::string& key, std::string_view what) {
+TaskFailure failure(const std::string& key, std::string_view what) {
   return {fmt::format("its device claim {} {}", key.substr(key.find('/') + 1), what)};
 }
 
 // The stand-ins for a plugin's devices belong to no claim.
-void take_grants(const Inventory& inventory, const DeviceClaim& claim, const Grants& grants,
-                 Allocation& allocation) {
-  for (const Grant& grant : grants ? *grants : std::vector<Grant>()) {
-    if (!grant.choice.starts_with(claim.prefix()) || !inventory.entry(grant.device)) continue;
-    Grant own{grant.choice.substr(claim.prefix().size()), grant.device, grant.amounts,
-              grant.only_observes};
+void add_allocated_devices(const DeviceInventory& inventory, const DeviceClaim& claim, const DeviceAllocations& device_allocations,
+                 ClaimAllocation& allocation) {
+  for (const DeviceAllocation& device_allocation : device_allocations ? *device_allocations : std::vector<DeviceAllocation>()) {
+    if (!device_allocation.choice.starts_with(claim.prefix()) || !inventory.entry(device_allocation.device)) continue;
+    DeviceAllocation own{device_allocation.choice.substr(claim.prefix().size()), device_allocation.device, device_allocation.amounts,
+              device_allocation.admin_access};
     // Each pod of a shared claim has all its devices.
-    if (std::ranges::count(allocation.grants, own) == 0)
-      allocation.grants.push_back(std::move(own));
+    if (std::ranges::count(allocation.devices, own) == 0)
+      allocation.devices.push_back(std::move(own));
   }
 }
 
 // Nothing if there are too few.
-std::optional<Grants> choose_remote(const Assembler& cache, const Placed& pod,
-                                    const DeviceClaim& claim, Promises& promises) {
-  DeviceWish wish = pod.record.ties->remote;
+std::optional<DeviceAllocations> choose_remote(const Cache& cache, const PlacedPod& pod,
+                                    const DeviceClaim& claim, AssumedResources& assumed) {
+  DeviceRequest wish = pod.ground_truth.device_refs->remote;
   std::erase_if(wish.requests, [&](const std::vector<DeviceChoice>& request) {
     return !request[0].name.starts_with(claim.prefix());
   });
-  if (wish.empty()) return Grants();
-  Devices devices = cache.inventory().devices_on(Inventory::kNetwork);
+  if (wish.empty()) return DeviceAllocations();
+  Devices devices = cache.device_inventory().devices_on(DeviceInventory::kNetwork);
   for (Device& device : devices.all) {
-    const Inventory::Entry& entry = *cache.inventory().entry(device.name);
-    device.healthy = entry.reach_source.empty() || matches(entry.reach, pod.node);
+    const DeviceInventory::Entry& entry = *cache.device_inventory().entry(device.name);
+    device.healthy = entry.node_selector_json.empty() || matches(entry.node_selector, pod.node);
   }
-  engine::DeviceUse use = cache.claims().use_of(devices, Inventory::kNetwork);
-  use.count(devices, promises.devices, 1);
-  Grants grants = engine::choose_devices({devices, use}, wish);
-  if (!grants) return std::nullopt;
-  std::ranges::copy(*grants, std::back_inserter(promises.devices));
-  return grants;
+  engine::DeviceUse usage = cache.resource_claims().use_of(devices, DeviceInventory::kNetwork);
+  usage.count(devices, assumed.devices, 1);
+  DeviceAllocations device_allocations = engine::choose_devices({devices, usage}, wish);
+  if (!device_allocations) return std::nullopt;
+  std::ranges::copy(*device_allocations, std::back_inserter(assumed.devices));
+  return device_allocations;
 }
 
 // Devices that are reached in different ways are tied to the node, which reaches all.
-void settle_reach(const Inventory& inventory, const std::string& node, Allocation& allocation) {
-  for (const Grant& grant : allocation.grants) {
-    const Inventory::Entry& entry = *inventory.entry(grant.device);
+void set_node_selector(const DeviceInventory& inventory, const std::string& node, ClaimAllocation& allocation) {
+  for (const DeviceAllocation& device_allocation : allocation.devices) {
+    const DeviceInventory::Entry& entry = *inventory.entry(device_allocation.device);
     const bool differs =
-        allocation.reach && !entry.reach_source.empty() && *allocation.reach != entry.reach;
-    if (entry.node != Inventory::kNetwork || entry.binds_to_node || differs) {
-      allocation = {std::move(allocation.grants), node, only_node(node)};
+        allocation.node_selector && !entry.node_selector_json.empty() && *allocation.node_selector != entry.node_selector;
+    if (entry.node != DeviceInventory::kNetwork || entry.binds_to_node || differs) {
+      allocation = {std::move(allocation.devices), node, only_node(node)};
       return;
     }
-    if (entry.reach_source.empty()) continue;
-    allocation.reach = entry.reach;
-    allocation.reach_source = entry.reach_source;
+    if (entry.node_selector_json.empty()) continue;
+    allocation.node_selector = entry.node_selector;
+    allocation.node_selector_json = entry.node_selector_json;
   }
 }
 
-void copy_binding_conditions(const Inventory& inventory, Allocation& allocation) {
-  for (const Grant& grant : allocation.grants) {
-    const dialects::BindingConditions& conditions = inventory.entry(grant.device)->conditions;
-    if (!conditions.required.empty()) allocation.conditions[grant.device] = conditions;
+void copy_binding_conditions(const DeviceInventory& inventory, ClaimAllocation& allocation) {
+  for (const DeviceAllocation& device_allocation : allocation.devices) {
+    const dialects::BindingConditions& conditions = inventory.entry(device_allocation.device)->conditions;
+    if (!conditions.required.empty()) allocation.conditions[device_allocation.device] = conditions;
   }
 }
 
 // Nothing once every device is ready.
-std::optional<Progress> await_devices(const ResourceClaim& claim) {
+std::optional<TaskProgress> await_devices(const ResourceClaim& claim) {
   bool are_ready = true;
   for (const auto& [device, conditions] : claim.allocation->conditions) {
     for (const std::string& type : conditions.failures) {
@@ -87,13 +87,13 @@ std::optional<Progress> await_devices(const ResourceClaim& claim) {
     for (const std::string& type : conditions.required)
       are_ready = are_ready && claim.true_conditions.contains({device, type});
   }
-  return are_ready ? std::nullopt : std::optional<Progress>(Waiting{});
+  return are_ready ? std::nullopt : std::optional<TaskProgress>(TaskWaiting{});
 }
 
 // Room that was held under an earlier allocation of a shared claim may have added devices.
-bool meets_exactly(const Allocation& allocation, const dialects::ClaimSpec& spec) {
-  const auto granted = [&](const dialects::ClaimSpec::Choice& choice) {
-    return std::ranges::count(allocation.grants, choice.name, &Grant::choice);
+bool meets_exactly(const ClaimAllocation& allocation, const dialects::ClaimSpec& spec) {
+  const auto granted = [&](const dialects::ClaimSpec::Choice& conditional_rule) {
+    return std::ranges::count(allocation.devices, conditional_rule.name, &DeviceAllocation::choice);
   };
   return std::ranges::all_of(
       spec.requests, [&](const std::vector<dialects::ClaimSpec::Choice>& request) {
@@ -104,102 +104,102 @@ bool meets_exactly(const Allocation& allocation, const dialects::ClaimSpec& spec
 }
 
 // The API server would let one device be given to two claims.
-bool is_still_free(const Assembler& cache, const std::string& node, const Allocation& allocation) {
-  std::map<std::string, std::vector<Grant>> by_node;
-  for (const Grant& grant : allocation.grants) {
-    const Inventory::Entry* entry = cache.inventory().entry(grant.device);
-    by_node[entry ? entry->node : node].push_back(grant);
+bool is_still_free(const Cache& cache, const std::string& node, const ClaimAllocation& allocation) {
+  std::map<std::string, std::vector<DeviceAllocation>> by_node;
+  for (const DeviceAllocation& device_allocation : allocation.devices) {
+    const DeviceInventory::Entry* entry = cache.device_inventory().entry(device_allocation.device);
+    by_node[entry ? entry->node : node].push_back(device_allocation);
   }
   return std::ranges::all_of(by_node, [&](const auto& entry) {
-    const Devices devices = cache.inventory().devices_on(entry.first);
-    return engine::are_free(devices, cache.claims().use_of(devices, entry.first), entry.second);
+    const Devices devices = cache.device_inventory().devices_on(entry.first);
+    return engine::are_free(devices, cache.resource_claims().use_of(devices, entry.first), entry.second);
   });
 }
 
-std::vector<dialects::Reserver> all_reservers(const ResourceClaim* claim, const ClaimTask& task) {
-  std::vector<dialects::Reserver> all =
-      claim ? claim->reservers : std::vector<dialects::Reserver>();
-  for (const dialects::Reserver& one : task.reservers) {
-    if (std::ranges::count(all, one.uid, &dialects::Reserver::uid) == 0) all.push_back(one);
+std::vector<dialects::ClaimConsumer> all_reservers(const ResourceClaim* claim, const ClaimTask& task) {
+  std::vector<dialects::ClaimConsumer> all =
+      claim ? claim->reserved_for : std::vector<dialects::ClaimConsumer>();
+  for (const dialects::ClaimConsumer& one : task.claim_consumers) {
+    if (std::ranges::count(all, one.uid, &dialects::ClaimConsumer::uid) == 0) all.push_back(one);
   }
   return all;
 }
 
-Progress allocate(const Assembler& cache, const ResourceClaim& claim, const Node& node,
+TaskProgress allocate(const Cache& cache, const ResourceClaim& claim, const Node& node,
                   const ClaimTask& task) {
   if (!claim.spec || !meets_exactly(task.allocation, *claim.spec))
     return failure(task.key, "has changed");
   if (!is_still_free(cache, node.name, task.allocation))
     return failure(task.key, "lost a device to another claim");
   if (std::ranges::count(claim.finalizers, dialects::kClaimFinalizer) == 0) {
-    EditClaim protect{claim.metadata, EditClaim::Verb::Protect, claim.finalizers};
+    EditResourceClaim protect{claim.metadata, EditResourceClaim::Verb::Protect, claim.finalizers};
     protect.finalizers.emplace_back(dialects::kClaimFinalizer);
     return protect;
   }
-  return EditClaim{claim.metadata,
-                   EditClaim::Verb::Reserve,
+  return EditResourceClaim{claim.metadata,
+                   EditResourceClaim::Verb::Reserve,
                    {},
                    all_reservers(&claim, task),
                    task.allocation,
-                   dialects::encode_allocation(claim, task.allocation, cache.inventory().classes(),
+                   dialects::encode_allocation(claim, task.allocation, cache.device_inventory().classes(),
                                                task.planned)};
 }
 
-Progress name_claim(const dialects::Pod& pod, const ResourceClaim& claim) {
-  if (*pod.extended_claim == claim.metadata.name) return Done{};
-  NameClaim name{pod.metadata, claim.metadata.name, pod.spec.common->extended};
-  std::erase_if(name.asks, [&](const dialects::ExtendedAsk& ask) {
-    return std::ranges::count(claim.allocation->grants, ask.request, &Grant::choice) == 0;
+TaskProgress name_claim(const dialects::Pod& pod, const ResourceClaim& claim) {
+  if (*pod.extended_claim == claim.metadata.name) return TaskDone{};
+  SetExtendedClaim name{pod.metadata, claim.metadata.name, pod.spec.common->extended_requests};
+  std::erase_if(name.class_keys, [&](const dialects::ExtendedResourceRequest& class_key) {
+    return std::ranges::count(claim.allocation->devices, class_key.request, &DeviceAllocation::choice) == 0;
   });
   return name;
 }
 
-std::optional<Failure> add_pod(const Assembler& cache, const Placed& pod, const DeviceClaim& claim,
-                               Promises& promises, Task& task) {
+std::optional<TaskFailure> add_pod(const Cache& cache, const PlacedPod& pod, const DeviceClaim& claim,
+                               AssumedResources& assumed, PreBindTask& task) {
   auto& own = std::get<ClaimTask>(task.what);
-  const dialects::Metadata& name = pod.record.pod.metadata;
-  const bool is_first = own.reservers.empty();
+  const dialects::ObjectMeta& name = pod.ground_truth.pod.metadata;
+  const bool is_first = own.claim_consumers.empty();
   if (is_first || !claim.group)
-    own.reservers.push_back(claim.group.value_or(dialects::Reserver{"pods", name.name, name.uid}));
-  if (own.reservers.size() > dialects::kMaxReservations)
+    own.claim_consumers.push_back(claim.group.value_or(dialects::ClaimConsumer{"pods", name.name, name.uid}));
+  if (own.claim_consumers.size() > dialects::kMaxReservations)
     return failure(own.key, fmt::format("can serve only {} pods, unless it is their PodGroup's",
                                         dialects::kMaxReservations));
   if (claim.allocation() && !claim.is_own) return std::nullopt;
-  take_grants(cache.inventory(), claim, pod.grants, own.allocation);
+  add_allocated_devices(cache.device_inventory(), claim, pod.device_allocations, own.allocation);
   if (!is_first) return std::nullopt;
-  const std::optional<Grants> remote = choose_remote(cache, pod, claim, promises);
+  const std::optional<DeviceAllocations> remote = choose_remote(cache, pod, claim, assumed);
   if (!remote && !claim.allocation())
     return failure(own.key, "finds too few devices on the network");
-  take_grants(cache.inventory(), claim, remote.value_or(Grants()), own.allocation);
+  add_allocated_devices(cache.device_inventory(), claim, remote.value_or(DeviceAllocations()), own.allocation);
   return std::nullopt;
 }
 
 }  // namespace
 
-std::optional<Failure> plan_claims(const Assembler& cache, const std::vector<Placed>& pods,
-                                   Time now, Promises& promises, std::vector<Task>& tasks) {
-  std::map<std::string, Task> by_key;
+std::optional<TaskFailure> plan_claims(const Cache& cache, const std::vector<PlacedPod>& pods,
+                                   Time now, AssumedResources& assumed, std::vector<PreBindTask>& tasks) {
+  std::map<std::string, PreBindTask> by_key;
   std::vector<std::pair<std::string, const Node*>> needs;
-  for (const Placed& pod : pods) {
-    for (const DeviceClaim& claim : cache.claims().of(pod.record.pod)) {
+  for (const PlacedPod& pod : pods) {
+    for (const DeviceClaim& claim : cache.resource_claims().claims_of(pod.ground_truth.pod)) {
       const ClaimTask fresh{.key = claim.key,
                             .planned = now,
                             .is_own = claim.is_own,
                             .extended = claim.is_extended() ? claim.spec : nullptr};
-      Task& task =
-          by_key.try_emplace(claim.key, Task{pod.record.id, pod.node.name, fresh}).first->second;
-      if (std::optional<Failure> failed = add_pod(cache, pod, claim, promises, task)) return failed;
+      PreBindTask& task =
+          by_key.try_emplace(claim.key, PreBindTask{pod.ground_truth.id, pod.node.name, fresh}).first->second;
+      if (std::optional<TaskFailure> failed = add_pod(cache, pod, claim, assumed, task)) return failed;
       needs.emplace_back(claim.key, &pod.node);
     }
   }
   for (auto& [key, task] : by_key) {
-    Allocation& allocation = std::get<ClaimTask>(task.what).allocation;
-    settle_reach(cache.inventory(), task.node, allocation);
-    copy_binding_conditions(cache.inventory(), allocation);
+    ClaimAllocation& allocation = std::get<ClaimTask>(task.what).allocation;
+    set_node_selector(cache.device_inventory(), task.node, allocation);
+    copy_binding_conditions(cache.device_inventory(), allocation);
   }
   for (const auto& [key, node] : needs) {
     const std::optional<NodeSelector>& reach =
-        std::get<ClaimTask>(by_key.at(key).what).allocation.reach;
+        std::get<ClaimTask>(by_key.at(key).what).allocation.node_selector;
     if (reach && !matches(*reach, *node))
       return failure(key, "finds no devices that all its pods can reach");
   }
@@ -215,40 +215,40 @@ SetWaiting fence_before_freeing(const dialects::Pod& pod, const ResourceClaim& c
   return fence(pod, "gives up the devices of " + claim.metadata.name);
 }
 
-Progress advance(const Assembler& cache, const assembly::PodRecord& record, const Node& node,
+TaskProgress advance(const Cache& cache, const assembly::PodRecord& ground_truth, const Node& node,
                  ClaimTask& task) {
-  const dialects::Metadata& pod = record.pod.metadata;
+  const dialects::ObjectMeta& pod = ground_truth.pod.metadata;
   // An earlier plan had the pod on a node with a driver. Its kubelet would look for that claim.
   if (task.is_served_by_plugin())
-    return record.pod.extended_claim ? Progress(NameClaim{pod}) : Done{};
-  const ResourceClaim* claim = cache.claims().find(task.key);
+    return ground_truth.pod.extended_claim ? TaskProgress(SetExtendedClaim{pod}) : TaskDone{};
+  const ResourceClaim* claim = cache.resource_claims().find(task.key);
   if (!claim && task.extended) {
-    return Manage{{pod.space, dialects::extended_claim_name(pod)},
-                  Manage::Verb::Create,
+    return GenericWrite{{pod.ns, dialects::extended_claim_name(pod)},
+                  GenericWrite::Verb::Create,
                   "resource.k8s.io/v1",
                   "resourceclaims",
                   dialects::encode_extended_claim(pod, *task.extended, task.allocation)};
   }
   if (!claim || claim->metadata.deleting) return failure(task.key, "is being deleted");
   if (!claim->allocation) return allocate(cache, *claim, node, task);
-  if (!task.is_own && claim->allocation->reach && !matches(*claim->allocation->reach, node))
+  if (!task.is_own && claim->allocation->node_selector && !matches(*claim->allocation->node_selector, node))
     return failure(task.key, "was given devices elsewhere");
   // The devices of an earlier plan are never taken over, since a write to free them may be on its
   // way.
-  if (task.is_own && !std::ranges::equal(claim->allocation->grants, task.allocation.grants, {},
-                                         &Grant::device, &Grant::device)) {
-    if (std::exchange(task.fenced_for, claim->metadata.version) != claim->metadata.version)
-      task.fenced = pod.version;
-    if (task.fenced == pod.version) return fence_before_freeing(record.pod, *claim);
-    return EditClaim{claim->metadata, EditClaim::Verb::Free};
+  if (task.is_own && !std::ranges::equal(claim->allocation->devices, task.allocation.devices, {},
+                                         &DeviceAllocation::device, &DeviceAllocation::device)) {
+    if (std::exchange(task.fenced_for, claim->metadata.resource_version) != claim->metadata.resource_version)
+      task.fenced = pod.resource_version;
+    if (task.fenced == pod.resource_version) return fence_before_freeing(ground_truth.pod, *claim);
+    return EditResourceClaim{claim->metadata, EditResourceClaim::Verb::Free};
   }
-  std::vector<dialects::Reserver> reservers = all_reservers(claim, task);
-  if (reservers.size() > dialects::kMaxReservations)
-    return failure(task.key, fmt::format("serves {} pods already", claim->reservers.size()));
-  if (reservers != claim->reservers)
-    return EditClaim{claim->metadata, EditClaim::Verb::Reserve, {}, std::move(reservers)};
-  if (std::optional<Progress> unready = await_devices(*claim)) return std::move(*unready);
-  return task.extended ? name_claim(record.pod, *claim) : Done{};
+  std::vector<dialects::ClaimConsumer> claim_consumers = all_reservers(claim, task);
+  if (claim_consumers.size() > dialects::kMaxReservations)
+    return failure(task.key, fmt::format("serves {} pods already", claim->reserved_for.size()));
+  if (claim_consumers != claim->reserved_for)
+    return EditResourceClaim{claim->metadata, EditResourceClaim::Verb::Reserve, {}, std::move(claim_consumers)};
+  if (std::optional<TaskProgress> unready = await_devices(*claim)) return std::move(*unready);
+  return task.extended ? name_claim(ground_truth.pod, *claim) : TaskDone{};
 }
 
 }  // namespace muster::control::preparation

@@ -9,175 +9,175 @@ namespace {
 
 using assembly::PodRecord;
 
-constexpr Duration kLongestWait = std::chrono::minutes(10);
+constexpr Duration kPreBindTimeout = std::chrono::minutes(10);
 constexpr Duration kPause = std::chrono::seconds(1);
 // The API server gives a request up after a minute.
-constexpr Duration kLongestFlight = std::chrono::minutes(2);
+constexpr Duration kMaxTimeInFlight = std::chrono::minutes(2);
 // A claim that has a name of its own may be allocated on purpose, and a group may get pods again.
-constexpr Duration kPatienceWithShared = std::chrono::minutes(1);
+constexpr Duration kSharedClaimTimeout = std::chrono::minutes(1);
 // The assembler counts its ids up from 1.
 constexpr uint64_t kFirstHold = uint64_t{1} << 63;
 
 std::string target_of_claim(const std::string& key) { return "claim " + key; }
 
-std::string target_of(const Action& action) {
-  const std::string key = object_of(action).key();
+std::string target_of(const AnyWrite& any_write) {
+  const std::string key = object_of(any_write).key();
   const bool is_claim =
-      std::holds_alternative<EditClaim>(action) || std::holds_alternative<Manage>(action);
-  return is_claim ? target_of_claim(key) : fmt::format("{} {}", action.index(), key);
+      std::holds_alternative<EditResourceClaim>(any_write) || std::holds_alternative<GenericWrite>(any_write);
+  return is_claim ? target_of_claim(key) : fmt::format("{} {}", any_write.index(), key);
 }
 
-const dialects::Allocation* allocation_in(const Action& action) {
-  const auto* edit = std::get_if<EditClaim>(&action);
+const dialects::ClaimAllocation* allocation_in(const AnyWrite& any_write) {
+  const auto* edit = std::get_if<EditResourceClaim>(&any_write);
   return edit && edit->allocation ? &*edit->allocation : nullptr;
 }
 
 }  // namespace
 
-void Preparer::observe(const assembly::Changes& changes, Time now) {
-  for (auto entry = unsettled_.begin(); entry != unsettled_.end();) {
+void PreBinder::on_changes(const assembly::CacheChanges& changes, Time now) {
+  for (auto entry = unobserved_.begin(); entry != unobserved_.end();) {
     const auto& [target, write] = *entry++;
     // Nobody waits for a claim that was made for a batch that is over.
-    const bool is_void = std::holds_alternative<Manage>(write.action) && write.tasks.empty();
-    if (is_void || has_moved(write.action)) settle(target);
+    const bool is_void = std::holds_alternative<GenericWrite>(write.any_write) && write.tasks.empty();
+    if (is_void || is_observed(write.any_write)) forget_write(target);
   }
   for (const PodId id : changes.pods) {
-    const auto member = members_.find(id);
-    if (member == members_.end()) continue;
-    if (const PodRecord* record = cache_.pod(id); !record || !record->waiting()) {
-      give_up(member->second.batch, std::nullopt, now);
+    const auto node_entry = node_entries_.find(id);
+    if (node_entry == node_entries_.end()) continue;
+    if (const PodRecord* ground_truth = cache_.pod(id); !ground_truth || !ground_truth->waiting()) {
+      abort(node_entry->second.batch, std::nullopt, now);
     } else {
-      for (const size_t task : member->second.tasks) due_.emplace(member->second.batch, task);
+      for (const size_t task : node_entry->second.tasks) due_.emplace(node_entry->second.batch, task);
     }
   }
   for (const std::string& key : changes.claims) {
-    const dialects::ResourceClaim* claim = cache_.claims().find(key);
-    if (claim && claim->allocation) suspects_.set(key, now + patience_with(*claim));
+    const dialects::ResourceClaim* claim = cache_.resource_claims().find(key);
+    if (claim && claim->allocation) maybe_stranded_.set(key, now + stranded_timeout(*claim));
   }
 }
 
 // A claim whose pods were fenced is freed as soon as that shows, before they are planned again.
-Duration Preparer::patience_with(const dialects::ResourceClaim& claim) const {
+Duration PreBinder::stranded_timeout(const dialects::ResourceClaim& claim) const {
   if (fenced_.contains(claim.metadata.key())) return {};
   const bool is_groups =
-      std::ranges::count(claim.reservers, "podgroups", &dialects::Reserver::resource) > 0;
+      std::ranges::count(claim.reserved_for, "podgroups", &dialects::ClaimConsumer::resource) > 0;
   const bool may_be_meant = (claim.owner_uid.empty() || is_groups) &&
-                            claim.allocation->conditions.empty() && !is_promised(claim);
-  return may_be_meant ? kPatienceWithShared : kPause;
+                            claim.allocation->conditions.empty() && !has_held_device(claim);
+  return may_be_meant ? kSharedClaimTimeout : kPause;
 }
 
-void Preparer::follow(const engine::Decisions& decisions, Time now) {
-  wants_turn_ = false;
+void PreBinder::on_decisions(const engine::Decisions& decisions, Time now) {
+  needs_cycle_ = false;
   for (auto first = decisions.binds.begin(); first != decisions.binds.end();) {
     std::vector<PodId> pods;
     bool has_needs = false;
     for (const WorkloadId workload = first->workload;
          first != decisions.binds.end() && first->workload == workload; ++first) {
       // A gated pod comes round again, and another scheduler prepares its own.
-      const PodRecord* record = cache_.pod(first->pod);
-      if (!record || record->pod.spec.common->awaits_release ||
-          !settings_.answers_to(record->pod.spec.common->scheduler))
+      const PodRecord* ground_truth = cache_.pod(first->pod);
+      if (!ground_truth || ground_truth->pod.spec.common->has_admission_gate ||
+          !settings_.is_own_scheduler_name(ground_truth->pod.spec.common->scheduler))
         continue;
       pods.push_back(first->pod);
-      has_needs = has_needs || needs_preparing(*record);
+      has_needs = has_needs || needs_prebind(*ground_truth);
     }
     if (has_needs) begin(pods, now);
   }
-  for (const PodId pod : decisions.overtaken) {
-    if (const auto member = members_.find(pod); member != members_.end()) {
-      give_up(member->second.batch, std::nullopt, now);
+  for (const PodId pod : decisions.conflicted_binds) {
+    if (const auto node_entry = node_entries_.find(pod); node_entry != node_entries_.end()) {
+      abort(node_entry->second.batch, std::nullopt, now);
     } else if (std::erase(ready_, pod) > 0) {
       engine_.bind_not_done(pod);
-      wants_turn_ = true;
+      needs_cycle_ = true;
     }
   }
 }
 
-bool Preparer::needs_preparing(const PodRecord& record) const {
-  const dialects::Pod& pod = record.pod;
-  const auto is_unbound = [&](const dialects::ClaimUse& use) {
-    const dialects::Claim* claim =
-        cache_.storage().claim(pod.metadata.space + '/' + pod.claim_name(use));
+bool PreBinder::needs_prebind(const PodRecord& ground_truth) const {
+  const dialects::Pod& pod = ground_truth.pod;
+  const auto is_unbound = [&](const dialects::ClaimUse& usage) {
+    const dialects::PersistentVolumeClaim* claim =
+        cache_.volume_claims().claim(pod.metadata.ns + '/' + pod.claim_name(usage));
     return claim && !claim->bound;
   };
   return std::ranges::any_of(pod.spec.common->claims, is_unbound) ||
-         (record.ties && !cache_.claims().of(pod).empty());
+         (ground_truth.device_refs && !cache_.resource_claims().claims_of(pod).empty());
 }
 
-void Preparer::begin(const std::vector<PodId>& pods, Time now) {
-  Promises promised = promises();
+void PreBinder::begin(const std::vector<PodId>& pods, Time now) {
+  AssumedResources assumed_now = assumed();
   const BatchId id = ++last_id_;
   Batch& batch = batches_[id];
-  std::vector<Placed> placed;
+  std::vector<PlacedPod> placed;
   for (const PodId pod : pods) {
     if (!engine_.begin_bind(pod)) continue;
     batch.pods.push_back(pod);
-    members_[pod] = {id};
-    placed.push_back({*cache_.pod(pod), *engine_.node_of(pod), engine_.grants_of(pod)});
+    node_entries_[pod] = {id};
+    placed.push_back({*cache_.pod(pod), *engine_.node_of(pod), engine_.devices_of(pod)});
   }
-  std::optional<Failure> failure = plan_claims(cache_, placed, now, promised, batch.tasks);
-  if (!failure) failure = plan_volumes(cache_, placed, promised, batch.tasks);
-  if (failure) return give_up(id, failure, now);
+  std::optional<TaskFailure> failure = plan_claims(cache_, placed, now, assumed_now, batch.tasks);
+  if (!failure) failure = plan_volumes(cache_, placed, assumed_now, batch.tasks);
+  if (failure) return abort(id, failure, now);
   for (size_t task = 0; task < batch.tasks.size(); ++task) {
     batch.open.insert(task);
     due_.emplace(id, task);
-    members_[batch.tasks[task].pod].tasks.push_back(task);
+    node_entries_[batch.tasks[task].pod].tasks.push_back(task);
   }
-  deadlines_.set(id, now + kLongestWait);
+  deadlines_.set(id, now + kPreBindTimeout);
   if (batch.tasks.empty()) std::ranges::copy(close(id).pods, std::back_inserter(ready_));
 }
 
 // The ledger has the devices that are on nodes.
-Promises Preparer::promises() const {
-  Promises promises;
-  const auto add = [&](const dialects::Allocation& allocation) {
-    std::ranges::copy(allocation.grants, std::back_inserter(promises.devices));
+AssumedResources PreBinder::assumed() const {
+  AssumedResources assumed;
+  const auto add = [&](const dialects::ClaimAllocation& allocation) {
+    std::ranges::copy(allocation.devices, std::back_inserter(assumed.devices));
   };
-  const bool has_remote = !cache_.inventory().pools_on(assembly::Inventory::kNetwork).empty();
+  const bool has_remote = !cache_.device_inventory().pools_on(assembly::DeviceInventory::kNetwork).empty();
   for (const auto& [id, batch] : batches_) {
     for (const size_t index : batch.open) {
       const auto& what = batch.tasks[index].what;
-      if (const auto* task = std::get_if<VolumeTask>(&what)) promises.volumes.insert(task->volume);
+      if (const auto* task = std::get_if<VolumeTask>(&what)) assumed.volumes.insert(task->volume);
       if (const auto* task = std::get_if<ClaimTask>(&what); task && has_remote)
         add(task->allocation);
     }
   }
-  for (const auto& [target, write] : unsettled_) {
-    if (write.hold != PodId::None) add(*allocation_in(write.action));
+  for (const auto& [target, write] : unobserved_) {
+    if (write.hold != PodId::None) add(*allocation_in(write.any_write));
   }
-  return promises;
+  return assumed;
 }
 
-std::optional<Write> Preparer::next(Time now) {
+std::optional<Write> PreBinder::next_write(Time now) {
   while (const std::optional<BatchId> id = deadlines_.take_due(now))
-    give_up(*id,
-            Failure{fmt::format("its devices or volumes were not ready within {}",
-                                format_duration(kLongestWait))},
+    abort(*id,
+            TaskFailure{fmt::format("its devices or volumes were not ready within {}",
+                                format_duration(kPreBindTimeout))},
             now);
   if (const std::optional<std::string> target = resends_.take_due(now))
-    return Write{unsettled_.at(*target).action};
+    return Write{unobserved_.at(*target).any_write};
   while (!due_.empty()) {
-    if (std::optional<Write> write = work_on(due_.extract(due_.begin()).value(), now)) return write;
+    if (std::optional<Write> write = run_task(due_.extract(due_.begin()).value(), now)) return write;
   }
-  while (const std::optional<std::string> key = suspects_.take_due(now)) {
+  while (const std::optional<std::string> key = maybe_stranded_.take_due(now)) {
     if (std::optional<Write> write = free_if_stranded(*key, now)) return write;
   }
   return std::nullopt;
 }
 
-std::optional<Write> Preparer::work_on(TaskId id, Time now) {
+std::optional<Write> PreBinder::run_task(TaskId id, Time now) {
   const auto batch = batches_.find(id.first);
   if (batch == batches_.end() || !batch->second.open.contains(id.second)) return std::nullopt;
-  Task& task = batch->second.tasks[id.second];
-  const PodRecord* record = cache_.pod(task.pod);
+  PreBindTask& task = batch->second.tasks[id.second];
+  const PodRecord* ground_truth = cache_.pod(task.pod);
   const Node* node = engine_.node_of(task.pod);
-  Progress progress = Failure{"its pod is gone"};
-  if (record && node)
+  TaskProgress progress = TaskFailure{"its pod is gone"};
+  if (ground_truth && node)
     progress =
-        std::visit([&](auto& what) { return advance(cache_, *record, *node, what); }, task.what);
-  if (auto* action = std::get_if<Action>(&progress)) return send(std::move(*action), id);
-  if (const auto* failure = std::get_if<Failure>(&progress)) give_up(id.first, *failure, now);
-  if (!std::holds_alternative<Done>(progress) || awaits_write(task, id)) return std::nullopt;
+        std::visit([&](auto& what) { return advance(cache_, *ground_truth, *node, what); }, task.what);
+  if (auto* any_write = std::get_if<AnyWrite>(&progress)) return send(std::move(*any_write), id);
+  if (const auto* failure = std::get_if<TaskFailure>(&progress)) abort(id.first, *failure, now);
+  if (!std::holds_alternative<TaskDone>(progress) || awaits_write(task, id)) return std::nullopt;
   batch->second.open.erase(id.second);
   if (batch->second.open.empty())
     std::ranges::copy(close(id.first).pods, std::back_inserter(ready_));
@@ -185,164 +185,164 @@ std::optional<Write> Preparer::work_on(TaskId id, Time now) {
 }
 
 // A claim that looks ready may be about to be freed.
-bool Preparer::awaits_write(const Task& task, TaskId id) {
+bool PreBinder::awaits_write(const PreBindTask& task, TaskId id) {
   const auto* claim = std::get_if<ClaimTask>(&task.what);
-  const auto write = claim ? unsettled_.find(target_of_claim(claim->key)) : unsettled_.end();
-  if (write == unsettled_.end()) return false;
+  const auto write = claim ? unobserved_.find(target_of_claim(claim->key)) : unobserved_.end();
+  if (write == unobserved_.end()) return false;
   write->second.tasks.insert(id);
   return true;
 }
 
 // A second write to one object waits for the first, and is then thought over again.
-std::optional<Write> Preparer::send(Action action, std::optional<TaskId> task) {
-  const auto [entry, added] = unsettled_.try_emplace(target_of(action), Unsettled{action});
+std::optional<Write> PreBinder::send(AnyWrite any_write, std::optional<TaskId> task) {
+  const auto [entry, added] = unobserved_.try_emplace(target_of(any_write), UnobservedWrite{any_write});
   if (task) entry->second.tasks.insert(*task);
-  return added ? std::optional(Write{std::move(action)}) : std::nullopt;
+  return added ? std::optional(Write{std::move(any_write)}) : std::nullopt;
 }
 
-void Preparer::finished(const Write& write, const Outcome& outcome, Time now) {
-  const std::string target = target_of(write.action);
-  const auto entry = unsettled_.find(target);
-  if (entry == unsettled_.end() || object_of(entry->second.action) != object_of(write.action))
+void PreBinder::on_outcome(const Write& write, const Outcome& outcome, Time now) {
+  const std::string target = target_of(write.any_write);
+  const auto entry = unobserved_.find(target);
+  if (entry == unobserved_.end() || object_of(entry->second.any_write) != object_of(write.any_write))
     return;
   using enum Outcome::Kind;
   if (outcome.kind == Unknown || outcome.kind == Throttled) resends_.set(target, now + kPause);
   Time& may_land_until = entry->second.may_land_until;
-  if (outcome.kind == Unknown) may_land_until = now + kLongestFlight;
+  if (outcome.kind == Unknown) may_land_until = now + kMaxTimeInFlight;
   if (outcome.kind != Refused) return;
   const std::set<TaskId> tasks = entry->second.tasks;
   if (now < may_land_until) {
     resends_.set(target, may_land_until);
   } else {
-    settle(target);
+    forget_write(target);
   }
-  if (tasks.empty() && std::holds_alternative<EditClaim>(write.action))
-    suspects_.set_by(object_of(write.action).key(), now + kPatienceWithShared);
+  if (tasks.empty() && std::holds_alternative<EditResourceClaim>(write.any_write))
+    maybe_stranded_.set_no_later_than(object_of(write.any_write).key(), now + kSharedClaimTimeout);
   for (const auto& [batch, task] : tasks)
-    give_up(batch,
-            Failure{fmt::format("a write to {} failed: {}", object_of(write.action).name,
+    abort(batch,
+            TaskFailure{fmt::format("a write to {} failed: {}", object_of(write.any_write).name,
                                 outcome.message)},
             now);
 }
 
-bool Preparer::has_moved(const Action& action) const {
-  const dialects::Metadata& sent = object_of(action);
+bool PreBinder::is_observed(const AnyWrite& any_write) const {
+  const dialects::ObjectMeta& sent = object_of(any_write);
   const auto differs = [&](const auto* seen) {
-    return !seen || seen->metadata.version != sent.version;
+    return !seen || seen->metadata.resource_version != sent.resource_version;
   };
-  if (std::holds_alternative<Manage>(action)) return cache_.claims().find(sent.key()) != nullptr;
-  if (std::holds_alternative<EditClaim>(action)) return differs(cache_.claims().find(sent.key()));
-  if (std::holds_alternative<SelectNode>(action))
-    return differs(cache_.storage().claim(sent.key()));
-  if (std::holds_alternative<GiveVolume>(action))
-    return differs(cache_.storage().supply().volume(sent.name));
-  const PodRecord* record = cache_.pod(sent.key());
-  return differs(record ? &record->pod : nullptr);
+  if (std::holds_alternative<GenericWrite>(any_write)) return cache_.resource_claims().find(sent.key()) != nullptr;
+  if (std::holds_alternative<EditResourceClaim>(any_write)) return differs(cache_.resource_claims().find(sent.key()));
+  if (std::holds_alternative<SetSelectedNode>(any_write))
+    return differs(cache_.volume_claims().claim(sent.key()));
+  if (std::holds_alternative<BindVolume>(any_write))
+    return differs(cache_.volume_claims().volumes().volume(sent.name));
+  const PodRecord* ground_truth = cache_.pod(sent.key());
+  return differs(ground_truth ? &ground_truth->pod : nullptr);
 }
 
-void Preparer::settle(const std::string& target) {
+void PreBinder::forget_write(const std::string& target) {
   resends_.erase(target);
-  const auto entry = unsettled_.extract(target);
+  const auto entry = unobserved_.extract(target);
   due_.insert(entry.mapped().tasks.begin(), entry.mapped().tasks.end());
-  if (entry.mapped().hold != PodId::None) engine_.remove_occupant(entry.mapped().hold);
+  if (entry.mapped().hold != PodId::None) engine_.remove_assigned_pod(entry.mapped().hold);
 }
 
-void Preparer::give_up(BatchId id, const std::optional<Failure>& failure, Time now) {
+void PreBinder::abort(BatchId id, const std::optional<TaskFailure>& failure, Time now) {
   if (!batches_.contains(id)) return;
   const Batch batch = close(id);
-  for (auto& [target, write] : unsettled_) {
+  for (auto& [target, write] : unobserved_) {
     const bool was_its =
         std::erase_if(write.tasks, [&](const TaskId& task) { return task.first == id; }) > 0;
-    const dialects::Allocation* allocation = allocation_in(write.action);
+    const dialects::ClaimAllocation* allocation = allocation_in(write.any_write);
     if (!was_its || !allocation || write.hold != PodId::None) continue;
     write.hold = PodId{kFirstHold + ++last_id_};
     if (!allocation->node.empty())
-      engine_.set_occupant(write.hold, bare_occupant(allocation->node, allocation->grants));
+      engine_.set_assigned_pod(write.hold, device_holder(allocation->node, allocation->devices));
   }
   for (const PodId pod : batch.pods)
     failure ? engine_.bind_refused(pod, failure->message, now) : engine_.bind_not_done(pod);
-  for (const Task& task : batch.tasks) {
+  for (const PreBindTask& task : batch.tasks) {
     // After a failure the claim is freed before its pods are planned again.
     if (const auto* claim = std::get_if<ClaimTask>(&task.what))
-      suspects_.set_by(claim->key, failure ? now : now + kPause);
+      maybe_stranded_.set_no_later_than(claim->key, failure ? now : now + kPause);
   }
-  wants_turn_ = true;
+  needs_cycle_ = true;
 }
 
-Preparer::Batch Preparer::close(BatchId id) {
+PreBinder::Batch PreBinder::close(BatchId id) {
   Batch batch = std::move(batches_.extract(id).mapped());
-  for (const PodId pod : batch.pods) members_.erase(pod);
+  for (const PodId pod : batch.pods) node_entries_.erase(pod);
   deadlines_.erase(id);
   return batch;
 }
 
-bool Preparer::is_promised(const dialects::ResourceClaim& claim) const {
+bool PreBinder::has_held_device(const dialects::ResourceClaim& claim) const {
   const engine::Ledger& ledger = engine_.ledger();
-  const engine::NodeId node = ledger.find_node(cache_.claims().node_of(*claim.allocation));
+  const engine::NodeId node = ledger.find_node(cache_.resource_claims().node_of(*claim.allocation));
   return node != engine::kNone &&
          std::ranges::any_of(ledger.slots_on(node), [&](engine::SlotId id) {
            const engine::Slot& slot = ledger.slot(id);
            return slot.state == engine::Slot::State::Held &&
-                  std::ranges::find_first_of(*slot.grants, claim.allocation->grants, {},
-                                             &Grant::device, &Grant::device) != slot.grants->end();
+                  std::ranges::find_first_of(*slot.allocations, claim.allocation->devices, {},
+                                             &DeviceAllocation::device, &DeviceAllocation::device) != slot.allocations->end();
          });
 }
 
 // The claim was made for a pod's extended resources, and the pod then went to a device plugin.
-bool Preparer::is_left_behind(const dialects::ResourceClaim& claim) const {
-  if (claim.reservers.size() != 1) return false;
-  const PodRecord* owner = cache_.pod(claim.metadata.space + '/' + claim.reservers[0].name);
+bool PreBinder::is_unused_extended_claim(const dialects::ResourceClaim& claim) const {
+  if (claim.reserved_for.size() != 1) return false;
+  const PodRecord* owner = cache_.pod(claim.metadata.ns + '/' + claim.reserved_for[0].name);
   return owner && owner->pod.bound() && !owner->pod.extended_claim &&
          dialects::extended_claim_name(owner->pod.metadata) == claim.metadata.name;
 }
 
 // Its pods are then planned afresh, as after a crash between the claim and the bind.
-std::optional<Write> Preparer::free_if_stranded(const std::string& key, Time now) {
+std::optional<Write> PreBinder::free_if_stranded(const std::string& key, Time now) {
   auto earlier = fenced_.extract(key);
-  const dialects::ResourceClaim* claim = cache_.claims().find(key);
+  const dialects::ResourceClaim* claim = cache_.resource_claims().find(key);
   if (!claim || !claim->allocation) return std::nullopt;
   std::set<std::string> waiting;
   // A fence says nothing of binds for a later allocation.
-  const bool is_same = earlier && earlier.mapped().first == claim->metadata.version;
+  const bool is_same = earlier && earlier.mapped().first == claim->metadata.resource_version;
   Versions versions = is_same ? std::move(earlier.mapped().second) : Versions{};
   const dialects::Pod* unfenced = nullptr;
-  for (const PodId id : cache_.claims().followers(key)) {
+  for (const PodId id : cache_.resource_claims().dependants(key)) {
     const PodRecord* user = cache_.pod(id);
     if (!user || user->pod.ended()) continue;
-    if (!user->waiting() || !settings_.answers_to(user->pod.spec.common->scheduler))
+    if (!user->waiting() || !settings_.is_own_scheduler_name(user->pod.spec.common->scheduler))
       return std::nullopt;
-    if (engine_.placed(id)) {
-      suspects_.set(key, now + kPause);
+    if (engine_.is_placed(id)) {
+      maybe_stranded_.set(key, now + kPause);
       return std::nullopt;
     }
     waiting.insert(user->pod.metadata.uid);
-    const std::string& version = user->pod.metadata.version;
+    const std::string& version = user->pod.metadata.resource_version;
     if (versions.try_emplace(id, version).first->second == version) unfenced = &user->pod;
   }
-  if (is_left_behind(*claim))
-    return send(EditClaim{claim->metadata, EditClaim::Verb::Free}, std::nullopt);
-  const auto waits = [&](const dialects::Reserver& one) {
+  if (is_unused_extended_claim(*claim))
+    return send(EditResourceClaim{claim->metadata, EditResourceClaim::Verb::Free}, std::nullopt);
+  const auto waits = [&](const dialects::ClaimConsumer& one) {
     return one.resource == "podgroups" || waiting.contains(one.uid);
   };
-  if (!std::ranges::all_of(claim->reservers, waits)) return std::nullopt;
+  if (!std::ranges::all_of(claim->reserved_for, waits)) return std::nullopt;
   // A PodGroup would keep its claim when its pods have ended or were evicted.
-  const bool is_idle = !claim->reservers.empty() && !claim->allocation->node.empty();
+  const bool is_idle = !claim->reserved_for.empty() && !claim->allocation->node.empty();
   if (waiting.empty() && !is_idle) return std::nullopt;
-  if (!unfenced) return send(EditClaim{claim->metadata, EditClaim::Verb::Free}, std::nullopt);
-  fenced_[key] = {claim->metadata.version, std::move(versions)};
-  suspects_.set(key, now + kPause);
+  if (!unfenced) return send(EditResourceClaim{claim->metadata, EditResourceClaim::Verb::Free}, std::nullopt);
+  fenced_[key] = {claim->metadata.resource_version, std::move(versions)};
+  maybe_stranded_.set(key, now + kPause);
   return send(fence_before_freeing(*unfenced, *claim), std::nullopt);
 }
 
-std::optional<PodId> Preparer::take_ready() {
+std::optional<PodId> PreBinder::take_ready() {
   if (ready_.empty()) return std::nullopt;
   const PodId pod = ready_.front();
   ready_.pop_front();
   return pod;
 }
 
-Time Preparer::wake() const {
-  return due_.empty() ? std::min({deadlines_.wake(), resends_.wake(), suspects_.wake()}) : kAtOnce;
+Time PreBinder::next_deadline() const {
+  return due_.empty() ? std::min({deadlines_.next_deadline(), resends_.next_deadline(), maybe_stranded_.next_deadline()}) : kAtOnce;
 }
 
 }  // namespace muster::control::preparation

@@ -15,22 +15,22 @@ namespace muster::control::preparation {
 //
 // Each write holds for one version of its object, and is sent until the cache shows another. So an
 // unknown outcome is always settled, and until then what it would allocate stays taken.
-class Preparer final : public Step {
+class PreBinder final : public Controller {
  public:
-  Preparer(engine::Engine& engine, const assembly::Assembler& cache, const Settings& settings)
+  PreBinder(engine::Engine& engine, const assembly::Cache& cache, const Settings& settings)
       : engine_(engine), cache_(cache), settings_(settings) {}
 
-  void observe(const assembly::Changes& changes, Time now) override;
-  void follow(const engine::Decisions& decisions, Time now) override;
-  std::optional<Write> next(Time now) override;
-  void finished(const Write& write, const Outcome& outcome, Time now) override;
-  Time wake() const override;
+  void on_changes(const assembly::CacheChanges& changes, Time now) override;
+  void on_decisions(const engine::Decisions& decisions, Time now) override;
+  std::optional<Write> next_write(Time now) override;
+  void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
+  Time next_deadline() const override;
 
   // A pod whose bind has begun in the engine, and can now be sent.
   std::optional<PodId> take_ready();
   bool has_ready() const { return !ready_.empty(); }
   // Whether it has given pods back to the engine since the last decision.
-  bool wants_turn() const { return wants_turn_; }
+  bool needs_cycle() const { return needs_cycle_; }
 
  private:
   using BatchId = uint64_t;
@@ -39,7 +39,7 @@ class Preparer final : public Step {
 
   struct Batch {
     std::vector<PodId> pods = {};
-    std::vector<Task> tasks = {};
+    std::vector<PreBindTask> tasks = {};
     std::set<size_t> open = {};
   };
 
@@ -48,45 +48,45 @@ class Preparer final : public Step {
     std::vector<size_t> tasks = {};
   };
 
-  struct Unsettled {
-    Action action;
+  struct UnobservedWrite {
+    AnyWrite any_write;
     std::set<TaskId> tasks = {};
     PodId hold = PodId::None;  // of its devices, once its pod has given them up
     Time may_land_until = {};  // a copy that got no answer
   };
 
-  bool needs_preparing(const assembly::PodRecord& record) const;
+  bool needs_prebind(const assembly::PodRecord& ground_truth) const;
   void begin(const std::vector<PodId>& pods, Time now);
-  Promises promises() const;
-  std::optional<Write> work_on(TaskId id, Time now);
-  bool awaits_write(const Task& task, TaskId id);
-  std::optional<Write> send(Action action, std::optional<TaskId> task);
+  AssumedResources assumed() const;
+  std::optional<Write> run_task(TaskId id, Time now);
+  bool awaits_write(const PreBindTask& task, TaskId id);
+  std::optional<Write> send(AnyWrite any_write, std::optional<TaskId> task);
   // With no failure, the pods are planned again at once.
-  void give_up(BatchId id, const std::optional<Failure>& failure, Time now);
+  void abort(BatchId id, const std::optional<TaskFailure>& failure, Time now);
   Batch close(BatchId id);
-  bool has_moved(const Action& action) const;
-  void settle(const std::string& target);
+  bool is_observed(const AnyWrite& any_write) const;
+  void forget_write(const std::string& target);
   // Whether room is held on one of its devices. The claim must be allocated.
-  bool is_promised(const dialects::ResourceClaim& claim) const;
-  Duration patience_with(const dialects::ResourceClaim& claim) const;
-  bool is_left_behind(const dialects::ResourceClaim& claim) const;
+  bool has_held_device(const dialects::ResourceClaim& claim) const;
+  Duration stranded_timeout(const dialects::ResourceClaim& claim) const;
+  bool is_unused_extended_claim(const dialects::ResourceClaim& claim) const;
   std::optional<Write> free_if_stranded(const std::string& key, Time now);
 
   engine::Engine& engine_;
-  const assembly::Assembler& cache_;
+  const assembly::Cache& cache_;
   const Settings& settings_;
   std::map<BatchId, Batch> batches_;
-  std::map<PodId, Member> members_;
-  std::map<std::string, Unsettled> unsettled_;  // by what they write to
+  std::map<PodId, Member> node_entries_;
+  std::map<std::string, UnobservedWrite> unobserved_;  // by what they write to
   std::set<TaskId> due_;
   std::deque<PodId> ready_;
-  Agenda<BatchId> deadlines_;
-  Agenda<std::string> resends_;
-  Agenda<std::string> suspects_;  // claims that may hold devices for pods that have no node
+  TimerQueue<BatchId> deadlines_;
+  TimerQueue<std::string> resends_;
+  TimerQueue<std::string> maybe_stranded_;  // claims that may hold devices for pods that have no node
   // By claim: its version, and those that its pods must move on from.
   std::map<std::string, std::pair<std::string, Versions>> fenced_;
   uint64_t last_id_ = 0;
-  bool wants_turn_ = false;
+  bool needs_cycle_ = false;
 };
 
 }  // namespace muster::control::preparation

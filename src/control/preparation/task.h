@@ -13,8 +13,8 @@ namespace muster::control::preparation {
 
 struct ClaimTask {
   std::string key;
-  std::vector<dialects::Reserver> reservers = {};
-  dialects::Allocation allocation = {};  // in case it has none
+  std::vector<dialects::ClaimConsumer> claim_consumers = {};
+  dialects::ClaimAllocation allocation = {};  // in case it has none
   Time planned = {};
   bool is_own = false;
   // Of a claim for extended resources, which is yet to be made.
@@ -22,7 +22,7 @@ struct ClaimTask {
   std::string fenced = {};      // the version that its pod must leave before the claim is freed
   std::string fenced_for = {};  // the claim's version at that time
 
-  bool is_served_by_plugin() const { return extended && allocation.grants.empty(); }
+  bool is_served_by_plugin() const { return extended && allocation.devices.empty(); }
 };
 
 struct VolumeTask {
@@ -32,44 +32,44 @@ struct VolumeTask {
   bool was_selected = false;
 };
 
-struct Task {
+struct PreBindTask {
   PodId pod = PodId::None;
   std::string node;
   std::variant<ClaimTask, VolumeTask> what;
 };
 
 // What has been planned for others, and the API server does not show yet.
-struct Promises {
-  std::vector<Grant> devices = {};
+struct AssumedResources {
+  std::vector<DeviceAllocation> devices = {};
   std::set<std::string> volumes = {};
 };
 
-struct Done {};
-struct Waiting {};
-struct Failure {
+struct TaskDone {};
+struct TaskWaiting {};
+struct TaskFailure {
   std::string message;
 };
-using Progress = std::variant<Done, Waiting, Failure, Action>;
+using TaskProgress = std::variant<TaskDone, TaskWaiting, TaskFailure, AnyWrite>;
 
 // A pod, with the node and the devices that the engine has given it.
-struct Placed {
-  const assembly::PodRecord& record;
+struct PlacedPod {
+  const assembly::PodRecord& ground_truth;
   const Node& node;
-  Grants grants;
+  DeviceAllocations device_allocations;
 };
 
 // These add to `tasks`. Nothing is written for a gang until all its tasks are planned.
-std::optional<Failure> plan_claims(const assembly::Assembler& cache,
-                                   const std::vector<Placed>& pods, Time now, Promises& promises,
-                                   std::vector<Task>& tasks);
-std::optional<Failure> plan_volumes(const assembly::Assembler& cache,
-                                    const std::vector<Placed>& pods, Promises& promises,
-                                    std::vector<Task>& tasks);
+std::optional<TaskFailure> plan_claims(const assembly::Cache& cache,
+                                   const std::vector<PlacedPod>& pods, Time now, AssumedResources& assumed,
+                                   std::vector<PreBindTask>& tasks);
+std::optional<TaskFailure> plan_volumes(const assembly::Cache& cache,
+                                    const std::vector<PlacedPod>& pods, AssumedResources& assumed,
+                                    std::vector<PreBindTask>& tasks);
 
 // The next step, by what the cache shows. Asking twice gives the same.
-Progress advance(const assembly::Assembler& cache, const assembly::PodRecord& record,
+TaskProgress advance(const assembly::Cache& cache, const assembly::PodRecord& ground_truth,
                  const Node& node, ClaimTask& task);
-Progress advance(const assembly::Assembler& cache, const assembly::PodRecord& record,
+TaskProgress advance(const assembly::Cache& cache, const assembly::PodRecord& ground_truth,
                  const Node& node, VolumeTask& task);
 
 // An earlier leader's bind may be on its way, and would put the pod where its devices are not.

@@ -15,32 +15,32 @@ namespace muster::control::recovery {
 // A gang's member is deleted long before Kubernetes would do that, so that its owner replaces it.
 // Nothing confirms the end of such a pod. If the owner waits for that, the pod is ended by force
 // where that is allowed, and otherwise the gang is released.
-class NodeFailures final : public Step {
+class NodeFailureController final : public Controller {
  public:
-  NodeFailures(engine::Engine& engine, const assembly::Assembler& cache, const Settings& settings,
-               Announcer& announcer)
-      : engine_(engine), cache_(cache), settings_(settings), announcer_(announcer) {}
+  NodeFailureController(engine::Engine& engine, const assembly::Cache& cache, const Settings& settings,
+               EventRecorder& event_recorder)
+      : engine_(engine), cache_(cache), settings_(settings), event_recorder_(event_recorder) {}
 
-  void observe(const assembly::Changes& changes, Time now) override;
-  void follow(const engine::Decisions& decisions, Time now) override;
-  std::optional<Write> next(Time now) override;
-  void finished(const Write& write, const Outcome& outcome, Time now) override;
-  Time wake() const override { return agenda_.wake(); }
+  void on_changes(const assembly::CacheChanges& changes, Time now) override;
+  void on_decisions(const engine::Decisions& decisions, Time now) override;
+  std::optional<Write> next_write(Time now) override;
+  void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
+  Time next_deadline() const override { return timer_queue_.next_deadline(); }
 
  private:
-  std::optional<Write> replace(const assembly::PodRecord& record, Time failed, Time now);
-  std::optional<Write> force_delete(const assembly::PodRecord& record, Time now);
-  void release(const assembly::PodRecord& record, Time failed, Time now);
-  Time force_time(const assembly::PodRecord& record) const;
+  std::optional<Write> replace(const assembly::PodRecord& ground_truth, Time failed, Time now);
+  std::optional<Write> force_delete(const assembly::PodRecord& ground_truth, Time now);
+  void evict_stuck_gang(const assembly::PodRecord& ground_truth, Time failed, Time now);
+  Time force_delete_time(const assembly::PodRecord& ground_truth) const;
   bool is_due(PodId pod, Time time, Time now);
-  bool passes_brake(PodId pod, Amount toll);
+  bool passes_brake(PodId pod, Amount eviction_cost);
   void reconsider(Time now);
 
   engine::Engine& engine_;
-  const assembly::Assembler& cache_;
+  const assembly::Cache& cache_;
   const Settings& settings_;
-  Announcer& announcer_;
-  Agenda<PodId> agenda_;
+  EventRecorder& event_recorder_;
+  TimerQueue<PodId> timer_queue_;
   std::set<PodId> reprieved_;                 // by the brake, or by an outage
   absl::flat_hash_map<PodId, Time> awaited_;  // writes, until the cache must show them
 };

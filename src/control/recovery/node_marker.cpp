@@ -10,10 +10,10 @@ constexpr Duration kPauseBetweenMarks = std::chrono::seconds(5);
 
 }  // namespace
 
-void NodeMarker::observe(const assembly::Changes& changes, Time now) {
-  for (const std::string& node : changes.blamed)
+void NodeSetAsideController::on_changes(const assembly::CacheChanges& changes, Time now) {
+  for (const std::string& node : changes.nodes_to_set_aside)
     writes_.push_back({{.name = node}, std::chrono::ceil<std::chrono::seconds>(now + kTimeAside)});
-  const std::set<std::string>& returned = cache_.health().returned();
+  const std::set<std::string>& returned = cache_.node_health().set_aside_expired();
   for (const std::string& node : returned) {
     if (!returned_.contains(node)) writes_.push_back({{.name = node}});
   }
@@ -21,23 +21,23 @@ void NodeMarker::observe(const assembly::Changes& changes, Time now) {
 }
 
 // A standby collects these, and may come to lead much later.
-std::optional<Write> NodeMarker::next(Time now) {
+std::optional<Write> NodeSetAsideController::next_write(Time now) {
   std::erase_if(writes_, [&](const SetNodeAside& one) {
     return one.until ? one.until <= now : !returned_.contains(one.object.name);
   });
-  return now < resumes_ ? std::nullopt : take_first(writes_);
+  return now < resumes_ ? std::nullopt : pop_write(writes_);
 }
 
-void NodeMarker::finished(const Write& write, const Outcome& outcome, Time now) {
+void NodeSetAsideController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
   using enum Outcome::Kind;
-  const auto& mark = std::get<SetNodeAside>(write.action);
+  const auto& mark = std::get<SetNodeAside>(write.any_write);
   if (outcome.kind == Throttled || outcome.kind == Unknown) {
     writes_.push_back(mark);
     resumes_ = now + kPauseBetweenMarks;
   }
   if (outcome.kind != Done || !mark.until) return;
   const std::string& node = mark.object.name;
-  announcer_.add({.object = {.name = node, .uid = node},  // as kubelets name theirs
+  event_recorder_.add({.object = {.name = node, .uid = node},  // as kubelets name theirs
 
                   .kind = "Node",
                   .api_version = "v1",

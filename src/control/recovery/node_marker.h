@@ -11,19 +11,19 @@ namespace muster::control::recovery {
 
 // Sets a node aside on its own object, where it outlasts a restart and an administrator can undo
 // it, and takes the mark off again when its time is over.
-class NodeMarker final : public Step {
+class NodeSetAsideController final : public Controller {
  public:
-  NodeMarker(const assembly::Assembler& cache, Announcer& announcer)
-      : cache_(cache), announcer_(announcer) {}
+  NodeSetAsideController(const assembly::Cache& cache, EventRecorder& event_recorder)
+      : cache_(cache), event_recorder_(event_recorder) {}
 
-  void observe(const assembly::Changes& changes, Time now) override;
-  std::optional<Write> next(Time now) override;
-  void finished(const Write& write, const Outcome& outcome, Time now) override;
-  Time wake() const override { return writes_.empty() ? kNever : resumes_; }
+  void on_changes(const assembly::CacheChanges& changes, Time now) override;
+  std::optional<Write> next_write(Time now) override;
+  void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
+  Time next_deadline() const override { return writes_.empty() ? kNever : resumes_; }
 
  private:
-  const assembly::Assembler& cache_;
-  Announcer& announcer_;
+  const assembly::Cache& cache_;
+  EventRecorder& event_recorder_;
   std::deque<SetNodeAside> writes_;
   std::set<std::string> returned_;  // those whose mark was seen to have run out
   Time resumes_ = kAtOnce;

@@ -8,49 +8,49 @@
 namespace muster::control::recovery {
 
 // A large image may take long to pull, so only an error has the shorter timeout.
-Time StartTimeouts::deadline_of(const assembly::PodRecord* record) const {
-  if (!record || !record->pod.start_delay || !record->running() || !record->assembly) return kNever;
-  const assembly::Assembly& assembly = *record->assembly;
-  const dialects::StartDelay& delay = *record->pod.start_delay;
-  if (!assembly.ours || !assembly::is_gang(assembly) || delay.since == kNever) return kNever;
+Time StartTimeoutController::deadline_of(const assembly::PodRecord* ground_truth) const {
+  if (!ground_truth || !ground_truth->pod.start_delay || !ground_truth->running() || !ground_truth->entry) return kNever;
+  const assembly::WorkloadEntry& entry = *ground_truth->entry;
+  const dialects::StartDelay& delay = *ground_truth->pod.start_delay;
+  if (!entry.is_ours || !assembly::is_gang(entry) || delay.since == kNever) return kNever;
   const std::optional<Duration> patience = settings_.readiness.timeout;
   const Time last = patience ? delay.since + *patience : kNever;
   return delay.is_error() ? std::min(last, delay.since + settings_.gang_timeout) : last;
 }
 
-void StartTimeouts::observe(const assembly::Changes& changes, Time /*now*/) {
+void StartTimeoutController::on_changes(const assembly::CacheChanges& changes, Time /*now*/) {
   for (const PodId id : changes.pods) {
     const Time deadline = deadline_of(cache_.pod(id));
-    if (deadline != kNever || agenda_.size() > 0) agenda_.set(id, deadline);
+    if (deadline != kNever || timer_queue_.size() > 0) timer_queue_.set(id, deadline);
   }
   // The pod of an increment may have joined the quorum since its last change.
   for (const WorkloadId id : changes.workloads) {
-    const assembly::Assembly* gang = cache_.assembly(id);
-    if (!gang || !gang->casting) continue;
-    for (const auto& [pod, record] : gang->pods) {
-      if (record->pod.start_delay) agenda_.set(pod, deadline_of(record));
+    const assembly::WorkloadEntry* gang = cache_.workload(id);
+    if (!gang || !gang->gang_state) continue;
+    for (const auto& [pod, ground_truth] : gang->pods) {
+      if (ground_truth->pod.start_delay) timer_queue_.set(pod, deadline_of(ground_truth));
     }
   }
 }
 
-void StartTimeouts::follow(const engine::Decisions& decisions, Time now) {
-  if (!decisions.brake_moved) return;
-  for (const PodId pod : std::exchange(reprieved_, {})) agenda_.set(pod, now);
+void StartTimeoutController::on_decisions(const engine::Decisions& decisions, Time now) {
+  if (!decisions.brake_changed) return;
+  for (const PodId pod : std::exchange(reprieved_, {})) timer_queue_.set(pod, now);
 }
 
-std::optional<Write> StartTimeouts::next(Time now) {
+std::optional<Write> StartTimeoutController::next_write(Time now) {
   std::set<WorkloadId> seen;
-  while (const std::optional<PodId> id = agenda_.take_due(now)) {
-    const assembly::PodRecord* record = cache_.pod(*id);
-    if (deadline_of(record) > now) continue;
-    const WorkloadId gang = record->assembly->id;
-    if (!seen.insert(gang).second || assembly::is_running_sweep(*record->assembly)) continue;
-    if (!engine_.brake().lets_evict(engine_.thousandths_of(gang))) {
+  while (const std::optional<PodId> id = timer_queue_.take_due(now)) {
+    const assembly::PodRecord* ground_truth = cache_.pod(*id);
+    if (deadline_of(ground_truth) > now) continue;
+    const WorkloadId gang = ground_truth->entry->id;
+    if (!seen.insert(gang).second || assembly::is_running_sweep(*ground_truth->entry)) continue;
+    if (!engine_.brake().allows_eviction(engine_.eviction_cost(gang))) {
       reprieved_.insert(*id);
       continue;
     }
-    engine_.order_eviction(
-        gang, {Eviction::Cause::CannotStart, assembly::describe_start_delay(record->pod)});
+    engine_.request_eviction(
+        gang, {Eviction::Cause::CannotStart, assembly::describe_start_delay(ground_truth->pod)});
   }
   return std::nullopt;
 }

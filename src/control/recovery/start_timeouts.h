@@ -8,24 +8,24 @@
 namespace muster::control::recovery {
 
 // Releases a gang that has its nodes, if the containers of one of its pods do not start.
-class StartTimeouts final : public Step {
+class StartTimeoutController final : public Controller {
  public:
-  StartTimeouts(engine::Engine& engine, const assembly::Assembler& cache, const Settings& settings)
+  StartTimeoutController(engine::Engine& engine, const assembly::Cache& cache, const Settings& settings)
       : engine_(engine), cache_(cache), settings_(settings) {}
 
-  void observe(const assembly::Changes& changes, Time now) override;
-  void follow(const engine::Decisions& decisions, Time now) override;
+  void on_changes(const assembly::CacheChanges& changes, Time now) override;
+  void on_decisions(const engine::Decisions& decisions, Time now) override;
   // It writes nothing itself, and leaves that to the engine's decision.
-  std::optional<Write> next(Time now) override;
-  Time wake() const override { return agenda_.wake(); }
+  std::optional<Write> next_write(Time now) override;
+  Time next_deadline() const override { return timer_queue_.next_deadline(); }
 
  private:
-  Time deadline_of(const assembly::PodRecord* record) const;
+  Time deadline_of(const assembly::PodRecord* ground_truth) const;
 
   engine::Engine& engine_;
-  const assembly::Assembler& cache_;
+  const assembly::Cache& cache_;
   const Settings& settings_;
-  Agenda<PodId> agenda_;
+  TimerQueue<PodId> timer_queue_;
   std::set<PodId> reprieved_;  // by the brake
 };
 

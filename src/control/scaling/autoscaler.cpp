@@ -9,9 +9,9 @@
 
 namespace muster::control::scaling {
 
-void Autoscaler::report(size_t provider,
+void Autoscaler::set_groups(size_t provider,
                         std::optional<std::vector<dialects::NodeGroupObject>> groups) {
-  heard_.insert(provider);
+  synced_providers_.insert(provider);
   is_stale_ = true;
   std::set<std::string> listed;
   for (dialects::NodeGroupObject& object :
@@ -28,81 +28,81 @@ void Autoscaler::report(size_t provider,
   });
 }
 
-void Autoscaler::observe(const assembly::Changes& /*changes*/, Time now) {
-  const uint64_t revision = context_.cache.fleet().revision();
+void Autoscaler::on_changes(const assembly::CacheChanges& /*changes*/, Time now) {
+  const uint64_t revision = context_.cache.scaling_objects().revision();
   is_stale_ |=
-      std::exchange(fleet_revision_, revision) != revision || std::min(wake_, idle_wake()) <= now;
-  if (is_stale_ && is_informed()) review(now);
+      std::exchange(objects_revision_, revision) != revision || std::min(sync_due_, next_idle_deadline()) <= now;
+  if (is_stale_ && has_synced()) sync(now);
 }
 
-void Autoscaler::review(Time now) {
+void Autoscaler::sync(Time now) {
   is_stale_ = false;
-  Supply supply;
-  supplied_.clear();
+  NodeGroups node_groups;
+  engine_order_.clear();
   for (auto& [key, group] : groups_) {
-    group.review(now);
-    if (std::optional<NodeGroup> offer = group.offer(now)) {
-      supply.groups.push_back(std::move(*offer));
-      supplied_.push_back(key);
+    group.sync(now);
+    if (std::optional<NodeGroup> offer = group.to_node_group(now)) {
+      node_groups.groups.push_back(std::move(*offer));
+      engine_order_.push_back(key);
     }
   }
-  for (const auto& [name, pods] : context_.cache.fleet().daemons()) supply.daemons.push_back(pods);
-  context_.engine.set_supply(std::move(supply));
-  shrinker_.stir(now);
-  plan_wakes(now);
+  for (const auto& [name, pods] : context_.cache.scaling_objects().daemons()) node_groups.daemons.push_back(pods);
+  context_.engine.set_node_groups(std::move(node_groups));
+  scale_down_.mark_dirty(now);
+  update_deadlines(now);
 }
 
-void Autoscaler::plan_wakes(Time now) {
-  resize_due_ = wake_ = idle_wake_ = kNever;
+void Autoscaler::update_deadlines(Time now) {
+  resize_due_ = sync_due_ = idle_deadline_ = kNever;
   for (const auto& [key, group] : groups_) {
     resize_due_ = std::min(resize_due_, group.resize_due(now));
-    wake_ = std::min(wake_, group.wake(now));
-    idle_wake_ = std::min(idle_wake_, group.idle_wake(now));
+    sync_due_ = std::min(sync_due_, group.next_deadline(now));
+    idle_deadline_ = std::min(idle_deadline_, group.next_idle_deadline(now));
   }
 }
 
-void Autoscaler::follow(const engine::Decisions& decisions, Time now) {
+void Autoscaler::on_decisions(const engine::Decisions& decisions, Time now) {
   if (groups_.empty()) return;
-  shrinker_.follow(now);
-  if (decisions.brake_moved) shrinker_.stir(now);
-  const std::vector<engine::Purchase>& purchases = context_.engine.shopping().purchases;
-  if (!decisions.has_shopped || purchases.empty()) return;
-  for (const engine::Purchase& purchase : purchases) {
-    GroupWatch& group = groups_.at(supplied_[purchase.group]);
-    group.order(purchase.nodes, now);
-    announce(purchase, group);
+  scale_down_.on_decisions(now);
+  if (decisions.brake_changed) scale_down_.mark_dirty(now);
+  const std::vector<engine::ScaleUp>& scale_ups = context_.engine.scale_up_plan().scale_ups;
+  if (!decisions.has_scale_up_plan || scale_ups.empty()) return;
+  for (const engine::ScaleUp& scale_up : scale_ups) {
+    NodeGroupState& group = groups_.at(engine_order_[scale_up.group]);
+    group.request_nodes(scale_up.nodes, now);
+    record_scale_up_event(scale_up, group);
   }
-  review(now);
+  sync(now);
 }
 
-void Autoscaler::announce(const engine::Purchase& purchase, const GroupWatch& group) {
-  const assembly::Assembly& first = *context_.cache.assembly(purchase.workloads[0]);
-  const int64_t others = std::ssize(purchase.workloads) - 1;
-  context_.announcer.inform(
+void Autoscaler::record_scale_up_event(const engine::ScaleUp& scale_up, const NodeGroupState& group) {
+  const assembly::WorkloadEntry& first = *context_.cache.workload(scale_up.workloads[0]);
+  const int64_t others = std::ssize(scale_up.workloads) - 1;
+  context_.event_recorder.inform(
       first, "ScaleUp",
       fmt::format(
           "{}gets {} of {}, {}",
           others == 0 ? "" : fmt::format("with {} ", views::counted(others, "other workload")),
-          views::counted(purchase.nodes, "new node"), group.object().title(),
-          views::describe(purchase)));
+          views::counted(scale_up.nodes, "new node"), group.object().title(),
+          views::describe(scale_up)));
 }
 
-std::optional<Write> Autoscaler::next(Time now) {
+std::optional<Write> Autoscaler::next_write(Time now) {
   if (resize_due_ <= now && !is_paused()) {
     for (auto& [key, group] : groups_) {
-      if (std::optional<Resize> resize = group.next_resize(now)) return Write{std::move(*resize)};
+      if (std::optional<ResizeNodeGroup> resize = group.next_resize(now)) return Write{std::move(*resize)};
     }
     is_stale_ = true;
-    plan_wakes(now);
+    update_deadlines(now);
   }
-  return shrinker_.next(now);
+  return scale_down_.next_write(now);
 }
 
-void Autoscaler::finished(const Write& write, const Outcome& outcome, Time now) {
-  if (const auto* resize = std::get_if<Resize>(&write.action)) {
+void Autoscaler::on_outcome(const Write& write, const Outcome& outcome, Time now) {
+  if (const auto* resize = std::get_if<ResizeNodeGroup>(&write.any_write)) {
     const auto group =
-        groups_.find({resize->provider, resize->resizing.kind + '/' + resize->object.key()});
-    if (group != groups_.end()) group->second.finished(*resize, outcome, now);
+        groups_.find({resize->provider, resize->node_group_resize.kind + '/' + resize->object.key()});
+    if (group != groups_.end()) group->second.on_outcome(*resize, outcome, now);
     is_stale_ = true;
   }
 }

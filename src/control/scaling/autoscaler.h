@@ -14,46 +14,46 @@ namespace muster::control::scaling {
 
 // Tells the engine what the node groups have to offer, and buys what it asks for. It stores
 // nothing: after a restart, the groups' targets say what is still to come.
-class Autoscaler final : public Step {
+class Autoscaler final : public Controller {
  public:
-  explicit Autoscaler(const Context& context) : context_(context) {}
+  explicit Autoscaler(const AutoscalingContext& context) : context_(context) {}
 
   // It does nothing until this many have been heard from, so as not to buy what one has under way.
   void await_providers(size_t count) { providers_ = count; }
   // All the groups of one provider; nothing if it cannot be read.
-  void report(size_t provider, std::optional<std::vector<dialects::NodeGroupObject>> groups);
+  void set_groups(size_t provider, std::optional<std::vector<dialects::NodeGroupObject>> groups);
 
-  void observe(const assembly::Changes& changes, Time now) override;
-  void follow(const engine::Decisions& decisions, Time now) override;
-  std::optional<Write> next(Time now) override;
-  void finished(const Write& write, const Outcome& outcome, Time now) override;
-  Time wake() const override {
-    return std::min(is_paused() ? kNever : resize_due_, shrinker_.wake());
+  void on_changes(const assembly::CacheChanges& changes, Time now) override;
+  void on_decisions(const engine::Decisions& decisions, Time now) override;
+  std::optional<Write> next_write(Time now) override;
+  void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
+  Time next_deadline() const override {
+    return std::min(is_paused() ? kNever : resize_due_, scale_down_.next_deadline());
   }
   // When the engine must hear of it again; and the same for what may go on for ever.
-  Time next_turn() const { return is_stale_ && is_informed() ? kAtOnce : wake_; }
-  Time idle_wake() const { return std::min(idle_wake_, shrinker_.idle_wake()); }
+  Time next_cycle() const { return is_stale_ && has_synced() ? kAtOnce : sync_due_; }
+  Time next_idle_deadline() const { return std::min(idle_deadline_, scale_down_.next_idle_deadline()); }
 
-  const Groups& groups() const { return groups_; }
+  const NodeGroupStates& groups() const { return groups_; }
 
  private:
   bool is_paused() const { return context_.engine.brake().pauses().scaling; }
-  bool is_informed() const { return heard_.size() >= providers_ && !heard_.empty(); }
-  void review(Time now);
-  void plan_wakes(Time now);
-  void announce(const engine::Purchase& purchase, const GroupWatch& group);
+  bool has_synced() const { return synced_providers_.size() >= providers_ && !synced_providers_.empty(); }
+  void sync(Time now);
+  void update_deadlines(Time now);
+  void record_scale_up_event(const engine::ScaleUp& scale_up, const NodeGroupState& group);
 
-  Context context_;
-  Groups groups_;
-  Shrinker shrinker_{context_, groups_};
+  AutoscalingContext context_;
+  NodeGroupStates groups_;
+  ScaleDownController scale_down_{context_, groups_};
   size_t providers_ = 1;
-  std::set<size_t> heard_;
-  std::vector<Groups::key_type> supplied_;  // in the order that the engine knows
-  uint64_t fleet_revision_ = 0;
+  std::set<size_t> synced_providers_;
+  std::vector<NodeGroupStates::key_type> engine_order_;  // in the order that the engine knows
+  uint64_t objects_revision_ = 0;
   bool is_stale_ = false;
   Time resize_due_ = kNever;
-  Time wake_ = kNever;
-  Time idle_wake_ = kNever;
+  Time sync_due_ = kNever;
+  Time idle_deadline_ = kNever;
 };
 
 }  // namespace muster::control::scaling

@@ -10,26 +10,26 @@ namespace muster::control::scaling {
 // Says, at one moment, whether the pods of a node may be evicted so that the node can go.
 class Drainability {
  public:
-  Drainability(const Context& context, Time now) : context_(context), now_(now) {}
+  Drainability(const AutoscalingContext& context, Time now) : context_(context), now_(now) {}
 
-  bool allows(engine::NodeId node, std::span<const engine::Evictee> pods);
+  bool allows(engine::NodeId node, std::span<const engine::PodToMove> pods);
 
   // When a node that was refused may be allowed by the mere passing of time. Checkpoints recur for
   // as long as their work runs.
-  Time next_lapse() const { return next_lapse_; }
+  Time next_protection_expiry() const { return next_protection_expiry_; }
   Time next_checkpoint() const { return next_checkpoint_; }
 
  private:
   bool has_undisturbed_pod(engine::NodeId node);
-  bool may_evict(const engine::Evictee& evictee) const;
-  bool spares_work(std::span<const engine::Evictee> pods);
-  Duration time_to_run(const assembly::PodRecord& record) const;
-  Timing timing_of(const assembly::PodRecord& record);
+  bool may_evict(const engine::PodToMove& pod_to_move) const;
+  bool is_worth_draining(std::span<const engine::PodToMove> pods);
+  Duration time_to_run(const assembly::PodRecord& ground_truth) const;
+  Timing timing_of(const assembly::PodRecord& ground_truth);
 
-  const Context& context_;
+  const AutoscalingContext& context_;
   Time now_;
   std::map<WorkloadId, Timing> timings_;  // of other schedulers' work
-  Time next_lapse_ = kNever;
+  Time next_protection_expiry_ = kNever;
   Time next_checkpoint_ = kNever;
 };
 

@@ -8,17 +8,17 @@
 namespace muster::control::scaling {
 
 // Reserved nodes look idle to another autoscaler, so they are marked as not to be removed.
-class Keeper final : public Step {
+class ScaleDownGuard final : public Controller {
  public:
-  explicit Keeper(const Context& context) : context_(context) {}
+  explicit ScaleDownGuard(const AutoscalingContext& context) : context_(context) {}
 
-  void follow(const engine::Decisions& decisions, Time now) override;
-  std::optional<Write> next(Time now) override;
-  Time wake() const override { return writes_.empty() ? look_at_ : kAtOnce; }
+  void on_decisions(const engine::Decisions& decisions, Time now) override;
+  std::optional<Write> next_write(Time now) override;
+  Time next_deadline() const override { return writes_.empty() ? look_at_ : kAtOnce; }
 
  private:
-  Context context_;
-  std::vector<KeepNode> writes_;
+  AutoscalingContext context_;
+  std::vector<SetScaleDownDisabled> writes_;
   Time looked_ = {};
   Time look_at_ = kNever;
 };

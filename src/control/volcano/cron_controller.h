@@ -14,23 +14,23 @@ namespace muster::control::volcano {
 // Creates the Jobs of Volcano's CronJobs, keeps their status, and deletes old Jobs. A Job's name
 // follows from its time, so it cannot be made twice, and it is deleted only once the status has
 // that time. A CronJob is not looked at while any of its writes is unanswered.
-class CronController final : public Step {
+class VolcanoCronJobController final : public Controller {
  public:
-  CronController(const assembly::Assembler& cache, const Settings& settings, Announcer& announcer)
-      : cache_(cache), settings_(settings), announcer_(announcer) {}
+  VolcanoCronJobController(const assembly::Cache& cache, const Settings& settings, EventRecorder& event_recorder)
+      : cache_(cache), settings_(settings), event_recorder_(event_recorder) {}
 
-  void observe(const assembly::Changes& changes, Time now) override;
-  std::optional<Write> next(Time now) override;
-  void finished(const Write& write, const Outcome& outcome, Time now) override;
-  Time wake() const override { return writes_.empty() ? agenda_.wake() : kAtOnce; }
+  void on_changes(const assembly::CacheChanges& changes, Time now) override;
+  std::optional<Write> next_write(Time now) override;
+  void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
+  Time next_deadline() const override { return writes_.empty() ? timer_queue_.next_deadline() : kAtOnce; }
 
  private:
-  using CronJob = dialects::volcano::CronJob;
+  using CronJob = dialects::volcano::VolcanoCronJob;
   using Status = dialects::volcano::CronStatus;
-  using Jobs = std::vector<const dialects::Framework*>;
+  using Jobs = std::vector<const dialects::FrameworkJob*>;
 
   // The cache may not show the last writes yet, so this remembers them.
-  struct Ward {
+  struct CronJobState {
     std::string uid = {};
     Status status = {};
     std::optional<Status> written = {};  // nothing after a write that failed
@@ -42,26 +42,26 @@ class CronController final : public Step {
     std::string warning = {};  // the last one
   };
 
-  void note_job(WorkloadId id, Time now);
+  void track_job(WorkloadId id, Time now);
   // The oldest first, without those that are being deleted.
-  Jobs jobs_of(const CronJob& cron, Ward& ward) const;
-  void sync(const CronJob& cron, Ward& ward, Time now);
-  void start_due_job(const CronJob& cron, const Jobs& jobs, Ward& ward, Time now);
-  void create(const CronJob& cron, Time scheduled, Ward& ward);
-  void trim_history(const CronJob& cron, const Jobs& jobs, Ward& ward);
-  void remove(const CronJob& cron, const dialects::Framework& job, Ward& ward);
-  void send(const CronJob& cron, Ward& ward, Manage write);
-  void warn(const CronJob& cron, Ward& ward, std::string reason, std::string note);
+  Jobs jobs_of(const CronJob& cron, CronJobState& state) const;
+  void sync(const CronJob& cron, CronJobState& state, Time now);
+  void start_due_job(const CronJob& cron, const Jobs& jobs, CronJobState& state, Time now);
+  void create(const CronJob& cron, Time scheduled, CronJobState& state);
+  void trim_history(const CronJob& cron, const Jobs& jobs, CronJobState& state);
+  void remove(const CronJob& cron, const dialects::FrameworkJob& job, CronJobState& state);
+  void send(const CronJob& cron, CronJobState& state, GenericWrite write);
+  void warn(const CronJob& cron, CronJobState& state, std::string reason, std::string note);
 
-  const assembly::Assembler& cache_;
+  const assembly::Cache& cache_;
   const Settings& settings_;
-  Announcer& announcer_;
-  std::map<std::string, Ward> wards_;  // by "namespace/name", as are the CronJobs below
+  EventRecorder& event_recorder_;
+  std::map<std::string, CronJobState> states_;  // by "namespace/name", as are the CronJobs below
   std::map<std::string, std::set<WorkloadId>> jobs_;  // by CronJob
   std::map<WorkloadId, std::string> owners_;          // of those Jobs
   std::map<uint64_t, std::string> senders_;           // of the unanswered writes, by ticket
   uint64_t last_ticket_ = 0;
-  Agenda<std::string> agenda_;
+  TimerQueue<std::string> timer_queue_;
   std::deque<Write> writes_;
 };
 

@@ -9,20 +9,20 @@
 namespace muster::control::volcano {
 
 // Creates all the Jobs of a JobFlow at once, each with its dependencies, and sums up their phases.
-class FlowController final : public Step {
+class JobFlowController final : public Controller {
  public:
-  FlowController(const assembly::Assembler& cache, const Settings& settings)
+  JobFlowController(const assembly::Cache& cache, const Settings& settings)
       : cache_(cache), settings_(settings) {}
 
-  void observe(const assembly::Changes& changes, Time now) override;
-  std::optional<Write> next(Time now) override;
-  void finished(const Write& write, const Outcome& outcome, Time now) override;
-  Time wake() const override { return writes_.empty() ? agenda_.wake() : kAtOnce; }
+  void on_changes(const assembly::CacheChanges& changes, Time now) override;
+  std::optional<Write> next_write(Time now) override;
+  void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
+  Time next_deadline() const override { return writes_.empty() ? timer_queue_.next_deadline() : kAtOnce; }
 
  private:
   using Flow = dialects::volcano::JobFlow;
 
-  struct Ward {
+  struct FlowState {
     std::string uid = {};
     std::map<std::string, std::string> ended = {};  // Jobs, with their phases
     std::map<std::string, Time> asked = {};         // when each Job was last created or deleted
@@ -32,15 +32,15 @@ class FlowController final : public Step {
   bool is_ours(const Flow& flow) const;
   void sync(const Flow& flow, Time now);
   // Its Job's phase, or what is wrong.
-  std::string advance(const Flow& flow, const Flow::Step& step, Ward& ward, Time now);
-  const dialects::Framework* job_named(const Flow& flow, const std::string& name) const;
-  bool may_ask(const Flow& flow, const std::string& what, Ward& ward, Time now);
+  std::string advance(const Flow& flow, const Flow::Step& controller, FlowState& state, Time now);
+  const dialects::FrameworkJob* job_named(const Flow& flow, const std::string& name) const;
+  bool may_ask(const Flow& flow, const std::string& what, FlowState& state, Time now);
 
-  const assembly::Assembler& cache_;
+  const assembly::Cache& cache_;
   const Settings& settings_;
-  std::map<std::string, Ward> wards_;
-  Agenda<std::string> agenda_;
-  std::deque<Manage> writes_;
+  std::map<std::string, FlowState> states_;
+  TimerQueue<std::string> timer_queue_;
+  std::deque<GenericWrite> writes_;
 };
 
 }  // namespace muster::control::volcano

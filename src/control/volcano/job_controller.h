@@ -13,22 +13,22 @@ namespace muster::control::volcano {
 
 // Makes and removes the pods of Volcano Jobs, and what they need. Pods come once the engine holds
 // room for them. A Job is not looked at while any of its writes is unanswered.
-class JobController final : public Step {
+class VolcanoJobController final : public Controller {
  public:
-  JobController(const engine::Engine& engine, const assembly::Assembler& cache,
-                const Settings& settings, Announcer& announcer)
-      : engine_(engine), cache_(cache), settings_(settings), announcer_(announcer) {}
+  VolcanoJobController(const engine::Engine& engine, const assembly::Cache& cache,
+                const Settings& settings, EventRecorder& event_recorder)
+      : engine_(engine), cache_(cache), settings_(settings), event_recorder_(event_recorder) {}
 
-  void observe(const assembly::Changes& changes, Time now) override;
-  void follow(const engine::Decisions& decisions, Time now) override;
-  std::optional<Write> next(Time now) override;
-  void finished(const Write& write, const Outcome& outcome, Time now) override;
-  Time wake() const override { return writes_.empty() ? agenda_.wake() : kAtOnce; }
+  void on_changes(const assembly::CacheChanges& changes, Time now) override;
+  void on_decisions(const engine::Decisions& decisions, Time now) override;
+  std::optional<Write> next_write(Time now) override;
+  void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
+  Time next_deadline() const override { return writes_.empty() ? timer_queue_.next_deadline() : kAtOnce; }
 
  private:
-  struct Ward {
+  struct JobState {
     std::string uid = {};
-    Recollection memory = {};
+    ObservedPods observed = {};
     std::map<std::string, std::string> nodes = {};  // by pod
     int unanswered = 0;
     Time resumes = {};
@@ -37,36 +37,36 @@ class JobController final : public Step {
     Time status_due = kNever;
     // Writes that the cache may not show yet, each with when to stop expecting it.
     std::map<std::string, Time> awaited = {};
-    std::vector<int> supported_sizes = {};      // the tasks', when its supports were last made
-    std::map<std::string, Manage> claims = {};  // for supports that turn out to exist
+    std::vector<int> prerequisite_sizes = {};      // the tasks', when its supports were last made
+    std::map<std::string, GenericWrite> claims = {};  // for supports that turn out to exist
     Time refused_since = kNever;
     Time last_refused = {};
     std::string refusal = {};
     std::string invalid_pod = {};  // what the API server finds wrong with one of its templates
   };
 
-  bool is_ward(const assembly::Assembly* assembly) const;
-  void note_lost_nodes(const std::vector<const dialects::Pod*>& pods, Ward& ward) const;
-  void sync(const assembly::Assembly& assembly, Ward& ward, Time now);
-  const dialects::volcano::Command* command_for(const dialects::Metadata& job) const;
-  void create(const assembly::Assembly& assembly, Ward& ward, const Course& course, Time now);
-  void support(const assembly::Assembly& assembly, Ward& ward,
-               const std::vector<dialects::volcano::Child>& children);
-  void report(const assembly::Assembly& assembly, Ward& ward, Course& course, Time now);
-  bool is_awaited(WorkloadId id, Ward& ward, const std::string& key, Time now);
-  void note_refusal(const Write& write, const Outcome& outcome, Time now);
-  void send(WorkloadId id, Ward& ward, Action action);
+  bool is_managed(const assembly::WorkloadEntry* entry) const;
+  void record_lost_nodes(const std::vector<const dialects::Pod*>& pods, JobState& state) const;
+  void sync(const assembly::WorkloadEntry& entry, JobState& state, Time now);
+  const dialects::volcano::VolcanoCommand* command_for(const dialects::ObjectMeta& job) const;
+  void create(const assembly::WorkloadEntry& entry, JobState& state, const JobSyncPlan& plan, Time now);
+  void create_prerequisites(const assembly::WorkloadEntry& entry, JobState& state,
+               const std::vector<dialects::volcano::ChildManifest>& children);
+  void report(const assembly::WorkloadEntry& entry, JobState& state, JobSyncPlan& plan, Time now);
+  bool is_awaited(WorkloadId id, JobState& state, const std::string& key, Time now);
+  void record_refusal(const Write& write, const Outcome& outcome, Time now);
+  void send(WorkloadId id, JobState& state, AnyWrite any_write);
 
   const engine::Engine& engine_;
-  const assembly::Assembler& cache_;
+  const assembly::Cache& cache_;
   const Settings& settings_;
-  Announcer& announcer_;
-  std::map<WorkloadId, Ward> wards_;
-  Agenda<WorkloadId> agenda_;
+  EventRecorder& event_recorder_;
+  std::map<WorkloadId, JobState> states_;
+  TimerQueue<WorkloadId> timer_queue_;
   std::deque<Write> writes_;
   Time last_creation_ = {};
 };
 
-Manage creation_of(const dialects::volcano::Child& child, const dialects::Metadata& owner);
+GenericWrite creation_of(const dialects::volcano::ChildManifest& child, const dialects::ObjectMeta& owner);
 
 }  // namespace muster::control::volcano

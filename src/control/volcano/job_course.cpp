@@ -12,7 +12,7 @@ namespace {
 using namespace dialects::volcano;
 using dialects::Phase;
 using dialects::Pod;
-using dialects::volcano::Action;
+using dialects::volcano::JobAction;
 
 constexpr size_t kLongestHistory = 32;
 
@@ -23,52 +23,52 @@ const char* phase_name(const Pod& pod) {
   return runs(pod) ? "Running" : "Pending";
 }
 
-struct Incident {
-  Event event;
+struct PodIncident {
+  JobEvent event;
   size_t task = 0;
   std::string pod = {};
   int exit_code = 0;
 };
 
-class Follower {
+class JobStateMachine {
  public:
-  Follower(const dialects::Framework& framework, const std::vector<const Pod*>& pods,
-           Recollection& memory, Time now)
+  JobStateMachine(const dialects::FrameworkJob& framework, const std::vector<const Pod*>& pods,
+           ObservedPods& observed, Time now)
       : framework_(framework),
         job_(*framework.volcano_job),
         pods_(pods),
-        memory_(memory),
+        observed_(observed),
         now_(now),
-        course_{job_.status} {
-    for (const Task& task : job_.tasks) seats_.emplace_back(task.replicas);
+        plan_{job_.status} {
+    for (const TaskSpec& task : job_.tasks) slots_.emplace_back(task.replicas);
     status().counts.clear();
     status().terminating = 0;
-    if (!framework.problem.empty()) return;
-    for (const Pod* pod : pods) seat(*pod);
+    if (!framework.error.empty()) return;
+    for (const Pod* pod : pods) assign_slot(*pod);
   }
 
-  Course run(const std::optional<Order>& order) {
+  JobSyncPlan run(const std::optional<RequestedAction>& requested) {
     using enum JobPhase;
     const JobPhase phase = job_.status.phase;
     const bool is_active = phase == New || phase == Pending || phase == Running;
-    if (!framework_.problem.empty() && is_active) {
+    if (!framework_.error.empty() && is_active) {
       // One that was edited into nonsense keeps its pods.
-      course_.status = job_.status;
-      if (phase == New) decide(Failed, "Invalid", framework_.problem);
-    } else if (order && !order->action && is_active) {
-      decide(Failed, "Invalid", order->cause);
-    } else if (order && order->action && obeys(*order, is_active)) {
-      act(*order->action, std::nullopt, order->cause);
+      plan_.status = job_.status;
+      if (phase == New) decide(Failed, "Invalid", framework_.error);
+    } else if (requested && !requested->any_write && is_active) {
+      decide(Failed, "Invalid", requested->cause);
+    } else if (requested && requested->any_write && obeys(*requested, is_active)) {
+      act(*requested->any_write, std::nullopt, requested->cause);
     } else if (is_active) {
-      go_on();
+      sync_active();
     } else {
       phase == Restarting ? restart() : wind_down();
     }
-    return std::move(course_);
+    return std::move(plan_);
   }
 
  private:
-  JobStatus& status() { return course_.status; }
+  VolcanoJobStatus& status() { return plan_.status; }
 
   std::optional<std::pair<size_t, int>> place_of(const Pod& pod) const {
     const std::vector<size_t> roles = framework_.roles_of(pod);
@@ -78,21 +78,21 @@ class Follower {
     return std::pair(roles[0], *index);
   }
 
-  void seat(const Pod& pod) {
+  void assign_slot(const Pod& pod) {
     const auto place = place_of(pod);
-    if (place) seats_[place->first][place->second] = &pod;
+    if (place) slots_[place->first][place->second] = &pod;
     if (pod.metadata.deleting) {
       ++status().terminating;
-    } else if (place && !pod.outgrew_node && !pod.failed_by_disruption()) {
+    } else if (place && !pod.rejected_for_capacity && !pod.failed_by_disruption()) {
       ++status().counts[job_.tasks[place->first].name][phase_name(pod)];
     } else {
-      course_.to_delete.push_back(&pod);
+      plan_.to_delete.push_back(&pod);
     }
   }
 
-  int count(const char* phase, const Task* only = nullptr) const {
+  int count(const char* phase, const TaskSpec* only = nullptr) const {
     int sum = 0;
-    for (const auto& [task, counts] : course_.status.counts) {
+    for (const auto& [task, counts] : plan_.status.counts) {
       if ((!only || task == only->name) && counts.contains(phase)) sum += counts.at(phase);
     }
     return sum;
@@ -110,57 +110,57 @@ class Follower {
     enter(phase);
     status().reason = reason;
     status().message = std::move(message);
-    course_.is_decisive = true;
+    plan_.must_write_status_first = true;
   }
 
-  bool obeys(const Order& order, bool is_active) const {
+  bool obeys(const RequestedAction& requested, bool is_active) const {
     const JobPhase phase = job_.status.phase;
-    if (job_.status.message.ends_with(order.cause)) return false;
-    if (order.action == Action::ResumeJob)
+    if (job_.status.message.ends_with(requested.cause)) return false;
+    if (requested.any_write == JobAction::ResumeJob)
       return phase == JobPhase::Aborted || phase == JobPhase::Aborting;
     return is_active || phase == JobPhase::Restarting;
   }
 
-  void act(Action action, const std::optional<Incident>& incident, const std::string& cause) {
+  void act(JobAction any_write, const std::optional<PodIncident>& incident, const std::string& cause) {
     using enum JobPhase;
     std::string scope = framework_.metadata.name;
-    const bool is_partial = action == Action::RestartTask || action == Action::RestartPartition ||
-                            action == Action::RestartPod;
+    const bool is_partial = any_write == JobAction::RestartTask || any_write == JobAction::RestartPartition ||
+                            any_write == JobAction::RestartPod;
     if (is_partial && incident) {
-      if (incident->pod.empty()) action = Action::RestartTask;
-      scope = action == Action::RestartTask ? job_.tasks[incident->task].name : incident->pod;
+      if (incident->pod.empty()) any_write = JobAction::RestartTask;
+      scope = any_write == JobAction::RestartTask ? job_.tasks[incident->task].name : incident->pod;
     } else {
-      if (is_partial) action = Action::RestartJob;
+      if (is_partial) any_write = JobAction::RestartJob;
       ++status().version;
     }
     JobPhase phase = Restarting;
-    if (action == Action::AbortJob) phase = Aborting;
-    if (action == Action::TerminateJob) phase = Terminating;
-    if (action == Action::CompleteJob) phase = Completing;
-    const bool is_disruption = incident && memory_.disrupted.contains(incident->pod);
+    if (any_write == JobAction::AbortJob) phase = Aborting;
+    if (any_write == JobAction::TerminateJob) phase = Terminating;
+    if (any_write == JobAction::CompleteJob) phase = Completing;
+    const bool is_disruption = incident && observed_.disrupted.contains(incident->pod);
     if (phase == Restarting && !is_disruption) ++status().retries;
-    decide(phase, name_of(action), fmt::format("{} after {}", scope, cause));
+    decide(phase, name_of(any_write), fmt::format("{} after {}", scope, cause));
   }
 
-  void go_on() {
-    if (heed_incidents() || conclude()) return;
+  void sync_active() {
+    if (apply_policies() || conclude()) return;
     const int begun = count("Running") + count("Succeeded") + count("Failed");
     enter(begun >= std::max(1, job_.minimum) ? JobPhase::Running : JobPhase::Pending);
-    for (size_t task = 0; task < seats_.size(); ++task) {
+    for (size_t task = 0; task < slots_.size(); ++task) {
       if (!may_start(job_.tasks[task])) continue;
-      for (int index = 0; index < std::ssize(seats_[task]); ++index) {
-        if (!seats_[task][index]) course_.to_create.emplace_back(task, index);
+      for (int index = 0; index < std::ssize(slots_[task]); ++index) {
+        if (!slots_[task][index]) plan_.to_create.emplace_back(task, index);
       }
     }
   }
 
-  bool may_start(const Task& task) const {
+  bool may_start(const TaskSpec& task) const {
     const auto is_ready = [&](const std::string& name) {
-      const Task& other = *job_.task(name);
+      const TaskSpec& other = *job_.task(name);
       const auto does_its_part = [](const Pod* pod) {
         return pod && (pod->phase == Phase::Succeeded || (pod->live() && pod->ready));
       };
-      return std::ranges::count_if(seats_[&other - job_.tasks.data()], does_its_part) >=
+      return std::ranges::count_if(slots_[&other - job_.tasks.data()], does_its_part) >=
              std::max(other.minimum, std::min(1, other.replicas));
     };
     return task.depends_on.empty() ||
@@ -177,7 +177,7 @@ class Follower {
     const int succeeded = count("Succeeded");
     if (job_.min_success > 0 && succeeded >= job_.min_success) return end(JobPhase::Completed, "");
     int sum_of_minimums = 0;
-    for (const Task& task : job_.tasks) {
+    for (const TaskSpec& task : job_.tasks) {
       sum_of_minimums += task.minimum;
       const int ended = count("Succeeded", &task) + count("Failed", &task);
       if (ended < task.replicas &&
@@ -185,7 +185,7 @@ class Follower {
         return false;
     }
     if (succeeded + count("Failed") == 0) return false;
-    for (const Task& task : job_.tasks) {
+    for (const TaskSpec& task : job_.tasks) {
       if (job_.minimum >= sum_of_minimums && count("Succeeded", &task) < task.minimum)
         return end(JobPhase::Failed, fmt::format("too few pods of {} succeeded", task.name));
     }
@@ -195,52 +195,52 @@ class Follower {
 
   // A preemption spends no retries, so the pods that it takes are no loss. Nor is a pod for which
   // its kubelet had no room.
-  void note_seat(size_t task, int index, std::map<std::string, bool>& known,
-                 std::vector<Incident>& incidents) {
+  void observe_slot(size_t task, int index, std::map<std::string, bool>& known,
+                 std::vector<PodIncident>& incidents) {
     const std::string name = pod_name(framework_.metadata.name, job_.tasks[task].name, index);
-    const Pod* pod = seats_[task][index];
-    const auto before = memory_.pods.find(name);
-    const bool is_new = before == memory_.pods.end();
+    const Pod* pod = slots_[task][index];
+    const auto before = observed_.pods.find(name);
+    const bool is_new = before == observed_.pods.end();
     const bool matters = is_new ? pod != nullptr : before->second;
-    if (pod && pod->disrupted) memory_.disrupted.insert(name);
-    if (pod && !pod->disrupted) memory_.disrupted.erase(name);
-    if (pod && !pod->metadata.deleting && !pod->outgrew_node) {
+    if (pod && pod->disrupted) observed_.disrupted.insert(name);
+    if (pod && !pod->disrupted) observed_.disrupted.erase(name);
+    if (pod && !pod->metadata.deleting && !pod->rejected_for_capacity) {
       known[name] = (matters || !pod->bound()) && !pod->preempted &&
                     (!pod->ended() || pod->failed_by_disruption());
-      if (runs(*pod)) memory_.lost.erase(name);
+      if (runs(*pod)) observed_.lost.erase(name);
       if (pod->phase == Phase::Failed)
-        incidents.push_back({Event::PodFailed, task, name, pod->exit_code});
-      if (pod->live() && !runs(*pod)) incidents.push_back({Event::PodPending, task, name});
+        incidents.push_back({JobEvent::PodFailed, task, name, pod->exit_code});
+      if (pod->live() && !runs(*pod)) incidents.push_back({JobEvent::PodPending, task, name});
       if (const int most = job_.tasks[task].max_retry; most > 0 && pod->restarts >= most)
-        incidents.push_back({Event::TaskFailed, task});
+        incidents.push_back({JobEvent::TaskFailed, task});
       return;
     }
-    if (matters && !(pod && (pod->preempted || pod->outgrew_node))) memory_.lost[name] = task;
+    if (matters && !(pod && (pod->preempted || pod->rejected_for_capacity))) observed_.lost[name] = task;
     if (pod) known[name] = false;
   }
 
-  std::vector<Incident> list_incidents() {
-    std::vector<Incident> incidents;
+  std::vector<PodIncident> list_incidents() {
+    std::vector<PodIncident> incidents;
     std::map<std::string, bool> known;
-    for (size_t task = 0; task < seats_.size(); ++task) {
-      const Task& own = job_.tasks[task];
-      for (int index = 0; index < own.replicas; ++index) note_seat(task, index, known, incidents);
+    for (size_t task = 0; task < slots_.size(); ++task) {
+      const TaskSpec& own = job_.tasks[task];
+      for (int index = 0; index < own.replicas; ++index) observe_slot(task, index, known, incidents);
       if (own.replicas > 0 && count("Succeeded", &own) == own.replicas)
-        incidents.push_back({Event::TaskCompleted, task});
+        incidents.push_back({JobEvent::TaskCompleted, task});
     }
-    memory_.pods = std::move(known);
-    for (const auto& [name, task] : memory_.lost) {
-      if (task < seats_.size()) incidents.push_back({Event::PodEvicted, task, name});
+    observed_.pods = std::move(known);
+    for (const auto& [name, task] : observed_.lost) {
+      if (task < slots_.size()) incidents.push_back({JobEvent::PodEvicted, task, name});
     }
     return incidents;
   }
 
-  const Policy* policy_for(const Incident& incident) const {
+  const LifecyclePolicy* policy_for(const PodIncident& incident) const {
     for (const auto* policies : {&job_.tasks[incident.task].policies, &job_.policies}) {
-      for (const Policy& policy : *policies) {
-        if (incident.event == Event::PodPending && policy.timeout == Duration::zero()) continue;
+      for (const LifecyclePolicy& policy : *policies) {
+        if (incident.event == JobEvent::PodPending && policy.timeout == Duration::zero()) continue;
         if (std::ranges::count(policy.events, incident.event) +
-                    std::ranges::count(policy.events, Event::Any) >
+                    std::ranges::count(policy.events, JobEvent::Any) >
                 0 ||
             (policy.exit_code != 0 && policy.exit_code == incident.exit_code))
           return &policy;
@@ -250,36 +250,36 @@ class Follower {
   }
 
   // Returns whether a policy has acted.
-  bool heed_incidents() {
+  bool apply_policies() {
     std::map<std::string, Time> noticed;
-    for (const Incident& incident : list_incidents()) {
-      const Policy* policy = policy_for(incident);
-      if (!policy || policy->action == Action::ResumeJob) continue;
+    for (const PodIncident& incident : list_incidents()) {
+      const LifecyclePolicy* policy = policy_for(incident);
+      if (!policy || policy->any_write == JobAction::ResumeJob) continue;
       const std::string cause =
           fmt::format("{} of {}", name_of(incident.event),
                       incident.pod.empty() ? job_.tasks[incident.task].name : incident.pod);
-      const Time due = (noticed[cause] = memory_.noticed.try_emplace(cause, now_).first->second) +
+      const Time due = (noticed[cause] = observed_.noticed.try_emplace(cause, now_).first->second) +
                        policy->timeout;
       if (due > now_) {
-        course_.wake = std::min(course_.wake, due);
+        plan_.next_deadline = std::min(plan_.next_deadline, due);
         continue;
       }
-      act(policy->action, incident, cause);
+      act(policy->any_write, incident, cause);
       return true;
     }
-    memory_.noticed = std::move(noticed);
+    observed_.noticed = std::move(noticed);
     return false;
   }
 
   bool is_restarted(const Pod& pod) const {
-    const std::optional<Action> action = action_named(job_.status.reason);
+    const std::optional<JobAction> any_write = action_named(job_.status.reason);
     const std::string scope = job_.status.message.substr(0, job_.status.message.find(' '));
     const auto place = place_of(pod);
     if (!place) return true;
-    const Task& task = job_.tasks[place->first];
-    if (action == Action::RestartTask) return task.name == scope;
-    if (action != Action::RestartPod && action != Action::RestartPartition) return true;
-    const int size = action == Action::RestartPartition ? std::max(1, task.partition_size) : 1;
+    const TaskSpec& task = job_.tasks[place->first];
+    if (any_write == JobAction::RestartTask) return task.name == scope;
+    if (any_write != JobAction::RestartPod && any_write != JobAction::RestartPartition) return true;
+    const int size = any_write == JobAction::RestartPartition ? std::max(1, task.partition_size) : 1;
     const int first = place->second / size * size;
     for (int index = first; index < first + size; ++index) {
       if (pod_name(framework_.metadata.name, task.name, index) == scope) return true;
@@ -289,26 +289,26 @@ class Follower {
 
   // Names are used again, so the new pods must wait until the old have gone.
   void restart() {
-    memory_ = {};
+    observed_ = {};
     if (job_.max_retry >= 0 && job_.status.retries >= job_.max_retry)
       return decide(JobPhase::Failed, "",
                     fmt::format("has no retries left: {}", job_.status.message));
-    course_.to_delete.clear();
+    plan_.to_delete.clear();
     bool is_clear = true;
     for (const Pod* pod : pods_) {
       if (!is_restarted(*pod)) continue;
       is_clear = false;
-      if (!pod->metadata.deleting) course_.to_delete.push_back(pod);
+      if (!pod->metadata.deleting) plan_.to_delete.push_back(pod);
     }
     if (is_clear) decide(JobPhase::Pending, "", job_.status.message);
   }
 
   void wind_down() {
     using enum JobPhase;
-    memory_ = {};
-    course_.to_delete.clear();
+    observed_ = {};
+    plan_.to_delete.clear();
     for (const Pod* pod : pods_) {
-      if (pod->live()) course_.to_delete.push_back(pod);
+      if (pod->live()) plan_.to_delete.push_back(pod);
     }
     const JobPhase phase = job_.status.phase;
     if (phase == Aborting || phase == Completing || phase == Terminating) {
@@ -318,25 +318,25 @@ class Follower {
         decide(end, job_.status.reason, job_.status.message);
     } else if (phase != Aborted && job_.time_to_live) {
       const Time expiry = job_.status.since + *job_.time_to_live;
-      course_.has_expired = expiry <= now_;
-      if (!course_.has_expired) course_.wake = expiry;
+      plan_.has_expired = expiry <= now_;
+      if (!plan_.has_expired) plan_.next_deadline = expiry;
     }
   }
 
-  const dialects::Framework& framework_;
-  const Job& job_;
+  const dialects::FrameworkJob& framework_;
+  const VolcanoJob& job_;
   const std::vector<const Pod*>& pods_;
-  Recollection& memory_;
+  ObservedPods& observed_;
   Time now_;
-  Course course_;
-  std::vector<std::vector<const Pod*>> seats_;  // by task and index
+  JobSyncPlan plan_;
+  std::vector<std::vector<const Pod*>> slots_;  // by task and index
 };
 
 }  // namespace
 
-Course follow_job(const dialects::Framework& framework, const std::vector<const Pod*>& pods,
-                  const std::optional<Order>& order, Recollection& memory, Time now) {
-  return Follower(framework, pods, memory, now).run(order);
+JobSyncPlan plan_job_sync(const dialects::FrameworkJob& framework, const std::vector<const Pod*>& pods,
+                  const std::optional<RequestedAction>& requested, ObservedPods& observed, Time now) {
+  return JobStateMachine(framework, pods, observed, now).run(requested);
 }
 
 }  // namespace muster::control::volcano

@@ -17,31 +17,31 @@
 //                                                               Terminating
 namespace muster::control::volcano {
 
-struct Order {
-  std::optional<dialects::volcano::Action> action;  // with none, it fails as invalid
+struct RequestedAction {
+  std::optional<dialects::volcano::JobAction> any_write;  // with none, it fails as invalid
   std::string cause;
 };
 
 // What objects cannot tell, as a pod that is gone leaves none.
-struct Recollection {
+struct ObservedPods {
   std::map<std::string, bool> pods = {};     // by name, and whether losing it would be an event
   std::map<std::string, size_t> lost = {};   // by name, with its task; until another runs
   std::set<std::string> disrupted = {};      // by name, those whose loss costs no retry
   std::map<std::string, Time> noticed = {};  // events whose policy has a timeout
 };
 
-struct Course {
-  dialects::volcano::JobStatus status;
-  bool is_decisive = false;  // nothing else may be done until it is written
+struct JobSyncPlan {
+  dialects::volcano::VolcanoJobStatus status;
+  bool must_write_status_first = false;  // nothing else may be done until it is written
   std::vector<const dialects::Pod*> to_delete = {};
   std::vector<std::pair<size_t, int>> to_create = {};  // by task and index
   bool has_expired = false;
-  Time wake = kNever;
+  Time next_deadline = kNever;
 };
 
 // `pods` are those that it owns.
-Course follow_job(const dialects::Framework& framework,
-                  const std::vector<const dialects::Pod*>& pods, const std::optional<Order>& order,
-                  Recollection& memory, Time now);
+JobSyncPlan plan_job_sync(const dialects::FrameworkJob& framework,
+                  const std::vector<const dialects::Pod*>& pods, const std::optional<RequestedAction>& requested,
+                  ObservedPods& observed, Time now);
 
 }  // namespace muster::control::volcano

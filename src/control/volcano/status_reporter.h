@@ -13,42 +13,42 @@ namespace muster::control::volcano {
 //
 // Operators make no pods until a group is `Inqueue`. Where its owner's templates are known, that is
 // when the engine holds room for them. Otherwise it is when its queue has its `minResources` left.
-class StatusReporter final : public Step {
+class VolcanoStatusController final : public Controller {
  public:
-  StatusReporter(const engine::Engine& engine, const assembly::Assembler& cache,
+  VolcanoStatusController(const engine::Engine& engine, const assembly::Cache& cache,
                  const Settings& settings)
       : engine_(engine), cache_(cache), settings_(settings) {}
 
-  void observe(const assembly::Changes& changes, Time now) override;
-  void follow(const engine::Decisions& decisions, Time now) override;
-  std::optional<Write> next(Time now) override;
-  void finished(const Write& write, const Outcome& outcome, Time now) override;
-  Time wake() const override;
+  void on_changes(const assembly::CacheChanges& changes, Time now) override;
+  void on_decisions(const engine::Decisions& decisions, Time now) override;
+  std::optional<Write> next_write(Time now) override;
+  void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
+  Time next_deadline() const override;
 
  private:
-  struct Standing {
+  struct GroupState {
     std::string queue = {};
     std::string phase = {};
     Resources promised = {};  // to a group that has no pods yet
   };
 
-  const assembly::Assembly* host_of(const assembly::Assembly& group) const;
-  std::optional<Write> review(const assembly::Assembly& assembly, Time now);
+  const assembly::WorkloadEntry* scheduled_entry_of(const assembly::WorkloadEntry& group) const;
+  std::optional<Write> sync_group(const assembly::WorkloadEntry& entry, Time now);
   // Why it is not yet `Inqueue`; empty if it is.
-  std::string obstacle_to(const dialects::PodGroup& group, const assembly::Assembly& host,
+  std::string obstacle_to(const dialects::PodGroup& group, const assembly::WorkloadEntry& host,
                           Time now);
-  void set_standing(WorkloadId id, std::optional<Standing> standing);
-  void review_queues();
-  bool follow_commands(const dialects::volcano::Queue& queue);
+  void set_group_state(WorkloadId id, std::optional<GroupState> state);
+  void sync_queues();
+  bool apply_commands(const dialects::volcano::VolcanoQueue& queue);
 
   const engine::Engine& engine_;
-  const assembly::Assembler& cache_;
+  const assembly::Cache& cache_;
   const Settings& settings_;
-  Agenda<WorkloadId> agenda_;
-  std::map<WorkloadId, Standing> standings_;
+  TimerQueue<WorkloadId> timer_queue_;
+  std::map<WorkloadId, GroupState> groups_;
   std::map<std::string, Amounts> promised_;     // by queue
   std::map<std::string, std::string> written_;  // the status of each Queue, by uid
-  std::deque<Manage> writes_;
+  std::deque<GenericWrite> writes_;
   Time queues_due_ = kNever;
 };
 

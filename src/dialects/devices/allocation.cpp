@@ -29,36 +29,36 @@ json::object encode_amounts(const Amounts& amounts) {
 }
 
 // A pool's name may have slashes, and a driver's and a device's may not.
-json::object encode_result(const ResourceClaim& claim, const Grant& grant, size_t index) {
-  const size_t first = grant.device.find('/');
-  const size_t last = grant.device.rfind('/');
-  json::object result = {{"request", grant.choice},
-                         {"driver", grant.device.substr(0, first)},
-                         {"pool", grant.device.substr(first + 1, last - first - 1)},
-                         {"device", grant.device.substr(last + 1)}};
-  if (grant.only_observes) result["adminAccess"] = true;
-  if (const std::string& source = choice_named(*claim.spec, grant.choice).tolerations_source;
+json::object encode_result(const ResourceClaim& claim, const DeviceAllocation& allocated, size_t index) {
+  const size_t first = allocated.device.find('/');
+  const size_t last = allocated.device.rfind('/');
+  json::object result = {{"request", allocated.choice},
+                         {"driver", allocated.device.substr(0, first)},
+                         {"pool", allocated.device.substr(first + 1, last - first - 1)},
+                         {"device", allocated.device.substr(last + 1)}};
+  if (allocated.admin_access) result["adminAccess"] = true;
+  if (const std::string& source = choice_named(*claim.spec, allocated.choice).tolerations_json;
       !source.empty())
     result["tolerations"] = objects::parse_editable(source);
-  if (grant.amounts.empty()) return result;
+  if (allocated.amounts.empty()) return result;
   const std::string& uid = claim.metadata.uid;
   result["shareID"] = fmt::format("{:02x}{}", index, uid.substr(std::min<size_t>(2, uid.size())));
-  result["consumedCapacity"] = encode_amounts(grant.amounts);
+  result["consumedCapacity"] = encode_amounts(allocated.amounts);
   return result;
 }
 
 }  // namespace
 
-std::string encode_allocation(const ResourceClaim& claim, const Allocation& allocation,
+std::string encode_allocation(const ResourceClaim& claim, const ClaimAllocation& allocation,
                               const std::map<std::string, DeviceClass>& classes, Time now) {
   json::value encoded;
   json::object& devices = mapping_at(encoded, {"devices"});
   std::map<std::string, std::set<std::string>> by_class;
   std::set<std::string> chosen;
-  for (size_t index = 0; index < allocation.grants.size(); ++index) {
-    const std::string& name = allocation.grants[index].choice;
-    json::object result = encode_result(claim, allocation.grants[index], index);
-    if (const auto own = allocation.conditions.find(allocation.grants[index].device);
+  for (size_t index = 0; index < allocation.devices.size(); ++index) {
+    const std::string& name = allocation.devices[index].choice;
+    json::object result = encode_result(claim, allocation.devices[index], index);
+    if (const auto own = allocation.conditions.find(allocation.devices[index].device);
         own != allocation.conditions.end()) {
       const auto& [required, failures] = own->second;
       result["bindingConditions"] = json::array(required.begin(), required.end());
@@ -95,17 +95,17 @@ std::string encode_allocation(const ResourceClaim& claim, const Allocation& allo
                                 {"operator", "In"},
                                 {"values", json::array(1, json::string(allocation.node))}});
     list_in(mapping_at(encoded, {"nodeSelector"}), "nodeSelectorTerms").push_back(term);
-  } else if (!allocation.reach_source.empty()) {
-    encoded.as_object()["nodeSelector"] = objects::parse_editable(allocation.reach_source);
+  } else if (!allocation.node_selector_json.empty()) {
+    encoded.as_object()["nodeSelector"] = objects::parse_editable(allocation.node_selector_json);
   }
   return json::serialize(encoded);
 }
 
-std::string encode_extended_claim(const Metadata& pod, const ClaimSpec& spec,
-                                  const Allocation& allocation) {
+std::string encode_extended_claim(const ObjectMeta& pod, const ClaimSpec& spec,
+                                  const ClaimAllocation& allocation) {
   json::value claim = json::object{{"apiVersion", "resource.k8s.io/v1"}, {"kind", "ResourceClaim"}};
   json::object& metadata = mapping_at(claim, {"metadata"});
-  metadata = {{"name", extended_claim_name(pod)}, {"namespace", pod.space}};
+  metadata = {{"name", extended_claim_name(pod)}, {"namespace", pod.ns}};
   metadata["annotations"].emplace_object()["resource.kubernetes.io/extended-resource-claim"] =
       "true";
   list_in(metadata, "ownerReferences")
@@ -115,15 +115,15 @@ std::string encode_extended_claim(const Metadata& pod, const ClaimSpec& spec,
                   {"uid", pod.uid},
                   {"controller", true}});
   for (const std::vector<ClaimSpec::Choice>& request : spec.requests) {
-    const ClaimSpec::Choice& choice = request[0];
+    const ClaimSpec::Choice& conditional_rule = request[0];
     json::value exactly =
-        json::object{{"deviceClassName", choice.device_class}, {"count", choice.count}};
-    const auto grant = std::ranges::find(allocation.grants, choice.name, &Grant::choice);
-    if (grant == allocation.grants.end()) continue;
-    if (choice.is_fraction)
-      mapping_at(exactly, {"capacity", "requests"}) = encode_amounts(grant->amounts);
+        json::object{{"deviceClassName", conditional_rule.device_class}, {"count", conditional_rule.count}};
+    const auto allocated = std::ranges::find(allocation.devices, conditional_rule.name, &DeviceAllocation::choice);
+    if (allocated == allocation.devices.end()) continue;
+    if (conditional_rule.is_fraction)
+      mapping_at(exactly, {"capacity", "requests"}) = encode_amounts(allocated->amounts);
     list_in(mapping_at(claim, {"spec", "devices"}), "requests")
-        .push_back({{"name", choice.name}, {"exactly", exactly}});
+        .push_back({{"name", conditional_rule.name}, {"exactly", exactly}});
   }
   return json::serialize(claim);
 }

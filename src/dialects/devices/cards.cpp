@@ -18,30 +18,30 @@ using objects::Value;
 namespace {
 
 // A card's tiles are a request of their own.
-void check_card_count(const CardWish& wish) {
-  if (std::ssize(wish.devices.requests) > std::ptrdiff_t{2} * kMaxCards)
+void check_card_count(const SharedGpuRequest& gpus) {
+  if (std::ssize(gpus.devices.requests) > std::ptrdiff_t{2} * kMaxCards)
     throw objects::InputError(fmt::format("asks for over {} cards", kMaxCards));
 }
 
-void add_container(const Value& annotations, const Value& container, size_t index, CardWish& wish) {
+void add_container(const Value& annotations, const Value& container, size_t index, SharedGpuRequest& gpus) {
   const Value resources = container["resources"];
   for (const Value& field : resources[resources["limits"] ? "limits" : "requests"].fields()) {
     const std::string_view name = field.key();
-    if (name.starts_with("volcano.sh/vgpu-")) wish.moved.emplace_back(name);
-    if (name == "volcano.sh/vgpu-number" && !wish.is_fraction)
-      add_vgpus(annotations, index, limits_of(container), wish);
+    if (name.starts_with("volcano.sh/vgpu-")) gpus.quota_only_resources.emplace_back(name);
+    if (name == "volcano.sh/vgpu-number" && !gpus.is_fraction)
+      add_vgpus(annotations, index, limits_of(container), gpus);
     if (name == "gpu.intel.com/i915" || name == "gpu.intel.com/xe")
-      add_intel_gpus(annotations, container, index, wish);
+      add_intel_gpus(annotations, container, index, gpus);
     if (name.starts_with("huawei.com/Ascend") && name.ends_with("-memory"))
       field.reject("Muster gives out Ascend cards only whole");
-    check_card_count(wish);
+    check_card_count(gpus);
   }
 }
 
-std::string noun_for(const CardWish& wish) {
-  if (wish.mebibytes > 0)
-    return fmt::format("shared GPU that is known to have {} MiB", wish.mebibytes);
-  return is_vgpu(wish.devices.requests[0][0])
+std::string noun_for(const SharedGpuRequest& gpus) {
+  if (gpus.mebibytes > 0)
+    return fmt::format("shared GPU that is known to have {} MiB", gpus.mebibytes);
+  return is_vgpu(gpus.devices.requests[0][0])
              ? "suitable GPU that a vGPU plugin shares"
              : "suitable Intel GPUs under a plugin with -resource-manager";
 }
@@ -62,7 +62,7 @@ std::string share_among_init_containers(const Value& spec) {
 
 }  // namespace
 
-std::vector<std::string> words_in(const std::string& text, const char* marks) {
+std::vector<std::string> split_words(const std::string& text, const char* marks) {
   constexpr size_t kMaxWords = 10'000;  // each request for a card gets a copy
   std::vector<std::string> words = absl::StrSplit(text, absl::ByAnyChar(marks), absl::SkipEmpty());
   if (words.size() > kMaxWords)
@@ -76,8 +76,8 @@ Resources limits_of(const Value& container) {
   return limits;
 }
 
-void add_filter(const Value& annotation, Operator op, DeviceChoice& choice) {
-  if (annotation) choice.attributes.push_back({"id", op, words_in(annotation.text(), ",; ")});
+void add_filter(const Value& annotation, Operator op, DeviceChoice& conditional_rule) {
+  if (annotation) conditional_rule.attributes.push_back({"id", op, split_words(annotation.text(), ",; ")});
 }
 
 std::string fraction_resource(const std::string& device_class) {
@@ -85,40 +85,40 @@ std::string fraction_resource(const std::string& device_class) {
                               : std::string(kClassResourcePrefix) + device_class;
 }
 
-bool is_vgpu(const DeviceChoice& choice) { return choice.name.starts_with(kVgpu); }
+bool is_vgpu(const DeviceChoice& conditional_rule) { return conditional_rule.name.starts_with(kVgpu); }
 
-Boxed<CardWish> decode_card_wish(const Value& object) {
+CopyOnWrite<SharedGpuRequest> decode_shared_gpu_request(const Value& object) {
   const Value annotations = object["metadata"]["annotations"];
   const std::vector<Value> containers = object["spec"]["containers"].items();
-  CardWish wish{.containers = containers.size()};
-  if (annotations[kFractionAnnotation] || annotations["gpu-memory"]) add_fraction(object, wish);
+  SharedGpuRequest gpus{.containers = containers.size()};
+  if (annotations[kFractionAnnotation] || annotations["gpu-memory"]) add_fraction(object, gpus);
   for (size_t index = 0; index < containers.size(); ++index)
-    add_container(annotations, containers[index], index, wish);
-  wish.problem = share_among_init_containers(object["spec"]);
-  if (wish.devices.empty())
-    return wish.problem.empty() ? Boxed<CardWish>() : Boxed(std::move(wish));
-  wish.devices.noun = noun_for(wish);
-  return Boxed(std::move(wish));
+    add_container(annotations, containers[index], index, gpus);
+  gpus.error = share_among_init_containers(object["spec"]);
+  if (gpus.devices.empty())
+    return gpus.error.empty() ? CopyOnWrite<SharedGpuRequest>() : CopyOnWrite(std::move(gpus));
+  gpus.devices.description = noun_for(gpus);
+  return CopyOnWrite(std::move(gpus));
 }
 
-Grants decode_card_grants(const Value& annotations, const CardWish& wish) {
-  std::vector<Grant> grants;
-  read_vgpu_grants(annotations, grants);
-  read_intel_grants(annotations, wish, grants);
-  return cards_among(std::move(grants));
+DeviceAllocations decode_card_allocations(const Value& annotations, const SharedGpuRequest& gpus) {
+  std::vector<DeviceAllocation> allocations;
+  read_vgpu_allocations(annotations, allocations);
+  read_intel_allocations(annotations, gpus, allocations);
+  return card_allocations_among(std::move(allocations));
 }
 
-Grants cards_among(std::vector<Grant> grants) {
-  std::erase_if(grants, [](const Grant& grant) {
-    return !grant.choice.starts_with(kVgpu) && !grant.choice.starts_with(kIntel);
+DeviceAllocations card_allocations_among(std::vector<DeviceAllocation> allocations) {
+  std::erase_if(allocations, [](const DeviceAllocation& allocated) {
+    return !allocated.choice.starts_with(kVgpu) && !allocated.choice.starts_with(kIntel);
   });
-  return grants.empty() ? Grants() : Grants(std::move(grants));
+  return allocations.empty() ? DeviceAllocations() : DeviceAllocations(std::move(allocations));
 }
 
-Annotations encode_card_grants(const std::vector<Grant>& grants, size_t containers,
+Annotations encode_card_allocations(const std::vector<DeviceAllocation>& allocations, size_t containers,
                                const std::string& node, Time now) {
-  Annotations annotations = write_vgpu_grants(grants, containers, node, now);
-  annotations.merge(write_intel_grants(grants, containers, now));
+  Annotations annotations = write_vgpu_allocations(allocations, containers, node, now);
+  annotations.merge(write_intel_allocations(allocations, containers, now));
   return annotations;
 }
 
@@ -131,7 +131,7 @@ Devices decode_cards(const Value& object, const Node& node) {
 
 // A label names a tile as card0_gt1, and an NVIDIA card by its place in the list. With the value
 // PCI_GROUP it is for the card's whole group.
-Devices heed_card_labels(const Labels& labels, Devices cards) {
+Devices apply_card_labels(const Labels& labels, Devices cards) {
   for (const auto& [key, value] : labels) {
     if (!key.starts_with(kLabelingPrefix)) continue;
     const std::string order = key.substr(key.find('/') + 1);

@@ -58,24 +58,24 @@ std::vector<std::string> sources_of(const Value& list) {
   return sources;
 }
 
-Capacity decode_capacity(const Value& field) {
+DeviceCapacity decode_capacity(const Value& field) {
   const Value policy = field["requestPolicy"];
   const Value range = policy["validRange"];
-  Capacity capacity{std::string(field.key()), amount_in(field["value"])};
-  if (policy["default"]) capacity.usual = amount_in(policy["default"]);
+  DeviceCapacity capacity{std::string(field.key()), amount_in(field["value"])};
+  if (policy["default"]) capacity.default_share = amount_in(policy["default"]);
   for (const Value& size : policy["validValues"].items()) capacity.sizes.push_back(amount_in(size));
   std::ranges::sort(capacity.sizes);
-  if (range["min"]) capacity.least = amount_in(range["min"]);
+  if (range["min"]) capacity.min = amount_in(range["min"]);
   if (range["step"]) capacity.step = amount_in(range["step"]);
-  if (range["max"]) capacity.most = amount_in(range["max"]);
+  if (range["max"]) capacity.max = amount_in(range["max"]);
   return capacity;
 }
 
 // `type` is that of a single value, such as "int".
-cel::Value decode_scalar(std::string_view type, const Value& value) {
+cel::CelValue decode_scalar(std::string_view type, const Value& value) {
   if (type == "int") return *value.integer();
   if (type == "bool") return *value.boolean();
-  return type == "version" ? cel::Value(cel::parse_version(value.text())) : value.text();
+  return type == "version" ? cel::CelValue(cel::parse_version(value.text())) : value.text();
 }
 
 // The type of an attribute's values, and those. A list is named by the plural of its type.
@@ -88,17 +88,17 @@ std::pair<std::string_view, std::vector<Value>> values_of(const Value& field) {
   return {typed.key().substr(0, typed.key().size() - 1), at_most(kMaxListValues, typed)};
 }
 
-cel::Value decode_attribute(const Value& field) {
+cel::CelValue decode_attribute(const Value& field) {
   const auto [type, values] = values_of(field);
   if (field[type]) return decode_scalar(type, values[0]);
-  std::vector<cel::Value> list;
+  std::vector<cel::CelValue> list;
   for (const Value& value : values) list.push_back(decode_scalar(type, value));
-  return std::make_shared<const std::vector<cel::Value>>(std::move(list));
+  return std::make_shared<const std::vector<cel::CelValue>>(std::move(list));
 }
 
 // As `device.attributes` and `device.capacity` are: by domain, and then by name.
-cel::Value by_domain(const Value& map, const std::string& driver,
-                     absl::FunctionRef<cel::Value(const Value&)> decode) {
+cel::CelValue by_domain(const Value& map, const std::string& driver,
+                     absl::FunctionRef<cel::CelValue(const Value&)> decode) {
   std::map<std::string, cel::Map> domains;
   for (const Value& field : map.fields()) {
     const size_t slash = field.key().find('/');
@@ -154,8 +154,8 @@ void decode_place(const Value& fields, const Value& spec, ResourceSlice::Entry& 
                                   amount_in(counter["value"]));
   }
   if (const Value selector = place["nodeSelector"]) {
-    entry.reach = decode_node_selector(selector);
-    entry.reach_source = selector.json();
+    entry.node_selector = decode_node_selector(selector);
+    entry.node_selector_json = selector.json();
   } else if (entry.node.empty() && !place["allNodes"].boolean().value_or(false)) {
     throw InputError("it needs nodeName, nodeSelector or allNodes");
   }
@@ -166,9 +166,9 @@ void decode_features(const Value& fields, const std::string& driver, ResourceSli
                          "nodeSelector", "allNodes", "allowMultipleAllocations", "bindsToNode",
                          "bindingConditions", "bindingFailureConditions"});
   const auto quantity = [](const Value& field) {
-    return cel::Value(cel::parse_quantity(field["value"].text()));
+    return cel::CelValue(cel::parse_quantity(field["value"].text()));
   };
-  entry.view = std::make_shared<const cel::Map>(
+  entry.cel_value = std::make_shared<const cel::Map>(
       cel::Map{{{"driver", driver},
                 {"attributes", by_domain(fields["attributes"], driver, decode_attribute)},
                 {"capacity", by_domain(fields["capacity"], driver, quantity)},
@@ -190,7 +190,7 @@ void decode_features(const Value& fields, const std::string& driver, ResourceSli
 ResourceSlice::Entry decode_device(const Value& fields, const Value& spec,
                                    const std::string& pool) {
   ResourceSlice::Entry entry{{.name = pool + '/' + fields["name"].text()}};
-  note_problem(entry.problem, [&] {
+  capture_error(entry.error, [&] {
     try {
       decode_place(fields, spec, entry);
       decode_features(fields, spec["driver"].text(), entry);
@@ -224,12 +224,12 @@ DeviceConstraint decode_constraint(const Value& fields, const ClaimSpec& spec) {
                               distinct};
   const std::vector<std::string> names = fields["requests"].texts();
   for (const std::vector<ClaimSpec::Choice>& request : spec.requests) {
-    for (const ClaimSpec::Choice& choice : request) {
+    for (const ClaimSpec::Choice& conditional_rule : request) {
       const auto names_it = [&](const std::string& name) {
-        return choice.name == name || choice.name.starts_with(name + '/');
+        return conditional_rule.name == name || conditional_rule.name.starts_with(name + '/');
       };
       if (names.empty() || std::ranges::any_of(names, names_it))
-        constraint.choices.push_back(choice.name);
+        constraint.choices.push_back(conditional_rule.name);
     }
   }
   return constraint;
@@ -239,11 +239,11 @@ std::shared_ptr<const ClaimSpec> decode_spec(const Value& devices) {
   ClaimSpec spec{.configs = sources_of(devices["config"])};
   for (const Value& request : at_most(kMaxEntries, devices["requests"])) {
     const std::string name = request["name"].text();
-    std::vector<ClaimSpec::Choice>& choices = spec.requests.emplace_back();
+    std::vector<ClaimSpec::Choice>& conditional_rules = spec.requests.emplace_back();
     for (const Value& choice : at_most(8, request["firstAvailable"]))
-      choices.push_back(decode_request(choice, name + '/' + choice["name"].text()));
-    if (choices.empty())
-      choices.push_back(decode_request(request["exactly"] ? request["exactly"] : request, name));
+      conditional_rules.push_back(decode_request(choice, name + '/' + choice["name"].text()));
+    if (conditional_rules.empty())
+      conditional_rules.push_back(decode_request(request["exactly"] ? request["exactly"] : request, name));
   }
   for (const Value& constraint : at_most(kMaxEntries, devices["constraints"]))
     spec.constraints.push_back(decode_constraint(constraint, spec));
@@ -255,10 +255,10 @@ std::string device_named_in(const Value& fields) {
                      fields["device"].text());
 }
 
-Allocation decode_allocation(const Value& fields) {
-  Allocation allocation;
+ClaimAllocation decode_allocation(const Value& fields) {
+  ClaimAllocation allocation;
   for (const Value& result : fields["devices"]["results"].items()) {
-    allocation.grants.push_back({result["request"].text(), device_named_in(result),
+    allocation.devices.push_back({result["request"].text(), device_named_in(result),
                                  decode_amounts(result["consumedCapacity"]),
                                  result["adminAccess"].boolean().value_or(false)});
     if (result["bindingConditions"])
@@ -266,32 +266,32 @@ Allocation decode_allocation(const Value& fields) {
   }
   if (!fields["nodeSelector"]) return allocation;
   const NodeSelector& reach =
-      allocation.reach.emplace(decode_node_selector(fields["nodeSelector"]));
+      allocation.node_selector.emplace(decode_node_selector(fields["nodeSelector"]));
   if (reach.size() == 1 && reach[0].name.size() == 1 && reach[0].name[0].op == Operator::In &&
       reach[0].name[0].values.size() == 1)
     allocation.node = reach[0].name[0].values[0];
   return allocation;
 }
 
-std::vector<ExtendedAsk> asks_of(const Value& container, size_t position) {
-  std::vector<ExtendedAsk> asks;
+std::vector<ExtendedResourceRequest> extended_requests_of(const Value& container, size_t position) {
+  std::vector<ExtendedResourceRequest> requests;
   const Value resources = container["resources"];
   for (const Value& field : resources[resources["limits"] ? "limits" : "requests"].fields()) {
     if (field.key().find('/') == std::string::npos) continue;
     if (const Amount count = parse_amount(field.key(), field.text()).value_or(0); count > 0) {
-      asks.push_back(
-          {container["name"].text(), fmt::format("container-{}-request-{}", position, asks.size()),
+      requests.push_back(
+          {container["name"].text(), fmt::format("container-{}-request-{}", position, requests.size()),
            std::string(field.key()), static_cast<int>(std::min<Amount>(count, INT16_MAX))});
     }
   }
-  return asks;
+  return requests;
 }
 
 }  // namespace
 
 bool names_accelerator(std::string_view name) {
   constexpr std::array kWords = {"gpu", "gpus", "mig", "tpu", "npu", "gaudi", "neuron"};
-  const std::vector<std::string> words = words_in(std::string(name), ".-");
+  const std::vector<std::string> words = split_words(std::string(name), ".-");
   return std::ranges::find_first_of(words, kWords) != words.end();
 }
 
@@ -323,8 +323,8 @@ ResourceSlice assumed_slice(const std::string& driver, int gpus) {
 }
 
 DeviceClass decode_device_class(const Value& object) {
-  DeviceClass decoded{decode_metadata(object, Scope::Cluster)};
-  note_problem(decoded.problem, [&] {
+  DeviceClass decoded{decode_metadata(object, ResourceScope::Cluster)};
+  capture_error(decoded.error, [&] {
     decoded.selectors = decode_selectors(object["spec"]["selectors"]);
     decoded.configs = sources_of(object["spec"]["config"]);
     decoded.extended_resource = object["spec"]["extendedResourceName"].text();
@@ -332,7 +332,7 @@ DeviceClass decode_device_class(const Value& object) {
   return decoded;
 }
 
-bool DeviceTaintRule::names(std::string_view full_name) const {
+bool DeviceTaintRule::selects_by_name(std::string_view full_name) const {
   const size_t first = full_name.find('/');
   const size_t last = full_name.rfind('/');
   return (driver.empty() || driver == full_name.substr(0, first)) &&
@@ -342,8 +342,8 @@ bool DeviceTaintRule::names(std::string_view full_name) const {
 
 // With selectors that cannot be read, it taints all the devices that it names.
 DeviceTaintRule decode_device_taint_rule(const Value& object) {
-  DeviceTaintRule rule{decode_metadata(object, Scope::Cluster)};
-  note_problem(rule.problem, [&] {
+  DeviceTaintRule rule{decode_metadata(object, ResourceScope::Cluster)};
+  capture_error(rule.error, [&] {
     const Value selector = object["spec"]["deviceSelector"];
     if (!selector) return;
     rule.driver = selector["driver"].text();
@@ -357,8 +357,8 @@ DeviceTaintRule decode_device_taint_rule(const Value& object) {
 }
 
 ResourceSlice decode_slice(const Value& object) {
-  ResourceSlice slice{decode_metadata(object, Scope::Cluster)};
-  note_problem(slice.problem, [&] {
+  ResourceSlice slice{decode_metadata(object, ResourceScope::Cluster)};
+  capture_error(slice.error, [&] {
     const Value spec = object["spec"];
     slice.pool = spec["driver"].text() + '/' + spec["pool"]["name"].text();
     slice.generation = spec["pool"]["generation"].integer().value_or(0);
@@ -376,12 +376,12 @@ ResourceSlice decode_slice(const Value& object) {
 
 // What it holds is read first: that counts even if the rest makes no sense.
 ResourceClaim decode_resource_claim(const Value& object) {
-  ResourceClaim claim{decode_metadata(object, Scope::Namespaced)};
-  note_problem(claim.problem, [&] {
+  ResourceClaim claim{decode_metadata(object, ResourceScope::Namespaced)};
+  capture_error(claim.error, [&] {
     const Value status = object["status"];
     if (status["allocation"]) claim.allocation = decode_allocation(status["allocation"]);
     for (const Value& one : status["reservedFor"].items())
-      claim.reservers.push_back(
+      claim.reserved_for.push_back(
           {one["resource"].text(), one["name"].text(), one["uid"].text(), one["apiGroup"].text()});
     for (const Value& device : status["devices"].items()) {
       for (const Value& condition : device["conditions"].items()) {
@@ -390,15 +390,15 @@ ResourceClaim decode_resource_claim(const Value& object) {
       }
     }
     claim.finalizers = object["metadata"]["finalizers"].texts();
-    claim.owner_uid = decode_controller(object).value_or(Owner{}).uid;
+    claim.owner_uid = decode_controller(object).value_or(OwnerReference{}).uid;
     claim.spec = decode_spec(object["spec"]["devices"]);
   });
   return claim;
 }
 
-ClaimTemplate decode_claim_template(const Value& object) {
-  ClaimTemplate decoded{decode_metadata(object, Scope::Namespaced)};
-  note_problem(decoded.problem,
+ResourceClaimTemplate decode_claim_template(const Value& object) {
+  ResourceClaimTemplate decoded{decode_metadata(object, ResourceScope::Namespaced)};
+  capture_error(decoded.error,
                [&] { decoded.spec = decode_spec(object["spec"]["spec"]["devices"]); });
   return decoded;
 }
@@ -421,30 +421,30 @@ std::vector<ClaimEntry> decode_claim_entries(const Value& object) {
   return entries;
 }
 
-std::vector<ExtendedAsk> decode_extended_asks(const Value& spec) {
+std::vector<ExtendedResourceRequest> decode_extended_requests(const Value& spec) {
   const std::vector<Value> init_containers = spec["initContainers"].items();
   size_t position = init_containers.size();
-  std::vector<ExtendedAsk> regular;
+  std::vector<ExtendedResourceRequest> regular;
   for (const Value& container : spec["containers"].items())
-    std::ranges::move(asks_of(container, position++), std::back_inserter(regular));
-  std::vector<ExtendedAsk> asks;
+    std::ranges::move(extended_requests_of(container, position++), std::back_inserter(regular));
+  std::vector<ExtendedResourceRequest> requests;
   for (position = 0; position < init_containers.size(); ++position) {
-    for (ExtendedAsk& ask : asks_of(init_containers[position], position)) {
+    for (ExtendedResourceRequest& request : extended_requests_of(init_containers[position], position)) {
       // An init container has ended before the others start, so it can have the devices of one.
-      const auto later = std::ranges::find_if(regular, [&](const ExtendedAsk& one) {
-        return one.resource == ask.resource && one.count >= ask.count;
+      const auto later = std::ranges::find_if(regular, [&](const ExtendedResourceRequest& one) {
+        return one.resource == request.resource && one.count >= request.count;
       });
       if (later != regular.end() && !is_sidecar(init_containers[position]))
-        ask = {ask.container, later->request, later->resource, later->count};
-      asks.push_back(std::move(ask));
+        request = {request.container, later->request, later->resource, later->count};
+      requests.push_back(std::move(request));
     }
   }
-  std::ranges::move(regular, std::back_inserter(asks));
-  return asks;
+  std::ranges::move(regular, std::back_inserter(requests));
+  return requests;
 }
 
 // A pod that is made again under its name must not meet the claim of the one before.
-std::string extended_claim_name(const Metadata& pod) {
+std::string extended_claim_name(const ObjectMeta& pod) {
   constexpr size_t kLongestPrefix = 200;
   std::string prefix = pod.name.substr(0, kLongestPrefix);
   if (prefix.ends_with('.')) prefix.pop_back();

@@ -24,11 +24,11 @@ inline constexpr size_t kMaxReservations = 256;
 inline constexpr int kMaxDevicesPerClaim = 32;
 
 struct DeviceClass {
-  Metadata metadata;
+  ObjectMeta metadata;
   std::vector<cel::Expression> selectors = {};
   std::vector<std::string> configs = {};  // as JSON
   std::string extended_resource = {};
-  std::string problem = {};
+  std::string error = {};
 };
 
 // What a device's controller must report in a claim before the claim's pod is bound.
@@ -42,41 +42,41 @@ struct BindingConditions {
 struct ResourceSlice {
   struct Entry {
     Device device;  // named "driver/pool/device"
-    cel::Value view = {};
+    cel::CelValue cel_value = {};
     std::vector<Taint> taints = {};
     std::vector<std::pair<std::string, Amount>> consumes = {};  // by "set/counter"
     std::string node = {};
     // For one that is on no node: where it can be reached. Also as JSON, which is empty for
     // everywhere.
-    NodeSelector reach = {};
-    std::string reach_source = {};
+    NodeSelector node_selector = {};
+    std::string node_selector_json = {};
     BindingConditions conditions = {};
     bool binds_to_node = false;  // though it is on none, it serves only its first pod's
-    std::string problem = {};    // why this device alone is not used
+    std::string error = {};    // why this device alone is not used
   };
 
-  Metadata metadata;
+  ObjectMeta metadata;
   std::string pool = {};  // "driver/pool"
   int64_t generation = 0;
   int64_t slices = 1;
   std::vector<Entry> entries = {};
   Amounts counters = {};
-  std::string problem = {};
+  std::string error = {};
 };
 
 // A name that is empty selects all.
 struct DeviceTaintRule {
-  Metadata metadata;
+  ObjectMeta metadata;
   std::optional<Taint> taint = {};  // none if the rule has no effect
   std::string driver = {};
   std::string pool = {};
   std::string device = {};
   std::string device_class = {};
   std::vector<cel::Expression> selectors = {};
-  std::string problem = {};
+  std::string error = {};
 
   // Takes "driver/pool/device".
-  bool names(std::string_view full_name) const;
+  bool selects_by_name(std::string_view full_name) const;
 };
 
 struct ClaimSpec {
@@ -85,7 +85,7 @@ struct ClaimSpec {
     std::string device_class = {};
     std::vector<cel::Expression> selectors = {};
     std::vector<Toleration> tolerations = {};
-    std::string tolerations_source = {};
+    std::string tolerations_json = {};
     int count = 1;
     bool takes_all = false;
     bool is_admin = false;
@@ -101,39 +101,39 @@ struct ClaimSpec {
   std::vector<std::string> configs = {};  // as JSON
 };
 
-struct Reserver {
+struct ClaimConsumer {
   std::string resource;  // "pods" or "podgroups"
   std::string name;
   std::string uid;
   std::string api_group = {};
 
-  bool operator==(const Reserver&) const = default;
+  bool operator==(const ClaimConsumer&) const = default;
 };
 
-struct Allocation {
-  std::vector<Grant> grants = {};
+struct ClaimAllocation {
+  std::vector<DeviceAllocation> devices = {};
   std::string node = {};  // if its devices are on one
-  std::optional<NodeSelector> reach = {};
-  std::string reach_source = {};                             // as JSON, in one that Muster makes
+  std::optional<NodeSelector> node_selector = {};
+  std::string node_selector_json = {};                             // as JSON, in one that Muster makes
   std::map<std::string, BindingConditions> conditions = {};  // by device
 };
 
 struct ResourceClaim {
-  Metadata metadata;
+  ObjectMeta metadata;
   std::shared_ptr<const ClaimSpec> spec = {};
-  std::optional<Allocation> allocation = {};
-  std::vector<Reserver> reservers = {};
+  std::optional<ClaimAllocation> allocation = {};
+  std::vector<ClaimConsumer> reserved_for = {};
   // The conditions that its devices' controllers report as true: a device, and a type.
   std::set<std::pair<std::string, std::string>> true_conditions = {};
   std::vector<std::string> finalizers = {};
   std::string owner_uid = {};
-  std::string problem = {};
+  std::string error = {};
 };
 
-struct ClaimTemplate {
-  Metadata metadata;
+struct ResourceClaimTemplate {
+  ObjectMeta metadata;
   std::shared_ptr<const ClaimSpec> spec = {};
-  std::string problem = {};
+  std::string error = {};
 };
 
 // An entry of a pod's or a PodGroup's `resourceClaims`.
@@ -142,7 +142,7 @@ struct ClaimEntry {
   std::string claim = {};  // as its spec says, or for a template its status
   std::string claim_template = {};
 
-  bool is_like(const ClaimEntry& other) const {
+  bool is_equivalent_to(const ClaimEntry& other) const {
     return name == other.name && claim_template == other.claim_template &&
            (!claim_template.empty() || claim == other.claim);
   }
@@ -150,13 +150,13 @@ struct ClaimEntry {
 };
 
 // What a container asks of an extended resource, which DRA may serve.
-struct ExtendedAsk {
+struct ExtendedResourceRequest {
   std::string container = {};
   std::string request = {};  // as it is named in the claim
   std::string resource = {};
   int count = 1;
 
-  bool operator==(const ExtendedAsk&) const = default;
+  bool operator==(const ExtendedResourceRequest&) const = default;
 };
 
 inline std::string pool_of(const std::string& device) {
@@ -174,10 +174,10 @@ DeviceClass decode_device_class(const objects::Value& object);
 ResourceSlice decode_slice(const objects::Value& object);
 DeviceTaintRule decode_device_taint_rule(const objects::Value& object);
 ResourceClaim decode_resource_claim(const objects::Value& object);
-ClaimTemplate decode_claim_template(const objects::Value& object);
+ResourceClaimTemplate decode_claim_template(const objects::Value& object);
 // Throws InputError.
 std::vector<ClaimEntry> decode_claim_entries(const objects::Value& object);
-std::vector<ExtendedAsk> decode_extended_asks(const objects::Value& spec);
-std::string extended_claim_name(const Metadata& pod);
+std::vector<ExtendedResourceRequest> decode_extended_requests(const objects::Value& spec);
+std::string extended_claim_name(const ObjectMeta& pod);
 
 }  // namespace muster::dialects

@@ -32,17 +32,17 @@ std::string long_label(const Labels& labels, const std::string& name) {
 
 // Of "0.1_2.3", or "0-0.1_1-2.3", the group that has the card's number.
 void link(Device& card, const char* attribute, const std::string& groups) {
-  for (const std::string& group : words_in(groups, "_")) {
-    if (std::ranges::count(words_in(group.substr(group.find('-') + 1), "."), card.name.substr(4)) >
+  for (const std::string& group : split_words(groups, "_")) {
+    if (std::ranges::count(split_words(group.substr(group.find('-') + 1), "."), card.name.substr(4)) >
         0)
       card.attributes.set(attribute, group);
   }
 }
 
 // The pod has one constraint for each annotation, which stands first among those on its attribute.
-void join_constraint(const char* attribute, const std::string& choice, DeviceWish& wish) {
-  const auto known = std::ranges::find(wish.constraints, attribute, &DeviceConstraint::attribute);
-  (known == wish.constraints.end() ? wish.constraints.emplace_back(DeviceConstraint{attribute})
+void join_constraint(const char* attribute, const std::string& choice, DeviceRequest& gpus) {
+  const auto known = std::ranges::find(gpus.constraints, attribute, &DeviceConstraint::attribute);
+  (known == gpus.constraints.end() ? gpus.constraints.emplace_back(DeviceConstraint{attribute})
                                    : *known)
       .choices.push_back(choice);
 }
@@ -60,7 +60,7 @@ bool is_intel_share(std::string_view resource) {
 
 // With tiles each card is a request of its own, which its tiles are tied to.
 void add_intel_gpus(const Value& annotations, const Value& container, size_t index,
-                    CardWish& wish) {
+                    SharedGpuRequest& gpus) {
   const Resources limits = limits_of(container);
   const Amount cards =
       std::clamp<Amount>(limits["gpu.intel.com/i915"] + limits["gpu.intel.com/xe"], 1, kMaxCards);
@@ -68,38 +68,38 @@ void add_intel_gpus(const Value& annotations, const Value& container, size_t ind
   if (annotations["gas-allocate-xelink"])
     throw InputError("Muster does not honour gas-allocate-xelink");
   if (tiles % cards != 0) throw InputError("gpu.intel.com/tiles must be the same for each card");
-  DeviceChoice choice{.attributes = {{"kind", Operator::In, {kIntel}}},
+  DeviceChoice conditional_rule{.attributes = {{"kind", Operator::In, {kIntel}}},
                       .count = tiles > 0 ? 1 : static_cast<int>(cards)};
   for (const char* part : kIntelParts) {
     if (const Amount amount = limits[fmt::format("gpu.intel.com/{}", part)]; amount > 0)
-      choice.amounts[part] = amount / cards;
+      conditional_rule.amounts[part] = amount / cards;
   }
-  if (choice.amounts.empty() && tiles == 0) return;
-  add_filter(annotations["gas-allow"], Operator::In, choice);
-  add_filter(annotations["gas-deny"], Operator::NotIn, choice);
+  if (conditional_rule.amounts.empty() && tiles == 0) return;
+  add_filter(annotations["gas-allow"], Operator::In, conditional_rule);
+  add_filter(annotations["gas-deny"], Operator::NotIn, conditional_rule);
   DeviceConstraint apart{"card", true};
-  for (Amount card = 0; card < cards / choice.count; ++card) {
-    choice.name = fmt::format("{}/{}/{}", kIntel, index, card);
-    wish.devices.requests.push_back({choice});
-    apart.choices.push_back(choice.name);
-    if (std::ranges::count(words_in(annotations["gas-same-gpu"].text(), ", "),
+  for (Amount card = 0; card < cards / conditional_rule.count; ++card) {
+    conditional_rule.name = fmt::format("{}/{}/{}", kIntel, index, card);
+    gpus.devices.requests.push_back({conditional_rule});
+    apart.choices.push_back(conditional_rule.name);
+    if (std::ranges::count(split_words(annotations["gas-same-gpu"].text(), ", "),
                            container["name"].text()) > 0)
-      join_constraint("id", choice.name, wish.devices);
+      join_constraint("id", conditional_rule.name, gpus.devices);
     if (annotations["gas-allocate-single-numa"].boolean().value_or(false))
-      join_constraint("numa", choice.name, wish.devices);
+      join_constraint("numa", conditional_rule.name, gpus.devices);
     if (tiles == 0) continue;
-    const DeviceChoice its_tiles{.name = choice.name + "/tiles",
+    const DeviceChoice its_tiles{.name = conditional_rule.name + "/tiles",
                                  .attributes = {{"kind", Operator::In, {kTile}}},
                                  .count = static_cast<int>(std::min(tiles / cards, kMaxTiles + 1))};
-    wish.devices.requests.push_back({its_tiles});
-    wish.devices.constraints.push_back({"card", false, {choice.name, its_tiles.name}});
+    gpus.devices.requests.push_back({its_tiles});
+    gpus.devices.constraints.push_back({"card", false, {conditional_rule.name, its_tiles.name}});
   }
-  if (apart.choices.size() > 1) wish.devices.constraints.push_back(std::move(apart));
+  if (apart.choices.size() > 1) gpus.devices.constraints.push_back(std::move(apart));
 }
 
 void add_intel_cards(const Node& node, Devices& devices) {
-  std::vector<std::string> names = words_in(long_label(node.labels, "gpu-numbers"), ".");
-  if (names.empty()) names = words_in(long_label(node.labels, "cards"), ".");
+  std::vector<std::string> names = split_words(long_label(node.labels, "gpu-numbers"), ".");
+  if (names.empty()) names = split_words(long_label(node.labels, "cards"), ".");
   if (names.empty()) return;
   if (names.size() > kMaxCards) throw InputError(fmt::format("it has over {} cards", kMaxCards));
   const auto part_of = [&](std::string_view resource) {
@@ -115,7 +115,7 @@ void add_intel_cards(const Node& node, Devices& devices) {
     card.attributes.set("kind", kIntel);
     card.shareable = true;
     for (const char* part : kIntelParts) card.capacities.push_back({part, part_of(part), 0});
-    card.most_sharers =
+    card.max_sharers =
         static_cast<int>(std::min<Amount>(part_of("i915") + part_of("xe"), INT32_MAX));
     devices.all.push_back(std::move(card));
   }
@@ -123,7 +123,7 @@ void add_intel_cards(const Node& node, Devices& devices) {
 
 // Only the resource manager reads the annotations, and version 0.34 removed it with its flag.
 IntelPlugin decode_intel_plugin(const Value& object) {
-  const std::optional<Owner> owner = decode_controller(object);
+  const std::optional<OwnerReference> owner = decode_controller(object);
   if (!owner || owner->kind != "DaemonSet.apps") return IntelPlugin::None;
   for (const Value& container : object["spec"]["containers"].items()) {
     if (container["image"].text().find(kIntelPluginApp) == std::string::npos) continue;
@@ -147,28 +147,28 @@ Devices without_intel_choices(Devices cards) {
   return cards;
 }
 
-void read_intel_grants(const Value& annotations, const CardWish& wish, std::vector<Grant>& grants) {
+void read_intel_allocations(const Value& annotations, const SharedGpuRequest& gpus, std::vector<DeviceAllocation>& allocations) {
   const std::vector<std::string> by_container =
       absl::StrSplit(annotations["gas-container-cards"].text(), '|');
   for (size_t index = 0; index < by_container.size(); ++index) {
     const auto request = std::ranges::find_if(
-        wish.devices.requests, [&](const auto& one) { return is_for(one[0].name, index); });
-    if (request == wish.devices.requests.end()) continue;
+        gpus.devices.requests, [&](const auto& one) { return is_for(one[0].name, index); });
+    if (request == gpus.devices.requests.end()) continue;
     // No amounts at all would stand for the whole card.
     Amounts amounts = request->front().amounts;
     amounts.try_emplace(kIntelParts[0], 0);
-    for (const std::string& card : words_in(by_container[index], ","))
-      grants.push_back({kIntel, card, amounts});
+    for (const std::string& card : split_words(by_container[index], ","))
+      allocations.push_back({kIntel, card, amounts});
   }
-  for (const std::string& entry : words_in(annotations["gas-container-tiles"].text(), "|,")) {
-    const std::vector<std::string> names = words_in(entry, ":+");
+  for (const std::string& entry : split_words(annotations["gas-container-tiles"].text(), "|,")) {
+    const std::vector<std::string> names = split_words(entry, ":+");
     for (size_t tile = 1; tile < names.size(); ++tile)
-      grants.push_back({kIntel, names[0] + '/' + names[tile]});
+      allocations.push_back({kIntel, names[0] + '/' + names[tile]});
   }
 }
 
 // The grants of a card's tiles follow that of the card.
-Annotations write_intel_grants(const std::vector<Grant>& grants, size_t containers, Time now) {
+Annotations write_intel_allocations(const std::vector<DeviceAllocation>& allocations, size_t containers, Time now) {
   std::vector<std::string> cards(containers);
   std::vector<std::string> tiles(containers);
   const auto append = [](std::string& list, const std::string& item) {
@@ -176,9 +176,9 @@ Annotations write_intel_grants(const std::vector<Grant>& grants, size_t containe
   };
   for (size_t index = 0; index < containers; ++index) {
     bool is_first_tile = true;
-    for (const Grant& grant : grants) {
-      if (!is_for(grant.choice, index)) continue;
-      const std::vector<std::string> names = words_in(grant.device, "/");
+    for (const DeviceAllocation& allocated : allocations) {
+      if (!is_for(allocated.choice, index)) continue;
+      const std::vector<std::string> names = split_words(allocated.device, "/");
       if (names.size() == 1) {
         append(cards[index], names[0]);
       } else if (is_first_tile) {

@@ -55,7 +55,7 @@ void add_partitions(const Device& card, const std::vector<MigConfig::Layout>& la
       part.name = fmt::format("{}[{}-{}]", card.name, layouts[layout].name, position);
       const Amount memory = sizes[position] / memory_factor;
       part.capacities[0] = {.name = std::string(kMemory), .amount = memory, .sizes = {memory}};
-      part.most_sharers = 1;
+      part.max_sharers = 1;
       part.is_whole_gpu = false;
       part.thousandths = card.thousandths * sizes[position] / total;
       part.consumes = against[layout];
@@ -71,8 +71,8 @@ void add_partitions(const Device& card, const std::vector<MigConfig::Layout>& la
 }  // namespace
 
 MigConfig decode_mig_config(const Value& object) {
-  MigConfig config{decode_metadata(object, Scope::Namespaced)};
-  note_problem(config.problem, [&] {
+  MigConfig config{decode_metadata(object, ResourceScope::Namespaced)};
+  capture_error(config.error, [&] {
     objects::read_documents(
         object["data"][kMigFile].text(), std::string(kMigFile),
         [&](const Value& file, const objects::Origin& /*origin*/) {

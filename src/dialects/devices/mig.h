@@ -23,10 +23,10 @@ struct MigConfig {
     std::vector<Layout> layouts = {};
   };
 
-  Metadata metadata;
+  ObjectMeta metadata;
   std::vector<Model> models = {};
   Amount memory_factor = 1;  // the MiB in one unit of `volcano.sh/vgpu-memory`
-  std::string problem = {};
+  std::string error = {};
 };
 
 // Takes the plugin's ConfigMap. Throws InputError only if it has no name.

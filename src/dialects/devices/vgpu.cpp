@@ -22,7 +22,7 @@ constexpr const char* kVgpuNumber = "volcano.sh/vgpu-number";
 constexpr const char* kVgpuMemory = "volcano.sh/vgpu-memory";
 constexpr const char* kVgpuPercentage = "volcano.sh/vgpu-memory-percentage";
 constexpr const char* kVgpuCores = "volcano.sh/vgpu-cores";
-constexpr const char* kGrantsAnnotation = "volcano.sh/vgpu-ids-new";
+constexpr const char* kAllocationsAnnotation = "volcano.sh/vgpu-ids-new";
 
 Amount whole_in(const std::string& text, std::string_view where) {
   Amount number = 0;
@@ -32,49 +32,49 @@ Amount whole_in(const std::string& text, std::string_view where) {
 }
 
 DeviceChoice vgpu_choice(const Value& annotations, size_t container, int count) {
-  DeviceChoice choice{
+  DeviceChoice conditional_rule{
       fmt::format("{}/{}", kVgpu, container),
       {{"kind", Operator::In, {kVgpu}}},
-      words_in(absl::AsciiStrToLower(annotations["nvidia.com/use-gputype"].text()), ","),
-      words_in(absl::AsciiStrToLower(annotations["nvidia.com/nouse-gputype"].text()), ","),
+      split_words(absl::AsciiStrToLower(annotations["nvidia.com/use-gputype"].text()), ","),
+      split_words(absl::AsciiStrToLower(annotations["nvidia.com/nouse-gputype"].text()), ","),
       count};
-  add_filter(annotations["volcano.sh/vgpu-use-gpuuuid"], Operator::In, choice);
-  add_filter(annotations["volcano.sh/vgpu-nouse-gpuuuid"], Operator::NotIn, choice);
-  return choice;
+  add_filter(annotations["volcano.sh/vgpu-use-gpuuuid"], Operator::In, conditional_rule);
+  add_filter(annotations["volcano.sh/vgpu-nouse-gpuuuid"], Operator::NotIn, conditional_rule);
+  return conditional_rule;
 }
 
 // A partition has a size of its own, so only an amount of memory can be met by one.
-void add_request(const Value& annotations, DeviceChoice choice, CardWish& wish) {
+void add_request(const Value& annotations, DeviceChoice conditional_rule, SharedGpuRequest& gpus) {
   const Value mode = annotations["volcano.sh/vgpu-mode"];
   const bool wants_mig = equals_ignoring_case(mode.text(), kMigMode);
-  if (wants_mig && choice.millionths > 0)
+  if (wants_mig && conditional_rule.millionths > 0)
     mode.reject("a MIG partition is asked for by its memory, not as a part of a card");
-  if (mode || !choice.amounts.contains(std::string(kMemory)))
-    choice.attributes.push_back({"mode", wants_mig ? Operator::In : Operator::NotIn, {kMigMode}});
-  wish.devices.requests.push_back({std::move(choice)});
+  if (mode || !conditional_rule.amounts.contains(std::string(kMemory)))
+    conditional_rule.attributes.push_back({"mode", wants_mig ? Operator::In : Operator::NotIn, {kMigMode}});
+  gpus.devices.requests.push_back({std::move(conditional_rule)});
 }
 
-Amount asked_of(const DeviceChoice& choice, std::string_view capacity) {
-  const auto asked = choice.amounts.find(std::string(capacity));
-  return asked == choice.amounts.end() ? 0 : asked->second;
+Amount asked_of(const DeviceChoice& conditional_rule, std::string_view capacity) {
+  const auto asked = conditional_rule.amounts.find(std::string(capacity));
+  return asked == conditional_rule.amounts.end() ? 0 : asked->second;
 }
 
 // The plugin gives a container that names no size its cards whole.
-Amount millionths_of(const DeviceChoice& choice) {
-  return choice.millionths > 0 ? choice.millionths : kMillion;
+Amount millionths_of(const DeviceChoice& conditional_rule) {
+  return conditional_rule.millionths > 0 ? conditional_rule.millionths : kMillion;
 }
 
 // Of one card, which costs `whole`.
-CardCharge as_part(const DeviceChoice& choice, const std::string& resource, Amount whole) {
-  const Amount memory = asked_of(choice, kMemory);
+CardCharge as_part(const DeviceChoice& conditional_rule, const std::string& resource, Amount whole) {
+  const Amount memory = asked_of(conditional_rule, kMemory);
   return memory > 0 ? CardCharge{resource, CardCharge::Basis::Memory, 1, whole, memory}
                     : CardCharge{resource, CardCharge::Basis::Count, 1,
-                                 whole * millionths_of(choice) / kMillion};
+                                 whole * millionths_of(conditional_rule) / kMillion};
 }
 
 }  // namespace
 
-void add_fraction(const Value& object, CardWish& wish) {
+void add_fraction(const Value& object, SharedGpuRequest& gpus) {
   const Value annotations = object["metadata"]["annotations"];
   const Value fraction = annotations[kFractionAnnotation];
   const Value memory = annotations["gpu-memory"];
@@ -88,43 +88,43 @@ void add_fraction(const Value& object, CardWish& wish) {
     if (name && name.text() == containers[index]["name"].text()) container = index;
   }
   if (!container) name.reject(fmt::format("no regular container is named {}", name.text()));
-  DeviceChoice choice =
+  DeviceChoice conditional_rule =
       vgpu_choice(annotations, *container,
                   decode_int32(annotations["gpu-fraction-num-devices"], 1, kMaxCards, 1));
   if (double part = 0;
       fraction && absl::SimpleAtod(fraction.text(), &part) && part >= 1e-6 && part < 1) {
-    choice.millionths = std::llround(part * kMillion);
+    conditional_rule.millionths = std::llround(part * kMillion);
   } else if (fraction) {
     fraction.reject(fmt::format("\"{}\" is not a number above 0 and below 1", fraction.text()));
   } else {
-    wish.mebibytes = choice.amounts[std::string(kMemory)] =
+    gpus.mebibytes = conditional_rule.amounts[std::string(kMemory)] =
         decode_integer(memory, 1, kMaxAmount, 1);
-    choice.attributes.push_back({"sized", Operator::Exists});
+    conditional_rule.attributes.push_back({"sized", Operator::Exists});
   }
-  wish.is_fraction = true;
-  wish.fraction_container = *container;
-  add_request(annotations, std::move(choice), wish);
+  gpus.is_fraction = true;
+  gpus.fraction_container = *container;
+  add_request(annotations, std::move(conditional_rule), gpus);
 }
 
 void add_vgpus(const Value& annotations, size_t container, const Resources& limits,
-               CardWish& wish) {
+               SharedGpuRequest& gpus) {
   const Amount count = limits[kVgpuNumber];
   if (count == 0) return;
   if (count > kMaxCards)
     throw InputError(fmt::format("volcano.sh/vgpu-number is over {}", kMaxCards));
   if (annotations["volcano.sh/vgpu-podgroup-policy"])
     throw InputError("Muster does not honour volcano.sh/vgpu-podgroup-policy");
-  DeviceChoice choice = vgpu_choice(annotations, container, static_cast<int>(count));
-  choice.millionths = std::min<Amount>(limits[kVgpuPercentage], 100) * kMillion / 100;
-  if (const Amount memory = limits[kVgpuMemory]; memory > 0 && choice.millionths == 0)
-    choice.amounts[std::string(kMemory)] = memory;
-  if (const Amount cores = limits[kVgpuCores]; cores > 0) choice.amounts["cores"] = cores;
-  add_request(annotations, std::move(choice), wish);
+  DeviceChoice conditional_rule = vgpu_choice(annotations, container, static_cast<int>(count));
+  conditional_rule.millionths = std::min<Amount>(limits[kVgpuPercentage], 100) * kMillion / 100;
+  if (const Amount memory = limits[kVgpuMemory]; memory > 0 && conditional_rule.millionths == 0)
+    conditional_rule.amounts[std::string(kMemory)] = memory;
+  if (const Amount cores = limits[kVgpuCores]; cores > 0) conditional_rule.amounts["cores"] = cores;
+  add_request(annotations, std::move(conditional_rule), gpus);
 }
 
 void add_vgpu_cards(const Value& object, const Node& node, Devices& devices) {
   const Value annotation = object["metadata"]["annotations"]["volcano.sh/node-vgpu-register"];
-  for (const std::string& entry : words_in(annotation.text(), ":")) {
+  for (const std::string& entry : split_words(annotation.text(), ":")) {
     const std::vector<std::string> fields = absl::StrSplit(entry, ',');
     if (fields.size() < 5 || fields[0].empty() ||
         std::ranges::count(devices.all, fields[0], &Device::name) > 0)
@@ -140,7 +140,7 @@ void add_vgpu_cards(const Value& object, const Node& node, Devices& devices) {
          .capacities = {{std::string(kMemory), whole_in(fields[2], annotation.key())},
                         {"cores", 100, 0}},
          .shareable = true,
-         .most_sharers =
+         .max_sharers =
              static_cast<int>(std::min<Amount>(whole_in(fields[1], annotation.key()), INT32_MAX)),
          .healthy = equals_ignoring_case(fields[4], "true"),
          .is_whole_gpu = node.allocatable[kGpu] > 0,
@@ -151,33 +151,33 @@ void add_vgpu_cards(const Value& object, const Node& node, Devices& devices) {
   }
 }
 
-void read_vgpu_grants(const Value& annotations, std::vector<Grant>& grants) {
-  for (const std::string& entry : words_in(annotations[kGrantsAnnotation].text(), ";:")) {
+void read_vgpu_allocations(const Value& annotations, std::vector<DeviceAllocation>& allocations) {
+  for (const std::string& entry : split_words(annotations[kAllocationsAnnotation].text(), ";:")) {
     const std::vector<std::string> fields = absl::StrSplit(entry, ',');
-    if (fields.size() != 4) annotations[kGrantsAnnotation].reject("cannot be read");
-    grants.push_back({kVgpu,
+    if (fields.size() != 4) annotations[kAllocationsAnnotation].reject("cannot be read");
+    allocations.push_back({kVgpu,
                       fields[0],
                       {{std::string(kMemory), whole_in(fields[2], "memory")},
                        {"cores", whole_in(fields[3], "cores")}}});
   }
 }
 
-Annotations write_vgpu_grants(const std::vector<Grant>& grants, size_t containers,
+Annotations write_vgpu_allocations(const std::vector<DeviceAllocation>& allocations, size_t containers,
                               const std::string& node, Time now) {
   std::vector<std::string> lists(containers);
-  for (const Grant& grant : grants) {
+  for (const DeviceAllocation& allocated : allocations) {
     for (size_t index = 0; index < containers; ++index) {
-      if (grant.choice != fmt::format("{}/{}", kVgpu, index)) continue;
+      if (allocated.choice != fmt::format("{}/{}", kVgpu, index)) continue;
       lists[index] +=
-          fmt::format("{},NVIDIA,{},{}:", grant.device, grant.amounts.at(std::string(kMemory)),
-                      grant.amounts.at("cores"));
+          fmt::format("{},NVIDIA,{},{}:", allocated.device, allocated.amounts.at(std::string(kMemory)),
+                      allocated.amounts.at("cores"));
     }
   }
   if (lists == std::vector<std::string>(containers)) return {};
   const std::string list = fmt::format("{}", fmt::join(lists, ";"));
   const std::string seconds =
       std::to_string(std::chrono::floor<std::chrono::seconds>(now).time_since_epoch().count());
-  return {{kGrantsAnnotation, list},         {"volcano.sh/devices-to-allocate", list},
+  return {{kAllocationsAnnotation, list},         {"volcano.sh/devices-to-allocate", list},
           {"volcano.sh/vgpu-node", node},    {"volcano.sh/vgpu-time", seconds},
           {"volcano.sh/bind-time", seconds}, {"volcano.sh/bind-phase", "allocating"}};
 }
@@ -187,31 +187,31 @@ Amount thousandths_of(const DeviceChoice& vgpus, const CardSizes& sizes) {
   return vgpus.count * std::max(as_part(vgpus, {}, kWholeCard).amount(sizes), by_cores);
 }
 
-void add_vgpu_charges(const DeviceChoice& choice, bool is_fraction, PodShape& shape) {
+void add_vgpu_charges(const DeviceChoice& conditional_rule, bool is_fraction, PodShape& shape) {
   using enum CardCharge::Basis;
   const std::string gpus(kGpuThousandths);
   const std::vector<std::string> vgpus = {kVgpuNumber, kVgpuMemory, kVgpuPercentage};
-  const Amount memory = asked_of(choice, kMemory);
+  const Amount memory = asked_of(conditional_rule, kMemory);
   // A queue that has a quota for only one family of resources charges the other as that.
   const auto add = [&](CardCharge charge, bool is_named) {
     const bool is_other_family = is_fraction != (charge.resource == gpus);
-    charge.cards = choice.count;
+    charge.cards = conditional_rule.count;
     charge.is_implied = is_other_family || !is_named;
     if (is_other_family) charge.unless = is_fraction ? std::vector{gpus} : vgpus;
     shape.card_charges.push_back(std::move(charge));
   };
-  add(as_part(choice, gpus, kWholeCard), true);
-  add(as_part(choice, kVgpuPercentage, 100), choice.millionths > 0);
+  add(as_part(conditional_rule, gpus, kWholeCard), true);
+  add(as_part(conditional_rule, kVgpuPercentage, 100), conditional_rule.millionths > 0);
   add({kVgpuNumber}, true);
   add(memory > 0 ? CardCharge{kVgpuMemory, Count, 1, memory}
-                 : CardCharge{kVgpuMemory, Part, 1, millionths_of(choice)},
+                 : CardCharge{kVgpuMemory, Part, 1, millionths_of(conditional_rule)},
       memory > 0);
   if (memory > 0) add({kVgpuMemory, Partition, 1, 1, memory}, true);
-  if (const Amount cores = asked_of(choice, "cores"); cores > 0)
+  if (const Amount cores = asked_of(conditional_rule, "cores"); cores > 0)
     add({kVgpuCores, Count, 1, cores}, true);
 }
 
-CardSizes sizes_of(const Devices& cards, const Devices& partitions) {
+CardSizes card_sizes_of(const Devices& cards, const Devices& partitions) {
   CardSizes sizes;
   for (const Device& part : partitions.all) {
     if (part.attributes.find("sized"))

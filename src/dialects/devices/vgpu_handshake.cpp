@@ -10,7 +10,7 @@
 
 namespace muster::dialects {
 
-Boxed<UnallocatedVgpus> decode_unallocated_vgpus(const objects::Value& annotations) {
+CopyOnWrite<UnallocatedVgpus> decode_unallocated_vgpus(const objects::Value& annotations) {
   const objects::Value devices = annotations["volcano.sh/devices-to-allocate"];
   // The separators between containers stay when all is allocated. Only a device has commas.
   if (!devices || !absl::StrContains(devices.text(), ',')) return {};
@@ -20,12 +20,12 @@ Boxed<UnallocatedVgpus> decode_unallocated_vgpus(const objects::Value& annotatio
     vgpus.time = std::numeric_limits<uint64_t>::max();
   if (uint32_t seconds = 0; absl::SimpleAtoi(annotations["volcano.sh/bind-time"].text(), &seconds))
     vgpus.bound = Time(std::chrono::seconds(seconds));
-  return Boxed(std::move(vgpus));
+  return CopyOnWrite(std::move(vgpus));
 }
 
-bool has_vgpus(const std::vector<Grant>& grants) {
-  return std::ranges::any_of(grants,
-                             [](const Grant& grant) { return grant.choice.starts_with(kVgpu); });
+bool has_vgpus(const std::vector<DeviceAllocation>& allocations) {
+  return std::ranges::any_of(allocations,
+                             [](const DeviceAllocation& allocated) { return allocated.choice.starts_with(kVgpu); });
 }
 
 }  // namespace muster::dialects

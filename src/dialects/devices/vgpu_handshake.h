@@ -26,9 +26,9 @@ struct UnallocatedVgpus {
 };
 
 // Nothing if the pod has no devices left to allocate.
-Boxed<UnallocatedVgpus> decode_unallocated_vgpus(const objects::Value& annotations);
+CopyOnWrite<UnallocatedVgpus> decode_unallocated_vgpus(const objects::Value& annotations);
 
 // Whether the plugin has a part in any of them.
-bool has_vgpus(const std::vector<Grant>& grants);
+bool has_vgpus(const std::vector<DeviceAllocation>& allocations);
 
 }  // namespace muster::dialects

@@ -34,7 +34,7 @@ void drop_generated_selector(json::value& job) {
 }
 
 // The API server lets no count of a Job go down, nor its start change while it runs.
-json::value job_status(const Submission& job, const Value& own, const Copy* copy, Time now) {
+json::value job_status(const OwnerObject& job, const Value& own, const WorkerCopy* copy, Time now) {
   objects::JsonParser parser;
   json::value status = copy ? copy_of(parser.parse(copy->status)) : json::object();
   json::object& fields = mapping_at(status, {});
@@ -58,27 +58,27 @@ json::value job_status(const Submission& job, const Value& own, const Copy* copy
 
 }  // namespace
 
-std::optional<Copy> as_copy(Object& object) {
-  const Submission* work = submission_in(object);
-  if (!work || !work->passport || work->passport->original.empty()) return std::nullopt;
-  Copy copy{work->metadata,          work->endpoint,         work->passport->original,
-            work->passport->sent_to, work->passport->status, work->phase,
+std::optional<WorkerCopy> as_worker_copy(Object& object) {
+  const OwnerObject* work = as_owner_object(object);
+  if (!work || !work->dispatch_source || work->dispatch_source->original.empty()) return std::nullopt;
+  WorkerCopy copy{work->metadata,          work->endpoint,         work->dispatch_source->original,
+            work->dispatch_source->sent_to, work->dispatch_source->status, work->phase,
             !work->suspended};
-  if (const auto* framework = std::get_if<Framework>(&object); framework && framework->volcano_job)
+  if (const auto* framework = std::get_if<FrameworkJob>(&object); framework && framework->volcano_job)
     copy.has_started = framework->volcano_job->status.phase > volcano::JobPhase::Pending;
   copy.has_started |= copy.ended();
   return copy;
 }
 
-std::string copy_manifest(const Submission& work, const Dispatch& dispatch) {
+std::string copy_manifest(const OwnerObject& work, const DispatchTarget& dispatch) {
   objects::JsonParser parser;
-  const Value source = parser.parse(work.passport->source);
-  const Api& api = *work.endpoint.api;
+  const Value source = parser.parse(work.dispatch_source->manifest);
+  const ApiResource& api = *work.endpoint.api;
   json::value copy = json::object{{"apiVersion", work.endpoint.api_version()},
                                   {"kind", api.kind},
                                   {"metadata",
                                    {{"name", work.metadata.name},
-                                    {"namespace", work.metadata.space},
+                                    {"namespace", work.metadata.ns},
                                     {"labels", copy_of(source["metadata"]["labels"])},
                                     {"annotations", copy_of(source["metadata"]["annotations"])}}},
                                   {"spec", copy_of(source["spec"])}};
@@ -90,7 +90,7 @@ std::string copy_manifest(const Submission& work, const Dispatch& dispatch) {
     drop_generated_selector(copy);
   if (const std::span way = api.managed_by_at; !way.empty())
     mapping_at(field_at(copy, way.first(way.size() - 1)), {}).erase(way.back());
-  for (const Keys& field : api.suspend_at) {
+  for (const FieldKeys& field : api.suspend_at) {
     if (work.suspendable) field_at(copy, field) = true;
   }
 
@@ -104,10 +104,10 @@ std::string copy_manifest(const Submission& work, const Dispatch& dispatch) {
   return json::serialize(copy);
 }
 
-std::string mirrored_status(const Submission& work, const Copy* copy, Time now) {
+std::string mirrored_status(const OwnerObject& work, const WorkerCopy* copy, Time now) {
   if (work.type() != kJobOwner) return copy ? copy->status : "{}";
   objects::JsonParser parser;
-  return json::serialize(job_status(work, parser.parse(work.passport->status), copy, now));
+  return json::serialize(job_status(work, parser.parse(work.dispatch_source->status), copy, now));
 }
 
 bool same_json(std::string_view left, std::string_view right) {

@@ -29,25 +29,25 @@ std::string secret_in(const Value& spec) {
 
 }  // namespace
 
-WorkerObject decode_worker(const Value& object) {
-  WorkerObject worker{.metadata = decode_metadata(object, Scope::Cluster)};
-  note_problem(worker.problem, [&] {
+MultiKueueCluster decode_multikueue_cluster(const Value& object) {
+  MultiKueueCluster worker{.metadata = decode_metadata(object, ResourceScope::Cluster)};
+  capture_error(worker.error, [&] {
     worker.conditions = Conditions(object["status"]);
     worker.secret = secret_in(object["spec"]);
   });
-  note_problem(worker.flaw, [&] {
+  capture_error(worker.metadata_error, [&] {
     worker.labels = decode_labels(object["metadata"]["labels"]);
     const Value annotations = object["metadata"]["annotations"];
-    worker.is_cut_off = annotations["muster.dev/unreachable"].boolean().value_or(false);
+    worker.is_unreachable = annotations["muster.dev/unreachable"].boolean().value_or(false);
     if (const Value price = annotations["muster.dev/price"]) worker.price = decode_number(price, 0);
   });
   worker.labels.set(kNamespaceNameLabel, worker.metadata.name);
   return worker;
 }
 
-WorkerList decode_worker_list(const Value& object) {
-  WorkerList list{.metadata = decode_metadata(object, Scope::Cluster)};
-  note_problem(list.problem, [&] {
+MultiKueueConfig decode_multikueue_config(const Value& object) {
+  MultiKueueConfig list{.metadata = decode_metadata(object, ResourceScope::Cluster)};
+  capture_error(list.error, [&] {
     for (std::string& name : object["spec"]["clusters"].texts()) {
       if (std::ranges::count(list.clusters, name) == 0) list.clusters.push_back(std::move(name));
     }

@@ -17,26 +17,26 @@ inline constexpr std::string_view kDispatchController = "kueue.x-k8s.io/multikue
 inline constexpr std::string_view kOriginLabel = "kueue.x-k8s.io/multikueue-origin";
 
 // A MultiKueueCluster.
-struct WorkerObject {
-  Metadata metadata;
+struct MultiKueueCluster {
+  ObjectMeta metadata;
   Labels labels = {};       // with its name among them
   std::string secret = {};  // that holds its kubeconfig
   std::optional<double> price = {};
-  bool is_cut_off = false;  // in a simulation
+  bool is_unreachable = false;  // in a simulation
   Conditions conditions = {};
-  std::string problem = {};
+  std::string error = {};
   // A slip in its price, which keeps new work away but must not cut off the work that it has.
-  std::string flaw = {};
+  std::string metadata_error = {};
 };
 
 // A MultiKueueConfig.
-struct WorkerList {
-  Metadata metadata;
+struct MultiKueueConfig {
+  ObjectMeta metadata;
   std::vector<std::string> clusters = {};  // the preferred one first
-  std::string problem = {};
+  std::string error = {};
 };
 
-WorkerObject decode_worker(const objects::Value& object);
-WorkerList decode_worker_list(const objects::Value& object);
+MultiKueueCluster decode_multikueue_cluster(const objects::Value& object);
+MultiKueueConfig decode_multikueue_config(const objects::Value& object);
 
 }  // namespace muster::dialects

@@ -9,34 +9,34 @@ namespace muster::dialects {
 
 using objects::Value;
 
-bool can_travel(const Api& api) {
+bool is_dispatchable_kind(const ApiResource& api) {
   return !api.managed_by_at.empty() || api.type == volcano::kJobType;
 }
 
-void add_passport(const Value& object, Submission& work) {
-  Passport passport{object.json(), object["status"] ? object["status"].json() : "{}"};
-  note_problem(passport.problem, [&] {
+void add_dispatch_source(const Value& object, OwnerObject& work) {
+  DispatchSource dispatch_source{object.json(), object["status"] ? object["status"].json() : "{}"};
+  capture_error(dispatch_source.error, [&] {
     Value manager = object;
-    const Keys& way = work.endpoint.api->managed_by_at;
+    const FieldKeys& way = work.endpoint.api->managed_by_at;
     for (const std::string& key : way) manager = manager[key];
     work.delegated = !way.empty() && manager.text() == kDispatchController;
 
     const Value annotations = object["metadata"]["annotations"];
-    passport.original = annotations[kOriginalAnnotation].text();
-    passport.sent_to = annotations[kSentToAnnotation].text();
+    dispatch_source.original = annotations[kOriginalAnnotation].text();
+    dispatch_source.sent_to = annotations[kSentToAnnotation].text();
     // Set first, so that a value that cannot be read errs on the safe side.
     const Value requeues = annotations["muster.dev/requeue-when-lost"];
-    passport.is_requeued_when_lost = !requeues;
-    passport.is_requeued_when_lost = requeues.boolean().value_or(true);
+    dispatch_source.is_requeued_when_lost = !requeues;
+    dispatch_source.is_requeued_when_lost = requeues.boolean().value_or(true);
     const Value clusters = annotations["muster.dev/cluster-selector"];
     const std::string selector = clusters.text();
     try {
-      passport.clusters = parse_selector(selector);
+      dispatch_source.clusters = parse_selector(selector);
     } catch (const objects::InputError& error) {
       clusters.reject(error.what());
     }
   });
-  work.passport = std::make_shared<Passport>(std::move(passport));
+  work.dispatch_source = std::make_shared<DispatchSource>(std::move(dispatch_source));
 }
 
 }  // namespace muster::dialects

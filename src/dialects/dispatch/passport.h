@@ -13,18 +13,18 @@ inline constexpr std::string_view kOriginalAnnotation = "muster.dev/original";
 inline constexpr std::string_view kSentToAnnotation = "muster.dev/sent-to";
 
 // What is kept of an object that can be sent to another cluster, or that is such a copy.
-struct Passport {
-  std::string source;  // all of it, as JSON
+struct DispatchSource {
+  std::string manifest;  // all of it, as JSON
   std::string status;  // likewise
   std::string original = {};
   std::string sent_to = {};
   Selector clusters = {};
   bool is_requeued_when_lost = true;
-  std::string problem = {};
+  std::string error = {};
 };
 
 // Its own controller must have a way to leave it alone, unless that controller is Muster.
-bool can_travel(const Api& api);
-void add_passport(const objects::Value& object, Submission& work);
+bool is_dispatchable_kind(const ApiResource& api);
+void add_dispatch_source(const objects::Value& object, OwnerObject& work);
 
 }  // namespace muster::dialects

@@ -14,7 +14,7 @@ namespace {
 
 using objects::Value;
 
-Role role_at(const Place& pod_template, int pods) {
+Role role_at(const FieldRef& pod_template, int pods) {
   Role role{.name = {},
             .pods = decode_pod_template(pod_template.value),
             .replicas = pods,
@@ -26,13 +26,13 @@ Role role_at(const Place& pod_template, int pods) {
   return role;
 }
 
-Role role_of_job(const Place& object) {
+Role role_of_job(const FieldRef& object) {
   const Job job = decode_job_template(object.value, {});
-  if (!job.problem.empty()) throw objects::InputError(job.problem);
-  Role role = role_at(Path("spec.template").find({object, object}), 1);
+  if (!job.error.empty()) throw objects::InputError(job.error);
+  Role role = role_at(FieldPath("spec.template").find({object, object}), 1);
   role.minimum = role.size = static_cast<int>(job.pods_when_running(0));
   role.completions = job.completions.value_or(role.size);
-  role.later = role.optional = job.completions > job.parallelism;
+  role.starts_later = role.optional = job.completions > job.parallelism;
   if (job.indexed && !role.optional) role.index_label = kCompletionIndex;
   if (const Value name = object.value["metadata"]["name"])
     role.labels.set("batch.kubernetes.io/job-name", name.text());
@@ -41,7 +41,7 @@ Role role_of_job(const Place& object) {
 
 // Of a kind with a gang for each replica. AppWrapper's webhook checks no count that is declared for
 // it.
-int pods_made_from(const Keys& pod_template, const JobKind& kind, const Place& object) {
+int pods_made_from(const FieldKeys& pod_template, const JobKind& kind, const FieldRef& object) {
   int64_t pods = 0;
   for (const Role& role : decode_roles(kind, object))
     pods += role.template_at == pod_template ? role.count() : 0;
@@ -49,14 +49,14 @@ int pods_made_from(const Keys& pod_template, const JobKind& kind, const Place& o
       std::min(pods * kind.gangs.read({object, object}).value_or(1), kMaxWorkloadPods + 1));
 }
 
-std::vector<Role> roles_of(const JobKinds& kinds, const Place& component) {
-  const Place object = Path("template").find({component, component});
+std::vector<Role> roles_of(const JobKinds& kinds, const FieldRef& component) {
+  const FieldRef object = FieldPath("template").find({component, component});
   const std::string type = decode_owner(object.value).kind;
   if (type == "Pod") return {role_at(object, 1)};
   if (type == kJobOwner) return {role_of_job(object)};
   std::vector<Role> roles;
   const JobKind* kind = kinds.find(type);
-  if (kind && kind->gang != Gang::PerReplica) {
+  if (kind && kind->gang != GangMode::PerReplica) {
     roles = decode_roles(*kind, object);
     const Value name = object.value["metadata"]["name"];
     for (Role& role : roles) {
@@ -65,9 +65,9 @@ std::vector<Role> roles_of(const JobKinds& kinds, const Place& component) {
   }
   if (!roles.empty()) return roles;
   for (const Value& declared : component.value["podSets"].items()) {
-    const Place pods = Path(declared["path"].text()).find({component, component});
+    const FieldRef pods = FieldPath(declared["path"].text()).find({component, component});
     if (!pods.value) declared["path"].reject("leads to no template");
-    const bool is_counted = kind && kind->gang == Gang::PerReplica;
+    const bool is_counted = kind && kind->gang == GangMode::PerReplica;
     roles.push_back(
         role_at(pods, is_counted ? pods_made_from(pods.keys, *kind, object)
                                  : decode_int32(declared["replicas"], 0, kMaxWorkloadPods, 1)));
@@ -77,10 +77,10 @@ std::vector<Role> roles_of(const JobKinds& kinds, const Place& component) {
 
 // Where the role is among the pod sets that the component declares, or else among those that
 // AppWrapper's controller finds by itself. `ordinal` is its place among the component's roles.
-std::optional<size_t> pod_set_index(const Place& component, const Role& role, size_t ordinal) {
+std::optional<size_t> pod_set_index(const FieldRef& component, const Role& role, size_t ordinal) {
   if (const std::vector<Value> declared = component.value["podSets"].items(); !declared.empty()) {
     const auto own = std::ranges::find_if(declared, [&](const Value& one) {
-      return Path(one["path"].text()).find({component, component}).keys == role.template_at;
+      return FieldPath(one["path"].text()).find({component, component}).keys == role.template_at;
     });
     return own == declared.end() ? std::nullopt : std::optional<size_t>(own - declared.begin());
   }
@@ -100,13 +100,13 @@ std::optional<size_t> pod_set_index(const Place& component, const Role& role, si
 
 }  // namespace
 
-std::vector<Role> unwrap(const JobKinds& kinds, const Place& wrapper) {
+std::vector<Role> decode_app_wrapper_roles(const JobKinds& kinds, const FieldRef& wrapper) {
   std::vector<Role> all;
-  for (const Place& component : Path("spec.components.*").find_all({wrapper, wrapper})) {
+  for (const FieldRef& component : FieldPath("spec.components.*").find_all({wrapper, wrapper})) {
     if (all.size() > kMaxRoles) break;
     const size_t first = all.size();
     for (Role& role : roles_of(kinds, component)) {
-      for (size_t& earlier : role.follows) earlier += first;
+      for (size_t& earlier : role.depends_on) earlier += first;
       role.has_fixed_template = true;
       if (const std::optional<size_t> index = pod_set_index(component, role, all.size() - first)) {
         role.info_at = component.keys;

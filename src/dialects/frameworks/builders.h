@@ -11,21 +11,21 @@ namespace muster::dialects {
 
 // For Spark and Flink, which state the size and the number of their pods in their own words. The
 // role's name says which pods are meant.
-void build_template(Builder builder, const Setting& setting, Role& role);
-void build_spark_role(const Place& application, Role& role);
-void build_flink_role(const Place& deployment, Role& role);
+void build_template(TemplateBuilder builder, const PathContext& context, Role& role);
+void build_spark_role(const FieldRef& application, Role& role);
+void build_flink_role(const FieldRef& deployment, Role& role);
 
 // Adds what the API server requires of a pod, since the template goes into Workloads and
 // ProvisioningRequests.
 PodTemplate decode_built(boost::json::value pod_template);
 
-PodTemplate template_for_followers(const Pod& driver);
+PodTemplate executor_template(const Pod& driver);
 
 // The roles of all that an AppWrapper holds.
-std::vector<Role> unwrap(const JobKinds& kinds, const Place& wrapper);
+std::vector<Role> decode_app_wrapper_roles(const JobKinds& kinds, const FieldRef& wrapper);
 
 // Takes a leader and its workers. Throws InputError.
-void divide_into_sub_groups(const SubGroupRule& rule, const Setting& setting,
+void divide_into_sub_groups(const SubGroupRule& rule, const PathContext& context,
                             std::vector<Role>& roles);
 
 }  // namespace muster::dialects

@@ -31,22 +31,22 @@ PodTemplate decode_built(json::value pod_template) {
   return decode_pod_template(parser.parse(json::serialize(pod_template)));
 }
 
-void build_template(Builder builder, const Setting& setting, Role& role) {
-  builder == Builder::Spark ? build_spark_role(setting.top, role)
-                            : build_flink_role(setting.top, role);
+void build_template(TemplateBuilder builder, const PathContext& context, Role& role) {
+  builder == TemplateBuilder::Spark ? build_spark_role(context.top, role)
+                            : build_flink_role(context.top, role);
   role.completions = role.minimum = role.replicas;
 }
 
-PodTemplate template_for_followers(const Pod& driver) {
+PodTemplate executor_template(const Pod& driver) {
   json::value pod_template;
   json::object& requests =
       mapping_at(container_in(pod_template, "main"), {"resources", "requests"});
   for (const auto& [name, amount] :
-       driver.followers->requests.value_or(driver.spec.shape->requests)) {
+       driver.executors->requests.value_or(driver.spec.shape->requests)) {
     if (name != kPods) requests[name] = format_amount(name, amount);
   }
   // A driver that cannot be read says so itself.
-  if (driver.spec.source && driver.spec.common->problem.empty())
+  if (driver.spec.source && driver.spec.common->error.empty())
     inherit_from_driver(*driver.spec.source, pod_template);
   PodTemplate pods = decode_built(std::move(pod_template));
   PodShape shape = *pods.shape;

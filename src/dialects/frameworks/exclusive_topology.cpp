@@ -12,38 +12,38 @@ namespace {
 using objects::Value;
 
 // A replicated job's annotation overrides the JobSet's, and either overrides the pod template's.
-void read_job_exclusivity(const Setting& setting, Exclusivity& exclusivity) {
+void read_job_exclusive_topology(const PathContext& context, ExclusiveTopology& exclusive) {
   constexpr std::string_view kLevel = "alpha.jobset.sigs.k8s.io/exclusive-topology";
   constexpr std::string_view kStrategy = "alpha.jobset.sigs.k8s.io/node-selector";
-  const Value job = setting.here.value["template"];
-  const Value of_set = setting.top.value["metadata"]["annotations"];
+  const Value job = context.here.value["template"];
+  const Value of_set = context.top.value["metadata"]["annotations"];
   const Value of_job = job["metadata"]["annotations"];
   const Value of_pods = job["spec"]["template"]["metadata"]["annotations"];
   bool skips_webhook = static_cast<bool>(of_pods[kStrategy]);
-  exclusivity.level = of_pods[kLevel].text();
+  exclusive.level = of_pods[kLevel].text();
   for (const Value& annotations : {of_set, of_job}) {
     if (!annotations[kLevel]) continue;
-    exclusivity.level = annotations[kLevel].text();
-    exclusivity.selects_nodes |= annotations[kStrategy] || of_job[kStrategy];
+    exclusive.level = annotations[kLevel].text();
+    exclusive.selects_nodes |= annotations[kStrategy] || of_job[kStrategy];
     skips_webhook |= static_cast<bool>(annotations[kStrategy]);
   }
-  if (skips_webhook) exclusivity.level.clear();
+  if (skips_webhook) exclusive.level.clear();
 }
 
 // It takes the place of a slice that it implies, and the largest slice stays the first.
-void add_exclusive_slice(const std::string& level, int size, TopologyWish& wish) {
-  std::erase_if(wish.slices,
-                [&](const SliceWish& own) { return own.level == level && own.size <= size; });
-  wish.any_label = true;
-  const auto place = std::ranges::lower_bound(wish.slices, size, std::greater(), &SliceWish::size);
-  wish.slices.insert(place, {level, size, true});
+void add_exclusive_slice(const std::string& level, int size, TopologyRequest& topology) {
+  std::erase_if(topology.slices,
+                [&](const SliceRequest& own) { return own.level == level && own.size <= size; });
+  topology.any_label = true;
+  const auto place = std::ranges::lower_bound(topology.slices, size, std::greater(), &SliceRequest::size);
+  topology.slices.insert(place, {level, size, true});
 }
 
 // Its rivals go by a label that planned pods have too, which the key is not.
 // JobSet's own term spares pods of another priority, but this one does not: a domain that is shared
 // is not exclusive, and Muster can clear a whole one.
-PeerTerm exclusive_term(const GroupLabels& group, const std::string& level) {
-  PeerTerm term{.kind = PeerTerm::Kind::ExclusiveTopology, .topology_key = level};
+InterPodTerm exclusive_term(const GroupLabels& group, const std::string& level) {
+  InterPodTerm term{.kind = InterPodTerm::Kind::ExclusiveTopology, .topology_key = level};
   term.pods.labels = {
       {std::string(group.spans_namespaces ? group.part : group.index), Operator::Exists}};
   if (group.spans_namespaces) term.pods.namespace_labels.emplace();
@@ -54,23 +54,23 @@ PeerTerm exclusive_term(const GroupLabels& group, const std::string& level) {
 }
 
 // A term that says more than the webhook's does is the user's own.
-bool fold_terms_of(const GroupLabels& group, const Labels& labels, std::vector<PeerTerm>& terms) {
+bool fold_terms_of(const GroupLabels& group, const Labels& labels, std::vector<InterPodTerm>& terms) {
   const std::string* own = labels.find(group.key);
   if (!own || !labels.find(group.index)) return false;
   const std::string key(group.key);
-  const auto is = [](const PeerTerm& term, PeerTerm::Kind kind, const Selector& selector) {
+  const auto is = [](const InterPodTerm& term, InterPodTerm::Kind kind, const Selector& selector) {
     Selector stated = term.pods.labels;
     std::erase_if(stated, [](const Requirement& one) { return one.key == kJobSetPriorityLabel; });
     return term.kind == kind && term.required() && stated == selector;
   };
-  const auto repulsion = std::ranges::find_if(terms, [&](const PeerTerm& term) {
-    return is(term, PeerTerm::Kind::AntiAffinity,
+  const auto repulsion = std::ranges::find_if(terms, [&](const InterPodTerm& term) {
+    return is(term, InterPodTerm::Kind::AntiAffinity,
               {{key, Operator::Exists}, {key, Operator::NotIn, {*own}}});
   });
   if (repulsion == terms.end()) return false;
-  const auto attraction = std::ranges::find_if(terms, [&](const PeerTerm& term) {
+  const auto attraction = std::ranges::find_if(terms, [&](const InterPodTerm& term) {
     return term.topology_key == repulsion->topology_key &&
-           is(term, PeerTerm::Kind::Affinity, {{key, Operator::In, {*own}}});
+           is(term, InterPodTerm::Kind::Affinity, {{key, Operator::In, {*own}}});
   });
   const bool is_wider = !group.spans_namespaces &&
                         (repulsion->pods.namespace_labels || !repulsion->pods.namespaces.empty());
@@ -82,63 +82,63 @@ bool fold_terms_of(const GroupLabels& group, const Labels& labels, std::vector<P
 
 }  // namespace
 
-void read_exclusivity(const JobKind& kind, const Setting& setting, Role& role) {
-  Exclusivity& exclusivity = role.exclusivity;
+void read_exclusive_topology(const JobKind& kind, const PathContext& context, Role& role) {
+  ExclusiveTopology& exclusive = role.exclusive_topology;
   if (kind.api->type == "LeaderWorkerSet.leaderworkerset.x-k8s.io") {
-    exclusivity.owner = Exclusivity::Owner::LeaderWorkerSet;
-    exclusivity.level = first_text(kind.topology, setting);
+    exclusive.owner = ExclusiveTopology::OwnerKind::LeaderWorkerSet;
+    exclusive.level = first_text(kind.topology, context);
   }
   if (kind.api->type != "JobSet.jobset.x-k8s.io") return;
-  exclusivity.owner = Exclusivity::Owner::JobSet;
-  read_job_exclusivity(setting, exclusivity);
-  if (exclusivity.level.empty()) return;
-  add_exclusive_slice(exclusivity.level, std::max(1, role.size),
-                      role.pods.common.edit().network.wish);
-  if (Test("template.spec.completionMode=NonIndexed").holds(setting)) {
-    role.contradiction = fmt::format(
+  exclusive.owner = ExclusiveTopology::OwnerKind::JobSet;
+  read_job_exclusive_topology(context, exclusive);
+  if (exclusive.level.empty()) return;
+  add_exclusive_slice(exclusive.level, std::max(1, role.size),
+                      role.pods.common.edit().network.topology);
+  if (FieldTest("template.spec.completionMode=NonIndexed").holds(context)) {
+    role.error = fmt::format(
         "{} is NonIndexed, and with exclusive-topology JobSet refuses all its pods", role.name);
   }
 }
 
 bool awaits_first_pod(const Role& role, int position) {
-  return role.exclusivity.owner == Exclusivity::Owner::JobSet && !role.exclusivity.level.empty() &&
+  return role.exclusive_topology.owner == ExclusiveTopology::OwnerKind::JobSet && !role.exclusive_topology.level.empty() &&
          position % std::max(1, role.size) != 0;
 }
 
 int exclusive_group_size(const Role& role) {
-  const Exclusivity& exclusivity = role.exclusivity;
-  if (!exclusivity.sub_group_level.empty()) return exclusivity.sub_group_size;
-  const bool is_per_job = exclusivity.owner == Exclusivity::Owner::JobSet && exclusivity.is_set();
+  const ExclusiveTopology& exclusive = role.exclusive_topology;
+  if (!exclusive.sub_group_level.empty()) return exclusive.sub_group_size;
+  const bool is_per_job = exclusive.owner == ExclusiveTopology::OwnerKind::JobSet && exclusive.is_set();
   return is_per_job ? std::max(1, role.size) : INT32_MAX;
 }
 
-void add_group_labels(const Framework& framework, const Role& role, int position,
+void add_group_labels(const FrameworkJob& framework, const Role& role, int position,
                       const Labels& sibling, Labels& labels) {
-  const Exclusivity& exclusivity = role.exclusivity;
+  const ExclusiveTopology& exclusive = role.exclusive_topology;
   const auto inherit = [&](std::string_view key) {
     if (const std::string* value = sibling.find(key)) labels.set(key, *value);
   };
-  if (exclusivity.owner == Exclusivity::Owner::JobSet) {
+  if (exclusive.owner == ExclusiveTopology::OwnerKind::JobSet) {
     // An AppWrapper's roles have the name already, unless it is generated.
     if (!role.labels.find(kJobOfSet.owner)) labels.set(kJobOfSet.owner, framework.metadata.name);
     inherit(kJobOfSet.owner);
     labels.set(kJobOfSet.index, std::to_string(position / std::max(1, role.size)));
-  } else if (exclusivity.owner == Exclusivity::Owner::LeaderWorkerSet) {
+  } else if (exclusive.owner == ExclusiveTopology::OwnerKind::LeaderWorkerSet) {
     labels.set(kLeaderWorkerGroup.owner, framework.metadata.name);
     inherit(kLeaderWorkerGroup.index);
-    if (exclusivity.sub_group_size == 0) return;
-    const int worker = role.first_replica + position - (exclusivity.has_extra_leader ? 1 : 0);
+    if (exclusive.sub_group_size == 0) return;
+    const int worker = role.first_replica + position - (exclusive.has_extra_leader ? 1 : 0);
     labels.set(kLeaderWorkerSubGroup.index,
-               std::to_string(std::max(0, worker) / exclusivity.sub_group_size));
+               std::to_string(std::max(0, worker) / exclusive.sub_group_size));
   }
 }
 
-void add_node_selector_of_job(const std::string& space, const Labels& labels, PodShape& shape) {
+void add_node_selector_of_job(const std::string& ns, const Labels& labels, PodShape& shape) {
   const auto value_of = [&](std::string_view key) {
     const std::string* value = labels.find(key);
     return value ? *value : "";
   };
-  const std::string job = fmt::format("{}_{}-{}-{}", space, value_of(kJobOfSet.owner),
+  const std::string job = fmt::format("{}_{}-{}-{}", ns, value_of(kJobOfSet.owner),
                                       value_of(kJobOfSet.part), value_of(kJobOfSet.index));
   shape.node_rules.required.push_back(
       {NodeTerm{.labels = {{"alpha.jobset.sigs.k8s.io/namespaced-job", Operator::In, {job}}}}});
@@ -146,24 +146,24 @@ void add_node_selector_of_job(const std::string& space, const Labels& labels, Po
       {.key = "alpha.jobset.sigs.k8s.io/no-schedule", .effect = Effect::NoSchedule});
 }
 
-void add_exclusive_terms(const Exclusivity& exclusivity, PodShape& shape) {
-  const bool is_job = exclusivity.owner == Exclusivity::Owner::JobSet;
-  if (!exclusivity.level.empty())
-    shape.peer_terms.push_back(
-        exclusive_term(is_job ? kJobOfSet : kLeaderWorkerGroup, exclusivity.level));
-  if (!exclusivity.sub_group_level.empty())
-    shape.peer_terms.push_back(exclusive_term(kLeaderWorkerSubGroup, exclusivity.sub_group_level));
+void add_exclusive_terms(const ExclusiveTopology& exclusive, PodShape& shape) {
+  const bool is_job = exclusive.owner == ExclusiveTopology::OwnerKind::JobSet;
+  if (!exclusive.level.empty())
+    shape.inter_pod_terms.push_back(
+        exclusive_term(is_job ? kJobOfSet : kLeaderWorkerGroup, exclusive.level));
+  if (!exclusive.sub_group_level.empty())
+    shape.inter_pod_terms.push_back(exclusive_term(kLeaderWorkerSubGroup, exclusive.sub_group_level));
 }
 
 std::optional<PodShape> fold_exclusive_terms(const PodProfile& pod) {
-  if (pod.shape->peer_terms.size() < 2) return std::nullopt;
-  std::vector<PeerTerm> terms = pod.shape->peer_terms;
+  if (pod.shape->inter_pod_terms.size() < 2) return std::nullopt;
+  std::vector<InterPodTerm> terms = pod.shape->inter_pod_terms;
   bool has_folded = false;
   for (const GroupLabels& group : {kJobOfSet, kLeaderWorkerGroup, kLeaderWorkerSubGroup})
     has_folded |= fold_terms_of(group, pod.labels, terms);
   if (!has_folded) return std::nullopt;
   PodShape shape = *pod.shape;
-  shape.peer_terms = std::move(terms);
+  shape.inter_pod_terms = std::move(terms);
   return shape;
 }
 

@@ -11,7 +11,7 @@
 // templates show none of it: it is a webhook that gives each group's pods their labels and terms.
 namespace muster::dialects {
 
-struct Framework;
+struct FrameworkJob;
 struct Role;
 
 // How an operator labels one sort of group.
@@ -36,10 +36,10 @@ inline constexpr GroupLabels kLeaderWorkerSubGroup{
 inline constexpr std::string_view kJobSetPriorityLabel = "jobset.sigs.k8s.io/priority";
 
 // How the pods of one role are grouped, and which domains their groups have to themselves.
-struct Exclusivity {
-  enum class Owner { Other, JobSet, LeaderWorkerSet };
+struct ExclusiveTopology {
+  enum class OwnerKind { Other, JobSet, LeaderWorkerSet };
 
-  Owner owner = Owner::Other;
+  OwnerKind owner = OwnerKind::Other;
   std::string level = {};         // of a Job or a replica
   bool selects_nodes = false;     // each Job has nodes that were labelled for it
   int sub_group_size = 0;         // 0: its pods are in no sub-group
@@ -48,11 +48,11 @@ struct Exclusivity {
 
   // Whether its pods may differ from one group to the next.
   bool is_set() const { return !level.empty() || !sub_group_level.empty() || selects_nodes; }
-  bool operator==(const Exclusivity&) const = default;
+  bool operator==(const ExclusiveTopology&) const = default;
 };
 
 // Takes a role that has its counts and its template. Throws InputError.
-void read_exclusivity(const JobKind& kind, const Setting& setting, Role& role);
+void read_exclusive_topology(const JobKind& kind, const PathContext& context, Role& role);
 
 // Whether the API server refuses this pod of a Job until the Job's first has a node.
 bool awaits_first_pod(const Role& role, int position);
@@ -61,10 +61,10 @@ int exclusive_group_size(const Role& role);
 
 // Each of these adds to a pod of the role what its operator will.
 // `sibling` has the labels of any pod of the same JobSet or replica, and may be empty.
-void add_group_labels(const Framework& framework, const Role& role, int position,
+void add_group_labels(const FrameworkJob& framework, const Role& role, int position,
                       const Labels& sibling, Labels& labels);
-void add_node_selector_of_job(const std::string& space, const Labels& labels, PodShape& shape);
-void add_exclusive_terms(const Exclusivity& exclusivity, PodShape& shape);
+void add_node_selector_of_job(const std::string& ns, const Labels& labels, PodShape& shape);
+void add_exclusive_terms(const ExclusiveTopology& exclusive, PodShape& shape);
 
 // The shape of a real pod, with the webhook's affinity and anti-affinity as the one term that it
 // was planned with. Nothing if it has none.

@@ -99,8 +99,8 @@ class FlinkRole {
   }
 
   // To add a role's own field would reset the number of its pods.
-  Keys template_at() const {
-    return own_ ? Keys{"spec", field(), "podTemplate"} : Keys{"spec", "podTemplate"};
+  FieldKeys template_at() const {
+    return own_ ? FieldKeys{"spec", field(), "podTemplate"} : FieldKeys{"spec", "podTemplate"};
   }
 
  private:
@@ -187,16 +187,16 @@ class FlinkRole {
 
   // Where only Flink's own share is stated, the JVM's metaspace and overhead come on top.
   Amount memory() const {
-    const auto setting = [&](const char* rest) { return conf_[name_ + ".memory." + rest]; };
-    const Value whole = first_present({stated(kMemory), setting("process.size")});
-    if (whole || !setting("flink.size")) return decode_flink_size(whole, 0);
-    const Amount rest = decode_flink_size(setting("flink.size"), 0) +
-                        decode_flink_size(setting("jvm-metaspace.size"), 256 * kMebibyte);
-    const double fraction = decode_number(setting("jvm-overhead.fraction"), 0.1);
-    if (fraction >= 1) setting("jvm-overhead.fraction").reject("must be less than 1");
+    const auto context = [&](const char* rest) { return conf_[name_ + ".memory." + rest]; };
+    const Value whole = first_present({stated(kMemory), context("process.size")});
+    if (whole || !context("flink.size")) return decode_flink_size(whole, 0);
+    const Amount rest = decode_flink_size(context("flink.size"), 0) +
+                        decode_flink_size(context("jvm-metaspace.size"), 256 * kMebibyte);
+    const double fraction = decode_number(context("jvm-overhead.fraction"), 0.1);
+    if (fraction >= 1) context("jvm-overhead.fraction").reject("must be less than 1");
     const Amount share = from_units(kMemory, static_cast<double>(rest) * fraction / (1 - fraction));
-    const Amount least = decode_flink_size(setting("jvm-overhead.min"), 192 * kMebibyte);
-    const Amount most = decode_flink_size(setting("jvm-overhead.max"), 1024 * kMebibyte);
+    const Amount least = decode_flink_size(context("jvm-overhead.min"), 192 * kMebibyte);
+    const Amount most = decode_flink_size(context("jvm-overhead.max"), 1024 * kMebibyte);
     return rest + std::max(least, std::min(share, most));
   }
 
@@ -244,7 +244,7 @@ class FlinkRole {
 
 }  // namespace
 
-void build_flink_role(const Place& deployment, Role& role) {
+void build_flink_role(const FieldRef& deployment, Role& role) {
   const FlinkRole flink(deployment.value, role.name);
   role.replicas = flink.count();
   role.pods = decode_built(flink.pod_template());

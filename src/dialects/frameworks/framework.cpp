@@ -31,27 +31,27 @@ std::optional<int> number_in(const Pod& pod, const std::string& label, int first
 }
 
 // Returns the replicas that start with the gang.
-int read_replicas(const RoleRule& rule, const Setting& setting, Role& role) {
-  const bool is_elastic = rule.elastic_if.empty() || any_holds(rule.elastic_if, setting);
+int read_replicas(const RoleRule& rule, const PathContext& context, Role& role) {
+  const bool is_elastic = rule.elastic_if.empty() || any_holds(rule.elastic_if, context);
   std::optional<int> least;
   if (is_elastic || rule.is_clamped)
-    note_problem(role.contradiction, [&] { least = rule.minimum.read(setting); });
-  const std::optional<int> most = rule.maximum.read(setting, INT32_MAX);
+    capture_error(role.error, [&] { least = rule.minimum.read(context); });
+  const std::optional<int> most = rule.maximum.read(context, INT32_MAX);
   if (most && least > most) {
-    role.contradiction =
+    role.error =
         fmt::format("the minimum of {}, {}, is above its maximum, {}", role.name, *least, *most);
   }
   const int64_t limit = rule.is_clamped && most ? INT32_MAX : kMaxWorkloadPods;
-  role.replicas = std::max(0, rule.replicas.read(setting, limit).value_or(1) - rule.less);
+  role.replicas = std::max(0, rule.replicas.read(context, limit).value_or(1) - rule.less);
   if (rule.is_clamped)
     role.replicas = std::max(least.value_or(0), std::min(role.replicas, most.value_or(INT32_MAX)));
   return is_elastic && least ? std::min(role.replicas, *least) : role.replicas;
 }
 
-void read_counts(const RoleRule& rule, const Setting& setting, Role& role) {
-  const int first_replicas = read_replicas(rule, setting, role);
-  role.size = rule.size.read(setting).value_or(1);
-  const std::optional<int> completions = rule.completions.read(setting, INT32_MAX);
+void read_counts(const RoleRule& rule, const PathContext& context, Role& role) {
+  const int first_replicas = read_replicas(rule, context, role);
+  role.size = rule.size.read(context).value_or(1);
+  const std::optional<int> completions = rule.completions.read(context, INT32_MAX);
   role.size = std::min(role.size, completions.value_or(role.size));
   if (int64_t{role.replicas} * role.size > kMaxWorkloadPods) {
     throw InputError(fmt::format("{} has over {} pods", role.name, kMaxWorkloadPods));
@@ -61,48 +61,48 @@ void read_counts(const RoleRule& rule, const Setting& setting, Role& role) {
   // Where one pod follows another, a place is never done with, and is empty in between.
   const bool takes_turns = completions > role.size;
   role.optional = rule.optional || takes_turns;
-  role.later = role.optional || any_holds(rule.later_if, setting);
-  if (!takes_turns && !any_holds(rule.unindexed_if, setting)) role.index_label = rule.index_label;
+  role.starts_later = role.optional || any_holds(rule.later_if, context);
+  if (!takes_turns && !any_holds(rule.unindexed_if, context)) role.index_label = rule.index_label;
 }
 
-void read_template(const JobKind& kind, const RoleRule& rule, const Setting& setting, Role& role) {
-  if (kind.builder != Builder::None) return build_template(kind.builder, setting, role);
-  Place place;
-  for (const Path& path : rule.templates) {
-    if (!place.value) place = path.find(setting);
+void read_template(const JobKind& kind, const RoleRule& rule, const PathContext& context, Role& role) {
+  if (kind.builder != TemplateBuilder::None) return build_template(kind.builder, context, role);
+  FieldRef queue_handle;
+  for (const FieldPath& path : rule.templates) {
+    if (!queue_handle.value) queue_handle = path.find(context);
   }
   if (rule.default_container) {
-    read_template_or_default(place.value, *rule.default_container, setting, role);
-  } else if (place.value) {
-    role.pods = decode_pod_template(place.value, role.size);
+    read_template_or_default(queue_handle.value, *rule.default_container, context, role);
+  } else if (queue_handle.value) {
+    role.pods = decode_pod_template(queue_handle.value, role.size);
   } else {
     throw InputError(fmt::format("{} has no template", role.name));
   }
-  role.labels_at = role.template_at = std::move(place.keys);
+  role.labels_at = role.template_at = std::move(queue_handle.keys);
   role.labels_at.insert(role.labels_at.end(), {"metadata", "labels"});
 }
 
-Role decode_role(const JobKind& kind, const RoleRule& rule, const Setting& setting) {
-  std::string name = rule.name_from.find(setting).value.text();
+Role decode_role(const JobKind& kind, const RoleRule& rule, const PathContext& context) {
+  std::string name = rule.name_from.find(context).value.text();
   if (name.empty())
-    name = rule.name.empty() ? absl::AsciiStrToLower(setting.here.keys.back()) : rule.name;
+    name = rule.name.empty() ? absl::AsciiStrToLower(context.here.keys.back()) : rule.name;
   Role role{.name = std::move(name),
             .restarts = rule.restarts || kind.succeeded.empty(),
             .labels = rule.labels,
             .replica_label = rule.replica_label,
-            .first_replica = rule.first_replica.read(setting, INT32_MAX).value_or(0),
+            .first_replica = rule.first_replica.read(context, INT32_MAX).value_or(0),
             .step_label = rule.step_label};
   if (!rule.name_label.empty()) role.labels.set(rule.name_label, role.name);
-  read_counts(rule, setting, role);
-  read_template(kind, rule, setting, role);
-  if (!role.has_default_template) add_containers(rule, setting, role);
-  const std::string level = rule.replica_topology.find(setting).value.text();
-  if (!level.empty() && role.pods.common->network.wish.slices.empty()) {
-    TopologyWish& wish = role.pods.common.edit().network.wish;
-    wish.slices = {{level, std::max(1, role.size)}};
-    wish.any_label = true;
+  read_counts(rule, context, role);
+  read_template(kind, rule, context, role);
+  if (!role.has_default_template) add_containers(rule, context, role);
+  const std::string level = rule.replica_topology.find(context).value.text();
+  if (!level.empty() && role.pods.common->network.topology.slices.empty()) {
+    TopologyRequest& topology = role.pods.common.edit().network.topology;
+    topology.slices = {{level, std::max(1, role.size)}};
+    topology.any_label = true;
   }
-  read_exclusivity(kind, setting, role);
+  read_exclusive_topology(kind, context, role);
   return role;
 }
 
@@ -115,50 +115,50 @@ std::vector<size_t> decode_dependencies(const Value& list, const std::vector<Rol
     const std::string name = entry["name"].text();
     const auto other = std::ranges::find(earlier, name, &Role::name);
     if (other == earlier.end()) entry.reject(fmt::format("\"{}\" is not listed before it", name));
-    follows.insert(other->follows.begin(), other->follows.end());
+    follows.insert(other->depends_on.begin(), other->depends_on.end());
     if (equals_ignoring_case(entry["status"].text(), "Complete"))
       follows.insert(other - earlier.begin());
   }
   return {follows.begin(), follows.end()};
 }
 
-void decode_state(const JobKind& kind, const Setting& setting, Framework& framework) {
-  const bool can_stop = kind.suspend_if.empty() || any_holds(kind.suspend_if, setting);
+void decode_state(const JobKind& kind, const PathContext& context, FrameworkJob& framework) {
+  const bool can_stop = kind.suspend_if.empty() || any_holds(kind.suspend_if, context);
   framework.suspendable = can_stop && !kind.suspend.empty();
-  framework.suspended = std::ranges::any_of(kind.suspend, [&](const Path& field) {
-    return field.find(setting).value.boolean().value_or(false);
+  framework.suspended = std::ranges::any_of(kind.suspend, [&](const FieldPath& field) {
+    return field.find(context).value.boolean().value_or(false);
   });
-  framework.resizes |= any_holds(kind.resizes_if, setting);
+  framework.resizes |= any_holds(kind.resizes_if, context);
   // An end after which its pods stay frees no quota.
   const bool loses_pods =
-      kind.ends_if.empty() || any_holds(kind.ends_if, setting) ||
-      (kind.api->type == "RayJob.ray.io" && deletes_ray_workers(setting.top.value));
+      kind.ends_if.empty() || any_holds(kind.ends_if, context) ||
+      (kind.api->type == "RayJob.ray.io" && deletes_ray_workers(context.top.value));
   if (!loses_pods) return;
-  if (any_holds(kind.succeeded, setting)) framework.phase = Phase::Succeeded;
-  if (any_holds(kind.failed, setting)) framework.phase = Phase::Failed;
+  if (any_holds(kind.succeeded, context)) framework.phase = Phase::Succeeded;
+  if (any_holds(kind.failed, context)) framework.phase = Phase::Failed;
 }
 
-void decode_spec(const JobKind& kind, const JobKinds& others, const Setting& setting,
-                 Framework& framework) {
-  const Value& object = setting.top.value;
-  framework.gangs = kind.gangs.read(setting).value_or(1);
-  framework.wish = one_domain_of(first_text(kind.topology, setting));
-  framework.deadline = decode_seconds(kind.deadline.find(setting).value);
-  if (kind.builder == Builder::TrainJob) {
-    framework.draft = std::make_shared<std::string>(object.json());
+void decode_spec(const JobKind& kind, const JobKinds& others, const PathContext& context,
+                 FrameworkJob& framework) {
+  const Value& object = context.top.value;
+  framework.gangs = kind.gangs.read(context).value_or(1);
+  framework.topology = one_domain_of(first_text(kind.topology, context));
+  framework.deadline = decode_seconds(kind.deadline.find(context).value);
+  if (kind.builder == TemplateBuilder::TrainJob) {
+    framework.train_job_json = std::make_shared<std::string>(object.json());
     return;
   }
-  std::vector<Role> roles = kind.builder == Builder::AppWrapper ? unwrap(others, setting.top)
-                                                                : decode_roles(kind, setting.top);
+  std::vector<Role> roles = kind.builder == TemplateBuilder::AppWrapper ? decode_app_wrapper_roles(others, context.top)
+                                                                : decode_roles(kind, context.top);
   check_roles(roles);
   if (int64_t{framework.gangs} * roles.back().count() > kMaxWorkloadPods)
     throw InputError(fmt::format("has over {} pods", kMaxWorkloadPods));
   framework.roles = std::move(roles);
-  decode_terms(object, framework.roles[0].pods.common->time_wishes, framework);
-  const std::string priority_class = kind.priority_class.find(setting).value.text();
+  decode_owner_metadata(object, framework.roles[0].pods.common->timing_options, framework);
+  const std::string priority_class = kind.priority_class.find(context).value.text();
   for (Role& role : framework.roles) {
     if (!priority_class.empty()) role.pods.common.edit().priority_class = priority_class;
-    if (!role.contradiction.empty()) throw InputError(role.contradiction);
+    if (!role.error.empty()) throw InputError(role.error);
   }
 }
 
@@ -180,14 +180,14 @@ std::optional<int> Role::step_of(const Pod& pod) const {
 }
 
 int Role::step() const {
-  const std::vector<SliceWish>& slices = pods.common->network.wish.slices;
+  const std::vector<SliceRequest>& slices = pods.common->network.topology.slices;
   const int64_t slice = slices.empty() ? 1 : slices[0].size;
   if (optional) return static_cast<int>(slice);
-  const int64_t whole = std::lcm(std::lcm(slice, step_size), follows.empty() ? size : count());
+  const int64_t whole = std::lcm(std::lcm(slice, step_size), depends_on.empty() ? size : count());
   return static_cast<int>(std::clamp<int64_t>(whole, 1, kMaxWorkloadPods));
 }
 
-std::vector<size_t> Framework::roles_of(const Pod& pod) const {
+std::vector<size_t> FrameworkJob::roles_of(const Pod& pod) const {
   if (is_driver()) return {pod.metadata.name == metadata.name ? size_t{0} : size_t{1}};
   std::vector<size_t> found;
   std::ptrdiff_t most = 0;
@@ -204,13 +204,13 @@ std::vector<size_t> Framework::roles_of(const Pod& pod) const {
   return found;
 }
 
-bool Framework::has_as_helper(const Labels& of_pod) const {
+bool FrameworkJob::is_cleanup_pod(const Labels& of_pod) const {
   return metadata.deleting && !roles.empty() && std::ranges::none_of(roles, [&](const Role& role) {
            return std::ranges::includes(of_pod, role.labels);
          });
 }
 
-std::vector<std::string> Framework::implied_resources() const {
+std::vector<std::string> FrameworkJob::implied_resources() const {
   std::set<std::string> implied;
   for (const Role& role : roles)
     implied.insert(role.implied_resources.begin(), role.implied_resources.end());
@@ -223,34 +223,34 @@ std::vector<std::string> Framework::implied_resources() const {
   return {implied.begin(), implied.end()};
 }
 
-Pod Framework::new_pod(const Role& role) const {
-  Pod pod{.metadata = {metadata.space, metadata.name},
+Pod FrameworkJob::new_pod(const Role& role) const {
+  Pod pod{.metadata = {metadata.ns, metadata.name},
           .spec = role.pods,
-          .owner = Boxed(Owner{type(), metadata.name, metadata.uid})};
+          .owner = CopyOnWrite(OwnerReference{type(), metadata.name, metadata.uid})};
   for (const auto& [key, value] : role.labels) pod.spec.labels.set(key, value);
   return pod;
 }
 
-void Framework::add_name_label(Pod& pod) const {
+void FrameworkJob::add_name_label(Pod& pod) const {
   if (!name_label.empty()) pod.spec.labels.set(name_label, metadata.name);
 }
 
-std::vector<Role> decode_roles(const JobKind& kind, const Place& object) {
+std::vector<Role> decode_roles(const JobKind& kind, const FieldRef& object) {
   std::vector<Role> roles;
   for (const RoleRule& rule : kind.roles) {
-    const Place top = rule.within.empty() ? object : rule.within.find({object, object});
-    std::vector<Place> places = rule.at.find_all({top, top});
-    if (places.empty() && rule.is_required)
+    const FieldRef top = rule.within.empty() ? object : rule.within.find({object, object});
+    std::vector<FieldRef> queue_handles = rule.at.find_all({top, top});
+    if (queue_handles.empty() && rule.is_required)
       throw InputError(fmt::format("has no {}", fmt::join(rule.at.find({top, top}).keys, ".")));
-    for (Place& place : places) {
-      const Setting setting{std::move(place), top};
-      if (roles.size() > kMaxRoles || !(rule.when.empty() || any_holds(rule.when, setting)))
+    for (FieldRef& queue_handle : queue_handles) {
+      const PathContext context{std::move(queue_handle), top};
+      if (roles.size() > kMaxRoles || !(rule.when.empty() || any_holds(rule.when, context)))
         continue;
-      Role role = decode_role(kind, rule, setting);
-      note_problem(role.contradiction, [&] {
-        role.follows = decode_dependencies(rule.depends_on.find(setting).value, roles);
+      Role role = decode_role(kind, rule, context);
+      capture_error(role.error, [&] {
+        role.depends_on = decode_dependencies(rule.depends_on.find(context).value, roles);
       });
-      role.later |= !role.follows.empty();
+      role.starts_later |= !role.depends_on.empty();
       roles.push_back(std::move(role));
     }
   }
@@ -271,36 +271,36 @@ void check_roles(const std::vector<Role>& roles) {
   if (pods > kMaxWorkloadPods) throw InputError(fmt::format("has over {} pods", kMaxWorkloadPods));
 }
 
-Framework decode_framework(const JobKind& kind, const JobKinds& others, const Value& object) {
-  Framework framework;
-  framework.metadata = decode_metadata(object, Scope::Namespaced);
+FrameworkJob decode_framework(const JobKind& kind, const JobKinds& others, const Value& object) {
+  FrameworkJob framework;
+  framework.metadata = decode_metadata(object, ResourceScope::Namespaced);
   framework.endpoint.api = kind.api;
   framework.gang_label = kind.gang_label;
   framework.name_label = kind.name_label;
   framework.resizes = kind.resizes;
   framework.resumes_parts = kind.resumes_parts;
   framework.has_fixed_pod_names = kind.has_fixed_pod_names;
-  if (kind.builder == Builder::Volcano) {
+  if (kind.builder == TemplateBuilder::Volcano) {
     framework.endpoint.version = kind.versions[0];
     volcano::decode_job(object, framework);
     return framework;
   }
   framework.is_service = kind.succeeded.empty();
-  const Setting setting{{object}, {object}};
+  const PathContext context{{object}, {object}};
   bool is_ignored = false;
-  note_problem(framework.problem, [&] {
+  capture_error(framework.error, [&] {
     framework.endpoint.version = decode_version(object);
-    is_ignored = any_holds(kind.ignored_if, setting);
+    is_ignored = any_holds(kind.ignored_if, context);
     if (is_ignored) return;
-    note_problem(framework.problem, [&] { decode_state(kind, setting, framework); });
-    decode_terms(object, {}, framework);
-    decode_spec(kind, others, setting, framework);
+    capture_error(framework.error, [&] { decode_state(kind, context, framework); });
+    decode_owner_metadata(object, {}, framework);
+    decode_spec(kind, others, context, framework);
   });
-  const Gang by_queue = framework.queueing.queue.empty() ? Gang::None : Gang::Whole;
-  framework.gang = is_ignored || kind.gang == Gang::IfQueued ? by_queue : kind.gang;
-  if (framework.gang == Gang::None && framework.least_members > 0 && !is_ignored) {
-    framework.gang = Gang::Whole;
-    set_minimum(framework.roles, framework.least_members);
+  const GangMode by_queue = framework.queue_request.queue.empty() ? GangMode::None : GangMode::Whole;
+  framework.gang = is_ignored || kind.gang == GangMode::IfQueued ? by_queue : kind.gang;
+  if (framework.gang == GangMode::None && framework.group_min_members > 0 && !is_ignored) {
+    framework.gang = GangMode::Whole;
+    set_minimum(framework.roles, framework.group_min_members);
   }
   return framework;
 }
@@ -314,7 +314,7 @@ void set_minimum(std::vector<Role>& roles, int minimum) {
   }
   for (const bool later : {true, false}) {
     for (Role& role : roles | std::views::reverse) {
-      if (role.later != later || role.optional || excess <= 0) continue;
+      if (role.starts_later != later || role.optional || excess <= 0) continue;
       const int cut =
           std::min(excess, role.minimum - *role.own_minimum) / role.step() * role.step();
       role.minimum -= cut;
@@ -329,30 +329,30 @@ void set_minimum(std::vector<Role>& roles, int minimum) {
   }
 }
 
-Framework framework_around(const Pod& pod) {
-  static const auto api = std::make_shared<Api>("Pod", "", "pods");
-  Framework framework;
+FrameworkJob pod_as_framework(const Pod& pod) {
+  static const auto api = std::make_shared<ApiResource>("Pod", "", "pods");
+  FrameworkJob framework;
   framework.metadata = pod.metadata;
   framework.endpoint = {api, "v1"};
-  framework.queueing = *pod.queueing;
-  framework.time_wishes = pod.spec.common->time_wishes;
+  framework.queue_request = *pod.queue_request;
+  framework.timing_options = pod.spec.common->timing_options;
   framework.resizes = true;
   return framework;
 }
 
-Framework framework_of(const Pod& driver) {
-  Framework framework = framework_around(driver);
+FrameworkJob driver_as_framework(const Pod& driver) {
+  FrameworkJob framework = pod_as_framework(driver);
   framework.deadline = driver.spec.common->deadline;
   framework.phase = driver.ended() ? driver.phase : Phase::Pending;
-  const int count = driver.followers->count;
+  const int count = driver.executors->count;
   framework.roles = {{.name = "main", .pods = driver.spec},
                      {.name = "followers",
-                      .pods = template_for_followers(driver),
+                      .pods = executor_template(driver),
                       .replicas = count,
                       .minimum = count,
-                      .later = true,
+                      .starts_later = true,
                       .optional = true,
-                      .guessed = true}};
+                      .is_template_guessed = true}};
   return framework;
 }
 

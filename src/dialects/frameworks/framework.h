@@ -12,7 +12,7 @@
 namespace muster::dialects {
 
 namespace volcano {
-struct Job;
+struct VolcanoJob;
 }
 
 inline constexpr size_t kMaxRoles = 64;
@@ -24,15 +24,15 @@ struct Role {
   int replicas = 1;
   int size = 1;           // pods in each replica
   int minimum = 1;        // pods that start with the gang
-  bool later = false;     // they are created only once the others run
+  bool starts_later = false;     // they are created only once the others run
   bool optional = false;  // the gang goes on without those that never come
-  bool guessed = false;   // nothing says what they will be like
+  bool is_template_guessed = false;   // nothing says what they will be like
   bool restarts = false;  // one that succeeds is made again
   int step_size = 1;      // of the pods that come and go together, where replicas do not say it
   // Where the minimum is one for all roles together: the pods that must be of this one.
   std::optional<int> own_minimum = {};
   // The earlier roles that must have finished before it has pods, and how many pods finish it.
-  std::vector<size_t> follows = {};
+  std::vector<size_t> depends_on = {};
   int64_t completions = 0;
 
   Resources budget = {};  // of all of them, where that is known and their number is not
@@ -42,18 +42,18 @@ struct Role {
   int first_replica = 0;
   std::string index_label = {};    // within a replica
   std::string step_label = {};     // numbers the replicas, if the controller sets it
-  std::string contradiction = {};  // in its numbers, or in its order among the others
+  std::string error = {};  // in its numbers, or in its order among the others
 
   std::vector<std::string> implied_resources = {};  // that only its operator's containers ask for
   bool has_default_template = false;  // its operator's, since the object has none at `template_at`
 
-  Exclusivity exclusivity = {};
-  Keys template_at = {};  // empty if the pods are not made from one field of the object
-  Keys labels_at = {};    // whose content the pods get
+  ExclusiveTopology exclusive_topology = {};
+  FieldKeys template_at = {};  // empty if the pods are not made from one field of the object
+  FieldKeys labels_at = {};    // whose content the pods get
   // An AppWrapper's templates cannot be changed. What is added to their pods goes in an item of
   // `podSetInfos`, if its controller knows of them.
   bool has_fixed_template = false;
-  Keys info_at = {};
+  FieldKeys info_at = {};
 
   int count() const { return replicas * size; }
   // The pods that come and go together.
@@ -71,8 +71,8 @@ struct Role {
 };
 
 // An object of a described kind, such as a JobSet or a RayCluster.
-struct Framework : Submission {
-  Gang gang = Gang::Whole;  // never IfQueued
+struct FrameworkJob : OwnerObject {
+  GangMode gang = GangMode::Whole;  // never IfQueued
   int gangs = 1;
   std::string gang_label = {};
   std::string name_label = {};
@@ -81,35 +81,35 @@ struct Framework : Submission {
   bool has_fixed_pod_names = false;  // so a pod is replaced only once it is gone
   bool resumes_parts = false;        // its controller leaves it to Muster to resume what it owns
   bool is_service = false;           // its kind cannot succeed
-  TopologyWish wish = {};            // for all roles together
+  TopologyRequest topology = {};            // for all roles together
   std::optional<Duration> hold_timeout = {};
-  std::shared_ptr<const volcano::Job> volcano_job = {};
+  std::shared_ptr<const volcano::VolcanoJob> volcano_job = {};
   bool is_application = false;  // YuniKorn's, which goes by its first pod
-  bool is_hard = false;         // if it cannot start whole in time, it fails
+  bool fails_on_timeout = false;         // if it cannot start whole in time, it fails
   // A TrainJob as JSON. It has no roles until its runtime is applied.
-  std::shared_ptr<const std::string> draft = {};
+  std::shared_ptr<const std::string> train_job_json = {};
 
   bool is_driver() const { return type() == "Pod" && !is_application; }
   // The roles that the pod could be of, the likeliest first.
   std::vector<size_t> roles_of(const Pod& pod) const;
   // Once it is being deleted, a pod that is of none of its roles cleans up after it. The deletion
   // waits for such a helper, which therefore is a workload of its own.
-  bool has_as_helper(const Labels& of_pod) const;
+  bool is_cleanup_pod(const Labels& of_pod) const;
   // Those that its operator's containers ask for, and none of its templates.
   std::vector<std::string> implied_resources() const;
   // As its controller would make it, but for its name, its numbers and the label below.
   Pod new_pod(const Role& role) const;
   // The terms of its pods may select by that.
   void add_name_label(Pod& pod) const;
-  bool operator==(const Framework&) const = default;
+  bool operator==(const FrameworkJob&) const = default;
 };
 
 // Throws InputError only for an object without a name.
-Framework decode_framework(const JobKind& kind, const JobKinds& others,
+FrameworkJob decode_framework(const JobKind& kind, const JobKinds& others,
                            const objects::Value& object);
 
 // `object` may lie inside another. Throws InputError.
-std::vector<Role> decode_roles(const JobKind& kind, const Place& object);
+std::vector<Role> decode_roles(const JobKind& kind, const FieldRef& object);
 void check_roles(const std::vector<Role>& roles);
 
 // Raises or lowers the roles' minimums until they add up to this. Those that come later give way
@@ -118,8 +118,8 @@ void check_roles(const std::vector<Role>& roles);
 void set_minimum(std::vector<Role>& roles, int minimum);
 
 // With no roles yet.
-Framework framework_around(const Pod& pod);
+FrameworkJob pod_as_framework(const Pod& pod);
 // A pod with followers, as a framework of two roles.
-Framework framework_of(const Pod& driver);
+FrameworkJob driver_as_framework(const Pod& driver);
 
 }  // namespace muster::dialects

@@ -31,8 +31,8 @@ Type parse(const Value& field, const Text& text) {
   }
 }
 
-Path path_in(const Value& field) { return parse<Path>(field, field.text()); }
-Count count_in(const Value& field) { return parse<Count>(field, decode_one_or_more(field)); }
+FieldPath path_in(const Value& field) { return parse<FieldPath>(field, field.text()); }
+CountRule count_in(const Value& field) { return parse<CountRule>(field, decode_one_or_more(field)); }
 
 template <typename Type>
 std::vector<Type> list_in(const Value& field) {
@@ -59,7 +59,7 @@ std::string resources_in(const Value& resources) {
 
 ContainerRule decode_container(const Value& container) {
   expect(container, {"name", "when", "resources", "resourcesFrom", "imageFrom"});
-  return {name_in(container, "name", container["name"].text()), list_in<Test>(container["when"]),
+  return {name_in(container, "name", container["name"].text()), list_in<FieldTest>(container["when"]),
           resources_in(container["resources"]), path_in(container["resourcesFrom"]),
           path_in(container["imageFrom"])};
 }
@@ -69,7 +69,7 @@ std::vector<ContainerRule> decode_containers(const Value& role) {
   for (const Value& one : role["containers"].items()) containers.push_back(decode_container(one));
   for (const Value& one : role["initContainers"].items())
     containers.emplace_back(decode_container(one)).is_init = true;
-  const std::vector<Test> when = list_in<Test>(role["sidecarIf"]);
+  const std::vector<FieldTest> when = list_in<FieldTest>(role["sidecarIf"]);
   if (decode_resources(role["sidecar"]) != Resources{} && !when.empty()) {
     containers.push_back(
         {"added-sidecar", when, fmt::format(R"({{"requests":{}}})", role["sidecar"].json())});
@@ -88,11 +88,11 @@ RoleRule decode_role(const Value& role) {
   if (path_in(role["at"]).empty()) throw InputError("a role needs the field at");
   return {.within = path_in(role["within"]),
           .at = path_in(role["at"]),
-          .when = list_in<Test>(role["when"]),
+          .when = list_in<FieldTest>(role["when"]),
           .name = role["name"].text(),
           .name_from = path_in(role["nameFrom"]),
           .templates =
-              role["template"] ? list_in<Path>(role["template"]) : std::vector{Path("template")},
+              role["template"] ? list_in<FieldPath>(role["template"]) : std::vector{FieldPath("template")},
           .replicas = count_in(role["replicas"]),
           .less = decode_int32(role["less"], 0, kMaxWorkloadPods, 0),
           .size = count_in(role["size"]),
@@ -101,8 +101,8 @@ RoleRule decode_role(const Value& role) {
           .maximum = count_in(role["maximum"]),
           .is_clamped = role["clamped"].boolean().value_or(false),
           .is_required = role["required"].boolean().value_or(false),
-          .elastic_if = list_in<Test>(role["elasticIf"]),
-          .later_if = list_in<Test>(role["laterIf"]),
+          .elastic_if = list_in<FieldTest>(role["elasticIf"]),
+          .later_if = list_in<FieldTest>(role["laterIf"]),
           .depends_on = path_in(role["dependsOn"]),
           .optional = role["optional"].boolean().value_or(false),
           .restarts = role["restarts"].boolean().value_or(false),
@@ -112,7 +112,7 @@ RoleRule decode_role(const Value& role) {
           .first_replica = count_in(role["firstReplica"]),
           .index_label = role["indexLabel"].text(),
           .step_label = role["stepLabel"].text(),
-          .unindexed_if = list_in<Test>(role["unindexedIf"]),
+          .unindexed_if = list_in<FieldTest>(role["unindexedIf"]),
           .replica_topology = path_in(role["replicaTopology"]),
           .containers = decode_containers(role),
           .default_container = role["defaultContainer"]
@@ -123,18 +123,18 @@ RoleRule decode_role(const Value& role) {
 SubGroupRule decode_sub_groups(const Value& rule) {
   expect(rule, {"size", "label", "topology", "leaderExcludedIf"});
   if (rule["topology"] && !rule["label"]) rule.reject("topology needs a label");
-  return {count_in(rule["size"]), rule["label"].text(), list_in<Path>(rule["topology"]),
-          list_in<Test>(rule["leaderExcludedIf"])};
+  return {count_in(rule["size"]), rule["label"].text(), list_in<FieldPath>(rule["topology"]),
+          list_in<FieldTest>(rule["leaderExcludedIf"])};
 }
 
 void decode_api(const Value& description, JobKind& kind) {
   const std::string name = name_in(description, "name", description["name"].text());
   const std::string group = name_in(description, "group", description["group"].text());
   const Value plural = description["plural"];
-  std::vector<Keys> suspend_at;
+  std::vector<FieldKeys> suspend_at;
   suspend_at.reserve(kind.suspend.size());
-  for (const Path& path : kind.suspend) suspend_at.push_back(path.find({}).keys);
-  kind.api = std::make_shared<Api>(
+  for (const FieldPath& path : kind.suspend) suspend_at.push_back(path.find({}).keys);
+  kind.api = std::make_shared<ApiResource>(
       name, group,
       name_in(description, "plural", plural ? plural.text() : absl::AsciiStrToLower(name) + 's'),
       std::move(suspend_at), path_in(description["managedBy"]).find({}).keys);
@@ -151,14 +151,14 @@ void decode_api(const Value& description, JobKind& kind) {
 }
 
 void check(const JobKind& kind) {
-  const bool lists_roles = kind.builder == Builder::None || kind.builder == Builder::Spark ||
-                           kind.builder == Builder::Flink;
+  const bool lists_roles = kind.builder == TemplateBuilder::None || kind.builder == TemplateBuilder::Spark ||
+                           kind.builder == TemplateBuilder::Flink;
   if (lists_roles && kind.roles.empty()) throw InputError("roles is missing");
   if (kind.found_by_label && kind.name_label.empty())
     throw InputError("foundByLabel needs a nameLabel");
-  if ((kind.gang == Gang::PerReplica) == kind.gang_label.empty())
+  if ((kind.gang == GangMode::PerReplica) == kind.gang_label.empty())
     throw InputError("gang: PerReplica and gangLabel need each other");
-  if (kind.gang != Gang::Whole && !kind.suspend.empty())
+  if (kind.gang != GangMode::Whole && !kind.suspend.empty())
     throw InputError("only a kind that is one gang can have suspend");
 }
 
@@ -182,42 +182,42 @@ JobKind decode_job_kind(const Value& description) {
           "labels",        "topology",  "priorityClass", "deadline",  "roles",     "managedBy",
           "fixedPodNames", "subGroups", "resumesParts",  "endsIf",    "resizesIf"});
   JobKind kind{
-      .builder = decode_choice<Builder>(description, "builder",
-                                        {{"", Builder::None},
-                                         {"Spark", Builder::Spark},
-                                         {"Flink", Builder::Flink},
-                                         {"TrainJob", Builder::TrainJob},
-                                         {"AppWrapper", Builder::AppWrapper},
-                                         {"Volcano", Builder::Volcano}}),
-      .gang = decode_choice<Gang>(description, "gang",
-                                  {{"", Gang::Whole},
-                                   {"Whole", Gang::Whole},
-                                   {"PerReplica", Gang::PerReplica},
-                                   {"IfQueued", Gang::IfQueued},
-                                   {"None", Gang::None}}),
+      .builder = decode_choice<TemplateBuilder>(description, "builder",
+                                        {{"", TemplateBuilder::None},
+                                         {"Spark", TemplateBuilder::Spark},
+                                         {"Flink", TemplateBuilder::Flink},
+                                         {"TrainJob", TemplateBuilder::TrainJob},
+                                         {"AppWrapper", TemplateBuilder::AppWrapper},
+                                         {"Volcano", TemplateBuilder::Volcano}}),
+      .gang = decode_choice<GangMode>(description, "gang",
+                                  {{"", GangMode::Whole},
+                                   {"Whole", GangMode::Whole},
+                                   {"PerReplica", GangMode::PerReplica},
+                                   {"IfQueued", GangMode::IfQueued},
+                                   {"None", GangMode::None}}),
       .gangs = count_in(description["gangs"]),
       .gang_label = description["gangLabel"].text(),
-      .suspend = list_in<Path>(description["suspend"]),
-      .suspend_if = list_in<Test>(description["suspendIf"]),
+      .suspend = list_in<FieldPath>(description["suspend"]),
+      .suspend_if = list_in<FieldTest>(description["suspendIf"]),
       .resumes_parts = description["resumesParts"].boolean().value_or(false),
-      .ends_if = list_in<Test>(description[description["endsIf"] ? "endsIf" : "suspendIf"]),
-      .ignored_if = list_in<Test>(description["ignoredIf"]),
-      .succeeded = list_in<Test>(description["succeeded"]),
-      .failed = list_in<Test>(description["failed"]),
+      .ends_if = list_in<FieldTest>(description[description["endsIf"] ? "endsIf" : "suspendIf"]),
+      .ignored_if = list_in<FieldTest>(description["ignoredIf"]),
+      .succeeded = list_in<FieldTest>(description["succeeded"]),
+      .failed = list_in<FieldTest>(description["failed"]),
       .resizes = description["resizes"].boolean().value_or(false),
-      .resizes_if = list_in<Test>(description["resizesIf"]),
+      .resizes_if = list_in<FieldTest>(description["resizesIf"]),
       .has_fixed_pod_names = description["fixedPodNames"].boolean().value_or(false),
       .name_label = description["nameLabel"].text(),
       .found_by_label = description["foundByLabel"].boolean().value_or(false),
       .labels = decode_labels(description["labels"]),
-      .topology = list_in<Path>(description["topology"]),
+      .topology = list_in<FieldPath>(description["topology"]),
       .priority_class = path_in(description["priorityClass"]),
       .deadline = path_in(description["deadline"]),
       .sub_groups = decode_sub_groups(description["subGroups"])};
-  std::erase_if(kind.suspend, std::mem_fn(&Path::empty));
+  std::erase_if(kind.suspend, std::mem_fn(&FieldPath::empty));
   decode_api(description, kind);
-  if (!description["succeeded"]) kind.succeeded = {Test("condition:Succeeded")};
-  if (!description["failed"]) kind.failed = {Test("condition:Failed")};
+  if (!description["succeeded"]) kind.succeeded = {FieldTest("condition:Succeeded")};
+  if (!description["failed"]) kind.failed = {FieldTest("condition:Failed")};
   for (const Value& role : description["roles"].items()) kind.roles.push_back(decode_role(role));
   check(kind);
   return kind;

@@ -15,80 +15,80 @@ namespace muster::dialects {
 // A container that the operator adds to a role's pods.
 struct ContainerRule {
   std::string name = {};
-  std::vector<Test> when = {};
+  std::vector<FieldTest> when = {};
   std::string resources = {};  // as JSON
-  Path resources_from = {};    // which replace those, if the object has them
-  Path image_from = {};
+  FieldPath resources_from = {};    // which replace those, if the object has them
+  FieldPath image_from = {};
   bool is_init = false;
 };
 
 struct RoleRule {
-  Path within = {};
-  Path at = {};
-  std::vector<Test> when = {};
+  FieldPath within = {};
+  FieldPath at = {};
+  std::vector<FieldTest> when = {};
   std::string name = {};
-  Path name_from = {};
-  std::vector<Path> templates = {};
-  Count replicas = {};
+  FieldPath name_from = {};
+  std::vector<FieldPath> templates = {};
+  CountRule replicas = {};
   int less = 0;
-  Count size = {};
-  Count completions = {};
-  Count minimum = {};
-  Count maximum = {};
+  CountRule size = {};
+  CountRule completions = {};
+  CountRule minimum = {};
+  CountRule maximum = {};
   bool is_clamped = false;
   bool is_required = false;
-  std::vector<Test> elastic_if = {};
-  std::vector<Test> later_if = {};
-  Path depends_on = {};
+  std::vector<FieldTest> elastic_if = {};
+  std::vector<FieldTest> later_if = {};
+  FieldPath depends_on = {};
   bool optional = false;
   bool restarts = false;
   Labels labels = {};
   std::string name_label = {};
   std::string replica_label = {};
-  Count first_replica = {};
+  CountRule first_replica = {};
   std::string index_label = {};
   std::string step_label = {};
-  std::vector<Test> unindexed_if = {};
-  Path replica_topology = {};
+  std::vector<FieldTest> unindexed_if = {};
+  FieldPath replica_topology = {};
   std::vector<ContainerRule> containers = {};
   std::optional<ContainerRule> default_container = {};
 };
 
 struct SubGroupRule {
-  Count size = {};
+  CountRule size = {};
   std::string label = {};
-  std::vector<Path> topology = {};
-  std::vector<Test> leader_excluded_if = {};
+  std::vector<FieldPath> topology = {};
+  std::vector<FieldTest> leader_excluded_if = {};
 };
 
-enum class Gang { Whole, PerReplica, IfQueued, None };
+enum class GangMode { Whole, PerReplica, IfQueued, None };
 
 // The kinds whose templates cannot just be pointed at.
-enum class Builder { None, Spark, Flink, TrainJob, AppWrapper, Volcano };
+enum class TemplateBuilder { None, Spark, Flink, TrainJob, AppWrapper, Volcano };
 
 struct JobKind {
-  std::shared_ptr<const Api> api = {};
+  std::shared_ptr<const ApiResource> api = {};
   std::vector<std::string> versions = {};
-  Builder builder = Builder::None;
-  Gang gang = Gang::Whole;
-  Count gangs = {};
+  TemplateBuilder builder = TemplateBuilder::None;
+  GangMode gang = GangMode::Whole;
+  CountRule gangs = {};
   std::string gang_label = {};
-  std::vector<Path> suspend = {};
-  std::vector<Test> suspend_if = {};
+  std::vector<FieldPath> suspend = {};
+  std::vector<FieldTest> suspend_if = {};
   bool resumes_parts = false;
-  std::vector<Test> ends_if = {};
-  std::vector<Test> ignored_if = {};
-  std::vector<Test> succeeded = {};
-  std::vector<Test> failed = {};
+  std::vector<FieldTest> ends_if = {};
+  std::vector<FieldTest> ignored_if = {};
+  std::vector<FieldTest> succeeded = {};
+  std::vector<FieldTest> failed = {};
   bool resizes = false;
-  std::vector<Test> resizes_if = {};
+  std::vector<FieldTest> resizes_if = {};
   bool has_fixed_pod_names = false;
   std::string name_label = {};
   bool found_by_label = false;
   Labels labels = {};
-  std::vector<Path> topology = {};
-  Path priority_class = {};
-  Path deadline = {};
+  std::vector<FieldPath> topology = {};
+  FieldPath priority_class = {};
+  FieldPath deadline = {};
   SubGroupRule sub_groups = {};
   std::vector<RoleRule> roles = {};
 };

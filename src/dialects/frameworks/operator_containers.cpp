@@ -12,15 +12,15 @@ namespace {
 
 namespace json = boost::json;
 
-bool is_added(const ContainerRule& rule, const Setting& setting) {
-  return rule.when.empty() || any_holds(rule.when, setting);
+bool is_added(const ContainerRule& rule, const PathContext& context) {
+  return rule.when.empty() || any_holds(rule.when, context);
 }
 
-json::object container_from(const ContainerRule& rule, const Setting& setting,
+json::object container_from(const ContainerRule& rule, const PathContext& context,
                             const std::string& usual_image) {
   objects::JsonParser parser;
-  const objects::Value own = rule.resources_from.find(setting).value;
-  const objects::Value image = rule.image_from.find(setting).value;
+  const objects::Value own = rule.resources_from.find(context).value;
+  const objects::Value image = rule.image_from.find(context).value;
   return {{"name", rule.name},
           {"image", image ? image.text() : usual_image},
           {"resources", copy_of(own ? own : parser.parse(rule.resources))}};
@@ -38,11 +38,11 @@ void replace_template(const json::value& pod_template, Role& role) {
 }  // namespace
 
 void read_template_or_default(const objects::Value& stated, const ContainerRule& rule,
-                              const Setting& setting, Role& role) {
+                              const PathContext& context, Role& role) {
   json::value pod_template;
   json::object& spec = mapping_at(pod_template, {"spec"});
   spec["restartPolicy"] = "Never";
-  list_in(spec, "containers").push_back(container_from(rule, setting, ""));
+  list_in(spec, "containers").push_back(container_from(rule, context, ""));
   replace_template(pod_template, role);
   role.has_default_template = !stated;
   if (!stated) return;
@@ -51,9 +51,9 @@ void read_template_or_default(const objects::Value& stated, const ContainerRule&
   if (role.pods.shape->requests != usual.shape->requests) role.implied_resources.clear();
 }
 
-void add_containers(const RoleRule& rule, const Setting& setting, Role& role) {
-  const auto applies = [&](const ContainerRule& one) { return is_added(one, setting); };
-  if (std::ranges::none_of(rule.containers, applies) || !role.pods.common->problem.empty() ||
+void add_containers(const RoleRule& rule, const PathContext& context, Role& role) {
+  const auto applies = [&](const ContainerRule& one) { return is_added(one, context); };
+  if (std::ranges::none_of(rule.containers, applies) || !role.pods.common->error.empty() ||
       !role.pods.source)
     return;
   objects::JsonParser parser;
@@ -66,7 +66,7 @@ void add_containers(const RoleRule& rule, const Setting& setting, Role& role) {
     // The fields keep the letter case in which they were typed.
     const std::string_view list = container.is_init ? "initContainers" : "containers";
     list_in(mapping_at(pod_template, {"spec"}), stated[list] ? stated[list].key() : list)
-        .push_back(container_from(container, setting, image));
+        .push_back(container_from(container, context, image));
   }
   replace_template(pod_template, role);
 }

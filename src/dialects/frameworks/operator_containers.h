@@ -9,8 +9,8 @@ namespace muster::dialects {
 
 // For a role whose operator makes up a template if `stated` is absent.
 void read_template_or_default(const objects::Value& stated, const ContainerRule& rule,
-                              const Setting& setting, Role& role);
+                              const PathContext& context, Role& role);
 
-void add_containers(const RoleRule& rule, const Setting& setting, Role& role);
+void add_containers(const RoleRule& rule, const PathContext& context, Role& role);
 
 }  // namespace muster::dialects

@@ -15,14 +15,14 @@ namespace {
 using objects::InputError;
 using objects::Value;
 
-Place child(const Place& parent, const Value& value, std::string key) {
-  Place place{value, parent.keys};
-  place.keys.push_back(std::move(key));
-  return place;
+FieldRef child(const FieldRef& parent, const Value& value, std::string key) {
+  FieldRef queue_handle{value, parent.keys};
+  queue_handle.keys.push_back(std::move(key));
+  return queue_handle;
 }
 
 // They come in order of name, since the API server does not keep the order that was typed.
-std::vector<Value> unnamed_fields(const Value& mapping, const Keys& names) {
+std::vector<Value> unnamed_fields(const Value& mapping, const FieldKeys& names) {
   std::vector<Value> fields = mapping.fields();
   std::erase_if(fields, [&](const Value& field) {
     return std::ranges::any_of(
@@ -32,7 +32,7 @@ std::vector<Value> unnamed_fields(const Value& mapping, const Keys& names) {
   return fields;
 }
 
-void take_step(const Place& from, const Keys& names, std::vector<Place>& found) {
+void take_step(const FieldRef& from, const FieldKeys& names, std::vector<FieldRef>& found) {
   const bool takes_all = names.empty() || names.back() == "*";
   if (from.value.is_array()) {
     int index = 0;
@@ -59,7 +59,7 @@ bool is_set(const Value& value) {
 
 }  // namespace
 
-Path::Path(std::string_view text) : from_top_(text.starts_with("$.")) {
+FieldPath::FieldPath(std::string_view text) : from_top_(text.starts_with("$.")) {
   for (std::string_view rest = text.substr(from_top_ ? 2 : 0); !rest.empty();) {
     const bool is_quoted = rest.starts_with('[');
     const size_t end = is_quoted ? rest.find(']') : std::min(rest.find_first_of(".["), rest.size());
@@ -69,36 +69,36 @@ Path::Path(std::string_view text) : from_top_(text.starts_with("$.")) {
         steps_.size() == objects::kMaxNesting) {
       throw InputError(fmt::format("\"{}\" is not a path such as spec.roles.*", text));
     }
-    steps_.push_back(step == "*" ? Keys() : Keys(absl::StrSplit(step, '|')));
+    steps_.push_back(step == "*" ? FieldKeys() : FieldKeys(absl::StrSplit(step, '|')));
     rest.remove_prefix(is_quoted ? end + 1 : end);
     if (rest.starts_with('.')) rest.remove_prefix(1);
   }
 }
 
-std::vector<Place> Path::find_all(const Setting& setting) const {
-  std::vector<Place> found = {from_top_ ? setting.top : setting.here};
-  for (const Keys& names : steps_) {
-    for (const Place& from : std::exchange(found, {})) take_step(from, names, found);
+std::vector<FieldRef> FieldPath::find_all(const PathContext& context) const {
+  std::vector<FieldRef> found = {from_top_ ? context.top : context.here};
+  for (const FieldKeys& names : steps_) {
+    for (const FieldRef& from : std::exchange(found, {})) take_step(from, names, found);
   }
   return found;
 }
 
-Place Path::find(const Setting& setting) const {
+FieldRef FieldPath::find(const PathContext& context) const {
   if (empty()) return {};
-  if (std::vector<Place> found = find_all(setting); !found.empty()) return std::move(found[0]);
-  Place missing{{}, (from_top_ ? setting.top : setting.here).keys};
-  for (const Keys& names : steps_) missing.keys.push_back(names.empty() ? "0" : names[0]);
+  if (std::vector<FieldRef> found = find_all(context); !found.empty()) return std::move(found[0]);
+  FieldRef missing{{}, (from_top_ ? context.top : context.here).keys};
+  for (const FieldKeys& names : steps_) missing.keys.push_back(names.empty() ? "0" : names[0]);
   return missing;
 }
 
-std::string first_text(const std::vector<Path>& paths, const Setting& setting) {
-  for (const Path& path : paths) {
-    if (const Value value = path.find(setting).value) return value.text();
+std::string first_text(const std::vector<FieldPath>& paths, const PathContext& context) {
+  for (const FieldPath& path : paths) {
+    if (const Value value = path.find(context).value) return value.text();
   }
   return {};
 }
 
-Test::Test(std::string_view text) {
+FieldTest::FieldTest(std::string_view text) {
   constexpr std::string_view kCondition = "condition:";
   if (text.starts_with(kCondition)) {
     const size_t equals = std::min(text.find('='), text.size());
@@ -111,26 +111,26 @@ Test::Test(std::string_view text) {
     negated_ = text.substr(0, equals).ends_with('!');
     words_ = absl::StrSplit(std::string(text.substr(equals + 1)), '|');
   }
-  path_ = Path(text.substr(0, negated_ ? equals - 1 : equals));
+  path_ = FieldPath(text.substr(0, negated_ ? equals - 1 : equals));
 }
 
-bool Test::holds(const Setting& setting) const {
+bool FieldTest::holds(const PathContext& context) const {
   if (!condition_.empty() && words_.empty())
-    return has_condition(setting.top.value["status"], condition_);
+    return has_condition(context.top.value["status"], condition_);
   const Value value = condition_.empty()
-                          ? path_.find(setting).value
-                          : find_condition(setting.top.value["status"], condition_)["reason"];
+                          ? path_.find(context).value
+                          : find_condition(context.top.value["status"], condition_)["reason"];
   if (words_.empty()) return is_set(value);
   return negated_ != std::ranges::any_of(words_, [&](const std::string& word) {
            return equals_ignoring_case(word, value.text());
          });
 }
 
-bool any_holds(const std::vector<Test>& tests, const Setting& setting) {
-  return std::ranges::any_of(tests, [&](const Test& test) { return test.holds(setting); });
+bool any_holds(const std::vector<FieldTest>& tests, const PathContext& context) {
+  return std::ranges::any_of(tests, [&](const FieldTest& test) { return test.holds(context); });
 }
 
-Count::Count(const std::vector<std::string>& choices) {
+CountRule::CountRule(const std::vector<std::string>& choices) {
   for (const std::string& choice : choices) {
     if (int number = 0; !absl::SimpleAtoi(choice, &number)) {
       paths_.emplace_back(choice);
@@ -142,9 +142,9 @@ Count::Count(const std::vector<std::string>& choices) {
   }
 }
 
-std::optional<int> Count::read(const Setting& setting, int64_t most) const {
-  for (const Path& path : paths_) {
-    const Value value = path.find(setting).value;
+std::optional<int> CountRule::read(const PathContext& context, int64_t most) const {
+  for (const FieldPath& path : paths_) {
+    const Value value = path.find(context).value;
     if (!value) continue;
     if (value.text() == "true" || value.text() == "false") return *value.boolean() ? 1 : 0;
     return decode_integer(value, 0, most, 0);

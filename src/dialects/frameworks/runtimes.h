@@ -14,23 +14,23 @@ inline constexpr std::string_view kJobSetType = "JobSet.jobset.x-k8s.io";
 
 // Kubeflow Trainer's TrainingRuntime or ClusterTrainingRuntime.
 struct TrainingRuntime {
-  Metadata metadata;
+  ObjectMeta metadata;
   std::string spec = {};  // as JSON
-  std::string problem = {};
+  std::string error = {};
 };
 
 TrainingRuntime decode_training_runtime(const objects::Value& object);
 
 // As in Trainer, a TrainJob keeps the runtime that it first found, even while it is suspended.
-class Runtimes {
+class TrainingRuntimes {
  public:
   void set(const TrainingRuntime& runtime);
   void remove(const TrainingRuntime& runtime) { specs_.erase(runtime.metadata.key()); }
 
   // Gives a TrainJob the roles of its JobSet, or of the one that will be made for it, or else a
   // problem. `job_set` is the one of its name, if there is any.
-  void apply(Framework& framework, const Framework* job_set = nullptr);
-  void forget(const Framework& framework);
+  void apply(FrameworkJob& framework, const FrameworkJob* job_set = nullptr);
+  void forget(const FrameworkJob& framework);
 
  private:
   using Spec = std::shared_ptr<const std::string>;
@@ -40,8 +40,8 @@ class Runtimes {
   };
 
   // Both throw InputError.
-  Spec spec_for(const Metadata& job, const objects::Value& reference) const;
-  std::vector<Role> foresee_roles(const Framework& job);
+  Spec spec_for(const ObjectMeta& job, const objects::Value& reference) const;
+  std::vector<Role> render_roles(const FrameworkJob& job);
 
   std::map<std::string, Spec> specs_;
   std::map<std::string, Snapshot> snapshots_;  // by TrainJob

@@ -184,7 +184,7 @@ class SparkRole {
 
 }  // namespace
 
-void build_spark_role(const Place& application, Role& role) {
+void build_spark_role(const FieldRef& application, Role& role) {
   const SparkRole spark(application.value, role.name);
   role.replicas = spark.count();
   role.pods = decode_built(spark.pod_template());

@@ -10,16 +10,16 @@ namespace {
 
 void number_sub_groups(std::span<Role> roles, int pods, int size, const std::string& level) {
   for (Role& role : roles) {
-    role.exclusivity.sub_group_size = size;
-    role.exclusivity.has_extra_leader = pods % size != 0;
-    role.exclusivity.sub_group_level = level;
+    role.exclusive_topology.sub_group_size = size;
+    role.exclusive_topology.has_extra_leader = pods % size != 0;
+    role.exclusive_topology.sub_group_level = level;
   }
 }
 
 // The label to whose one domain its template keeps all its pods, as they ask for a TPU slice.
 std::string tpu_pool_of(const Role& role) {
-  const TopologyWish& wish = role.pods.common->network.wish;
-  return wish.any_label ? wish.level : "";
+  const TopologyRequest& topology = role.pods.common->network.topology;
+  return topology.any_label ? topology.level : "";
 }
 
 // The leader's own workers become a role, since only whole roles share a domain.
@@ -39,38 +39,38 @@ void keep_with_leader(std::vector<Role>& roles, int workers, const std::string& 
 
 }  // namespace
 
-void divide_into_sub_groups(const SubGroupRule& rule, const Setting& setting,
+void divide_into_sub_groups(const SubGroupRule& rule, const PathContext& context,
                             std::vector<Role>& roles) {
-  const std::optional<int> size = rule.size.read(setting);
+  const std::optional<int> size = rule.size.read(context);
   if (roles.size() != 2) return;
-  const std::string level = first_text(rule.topology, setting);
+  const std::string level = first_text(rule.topology, context);
   if (!size && !level.empty())
-    roles[1].contradiction = "has a topology for sub-groups, but no size for them";
+    roles[1].error = "has a topology for sub-groups, but no size for them";
   if (!size) return;
   const int workers = roles[1].count();
-  const bool excludes_leader = any_holds(rule.leader_excluded_if, setting);
+  const bool excludes_leader = any_holds(rule.leader_excluded_if, context);
   const bool counts_leader = *size > 0 && (workers + 1) % *size == 0 && !excludes_leader;
   if (*size == 0 || *size > workers + 1 || (!counts_leader && workers % *size != 0)) {
-    roles[1].contradiction =
+    roles[1].error =
         fmt::format("its size, {}, cannot be divided into sub-groups of {}", workers + 1, *size);
     return;
   }
-  const bool is_exclusive = roles[0].exclusivity.owner == Exclusivity::Owner::LeaderWorkerSet;
+  const bool is_exclusive = roles[0].exclusive_topology.owner == ExclusiveTopology::OwnerKind::LeaderWorkerSet;
   if (is_exclusive)
     number_sub_groups(std::span(roles).subspan(excludes_leader ? 1 : 0), workers + 1, *size, level);
   // Of several sub-groups, each is a TPU slice, which a leader without TPUs stays out of.
   const std::string pool = workers > *size && !rule.label.empty() ? tpu_pool_of(roles[1]) : "";
-  if (!pool.empty()) roles[1].pods.common.edit().network.wish = {};
+  if (!pool.empty()) roles[1].pods.common.edit().network.topology = {};
   if (level.empty() && pool.empty()) {
     roles[1].step_size = counts_leader ? 1 : *size;
     return;
   }
-  const SliceWish slice{level.empty() ? pool : level, *size, is_exclusive && !level.empty()};
+  const SliceRequest slice{level.empty() ? pool : level, *size, is_exclusive && !level.empty()};
   if (counts_leader || (!excludes_leader && !level.empty()))
     keep_with_leader(roles, counts_leader ? *size - 1 : *size, rule.label, slice.level);
-  TopologyWish& wish = roles.back().pods.common.edit().network.wish;
-  wish.slices = {slice};
-  wish.any_label = true;
+  TopologyRequest& topology = roles.back().pods.common.edit().network.topology;
+  topology.slices = {slice};
+  topology.any_label = true;
 }
 
 }  // namespace muster::dialects

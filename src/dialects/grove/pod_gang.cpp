@@ -14,14 +14,14 @@ constexpr size_t kMaxPodGroups = 1024;
 
 // Grove writes levels as the labels of nodes. A preferred one lies within the required one.
 Group within_constraint(Group group, const Value& owner) {
-  using enum TopologyWish::Kind;
+  using enum TopologyRequest::Kind;
   const Value pack = owner["topologyConstraint"]["packConstraint"];
   for (const auto& [kind, field] :
        {std::pair(Preferred, "preferred"), std::pair(Required, "required")}) {
     const std::string level = pack[field].text();
     if (level.empty()) continue;
-    if (!group.wish.level.empty()) group = {.children = {std::move(group)}};
-    group.wish = {.kind = kind, .level = level, .any_label = true};
+    if (!group.topology_request.level.empty()) group = {.children = {std::move(group)}};
+    group.topology_request = {.kind = kind, .level = level, .any_label = true};
   }
   return group;
 }
@@ -35,7 +35,7 @@ Group decode_pod_group(const Value& fields, PodGang& gang) {
     throw InputError(fmt::format("its minReplicas add up to over {}", kMaxWorkloadPods));
   for (const Value& pod : fields["podReferences"].items())
     gang.groups_by_pod[pod["name"].text()] = name;
-  return within_constraint({.name = name, .quorum = Boxed(Quorum{.pods = minimum})}, fields);
+  return within_constraint({.name = name, .quorum = CopyOnWrite(Quorum{.pods = minimum})}, fields);
 }
 
 }  // namespace

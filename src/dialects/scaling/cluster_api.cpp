@@ -52,12 +52,12 @@ class GroupReader {
 
   void read_sizes() {
     const auto size = [](const Value& value) { return decode_int32(value, 0, kMaxGroupSize, 0); };
-    read(kMinSize, [&](const Value& value) { group_.least = size(value); });
-    read(kMaxSize, [&](const Value& value) { group_.most = size(value); });
+    read(kMinSize, [&](const Value& value) { group_.min_size = size(value); });
+    read(kMaxSize, [&](const Value& value) { group_.max_size = size(value); });
     for (const std::string_view annotation : {kMinSize, kMaxSize}) {
       if (!annotations_[annotation]) complain(fmt::format("{} is missing", annotation));
     }
-    if (group_.problem.empty() && group_.most < group_.least)
+    if (group_.error.empty() && group_.max_size < group_.min_size)
       complain(fmt::format("{} is below {}", kMaxSize, kMinSize));
   }
 
@@ -101,7 +101,7 @@ class GroupReader {
     });
     if (machine.allocatable[kCpu] > 0 && machine.allocatable[kMemory] > 0) return;
     machine.allocatable = {};
-    if (group_.target == 0 && group_.problem.empty())
+    if (group_.target == 0 && group_.error.empty())
       complain(fmt::format("it has no nodes, and so needs {} and {}", capacity("cpu"),
                            capacity("memory")));
   }
@@ -117,8 +117,8 @@ class GroupReader {
     const auto time = [&](std::string_view annotation, std::optional<Duration>& field) {
       read(annotation, [&](const Value& value) { field = decode_duration(value); });
     };
-    number(option("scaledownutilizationthreshold"), options.least_use);
-    number(option("scaledowngpuutilizationthreshold"), options.least_gpu_use);
+    number(option("scaledownutilizationthreshold"), options.utilization_threshold);
+    number(option("scaledowngpuutilizationthreshold"), options.gpu_utilization_threshold);
     time(option("scaledownunneededtime"), options.idle_time);
     time(option("maxnodeprovisiontime"), options.provision_time);
     time("muster.dev/boot-time", options.boot_time);
@@ -131,8 +131,8 @@ class GroupReader {
   static std::string capacity(std::string_view name) {
     return fmt::format("capacity.cluster-autoscaler.kubernetes.io/{}", name);
   }
-  void complain(std::string_view problem) {
-    group_.problem += fmt::format("{}{}", group_.problem.empty() ? "" : "; ", problem);
+  void complain(std::string_view error) {
+    group_.error += fmt::format("{}{}", group_.error.empty() ? "" : "; ", error);
   }
 
   Value annotations_;
@@ -167,11 +167,11 @@ Node machine_in(const Value& machines, const Value& infrastructure) {
 }  // namespace
 
 NodeGroupObject decode_machine_group(const Value& object, const Value& infrastructure) {
-  NodeGroupObject group{decode_metadata(object, Scope::Namespaced), object["apiVersion"].text(),
+  NodeGroupObject group{decode_metadata(object, ResourceScope::Namespaced), object["apiVersion"].text(),
                         object["kind"].text()};
-  note_problem(group.problem, [&] {
+  capture_error(group.error, [&] {
     const Value annotations = object["metadata"]["annotations"];
-    const std::optional<Owner> owner = decode_controller(object);
+    const std::optional<OwnerReference> owner = decode_controller(object);
     group.is_scaled = (annotations[kMinSize] || annotations[kMaxSize]) &&
                       !annotations["cluster.x-k8s.io/paused"] && !group.metadata.deleting &&
                       !(owner && owner->kind.starts_with("MachineDeployment"));
@@ -189,11 +189,11 @@ NodeGroupObject decode_machine_group(const Value& object, const Value& infrastru
 }
 
 Machine decode_machine(const Value& object) {
-  Machine machine{decode_metadata(object, Scope::Namespaced)};
+  Machine machine{decode_metadata(object, ResourceScope::Namespaced)};
   const Value labels = object["metadata"]["labels"];
-  const std::optional<Owner> owner = decode_controller(object);
+  const std::optional<OwnerReference> owner = decode_controller(object);
   const auto group = [&](std::string_view kind, const std::string& name) {
-    return fmt::format("{}/{}/{}", kind, machine.metadata.space, name);
+    return fmt::format("{}/{}/{}", kind, machine.metadata.ns, name);
   };
   if (const Value name = labels["cluster.x-k8s.io/deployment-name"]) {
     machine.group = group("MachineDeployment", name.text());

@@ -16,7 +16,7 @@ NodeGroupObject decode_machine_group(const objects::Value& object,
                                      const objects::Value& infrastructure = {});
 
 struct Machine {
-  Metadata metadata;
+  ObjectMeta metadata;
   std::string group = {};  // its key
   Instance instance = {};
   std::string delete_mark = {};

@@ -13,7 +13,7 @@ using objects::Value;
 
 constexpr std::string_view kSafeToEvict = "cluster-autoscaler.kubernetes.io/safe-to-evict";
 // Beside Karpenter's annotation when it is Muster's, which binds only other autoscalers.
-constexpr std::string_view kGangReceipt = "muster.dev/undisrupted-for-gang";
+constexpr std::string_view kGangMarker = "muster.dev/undisrupted-for-gang";
 
 }  // namespace
 
@@ -23,24 +23,24 @@ NodeMarkers decode_node_markers(const Value& node) {
   NodeMarkers markers{.provider_id = node["spec"]["providerID"].text(),
                       .machine = annotations["cluster.x-k8s.io/machine"].text(),
                       .has_taints = !taints.empty()};
-  for (size_t index = 0; index < kNodeGuards.size(); ++index) {
-    const Value stated = annotations[kNodeGuards[index].annotation];
-    const bool is_ours = static_cast<bool>(annotations[kNodeGuards[index].receipt]);
+  for (size_t index = 0; index < kScaleDownAnnotations.size(); ++index) {
+    const Value stated = annotations[kScaleDownAnnotations[index].annotation];
+    const bool is_ours = static_cast<bool>(annotations[kScaleDownAnnotations[index].ownership_marker]);
     markers.guards[index] = {static_cast<bool>(stated), is_ours};
-    markers.is_kept |= equals_ignoring_case(stated.text(), "true");
-    markers.is_kept_by_us |= is_ours;
+    markers.is_scale_down_disabled |= equals_ignoring_case(stated.text(), "true");
+    markers.is_disabled_by_us |= is_ours;
   }
   for (size_t index = 0; index < taints.size(); ++index) {
-    if (taints[index]["key"].text() == kLeavingTaint) markers.leaving_at = index;
+    if (taints[index]["key"].text() == kToBeDeletedTaint) markers.leaving_at = index;
   }
   return markers;
 }
 
-Mobility decode_mobility(const Value& pod) {
+Evictability decode_evictability(const Value& pod) {
   const Value annotations = pod["metadata"]["annotations"];
   if (const Value stated = annotations[kSafeToEvict])
-    return equals_ignoring_case(stated.text(), "true") ? Mobility::StatedFree
-                                                       : Mobility::StatedPinned;
+    return equals_ignoring_case(stated.text(), "true") ? Evictability::StatedFree
+                                                       : Evictability::StatedPinned;
   const auto would_be_lost = [&](const Value& volume) {
     const Value folder = volume["emptyDir"];
     if (!volume["hostPath"] && (!folder || equals_ignoring_case(folder["medium"].text(), "Memory")))
@@ -50,26 +50,26 @@ Mobility decode_mobility(const Value& pod) {
         absl::ByAnyChar(", "));
     return std::ranges::count(exempt, volume["name"].text()) == 0;
   };
-  return std::ranges::any_of(pod["spec"]["volumes"].items(), would_be_lost) ? Mobility::HasLocalData
-                                                                            : Mobility::Free;
+  return std::ranges::any_of(pod["spec"]["volumes"].items(), would_be_lost) ? Evictability::HasLocalData
+                                                                            : Evictability::Free;
 }
 
 std::optional<Duration> decode_do_not_disrupt(const Value& pod) {
   const Value annotations = pod["metadata"]["annotations"];
   const Value stated = annotations[kDoNotDisrupt];
   if (!stated) return std::nullopt;
-  if (annotations[kGangReceipt]) return Duration::zero();
+  if (annotations[kGangMarker]) return Duration::zero();
   if (equals_ignoring_case(stated.text(), "true")) return Duration::max();
   return parse_duration(stated.text()).value_or(Duration::zero());
 }
 
-std::map<std::string, std::string> gang_guards(Mobility mobility, bool states_do_not_disrupt) {
+std::map<std::string, std::string> gang_protection_annotations(Evictability evictability, bool states_do_not_disrupt) {
   std::map<std::string, std::string> annotations;
-  if (mobility == Mobility::StatedFree) return annotations;
-  if (mobility != Mobility::StatedPinned) annotations.emplace(kSafeToEvict, "false");
+  if (evictability == Evictability::StatedFree) return annotations;
+  if (evictability != Evictability::StatedPinned) annotations.emplace(kSafeToEvict, "false");
   if (!states_do_not_disrupt) {
     annotations.emplace(kDoNotDisrupt, "true");
-    annotations.emplace(kGangReceipt, "true");
+    annotations.emplace(kGangMarker, "true");
   }
   return annotations;
 }

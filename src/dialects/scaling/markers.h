@@ -14,11 +14,11 @@
 // Cluster Autoscaler's and Karpenter's marks on nodes and pods.
 namespace muster::dialects {
 
-using muster::kLeavingTaint;
+using muster::kToBeDeletedTaint;
 inline constexpr std::string_view kDoNotDisrupt = "karpenter.sh/do-not-disrupt";
 
 // An annotation that keeps one autoscaler from removing a node.
-struct NodeGuard {
+struct ScaleDownAnnotation {
   struct State {
     bool is_stated = false;  // with any value
     bool is_ours = false;
@@ -26,10 +26,10 @@ struct NodeGuard {
   };
 
   std::string_view annotation;
-  std::string_view receipt;  // stands beside it when it is Muster's, and so Muster's to remove
+  std::string_view ownership_marker;  // stands beside it when it is Muster's, and so Muster's to remove
 };
 
-inline constexpr std::array<NodeGuard, 2> kNodeGuards = {{
+inline constexpr std::array<ScaleDownAnnotation, 2> kScaleDownAnnotations = {{
     {"cluster-autoscaler.kubernetes.io/scale-down-disabled", "muster.dev/kept-for-reservation"},
     {kDoNotDisrupt, "muster.dev/undisrupted-for-reservation"},
 }};
@@ -37,26 +37,26 @@ inline constexpr std::array<NodeGuard, 2> kNodeGuards = {{
 struct NodeMarkers {
   std::string provider_id = {};
   std::string machine = {};  // of Cluster API
-  std::array<NodeGuard::State, kNodeGuards.size()> guards = {};
-  bool is_kept = false;  // by any of those
-  bool is_kept_by_us = false;
+  std::array<ScaleDownAnnotation::State, kScaleDownAnnotations.size()> guards = {};
+  bool is_scale_down_disabled = false;  // by any of those
+  bool is_disabled_by_us = false;
   bool has_taints = false;
   std::optional<size_t> leaving_at = {};  // that taint's place in the list
   bool operator==(const NodeMarkers&) const = default;
 };
 
 // Whether a pod may be moved so that its node can go.
-enum class Mobility : uint8_t { Free, HasLocalData, StatedFree, StatedPinned };
+enum class Evictability : uint8_t { Free, HasLocalData, StatedFree, StatedPinned };
 
 // These throw InputError.
 NodeMarkers decode_node_markers(const objects::Value& node);
-Mobility decode_mobility(const objects::Value& pod);
+Evictability decode_evictability(const objects::Value& pod);
 // For how long after its start the pod's user wants it left alone, by Karpenter's annotation, or
 // Duration::max(). It is zero if the annotation says neither, or is Muster's.
 std::optional<Duration> decode_do_not_disrupt(const objects::Value& pod);
 
 // The annotations that keep other autoscalers off the node of a gang's member. What the pod states
 // itself is never overwritten.
-std::map<std::string, std::string> gang_guards(Mobility mobility, bool states_do_not_disrupt);
+std::map<std::string, std::string> gang_protection_annotations(Evictability evictability, bool states_do_not_disrupt);
 
 }  // namespace muster::dialects

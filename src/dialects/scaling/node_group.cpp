@@ -9,35 +9,35 @@
 namespace muster::dialects {
 namespace {
 
-struct TenureSign {
+struct CapacityTypeLabel {
   std::string_view label;
   std::string_view value;
-  Tenure tenure;
+  CapacityType type;
 };
 
-constexpr std::array<TenureSign, 12> kTenureSigns = {{
-    {"karpenter.sh/capacity-type", "reserved", Tenure::Reserved},
-    {"eks.amazonaws.com/capacityType", "CAPACITY_BLOCK", Tenure::Reserved},
-    {"cloud.google.com/reservation-name", "", Tenure::Reserved},
-    {"karpenter.sh/capacity-type", "spot", Tenure::Spot},
-    {"eks.amazonaws.com/capacityType", "SPOT", Tenure::Spot},
-    {"cloud.google.com/gke-spot", "true", Tenure::Spot},
-    {"cloud.google.com/gke-preemptible", "true", Tenure::Spot},
-    {"cloud.google.com/gke-provisioning", "spot", Tenure::Spot},
-    {"cloud.google.com/gke-provisioning", "preemptible", Tenure::Spot},
-    {"kubernetes.azure.com/scalesetpriority", "spot", Tenure::Spot},
-    {"kubernetes.azure.com/priority", "spot", Tenure::Spot},
-    {"oci.oraclecloud.com/oke-is-preemptible", "true", Tenure::Spot},
+constexpr std::array<CapacityTypeLabel, 12> kCapacityTypeLabels = {{
+    {"karpenter.sh/capacity-type", "reserved", CapacityType::Reserved},
+    {"eks.amazonaws.com/capacityType", "CAPACITY_BLOCK", CapacityType::Reserved},
+    {"cloud.google.com/reservation-name", "", CapacityType::Reserved},
+    {"karpenter.sh/capacity-type", "spot", CapacityType::Spot},
+    {"eks.amazonaws.com/capacityType", "SPOT", CapacityType::Spot},
+    {"cloud.google.com/gke-spot", "true", CapacityType::Spot},
+    {"cloud.google.com/gke-preemptible", "true", CapacityType::Spot},
+    {"cloud.google.com/gke-provisioning", "spot", CapacityType::Spot},
+    {"cloud.google.com/gke-provisioning", "preemptible", CapacityType::Spot},
+    {"kubernetes.azure.com/scalesetpriority", "spot", CapacityType::Spot},
+    {"kubernetes.azure.com/priority", "spot", CapacityType::Spot},
+    {"oci.oraclecloud.com/oke-is-preemptible", "true", CapacityType::Spot},
 }};
 
 }  // namespace
 
-Tenure tenure_of(const Labels& labels) {
-  for (const auto& [label, wanted, tenure] : kTenureSigns) {
+CapacityType capacity_type_of(const Labels& labels) {
+  for (const auto& [label, wanted, capacity_type] : kCapacityTypeLabels) {
     const std::string* value = labels.find(label);
-    if (value && (wanted.empty() || equals_ignoring_case(*value, wanted))) return tenure;
+    if (value && (wanted.empty() || equals_ignoring_case(*value, wanted))) return capacity_type;
   }
-  return Tenure::OnDemand;
+  return CapacityType::OnDemand;
 }
 
 bool means_unready(const Taint& taint) {
@@ -48,10 +48,10 @@ bool means_unready(const Taint& taint) {
          taint.key.starts_with("ignore-taint.cluster-autoscaler.kubernetes.io/");
 }
 
-bool is_passing(const Taint& taint) {
+bool is_transient(const Taint& taint) {
   return means_unready(taint) || taint.key.starts_with("node.kubernetes.io/") ||
          taint.key.starts_with("status-taint.cluster-autoscaler.kubernetes.io/") ||
-         means_departure(taint) || taint.key == "DeletionCandidateOfClusterAutoscaler" ||
+         marks_node_for_removal(taint) || taint.key == "DeletionCandidateOfClusterAutoscaler" ||
          taint.key == kSetAsideTaint || taint.key == kUnhealthyTaint;
 }
 

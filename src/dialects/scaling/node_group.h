@@ -29,20 +29,20 @@ struct Instance {
 struct NodeGroupObject {
   // Where a group differs from the settings.
   struct Options {
-    std::optional<double> least_use = {};
-    std::optional<double> least_gpu_use = {};
+    std::optional<double> utilization_threshold = {};
+    std::optional<double> gpu_utilization_threshold = {};
     std::optional<Duration> idle_time = {};
     std::optional<Duration> provision_time = {};
     std::optional<Duration> boot_time = {};
     bool operator==(const Options&) const = default;
   };
 
-  Metadata metadata;
+  ObjectMeta metadata;
   std::string api_version = {};
   std::string kind = {};
   bool is_scaled = true;  // false for an object that is no node group, or is paused
-  int least = 0;
-  int most = 0;
+  int min_size = 0;
+  int max_size = 0;
   int target = 0;
   Node machine = {};            // it offers nothing if only a real node can tell
   std::string dra_driver = {};  // that publishes the machine's `dra_gpus`
@@ -51,16 +51,16 @@ struct NodeGroupObject {
   Options options = {};
   std::vector<Instance> instances = {};
   std::optional<int> stock = {};  // the most nodes that a simulated cloud has for it
-  std::string problem = {};
+  std::string error = {};
 
   // As people call it.
-  std::string title() const { return metadata.space == "default" ? metadata.name : metadata.key(); }
+  std::string title() const { return metadata.ns == "default" ? metadata.name : metadata.key(); }
   std::string key() const { return kind + '/' + metadata.key(); }
   bool operator==(const NodeGroupObject&) const = default;
 };
 
 // It holds only while the group's target is `from`, so it is never carried out twice.
-struct Resizing {
+struct NodeGroupResize {
   std::string api_version;
   std::string kind;
   int from = 0;
@@ -69,10 +69,10 @@ struct Resizing {
 };
 
 // By the labels of the clouds.
-Tenure tenure_of(const Labels& labels);
+CapacityType capacity_type_of(const Labels& labels);
 
 // Whether it comes and goes with the state of one node, and says nothing of the next.
-bool is_passing(const Taint& taint);
+bool is_transient(const Taint& taint);
 bool means_unready(const Taint& taint);
 
 }  // namespace muster::dialects

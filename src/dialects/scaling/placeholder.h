@@ -13,8 +13,8 @@ inline constexpr std::string_view kPlaceholderGroupLabel = "muster.dev/placehold
 inline constexpr std::string_view kPlaceholderScheduler = "muster-placeholder";
 
 // A pod that only shows an autoscaler what is needed. It is a part of no workload.
-struct Placeholder {
-  Metadata metadata;
+struct PlaceholderPod {
+  ObjectMeta metadata;
   bool is_unschedulable = false;
 };
 

@@ -11,7 +11,7 @@ namespace {
 using objects::Value;
 
 // The API server would refuse every request that was made from it.
-void check_against_schema(const ProvisioningConfig& config) {
+void check_against_schema(const ProvisioningRequestConfig& config) {
   constexpr size_t kLongestClassName = 253;
   constexpr std::ptrdiff_t kMostParameters = 100;
   constexpr size_t kLongestParameter = 255;
@@ -31,15 +31,15 @@ void check_against_schema(const ProvisioningConfig& config) {
 }  // namespace
 
 DaemonSet decode_daemon_set(const Value& object) {
-  DaemonSet set{decode_metadata(object, Scope::Namespaced)};
-  note_problem(set.problem, [&] { set.pods = decode_pod_template(object["spec"]["template"]); });
+  DaemonSet set{decode_metadata(object, ResourceScope::Namespaced)};
+  capture_error(set.error, [&] { set.pods = decode_pod_template(object["spec"]["template"]); });
   set.pods.source.reset();
   return set;
 }
 
 ProvisioningRequest decode_provisioning_request(const Value& object) {
-  ProvisioningRequest request{decode_metadata(object, Scope::Namespaced)};
-  note_problem(request.problem, [&] {
+  ProvisioningRequest request{decode_metadata(object, ResourceScope::Namespaced)};
+  capture_error(request.error, [&] {
     const auto count = [&](std::string_view annotation) {
       return decode_int32(object["metadata"]["annotations"][annotation], 0, INT32_MAX - 1, 0);
     };
@@ -51,9 +51,9 @@ ProvisioningRequest decode_provisioning_request(const Value& object) {
   return request;
 }
 
-ProvisioningConfig decode_provisioning_config(const Value& object) {
-  ProvisioningConfig config{decode_metadata(object, Scope::Cluster)};
-  note_problem(config.problem, [&] {
+ProvisioningRequestConfig decode_provisioning_config(const Value& object) {
+  ProvisioningRequestConfig config{decode_metadata(object, ResourceScope::Cluster)};
+  capture_error(config.error, [&] {
     const Value spec = object["spec"];
     config.provisioning_class = spec["provisioningClassName"].text();
     if (config.provisioning_class.empty())
@@ -62,11 +62,11 @@ ProvisioningConfig decode_provisioning_config(const Value& object) {
     check_against_schema(config);
     config.resources = spec["managedResources"].texts();
     const Value retry = spec["retryStrategy"];
-    config.most_retries = decode_integer(retry["backoffLimitCount"], 0, INT32_MAX, 3);
+    config.max_retries = decode_integer(retry["backoffLimitCount"], 0, INT32_MAX, 3);
     config.first_backoff =
         decode_seconds(retry["backoffBaseSeconds"]).value_or(config.first_backoff);
-    config.longest_backoff =
-        decode_seconds(retry["backoffMaxSeconds"]).value_or(config.longest_backoff);
+    config.max_backoff =
+        decode_seconds(retry["backoffMaxSeconds"]).value_or(config.max_backoff);
     config.ignored_fields = fields_other_than(
         spec, {"provisioningClassName", "parameters", "managedResources", "retryStrategy"});
   });

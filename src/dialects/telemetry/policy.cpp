@@ -45,7 +45,7 @@ MetricRule decode_metric_rule(const Value& fields) {
   return rule;
 }
 
-void check_shared_keys(const Strategy& strategy) {
+void check_shared_keys(const PolicyStrategy& strategy) {
   std::map<std::string, MetricRule::Test> tests;
   for (const MetricRule& rule : strategy.rules) {
     for (const auto& [key, value] : rule.labels) {
@@ -56,9 +56,9 @@ void check_shared_keys(const Strategy& strategy) {
   }
 }
 
-Strategy decode_strategy(const Value& fields) {
+PolicyStrategy decode_strategy(const Value& fields) {
   try {
-    Strategy strategy{.needs_all =
+    PolicyStrategy strategy{.needs_all =
                           decode_choice<bool>(fields, "logicalOperator",
                                               {{"", false}, {"anyOf", false}, {"allOf", true}})};
     if (fields["rules"].items().size() > kMaxRules)
@@ -77,8 +77,8 @@ void decode_options(const Value& annotations, TelemetryPolicy::Spec& spec) {
                                            {{"", false}, {"pass", false}, {"fail", true}});
   spec.falls_back = annotations["muster.dev/fallback"].boolean().value_or(false);
   spec.is_cluster_wide = annotations["muster.dev/cluster-wide"].boolean().value_or(false);
-  spec.hold = decode_duration(annotations["muster.dev/move-after"]).value_or(spec.hold);
-  spec.clear = decode_duration(annotations["muster.dev/clear-after"]).value_or(spec.clear);
+  spec.move_after = decode_duration(annotations["muster.dev/move-after"]).value_or(spec.move_after);
+  spec.clear_after = decode_duration(annotations["muster.dev/clear-after"]).value_or(spec.clear_after);
 }
 
 }  // namespace
@@ -94,19 +94,19 @@ std::string MetricRule::text() const {
 }
 
 TelemetryPolicy decode_telemetry_policy(const Value& object) {
-  TelemetryPolicy policy{decode_metadata(object, Scope::Namespaced)};
+  TelemetryPolicy policy{decode_metadata(object, ResourceScope::Namespaced)};
   TelemetryPolicy::Spec& spec = policy.spec;
-  const auto read = [&](const char* name, Strategy& strategy) {
-    note_problem(policy.problem,
+  const auto read = [&](const char* name, PolicyStrategy& strategy) {
+    capture_error(policy.error,
                  [&] { strategy = decode_strategy(object["spec"]["strategies"][name]); });
   };
-  read("dontschedule", spec.avoid);
-  read("scheduleonmetric", spec.rank);
-  read("deschedule", spec.leave);
-  read("labeling", spec.label);
-  spec.rank.rules.resize(std::min<size_t>(spec.rank.rules.size(), 1));
-  note_problem(policy.problem, [&] { decode_options(object["metadata"]["annotations"], spec); });
-  note_problem(policy.problem, [&] {
+  read("dontschedule", spec.dont_schedule);
+  read("scheduleonmetric", spec.schedule_on_metric);
+  read("deschedule", spec.deschedule);
+  read("labeling", spec.labeling);
+  spec.schedule_on_metric.rules.resize(std::min<size_t>(spec.schedule_on_metric.rules.size(), 1));
+  capture_error(policy.error, [&] { decode_options(object["metadata"]["annotations"], spec); });
+  capture_error(policy.error, [&] {
     policy.status = {object["status"]["compliance"].text(), object["status"]["message"].text()};
     for (const std::string& name :
          fields_other_than(object["spec"]["strategies"],

@@ -38,24 +38,24 @@ struct MetricRule {
   bool operator==(const MetricRule&) const = default;
 };
 
-struct Strategy {
+struct PolicyStrategy {
   std::vector<MetricRule> rules = {};
   bool needs_all = false;
 
-  bool operator==(const Strategy&) const = default;
+  bool operator==(const PolicyStrategy&) const = default;
 };
 
 struct TelemetryPolicy {
   struct Spec {
-    Strategy avoid = {};
-    Strategy rank = {};
-    Strategy leave = {};
-    Strategy label = {};
+    PolicyStrategy dont_schedule = {};
+    PolicyStrategy schedule_on_metric = {};
+    PolicyStrategy deschedule = {};
+    PolicyStrategy labeling = {};
     bool unknown_fails = false;
     bool falls_back = false;
     bool is_cluster_wide = false;
-    Duration hold = std::chrono::minutes(5);   // before pods are moved
-    Duration clear = std::chrono::minutes(1);  // before a label is taken off
+    Duration move_after = std::chrono::minutes(5);   // before pods are moved
+    Duration clear_after = std::chrono::minutes(1);  // before a label is taken off
 
     bool operator==(const Spec&) const = default;
   };
@@ -67,10 +67,10 @@ struct TelemetryPolicy {
     bool operator==(const Status&) const = default;
   };
 
-  Metadata metadata;
+  ObjectMeta metadata;
   Spec spec = {};  // without the strategies that cannot be read
   Status status = {};
-  std::string problem = {};
+  std::string error = {};
 };
 
 // Throws InputError only for an object without a name.

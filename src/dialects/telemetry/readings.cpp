@@ -25,11 +25,11 @@ std::optional<double> finite_value(const std::string& text) {
   return is_negative ? -value : value;
 }
 
-void add_sample(Readings& readings, const std::string& node, const std::string& text,
+void add_sample(MetricReadings& readings, const std::string& node, const std::string& text,
                 const std::string& card) {
   const std::optional<double> value = finite_value(text);
   if (node.empty() || !value) {
-    readings.problem = node.empty() ? "a series names no node" : "a value is not a finite number";
+    readings.error = node.empty() ? "a series names no node" : "a value is not a finite number";
     return;
   }
   int index = 0;
@@ -38,11 +38,11 @@ void add_sample(Readings& readings, const std::string& node, const std::string& 
 
 }  // namespace
 
-Readings decode_prometheus_reply(std::string metric, const Value& reply,
+MetricReadings decode_prometheus_reply(std::string metric, const Value& reply,
                                  const std::vector<std::string>& node_labels) {
   if (reply["data"]["resultType"].text() != "vector")
     throw objects::InputError("the query does not give a vector");
-  Readings readings{std::move(metric)};
+  MetricReadings readings{std::move(metric)};
   for (const Value& series : reply["data"]["result"].items()) {
     const Value labels = series["metric"];
     std::string node;
@@ -56,11 +56,11 @@ Readings decode_prometheus_reply(std::string metric, const Value& reply,
   return readings;
 }
 
-Readings decode_metric_list(std::string metric, const Value& list, Time oldest) {
-  Readings readings{std::move(metric)};
+MetricReadings decode_metric_list(std::string metric, const Value& list, Time oldest) {
+  MetricReadings readings{std::move(metric)};
   for (const Value& item : list["items"].items()) {
     if (parse_time(item["timestamp"].text()).value_or(oldest) < oldest) {
-      readings.problem = "a value is too old";
+      readings.error = "a value is too old";
     } else {
       add_sample(readings, item["describedObject"]["name"].text(), item["value"].text(), "");
     }
@@ -68,11 +68,11 @@ Readings decode_metric_list(std::string metric, const Value& list, Time oldest) 
   return readings;
 }
 
-std::map<std::string, Samples> decode_stated_metrics(const std::string& json) {
-  std::map<std::string, Samples> metrics;
+std::map<std::string, MetricSamples> decode_stated_metrics(const std::string& json) {
+  std::map<std::string, MetricSamples> metrics;
   objects::JsonParser parser;
   for (const Value& field : parser.parse(json).fields()) {
-    Samples samples;
+    MetricSamples samples;
     int card = field.is_array() ? 0 : -1;
     for (const Value& one : field.is_array() ? field.items() : std::vector{field}) {
       if (const std::optional<double> value = finite_value(one.text()))

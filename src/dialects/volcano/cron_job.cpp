@@ -26,15 +26,15 @@ CronStatus decode_cron_status(const Value& fields) {
 
 }  // namespace
 
-CronJob decode_cron_job(const Value& object) {
-  CronJob cron{decode_metadata(object, Scope::Namespaced)};
-  note_problem(cron.problem, [&] {
+VolcanoCronJob decode_cron_job(const Value& object) {
+  VolcanoCronJob cron{decode_metadata(object, ResourceScope::Namespaced)};
+  capture_error(cron.error, [&] {
     const Value spec = object["spec"];
     cron.scheduler = decode_scheduler(spec["jobTemplate"]["spec"]);
     cron.status = decode_cron_status(object["status"]);
     if (cron.metadata.name.size() > kLongestCronName)
       throw InputError(fmt::format("its name has over {} characters", kLongestCronName));
-    cron.terms = decode_cron_terms(spec);
+    cron.spec = decode_cron_spec(spec);
     if (const Value seconds = spec["startingDeadlineSeconds"];
         decode_integer(seconds, 0, INT64_MAX, -1) >= 0)
       cron.starting_deadline = decode_seconds(seconds);
@@ -48,13 +48,13 @@ CronJob decode_cron_job(const Value& object) {
   return cron;
 }
 
-std::string encode_cron_status(const CronStatus& status, const std::string& space) {
+std::string encode_cron_status(const CronStatus& status, const std::string& ns) {
   boost::json::object fields;
   for (const auto& [name, uid] : status.active) {
     list_in(fields, "active")
         .push_back({{"apiVersion", "batch.volcano.sh/v1alpha1"},
                     {"kind", "Job"},
-                    {"namespace", space},
+                    {"namespace", ns},
                     {"name", name},
                     {"uid", uid}});
   }

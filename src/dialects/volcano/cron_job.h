@@ -17,20 +17,20 @@ struct CronStatus {
 };
 
 // With the defaults that Volcano's CRD would give it.
-struct CronJob {
-  Metadata metadata;
+struct VolcanoCronJob {
+  ObjectMeta metadata;
   std::string scheduler = {};  // that of its Jobs
-  CronTerms terms = {};
+  CronSpec spec = {};
   std::optional<Duration> starting_deadline = {};
   int successes_kept = 3;
   int failures_kept = 1;
   std::string job_template = {};  // as JSON
   CronStatus status = {};
-  std::string problem = {};
+  std::string error = {};
 };
 
 // Throws InputError only for an object without a name.
-CronJob decode_cron_job(const objects::Value& object);
-std::string encode_cron_status(const CronStatus& status, const std::string& space);
+VolcanoCronJob decode_cron_job(const objects::Value& object);
+std::string encode_cron_status(const CronStatus& status, const std::string& ns);
 
 }  // namespace muster::dialects::volcano

@@ -18,8 +18,8 @@ bool is_hard(const Value& parent, std::string_view mode) {
 }
 
 // Volcano sets a limit only for a hard mode that names a tier.
-TopologyWish wish_within(const std::string& tier) {
-  using enum TopologyWish::Kind;
+TopologyRequest topology_within(const std::string& tier) {
+  using enum TopologyRequest::Kind;
   return {tier.empty() ? Preferred : Required, std::string(kTierPrefix) + tier};
 }
 
@@ -29,43 +29,43 @@ std::string tier_in(const Value& value) {
 
 }  // namespace
 
-TopologyWish decode_topology(const Value& network_topology) {
+TopologyRequest decode_topology(const Value& network_topology) {
   if (!network_topology) return {};
   const std::string number = tier_in(network_topology["highestTierAllowed"]);
   const std::string name = network_topology["highestTierName"].text();
   if (!number.empty() && !name.empty())
     network_topology.reject("takes highestTierAllowed or highestTierName, not both");
-  return wish_within(is_hard(network_topology, "mode") ? number + name : "");
+  return topology_within(is_hard(network_topology, "mode") ? number + name : "");
 }
 
-TopologyWish decode_annotated_topology(const Value& annotations) {
+TopologyRequest decode_annotated_topology(const Value& annotations) {
   constexpr std::string_view kMode = "volcano.sh/network-topology-mode";
   const Value tier = annotations["volcano.sh/network-topology-highest-tier"];
   if (!tier && !annotations[kMode]) return {};
-  return wish_within(is_hard(annotations, kMode) ? tier_in(tier) : "");
+  return topology_within(is_hard(annotations, kMode) ? tier_in(tier) : "");
 }
 
-GroupTerms decode_group_terms(const Value& object) {
+GroupOptions decode_group_options(const Value& object) {
   const Value spec = object["spec"];
   const Value annotations = object["metadata"]["annotations"];
   const Value wait = annotations["volcano.sh/sla-waiting-time"];
-  GroupTerms terms{.queue = spec["queue"].text(),
+  GroupOptions constraints{.queue = spec["queue"].text(),
                    .min_resources = decode_resources(spec["minResources"]),
-                   .wish = decode_topology(spec["networkTopology"]),
+                   .topology = decode_topology(spec["networkTopology"]),
                    .waiting_time = decode_duration(wait ? wait : annotations["sla-waiting-time"])};
   int64_t sum = 0;
   for (const Value& role : spec["minTaskMember"].fields())
-    sum += terms.role_minimums[std::string(role.key())] = decode_count(role, 0, 0);
-  if (sum > decode_count(spec["minMember"], 0, 0)) terms.role_minimums.clear();
+    sum += constraints.role_minimums[std::string(role.key())] = decode_count(role, 0, 0);
+  if (sum > decode_count(spec["minMember"], 0, 0)) constraints.role_minimums.clear();
   for (const Value& policy : spec["subGroupPolicy"].items()) {
-    if (terms.sub_groups.size() == kMaxPolicies) policy.reject("has over 64 entries");
+    if (constraints.sub_groups.size() == kMaxPolicies) policy.reject("has over 64 entries");
     if (!policy["name"]) policy.reject("name is missing");
-    terms.sub_groups.push_back(
+    constraints.sub_groups.push_back(
         {policy["name"].text(), decode_label_selector(policy["labelSelector"]),
          policy["matchLabelKeys"].texts(), decode_count(policy["subGroupSize"], 1, 1),
          decode_count(policy["minSubGroups"], 0, 0), decode_topology(policy["networkTopology"])});
   }
-  return terms;
+  return constraints;
 }
 
 }  // namespace muster::dialects::volcano

@@ -24,27 +24,27 @@ struct SubGroupPolicy {
   std::vector<std::string> keys = {};
   int size = 1;
   int minimum = 0;  // of sub-groups
-  TopologyWish wish = {};
+  TopologyRequest topology = {};
 
   bool operator==(const SubGroupPolicy&) const = default;
 };
 
-struct GroupTerms {
+struct GroupOptions {
   std::string queue = {};
   std::map<std::string, int> role_minimums = {};
   Resources min_resources = {};
-  TopologyWish wish = {};
+  TopologyRequest topology = {};
   std::vector<SubGroupPolicy> sub_groups = {};
   std::optional<Duration> waiting_time = {};
 
-  bool operator==(const GroupTerms&) const = default;
+  bool operator==(const GroupOptions&) const = default;
 };
 
 // Takes a PodGroup or a Job.
-GroupTerms decode_group_terms(const objects::Value& object);
-TopologyWish decode_topology(const objects::Value& network_topology);
-TopologyWish decode_annotated_topology(const objects::Value& annotations);
+GroupOptions decode_group_options(const objects::Value& object);
+TopologyRequest decode_topology(const objects::Value& network_topology);
+TopologyRequest decode_annotated_topology(const objects::Value& annotations);
 // Whether the wish keeps pods close without ever making one wait.
-inline bool is_soft(const TopologyWish& wish) { return wish.level == kTierPrefix; }
+inline bool is_soft(const TopologyRequest& topology) { return topology.level == kTierPrefix; }
 
 }  // namespace muster::dialects::volcano

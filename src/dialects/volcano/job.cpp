@@ -26,20 +26,20 @@ int decode_retries(const Value& value) {
   return retries == 0 ? 3 : retries;
 }
 
-Event decode_event(const Value& word) {
-  for (int event = 0; event <= static_cast<int>(Event::JobUpdated); ++event) {
-    if (equals_ignoring_case(word.text(), name_of(Event{event}))) return Event{event};
+JobEvent decode_event(const Value& word) {
+  for (int event = 0; event <= static_cast<int>(JobEvent::JobUpdated); ++event) {
+    if (equals_ignoring_case(word.text(), name_of(JobEvent{event}))) return JobEvent{event};
   }
   word.reject(fmt::format("\"{}\" is not known", word.text()));
 }
 
-std::vector<Policy> decode_policies(const Value& list) {
-  std::vector<Policy> policies;
+std::vector<LifecyclePolicy> decode_policies(const Value& list) {
+  std::vector<LifecyclePolicy> policies;
   for (const Value& fields : list.items()) {
-    const std::optional<Action> action = action_named(fields["action"].text());
-    if (!action) fields.reject(fmt::format("\"{}\" is not an action", fields["action"].text()));
-    Policy policy{.exit_code = decode_int32(fields["exitCode"], INT32_MIN, INT32_MAX, 0),
-                  .action = *action,
+    const std::optional<JobAction> any_write = action_named(fields["action"].text());
+    if (!any_write) fields.reject(fmt::format("\"{}\" is not an action", fields["action"].text()));
+    LifecyclePolicy policy{.exit_code = decode_int32(fields["exitCode"], INT32_MIN, INT32_MAX, 0),
+                  .any_write = *any_write,
                   .timeout = decode_duration(fields["timeout"]).value_or(Duration{})};
     if (!fields["event"].text().empty()) policy.events.push_back(decode_event(fields["event"]));
     for (const Value& event : fields["events"].items())
@@ -51,7 +51,7 @@ std::vector<Policy> decode_policies(const Value& list) {
   return policies;
 }
 
-void decode_partitions(const Value& fields, Task& task, Role& role) {
+void decode_partitions(const Value& fields, TaskSpec& task, Role& role) {
   const Value policy = fields["partitionPolicy"];
   task.partition_size = decode_count(policy["partitionSize"], 0);
   if (int64_t{task.partition_size} * decode_count(policy["totalPartitions"], 0) != task.replicas ||
@@ -66,14 +66,14 @@ void decode_partitions(const Value& fields, Task& task, Role& role) {
       policy.reject("minPartitions times partitionSize must be the task's minAvailable");
     role.own_minimum = task.minimum = static_cast<int>(least * task.partition_size);
   }
-  const TopologyWish wish = decode_topology(policy["networkTopology"]);
-  if (wish.kind == TopologyWish::Kind::Required)
-    role.pods.common.edit().network.wish.slices = {{wish.level, task.partition_size}};
+  const TopologyRequest topology = decode_topology(policy["networkTopology"]);
+  if (topology.kind == TopologyRequest::Kind::Required)
+    role.pods.common.edit().network.topology.slices = {{topology.level, task.partition_size}};
 }
 
-void add_task(const Value& fields, const Value& spec, Job& job, Framework& framework) {
+void add_task(const Value& fields, const Value& spec, VolcanoJob& job, FrameworkJob& framework) {
   const std::string name = fields["name"].text();
-  Task task{.name = !name.empty() ? name : fmt::format("default{}", job.tasks.size()),
+  TaskSpec task{.name = !name.empty() ? name : fmt::format("default{}", job.tasks.size()),
             .replicas = decode_count(fields["replicas"], 0),
             .max_retry = decode_retries(fields["maxRetry"]),
             .policies = decode_policies(fields["policies"]),
@@ -88,14 +88,14 @@ void add_task(const Value& fields, const Value& spec, Job& job, Framework& frame
   Role role{.name = task.name,
             .pods = decode_pod_template(fields["template"]),
             .replicas = task.replicas,
-            .later = !task.depends_on.empty(),
+            .starts_later = !task.depends_on.empty(),
             .labels = {{std::string(kTaskLabel), task.name}},
             .replica_label = std::string(kIndexLabel)};
   if (fields["partitionPolicy"]) decode_partitions(fields, task, role);
   role.minimum = (task.minimum + role.step() - 1) / role.step() * role.step();
   role.minimum = std::min(role.minimum, role.replicas);
   PodTemplate& pods = role.pods;
-  pods.common.edit().link.reset();
+  pods.common.edit().worker_connection.reset();
   pods.labels.set("volcano.sh/job-name", framework.metadata.name);
   if (pods.common->scheduler.empty()) pods.common.edit().scheduler = job.scheduler;
   if (pods.common->priority_class.empty())
@@ -108,27 +108,27 @@ void add_task(const Value& fields, const Value& spec, Job& job, Framework& frame
   framework.roles.push_back(std::move(role));
 }
 
-void check_dependencies(const Job& job) {
+void check_dependencies(const VolcanoJob& job) {
   std::set<std::string> startable;
   const auto is_startable = [&](const std::string& name) { return startable.contains(name); };
   for (size_t round = 0; round < job.tasks.size(); ++round) {
-    for (const Task& task : job.tasks) {
+    for (const TaskSpec& task : job.tasks) {
       if (std::ranges::all_of(task.depends_on, is_startable)) startable.insert(task.name);
     }
   }
-  for (const Task& task : job.tasks) {
+  for (const TaskSpec& task : job.tasks) {
     for (const std::string& name : task.depends_on) {
       if (!job.task(name))
         throw InputError(fmt::format("{} depends on {}, which is no task", task.name, name));
     }
   }
-  for (const Task& task : job.tasks) {
+  for (const TaskSpec& task : job.tasks) {
     if (!is_startable(task.name))
       throw InputError(fmt::format("{} depends on tasks that form a cycle", task.name));
   }
 }
 
-void decode_plugins(const Value& map, Job& job) {
+void decode_plugins(const Value& map, VolcanoJob& job) {
   static const std::set<std::string_view> known = {"env",     "svc",        "ssh", "mpi",
                                                    "pytorch", "tensorflow", "ray", "hcclrank"};
   for (const Value& plugin : map.fields()) {
@@ -141,9 +141,9 @@ void decode_plugins(const Value& map, Job& job) {
   if (job.plugins.contains("mpi")) job.plugins.try_emplace("ssh");
 }
 
-void decode_minimum(const Value& spec, Job& job, Framework& framework) {
+void decode_minimum(const Value& spec, VolcanoJob& job, FrameworkJob& framework) {
   int replicas = 0;
-  for (const Task& task : job.tasks) {
+  for (const TaskSpec& task : job.tasks) {
     replicas += task.replicas;
     job.minimum += task.minimum;
   }
@@ -152,10 +152,10 @@ void decode_minimum(const Value& spec, Job& job, Framework& framework) {
   set_minimum(framework.roles, job.minimum);
 }
 
-void decode_spec(const Value& object, Job& job, Framework& framework) {
+void decode_spec(const Value& object, VolcanoJob& job, FrameworkJob& framework) {
   const Value spec = object["spec"];
   job.time_to_live = decode_seconds(spec["ttlSecondsAfterFinished"]);
-  job.terms = decode_group_terms(object);
+  job.group_options = decode_group_options(object);
   job.min_success = decode_count(spec["minSuccess"], 0);
   job.max_retry = decode_retries(spec["maxRetry"]);
   job.policies = decode_policies(spec["policies"]);
@@ -166,16 +166,16 @@ void decode_spec(const Value& object, Job& job, Framework& framework) {
   check_roles(framework.roles);
   check_dependencies(job);
   decode_minimum(spec, job, framework);
-  framework.wish = job.terms.wish;
-  decode_terms(object, framework.roles[0].pods.common->time_wishes, framework);
-  if (!framework.time_wishes.expected)
-    framework.time_wishes.expected = decode_duration(spec["runningEstimate"]);
+  framework.topology = job.group_options.topology;
+  decode_owner_metadata(object, framework.roles[0].pods.common->timing_options, framework);
+  if (!framework.timing_options.expected)
+    framework.timing_options.expected = decode_duration(spec["runningEstimate"]);
 }
 
 }  // namespace
 
-const Task* Job::task(const std::string& name) const {
-  const auto found = std::ranges::find(tasks, name, &Task::name);
+const TaskSpec* VolcanoJob::task(const std::string& name) const {
+  const auto found = std::ranges::find(tasks, name, &TaskSpec::name);
   return found == tasks.end() ? nullptr : &*found;
 }
 
@@ -184,22 +184,22 @@ std::string decode_scheduler(const Value& spec) {
   return name.empty() ? std::string(kVolcano) : name;
 }
 
-void decode_job(const Value& object, Framework& framework) {
-  Job job{.scheduler = std::string(kVolcano), .source = object.json()};
-  JobStatus status;
-  note_problem(framework.problem, [&] {
+void decode_job(const Value& object, FrameworkJob& framework) {
+  VolcanoJob job{.scheduler = std::string(kVolcano), .source = object.json()};
+  VolcanoJobStatus status;
+  capture_error(framework.error, [&] {
     job.scheduler = decode_scheduler(object["spec"]);
-    note_problem(framework.problem, [&] { status = decode_status(object["status"]); });
-    decode_terms(object, {}, framework);
+    capture_error(framework.error, [&] { status = decode_status(object["status"]); });
+    decode_owner_metadata(object, {}, framework);
     decode_spec(object, job, framework);
     if (status.phase == JobPhase::New)
       validate_new_job(framework.metadata.name, object["spec"], job);
   });
-  framework.volcano_job = std::make_shared<Job>(std::move(job));
+  framework.volcano_job = std::make_shared<VolcanoJob>(std::move(job));
   set_status(framework, std::move(status));
 }
 
-void set_status(Framework& framework, JobStatus status) {
+void set_status(FrameworkJob& framework, VolcanoJobStatus status) {
   using enum JobPhase;
   const JobPhase phase = status.phase;
   framework.suspended = phase == Aborting || phase == Aborted;
@@ -207,7 +207,7 @@ void set_status(Framework& framework, JobStatus status) {
   if (phase == Completing || phase == Completed) framework.phase = Phase::Succeeded;
   if (phase == Terminating || phase == Terminated || phase == Failed)
     framework.phase = Phase::Failed;
-  auto job = std::make_shared<Job>(*framework.volcano_job);
+  auto job = std::make_shared<VolcanoJob>(*framework.volcano_job);
   job->status = std::move(status);
   framework.volcano_job = std::move(job);
 }

@@ -8,16 +8,16 @@
 #include "dialects/volcano/group.h"
 
 namespace muster::dialects {
-struct Framework;
+struct FrameworkJob;
 }
 
-// Volcano's Job, as its controller needs it. The scheduler sees it as a Framework.
+// Volcano's Job, as its controller needs it. The scheduler sees it as a FrameworkJob.
 namespace muster::dialects::volcano {
 
 inline constexpr std::string_view kIndexLabel = "volcano.sh/task-index";
 
 // A policy may name the last two, but they never occur.
-enum class Event {
+enum class JobEvent {
   Any,
   PodFailed,
   PodEvicted,
@@ -27,7 +27,7 @@ enum class Event {
   Unknown,
   JobUpdated,
 };
-enum class Action {
+enum class JobAction {
   RestartJob,
   RestartTask,
   RestartPartition,
@@ -52,32 +52,32 @@ enum class JobPhase {
   Failed,
 };
 
-std::string_view name_of(Event event);
-std::string_view name_of(Action action);
+std::string_view name_of(JobEvent event);
+std::string_view name_of(JobAction any_write);
 std::string_view name_of(JobPhase phase);
-std::optional<Action> action_named(std::string_view name);
+std::optional<JobAction> action_named(std::string_view name);
 
-struct Policy {
-  std::vector<Event> events = {};
+struct LifecyclePolicy {
+  std::vector<JobEvent> events = {};
   int exit_code = 0;
-  Action action = Action::RestartJob;
+  JobAction any_write = JobAction::RestartJob;
   Duration timeout = {};
 };
 
-struct Task {
+struct TaskSpec {
   std::string name;
   int replicas = 0;
   int minimum = 0;
   int max_retry = 3;
   int partition_size = 0;
-  std::vector<Policy> policies = {};
+  std::vector<LifecyclePolicy> policies = {};
   std::vector<std::string> depends_on = {};
   bool needs_all = true;  // of those
   std::string hostname = {};
   std::string subdomain = {};
 };
 
-struct JobStatus {
+struct VolcanoJobStatus {
   JobPhase phase = JobPhase::New;
   // During a restart these two are its action and, up to the first space, its task or its pod.
   std::string reason = {};
@@ -89,31 +89,31 @@ struct JobStatus {
   std::map<std::string, std::map<std::string, int>> counts = {};  // by task, and phase of pod
   std::vector<std::pair<JobPhase, Time>> history = {};
 
-  bool operator==(const JobStatus&) const = default;
+  bool operator==(const VolcanoJobStatus&) const = default;
 };
 
 // With the defaults that Volcano's webhook would give it.
-struct Job {
+struct VolcanoJob {
   std::string scheduler;
-  GroupTerms terms = {};
+  GroupOptions group_options = {};
   int minimum = 0;
   int min_success = 0;
   int max_retry = 3;
   std::optional<Duration> time_to_live = {};
-  std::vector<Task> tasks = {};
-  std::vector<Policy> policies = {};
+  std::vector<TaskSpec> tasks = {};
+  std::vector<LifecyclePolicy> policies = {};
   std::map<std::string, std::vector<std::string>> plugins = {};  // with those that they imply
   std::string source = {};                                       // all of it, as JSON
-  JobStatus status = {};
+  VolcanoJobStatus status = {};
 
   // Null if there is none.
-  const Task* task(const std::string& name) const;
+  const TaskSpec* task(const std::string& name) const;
 };
 
 // That of a Job with this spec.
 std::string decode_scheduler(const objects::Value& spec);
 // Fills in the framework, and notes any problem there.
-void decode_job(const objects::Value& object, Framework& framework);
-void set_status(Framework& framework, JobStatus status);
+void decode_job(const objects::Value& object, FrameworkJob& framework);
+void set_status(FrameworkJob& framework, VolcanoJobStatus status);
 
 }  // namespace muster::dialects::volcano

@@ -11,9 +11,9 @@ namespace {
 namespace json = boost::json;
 using objects::Value;
 
-json::object metadata_under(const Metadata& owner, std::string_view api_version,
+json::object metadata_under(const ObjectMeta& owner, std::string_view api_version,
                             std::string_view kind, const std::string& name) {
-  json::object metadata = {{"name", name}, {"namespace", owner.space}};
+  json::object metadata = {{"name", name}, {"namespace", owner.ns}};
   metadata["ownerReferences"].emplace_array().push_back(json::object{{"apiVersion", api_version},
                                                                      {"kind", kind},
                                                                      {"name", owner.name},
@@ -42,8 +42,8 @@ std::string claim_name(const Value& volume, const std::string& job, int index) {
 }
 
 // `source` has the Job's metadata and spec.
-Child job_from(const Value& source, json::object metadata) {
-  Child job{"batch.volcano.sh/v1alpha1", "jobs", std::string(metadata.at("name").as_string())};
+ChildManifest job_from(const Value& source, json::object metadata) {
+  ChildManifest job{"batch.volcano.sh/v1alpha1", "jobs", std::string(metadata.at("name").as_string())};
   job.manifest = json::object{{"apiVersion", job.api_version},
                               {"kind", "Job"},
                               {"metadata", std::move(metadata)},
@@ -58,9 +58,9 @@ std::string pod_name(const std::string& job, const std::string& task, int index)
   return fmt::format("{}-{}-{}", job, task, index);
 }
 
-std::string group_name(const Metadata& job) { return job.name + '-' + job.uid; }
+std::string group_name(const ObjectMeta& job) { return job.name + '-' + job.uid; }
 
-Child new_child(const Framework& owner, const std::string& api_version, const std::string& kind,
+ChildManifest new_child(const FrameworkJob& owner, const std::string& api_version, const std::string& kind,
                 const std::string& plural, const std::string& name) {
   return {api_version, plural, name,
           json::object{{"apiVersion", api_version},
@@ -69,11 +69,11 @@ Child new_child(const Framework& owner, const std::string& api_version, const st
                         metadata_under(owner.metadata, "batch.volcano.sh/v1alpha1", "Job", name)}}};
 }
 
-JobChildren::JobChildren(const Framework& framework)
+JobChildren::JobChildren(const FrameworkJob& framework)
     : framework_(framework), job_(*framework.volcano_job), source_(parser_.parse(job_.source)) {}
 
-Child JobChildren::group(bool is_admitted) const {
-  Child group = new_child(framework_, "scheduling.volcano.sh/v1beta1", "PodGroup", "podgroups",
+ChildManifest JobChildren::group(bool is_admitted) const {
+  ChildManifest group = new_child(framework_, "scheduling.volcano.sh/v1beta1", "PodGroup", "podgroups",
                           group_name(framework_.metadata));
   group.changing_field = "spec";
   inherit(group.manifest, source_["metadata"]);
@@ -93,8 +93,8 @@ Child JobChildren::group(bool is_admitted) const {
   return group;
 }
 
-std::vector<Child> JobChildren::supports() const {
-  std::vector<Child> all = plugin_objects(framework_);
+std::vector<ChildManifest> JobChildren::prerequisites() const {
+  std::vector<ChildManifest> all = plugin_objects(framework_);
   int index = 0;
   for (const Value& volume : source_["spec"]["volumes"].items()) {
     const std::string name = claim_name(volume, framework_.metadata.name, index++);
@@ -107,17 +107,17 @@ std::vector<Child> JobChildren::supports() const {
   return all;
 }
 
-Child JobChildren::pod(size_t task, int index) const {
-  const Metadata& owner = framework_.metadata;
-  const Task& own = job_.tasks[task];
+ChildManifest JobChildren::pod(size_t task, int index) const {
+  const ObjectMeta& owner = framework_.metadata;
+  const TaskSpec& own = job_.tasks[task];
   const Value pod_template = source_["spec"]["tasks"].items()[task]["template"];
-  Child pod = new_child(framework_, "v1", "Pod", "pods", pod_name(owner.name, own.name, index));
+  ChildManifest pod = new_child(framework_, "v1", "Pod", "pods", pod_name(owner.name, own.name, index));
   inherit(pod.manifest, pod_template["metadata"]);
   pod.manifest.as_object()["spec"] = copy_of(pod_template["spec"]);
   for (const char* map : {"labels", "annotations"}) {
     json::object& entries = mapping_at(pod.manifest, {"metadata", map});
     entries["volcano.sh/job-name"] = owner.name;
-    entries["volcano.sh/queue-name"] = job_.terms.queue.empty() ? kDefaultQueue : job_.terms.queue;
+    entries["volcano.sh/queue-name"] = job_.group_options.queue.empty() ? kDefaultQueue : job_.group_options.queue;
     entries[kTaskLabel] = own.name;
     entries[kIndexLabel] = std::to_string(index);
     for (const char* key : {"volcano.sh/preemptable", "volcano.sh/cooldown-time"}) {
@@ -125,7 +125,7 @@ Child JobChildren::pod(size_t task, int index) const {
     }
   }
   json::object& labels = mapping_at(pod.manifest, {"metadata", "labels"});
-  labels["volcano.sh/job-namespace"] = owner.space;
+  labels["volcano.sh/job-namespace"] = owner.ns;
   if (own.partition_size > 0)
     labels["volcano.sh/partition-id"] = std::to_string(index / own.partition_size);
   json::object& annotations = mapping_at(pod.manifest, {"metadata", "annotations"});
@@ -165,31 +165,31 @@ void JobChildren::add_volumes(json::value& pod) const {
   }
 }
 
-Child job_of(const JobFlow& flow, const JobFlow::Step& step, const JobTemplate& job_template) {
+ChildManifest job_of(const JobFlow& flow, const JobFlow::Step& controller, const JobTemplate& job_template) {
   objects::JsonParser parser;
   const Value source = parser.parse(job_template.source);
   const std::string prefix = flow.metadata.name + '-';
-  Child job = job_from(source, metadata_under(flow.metadata, "flow.volcano.sh/v1alpha1", "JobFlow",
-                                              prefix + step.name));
+  ChildManifest job = job_from(source, metadata_under(flow.metadata, "flow.volcano.sh/v1alpha1", "JobFlow",
+                                              prefix + controller.name));
   for (const char* map : {"labels", "annotations"}) {
     json::object& entries = mapping_at(job.manifest, {"metadata", map});
-    entries["volcano.sh/createdByJobFlow"] = flow.metadata.space + '.' + flow.metadata.name;
-    entries["volcano.sh/createdByJobTemplate"] = flow.metadata.space + '.' + step.name;
+    entries["volcano.sh/createdByJobFlow"] = flow.metadata.ns + '.' + flow.metadata.name;
+    entries["volcano.sh/createdByJobTemplate"] = flow.metadata.ns + '.' + controller.name;
   }
-  if (!step.targets.empty()) {
+  if (!controller.targets.empty()) {
     mapping_at(job.manifest, {"metadata", "annotations"})["muster.dev/depends-on"] =
-        fmt::format("{}{}", prefix, fmt::join(step.targets, ',' + prefix));
+        fmt::format("{}{}", prefix, fmt::join(controller.targets, ',' + prefix));
   }
   return job;
 }
 
-Child job_of(const CronJob& cron, Time scheduled) {
+ChildManifest job_of(const VolcanoCronJob& cron, Time scheduled) {
   objects::JsonParser parser;
-  Child job = job_from(parser.parse(cron.job_template),
+  ChildManifest job = job_from(parser.parse(cron.job_template),
                        metadata_under(cron.metadata, "batch.volcano.sh/v1alpha1", "CronJob",
-                                      name_of_run(cron.metadata.name, scheduled)));
+                                      cron_job_run_name(cron.metadata.name, scheduled)));
   mapping_at(job.manifest, {"metadata", "annotations"})["volcano.sh/cronjob-scheduled-timestamp"] =
-      cron.terms.schedule.format_in_zone(scheduled);
+      cron.spec.schedule.format_in_zone(scheduled);
   return job;
 }
 

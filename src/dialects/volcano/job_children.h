@@ -14,7 +14,7 @@
 // that follows from its owner, so that it cannot be made twice.
 namespace muster::dialects::volcano {
 
-struct Child {
+struct ChildManifest {
   std::string api_version;
   std::string plural;
   std::string name;
@@ -23,32 +23,32 @@ struct Child {
 };
 
 std::string pod_name(const std::string& job, const std::string& task, int index);
-std::string group_name(const Metadata& job);
+std::string group_name(const ObjectMeta& job);
 
 // With nothing but its kind, name and owner.
-Child new_child(const Framework& owner, const std::string& api_version, const std::string& kind,
+ChildManifest new_child(const FrameworkJob& owner, const std::string& api_version, const std::string& kind,
                 const std::string& plural, const std::string& name);
 
 class JobChildren {
  public:
-  explicit JobChildren(const Framework& framework);
+  explicit JobChildren(const FrameworkJob& framework);
 
-  Child group(bool is_admitted) const;
+  ChildManifest group(bool is_admitted) const;
   // What must exist before the pods do. A Secret has new keys at each call.
-  std::vector<Child> supports() const;
-  Child pod(size_t task, int index) const;
+  std::vector<ChildManifest> prerequisites() const;
+  ChildManifest pod(size_t task, int index) const;
 
  private:
   void add_volumes(boost::json::value& pod) const;
 
-  const Framework& framework_;
-  const Job& job_;
+  const FrameworkJob& framework_;
+  const VolcanoJob& job_;
   objects::JsonParser parser_;
   objects::Value source_;
 };
 
 // Both throw InputError.
-Child job_of(const JobFlow& flow, const JobFlow::Step& step, const JobTemplate& job_template);
-Child job_of(const CronJob& cron, Time scheduled);
+ChildManifest job_of(const JobFlow& flow, const JobFlow::Step& controller, const JobTemplate& job_template);
+ChildManifest job_of(const VolcanoCronJob& cron, Time scheduled);
 
 }  // namespace muster::dialects::volcano

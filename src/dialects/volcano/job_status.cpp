@@ -39,17 +39,17 @@ int number_in(const Value& value) { return decode_int32(value, 0, INT32_MAX, 0);
 
 }  // namespace
 
-std::string_view name_of(Event event) { return kEvents.at(static_cast<size_t>(event)); }
-std::string_view name_of(Action action) { return kActions.at(static_cast<size_t>(action)); }
+std::string_view name_of(JobEvent event) { return kEvents.at(static_cast<size_t>(event)); }
+std::string_view name_of(JobAction any_write) { return kActions.at(static_cast<size_t>(any_write)); }
 std::string_view name_of(JobPhase phase) { return kPhases.at(static_cast<size_t>(phase)); }
 
-std::optional<Action> action_named(std::string_view name) {
-  return find_named<Action>(kActions, name);
+std::optional<JobAction> action_named(std::string_view name) {
+  return find_named<JobAction>(kActions, name);
 }
 
-JobStatus decode_status(const Value& status) {
+VolcanoJobStatus decode_status(const Value& status) {
   const Value state = status["state"];
-  JobStatus decoded{phase_in(state["phase"]),        state["reason"].text(),
+  VolcanoJobStatus decoded{phase_in(state["phase"]),        state["reason"].text(),
                     state["message"].text(),         time_in(state),
                     number_in(status["version"]),    number_in(status["retryCount"]),
                     number_in(status["terminating"])};
@@ -62,7 +62,7 @@ JobStatus decode_status(const Value& status) {
   return decoded;
 }
 
-std::string encode_status(const Job& job, const JobStatus& status, Time created) {
+std::string encode_status(const VolcanoJob& job, const VolcanoJobStatus& status, Time created) {
   json::value encoded = json::object{{"state",
                                       {{"phase", name_of(status.phase)},
                                        {"reason", status.reason},

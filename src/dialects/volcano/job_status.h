@@ -5,7 +5,7 @@
 namespace muster::dialects::volcano {
 
 // Throws InputError.
-JobStatus decode_status(const objects::Value& status);
-std::string encode_status(const Job& job, const JobStatus& status, Time created);
+VolcanoJobStatus decode_status(const objects::Value& status);
+std::string encode_status(const VolcanoJob& job, const VolcanoJobStatus& status, Time created);
 
 }  // namespace muster::dialects::volcano

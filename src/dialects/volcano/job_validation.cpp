@@ -37,18 +37,18 @@ void validate_at_least(const Value& number, int least) {
   decode_int32(number, least, INT32_MAX, least);
 }
 
-void validate_policies(const Value& list, const std::vector<Policy>& policies) {
-  std::set<Event> events;
+void validate_policies(const Value& list, const std::vector<LifecyclePolicy>& policies) {
+  std::set<JobEvent> events;
   std::set<int> exit_codes;
-  for (const Policy& policy : policies) {
-    for (const Event event : std::set(policy.events.begin(), policy.events.end())) {
+  for (const LifecyclePolicy& policy : policies) {
+    for (const JobEvent event : std::set(policy.events.begin(), policy.events.end())) {
       if (!events.insert(event).second)
         list.reject(fmt::format("two are for the event {}", name_of(event)));
     }
     if (policy.exit_code != 0 && !exit_codes.insert(policy.exit_code).second)
       list.reject(fmt::format("two are for the exitCode {}", policy.exit_code));
   }
-  if (events.contains(Event::Any) && events.size() > 1)
+  if (events.contains(JobEvent::Any) && events.size() > 1)
     list.reject("the event * cannot stand beside another");
   for (const Value& policy : list.items()) {
     if (policy["exitCode"].integer() == 0) list.reject("an exitCode cannot be 0");
@@ -105,7 +105,7 @@ void validate_pod(const Value& spec, bool needs_whole_cpus) {
   }
 }
 
-void validate_task(const Value& fields, const Task& task, const std::string& pod) try {
+void validate_task(const Value& fields, const TaskSpec& task, const std::string& pod) try {
   validate_label(fields["name"]);
   if (pod.size() > kLongestLabel)
     throw InputError(fmt::format("the pod name {} has over {} characters", pod, kLongestLabel));
@@ -123,7 +123,7 @@ void validate_task(const Value& fields, const Task& task, const std::string& pod
 
 }  // namespace
 
-void validate_new_job(const std::string& name, const Value& spec, const Job& job) {
+void validate_new_job(const std::string& name, const Value& spec, const VolcanoJob& job) {
   validate_at_least(spec["maxRetry"], 0);
   validate_at_least(spec["ttlSecondsAfterFinished"], 0);
   validate_at_least(spec["minSuccess"], 1);
@@ -137,7 +137,7 @@ void validate_new_job(const std::string& name, const Value& spec, const Job& job
   }
   int index = 0;
   for (const Value& fields : spec["tasks"].items()) {
-    const Task& task = job.tasks[index];
+    const TaskSpec& task = job.tasks[index];
     validate_task(fields, task, pod_name(name, task.name, index++));
   }
 }

@@ -39,7 +39,7 @@ void check_at_most(const Amounts& small, const char* its_name, const Amounts& la
   }
 }
 
-void decode_spec(const Value& fields, Queue::Spec& spec) {
+void decode_spec(const Value& fields, VolcanoQueue::Spec& spec) {
   spec.parent = fields["parent"].text();
   spec.weight = std::max(1, decode_int32(fields["weight"], 0, 65535, 1));
   spec.priority = decode_int32(fields["priority"], 0, INT32_MAX, 0);
@@ -58,19 +58,19 @@ void decode_spec(const Value& fields, Queue::Spec& spec) {
 
 HyperNode::Member decode_member(const Value& fields) {
   const Value selector = fields["selector"];
-  HyperNode::Member member{
+  HyperNode::Member node_entry{
       decode_choice<bool>(fields, "type", {{"Node", true}, {"HyperNode", false}}),
       selector["exactMatch"]["name"].text()};
   if (const Value pattern = selector["regexMatch"]["pattern"]) {
-    member.pattern = std::make_shared<RE2>(pattern.text(), RE2::Quiet);
-    if (!member.pattern->ok()) pattern.reject(member.pattern->error());
+    node_entry.pattern = std::make_shared<RE2>(pattern.text(), RE2::Quiet);
+    if (!node_entry.pattern->ok()) pattern.reject(node_entry.pattern->error());
   }
-  if (selector["labelMatch"]) member.labels = decode_label_selector(selector["labelMatch"]);
-  const std::array ways = {!member.name.empty(), member.pattern != nullptr,
-                           member.labels.has_value()};
-  if (std::ranges::count(ways, true) != 1 || (member.labels && !member.is_node))
+  if (selector["labelMatch"]) node_entry.labels = decode_label_selector(selector["labelMatch"]);
+  const std::array ways = {!node_entry.name.empty(), node_entry.pattern != nullptr,
+                           node_entry.labels.has_value()};
+  if (std::ranges::count(ways, true) != 1 || (node_entry.labels && !node_entry.is_node))
     throw InputError("a member needs one of exactMatch, regexMatch and, for nodes, labelMatch");
-  return member;
+  return node_entry;
 }
 
 }  // namespace
@@ -80,9 +80,9 @@ bool HyperNode::Member::matches(const std::string& other, const Labels& its_labe
   return labels ? muster::matches(*labels, its_labels) : name == other;
 }
 
-Queue decode_queue(const Value& object) {
-  Queue queue{decode_metadata(object, Scope::Cluster)};
-  note_problem(queue.problem, [&] {
+VolcanoQueue decode_queue(const Value& object) {
+  VolcanoQueue queue{decode_metadata(object, ResourceScope::Cluster)};
+  capture_error(queue.error, [&] {
     const std::string state = object["status"]["state"].text();
     queue.spec.is_closed =
         equals_ignoring_case(state, "Closed") || equals_ignoring_case(state, "Closing");
@@ -92,43 +92,43 @@ Queue decode_queue(const Value& object) {
 }
 
 HyperNode decode_hyper_node(const Value& object) {
-  HyperNode node{decode_metadata(object, Scope::Cluster)};
-  note_problem(node.problem, [&] {
+  HyperNode node{decode_metadata(object, ResourceScope::Cluster)};
+  capture_error(node.error, [&] {
     const Value spec = object["spec"];
     node.source = spec.json();
     if (!spec["tier"]) throw InputError("tier is missing");
     node.tier = decode_int32(spec["tier"], 0, INT32_MAX, 1);
     node.tier_name = spec["tierName"].text();
     for (const Value& member : spec["members"].items())
-      node.members.push_back(decode_member(member));
+      node.node_entries.push_back(decode_member(member));
   });
   return node;
 }
 
-Command decode_command(const Value& object) {
-  Command command{decode_metadata(object, Scope::Namespaced)};
-  note_problem(command.problem, [&] {
-    command.action = object["action"].text();
-    command.target = decode_owner(object["target"]);
+VolcanoCommand decode_command(const Value& object) {
+  VolcanoCommand subprocess{decode_metadata(object, ResourceScope::Namespaced)};
+  capture_error(subprocess.error, [&] {
+    subprocess.action = object["action"].text();
+    subprocess.target = decode_owner(object["target"]);
   });
-  return command;
+  return subprocess;
 }
 
 JobTemplate decode_job_template(const Value& object) {
-  JobTemplate job{decode_metadata(object, Scope::Namespaced), std::string(kVolcano), object.json()};
-  note_problem(job.problem, [&] { job.scheduler = decode_scheduler(object["spec"]); });
+  JobTemplate job{decode_metadata(object, ResourceScope::Namespaced), std::string(kVolcano), object.json()};
+  capture_error(job.error, [&] { job.scheduler = decode_scheduler(object["spec"]); });
   return job;
 }
 
 JobFlow decode_job_flow(const Value& object) {
-  JobFlow flow{decode_metadata(object, Scope::Namespaced)};
-  note_problem(flow.problem, [&] {
+  JobFlow flow{decode_metadata(object, ResourceScope::Namespaced)};
+  capture_error(flow.error, [&] {
     const Value spec = object["spec"];
     for (const Value& step : spec["flows"].items()) {
       if (!step["name"]) step.reject("name is missing");
-      if (flow.steps.size() == kMaxSteps)
+      if (flow.controllers.size() == kMaxSteps)
         step.reject(fmt::format("has over {} entries", kMaxSteps));
-      flow.steps.push_back({step["name"].text(), step["dependsOn"]["targets"].texts()});
+      flow.controllers.push_back({step["name"].text(), step["dependsOn"]["targets"].texts()});
     }
     flow.deletes_jobs = decode_choice<bool>(spec, "jobRetainPolicy",
                                             {{"", false}, {"retain", false}, {"delete", true}});

@@ -18,7 +18,7 @@ namespace muster::dialects::volcano {
 
 inline constexpr std::string_view kFlowType = "JobFlow.flow.volcano.sh";
 
-struct Queue {
+struct VolcanoQueue {
   struct Spec {
     std::string parent = {};
     int weight = 1;
@@ -33,9 +33,9 @@ struct Queue {
     bool operator==(const Spec&) const = default;
   };
 
-  Metadata metadata;
+  ObjectMeta metadata;
   Spec spec = {};
-  std::string problem = {};
+  std::string error = {};
 };
 
 struct HyperNode {
@@ -48,26 +48,26 @@ struct HyperNode {
     bool matches(const std::string& other, const Labels& its_labels) const;
   };
 
-  Metadata metadata;
+  ObjectMeta metadata;
   int tier = 1;
   std::string tier_name = {};
-  std::vector<Member> members = {};
+  std::vector<Member> node_entries = {};
   std::string source = {};  // its spec, by which a change is known
-  std::string problem = {};
+  std::string error = {};
 };
 
-struct Command {
-  Metadata metadata;
+struct VolcanoCommand {
+  ObjectMeta metadata;
   std::string action = {};
-  Owner target = {};
-  std::string problem = {};
+  OwnerReference target = {};
+  std::string error = {};
 };
 
 struct JobTemplate {
-  Metadata metadata;
+  ObjectMeta metadata;
   std::string scheduler = {};
   std::string source = {};  // all of it, as JSON
-  std::string problem = {};
+  std::string error = {};
 };
 
 struct JobFlow {
@@ -76,18 +76,18 @@ struct JobFlow {
     std::vector<std::string> targets = {};
   };
 
-  Metadata metadata;
-  std::vector<Step> steps = {};
+  ObjectMeta metadata;
+  std::vector<Step> controllers = {};
   bool deletes_jobs = false;
   // As its status lists them, by the name of the Job.
   std::set<std::string> completed = {};
   std::set<std::string> failed = {};
-  std::string problem = {};
+  std::string error = {};
 };
 
-Queue decode_queue(const objects::Value& object);
+VolcanoQueue decode_queue(const objects::Value& object);
 HyperNode decode_hyper_node(const objects::Value& object);
-Command decode_command(const objects::Value& object);
+VolcanoCommand decode_command(const objects::Value& object);
 JobTemplate decode_job_template(const objects::Value& object);
 JobFlow decode_job_flow(const objects::Value& object);
 

@@ -16,11 +16,11 @@ namespace json = boost::json;
 
 class Plugins {
  public:
-  explicit Plugins(const Framework& framework)
+  explicit Plugins(const FrameworkJob& framework)
       : framework_(framework), job_(*framework.volcano_job), name_(framework.metadata.name) {}
 
-  std::vector<Child> objects() const {
-    std::vector<Child> all;
+  std::vector<ChildManifest> objects() const {
+    std::vector<ChildManifest> all;
     if (has("svc")) {
       all = {service(), hosts_map()};
       if (!is_set("svc", "disable-network-policy", false)) all.push_back(network_policy());
@@ -30,7 +30,7 @@ class Plugins {
     return all;
   }
 
-  void apply(const Task& task, int index, json::value& pod) const {
+  void apply(const TaskSpec& task, int index, json::value& pod) const {
     if (has("env")) {
       for (const char* name : {"VC_TASK_INDEX", "VK_TASK_INDEX"})
         add(pod, "env", variable(name, std::to_string(index)), true);
@@ -62,11 +62,11 @@ class Plugins {
   }
 
   // The task that plays this part, which by default has the part's name. Null if there is none.
-  const Task* task_for(const char* plugin, const std::string& part) const {
+  const TaskSpec* task_for(const char* plugin, const std::string& part) const {
     return job_.task(argument(plugin, part, part));
   }
 
-  std::vector<std::string> hosts(const Task* task, int most = INT32_MAX) const {
+  std::vector<std::string> hosts(const TaskSpec* task, int most = INT32_MAX) const {
     std::vector<std::string> names;
     if (!task) return names;
     const std::string& domain = task->subdomain.empty() ? name_ : task->subdomain;
@@ -76,7 +76,7 @@ class Plugins {
     return names;
   }
 
-  static std::string key_of(const Task& task) {
+  static std::string key_of(const TaskSpec& task) {
     return absl::StrReplaceAll(task.name, {{"-", "_"}});
   }
 
@@ -106,11 +106,11 @@ class Plugins {
 
   json::object selector() const {
     return {{"volcano.sh/job-name", name_},
-            {"volcano.sh/job-namespace", framework_.metadata.space}};
+            {"volcano.sh/job-namespace", framework_.metadata.ns}};
   }
 
-  Child service() const {
-    Child child = new_child(framework_, "v1", "Service", "services", name_);
+  ChildManifest service() const {
+    ChildManifest child = new_child(framework_, "v1", "Service", "services", name_);
     mapping_at(child.manifest, {"spec"}) = {
         {"clusterIP", "None"},
         {"selector", selector()},
@@ -118,8 +118,8 @@ class Plugins {
     return child;
   }
 
-  Child network_policy() const {
-    Child child =
+  ChildManifest network_policy() const {
+    ChildManifest child =
         new_child(framework_, "networking.k8s.io/v1", "NetworkPolicy", "networkpolicies", name_);
     json::value peer;
     mapping_at(peer, {"podSelector"})["matchLabels"] = selector();
@@ -130,11 +130,11 @@ class Plugins {
     return child;
   }
 
-  Child hosts_map() const {
-    Child child = new_child(framework_, "v1", "ConfigMap", "configmaps", name_ + "-svc");
+  ChildManifest hosts_map() const {
+    ChildManifest child = new_child(framework_, "v1", "ConfigMap", "configmaps", name_ + "-svc");
     child.changing_field = "data";
     json::object& data = mapping_at(child.manifest, {"data"});
-    for (const Task& task : job_.tasks) {
+    for (const TaskSpec& task : job_.tasks) {
       const std::string stem = "VC_" + absl::AsciiStrToUpper(key_of(task));
       data[key_of(task) + ".host"] = fmt::format("{}", fmt::join(hosts(&task), "\n"));
       data[stem + "_HOSTS"] = fmt::format("{}", fmt::join(hosts(&task), ","));
@@ -151,7 +151,7 @@ class Plugins {
     list_in(spec, "volumes").push_back(json::object{{"name", "job-hosts"}, {"configMap", map}});
     add(pod, "volumeMounts", {{"name", "job-hosts"}, {"mountPath", "/etc/volcano"}}, true);
     if (!is_set("svc", "inject-hosts-env", true)) return;
-    for (const Task& task : job_.tasks) {
+    for (const TaskSpec& task : job_.tasks) {
       for (const char* ending : {"_HOSTS", "_NUM"}) {
         const std::string key = "VC_" + absl::AsciiStrToUpper(key_of(task)) + ending;
         json::value item = json::object{{"name", key}};
@@ -162,19 +162,19 @@ class Plugins {
   }
 
   // One rule for all short names, so that the Secret need not change with the Job's size.
-  Child secret() const {
+  ChildManifest secret() const {
     SshKeys keys{argument("ssh", "ssh-private-key", ""), argument("ssh", "ssh-public-key", "")};
     if (keys.private_key.empty()) keys = new_ssh_keys();
     const int port = number("ssh", "ssh-port", 0);
     std::string config =
         fmt::format("StrictHostKeyChecking no\nUserKnownHostsFile /dev/null\nPort {}\n",
                     port > 0 && port <= UINT16_MAX ? port : 22);
-    for (const Task& task : job_.tasks) {
+    for (const TaskSpec& task : job_.tasks) {
       config += fmt::format("Host {} !*.*\n  HostName %h.{}\n",
                             task.hostname.empty() ? name_ + '-' + task.name + "-*" : task.hostname,
                             task.subdomain.empty() ? name_ : task.subdomain);
     }
-    Child child = new_child(framework_, "v1", "Secret", "secrets", name_ + "-ssh");
+    ChildManifest child = new_child(framework_, "v1", "Secret", "secrets", name_ + "-ssh");
     mapping_at(child.manifest, {"stringData"}) = {{"id_rsa", keys.private_key},
                                                   {"id_rsa.pub", keys.public_key},
                                                   {"authorized_keys", keys.public_key},
@@ -194,16 +194,16 @@ class Plugins {
     add(pod, "volumeMounts", {{"name", "job-ssh"}, {"mountPath", path}, {"subPath", ".ssh"}}, true);
   }
 
-  void apply_mpi(const Task& task, json::value& pod) const {
+  void apply_mpi(const TaskSpec& task, json::value& pod) const {
     add_port(pod, "mpijob-port", number("mpi", "port", 22));
     if (&task != task_for("mpi", "master")) return;
     const std::string workers = fmt::format("{}", fmt::join(hosts(task_for("mpi", "worker")), ","));
     add(pod, "env", variable("MPI_HOST", workers), true);
   }
 
-  void apply_pytorch(const Task& task, int index, json::value& pod) const {
-    const Task* master = task_for("pytorch", "master");
-    const Task* worker = task_for("pytorch", "worker");
+  void apply_pytorch(const TaskSpec& task, int index, json::value& pod) const {
+    const TaskSpec* master = task_for("pytorch", "master");
+    const TaskSpec* worker = task_for("pytorch", "worker");
     if (!master || master->replicas == 0) return;
     const int port = number("pytorch", "port", 23456);
     const std::string address = hosts(master, 1)[0];
@@ -227,11 +227,11 @@ class Plugins {
                          std::to_string(number("pytorch", "wait-master-timeout", 300))}}});
   }
 
-  void apply_tensorflow(const Task& task, int index, json::value& pod) const {
+  void apply_tensorflow(const TaskSpec& task, int index, json::value& pod) const {
     if (job_.tasks.size() == 1 && task.replicas == 1) return;
     json::value config;
     for (const char* part : {"chief", "ps", "worker", "evaluator"}) {
-      const Task* player = task_for("tensorflow", part);
+      const TaskSpec* player = task_for("tensorflow", part);
       if (player == &task) mapping_at(config, {"task"}) = {{"type", part}, {"index", index}};
       for (const std::string& host : hosts(player)) {
         list_in(mapping_at(config, {"cluster"}), part)
@@ -255,8 +255,8 @@ class Plugins {
   }
 
   // A rank that the template or another plugin has given comes first.
-  void apply_hcclrank(const Task& task, int index, json::value& pod) const {
-    const Task* master = task_for("hcclrank", "master");
+  void apply_hcclrank(const TaskSpec& task, int index, json::value& pod) const {
+    const TaskSpec* master = task_for("hcclrank", "master");
     std::string rank = value_of("RANK", pod);
     if (rank.empty() && (&task == master || &task == task_for("hcclrank", "worker")))
       rank = std::to_string(index + (master && &task != master ? master->replicas : 0));
@@ -269,8 +269,8 @@ class Plugins {
              {"client-server", number("ray", "clientPort", 10001)}}};
   }
 
-  Child ray_service() const {
-    Child child = new_child(framework_, "v1", "Service", "services", name_ + "-head-svc");
+  ChildManifest ray_service() const {
+    ChildManifest child = new_child(framework_, "v1", "Service", "services", name_ + "-head-svc");
     (mapping_at(child.manifest, {"spec", "selector"}) = selector())[kTaskLabel] =
         argument("ray", "head", "head");
     for (const auto& [name, port] : ray_ports())
@@ -279,8 +279,8 @@ class Plugins {
     return child;
   }
 
-  void apply_ray(const Task& task, json::value& pod) const {
-    const Task* head = task_for("ray", "head");
+  void apply_ray(const TaskSpec& task, json::value& pod) const {
+    const TaskSpec* head = task_for("ray", "head");
     if (!head || head->replicas == 0 || (&task != head && &task != task_for("ray", "worker")))
       return;
     const std::string part = &task == head ? "head" : "worker";
@@ -302,15 +302,15 @@ class Plugins {
     container.erase("args");
   }
 
-  const Framework& framework_;
-  const Job& job_;
+  const FrameworkJob& framework_;
+  const VolcanoJob& job_;
   const std::string& name_;
 };
 
 }  // namespace
 
 // As "--name=value", as "--name" and then the value, or as "--name" alone for "true".
-std::string plugin_argument(const Job& job, const char* plugin, const std::string& name,
+std::string plugin_argument(const VolcanoJob& job, const char* plugin, const std::string& name,
                             std::string absent) {
   const std::vector<std::string>& words = job.plugins.at(plugin);
   for (size_t at = 0; at < words.size(); ++at) {
@@ -323,11 +323,11 @@ std::string plugin_argument(const Job& job, const char* plugin, const std::strin
   return absent;
 }
 
-std::vector<Child> plugin_objects(const Framework& framework) {
+std::vector<ChildManifest> plugin_objects(const FrameworkJob& framework) {
   return Plugins(framework).objects();
 }
 
-void apply_plugins(const Framework& framework, const Task& task, int index, json::value& pod) {
+void apply_plugins(const FrameworkJob& framework, const TaskSpec& task, int index, json::value& pod) {
   Plugins(framework).apply(task, index, pod);
 }
 

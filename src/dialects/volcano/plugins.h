@@ -5,12 +5,12 @@
 // The plugins by which the pods of a Volcano Job find each other.
 namespace muster::dialects::volcano {
 
-std::vector<Child> plugin_objects(const Framework& framework);
-void apply_plugins(const Framework& framework, const Task& task, int index,
+std::vector<ChildManifest> plugin_objects(const FrameworkJob& framework);
+void apply_plugins(const FrameworkJob& framework, const TaskSpec& task, int index,
                    boost::json::value& pod);
 
 // The Job must have the plugin.
-std::string plugin_argument(const Job& job, const char* plugin, const std::string& name,
+std::string plugin_argument(const VolcanoJob& job, const char* plugin, const std::string& name,
                             std::string absent);
 
 }  // namespace muster::dialects::volcano

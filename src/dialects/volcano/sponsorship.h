@@ -6,6 +6,6 @@
 namespace muster::dialects::volcano {
 
 // A framework on the terms of the PodGroup that was made for it.
-Framework sponsored(Framework framework, const PodGroup& group);
+FrameworkJob with_owned_pod_group(FrameworkJob framework, const PodGroup& group);
 
 }  // namespace muster::dialects::volcano

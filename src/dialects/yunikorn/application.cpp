@@ -29,26 +29,26 @@ Role decode_task_group(const Value& group, const Pod& first) {
             .pods = decode_built(pods),
             .replicas = count,
             .minimum = count,
-            .later = true,
+            .starts_later = true,
             .optional = true,
             .labels = {{std::string(kTaskGroupLabel), group["name"].text()}}};
-  if (!role.pods.common->problem.empty()) throw InputError(role.pods.common->problem);
+  if (!role.pods.common->error.empty()) throw InputError(role.pods.common->error);
   const std::string* own = first.spec.labels.find(kTaskGroupLabel);
-  if (own && *own == role.name && role.pods.common->network == NetworkRequest{})
+  if (own && *own == role.name && role.pods.common->network == PodSetTopology{})
     role.pods.common.edit().network = first.spec.common->network;
   role.pods.common.edit().scheduler = first.spec.common->scheduler;
   role.pods.common.edit().priority = first.spec.common->priority;
   return role;
 }
 
-void decode_policy(const std::string& text, Framework& application) {
+void decode_policy(const std::string& text, FrameworkJob& application) {
   application.hold_timeout = std::chrono::minutes(15);
   const std::vector<std::string> words =
       absl::StrSplit(text, absl::ByAnyChar(" \t\r\n,;="), absl::SkipEmpty());
   for (size_t at = 0; at + 1 < words.size(); at += 2) {
     int seconds = 0;
     if (equals_ignoring_case(words[at], "gangSchedulingStyle")) {
-      application.is_hard = equals_ignoring_case(words[at + 1], "Hard");
+      application.fails_on_timeout = equals_ignoring_case(words[at + 1], "Hard");
     } else if (equals_ignoring_case(words[at], "placeholderTimeoutInSeconds") &&
                absl::SimpleAtoi(words[at + 1], &seconds) && seconds > 0) {
       application.hold_timeout = std::chrono::seconds(seconds);
@@ -58,25 +58,25 @@ void decode_policy(const std::string& text, Framework& application) {
 
 }  // namespace
 
-Framework application_of(const Pod& first) {
-  Framework application = framework_around(first);
+FrameworkJob application_of(const Pod& first) {
+  FrameworkJob application = pod_as_framework(first);
   application.is_application = true;
-  const Tenancy& tenancy = *first.spec.common->tenancy;
-  decode_policy(tenancy.gang_policy, application);
-  note_problem(application.problem, [&] {
-    if (tenancy.task_groups.empty()) return;
+  const QueueAnnotations& queue_annotations = *first.spec.common->queue_annotations;
+  decode_policy(queue_annotations.gang_policy, application);
+  capture_error(application.error, [&] {
+    if (queue_annotations.task_groups.empty()) return;
     objects::JsonParser parser;
-    for (const Value& group : parser.parse(tenancy.task_groups).items()) {
+    for (const Value& group : parser.parse(queue_annotations.task_groups).items()) {
       if (application.roles.size() <= kMaxRoles)
         application.roles.push_back(decode_task_group(group, first));
     }
     if (!application.roles.empty()) check_roles(application.roles);
   });
-  if (!application.problem.empty()) {
-    application.problem.insert(0, "its task groups cannot be read: ");
+  if (!application.error.empty()) {
+    application.error.insert(0, "its task groups cannot be read: ");
     application.roles.clear();
   } else if (application.roles.empty()) {
-    application.gang = Gang::None;
+    application.gang = GangMode::None;
   }
   return application;
 }

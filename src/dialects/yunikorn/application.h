@@ -5,6 +5,6 @@
 namespace muster::dialects::yunikorn {
 
 // With a role for each of the pod's task groups. It is no gang if the pod describes none.
-Framework application_of(const Pod& first);
+FrameworkJob application_of(const Pod& first);
 
 }  // namespace muster::dialects::yunikorn

@@ -31,35 +31,35 @@ std::optional<int> decode_most(const Value& value) {
   return most == 0 ? std::nullopt : std::optional(most);
 }
 
-void add_acl(const Value& acl, People& people) {
+void add_acl(const Value& acl, Principals& principals) {
   std::string text = acl.text();
   absl::StripTrailingAsciiWhitespace(&text);
   const std::vector<std::string> lists = absl::StrSplit(text, ' ');
   if (lists.size() > 2) acl.reject("has more than one space; it is \"user,user group,group\"");
   for (size_t list = 0; list < lists.size(); ++list) {
     for (const absl::string_view name : absl::StrSplit(lists[list], ',', absl::SkipEmpty()))
-      (list == 0 ? people.users : people.groups).emplace_back(name);
+      (list == 0 ? principals.users : principals.groups).emplace_back(name);
   }
 }
 
-void decode_properties(const Value& map, Terms& terms) {
-  for (const Value& field : map.fields()) terms.properties[std::string(field.key())] = field.text();
-  terms.is_fair = decode_choice<bool>(
+void decode_properties(const Value& map, QueueSettings& constraints) {
+  for (const Value& field : map.fields()) constraints.properties[std::string(field.key())] = field.text();
+  constraints.is_fair = decode_choice<bool>(
       map, "application.sort.policy",
-      {{"", terms.is_fair}, {"fifo", false}, {"stateaware", false}, {"fair", true}});
-  terms.by_priority =
+      {{"", constraints.is_fair}, {"fifo", false}, {"stateaware", false}, {"fair", true}});
+  constraints.by_priority =
       decode_choice<bool>(map, "application.sort.priority",
-                          {{"", terms.by_priority}, {"enabled", true}, {"disabled", false}});
-  terms.has_priority_fence = decode_choice<bool>(
+                          {{"", constraints.by_priority}, {"enabled", true}, {"disabled", false}});
+  constraints.has_priority_fence = decode_choice<bool>(
       map, "priority.policy", {{"", false}, {"default", false}, {"fence", true}});
-  terms.priority_offset = decode_int32(map["priority.offset"], INT32_MIN, INT32_MAX, 0);
-  terms.has_preemption_fence =
+  constraints.priority_offset = decode_int32(map["priority.offset"], INT32_MIN, INT32_MAX, 0);
+  constraints.has_preemption_fence =
       decode_choice<bool>(map, "preemption.policy",
                           {{"", false}, {"default", false}, {"disabled", false}, {"fence", true}});
-  terms.is_spared |= equals_ignoring_case(map["preemption.policy"].text(), "disabled");
-  terms.preemption_delay =
-      decode_duration(map["preemption.delay"]).value_or(terms.preemption_delay);
-  terms.weight = decode_number(map["muster.dev/weight"], 1);
+  constraints.is_preemption_disabled |= equals_ignoring_case(map["preemption.policy"].text(), "disabled");
+  constraints.preemption_delay =
+      decode_duration(map["preemption.delay"]).value_or(constraints.preemption_delay);
+  constraints.weight = decode_number(map["muster.dev/weight"], 1);
 }
 
 void check_within(const Amounts& amounts, const Amounts& most, std::string_view complaint) {
@@ -94,30 +94,30 @@ class Reader {
     if (!has_default) throw InputError("there is no partition named default");
   }
 
-  Config config;
-  std::vector<std::string> way;
+  YuniKornConfig config;
+  std::vector<std::string> field_path;
 
  private:
   void at(const Value& parent, const char* key, absl::FunctionRef<void(const Value&)> visit) {
-    way.emplace_back(key);
+    field_path.emplace_back(key);
     visit(parent[key]);
-    way.pop_back();
+    field_path.pop_back();
   }
 
   void each(const Value& parent, const char* key, absl::FunctionRef<void(const Value&)> visit) {
     at(parent, key, [&](const Value& list) {
       size_t index = 0;
       for (const Value& item : list.items()) {
-        way.push_back(std::to_string(index++));
+        field_path.push_back(std::to_string(index++));
         visit(item);
-        way.pop_back();
+        field_path.pop_back();
       }
     });
   }
 
   void expect(const Value& map, std::initializer_list<std::string_view> known) {
     for (const std::string& field : fields_other_than(map, known)) {
-      way.push_back(field);
+      field_path.push_back(field);
       throw InputError(fmt::format("there is no field {}", field));
     }
   }
@@ -139,17 +139,17 @@ class Reader {
     });
   }
 
-  void read_terms(const Value& fields, Terms& terms) {
+  void read_settings(const Value& fields, QueueSettings& constraints) {
     at(fields, "resources", [&](const Value& resources) {
       expect(resources, {"guaranteed", "max"});
       at(resources, "guaranteed",
-         [&](const Value& map) { terms.guaranteed = yunikorn::decode_amounts(map); });
-      at(resources, "max", [&](const Value& map) { terms.max = yunikorn::decode_amounts(map); });
-      check_within(terms.guaranteed, terms.max, "guaranteed is above max");
+         [&](const Value& map) { constraints.guaranteed = yunikorn::decode_amounts(map); });
+      at(resources, "max", [&](const Value& map) { constraints.max = yunikorn::decode_amounts(map); });
+      check_within(constraints.guaranteed, constraints.max, "guaranteed is above max");
     });
     at(fields, "maxapplications",
-       [&](const Value& most) { terms.most_applications = decode_most(most); });
-    at(fields, "properties", [&](const Value& map) { decode_properties(map, terms); });
+       [&](const Value& most) { constraints.max_applications = decode_most(most); });
+    at(fields, "properties", [&](const Value& map) { decode_properties(map, constraints); });
   }
 
   void read_queue(const Value& fields, const std::string& parent) {
@@ -163,16 +163,16 @@ class Reader {
     if (config.queues.size() == kMaxListedQueues)
       throw InputError(fmt::format("there are over {} queues", kMaxListedQueues));
     if (config.queues.contains(path)) throw InputError(fmt::format("{} is listed twice", path));
-    const Queue none;
-    const Queue& above = parent.empty() ? none : config.queues.at(parent);
-    Queue& queue = config.queues[path] = {.terms = above.terms.for_child(),
+    const YuniKornQueue none;
+    const YuniKornQueue& above = parent.empty() ? none : config.queues.at(parent);
+    YuniKornQueue& queue = config.queues[path] = {.settings = above.settings.for_child(),
                                           .child_template = above.child_template};
     queue.is_parent = parent.empty() || fields["parent"].boolean().value_or(false) ||
                       !fields["queues"].items().empty();
-    read_terms(fields, queue.terms);
-    if (parent.empty() && queue.terms.max.size() + queue.terms.guaranteed.size() > 0)
+    read_settings(fields, queue.settings);
+    if (parent.empty() && queue.settings.max.size() + queue.settings.guaranteed.size() > 0)
       throw InputError("the root cannot have resources");
-    check_within(queue.terms.max, above.terms.max, path + " has a higher max than its parent");
+    check_within(queue.settings.max, above.settings.max, path + " has a higher max than its parent");
     for (const char* key : {"submitacl", "adminacl"})
       at(fields, key, [&](const Value& acl) { add_acl(acl, queue.submitters); });
     read_limits(fields, queue);
@@ -180,29 +180,29 @@ class Reader {
       expect(terms, {"resources", "maxapplications", "properties"});
       if (terms.json().size() > kMaxTemplateBytes)
         terms.reject(fmt::format("is over {} KiB", kMaxTemplateBytes >> 10));
-      if (terms) read_terms(terms, queue.child_template.emplace(queue.terms.for_child()));
+      if (terms) read_settings(terms, queue.child_template.emplace(queue.settings.for_child()));
     });
     each(fields, "queues", [&](const Value& child) { read_queue(child, path); });
   }
 
-  void read_limits(const Value& parent, Queue& queue) {
+  void read_limits(const Value& parent, YuniKornQueue& queue) {
     each(parent, "limits", [&](const Value& fields) {
       expect(fields, {"limit", "users", "groups", "maxapplications", "maxresources"});
-      const Limit limit{{fields["users"].texts(), fields["groups"].texts()},
+      const UserLimit limit{{fields["users"].texts(), fields["groups"].texts()},
                         decode_most(fields["maxapplications"]),
                         yunikorn::decode_amounts(fields["maxresources"])};
-      if (limit.people.users.empty() && limit.people.groups.empty())
+      if (limit.principals.users.empty() && limit.principals.groups.empty())
         throw InputError("a limit needs users or groups");
-      if (!limit.most_applications && limit.max.empty())
+      if (!limit.max_applications && limit.max.empty())
         throw InputError("a limit needs maxapplications or maxresources");
       queue.limits.push_back(limit);
     });
   }
 
-  Rule read_rule(const Value& fields) {
-    using enum Rule::Source;
+  PlacementRule read_rule(const Value& fields) {
+    using enum PlacementRule::Source;
     expect(fields, {"name", "value", "create", "parent", "filter"});
-    Rule rule{decode_choice<Rule::Source>(
+    PlacementRule rule{decode_choice<PlacementRule::Source>(
                   fields, "name",
                   {{"provided", Provided}, {"user", User}, {"fixed", Fixed}, {"tag", Tag}}),
               absl::AsciiStrToLower(fields["value"].text()),
@@ -210,7 +210,7 @@ class Reader {
     if (rule.value.empty() && (rule.source == Fixed || rule.source == Tag))
       throw InputError("value is missing");
     at(fields, "parent", [&](const Value& parent) {
-      if (parent) rule.parent = std::make_shared<Rule>(read_rule(parent));
+      if (parent) rule.parent = std::make_shared<PlacementRule>(read_rule(parent));
     });
     if (rule.parent && rule.source == Fixed && rule.value.starts_with("root."))
       throw InputError("a fixed rule with a whole path cannot have a parent");
@@ -228,21 +228,21 @@ class Reader {
 
 }  // namespace
 
-bool People::names_user(const User& user) const { return user.is_known && has(users, user.name); }
+bool Principals::names_user(const User& user) const { return user.is_known && has(users, user.name); }
 
-bool People::include(const User& user) const {
+bool Principals::include(const User& user) const {
   return has(users, "*") || has(groups, "*") || names_user(user) ||
          std::ranges::any_of(user.groups, [&](const std::string& one) { return has(groups, one); });
 }
 
-Terms Terms::for_child() const {
+QueueSettings QueueSettings::for_child() const {
   return {.is_fair = is_fair,
           .by_priority = by_priority,
-          .is_spared = is_spared,
+          .is_preemption_disabled = is_preemption_disabled,
           .preemption_delay = preemption_delay};
 }
 
-bool Rule::lets_through(const User& user) const {
+bool PlacementRule::applies_to(const User& user) const {
   if (filter.users.empty() && filter.groups.empty()) return !denies;
   const auto matches_group = [&](const std::string& one) {
     return RE2::PartialMatch(one, *group_pattern);
@@ -279,14 +279,14 @@ Amounts decode_amounts(const Value& map) {
   return amounts;
 }
 
-Config decode_config(const std::string& text) {
+YuniKornConfig decode_config(const std::string& text) {
   Reader reader;
   objects::read_documents(text, kFile, [&](const Value& file, const objects::Origin& origin) {
     if (!reader.config.queues.empty()) origin.reject("there must be only one document");
     try {
       reader.read(file);
     } catch (const InputError& error) {
-      objects::Origin{kFile, objects::line_of(text, reader.way)}.reject(error.what());
+      objects::Origin{kFile, objects::line_of(text, reader.field_path)}.reject(error.what());
     }
   });
   if (reader.config.queues.empty()) objects::Origin{kFile, 1}.reject("it is empty");
@@ -294,8 +294,8 @@ Config decode_config(const std::string& text) {
   return std::move(reader.config);
 }
 
-const Config& default_config() {
-  static const Config config = decode_config(R"(partitions:
+const YuniKornConfig& default_config() {
+  static const YuniKornConfig config = decode_config(R"(partitions:
 - name: default
   placementrules: [{name: tag, value: namespace, create: true}]
   queues: [{name: root, submitacl: "*"}]
@@ -303,11 +303,11 @@ const Config& default_config() {
   return config;
 }
 
-ConfigMap decode_config_map(const Value& object) {
-  ConfigMap map{decode_metadata(object, Scope::Namespaced)};
-  note_problem(map.problem, [&] {
+YuniKornConfigMap decode_config_map(const Value& object) {
+  YuniKornConfigMap map{decode_metadata(object, ResourceScope::Namespaced)};
+  capture_error(map.error, [&] {
     if (const Value file = object["data"][kFile])
-      map.config = std::make_shared<Config>(decode_config(file.text()));
+      map.config = std::make_shared<YuniKornConfig>(decode_config(file.text()));
   });
   return map;
 }

@@ -21,7 +21,7 @@ inline constexpr std::string_view kConfigs = "yunikorn-configs";
 inline constexpr std::string_view kDefaults = "yunikorn-defaults";
 inline constexpr size_t kMaxDepth = 32;
 
-struct People {
+struct Principals {
   std::vector<std::string> users = {};  // either list may hold "*"
   std::vector<std::string> groups = {};
 
@@ -30,58 +30,58 @@ struct People {
   bool include(const User& user) const;
 };
 
-struct Limit {
-  People people = {};
-  std::optional<int> most_applications = {};
+struct UserLimit {
+  Principals principals = {};
+  std::optional<int> max_applications = {};
   Amounts max = {};
 };
 
 // What a queue has in common with a template for its children.
-struct Terms {
+struct QueueSettings {
   Amounts guaranteed = {};
   Amounts max = {};
-  std::optional<int> most_applications = {};
+  std::optional<int> max_applications = {};
   std::map<std::string, std::string> properties = {};  // as they were written
   // These four pass from a queue to its children.
   bool is_fair = false;
   bool by_priority = true;
-  bool is_spared = false;
+  bool is_preemption_disabled = false;
   Duration preemption_delay = std::chrono::seconds(30);
   bool has_preemption_fence = false;
   bool has_priority_fence = false;
   int32_t priority_offset = 0;
   double weight = 1;
 
-  Terms for_child() const;
+  QueueSettings for_child() const;
 };
 
-struct Queue {
+struct YuniKornQueue {
   bool is_parent = false;
-  Terms terms = {};
-  People submitters = {};  // with the administrators
-  std::vector<Limit> limits = {};
-  std::optional<Terms> child_template = {};  // its own, or the nearest above
+  QueueSettings settings = {};
+  Principals submitters = {};  // with the administrators
+  std::vector<UserLimit> limits = {};
+  std::optional<QueueSettings> child_template = {};  // its own, or the nearest above
   bool is_managed = true;
 };
 
-struct Rule {
+struct PlacementRule {
   enum class Source { Provided, User, Fixed, Tag };
 
   Source source = Source::Provided;
   std::string value = {};
   bool creates = false;
-  std::shared_ptr<const Rule> parent = {};
+  std::shared_ptr<const PlacementRule> parent = {};
   bool denies = false;
-  People filter = {};
+  Principals filter = {};
   std::shared_ptr<const re2::RE2> user_pattern = {};
   std::shared_ptr<const re2::RE2> group_pattern = {};
 
-  bool lets_through(const User& user) const;
+  bool applies_to(const User& user) const;
 };
 
-struct Config {
-  std::map<std::string, Queue> queues = {};  // by path, so a parent comes before its children
-  std::vector<Rule> rules = {};
+struct YuniKornConfig {
+  std::map<std::string, YuniKornQueue> queues = {};  // by path, so a parent comes before its children
+  std::vector<PlacementRule> rules = {};
   bool preempts = true;
   std::string text = {};
 };
@@ -91,16 +91,16 @@ std::string parent_of(const std::string& path);
 bool is_queue_name(const std::string& name);
 
 // Both throw InputError; the first with "queues.yaml:line: cause".
-Config decode_config(const std::string& text);
+YuniKornConfig decode_config(const std::string& text);
 Amounts decode_amounts(const objects::Value& map);
-const Config& default_config();
+const YuniKornConfig& default_config();
 
-struct ConfigMap {
-  Metadata metadata;
-  std::shared_ptr<const Config> config = {};  // null if it has none, or none that can be read
-  std::string problem = {};
+struct YuniKornConfigMap {
+  ObjectMeta metadata;
+  std::shared_ptr<const YuniKornConfig> config = {};  // null if it has none, or none that can be read
+  std::string error = {};
 };
 
-ConfigMap decode_config_map(const objects::Value& object);
+YuniKornConfigMap decode_config_map(const objects::Value& object);
 
 }  // namespace muster::dialects::yunikorn

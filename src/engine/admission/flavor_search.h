@@ -11,9 +11,9 @@
 namespace muster::engine {
 
 // An option for each need of a price; null where none has been chosen.
-using Choice = absl::InlinedVector<const Price::Option*, 2>;
+using FlavorChoice = absl::InlinedVector<const FlavorOptions::Option*, 2>;
 
-Charges sum_of(const Choice& choice);
+Charges total_charges(const FlavorChoice& choice);
 
 // Visits the combinations of flavors in order of preference, one pod set after another. It leaves
 // a branch as soon as its pod sets, or they and any one that is still to come, cannot start.
@@ -26,13 +26,13 @@ class FlavorSearch {
   struct Tests {
     absl::FunctionRef<bool(const Charges&)> has_quota;
     // It costs more, and is asked only about whole pod sets that have quota.
-    absl::FunctionRef<bool(const Choice&)> has_room;
+    absl::FunctionRef<bool(const FlavorChoice&)> has_capacity;
     // For a whole combination, which the other two have not been asked about.
-    absl::FunctionRef<bool(const Choice&)> ends_with;
+    absl::FunctionRef<bool(const FlavorChoice&)> ends_with;
   };
 
-  FlavorSearch(const Price& price, const Tests& tests)
-      : needs_(price.needs), tests_(tests), choice_(needs_.size()) {}
+  FlavorSearch(const FlavorOptions& flavor_options, const Tests& tests)
+      : pod_sizes_(flavor_options.pod_sizes), tests_(tests), choice_(pod_sizes_.size()) {}
 
   void run();
   int tries() const { return tries_; }
@@ -45,12 +45,12 @@ class FlavorSearch {
   bool choose_within(size_t first, size_t end, Next next);
   bool can_start();
   size_t end_of_pod_set(size_t first) const;
-  bool may_take(size_t need, const Price::Option& option) const;
+  bool may_take(size_t need, const FlavorOptions::Option& option) const;
 
-  std::span<const Price::Need> needs_;
+  std::span<const FlavorOptions::Need> pod_sizes_;
   Tests tests_;
-  Choice choice_;
-  Choice first_choice_;
+  FlavorChoice choice_;
+  FlavorChoice first_choice_;
   int tries_ = 0;
 };
 

@@ -7,9 +7,9 @@ namespace {
 
 constexpr size_t kMaxShapes = 4096;
 
-std::vector<const Flavor*> flavors_of(const Allotment& allotment, const QuotaForest& quotas) {
+std::vector<const Flavor*> flavors_of(const PodSetAssignment& pod_set_assignment, const QuotaForest& quotas) {
   std::vector<const Flavor*> flavors;
-  for (const auto& [resource, name] : allotment.flavors) {
+  for (const auto& [resource, name] : pod_set_assignment.flavors) {
     const Flavor* flavor = quotas.flavor(name);
     if (flavor && std::ranges::count(flavors, flavor) == 0) flavors.push_back(flavor);
   }
@@ -18,28 +18,28 @@ std::vector<const Flavor*> flavors_of(const Allotment& allotment, const QuotaFor
 
 }  // namespace
 
-ShapeRef Flavoring::apply(const ShapeRef& shape, const std::string& pod_set,
+ShapeRef FlavorInjector::apply(const ShapeRef& shape, const std::string& pod_set,
                           const Admission& admission, const QuotaForest& quotas) {
-  const Allotment* allotment = admission.find(pod_set);
-  return allotment ? flavored(shape, flavors_of(*allotment, quotas), nullptr) : shape;
+  const PodSetAssignment* pod_set_assignment = admission.find(pod_set);
+  return pod_set_assignment ? flavored(shape, flavors_of(*pod_set_assignment, quotas), nullptr) : shape;
 }
 
-Workload Flavoring::apply(const Workload& workload, const Admission& admission,
+Workload FlavorInjector::apply(const Workload& workload, const Admission& admission,
                           const QuotaForest& quotas) {
   Workload result = workload;
   apply(result.root, admission, quotas, result);
   return result;
 }
 
-void Flavoring::apply(Group& group, const Admission& admission, const QuotaForest& quotas,
+void FlavorInjector::apply(Group& group, const Admission& admission, const QuotaForest& quotas,
                       Workload& result) {
   for (Group& child : group.children) apply(child, admission, quotas, result);
-  const Allotment* allotment = admission.find(group.name);
-  if (!allotment || group.members.empty()) return;
-  if (allotment->pods < std::ssize(group.members)) group.members.resize(allotment->pods);
-  if (group.members.empty()) group.wish = {};
+  const PodSetAssignment* pod_set_assignment = admission.find(group.name);
+  if (!pod_set_assignment || group.node_entries.empty()) return;
+  if (pod_set_assignment->pods < std::ssize(group.node_entries)) group.node_entries.resize(pod_set_assignment->pods);
+  if (group.node_entries.empty()) group.topology_request = {};
 
-  const Flavors flavors = flavors_of(*allotment, quotas);
+  const Flavors flavors = flavors_of(*pod_set_assignment, quotas);
   const auto has_topology = [](const Flavor* flavor) { return !flavor->topology.empty(); };
   if (const auto own = std::ranges::find_if(flavors, has_topology); own != flavors.end()) {
     if (result.topology.empty()) result.topology = (*own)->topology;
@@ -54,19 +54,19 @@ void Flavoring::apply(Group& group, const Admission& admission, const QuotaFores
   if (!rules && std::ranges::all_of(flavors, is_plain)) return;
   ProfileRef plain;
   ProfileRef dressed;
-  for (Member& member : group.members) {
-    if (member.profile != plain) {
-      plain = member.profile;
+  for (Member& node_entry : group.node_entries) {
+    if (node_entry.profile != plain) {
+      plain = node_entry.profile;
       dressed = std::make_shared<PodProfile>(
-          PodProfile{flavored(plain->shape, flavors, rules), plain->space, plain->labels});
+          PodProfile{flavored(plain->shape, flavors, rules), plain->ns, plain->labels});
     }
-    member.profile = dressed;
+    node_entry.profile = dressed;
   }
 }
 
-ShapeRef Flavoring::flavored(const ShapeRef& shape, const Flavors& flavors,
+ShapeRef FlavorInjector::flavored(const ShapeRef& shape, const Flavors& flavors,
                              const NodeRules* rules) {
-  if (shapes_.size() > kMaxShapes) forget();
+  if (shapes_.size() > kMaxShapes) clear_cache();
   ShapeRef& known = shapes_[{shape, flavors, rules}];
   if (known) return known;
   PodShape result = *shape;

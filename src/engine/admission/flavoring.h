@@ -10,7 +10,7 @@ namespace muster::engine {
 
 // Gives a workload's pods the node labels and tolerations of their flavors, and their queue's
 // rules.
-class Flavoring {
+class FlavorInjector {
  public:
   // Only the members that were admitted are in the result.
   Workload apply(const Workload& workload, const Admission& admission, const QuotaForest& quotas);
@@ -18,7 +18,7 @@ class Flavoring {
   ShapeRef apply(const ShapeRef& shape, const std::string& pod_set, const Admission& admission,
                  const QuotaForest& quotas);
   // For when the flavors change.
-  void forget() { shapes_.clear(); }
+  void clear_cache() { shapes_.clear(); }
 
  private:
   using Flavors = std::vector<const Flavor*>;

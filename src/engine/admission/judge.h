@@ -13,64 +13,64 @@
 namespace muster::engine {
 
 // How a workload can start: now, or once the pods in `awaited` and the victims are gone.
-struct Plan {
+struct AdmissionPlan {
   Preemption preemption = {};
   bool immediate = true;
   std::unique_ptr<Admission> admission = {};  // for a workload that needed one
   Charges charges = {};
-  Tenure tenure = Tenure::Own;          // in its own queue
+  QuotaOwnership capacity_type = QuotaOwnership::Own;          // in its own queue
   std::unique_ptr<Workload> spec = {};  // what the placement points into, if not the work's own
 
   Time start = {};
   bool backfills = false;
-  bool intrudes = false;  // on a reservation, which must be planned again
+  bool overrides_reservation = false;  // on a reservation, which must be planned again
   std::vector<Reservation> moves = {};
 };
 
-struct Verdict {
-  std::optional<Plan> plan = {};
-  bool lacks_only_room = true;
+struct PlanResult {
+  std::optional<AdmissionPlan> plan = {};
+  bool lacks_only_capacity = true;
   bool had_quota = false;      // in some flavor
-  bool held_back = false;      // by a reservation
+  bool blocked_by_reservation = false;      // by a reservation
   Time may_evict_at = kNever;  // when it will have waited long enough for more victims
-  std::vector<std::shared_ptr<const Tally>> tallies = {};
+  std::vector<std::shared_ptr<const PodCounts>> pod_counts = {};
   int64_t steps = 1;
 };
 
 // Whether the placement is for a gang that has pods on several nodes.
-bool is_wide_gang(const Work& work, const Placement& placement);
+bool is_multi_node_gang(const WorkloadInfo& workload, const Placement& placement);
 
 // Decides flavors, nodes and victims for one workload as one question. It changes nothing.
-class Judge {
+class AdmissionPlanner {
  public:
   // With `why` it looks for no victims, and says why the workload does not fit as things are.
-  Judge(const Scene& scene, const Work& work, const Outlook& outlook = {}, Refusal* why = nullptr)
-      : scene_(scene), work_(work), outlook_(outlook), why_(why) {}
+  AdmissionPlanner(const SchedulingContext& context, const WorkloadInfo& workload, const PlanningWindow& planning_window = {}, Refusal* why = nullptr)
+      : context_(context), workload_(workload), window_(planning_window), why_(why) {}
 
   // What is free; that too, but whatever caps and reservations say; or all that could ever be.
-  enum class Quota { Free, Unreserved, Potential };
+  enum class QuotaMode { Free, Unreserved, Potential };
 
-  Verdict weigh();
+  PlanResult plan();
   // For a later time, as the scene now shows it: nobody is evicted, and no reservation is passed.
-  Verdict foresee(Quota quota);
+  PlanResult plan_at(QuotaMode quota);
   // With the quota that is free, and victims that are only moved.
-  Verdict weigh_moves();
+  PlanResult plan_with_moves();
   // For a workload that runs without an admission: the flavors that its nodes have.
   std::optional<Admission> infer_admission();
   // The first flavors that quota allows, with no thought for nodes.
-  std::optional<Plan> quote();
+  std::optional<AdmissionPlan> plan_quota_only();
 
  private:
-  class Shortlist;
+  class BestPlan;
   enum class Question { Start, Future, Moves };
   enum class Way { AsIs, Evicting, Either };
 
-  std::optional<Plan> weigh_unqueued();
-  std::optional<Plan> weigh_admitted();
-  std::optional<Plan> weigh_arrivals();
-  std::optional<Plan> weigh_fewer(int fewest);
-  using PlanOf = absl::FunctionRef<std::optional<Plan>(std::unique_ptr<Workload> part)>;
-  std::optional<Plan> most_members(int fewest, PlanOf plan_of);
+  std::optional<AdmissionPlan> weigh_unqueued();
+  std::optional<AdmissionPlan> weigh_admitted();
+  std::optional<AdmissionPlan> weigh_arrivals();
+  std::optional<AdmissionPlan> weigh_fewer(int fewest);
+  using PlanOf = absl::FunctionRef<std::optional<AdmissionPlan>(std::unique_ptr<Workload> part)>;
+  std::optional<AdmissionPlan> most_members(int fewest, PlanOf plan_of);
 
   bool may_evict_own_increments() const;
   bool may_evict(const Charges& charges);
@@ -78,44 +78,44 @@ class Judge {
   Placement place(const Workload& spec, Refusal* why);
 
   // judge_flavors.cpp
-  std::optional<Plan> weigh_queued(const Workload& spec, const Price& price);
-  std::optional<Plan> quote(const Workload& spec);
-  bool is_barred(const Workload& spec, const Price& price);
-  void scan(const Workload& spec, const Price& price, Way way, Shortlist& shortlist);
-  bool has_quota(const Charges& charges, Way way);
-  std::optional<Choice> first_with_quota(const Price& price) const;
-  std::optional<Plan> try_choice(const Workload& spec, const Price& price, const Choice& choice,
-                                 Way way);
-  Plan draft(const Workload& spec, const Price& price, const Choice& choice);
-  void note_miss(FlavorMiss miss);
+  std::optional<AdmissionPlan> weigh_queued(const Workload& spec, const FlavorOptions& flavor_options);
+  std::optional<AdmissionPlan> plan_quota_only(const Workload& spec);
+  bool is_barred(const Workload& spec, const FlavorOptions& flavor_options);
+  void scan(const Workload& spec, const FlavorOptions& flavor_options, Way direction, BestPlan& best_plan);
+  bool has_quota(const Charges& charges, Way direction);
+  std::optional<FlavorChoice> first_with_quota(const FlavorOptions& flavor_options) const;
+  std::optional<AdmissionPlan> try_choice(const Workload& spec, const FlavorOptions& flavor_options, const FlavorChoice& choice,
+                                 Way direction);
+  AdmissionPlan draft(const Workload& spec, const FlavorOptions& flavor_options, const FlavorChoice& choice);
+  void note_miss(FlavorRefusal miss);
 
   // judge_guarantees.cpp
-  bool is_endless_guarantee(const Plan& plan) const;
-  void keep_to_own_nodes(Plan& plan);
-  std::optional<Plan> reclaim_own_nodes(const Plan& plan);
-  void name_guaranteed_work(const Plan& plan);
+  bool is_endless_guarantee(const AdmissionPlan& plan) const;
+  void keep_to_own_nodes(AdmissionPlan& plan);
+  std::optional<AdmissionPlan> reclaim_own_nodes(const AdmissionPlan& plan);
+  void name_guaranteed_work(const AdmissionPlan& plan);
 
   // judge_health.cpp
-  std::optional<Plan> weigh_repair(Plan plan);
+  std::optional<AdmissionPlan> weigh_repair(AdmissionPlan plan);
   void mind_repairs(const Workload& spec, Placement& placement);
 
   // judge_in_time.cpp
-  std::optional<Plan> try_evicting(Plan plan);
-  bool place_in_time(Plan& plan, Refusal* why);
-  const Reservation* place_around(const Heeded& heeded, Plan& plan, const Placement& unshielded);
-  bool deprives_of_quota(const Heeded& heeded, std::span<const Victim> victims,
+  std::optional<AdmissionPlan> try_evicting(AdmissionPlan plan);
+  bool place_in_time(AdmissionPlan& plan, Refusal* why);
+  const Reservation* place_around(const ProtectedReservations& heeded, AdmissionPlan& plan, const Placement& unshielded);
+  bool deprives_of_quota(const ProtectedReservations& heeded, std::span<const Victim> victims,
                          Charges charges) const;
-  const Workload& spec_of(const Plan& plan) const { return plan.spec ? *plan.spec : work_.spec; }
+  const Workload& spec_of(const AdmissionPlan& plan) const { return plan.spec ? *plan.spec : workload_.spec; }
 
-  const Scene& scene_;
-  const Work& work_;
-  Outlook outlook_;
+  const SchedulingContext& context_;
+  const WorkloadInfo& workload_;
+  PlanningWindow window_;
   Refusal* why_;
-  Question question_ = Question::Start;
-  Quota quota_ = Quota::Free;
+  Question query_ = Question::Start;
+  QuotaMode quota_ = QuotaMode::Free;
   QueueId queue_ = kNone;
   bool may_have_victims_ = false;  // in some flavor
-  Verdict verdict_;
+  PlanResult result_;
 };
 
 }  // namespace muster::engine

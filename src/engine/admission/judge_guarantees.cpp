@@ -23,24 +23,24 @@ bool is_partly_used(const Ledger& ledger, NodeId node) {
 const PodShape& largest_shape_of(const Workload& workload) {
   const PodShape* largest = nullptr;
   workload.root.for_each_pod_set([&](const Group& pod_set) {
-    const PodShape& shape = *pod_set.members[0].profile->shape;
+    const PodShape& shape = *pod_set.node_entries[0].profile->shape;
     if (!largest || shape.thousandths() > largest->thousandths()) largest = &shape;
   });
   return *largest;
 }
 
 // Whether what the queue's endless work has not taken of its quota is worth a node like this.
-bool can_afford_node(const Scene& scene, const Charges& charges, NodeId node) {
-  const QuotaForest& quotas = scene.treasury.quotas();
+bool can_afford_node(const SchedulingContext& context, const Charges& charges, NodeId node) {
+  const QuotaForest& quotas = context.quota_tracker.quotas();
   const CellId cell = quotas.main_charge(charges)->cell;
-  Amount taken = scene.ledger.node(node).accelerators();
+  Amount taken = context.ledger.node(node).accelerators();
   const Flavor* flavor = quotas.flavor(quotas.flavor_of(cell));
-  for (const auto& [own, pods] : scene.queue_nodes.endless_of(quotas.cell(cell).queue)) {
-    const Node& other = scene.ledger.node(own);
+  for (const auto& [own, pods] : context.queue_nodes.endless_of(quotas.cell(cell).queue)) {
+    const Node& other = context.ledger.node(own);
     if (!flavor || std::ranges::includes(other.labels, flavor->node_labels))
       taken += other.accelerators();
   }
-  return quotas.in_grains(cell, taken) <= quotas.cell(cell).entitled;
+  return quotas.scaled(cell, taken) <= quotas.cell(cell).nominal;
 }
 
 // A queue's nodes come first, then empty ones if its quota is worth one, and last those where
@@ -62,17 +62,17 @@ struct NodeRanking {
 }  // namespace
 
 // Such work cannot be evicted, and may never leave its node.
-bool Judge::is_endless_guarantee(const Plan& plan) const {
-  return scene_.run_times.is_endless(work_.spec.timing) && plan.tenure != Tenure::Borrowed;
+bool AdmissionPlanner::is_endless_guarantee(const AdmissionPlan& plan) const {
+  return context_.run_times.is_endless(workload_.spec.timing) && plan.capacity_type != QuotaOwnership::Borrowed;
 }
 
-void Judge::keep_to_own_nodes(Plan& plan) {
+void AdmissionPlanner::keep_to_own_nodes(AdmissionPlan& plan) {
   Placement& placement = plan.preemption.placement;
-  if (question_ != Question::Start || why_ || plan.charges.empty() ||
-      placement.assignments.empty() || scene_.settings.scorer == "spread")
+  if (query_ != Question::Start || why_ || plan.charges.empty() ||
+      placement.assignments.empty() || context_.settings.scorer == "spread")
     return;
-  const Ledger& ledger = scene_.ledger;
-  const QueueNodes& nodes = scene_.queue_nodes;
+  const Ledger& ledger = context_.ledger;
+  const QueueNodes& nodes = context_.queue_nodes;
   const NodeId chosen = placement.assignments[0].node;
   const PodShape& shape = largest_shape_of(*plan.spec);
   const bool is_endless = is_endless_guarantee(plan);
@@ -86,7 +86,7 @@ void Judge::keep_to_own_nodes(Plan& plan) {
     return own.contains(one.node) && !nodes.has_endless_others(one.node, queue_);
   };
   if (std::ranges::all_of(placement.assignments, is_at_home)) return;
-  const bool takes_node = can_afford_node(scene_, plan.charges, chosen);
+  const bool takes_node = can_afford_node(context_, plan.charges, chosen);
   const NodeRanking rank_of{nodes, own, queue_, is_endless, takes_node};
   const NodeFit fit(ledger, shape);
   const auto has_room = [&](NodeId node) { return fit.copies(node) > 0; };
@@ -95,34 +95,34 @@ void Judge::keep_to_own_nodes(Plan& plan) {
       std::ranges::none_of(own | std::views::keys, has_room))
     return;
 
-  std::vector<uint8_t> ranks = ledger.columns().nodes_with_room(fit.demands());
+  std::vector<uint8_t> ranks = ledger.free_resources().nodes_with_room(fit.demands());
   for (NodeId node = 0; node < ranks.size(); ++node) ranks[node] = ranks[node] ? rank_of(node) : 1;
-  Placement closer = scene_.placer.place(
-      *plan.spec, [&](const Member& member) { return scene_.works.node_of(work_, member); },
+  Placement closer = context_.placer.place(
+      *plan.spec, [&](const Member& node_entry) { return context_.workloads.node_of(workload_, node_entry); },
       nullptr, ranks);
-  verdict_.steps += closer.steps;
+  result_.steps += closer.steps;
   if (closer.found()) placement = std::move(closer);
 }
 
 // Endless work takes its queue's nodes back from borrowers, rather than a node more than its quota
 // is worth, or than room that others would have to be evicted from anyway.
-std::optional<Plan> Judge::reclaim_own_nodes(const Plan& plan) {
-  const QueueNodes::Counts& own = scene_.queue_nodes.endless_of(queue_);
-  if (question_ != Question::Start || why_ || own.empty() || plan.charges.empty() ||
+std::optional<AdmissionPlan> AdmissionPlanner::reclaim_own_nodes(const AdmissionPlan& plan) {
+  const QueueNodes::Counts& own = context_.queue_nodes.endless_of(queue_);
+  if (query_ != Question::Start || why_ || own.empty() || plan.charges.empty() ||
       plan.preemption.placement.is_remote || !is_endless_guarantee(plan))
     return std::nullopt;
   if (const auto& seats = plan.preemption.placement.assignments;
       !seats.empty() &&
-      (own.contains(seats[0].node) || can_afford_node(scene_, plan.charges, seats[0].node)))
+      (own.contains(seats[0].node) || can_afford_node(context_, plan.charges, seats[0].node)))
     return std::nullopt;
-  Ledger& ledger = scene_.ledger;
+  Ledger& ledger = context_.ledger;
   const int64_t thousandths = largest_shape_of(*plan.spec).thousandths();
   const auto may_go = [&](SlotId id) {
     return !ledger.slot(id).leaving && !ledger.slot(id).permanent;
   };
   const auto is_others = [&](SlotId slot) {
-    const Work* other = scene_.works.find(scene_.works.owner_of(ledger.slot(slot)));
-    return other && other->runner && other->runner->queue != queue_;
+    const WorkloadInfo* other = context_.workloads.find(context_.workloads.owner_of(ledger.slot(slot)));
+    return other && other->candidate && other->candidate->queue != queue_;
   };
   // The count spares a look at the owners on most nodes, which hold this queue's work alone.
   const auto could_have_room = [&](const auto& entry) {
@@ -135,9 +135,9 @@ std::optional<Plan> Judge::reclaim_own_nodes(const Plan& plan) {
 
   Transaction elsewhere(ledger);
   for (NodeId node = 0; node < ledger.node_limit(); ++node) {
-    if (ledger.exists(node) && !own.contains(node)) elsewhere.add(seal(node));
+    if (ledger.exists(node) && !own.contains(node)) elsewhere.add(block_node(node));
   }
-  std::optional<Plan> closer =
+  std::optional<AdmissionPlan> closer =
       try_evicting({.admission = std::make_unique<Admission>(*plan.admission),
                     .charges = plan.charges,
                     .spec = std::make_unique<Workload>(*plan.spec)});
@@ -149,23 +149,23 @@ std::optional<Plan> Judge::reclaim_own_nodes(const Plan& plan) {
 }
 
 // For work within its quota that lacks whole nodes: who leaves most of a node free.
-void Judge::name_guaranteed_work(const Plan& plan) {
-  const QuotaForest& quotas = scene_.treasury.quotas();
-  if (plan.charges.empty() || quota_ != Quota::Free || plan.tenure == Tenure::Borrowed) return;
-  const Ledger& ledger = scene_.ledger;
+void AdmissionPlanner::name_guaranteed_work(const AdmissionPlan& plan) {
+  const QuotaForest& quotas = context_.quota_tracker.quotas();
+  if (plan.charges.empty() || quota_ != QuotaMode::Free || plan.capacity_type == QuotaOwnership::Borrowed) return;
+  const Ledger& ledger = context_.ledger;
   const PodShape& shape = largest_shape_of(*plan.spec);
   if (shape.thousandths() == 0) return;
   const NodeFit fit(ledger, shape);
   std::vector<const std::string*> names;
   for (NodeId node = 0; node < ledger.node_limit(); ++node) {
-    if (!scene_.queue_nodes.has_others(node, queue_) || !is_partly_used(ledger, node) ||
+    if (!context_.queue_nodes.has_others(node, queue_) || !is_partly_used(ledger, node) ||
         !NodeFit::could_ever_hold(ledger.node(node), shape) || fit.copies(node) > 0)
       continue;
     for (const SlotId slot : ledger.slots_on(node)) {
-      const Work* other = scene_.works.find(scene_.works.owner_of(ledger.slot(slot)));
-      const QueueId queue = other ? other->nodes.queue : kNone;
-      if (queue == kNone || queue == queue_ || !other->holding) continue;
-      const Charge* main = quotas.main_charge(other->holding->charges);
+      const WorkloadInfo* other = context_.workloads.find(context_.workloads.owner_of(ledger.slot(slot)));
+      const QueueId queue = other ? other->queue_nodes.queue : kNone;
+      if (queue == kNone || queue == queue_ || !other->quota_usage) continue;
+      const Charge* main = quotas.main_charge(other->quota_usage->charges);
       if (main && !quotas.must_borrow({main->cell, 0}, queue)) names.push_back(&other->spec.name);
     }
   }

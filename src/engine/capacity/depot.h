@@ -9,39 +9,39 @@
 namespace muster::engine {
 
 // The nodes of one group that are booting, or those that are for sale. They are used in order.
-struct Lot {
+struct TemplateGroup {
   struct Item {
     NodeId node = kNone;
-    SlotId seal = kNone;
+    SlotId block = kNone;
   };
 
   const NodeGroup* group = nullptr;
-  bool is_for_sale = false;
+  bool is_scale_up = false;
   int size = 0;
   int taken = 0;  // by work that is planned
   int open = 0;   // those, and the ones that are being tried
-  std::vector<Item> stocked = {};
+  std::vector<Item> items = {};
 
   int on_trial() const { return open - taken; }
 };
 
 // Keeps future nodes in the ledger, with their daemons, for as long as it lasts. Each node that
 // comes or goes has the trees laid out anew, so they are stocked in bulk and sealed until wanted.
-class Depot {
+class TemplateNodes {
  public:
-  Depot(Ledger& ledger, const Supply& supply, std::vector<Topology> topologies);
-  Depot(const Depot&) = delete;
-  Depot& operator=(const Depot&) = delete;
-  ~Depot();
+  TemplateNodes(Ledger& ledger, const NodeGroups& node_groups, std::vector<Topology> topologies);
+  TemplateNodes(const TemplateNodes&) = delete;
+  TemplateNodes& operator=(const TemplateNodes&) = delete;
+  ~TemplateNodes();
 
-  std::span<Lot> lots() { return lots_; }
+  std::span<TemplateGroup> groups() { return groups_; }
   // How many such pods one node of the group has room for, whether or not they may go there.
   int32_t copies(const NodeGroup& group, const PodShape& shape);
   // Opens just so many nodes beyond those that are taken. `later` more are likely to be wanted.
-  void try_with(Lot& lot, int nodes, int later = 0);
+  void try_with(TemplateGroup& templates, int nodes, int later = 0);
 
   // Of a node that is stocked.
-  const Lot& lot_of(NodeId node) const { return *origins_.at(node).first; }
+  const TemplateGroup& group_of(NodeId node) const { return *origins_.at(node).first; }
   Time arrival_of(NodeId node, Time now) const;
   int64_t steps() const { return steps_; }
 
@@ -50,10 +50,10 @@ class Depot {
   void remove_node(NodeId node);
 
   Ledger& ledger_;
-  const Supply& supply_;
+  const NodeGroups& node_groups_;
   std::vector<Topology> topologies_;
-  std::vector<Lot> lots_;
-  absl::flat_hash_map<NodeId, std::pair<const Lot*, size_t>> origins_;
+  std::vector<TemplateGroup> groups_;
+  absl::flat_hash_map<NodeId, std::pair<const TemplateGroup*, size_t>> origins_;
   absl::flat_hash_map<std::pair<const NodeGroup*, const PodShape*>, int32_t> copies_;
   int64_t steps_ = 0;
 };

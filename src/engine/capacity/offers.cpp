@@ -9,17 +9,17 @@ namespace {
 
 using Wanted = std::vector<std::pair<const PodShape*, int64_t>>;
 
-auto merits_of(const Offer& offer) {
-  const NodeGroup& group = *offer.lot->group;
-  return std::tie(offer.flavor, group.tenure, offer.is_too_small, offer.cost, offer.waste,
+auto sort_key(const ExpansionOption& option) {
+  const NodeGroup& group = *option.templates->group;
+  return std::tie(option.flavor, group.capacity_type, option.is_too_small, option.cost, option.waste,
                   group.name);
 }
 
-Wanted unplaced_shapes(const Works& works, const Work& work) {
+Wanted unplaced_shapes(const WorkloadStore& workloads, const WorkloadInfo& workload) {
   Wanted wanted;
-  work.spec.root.for_each_member([&](const Member& member) {
-    if (works.node_of(work, member) != kNone) return;
-    const PodShape* shape = member.profile->shape.get();
+  workload.spec.root.for_each_member([&](const Member& node_entry) {
+    if (workloads.node_of(workload, node_entry) != kNone) return;
+    const PodShape* shape = node_entry.profile->shape.get();
     if (wanted.empty() || wanted.back().first != shape) wanted.emplace_back(shape, 0);
     ++wanted.back().second;
   });
@@ -27,19 +27,19 @@ Wanted unplaced_shapes(const Works& works, const Work& work) {
 }
 
 // Each with its place among the choices of its pod set.
-std::vector<std::pair<size_t, const Flavor*>> flavors_for(const Work& work,
+std::vector<std::pair<size_t, const Flavor*>> flavors_for(const WorkloadInfo& workload,
                                                           const QuotaForest& quotas) {
   std::vector<std::pair<size_t, const Flavor*>> flavors;
-  if (work.admission) {
-    for (const Allotment& allotment : work.admission->pod_sets) {
-      for (const auto& [resource, name] : allotment.flavors) {
+  if (workload.admission) {
+    for (const PodSetAssignment& pod_set_assignment : workload.admission->pod_sets) {
+      for (const auto& [resource, name] : pod_set_assignment.flavors) {
         if (const Flavor* flavor = quotas.flavor(name)) flavors.emplace_back(0, flavor);
       }
     }
-  } else if (work.place && work.place->line().price) {
-    for (const Price::Need& need : work.place->line().price->needs) {
-      for (const Price::Option& option : need.options)
-        flavors.emplace_back(&option - need.options.data(), option.flavor);
+  } else if (workload.queue_handle && workload.queue_handle->equivalence_class().flavor_options) {
+    for (const FlavorOptions::Need& pod_size : workload.queue_handle->equivalence_class().flavor_options->pod_sizes) {
+      for (const FlavorOptions::Option& option : pod_size.options)
+        flavors.emplace_back(&option - pod_size.options.data(), option.flavor);
     }
   }
   return flavors;
@@ -48,57 +48,57 @@ std::vector<std::pair<size_t, const Flavor*>> flavors_for(const Work& work,
 // Only a first look: the placement has the last word. What advice says of a group's new and idle
 // node it would say of the next one too.
 bool may_go_to(const Ledger& ledger, const NodeGroup& group, const NodeRules& rules) {
-  if (const NodeId newest = ledger.find_node(group.newest);
-      newest != kNone && ledger.bar(rules, newest)) {
+  if (const NodeId newest = ledger.find_node(group.newest_node);
+      newest != kNone && ledger.veto_reason(rules, newest)) {
     const auto is_permanent = [&](SlotId slot) { return ledger.slot(slot).permanent; };
     if (std::ranges::all_of(ledger.slots_on(newest), is_permanent)) return false;
   }
-  return NodeFit::eligible(rules, group.machine);
+  return NodeFit::eligible(rules, group.template_node);
 }
 
-void appraise(Offer& offer, double nodes_for_one, const Resources& requests,
+void estimate_cost(ExpansionOption& option, double nodes_for_one, const Resources& requests,
               const AcceleratorCount& accelerators, int64_t workloads) {
-  const NodeGroup& group = *offer.lot->group;
+  const NodeGroup& group = *option.templates->group;
   const auto whole = [](double nodes) {
     return static_cast<int>(std::min<double>(std::ceil(nodes - 1e-9), kMaxWorkloadPods));
   };
-  offer.nodes_for_one = whole(nodes_for_one);
-  offer.nodes_for_all = whole(nodes_for_one * static_cast<double>(workloads));
-  offer.is_too_small = offer.lot->size - offer.lot->taken < offer.nodes_for_one;
-  offer.cost =
-      group.price ? *group.price * offer.nodes_for_all : std::numeric_limits<double>::infinity();
-  const Resources bought = group.machine.allocatable.times(offer.nodes_for_all);
+  option.nodes_for_one = whole(nodes_for_one);
+  option.nodes_for_all = whole(nodes_for_one * static_cast<double>(workloads));
+  option.is_too_small = option.templates->size - option.templates->taken < option.nodes_for_one;
+  option.cost =
+      group.price ? *group.price * option.nodes_for_all : std::numeric_limits<double>::infinity();
+  const Resources bought = group.template_node.allocatable.times(option.nodes_for_all);
   const Resources used = requests.times(workloads);
-  offer.waste.first = std::max<Amount>(0, group.machine.accelerators() * offer.nodes_for_all -
+  option.waste.first = std::max<Amount>(0, group.template_node.accelerators() * option.nodes_for_all -
                                               accelerators.thousandths() * workloads / kWholeCard);
   for (const std::string_view resource : {kCpu, kMemory}) {
     if (bought[resource] > 0)
-      offer.waste.second +=
+      option.waste.second +=
           1 - static_cast<double>(used[resource]) / static_cast<double>(bought[resource]);
   }
 }
 
 }  // namespace
 
-Merit Offer::merit_over(const Offer& other) const {
-  if (flavor != other.flavor) return Merit::Flavor;
-  if (lot->group->tenure != other.lot->group->tenure) return Merit::Tenure;
-  if (is_too_small != other.is_too_small) return Merit::Size;
-  if (cost != other.cost) return Merit::Price;
-  return waste != other.waste ? Merit::Waste : Merit::Name;
+ExpanderReason ExpansionOption::reason_over(const ExpansionOption& other) const {
+  if (flavor != other.flavor) return ExpanderReason::Flavor;
+  if (templates->group->capacity_type != other.templates->group->capacity_type) return ExpanderReason::CapacityType;
+  if (is_too_small != other.is_too_small) return ExpanderReason::Size;
+  if (cost != other.cost) return ExpanderReason::Price;
+  return waste != other.waste ? ExpanderReason::Waste : ExpanderReason::Name;
 }
 
-std::vector<Offer> list_offers(const Scene& scene, Depot& depot, const Work& work,
+std::vector<ExpansionOption> list_expansion_options(const SchedulingContext& context, TemplateNodes& template_nodes, const WorkloadInfo& workload,
                                int64_t workloads) {
-  const Wanted wanted = unplaced_shapes(scene.works, work);
-  const auto flavors = flavors_for(work, scene.treasury.quotas());
-  std::vector<Offer> offers;
-  for (Lot& lot : depot.lots()) {
-    Offer offer{.lot = &lot, .flavor = flavors.empty() ? 0 : SIZE_MAX};
+  const Wanted wanted = unplaced_shapes(context.workloads, workload);
+  const auto flavors = flavors_for(workload, context.quota_tracker.quotas());
+  std::vector<ExpansionOption> options;
+  for (TemplateGroup& templates : template_nodes.groups()) {
+    ExpansionOption option{.templates = &templates, .flavor = flavors.empty() ? 0 : SIZE_MAX};
     std::vector<Toleration> tolerations;
     for (const auto& [place, flavor] : flavors) {
-      if (!std::ranges::includes(lot.group->machine.labels, flavor->node_labels)) continue;
-      offer.flavor = std::min(offer.flavor, place);
+      if (!std::ranges::includes(templates.group->template_node.labels, flavor->node_labels)) continue;
+      option.flavor = std::min(option.flavor, place);
       std::ranges::copy(flavor->tolerations, std::back_inserter(tolerations));
     }
     double nodes = 0;
@@ -108,21 +108,21 @@ std::vector<Offer> list_offers(const Scene& scene, Depot& depot, const Work& wor
       NodeRules rules = shape->node_rules;
       std::ranges::copy(tolerations, std::back_inserter(rules.tolerations));
       const int32_t copies =
-          may_go_to(scene.ledger, *lot.group, rules) ? depot.copies(*lot.group, *shape) : 0;
+          may_go_to(context.ledger, *templates.group, rules) ? template_nodes.copies(*templates.group, *shape) : 0;
       if (copies == 0) continue;
       nodes += static_cast<double>(pods) / copies;
       requests.add(shape->requests.times(pods));
       accelerators.add(*shape, pods);
     }
     if (nodes == 0) continue;
-    appraise(offer, nodes, requests, accelerators, workloads);
-    offers.push_back(offer);
+    estimate_cost(option, nodes, requests, accelerators, workloads);
+    options.push_back(option);
   }
-  std::ranges::stable_sort(offers, [](const Offer& left, const Offer& right) {
-    if (left.lot->is_for_sale != right.lot->is_for_sale) return right.lot->is_for_sale;
-    return merits_of(left) < merits_of(right);
+  std::ranges::stable_sort(options, [](const ExpansionOption& left, const ExpansionOption& right) {
+    if (left.templates->is_scale_up != right.templates->is_scale_up) return right.templates->is_scale_up;
+    return sort_key(left) < sort_key(right);
   });
-  return offers;
+  return options;
 }
 
 }  // namespace muster::engine

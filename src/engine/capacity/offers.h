@@ -9,8 +9,8 @@
 namespace muster::engine {
 
 // What one lot would do for some equal workloads.
-struct Offer {
-  Lot* lot = nullptr;
+struct ExpansionOption {
+  TemplateGroup* templates = nullptr;
   int nodes_for_one = 0;
   int nodes_for_all = 0;
 
@@ -19,12 +19,12 @@ struct Offer {
   double cost = 0;
   std::pair<Amount, double> waste = {};  // accelerators; then parts of a node's CPU and memory
 
-  Merit merit_over(const Offer& other) const;
+  ExpanderReason reason_over(const ExpansionOption& other) const;
 };
 
 // The lots that could take some of the work's pods, the best first: what is booting before what is
-// for sale, and then by `Merit`. `workloads` like it are waiting.
-std::vector<Offer> list_offers(const Scene& scene, Depot& depot, const Work& work,
+// for sale, and then by `ExpanderReason`. `workloads` like it are waiting.
+std::vector<ExpansionOption> list_expansion_options(const SchedulingContext& context, TemplateNodes& template_nodes, const WorkloadInfo& workload,
                                int64_t workloads);
 
 }  // namespace muster::engine

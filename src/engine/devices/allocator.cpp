@@ -11,7 +11,7 @@ namespace {
 
 using Shares = DeviceUse::Shares;
 
-constexpr int kSteps = 2000;
+constexpr int kMaxAllocationSteps = 2000;
 
 bool has_type(const Device& device, const std::vector<std::string>& types) {
   const std::string* own = device.attributes.find("type");
@@ -21,36 +21,36 @@ bool has_type(const Device& device, const std::vector<std::string>& types) {
 }
 
 // What the choice would take of the device. Nothing if that would not do even when idle.
-std::optional<Shares> shares_of(const Device& device, const DeviceChoice& choice) {
-  if (!device.healthy || !matches(choice.attributes, device.attributes) ||
-      (!choice.types.empty() && !has_type(device, choice.types)) ||
-      (!choice.barred_types.empty() && has_type(device, choice.barred_types))) {
+std::optional<Shares> shares_of(const Device& device, const DeviceChoice& conditional_rule) {
+  if (!device.healthy || !matches(conditional_rule.attributes, device.attributes) ||
+      (!conditional_rule.types.empty() && !has_type(device, conditional_rule.types)) ||
+      (!conditional_rule.excluded_types.empty() && has_type(device, conditional_rule.excluded_types))) {
     return std::nullopt;
   }
   Shares shares;
   size_t named = 0;
-  for (const Capacity& capacity : device.capacities) {
-    Amount share = capacity.usual.value_or(capacity.amount);
-    if (const auto asked = choice.amounts.find(capacity.name); asked != choice.amounts.end()) {
+  for (const DeviceCapacity& capacity : device.capacities) {
+    Amount share = capacity.default_share.value_or(capacity.amount);
+    if (const auto asked = conditional_rule.amounts.find(capacity.name); asked != conditional_rule.amounts.end()) {
       share = capacity.share_for(asked->second);
       ++named;
-    } else if (choice.millionths > 0 && (capacity.name == kMemory || !capacity.usual)) {
+    } else if (conditional_rule.millionths > 0 && (capacity.name == kMemory || !capacity.default_share)) {
       const double part =
-          static_cast<double>(capacity.amount) * static_cast<double>(choice.millionths) / 1e6;
+          static_cast<double>(capacity.amount) * static_cast<double>(conditional_rule.millionths) / 1e6;
       share = capacity.share_for(std::max<Amount>(1, static_cast<Amount>(part)));
     }
     if (share > capacity.amount) return std::nullopt;
     shares.push_back(device.shareable ? share : capacity.amount);
   }
-  return named == choice.amounts.size() ? std::optional(std::move(shares)) : std::nullopt;
+  return named == conditional_rule.amounts.size() ? std::optional(std::move(shares)) : std::nullopt;
 }
 
 // How many more such shares the device takes, whatever else opening it would need.
-Amount room_on(const Device& device, size_t index, const DeviceUse& use, const Shares& shares) {
-  Amount room = (device.shareable ? device.most_sharers : 1) - use.sharers(index);
+Amount room_on(const Device& device, size_t index, const DeviceUse& usage, const Shares& shares) {
+  Amount room = (device.shareable ? device.max_sharers : 1) - usage.sharers(index);
   for (size_t capacity = 0; capacity < shares.size(); ++capacity) {
     if (shares[capacity] > 0)
-      room = std::min(room, (device.capacities[capacity].amount - use.used(index, capacity)) /
+      room = std::min(room, (device.capacities[capacity].amount - usage.used(index, capacity)) /
                                 shares[capacity]);
   }
   return std::max<Amount>(0, room);
@@ -58,13 +58,13 @@ Amount room_on(const Device& device, size_t index, const DeviceUse& use, const S
 
 // What a node has left of its accelerators. A device that is idle may still be spoken for, since
 // whole GPUs and holds are only counted.
-struct Spare {
+struct FreeAccelerators {
   Amount gpus = 0;
   Amount unlisted = 0;
 
-  static Spare in(const DeviceScene& scene, const DeviceUse& use) {
-    return {scene.idle_gpus + scene.use.whole_gpus() - use.whole_gpus(),
-            kWholeCard * scene.devices.unlisted.accelerators() - use.unlisted()};
+  static FreeAccelerators in(const NodeDevices& node, const DeviceUse& usage) {
+    return {node.idle_gpus + node.usage.whole_gpus() - usage.whole_gpus(),
+            kWholeCard * node.devices.unlisted.accelerators() - usage.unlisted()};
   }
 
   bool allows(const Device& device, bool is_idle) const {
@@ -83,72 +83,72 @@ struct Spare {
 };
 
 // Depth first through the requests, on a copy of what is in use.
-class Allocator {
+class DeviceAllocator {
  public:
-  Allocator(const DeviceScene& scene, const DeviceWish& wish)
-      : scene_(scene), devices_(scene.devices), use_(scene.use), wish_(wish) {}
+  DeviceAllocator(const NodeDevices& node, const DeviceRequest& request)
+      : node_(node), devices_(node.devices), usage_(node.usage), request_(request) {}
 
   // What it takes stays taken for the next call.
   bool allocate() {
     picks_.clear();
-    if (!join_claims() || !search_by_links()) return false;
+    if (!join_claims() || !search_by_locality()) return false;
     // The next pod finds the devices of a shared claim by its name.
     for (const Pick& pick : picks_) {
-      if (pick.choice->claim.empty()) continue;
+      if (pick.conditional_rule->claim.empty()) continue;
       move(pick, -1);
-      use_.count(devices_, std::array{grant_for(pick)}, 1);
+      usage_.count(devices_, std::array{allocation_for(pick)}, 1);
     }
     return true;
   }
 
-  std::vector<Grant> grants() const {
-    std::vector<Grant> grants = joined_;
-    grants.reserve(joined_.size() + picks_.size());
-    for (const Pick& pick : picks_) grants.push_back(grant_for(pick));
-    return grants;
+  std::vector<DeviceAllocation> allocations() const {
+    std::vector<DeviceAllocation> allocations = joined_;
+    allocations.reserve(joined_.size() + picks_.size());
+    for (const Pick& pick : picks_) allocations.push_back(allocation_for(pick));
+    return allocations;
   }
 
  private:
   struct Pick {
-    const DeviceChoice* choice;
+    const DeviceChoice* conditional_rule;
     size_t device;
     Shares shares;
   };
 
-  Grant grant_for(const Pick& pick) const {
+  DeviceAllocation allocation_for(const Pick& pick) const {
     const Device& device = devices_.all[pick.device];
-    Grant grant{pick.choice->name, device.name, {}, pick.choice->only_observes, pick.choice->claim};
+    DeviceAllocation allocation{pick.conditional_rule->name, device.name, {}, pick.conditional_rule->admin_access, pick.conditional_rule->claim};
     for (size_t capacity = 0; device.shareable && capacity < pick.shares.size(); ++capacity)
-      grant.amounts[device.capacities[capacity].name] = pick.shares[capacity];
-    return grant;
+      allocation.amounts[device.capacities[capacity].name] = pick.shares[capacity];
+    return allocation;
   }
 
   // A pod gets the devices that its shared claims have already, unless they are promised to
   // another. So the replacement of a victim cannot keep them.
   bool join_claims() {
-    joined_ = wish_.allocated;
-    for (const std::vector<DeviceChoice>& request : wish_.requests) {
+    joined_ = request_.allocated;
+    for (const std::vector<DeviceChoice>& request : request_.requests) {
       if (!request[0].claim.empty() && !has_joined(request))
-        std::ranges::copy(use_.grants_of(request[0].claim), std::back_inserter(joined_));
+        std::ranges::copy(usage_.allocations_of(request[0].claim), std::back_inserter(joined_));
     }
-    use_.count(devices_, joined_, 1);
-    return std::ranges::all_of(joined_, [&](const Grant& grant) {
-      const auto device = std::ranges::find(devices_.all, grant.device, &Device::name);
-      return device == devices_.all.end() || grant.only_observes ||
-             (!use_.is_overdrawn(devices_, device - devices_.all.begin()) &&
-              !Spare::in(scene_, use_).is_overdrawn_for(*device));
+    usage_.count(devices_, joined_, 1);
+    return std::ranges::all_of(joined_, [&](const DeviceAllocation& allocation) {
+      const auto device = std::ranges::find(devices_.all, allocation.device, &Device::name);
+      return device == devices_.all.end() || allocation.admin_access ||
+             (!usage_.is_overdrawn(devices_, device - devices_.all.begin()) &&
+              !FreeAccelerators::in(node_, usage_).is_overdrawn_for(*device));
     });
   }
 
   bool has_joined(const std::vector<DeviceChoice>& request) const {
-    return std::ranges::count(joined_, request[0].claim, &Grant::claim) > 0;
+    return std::ranges::count(joined_, request[0].claim, &DeviceAllocation::claim) > 0;
   }
 
-  bool search_by_links() {
-    if (wish_.requests.empty()) return true;
-    const bool is_one = wish_.requests.size() == 1 && wish_.requests[0][0].count == 1 &&
-                        !wish_.requests[0][0].takes_all;
-    for (const std::string_view link : kLinks) {
+  bool search_by_locality() {
+    if (request_.requests.empty()) return true;
+    const bool is_one = request_.requests.size() == 1 && request_.requests[0][0].count == 1 &&
+                        !request_.requests[0][0].takes_all;
+    for (const std::string_view link : kDeviceLocalityAttributes) {
       const auto has_it = [&](const Device& device) {
         return device.attributes.find(link) != nullptr;
       };
@@ -158,46 +158,46 @@ class Allocator {
   }
 
   bool search(std::string_view link) {
-    link_ = link;
-    steps_ = kSteps;
-    return meet(0);
+    locality_ = link;
+    steps_ = kMaxAllocationSteps;
+    return satisfy(0);
   }
 
-  bool meet(size_t request) {
-    if (request == wish_.requests.size()) return true;
-    if (has_joined(wish_.requests[request])) return meet(request + 1);
-    for (const DeviceChoice& choice : wish_.requests[request]) {
-      const std::vector<Pick> candidates = list_candidates(choice);
-      const size_t count = choice.takes_all ? candidates.size() : choice.count;
+  bool satisfy(size_t request) {
+    if (request == request_.requests.size()) return true;
+    if (has_joined(request_.requests[request])) return satisfy(request + 1);
+    for (const DeviceChoice& conditional_rule : request_.requests[request]) {
+      const std::vector<Pick> candidates = list_candidates(conditional_rule);
+      const size_t count = conditional_rule.takes_all ? candidates.size() : conditional_rule.count;
       if (count > 0 && take(request, candidates, count)) return true;
       // A link is no reason to fall back on a later choice.
-      if (!link_.empty()) break;
+      if (!locality_.empty()) break;
     }
     return false;
   }
 
   // Those in use first, and the fullest of them.
-  std::vector<Pick> list_candidates(const DeviceChoice& choice) const {
+  std::vector<Pick> list_candidates(const DeviceChoice& conditional_rule) const {
     std::vector<Pick> candidates;
     for (size_t index = 0; index < devices_.all.size(); ++index) {
-      std::optional<Shares> shares = shares_of(devices_.all[index], choice);
-      if (shares) candidates.push_back({&choice, index, std::move(*shares)});
+      std::optional<Shares> shares = shares_of(devices_.all[index], conditional_rule);
+      if (shares) candidates.push_back({&conditional_rule, index, std::move(*shares)});
     }
-    if (!choice.takes_all)
+    if (!conditional_rule.takes_all)
       std::erase_if(candidates, [&](const Pick& pick) { return !is_free(pick); });
     std::ranges::stable_sort(candidates, {}, [&](const Pick& pick) {
-      const std::vector<Capacity>& capacities = devices_.all[pick.device].capacities;
-      const bool is_idle = use_.sharers(pick.device) == 0;
+      const std::vector<DeviceCapacity>& capacities = devices_.all[pick.device].capacities;
+      const bool is_idle = usage_.sharers(pick.device) == 0;
       const Amount left =
-          is_idle || capacities.empty() ? 0 : capacities[0].amount - use_.used(pick.device, 0);
-      return std::tuple(is_idle, left, scene_.earlier && scene_.earlier->sharers(pick.device) == 0,
+          is_idle || capacities.empty() ? 0 : capacities[0].amount - usage_.used(pick.device, 0);
+      return std::tuple(is_idle, left, node_.earlier && node_.earlier->sharers(pick.device) == 0,
                         devices_.all[pick.device].needs_attaching);
     });
     return candidates;
   }
 
   bool take(size_t request, std::span<const Pick> candidates, size_t count) {
-    if (count == 0) return meet(request + 1);
+    if (count == 0) return satisfy(request + 1);
     const Pick* tried = nullptr;
     for (; candidates.size() >= count && steps_-- > 0; candidates = candidates.subspan(1)) {
       const Pick& pick = candidates[0];
@@ -215,27 +215,27 @@ class Allocator {
 
   // If so, then what failed on the one device would fail on the other.
   bool are_alike(const Pick& one, const Pick& other) const {
-    if (!scene_.are_equal || !devices_.counters.empty() ||
-        use_.sharers(one.device) != use_.sharers(other.device))
+    if (!node_.are_equal || !devices_.counters.empty() ||
+        usage_.sharers(one.device) != usage_.sharers(other.device))
       return false;
     for (size_t capacity = 0; capacity < one.shares.size(); ++capacity) {
-      if (use_.used(one.device, capacity) != use_.used(other.device, capacity)) return false;
+      if (usage_.used(one.device, capacity) != usage_.used(other.device, capacity)) return false;
     }
     return true;
   }
 
   void move(const Pick& pick, int sign) {
-    if (!pick.choice->only_observes) use_.count(devices_, pick.device, pick.shares, sign);
+    if (!pick.conditional_rule->admin_access) usage_.count(devices_, pick.device, pick.shares, sign);
   }
 
   bool is_free(const Pick& pick) const {
     const Device& device = devices_.all[pick.device];
-    if (pick.choice->only_observes) return true;
-    if (room_on(device, pick.device, use_, pick.shares) == 0) return false;
-    const bool is_idle = use_.sharers(pick.device) == 0;
-    return Spare::in(scene_, use_).allows(device, is_idle) &&
+    if (pick.conditional_rule->admin_access) return true;
+    if (room_on(device, pick.device, usage_, pick.shares) == 0) return false;
+    const bool is_idle = usage_.sharers(pick.device) == 0;
+    return FreeAccelerators::in(node_, usage_).allows(device, is_idle) &&
            (!is_idle || std::ranges::all_of(device.consumes, [&](const auto& part) {
-             return use_.counted(part.first) + part.second <= devices_.counters[part.first];
+             return usage_.counted(part.first) + part.second <= devices_.counters[part.first];
            }));
   }
 
@@ -251,51 +251,51 @@ class Allocator {
       }
       return distinct ? is_distinct(*own, others) : has_common_value(*own, others);
     };
-    return (link_.empty() || keeps(link_, false, [](const Pick& /*any*/) { return true; })) &&
-           std::ranges::all_of(wish_.constraints, [&](const DeviceConstraint& constraint) {
+    return (locality_.empty() || keeps(locality_, false, [](const Pick& /*any*/) { return true; })) &&
+           std::ranges::all_of(request_.constraints, [&](const DeviceConstraint& constraint) {
              return keeps(constraint.attribute, constraint.distinct, [&](const Pick& one) {
-               return std::ranges::count(constraint.choices, one.choice->name) > 0;
+               return std::ranges::count(constraint.choices, one.conditional_rule->name) > 0;
              });
            });
   }
 
-  const DeviceScene& scene_;
+  const NodeDevices& node_;
   const Devices& devices_;
-  DeviceUse use_;
-  const DeviceWish& wish_;
-  std::vector<Grant> joined_;
+  DeviceUse usage_;
+  const DeviceRequest& request_;
+  std::vector<DeviceAllocation> joined_;
   std::vector<Pick> picks_;
-  std::string_view link_;
+  std::string_view locality_;
   int steps_ = 0;
 };
 
 // Most wishes are for one share, or for whole devices, and need no search. Nothing for the others.
-std::optional<Amount> count_copies(const DeviceScene& scene, const DeviceWish& wish) {
-  if (wish.requests.size() != 1 || !wish.allocated.empty()) return std::nullopt;
-  const DeviceChoice& choice = wish.requests[0][0];
-  if (wish.requests[0].size() > 1 || !wish.constraints.empty() || !choice.claim.empty() ||
-      choice.takes_all || choice.only_observes || !scene.devices.counters.empty()) {
+std::optional<Amount> count_copies(const NodeDevices& node, const DeviceRequest& request) {
+  if (request.requests.size() != 1 || !request.allocated.empty()) return std::nullopt;
+  const DeviceChoice& conditional_rule = request.requests[0][0];
+  if (request.requests[0].size() > 1 || !request.constraints.empty() || !conditional_rule.claim.empty() ||
+      conditional_rule.takes_all || conditional_rule.admin_access || !node.devices.counters.empty()) {
     return std::nullopt;
   }
   Amount room = 0;
-  Spare spare = Spare::in(scene, scene.use);
+  FreeAccelerators free_accelerators = FreeAccelerators::in(node, node.usage);
   std::optional<Shares> shares;
-  for (size_t index = 0; index < scene.devices.all.size(); ++index) {
-    const Device& device = scene.devices.all[index];
-    const bool is_idle = scene.use.sharers(index) == 0;
-    if (!spare.allows(device, is_idle)) continue;
-    if (!shares || !scene.are_equal) shares = shares_of(device, choice);
+  for (size_t index = 0; index < node.devices.all.size(); ++index) {
+    const Device& device = node.devices.all[index];
+    const bool is_idle = node.usage.sharers(index) == 0;
+    if (!free_accelerators.allows(device, is_idle)) continue;
+    if (!shares || !node.are_equal) shares = shares_of(device, conditional_rule);
     if (!shares) continue;
-    if (device.shareable && choice.count > 1) return std::nullopt;
-    if (is_idle) spare.take(device);
-    room += room_on(device, index, scene.use, *shares);
+    if (device.shareable && conditional_rule.count > 1) return std::nullopt;
+    if (is_idle) free_accelerators.take(device);
+    room += room_on(device, index, node.usage, *shares);
   }
-  return room / choice.count;
+  return room / conditional_rule.count;
 }
 
 }  // namespace
 
-bool are_equal(const Devices& devices) {
+bool are_identical(const Devices& devices) {
   return std::ranges::all_of(devices.all, [&](const Device& device) {
     const Device& first = devices.all[0];
     return std::tie(device.attributes, device.capacities, device.shareable, device.healthy) ==
@@ -303,55 +303,55 @@ bool are_equal(const Devices& devices) {
   });
 }
 
-Grants choose_devices(const DeviceScene& scene, const DeviceWish& wish) {
-  Allocator allocator(scene, wish);
-  return allocator.allocate() ? Grants(allocator.grants()) : Grants();
+DeviceAllocations choose_devices(const NodeDevices& node, const DeviceRequest& request) {
+  DeviceAllocator allocator(node, request);
+  return allocator.allocate() ? DeviceAllocations(allocator.allocations()) : DeviceAllocations();
 }
 
-std::vector<Grants> choose_together(const DeviceScene& scene,
-                                    std::span<const DeviceWish* const> wishes) {
-  std::vector<size_t> largest_first(wishes.size());
+std::vector<DeviceAllocations> choose_together(const NodeDevices& node,
+                                    std::span<const DeviceRequest* const> requests) {
+  std::vector<size_t> largest_first(requests.size());
   std::iota(largest_first.begin(), largest_first.end(), 0);
   std::ranges::stable_sort(largest_first, std::greater(),
-                           [&](size_t index) { return wishes[index]->thousandths; });
-  DeviceWish all;
+                           [&](size_t index) { return requests[index]->thousandths; });
+  DeviceRequest all;
   for (const size_t index : largest_first)
-    std::ranges::copy(wishes[index]->requests, std::back_inserter(all.requests));
-  const Grants chosen = choose_devices(scene, all);
+    std::ranges::copy(requests[index]->requests, std::back_inserter(all.requests));
+  const DeviceAllocations chosen = choose_devices(node, all);
   if (!chosen) return {};
-  std::vector<Grants> each(wishes.size());
+  std::vector<DeviceAllocations> each(requests.size());
   auto next = chosen->begin();
   for (const size_t index : largest_first) {
-    for (const std::vector<DeviceChoice>& request : wishes[index]->requests) {
+    for (const std::vector<DeviceChoice>& request : requests[index]->requests) {
       for (int taken = 0; taken < request[0].count; ++taken) each[index].edit().push_back(*next++);
     }
   }
   return each;
 }
 
-bool is_for_shares(const DeviceWish& wish) {
+bool is_for_shares(const DeviceRequest& wish) {
   const auto is_share = [](const std::vector<DeviceChoice>& request) {
-    const DeviceChoice& choice = request[0];
-    return request.size() == 1 && choice.claim.empty() && !choice.takes_all &&
-           (choice.millionths > 0 || !choice.amounts.empty());
+    const DeviceChoice& conditional_rule = request[0];
+    return request.size() == 1 && conditional_rule.claim.empty() && !conditional_rule.takes_all &&
+           (conditional_rule.millionths > 0 || !conditional_rule.amounts.empty());
   };
   return !wish.requests.empty() && wish.constraints.empty() && wish.allocated.empty() &&
          std::ranges::all_of(wish.requests, is_share);
 }
 
-bool are_free(const Devices& devices, DeviceUse use, std::span<const Grant> grants) {
-  use.count(devices, grants, 1);
-  return std::ranges::all_of(grants, [&](const Grant& grant) {
-    const auto device = std::ranges::find(devices.all, grant.device, &Device::name);
+bool are_free(const Devices& devices, DeviceUse usage, std::span<const DeviceAllocation> allocations) {
+  usage.count(devices, allocations, 1);
+  return std::ranges::all_of(allocations, [&](const DeviceAllocation& allocation) {
+    const auto device = std::ranges::find(devices.all, allocation.device, &Device::name);
     return device != devices.all.end() &&
-           (grant.only_observes || !use.is_overdrawn(devices, device - devices.all.begin()));
+           (allocation.admin_access || !usage.is_overdrawn(devices, device - devices.all.begin()));
   });
 }
 
-int32_t device_copies(const DeviceScene& scene, const DeviceWish& wish, int32_t most) {
-  if (const std::optional<Amount> counted = count_copies(scene, wish))
+int32_t device_copies(const NodeDevices& node, const DeviceRequest& request, int32_t most) {
+  if (const std::optional<Amount> counted = count_copies(node, request))
     return static_cast<int32_t>(std::min<Amount>(*counted, most));
-  Allocator allocator(scene, wish);
+  DeviceAllocator allocator(node, request);
   int32_t copies = 0;
   while (copies < most && allocator.allocate()) ++copies;
   return copies;

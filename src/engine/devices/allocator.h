@@ -5,9 +5,9 @@
 // The one way in which devices are chosen within a node.
 namespace muster::engine {
 
-struct DeviceScene {
+struct NodeDevices {
   const Devices& devices;
-  const DeviceUse& use;
+  const DeviceUse& usage;
   // Whole GPUs that nobody has, even in part. Below zero, a card that is in use is promised whole.
   Amount idle_gpus = 0;
   bool are_equal = false;
@@ -15,23 +15,23 @@ struct DeviceScene {
 };
 
 // But for their names. What one would give, all would.
-bool are_equal(const Devices& devices);
+bool are_identical(const Devices& devices);
 
 // Devices that share the closest link, and among those the fullest. None if the wish cannot be
 // met, or the search runs out of steps.
-Grants choose_devices(const DeviceScene& scene, const DeviceWish& wish);
+DeviceAllocations choose_devices(const NodeDevices& node, const DeviceRequest& request);
 
 // For each wish in order, with all of them chosen in one search. Empty if that finds nothing.
 // They must be for shares alone.
-std::vector<Grants> choose_together(const DeviceScene& scene,
-                                    std::span<const DeviceWish* const> wishes);
+std::vector<DeviceAllocations> choose_together(const NodeDevices& node,
+                                    std::span<const DeviceRequest* const> requests);
 // Whether it has no constraint and no shared claim, and asks for parts of cards.
-bool is_for_shares(const DeviceWish& wish);
+bool is_for_shares(const DeviceRequest& request);
 
 // Whether these very devices could be taken on top of what is in use.
-bool are_free(const Devices& devices, DeviceUse use, std::span<const Grant> grants);
+bool are_free(const Devices& devices, DeviceUse usage, std::span<const DeviceAllocation> allocations);
 
 // How many times in a row `choose_devices` would succeed, up to `most`.
-int32_t device_copies(const DeviceScene& scene, const DeviceWish& wish, int32_t most);
+int32_t device_copies(const NodeDevices& node, const DeviceRequest& request, int32_t most);
 
 }  // namespace muster::engine

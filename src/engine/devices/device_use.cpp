@@ -4,19 +4,19 @@
 
 namespace muster::engine {
 
-void DeviceUse::count(const Devices& devices, std::span<const Grant> grants, int sign,
+void DeviceUse::count(const Devices& devices, std::span<const DeviceAllocation> allocations, int sign,
                       bool is_hold) {
-  for (const Grant& grant : grants) {
-    if (!grant.claim.empty() && !count_pod(grant, sign)) continue;
-    const auto device = std::ranges::find(devices.all, grant.device, &Device::name);
-    if (device == devices.all.end() || grant.only_observes) continue;
+  for (const DeviceAllocation& allocation : allocations) {
+    if (!allocation.claim.empty() && !count_pod(allocation, sign)) continue;
+    const auto device = std::ranges::find(devices.all, allocation.device, &Device::name);
+    if (device == devices.all.end() || allocation.admin_access) continue;
     Shares shares;
-    for (const Capacity& capacity : device->capacities) {
-      const auto amount = grant.amounts.find(capacity.name);
-      const Amount otherwise = grant.amounts.empty() ? capacity.amount : 0;
-      shares.push_back(amount == grant.amounts.end() ? otherwise : amount->second);
+    for (const DeviceCapacity& capacity : device->capacities) {
+      const auto amount = allocation.amounts.find(capacity.name);
+      const Amount otherwise = allocation.amounts.empty() ? capacity.amount : 0;
+      shares.push_back(amount == allocation.amounts.end() ? otherwise : amount->second);
     }
-    count(devices, device - devices.all.begin(), shares, sign, is_hold && grant.claim.empty());
+    count(devices, device - devices.all.begin(), shares, sign, is_hold && allocation.claim.empty());
   }
 }
 
@@ -39,7 +39,7 @@ void DeviceUse::count(const Devices& devices, size_t device, const Shares& share
   for (const auto& [counter, amount] : spec.consumes) counters_[counter] += sign * amount;
 }
 
-void DeviceUse::count_owed(const Devices& devices, Amount thousandths, int sign) {
+void DeviceUse::count_unallocated(const Devices& devices, Amount thousandths, int sign) {
   if (devices.unlisted.accelerators() > 0) {
     unlisted_ += sign * thousandths;
   } else {
@@ -47,25 +47,25 @@ void DeviceUse::count_owed(const Devices& devices, Amount thousandths, int sign)
   }
 }
 
-bool DeviceUse::count_pod(const Grant& grant, int sign) {
-  auto known = std::ranges::find(shared_, grant, &SharedGrant::grant);
-  if (known == shared_.end()) known = shared_.insert(known, {grant});
+bool DeviceUse::count_pod(const DeviceAllocation& allocation, int sign) {
+  auto known = std::ranges::find(shared_, allocation, &SharedAllocation::allocation);
+  if (known == shared_.end()) known = shared_.insert(known, {allocation});
   if ((known->pods += sign) > 0) return sign > 0 && known->pods == 1;
   shared_.erase(known);
   return true;
 }
 
-std::vector<Grant> DeviceUse::grants_of(const std::string& claim) const {
-  std::vector<Grant> grants;
-  for (const SharedGrant& one : shared_) {
-    if (one.grant.claim == claim) grants.push_back(one.grant);
+std::vector<DeviceAllocation> DeviceUse::allocations_of(const std::string& claim) const {
+  std::vector<DeviceAllocation> allocations;
+  for (const SharedAllocation& one : shared_) {
+    if (one.allocation.claim == claim) allocations.push_back(one.allocation);
   }
-  return grants;
+  return allocations;
 }
 
 bool DeviceUse::is_of_shared_claim(const std::string& device) const {
   return std::ranges::any_of(shared_,
-                             [&](const SharedGrant& one) { return one.grant.device == device; });
+                             [&](const SharedAllocation& one) { return one.allocation.device == device; });
 }
 
 bool DeviceUse::is_overdrawn(const Devices& devices, size_t device) const {
@@ -73,7 +73,7 @@ bool DeviceUse::is_overdrawn(const Devices& devices, size_t device) const {
   for (size_t capacity = 0; capacity < spec.capacities.size(); ++capacity) {
     if (used(device, capacity) > spec.capacities[capacity].amount) return true;
   }
-  return sharers(device) > (spec.shareable ? spec.most_sharers : 1) ||
+  return sharers(device) > (spec.shareable ? spec.max_sharers : 1) ||
          std::ranges::any_of(spec.consumes, [&](const auto& part) {
            return counted(part.first) > devices.counters[part.first];
          });

@@ -18,11 +18,11 @@ class DeviceUse {
 
   // A sign of 1 takes and -1 gives back. A hold may be on a device that its victim still has, and
   // then counts as one more accelerator, as it would with a device plugin.
-  void count(const Devices& devices, std::span<const Grant> grants, int sign, bool is_hold = false);
+  void count(const Devices& devices, std::span<const DeviceAllocation> allocations, int sign, bool is_hold = false);
   void count(const Devices& devices, size_t device, const Shares& shares, int sign,
              bool is_hold = false);
   // For a pod that is on the node though no devices are left for it.
-  void count_owed(const Devices& devices, Amount thousandths, int sign);
+  void count_unallocated(const Devices& devices, Amount thousandths, int sign);
 
   int sharers(size_t device) const { return cards_.empty() ? 0 : cards_[device].sharers; }
   Amount used(size_t device, size_t capacity) const {
@@ -34,7 +34,7 @@ class DeviceUse {
   Amount unlisted() const { return unlisted_; }
 
   // Those of a shared claim that is in use here.
-  std::vector<Grant> grants_of(const std::string& claim) const;
+  std::vector<DeviceAllocation> allocations_of(const std::string& claim) const;
   bool is_of_shared_claim(const std::string& device) const;
   // Whether more is taken of the device than it has.
   bool is_overdrawn(const Devices& devices, size_t device) const;
@@ -46,17 +46,17 @@ class DeviceUse {
     Shares used = {};
   };
 
-  struct SharedGrant {
-    Grant grant;
+  struct SharedAllocation {
+    DeviceAllocation allocation;
     int pods = 0;
   };
 
   // Returns whether that was its first pod, or its last.
-  bool count_pod(const Grant& grant, int sign);
+  bool count_pod(const DeviceAllocation& allocation, int sign);
 
   std::vector<Card> cards_;
   std::vector<Amount> counters_;
-  std::vector<SharedGrant> shared_;
+  std::vector<SharedAllocation> shared_;
   Amount whole_gpus_ = 0;
   Amount unlisted_ = 0;
 };

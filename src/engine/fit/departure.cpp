@@ -8,27 +8,27 @@ namespace muster::engine {
 namespace {
 
 // Only its address tells it from that of any other seal.
-const ProfileRef& departure_profile() {
-  static const ProfileRef profile = std::make_shared<PodProfile>(*seal(kNone).profile);
+const ProfileRef& removal_profile() {
+  static const ProfileRef profile = std::make_shared<PodProfile>(*block_node(kNone).profile);
   return profile;
 }
 
 }  // namespace
 
-Slot departure(NodeId node) {
-  Slot slot = seal(node);
-  slot.profile = departure_profile();
+Slot block_for_removal(NodeId node) {
+  Slot slot = block_node(node);
+  slot.profile = removal_profile();
   return slot;
 }
 
-bool is_departing(const Ledger& ledger, const NodeRules& rules, NodeId node) {
+bool is_being_removed(const Ledger& ledger, const NodeRules& rules, NodeId node) {
   const auto bars = [&](const Taint& taint) {
-    return means_departure(taint) && !rules.tolerates(taint);
+    return marks_node_for_removal(taint) && !rules.tolerates(taint);
   };
   const auto is_departure = [&](SlotId slot) {
-    return ledger.slot(slot).profile == departure_profile();
+    return ledger.slot(slot).profile == removal_profile();
   };
-  const bool may_be_sealed = ledger.columns().free(kPods, node) < 0;
+  const bool may_be_sealed = ledger.free_resources().free(kPods, node) < 0;
   return std::ranges::any_of(ledger.node(node).taints, bars) ||
          (may_be_sealed && std::ranges::any_of(ledger.slots_on(node), is_departure));
 }

@@ -7,9 +7,9 @@
 namespace muster::engine {
 
 // Seals the node, and says for the length of a trial that it is to be removed.
-Slot departure(NodeId node);
+Slot block_for_removal(NodeId node);
 
 // By such a slot, or by an autoscaler's taint that these rules do not tolerate.
-bool is_departing(const Ledger& ledger, const NodeRules& rules, NodeId node);
+bool is_being_removed(const Ledger& ledger, const NodeRules& rules, NodeId node);
 
 }  // namespace muster::engine

@@ -13,7 +13,7 @@ namespace muster::engine {
 class NodeFit {
  public:
   NodeFit(const Ledger& ledger, const PodShape& shape)
-      : ledger_(&ledger), shape_(&shape), demands_(ledger.columns().demands(shape.requests)) {}
+      : ledger_(&ledger), shape_(&shape), demands_(ledger.free_resources().demands(shape.requests)) {}
 
   // Whether the rules allow the node, whatever runs on it.
   static bool eligible(const NodeRules& rules, const Node& node);
@@ -32,20 +32,20 @@ class NodeFit {
   // Says why `fits` is false.
   std::optional<Obstacle> obstacle(NodeId node) const;
 
-  const Demands& demands() const { return demands_; }
+  const ResourceDemands& demands() const { return demands_; }
 
  private:
   // When all are idle.
-  static bool has_devices_for(const Node& node, const DeviceWish& wish);
+  static bool has_devices_for(const Node& node, const DeviceRequest& request);
   bool is_claim_overdrawn(NodeId node) const;
   int32_t room_beside_claims(NodeId node, int32_t most) const;
   int32_t device_room(NodeId node, int32_t most) const;
-  const Exclusive* taken_exclusive(NodeId node) const;
+  const ExclusiveResource* taken_exclusive(NodeId node) const;
   std::optional<Obstacle> shortage(NodeId node) const;
 
   const Ledger* ledger_;
   const PodShape* shape_;
-  Demands demands_;
+  ResourceDemands demands_;
 };
 
 }  // namespace muster::engine

@@ -12,18 +12,18 @@ struct Obstacle {
     Cordoned,
     NotReady,
     Tainted,
-    Advised,  // against
+    Vetoed,  // against
     VolumeOutOfReach,
     NoDevice,
     TooSmall,  // even when empty
     Full,
-    Short,
+    Insufficient,
     ExclusiveTaken,
     ClaimInUse,
     Affinity,
     AntiAffinity,
     Spread,
-    Rivals,  // in its domain, with which an exclusive topology forbids sharing it
+    ExclusiveTopology,  // in its domain, with which an exclusive topology forbids sharing it
   };
 
   Kind kind;

@@ -4,7 +4,7 @@
 
 namespace muster::engine {
 
-PeerCounter::PeerCounter(std::shared_ptr<const LabelDomains> domains, const Tally& tally,
+DomainPodCounter::DomainPodCounter(std::shared_ptr<const LabelDomains> domains, const PodCounts& counts,
                          std::vector<bool> counted)
     : domains_(std::move(domains)), counted_(std::move(counted)), pods_(domains_->count) {
   std::vector<bool> seen(counted_.empty() ? 0 : domains_->count);
@@ -14,18 +14,18 @@ PeerCounter::PeerCounter(std::shared_ptr<const LabelDomains> domains, const Tall
     ++counted_domains_;
   }
   if (counted_domains_ > 0) domains_by_count_[0] = counted_domains_;
-  for (const auto& [node, pods] : tally.pods) adjust(node, pods);
+  for (const auto& [node, pods] : counts.pods) adjust(node, pods);
 }
 
-void PeerCounter::add_groups(const Tally& tally, std::vector<PeerGroup> groups) {
+void DomainPodCounter::add_groups(const PodCounts& counts, std::vector<ExclusiveGroupId> groups) {
   std::ranges::sort(groups);
-  for (const auto& [place, pods] : tally.pods_by_group) {
+  for (const auto& [place, pods] : counts.pods_by_group) {
     const auto [node, group] = place;
     if (std::ranges::binary_search(groups, group)) adjust(group, node, pods);
   }
 }
 
-void PeerCounter::adjust(NodeId node, int32_t change) {
+void DomainPodCounter::adjust(NodeId node, int32_t change) {
   if (domain_of(node) == kNone || (!counted_.empty() && !counted_[node])) return;
   int32_t& pods = pods_[domain_of(node)];
   if (!counted_.empty()) {
@@ -36,19 +36,19 @@ void PeerCounter::adjust(NodeId node, int32_t change) {
   total_ += change;
 }
 
-void PeerCounter::adjust(PeerGroup group, NodeId node, int32_t change) {
+void DomainPodCounter::adjust(ExclusiveGroupId group, NodeId node, int32_t change) {
   if (domain_of(node) == kNone) return;
   pods_by_group_[{group, domain_of(node)}] += change;
   pods_by_group_[{group, kNone}] += change;
 }
 
-int32_t PeerCounter::of(PeerGroup group, uint32_t domain) const {
+int32_t DomainPodCounter::of(ExclusiveGroupId group, uint32_t domain) const {
   if (pods_by_group_.empty()) return 0;
   const auto known = pods_by_group_.find({group, domain});
   return known == pods_by_group_.end() ? 0 : known->second;
 }
 
-int32_t PeerCounter::least(int min_domains) const {
+int32_t DomainPodCounter::min_count(int min_domains) const {
   return counted_domains_ < min_domains ? 0 : domains_by_count_.begin()->first;
 }
 

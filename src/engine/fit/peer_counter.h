@@ -13,30 +13,30 @@
 namespace muster::engine {
 
 // A tally summed by domain, which follows the members of one gang as they are tried.
-class PeerCounter {
+class DomainPodCounter {
  public:
   // Only the nodes flagged in `counted` take part; all of them when it is empty.
-  PeerCounter(std::shared_ptr<const LabelDomains> domains, const Tally& tally,
+  DomainPodCounter(std::shared_ptr<const LabelDomains> domains, const PodCounts& counts,
               std::vector<bool> counted = {});
 
   void adjust(NodeId node, int32_t change);
   // Also counts each of these groups by itself. It is asked about no others.
-  void add_groups(const Tally& tally, std::vector<PeerGroup> groups);
+  void add_groups(const PodCounts& counts, std::vector<ExclusiveGroupId> groups);
   // On top of the above.
-  void adjust(PeerGroup group, NodeId node, int32_t change);
+  void adjust(ExclusiveGroupId group, NodeId node, int32_t change);
 
   uint32_t domain_of(NodeId node) const { return domains_->of_node[node]; }
   uint32_t domain_limit() const { return domains_->count; }
   // The node must have a domain.
-  int32_t around(NodeId node) const { return pods_[domain_of(node)]; }
+  int32_t in_domain_of(NodeId node) const { return pods_[domain_of(node)]; }
   int32_t total() const { return total_; }
-  int32_t around(PeerGroup group, NodeId node) const { return of(group, domain_of(node)); }
-  int32_t total(PeerGroup group) const { return of(group, kNone); }
+  int32_t in_domain_of(ExclusiveGroupId group, NodeId node) const { return of(group, domain_of(node)); }
+  int32_t total(ExclusiveGroupId group) const { return of(group, kNone); }
   // The smallest count among the domains of the flagged nodes; 0 with fewer than `min_domains`.
-  int32_t least(int min_domains) const;
+  int32_t min_count(int min_domains) const;
 
  private:
-  int32_t of(PeerGroup group, uint32_t domain) const;
+  int32_t of(ExclusiveGroupId group, uint32_t domain) const;
 
   std::shared_ptr<const LabelDomains> domains_;
   std::vector<bool> counted_;
@@ -45,7 +45,7 @@ class PeerCounter {
   int32_t counted_domains_ = 0;
   std::map<int32_t, int32_t> domains_by_count_;
   // By group and domain, and under kNone for all domains.
-  absl::flat_hash_map<std::pair<PeerGroup, uint32_t>, int32_t> pods_by_group_;
+  absl::flat_hash_map<std::pair<ExclusiveGroupId, uint32_t>, int32_t> pods_by_group_;
 };
 
 }  // namespace muster::engine

@@ -18,15 +18,15 @@ namespace muster::engine {
 // The one test of affinity, anti-affinity, spread and exclusive topology: for the pods of one
 // attempt, against placed pods and against each other. Pods are named by their index in the list
 // that it was made from.
-class PeerFit {
+class InterPodFit {
  public:
   // Every pod is tested against every term, so the different terms of one workload are limited.
   static constexpr size_t kMaxTerms = 128;
 
-  // False for most pods, which then need no PeerFit at all.
+  // False for most pods, which then need no InterPodFit at all.
   static bool concerns(const Ledger& ledger, const PodProfile& pod);
   // Whether a term concerns it that is plain, and so no exclusive topology.
-  static bool has_plain_terms(const Ledger& ledger, const PodProfile& pod);
+  static bool has_ordinary_terms(const Ledger& ledger, const PodProfile& pod);
   // Whether no term can mind that the pod takes the place of the one that is on the ledger.
   static bool may_replace(const Ledger& ledger, const PodProfile& placed, const PodProfile& pod);
   // Whether an exclusive topology of the first takes the other for a pod of another group.
@@ -34,32 +34,32 @@ class PeerFit {
   // Whether a plain term of either pod selects the labels of the other, in whichever namespace.
   static bool may_concern(const PodProfile& one, const PodProfile& other);
 
-  PeerFit(Ledger& ledger, LabelDomainCache& labels, std::span<const PodProfile* const> pods);
+  InterPodFit(Ledger& ledger, LabelDomainCache& labels, std::span<const PodProfile* const> pods);
 
   // A term takes up to two counters: the pods that it is about, and those that have it.
   bool has_too_many_terms() const { return own_counters_ > 2 * kMaxTerms; }
-  std::vector<std::shared_ptr<const Tally>> tallies() const;
+  std::vector<std::shared_ptr<const PodCounts>> pod_counts() const;
 
   std::optional<Obstacle::Kind> obstacle(size_t pod, NodeId node) const;
   // The label in whose domain around the node the pod has rivals; null if there is none.
-  const std::string* level_of_rivals(size_t pod, NodeId node) const;
+  const std::string* conflicting_level(size_t pod, NodeId node) const;
   int32_t penalty(size_t pod, NodeId node) const;
   // A sign of 1 puts the pod on the node and -1 takes it off.
   void count(size_t pod, NodeId node, int sign);
 
   // Whether the two can change places without any term noticing.
-  bool alike(size_t pod, size_t other) const;
+  bool are_equivalent(size_t pod, size_t other) const;
   // Whether they can once their whole groups do: those are the same, or have no pod anywhere yet.
-  bool in_like_groups(size_t pod, size_t other) const;
+  bool in_equivalent_groups(size_t pod, size_t other) const;
   // Whether placing more pods like this one can open a node to it, or change its penalties.
   bool can_gain_nodes(size_t pod) const;
   // Whether the same nodes may pass or fail by the order in which the pods come.
   bool depends_on_order() const;
-  bool shuns_its_like(size_t pod) const;
+  bool has_self_anti_affinity(size_t pod) const;
   bool has_penalty(size_t pod) const;
-  bool has_moving_penalty(size_t pod) const;
+  bool has_changing_penalty(size_t pod) const;
   // Whether the pod needs the company of a pod in the attempt, and none of `earlier` is such a pod.
-  bool awaits_company(size_t pod, std::span<const size_t> earlier) const;
+  bool awaits_affinity_target(size_t pod, std::span<const size_t> earlier) const;
 
   // Lowers `room`, a count per node, to what `need` pods like this one could ever use. Returns the
   // most that fit in one of the domains that were ruled out as too small for all of them.
@@ -84,27 +84,27 @@ class PeerFit {
   };
 
   struct Counter {
-    PeerQuery query;
-    std::shared_ptr<const Tally> tally;
-    PeerCounter pods;
+    PodCountQuery query;
+    std::shared_ptr<const PodCounts> counts;
+    DomainPodCounter pods;
     std::string key;
-    std::vector<PeerGroup> groups = {};  // by pod, if the query has groups
+    std::vector<ExclusiveGroupId> groups = {};  // by pod, if the query has groups
     bool fed = false;                    // by some pod of the attempt
     bool fed_by_outsider = false;        // ... that is not itself bound by this counter
   };
 
   // A spread term counts only on the nodes that its pod could use, so its shape is in the key.
-  using CounterKey = std::tuple<PeerQuery, std::string, const PeerTerm*>;
+  using CounterKey = std::tuple<PodCountQuery, std::string, const InterPodTerm*>;
 
-  size_t counter_for(const PeerQuery& query, const std::string& key,
-                     const PodShape* spreading = nullptr, const PeerTerm* spread = nullptr);
+  size_t counter_for(const PodCountQuery& query, const std::string& key,
+                     const PodShape* spreading = nullptr, const InterPodTerm* spread = nullptr);
   Role own_role(const PodProfile& pod);
   void complete(Role& role, const PodProfile& pod) const;
   static void find_groups(Counter& counter, std::span<const PodProfile* const> pods);
   bool passes(size_t pod, const Check& check, NodeId node) const;
-  bool has_rivals(size_t pod, const Check& check, NodeId node) const;
-  bool strays(size_t pod, const Check& check, NodeId node) const;
-  int32_t bound_by_company(const Check& check, int32_t need, std::span<int32_t> room) const;
+  bool has_exclusive_conflict(size_t pod, const Check& check, NodeId node) const;
+  bool is_outside_group_domain(size_t pod, const Check& check, NodeId node) const;
+  int32_t bound_by_affinity(const Check& check, int32_t need, std::span<int32_t> room) const;
 
   Ledger& ledger_;
   LabelDomainCache& labels_;

@@ -11,35 +11,35 @@
 
 namespace muster::engine {
 
-// Each Advice, by the ids of the nodes.
-class AdviceBook {
+// Each NodeVerdicts, by the ids of the nodes.
+class NodeVerdictTable {
  public:
   struct Change {
     NodeId node;
-    bool is_of_bar;  // and not only of its penalty
+    bool veto_changed;  // and not only of its penalty
   };
 
   // A node's name, and the number of its slots.
-  using Roll = absl::FunctionRef<std::pair<const std::string&, size_t>(NodeId)>;
+  using DescribeNode = absl::FunctionRef<std::pair<const std::string&, size_t>(NodeId)>;
 
-  std::vector<Change> set(const std::string& name, const Advice& advice, size_t nodes, Roll roll);
+  std::vector<Change> set(const std::string& name, const NodeVerdicts& verdicts, size_t nodes, DescribeNode roll);
   void erase(const std::string& name) { tables_.erase(name); }
   // A node that has just come is one of the others, until the advice is given again.
-  void welcome(NodeId node);
+  void reset_node(NodeId node);
 
   // Null if none of these rules the node out.
-  const std::string* bar(const std::vector<std::string>& names, NodeId node) const;
+  const std::string* veto_reason(const std::vector<std::string>& names, NodeId node) const;
   int32_t penalty(const std::vector<std::string>& names, NodeId node, size_t slots) const;
 
  private:
   struct Row {
-    Advice::Standing standing = {};
+    NodeVerdicts::Verdict verdict = {};
     uint32_t slots = 0;  // at its reading
   };
 
   struct Table {
     std::vector<std::string> reasons = {};
-    int32_t crowding = 0;
+    int32_t penalty_per_new_pod = 0;
     Row others = {};
     std::vector<Row> rows = {};  // empty if all are alike
 

@@ -15,7 +15,7 @@
 namespace muster::engine {
 
 // Which pods a term is about, and whether those or the pods that have the term are counted.
-struct PeerQuery {
+struct PodCountQuery {
   enum class Counts {
     Matches,         // pods that pass every filter
     PresentMatches,  // ... and are on the node already, not just nominated for it
@@ -30,46 +30,46 @@ struct PeerQuery {
   std::vector<std::string> group_labels = {};  // of an ExclusiveTopology term
 
   bool counts_groups() const { return !group_labels.empty(); }
-  auto operator<=>(const PeerQuery&) const = default;
+  auto operator<=>(const PodCountQuery&) const = default;
 };
 
-struct Tally {
+struct PodCounts {
   absl::btree_map<NodeId, int32_t> pods;
-  absl::btree_map<std::pair<NodeId, PeerGroup>, int32_t> pods_by_group;  // if its query has groups
+  absl::btree_map<std::pair<NodeId, ExclusiveGroupId>, int32_t> pods_by_group;  // if its query has groups
   // Equal tallies have equal fingerprints, so a trial that is rolled back leaves no trace.
   uint64_t fingerprint = 0;
 };
 
 // Counts pods per node for the affinity and spread terms in use. It counts by node, not by domain,
 // so that relabelling a node changes nothing here.
-class Census {
+class PodCountIndex {
  public:
-  using Entry = std::pair<const PeerQuery, std::shared_ptr<Tally>>;
+  using Entry = std::pair<const PodCountQuery, std::shared_ptr<PodCounts>>;
 
   // The query under which a pod that has `resolved` is counted; none for a term that does not
   // concern other pods' placement.
-  static std::optional<PeerQuery> holders_of(const PeerTerm& resolved);
+  static std::optional<PodCountQuery> holders_of(const InterPodTerm& resolved);
 
   // A sign of 1 counts the slot and -1 stops counting it.
   void count(const Slot& slot, int sign);
   void set_namespace(const std::string& name, Labels labels, std::span<const Slot> slots);
 
   // Kept up to date while the result is held, and for a while after.
-  std::shared_ptr<const Tally> tally(const PeerQuery& query, std::span<const Slot> slots);
+  std::shared_ptr<const PodCounts> count_pods(const PodCountQuery& query, std::span<const Slot> slots);
   // The terms of placed pods that are about this pod.
   std::vector<const Entry*> held_terms_about(const PodProfile& pod) const;
   bool has_held_terms() const { return held_terms_ > 0; }
 
-  bool selects(const PeerQuery& query, const PodProfile& pod) const;
+  bool selects(const PodCountQuery& query, const PodProfile& pod) const;
   // Whether an ExclusiveTopology term of either pod keeps them out of one domain of this label.
-  bool are_rivals(const PodProfile& one, const PodProfile& other, const std::string& key) const;
+  bool exclude_each_other(const PodProfile& one, const PodProfile& other, const std::string& key) const;
 
  private:
-  using Entries = std::map<PeerQuery, std::shared_ptr<Tally>>;
+  using Entries = std::map<PodCountQuery, std::shared_ptr<PodCounts>>;
 
   template <typename Visit>
   void for_each_selecting(const PodProfile& pod, const Visit& visit) const;
-  Entries::iterator insert(const PeerQuery& query);
+  Entries::iterator insert(const PodCountQuery& query);
   Entries::iterator erase(Entries::iterator entry);
   void recount(const Entry& entry, std::span<const Slot> slots) const;
   void drop_unused();

@@ -21,15 +21,15 @@ void keep_where_enough(const Amount* __restrict free, Amount amount, uint8_t* __
 
 }  // namespace
 
-void Columns::resize(size_t nodes) {
+void FreeResources::resize(size_t nodes) {
   free_accelerators_.resize(nodes);
-  for (Column& column : columns_) {
+  for (Column& column : free_resources_) {
     column.free.resize(nodes);
     column.offered.resize(nodes);
   }
 }
 
-void Columns::reset(NodeId node, const Resources& before, const Resources& after) {
+void FreeResources::reset(NodeId node, const Resources& before, const Resources& after) {
   free_accelerators_[node] = 0;
   for (const auto& [resource, amount] : after) {
     Column& column = column_for(resource);
@@ -44,19 +44,19 @@ void Columns::reset(NodeId node, const Resources& before, const Resources& after
   }
 }
 
-void Columns::charge(NodeId node, const Resources& requests, int sign) {
+void FreeResources::charge(NodeId node, const Resources& requests, int sign) {
   for (const auto& [resource, amount] : requests) {
     const auto found = by_resource_.find(resource);
     if (found == by_resource_.end()) continue;
-    Column& column = columns_[found->second];
+    Column& column = free_resources_[found->second];
     if (!column.offered[node]) continue;
     wrapping_add(column.free[node], -sign * amount);
     if (column.accelerator) wrapping_add(free_accelerators_[node], -sign * amount);
   }
 }
 
-Demands Columns::demands(const Resources& requests) const {
-  Demands demands;
+ResourceDemands FreeResources::demands(const Resources& requests) const {
+  ResourceDemands demands;
   for (const auto& [resource, amount] : requests) {
     const auto found = by_resource_.find(resource);
     demands.push_back({found == by_resource_.end() ? kNone : found->second, amount});
@@ -64,51 +64,51 @@ Demands Columns::demands(const Resources& requests) const {
   return demands;
 }
 
-Amount Columns::free(std::string_view resource, NodeId node) const {
+Amount FreeResources::free(std::string_view resource, NodeId node) const {
   const auto found = by_resource_.find(absl::string_view(resource.data(), resource.size()));
-  return found == by_resource_.end() ? 0 : columns_[found->second].free[node];
+  return found == by_resource_.end() ? 0 : free_resources_[found->second].free[node];
 }
 
-bool Columns::is_oversized(const Demands& demands) const {
-  return std::ranges::any_of(demands, [&](const Demand& demand) {
-    return demand.column == kNone || demand.amount > columns_[demand.column].most_offered;
+bool FreeResources::is_oversized(const ResourceDemands& demands) const {
+  return std::ranges::any_of(demands, [&](const ResourceDemand& demand) {
+    return demand.column == kNone || demand.amount > free_resources_[demand.column].most_offered;
   });
 }
 
-std::vector<uint8_t> Columns::nodes_with_room(const Demands& demands) const {
+std::vector<uint8_t> FreeResources::nodes_with_room(const ResourceDemands& demands) const {
   std::vector<uint8_t> flags(free_accelerators_.size(), 1);
   for (const auto& [column, amount] : demands) {
     if (column == kNone) {
       std::ranges::fill(flags, 0);
     } else {
-      keep_where_enough(columns_[column].free.data(), amount, flags.data(), flags.size());
+      keep_where_enough(free_resources_[column].free.data(), amount, flags.data(), flags.size());
     }
   }
   return flags;
 }
 
-Columns::Column& Columns::column_for(const std::string& resource) {
-  const auto [entry, added] = by_resource_.try_emplace(resource, columns_.size());
-  if (!added) return columns_[entry->second];
-  if (spare_columns_.empty()) {
-    columns_.emplace_back();
+FreeResources::Column& FreeResources::column_for(const std::string& resource) {
+  const auto [entry, added] = by_resource_.try_emplace(resource, free_resources_.size());
+  if (!added) return free_resources_[entry->second];
+  if (unused_columns_.empty()) {
+    free_resources_.emplace_back();
     resize(free_accelerators_.size());
   } else {
-    entry->second = spare_columns_.back();
-    spare_columns_.pop_back();
+    entry->second = unused_columns_.back();
+    unused_columns_.pop_back();
   }
   ++revision_;
-  columns_[entry->second].accelerator = is_accelerator(resource);
-  return columns_[entry->second];
+  free_resources_[entry->second].accelerator = is_accelerator(resource);
+  return free_resources_[entry->second];
 }
 
-void Columns::withdraw(const std::string& resource, NodeId node) {
+void FreeResources::withdraw(const std::string& resource, NodeId node) {
   const auto entry = by_resource_.find(resource);
-  Column& column = columns_[entry->second];
+  Column& column = free_resources_[entry->second];
   column.free[node] = 0;
   column.offered[node] = false;
   if (--column.offering_nodes > 0) return;
-  spare_columns_.push_back(entry->second);
+  unused_columns_.push_back(entry->second);
   by_resource_.erase(entry);
   ++revision_;
 }

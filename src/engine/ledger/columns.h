@@ -15,17 +15,17 @@
 
 namespace muster::engine {
 
-// A request, by column in place of name. It holds until `Columns::revision()` changes.
-struct Demand {
+// A request, by column in place of name. It holds until `FreeResources::revision()` changes.
+struct ResourceDemand {
   uint32_t column = kNone;  // kNone: no node offers the resource
   Amount amount = 0;
 };
 
-using Demands = absl::InlinedVector<Demand, 4>;
+using ResourceDemands = absl::InlinedVector<ResourceDemand, 4>;
 
 // What is free on every node: one array per resource, so that scans over nodes vectorise.
 // A node that the world has overfilled has less than nothing free.
-class Columns {
+class FreeResources {
  public:
   void resize(size_t nodes);
 
@@ -37,21 +37,21 @@ class Columns {
   // For accelerators that no column counts.
   void add_free_accelerators(NodeId node, Amount count) { free_accelerators_[node] += count; }
 
-  Demands demands(const Resources& requests) const;
+  ResourceDemands demands(const Resources& requests) const;
   uint64_t revision() const { return revision_; }
 
-  Amount free(const Demand& demand, NodeId node) const {
-    return demand.column == kNone ? 0 : columns_[demand.column].free[node];
+  Amount free(const ResourceDemand& demand, NodeId node) const {
+    return demand.column == kNone ? 0 : free_resources_[demand.column].free[node];
   }
   Amount free(std::string_view resource, NodeId node) const;
   // Those that nobody has, even in part.
   Amount free_accelerators(NodeId node) const { return free_accelerators_[node]; }
 
   // How many such pods fit on the node, up to the size of the largest workload.
-  int32_t copies(const Demands& demands, NodeId node) const {
+  int32_t copies(const ResourceDemands& demands, NodeId node) const {
     // Up to kMaxAmount this is exact, and several times faster than dividing integers.
     double copies = kMaxWorkloadPods;
-    for (const Demand& demand : demands) {
+    for (const ResourceDemand& demand : demands) {
       const Amount left = free(demand, node);
       if (left < demand.amount) return 0;
       copies = std::min(copies, static_cast<double>(left) / static_cast<double>(demand.amount));
@@ -59,9 +59,9 @@ class Columns {
     return static_cast<int32_t>(copies);
   }
   // Whether it is more than any node has ever offered.
-  bool is_oversized(const Demands& demands) const;
+  bool is_oversized(const ResourceDemands& demands) const;
   // One flag per node: whether any fits.
-  std::vector<uint8_t> nodes_with_room(const Demands& demands) const;
+  std::vector<uint8_t> nodes_with_room(const ResourceDemands& demands) const;
 
  private:
   struct Column {
@@ -75,8 +75,8 @@ class Columns {
   Column& column_for(const std::string& resource);
   void withdraw(const std::string& resource, NodeId node);
 
-  std::vector<Column> columns_;
-  std::vector<uint32_t> spare_columns_;
+  std::vector<Column> free_resources_;
+  std::vector<uint32_t> unused_columns_;
   absl::flat_hash_map<std::string, uint32_t> by_resource_;
   std::vector<Amount> free_accelerators_;
   uint64_t revision_ = 0;

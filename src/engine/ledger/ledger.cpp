@@ -21,7 +21,7 @@ uint32_t take_index(std::vector<Record>& table, std::vector<uint32_t>& spare) {
 }  // namespace
 
 NodeId Ledger::set_node(Node node) {
-  const NodeId id = name_node(node.name);
+  const NodeId id = intern_node(node.name);
   if (nodes_[id].exists && nodes_[id].spec == node) return kNone;
   replace_spec(id, std::move(node), true);
   return id;
@@ -35,9 +35,9 @@ NodeId Ledger::remove_node(const std::string& name) {
   return id;
 }
 
-NodeId Ledger::suppose_node(Node node) {
+NodeId Ledger::add_hypothetical_node(Node node) {
   const NodeId id = set_node(std::move(node));
-  nodes_[id].is_supposed = true;
+  nodes_[id].is_hypothetical = true;
   return id;
 }
 
@@ -46,40 +46,40 @@ NodeId Ledger::find_node(const std::string& name) const {
   return found == nodes_by_name_.end() ? kNone : found->second;
 }
 
-NodeId Ledger::name_node(const std::string& name) {
+NodeId Ledger::intern_node(const std::string& name) {
   const auto [entry, added] = nodes_by_name_.try_emplace(name);
   if (added) {
-    entry->second = take_index(nodes_, spare_nodes_);
+    entry->second = take_index(nodes_, unused_nodes_);
     nodes_[entry->second].spec.name = name;
     node_revisions_.resize(nodes_.size());
     node_revisions_[entry->second] = ++revision_;
-    columns_.resize(nodes_.size());
+    free_resources_.resize(nodes_.size());
   }
   return entry->second;
 }
 
-std::vector<NodeId> Ledger::set_advice(const std::string& name,
-                                       const std::optional<Advice>& advice) {
-  static const Advice silence;
+std::vector<NodeId> Ledger::set_verdicts(const std::string& name,
+                                       const std::optional<NodeVerdicts>& verdicts) {
+  static const NodeVerdicts silence;
   const auto roll = [&](NodeId id) {
     return std::pair<const std::string&, size_t>(nodes_[id].spec.name, nodes_[id].slots.size());
   };
   std::vector<NodeId> changed;
   for (const auto& [id, is_of_bar] :
-       advice_.set(name, advice ? *advice : silence, nodes_.size(), roll)) {
+       verdicts_.set(name, verdicts ? *verdicts : silence, nodes_.size(), roll)) {
     if (exists(id)) touched_.insert(id);
     if (exists(id) && is_of_bar) changed.push_back(id);
   }
-  if (!advice) advice_.erase(name);
+  if (!verdicts) verdicts_.erase(name);
   return changed;
 }
 
-DeviceScene Ledger::devices(NodeId node, const PodShape& shape) const {
-  const NodeRecord& record = nodes_[node];
-  const Devices& devices = *record.spec.devices;
-  return {devices, record.device_use,
-          columns_.free(devices.resource, node) - shape.requests[devices.resource],
-          record.has_equal_devices};
+NodeDevices Ledger::devices(NodeId node, const PodShape& shape) const {
+  const NodeRecord& ground_truth = nodes_[node];
+  const Devices& devices = *ground_truth.spec.devices;
+  return {devices, ground_truth.device_use,
+          free_resources_.free(devices.resource, node) - shape.requests[devices.resource],
+          ground_truth.has_equal_devices};
 }
 
 Resources Ledger::shared_requests(NodeId node, const PodShape& shape) const {
@@ -92,14 +92,14 @@ Resources Ledger::shared_requests(NodeId node, const PodShape& shape) const {
   return sum;
 }
 
-void Ledger::grant_if_needed(Slot& slot) const {
-  if (!slot.grants && !slot.shape().devices.empty() && node(slot.node).devices)
-    slot.grants = choose_devices(devices(slot.node, slot.shape()), slot.shape().devices);
+void Ledger::allocate_if_needed(Slot& slot) const {
+  if (!slot.allocations && !slot.shape().devices.empty() && node(slot.node).devices)
+    slot.allocations = choose_devices(devices(slot.node, slot.shape()), slot.shape().devices);
 }
 
 SlotId Ledger::add(Slot slot) {
-  grant_if_needed(slot);
-  const SlotId id = take_index(slots_, spare_slots_);
+  allocate_if_needed(slot);
+  const SlotId id = take_index(slots_, unused_slots_);
   slots_[id] = std::move(slot);
   attach(id, slots_[id].node);
   if (slots_[id].ends != kNever) endings_.emplace(slots_[id].ends, id);
@@ -111,21 +111,21 @@ void Ledger::remove(SlotId id) {
   detach(id);
   set_end(id, kNever);
   slots_[id] = {};
-  spare_slots_.push_back(id);
+  unused_slots_.push_back(id);
   free_if_unused(node);
 }
 
 void Ledger::set_state(SlotId id, Slot::State state) {
   check(slots_[id].state != Slot::State::Held, "a hold is replaced, and does not change its state");
-  census_.count(slots_[id], -1);
+  pod_count_index_.count(slots_[id], -1);
   slots_[id].state = state;
-  census_.count(slots_[id], 1);
+  pod_count_index_.count(slots_[id], 1);
 }
 
-void Ledger::set_grants(SlotId id, Grants grants) {
-  count_room(slots_[id], -1);
-  slots_[id].grants = std::move(grants);
-  count_room(slots_[id], 1);
+void Ledger::set_allocations(SlotId id, DeviceAllocations allocations) {
+  count_resources(slots_[id], -1);
+  slots_[id].allocations = std::move(allocations);
+  count_resources(slots_[id], 1);
   touched_.insert(slots_[id].node);
 }
 
@@ -142,12 +142,12 @@ void Ledger::set_end(SlotId id, Time end) {
   if (end != kNever) endings_.emplace(end, id);
 }
 
-void Ledger::count_room(const Slot& slot, int sign) {
-  NodeRecord& record = nodes_[slot.node];
-  record.changes = ++changes_;
-  columns_.charge(slot.node, slot.shape().requests, sign);
+void Ledger::count_resources(const Slot& slot, int sign) {
+  NodeRecord& ground_truth = nodes_[slot.node];
+  ground_truth.changes = ++changes_;
+  free_resources_.charge(slot.node, slot.shape().requests, sign);
   for (const SharedClaim& claim : slot.shape().shared_claims) count_claim(slot.node, claim, sign);
-  if (record.spec.devices && (slot.grants || slot.shape().devices.thousandths > 0))
+  if (ground_truth.spec.devices && (slot.allocations || slot.shape().devices.thousandths > 0))
     count_devices(slot, sign);
 }
 
@@ -156,7 +156,7 @@ void Ledger::count_claim(NodeId node, const SharedClaim& claim, int sign) {
   for (const Resources::Entry& request : claim.requests) {
     const auto [entry, is_first] = users.try_emplace({claim.name, request.name});
     const bool is_last = (entry->second += sign) == 0;
-    if (is_first || is_last) columns_.charge(node, {request}, sign);
+    if (is_first || is_last) free_resources_.charge(node, {request}, sign);
     if (is_last) users.erase(entry);
   }
 }
@@ -164,15 +164,15 @@ void Ledger::count_claim(NodeId node, const SharedClaim& claim, int sign) {
 // A card that is in use, even in part, is no longer a free accelerator.
 void Ledger::count_devices(const Slot& slot, int sign) {
   const Devices& devices = *nodes_[slot.node].spec.devices;
-  DeviceUse& use = nodes_[slot.node].device_use;
-  const auto unlisted_cards = [&] { return whole_cards(use.unlisted()); };
-  const Amount gpus_before = use.whole_gpus();
+  DeviceUse& usage = nodes_[slot.node].device_use;
+  const auto unlisted_cards = [&] { return whole_cards(usage.unlisted()); };
+  const Amount gpus_before = usage.whole_gpus();
   const Amount cards_before = unlisted_cards();
-  use.count(devices, *slot.grants, sign, slot.state == Slot::State::Held);
-  if (!slot.grants) use.count_owed(devices, slot.shape().devices.thousandths, sign);
-  if (const Amount gpus = std::abs(use.whole_gpus() - gpus_before); gpus > 0)
-    columns_.charge(slot.node, {{devices.resource, gpus}}, sign);
-  columns_.add_free_accelerators(slot.node, cards_before - unlisted_cards());
+  usage.count(devices, *slot.allocations, sign, slot.state == Slot::State::Held);
+  if (!slot.allocations) usage.count_unallocated(devices, slot.shape().devices.thousandths, sign);
+  if (const Amount gpus = std::abs(usage.whole_gpus() - gpus_before); gpus > 0)
+    free_resources_.charge(slot.node, {{devices.resource, gpus}}, sign);
+  free_resources_.add_free_accelerators(slot.node, cards_before - unlisted_cards());
 }
 
 void Ledger::count_leaving(const Slot& slot, int sign) {
@@ -189,25 +189,25 @@ void Ledger::count_leaving(const Slot& slot, int sign) {
 }
 
 void Ledger::replace_spec(NodeId id, Node spec, bool exists) {
-  NodeRecord& record = nodes_[id];
-  columns_.reset(id, record.spec.allocatable, spec.allocatable);
-  record.spec = std::move(spec);
-  record.changes = ++changes_;
-  record.device_use = {};
-  record.claim_users.clear();
-  columns_.add_free_accelerators(id, record.spec.devices->unlisted.accelerators());
-  record.has_equal_devices = record.spec.devices && are_equal(*record.spec.devices);
+  NodeRecord& ground_truth = nodes_[id];
+  free_resources_.reset(id, ground_truth.spec.allocatable, spec.allocatable);
+  ground_truth.spec = std::move(spec);
+  ground_truth.changes = ++changes_;
+  ground_truth.device_use = {};
+  ground_truth.claim_users.clear();
+  free_resources_.add_free_accelerators(id, ground_truth.spec.devices->unlisted.accelerators());
+  ground_truth.has_equal_devices = ground_truth.spec.devices && are_identical(*ground_truth.spec.devices);
   // A pod may have been seen before its node's devices. Those that name their own count first.
-  std::vector<SlotId> slots = record.slots;
+  std::vector<SlotId> slots = ground_truth.slots;
   std::ranges::stable_partition(slots, [&](SlotId slot) {
-    return slots_[slot].grants || slots_[slot].shape().devices.empty();
+    return slots_[slot].allocations || slots_[slot].shape().devices.empty();
   });
   for (const SlotId slot : slots) {
-    grant_if_needed(slots_[slot]);
-    count_room(slots_[slot], 1);
+    allocate_if_needed(slots_[slot]);
+    count_resources(slots_[slot], 1);
   }
-  if (exists && !record.exists) advice_.welcome(id);
-  record.exists = exists;
+  if (exists && !ground_truth.exists) verdicts_.reset_node(id);
+  ground_truth.exists = exists;
   node_revisions_[id] = ++revision_;
   touched_.insert(id);
 }
@@ -216,7 +216,7 @@ void Ledger::free_if_unused(NodeId id) {
   if (nodes_[id].exists || !nodes_[id].slots.empty() || nodes_[id].released > 0) return;
   nodes_by_name_.erase(nodes_[id].spec.name);
   nodes_[id] = {};
-  spare_nodes_.push_back(id);
+  unused_nodes_.push_back(id);
 }
 
 void Ledger::attach(SlotId id, NodeId node) {
@@ -224,8 +224,8 @@ void Ledger::attach(SlotId id, NodeId node) {
   Slot& slot = slots_[id];
   slot.node = node;
   nodes_[node].slots.push_back(id);
-  count_room(slot, 1);
-  census_.count(slot, 1);
+  count_resources(slot, 1);
+  pod_count_index_.count(slot, 1);
   count_leaving(slot, 1);
   touched_.insert(node);
 }
@@ -236,8 +236,8 @@ void Ledger::detach(SlotId id) {
   std::vector<SlotId>& neighbours = nodes_[slot.node].slots;
   *std::ranges::find(neighbours.rbegin(), neighbours.rend(), id) = neighbours.back();
   neighbours.pop_back();
-  count_room(slot, -1);
-  census_.count(slot, -1);
+  count_resources(slot, -1);
+  pod_count_index_.count(slot, -1);
   count_leaving(slot, -1);
   touched_.insert(slot.node);
   slot.node = kNone;
@@ -246,28 +246,28 @@ void Ledger::detach(SlotId id) {
 // Only a broken invariant throws, which ends the process.
 // NOLINTNEXTLINE(bugprone-exception-escape)
 Transaction::~Transaction() {
-  while (!steps_.empty()) undo_last();
+  while (!controllers_.empty()) undo_last();
 }
 
 SlotId Transaction::add(Slot slot) {
-  return steps_.emplace_back(Step{ledger_.add(std::move(slot)), kNone}).slot;
+  return controllers_.emplace_back(Step{ledger_.add(std::move(slot)), kNone}).slot;
 }
 
 void Transaction::release(SlotId id) {
-  steps_.push_back({id, ledger_.slot(id).node});
+  controllers_.push_back({id, ledger_.slot(id).node});
   ++ledger_.nodes_[ledger_.slot(id).node].released;
   ledger_.detach(id);
 }
 
 void Transaction::restore(SlotId id) {
-  const auto step = std::ranges::find(steps_.rbegin(), steps_.rend(), id, &Step::slot);
-  std::iter_swap(step, steps_.rbegin());
+  const auto controller = std::ranges::find(controllers_.rbegin(), controllers_.rend(), id, &Step::slot);
+  std::iter_swap(controller, controllers_.rbegin());
   undo_last();
 }
 
 void Transaction::undo_last() {
-  const auto [slot, released_from] = steps_.back();
-  steps_.pop_back();
+  const auto [slot, released_from] = controllers_.back();
+  controllers_.pop_back();
   if (released_from == kNone) {
     ledger_.remove(slot);
   } else {

@@ -28,15 +28,15 @@ class Ledger {
   NodeId set_node(Node node);
   NodeId remove_node(const std::string& name);
   // Adds a node that is booting or for sale, for as long as one question takes. No advice knows it.
-  NodeId suppose_node(Node node);
+  NodeId add_hypothetical_node(Node node);
 
   NodeId find_node(const std::string& name) const;
   // As `find_node`, but an unknown name gets an id, which lasts while it has slots.
-  NodeId name_node(const std::string& name);
+  NodeId intern_node(const std::string& name);
 
   size_t node_limit() const { return nodes_.size(); }
   bool exists(NodeId node) const { return nodes_[node].exists; }
-  bool is_supposed(NodeId node) const { return nodes_[node].is_supposed; }
+  bool is_hypothetical(NodeId node) const { return nodes_[node].is_hypothetical; }
   const Node& node(NodeId node) const { return nodes_[node].spec; }
   std::span<const SlotId> slots_on(NodeId node) const { return nodes_[node].slots; }
 
@@ -51,17 +51,17 @@ class Ledger {
   NodeSet& touched() { return touched_; }
 
   // With none it is withdrawn. Returns the nodes that it has begun or ceased to rule out.
-  std::vector<NodeId> set_advice(const std::string& name, const std::optional<Advice>& advice);
+  std::vector<NodeId> set_verdicts(const std::string& name, const std::optional<NodeVerdicts>& verdicts);
   // Why the advice that these rules name rules the node out; null if it does not.
-  const std::string* bar(const NodeRules& rules, NodeId node) const {
-    return rules.advice.empty() || is_supposed(node) ? nullptr : advice_.bar(rules.advice, node);
+  const std::string* veto_reason(const NodeRules& rules, NodeId node) const {
+    return rules.verdict_names.empty() || is_hypothetical(node) ? nullptr : verdicts_.veto_reason(rules.verdict_names, node);
   }
   int32_t penalty(const NodeRules& rules, NodeId node) const {
-    return rules.advice.empty() ? 0 : advice_.penalty(rules.advice, node, slots_on(node).size());
+    return rules.verdict_names.empty() ? 0 : verdicts_.penalty(rules.verdict_names, node, slots_on(node).size());
   }
 
   // The node must have devices. The shape's whole GPUs are not among the idle ones.
-  DeviceScene devices(NodeId node, const PodShape& shape) const;
+  NodeDevices devices(NodeId node, const PodShape& shape) const;
   const DeviceUse& device_use(NodeId node) const { return nodes_[node].device_use; }
   // What the pod's shared claims would take on top of what other pods have taken for them.
   Resources shared_requests(NodeId node, const PodShape& shape) const;
@@ -70,7 +70,7 @@ class Ledger {
   SlotId add(Slot slot);
   void remove(SlotId id);
   void set_state(SlotId id, Slot::State state);
-  void set_grants(SlotId id, Grants grants);
+  void set_allocations(SlotId id, DeviceAllocations allocations);
   void set_leaving(SlotId id, bool leaving);
   // The most that the leaving slots of each node will give back, but for their devices.
   const absl::btree_map<NodeId, Resources>& leaving() const { return leaving_; }
@@ -81,13 +81,13 @@ class Ledger {
   // By id. An unused entry has no node.
   std::span<const Slot> slots() const { return slots_; }
 
-  const Columns& columns() const { return columns_; }
-  const Census& census() const { return census_; }
-  std::shared_ptr<const Tally> tally(const PeerQuery& query) {
-    return census_.tally(query, slots_);
+  const FreeResources& free_resources() const { return free_resources_; }
+  const PodCountIndex& pod_count_index() const { return pod_count_index_; }
+  std::shared_ptr<const PodCounts> count_pods(const PodCountQuery& query) {
+    return pod_count_index_.count_pods(query, slots_);
   }
   void set_namespace(const std::string& name, Labels labels) {
-    census_.set_namespace(name, std::move(labels), slots_);
+    pod_count_index_.set_namespace(name, std::move(labels), slots_);
   }
 
  private:
@@ -102,7 +102,7 @@ class Ledger {
     std::map<std::pair<std::string, std::string>, int> claim_users = {};
     bool has_equal_devices = false;
     uint64_t changes = 0;
-    bool is_supposed = false;
+    bool is_hypothetical = false;
     int released = 0;  // slots that a transaction will put back
   };
 
@@ -110,28 +110,28 @@ class Ledger {
   void free_if_unused(NodeId id);
   void attach(SlotId id, NodeId node);
   void detach(SlotId id);
-  void grant_if_needed(Slot& slot) const;
-  void count_room(const Slot& slot, int sign);
+  void allocate_if_needed(Slot& slot) const;
+  void count_resources(const Slot& slot, int sign);
   void count_claim(NodeId node, const SharedClaim& claim, int sign);
   void count_devices(const Slot& slot, int sign);
   void count_leaving(const Slot& slot, int sign);
 
   std::vector<NodeRecord> nodes_;
-  AdviceBook advice_;
+  NodeVerdictTable verdicts_;
   uint64_t changes_ = 0;
   std::vector<uint64_t> node_revisions_;
-  std::vector<NodeId> spare_nodes_;
+  std::vector<NodeId> unused_nodes_;
   absl::flat_hash_map<std::string, NodeId> nodes_by_name_;
   uint64_t revision_ = 0;
   NodeSet touched_;
 
   std::vector<Slot> slots_;
-  std::vector<SlotId> spare_slots_;
+  std::vector<SlotId> unused_slots_;
   absl::btree_map<NodeId, Resources> leaving_;
   absl::btree_set<std::pair<Time, SlotId>> endings_;
 
-  Columns columns_;
-  Census census_;
+  FreeResources free_resources_;
+  PodCountIndex pod_count_index_;
 };
 
 // Tries changes on the ledger itself, and undoes them all when it ends.
@@ -156,7 +156,7 @@ class Transaction {
   };
 
   Ledger& ledger_;
-  std::vector<Step> steps_;
+  std::vector<Step> controllers_;
 };
 
 }  // namespace muster::engine

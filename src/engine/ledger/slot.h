@@ -14,7 +14,7 @@ using SlotId = uint32_t;
 inline constexpr uint32_t kNone = UINT32_MAX;
 
 // The end of work that can be made to go whenever its room is needed.
-inline constexpr Time kAtWill = Time::min();
+inline constexpr Time kEndsOnDemand = Time::min();
 
 // Room for one pod on one node.
 struct Slot {
@@ -35,14 +35,14 @@ struct Slot {
   bool leaving = false;                    // its pod is expected to be gone soon
   bool permanent = false;
   Time ends = kNever;  // as far as is known
-  Grants grants = {};
+  DeviceAllocations allocations = {};
 
   bool withdrawable() const { return state == State::Held || state == State::Planned; }
   const PodShape& shape() const { return *profile->shape; }
 };
 
 // Keeps every pod off the node.
-inline Slot seal(NodeId node) {
+inline Slot block_node(NodeId node) {
   static const ProfileRef everything = std::make_shared<PodProfile>(
       PodProfile{std::make_shared<PodShape>(PodShape{{{std::string(kPods), INT32_MAX}}})});
   return {.node = node, .state = Slot::State::Nominated, .profile = everything};

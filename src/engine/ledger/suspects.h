@@ -11,7 +11,7 @@
 namespace muster::engine {
 
 // The nodes that take work, but are likelier than others to lose it.
-class Suspects {
+class RiskyNodes {
  public:
   // In a year of one cluster's faults, 31% came within this time of the node's last repair.
   static constexpr Duration kProbation = std::chrono::days(7);

@@ -21,7 +21,7 @@ std::vector<NodeSelector> split(const std::vector<NodeSelector>& required) {
 
 void loosen(PodShape& shape, const PodShape& other) {
   shape.requests.lower_to(other.requests);
-  if (shape.exclusives != other.exclusives) shape.exclusives.clear();
+  if (shape.exclusive_resources != other.exclusive_resources) shape.exclusive_resources.clear();
   if (shape.devices != other.devices) shape.devices = {};
   NodeRules& rules = shape.node_rules;
   const std::vector<NodeSelector> required = split(other.node_rules.required);
@@ -34,36 +34,36 @@ void loosen(PodShape& shape, const PodShape& other) {
 
 // A shape that fits wherever any of the seats does. It keeps what they all ask for, or a slice
 // would be tried in domains that only seem to have room.
-ShapeRef loosest_shape(std::span<const Seat> seats) {
-  const PodShape& first = *seats[0].member->profile->shape;
+ShapeRef loosest_shape(std::span<const PodToPlace> pods) {
+  const PodShape& first = *pods[0].node_entry->profile->shape;
   PodShape shape{.requests = first.requests,
-                 .exclusives = first.exclusives,
+                 .exclusive_resources = first.exclusive_resources,
                  .node_rules = {.required = split(first.node_rules.required)},
                  .devices = first.devices};
   const PodShape* last = nullptr;
-  for (const Seat& seat : seats) {
-    const PodShape* own = seat.member->profile->shape.get();
+  for (const PodToPlace& pod : pods) {
+    const PodShape* own = pod.node_entry->profile->shape.get();
     if (std::exchange(last, own) != own) loosen(shape, *own);
   }
   return std::make_shared<PodShape>(std::move(shape));
 }
 
-std::unique_ptr<PeerFit> survey_peers(Terrain& terrain, const Request& request) {
-  if (std::ranges::none_of(request.seats, [&](const Seat& seat) {
-        return PeerFit::concerns(terrain.ledger, *seat.member->profile);
+std::unique_ptr<InterPodFit> make_inter_pod_fit(PlacementCaches& caches, const PlacementRequest& request) {
+  if (std::ranges::none_of(request.pods, [&](const PodToPlace& pod) {
+        return InterPodFit::concerns(caches.ledger, *pod.node_entry->profile);
       })) {
     return nullptr;
   }
   std::vector<const PodProfile*> pods;
-  for (const Seat& seat : request.seats) pods.push_back(seat.member->profile.get());
-  return std::make_unique<PeerFit>(terrain.ledger, terrain.labels, pods);
+  for (const PodToPlace& pod : request.pods) pods.push_back(pod.node_entry->profile.get());
+  return std::make_unique<InterPodFit>(caches.ledger, caches.labels, pods);
 }
 
-bool mixes_shares(const Request& request) {
-  const DeviceWish* first = nullptr;
+bool mixes_shares(const PlacementRequest& request) {
+  const DeviceRequest* first = nullptr;
   const PodShape* last = nullptr;
-  return std::ranges::any_of(request.seats, [&](const Seat& seat) {
-    const PodShape* shape = seat.member->profile->shape.get();
+  return std::ranges::any_of(request.pods, [&](const PodToPlace& pod) {
+    const PodShape* shape = pod.node_entry->profile->shape.get();
     if (std::exchange(last, shape) == shape || !is_for_shares(shape->devices)) return false;
     if (!first) first = &shape->devices;
     return first != &shape->devices && *first != shape->devices;
@@ -72,155 +72,155 @@ bool mixes_shares(const Request& request) {
 
 }  // namespace
 
-Attempt::Attempt(Terrain& terrain, const Request& request, const Reluctance& reluctance)
-    : terrain_(terrain),
+PlacementAttempt::PlacementAttempt(PlacementCaches& caches, const PlacementRequest& request, const AvoidedNodes& avoided)
+    : caches_(caches),
       request_(request),
-      transaction_(terrain.ledger),
-      peers_(survey_peers(terrain, request)),
-      packer_(mixes_shares(request) ? std::make_unique<SharePacker>(terrain.ledger) : nullptr) {
-  if (peers_ && peers_->has_too_many_terms()) return;
-  for (const DomainId leaf : request.placed) footing_.enter(tree(), leaf);
-  for (const Tie& tie : request.ties) pins_.push_back({tie.pin, tie.pin == kNone ? 0 : 1});
-  for (const Part& part : request.parts) {
-    sets_.push_back(part.is_pod_set() && part.seats > 0 ? survey(part, reluctance) : PodSet{});
+      transaction_(caches.ledger),
+      inter_pod_fit_(make_inter_pod_fit(caches, request)),
+      packer_(mixes_shares(request) ? std::make_unique<SharePacker>(caches.ledger) : nullptr) {
+  if (inter_pod_fit_ && inter_pod_fit_->has_too_many_terms()) return;
+  for (const DomainId leaf : request.placed) used_domains_.enter(tree(), leaf);
+  for (const SameDomain& same_domain : request.same_domains) pins_.push_back({same_domain.pin, same_domain.pin == kNone ? 0 : 1});
+  for (const GroupToPlace& group : request.groups) {
+    sets_.push_back(group.is_pod_set() && group.pod_count > 0 ? prepare_pod_set(group, avoided) : PodSetState{});
   }
 }
 
-Attempt::PodSet Attempt::survey(const Part& part, const Reluctance& reluctance) {
-  const std::span seats(&request_.seats[part.first_seat], part.seats);
-  bool alike = part.one_shape;
-  const auto is_like = part.has_exclusive_slices() ? &PeerFit::in_like_groups : &PeerFit::alike;
-  for (uint32_t next = 1; peers_ && alike && next < seats.size(); ++next) {
-    alike = std::invoke(is_like, *peers_, part.first_seat, part.first_seat + next);
+PlacementAttempt::PodSetState PlacementAttempt::prepare_pod_set(const GroupToPlace& group, const AvoidedNodes& avoided) {
+  const std::span pods(&request_.pods[group.first_pod], group.pod_count);
+  bool alike = group.one_shape;
+  const auto is_like = group.has_exclusive_slices() ? &InterPodFit::in_equivalent_groups : &InterPodFit::are_equivalent;
+  for (uint32_t next = 1; inter_pod_fit_ && alike && next < pods.size(); ++next) {
+    alike = std::invoke(is_like, *inter_pod_fit_, group.first_pod, group.first_pod + next);
   }
-  PodSet set{.countable = alike && part.whole_slices};
+  PodSetState set{.countable = alike && group.whole_slices};
   const bool wants_labels =
-      part.needs_labels || (part.prefers_labels && reluctance.unlabelled_nodes);
-  Room::Spec spec{.shape = part.one_shape ? profile(part.first_seat).shape : loosest_shape(seats),
+      group.needs_labels || (group.prefers_labels && avoided.unlabelled_nodes);
+  DomainCapacity::Spec spec{.shape = group.one_shape ? profile(group.first_pod).shape : loosest_shape(pods),
                   .tree = &tree(),
                   .labelled_only = wants_labels && !tree().all_labelled()};
 
-  Room::Overlay overlay;
-  if (peers_ && alike) {
-    const std::shared_ptr<RankedRoom> plain = terrain_.rooms.shared(spec);
-    terrain_.forest.update(terrain_.ledger);
-    plain->room.refresh();
-    overlay = peer_overlay(part, plain->room);
+  DomainCapacity::Overlay overlay;
+  if (inter_pod_fit_ && alike) {
+    const std::shared_ptr<RankedCapacity> plain = caches_.capacities.shared(spec);
+    caches_.forest.update(caches_.ledger);
+    plain->capacity.refresh();
+    overlay = inter_pod_overlay(group, plain->capacity);
   }
-  for (const std::string& name : reluctance.shunned_nodes) {
+  for (const std::string& name : avoided.names) {
     overlay.limits.resize(ledger().node_limit(), INT32_MAX);
     if (const NodeId node = ledger().find_node(name); node != kNone) overlay.limits[node] = 0;
   }
-  if (set.countable) spec.slices = part.slices;
+  if (set.countable) spec.slices = group.slices;
   steps_ += std::ssize(overlay.limits);
-  overlay.ranks = reluctance.ranks;
-  set.room = part.one_shape && overlay.limits.empty() && overlay.ranks.empty()
-                 ? terrain_.rooms.shared(std::move(spec))
-                 : terrain_.rooms.for_one_attempt(std::move(spec), std::move(overlay));
+  overlay.ranks = avoided.ranks;
+  set.capacity = group.one_shape && overlay.limits.empty() && overlay.ranks.empty()
+                 ? caches_.capacities.shared(std::move(spec))
+                 : caches_.capacities.for_one_attempt(std::move(spec), std::move(overlay));
   return set;
 }
 
-Room::Overlay Attempt::peer_overlay(const Part& part, const Room& room) {
-  Room::Overlay overlay{.limits = std::vector<int32_t>(ledger().node_limit()),
+DomainCapacity::Overlay PlacementAttempt::inter_pod_overlay(const GroupToPlace& group, const DomainCapacity& capacity) {
+  DomainCapacity::Overlay overlay{.limits = std::vector<int32_t>(ledger().node_limit()),
                         .penalties = std::vector<int32_t>(ledger().node_limit())};
-  for (const DomainId leaf : tree().below(Tree::kRoot, tree().node_level())) {
-    if (room[leaf].pods == 0) continue;
+  for (const DomainId leaf : tree().below(TopologyTree::kRoot, tree().node_level())) {
+    if (capacity[leaf].pods == 0) continue;
     const NodeId node = tree().node_at(leaf);
-    overlay.limits[node] = room[leaf].pods;
-    overlay.penalties[node] = peers_->penalty(part.first_seat, node);
+    overlay.limits[node] = capacity[leaf].pods;
+    overlay.penalties[node] = inter_pod_fit_->penalty(group.first_pod, node);
   }
-  most_together_ = peers_->bound(part.first_seat, part.seats, overlay.limits);
-  overlay.has_rivals = [peers = peers_.get(), seat = part.first_seat,
-                        slices = part.group->wish.slices](NodeId node) {
-    const std::string* level = peers->level_of_rivals(seat, node);
-    return level && std::ranges::count(slices, *level, &SliceWish::level) > 0;
+  max_together_ = inter_pod_fit_->bound(group.first_pod, group.pod_count, overlay.limits);
+  overlay.has_exclusive_conflict = [inter_pod_fit = inter_pod_fit_.get(), pod = group.first_pod,
+                        slices = group.spec->topology_request.slices](NodeId node) {
+    const std::string* level = inter_pod_fit->conflicting_level(pod, node);
+    return level && std::ranges::count(slices, *level, &SliceRequest::level) > 0;
   };
   return overlay;
 }
 
-RankedRoom& Attempt::room(const Part& pod_set) {
-  terrain_.forest.update(terrain_.ledger);
-  RankedRoom& ranked = *sets_[pod_set.index].room;
-  ranked.room.refresh();
+RankedCapacity& PlacementAttempt::capacity(const GroupToPlace& pod_set) {
+  caches_.forest.update(caches_.ledger);
+  RankedCapacity& ranked = *sets_[pod_set.index].capacity;
+  ranked.capacity.refresh();
   return ranked;
 }
 
-const NodeFit& Attempt::fit(uint32_t seat) {
-  const PodShape& shape = *profile(seat).shape;
+const NodeFit& PlacementAttempt::fit(uint32_t pod) {
+  const PodShape& shape = *profile(pod).shape;
   return fits_.try_emplace(&shape, ledger(), shape).first->second;
 }
 
-bool Attempt::allows(uint32_t seat, DomainId leaf) {
+bool PlacementAttempt::allows(uint32_t pod, DomainId leaf) {
   ++steps_;
   const NodeId node = tree().node_at(leaf);
-  const auto keeps = [&](uint32_t tie) {
-    return pin(tie) == kNone || tree().contains(pin(tie), leaf);
+  const auto keeps = [&](uint32_t same_domain) {
+    return pin(same_domain) == kNone || tree().contains(pin(same_domain), leaf);
   };
-  return std::ranges::all_of(request_.seats[seat].ties, keeps) &&
-         !(peers_ && peers_->obstacle(seat, node)) &&
-         (fit(seat).fits(node) || (packer_ && packer_->could_add(node, *profile(seat).shape)));
+  return std::ranges::all_of(request_.pods[pod].same_domains, keeps) &&
+         !(inter_pod_fit_ && inter_pod_fit_->obstacle(pod, node)) &&
+         (fit(pod).fits(node) || (packer_ && packer_->could_add(node, *profile(pod).shape)));
 }
 
-std::optional<Obstacle> Attempt::obstacle(uint32_t seat, DomainId leaf) {
-  if (request_.parts[request_.seats[seat].part].needs_labels && !tree().labelled(leaf)) {
+std::optional<Obstacle> PlacementAttempt::obstacle(uint32_t pod, DomainId leaf) {
+  if (request_.groups[request_.pods[pod].group].needs_labels && !tree().labelled(leaf)) {
     return Obstacle{Obstacle::Kind::Unlabelled};
   }
   const NodeId node = tree().node_at(leaf);
-  if (std::optional<Obstacle> on_node = fit(seat).obstacle(node)) return on_node;
-  const auto kind = peers_ ? peers_->obstacle(seat, node) : std::nullopt;
-  if (kind == Obstacle::Kind::Rivals) return Obstacle{*kind, *peers_->level_of_rivals(seat, node)};
+  if (std::optional<Obstacle> on_node = fit(pod).obstacle(node)) return on_node;
+  const auto kind = inter_pod_fit_ ? inter_pod_fit_->obstacle(pod, node) : std::nullopt;
+  if (kind == Obstacle::Kind::ExclusiveTopology) return Obstacle{*kind, *inter_pod_fit_->conflicting_level(pod, node)};
   return kind ? std::optional(Obstacle{*kind}) : std::nullopt;
 }
 
-int32_t Attempt::penalty(uint32_t seat, DomainId leaf) const {
+int32_t PlacementAttempt::penalty(uint32_t pod, DomainId leaf) const {
   const NodeId node = tree().node_at(leaf);
-  return profile(seat).shape->node_rules.penalty(ledger().node(node)) +
-         (peers_ ? peers_->penalty(seat, node) : 0);
+  return profile(pod).shape->node_rules.penalty(ledger().node(node)) +
+         (inter_pod_fit_ ? inter_pod_fit_->penalty(pod, node) : 0);
 }
 
-void Attempt::put(uint32_t seat, DomainId leaf) {
+void PlacementAttempt::put(uint32_t pod, DomainId leaf) {
   ++steps_;
   const NodeId node = tree().node_at(leaf);
-  moves_.push_back({seat, leaf, penalty(seat, leaf)});
+  next_actions_.push_back({pod, leaf, penalty(pod, leaf)});
   const SlotId slot =
-      transaction_.add({.node = node, .profile = request_.seats[seat].member->profile});
+      transaction_.add({.node = node, .profile = request_.pods[pod].node_entry->profile});
   if (packer_) packer_->add(slot);
-  if (peers_) peers_->count(seat, node, 1);
-  footing_.enter(tree(), leaf);
-  for (const uint32_t tie : request_.seats[seat].ties) {
-    if (pins_[tie].seats++ == 0) pins_[tie].domain = tree().above(leaf, request_.ties[tie].level);
+  if (inter_pod_fit_) inter_pod_fit_->count(pod, node, 1);
+  used_domains_.enter(tree(), leaf);
+  for (const uint32_t same_domain : request_.pods[pod].same_domains) {
+    if (pins_[same_domain].pods++ == 0) pins_[same_domain].domain = tree().above(leaf, request_.same_domains[same_domain].level);
   }
 }
 
-void Attempt::put(const Part& part, const Proposal& proposal) {
-  uint32_t seat = part.first_seat;
-  for (const DomainId leaf : proposal.leaves) put(seat++, leaf);
+void PlacementAttempt::put(const GroupToPlace& group, const Proposal& proposal) {
+  uint32_t pod = group.first_pod;
+  for (const DomainId leaf : proposal.leaves) put(pod++, leaf);
 }
 
 // Returns what the move had cost.
-Cost Attempt::undo_last() {
-  const auto [seat, leaf, penalty] = moves_.back();
-  moves_.pop_back();
+PlacementCost PlacementAttempt::undo_last() {
+  const auto [pod, leaf, penalty] = next_actions_.back();
+  next_actions_.pop_back();
   if (packer_) packer_->remove_last(tree().node_at(leaf));
   transaction_.undo_last();
-  if (peers_) peers_->count(seat, tree().node_at(leaf), -1);
-  for (const uint32_t tie : request_.seats[seat].ties) {
-    if (--pins_[tie].seats == 0) pins_[tie].domain = kNone;
+  if (inter_pod_fit_) inter_pod_fit_->count(pod, tree().node_at(leaf), -1);
+  for (const uint32_t same_domain : request_.pods[pod].same_domains) {
+    if (--pins_[same_domain].pods == 0) pins_[same_domain].domain = kNone;
   }
-  Cost cost = footing_.leave(tree(), leaf);
+  PlacementCost cost = used_domains_.leave(tree(), leaf);
   cost.penalty = penalty;
   return cost;
 }
 
-void Attempt::undo_to(size_t mark) {
-  while (moves_.size() > mark) undo_last();
+void PlacementAttempt::undo_to(size_t mark) {
+  while (next_actions_.size() > mark) undo_last();
 }
 
-Proposal Attempt::take_back(const Part& part, size_t mark) {
+Proposal PlacementAttempt::take_back(const GroupToPlace& group, size_t mark) {
   Proposal proposal;
-  proposal.leaves.resize(part.seats);
-  while (moves_.size() > mark) {
-    proposal.leaves[moves_.back().seat - part.first_seat] = moves_.back().leaf;
+  proposal.leaves.resize(group.pod_count);
+  while (next_actions_.size() > mark) {
+    proposal.leaves[next_actions_.back().pod - group.first_pod] = next_actions_.back().leaf;
     proposal.cost += undo_last();
   }
   return proposal;

@@ -5,14 +5,14 @@
 namespace muster::engine {
 namespace {
 
-constexpr size_t kMaxContests = 32;
+constexpr size_t kMaxCachedQueries = 32;
 
 // Siblings differ in nothing but their own cells.
-DomainId best_node(const Room& room, DomainRange siblings, int32_t need) {
+DomainId best_node(const DomainCapacity& capacity, DomainRange siblings, int32_t need) {
   DomainId best = kNone;
   std::pair least(INT32_MAX, INT32_MAX);
   for (const DomainId leaf : siblings) {
-    const Room::Cell& cell = room[leaf];
+    const DomainCapacity::Cell& cell = capacity[leaf];
     const std::pair rank(cell.penalty, cell.score);
     if (cell.pods < need || (best != kNone && rank >= least)) continue;
     best = leaf;
@@ -23,65 +23,65 @@ DomainId best_node(const Room& room, DomainRange siblings, int32_t need) {
 
 }  // namespace
 
-std::vector<Candidate> list_candidates(const Room& room, const Footing& footing, DomainId scope,
+std::vector<DomainCandidate> list_candidates(const DomainCapacity& capacity, const UsedDomains& used_domains, DomainId scope,
                                        int level, int32_t need) {
-  std::vector<Candidate> candidates;
-  for (const DomainId domain : room.tree().below(scope, level)) {
-    if (room[domain].pods < need) continue;
-    candidates.push_back({domain, least_cost(room, footing, domain, need)});
+  std::vector<DomainCandidate> candidates;
+  for (const DomainId domain : capacity.tree().below(scope, level)) {
+    if (capacity[domain].pods < need) continue;
+    candidates.push_back({domain, cost_bound(capacity, used_domains, domain, need)});
   }
-  std::ranges::sort(candidates, [&](const Candidate& left, const Candidate& right) {
+  std::ranges::sort(candidates, [&](const DomainCandidate& left, const DomainCandidate& right) {
     if (left.bound != right.bound) return left.bound < right.bound;
-    return room.scores_better(left.domain, right.domain);
+    return capacity.scores_better(left.domain, right.domain);
   });
   return candidates;
 }
 
-DomainId Ranking::best(const Room& room, int level, int32_t need) {
-  const Tree& tree = room.tree();
+DomainId BestDomainCache::best(const DomainCapacity& capacity, int level, int32_t need) {
+  const TopologyTree& tree = capacity.tree();
   const bool of_nodes = level == tree.node_level();
-  if (room[Tree::kRoot].pods < need || (of_nodes && room[Tree::kRoot].most < need)) return kNone;
-  if (level < 0) return Tree::kRoot;
+  if (capacity[TopologyTree::kRoot].pods < need || (of_nodes && capacity[TopologyTree::kRoot].max_on_node < need)) return kNone;
+  if (level < 0) return TopologyTree::kRoot;
 
-  if (contests_.size() > kMaxContests) contests_.clear();
-  const auto [entry, added] = contests_.try_emplace({level, need});
-  Contest& contest = entry->second;
+  if (queries_.size() > kMaxCachedQueries) queries_.clear();
+  const auto [entry, added] = queries_.try_emplace({level, need});
+  Query& query = entry->second;
   if (added) {
-    contest = {.need = need, .entrants = tree.below(Tree::kRoot, level)};
-    contest.memos.resize(contest.entrants.front() + (of_nodes ? 0 : contest.entrants.size()));
-    contest.bounds.resize(of_nodes ? 0 : contest.entrants.size());
+    query = {.need = need, .domains = tree.below(TopologyTree::kRoot, level)};
+    query.memos.resize(query.domains.front() + (of_nodes ? 0 : query.domains.size()));
+    query.bounds.resize(of_nodes ? 0 : query.domains.size());
   }
-  return winner(room, contest, Tree::kRoot);
+  return best_below(capacity, query, TopologyTree::kRoot);
 }
 
-DomainId Ranking::winner(const Room& room, Contest& contest, DomainId domain) {
-  const Tree& tree = room.tree();
-  if (room[domain].pods < contest.need) return kNone;
-  Memo& memo = contest.memos[domain];
+DomainId BestDomainCache::best_below(const DomainCapacity& capacity, Query& query, DomainId domain) {
+  const TopologyTree& tree = capacity.tree();
+  if (capacity[domain].pods < query.need) return kNone;
+  Memo& memo = query.memos[domain];
   if (memo.stamp == tree.stamp(domain)) return memo.best;
 
   memo = {.stamp = tree.stamp(domain)};
-  if (domain >= contest.entrants.front()) {
-    contest.bounds[domain - contest.entrants.front()] = least_cost(room, {}, domain, contest.need);
+  if (domain >= query.domains.front()) {
+    query.bounds[domain - query.domains.front()] = cost_bound(capacity, {}, domain, query.need);
     return memo.best = domain;
   }
   const DomainRange children = tree.children(domain);
-  if (tree.is_node(children.front())) return memo.best = best_node(room, children, contest.need);
+  if (tree.is_node(children.front())) return memo.best = best_node(capacity, children, query.need);
   for (const DomainId child : children) {
-    const DomainId rival = winner(room, contest, child);
-    if (rival != kNone && (memo.best == kNone || beats(room, contest, rival, memo.best))) {
+    const DomainId rival = best_below(capacity, query, child);
+    if (rival != kNone && (memo.best == kNone || beats(capacity, query, rival, memo.best))) {
       memo.best = rival;
     }
   }
   return memo.best;
 }
 
-bool Ranking::beats(const Room& room, const Contest& contest, DomainId left, DomainId right) {
-  const DomainId first = contest.entrants.front();
+bool BestDomainCache::beats(const DomainCapacity& capacity, const Query& query, DomainId left, DomainId right) {
+  const DomainId first = query.domains.front();
   const std::strong_ordering order =
-      contest.bounds.empty() ? room[left].penalty <=> room[right].penalty
-                             : contest.bounds[left - first] <=> contest.bounds[right - first];
-  return std::is_neq(order) ? std::is_lt(order) : room.scores_better(left, right);
+      query.bounds.empty() ? capacity[left].penalty <=> capacity[right].penalty
+                             : query.bounds[left - first] <=> query.bounds[right - first];
+  return std::is_neq(order) ? std::is_lt(order) : capacity.scores_better(left, right);
 }
 
 }  // namespace muster::engine

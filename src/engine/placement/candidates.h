@@ -10,22 +10,22 @@
 namespace muster::engine {
 
 // A domain that may hold a whole pod set, and what that costs at best.
-struct Candidate {
+struct DomainCandidate {
   DomainId domain = kNone;
-  Cost bound = {};
+  PlacementCost bound = {};
 };
 
 // Every domain of `level` in `scope` that has room for `need` pods: the lowest bound first, and
 // among equal bounds the best score.
-std::vector<Candidate> list_candidates(const Room& room, const Footing& footing, DomainId scope,
+std::vector<DomainCandidate> list_candidates(const DomainCapacity& capacity, const UsedDomains& used_domains, DomainId scope,
                                        int level, int32_t need);
 
 // The head of that list for the whole cluster and a gang with no footing, found without reading the
 // cluster: each domain remembers its best candidate until a node below it changes.
-class Ranking {
+class BestDomainCache {
  public:
   // The room must be refreshed, and the same on every call. kNone if nothing has room.
-  DomainId best(const Room& room, int level, int32_t need);
+  DomainId best(const DomainCapacity& capacity, int level, int32_t need);
 
  private:
   struct Memo {
@@ -33,17 +33,17 @@ class Ranking {
     DomainId best = kNone;
   };
 
-  struct Contest {
+  struct Query {
     int32_t need = 0;
-    DomainRange entrants = {};
+    DomainRange domains = {};
     std::vector<Memo> memos = {};   // by domain; nodes need none
-    std::vector<Cost> bounds = {};  // by entrant; nodes need none
+    std::vector<PlacementCost> bounds = {};  // by entrant; nodes need none
   };
 
-  static DomainId winner(const Room& room, Contest& contest, DomainId domain);
-  static bool beats(const Room& room, const Contest& contest, DomainId left, DomainId right);
+  static DomainId best_below(const DomainCapacity& capacity, Query& query, DomainId domain);
+  static bool beats(const DomainCapacity& capacity, const Query& query, DomainId left, DomainId right);
 
-  std::map<std::pair<int, int32_t>, Contest> contests_;
+  std::map<std::pair<int, int32_t>, Query> queries_;
 };
 
 }  // namespace muster::engine

@@ -40,14 +40,14 @@ int32_t count_largest(std::span<int32_t> sizes, int32_t need) {
 
 }  // namespace
 
-int32_t fewest_domains(const Room& room, const Footing& footing, std::span<const DomainId> parents,
+int32_t fewest_domains(const DomainCapacity& capacity, const UsedDomains& used_domains, std::span<const DomainId> parents,
                        int level, int32_t need) {
   absl::InlinedVector<int32_t, 4 * kMaxNodesRead> sizes;
   for (const DomainId parent : parents) {
-    for (const DomainId domain : room.tree().below(parent, level)) {
-      if (!footing.covers(domain)) {
-        sizes.push_back(room[domain].pods);
-      } else if ((need -= room[domain].pods) <= 0) {
+    for (const DomainId domain : capacity.tree().below(parent, level)) {
+      if (!used_domains.covers(domain)) {
+        sizes.push_back(capacity[domain].pods);
+      } else if ((need -= capacity[domain].pods) <= 0) {
         return 0;
       }
     }
@@ -55,15 +55,15 @@ int32_t fewest_domains(const Room& room, const Footing& footing, std::span<const
   return count_largest(sizes, need);
 }
 
-Cost& Cost::operator+=(const Cost& other) {
+PlacementCost& PlacementCost::operator+=(const PlacementCost& other) {
   std::ranges::transform(domains, other.domains, domains.begin(), std::plus());
   penalty += other.penalty;
   nodes += other.nodes;
   return *this;
 }
 
-Cost Footing::adjust(const Tree& tree, DomainId leaf, int change) {
-  Cost crossed;
+PlacementCost UsedDomains::adjust(const TopologyTree& tree, DomainId leaf, int change) {
+  PlacementCost crossed;
   DomainId domain = leaf;
   for (int level = tree.node_level(); level >= 0; --level) {
     domain = tree.above(domain, level);
@@ -75,44 +75,44 @@ Cost Footing::adjust(const Tree& tree, DomainId leaf, int change) {
   return crossed;
 }
 
-Cost entry_cost(const Tree& tree, const Footing& footing, DomainId domain) {
-  Cost cost;
+PlacementCost entry_cost(const TopologyTree& tree, const UsedDomains& used_domains, DomainId domain) {
+  PlacementCost cost;
   for (int level = std::min(tree.level_of(domain), tree.node_level() - 1); level >= 0; --level) {
-    cost.domains[level] = footing.empty() || !footing.covers(tree.above(domain, level)) ? 1 : 0;
+    cost.domains[level] = used_domains.empty() || !used_domains.covers(tree.above(domain, level)) ? 1 : 0;
   }
   return cost;
 }
 
-Cost least_cost_below(const Room& room, const Footing& footing, std::span<const DomainId> parents,
+PlacementCost cost_bound_below(const DomainCapacity& capacity, const UsedDomains& used_domains, std::span<const DomainId> parents,
                       int32_t need) {
-  const Tree& tree = room.tree();
-  Cost cost;
+  const TopologyTree& tree = capacity.tree();
+  PlacementCost cost;
   for (int level = tree.level_of(parents[0]) + 1; level < tree.node_level(); ++level) {
-    cost.domains[level] = fewest_domains(room, footing, parents, level, need);
+    cost.domains[level] = fewest_domains(capacity, used_domains, parents, level, need);
   }
   size_t nodes = 0;
   int32_t most = 1;
   int32_t penalty = INT32_MAX;
   for (const DomainId parent : parents) {
     nodes += tree.below(parent, tree.node_level()).size();
-    most = std::max(most, room[parent].most);
-    penalty = std::min(penalty, room[parent].penalty);
+    most = std::max(most, capacity[parent].max_on_node);
+    penalty = std::min(penalty, capacity[parent].penalty);
   }
   cost.penalty = int64_t{penalty} * need;
-  if (nodes <= kMaxNodesRead && (most > 1 || !footing.empty())) {
-    cost.nodes = fewest_domains(room, footing, parents, tree.node_level(), need);
-  } else if (footing.empty()) {
+  if (nodes <= kMaxNodesRead && (most > 1 || !used_domains.empty())) {
+    cost.nodes = fewest_domains(capacity, used_domains, parents, tree.node_level(), need);
+  } else if (used_domains.empty()) {
     cost.nodes = divide_up(need, most);
   }
   return cost;
 }
 
-Cost least_cost(const Room& room, const Footing& footing, DomainId domain, int32_t need) {
-  Cost cost = entry_cost(room.tree(), footing, domain);
-  if (!room.tree().is_node(domain))
-    return cost += least_cost_below(room, footing, {&domain, 1}, need);
-  cost.penalty = int64_t{room[domain].penalty} * need;
-  cost.nodes = footing.covers(domain) ? 0 : 1;
+PlacementCost cost_bound(const DomainCapacity& capacity, const UsedDomains& used_domains, DomainId domain, int32_t need) {
+  PlacementCost cost = entry_cost(capacity.tree(), used_domains, domain);
+  if (!capacity.tree().is_node(domain))
+    return cost += cost_bound_below(capacity, used_domains, {&domain, 1}, need);
+  cost.penalty = int64_t{capacity[domain].penalty} * need;
+  cost.nodes = used_domains.covers(domain) ? 0 : 1;
   return cost;
 }
 

@@ -7,10 +7,10 @@
 namespace muster::engine {
 
 // The nearest miss of an attempt that failed.
-Shortfall diagnose(Attempt& attempt, Stepwise& stepwise);
+Shortfall diagnose(PlacementAttempt& attempt, BacktrackingPlacer& backtracking);
 
 // At most this many seats of a failed attempt at one pod set can be placed. Cheaper than
 // `diagnose`.
-int most_that_may_fit(Attempt& attempt, const Stepwise& stepwise);
+int most_that_may_fit(PlacementAttempt& attempt, const BacktrackingPlacer& backtracking);
 
 }  // namespace muster::engine

@@ -11,7 +11,7 @@ namespace {
 using Levels = std::set<std::string>;
 
 void add_exclusive_levels(const PodShape& shape, Levels& levels) {
-  for (const PeerTerm& term : shape.peer_terms) {
+  for (const InterPodTerm& term : shape.inter_pod_terms) {
     if (term.is_exclusive()) levels.insert(term.topology_key);
   }
 }
@@ -32,16 +32,16 @@ PodShape without_selector(PodShape shape, const Levels& levels) {
 
 // A leader is in its followers' pod set, or else in a group that requires the level.
 void unpin(Group& group, Levels levels, const Levels& exclusive, ShapePool& shapes) {
-  if (exclusive.contains(group.wish.level)) levels.insert(group.wish.level);
-  for (const SliceWish& slice : group.wish.slices) {
+  if (exclusive.contains(group.topology_request.level)) levels.insert(group.topology_request.level);
+  for (const SliceRequest& slice : group.topology_request.slices) {
     if (slice.is_exclusive) levels.insert(slice.level);
   }
   for (Group& child : group.children) unpin(child, levels, exclusive, shapes);
   if (levels.empty()) return;
-  for (Member& member : group.members) {
-    PodProfile profile = *member.profile;
+  for (Member& node_entry : group.node_entries) {
+    PodProfile profile = *node_entry.profile;
     profile.shape = shapes.intern(without_selector(*profile.shape, levels));
-    member.profile = std::make_shared<PodProfile>(std::move(profile));
+    node_entry.profile = std::make_shared<PodProfile>(std::move(profile));
   }
 }
 
@@ -50,7 +50,7 @@ void unpin(Group& group, Levels levels, const Levels& exclusive, ShapePool& shap
 void unpin_followers(Group& root) {
   Levels exclusive;
   root.for_each_member(
-      [&](const Member& member) { add_exclusive_levels(*member.profile->shape, exclusive); });
+      [&](const Member& node_entry) { add_exclusive_levels(*node_entry.profile->shape, exclusive); });
   ShapePool shapes;
   if (!exclusive.empty()) unpin(root, {}, exclusive, shapes);
 }

@@ -11,13 +11,13 @@ constexpr int kPadding = -1;  // as a rank
 
 void pad(Group& group, int most) {
   for (Group& child : group.children) pad(child, most);
-  if (group.members.empty()) return;
+  if (group.node_entries.empty()) return;
   Member next{.rank = kPadding,
-              .position = group.members.back().position,
-              .profile = group.members.back().profile};
+              .position = group.node_entries.back().position,
+              .profile = group.node_entries.back().profile};
   for (int count = std::min(most, group.headroom); count > 0; --count) {
     ++next.position;
-    group.members.push_back(next);
+    group.node_entries.push_back(next);
   }
 }
 
@@ -27,15 +27,15 @@ void leave_headroom(Placer& placer, const Workload& workload, NodeOfMember node_
                     Placement& placement) {
   int high = 0;
   workload.root.for_each_pod_set([&](const Group& set) { high = std::max(high, set.headroom); });
-  absl::flat_hash_map<int, std::pair<NodeId, Grants>> nodes;
+  absl::flat_hash_map<int, std::pair<NodeId, DeviceAllocations>> nodes;
   // All of it usually fits, so that is tried first.
   for (int low = 1, middle = high; low <= high; middle = low + (high - low + 1) / 2) {
     Workload padded = workload;
     pad(padded.root, middle);
     const Placement roomy = placer.place(padded, node_of);
     placement.steps += roomy.steps;
-    for (const auto& [member, node, grants] : roomy.assignments)
-      nodes[member->rank] = {node, grants};
+    for (const auto& [node_entry, node, allocations] : roomy.assignments)
+      nodes[node_entry->rank] = {node, allocations};
     if (roomy.assignments.empty()) {
       high = middle - 1;
     } else {
@@ -43,8 +43,8 @@ void leave_headroom(Placer& placer, const Workload& workload, NodeOfMember node_
     }
   }
   if (nodes.empty()) return;
-  for (auto& [member, node, grants] : placement.assignments)
-    std::tie(node, grants) = nodes.at(member->rank);
+  for (auto& [node_entry, node, allocations] : placement.assignments)
+    std::tie(node, allocations) = nodes.at(node_entry->rank);
 }
 
 }  // namespace muster::engine

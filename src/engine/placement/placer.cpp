@@ -12,9 +12,9 @@ namespace muster::engine {
 namespace {
 
 // The search may have seated unlike members in another order, so the largest go first here.
-bool grant_devices(Ledger& ledger, Placement& placement) {
-  const auto wish_of = [](const Assignment* one) -> const DeviceWish& {
-    return one->member->profile->shape->devices;
+bool allocate_devices(Ledger& ledger, Placement& placement) {
+  const auto wish_of = [](const Assignment* one) -> const DeviceRequest& {
+    return one->node_entry->profile->shape->devices;
   };
   std::vector<Assignment*> order;
   for (Assignment& one : placement.assignments) {
@@ -23,16 +23,16 @@ bool grant_devices(Ledger& ledger, Placement& placement) {
   if (order.empty()) return true;
   std::ranges::stable_sort(order, std::greater(),
                            [&](const Assignment* one) { return wish_of(one).thousandths; });
-  Transaction seated(ledger);
+  Transaction transaction(ledger);
   SharePacker packer(ledger);
   std::vector<SlotId> slots;
   for (const Assignment* one : order) {
     packer.add(
-        slots.emplace_back(seated.add({.node = one->node, .profile = one->member->profile})));
-    if (!ledger.slot(slots.back()).grants) return false;
+        slots.emplace_back(transaction.add({.node = one->node, .profile = one->node_entry->profile})));
+    if (!ledger.slot(slots.back()).allocations) return false;
   }
   for (size_t index = 0; index < order.size(); ++index)
-    order[index]->grants = ledger.slot(slots[index]).grants;
+    order[index]->allocations = ledger.slot(slots[index]).allocations;
   return true;
 }
 
@@ -43,12 +43,12 @@ absl::InlinedVector<const std::string*, 2> topologies_of(const Workload& workloa
   size_t largest = 0;
   workload.root.for_each_pod_set([&](const Group& set) {
     const std::string& name = set.topology.empty() ? workload.topology : set.topology;
-    if (std::ranges::all_of(set.members, [&](const Member& one) { return node_of(one) != kNone; }))
+    if (std::ranges::all_of(set.node_entries, [&](const Member& one) { return node_of(one) != kNone; }))
       return;
     auto* known =
         std::ranges::find_if(topologies, [&](const std::string* one) { return *one == name; });
     if (known == topologies.end()) known = &topologies.emplace_back(&name);
-    if (std::exchange(largest, std::max(largest, set.members.size())) < largest)
+    if (std::exchange(largest, std::max(largest, set.node_entries.size())) < largest)
       std::swap(*known, topologies[0]);
   });
   if (topologies.empty()) topologies.push_back(&workload.topology);
@@ -61,117 +61,117 @@ Placement Placer::place(const Workload& workload, NodeOfMember node_of, Refusal*
                         std::span<const uint8_t> ranks) {
   if (workload.is_remote()) return {.is_remote = true};
   const auto topologies = topologies_of(workload, node_of);
-  const Question question{workload, node_of, ranks, *topologies[0]};
-  return topologies.size() == 1 ? place_in_topology(question, why)
-                                : place_in_turn(question, topologies, why);
+  const Query query{workload, node_of, ranks, *topologies[0]};
+  return topologies.size() == 1 ? place_in_topology(query, why)
+                                : place_in_turn(query, topologies, why);
 }
 
 // Each Topology is a tree of its own, so its pod sets are placed beside those of the ones before.
-Placement Placer::place_in_turn(const Question& question,
+Placement Placer::place_in_turn(const Query& query,
                                 std::span<const std::string* const> topologies, Refusal* why) {
   Placement whole;
-  Transaction seated(terrain_.ledger);
+  Transaction transaction(caches_.ledger);
   absl::flat_hash_map<const Member*, NodeId> nodes;
-  const auto node_of = [&](const Member& member) {
-    const auto known = nodes.find(&member);
-    return known == nodes.end() ? question.node_of(member) : known->second;
+  const auto node_of = [&](const Member& node_entry) {
+    const auto known = nodes.find(&node_entry);
+    return known == nodes.end() ? query.node_of(node_entry) : known->second;
   };
   for (const std::string* topology : topologies) {
     Placement part =
-        place_in_topology({question.workload, node_of, question.ranks, *topology}, why);
+        place_in_topology({query.workload, node_of, query.ranks, *topology}, why);
     whole.steps += part.steps;
-    std::ranges::move(part.tallies, std::back_inserter(whole.tallies));
+    std::ranges::move(part.pod_counts, std::back_inserter(whole.pod_counts));
     if (!part.found()) {
       whole.assignments.clear();
       break;
     }
     for (const Assignment& one : part.assignments) {
-      seated.add({.node = one.node, .profile = one.member->profile, .grants = one.grants});
-      nodes[one.member] = one.node;
+      transaction.add({.node = one.node, .profile = one.node_entry->profile, .allocations = one.allocations});
+      nodes[one.node_entry] = one.node;
       whole.assignments.push_back(one);
     }
   }
   return whole;
 }
 
-Placement Placer::place_in_topology(const Question& question, Refusal* why) {
-  terrain_.forest.update(terrain_.ledger);
-  Placement placement{.steps = -terrain_.rooms.steps()};
-  const size_t trees = place_in_tree(question, 0, placement, why);
+Placement Placer::place_in_topology(const Query& query, Refusal* why) {
+  caches_.forest.update(caches_.ledger);
+  Placement placement{.steps = -caches_.capacities.steps()};
+  const size_t trees = place_in_tree(query, 0, placement, why);
   for (size_t choice = 1; choice < trees && placement.assignments.empty(); ++choice) {
-    place_in_tree(question, choice, placement, nullptr);
+    place_in_tree(query, choice, placement, nullptr);
   }
-  placement.steps += terrain_.rooms.steps();
+  placement.steps += caches_.capacities.steps();
   return placement;
 }
 
-size_t Placer::place_in_tree(const Question& question, size_t choice, Placement& placement,
+size_t Placer::place_in_tree(const Query& query, size_t choice, Placement& placement,
                              Refusal* why) {
-  const Workload& workload = question.workload;
-  for (int most_seats = kMaxWorkloadPods;;) {
-    const Request request = Request::read(workload, question.topology, question.node_of,
-                                          terrain_.ledger, terrain_.forest, most_seats, choice);
+  const Workload& workload = query.workload;
+  for (int max_pods = kMaxWorkloadPods;;) {
+    const PlacementRequest request = PlacementRequest::read(workload, query.topology, query.node_of,
+                                          caches_.ledger, caches_.forest, max_pods, choice);
     if (request.invalid) {
       if (why) why->blocker = request.invalid;
       return request.choices;
     }
-    const Reluctance reluctance{
-        .shunned_nodes = workload.shunned_nodes,
+    const AvoidedNodes avoided{
+        .names = workload.avoided_nodes,
         .unlabelled_nodes = !request.tree->all_labelled() &&
-                            std::ranges::any_of(request.parts, &Part::prefers_labels),
-        .ranks = question.ranks};
-    if (reluctance.unlabelled_nodes || !reluctance.shunned_nodes.empty()) {
-      try_request(request, reluctance, placement, nullptr);
+                            std::ranges::any_of(request.groups, &GroupToPlace::prefers_labels),
+        .ranks = query.ranks};
+    if (avoided.unlabelled_nodes || !avoided.names.empty()) {
+      try_request(request, avoided, placement, nullptr);
     }
     if (placement.assignments.empty())
-      most_seats = try_request(request, {.ranks = question.ranks}, placement, why);
+      max_pods = try_request(request, {.ranks = query.ranks}, placement, why);
 
     const std::optional<int>& minimum = workload.root.minimum;
     if (!placement.assignments.empty() || !minimum ||
-        most_seats < std::max<int64_t>(1, *minimum - std::ssize(request.placed))) {
+        max_pods < std::max<int64_t>(1, *minimum - std::ssize(request.placed))) {
       return request.choices;
     }
     why = nullptr;  // the reason is why all of them do not fit
   }
 }
 
-Request Placer::read(const Workload& workload, NodeOfMember node_of) {
-  terrain_.forest.update(terrain_.ledger);
-  return Request::read(workload, *topologies_of(workload, node_of)[0], node_of, terrain_.ledger,
-                       terrain_.forest, kMaxWorkloadPods);
+PlacementRequest Placer::read(const Workload& workload, NodeOfMember node_of) {
+  caches_.forest.update(caches_.ledger);
+  return PlacementRequest::read(workload, *topologies_of(workload, node_of)[0], node_of, caches_.ledger,
+                       caches_.forest, kMaxWorkloadPods);
 }
 
-int Placer::try_request(const Request& request, const Reluctance& reluctance, Placement& placement,
+int Placer::try_request(const PlacementRequest& request, const AvoidedNodes& avoided, Placement& placement,
                         Refusal* why) {
-  Attempt attempt(terrain_, request, reluctance);
-  if (const PeerFit* peers = attempt.peers()) {
-    if (peers->has_too_many_terms()) {
+  PlacementAttempt attempt(caches_, request, avoided);
+  if (const InterPodFit* inter_pod_fit = attempt.inter_pod_fit()) {
+    if (inter_pod_fit->has_too_many_terms()) {
       if (why) {
         why->blocker = {.message =
                             fmt::format("its pods have over {} different affinity and spread terms",
-                                        PeerFit::kMaxTerms)};
+                                        InterPodFit::kMaxTerms)};
       }
       return 0;
     }
-    placement.tallies = peers->tallies();
+    placement.pod_counts = inter_pod_fit->pod_counts();
   }
-  Search search(attempt);
+  PlacementSearch search(attempt);
   const std::optional<Proposal> proposal = search.run();
-  placement.steps += attempt.steps() + std::ssize(request.seats);
+  placement.steps += attempt.steps() + std::ssize(request.pods);
   if (!proposal) {
-    if (why) why->shortfall = diagnose(attempt, search.stepwise());
-    return request.parts[0].group->minimum ? most_that_may_fit(attempt, search.stepwise()) : 0;
+    if (why) why->shortfall = diagnose(attempt, search.backtracking());
+    return request.groups[0].spec->minimum ? most_that_may_fit(attempt, search.backtracking()) : 0;
   }
   const DomainId* leaf = proposal->leaves.data();
-  placement.assignments.reserve(request.seats.size());
-  for (const Seat& seat : request.seats) {
-    placement.assignments.push_back({seat.member, request.tree->node_at(*leaf++)});
+  placement.assignments.reserve(request.pods.size());
+  for (const PodToPlace& pod : request.pods) {
+    placement.assignments.push_back({pod.node_entry, request.tree->node_at(*leaf++)});
   }
-  if (!grant_devices(terrain_.ledger, placement)) {
+  if (!allocate_devices(caches_.ledger, placement)) {
     placement.assignments.clear();
     if (why)
       why->shortfall = {.cause = Shortfall::Cause::SearchLimit,
-                        .needed = static_cast<int>(request.seats.size())};
+                        .needed = static_cast<int>(request.pods.size())};
   }
   return 0;
 }

@@ -8,7 +8,7 @@
 namespace muster::engine {
 namespace {
 
-using Ties = decltype(Seat::ties);
+using SameDomainList = decltype(PodToPlace::same_domains);
 
 // Whether any pod set in the group has the Topology that is being read.
 using Belongs = absl::FunctionRef<bool(const Group&)>;
@@ -21,19 +21,19 @@ bool has_topology(const Group& group, const std::string& usual, const std::strin
 
 void collect_levels(const Group& group, Belongs belongs, std::vector<const std::string*>& labels) {
   if (!belongs(group)) return;
-  if (group.wish.kind == TopologyWish::Kind::Required ||
-      group.wish.kind == TopologyWish::Kind::Preferred) {
-    labels.push_back(&group.wish.level);
+  if (group.topology_request.kind == TopologyRequest::Kind::Required ||
+      group.topology_request.kind == TopologyRequest::Kind::Preferred) {
+    labels.push_back(&group.topology_request.level);
   }
-  for (const SliceWish& slice : group.wish.slices) labels.push_back(&slice.level);
+  for (const SliceRequest& slice : group.topology_request.slices) labels.push_back(&slice.level);
   for (const Group& child : group.children) collect_levels(child, belongs, labels);
 }
 
 bool takes_any_label(const Group& group) {
-  return group.wish.any_label || std::ranges::any_of(group.children, takes_any_label);
+  return group.topology_request.any_label || std::ranges::any_of(group.children, takes_any_label);
 }
 
-std::string unknown_level(const Forest& forest, std::span<const std::string* const> labels,
+std::string unknown_level(const TopologyForest& forest, std::span<const std::string* const> labels,
                           const std::string& topology) {
   if (!forest.with_levels({}, topology)) return fmt::format("there is no Topology {}", topology);
   for (const std::string* label : labels) {
@@ -44,64 +44,64 @@ std::string unknown_level(const Forest& forest, std::span<const std::string* con
   return "the levels that it names belong to different Topologies";
 }
 
-class Reader {
+class RequestReader {
  public:
-  Reader(Request& request, const Ledger& ledger, Belongs belongs, NodeOfMember node_of,
-         size_t most_seats)
+  RequestReader(PlacementRequest& request, const Ledger& ledger, Belongs belongs, NodeOfMember node_of,
+         size_t max_pods)
       : request_(request),
         ledger_(ledger),
         tree_(*request.tree),
         belongs_(belongs),
         node_of_(node_of),
-        most_seats_(most_seats) {}
+        max_pods_(max_pods) {}
 
-  uint32_t read(const Group& group, Ties ties, bool prefers_labels) {
-    Part part{.group = &group,
-              .index = static_cast<uint32_t>(request_.parts.size()),
-              .first_seat = static_cast<uint32_t>(request_.seats.size()),
-              .prefers_labels = prefers_labels || group.wish.kind == TopologyWish::Kind::Preferred};
-    request_.parts.emplace_back();
-    if (group.wish.kind == TopologyWish::Kind::Required) {
-      part.tie = add_tie(*tree_.find_level(group.wish.level), part);
-      ties.push_back(part.tie);
+  uint32_t read(const Group& group, SameDomainList same_domains, bool prefers_labels) {
+    GroupToPlace part{.spec = &group,
+              .index = static_cast<uint32_t>(request_.groups.size()),
+              .first_pod = static_cast<uint32_t>(request_.pods.size()),
+              .prefers_labels = prefers_labels || group.topology_request.kind == TopologyRequest::Kind::Preferred};
+    request_.groups.emplace_back();
+    if (group.topology_request.kind == TopologyRequest::Kind::Required) {
+      part.same_domain = add_same_domain(*tree_.find_level(group.topology_request.level), part);
+      same_domains.push_back(part.same_domain);
     }
     for (const std::string& anchor : group.anchors)
-      settle(ties, tree_.leaf_of(ledger_.find_node(anchor)));
+      pin_to(same_domains, tree_.leaf_of(ledger_.find_node(anchor)));
     read_slices(part);
-    part.needs_labels = !ties.empty() || !part.slices.empty();
-    read_members(part, ties);
+    part.needs_labels = !same_domains.empty() || !part.slices.empty();
+    read_members(part, same_domains);
     for (const Group& child : group.children) {
       if (!belongs_(child)) {
-        child.for_each_member([&](const Member& member) {
-          if (const NodeId node = node_of_(member); node != kNone)
-            settle(ties, tree_.leaf_of(node));
+        child.for_each_member([&](const Member& node_entry) {
+          if (const NodeId node = node_of_(node_entry); node != kNone)
+            pin_to(same_domains, tree_.leaf_of(node));
         });
         continue;
       }
-      const uint32_t index = read(child, ties, part.prefers_labels);
-      if (request_.parts[index].seats > 0) part.children.push_back(index);
+      const uint32_t index = read(child, same_domains, part.prefers_labels);
+      if (request_.groups[index].pod_count > 0) part.children.push_back(index);
     }
     std::ranges::stable_sort(part.children, std::greater(),
-                             [&](uint32_t child) { return request_.parts[child].seats; });
-    part.seats = static_cast<int32_t>(request_.seats.size() - part.first_seat);
+                             [&](uint32_t child) { return request_.groups[child].pod_count; });
+    part.pod_count = static_cast<int32_t>(request_.pods.size() - part.first_pod);
     const uint32_t index = part.index;
-    request_.parts[index] = std::move(part);
+    request_.groups[index] = std::move(part);
     return index;
   }
 
  private:
-  uint32_t add_tie(int level, const Part& part) {
-    request_.ties.push_back({.level = level, .part = part.index});
-    return static_cast<uint32_t>(request_.ties.size() - 1);
+  uint32_t add_same_domain(int level, const GroupToPlace& group) {
+    request_.same_domains.push_back({.level = level, .group = group.index});
+    return static_cast<uint32_t>(request_.same_domains.size() - 1);
   }
 
-  void read_slices(Part& part) {
-    const TopologyWish& wish = part.group->wish;
+  void read_slices(GroupToPlace& group) {
+    const TopologyRequest& wish = group.spec->topology_request;
     if (wish.slices.empty()) return;
     int widest = wish.level.empty() ? 0 : tree_.find_level(wish.level).value_or(0);
     for (const auto& [label, size, is_exclusive] : wish.slices) {
       const int level = *tree_.find_level(label);
-      part.slices.push_back({level, size, is_exclusive});
+      group.slices.push_back({level, size, is_exclusive});
       // An operator has added it, without regard to the order of the others.
       if (is_exclusive) continue;
       if (level < widest) {
@@ -113,52 +113,52 @@ class Reader {
     }
   }
 
-  void read_members(Part& part, const Ties& outer_ties) {
-    std::map<std::pair<int, int>, uint32_t> slice_ties;
-    for (const Member& member : part.group->members) {
-      Ties ties = outer_ties;
-      for (const auto& [level, size, is_exclusive] : part.slices) {
-        const auto [slice, added] = slice_ties.try_emplace({level, member.position / size});
-        if (added) slice->second = add_tie(level, part);
-        ties.push_back(slice->second);
+  void read_members(GroupToPlace& group, const SameDomainList& outer_domains) {
+    std::map<std::pair<int, int>, uint32_t> slice_domains;
+    for (const Member& node_entry : group.spec->node_entries) {
+      SameDomainList same_domains = outer_domains;
+      for (const auto& [level, size, is_exclusive] : group.slices) {
+        const auto [slice, added] = slice_domains.try_emplace({level, node_entry.position / size});
+        if (added) slice->second = add_same_domain(level, group);
+        same_domains.push_back(slice->second);
       }
-      if (const NodeId node = node_of_(member); node != kNone) {
-        settle(ties, tree_.leaf_of(node));
-      } else if (request_.seats.size() < most_seats_) {
-        for (const uint32_t tie : ties) ++request_.ties[tie].seats;
-        request_.seats.push_back({&member, part.index, std::move(ties)});
-        part.one_shape &=
-            member.profile->shape == request_.seats[part.first_seat].member->profile->shape;
+      if (const NodeId node = node_of_(node_entry); node != kNone) {
+        pin_to(same_domains, tree_.leaf_of(node));
+      } else if (request_.pods.size() < max_pods_) {
+        for (const uint32_t same_domain : same_domains) ++request_.same_domains[same_domain].pod_count;
+        request_.pods.push_back({&node_entry, group.index, std::move(same_domains)});
+        group.one_shape &=
+            node_entry.profile->shape == request_.pods[group.first_pod].node_entry->profile->shape;
       }
     }
-    for (const auto& [slice, tie] : slice_ties) {
-      const int32_t seats = request_.ties[tie].seats;
-      const int32_t size = std::ranges::find(part.slices, slice.first, &SliceRule::level)->size;
-      part.whole_slices &= seats == 0 || seats == size;
+    for (const auto& [slice, same_domain] : slice_domains) {
+      const int32_t pods = request_.same_domains[same_domain].pod_count;
+      const int32_t size = std::ranges::find(group.slices, slice.first, &SliceRule::level)->size;
+      group.whole_slices &= pods == 0 || pods == size;
     }
   }
 
-  void settle(const Ties& ties, DomainId leaf) {
+  void pin_to(const SameDomainList& same_domains, DomainId leaf) {
     if (leaf == kNone) return;  // its node is gone
     request_.placed.push_back(leaf);
-    for (const uint32_t index : ties) {
-      Tie& tie = request_.ties[index];
-      if (tie.pin == kNone) tie.pin = tree_.above(leaf, tie.level);
+    for (const uint32_t index : same_domains) {
+      SameDomain& same_domain = request_.same_domains[index];
+      if (same_domain.pin == kNone) same_domain.pin = tree_.above(leaf, same_domain.level);
     }
   }
 
-  Request& request_;
+  PlacementRequest& request_;
   const Ledger& ledger_;
-  const Tree& tree_;
+  const TopologyTree& tree_;
   Belongs belongs_;
   NodeOfMember node_of_;
-  size_t most_seats_;
+  size_t max_pods_;
 };
 
 }  // namespace
 
-Request Request::read(const Workload& workload, const std::string& topology, NodeOfMember node_of,
-                      const Ledger& ledger, Forest& forest, size_t most_seats, size_t choice) {
+PlacementRequest PlacementRequest::read(const Workload& workload, const std::string& topology, NodeOfMember node_of,
+                      const Ledger& ledger, TopologyForest& forest, size_t max_pods, size_t choice) {
   std::vector<const std::string*> labels;
   const auto belongs = [&](const Group& group) {
     return has_topology(group, workload.topology, topology);
@@ -166,15 +166,15 @@ Request Request::read(const Workload& workload, const std::string& topology, Nod
   collect_levels(workload.root, belongs, labels);
   auto trees = forest.all_with_levels(labels, topology);
   if (trees.empty() && takes_any_label(workload.root)) {
-    const Tree& implied = forest.imply(labels, ledger);
+    const TopologyTree& implied = forest.imply(labels, ledger);
     const auto is_level = [&](const std::string* label) {
       return implied.find_level(*label).has_value();
     };
     if (std::ranges::all_of(labels, is_level)) trees = {&implied};
   }
-  Request request{trees.empty() ? nullptr : trees[choice], labels.empty() ? 1 : trees.size()};
+  PlacementRequest request{trees.empty() ? nullptr : trees[choice], labels.empty() ? 1 : trees.size()};
   if (request.tree) {
-    Reader(request, ledger, belongs, node_of, most_seats).read(workload.root, {}, false);
+    RequestReader(request, ledger, belongs, node_of, max_pods).read(workload.root, {}, false);
   } else {
     request.invalid = {.message = unknown_level(forest, labels, topology)};
   }

@@ -4,21 +4,21 @@
 
 namespace muster::engine {
 
-void Room::Cell::add(const Cell& child) {
+void DomainCapacity::Cell::add(const Cell& child) {
   constexpr int32_t kMaxPods = 1'000'000'000;
   pods = std::min(pods + child.pods, kMaxPods);
-  most = std::max(most, child.most);
+  max_on_node = std::max(max_on_node, child.max_on_node);
   penalty = std::min(penalty, child.penalty);
 }
 
-Room::Room(const Ledger& ledger, const Scorer& scorer, const Mix& mix, Spec spec,
+DomainCapacity::DomainCapacity(const Ledger& ledger, const Scorer& scorer, const FragmentationModel& model, Spec spec,
            std::shared_ptr<Eligibility> eligibility, Overlay overlay)
     : ledger_(ledger),
       scorer_(scorer),
-      mix_(mix),
+      model_(model),
       spec_(std::move(spec)),
       fit_(ledger, *spec_.shape),
-      need_(Mix::need_of(*spec_.shape)),
+      pod_size_(FragmentationModel::size_of(*spec_.shape)),
       eligibility_(std::move(eligibility)),
       overlay_(std::move(overlay)),
       node_slice_size_(slice_size(tree().node_level())) {
@@ -26,38 +26,38 @@ Room::Room(const Ledger& ledger, const Scorer& scorer, const Mix& mix, Spec spec
   if (rule != spec_.slices.end()) exclusive_ = *rule;
 }
 
-void Room::refresh() {
-  if (stamp_ == tree().stamp(Tree::kRoot)) return;
+void DomainCapacity::refresh() {
+  if (stamp_ == tree().stamp(TopologyTree::kRoot)) return;
   eligibility_->refresh(ledger_);
   if (cells_.empty()) {
     count_all();
   } else {
-    recount(Tree::kRoot);
+    recount(TopologyTree::kRoot);
   }
-  stamp_ = tree().stamp(Tree::kRoot);
+  stamp_ = tree().stamp(TopologyTree::kRoot);
 }
 
-int32_t Room::slice_size(int level) const {
+int32_t DomainCapacity::slice_size(int level) const {
   const auto rule = std::ranges::find(spec_.slices, level, &SliceRule::level);
   return rule == spec_.slices.end() ? 1 : rule->size;
 }
 
 // Most nodes of a busy cluster are full, and a scan of the columns rules them out at once.
-void Room::count_all() {
-  const std::vector<uint8_t> has_room = ledger_.columns().nodes_with_room(fit_.demands());
+void DomainCapacity::count_all() {
+  const std::vector<uint8_t> has_room = ledger_.free_resources().nodes_with_room(fit_.demands());
   cells_.resize(tree().size());
-  for (const DomainId leaf : tree().below(Tree::kRoot, tree().node_level())) {
+  for (const DomainId leaf : tree().below(TopologyTree::kRoot, tree().node_level())) {
     if (has_room[tree().node_at(leaf)] != 0)
       cells_[tree().parent(leaf)].add(cells_[leaf] = count_node(leaf));
   }
   for (DomainId domain = tree().first_leaf(); domain-- > 0;) {
-    if (cells_[domain].most == 0) continue;
+    if (cells_[domain].max_on_node == 0) continue;
     complete(domain);
-    if (domain != Tree::kRoot) cells_[tree().parent(domain)].add(cells_[domain]);
+    if (domain != TopologyTree::kRoot) cells_[tree().parent(domain)].add(cells_[domain]);
   }
 }
 
-void Room::recount(DomainId domain) {
+void DomainCapacity::recount(DomainId domain) {
   Cell sum;
   for (const DomainId child : tree().children(domain)) {
     const bool is_stale = tree().stamp(child) > stamp_;
@@ -72,7 +72,7 @@ void Room::recount(DomainId domain) {
   complete(domain);
 }
 
-Room::Cell Room::count_node(DomainId leaf) const {
+DomainCapacity::Cell DomainCapacity::count_node(DomainId leaf) const {
   const NodeId node = tree().node_at(leaf);
   if (!eligibility_->allows(node) || (spec_.labelled_only && !tree().labelled(leaf))) return {};
   const int32_t copies = fit_.copies(node);
@@ -87,13 +87,13 @@ Room::Cell Room::count_node(DomainId leaf) const {
     penalty = kRanks * std::clamp(penalty, -kMost, kMost) + overlay_.ranks[node];
   }
   return {.pods = pods,
-          .most = pods,
+          .max_on_node = pods,
           .penalty = penalty,
-          .score = scorer_.node(ledger_, mix_, need_, node, copies)};
+          .score = scorer_.node(ledger_, model_, pod_size_, node, copies)};
 }
 
 // Turns the sum of its children into its own cell.
-void Room::complete(DomainId domain) {
+void DomainCapacity::complete(DomainId domain) {
   Cell& cell = cells_[domain];
   if (tree().is_bundle(domain)) return;
   if (!spec_.slices.empty()) cell.pods -= cell.pods % slice_size(tree().level_of(domain));
@@ -103,12 +103,12 @@ void Room::complete(DomainId domain) {
   if (cell.pods == 0) cell.penalty = Cell{}.penalty;
 }
 
-int32_t Room::within_one_slice(DomainId domain, int32_t pods) const {
+int32_t DomainCapacity::within_one_slice(DomainId domain, int32_t pods) const {
   const int level = tree().level_of(domain);
   if (pods == 0 || level < exclusive_->level) return pods;
   const bool is_taken =
-      level == exclusive_->level && overlay_.has_rivals &&
-      overlay_.has_rivals(tree().node_at(tree().below(domain, tree().node_level()).front()));
+      level == exclusive_->level && overlay_.has_exclusive_conflict &&
+      overlay_.has_exclusive_conflict(tree().node_at(tree().below(domain, tree().node_level()).front()));
   return is_taken ? 0 : std::min(pods, exclusive_->size);
 }
 

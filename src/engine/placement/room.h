@@ -23,11 +23,11 @@ struct SliceRule {
 
 // How many pods of one shape fit in every domain of a tree. A refresh revisits only the branches
 // whose nodes changed, so its cost follows the change and not the cluster.
-class Room {
+class DomainCapacity {
  public:
   struct Spec {
     ShapeRef shape;
-    const Tree* tree = nullptr;
+    const TopologyTree* tree = nullptr;
     bool labelled_only = false;
     std::vector<SliceRule> slices = {};  // counts at these levels are cut to whole slices
     auto operator<=>(const Spec&) const = default;
@@ -41,26 +41,26 @@ class Room {
     std::vector<int32_t> penalties = {};
     std::span<const uint8_t> ranks = {};  // below kRanks; they count for less than any penalty
     // Asked anew for each exclusive domain that changes, as other pod sets take some meanwhile.
-    std::function<bool(NodeId)> has_rivals = {};
+    std::function<bool(NodeId)> has_exclusive_conflict = {};
   };
 
   struct Cell {
     int32_t pods = 0;
-    int32_t most = 0;             // on one node
+    int32_t max_on_node = 0;             // on one node
     int32_t penalty = INT32_MAX;  // the least among the nodes that have room
     int32_t score = 0;
 
     void add(const Cell& child);
   };
 
-  Room(const Ledger& ledger, const Scorer& scorer, const Mix& mix, Spec spec,
+  DomainCapacity(const Ledger& ledger, const Scorer& scorer, const FragmentationModel& model, Spec spec,
        std::shared_ptr<Eligibility> eligibility, Overlay overlay);
 
   // The tree must be up to date.
   void refresh();
 
   const Cell& operator[](DomainId domain) const { return cells_[domain]; }
-  const Tree& tree() const { return *spec_.tree; }
+  const TopologyTree& tree() const { return *spec_.tree; }
   const Spec& spec() const { return spec_; }
   // The size of a slice at this level, or 1.
   int32_t slice_size(int level) const;
@@ -83,10 +83,10 @@ class Room {
 
   const Ledger& ledger_;
   const Scorer& scorer_;
-  const Mix& mix_;
+  const FragmentationModel& model_;
   Spec spec_;
   NodeFit fit_;
-  Mix::Need need_;
+  FragmentationModel::PodSize pod_size_;
   std::shared_ptr<Eligibility> eligibility_;
   Overlay overlay_;
   int32_t node_slice_size_;

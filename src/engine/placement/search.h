@@ -14,33 +14,33 @@ namespace muster::engine {
 //   score     what came out by its Cost, until no candidate left can do better.
 //
 // A group is filled by running the same search for each of its parts inside the domain.
-class Search {
+class PlacementSearch {
  public:
-  explicit Search(Attempt& attempt)
-      : attempt_(attempt), request_(attempt.request()), tree_(attempt.tree()), stepwise_(attempt) {}
+  explicit PlacementSearch(PlacementAttempt& attempt)
+      : attempt_(attempt), request_(attempt.request()), tree_(attempt.tree()), backtracking_(attempt) {}
 
   std::optional<Proposal> run();
-  Stepwise& stepwise() { return stepwise_; }
+  BacktrackingPlacer& backtracking() { return backtracking_; }
 
  private:
-  std::optional<Proposal> place(const Part& part, DomainId scope);
-  std::optional<Proposal> place_at_level(const Part& part, DomainId scope, int level);
-  std::optional<Proposal> scatter(const Part& pod_set);
+  std::optional<Proposal> place(const GroupToPlace& group, DomainId scope);
+  std::optional<Proposal> place_at_level(const GroupToPlace& group, DomainId scope, int level);
+  std::optional<Proposal> scatter(const GroupToPlace& pod_set);
 
-  std::optional<Proposal> fill(const Part& part, DomainId domain);
-  std::optional<Proposal> fill_by_count(const Part& pod_set, DomainId domain);
-  std::optional<Proposal> fill_in_order(const Part& group, DomainId domain, bool reversed);
-  std::optional<Proposal> fill_as_one(const Part& group, DomainId domain);
-  bool may_hold(const Part& part, DomainId domain);
-  bool meets_bound(const Part& part, DomainId domain, const Proposal& proposal);
+  std::optional<Proposal> fill(const GroupToPlace& group, DomainId domain);
+  std::optional<Proposal> fill_by_count(const GroupToPlace& pod_set, DomainId domain);
+  std::optional<Proposal> fill_in_order(const GroupToPlace& group, DomainId domain, bool reversed);
+  std::optional<Proposal> fill_as_one(const GroupToPlace& group, DomainId domain);
+  bool may_hold(const GroupToPlace& group, DomainId domain);
+  bool meets_bound(const GroupToPlace& group, DomainId domain, const Proposal& proposal);
 
-  int64_t least_penalty(const Part& part, DomainId scope);
-  bool counting_is_exact(const Part& part) const;
+  int64_t least_penalty(const GroupToPlace& group, DomainId scope);
+  bool counting_is_exact(const GroupToPlace& group) const;
 
-  Attempt& attempt_;
-  const Request& request_;
-  const Tree& tree_;
-  Stepwise stepwise_;
+  PlacementAttempt& attempt_;
+  const PlacementRequest& request_;
+  const TopologyTree& tree_;
+  BacktrackingPlacer backtracking_;
 };
 
 }  // namespace muster::engine

@@ -27,23 +27,23 @@ bool SharePacker::could_add(NodeId node, const PodShape& shape) {
 void SharePacker::add(SlotId id) {
   const Slot& slot = ledger_.slot(id);
   slots_[slot.node].push_back(id);
-  if (slot.grants || !is_for_shares(slot.shape().devices)) return;
+  if (slot.allocations || !is_for_shares(slot.shape().devices)) return;
   const std::vector<SlotId> shares = shares_on(slot.node);
-  std::vector<Grants> grants = arrange(slot.node, nullptr);
-  for (size_t index = 0; index < grants.size(); ++index)
-    ledger_.set_grants(shares[index], std::move(grants[index]));
+  std::vector<DeviceAllocations> allocations = arrange(slot.node, nullptr);
+  for (size_t index = 0; index < allocations.size(); ++index)
+    ledger_.set_allocations(shares[index], std::move(allocations[index]));
 }
 
-std::vector<Grants> SharePacker::arrange(NodeId node, const DeviceWish* more) {
-  std::vector<const DeviceWish*> wishes;
+std::vector<DeviceAllocations> SharePacker::arrange(NodeId node, const DeviceRequest* more) {
+  std::vector<const DeviceRequest*> requests;
   Transaction without(ledger_);
   for (const SlotId id : shares_on(node)) {
-    wishes.push_back(&ledger_.slot(id).shape().devices);
+    requests.push_back(&ledger_.slot(id).shape().devices);
     without.release(id);
   }
-  if (more) wishes.push_back(more);
-  if (wishes.size() < 2 || !ledger_.node(node).devices) return {};
-  return choose_together(ledger_.devices(node, {}), wishes);
+  if (more) requests.push_back(more);
+  if (requests.size() < 2 || !ledger_.node(node).devices) return {};
+  return choose_together(ledger_.devices(node, {}), requests);
 }
 
 }  // namespace muster::engine

@@ -24,7 +24,7 @@ class SharePacker {
  private:
   // For the gang's shares on the node, and then for `more` if there is one. Empty if they do not
   // fit.
-  std::vector<Grants> arrange(NodeId node, const DeviceWish* more);
+  std::vector<DeviceAllocations> arrange(NodeId node, const DeviceRequest* more);
   std::vector<SlotId> shares_on(NodeId node);
 
   Ledger& ledger_;

@@ -10,75 +10,75 @@ namespace {
 using Leaves = std::vector<DomainId>;
 
 // Entered domains first and then the largest, so that walking the list keeps a gang close.
-void list_nodes(const Room& room, const Footing& footing, DomainId domain, Leaves& leaves) {
-  const Tree& tree = room.tree();
+void list_nodes(const DomainCapacity& domain_capacity, const UsedDomains& used_domains, DomainId domain, Leaves& leaves) {
+  const TopologyTree& tree = domain_capacity.tree();
   if (tree.is_node(domain)) return leaves.push_back(domain);
   Leaves children;
   std::ranges::copy_if(tree.below(domain, tree.level_of(domain) + 1), std::back_inserter(children),
-                       [&](DomainId child) { return room[child].pods > 0; });
+                       [&](DomainId child) { return domain_capacity[child].pods > 0; });
   std::ranges::sort(children, {}, [&](DomainId child) {
-    return std::tuple(!footing.covers(child), -room[child].pods, room[child].score, child);
+    return std::tuple(!used_domains.covers(child), -domain_capacity[child].pods, domain_capacity[child].score, child);
   });
-  for (const DomainId child : children) list_nodes(room, footing, child, leaves);
+  for (const DomainId child : children) list_nodes(domain_capacity, used_domains, child, leaves);
 }
 
 }  // namespace
 
 // The search in one domain: an order of seats, and an order of nodes for each pod set.
-class Stepwise::Walk {
+class BacktrackingPlacer::Walk {
  public:
   // A seat tries nodes in ascending order of this: a penalty, if those move, and a list position.
   using Option = std::pair<int32_t, size_t>;
 
   // With `to_beat`, it takes only steps that keep it in fewer domains than that.
-  Walk(Attempt& attempt, const Part& part, DomainId domain, const Cost* to_beat = nullptr)
-      : attempt_(attempt), request_(attempt.request()), seats_(part.seats), to_beat_(to_beat) {
-    std::iota(seats_.begin(), seats_.end(), part.first_seat);
-    for (const size_t seat : seats_) {
-      const auto [nodes, added] = nodes_.try_emplace(request_.seats[seat].part);
+  Walk(PlacementAttempt& attempt, const GroupToPlace& group, DomainId domain, const PlacementCost* to_beat = nullptr)
+      : attempt_(attempt), request_(attempt.request()), pods_(group.pod_count), to_beat_(to_beat) {
+    std::iota(pods_.begin(), pods_.end(), group.first_pod);
+    for (const size_t pod : pods_) {
+      const auto [nodes, added] = nodes_.try_emplace(request_.pods[pod].group);
       if (!added) continue;
-      const Room& room = attempt.room(request_.parts[nodes->first]).room;
-      if (room[domain].pods > 0) list_nodes(room, attempt.footing(), domain, nodes->second);
+      const DomainCapacity& domain_capacity = attempt.capacity(request_.groups[nodes->first]).capacity;
+      if (domain_capacity[domain].pods > 0) list_nodes(domain_capacity, attempt.used_domains(), domain, nodes->second);
       std::ranges::stable_sort(nodes->second, {},
-                               [&](DomainId leaf) { return room[leaf].penalty; });
+                               [&](DomainId leaf) { return domain_capacity[leaf].penalty; });
     }
-    if (!part.is_pod_set() || !part.one_shape) put_choosy_first();
-    if (attempt.peers()) put_company_first();
+    if (!group.is_pod_set() || !group.one_shape) put_most_constrained_first();
+    if (attempt.inter_pod_fit()) put_affinity_targets_first();
   }
 
   size_t depth() const { return taken_.size(); }
-  bool done() const { return depth() == seats_.size(); }
-  uint32_t next_seat() const { return static_cast<uint32_t>(seats_[depth()]); }
+  bool done() const { return depth() == pods_.size(); }
+  uint32_t next_pod() const { return static_cast<uint32_t>(pods_[depth()]); }
 
   // Puts the next seat on its first option after `tried`.
   bool advance(std::optional<Option> tried) {
-    const uint32_t seat = next_seat();
-    const Leaves& nodes = nodes_of(seat);
-    const bool moving = penalties_move(seat);
+    const uint32_t pod = next_pod();
+    const Leaves& nodes = nodes_of(pod);
+    const bool moving = penalties_move(pod);
     size_t at = 0;
     if (!moving && tried) {
       at = tried->second + 1;
-    } else if (!moving && depth() > 0 && interchangeable(seats_[depth() - 1], seat)) {
+    } else if (!moving && depth() > 0 && interchangeable(pods_[depth() - 1], pod)) {
       at = taken_.back().second;  // any order of equal seats is the same arrangement
     }
     std::optional<Option> best;
     for (; at < nodes.size() && (moving || !best); ++at) {
-      const Option option(moving ? attempt_.penalty(seat, nodes[at]) : 0, at);
+      const Option option(moving ? attempt_.penalty(pod, nodes[at]) : 0, at);
       if (option <= tried || (best && option > best)) continue;
-      if (attempt_.allows(seat, nodes[at]) && leaves_room_for_ties(seat, nodes[at]) &&
+      if (attempt_.allows(pod, nodes[at]) && leaves_room_for_slices(pod, nodes[at]) &&
           (!to_beat_ || cost_with(nodes[at]).domains < to_beat_->domains)) {
         best = option;
       }
     }
     if (!best) return false;
     if (to_beat_) costs_.push_back(cost_with(nodes[best->second]));
-    attempt_.put(seat, nodes[best->second]);
+    attempt_.put(pod, nodes[best->second]);
     taken_.push_back(*best);
     return true;
   }
 
   // Puts seats on their first options until one has none.
-  void go_on() {
+  void advance_greedily() {
     while (!done() && advance(std::nullopt)) {
     }
   }
@@ -87,13 +87,13 @@ class Stepwise::Walk {
   bool search_until(int64_t last_step) {
     for (; !done() && attempt_.steps() < last_step; ++attempt_.steps()) {
       if (depth() == 0 && !next_order()) return true;
-      if (depth() == 0 || advance(retreat())) go_on();
+      if (depth() == 0 || advance(backtrack())) advance_greedily();
     }
     return done();
   }
 
  private:
-  Option retreat() {
+  Option backtrack() {
     attempt_.undo_to(attempt_.mark() - 1);
     if (to_beat_) costs_.pop_back();
     const Option last = taken_.back();
@@ -104,149 +104,149 @@ class Stepwise::Walk {
   // Affinity and spread look at the pods that came before, so unlike seats may fit in one order
   // and not in another.
   bool next_order() {
-    const PeerFit* peers = attempt_.peers();
-    if (!peers || !peers->depends_on_order()) return false;
+    const InterPodFit* inter_pod_fit = attempt_.inter_pod_fit();
+    if (!inter_pod_fit || !inter_pod_fit->depends_on_order()) return false;
     if (runs_.empty()) {
-      for (size_t at = 0, run = 0; at < seats_.size(); ++at) {
-        run += at > 0 && !alike(seats_[at - 1], seats_[at]) ? 1 : 0;
-        runs_[seats_[at]] = run;
+      for (size_t at = 0, run = 0; at < pods_.size(); ++at) {
+        run += at > 0 && !alike(pods_[at - 1], pods_[at]) ? 1 : 0;
+        runs_[pods_[at]] = run;
       }
     }
-    attempt_.steps() += std::ssize(seats_);
-    return std::ranges::next_permutation(seats_, {}, [&](size_t seat) { return runs_[seat]; })
+    attempt_.steps() += std::ssize(pods_);
+    return std::ranges::next_permutation(pods_, {}, [&](size_t pod) { return runs_[pod]; })
         .found;
   }
 
-  Cost cost_with(DomainId leaf) const {
-    Cost cost = entry_cost(attempt_.tree(), attempt_.footing(), leaf);
+  PlacementCost cost_with(DomainId leaf) const {
+    PlacementCost cost = entry_cost(attempt_.tree(), attempt_.used_domains(), leaf);
     return costs_.empty() ? cost : cost += costs_.back();
   }
 
-  const Leaves& nodes_of(size_t seat) const { return nodes_.at(request_.seats[seat].part); }
-  const PodShape* shape_of(size_t seat) const {
-    return request_.seats[seat].member->profile->shape.get();
+  const Leaves& nodes_of(size_t pod) const { return nodes_.at(request_.pods[pod].group); }
+  const PodShape* shape_of(size_t pod) const {
+    return request_.pods[pod].node_entry->profile->shape.get();
   }
 
-  void put_choosy_first() {
+  void put_most_constrained_first() {
     std::map<const PodShape*, int64_t> room;
-    for (const size_t seat : seats_) {
-      const auto [entry, added] = room.try_emplace(shape_of(seat));
+    for (const size_t pod : pods_) {
+      const auto [entry, added] = room.try_emplace(shape_of(pod));
       if (!added) continue;
-      const NodeFit& fit = attempt_.fit(static_cast<uint32_t>(seat));
-      for (const DomainId leaf : nodes_of(seat)) {
+      const NodeFit& fit = attempt_.fit(static_cast<uint32_t>(pod));
+      for (const DomainId leaf : nodes_of(pod)) {
         const NodeId node = attempt_.tree().node_at(leaf);
         if (fit.fits(node)) entry->second += fit.copies(node);
       }
-      attempt_.steps() += std::ssize(nodes_of(seat));
+      attempt_.steps() += std::ssize(nodes_of(pod));
     }
-    std::ranges::stable_sort(seats_, {}, [&](size_t seat) { return room[shape_of(seat)]; });
+    std::ranges::stable_sort(pods_, {}, [&](size_t pod) { return room[shape_of(pod)]; });
   }
 
-  void put_company_first() {
-    for (auto ready = seats_.begin(); ready != seats_.end();) {
-      const std::vector earlier(seats_.begin(), ready);
-      const auto waiting = std::stable_partition(ready, seats_.end(), [&](size_t seat) {
-        return !attempt_.peers()->awaits_company(seat, earlier);
+  void put_affinity_targets_first() {
+    for (auto ready = pods_.begin(); ready != pods_.end();) {
+      const std::vector earlier(pods_.begin(), ready);
+      const auto waiting = std::stable_partition(ready, pods_.end(), [&](size_t pod) {
+        return !attempt_.inter_pod_fit()->awaits_affinity_target(pod, earlier);
       });
       if (waiting == ready) return;
       ready = waiting;
     }
   }
 
-  bool penalties_move(uint32_t seat) const {
-    const PeerFit* peers = attempt_.peers();
-    const Part& part = request_.parts[request_.seats[seat].part];
+  bool penalties_move(uint32_t pod) const {
+    const InterPodFit* inter_pod_fit = attempt_.inter_pod_fit();
+    const GroupToPlace& group = request_.groups[request_.pods[pod].group];
     // The list is in order of penalty only for a pod set whose seats are all alike.
     const bool has_penalty =
-        (peers && peers->has_penalty(seat)) || !shape_of(seat)->node_rules.preferred.empty();
-    const bool unlisted = has_penalty && !attempt_.countable(part);
-    return unlisted || (peers && peers->has_moving_penalty(seat));
+        (inter_pod_fit && inter_pod_fit->has_penalty(pod)) || !shape_of(pod)->node_rules.preferred.empty();
+    const bool unlisted = has_penalty && !attempt_.countable(group);
+    return unlisted || (inter_pod_fit && inter_pod_fit->has_changing_penalty(pod));
   }
 
-  bool alike(size_t earlier, size_t seat) const {
-    return request_.seats[earlier].part == request_.seats[seat].part &&
-           shape_of(earlier) == shape_of(seat) &&
-           (!attempt_.peers() || attempt_.peers()->alike(earlier, seat));
+  bool alike(size_t earlier, size_t pod) const {
+    return request_.pods[earlier].group == request_.pods[pod].group &&
+           shape_of(earlier) == shape_of(pod) &&
+           (!attempt_.inter_pod_fit() || attempt_.inter_pod_fit()->are_equivalent(earlier, pod));
   }
 
-  bool interchangeable(size_t earlier, size_t seat) const {
-    return alike(earlier, seat) && request_.seats[earlier].ties == request_.seats[seat].ties &&
-           !(attempt_.peers() && attempt_.peers()->can_gain_nodes(seat));
+  bool interchangeable(size_t earlier, size_t pod) const {
+    return alike(earlier, pod) && request_.pods[earlier].same_domains == request_.pods[pod].same_domains &&
+           !(attempt_.inter_pod_fit() && attempt_.inter_pod_fit()->can_gain_nodes(pod));
   }
 
   // The first seat of a slice decides its domain, so that must have room for the whole slice.
-  bool leaves_room_for_ties(uint32_t seat, DomainId leaf) {
-    const Part& part = request_.parts[request_.seats[seat].part];
-    return std::ranges::all_of(request_.seats[seat].ties, [&](uint32_t index) {
-      const Tie& tie = request_.ties[index];
-      return tie.part != part.index || attempt_.pin(index) != kNone ||
-             attempt_.room(part).room[attempt_.tree().above(leaf, tie.level)].pods >= tie.seats;
+  bool leaves_room_for_slices(uint32_t pod, DomainId leaf) {
+    const GroupToPlace& group = request_.groups[request_.pods[pod].group];
+    return std::ranges::all_of(request_.pods[pod].same_domains, [&](uint32_t index) {
+      const SameDomain& same_domain = request_.same_domains[index];
+      return same_domain.group != group.index || attempt_.pin(index) != kNone ||
+             attempt_.capacity(group).capacity[attempt_.tree().above(leaf, same_domain.level)].pods >= same_domain.pod_count;
     });
   }
 
-  Attempt& attempt_;
-  const Request& request_;
-  std::vector<size_t> seats_;
+  PlacementAttempt& attempt_;
+  const PlacementRequest& request_;
+  std::vector<size_t> pods_;
   std::map<uint32_t, Leaves> nodes_;  // by part
   std::map<size_t, size_t> runs_;     // of like seats in the first order, by seat
   std::vector<Option> taken_;
-  const Cost* to_beat_;
-  std::vector<Cost> costs_;  // so far, at each depth
+  const PlacementCost* to_beat_;
+  std::vector<PlacementCost> costs_;  // so far, at each depth
 };
 
-std::optional<Proposal> Stepwise::fill(const Part& part, DomainId domain) {
+std::optional<Proposal> BacktrackingPlacer::fill(const GroupToPlace& group, DomainId domain) {
   const size_t mark = attempt_.mark();
-  Walk walk(attempt_, part, domain);
-  walk.go_on();
+  Walk walk(attempt_, group, domain);
+  walk.advance_greedily();
   if (!walk.done() && std::cmp_greater(attempt_.mark(), dead_end_.placed)) {
     dead_end_ = {domain, static_cast<int>(attempt_.mark()),
-                 count_obstacles(attempt_, walk.next_seat(), domain)};
+                 count_obstacles(attempt_, walk.next_pod(), domain)};
   }
 
   const int64_t first_step = attempt_.steps();
-  gave_up_ |= !walk.search_until(first_step + std::min(allowance_, kAllowancePerDomain));
-  allowance_ -= attempt_.steps() - first_step;
-  return conclude(walk, part, mark);
+  gave_up_ |= !walk.search_until(first_step + std::min(budget_, kStepBudgetPerDomain));
+  budget_ -= attempt_.steps() - first_step;
+  return conclude(walk, group, mark);
 }
 
-void Stepwise::tighten(const Part& part, DomainId domain, Proposal& proposal) {
-  if (part.seats > kMostSeatsTightened) return;
+void BacktrackingPlacer::tighten(const GroupToPlace& group, DomainId domain, Proposal& proposal) {
+  if (group.pod_count > kMaxPodsTightened) return;
   const size_t mark = attempt_.mark();
-  while (tightening_allowance_ > 0) {
+  while (tightening_budget_ > 0) {
     const int64_t first_step = attempt_.steps();
-    Walk walk(attempt_, part, domain, &proposal.cost);
-    walk.go_on();
-    walk.search_until(first_step + tightening_allowance_);
-    tightening_allowance_ -= attempt_.steps() - first_step + 1;
-    std::optional<Proposal> tighter = conclude(walk, part, mark);
+    Walk walk(attempt_, group, domain, &proposal.cost);
+    walk.advance_greedily();
+    walk.search_until(first_step + tightening_budget_);
+    tightening_budget_ -= attempt_.steps() - first_step + 1;
+    std::optional<Proposal> tighter = conclude(walk, group, mark);
     if (!tighter) return;
     proposal = std::move(*tighter);
   }
 }
 
-std::optional<Proposal> Stepwise::conclude(const Walk& walk, const Part& part, size_t mark) {
+std::optional<Proposal> BacktrackingPlacer::conclude(const Walk& walk, const GroupToPlace& group, size_t mark) {
   if (!walk.done()) {
     attempt_.undo_to(mark);
     return std::nullopt;
   }
-  Proposal proposal = attempt_.take_back(part, mark);
+  Proposal proposal = attempt_.take_back(group, mark);
   // Consecutive ranks are to be neighbours, wherever seats can trade places.
-  for (const Part& pod_set : attempt_.request().parts) {
+  for (const GroupToPlace& pod_set : attempt_.request().groups) {
     if (!pod_set.is_pod_set() || !attempt_.countable(pod_set) ||
-        pod_set.first_seat < part.first_seat ||
-        pod_set.first_seat >= part.first_seat + part.seats) {
+        pod_set.first_pod < group.first_pod ||
+        pod_set.first_pod >= group.first_pod + group.pod_count) {
       continue;
     }
     std::ranges::sort(
-        std::span(proposal.leaves).subspan(pod_set.first_seat - part.first_seat, pod_set.seats));
+        std::span(proposal.leaves).subspan(pod_set.first_pod - group.first_pod, pod_set.pod_count));
   }
   return proposal;
 }
 
-std::map<Obstacle, int> count_obstacles(Attempt& attempt, uint32_t seat, DomainId domain) {
+std::map<Obstacle, int> count_obstacles(PlacementAttempt& attempt, uint32_t pod, DomainId domain) {
   std::map<Obstacle, int> counts;
   for (const DomainId leaf : attempt.tree().below(domain, attempt.tree().node_level())) {
-    if (const std::optional<Obstacle> obstacle = attempt.obstacle(seat, leaf)) ++counts[*obstacle];
+    if (const std::optional<Obstacle> obstacle = attempt.obstacle(pod, leaf)) ++counts[*obstacle];
   }
   return counts;
 }

@@ -7,9 +7,9 @@ namespace {
 
 // A pod that is going, and the one that waits to replace it, are one.
 int64_t count_unavailable(const DisruptionBudget& budget, const Ledger& ledger,
-                          const Works& works) {
+                          const WorkloadStore& workloads) {
   const auto is_covered = [&](const PodProfile& pod) {
-    return pod.space == budget.space && matches(budget.pods, pod.labels);
+    return pod.ns == budget.ns && matches(budget.pods, pod.labels);
   };
   int64_t going = 0;
   for (const auto& [node, amounts] : ledger.leaving()) {
@@ -19,50 +19,50 @@ int64_t count_unavailable(const DisruptionBudget& budget, const Ledger& ledger,
     });
   }
   int64_t waiting = 0;
-  for (const auto& [id, work] : works.all) {
-    if (!work.waiting) continue;
-    work.spec.root.for_each_member([&](const Member& member) {
-      waiting += static_cast<int>(!works.slot_of(member.pod) && is_covered(*member.profile));
+  for (const auto& [id, workload] : workloads.all) {
+    if (!workload.is_waiting) continue;
+    workload.spec.root.for_each_member([&](const Member& node_entry) {
+      waiting += static_cast<int>(!workloads.slot_of(node_entry.pod) && is_covered(*node_entry.profile));
     });
   }
   return std::max(going, waiting);
 }
 
-int allowed_by(const DisruptionBudget& budget, Ledger& ledger, const Works& works) {
+int allowed_by(const DisruptionBudget& budget, Ledger& ledger, const WorkloadStore& workloads) {
   if (budget.allowed) return *budget.allowed;
   int64_t staying = 0;
-  const PodFilter filter{budget.pods, {budget.space}};
+  const PodFilter filter{budget.pods, {budget.ns}};
   for (const auto& [node, count] :
-       ledger.tally({PeerQuery::Counts::StayingMatches, {filter}})->pods) {
+       ledger.count_pods({PodCountQuery::Counts::StayingMatches, {filter}})->pods) {
     staying += count;
   }
-  const int64_t all = staying + count_unavailable(budget, ledger, works);
+  const int64_t all = staying + count_unavailable(budget, ledger, workloads);
   const int64_t amount = budget.percent ? (all * budget.amount + 99) / 100 : budget.amount;
   return static_cast<int>(
-      std::max<int64_t>(0, staying - (budget.must_stay ? amount : all - amount)));
+      std::max<int64_t>(0, staying - (budget.is_min_available ? amount : all - amount)));
 }
 
 }  // namespace
 
-void spend_on(const PodProfile& pod, Budgets& budgets) {
-  for (auto entry = budgets.lower_bound(pod.space + '/');
-       entry != budgets.end() && entry->second.space == pod.space; ++entry) {
+void record_disruption(const PodProfile& pod, DisruptionBudgets& budgets) {
+  for (auto entry = budgets.lower_bound(pod.ns + '/');
+       entry != budgets.end() && entry->second.ns == pod.ns; ++entry) {
     DisruptionBudget& budget = entry->second;
     if (budget.allowed > 0 && matches(budget.pods, pod.labels)) --*budget.allowed;
   }
 }
 
 // Pods that are leaving for another preemptor may not be in the world's count yet.
-Disruptions::Disruptions(const Budgets& budgets, Ledger& ledger, const Works& works) {
+DisruptionTracker::DisruptionTracker(const DisruptionBudgets& budgets, Ledger& ledger, const WorkloadStore& workloads) {
   for (const auto& [name, budget] : budgets) {
-    balances_.emplace(budget.space, Balance{&budget, allowed_by(budget, ledger, works)});
+    balances_.emplace(budget.ns, Balance{&budget, allowed_by(budget, ledger, workloads)});
   }
   if (balances_.empty()) return;
   for (const auto& [node, amounts] : ledger.leaving()) {
     for (const SlotId id : ledger.slots_on(node)) {
       const Slot& slot = ledger.slot(id);
       if (!slot.leaving || slot.state == Slot::State::Terminating) continue;
-      for (auto [entry, end] = balances_.equal_range(slot.profile->space); entry != end; ++entry) {
+      for (auto [entry, end] = balances_.equal_range(slot.profile->ns); entry != end; ++entry) {
         Balance& balance = entry->second;
         if (balance.left > 0 && matches(balance.budget->pods, slot.profile->labels)) --balance.left;
       }
@@ -70,29 +70,29 @@ Disruptions::Disruptions(const Budgets& budgets, Ledger& ledger, const Works& wo
   }
 }
 
-void Disruptions::count(const Workload& workload, int sign) {
+void DisruptionTracker::count(const Workload& workload, int sign) {
   if (balances_.empty()) return;
-  workload.root.for_each_member([&](const Member& member) {
-    if (member.pod == PodId::None) return;
-    for (auto [entry, end] = balances_.equal_range(member.profile->space); entry != end; ++entry) {
+  workload.root.for_each_member([&](const Member& node_entry) {
+    if (node_entry.pod == PodId::None) return;
+    for (auto [entry, end] = balances_.equal_range(node_entry.profile->ns); entry != end; ++entry) {
       auto& [budget, left] = entry->second;
-      if (!matches(budget->pods, member.profile->labels)) continue;
-      broken_ -= left < 0 ? 1 : 0;
+      if (!matches(budget->pods, node_entry.profile->labels)) continue;
+      violated_ -= left < 0 ? 1 : 0;
       left -= sign;
-      broken_ += left < 0 ? 1 : 0;
+      violated_ += left < 0 ? 1 : 0;
     }
   });
 }
 
-int Disruptions::broken_with(const Workload& workload) {
+int DisruptionTracker::violated_with(const Workload& workload) {
   count(workload, 1);
-  const int with = broken_;
+  const int with = violated_;
   count(workload, -1);
   return with;
 }
 
-bool Disruptions::covers(const PodProfile& pod) const {
-  const auto [first, last] = balances_.equal_range(pod.space);
+bool DisruptionTracker::covers(const PodProfile& pod) const {
+  const auto [first, last] = balances_.equal_range(pod.ns);
   return std::any_of(first, last, [&](const auto& entry) {
     return matches(entry.second.budget->pods, pod.labels);
   });

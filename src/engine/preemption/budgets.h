@@ -9,21 +9,21 @@
 
 namespace muster::engine {
 
-using Budgets = std::map<std::string, DisruptionBudget>;  // by "namespace/name"
+using DisruptionBudgets = std::map<std::string, DisruptionBudget>;  // by "namespace/name"
 
 // For when a victim's pod is told to go, which the world's count of a budget has yet to show.
-void spend_on(const PodProfile& pod, Budgets& budgets);
+void record_disruption(const PodProfile& pod, DisruptionBudgets& budgets);
 
 // What is left of each disruption budget as victims are taken and put back.
-class Disruptions {
+class DisruptionTracker {
  public:
-  Disruptions(const Budgets& budgets, Ledger& ledger, const Works& works);
+  DisruptionTracker(const DisruptionBudgets& budgets, Ledger& ledger, const WorkloadStore& workloads);
 
   // A sign of 1 takes the workload's pods and -1 puts them back.
   void count(const Workload& workload, int sign);
   // How many budgets are overdrawn, or would be with this workload too.
-  int broken() const { return broken_; }
-  int broken_with(const Workload& workload);
+  int violated() const { return violated_; }
+  int violated_with(const Workload& workload);
   bool covers(const PodProfile& pod) const;
 
  private:
@@ -33,7 +33,7 @@ class Disruptions {
   };
 
   std::multimap<std::string, Balance> balances_;  // by namespace
-  int broken_ = 0;
+  int violated_ = 0;
 };
 
 }  // namespace muster::engine

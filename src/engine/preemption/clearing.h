@@ -12,23 +12,23 @@
 
 namespace muster::engine {
 
-using Candidates = absl::flat_hash_map<WorkloadId, const Runner*, SerialHash>;
+using CandidatesById = absl::flat_hash_map<WorkloadId, const PreemptionCandidate*, SerialHash>;
 
 // Takes victims in one domain until it has room for a number of equal pods.
 //
 // It is greedy. Each node offers the *bundle* of victims whose loss gives it room for one more pod.
 // A bundle's gain is counted over the whole domain, since its gangs may be on other nodes too.
-class Clearing {
+class GreedyVictimPicker {
  public:
   struct Ground {
     Ledger& ledger;
-    const Works& works;
-    const Tree& tree;
-    Disruptions& disruptions;
-    Trial& trial;
+    const WorkloadStore& workloads;
+    const TopologyTree& tree;
+    DisruptionTracker& disruption_tracker;
+    PreemptionDryRun& dry_run;
   };
 
-  Clearing(Ground ground, const PodShape& shape, int32_t need)
+  GreedyVictimPicker(Ground ground, const PodShape& shape, int32_t need)
       : ground_(ground),
         shape_(shape),
         fit_(ground.ledger, shape),
@@ -36,7 +36,7 @@ class Clearing {
         thousandths_(shape.thousandths()) {}
 
   // Returns whether the count is reached. If not, what it took is still taken.
-  bool clear(DomainId domain, const Candidates& candidates);
+  bool free_domain(DomainId domain, const CandidatesById& candidates);
   int64_t room_in(DomainId domain);
   // Of the domain's nodes, those that the victim is on.
   int64_t room_under(const Victim& victim, DomainId domain);
@@ -44,35 +44,35 @@ class Clearing {
   int64_t steps() const { return steps_; }
 
  private:
-  using Runs = absl::InlinedVector<const Runner*, 8>;
+  using CandidateList = absl::InlinedVector<const PreemptionCandidate*, 8>;
 
-  struct Bundle {
-    Loss loss;  // with the work that is lost for each pod gained
+  struct VictimSet {
+    PreemptionCost cost;  // with the work that is lost for each pod gained
     NodeId node = kNone;
-    Runs runners = {};
-    bool operator>(const Bundle& other) const {
-      return std::tie(loss, node) > std::tie(other.loss, other.node);
+    CandidateList victims = {};
+    bool operator>(const VictimSet& other) const {
+      return std::tie(cost, node) > std::tie(other.cost, other.node);
     }
   };
 
-  using Bundles = std::priority_queue<Bundle, std::vector<Bundle>, std::greater<>>;
+  using VictimSets = std::priority_queue<VictimSet, std::vector<VictimSet>, std::greater<>>;
 
-  void take_and_look_again(const Runs& runners, const Candidates& candidates, Bundles& bundles);
+  void take_and_look_again(const CandidateList& victims, const CandidatesById& candidates, VictimSets& victim_sets);
   int32_t copies(NodeId node);
-  Runs runners_on(NodeId node, const Candidates& candidates);
-  Runs fewest_for_one_more(NodeId node, const Runs& runners);
-  std::optional<Bundle> least_bundle_at(NodeId node, const Candidates& candidates);
-  std::optional<Bundle> bundle_at(NodeId node, const Candidates& candidates);
-  int64_t take(const Runs& runners);
+  CandidateList candidates_on(NodeId node, const CandidatesById& candidates);
+  CandidateList fewest_for_one_more(NodeId node, const CandidateList& victims);
+  std::optional<VictimSet> cost_bound_at(NodeId node, const CandidatesById& candidates);
+  std::optional<VictimSet> victim_set_at(NodeId node, const CandidatesById& candidates);
+  int64_t take(const CandidateList& victims);
 
   Ground ground_;
   const PodShape& shape_;
   NodeFit fit_;
   int32_t need_;
   Amount thousandths_;  // of an accelerator
-  DomainId domain_ = Tree::kRoot;
+  DomainId domain_ = TopologyTree::kRoot;
   int64_t missing_ = 0;
-  absl::flat_hash_map<Runs, int64_t>
+  absl::flat_hash_map<CandidateList, int64_t>
       gains_;  // of bundles that may gain several pods, until one is taken
   int64_t steps_ = 0;
 };

@@ -4,32 +4,32 @@
 
 namespace muster::engine {
 
-Contest::Contest(const Scene& scene, const Workload& workload, const Charges& charges)
-    : scene_(scene), quotas_(scene.treasury.quotas()), charges_(charges) {
+ContendedResources::ContendedResources(const SchedulingContext& context, const Workload& workload, const Charges& charges)
+    : context_(context), quotas_(context.quota_tracker.quotas()), charges_(charges) {
   for (const Charge& charge : charges) {
-    if (quotas_.available(charge.cell, Tense::Future) < charge.amount) shortage_.push_back(charge);
+    if (quotas_.available(charge.cell, UsageView::AfterPreemption) < charge.amount) shortage_.push_back(charge);
   }
   workload.root.for_each_pod_set([&](const Group& pod_set) {
-    const PodShape& shape = *pod_set.members[0].profile->shape;
-    shapes_.emplace_back(&shape, NodeFit(scene.ledger, shape));
+    const PodShape& shape = *pod_set.node_entries[0].profile->shape;
+    shapes_.emplace_back(&shape, NodeFit(context.ledger, shape));
   });
 }
 
 // A runner that is in the way by a port or a pod slot is judged by its main resource.
-const Contest::Stakes& Contest::stakes(const Runner& runner) {
-  const auto [entry, added] = stakes_.try_emplace(&runner);
-  Stakes& stakes = entry->second;
-  if (!added) return stakes;
-  for (const Charge& held : *runner.charges) {
+const ContendedResources::CellPairs& ContendedResources::contended_with(const PreemptionCandidate& candidate) {
+  const auto [entry, added] = by_candidate_.try_emplace(&candidate);
+  CellPairs& cell_pairs = entry->second;
+  if (!added) return cell_pairs;
+  for (const Charge& held : *candidate.charges) {
     const Pool& pool = pool_of(held.cell);
-    if (pool.is_short || lacks_room(pool, runner)) stakes.push_back({held.cell, pool.ours});
+    if (pool.is_short || lacks_room(pool, candidate)) cell_pairs.push_back({held.cell, pool.ours});
   }
-  if (const Charge* main = stakes.empty() ? quotas_.main_charge(*runner.charges) : nullptr)
-    stakes.push_back({main->cell, pool_of(main->cell).ours});
-  return stakes;
+  if (const Charge* main = cell_pairs.empty() ? quotas_.main_charge(*candidate.charges) : nullptr)
+    cell_pairs.push_back({main->cell, pool_of(main->cell).ours});
+  return cell_pairs;
 }
 
-const Contest::Pool& Contest::pool_of(CellId cell) {
+const ContendedResources::Pool& ContendedResources::pool_of(CellId cell) {
   const uint32_t id = quotas_.cell(cell).pool;
   if (const auto known = std::ranges::find(pools_, id, &Pool::id); known != pools_.end())
     return *known;
@@ -42,28 +42,28 @@ const Contest::Pool& Contest::pool_of(CellId cell) {
     pool.is_short |= is_same && std::ranges::count(shortage_, charge) > 0;
   }
   for (const auto& [shape, fit] : shapes_) {
-    const Demands demands =
-        scene_.ledger.columns().demands({{resource, shape->requests[resource]}});
-    pool.demands.push_back(demands.empty() ? Demand{} : demands[0]);
+    const ResourceDemands demands =
+        context_.ledger.free_resources().demands({{resource, shape->requests[resource]}});
+    pool.demands.push_back(demands.empty() ? ResourceDemand{} : demands[0]);
   }
   return pool;
 }
 
 // Whether one more pod, beyond those that fit there, would be short of it on one of its nodes.
-bool Contest::lacks_room(const Pool& pool, const Runner& runner) const {
-  const Ledger& ledger = scene_.ledger;
+bool ContendedResources::lacks_room(const Pool& pool, const PreemptionCandidate& candidate) const {
+  const Ledger& ledger = context_.ledger;
   bool lacks = false;
-  scene_.works.for_each_slot(*runner.work, [&](SlotId slot) {
+  context_.workloads.for_each_slot(*candidate.workload, [&](SlotId slot) {
     const NodeId node = ledger.slot(slot).node;
     for (size_t shape = 0; !lacks && node != kNone && shape < shapes_.size(); ++shape) {
-      const Demand& demand = pool.demands[shape];
+      const ResourceDemand& demand = pool.demands[shape];
       const auto& [pod, fit] = shapes_[shape];
       const bool is_of_devices =
           pod->charges[*pool.resource] > 0 ||
           std::ranges::count(pod->card_charges, *pool.resource, &CardCharge::resource) > 0 ||
           (is_accelerator(*pool.resource) && pod->thousandths() > 0);
       lacks = demand.amount > 0
-                  ? ledger.columns().free(demand, node) / demand.amount <= fit.copies(node)
+                  ? ledger.free_resources().free(demand, node) / demand.amount <= fit.copies(node)
                   : is_of_devices && fit.lacks_devices(node);
     }
   });

@@ -11,17 +11,17 @@ namespace muster::engine {
 
 // The pods with which an exclusive topology, theirs or its own, forbids a request to share a
 // domain. They are in its way from every node of that domain, however much room is left.
-class Rivals {
+class ExclusiveConflicts {
  public:
-  Rivals(const Ledger& ledger, LabelDomainCache& labels, const Request& request);
+  ExclusiveConflicts(const Ledger& ledger, LabelDomainCache& labels, const PlacementRequest& request);
 
   // False for most requests.
   bool may_exist() const { return !levels_.empty(); }
 
   // From now on, only the domains of these nodes count.
-  void keep_to(const NodeSet& nodes);
-  bool is_in_the_way(NodeId node, const PodProfile& pod) const;
-  std::vector<SlotId> slots_in_the_way() const;
+  void restrict_to(const NodeSet& nodes);
+  bool conflicts(NodeId node, const PodProfile& pod) const;
+  std::vector<SlotId> conflicting_slots() const;
 
  private:
   struct Level {

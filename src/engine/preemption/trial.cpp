@@ -6,92 +6,92 @@
 namespace muster::engine {
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only a broken invariant throws.
-Trial::~Trial() { put_back_to(0); }
+PreemptionDryRun::~PreemptionDryRun() { put_back_to(0); }
 
-void Trial::clear_leaving(NodeId node) {
+void PreemptionDryRun::clear_leaving(NodeId node) {
   if (!ledger_.leaving().contains(node)) return;
   const std::span slots = ledger_.slots_on(node);
   for (const SlotId id : std::vector(slots.begin(), slots.end())) {
-    if (!ledger_.slot(id).leaving || shield_.counts_on(ledger_.slot(id))) continue;
+    if (!ledger_.slot(id).leaving || mask_.counts_on(ledger_.slot(id))) continue;
     cleared_.emplace_back(ledger_.slot(id).pod, node);
     transaction_.release(id);
   }
 }
 
-bool Trial::is_spoken_for(const Runner& runner) const {
-  if (shield_.empty() || runner.work->ends == kNever) return false;
+bool PreemptionDryRun::is_reserved(const PreemptionCandidate& candidate) const {
+  if (mask_.empty() || candidate.workload->expected_end == kNever) return false;
   bool spoken_for = false;
-  works_.for_each_slot(*runner.work,
-                       [&](SlotId id) { spoken_for |= shield_.counts_on(ledger_.slot(id)); });
+  workloads_.for_each_slot(*candidate.workload,
+                       [&](SlotId id) { spoken_for |= mask_.counts_on(ledger_.slot(id)); });
   return spoken_for;
 }
 
-bool Trial::has(const Runner& runner) const {
-  return taken_.contains(runner.id) || taken_.contains(runner.gang);
+bool PreemptionDryRun::has(const PreemptionCandidate& candidate) const {
+  return taken_.contains(candidate.id) || taken_.contains(candidate.gang);
 }
 
 // A queue may reclaim a whole workload, though the increments alone would end the borrowing. Shares
 // are compared as if those had gone first.
-std::optional<Rights::Standing> Trial::standing_of(const Runner& runner) {
-  if (works_.increments_of(runner.id).empty()) return rights_.standing_of(runner);
+std::optional<PreemptionRules::VictimQuota> PreemptionDryRun::quota_of(const PreemptionCandidate& candidate) {
+  if (workloads_.increments_of(candidate.id).empty()) return rules_.quota_of(candidate);
   const auto with_increments = [&](bool are_counted) {
     const auto charge = [&](int sign) {
-      for (const WorkloadId id : works_.increments_of(runner.id)) {
-        const Holding* holding = works_.find(id)->holding.get();
-        if (holding && holding->future && taken_.contains(id) == are_counted)
-          quotas_.charge(holding->charges, Tense::Future, are_counted ? sign : -sign);
+      for (const WorkloadId id : workloads_.increments_of(candidate.id)) {
+        const QuotaUsage* usage = workloads_.find(id)->quota_usage.get();
+        if (usage && usage->is_after_preemption && taken_.contains(id) == are_counted)
+          quotas_.charge(usage->charges, UsageView::AfterPreemption, are_counted ? sign : -sign);
       }
     };
     charge(1);
-    std::optional<Rights::Standing> standing = rights_.standing_of(runner);
+    std::optional<PreemptionRules::VictimQuota> quota = rules_.quota_of(candidate);
     charge(-1);
-    return standing;
+    return quota;
   };
-  std::optional<Rights::Standing> standing = with_increments(true);
-  if (!standing) return standing;
-  const std::optional<Rights::Standing> alone = with_increments(false);
-  standing->borrows_by_growth = !alone;
-  if (alone) standing->share_before = alone->share_before;
-  if (alone) standing->share_after = alone->share_after;
-  return standing;
+  std::optional<PreemptionRules::VictimQuota> quota = with_increments(true);
+  if (!quota) return quota;
+  const std::optional<PreemptionRules::VictimQuota> alone = with_increments(false);
+  quota->borrows_by_growth = !alone;
+  if (alone) quota->share_before = alone->share_before;
+  if (alone) quota->share_after = alone->share_after;
+  return quota;
 }
 
-bool Trial::take(const Runner& runner) {
-  if (has(runner)) return false;
-  std::optional<Rights::Standing> standing = standing_of(runner);
+bool PreemptionDryRun::take(const PreemptionCandidate& candidate) {
+  if (has(candidate)) return false;
+  std::optional<PreemptionRules::VictimQuota> quota = quota_of(candidate);
   const std::optional<Eviction::Cause> cause =
-      standing ? rights_.cause(runner, *standing) : std::nullopt;
+      quota ? rules_.cause(candidate, *quota) : std::nullopt;
   if (!cause) return false;
-  take(Victim{&runner, std::move(*standing), *cause});
+  take(Victim{&candidate, std::move(*quota), *cause});
   return true;
 }
 
-void Trial::take(Victim victim) {
+void PreemptionDryRun::take(Victim victim) {
   const auto add_slot = [&](SlotId id) {
     if (!ledger_.slot(id).leaving) victim.slots.emplace_back(id, ledger_.slot(id).node);
   };
-  works_.for_each_slot(*victim.runner->work, add_slot);
-  for (const WorkloadId id : works_.increments_of(victim.runner->id)) {
-    const Work& increment = *works_.find(id);
-    if (taken_.contains(id) || increment.since == kNever || increment.eviction) continue;
+  workloads_.for_each_slot(*victim.candidate->workload, add_slot);
+  for (const WorkloadId id : workloads_.increments_of(victim.candidate->id)) {
+    const WorkloadInfo& increment = *workloads_.find(id);
+    if (taken_.contains(id) || increment.started_at == kNever || increment.eviction) continue;
     victim.increments.push_back(&increment);
-    works_.for_each_slot(increment, add_slot);
+    workloads_.for_each_slot(increment, add_slot);
   }
   take_again(victims_.size(), std::move(victim));
 }
 
-Victim Trial::put_back(size_t index) {
+Victim PreemptionDryRun::put_back(size_t index) {
   swap_with_last(index);
   Victim victim = std::move(victims_.back());
   victims_.pop_back();
-  taken_.erase(victim.runner->id);
+  taken_.erase(victim.candidate->id);
   count(victim, -1);
   for (const auto& [slot, node] : victim.slots | std::views::reverse) transaction_.restore(slot);
   return victim;
 }
 
-void Trial::take_again(size_t index, Victim victim) {
-  taken_.emplace(victim.runner->id, victims_.size());
+void PreemptionDryRun::take_again(size_t index, Victim victim) {
+  taken_.emplace(victim.candidate->id, victims_.size());
   count(victim, 1);
   for (const auto& [slot, node] : victim.slots) {
     transaction_.release(slot);
@@ -101,40 +101,40 @@ void Trial::take_again(size_t index, Victim victim) {
   swap_with_last(index);
 }
 
-void Trial::swap_with_last(size_t index) {
+void PreemptionDryRun::swap_with_last(size_t index) {
   if (index + 1 == victims_.size()) return;
-  std::swap(taken_.at(victims_[index].runner->id), taken_.at(victims_.back().runner->id));
+  std::swap(taken_.at(victims_[index].candidate->id), taken_.at(victims_.back().candidate->id));
   std::swap(victims_[index], victims_.back());
 }
 
-void Trial::put_back_to(size_t count) {
+void PreemptionDryRun::put_back_to(size_t count) {
   while (victims_.size() > count) put_back(victims_.size() - 1);
 }
 
-void Trial::count(const Victim& victim, int sign) {
-  quotas_.charge(*victim.runner->charges, Tense::Future, -sign);
-  disruptions_.count(victim.runner->work->spec, sign);
-  for (const Work* increment : victim.increments) {
-    if (increment->holding) quotas_.charge(increment->holding->charges, Tense::Future, -sign);
-    disruptions_.count(increment->spec, sign);
+void PreemptionDryRun::count(const Victim& victim, int sign) {
+  quotas_.charge(*victim.candidate->charges, UsageView::AfterPreemption, -sign);
+  disruption_tracker_.count(victim.candidate->workload->spec, sign);
+  for (const WorkloadInfo* increment : victim.increments) {
+    if (increment->quota_usage) quotas_.charge(increment->quota_usage->charges, UsageView::AfterPreemption, -sign);
+    disruption_tracker_.count(increment->spec, sign);
   }
 }
 
-bool Trial::is_justified() const {
+bool PreemptionDryRun::is_justified() const {
   return std::ranges::all_of(victims_, [&](const Victim& victim) {
-    return rights_.cause(*victim.runner, victim.standing).has_value();
+    return rules_.cause(*victim.candidate, victim.quota).has_value();
   });
 }
 
-Loss Trial::loss() const {
-  Loss loss{.broken_budgets = disruptions_.broken()};
+PreemptionCost PreemptionDryRun::cost() const {
+  PreemptionCost cost{.violated_budgets = disruption_tracker_.violated()};
   for (const Victim& victim : victims_) {
-    loss += victim.runner->loss(now());
-    for (const Work* increment : victim.increments) {
-      if (increment->runner) loss += increment->runner->loss(now());
+    cost += victim.candidate->cost(now());
+    for (const WorkloadInfo* increment : victim.increments) {
+      if (increment->candidate) cost += increment->candidate->cost(now());
     }
   }
-  return loss;
+  return cost;
 }
 
 }  // namespace muster::engine

@@ -12,43 +12,43 @@
 namespace muster::engine {
 
 struct Victim {
-  const Runner* runner = nullptr;
-  Rights::Standing standing = {};
+  const PreemptionCandidate* candidate = nullptr;
+  PreemptionRules::VictimQuota quota = {};
   Eviction::Cause cause = Eviction::Cause::Priority;
   absl::InlinedVector<std::pair<SlotId, NodeId>, 1> slots = {};
-  std::vector<const Work*> increments = {};  // that go with it, and are no victims themselves
+  std::vector<const WorkloadInfo*> increments = {};  // that go with it, and are no victims themselves
 };
 
 // The cluster as it would be without some victims. Everything is put back when it ends.
-class Trial {
+class PreemptionDryRun {
  public:
-  Trial(Ledger& ledger, QuotaForest& quotas, const Works& works, Rights& rights,
-        Disruptions& disruptions, const Shield& shield)
+  PreemptionDryRun(Ledger& ledger, QuotaForest& quotas, const WorkloadStore& workloads, PreemptionRules& rules,
+        DisruptionTracker& disruption_tracker, const ReservationMask& mask)
       : ledger_(ledger),
         quotas_(quotas),
-        works_(works),
-        rights_(rights),
-        disruptions_(disruptions),
-        shield_(shield),
+        workloads_(workloads),
+        rules_(rules),
+        disruption_tracker_(disruption_tracker),
+        mask_(mask),
         transaction_(ledger) {}
-  Trial(const Trial&) = delete;
-  Trial& operator=(const Trial&) = delete;
-  ~Trial();
+  PreemptionDryRun(const PreemptionDryRun&) = delete;
+  PreemptionDryRun& operator=(const PreemptionDryRun&) = delete;
+  ~PreemptionDryRun();
 
   // Counts on the leaving pods of this node to be gone. That is never undone within the trial.
   void clear_leaving(NodeId node);
   const std::vector<std::pair<PodId, NodeId>>& cleared() const { return cleared_; }
 
   // Whether a reservation counts on its room already.
-  bool is_spoken_for(const Runner& runner) const;
+  bool is_reserved(const PreemptionCandidate& candidate) const;
   // Refuses one that the preemptor has no right to, as things now stand.
-  bool take(const Runner& runner);
+  bool take(const PreemptionCandidate& candidate);
   // Whatever its rights: for a bound.
-  void assume_gone(const Runner& runner) {
-    if (!has(runner)) take(Victim{&runner});
+  void assume_gone(const PreemptionCandidate& candidate) {
+    if (!has(candidate)) take(Victim{&candidate});
   }
-  bool has(const Runner& runner) const;
-  size_t index_of(const Runner& runner) const { return taken_.at(runner.id); }
+  bool has(const PreemptionCandidate& candidate) const;
+  size_t index_of(const PreemptionCandidate& candidate) const { return taken_.at(candidate.id); }
   // Returns it, for `take_again`. The last victim has its index meanwhile.
   Victim put_back(size_t index);
   void take_again(size_t index, Victim victim);
@@ -57,21 +57,21 @@ class Trial {
   const std::vector<Victim>& victims() const { return victims_; }
   // Putting the preemptor's own work back weakens its claim on that of others.
   bool is_justified() const;
-  Loss loss() const;
-  Time now() const { return rights_.now(); }
+  PreemptionCost cost() const;
+  Time now() const { return rules_.now(); }
 
  private:
-  std::optional<Rights::Standing> standing_of(const Runner& runner);
+  std::optional<PreemptionRules::VictimQuota> quota_of(const PreemptionCandidate& candidate);
   void take(Victim victim);
   void swap_with_last(size_t index);
   void count(const Victim& victim, int sign);
 
   Ledger& ledger_;
   QuotaForest& quotas_;
-  const Works& works_;
-  Rights& rights_;
-  Disruptions& disruptions_;
-  const Shield& shield_;
+  const WorkloadStore& workloads_;
+  PreemptionRules& rules_;
+  DisruptionTracker& disruption_tracker_;
+  const ReservationMask& mask_;
   Transaction transaction_;
   std::vector<Victim> victims_;
   absl::flat_hash_map<WorkloadId, size_t> taken_;  // with their indices

@@ -10,19 +10,19 @@
 namespace muster::engine {
 
 // What each account has used of late: an exponential average over time.
-class Accounts {
+class DecayedUsage {
  public:
-  explicit Accounts(UsageSharing settings) : settings_(std::move(settings)) {}
+  explicit DecayedUsage(UsageSharingSettings settings) : settings_(std::move(settings)) {}
 
   // What was saved counts only if it is newer than what is known here.
   void open(const std::string& name, double weight, const PastUsage& saved);
   void close(const std::string& name);
 
-  // Takes effect at the next `settle`.
+  // Takes effect at the next `apply_changes`.
   void change(const std::string& name, const std::string& resource, Amount amount);
-  void settle(Time now);
+  void apply_changes(Time now);
   // So that one account cannot fill a queue before its use has had time to show.
-  void count_entry(const std::string& name, const std::string& resource, Amount amount, Time now);
+  void add_entry_penalty(const std::string& name, const std::string& resource, Amount amount, Time now);
 
   PastUsage past_usage(const std::string& name, Time now) const;
   // The lower goes first.
@@ -37,12 +37,12 @@ class Accounts {
     bool open = false;
   };
 
-  double faded(Duration time) const;
-  PastUsage advanced(const Account& account, Time now) const;
+  double decay_over(Duration time) const;
+  PastUsage advanced(const Account& labelled_lines, Time now) const;
 
-  UsageSharing settings_;
-  std::map<std::string, Account> accounts_;
-  std::set<std::string> unsettled_;
+  UsageSharingSettings settings_;
+  std::map<std::string, Account> decayed_usage_;
+  std::set<std::string> changed_;
 };
 
 }  // namespace muster::engine

@@ -12,29 +12,29 @@ namespace muster::engine {
 
 // The quota of a service's replicas that have gone, until their replacements exist. Without it,
 // waiting work would take a replica's place in each step of a rolling update.
-class KeptQuota {
+class ReplacementQuota {
  public:
-  explicit KeptQuota(Treasury& treasury) : treasury_(treasury) {}
+  explicit ReplacementQuota(QuotaTracker& quota_tracker) : quota_tracker_(quota_tracker) {}
 
   // How many replicas the service is about to replace. No more holdings than that are kept.
-  void set_vacancies(WorkloadId service, size_t replicas, Time now);
+  void set_replacements(WorkloadId service, size_t replicas, Time now);
   // Takes a holding that is charged, if the service has a vacancy without one.
-  void keep(WorkloadId service, std::unique_ptr<Holding>& holding, Duration grace_period);
+  void keep(WorkloadId service, std::unique_ptr<QuotaUsage>& usage, Duration grace_period);
   void release_due(Time now);
-  Time wake() const { return ends_.wake(); }
+  Time next_deadline() const { return ends_.next_deadline(); }
 
  private:
   struct Service {
-    size_t vacancies = 0;
+    size_t replacements = 0;
     Time seen = {};
-    std::vector<std::unique_ptr<Holding>> holdings = {};
+    std::vector<std::unique_ptr<QuotaUsage>> usages = {};
   };
 
   void release_beyond(Service& service, size_t count);
 
-  Treasury& treasury_;
+  QuotaTracker& quota_tracker_;
   absl::btree_map<WorkloadId, Service> services_;
-  Agenda<WorkloadId> ends_;
+  TimerQueue<WorkloadId> ends_;
 };
 
 }  // namespace muster::engine

@@ -12,7 +12,7 @@
 namespace muster::engine {
 
 // What a workload would be charged in its queue, flavor by flavor. It lasts as long as the forest.
-struct Price {
+struct FlavorOptions {
   struct Option {
     const Flavor* flavor = nullptr;
     Charges charges = {};
@@ -26,18 +26,18 @@ struct Price {
     std::optional<size_t> follows = {};  // an earlier need, whose flavor it must take
   };
 
-  std::vector<Need> needs = {};
-  std::vector<FlavorMiss> unsuitable = {};
+  std::vector<Need> pod_sizes = {};
+  std::vector<FlavorRefusal> unsuitable = {};
   std::string uncovered = {};  // a resource that the queue has no quota for
 
   // With the first flavor that has quota free, or else whose quota is the queue's to take back.
   Charges likely_charges(const QuotaForest& quotas) const;
 
-  static Price of(const Workload& workload, QueueId queue, QuotaForest& quotas,
-                  const Charging& charging);
+  static FlavorOptions of(const Workload& workload, QueueId queue, QuotaForest& quotas,
+                  const ChargingSettings& charging);
   // Of a resource group that has one of `flavors`, only that is an option.
-  static Price of(const Group& pods, std::span<const std::string> flavors, QueueId queue,
-                  QuotaForest& quotas, const Charging& charging,
+  static FlavorOptions of(const Group& pods, std::span<const std::string> flavors, QueueId queue,
+                  QuotaForest& quotas, const ChargingSettings& charging,
                   std::span<const std::string> waived = {});
 };
 

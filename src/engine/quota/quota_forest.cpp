@@ -33,9 +33,9 @@ QuotaForest::QuotaForest(QueueForest forest, bool shares_fairly)
     queues_by_name_.emplace(queue.name, id);
     for (const Quota& quota : queue.quotas) {
       const CellId cell = cell_of(id, quota.flavor, quota.resource);
-      cells_[cell].kept = in_grains(cell, quota.kept);
-      cells_[cell].entitled = in_grains(cell, quota.entitled);
-      cells_[cell].ceiling = in_grains(cell, quota.ceiling);
+      cells_[cell].guaranteed = scaled(cell, quota.guaranteed);
+      cells_[cell].nominal = scaled(cell, quota.nominal);
+      cells_[cell].max = scaled(cell, quota.max);
     }
   }
   count_lendable();
@@ -48,14 +48,14 @@ void QuotaForest::set_capacity(std::map<std::string, double> capacity) {
   capacity_[std::string(kGpu)] *= kThousand;
   std::map<CellId, Amount> kept;
   for (CellId id = 0; id < cells_.size(); ++id) {
-    if (cells_[id].kept == 0 || !divides_cluster(cells_[id].queue)) continue;
+    if (cells_[id].guaranteed == 0 || !divides_cluster(cells_[id].queue)) continue;
     CellId top = id;
     while (cells_[top].parent != kNone) top = cells_[top].parent;
-    kept[top] = std::min(kept[top] + cells_[id].kept, kUnlimited);
+    kept[top] = std::min(kept[top] + cells_[id].guaranteed, kUnlimited);
   }
   for (const auto& [top, amount] : kept) {
     const double all = std::min(this->capacity(resource_of(top)), static_cast<double>(kUnlimited));
-    cells_[top].entitled = over(static_cast<Amount>(all), amount);
+    cells_[top].nominal = over(static_cast<Amount>(all), amount);
   }
   for (TreeNode& node : nodes_) {
     if (!queue(node.root).divides_cluster) continue;
@@ -89,7 +89,7 @@ const Flavor* QuotaForest::flavor(const std::string& name) const {
   return found == spec_.flavors.end() ? nullptr : &*found;
 }
 
-QueueId QuotaForest::branch_apart(QueueId id, QueueId other) const {
+QueueId QuotaForest::branch_below_common_ancestor(QueueId id, QueueId other) const {
   while (parent(id) != parent(other)) {
     QueueId& deeper = nodes_[id].depth >= nodes_[other].depth ? id : other;
     deeper = parent(deeper);
@@ -122,46 +122,46 @@ CellId QuotaForest::cell_of(QueueId queue, const std::string& flavor, const std:
   const auto id = static_cast<CellId>(cells_.size());
   const bool is_free = spec_.queues[queue].owns_unlisted || spec_.queues[queue].divides_cluster;
   cells_.push_back(
-      {.entitled = is_free ? kUnlimited : 0, .parent = above, .queue = queue, .pool = pool});
+      {.nominal = is_free ? kUnlimited : 0, .parent = above, .queue = queue, .pool = pool});
   cells_by_place_[{queue, pool}] = id;
   column_of(queue, resource).cells.push_back(id);
   return id;
 }
 
-Amount QuotaForest::in_grains(CellId id, Amount amount) const {
-  return amount > kMaxAmount ? amount : std::min(amount, kMaxAmount / grain(id)) * grain(id);
+Amount QuotaForest::scaled(CellId id, Amount amount) const {
+  return amount > kMaxAmount ? amount : std::min(amount, kMaxAmount / scale(id)) * scale(id);
 }
 
 Charge QuotaForest::charge_for(QueueId queue, const std::string& flavor,
                                const std::string& resource, Amount amount) {
   if (resource == kGpuThousandths) return {cell_of(queue, flavor, std::string(kGpu)), amount};
   const CellId id = cell_of(queue, flavor, resource);
-  return {id, in_grains(id, amount)};
+  return {id, scaled(id, amount)};
 }
 
-void QuotaForest::charge(const Charges& charges, Tense tense, int sign) {
+void QuotaForest::charge(const Charges& charges, UsageView view, int sign) {
   for (const Charge& charge : charges) {
     Amount change = sign * charge.amount;
     for (CellId id = charge.cell; id != kNone && change != 0; id = cells_[id].parent) {
       Cell& cell = cells_[id];
-      Amount& used = cell.used[static_cast<size_t>(tense)];
-      const Amount before = over(used, cell.kept);
+      Amount& used = cell.used[static_cast<size_t>(view)];
+      const Amount before = over(used, cell.guaranteed);
       const bool borrowed = cell.borrows();
       used += change;
       borrowers_[cell.pool] += static_cast<int>(cell.borrows()) - static_cast<int>(borrowed);
-      change = over(used, cell.kept) - before;
+      change = over(used, cell.guaranteed) - before;
     }
   }
 }
 
-Amount QuotaForest::available(CellId id, Tense tense) const {
+Amount QuotaForest::available(CellId id, UsageView view) const {
   const Cell& cell = cells_[id];
-  const Amount used = cell.use(tense);
-  if (cell.parent == kNone) return cell.entitled - used;
+  const Amount used = cell.use(view);
+  if (cell.parent == kNone) return cell.nominal - used;
   const Amount shared =
-      std::min(available(cell.parent, tense), cell.ceiling - std::max(used, cell.kept));
+      std::min(available(cell.parent, view), cell.max - std::max(used, cell.guaranteed));
   // What it never lent is its own, whatever the others have overdrawn.
-  return used <= cell.kept ? cell.kept - used + std::max<Amount>(0, shared) : shared;
+  return used <= cell.guaranteed ? cell.guaranteed - used + std::max<Amount>(0, shared) : shared;
 }
 
 // Only for a tree that divides the cluster, in which a cell that is missing limits nothing.
@@ -171,20 +171,20 @@ Amount QuotaForest::available(QueueId queue, const std::string& flavor,
   for (; pool != pools_by_name_.end() && queue != kNone; queue = parent(queue)) {
     const auto cell = cells_by_place_.find({queue, pool->second});
     if (cell != cells_by_place_.end())
-      return available(cell->second, Tense::Future) / grain(cell->second);
+      return available(cell->second, UsageView::AfterPreemption) / scale(cell->second);
   }
   return kUnlimited;
 }
 
 Amount QuotaForest::potential(CellId id) const {
   const Cell& cell = cells_[id];
-  if (cell.parent == kNone) return cell.entitled;
-  return std::min(cell.kept + potential(cell.parent), cell.ceiling);
+  if (cell.parent == kNone) return cell.nominal;
+  return std::min(cell.guaranteed + potential(cell.parent), cell.max);
 }
 
-bool QuotaForest::fits(const Charges& charges, Tense tense) const {
+bool QuotaForest::fits(const Charges& charges, UsageView view) const {
   return std::ranges::all_of(charges, [&](const Charge& charge) {
-    return charge.amount <= available(charge.cell, tense);
+    return charge.amount <= available(charge.cell, view);
   });
 }
 
@@ -198,8 +198,8 @@ int QuotaForest::borrowing_height(const Charges& charges) const {
   for (auto [id, amount] : charges) {
     for (int height = 1; cells_[id].parent != kNone; ++height, id = cells_[id].parent) {
       const Cell& cell = cells_[id];
-      if (cell.use(Tense::Future) + amount <= cell.entitled) break;
-      amount -= over(cell.kept, cell.use(Tense::Future));
+      if (cell.use(UsageView::AfterPreemption) + amount <= cell.nominal) break;
+      amount -= over(cell.guaranteed, cell.use(UsageView::AfterPreemption));
       highest = std::max(highest, height);
     }
   }
@@ -209,21 +209,21 @@ int QuotaForest::borrowing_height(const Charges& charges) const {
 bool QuotaForest::must_borrow(Charge charge, QueueId branch) const {
   for (auto [id, amount] = charge;; id = cells_[id].parent) {
     const Cell& cell = cells_[id];
-    if (cell.parent == kNone || cell.use(Tense::Future) + amount <= cell.entitled) return false;
+    if (cell.parent == kNone || cell.use(UsageView::AfterPreemption) + amount <= cell.nominal) return false;
     if (cell.queue == branch) return true;
-    amount -= over(cell.kept, cell.use(Tense::Future));
+    amount -= over(cell.guaranteed, cell.use(UsageView::AfterPreemption));
   }
 }
 
-Tenure QuotaForest::tenure(const Charges& charges, QueueId branch) const {
+QuotaOwnership QuotaForest::ownership(const Charges& charges, QueueId branch) const {
   const auto borrows = [&](const Charge& charge) { return must_borrow(charge, branch); };
-  if (std::ranges::none_of(charges, borrows)) return Tenure::Own;
-  return borrows(*main_charge(charges)) ? Tenure::Borrowed : Tenure::MostlyOwn;
+  if (std::ranges::none_of(charges, borrows)) return QuotaOwnership::Own;
+  return borrows(*main_charge(charges)) ? QuotaOwnership::Borrowed : QuotaOwnership::MostlyOwn;
 }
 
 bool QuotaForest::is_within_nominal(Charge charge) const {
   for (const Cell* cell = &cells_[charge.cell];; cell = &cells_[cell->parent]) {
-    if (charge.amount <= cell->entitled && cell->entitled < kUnlimited) return true;
+    if (charge.amount <= cell->nominal && cell->nominal < kUnlimited) return true;
     if (cell->parent == kNone || cells_[cell->parent].parent == kNone) return false;
   }
 }
@@ -231,7 +231,7 @@ bool QuotaForest::is_within_nominal(Charge charge) const {
 const Charge* QuotaForest::main_charge(const Charges& charges) const {
   const auto weight = [&](const Charge& charge) {
     const auto most = static_cast<double>(std::max<Amount>(1, potential(charge.cell)));
-    return std::tuple(cells_[charge.cell].entitled < kUnlimited,
+    return std::tuple(cells_[charge.cell].nominal < kUnlimited,
                       is_accelerator(resource_of(charge.cell)),
                       static_cast<double>(charge.amount) / most);
   };
@@ -244,7 +244,7 @@ double QuotaForest::share(QueueId id) const {
   for (const Column& column : nodes_[id].columns) {
     Amount borrowed = 0;
     for (const CellId cell : column.cells) {
-      borrowed += over(cells_[cell].use(Tense::Future), cells_[cell].entitled);
+      borrowed += over(cells_[cell].use(UsageView::AfterPreemption), cells_[cell].nominal);
     }
     if (borrowed > 0 && column.lendable > 0) {
       largest = std::max(largest, static_cast<double>(borrowed) / column.lendable);
@@ -260,9 +260,9 @@ bool QuotaForest::borrows(QueueId id) const {
 }
 
 double QuotaForest::share_with(QueueId id, const Charges& charges) {
-  charge(charges, Tense::Future, 1);
+  charge(charges, UsageView::AfterPreemption, 1);
   const double with = share(id);
-  charge(charges, Tense::Future, -1);
+  charge(charges, UsageView::AfterPreemption, -1);
   return with;
 }
 

@@ -30,13 +30,13 @@ void add_to(Charges& sum, const Charges& more);
 
 // Work that is being evicted counts in the present, and the work that it gives way to in the
 // future. What is admitted must fit in both.
-enum class Tense { Present, Future };
+enum class UsageView { Current, AfterPreemption };
 
 // How far some charges are within quota. Those that are mostly so borrow only what goes with their
 // main resource, such as the CPU beside their GPUs.
-enum class Tenure : uint8_t { Own, MostlyOwn, Borrowed };
+enum class QuotaOwnership : uint8_t { Own, MostlyOwn, Borrowed };
 
-// Every queue's limits and use. With `kept` as the part of a cell that is never lent:
+// Every queue's limits and use. With `guaranteed` as the part of a cell that is never lent:
 //
 //   used(parent)  = the sum over its children of max(0, used - kept)
 //   available     = what is left of kept + min(available(parent), what is left below the ceiling)
@@ -45,16 +45,16 @@ enum class Tenure : uint8_t { Own, MostlyOwn, Borrowed };
 class QuotaForest {
  public:
   struct Cell {
-    Amount kept = 0;
-    Amount entitled = 0;
-    Amount ceiling = kUnlimited;
+    Amount guaranteed = 0;
+    Amount nominal = 0;
+    Amount max = kUnlimited;
     std::array<Amount, 2> used = {};  // by tense
     CellId parent = kNone;
     QueueId queue = kNone;
     uint32_t pool = 0;  // equal for the cells of one flavor and resource
 
-    Amount use(Tense tense) const { return used[static_cast<size_t>(tense)]; }
-    bool borrows() const { return parent != kNone && use(Tense::Future) > entitled; }
+    Amount use(UsageView view) const { return used[static_cast<size_t>(view)]; }
+    bool borrows() const { return parent != kNone && use(UsageView::AfterPreemption) > nominal; }
   };
 
   QuotaForest() = default;
@@ -81,7 +81,7 @@ class QuotaForest {
     return charges.empty() ? kNone : root(cells_[charges[0].cell].queue);
   }
   // The child of the lowest common ancestor on the side of `id`. Both are leaves of one tree.
-  QueueId branch_apart(QueueId id, QueueId other) const;
+  QueueId branch_below_common_ancestor(QueueId id, QueueId other) const;
 
   // The child of the root on its side; itself, if it is a root.
   QueueId top_branch(QueueId id) const;
@@ -92,31 +92,31 @@ class QuotaForest {
   // A cell of GPUs counts in thousandths, so that parts add up. These convert to and from that.
   Charge charge_for(QueueId queue, const std::string& flavor, const std::string& resource,
                     Amount amount);
-  Amount grain(CellId id) const { return resource_of(id) == kGpu ? kThousand : 1; }
-  Amount whole(CellId id, Amount amount) const { return (amount + grain(id) - 1) / grain(id); }
-  Amount in_grains(CellId id, Amount amount) const;
+  Amount scale(CellId id) const { return resource_of(id) == kGpu ? kThousand : 1; }
+  Amount whole(CellId id, Amount amount) const { return (amount + scale(id) - 1) / scale(id); }
+  Amount scaled(CellId id, Amount amount) const;
   const Cell& cell(CellId id) const { return cells_[id]; }
   const std::string& flavor_of(CellId id) const { return pools_[cells_[id].pool].first; }
   const std::string& resource_of(CellId id) const { return pools_[cells_[id].pool].second; }
 
   // A sign of 1 takes quota and -1 gives it back.
-  void charge(const Charges& charges, Tense tense, int sign);
+  void charge(const Charges& charges, UsageView view, int sign);
 
   // Below zero when the cell, or one above it, is over a limit.
-  Amount available(CellId id, Tense tense) const;
+  Amount available(CellId id, UsageView view) const;
   Amount available(QueueId queue, const std::string& flavor, const std::string& resource) const;
   // If nobody used anything.
   Amount potential(CellId id) const;
-  bool fits(const Charges& charges, Tense tense) const;
+  bool fits(const Charges& charges, UsageView view) const;
   bool fits(const Charges& charges) const {
-    return fits(charges, Tense::Future) && fits(charges, Tense::Present);
+    return fits(charges, UsageView::AfterPreemption) && fits(charges, UsageView::Current);
   }
   bool could_fit(const Charges& charges) const;
   // How far up the tree the charges must go to be within what is theirs: 0 if nothing is borrowed.
   int borrowing_height(const Charges& charges) const;
   // Whether its queue, and each above it up to `branch`, would be over its quota with this too.
   bool must_borrow(Charge charge, QueueId branch) const;
-  Tenure tenure(const Charges& charges, QueueId branch) const;
+  QuotaOwnership ownership(const Charges& charges, QueueId branch) const;
   // Whether its queue, or one above it but for the root, states a quota of at least this much.
   bool is_within_nominal(Charge charge) const;
   // Accelerators, or else what takes the largest part of its tree's quota. Null if there is none.

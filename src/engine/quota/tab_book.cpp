@@ -4,46 +4,46 @@
 
 namespace muster::engine {
 
-void TabBook::count(const Tabs& tabs, const Charges& charges, const QuotaForest& quotas, int sign) {
-  for (const Tab& tab : tabs.all) {
-    Use& use = uses_[tab.name];
+void UsageLimitTracker::count(const UsageLimits& limits, const Charges& charges, const QuotaForest& quotas, int sign) {
+  for (const UsageLimit& limit : limits.all) {
+    Use& usage = usages_[limit.name];
     for (const auto& [cell, amount] : charges)
-      use.amounts[quotas.resource_of(cell)] += sign * amount;
-    if ((use.applications[tabs.application] += sign) == 0) use.applications.erase(tabs.application);
-    if (use.applications.empty()) uses_.erase(tab.name);
+      usage.amounts[quotas.resource_of(cell)] += sign * amount;
+    if ((usage.applications[limits.application] += sign) == 0) usage.applications.erase(limits.application);
+    if (usage.applications.empty()) usages_.erase(limit.name);
   }
 }
 
-std::optional<CapMiss> TabBook::check(const Tabs& tabs, const Charges& charges,
+std::optional<LimitExceeded> UsageLimitTracker::check(const UsageLimits& limits, const Charges& charges,
                                       const QuotaForest& quotas) const {
   const Use unused;
-  for (const Tab& tab : tabs.all) {
-    const auto known = uses_.find(tab.name);
-    const Use& use = known == uses_.end() ? unused : known->second;
-    if (tab.most_applications && std::ssize(use.applications) >= *tab.most_applications &&
-        !use.applications.contains(tabs.application)) {
-      return CapMiss{.cap = tab.name, .available = *tab.most_applications, .is_tab = true};
+  for (const UsageLimit& limit : limits.all) {
+    const auto known = usages_.find(limit.name);
+    const Use& usage = known == usages_.end() ? unused : known->second;
+    if (limit.max_applications && std::ssize(usage.applications) >= *limit.max_applications &&
+        !usage.applications.contains(limits.application)) {
+      return LimitExceeded{.name = limit.name, .available = *limit.max_applications, .is_usage_limit = true};
     }
     for (const auto& [cell, amount] : charges) {
       const std::string& resource = quotas.resource_of(cell);
-      const auto ceiling = tab.ceilings.find(resource);
-      if (ceiling == tab.ceilings.end()) continue;
-      const auto used = use.amounts.find(resource);
+      const auto ceiling = limit.max_resources.find(resource);
+      if (ceiling == limit.max_resources.end()) continue;
+      const auto used = usage.amounts.find(resource);
       const Amount left =
-          quotas.in_grains(cell, ceiling->second) - (used == use.amounts.end() ? 0 : used->second);
+          quotas.scaled(cell, ceiling->second) - (used == usage.amounts.end() ? 0 : used->second);
       if (amount > left)
-        return CapMiss{tab.name, resource, quotas.whole(cell, amount),
-                       std::max<Amount>(0, left) / quotas.grain(cell), true};
+        return LimitExceeded{limit.name, resource, quotas.whole(cell, amount),
+                       std::max<Amount>(0, left) / quotas.scale(cell), true};
     }
   }
   return std::nullopt;
 }
 
-double TabBook::share(const std::string& tab, const QuotaForest& quotas) const {
-  const auto use = uses_.find(tab);
-  if (use == uses_.end()) return 0;
+double UsageLimitTracker::share(const std::string& limit, const QuotaForest& quotas) const {
+  const auto usage = usages_.find(limit);
+  if (usage == usages_.end()) return 0;
   double largest = 0;
-  for (const auto& [resource, amount] : use->second.amounts) {
+  for (const auto& [resource, amount] : usage->second.amounts) {
     if (const double all = quotas.capacity(resource); all > 0)
       largest = std::max(largest, static_cast<double>(amount) / all);
   }

@@ -12,14 +12,14 @@
 namespace muster::engine {
 
 // What is on each tab.
-class TabBook {
+class UsageLimitTracker {
  public:
-  void count(const Tabs& tabs, const Charges& charges, const QuotaForest& quotas, int sign);
+  void count(const UsageLimits& limits, const Charges& charges, const QuotaForest& quotas, int sign);
   // The first limit that these charges would pass.
-  std::optional<CapMiss> check(const Tabs& tabs, const Charges& charges,
+  std::optional<LimitExceeded> check(const UsageLimits& limits, const Charges& charges,
                                const QuotaForest& quotas) const;
   // The largest part of any of the cluster's resources that is on the tab.
-  double share(const std::string& tab, const QuotaForest& quotas) const;
+  double share(const std::string& limit, const QuotaForest& quotas) const;
 
  private:
   struct Use {
@@ -27,7 +27,7 @@ class TabBook {
     absl::flat_hash_map<std::string, int> applications;  // with their numbers of workloads
   };
 
-  absl::flat_hash_map<std::string, Use> uses_;
+  absl::flat_hash_map<std::string, Use> usages_;
 };
 
 }  // namespace muster::engine

@@ -6,40 +6,40 @@
 
 namespace muster::engine {
 
-std::vector<CapUse> caps_to_come(const Workload& workload,
+std::vector<ResourceQuotaUse> pending_resource_quota_use(const Workload& workload,
                                  absl::FunctionRef<bool(const Member&)> counts) {
-  std::vector<CapUse> sums;
-  for (const CapUse& each : workload.enrolment->caps) {
+  std::vector<ResourceQuotaUse> sums;
+  for (const ResourceQuotaUse& each : workload.queue_binding->resource_quotas) {
     int64_t pods = 0;
     workload.root.for_each_pod_set([&](const Group& pod_set) {
       if (!each.pod_set.empty() && each.pod_set != pod_set.name) return;
-      pods += std::ranges::count_if(pod_set.members, [&](const Member& one) {
+      pods += std::ranges::count_if(pod_set.node_entries, [&](const Member& one) {
         return one.pod == PodId::None && counts(one);
       });
     });
-    auto sum = std::ranges::find(sums, each.cap, &CapUse::cap);
-    if (sum == sums.end()) sum = sums.insert(sum, {each.cap, {}});
+    auto sum = std::ranges::find(sums, each.name, &ResourceQuotaUse::name);
+    if (sum == sums.end()) sum = sums.insert(sum, {each.name, {}});
     sum->amounts.add(each.amounts.times(pods));
   }
   return sums;
 }
 
-void Treasury::set_capacity(std::map<std::string, double> capacity) {
+void QuotaTracker::set_capacity(std::map<std::string, double> capacity) {
   quotas_.set_capacity(std::move(capacity));
   highest_shares_.clear();
 }
 
-void Treasury::set_queues(QueueForest forest, bool shares_fairly) {
+void QuotaTracker::set_queues(QueueForest forest, bool shares_fairly) {
   quotas_ = QuotaForest(std::move(forest), shares_fairly);
   revisions_.resize(quotas_.size());
   highest_shares_.clear();
   forget_returns();
 }
 
-void Treasury::set_cap(const std::string& name, std::map<std::string, Amount> headroom) {
+void QuotaTracker::set_resource_quota(const std::string& name, std::map<std::string, Amount> headroom) {
   for (const auto& [resource, before] : headroom_[name]) {
     const auto after = headroom.find(resource);
-    relieved_ |= after == headroom.end() || after->second > before;
+    freed_ |= after == headroom.end() || after->second > before;
   }
   if (headroom.empty()) {
     headroom_.erase(name);
@@ -48,84 +48,84 @@ void Treasury::set_cap(const std::string& name, std::map<std::string, Amount> he
   }
 }
 
-void Treasury::replace(Holding& held, Holding wanted) {
+void QuotaTracker::replace(QuotaUsage& held, QuotaUsage wanted) {
   if (held == wanted) return;
   // A pod that is created moves from one count to another, and frees nothing.
-  relieved_ |= (held.present || held.future) &&
-               (held.charges != wanted.charges || held.tabs != wanted.tabs ||
-                (held.present && !wanted.present) || (held.future && !wanted.future));
+  freed_ |= (held.is_current || held.is_after_preemption) &&
+               (held.charges != wanted.charges || held.usage_limits != wanted.usage_limits ||
+                (held.is_current && !wanted.is_current) || (held.is_after_preemption && !wanted.is_after_preemption));
   count(held, -1);
   held = std::move(wanted);
   count(held, 1);
 }
 
-void Treasury::suppose(const Holding& holding, int sign) {
-  if (holding.present) quotas_.charge(holding.charges, Tense::Present, sign);
-  if (holding.future) quotas_.charge(holding.charges, Tense::Future, sign);
-  if (holding.future) tabs_.count(holding.tabs, holding.charges, quotas_, sign);
-  if (holding.ends == kNever || holding.charges.empty()) return;
+void QuotaTracker::simulate(const QuotaUsage& usage, int sign) {
+  if (usage.is_current) quotas_.charge(usage.charges, UsageView::Current, sign);
+  if (usage.is_after_preemption) quotas_.charge(usage.charges, UsageView::AfterPreemption, sign);
+  if (usage.is_after_preemption) usage_limits_.count(usage.usage_limits, usage.charges, quotas_, sign);
+  if (usage.ends == kNever || usage.charges.empty()) return;
   if (sign > 0) {
-    endings_.emplace(holding.ends, &holding);
+    endings_.emplace(usage.ends, &usage);
   } else {
-    endings_.erase({holding.ends, &holding});
+    endings_.erase({usage.ends, &usage});
   }
-  if (holding.ends == kAtWill) return;
-  const QueueId root = quotas_.root_of(holding.charges);
-  for (auto later = returns_.lower_bound({root, holding.ends});
-       holding.future && later != returns_.end() && later->first.first == root; ++later) {
-    for (const auto& [cell, amount] : holding.charges) later->second[cell] += sign * amount;
+  if (usage.ends == kEndsOnDemand) return;
+  const QueueId root = quotas_.root_of(usage.charges);
+  for (auto later = returns_.lower_bound({root, usage.ends});
+       usage.is_after_preemption && later != returns_.end() && later->first.first == root; ++later) {
+    for (const auto& [cell, amount] : usage.charges) later->second[cell] += sign * amount;
   }
 }
 
-const Treasury::Returns& Treasury::returned_by(QueueId root, Time time) {
+const QuotaTracker::Returns& QuotaTracker::returned_by(QueueId root, Time time) {
   constexpr size_t kMostKept = 256;
   if (returns_.size() > kMostKept) forget_returns();
   const auto [entry, added] = returns_.try_emplace({root, time});
   for (auto next = endings_.begin(); added && next != endings_.end() && next->first <= time;
        ++next) {
-    const Holding& holding = *next->second;
-    if (!holding.future || holding.ends == kAtWill || quotas_.root_of(holding.charges) != root)
+    const QuotaUsage& usage = *next->second;
+    if (!usage.is_after_preemption || usage.ends == kEndsOnDemand || quotas_.root_of(usage.charges) != root)
       continue;
-    for (const auto& [cell, amount] : holding.charges) entry->second[cell] += amount;
+    for (const auto& [cell, amount] : usage.charges) entry->second[cell] += amount;
   }
   return entry->second;
 }
 
-void Treasury::count(const Holding& holding, int sign) {
-  suppose(holding, sign);
+void QuotaTracker::count(const QuotaUsage& usage, int sign) {
+  simulate(usage, sign);
   highest_shares_.clear();
-  if (!holding.charges.empty()) ++revisions_[quotas_.root_of(holding.charges)];
-  if (holding.present && !holding.account.empty()) {
-    for (const auto& [cell, amount] : holding.charges) {
-      accounts_.change(holding.account, quotas_.resource_of(cell),
+  if (!usage.charges.empty()) ++revisions_[quotas_.root_of(usage.charges)];
+  if (usage.is_current && !usage.account.empty()) {
+    for (const auto& [cell, amount] : usage.charges) {
+      decayed_usage_.change(usage.account, quotas_.resource_of(cell),
                        sign * quotas_.whole(cell, amount));
     }
   }
-  count_caps(holding, sign);
+  count_resource_quotas(usage, sign);
 }
 
-void Treasury::count_caps(const Holding& holding, int sign) {
-  for (const auto& [cap, amounts, pod_set] : holding.caps) {
+void QuotaTracker::count_resource_quotas(const QuotaUsage& usage, int sign) {
+  for (const auto& [cap, amounts, pod_set] : usage.resource_quotas) {
     for (const auto& [resource, amount] : amounts) {
       if ((promised_[{cap, resource}] += sign * amount) == 0) promised_.erase({cap, resource});
     }
   }
 }
 
-std::optional<CapMiss> Treasury::check_caps(const std::vector<CapUse>& uses) const {
-  for (const auto& [cap, needs, pod_set] : uses) {
+std::optional<LimitExceeded> QuotaTracker::check_resource_quotas(const std::vector<ResourceQuotaUse>& usages) const {
+  for (const auto& [cap, needs, pod_set] : usages) {
     const auto headroom = headroom_.find(cap);
     if (headroom == headroom_.end()) continue;
     for (auto [resource, left] : headroom->second) {
       const auto promised = promised_.find({cap, resource});
       left = std::max<Amount>(0, left - (promised == promised_.end() ? 0 : promised->second));
-      if (needs[resource] > left) return CapMiss{cap, resource, needs[resource], left};
+      if (needs[resource] > left) return LimitExceeded{cap, resource, needs[resource], left};
     }
   }
   return std::nullopt;
 }
 
-double Treasury::highest_share(QueueId root) {
+double QuotaTracker::highest_share(QueueId root) {
   if (highest_shares_.empty()) {
     highest_shares_.resize(quotas_.size());
     for (QueueId id = 0; id < quotas_.size(); ++id) {

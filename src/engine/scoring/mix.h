@@ -12,27 +12,27 @@ namespace muster::engine {
 
 // The pods that have come so far, as a guess at those that will. A node is *worth* the part of its
 // free accelerators that such a pod could use, on average; a placement costs what it takes of that.
-class Mix {
+class FragmentationModel {
  public:
-  struct Need {
+  struct PodSize {
     Amount cpu = 0;
     Amount memory = 0;
     Amount thousandths = 0;
   };
 
-  explicit Mix(bool is_used) : is_used_(is_used) {}
+  explicit FragmentationModel(bool is_used) : is_used_(is_used) {}
 
-  static Need need_of(const PodShape& shape);
+  static PodSize size_of(const PodShape& shape);
 
-  void learn(const Group& group);
+  void record(const Group& group);
   // Takes in what was learnt, once that is enough to matter.
-  void settle(const Ledger& ledger);
+  void recompute(const Ledger& ledger);
   // Goes up whenever a cost may have changed on a node that has not.
   uint64_t revision() const { return revision_; }
 
   // In thousandths of an accelerator. The pod must fit.
-  double cost(const Ledger& ledger, const Need& need, NodeId node) const;
-  bool empty() const { return kinds_.empty(); }
+  double cost(const Ledger& ledger, const PodSize& size, NodeId node) const;
+  bool empty() const { return classes_.empty(); }
 
  private:
   struct Seen {
@@ -40,9 +40,9 @@ class Mix {
     double pods = 0;
   };
 
-  struct Kind {
-    Need need;
-    uint64_t taste = 0;  // one bit
+  struct PodClass {
+    PodSize size;
+    uint64_t selector_class = 0;  // one bit
     double weight = 0;
     // The thousandths of an accelerator that a unit of each can feed.
     double fed_by_cpu = 0;
@@ -51,45 +51,45 @@ class Mix {
 
   // What is left on a node.
   struct State {
-    uint64_t tastes = 0;  // that it suits
+    uint64_t selector_classes = 0;  // that it suits
     Amount cpu = 0;
     Amount memory = 0;
     Amount idle = 0;
-    absl::InlinedVector<int16_t, 8> scraps = {};  // of the cards in use, the smallest first
+    absl::InlinedVector<int16_t, 8> partial_gpus = {};  // of the cards in use, the smallest first
 
     bool operator==(const State&) const = default;
     template <typename Hash>
     friend Hash AbslHashValue(Hash hash, const State& state) {
-      return Hash::combine(std::move(hash), state.tastes, state.cpu, state.memory, state.idle,
-                           state.scraps);
+      return Hash::combine(std::move(hash), state.selector_classes, state.cpu, state.memory, state.idle,
+                           state.partial_gpus);
     }
   };
 
-  struct Present {
+  struct CachedNode {
     uint64_t changes = UINT64_MAX;
     State state = {};
-    double worth = 0;
+    double usable = 0;
   };
 
-  static Kind kind_of(const Need& need, uint64_t taste, double weight);
-  bool is_plain(const Ledger& ledger) const;
-  uint64_t taste_of(const ShapeRef& shape);
-  uint64_t tastes_of(const Ledger& ledger, NodeId node) const;
+  static PodClass class_of(const PodSize& size, uint64_t selector_class, double weight);
+  bool only_counts_matter(const Ledger& ledger) const;
+  uint64_t selector_class_of(const ShapeRef& shape);
+  uint64_t selector_classes_of(const Ledger& ledger, NodeId node) const;
   State state_of(const Ledger& ledger, NodeId node) const;
-  double worth(const State& state) const;
+  double usable_accelerators(const State& state) const;
   void weigh_scarcity(const Ledger& ledger);
 
   bool is_used_;
-  std::vector<Seen> seen_;
-  absl::flat_hash_map<const PodShape*, size_t> places_;
+  std::vector<Seen> visited_object_;
+  absl::flat_hash_map<const PodShape*, size_t> seen_index_;
   int64_t arrivals_ = 0;
-  int64_t settled_at_ = 0;
+  int64_t recomputed_at_ = 0;
   uint64_t revision_ = 0;
-  std::vector<Kind> kinds_;
-  std::vector<ShapeRef> tastes_;  // a shape for each way of choosing nodes
-  mutable std::vector<std::pair<uint64_t, uint64_t>> node_tastes_;  // with the node's revision
-  mutable std::vector<Present> present_;                            // by node
-  mutable absl::flat_hash_map<State, double> worths_;
+  std::vector<PodClass> classes_;
+  std::vector<ShapeRef> selector_classes_;  // a shape for each way of choosing nodes
+  mutable std::vector<std::pair<uint64_t, uint64_t>> node_selector_classes_;  // with the node's revision
+  mutable std::vector<CachedNode> nodes_;                            // by node
+  mutable absl::flat_hash_map<State, double> usable_by_state_;
 };
 
 }  // namespace muster::engine

@@ -14,10 +14,10 @@ namespace muster::engine {
 // in the domain, or the mix changes, so they must depend on nothing else.
 struct Scorer {
   std::string_view name;
-  int32_t (*node)(const Ledger& ledger, const Mix& mix, const Mix::Need& need, NodeId node,
+  int32_t (*node)(const Ledger& ledger, const FragmentationModel& model, const FragmentationModel::PodSize& size, NodeId node,
                   int32_t room);
   int32_t (*domain)(int32_t room);
-  bool reads_mix = false;
+  bool reads_model = false;
 };
 
 // One file each; a new one is added here and to `scorers()`.

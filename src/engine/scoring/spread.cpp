@@ -5,7 +5,7 @@ namespace muster::engine {
 // The loosest fit, which evens out the load.
 Scorer spread_scorer() {
   return {"spread",
-          [](const Ledger&, const Mix&, const Mix::Need&, NodeId, int32_t room) { return -room; },
+          [](const Ledger&, const FragmentationModel&, const FragmentationModel::PodSize&, NodeId, int32_t room) { return -room; },
           [](int32_t room) { return -room; }};
 }
 

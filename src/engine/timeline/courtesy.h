@@ -8,17 +8,17 @@ namespace muster::engine {
 // Which reservations a workload must leave alone, if it starts now with these charges. It tries to
 // do without the nodes of all of them; then of those that it neither outranks nor could be evicted
 // by; and last, if it has agreed to be evicted, only of those that are about to fall due.
-class Courtesy {
+class BackfillPolicy {
  public:
-  enum class Stance { Polite, Outranking, Guest };
+  enum class BackfillMode { AvoidAll, PassOutranked, Guest };
 
-  Courtesy(const Scene& scene, const Workload& workload, const Charges& charges,
-           const Outlook& outlook)
-      : scene_(scene), workload_(workload), charges_(charges), outlook_(outlook) {}
+  BackfillPolicy(const SchedulingContext& context, const Workload& workload, const Charges& charges,
+           const PlanningWindow& window)
+      : context_(context), workload_(workload), charges_(charges), window_(window) {}
 
-  Heeded heeded(Stance stance) const;
+  ProtectedReservations protected_reservations(BackfillMode mode) const;
   // Those of them whose quota it must leave alone, and not only their nodes.
-  Heeded owed_quota(Heeded heeded) const;
+  ProtectedReservations with_protected_quota(ProtectedReservations reservations) const;
   // Whether it goes ahead of a reservation only because its limit ends in time.
   bool backfills(const Placement& placement) const;
   bool outranks(const Reservation& reservation) const;
@@ -30,14 +30,14 @@ class Courtesy {
   bool could_be_reclaimed_by(const Reservation& reservation) const;
   QueueId queue_of(const Charges& charges) const;
 
-  const Scene& scene_;
+  const SchedulingContext& context_;
   const Workload& workload_;
   const Charges& charges_;
-  const Outlook& outlook_;
+  const PlanningWindow& window_;
 };
 
 // The first that has one of the placement's nodes, or may contend for its domains; null if there is
 // none.
-const Reservation* first_touched(const Heeded& heeded, const Placement& placement);
+const Reservation* first_touched(const ProtectedReservations& reservations, const Placement& placement);
 
 }  // namespace muster::engine

@@ -5,10 +5,10 @@
 namespace muster::engine {
 namespace {
 
-constexpr int kMostPatiencesDraining = 24;
-constexpr int kMostTimeoutsPaused = 4;
+constexpr int kMaxTimeoutsDraining = 24;
+constexpr int kMaxTimeoutsPaused = 4;
 // Each lapse makes the next reservation four times as patient, so that long work is outwaited.
-constexpr int kMostLapsesCounted = 3;
+constexpr int kMaxExpiriesCounted = 3;
 // Run times vary widely, so work is given up on only at many times its estimate, and well past the
 // longest run that is known.
 constexpr int kTimesItsEstimate = 12;
@@ -16,127 +16,127 @@ constexpr int kTimesTheLongestRun = 2;
 
 }  // namespace
 
-void Lapses::note_gains(Reservation& reservation, Time now) const {
+void ReservationExpiry::record_progress(Reservation& reservation, Time now) const {
   const bool is_waiting = reservation.start <= now;
-  const auto lack = is_waiting ? lack_of(reservation) : Reservation{}.least_lack;
-  if (is_waiting && lack >= reservation.least_lack) return;
-  reservation.least_lack = lack;
-  reservation.gained_at = is_waiting ? now : reservation.start;
+  const auto shortage = is_waiting ? shortage_of(reservation) : Reservation{}.min_shortage;
+  if (is_waiting && shortage >= reservation.min_shortage) return;
+  reservation.min_shortage = shortage;
+  reservation.progressed_at = is_waiting ? now : reservation.start;
 }
 
-Time Lapses::lapses_at(const Reservation& reservation) const {
+Time ReservationExpiry::expires_at(const Reservation& reservation) const {
   // Moved work comes back as soon as its pods have gone, or something is wrong.
   if (reservation.kind == Reservation::Kind::Move) {
-    return reservation.gained_at + scene_.settings.gang_timeout +
-           scene_.works.find(reservation.id)->spec.timing.grace_period;
+    return reservation.progressed_at + context_.settings.gang_timeout +
+           context_.workloads.find(reservation.id)->spec.timing.grace_period;
   }
-  return std::max(reservation.gained_at + patience(reservation.id), reservation.drains_until);
+  return std::max(reservation.progressed_at + timeout_for(reservation.id), reservation.drains_until);
 }
 
-Duration Lapses::patience(WorkloadId id) const {
-  const auto record = records_.find(id);
-  const int lapses =
-      record == records_.end() ? 0 : std::min(record->second.lapses, kMostLapsesCounted);
-  return scene_.settings.reserving.timeout * (1 << (2 * lapses));
+Duration ReservationExpiry::timeout_for(WorkloadId id) const {
+  const auto ground_truth = ground_truths_.find(id);
+  const int expiries =
+      ground_truth == ground_truths_.end() ? 0 : std::min(ground_truth->second.expiries, kMaxExpiriesCounted);
+  return context_.settings.reservations.timeout * (1 << (2 * expiries));
 }
 
 // Two that gain nothing would otherwise lapse in turn, and keep the work behind them out for ever.
-bool Lapses::lapses_with_another(const Reservation& reservation, Time now) const {
-  const auto record = records_.find(reservation.id);
-  return is_resting(now) && record != records_.end() &&
-         record->second.lapses >= kMostLapsesCounted && reservation.drains_until <= now &&
-         reservation.gained_at + scene_.settings.reserving.timeout <= now;
+bool ReservationExpiry::expires_with_another(const Reservation& reservation, Time now) const {
+  const auto ground_truth = ground_truths_.find(reservation.id);
+  return is_cooling_down(now) && ground_truth != ground_truths_.end() &&
+         ground_truth->second.expiries >= kMaxExpiriesCounted && reservation.drains_until <= now &&
+         reservation.progressed_at + context_.settings.reservations.timeout <= now;
 }
 
-bool Lapses::review(Reservation& reservation, Time now) {
-  if (reservation.kind == Reservation::Kind::Purchase || reservation.start > now ||
-      (lapses_at(reservation) > now && !lapses_with_another(reservation, now)) ||
-      lack_of(reservation) < reservation.least_lack)
+bool ReservationExpiry::check_expiry(Reservation& reservation, Time now) {
+  if (reservation.kind == Reservation::Kind::ScaleUp || reservation.start > now ||
+      (expires_at(reservation) > now && !expires_with_another(reservation, now)) ||
+      shortage_of(reservation) < reservation.min_shortage)
     return false;
   if (reservation.kind == Reservation::Kind::Move) return true;
-  const std::vector<const Slot*> slots = in_the_way(reservation);
-  const Time latest = reservation.gained_at + patience(reservation.id) * kMostPatiencesDraining;
-  const Duration longest_run = scene_.run_times.longest();
+  const std::vector<const Slot*> slots = blocking_slots(reservation);
+  const Time latest = reservation.progressed_at + timeout_for(reservation.id) * kMaxTimeoutsDraining;
+  const Duration longest_run = context_.run_times.longest();
   for (const Slot* slot : slots) {
     reservation.drains_until =
         std::max(reservation.drains_until, std::min(latest, may_end_by(*slot, longest_run)));
   }
   if (reservation.drains_until > now) return false;
-  const Duration timeout = scene_.settings.reserving.timeout;
-  Record& record = records_[reservation.id];
-  record.first_made = reservation.made;
-  record.paused_until =
-      now + timeout * std::min(1 << std::min(record.lapses++, 8), kMostTimeoutsPaused);
-  resting_until_ = now + timeout;
-  for (const Slot* slot : slots) record.outlasting.insert(slot->pod);
+  const Duration timeout = context_.settings.reservations.timeout;
+  Record& ground_truth = ground_truths_[reservation.id];
+  ground_truth.first_made = reservation.made;
+  ground_truth.paused_until =
+      now + timeout * std::min(1 << std::min(ground_truth.expiries++, 8), kMaxTimeoutsPaused);
+  cooling_down_until_ = now + timeout;
+  for (const Slot* slot : slots) ground_truth.outlasting.insert(slot->pod);
   return true;
 }
 
-std::optional<Time> Lapses::paused_until(WorkloadId id) const {
-  const auto record = records_.find(id);
-  return record == records_.end() ? std::nullopt : std::optional(record->second.paused_until);
+std::optional<Time> ReservationExpiry::paused_until(WorkloadId id) const {
+  const auto ground_truth = ground_truths_.find(id);
+  return ground_truth == ground_truths_.end() ? std::nullopt : std::optional(ground_truth->second.paused_until);
 }
 
-Time Lapses::first_made(WorkloadId id) const {
-  const auto record = records_.find(id);
-  return record == records_.end() ? kNever : record->second.first_made;
+Time ReservationExpiry::first_made(WorkloadId id) const {
+  const auto ground_truth = ground_truths_.find(id);
+  return ground_truth == ground_truths_.end() ? kNever : ground_truth->second.first_made;
 }
 
-bool Lapses::note_departure(PodId pod) {
+bool ReservationExpiry::on_pod_gone(PodId pod) {
   bool was_outlasting = false;
-  for (auto& [id, record] : records_) {
-    if (record.outlasting.erase(pod) == 0) continue;
-    record.paused_until = resting_until_ = {};
+  for (auto& [id, ground_truth] : ground_truths_) {
+    if (ground_truth.outlasting.erase(pod) == 0) continue;
+    ground_truth.paused_until = cooling_down_until_ = {};
     was_outlasting = true;
   }
   return was_outlasting;
 }
 
-const PodSet& Lapses::outlasting(WorkloadId id) const {
-  static const PodSet none;
-  const auto record = records_.find(id);
-  return record == records_.end() ? none : record->second.outlasting;
+const PodIdSet& ReservationExpiry::outlasting(WorkloadId id) const {
+  static const PodIdSet none;
+  const auto ground_truth = ground_truths_.find(id);
+  return ground_truth == ground_truths_.end() ? none : ground_truth->second.outlasting;
 }
 
 // Guests do not count, or their coming and going would keep a reservation alive.
-std::pair<Amount, int64_t> Lapses::lack_of(const Reservation& reservation) const {
-  std::pair<Amount, int64_t> lack;
-  const QuotaForest& quotas = scene_.treasury.quotas();
+std::pair<Amount, int64_t> ReservationExpiry::shortage_of(const Reservation& reservation) const {
+  std::pair<Amount, int64_t> shortage;
+  const QuotaForest& quotas = context_.quota_tracker.quotas();
   for (const auto& [cell, amount] : reservation.charges) {
-    lack.first += std::max<Amount>(0, amount - quotas.available(cell, Tense::Present));
+    shortage.first += std::max<Amount>(0, amount - quotas.available(cell, UsageView::Current));
   }
-  for (const Berth& berth : reservation.berths) {
-    lack.second += std::ranges::count_if(scene_.ledger.slots_on(berth.node), [&](SlotId slot) {
-      return scene_.ledger.slot(slot).ends != kAtWill;
+  for (const ReservedSlot& reserved : reservation.slots) {
+    shortage.second += std::ranges::count_if(context_.ledger.slots_on(reserved.node), [&](SlotId slot) {
+      return context_.ledger.slot(slot).ends != kEndsOnDemand;
     });
   }
-  return lack;
+  return shortage;
 }
 
 // The pods that have been on its nodes since its last gain; or in its tree, if it has no nodes.
-std::vector<const Slot*> Lapses::in_the_way(const Reservation& reservation) const {
-  const QuotaForest& quotas = scene_.treasury.quotas();
+std::vector<const Slot*> ReservationExpiry::blocking_slots(const Reservation& reservation) const {
+  const QuotaForest& quotas = context_.quota_tracker.quotas();
   std::vector<const Slot*> slots;
-  for (const Slot& slot : scene_.ledger.slots()) {
+  for (const Slot& slot : context_.ledger.slots()) {
     if (slot.node == kNone || slot.pod == PodId::None || slot.permanent) continue;
-    const Work* work = scene_.works.find(scene_.works.owner_of(slot));
-    if (work && work->since > reservation.gained_at) continue;
+    const WorkloadInfo* workload = context_.workloads.find(context_.workloads.owner_of(slot));
+    if (workload && workload->started_at > reservation.progressed_at) continue;
     const bool shares_tree =
-        work && work->holding &&
-        quotas.root_of(work->holding->charges) == quotas.root_of(reservation.charges);
-    if (reservation.berths.empty() ? shares_tree : reservation.has_node(slot.node))
+        workload && workload->quota_usage &&
+        quotas.root_of(workload->quota_usage->charges) == quotas.root_of(reservation.charges);
+    if (reservation.slots.empty() ? shares_tree : reservation.has_node(slot.node))
       slots.push_back(&slot);
   }
   return slots;
 }
 
 // Long past, if nothing says that it ends.
-Time Lapses::may_end_by(const Slot& slot, Duration longest_run) const {
-  const Work* work = scene_.works.find(scene_.works.owner_of(slot));
-  if (!work || work->since == kNever || scene_.works.is_service(slot.pod)) return {};
-  const Time end = scene_.run_times.end_of(work->spec.timing, work->since, work->since);
-  const Duration estimate = end == kNever ? Duration::zero() : end - work->since;
-  return work->since + std::max(estimate * kTimesItsEstimate, longest_run * kTimesTheLongestRun);
+Time ReservationExpiry::may_end_by(const Slot& slot, Duration longest_run) const {
+  const WorkloadInfo* workload = context_.workloads.find(context_.workloads.owner_of(slot));
+  if (!workload || workload->started_at == kNever || context_.workloads.is_service(slot.pod)) return {};
+  const Time end = context_.run_times.end_of(workload->spec.timing, workload->started_at, workload->started_at);
+  const Duration estimate = end == kNever ? Duration::zero() : end - workload->started_at;
+  return workload->started_at + std::max(estimate * kTimesItsEstimate, longest_run * kTimesTheLongestRun);
 }
 
 }  // namespace muster::engine

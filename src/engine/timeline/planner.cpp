@@ -5,25 +5,25 @@
 namespace muster::engine {
 namespace {
 
-using Probe = absl::FunctionRef<std::optional<Plan>(size_t)>;
+using Probe = absl::FunctionRef<std::optional<AdmissionPlan>(size_t)>;
 
 // About what a question costs before any node is looked at.
 constexpr int64_t kStepsPerQuestion = 20;
 
-// The plan at the lowest index from `first` to `last` that has one, given that all after it do too.
+// The plan at the lowest index from `first` to `previous` that has one, given that all after it do too.
 // It looks at `first + stride - 1` first and then in strides that double, since the later a moment
 // is, the more it costs to get there.
-std::optional<Plan> lowest_with_plan(size_t first, size_t last, size_t stride, Probe probe) {
-  std::optional<Plan> best;
+std::optional<AdmissionPlan> lowest_with_plan(size_t first, size_t previous, size_t stride, Probe probe) {
+  std::optional<AdmissionPlan> best;
   size_t found = 0;
-  for (; !best && first <= last; stride *= 2) {
-    found = std::min(first + stride - 1, last);
+  for (; !best && first <= previous; stride *= 2) {
+    found = std::min(first + stride - 1, previous);
     best = probe(found);
     if (!best) first = found + 1;
   }
   while (best && first < found) {
     const size_t middle = first + (found - first) / 2;
-    if (std::optional<Plan> plan = probe(middle)) {
+    if (std::optional<AdmissionPlan> plan = probe(middle)) {
       best = std::move(plan);
       found = middle;
     } else {
@@ -33,10 +33,10 @@ std::optional<Plan> lowest_with_plan(size_t first, size_t last, size_t stride, P
   return best;
 }
 
-std::map<SlotId, Berth> guests_in(const Ledger& ledger) {
-  std::map<SlotId, Berth> guests;
+std::map<SlotId, ReservedSlot> guests_in(const Ledger& ledger) {
+  std::map<SlotId, ReservedSlot> guests;
   for (const auto& [end, id] : ledger.endings()) {
-    if (end != kAtWill) break;
+    if (end != kEndsOnDemand) break;
     guests[id] = {ledger.slot(id).node, ledger.slot(id).profile};
   }
   return guests;
@@ -54,59 +54,59 @@ void merge_ends(const Endings& endings, Time now, std::vector<Time>& ends) {
 
 }  // namespace
 
-Planner::Planner(const Scene& scene, Time now)
-    : scene_(scene),
+ReservationPlanner::ReservationPlanner(const SchedulingContext& context, Time now)
+    : context_(context),
       now_(now),
-      guests_(guests_in(scene.ledger)),
+      guests_(guests_in(context.ledger)),
       ends_{now},
-      sweep_(scene.ledger, scene.treasury, now) {
-  merge_ends(scene.ledger.endings(), now, ends_);
-  merge_ends(scene.treasury.endings(), now, ends_);
-  steps_ = std::ssize(scene.ledger.endings()) / 16;
+      future_(context.ledger, context.quota_tracker, now) {
+  merge_ends(context.ledger.endings(), now, ends_);
+  merge_ends(context.quota_tracker.endings(), now, ends_);
+  steps_ = std::ssize(context.ledger.endings()) / 16;
 }
 
-Verdict Planner::foresee(const Work& work, Ahead ahead, Judge::Quota quota) {
-  Verdict verdict = Judge(scene_, work, {sweep_.time(), ahead}).foresee(quota);
-  steps_ += kStepsPerQuestion + verdict.steps;
-  return verdict;
+PlanResult ReservationPlanner::plan_at(const WorkloadInfo& workload, Ahead ahead, AdmissionPlanner::QuotaMode quota) {
+  PlanResult plan_result = AdmissionPlanner(context_, workload, {future_.time(), ahead}).plan_at(quota);
+  steps_ += kStepsPerQuestion + plan_result.steps;
+  return plan_result;
 }
 
-Reservation Planner::reserve(const Work& work, const Plan& plan) const {
-  return {.id = work.id,
+Reservation ReservationPlanner::reserve(const WorkloadInfo& workload, const AdmissionPlan& plan) const {
+  return {.id = workload.id,
           .start = plan.start,
-          .end = scene_.run_times.end_of(work.spec.timing, plan.start, plan.start),
-          .berths = berths_of(plan.preemption.placement),
+          .end = context_.run_times.end_of(workload.spec.timing, plan.start, plan.start),
+          .slots = reserved_slots_of(plan.preemption.placement),
           .charges = plan.charges,
-          .borrows = plan.tenure == Tenure::Borrowed,
-          .weight = size_of(work.spec).weight,
-          .waits_until = plan.start + kPatience};
+          .borrows = plan.capacity_type == QuotaOwnership::Borrowed,
+          .weight = size_of(workload.spec).weight,
+          .waits_until = plan.start + kStuckPodTimeout};
 }
 
-std::optional<Reservation> Planner::on_known_ends(const Work& work, const Reservation* last,
+std::optional<Reservation> ReservationPlanner::on_known_ends(const WorkloadInfo& workload, const Reservation* previous,
                                                   Ahead ahead) {
   const bool stands =
-      last && last->sound && last->kind == Reservation::Kind::Timed &&
-      ((last->start <= now_ && now_ < last->waits_until) || still_holds(work, *last, ahead));
-  if (std::optional<Plan> plan = earliest(work, ahead, stands ? last->start : kNever, !last)) {
-    spare_guests(work, ahead, *plan);
-    return reserve(work, *plan);
+      previous && previous->is_valid && previous->kind == Reservation::Kind::Timed &&
+      ((previous->start <= now_ && now_ < previous->waits_until) || still_holds(workload, *previous, ahead));
+  if (std::optional<AdmissionPlan> plan = earliest(workload, ahead, stands ? previous->start : kNever, !previous)) {
+    spare_guests(workload, ahead, *plan);
+    return reserve(workload, *plan);
   }
   if (!stands) return std::nullopt;
-  Reservation same = *last;
-  same.start = std::max(now_, last->start);
-  same.end = scene_.run_times.end_of(work.spec.timing, same.start, same.start);
+  Reservation same = *previous;
+  same.start = std::max(now_, previous->start);
+  same.end = context_.run_times.end_of(workload.spec.timing, same.start, same.start);
   return same;
 }
 
 // Room only grows with time, except where the workload would begin to reach into a reservation.
-std::optional<Plan> Planner::earliest(const Work& work, Ahead ahead, Time before, bool is_new) {
+std::optional<AdmissionPlan> ReservationPlanner::earliest(const WorkloadInfo& workload, Ahead ahead, Time before, bool is_new) {
   const std::vector<Time> times = moments(ahead, before);
   const auto probe = [&](size_t index) {
-    sweep_.go_to(times[index]);
-    return foresee(work, ahead).plan;
+    future_.go_to(times[index]);
+    return plan_at(workload, ahead).plan;
   };
   const auto reached = [&](Time start) {
-    const Time end = work.spec.timing.latest_end(start);
+    const Time end = workload.spec.timing.latest_end(start);
     return std::ranges::count_if(ahead,
                                  [&](const Reservation& other) { return other.start < end; });
   };
@@ -114,7 +114,7 @@ std::optional<Plan> Planner::earliest(const Work& work, Ahead ahead, Time before
     const size_t end =
         std::ranges::upper_bound(times, reached(times[first]), {}, reached) - times.begin();
     // Most passes change nothing, which one look at the latest moment shows.
-    if (std::optional<Plan> plan =
+    if (std::optional<AdmissionPlan> plan =
             lowest_with_plan(first, end - 1, is_new ? 1 : end - first, probe)) {
       return plan;
     }
@@ -123,7 +123,7 @@ std::optional<Plan> Planner::earliest(const Work& work, Ahead ahead, Time before
   return std::nullopt;
 }
 
-std::vector<Time> Planner::moments(Ahead ahead, Time before) {
+std::vector<Time> ReservationPlanner::moments(Ahead ahead, Time before) {
   std::vector<Time> times(ends_.begin(), std::ranges::lower_bound(ends_, before));
   for (const Reservation& other : ahead) {
     if (now_ < other.end && other.end < before) {
@@ -133,114 +133,114 @@ std::vector<Time> Planner::moments(Ahead ahead, Time before) {
   return times;
 }
 
-bool Planner::still_holds(const Work& work, const Reservation& last, Ahead ahead) {
-  const Time start = std::max(now_, last.start);
-  sweep_.go_to(start);
-  const Heeded heeded = overlapping({start, ahead}, work.spec.timing.latest_end(start));
-  return scene_.treasury.quotas().fits(last.charges) &&
-         !deprived_of_quota(scene_.treasury, heeded, start, last.charges) &&
-         has_room(last, heeded, start);
+bool ReservationPlanner::still_holds(const WorkloadInfo& workload, const Reservation& previous, Ahead ahead) {
+  const Time start = std::max(now_, previous.start);
+  future_.go_to(start);
+  const ProtectedReservations reservations = overlapping({start, ahead}, workload.spec.timing.latest_end(start));
+  return context_.quota_tracker.quotas().fits(previous.charges) &&
+         !deprived_of_quota(context_.quota_tracker, reservations, start, previous.charges) &&
+         has_room(previous, reservations, start);
 }
 
-bool Planner::has_room(const Reservation& last, const Heeded& heeded, Time start) {
-  Ledger& ledger = scene_.ledger;
-  const bool is_exclusive = last.has_exclusive_topology();
-  const Shield shield(ledger, heeded, start,
-                      [&](NodeId node) { return is_exclusive || last.has_node(node); });
+bool ReservationPlanner::has_room(const Reservation& previous, const ProtectedReservations& reservations, Time start) {
+  Ledger& ledger = context_.ledger;
+  const bool is_exclusive = previous.has_exclusive_topology();
+  const ReservationMask mask(ledger, reservations, start,
+                      [&](NodeId node) { return is_exclusive || previous.has_node(node); });
   Transaction seated(ledger);
-  steps_ += shield.steps() + 2 * std::ssize(last.berths);
-  if (meets_rivals(ledger, scene_.placer.label_domains(), last.berths)) return false;
-  return std::ranges::all_of(last.berths, [&](const Berth& berth) {
-    if (!NodeFit(ledger, *berth.profile->shape).fits(berth.node)) return false;
-    seated.add({.node = berth.node, .profile = berth.profile});
+  steps_ += mask.steps() + 2 * std::ssize(previous.slots);
+  if (has_exclusive_conflict(ledger, context_.placer.label_domains(), previous.slots)) return false;
+  return std::ranges::all_of(previous.slots, [&](const ReservedSlot& reserved) {
+    if (!NodeFit(ledger, *reserved.profile->shape).fits(reserved.node)) return false;
+    seated.add({.node = reserved.node, .profile = reserved.profile});
     return true;
   });
 }
 
 // Nodes that need no eviction are better, if they are free as soon.
-void Planner::spare_guests(const Work& work, Ahead ahead, Plan& plan) {
+void ReservationPlanner::spare_guests(const WorkloadInfo& workload, Ahead ahead, AdmissionPlan& plan) {
   if (guests_.empty()) return;
-  sweep_.go_to(plan.start);
-  Transaction staying(scene_.ledger);
-  for (const auto& [slot, berth] : guests_)
-    staying.add({.node = berth.node, .profile = berth.profile});
+  future_.go_to(plan.start);
+  Transaction staying(context_.ledger);
+  for (const auto& [slot, reserved] : guests_)
+    staying.add({.node = reserved.node, .profile = reserved.profile});
   steps_ += std::ssize(guests_);
-  if (std::optional<Plan> gentler = foresee(work, ahead).plan) plan = std::move(*gentler);
+  if (std::optional<AdmissionPlan> gentler = plan_at(workload, ahead).plan) plan = std::move(*gentler);
 }
 
-void Planner::go_past_all_ends(Ahead ahead) { sweep_.go_to(moments(ahead, kNever).back()); }
+void ReservationPlanner::go_past_all_ends(Ahead ahead) { future_.go_to(moments(ahead, kNever).back()); }
 
-bool Planner::is_guessed(const Slot& slot) const {
-  if (slot.ends == kNever || slot.ends == kAtWill || slot.leaving) return false;
-  const Work* work = scene_.works.find(scene_.works.owner_of(slot));
-  return work && slot.ends < work->spec.timing.latest_end(std::min(work->since, now_));
+bool ReservationPlanner::is_guessed(const Slot& slot) const {
+  if (slot.ends == kNever || slot.ends == kEndsOnDemand || slot.leaving) return false;
+  const WorkloadInfo* workload = context_.workloads.find(context_.workloads.owner_of(slot));
+  return workload && slot.ends < workload->spec.timing.latest_end(std::min(workload->started_at, now_));
 }
 
-bool Planner::rests_on_guesses(const Reservation& reservation) {
-  sweep_.go_to(now_);
-  if (const QuotaForest& quotas = scene_.treasury.quotas(); !quotas.fits(reservation.charges)) {
-    for (const auto& [end, id] : scene_.ledger.endings()) {
+bool ReservationPlanner::rests_on_guesses(const Reservation& reservation) {
+  future_.go_to(now_);
+  if (const QuotaForest& quotas = context_.quota_tracker.quotas(); !quotas.fits(reservation.charges)) {
+    for (const auto& [end, id] : context_.ledger.endings()) {
       if (end > reservation.start) break;
-      const Slot& slot = scene_.ledger.slot(id);
-      const Work* work =
-          is_guessed(slot) ? scene_.works.find(scene_.works.owner_of(slot)) : nullptr;
-      if (work && work->holding &&
-          quotas.root_of(work->holding->charges) == quotas.root_of(reservation.charges))
+      const Slot& slot = context_.ledger.slot(id);
+      const WorkloadInfo* workload =
+          is_guessed(slot) ? context_.workloads.find(context_.workloads.owner_of(slot)) : nullptr;
+      if (workload && workload->quota_usage &&
+          quotas.root_of(workload->quota_usage->charges) == quotas.root_of(reservation.charges))
         return true;
     }
   }
-  return std::ranges::any_of(reservation.berths, [&](const Berth& berth) {
-    return std::ranges::any_of(scene_.ledger.slots_on(berth.node), [&](SlotId id) {
-      const Slot& slot = scene_.ledger.slot(id);
+  return std::ranges::any_of(reservation.slots, [&](const ReservedSlot& reserved) {
+    return std::ranges::any_of(context_.ledger.slots_on(reserved.node), [&](SlotId id) {
+      const Slot& slot = context_.ledger.slot(id);
       return slot.ends <= reservation.start && is_guessed(slot);
     });
   });
 }
 
 // Those that the workload may evict, once the rest have gone, are no obstacle.
-PodSet Planner::list_staying(const Work& work, const PodSet& outlasting) {
-  const QuotaForest& quotas = scene_.treasury.quotas();
-  const std::optional<Price>& price = work.place->line().price;
-  const Charges charges = price ? price->likely_charges(quotas) : Charges{};
-  Rights rights(
-      scene_,
-      {{work.spec, price ? quotas.find(work.spec.enrolment->queue) : kNone}, charges, now_, now_});
-  PodSet staying;
-  for (const auto& [id, pod] : scene_.works.pods) {
-    if (pod.slot == kNone || (!scene_.works.is_service(id) && !outlasting.contains(id))) continue;
-    const Work* owner = scene_.works.find(pod.workload);
-    if (!owner || !owner->runner || !rights.may_evict(*owner->runner)) staying.insert(id);
+PodIdSet ReservationPlanner::list_staying(const WorkloadInfo& workload, const PodIdSet& outlasting) {
+  const QuotaForest& quotas = context_.quota_tracker.quotas();
+  const std::optional<FlavorOptions>& flavor_options = workload.queue_handle->equivalence_class().flavor_options;
+  const Charges charges = flavor_options ? flavor_options->likely_charges(quotas) : Charges{};
+  PreemptionRules rules(
+      context_,
+      {{workload.spec, flavor_options ? quotas.find(workload.spec.queue_binding->queue) : kNone}, charges, now_, now_});
+  PodIdSet staying;
+  for (const auto& [id, pod] : context_.workloads.pods) {
+    if (pod.slot == kNone || (!context_.workloads.is_service(id) && !outlasting.contains(id))) continue;
+    const WorkloadInfo* owner = context_.workloads.find(pod.workload);
+    if (!owner || !owner->candidate || !rules.may_evict(*owner->candidate)) staying.insert(id);
   }
-  steps_ += std::ssize(scene_.works.pods) / 16;
+  steps_ += std::ssize(context_.workloads.pods) / 16;
   return staying;
 }
 
 // The nodes must have been cleared already.
-std::optional<Plan> Planner::with_quota_returned(const Work& work, Ahead ahead,
-                                                 const PodSet& staying) {
-  if (staying.empty() || !work.spec.enrolment)
-    return foresee(work, ahead, Judge::Quota::Potential).plan;
-  std::vector<const Holding*> returned;
-  for (const auto& [id, other] : scene_.works.all) {
+std::optional<AdmissionPlan> ReservationPlanner::with_quota_returned(const WorkloadInfo& workload, Ahead ahead,
+                                                 const PodIdSet& staying) {
+  if (staying.empty() || !workload.spec.queue_binding)
+    return plan_at(workload, ahead, AdmissionPlanner::QuotaMode::Potential).plan;
+  std::vector<const QuotaUsage*> returned;
+  for (const auto& [id, other] : context_.workloads.all) {
     bool stays = false;
     other.spec.root.for_each_member(
-        [&](const Member& member) { stays |= staying.contains(member.pod); });
-    if (other.holding && other.holding->ends == kNever && !stays)
-      returned.push_back(other.holding.get());
+        [&](const Member& node_entry) { stays |= staying.contains(node_entry.pod); });
+    if (other.quota_usage && other.quota_usage->ends == kNever && !stays)
+      returned.push_back(other.quota_usage.get());
   }
   steps_ += std::ssize(returned);
-  for (const Holding* holding : returned) scene_.treasury.suppose(*holding, -1);
-  std::optional<Plan> plan = foresee(work, ahead, Judge::Quota::Unreserved).plan;
-  for (const Holding* holding : returned) scene_.treasury.suppose(*holding, 1);
+  for (const QuotaUsage* usage : returned) context_.quota_tracker.simulate(*usage, -1);
+  std::optional<AdmissionPlan> plan = plan_at(workload, ahead, AdmissionPlanner::QuotaMode::Unreserved).plan;
+  for (const QuotaUsage* usage : returned) context_.quota_tracker.simulate(*usage, 1);
   return plan;
 }
 
 // Nodes would stand idle for nothing while it is quota that it waits for, so it then reserves none.
-std::optional<Reservation> Planner::open_ended(const Work& work, const Reservation* last,
-                                               Ahead ahead, const PodSet& outlasting) {
-  Ledger& ledger = scene_.ledger;
-  sweep_.go_to(now_);
-  const PodSet staying = list_staying(work, outlasting);
+std::optional<Reservation> ReservationPlanner::open_ended(const WorkloadInfo& workload, const Reservation* previous,
+                                               Ahead ahead, const PodIdSet& outlasting) {
+  Ledger& ledger = context_.ledger;
+  future_.go_to(now_);
+  const PodIdSet staying = list_staying(workload, outlasting);
   std::vector<Slot> guessed;
   for (const auto& [end, id] : ledger.endings()) {
     const Slot& slot = ledger.slot(id);
@@ -251,32 +251,32 @@ std::optional<Reservation> Planner::open_ended(const Work& work, const Reservati
   Transaction unended(ledger);
   for (Slot& slot : guessed) unended.add(std::move(slot));
   steps_ += std::ssize(guessed);
-  const bool has_quota = foresee(work, ahead).had_quota;
-  const bool may_keep = last && last->sound;
-  if (!has_quota && may_keep && last->berths.empty()) return *last;
+  const bool has_quota = plan_at(workload, ahead).had_quota;
+  const bool may_keep = previous && previous->is_valid;
+  if (!has_quota && may_keep && previous->slots.empty()) return *previous;
 
-  Evacuation evacuation(ledger, [&](const Slot& slot) { return staying.contains(slot.pod); });
+  EmptyNodesView empty_nodes(ledger, [&](const Slot& slot) { return staying.contains(slot.pod); });
   const auto probe = [&](size_t nodes) {
-    evacuation.clear(nodes);
-    return foresee(work, ahead).plan;
+    empty_nodes.clear(nodes);
+    return plan_at(workload, ahead).plan;
   };
-  std::optional<Plan> plan =
-      has_quota ? lowest_with_plan(1, evacuation.nodes(), 1, probe) : std::nullopt;
+  std::optional<AdmissionPlan> plan =
+      has_quota ? lowest_with_plan(1, empty_nodes.nodes(), 1, probe) : std::nullopt;
   if (!plan) {
-    evacuation.clear(evacuation.nodes());
-    plan = with_quota_returned(work, ahead, staying);
+    empty_nodes.clear(empty_nodes.nodes());
+    plan = with_quota_returned(workload, ahead, staying);
     if (plan) plan->preemption.placement.assignments.clear();
   }
   std::optional<Reservation> reservation;
-  if (plan) reservation = reserve(work, *plan);
-  if (reservation && may_keep && !last->berths.empty() && last->charges == reservation->charges &&
-      !reservation->berths.empty() &&
-      evacuation.pods_on(last->berths) < evacuation.pods_on(reservation->berths)) {
-    evacuation.clear(evacuation.nodes());
-    if (has_room(*last, overlapping({sweep_.time(), ahead}, kNever), sweep_.time()))
-      reservation->berths = last->berths;
+  if (plan) reservation = reserve(workload, *plan);
+  if (reservation && may_keep && !previous->slots.empty() && previous->charges == reservation->charges &&
+      !reservation->slots.empty() &&
+      empty_nodes.pods_on(previous->slots) < empty_nodes.pods_on(reservation->slots)) {
+    empty_nodes.clear(empty_nodes.nodes());
+    if (has_room(*previous, overlapping({future_.time(), ahead}, kNever), future_.time()))
+      reservation->slots = previous->slots;
   }
-  steps_ += evacuation.steps();
+  steps_ += empty_nodes.steps();
   if (!reservation) return std::nullopt;
   reservation->kind = Reservation::Kind::OpenEnded;
   reservation->start = now_;
@@ -284,59 +284,59 @@ std::optional<Reservation> Planner::open_ended(const Work& work, const Reservati
   return reservation;
 }
 
-std::vector<const Work*> Planner::hopeless(std::span<const Work* const> works, Ahead ahead) {
-  if (works.empty()) return {};
+std::vector<const WorkloadInfo*> ReservationPlanner::never_fitting(std::span<const WorkloadInfo* const> workloads, Ahead ahead) {
+  if (workloads.empty()) return {};
   go_past_all_ends(ahead);
-  Evacuation evacuation(scene_.ledger);
-  evacuation.clear(evacuation.nodes());
-  steps_ += evacuation.steps();
-  std::vector<const Work*> found;
-  std::ranges::copy_if(works, std::back_inserter(found), [&](const Work* work) {
-    return !foresee(*work, ahead, Judge::Quota::Potential).plan;
+  EmptyNodesView empty_nodes(context_.ledger);
+  empty_nodes.clear(empty_nodes.nodes());
+  steps_ += empty_nodes.steps();
+  std::vector<const WorkloadInfo*> found;
+  std::ranges::copy_if(workloads, std::back_inserter(found), [&](const WorkloadInfo* workload) {
+    return !plan_at(*workload, ahead, AdmissionPlanner::QuotaMode::Potential).plan;
   });
   return found;
 }
 
 // Each is put back in turn, and stays if it fits beside the reservations that have begun by then.
-std::vector<WorkloadId> Planner::in_the_way(std::span<const WorkloadId> guests, Time time,
+std::vector<WorkloadId> ReservationPlanner::blocking_guests(std::span<const WorkloadId> guests, Time time,
                                             Ahead all) {
-  sweep_.go_to(time);
-  Ledger& ledger = scene_.ledger;
-  QuotaForest& quotas = scene_.treasury.quotas();
-  Heeded heeded = overlapping({time, all}, time + Duration(1));
+  future_.go_to(time);
+  Ledger& ledger = context_.ledger;
+  QuotaForest& quotas = context_.quota_tracker.quotas();
+  ProtectedReservations reservations = overlapping({time, all}, time + Duration(1));
   const auto is_open = [](const Reservation* one) {
     return one->kind == Reservation::Kind::OpenEnded;
   };
-  heeded.erase(std::ranges::remove_if(heeded, is_open).begin(), heeded.end());
-  const Shield shield(ledger, heeded, time);
+  reservations.erase(std::ranges::remove_if(reservations, is_open).begin(), reservations.end());
+  const ReservationMask mask(ledger, reservations, time);
   Transaction staying(ledger);
   std::vector<const Charges*> charged;
   std::vector<WorkloadId> displaced;
   for (const WorkloadId id : guests) {
-    const Work& guest = *scene_.works.find(id);
+    const WorkloadInfo& guest = *context_.workloads.find(id);
     bool stays =
-        !guest.holding || !deprived_of_quota(scene_.treasury, heeded, time, guest.holding->charges);
-    std::vector<Berth> seated;
-    scene_.works.for_each_slot(guest, [&](SlotId slot) {
+        !guest.quota_usage || !deprived_of_quota(context_.quota_tracker, reservations, time, guest.quota_usage->charges);
+    std::vector<ReservedSlot> seated;
+    context_.workloads.for_each_slot(guest, [&](SlotId slot) {
       if (!guests_.contains(slot)) return;  // it is terminating
-      const Berth& berth = guests_.at(slot);
+      const ReservedSlot& reserved = guests_.at(slot);
       const bool is_wanted = std::ranges::any_of(
-          heeded, [&](const Reservation* one) { return one->has_node(berth.node); });
+          reservations, [&](const Reservation* one) { return one->has_node(reserved.node); });
       stays =
-          stays && (!is_wanted || NodeFit(ledger, *berth.profile->shape).copies(berth.node) > 0);
-      staying.add({.node = berth.node, .profile = berth.profile});
-      seated.push_back(berth);
+          stays && (!is_wanted || NodeFit(ledger, *reserved.profile->shape).copies(reserved.node) > 0);
+      staying.add({.node = reserved.node, .profile = reserved.profile});
+      seated.push_back(reserved);
     });
     steps_ += kStepsPerQuestion + std::ssize(seated);
     if (!stays ||
-        (!heeded.empty() && meets_rivals(ledger, scene_.placer.label_domains(), seated))) {
+        (!reservations.empty() && has_exclusive_conflict(ledger, context_.placer.label_domains(), seated))) {
       displaced.push_back(id);
       for (; !seated.empty(); seated.pop_back()) staying.undo_last();
-    } else if (guest.holding) {
-      quotas.charge(*charged.emplace_back(&guest.holding->charges), Tense::Future, 1);
+    } else if (guest.quota_usage) {
+      quotas.charge(*charged.emplace_back(&guest.quota_usage->charges), UsageView::AfterPreemption, 1);
     }
   }
-  for (const Charges* charges : charged) quotas.charge(*charges, Tense::Future, -1);
+  for (const Charges* charges : charged) quotas.charge(*charges, UsageView::AfterPreemption, -1);
   return displaced;
 }
 

@@ -4,19 +4,19 @@
 
 namespace muster::engine {
 
-std::vector<WorkloadId> RunTimes::learn(const std::string& likeness, std::vector<Duration> runs) {
+std::vector<WorkloadId> RunTimes::record(const std::string& runtime_key, std::vector<Duration> runs) {
   if (runs.empty()) {
-    learnt_.erase(likeness);
+    histories_.erase(runtime_key);
     return {};
   }
   std::ranges::sort(runs);
-  const auto [entry, added] = learnt_.try_emplace(likeness);
+  const auto [entry, added] = histories_.try_emplace(runtime_key);
   entry->second = {runs[runs.size() / 2], std::max(runs.back(), entry->second.longest)};
   std::vector<WorkloadId> running;
   // Others keep the estimate that they have, or each end in a large batch would move all the rest.
   if (!added) return running;
-  for (auto next = followers_.lower_bound({likeness, WorkloadId::None});
-       next != followers_.end() && next->first == likeness; ++next) {
+  for (auto next = watchers_.lower_bound({runtime_key, WorkloadId::None});
+       next != watchers_.end() && next->first == runtime_key; ++next) {
     running.push_back(next->second);
   }
   return running;
@@ -24,8 +24,8 @@ std::vector<WorkloadId> RunTimes::learn(const std::string& likeness, std::vector
 
 Time RunTimes::end_of(const Timing& timing, Time start, Time now) const {
   std::optional<Duration> expected = timing.expected;
-  if (const auto learnt = learnt_.find(timing.likeness); !expected && learnt != learnt_.end()) {
-    expected = learnt->second.median;
+  if (const auto history = histories_.find(timing.runtime_key); !expected && history != histories_.end()) {
+    expected = history->second.median;
   }
   const Time latest = timing.latest_end(start);
   if (expected && start + *expected > now)
@@ -40,7 +40,7 @@ bool RunTimes::is_endless(const Timing& timing) const {
 
 Duration RunTimes::longest() const {
   Duration longest = {};
-  for (const auto& [likeness, learnt] : learnt_) longest = std::max(longest, learnt.longest);
+  for (const auto& [runtime_key, history] : histories_) longest = std::max(longest, history.longest);
   return longest;
 }
 

@@ -15,9 +15,9 @@ class RunTimes {
  public:
   // Takes the latest runs, or none to forget the likeness. Returns the running workloads whose ends
   // go by it.
-  std::vector<WorkloadId> learn(const std::string& likeness, std::vector<Duration> runs);
-  void follow(const std::string& likeness, WorkloadId id) { followers_.emplace(likeness, id); }
-  void unfollow(const std::string& likeness, WorkloadId id) { followers_.erase({likeness, id}); }
+  std::vector<WorkloadId> record(const std::string& runtime_key, std::vector<Duration> runs);
+  void watch(const std::string& runtime_key, WorkloadId id) { watchers_.emplace(runtime_key, id); }
+  void unwatch(const std::string& runtime_key, WorkloadId id) { watchers_.erase({runtime_key, id}); }
 
   // When work that started then will have left its nodes. An estimate that has been overrun by
   // `now` gives way to the limit, and a limit to kNever.
@@ -28,13 +28,13 @@ class RunTimes {
   Duration longest() const;
 
  private:
-  struct Learnt {
+  struct History {
     Duration median = {};  // of the latest, which one odd run does not move
     Duration longest = {};
   };
 
-  absl::flat_hash_map<std::string, Learnt> learnt_;
-  absl::btree_set<std::pair<std::string, WorkloadId>> followers_;
+  absl::flat_hash_map<std::string, History> histories_;
+  absl::btree_set<std::pair<std::string, WorkloadId>> watchers_;
 };
 
 }  // namespace muster::engine

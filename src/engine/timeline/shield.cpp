@@ -12,7 +12,7 @@ bool ends_between(const Slot& slot, Time start, Time time) {
 }
 
 bool repels(const PodShape& shape) {
-  return !shape.exclusives.empty() || !shape.peer_terms.empty();
+  return !shape.exclusive_resources.empty() || !shape.inter_pod_terms.empty();
 }
 
 // Keeps others off the pod's ports and away from its terms, and takes the room that is given.
@@ -20,92 +20,92 @@ ProfileRef stand_in(const PodProfile& pod, Resources requests) {
   const PodShape& shape = *pod.shape;
   return std::make_shared<PodProfile>(
       PodProfile{std::make_shared<PodShape>(
-                     PodShape{std::move(requests), shape.exclusives, {}, shape.peer_terms}),
-                 pod.space, pod.labels});
+                     PodShape{std::move(requests), shape.exclusive_resources, {}, shape.inter_pod_terms}),
+                 pod.ns, pod.labels});
 }
 
 }  // namespace
 
-Heeded overlapping(const Outlook& outlook, Time end) {
-  Heeded heeded;
-  for (const Reservation& reservation : outlook.ahead) {
-    if (reservation.start < end && outlook.start < reservation.end &&
-        reservation.id != outlook.self) {
-      heeded.push_back(&reservation);
+ProtectedReservations overlapping(const PlanningWindow& window, Time end) {
+  ProtectedReservations reservations;
+  for (const Reservation& reservation : window.ahead) {
+    if (reservation.start < end && window.start < reservation.end &&
+        reservation.id != window.self) {
+      reservations.push_back(&reservation);
     }
   }
-  return heeded;
+  return reservations;
 }
 
-Shield::Shield(Ledger& ledger, const Heeded& heeded, Time start,
+ReservationMask::ReservationMask(Ledger& ledger, const ProtectedReservations& reservations, Time start,
                absl::FunctionRef<bool(NodeId)> matters)
-    : ledger_(ledger), heeded_(heeded), start_(start), transaction_(ledger) {
-  std::vector<Use> uses;
-  for (const Reservation* reservation : heeded) {
-    for (const Berth& berth : reservation->berths) {
-      if (!ledger.exists(berth.node)) continue;
-      if (berth.profile->shape->has_exclusive_topology() || matters(berth.node))
-        uses.push_back({&berth, reservation});
+    : ledger_(ledger), reservations_(reservations), start_(start), transaction_(ledger) {
+  std::vector<Use> usages;
+  for (const Reservation* reservation : reservations) {
+    for (const ReservedSlot& reserved : reservation->slots) {
+      if (!ledger.exists(reserved.node)) continue;
+      if (reserved.profile->shape->has_exclusive_topology() || matters(reserved.node))
+        usages.push_back({&reserved, reservation});
     }
   }
-  const auto node_of = [](const Use& use) { return use.berth->node; };
-  if (heeded.size() > 1) std::ranges::stable_sort(uses, {}, node_of);
-  for (std::span<const Use> rest = uses; !rest.empty();) {
+  const auto node_of = [](const Use& usage) { return usage.slot->node; };
+  if (reservations.size() > 1) std::ranges::stable_sort(usages, {}, node_of);
+  for (std::span<const Use> rest = usages; !rest.empty();) {
     const auto same = std::ranges::equal_range(rest, node_of(rest[0]), {}, node_of);
     cover(node_of(rest[0]), same);
     rest = rest.subspan(same.size());
   }
 }
 
-void Shield::cover(NodeId node, std::span<const Use> uses) {
+void ReservationMask::cover(NodeId node, std::span<const Use> usages) {
   Resources most;
-  std::optional<DeviceReserve> devices;
+  std::optional<ReservedDevices> devices;
   if (ledger_.node(node).devices) devices.emplace(ledger_, node);
   const Reservation* last = nullptr;
-  for (const Use& use : uses) {
-    if (std::exchange(last, use.reservation) == use.reservation) continue;
+  for (const Use& usage : usages) {
+    if (std::exchange(last, usage.reservation) == usage.reservation) continue;
     const Time time = std::max(start_, last->start);
-    Resources shortfall = shortfall_at(time, node, uses);
-    if (devices) reserve_at(time, node, uses, *devices, shortfall);
+    Resources shortfall = shortfall_at(time, node, usages);
+    if (devices) reserve_at(time, node, usages, *devices, shortfall);
     most.raise_to(shortfall);
   }
   if (devices) devices->add_slots(transaction_);
   const PodProfile* added = nullptr;
   last = nullptr;
-  for (const Use& use : uses) {
-    const PodProfile* pod = use.berth->profile.get();
+  for (const Use& usage : usages) {
+    const PodProfile* pod = usage.slot->profile.get();
     // The terms of others go by the labels of each reservation's pods.
-    const bool is_first = std::exchange(last, use.reservation) != use.reservation;
+    const bool is_first = std::exchange(last, usage.reservation) != usage.reservation;
     if (pod == added || (!is_first && !repels(*pod->shape))) continue;
     transaction_.add({node, Slot::State::Nominated, stand_in(*pod, std::exchange(most, {}))});
     added = pod;
   }
-  steps_ += 4 * std::ssize(uses) + std::ssize(ledger_.slots_on(node));
+  steps_ += 4 * std::ssize(usages) + std::ssize(ledger_.slots_on(node));
 }
 
 // Cards do not add up as amounts do, so the node is tried out as it will be at that time.
-void Shield::reserve_at(Time time, NodeId node, std::span<const Use> uses, DeviceReserve& devices,
+void ReservationMask::reserve_at(Time time, NodeId node, std::span<const Use> usages, ReservedDevices& devices,
                         Resources& shortfall) {
   Transaction later(ledger_);
   const std::span slots = ledger_.slots_on(node);
   for (const SlotId id : std::vector(slots.begin(), slots.end())) {
     if (ends_between(ledger_.slot(id), start_, time)) later.release(id);
   }
-  for (const auto& [berth, reservation] : uses) {
+  for (const auto& [reserved, reservation] : usages) {
     if (reservation->is_active(time))
       later.add({.node = node,
-                 .profile = berth->profile,
-                 .grants = devices.choose(*berth->profile->shape)});
+                 .profile = reserved->profile,
+                 .allocations = devices.choose(*reserved->profile->shape)});
   }
   shortfall.set(ledger_.node(node).devices->resource, devices.keep_what_is_taken());
 }
 
-Resources Shield::shortfall_at(Time time, NodeId node, std::span<const Use> uses) const {
+Resources ReservationMask::shortfall_at(Time time, NodeId node, std::span<const Use> usages) const {
   Resources wanted;
   Resources shared;
-  for (const auto& [berth, reservation] : uses) {
+  for (const auto& [reserved, reservation] : usages) {
     if (!reservation->is_active(time)) continue;
-    const PodShape& shape = *berth->profile->shape;
+    const PodShape& shape = *reserved->profile->shape;
     wanted.add(shape.requests);
     if (!shape.shared_claims.empty()) shared.raise_to(ledger_.shared_requests(node, shape));
   }
@@ -120,30 +120,30 @@ Resources Shield::shortfall_at(Time time, NodeId node, std::span<const Use> uses
   return wanted;
 }
 
-bool Shield::counts_on(const Slot& slot) const {
-  return std::ranges::any_of(heeded_, [&](const Reservation* reservation) {
+bool ReservationMask::counts_on(const Slot& slot) const {
+  return std::ranges::any_of(reservations_, [&](const Reservation* reservation) {
     return ends_between(slot, start_, reservation->start) && reservation->has_node(slot.node);
   });
 }
 
-const Reservation* deprived_of_quota(Treasury& treasury, const Heeded& heeded, Time start,
+const Reservation* deprived_of_quota(QuotaTracker& quota_tracker, const ProtectedReservations& reservations, Time start,
                                      const Charges& charges) {
   if (charges.empty()) return nullptr;
-  QuotaForest& quotas = treasury.quotas();
+  QuotaForest& quotas = quota_tracker.quotas();
   const QueueId root = quotas.root_of(charges);
-  for (const Reservation* reservation : heeded) {
+  for (const Reservation* reservation : reservations) {
     if (quotas.root_of(reservation->charges) != root) continue;
     const Time time = std::max(start, reservation->start);
-    const Treasury::Returns& returns = treasury.returned_by(root, time);
+    const QuotaTracker::Returns& returns = quota_tracker.returned_by(root, time);
     const auto suppose = [&](int sign) {
       for (const auto& [cell, amount] : returns)
-        quotas.charge({{cell, amount}}, Tense::Future, -sign);
-      for (const Reservation* other : heeded) {
-        if (other->is_active(time)) quotas.charge(other->charges, Tense::Future, sign);
+        quotas.charge({{cell, amount}}, UsageView::AfterPreemption, -sign);
+      for (const Reservation* other : reservations) {
+        if (other->is_active(time)) quotas.charge(other->charges, UsageView::AfterPreemption, sign);
       }
     };
     suppose(1);
-    const bool fits = quotas.fits(charges, Tense::Future);
+    const bool fits = quotas.fits(charges, UsageView::AfterPreemption);
     suppose(-1);
     if (!fits) return reservation;
   }

@@ -11,40 +11,40 @@
 namespace muster::engine {
 
 // The reservations that one start must not delay.
-using Heeded = absl::InlinedVector<const Reservation*, 8>;
+using ProtectedReservations = absl::InlinedVector<const Reservation*, 8>;
 
 // Those that stand at any time from the outlook's start to `end`.
-Heeded overlapping(const Outlook& outlook, Time end);
+ProtectedReservations overlapping(const PlanningWindow& window, Time end);
 
 // While it lives, the ledger shows only the room that the reservations can spare from `start` on.
 // On each of their nodes it adds a slot for the most that they need, at any of their starts, beyond
 // what will have ended there by then. So the placer needs no notion of time.
-class Shield {
+class ReservationMask {
  public:
   // Nodes that do not matter to the question are left as they are, unless the reservation is for
   // their whole domain.
-  Shield(Ledger& ledger, const Heeded& heeded, Time start, absl::FunctionRef<bool(NodeId)> matters);
-  Shield(Ledger& ledger, const Heeded& heeded, Time start)
-      : Shield(ledger, heeded, start, [](NodeId) { return true; }) {}
+  ReservationMask(Ledger& ledger, const ProtectedReservations& reservations, Time start, absl::FunctionRef<bool(NodeId)> matters);
+  ReservationMask(Ledger& ledger, const ProtectedReservations& reservations, Time start)
+      : ReservationMask(ledger, reservations, start, [](NodeId) { return true; }) {}
 
-  bool empty() const { return heeded_.empty(); }
+  bool empty() const { return reservations_.empty(); }
   // Whether a reservation counts on the slot's room, so that evicting its pod frees nothing.
   bool counts_on(const Slot& slot) const;
   int64_t steps() const { return steps_; }
 
  private:
   struct Use {
-    const Berth* berth;
+    const ReservedSlot* slot;
     const Reservation* reservation;
   };
 
-  void cover(NodeId node, std::span<const Use> uses);
-  void reserve_at(Time time, NodeId node, std::span<const Use> uses, DeviceReserve& devices,
+  void cover(NodeId node, std::span<const Use> usages);
+  void reserve_at(Time time, NodeId node, std::span<const Use> usages, ReservedDevices& devices,
                   Resources& shortfall);
-  Resources shortfall_at(Time time, NodeId node, std::span<const Use> uses) const;
+  Resources shortfall_at(Time time, NodeId node, std::span<const Use> usages) const;
 
   Ledger& ledger_;
-  Heeded heeded_;
+  ProtectedReservations reservations_;
   Time start_;
   Transaction transaction_;
   int64_t steps_ = 0;
@@ -52,7 +52,7 @@ class Shield {
 
 // The first reservation that would lack quota if these charges were taken from `start` on; null if
 // there is none.
-const Reservation* deprived_of_quota(Treasury& treasury, const Heeded& heeded, Time start,
+const Reservation* deprived_of_quota(QuotaTracker& quota_tracker, const ProtectedReservations& reservations, Time start,
                                      const Charges& charges);
 
 }  // namespace muster::engine

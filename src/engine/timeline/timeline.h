@@ -12,28 +12,28 @@ namespace muster::engine {
 
 // The reservations, in the order in which they were planned: each leaves alone those before it.
 // They follow from the waiting work and the ledger, so none is stored.
-class Timeline {
+class Reservations {
  public:
   struct Changes {
     std::vector<WorkloadId> made = {};
-    std::vector<WorkloadId> lapsed = {};
+    std::vector<WorkloadId> expired = {};
     std::vector<WorkloadId> dropped = {};  // for any other reason
     // Guests that must go now, each with the workload that it is in the way of.
     std::vector<std::pair<WorkloadId, WorkloadId>> displaced = {};
-    bool eased = false;  // something that was reserved may no longer be
+    bool freed_capacity = false;  // something that was reserved may no longer be
   };
 
-  Timeline(const Scene& scene, Lobby& lobby) : scene_(scene), lobby_(lobby) {}
+  Reservations(const SchedulingContext& context, SchedulingQueue& queue) : context_(context), queue_(queue) {}
 
-  std::span<const Reservation> reservations() const { return reservations_; }
+  std::span<const Reservation> all() const { return reservations_; }
   // Null when it has none.
   const Reservation* find(WorkloadId id) const;
-  Outlook outlook_for(WorkloadId id, Time now) const;
+  PlanningWindow window_for(WorkloadId id, Time now) const;
 
   // For when what runs, or when it ends, has changed.
-  void stir() { stirred_ |= !reservations_.empty(); }
-  void notice_refusal(const Work& work, Time not_before);
-  void notice_departure(PodId pod);
+  void mark_dirty() { is_dirty_ |= !reservations_.empty(); }
+  void on_refusal(const WorkloadInfo& workload, Time not_before);
+  void on_pod_gone(PodId pod);
   void workload_changed(WorkloadId id);
   void node_changed(NodeId node);
   void cluster_changed();
@@ -41,44 +41,44 @@ class Timeline {
 
   // Returns whether it had a reservation.
   bool cancel(WorkloadId id);
-  void forget(WorkloadId id) { lapses_.forget(id); }
+  void forget(WorkloadId id) { expiry_.forget(id); }
   void add_move(Reservation move);
   // In place of those before, and of any other reservation of the same workloads.
-  Changes set_purchases(std::vector<Reservation> purchases);
+  Changes set_scale_ups(std::vector<Reservation> scale_ups);
 
-  bool is_stirred(Time now) const { return stirred_ && allowance_.from(now) <= now; }
-  bool is_due(Time now) const { return std::min(wake(now), retry()) <= now; }
+  bool is_dirty(Time now) const { return is_dirty_ && rate_limiter_.next_available(now) <= now; }
+  bool is_due(Time now) const { return std::min(next_deadline(now), retry()) <= now; }
   Changes replan(Time now);
-  void spend(int64_t steps, Time now) { allowance_.spend(steps, now); }
+  void spend(int64_t steps, Time now) { rate_limiter_.spend(steps, now); }
   // When to plan again; and when to try again what has come to nothing, which may go on for ever.
-  Time wake(Time now) const { return allowance_.from(stirred_ ? now : wake_); }
-  Time retry() const { return allowance_.from(retry_); }
+  Time next_deadline(Time now) const { return rate_limiter_.next_available(is_dirty_ ? now : replan_at_); }
+  Time retry() const { return rate_limiter_.next_available(retry_); }
 
  private:
-  struct Entrant {
-    const Work* work;
-    const Reservation* last;
+  struct Candidate {
+    const WorkloadInfo* workload;
+    const Reservation* previous;
   };
 
-  std::vector<Entrant> list_entrants(std::span<const Reservation> standing, Time now);
-  Vacancies vacancies(Time now) const;
-  bool may_enter(const Line& line);
-  bool may_enter(const Ticket& ticket, Time ripe, Time now);
-  void plan_in_turn(std::span<const Entrant> entrants, Planner& planner, Time now);
-  std::optional<Reservation> plan(const Entrant& entrant, Planner& planner, Time now) const;
-  void pass_over(const Work& work);
-  void pass_over_hopeless(std::span<const Entrant> entrants, const Vacancies& open,
-                          Planner& planner);
-  bool outranks(const Work& guest, const Reservation& reservation, Time now) const;
-  void displace_guests(Planner& planner, Time now, Changes& changes);
-  void let_lapse(Time now, Changes& changes);
+  std::vector<Candidate> list_candidates(std::span<const Reservation> standing, Time now);
+  ReservationDepth depth_in_use(Time now) const;
+  bool may_reserve(const EquivalenceClass& equivalence_class);
+  bool may_reserve(const QueueEntry& entry, Time eligible_at, Time now);
+  void plan_in_turn(std::span<const Candidate> candidates, ReservationPlanner& planner, Time now);
+  std::optional<Reservation> plan(const Candidate& candidate, ReservationPlanner& planner, Time now) const;
+  void pass_over(const WorkloadInfo& workload);
+  void pass_over_never_fitting(std::span<const Candidate> candidates, const ReservationDepth& open,
+                          ReservationPlanner& planner);
+  bool outranks(const WorkloadInfo& guest, const Reservation& reservation, Time now) const;
+  void displace_guests(ReservationPlanner& planner, Time now, Changes& changes);
+  void expire(Time now, Changes& changes);
   void compare(std::span<const Reservation> before, Changes& changes) const;
-  const Reserving& settings() const { return scene_.settings.reserving; }
+  const ReservationSettings& settings() const { return context_.settings.reservations; }
 
-  const Scene& scene_;
-  Lobby& lobby_;
+  const SchedulingContext& context_;
+  SchedulingQueue& queue_;
   std::vector<Reservation> reservations_;
-  Lapses lapses_{scene_};
+  ReservationExpiry expiry_{context_};
 
   // A line that could get no reservation is not tried again within one epoch.
   uint64_t epoch_ = 1;
@@ -86,9 +86,9 @@ class Timeline {
   absl::flat_hash_set<WorkloadId> screened_;  // for being hopeless
   uint64_t screened_in_ = 0;
 
-  Allowance allowance_{200'000};
-  bool stirred_ = false;
-  Time wake_ = kNever;
+  StepRateLimiter rate_limiter_{200'000};
+  bool is_dirty_ = false;
+  Time replan_at_ = kNever;
   Time retry_ = kNever;
 };
 

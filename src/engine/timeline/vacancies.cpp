@@ -13,28 +13,28 @@ constexpr int kWaitsUntilPodStarves = 1008;
 
 }  // namespace
 
-Time Vacancies::starves_at(const Line& line, const Ticket& ticket) const {
+Time ReservationDepth::starves_at(const EquivalenceClass& equivalence_class, const QueueEntry& entry) const {
   if (!settings_.after) return kNever;
-  return ticket.created +
-         *settings_.after * (line.pods > 1 ? kWaitsUntilGangStarves : kWaitsUntilPodStarves);
+  return entry.created +
+         *settings_.after * (equivalence_class.pods > 1 ? kWaitsUntilGangStarves : kWaitsUntilPodStarves);
 }
 
-bool Vacancies::is_starved(const Work& work) const {
-  return starves_at(work.place->line(), work.place->place.ticket) <= now_;
+bool ReservationDepth::is_starved(const WorkloadInfo& workload) const {
+  return starves_at(workload.queue_handle->equivalence_class(), workload.queue_handle->position.entry) <= now_;
 }
 
-bool Vacancies::has_room_for(const Work& work) const {
-  return std::ssize(priorities_) < settings_.depth + (is_starved(work) ? kMoreForStarved : 0);
+bool ReservationDepth::has_room_for(const WorkloadInfo& workload) const {
+  return std::ssize(priorities_) < settings_.depth + (is_starved(workload) ? kMoreForStarved : 0);
 }
 
-int64_t Vacancies::bar_at(int depth) const {
+int64_t ReservationDepth::threshold_at(int depth) const {
   return std::ssize(priorities_) < depth ? INT64_MIN : priorities_[depth - 1];
 }
 
-Time Vacancies::open_at(const Line& line, const Ticket& ticket) const {
-  if (line.priority > ordinary_bar())
-    return std::min(ticket.due, settings_.after ? ticket.created + *settings_.after : kNever);
-  return line.priority > starved_bar() ? starves_at(line, ticket) : kNever;
+Time ReservationDepth::open_at(const EquivalenceClass& equivalence_class, const QueueEntry& entry) const {
+  if (equivalence_class.priority > ordinary_threshold())
+    return std::min(entry.due, settings_.after ? entry.created + *settings_.after : kNever);
+  return equivalence_class.priority > starved_threshold() ? starves_at(equivalence_class, entry) : kNever;
 }
 
 }  // namespace muster::engine

@@ -4,13 +4,13 @@
 
 namespace muster::engine {
 
-std::map<std::string, Tree> Forest::flat() {
-  std::map<std::string, Tree> trees;
+std::map<std::string, TopologyTree> TopologyForest::flat() {
+  std::map<std::string, TopologyTree> trees;
   trees.emplace("", Topology{});
   return trees;
 }
 
-bool Forest::set(Topology topology) {
+bool TopologyForest::set(Topology topology) {
   const std::string name = topology.name;
   if (const auto known = trees_.find(name);
       known != trees_.end() && known->second.topology() == topology) {
@@ -23,15 +23,15 @@ bool Forest::set(Topology topology) {
   return true;
 }
 
-bool Forest::remove(const std::string& name) {
+bool TopologyForest::remove(const std::string& name) {
   if (trees_.erase(name) == 0) return false;
   if (trees_.empty()) trees_ = flat();
   ++layout_;
   return true;
 }
 
-void Forest::update(Ledger& ledger) {
-  const auto update_tree = [&](Tree& tree) {
+void TopologyForest::update(Ledger& ledger) {
+  const auto update_tree = [&](TopologyTree& tree) {
     const uint64_t before = tree.layout();
     tree.update(ledger, ledger.touched());
     layout_ += tree.layout() - before;
@@ -41,50 +41,50 @@ void Forest::update(Ledger& ledger) {
   ledger.touched().clear();
 }
 
-const Tree& Forest::imply(std::span<const std::string* const> labels, const Ledger& ledger) {
+const TopologyTree& TopologyForest::imply(std::span<const std::string* const> labels, const Ledger& ledger) {
   std::vector<std::string> levels;
   for (const std::string* label : labels) {
     const bool is_new = *label != kHostnameLabel && std::ranges::count(levels, *label) == 0;
     if (is_new && levels.size() + 1 < kMaxTopologyLevels) levels.push_back(*label);
   }
   levels.emplace_back(kHostnameLabel);
-  Tree& tree = implied_.try_emplace(levels, Topology{"", levels}).first->second;
+  TopologyTree& tree = implied_.try_emplace(levels, Topology{"", levels}).first->second;
   tree.update(ledger, {});
   return tree;
 }
 
-std::vector<Topology> Forest::topologies() const {
+std::vector<Topology> TopologyForest::topologies() const {
   std::vector<Topology> all;
   all.reserve(trees_.size());
   for (const auto& [name, tree] : trees_) all.push_back(tree.topology());
   return all;
 }
 
-void Forest::prune() {
+void TopologyForest::prune() {
   constexpr size_t kMostImplied = 16;
   if (implied_.size() <= kMostImplied) return;
   implied_.clear();
   ++layout_;
 }
 
-absl::InlinedVector<const Tree*, 2> Forest::all_with_levels(
+absl::InlinedVector<const TopologyTree*, 2> TopologyForest::all_with_levels(
     std::span<const std::string* const> labels, const std::string& name) const {
-  absl::InlinedVector<const Tree*, 2> found;
+  absl::InlinedVector<const TopologyTree*, 2> found;
   for (const auto& entry : trees_) {
-    const Tree& tree = entry.second;
+    const TopologyTree& tree = entry.second;
     const auto known = [&](const std::string* label) {
       return tree.find_level(*label).has_value();
     };
     if ((name.empty() || name == entry.first) && std::ranges::all_of(labels, known)) {
       found.insert(std::ranges::upper_bound(found, tree.labelled_nodes(), std::greater(),
-                                            &Tree::labelled_nodes),
+                                            &TopologyTree::labelled_nodes),
                    &tree);
     }
   }
   return found;
 }
 
-const Tree* Forest::with_levels(std::span<const std::string* const> labels,
+const TopologyTree* TopologyForest::with_levels(std::span<const std::string* const> labels,
                                 const std::string& name) const {
   const auto found = all_with_levels(labels, name);
   return found.empty() ? nullptr : found[0];

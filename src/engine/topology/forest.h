@@ -12,7 +12,7 @@
 namespace muster::engine {
 
 // A tree for each Topology, and a flat one while there is no Topology.
-class Forest {
+class TopologyForest {
  public:
   // Both return whether anything changed.
   bool set(Topology topology);
@@ -25,25 +25,25 @@ class Forest {
 
   // The trees that have all these levels, those that cover most nodes first. A name allows only
   // one.
-  absl::InlinedVector<const Tree*, 2> all_with_levels(std::span<const std::string* const> labels,
+  absl::InlinedVector<const TopologyTree*, 2> all_with_levels(std::span<const std::string* const> labels,
                                                       const std::string& name) const;
   // The first of those, or null.
-  const Tree* with_levels(std::span<const std::string* const> labels,
+  const TopologyTree* with_levels(std::span<const std::string* const> labels,
                           const std::string& name = {}) const;
 
   std::vector<Topology> topologies() const;
 
   // A tree of these labels, widest first, for work that needs no Topology to name them. It lasts
   // until `prune` finds that there are many.
-  const Tree& imply(std::span<const std::string* const> labels, const Ledger& ledger);
+  const TopologyTree& imply(std::span<const std::string* const> labels, const Ledger& ledger);
   void prune();
 
  private:
-  std::map<std::string, Tree> trees_ = flat();
-  std::map<std::vector<std::string>, Tree> implied_;
+  std::map<std::string, TopologyTree> trees_ = flat();
+  std::map<std::vector<std::string>, TopologyTree> implied_;
   uint64_t layout_ = 0;
 
-  static std::map<std::string, Tree> flat();
+  static std::map<std::string, TopologyTree> flat();
 };
 
 }  // namespace muster::engine

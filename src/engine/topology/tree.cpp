@@ -25,14 +25,14 @@ std::vector<uint32_t> bundle(std::vector<uint32_t>& children) {
 
 }  // namespace
 
-Tree::Tree(Topology topology)
+TopologyTree::TopologyTree(Topology topology)
     : topology_(std::move(topology)),
       labels_above_nodes_(topology_.levels.size() -
                           std::ranges::count(topology_.levels, kHostnameLabel)) {
   lay_out();
 }
 
-void Tree::update(const Ledger& ledger, const NodeSet& touched) {
+void TopologyTree::update(const Ledger& ledger, const NodeSet& touched) {
   if (revision_ != ledger.revision()) {
     bool moved = false;
     entries_.resize(ledger.node_limit());
@@ -50,7 +50,7 @@ void Tree::update(const Ledger& ledger, const NodeSet& touched) {
   }
 }
 
-Tree::Path Tree::path_of(const Node& node) const {
+TopologyTree::Path TopologyTree::path_of(const Node& node) const {
   Path path;
   auto& [unlabelled, values] = path;
   for (size_t level = 0; level < labels_above_nodes_; ++level) {
@@ -63,7 +63,7 @@ Tree::Path Tree::path_of(const Node& node) const {
 }
 
 // Returns whether the node's place changed.
-bool Tree::reorder(const Ledger& ledger, NodeId node) {
+bool TopologyTree::reorder(const Ledger& ledger, NodeId node) {
   std::optional<Order::iterator>& entry = entries_[node];
   std::optional<Path> path;
   if (ledger.exists(node)) path = path_of(ledger.node(node));
@@ -80,7 +80,7 @@ bool Tree::reorder(const Ledger& ledger, NodeId node) {
 }
 
 // For the root and each level but the last: how many children each of its domains has.
-std::vector<std::vector<uint32_t>> Tree::count_children() const {
+std::vector<std::vector<uint32_t>> TopologyTree::count_children() const {
   std::vector<std::vector<uint32_t>> counts(labels_above_nodes_ + 1);
   counts[0] = {0};
   const Path* previous = nullptr;
@@ -96,7 +96,7 @@ std::vector<std::vector<uint32_t>> Tree::count_children() const {
   return counts;
 }
 
-void Tree::lay_out() {
+void TopologyTree::lay_out() {
   std::vector<std::vector<uint32_t>> tiers;
   level_tiers_.clear();
   tier_levels_.clear();
@@ -138,13 +138,13 @@ void Tree::lay_out() {
   ++layout_;
 }
 
-std::optional<int> Tree::find_level(const std::string& label) const {
+std::optional<int> TopologyTree::find_level(const std::string& label) const {
   const auto level = std::ranges::find(topology_.levels, label);
   if (level == topology_.levels.end()) return std::nullopt;
   return static_cast<int>(level - topology_.levels.begin());
 }
 
-DomainRange Tree::below(DomainId domain, int level) const {
+DomainRange TopologyTree::below(DomainId domain, int level) const {
   DomainId first = domain;
   DomainId last = domain + 1;
   for (int tier = tier_of(domain); tier < tier_at(level); ++tier) {
@@ -154,17 +154,17 @@ DomainRange Tree::below(DomainId domain, int level) const {
   return {first, last};
 }
 
-DomainId Tree::above(DomainId domain, int level) const {
+DomainId TopologyTree::above(DomainId domain, int level) const {
   for (int tier = tier_of(domain); tier > tier_at(level); --tier) domain = parents_[domain];
   return domain;
 }
 
-bool Tree::contains(DomainId outer, DomainId inner) const {
+bool TopologyTree::contains(DomainId outer, DomainId inner) const {
   while (inner > outer) inner = parents_[inner];
   return inner == outer;
 }
 
-std::string Tree::path(const Ledger& ledger, DomainId domain) const {
+std::string TopologyTree::path(const Ledger& ledger, DomainId domain) const {
   if (domain == kRoot) return {};
   const Node& first = ledger.node(node_at(below(domain, node_level()).front()));
   if (is_node(domain)) return first.name;

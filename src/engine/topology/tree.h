@@ -27,11 +27,11 @@ using DomainRange = std::ranges::iota_view<DomainId, DomainId>;
 // The tiers that users know are the levels; the last level is always the nodes. Under a domain with
 // very many children lies a tier of unnamed bundles, which keeps every walk from the root short.
 // Nodes that lack a level's label share a branch of their own.
-class Tree {
+class TopologyTree {
  public:
   static constexpr DomainId kRoot = 0;
 
-  explicit Tree(Topology topology);
+  explicit TopologyTree(Topology topology);
 
   // Takes note of the nodes that changed. Domain ids hold until `layout()` changes.
   void update(const Ledger& ledger, const NodeSet& touched);

@@ -6,61 +6,61 @@
 namespace muster::engine {
 
 // Entitled work is everybody's, and a strict queue tries only its first.
-bool Lobby::is_crowded(const Lane& lane) {
-  if (lane.lines.size() <= kCrowd) return false;
-  const bool is_entitled = !lane.lines.first().head().fresh;
-  return !is_entitled && !lane.strict;
+bool SchedulingQueue::is_crowded(const SubQueue& sub_queue) {
+  if (sub_queue.classes.size() <= kMaxUnthrottledClasses) return false;
+  const bool is_entitled = !sub_queue.classes.first().head().is_new;
+  return !is_entitled && !sub_queue.strict;
 }
 
-bool Lobby::has_overspent(const Lane& lane) const {
-  return is_crowded(lane) && lane.refusals.left(now_) == 0;
+bool SchedulingQueue::has_overspent(const SubQueue& sub_queue) const {
+  return is_crowded(sub_queue) && sub_queue.refusals.remaining(now_) == 0;
 }
 
-Line* Lobby::offer_around(Lane& lane) {
-  const int64_t allowed = is_crowded(lane) ? lane.refusals.left(now_) : INT64_MAX;
+EquivalenceClass* SchedulingQueue::offer_around(SubQueue& sub_queue) {
+  const int64_t allowed = is_crowded(sub_queue) ? sub_queue.refusals.remaining(now_) : INT64_MAX;
   int64_t left = allowed;
-  Line* line = lane.lines.next(offer_, [&](Line& one) { return has_hope(lane, one); }, left);
-  if (left < allowed) lane.refusals.spend(allowed - left, now_);
-  return line;
+  EquivalenceClass* equivalence_class = sub_queue.classes.next(offer_, [&](EquivalenceClass& one) { return has_hope(sub_queue, one); }, left);
+  if (left < allowed) sub_queue.refusals.spend(allowed - left, now_);
+  return equivalence_class;
 }
 
-bool Lobby::must_sit_out(Lane& lane) {
-  if (!lane.is_benched && has_overspent(lane)) {
-    lane.is_benched = true;
-    bench_.push_back(&lane);
+bool SchedulingQueue::must_sit_out(SubQueue& sub_queue) {
+  if (!sub_queue.is_throttled && has_overspent(sub_queue)) {
+    sub_queue.is_throttled = true;
+    bench_.push_back(&sub_queue);
   }
-  return lane.is_benched;
+  return sub_queue.is_throttled;
 }
 
-void Lobby::clear_bench(bool wholly) {
-  std::erase_if(bench_, [&](Lane* lane) {
-    if (!wholly && has_overspent(*lane)) return false;
-    lane->is_benched = false;
-    lane->lines.rewind();
-    lane->contend();
+void SchedulingQueue::clear_bench(bool wholly) {
+  std::erase_if(bench_, [&](SubQueue* sub_queue) {
+    if (!wholly && has_overspent(*sub_queue)) return false;
+    sub_queue->is_throttled = false;
+    sub_queue->classes.rewind();
+    sub_queue->activate();
     return true;
   });
 }
 
-bool Lobby::bench_has_work() const {
-  return std::ranges::any_of(bench_, [&](const Lane* lane) {
-    return lane->lines.next_awake() || !lane->lines.is_offer_through() ||
-           lane->bench_offer != offer_;
+bool SchedulingQueue::has_throttled_work() const {
+  return std::ranges::any_of(bench_, [&](const SubQueue* sub_queue) {
+    return sub_queue->classes.next_active() || !sub_queue->classes.is_requeue_complete() ||
+           sub_queue->bench_offer != offer_;
   });
 }
 
 // One offer reaches the last line before the next begins, or the lines at the back would starve.
-WorkloadId Lobby::next_on_bench(int64_t& budget) {
+WorkloadId SchedulingQueue::next_throttled(int64_t& budget) {
   for (size_t left = bench_.size(); left > 0 && budget > 0; --left) {
-    Lane& lane = *bench_.front();
+    SubQueue& sub_queue = *bench_.front();
     bench_.pop_front();
-    bench_.push_back(&lane);
-    if (!lane.lines.next_awake() && lane.lines.is_offer_through() &&
-        std::exchange(lane.bench_offer, offer_) != offer_) {
-      lane.lines.rewind();
+    bench_.push_back(&sub_queue);
+    if (!sub_queue.classes.next_active() && sub_queue.classes.is_requeue_complete() &&
+        std::exchange(sub_queue.bench_offer, offer_) != offer_) {
+      sub_queue.classes.rewind();
     }
-    const auto hope = [&](Line& line) { return has_hope(lane, line); };
-    if (const Line* line = lane.lines.next(lane.bench_offer, hope, budget)) return line->head().id;
+    const auto hope = [&](EquivalenceClass& equivalence_class) { return has_hope(sub_queue, equivalence_class); };
+    if (const EquivalenceClass* equivalence_class = sub_queue.classes.next(sub_queue.bench_offer, hope, budget)) return equivalence_class->head().id;
   }
   return WorkloadId::None;
 }

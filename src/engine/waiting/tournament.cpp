@@ -5,8 +5,8 @@
 
 namespace muster::engine {
 
-bool Claim::operator>(const Claim& other) const {
-  if (ticket.fresh != other.ticket.fresh) return ticket.fresh;
+bool SortKey::operator>(const SortKey& other) const {
+  if (entry.is_new != other.entry.is_new) return entry.is_new;
   // A level that is missing borrows nothing.
   for (size_t depth = 0; depth < std::max(levels.size(), other.levels.size()); ++depth) {
     const Level mine = depth < levels.size() ? levels[depth] : Level{};
@@ -16,45 +16,45 @@ bool Claim::operator>(const Claim& other) const {
   if (past_usage != other.past_usage) return past_usage > other.past_usage;
   // Work with no queue borrows all that it takes.
   const bool are_equals =
-      ticket.is_increment == other.ticket.is_increment && ticket.priority == other.ticket.priority;
-  return are_equals && is_queued != other.is_queued ? other.is_queued : other.ticket < ticket;
+      entry.is_increment == other.entry.is_increment && entry.priority == other.entry.priority;
+  return are_equals && is_queued != other.is_queued ? other.is_queued : other.entry < entry;
 }
 
-void Contender::contend() {
-  if (!above || std::exchange(contending, true)) return;
-  above->unclaimed.push_back(this);
-  above->contend();
-  for (const Contender* branch = above; branch->above; branch = branch->above)
-    branch->above->reopen();
+void OrderNode::activate() {
+  if (!parent || std::exchange(is_active, true)) return;
+  parent->unkeyed.push_back(this);
+  parent->activate();
+  for (const OrderNode* branch = parent; branch->parent; branch = branch->parent)
+    branch->parent->invalidate();
 }
 
-void Contender::reopen() {
-  for (const Claim& claim : claims) unclaimed.push_back(claim.contender);
-  claims.clear();
+void OrderNode::invalidate() {
+  for (const SortKey& claim : keys) unkeyed.push_back(claim.node);
+  keys.clear();
 }
 
-void Contender::reopen_all() {
-  reopen();
-  for (Contender* one : unclaimed) one->reopen_all();
+void OrderNode::invalidate_all() {
+  invalidate();
+  for (OrderNode* one : unkeyed) one->invalidate_all();
 }
 
-const Claim* Contender::best(Weigh weigh) {
-  const auto enter = [&](Contender& one) {
-    std::optional<Claim> claim = weigh(one);
-    one.contending = claim.has_value();
+const SortKey* OrderNode::best(KeyOf weigh) {
+  const auto enter = [&](OrderNode& one) {
+    std::optional<SortKey> claim = weigh(one);
+    one.is_active = claim.has_value();
     if (!claim) return false;
-    claim->contender = &one;
-    claims.push_back(std::move(*claim));
-    std::ranges::push_heap(claims, std::greater());
+    claim->node = &one;
+    keys.push_back(std::move(*claim));
+    std::ranges::push_heap(keys, std::greater());
     return true;
   };
-  for (Contender* one : unclaimed) enter(*one);
-  unclaimed.clear();
-  while (!claims.empty()) {
-    std::ranges::pop_heap(claims, std::greater());
-    Contender& top = *claims.back().contender;
-    claims.pop_back();
-    if (enter(top) && claims.front().contender == &top) return &claims.front();
+  for (OrderNode* one : unkeyed) enter(*one);
+  unkeyed.clear();
+  while (!keys.empty()) {
+    std::ranges::pop_heap(keys, std::greater());
+    OrderNode& top = *keys.back().node;
+    keys.pop_back();
+    if (enter(top) && keys.front().node == &top) return &keys.front();
   }
   return nullptr;
 }

@@ -12,13 +12,13 @@
 
 namespace muster::engine {
 
-struct Contender;
+struct OrderNode;
 
 // To the next turn. The lesser goes first.
-struct Claim {
+struct SortKey {
   // How its work stands in one queue on the way down to its own.
   struct Level {
-    Tenure tenure = Tenure::Own;
+    QuotaOwnership capacity_type = QuotaOwnership::Own;
     int64_t rank = 0;  // the opposite of a priority
     double share = 0;
 
@@ -27,35 +27,35 @@ struct Claim {
 
   absl::InlinedVector<Level, 4> levels = {};  // from the top down
   double past_usage = 0;
-  Ticket ticket = {};
+  QueueEntry entry = {};
   Charges charges = {};
   bool is_queued = false;
-  Contender* contender = nullptr;
+  OrderNode* node = nullptr;
 
-  bool operator>(const Claim& other) const;
+  bool operator>(const SortKey& other) const;
 };
 
 // A lane of waiting work, or a branch whose claim is that of the best below it. A claim only grows
 // weaker as a round goes on, so it is enough to look again at the one on top.
-struct Contender {
-  using Weigh = absl::FunctionRef<std::optional<Claim>(Contender&)>;
+struct OrderNode {
+  using KeyOf = absl::FunctionRef<std::optional<SortKey>(OrderNode&)>;
 
   // For when it may have a claim where it had none.
-  void contend();
+  void activate();
   // Has the claims directly below it weighed again; or those at any depth.
-  void reopen();
-  void reopen_all();
+  void invalidate();
+  void invalidate_all();
   // Of those directly below it. Null if none has any.
-  const Claim* best(Weigh weigh);
+  const SortKey* best(KeyOf weigh);
 
   QueueId queue = kNone;
   std::string account = {};  // or a tab
-  Contender* above = nullptr;
-  bool is_lane = false;
-  bool contending = false;
-  int below = 0;
-  std::vector<Claim> claims = {};          // a heap
-  std::vector<Contender*> unclaimed = {};  // contending, and not in the heap
+  OrderNode* parent = nullptr;
+  bool is_sub_queue = false;
+  bool is_active = false;
+  int child_count = 0;
+  std::vector<SortKey> keys = {};          // a heap
+  std::vector<OrderNode*> unkeyed = {};  // contending, and not in the heap
 };
 
 }  // namespace muster::engine

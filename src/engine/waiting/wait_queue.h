@@ -16,50 +16,50 @@
 
 namespace muster::engine {
 
-struct Ticket {
-  bool fresh = true;          // work that has a claim already goes before all that has none
+struct QueueEntry {
+  bool is_new = true;          // work that has a claim already goes before all that has none
   bool is_increment = false;  // it goes after the gangs of its priority
   int32_t priority = 0;
   Time created = {};
   const std::string* name = nullptr;
   WorkloadId id = WorkloadId::None;
-  Duration stay = Duration::max();  // the longest that it could be in a reservation's way
-  Duration length = {};             // that it asks for
+  Duration max_stay = Duration::max();  // the longest that it could be in a reservation's way
+  Duration requested_time = {};             // that it asks for
   Time due = kNever;
 
-  bool operator<(const Ticket& other) const;
+  bool operator<(const QueueEntry& other) const;
 };
 
-struct ByStay {
-  bool operator()(const Ticket& left, const Ticket& right) const {
-    return left.stay != right.stay ? left.stay < right.stay : left < right;
+struct ByMaxStay {
+  bool operator()(const QueueEntry& left, const QueueEntry& right) const {
+    return left.max_stay != right.max_stay ? left.max_stay < right.max_stay : left < right;
   }
 };
 
 // Workloads that ask for the same thing, so that one refusal answers for all. Where it is a
 // reservation that holds them back, the refusal of the shortest does.
-struct Line {
-  absl::btree_set<Ticket> tickets;
-  absl::btree_set<Ticket, ByStay> bounded;  // those whose stay is
+struct EquivalenceClass {
+  absl::btree_set<QueueEntry> entries;
+  absl::btree_set<QueueEntry, ByMaxStay> time_limited;  // those whose stay is
   std::vector<ShapeRef> shapes;
-  std::optional<Price> price;  // of the fewest members that may be admitted
+  std::optional<FlavorOptions> flavor_options;  // of the fewest members that may be admitted
   int64_t pods = 0;
   int32_t priority = 0;
   int32_t pod_priority = 0;  // the least there is, if it never preempts by that
-  bool has_choice = false;   // other members may do, at another price
+  bool has_other_quorums = false;   // other members may do, at another price
 
-  bool parked = false;
-  bool shelved = false;       // parked until nodes change
-  bool suits_a_node = false;  // or once did
-  bool lacks_only_room = false;
-  uint64_t last_offer = 0;
+  bool is_inadmissible = false;
+  bool is_infeasible = false;       // parked until nodes change
+  bool was_feasible = false;  // or once did
+  bool lacks_only_capacity = false;
+  uint64_t last_requeue = 0;
   uint64_t passed_over_in = 0;  // the timeline's epoch
-  uint64_t prospects = 0;       // of victims, when it was refused
-  std::vector<std::pair<std::shared_ptr<const Tally>, uint64_t>> watched;  // with fingerprints
+  uint64_t victims_revision = 0;       // of victims, when it was refused
+  std::vector<std::pair<std::shared_ptr<const PodCounts>, uint64_t>> watched_counts;  // with fingerprints
   std::vector<NodeFit> fits;                                               // of the shapes
   uint64_t fits_revision = 0;
 
-  const Ticket& head() const { return *tickets.begin(); }
+  const QueueEntry& head() const { return *entries.begin(); }
 };
 
 // The waiting workloads of one queue, in order of priority and age.
@@ -67,94 +67,94 @@ struct Line {
 // When the head of a line is refused, the whole line is parked. What is freed later is offered to
 // the parked lines in turn, so those that come after it is used up are not tried at all. A line
 // whose pods no node could hold even if it were empty is *shelved*, and hears of no offer.
-class WaitQueue {
-  struct Ask {
+class ClassQueue {
+  struct ClassKey {
     WorkloadId alone = WorkloadId::None;  // when set, the rest is not
     ShapeRef shape = {};
     size_t count = 0;
     int32_t priority = 0;
     int32_t pod_priority = 0;
     std::optional<int> minimum = {};
-    TopologyWish wish = {};
-    std::vector<CapUse> caps = {};
+    TopologyRequest wish = {};
+    std::vector<ResourceQuotaUse> caps = {};
     std::vector<std::string> anchors = {};
     bool is_increment = false;
     std::vector<std::string> flavors = {};
     std::vector<std::string> waived = {};
-    Tabs limits = {};
-    auto operator<=>(const Ask&) const = default;
+    UsageLimits limits = {};
+    auto operator<=>(const ClassKey&) const = default;
   };
 
-  using Lines = std::map<Ask, Line>;
-  using Heads = absl::btree_map<Ticket, Line*>;
+  using Classes = std::map<ClassKey, EquivalenceClass>;
+  using Heads = absl::btree_map<QueueEntry, EquivalenceClass*>;
 
  public:
   // A workload's place in the queue. The workload must stay where it is until it leaves.
-  struct Place {
-    Lines::iterator entry;
-    Ticket ticket;
-    Line& line() const { return entry->second; }
+  struct Position {
+    Classes::iterator class_iterator;
+    QueueEntry entry;
+    EquivalenceClass& equivalence_class() const { return class_iterator->second; }
   };
 
-  enum class Standing {
-    Unplaced,
+  enum class EntryKind {
+    Shared,
     Unique,    // its answer says nothing about other workloads
-    Entitled,  // it is partly placed, or admitted, or room was cleared for it
+    InProgress,  // it is partly placed, or admitted, or room was cleared for it
   };
 
-  Place join(WorkloadId id, const Workload& workload, Standing standing);
-  void leave(const Place& place);
-  bool empty() const { return lines_.empty(); }
-  size_t size() const { return lines_.size(); }
+  Position add(WorkloadId id, const Workload& workload, EntryKind kind);
+  void remove(const Position& queue_handle);
+  bool empty() const { return classes_.empty(); }
+  size_t size() const { return classes_.size(); }
   // The line that holds the first workload, of which there must be one.
-  Line& first() const;
+  EquivalenceClass& first() const;
   // Likewise, but for increments, behind which nobody waits. Null if there is none.
-  Line* first_gang() const;
+  EquivalenceClass* first_gang() const;
 
   template <typename Visit>
-  void for_each_line(const Visit& visit) const {
-    for (const auto& [ask, line] : lines_) visit(line);
+  void for_each_class(const Visit& visit) const {
+    for (const auto& [class_key, equivalence_class] : classes_) visit(equivalence_class);
   }
 
   // In order, until it returns false. Not those on the shelf.
-  void for_each_parked(absl::FunctionRef<bool(const Line&)> visit) const;
+  void for_each_inadmissible(absl::FunctionRef<bool(const EquivalenceClass&)> visit) const;
 
   // Begins the calls of `next` for one offer.
-  void rewind() { offered_up_to_ = nullptr; }
+  void rewind() { visited_up_to_ = nullptr; }
   // The first line that is awake, or has hope and has not been tried since this offer was made.
   // Each parked line costs a step, and the answer is null if the budget runs out.
-  Line* next(uint64_t offer, absl::FunctionRef<bool(Line&)> has_hope, int64_t& budget);
-  bool is_offer_through() const { return first_unoffered() == parked_.end(); }
-  Line* next_awake() const { return awake_.empty() ? nullptr : awake_.begin()->second; }
+  EquivalenceClass* next(uint64_t offer, absl::FunctionRef<bool(EquivalenceClass&)> should_retry, int64_t& budget);
+  bool is_requeue_complete() const { return first_unvisited() == inadmissible_.end(); }
+  EquivalenceClass* next_active() const { return active_.empty() ? nullptr : active_.begin()->second; }
 
   // The line wakes when one of the tallies changes.
-  void park(Line& line, uint64_t offer, const std::vector<std::shared_ptr<const Tally>>& tallies);
-  void shelve(Line& line);
+  void mark_inadmissible(EquivalenceClass& equivalence_class, uint64_t offer, const std::vector<std::shared_ptr<const PodCounts>>& tallies);
+  void mark_infeasible(EquivalenceClass& equivalence_class);
   // Leaves the shelf alone.
-  void wake_all();
-  void wake_shelved(absl::FunctionRef<bool(const Line&)> has_hope);
+  void activate_inadmissible();
+  void activate_infeasible(absl::FunctionRef<bool(const EquivalenceClass&)> should_retry);
   // Returns whether any line woke.
-  bool wake_for_tallies();
-  bool watches_tallies() const { return watching_lines_ > 0; }
+  bool activate_on_pod_count_changes();
+  bool watches_pod_counts() const { return watching_classes_ > 0; }
 
  private:
-  static Ask ask_of(WorkloadId id, const Workload& workload, Standing standing);
-  Heads& heads_for(const Line& line) {
-    if (line.shelved) return shelved_;
-    return line.parked ? parked_ : awake_;
+  static ClassKey key_of(WorkloadId id, const Workload& workload, EntryKind kind);
+  Heads& heads_for(const EquivalenceClass& equivalence_class) {
+    if (equivalence_class.is_infeasible) return infeasible_;
+    return equivalence_class.is_inadmissible ? inadmissible_ : active_;
   }
-  Heads::const_iterator first_unoffered() const {
-    return offered_up_to_ ? parked_.upper_bound(offered_up_to_->head()) : parked_.begin();
+  Heads::const_iterator first_unvisited() const {
+    return visited_up_to_ ? inadmissible_.upper_bound(visited_up_to_->head()) : inadmissible_.begin();
   }
-  void wake(Line& line);
-  void stop_watching(Line& line);
+  void activate(EquivalenceClass& equivalence_class);
+  void stop_watching(EquivalenceClass& equivalence_class);
 
-  Lines lines_;
-  Heads awake_;
-  Heads parked_;
-  Heads shelved_;
-  size_t watching_lines_ = 0;
-  const Line* offered_up_to_ = nullptr;
+  Classes classes_;
+  Heads active_;
+  Heads inadmissible_;
+  Heads infeasible_;
+  size_t watching_classes_ = 0;
+  const EquivalenceClass* visited_up_to_ = nullptr;
 };
 
 }  // namespace muster::engine

@@ -41,7 +41,7 @@ json::object metadata_of(const Trace::Job& job, double limit_factor) {
   if (job.runs_for) annotations[dialects::kRunsFor] = fmt::format("{}ms", job.runs_for->count());
   if (!job.follows.empty()) annotations["muster.dev/depends-on"] = job.follows + ":ended";
   return {{"name", job.name},
-          {"namespace", job.space},
+          {"namespace", job.ns},
           {"labels", labels},
           {"annotations", annotations}};
 }

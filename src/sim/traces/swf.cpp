@@ -13,7 +13,7 @@
 namespace muster::sim {
 namespace {
 
-enum Field : size_t {
+enum SwfField : size_t {
   Number = 0,
   Submitted = 1,
   RunTime = 3,
@@ -42,10 +42,10 @@ std::vector<double> read_fields(const std::vector<std::string>& words,
   return fields;
 }
 
-void add_job(const std::vector<double>& fields, const objects::Origin& origin, Trace& trace) {
+void add_job(const std::vector<double>& fields, const objects::Origin& origin, Trace& fingerprint_source) {
   const double processors = fields[Requested] > 0 ? fields[Requested] : fields[Allocated];
   if (fields[Submitted] < 0 || fields[RunTime] < 0 || processors <= 0) {
-    trace.notices.emplace_back("skipped a job whose submission, run time or size is not known",
+    fingerprint_source.notices.emplace_back("skipped a job whose submission, run time or size is not known",
                                origin);
     return;
   }
@@ -55,14 +55,14 @@ void add_job(const std::vector<double>& fields, const objects::Origin& origin, T
                  .submitted = from_seconds(fields[Submitted]),
                  .runs_for = from_seconds(fields[RunTime])};
   if (fields[RequestedTime] > 0) job.limit = from_seconds(fields[RequestedTime]);
-  if (fields[QueueNumber] >= 0) job.space = fmt::format("queue-{}", fields[QueueNumber]);
+  if (fields[QueueNumber] >= 0) job.ns = fmt::format("queue-{}", fields[QueueNumber]);
   if (fields[Preceding] > 0) job.follows = fmt::format("job-{}", fields[Preceding]);
-  trace.jobs.push_back(std::move(job));
+  fingerprint_source.jobs.push_back(std::move(job));
 }
 
 }  // namespace
 
-void read_swf_trace(const std::filesystem::path& file, Trace& trace) {
+void read_swf_trace(const std::filesystem::path& file, Trace& fingerprint_source) {
   const std::string text = objects::read_file(file);
   objects::Origin origin{file};
   bool has_begun = false;
@@ -77,7 +77,7 @@ void read_swf_trace(const std::filesystem::path& file, Trace& trace) {
                                           absl::SimpleAtod(words[0], &number));
     if (words.empty() || is_title) continue;
     has_begun = true;
-    add_job(read_fields(words, origin), origin, trace);
+    add_job(read_fields(words, origin), origin, fingerprint_source);
   }
   if (!has_begun) objects::Origin{file}.reject("holds no job in the Standard Workload Format");
 }

@@ -25,7 +25,7 @@ struct Trace {
     Duration submitted = {};
     std::optional<Duration> runs_for = {};
     std::optional<Duration> limit = {};
-    std::string space = {};
+    std::string ns = {};
     std::string queue = {};
     std::string follows = {};
     std::vector<std::string> gpu_models = {};
@@ -46,8 +46,8 @@ inline Duration from_seconds(double seconds) {
 }
 
 // Both add to the trace, and throw InputError with "file:line: cause".
-void read_csv_trace(const std::filesystem::path& file, Trace& trace);
-void read_swf_trace(const std::filesystem::path& file, Trace& trace);
+void read_csv_trace(const std::filesystem::path& file, Trace& fingerprint_source);
+void read_swf_trace(const std::filesystem::path& file, Trace& fingerprint_source);
 
 // The job as an Indexed Job in JSON, for nodes of this size. Unless it has a limit of its own, that
 // is its run time times the factor, and a minute; a factor of 0 gives none.

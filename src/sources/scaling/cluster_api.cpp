@@ -19,9 +19,9 @@ constexpr Duration kManagementTimeout = std::chrono::seconds(10);
 constexpr const char* kOurMark = "muster";
 
 std::string collection_of(const std::string& api_version, std::string_view kind,
-                          const std::string& space) {
+                          const std::string& ns) {
   return fmt::format("/apis/{}{}/{}s", api_version,
-                     space.empty() ? "" : "/namespaces/" + kube::escape(space),
+                     ns.empty() ? "" : "/namespaces/" + kube::escape(ns),
                      kube::escape(absl::AsciiStrToLower(std::string(kind))));
 }
 
@@ -41,9 +41,9 @@ kube::Request marking(const std::string& machines, const std::string& name, bool
 
 }  // namespace
 
-ClusterApi::ClusterApi(net::ApiServer server, const Autoscaling& settings)
+ClusterApi::ClusterApi(net::ApiServer server, const AutoscalingSettings& settings)
     : client_(std::move(server), /*retries=*/0),
-      space_(settings.management_namespace),
+      ns_(settings.management_namespace),
       cluster_(settings.cluster_name) {}
 
 objects::Value ClusterApi::read(std::string path, objects::JsonParser& parser) {
@@ -95,7 +95,7 @@ std::vector<NodeGroupObject> ClusterApi::list() {
   objects::JsonParser template_parser;
   for (const char* kind : {"MachineDeployment", "MachineSet", "MachinePool"}) {
     for (const objects::Value& object :
-         read(collection_of(version, kind, space_), parser)["items"].items()) {
+         read(collection_of(version, kind, ns_), parser)["items"].items()) {
       if (!cluster_.empty() && object["spec"]["clusterName"].text() != cluster_) continue;
       if (dialects::decode_machine_group(object).is_scaled)
         groups.push_back(
@@ -116,7 +116,7 @@ void ClusterApi::add_machines(const std::string& api_version,
   objects::JsonParser parser;
   std::map<std::string, std::vector<dialects::Machine>> by_group;
   for (const objects::Value& object :
-       read(collection_of(api_version, "Machine", space_), parser)["items"].items()) {
+       read(collection_of(api_version, "Machine", ns_), parser)["items"].items()) {
     dialects::Machine machine = dialects::decode_machine(object);
     if (!machine.metadata.deleting) by_group[machine.group].push_back(std::move(machine));
   }
@@ -135,9 +135,9 @@ void ClusterApi::add_machines(const std::string& api_version,
   }
 }
 
-Provider::Receipt ClusterApi::set_replicas(const std::string& path,
-                                           const dialects::Resizing& change) {
-  using enum Receipt::Kind;
+NodeGroupProvider::ResizeResult ClusterApi::set_replicas(const std::string& path,
+                                           const dialects::NodeGroupResize& change) {
+  using enum ResizeResult::Kind;
   objects::JsonParser parser;
   const objects::Value scale = read(path, parser);
   if (!scale || scale["spec"]["replicas"].integer().value_or(0) != change.from)
@@ -152,22 +152,22 @@ Provider::Receipt ClusterApi::set_replicas(const std::string& path,
 }
 
 // Lowering the size removes the marked Machines first, so just the right ones must be marked.
-Provider::Receipt ClusterApi::resize(const dialects::Metadata& group,
-                                     const dialects::Resizing& change) {
-  const std::string machines = collection_of(change.api_version, "Machine", group.space);
+NodeGroupProvider::ResizeResult ClusterApi::resize(const dialects::ObjectMeta& group,
+                                     const dialects::NodeGroupResize& change) {
+  const std::string machines = collection_of(change.api_version, "Machine", group.ns);
   for (const std::string& name : wrongly_marked_[change.kind + '/' + group.key()])
     client_.require(marking(machines, name, false));
   for (const Instance& instance : change.leaving)
     client_.require(marking(machines, instance.id, true));
-  Receipt receipt = set_replicas(
-      fmt::format("{}/{}/scale", collection_of(change.api_version, change.kind, group.space),
+  ResizeResult resize_result = set_replicas(
+      fmt::format("{}/{}/scale", collection_of(change.api_version, change.kind, group.ns),
                   kube::escape(group.name)),
       change);
-  if (receipt.kind == Receipt::Kind::Outdated || receipt.kind == Receipt::Kind::Refused) {
+  if (resize_result.kind == ResizeResult::Kind::Outdated || resize_result.kind == ResizeResult::Kind::Refused) {
     for (const Instance& instance : change.leaving)
       client_.call(marking(machines, instance.id, false));
   }
-  return receipt;
+  return resize_result;
 }
 
 }  // namespace muster::sources

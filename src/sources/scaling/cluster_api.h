@@ -12,13 +12,13 @@
 namespace muster::sources {
 
 // MachineDeployments, MachineSets and MachinePools. It has no groups while Cluster API is absent.
-class ClusterApi final : public Provider {
+class ClusterApi final : public NodeGroupProvider {
  public:
-  ClusterApi(net::ApiServer server, const Autoscaling& settings);
+  ClusterApi(net::ApiServer server, const AutoscalingSettings& settings);
 
   std::string name() const override { return "Cluster API"; }
   std::vector<dialects::NodeGroupObject> list() override;
-  Receipt resize(const dialects::Metadata& group, const dialects::Resizing& change) override;
+  ResizeResult resize(const dialects::ObjectMeta& group, const dialects::NodeGroupResize& change) override;
 
  private:
   // Absent if there is no such thing.
@@ -26,10 +26,10 @@ class ClusterApi final : public Provider {
   std::string preferred_version(const std::string& group);
   objects::Value infrastructure_of(const objects::Value& group, objects::JsonParser& parser);
   void add_machines(const std::string& api_version, std::vector<dialects::NodeGroupObject>& groups);
-  Receipt set_replicas(const std::string& path, const dialects::Resizing& change);
+  ResizeResult set_replicas(const std::string& path, const dialects::NodeGroupResize& change);
 
   net::Client client_;
-  std::string space_;
+  std::string ns_;
   std::string cluster_;
   std::map<std::string, std::string> templates_;  // as last read, by their group's uid
   // Machines that Muster marked to go, and that stayed; by their group's key.

@@ -26,16 +26,16 @@ std::string ExternalGrpc::ask(const std::string& method, std::string_view reques
                               bool is_optional) {
   auto [status, message] = channel_.call(kCloudProvider + method, request, true);
   if (status == GrpcStatus::Ok) return message;
-  const std::string problem = fmt::format("{}: {}", method, message);
-  if (is_unanswered(status)) throw std::runtime_error(problem);
-  if (!is_optional) throw objects::InputError(problem);
+  const std::string error = fmt::format("{}: {}", method, message);
+  if (is_unanswered(status)) throw std::runtime_error(error);
+  if (!is_optional) throw objects::InputError(error);
   return {};
 }
 
-Provider::Receipt ExternalGrpc::tell(const std::string& method, std::string_view request) {
+NodeGroupProvider::ResizeResult ExternalGrpc::tell(const std::string& method, std::string_view request) {
   auto [status, message] = channel_.call(kCloudProvider + method, request, false);
   if (status == GrpcStatus::Ok) return {};
-  return {is_unanswered(status) ? Receipt::Kind::Unknown : Receipt::Kind::Refused,
+  return {is_unanswered(status) ? ResizeResult::Kind::Unknown : ResizeResult::Kind::Refused,
           std::move(message)};
 }
 
@@ -66,10 +66,10 @@ std::vector<dialects::NodeGroupObject> ExternalGrpc::list() {
       grpc_messages::decode_groups(ask("NodeGroups", {}));
   std::set<std::string> lingering;
   for (dialects::NodeGroupObject& group : groups) {
-    dialects::note_problem(group.problem, [&] { complete(group); });
+    dialects::capture_error(group.error, [&] { complete(group); });
     // One failed read must not hide nodes that are booting, which would be bought again.
     auto& [sound, until] = last_sound_[group.metadata.name];
-    if (group.problem.empty()) {
+    if (group.error.empty()) {
       sound = group;
       until = Clock::now() + kDescriptionLifetime;
     } else if (Clock::now() < until) {
@@ -92,23 +92,23 @@ std::vector<dialects::NodeGroupObject> ExternalGrpc::list() {
 }
 
 // The protocol has only differences, so the target is read just before.
-Provider::Receipt ExternalGrpc::resize(const dialects::Metadata& group,
-                                       const dialects::Resizing& change) {
+NodeGroupProvider::ResizeResult ExternalGrpc::resize(const dialects::ObjectMeta& group,
+                                       const dialects::NodeGroupResize& change) {
   using namespace grpc_messages;
   const std::string& id = group.name;
   if (decode_target(ask("NodeGroupTargetSize", encode_id(id))) != change.from)
-    return {Receipt::Kind::Outdated, "its size has changed"};
+    return {ResizeResult::Kind::Outdated, "its size has changed"};
   if (change.to > change.from)
     return tell("NodeGroupIncreaseSize", encode_delta(id, change.to - change.from));
   if (!change.leaving.empty()) {
-    if (Receipt receipt = tell("NodeGroupDeleteNodes", encode_deletion(id, change.leaving));
-        receipt.kind != Receipt::Kind::Done)
-      return receipt;
+    if (ResizeResult resize_result = tell("NodeGroupDeleteNodes", encode_deletion(id, change.leaving));
+        resize_result.kind != ResizeResult::Kind::Done)
+      return resize_result;
     for (const dialects::Instance& instance : change.leaving) deleted_.insert(instance.id);
   }
   const int uncreated = change.from - change.to - static_cast<int>(change.leaving.size());
   return uncreated > 0 ? tell("NodeGroupDecreaseTargetSize", encode_delta(id, -uncreated))
-                       : Receipt{};
+                       : ResizeResult{};
 }
 
 }  // namespace muster::sources

@@ -11,13 +11,13 @@
 namespace muster::sources {
 
 // The groups of a server of Cluster Autoscaler's externalgrpc protocol.
-class ExternalGrpc final : public Provider {
+class ExternalGrpc final : public NodeGroupProvider {
  public:
-  explicit ExternalGrpc(const GrpcProvider& server) : channel_(server), address_(server.address) {}
+  explicit ExternalGrpc(const GrpcProviderSettings& server) : channel_(server), address_(server.address) {}
 
   std::string name() const override { return address_; }
   std::vector<dialects::NodeGroupObject> list() override;
-  Receipt resize(const dialects::Metadata& group, const dialects::Resizing& change) override;
+  ResizeResult resize(const dialects::ObjectMeta& group, const dialects::NodeGroupResize& change) override;
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -32,7 +32,7 @@ class ExternalGrpc final : public Provider {
 
   // An optional call that the server refuses gives an empty message.
   std::string ask(const std::string& method, std::string_view request, bool is_optional = false);
-  Receipt tell(const std::string& method, std::string_view request);
+  ResizeResult tell(const std::string& method, std::string_view request);
   void complete(dialects::NodeGroupObject& group);
 
   net::GrpcChannel channel_;

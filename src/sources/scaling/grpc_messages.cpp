@@ -20,14 +20,14 @@ class Message {
  public:
   explicit Message(std::string_view bytes) try {
     for (protozero::pbf_reader reader(bytes.data(), bytes.size()); reader.next();) {
-      Field& field = fields_.emplace_back(Field{reader.tag()});
+      Field& queue_state = queue_states_.emplace_back(Field{reader.tag()});
       if (reader.wire_type() == pbf_wire_type::length_delimited) {
         const protozero::data_view view = reader.get_view();
-        field.bytes = {view.data(), view.size()};
+        queue_state.bytes = {view.data(), view.size()};
       } else if (reader.wire_type() == pbf_wire_type::fixed32) {
         reader.skip();
       } else {
-        field.bits = reader.wire_type() == pbf_wire_type::varint ? reader.get_uint64()
+        queue_state.bits = reader.wire_type() == pbf_wire_type::varint ? reader.get_uint64()
                                                                  : reader.get_fixed64();
       }
     }
@@ -39,12 +39,12 @@ class Message {
   std::string text(uint32_t tag) const { return std::string(last(tag).bytes); }
   int64_t integer(uint32_t tag) const { return static_cast<int64_t>(last(tag).bits); }
   double real(uint32_t tag) const { return std::bit_cast<double>(last(tag).bits); }
-  bool empty() const { return fields_.empty(); }
+  bool empty() const { return queue_states_.empty(); }
 
   std::vector<Message> all(uint32_t tag) const {
     std::vector<Message> messages;
-    for (const Field& field : fields_) {
-      if (field.tag == tag) messages.emplace_back(field.bytes);
+    for (const Field& queue_state : queue_states_) {
+      if (queue_state.tag == tag) messages.emplace_back(queue_state.bytes);
     }
     return messages;
   }
@@ -57,11 +57,11 @@ class Message {
   };
 
   Field last(uint32_t tag) const {
-    const auto found = std::ranges::find(fields_.rbegin(), fields_.rend(), tag, &Field::tag);
-    return found == fields_.rend() ? Field{} : *found;
+    const auto found = std::ranges::find(queue_states_.rbegin(), queue_states_.rend(), tag, &Field::tag);
+    return found == queue_states_.rend() ? Field{} : *found;
   }
 
-  std::vector<Field> fields_;
+  std::vector<Field> queue_states_;
 };
 
 int size_in(const Message& message, uint32_t tag) {
@@ -144,8 +144,8 @@ std::vector<dialects::NodeGroupObject> decode_groups(std::string_view reply) {
     groups.push_back({.metadata = {"default", group.text(1)},
                       .api_version = "muster.dev/v1",
                       .kind = "NodeGroup",
-                      .least = size_in(group, 2),
-                      .most = size_in(group, 3)});
+                      .min_size = size_in(group, 2),
+                      .max_size = size_in(group, 3)});
   }
   return groups;
 }
@@ -194,8 +194,8 @@ std::optional<double> decode_price(std::string_view reply) {
 dialects::NodeGroupObject::Options decode_options(std::string_view reply) {
   const Message options = Message(reply)[1];
   if (options.integer(6) != 0) throw InputError("it scales only between zero and its largest size");
-  return {.least_use = if_positive(options.real(1)),
-          .least_gpu_use = if_positive(options.real(2)),
+  return {.utilization_threshold = if_positive(options.real(1)),
+          .gpu_utilization_threshold = if_positive(options.real(2)),
           .idle_time = duration_in(options, 8, 3),
           .provision_time = duration_in(options, 10, 5)};
 }

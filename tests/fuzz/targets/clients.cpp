@@ -25,8 +25,8 @@ using objects::InputError;
 using test::StandInServer;
 
 void read_credential(const std::string& bytes) {
-  const net::Identity identity = net::identity_in(bytes, "client.authentication.k8s.io/v1");
-  check(std::ranges::none_of(identity.token, absl::ascii_iscntrl), "a token stays in its header");
+  const net::ClientIdentity workload_key = net::identity_in(bytes, "client.authentication.k8s.io/v1");
+  check(std::ranges::none_of(workload_key.token, absl::ascii_iscntrl), "a token stays in its header");
 }
 
 void read_failure(const std::string& bytes) {
@@ -40,7 +40,7 @@ void read_machine_group(const std::string& bytes) {
   const objects::Value both = parser.parse(bytes);
   const dialects::NodeGroupObject group =
       dialects::decode_machine_group(both["group"], both["template"]);
-  if (!group.problem.empty()) throw InputError(group.problem);
+  if (!group.error.empty()) throw InputError(group.error);
 }
 
 // Its field `view` says which it is.
@@ -128,9 +128,9 @@ void read_save(const std::string& bytes) {
   static StandInServer stand_in;
   static net::Client client(stand_in.as_api_server(), 0);
   stand_in.answer_with(answer_as_bare_cluster);
-  const migration::Save save(file_of(bytes), migration::kKueue, "1");
+  const migration::Backup backup(file_of(bytes), migration::kKueue, "1");
   refusing_with<net::ApiError>(
-      [&] { migration::to_text(migration::plan_hand_back(client, migration::kKueue, {}, save)); });
+      [&] { migration::to_text(migration::plan_rollback(client, migration::kKueue, {}, backup)); });
 }
 
 }  // namespace

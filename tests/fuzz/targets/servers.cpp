@@ -12,12 +12,12 @@
 namespace muster::fuzz {
 namespace {
 
-using inspect::Declined;
+using inspect::HttpError;
 
 bool is_json(const std::string& text) {
-  std::string problem;
-  dialects::note_problem(problem, [&] { objects::JsonParser().parse(text); });
-  return problem.empty();
+  std::string error;
+  dialects::capture_error(error, [&] { objects::JsonParser().parse(text); });
+  return error.empty();
 }
 
 // The cluster of tests/fuzz/seeds/cluster.yaml, at its first instant.
@@ -25,19 +25,19 @@ class Scene {
  public:
   Scene() {
     const std::scoped_lock lock(mutex_);
-    site_.perform_acts();
-    site_.settle();
+    simulated_cluster_.apply_due_changes();
+    simulated_cluster_.run_until_idle();
   }
 
   void consult(const std::function<void(runtime::Scheduler&, Time)>& question) {
     const std::scoped_lock lock(mutex_);
-    question(site_.scheduler(), site_.cluster().now());
+    question(simulated_cluster_.scheduler(), simulated_cluster_.api_server().now());
   }
 
-  void ask(const inspect::Query& query) {
+  void ask(const inspect::ViewQuery& query) {
     std::string answer;
-    refusing_with<Declined>([&] {
-      answer = answers_.answer(query, [](const std::string& space) { return space != "secret"; });
+    refusing_with<HttpError>([&] {
+      answer = views_api_.answer(query, [](const std::string& ns) { return ns != "secret"; });
     });
     check(is_json(answer), "an answer is valid JSON");
   }
@@ -51,16 +51,16 @@ class Scene {
 
   Settings settings_ = with_yunikorn();
   std::mutex mutex_;
-  sim::Site site_{sim::read_scenario({MUSTER_SOURCE "/examples/team.yaml",
+  sim::SimulatedCluster simulated_cluster_{sim::read_scenario({MUSTER_SOURCE "/examples/team.yaml",
                                       MUSTER_SOURCE "/tests/fuzz/seeds/cluster.yaml"},
                                      settings_, {dialects::GpuCluster{.nodes_per_rack = 2}}),
                   settings_,
                   {},
                   false};
-  inspect::Answers answers_{std::bind_front(&Scene::consult, this), settings_};
+  inspect::ViewsApi views_api_{std::bind_front(&Scene::consult, this), settings_};
 };
 
-Scene& scene() {
+Scene& scheduling_context() {
   static Scene only;
   return only;
 }
@@ -70,13 +70,13 @@ void read_query(const std::string& bytes) {
   const std::pair<std::string, std::string> parts = absl::StrSplit(bytes, absl::MaxSplits('?', 1));
   httplib::Params parameters;
   httplib::detail::parse_query_text(parts.second, parameters);
-  scene().ask(
+  scheduling_context().ask(
       {httplib::detail::decode_url(parts.first, false), {parameters.begin(), parameters.end()}});
 }
 
 void read_yunikorn_route(const std::string& bytes) {
-  scene().consult([&](runtime::Scheduler& scheduler, Time) {
-    if (!runtime::answer_as_yunikorn(bytes, scheduler.cache(), scheduler.engine()))
+  scheduling_context().consult([&](runtime::Scheduler& scheduler, Time) {
+    if (!runtime::answer_yunikorn_route(bytes, scheduler.cache(), scheduler.engine()))
       throw objects::InputError("not found");
   });
 }
@@ -84,14 +84,14 @@ void read_yunikorn_route(const std::string& bytes) {
 void read_extender_request(const std::string& bytes) {
   for (const bool filters : {true, false}) {
     const runtime::ExtenderAnswer answer = runtime::read_extender_call(filters, bytes);
-    scene().consult([&](runtime::Scheduler& scheduler, Time) { answer(scheduler); });
+    scheduling_context().consult([&](runtime::Scheduler& scheduler, Time) { answer(scheduler); });
   }
 }
 
 // The header Authorization. The API server knows every token.
 void read_login(const std::string& bytes) {
   static test::StandInServer stand_in;
-  static server::Gatekeeper gatekeeper(stand_in.as_api_server());
+  static server::DelegatedAuth delegated_auth(stand_in.as_api_server());
   stand_in.answer_with([](const httplib::Request& review, httplib::Response& response) {
     response.status = is_json(review.body) ? 200 : 400;
     response.body = R"({"status":{"authenticated":true,"user":{"username":"ann"}}})";
@@ -99,10 +99,10 @@ void read_login(const std::string& bytes) {
   httplib::Request request;
   request.headers.emplace("Authorization", bytes);
   try {
-    gatekeeper.admit(request);
-  } catch (const Declined& declined) {
-    check(declined.status == 401, "a token leaves its review valid JSON");
-    throw objects::InputError(declined.what());
+    delegated_auth.authenticate(request);
+  } catch (const HttpError& http_error) {
+    check(http_error.status == 401, "a token leaves its review valid JSON");
+    throw objects::InputError(http_error.what());
   }
 }
 
@@ -116,7 +116,7 @@ void read_address(const std::string& bytes) {
 
 std::vector<Target> server_targets(const std::vector<std::string>& manifests) {
   return {{"query", read_query},
-          {"plan", [](const std::string& bytes) { scene().ask({"plans", {}, bytes}); }, manifests},
+          {"plan", [](const std::string& bytes) { scheduling_context().ask({"plans", {}, bytes}); }, manifests},
           {"yunikorn_route", read_yunikorn_route},
           {"extender_call", read_extender_request},
           {"login", read_login},

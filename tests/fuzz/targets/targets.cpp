@@ -59,7 +59,7 @@ Type required(const std::optional<Type>& parsed) {
 const Settings& all_settings() {
   static const Settings settings = [] {
     Settings all;
-    all.dispatching.is_on = all.yunikorn.takes_all = true;
+    all.multikueue.is_on = all.yunikorn.takes_all = true;
     return all;
   }();
   return settings;
@@ -72,9 +72,9 @@ const dialects::Catalog& full_catalog() {
 
 void read_yaml(const std::string& bytes) {
   objects::yaml_to_json(bytes, {"input", 1}, [](std::string_view json, const Origin&) {
-    std::string problem;
-    dialects::note_problem(problem, [&] { JsonParser().parse(json); });
-    check(problem.empty(), "YAML becomes valid JSON");
+    std::string error;
+    dialects::capture_error(error, [&] { JsonParser().parse(json); });
+    check(error.empty(), "YAML becomes valid JSON");
   });
   objects::line_of(bytes, std::vector<std::string>{"items", "1", "kind"});
   objects::read_manifests(file_of(bytes), [](const Value& object, const Origin&) {
@@ -118,45 +118,45 @@ void read_cel(const std::string& bytes) {
 
 // What is kept as text is parsed only later, by these.
 void use_pod(const dialects::Pod& pod) {
-  if (pod.followers) dialects::framework_of(pod);
-  if (pod.spec.common->tenancy) dialects::yunikorn::application_of(pod);
+  if (pod.executors) dialects::driver_as_framework(pod);
+  if (pod.spec.common->queue_annotations) dialects::yunikorn::application_of(pod);
 }
 
-void use_framework(dialects::Framework& framework) {
-  static const dialects::Runtimes examples = [] {
-    dialects::Runtimes known;
+void use_framework(dialects::FrameworkJob& framework) {
+  static const dialects::TrainingRuntimes examples = [] {
+    dialects::TrainingRuntimes known;
     objects::read_manifests(MUSTER_SOURCE "/examples/kinds/trainjob.yaml",
                             [&](const Value& object, const Origin&) {
                               known.set(dialects::decode_training_runtime(object));
                             });
     return known;
   }();
-  dialects::Runtimes(examples).apply(framework);
-  if (!framework.volcano_job || !framework.problem.empty()) return;
-  const dialects::volcano::Job& job = *framework.volcano_job;
+  dialects::TrainingRuntimes(examples).apply(framework);
+  if (!framework.volcano_job || !framework.error.empty()) return;
+  const dialects::volcano::VolcanoJob& job = *framework.volcano_job;
   dialects::volcano::encode_status(job, job.status, framework.metadata.created);
   const dialects::volcano::JobChildren children(framework);
-  children.supports();
+  children.prerequisites();
   children.pod(job.tasks.size() - 1, 0);
 }
 
 void decode_with(const dialects::Catalog& catalog, const Value& manifest) {
   const dialects::Kind* kind = catalog.find(manifest);
   if (!kind) throw InputError("its kind is not read");
-  dialects::decode_metadata(manifest, dialects::Scope::Namespaced);
+  dialects::decode_metadata(manifest, dialects::ResourceScope::Namespaced);
   dialects::Object object;
   std::string escaped;
-  dialects::note_problem(escaped, [&] { object = kind->decode(manifest); });
+  dialects::capture_error(escaped, [&] { object = kind->decode(manifest); });
   check(escaped.empty(), "an object with a name is decoded, whatever its problem");
   std::visit(Overloaded{[](dialects::Pod& pod) { use_pod(pod); },
-                        [](dialects::Framework& framework) { use_framework(framework); },
+                        [](dialects::FrameworkJob& framework) { use_framework(framework); },
                         [](auto& /*other*/) {}},
              object);
-  if (const dialects::Submission* work = dialects::submission_in(object); work && work->passport) {
+  if (const dialects::OwnerObject* work = dialects::as_owner_object(object); work && work->dispatch_source) {
     dialects::copy_manifest(*work, {"queue", "origin"});
     dialects::mirrored_status(*work, nullptr, Time{});
   }
-  dialects::decode_script(manifest);
+  dialects::decode_simulation_annotations(manifest);
 }
 
 void read_object(const std::string& bytes) {
@@ -173,11 +173,11 @@ void read_review(const std::string& bytes) {
   const std::string body = fmt::format(
       R"({{"request":{{"uid":"1","dryRun":true,"kind":{{"kind":"Pod"}},"userInfo":{{"username":"ann"}},"object":{}}}}})",
       bytes);
-  const webhook::Counsel counsel{
+  const webhook::SchedulerHooks hooks{
       [](const auto&, const std::string& queue) { return queue == "fleet"; },
       [](const dialects::Object&) { return "{}"; }};
-  webhook::review(body, all_settings(), full_catalog(), dialects::Unlabelled::DefaultQueue,
-                  counsel);
+  webhook::review(body, all_settings(), full_catalog(), dialects::UnlabelledPolicy::DefaultQueue,
+                  hooks);
   webhook::review_identity(body, all_settings());
 }
 
@@ -201,19 +201,19 @@ void read_import(const std::string& bytes) {
 
 template <auto Read>
 void read_trace(const std::string& bytes) {
-  sim::Trace trace;
-  Read(file_of(bytes), trace);
-  for (const sim::Trace::Job& job : trace.jobs)
+  sim::Trace fingerprint_source;
+  Read(file_of(bytes), fingerprint_source);
+  for (const sim::Trace::Job& job : fingerprint_source.jobs)
     sim::job_manifest(job, dialects::GpuCluster{}.node_resources(), 2, "muster");
 }
 
 void read_slurm(const std::string& bytes) {
   refusing_with<std::runtime_error>(
-      [&] { discovery::draw(discovery::survey_slurm(bytes, "input")); });
+      [&] { discovery::draw(discovery::discover_from_slurm(bytes, "input")); });
 }
 
 void read_lldp(const std::string& bytes) {
-  refusing_with<std::runtime_error>([&] { discovery::survey_neighbours(bytes, "node", {}); });
+  refusing_with<std::runtime_error>([&] { discovery::discover_from_lldp(bytes, "node", {}); });
 }
 
 // The first line answers the list, and the rest is the watch, in two pieces.
@@ -255,9 +255,9 @@ void read_extender(const std::string& bytes) {
 void read_grpc(const std::string& bytes) {
   bool is_taken = false;
   const auto attempt = [&](auto decode) {
-    std::string problem;
-    dialects::note_problem(problem, [&] { decode(bytes); });
-    is_taken |= problem.empty();
+    std::string error;
+    dialects::capture_error(error, [&] { decode(bytes); });
+    is_taken |= error.empty();
   };
   attempt(sources::grpc_messages::decode_groups);
   attempt(sources::grpc_messages::decode_target);
@@ -270,7 +270,7 @@ void read_grpc(const std::string& bytes) {
 
 void read_log(const std::string& bytes) {
   refusing_with<std::runtime_error>([&] {
-    cli::story_text(JsonParser().parse(cli::read_story({file_of(bytes)}, {"team", "train"})));
+    cli::decision_history_text(JsonParser().parse(cli::read_decision_history({file_of(bytes)}, {"team", "train"})));
   });
 }
 
