@@ -5,9 +5,9 @@
 
 #include <fmt/format.h>
 
-#include "dialects/gpu_cluster.h"
-#include "dialects/kinds.h"
-#include "objects/documents.h"
+#include "dialects/catalog.h"
+#include "dialects/muster/gpu_cluster.h"
+#include "formats/documents.h"
 
 namespace muster::test {
 
@@ -15,7 +15,7 @@ using Objects = std::vector<dialects::Object>;
 
 inline Objects decode(std::string_view manifests) {
   Objects all;
-  objects::read_documents(manifests, "bench", [&](const objects::Value& object, const auto&) {
+  formats::read_documents(manifests, "bench", [&](const formats::Value& object, const auto&) {
     all.push_back(dialects::find_kind(object)->decode(object));
   });
   return all;

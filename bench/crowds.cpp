@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include "cluster.h"
-#include "runtime/scheduler.h"
+#include "scheduler/loop/scheduler.h"
 #include "support/manifests.h"
 
 namespace muster::test {
@@ -19,7 +19,8 @@ std::string crowd_member(ManyClasses many_classes, int number) {
       R"({{"schedulerName":"muster","nodeSelector":{{{}}},"containers":[{{"name":"main",)"
       R"("resources":{{"limits":{{"nvidia.com/gpu":{},"memory":"{}Ki"}}}}}}]}})",
       many_classes == ManyClasses::Picky ? fmt::format(R"("pool":"p{}")", number) : "",
-      many_classes < ManyClasses::Picky ? 9 : 8, many_classes == ManyClasses::TooLarge ? 1 : 1 + number);
+      many_classes < ManyClasses::Picky ? 9 : 8,
+      many_classes == ManyClasses::TooLarge ? 1 : 1 + number);
   if (many_classes <= ManyClasses::Picky)
     return fmt::format(R"({{"kind":"Pod","metadata":{{"name":"n{}"}},"spec":{}}})", number, spec);
   // Each pod of a gang fits on any node that is freed, but no node holds both.
@@ -43,7 +44,7 @@ double microseconds_of(absl::FunctionRef<void()> work) {
 
 // A pod comes and another goes each millisecond. In between, the scheduler takes one more turn.
 void beside_a_crowd(benchmark::State& state, ManyClasses many_classes) {
-  runtime::Scheduler scheduler({.reports = false});
+  loop::Scheduler scheduler({.reports = false});
   Time now = Time(std::chrono::hours(1));
   const auto turn = [&] {
     scheduler.apply_changes(now);
@@ -67,13 +68,13 @@ void beside_a_crowd(benchmark::State& state, ManyClasses many_classes) {
     now += Duration(1);
     dialects::Pod pod = pod_of(waits.size());
     if (waits.size() >= 1000) scheduler.remove(pod_of(waits.size() - 1000));
-    std::optional<runtime::PendingWrite> pending;
+    std::optional<loop::PendingWrite> pending;
     waits.push_back(microseconds_of([&] {
       scheduler.set(std::move(pod));
       turn();
       pending = scheduler.next_write(now);
     }));
-    if (!pending || !std::holds_alternative<control::Bind>(pending->write.any_write))
+    if (!pending || !std::holds_alternative<controllers::Bind>(pending->write.any_write))
       state.SkipWithError("the pod was not bound in its first turn");
     state.SetIterationTime(waits.back() / 1e6);
     between.push_back(microseconds_of(turn));
@@ -90,7 +91,9 @@ void for_twenty_seconds(benchmark::internal::Benchmark* run) {
   run->UseManualTime()->Iterations(20'000)->Unit(benchmark::kMicrosecond);
 }
 
-BENCHMARK_CAPTURE(beside_a_crowd, , ManyClasses::None)->Name("Crowd/none")->Apply(for_twenty_seconds);
+BENCHMARK_CAPTURE(beside_a_crowd, , ManyClasses::None)
+    ->Name("Crowd/none")
+    ->Apply(for_twenty_seconds);
 BENCHMARK_CAPTURE(beside_a_crowd, , ManyClasses::TooLarge)
     ->Name("Crowd/too large")
     ->Apply(for_twenty_seconds);

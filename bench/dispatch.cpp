@@ -9,10 +9,10 @@
 #include "cluster.h"
 #include "harness/api.h"
 #include "process_use.h"
-#include "runtime/bidding.h"
-#include "sandbox/sandbox.h"
-#include "sandbox/workers.h"
+#include "scheduler/loop/bid.h"
 #include "support/manifests.h"
+#include "tools/sandbox/sandbox.h"
+#include "tools/sandbox/workers.h"
 
 namespace muster::test {
 namespace {
@@ -24,7 +24,7 @@ double seconds_since(Clock::time_point began) {
 }
 
 // So many percent of its 5,000 nodes, taken at random, have a pod that ends within the day.
-void fill_worker(runtime::Scheduler& worker, const Objects& cluster, int percent, unsigned seed) {
+void fill_worker(loop::Scheduler& worker, const Objects& cluster, int percent, unsigned seed) {
   std::mt19937 random(seed);
   std::string pods;
   for (const dialects::Object& object : cluster) {
@@ -46,33 +46,33 @@ void fill_worker(runtime::Scheduler& worker, const Objects& cluster, int percent
 // A gang of 16 nodes in one rack. The time is that of the manager and all 20 workers, one after
 // another; `slowest` is the one worker that a real manager would wait for.
 void choose_cluster(benchmark::State& state) {
-  using control::dispatch::BidRound;
+  using controllers::multikueue::BidRound;
   const Objects cluster = cluster_of(5, gpu_queue("team", 40'000));
-  std::map<std::string, runtime::Scheduler> workers;
+  std::map<std::string, loop::Scheduler> workers;
   std::vector<BidRound::Bidder> bidders;
   for (unsigned index = 0; index < 20; ++index) {
     const std::string& name = bidders.emplace_back(fmt::format("w{}", index)).cluster;
-    const auto added = workers.try_emplace(name, runtime::Scheduler::Options{.reports = false});
+    const auto added = workers.try_emplace(name, loop::Scheduler::Options{.reports = false});
     fill_worker(added.first->second, cluster, static_cast<int>(state.range(0)), index);
   }
   const dialects::Catalog catalog({.multikueue = {.is_on = true}});
   dialects::Object job;
-  objects::read_documents(
+  formats::read_documents(
       indexed_job({.name = "gang", .pods = 16, .annotations = kRequireRack, .queue = "team"}),
-      "bench", [&](const objects::Value& object, const auto&) {
+      "bench", [&](const formats::Value& object, const auto&) {
         job = catalog.find(object)->decode(object);
       });
-  objects::JsonParser parser;
+  formats::JsonParser parser;
   double slowest = 0;
   while (state.KeepRunning()) {
-    control::dispatch::WorkerCache known;
-    BidRound bid_round(known, {.json = copy_manifest(*as_owner_object(job), {"team", "bench"})}, bidders,
-                  false, {});
+    controllers::multikueue::WorkerCache known;
+    BidRound bid_round(known, {.json = copy_manifest(*as_owner_object(job), {"team", "bench"})},
+                       bidders, false, {});
     double longest = 0;
-    while (const std::optional<control::WorkerWrite> question = bid_round.next_request({})) {
+    while (const std::optional<controllers::WorkerWrite> question = bid_round.next_request({})) {
       const Clock::time_point began = Clock::now();
-      const dialects::Bid bid = runtime::bid_for(dialects::decode_job(parser.parse(question->json)),
-                                                 workers.at(question->cluster), {});
+      const dialects::Bid bid = loop::bid_for(dialects::decode_job(parser.parse(question->json)),
+                                              workers.at(question->cluster), {});
       longest = std::max(longest, seconds_since(began));
       if ((bid.kind == dialects::Bid::Kind::Now) == (state.range(0) == 100) ||
           (bid.kind != dialects::Bid::Kind::Now && !bid.wait))

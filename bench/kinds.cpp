@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include "cluster.h"
-#include "runtime/scheduler.h"
+#include "scheduler/loop/scheduler.h"
 #include "support/manifests.h"
 
 namespace muster::test {
@@ -12,7 +12,7 @@ namespace {
 
 // The work comes, is planned, and goes.
 void plan(benchmark::State& state, const Objects& cluster, const Objects& work, int64_t pods) {
-  runtime::Scheduler scheduler({.settings = {.other_names = {"yunikorn"}}, .reports = false});
+  loop::Scheduler scheduler({.settings = {.other_names = {"yunikorn"}}, .reports = false});
   const auto turn = [&] {
     scheduler.apply_changes({});
     scheduler.engine().decide({}, INT64_MAX);
@@ -113,7 +113,7 @@ dialects::Pod member(Owner owner, int64_t index) {
 
 // From the owner's edit to the pod's being seen bound. The argument is the size of the gang.
 void one_more_pod(benchmark::State& state, Owner owner) {
-  runtime::Scheduler scheduler({.reports = false});
+  loop::Scheduler scheduler({.reports = false});
   const auto bind = [&](std::vector<dialects::Pod> pods) {
     for (const dialects::Pod& pod : pods) scheduler.set(pod);
     scheduler.apply_changes({});

@@ -8,16 +8,16 @@
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
 
+#include "clients/kube/reflector.h"
 #include "harness/api.h"
-#include "install/crds.h"
-#include "kube/reflector.h"
 #include "process_use.h"
-#include "sandbox/control_plane.h"
-#include "sandbox/gpu_cluster.h"
-#include "sandbox/machines.h"
-#include "sandbox/scheduler.h"
 #include "support/eventually.h"
 #include "support/manifests.h"
+#include "tools/install/crds.h"
+#include "tools/sandbox/control_plane.h"
+#include "tools/sandbox/gpu_cluster.h"
+#include "tools/sandbox/machines.h"
+#include "tools/sandbox/scheduler_process.h"
 
 namespace muster::test {
 namespace {
@@ -31,9 +31,9 @@ constexpr const char* kPodPath = "/api/v1/namespaces/default/pods";
 
 enum class Contender { Floor, KubeScheduler, Muster, MusterWithLog };
 
-void send_all(const net::ApiServer& server, int count,
+void send_all(const http::ApiServer& server, int count,
               const std::function<kube::Request(int)>& request) {
-  net::CurlTransport transport(server);
+  http::CurlTransport transport(server);
   for (int sent = 0, answered = 0; answered < count; transport.poll(1s)) {
     for (; sent < count && sent - answered < kInFlight; ++sent) {
       transport.send(request(sent), [&](const kube::Response& response) {
@@ -46,8 +46,8 @@ void send_all(const net::ApiServer& server, int count,
 
 std::string rack_name(int node) { return fmt::format("b{}-r{}", node / 512, node); }
 
-void create_nodes(const net::ApiServer& server) {
-  net::Client client(server);
+void create_nodes(const http::ApiServer& server) {
+  http::Client client(server);
   install::install_crds(client);
   send_all(server, kNodes, [](int node) {
     return kube::Request{"POST", "/api/v1/nodes", rack(rack_name(node), 1), "application/yaml"};
@@ -58,7 +58,7 @@ void create_nodes(const net::ApiServer& server) {
 constexpr std::string_view kContainers =
     R"([{"name":"main","image":"none","resources":{"limits":{"nvidia.com/gpu":1}}}])";
 
-void add_pods(const net::ApiServer& server, int pods, const std::string& scheduler) {
+void add_pods(const http::ApiServer& server, int pods, const std::string& scheduler) {
   send_all(server, pods, [&](int pod) {
     return kube::Request{
         "POST", kPodPath,
@@ -68,7 +68,7 @@ void add_pods(const net::ApiServer& server, int pods, const std::string& schedul
   });
 }
 
-void populate(const net::ApiServer& server, const std::string& scheduler) {
+void populate(const http::ApiServer& server, const std::string& scheduler) {
   create_nodes(server);
   add_pods(server, kPods, scheduler);
 }
@@ -79,7 +79,7 @@ kube::Request binding(std::string_view pod, std::string_view node) {
 }
 
 // No scheduler at all: it lists nothing, watches nothing and knows every answer beforehand.
-void post_bindings(const net::ApiServer& server, int pods) {
+void post_bindings(const http::ApiServer& server, int pods) {
   send_all(server, pods, [](int pod) {
     return binding(fmt::format("p{}-0", pod), rack_name(pod % kNodes) + "-n0");
   });
@@ -87,32 +87,32 @@ void post_bindings(const net::ApiServer& server, int pods) {
 
 class PodWatch : public kube::Sink {
  public:
-  PodWatch(net::ApiServer server, std::string_view fields)
+  PodWatch(http::ApiServer server, std::string_view fields)
       : transport_(std::move(server)),
         reflector_(transport_, {fmt::format("{}?fieldSelector={}", kPodPath, fields)}, *this, 1) {}
 
   void list_ended() override { listed_ = true; }
   void list_began() override {}
-  void deleted(const objects::Value& /*pod*/) override {}
+  void deleted(const formats::Value& /*pod*/) override {}
   void interrupted(const std::string& /*message*/) override {}
   void resumed() override {}
 
  protected:
-  net::CurlTransport& transport() { return transport_; }
+  http::CurlTransport& transport() { return transport_; }
 
   void await_list() {
     while (!listed_) transport_.poll(1s);
   }
 
  private:
-  net::CurlTransport transport_;
+  http::CurlTransport transport_;
   kube::Reflector reflector_;
   bool listed_ = false;
 };
 
 class Stopwatch final : public PodWatch {
  public:
-  explicit Stopwatch(net::ApiServer server) : PodWatch(std::move(server), "spec.nodeName!%3D") {
+  explicit Stopwatch(http::ApiServer server) : PodWatch(std::move(server), "spec.nodeName!%3D") {
     await_list();
   }
 
@@ -127,7 +127,7 @@ class Stopwatch final : public PodWatch {
 
   double longest_pause() const { return std::chrono::duration<double>(longest_pause_).count(); }
 
-  void changed(const objects::Value& pod) override {
+  void changed(const formats::Value& pod) override {
     const kube::Instant now = transport().now();
     if (bound_.empty()) first_ = last_ = now;
     longest_pause_ = std::max(longest_pause_, now - std::exchange(last_, now));
@@ -144,13 +144,13 @@ class Stopwatch final : public PodWatch {
 // The floor for pods that a controller makes: each gets the next node as soon as it is seen.
 class Dealer final : public PodWatch {
  public:
-  explicit Dealer(const net::ApiServer& server) : PodWatch(server, "spec.nodeName%3D") {
+  explicit Dealer(const http::ApiServer& server) : PodWatch(server, "spec.nodeName%3D") {
     for (const Object& node : Api(server).list(kNode)) nodes_.push_back(node.name());
     await_list();
     thread_ = std::jthread([this](const std::stop_token& stop) { transport().run(stop); });
   }
 
-  void changed(const objects::Value& pod) override {
+  void changed(const formats::Value& pod) override {
     const auto [name, is_new] = dealt_.insert(pod["metadata"]["name"].text());
     if (is_new)
       transport().send(binding(*name, nodes_.at(dealt_.size() - 1)), [](const kube::Response&) {});
@@ -198,10 +198,10 @@ void restart_under_load(benchmark::State& state) {
     const sandbox::ControlPlane plane;
     create_nodes(plane.server());
     sandbox::SchedulerProcess leader(MUSTER_BINARY, plane.kubeconfig(), {},
-                              plane.folder().path() / "leader.log");
+                                     plane.folder().path() / "leader.log");
     leader.wait_until_ready();
     sandbox::SchedulerProcess standby(MUSTER_BINARY, plane.kubeconfig(), {},
-                               plane.folder().path() / "standby.log");
+                                      plane.folder().path() / "standby.log");
     standby.wait_until_ready();
     Stopwatch stopwatch(plane.server());
     const std::jthread user(add_pods, plane.server(), kPods, "muster");
@@ -220,10 +220,10 @@ void take_over_from_a_crash(benchmark::State& state) {
     populate(plane.server(), "muster");
     Stopwatch stopwatch(plane.server());
     sandbox::SchedulerProcess leader(MUSTER_BINARY, plane.kubeconfig(), {},
-                              plane.folder().path() / "leader.log");
+                                     plane.folder().path() / "leader.log");
     stopwatch.seconds_to_bind(kPods);
     sandbox::SchedulerProcess standby(MUSTER_BINARY, plane.kubeconfig(), {},
-                               plane.folder().path() / "standby.log");
+                                      plane.folder().path() / "standby.log");
     standby.wait_until_ready();
     leader.process().signal(SIGKILL);
     Api api(plane.server());
@@ -239,7 +239,7 @@ void take_over_from_a_crash(benchmark::State& state) {
 constexpr int kJobs = 250;
 constexpr int kPodsPerJob = 8;
 
-void submit_volcano_jobs(const net::ApiServer& server) {
+void submit_volcano_jobs(const http::ApiServer& server) {
   send_all(server, kJobs, [](int job) {
     return kube::Request{
         "POST", "/apis/batch.volcano.sh/v1alpha1/namespaces/default/jobs",
@@ -320,15 +320,15 @@ void race_queued_jobs(benchmark::State& state, Contender order_node) {
 void race_scale_up(benchmark::State& state) {
   while (state.KeepRunning()) {
     const sandbox::ControlPlane plane;
-    net::Client client(plane.server());
+    http::Client client(plane.server());
     install::install_crds(client);
     const sandbox::MachineController machines(plane.server(), false);
     Api api(plane.server());
     for (int index = 0; index < 50; ++index)
       api.create(node_group({fmt::format("g{}", index), 100, "muster.dev/boot-time: 1h"}));
     sandbox::SchedulerProcess muster(MUSTER_BINARY, plane.kubeconfig(),
-                              {"--leader-elect=false", "--autoscale"},
-                              plane.folder().path() / "muster.log");
+                                     {"--leader-elect=false", "--autoscale"},
+                                     plane.folder().path() / "muster.log");
     muster.wait_until_ready();
     add_pods(plane.server(), 2000, "muster");
     const auto began = std::chrono::steady_clock::now();

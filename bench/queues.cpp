@@ -87,7 +87,8 @@ void victims(benchmark::State& state) {
     world.submit("team", 1, small, static_cast<int>(random() % 3));
   world.settle();
   while (state.KeepRunning()) {
-    world.submit("team", 128, profile_of(gpu_shape(8)), 9, {TopologyRequest::Kind::Required, kBlock});
+    world.submit("team", 128, profile_of(gpu_shape(8)), 9,
+                 {TopologyRequest::Kind::Required, kBlock});
     Seconds spent{};
     world.execute(timed_decision(world, spent));
     if (std::ssize(world.leaving) != 1024 / gpus)

@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include "cluster.h"
-#include "runtime/scheduler.h"
+#include "scheduler/loop/scheduler.h"
 #include "support/manifests.h"
 
 namespace muster::test {
@@ -30,7 +30,7 @@ void scale_up(benchmark::State& state) {
   const Objects cluster = cluster_of(0);
   const Objects pods = decode(lone_pods({.name = "executor", .pods = 2000, .gpus = gpus}));
   while (state.KeepRunning()) {
-    runtime::Scheduler scheduler({.settings = {.autoscaling = {.is_on = true}}, .reports = false});
+    loop::Scheduler scheduler({.settings = {.autoscaling = {.is_on = true}}, .reports = false});
     for (const dialects::Object& object : cluster) scheduler.set(object);
     scheduler.autoscaler().set_groups(0, groups);
     const auto began = std::chrono::steady_clock::now();
@@ -39,8 +39,9 @@ void scale_up(benchmark::State& state) {
     do {
       scheduler.apply_changes({});
       scheduler.decide({});
-      while (const std::optional<runtime::PendingWrite> pending = scheduler.next_write({}))
-        bought += std::get<control::ResizeNodeGroup>(pending->write.any_write).node_group_resize.to;
+      while (const std::optional<loop::PendingWrite> pending = scheduler.next_write({}))
+        bought +=
+            std::get<controllers::ResizeNodeGroup>(pending->write.any_write).node_group_resize.to;
     } while (bought == 0 && scheduler.next_change() <= Time{});
     state.SetIterationTime(
         std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
@@ -51,13 +52,16 @@ void scale_up(benchmark::State& state) {
 // Every fifth node can go. The argument is the number of pods on it, of one GPU each; the others
 // have six.
 void scale_down(benchmark::State& state) {
-  runtime::Scheduler scheduler({.reports = false});
-  engine::ScaleDownCandidates scale_down_candidates{.max_removed = 5000, .min_utilization = 0.5, .min_gpu_utilization = 0.5};
+  loop::Scheduler scheduler({.reports = false});
+  engine::ScaleDownCandidates scale_down_candidates{
+      .max_removed = 5000, .min_utilization = 0.5, .min_gpu_utilization = 0.5};
   for (const dialects::Object& object : cluster_of(5)) {
     scheduler.set(object);
     if (!std::holds_alternative<dialects::NodeObject>(object)) continue;
-    const std::string& name = scale_down_candidates.nodes.emplace_back(dialects::metadata_of(object).name);
-    const int pods = scale_down_candidates.nodes.size() % 5 == 0 ? static_cast<int>(state.range(0)) : 6;
+    const std::string& name =
+        scale_down_candidates.nodes.emplace_back(dialects::metadata_of(object).name);
+    const int pods =
+        scale_down_candidates.nodes.size() % 5 == 0 ? static_cast<int>(state.range(0)) : 6;
     for (const dialects::Object& pod :
          decode(lone_pods({.name = name,
                            .pods = pods,
@@ -68,8 +72,8 @@ void scale_down(benchmark::State& state) {
   scheduler.apply_changes({});
   scheduler.engine().decide({}, INT64_MAX);
   while (state.KeepRunning()) {
-    const auto vacancies =
-        scheduler.engine().removable_nodes({&scale_down_candidates, 1}, [](auto, auto) { return true; });
+    const auto vacancies = scheduler.engine().removable_nodes({&scale_down_candidates, 1},
+                                                              [](auto, auto) { return true; });
     state.counters["nodes"] = static_cast<double>(vacancies.size());
   }
 }

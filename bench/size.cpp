@@ -6,7 +6,7 @@
 
 #include "cluster.h"
 #include "process_use.h"
-#include "runtime/scheduler.h"
+#include "scheduler/loop/scheduler.h"
 
 namespace muster::test {
 namespace {
@@ -50,7 +50,7 @@ std::string running_pod(int number, const std::string& metadata) {
 class Restart {
  public:
   void add(std::string_view manifest) {
-    const objects::Value object = parser_.parse(manifest);
+    const formats::Value object = parser_.parse(manifest);
     batch_.push_back(dialects::find_kind(object)->decode(object));
     if (batch_.size() == 256) absorb();
   }
@@ -61,7 +61,7 @@ class Restart {
     return spent_.count();
   }
 
-  runtime::Scheduler& scheduler() { return scheduler_; }
+  loop::Scheduler& scheduler() { return scheduler_; }
 
  private:
   void absorb() {
@@ -78,8 +78,8 @@ class Restart {
     spent_ += std::chrono::steady_clock::now() - began;
   }
 
-  runtime::Scheduler scheduler_{{}};
-  objects::JsonParser parser_;
+  loop::Scheduler scheduler_{{}};
+  formats::JsonParser parser_;
   Objects batch_;
   std::chrono::duration<double> spent_{};
 };

@@ -6,8 +6,8 @@
 #include "harness/api.h"
 #include "harness/gang_load.h"
 #include "process_use.h"
-#include "sandbox/sandbox.h"
 #include "support/manifests.h"
+#include "tools/sandbox/sandbox.h"
 
 namespace muster::test {
 namespace {

@@ -5,7 +5,7 @@
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
 
-#include "runtime/scheduler.h"
+#include "scheduler/loop/scheduler.h"
 
 namespace muster::measured {
 namespace {
@@ -24,7 +24,8 @@ class MeasuredCluster {
     }
     dialects::TelemetryPolicy policy{{"default", "health"}};
     for (int index = 0; index < kMetrics; ++index) {
-      dialects::PolicyStrategy& strategy = index % 2 == 0 ? policy.spec.dont_schedule : policy.spec.deschedule;
+      dialects::PolicyStrategy& strategy =
+          index % 2 == 0 ? policy.spec.dont_schedule : policy.spec.deschedule;
       (index == 0 ? policy.spec.schedule_on_metric : strategy)
           .rules.push_back(
               {fmt::format("m{}", index), dialects::MetricRule::Test::GreaterThan, 15'000});
@@ -48,7 +49,8 @@ class MeasuredCluster {
 
   void apply(std::vector<dialects::MetricReadings> all) {
     scheduler.apply_changes({});
-    for (dialects::MetricReadings& readings : all) scheduler.telemetry().set(std::move(readings), {});
+    for (dialects::MetricReadings& readings : all)
+      scheduler.telemetry().set(std::move(readings), {});
     turn();
   }
 
@@ -57,7 +59,7 @@ class MeasuredCluster {
     return scheduler.engine().decide({}, INT64_MAX).binds.size();
   }
 
-  runtime::Scheduler scheduler{{.reports = false}};
+  loop::Scheduler scheduler{{.reports = false}};
 
  private:
   std::mt19937 random_{1};

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "cluster.h"
-#include "inspect/answers.h"
+#include "service/views/views_api.h"
 #include "support/manifests.h"
 
 namespace muster::test {
@@ -12,7 +12,7 @@ namespace {
 // 10,000 whole-node pods run on as many nodes, and 40,000 wait. The time is that of a fresh edition
 // and one page of it; `longest ms` is the longest that scheduling stood still.
 void gather_views(benchmark::State& state) {
-  runtime::Scheduler scheduler({.reports = false});
+  loop::Scheduler scheduler({.reports = false});
   for (const dialects::Object& object : cluster_of(10, lone_pods({.name = "pod", .pods = 50'000})))
     scheduler.set(object);
   scheduler.apply_changes({});
@@ -28,9 +28,9 @@ void gather_views(benchmark::State& state) {
   };
   scheduler.engine().decide({}, INT64_MAX);
   while (state.KeepRunning()) {
-    inspect::ViewsApi views_api(consult, {});
-    const std::string page =
-        views_api.answer({"workloads", {{"limit", "100"}}}, [](const std::string&) { return true; });
+    views::ViewsApi views_api(consult, {});
+    const std::string page = views_api.answer({"workloads", {{"limit", "100"}}},
+                                              [](const std::string&) { return true; });
     if (!page.starts_with(R"({"total":50000,)")) state.SkipWithError("the list is not whole");
   }
   state.counters["longest ms"] = 1000 * longest;

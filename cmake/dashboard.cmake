@@ -1,12 +1,12 @@
-# muster_embed_dashboard(TARGET) bundles web/, and defines the functions of server/dashboard.h.
+# muster_embed_dashboard(TARGET) bundles web/, and defines the functions of service/http/dashboard.h.
 # The build runs this same file as a script, to turn the bundle into source.
 if(CMAKE_SCRIPT_MODE_FILE)
-  set(source "#include \"server/dashboard.h\"\n")
+  set(source "#include \"service/http/dashboard.h\"\n")
   foreach(name IN ITEMS page script style)
     file(READ ${${name}} bytes HEX)
     string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
     string(APPEND source
-      "std::string_view muster::server::dashboard_${name}() { return \"${bytes}\"; }\n")
+      "std::string_view muster::service::dashboard_${name}() { return \"${bytes}\"; }\n")
   endforeach()
   file(WRITE ${output} "${source}")
   return()

@@ -21,11 +21,16 @@ function(muster_test_library name)
   muster_test_code(${name})
 endfunction()
 
-# muster_tests(FOLDER [BY_SUITE] [LIBRARIES target...]) makes FOLDER_tests from tests/FOLDER.
-# CTest runs each test in a process of its own, or with BY_SUITE each suite.
+# muster_tests(FOLDER [BY_SUITE] [FLAT] [LIBRARIES target...]) makes FOLDER_tests from tests/FOLDER.
+# Unless it is FLAT, that takes in the subfolders. CTest runs each test in a process of its own, or
+# with BY_SUITE each suite.
 function(muster_tests folder)
-  cmake_parse_arguments(PARSE_ARGV 1 tests "BY_SUITE" "" "LIBRARIES")
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  cmake_parse_arguments(PARSE_ARGV 1 tests "BY_SUITE;FLAT" "" "LIBRARIES")
+  set(glob GLOB_RECURSE)
+  if(tests_FLAT)
+    set(glob GLOB)
+  endif()
+  file(${glob} sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_tests ${sources})
   muster_test_code(${folder}_tests)
   target_link_libraries(${folder}_tests PRIVATE ${tests_LIBRARIES} GTest::gmock_main)
@@ -55,30 +60,25 @@ muster_tests(model LIBRARIES muster_model)
 muster_tests(engine LIBRARIES muster_engine)
 set_source_files_properties(engine/oracle.cpp PROPERTIES
   COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
-muster_tests(objects LIBRARIES muster_objects)
-muster_tests(cel LIBRARIES muster_cel)
+muster_tests(formats LIBRARIES muster_formats muster_formats_cel)
 muster_tests(dialects LIBRARIES muster_engine test_support)
-muster_tests(control LIBRARIES muster_sim test_support)
-muster_tests(sim LIBRARIES muster_inspect muster_sim test_support)
+muster_tests(scheduler LIBRARIES muster_sim test_support)
+muster_tests(sim LIBRARIES muster_service_views muster_sim test_support)
 # CTest lists a program's tests again only when it is linked again, and each scenario is a test.
 file(GLOB scenarios CONFIGURE_DEPENDS scenarios/*.yaml)
 set_target_properties(sim_tests PROPERTIES LINK_DEPENDS "${scenarios}")
-muster_tests(kube LIBRARIES muster_kube)
-muster_tests(net LIBRARIES test_support)
-muster_tests(sources LIBRARIES muster_sandbox muster_server muster_sources)
-muster_tests(server LIBRARIES muster_sandbox muster_server)
-muster_tests(discovery LIBRARIES muster_discovery)
-muster_tests(live LIBRARIES muster_live muster_sandbox)
-muster_tests(sandbox LIBRARIES muster_sandbox)
+muster_tests(clients LIBRARIES muster_clients_node_groups muster_service_http test_support)
+muster_tests(service LIBRARIES muster_service muster_service_http muster_tools_sandbox)
+muster_tests(tools LIBRARIES muster_tools_discovery muster_tools_sandbox)
 muster_tests(cli LIBRARIES test_harness)
 pkg_check_modules(grpc REQUIRED IMPORTED_TARGET grpc++)
 muster_tests(e2e BY_SUITE
-  LIBRARIES muster_live muster_sim test_harness PkgConfig::grpc PkgConfig::httplib)
+  LIBRARIES muster_service muster_sim test_harness PkgConfig::grpc PkgConfig::httplib)
 
 # A sanitized program could not run in the nodes' images, and would only make these tests slower.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   add_subdirectory(nodes)
-  muster_tests(nodes BY_SUITE LIBRARIES muster_live muster_sim test_harness test_real_cluster)
+  muster_tests(nodes BY_SUITE FLAT LIBRARIES muster_service muster_sim test_harness test_real_cluster)
 endif()
 
 # Needs Spark and Java, which `./dev spark` installs.
@@ -90,7 +90,7 @@ muster_test_library(fuzz_targets
   fuzz/targets/clients.cpp fuzz/targets/mutation.cpp fuzz/targets/servers.cpp fuzz/targets/targets.cpp)
 target_link_libraries(fuzz_targets PUBLIC muster_cli)
 target_compile_definitions(fuzz_targets PRIVATE MUSTER_SOURCE="${PROJECT_SOURCE_DIR}")
-muster_tests(fuzz LIBRARIES fuzz_targets)
+muster_tests(fuzz FLAT LIBRARIES fuzz_targets)
 
 # Needs Clang's libFuzzer, which `./dev fuzz` installs.
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/libfuzzer/fuzzer.cpp)

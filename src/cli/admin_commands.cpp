@@ -7,24 +7,24 @@
 #include <absl/strings/strip.h>
 #include <fmt/format.h>
 
-#include "admin/doctor.h"
-#include "admin/holds.h"
-#include "admin/nodes.h"
-#include "admin/pauses.h"
-#include "admin/private_file.h"
-#include "admin/snapshot.h"
-#include "admin/stops.h"
 #include "cli/commands.h"
 #include "cli/flags.h"
 #include "cli/stop_signals.h"
-#include "dialects/configuration.h"
-#include "views/words.h"
+#include "dialects/muster/configuration.h"
+#include "scheduler/status/words.h"
+#include "tools/admin/doctor.h"
+#include "tools/admin/holds.h"
+#include "tools/admin/nodes.h"
+#include "tools/admin/pauses.h"
+#include "tools/admin/private_file.h"
+#include "tools/admin/snapshot.h"
+#include "tools/admin/stops.h"
 
 namespace muster::cli {
 namespace {
 
 struct AdminOptions {
-  net::KubeconfigOptions cluster = {};
+  http::KubeconfigOptions cluster = {};
   std::string ns = {};
   Settings settings = {};
   std::vector<std::string> names = {};
@@ -35,8 +35,10 @@ struct AdminOptions {
   admin::DoctorOptions doctor = {};
 };
 
-using AdminAction = std::function<std::string(const admin::FoundObject&, const admin::WaitOptions&)>;
-using AdminVerb = std::string (admin::Holds::*)(const admin::FoundObject&, const admin::WaitOptions&);
+using AdminAction =
+    std::function<std::string(const admin::FoundObject&, const admin::WaitOptions&)>;
+using AdminVerb = std::string (admin::Holds::*)(const admin::FoundObject&,
+                                                const admin::WaitOptions&);
 
 // As with kubectl, a name that fails does not keep the others from their turn.
 class AdminBatch {
@@ -49,7 +51,7 @@ class AdminBatch {
     for (const std::string& name : names) {
       try {
         add(finder.find(name));
-      } catch (const net::ApiError&) {
+      } catch (const http::ApiError&) {
         throw;
       } catch (const std::runtime_error& error) {
         fail(error.what());
@@ -66,7 +68,7 @@ class AdminBatch {
     for (const admin::FoundObject* target : targets_) {
       try {
         if (wait.is_interrupted({})) throw std::runtime_error("interrupted before its turn");
-        fmt::print("{}\n", views::printable(target->label + ' ' + act(*target, wait)));
+        fmt::print("{}\n", status::printable(target->label + ' ' + act(*target, wait)));
         std::fflush(stdout);
       } catch (const std::runtime_error& error) {
         fail(fmt::format("{}: {}", target->label, error.what()));
@@ -79,7 +81,7 @@ class AdminBatch {
   // The last is kept back, to be the command's own.
   void fail(std::string message) {
     if (!last_failure_.empty()) fmt::print(stderr, "error: {}\n", last_failure_);
-    last_failure_ = views::printable(std::move(message));
+    last_failure_ = status::printable(std::move(message));
   }
 
   std::vector<const admin::FoundObject*> targets_;
@@ -87,15 +89,15 @@ class AdminBatch {
 };
 
 // Also fills in the namespace.
-net::Client connect_as_admin(AdminOptions& options) {
-  net::ApiServer server = net::find_api_server(options.cluster);
+http::Client connect_as_admin(AdminOptions& options) {
+  http::ApiServer server = http::find_api_server(options.cluster);
   if (options.ns.empty()) options.ns = server.default_namespace;
-  return net::Client(std::move(server));
+  return http::Client(std::move(server));
 }
 
 void administer_work(AdminOptions& options, AdminVerb verb) {
   if (options.names.empty() && options.selector.empty()) throw CLI::RequiredError("A name or -l");
-  net::Client client = connect_as_admin(options);
+  http::Client client = connect_as_admin(options);
   const dialects::Catalog catalog(options.settings);
   admin::Holds holds(client, catalog, options.ns);
   AdminBatch batch;
@@ -103,23 +105,23 @@ void administer_work(AdminOptions& options, AdminVerb verb) {
   if (!options.selector.empty()) {
     const std::vector<const admin::FoundObject*> selected = holds.select(options.selector);
     if (selected.empty()) {
-      throw std::runtime_error(views::printable(fmt::format(
-          "found no work with {} in the namespace {}", options.selector, options.ns)));
+      throw std::runtime_error(status::printable(
+          fmt::format("found no work with {} in the namespace {}", options.selector, options.ns)));
     }
     for (const admin::FoundObject* work : selected) batch.add(*work);
   }
   batch.run(options.timeout, std::bind_front(verb, &holds));
 }
 
-void set_pauses(net::Client& client, const AdminOptions& options,
+void set_pauses(http::Client& client, const AdminOptions& options,
                 const std::vector<std::string>& names, bool pauses) {
   if (names.empty()) return;
   const std::string& given = options.doctor.lease_namespace;
   const std::string ns = given.empty() ? admin::find_own_namespace(client) : given;
   const admin::WaitOptions wait{options.timeout, [](Duration pause) {
-                                   std::this_thread::sleep_for(pause);
-                                   return false;
-                                 }};
+                                  std::this_thread::sleep_for(pause);
+                                  return false;
+                                }};
   for (const std::string& name : names)
     fmt::print("{} {}\n", name, admin::set_pause(client, ns, name, pauses, wait));
 }
@@ -140,7 +142,7 @@ std::vector<std::string> take_brake_names(std::vector<std::string>& names,
     try {
       queues.find(name);
       return true;
-    } catch (const net::ApiError&) {
+    } catch (const http::ApiError&) {
       throw;
     } catch (const std::runtime_error&) {
       return false;
@@ -170,7 +172,7 @@ std::vector<std::string> take_node_names(std::vector<std::string>& names) {
 }
 
 void administer_queues(AdminOptions& options, dialects::StopPolicy stop) {
-  net::Client client = connect_as_admin(options);
+  http::Client client = connect_as_admin(options);
   const dialects::Catalog catalog;
   admin::ObjectFinder queues = admin::queue_finder(client, catalog, options.ns);
   admin::ObjectFinder nodes = admin::node_finder(client, catalog);
@@ -188,20 +190,20 @@ void administer_queues(AdminOptions& options, dialects::StopPolicy stop) {
 }
 
 void save_snapshot(AdminOptions& options) {
-  net::Client client = connect_as_admin(options);
+  http::Client client = connect_as_admin(options);
   const admin::Snapshot snapshot = admin::take_snapshot(client, options.settings);
   for (const std::string& kind : snapshot.forbidden)
-    fmt::print(stderr, "warning: left out {}, which you may not list\n", views::printable(kind));
+    fmt::print(stderr, "warning: left out {}, which you may not list\n", status::printable(kind));
   if (options.output == "-") return fmt::print("{}", snapshot.json);
   // A signal would leave the draft behind.
   const StopSignals signals;
   admin::write_privately(options.output, snapshot.json);
-  fmt::print("saved {} to {}\n", views::counted(snapshot.objects, "object"),
-             views::printable(options.output));
+  fmt::print("saved {} to {}\n", status::counted(snapshot.objects, "object"),
+             status::printable(options.output));
 }
 
 void run_doctor(AdminOptions& options) {
-  net::Client client = connect_as_admin(options);
+  http::Client client = connect_as_admin(options);
   options.doctor.dry_run_namespace = options.ns;
   const std::vector<admin::Check> checks = admin::run_checks(client, options.doctor);
   fmt::print("{}", admin::to_text(checks));
@@ -209,7 +211,7 @@ void run_doctor(AdminOptions& options) {
   const int64_t failed = std::ranges::count_if(checks, [](const admin::Check& check) {
     return check.pool_match.status == admin::CheckStatus::Failed;
   });
-  if (failed > 0) throw std::runtime_error(views::counted(failed, "check") + " failed");
+  if (failed > 0) throw std::runtime_error(status::counted(failed, "check") + " failed");
 }
 
 struct AdminCommand {
@@ -276,7 +278,7 @@ void add_pause_command(CLI::App& app) {
   const AdminCommand pause = add_admin_command(
       app, "pause", "Keep Muster from evicting, admitting or scaling",
       "muster pause evictions\nmuster pause admissions scaling", [](AdminOptions& given) {
-        net::Client client = connect_as_admin(given);
+        http::Client client = connect_as_admin(given);
         set_pauses(client, given, given.names, true);
       });
   pause.command.add_option("what", pause.options.names, "Until `muster resume`")

@@ -8,11 +8,11 @@
 #include <fmt/format.h>
 
 #include "cli/commands.h"
+#include "cli/completion.h"
 #include "cli/flags.h"
-#include "cli/guidance.h"
 #include "cli/run.h"
-#include "live/log.h"
-#include "views/words.h"
+#include "scheduler/status/words.h"
+#include "service/log.h"
 
 namespace muster::cli {
 namespace {
@@ -50,16 +50,16 @@ int execute(int argc, char** argv) {
     return outcome.get_exit_code();
   } catch (const CLI::ParseError& error) {
     if (const std::string slip = describe_typo(app); !slip.empty() && error.get_exit_code() != 0) {
-      fmt::print(stderr, "error: {}\n", views::printable(slip));
+      fmt::print(stderr, "error: {}\n", status::printable(slip));
       return kUsage;
     }
     return app.exit(error) == 0 ? 0 : kUsage;
   } catch (const std::exception& error) {
     if (service->parsed() && !run_options.only_validates) {
-      live::log::error(error.what());
+      service::log::error(error.what());
     } else {
       std::vector<std::string> lines = absl::StrSplit(error.what(), '\n');
-      std::ranges::transform(lines, lines.begin(), views::printable);
+      std::ranges::transform(lines, lines.begin(), status::printable);
       fmt::print(stderr, "error: {}\n", fmt::join(lines, "\n"));
     }
     return kFailure;

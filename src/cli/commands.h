@@ -7,7 +7,7 @@ namespace muster::cli {
 
 // get, explain, plan, topology and dashboard.
 void add_view_commands(CLI::App& app);
-// It reads the counters of live::UsageMeter from Prometheus.
+// It reads the counters of service::UsageMeter from Prometheus.
 void add_usage_command(CLI::App& app);
 // hold, release, requeue, stop, resume, pause, snapshot and doctor.
 void add_admin_commands(CLI::App& app);

@@ -21,7 +21,8 @@ struct DescriptionField {
 };
 
 template <typename Number>
-void parse(const std::string& description, const std::map<std::string, DescriptionField<Number>>& queue_states) {
+void parse(const std::string& description,
+           const std::map<std::string, DescriptionField<Number>>& queue_states) {
   const std::string text = absl::StrReplaceAll(absl::AsciiStrToLower(description), {{" = ", "="}});
   for (const absl::string_view item :
        absl::StrSplit(text, absl::ByAnyChar(",; "), absl::SkipEmpty())) {

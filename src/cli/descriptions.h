@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "dialects/gpu_cluster.h"
+#include "dialects/muster/gpu_cluster.h"
 #include "sim/network.h"
 
 // Flags whose value is a list such as "racks=4,nodes=8". Both throw std::invalid_argument.

@@ -6,15 +6,15 @@
 #include "cli/commands.h"
 #include "cli/flags.h"
 #include "cli/stop_signals.h"
-#include "discovery/survey.h"
-#include "net/command.h"
-#include "objects/documents.h"
+#include "clients/http/subprocess.h"
+#include "formats/documents.h"
+#include "tools/discovery/discovered_topology.h"
 
 namespace muster::cli {
 namespace {
 
 struct DiscoverOptions {
-  net::KubeconfigOptions cluster = {};
+  http::KubeconfigOptions cluster = {};
   std::filesystem::path slurm_file = {};
   std::string lldp_node = {};
   std::string lldp_socket = {};
@@ -26,23 +26,24 @@ struct DiscoverOptions {
 
 discovery::DiscoveredTopology discover_topology(const DiscoverOptions& options) {
   if (!options.slurm_file.empty())
-    return discovery::discover_from_slurm(objects::read_file(options.slurm_file), options.slurm_file);
+    return discovery::discover_from_slurm(formats::read_file(options.slurm_file),
+                                          options.slurm_file);
   if (options.lldp_node.empty()) {
-    net::Client client(net::find_api_server(options.cluster));
+    http::Client client(http::find_api_server(options.cluster));
     return discovery::discover_from_labels(client);
   }
-  net::Subprocess ask{{"lldpcli", "-f", "json0"}};
+  http::Subprocess ask{{"lldpcli", "-f", "json0"}};
   if (!options.lldp_socket.empty()) ask.words.insert(ask.words.end(), {"-u", options.lldp_socket});
   ask.words.insert(ask.words.end(), {"show", "neighbors"});
-  return discovery::discover_from_lldp(net::output_of(ask, {}), options.lldp_node,
-                                      options.interfaces);
+  return discovery::discover_from_lldp(http::output_of(ask, {}), options.lldp_node,
+                                       options.interfaces);
 }
 
 void discover_once(const DiscoverOptions& options, discovery::DiscoveredTopology& last) {
   const discovery::DiscoveredTopology topology = discover_topology(options);
   if (std::exchange(last, topology) != topology) fmt::print("{}", discovery::draw(topology));
   if (!options.applies) return;
-  net::Client client(net::find_api_server(options.cluster));
+  http::Client client(http::find_api_server(options.cluster));
   for (const std::string& line : discovery::apply_discovered(client, topology, options.name))
     fmt::print("{}\n", line);
 }

@@ -4,7 +4,7 @@
 
 namespace muster::cli {
 
-void add_cluster_flags(CLI::App& command, net::KubeconfigOptions& cluster) {
+void add_cluster_flags(CLI::App& command, http::KubeconfigOptions& cluster) {
   command
       .add_option("--kubeconfig", cluster.kubeconfig,
                   "By default $KUBECONFIG, ~/.kube/config or the pod's service account")

@@ -7,13 +7,13 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include "clients/http/kubeconfig.h"
 #include "model/time.h"
-#include "net/kubeconfig.h"
 
 // What many commands have.
 namespace muster::cli {
 
-void add_cluster_flags(CLI::App& command, net::KubeconfigOptions& cluster);
+void add_cluster_flags(CLI::App& command, http::KubeconfigOptions& cluster);
 // It stays empty for the kubeconfig's.
 void add_namespace_flag(CLI::App& command, std::string& ns);
 // Ends the command's help with these, a command to a line.

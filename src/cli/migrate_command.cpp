@@ -5,15 +5,15 @@
 
 #include "cli/commands.h"
 #include "cli/flags.h"
-#include "dialects/configuration.h"
-#include "migration/plan.h"
-#include "views/words.h"
+#include "dialects/muster/configuration.h"
+#include "scheduler/status/words.h"
+#include "tools/migration/migration_plan.h"
 
 namespace muster::cli {
 namespace {
 
 struct MigrateOptions {
-  net::KubeconfigOptions cluster = {};
+  http::KubeconfigOptions cluster = {};
   migration::OtherScheduler other = {};
   migration::Direction direction = migration::Direction::Migrate;
   migration::Setup setup = {};
@@ -22,11 +22,11 @@ struct MigrateOptions {
   bool accepts_unsupported = false;
 };
 
-void apply_migration(net::Client& client, const migration::MigrationPlan& plan, migration::Direction direction,
-                     migration::Backup& backup) {
+void apply_migration(http::Client& client, const migration::MigrationPlan& plan,
+                     migration::Direction direction, migration::Backup& backup) {
   if (!plan.changes.empty()) {
     backup.add(direction, plan.changes);
-    fmt::print("saved what changes to {}\n", views::printable(backup.file()));
+    fmt::print("saved what changes to {}\n", status::printable(backup.file()));
     std::fflush(stdout);
   }
   for (size_t done = 0; const migration::Change& change : plan.changes) {
@@ -36,25 +36,26 @@ void apply_migration(net::Client& client, const migration::MigrationPlan& plan, 
     } catch (const std::runtime_error& error) {
       throw std::runtime_error(fmt::format("{}\nmade {} of {}; the same command goes on from here",
                                            error.what(), done,
-                                           views::counted(std::ssize(plan.changes), "change")));
+                                           status::counted(std::ssize(plan.changes), "change")));
     }
   }
-  fmt::print("made {}\n", views::counted(std::ssize(plan.changes), "change"));
+  fmt::print("made {}\n", status::counted(std::ssize(plan.changes), "change"));
   if (direction == migration::Direction::Migrate) return;
   if (const std::string name = backup.retire(); !name.empty())
-    fmt::print("the save is now {}\n", views::printable(name));
+    fmt::print("the save is now {}\n", status::printable(name));
 }
 
 void run_migration(const MigrateOptions& options) {
   const migration::OtherScheduler& other = options.other;
   if (other.id.empty()) throw CLI::RequiredError("--from or --to");
-  net::Client client(net::find_api_server(options.cluster));
+  http::Client client(http::find_api_server(options.cluster));
   migration::Backup backup(
       options.save.empty() ? fmt::format("muster-migration-{}.json", other.id) : options.save,
       other, migration::cluster_identity(client));
-  const migration::MigrationPlan plan = options.direction == migration::Direction::Migrate
-                                   ? migration::plan_migration(client, other, options.setup)
-                                   : migration::plan_rollback(client, other, options.setup, backup);
+  const migration::MigrationPlan plan =
+      options.direction == migration::Direction::Migrate
+          ? migration::plan_migration(client, other, options.setup)
+          : migration::plan_rollback(client, other, options.setup, backup);
   fmt::print("{}", migration::to_text(plan));
   std::fflush(stdout);
   if (!plan.obstacles.empty())
@@ -64,16 +65,19 @@ void run_migration(const MigrateOptions& options) {
         "nothing was changed; mend what would be lost, or give --accept-losses");
   if (options.applies) return apply_migration(client, plan, options.direction, backup);
   fmt::print("this is a preview; --apply makes {}\n",
-             views::counted(std::ssize(plan.changes), "change"));
+             status::counted(std::ssize(plan.changes), "change"));
 }
 
-CLI::Option* add_other_scheduler_flag(CLI::App& command, MigrateOptions& options, const std::string& name,
-                           migration::Direction direction, const std::string& help) {
+CLI::Option* add_other_scheduler_flag(CLI::App& command, MigrateOptions& options,
+                                      const std::string& name, migration::Direction direction,
+                                      const std::string& help) {
   std::vector<std::string> words;
   words.reserve(migration::kOtherSchedulers.size());
-  for (const migration::OtherScheduler& other : migration::kOtherSchedulers) words.emplace_back(other.id);
+  for (const migration::OtherScheduler& other : migration::kOtherSchedulers)
+    words.emplace_back(other.id);
   const auto read = [&options, direction](const std::string& word) {
-    options.other = *std::ranges::find(migration::kOtherSchedulers, word, &migration::OtherScheduler::id);
+    options.other =
+        *std::ranges::find(migration::kOtherSchedulers, word, &migration::OtherScheduler::id);
     options.direction = direction;
   };
   return command.add_option_function<std::string>(name, read, help)
@@ -86,9 +90,10 @@ void add_migrate_command(CLI::App& app) {
   const auto options = std::make_shared<MigrateOptions>();
   CLI::App& command = *app.add_subcommand(
       "migrate", "Take a cluster over from Kueue, Volcano or YuniKorn, or hand it back");
-  CLI::Option* from =
-      add_other_scheduler_flag(command, *options, "--from", migration::Direction::Migrate, "Take over from this");
-  add_other_scheduler_flag(command, *options, "--to", migration::Direction::RollBack, "Hand back to this")
+  CLI::Option* from = add_other_scheduler_flag(
+      command, *options, "--from", migration::Direction::Migrate, "Take over from this");
+  add_other_scheduler_flag(command, *options, "--to", migration::Direction::RollBack,
+                           "Hand back to this")
       ->excludes(from);
   command.add_flag("--apply", options->applies, "Make the changes, and not only show them");
   command.add_flag("--accept-losses", options->accepts_unsupported,

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "cli/flags.h"
-#include "dialects/configuration.h"
+#include "dialects/muster/configuration.h"
 #include "engine/scoring/scorer.h"
 
 namespace muster::cli {
@@ -26,7 +26,9 @@ void add_reserving_flags(CLI::App& command, ReservationSettings& reservation_set
                "How long a reservation that waits on work with no known end may gain nothing",
                std::chrono::seconds(1))
       ->default_str(format_duration(reservation_settings.timeout));
-  command.add_option("--reserve-depth", reservation_settings.depth, "How many reservations may stand at once")
+  command
+      .add_option("--reserve-depth", reservation_settings.depth,
+                  "How many reservations may stand at once")
       ->check(CLI::Range(1, ReservationSettings::kMaxDepth))
       ->capture_default_str();
   command.add_flag("--defragment", reservation_settings.defragments,

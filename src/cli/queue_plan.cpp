@@ -11,12 +11,12 @@
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
 
-#include "admin/snapshot.h"
-#include "inspect/edition.h"
-#include "sim/site.h"
-#include "views/reason.h"
-#include "views/table.h"
-#include "views/words.h"
+#include "scheduler/status/messages.h"
+#include "scheduler/status/table.h"
+#include "scheduler/status/words.h"
+#include "service/views/status_snapshot.h"
+#include "sim/simulated_cluster.h"
+#include "tools/admin/snapshot.h"
 
 namespace muster::cli {
 namespace {
@@ -25,7 +25,7 @@ namespace {
 constexpr Duration kQueuePlanHorizon = std::chrono::minutes(10);
 
 struct PlannedEviction {
-  assembly::WorkloadKey workload;
+  cache::WorkloadKey workload;
   std::string kind;
   std::string queue;
   std::string reason;
@@ -37,14 +37,16 @@ struct PlannedEviction {
 class EvictionSimulation final : public sim::Watcher {
  public:
   EvictionSimulation(sim::Scenario scenario, const Settings& settings)
-      : running_(running_in(scenario)), simulated_cluster_(std::move(scenario), settings, {}, false) {
+      : running_(running_in(scenario)),
+        simulated_cluster_(std::move(scenario), settings, {}, false) {
     simulated_cluster_.api_server().add_watcher(*this);
   }
 
   // By the pod's uid.
   std::map<std::string, PlannedEviction> run(Duration horizon) {
     const Time end = simulated_cluster_.api_server().now() + horizon;
-    for (Time now = simulated_cluster_.api_server().now(); now <= end; now = simulated_cluster_.next_deadline()) {
+    for (Time now = simulated_cluster_.api_server().now(); now <= end;
+         now = simulated_cluster_.next_deadline()) {
       simulated_cluster_.api_server().advance_to(now);
       simulated_cluster_.apply_due_changes();
       simulated_cluster_.run_until_idle();
@@ -53,24 +55,25 @@ class EvictionSimulation final : public sim::Watcher {
     return std::move(losses_);
   }
 
-  const assembly::Cache& cache() { return simulated_cluster_.scheduler().cache(); }
+  const cache::Cache& cache() { return simulated_cluster_.scheduler().cache(); }
 
   // Every pod is marked before it goes, and the cause is known only until it has gone.
   void changed(const dialects::Object& object) override {
     const auto* pod = std::get_if<dialects::Pod>(&object);
     if (!pod || !pod->disrupted || running_.erase(pod->metadata.uid) == 0) return;
-    const assembly::PodRecord* ground_truth = cache().pod(pod->metadata.key());
+    const cache::PodRecord* ground_truth = cache().pod(pod->metadata.key());
     if (!ground_truth || !ground_truth->entry) return;
-    const assembly::WorkloadEntry& part = *ground_truth->entry;
-    const assembly::WorkloadEntry* parent = part.as_child ? cache().workload(part.as_child->parent) : nullptr;
-    const assembly::WorkloadEntry& whole =
+    const cache::WorkloadEntry& part = *ground_truth->entry;
+    const cache::WorkloadEntry* parent =
+        part.as_child ? cache().workload(part.as_child->parent) : nullptr;
+    const cache::WorkloadEntry& whole =
         parent && (part.is_single_pod_child() || part.is_increment()) ? *parent : part;
     const Admission* admission = simulated_cluster_.scheduler().engine().admission(part.id);
     std::string reason = cause_for(part);
     if (reason.empty() && parent) reason = cause_for(*parent);
-    losses_[pod->metadata.uid] = {
-        *whole.key, whole.kind_name(), admission ? admission->queue : "",
-        reason.empty() ? "had pods moved" : reason, cache().accelerators_of(*ground_truth)};
+    losses_[pod->metadata.uid] = {*whole.key, whole.kind_name(), admission ? admission->queue : "",
+                                  reason.empty() ? "had pods moved" : reason,
+                                  cache().accelerators_of(*ground_truth)};
   }
 
   void deleted(const dialects::Object& /*object*/) override {}
@@ -85,12 +88,12 @@ class EvictionSimulation final : public sim::Watcher {
     return uids;
   }
 
-  std::string cause_for(const assembly::WorkloadEntry& victim) {
+  std::string cause_for(const cache::WorkloadEntry& victim) {
     for (const dialects::KueueWorkload& record : victim.kueue_workloads) {
       if (record.evicted()) return record.status.conditions.find("Evicted")->message;
     }
     const Eviction* eviction = simulated_cluster_.scheduler().engine().eviction(victim.id);
-    return eviction ? views::describe(*eviction) : "";
+    return eviction ? status::describe(*eviction) : "";
   }
 
   std::set<std::string> running_;
@@ -107,7 +110,9 @@ sim::Scenario scenario_of_snapshot(const std::string& json, const Settings& sett
   sim::Scenario scenario =
       sim::read_scenario({fmt::format("/dev/fd/{}", fileno(file.get()))}, settings);
   // All that is in a real cluster is there now, whatever its annotations tell a simulator.
-  std::erase_if(scenario.changes, [](const sim::Scenario::TimedChange& timed_change) { return timed_change.deletes; });
+  std::erase_if(scenario.changes, [](const sim::Scenario::TimedChange& timed_change) {
+    return timed_change.deletes;
+  });
   for (sim::Scenario::TimedChange& timed_change : scenario.changes) timed_change.at = {};
   return scenario;
 }
@@ -118,7 +123,7 @@ bool is_multikueue_check(const sim::Scenario::TimedChange& timed_change) {
 }
 
 boost::json::array planned_victims(const std::map<std::string, PlannedEviction>& losses) {
-  std::map<assembly::WorkloadKey, PlannedEviction> workloads;
+  std::map<cache::WorkloadKey, PlannedEviction> workloads;
   for (const auto& [uid, preemption_cost] : losses) {
     const auto [sum, added] = workloads.try_emplace(preemption_cost.workload, preemption_cost);
     if (added) continue;
@@ -127,21 +132,20 @@ boost::json::array planned_victims(const std::map<std::string, PlannedEviction>&
   }
   boost::json::array victims;
   for (const auto& [workload, sum] : workloads) {
-    victims.push_back(
-        boost::json::object{{"namespace", workload.ns},
-                            {"name", workload.name},
-                            {"kind", sum.kind},
-                            {"queue", sum.queue},
-                            {"pods", sum.pods},
-                            {"accelerators", inspect::encode_number(sum.accelerators)},
-                            {"reason", sum.reason}});
+    victims.push_back(boost::json::object{{"namespace", workload.ns},
+                                          {"name", workload.name},
+                                          {"kind", sum.kind},
+                                          {"queue", sum.queue},
+                                          {"pods", sum.pods},
+                                          {"accelerators", views::encode_number(sum.accelerators)},
+                                          {"reason", sum.reason}});
   }
   return victims;
 }
 
 }  // namespace
 
-bool QueuePlan::add(const objects::Value& manifest, const objects::Origin& origin,
+bool QueuePlan::add(const formats::Value& manifest, const formats::Origin& origin,
                     const std::string& ns) try {
   const dialects::Kind* kind = dialects::find_kind(manifest);
   if (!kind || !(kind->name.ends_with("Queue") || kind->name == "Cohort")) return false;
@@ -150,7 +154,7 @@ bool QueuePlan::add(const objects::Value& manifest, const objects::Origin& origi
   if (local && !manifest["metadata"]["namespace"]) local->metadata.ns = ns;
   changes_.push_back({kind, std::move(object), origin});
   return true;
-} catch (const objects::InputError& error) {
+} catch (const formats::InputError& error) {
   origin.reject(error.what());
 }
 
@@ -164,15 +168,15 @@ void QueuePlan::require_list_access(const std::vector<std::string>& forbidden) c
   }
   if (forbidden.empty()) return;
   fmt::print(stderr, "warning: the plan leaves out what you may not list: {}\n",
-             views::printable(fmt::format("{}", fmt::join(forbidden, ", "))));
+             status::printable(fmt::format("{}", fmt::join(forbidden, ", "))));
 }
 
-std::string QueuePlan::make(const net::ApiServer& server, Settings settings) const {
+std::string QueuePlan::make(const http::ApiServer& server, Settings settings) const {
   for (const Change& change : changes_) {
     const std::string& error = dialects::error_of(change.object);
     if (!error.empty()) change.origin.reject(error);
   }
-  net::Client client(server);
+  http::Client client(server);
   const admin::Snapshot snapshot = admin::take_snapshot(client, settings);
   require_list_access(snapshot.forbidden);
   settings.is_simulated = true;
@@ -194,20 +198,22 @@ std::string QueuePlan::make(const net::ApiServer& server, Settings settings) con
   boost::json::array queues;
   for (const Change& change : changes_) {
     const dialects::ObjectMeta& metadata = dialects::metadata_of(change.object);
-    const assembly::InactiveReason* inactive_reason = change.kind->name == "ClusterQueue"
-                                       ? simulation.cache().queues().inactive_reason(metadata.name)
-                                       : nullptr;
-    queues.push_back(boost::json::object{{"kind", change.kind->name},
-                                         {"name", metadata.key()},
-                                         {"inactive", inactive_reason ? inactive_reason->message : ""}});
+    const cache::InactiveReason* inactive_reason =
+        change.kind->name == "ClusterQueue"
+            ? simulation.cache().queues().inactive_reason(metadata.name)
+            : nullptr;
+    queues.push_back(
+        boost::json::object{{"kind", change.kind->name},
+                            {"name", metadata.key()},
+                            {"inactive", inactive_reason ? inactive_reason->message : ""}});
   }
   return boost::json::serialize(
       boost::json::object{{"queues", std::move(queues)}, {"evicts", planned_victims(losses)}});
 }
 
-std::string QueuePlan::text(const objects::Value& plan) {
+std::string QueuePlan::text(const formats::Value& plan) {
   std::vector<std::vector<std::string>> summary;
-  for (const objects::Value& queue : plan["queues"].items()) {
+  for (const formats::Value& queue : plan["queues"].items()) {
     const std::string fault = queue["inactive"].text();
     summary.push_back({summary.empty() ? "Changes:" : "",
                        fmt::format("{} {}{}", queue["kind"].text(), queue["name"].text(),
@@ -216,7 +222,7 @@ std::string QueuePlan::text(const objects::Value& plan) {
   std::vector<std::vector<std::string>> rows = {
       {"NAMESPACE", "NAME", "KIND", "QUEUE", "PODS", "ACCELERATORS", "REASON"}};
   double total = 0;
-  for (const objects::Value& victim : plan["evicts"].items()) {
+  for (const formats::Value& victim : plan["evicts"].items()) {
     const double accelerators = std::stod(victim["accelerators"].text());
     total += accelerators;
     rows.push_back({victim["namespace"].text(), victim["name"].text(), victim["kind"].text(),
@@ -226,9 +232,9 @@ std::string QueuePlan::text(const objects::Value& plan) {
   const int64_t victims = std::ssize(rows) - 1;
   summary.push_back({"Evicts:", victims == 0 ? "nothing"
                                              : fmt::format("{}, with {:g} accelerator{}",
-                                                           views::counted(victims, "workload"),
+                                                           status::counted(victims, "workload"),
                                                            total, total == 1 ? "" : "s")});
-  return views::format_table(summary) + (victims == 0 ? "" : '\n' + views::format_table(rows));
+  return status::format_table(summary) + (victims == 0 ? "" : '\n' + status::format_table(rows));
 }
 
 }  // namespace muster::cli

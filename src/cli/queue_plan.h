@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "dialects/kinds.h"
-#include "net/api_server.h"
-#include "objects/documents.h"
+#include "clients/http/api_server.h"
+#include "dialects/catalog.h"
+#include "formats/documents.h"
 
 namespace muster::cli {
 
@@ -14,19 +14,19 @@ class QueuePlan {
  public:
   // Returns false for a manifest that is no queue. `ns` is for one that names no namespace.
   // Throws InputError.
-  bool add(const objects::Value& manifest, const objects::Origin& origin, const std::string& ns);
+  bool add(const formats::Value& manifest, const formats::Origin& origin, const std::string& ns);
   bool empty() const { return changes_.empty(); }
 
   // Simulates a snapshot with and without the changes. Returns JSON. Throws std::runtime_error.
-  std::string make(const net::ApiServer& server, Settings settings) const;
+  std::string make(const http::ApiServer& server, Settings settings) const;
 
-  static std::string text(const objects::Value& plan);
+  static std::string text(const formats::Value& plan);
 
  private:
   struct Change {
     const dialects::Kind* kind;
     dialects::Object object;
-    objects::Origin origin;
+    formats::Origin origin;
   };
 
   void require_list_access(const std::vector<std::string>& forbidden) const;

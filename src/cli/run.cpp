@@ -11,17 +11,17 @@
 #include "cli/flags.h"
 #include "cli/policy_flags.h"
 #include "cli/stop_signals.h"
-#include "inspect/answers.h"
-#include "live/log.h"
-#include "live/service.h"
-#include "runtime/extender_routes.h"
-#include "runtime/yunikorn_routes.h"
-#include "server/extender_server.h"
-#include "server/secure_views.h"
-#include "server/status_server.h"
-#include "server/webhook_server.h"
-#include "sources/remote.h"
-#include "views/words.h"
+#include "clients/http/remote.h"
+#include "scheduler/status/words.h"
+#include "service/http/extender_routes.h"
+#include "service/http/extender_server.h"
+#include "service/http/secure_views.h"
+#include "service/http/status_server.h"
+#include "service/http/webhook_server.h"
+#include "service/http/yunikorn_routes.h"
+#include "service/log.h"
+#include "service/service.h"
+#include "service/views/views_api.h"
 
 namespace muster::cli {
 namespace {
@@ -46,25 +46,25 @@ void adapt_to_dry_run(Settings& settings) {
 // All that can be known to be wrong without a cluster, and that reading the flags lets through.
 void validate(const RunOptions& options) {
   const Settings& settings = options.settings;
-  const runtime::Scheduler scheduler({settings});
+  const loop::Scheduler scheduler({settings});
   if (!settings.scope.is_on() && !settings.scope.queues.empty())
     throw std::runtime_error("a scope has queues, but no namespaces");
   for (const std::string* address :
        {&options.listen, &options.webhook_listen, &options.views_listen, &options.yunikorn_listen,
         &options.extender_listen}) {
-    if (!address->empty()) server::split_address(*address);
+    if (!address->empty()) service::split_address(*address);
   }
   if (!options.webhook.empty()) const webhook::Address address(options.webhook);
   std::vector<RemoteEndpoint> remotes = {settings.telemetry.prometheus};
   for (const ExtenderSettings& extender : settings.extenders) remotes.push_back(extender.remote);
   for (const RemoteEndpoint& remote : remotes) {
-    if (!remote.url.empty()) sources::server_at({remote.url});
+    if (!remote.url.empty()) clients::server_at({remote.url});
   }
 }
 
-live::ServiceOptions service_options(const RunOptions& options) {
-  live::ServiceOptions service{net::find_api_server(options.cluster), options.settings,
-                               instance_name()};
+service::ServiceOptions service_options(const RunOptions& options) {
+  service::ServiceOptions service{http::find_api_server(options.cluster), options.settings,
+                                  instance_name()};
   service.decision_log = options.decision_log;
   service.is_dry_run = options.is_dry_run;
   if (options.is_dry_run) adapt_to_dry_run(service.settings);
@@ -85,28 +85,29 @@ live::ServiceOptions service_options(const RunOptions& options) {
 }
 
 std::optional<std::string> answer_of(
-    live::Service& service,
-    const std::function<std::optional<std::string>(runtime::Scheduler&)>& question) {
+    service::Service& service,
+    const std::function<std::optional<std::string>(loop::Scheduler&)>& question) {
   std::optional<std::string> answer;
-  service.ask([&](runtime::Scheduler& scheduler, Time) { answer = question(scheduler); });
+  service.ask([&](loop::Scheduler& scheduler, Time) { answer = question(scheduler); });
   return answer;
 }
 
-server::ViewHandlers view_handlers_of(live::Service& service, inspect::ViewsApi& views_api) {
-  return {std::bind_front(&inspect::ViewsApi::answer, &views_api),
+service::ViewHandlers view_handlers_of(service::Service& service, views::ViewsApi& views_api) {
+  return {std::bind_front(&views::ViewsApi::answer, &views_api),
           [&] { return service.metrics(true); },
           [&](const std::string& route) {
-            return answer_of(service, [&](runtime::Scheduler& scheduler) {
-              return runtime::answer_yunikorn_route(route, scheduler.cache(), scheduler.engine());
+            return answer_of(service, [&](loop::Scheduler& scheduler) {
+              return service::answer_yunikorn_route(route, scheduler.cache(), scheduler.engine());
             });
           }};
 }
 
-webhook::CertificateRotator::Options rotator_options(const RunOptions& options, const live::Service& service) {
+webhook::CertificateRotator::Options rotator_options(const RunOptions& options,
+                                                     const service::Service& service) {
   // A scope that is refused must leave no webhook behind.
   const auto may_begin = [&] { return !options.settings.scope.is_on() || service.ready(); };
   return {webhook::Address(options.webhook), options.lease_namespace, options.certificate_lifetime,
-          options.views_listen.empty() ? 0 : server::split_address(options.views_listen).second,
+          options.views_listen.empty() ? 0 : service::split_address(options.views_listen).second,
           may_begin};
 }
 
@@ -114,52 +115,53 @@ void run(const RunOptions& options) {
   validate(options);
   if (options.only_validates) {
     for (const std::string& notice : options.notices)
-      fmt::print(stderr, "notice: {}\n", views::printable(notice));
+      fmt::print(stderr, "notice: {}\n", status::printable(notice));
     return fmt::print("the configuration is valid\n");
   }
   const StopSignals signals;
-  live::log::set_level(options.log_level);
-  const live::ServiceOptions setup = service_options(options);
-  live::log::info("starting", {{"version", MUSTER_VERSION},
-                               {"instance", setup.instance},
-                               {"server", setup.server.url},
-                               {"listen", options.listen}});
-  for (const std::string& notice : options.notices) live::log::warning(notice);
-  live::Service service(setup);
-  std::optional<server::WebhookServer> reviews;
+  service::log::set_level(options.log_level);
+  const service::ServiceOptions setup = service_options(options);
+  service::log::info("starting", {{"version", MUSTER_VERSION},
+                                  {"instance", setup.instance},
+                                  {"server", setup.server.url},
+                                  {"listen", options.listen}});
+  for (const std::string& notice : options.notices) service::log::warning(notice);
+  service::Service service(setup);
+  std::optional<service::WebhookServer> reviews;
   if (!options.webhook.empty()) {
-    reviews.emplace(options.webhook_listen, setup.server, rotator_options(options, service),
-                    options.settings,
-                    webhook::SchedulerHooks{std::bind_front(&live::Service::dispatches, &service),
-                                     std::bind_front(&live::Service::bid, &service)},
-                    [](const std::string& cause) {
-                      live::log::warning("the webhook is not up to date, and is tried again",
-                                         {{"cause", cause}});
-                    });
+    reviews.emplace(
+        options.webhook_listen, setup.server, rotator_options(options, service), options.settings,
+        webhook::SchedulerHooks{std::bind_front(&service::Service::dispatches, &service),
+                                std::bind_front(&service::Service::bid, &service)},
+        [](const std::string& cause) {
+          service::log::warning("the webhook is not up to date, and is tried again",
+                                {{"cause", cause}});
+        });
   }
-  inspect::ViewsApi views_api(std::bind_front(&live::Service::ask_leader, &service), setup.settings);
-  const server::ViewHandlers handlers = view_handlers_of(service, views_api);
-  const server::Listener status = server::serve_status(
+  views::ViewsApi views_api(std::bind_front(&service::Service::ask_leader, &service),
+                            setup.settings);
+  const service::ViewHandlers handlers = view_handlers_of(service, views_api);
+  const service::Listener status = service::serve_status(
       options.listen,
       {.healthy = [&] { return service.healthy(); },
        .ready = [&] { return service.ready() && (!reviews || reviews->ready()); },
        .metrics = [&] { return service.metrics(false); }},
       handlers);
-  std::optional<server::SecureViews> secure_views;
+  std::optional<service::SecureViews> secure_views;
   if (!options.views_listen.empty())
     secure_views.emplace(options.views_listen, setup.server, *reviews, handlers);
-  const std::unique_ptr<const server::Listener> routes(
+  const std::unique_ptr<const service::Listener> routes(
       options.yunikorn_listen.empty()
           ? nullptr
-          : new server::Listener(server::serve_locally(options.yunikorn_listen, handlers)));
+          : new service::Listener(service::serve_locally(options.yunikorn_listen, handlers)));
   const auto extend = [&](bool filters, const std::string& body) {
     if (!service.ready()) throw std::runtime_error("the first lists are not in yet");
-    return answer_of(service, runtime::read_extender_call(filters, body)).value();
+    return answer_of(service, service::read_extender_call(filters, body)).value();
   };
-  const std::unique_ptr<const server::Listener> extender(
+  const std::unique_ptr<const service::Listener> extender(
       options.extender_listen.empty()
           ? nullptr
-          : new server::Listener(server::serve_extender(options.extender_listen, extend)));
+          : new service::Listener(service::serve_extender(options.extender_listen, extend)));
   const std::jthread stopper([&](const std::stop_token& stop) {
     while (!stop.stop_requested()) {
       if (signals.wait(std::chrono::milliseconds(200))) return service.stop();
@@ -200,7 +202,8 @@ void add_rollout_flags(CLI::App& command, RunOptions& options) {
   };
   ManagedScope& managed_scope = options.settings.scope;
   add_names("--scope-namespaces", managed_scope.namespaces, "Leave the work of all others alone");
-  add_names("--scope-queues", managed_scope.queues, "The roots of the trees that those namespaces use");
+  add_names("--scope-queues", managed_scope.queues,
+            "The roots of the trees that those namespaces use");
   command
       .add_option("--decision-log", options.decision_log,
                   "Append each decision as a line of JSON; - for standard output")

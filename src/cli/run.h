@@ -5,13 +5,13 @@
 
 #include <CLI/CLI.hpp>
 
+#include "clients/http/kubeconfig.h"
 #include "model/settings.h"
-#include "net/kubeconfig.h"
 
 namespace muster::cli {
 
 struct RunOptions {
-  net::KubeconfigOptions cluster = {};
+  http::KubeconfigOptions cluster = {};
   Settings settings = {};
   std::vector<std::string> notices = {};  // about the configuration file
   std::string listen = "127.0.0.1:8080";

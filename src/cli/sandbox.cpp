@@ -1,4 +1,4 @@
-#include "sandbox/sandbox.h"
+#include "tools/sandbox/sandbox.h"
 
 #include <cstdio>
 #include <list>
@@ -9,8 +9,8 @@
 #include "cli/commands.h"
 #include "cli/flags.h"
 #include "cli/stop_signals.h"
-#include "sandbox/example.h"
-#include "sandbox/workers.h"
+#include "tools/sandbox/example.h"
+#include "tools/sandbox/workers.h"
 
 namespace muster::cli {
 namespace {
@@ -24,14 +24,14 @@ struct SandboxFlags {
 };
 
 sandbox::SchedulerProcess& start_muster(sandbox::Sandbox& sandbox, const SandboxFlags& options,
-                                 bool is_manager) {
+                                        bool is_manager) {
   std::vector<std::string> flags = sandbox.webhook_flags();
   flags.push_back(sandbox.views_flag());
   if (is_manager) {
     flags.emplace_back("--dispatch");
   } else if (options.autoscales) {
     sandbox.start_machine_controller();
-    net::Client client(sandbox.control_plane().server());
+    http::Client client(sandbox.control_plane().server());
     sandbox::create_node_groups(client, options.cluster);
     flags.emplace_back("--autoscale");
   }

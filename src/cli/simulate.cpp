@@ -9,8 +9,8 @@
 #include "cli/descriptions.h"
 #include "cli/flags.h"
 #include "cli/policy_flags.h"
+#include "scheduler/status/words.h"
 #include "sim/simulation.h"
-#include "views/words.h"
 
 namespace muster::cli {
 namespace {
@@ -25,8 +25,8 @@ struct SimulateOptions {
   std::vector<std::filesystem::path> files = {};
   sim::ScenarioOptions scenario_options = {};
   SimulatedPolicy policy = {};
-  std::vector<SimulatedPolicy> compared_policies = {};        // when there are some, only they are run
-  std::vector<std::string> notices = {};  // about the configuration file
+  std::vector<SimulatedPolicy> compared_policies = {};  // when there are some, only they are run
+  std::vector<std::string> notices = {};                // about the configuration file
   std::optional<sim::NetworkModel> model = {};
   std::string output = "table";
   std::optional<Duration> until = {};
@@ -49,9 +49,9 @@ class ProgressLine {
   void show(const std::string& policy, Duration time, size_t ended) {
     if (!is_shown_ || Clock::now() < next_) return;
     next_ = Clock::now() + pause_;
-    fmt::print(stderr, "{}: {} simulated, {} ended{}", views::printable(policy),
+    fmt::print(stderr, "{}: {} simulated, {} ended{}", status::printable(policy),
                format_duration(std::chrono::floor<std::chrono::minutes>(time)),
-               views::counted(static_cast<int64_t>(ended), "workload"),
+               status::counted(static_cast<int64_t>(ended), "workload"),
                on_terminal_ ? "\x1b[K\r" : "\n");
   }
 
@@ -64,28 +64,29 @@ class ProgressLine {
   Clock::time_point next_;
 };
 
-std::vector<views::PolicyRun> run_policies(sim::Scenario scenario, const SimulateOptions& options) {
+std::vector<status::PolicyRun> run_policies(sim::Scenario scenario,
+                                            const SimulateOptions& options) {
   ProgressLine progress(options);
-  std::vector<views::PolicyRun> runs;
+  std::vector<status::PolicyRun> runs;
   const auto run = [&](const SimulatedPolicy& policy, sim::Scenario input) {
     const sim::SimulationOptions simulation_options{
         policy.is_topology_blind, options.model,
         [&](Duration time, size_t ended) { progress.show(policy.name, time, ended); }};
-    runs.push_back(
-        {policy.name, sim::simulate(std::move(input), policy.settings, options.until, simulation_options)});
+    runs.push_back({policy.name, sim::simulate(std::move(input), policy.settings, options.until,
+                                               simulation_options)});
   };
   for (const SimulatedPolicy& policy : options.compared_policies) run(policy, scenario);
   if (runs.empty()) run(options.policy, std::move(scenario));
   return runs;
 }
 
-std::string render(const std::vector<views::PolicyRun>& runs, const SimulateOptions& options) {
+std::string render(const std::vector<status::PolicyRun>& runs, const SimulateOptions& options) {
   const bool is_json = options.output == "json";
-  if (options.output == "html") return views::to_html(runs);
+  if (options.output == "html") return status::to_html(runs);
   if (options.compared_policies.empty() && options.output != "summary") {
-    return is_json ? views::to_json(runs[0].report) : views::to_text(runs[0].report);
+    return is_json ? status::to_json(runs[0].report) : status::to_text(runs[0].report);
   }
-  return is_json ? views::to_json(runs) : views::to_text(runs);
+  return is_json ? status::to_json(runs) : status::to_text(runs);
 }
 
 void simulate(SimulateOptions& options) {
@@ -94,7 +95,7 @@ void simulate(SimulateOptions& options) {
       sim::read_scenario(options.files, options.policy.settings, options.scenario_options);
   scenario.notices.insert(scenario.notices.begin(), options.notices.begin(), options.notices.end());
   for (const std::string& notice : scenario.notices) {
-    fmt::print(stderr, "notice: {}\n", views::printable(notice));
+    fmt::print(stderr, "notice: {}\n", status::printable(notice));
   }
   fmt::print("{}", render(run_policies(std::move(scenario), options), options));
 }
@@ -143,7 +144,8 @@ void add_worker_flag(CLI::App& command, SimulateOptions& options) {
       const size_t equals = text.find('=');
       if (equals == 0 || equals == std::string::npos)
         throw CLI::ValidationError("--worker", "expected a name and a path, as in east=east.yaml");
-      options.scenario_options.workers.emplace_back(text.substr(0, equals), text.substr(equals + 1));
+      options.scenario_options.workers.emplace_back(text.substr(0, equals),
+                                                    text.substr(equals + 1));
     }
     options.policy.settings.multikueue.is_on = true;
   };
@@ -203,7 +205,8 @@ void add_simulate_command(CLI::App& app) {
   add_worker_flag(*command, *options);
   add_fault_flags(*command, options->scenario_options.faults);
   const auto read_policies = [options](const std::vector<std::string>& texts) {
-    for (const std::string& text : texts) options->compared_policies.push_back(parse_policy(text, *options));
+    for (const std::string& text : texts)
+      options->compared_policies.push_back(parse_policy(text, *options));
   };
   command
       ->add_option_function<std::vector<std::string>>("--policy", read_policies,

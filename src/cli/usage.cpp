@@ -12,11 +12,11 @@
 
 #include "cli/commands.h"
 #include "cli/flags.h"
-#include "live/usage_meter.h"
-#include "net/client.h"
-#include "sources/remote.h"
-#include "views/table.h"
-#include "views/words.h"
+#include "clients/http/client.h"
+#include "clients/http/remote.h"
+#include "scheduler/status/table.h"
+#include "scheduler/status/words.h"
+#include "service/usage_meter.h"
 
 namespace muster::cli {
 namespace {
@@ -63,17 +63,17 @@ UsagePeriod usage_period(const UsageOptions& options) {
   return period;
 }
 
-UsageSamples usage_samples_in(const objects::Value& reply) {
+UsageSamples usage_samples_in(const formats::Value& reply) {
   if (reply["data"]["resultType"].text() != "vector") reply.reject("it has no vector");
   for (const std::string& warning : reply["warnings"].texts())
-    fmt::print(stderr, "warning: Prometheus says: {}\n", views::printable(warning));
+    fmt::print(stderr, "warning: Prometheus says: {}\n", status::printable(warning));
   UsageSamples samples;
-  for (const objects::Value& result : reply["data"]["result"].items()) {
+  for (const formats::Value& result : reply["data"]["result"].items()) {
     UsageSeries series;
     for (const char* label : {"queue", "namespace", "user", "use", "since"})
       series[label] = result["metric"][label].text();
     // Where the target has a namespace of its own, Prometheus renames the series'.
-    if (const objects::Value ns = result["metric"]["exported_namespace"])
+    if (const formats::Value ns = result["metric"]["exported_namespace"])
       series["namespace"] = ns.text();
     const std::vector<std::string> sample = result["value"].texts();
     double value = 0;
@@ -85,12 +85,12 @@ UsageSamples usage_samples_in(const objects::Value& reply) {
 }
 
 // The least or the greatest value of each series. One that was scraped twice counts once.
-UsageSamples usage_extremes(const net::ApiServer& server, std::string_view extreme,
+UsageSamples usage_extremes(const http::ApiServer& server, std::string_view extreme,
                             UsagePeriod period) {
   const std::string query = fmt::format(
       "{0} by (queue, namespace, exported_namespace, user, use, since) ({0}_over_time({1}[{2}ms]))",
-      extreme, live::kUsageMetric, (period.to - period.from).count());
-  const kube::Response response = net::Client(server, 1).call(
+      extreme, service::kUsageMetric, (period.to - period.from).count());
+  const kube::Response response = http::Client(server, 1).call(
       {.path = fmt::format("/api/v1/query?query={}&time={}", kube::escape(query),
                            kube::escape(format_micro_time(period.to))),
        .timeout = std::chrono::minutes(2)});
@@ -99,16 +99,16 @@ UsageSamples usage_extremes(const net::ApiServer& server, std::string_view extre
         fmt::format("cannot ask Prometheus at {}: {}", server.url, kube::describe(response)));
   }
   try {
-    objects::JsonParser parser;
+    formats::JsonParser parser;
     return usage_samples_in(parser.parse(response.body));
-  } catch (const objects::InputError& error) {
+  } catch (const formats::InputError& error) {
     throw std::runtime_error(
         fmt::format("the answer of {} is not that of a Prometheus: {}", server.url, error.what()));
   }
 }
 
 // Not by `increase`, which guesses at both ends of a series and misses its first sample.
-UsageSamples usage_seconds(const net::ApiServer& server, UsagePeriod period) {
+UsageSamples usage_seconds(const http::ApiServer& server, UsagePeriod period) {
   const Time earlier = period.from - kUsageLookBack;
   UsageSamples seconds = usage_extremes(server, "max", period);
   const UsageSamples before = usage_extremes(server, "max", {earlier, period.from});
@@ -146,7 +146,7 @@ std::string usage_csv_name(const std::string& name) {
   static const RE2 kNoText(
       R"((?i)\PL.*|true|false|(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|)"
       R"(aug(ust)?|sep(t|tember)?|oct(ober)?|nov(ember)?|dec(ember)?)[^\pL\d]*\d.*)");
-  const std::string text = views::printable(name);
+  const std::string text = status::printable(name);
   return fmt::format(R"("{}{}")", RE2::FullMatch(text, kNoText) ? "'" : "",
                      absl::StrReplaceAll(text, {{"\"", "\"\""}}));
 }
@@ -179,12 +179,12 @@ std::string usage_table(const UsageRows& rows, const UsageOptions& options, Usag
   }
   add({"TOTAL"}, total);
   return fmt::format("Accelerator-hours from {} to {}\n{}", format_time(period.from),
-                     format_time(period.to), views::format_table(table));
+                     format_time(period.to), status::format_table(table));
 }
 
 void report_usage(const UsageOptions& options) {
   const UsagePeriod period = usage_period(options);
-  const UsageSamples samples = usage_seconds(sources::server_at({options.prometheus}), period);
+  const UsageSamples samples = usage_seconds(clients::server_at({options.prometheus}), period);
   const UsageRows rows = usage_rows(samples, options);
   if (rows.empty()) {
     fmt::print(stderr, "No usage found from {} to {}.{}\n", format_time(period.from),

@@ -9,28 +9,28 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "cli/decision_history.h"
 #include "cli/queue_plan.h"
 #include "cli/stop_signals.h"
-#include "cli/story.h"
-#include "dialects/configuration.h"
-#include "inspect/text.h"
+#include "dialects/muster/configuration.h"
+#include "formats/documents.h"
+#include "formats/pretty.h"
 #include "model/spelling.h"
-#include "objects/documents.h"
-#include "objects/pretty.h"
-#include "server/views_routes.h"
-#include "views/words.h"
+#include "scheduler/status/words.h"
+#include "service/http/views_routes.h"
+#include "service/views/text.h"
 
 namespace muster::cli {
 namespace {
 
-using Render = std::function<std::string(const objects::Value&)>;
+using Render = std::function<std::string(const formats::Value&)>;
 
 constexpr int kStartsLater = 3;
 constexpr int kNeverStarts = 4;
 
 bool is_on_terminal() { return isatty(STDOUT_FILENO) != 0; }
 
-std::string namespace_for(const ViewOptions& options, const net::ApiServer& server) {
+std::string namespace_for(const ViewOptions& options, const http::ApiServer& server) {
   if (options.all_namespaces) return {};
   return options.ns.empty() ? server.default_namespace : options.ns;
 }
@@ -49,10 +49,11 @@ std::string list_named(const std::string& typed) {
       hint.empty() ? fmt::format("; there are {}", fmt::join(list_names(), ", ")) : hint));
 }
 
-std::string format_answer(const std::string& json, const ViewOptions& options, const Render& render) {
-  if (options.output == "json") return objects::indented_json(json);
-  if (options.output == "yaml") return objects::as_yaml(json);
-  objects::JsonParser parser;
+std::string format_answer(const std::string& json, const ViewOptions& options,
+                          const Render& render) {
+  if (options.output == "json") return formats::indented_json(json);
+  if (options.output == "yaml") return formats::as_yaml(json);
+  formats::JsonParser parser;
   return render(parser.parse(json));
 }
 
@@ -60,22 +61,22 @@ const char* separator_for(const ViewOptions& options) {
   return options.output == "yaml" ? "---\n" : "\n";
 }
 
-void print_notices(const objects::Value& answer) {
+void print_notices(const formats::Value& answer) {
   std::fflush(stdout);
   for (const std::string& notice : answer["notices"].texts())
-    fmt::print(stderr, "notice: {}\n", views::printable(notice));
+    fmt::print(stderr, "notice: {}\n", status::printable(notice));
 }
 
 // A watch redraws a terminal, and elsewhere prints the view again when more than the time has
 // changed.
-void show(const net::ApiServer& server, const inspect::ViewQuery& query, const ViewOptions& options,
+void show(const http::ApiServer& server, const views::ViewQuery& query, const ViewOptions& options,
           const Render& render) {
   const bool redraws = options.watches && is_on_terminal();
-  objects::JsonParser parser;
+  formats::JsonParser parser;
   for (std::string last;; std::this_thread::sleep_for(std::chrono::seconds(2))) {
     const std::string json = ask_views(server, query);
-    const objects::Value answer = parser.parse(json);
-    const objects::Value items = answer["items"];
+    const formats::Value answer = parser.parse(json);
+    const formats::Value items = answer["items"];
     std::string content =
         items ? fmt::format("{}{}", items.json(), fmt::join(answer["notices"].texts(), "")) : json;
     if (redraws || content != last) {
@@ -91,9 +92,9 @@ void show(const net::ApiServer& server, const inspect::ViewQuery& query, const V
 // A log is read with no cluster, so there need be no kubeconfig.
 std::string namespace_for_log(const ViewOptions& options) {
   if (!options.ns.empty()) return options.ns;
-  const net::KubeconfigOptions& cluster = options.address.cluster;
+  const http::KubeconfigOptions& cluster = options.address.cluster;
   try {
-    return net::find_api_server(cluster).default_namespace;
+    return http::find_api_server(cluster).default_namespace;
   } catch (const std::runtime_error&) {
     if (!cluster.kubeconfig.empty() || !cluster.context.empty()) throw;
     return "default";
@@ -101,13 +102,13 @@ std::string namespace_for_log(const ViewOptions& options) {
 }
 
 std::string plan_queues(const QueuePlan& queues, const ViewOptions& options) {
-  const net::KubeconfigOptions& cluster = options.address.cluster;
+  const http::KubeconfigOptions& cluster = options.address.cluster;
   // The default kubeconfig may be that of another cluster than the Muster at --url.
   if (!options.address.url.empty() && cluster.kubeconfig.empty() && cluster.context.empty())
     throw std::runtime_error("a queue cannot be planned at --url; give --kubeconfig or --context");
   Settings settings;
   if (!options.config.empty()) dialects::read_configuration(options.config, settings);
-  const std::string json = queues.make(net::find_api_server(cluster), settings);
+  const std::string json = queues.make(http::find_api_server(cluster), settings);
   if (options.config.empty())
     fmt::print(stderr, "notice: with no --config, the plan is for Muster's default settings\n");
   return format_answer(json, options, QueuePlan::text);
@@ -122,12 +123,12 @@ const std::vector<std::string>& list_names() {
 }
 
 std::vector<std::string> workload_names(const ViewOptions& options) {
-  const net::ApiServer server = find_views(options.address);
-  objects::JsonParser parser;
+  const http::ApiServer server = find_views(options.address);
+  formats::JsonParser parser;
   const std::string list =
       ask_views(server, {"workloads", {{"namespace", namespace_for(options, server)}}});
   std::vector<std::string> names;
-  for (const objects::Value& row : parser.parse(list)["items"].items())
+  for (const formats::Value& row : parser.parse(list)["items"].items())
     names.push_back(row["name"].text());
   return names;
 }
@@ -136,16 +137,16 @@ void get(const ViewOptions& options) {
   const std::string route = list_named(options.subject);
   if (!options.selector.empty() && route != "workloads" && route != "nodes" && route != "clusters")
     throw std::runtime_error(route + " have no labels to select by");
-  const net::ApiServer server = find_views(options.address);
+  const http::ApiServer server = find_views(options.address);
   const std::string ns =
       route == "workloads" || route == "reservations" ? namespace_for(options, server) : "";
-  const inspect::TextStyle style{options.output == "wide", options.all_namespaces,
-                             is_on_terminal() && !std::getenv("NO_COLOR")};
+  const views::TextStyle style{options.output == "wide", options.all_namespaces,
+                               is_on_terminal() && !std::getenv("NO_COLOR")};
   show(server, {route, {{"namespace", ns}, {"labelSelector", options.selector}}}, options,
-       [&](const objects::Value& list) {
-         if (list["total"].integer() > 0) return inspect::list_text(route, list, style);
+       [&](const formats::Value& list) {
+         if (list["total"].integer() > 0) return views::list_text(route, list, style);
          fmt::print(stderr, "No {} found{}.\n", route,
-                    ns.empty() ? "" : " in the namespace " + views::printable(ns));
+                    ns.empty() ? "" : " in the namespace " + status::printable(ns));
          return std::string();
        });
 }
@@ -155,51 +156,52 @@ void explain(const ViewOptions& options) {
   const std::string name = options.subject.substr(slash + 1);
   const std::string kind = slash == std::string::npos ? "" : options.subject.substr(0, slash);
   if (!options.logs.empty()) {
-    const std::string history = read_decision_history(options.logs, {namespace_for_log(options), name, kind});
+    const std::string history =
+        read_decision_history(options.logs, {namespace_for_log(options), name, kind});
     return fmt::print("{}", format_answer(history, options, decision_history_text));
   }
-  const net::ApiServer server = find_views(options.address);
+  const http::ApiServer server = find_views(options.address);
   show(server,
        {"explanations/" + name, {{"namespace", namespace_for(options, server)}, {"kind", kind}}},
-       options, inspect::explanation_text);
+       options, views::explanation_text);
 }
 
 void show_topology(const ViewOptions& options) {
   show(find_views(options.address), {"nodes", {{"labelSelector", options.selector}}}, options,
-       inspect::topology_text);
+       views::topology_text);
 }
 
 // Each job is planned against the cluster as it is, and then all the queues together. Anything
 // else, such as a ConfigMap, is passed over.
 int plan(const ViewOptions& options) {
-  const net::ApiServer server = find_views(options.address);
+  const http::ApiServer server = find_views(options.address);
   std::optional<int> exit_code;
   QueuePlan queues;
-  const auto plan_one = [&](const objects::Value& manifest, const objects::Origin& origin) {
+  const auto plan_one = [&](const formats::Value& manifest, const formats::Origin& origin) {
     if (queues.add(manifest, origin, namespace_for(options, server))) return;
     std::string json;
     try {
       json = ask_views(server,
                        {"plans", {{"namespace", namespace_for(options, server)}}, manifest.json()});
-    } catch (const inspect::HttpError& declined) {
+    } catch (const views::HttpError& declined) {
       if (declined.status != 422) origin.reject(declined.what());
       return fmt::print(stderr, "notice: {}\n",
-                        views::printable(origin.where() + ": " + declined.what()));
+                        status::printable(origin.where() + ": " + declined.what()));
     }
-    const objects::Value metadata = manifest["metadata"];
+    const formats::Value metadata = manifest["metadata"];
     const std::string name =
         manifest["kind"].text() + ' ' + metadata[metadata["name"] ? "name" : "generateName"].text();
     fmt::print("{}{}", exit_code ? separator_for(options) : "",
-               format_answer(json, options, std::bind_front(inspect::plan_text, name)));
-    objects::JsonParser parser;
-    const objects::Value answer = parser.parse(json);
+               format_answer(json, options, std::bind_front(views::plan_text, name)));
+    formats::JsonParser parser;
+    const formats::Value answer = parser.parse(json);
     print_notices(answer);
     const std::string starts = answer["starts"].text();
     exit_code = exit_code.value_or(0);
     if (starts != "Now")
       exit_code = std::max(*exit_code, starts == "Later" ? kStartsLater : kNeverStarts);
   };
-  for (const std::filesystem::path& file : options.files) objects::read_manifests(file, plan_one);
+  for (const std::filesystem::path& file : options.files) formats::read_manifests(file, plan_one);
   if (queues.empty()) {
     if (!exit_code) throw std::runtime_error("the input holds no work that can be planned");
     return *exit_code;
@@ -209,17 +211,18 @@ int plan(const ViewOptions& options) {
   } catch (const std::runtime_error& error) {
     // Planning a job takes fewer rights, and its answer stands.
     if (!exit_code) throw;
-    fmt::print(stderr, "warning: the queues are not planned: {}\n", views::printable(error.what()));
+    fmt::print(stderr, "warning: the queues are not planned: {}\n",
+               status::printable(error.what()));
   }
   return exit_code.value_or(0);
 }
 
 void serve_dashboard(const ViewOptions& options) {
   const StopSignals signals;
-  const net::ApiServer server = find_views(options.address);
+  const http::ApiServer server = find_views(options.address);
   ask_views(server, {"groups"});  // so that a slip shows here, and not in the browser
-  const server::Listener listener = server::serve_locally(
-      options.listen, {[&](const inspect::ViewQuery& query, const inspect::MayRead&) {
+  const service::Listener listener = service::serve_locally(
+      options.listen, {[&](const views::ViewQuery& query, const views::MayRead&) {
         return ask_views(server, query);
       }});
   fmt::print("Dashboard: http://{}/\n", options.listen);

@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
-#include "net/url.h"
-#include "objects/value.h"
+#include "clients/http/url.h"
+#include "formats/value.h"
 
 namespace muster::cli {
 namespace {
@@ -14,10 +14,10 @@ namespace {
 // With a leader and a standby behind one address, each try has an even chance.
 constexpr int kMostTries = 15;
 
-kube::Request request_for(const inspect::ViewQuery& query) {
+kube::Request request_for(const views::ViewQuery& query) {
   const size_t slash = query.route.find('/');
   std::string path =
-      fmt::format("{}/{}", inspect::kViewsRoot, kube::escape(query.route.substr(0, slash)));
+      fmt::format("{}/{}", views::kViewsRoot, kube::escape(query.route.substr(0, slash)));
   if (slash != std::string::npos) path += '/' + kube::escape(query.route.substr(slash + 1));
   char separator = '?';
   for (const auto& [name, value] : query.parameters) {
@@ -32,8 +32,8 @@ kube::Request request_for(const inspect::ViewQuery& query) {
 std::string failure_message(const kube::Response& response, const std::string& url) {
   if (response.status == 0) return fmt::format("{} cannot be reached: {}", url, response.error);
   if (response.body.starts_with('{')) {
-    objects::JsonParser parser;
-    const objects::Value status = parser.parse(response.body);
+    formats::JsonParser parser;
+    const formats::Value status = parser.parse(response.body);
     if (!status["details"] || response.status == 403) return status["message"].text();
   }
   return fmt::format(
@@ -43,22 +43,22 @@ std::string failure_message(const kube::Response& response, const std::string& u
 
 }  // namespace
 
-net::ApiServer find_views(const ViewsAddress& address) {
-  if (address.url.empty()) return net::find_api_server(address.cluster);
+http::ApiServer find_views(const ViewsAddress& address) {
+  if (address.url.empty()) return http::find_api_server(address.cluster);
   const bool has_scheme = address.url.find("://") != std::string::npos;
-  const std::optional<net::Url> url = net::parse_url((has_scheme ? "" : "http://") + address.url);
-  if (!url) throw objects::InputError("--url: expected an address such as http://127.0.0.1:8080");
+  const std::optional<http::Url> url = http::parse_url((has_scheme ? "" : "http://") + address.url);
+  if (!url) throw formats::InputError("--url: expected an address such as http://127.0.0.1:8080");
   return {.url = url->text()};
 }
 
-std::string ask_views(const net::ApiServer& server, const inspect::ViewQuery& query) {
-  net::Client client(server, 0);
+std::string ask_views(const http::ApiServer& server, const views::ViewQuery& query) {
+  http::Client client(server, 0);
   for (int tries = 1;; ++tries) {
     kube::Response response = client.call(request_for(query));
     if (response.ok()) return std::move(response.body);
     if ((response.status != 503 && response.status != 429) || tries == kMostTries)
-      throw inspect::HttpError(response.status == 0 ? 502 : response.status,
-                              failure_message(response, server.url));
+      throw views::HttpError(response.status == 0 ? 502 : response.status,
+                             failure_message(response, server.url));
     std::this_thread::sleep_for(Duration(20 * tries));
   }
 }

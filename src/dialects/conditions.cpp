@@ -6,8 +6,8 @@
 
 namespace muster::dialects {
 
-Conditions::Conditions(const objects::Value& status) {
-  for (const objects::Value& item : status["conditions"].items()) {
+Conditions::Conditions(const formats::Value& status) {
+  for (const formats::Value& item : status["conditions"].items()) {
     all_.push_back({item["type"].text(), item["status"].text() == "True", item["reason"].text(),
                     item["message"].text(), decode_time(item["lastTransitionTime"])});
   }

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/value.h"
 #include "model/time.h"
-#include "objects/value.h"
 
 namespace muster::dialects {
 
@@ -21,7 +21,7 @@ struct Condition {
 class Conditions {
  public:
   Conditions() = default;
-  explicit Conditions(const objects::Value& status);
+  explicit Conditions(const formats::Value& status);
 
   // Null when there is none.
   const Condition* find(std::string_view type) const;

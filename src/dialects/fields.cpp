@@ -9,7 +9,7 @@
 namespace muster::dialects {
 namespace {
 
-using objects::Value;
+using formats::Value;
 
 void append_requirements(const Value& list, Selector& selector) {
   for (const Value& item : list.items()) {
@@ -104,7 +104,7 @@ Labels decode_labels(const Value& map) {
 void check_resource_count(std::ptrdiff_t names) {
   constexpr std::ptrdiff_t kMaxResources = 1000;
   if (names > kMaxResources)
-    throw objects::InputError(fmt::format("names over {} resources", kMaxResources));
+    throw formats::InputError(fmt::format("names over {} resources", kMaxResources));
 }
 
 Amounts decode_any_amounts(const Value& map) {
@@ -180,7 +180,7 @@ bool has_condition(const Value& status, std::string_view type) {
   return equals_ignoring_case(find_condition(status, type)["status"].text(), "True");
 }
 
-void check_format(const objects::Value& format, int64_t known, bool& is_newer) {
+void check_format(const formats::Value& format, int64_t known, bool& is_newer) {
   is_newer = format.integer() > known;
   if (!is_newer) return;
   format.reject(fmt::format(

@@ -35,7 +35,7 @@ Selector parse_selector(std::string_view text) {
   for (re2::StringPiece rest(trimmed.data(), trimmed.size()); !rest.empty();) {
     std::optional<Requirement> requirement = take_requirement(rest);
     if (!requirement)
-      throw objects::InputError("expected a selector such as region=eu,tier in (a,b)");
+      throw formats::InputError("expected a selector such as region=eu,tier in (a,b)");
     selector.push_back(std::move(*requirement));
   }
   return selector;

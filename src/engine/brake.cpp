@@ -15,7 +15,8 @@ void Brake::set(const Pauses& pauses, const EvictionsByMinute& evictions, Quaran
   quarantine_ = std::move(quarantine);
   if (!cap_) return;
   for (const auto& [minute, stored] : evictions) {
-    const Amount unknown = kWholeCard * std::max<Amount>(0, stored - whole_cards(evictions_[minute]));
+    const Amount unknown =
+        kWholeCard * std::max<Amount>(0, stored - whole_cards(evictions_[minute]));
     evictions_[minute] += unknown;
     evicted_ += unknown;
   }

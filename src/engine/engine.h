@@ -12,18 +12,18 @@
 #include <absl/container/btree_set.h>
 #include <absl/container/flat_hash_map.h>
 
-#include "engine/allowance.h"
+#include "engine/autoscaling/scale_down.h"
+#include "engine/autoscaling/scale_up.h"
 #include "engine/brake.h"
-#include "engine/capacity/shopping.h"
-#include "engine/capacity/vacating.h"
 #include "engine/decisions.h"
 #include "engine/ledger/ledger.h"
-#include "engine/quota/accounts.h"
+#include "engine/quota/decayed_usage.h"
 #include "engine/quota/quota_forest.h"
 #include "engine/refusal.h"
-#include "engine/timeline/reservation.h"
-#include "model/agenda.h"
+#include "engine/reservations/reservation.h"
+#include "engine/step_rate_limiter.h"
 #include "model/settings.h"
+#include "model/timer_queue.h"
 #include "model/workload.h"
 
 namespace muster::engine {
@@ -68,7 +68,8 @@ class Engine {
   // can be asked for.
   void set_provisioning_requests(std::map<WorkloadId, bool> requests, bool lists_wants);
 
-  void set_brake(const Pauses& pauses, const Brake::EvictionsByMinute& evictions, Brake::Quarantine quarantine);
+  void set_brake(const Pauses& pauses, const Brake::EvictionsByMinute& evictions,
+                 Brake::Quarantine quarantine);
   // For an eviction that is not the engine's decision. Ask the brake first.
   void count_eviction(Amount thousandths, Time now) { brake_.count_eviction(thousandths, now); }
 
@@ -102,7 +103,8 @@ class Engine {
 
   const ScaleUpPlan& scale_up_plan() const { return scale_up_plan_; }
   // The nodes that neither running nor waiting work needs. Call `decide` first.
-  std::vector<RemovableNode> removable_nodes(std::span<const ScaleDownCandidates> surpluses, MayMove may_move);
+  std::vector<RemovableNode> removable_nodes(std::span<const ScaleDownCandidates> surpluses,
+                                             MayMove may_move);
   std::vector<Topology> topologies() const;
 
   // Why members of the workload have no node; nothing if all have, or are about to.
@@ -187,7 +189,8 @@ class Engine {
   void follow_record(WorkloadId id, WorkloadInfo& workload, Time now, Decisions& decisions);
   void follow_nodes(WorkloadInfo& workload, Time now);
   void claim_holds(WorkloadId id, WorkloadInfo& workload, Decisions& decisions);
-  bool claim_hold(WorkloadInfo& workload, const Group& pod_set, const Member& node_entry, Decisions& decisions);
+  bool claim_hold(WorkloadInfo& workload, const Group& pod_set, const Member& node_entry,
+                  Decisions& decisions);
   void join_queue(WorkloadId id, WorkloadInfo& workload, const Progress& progress);
   void settle_holding(WorkloadInfo& workload);
   Time settle_runner(WorkloadInfo& workload, bool was_running, Time now);
@@ -201,7 +204,8 @@ class Engine {
 
   // engine_repair.cpp
   PlanResult weigh(const WorkloadInfo& workload, Time now, Refusal* why);
-  bool watch_breach(WorkloadInfo& workload, const Progress& progress, Time now, Decisions& decisions);
+  bool watch_breach(WorkloadInfo& workload, const Progress& progress, Time now,
+                    Decisions& decisions);
   Time release_time(const WorkloadInfo& workload, Time now) const;
   bool awaits_nodes(WorkloadId id) const;
   void move_unrepaired(Time now, Decisions& decisions);
@@ -213,8 +217,10 @@ class Engine {
   // engine_elastic.cpp
   const Blocker* waits_for_gang(const WorkloadInfo& workload) const;
   void review_increments(WorkloadId gang);
-  bool asks_for_regrouping(WorkloadInfo& workload, PlanResult& plan_result, Time now, Decisions& decisions);
-  std::optional<std::vector<int>> other_quorum(const WorkloadInfo& workload, PlanResult& plan_result, Time now);
+  bool asks_for_regrouping(WorkloadInfo& workload, PlanResult& plan_result, Time now,
+                           Decisions& decisions);
+  std::optional<std::vector<int>> other_quorum(const WorkloadInfo& workload,
+                                               PlanResult& plan_result, Time now);
   void shrink_victims(const AdmissionPlan& plan, Decisions& decisions) const;
   std::optional<Refusal> obstacle_to_later_steps(const WorkloadInfo& workload, Time now);
 
@@ -239,7 +245,8 @@ class Engine {
   void count_charge(const WorkloadInfo& workload, const AdmissionPlan& plan, Time now);
   PlanResult weigh_in_turn(const WorkloadInfo& workload, Time now, Refusal* why);
   void seat(WorkloadId id, WorkloadInfo& workload, const AdmissionPlan& plan, Decisions& decisions);
-  void promise(WorkloadId id, WorkloadInfo& workload, AdmissionPlan& plan, Time now, Decisions& decisions);
+  void promise(WorkloadId id, WorkloadInfo& workload, AdmissionPlan& plan, Time now,
+               Decisions& decisions);
   void restrain(WorkloadInfo& victim, Time now);
   void evict(WorkloadInfo& workload, Eviction eviction, Time now, Decisions& decisions);
   void review_promises(Time now);
@@ -258,7 +265,8 @@ class Engine {
   Preview preview_of(const AdmissionPlan& plan, Time now) const;
   void add_purchases(WorkloadId id, Time now, Preview& preview) const;
   std::optional<Refusal> refusal_on_empty_cluster(const WorkloadInfo& workload, Time now);
-  std::optional<Suggestion> with_priority(const WorkloadInfo& workload, const PlanningWindow& planning_window) const;
+  std::optional<Suggestion> with_priority(const WorkloadInfo& workload,
+                                          const PlanningWindow& planning_window) const;
 
   // engine_capacity.cpp
   bool lists_wants() const { return lists_wants_ || settings_.autoscaling.has_other_autoscaler; }
@@ -283,8 +291,8 @@ class Engine {
   TimerQueue<WorkloadId> alarms_;
   TimerQueue<WorkloadId> overruns_;
   TimerQueue<WorkloadId> retries_;  // after a chronic setback
-  Time impatient_at_ = kNever;  // when refused work may begin to evict
-  Time now_ = {};               // of the last decision
+  Time impatient_at_ = kNever;      // when refused work may begin to evict
+  Time now_ = {};                   // of the last decision
   size_t waiting_workloads_ = 0;
   uint64_t freed_slots_ = 0;
   uint64_t starts_ = 0;

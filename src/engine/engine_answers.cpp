@@ -16,15 +16,19 @@ std::optional<Refusal> Engine::explain(WorkloadId id) {
   if (workload.later_step_refusal) {
     refusal = *workload.later_step_refusal;
   } else if (workload.preemption) {
-    refusal.pods_to_leave = static_cast<int>(
-        std::ranges::count_if(workload.preemption->awaited_pods, [&](PodId pod) { return is_placed(pod); }));
-  } else if (const std::string* first = workload.queue_handle ? SchedulingQueue::blocked_by(*workload.queue_handle) : nullptr) {
+    refusal.pods_to_leave = static_cast<int>(std::ranges::count_if(
+        workload.preemption->awaited_pods, [&](PodId pod) { return is_placed(pod); }));
+  } else if (const std::string* first = workload.queue_handle
+                                            ? SchedulingQueue::blocked_by(*workload.queue_handle)
+                                            : nullptr) {
     refusal = {.queue = workload.spec.queue_binding->queue, .behind = *first};
   } else if (workload.queue_handle) {
     bool has_peers = false;
-    workload.spec.root.for_each_member(
-        [&](const Member& node_entry) { has_peers |= InterPodFit::concerns(ledger_, *node_entry.profile); });
-    const void* asker = has_peers ? static_cast<const void*>(&workload) : &workload.queue_handle->equivalence_class();
+    workload.spec.root.for_each_member([&](const Member& node_entry) {
+      has_peers |= InterPodFit::concerns(ledger_, *node_entry.profile);
+    });
+    const void* asker = has_peers ? static_cast<const void*>(&workload)
+                                  : &workload.queue_handle->equivalence_class();
     const auto [known, added] = explanations_.try_emplace(asker);
     if (added && weigh(workload, now_, &known->second).plan) known->second = {};
     refusal = known->second;
@@ -32,25 +36,29 @@ std::optional<Refusal> Engine::explain(WorkloadId id) {
         own && own->kind != Reservation::Kind::ScaleUp)
       refusal.reserved_nodes = own->nodes();
   }
-  if (const ScaleUpStatus* known = workload.queue_handle ? scale_up_status(id) : nullptr) refusal.scale_up = *known;
+  if (const ScaleUpStatus* known = workload.queue_handle ? scale_up_status(id) : nullptr)
+    refusal.scale_up = *known;
   if (const Blocker* cause = blocker(workload, state)) {
     refusal.blocker = *cause;
   } else if (workload.spec.timing.not_before > now_) {
     refusal.blocker = {Blocker::Kind::Dependent,
                        "waits a moment, in case what it depends on is submitted again"};
-  } else if (!workload.queue_handle && workload.requeue_backoff && state.unplaced > 0 && !workload.eviction) {
+  } else if (!workload.queue_handle && workload.requeue_backoff && state.unplaced > 0 &&
+             !workload.eviction) {
     refusal.blocker = workload.requeue_backoff->cause;
   }
   refusal.is_surge = workload.spec.is_surge && !refusal.blocker && !workload.preemption;
   if (is_breached(workload, state)) {
-    refusal.partial_gang = {state.started - state.lost, state.members, workload.eviction != nullptr};
+    refusal.partial_gang = {state.started - state.lost, state.members,
+                            workload.eviction != nullptr};
   }
   return refusal.has_reason() ? std::optional(refusal) : std::nullopt;
 }
 
 std::pair<Time, StartKind> Engine::start_of(WorkloadId id) const {
   const WorkloadInfo* workload = parts_->workloads.find(id);
-  return workload ? std::pair(workload->started_at, workload->start_kind) : std::pair(kNever, StartKind::Immediate);
+  return workload ? std::pair(workload->started_at, workload->start_kind)
+                  : std::pair(kNever, StartKind::Immediate);
 }
 
 bool Engine::has_capacity_for(const PodShape& shape, const std::string& queue) {
@@ -108,9 +116,7 @@ std::vector<Topology> Engine::topologies() const { return parts_->forest.topolog
 
 Time Engine::end_of(WorkloadId id) const { return parts_->workloads.find(id)->expected_end; }
 
-std::span<const Reservation> Engine::reservations() const {
-  return parts_->reservations.all();
-}
+std::span<const Reservation> Engine::reservations() const { return parts_->reservations.all(); }
 
 bool Engine::is_placed(PodId pod) const { return parts_->workloads.slot_of(pod) != nullptr; }
 

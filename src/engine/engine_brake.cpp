@@ -6,7 +6,8 @@
 
 namespace muster::engine {
 
-void Engine::set_brake(const Pauses& pauses, const Brake::EvictionsByMinute& evictions, Brake::Quarantine quarantine) {
+void Engine::set_brake(const Pauses& pauses, const Brake::EvictionsByMinute& evictions,
+                       Brake::Quarantine quarantine) {
   const Pauses before = brake_.pauses();
   std::erase_if(quarantine, [&](const auto& ban) { return ban.second <= now_; });
   const bool bans_differ = quarantine != brake_.quarantine();
@@ -35,7 +36,8 @@ void Engine::reconsider_evictions() {
   ++freed_slots_;
 }
 
-bool Engine::try_to_evict(WorkloadInfo& workload, Eviction eviction, Time now, Decisions& decisions) {
+bool Engine::try_to_evict(WorkloadInfo& workload, Eviction eviction, Time now,
+                          Decisions& decisions) {
   const Amount eviction_cost = parts_->workloads.eviction_cost(workload);
   if (!brake_.allows_eviction(eviction_cost)) return false;
   brake_.count_eviction(eviction_cost, now);
@@ -61,7 +63,8 @@ const Blocker* Engine::brake_on(const WorkloadInfo& workload, const Progress& pr
   static const Blocker paused{Blocker::Kind::Held, "waits while admissions are paused"};
   static const Blocker banned{Blocker::Kind::Held,
                               "is set aside, as Muster crashed while it weighed this workload"};
-  if (!brake_.quarantine().empty() && brake_.quarantine().contains(workload.spec.name)) return &banned;
+  if (!brake_.quarantine().empty() && brake_.quarantine().contains(workload.spec.name))
+    return &banned;
   const bool is_under_way =
       progress.started + progress.planned > 0 || workload.admission || workload.preemption;
   return brake_.pauses().admissions && !is_under_way ? &paused : nullptr;

@@ -62,15 +62,19 @@ Decisions Engine::decide(Time now, int64_t budget) {
     busy = true;
     if (!has_news) serve_bench(now, kLeastBenchSteps + budget / kBenchShare, decisions);
   }
-  decisions.next_deadline = busy || !decisions.regroupings.empty()
-                       ? now
-                       : std::min({alarms_.next_deadline(), parts_->reservations.next_deadline(now), impatient_at_,
-                                   shopping_due(now), brake_.next_deadline(), parts_->kept_quota.next_deadline()});
+  decisions.next_deadline =
+      busy || !decisions.regroupings.empty()
+          ? now
+          : std::min({alarms_.next_deadline(), parts_->reservations.next_deadline(now),
+                      impatient_at_, shopping_due(now), brake_.next_deadline(),
+                      parts_->kept_quota.next_deadline()});
   // A reservation that counts on an estimate must hear that it was wrong.
-  Time& overrun = parts_->reservations.all().empty() ? decisions.idle_deadline : decisions.next_deadline;
+  Time& overrun =
+      parts_->reservations.all().empty() ? decisions.idle_deadline : decisions.next_deadline;
   overrun = std::min(overrun, overruns_.next_deadline());
-  decisions.idle_deadline = std::min({decisions.idle_deadline, parts_->reservations.retry(), retries_.next_deadline(),
-                                  scale_up_plan_.next_deadline > now ? scale_up_plan_.next_deadline : kNever});
+  decisions.idle_deadline =
+      std::min({decisions.idle_deadline, parts_->reservations.retry(), retries_.next_deadline(),
+                scale_up_plan_.next_deadline > now ? scale_up_plan_.next_deadline : kNever});
   return decisions;
 }
 
@@ -109,7 +113,8 @@ bool Engine::serve(Time now, int64_t& budget, Decisions& decisions) {
   bool busy = parts_->reservations.is_due(now);
   if (busy) replan(now, decisions);
   make_offers();
-  for (WorkloadId next{}; budget > 0 && (next = parts_->scheduling_queue.next()) != WorkloadId::None;) {
+  for (WorkloadId next{};
+       budget > 0 && (next = parts_->scheduling_queue.next()) != WorkloadId::None;) {
     busy = true;
     budget -= try_to_start(next, now, decisions);
     if (parts_->reservations.is_dirty(now)) break;
@@ -120,8 +125,8 @@ bool Engine::serve(Time now, int64_t& budget, Decisions& decisions) {
 // It stops at a start, whose consequences come first.
 void Engine::serve_bench(Time now, int64_t budget, Decisions& decisions) {
   const uint64_t starts = starts_;
-  for (WorkloadId next{};
-       starts == starts_ && (next = parts_->scheduling_queue.next_throttled(budget)) != WorkloadId::None;) {
+  for (WorkloadId next{}; starts == starts_ && (next = parts_->scheduling_queue.next_throttled(
+                                                    budget)) != WorkloadId::None;) {
     budget -= SchedulingQueue::kStepsPerRefusal + try_to_start(next, now, decisions);
     // The last purchases were made without this refusal.
     wants_shopping_ = true;
@@ -156,12 +161,15 @@ void Engine::make_offers() {
   if (parts_->quota_tracker.quotas().size() > 0) {
     for (const NodeId node : freed_) {
       for (const SlotId slot : ledger_.slots_on(node)) {
-        const WorkloadInfo* neighbour = parts_->workloads.find(parts_->workloads.owner_of(ledger_.slot(slot)));
-        if (neighbour && neighbour->candidate) parts_->candidate_index.mark_changed(*neighbour->candidate);
+        const WorkloadInfo* neighbour =
+            parts_->workloads.find(parts_->workloads.owner_of(ledger_.slot(slot)));
+        if (neighbour && neighbour->candidate)
+          parts_->candidate_index.mark_changed(*neighbour->candidate);
       }
     }
   }
-  if (std::exchange(wants_offer_, false) || !freed_.empty()) parts_->scheduling_queue.requeue_inadmissible(freed_);
+  if (std::exchange(wants_offer_, false) || !freed_.empty())
+    parts_->scheduling_queue.requeue_inadmissible(freed_);
   freed_.clear();
   parts_->scheduling_queue.activate_on_pod_count_changes();
 }
@@ -172,14 +180,17 @@ int64_t Engine::try_to_start(WorkloadId id, Time now, Decisions& decisions) {
   if (was_promised) {
     // Nobody can come between giving the room up and taking it.
     withdraw(id);
-    if (workload.quota_usage && !workload.admission) parts_->quota_tracker.replace(*workload.quota_usage, {});
+    if (workload.quota_usage && !workload.admission)
+      parts_->quota_tracker.replace(*workload.quota_usage, {});
     wants_offer_ = true;
   }
-  workload.preemption_backoff.is_active &= workload.preemption_backoff.demand_revision == demand_ || now < workload.preemption_backoff.until;
+  workload.preemption_backoff.is_active &= workload.preemption_backoff.demand_revision == demand_ ||
+                                           now < workload.preemption_backoff.until;
   PlanResult result = weigh(workload, now, nullptr);
   if (!was_promised && asks_for_regrouping(workload, result, now, decisions)) return kWholeBudget;
   if (result.plan && workload.awaits_first_placement && workload.spec.later_steps) {
-    workload.later_step_refusal = CopyOnWrite<Refusal>::from_optional(obstacle_to_later_steps(workload, now));
+    workload.later_step_refusal =
+        CopyOnWrite<Refusal>::from_optional(obstacle_to_later_steps(workload, now));
     if (workload.later_step_refusal) obstructed_.insert(id);
   }
   if (result.plan && !workload.later_step_refusal) {
@@ -191,7 +202,9 @@ int64_t Engine::try_to_start(WorkloadId id, Time now, Decisions& decisions) {
     return result.steps;
   }
   if (WorkloadInfo* shorter =
-          result.blocked_by_reservation ? parts_->workloads.find(SchedulingQueue::shorter_in_class(*workload.queue_handle)) : nullptr) {
+          result.blocked_by_reservation
+              ? parts_->workloads.find(SchedulingQueue::shorter_in_class(*workload.queue_handle))
+              : nullptr) {
     PlanResult second = weigh(*shorter, now, nullptr);
     result.steps += second.steps;
     if (second.plan) {
@@ -208,28 +221,33 @@ void Engine::park(WorkloadInfo& workload, const PlanResult& result) {
   if (!result.pod_counts.empty() && workload.queue_handle->position.entry.is_new) {
     const QueueId queue = workload.queue_handle->sub_queue->queue;
     leave_queue(workload);
-    workload.queue_handle = parts_->scheduling_queue.add(workload.id, workload.spec, ClassQueue::EntryKind::Unique, queue);
+    workload.queue_handle = parts_->scheduling_queue.add(workload.id, workload.spec,
+                                                         ClassQueue::EntryKind::Unique, queue);
   }
   // Whatever is freed may let a broken gang evict, or move whole.
   const bool is_broken = workload.partial_since != kNever;
   if (is_broken) unrepaired_.insert(workload.id);
-  parts_->scheduling_queue.mark_inadmissible(*workload.queue_handle, result.lacks_only_capacity && !is_broken, result.pod_counts,
-                     result.steps);
+  parts_->scheduling_queue.mark_inadmissible(*workload.queue_handle,
+                                             result.lacks_only_capacity && !is_broken,
+                                             result.pod_counts, result.steps);
   impatient_at_ = std::min(impatient_at_, result.may_evict_at);
   holds_back_ |= result.blocked_by_reservation;
   // A pass after every refusal on the bench would be at the others' cost.
-  parts_->reservations.on_refusal(
-      workload, workload.queue_handle->sub_queue->is_throttled ? now_ + std::chrono::seconds(1) : Time::min());
+  parts_->reservations.on_refusal(workload, workload.queue_handle->sub_queue->is_throttled
+                                                ? now_ + std::chrono::seconds(1)
+                                                : Time::min());
 }
 
 void Engine::start(WorkloadInfo& workload, AdmissionPlan& plan, Time now, Decisions& decisions) {
   const WorkloadId id = workload.id;
   ++starts_;
   if (workload.awaits_first_placement) {
-    workload.start_kind = parts_->reservations.find(id) ? StartKind::Reserved : StartKind::Immediate;
+    workload.start_kind =
+        parts_->reservations.find(id) ? StartKind::Reserved : StartKind::Immediate;
     if (plan.backfills) workload.start_kind = StartKind::Backfilled;
   }
-  if (plan.overrides_reservation || !workload.awaits_first_placement) parts_->reservations.mark_dirty();
+  if (plan.overrides_reservation || !workload.awaits_first_placement)
+    parts_->reservations.mark_dirty();
   cancel_reservation(id);
   if (!plan.immediate) {
     promise(id, workload, plan, now, decisions);
@@ -249,8 +267,8 @@ void Engine::count_charge(const WorkloadInfo& workload, const AdmissionPlan& pla
   parts_->scheduling_queue.reorder_around(quotas.cell(plan.charges[0].cell).queue);
   if (workload.quota_usage->account.empty()) return;
   for (const auto& [cell, amount] : plan.charges) {
-    parts_->quota_tracker.decayed_usage().add_entry_penalty(workload.quota_usage->account, quotas.resource_of(cell),
-                                            quotas.whole(cell, amount), now);
+    parts_->quota_tracker.decayed_usage().add_entry_penalty(
+        workload.quota_usage->account, quotas.resource_of(cell), quotas.whole(cell, amount), now);
   }
 }
 
@@ -262,15 +280,19 @@ PlanResult Engine::weigh_in_turn(const WorkloadInfo& workload, Time now, Refusal
   }
   // Work that has a claim already goes before all reservations.
   const bool is_fresh = workload.queue_handle && workload.queue_handle->position.entry.is_new;
-  const PlanningWindow planning_window = is_fresh ? parts_->reservations.window_for(workload.id, now) : PlanningWindow{now};
-  PlanResult result = AdmissionPlanner(parts_->scheduling_context, workload, planning_window, why).plan();
+  const PlanningWindow planning_window =
+      is_fresh ? parts_->reservations.window_for(workload.id, now) : PlanningWindow{now};
+  PlanResult result =
+      AdmissionPlanner(parts_->scheduling_context, workload, planning_window, why).plan();
   const std::span all = parts_->reservations.all();
   if (!is_fresh || !result.plan || !result.plan->immediate ||
       planning_window.ahead.size() + 1 >= all.size()) {
     return result;
   }
   // It may take what is reserved behind it, but not when other room will do.
-  PlanResult gentler = AdmissionPlanner(parts_->scheduling_context, workload, {now, all, workload.id}).plan_at(AdmissionPlanner::QuotaMode::Free);
+  PlanResult gentler =
+      AdmissionPlanner(parts_->scheduling_context, workload, {now, all, workload.id})
+          .plan_at(AdmissionPlanner::QuotaMode::Free);
   result.steps += gentler.steps;
   if (gentler.plan) {
     gentler.plan->backfills = result.plan->backfills;
@@ -280,7 +302,8 @@ PlanResult Engine::weigh_in_turn(const WorkloadInfo& workload, Time now, Refusal
 }
 
 // Queued work is only given holds here, and its pods claim them at its review.
-void Engine::seat(WorkloadId id, WorkloadInfo& workload, const AdmissionPlan& plan, Decisions& decisions) {
+void Engine::seat(WorkloadId id, WorkloadInfo& workload, const AdmissionPlan& plan,
+                  Decisions& decisions) {
   for (const auto& [node_entry, node, allocations] : plan.preemption.placement.assignments) {
     Slot slot{.node = node, .profile = node_entry->profile, .allocations = allocations};
     if (node_entry->pod == PodId::None || workload.spec.queue_binding || workload.preemption) {
@@ -295,7 +318,8 @@ void Engine::seat(WorkloadId id, WorkloadInfo& workload, const AdmissionPlan& pl
   }
 }
 
-void Engine::promise(WorkloadId id, WorkloadInfo& workload, AdmissionPlan& plan, Time now, Decisions& decisions) {
+void Engine::promise(WorkloadId id, WorkloadInfo& workload, AdmissionPlan& plan, Time now,
+                     Decisions& decisions) {
   AcceleratorCount eviction_cost;
   for (const auto& [victim, cause] : plan.preemption.victims) {
     WorkloadInfo& other = *parts_->workloads.find(victim);
@@ -313,9 +337,10 @@ void Engine::promise(WorkloadId id, WorkloadInfo& workload, AdmissionPlan& plan,
   std::vector<PodId>& awaited = plan.preemption.awaited;
   std::erase_if(awaited, [&](PodId pod) { return !is_placed(pod); });
   Duration grace{};
-  for (const PodId pod : awaited) grace = std::max(grace, parts_->workloads.pods.at(pod).grace_period);
-  workload.preemption = std::make_unique<PendingPreemption>(
-      PendingPreemption{plan.charges, std::move(awaited), now, now + grace, now + grace + kStuckPodTimeout});
+  for (const PodId pod : awaited)
+    grace = std::max(grace, parts_->workloads.pods.at(pod).grace_period);
+  workload.preemption = std::make_unique<PendingPreemption>(PendingPreemption{
+      plan.charges, std::move(awaited), now, now + grace, now + grace + kStuckPodTimeout});
   promised_.insert(id);
   decisions.waiting.push_back(id);
 }
@@ -329,7 +354,8 @@ void Engine::restrain(WorkloadInfo& victim, Time now) {
   if (++preemption_backoff.reversals > kFreeReversals) {
     preemption_backoff.demand_revision = demand_;
     preemption_backoff.until =
-        now + kFirstRestraint * (1 << std::min(preemption_backoff.reversals - kFreeReversals - 1, 6));
+        now +
+        kFirstRestraint * (1 << std::min(preemption_backoff.reversals - kFreeReversals - 1, 6));
     preemption_backoff.is_active = true;
   }
   if (gang) gang->increment_backoff = CopyOnWrite(preemption_backoff);
@@ -366,7 +392,9 @@ void Engine::review_promises(Time now) {
   std::vector<WorkloadId> overdue;
   for (const WorkloadId id : promised_) {
     PendingPreemption& pending_preemption = *parts_->workloads.find(id)->preemption;
-    while (!pending_preemption.awaited_pods.empty() && !is_placed(pending_preemption.awaited_pods.back())) pending_preemption.awaited_pods.pop_back();
+    while (!pending_preemption.awaited_pods.empty() &&
+           !is_placed(pending_preemption.awaited_pods.back()))
+      pending_preemption.awaited_pods.pop_back();
     if (pending_preemption.victims_gone) continue;
     if (pending_preemption.awaited_pods.empty() &&
         parts_->quota_tracker.quotas().fits(pending_preemption.charges, UsageView::Current)) {

@@ -5,7 +5,7 @@
 #include "engine/admission/other_quorum.h"
 #include "engine/engine.h"
 #include "engine/parts.h"
-#include "engine/timeline/sweep.h"
+#include "engine/reservations/future_view.h"
 
 namespace muster::engine {
 namespace {
@@ -17,7 +17,9 @@ constexpr int64_t kStepsForOtherQuorum = 1'000'000;
 WorkloadInfo with_root(const WorkloadInfo& workload, Group root) {
   Workload spec = workload.spec;
   spec.root = std::move(root);
-  return {.spec = std::move(spec), .id = workload.id, .preemption_backoff = workload.preemption_backoff};
+  return {.spec = std::move(spec),
+          .id = workload.id,
+          .preemption_backoff = workload.preemption_backoff};
 }
 
 }  // namespace
@@ -28,11 +30,13 @@ void Engine::set_missing_replicas(WorkloadId service, size_t replicas, Time now)
 
 // For a workload that is about to lose its admission.
 void Engine::keep_quota_for_replacement(WorkloadInfo& workload) {
-  if (workload.spec.service == WorkloadId::None || !workload.admission || workload.eviction || !workload.quota_usage)
+  if (workload.spec.service == WorkloadId::None || !workload.admission || workload.eviction ||
+      !workload.quota_usage)
     return;
   drop_runner(workload);
   parts_->queue_nodes.replace(workload.queue_nodes, {});
-  parts_->kept_quota.keep(workload.spec.service, workload.quota_usage, workload.spec.timing.grace_period);
+  parts_->kept_quota.keep(workload.spec.service, workload.quota_usage,
+                          workload.spec.timing.grace_period);
 }
 
 const Blocker* Engine::waits_for_gang(const WorkloadInfo& workload) const {
@@ -47,7 +51,8 @@ void Engine::review_increments(WorkloadId gang) {
 }
 
 // Returns whether the verdict is put off until other members are a quorum.
-bool Engine::asks_for_regrouping(WorkloadInfo& workload, PlanResult& result, Time now, Decisions& decisions) {
+bool Engine::asks_for_regrouping(WorkloadInfo& workload, PlanResult& result, Time now,
+                                 Decisions& decisions) {
   const size_t before = decisions.regroupings.size();
   if (workload.regroupings < kMostRegroupings && !(result.plan && result.plan->immediate)) {
     if (std::optional<std::vector<int>> ranks = other_quorum(workload, result, now)) {
@@ -62,7 +67,8 @@ bool Engine::asks_for_regrouping(WorkloadInfo& workload, PlanResult& result, Tim
 }
 
 // Members that fit as things are go before those that need victims.
-std::optional<std::vector<int>> Engine::other_quorum(const WorkloadInfo& workload, PlanResult& result, Time now) {
+std::optional<std::vector<int>> Engine::other_quorum(const WorkloadInfo& workload,
+                                                     PlanResult& result, Time now) {
   if (!workload.spec.tree || !workload.awaits_first_placement) return std::nullopt;
   const PlanningWindow planning_window = parts_->reservations.window_for(workload.id, now);
   const int64_t last_step = result.steps + kStepsForOtherQuorum;
@@ -71,7 +77,9 @@ std::optional<std::vector<int>> Engine::other_quorum(const WorkloadInfo& workloa
       if (result.steps > last_step) return false;
       const WorkloadInfo trial = with_root(workload, std::move(root));
       AdmissionPlanner admission_planner(parts_->scheduling_context, trial, planning_window);
-      const PlanResult answer = may_evict ? admission_planner.plan() : admission_planner.plan_at(AdmissionPlanner::QuotaMode::Free);
+      const PlanResult answer = may_evict
+                                    ? admission_planner.plan()
+                                    : admission_planner.plan_at(AdmissionPlanner::QuotaMode::Free);
       result.steps += answer.steps;
       result.lacks_only_capacity &= answer.lacks_only_capacity;
       return answer.plan.has_value();
@@ -88,7 +96,8 @@ void Engine::shrink_victims(const AdmissionPlan& plan, Decisions& decisions) con
   const auto ids = plan.preemption.victims | std::views::keys;
   const absl::btree_set<WorkloadId> victims(ids.begin(), ids.end());
   const auto survives = [&](WorkloadId id) {
-    return !victims.contains(id) && workloads.find(id)->started_at != kNever && !workloads.find(id)->eviction;
+    return !victims.contains(id) && workloads.find(id)->started_at != kNever &&
+           !workloads.find(id)->eviction;
   };
   NodeSet used;
   for (const Assignment& one : plan.preemption.placement.assignments) used.insert(one.node);
@@ -108,7 +117,10 @@ void Engine::shrink_victims(const AdmissionPlan& plan, Decisions& decisions) con
 std::optional<Refusal> Engine::obstacle_to_later_steps(const WorkloadInfo& workload, Time now) {
   for (const Group& step : *workload.spec.later_steps) {
     const WorkloadInfo trial = with_root(workload, step);
-    if (AdmissionPlanner(parts_->scheduling_context, trial, {now}).plan_at(AdmissionPlanner::QuotaMode::Potential).plan) continue;
+    if (AdmissionPlanner(parts_->scheduling_context, trial, {now})
+            .plan_at(AdmissionPlanner::QuotaMode::Potential)
+            .plan)
+      continue;
     std::optional<Refusal> refusal = refusal_on_empty_cluster(trial, now);
     const bool may_scale = settings_.autoscaling.is_on || lists_wants();
     if (!refusal || (may_scale && refusal->lacks_capacity())) continue;

@@ -28,7 +28,8 @@ State state_of(const AssignedPod& assigned_pod) {
 bool stands_for(const Slot& slot, const AssignedPod& assigned_pod) {
   return slot.state != State::Nominated && slot.state != State::Planned &&
          slot.profile == assigned_pod.profile &&
-         (slot.allocations == assigned_pod.allocations || (!assigned_pod.allocations && !slot.shape().devices.empty()));
+         (slot.allocations == assigned_pod.allocations ||
+          (!assigned_pod.allocations && !slot.shape().devices.empty()));
 }
 
 bool holds_for_late_member(const WorkloadInfo& workload) {
@@ -105,7 +106,8 @@ void Engine::set_assigned_pod(PodId pod, const AssignedPod& assigned_pod) {
   record.is_service = assigned_pod.is_service;
   const State state = state_of(assigned_pod);
   const WorkloadInfo* workload = parts_->workloads.find(record.workload);
-  const bool leaving = !record.stuck && (state == State::Terminating || (workload && workload->eviction));
+  const bool leaving =
+      !record.stuck && (state == State::Terminating || (workload && workload->eviction));
   bool expected = assigned_pod.is_expected;
   if (record.slot != kNone) {
     const Slot& slot = ledger_.slot(record.slot);
@@ -121,9 +123,9 @@ void Engine::set_assigned_pod(PodId pod, const AssignedPod& assigned_pod) {
     free_slot(record.slot);
   }
   const NodeId node = ledger_.intern_node(assigned_pod.node);
-  record.slot =
-      ledger_.add({node, state, assigned_pod.profile, pod, WorkloadId::None, leaving,
-                   assigned_pod.permanent, workload ? workload->expected_end : assigned_pod.ends, assigned_pod.allocations});
+  record.slot = ledger_.add(
+      {node, state, assigned_pod.profile, pod, WorkloadId::None, leaving, assigned_pod.permanent,
+       workload ? workload->expected_end : assigned_pod.ends, assigned_pod.allocations});
   if (state == State::Terminating) departing_.insert(pod);
   if (!expected) parts_->reservations.mark_dirty();
   if (state == State::Nominated) nominations_[record.slot] = assigned_pod.priority;
@@ -158,7 +160,8 @@ void Engine::set_workload(WorkloadId id, Workload workload) {
     if (work.spec == workload) return;
     prepare_for_edit(work, workload);
   }
-  if (added || work.spec.root.size() == 0) parts_->placer.fragmentation_model().record(workload.root);
+  if (added || work.spec.root.size() == 0)
+    parts_->placer.fragmentation_model().record(workload.root);
   if (work.spec.is_increment()) parts_->workloads.increments.erase({work.spec.gang, id});
   if (workload.is_increment()) parts_->workloads.increments.emplace(workload.gang, id);
   work.spec = std::move(workload);
@@ -177,7 +180,8 @@ void Engine::set_workload(WorkloadId id, Workload workload) {
 
 // Takes back all that does not suit its next version.
 void Engine::prepare_for_edit(WorkloadInfo& workload, const Workload& next) {
-  if (workload.admission && !workload.is_admission_recorded && is_other_work(workload.spec, next)) workload.admission.reset();
+  if (workload.admission && !workload.is_admission_recorded && is_other_work(workload.spec, next))
+    workload.admission.reset();
   // The pods of an admitted gang, and late ones, come one by one. The plan must outlast that.
   if ((workload.admission || (!workload.preemption && holds_for_late_member(workload))) &&
       workload.spec.root.topology_request == next.root.topology_request) {
@@ -196,13 +200,16 @@ void Engine::prepare_for_edit(WorkloadInfo& workload, const Workload& next) {
 void Engine::keep_what_still_holds(WorkloadInfo& workload, const Workload& next) {
   absl::flat_hash_map<int, std::pair<const Group*, const Member*>> places;  // by rank
   next.root.for_each_pod_set([&](const Group& pod_set) {
-    for (const Member& node_entry : pod_set.node_entries) places[node_entry.rank] = {&pod_set, &node_entry};
+    for (const Member& node_entry : pod_set.node_entries)
+      places[node_entry.rank] = {&pod_set, &node_entry};
   });
   workload.spec.root.for_each_pod_set([&](const Group& pod_set) {
     for (const Member& node_entry : pod_set.node_entries) {
       const auto place = places.find(node_entry.rank);
-      const bool stands = place != places.end() && place->second.first->topology_request == pod_set.topology_request;
-      if (const auto hold = workload.holds.find(node_entry.rank); !stands && hold != workload.holds.end()) {
+      const bool stands = place != places.end() &&
+                          place->second.first->topology_request == pod_set.topology_request;
+      if (const auto hold = workload.holds.find(node_entry.rank);
+          !stands && hold != workload.holds.end()) {
         free_slot(hold->second);
         workload.holds.erase(hold);
       }
@@ -268,7 +275,8 @@ void Engine::set_queues(QueueForest forest) {
   cluster_changed_ = true;
 }
 
-void Engine::set_node_verdicts(const std::string& name, const std::optional<NodeVerdicts>& node_verdicts) {
+void Engine::set_node_verdicts(const std::string& name,
+                               const std::optional<NodeVerdicts>& node_verdicts) {
   for (const NodeId node : ledger_.set_verdicts(name, node_verdicts)) {
     contested_.insert(node);
     parts_->reservations.node_changed(node);
@@ -281,7 +289,8 @@ void Engine::set_resource_quota(const std::string& name, std::map<std::string, A
   parts_->quota_tracker.set_resource_quota(name, std::move(headroom));
 }
 
-void Engine::set_disruption_budget(const std::string& name, std::optional<DisruptionBudget> budget) {
+void Engine::set_disruption_budget(const std::string& name,
+                                   std::optional<DisruptionBudget> budget) {
   if (budget) {
     parts_->budgets.insert_or_assign(name, std::move(*budget));
   } else {
@@ -293,7 +302,8 @@ const std::string* Engine::begin_bind(PodId pod) {
   const Slot* slot = parts_->workloads.slot_of(pod);
   if (!slot || slot->state != State::Planned) return nullptr;
   ledger_.set_state(parts_->workloads.pods.at(pod).slot, State::Binding);
-  if (const WorkloadInfo* gang = parts_->workloads.gang_of(*parts_->workloads.find(parts_->workloads.owner_of(*slot)));
+  if (const WorkloadInfo* gang =
+          parts_->workloads.gang_of(*parts_->workloads.find(parts_->workloads.owner_of(*slot)));
       gang && gang->partial_since != kNever)
     to_regroup_.insert(gang->id);
   return &ledger_.node(slot->node).name;
@@ -314,11 +324,13 @@ void Engine::bind_refused(PodId pod, std::string message, Time now) {
     // The refusals of one gang's binds arrive together, and are one setback.
     if (!requeue_backoff || requeue_backoff->until <= now) {
       const bool again = requeue_backoff && now - requeue_backoff->until < kLongestPause;
-      const Duration pause = again ? std::min(2 * requeue_backoff->pause, kLongestPause) : kFirstPause;
-      requeue_backoff = std::make_unique<RequeueBackoff>(RequeueBackoff{{Blocker::Kind::Refused, std::move(message)},
-                                                  pause,
-                                                  now + pause,
-                                                  pause == kLongestPause});
+      const Duration pause =
+          again ? std::min(2 * requeue_backoff->pause, kLongestPause) : kFirstPause;
+      requeue_backoff = std::make_unique<RequeueBackoff>(
+          RequeueBackoff{{Blocker::Kind::Refused, std::move(message)},
+                         pause,
+                         now + pause,
+                         pause == kLongestPause});
     }
   }
   bind_not_done(pod);
@@ -333,7 +345,8 @@ void Engine::free_slot(SlotId& slot) {
 }
 
 void Engine::leave_queue(WorkloadInfo& workload) {
-  if (workload.queue_handle) SchedulingQueue::remove(*std::exchange(workload.queue_handle, std::nullopt));
+  if (workload.queue_handle)
+    SchedulingQueue::remove(*std::exchange(workload.queue_handle, std::nullopt));
 }
 
 // Gives back all that the workload has and the world has not yet heard of.

@@ -23,13 +23,15 @@ Preview Engine::preview(Workload workload, Time now, bool with_suggestions) {
   join_queue(kGuest, work, progress(work));
 
   const bool has_its_turn = work.queue_handle && !SchedulingQueue::blocked_by(*work.queue_handle);
-  const std::optional<AdmissionPlan> plan = has_its_turn ? weigh(work, now, nullptr).plan : std::nullopt;
+  const std::optional<AdmissionPlan> plan =
+      has_its_turn ? weigh(work, now, nullptr).plan : std::nullopt;
   Preview preview = plan ? preview_of(*plan, now) : Preview{};
   if (preview.starts_now) return preview;
   preview.refusal = explain(kGuest).value_or(Refusal{});
   if (with_suggestions) preview.suggestions = suggestions(kGuest, now);
   if (plan || !work.queue_handle) return preview;
-  preview.estimate = forecast(parts_->scheduling_context, parts_->scheduling_queue, parts_->reservations.all(), now)
+  preview.estimate = forecast(parts_->scheduling_context, parts_->scheduling_queue,
+                              parts_->reservations.all(), now)
                          .estimates[kGuest];
   if (!node_groups_.groups.empty()) add_purchases(kGuest, now, preview);
   return preview;
@@ -50,14 +52,17 @@ Preview Engine::preview_of(const AdmissionPlan& plan, Time now) const {
 void Engine::add_purchases(WorkloadId id, Time now, Preview& preview) const {
   const ScaleUpInput scale_up_input{node_groups_, parts_->forest.topologies(), requests_};
   const ScaleUpPlan scale_up_plan =
-      plan_scale_up(parts_->scheduling_context, parts_->scheduling_queue, parts_->reservations.all(), scale_up_input, now);
+      plan_scale_up(parts_->scheduling_context, parts_->scheduling_queue,
+                    parts_->reservations.all(), scale_up_input, now);
   for (const ScaleUp& scale_up : scale_up_plan.scale_ups) {
     if (std::ranges::count(scale_up.workloads, id) > 0)
       preview.scale_ups.emplace_back(node_groups_.groups[scale_up.group].name, scale_up.nodes);
   }
   const auto scale_up_status = scale_up_plan.statuses.find(id);
-  if (scale_up_status != scale_up_plan.statuses.end() && scale_up_status->second.kind == ScaleUpStatus::Kind::Booting)
-    preview.estimate = {StartEstimate::Basis::Booting, std::max(now, scale_up_status->second.start)};
+  if (scale_up_status != scale_up_plan.statuses.end() &&
+      scale_up_status->second.kind == ScaleUpStatus::Kind::Booting)
+    preview.estimate = {StartEstimate::Basis::Booting,
+                        std::max(now, scale_up_status->second.start)};
 }
 
 }  // namespace muster::engine

@@ -53,7 +53,8 @@ WorkloadInfo after_move(const WorkloadInfo& workload, bool is_whole) {
     QueueBinding& queue_binding = spec.queue_binding.edit();
     queue_binding.resource_quotas.clear();
     if (workload.partial_since == kNever) queue_binding.min_pods.reset();
-    if (is_whole && queue_binding.original_shape) restore_selector(spec.root, *queue_binding.original_shape);
+    if (is_whole && queue_binding.original_shape)
+      restore_selector(spec.root, *queue_binding.original_shape);
   }
   return {std::move(spec), workload.id};
 }
@@ -87,7 +88,8 @@ void Engine::restore_partial_gang(WorkloadId id, Time since, Time now) {
 }
 
 // Returns whether it is evicted for that.
-bool Engine::watch_breach(WorkloadInfo& workload, const Progress& progress, Time now, Decisions& decisions) {
+bool Engine::watch_breach(WorkloadInfo& workload, const Progress& progress, Time now,
+                          Decisions& decisions) {
   const bool breached = !workload.eviction && is_breached(workload, progress);
   // An increment that runs may stand in for what is missing.
   if (progress.missing > 0 && workload.partial_since == kNever && !workload.eviction &&
@@ -95,7 +97,8 @@ bool Engine::watch_breach(WorkloadInfo& workload, const Progress& progress, Time
     decisions.regroupings.push_back({workload.id});
   workload.partial_since = breached ? std::min(workload.partial_since, now) : kNever;
   if (release_time(workload, now) > now) return false;
-  if (!try_to_evict(workload, {Eviction::Cause::PartialGangTimeout}, now, decisions)) reprieved_.insert(workload.id);
+  if (!try_to_evict(workload, {Eviction::Cause::PartialGangTimeout}, now, decisions))
+    reprieved_.insert(workload.id);
   if (workload.eviction) workload.partial_since = kNever;
   return workload.eviction != nullptr;
 }
@@ -117,16 +120,18 @@ bool Engine::awaits_nodes(WorkloadId id) const {
 void Engine::move_unrepaired(Time now, Decisions& decisions) {
   for (const WorkloadId id : std::exchange(unrepaired_, {})) {
     WorkloadInfo* workload = parts_->workloads.find(id);
-    if (!workload || workload->partial_since == kNever || workload->preemption || workload->eviction ||
-        !workload->spec.has_controller || awaits_nodes(id))
+    if (!workload || workload->partial_since == kNever || workload->preemption ||
+        workload->eviction || !workload->spec.has_controller || awaits_nodes(id))
       continue;
     const Progress state = progress(*workload);
-    if (state.started == 0 || state.unplaced == 0 || fits_once_pods_have_left(*workload, now)) continue;
+    if (state.started == 0 || state.unplaced == 0 || fits_once_pods_have_left(*workload, now))
+      continue;
     // The rest of a workload runs on without this step, which loses nothing by going now.
     const bool is_step = workload->spec.is_increment();
     if (!is_step && !fits_again(*workload, {.may_evict = true})) continue;
-    if (try_to_evict(*workload, {is_step ? Eviction::Cause::PartialGangTimeout : Eviction::Cause::Displaced}, now,
-                     decisions))
+    if (try_to_evict(*workload,
+                     {is_step ? Eviction::Cause::PartialGangTimeout : Eviction::Cause::Displaced},
+                     now, decisions))
       review(id, *workload, now, decisions);
   }
 }
@@ -140,19 +145,24 @@ bool Engine::fits_once_pods_have_left(const WorkloadInfo& workload, Time now) {
   if (leaving.empty()) return false;
   Transaction gone(ledger_);
   for (const SlotId slot : leaving) gone.release(slot);
-  return AdmissionPlanner(parts_->scheduling_context, workload, {now}).plan_at(AdmissionPlanner::QuotaMode::Free).plan.has_value();
+  return AdmissionPlanner(parts_->scheduling_context, workload, {now})
+      .plan_at(AdmissionPlanner::QuotaMode::Free)
+      .plan.has_value();
 }
 
 bool Engine::can_move(WorkloadId id, const Move& next_action) {
   const WorkloadInfo* workload = parts_->workloads.find(id);
-  if (!workload || workload->eviction || (!workload->spec.root.minimum && progress(*workload).missing > 0))
+  if (!workload || workload->eviction ||
+      (!workload->spec.root.minimum && progress(*workload).missing > 0))
     return false;
   Workload leaving;
   workload->spec.root.for_each_member([&](const Member& node_entry) {
-    if (next_action.includes(node_entry.pod) && is_placed(node_entry.pod)) leaving.root.node_entries.push_back(node_entry);
+    if (next_action.includes(node_entry.pod) && is_placed(node_entry.pod))
+      leaving.root.node_entries.push_back(node_entry);
   });
   return !leaving.root.node_entries.empty() &&
-         DisruptionTracker(parts_->budgets, ledger_, parts_->workloads).violated_with(leaving) == 0 &&
+         DisruptionTracker(parts_->budgets, ledger_, parts_->workloads).violated_with(leaving) ==
+             0 &&
          fits_again(*workload, next_action);
 }
 
@@ -162,33 +172,41 @@ bool Engine::fits_again(const WorkloadInfo& workload, const Move& next_action) {
   parts_->workloads.for_each_slot(workload, [&](SlotId slot) {
     if (next_action.includes(ledger_.slot(slot).pod)) without.release(slot);
   });
-  for (const NodeId node : parts_->risky_nodes.awaiting_maintenance()) without.add(block_node(node));
-  for (const std::string& node : next_action.avoided_nodes) without.add(block_node(ledger_.find_node(node)));
+  for (const NodeId node : parts_->risky_nodes.awaiting_maintenance())
+    without.add(block_node(node));
+  for (const std::string& node : next_action.avoided_nodes)
+    without.add(block_node(ledger_.find_node(node)));
 
   WorkloadInfo trial = after_move(workload, is_whole);
   Group& root = trial.spec.root;
   if (std::exchange(root.minimum, std::nullopt))
-    std::erase_if(root.node_entries, [&](const Member& node_entry) { return !is_placed(node_entry.pod); });
+    std::erase_if(root.node_entries,
+                  [&](const Member& node_entry) { return !is_placed(node_entry.pod); });
   vacate(root, [&](const Member& node_entry) { return next_action.includes(node_entry.pod); });
   if (!is_whole) {
     trial.holds = workload.holds;
     if (workload.admission) trial.admission = std::make_unique<Admission>(*workload.admission);
-    if (workload.quota_usage) trial.quota_usage = std::make_unique<QuotaUsage>(*workload.quota_usage);
+    if (workload.quota_usage)
+      trial.quota_usage = std::make_unique<QuotaUsage>(*workload.quota_usage);
   }
   const QuotaUsage* returned = is_whole ? workload.quota_usage.get() : nullptr;
   if (returned) parts_->quota_tracker.simulate(*returned, -1);
   const absl::Cleanup restore = [&] {
     if (returned) parts_->quota_tracker.simulate(*returned, 1);
   };
-  AdmissionPlanner admission_planner(parts_->scheduling_context, trial,
-              is_whole ? parts_->reservations.window_for(workload.id, now_) : PlanningWindow{now_});
-  return (next_action.may_evict ? admission_planner.plan() : admission_planner.plan_at(AdmissionPlanner::QuotaMode::Free)).plan.has_value();
+  AdmissionPlanner admission_planner(
+      parts_->scheduling_context, trial,
+      is_whole ? parts_->reservations.window_for(workload.id, now_) : PlanningWindow{now_});
+  return (next_action.may_evict ? admission_planner.plan()
+                                : admission_planner.plan_at(AdmissionPlanner::QuotaMode::Free))
+      .plan.has_value();
 }
 
 void Engine::carry_out_orders(Time now, Decisions& decisions) {
   for (auto& [id, eviction] : std::exchange(orders_, {})) {
     WorkloadInfo* workload = parts_->workloads.find(id);
-    if (!workload || workload->eviction || !try_to_evict(*workload, std::move(eviction), now, decisions))
+    if (!workload || workload->eviction ||
+        !try_to_evict(*workload, std::move(eviction), now, decisions))
       continue;
     // A Workload's status keeps the backoff of work that has one.
     const CopyOnWrite<QueueBinding>& queue_binding = workload->spec.queue_binding;
@@ -201,12 +219,13 @@ void Engine::carry_out_orders(Time now, Decisions& decisions) {
 // Or it would take the same nodes again at once.
 void Engine::back_off(WorkloadInfo& workload, Time now) const {
   const ReadinessSettings& readiness = settings_.readiness;
-  const Duration pause = readiness.next_backoff(workload.requeue_backoff ? workload.requeue_backoff->pause : Duration{});
-  workload.requeue_backoff = std::make_unique<RequeueBackoff>(
-      RequeueBackoff{{Blocker::Kind::Held, "waits to be tried again, as " + workload.eviction->subject},
-              pause,
-              now + pause,
-              pause == readiness.max_backoff});
+  const Duration pause = readiness.next_backoff(
+      workload.requeue_backoff ? workload.requeue_backoff->pause : Duration{});
+  workload.requeue_backoff = std::make_unique<RequeueBackoff>(RequeueBackoff{
+      {Blocker::Kind::Held, "waits to be tried again, as " + workload.eviction->subject},
+      pause,
+      now + pause,
+      pause == readiness.max_backoff});
 }
 
 }  // namespace muster::engine

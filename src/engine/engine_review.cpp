@@ -18,17 +18,20 @@ bool is_steered(const WorkloadInfo& workload) {
 
 // All that remote work gets here is quota.
 bool needs_places(const WorkloadInfo& workload) {
-  return workload.spec.is_remote() ? !workload.admission && !workload.preemption : is_steered(workload);
+  return workload.spec.is_remote() ? !workload.admission && !workload.preemption
+                                   : is_steered(workload);
 }
 
 // Whether somebody else has taken these very devices.
-bool is_overdrawn(const Ledger& ledger, NodeId node, const std::vector<DeviceAllocation>& allocations) {
+bool is_overdrawn(const Ledger& ledger, NodeId node,
+                  const std::vector<DeviceAllocation>& allocations) {
   const CopyOnWrite<Devices>& devices = ledger.node(node).devices;
   return !devices || !are_free(*devices, ledger.device_use(node), allocations);
 }
 
 // Of the pods that the record has not given back, those that are no members any more.
-int64_t unreturned_pods(const PodSetAssignment& pod_set_assignment, const Workload& workload, int64_t members) {
+int64_t unreturned_pods(const PodSetAssignment& pod_set_assignment, const Workload& workload,
+                        int64_t members) {
   const auto& returned = workload.queue_binding->reclaimable;
   if (!returned) return 0;
   const auto own = returned->find(pod_set_assignment.pod_set);
@@ -47,10 +50,13 @@ bool shares_devices(const Workload& workload, const std::string& name) {
 // Members that have left give their part back. One that may come again keeps it until the record
 // says so, or it would take back what another workload has by then. One that has become an
 // increment is charged there.
-int64_t pods_charged(const PodSetAssignment& pod_set_assignment, WorkloadInfo& workload, const WorkloadStore& workloads) {
-  const int64_t members = workload.spec.root.size_of(pod_set_assignment.pod_set).value_or(pod_set_assignment.pods);
+int64_t pods_charged(const PodSetAssignment& pod_set_assignment, WorkloadInfo& workload,
+                     const WorkloadStore& workloads) {
+  const int64_t members =
+      workload.spec.root.size_of(pod_set_assignment.pod_set).value_or(pod_set_assignment.pods);
   // The last pod of a shared claim has all its devices.
-  if (members < pod_set_assignment.pods && shares_devices(workload.spec, pod_set_assignment.pod_set))
+  if (members < pod_set_assignment.pods &&
+      shares_devices(workload.spec, pod_set_assignment.pod_set))
     return pod_set_assignment.pods;
   int64_t unreturned = unreturned_pods(pod_set_assignment, workload.spec, members);
   if (unreturned <= 0) return members;
@@ -96,8 +102,9 @@ void Engine::settle_contests(Decisions& decisions) {
   // A promise's holds share their nodes with its victims, and are planned anew when those have
   // gone.
   const auto is_plan = [&](const Slot& slot) {
-    return slot.withdrawable() && (slot.state == Slot::State::Planned ||
-                                   !parts_->workloads.find(parts_->workloads.owner_of(slot))->preemption);
+    return slot.withdrawable() &&
+           (slot.state == Slot::State::Planned ||
+            !parts_->workloads.find(parts_->workloads.owner_of(slot))->preemption);
   };
   for (const NodeId node : contested_) {
     const std::span slots = ledger_.slots_on(node);
@@ -148,7 +155,8 @@ void Engine::review_changed(Time now, Decisions& decisions) {
 void Engine::review(WorkloadId id, WorkloadInfo& workload, Time now, Decisions& decisions) {
   const bool was_listed = std::exchange(workload.is_dirty, true);  // what follows asks for no other
   leave_queue(workload);
-  if (workload.spec.queue_binding || workload.admission) follow_record(id, workload, now, decisions);
+  if (workload.spec.queue_binding || workload.admission)
+    follow_record(id, workload, now, decisions);
   if (!workload.holds.empty()) claim_holds(id, workload, decisions);
   // The members that a repair was for have finished, or have come by nodes otherwise.
   if (workload.preemption && workload.admission && workload.holds.empty()) withdraw(id);
@@ -156,12 +164,14 @@ void Engine::review(WorkloadId id, WorkloadInfo& workload, Time now, Decisions& 
   if (watch_breach(workload, state, now, decisions)) state = progress(workload);
 
   if (workload.eviction && !workload.admission && !state.runs) workload.eviction.reset();
-  Time resumes = std::max(workload.spec.timing.not_before, workload.requeue_backoff ? workload.requeue_backoff->until : Time{});
+  Time resumes = std::max(workload.spec.timing.not_before,
+                          workload.requeue_backoff ? workload.requeue_backoff->until : Time{});
   if (resumes <= now) join_queue(id, workload, state);
   if (resumes > now && workload.requeue_backoff && workload.requeue_backoff->is_chronic)
     retries_.set(id, std::exchange(resumes, now));
-  workload.awaits_first_placement =
-      workload.queue_handle && workload.queue_handle->position.entry.is_new && state.unplaced == state.members;
+  workload.awaits_first_placement = workload.queue_handle &&
+                                    workload.queue_handle->position.entry.is_new &&
+                                    state.unplaced == state.members;
   if (const Reservation* held = parts_->reservations.find(id);
       held && held->kind != Reservation::Kind::Move && !workload.awaits_first_placement) {
     cancel_reservation(id);
@@ -169,17 +179,20 @@ void Engine::review(WorkloadId id, WorkloadInfo& workload, Time now, Decisions& 
   const bool was_running = workload.started_at != kNever;
   settle_start(workload, state, now);
   settle_end(workload, now);
-  if (std::exchange(workload.could_grow, workload.may_grow()) != workload.may_grow()) review_increments(id);
+  if (std::exchange(workload.could_grow, workload.may_grow()) != workload.may_grow())
+    review_increments(id);
   if (workload.spec.queue_binding || workload.quota_usage) settle_holding(workload);
   if (workload.quota_usage) settle_nodes(workload);
   const Time protected_until = settle_runner(workload, was_running, now);
   const Time released_at = release_time(workload, now);
-  alarms_.set(id, std::min({released_at > now ? released_at : kNever, protected_until,
-                            resumes > now ? resumes : kNever,
-                            workload.preemption ? workload.preemption->deadline : kNever,
-                            workload.preemption_backoff.until > now ? workload.preemption_backoff.until : kNever}));
-  set_waiting(
-      workload, state.unplaced > 0 || workload.preemption || is_breached(workload, state) || blocker(workload, state));
+  alarms_.set(id,
+              std::min({released_at > now ? released_at : kNever, protected_until,
+                        resumes > now ? resumes : kNever,
+                        workload.preemption ? workload.preemption->deadline : kNever,
+                        workload.preemption_backoff.until > now ? workload.preemption_backoff.until
+                                                                : kNever}));
+  set_waiting(workload, state.unplaced > 0 || workload.preemption || is_breached(workload, state) ||
+                            blocker(workload, state));
   workload.is_dirty = was_listed;
 }
 
@@ -196,7 +209,8 @@ void Engine::follow_record(WorkloadId id, WorkloadInfo& workload, Time now, Deci
   if (queue_binding && queue_binding->admission) {
     if (workload.preemption && !workload.admission) withdraw(id);
     // A record keeps only whole seconds, and which work is newest matters.
-    const Time since = workload.admission ? workload.admission->since : queue_binding->admission->since;
+    const Time since =
+        workload.admission ? workload.admission->since : queue_binding->admission->since;
     workload.admission = std::make_unique<Admission>(*queue_binding->admission);
     workload.admission->since = since;
     workload.is_admission_recorded = true;
@@ -211,7 +225,8 @@ void Engine::follow_record(WorkloadId id, WorkloadInfo& workload, Time now, Deci
       parts_->quota_tracker.quotas().find(queue_binding->queue) == kNone) {
     return;
   }
-  if (std::optional<Admission> implied = AdmissionPlanner(parts_->scheduling_context, workload).infer_admission()) {
+  if (std::optional<Admission> implied =
+          AdmissionPlanner(parts_->scheduling_context, workload).infer_admission()) {
     workload.admission = std::make_unique<Admission>(std::move(*implied));
     workload.admission->since = now;
     decisions.admissions.push_back(id);
@@ -222,17 +237,20 @@ void Engine::follow_record(WorkloadId id, WorkloadInfo& workload, Time now, Deci
 void Engine::follow_nodes(WorkloadInfo& workload, Time now) {
   Progress state = progress(workload);
   // What has grown before it started asks for quota anew.
-  if (workload.admission && workload.is_admission_stale && state.started == 0 && state.unplaced > 0) {
+  if (workload.admission && workload.is_admission_stale && state.started == 0 &&
+      state.unplaced > 0) {
     withdraw(workload.id);
     state = progress(workload);
   }
   // A promise to a gang that has started is for its repair.
-  if (workload.preemption ? !workload.admission : state.started + state.planned == 0 && workload.holds.empty()) {
+  if (workload.preemption ? !workload.admission
+                          : state.started + state.planned == 0 && workload.holds.empty()) {
     workload.admission.reset();
   } else if (!workload.admission || workload.is_admission_stale) {
-    const Time since = workload.admission ? workload.admission->since : std::min(now, first_start(workload));
-    workload.admission =
-        std::make_unique<Admission>(AdmissionPlanner(parts_->scheduling_context, workload).infer_admission().value());
+    const Time since =
+        workload.admission ? workload.admission->since : std::min(now, first_start(workload));
+    workload.admission = std::make_unique<Admission>(
+        AdmissionPlanner(parts_->scheduling_context, workload).infer_admission().value());
     workload.admission->since = since;
   }
   workload.is_admission_stale = false;
@@ -265,9 +283,10 @@ bool Engine::claim_hold(WorkloadInfo& workload, const Group& pod_set, const Memb
   const PodShape& shape = *node_entry.profile->shape;
   // The pod may lack its flavor's tolerations until it is bound.
   const ShapeRef flavored =
-      workload.admission ? parts_->flavor_injector.apply(node_entry.profile->shape, pod_set.name, *workload.admission,
-                                               parts_->quota_tracker.quotas())
-                     : node_entry.profile->shape;
+      workload.admission
+          ? parts_->flavor_injector.apply(node_entry.profile->shape, pod_set.name,
+                                          *workload.admission, parts_->quota_tracker.quotas())
+          : node_entry.profile->shape;
   // The other holds of its group would keep it out of their domain.
   if (InterPodFit::differ_in_group(ledger_, *held.profile, *node_entry.profile)) return false;
   const bool same_peers = InterPodFit::may_replace(ledger_, *held.profile, *node_entry.profile);
@@ -282,13 +301,16 @@ bool Engine::claim_hold(WorkloadInfo& workload, const Group& pod_set, const Memb
       ledger_.add({.node = held.node,
                    .profile = node_entry.profile,
                    .pod = node_entry.pod,
-                   .allocations = held.shape().devices == shape.devices ? held.allocations : DeviceAllocations()});
+                   .allocations = held.shape().devices == shape.devices ? held.allocations
+                                                                        : DeviceAllocations()});
   decisions.binds.push_back({workload.id, node_entry.pod, node_entry.rank});
   return true;
 }
 
 void Engine::join_queue(WorkloadId id, WorkloadInfo& workload, const Progress& progress) {
-  if (workload.eviction || workload.later_step_refusal || !is_steered(workload) || blocker(workload, progress)) return;
+  if (workload.eviction || workload.later_step_refusal || !is_steered(workload) ||
+      blocker(workload, progress))
+    return;
   if (workload.preemption ? !workload.preemption->victims_gone : progress.unplaced == 0) return;
   // Their nodes may come back, and nothing says any more which domain they were in.
   if (progress.lost > 0 && progress.lost == progress.started && !workload.spec.root.minimum) return;
@@ -296,16 +318,20 @@ void Engine::join_queue(WorkloadId id, WorkloadInfo& workload, const Progress& p
   if (workload.preemption || workload.admission || awaits_late_members) {
     // Until an admission is recorded, the members that it leaves out are still there.
     if (workload.admission && !workload.is_admission_recorded) return;
-    workload.queue_handle = parts_->scheduling_queue.add(id, workload.spec, Standing::InProgress, kNone);
+    workload.queue_handle =
+        parts_->scheduling_queue.add(id, workload.spec, Standing::InProgress, kNone);
     return;
   }
   const QueueId queue =
-      workload.spec.queue_binding ? parts_->quota_tracker.quotas().find(workload.spec.queue_binding->queue) : kNone;
+      workload.spec.queue_binding
+          ? parts_->quota_tracker.quotas().find(workload.spec.queue_binding->queue)
+          : kNone;
   if (workload.spec.queue_binding && queue == kNone) return;
-  const bool is_like_others = progress.unplaced == progress.members && !workload.preemption_backoff.is_active &&
+  const bool is_like_others = progress.unplaced == progress.members &&
+                              !workload.preemption_backoff.is_active &&
                               !workload.spec.keeps_place && !parts_->reservations.find(id);
-  workload.queue_handle = parts_->scheduling_queue.add(id, workload.spec,
-                                  is_like_others ? Standing::Shared : Standing::Unique, queue);
+  workload.queue_handle = parts_->scheduling_queue.add(
+      id, workload.spec, is_like_others ? Standing::Shared : Standing::Unique, queue);
 }
 
 void Engine::settle_holding(WorkloadInfo& workload) {
@@ -324,15 +350,18 @@ void Engine::settle_holding(WorkloadInfo& workload) {
   if (wanted.is_after_preemption && workload.spec.queue_binding) {
     wanted.usage_limits = workload.spec.queue_binding->usage_limits;
     wanted.resource_quotas = pending_resource_quota_use(
-        workload.spec, [&](const Member& node_entry) { return workload.holds.contains(node_entry.rank); });
+        workload.spec,
+        [&](const Member& node_entry) { return workload.holds.contains(node_entry.rank); });
   }
-  if (!workload.quota_usage && wanted != QuotaUsage{}) workload.quota_usage = std::make_unique<QuotaUsage>();
+  if (!workload.quota_usage && wanted != QuotaUsage{})
+    workload.quota_usage = std::make_unique<QuotaUsage>();
   if (workload.quota_usage) parts_->quota_tracker.replace(*workload.quota_usage, std::move(wanted));
 }
 
 void Engine::settle_nodes(WorkloadInfo& workload) {
   QueueNodes::Use usage;
-  if (const QuotaUsage& quota_usage = *workload.quota_usage; quota_usage.is_after_preemption && !quota_usage.charges.empty()) {
+  if (const QuotaUsage& quota_usage = *workload.quota_usage;
+      quota_usage.is_after_preemption && !quota_usage.charges.empty()) {
     parts_->workloads.for_each_slot(workload, [&](SlotId id) {
       const Slot& slot = ledger_.slot(id);
       if (slot.shape().thousandths() > 0) usage.nodes.push_back(slot.node);
@@ -360,37 +389,43 @@ Time Engine::settle_runner(WorkloadInfo& workload, bool was_running, Time now) {
     return evictable ? workload.started_at + protection : kNever;
   }
 
-  PreemptionCandidate preemption_candidate{.priority = workload.spec.priority,
-                .gang = workload.spec.gang,
-                .checkpoints = workload.spec.timing.checkpoints,
-                .started_at = runs ? workload.started_at : workload.preemption->decided_at,
-                .id = workload.id,
-                .queue = queue,
-                .pod_priority = workload.spec.pod_priority,
-                .workload = &workload,
-                .charges = queue == kNone || !workload.quota_usage ? &kNoCharges : &workload.quota_usage->charges};
+  PreemptionCandidate preemption_candidate{
+      .priority = workload.spec.priority,
+      .gang = workload.spec.gang,
+      .checkpoints = workload.spec.timing.checkpoints,
+      .started_at = runs ? workload.started_at : workload.preemption->decided_at,
+      .id = workload.id,
+      .queue = queue,
+      .pod_priority = workload.spec.pod_priority,
+      .workload = &workload,
+      .charges =
+          queue == kNone || !workload.quota_usage ? &kNoCharges : &workload.quota_usage->charges};
   const WorkloadSize size = size_of(workload.spec);
   preemption_candidate.pods = size.pods;
   preemption_candidate.weight = size.weight;
   preemption_candidate.thousandths = size.thousandths;
-  preemption_candidate.has_no_quota = queue != kNone && has_no_quota(quotas, queue, *preemption_candidate.charges);
+  preemption_candidate.has_no_quota =
+      queue != kNone && has_no_quota(quotas, queue, *preemption_candidate.charges);
   if (workload.candidate == preemption_candidate) return kNever;
   // Work that has just taken free room cannot be what kept anybody waiting, unless it borrows.
-  wants_offer_ |= !workload.candidate && (was_running || parts_->candidate_index.may_be_borrower(preemption_candidate));
+  wants_offer_ |= !workload.candidate &&
+                  (was_running || parts_->candidate_index.may_be_borrower(preemption_candidate));
   drop_runner(workload);
   parts_->candidate_index.add(*(workload.candidate = preemption_candidate));
   return kNever;
 }
 
 void Engine::drop_runner(WorkloadInfo& workload) {
-  if (workload.candidate) parts_->candidate_index.remove(*std::exchange(workload.candidate, std::nullopt));
+  if (workload.candidate)
+    parts_->candidate_index.remove(*std::exchange(workload.candidate, std::nullopt));
 }
 
 Engine::Progress Engine::progress(const WorkloadInfo& workload) const {
   Progress state;
   workload.spec.root.for_each_member([&](const Member& node_entry) {
     const Slot* slot = parts_->workloads.slot_of(node_entry.pod);
-    const bool is_unplaced = !slot && needs_places(workload) && !workload.holds.contains(node_entry.rank);
+    const bool is_unplaced =
+        !slot && needs_places(workload) && !workload.holds.contains(node_entry.rank);
     const bool has_started = slot && !slot->withdrawable();
     ++state.members;
     state.unplaced += static_cast<int>(is_unplaced);
@@ -411,7 +446,8 @@ bool Engine::may_start(const WorkloadInfo& workload, const Progress& progress) {
   if (workload.preemption) return false;
   const CopyOnWrite<QueueBinding>& queue_binding = workload.spec.queue_binding;
   if (!queue_binding) return true;
-  return workload.is_admission_recorded && queue_binding->may_start && (progress.unplaced == 0 || progress.started > 0) &&
+  return workload.is_admission_recorded && queue_binding->may_start &&
+         (progress.unplaced == 0 || progress.started > 0) &&
          (queue_binding->bind_mode == Steering::Bound || progress.vacant == 0);
 }
 
@@ -435,8 +471,8 @@ const Blocker* Engine::blocker(const WorkloadInfo& workload, const Progress& pro
 void Engine::set_waiting(WorkloadInfo& workload, bool waiting) {
   wants_shopping_ |= waiting || workload.is_waiting;
   if (!workload.is_waiting) workload.waiting_since = now_;
-  waiting_workloads_ +=
-      static_cast<size_t>(waiting) - static_cast<size_t>(std::exchange(workload.is_waiting, waiting));
+  waiting_workloads_ += static_cast<size_t>(waiting) -
+                        static_cast<size_t>(std::exchange(workload.is_waiting, waiting));
 }
 
 }  // namespace muster::engine

@@ -22,7 +22,8 @@ void Engine::note_departures(Time now) {
 Time Engine::first_start(const WorkloadInfo& workload) const {
   Time first = kNever;
   workload.spec.root.for_each_member([&](const Member& node_entry) {
-    if (const auto pod = parts_->workloads.pods.find(node_entry.pod); pod != parts_->workloads.pods.end())
+    if (const auto pod = parts_->workloads.pods.find(node_entry.pod);
+        pod != parts_->workloads.pods.end())
       first = std::min(first, pod->second.since);
   });
   return first;
@@ -30,8 +31,8 @@ Time Engine::first_start(const WorkloadInfo& workload) const {
 
 // After a restart, the pods tell when and how work with no queue started.
 void Engine::settle_start(WorkloadInfo& workload, const Progress& progress, Time now) {
-  const bool runs =
-      workload.admission || (!workload.spec.queue_binding && progress.started + progress.planned > 0);
+  const bool runs = workload.admission ||
+                    (!workload.spec.queue_binding && progress.started + progress.planned > 0);
   const bool begins = runs && workload.started_at == kNever;
   if (runs != (workload.started_at != kNever) && !workload.spec.timing.runtime_key.empty()) {
     runs ? parts_->run_times.watch(workload.spec.timing.runtime_key, workload.id)
@@ -43,7 +44,8 @@ void Engine::settle_start(WorkloadInfo& workload, const Progress& progress, Time
     workload.started_at = std::min(workload.started_at, first_start(workload));
     workload.spec.root.for_each_member([&](const Member& node_entry) {
       const auto pod = parts_->workloads.pods.find(node_entry.pod);
-      if (pod != parts_->workloads.pods.end() && pod->second.backfilled) workload.start_kind = StartKind::Backfilled;
+      if (pod != parts_->workloads.pods.end() && pod->second.backfilled)
+        workload.start_kind = StartKind::Backfilled;
     });
   }
   if (workload.admission) workload.started_at = workload.admission->since;
@@ -75,8 +77,9 @@ void Engine::settle_end(WorkloadInfo& workload, Time now) {
     if (ledger_.slot(slot).state != Slot::State::Terminating) ledger_.set_end(slot, end);
   });
   const bool may_become_guest = !workload.eviction && workload.spec.evictable;
-  overruns_.set(workload.id,
-                end == kEndsOnDemand ? kNever : std::min(end, may_become_guest ? overstays : kNever));
+  overruns_.set(workload.id, end == kEndsOnDemand
+                                 ? kNever
+                                 : std::min(end, may_become_guest ? overstays : kNever));
   if (end == kEndsOnDemand) {
     parts_->workloads.guests.insert(workload.id);
   } else if (before == kEndsOnDemand) {
@@ -85,7 +88,8 @@ void Engine::settle_end(WorkloadInfo& workload, Time now) {
 }
 
 void Engine::forget_times(WorkloadInfo& workload) {
-  if (workload.started_at != kNever) parts_->run_times.unwatch(workload.spec.timing.runtime_key, workload.id);
+  if (workload.started_at != kNever)
+    parts_->run_times.unwatch(workload.spec.timing.runtime_key, workload.id);
   parts_->workloads.guests.erase(workload.id);
   overruns_.erase(workload.id);
   parts_->reservations.forget(workload.id);
@@ -121,8 +125,9 @@ void Engine::defragment(Time now, Decisions& decisions) {
                         reservation.start > now + settings_.reservations.after.value_or(Duration{});
     WorkloadInfo& workload = *parts_->workloads.find(reservation.id);
     if (!is_far || !workload.spec.preempts) continue;
-    PlanResult result =
-        AdmissionPlanner(parts_->scheduling_context, workload, {now, parts_->reservations.all(), workload.id}).plan_with_moves();
+    PlanResult result = AdmissionPlanner(parts_->scheduling_context, workload,
+                                         {now, parts_->reservations.all(), workload.id})
+                            .plan_with_moves();
     parts_->reservations.spend(result.steps, now);
     if (!result.plan) continue;
     std::vector<Reservation> moves = std::move(result.plan->moves);
@@ -136,15 +141,21 @@ std::optional<StartEstimate> Engine::estimate(WorkloadId id, Time now) {
   using enum StartEstimate::Basis;
   const WorkloadInfo* workload = parts_->workloads.find(id);
   if (!workload || !workload->is_waiting) return std::nullopt;
-  if (workload->preemption) return StartEstimate{Preempting, std::max(now, workload->preemption->expected_start)};
-  if (const ScaleUpStatus* known = scale_up_status(id); known && known->kind == ScaleUpStatus::Kind::Booting)
+  if (workload->preemption)
+    return StartEstimate{Preempting, std::max(now, workload->preemption->expected_start)};
+  if (const ScaleUpStatus* known = scale_up_status(id);
+      known && known->kind == ScaleUpStatus::Kind::Booting)
     return StartEstimate{Booting, std::max(now, known->start)};
-  if (const ScaleUpStatus* known = scale_up_status(id); known && known->kind == ScaleUpStatus::Kind::Requested)
+  if (const ScaleUpStatus* known = scale_up_status(id);
+      known && known->kind == ScaleUpStatus::Kind::Requested)
     return StartEstimate{Requested};
-  if (const Reservation* reservation = parts_->reservations.find(id)) return estimate_of(*reservation);
-  if (!workload->queue_handle || !workload->queue_handle->position.entry.is_new) return StartEstimate{NotReady};
+  if (const Reservation* reservation = parts_->reservations.find(id))
+    return estimate_of(*reservation);
+  if (!workload->queue_handle || !workload->queue_handle->position.entry.is_new)
+    return StartEstimate{NotReady};
   if (forecast_is_old_ && forecast_allowance_.next_available(now) <= now) {
-    parts_->forecast = forecast(parts_->scheduling_context, parts_->scheduling_queue, parts_->reservations.all(), now);
+    parts_->forecast = forecast(parts_->scheduling_context, parts_->scheduling_queue,
+                                parts_->reservations.all(), now);
     forecast_allowance_.spend(parts_->forecast.steps, now);
     forecast_is_old_ = false;
   }

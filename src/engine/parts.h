@@ -1,12 +1,12 @@
 #pragma once
 
-#include "engine/admission/judge.h"
+#include "engine/admission/admission_planner.h"
 #include "engine/engine.h"
-#include "engine/quota/kept_quota.h"
-#include "engine/scene.h"
-#include "engine/timeline/forecast.h"
-#include "engine/topology/forest.h"
-#include "engine/works.h"
+#include "engine/quota/replacement_quota.h"
+#include "engine/reservations/forecast.h"
+#include "engine/scheduling_context.h"
+#include "engine/topology/topology_forest.h"
+#include "engine/workload_store.h"
 
 namespace muster::engine {
 
@@ -19,8 +19,10 @@ struct Engine::Parts {
         quota_tracker(settings.usage_sharing),
         workloads{ledger},
         scheduling_queue(ledger, quota_tracker, candidate_index, settings),
-        scheduling_context{ledger,  placer,    quota_tracker, flavor_injector, workloads, candidate_index, queue_nodes,
-              budgets, run_times, risky_nodes, settings,  brake, focus} {}
+        scheduling_context{ledger,    placer,          quota_tracker, flavor_injector,
+                           workloads, candidate_index, queue_nodes,   budgets,
+                           run_times, risky_nodes,     settings,      brake,
+                           focus} {}
 
   TopologyForest forest;
   Placer placer;

@@ -14,7 +14,7 @@ namespace muster::engine {
 // The nearest miss of a placement.
 struct Shortfall {
   enum class Cause {
-    Capacity,         // too few of one pod set's pods fit
+    Capacity,     // too few of one pod set's pods fit
     Arrangement,  // each pod set has room, but the members stand in each other's way
     SearchLimit,  // no arrangement was found, though one may exist
   };
@@ -136,8 +136,8 @@ struct Refusal {
            });
   }
   bool has_reason() const {
-    return blocker || shortfall || partial_gang || !flavors.empty() || limit_exceeded || !behind.empty() ||
-           pods_to_leave || !would_delay.empty();
+    return blocker || shortfall || partial_gang || !flavors.empty() || limit_exceeded ||
+           !behind.empty() || pods_to_leave || !would_delay.empty();
   }
 };
 

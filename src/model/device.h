@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/boxed.h"
+#include "model/copy_on_write.h"
 #include "model/labels.h"
 #include "model/resources.h"
 
@@ -24,7 +24,8 @@ constexpr Amount whole_cards(Amount thousandths) {
 // After the name of a class of devices, as a ResourceQuota has it.
 inline constexpr std::string_view kDeviceClassSuffix = ".deviceclass.resource.k8s.io/devices";
 // Attributes in which neighbouring devices agree, the closest first.
-inline constexpr std::array<std::string_view, 3> kDeviceLocalityAttributes = {"island", "pcie", "numa"};
+inline constexpr std::array<std::string_view, 3> kDeviceLocalityAttributes = {"island", "pcie",
+                                                                              "numa"};
 // Stands between the values of an attribute that is a list.
 inline constexpr char kListSeparator = '\0';
 
@@ -78,11 +79,11 @@ struct DeviceChoice {
   std::vector<std::string> types = {};
   std::vector<std::string> excluded_types = {};
   int count = 1;
-  bool takes_all = false;      // that match
+  bool takes_all = false;     // that match
   bool admin_access = false;  // and so takes nothing
-  Amounts amounts = {};        // of each device's capacities
-  int64_t millionths = 0;      // of each device's memory
-  std::string claim = {};      // if pods share it; the first of them on a node chooses for all
+  Amounts amounts = {};       // of each device's capacities
+  int64_t millionths = 0;     // of each device's memory
+  std::string claim = {};     // if pods share it; the first of them on a node chooses for all
 
   auto operator<=>(const DeviceChoice&) const = default;
 };
@@ -109,8 +110,8 @@ struct DeviceRequest {
   std::vector<std::vector<DeviceChoice>> requests = {};  // each with its choices in order
   std::vector<DeviceConstraint> constraints = {};
   std::vector<DeviceAllocation> allocated = {};  // to the shared claims that the pod uses
-  Amount thousandths = 0;             // of an accelerator, without those of shared claims
-  std::string description = {};              // for what a node lacks
+  Amount thousandths = 0;        // of an accelerator, without those of shared claims
+  std::string description = {};  // for what a node lacks
 
   bool empty() const { return requests.empty() && allocated.empty(); }
   auto operator<=>(const DeviceRequest&) const = default;

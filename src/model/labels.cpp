@@ -37,7 +37,8 @@ void Labels::set(std::string_view key, std::string value) {
 
 void Labels::intern(InternCache<Entry>& intern_cache) {
   if (!entries_) return;
-  for (CopyOnWrite<Entry>& box : entries_.edit()) box = intern_cache.intern(box, absl::HashOf(*box));
+  for (CopyOnWrite<Entry>& box : entries_.edit())
+    box = intern_cache.intern(box, absl::HashOf(*box));
 }
 
 std::strong_ordering Labels::operator<=>(const Labels& other) const {

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "model/recents.h"
+#include "model/intern_cache.h"
 
 namespace muster {
 
@@ -47,7 +47,8 @@ class Labels {
   std::strong_ordering operator<=>(const Labels& other) const;
 
  private:
-  CopyOnWrite<std::vector<CopyOnWrite<Entry>>> entries_;  // in order of key; lacking while there are none
+  CopyOnWrite<std::vector<CopyOnWrite<Entry>>>
+      entries_;  // in order of key; lacking while there are none
 };
 
 enum class Operator { In, NotIn, Exists, DoesNotExist, Gt, Lt };

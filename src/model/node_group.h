@@ -22,7 +22,7 @@ struct NodeGroup {
   Duration boot_time = {};
   int max_increase = 0;
   std::vector<Time> arrivals = {};  // of those that were bought and are not ready, soonest first
-  std::string newest_node = {};          // of those that are
+  std::string newest_node = {};     // of those that are
   bool operator==(const NodeGroup&) const = default;
 };
 

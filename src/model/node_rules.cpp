@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/departure.h"
+#include "model/removal_taints.h"
 
 namespace muster {
 namespace {

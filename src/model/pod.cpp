@@ -67,7 +67,9 @@ ExclusiveGroupId PodProfile::group_by(const std::vector<std::string>& group_labe
 AssignedPod device_holder(std::string node, std::vector<DeviceAllocation> allocations) {
   static const auto nothing =
       std::make_shared<const PodProfile>(PodProfile{std::make_shared<PodShape>()});
-  return {.node = std::move(node), .profile = nothing, .allocations = DeviceAllocations(std::move(allocations))};
+  return {.node = std::move(node),
+          .profile = nothing,
+          .allocations = DeviceAllocations(std::move(allocations))};
 }
 
 }  // namespace muster

@@ -34,8 +34,8 @@ struct Flavor {
 struct Quota {
   std::string flavor;
   std::string resource;
-  Amount guaranteed = 0;      // never lent
-  Amount nominal = 0;  // what is above this is borrowed
+  Amount guaranteed = 0;  // never lent
+  Amount nominal = 0;     // what is above this is borrowed
   Amount max = kUnlimited;
   bool operator==(const Quota&) const = default;
 };
@@ -85,7 +85,7 @@ struct Queue {
   bool adds_priority = false;  // that of its first workload counts too
   bool owns_unlisted = false;  // it never borrows a resource that it has no quota for
   bool fenced = false;         // its work evicts nothing outside it
-  bool shielded = false;         // nothing outside it evicts its work
+  bool shielded = false;       // nothing outside it evicts its work
 
   std::vector<ResourceGroup> groups = {};
   bool strict = false;         // nobody passes the first in line

@@ -65,7 +65,8 @@ class QuorumFiller {
     is_taken_[index] = true;
     if (one.opens_group) opened_.insert(one.path[0]);
     list_options_.is_complete &= one.is_complete;
-    list_options_.quorum.insert(list_options_.quorum.end(), one.node_entries.begin(), one.node_entries.end());
+    list_options_.quorum.insert(list_options_.quorum.end(), one.node_entries.begin(),
+                                one.node_entries.end());
     return gain;
   }
 
@@ -82,7 +83,8 @@ void add_members(const Group& group, QuorumSelection& list_options) {
   for (const Member& node_entry : group.node_entries) {
     if (!needs_all && (!last || last->position / step != node_entry.position / step))
       list_options.increments.push_back({.path = {&group}});
-    (needs_all ? list_options.quorum : list_options.increments.back().node_entries).push_back(&node_entry);
+    (needs_all ? list_options.quorum : list_options.increments.back().node_entries)
+        .push_back(&node_entry);
     last = &node_entry;
   }
 }
@@ -126,8 +128,9 @@ void fill_quorum(const Quorum& quorum, KeyOfMembers key_of, QuorumSelection& lis
 // A pod set that is needed stays though it be empty, since its size says what it is charged.
 Group keep_members(const Group& group, const MemberSet& node_entries) {
   Group kept = outline_of(group);
-  std::ranges::copy_if(group.node_entries, std::back_inserter(kept.node_entries),
-                       [&](const Member& node_entry) { return node_entries.contains(&node_entry); });
+  std::ranges::copy_if(
+      group.node_entries, std::back_inserter(kept.node_entries),
+      [&](const Member& node_entry) { return node_entries.contains(&node_entry); });
   for (const Group& child : group.children) {
     Group part = keep_members(child, node_entries);
     if (!child.quorum->is_optional || part.size() > 0) kept.children.push_back(std::move(part));

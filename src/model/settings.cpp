@@ -12,7 +12,8 @@ Resources ChargingSettings::charge_for(const Resources& requests) const {
     };
     if (request.name.starts_with(kVolumes) || std::ranges::any_of(excluded_prefixes, excludes))
       continue;
-    const auto rule = std::ranges::find(transformations, request.name, &ResourceTransformation::input);
+    const auto rule =
+        std::ranges::find(transformations, request.name, &ResourceTransformation::input);
     if (rule == transformations.end() || !rule->replaces) charge.add({request});
     if (rule == transformations.end()) continue;
     double units = to_units(request.name, request.amount);

@@ -72,7 +72,7 @@ struct VolcanoSettings {
 };
 
 struct YuniKornSettings {
-  std::string ns = {};  // of its ConfigMaps; any, in the simulator
+  std::string ns = {};     // of its ConfigMaps; any, in the simulator
   bool takes_all = false;  // the pods that name no scheduler
   bool unique_ids = false;
   std::vector<std::string> trusted_users = {};  // who create pods for others

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "model/boxed.h"
+#include "model/copy_on_write.h"
 #include "model/pod.h"
 #include "model/queue.h"
 #include "model/time.h"
@@ -35,7 +35,7 @@ struct TopologyRequest {
   Kind kind = Kind::None;
   std::string level = {};
   std::vector<SliceRequest> slices = {};  // widest first, each size dividing the one before
-  bool any_label = false;              // its levels need be no Topology's
+  bool any_label = false;                 // its levels need be no Topology's
   auto operator<=>(const TopologyRequest&) const = default;
 };
 
@@ -79,9 +79,9 @@ struct Group {
   int headroom = 0;
   // Nodes that count as its own: it goes near them, and into their domain if it requires one.
   std::vector<std::string> anchors = {};
-  bool shares_flavors = false;  // its pod sets take each resource from the same one
-  std::string topology = {};    // of a pod set whose flavor has another than the workload's
-  CopyOnWrite<Quorum> quorum = {};    // with none, it needs all of its own members
+  bool shares_flavors = false;      // its pod sets take each resource from the same one
+  std::string topology = {};        // of a pod set whose flavor has another than the workload's
+  CopyOnWrite<Quorum> quorum = {};  // with none, it needs all of its own members
 
   template <typename Visit>
   void for_each_member(const Visit& visit) const {
@@ -151,10 +151,10 @@ struct QueueBinding {
   std::optional<int> min_pods = {};  // it may be admitted with no more of its members than this
   std::vector<ResourceQuotaUse> resource_quotas = {};
   UsageLimits usage_limits = {};
-  ShapeRef original_shape = {};                 // of a Job's pods, before a flavor's labels were added
+  ShapeRef original_shape = {};           // of a Job's pods, before a flavor's labels were added
   std::vector<std::string> flavors = {};  // it takes no other of their resource groups
   std::vector<std::string> waived = {};  // resources that are free if its queue does not cover them
-  bool has_no_workload_object = false;          // it has its quota for as long as it has nodes
+  bool has_no_workload_object = false;   // it has its quota for as long as it has nodes
 
   // What the world has recorded.
   std::string workload_uid = {};  // the uid of the object that does so; empty while there is none
@@ -162,7 +162,7 @@ struct QueueBinding {
   // Of a workload that may grow again: the pods of each pod set whose quota it has given back.
   std::optional<std::map<std::string, int>> reclaimable = {};
   bool may_start = false;  // its pods may start
-  bool evicted = false;  // or is to be, if it keeps no record
+  bool evicted = false;    // or is to be, if it keeps no record
   bool operator==(const QueueBinding&) const = default;
 };
 
@@ -170,12 +170,12 @@ struct QueueBinding {
 struct Eviction {
   enum class Cause {
     // For these five it is *released*: it can do no work where it is.
-    QueueStopped,  // of an increment; a gang's Workload says so itself
-    PartialGangTimeout,        // it stayed partly placed for too long
-    Displaced,     // it has no room for its missing members, and has room as a whole
-    Stuck,         // on a pod that cannot end
-    CannotStart,   // its containers
-    Recorded,      // the world says so
+    QueueStopped,        // of an increment; a gang's Workload says so itself
+    PartialGangTimeout,  // it stayed partly placed for too long
+    Displaced,           // it has no room for its missing members, and has room as a whole
+    Stuck,               // on a pod that cannot end
+    CannotStart,         // its containers
+    Recorded,            // the world says so
     Priority,
     WithinQueue,
     Reclaim,
@@ -183,7 +183,7 @@ struct Eviction {
     Fairness,
     Backfill,         // it was a guest on room that is reserved
     Defragmentation,  // it is moved
-    UnhealthyNode,         // likewise
+    UnhealthyNode,    // likewise
     Repair,           // it is an increment, and its own gang needs the room
   };
 
@@ -214,7 +214,7 @@ struct Checkpoints {
 struct Timing {
   std::optional<Duration> limit = {};     // it is stopped this long after its start
   std::optional<Duration> expected = {};  // a mere guess
-  std::string runtime_key = {};              // with neither, it goes by earlier work that had this
+  std::string runtime_key = {};           // with neither, it goes by earlier work that had this
   Duration grace_period = {};
   bool backfills = false;    // it may start on reserved room, and be evicted when that is due
   bool restartable = false;  // it may be moved
@@ -263,7 +263,9 @@ struct Workload {
   Timing timing = {};
 
   bool is_increment() const { return gang != WorkloadId::None; }
-  bool is_remote() const { return queue_binding && queue_binding->bind_mode == QueueBinding::BindMode::Remote; }
+  bool is_remote() const {
+    return queue_binding && queue_binding->bind_mode == QueueBinding::BindMode::Remote;
+  }
   bool operator==(const Workload&) const = default;
 };
 

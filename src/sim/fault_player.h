@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/cluster.h"
+#include "sim/api_server/fake_api_server.h"
 #include "sim/faults.h"
 
 namespace muster::sim {
@@ -16,7 +16,9 @@ class FaultPlayer {
       : server_(cluster), start_(cluster.now()), inactive_reasons_(std::move(inactive_reasons)) {}
 
   void run();
-  Time next_deadline() const { return next_ == inactive_reasons_.size() ? kNever : start_ + inactive_reasons_[next_].at; }
+  Time next_deadline() const {
+    return next_ == inactive_reasons_.size() ? kNever : start_ + inactive_reasons_[next_].at;
+  }
   int outages() const { return outages_; }
 
  private:

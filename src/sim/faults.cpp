@@ -12,13 +12,13 @@
 #include <fmt/format.h>
 
 #include "dialects/fields.h"
-#include "objects/table.h"
+#include "formats/table.h"
 #include "sim/traces/trace.h"
 
 namespace muster::sim {
 namespace {
 
-using objects::InputError;
+using formats::InputError;
 using Faults = std::vector<NodeFault>;
 
 constexpr double kSecondsPerDay = 86'400;
@@ -38,7 +38,7 @@ NodeFault fault_of(std::string node, double day, const std::string& type) {
 // The format is that of the InfiniteHBD trace: a list in JSON, or the same fields as a table.
 Faults read_trace(const std::filesystem::path& file) {
   Faults inactive_reasons;
-  const auto add = [&](const objects::Origin& origin, const auto& read) {
+  const auto add = [&](const formats::Origin& origin, const auto& read) {
     try {
       inactive_reasons.push_back(read());
     } catch (const InputError& error) {
@@ -46,16 +46,16 @@ Faults read_trace(const std::filesystem::path& file) {
     }
   };
   const std::string extension = absl::AsciiStrToLower(file.extension().string());
-  const std::string text = objects::read_file(file);
+  const std::string text = formats::read_file(file);
   if (extension == ".csv" || extension == ".tsv") {
-    const std::array<objects::Layout, 1> layouts = {{{"node_id", "event_time", "event_type"}}};
-    objects::read_table(text, file, layouts, [&](size_t /*layout*/, const objects::TableRow& row) {
+    const std::array<formats::Layout, 1> layouts = {{{"node_id", "event_time", "event_type"}}};
+    formats::read_table(text, file, layouts, [&](size_t /*layout*/, const formats::TableRow& row) {
       const double day = row.required_number("event_time", kMostDays);
       add(row.origin(), [&] { return fault_of(row.text("node_id"), day, row.text("event_type")); });
     });
     return inactive_reasons;
   }
-  objects::read_documents(text, file, [&](const objects::Value& event, const auto& origin) {
+  formats::read_documents(text, file, [&](const formats::Value& event, const auto& origin) {
     add(origin, [&] {
       double day = -1;
       if (!absl::SimpleAtod(event["event_time"].text(), &day)) day = -1;
@@ -74,8 +74,8 @@ void shuffle(std::vector<Item>& items, std::mt19937_64& random) {
 }
 
 // A trace's node that the cluster does not have stands for one that the trace does not name.
-void map_to_cluster_nodes(Faults& inactive_reasons, std::vector<std::string> nodes, std::mt19937_64& random,
-                   std::vector<std::string>& notices) {
+void map_to_cluster_nodes(Faults& inactive_reasons, std::vector<std::string> nodes,
+                          std::mt19937_64& random, std::vector<std::string>& notices) {
   std::set<std::string> named;
   for (const NodeFault& inactive_reason : inactive_reasons) named.insert(inactive_reason.node);
   std::erase_if(nodes, [&](const std::string& node) { return named.erase(node) > 0; });
@@ -89,7 +89,8 @@ void map_to_cluster_nodes(Faults& inactive_reasons, std::vector<std::string> nod
     if (const auto place = places.find(inactive_reason.node); place != places.end())
       inactive_reason.node = place->second;
   }
-  std::erase_if(inactive_reasons, [](const NodeFault& inactive_reason) { return inactive_reason.node.empty(); });
+  std::erase_if(inactive_reasons,
+                [](const NodeFault& inactive_reason) { return inactive_reason.node.empty(); });
   if (strangers.empty()) return;
   notices.push_back(fmt::format(
       "the cluster lacks {} of the fault trace's nodes, and {} of them were dealt to its own",
@@ -123,7 +124,8 @@ Faults list_faults(const FaultSource& source, const std::vector<std::string>& no
                    Duration horizon, std::vector<std::string>& notices) {
   std::mt19937_64 random(source.seed);
   Faults inactive_reasons = source.trace.empty() ? Faults() : read_trace(source.trace);
-  if (!source.trace.empty() && inactive_reasons.empty()) notices.emplace_back("the fault trace is empty");
+  if (!source.trace.empty() && inactive_reasons.empty())
+    notices.emplace_back("the fault trace is empty");
   map_to_cluster_nodes(inactive_reasons, nodes, random, notices);
   if (source.rate > 0) draw_faults(source, nodes, horizon, random, inactive_reasons);
   std::ranges::stable_sort(inactive_reasons, {},

@@ -4,7 +4,7 @@
 #include <random>
 
 #include "model/overloaded.h"
-#include "views/whereabouts.h"
+#include "scheduler/status/placement.h"
 
 namespace muster::sim {
 
@@ -12,9 +12,9 @@ Ring::Ring(std::span<const std::string> nodes, const engine::Ledger& ledger,
            const Topology& topology)
     : ledger_(ledger), topology_(topology) {
   if (nodes.size() < 2) return;
-  Path from = views::topology_path(nodes.back(), ledger, topology);
+  Path from = status::topology_path(nodes.back(), ledger, topology);
   for (const std::string& node : nodes) {
-    Path to = views::topology_path(node, ledger, topology);
+    Path to = status::topology_path(node, ledger, topology);
     for (auto end = std::ranges::mismatch(from, to).in1; end != from.end();)
       ++leaving_[Path(from.begin(), ++end)];
     from = std::move(to);
@@ -22,7 +22,7 @@ Ring::Ring(std::span<const std::string> nodes, const engine::Ledger& ledger,
 }
 
 std::vector<int> Ring::links() const {
-  std::vector<int> links(views::levels_above_nodes(topology_).size());
+  std::vector<int> links(status::levels_above_nodes(topology_).size());
   for (const auto& [domain, count] : leaving_) links[domain.size() - 1] += count;
   return links;
 }
@@ -31,7 +31,8 @@ double Ring::stretch(const NetworkModel& model) const {
   std::map<Path, int> sizes;
   for (engine::NodeId node = 0; !leaving_.empty() && node < ledger_.node_limit(); ++node) {
     if (!ledger_.exists(node)) continue;
-    for (Path path = views::topology_path(ledger_.node(node), topology_); !path.empty(); path.pop_back())
+    for (Path path = status::topology_path(ledger_.node(node), topology_); !path.empty();
+         path.pop_back())
       ++sizes[path];
   }
   double slowdown = 1;

@@ -7,44 +7,45 @@
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
-#include "dialects/script.h"
+#include "dialects/muster/simulation_annotations.h"
+#include "formats/documents.h"
 #include "model/overloaded.h"
-#include "objects/documents.h"
+#include "sim/flatten_owners.h"
 #include "sim/implied_requests.h"
-#include "sim/owners.h"
 #include "sim/traces/trace.h"
 
 namespace muster::sim {
 namespace {
 
-using objects::Origin;
-using objects::Value;
+using formats::Origin;
+using formats::Value;
 
 constexpr Amount kKubeletPodLimit = 110;
 
 // Supplies what a real cluster would have added to a manifest that somebody typed.
 void complete(dialects::Object& object, const Value& manifest) {
-  std::visit(Overloaded{
-                 [&](dialects::NodeObject& node) {
-                   if (!node.error.empty()) return;
-                   const Value status = manifest["status"];
-                   if (!status["allocatable"][kPods] && node.node.allocatable[kPods] == 0) {
-                     node.node.allocatable.set(kPods, kKubeletPodLimit);
-                   }
-                   if (!node.node.labels.find(kHostnameLabel)) {
-                     node.node.labels.set(kHostnameLabel, node.node.name);
-                   }
-                 },
-                 [](dialects::PersistentVolumeClaim& claim) { claim.bound = !claim.volume.empty(); },
-                 [](dialects::AdmissionCheck& check) { check.active = true; },
-                 [](dialects::Job& job) {
-                   if (!job.error.empty() || job.completions <= kMaxCompletions) return;
-                   job.error = fmt::format("has more completions than the {} that are simulated",
-                                             kMaxCompletions);
-                 },
-                 [](auto& /*other*/) {},
-             },
-             object);
+  std::visit(
+      Overloaded{
+          [&](dialects::NodeObject& node) {
+            if (!node.error.empty()) return;
+            const Value status = manifest["status"];
+            if (!status["allocatable"][kPods] && node.node.allocatable[kPods] == 0) {
+              node.node.allocatable.set(kPods, kKubeletPodLimit);
+            }
+            if (!node.node.labels.find(kHostnameLabel)) {
+              node.node.labels.set(kHostnameLabel, node.node.name);
+            }
+          },
+          [](dialects::PersistentVolumeClaim& claim) { claim.bound = !claim.volume.empty(); },
+          [](dialects::AdmissionCheck& check) { check.active = true; },
+          [](dialects::Job& job) {
+            if (!job.error.empty() || job.completions <= kMaxCompletions) return;
+            job.error =
+                fmt::format("has more completions than the {} that are simulated", kMaxCompletions);
+          },
+          [](auto& /*other*/) {},
+      },
+      object);
 }
 
 std::optional<Duration> run_time_within(const dialects::Object& object, const Value& manifest) {
@@ -52,11 +53,12 @@ std::optional<Duration> run_time_within(const dialects::Object& object, const Va
     return dialects::decode_simulation_annotations(manifest["spec"]["jobTemplate"]).runs_for;
   std::optional<Duration> longest;
   if (const auto* framework = std::get_if<dialects::FrameworkJob>(&object)) {
-    objects::JsonParser parser;
+    formats::JsonParser parser;
     for (const dialects::Role& role : framework->roles) {
       if (role.pods.source)
-        longest =
-            std::max(longest, dialects::decode_simulation_annotations(parser.parse(*role.pods.source)).runs_for);
+        longest = std::max(
+            longest,
+            dialects::decode_simulation_annotations(parser.parse(*role.pods.source)).runs_for);
     }
   }
   return longest;
@@ -85,7 +87,7 @@ class ScenarioReader {
   void read(const Value& manifest, const Origin& origin, const std::string& worker = {}) {
     try {
       add(manifest, origin, worker);
-    } catch (const objects::InputError& error) {
+    } catch (const formats::InputError& error) {
       origin.reject(error.what());
     }
   }
@@ -125,8 +127,9 @@ class ScenarioReader {
     }
     for (const auto& [what, pod_counts] : notice_counts_) {
       const int more = pod_counts.count - 1;
-      scenario_.notices.push_back(fmt::format(
-          "{}: {}{}", pod_counts.first, what, more == 0 ? "" : fmt::format(" (and {} more)", more)));
+      scenario_.notices.push_back(
+          fmt::format("{}: {}{}", pod_counts.first, what,
+                      more == 0 ? "" : fmt::format(" (and {} more)", more)));
     }
     return std::move(scenario_);
   }
@@ -149,8 +152,10 @@ class ScenarioReader {
     const dialects::Kind* kind = catalog_.find(manifest);
     if (!kind) return skip(manifest, origin);
     dialects::Object object = kind->decode(manifest);
-    dialects::SimulationAnnotations simulation_annotations = dialects::decode_simulation_annotations(manifest);
-    if (!simulation_annotations.runs_for) simulation_annotations.runs_for = run_time_within(object, manifest);
+    dialects::SimulationAnnotations simulation_annotations =
+        dialects::decode_simulation_annotations(manifest);
+    if (!simulation_annotations.runs_for)
+      simulation_annotations.runs_for = run_time_within(object, manifest);
     if (!manifest["metadata"]["name"]) {
       std::visit([&](auto& typed) { typed.metadata.name += std::to_string(++generated_names_); },
                  object);
@@ -167,14 +172,18 @@ class ScenarioReader {
       scenario_.start = std::max(scenario_.start, metadata.created + std::chrono::seconds(1));
     }
     const auto add_to = [&](std::vector<Scenario::TimedChange>& changes, dialects::Object one) {
-      changes.push_back({simulation_annotations.submit_at, std::move(one), simulation_annotations.runs_for});
-      if (simulation_annotations.delete_at) changes.push_back({*simulation_annotations.delete_at, kind->blank(metadata), {}, true});
+      changes.push_back(
+          {simulation_annotations.submit_at, std::move(one), simulation_annotations.runs_for});
+      if (simulation_annotations.delete_at)
+        changes.push_back({*simulation_annotations.delete_at, kind->blank(metadata), {}, true});
     };
     if (!worker.empty()) simulation_annotations.clusters = {worker};
-    if (simulation_annotations.clusters.empty()) return add_to(scenario_.changes, std::move(object));
+    if (simulation_annotations.clusters.empty())
+      return add_to(scenario_.changes, std::move(object));
     if (!settings_.multikueue.is_on)
-      throw objects::InputError("muster.dev/in-clusters needs --dispatch");
-    for (const std::string& cluster : simulation_annotations.clusters) add_to(scenario_.workers[cluster], object);
+      throw formats::InputError("muster.dev/in-clusters needs --dispatch");
+    for (const std::string& cluster : simulation_annotations.clusters)
+      add_to(scenario_.workers[cluster], object);
   }
 
   // A dump has thousands of objects of a kind, and one notice is enough for them.
@@ -193,7 +202,8 @@ class ScenarioReader {
   }
 
   // The problems of Muster's own workloads are in the report.
-  void warn_if_unused(const dialects::Kind& kind, const dialects::Object& object, const Origin& origin) {
+  void warn_if_unused(const dialects::Kind& kind, const dialects::Object& object,
+                      const Origin& origin) {
     const dialects::PodTemplate* pods = template_of(object);
     const auto* job = std::get_if<dialects::Job>(&object);
     const std::string& error = dialects::error_of(object);
@@ -212,8 +222,10 @@ class ScenarioReader {
                          is_used ? "used only in part" : "of no use", error),
              origin);
     } else if (is_elsewhere ||
-               (pods && pods->node.empty() && !settings_.is_own_scheduler_name(pods->common->scheduler) &&
-                (job ? job->queue_request : *std::get<dialects::Pod>(object).queue_request).queue.empty())) {
+               (pods && pods->node.empty() &&
+                !settings_.is_own_scheduler_name(pods->common->scheduler) &&
+                (job ? job->queue_request : *std::get<dialects::Pod>(object).queue_request)
+                    .queue.empty())) {
       notice(fmt::format("a {} gets no node without a queue, since its schedulerName is not {} or "
                          "in --scheduler-names",
                          kind.name, settings_.scheduler_name),
@@ -224,7 +236,7 @@ class ScenarioReader {
   const Settings& settings_;
   dialects::Catalog catalog_;
   Scenario scenario_;
-  objects::JsonParser parser_;
+  formats::JsonParser parser_;
   Resources largest_node_;
   int generated_names_ = 0;
   std::map<std::string, NoticeCount> notice_counts_;
@@ -249,13 +261,13 @@ Scenario read_scenario(const std::vector<std::filesystem::path>& paths, const Se
     } else if (extension == ".swf") {
       read_swf_trace(path, fingerprint_source);
     } else {
-      objects::read_manifests(path, [&](const Value& manifest, const Origin& origin) {
+      formats::read_manifests(path, [&](const Value& manifest, const Origin& origin) {
         reader.read(manifest, origin);
       });
     }
   }
   for (const auto& worker : options.workers) {
-    objects::read_manifests(worker.second, [&](const Value& manifest, const Origin& origin) {
+    formats::read_manifests(worker.second, [&](const Value& manifest, const Origin& origin) {
       reader.read(manifest, origin, worker.first);
     });
   }

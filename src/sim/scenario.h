@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "dialects/gpu_cluster.h"
-#include "dialects/kinds.h"
+#include "dialects/catalog.h"
+#include "dialects/muster/gpu_cluster.h"
 #include "model/time.h"
 #include "sim/faults.h"
 
@@ -29,7 +29,8 @@ struct Scenario {
   // Just after the latest creation time in the input, so that what has none is the youngest.
   Time start = {};
   std::vector<std::string> notices = {};  // about input that was skipped or is of no use
-  std::map<std::string, std::vector<TimedChange>> workers = {};  // by name; `changes` are then the manager's
+  std::map<std::string, std::vector<TimedChange>> workers =
+      {};  // by name; `changes` are then the manager's
   std::optional<std::vector<NodeFault>> inactive_reasons = {};
 };
 

@@ -4,8 +4,8 @@
 #include <list>
 #include <ranges>
 
-#include "sim/worker_link.h"
-#include "views/fleet_report.h"
+#include "scheduler/status/worker_report.h"
+#include "sim/fakes/worker_connection.h"
 
 namespace muster::sim {
 namespace {
@@ -15,26 +15,29 @@ class Simulation {
  public:
   Simulation(Scenario scenario, const Settings& settings, std::optional<Duration> until,
              const SimulationOptions& simulation_options)
-      : start_(scenario.start), until_(until ? start_ + *until : kNever), options_(simulation_options) {
+      : start_(scenario.start),
+        until_(until ? start_ + *until : kNever),
+        options_(simulation_options) {
     auto workers = std::move(scenario.workers);
     add_cluster(std::move(scenario), settings);
     for (auto& [name, changes] : workers) {
       add_cluster({std::move(changes), start_}, settings);
       connections_.try_emplace(name, name, manager(), clusters_.back());
     }
-    manager().send_to_worker = [this](const control::WorkerWrite& write) {
+    manager().send_to_worker = [this](const controllers::WorkerWrite& write) {
       return connections_.at(write.cluster).execute(write);
     };
   }
 
-  views::Report run() {
+  status::Report run() {
     for (Time now = start_;;) {
       run_instant(now);
       if (options_.on_progress) options_.on_progress(now - start_, manager().ended());
       Time deadline = std::min(next_bid_round(), next_scale_up_retry(now));
       if (deadline == kNever && std::ranges::all_of(clusters_, &SimulatedCluster::is_quiescent))
         return finish(last_change());
-      for (const SimulatedCluster& cluster : clusters_) deadline = std::min({deadline, cluster.next_input_change(), cluster.next_deadline()});
+      for (const SimulatedCluster& cluster : clusters_)
+        deadline = std::min({deadline, cluster.next_input_change(), cluster.next_deadline()});
       now = std::min(deadline, until_);
       for (SimulatedCluster& cluster : clusters_) cluster.api_server().advance_to(now);
       if (now < deadline) return finish(now);
@@ -72,7 +75,7 @@ class Simulation {
 
   // Once every job that waits has had a look at the workers as they are, more looks are idle.
   Time next_bid_round() {
-    const runtime::Scheduler& scheduler = manager().scheduler();
+    const loop::Scheduler& scheduler = manager().scheduler();
     const Time look = scheduler.next_worker_poll();
     return look <= last_change() + 2 * scheduler.worker_poll_interval() ? look : kNever;
   }
@@ -91,11 +94,11 @@ class Simulation {
     return next;
   }
 
-  views::Report finish(Time end) {
-    views::Report report = manager().finish(end);
+  status::Report finish(Time end) {
+    status::Report report = manager().finish(end);
     auto worker = clusters_.begin();
     for (const auto& [name, worker_connection] : connections_)
-      views::merge_worker_report(report, name, (++worker)->finish(end));
+      status::merge_worker_report(report, name, (++worker)->finish(end));
     return report;
   }
 
@@ -110,8 +113,8 @@ class Simulation {
 
 }  // namespace
 
-views::Report simulate(Scenario scenario, Settings settings, std::optional<Duration> until,
-                       const SimulationOptions& simulation_options) {
+status::Report simulate(Scenario scenario, Settings settings, std::optional<Duration> until,
+                        const SimulationOptions& simulation_options) {
   // Work that can never become ready would be tried for ever.
   constexpr int kMostRetries = 5;
   if (!settings.readiness.max_retries) settings.readiness.max_retries = kMostRetries;

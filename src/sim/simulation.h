@@ -4,9 +4,9 @@
 #include <optional>
 
 #include "model/settings.h"
+#include "scheduler/status/report.h"
 #include "sim/network.h"
 #include "sim/scenario.h"
-#include "views/report.h"
 
 namespace muster::sim {
 
@@ -18,8 +18,8 @@ struct SimulationOptions {
 };
 
 // Plays the scenario on a virtual clock, until nothing more can change or `until` has passed.
-views::Report simulate(Scenario scenario, Settings settings,
-                       std::optional<Duration> until = std::nullopt,
-                       const SimulationOptions& simulation_options = {});
+status::Report simulate(Scenario scenario, Settings settings,
+                        std::optional<Duration> until = std::nullopt,
+                        const SimulationOptions& simulation_options = {});
 
 }  // namespace muster::sim

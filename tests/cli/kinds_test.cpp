@@ -41,14 +41,14 @@ void expect_a_whole_run(const Result& result, const Expected& expected) {
   ASSERT_TRUE(result.output.starts_with('{')) << result.output;
   const Object report(result.output);
   EXPECT_EQ(report["workloads"].items().size(), expected.workloads);
-  for (const objects::Value& workload : report["workloads"].items()) {
+  for (const formats::Value& workload : report["workloads"].items()) {
     EXPECT_EQ(workload["kind"].text(), expected.kind);
     ASSERT_EQ(workload["state"].text(), "Finished") << workload["reason"].text();
     EXPECT_EQ(*workload["finished"].integer() - *workload["started"].integer(), 600);
     EXPECT_EQ(workload["evictions"].integer(), 0);
     EXPECT_EQ(workload["pods"].items().size(), expected.pods);
     int rank = 0;
-    for (const objects::Value& pod : workload["pods"].items())
+    for (const formats::Value& pod : workload["pods"].items())
       EXPECT_EQ(pod["rank"].integer(), rank++);
   }
 }

@@ -1,8 +1,8 @@
 // Traces, comparisons and the HTML report, through the command line.
 #include <gmock/gmock.h>
 
+#include "formats/documents.h"
 #include "harness/command.h"
-#include "objects/documents.h"
 #include "support/examples.h"
 #include "support/manifests.h"
 #include "support/object.h"
@@ -10,7 +10,7 @@
 namespace muster::test {
 namespace {
 
-using objects::Value;
+using formats::Value;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
@@ -143,7 +143,7 @@ TEST_F(Planning, TheLocalityExamplePrintsWhatTheManualShows) {
       {"simulate", "-f", example_path("locality.yaml"), "--cluster=blocks=2,racks=8,nodes=8",
        "--network-model=communication=0.2", "--policy=blind=--topology-blind", "--policy=muster"});
   EXPECT_THAT(result.output, HasSubstr("modelled"));
-  EXPECT_THAT(objects::read_file(MUSTER_SOURCE "/docs/planning.md"), HasSubstr(result.output));
+  EXPECT_THAT(formats::read_file(MUSTER_SOURCE "/docs/planning.md"), HasSubstr(result.output));
 }
 
 TEST_F(Planning, SaysHowFarItIs) {

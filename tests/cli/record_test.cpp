@@ -3,8 +3,8 @@
 
 #include "harness/command.h"
 #include "harness/fixtures.h"
-#include "sandbox/port.h"
-#include "sandbox/programs.h"
+#include "tools/sandbox/port.h"
+#include "tools/sandbox/programs.h"
 
 namespace muster::test {
 namespace {
@@ -137,7 +137,7 @@ class UsageReport : public NeedsControlPlane {
                                  "--web.listen-address=" + port_.address(),
                                  "--storage.tsdb.path=" + data},
         folder_.path() / "log");
-    net::Client client({url()}, 0);
+    http::Client client({url()}, 0);
     prometheus_->wait_until([&] { return client.call({.path = "/-/ready"}).ok(); });
   }
 

@@ -1,8 +1,8 @@
 #include <absl/strings/str_replace.h>
 #include <gmock/gmock.h>
 
+#include "formats/documents.h"
 #include "harness/command.h"
-#include "objects/documents.h"
 #include "support/examples.h"
 #include "support/manifests.h"
 #include "support/object.h"
@@ -90,14 +90,14 @@ TEST_F(Simulate, DrawsFaultsAtARateFromItsSeed) {
 TEST_F(Simulate, TheDemoPrintsWhatTheManualShows) {
   const Result result = run_muster({"simulate", "-f", example_path("demo")});
   EXPECT_THAT(result.output, HasSubstr("WORKLOAD"));
-  EXPECT_THAT(objects::read_file(MUSTER_SOURCE "/docs/simulator.md"), HasSubstr(result.output));
+  EXPECT_THAT(formats::read_file(MUSTER_SOURCE "/docs/simulator.md"), HasSubstr(result.output));
 }
 
 TEST_F(Simulate, TheExampleOfDevicesSharesOneCardAndClaimsAnother) {
   const Object report(
       run_muster({"simulate", "-f", example_path("devices.yaml"), "-o", "json"}).output);
   std::vector<std::string> devices;
-  for (const objects::Value& workload : report["workloads"].items())
+  for (const formats::Value& workload : report["workloads"].items())
     devices.push_back(workload["pods"].items().at(0)["devices"].texts().at(0));
   EXPECT_THAT(devices, testing::UnorderedElementsAre("gpu-0", "gpu-0", "large"));
 }

@@ -1,4 +1,4 @@
-#include "dialects/brake.h"
+#include "dialects/muster/brake.h"
 
 #include <gmock/gmock.h>
 
@@ -46,8 +46,8 @@ TEST(BrakeObject, ASuccessorHasOnlyWhatIsLeftOfTheCap) {
   const Time noon = parse_time("2026-03-01T12:00:30Z").value();
   engine::Brake first(24);
   first.count_eviction(16 * kWholeCard, noon);
-  const dialects::BrakeObject stored = dialects::decode_brake(
-      Object(dialects::encode_brake({.evicted = first.evictions_by_minute(), .crashes = {{"a/b", {2, noon}}}})));
+  const dialects::BrakeObject stored = dialects::decode_brake(Object(dialects::encode_brake(
+      {.evicted = first.evictions_by_minute(), .crashes = {{"a/b", {2, noon}}}})));
   EXPECT_EQ(stored.crashes.at("a/b").count, 2);
 
   engine::Brake second(24);

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "dialects/kinds.h"
-#include "objects/documents.h"
+#include "dialects/catalog.h"
+#include "formats/documents.h"
 
 namespace muster::dialects {
 namespace {
@@ -15,8 +15,8 @@ using testing::Not;
 template <typename Type>
 Type decode_manifest(const std::string& head, const std::string& spec) {
   std::optional<Object> decoded;
-  objects::read_documents(fmt::format("{{{}, spec: {{{}}}}}", head, spec), "test",
-                          [&](const objects::Value& object, const objects::Origin&) {
+  formats::read_documents(fmt::format("{{{}, spec: {{{}}}}}", head, spec), "test",
+                          [&](const formats::Value& object, const formats::Origin&) {
                             decoded = find_kind(object)->decode(object);
                           });
   return std::get<Type>(decoded.value());

@@ -1,9 +1,9 @@
-#include "dialects/configuration.h"
+#include "dialects/muster/configuration.h"
 
 #include <gmock/gmock.h>
 
-#include "dialects/kueue_workload.h"
-#include "sandbox/temporary_folder.h"
+#include "dialects/kueue/workload.h"
+#include "tools/sandbox/temporary_folder.h"
 
 namespace muster::dialects {
 namespace {
@@ -43,7 +43,7 @@ waitForPodsReady:
 
 TEST_F(Configuration, OfMusterHasNoFieldThatIsNotKnown) {
   EXPECT_THAT([&] { read("scorer: spread\nfairShare: true\n"); },
-              testing::ThrowsMessage<objects::InputError>(
+              testing::ThrowsMessage<formats::InputError>(
                   HasSubstr("config.yaml:1: there is no setting fairShare")));
 }
 

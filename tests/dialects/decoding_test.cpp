@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "dialects/kinds.h"
-#include "objects/documents.h"
+#include "dialects/catalog.h"
+#include "formats/documents.h"
 
 namespace muster::dialects {
 namespace {
@@ -11,7 +11,7 @@ using testing::HasSubstr;
 template <typename Type>
 Type decode(const std::string& yaml) {
   Type decoded;
-  objects::read_documents(yaml, "test", [&](const objects::Value& value, const auto& /*origin*/) {
+  formats::read_documents(yaml, "test", [&](const formats::Value& value, const auto& /*origin*/) {
     decoded = std::get<Type>(find_kind(value)->decode(value));
   });
   return decoded;
@@ -108,7 +108,7 @@ TEST(Jobs, KnowWhichIndexesWillGetNoFurtherPod) {
 }
 
 TEST(Kinds, OfOtherApiGroupsAreNotMistakenForKubernetesOwn) {
-  objects::JsonParser parser;
+  formats::JsonParser parser;
   EXPECT_FALSE(find_kind(parser.parse(R"({"apiVersion":"batch.example.com/v1","kind":"Job"})")));
   EXPECT_TRUE(
       find_kind(parser.parse(R"({"apiVersion":"kueue.x-k8s.io/v1alpha1","kind":"topology"})")));

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include "dialects/frameworks/framework.h"
-#include "objects/documents.h"
+#include "dialects/frameworks/framework_job.h"
+#include "formats/documents.h"
 
 namespace muster::dialects {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 FrameworkJob framework_in(const std::string& manifest) {
   const JobKinds kinds;
   FrameworkJob framework;
-  objects::read_documents(manifest, "test", [&](const objects::Value& object, const auto&) {
+  formats::read_documents(manifest, "test", [&](const formats::Value& object, const auto&) {
     framework = decode_framework(*kinds.find(decode_owner(object).kind), kinds, object);
   });
   return framework;
@@ -47,7 +47,8 @@ TEST(Exclusivity, OfAReplicatedJobOverridesTheJobSetsWhichOverridesThePods) {
 }
 
 TEST(Exclusivity, SelectsNodesOnlyWhereTheJobGetsBothAnnotations) {
-  const ExclusiveTopology both = annotated_job(kByRack + ", " + kBySelector, "", "").exclusive_topology;
+  const ExclusiveTopology both =
+      annotated_job(kByRack + ", " + kBySelector, "", "").exclusive_topology;
   EXPECT_TRUE(both.selects_nodes);
   EXPECT_EQ(both.level, "");
   const ExclusiveTopology apart = annotated_job(kBySelector, kByRack, "").exclusive_topology;
@@ -74,7 +75,7 @@ spec:
     subGroupPolicy: {{subGroupSize: 2, subGroupPolicyType: {}}}
     workerTemplate: {{spec: {{containers: [{{name: main}}]}}}}
 )",
-                                                       size, policy));
+                                                          size, policy));
   std::string numbers;
   for (const Role& role : framework.roles) {
     for (int position = 0; position < role.count(); ++position) {
@@ -95,8 +96,8 @@ TEST(Exclusivity, NumbersSubGroupsAsTheWebhookDoes) {
 
 TEST(Exclusivity, FoldsTheWebhooksTermsButNotThoseOfAUser) {
   const std::string key(kJobOfSet.key);
-  PodShape shape{
-      .inter_pod_terms = {{InterPodTerm::Kind::Affinity, 0, "rack", {{{key, Operator::In, {"own"}}}}},
+  PodShape shape{.inter_pod_terms = {
+                     {InterPodTerm::Kind::Affinity, 0, "rack", {{{key, Operator::In, {"own"}}}}},
                      {InterPodTerm::Kind::AntiAffinity,
                       0,
                       "rack",

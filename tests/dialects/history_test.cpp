@@ -1,4 +1,4 @@
-#include "dialects/history.h"
+#include "dialects/muster/history.h"
 
 #include <gmock/gmock.h>
 

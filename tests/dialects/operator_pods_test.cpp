@@ -4,8 +4,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "dialects/kinds.h"
-#include "objects/documents.h"
+#include "dialects/catalog.h"
+#include "formats/documents.h"
 
 namespace muster::dialects {
 namespace {
@@ -15,7 +15,7 @@ using testing::IsEmpty;
 
 // POD stands for a template that asks for one CPU and 1Gi, and BARE for one that asks for nothing.
 FrameworkJob operated(const std::string& version, const std::string& kind, const std::string& spec,
-                   const std::string& status = "") {
+                      const std::string& status = "") {
   const std::string yaml = absl::StrReplaceAll(
       fmt::format(
           "{{apiVersion: {}, kind: {}, metadata: {{name: a}}, spec: {{{}}}, status: {{{}}}}}",
@@ -23,7 +23,7 @@ FrameworkJob operated(const std::string& version, const std::string& kind, const
       {{"POD", "{spec: {containers: [{image: own, resources: {limits: {cpu: 1, memory: 1Gi}}}]}}"},
        {"BARE", "{spec: {containers: [{image: own}]}}"}});
   FrameworkJob framework;
-  objects::read_documents(yaml, "test", [&](const objects::Value& object, const objects::Origin&) {
+  formats::read_documents(yaml, "test", [&](const formats::Value& object, const formats::Origin&) {
     framework = std::get<FrameworkJob>(find_kind(object)->decode(object));
   });
   return framework;
@@ -206,10 +206,10 @@ TEST(Kubeflow, TakesAnyTypeOfReplicaInATfJobAndResizesDynamicWorkers) {
 }
 
 TEST(DescribedKind, AddsItsSidecar) {
-  objects::JsonParser parser;
+  formats::JsonParser parser;
   const JobKind kind = decode_job_kind(parser.parse(R"({"name": "A", "group": "b", "versions": "v1",
       "roles": [{"at": "spec", "sidecar": {"cpu": 2}, "sidecarIf": "proxy"}]})"));
-  const objects::Value object = parser.parse(R"({"metadata": {"name": "a"},
+  const formats::Value object = parser.parse(R"({"metadata": {"name": "a"},
       "spec": {"proxy": true, "template": {"spec": {"Containers": [{"name": "main"}]}}}})");
   EXPECT_EQ(pods_in(decode_framework(kind, JobKinds(), object)), "spec 1/1 2 0");
 }

@@ -1,17 +1,17 @@
 #include <gmock/gmock.h>
 
-#include "dialects/pod.h"
-#include "objects/documents.h"
+#include "dialects/core/pod.h"
+#include "formats/documents.h"
 
 namespace muster::dialects {
 namespace {
 
 Pod bound_pod(const std::string& status, const std::string& metadata = {}) {
   Pod pod;
-  objects::read_documents(
+  formats::read_documents(
       "metadata: {name: a, " + metadata +
           "}\nspec: {nodeName: a, containers: [{name: main}]}\nstatus: {" + status + '}',
-      "test", [&](const objects::Value& value, const auto&) { pod = decode_pod(value); });
+      "test", [&](const formats::Value& value, const auto&) { pod = decode_pod(value); });
   return pod;
 }
 

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
-#include "dialects/cloud_labels.h"
+#include "dialects/core/network_labels.h"
 #include "dialects/telemetry/policy.h"
 #include "dialects/telemetry/readings.h"
-#include "objects/documents.h"
+#include "formats/documents.h"
 #include "support/object.h"
 
 namespace muster::dialects {
@@ -16,7 +16,7 @@ using testing::SizeIs;
 
 TelemetryPolicy policy_in(const std::string& yaml) {
   TelemetryPolicy policy;
-  objects::read_documents(yaml, "test", [&](const objects::Value& object, const auto&) {
+  formats::read_documents(yaml, "test", [&](const formats::Value& object, const auto&) {
     policy = decode_telemetry_policy(object);
   });
   return policy;
@@ -42,7 +42,7 @@ TEST(TelemetryPolicies, LoseOnlyTheStrategyThatMakesNoSense) {
 
 TEST(TelemetryPolicies, TheOneForGpusIsValidAndClusterWide) {
   const TelemetryPolicy policy =
-      policy_in(objects::read_file(MUSTER_SOURCE "/deploy/gpu-health.yaml"));
+      policy_in(formats::read_file(MUSTER_SOURCE "/deploy/gpu-health.yaml"));
   EXPECT_EQ(policy.error, "");
   EXPECT_TRUE(policy.spec.is_cluster_wide);
   EXPECT_THAT(policy.spec.deschedule.rules, SizeIs(8));
@@ -65,7 +65,7 @@ TEST(Readings, FromTheMetricsApiAreQuantitiesThatExpire) {
   const MetricReadings readings = decode_metric_list("m", test::Object(R"({"items": [
     {"describedObject": {"name": "a"}, "timestamp": "2026-01-02T03:04:05Z", "value": "71500m"},
     {"describedObject": {"name": "b"}, "timestamp": "2026-01-02T03:00:00Z", "value": "1Ki"}]})"),
-                                               *parse_time("2026-01-02T03:03:00Z"));
+                                                     *parse_time("2026-01-02T03:03:00Z"));
   ASSERT_THAT(readings.nodes, SizeIs(1));
   EXPECT_EQ(readings.nodes.at("a")[0].value, 71.5);
 }

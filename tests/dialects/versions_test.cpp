@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "dialects/version_survey.h"
+#include "dialects/version_discovery.h"
 
 namespace muster::dialects {
 namespace {
@@ -13,8 +13,8 @@ constexpr const char* kRayWarning =
 
 TEST(Versions, AnUnknownOneIsNotReadAndHasAWarning) {
   const Catalog catalog;
-  objects::JsonParser parser;
-  objects::Value object = parser.parse(R"({"apiVersion":"ray.io/v2","kind":"RayJob"})");
+  formats::JsonParser parser;
+  formats::Value object = parser.parse(R"({"apiVersion":"ray.io/v2","kind":"RayJob"})");
   EXPECT_FALSE(catalog.find(object));
   EXPECT_EQ(catalog.version_warning(object), kRayWarning);
 
@@ -37,7 +37,8 @@ std::vector<std::string> surveyed_warnings(const std::string& in_v1) {
   VersionDiscovery cluster_inventory(kinds());
   while (!cluster_inventory.is_done()) cluster_inventory.read(answers.at(cluster_inventory.path()));
   std::vector<std::string> warnings;
-  for (const UnknownVersions& unknown : cluster_inventory.result()) warnings.push_back(unknown.warning());
+  for (const UnknownVersions& unknown : cluster_inventory.result())
+    warnings.push_back(unknown.warning());
   return warnings;
 }
 

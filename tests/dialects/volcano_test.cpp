@@ -1,9 +1,9 @@
 #include <boost/json/serialize.hpp>
 #include <gmock/gmock.h>
 
-#include "dialects/kinds.h"
+#include "dialects/catalog.h"
 #include "dialects/volcano/job_children.h"
-#include "objects/documents.h"
+#include "formats/documents.h"
 
 namespace muster::dialects::volcano {
 namespace {
@@ -28,10 +28,10 @@ spec:
   - {<<: *task, replicas: 1, name: )" +
                            first_task + "}\n  " + spec;
   std::string result;
-  objects::read_documents(yaml, "test", [&](const objects::Value& object, const objects::Origin&) {
+  formats::read_documents(yaml, "test", [&](const formats::Value& object, const formats::Origin&) {
     const auto job = std::get<FrameworkJob>(find_kind(object)->decode(object));
-    result = job.error.empty() ? boost::json::serialize(JobChildren(job).pod(0, 1).manifest)
-                                 : job.error;
+    result =
+        job.error.empty() ? boost::json::serialize(JobChildren(job).pod(0, 1).manifest) : job.error;
   });
   return result;
 }
@@ -125,10 +125,10 @@ TEST(VolcanoJob, ThatHasBegunIsNotJudgedAgain) {
 
 VolcanoCronJob cron_job(const std::string& name, const std::string& spec) {
   VolcanoCronJob cron;
-  objects::read_documents(
+  formats::read_documents(
       "{apiVersion: batch.volcano.sh/v1alpha1, kind: CronJob, metadata: {name: " + name +
           "}, spec: {jobTemplate: {metadata: {labels: {a: b}}, spec: {queue: q}}, " + spec + "}}",
-      "test", [&](const objects::Value& object, const objects::Origin&) {
+      "test", [&](const formats::Value& object, const formats::Origin&) {
         cron = std::get<VolcanoCronJob>(find_kind(object)->decode(object));
       });
   return cron;

@@ -9,7 +9,7 @@ std::string complaint_about(const std::string& queues) {
   try {
     decode_config("partitions:\n- name: default\n  queues:\n  - name: first\n" + queues);
     return "";
-  } catch (const objects::InputError& error) {
+  } catch (const formats::InputError& error) {
     return error.what();
   }
 }

@@ -5,9 +5,9 @@
 #include <boost/json/serialize.hpp>
 #include <httplib.h>
 
-#include "dialects/configuration.h"
-#include "dialects/frameworks/json_edits.h"
-#include "dialects/kinds.h"
+#include "dialects/catalog.h"
+#include "dialects/json_edits.h"
+#include "dialects/muster/configuration.h"
 #include "e2e/cluster_test.h"
 #include "harness/command.h"
 #include "support/examples.h"
@@ -203,9 +203,9 @@ class Admin : public ClusterTest {
     for (const std::string& file : files) words.insert(words.end(), {"-f", file});
     const Object report(run_muster(words).output);
     std::map<std::string, std::pair<std::multiset<std::string>, std::string>> outcomes;
-    for (const objects::Value& workload : report["workloads"].items()) {
+    for (const formats::Value& workload : report["workloads"].items()) {
       auto& [nodes, reason] = outcomes[workload["name"].text()];
-      for (const objects::Value& pod : workload["pods"].items()) nodes.insert(pod["node"].text());
+      for (const formats::Value& pod : workload["pods"].items()) nodes.insert(pod["node"].text());
       reason = workload["reason"].text();
     }
     return outcomes;
@@ -275,7 +275,7 @@ TEST_F(Admin, ASnapshotRepeatsTheClusterAndAnswersWhatIf) {
   EXPECT_THAT(output({"snapshot", "-o", file}), testing::MatchesRegex("saved [0-9]+ objects .*"));
   using std::filesystem::perms;
   EXPECT_EQ(std::filesystem::status(file).permissions(), perms::owner_read | perms::owner_write);
-  const std::string text = objects::read_file(file);
+  const std::string text = formats::read_file(file);
   EXPECT_THAT(text, StartsWith(R"({"apiVersion":"snapshot.muster.dev/v1")"));
   EXPECT_THAT(text, Not(testing::AnyOf(HasSubstr(kPlanted), HasSubstr("managedFields"))));
 
@@ -293,7 +293,7 @@ TEST_F(Admin, ASnapshotRepeatsTheClusterAndAnswersWhatIf) {
   EXPECT_THAT(failure({"snapshot", "-o", folder().path()}), HasSubstr("not a regular file"));
   log_in_as_guest();
   EXPECT_THAT(failure({"snapshot", "-o", file}), HasSubstr("you may list none"));
-  EXPECT_EQ(objects::read_file(file), text);
+  EXPECT_EQ(formats::read_file(file), text);
   api().create(R"(
 {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: guest},
  roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "system:kube-scheduler"},
@@ -331,7 +331,7 @@ TEST_F(Admin, TheDoctorFindsEachAilment) {
   EXPECT_THAT(report, ContainsRegex("webhook +warning +it is not registered"));
 
   // As under the chart, it may not create webhook configurations.
-  api().create(absl::StrReplaceAll(objects::read_file(MUSTER_SOURCE "/deploy/rbac.yaml"),
+  api().create(absl::StrReplaceAll(formats::read_file(MUSTER_SOURCE "/deploy/rbac.yaml"),
                                    {{"  verbs: [create]\n", "  verbs: [get]\n"}}));
   sandbox::SchedulerProcess& scheduler = sandbox().start_scheduler(sandbox().webhook_flags());
   ASSERT_TRUE(eventually([&] { return run_program(command({"doctor"})); }, has_succeeded()));
@@ -371,7 +371,7 @@ TEST_F(Admin, TheDoctorFindsEachAilment) {
 class PlantedLists {
  public:
   PlantedLists(const std::string& manifests, const Settings& settings) : catalog_(settings) {
-    objects::read_documents(manifests, "manifests", [&](const objects::Value& object, const auto&) {
+    formats::read_documents(manifests, "manifests", [&](const formats::Value& object, const auto&) {
       const dialects::Kind* kind = catalog_.find(object);
       if (!kind) return;
       const dialects::Object blank = kind->blank({});
@@ -471,7 +471,7 @@ void expect_faithful_snapshot(const std::string& manifests, const std::string& c
   EXPECT_EQ(report(saved.output), report(clock + lists.documents()));
 }
 
-// These fail when Muster comes to read a field that src/admin/kept_fields.cpp lacks.
+// These fail when Muster comes to read a field that src/tools/admin/kept_fields.cpp lacks.
 TEST(AdminSnapshot, ChangesTheOutcomeOfNoScenario) {
   for (const std::string& name : scenario_names()) {
     SCOPED_TRACE(name);
@@ -482,14 +482,14 @@ TEST(AdminSnapshot, ChangesTheOutcomeOfNoScenario) {
 
 TEST(AdminSnapshot, KeepsWhatEachKindOfWorkAsksForAndNoSecret) {
   const std::string cluster = topology() + rack("b0-r0", 4) + rack("b0-r1", 4) + "---\n" +
-                              objects::read_file(example_path("team.yaml")) + "\n---\n" +
+                              formats::read_file(example_path("team.yaml")) + "\n---\n" +
                               std::string(dialects::gpu_flavor_manifest()) + "\n---\n";
   for (const auto& file : std::filesystem::directory_iterator(example_path("kinds"))) {
     SCOPED_TRACE(file.path());
-    expect_faithful_snapshot(cluster + objects::read_file(file), "{}");
+    expect_faithful_snapshot(cluster + formats::read_file(file), "{}");
   }
-  expect_faithful_snapshot(cluster + objects::read_file(example_path("custom-kind/sweep.yaml")),
-                           objects::read_file(example_path("custom-kind/config.yaml")));
+  expect_faithful_snapshot(cluster + formats::read_file(example_path("custom-kind/sweep.yaml")),
+                           formats::read_file(example_path("custom-kind/config.yaml")));
   expect_faithful_snapshot(cluster + R"(
 apiVersion: workload.codeflare.dev/v1beta2
 kind: AppWrapper

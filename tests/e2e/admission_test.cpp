@@ -36,7 +36,7 @@ class ApiAdmission : public ClusterTest {
     ClusterTest::SetUp();
     if (IsSkipped() || HasFailure()) return;
     start({.cluster = {.blocks = 1, .racks_per_block = 2, .nodes_per_rack = 1}});
-    api().create(objects::read_file(MUSTER_SOURCE "/deploy/rbac.yaml") + gpu_queue("team", 32));
+    api().create(formats::read_file(MUSTER_SOURCE "/deploy/rbac.yaml") + gpu_queue("team", 32));
   }
 
   sandbox::SchedulerProcess& start_muster(std::vector<std::string> flags = {}) {

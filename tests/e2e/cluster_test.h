@@ -13,8 +13,8 @@
 #include "dialects/conditions.h"
 #include "dialects/fields.h"
 #include "e2e/stand_in_operators.h"
+#include "formats/documents.h"
 #include "harness/fixtures.h"
-#include "objects/documents.h"
 #include "support/examples.h"
 #include "support/manifests.h"
 
@@ -104,11 +104,11 @@ class ClusterTest : public SandboxTest {
   // That of a service account in kube-system.
   static std::string kubeconfig_of(const sandbox::ControlPlane& plane, const std::string& account) {
     const Object request(
-        net::Client(plane.server())
+        http::Client(plane.server())
             .require({"POST",
                       "/api/v1/namespaces/kube-system/serviceaccounts/" + account + "/token",
                       "{}"}));
-    std::string text = objects::read_file(plane.kubeconfig());
+    std::string text = formats::read_file(plane.kubeconfig());
     return text.replace(text.find(plane.token()), plane.token().size(),
                         request["status"]["token"].text());
   }
@@ -164,8 +164,8 @@ class ClusterTest : public SandboxTest {
   // In the queue's first flavor.
   std::string used(const std::string& queue, const std::string& resource) {
     const Object object = api().get(kClusterQueue, queue);
-    for (const objects::Value& flavor : object["status"]["flavorsUsage"].items()) {
-      for (const objects::Value& use : flavor["resources"].items()) {
+    for (const formats::Value& flavor : object["status"]["flavorsUsage"].items()) {
+      for (const formats::Value& use : flavor["resources"].items()) {
         if (use["name"].text() == resource) return use["total"].text();
       }
     }
@@ -191,7 +191,7 @@ class ClusterTest : public SandboxTest {
   }
 
   static std::string example(const std::string& name) {
-    return objects::read_file(example_path(name + ".yaml"));
+    return formats::read_file(example_path(name + ".yaml"));
   }
 
   // The lines of its metrics that have the name of this one.
@@ -203,7 +203,8 @@ class ClusterTest : public SandboxTest {
     return lines;
   }
 
-  static AssertionResult reports(const sandbox::SchedulerProcess& scheduler, const std::string& sample) {
+  static AssertionResult reports(const sandbox::SchedulerProcess& scheduler,
+                                 const std::string& sample) {
     const std::vector<std::string> lines = samples_like(scheduler, sample);
     if (std::ranges::count(lines, sample) > 0) return testing::AssertionSuccess();
     return testing::AssertionFailure() << "it reports " << testing::PrintToString(lines);

@@ -1,10 +1,10 @@
 #include <csignal>
 #include <filesystem>
 
+#include "clients/http/kubeconfig.h"
 #include "e2e/cluster_test.h"
+#include "formats/documents.h"
 #include "harness/command.h"
-#include "net/kubeconfig.h"
-#include "objects/documents.h"
 
 namespace muster::test {
 namespace {
@@ -45,7 +45,7 @@ TEST_F(Commands, RunNeedsNoCrdsAndFindsThemWhenTheyCome) {
   const sandbox::ControlPlane plane;
   Api api(plane.server());
   sandbox::SchedulerProcess scheduler(MUSTER_BINARY, plane.kubeconfig(), {},
-                               plane.folder().path() / "log");
+                                      plane.folder().path() / "log");
   scheduler.wait_until_ready();
   api.create(rack("b0-r0", 2) + lone_pods({.name = "plain"}) +
              lone_pods({.name = "racked", .annotations = kRequireRack}));
@@ -72,9 +72,9 @@ TEST_F(Commands, ASandboxOfThreeClustersRunsAGangInEachWorker) {
   const sandbox::TemporaryFolder folder;
   sandbox::Process process({MUSTER_BINARY, "sandbox", "--clusters", "3", "--blocks=1", "--racks=1"},
                            folder.path() / "output");
-  Api api(net::find_api_server({.kubeconfig = kubeconfig_from(process)}));
+  Api api(http::find_api_server({.kubeconfig = kubeconfig_from(process)}));
   for (int job = 0; job < 2; ++job)
-    api.create(objects::read_file(MUSTER_SOURCE "/examples/fleet-job.yaml"));
+    api.create(formats::read_file(MUSTER_SOURCE "/examples/fleet-job.yaml"));
   EXPECT_TRUE(
       eventually([&] { return api.list(kJob); }, Each(has_field({"status", "ready"}, "4"))));
   process.signal(SIGINT);
@@ -86,11 +86,11 @@ TEST_F(Commands, SandboxRunsTheExamplesAndLeavesNothingBehind) {
   sandbox::Process process({MUSTER_BINARY, "sandbox", "--blocks=1"}, folder.path() / "output");
   const std::string kubeconfig = kubeconfig_from(process);
 
-  Api api(net::find_api_server({.kubeconfig = kubeconfig}));
-  api.create(objects::read_file(MUSTER_SOURCE "/examples/train.yaml"));
+  Api api(http::find_api_server({.kubeconfig = kubeconfig}));
+  api.create(formats::read_file(MUSTER_SOURCE "/examples/train.yaml"));
   EXPECT_TRUE(
       eventually([&] { return api.get(kJob, "train"); }, has_field({"status", "ready"}, "4")));
-  api.create(objects::read_file(MUSTER_SOURCE "/examples/fractions.yaml"));
+  api.create(formats::read_file(MUSTER_SOURCE "/examples/fractions.yaml"));
   EXPECT_TRUE(
       eventually([&] { return api.get(kJob, "halves"); }, has_field({"status", "ready"}, "4")));
 

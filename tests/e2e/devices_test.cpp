@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "dialects/core/storage.h"
 #include "dialects/devices/dra.h"
-#include "dialects/storage.h"
 #include "e2e/cluster_test.h"
 
 namespace muster::test {
@@ -86,7 +86,7 @@ spec: {spec: {devices: {requests: [{name: gpu, exactly: {deviceClassName: gpu, c
   std::vector<std::string> allocated() {
     std::vector<std::string> devices;
     for (const Object& claim : api().list(kDeviceClaim)) {
-      for (const objects::Value& result :
+      for (const formats::Value& result :
            claim["status"]["allocation"]["devices"]["results"].items())
         devices.push_back(result["pool"].text() + '/' + result["device"].text());
     }

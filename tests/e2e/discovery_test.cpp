@@ -4,7 +4,7 @@
 
 #include "e2e/cluster_test.h"
 #include "harness/command.h"
-#include "sandbox/programs.h"
+#include "tools/sandbox/programs.h"
 
 namespace muster::test {
 namespace {

@@ -4,7 +4,7 @@
 #include <absl/strings/str_replace.h>
 
 #include "e2e/cluster_test.h"
-#include "sandbox/workers.h"
+#include "tools/sandbox/workers.h"
 
 namespace muster::test {
 namespace {
@@ -27,7 +27,7 @@ struct Worker {
                  .muster_binary = MUSTER_BINARY,
                  .control_plane = std::move(plane)}),
         api(sandbox.control_plane().server()) {
-    api.create(objects::read_file(MUSTER_SOURCE "/deploy/rbac-worker.yaml"));
+    api.create(formats::read_file(MUSTER_SOURCE "/deploy/rbac-worker.yaml"));
     std::vector<std::string> flags = sandbox.webhook_flags();
     flags.insert(flags.end(), {"--leader-elect=false", "--scheduler-names=volcano"});
     sandbox.start_scheduler(flags);
@@ -49,7 +49,7 @@ class Dispatch : public ClusterTest {
     if (IsSkipped() || HasFailure()) return;
     start({.cluster = {.blocks = 0}});
     for (const char* file : {"/deploy/rbac.yaml", "/deploy/rbac-dispatch.yaml"})
-      api().create(objects::read_file(std::string(MUSTER_SOURCE) + file));
+      api().create(formats::read_file(std::string(MUSTER_SOURCE) + file));
     for (const auto& [name, worker] : {std::pair("east", &east), std::pair("west", &west)}) {
       worker->emplace(take_control_plane());
       sandbox::join(sandbox().control_plane(), (*worker)->sandbox.control_plane(), name);

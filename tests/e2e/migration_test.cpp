@@ -305,7 +305,7 @@ TEST_F(Migration, RefusalsChangeNothingAndAnInterruptedRunGoesOnWithItsFirstSave
   const std::string newer = R"({"kind": "MusterMigration", "version": 2})";
   folder().write("save.json", newer);
   EXPECT_THAT(refusal(), HasSubstr("it has the format version 2"));
-  EXPECT_EQ(objects::read_file(save()), newer);
+  EXPECT_EQ(formats::read_file(save()), newer);
   EXPECT_THAT(answer_to_a_pod(), Not(is_accepted()));
   std::filesystem::remove(save());
 

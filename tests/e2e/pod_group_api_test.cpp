@@ -139,7 +139,7 @@ TEST_F(PodGroupApi, AGroupWaitsForItsObjectKeepsToARackAndPreemptsThere) {
   add_crds({kPodGroup});
   const Proxy proxy(sandbox().control_plane());
   sandbox::SchedulerProcess scheduler(MUSTER_BINARY, proxy.kubeconfig(), {"--leader-elect=false"},
-                               sandbox().control_plane().folder().path() / "proxied.log");
+                                      sandbox().control_plane().folder().path() / "proxied.log");
   scheduler.wait_until_ready();
 
   add_pods("first", 4);

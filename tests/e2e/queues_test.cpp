@@ -194,7 +194,7 @@ TEST_F(Webhook, GuardsQueuesRotatesItsCertificateAndIsMissedOnlyByQueuedWork) {
   const std::string certificate =
       api().get(kSecret, "kube-system/muster-webhook")["data"]["tls.crt"].text();
   EXPECT_THAT([&] { api().create(gpu_queue("bad", -1)); },
-              testing::ThrowsMessage<net::ApiError>(HasSubstr("0 or more")));
+              testing::ThrowsMessage<http::ApiError>(HasSubstr("0 or more")));
 
   const Work unlabelled{.name = "plain", .spec = ""};
   EXPECT_EQ(state_on_entry(unlabelled), "not suspended");

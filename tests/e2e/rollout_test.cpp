@@ -28,7 +28,7 @@ class Rollout : public ClusterTest {
   }
 
   std::string log_flag() const { return "--decision-log=" + log_; }
-  std::string decisions() const { return objects::read_file(log_); }
+  std::string decisions() const { return formats::read_file(log_); }
 
   [[nodiscard]] AssertionResult records(const std::string& words) const {
     return eventually([&] { return decisions(); }, HasSubstr(words));
@@ -52,10 +52,9 @@ class Rollout : public ClusterTest {
 
   static std::string in_namespace(const std::string& ns, const std::string& manifests) {
     return absl::StrReplaceAll(
-        manifests,
-        {{"Job\nmetadata: {", "Job\nmetadata: {namespace: " + ns + ", "},
-         {"Pod\nmetadata: {", "Pod\nmetadata: {namespace: " + ns + ", "},
-         {"LocalQueue\nmetadata: {", "LocalQueue\nmetadata: {namespace: " + ns + ", "}});
+        manifests, {{"Job\nmetadata: {", "Job\nmetadata: {namespace: " + ns + ", "},
+                    {"Pod\nmetadata: {", "Pod\nmetadata: {namespace: " + ns + ", "},
+                    {"LocalQueue\nmetadata: {", "LocalQueue\nmetadata: {namespace: " + ns + ", "}});
   }
 
  private:
@@ -143,7 +142,7 @@ TEST_F(Rollout, APilotKeepsToItsScopeAndRefusesOneThatCutsATree) {
 
 TEST_F(Rollout, TheBrakeAndTheCapOutliveTheProcess) {
   start_rack(3);
-  api().create(objects::read_file(MUSTER_SOURCE "/deploy/rbac.yaml"));
+  api().create(formats::read_file(MUSTER_SOURCE "/deploy/rbac.yaml"));
   const std::vector<std::string> flags = {"--max-evicted-per-hour=8", log_flag()};
   sandbox::SchedulerProcess& first = start_with_role(flags);
   // A tenant's ConfigMap of that name is no brake.
@@ -203,7 +202,7 @@ TEST_F(Rollout, ARollingRestartEvictsNothingAndKeepsHoldsAndReservedStarts) {
     std::optional<Time> start;
     const auto read_start = [&] {
       const Object list(scheduler.get("/apis/views.muster.dev/v1/reservations").body);
-      for (const objects::Value& item : list["items"].items())
+      for (const formats::Value& item : list["items"].items())
         start = parse_time(item["start"].text());
       return start;
     };

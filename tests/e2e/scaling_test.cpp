@@ -28,7 +28,7 @@ class Scaling : public ClusterTest {
     if (IsSkipped() || HasFailure()) return;
     start({.cluster = {.blocks = 1, .racks_per_block = 1, .nodes_per_rack = 1}});
     for (const char* file : {"/deploy/rbac.yaml", "/deploy/rbac-autoscale.yaml"})
-      api().create(objects::read_file(std::string(MUSTER_SOURCE) + file));
+      api().create(formats::read_file(std::string(MUSTER_SOURCE) + file));
   }
 
   std::string save(const std::string& name, const std::string& text) {
@@ -42,8 +42,8 @@ class Scaling : public ClusterTest {
              save("config.yaml", fmt::format("autoscaling: {{interval: 1s, {}}}", settings))});
   }
 
-  std::string reach(const StandInCloud& cloud, const net::Authority& signer) {
-    const net::ClientIdentity workload_key = signer.issue("muster", "schedulers");
+  std::string reach(const StandInCloud& cloud, const http::Authority& signer) {
+    const http::ClientIdentity workload_key = signer.issue("muster", "schedulers");
     return fmt::format(
         "externalGrpc: [{{address: '{}', cacert: {}, cert: {}, key: {}, grpc_timeout: 2s}}]",
         cloud.address(), save("cloud-ca.pem", authority.certificate()),
@@ -84,7 +84,7 @@ class Scaling : public ClusterTest {
                     type, fmt::gmtime(std::time(nullptr))));
   }
 
-  net::Authority authority;
+  http::Authority authority;
 };
 
 TEST_F(Scaling, EachKindOfClusterApiGrowsFromZeroBeforeThereArePodsAndShrinksAgain) {
@@ -174,7 +174,7 @@ TEST_F(Scaling, AGrpcIncreaseWhoseAnswerIsLostIsNotRepeated) {
 
 TEST_F(Scaling, AGrpcProviderThatHangsOrRefusesOurCertificateDelaysNothing) {
   StandInCloud cloud(authority, sandbox().control_plane().server());
-  sandbox::SchedulerProcess& stranger = start_scaling(reach(cloud, net::Authority()));
+  sandbox::SchedulerProcess& stranger = start_scaling(reach(cloud, http::Authority()));
   ASSERT_TRUE(logs(stranger, "cannot be read"));
   EXPECT_EQ(cloud.state().calls, 0);
   stranger.process().signal(SIGKILL);
@@ -210,7 +210,7 @@ spec:
   for (const char* name : {"train", "waits"})
     api().create(indexed_job({.name = name, .pods = 3, .queue = "team"}) + "  suspend: true\n");
   const Object first = request("1");
-  const objects::Value pod_set = first["spec"]["podSets"].items().at(0);
+  const formats::Value pod_set = first["spec"]["podSets"].items().at(0);
   EXPECT_EQ(pod_set["count"].integer(), 3);
   const Object pods = api().get({"v1", "PodTemplate"}, pod_set["podTemplateRef"]["name"].text());
   EXPECT_EQ(pods["template"]["spec"]["nodeSelector"]["pool"].text(), "gpu");
@@ -259,10 +259,10 @@ spec: {{suspend: true, replicatedJobs: [{}]}}
   submit("equal", 0);
   const Object made = request("1");
   EXPECT_EQ(made["spec"]["parameters"]["ValidUntilSeconds"].text(), "60");
-  const objects::Value pod_set = made["spec"]["podSets"].items().at(0);
+  const formats::Value pod_set = made["spec"]["podSets"].items().at(0);
   EXPECT_EQ(pod_set["count"].integer(), 33);
   const Object pods = api().get({"v1", "PodTemplate"}, pod_set["podTemplateRef"]["name"].text());
-  const std::vector<objects::Value> containers = pods["template"]["spec"]["containers"].items();
+  const std::vector<formats::Value> containers = pods["template"]["spec"]["containers"].items();
   EXPECT_EQ(containers.at(0)["resources"]["requests"]["nvidia.com/gpu"].text(), "1");
   EXPECT_EQ(containers.at(1)["resources"]["limits"]["nvidia.com/gpu"].text(), "2");
 

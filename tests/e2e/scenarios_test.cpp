@@ -1,13 +1,13 @@
 // Plays the simulator's scenarios on a real control plane, which holds the two to each other.
 #include "support/scenarios.h"
 
-#include "dialects/kueue_workload.h"
+#include "dialects/kueue/workload.h"
 #include "e2e/cluster_test.h"
 
 namespace muster::test {
 namespace {
 
-using objects::Value;
+using formats::Value;
 using testing::IsEmpty;
 
 struct Seen {
@@ -22,7 +22,8 @@ class Live : public ClusterTest, public testing::WithParamInterface<std::string>
     for (const Object& object : api().list(kPod)) {
       const dialects::Pod pod = dialects::decode_pod(object);
       const std::string owner = pod.owner ? pod.owner->name : pod.metadata.name;
-      Seen& workload = visited_object[pod.membership->group.empty() ? owner : pod.membership->group];
+      Seen& workload =
+          visited_object[pod.membership->group.empty() ? owner : pod.membership->group];
       if (pod.bound()) {
         workload.nodes[pod.completion_index.value_or(pod.bound_rank.value_or(0))] = pod.spec.node;
       } else {

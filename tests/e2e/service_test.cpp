@@ -6,9 +6,9 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
+#include "clients/http/kubeconfig.h"
 #include "e2e/cluster_test.h"
-#include "net/kubeconfig.h"
-#include "objects/documents.h"
+#include "formats/documents.h"
 #include "support/scoped_variable.h"
 
 namespace muster::test {
@@ -56,7 +56,7 @@ users: [{{name: u, user: {}}}]
 
   [[nodiscard]] AssertionResult schedules_as(const std::string& user, const std::string& work) {
     sandbox::SchedulerProcess scheduler(MUSTER_BINARY, kubeconfig_with(user), {},
-                                 plane().folder().path() / (work + ".log"));
+                                        plane().folder().path() / (work + ".log"));
     scheduler.wait_until_ready();
     AssertionResult scheduled = schedules(work);
     scheduler.process().signal(SIGTERM);
@@ -98,7 +98,7 @@ TEST_F(Service, ALeaderThatWasFrozenIsReplacedAndExitsWithoutAWrite) {
 TEST_F(Service, WaitsForAnApiServerThatIsDownAndCatchesUpAfterItsRestart) {
   plane().stop_api_server();
   sandbox::SchedulerProcess scheduler(MUSTER_BINARY, plane().kubeconfig(), {"--leader-elect=false"},
-                               plane().folder().path() / "early.log");
+                                      plane().folder().path() / "early.log");
   ASSERT_TRUE(
       eventually([&] { return describe(scheduler.get("/healthz")); }, StartsWith("HTTP 200")));
   EXPECT_EQ(scheduler.get("/readyz").status, 503);
@@ -122,7 +122,7 @@ TEST_F(Service, WaitsForAnApiServerThatIsDownAndCatchesUpAfterItsRestart) {
 }
 
 TEST_F(Service, LogsInWithAClientCertificateOrAnExecPlugin) {
-  const net::ClientIdentity login = plane().authority().issue("muster", "system:masters");
+  const http::ClientIdentity login = plane().authority().issue("muster", "system:masters");
   EXPECT_TRUE(schedules_as(
       fmt::format("{{client-certificate-data: '{}', client-key-data: '{}'}}",
                   absl::Base64Escape(login.certificate), absl::Base64Escape(login.key)),
@@ -145,7 +145,7 @@ echo '"status": {"token": "'"$token"'"}}'
 }
 
 TEST_F(Service, NeedsNoMoreThanTheShippedRoleAndAPodsServiceAccount) {
-  api().create(objects::read_file(MUSTER_SOURCE "/deploy/rbac.yaml"));
+  api().create(formats::read_file(MUSTER_SOURCE "/deploy/rbac.yaml"));
   const Object request(api().client().require(
       {"POST", "/api/v1/namespaces/kube-system/serviceaccounts/muster/token", "{}"}));
   const fs::path token = plane().folder().write("token", request["status"]["token"].text());
@@ -155,13 +155,13 @@ TEST_F(Service, NeedsNoMoreThanTheShippedRoleAndAPodsServiceAccount) {
   const ScopedVariable host("KUBERNETES_SERVICE_HOST", "127.0.0.1");
   const ScopedVariable port("KUBERNETES_SERVICE_PORT",
                             plane().url().substr(plane().url().rfind(':') + 1));
-  net::Client in_pod(net::find_api_server({.service_account = token.parent_path()}));
+  http::Client in_pod(http::find_api_server({.service_account = token.parent_path()}));
   EXPECT_TRUE(eventually([&] { return describe(in_pod.call({.path = "/api/v1/nodes"})); },
                          StartsWith("HTTP 200")));
   EXPECT_EQ(in_pod.call({.path = "/api/v1/secrets"}).status, 403);
 
   sandbox::SchedulerProcess scheduler(MUSTER_BINARY, kubeconfig_with("{tokenFile: token}"),
-                               {"--gang-timeout=1s"}, plane().folder().path() / "role.log");
+                                      {"--gang-timeout=1s"}, plane().folder().path() / "role.log");
   ASSERT_TRUE(schedules("group"));
   api().remove(kPod, "group-0");
   EXPECT_TRUE(eventually([&] { return std::pair(live_pods("group"), events("Released")); },
@@ -173,13 +173,13 @@ TEST_F(Service, NeedsNoMoreThanTheShippedRoleAndAPodsServiceAccount) {
 }
 
 TEST_F(Service, SchedulesUnderARoleThatLacksTheOptionalKinds) {
-  api().create(absl::StrReplaceAll(objects::read_file(MUSTER_SOURCE "/deploy/rbac.yaml"),
+  api().create(absl::StrReplaceAll(formats::read_file(MUSTER_SOURCE "/deploy/rbac.yaml"),
                                    {{"limitranges, ", ""}, {"[configmaps]", "[nothing]"}}));
   const Object request(api().client().require(
       {"POST", "/api/v1/namespaces/kube-system/serviceaccounts/muster/token", "{}"}));
   plane().folder().write("token", request["status"]["token"].text());
   sandbox::SchedulerProcess scheduler(MUSTER_BINARY, kubeconfig_with("{tokenFile: token}"), {},
-                               plane().folder().path() / "role.log");
+                                      plane().folder().path() / "role.log");
   EXPECT_TRUE(schedules("group"));
   EXPECT_THAT(scheduler.process().log(), HasSubstr("a kind may not be read"));
 }

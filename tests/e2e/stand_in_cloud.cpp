@@ -40,8 +40,8 @@ std::string template_node() {
 
 class StandInCloud::Server final : public grpc::CallbackGenericService {
  public:
-  Server(const net::Authority& authority, net::ApiServer server) : api_(std::move(server)) {
-    const net::ClientIdentity workload_key = authority.issue("cloud", "clouds");
+  Server(const http::Authority& authority, http::ApiServer server) : api_(std::move(server)) {
+    const http::ClientIdentity workload_key = authority.issue("cloud", "clouds");
     grpc::SslServerCredentialsOptions tls(
         GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
     tls.pem_root_certs = authority.certificate();
@@ -147,7 +147,7 @@ class StandInCloud::Server final : public grpc::CallbackGenericService {
   int made_ = 0;
 };
 
-StandInCloud::StandInCloud(const net::Authority& authority, net::ApiServer server)
+StandInCloud::StandInCloud(const http::Authority& authority, http::ApiServer server)
     : server_(std::make_unique<Server>(authority, std::move(server))) {}
 
 StandInCloud::~StandInCloud() { server_->running->Shutdown(std::chrono::system_clock::now()); }

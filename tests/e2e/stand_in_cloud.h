@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "clients/http/authority.h"
 #include "harness/api.h"
-#include "net/authority.h"
 
 namespace muster::test {
 
@@ -21,7 +21,7 @@ class StandInCloud {
     bool answers = true;
   };
 
-  StandInCloud(const net::Authority& authority, net::ApiServer server);
+  StandInCloud(const http::Authority& authority, http::ApiServer server);
   ~StandInCloud();
 
   std::string address() const;

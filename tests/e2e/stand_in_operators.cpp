@@ -6,7 +6,7 @@
 #include <boost/json/serialize.hpp>
 #include <fmt/format.h>
 
-#include "dialects/frameworks/json_edits.h"
+#include "dialects/json_edits.h"
 #include "model/labels.h"
 
 namespace muster::test {
@@ -15,7 +15,7 @@ namespace {
 namespace json = boost::json;
 using dialects::copy_of;
 using dialects::mapping_at;
-using objects::Value;
+using formats::Value;
 
 const Kind kJobSet{"jobset.x-k8s.io/v1alpha2", "JobSet"};
 

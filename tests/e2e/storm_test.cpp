@@ -49,7 +49,7 @@ class Storm : public ClusterTest {
     ClusterTest::SetUp();
     if (IsSkipped() || HasFailure()) return;
     start({.cluster = GangLoad::kCluster});
-    api().create(objects::read_file(MUSTER_SOURCE "/deploy/rbac.yaml") +
+    api().create(formats::read_file(MUSTER_SOURCE "/deploy/rbac.yaml") +
                  gpu_queue("team", GangLoad::kQuota));
     kubeconfig_ = plane().folder().write("role.yaml", kubeconfig_of(plane(), "muster"));
     load_.emplace(plane().server(), GangLoad::Options{});
@@ -120,7 +120,7 @@ class Storm : public ClusterTest {
   int worst_moments() const { return worst_moments_; }
 
   void compact_history() {
-    net::Client etcd({.url = plane().etcd_url()});
+    http::Client etcd({.url = plane().etcd_url()});
     const Object status(etcd.require({"POST", "/v3/maintenance/status", "{}"}));
     etcd.require({"POST", "/v3/kv/compaction",
                   fmt::format(R"({{"revision":"{}"}})", status["header"]["revision"].text())});

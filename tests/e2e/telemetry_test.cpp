@@ -6,9 +6,9 @@
 #include <gmock/gmock.h>
 #include <httplib.h>
 
+#include "clients/metrics/metrics_poller.h"
 #include "e2e/cluster_test.h"
-#include "sandbox/programs.h"
-#include "sources/poller.h"
+#include "tools/sandbox/programs.h"
 
 namespace muster::test {
 namespace {
@@ -98,7 +98,8 @@ class Telemetry : public ClusterTest {
 
   void stop_prometheus() { prometheus_.reset(); }
 
-  sandbox::SchedulerProcess& start_with(const std::string& settings, std::vector<std::string> flags = {}) {
+  sandbox::SchedulerProcess& start_with(const std::string& settings,
+                                        std::vector<std::string> flags = {}) {
     flags.push_back("--config=" + folder_.write("muster.yaml", settings).string());
     return sandbox().start_scheduler(flags);
   }
@@ -237,10 +238,11 @@ TEST(CustomMetrics, AreFoundByDiscovery) {
                         R"({"items": [{"describedObject": {"name": "a"}, "value": "71500m"}]})";
                   });
   std::atomic<double> value = 0;
-  sources::MetricsPoller poller({server.start()}, sources::MetricsPoller::Protocol::CustomMetrics, {},
-                         [&](const std::vector<dialects::MetricReadings>& all) {
-                           if (all[0].nodes.contains("a")) value = all[0].nodes.at("a")[0].value;
-                         });
+  clients::MetricsPoller poller({server.start()}, clients::MetricsPoller::Protocol::CustomMetrics,
+                                {}, [&](const std::vector<dialects::MetricReadings>& all) {
+                                  if (all[0].nodes.contains("a"))
+                                    value = all[0].nodes.at("a")[0].value;
+                                });
   poller.want({"temp"});
   EXPECT_TRUE(eventually([&] { return value.load(); }, 71.5));
 }
@@ -285,7 +287,8 @@ TEST_F(Telemetry, APodThatIsStuckOnAnUnreachableNodeIsErased) {
           {.name = "stuck",
            .gpus = 0,
            .spec = "schedulerName: muster, nodeName: dead, terminationGracePeriodSeconds: 1"}));
-  const sandbox::SchedulerProcess& scheduler = sandbox().start_scheduler({"--force-delete-after=1s"});
+  const sandbox::SchedulerProcess& scheduler =
+      sandbox().start_scheduler({"--force-delete-after=1s"});
   api().remove(kPod, "stuck-0");
   EXPECT_TRUE(becomes(kPod, "stuck-0", Not(exists())));
   EXPECT_TRUE(

@@ -4,7 +4,7 @@
 
 #include "e2e/cluster_test.h"
 #include "harness/command.h"
-#include "sandbox/programs.h"
+#include "tools/sandbox/programs.h"
 
 namespace muster::test {
 namespace {
@@ -175,7 +175,7 @@ default    train  Job   guest  2     16            was in a LocalQueue that was 
 
   // Nothing has been changed, and the change does what the plan said.
   EXPECT_EQ(nodes_of("train").size(), 2);
-  objects::read_documents(shift, "shift", [&](const objects::Value& queue, const auto&) {
+  formats::read_documents(shift, "shift", [&](const formats::Value& queue, const auto&) {
     if (queue["kind"].text() == kClusterQueue.name)
       api().patch(kClusterQueue, queue["metadata"]["name"].text(), queue.json());
   });

@@ -90,7 +90,7 @@ TEST_F(Versions, OneThatIsConvertedToAKnownOneIsQueued) {
 
 TEST_F(Versions, AKindThatMayNotBeListedIsNotSuspended) {
   add_job_sets(/*serves_known_version=*/true);
-  std::string role = objects::read_file(std::string(MUSTER_SOURCE) + "/deploy/rbac.yaml");
+  std::string role = formats::read_file(std::string(MUSTER_SOURCE) + "/deploy/rbac.yaml");
   const std::string group = "jobset.x-k8s.io";
   api().create(role.replace(role.find(group), group.size(), "example.com"));
   sandbox::SchedulerProcess& scheduler = start_with_role(sandbox().webhook_flags());

@@ -3,10 +3,10 @@
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_split.h>
 
+#include "clients/http/credentials.h"
 #include "e2e/cluster_test.h"
 #include "harness/command.h"
-#include "net/credentials.h"
-#include "sandbox/programs.h"
+#include "tools/sandbox/programs.h"
 
 namespace muster::test {
 namespace {
@@ -23,21 +23,21 @@ class Views : public ClusterTest {
   }
 
   // Straight to Muster's own port.
-  kube::Response call(const net::ClientIdentity& workload_key, const kube::Request& request) {
+  kube::Response call(const http::ClientIdentity& workload_key, const kube::Request& request) {
     const std::string flag = sandbox().views_flag();
-    net::ApiServer server{"https://" + flag.substr(flag.find('=') + 1)};
+    http::ApiServer server{"https://" + flag.substr(flag.find('=') + 1)};
     absl::Base64Unescape(api().get(kSecret, "kube-system/muster-webhook")["data"]["ca.crt"].text(),
                          &server.certificate_authority);
     if (!workload_key.token.empty() || !workload_key.key.empty())
-      server.credentials = net::stored_credentials({workload_key});
-    return net::Client(server, 0).call(request);
+      server.credentials = http::stored_credentials({workload_key});
+    return http::Client(server, 0).call(request);
   }
 };
 
 TEST_F(Views, ShowEachCallerOnlyTheirOwnThroughTheApiServerAndWithAToken) {
   start({.cluster = {.blocks = 1, .nodes_per_rack = 2}});
   for (const char* file : {"/deploy/rbac.yaml", "/deploy/rbac-views.yaml"})
-    api().create(objects::read_file(std::string(MUSTER_SOURCE) + file));
+    api().create(formats::read_file(std::string(MUSTER_SOURCE) + file));
   api().create(R"(
 {apiVersion: v1, kind: Namespace, metadata: {name: hidden}}
 ---
@@ -81,12 +81,12 @@ TEST_F(Views, ShowEachCallerOnlyTheirOwnThroughTheApiServerAndWithAToken) {
   EXPECT_THAT(watch.log(), Not(HasSubstr("\x1b"))) << "there is no terminal";
 
   const std::string list = "/apis/views.muster.dev/v1/workloads";
-  EXPECT_THAT(net::Client({"http://" + port.address()}).require({.path = list}),
+  EXPECT_THAT(http::Client({"http://" + port.address()}).require({.path = list}),
               AllOf(HasSubstr("mine"), Not(HasSubstr("theirs"))));
-  const net::ClientIdentity login{Object(api().client().require(
+  const http::ClientIdentity login{Object(api().client().require(
       {"POST", "/api/v1/namespaces/kube-system/serviceaccounts/tenant/token",
        "{}"}))["status"]["token"]
-                                .text()};
+                                       .text()};
   EXPECT_THAT(call(login, {.path = list}).body, AllOf(HasSubstr("mine"), Not(HasSubstr("theirs"))));
   for (const std::string& path :
        std::vector<std::string>{"/", list, "/metrics", "/ws/v1/partitions"}) {
@@ -124,7 +124,7 @@ TEST_F(Views, TheTourWorksAsWritten) {
                   sandbox::find_program("kubectl").parent_path().string(),
                   process.log().substr(process.log().find("export KUBECONFIG=")));
   int commands = 0;
-  const std::string tour = objects::read_file(MUSTER_SOURCE "/docs/tour.md");
+  const std::string tour = formats::read_file(MUSTER_SOURCE "/docs/tour.md");
   for (const std::string& line : std::vector<std::string>(absl::StrSplit(tour, '\n'))) {
     if (!line.starts_with("$ ")) continue;
     const std::vector<std::string> parts = absl::StrSplit(line, '"');

@@ -24,10 +24,12 @@ class Volcano : public ClusterTest {
     if (IsSkipped() || HasFailure()) return;
     start({.cluster = {.blocks = 1, .nodes_per_rack = 2}});
     for (const char* file : {"/deploy/rbac.yaml", "/deploy/rbac-volcano-jobs.yaml"})
-      api().create(objects::read_file(std::string(MUSTER_SOURCE) + file));
+      api().create(formats::read_file(std::string(MUSTER_SOURCE) + file));
   }
 
-  sandbox::SchedulerProcess& start_scheduler() { return start_with_role({"--scheduler-names=volcano"}); }
+  sandbox::SchedulerProcess& start_scheduler() {
+    return start_with_role({"--scheduler-names=volcano"});
+  }
 
   [[nodiscard]] AssertionResult has_phase(const Kind& kind, const std::string& name,
                                           const std::string& phase) {

@@ -47,7 +47,7 @@ spec: {{schedulerName: yunikorn, containers: [{{name: main, image: none, resourc
                        app, role, index, kForged, role == "driver" ? groups : "");
   }
 
-  static std::string user_of(const objects::Value& pod) {
+  static std::string user_of(const formats::Value& pod) {
     return Object(pod["metadata"]["annotations"][kStamp].text())["user"].text();
   }
 };
@@ -69,7 +69,7 @@ TEST_F(YuniKorn, ASparkApplicationHoldsItsTaskGroupsWithinTheLimitOfItsTrueUser)
       indexed_job({.name = "job", .annotations = kForged, .spec = "schedulerName: yunikorn"}));
   EXPECT_EQ(user_of(api().get(kJob, "job")["spec"]["template"]), "admin");
 
-  net::Client routes({.url = "http://" + port.address()});
+  http::Client routes({.url = "http://" + port.address()});
   const auto get = [&](const std::string& route) {
     return Object(routes.require({.path = "/ws/v1/" + route}));
   };

@@ -45,7 +45,8 @@ Puzzle random_cluster(Dice& random, size_t most_nodes) {
         if (random.one_in(8)) puzzle.nodes.back().taints.push_back({"sick"});
         if (random.one_in(2)) continue;
         puzzle.occupants.emplace_back(
-            puzzle.nodes.size() - 1, profile_of(gpu_shape(random.between(1, 4)), {{"app", "other"}}));
+            puzzle.nodes.size() - 1,
+            profile_of(gpu_shape(random.between(1, 4)), {{"app", "other"}}));
       }
     }
   }
@@ -54,11 +55,11 @@ Puzzle random_cluster(Dice& random, size_t most_nodes) {
 
 TopologyRequest random_wish(Dice& random) {
   return random.among<TopologyRequest>({{},
-                                   {Wish::Preferred, kRack},
-                                   {Wish::Preferred, kBlock},
-                                   {Wish::Required, kBlock},
-                                   {Wish::Required, kRack},
-                                   {Wish::Required, kHost}});
+                                        {Wish::Preferred, kRack},
+                                        {Wish::Preferred, kBlock},
+                                        {Wish::Required, kBlock},
+                                        {Wish::Required, kRack},
+                                        {Wish::Required, kHost}});
 }
 
 PodShape random_shape(Dice& random) {

@@ -20,8 +20,8 @@ class Churn {
     for (const Amount gpus : {1, 2, 4, 8}) profiles_.push_back(profile_of(gpu_shape(gpus)));
     PodShape shy = gpu_shape(1);
     shy.inter_pod_terms.push_back({.kind = InterPodTerm::Kind::AntiAffinity,
-                              .topology_key = kRack,
-                              .pods = {.labels = {{"shy", Operator::Exists}}}});
+                                   .topology_key = kRack,
+                                   .pods = {.labels = {{"shy", Operator::Exists}}}});
     profiles_.push_back(profile_of(shy, {{"shy", "yes"}}));
     veteran_.set_topology(network());
   }
@@ -39,7 +39,8 @@ class Churn {
     } else if (choice < 5) {
       occupy(++last_pod_, {name, profiles_[below(profiles_.size())]});
     } else if (!assigned_pods_.empty()) {
-      const auto pod = std::next(assigned_pods_.begin(), static_cast<int>(below(assigned_pods_.size())));
+      const auto pod =
+          std::next(assigned_pods_.begin(), static_cast<int>(below(assigned_pods_.size())));
       veteran_.remove_assigned_pod(static_cast<PodId>(pod->first));
       assigned_pods_.erase(pod);
     }

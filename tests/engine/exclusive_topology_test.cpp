@@ -14,9 +14,9 @@ namespace {
 PodShape exclusive_shape(Amount gpus) {
   PodShape shape = gpu_shape(gpus);
   shape.inter_pod_terms = {{.kind = InterPodTerm::Kind::ExclusiveTopology,
-                       .topology_key = kRack,
-                       .pods = {.labels = {{"job", Operator::Exists}}},
-                       .group_labels = {"job"}}};
+                            .topology_key = kRack,
+                            .pods = {.labels = {{"job", Operator::Exists}}},
+                            .group_labels = {"job"}}};
   return shape;
 }
 
@@ -76,8 +76,8 @@ class RandomRacks {
       if (is_rival) taken_.insert(rack.substr(3));
       const bool has_term = is_rival && between(0, 1) == 1;
       engine.set_assigned_pod(static_cast<PodId>(++last_pod_),
-                          {name, profile_of(has_term ? exclusive_shape(used) : gpu_shape(used),
-                                            {{is_rival ? "job" : "app", name}})});
+                              {name, profile_of(has_term ? exclusive_shape(used) : gpu_shape(used),
+                                                {{is_rival ? "job" : "app", name}})});
     }
   }
 

@@ -54,7 +54,8 @@ bool has_room(const Puzzle& puzzle, const Pods& present, const PodShape& shape, 
   for (const auto& [place, other] : present) {
     if (place != node) continue;
     gpus += other->shape->requests[kGpu];
-    if (!shape.exclusive_resources.empty() && !other->shape->exclusive_resources.empty()) return false;
+    if (!shape.exclusive_resources.empty() && !other->shape->exclusive_resources.empty())
+      return false;
   }
   return shape.requests[kGpu] == 0 || gpus <= puzzle.nodes[node].allocatable[kGpu];
 }
@@ -118,7 +119,8 @@ bool keeps_wishes(const Puzzle& puzzle, const Group& group, const Assignment& as
 class Enumeration {
  public:
   explicit Enumeration(const Puzzle& puzzle) : puzzle_(puzzle), present_(puzzle.occupants) {
-    puzzle.gang.for_each_member([&](const Member& node_entry) { node_entries_.push_back(&node_entry); });
+    puzzle.gang.for_each_member(
+        [&](const Member& node_entry) { node_entries_.push_back(&node_entry); });
     extend();
   }
 
@@ -134,7 +136,8 @@ class Enumeration {
       return;
     }
     // Swapping equal pods changes nothing, unless they are in different slices.
-    const bool like_last = next > 0 && node_entries_[next]->profile == node_entries_[next - 1]->profile &&
+    const bool like_last = next > 0 &&
+                           node_entries_[next]->profile == node_entries_[next - 1]->profile &&
                            puzzle_.gang.topology_request.slices.empty();
     for (size_t node = like_last ? assignment_.back() : 0; node < puzzle_.nodes.size(); ++node) {
       if (!has_room(puzzle_, present_, *node_entries_[next]->profile->shape, node)) continue;

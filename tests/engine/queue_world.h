@@ -54,7 +54,8 @@ class QueueWorld {
 
   void make_pods(WorkloadId id) {
     Workload& spec = gangs.at(id).spec;
-    for (Member& node_entry : spec.root.node_entries) node_entry.pod = static_cast<PodId>(++last_id_);
+    for (Member& node_entry : spec.root.node_entries)
+      node_entry.pod = static_cast<PodId>(++last_id_);
     engine.set_workload(id, spec);
   }
 
@@ -63,7 +64,8 @@ class QueueWorld {
       const std::string* node = engine.begin_bind(pod);
       if (!node) continue;
       Gang& gang = gangs.at(id);
-      engine.set_assigned_pod(pod, {gang.nodes[rank] = *node, gang.spec.root.node_entries[0].profile});
+      engine.set_assigned_pod(pod,
+                              {gang.nodes[rank] = *node, gang.spec.root.node_entries[0].profile});
     }
   }
 
@@ -73,7 +75,8 @@ class QueueWorld {
       engine.remove_assigned_pod(std::exchange(node_entry.pod, PodId::None));
     }
     gang.nodes.clear();
-    gang.spec.queue_binding.edit() = {gang.spec.queue_binding->queue, gang.spec.queue_binding->account};
+    gang.spec.queue_binding.edit() = {gang.spec.queue_binding->queue,
+                                      gang.spec.queue_binding->account};
     engine.set_workload(id, gang.spec);
   }
 

@@ -35,7 +35,8 @@ inline ProfileRef profile_of(const PodShape& shape, Labels labels = {}) {
 inline Topology network() { return {"network", {kBlock, kRack, kHost}}; }
 
 // Its pods are numbered from `first_pod`.
-inline Group pod_set(int first_pod, int pods, const ProfileRef& profile, TopologyRequest wish = {}) {
+inline Group pod_set(int first_pod, int pods, const ProfileRef& profile,
+                     TopologyRequest wish = {}) {
   Group group{.name = "main", .topology_request = std::move(wish)};
   for (int rank = 0; rank < pods; ++rank) {
     group.node_entries.push_back({static_cast<PodId>(first_pod + rank), rank, rank, profile});

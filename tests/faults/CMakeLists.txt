@@ -1,9 +1,9 @@
 # The linker keeps the first copy of each template, so unoptimised code here would slow the engine.
 add_compile_options($<$<CONFIG:Release>:-O1>)
 
-add_library(trials STATIC auditor.cpp bug.cpp claim_collector.cpp device_auditor.cpp
-  device_manifests.cpp device_record.cpp device_story.cpp entitlements.cpp free_room.cpp manifests.cpp
-  narrator.cpp provider.cpp record.cpp replica.cpp story.cpp trial.cpp world.cpp yaml.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/(faults_test|main)\\.cpp$")
+add_library(trials STATIC ${sources})
 target_include_directories(trials PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(trials PUBLIC muster_sim)
 muster_use_precompiled_headers(trials library_headers)

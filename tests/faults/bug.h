@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dialects/kinds.h"
+#include "dialects/catalog.h"
 #include "model/settings.h"
 
 namespace muster::faults {

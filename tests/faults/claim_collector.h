@@ -3,8 +3,8 @@
 #include <set>
 #include <string>
 
-#include "faults/calendar.h"
-#include "sim/cluster.h"
+#include "faults/event_schedule.h"
+#include "sim/api_server/fake_api_server.h"
 
 namespace muster::faults {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "faults/story.h"
+#include "faults/fault_scenario.h"
 
 // The parts of a story's manifests that are about GPUs, volumes and node groups.
 namespace muster::faults {

@@ -15,7 +15,8 @@ bool Entitlements::could_outrank(size_t winner, size_t loser, Time since) const 
                                !could_have_borrowed(*other.team, since);
     return one.priority > other.priority && !is_guaranteed;
   }
-  return scenario_.system != FaultScenario::System::Kueue || could_have_borrowed(*other.team, since);
+  return scenario_.system != FaultScenario::System::Kueue ||
+         could_have_borrowed(*other.team, since);
 }
 
 // An admission may come long before its pods, so all that the team wanted counts.
@@ -57,7 +58,8 @@ bool Entitlements::can_preempt(size_t task, Time now) const {
   const Task& work = scenario_.tasks[task];
   GroundTruth::Tasks victims = evictable();
   std::erase_if(victims, [&](size_t victim) {
-    return scenario_.tasks[victim].team != work.team || scenario_.tasks[victim].priority >= work.priority;
+    return scenario_.tasks[victim].team != work.team ||
+           scenario_.tasks[victim].priority >= work.priority;
   });
   if (!may_evict(task)) return false;
   if (!work.team) return truth_.fits(task, now, victims);
@@ -119,7 +121,8 @@ int Entitlements::excess_of(size_t team, size_t other, size_t flavor,
   const auto is_nested = [&](size_t one) {
     return one < use.size() && scenario_.teams[one].is_nested;
   };
-  if (!is_nested(team) || is_nested(other)) return use[team] - scenario_.teams[team].nominal[flavor];
+  if (!is_nested(team) || is_nested(other))
+    return use[team] - scenario_.teams[team].nominal[flavor];
   int excess = 0;
   for (size_t one = 0; one < use.size(); ++one) {
     const int nominal = scenario_.teams[one].nominal[flavor];

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "faults/record.h"
+#include "faults/ground_truth.h"
 
 namespace muster::faults {
 
@@ -23,7 +23,8 @@ class Entitlements {
   int asked_by(size_t task) const;
   bool may_evict(size_t task) const;
   GroundTruth::Tasks evictable() const;
-  bool can_reclaim_from(const GroundTruth::Tasks& victims, size_t task, size_t flavor, Time now) const;
+  bool can_reclaim_from(const GroundTruth::Tasks& victims, size_t task, size_t flavor,
+                        Time now) const;
   // Of the team, or of its cohort if that is nested and the other team is outside it.
   int excess_of(size_t team, size_t other, size_t flavor, const std::vector<int>& use) const;
 

@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "faults/trial.h"
+#include "faults/fault_trial.h"
 
 namespace muster::faults {
 namespace {

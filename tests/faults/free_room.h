@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "faults/device_record.h"
+#include "faults/device_ground_truth.h"
 
 namespace muster::faults {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/cluster.h"
+#include "sim/api_server/fake_api_server.h"
 
 namespace muster::faults {
 

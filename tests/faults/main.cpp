@@ -4,7 +4,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
-#include "faults/trial.h"
+#include "faults/fault_trial.h"
 
 int main(int argc, char** argv) try {
   using namespace muster::faults;

@@ -137,14 +137,17 @@ class TaskWriter {
   }
 
  private:
-  bool is_in(FaultScenario::System system) const { return task_.team && scenario_.system == system; }
+  bool is_in(FaultScenario::System system) const {
+    return task_.team && scenario_.system == system;
+  }
   std::string team() const { return task_.team ? scenario_.teams[*task_.team].name : ""; }
   std::string priority() const {
     return fmt::format("priorityClassName: {}{}, ", task_.never_preempts ? "never" : "p",
                        task_.priority);
   }
   std::string queue_label() const {
-    return only_if(is_in(FaultScenario::System::Kueue), "kueue.x-k8s.io/queue-name: " + team() + ", ") +
+    return only_if(is_in(FaultScenario::System::Kueue),
+                   "kueue.x-k8s.io/queue-name: " + team() + ", ") +
            only_if(task_.misstates_limit, "kueue.x-k8s.io/max-exec-time-seconds: 2h, ");
   }
   std::string failure_policy() const {
@@ -282,7 +285,8 @@ std::string manifest_of(const Machine& machine, Machine::State state) {
                   register_of(machine)));
 }
 
-std::string manifest_of(const FaultScenario& scenario, size_t task, Time now, const std::string& node) {
+std::string manifest_of(const FaultScenario& scenario, size_t task, Time now,
+                        const std::string& node) {
   return TaskWriter(scenario, task, now, node).text();
 }
 

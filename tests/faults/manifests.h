@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "dialects/pod.h"
-#include "faults/story.h"
+#include "dialects/core/pod.h"
+#include "faults/fault_scenario.h"
 
 // A story as users would write it, in YAML.
 namespace muster::faults {
@@ -19,6 +19,7 @@ inline size_t task_of(const dialects::PodTemplate& pod) {
 std::string setting_of(const FaultScenario& scenario);
 std::string manifest_of(const Machine& machine, Machine::State state);
 // Only another scheduler's pod has a `node`.
-std::string manifest_of(const FaultScenario& scenario, size_t task, Time now, const std::string& node = {});
+std::string manifest_of(const FaultScenario& scenario, size_t task, Time now,
+                        const std::string& node = {});
 
 }  // namespace muster::faults

@@ -19,18 +19,19 @@ Provider::Provider(const FaultScenario& scenario, sim::FakeApiServer& cluster, R
     groups_.push_back(std::get<NodeGroupObject>(decode_yaml(cluster, manifest_of(group)).at(0)));
     fill(groups_.size() - 1, {});
   }
-  for (const Time time : scenario.machine_losses) event_schedule_.at(time, [this] { lose_a_machine(); });
+  for (const Time time : scenario.machine_losses)
+    event_schedule_.at(time, [this] { lose_a_machine(); });
 }
 
 // A request that comes late may name machines that are gone, and must not remove others for them.
-control::Outcome Provider::resize(const control::ResizeNodeGroup& resize) {
+controllers::Outcome Provider::resize(const controllers::ResizeNodeGroup& resize) {
   const dialects::NodeGroupResize& change = resize.node_group_resize;
   const auto object = std::ranges::find(groups_, resize.object.name, &NodeGroupObject::title);
   const size_t group = object - groups_.begin();
   const auto known = std::ranges::count_if(
       change.leaving, [&](const Instance& one) { return has_machine(group, one.id); });
   if (object->target != change.from || known < change.from - change.to)
-    return {control::Outcome::Kind::Outdated};
+    return {controllers::Outcome::Kind::Outdated};
   object->target = change.to;
   for (const Instance& instance : change.leaving) remove(group, instance.id);
   fill(group, scenario_.groups[group].boot_time);

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "faults/calendar.h"
-#include "faults/story.h"
-#include "sim/cluster.h"
+#include "faults/event_schedule.h"
+#include "faults/fault_scenario.h"
+#include "sim/api_server/fake_api_server.h"
 
 namespace muster::faults {
 
@@ -15,7 +15,7 @@ class Provider {
  public:
   Provider(const FaultScenario& scenario, sim::FakeApiServer& cluster, Random& random);
 
-  control::Outcome resize(const control::ResizeNodeGroup& resize);
+  controllers::Outcome resize(const controllers::ResizeNodeGroup& resize);
   void run();
   Time next_deadline() const { return event_schedule_.next_deadline(); }
 

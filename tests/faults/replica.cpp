@@ -6,8 +6,8 @@ namespace muster::faults {
 
 using namespace std::chrono_literals;
 
-Replica::Replica(const FaultScenario& scenario, const Journal& journal, const Provider& provider, Random& random,
-                 Bug bug)
+Replica::Replica(const FaultScenario& scenario, const Journal& journal, const Provider& provider,
+                 Random& random, Bug bug)
     : scenario_(scenario),
       journal_(journal),
       provider_(provider),
@@ -30,7 +30,7 @@ void Replica::elect() {
   gate_.set_elected();
 }
 
-std::vector<runtime::PendingWrite> Replica::run(Time now) {
+std::vector<loop::PendingWrite> Replica::run(Time now) {
   if (now < frozen_until) return {};
   watches_.resize(journal_.streams().size(), {.must_list = false, .due = kNever});
   for (size_t kind = 0; kind < watches_.size(); ++kind)
@@ -42,9 +42,9 @@ std::vector<runtime::PendingWrite> Replica::run(Time now) {
   scheduler_.apply_changes(now);
   if (!gate_.is_open()) return {};
   scheduler_.decide(now);
-  std::vector<runtime::PendingWrite> writes;
+  std::vector<loop::PendingWrite> writes;
   for (; in_flight_ < most_in_flight_; ++in_flight_) {
-    std::optional<runtime::PendingWrite> pending = scheduler_.next_write(now);
+    std::optional<loop::PendingWrite> pending = scheduler_.next_write(now);
     if (!pending) break;
     writes.push_back(std::move(*pending));
   }
@@ -113,12 +113,12 @@ void Replica::read_provider() {
   has_news_ = true;
 }
 
-void Replica::answer(const runtime::PendingWrite& pending, control::Outcome outcome, Time now) {
-  using enum control::Outcome::Kind;
+void Replica::answer(const loop::PendingWrite& pending, controllers::Outcome outcome, Time now) {
+  using enum controllers::Outcome::Kind;
   if (bug_ == Bug::TakesSilenceForRefusal && outcome.kind == Unknown) outcome.kind = Refused;
   --in_flight_;
-  // As in live/service.cpp, the groups are read before the answer is heard, and again later.
-  if (std::holds_alternative<control::ResizeNodeGroup>(pending.write.any_write)) {
+  // As in service/service.cpp, the groups are read before the answer is heard, and again later.
+  if (std::holds_alternative<controllers::ResizeNodeGroup>(pending.write.any_write)) {
     read_provider();
     revision_.reset();
   }

@@ -4,11 +4,11 @@
 #include <vector>
 
 #include "faults/bug.h"
+#include "faults/fault_scenario.h"
 #include "faults/journal.h"
 #include "faults/provider.h"
-#include "faults/story.h"
-#include "runtime/scheduler.h"
-#include "runtime/write_gate.h"
+#include "scheduler/loop/scheduler.h"
+#include "scheduler/loop/write_gate.h"
 
 namespace muster::faults {
 
@@ -16,13 +16,13 @@ namespace muster::faults {
 // WriteGate as the service.
 class Replica {
  public:
-  Replica(const FaultScenario& scenario, const Journal& journal, const Provider& provider, Random& random,
-          Bug bug);
+  Replica(const FaultScenario& scenario, const Journal& journal, const Provider& provider,
+          Random& random, Bug bug);
 
   void elect();
   // Takes a turn if one is due, and returns what it sends.
-  std::vector<runtime::PendingWrite> run(Time now);
-  void answer(const runtime::PendingWrite& pending, control::Outcome outcome, Time now);
+  std::vector<loop::PendingWrite> run(Time now);
+  void answer(const loop::PendingWrite& pending, controllers::Outcome outcome, Time now);
   Time next_deadline() const;
   // It has seen all that happened before this time.
   Time horizon(Time now) const;
@@ -52,12 +52,12 @@ class Replica {
   const Provider& provider_;
   Random& random_;
   Bug bug_;
-  runtime::Scheduler scheduler_;
+  loop::Scheduler scheduler_;
   std::vector<Watch> watches_;
   int most_in_flight_ = random_.one_of({1, 4, 64});
   int in_flight_ = 0;
   // A deposed replica does not know that it is, so its lease never runs out.
-  runtime::WriteGate gate_{[] { return true; }};
+  loop::WriteGate gate_{[] { return true; }};
   bool has_news_ = false;
   Time last_write_ = kBeginning;
   Time next_poll_ = {};

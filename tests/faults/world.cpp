@@ -21,7 +21,10 @@ sim::FakeKubelets::Options rigor_for(const FaultScenario& scenario) {
 }  // namespace
 
 World::World(const FaultScenario& scenario, sim::FakeApiServer& cluster, Random& random)
-    : scenario_(scenario), cluster_(cluster), random_(random), kubelets_(cluster, rigor_for(scenario)) {
+    : scenario_(scenario),
+      cluster_(cluster),
+      random_(random),
+      kubelets_(cluster, rigor_for(scenario)) {
   cluster.add_watcher(*this);
   if (scenario.family == Family::Devices) cluster.add_watcher(collector_);
   event_schedule_.at(kBeginning, [this] {
@@ -39,8 +42,8 @@ World::World(const FaultScenario& scenario, sim::FakeApiServer& cluster, Random&
   }
   for (const NodeFault& node_fault : scenario.node_faults) {
     event_schedule_.at(node_fault.at, [this, &node_fault] {
-      apply_yaml(cluster_, manifest_of(scenario_.machines[node_fault.machine], node_fault.state), {},
-                 node_fault.state == Machine::State::Gone);
+      apply_yaml(cluster_, manifest_of(scenario_.machines[node_fault.machine], node_fault.state),
+                 {}, node_fault.state == Machine::State::Gone);
     });
   }
   for (const Time time : scenario.pod_losses) event_schedule_.at(time, [this] { lose_a_pod(); });
@@ -87,15 +90,15 @@ void World::touch(const dialects::ObjectMeta& object) {
   update(cluster_.volume(object.key()));
 }
 
-control::Outcome World::perform(const control::Write& write) {
-  if (const auto* resize = std::get_if<control::ResizeNodeGroup>(&write.any_write))
+controllers::Outcome World::perform(const controllers::Write& write) {
+  if (const auto* resize = std::get_if<controllers::ResizeNodeGroup>(&write.any_write))
     return provider_.resize(*resize);
   // Kubernetes' controller frees a second volume that is given to a claim. Its stand-in would bind
   // the claim again.
-  if (const auto* give = std::get_if<control::BindVolume>(&write.any_write)) {
+  if (const auto* give = std::get_if<controllers::BindVolume>(&write.any_write)) {
     const dialects::PersistentVolumeClaim* claim = cluster_.volume_claim(give->claim.key());
-    if (claim->bound &&
-        cluster_.volume(give->object.name)->metadata.resource_version == give->object.resource_version) {
+    if (claim->bound && cluster_.volume(give->object.name)->metadata.resource_version ==
+                            give->object.resource_version) {
       touch(give->object);
       return {};
     }
@@ -118,8 +121,9 @@ void World::changed(const dialects::Object& object) {
     event_schedule_.at(cluster_.now() + kTimeToCollect, [this] { collect_orphans(); });
   if (!pod || !pod->bound() || !arrived_.insert(metadata.uid).second) return;
   if (cluster_.node(pod->spec.node)) return;
-  event_schedule_.at(cluster_.now() + kPatienceWithNodes,
-               [this, key = metadata.key(), uid = metadata.uid] { collect_if_node_is_gone(key, uid); });
+  event_schedule_.at(
+      cluster_.now() + kPatienceWithNodes,
+      [this, key = metadata.key(), uid = metadata.uid] { collect_if_node_is_gone(key, uid); });
 }
 
 void World::deleted(const dialects::Object& object) {
@@ -140,7 +144,9 @@ void World::collect_if_node_is_gone(const std::string& key, const std::string& u
 }
 
 void World::collect_orphans() {
-  const auto is_gone = [&](const dialects::OwnerReference& owner) { return gone_.contains(owner.uid); };
+  const auto is_gone = [&](const dialects::OwnerReference& owner) {
+    return gone_.contains(owner.uid);
+  };
   for (const std::string& key : std::set(pods_)) {
     const CopyOnWrite<dialects::OwnerReference>& owner = cluster_.pod(key)->owner;
     if (owner && is_gone(*owner)) cluster_.delete_pod(key);
@@ -175,8 +181,9 @@ void World::run() {
 }
 
 Time World::next_deadline() const {
-  return std::min({event_schedule_.next_deadline(), kubelets_.next_deadline(), jobs_.next_deadline(), operators_.next_deadline(),
-                   claims_.next_deadline(), collector_.next_deadline(), provider_.next_deadline()});
+  return std::min({event_schedule_.next_deadline(), kubelets_.next_deadline(),
+                   jobs_.next_deadline(), operators_.next_deadline(), claims_.next_deadline(),
+                   collector_.next_deadline(), provider_.next_deadline()});
 }
 
 }  // namespace muster::faults

@@ -3,14 +3,14 @@
 #include <set>
 #include <string>
 
-#include "faults/calendar.h"
 #include "faults/claim_collector.h"
+#include "faults/event_schedule.h"
+#include "faults/fault_scenario.h"
 #include "faults/provider.h"
-#include "faults/story.h"
-#include "sim/claim_controller.h"
-#include "sim/job_controller.h"
-#include "sim/kubelets.h"
-#include "sim/operators.h"
+#include "sim/fakes/claim_controller.h"
+#include "sim/fakes/job_controller.h"
+#include "sim/fakes/kubelets.h"
+#include "sim/fakes/operators.h"
 
 namespace muster::faults {
 
@@ -28,7 +28,7 @@ class World final : public sim::Watcher {
   Time next_deadline() const;
   // As another controller would, so that a write for the present version conflicts.
   void touch(const dialects::ObjectMeta& object);
-  control::Outcome perform(const control::Write& write);
+  controllers::Outcome perform(const controllers::Write& write);
   const Provider& provider() const { return provider_; }
 
  private:

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/cluster.h"
+#include "sim/api_server/fake_api_server.h"
 
 // Writes manifests in YAML, and reads them into the simulator's API server.
 namespace muster::faults {

@@ -3,14 +3,14 @@
 #include <gmock/gmock.h>
 #include <httplib.h>
 
-#include "dialects/kinds.h"
+#include "clients/kube/lease.h"
+#include "dialects/catalog.h"
 #include "dialects/volcano/job_status.h"
+#include "formats/documents.h"
 #include "fuzz/targets/targets.h"
-#include "kube/lease.h"
 #include "model/spelling.h"
-#include "objects/documents.h"
-#include "sandbox/port.h"
-#include "server/extender_server.h"
+#include "service/http/extender_server.h"
+#include "tools/sandbox/port.h"
 
 namespace muster::fuzz {
 namespace {
@@ -34,22 +34,22 @@ std::string refusal_by(std::string_view target, const std::string& bytes) {
   try {
     std::ranges::find(targets(), target, &Target::name)->read(bytes);
     return "";
-  } catch (const objects::InputError& error) {
+  } catch (const formats::InputError& error) {
     return error.what();
   }
 }
 
 dialects::Object decoded(const std::string& yaml) {
   dialects::Object object;
-  objects::read_documents(yaml, "test", [&](const objects::Value& value, const auto& /*origin*/) {
+  formats::read_documents(yaml, "test", [&](const formats::Value& value, const auto& /*origin*/) {
     object = dialects::find_kind(value)->decode(value);
   });
   return object;
 }
 
 std::string pod_problem(const std::string& spec, const std::string& annotations = "") {
-  return dialects::error_of(decoded("{kind: Pod, metadata: {name: a, annotations: {" +
-                                      annotations + "}}, spec: {" + spec + "}}"));
+  return dialects::error_of(decoded("{kind: Pod, metadata: {name: a, annotations: {" + annotations +
+                                    "}}, spec: {" + spec + "}}"));
 }
 
 TEST(Limits, OneOddObjectLeavesItsListReadable) {
@@ -75,8 +75,8 @@ TEST(Limits, AliasesAreWeighedBeforeALargeFileIsExpanded) {
                            "]\n---\n" + anchor + "d: [" + copies(1000, "*a,") + "]";
   int documents = 0;
   EXPECT_THAT(
-      [&] { objects::read_documents(text, "f", [&](const auto&, const auto&) { ++documents; }); },
-      testing::ThrowsMessage<objects::InputError>(HasSubstr("f:5: aliases expand")));
+      [&] { formats::read_documents(text, "f", [&](const auto&, const auto&) { ++documents; }); },
+      testing::ThrowsMessage<formats::InputError>(HasSubstr("f:5: aliases expand")));
   EXPECT_EQ(documents, 0);
 }
 
@@ -152,8 +152,8 @@ TEST(Limits, NoCountOrTimeOverflows) {
 TEST(Limits, ARequestCannotPassItsSizeByHidingIt) {
   const sandbox::Port port;
   const std::string address = port.address();
-  const server::Listener listener =
-      server::serve_extender(address, [](bool, const std::string&) { return "{}"; });
+  const service::Listener listener =
+      service::serve_extender(address, [](bool, const std::string&) { return "{}"; });
   const auto answer_to = [&](const auto& body, const httplib::Headers& headers = {}) {
     const httplib::Result result =
         httplib::Client(address).Post("/scheduler/filter", headers, body, "application/json");

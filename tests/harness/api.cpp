@@ -5,17 +5,17 @@
 
 #include <fmt/format.h>
 
-#include "objects/documents.h"
+#include "formats/documents.h"
 
 namespace muster::test {
 
-using objects::Origin;
-using objects::Value;
+using formats::Origin;
+using formats::Value;
 
-Api::Api(net::ApiServer server) : client_(std::move(server)) {}
+Api::Api(http::ApiServer server) : client_(std::move(server)) {}
 
 void Api::create(std::string_view manifests) {
-  objects::read_documents(manifests, "manifests", [&](const Value& object, const Origin&) {
+  formats::read_documents(manifests, "manifests", [&](const Value& object, const Origin&) {
     const Kind kind{object["apiVersion"].text(), object["kind"].text()};
     const Value ns = object["metadata"]["namespace"];
     client_.require({.method = "POST",
@@ -28,7 +28,7 @@ Object Api::get(const Kind& kind, std::string_view name) {
   const kube::Request request{.path = path(kind, name)};
   const kube::Response response = client_.call(request);
   if (response.status == 404) return {};
-  if (!response.ok()) throw net::ApiError(request, response);
+  if (!response.ok()) throw http::ApiError(request, response);
   return Object(response.body);
 }
 
@@ -73,13 +73,13 @@ std::string Api::collection(const Kind& kind, std::string_view ns) {
   if (found == discovered_.end()) throw std::runtime_error(root + " serves no " + kind.name);
   const auto& [plural, namespaced] = found->second;
   return namespaced && !ns.empty() ? fmt::format("{}/namespaces/{}/{}", root, ns, plural)
-                                      : fmt::format("{}/{}", root, plural);
+                                   : fmt::format("{}/{}", root, plural);
 }
 
 void Api::merge(std::string path, std::string_view changes) {
   kube::Request request{
       .method = "PATCH", .path = std::move(path), .content_type = kube::kMergePatch};
-  objects::read_documents(changes, "patch",
+  formats::read_documents(changes, "patch",
                           [&](const Value& patch, const Origin&) { request.body = patch.json(); });
   client_.require(request);
 }

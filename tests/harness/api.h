@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "net/client.h"
+#include "clients/http/client.h"
 #include "support/object.h"
 
 namespace muster::test {
@@ -20,10 +20,10 @@ inline const Kind kNode{"v1", "Node"};
 inline const Kind kPod{"v1", "Pod"};
 
 // The API server as a test uses it. A name is "name" or "namespace/name"; the namespace is
-// `default` unless given. A request that fails throws net::ApiError, which fails the test.
+// `default` unless given. A request that fails throws http::ApiError, which fails the test.
 class Api {
  public:
-  explicit Api(net::ApiServer server);
+  explicit Api(http::ApiServer server);
 
   // Creates every document of a YAML or JSON text, in order.
   void create(std::string_view manifests);
@@ -42,7 +42,7 @@ class Api {
   void remove(const Kind& kind, std::string_view name);
 
   std::string path(const Kind& kind, std::string_view name);
-  net::Client& client() { return client_; }
+  http::Client& client() { return client_; }
 
  private:
   std::string collection(const Kind& kind, std::string_view ns);
@@ -53,7 +53,7 @@ class Api {
     bool namespaced = false;
   };
 
-  net::Client client_;
+  http::Client client_;
   std::map<std::string, Resource> discovered_;  // by root path and kind
 };
 

@@ -6,8 +6,8 @@
 
 #include <gmock/gmock.h>
 
-#include "sandbox/process.h"
-#include "sandbox/temporary_folder.h"
+#include "tools/sandbox/process.h"
+#include "tools/sandbox/temporary_folder.h"
 
 namespace muster::test {
 

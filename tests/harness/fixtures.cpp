@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "sandbox/programs.h"
+#include "tools/sandbox/programs.h"
 
 namespace muster::test {
 

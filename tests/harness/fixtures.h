@@ -9,9 +9,9 @@
 
 #include "harness/api.h"
 #include "harness/shared_control_plane.h"
-#include "sandbox/sandbox.h"
 #include "support/eventually.h"
 #include "support/object_matchers.h"
+#include "tools/sandbox/sandbox.h"
 
 namespace muster::test {
 

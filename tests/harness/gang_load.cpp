@@ -8,9 +8,9 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
-#include "net/curl_transport.h"
-#include "sandbox/mirror.h"
+#include "clients/http/curl_transport.h"
 #include "support/manifests.h"
+#include "tools/sandbox/object_store.h"
 
 namespace muster::test {
 namespace {
@@ -22,7 +22,7 @@ constexpr const char* kAllJobs = "/apis/batch/v1/namespaces/default/jobs";
 
 // Read without the product's dialects.
 struct SeenPod {
-  explicit SeenPod(const objects::Value& pod)
+  explicit SeenPod(const formats::Value& pod)
       : gang(pod["metadata"]["labels"]["app"].text()),
         node(pod["spec"]["nodeName"].text()),
         phase(pod["status"]["phase"].text()),
@@ -164,9 +164,9 @@ class GangLoad::Driver {
       transport_, {kAllPods, "uid", [this] { look(); }, [this](const std::string&) { look(); }}};
 };
 
-GangLoad::GangLoad(net::ApiServer server, Options options)
+GangLoad::GangLoad(http::ApiServer server, Options options)
     : thread_([this, server = std::move(server), options](const std::stop_token& stop) {
-        net::CurlTransport transport(server);
+        http::CurlTransport transport(server);
         // NOLINTNEXTLINE(misc-const-correctness): callbacks change it
         Driver driver(*this, transport, options);
         transport.run(stop);

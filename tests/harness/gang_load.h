@@ -5,9 +5,9 @@
 #include <thread>
 #include <vector>
 
-#include "dialects/gpu_cluster.h"
+#include "clients/http/api_server.h"
+#include "dialects/muster/gpu_cluster.h"
 #include "model/time.h"
-#include "net/api_server.h"
 
 namespace muster::test {
 
@@ -24,7 +24,7 @@ class GangLoad {
     bool renews_nodes = false;  // one with no GPUs, under a new name, for every gang
   };
 
-  GangLoad(net::ApiServer server, Options options);
+  GangLoad(http::ApiServer server, Options options);
 
   // These are safe on any thread.
   int binds() const { return binds_; }

@@ -12,12 +12,12 @@
 namespace muster::test {
 namespace {
 
-using objects::Value;
+using formats::Value;
 
 constexpr int kMostPasses = 20;
 
 // Aggregated APIs are left out: their server has ended with the test, and they store nothing.
-std::vector<std::string> api_roots(net::Client& client) {
+std::vector<std::string> api_roots(http::Client& client) {
   std::vector<std::string> roots;
   const Object services(client.require({.path = "/apis/apiregistration.k8s.io/v1/apiservices"}));
   for (const Value& service : services["items"].items()) {
@@ -45,7 +45,7 @@ bool holds_objects(const std::string& path, const auto& entries) {
 
 }  // namespace
 
-Inventory::Inventory(const net::ApiServer& server) : client_(server), original_(read()) {}
+Inventory::Inventory(const http::ApiServer& server) : client_(server), original_(read()) {}
 
 // A deletion can be refused by a webhook that the same pass deletes, so it takes several.
 std::string Inventory::restore() {
@@ -96,7 +96,7 @@ void Inventory::add_collection(const std::string& root, const std::string& plura
   const kube::Request request{.path = root + '/' + plural};
   const kube::Response response = client_.call(request);
   if (response.status == 404) return;  // its CRD has just been deleted
-  if (!response.ok()) throw net::ApiError(request, response);
+  if (!response.ok()) throw http::ApiError(request, response);
   const Object list(response.body);
   for (const Value& object : list["items"].items()) {
     const Value metadata = object["metadata"];

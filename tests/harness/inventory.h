@@ -4,14 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "net/client.h"
+#include "clients/http/client.h"
 
 namespace muster::test {
 
 // The objects that an API server holds at one moment, to which it can be taken back.
 class Inventory {
  public:
-  explicit Inventory(const net::ApiServer& server);
+  explicit Inventory(const http::ApiServer& server);
 
   // Deletes every object that has come since. Nothing else may be writing, controllers included.
   // Returns why the server is still not as it was, or nothing if it is.
@@ -32,7 +32,7 @@ class Inventory {
   void add_collection(const std::string& root, const std::string& plural, Entries& entries);
   void remove(const std::string& path, const Entry& entry, int grace_seconds);
 
-  net::Client client_;
+  http::Client client_;
   Entries original_;
 };
 

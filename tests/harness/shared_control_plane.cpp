@@ -9,7 +9,7 @@
 #include <gtest/gtest.h>
 
 #include "harness/inventory.h"
-#include "sandbox/sandbox.h"
+#include "tools/sandbox/sandbox.h"
 
 namespace muster::test {
 

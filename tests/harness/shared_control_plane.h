@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "sandbox/control_plane.h"
+#include "tools/sandbox/control_plane.h"
 
 namespace muster::test {
 

@@ -14,9 +14,9 @@ add_test(NAME layers.reports_each_breach
   COMMAND ${CMAKE_COMMAND} -DSOURCES=${CMAKE_CURRENT_SOURCE_DIR}/fixture
     "-DRULES=model:model engine:engine,model" ${check})
 set_tests_properties(layers.reports_each_breach PROPERTIES PASS_REGULAR_EXPRESSION
-"^model/upward.h: model may not include engine/impure.h
-engine/impure.h: engine is pure, and may not include <thread>
+"^engine/impure.h: engine is pure, and may not include <thread>
 engine/impure.h: engine is pure, and may not include <boost/json/value.hpp>
 engine/impure.h: engine is pure, and may not read a clock
+model/upward.h: model may not include engine/impure.h
 CMake Error")
 set_tests_properties(layers layers.reports_each_breach PROPERTIES LABELS layers)

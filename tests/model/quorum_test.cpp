@@ -69,7 +69,8 @@ TEST(Quorum, MeetsEveryMinimumWithMembersThatRunWheneverTheyCan) {
       const int step = one.path[0]->quorum->step;
       EXPECT_EQ(std::ssize(one.node_entries), step);
       EXPECT_EQ(one.node_entries[0]->position % step, 0);
-      for (const Member* node_entry : one.node_entries) EXPECT_TRUE(all.insert(node_entry->rank).second);
+      for (const Member* node_entry : one.node_entries)
+        EXPECT_TRUE(all.insert(node_entry->rank).second);
     }
     EXPECT_EQ(std::ssize(all), tree.root.size());
   }

@@ -1,10 +1,10 @@
 #include <gtest/gtest.h>
 
-#include "model/agenda.h"
+#include "model/intern_cache.h"
 #include "model/labels.h"
-#include "model/recents.h"
 #include "model/resources.h"
 #include "model/shape_pool.h"
+#include "model/timer_queue.h"
 
 namespace muster {
 namespace {

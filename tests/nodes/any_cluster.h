@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "dialects/job.h"
-#include "dialects/pod.h"
+#include "dialects/core/job.h"
+#include "dialects/core/pod.h"
 
 namespace muster::test {
 

@@ -7,9 +7,9 @@
 #include <fmt/format.h>
 
 #include "harness/fixtures.h"
-#include "live/requests.h"
 #include "nodes/cluster/shared_cluster.h"
 #include "nodes/eviction.h"
+#include "service/requests.h"
 
 namespace muster::test {
 namespace {
@@ -45,8 +45,9 @@ class ApiCluster : public AnyCluster {
   }
 
   void untrack(const std::string& pod) override {
-    const control::RemoveJobFinalizer write{dialects::decode_pod(api().get(kPod, pod)).metadata};
-    api().client().require(live::requests_for({write}, {}).at(0));
+    const controllers::RemoveJobFinalizer write{
+        dialects::decode_pod(api().get(kPod, pod)).metadata};
+    api().client().require(service::requests_for({write}, {}).at(0));
   }
 
   void set_suspended(const std::string& job, bool suspended) override {
@@ -78,7 +79,7 @@ class ApiCluster : public AnyCluster {
 
   std::string waiting_reason(const std::string& pod) override {
     const Object object = api().get(kPod, pod);
-    const std::vector<objects::Value> containers = object["status"]["containerStatuses"].items();
+    const std::vector<formats::Value> containers = object["status"]["containerStatuses"].items();
     return containers.empty() ? "" : containers[0]["state"]["waiting"]["reason"].text();
   }
 

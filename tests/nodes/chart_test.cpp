@@ -5,8 +5,8 @@
 
 #include "nodes/fixture.h"
 #include "nodes/machine/layout.h"
-#include "sandbox/programs.h"
 #include "support/manifests.h"
+#include "tools/sandbox/programs.h"
 
 namespace muster::test {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "nodes/machine/layout.h"
 #include "nodes/scheduling_fixture.h"
-#include "sandbox/vgpu_plugin.h"
+#include "tools/sandbox/vgpu_plugin.h"
 
 namespace muster::test {
 namespace {
@@ -85,9 +85,9 @@ void register_cards(Api& api) {
 std::vector<std::string> claimed_devices(Api& api, const std::string& pod) {
   std::vector<std::string> devices;
   for (const Object& claim : api.list({"resource.k8s.io/v1", "ResourceClaim"})) {
-    for (const objects::Value& user : claim["status"]["reservedFor"].items()) {
+    for (const formats::Value& user : claim["status"]["reservedFor"].items()) {
       if (user["name"].text() != pod) continue;
-      for (const objects::Value& result :
+      for (const formats::Value& result :
            claim["status"]["allocation"]["devices"]["results"].items())
         devices.push_back(result["device"].text());
     }

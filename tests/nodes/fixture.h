@@ -9,7 +9,7 @@
 #include "harness/fixtures.h"
 #include "nodes/cluster/real_cluster.h"
 #include "nodes/shell_work.h"
-#include "sandbox/scheduler.h"
+#include "tools/sandbox/scheduler_process.h"
 
 namespace muster::test {
 

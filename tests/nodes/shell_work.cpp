@@ -4,7 +4,7 @@
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
 
-#include "dialects/script.h"
+#include "dialects/muster/simulation_annotations.h"
 
 namespace muster::test {
 namespace {

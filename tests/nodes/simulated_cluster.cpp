@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "objects/documents.h"
-#include "sim/job_controller.h"
-#include "sim/kubelets.h"
+#include "formats/documents.h"
+#include "sim/fakes/job_controller.h"
+#include "sim/fakes/kubelets.h"
 #include "support/manifests.h"
 
 namespace muster::test {
@@ -26,12 +26,12 @@ class SimulatedCluster final : public AnyCluster, public sim::Watcher {
   void deleted(const dialects::Object& /*object*/) override {}
 
   void create(const std::string& manifests) override {
-    objects::read_documents(manifests, "", [&](const objects::Value& manifest, const auto&) {
+    formats::read_documents(manifests, "", [&](const formats::Value& manifest, const auto&) {
       cluster_.perform({.object = dialects::find_kind(manifest)->decode(manifest)});
     });
   }
   void bind(const std::string& pod, const std::string& node) override {
-    cluster_.perform(control::Write{control::Bind{stored(pod).metadata, node}});
+    cluster_.perform(controllers::Write{controllers::Bind{stored(pod).metadata, node}});
   }
   void remove(const std::string& pod) override { cluster_.delete_pod(key_of(pod)); }
   void force_remove(const std::string& pod) override { cluster_.erase_pod(key_of(pod)); }
@@ -43,7 +43,7 @@ class SimulatedCluster final : public AnyCluster, public sim::Watcher {
     cluster_.end_pod(key_of(pod), dialects::Phase::Failed);
   }
   void untrack(const std::string& pod) override {
-    cluster_.perform(control::Write{control::RemoveJobFinalizer{stored(pod).metadata}});
+    cluster_.perform(controllers::Write{controllers::RemoveJobFinalizer{stored(pod).metadata}});
   }
   void set_suspended(const std::string& name, bool suspended) override {
     dialects::Job edited = job(name);

@@ -4,12 +4,12 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "dialects/gpu_cluster.h"
-#include "objects/documents.h"
-#include "sandbox/temporary_folder.h"
+#include "dialects/muster/gpu_cluster.h"
+#include "formats/documents.h"
 #include "sim/simulation.h"
 #include "support/examples.h"
 #include "support/manifests.h"
+#include "tools/sandbox/temporary_folder.h"
 
 namespace muster::test {
 namespace {
@@ -17,8 +17,8 @@ namespace {
 using namespace std::chrono_literals;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using Row = views::Report::Workload;
-using State = views::Report::State;
+using Row = status::Report::Workload;
+using State = status::Report::State;
 
 constexpr std::string_view kAnHourInARack =
     "muster.dev/runs-for: 1h, kueue.x-k8s.io/podset-required-topology: example.com/rack";
@@ -53,8 +53,9 @@ class MultiKueueSimulation : public testing::Test {
                              dispatch_check("east, west") + worker_cluster("east") +
                              worker_cluster("west") + gpu_queue("team", 1000, kDispatches) +
                              manager;
-    report = sim::simulate(sim::read_scenario({folder.write("all.yaml", text)}, settings, scenario_options),
-                           settings, until);
+    report = sim::simulate(
+        sim::read_scenario({folder.write("all.yaml", text)}, settings, scenario_options), settings,
+        until);
   }
 
   void submit(Work work) {
@@ -71,7 +72,7 @@ class MultiKueueSimulation : public testing::Test {
 
   std::vector<std::string> events_of(const std::string& name) const {
     std::vector<std::string> lines;
-    for (const views::Report::Event& event : report.events) {
+    for (const status::Report::Event& event : report.events) {
       if (event.workload != "default/" + name) continue;
       lines.push_back(fmt::format("{} {}{}{}", format_duration(event.time), event.type,
                                   event.cluster.empty() ? "" : " ", event.cluster));
@@ -85,7 +86,7 @@ class MultiKueueSimulation : public testing::Test {
   std::string manager;
   std::map<std::string, std::string> workers = {{"east", racks_of({4}) + gpu_queue("team", 1000)},
                                                 {"west", racks_of({4}) + gpu_queue("team", 1000)}};
-  views::Report report;
+  status::Report report;
 };
 
 TEST_F(MultiKueueSimulation, AGangGoesWhereARackIsFreeAndNotWhereMoreGpusAre) {
@@ -93,7 +94,8 @@ TEST_F(MultiKueueSimulation, AGangGoesWhereARackIsFreeAndNotWhereMoreGpusAre) {
   submit({.name = "gang", .pods = 4});
   submit({.name = "small", .pods = 3});
   play();
-  EXPECT_THAT(events_of("gang"), ElementsAre("0s Dispatched west", "0s Started west", "1h Finished"));
+  EXPECT_THAT(events_of("gang"),
+              ElementsAre("0s Dispatched west", "0s Started west", "1h Finished"));
   EXPECT_EQ(row("gang").pods.at(3).node, "west/b0-r0-n3");
   EXPECT_EQ(row("small").cluster, "east");
   EXPECT_EQ(report.workloads.size(), 2);
@@ -103,8 +105,10 @@ TEST_F(MultiKueueSimulation, JobsOfOneInstantAreNotPromisedTheSameRoom) {
   submit({.name = "first", .pods = 4});
   submit({.name = "second", .pods = 4});
   play();
-  EXPECT_THAT(events_of("first"), ElementsAre("0s Dispatched east", "0s Started east", "1h Finished"));
-  EXPECT_THAT(events_of("second"), ElementsAre("0s Dispatched west", "0s Started west", "1h Finished"));
+  EXPECT_THAT(events_of("first"),
+              ElementsAre("0s Dispatched east", "0s Started east", "1h Finished"));
+  EXPECT_THAT(events_of("second"),
+              ElementsAre("0s Dispatched west", "0s Started west", "1h Finished"));
 }
 
 TEST_F(MultiKueueSimulation, FreeRoomGoesBeforeAnEvictionAndThatBeforeALongWait) {
@@ -137,7 +141,7 @@ TEST_F(MultiKueueSimulation, TheEarliestEstimateWinsAndAJobMovesWhenThatWasWrong
   EXPECT_THAT(row("gang").reason, HasSubstr("west: "));
   play();
   EXPECT_THAT(events_of("gang"), ElementsAre("1m Dispatched west", "5m5s Dispatched east",
-                                         "5m5s Started east", "1h5m5s Finished"));
+                                             "5m5s Started east", "1h5m5s Finished"));
   EXPECT_EQ(row("gang").evictions, 0);
 }
 
@@ -185,9 +189,9 @@ TEST_F(MultiKueueSimulation, QuotaHoldsAcrossTheFleetAndIsReclaimedFromAWorker) 
   play();
   // The quota comes back when the last pod has left, after its grace period.
   EXPECT_EQ(row("owner").started, 10min + 30s);
-  EXPECT_THAT(events_of("borrower"), ElementsAre("0s Dispatched east", "0s Started east", "10m Evicted",
-                                             "1h10m30s Dispatched east", "1h10m30s Started east",
-                                             "2h10m30s Finished"));
+  EXPECT_THAT(events_of("borrower"), ElementsAre("0s Dispatched east", "0s Started east",
+                                                 "10m Evicted", "1h10m30s Dispatched east",
+                                                 "1h10m30s Started east", "2h10m30s Finished"));
 }
 
 TEST_F(MultiKueueSimulation, FairSharingHoldsAcrossTheFleet) {
@@ -215,9 +219,11 @@ TEST_F(MultiKueueSimulation, ALostWorkersJobsGoElsewhereUnlessTheyOptOutAndItsSt
   play(2h + 1min);
   EXPECT_EQ(std::ranges::count(report.workloads, "moves", &Row::name), 1);
   EXPECT_EQ(report.nodes.at(0).pods + report.nodes.at(1).pods, 0);
-  EXPECT_THAT(events_of("moves"), ElementsAre("0s Dispatched east", "0s Started east", "35m Evicted",
-                                          "35m Dispatched west", "35m Started west"));
-  EXPECT_THAT(events_of("stays"), ElementsAre("0s Dispatched east", "0s Started east", "2h Finished"));
+  EXPECT_THAT(events_of("moves"),
+              ElementsAre("0s Dispatched east", "0s Started east", "35m Evicted",
+                          "35m Dispatched west", "35m Started west"));
+  EXPECT_THAT(events_of("stays"),
+              ElementsAre("0s Dispatched east", "0s Started east", "2h Finished"));
 }
 
 TEST_F(MultiKueueSimulation, DeletionsAndDependenciesReachAcross) {
@@ -225,8 +231,10 @@ TEST_F(MultiKueueSimulation, DeletionsAndDependenciesReachAcross) {
   submit({.name = "first", .pods = 4});
   submit({.name = "then", .pods = 4, .own_annotations = "muster.dev/depends-on: first"});
   play();
-  EXPECT_THAT(events_of("deleted"), ElementsAre("0s Dispatched east", "0s Started east", "5m Failed"));
-  EXPECT_THAT(events_of("then"), ElementsAre("1h Dispatched east", "1h Started east", "2h Finished"));
+  EXPECT_THAT(events_of("deleted"),
+              ElementsAre("0s Dispatched east", "0s Started east", "5m Failed"));
+  EXPECT_THAT(events_of("then"),
+              ElementsAre("1h Dispatched east", "1h Started east", "2h Finished"));
 }
 
 TEST_F(MultiKueueSimulation, AJobThatItsWorkerEvictsMovesOn) {
@@ -256,19 +264,20 @@ TEST_F(MultiKueueSimulation, WorkThatRunsOutlivesItsAdmissionCheck) {
       "---\n{kind: AdmissionCheck, metadata: {name: fleet, annotations: "
       "{muster.dev/submit-at: 1m, muster.dev/delete-at: 1m}}}\n";
   play();
-  EXPECT_THAT(events_of("gang"), ElementsAre("0s Dispatched east", "0s Started east", "1h Finished"));
+  EXPECT_THAT(events_of("gang"),
+              ElementsAre("0s Dispatched east", "0s Started east", "1h Finished"));
 }
 
 TEST_F(MultiKueueSimulation, EveryKindThatCanBeLeftToAManagerRunsAsItWouldAtHome) {
   const std::string home =
-      racks_of({16, 16, 16, 16}) + "---\n" + objects::read_file(example_path("team.yaml"));
+      racks_of({16, 16, 16, 16}) + "---\n" + formats::read_file(example_path("team.yaml"));
   workers = {{"east", home}};
   manager = absl::StrReplaceAll(
-      objects::read_file(example_path("team.yaml")),
+      formats::read_file(example_path("team.yaml")),
       {{"  namespaceSelector:", fmt::format("  {}\n  namespaceSelector:", kDispatches)}});
   manager.insert(0, "---\n");
   for (const auto& file : std::filesystem::directory_iterator(example_path("kinds"))) {
-    const std::string text = "---\n" + objects::read_file(file.path());
+    const std::string text = "---\n" + formats::read_file(file.path());
     manager += text;
     if (file.path().stem() == "trainjob") workers["east"] += text.substr(0, text.rfind("---"));
   }
@@ -316,7 +325,7 @@ TEST_F(MultiKueueSimulation, ThroughRandomOutagesEveryJobRunsOnceAndWithinTheQuo
       EXPECT_EQ(one.state, State::Finished) << one.name << ' ' << one.reason;
       EXPECT_THAT(events_of(one.name), testing::Contains(HasSubstr("Started")).Times(1));
       double held = 0;
-      for (const views::Report::Usage& usage : one.usage)
+      for (const status::Report::Usage& usage : one.usage)
         steps[usage.from] += usage.gpus - std::exchange(held, usage.gpus);
     }
     double gpus = 0;

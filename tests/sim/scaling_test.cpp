@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include "sandbox/temporary_folder.h"
 #include "sim/simulation.h"
 #include "support/manifests.h"
+#include "tools/sandbox/temporary_folder.h"
 
 namespace muster::test {
 namespace {
@@ -52,18 +52,18 @@ TEST(Scaling, AllThatCanFitRunsNoGangIsBrokenAndEveryNodeIsGivenBack) {
     const RandomNodeGroups scale_up_input = random_market(seed);
     const sandbox::TemporaryFolder folder;
     const Settings settings{.autoscaling = {.is_on = true}};
-    const views::Report report =
-        sim::simulate(sim::read_scenario({folder.write("market.yaml", scale_up_input.manifests)}, settings),
-                      settings, std::nullopt);
+    const status::Report report = sim::simulate(
+        sim::read_scenario({folder.write("market.yaml", scale_up_input.manifests)}, settings),
+        settings, std::nullopt);
 
     bool any_fits = false;
-    for (const views::Report::Workload& job : report.workloads) {
+    for (const status::Report::Workload& job : report.workloads) {
       any_fits |= scale_up_input.fits_by_job.at(job.name);
       EXPECT_EQ(job.finished.has_value(), scale_up_input.fits_by_job.at(job.name)) << job.name;
       EXPECT_TRUE(job.evictions == 0 || job.pods.size() == 1) << job.name;
     }
     std::map<std::string, int> sizes;
-    for (const views::Report::Event& event : report.events) {
+    for (const status::Report::Event& event : report.events) {
       if (event.group.empty()) continue;
       sizes[event.group] += event.type == "ScaleUp" ? event.nodes : -event.nodes;
       EXPECT_LE(sizes[event.group], scale_up_input.most_by_group.at(event.group));

@@ -5,21 +5,21 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include "dialects/configuration.h"
-#include "sandbox/temporary_folder.h"
+#include "dialects/muster/configuration.h"
 #include "sim/simulation.h"
+#include "tools/sandbox/temporary_folder.h"
 
 namespace muster::test {
 namespace {
 
-using objects::Value;
+using formats::Value;
 
 std::string simulate(const ScenarioFile& scenario, std::optional<Duration> until) {
   const sandbox::TemporaryFolder folder;
   const auto file = folder.write("scenario.yaml", scenario.manifests);
   Settings settings;
   dialects::read_configuration(folder.write("settings.json", scenario.settings), settings);
-  return views::to_json(sim::simulate(sim::read_scenario({file}, settings), settings, until));
+  return status::to_json(sim::simulate(sim::read_scenario({file}, settings), settings, until));
 }
 
 void check_workload(const Value& workload, const Value& expected) {

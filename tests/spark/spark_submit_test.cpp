@@ -2,7 +2,7 @@
 // then run beside the test, under that pod's name, and makes the executors' pods.
 
 #include "e2e/cluster_test.h"
-#include "sandbox/programs.h"
+#include "tools/sandbox/programs.h"
 
 namespace muster::test {
 namespace {

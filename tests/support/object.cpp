@@ -4,18 +4,18 @@
 
 namespace muster::test {
 
-Object::Object(std::string_view json) : document_(std::make_shared<objects::JsonParser>()) {
+Object::Object(std::string_view json) : document_(std::make_shared<formats::JsonParser>()) {
   Value::operator=(document_->parse(json));
 }
 
 void PrintTo(const Object& object, std::ostream* out) {
   *out << (object ? object.name() : "no object");
   for (const char* key : {"deletionTimestamp", "finalizers", "labels", "annotations"}) {
-    if (const objects::Value field = object["metadata"][key])
+    if (const formats::Value field = object["metadata"][key])
       *out << ' ' << key << '=' << field.json();
   }
   for (const char* key : {"status", "spec", "data"}) {
-    if (const objects::Value field = object[key]) *out << ' ' << key << '=' << field.json();
+    if (const formats::Value field = object[key]) *out << ' ' << key << '=' << field.json();
   }
 }
 

@@ -5,12 +5,12 @@
 #include <string>
 #include <string_view>
 
-#include "objects/value.h"
+#include "formats/value.h"
 
 namespace muster::test {
 
 // A value that keeps its document alive. Values taken from it live only as long as it does.
-class Object : public objects::Value {
+class Object : public formats::Value {
  public:
   Object() = default;
   explicit Object(std::string_view json);
@@ -18,7 +18,7 @@ class Object : public objects::Value {
   std::string name() const { return (*this)["metadata"]["name"].text(); }
 
  private:
-  std::shared_ptr<objects::JsonParser> document_;
+  std::shared_ptr<formats::JsonParser> document_;
 };
 
 // For the message of a failed test: the name, the state and the settings, without the bookkeeping.

@@ -5,7 +5,7 @@
 namespace muster::test {
 namespace {
 
-std::string text_of(const objects::Value& value) {
+std::string text_of(const formats::Value& value) {
   return value.is_object() || value.is_array() ? value.json() : value.text();
 }
 
@@ -18,7 +18,7 @@ ObjectMatcher exists() { return is_present(); }
 ObjectMatcher has_field(const std::vector<std::string>& path,
                         const testing::Matcher<const std::string&>& text) {
   const auto read = [path](const Object& object) {
-    objects::Value value = object;
+    formats::Value value = object;
     for (const std::string& key : path) value = value[key];
     return text_of(value);
   };
@@ -28,7 +28,7 @@ ObjectMatcher has_field(const std::vector<std::string>& path,
 ObjectMatcher has_condition(const std::string& type, const std::string& field,
                             const testing::Matcher<const std::string&>& text) {
   const auto read = [type, field](const Object& object) {
-    for (const objects::Value& condition : object["status"]["conditions"].items()) {
+    for (const formats::Value& condition : object["status"]["conditions"].items()) {
       if (condition["type"].text() == type) return condition[field].text();
     }
     return std::string();

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "kube/reflector.h"
+#include "clients/kube/reflector.h"
 
 namespace muster::tests {
 
@@ -13,8 +13,8 @@ struct RecordingSink : kube::Sink {
   void list_began() override { calls.emplace_back("began"); }
   void list_ended() override { calls.emplace_back("ended"); }
   void caught_up() override { calls.emplace_back("caught up"); }
-  void changed(const objects::Value& object) override { record("+", object); }
-  void deleted(const objects::Value& object) override { record("-", object); }
+  void changed(const formats::Value& object) override { record("+", object); }
+  void deleted(const formats::Value& object) override { record("-", object); }
   void resumed() override { calls.emplace_back("resumed"); }
   void interrupted(const std::string& cause) override {
     calls.emplace_back("interrupted");
@@ -22,7 +22,7 @@ struct RecordingSink : kube::Sink {
   }
   bool forbidden(const std::string& /*message*/) override { return is_optional; }
 
-  void record(const std::string& sign, const objects::Value& object) {
+  void record(const std::string& sign, const formats::Value& object) {
     calls.push_back(sign + object["metadata"]["name"].text());
   }
 

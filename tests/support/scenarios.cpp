@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "objects/documents.h"
+#include "formats/documents.h"
 #include "support/manifests.h"
 
 namespace muster::test {
@@ -17,16 +17,16 @@ const std::filesystem::path& folder() {
 }  // namespace
 
 ScenarioFile::ScenarioFile(const std::string& name) : manifests(topology()) {
-  const std::string text = objects::read_file(folder() / "prelude.yaml") +
-                           objects::read_file(folder() / (name + ".yaml"));
-  objects::read_documents(text, name, [&](const objects::Value& value, const auto& /*origin*/) {
+  const std::string text = formats::read_file(folder() / "prelude.yaml") +
+                           formats::read_file(folder() / (name + ".yaml"));
+  formats::read_documents(text, name, [&](const formats::Value& value, const auto& /*origin*/) {
     document = Object(value.json());
   });
   settings = document["settings"] ? document["settings"].json() : "{}";
-  for (const objects::Value& size : document["racks"].fields()) {
+  for (const formats::Value& size : document["racks"].fields()) {
     manifests += rack(size.key(), static_cast<int>(*size.integer()));
   }
-  for (const objects::Value& object : document["objects"].items()) {
+  for (const formats::Value& object : document["objects"].items()) {
     manifests += "---\n" + object.json() + '\n';
   }
 }

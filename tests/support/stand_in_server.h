@@ -6,12 +6,12 @@
 
 #include <httplib.h>
 
+#include "clients/http/api_server.h"
+#include "clients/http/authority.h"
 #include "model/settings.h"
-#include "net/api_server.h"
-#include "net/authority.h"
-#include "sandbox/port.h"
-#include "sandbox/temporary_folder.h"
-#include "server/listener.h"
+#include "service/http/listener.h"
+#include "tools/sandbox/port.h"
+#include "tools/sandbox/temporary_folder.h"
 
 namespace muster::test {
 
@@ -31,7 +31,7 @@ class StandInServer {
     handler_ = std::move(handler);
   }
 
-  net::ApiServer as_api_server() const { return {"http://" + port_.address()}; }
+  http::ApiServer as_api_server() const { return {"http://" + port_.address()}; }
   // Needs TLS, over which a channel makes do with HTTP/1.1.
   GrpcProviderSettings as_provider() const {
     return {.address = port_.address(),
@@ -41,8 +41,8 @@ class StandInServer {
 
  private:
   std::unique_ptr<httplib::Server> secure_server() const {
-    const net::Authority authority;
-    const net::ClientIdentity workload_key = authority.issue("stand-in", "stand-ins");
+    const http::Authority authority;
+    const http::ClientIdentity workload_key = authority.issue("stand-in", "stand-ins");
     folder_.write("authority", authority.certificate());
     return std::make_unique<httplib::SSLServer>(
         folder_.write("certificate", workload_key.certificate).c_str(),
@@ -62,7 +62,7 @@ class StandInServer {
   sandbox::Port port_;
   std::mutex mutex_;
   httplib::Server::Handler handler_;
-  server::Listener listener_;
+  service::Listener listener_;
 };
 
 }  // namespace muster::test

@@ -6,8 +6,8 @@
 #include <boost/json/serialize.hpp>
 #include <fmt/format.h>
 
-#include "dialects/frameworks/json_edits.h"
-#include "objects/editable.h"
+#include "dialects/json_edits.h"
+#include "formats/editable.h"
 
 namespace muster::dialects {
 namespace {
@@ -29,7 +29,8 @@ json::object encode_amounts(const Amounts& amounts) {
 }
 
 // A pool's name may have slashes, and a driver's and a device's may not.
-json::object encode_result(const ResourceClaim& claim, const DeviceAllocation& allocated, size_t index) {
+json::object encode_result(const ResourceClaim& claim, const DeviceAllocation& allocated,
+                           size_t index) {
   const size_t first = allocated.device.find('/');
   const size_t last = allocated.device.rfind('/');
   json::object result = {{"request", allocated.choice},
@@ -39,7 +40,7 @@ json::object encode_result(const ResourceClaim& claim, const DeviceAllocation& a
   if (allocated.admin_access) result["adminAccess"] = true;
   if (const std::string& source = choice_named(*claim.spec, allocated.choice).tolerations_json;
       !source.empty())
-    result["tolerations"] = objects::parse_editable(source);
+    result["tolerations"] = formats::parse_editable(source);
   if (allocated.amounts.empty()) return result;
   const std::string& uid = claim.metadata.uid;
   result["shareID"] = fmt::format("{:02x}{}", index, uid.substr(std::min<size_t>(2, uid.size())));
@@ -72,13 +73,13 @@ std::string encode_allocation(const ResourceClaim& claim, const ClaimAllocation&
     for (const std::string& source :
          classes.contains(name) ? classes.at(name).configs : std::vector<std::string>()) {
       json::object& config =
-          mapping_at(list_in(devices, "config").emplace_back(objects::parse_editable(source)), {});
+          mapping_at(list_in(devices, "config").emplace_back(formats::parse_editable(source)), {});
       config["source"] = "FromClass";
       config["requests"] = json::array(requests.begin(), requests.end());
     }
   }
   for (const std::string& source : claim.spec->configs) {
-    json::value config = objects::parse_editable(source);
+    json::value config = formats::parse_editable(source);
     mapping_at(config, {})["source"] = "FromClaim";
     const json::array& requests = list_in(config.as_object(), "requests");
     const auto is_chosen = [&](const json::value& name) {
@@ -96,7 +97,7 @@ std::string encode_allocation(const ResourceClaim& claim, const ClaimAllocation&
                                 {"values", json::array(1, json::string(allocation.node))}});
     list_in(mapping_at(encoded, {"nodeSelector"}), "nodeSelectorTerms").push_back(term);
   } else if (!allocation.node_selector_json.empty()) {
-    encoded.as_object()["nodeSelector"] = objects::parse_editable(allocation.node_selector_json);
+    encoded.as_object()["nodeSelector"] = formats::parse_editable(allocation.node_selector_json);
   }
   return json::serialize(encoded);
 }
@@ -116,9 +117,10 @@ std::string encode_extended_claim(const ObjectMeta& pod, const ClaimSpec& spec,
                   {"controller", true}});
   for (const std::vector<ClaimSpec::Choice>& request : spec.requests) {
     const ClaimSpec::Choice& conditional_rule = request[0];
-    json::value exactly =
-        json::object{{"deviceClassName", conditional_rule.device_class}, {"count", conditional_rule.count}};
-    const auto allocated = std::ranges::find(allocation.devices, conditional_rule.name, &DeviceAllocation::choice);
+    json::value exactly = json::object{{"deviceClassName", conditional_rule.device_class},
+                                       {"count", conditional_rule.count}};
+    const auto allocated =
+        std::ranges::find(allocation.devices, conditional_rule.name, &DeviceAllocation::choice);
     if (allocated == allocation.devices.end()) continue;
     if (conditional_rule.is_fraction)
       mapping_at(exactly, {"capacity", "requests"}) = encode_amounts(allocated->amounts);

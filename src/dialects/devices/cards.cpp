@@ -13,17 +13,18 @@
 
 namespace muster::dialects {
 
-using objects::Value;
+using formats::Value;
 
 namespace {
 
 // A card's tiles are a request of their own.
 void check_card_count(const SharedGpuRequest& gpus) {
   if (std::ssize(gpus.devices.requests) > std::ptrdiff_t{2} * kMaxCards)
-    throw objects::InputError(fmt::format("asks for over {} cards", kMaxCards));
+    throw formats::InputError(fmt::format("asks for over {} cards", kMaxCards));
 }
 
-void add_container(const Value& annotations, const Value& container, size_t index, SharedGpuRequest& gpus) {
+void add_container(const Value& annotations, const Value& container, size_t index,
+                   SharedGpuRequest& gpus) {
   const Value resources = container["resources"];
   for (const Value& field : resources[resources["limits"] ? "limits" : "requests"].fields()) {
     const std::string_view name = field.key();
@@ -66,7 +67,7 @@ std::vector<std::string> split_words(const std::string& text, const char* marks)
   constexpr size_t kMaxWords = 10'000;  // each request for a card gets a copy
   std::vector<std::string> words = absl::StrSplit(text, absl::ByAnyChar(marks), absl::SkipEmpty());
   if (words.size() > kMaxWords)
-    throw objects::InputError(fmt::format("a list of cards has over {} entries", kMaxWords));
+    throw formats::InputError(fmt::format("a list of cards has over {} entries", kMaxWords));
   return words;
 }
 
@@ -77,7 +78,8 @@ Resources limits_of(const Value& container) {
 }
 
 void add_filter(const Value& annotation, Operator op, DeviceChoice& conditional_rule) {
-  if (annotation) conditional_rule.attributes.push_back({"id", op, split_words(annotation.text(), ",; ")});
+  if (annotation)
+    conditional_rule.attributes.push_back({"id", op, split_words(annotation.text(), ",; ")});
 }
 
 std::string fraction_resource(const std::string& device_class) {
@@ -85,7 +87,9 @@ std::string fraction_resource(const std::string& device_class) {
                               : std::string(kClassResourcePrefix) + device_class;
 }
 
-bool is_vgpu(const DeviceChoice& conditional_rule) { return conditional_rule.name.starts_with(kVgpu); }
+bool is_vgpu(const DeviceChoice& conditional_rule) {
+  return conditional_rule.name.starts_with(kVgpu);
+}
 
 CopyOnWrite<SharedGpuRequest> decode_shared_gpu_request(const Value& object) {
   const Value annotations = object["metadata"]["annotations"];
@@ -115,8 +119,8 @@ DeviceAllocations card_allocations_among(std::vector<DeviceAllocation> allocatio
   return allocations.empty() ? DeviceAllocations() : DeviceAllocations(std::move(allocations));
 }
 
-Annotations encode_card_allocations(const std::vector<DeviceAllocation>& allocations, size_t containers,
-                               const std::string& node, Time now) {
+Annotations encode_card_allocations(const std::vector<DeviceAllocation>& allocations,
+                                    size_t containers, const std::string& node, Time now) {
   Annotations annotations = write_vgpu_allocations(allocations, containers, node, now);
   annotations.merge(write_intel_allocations(allocations, containers, now));
   return annotations;

@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "formats/value.h"
 #include "model/device.h"
 #include "model/node.h"
 #include "model/pod.h"
 #include "model/time.h"
-#include "objects/value.h"
 
 // Cards that a device plugin shares: Volcano's vGPUs and Intel's GPUs. The memory of a vGPU is in
 // its plugin's unit, which is `gpuMemoryFactor` MiB. The decoders throw InputError.
@@ -24,7 +24,8 @@ enum class IntelPlugin : uint8_t { None, HonoursChoice, IgnoresChoice };
 
 struct SharedGpuRequest {
   DeviceRequest devices = {};
-  std::vector<std::string> quota_only_resources = {};  // resources that are charged, but that no node is asked for
+  std::vector<std::string> quota_only_resources =
+      {};  // resources that are charged, but that no node is asked for
   size_t containers = 0;
   size_t fraction_container = 0;
   Amount mebibytes = 0;  // of each card, for `gpu-memory`
@@ -39,22 +40,23 @@ std::string fraction_resource(const std::string& device_class);
 bool is_vgpu(const DeviceChoice& conditional_rule);
 
 // Takes a pod or a template.
-CopyOnWrite<SharedGpuRequest> decode_shared_gpu_request(const objects::Value& object);
+CopyOnWrite<SharedGpuRequest> decode_shared_gpu_request(const formats::Value& object);
 // What the annotations of a bound pod say that it has.
-DeviceAllocations decode_card_allocations(const objects::Value& annotations, const SharedGpuRequest& gpus);
+DeviceAllocations decode_card_allocations(const formats::Value& annotations,
+                                          const SharedGpuRequest& gpus);
 // Leaves out the grants to claims.
 DeviceAllocations card_allocations_among(std::vector<DeviceAllocation> allocations);
 // The annotations that the node's plugin reads.
-std::map<std::string, std::string> encode_card_allocations(const std::vector<DeviceAllocation>& allocations,
-                                                      size_t containers, const std::string& node,
-                                                      Time now);
+std::map<std::string, std::string> encode_card_allocations(
+    const std::vector<DeviceAllocation>& allocations, size_t containers, const std::string& node,
+    Time now);
 
 // Takes a pod that has the plugin's label.
-IntelPlugin decode_intel_plugin(const objects::Value& object);
+IntelPlugin decode_intel_plugin(const formats::Value& object);
 // Leaves out Intel's tiles, and its cards unless there is only one.
 Devices without_intel_choices(Devices cards);
 
-Devices decode_cards(const objects::Value& object, const Node& node);
+Devices decode_cards(const formats::Value& object, const Node& node);
 // Those that disable or drain a card.
 Devices apply_card_labels(const Labels& labels, Devices cards);
 // Takes the same cards before and after those in MIG mode are cut.

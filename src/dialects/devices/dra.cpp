@@ -7,16 +7,16 @@
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
 
+#include "dialects/core/pod_requests.h"
+#include "dialects/core/pod_shape.h"
 #include "dialects/devices/plugins.h"
 #include "dialects/fields.h"
-#include "dialects/pod_requests.h"
-#include "dialects/pod_shape.h"
 
 namespace muster::dialects {
 namespace {
 
-using objects::InputError;
-using objects::Value;
+using formats::InputError;
+using formats::Value;
 
 constexpr size_t kMaxEntries = 32;
 constexpr size_t kMaxListValues = 64;
@@ -98,7 +98,7 @@ cel::CelValue decode_attribute(const Value& field) {
 
 // As `device.attributes` and `device.capacity` are: by domain, and then by name.
 cel::CelValue by_domain(const Value& map, const std::string& driver,
-                     absl::FunctionRef<cel::CelValue(const Value&)> decode) {
+                        absl::FunctionRef<cel::CelValue(const Value&)> decode) {
   std::map<std::string, cel::Map> domains;
   for (const Value& field : map.fields()) {
     const size_t slash = field.key().find('/');
@@ -243,7 +243,8 @@ std::shared_ptr<const ClaimSpec> decode_spec(const Value& devices) {
     for (const Value& choice : at_most(8, request["firstAvailable"]))
       conditional_rules.push_back(decode_request(choice, name + '/' + choice["name"].text()));
     if (conditional_rules.empty())
-      conditional_rules.push_back(decode_request(request["exactly"] ? request["exactly"] : request, name));
+      conditional_rules.push_back(
+          decode_request(request["exactly"] ? request["exactly"] : request, name));
   }
   for (const Value& constraint : at_most(kMaxEntries, devices["constraints"]))
     spec.constraints.push_back(decode_constraint(constraint, spec));
@@ -259,8 +260,8 @@ ClaimAllocation decode_allocation(const Value& fields) {
   ClaimAllocation allocation;
   for (const Value& result : fields["devices"]["results"].items()) {
     allocation.devices.push_back({result["request"].text(), device_named_in(result),
-                                 decode_amounts(result["consumedCapacity"]),
-                                 result["adminAccess"].boolean().value_or(false)});
+                                  decode_amounts(result["consumedCapacity"]),
+                                  result["adminAccess"].boolean().value_or(false)});
     if (result["bindingConditions"])
       allocation.conditions[device_named_in(result)] = decode_binding_conditions(result);
   }
@@ -279,9 +280,10 @@ std::vector<ExtendedResourceRequest> extended_requests_of(const Value& container
   for (const Value& field : resources[resources["limits"] ? "limits" : "requests"].fields()) {
     if (field.key().find('/') == std::string::npos) continue;
     if (const Amount count = parse_amount(field.key(), field.text()).value_or(0); count > 0) {
-      requests.push_back(
-          {container["name"].text(), fmt::format("container-{}-request-{}", position, requests.size()),
-           std::string(field.key()), static_cast<int>(std::min<Amount>(count, INT16_MAX))});
+      requests.push_back({container["name"].text(),
+                          fmt::format("container-{}-request-{}", position, requests.size()),
+                          std::string(field.key()),
+                          static_cast<int>(std::min<Amount>(count, INT16_MAX))});
     }
   }
   return requests;
@@ -319,7 +321,7 @@ ResourceSlice assumed_slice(const std::string& driver, int gpus) {
                              {"pool", json::object{{"name", "gpus"}}},
                              {"devices", std::move(devices)}};
   const json::object slice = {{"metadata", json::object{{"name", driver}}}, {"spec", spec}};
-  return decode_slice(objects::JsonParser().parse(json::serialize(slice)));
+  return decode_slice(formats::JsonParser().parse(json::serialize(slice)));
 }
 
 DeviceClass decode_device_class(const Value& object) {
@@ -399,7 +401,7 @@ ResourceClaim decode_resource_claim(const Value& object) {
 ResourceClaimTemplate decode_claim_template(const Value& object) {
   ResourceClaimTemplate decoded{decode_metadata(object, ResourceScope::Namespaced)};
   capture_error(decoded.error,
-               [&] { decoded.spec = decode_spec(object["spec"]["spec"]["devices"]); });
+                [&] { decoded.spec = decode_spec(object["spec"]["spec"]["devices"]); });
   return decoded;
 }
 
@@ -429,7 +431,8 @@ std::vector<ExtendedResourceRequest> decode_extended_requests(const Value& spec)
     std::ranges::move(extended_requests_of(container, position++), std::back_inserter(regular));
   std::vector<ExtendedResourceRequest> requests;
   for (position = 0; position < init_containers.size(); ++position) {
-    for (ExtendedResourceRequest& request : extended_requests_of(init_containers[position], position)) {
+    for (ExtendedResourceRequest& request :
+         extended_requests_of(init_containers[position], position)) {
       // An init container has ended before the others start, so it can have the devices of one.
       const auto later = std::ranges::find_if(regular, [&](const ExtendedResourceRequest& one) {
         return one.resource == request.resource && one.count >= request.count;

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "cel/cel.h"
-#include "dialects/object.h"
+#include "dialects/object_meta.h"
+#include "formats/cel/cel.h"
 #include "model/device.h"
 #include "model/node_rules.h"
 
@@ -52,7 +52,7 @@ struct ResourceSlice {
     std::string node_selector_json = {};
     BindingConditions conditions = {};
     bool binds_to_node = false;  // though it is on none, it serves only its first pod's
-    std::string error = {};    // why this device alone is not used
+    std::string error = {};      // why this device alone is not used
   };
 
   ObjectMeta metadata;
@@ -114,7 +114,7 @@ struct ClaimAllocation {
   std::vector<DeviceAllocation> devices = {};
   std::string node = {};  // if its devices are on one
   std::optional<NodeSelector> node_selector = {};
-  std::string node_selector_json = {};                             // as JSON, in one that Muster makes
+  std::string node_selector_json = {};                       // as JSON, in one that Muster makes
   std::map<std::string, BindingConditions> conditions = {};  // by device
 };
 
@@ -170,14 +170,14 @@ ResourceSlice copy_to_node(ResourceSlice slice, const std::string& node);
 // As the Cluster Autoscaler expects it of a node group that names only a driver and a count.
 ResourceSlice assumed_slice(const std::string& driver, int gpus);
 
-DeviceClass decode_device_class(const objects::Value& object);
-ResourceSlice decode_slice(const objects::Value& object);
-DeviceTaintRule decode_device_taint_rule(const objects::Value& object);
-ResourceClaim decode_resource_claim(const objects::Value& object);
-ResourceClaimTemplate decode_claim_template(const objects::Value& object);
+DeviceClass decode_device_class(const formats::Value& object);
+ResourceSlice decode_slice(const formats::Value& object);
+DeviceTaintRule decode_device_taint_rule(const formats::Value& object);
+ResourceClaim decode_resource_claim(const formats::Value& object);
+ResourceClaimTemplate decode_claim_template(const formats::Value& object);
 // Throws InputError.
-std::vector<ClaimEntry> decode_claim_entries(const objects::Value& object);
-std::vector<ExtendedResourceRequest> decode_extended_requests(const objects::Value& spec);
+std::vector<ClaimEntry> decode_claim_entries(const formats::Value& object);
+std::vector<ExtendedResourceRequest> decode_extended_requests(const formats::Value& spec);
 std::string extended_claim_name(const ObjectMeta& pod);
 
 }  // namespace muster::dialects

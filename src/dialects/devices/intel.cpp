@@ -7,13 +7,13 @@
 
 #include "dialects/devices/plugins.h"
 #include "dialects/fields.h"
-#include "dialects/object.h"
+#include "dialects/object_meta.h"
 
 namespace muster::dialects {
 namespace {
 
-using objects::InputError;
-using objects::Value;
+using formats::InputError;
+using formats::Value;
 
 constexpr std::array kIntelParts = {"millicores", "memory.max"};
 constexpr const char* kTile = "tile";
@@ -33,8 +33,8 @@ std::string long_label(const Labels& labels, const std::string& name) {
 // Of "0.1_2.3", or "0-0.1_1-2.3", the group that has the card's number.
 void link(Device& card, const char* attribute, const std::string& groups) {
   for (const std::string& group : split_words(groups, "_")) {
-    if (std::ranges::count(split_words(group.substr(group.find('-') + 1), "."), card.name.substr(4)) >
-        0)
+    if (std::ranges::count(split_words(group.substr(group.find('-') + 1), "."),
+                           card.name.substr(4)) > 0)
       card.attributes.set(attribute, group);
   }
 }
@@ -69,7 +69,7 @@ void add_intel_gpus(const Value& annotations, const Value& container, size_t ind
     throw InputError("Muster does not honour gas-allocate-xelink");
   if (tiles % cards != 0) throw InputError("gpu.intel.com/tiles must be the same for each card");
   DeviceChoice conditional_rule{.attributes = {{"kind", Operator::In, {kIntel}}},
-                      .count = tiles > 0 ? 1 : static_cast<int>(cards)};
+                                .count = tiles > 0 ? 1 : static_cast<int>(cards)};
   for (const char* part : kIntelParts) {
     if (const Amount amount = limits[fmt::format("gpu.intel.com/{}", part)]; amount > 0)
       conditional_rule.amounts[part] = amount / cards;
@@ -147,7 +147,8 @@ Devices without_intel_choices(Devices cards) {
   return cards;
 }
 
-void read_intel_allocations(const Value& annotations, const SharedGpuRequest& gpus, std::vector<DeviceAllocation>& allocations) {
+void read_intel_allocations(const Value& annotations, const SharedGpuRequest& gpus,
+                            std::vector<DeviceAllocation>& allocations) {
   const std::vector<std::string> by_container =
       absl::StrSplit(annotations["gas-container-cards"].text(), '|');
   for (size_t index = 0; index < by_container.size(); ++index) {
@@ -168,7 +169,8 @@ void read_intel_allocations(const Value& annotations, const SharedGpuRequest& gp
 }
 
 // The grants of a card's tiles follow that of the card.
-Annotations write_intel_allocations(const std::vector<DeviceAllocation>& allocations, size_t containers, Time now) {
+Annotations write_intel_allocations(const std::vector<DeviceAllocation>& allocations,
+                                    size_t containers, Time now) {
   std::vector<std::string> cards(containers);
   std::vector<std::string> tiles(containers);
   const auto append = [](std::string& list, const std::string& item) {

@@ -8,12 +8,12 @@
 
 #include "dialects/devices/cards.h"
 #include "dialects/fields.h"
-#include "objects/documents.h"
+#include "formats/documents.h"
 
 namespace muster::dialects {
 namespace {
 
-using objects::Value;
+using formats::Value;
 
 constexpr std::string_view kMigFile = "device-config.yaml";
 constexpr int kMaxPartitions = 8;
@@ -31,7 +31,7 @@ MigConfig::Model decode_model(const Value& fields) {
                                decode_integer(profile["memory"], 1, INT32_MAX, 0));
     }
     if (layout.partitions.size() > kMaxPartitions || model.layouts.size() > kMaxLayouts)
-      throw objects::InputError(fmt::format("a card has at most {} groups of {} partitions",
+      throw formats::InputError(fmt::format("a card has at most {} groups of {} partitions",
                                             kMaxLayouts, kMaxPartitions));
   }
   return model;
@@ -73,9 +73,9 @@ void add_partitions(const Device& card, const std::vector<MigConfig::Layout>& la
 MigConfig decode_mig_config(const Value& object) {
   MigConfig config{decode_metadata(object, ResourceScope::Namespaced)};
   capture_error(config.error, [&] {
-    objects::read_documents(
+    formats::read_documents(
         object["data"][kMigFile].text(), std::string(kMigFile),
-        [&](const Value& file, const objects::Origin& /*origin*/) {
+        [&](const Value& file, const formats::Origin& /*origin*/) {
           for (const Value& model : file["nvidia"]["knownMigGeometries"].items())
             config.models.push_back(decode_model(model));
           config.memory_factor = std::max<Amount>(

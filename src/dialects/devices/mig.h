@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "dialects/object.h"
+#include "dialects/object_meta.h"
 #include "model/device.h"
 
 // The MIG partitions that Volcano's vGPU plugin makes on demand.
@@ -30,7 +30,7 @@ struct MigConfig {
 };
 
 // Takes the plugin's ConfigMap. Throws InputError only if it has no name.
-MigConfig decode_mig_config(const objects::Value& object);
+MigConfig decode_mig_config(const formats::Value& object);
 bool has_mig_cards(const Devices& cards);
 // In place of each card in MIG mode, every partition that it could have, the smallest first.
 Devices partition(const Devices& cards, const MigConfig& config);

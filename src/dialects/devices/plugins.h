@@ -18,25 +18,27 @@ inline constexpr const char* kIntel = "intel";
 using Annotations = std::map<std::string, std::string>;
 
 std::vector<std::string> split_words(const std::string& text, const char* marks);
-Resources limits_of(const objects::Value& container);
-void add_filter(const objects::Value& annotation, Operator op, DeviceChoice& conditional_rule);
+Resources limits_of(const formats::Value& container);
+void add_filter(const formats::Value& annotation, Operator op, DeviceChoice& conditional_rule);
 
 // vgpu.cpp
-void add_fraction(const objects::Value& object, SharedGpuRequest& gpus);
-void add_vgpus(const objects::Value& annotations, size_t container, const Resources& limits,
+void add_fraction(const formats::Value& object, SharedGpuRequest& gpus);
+void add_vgpus(const formats::Value& annotations, size_t container, const Resources& limits,
                SharedGpuRequest& gpus);
-void add_vgpu_cards(const objects::Value& object, const Node& node, Devices& devices);
-void read_vgpu_allocations(const objects::Value& annotations, std::vector<DeviceAllocation>& allocations);
-Annotations write_vgpu_allocations(const std::vector<DeviceAllocation>& allocations, size_t containers,
-                              const std::string& node, Time now);
+void add_vgpu_cards(const formats::Value& object, const Node& node, Devices& devices);
+void read_vgpu_allocations(const formats::Value& annotations,
+                           std::vector<DeviceAllocation>& allocations);
+Annotations write_vgpu_allocations(const std::vector<DeviceAllocation>& allocations,
+                                   size_t containers, const std::string& node, Time now);
 
 // intel.cpp
 bool is_intel_share(std::string_view resource);
-void add_intel_gpus(const objects::Value& annotations, const objects::Value& container,
+void add_intel_gpus(const formats::Value& annotations, const formats::Value& container,
                     size_t index, SharedGpuRequest& gpus);
 void add_intel_cards(const Node& node, Devices& devices);
-void read_intel_allocations(const objects::Value& annotations, const SharedGpuRequest& gpus,
-                       std::vector<DeviceAllocation>& allocations);
-Annotations write_intel_allocations(const std::vector<DeviceAllocation>& allocations, size_t containers, Time now);
+void read_intel_allocations(const formats::Value& annotations, const SharedGpuRequest& gpus,
+                            std::vector<DeviceAllocation>& allocations);
+Annotations write_intel_allocations(const std::vector<DeviceAllocation>& allocations,
+                                    size_t containers, Time now);
 
 }  // namespace muster::dialects

@@ -14,8 +14,8 @@
 namespace muster::dialects {
 namespace {
 
-using objects::InputError;
-using objects::Value;
+using formats::InputError;
+using formats::Value;
 
 constexpr Amount kMillion = 1'000'000;
 constexpr const char* kVgpuNumber = "volcano.sh/vgpu-number";
@@ -50,7 +50,8 @@ void add_request(const Value& annotations, DeviceChoice conditional_rule, Shared
   if (wants_mig && conditional_rule.millionths > 0)
     mode.reject("a MIG partition is asked for by its memory, not as a part of a card");
   if (mode || !conditional_rule.amounts.contains(std::string(kMemory)))
-    conditional_rule.attributes.push_back({"mode", wants_mig ? Operator::In : Operator::NotIn, {kMigMode}});
+    conditional_rule.attributes.push_back(
+        {"mode", wants_mig ? Operator::In : Operator::NotIn, {kMigMode}});
   gpus.devices.requests.push_back({std::move(conditional_rule)});
 }
 
@@ -65,7 +66,8 @@ Amount millionths_of(const DeviceChoice& conditional_rule) {
 }
 
 // Of one card, which costs `whole`.
-CardCharge as_part(const DeviceChoice& conditional_rule, const std::string& resource, Amount whole) {
+CardCharge as_part(const DeviceChoice& conditional_rule, const std::string& resource,
+                   Amount whole) {
   const Amount memory = asked_of(conditional_rule, kMemory);
   return memory > 0 ? CardCharge{resource, CardCharge::Basis::Memory, 1, whole, memory}
                     : CardCharge{resource, CardCharge::Basis::Count, 1,
@@ -156,28 +158,28 @@ void read_vgpu_allocations(const Value& annotations, std::vector<DeviceAllocatio
     const std::vector<std::string> fields = absl::StrSplit(entry, ',');
     if (fields.size() != 4) annotations[kAllocationsAnnotation].reject("cannot be read");
     allocations.push_back({kVgpu,
-                      fields[0],
-                      {{std::string(kMemory), whole_in(fields[2], "memory")},
-                       {"cores", whole_in(fields[3], "cores")}}});
+                           fields[0],
+                           {{std::string(kMemory), whole_in(fields[2], "memory")},
+                            {"cores", whole_in(fields[3], "cores")}}});
   }
 }
 
-Annotations write_vgpu_allocations(const std::vector<DeviceAllocation>& allocations, size_t containers,
-                              const std::string& node, Time now) {
+Annotations write_vgpu_allocations(const std::vector<DeviceAllocation>& allocations,
+                                   size_t containers, const std::string& node, Time now) {
   std::vector<std::string> lists(containers);
   for (const DeviceAllocation& allocated : allocations) {
     for (size_t index = 0; index < containers; ++index) {
       if (allocated.choice != fmt::format("{}/{}", kVgpu, index)) continue;
       lists[index] +=
-          fmt::format("{},NVIDIA,{},{}:", allocated.device, allocated.amounts.at(std::string(kMemory)),
-                      allocated.amounts.at("cores"));
+          fmt::format("{},NVIDIA,{},{}:", allocated.device,
+                      allocated.amounts.at(std::string(kMemory)), allocated.amounts.at("cores"));
     }
   }
   if (lists == std::vector<std::string>(containers)) return {};
   const std::string list = fmt::format("{}", fmt::join(lists, ";"));
   const std::string seconds =
       std::to_string(std::chrono::floor<std::chrono::seconds>(now).time_since_epoch().count());
-  return {{kAllocationsAnnotation, list},         {"volcano.sh/devices-to-allocate", list},
+  return {{kAllocationsAnnotation, list},    {"volcano.sh/devices-to-allocate", list},
           {"volcano.sh/vgpu-node", node},    {"volcano.sh/vgpu-time", seconds},
           {"volcano.sh/bind-time", seconds}, {"volcano.sh/bind-phase", "allocating"}};
 }

@@ -10,8 +10,8 @@
 
 namespace muster::dialects {
 
-CopyOnWrite<UnallocatedVgpus> decode_unallocated_vgpus(const objects::Value& annotations) {
-  const objects::Value devices = annotations["volcano.sh/devices-to-allocate"];
+CopyOnWrite<UnallocatedVgpus> decode_unallocated_vgpus(const formats::Value& annotations) {
+  const formats::Value devices = annotations["volcano.sh/devices-to-allocate"];
   // The separators between containers stay when all is allocated. Only a device has commas.
   if (!devices || !absl::StrContains(devices.text(), ',')) return {};
   UnallocatedVgpus vgpus{annotations["volcano.sh/vgpu-node"].text()};
@@ -24,8 +24,9 @@ CopyOnWrite<UnallocatedVgpus> decode_unallocated_vgpus(const objects::Value& ann
 }
 
 bool has_vgpus(const std::vector<DeviceAllocation>& allocations) {
-  return std::ranges::any_of(allocations,
-                             [](const DeviceAllocation& allocated) { return allocated.choice.starts_with(kVgpu); });
+  return std::ranges::any_of(allocations, [](const DeviceAllocation& allocated) {
+    return allocated.choice.starts_with(kVgpu);
+  });
 }
 
 }  // namespace muster::dialects

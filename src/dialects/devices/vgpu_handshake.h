@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "model/boxed.h"
+#include "formats/value.h"
+#include "model/copy_on_write.h"
 #include "model/device.h"
 #include "model/time.h"
-#include "objects/value.h"
 
 // A kubelet does not tell Volcano's vGPU plugin which pod it allocates for. Among the pods that
 // name its node and have devices left to allocate, the plugin takes the one with the lowest time,
@@ -26,7 +26,7 @@ struct UnallocatedVgpus {
 };
 
 // Nothing if the pod has no devices left to allocate.
-CopyOnWrite<UnallocatedVgpus> decode_unallocated_vgpus(const objects::Value& annotations);
+CopyOnWrite<UnallocatedVgpus> decode_unallocated_vgpus(const formats::Value& annotations);
 
 // Whether the plugin has a part in any of them.
 bool has_vgpus(const std::vector<DeviceAllocation>& allocations);

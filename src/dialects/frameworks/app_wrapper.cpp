@@ -5,14 +5,14 @@
 #include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
+#include "dialects/core/job.h"
 #include "dialects/fields.h"
 #include "dialects/frameworks/builders.h"
-#include "dialects/job.h"
 
 namespace muster::dialects {
 namespace {
 
-using objects::Value;
+using formats::Value;
 
 Role role_at(const FieldRef& pod_template, int pods) {
   Role role{.name = {},
@@ -28,7 +28,7 @@ Role role_at(const FieldRef& pod_template, int pods) {
 
 Role role_of_job(const FieldRef& object) {
   const Job job = decode_job_template(object.value, {});
-  if (!job.error.empty()) throw objects::InputError(job.error);
+  if (!job.error.empty()) throw formats::InputError(job.error);
   Role role = role_at(FieldPath("spec.template").find({object, object}), 1);
   role.minimum = role.size = static_cast<int>(job.pods_when_running(0));
   role.completions = job.completions.value_or(role.size);

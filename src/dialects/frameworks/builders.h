@@ -4,7 +4,7 @@
 
 #include <boost/json/value.hpp>
 
-#include "dialects/frameworks/framework.h"
+#include "dialects/frameworks/framework_job.h"
 
 // Templates that an object does not hold as such. All throw InputError.
 namespace muster::dialects {

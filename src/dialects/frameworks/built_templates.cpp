@@ -2,18 +2,18 @@
 #include <boost/json/serialize.hpp>
 
 #include "dialects/frameworks/builders.h"
-#include "dialects/frameworks/json_edits.h"
 #include "dialects/frameworks/valid_template.h"
+#include "dialects/json_edits.h"
 
 namespace muster::dialects {
 namespace {
 
 namespace json = boost::json;
-using objects::Value;
+using formats::Value;
 
 // Admission is likely to ask of the followers what it asked of their driver.
 void inherit_from_driver(const std::string& source, json::value& pod_template) {
-  objects::JsonParser parser;
+  formats::JsonParser parser;
   const Value spec = parser.parse(source)["spec"];
   for (const char* key : {"tolerations", "serviceAccountName", "securityContext"})
     mapping_at(pod_template, {"spec"})[key] = copy_of(spec[key]);
@@ -27,13 +27,13 @@ void inherit_from_driver(const std::string& source, json::value& pod_template) {
 
 PodTemplate decode_built(json::value pod_template) {
   complete_template(pod_template);
-  objects::JsonParser parser;
+  formats::JsonParser parser;
   return decode_pod_template(parser.parse(json::serialize(pod_template)));
 }
 
 void build_template(TemplateBuilder builder, const PathContext& context, Role& role) {
   builder == TemplateBuilder::Spark ? build_spark_role(context.top, role)
-                            : build_flink_role(context.top, role);
+                                    : build_flink_role(context.top, role);
   role.completions = role.minimum = role.replicas;
 }
 

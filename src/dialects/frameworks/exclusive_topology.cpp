@@ -4,12 +4,12 @@
 
 #include <fmt/format.h>
 
-#include "dialects/frameworks/framework.h"
+#include "dialects/frameworks/framework_job.h"
 
 namespace muster::dialects {
 namespace {
 
-using objects::Value;
+using formats::Value;
 
 // A replicated job's annotation overrides the JobSet's, and either overrides the pod template's.
 void read_job_exclusive_topology(const PathContext& context, ExclusiveTopology& exclusive) {
@@ -35,7 +35,8 @@ void add_exclusive_slice(const std::string& level, int size, TopologyRequest& to
   std::erase_if(topology.slices,
                 [&](const SliceRequest& own) { return own.level == level && own.size <= size; });
   topology.any_label = true;
-  const auto place = std::ranges::lower_bound(topology.slices, size, std::greater(), &SliceRequest::size);
+  const auto place =
+      std::ranges::lower_bound(topology.slices, size, std::greater(), &SliceRequest::size);
   topology.slices.insert(place, {level, size, true});
 }
 
@@ -54,7 +55,8 @@ InterPodTerm exclusive_term(const GroupLabels& group, const std::string& level) 
 }
 
 // A term that says more than the webhook's does is the user's own.
-bool fold_terms_of(const GroupLabels& group, const Labels& labels, std::vector<InterPodTerm>& terms) {
+bool fold_terms_of(const GroupLabels& group, const Labels& labels,
+                   std::vector<InterPodTerm>& terms) {
   const std::string* own = labels.find(group.key);
   if (!own || !labels.find(group.index)) return false;
   const std::string key(group.key);
@@ -101,14 +103,15 @@ void read_exclusive_topology(const JobKind& kind, const PathContext& context, Ro
 }
 
 bool awaits_first_pod(const Role& role, int position) {
-  return role.exclusive_topology.owner == ExclusiveTopology::OwnerKind::JobSet && !role.exclusive_topology.level.empty() &&
-         position % std::max(1, role.size) != 0;
+  return role.exclusive_topology.owner == ExclusiveTopology::OwnerKind::JobSet &&
+         !role.exclusive_topology.level.empty() && position % std::max(1, role.size) != 0;
 }
 
 int exclusive_group_size(const Role& role) {
   const ExclusiveTopology& exclusive = role.exclusive_topology;
   if (!exclusive.sub_group_level.empty()) return exclusive.sub_group_size;
-  const bool is_per_job = exclusive.owner == ExclusiveTopology::OwnerKind::JobSet && exclusive.is_set();
+  const bool is_per_job =
+      exclusive.owner == ExclusiveTopology::OwnerKind::JobSet && exclusive.is_set();
   return is_per_job ? std::max(1, role.size) : INT32_MAX;
 }
 
@@ -152,7 +155,8 @@ void add_exclusive_terms(const ExclusiveTopology& exclusive, PodShape& shape) {
     shape.inter_pod_terms.push_back(
         exclusive_term(is_job ? kJobOfSet : kLeaderWorkerGroup, exclusive.level));
   if (!exclusive.sub_group_level.empty())
-    shape.inter_pod_terms.push_back(exclusive_term(kLeaderWorkerSubGroup, exclusive.sub_group_level));
+    shape.inter_pod_terms.push_back(
+        exclusive_term(kLeaderWorkerSubGroup, exclusive.sub_group_level));
 }
 
 std::optional<PodShape> fold_exclusive_terms(const PodProfile& pod) {

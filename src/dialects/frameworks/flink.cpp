@@ -10,14 +10,14 @@
 
 #include "dialects/fields.h"
 #include "dialects/frameworks/builders.h"
-#include "dialects/frameworks/json_edits.h"
 #include "dialects/frameworks/properties.h"
+#include "dialects/json_edits.h"
 
 namespace muster::dialects {
 namespace {
 
 namespace json = boost::json;
-using objects::Value;
+using formats::Value;
 
 constexpr std::string_view kFlinkContainer = "flink-main-container";
 
@@ -139,7 +139,7 @@ class FlinkRole {
     for (const auto& [vertex, text] : overrides.as_object()) {
       int tasks = 0;
       if (!absl::SimpleAtoi(text.as_string().c_str(), &tasks) || tasks > kMaxWorkloadPods)
-        throw objects::InputError(fmt::format("{}: {} has no parallelism", key, vertex));
+        throw formats::InputError(fmt::format("{}: {} has no parallelism", key, vertex));
       most = std::max(most, tasks);
     }
     return most > 0 ? most : decode_int32(spec_["job"]["parallelism"], 1, kMaxWorkloadPods, 1);

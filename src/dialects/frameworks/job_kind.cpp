@@ -7,13 +7,13 @@
 #include <fmt/format.h>
 
 #include "dialects/fields.h"
-#include "objects/documents.h"
+#include "formats/documents.h"
 
 namespace muster::dialects {
 namespace {
 
-using objects::InputError;
-using objects::Value;
+using formats::InputError;
+using formats::Value;
 
 void expect(const Value& map, std::initializer_list<std::string_view> known) {
   for (const std::string& field : fields_other_than(map, known)) {
@@ -32,7 +32,9 @@ Type parse(const Value& field, const Text& text) {
 }
 
 FieldPath path_in(const Value& field) { return parse<FieldPath>(field, field.text()); }
-CountRule count_in(const Value& field) { return parse<CountRule>(field, decode_one_or_more(field)); }
+CountRule count_in(const Value& field) {
+  return parse<CountRule>(field, decode_one_or_more(field));
+}
 
 template <typename Type>
 std::vector<Type> list_in(const Value& field) {
@@ -59,9 +61,9 @@ std::string resources_in(const Value& resources) {
 
 ContainerRule decode_container(const Value& container) {
   expect(container, {"name", "when", "resources", "resourcesFrom", "imageFrom"});
-  return {name_in(container, "name", container["name"].text()), list_in<FieldTest>(container["when"]),
-          resources_in(container["resources"]), path_in(container["resourcesFrom"]),
-          path_in(container["imageFrom"])};
+  return {name_in(container, "name", container["name"].text()),
+          list_in<FieldTest>(container["when"]), resources_in(container["resources"]),
+          path_in(container["resourcesFrom"]), path_in(container["imageFrom"])};
 }
 
 std::vector<ContainerRule> decode_containers(const Value& role) {
@@ -91,8 +93,8 @@ RoleRule decode_role(const Value& role) {
           .when = list_in<FieldTest>(role["when"]),
           .name = role["name"].text(),
           .name_from = path_in(role["nameFrom"]),
-          .templates =
-              role["template"] ? list_in<FieldPath>(role["template"]) : std::vector{FieldPath("template")},
+          .templates = role["template"] ? list_in<FieldPath>(role["template"])
+                                        : std::vector{FieldPath("template")},
           .replicas = count_in(role["replicas"]),
           .less = decode_int32(role["less"], 0, kMaxWorkloadPods, 0),
           .size = count_in(role["size"]),
@@ -151,7 +153,8 @@ void decode_api(const Value& description, JobKind& kind) {
 }
 
 void check(const JobKind& kind) {
-  const bool lists_roles = kind.builder == TemplateBuilder::None || kind.builder == TemplateBuilder::Spark ||
+  const bool lists_roles = kind.builder == TemplateBuilder::None ||
+                           kind.builder == TemplateBuilder::Spark ||
                            kind.builder == TemplateBuilder::Flink;
   if (lists_roles && kind.roles.empty()) throw InputError("roles is missing");
   if (kind.found_by_label && kind.name_label.empty())
@@ -164,9 +167,9 @@ void check(const JobKind& kind) {
 
 std::vector<std::shared_ptr<const JobKind>> read_built_in() {
   std::vector<std::shared_ptr<const JobKind>> kinds;
-  objects::read_documents(
+  formats::read_documents(
       built_in_descriptions(), "deploy/kinds",
-      [&](const Value& description, const objects::Origin& /*origin*/) {
+      [&](const Value& description, const formats::Origin& /*origin*/) {
         kinds.push_back(std::make_shared<JobKind>(decode_job_kind(description)));
       });
   return kinds;
@@ -183,18 +186,18 @@ JobKind decode_job_kind(const Value& description) {
           "fixedPodNames", "subGroups", "resumesParts",  "endsIf",    "resizesIf"});
   JobKind kind{
       .builder = decode_choice<TemplateBuilder>(description, "builder",
-                                        {{"", TemplateBuilder::None},
-                                         {"Spark", TemplateBuilder::Spark},
-                                         {"Flink", TemplateBuilder::Flink},
-                                         {"TrainJob", TemplateBuilder::TrainJob},
-                                         {"AppWrapper", TemplateBuilder::AppWrapper},
-                                         {"Volcano", TemplateBuilder::Volcano}}),
+                                                {{"", TemplateBuilder::None},
+                                                 {"Spark", TemplateBuilder::Spark},
+                                                 {"Flink", TemplateBuilder::Flink},
+                                                 {"TrainJob", TemplateBuilder::TrainJob},
+                                                 {"AppWrapper", TemplateBuilder::AppWrapper},
+                                                 {"Volcano", TemplateBuilder::Volcano}}),
       .gang = decode_choice<GangMode>(description, "gang",
-                                  {{"", GangMode::Whole},
-                                   {"Whole", GangMode::Whole},
-                                   {"PerReplica", GangMode::PerReplica},
-                                   {"IfQueued", GangMode::IfQueued},
-                                   {"None", GangMode::None}}),
+                                      {{"", GangMode::Whole},
+                                       {"Whole", GangMode::Whole},
+                                       {"PerReplica", GangMode::PerReplica},
+                                       {"IfQueued", GangMode::IfQueued},
+                                       {"None", GangMode::None}}),
       .gangs = count_in(description["gangs"]),
       .gang_label = description["gangLabel"].text(),
       .suspend = list_in<FieldPath>(description["suspend"]),
@@ -226,7 +229,7 @@ JobKind decode_job_kind(const Value& description) {
 JobKinds::JobKinds(const Settings& settings) {
   static const std::vector<std::shared_ptr<const JobKind>> built_in = read_built_in();
   all_ = built_in;
-  objects::JsonParser parser;
+  formats::JsonParser parser;
   for (const std::string& description : settings.job_kinds) {
     auto kind = std::make_shared<JobKind>(decode_job_kind(parser.parse(description)));
     std::erase_if(all_, [&](const auto& other) { return other->api->type == kind->api->type; });

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "dialects/frameworks/path.h"
+#include "dialects/frameworks/field_path.h"
 #include "model/settings.h"
 
 // The description of a kind of workload. docs/kinds.md explains each field.
@@ -16,8 +16,8 @@ namespace muster::dialects {
 struct ContainerRule {
   std::string name = {};
   std::vector<FieldTest> when = {};
-  std::string resources = {};  // as JSON
-  FieldPath resources_from = {};    // which replace those, if the object has them
+  std::string resources = {};     // as JSON
+  FieldPath resources_from = {};  // which replace those, if the object has them
   FieldPath image_from = {};
   bool is_init = false;
 };
@@ -94,7 +94,7 @@ struct JobKind {
 };
 
 // Throws InputError.
-JobKind decode_job_kind(const objects::Value& description);
+JobKind decode_job_kind(const formats::Value& description);
 
 // The built-in kinds and the administrator's, which replace those of the same name and group.
 class JobKinds {

@@ -5,7 +5,7 @@
 
 #include <boost/json/serialize.hpp>
 
-#include "dialects/frameworks/json_edits.h"
+#include "dialects/json_edits.h"
 
 namespace muster::dialects {
 namespace {
@@ -18,9 +18,9 @@ bool is_added(const ContainerRule& rule, const PathContext& context) {
 
 json::object container_from(const ContainerRule& rule, const PathContext& context,
                             const std::string& usual_image) {
-  objects::JsonParser parser;
-  const objects::Value own = rule.resources_from.find(context).value;
-  const objects::Value image = rule.image_from.find(context).value;
+  formats::JsonParser parser;
+  const formats::Value own = rule.resources_from.find(context).value;
+  const formats::Value image = rule.image_from.find(context).value;
   return {{"name", rule.name},
           {"image", image ? image.text() : usual_image},
           {"resources", copy_of(own ? own : parser.parse(rule.resources))}};
@@ -28,7 +28,7 @@ json::object container_from(const ContainerRule& rule, const PathContext& contex
 
 void replace_template(const json::value& pod_template, Role& role) {
   const Resources stated = role.pods.shape ? role.pods.shape->requests : Resources{};
-  objects::JsonParser parser;
+  formats::JsonParser parser;
   role.pods = decode_pod_template(parser.parse(json::serialize(pod_template)), role.size);
   for (const auto& [resource, amount] : role.pods.shape->requests) {
     if (stated[resource] == 0 && resource != kPods) role.implied_resources.push_back(resource);
@@ -37,7 +37,7 @@ void replace_template(const json::value& pod_template, Role& role) {
 
 }  // namespace
 
-void read_template_or_default(const objects::Value& stated, const ContainerRule& rule,
+void read_template_or_default(const formats::Value& stated, const ContainerRule& rule,
                               const PathContext& context, Role& role) {
   json::value pod_template;
   json::object& spec = mapping_at(pod_template, {"spec"});
@@ -56,9 +56,9 @@ void add_containers(const RoleRule& rule, const PathContext& context, Role& role
   if (std::ranges::none_of(rule.containers, applies) || !role.pods.common->error.empty() ||
       !role.pods.source)
     return;
-  objects::JsonParser parser;
-  const objects::Value source = parser.parse(*role.pods.source);
-  const objects::Value stated = source["spec"];
+  formats::JsonParser parser;
+  const formats::Value source = parser.parse(*role.pods.source);
+  const formats::Value stated = source["spec"];
   const std::string image = stated["containers"].items().at(0)["image"].text();
   json::value pod_template = copy_of(source);
   for (const ContainerRule& container : rule.containers) {

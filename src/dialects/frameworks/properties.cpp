@@ -9,7 +9,7 @@
 
 namespace muster::dialects {
 
-using objects::Value;
+using formats::Value;
 
 Properties::Properties(const Value& mapping) { add("", mapping); }
 

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "formats/value.h"
 #include "model/resources.h"
-#include "objects/value.h"
 
 // Settings as the programs of the JVM take them.
 namespace muster::dialects {
@@ -19,27 +19,27 @@ inline constexpr Amount kMebibyte = Amount{1} << 20;
 // Values by dotted name, in which `a: {b: 1}` is `a.b: 1`. They live as long as their document.
 class Properties {
  public:
-  using Entry = std::pair<std::string, objects::Value>;
+  using Entry = std::pair<std::string, formats::Value>;
 
   // Throws InputError.
-  explicit Properties(const objects::Value& mapping);
+  explicit Properties(const formats::Value& mapping);
 
-  objects::Value operator[](const std::string& name) const;
+  formats::Value operator[](const std::string& name) const;
   // Those whose names begin so, by the rest of their names.
   std::vector<Entry> under(const std::string& prefix) const;
 
  private:
-  void add(const std::string& prefix, const objects::Value& mapping);
+  void add(const std::string& prefix, const formats::Value& mapping);
 
-  std::map<std::string, objects::Value> values_;
+  std::map<std::string, formats::Value> values_;
 };
 
 // The first that is present.
-objects::Value first_present(std::initializer_list<objects::Value> choices);
+formats::Value first_present(std::initializer_list<formats::Value> choices);
 
 // A whole number with a unit, in bytes: "512m" and "512 MB" are both 512 MiB.
 std::optional<Amount> parse_jvm_size(std::string text, Amount bare_unit);
 
-[[noreturn]] void reject_size(const objects::Value& size);
+[[noreturn]] void reject_size(const formats::Value& size);
 
 }  // namespace muster::dialects

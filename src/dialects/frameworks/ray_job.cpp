@@ -7,7 +7,7 @@
 
 namespace muster::dialects {
 
-using objects::Value;
+using formats::Value;
 
 bool deletes_ray_workers(const Value& ray_job) {
   const Value strategy = ray_job["spec"]["deletionStrategy"];

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "objects/value.h"
+#include "formats/value.h"
 
 namespace muster::dialects {
 
 // Whether the `deletionStrategy` of a RayJob that has ended removes its workers, for the way in
 // which it ended. Throws InputError.
-bool deletes_ray_workers(const objects::Value& ray_job);
+bool deletes_ray_workers(const formats::Value& ray_job);
 
 }  // namespace muster::dialects

@@ -8,14 +8,14 @@
 
 #include "dialects/fields.h"
 #include "dialects/frameworks/builders.h"
-#include "dialects/frameworks/json_edits.h"
 #include "dialects/frameworks/properties.h"
+#include "dialects/json_edits.h"
 
 namespace muster::dialects {
 namespace {
 
 namespace json = boost::json;
-using objects::Value;
+using formats::Value;
 
 // Spark counts in whole MiB.
 Amount decode_spark_size(const Value& size, Amount absent, Amount bare_unit = kMebibyte) {

@@ -55,7 +55,8 @@ void divide_into_sub_groups(const SubGroupRule& rule, const PathContext& context
         fmt::format("its size, {}, cannot be divided into sub-groups of {}", workers + 1, *size);
     return;
   }
-  const bool is_exclusive = roles[0].exclusive_topology.owner == ExclusiveTopology::OwnerKind::LeaderWorkerSet;
+  const bool is_exclusive =
+      roles[0].exclusive_topology.owner == ExclusiveTopology::OwnerKind::LeaderWorkerSet;
   if (is_exclusive)
     number_sub_groups(std::span(roles).subspan(excludes_leader ? 1 : 0), workers + 1, *size, level);
   // Of several sub-groups, each is a TPU slice, which a leader without TPUs stays out of.

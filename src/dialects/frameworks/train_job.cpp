@@ -6,14 +6,14 @@
 #include <fmt/format.h>
 
 #include "dialects/fields.h"
-#include "dialects/frameworks/framework.h"
-#include "dialects/frameworks/json_edits.h"
+#include "dialects/frameworks/framework_job.h"
+#include "dialects/json_edits.h"
 
 namespace muster::dialects {
 namespace {
 
 namespace json = boost::json;
-using objects::Value;
+using formats::Value;
 
 // The name of the Job that trains, and of the container that does.
 constexpr std::string_view kTrainerNode = "node";
@@ -88,7 +88,7 @@ void apply_overrides(const Value& overrides, const std::string& job, json::value
 std::string render_job_set(const Value& spec, const Value& runtime) {
   const std::vector<Value> jobs = runtime["template"]["spec"]["replicatedJobs"].items();
   if (jobs.size() > kMaxRoles)
-    throw objects::InputError(fmt::format("has over {} roles", kMaxRoles));
+    throw formats::InputError(fmt::format("has over {} roles", kMaxRoles));
   const TrainerPolicy policy(spec["trainer"], runtime["mlPolicy"], jobs);
   json::value job_set = copy_of(runtime["template"]);
   json::array& rendered = mapping_at(job_set, {"spec"})["replicatedJobs"].emplace_array();

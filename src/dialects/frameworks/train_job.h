@@ -2,12 +2,12 @@
 
 #include <string>
 
-#include "objects/value.h"
+#include "formats/value.h"
 
 namespace muster::dialects {
 
 // The JobSet that Kubeflow Trainer makes of a TrainJob's spec and its runtime's, as JSON. Throws
 // InputError.
-std::string render_job_set(const objects::Value& spec, const objects::Value& runtime);
+std::string render_job_set(const formats::Value& spec, const formats::Value& runtime);
 
 }  // namespace muster::dialects

@@ -7,7 +7,7 @@
 #include <boost/json/serialize.hpp>
 #include <fmt/format.h>
 
-#include "dialects/frameworks/json_edits.h"
+#include "dialects/json_edits.h"
 
 namespace muster::dialects {
 namespace {

@@ -7,8 +7,8 @@
 namespace muster::dialects::grove {
 namespace {
 
-using objects::InputError;
-using objects::Value;
+using formats::InputError;
+using formats::Value;
 
 constexpr size_t kMaxPodGroups = 1024;
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "dialects/pod.h"
+#include "dialects/core/pod.h"
 #include "model/workload.h"
 
 // Grove's PodGang: the roles of a service, each with a minimum, and the domains that they share.
@@ -24,6 +24,6 @@ struct PodGang {
 };
 
 // Throws InputError.
-PodGang decode_pod_gang(const objects::Value& spec);
+PodGang decode_pod_gang(const formats::Value& spec);
 
 }  // namespace muster::dialects::grove

@@ -9,7 +9,7 @@
 namespace muster::dialects {
 namespace {
 
-using objects::Value;
+using formats::Value;
 
 std::string nodes_field(const ExtenderNodes& nodes, bool only_names) {
   std::vector<std::string> items;
@@ -51,7 +51,7 @@ std::string encode_filter_result(ExtenderNodes nodes,
 
 std::map<std::string, std::string> decode_failed_nodes(const Value& result) {
   if (const std::string error = result["Error"].text(); !error.empty())
-    throw objects::InputError(error);
+    throw formats::InputError(error);
   std::map<std::string, std::string> failed;
   for (const char* list : {"FailedNodes", "FailedAndUnresolvableNodes"}) {
     for (const Value& node : result[list].fields()) failed[std::string(node.key())] = node.text();

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "objects/value.h"
+#include "formats/value.h"
 
 // kube-scheduler's extender protocol, for both of its ends. The decoders throw InputError.
 namespace muster::dialects {
@@ -15,16 +15,16 @@ inline constexpr int kBestExtenderScore = 10;
 using ExtenderNodes = std::map<std::string, std::string>;
 
 // Of a request, or of the answer to a filter.
-ExtenderNodes decode_extender_nodes(const objects::Value& message);
+ExtenderNodes decode_extender_nodes(const formats::Value& message);
 std::string encode_extender_request(const std::string& pod, const ExtenderNodes& nodes,
                                     bool only_names);
 
 // `failed` has the reason for each node that does not pass.
 std::string encode_filter_result(ExtenderNodes nodes,
                                  const std::map<std::string, std::string>& failed, bool only_names);
-std::map<std::string, std::string> decode_failed_nodes(const objects::Value& result);
+std::map<std::string, std::string> decode_failed_nodes(const formats::Value& result);
 
 std::string encode_priorities(const std::map<std::string, int>& scores);
-std::map<std::string, int> decode_priorities(const objects::Value& list);
+std::map<std::string, int> decode_priorities(const formats::Value& list);
 
 }  // namespace muster::dialects

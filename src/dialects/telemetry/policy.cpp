@@ -11,8 +11,8 @@
 namespace muster::dialects {
 namespace {
 
-using objects::InputError;
-using objects::Value;
+using formats::InputError;
+using formats::Value;
 
 constexpr size_t kMaxRules = 32;
 
@@ -58,9 +58,9 @@ void check_shared_keys(const PolicyStrategy& strategy) {
 
 PolicyStrategy decode_strategy(const Value& fields) {
   try {
-    PolicyStrategy strategy{.needs_all =
-                          decode_choice<bool>(fields, "logicalOperator",
-                                              {{"", false}, {"anyOf", false}, {"allOf", true}})};
+    PolicyStrategy strategy{
+        .needs_all = decode_choice<bool>(fields, "logicalOperator",
+                                         {{"", false}, {"anyOf", false}, {"allOf", true}})};
     if (fields["rules"].items().size() > kMaxRules)
       throw InputError(fmt::format("it has over {} rules", kMaxRules));
     for (const Value& rule : fields["rules"].items())
@@ -78,7 +78,8 @@ void decode_options(const Value& annotations, TelemetryPolicy::Spec& spec) {
   spec.falls_back = annotations["muster.dev/fallback"].boolean().value_or(false);
   spec.is_cluster_wide = annotations["muster.dev/cluster-wide"].boolean().value_or(false);
   spec.move_after = decode_duration(annotations["muster.dev/move-after"]).value_or(spec.move_after);
-  spec.clear_after = decode_duration(annotations["muster.dev/clear-after"]).value_or(spec.clear_after);
+  spec.clear_after =
+      decode_duration(annotations["muster.dev/clear-after"]).value_or(spec.clear_after);
 }
 
 }  // namespace
@@ -98,7 +99,7 @@ TelemetryPolicy decode_telemetry_policy(const Value& object) {
   TelemetryPolicy::Spec& spec = policy.spec;
   const auto read = [&](const char* name, PolicyStrategy& strategy) {
     capture_error(policy.error,
-                 [&] { strategy = decode_strategy(object["spec"]["strategies"][name]); });
+                  [&] { strategy = decode_strategy(object["spec"]["strategies"][name]); });
   };
   read("dontschedule", spec.dont_schedule);
   read("scheduleonmetric", spec.schedule_on_metric);

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "dialects/object.h"
+#include "dialects/object_meta.h"
 #include "model/labels.h"
 
 // Intel's TASPolicy.
@@ -74,7 +74,7 @@ struct TelemetryPolicy {
 };
 
 // Throws InputError only for an object without a name.
-TelemetryPolicy decode_telemetry_policy(const objects::Value& object);
+TelemetryPolicy decode_telemetry_policy(const formats::Value& object);
 bool is_label_value(const std::string& text);
 
 }  // namespace muster::dialects

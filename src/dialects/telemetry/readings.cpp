@@ -10,7 +10,7 @@
 namespace muster::dialects {
 namespace {
 
-using objects::Value;
+using formats::Value;
 
 // A number, or a quantity such as 71500m. Nothing for what is not finite.
 std::optional<double> finite_value(const std::string& text) {
@@ -39,9 +39,9 @@ void add_sample(MetricReadings& readings, const std::string& node, const std::st
 }  // namespace
 
 MetricReadings decode_prometheus_reply(std::string metric, const Value& reply,
-                                 const std::vector<std::string>& node_labels) {
+                                       const std::vector<std::string>& node_labels) {
   if (reply["data"]["resultType"].text() != "vector")
-    throw objects::InputError("the query does not give a vector");
+    throw formats::InputError("the query does not give a vector");
   MetricReadings readings{std::move(metric)};
   for (const Value& series : reply["data"]["result"].items()) {
     const Value labels = series["metric"];
@@ -70,7 +70,7 @@ MetricReadings decode_metric_list(std::string metric, const Value& list, Time ol
 
 std::map<std::string, MetricSamples> decode_stated_metrics(const std::string& json) {
   std::map<std::string, MetricSamples> metrics;
-  objects::JsonParser parser;
+  formats::JsonParser parser;
   for (const Value& field : parser.parse(json).fields()) {
     MetricSamples samples;
     int card = field.is_array() ? 0 : -1;

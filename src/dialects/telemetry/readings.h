@@ -7,8 +7,8 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
 
+#include "formats/value.h"
 #include "model/time.h"
-#include "objects/value.h"
 
 // The values of metrics. The decoders throw InputError.
 namespace muster::dialects {
@@ -30,10 +30,10 @@ struct MetricReadings {
 };
 
 // The first of `node_labels` that a series has names its node.
-MetricReadings decode_prometheus_reply(std::string metric, const objects::Value& reply,
-                                 const std::vector<std::string>& node_labels);
+MetricReadings decode_prometheus_reply(std::string metric, const formats::Value& reply,
+                                       const std::vector<std::string>& node_labels);
 // Values from before `oldest` are left out.
-MetricReadings decode_metric_list(std::string metric, const objects::Value& list, Time oldest);
+MetricReadings decode_metric_list(std::string metric, const formats::Value& list, Time oldest);
 // A simulated node's annotation: by metric, a number or a list with one for each card.
 std::map<std::string, MetricSamples> decode_stated_metrics(const std::string& json);
 

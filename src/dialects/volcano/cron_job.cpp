@@ -4,14 +4,14 @@
 #include <fmt/format.h>
 
 #include "dialects/fields.h"
-#include "dialects/frameworks/json_edits.h"
+#include "dialects/json_edits.h"
 #include "dialects/volcano/job.h"
 
 namespace muster::dialects::volcano {
 namespace {
 
-using objects::InputError;
-using objects::Value;
+using formats::InputError;
+using formats::Value;
 
 // The names of its Jobs have up to eleven characters more, and must fit in a label.
 constexpr size_t kLongestCronName = 52;

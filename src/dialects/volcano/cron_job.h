@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "dialects/cron_job.h"
+#include "dialects/core/cron_job.h"
 
 namespace muster::dialects::volcano {
 
@@ -30,7 +30,7 @@ struct VolcanoCronJob {
 };
 
 // Throws InputError only for an object without a name.
-VolcanoCronJob decode_cron_job(const objects::Value& object);
+VolcanoCronJob decode_cron_job(const formats::Value& object);
 std::string encode_cron_status(const CronStatus& status, const std::string& ns);
 
 }  // namespace muster::dialects::volcano

@@ -5,7 +5,7 @@
 namespace muster::dialects::volcano {
 namespace {
 
-using objects::Value;
+using formats::Value;
 
 constexpr size_t kMaxPolicies = 64;
 
@@ -49,10 +49,11 @@ GroupOptions decode_group_options(const Value& object) {
   const Value spec = object["spec"];
   const Value annotations = object["metadata"]["annotations"];
   const Value wait = annotations["volcano.sh/sla-waiting-time"];
-  GroupOptions constraints{.queue = spec["queue"].text(),
-                   .min_resources = decode_resources(spec["minResources"]),
-                   .topology = decode_topology(spec["networkTopology"]),
-                   .waiting_time = decode_duration(wait ? wait : annotations["sla-waiting-time"])};
+  GroupOptions constraints{
+      .queue = spec["queue"].text(),
+      .min_resources = decode_resources(spec["minResources"]),
+      .topology = decode_topology(spec["networkTopology"]),
+      .waiting_time = decode_duration(wait ? wait : annotations["sla-waiting-time"])};
   int64_t sum = 0;
   for (const Value& role : spec["minTaskMember"].fields())
     sum += constraints.role_minimums[std::string(role.key())] = decode_count(role, 0, 0);

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/value.h"
 #include "model/workload.h"
-#include "objects/value.h"
 
 // What Volcano's PodGroup says beyond its minimum. All functions throw InputError.
 namespace muster::dialects::volcano {
@@ -41,9 +41,9 @@ struct GroupOptions {
 };
 
 // Takes a PodGroup or a Job.
-GroupOptions decode_group_options(const objects::Value& object);
-TopologyRequest decode_topology(const objects::Value& network_topology);
-TopologyRequest decode_annotated_topology(const objects::Value& annotations);
+GroupOptions decode_group_options(const formats::Value& object);
+TopologyRequest decode_topology(const formats::Value& network_topology);
+TopologyRequest decode_annotated_topology(const formats::Value& annotations);
 // Whether the wish keeps pods close without ever making one wait.
 inline bool is_soft(const TopologyRequest& topology) { return topology.level == kTierPrefix; }
 

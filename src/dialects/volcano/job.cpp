@@ -6,15 +6,15 @@
 #include <fmt/format.h>
 
 #include "dialects/fields.h"
-#include "dialects/frameworks/framework.h"
+#include "dialects/frameworks/framework_job.h"
 #include "dialects/volcano/job_status.h"
 #include "dialects/volcano/job_validation.h"
 
 namespace muster::dialects::volcano {
 namespace {
 
-using objects::InputError;
-using objects::Value;
+using formats::InputError;
+using formats::Value;
 
 int decode_count(const Value& value, int absent) {
   return decode_int32(value, 0, kMaxWorkloadPods, absent);
@@ -39,8 +39,8 @@ std::vector<LifecyclePolicy> decode_policies(const Value& list) {
     const std::optional<JobAction> any_write = action_named(fields["action"].text());
     if (!any_write) fields.reject(fmt::format("\"{}\" is not an action", fields["action"].text()));
     LifecyclePolicy policy{.exit_code = decode_int32(fields["exitCode"], INT32_MIN, INT32_MAX, 0),
-                  .any_write = *any_write,
-                  .timeout = decode_duration(fields["timeout"]).value_or(Duration{})};
+                           .any_write = *any_write,
+                           .timeout = decode_duration(fields["timeout"]).value_or(Duration{})};
     if (!fields["event"].text().empty()) policy.events.push_back(decode_event(fields["event"]));
     for (const Value& event : fields["events"].items())
       policy.events.push_back(decode_event(event));
@@ -74,14 +74,14 @@ void decode_partitions(const Value& fields, TaskSpec& task, Role& role) {
 void add_task(const Value& fields, const Value& spec, VolcanoJob& job, FrameworkJob& framework) {
   const std::string name = fields["name"].text();
   TaskSpec task{.name = !name.empty() ? name : fmt::format("default{}", job.tasks.size()),
-            .replicas = decode_count(fields["replicas"], 0),
-            .max_retry = decode_retries(fields["maxRetry"]),
-            .policies = decode_policies(fields["policies"]),
-            .depends_on = fields["dependsOn"]["name"].texts(),
-            .needs_all = decode_choice<bool>(fields["dependsOn"], "iteration",
-                                             {{"", true}, {"all", true}, {"any", false}}),
-            .hostname = fields["template"]["spec"]["hostname"].text(),
-            .subdomain = fields["template"]["spec"]["subdomain"].text()};
+                .replicas = decode_count(fields["replicas"], 0),
+                .max_retry = decode_retries(fields["maxRetry"]),
+                .policies = decode_policies(fields["policies"]),
+                .depends_on = fields["dependsOn"]["name"].texts(),
+                .needs_all = decode_choice<bool>(fields["dependsOn"], "iteration",
+                                                 {{"", true}, {"all", true}, {"any", false}}),
+                .hostname = fields["template"]["spec"]["hostname"].text(),
+                .subdomain = fields["template"]["spec"]["subdomain"].text()};
   task.minimum = decode_count(fields["minAvailable"], task.replicas);
   if (task.minimum > task.replicas)
     throw InputError(fmt::format("the minAvailable of {} is above its replicas", task.name));

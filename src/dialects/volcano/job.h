@@ -111,9 +111,9 @@ struct VolcanoJob {
 };
 
 // That of a Job with this spec.
-std::string decode_scheduler(const objects::Value& spec);
+std::string decode_scheduler(const formats::Value& spec);
 // Fills in the framework, and notes any problem there.
-void decode_job(const objects::Value& object, FrameworkJob& framework);
+void decode_job(const formats::Value& object, FrameworkJob& framework);
 void set_status(FrameworkJob& framework, VolcanoJobStatus status);
 
 }  // namespace muster::dialects::volcano

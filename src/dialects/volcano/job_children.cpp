@@ -2,14 +2,14 @@
 
 #include <fmt/ranges.h>
 
-#include "dialects/frameworks/json_edits.h"
+#include "dialects/json_edits.h"
 #include "dialects/volcano/plugins.h"
 
 namespace muster::dialects::volcano {
 namespace {
 
 namespace json = boost::json;
-using objects::Value;
+using formats::Value;
 
 json::object metadata_under(const ObjectMeta& owner, std::string_view api_version,
                             std::string_view kind, const std::string& name) {
@@ -43,7 +43,8 @@ std::string claim_name(const Value& volume, const std::string& job, int index) {
 
 // `source` has the Job's metadata and spec.
 ChildManifest job_from(const Value& source, json::object metadata) {
-  ChildManifest job{"batch.volcano.sh/v1alpha1", "jobs", std::string(metadata.at("name").as_string())};
+  ChildManifest job{"batch.volcano.sh/v1alpha1", "jobs",
+                    std::string(metadata.at("name").as_string())};
   job.manifest = json::object{{"apiVersion", job.api_version},
                               {"kind", "Job"},
                               {"metadata", std::move(metadata)},
@@ -60,8 +61,9 @@ std::string pod_name(const std::string& job, const std::string& task, int index)
 
 std::string group_name(const ObjectMeta& job) { return job.name + '-' + job.uid; }
 
-ChildManifest new_child(const FrameworkJob& owner, const std::string& api_version, const std::string& kind,
-                const std::string& plural, const std::string& name) {
+ChildManifest new_child(const FrameworkJob& owner, const std::string& api_version,
+                        const std::string& kind, const std::string& plural,
+                        const std::string& name) {
   return {api_version, plural, name,
           json::object{{"apiVersion", api_version},
                        {"kind", kind},
@@ -73,8 +75,8 @@ JobChildren::JobChildren(const FrameworkJob& framework)
     : framework_(framework), job_(*framework.volcano_job), source_(parser_.parse(job_.source)) {}
 
 ChildManifest JobChildren::group(bool is_admitted) const {
-  ChildManifest group = new_child(framework_, "scheduling.volcano.sh/v1beta1", "PodGroup", "podgroups",
-                          group_name(framework_.metadata));
+  ChildManifest group = new_child(framework_, "scheduling.volcano.sh/v1beta1", "PodGroup",
+                                  "podgroups", group_name(framework_.metadata));
   group.changing_field = "spec";
   inherit(group.manifest, source_["metadata"]);
   mapping_at(group.manifest, {"status"})["phase"] = is_admitted ? "Inqueue" : "Pending";
@@ -111,13 +113,15 @@ ChildManifest JobChildren::pod(size_t task, int index) const {
   const ObjectMeta& owner = framework_.metadata;
   const TaskSpec& own = job_.tasks[task];
   const Value pod_template = source_["spec"]["tasks"].items()[task]["template"];
-  ChildManifest pod = new_child(framework_, "v1", "Pod", "pods", pod_name(owner.name, own.name, index));
+  ChildManifest pod =
+      new_child(framework_, "v1", "Pod", "pods", pod_name(owner.name, own.name, index));
   inherit(pod.manifest, pod_template["metadata"]);
   pod.manifest.as_object()["spec"] = copy_of(pod_template["spec"]);
   for (const char* map : {"labels", "annotations"}) {
     json::object& entries = mapping_at(pod.manifest, {"metadata", map});
     entries["volcano.sh/job-name"] = owner.name;
-    entries["volcano.sh/queue-name"] = job_.group_options.queue.empty() ? kDefaultQueue : job_.group_options.queue;
+    entries["volcano.sh/queue-name"] =
+        job_.group_options.queue.empty() ? kDefaultQueue : job_.group_options.queue;
     entries[kTaskLabel] = own.name;
     entries[kIndexLabel] = std::to_string(index);
     for (const char* key : {"volcano.sh/preemptable", "volcano.sh/cooldown-time"}) {
@@ -165,12 +169,13 @@ void JobChildren::add_volumes(json::value& pod) const {
   }
 }
 
-ChildManifest job_of(const JobFlow& flow, const JobFlow::Step& controller, const JobTemplate& job_template) {
-  objects::JsonParser parser;
+ChildManifest job_of(const JobFlow& flow, const JobFlow::Step& controller,
+                     const JobTemplate& job_template) {
+  formats::JsonParser parser;
   const Value source = parser.parse(job_template.source);
   const std::string prefix = flow.metadata.name + '-';
-  ChildManifest job = job_from(source, metadata_under(flow.metadata, "flow.volcano.sh/v1alpha1", "JobFlow",
-                                              prefix + controller.name));
+  ChildManifest job = job_from(source, metadata_under(flow.metadata, "flow.volcano.sh/v1alpha1",
+                                                      "JobFlow", prefix + controller.name));
   for (const char* map : {"labels", "annotations"}) {
     json::object& entries = mapping_at(job.manifest, {"metadata", map});
     entries["volcano.sh/createdByJobFlow"] = flow.metadata.ns + '.' + flow.metadata.name;
@@ -184,10 +189,10 @@ ChildManifest job_of(const JobFlow& flow, const JobFlow::Step& controller, const
 }
 
 ChildManifest job_of(const VolcanoCronJob& cron, Time scheduled) {
-  objects::JsonParser parser;
+  formats::JsonParser parser;
   ChildManifest job = job_from(parser.parse(cron.job_template),
-                       metadata_under(cron.metadata, "batch.volcano.sh/v1alpha1", "CronJob",
-                                      cron_job_run_name(cron.metadata.name, scheduled)));
+                               metadata_under(cron.metadata, "batch.volcano.sh/v1alpha1", "CronJob",
+                                              cron_job_run_name(cron.metadata.name, scheduled)));
   mapping_at(job.manifest, {"metadata", "annotations"})["volcano.sh/cronjob-scheduled-timestamp"] =
       cron.spec.schedule.format_in_zone(scheduled);
   return job;

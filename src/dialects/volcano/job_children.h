@@ -5,7 +5,7 @@
 
 #include <boost/json/value.hpp>
 
-#include "dialects/frameworks/framework.h"
+#include "dialects/frameworks/framework_job.h"
 #include "dialects/volcano/cron_job.h"
 #include "dialects/volcano/job.h"
 #include "dialects/volcano/objects.h"
@@ -26,8 +26,9 @@ std::string pod_name(const std::string& job, const std::string& task, int index)
 std::string group_name(const ObjectMeta& job);
 
 // With nothing but its kind, name and owner.
-ChildManifest new_child(const FrameworkJob& owner, const std::string& api_version, const std::string& kind,
-                const std::string& plural, const std::string& name);
+ChildManifest new_child(const FrameworkJob& owner, const std::string& api_version,
+                        const std::string& kind, const std::string& plural,
+                        const std::string& name);
 
 class JobChildren {
  public:
@@ -43,12 +44,13 @@ class JobChildren {
 
   const FrameworkJob& framework_;
   const VolcanoJob& job_;
-  objects::JsonParser parser_;
-  objects::Value source_;
+  formats::JsonParser parser_;
+  formats::Value source_;
 };
 
 // Both throw InputError.
-ChildManifest job_of(const JobFlow& flow, const JobFlow::Step& controller, const JobTemplate& job_template);
+ChildManifest job_of(const JobFlow& flow, const JobFlow::Step& controller,
+                     const JobTemplate& job_template);
 ChildManifest job_of(const VolcanoCronJob& cron, Time scheduled);
 
 }  // namespace muster::dialects::volcano

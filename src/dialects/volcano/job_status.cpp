@@ -3,13 +3,13 @@
 #include <boost/json/serialize.hpp>
 
 #include "dialects/fields.h"
-#include "dialects/frameworks/json_edits.h"
+#include "dialects/json_edits.h"
 
 namespace muster::dialects::volcano {
 namespace {
 
 namespace json = boost::json;
-using objects::Value;
+using formats::Value;
 
 // Each in the order of its enum.
 constexpr std::array kEvents = {"*",          "PodFailed",     "PodEvicted",
@@ -40,7 +40,9 @@ int number_in(const Value& value) { return decode_int32(value, 0, INT32_MAX, 0);
 }  // namespace
 
 std::string_view name_of(JobEvent event) { return kEvents.at(static_cast<size_t>(event)); }
-std::string_view name_of(JobAction any_write) { return kActions.at(static_cast<size_t>(any_write)); }
+std::string_view name_of(JobAction any_write) {
+  return kActions.at(static_cast<size_t>(any_write));
+}
 std::string_view name_of(JobPhase phase) { return kPhases.at(static_cast<size_t>(phase)); }
 
 std::optional<JobAction> action_named(std::string_view name) {
@@ -50,9 +52,9 @@ std::optional<JobAction> action_named(std::string_view name) {
 VolcanoJobStatus decode_status(const Value& status) {
   const Value state = status["state"];
   VolcanoJobStatus decoded{phase_in(state["phase"]),        state["reason"].text(),
-                    state["message"].text(),         time_in(state),
-                    number_in(status["version"]),    number_in(status["retryCount"]),
-                    number_in(status["terminating"])};
+                           state["message"].text(),         time_in(state),
+                           number_in(status["version"]),    number_in(status["retryCount"]),
+                           number_in(status["terminating"])};
   for (const Value& task : status["taskStatusCount"].fields()) {
     for (const Value& phase : task["phase"].fields())
       decoded.counts[std::string(task.key())][std::string(phase.key())] = number_in(phase);

@@ -5,7 +5,7 @@
 namespace muster::dialects::volcano {
 
 // Throws InputError.
-VolcanoJobStatus decode_status(const objects::Value& status);
+VolcanoJobStatus decode_status(const formats::Value& status);
 std::string encode_status(const VolcanoJob& job, const VolcanoJobStatus& status, Time created);
 
 }  // namespace muster::dialects::volcano

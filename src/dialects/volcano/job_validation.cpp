@@ -12,8 +12,8 @@
 namespace muster::dialects::volcano {
 namespace {
 
-using objects::InputError;
-using objects::Value;
+using formats::InputError;
+using formats::Value;
 
 constexpr size_t kLongestLabel = 63;
 constexpr size_t kLongestSubdomain = 253;

@@ -3,15 +3,15 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include "dialects/core/queue_annotations.h"
 #include "dialects/fields.h"
-#include "dialects/tenancy.h"
 #include "dialects/volcano/job.h"
 
 namespace muster::dialects::volcano {
 namespace {
 
-using objects::InputError;
-using objects::Value;
+using formats::InputError;
+using formats::Value;
 
 constexpr size_t kMaxSteps = 1000;
 
@@ -115,7 +115,8 @@ VolcanoCommand decode_command(const Value& object) {
 }
 
 JobTemplate decode_job_template(const Value& object) {
-  JobTemplate job{decode_metadata(object, ResourceScope::Namespaced), std::string(kVolcano), object.json()};
+  JobTemplate job{decode_metadata(object, ResourceScope::Namespaced), std::string(kVolcano),
+                  object.json()};
   capture_error(job.error, [&] { job.scheduler = decode_scheduler(object["spec"]); });
   return job;
 }

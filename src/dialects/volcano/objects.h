@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "dialects/object.h"
+#include "dialects/object_meta.h"
 #include "model/node_rules.h"
 
 namespace re2 {
@@ -85,10 +85,10 @@ struct JobFlow {
   std::string error = {};
 };
 
-VolcanoQueue decode_queue(const objects::Value& object);
-HyperNode decode_hyper_node(const objects::Value& object);
-VolcanoCommand decode_command(const objects::Value& object);
-JobTemplate decode_job_template(const objects::Value& object);
-JobFlow decode_job_flow(const objects::Value& object);
+VolcanoQueue decode_queue(const formats::Value& object);
+HyperNode decode_hyper_node(const formats::Value& object);
+VolcanoCommand decode_command(const formats::Value& object);
+JobTemplate decode_job_template(const formats::Value& object);
+JobFlow decode_job_flow(const formats::Value& object);
 
 }  // namespace muster::dialects::volcano

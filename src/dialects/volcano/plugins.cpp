@@ -6,7 +6,7 @@
 #include <boost/json/serialize.hpp>
 #include <fmt/ranges.h>
 
-#include "dialects/frameworks/json_edits.h"
+#include "dialects/json_edits.h"
 #include "dialects/volcano/ssh_keys.h"
 
 namespace muster::dialects::volcano {
@@ -105,8 +105,7 @@ class Plugins {
   }
 
   json::object selector() const {
-    return {{"volcano.sh/job-name", name_},
-            {"volcano.sh/job-namespace", framework_.metadata.ns}};
+    return {{"volcano.sh/job-name", name_}, {"volcano.sh/job-namespace", framework_.metadata.ns}};
   }
 
   ChildManifest service() const {
@@ -327,7 +326,8 @@ std::vector<ChildManifest> plugin_objects(const FrameworkJob& framework) {
   return Plugins(framework).objects();
 }
 
-void apply_plugins(const FrameworkJob& framework, const TaskSpec& task, int index, json::value& pod) {
+void apply_plugins(const FrameworkJob& framework, const TaskSpec& task, int index,
+                   json::value& pod) {
   Plugins(framework).apply(task, index, pod);
 }
 

@@ -6,13 +6,13 @@
 
 #include "dialects/fields.h"
 #include "dialects/frameworks/builders.h"
-#include "dialects/frameworks/json_edits.h"
+#include "dialects/json_edits.h"
 
 namespace muster::dialects::yunikorn {
 namespace {
 
-using objects::InputError;
-using objects::Value;
+using formats::InputError;
+using formats::Value;
 
 Role decode_task_group(const Value& group, const Pod& first) {
   for (const char* key : {"name", "minMember", "minResource"}) {
@@ -65,7 +65,7 @@ FrameworkJob application_of(const Pod& first) {
   decode_policy(queue_annotations.gang_policy, application);
   capture_error(application.error, [&] {
     if (queue_annotations.task_groups.empty()) return;
-    objects::JsonParser parser;
+    formats::JsonParser parser;
     for (const Value& group : parser.parse(queue_annotations.task_groups).items()) {
       if (application.roles.size() <= kMaxRoles)
         application.roles.push_back(decode_task_group(group, first));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dialects/frameworks/framework.h"
+#include "dialects/frameworks/framework_job.h"
 
 namespace muster::dialects::yunikorn {
 

@@ -9,14 +9,14 @@
 #include <re2/re2.h>
 
 #include "dialects/fields.h"
-#include "objects/documents.h"
-#include "objects/yaml.h"
+#include "formats/documents.h"
+#include "formats/yaml.h"
 
 namespace muster::dialects::yunikorn {
 namespace {
 
-using objects::InputError;
-using objects::Value;
+using formats::InputError;
+using formats::Value;
 
 constexpr const char* kFile = "queues.yaml";
 constexpr size_t kMaxListedQueues = 50'000;
@@ -43,7 +43,8 @@ void add_acl(const Value& acl, Principals& principals) {
 }
 
 void decode_properties(const Value& map, QueueSettings& constraints) {
-  for (const Value& field : map.fields()) constraints.properties[std::string(field.key())] = field.text();
+  for (const Value& field : map.fields())
+    constraints.properties[std::string(field.key())] = field.text();
   constraints.is_fair = decode_choice<bool>(
       map, "application.sort.policy",
       {{"", constraints.is_fair}, {"fifo", false}, {"stateaware", false}, {"fair", true}});
@@ -56,7 +57,8 @@ void decode_properties(const Value& map, QueueSettings& constraints) {
   constraints.has_preemption_fence =
       decode_choice<bool>(map, "preemption.policy",
                           {{"", false}, {"default", false}, {"disabled", false}, {"fence", true}});
-  constraints.is_preemption_disabled |= equals_ignoring_case(map["preemption.policy"].text(), "disabled");
+  constraints.is_preemption_disabled |=
+      equals_ignoring_case(map["preemption.policy"].text(), "disabled");
   constraints.preemption_delay =
       decode_duration(map["preemption.delay"]).value_or(constraints.preemption_delay);
   constraints.weight = decode_number(map["muster.dev/weight"], 1);
@@ -144,7 +146,8 @@ class Reader {
       expect(resources, {"guaranteed", "max"});
       at(resources, "guaranteed",
          [&](const Value& map) { constraints.guaranteed = yunikorn::decode_amounts(map); });
-      at(resources, "max", [&](const Value& map) { constraints.max = yunikorn::decode_amounts(map); });
+      at(resources, "max",
+         [&](const Value& map) { constraints.max = yunikorn::decode_amounts(map); });
       check_within(constraints.guaranteed, constraints.max, "guaranteed is above max");
     });
     at(fields, "maxapplications",
@@ -166,13 +169,14 @@ class Reader {
     const YuniKornQueue none;
     const YuniKornQueue& above = parent.empty() ? none : config.queues.at(parent);
     YuniKornQueue& queue = config.queues[path] = {.settings = above.settings.for_child(),
-                                          .child_template = above.child_template};
+                                                  .child_template = above.child_template};
     queue.is_parent = parent.empty() || fields["parent"].boolean().value_or(false) ||
                       !fields["queues"].items().empty();
     read_settings(fields, queue.settings);
     if (parent.empty() && queue.settings.max.size() + queue.settings.guaranteed.size() > 0)
       throw InputError("the root cannot have resources");
-    check_within(queue.settings.max, above.settings.max, path + " has a higher max than its parent");
+    check_within(queue.settings.max, above.settings.max,
+                 path + " has a higher max than its parent");
     for (const char* key : {"submitacl", "adminacl"})
       at(fields, key, [&](const Value& acl) { add_acl(acl, queue.submitters); });
     read_limits(fields, queue);
@@ -189,8 +193,8 @@ class Reader {
     each(parent, "limits", [&](const Value& fields) {
       expect(fields, {"limit", "users", "groups", "maxapplications", "maxresources"});
       const UserLimit limit{{fields["users"].texts(), fields["groups"].texts()},
-                        decode_most(fields["maxapplications"]),
-                        yunikorn::decode_amounts(fields["maxresources"])};
+                            decode_most(fields["maxapplications"]),
+                            yunikorn::decode_amounts(fields["maxresources"])};
       if (limit.principals.users.empty() && limit.principals.groups.empty())
         throw InputError("a limit needs users or groups");
       if (!limit.max_applications && limit.max.empty())
@@ -202,11 +206,11 @@ class Reader {
   PlacementRule read_rule(const Value& fields) {
     using enum PlacementRule::Source;
     expect(fields, {"name", "value", "create", "parent", "filter"});
-    PlacementRule rule{decode_choice<PlacementRule::Source>(
-                  fields, "name",
-                  {{"provided", Provided}, {"user", User}, {"fixed", Fixed}, {"tag", Tag}}),
-              absl::AsciiStrToLower(fields["value"].text()),
-              fields["create"].boolean().value_or(false)};
+    PlacementRule rule{
+        decode_choice<PlacementRule::Source>(
+            fields, "name",
+            {{"provided", Provided}, {"user", User}, {"fixed", Fixed}, {"tag", Tag}}),
+        absl::AsciiStrToLower(fields["value"].text()), fields["create"].boolean().value_or(false)};
     if (rule.value.empty() && (rule.source == Fixed || rule.source == Tag))
       throw InputError("value is missing");
     at(fields, "parent", [&](const Value& parent) {
@@ -228,7 +232,9 @@ class Reader {
 
 }  // namespace
 
-bool Principals::names_user(const User& user) const { return user.is_known && has(users, user.name); }
+bool Principals::names_user(const User& user) const {
+  return user.is_known && has(users, user.name);
+}
 
 bool Principals::include(const User& user) const {
   return has(users, "*") || has(groups, "*") || names_user(user) ||
@@ -281,15 +287,15 @@ Amounts decode_amounts(const Value& map) {
 
 YuniKornConfig decode_config(const std::string& text) {
   Reader reader;
-  objects::read_documents(text, kFile, [&](const Value& file, const objects::Origin& origin) {
+  formats::read_documents(text, kFile, [&](const Value& file, const formats::Origin& origin) {
     if (!reader.config.queues.empty()) origin.reject("there must be only one document");
     try {
       reader.read(file);
     } catch (const InputError& error) {
-      objects::Origin{kFile, objects::line_of(text, reader.field_path)}.reject(error.what());
+      formats::Origin{kFile, formats::line_of(text, reader.field_path)}.reject(error.what());
     }
   });
-  if (reader.config.queues.empty()) objects::Origin{kFile, 1}.reject("it is empty");
+  if (reader.config.queues.empty()) formats::Origin{kFile, 1}.reject("it is empty");
   reader.config.text = text;
   return std::move(reader.config);
 }

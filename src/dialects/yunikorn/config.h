@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "dialects/object.h"
-#include "dialects/tenancy.h"
+#include "dialects/core/queue_annotations.h"
+#include "dialects/object_meta.h"
 #include "model/resources.h"
 
 namespace re2 {
@@ -80,7 +80,8 @@ struct PlacementRule {
 };
 
 struct YuniKornConfig {
-  std::map<std::string, YuniKornQueue> queues = {};  // by path, so a parent comes before its children
+  std::map<std::string, YuniKornQueue> queues =
+      {};  // by path, so a parent comes before its children
   std::vector<PlacementRule> rules = {};
   bool preempts = true;
   std::string text = {};
@@ -92,15 +93,16 @@ bool is_queue_name(const std::string& name);
 
 // Both throw InputError; the first with "queues.yaml:line: cause".
 YuniKornConfig decode_config(const std::string& text);
-Amounts decode_amounts(const objects::Value& map);
+Amounts decode_amounts(const formats::Value& map);
 const YuniKornConfig& default_config();
 
 struct YuniKornConfigMap {
   ObjectMeta metadata;
-  std::shared_ptr<const YuniKornConfig> config = {};  // null if it has none, or none that can be read
+  std::shared_ptr<const YuniKornConfig> config =
+      {};  // null if it has none, or none that can be read
   std::string error = {};
 };
 
-YuniKornConfigMap decode_config_map(const objects::Value& object);
+YuniKornConfigMap decode_config_map(const formats::Value& object);
 
 }  // namespace muster::dialects::yunikorn

@@ -14,11 +14,14 @@ Charges total_charges(const FlavorChoice& choice) {
 
 // Most work gets the flavors that it prefers, so those are tried before anything is pruned.
 void FlavorSearch::run() {
-  if (std::ranges::any_of(pod_sizes_, [](const FlavorOptions::Need& pod_size) { return pod_size.options.empty(); }))
+  if (std::ranges::any_of(
+          pod_sizes_, [](const FlavorOptions::Need& pod_size) { return pod_size.options.empty(); }))
     return;
   if (choose_first()) {
     first_choice_ = choice_;
-    const auto has_others = [](const FlavorOptions::Need& pod_size) { return pod_size.options.size() > 1; };
+    const auto has_others = [](const FlavorOptions::Need& pod_size) {
+      return pod_size.options.size() > 1;
+    };
     if (tests_.ends_with(choice_) || std::ranges::none_of(pod_sizes_, has_others)) return;
   }
   std::ranges::fill(choice_, nullptr);
@@ -53,8 +56,9 @@ bool FlavorSearch::choose_within(size_t first, size_t end, Next next) {
   for (const FlavorOptions::Option& option : pod_sizes_[first].options) {
     if (!may_take(first, option)) continue;
     choice_[first] = &option;
-    ends = ++tries_ > kMostTries || ((first + 1 == end || tests_.has_quota(total_charges(choice_))) &&
-                                     choose_within(first + 1, end, next));
+    ends =
+        ++tries_ > kMostTries || ((first + 1 == end || tests_.has_quota(total_charges(choice_))) &&
+                                  choose_within(first + 1, end, next));
     if (ends) break;
   }
   choice_[first] = nullptr;

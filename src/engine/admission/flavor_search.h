@@ -6,7 +6,7 @@
 
 #include <absl/functional/function_ref.h>
 
-#include "engine/quota/price.h"
+#include "engine/quota/flavor_options.h"
 
 namespace muster::engine {
 

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "engine/admission/judge.h"
+#include "engine/admission/admission_planner.h"
 
 namespace muster::engine {
 namespace {
@@ -33,8 +33,8 @@ FlavorRefusal lack_of_quota(const QuotaForest& quotas, const Charges& charges) {
   FlavorRefusal worst;
   std::pair<bool, bool> worst_rank;
   for (const auto& [cell, amount] : charges) {
-    const Amount left =
-        std::min(quotas.available(cell, UsageView::Current), quotas.available(cell, UsageView::AfterPreemption));
+    const Amount left = std::min(quotas.available(cell, UsageView::Current),
+                                 quotas.available(cell, UsageView::AfterPreemption));
     const bool never = amount > quotas.potential(cell);
     const std::pair rank(never, is_accelerator(quotas.resource_of(cell)));
     if (amount <= left || (!worst.flavor.empty() && rank <= worst_rank)) continue;
@@ -50,7 +50,8 @@ FlavorRefusal lack_of_quota(const QuotaForest& quotas, const Charges& charges) {
 }
 
 // A pod set that needs another's pods beside it, or spreads among them, says nothing by itself.
-FlavorChoice without_dependants(FlavorChoice choice, const FlavorOptions& flavor_options, const Workload& workload) {
+FlavorChoice without_dependants(FlavorChoice choice, const FlavorOptions& flavor_options,
+                                const Workload& workload) {
   const auto may_depend = [](const InterPodTerm& term) {
     return term.required() && term.kind != InterPodTerm::Kind::AntiAffinity;
   };
@@ -69,7 +70,7 @@ bool is_own_flavor(const WorkloadInfo& workload, const std::string& flavor) {
     return std::ranges::count(pod_set_assignment.flavors | std::views::values, flavor) > 0;
   };
   return workload.admission ? std::ranges::any_of(workload.admission->pod_sets, has_it)
-                        : std::ranges::count(workload.spec.queue_binding->flavors, flavor) > 0;
+                            : std::ranges::count(workload.spec.queue_binding->flavors, flavor) > 0;
 }
 
 }  // namespace
@@ -104,7 +105,8 @@ class AdmissionPlanner::BestPlan {
   const FlavorFungibility& rules_;
 };
 
-std::optional<AdmissionPlan> AdmissionPlanner::weigh_queued(const Workload& spec, const FlavorOptions& flavor_options) {
+std::optional<AdmissionPlan> AdmissionPlanner::weigh_queued(const Workload& spec,
+                                                            const FlavorOptions& flavor_options) {
   if (is_barred(spec, flavor_options)) return std::nullopt;
   const FlavorFungibility& rules = context_.quota_tracker.quotas().queue(queue_).fungibility;
   BestPlan best_plan(rules);
@@ -122,11 +124,13 @@ std::optional<AdmissionPlan> AdmissionPlanner::weigh_queued(const Workload& spec
 
 // In every flavor alike.
 bool AdmissionPlanner::is_barred(const Workload& spec, const FlavorOptions& flavor_options) {
-  std::optional<LimitExceeded> cap =
-      context_.quota_tracker.check_resource_quotas(pending_resource_quota_use(spec, [](const Member&) { return true; }));
-  if (const UsageLimits& usage_limits = spec.queue_binding->usage_limits; !cap && !usage_limits.all.empty()) {
+  std::optional<LimitExceeded> cap = context_.quota_tracker.check_resource_quotas(
+      pending_resource_quota_use(spec, [](const Member&) { return true; }));
+  if (const UsageLimits& usage_limits = spec.queue_binding->usage_limits;
+      !cap && !usage_limits.all.empty()) {
     const QuotaForest& quotas = context_.quota_tracker.quotas();
-    cap = context_.quota_tracker.usage_limits().check(usage_limits, flavor_options.likely_charges(quotas), quotas);
+    cap = context_.quota_tracker.usage_limits().check(
+        usage_limits, flavor_options.likely_charges(quotas), quotas);
   }
   const bool barred = (cap && quota_ == QuotaMode::Free) || !flavor_options.uncovered.empty();
   result_.lacks_only_capacity &= !barred;
@@ -134,16 +138,19 @@ bool AdmissionPlanner::is_barred(const Workload& spec, const FlavorOptions& flav
   why_->limit_exceeded = cap;
   if (!barred) why_->flavors = flavor_options.unsuitable;
   if (!flavor_options.uncovered.empty()) {
-    why_->flavors.push_back({.cause = FlavorRefusal::Cause::NeverEnough, .subject = flavor_options.uncovered});
+    why_->flavors.push_back(
+        {.cause = FlavorRefusal::Cause::NeverEnough, .subject = flavor_options.uncovered});
   }
   return barred;
 }
 
-void AdmissionPlanner::scan(const Workload& spec, const FlavorOptions& flavor_options, Way direction, BestPlan& best_plan) {
+void AdmissionPlanner::scan(const Workload& spec, const FlavorOptions& flavor_options,
+                            Way direction, BestPlan& best_plan) {
   const int64_t last_step = result_.steps + kMostStepsPerScan;
   const Way way_of_parts = direction == Way::AsIs ? direction : Way::Either;
   const bool has_one_choice = std::ranges::all_of(
-      flavor_options.pod_sizes, [](const FlavorOptions::Need& pod_size) { return pod_size.options.size() == 1; });
+      flavor_options.pod_sizes,
+      [](const FlavorOptions::Need& pod_size) { return pod_size.options.size() == 1; });
   const auto has_quota_for = [&](const Charges& charges) {
     const bool has = has_quota(charges, way_of_parts);
     // With several flavors, quota that is freed in one may be all that it waits for.
@@ -162,8 +169,10 @@ void AdmissionPlanner::scan(const Workload& spec, const FlavorOptions& flavor_op
   const auto ends_with = [&](const FlavorChoice& choice) {
     const Charges charges = total_charges(choice);
     if (!has_quota_for(charges)) return false;
-    result_.had_quota |= quota_ == QuotaMode::Potential || context_.quota_tracker.quotas().fits(charges);
-    return best_plan.ends_with(try_choice(spec, flavor_options, choice, direction)) || result_.steps > last_step;
+    result_.had_quota |=
+        quota_ == QuotaMode::Potential || context_.quota_tracker.quotas().fits(charges);
+    return best_plan.ends_with(try_choice(spec, flavor_options, choice, direction)) ||
+           result_.steps > last_step;
   };
   FlavorSearch search(flavor_options, {has_quota_for, has_room, ends_with});
   search.run();
@@ -181,8 +190,11 @@ bool AdmissionPlanner::has_quota(const Charges& charges, Way direction) {
   return direction != Way::AsIs;
 }
 
-std::optional<FlavorChoice> AdmissionPlanner::first_with_quota(const FlavorOptions& flavor_options) const {
-  const auto fits = [&](const Charges& charges) { return context_.quota_tracker.quotas().fits(charges); };
+std::optional<FlavorChoice> AdmissionPlanner::first_with_quota(
+    const FlavorOptions& flavor_options) const {
+  const auto fits = [&](const Charges& charges) {
+    return context_.quota_tracker.quotas().fits(charges);
+  };
   std::optional<FlavorChoice> first;
   const auto ends_with = [&](const FlavorChoice& choice) {
     if (fits(total_charges(choice))) first = choice;
@@ -193,8 +205,10 @@ std::optional<FlavorChoice> AdmissionPlanner::first_with_quota(const FlavorOptio
 }
 
 // With only some pod sets chosen, the plan is for those alone.
-std::optional<AdmissionPlan> AdmissionPlanner::try_choice(const Workload& spec, const FlavorOptions& flavor_options,
-                                      const FlavorChoice& choice, Way direction) {
+std::optional<AdmissionPlan> AdmissionPlanner::try_choice(const Workload& spec,
+                                                          const FlavorOptions& flavor_options,
+                                                          const FlavorChoice& choice,
+                                                          Way direction) {
   const Charges charges = total_charges(choice);
   if (direction != Way::Evicting &&
       (quota_ == QuotaMode::Potential || context_.quota_tracker.quotas().fits(charges))) {
@@ -222,15 +236,18 @@ std::optional<AdmissionPlan> AdmissionPlanner::try_choice(const Workload& spec, 
   return closer ? std::move(closer) : try_evicting(std::move(plan));
 }
 
-AdmissionPlan AdmissionPlanner::draft(const Workload& spec, const FlavorOptions& flavor_options, const FlavorChoice& choice) {
+AdmissionPlan AdmissionPlanner::draft(const Workload& spec, const FlavorOptions& flavor_options,
+                                      const FlavorChoice& choice) {
   const QuotaForest& quotas = context_.quota_tracker.quotas();
   AdmissionPlan plan{.admission = std::make_unique<Admission>(Admission{spec.queue_binding->queue}),
-            .charges = total_charges(choice)};
+                     .charges = total_charges(choice)};
   for (const Group* pod_set : pod_sets_of(spec)) {
-    plan.admission->pod_sets.push_back({pod_set->name, static_cast<int>(pod_set->node_entries.size())});
+    plan.admission->pod_sets.push_back(
+        {pod_set->name, static_cast<int>(pod_set->node_entries.size())});
   }
   for (size_t need = 0; need < choice.size(); ++need) {
-    PodSetAssignment& pod_set_assignment = plan.admission->pod_sets[flavor_options.pod_sizes[need].pod_set];
+    PodSetAssignment& pod_set_assignment =
+        plan.admission->pod_sets[flavor_options.pod_sizes[need].pod_set];
     if (!choice[need]) pod_set_assignment.pods = 0;
     if (pod_set_assignment.pods == 0) continue;
     for (const auto& [cell, amount] : choice[need]->charges) {
@@ -242,7 +259,8 @@ AdmissionPlan AdmissionPlanner::draft(const Workload& spec, const FlavorOptions&
       pod_set_assignment.flavors[resource] = quotas.flavor_of(cell);
     }
   }
-  plan.spec = std::make_unique<Workload>(context_.flavor_injector.apply(spec, *plan.admission, quotas));
+  plan.spec =
+      std::make_unique<Workload>(context_.flavor_injector.apply(spec, *plan.admission, quotas));
   plan.capacity_type = quotas.ownership(plan.charges, queue_);
   plan.preemption.borrowing_height = quotas.borrowing_height(plan.charges);
   return plan;
@@ -263,13 +281,14 @@ std::optional<AdmissionPlan> AdmissionPlanner::plan_quota_only() {
   std::optional<AdmissionPlan> plan = plan_quota_only(workload_.spec);
   const std::optional<int>& fewest = workload_.spec.queue_binding->min_pods;
   if (plan || !fewest) return plan;
-  return most_members(*fewest, [&](std::unique_ptr<Workload> part) { return plan_quota_only(*part); });
+  return most_members(*fewest,
+                      [&](std::unique_ptr<Workload> part) { return plan_quota_only(*part); });
 }
 
 std::optional<AdmissionPlan> AdmissionPlanner::plan_quota_only(const Workload& spec) {
   QuotaForest& quotas = context_.quota_tracker.quotas();
-  const FlavorOptions flavor_options =
-      FlavorOptions::of(spec, quotas.find(spec.queue_binding->queue), quotas, context_.settings.charging);
+  const FlavorOptions flavor_options = FlavorOptions::of(
+      spec, quotas.find(spec.queue_binding->queue), quotas, context_.settings.charging);
   const std::optional<FlavorChoice> choice =
       is_barred(spec, flavor_options) ? std::nullopt : first_with_quota(flavor_options);
   return choice ? std::optional(draft(spec, flavor_options, *choice)) : std::nullopt;
@@ -278,18 +297,19 @@ std::optional<AdmissionPlan> AdmissionPlanner::plan_quota_only(const Workload& s
 std::optional<Admission> AdmissionPlanner::infer_admission() {
   QuotaForest& quotas = context_.quota_tracker.quotas();
   const Workload& spec = workload_.spec;
-  const FlavorOptions flavor_options = FlavorOptions::of(spec.root, {}, quotas.find(spec.queue_binding->queue), quotas,
-                                context_.settings.charging);
+  const FlavorOptions flavor_options = FlavorOptions::of(
+      spec.root, {}, quotas.find(spec.queue_binding->queue), quotas, context_.settings.charging);
   const std::vector<const Group*> pod_sets = pod_sets_of(spec);
   FlavorChoice choice;
   for (const FlavorOptions::Need& pod_size : flavor_options.pod_sizes) {
     if (pod_size.options.empty()) return std::nullopt;
     const auto has_its_nodes = [&](const FlavorOptions::Option& option) {
-      return std::ranges::all_of(pod_sets[pod_size.pod_set]->node_entries, [&](const Member& node_entry) {
-        const NodeId node = context_.workloads.node_of(workload_, node_entry);
-        return node == kNone ||
-               std::ranges::includes(context_.ledger.node(node).labels, option.flavor->node_labels);
-      });
+      return std::ranges::all_of(
+          pod_sets[pod_size.pod_set]->node_entries, [&](const Member& node_entry) {
+            const NodeId node = context_.workloads.node_of(workload_, node_entry);
+            return node == kNone || std::ranges::includes(context_.ledger.node(node).labels,
+                                                          option.flavor->node_labels);
+          });
     };
     // Flavors need not differ in their nodes.
     const auto doubt = [&](const FlavorOptions::Option& option) {

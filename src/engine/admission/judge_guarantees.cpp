@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "engine/admission/judge.h"
+#include "engine/admission/admission_planner.h"
 
 namespace muster::engine {
 namespace {
@@ -63,13 +63,14 @@ struct NodeRanking {
 
 // Such work cannot be evicted, and may never leave its node.
 bool AdmissionPlanner::is_endless_guarantee(const AdmissionPlan& plan) const {
-  return context_.run_times.is_endless(workload_.spec.timing) && plan.capacity_type != QuotaOwnership::Borrowed;
+  return context_.run_times.is_endless(workload_.spec.timing) &&
+         plan.capacity_type != QuotaOwnership::Borrowed;
 }
 
 void AdmissionPlanner::keep_to_own_nodes(AdmissionPlan& plan) {
   Placement& placement = plan.preemption.placement;
-  if (query_ != Question::Start || why_ || plan.charges.empty() ||
-      placement.assignments.empty() || context_.settings.scorer == "spread")
+  if (query_ != Question::Start || why_ || plan.charges.empty() || placement.assignments.empty() ||
+      context_.settings.scorer == "spread")
     return;
   const Ledger& ledger = context_.ledger;
   const QueueNodes& nodes = context_.queue_nodes;
@@ -98,7 +99,8 @@ void AdmissionPlanner::keep_to_own_nodes(AdmissionPlan& plan) {
   std::vector<uint8_t> ranks = ledger.free_resources().nodes_with_room(fit.demands());
   for (NodeId node = 0; node < ranks.size(); ++node) ranks[node] = ranks[node] ? rank_of(node) : 1;
   Placement closer = context_.placer.place(
-      *plan.spec, [&](const Member& node_entry) { return context_.workloads.node_of(workload_, node_entry); },
+      *plan.spec,
+      [&](const Member& node_entry) { return context_.workloads.node_of(workload_, node_entry); },
       nullptr, ranks);
   result_.steps += closer.steps;
   if (closer.found()) placement = std::move(closer);
@@ -121,7 +123,8 @@ std::optional<AdmissionPlan> AdmissionPlanner::reclaim_own_nodes(const Admission
     return !ledger.slot(id).leaving && !ledger.slot(id).permanent;
   };
   const auto is_others = [&](SlotId slot) {
-    const WorkloadInfo* other = context_.workloads.find(context_.workloads.owner_of(ledger.slot(slot)));
+    const WorkloadInfo* other =
+        context_.workloads.find(context_.workloads.owner_of(ledger.slot(slot)));
     return other && other->candidate && other->candidate->queue != queue_;
   };
   // The count spares a look at the owners on most nodes, which hold this queue's work alone.
@@ -151,7 +154,9 @@ std::optional<AdmissionPlan> AdmissionPlanner::reclaim_own_nodes(const Admission
 // For work within its quota that lacks whole nodes: who leaves most of a node free.
 void AdmissionPlanner::name_guaranteed_work(const AdmissionPlan& plan) {
   const QuotaForest& quotas = context_.quota_tracker.quotas();
-  if (plan.charges.empty() || quota_ != QuotaMode::Free || plan.capacity_type == QuotaOwnership::Borrowed) return;
+  if (plan.charges.empty() || quota_ != QuotaMode::Free ||
+      plan.capacity_type == QuotaOwnership::Borrowed)
+    return;
   const Ledger& ledger = context_.ledger;
   const PodShape& shape = largest_shape_of(*plan.spec);
   if (shape.thousandths() == 0) return;
@@ -162,7 +167,8 @@ void AdmissionPlanner::name_guaranteed_work(const AdmissionPlan& plan) {
         !NodeFit::could_ever_hold(ledger.node(node), shape) || fit.copies(node) > 0)
       continue;
     for (const SlotId slot : ledger.slots_on(node)) {
-      const WorkloadInfo* other = context_.workloads.find(context_.workloads.owner_of(ledger.slot(slot)));
+      const WorkloadInfo* other =
+          context_.workloads.find(context_.workloads.owner_of(ledger.slot(slot)));
       const QueueId queue = other ? other->queue_nodes.queue : kNone;
       if (queue == kNone || queue == queue_ || !other->quota_usage) continue;
       const Charge* main = quotas.main_charge(other->quota_usage->charges);

@@ -5,7 +5,7 @@
 
 #include <absl/cleanup/cleanup.h>
 
-#include "engine/admission/judge.h"
+#include "engine/admission/admission_planner.h"
 
 namespace muster::engine {
 
@@ -22,7 +22,8 @@ bool is_multi_node_gang(const WorkloadInfo& workload, const Placement& placement
 std::optional<AdmissionPlan> AdmissionPlanner::weigh_repair(AdmissionPlan plan) {
   QuotaForest& quotas = context_.quota_tracker.quotas();
   queue_ = quotas.find(workload_.admission->queue);
-  if (queue_ == kNone || !workload_.quota_usage || !workload_.quota_usage->is_after_preemption) return std::nullopt;
+  if (queue_ == kNone || !workload_.quota_usage || !workload_.quota_usage->is_after_preemption)
+    return std::nullopt;
   const Charges& held = workload_.quota_usage->charges;
   quotas.charge(held, UsageView::AfterPreemption, -1);
   const absl::Cleanup restore = [&] { quotas.charge(held, UsageView::AfterPreemption, 1); };
@@ -52,8 +53,9 @@ void AdmissionPlanner::mind_repairs(const Workload& spec, Placement& placement) 
   std::vector<uint8_t> ranks(ledger.node_limit(), avoids ? 0 : 1);
   for (const NodeId node : repaired | std::views::keys) ranks[node] = avoids ? 1 : 0;
   Placement safer = context_.placer.place(
-      spec, [&](const Member& node_entry) { return context_.workloads.node_of(workload_, node_entry); }, nullptr,
-      ranks);
+      spec,
+      [&](const Member& node_entry) { return context_.workloads.node_of(workload_, node_entry); },
+      nullptr, ranks);
   result_.steps += safer.steps;
   if (safer.assignments.size() >= placement.assignments.size())
     placement.assignments = std::move(safer.assignments);

@@ -1,8 +1,8 @@
 // The judge's questions about nodes and victims, asked around the reservations.
 #include <algorithm>
 
-#include "engine/admission/judge.h"
-#include "engine/timeline/mover.h"
+#include "engine/admission/admission_planner.h"
+#include "engine/reservations/defragment.h"
 
 namespace muster::engine {
 namespace {
@@ -14,7 +14,8 @@ std::vector<NodeFit> fits_of(const Ledger& ledger, const Workload& workload) {
   std::vector<NodeFit> fits;
   const PodShape* last = nullptr;
   workload.root.for_each_member([&](const Member& node_entry) {
-    if (const PodShape* shape = node_entry.profile->shape.get(); std::exchange(last, shape) != shape) {
+    if (const PodShape* shape = node_entry.profile->shape.get();
+        std::exchange(last, shape) != shape) {
       fits.emplace_back(ledger, *shape);
     }
   });
@@ -24,7 +25,8 @@ std::vector<NodeFit> fits_of(const Ledger& ledger, const Workload& workload) {
 bool is_within_cap(const SchedulingContext& context, std::span<const Victim> victims) {
   if (!context.brake.cap() || victims.empty()) return true;
   AcceleratorCount eviction_cost;
-  for (const Victim& victim : victims) context.workloads.count_accelerators(*victim.candidate->workload, eviction_cost);
+  for (const Victim& victim : victims)
+    context.workloads.count_accelerators(*victim.candidate->workload, eviction_cost);
   return context.brake.allows_eviction(eviction_cost.thousandths());
 }
 
@@ -43,14 +45,15 @@ bool AdmissionPlanner::place_in_time(AdmissionPlan& plan, Refusal* why) {
   ProtectedReservations heeded;
   for (const Stance backfill_mode : {Stance::AvoidAll, Stance::PassOutranked, Stance::Guest}) {
     if (backfill_mode != Stance::AvoidAll && query_ != Question::Start) break;
-    if (const ProtectedReservations before = std::exchange(heeded, backfill_policy.protected_reservations(backfill_mode));
+    if (const ProtectedReservations before =
+            std::exchange(heeded, backfill_policy.protected_reservations(backfill_mode));
         obstacle && before == heeded)
       continue;
     obstacle = place_around(heeded, plan, unshielded);
     if (obstacle) continue;
     plan.overrides_reservation = backfill_mode != Stance::AvoidAll;
-    plan.backfills =
-        backfill_mode == Stance::Guest || (query_ == Question::Start && backfill_policy.backfills(placement));
+    plan.backfills = backfill_mode == Stance::Guest ||
+                     (query_ == Question::Start && backfill_policy.backfills(placement));
     return true;
   }
   result_.blocked_by_reservation = true;
@@ -59,10 +62,12 @@ bool AdmissionPlanner::place_in_time(AdmissionPlan& plan, Refusal* why) {
 }
 
 // Returns a reservation that is in the way, if it does not succeed.
-const Reservation* AdmissionPlanner::place_around(const ProtectedReservations& heeded, AdmissionPlan& plan,
-                                       const Placement& unshielded) {
+const Reservation* AdmissionPlanner::place_around(const ProtectedReservations& heeded,
+                                                  AdmissionPlan& plan,
+                                                  const Placement& unshielded) {
   if (quota_ == QuotaMode::Free) {
-    const ProtectedReservations owed = BackfillPolicy(context_, spec_of(plan), plan.charges, window_).with_protected_quota(heeded);
+    const ProtectedReservations owed =
+        BackfillPolicy(context_, spec_of(plan), plan.charges, window_).with_protected_quota(heeded);
     const Reservation* deprived =
         deprived_of_quota(context_.quota_tracker, owed, window_.start, plan.charges);
     if (deprived) return deprived;
@@ -86,12 +91,16 @@ const Reservation* AdmissionPlanner::place_around(const ProtectedReservations& h
 
 std::optional<AdmissionPlan> AdmissionPlanner::try_evicting(AdmissionPlan plan) {
   const Workload& spec = spec_of(plan);
-  const auto node_of = [&](const Member& node_entry) { return context_.workloads.node_of(workload_, node_entry); };
+  const auto node_of = [&](const Member& node_entry) {
+    return context_.workloads.node_of(workload_, node_entry);
+  };
   if (context_.placer.read(spec, node_of).invalid) return std::nullopt;
   const bool moves = query_ == Question::Moves;
   // Moved work is held to the same room, and its limit is not this one's.
   const BackfillPolicy backfill_policy(context_, spec, plan.charges, window_);
-  const ProtectedReservations heeded = moves ? overlapping(window_, kNever) : backfill_policy.protected_reservations(Stance::PassOutranked);
+  const ProtectedReservations heeded =
+      moves ? overlapping(window_, kNever)
+            : backfill_policy.protected_reservations(Stance::PassOutranked);
   const ProtectedReservations owed = backfill_policy.with_protected_quota(heeded);
   const ReservationMask reservation_mask(context_.ledger, heeded, window_.start);
   const auto accepts = [&](std::span<const Victim> victims, const Placement& placement) {
@@ -105,9 +114,9 @@ std::optional<AdmissionPlan> AdmissionPlanner::try_evicting(AdmissionPlan plan) 
   {
     const Time waits_since = workload_.is_waiting ? workload_.waiting_since : window_.start;
     const WorkloadId repaired = may_evict_own_increments() ? workload_.id : WorkloadId::None;
-    VictimSearch search(
-        context_, workload_, {{spec, queue_}, plan.charges, window_.start, waits_since, moves, repaired},
-        {reservation_mask, accepts});
+    VictimSearch search(context_, workload_,
+                        {{spec, queue_}, plan.charges, window_.start, waits_since, moves, repaired},
+                        {reservation_mask, accepts});
     found = search.run();
     // Each such moment has all waiting work tried again, so they are kept few.
     if (const Time time = search.worthwhile_at(); time != kNever)
@@ -129,8 +138,8 @@ std::optional<AdmissionPlan> AdmissionPlanner::try_evicting(AdmissionPlan plan) 
 // During a search the charges count already, and the victims' do not. Those of a victim that was
 // to end in time for a reservation must not be counted as given back twice. What it takes over from
 // any other victim of its own queue was no reservation's to count on.
-bool AdmissionPlanner::deprives_of_quota(const ProtectedReservations& heeded, std::span<const Victim> victims,
-                              Charges charges) const {
+bool AdmissionPlanner::deprives_of_quota(const ProtectedReservations& heeded,
+                                         std::span<const Victim> victims, Charges charges) const {
   if (heeded.empty()) return false;
   Time last = window_.start;
   for (const Reservation* reservation : heeded) last = std::max(last, reservation->start);

@@ -4,7 +4,7 @@
 
 #include <absl/container/flat_hash_set.h>
 
-#include "engine/preemption/runners.h"
+#include "engine/preemption/candidate_index.h"
 #include "model/quorum.h"
 
 namespace muster::engine {
@@ -44,12 +44,15 @@ std::vector<int> ranks_besides(const Group& tree, MemberSpan node_entries) {
 std::optional<std::vector<int>> find_other_quorum(const Group& tree,
                                                   absl::FunctionRef<bool(Group)> can_start) {
   absl::flat_hash_set<const Member*> ruled_out;
-  const auto is_ruled_out = [&](const Member* node_entry) { return ruled_out.contains(node_entry); };
+  const auto is_ruled_out = [&](const Member* node_entry) {
+    return ruled_out.contains(node_entry);
+  };
   const auto key_of = [&](MemberSpan node_entries) {
     IncrementKey key(std::ranges::any_of(node_entries, is_ruled_out), 0);
     for (const Member* node_entry : node_entries) {
       const PodShape& shape = *node_entry->profile->shape;
-      key.second += static_cast<double>(weight_of(shape)) / static_cast<double>(node_entries.size());
+      key.second +=
+          static_cast<double>(weight_of(shape)) / static_cast<double>(node_entries.size());
     }
     return key;
   };
@@ -64,7 +67,8 @@ std::optional<std::vector<int>> find_other_quorum(const Group& tree,
     const MemberSpan prefix = quorum.first(fitting);
     const absl::flat_hash_set<const Member*> kept(prefix.begin(), prefix.end());
     tree.for_each_member([&](const Member& node_entry) {
-      if (node_entry.profile->shape == quorum[fitting]->profile->shape && !kept.contains(&node_entry))
+      if (node_entry.profile->shape == quorum[fitting]->profile->shape &&
+          !kept.contains(&node_entry))
         ruled_out.insert(&node_entry);
     });
   }

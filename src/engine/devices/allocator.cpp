@@ -24,19 +24,22 @@ bool has_type(const Device& device, const std::vector<std::string>& types) {
 std::optional<Shares> shares_of(const Device& device, const DeviceChoice& conditional_rule) {
   if (!device.healthy || !matches(conditional_rule.attributes, device.attributes) ||
       (!conditional_rule.types.empty() && !has_type(device, conditional_rule.types)) ||
-      (!conditional_rule.excluded_types.empty() && has_type(device, conditional_rule.excluded_types))) {
+      (!conditional_rule.excluded_types.empty() &&
+       has_type(device, conditional_rule.excluded_types))) {
     return std::nullopt;
   }
   Shares shares;
   size_t named = 0;
   for (const DeviceCapacity& capacity : device.capacities) {
     Amount share = capacity.default_share.value_or(capacity.amount);
-    if (const auto asked = conditional_rule.amounts.find(capacity.name); asked != conditional_rule.amounts.end()) {
+    if (const auto asked = conditional_rule.amounts.find(capacity.name);
+        asked != conditional_rule.amounts.end()) {
       share = capacity.share_for(asked->second);
       ++named;
-    } else if (conditional_rule.millionths > 0 && (capacity.name == kMemory || !capacity.default_share)) {
-      const double part =
-          static_cast<double>(capacity.amount) * static_cast<double>(conditional_rule.millionths) / 1e6;
+    } else if (conditional_rule.millionths > 0 &&
+               (capacity.name == kMemory || !capacity.default_share)) {
+      const double part = static_cast<double>(capacity.amount) *
+                          static_cast<double>(conditional_rule.millionths) / 1e6;
       share = capacity.share_for(std::max<Amount>(1, static_cast<Amount>(part)));
     }
     if (share > capacity.amount) return std::nullopt;
@@ -117,7 +120,11 @@ class DeviceAllocator {
 
   DeviceAllocation allocation_for(const Pick& pick) const {
     const Device& device = devices_.all[pick.device];
-    DeviceAllocation allocation{pick.conditional_rule->name, device.name, {}, pick.conditional_rule->admin_access, pick.conditional_rule->claim};
+    DeviceAllocation allocation{pick.conditional_rule->name,
+                                device.name,
+                                {},
+                                pick.conditional_rule->admin_access,
+                                pick.conditional_rule->claim};
     for (size_t capacity = 0; device.shareable && capacity < pick.shares.size(); ++capacity)
       allocation.amounts[device.capacities[capacity].name] = pick.shares[capacity];
     return allocation;
@@ -225,7 +232,8 @@ class DeviceAllocator {
   }
 
   void move(const Pick& pick, int sign) {
-    if (!pick.conditional_rule->admin_access) usage_.count(devices_, pick.device, pick.shares, sign);
+    if (!pick.conditional_rule->admin_access)
+      usage_.count(devices_, pick.device, pick.shares, sign);
   }
 
   bool is_free(const Pick& pick) const {
@@ -251,7 +259,8 @@ class DeviceAllocator {
       }
       return distinct ? is_distinct(*own, others) : has_common_value(*own, others);
     };
-    return (locality_.empty() || keeps(locality_, false, [](const Pick& /*any*/) { return true; })) &&
+    return (locality_.empty() ||
+            keeps(locality_, false, [](const Pick& /*any*/) { return true; })) &&
            std::ranges::all_of(request_.constraints, [&](const DeviceConstraint& constraint) {
              return keeps(constraint.attribute, constraint.distinct, [&](const Pick& one) {
                return std::ranges::count(constraint.choices, one.conditional_rule->name) > 0;
@@ -273,8 +282,9 @@ class DeviceAllocator {
 std::optional<Amount> count_copies(const NodeDevices& node, const DeviceRequest& request) {
   if (request.requests.size() != 1 || !request.allocated.empty()) return std::nullopt;
   const DeviceChoice& conditional_rule = request.requests[0][0];
-  if (request.requests[0].size() > 1 || !request.constraints.empty() || !conditional_rule.claim.empty() ||
-      conditional_rule.takes_all || conditional_rule.admin_access || !node.devices.counters.empty()) {
+  if (request.requests[0].size() > 1 || !request.constraints.empty() ||
+      !conditional_rule.claim.empty() || conditional_rule.takes_all ||
+      conditional_rule.admin_access || !node.devices.counters.empty()) {
     return std::nullopt;
   }
   Amount room = 0;
@@ -309,7 +319,7 @@ DeviceAllocations choose_devices(const NodeDevices& node, const DeviceRequest& r
 }
 
 std::vector<DeviceAllocations> choose_together(const NodeDevices& node,
-                                    std::span<const DeviceRequest* const> requests) {
+                                               std::span<const DeviceRequest* const> requests) {
   std::vector<size_t> largest_first(requests.size());
   std::iota(largest_first.begin(), largest_first.end(), 0);
   std::ranges::stable_sort(largest_first, std::greater(),
@@ -339,7 +349,8 @@ bool is_for_shares(const DeviceRequest& wish) {
          std::ranges::all_of(wish.requests, is_share);
 }
 
-bool are_free(const Devices& devices, DeviceUse usage, std::span<const DeviceAllocation> allocations) {
+bool are_free(const Devices& devices, DeviceUse usage,
+              std::span<const DeviceAllocation> allocations) {
   usage.count(devices, allocations, 1);
   return std::ranges::all_of(allocations, [&](const DeviceAllocation& allocation) {
     const auto device = std::ranges::find(devices.all, allocation.device, &Device::name);

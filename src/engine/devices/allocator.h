@@ -24,12 +24,13 @@ DeviceAllocations choose_devices(const NodeDevices& node, const DeviceRequest& r
 // For each wish in order, with all of them chosen in one search. Empty if that finds nothing.
 // They must be for shares alone.
 std::vector<DeviceAllocations> choose_together(const NodeDevices& node,
-                                    std::span<const DeviceRequest* const> requests);
+                                               std::span<const DeviceRequest* const> requests);
 // Whether it has no constraint and no shared claim, and asks for parts of cards.
 bool is_for_shares(const DeviceRequest& request);
 
 // Whether these very devices could be taken on top of what is in use.
-bool are_free(const Devices& devices, DeviceUse usage, std::span<const DeviceAllocation> allocations);
+bool are_free(const Devices& devices, DeviceUse usage,
+              std::span<const DeviceAllocation> allocations);
 
 // How many times in a row `choose_devices` would succeed, up to `most`.
 int32_t device_copies(const NodeDevices& node, const DeviceRequest& request, int32_t most);

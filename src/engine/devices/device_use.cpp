@@ -4,8 +4,8 @@
 
 namespace muster::engine {
 
-void DeviceUse::count(const Devices& devices, std::span<const DeviceAllocation> allocations, int sign,
-                      bool is_hold) {
+void DeviceUse::count(const Devices& devices, std::span<const DeviceAllocation> allocations,
+                      int sign, bool is_hold) {
   for (const DeviceAllocation& allocation : allocations) {
     if (!allocation.claim.empty() && !count_pod(allocation, sign)) continue;
     const auto device = std::ranges::find(devices.all, allocation.device, &Device::name);
@@ -64,8 +64,8 @@ std::vector<DeviceAllocation> DeviceUse::allocations_of(const std::string& claim
 }
 
 bool DeviceUse::is_of_shared_claim(const std::string& device) const {
-  return std::ranges::any_of(shared_,
-                             [&](const SharedAllocation& one) { return one.allocation.device == device; });
+  return std::ranges::any_of(
+      shared_, [&](const SharedAllocation& one) { return one.allocation.device == device; });
 }
 
 bool DeviceUse::is_overdrawn(const Devices& devices, size_t device) const {

@@ -18,7 +18,8 @@ class DeviceUse {
 
   // A sign of 1 takes and -1 gives back. A hold may be on a device that its victim still has, and
   // then counts as one more accelerator, as it would with a device plugin.
-  void count(const Devices& devices, std::span<const DeviceAllocation> allocations, int sign, bool is_hold = false);
+  void count(const Devices& devices, std::span<const DeviceAllocation> allocations, int sign,
+             bool is_hold = false);
   void count(const Devices& devices, size_t device, const Shares& shares, int sign,
              bool is_hold = false);
   // For a pod that is on the node though no devices are left for it.

@@ -95,8 +95,11 @@ std::optional<Obstacle> NodeFit::obstacle(NodeId node) const {
 const ExclusiveResource* NodeFit::taken_exclusive(NodeId node) const {
   for (const ExclusiveResource& wanted : shape_->exclusive_resources) {
     for (const SlotId slot : ledger_->slots_on(node)) {
-      const auto conflicts = [&](const ExclusiveResource& held) { return held.conflicts_with(wanted); };
-      if (std::ranges::any_of(ledger_->slot(slot).shape().exclusive_resources, conflicts)) return &wanted;
+      const auto conflicts = [&](const ExclusiveResource& held) {
+        return held.conflicts_with(wanted);
+      };
+      if (std::ranges::any_of(ledger_->slot(slot).shape().exclusive_resources, conflicts))
+        return &wanted;
     }
   }
   return nullptr;

@@ -13,7 +13,9 @@ namespace muster::engine {
 class NodeFit {
  public:
   NodeFit(const Ledger& ledger, const PodShape& shape)
-      : ledger_(&ledger), shape_(&shape), demands_(ledger.free_resources().demands(shape.requests)) {}
+      : ledger_(&ledger),
+        shape_(&shape),
+        demands_(ledger.free_resources().demands(shape.requests)) {}
 
   // Whether the rules allow the node, whatever runs on it.
   static bool eligible(const NodeRules& rules, const Node& node);

@@ -59,7 +59,7 @@ NodeId Ledger::intern_node(const std::string& name) {
 }
 
 std::vector<NodeId> Ledger::set_verdicts(const std::string& name,
-                                       const std::optional<NodeVerdicts>& verdicts) {
+                                         const std::optional<NodeVerdicts>& verdicts) {
   static const NodeVerdicts silence;
   const auto roll = [&](NodeId id) {
     return std::pair<const std::string&, size_t>(nodes_[id].spec.name, nodes_[id].slots.size());
@@ -196,7 +196,8 @@ void Ledger::replace_spec(NodeId id, Node spec, bool exists) {
   ground_truth.device_use = {};
   ground_truth.claim_users.clear();
   free_resources_.add_free_accelerators(id, ground_truth.spec.devices->unlisted.accelerators());
-  ground_truth.has_equal_devices = ground_truth.spec.devices && are_identical(*ground_truth.spec.devices);
+  ground_truth.has_equal_devices =
+      ground_truth.spec.devices && are_identical(*ground_truth.spec.devices);
   // A pod may have been seen before its node's devices. Those that name their own count first.
   std::vector<SlotId> slots = ground_truth.slots;
   std::ranges::stable_partition(slots, [&](SlotId slot) {
@@ -260,7 +261,8 @@ void Transaction::release(SlotId id) {
 }
 
 void Transaction::restore(SlotId id) {
-  const auto controller = std::ranges::find(controllers_.rbegin(), controllers_.rend(), id, &Step::slot);
+  const auto controller =
+      std::ranges::find(controllers_.rbegin(), controllers_.rend(), id, &Step::slot);
   std::iter_swap(controller, controllers_.rbegin());
   undo_last();
 }

@@ -11,10 +11,10 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "engine/devices/allocator.h"
-#include "engine/ledger/advice_book.h"
-#include "engine/ledger/census.h"
-#include "engine/ledger/columns.h"
+#include "engine/ledger/free_resources.h"
 #include "engine/ledger/node_set.h"
+#include "engine/ledger/node_verdict_table.h"
+#include "engine/ledger/pod_count_index.h"
 #include "engine/ledger/slot.h"
 #include "model/node.h"
 
@@ -51,13 +51,18 @@ class Ledger {
   NodeSet& touched() { return touched_; }
 
   // With none it is withdrawn. Returns the nodes that it has begun or ceased to rule out.
-  std::vector<NodeId> set_verdicts(const std::string& name, const std::optional<NodeVerdicts>& verdicts);
+  std::vector<NodeId> set_verdicts(const std::string& name,
+                                   const std::optional<NodeVerdicts>& verdicts);
   // Why the advice that these rules name rules the node out; null if it does not.
   const std::string* veto_reason(const NodeRules& rules, NodeId node) const {
-    return rules.verdict_names.empty() || is_hypothetical(node) ? nullptr : verdicts_.veto_reason(rules.verdict_names, node);
+    return rules.verdict_names.empty() || is_hypothetical(node)
+               ? nullptr
+               : verdicts_.veto_reason(rules.verdict_names, node);
   }
   int32_t penalty(const NodeRules& rules, NodeId node) const {
-    return rules.verdict_names.empty() ? 0 : verdicts_.penalty(rules.verdict_names, node, slots_on(node).size());
+    return rules.verdict_names.empty()
+               ? 0
+               : verdicts_.penalty(rules.verdict_names, node, slots_on(node).size());
   }
 
   // The node must have devices. The shape's whole GPUs are not among the idle ones.

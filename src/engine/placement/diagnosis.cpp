@@ -6,10 +6,12 @@ namespace muster::engine {
 namespace {
 
 // The narrowest required level that the whole pod set is under, with its own or a group's tie.
-const SameDomain* narrowest_same_domain(const PlacementRequest& request, const GroupToPlace& pod_set) {
+const SameDomain* narrowest_same_domain(const PlacementRequest& request,
+                                        const GroupToPlace& pod_set) {
   const auto& same_domains = request.pods[pod_set.first_pod].same_domains;
   const SameDomain* narrowest = nullptr;
-  for (const uint32_t index : std::span(same_domains).first(same_domains.size() - pod_set.slices.size())) {
+  for (const uint32_t index :
+       std::span(same_domains).first(same_domains.size() - pod_set.slices.size())) {
     if (!narrowest || request.same_domains[index].level > narrowest->level)
       narrowest = &request.same_domains[index];
   }
@@ -20,13 +22,16 @@ const SameDomain* narrowest_same_domain(const PlacementRequest& request, const G
 DomainId pinned_domain(const PlacementRequest& request, const GroupToPlace& pod_set) {
   const auto& same_domains = request.pods[pod_set.first_pod].same_domains;
   DomainId narrowest = TopologyTree::kRoot;
-  for (const uint32_t index : std::span(same_domains).first(same_domains.size() - pod_set.slices.size())) {
-    if (request.same_domains[index].pin != kNone) narrowest = std::max(narrowest, request.same_domains[index].pin);
+  for (const uint32_t index :
+       std::span(same_domains).first(same_domains.size() - pod_set.slices.size())) {
+    if (request.same_domains[index].pin != kNone)
+      narrowest = std::max(narrowest, request.same_domains[index].pin);
   }
   return narrowest;
 }
 
-DomainId roomiest_domain(const DomainCapacity& capacity, const SameDomain* same_domain, DomainId scope = TopologyTree::kRoot) {
+DomainId roomiest_domain(const DomainCapacity& capacity, const SameDomain* same_domain,
+                         DomainId scope = TopologyTree::kRoot) {
   if (!same_domain) return TopologyTree::kRoot;
   if (same_domain->pin != kNone) return same_domain->pin;
   const TopologyTree& tree = capacity.tree();
@@ -57,7 +62,8 @@ bool takes_whole_nodes(const PlacementAttempt& attempt, const PodShape& shape, D
   return most == 1;
 }
 
-Shortfall in_domain(const PlacementAttempt& attempt, const SameDomain* same_domain, DomainId domain) {
+Shortfall in_domain(const PlacementAttempt& attempt, const SameDomain* same_domain,
+                    DomainId domain) {
   const TopologyTree& tree = attempt.tree();
   return {.level = same_domain ? tree.topology().levels[same_domain->level] : "",
           .domain = tree.path(attempt.ledger(), domain),
@@ -73,15 +79,16 @@ std::optional<Shortfall> lack_of_room(PlacementAttempt& attempt, const GroupToPl
   if (capacity[domain].pods >= pod_set.pod_count) return std::nullopt;
 
   // Where nothing fits anywhere, the whole cluster says more than its first rack.
-  const bool nowhere =
-      capacity[TopologyTree::kRoot].pods == 0 && pod_set.slices.empty() && !(same_domain && same_domain->pin != kNone);
+  const bool nowhere = capacity[TopologyTree::kRoot].pods == 0 && pod_set.slices.empty() &&
+                       !(same_domain && same_domain->pin != kNone);
   const DomainId shown = nowhere ? TopologyTree::kRoot : domain;
   Shortfall shortfall = in_domain(attempt, same_domain, shown);
   if (request.groups.size() > 1) shortfall.pod_set = pod_set.spec->name;
   shortfall.needed = pod_set.pod_count;
   shortfall.fitted = capacity[domain].pods;
   shortfall.whole_nodes = takes_whole_nodes(attempt, *capacity.spec().shape, shown);
-  shortfall.one_per_node = attempt.inter_pod_fit() && attempt.inter_pod_fit()->has_self_anti_affinity(pod_set.first_pod) &&
+  shortfall.one_per_node = attempt.inter_pod_fit() &&
+                           attempt.inter_pod_fit()->has_self_anti_affinity(pod_set.first_pod) &&
                            !shortfall.whole_nodes;
   shortfall.slices = pod_set.spec->topology_request.slices;
   shortfall.obstacles = count_obstacles(attempt, pod_set.first_pod, shown);
@@ -100,16 +107,20 @@ Shortfall diagnose(PlacementAttempt& attempt, BacktrackingPlacer& backtracking) 
   const GroupToPlace* whole = request.groups.data();
   while (whole->same_domain == kNone && whole->children.size() == 1)
     whole = &request.groups[whole->children[0]];
-  const SameDomain* same_domain = whole->same_domain == kNone ? nullptr : &request.same_domains[whole->same_domain];
+  const SameDomain* same_domain =
+      whole->same_domain == kNone ? nullptr : &request.same_domains[whole->same_domain];
   const DeadEnd& dead_end = backtracking.dead_end();
   if (dead_end.domain == kNone) {
     // Totals ruled every domain out, so none was tried.
-    backtracking.fill(*whole, roomiest_domain(attempt.capacity(request.largest_pod_set(*whole)).capacity, same_domain));
+    backtracking.fill(
+        *whole,
+        roomiest_domain(attempt.capacity(request.largest_pod_set(*whole)).capacity, same_domain));
   }
   const bool stuck = dead_end.domain != kNone;
   Shortfall shortfall =
       in_domain(attempt, same_domain,
-                stuck ? attempt.tree().above(dead_end.domain, same_domain ? same_domain->level : -1) : TopologyTree::kRoot);
+                stuck ? attempt.tree().above(dead_end.domain, same_domain ? same_domain->level : -1)
+                      : TopologyTree::kRoot);
   shortfall.cause =
       backtracking.gave_up() ? Shortfall::Cause::SearchLimit : Shortfall::Cause::Arrangement;
   shortfall.needed = whole->pod_count;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/placement/attempt.h"
-#include "engine/placement/stepwise.h"
+#include "engine/placement/backtracking_placer.h"
+#include "engine/placement/placement_attempt.h"
 #include "engine/refusal.h"
 
 namespace muster::engine {

@@ -49,8 +49,9 @@ void unpin(Group& group, Levels levels, const Levels& exclusive, ShapePool& shap
 
 void unpin_followers(Group& root) {
   Levels exclusive;
-  root.for_each_member(
-      [&](const Member& node_entry) { add_exclusive_levels(*node_entry.profile->shape, exclusive); });
+  root.for_each_member([&](const Member& node_entry) {
+    add_exclusive_levels(*node_entry.profile->shape, exclusive);
+  });
   ShapePool shapes;
   if (!exclusive.empty()) unpin(root, {}, exclusive, shapes);
 }

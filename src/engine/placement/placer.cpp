@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "engine/placement/diagnosis.h"
-#include "engine/placement/search.h"
+#include "engine/placement/placement_search.h"
 
 namespace muster::engine {
 
@@ -27,8 +27,8 @@ bool allocate_devices(Ledger& ledger, Placement& placement) {
   SharePacker packer(ledger);
   std::vector<SlotId> slots;
   for (const Assignment* one : order) {
-    packer.add(
-        slots.emplace_back(transaction.add({.node = one->node, .profile = one->node_entry->profile})));
+    packer.add(slots.emplace_back(
+        transaction.add({.node = one->node, .profile = one->node_entry->profile})));
     if (!ledger.slot(slots.back()).allocations) return false;
   }
   for (size_t index = 0; index < order.size(); ++index)
@@ -43,7 +43,8 @@ absl::InlinedVector<const std::string*, 2> topologies_of(const Workload& workloa
   size_t largest = 0;
   workload.root.for_each_pod_set([&](const Group& set) {
     const std::string& name = set.topology.empty() ? workload.topology : set.topology;
-    if (std::ranges::all_of(set.node_entries, [&](const Member& one) { return node_of(one) != kNone; }))
+    if (std::ranges::all_of(set.node_entries,
+                            [&](const Member& one) { return node_of(one) != kNone; }))
       return;
     auto* known =
         std::ranges::find_if(topologies, [&](const std::string* one) { return *one == name; });
@@ -67,8 +68,8 @@ Placement Placer::place(const Workload& workload, NodeOfMember node_of, Refusal*
 }
 
 // Each Topology is a tree of its own, so its pod sets are placed beside those of the ones before.
-Placement Placer::place_in_turn(const Query& query,
-                                std::span<const std::string* const> topologies, Refusal* why) {
+Placement Placer::place_in_turn(const Query& query, std::span<const std::string* const> topologies,
+                                Refusal* why) {
   Placement whole;
   Transaction transaction(caches_.ledger);
   absl::flat_hash_map<const Member*, NodeId> nodes;
@@ -77,8 +78,7 @@ Placement Placer::place_in_turn(const Query& query,
     return known == nodes.end() ? query.node_of(node_entry) : known->second;
   };
   for (const std::string* topology : topologies) {
-    Placement part =
-        place_in_topology({query.workload, node_of, query.ranks, *topology}, why);
+    Placement part = place_in_topology({query.workload, node_of, query.ranks, *topology}, why);
     whole.steps += part.steps;
     std::ranges::move(part.pod_counts, std::back_inserter(whole.pod_counts));
     if (!part.found()) {
@@ -86,7 +86,8 @@ Placement Placer::place_in_turn(const Query& query,
       break;
     }
     for (const Assignment& one : part.assignments) {
-      transaction.add({.node = one.node, .profile = one.node_entry->profile, .allocations = one.allocations});
+      transaction.add(
+          {.node = one.node, .profile = one.node_entry->profile, .allocations = one.allocations});
       nodes[one.node_entry] = one.node;
       whole.assignments.push_back(one);
     }
@@ -109,8 +110,8 @@ size_t Placer::place_in_tree(const Query& query, size_t choice, Placement& place
                              Refusal* why) {
   const Workload& workload = query.workload;
   for (int max_pods = kMaxWorkloadPods;;) {
-    const PlacementRequest request = PlacementRequest::read(workload, query.topology, query.node_of,
-                                          caches_.ledger, caches_.forest, max_pods, choice);
+    const PlacementRequest request = PlacementRequest::read(
+        workload, query.topology, query.node_of, caches_.ledger, caches_.forest, max_pods, choice);
     if (request.invalid) {
       if (why) why->blocker = request.invalid;
       return request.choices;
@@ -137,12 +138,12 @@ size_t Placer::place_in_tree(const Query& query, size_t choice, Placement& place
 
 PlacementRequest Placer::read(const Workload& workload, NodeOfMember node_of) {
   caches_.forest.update(caches_.ledger);
-  return PlacementRequest::read(workload, *topologies_of(workload, node_of)[0], node_of, caches_.ledger,
-                       caches_.forest, kMaxWorkloadPods);
+  return PlacementRequest::read(workload, *topologies_of(workload, node_of)[0], node_of,
+                                caches_.ledger, caches_.forest, kMaxWorkloadPods);
 }
 
-int Placer::try_request(const PlacementRequest& request, const AvoidedNodes& avoided, Placement& placement,
-                        Refusal* why) {
+int Placer::try_request(const PlacementRequest& request, const AvoidedNodes& avoided,
+                        Placement& placement, Refusal* why) {
   PlacementAttempt attempt(caches_, request, avoided);
   if (const InterPodFit* inter_pod_fit = attempt.inter_pod_fit()) {
     if (inter_pod_fit->has_too_many_terms()) {

@@ -6,7 +6,7 @@
 
 #include <absl/container/inlined_vector.h>
 
-#include "engine/placement/attempt.h"
+#include "engine/placement/placement_attempt.h"
 #include "engine/refusal.h"
 
 namespace muster::engine {
@@ -59,8 +59,8 @@ class Placer {
   // Returns how many trees there are to choose from.
   size_t place_in_tree(const Query& query, size_t choice, Placement& placement, Refusal* why);
   // Returns how many seats are worth trying next.
-  int try_request(const PlacementRequest& request, const AvoidedNodes& avoided, Placement& placement,
-                  Refusal* why);
+  int try_request(const PlacementRequest& request, const AvoidedNodes& avoided,
+                  Placement& placement, Refusal* why);
 
   PlacementCaches caches_;
 };

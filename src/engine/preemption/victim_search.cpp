@@ -29,25 +29,28 @@ NodeSet nodes_in(const TopologyTree& tree, DomainId domain) {
 
 }  // namespace
 
-VictimSearch::VictimSearch(const SchedulingContext& context, const WorkloadInfo& workload, const PreemptionRules::Preemptor& preemptor,
+VictimSearch::VictimSearch(const SchedulingContext& context, const WorkloadInfo& workload,
+                           const PreemptionRules::Preemptor& preemptor,
                            const Constraints& constraints)
     : context_(context),
       workload_(workload),
       spec_(preemptor.party.spec),
       charges_(preemptor.charges),
       constraints_(constraints),
-      request_(context.placer.read(
-          spec_, [&](const Member& node_entry) { return context.workloads.node_of(workload, node_entry); })),
+      request_(context.placer.read(spec_,
+                                   [&](const Member& node_entry) {
+                                     return context.workloads.node_of(workload, node_entry);
+                                   })),
       largest_pod_set_(request_.largest_pod_set(request_.groups[0])),
       conflicts_(context.ledger, context.placer.label_domains(), request_),
       rules_(context, preemptor),
       queues_(rules_.victim_queues()),
       disruption_tracker_(context.budgets, context.ledger, context.workloads),
-      dry_run_(context.ledger, context.quota_tracker.quotas(), context.workloads, rules_, disruption_tracker_,
-             constraints.mask),
+      dry_run_(context.ledger, context.quota_tracker.quotas(), context.workloads, rules_,
+               disruption_tracker_, constraints.mask),
       picker_({context.ledger, context.workloads, *request_.tree, disruption_tracker_, dry_run_},
-                shape_of(request_, largest_pod_set_),
-                largest_pod_set_.one_shape && !spec_.is_remote() ? largest_pod_set_.pod_count : 0) {
+              shape_of(request_, largest_pod_set_),
+              largest_pod_set_.one_shape && !spec_.is_remote() ? largest_pod_set_.pod_count : 0) {
   const PodProfile* last = nullptr;
   has_inter_pod_terms_ = std::ranges::any_of(request_.pods, [&](const PodToPlace& seat) {
     const PodProfile* pod = seat.node_entry->profile.get();
@@ -71,8 +74,8 @@ void VictimSearch::count_on_leaving() {
   const Ledger& ledger = context_.ledger;
   const PodShape& shape = shape_of(request_, largest_pod_set_);
   const ResourceDemands demands = ledger.free_resources().demands(shape.requests);
-  const bool only_room_matters =
-      !has_inter_pod_terms_ && !conflicts_.may_exist() && request_.groups.size() == 1 && largest_pod_set_.one_shape;
+  const bool only_room_matters = !has_inter_pod_terms_ && !conflicts_.may_exist() &&
+                                 request_.groups.size() == 1 && largest_pod_set_.one_shape;
   std::vector<NodeId> nodes;
   for (const auto& [node, amounts] : ledger.leaving()) {
     const ResourceDemand* demand = demands.data();
@@ -88,7 +91,8 @@ void VictimSearch::count_on_leaving() {
 }
 
 bool VictimSearch::is_candidate(const PreemptionCandidate& candidate) {
-  return candidate.id != workload_.id && rules_.may_consider(candidate) && !dry_run_.is_reserved(candidate);
+  return candidate.id != workload_.id && rules_.may_consider(candidate) &&
+         !dry_run_.is_reserved(candidate);
 }
 
 // No set of victims costs less than the cheapest of them, so this spares most searches.
@@ -98,7 +102,8 @@ bool VictimSearch::try_the_cheapest_alone() {
   const PreemptionCandidate* cheapest = nullptr;
   const auto look_in = [&](QueueId queue) {
     const PreemptionCandidate* first = context_.candidates.cheapest_in(
-        queue, rules_.now(), [&](const PreemptionCandidate& candidate) { return is_candidate(candidate); });
+        queue, rules_.now(),
+        [&](const PreemptionCandidate& candidate) { return is_candidate(candidate); });
     if (first && (!cheapest || by_preemption_cost(first, cheapest))) cheapest = first;
   };
   for (const QueueId queue : queues_) {
@@ -108,7 +113,8 @@ bool VictimSearch::try_the_cheapest_alone() {
     if (!cheapest && rules_.is_own(queue)) look_in(queue);
   }
   if (!cheapest || !dry_run_.take(*cheapest)) return false;
-  if (disruption_tracker_.violated() == 0 && spec_.root.topology_request.kind != TopologyRequest::Kind::Preferred) {
+  if (disruption_tracker_.violated() == 0 &&
+      spec_.root.topology_request.kind != TopologyRequest::Kind::Preferred) {
     if (Placement placement = place(); placement.found()) keep(std::move(placement));
   }
   dry_run_.put_back_to(0);
@@ -144,7 +150,8 @@ VictimSearch::CandidateList VictimSearch::list_candidates() {
 // the same. Under fair sharing it looks first to the queue with the highest share.
 void VictimSearch::search_in_stages(const CandidateList& all) {
   CandidateList others = all;
-  std::erase_if(others, [&](const PreemptionCandidate* candidate) { return rules_.is_own(*candidate); });
+  std::erase_if(others,
+                [&](const PreemptionCandidate* candidate) { return rules_.is_own(*candidate); });
   if (const CandidateList fairest = of_highest_share(others); fairest.size() < others.size()) {
     search(fairest);
     if (best_) cost_of_fairer_ = best_->cost;
@@ -162,7 +169,9 @@ VictimSearch::CandidateList VictimSearch::of_highest_share(const CandidateList& 
       highest = std::max(highest, shares[candidate->queue] = rules_.shares_of(candidate->queue));
   }
   CandidateList narrower = roll;
-  std::erase_if(narrower, [&](const PreemptionCandidate* candidate) { return shares[candidate->queue] != highest; });
+  std::erase_if(narrower, [&](const PreemptionCandidate* candidate) {
+    return shares[candidate->queue] != highest;
+  });
   return narrower;
 }
 
@@ -171,7 +180,8 @@ std::vector<DomainId> VictimSearch::domains() const {
   const TopologyTree& tree = *request_.tree;
   const auto& same_domains = request_.pods[largest_pod_set_.first_pod].same_domains;
   std::optional<int> level;
-  for (const uint32_t index : std::span(same_domains).first(same_domains.size() - largest_pod_set_.slices.size())) {
+  for (const uint32_t index :
+       std::span(same_domains).first(same_domains.size() - largest_pod_set_.slices.size())) {
     if (request_.same_domains[index].pin != kNone) return {request_.same_domains[index].pin};
     level = std::max(level, std::optional(request_.same_domains[index].level));
   }
@@ -203,12 +213,16 @@ void VictimSearch::search(const CandidateList& roll) {
   if (roll.size() > kMaxCandidatesForSubsets) return;
   // Its own work may have to go before it has a right to that of others.
   CandidateList own_first = roll;
-  std::ranges::stable_partition(own_first, [&](const PreemptionCandidate* one) { return rules_.is_own(*one); });
+  std::ranges::stable_partition(
+      own_first, [&](const PreemptionCandidate* one) { return rules_.is_own(*one); });
   search_subsets(own_first);
 }
 
-void VictimSearch::search_domain(DomainId domain, const CandidateList& roll, const CandidatesById& candidates) {
-  if (conflicts_.may_exist() && domain != TopologyTree::kRoot && !take_exclusive_conflicts(domain, candidates)) return;
+void VictimSearch::search_domain(DomainId domain, const CandidateList& roll,
+                                 const CandidatesById& candidates) {
+  if (conflicts_.may_exist() && domain != TopologyTree::kRoot &&
+      !take_exclusive_conflicts(domain, candidates))
+    return;
   Placement placement;
   if (picker_.free_domain(domain, candidates)) {
     if (!free_quota() || (dry_run_.victims().size() > kFewVictims && !improves(dry_run_.cost())))
@@ -238,9 +252,12 @@ bool VictimSearch::take_exclusive_conflicts(DomainId domain, const CandidatesByI
     ++steps_;
     const Slot& slot = ledger.slot(id);
     // A slot with no node has gone with an earlier victim.
-    if (slot.node == kNone || !ledger.pod_count_index().exclude_each_other(own, *slot.profile, level)) continue;
+    if (slot.node == kNone ||
+        !ledger.pod_count_index().exclude_each_other(own, *slot.profile, level))
+      continue;
     const auto candidate = candidates.find(context_.workloads.owner_of(slot));
-    if (candidate == candidates.end() || !improves(candidate->second->cost(rules_.now()))) return false;
+    if (candidate == candidates.end() || !improves(candidate->second->cost(rules_.now())))
+      return false;
     dry_run_.take(*candidate->second);
   }
   return improves(dry_run_.cost());
@@ -259,7 +276,8 @@ void VictimSearch::order_for_quota(const CandidateList& roll) {
       ranked.emplace_back(candidate.rank(), candidate.cost(rules_.now()).lost_work / useful, index);
   }
   if (!std::ranges::is_sorted(ranked)) std::ranges::sort(ranked);
-  for (const size_t index : ranked | std::views::elements<2>) quota_candidates_.push_back(roll[index]);
+  for (const size_t index : ranked | std::views::elements<2>)
+    quota_candidates_.push_back(roll[index]);
 }
 
 // Taking the preemptor's own work may give it the right to a cheaper one that was refused.
@@ -268,8 +286,8 @@ bool VictimSearch::free_quota() {
     const auto is_refused = [&](const PreemptionCandidate* candidate) {
       ++steps_;
       return rules_.frees_needed_quota(*candidate) && !dry_run_.has(*candidate) &&
-             (may_break_budgets ||
-              disruption_tracker_.violated_with(candidate->workload->spec) == disruption_tracker_.violated()) &&
+             (may_break_budgets || disruption_tracker_.violated_with(candidate->workload->spec) ==
+                                       disruption_tracker_.violated()) &&
              !dry_run_.take(*candidate);
     };
     std::deque<const PreemptionCandidate*> refused;
@@ -298,7 +316,8 @@ void VictimSearch::take_all_in(DomainId domain, const CandidateList& roll) {
       inside.insert(context_.workloads.owner_of(context_.ledger.slot(slot)));
   }
   // Its other pod sets, and the pods that its terms are about, may be anywhere.
-  const bool anywhere = has_inter_pod_terms_ || (request_.groups.size() > 1 && request_.groups[0].same_domain == kNone);
+  const bool anywhere = has_inter_pod_terms_ ||
+                        (request_.groups.size() > 1 && request_.groups[0].same_domain == kNone);
   for (const bool own : {true, false}) {
     for (const PreemptionCandidate* candidate : roll) {
       if (rules_.is_own(*candidate) == own && (anywhere || inside.contains(candidate->id))) {
@@ -315,7 +334,8 @@ void VictimSearch::reprieve_victims(DomainId domain, Placement& placement) {
   std::vector<std::pair<bool, const PreemptionCandidate*>> order;
   for (const Victim& victim : dry_run_.victims()) {
     disruption_tracker_.count(victim.candidate->workload->spec, -1);
-    order.emplace_back(disruption_tracker_.violated_with(victim.candidate->workload->spec) > disruption_tracker_.violated(),
+    order.emplace_back(disruption_tracker_.violated_with(victim.candidate->workload->spec) >
+                           disruption_tracker_.violated(),
                        victim.candidate);
     disruption_tracker_.count(victim.candidate->workload->spec, 1);
   }
@@ -381,17 +401,19 @@ bool VictimSearch::improves(const PreemptionCost& cost) const {
   constexpr double kFairerUnlessBelow = 0.75;
   if (!best_) return true;
   const PreemptionCost& best = best_->cost;
-  if (cost.violated_budgets != best.violated_budgets) return cost.violated_budgets < best.violated_budgets;
-  if (cost_of_fairer_ && cost.lost_work >= kFairerUnlessBelow * cost_of_fairer_->lost_work) return false;
-  if (best_is_closer_)
-    return std::pair(cost.rank, cost.weight) < std::pair(best.rank, best.weight);
+  if (cost.violated_budgets != best.violated_budgets)
+    return cost.violated_budgets < best.violated_budgets;
+  if (cost_of_fairer_ && cost.lost_work >= kFairerUnlessBelow * cost_of_fairer_->lost_work)
+    return false;
+  if (best_is_closer_) return std::pair(cost.rank, cost.weight) < std::pair(best.rank, best.weight);
   return cost < best;
 }
 
 Placement VictimSearch::place() {
   if (!rules_.has_quota()) return {};
-  Placement placement = context_.placer.place(
-      spec_, [&](const Member& node_entry) { return context_.workloads.node_of(workload_, node_entry); });
+  Placement placement = context_.placer.place(spec_, [&](const Member& node_entry) {
+    return context_.workloads.node_of(workload_, node_entry);
+  });
   steps_ += placement.steps;
   return placement;
 }

@@ -5,9 +5,9 @@
 #include <ranges>
 #include <vector>
 
-#include "engine/preemption/clearing.h"
-#include "engine/preemption/rivals.h"
-#include "engine/scene.h"
+#include "engine/preemption/exclusive_conflicts.h"
+#include "engine/preemption/greedy_victim_picker.h"
+#include "engine/scheduling_context.h"
 
 namespace muster::engine {
 
@@ -37,8 +37,8 @@ class VictimSearch {
     absl::FunctionRef<bool(std::span<const Victim>, const Placement&)> accepts;
   };
 
-  VictimSearch(const SchedulingContext& context, const WorkloadInfo& workload, const PreemptionRules::Preemptor& preemptor,
-               const Constraints& constraints);
+  VictimSearch(const SchedulingContext& context, const WorkloadInfo& workload,
+               const PreemptionRules::Preemptor& preemptor, const Constraints& constraints);
 
   std::optional<Preemption> run();
   // False if quota may be what it failed for.
@@ -78,8 +78,8 @@ class VictimSearch {
   const Charges& charges_;
   const Constraints constraints_;
   const PlacementRequest request_;
-  const GroupToPlace& largest_pod_set_;       // its largest pod set, by which room is counted
-  bool has_inter_pod_terms_ = false;  // by plain terms
+  const GroupToPlace& largest_pod_set_;  // its largest pod set, by which room is counted
+  bool has_inter_pod_terms_ = false;     // by plain terms
   ExclusiveConflicts conflicts_;
 
   PreemptionRules rules_;

@@ -183,9 +183,8 @@ Amount QuotaForest::potential(CellId id) const {
 }
 
 bool QuotaForest::fits(const Charges& charges, UsageView view) const {
-  return std::ranges::all_of(charges, [&](const Charge& charge) {
-    return charge.amount <= available(charge.cell, view);
-  });
+  return std::ranges::all_of(
+      charges, [&](const Charge& charge) { return charge.amount <= available(charge.cell, view); });
 }
 
 bool QuotaForest::could_fit(const Charges& charges) const {
@@ -209,7 +208,8 @@ int QuotaForest::borrowing_height(const Charges& charges) const {
 bool QuotaForest::must_borrow(Charge charge, QueueId branch) const {
   for (auto [id, amount] = charge;; id = cells_[id].parent) {
     const Cell& cell = cells_[id];
-    if (cell.parent == kNone || cell.use(UsageView::AfterPreemption) + amount <= cell.nominal) return false;
+    if (cell.parent == kNone || cell.use(UsageView::AfterPreemption) + amount <= cell.nominal)
+      return false;
     if (cell.queue == branch) return true;
     amount -= over(cell.guaranteed, cell.use(UsageView::AfterPreemption));
   }

@@ -6,9 +6,10 @@ namespace muster::engine {
 namespace {
 
 // Idle accelerators count first, which also keeps pods that want none away from them.
-int32_t score_node(const Ledger& ledger, const FragmentationModel& /*mix*/, const FragmentationModel::PodSize& /*need*/, NodeId node,
-                   int32_t room) {
-  const Amount idle = std::clamp<Amount>(ledger.free_resources().free_accelerators(node), 0, 10'000);
+int32_t score_node(const Ledger& ledger, const FragmentationModel& /*mix*/,
+                   const FragmentationModel::PodSize& /*need*/, NodeId node, int32_t room) {
+  const Amount idle =
+      std::clamp<Amount>(ledger.free_resources().free_accelerators(node), 0, 10'000);
   return static_cast<int32_t>(idle * (kMaxWorkloadPods + 1)) + room;
 }
 

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "engine/ledger/ledger.h"
-#include "engine/scoring/mix.h"
+#include "engine/scoring/fragmentation_model.h"
 
 namespace muster::engine {
 
@@ -14,8 +14,8 @@ namespace muster::engine {
 // in the domain, or the mix changes, so they must depend on nothing else.
 struct Scorer {
   std::string_view name;
-  int32_t (*node)(const Ledger& ledger, const FragmentationModel& model, const FragmentationModel::PodSize& size, NodeId node,
-                  int32_t room);
+  int32_t (*node)(const Ledger& ledger, const FragmentationModel& model,
+                  const FragmentationModel::PodSize& size, NodeId node, int32_t room);
   int32_t (*domain)(int32_t room);
   bool reads_model = false;
 };

@@ -5,14 +5,14 @@
 #include <absl/strings/str_split.h>
 
 #include "dialects/fields.h"
-#include "dialects/gpu_cluster.h"
-#include "objects/table.h"
+#include "dialects/muster/gpu_cluster.h"
+#include "formats/table.h"
 #include "sim/traces/trace.h"
 
 namespace muster::sim {
 namespace {
 
-using objects::TableRow;
+using formats::TableRow;
 
 const std::string kGpu(dialects::kGpuResource);
 
@@ -51,7 +51,8 @@ void read_pod(const TableRow& row, Trace& fingerprint_source) {
     if (job.runs_for < Duration{}) row.origin().reject("deletion_time is before the pod's start");
   }
   if (job.requests[kGpu] > 0 && row.number("gpu_milli", 1000).value_or(1000) < 1000) {
-    fingerprint_source.notices.emplace_back("a share of a GPU is taken as a whole one", row.origin());
+    fingerprint_source.notices.emplace_back("a share of a GPU is taken as a whole one",
+                                            row.origin());
   }
   fingerprint_source.jobs.push_back(std::move(job));
 }
@@ -68,11 +69,12 @@ void read_node(const TableRow& row, Trace& fingerprint_source) {
 void read_host(const TableRow& row, Trace& fingerprint_source) {
   fingerprint_source.has_network = true;
   const std::string block = row.required_text("DSW") + '-' + row.required_text("PSW");
-  fingerprint_source.hosts.push_back({row.origin(),
-                         {.name = row.required_text("ip"),
-                          .labels = {{std::string(dialects::kBlockLabel), block},
-                                     {std::string(dialects::kRackLabel), row.required_text("ASW")}},
-                          .allocatable = dialects::GpuCluster{}.node_resources()}});
+  fingerprint_source.hosts.push_back(
+      {row.origin(),
+       {.name = row.required_text("ip"),
+        .labels = {{std::string(dialects::kBlockLabel), block},
+                   {std::string(dialects::kRackLabel), row.required_text("ASW")}},
+        .allocatable = dialects::GpuCluster{}.node_resources()}});
 }
 
 bool is_a_sum(const std::string& name) {
@@ -84,19 +86,20 @@ bool is_a_sum(const std::string& name) {
 }  // namespace
 
 void read_csv_trace(const std::filesystem::path& file, Trace& fingerprint_source) {
-  const std::array<objects::Layout, 4> layouts = {
+  const std::array<formats::Layout, 4> layouts = {
       {{"job_id", "submission_time", "duration", "num_gpu"},
        {"name", "cpu_milli", "memory_mib", "num_gpu"},
        {"sn", "cpu_milli", "memory_mib", "gpu"},
        {"ip", "DSW", "PSW", "ASW"}}};
   constexpr std::array kReaders = {read_training_job, read_pod, read_node, read_host};
-  objects::read_table(objects::read_file(file), file, layouts, [&](size_t layout, const TableRow& row) {
-    if (is_a_sum(row.text(layouts.at(layout)[0]))) {
-      fingerprint_source.notices.emplace_back("a row of totals is left out", row.origin());
-    } else {
-      kReaders.at(layout)(row, fingerprint_source);
-    }
-  });
+  formats::read_table(
+      formats::read_file(file), file, layouts, [&](size_t layout, const TableRow& row) {
+        if (is_a_sum(row.text(layouts.at(layout)[0]))) {
+          fingerprint_source.notices.emplace_back("a row of totals is left out", row.origin());
+        } else {
+          kReaders.at(layout)(row, fingerprint_source);
+        }
+      });
 }
 
 }  // namespace muster::sim

@@ -2,8 +2,8 @@
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
 
-#include "dialects/kueue.h"
-#include "dialects/script.h"
+#include "dialects/kueue/annotations.h"
+#include "dialects/muster/simulation_annotations.h"
 #include "sim/traces/trace.h"
 
 namespace muster::sim {
@@ -40,10 +40,8 @@ json::object metadata_of(const Trace::Job& job, double limit_factor) {
   json::object annotations{{"muster.dev/submit-at", fmt::format("{}ms", job.submitted.count())}};
   if (job.runs_for) annotations[dialects::kRunsFor] = fmt::format("{}ms", job.runs_for->count());
   if (!job.follows.empty()) annotations["muster.dev/depends-on"] = job.follows + ":ended";
-  return {{"name", job.name},
-          {"namespace", job.ns},
-          {"labels", labels},
-          {"annotations", annotations}};
+  return {
+      {"name", job.name}, {"namespace", job.ns}, {"labels", labels}, {"annotations", annotations}};
 }
 
 json::object on_models(const std::vector<std::string>& models) {

@@ -7,7 +7,7 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
-#include "objects/table.h"
+#include "formats/table.h"
 #include "sim/traces/trace.h"
 
 namespace muster::sim {
@@ -26,7 +26,7 @@ enum SwfField : size_t {
 };
 
 std::vector<double> read_fields(const std::vector<std::string>& words,
-                                const objects::Origin& origin) {
+                                const formats::Origin& origin) {
   if (words.size() != FieldCount) {
     origin.reject(
         fmt::format("has {} fields, and the format has {}", words.size(), size_t{FieldCount}));
@@ -42,11 +42,12 @@ std::vector<double> read_fields(const std::vector<std::string>& words,
   return fields;
 }
 
-void add_job(const std::vector<double>& fields, const objects::Origin& origin, Trace& fingerprint_source) {
+void add_job(const std::vector<double>& fields, const formats::Origin& origin,
+             Trace& fingerprint_source) {
   const double processors = fields[Requested] > 0 ? fields[Requested] : fields[Allocated];
   if (fields[Submitted] < 0 || fields[RunTime] < 0 || processors <= 0) {
-    fingerprint_source.notices.emplace_back("skipped a job whose submission, run time or size is not known",
-                               origin);
+    fingerprint_source.notices.emplace_back(
+        "skipped a job whose submission, run time or size is not known", origin);
     return;
   }
   Trace::Job job{.origin = origin,
@@ -63,10 +64,10 @@ void add_job(const std::vector<double>& fields, const objects::Origin& origin, T
 }  // namespace
 
 void read_swf_trace(const std::filesystem::path& file, Trace& fingerprint_source) {
-  const std::string text = objects::read_file(file);
-  objects::Origin origin{file};
+  const std::string text = formats::read_file(file);
+  formats::Origin origin{file};
   bool has_begun = false;
-  for (const std::string_view line : objects::split_lines(text, file)) {
+  for (const std::string_view line : formats::split_lines(text, file)) {
     ++origin.line;
     const size_t first = line.find_first_not_of(" \t\"");
     if (first == std::string_view::npos || line[first] == ';' || line[first] == '#') continue;
@@ -79,7 +80,7 @@ void read_swf_trace(const std::filesystem::path& file, Trace& fingerprint_source
     has_begun = true;
     add_job(read_fields(words, origin), origin, fingerprint_source);
   }
-  if (!has_begun) objects::Origin{file}.reject("holds no job in the Standard Workload Format");
+  if (!has_begun) formats::Origin{file}.reject("holds no job in the Standard Workload Format");
 }
 
 }  // namespace muster::sim

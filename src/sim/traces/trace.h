@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "formats/documents.h"
 #include "model/node.h"
 #include "model/time.h"
-#include "objects/documents.h"
 
 namespace muster::sim {
 
@@ -18,7 +18,7 @@ inline constexpr int64_t kMaxTraceCount = 100'000'000;
 // What published traces list, apart from their formats.
 struct Trace {
   struct Job {
-    objects::Origin origin;
+    formats::Origin origin;
     std::string name;
     Resources requests;
     bool is_one_pod = false;  // otherwise it is split over as few nodes as will hold it
@@ -31,14 +31,14 @@ struct Trace {
     std::vector<std::string> gpu_models = {};
   };
   struct Host {
-    objects::Origin origin;
+    formats::Origin origin;
     Node node;
   };
 
   std::vector<Job> jobs = {};
   std::vector<Host> hosts = {};
   bool has_network = false;
-  std::vector<std::pair<std::string, objects::Origin>> notices = {};
+  std::vector<std::pair<std::string, formats::Origin>> notices = {};
 };
 
 inline Duration from_seconds(double seconds) {

@@ -9,24 +9,26 @@
 
 #include "cli/commands.h"
 #include "cli/views.h"
-#include "dialects/scaling/cluster_api.h"
+#include "clients/http/exec_plugin.h"
+#include "clients/http/grpc.h"
+#include "dialects/autoscaling/cluster_api.h"
 #include "fuzz/targets/reading.h"
-#include "inspect/text.h"
-#include "migration/plan.h"
 #include "model/check.h"
-#include "net/exec_plugin.h"
-#include "net/grpc.h"
+#include "service/views/text.h"
 #include "support/stand_in_server.h"
+#include "tools/migration/migration_plan.h"
 
 namespace muster::fuzz {
 namespace {
 
-using objects::InputError;
+using formats::InputError;
 using test::StandInServer;
 
 void read_credential(const std::string& bytes) {
-  const net::ClientIdentity workload_key = net::identity_in(bytes, "client.authentication.k8s.io/v1");
-  check(std::ranges::none_of(workload_key.token, absl::ascii_iscntrl), "a token stays in its header");
+  const http::ClientIdentity workload_key =
+      http::identity_in(bytes, "client.authentication.k8s.io/v1");
+  check(std::ranges::none_of(workload_key.token, absl::ascii_iscntrl),
+        "a token stays in its header");
 }
 
 void read_failure(const std::string& bytes) {
@@ -36,8 +38,8 @@ void read_failure(const std::string& bytes) {
 }
 
 void read_machine_group(const std::string& bytes) {
-  objects::JsonParser parser;
-  const objects::Value both = parser.parse(bytes);
+  formats::JsonParser parser;
+  const formats::Value both = parser.parse(bytes);
   const dialects::NodeGroupObject group =
       dialects::decode_machine_group(both["group"], both["template"]);
   if (!group.error.empty()) throw InputError(group.error);
@@ -45,17 +47,16 @@ void read_machine_group(const std::string& bytes) {
 
 // Its field `view` says which it is.
 void read_view(const std::string& bytes) {
-  objects::JsonParser parser;
-  const objects::Value answer = parser.parse(bytes);
+  formats::JsonParser parser;
+  const formats::Value answer = parser.parse(bytes);
   const std::string view = answer["view"].text();
   if (view == "explanation") {
-    inspect::explanation_text(answer);
+    views::explanation_text(answer);
   } else if (view == "plan") {
-    inspect::plan_text("a", answer);
+    views::plan_text("a", answer);
   } else if (std::ranges::count(cli::list_names(), view) > 0) {
-    inspect::list_text(view, answer,
-                       {.is_wide = true, .shows_namespace = true, .has_colour = true});
-    if (view == "nodes") inspect::topology_text(answer);
+    views::list_text(view, answer, {.is_wide = true, .shows_namespace = true, .has_colour = true});
+    if (view == "nodes") views::topology_text(answer);
   } else {
     throw InputError("there is no such view");
   }
@@ -64,7 +65,7 @@ void read_view(const std::string& bytes) {
 // A header to a line, an empty line, and the body.
 void read_grpc_frame(const std::string& bytes) {
   static StandInServer stand_in(StandInServer::Security::Tls);
-  static net::GrpcChannel channel(stand_in.as_provider());
+  static http::GrpcChannel channel(stand_in.as_provider());
   using Halves = std::pair<std::string, std::string>;
   const Halves parts = absl::StrSplit(bytes, absl::MaxSplits("\n\n", 1));
   stand_in.answer_with([parts](const httplib::Request&, httplib::Response& response) {
@@ -75,8 +76,8 @@ void read_grpc_frame(const std::string& bytes) {
     }
     response.body = parts.second;
   });
-  const net::GrpcChannel::Reply reply = channel.call("/a", "", true);
-  if (reply.status != net::GrpcChannel::Status::Ok) throw InputError(reply.message);
+  const http::GrpcChannel::Reply reply = channel.call("/a", "", true);
+  if (reply.status != http::GrpcChannel::Status::Ok) throw InputError(reply.message);
   check(reply.message == parts.second.substr(5), "the message is what follows its length");
 }
 
@@ -126,10 +127,10 @@ void answer_as_bare_cluster(const httplib::Request& request, httplib::Response& 
 // What was taken from an object is parsed only on the way back.
 void read_save(const std::string& bytes) {
   static StandInServer stand_in;
-  static net::Client client(stand_in.as_api_server(), 0);
+  static http::Client client(stand_in.as_api_server(), 0);
   stand_in.answer_with(answer_as_bare_cluster);
   const migration::Backup backup(file_of(bytes), migration::kKueue, "1");
-  refusing_with<net::ApiError>(
+  refusing_with<http::ApiError>(
       [&] { migration::to_text(migration::plan_rollback(client, migration::kKueue, {}, backup)); });
 }
 

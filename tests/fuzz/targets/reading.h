@@ -5,8 +5,8 @@
 #include <typeinfo>
 #include <vector>
 
+#include "formats/value.h"
 #include "fuzz/targets/targets.h"
-#include "objects/value.h"
 
 // What the files of targets share.
 namespace muster::fuzz {
@@ -21,7 +21,7 @@ void refusing_with(const auto& read) {
     read();
   } catch (const Refusal& error) {
     if (typeid(error) != typeid(Refusal)) throw;
-    throw objects::InputError(error.what());
+    throw formats::InputError(error.what());
   }
 }
 

@@ -1,22 +1,22 @@
 #include <absl/strings/str_split.h>
 
 #include "fuzz/targets/reading.h"
-#include "inspect/answers.h"
 #include "model/check.h"
-#include "runtime/extender_routes.h"
-#include "runtime/yunikorn_routes.h"
-#include "server/gatekeeper.h"
-#include "sim/site.h"
+#include "service/http/delegated_auth.h"
+#include "service/http/extender_routes.h"
+#include "service/http/yunikorn_routes.h"
+#include "service/views/views_api.h"
+#include "sim/simulated_cluster.h"
 #include "support/stand_in_server.h"
 
 namespace muster::fuzz {
 namespace {
 
-using inspect::HttpError;
+using views::HttpError;
 
 bool is_json(const std::string& text) {
   std::string error;
-  dialects::capture_error(error, [&] { objects::JsonParser().parse(text); });
+  dialects::capture_error(error, [&] { formats::JsonParser().parse(text); });
   return error.empty();
 }
 
@@ -29,12 +29,12 @@ class Scene {
     simulated_cluster_.run_until_idle();
   }
 
-  void consult(const std::function<void(runtime::Scheduler&, Time)>& question) {
+  void consult(const std::function<void(loop::Scheduler&, Time)>& question) {
     const std::scoped_lock lock(mutex_);
     question(simulated_cluster_.scheduler(), simulated_cluster_.api_server().now());
   }
 
-  void ask(const inspect::ViewQuery& query) {
+  void ask(const views::ViewQuery& query) {
     std::string answer;
     refusing_with<HttpError>([&] {
       answer = views_api_.answer(query, [](const std::string& ns) { return ns != "secret"; });
@@ -51,13 +51,14 @@ class Scene {
 
   Settings settings_ = with_yunikorn();
   std::mutex mutex_;
-  sim::SimulatedCluster simulated_cluster_{sim::read_scenario({MUSTER_SOURCE "/examples/team.yaml",
-                                      MUSTER_SOURCE "/tests/fuzz/seeds/cluster.yaml"},
-                                     settings_, {dialects::GpuCluster{.nodes_per_rack = 2}}),
-                  settings_,
-                  {},
-                  false};
-  inspect::ViewsApi views_api_{std::bind_front(&Scene::consult, this), settings_};
+  sim::SimulatedCluster simulated_cluster_{
+      sim::read_scenario(
+          {MUSTER_SOURCE "/examples/team.yaml", MUSTER_SOURCE "/tests/fuzz/seeds/cluster.yaml"},
+          settings_, {dialects::GpuCluster{.nodes_per_rack = 2}}),
+      settings_,
+      {},
+      false};
+  views::ViewsApi views_api_{std::bind_front(&Scene::consult, this), settings_};
 };
 
 Scene& scheduling_context() {
@@ -75,23 +76,23 @@ void read_query(const std::string& bytes) {
 }
 
 void read_yunikorn_route(const std::string& bytes) {
-  scheduling_context().consult([&](runtime::Scheduler& scheduler, Time) {
-    if (!runtime::answer_yunikorn_route(bytes, scheduler.cache(), scheduler.engine()))
-      throw objects::InputError("not found");
+  scheduling_context().consult([&](loop::Scheduler& scheduler, Time) {
+    if (!service::answer_yunikorn_route(bytes, scheduler.cache(), scheduler.engine()))
+      throw formats::InputError("not found");
   });
 }
 
 void read_extender_request(const std::string& bytes) {
   for (const bool filters : {true, false}) {
-    const runtime::ExtenderAnswer answer = runtime::read_extender_call(filters, bytes);
-    scheduling_context().consult([&](runtime::Scheduler& scheduler, Time) { answer(scheduler); });
+    const service::ExtenderAnswer answer = service::read_extender_call(filters, bytes);
+    scheduling_context().consult([&](loop::Scheduler& scheduler, Time) { answer(scheduler); });
   }
 }
 
 // The header Authorization. The API server knows every token.
 void read_login(const std::string& bytes) {
   static test::StandInServer stand_in;
-  static server::DelegatedAuth delegated_auth(stand_in.as_api_server());
+  static service::DelegatedAuth delegated_auth(stand_in.as_api_server());
   stand_in.answer_with([](const httplib::Request& review, httplib::Response& response) {
     response.status = is_json(review.body) ? 200 : 400;
     response.body = R"({"status":{"authenticated":true,"user":{"username":"ann"}}})";
@@ -102,21 +103,22 @@ void read_login(const std::string& bytes) {
     delegated_auth.authenticate(request);
   } catch (const HttpError& http_error) {
     check(http_error.status == 401, "a token leaves its review valid JSON");
-    throw objects::InputError(http_error.what());
+    throw formats::InputError(http_error.what());
   }
 }
 
 // As a URL and as an address to listen on. Nothing is bound or looked up.
 void read_address(const std::string& bytes) {
-  server::is_loopback(bytes);
-  refusing_with<std::runtime_error>([&] { server::split_address(bytes); });
+  service::is_loopback(bytes);
+  refusing_with<std::runtime_error>([&] { service::split_address(bytes); });
 }
 
 }  // namespace
 
 std::vector<Target> server_targets(const std::vector<std::string>& manifests) {
   return {{"query", read_query},
-          {"plan", [](const std::string& bytes) { scheduling_context().ask({"plans", {}, bytes}); }, manifests},
+          {"plan", [](const std::string& bytes) { scheduling_context().ask({"plans", {}, bytes}); },
+           manifests},
           {"yunikorn_route", read_yunikorn_route},
           {"extender_call", read_extender_request},
           {"login", read_login},

@@ -7,48 +7,48 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "admin/redaction.h"
-#include "cel/sample.h"
+#include "cli/decision_history.h"
 #include "cli/descriptions.h"
-#include "cli/story.h"
-#include "dialects/configuration.h"
-#include "dialects/dispatch/bid.h"
-#include "dialects/dispatch/copy.h"
-#include "dialects/dispatch/passport.h"
-#include "dialects/kinds.h"
-#include "dialects/scaling/cluster_api.h"
-#include "dialects/script.h"
+#include "clients/http/kubeconfig.h"
+#include "clients/kube/fake_transport.h"
+#include "clients/kube/lease.h"
+#include "clients/node_groups/grpc_messages.h"
+#include "dialects/autoscaling/cluster_api.h"
+#include "dialects/catalog.h"
+#include "dialects/multikueue/bid.h"
+#include "dialects/multikueue/dispatch_source.h"
+#include "dialects/multikueue/worker_copy.h"
+#include "dialects/muster/configuration.h"
+#include "dialects/muster/simulation_annotations.h"
 #include "dialects/selector.h"
 #include "dialects/telemetry/extender.h"
 #include "dialects/telemetry/readings.h"
 #include "dialects/volcano/job_children.h"
 #include "dialects/volcano/job_status.h"
 #include "dialects/yunikorn/application.h"
-#include "discovery/survey.h"
+#include "formats/cel/sample.h"
+#include "formats/documents.h"
+#include "formats/pretty.h"
+#include "formats/yaml.h"
 #include "fuzz/targets/reading.h"
-#include "importers/import.h"
-#include "kube/fake_transport.h"
-#include "kube/lease.h"
 #include "model/check.h"
 #include "model/overloaded.h"
-#include "net/kubeconfig.h"
-#include "objects/documents.h"
-#include "objects/pretty.h"
-#include "objects/yaml.h"
+#include "service/webhook/identity.h"
+#include "service/webhook/review.h"
 #include "sim/traces/trace.h"
-#include "sources/scaling/grpc_messages.h"
 #include "support/recording_sink.h"
-#include "webhook/identity.h"
-#include "webhook/review.h"
+#include "tools/admin/redaction.h"
+#include "tools/discovery/discovered_topology.h"
+#include "tools/importers/import.h"
 
 namespace muster::fuzz {
 namespace {
 
 namespace fs = std::filesystem;
-using objects::InputError;
-using objects::JsonParser;
-using objects::Origin;
-using objects::Value;
+using formats::InputError;
+using formats::JsonParser;
+using formats::Origin;
+using formats::Value;
 
 template <typename Type>
 Type required(const std::optional<Type>& parsed) {
@@ -71,15 +71,15 @@ const dialects::Catalog& full_catalog() {
 }
 
 void read_yaml(const std::string& bytes) {
-  objects::yaml_to_json(bytes, {"input", 1}, [](std::string_view json, const Origin&) {
+  formats::yaml_to_json(bytes, {"input", 1}, [](std::string_view json, const Origin&) {
     std::string error;
     dialects::capture_error(error, [&] { JsonParser().parse(json); });
     check(error.empty(), "YAML becomes valid JSON");
   });
-  objects::line_of(bytes, std::vector<std::string>{"items", "1", "kind"});
-  objects::read_manifests(file_of(bytes), [](const Value& object, const Origin&) {
-    objects::indented_json(object.json());
-    objects::as_yaml(object.json());
+  formats::line_of(bytes, std::vector<std::string>{"items", "1", "kind"});
+  formats::read_manifests(file_of(bytes), [](const Value& object, const Origin&) {
+    formats::indented_json(object.json());
+    formats::as_yaml(object.json());
   });
 }
 
@@ -125,7 +125,7 @@ void use_pod(const dialects::Pod& pod) {
 void use_framework(dialects::FrameworkJob& framework) {
   static const dialects::TrainingRuntimes examples = [] {
     dialects::TrainingRuntimes known;
-    objects::read_manifests(MUSTER_SOURCE "/examples/kinds/trainjob.yaml",
+    formats::read_manifests(MUSTER_SOURCE "/examples/kinds/trainjob.yaml",
                             [&](const Value& object, const Origin&) {
                               known.set(dialects::decode_training_runtime(object));
                             });
@@ -152,7 +152,8 @@ void decode_with(const dialects::Catalog& catalog, const Value& manifest) {
                         [](dialects::FrameworkJob& framework) { use_framework(framework); },
                         [](auto& /*other*/) {}},
              object);
-  if (const dialects::OwnerObject* work = dialects::as_owner_object(object); work && work->dispatch_source) {
+  if (const dialects::OwnerObject* work = dialects::as_owner_object(object);
+      work && work->dispatch_source) {
     dialects::copy_manifest(*work, {"queue", "origin"});
     dialects::mirrored_status(*work, nullptr, Time{});
   }
@@ -186,10 +187,10 @@ void read_settings(const std::string& bytes) {
   Settings settings;
   dialects::read_configuration(file_of(bytes), settings);
   static const std::string sweep =
-      objects::read_file(MUSTER_SOURCE "/examples/custom-kind/sweep.yaml");
+      formats::read_file(MUSTER_SOURCE "/examples/custom-kind/sweep.yaml");
   const dialects::JobKinds kinds(settings);
   if (settings.job_kinds.empty()) return;
-  objects::read_documents(sweep, "sweep", [&](const Value& object, const Origin&) {
+  formats::read_documents(sweep, "sweep", [&](const Value& object, const Origin&) {
     dialects::decode_framework(**std::prev(kinds.end()), kinds, object);
   });
 }
@@ -259,18 +260,19 @@ void read_grpc(const std::string& bytes) {
     dialects::capture_error(error, [&] { decode(bytes); });
     is_taken |= error.empty();
   };
-  attempt(sources::grpc_messages::decode_groups);
-  attempt(sources::grpc_messages::decode_target);
-  attempt(sources::grpc_messages::decode_instances);
-  attempt(sources::grpc_messages::decode_template);
-  attempt(sources::grpc_messages::decode_price);
-  attempt(sources::grpc_messages::decode_options);
+  attempt(clients::grpc_messages::decode_groups);
+  attempt(clients::grpc_messages::decode_target);
+  attempt(clients::grpc_messages::decode_instances);
+  attempt(clients::grpc_messages::decode_template);
+  attempt(clients::grpc_messages::decode_price);
+  attempt(clients::grpc_messages::decode_options);
   if (!is_taken) throw InputError("refused");
 }
 
 void read_log(const std::string& bytes) {
   refusing_with<std::runtime_error>([&] {
-    cli::decision_history_text(JsonParser().parse(cli::read_decision_history({file_of(bytes)}, {"team", "train"})));
+    cli::decision_history_text(
+        JsonParser().parse(cli::read_decision_history({file_of(bytes)}, {"team", "train"})));
   });
 }
 
@@ -290,14 +292,14 @@ std::vector<std::string> project_objects() {
     if (object["kind"] && full_catalog().find(object)) found.insert(object.json());
   };
   for (const char* path : {"examples", "deploy/gpu-health.yaml", "tests/fuzz/seeds/objects.yaml"})
-    objects::read_manifests(fs::path(MUSTER_SOURCE) / path,
+    formats::read_manifests(fs::path(MUSTER_SOURCE) / path,
                             [&](const Value& object, const Origin&) { add(object); });
   const fs::path folder = MUSTER_SOURCE "/tests/scenarios";
-  const std::string prelude = objects::read_file(folder / "prelude.yaml");
+  const std::string prelude = formats::read_file(folder / "prelude.yaml");
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const fs::path& file = entry.path();
     if (file.stem() == "prelude") continue;
-    objects::read_documents(prelude + objects::read_file(file), file,
+    formats::read_documents(prelude + formats::read_file(file), file,
                             [&](const Value& scenario, const Origin&) {
                               std::ranges::for_each(scenario["objects"].items(), add);
                             });
@@ -308,7 +310,7 @@ std::vector<std::string> project_objects() {
 std::vector<std::string> project_files(std::initializer_list<const char*> paths) {
   std::vector<std::string> texts;
   for (const char* path : paths)
-    texts.push_back(objects::read_file(fs::path(MUSTER_SOURCE) / path));
+    texts.push_back(formats::read_file(fs::path(MUSTER_SOURCE) / path));
   return texts;
 }
 
@@ -340,7 +342,7 @@ std::vector<Target> list_targets() {
       {"slurm", read_slurm},
       {"lldp", read_lldp},
       // This reader opens no file, runs no program and makes no connection.
-      {"kubeconfig", [](const std::string& bytes) { net::read_untrusted_kubeconfig(bytes); }},
+      {"kubeconfig", [](const std::string& bytes) { http::read_untrusted_kubeconfig(bytes); }},
       {"watch", read_watch},
       {"lease",
        [](const std::string& bytes) { kube::encode_lease(kube::decode_lease(bytes), "a"); }},
@@ -354,7 +356,7 @@ std::vector<Target> list_targets() {
       {"log", read_log}};
   std::ranges::move(client_targets(), std::back_inserter(all));
   std::ranges::move(server_targets(manifests), std::back_inserter(all));
-  objects::read_manifests(
+  formats::read_manifests(
       MUSTER_SOURCE "/tests/fuzz/seeds/texts.yaml", [&](const Value& lists, const Origin&) {
         for (Target& target : all) {
           for (const Value& seed : lists[target.name].items())

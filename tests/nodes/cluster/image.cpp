@@ -6,7 +6,7 @@
 
 #include "nodes/machine/layout.h"
 #include "nodes/machine/system.h"
-#include "sandbox/temporary_folder.h"
+#include "tools/sandbox/temporary_folder.h"
 
 namespace muster::test {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sandbox/control_plane.h"
+#include "tools/sandbox/control_plane.h"
 
 namespace muster::test {
 

@@ -7,13 +7,13 @@
 #include <fmt/format.h>
 
 #include "dialects/fields.h"
-#include "dialects/gpu_cluster.h"
-#include "install/crds.h"
+#include "dialects/muster/gpu_cluster.h"
 #include "nodes/cluster/image.h"
 #include "nodes/machine/layout.h"
-#include "sandbox/vgpu_plugin.h"
 #include "support/eventually.h"
 #include "support/object_matchers.h"
+#include "tools/install/crds.h"
+#include "tools/sandbox/vgpu_plugin.h"
 
 namespace muster::test {
 namespace {
@@ -99,7 +99,7 @@ void RealCluster::restore_node_object(const Object& original) {
                                      original["metadata"]["annotations"].json()),
                          "application/json-patch+json"});
   const Object node = api_.get(kNode, original.name());
-  for (const objects::Value& condition : node["status"]["conditions"].items()) {
+  for (const formats::Value& condition : node["status"]["conditions"].items()) {
     const std::string type = condition["type"].text();
     if (dialects::find_condition(original["status"], type)) continue;
     api_.client().require(

@@ -10,7 +10,7 @@
 #include "harness/inventory.h"
 #include "nodes/cluster/network.h"
 #include "nodes/cluster/real_node.h"
-#include "sandbox/control_plane.h"
+#include "tools/sandbox/control_plane.h"
 
 namespace muster::test {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "sandbox/control_plane.h"
-#include "sandbox/process.h"
+#include "tools/sandbox/control_plane.h"
+#include "tools/sandbox/process.h"
 
 namespace muster::test {
 

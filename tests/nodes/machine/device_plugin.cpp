@@ -16,9 +16,9 @@ void DevicePlugin::keep_registered() {
     socket_.emplace(folder / endpoint, methods());
   }
   if (is_registered_) return;
-  is_registered_ = call_grpc(
-      folder / "kubelet.sock", "/v1beta1.Registration/Register",
-      encode_field(1, "v1beta1") + encode_field(2, endpoint) + encode_field(3, expansion_option_.resource));
+  is_registered_ = call_grpc(folder / "kubelet.sock", "/v1beta1.Registration/Register",
+                             encode_field(1, "v1beta1") + encode_field(2, endpoint) +
+                                 encode_field(3, expansion_option_.resource));
 }
 
 GrpcMethods DevicePlugin::methods() const {
@@ -48,8 +48,8 @@ std::string DevicePlugin::allocate(const std::string& request) const {
   for (const std::string& container : decode_fields(request, 1)) {
     std::vector<std::string> devices = decode_fields(container, 1);
     std::ranges::sort(devices);
-    const std::string variable =
-        encode_field(1, expansion_option_.variable) + encode_field(2, expansion_option_.allocate(devices));
+    const std::string variable = encode_field(1, expansion_option_.variable) +
+                                 encode_field(2, expansion_option_.allocate(devices));
     response += encode_field(1, encode_field(1, variable));
   }
   return response;

@@ -49,7 +49,7 @@ spec:
 
 }  // namespace
 
-DraDriver::DraDriver(std::string node, net::ApiServer server, std::filesystem::path prepared)
+DraDriver::DraDriver(std::string node, http::ApiServer server, std::filesystem::path prepared)
     : node_(std::move(node)),
       server_(std::move(server)),
       client_(server_, /*retries=*/0),
@@ -89,7 +89,7 @@ GrpcMethods DraDriver::methods() {
 
 std::string DraDriver::prepare(const std::string& claim) const {
   const auto error = [](const std::string& message) { return encode_field(2, message); };
-  const kube::Response response = net::Client(server_).call(
+  const kube::Response response = http::Client(server_).call(
       {.path = fmt::format("/apis/resource.k8s.io/v1/namespaces/{}/resourceclaims/{}",
                            of_claim(claim, kClaimNamespace), of_claim(claim, kClaimName))});
   if (!response.ok()) return error(kube::describe(response));
@@ -97,7 +97,7 @@ std::string DraDriver::prepare(const std::string& claim) const {
   const Object object(response.body);
   std::string devices;
   std::string names;
-  for (const objects::Value& result :
+  for (const formats::Value& result :
        object["status"]["allocation"]["devices"]["results"].items()) {
     if (result["driver"].text() != kDraDriver) continue;
     if (result["pool"].text() != node_) return error("the device is on " + result["pool"].text());
@@ -107,7 +107,7 @@ std::string DraDriver::prepare(const std::string& claim) const {
   write_text(prepared_ / of_claim(claim, kClaimUid), names);
   const std::filesystem::path of_pods = kClaimsOfPods;
   std::filesystem::create_directories(of_pods);
-  for (const objects::Value& user : object["status"]["reservedFor"].items())
+  for (const formats::Value& user : object["status"]["reservedFor"].items())
     write_text(of_pods / user["uid"].text(), names);
   return devices;
 }

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-#include "net/client.h"
+#include "clients/http/client.h"
 #include "nodes/machine/grpc_socket.h"
 
 namespace muster::test {
@@ -14,7 +14,7 @@ namespace muster::test {
 // in kClaimsOfPods. Each prepared claim also has a file in `prepared`, with a line for each.
 class DraDriver {
  public:
-  DraDriver(std::string node, net::ApiServer server, std::filesystem::path prepared);
+  DraDriver(std::string node, http::ApiServer server, std::filesystem::path prepared);
 
   // To be called often: a kubelet that starts deletes its node's ResourceSlices.
   void keep_published();
@@ -25,8 +25,8 @@ class DraDriver {
   std::string unprepare(const std::string& claim) const;
 
   std::string node_;
-  net::ApiServer server_;
-  net::Client client_;  // for the caller's thread
+  http::ApiServer server_;
+  http::Client client_;  // for the caller's thread
   std::filesystem::path prepared_;
   std::atomic<bool> is_registered_ = false;
   GrpcSocket socket_;

@@ -7,13 +7,13 @@
 
 #include <unistd.h>
 
-#include "net/kubeconfig.h"
+#include "clients/http/kubeconfig.h"
 #include "nodes/machine/device_plugin.h"
 #include "nodes/machine/dra_driver.h"
 #include "nodes/machine/layout.h"
 #include "nodes/machine/system.h"
 #include "nodes/machine/vgpu_plugin.h"
-#include "sandbox/process.h"
+#include "tools/sandbox/process.h"
 
 namespace muster::test {
 namespace {
@@ -61,8 +61,8 @@ void run_services(const Machine& machine) {
   containerd.wait_until([] { return std::filesystem::exists("/run/containerd/containerd.sock"); });
   import_images(machine);
 
-  const net::ApiServer server =
-      net::find_api_server({.kubeconfig = machine.folder / kKubeconfigFile});
+  const http::ApiServer server =
+      http::find_api_server({.kubeconfig = machine.folder / kKubeconfigFile});
   DevicePlugin whole_gpus(offer_whole_gpus(machine.folder / kUnhealthyFolder));
   DevicePlugin vgpus(offer_vgpus(machine.name(), server));
   DraDriver driver(machine.name(), server, machine.folder / kPreparedFolder);

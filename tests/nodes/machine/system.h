@@ -12,7 +12,7 @@
 #include <fmt/format.h>
 
 #include "harness/command.h"
-#include "sandbox/programs.h"
+#include "tools/sandbox/programs.h"
 
 // Calls to the system that throw when they fail.
 namespace muster::test {

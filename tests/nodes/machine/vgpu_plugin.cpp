@@ -5,10 +5,10 @@
 
 #include <fmt/format.h>
 
-#include "net/client.h"
+#include "clients/http/client.h"
 #include "nodes/machine/layout.h"
-#include "sandbox/vgpu_plugin.h"
 #include "support/object.h"
+#include "tools/sandbox/vgpu_plugin.h"
 
 namespace muster::test {
 namespace {
@@ -20,10 +20,10 @@ std::vector<DevicePlugin::Device> list_vgpus() {
   return devices;
 }
 
-std::string allocate_shares(const std::string& node, net::Client client, size_t count) {
+std::string allocate_shares(const std::string& node, http::Client client, size_t count) {
   const Object list(client.require({.path = "/api/v1/pods"}));
   std::vector<sandbox::VgpuPod> pods;
-  for (const objects::Value& pod : list["items"].items()) pods.emplace_back(pod);
+  for (const formats::Value& pod : list["items"].items()) pods.emplace_back(pod);
   const auto allocation = sandbox::allocate_vgpus(std::move(pods), node, count);
   if (!allocation) throw std::runtime_error("no pod has that many vGPUs left to allocate");
   client.require(sandbox::report_allocation(allocation->pod));
@@ -35,11 +35,11 @@ std::string allocate_shares(const std::string& node, net::Client client, size_t 
 
 }  // namespace
 
-DevicePlugin::Offer offer_vgpus(std::string node, net::ApiServer server) {
+DevicePlugin::Offer offer_vgpus(std::string node, http::ApiServer server) {
   return {
       sandbox::kVgpuNumber, "VGPUS", list_vgpus,
       [node = std::move(node), server = std::move(server)](const std::vector<std::string>& ids) {
-        return allocate_shares(node, net::Client(server), ids.size());
+        return allocate_shares(node, http::Client(server), ids.size());
       }};
 }
 

@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import type { TestContext } from "node:test";
 import { findProgram } from "./programs";
 
-/** Looks where src/sandbox/programs.cpp does. */
+/** Looks where src/tools/sandbox/programs.cpp does. */
 export function missingControlPlane(): string | undefined {
   const cache = process.env.XDG_CACHE_HOME ?? `${homedir()}/.cache`;
   const folders = [process.env.KUBEBUILDER_ASSETS ?? "", `${cache}/muster/control-plane/bin`];

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+#include "clients/http/api_server.h"
+#include "clients/http/curl_transport.h"
+#include "clients/kube/http.h"
+
+namespace muster::http {
+
+// A request that failed. The message names the request and the cause.
+class ApiError : public std::runtime_error {
+ public:
+  ApiError(const kube::Request& request, const kube::Response& response);
+};
+
+// One request at a time, for commands and tests. Belongs to one thread.
+class Client {
+ public:
+  explicit Client(ApiServer server, int retries = 3);
+
+  // Repeats what is safe to repeat: a request that the server turned away for now, and a read that
+  // got no answer or a server error.
+  kube::Response call(const kube::Request& request);
+
+  // The body of a successful `call`. Throws ApiError for any other.
+  std::string require(const kube::Request& request);
+
+ private:
+  CurlTransport transport_;
+  int retries_;
+};
+
+}  // namespace muster::http

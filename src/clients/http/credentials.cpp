@@ -1,0 +1,92 @@
+#include "clients/http/credentials.h"
+
+#include <algorithm>
+
+#include <absl/strings/ascii.h>
+
+#include "formats/documents.h"
+
+namespace muster::http {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+using formats::InputError;
+
+constexpr Duration kRereadInterval = 1min;
+
+// A source that fails, or hands out what has already expired, is not run in a hot loop.
+constexpr Duration kShortestLifetime = 1s;
+constexpr Duration kLongestLifetime = 24h * 365;
+
+ClientIdentity read_identity(const StoredIdentity& stored) {
+  ClientIdentity workload_key = stored.given;
+  if (!stored.certificate_file.empty()) {
+    workload_key.certificate = formats::read_file(stored.certificate_file);
+  }
+  if (!stored.key_file.empty()) workload_key.key = formats::read_file(stored.key_file);
+  if (!stored.token_file.empty()) workload_key.token = formats::read_file(stored.token_file);
+  workload_key.lifetime = kRereadInterval;
+  workload_key = checked(std::move(workload_key));
+  if (!stored.token_file.empty() && workload_key.token.empty()) {
+    throw InputError(stored.token_file.string() + ": the token file is empty");
+  }
+  return workload_key;
+}
+
+}  // namespace
+
+Credentials::State Credentials::current() {
+  const std::scoped_lock lock(mutex_);
+  if (Clock::now() >= next_fetch_) {
+    state_ = {};
+    next_fetch_ = Clock::time_point::max();
+    fetcher_ = std::jthread([this](const std::stop_token& stop) { fetch(stop); });
+  }
+  return state_;
+}
+
+void Credentials::refused(const std::shared_ptr<const ClientIdentity>& workload_key) {
+  const std::scoped_lock lock(mutex_);
+  if (workload_key && workload_key == state_.workload_key) next_fetch_ = {};
+}
+
+void Credentials::fetch(const std::stop_token& stop) {
+  State fetched;
+  Duration lifetime = kShortestLifetime;
+  try {
+    fetched.workload_key = std::make_shared<const ClientIdentity>(source_(stop));
+    lifetime = std::clamp(fetched.workload_key->lifetime.value_or(kLongestLifetime),
+                          kShortestLifetime, kLongestLifetime);
+  } catch (const std::exception& error) {
+    fetched.error = std::string("no credentials: ") + error.what();
+  }
+  const std::scoped_lock lock(mutex_);
+  state_ = std::move(fetched);
+  next_fetch_ = Clock::now() + lifetime;
+}
+
+std::shared_ptr<Credentials> stored_credentials(const StoredIdentity& stored) {
+  return std::make_shared<Credentials>([stored, last = read_identity(stored)](const auto&) mutable {
+    try {
+      last = read_identity(stored);
+    } catch (const InputError&) {
+      // A file that is being replaced must not cost us an identity that still works.
+      return last;
+    }
+    return last;
+  });
+}
+
+ClientIdentity checked(ClientIdentity workload_key) {
+  absl::StripAsciiWhitespace(&workload_key.token);
+  if (std::ranges::any_of(workload_key.token, absl::ascii_iscntrl)) {
+    throw InputError("the token holds a line break or another control character");
+  }
+  if (workload_key.certificate.empty() != workload_key.key.empty()) {
+    throw InputError("a client certificate and its key must be given together");
+  }
+  return workload_key;
+}
+
+}  // namespace muster::http

@@ -1,0 +1,308 @@
+#include "clients/http/curl_transport.h"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include <curl/curl.h>
+
+#include "clients/http/credentials.h"
+#include "clients/http/transfer.h"
+#include "clients/kube/timers.h"
+
+namespace muster::http {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+using kube::Instant;
+using kube::Response;
+
+// How often requests that cannot start yet look at their credentials and their deadline.
+constexpr Duration kWaitingCheck = 5ms;
+
+// On every turn libcurl makes a system call for each request in flight, however little has come.
+// When they are many, turns are spaced by this much per request, and each takes in a batch.
+constexpr std::chrono::microseconds kPace = 150us;
+constexpr int kPacedFrom = 8;
+
+// Streams are paced only while they trickle, and none is so new that it may be a list. That would
+// overrun the socket's buffer in one pause, and TCP then stalls.
+constexpr Duration kStreamPace = 5ms;
+constexpr Duration kNewStream = 1s;
+constexpr size_t kTrickleBytes = size_t{64} << 10;
+
+// libcurl 7.88 can stop halfway through an HTTP/2 answer with nothing left on the socket to wake
+// it. So turns go on after the last bytes, from this far apart and ever more rarely.
+constexpr Duration kFirstNudge = 10ms;
+
+using Multi = std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)>;
+
+Multi make_multi() {
+  static const CURLcode initialised = curl_global_init(CURL_GLOBAL_DEFAULT);
+  Multi multi(initialised == CURLE_OK ? curl_multi_init() : nullptr, curl_multi_cleanup);
+  if (!multi) throw std::runtime_error("libcurl cannot start");
+  return multi;
+}
+
+Duration until(Instant instant) {
+  return std::max(std::chrono::ceil<Duration>(instant - Clock::now()), Duration::zero());
+}
+
+struct Call {
+  kube::Request request;
+  kube::Transport::OnBytes on_bytes;
+  kube::Transport::OnDone on_done;
+  Instant deadline;
+  Instant started = {};
+  std::unique_ptr<Transfer> transfer = {};  // while it is in flight
+  std::optional<CURLcode> result = {};
+  bool opened = false;
+  bool refused_once = false;
+};
+
+}  // namespace
+
+class CurlTransport::Loop {
+ public:
+  Loop(ApiServer server, Duration quiet_limit)
+      : server_(std::move(server)), quiet_limit_(quiet_limit) {
+    idle_.push_back(std::make_unique<Transfer>(server_));
+    test_if_quiet();
+  }
+
+  ~Loop() {
+    while (!in_flight_.empty()) cancel(in_flight_.begin()->first);
+  }
+
+  void poll(Duration max_wait) {
+    // A request that cannot start ends here, and its sender should not wait to act on that.
+    if (start_waiting()) max_wait = 0ms;
+    if (!waiting_.empty()) max_wait = std::min(max_wait, kWaitingCheck);
+    wait_until(std::min({Clock::now() + max_wait, timers_.next_due(), next_nudge()}));
+
+    for (const auto& action : take_posted()) action();
+    start_waiting();
+    int running = 0;
+    curl_multi_perform(multi_.get(), &running);
+    deliver();
+    timers_.run_due(Clock::now());
+  }
+
+  void post(std::function<void()> action) {
+    const std::scoped_lock lock(mutex_);
+    posted_.push_back(std::move(action));
+    if (posted_.size() == 1) curl_multi_wakeup(multi_.get());
+  }
+
+  Ticket stream(kube::Request request, OnBytes on_bytes, OnDone on_done) {
+    const Instant deadline = Clock::now() + request.timeout;
+    waiting_[++last_ticket_] = std::make_shared<Call>(
+        Call{std::move(request), std::move(on_bytes), std::move(on_done), deadline});
+    return last_ticket_;
+  }
+
+  Ticket after(Duration delay, std::function<void()> action) {
+    timers_.add(++last_ticket_, Clock::now() + delay, std::move(action));
+    return last_ticket_;
+  }
+
+  void cancel(Ticket ticket) {
+    timers_.cancel(ticket);
+    waiting_.erase(ticket);
+    if (const auto flying = in_flight_.extract(ticket)) end_call(*flying.mapped());
+  }
+
+ private:
+  // Shared, so that a call outlives its own callback even if that cancels it.
+  using Calls = std::map<Ticket, std::shared_ptr<Call>>;
+
+  Instant next_turn() const {
+    const Instant now = Clock::now();
+    int requests = 0;
+    bool trickles = bytes_.size() < kTrickleBytes;
+    for (const auto& [ticket, call] : in_flight_) {
+      if (!call->on_bytes) ++requests;
+      if (now - call->started < kNewStream) trickles = false;
+    }
+    if (requests >= kPacedFrom) return now + kPace * requests;
+    return trickles && in_flight_.size() >= kPacedFrom ? last_heard_ + kStreamPace : now;
+  }
+
+  Instant next_nudge() const {
+    if (in_flight_.empty()) return Instant::max();
+    const Instant now = Clock::now();
+    return now + std::max<Clock::duration>(kFirstNudge, now - last_heard_);
+  }
+
+  void wait_until(Instant limit) {
+    long own_timeout = 0;
+    curl_multi_timeout(multi_.get(), &own_timeout);
+    if (own_timeout != 0) std::this_thread::sleep_until(std::min(next_turn(), limit));
+    curl_multi_poll(multi_.get(), nullptr, 0, static_cast<int>(until(limit).count()), nullptr);
+  }
+
+  std::vector<std::function<void()>> take_posted() {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(posted_, {});
+  }
+
+  // Returns whether any request failed instead.
+  bool start_waiting() {
+    if (waiting_.empty()) return false;
+    Credentials::State credentials;
+    if (server_.credentials) credentials = server_.credentials->current();
+    const bool ready = !server_.credentials || credentials.workload_key;
+
+    bool failed = false;
+    const Ticket last = last_ticket_;
+    for (auto next = waiting_.begin(); next != waiting_.end() && next->first <= last;) {
+      const auto [ticket, call] = *next;
+      if (!credentials.error.empty() || Clock::now() >= call->deadline) {
+        waiting_.erase(ticket);
+        call->on_done({.error = credentials.error.empty() ? "timed out before it could be sent"
+                                                          : credentials.error});
+        failed = true;
+      } else if (ready && in_flight_.size() < kMaxInFlight) {
+        in_flight_.insert(waiting_.extract(ticket));
+        start_call(*call, credentials.workload_key);
+      } else if (ready) {
+        break;  // a long queue is not walked on every turn
+      }
+      next = waiting_.upper_bound(ticket);
+    }
+    return failed;
+  }
+
+  void start_call(Call& call, const std::shared_ptr<const ClientIdentity>& workload_key) {
+    if (idle_.empty()) idle_.push_back(std::make_unique<Transfer>(server_));
+    call.transfer = std::move(idle_.back());
+    idle_.pop_back();
+    call.started = Clock::now();
+    call.result.reset();
+    call.transfer->prepare(call.request, workload_key, until(call.deadline));
+    curl_easy_setopt(call.transfer->handle(), CURLOPT_PRIVATE, &call);
+    if (curl_multi_add_handle(multi_.get(), call.transfer->handle()) != CURLM_OK) {
+      call.result = CURLE_FAILED_INIT;
+    }
+  }
+
+  void end_call(Call& call) {
+    curl_multi_remove_handle(multi_.get(), call.transfer->handle());
+    idle_.push_back(std::move(call.transfer));
+  }
+
+  // Callbacks run here and not inside libcurl, so they are free to cancel and to throw.
+  void deliver() {
+    int left = 0;
+    while (const CURLMsg* message = curl_multi_info_read(multi_.get(), &left)) {
+      Call* call = nullptr;
+      curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &call);
+      call->result = message->data.result;
+    }
+    for (auto next = in_flight_.begin(); next != in_flight_.end();) {
+      const auto [ticket, call] = *next;
+      if (call->on_bytes) deliver_bytes(*call);
+      if (call->transfer && call->result) finish(ticket, call);
+      next = in_flight_.upper_bound(ticket);
+    }
+  }
+
+  void deliver_bytes(Call& call) {
+    if (!call.transfer->succeeding()) return;
+    if (std::exchange(call.opened, true) && call.transfer->received().empty()) return;
+    last_heard_ = Clock::now();
+    bytes_.clear();
+    bytes_.swap(call.transfer->received());
+    call.on_bytes(bytes_);
+  }
+
+  void finish(Ticket ticket, const std::shared_ptr<Call>& call) {
+    Response response = call->transfer->finish(*call->result);
+    const bool refused = response.status == 401 && server_.credentials;
+    if (refused) server_.credentials->refused(call->transfer->workload_key());
+    if (response.status != 0) last_heard_ = Clock::now();
+    cancel(ticket);
+
+    if (refused && !std::exchange(call->refused_once, true)) {
+      waiting_[ticket] = call;
+      return;
+    }
+    if (call->result == CURLE_OPERATION_TIMEDOUT && last_heard_ < call->started) drop_connection();
+    call->on_done(std::move(response));
+  }
+
+  // libcurl ends only the stream that timed out, and would put the next on the same dead
+  // connection. The multi handle owns that connection.
+  void drop_connection() {
+    for (const auto& [ticket, call] : std::exchange(in_flight_, {})) {
+      end_call(*call);
+      timers_.add(ticket, Clock::now(),
+                  [done = call->on_done] { done({.error = "the connection went silent"}); });
+    }
+    const std::scoped_lock lock(mutex_);
+    multi_ = make_multi();
+    if (!posted_.empty()) curl_multi_wakeup(multi_.get());
+  }
+
+  // A quiet watch looks the same as one whose server froze, and TCP keepalive cannot tell either.
+  void test_if_quiet() {
+    const Duration left = until(last_heard_ + quiet_limit_);
+    const auto is_open = [](const auto& entry) { return entry.second->opened; };
+    if (left == 0ms && std::ranges::any_of(in_flight_, is_open)) {
+      stream({.path = "/version", .timeout = quiet_limit_ / 2}, nullptr, [](const Response&) {});
+    }
+    after(left == 0ms ? quiet_limit_ : left, [this] { test_if_quiet(); });
+  }
+
+  ApiServer server_;
+  Duration quiet_limit_;
+
+  std::mutex mutex_;  // guards `posted_`, and `multi_` against being replaced during a `post`
+  std::vector<std::function<void()>> posted_;
+  Multi multi_ = make_multi();
+
+  Ticket last_ticket_ = 0;
+  kube::Timers timers_;
+  Calls waiting_;
+  Calls in_flight_;
+  std::vector<std::unique_ptr<Transfer>> idle_;
+  std::string bytes_;
+  Instant last_heard_ = Clock::now();
+};
+
+CurlTransport::CurlTransport(ApiServer server, Duration quiet_limit)
+    : loop_(std::make_unique<Loop>(std::move(server), quiet_limit)) {}
+
+CurlTransport::~CurlTransport() = default;
+
+void CurlTransport::poll(Duration max_wait) { loop_->poll(max_wait); }
+
+void CurlTransport::run(const std::stop_token& stop) {
+  const std::stop_callback deadline(stop, [this] { post([] {}); });
+  while (!stop.stop_requested()) poll(1min);
+}
+
+void CurlTransport::post(std::function<void()> action) { loop_->post(std::move(action)); }
+
+CurlTransport::Ticket CurlTransport::stream(kube::Request request, OnBytes on_bytes,
+                                            OnDone on_done) {
+  return loop_->stream(std::move(request), std::move(on_bytes), std::move(on_done));
+}
+
+CurlTransport::Ticket CurlTransport::after(Duration delay, std::function<void()> action) {
+  return loop_->after(delay, std::move(action));
+}
+
+void CurlTransport::cancel(Ticket ticket) { loop_->cancel(ticket); }
+
+Instant CurlTransport::now() const { return Clock::now(); }
+
+Time CurlTransport::wall_time() const {
+  return std::chrono::floor<Duration>(std::chrono::system_clock::now());
+}
+
+}  // namespace muster::http

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "clients/http/api_server.h"
+#include "clients/http/credentials.h"
+#include "formats/value.h"
+
+namespace muster::http {
+
+// Reads what a plugin printed. Throws InputError.
+ClientIdentity identity_in(const std::string& output, const std::string& api_version);
+
+// Credentials from the program that a kubeconfig's `exec` names. `folder` holds that kubeconfig,
+// and `cluster` is the entry that `server` came from. Throws InputError.
+std::shared_ptr<Credentials> plugin_credentials(const formats::Value& exec,
+                                                const std::filesystem::path& folder,
+                                                const ApiServer& server,
+                                                const formats::Value& cluster);
+
+}  // namespace muster::http

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "clients/http/api_server.h"
+
+namespace muster::http {
+
+struct KubeconfigOptions {
+  std::filesystem::path kubeconfig = {};  // --kubeconfig
+  std::string context = {};               // --context
+  std::filesystem::path service_account = "/var/run/secrets/kubernetes.io/serviceaccount";
+};
+
+// Looks where kubectl does: the given file, else the files in $KUBECONFIG, else ~/.kube/config,
+// else the service account of the pod that we run in. Throws InputError.
+ApiServer find_api_server(const KubeconfigOptions& options);
+
+// For one that somebody else has written: it may name no file and no program. What it throws
+// quotes none of its credentials.
+ApiServer read_untrusted_kubeconfig(std::string_view text);
+
+}  // namespace muster::http

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace muster::http {
+
+struct Url {
+  bool secure = false;
+  std::string host;  // an IPv6 address keeps its brackets
+  std::string port;
+  std::string prefix;  // the path, without a final slash
+
+  std::string authority() const { return host + ":" + port; }
+  std::string text() const { return (secure ? "https://" : "http://") + authority() + prefix; }
+  bool is_loopback() const;
+};
+
+// Reads an HTTP or HTTPS address, HTTPS when it names no scheme. Refuses one that holds a user.
+std::optional<Url> parse_url(const std::string& text);
+
+}  // namespace muster::http

@@ -1,0 +1,24 @@
+#include "clients/kube/backoff.h"
+
+#include <algorithm>
+
+namespace muster::kube {
+namespace {
+
+constexpr Duration kLongest = std::chrono::seconds(30);
+constexpr Duration kLongestRetryAfter = std::chrono::minutes(5);
+
+}  // namespace
+
+Duration Backoff::next(std::optional<Duration> retry_after) {
+  const Duration wait = between(step_, step_ + step_ / 4);
+  step_ = std::min(2 * step_, kLongest);
+  return std::max(wait, std::min(retry_after.value_or(Duration::zero()), kLongestRetryAfter));
+}
+
+Duration Backoff::between(Duration least, Duration most) {
+  // The standard's distributions differ between libraries, and a seed must replay anywhere.
+  return least + Duration(static_cast<int64_t>(random_()) % ((most - least).count() + 1));
+}
+
+}  // namespace muster::kube

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "dialects/conditions.h"
+#include "dialects/grove/pod_gang.h"
+#include "dialects/owner_object.h"
+#include "dialects/volcano/group.h"
+
+// Kubernetes' PodGroup API in all its versions, the coscheduling plugin's, Volcano's and Grove's.
+namespace muster::dialects {
+
+inline constexpr size_t kMaxGroupDepth = 4;
+
+struct GroupStatus {
+  Conditions conditions = {};
+  // The rest is the coscheduling plugin's, and Volcano's.
+  std::string phase = {};
+  int64_t running = 0;
+  int64_t succeeded = 0;
+  int64_t failed = 0;
+
+  bool operator==(const GroupStatus&) const = default;
+};
+
+// Its owner is the CompositePodGroup that it is in.
+struct PodGroup : OwnerObject {
+  int minimum = 0;  // of pods, or of a composite's groups; 0 if they go one by one
+  std::map<std::string, int> entries = {};  // the minimums that a 1.35 Workload lists
+  std::string topology_key = {};
+  std::string priority_class = {};
+  std::optional<int32_t> priority = {};
+  bool preempts = true;
+  bool is_disrupted_whole = false;  // no pod of it is evicted alone
+  std::vector<ClaimEntry> device_claims = {};
+  std::optional<OwnerReference> controller = {};
+  CopyOnWrite<volcano::GroupOptions> options = {};
+  CopyOnWrite<grove::PodGang> pod_gang = {};
+  GroupStatus status = {};
+
+  bool operator==(const PodGroup&) const = default;
+};
+
+// Takes one of the types of group that are named beside GroupLink.
+PodGroup new_group(std::string_view type, ObjectMeta metadata);
+PodGroup decode_group(std::string_view type, const formats::Value& object);
+
+struct ElasticQuota {
+  ObjectMeta metadata;
+  std::map<std::string, Amount> min = {};
+  std::map<std::string, Amount> max = {};
+  std::string error = {};
+};
+
+ElasticQuota decode_elastic_quota(const formats::Value& object);
+
+}  // namespace muster::dialects

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "dialects/catalog.h"
+#include "dialects/muster/defaulting.h"
+#include "model/settings.h"
+
+namespace muster::cache {
+
+// The LocalQueue, and the flavor, that stand for a namespace's ElasticQuota.
+inline constexpr std::string_view kElasticQueue = "elastic-quota";
+
+// Why a queue admits nothing, as its condition says it.
+struct InactiveReason {
+  std::string reason;
+  std::string message;
+  bool operator==(const InactiveReason&) const = default;
+};
+
+// Where a LocalQueue leads, for the work of its namespace.
+struct QueueRoute {
+  std::string cluster_queue = {};
+  std::optional<Blocker> blocker = {};
+  dialects::StopPolicy local_stop = dialects::StopPolicy::None;
+  dialects::StopPolicy cluster_stop = dialects::StopPolicy::None;
+  std::vector<dialects::AdmissionCheckRule> checks = {};
+  bool dispatches = false;  // by one of those
+  bool operator==(const QueueRoute&) const = default;
+};
+
+// Kueue's queues and all that they refer to, and what follows from them together.
+class KueueQueues {
+ public:
+  static constexpr int kMaxDepth = 32;
+
+  explicit KueueQueues(const Settings& settings) : settings_(settings) {}
+
+  // Both ignore the kinds that do not concern queues.
+  void set(const dialects::Object& object);
+  void remove(const dialects::Object& object);
+
+  // After any change: works out the faults, and returns whether the forest has changed.
+  bool recompute();
+  const QueueForest& forest() const { return forest_; }
+  // The LocalQueues, by key, whose route is not what it was at the last call.
+  std::vector<std::string> take_rerouted();
+  // Goes up whenever a queue's status may have changed.
+  uint64_t revision() const { return revision_; }
+
+  QueueRoute route(const std::string& ns, const std::string& local_queue) const;
+  dialects::UnlabelledPolicy unlabelled_policy(const std::string& ns) const;
+  bool has_elastic_quota(const std::string& ns) const { return elastic_quota(ns) != nullptr; }
+  // These are null when there is none. Of several ElasticQuotas, the first by name counts.
+  const dialects::ElasticQuota* elastic_quota(const std::string& ns) const;
+  const InactiveReason* inactive_reason(const std::string& queue) const;
+  // The name of the check's ProvisioningRequestConfig, if Muster is its controller.
+  const std::string* provisioning_config_of(const std::string& check) const;
+  // Likewise, of its MultiKueueConfig.
+  const std::string* multikueue_config_of(const std::string& check) const;
+  const dialects::AdmissionCheckState* dispatch_check(const dialects::KueueWorkload& record) const;
+  bool is_in_scope(const dialects::ClusterQueue& queue) const;
+  bool is_in_scope(const dialects::Cohort& cohort) const;
+  // Says so if the scope names only a part of some cohort; else empty.
+  const std::string& split_cohort_error() const { return split_cohort_error_; }
+  static std::string cohort_name(const std::string& name) { return "cohort " + name; }
+
+  std::map<std::string, dialects::ClusterQueue> cluster_queues;
+  std::map<std::string, dialects::Cohort> cohorts;
+  std::map<std::string, dialects::LocalQueue> local_queues;
+  std::map<std::string, dialects::ResourceFlavor> flavors;
+  std::map<std::string, dialects::WorkloadPriorityClass> priorities;
+  std::map<std::string, dialects::AdmissionCheck> checks;
+
+ private:
+  Labels labels_of(const std::string& ns) const;
+  // Its ancestors, the nearest first; nothing if they go round, or on for too long.
+  std::optional<std::vector<std::string>> ancestry(std::string cohort) const;
+  std::optional<InactiveReason> find_inactive_reason(const dialects::ClusterQueue& queue) const;
+  std::optional<InactiveReason> check_references(const dialects::ClusterQueue::Spec& spec) const;
+  std::optional<InactiveReason> check_dispatching(const dialects::ClusterQueue::Spec& spec) const;
+  std::string root_above(const std::string& name, const std::string& cohort) const;
+  std::optional<InactiveReason> check_scope(const dialects::ClusterQueue& queue) const;
+  void find_scope_splits();
+  void find_inactive_queues();
+  void add_elastic_quota_queues();
+  QueueForest build_tree() const;
+
+  const Settings& settings_;
+  std::set<std::string> topologies_;
+  std::map<std::string, dialects::ElasticQuota> elastic_quotas_;
+  std::map<std::string, Labels> namespaces_;
+
+  std::map<std::string, InactiveReason> inactive_;  // by the name in the forest
+  std::map<std::string, std::string>
+      scope_splits_;  // how the scope cuts through a tree, by its root
+  std::string split_cohort_error_;
+  std::map<std::string, QueueRoute> routes_;
+  QueueForest forest_;
+  bool is_dirty_ = false;
+  bool rerouted_ = false;
+  uint64_t revision_ = 0;
+};
+
+}  // namespace muster::cache

@@ -1,0 +1,92 @@
+// Kueue's tree, in which a cohort's quota comes on top of its children's, as the engine's.
+#include <algorithm>
+#include <ranges>
+
+#include "dialects/kueue/queues.h"
+
+namespace muster::cache {
+namespace {
+
+using dialects::QuotaSpec;
+using Pool = std::pair<std::string, std::string>;  // flavor and resource
+
+struct TreeNode {
+  Queue queue;
+  const QuotaSpec* spec =
+      nullptr;  // null for a cohort that has no object, or none that can be used
+  std::map<Pool, Amount> lent = {};  // by its children
+};
+
+void fill_quotas(TreeNode& node) {
+  std::map<Pool, Quota> quotas;
+  for (const auto& [pool, amount] : node.lent) quotas[pool] = {pool.first, pool.second, 0, amount};
+  const QuotaSpec none;
+  const QuotaSpec& spec = node.spec ? *node.spec : none;
+  for (const dialects::FlavorQuota& flavor_quota : spec.quotas) {
+    const Pool pool(flavor_quota.flavor, flavor_quota.resource);
+    Quota& quota = quotas.try_emplace(pool, Quota{pool.first, pool.second}).first->second;
+    quota.nominal = std::min(quota.nominal + flavor_quota.nominal, kMaxAmount);
+    if (node.queue.parent.empty()) continue;
+    if (flavor_quota.lending_limit)
+      quota.guaranteed = std::max<Amount>(0, quota.nominal - *flavor_quota.lending_limit);
+    if (flavor_quota.borrowing_limit) quota.max = quota.nominal + *flavor_quota.borrowing_limit;
+  }
+  for (auto& [pool, quota] : quotas) node.queue.quotas.push_back(std::move(quota));
+  node.queue.weight = spec.weight;
+}
+
+Queue leaf_for(const dialects::ClusterQueue& queue) {
+  const dialects::ClusterQueue::Spec& spec = queue.spec;
+  return {.name = queue.metadata.name,
+          .groups = spec.quota.groups,
+          .strict = spec.strict,
+          .by_past_usage = spec.by_past_usage,
+          .preemption = spec.preemption,
+          .fungibility = spec.fungibility,
+          .ignores_uncovered = spec.is_elastic_quota};
+}
+
+}  // namespace
+
+// A queue that cannot be read, or is under a cycle, stands alone: its work runs on and harms
+// nobody.
+QueueForest KueueQueues::build_tree() const {
+  std::map<std::pair<size_t, std::string>, TreeNode> nodes;  // by depth and name
+  // Returns the depth of what is below the cohort.
+  const auto plant_cohort = [&](const std::string& name) {
+    std::string parent;
+    size_t depth = 0;
+    const std::vector<std::string> line = ancestry(name).value_or(std::vector<std::string>());
+    for (const std::string& cohort : line | std::views::reverse) {
+      const auto known = cohorts.find(cohort);
+      const bool has_spec = known != cohorts.end() && known->second.error.empty();
+      nodes[{depth++, cohort_name(cohort)}] = {{cohort_name(cohort), parent},
+                                               has_spec ? &known->second.spec : nullptr};
+      parent = cohort_name(cohort);
+    }
+    return depth;
+  };
+  for (const auto& [name, cohort] : cohorts) plant_cohort(name);
+  for (const auto& [name, queue] : cluster_queues) {
+    const bool sound = queue.error.empty();
+    const size_t depth = sound ? plant_cohort(queue.spec.quota.cohort) : 0;
+    TreeNode& leaf = nodes[{depth, name}] = {leaf_for(queue), sound ? &queue.spec.quota : nullptr};
+    if (depth > 0) leaf.queue.parent = cohort_name(queue.spec.quota.cohort);
+  }
+
+  for (auto& [place, node] : nodes | std::views::reverse) {
+    fill_quotas(node);
+    if (node.queue.parent.empty()) continue;
+    for (const Quota& quota : node.queue.quotas) {
+      Amount& lent =
+          nodes.at({place.first - 1, node.queue.parent}).lent[{quota.flavor, quota.resource}];
+      lent = std::min(lent + quota.nominal - quota.guaranteed, kMaxAmount);
+    }
+  }
+  QueueForest forest;
+  for (auto& [place, node] : nodes) forest.queues.push_back(std::move(node.queue));
+  for (const auto& [name, flavor] : flavors) forest.flavors.push_back(flavor.flavor);
+  return forest;
+}
+
+}  // namespace muster::cache

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "formats/value.h"
+#include "model/time.h"
+
+namespace muster::dialects {
+
+struct OwnerReference {
+  std::string kind;
+  std::string name;
+  std::string uid = {};
+  bool operator==(const OwnerReference&) const = default;
+};
+
+struct ObjectMeta {
+  std::string ns = {};  // the namespace; empty for a cluster-scoped object
+  std::string name = {};
+  std::string uid = {};
+  std::string resource_version = {};  // the resourceVersion
+  Time created = {};
+  bool deleting = false;
+  bool has_finalizers = false;  // it is read only of a Workload
+  bool old_api = false;         // it is served as v1beta1, in which some fields are spelt otherwise
+  std::string name_prefix = {};  // its generateName
+
+  std::string key() const { return ns.empty() ? name : ns + '/' + name; }
+  bool operator==(const ObjectMeta&) const = default;
+};
+
+// Whether one was deleted and the other made under its name. Objects from files have no uid.
+inline bool is_different_object(const ObjectMeta& found, const OwnerReference& wanted) {
+  return !found.uid.empty() && !wanted.uid.empty() && found.uid != wanted.uid;
+}
+
+enum class ResourceScope { Cluster, Namespaced };
+
+// Throws InputError when there is no name.
+ObjectMeta decode_metadata(const formats::Value& object, ResourceScope scope);
+OwnerReference decode_owner(const formats::Value& reference);
+std::optional<OwnerReference> decode_controller(const formats::Value& object);
+
+// Runs `decode`, and keeps the first complaint in `problem`: a bad field is an error on its own
+// object, and the rest of that object is still read.
+template <typename Decode>
+void capture_error(std::string& problem, const Decode& decode) {
+  try {
+    decode();
+  } catch (const formats::InputError& error) {
+    if (problem.empty()) problem = error.what();
+  }
+}
+
+}  // namespace muster::dialects

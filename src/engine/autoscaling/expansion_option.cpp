@@ -1,0 +1,136 @@
+#include "engine/autoscaling/expansion_option.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace muster::engine {
+namespace {
+
+using Wanted = std::vector<std::pair<const PodShape*, int64_t>>;
+
+auto sort_key(const ExpansionOption& option) {
+  const NodeGroup& group = *option.templates->group;
+  return std::tie(option.flavor, group.capacity_type, option.is_too_small, option.cost,
+                  option.waste, group.name);
+}
+
+Wanted unplaced_shapes(const WorkloadStore& workloads, const WorkloadInfo& workload) {
+  Wanted wanted;
+  workload.spec.root.for_each_member([&](const Member& node_entry) {
+    if (workloads.node_of(workload, node_entry) != kNone) return;
+    const PodShape* shape = node_entry.profile->shape.get();
+    if (wanted.empty() || wanted.back().first != shape) wanted.emplace_back(shape, 0);
+    ++wanted.back().second;
+  });
+  return wanted;
+}
+
+// Each with its place among the choices of its pod set.
+std::vector<std::pair<size_t, const Flavor*>> flavors_for(const WorkloadInfo& workload,
+                                                          const QuotaForest& quotas) {
+  std::vector<std::pair<size_t, const Flavor*>> flavors;
+  if (workload.admission) {
+    for (const PodSetAssignment& pod_set_assignment : workload.admission->pod_sets) {
+      for (const auto& [resource, name] : pod_set_assignment.flavors) {
+        if (const Flavor* flavor = quotas.flavor(name)) flavors.emplace_back(0, flavor);
+      }
+    }
+  } else if (workload.queue_handle && workload.queue_handle->equivalence_class().flavor_options) {
+    for (const FlavorOptions::Need& pod_size :
+         workload.queue_handle->equivalence_class().flavor_options->pod_sizes) {
+      for (const FlavorOptions::Option& option : pod_size.options)
+        flavors.emplace_back(&option - pod_size.options.data(), option.flavor);
+    }
+  }
+  return flavors;
+}
+
+// Only a first look: the placement has the last word. What advice says of a group's new and idle
+// node it would say of the next one too.
+bool may_go_to(const Ledger& ledger, const NodeGroup& group, const NodeRules& rules) {
+  if (const NodeId newest = ledger.find_node(group.newest_node);
+      newest != kNone && ledger.veto_reason(rules, newest)) {
+    const auto is_permanent = [&](SlotId slot) { return ledger.slot(slot).permanent; };
+    if (std::ranges::all_of(ledger.slots_on(newest), is_permanent)) return false;
+  }
+  return NodeFit::eligible(rules, group.template_node);
+}
+
+void estimate_cost(ExpansionOption& option, double nodes_for_one, const Resources& requests,
+                   const AcceleratorCount& accelerators, int64_t workloads) {
+  const NodeGroup& group = *option.templates->group;
+  const auto whole = [](double nodes) {
+    return static_cast<int>(std::min<double>(std::ceil(nodes - 1e-9), kMaxWorkloadPods));
+  };
+  option.nodes_for_one = whole(nodes_for_one);
+  option.nodes_for_all = whole(nodes_for_one * static_cast<double>(workloads));
+  option.is_too_small = option.templates->size - option.templates->taken < option.nodes_for_one;
+  option.cost =
+      group.price ? *group.price * option.nodes_for_all : std::numeric_limits<double>::infinity();
+  const Resources bought = group.template_node.allocatable.times(option.nodes_for_all);
+  const Resources used = requests.times(workloads);
+  option.waste.first =
+      std::max<Amount>(0, group.template_node.accelerators() * option.nodes_for_all -
+                              accelerators.thousandths() * workloads / kWholeCard);
+  for (const std::string_view resource : {kCpu, kMemory}) {
+    if (bought[resource] > 0)
+      option.waste.second +=
+          1 - static_cast<double>(used[resource]) / static_cast<double>(bought[resource]);
+  }
+}
+
+}  // namespace
+
+ExpanderReason ExpansionOption::reason_over(const ExpansionOption& other) const {
+  if (flavor != other.flavor) return ExpanderReason::Flavor;
+  if (templates->group->capacity_type != other.templates->group->capacity_type)
+    return ExpanderReason::CapacityType;
+  if (is_too_small != other.is_too_small) return ExpanderReason::Size;
+  if (cost != other.cost) return ExpanderReason::Price;
+  return waste != other.waste ? ExpanderReason::Waste : ExpanderReason::Name;
+}
+
+std::vector<ExpansionOption> list_expansion_options(const SchedulingContext& context,
+                                                    TemplateNodes& template_nodes,
+                                                    const WorkloadInfo& workload,
+                                                    int64_t workloads) {
+  const Wanted wanted = unplaced_shapes(context.workloads, workload);
+  const auto flavors = flavors_for(workload, context.quota_tracker.quotas());
+  std::vector<ExpansionOption> options;
+  for (TemplateGroup& templates : template_nodes.groups()) {
+    ExpansionOption option{.templates = &templates, .flavor = flavors.empty() ? 0 : SIZE_MAX};
+    std::vector<Toleration> tolerations;
+    for (const auto& [place, flavor] : flavors) {
+      if (!std::ranges::includes(templates.group->template_node.labels, flavor->node_labels))
+        continue;
+      option.flavor = std::min(option.flavor, place);
+      std::ranges::copy(flavor->tolerations, std::back_inserter(tolerations));
+    }
+    double nodes = 0;
+    Resources requests;
+    AcceleratorCount accelerators;
+    for (const auto& [shape, pods] : wanted) {
+      NodeRules rules = shape->node_rules;
+      std::ranges::copy(tolerations, std::back_inserter(rules.tolerations));
+      const int32_t copies = may_go_to(context.ledger, *templates.group, rules)
+                                 ? template_nodes.copies(*templates.group, *shape)
+                                 : 0;
+      if (copies == 0) continue;
+      nodes += static_cast<double>(pods) / copies;
+      requests.add(shape->requests.times(pods));
+      accelerators.add(*shape, pods);
+    }
+    if (nodes == 0) continue;
+    estimate_cost(option, nodes, requests, accelerators, workloads);
+    options.push_back(option);
+  }
+  std::ranges::stable_sort(options, [](const ExpansionOption& left, const ExpansionOption& right) {
+    if (left.templates->is_scale_up != right.templates->is_scale_up)
+      return right.templates->is_scale_up;
+    return sort_key(left) < sort_key(right);
+  });
+  return options;
+}
+
+}  // namespace muster::engine

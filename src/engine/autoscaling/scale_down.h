@@ -1,0 +1,48 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include <absl/functional/function_ref.h>
+
+#include "engine/ledger/node_set.h"
+#include "model/node.h"
+#include "model/workload.h"
+
+namespace muster::engine {
+
+struct SchedulingContext;
+
+// The nodes of one group that could be given back.
+struct ScaleDownCandidates {
+  std::vector<std::string> nodes = {};
+  int max_removed = 0;
+  // A node that is used this much stays: by its accelerators, or else by its CPU or memory.
+  double min_utilization = 0;
+  double min_gpu_utilization = 0;
+};
+
+struct RemovableNode {
+  size_t group = 0;
+  std::string node = {};
+  std::vector<PodId> pods = {};  // that have a place elsewhere
+};
+
+struct PodToMove {
+  PodId pod = PodId::None;
+  bool has_budget = false;
+};
+
+// Whether all these pods may be evicted so that their node can go. An idle node has none.
+using MayMove = absl::FunctionRef<bool(NodeId node, std::span<const PodToMove> pods)>;
+
+// Nodes that can all go at once: the idle ones, and then those whose pods fit on the nodes that
+// stay, within their disruption budgets. Racks that would be left emptiest come first. The `needed`
+// nodes neither go nor take pods, and no member of a gang is moved.
+std::vector<RemovableNode> plan_scale_down(const SchedulingContext& context,
+                                           const Topology& topology,
+                                           std::span<const ScaleDownCandidates> groups,
+                                           const NodeSet& needed, MayMove may_move);
+
+}  // namespace muster::engine

@@ -1,0 +1,36 @@
+#include "engine/fit/node_removal.h"
+
+#include <algorithm>
+
+#include "model/removal_taints.h"
+
+namespace muster::engine {
+namespace {
+
+// Only its address tells it from that of any other seal.
+const ProfileRef& removal_profile() {
+  static const ProfileRef profile = std::make_shared<PodProfile>(*block_node(kNone).profile);
+  return profile;
+}
+
+}  // namespace
+
+Slot block_for_removal(NodeId node) {
+  Slot slot = block_node(node);
+  slot.profile = removal_profile();
+  return slot;
+}
+
+bool is_being_removed(const Ledger& ledger, const NodeRules& rules, NodeId node) {
+  const auto bars = [&](const Taint& taint) {
+    return marks_node_for_removal(taint) && !rules.tolerates(taint);
+  };
+  const auto is_departure = [&](SlotId slot) {
+    return ledger.slot(slot).profile == removal_profile();
+  };
+  const bool may_be_sealed = ledger.free_resources().free(kPods, node) < 0;
+  return std::ranges::any_of(ledger.node(node).taints, bars) ||
+         (may_be_sealed && std::ranges::any_of(ledger.slots_on(node), is_departure));
+}
+
+}  // namespace muster::engine

@@ -1,0 +1,116 @@
+#include "engine/ledger/free_resources.h"
+
+#include <algorithm>
+
+namespace muster::engine {
+namespace {
+
+// Absurd pods that name a node themselves may overflow; wrapping is undone when they leave.
+void wrapping_add(Amount& total, Amount change) {
+  total = static_cast<Amount>(static_cast<uint64_t>(total) + static_cast<uint64_t>(change));
+}
+
+// x86-64's base instruction set cannot compare vectors of 64-bit integers.
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+__attribute__((target_clones("avx2", "sse4.2", "default")))
+#endif
+void keep_where_enough(const Amount* __restrict free, Amount amount, uint8_t* __restrict flags,
+                       size_t nodes) {
+  for (size_t node = 0; node < nodes; ++node) flags[node] &= free[node] >= amount ? 1 : 0;
+}
+
+}  // namespace
+
+void FreeResources::resize(size_t nodes) {
+  free_accelerators_.resize(nodes);
+  for (Column& column : free_resources_) {
+    column.free.resize(nodes);
+    column.offered.resize(nodes);
+  }
+}
+
+void FreeResources::reset(NodeId node, const Resources& before, const Resources& after) {
+  free_accelerators_[node] = 0;
+  for (const auto& [resource, amount] : after) {
+    Column& column = column_for(resource);
+    column.offering_nodes += column.offered[node] ? 0 : 1;
+    column.offered[node] = true;
+    column.free[node] = amount;
+    column.most_offered = std::max(column.most_offered, amount);
+    if (column.accelerator) wrapping_add(free_accelerators_[node], amount);
+  }
+  for (const auto& [resource, amount] : before) {
+    if (after[resource] == 0) withdraw(resource, node);
+  }
+}
+
+void FreeResources::charge(NodeId node, const Resources& requests, int sign) {
+  for (const auto& [resource, amount] : requests) {
+    const auto found = by_resource_.find(resource);
+    if (found == by_resource_.end()) continue;
+    Column& column = free_resources_[found->second];
+    if (!column.offered[node]) continue;
+    wrapping_add(column.free[node], -sign * amount);
+    if (column.accelerator) wrapping_add(free_accelerators_[node], -sign * amount);
+  }
+}
+
+ResourceDemands FreeResources::demands(const Resources& requests) const {
+  ResourceDemands demands;
+  for (const auto& [resource, amount] : requests) {
+    const auto found = by_resource_.find(resource);
+    demands.push_back({found == by_resource_.end() ? kNone : found->second, amount});
+  }
+  return demands;
+}
+
+Amount FreeResources::free(std::string_view resource, NodeId node) const {
+  const auto found = by_resource_.find(absl::string_view(resource.data(), resource.size()));
+  return found == by_resource_.end() ? 0 : free_resources_[found->second].free[node];
+}
+
+bool FreeResources::is_oversized(const ResourceDemands& demands) const {
+  return std::ranges::any_of(demands, [&](const ResourceDemand& demand) {
+    return demand.column == kNone || demand.amount > free_resources_[demand.column].most_offered;
+  });
+}
+
+std::vector<uint8_t> FreeResources::nodes_with_room(const ResourceDemands& demands) const {
+  std::vector<uint8_t> flags(free_accelerators_.size(), 1);
+  for (const auto& [column, amount] : demands) {
+    if (column == kNone) {
+      std::ranges::fill(flags, 0);
+    } else {
+      keep_where_enough(free_resources_[column].free.data(), amount, flags.data(), flags.size());
+    }
+  }
+  return flags;
+}
+
+FreeResources::Column& FreeResources::column_for(const std::string& resource) {
+  const auto [entry, added] = by_resource_.try_emplace(resource, free_resources_.size());
+  if (!added) return free_resources_[entry->second];
+  if (unused_columns_.empty()) {
+    free_resources_.emplace_back();
+    resize(free_accelerators_.size());
+  } else {
+    entry->second = unused_columns_.back();
+    unused_columns_.pop_back();
+  }
+  ++revision_;
+  free_resources_[entry->second].accelerator = is_accelerator(resource);
+  return free_resources_[entry->second];
+}
+
+void FreeResources::withdraw(const std::string& resource, NodeId node) {
+  const auto entry = by_resource_.find(resource);
+  Column& column = free_resources_[entry->second];
+  column.free[node] = 0;
+  column.offered[node] = false;
+  if (--column.offering_nodes > 0) return;
+  unused_columns_.push_back(entry->second);
+  by_resource_.erase(entry);
+  ++revision_;
+}
+
+}  // namespace muster::engine

@@ -1,0 +1,262 @@
+#include "engine/placement/backtracking_placer.h"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
+namespace muster::engine {
+namespace {
+
+using Leaves = std::vector<DomainId>;
+
+// Entered domains first and then the largest, so that walking the list keeps a gang close.
+void list_nodes(const DomainCapacity& domain_capacity, const UsedDomains& used_domains,
+                DomainId domain, Leaves& leaves) {
+  const TopologyTree& tree = domain_capacity.tree();
+  if (tree.is_node(domain)) return leaves.push_back(domain);
+  Leaves children;
+  std::ranges::copy_if(tree.below(domain, tree.level_of(domain) + 1), std::back_inserter(children),
+                       [&](DomainId child) { return domain_capacity[child].pods > 0; });
+  std::ranges::sort(children, {}, [&](DomainId child) {
+    return std::tuple(!used_domains.covers(child), -domain_capacity[child].pods,
+                      domain_capacity[child].score, child);
+  });
+  for (const DomainId child : children) list_nodes(domain_capacity, used_domains, child, leaves);
+}
+
+}  // namespace
+
+// The search in one domain: an order of seats, and an order of nodes for each pod set.
+class BacktrackingPlacer::Walk {
+ public:
+  // A seat tries nodes in ascending order of this: a penalty, if those move, and a list position.
+  using Option = std::pair<int32_t, size_t>;
+
+  // With `to_beat`, it takes only steps that keep it in fewer domains than that.
+  Walk(PlacementAttempt& attempt, const GroupToPlace& group, DomainId domain,
+       const PlacementCost* to_beat = nullptr)
+      : attempt_(attempt), request_(attempt.request()), pods_(group.pod_count), to_beat_(to_beat) {
+    std::iota(pods_.begin(), pods_.end(), group.first_pod);
+    for (const size_t pod : pods_) {
+      const auto [nodes, added] = nodes_.try_emplace(request_.pods[pod].group);
+      if (!added) continue;
+      const DomainCapacity& domain_capacity =
+          attempt.capacity(request_.groups[nodes->first]).capacity;
+      if (domain_capacity[domain].pods > 0)
+        list_nodes(domain_capacity, attempt.used_domains(), domain, nodes->second);
+      std::ranges::stable_sort(nodes->second, {},
+                               [&](DomainId leaf) { return domain_capacity[leaf].penalty; });
+    }
+    if (!group.is_pod_set() || !group.one_shape) put_most_constrained_first();
+    if (attempt.inter_pod_fit()) put_affinity_targets_first();
+  }
+
+  size_t depth() const { return taken_.size(); }
+  bool done() const { return depth() == pods_.size(); }
+  uint32_t next_pod() const { return static_cast<uint32_t>(pods_[depth()]); }
+
+  // Puts the next seat on its first option after `tried`.
+  bool advance(std::optional<Option> tried) {
+    const uint32_t pod = next_pod();
+    const Leaves& nodes = nodes_of(pod);
+    const bool moving = penalties_move(pod);
+    size_t at = 0;
+    if (!moving && tried) {
+      at = tried->second + 1;
+    } else if (!moving && depth() > 0 && interchangeable(pods_[depth() - 1], pod)) {
+      at = taken_.back().second;  // any order of equal seats is the same arrangement
+    }
+    std::optional<Option> best;
+    for (; at < nodes.size() && (moving || !best); ++at) {
+      const Option option(moving ? attempt_.penalty(pod, nodes[at]) : 0, at);
+      if (option <= tried || (best && option > best)) continue;
+      if (attempt_.allows(pod, nodes[at]) && leaves_room_for_slices(pod, nodes[at]) &&
+          (!to_beat_ || cost_with(nodes[at]).domains < to_beat_->domains)) {
+        best = option;
+      }
+    }
+    if (!best) return false;
+    if (to_beat_) costs_.push_back(cost_with(nodes[best->second]));
+    attempt_.put(pod, nodes[best->second]);
+    taken_.push_back(*best);
+    return true;
+  }
+
+  // Puts seats on their first options until one has none.
+  void advance_greedily() {
+    while (!done() && advance(std::nullopt)) {
+    }
+  }
+
+  // Backs up and tries on. Returns whether the search came to an end before the step.
+  bool search_until(int64_t last_step) {
+    for (; !done() && attempt_.steps() < last_step; ++attempt_.steps()) {
+      if (depth() == 0 && !next_order()) return true;
+      if (depth() == 0 || advance(backtrack())) advance_greedily();
+    }
+    return done();
+  }
+
+ private:
+  Option backtrack() {
+    attempt_.undo_to(attempt_.mark() - 1);
+    if (to_beat_) costs_.pop_back();
+    const Option last = taken_.back();
+    taken_.pop_back();
+    return last;
+  }
+
+  // Affinity and spread look at the pods that came before, so unlike seats may fit in one order
+  // and not in another.
+  bool next_order() {
+    const InterPodFit* inter_pod_fit = attempt_.inter_pod_fit();
+    if (!inter_pod_fit || !inter_pod_fit->depends_on_order()) return false;
+    if (runs_.empty()) {
+      for (size_t at = 0, run = 0; at < pods_.size(); ++at) {
+        run += at > 0 && !alike(pods_[at - 1], pods_[at]) ? 1 : 0;
+        runs_[pods_[at]] = run;
+      }
+    }
+    attempt_.steps() += std::ssize(pods_);
+    return std::ranges::next_permutation(pods_, {}, [&](size_t pod) { return runs_[pod]; }).found;
+  }
+
+  PlacementCost cost_with(DomainId leaf) const {
+    PlacementCost cost = entry_cost(attempt_.tree(), attempt_.used_domains(), leaf);
+    return costs_.empty() ? cost : cost += costs_.back();
+  }
+
+  const Leaves& nodes_of(size_t pod) const { return nodes_.at(request_.pods[pod].group); }
+  const PodShape* shape_of(size_t pod) const {
+    return request_.pods[pod].node_entry->profile->shape.get();
+  }
+
+  void put_most_constrained_first() {
+    std::map<const PodShape*, int64_t> room;
+    for (const size_t pod : pods_) {
+      const auto [entry, added] = room.try_emplace(shape_of(pod));
+      if (!added) continue;
+      const NodeFit& fit = attempt_.fit(static_cast<uint32_t>(pod));
+      for (const DomainId leaf : nodes_of(pod)) {
+        const NodeId node = attempt_.tree().node_at(leaf);
+        if (fit.fits(node)) entry->second += fit.copies(node);
+      }
+      attempt_.steps() += std::ssize(nodes_of(pod));
+    }
+    std::ranges::stable_sort(pods_, {}, [&](size_t pod) { return room[shape_of(pod)]; });
+  }
+
+  void put_affinity_targets_first() {
+    for (auto ready = pods_.begin(); ready != pods_.end();) {
+      const std::vector earlier(pods_.begin(), ready);
+      const auto waiting = std::stable_partition(ready, pods_.end(), [&](size_t pod) {
+        return !attempt_.inter_pod_fit()->awaits_affinity_target(pod, earlier);
+      });
+      if (waiting == ready) return;
+      ready = waiting;
+    }
+  }
+
+  bool penalties_move(uint32_t pod) const {
+    const InterPodFit* inter_pod_fit = attempt_.inter_pod_fit();
+    const GroupToPlace& group = request_.groups[request_.pods[pod].group];
+    // The list is in order of penalty only for a pod set whose seats are all alike.
+    const bool has_penalty = (inter_pod_fit && inter_pod_fit->has_penalty(pod)) ||
+                             !shape_of(pod)->node_rules.preferred.empty();
+    const bool unlisted = has_penalty && !attempt_.countable(group);
+    return unlisted || (inter_pod_fit && inter_pod_fit->has_changing_penalty(pod));
+  }
+
+  bool alike(size_t earlier, size_t pod) const {
+    return request_.pods[earlier].group == request_.pods[pod].group &&
+           shape_of(earlier) == shape_of(pod) &&
+           (!attempt_.inter_pod_fit() || attempt_.inter_pod_fit()->are_equivalent(earlier, pod));
+  }
+
+  bool interchangeable(size_t earlier, size_t pod) const {
+    return alike(earlier, pod) &&
+           request_.pods[earlier].same_domains == request_.pods[pod].same_domains &&
+           !(attempt_.inter_pod_fit() && attempt_.inter_pod_fit()->can_gain_nodes(pod));
+  }
+
+  // The first seat of a slice decides its domain, so that must have room for the whole slice.
+  bool leaves_room_for_slices(uint32_t pod, DomainId leaf) {
+    const GroupToPlace& group = request_.groups[request_.pods[pod].group];
+    return std::ranges::all_of(request_.pods[pod].same_domains, [&](uint32_t index) {
+      const SameDomain& same_domain = request_.same_domains[index];
+      return same_domain.group != group.index || attempt_.pin(index) != kNone ||
+             attempt_.capacity(group)
+                     .capacity[attempt_.tree().above(leaf, same_domain.level)]
+                     .pods >= same_domain.pod_count;
+    });
+  }
+
+  PlacementAttempt& attempt_;
+  const PlacementRequest& request_;
+  std::vector<size_t> pods_;
+  std::map<uint32_t, Leaves> nodes_;  // by part
+  std::map<size_t, size_t> runs_;     // of like seats in the first order, by seat
+  std::vector<Option> taken_;
+  const PlacementCost* to_beat_;
+  std::vector<PlacementCost> costs_;  // so far, at each depth
+};
+
+std::optional<Proposal> BacktrackingPlacer::fill(const GroupToPlace& group, DomainId domain) {
+  const size_t mark = attempt_.mark();
+  Walk walk(attempt_, group, domain);
+  walk.advance_greedily();
+  if (!walk.done() && std::cmp_greater(attempt_.mark(), dead_end_.placed)) {
+    dead_end_ = {domain, static_cast<int>(attempt_.mark()),
+                 count_obstacles(attempt_, walk.next_pod(), domain)};
+  }
+
+  const int64_t first_step = attempt_.steps();
+  gave_up_ |= !walk.search_until(first_step + std::min(budget_, kStepBudgetPerDomain));
+  budget_ -= attempt_.steps() - first_step;
+  return conclude(walk, group, mark);
+}
+
+void BacktrackingPlacer::tighten(const GroupToPlace& group, DomainId domain, Proposal& proposal) {
+  if (group.pod_count > kMaxPodsTightened) return;
+  const size_t mark = attempt_.mark();
+  while (tightening_budget_ > 0) {
+    const int64_t first_step = attempt_.steps();
+    Walk walk(attempt_, group, domain, &proposal.cost);
+    walk.advance_greedily();
+    walk.search_until(first_step + tightening_budget_);
+    tightening_budget_ -= attempt_.steps() - first_step + 1;
+    std::optional<Proposal> tighter = conclude(walk, group, mark);
+    if (!tighter) return;
+    proposal = std::move(*tighter);
+  }
+}
+
+std::optional<Proposal> BacktrackingPlacer::conclude(const Walk& walk, const GroupToPlace& group,
+                                                     size_t mark) {
+  if (!walk.done()) {
+    attempt_.undo_to(mark);
+    return std::nullopt;
+  }
+  Proposal proposal = attempt_.take_back(group, mark);
+  // Consecutive ranks are to be neighbours, wherever seats can trade places.
+  for (const GroupToPlace& pod_set : attempt_.request().groups) {
+    if (!pod_set.is_pod_set() || !attempt_.countable(pod_set) ||
+        pod_set.first_pod < group.first_pod ||
+        pod_set.first_pod >= group.first_pod + group.pod_count) {
+      continue;
+    }
+    std::ranges::sort(
+        std::span(proposal.leaves).subspan(pod_set.first_pod - group.first_pod, pod_set.pod_count));
+  }
+  return proposal;
+}
+
+std::map<Obstacle, int> count_obstacles(PlacementAttempt& attempt, uint32_t pod, DomainId domain) {
+  std::map<Obstacle, int> counts;
+  for (const DomainId leaf : attempt.tree().below(domain, attempt.tree().node_level())) {
+    if (const std::optional<Obstacle> obstacle = attempt.obstacle(pod, leaf)) ++counts[*obstacle];
+  }
+  return counts;
+}
+
+}  // namespace muster::engine

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+
+#include "engine/placement/domain_candidates.h"
+#include "engine/placement/domain_capacity.h"
+#include "engine/topology/topology_forest.h"
+
+namespace muster::engine {
+
+struct RankedCapacity {
+  DomainCapacity capacity;
+  BestDomainCache best_domains = {};
+};
+
+// The rooms of the shapes that were placed most recently.
+class DomainCapacityCache {
+ public:
+  DomainCapacityCache(const Ledger& ledger, const TopologyForest& forest, const Scorer& scorer)
+      : ledger_(ledger), forest_(forest), scorer_(scorer), model_(scorer.reads_model) {}
+
+  FragmentationModel& fragmentation_model() { return model_; }
+
+  // The forest must be up to date. Neither result has been refreshed.
+  std::shared_ptr<RankedCapacity> shared(DomainCapacity::Spec spec);
+  std::shared_ptr<RankedCapacity> for_one_attempt(DomainCapacity::Spec spec,
+                                                  DomainCapacity::Overlay overlay);
+  // All that has gone into counting new rooms. Callers pay for it, so a cold cache shortens
+  // searches.
+  int64_t steps() const { return steps_; }
+
+ private:
+  struct Entry {
+    std::shared_ptr<RankedCapacity> capacity;
+    uint64_t last_use = 0;
+    bool is_reused = false;
+  };
+
+  void evict_if_full();
+
+  const Ledger& ledger_;
+  const TopologyForest& forest_;
+  const Scorer& scorer_;
+  FragmentationModel model_;
+  std::tuple<uint64_t, uint64_t, uint64_t> layout_;
+  uint64_t uses_ = 0;
+  int64_t steps_ = 0;
+  std::map<DomainCapacity::Spec, Entry> capacities_;
+  std::map<NodeRules, std::shared_ptr<Eligibility>> eligibilities_;
+};
+
+}  // namespace muster::engine

@@ -1,0 +1,268 @@
+#include "engine/placement/node_selection.h"
+
+#include <algorithm>
+#include <optional>
+#include <tuple>
+
+#include "engine/placement/smallest_subsets.h"
+
+namespace muster::engine {
+namespace {
+
+constexpr int64_t kSearchSteps = 50'000;
+// What a level with a choice passes on to each try, so that the levels below cannot use it all up.
+constexpr int64_t kShareOfSteps = 16;
+// Once no subset can cost less, this many more are looked at for a better score.
+constexpr int kTieBreaks = 256;
+
+using Domains = std::vector<DomainId>;
+
+// One question to the search: where under `parents` to put `need` pods.
+struct SelectionTask {
+  std::span<const DomainId> parents;
+  int level;  // of their children
+  int32_t need;
+  int64_t step_budget;
+  const PlacementCost* to_beat =
+      nullptr;  // an answer that enters more domains of `level` is of no use
+};
+
+class DomainSelector {
+ public:
+  DomainSelector(const DomainCapacity& capacity, const UsedDomains& used_domains, int64_t& steps)
+      : capacity_(capacity), tree_(capacity.tree()), used_domains_(used_domains), steps_(steps) {}
+
+  std::optional<NodeSelection> solve(const SelectionTask& task) {
+    size_t all = 0;
+    for (const DomainId parent : task.parents) all += tree_.below(parent, task.level).size();
+    steps_ += static_cast<int64_t>(all);
+    // Most tries end here, and this is far cheaper than ordering the children.
+    if (task.to_beat && task.level < tree_.node_level() &&
+        fewest_domains(capacity_, used_domains_, task.parents, task.level, task.need) >
+            task.to_beat->domains[task.level]) {
+      return std::nullopt;
+    }
+    Domains pool;
+    pool.reserve(all);
+    for (const DomainId parent : task.parents) {
+      const DomainRange children = tree_.below(parent, task.level);
+      std::ranges::copy_if(children, std::back_inserter(pool),
+                           [&](DomainId child) { return capacity_[child].pods > 0; });
+    }
+    return task.level == tree_.node_level() ? fill_nodes(pool, task.need) : choose(pool, task);
+  }
+
+ private:
+  // The state of one level's choice.
+  struct Choice {
+    const SelectionTask& task;
+    Domains entered = {};  // free of cost, and so part of every try
+    Domains others = {};   // largest first
+    int32_t rest = 0;      // what `entered` cannot hold
+    int64_t step_budget = 0;
+    PlacementCost bound = {};
+    std::optional<NodeSelection> best = {};
+    int64_t best_score = 0;
+
+    bool at_bound() const { return best && best->cost <= bound; }
+  };
+
+  // In the order in which nodes are filled.
+  struct RankedNode {
+    std::pair<int32_t, bool> tier;  // its penalty, and whether it is new to the gang
+    int32_t lack;                   // the opposite of its room
+    int32_t score;
+    DomainId leaf;
+    auto operator<=>(const RankedNode&) const = default;
+  };
+
+  NodeSelection fill_nodes(const Domains& pool, int32_t need) const {
+    std::vector<RankedNode> nodes;
+    nodes.reserve(pool.size());
+    for (const DomainId leaf : pool) {
+      const DomainCapacity::Cell& cell = capacity_[leaf];
+      nodes.push_back({{cell.penalty, !used_domains_.covers(leaf)}, -cell.pods, cell.score, leaf});
+    }
+    const auto sorted = nodes.begin() + std::min<std::ptrdiff_t>(need, std::ssize(nodes));
+    if (!std::ranges::is_sorted(nodes)) {
+      std::ranges::nth_element(nodes, sorted);
+      std::sort(nodes.begin(), sorted);
+    }
+
+    NodeSelection list_options;
+    list_options.shares.reserve(sorted - nodes.begin());
+    for (auto next = nodes.begin(); need > 0; ++next) {
+      RankedNode node = *next;
+      // The last pods go to the best-scoring node that holds them, not to the largest.
+      for (auto other = next; -node.lack >= need && other != nodes.end(); ++other) {
+        if (other->tier == node.tier && -other->lack >= need &&
+            std::pair(other->score, other->leaf) < std::pair(node.score, node.leaf)) {
+          node = *other;
+        }
+      }
+      const int32_t pods = std::min(need, -node.lack);
+      list_options.shares.push_back({node.leaf, pods});
+      list_options.cost.penalty += int64_t{node.tier.first} * pods;
+      list_options.cost.nodes += node.tier.second ? 1 : 0;
+      need -= pods;
+    }
+    return list_options;
+  }
+
+  NodeSelection choose(const Domains& pool, const SelectionTask& task) {
+    Choice conditional_rule{.task = task, .rest = task.need};
+    for (const DomainId domain : pool) {
+      const bool entered = used_domains_.covers(domain);
+      (entered ? conditional_rule.entered : conditional_rule.others).push_back(domain);
+      if (entered)
+        conditional_rule.rest = std::max(0, conditional_rule.rest - capacity_[domain].pods);
+    }
+    // Exclusive domains all hold one slice, so only their scores tell a tight fit.
+    const bool is_exclusive = capacity_.is_exclusive(task.level);
+    std::ranges::sort(conditional_rule.others, {}, [&](DomainId domain) {
+      const DomainCapacity::Cell& cell = capacity_[domain];
+      return std::tuple(-cell.pods, cell.penalty, is_exclusive ? cell.score : 0, domain);
+    });
+    std::vector<int32_t> sizes;
+    for (const DomainId domain : conditional_rule.others) sizes.push_back(capacity_[domain].pods);
+    SmallestSubsets subsets(sizes, conditional_rule.rest);
+    const size_t count = subsets.current().size();
+    const bool forced = count == 0 || count == conditional_rule.others.size();
+    conditional_rule.step_budget = forced ? task.step_budget : task.step_budget / kShareOfSteps;
+    attempt(conditional_rule, largest_then_best(conditional_rule, count));
+    if (!forced) {
+      conditional_rule.bound = cost_bound_below(capacity_, used_domains_, pool, task.need);
+      if (used_domains_.empty() && !conditional_rule.at_bound())
+        attempt_by_worth(conditional_rule, count);
+      attempt_in_turn(conditional_rule, subsets);
+    }
+    conditional_rule.best->cost.domains[task.level] = static_cast<int32_t>(count);
+    return std::move(*conditional_rule.best);
+  }
+
+  Domains largest_then_best(const Choice& conditional_rule, size_t count) const {
+    Domains subset(conditional_rule.others.begin(),
+                   conditional_rule.others.begin() + static_cast<std::ptrdiff_t>(count));
+    if (count == 0) return subset;
+    int64_t last_needs = conditional_rule.rest + capacity_[subset.back()].pods;
+    for (const DomainId domain : subset) last_needs -= capacity_[domain].pods;
+    for (const DomainId domain : std::span(conditional_rule.others).subspan(count)) {
+      if (capacity_[domain].pods < last_needs) break;
+      if (capacity_[domain].score < capacity_[subset.back()].score) subset.back() = domain;
+    }
+    return subset;
+  }
+
+  // A Lagrangian relaxation. Charge `price` for each child that is entered; a domain is then worth
+  // what its larger children hold above that. Whatever `count` domains are taken,
+  //   need <= (the worth of the best `count` domains) + price * (children entered),
+  // which bounds the children from below; and the domains of most worth tend to meet the bound.
+  void attempt_by_worth(Choice& conditional_rule, size_t count) {
+    const int below = conditional_rule.task.level + 1;
+    int32_t price = INT32_MAX;
+    for (const NodeShare& share : conditional_rule.best->shares) {
+      price = std::min(price, capacity_[tree_.above(share.leaf, below)].pods);
+    }
+    for (int round = 0; round < 3 && !conditional_rule.at_bound(); ++round, ++price) {
+      std::vector<std::tuple<int64_t, int32_t, DomainId>> ranked;
+      for (const DomainId domain : conditional_rule.others) {
+        int64_t worth = 0;
+        for (const DomainId child : tree_.below(domain, below)) {
+          worth += std::max(0, capacity_[child].pods - price);
+        }
+        ranked.emplace_back(-worth, -capacity_[domain].pods, domain);
+      }
+      std::ranges::sort(ranked);
+      Domains subset;
+      int64_t unpaid = conditional_rule.rest;
+      int64_t unplaced = conditional_rule.rest;
+      for (const auto& [worth, pods, domain] : std::span(ranked).first(count)) {
+        subset.push_back(domain);
+        unpaid += worth;
+        unplaced += pods;
+      }
+      if (below < tree_.node_level()) {
+        int32_t& least = conditional_rule.bound.domains[below];
+        least = static_cast<int32_t>(std::max<int64_t>(least, (unpaid + price - 1) / price));
+      }
+      if (unplaced <= 0) attempt(conditional_rule, subset);
+    }
+  }
+
+  void attempt_in_turn(Choice& conditional_rule, SmallestSubsets& subsets) {
+    const int64_t last_step = steps_ + conditional_rule.task.step_budget;
+    int tie_breaks = 0;
+    Domains subset;
+    do {
+      subset.clear();
+      for (const size_t index : subsets.current()) subset.push_back(conditional_rule.others[index]);
+      steps_ += 1 + std::ssize(subset) / kShareOfSteps;
+      tie_breaks += conditional_rule.at_bound() ? 1 : 0;
+      attempt(conditional_rule, subset);
+    } while (steps_ < last_step && tie_breaks < kTieBreaks && subsets.next());
+  }
+
+  void attempt(Choice& conditional_rule, const Domains& subset) {
+    int64_t score = 0;
+    for (const DomainId domain : subset) score += capacity_[domain].score;
+    if (conditional_rule.at_bound() && score >= conditional_rule.best_score) return;
+
+    Domains parents = conditional_rule.entered;
+    parents.insert(parents.end(), subset.begin(), subset.end());
+    const bool holds_slices = capacity_.slice_size(conditional_rule.task.level) > 1 ||
+                              capacity_.is_exclusive(conditional_rule.task.level);
+    // Equal nodes then come in the order in which they are filled.
+    if (!holds_slices) std::ranges::sort(parents);
+    const SelectionTask below{
+        .parents = parents,
+        .level = conditional_rule.task.level + 1,
+        .need = conditional_rule.task.need,
+        .step_budget = conditional_rule.step_budget,
+        .to_beat = conditional_rule.best ? &conditional_rule.best->cost : nullptr};
+    std::optional<NodeSelection> found = holds_slices ? solve_apart(below) : solve(below);
+    if (found && (!conditional_rule.best ||
+                  std::tie(found->cost, score) <
+                      std::tie(conditional_rule.best->cost, conditional_rule.best_score))) {
+      conditional_rule.best = std::move(found);
+      conditional_rule.best_score = score;
+    }
+  }
+
+  // Domains that hold slices must each get whole slices, so their children cannot be pooled.
+  NodeSelection solve_apart(const SelectionTask& task) {
+    NodeSelection all;
+    int32_t need = task.need;
+    for (const DomainId& parent : task.parents) {
+      const int32_t pods = std::min(need, capacity_[parent].pods);
+      if (pods == 0) continue;
+      const int64_t flavor_quota = task.step_budget / std::ssize(task.parents);
+      const NodeSelection part = *solve({{&parent, 1}, task.level, pods, flavor_quota});
+      all.shares.insert(all.shares.end(), part.shares.begin(), part.shares.end());
+      all.cost += part.cost;
+      need -= pods;
+    }
+    return all;
+  }
+
+  const DomainCapacity& capacity_;
+  const TopologyTree& tree_;
+  const UsedDomains& used_domains_;
+  int64_t& steps_;
+};
+
+}  // namespace
+
+NodeSelection select_nodes(const DomainCapacity& capacity, const UsedDomains& used_domains,
+                           DomainId domain, int32_t need, int64_t& steps) {
+  const TopologyTree& tree = capacity.tree();
+  if (tree.is_node(domain))
+    return {{{domain, need}}, cost_bound(capacity, used_domains, domain, need)};
+  NodeSelection list_options =
+      *DomainSelector(capacity, used_domains, steps)
+           .solve({{&domain, 1}, tree.level_of(domain) + 1, need, kSearchSteps});
+  list_options.cost += entry_cost(tree, used_domains, domain);
+  std::ranges::sort(list_options.shares, {}, &NodeShare::leaf);
+  return list_options;
+}
+
+}  // namespace muster::engine

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "engine/placement/domain_capacity.h"
+
+namespace muster::engine {
+
+// What placement minimises, in this order. Scorers only break the ties that remain.
+struct PlacementCost {
+  std::array<int32_t, kMaxTopologyLevels> domains = {};  // newly entered, by level above the nodes
+  int64_t penalty = 0;                                   // soft preferences gone against
+  int32_t nodes = 0;
+
+  PlacementCost& operator+=(const PlacementCost& other);
+  auto operator<=>(const PlacementCost&) const = default;
+};
+
+// The domains that a gang has entered already, and that cost it nothing more.
+class UsedDomains {
+ public:
+  bool empty() const { return uses_.empty(); }
+  bool covers(DomainId domain) const { return !uses_.empty() && uses_.contains(domain); }
+
+  // Both return the domains that were entered, or left, with this node.
+  PlacementCost enter(const TopologyTree& tree, DomainId leaf) { return adjust(tree, leaf, 1); }
+  PlacementCost leave(const TopologyTree& tree, DomainId leaf) { return adjust(tree, leaf, -1); }
+
+ private:
+  PlacementCost adjust(const TopologyTree& tree, DomainId leaf, int change);
+
+  absl::flat_hash_map<DomainId, int32_t> uses_;
+};
+
+// The cost of entering a domain above the nodes, and the domains above it.
+PlacementCost entry_cost(const TopologyTree& tree, const UsedDomains& used_domains,
+                         DomainId domain);
+
+// The domains of `level` below `parents` that `need` pods must enter anew.
+int32_t fewest_domains(const DomainCapacity& capacity, const UsedDomains& used_domains,
+                       std::span<const DomainId> parents, int level, int32_t need);
+
+// No way to put `need` pods below `parents` costs less in the levels under theirs. Each level is
+// bounded as if the others did not exist, so the next one is exact.
+PlacementCost cost_bound_below(const DomainCapacity& capacity, const UsedDomains& used_domains,
+                               std::span<const DomainId> parents, int32_t need);
+
+// No way to put `need` pods in this domain costs less.
+PlacementCost cost_bound(const DomainCapacity& capacity, const UsedDomains& used_domains,
+                         DomainId domain, int32_t need);
+
+}  // namespace muster::engine

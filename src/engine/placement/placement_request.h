@@ -1,0 +1,84 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include <absl/container/inlined_vector.h>
+#include <absl/functional/function_ref.h>
+
+#include "engine/placement/domain_capacity.h"
+#include "engine/topology/topology_forest.h"
+#include "model/workload.h"
+
+namespace muster::engine {
+
+// Where a member is already; kNone if it is to be placed.
+using NodeOfMember = absl::FunctionRef<NodeId(const Member&)>;
+
+// A member that is to be placed.
+struct PodToPlace {
+  const Member* node_entry = nullptr;
+  uint32_t group = 0;
+  absl::InlinedVector<uint32_t, 4> same_domains = {};
+};
+
+// Seats that must share one domain: a required level's, or a slice's.
+struct SameDomain {
+  int level = 0;
+  uint32_t group = 0;
+  int32_t pod_count = 0;
+  DomainId pin = kNone;  // where placed members have settled it
+};
+
+// A group. Its seats, with those of the groups in it, are one range.
+struct GroupToPlace {
+  const Group* spec = nullptr;
+  uint32_t index = 0;
+  uint32_t first_pod = 0;
+  int32_t pod_count = 0;
+  std::vector<uint32_t> children = {};  // those that have seats, largest first
+  uint32_t same_domain = kNone;
+  std::vector<SliceRule> slices = {};
+  bool needs_labels = false;
+  bool prefers_labels = false;
+  bool one_shape = true;
+  bool whole_slices = true;
+
+  bool is_pod_set() const { return children.empty(); }
+  bool has_exclusive_slices() const {
+    return std::ranges::any_of(slices, &SliceRule::is_exclusive);
+  }
+};
+
+// A workload's unplaced members, with its wishes turned into levels of one tree.
+struct PlacementRequest {
+  const TopologyTree* tree = nullptr;
+  size_t choices = 1;
+  absl::InlinedVector<GroupToPlace, 1> groups = {};  // the root first
+  absl::InlinedVector<PodToPlace, 1> pods = {};
+  std::vector<SameDomain> same_domains = {};
+  std::vector<DomainId> placed = {};
+  std::optional<Blocker> invalid = {};
+
+  // Takes the first `max_pods` unplaced members of the pod sets that have this Topology. The
+  // forest must be up to date. Where several trees have the levels that it names, `choice` says
+  // which.
+  static PlacementRequest read(const Workload& workload, const std::string& topology,
+                               NodeOfMember node_of, const Ledger& ledger, TopologyForest& forest,
+                               size_t max_pods, size_t choice = 0);
+
+  const GroupToPlace& largest_pod_set(const GroupToPlace& group) const {
+    const GroupToPlace* largest = &group;
+    while (!largest->is_pod_set()) largest = &groups[largest->children[0]];
+    return *largest;
+  }
+
+  int required_level(const GroupToPlace& group) const {
+    return group.same_domain == kNone ? -1 : same_domains[group.same_domain].level;
+  }
+};
+
+}  // namespace muster::engine

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/placement/backtracking_placer.h"
+#include "engine/placement/placement_attempt.h"
+
+namespace muster::engine {
+
+// Finds the cheapest nodes for a request. From single nodes outwards to the widest level allowed:
+//
+//   generate  the domains whose counts say that the part may fit, most promising first;
+//   check     each by filling it, which is exact;
+//   score     what came out by its Cost, until no candidate left can do better.
+//
+// A group is filled by running the same search for each of its parts inside the domain.
+class PlacementSearch {
+ public:
+  explicit PlacementSearch(PlacementAttempt& attempt)
+      : attempt_(attempt),
+        request_(attempt.request()),
+        tree_(attempt.tree()),
+        backtracking_(attempt) {}
+
+  std::optional<Proposal> run();
+  BacktrackingPlacer& backtracking() { return backtracking_; }
+
+ private:
+  std::optional<Proposal> place(const GroupToPlace& group, DomainId scope);
+  std::optional<Proposal> place_at_level(const GroupToPlace& group, DomainId scope, int level);
+  std::optional<Proposal> scatter(const GroupToPlace& pod_set);
+
+  std::optional<Proposal> fill(const GroupToPlace& group, DomainId domain);
+  std::optional<Proposal> fill_by_count(const GroupToPlace& pod_set, DomainId domain);
+  std::optional<Proposal> fill_in_order(const GroupToPlace& group, DomainId domain, bool reversed);
+  std::optional<Proposal> fill_as_one(const GroupToPlace& group, DomainId domain);
+  bool may_hold(const GroupToPlace& group, DomainId domain);
+  bool meets_bound(const GroupToPlace& group, DomainId domain, const Proposal& proposal);
+
+  int64_t least_penalty(const GroupToPlace& group, DomainId scope);
+  bool counting_is_exact(const GroupToPlace& group) const;
+
+  PlacementAttempt& attempt_;
+  const PlacementRequest& request_;
+  const TopologyTree& tree_;
+  BacktrackingPlacer backtracking_;
+};
+
+}  // namespace muster::engine

@@ -1,0 +1,202 @@
+#include "engine/preemption/candidate_index.h"
+
+#include <algorithm>
+
+namespace muster::engine {
+namespace {
+
+using Reach = PreemptionPolicy::Scope;
+
+// Of a pod's cores, so that no sum overflows.
+constexpr int64_t kMostCounted = 1'000'000;
+
+template <typename Counts>
+void adjust(Counts& counts, int32_t priority, int sign) {
+  if ((counts[priority] += sign) == 0) counts.erase(priority);
+}
+
+template <typename Counts>
+bool has_below(const Counts& counts, int64_t priority) {
+  return !counts.empty() && counts.begin()->first < priority;
+}
+
+}  // namespace
+
+WorkloadSize size_of(const Workload& workload) {
+  WorkloadSize size;
+  AcceleratorCount count;
+  workload.root.for_each_pod_set([&](const Group& pod_set) {
+    const PodShape& shape = *pod_set.node_entries[0].profile->shape;
+    const int64_t pods = std::ssize(pod_set.node_entries);
+    size.pods += pods;
+    count.add(shape, pods);
+    if (shape.thousandths() == 0) size.weight += weight_of(shape) * pods;
+  });
+  size.thousandths = count.thousandths();
+  size.weight += size.thousandths;
+  return size;
+}
+
+int64_t weight_of(const PodShape& shape) {
+  const int64_t devices = shape.thousandths();
+  return devices > 0 ? devices : std::clamp<int64_t>(shape.requests[kCpu] / 1000, 1, kMostCounted);
+}
+
+PreemptionCost& PreemptionCost::operator+=(const PreemptionCost& other) {
+  rank = std::max(rank, other.rank);
+  lost_work += other.lost_work;
+  victims += other.victims;
+  weight += other.weight;
+  return *this;
+}
+
+CandidateIndex::QueueState& CandidateIndex::state_of(QueueId queue) {
+  const size_t index = queue == kNone ? 0 : size_t{queue} + 1;
+  if (index >= queues_.size()) queues_.resize(index + 1);
+  return queues_[index];
+}
+
+const absl::btree_set<PreemptionCandidate>& CandidateIndex::in(QueueId queue) const {
+  static const absl::btree_set<PreemptionCandidate> none;
+  const size_t index = queue == kNone ? 0 : size_t{queue} + 1;
+  return index < queues_.size() ? queues_[index].candidates : none;
+}
+
+const PreemptionCandidate* CandidateIndex::cheapest_in(
+    QueueId queue, Time now, absl::FunctionRef<bool(const PreemptionCandidate&)> accepts) const {
+  const absl::btree_set<PreemptionCandidate>& preemption_candidates = in(queue);
+  const PreemptionCandidate* best = nullptr;
+  for (auto next = preemption_candidates.begin(); next != preemption_candidates.end();) {
+    const PreemptionCandidate& candidate = *next++;
+    if (best && candidate.rank() > best->rank()) break;
+    const bool is_cheaper = !best || ByPreemptionCost{now}(&candidate, best);
+    if (is_cheaper && !accepts(candidate)) continue;
+    if (is_cheaper) best = &candidate;
+    if (candidate.checkpoints.interval > Duration::zero() || candidate.checkpoints.stamped > now)
+      continue;
+    // The rest of its kind lose more.
+    next = preemption_candidates.lower_bound(
+        {candidate.priority, candidate.gang, candidate.weight, {.interval = Duration(1)}, kNever});
+  }
+  return best;
+}
+
+bool CandidateIndex::has_work_without_quota(QueueId queue) const {
+  return size_t{queue} + 1 < queues_.size() && queues_[queue + 1].without_quota > 0;
+}
+
+bool CandidateIndex::may_be_borrower(const PreemptionCandidate& candidate) const {
+  return candidate.queue != kNone &&
+         (candidate.has_no_quota || quota_tracker_.quotas().share(candidate.queue) > 0);
+}
+
+void CandidateIndex::count(const PreemptionCandidate& candidate, int sign) {
+  adjust(candidate.queue == kNone ? unqueued_pod_priorities_ : queued_pod_priorities_,
+         candidate.pod_priority, sign);
+  if (!candidate.has_no_quota) return;
+  state_of(candidate.queue).without_quota += sign;
+  state_of(quota_tracker_.quotas().root(candidate.queue)).without_quota += sign;
+}
+
+void CandidateIndex::add(const PreemptionCandidate& candidate) {
+  state_of(candidate.queue).candidates.insert(candidate);
+  count(candidate, 1);
+  mark_changed(candidate);
+}
+
+// Its queue then has a better claim, and so have the others below a cohort that it shares.
+void CandidateIndex::remove(const PreemptionCandidate& candidate) {
+  state_of(candidate.queue).candidates.erase(candidate);
+  ++state_of(candidate.queue).revision;
+  const QuotaForest& quotas = quota_tracker_.quotas();
+  if (candidate.queue != kNone && quotas.top_branch(candidate.queue) != candidate.queue)
+    ++state_of(quotas.root(candidate.queue)).tree_revision;
+  count(candidate, -1);
+}
+
+void CandidateIndex::mark_changed(const PreemptionCandidate& candidate) {
+  ++state_of(candidate.queue).revision;
+  if (may_be_borrower(candidate))
+    ++state_of(quota_tracker_.quotas().root(candidate.queue)).tree_revision;
+}
+
+uint64_t CandidateIndex::revision(QueueId queue) const {
+  const auto at = [&](QueueId id) {
+    return size_t{id} + 1 < queues_.size() ? &queues_[id + 1] : nullptr;
+  };
+  const QueueState* own = at(queue);
+  const QueueState* root = at(quota_tracker_.quotas().root(queue));
+  return queues_[0].revision + (own ? own->revision : 0) + (root ? root->tree_revision : 0);
+}
+
+bool CandidateIndex::may_have_victims(QueueId queue, int32_t pod_priority,
+                                      bool is_within_quota) const {
+  if (queue == kNone) {
+    return has_below(unqueued_pod_priorities_, pod_priority) ||
+           has_below(queued_pod_priorities_, pod_priority);
+  }
+  const PreemptionPolicy& policy = quota_tracker_.quotas().queue(queue).preemption;
+  if (is_within_quota && policy.borrowers != Reach::Never)
+    return has_below(unqueued_pod_priorities_, int64_t{pod_priority} + 1);
+  return policy.by_pod_priority && has_below(unqueued_pod_priorities_, pod_priority);
+}
+
+bool CandidateIndex::may_have_quota_victims(QueueId queue, int32_t priority,
+                                            const Charges& charges) const {
+  const QuotaForest& quotas = quota_tracker_.quotas();
+  const PreemptionPolicy& policy = quotas.queue(queue).preemption;
+  if (!policy.evicts_queued_work()) return false;
+  const std::optional<Charges> rest = less_own_victims(queue, priority, charges);
+  if (rest && quotas.fits(*rest, UsageView::AfterPreemption)) return quotas.could_fit(charges);
+  const QueueId root = quotas.root(queue);
+  return policy.borrowers != Reach::Never && root != queue &&
+         (quota_tracker_.highest_share(root) > 0 || has_work_without_quota(root)) &&
+         may_reclaim(queue, rest ? *rest : charges) && quotas.could_fit(charges);
+}
+
+// What is left to find once the queue's own work has given way; nothing if none would. An amount
+// may fall below zero.
+std::optional<Charges> CandidateIndex::less_own_victims(QueueId queue, int32_t priority,
+                                                        Charges charges) const {
+  constexpr int kMostRead = 64;
+  const Reach scope = quota_tracker_.quotas().queue(queue).preemption.within;
+  int read = 0;
+  for (const PreemptionCandidate& candidate : in(queue)) {
+    if (scope == Reach::Never || candidate.priority > priority ||
+        (candidate.priority == priority && scope != Reach::LowerOrNewer)) {
+      break;
+    }
+    if (++read > kMostRead) return Charges{};
+    for (Charge& charge : charges) {
+      const auto* held = std::ranges::find(*candidate.charges, charge.cell, &Charge::cell);
+      if (held != candidate.charges->end()) charge.amount -= held->amount;
+    }
+  }
+  return read == 0 ? std::nullopt : std::optional(std::move(charges));
+}
+
+// Some branch on its way up must have lent what it asks for, or have a smaller share than another.
+bool CandidateIndex::may_reclaim(QueueId queue, const Charges& charges) const {
+  QuotaForest& quotas = quota_tracker_.quotas();
+  const QueueId top = quotas.top_branch(queue);
+  const auto lacks_right = [&](const Charge& charge) {
+    return charge.amount > quotas.available(charge.cell, UsageView::AfterPreemption) &&
+           quotas.must_borrow(charge, top);
+  };
+  const auto has_lent = [&](const Charge& charge) {
+    return quotas.is_lent(charge.cell) && !quotas.must_borrow(charge, top);
+  };
+  if (std::ranges::none_of(charges, lacks_right) &&
+      (std::ranges::any_of(charges, has_lent) ||
+       quotas.ownership(charges, top) != QuotaOwnership::Borrowed))
+    return true;
+  const PreemptionPolicy& policy = quotas.queue(queue).preemption;
+  if (!quotas.is_fair(queue) || !policy.for_fairness) return policy.while_borrowing.has_value();
+  const double highest = quota_tracker_.highest_share(quotas.root(queue));
+  for (QueueId branch = queue; quotas.parent(branch) != kNone; branch = quotas.parent(branch)) {
+    if (quotas.share_with(branch, charges) < highest) return true;
+  }
+  return false;
+}
+
+}  // namespace muster::engine

@@ -1,0 +1,243 @@
+#include "engine/preemption/greedy_victim_picker.h"
+
+#include <algorithm>
+
+namespace muster::engine {
+
+int32_t GreedyVictimPicker::copies(NodeId node) {
+  const int32_t copies = fit_.copies(node);
+  return copies > 0 && fit_.fits(node) ? copies : 0;
+}
+
+int64_t GreedyVictimPicker::room_in(DomainId domain) {
+  int64_t room = 0;
+  for (const DomainId leaf : ground_.tree.below(domain, ground_.tree.node_level())) {
+    room += copies(ground_.tree.node_at(leaf));
+  }
+  return room;
+}
+
+int64_t GreedyVictimPicker::room_under(const Victim& victim, DomainId domain) {
+  absl::InlinedVector<NodeId, 4> nodes;
+  for (const auto& [slot, node] : victim.slots) nodes.push_back(node);
+  std::ranges::sort(nodes);
+  int64_t room = 0;
+  for (const NodeId node : std::span(nodes.begin(), std::ranges::unique(nodes).begin())) {
+    const DomainId leaf = ground_.tree.leaf_of(node);
+    if (leaf != kNone && ground_.tree.contains(domain, leaf)) room += copies(node);
+  }
+  steps_ += std::ssize(nodes);
+  return room;
+}
+
+bool GreedyVictimPicker::free_domain(DomainId domain, const CandidatesById& candidates) {
+  domain_ = domain;
+  gains_.clear();
+  const DomainRange leaves = ground_.tree.below(domain, ground_.tree.node_level());
+  for (const DomainId leaf : leaves) ground_.dry_run.clear_leaving(ground_.tree.node_at(leaf));
+  missing_ = need_ - room_in(domain);
+  if (missing_ <= 0) return true;
+
+  VictimSets victim_sets;
+  for (const DomainId leaf : leaves) {
+    if (std::optional<VictimSet> bound = cost_bound_at(ground_.tree.node_at(leaf), candidates))
+      victim_sets.push(*bound);
+  }
+  while (missing_ > 0 && !victim_sets.empty()) {
+    // It was only a bound, or what was taken since has made it dearer.
+    const std::optional<VictimSet> victim_set = victim_set_at(victim_sets.top().node, candidates);
+    victim_sets.pop();
+    if (victim_set && !victim_sets.empty() && *victim_set > victim_sets.top()) {
+      victim_sets.push(*victim_set);
+    } else if (victim_set) {
+      take_and_look_again(victim_set->victims, candidates, victim_sets);
+    }
+  }
+  return missing_ <= 0;
+}
+
+// The nodes that the victims leave may now offer cheaper bundles.
+void GreedyVictimPicker::take_and_look_again(const CandidateList& victims,
+                                             const CandidatesById& candidates,
+                                             VictimSets& victim_sets) {
+  const size_t before = ground_.dry_run.victims().size();
+  missing_ -= take(victims);
+  gains_.clear();
+  NodeSet touched;
+  for (const Victim& victim : std::span(ground_.dry_run.victims()).subspan(before)) {
+    for (const auto& [slot, node] : victim.slots) touched.insert(node);
+  }
+  for (const NodeId node : touched) {
+    const DomainId leaf = ground_.tree.leaf_of(node);
+    if (missing_ <= 0 || leaf == kNone || !ground_.tree.contains(domain_, leaf)) continue;
+    if (std::optional<VictimSet> victim_set = victim_set_at(node, candidates))
+      victim_sets.push(std::move(*victim_set));
+  }
+}
+
+// Takes all or none, and returns the pods gained.
+int64_t GreedyVictimPicker::take(const CandidateList& victims) {
+  PreemptionDryRun& dry_run = ground_.dry_run;
+  const size_t before = dry_run.victims().size();
+  int64_t gain = 0;
+  for (const PreemptionCandidate* candidate : victims) {
+    Victim where;
+    const auto add_slot = [&](SlotId id) {
+      if (const NodeId node = ground_.ledger.slot(id).node; node != kNone)
+        where.slots.emplace_back(id, node);
+    };
+    ground_.workloads.for_each_slot(*candidate->workload, add_slot);
+    for (const WorkloadId id : ground_.workloads.increments_of(candidate->id))
+      ground_.workloads.for_each_slot(*ground_.workloads.find(id), add_slot);
+    gain -= room_under(where, domain_);
+    if (!dry_run.has(*candidate) && !dry_run.take(*candidate)) {
+      dry_run.put_back_to(before);
+      return 0;
+    }
+    gain += room_under(where, domain_);
+  }
+  return gain;
+}
+
+// Those that break no budget first, and then the smallest loss.
+GreedyVictimPicker::CandidateList GreedyVictimPicker::candidates_on(
+    NodeId node, const CandidatesById& candidates) {
+  absl::InlinedVector<std::pair<int, const PreemptionCandidate*>, 8> ranked;
+  for (const SlotId slot : ground_.ledger.slots_on(node)) {
+    const auto found = candidates.find(ground_.workloads.owner_of(ground_.ledger.slot(slot)));
+    if (found == candidates.end()) continue;
+    ranked.emplace_back(ground_.disruption_tracker.violated_with(found->second->workload->spec),
+                        found->second);
+  }
+  const ByPreemptionCost by_preemption_cost{ground_.dry_run.now()};
+  std::ranges::sort(ranked, [&](const auto& left, const auto& right) {
+    return left.first != right.first ? left.first < right.first
+                                     : by_preemption_cost(left.second, right.second);
+  });
+  CandidateList victims;
+  for (const auto& [broken, candidate] : ranked) {
+    if (victims.empty() || victims.back() != candidate) victims.push_back(candidate);
+  }
+  steps_ += 1 + std::ssize(ranked);
+  return victims;
+}
+
+// Tries them on this node alone.
+GreedyVictimPicker::CandidateList GreedyVictimPicker::fewest_for_one_more(
+    NodeId node, const CandidateList& victims) {
+  Ledger& ledger = ground_.ledger;
+  const int32_t before = fit_.copies(node);
+  absl::InlinedVector<std::pair<SlotId, WorkloadId>, 8> slots;
+  for (const SlotId slot : ledger.slots_on(node)) {
+    slots.emplace_back(slot, ground_.workloads.owner_of(ledger.slot(slot)));
+  }
+  Transaction without(ledger);
+  const auto move = [&](const PreemptionCandidate* candidate, void (Transaction::*step)(SlotId)) {
+    for (const auto& [slot, owner] : slots) {
+      if (owner == candidate->id) (without.*step)(slot);
+    }
+  };
+  CandidateList taken;
+  for (const auto* next = victims.begin(); fit_.copies(node) == before; ++next) {
+    if (next == victims.end()) return {};
+    move(taken.emplace_back(*next), &Transaction::release);
+  }
+  // The cheap ones came first, and a larger one may have made them needless.
+  const auto is_like_last = [&](const PreemptionCandidate* candidate) {
+    return candidate->thousandths > 0 && candidate->thousandths == taken.back()->thousandths;
+  };
+  // Where a node has devices, it also matters which of them a victim frees.
+  const bool only_count_matters = shape_.exclusive_resources.empty() && !ledger.node(node).devices;
+  if (taken.size() == 1 || (only_count_matters && std::ranges::all_of(taken, is_like_last)))
+    return taken;
+  for (auto* spared = taken.end() - 1; spared-- != taken.begin();) {
+    move(*spared, &Transaction::restore);
+    if (fit_.copies(node) > before) {
+      spared = taken.erase(spared);
+    } else {
+      move(*spared, &Transaction::release);
+    }
+    if (spared == taken.begin()) break;
+  }
+  return taken;
+}
+
+// No bundle there costs less, so most nodes are never looked at closely.
+std::optional<GreedyVictimPicker::VictimSet> GreedyVictimPicker::cost_bound_at(
+    NodeId node, const CandidatesById& candidates) {
+  const Ledger& ledger = ground_.ledger;
+  absl::InlinedVector<int64_t, 8> worths;
+  absl::InlinedVector<std::pair<double, Amount>, 8> rates;  // with their thousandths
+  Amount largest = 0;
+  // Shares and shared claims may fit where no whole accelerator is free.
+  bool is_countable =
+      thousandths_ > 0 && thousandths_ % kWholeCard == 0 && shape_.shared_claims.empty();
+  for (const SlotId slot : ledger.slots_on(node)) {
+    const auto found = candidates.find(ground_.workloads.owner_of(ledger.slot(slot)));
+    if (found == candidates.end()) continue;
+    const PreemptionCandidate& candidate = *found->second;
+    worths.push_back(candidate.rank());
+    largest = std::max(largest, candidate.thousandths);
+    is_countable &= candidate.pods == 1 && candidate.thousandths >= kWholeCard;
+    if (!is_countable) continue;
+    rates.emplace_back(candidate.cost(ground_.dry_run.now()).lost_work /
+                           static_cast<double>(candidate.thousandths),
+                       candidate.thousandths);
+  }
+  steps_ += std::ssize(worths);
+  if (worths.empty()) return std::nullopt;
+
+  const Amount wanted = (fit_.copies(node) + 1) * thousandths_;
+  const Amount idle =
+      kWholeCard * std::clamp<Amount>(ledger.free_resources().free_accelerators(node),
+                                      -kMaxWorkloadPods, kMaxWorkloadPods);
+  Amount lacking = is_countable ? std::max<Amount>(0, wanted - idle) : 0;
+  const size_t fewest =
+      lacking == 0 ? 1 : std::min<size_t>((lacking + largest - 1) / largest, worths.size());
+  std::ranges::sort(worths);
+  std::ranges::sort(rates);
+  PreemptionCost least{.rank = worths[fewest - 1], .victims = fewest};
+  lacking = std::min(lacking, thousandths_);
+  for (const auto& [rate, thousandths] : rates) {
+    const Amount part = std::min(lacking, thousandths);
+    least.lost_work += rate * static_cast<double>(part);
+    lacking -= part;
+  }
+  return VictimSet{least, node};
+}
+
+std::optional<GreedyVictimPicker::VictimSet> GreedyVictimPicker::victim_set_at(
+    NodeId node, const CandidatesById& candidates) {
+  const CandidateList victims = candidates_on(node, candidates);
+  if (victims.empty() || !NodeFit::eligible(shape_.node_rules, ground_.ledger.node(node))) {
+    return std::nullopt;
+  }
+  VictimSet victim_set{.node = node, .victims = fewest_for_one_more(node, victims)};
+  if (victim_set.victims.empty()) return std::nullopt;
+
+  int64_t gain = 1;
+  bool may_gain_more = false;
+  for (const PreemptionCandidate* candidate : victim_set.victims) {
+    may_gain_more |= candidate->pods > 1 || candidate->thousandths > thousandths_;
+    victim_set.cost += candidate->cost(ground_.dry_run.now());
+    ground_.disruption_tracker.count(candidate->workload->spec, 1);
+  }
+  victim_set.cost.violated_budgets = ground_.disruption_tracker.violated();
+  for (const PreemptionCandidate* candidate : victim_set.victims)
+    ground_.disruption_tracker.count(candidate->workload->spec, -1);
+  if (may_gain_more) {
+    const auto [known, added] = gains_.try_emplace(victim_set.victims);
+    if (added) {
+      const size_t before = ground_.dry_run.victims().size();
+      known->second = take(victim_set.victims);
+      ground_.dry_run.put_back_to(before);
+    }
+    gain = known->second;
+  }
+  if (gain == 0) return std::nullopt;
+  victim_set.cost.lost_work /= static_cast<double>(std::min(gain, missing_));
+  victim_set.cost.weight = 0;  // which the bounds do not know
+  return victim_set;
+}
+
+}  // namespace muster::engine

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "engine/preemption/disruption_tracker.h"
+#include "engine/preemption/preemption_rules.h"
+#include "engine/reservations/reservation_mask.h"
+
+namespace muster::engine {
+
+struct Victim {
+  const PreemptionCandidate* candidate = nullptr;
+  PreemptionRules::VictimQuota quota = {};
+  Eviction::Cause cause = Eviction::Cause::Priority;
+  absl::InlinedVector<std::pair<SlotId, NodeId>, 1> slots = {};
+  std::vector<const WorkloadInfo*> increments =
+      {};  // that go with it, and are no victims themselves
+};
+
+// The cluster as it would be without some victims. Everything is put back when it ends.
+class PreemptionDryRun {
+ public:
+  PreemptionDryRun(Ledger& ledger, QuotaForest& quotas, const WorkloadStore& workloads,
+                   PreemptionRules& rules, DisruptionTracker& disruption_tracker,
+                   const ReservationMask& mask)
+      : ledger_(ledger),
+        quotas_(quotas),
+        workloads_(workloads),
+        rules_(rules),
+        disruption_tracker_(disruption_tracker),
+        mask_(mask),
+        transaction_(ledger) {}
+  PreemptionDryRun(const PreemptionDryRun&) = delete;
+  PreemptionDryRun& operator=(const PreemptionDryRun&) = delete;
+  ~PreemptionDryRun();
+
+  // Counts on the leaving pods of this node to be gone. That is never undone within the trial.
+  void clear_leaving(NodeId node);
+  const std::vector<std::pair<PodId, NodeId>>& cleared() const { return cleared_; }
+
+  // Whether a reservation counts on its room already.
+  bool is_reserved(const PreemptionCandidate& candidate) const;
+  // Refuses one that the preemptor has no right to, as things now stand.
+  bool take(const PreemptionCandidate& candidate);
+  // Whatever its rights: for a bound.
+  void assume_gone(const PreemptionCandidate& candidate) {
+    if (!has(candidate)) take(Victim{&candidate});
+  }
+  bool has(const PreemptionCandidate& candidate) const;
+  size_t index_of(const PreemptionCandidate& candidate) const { return taken_.at(candidate.id); }
+  // Returns it, for `take_again`. The last victim has its index meanwhile.
+  Victim put_back(size_t index);
+  void take_again(size_t index, Victim victim);
+  void put_back_to(size_t count);
+
+  const std::vector<Victim>& victims() const { return victims_; }
+  // Putting the preemptor's own work back weakens its claim on that of others.
+  bool is_justified() const;
+  PreemptionCost cost() const;
+  Time now() const { return rules_.now(); }
+
+ private:
+  std::optional<PreemptionRules::VictimQuota> quota_of(const PreemptionCandidate& candidate);
+  void take(Victim victim);
+  void swap_with_last(size_t index);
+  void count(const Victim& victim, int sign);
+
+  Ledger& ledger_;
+  QuotaForest& quotas_;
+  const WorkloadStore& workloads_;
+  PreemptionRules& rules_;
+  DisruptionTracker& disruption_tracker_;
+  const ReservationMask& mask_;
+  Transaction transaction_;
+  std::vector<Victim> victims_;
+  absl::flat_hash_map<WorkloadId, size_t> taken_;  // with their indices
+  std::vector<std::pair<PodId, NodeId>> cleared_;
+};
+
+}  // namespace muster::engine

@@ -1,0 +1,243 @@
+#include "engine/preemption/preemption_rules.h"
+
+#include <algorithm>
+
+namespace muster::engine {
+namespace {
+
+using Cause = Eviction::Cause;
+using Reach = PreemptionPolicy::Scope;
+
+// For fairness a victim may lose this much time, and so much more for each hour of the wait.
+constexpr Duration kFairLoss = std::chrono::minutes(30);
+constexpr int kFairLossPerWait = 2;
+
+// By a fence around the preemptor, or by a queue that spares the victim.
+bool is_across_fence(const QuotaForest& quotas, QueueId preemptor, QueueId victim) {
+  const auto has_wall = [&](QueueId from, QueueId to, bool Queue::* wall) {
+    for (; from != kNone; from = quotas.parent(from)) {
+      if (!(quotas.queue(from).*wall)) continue;
+      QueueId other = to;
+      while (other != kNone && other != from) other = quotas.parent(other);
+      return other == kNone;
+    }
+    return false;
+  };
+  return has_wall(preemptor, victim, &Queue::fenced) ||
+         has_wall(victim, preemptor, &Queue::shielded);
+}
+
+bool is_in_scope(Reach scope, const Workload& preemptor, const Workload& victim) {
+  if (scope == Reach::Never || scope == Reach::Any) return scope == Reach::Any;
+  if (scope == Reach::NoHigher) return victim.pod_priority <= preemptor.pod_priority;
+  // An increment waits behind its equals, which would take the room back as it came free.
+  return victim.priority < preemptor.priority ||
+         (scope == Reach::LowerOrNewer && victim.priority == preemptor.priority &&
+          victim.created > preemptor.created && !preemptor.is_increment());
+}
+
+}  // namespace
+
+bool policy_allows(const QuotaForest& quotas, const PreemptionParty& preemptor,
+                   const PreemptionParty& victim) {
+  if (!preemptor.spec.preempts || !victim.spec.evictable ||
+      is_across_fence(quotas, preemptor.queue, victim.queue))
+    return false;
+  const bool has_higher_class = preemptor.spec.pod_priority > victim.spec.pod_priority;
+  if (preemptor.queue == kNone) return has_higher_class;
+  const PreemptionPolicy& policy = quotas.queue(preemptor.queue).preemption;
+  if (victim.queue == preemptor.queue)
+    return is_in_scope(policy.within, preemptor.spec, victim.spec);
+  const bool reclaims = is_in_scope(policy.borrowers, preemptor.spec, victim.spec);
+  if (victim.queue != kNone)
+    return reclaims && quotas.root(victim.queue) == quotas.root(preemptor.queue);
+  return (has_higher_class && policy.by_pod_priority) ||
+         (reclaims && victim.spec.pod_priority <= preemptor.spec.pod_priority);
+}
+
+PreemptionRules::PreemptionRules(const SchedulingContext& context, const Preemptor& preemptor)
+    : quotas_(context.quota_tracker.quotas()),
+      candidates_(context.candidates),
+      settings_(context.settings),
+      preemptor_(preemptor),
+      spec_(preemptor.party.spec),
+      queue_(preemptor.party.queue),
+      policy_(queue_ == kNone ? PreemptionPolicy{} : quotas_.queue(queue_).preemption),
+      contended_(context, spec_, preemptor.charges) {
+  if (preemptor.moves) thousandths_ = size_of(spec_).thousandths;
+  quotas_.charge(preemptor_.charges, UsageView::AfterPreemption, 1);
+}
+
+PreemptionRules::~PreemptionRules() {
+  quotas_.charge(preemptor_.charges, UsageView::AfterPreemption, -1);
+}
+
+bool PreemptionRules::has_quota() const {
+  return std::ranges::all_of(preemptor_.charges, [&](const Charge& charge) {
+    return quotas_.available(charge.cell, UsageView::AfterPreemption) >= 0;
+  });
+}
+
+bool PreemptionRules::frees_needed_quota(const PreemptionCandidate& candidate) const {
+  return std::ranges::any_of(preemptor_.charges, [&](const Charge& wanted) {
+    return quotas_.available(wanted.cell, UsageView::AfterPreemption) < 0 &&
+           std::ranges::any_of(
+               *candidate.charges,
+               [&](const Charge& held) {
+                 return quotas_.cell(held.cell).pool == quotas_.cell(wanted.cell).pool &&
+                        (is_own(candidate) || quotas_.cell(held.cell).borrows());
+               });
+  });
+}
+
+std::vector<QueueId> PreemptionRules::victim_queues() const {
+  std::vector<QueueId> queues = {kNone};
+  for (QueueId any = 0; preemptor_.moves && any < quotas_.size(); ++any) queues.push_back(any);
+  if (preemptor_.moves) return queues;
+  const bool has_own = preemptor_.partial_gang != WorkloadId::None && queue_ != kNone;
+  if (policy_.within != Reach::Never || has_own) queues.push_back(queue_);
+  if (queue_ != kNone && policy_.borrowers == Reach::Never) return queues;
+  for (QueueId other = 0; other < quotas_.size(); ++other) {
+    if (other != queue_ && (queue_ == kNone || quotas_.root(other) == quotas_.root(queue_)) &&
+        (quotas_.borrows(other) || candidates_.has_work_without_quota(other))) {
+      queues.push_back(other);
+    }
+  }
+  return queues;
+}
+
+bool PreemptionRules::may_consider(const PreemptionCandidate& candidate) {
+  // Only what is smaller is moved, so that moves cannot go round.
+  if (preemptor_.moves) {
+    return candidate.workload->started_at != kNever &&
+           candidate.workload->spec.timing.restartable && candidate.thousandths < thousandths_ &&
+           candidate.priority <= spec_.priority;
+  }
+  if (is_own_increment(candidate)) return true;
+  if (spec_.is_increment() && (candidate.id == spec_.gang || candidate.gang == spec_.gang))
+    return false;
+  // The order of priorities settles most cases without a look at the workload.
+  if (candidate.queue == kNone && candidate.pod_priority > spec_.pod_priority) return false;
+  if (!policy_allows(quotas_, preemptor_.party, {candidate.workload->spec, candidate.queue}))
+    return false;
+  const std::optional<VictimQuota> quota = quota_of(candidate);
+  // Evicting the work of its own queue or cohort makes its claim on others stronger.
+  const bool may_gain_rights =
+      !is_own(candidate) && queue_ != kNone &&
+      (policy_.within != Reach::Never || quotas_.top_branch(queue_) != queue_);
+  return quota && (may_gain_rights || cause(candidate, *quota));
+}
+
+bool PreemptionRules::is_own_increment(const PreemptionCandidate& candidate) const {
+  return candidate.gang != WorkloadId::None && candidate.gang == preemptor_.partial_gang;
+}
+
+bool PreemptionRules::may_evict(const PreemptionCandidate& candidate) {
+  const std::optional<VictimQuota> quota =
+      may_consider(candidate) ? quota_of(candidate) : std::nullopt;
+  return quota && cause(candidate, *quota);
+}
+
+// The runner's side of the tree, up to where it meets the preemptor's.
+QueueId PreemptionRules::branch_of(const PreemptionCandidate& candidate) const {
+  return queue_ == kNone ? quotas_.top_branch(candidate.queue)
+                         : quotas_.branch_below_common_ancestor(candidate.queue, queue_);
+}
+
+bool PreemptionRules::borrows(CellId cell, QueueId branch) const {
+  return cell != kNone && quotas_.must_borrow({cell, 0}, branch);
+}
+
+std::optional<PreemptionRules::VictimQuota> PreemptionRules::quota_of(
+    const PreemptionCandidate& candidate) {
+  VictimQuota quota;
+  if (preemptor_.moves || candidate.queue == kNone || is_own(candidate)) return quota;
+  const QueueId branch = branch_of(candidate);
+  for (const auto& [theirs, ours] : contended_.contended_with(candidate)) {
+    const bool is_borrowed = candidate.has_no_quota || borrows(theirs, branch);
+    (is_borrowed ? quota.borrowed : quota.owned).push_back(ours);
+  }
+  if (candidate.has_no_quota && candidate.charges->empty()) quota.borrowed.push_back(kNone);
+  if (quota.borrowed.empty()) return std::nullopt;
+  if (!is_fair()) return quota;
+  quota.share_before = quotas_.share(branch);
+  quotas_.charge(*candidate.charges, UsageView::AfterPreemption, -1);
+  quota.share_after = quotas_.share(branch);
+  quotas_.charge(*candidate.charges, UsageView::AfterPreemption, 1);
+  return quota;
+}
+
+std::optional<Cause> PreemptionRules::cause(const PreemptionCandidate& candidate,
+                                            const VictimQuota& quota) {
+  if (preemptor_.moves) return Cause::Defragmentation;
+  if (is_own_increment(candidate)) return Cause::Repair;
+  if (queue_ == kNone) return Cause::Priority;
+  if (candidate.queue == kNone) return cause_for_unqueued(candidate);
+  if (is_own(candidate)) return may_evict_own() ? std::optional(Cause::WithinQueue) : std::nullopt;
+
+  const QueueId branch = quotas_.branch_below_common_ancestor(queue_, candidate.queue);
+  const auto is_borrowed = [&](CellId cell) { return borrows(cell, branch); };
+  if (std::ranges::any_of(quota.owned, is_borrowed)) return std::nullopt;
+  if (is_within_quota(branch) && !std::ranges::all_of(quota.borrowed, is_borrowed))
+    return Cause::Reclaim;
+  // The victim would start again within its quota, and reclaim from this borrower.
+  if (quota.borrows_by_growth) return std::nullopt;
+  if (is_fair() && policy_.for_fairness)
+    return is_fairer(candidate, quota, branch) ? std::optional(Cause::Fairness) : std::nullopt;
+  const bool outranks = policy_.while_borrowing && candidate.priority < spec_.priority &&
+                        candidate.priority <= policy_.while_borrowing;
+  return outranks ? std::optional(Cause::ReclaimWhileBorrowing) : std::nullopt;
+}
+
+// It borrows nothing that is short, and has a stated quota for something that it asks for.
+bool PreemptionRules::is_within_quota(QueueId branch) const {
+  const auto is_borrowed = [&](const Charge& charge) { return borrows(charge.cell, branch); };
+  return std::ranges::none_of(contended_.shortage(), is_borrowed) &&
+         std::ranges::any_of(preemptor_.charges, [&](const Charge& charge) {
+           return !is_borrowed(charge) && quotas_.is_within_nominal(charge);
+         });
+}
+
+// What it would borrow could be taken back at once, and its victims would have gone for nothing.
+bool PreemptionRules::may_evict_own() const {
+  const bool evicts_while_borrowing = policy_.while_borrowing || quotas_.divides_cluster(queue_) ||
+                                      (is_fair() && policy_.borrowers != Reach::Never);
+  return evicts_while_borrowing || std::ranges::all_of(contended_.shortage(), [&](Charge charge) {
+           return quotas_.is_within_nominal(charge);
+         });
+}
+
+std::optional<Cause> PreemptionRules::cause_for_unqueued(
+    const PreemptionCandidate& candidate) const {
+  if (policy_.by_pod_priority && candidate.pod_priority < spec_.pod_priority)
+    return Cause::Priority;
+  const QueueId top = quotas_.top_branch(queue_);
+  const bool reclaims =
+      is_within_quota(top) && !borrows(quotas_.main_charge(preemptor_.charges)->cell, top);
+  return reclaims ? std::optional(Cause::Reclaim) : std::nullopt;
+}
+
+// Each eviction lowers the higher of two shares, so that they cannot go on for ever. It gains
+// about as much time as the preemptor has waited, which must be worth what the victim loses.
+bool PreemptionRules::is_fairer(const PreemptionCandidate& candidate, const VictimQuota& quota,
+                                QueueId branch) {
+  const double share = quotas_.share(branch);
+  // An increment that left the victim's queue with the smaller share would be the next to go.
+  const bool may_overshoot = settings_.fair_overshoot && !spec_.is_increment();
+  if (share >= quota.share_before || (!may_overshoot && share > quota.share_after)) return false;
+  const Duration waited = preemptor_.now - preemptor_.waiting_since;
+  const Duration excess = candidate.unsaved(preemptor_.now) - kFairLoss - waited * kFairLossPerWait;
+  if (excess <= Duration::zero()) return true;
+  worthwhile_at_ = std::min(worthwhile_at_, preemptor_.now + excess / (kFairLossPerWait - 1));
+  return false;
+}
+
+std::vector<double> PreemptionRules::shares_of(QueueId queue) const {
+  std::vector<double> shares;
+  for (; queue != kNone && quotas_.parent(queue) != kNone; queue = quotas_.parent(queue)) {
+    shares.insert(shares.begin(), quotas_.share(queue));
+  }
+  return shares;
+}
+
+}  // namespace muster::engine

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "model/queue.h"
+#include "model/settings.h"
+
+namespace muster::engine {
+
+// What each account has used of late: an exponential average over time.
+class DecayedUsage {
+ public:
+  explicit DecayedUsage(UsageSharingSettings settings) : settings_(std::move(settings)) {}
+
+  // What was saved counts only if it is newer than what is known here.
+  void open(const std::string& name, double weight, const PastUsage& saved);
+  void close(const std::string& name);
+
+  // Takes effect at the next `apply_changes`.
+  void change(const std::string& name, const std::string& resource, Amount amount);
+  void apply_changes(Time now);
+  // So that one account cannot fill a queue before its use has had time to show.
+  void add_entry_penalty(const std::string& name, const std::string& resource, Amount amount,
+                         Time now);
+
+  PastUsage past_usage(const std::string& name, Time now) const;
+  // The lower goes first.
+  double score(const std::string& name, Time now) const;
+
+ private:
+  struct Account {
+    PastUsage past = {};
+    std::map<std::string, Amount> in_use = {};
+    std::map<std::string, Amount> changes = {};
+    double weight = 1;
+    bool open = false;
+  };
+
+  double decay_over(Duration time) const;
+  PastUsage advanced(const Account& labelled_lines, Time now) const;
+
+  UsageSharingSettings settings_;
+  std::map<std::string, Account> decayed_usage_;
+  std::set<std::string> changed_;
+};
+
+}  // namespace muster::engine

@@ -1,0 +1,226 @@
+#include "engine/quota/flavor_options.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace muster::engine {
+namespace {
+
+bool requests_level(const Group& group) {
+  const TopologyRequest& wish = group.topology_request;
+  return (!wish.any_label && (!wish.level.empty() || !wish.slices.empty())) ||
+         std::ranges::any_of(group.children, requests_level);
+}
+
+std::optional<FlavorRefusal> find_mismatch(const Flavor& flavor, const Group& pod_set) {
+  const NodeRules granted{.tolerations = flavor.tolerations};
+  for (const Taint& taint : flavor.taints) {
+    const auto tolerates = [&](const Member& node_entry) {
+      return node_entry.profile->shape->node_rules.tolerates(taint);
+    };
+    if (taint.effect != Effect::PreferNoSchedule && !granted.tolerates(taint) &&
+        !std::ranges::all_of(pod_set.node_entries, tolerates)) {
+      return FlavorRefusal{flavor.name, FlavorRefusal::Cause::Tainted, taint.key};
+    }
+  }
+  return std::nullopt;
+}
+
+bool gives_topology(const FlavorOptions::Option& option) {
+  return !option.flavor->topology.empty() || option.flavor->any_topology;
+}
+
+class FlavorOptionsBuilder {
+ public:
+  FlavorOptionsBuilder(std::span<const std::string> flavors, QueueId queue, QuotaForest& quotas,
+                       const ChargingSettings& charging, std::span<const std::string> waived)
+      : flavors_(flavors), waived_(waived), queue_(queue), quotas_(quotas), charging_(charging) {}
+
+  void add(const Group& group) {
+    if (!group.node_entries.empty()) add_pod_set(group);
+    const bool was_sharing = std::exchange(is_sharing_, is_sharing_ || group.shares_flavors);
+    for (const Group& child : group.children) add(child);
+    is_sharing_ = was_sharing;
+    if (!is_sharing_) leaders_.clear();
+  }
+
+  FlavorOptions result;
+
+ private:
+  // What a pod set asks for, before the settings have had their say.
+  struct PodSetRequests {
+    int64_t pods = 0;
+    Resources each = {};
+    Resources shared = {};  // for the claims that no earlier pod set uses
+    std::vector<CardCharge> cards_of_each = {};
+    std::vector<CardCharge> shared_cards = {};
+  };
+
+  // The pods of a set are alike, unless admission has changed some of them.
+  PodSetRequests requests_of(const Group& pod_set) {
+    PodSetRequests requests{std::ssize(pod_set.node_entries)};
+    const PodShape* last = nullptr;
+    for (const Member& node_entry : pod_set.node_entries) {
+      const PodShape* shape = node_entry.profile->shape.get();
+      if (std::exchange(last, shape) == shape) continue;
+      requests.each.raise_to(shape->requests);
+      for (const auto& [resource, amount] : shape->charges)
+        requests.each.set(resource,
+                          std::max(requests.each[resource], shape->requests[resource] + amount));
+      if (!shape->card_charges.empty()) requests.cards_of_each = shape->card_charges;
+      for (const SharedClaim& claim : shape->shared_claims) {
+        if (!claims_.insert(claim.name).second) continue;
+        requests.shared.add(claim.charges);
+        std::ranges::copy(claim.card_charges, std::back_inserter(requests.shared_cards));
+      }
+    }
+    return requests;
+  }
+
+  Resources amounts_in(const PodSetRequests& requests, const CardSizes& sizes) const {
+    Resources amounts =
+        charge_for(requests.each, requests.cards_of_each, sizes).times(requests.pods);
+    amounts.add(charge_for(requests.shared, requests.shared_cards, sizes));
+    return amounts;
+  }
+
+  Resources charge_for(Resources asked, std::span<const CardCharge> cards,
+                       const CardSizes& sizes) const {
+    const auto is_stated = [&](const std::string& resource) { return has_quota_for(resource); };
+    for (const CardCharge& charge : cards) {
+      if (!charge.is_implied ||
+          (is_stated(charge.resource) && std::ranges::none_of(charge.unless, is_stated)))
+        asked.add({{charge.resource, charge.amount(sizes)}});
+    }
+    return charging_.charge_for(asked);
+  }
+
+  // Volcano's and YuniKorn's limits may stand on any queue above.
+  bool has_quota_for(std::string_view resource) const {
+    if (resource == kGpuThousandths) resource = kGpu;
+    for (QueueId id = queue_; id != kNone; id = quotas_.parent(id)) {
+      if (std::ranges::count(quotas_.queue(id).quotas, resource, &Quota::resource) > 0) return true;
+      if (!quotas_.queue(queue_).covers_all) break;
+    }
+    return false;
+  }
+
+  void add_pod_set(const Group& pod_set) {
+    const size_t first_need = result.pod_sizes.size();
+    const PodSetRequests requests = requests_of(pod_set);
+    Resources unpaid = amounts_in(requests, {});
+    for (const ResourceGroup& group : quotas_.queue(queue_).groups) {
+      Resources part;
+      for (const std::string& resource : group.resources) {
+        part.set(resource, unpaid[resource]);
+        unpaid.set(resource, 0);
+        if (resource != kGpu) continue;
+        part.set(kGpuThousandths, unpaid[kGpuThousandths]);
+        unpaid.set(kGpuThousandths, 0);
+      }
+      if (quotas_.queue(queue_).covers_all) {
+        unpaid.set(kPods, 0);
+        part.add(std::exchange(unpaid, {}));
+      }
+      if (part != Resources{}) add_need(pod_set, group, part, requests);
+    }
+    for (const std::string& resource : waived_) unpaid.set(resource, 0);
+    // A class of devices counts only where the queue or the settings name it.
+    const auto owed = std::ranges::find_if(unpaid, [](const Resources::Entry& entry) {
+      return entry.name != kPods && !entry.name.ends_with(kDeviceClassSuffix);
+    });
+    if (owed != unpaid.end() && !charging_.ignores_uncovered &&
+        !quotas_.queue(queue_).ignores_uncovered)
+      result.uncovered = owed->name;
+    if (requests_level(pod_set)) require_topology(std::span(result.pod_sizes).subspan(first_need));
+    ++pod_sets_;
+  }
+
+  // One flavor with a Topology is enough: the others may be for quota alone, such as licences.
+  void require_topology(std::span<FlavorOptions::Need> pod_sizes) {
+    const auto offers_one = [](const FlavorOptions::Need& pod_size) {
+      return std::ranges::any_of(pod_size.options, gives_topology);
+    };
+    const bool any_does = std::ranges::any_of(pod_sizes, offers_one);
+    for (FlavorOptions::Need& pod_size : pod_sizes) {
+      if (any_does && !offers_one(pod_size)) continue;
+      std::erase_if(pod_size.options, [&](const FlavorOptions::Option& option) {
+        if (gives_topology(option)) return false;
+        result.unsuitable.push_back({option.flavor->name, FlavorRefusal::Cause::NoTopology});
+        return true;
+      });
+    }
+  }
+
+  void add_need(const Group& pod_set, const ResourceGroup& group, const Resources& amounts,
+                const PodSetRequests& requests) {
+    FlavorOptions::Need& pod_size = result.pod_sizes.emplace_back(FlavorOptions::Need{pod_sets_});
+    if (is_sharing_) {
+      const auto [leader, added] = leaders_.try_emplace(&group, result.pod_sizes.size() - 1);
+      if (!added) pod_size.follows = leader->second;
+    }
+    const auto only = std::ranges::find_first_of(group.flavors, flavors_);
+    for (const std::string& name : group.flavors) {
+      const Flavor* flavor = quotas_.flavor(name);
+      if (!flavor || (only != group.flavors.end() && *only != name)) continue;
+      if (std::optional<FlavorRefusal> miss = find_mismatch(*flavor, pod_set)) {
+        result.unsuitable.push_back(std::move(*miss));
+        continue;
+      }
+      FlavorOptions::Option& option = pod_size.options.emplace_back(FlavorOptions::Option{flavor});
+      option.is_selected =
+          pod_set.node_entries[0].profile->shape->node_rules.may_select(flavor->node_labels);
+      const Resources sized =
+          requests.cards_of_each.empty() ? Resources{} : amounts_in(requests, flavor->cards);
+      for (const auto& [resource, amount] : amounts) {
+        add_to(option.charges,
+               {quotas_.charge_for(queue_, name, resource,
+                                   requests.cards_of_each.empty() ? amount : sized[resource])});
+      }
+    }
+  }
+
+  std::span<const std::string> flavors_;
+  std::span<const std::string> waived_;
+  QueueId queue_;
+  QuotaForest& quotas_;
+  const ChargingSettings& charging_;
+  size_t pod_sets_ = 0;
+  std::set<std::string> claims_;  // shared ones that are paid for
+  bool is_sharing_ = false;
+  std::map<const ResourceGroup*, size_t> leaders_;  // the first need of those that share flavors
+};
+
+}  // namespace
+
+Charges FlavorOptions::likely_charges(const QuotaForest& quotas) const {
+  Charges sum;
+  for (const Need& pod_size : pod_sizes) {
+    if (pod_size.options.empty()) continue;
+    const auto rank = [&](const Option& option) {
+      const auto borrows = [&] { return quotas.borrowing_height(option.charges) > 0; };
+      if (!option.is_selected) return 3;
+      return quotas.fits(option.charges) ? 0 : 1 + static_cast<int>(borrows());
+    };
+    add_to(sum, std::ranges::min_element(pod_size.options, {}, rank)->charges);
+  }
+  return sum;
+}
+
+FlavorOptions FlavorOptions::of(const Workload& workload, QueueId queue, QuotaForest& quotas,
+                                const ChargingSettings& charging) {
+  return of(workload.root, workload.queue_binding->flavors, queue, quotas, charging,
+            workload.queue_binding->waived);
+}
+
+FlavorOptions FlavorOptions::of(const Group& pods, std::span<const std::string> flavors,
+                                QueueId queue, QuotaForest& quotas,
+                                const ChargingSettings& charging,
+                                std::span<const std::string> waived) {
+  FlavorOptionsBuilder flavor_options_builder(flavors, queue, quotas, charging, waived);
+  flavor_options_builder.add(pods);
+  return std::move(flavor_options_builder.result);
+}
+
+}  // namespace muster::engine

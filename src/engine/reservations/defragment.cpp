@@ -1,0 +1,45 @@
+#include "engine/reservations/defragment.h"
+
+#include <algorithm>
+
+#include "engine/placement/followers.h"
+
+namespace muster::engine {
+
+std::optional<std::vector<Reservation>> plan_moves(const SchedulingContext& context,
+                                                   std::span<const Victim> victims,
+                                                   const Placement& placement, Time now,
+                                                   int64_t& steps) {
+  Transaction seated(context.ledger);
+  const auto seat = [&](const Placement& some) {
+    for (const auto& [node_entry, node, allocations] : some.assignments)
+      seated.add({.node = node, .profile = node_entry->profile, .allocations = allocations});
+  };
+  seat(placement);
+  std::vector<const PreemptionCandidate*> largest_first;
+  for (const Victim& victim : victims) largest_first.push_back(victim.candidate);
+  std::ranges::stable_sort(largest_first, std::greater(), &PreemptionCandidate::thousandths);
+
+  std::vector<Reservation> moves;
+  for (const PreemptionCandidate* candidate : largest_first) {
+    const WorkloadInfo& workload = *candidate->workload;
+    Workload whole = workload.admission
+                         ? context.flavor_injector.apply(workload.spec, *workload.admission,
+                                                         context.quota_tracker.quotas())
+                         : workload.spec;
+    whole.root.minimum.reset();
+    unpin_followers(whole.root);
+    const Placement found = context.placer.place(whole, [](const Member&) { return kNone; });
+    steps += found.steps;
+    if (found.assignments.empty()) return std::nullopt;
+    seat(found);
+    moves.push_back({.id = workload.id,
+                     .kind = Reservation::Kind::Move,
+                     .start = now,
+                     .slots = reserved_slots_of(found),
+                     .charges = *candidate->charges});
+  }
+  return moves;
+}
+
+}  // namespace muster::engine

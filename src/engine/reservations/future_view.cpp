@@ -1,0 +1,109 @@
+#include "engine/reservations/future_view.h"
+
+#include <algorithm>
+
+namespace muster::engine {
+
+FutureView::FutureView(Ledger& ledger, QuotaTracker& quota_tracker, Time now)
+    : ledger_(ledger), quota_tracker_(quota_tracker), time_(now), transaction_(ledger) {
+  for (const auto& [end, slot] : ledger.endings()) {
+    if (end != kEndsOnDemand) break;
+    transaction_.release(slot);
+  }
+  go_to(now);
+}
+
+// NOLINTNEXTLINE(bugprone-exception-escape): only a broken invariant throws.
+FutureView::~FutureView() {
+  for (const QuotaUsage* usage : returned_) quota_tracker_.simulate(*usage, 1);
+  for (const QuotaUsage& usage : added_) {
+    quota_tracker_.simulate(usage, -1);
+    quota_tracker_.count_resource_quotas(usage, -1);
+  }
+}
+
+void FutureView::go_to(Time time) {
+  for (; !released_.empty() && released_.back() > time; released_.pop_back(), ++steps_) {
+    transaction_.undo_last();
+  }
+  for (; !returned_.empty() && returned_.back()->ends > time; returned_.pop_back(), ++steps_) {
+    quota_tracker_.simulate(*returned_.back(), 1);
+  }
+  release_slots(std::exchange(time_, time), time);
+  const auto& holdings = quota_tracker_.endings();
+  for (; !holdings.empty() && holdings.begin()->first <= time; ++steps_) {
+    quota_tracker_.simulate(*returned_.emplace_back(holdings.begin()->second), -1);
+  }
+}
+
+void FutureView::release_slots(Time after, Time until) {
+  const auto& slots = ledger_.endings();
+  for (auto next = slots.upper_bound({after, kNone}); next != slots.end() && next->first <= until;
+       ++next, ++steps_) {
+    transaction_.release(next->second);
+    released_.push_back(next->first);
+  }
+}
+
+Time FutureView::end_after(Time time) const {
+  const Time later = time + Duration(1);
+  const auto slot = ledger_.endings().lower_bound({later, 0});
+  const auto usage = quota_tracker_.endings().lower_bound({later, nullptr});
+  return std::min(slot == ledger_.endings().end() ? kNever : slot->first,
+                  usage == quota_tracker_.endings().end() ? kNever : usage->first);
+}
+
+void FutureView::occupy(std::span<const ReservedSlot> slots, const Charges& charges, Time end) {
+  occupy(slots, {.charges = charges, .ends = end});
+}
+
+void FutureView::occupy(std::span<const ReservedSlot> slots, QuotaUsage usage) {
+  usage.ends = std::max(usage.ends, time_ + Duration(1));
+  usage.is_current = usage.is_after_preemption = true;
+  for (const auto& [node, profile] : slots) {
+    if (ledger_.exists(node))
+      transaction_.add({.node = node, .profile = profile, .ends = usage.ends});
+  }
+  if (!usage.charges.empty()) {
+    quota_tracker_.simulate(added_.emplace_back(std::move(usage)), 1);
+    quota_tracker_.count_resource_quotas(added_.back(), 1);
+  }
+  steps_ += 1 + 2 * std::ssize(slots);
+}
+
+EmptyNodesView::EmptyNodesView(Ledger& ledger, absl::FunctionRef<bool(const Slot&)> stays)
+    : transaction_(ledger), leaving_(ledger.node_limit()) {
+  for (NodeId node = 0; node < ledger.node_limit(); ++node) {
+    std::ranges::copy_if(ledger.slots_on(node), std::back_inserter(leaving_[node]), [&](SlotId id) {
+      return !ledger.slot(id).permanent && !stays(ledger.slot(id));
+    });
+    if (!leaving_[node].empty() && ledger.exists(node)) order_.push_back(node);
+  }
+  std::ranges::sort(order_, {}, [&](NodeId node) {
+    return std::tuple(leaving_[node].size(), -ledger.free_resources().free_accelerators(node),
+                      node);
+  });
+  steps_ = std::ssize(order_);
+}
+
+void EmptyNodesView::clear(size_t nodes) {
+  for (; cleared_ > nodes; --cleared_) {
+    for (size_t left = leaving_[order_[cleared_ - 1]].size(); left > 0; --left, ++steps_)
+      transaction_.undo_last();
+  }
+  for (; cleared_ < nodes; ++cleared_) {
+    for (const SlotId slot : leaving_[order_[cleared_]]) transaction_.release(slot);
+    steps_ += std::ssize(leaving_[order_[cleared_]]);
+  }
+}
+
+size_t EmptyNodesView::pods_on(std::span<const ReservedSlot> slots) const {
+  size_t pods = 0;
+  NodeId last = kNone;
+  for (const ReservedSlot& reserved : slots)
+    pods +=
+        std::exchange(last, reserved.node) == reserved.node ? 0 : leaving_[reserved.node].size();
+  return pods;
+}
+
+}  // namespace muster::engine

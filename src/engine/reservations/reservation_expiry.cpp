@@ -1,0 +1,149 @@
+#include "engine/reservations/reservation_expiry.h"
+
+#include <algorithm>
+
+namespace muster::engine {
+namespace {
+
+constexpr int kMaxTimeoutsDraining = 24;
+constexpr int kMaxTimeoutsPaused = 4;
+// Each lapse makes the next reservation four times as patient, so that long work is outwaited.
+constexpr int kMaxExpiriesCounted = 3;
+// Run times vary widely, so work is given up on only at many times its estimate, and well past the
+// longest run that is known.
+constexpr int kTimesItsEstimate = 12;
+constexpr int kTimesTheLongestRun = 2;
+
+}  // namespace
+
+void ReservationExpiry::record_progress(Reservation& reservation, Time now) const {
+  const bool is_waiting = reservation.start <= now;
+  const auto shortage = is_waiting ? shortage_of(reservation) : Reservation{}.min_shortage;
+  if (is_waiting && shortage >= reservation.min_shortage) return;
+  reservation.min_shortage = shortage;
+  reservation.progressed_at = is_waiting ? now : reservation.start;
+}
+
+Time ReservationExpiry::expires_at(const Reservation& reservation) const {
+  // Moved work comes back as soon as its pods have gone, or something is wrong.
+  if (reservation.kind == Reservation::Kind::Move) {
+    return reservation.progressed_at + context_.settings.gang_timeout +
+           context_.workloads.find(reservation.id)->spec.timing.grace_period;
+  }
+  return std::max(reservation.progressed_at + timeout_for(reservation.id),
+                  reservation.drains_until);
+}
+
+Duration ReservationExpiry::timeout_for(WorkloadId id) const {
+  const auto ground_truth = ground_truths_.find(id);
+  const int expiries = ground_truth == ground_truths_.end()
+                           ? 0
+                           : std::min(ground_truth->second.expiries, kMaxExpiriesCounted);
+  return context_.settings.reservations.timeout * (1 << (2 * expiries));
+}
+
+// Two that gain nothing would otherwise lapse in turn, and keep the work behind them out for ever.
+bool ReservationExpiry::expires_with_another(const Reservation& reservation, Time now) const {
+  const auto ground_truth = ground_truths_.find(reservation.id);
+  return is_cooling_down(now) && ground_truth != ground_truths_.end() &&
+         ground_truth->second.expiries >= kMaxExpiriesCounted && reservation.drains_until <= now &&
+         reservation.progressed_at + context_.settings.reservations.timeout <= now;
+}
+
+bool ReservationExpiry::check_expiry(Reservation& reservation, Time now) {
+  if (reservation.kind == Reservation::Kind::ScaleUp || reservation.start > now ||
+      (expires_at(reservation) > now && !expires_with_another(reservation, now)) ||
+      shortage_of(reservation) < reservation.min_shortage)
+    return false;
+  if (reservation.kind == Reservation::Kind::Move) return true;
+  const std::vector<const Slot*> slots = blocking_slots(reservation);
+  const Time latest =
+      reservation.progressed_at + timeout_for(reservation.id) * kMaxTimeoutsDraining;
+  const Duration longest_run = context_.run_times.longest();
+  for (const Slot* slot : slots) {
+    reservation.drains_until =
+        std::max(reservation.drains_until, std::min(latest, may_end_by(*slot, longest_run)));
+  }
+  if (reservation.drains_until > now) return false;
+  const Duration timeout = context_.settings.reservations.timeout;
+  Record& ground_truth = ground_truths_[reservation.id];
+  ground_truth.first_made = reservation.made;
+  ground_truth.paused_until =
+      now + timeout * std::min(1 << std::min(ground_truth.expiries++, 8), kMaxTimeoutsPaused);
+  cooling_down_until_ = now + timeout;
+  for (const Slot* slot : slots) ground_truth.outlasting.insert(slot->pod);
+  return true;
+}
+
+std::optional<Time> ReservationExpiry::paused_until(WorkloadId id) const {
+  const auto ground_truth = ground_truths_.find(id);
+  return ground_truth == ground_truths_.end() ? std::nullopt
+                                              : std::optional(ground_truth->second.paused_until);
+}
+
+Time ReservationExpiry::first_made(WorkloadId id) const {
+  const auto ground_truth = ground_truths_.find(id);
+  return ground_truth == ground_truths_.end() ? kNever : ground_truth->second.first_made;
+}
+
+bool ReservationExpiry::on_pod_gone(PodId pod) {
+  bool was_outlasting = false;
+  for (auto& [id, ground_truth] : ground_truths_) {
+    if (ground_truth.outlasting.erase(pod) == 0) continue;
+    ground_truth.paused_until = cooling_down_until_ = {};
+    was_outlasting = true;
+  }
+  return was_outlasting;
+}
+
+const PodIdSet& ReservationExpiry::outlasting(WorkloadId id) const {
+  static const PodIdSet none;
+  const auto ground_truth = ground_truths_.find(id);
+  return ground_truth == ground_truths_.end() ? none : ground_truth->second.outlasting;
+}
+
+// Guests do not count, or their coming and going would keep a reservation alive.
+std::pair<Amount, int64_t> ReservationExpiry::shortage_of(const Reservation& reservation) const {
+  std::pair<Amount, int64_t> shortage;
+  const QuotaForest& quotas = context_.quota_tracker.quotas();
+  for (const auto& [cell, amount] : reservation.charges) {
+    shortage.first += std::max<Amount>(0, amount - quotas.available(cell, UsageView::Current));
+  }
+  for (const ReservedSlot& reserved : reservation.slots) {
+    shortage.second += std::ranges::count_if(
+        context_.ledger.slots_on(reserved.node),
+        [&](SlotId slot) { return context_.ledger.slot(slot).ends != kEndsOnDemand; });
+  }
+  return shortage;
+}
+
+// The pods that have been on its nodes since its last gain; or in its tree, if it has no nodes.
+std::vector<const Slot*> ReservationExpiry::blocking_slots(const Reservation& reservation) const {
+  const QuotaForest& quotas = context_.quota_tracker.quotas();
+  std::vector<const Slot*> slots;
+  for (const Slot& slot : context_.ledger.slots()) {
+    if (slot.node == kNone || slot.pod == PodId::None || slot.permanent) continue;
+    const WorkloadInfo* workload = context_.workloads.find(context_.workloads.owner_of(slot));
+    if (workload && workload->started_at > reservation.progressed_at) continue;
+    const bool shares_tree =
+        workload && workload->quota_usage &&
+        quotas.root_of(workload->quota_usage->charges) == quotas.root_of(reservation.charges);
+    if (reservation.slots.empty() ? shares_tree : reservation.has_node(slot.node))
+      slots.push_back(&slot);
+  }
+  return slots;
+}
+
+// Long past, if nothing says that it ends.
+Time ReservationExpiry::may_end_by(const Slot& slot, Duration longest_run) const {
+  const WorkloadInfo* workload = context_.workloads.find(context_.workloads.owner_of(slot));
+  if (!workload || workload->started_at == kNever || context_.workloads.is_service(slot.pod))
+    return {};
+  const Time end =
+      context_.run_times.end_of(workload->spec.timing, workload->started_at, workload->started_at);
+  const Duration estimate = end == kNever ? Duration::zero() : end - workload->started_at;
+  return workload->started_at +
+         std::max(estimate * kTimesItsEstimate, longest_run * kTimesTheLongestRun);
+}
+
+}  // namespace muster::engine

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <utility>
+
+#include <absl/container/flat_hash_set.h>
+
+#include "engine/reservations/reservation.h"
+#include "engine/scheduling_context.h"
+
+namespace muster::engine {
+
+using PodIdSet = absl::flat_hash_set<PodId, SerialHash>;
+
+// Decides when a reservation has waited in vain, and remembers for what. Work with no known end may
+// take days or stay for ever, and the only sign is how long other work has taken.
+class ReservationExpiry {
+ public:
+  explicit ReservationExpiry(const SchedulingContext& context) : context_(context) {}
+
+  void record_progress(Reservation& reservation, Time now) const;
+  Time expires_at(const Reservation& reservation) const;
+  // Returns whether it lapses now, or else gives it more time if it has earned that.
+  bool check_expiry(Reservation& reservation, Time now);
+
+  // Nothing if no reservation of this workload has lapsed.
+  std::optional<Time> paused_until(WorkloadId id) const;
+  // After a lapse no open-ended reservation is made for a while, or gangs that wait in vain would
+  // take turns at keeping the same nodes idle.
+  bool is_cooling_down(Time now) const { return now < cooling_down_until_; }
+  // The pods that have outlasted a reservation of this workload.
+  const PodIdSet& outlasting(WorkloadId id) const;
+  // Of the first of its reservations that lapsed; kNever if none has.
+  Time first_made(WorkloadId id) const;
+  // Ends the pause of those that this pod outlasted, and returns whether there were any.
+  bool on_pod_gone(PodId pod);
+  void forget(WorkloadId id) { ground_truths_.erase(id); }
+
+ private:
+  struct Record {
+    int expiries = 0;
+    Time first_made = kNever;
+    Time paused_until = {};
+    PodIdSet outlasting = {};
+  };
+
+  std::pair<Amount, int64_t> shortage_of(const Reservation& reservation) const;
+  std::vector<const Slot*> blocking_slots(const Reservation& reservation) const;
+  bool expires_with_another(const Reservation& reservation, Time now) const;
+  Duration timeout_for(WorkloadId id) const;
+  Time may_end_by(const Slot& slot, Duration longest_run) const;
+
+  const SchedulingContext& context_;
+  std::map<WorkloadId, Record> ground_truths_;
+  Time cooling_down_until_ = {};
+};
+
+}  // namespace muster::engine

@@ -1,0 +1,154 @@
+#include "engine/reservations/reservation_mask.h"
+
+#include <algorithm>
+
+namespace muster::engine {
+namespace {
+
+// A slot that is still there after its end has overrun, and nobody knows when it will go. Nor
+// does a newcomer count on a guest, which it might be too late to give notice.
+bool ends_between(const Slot& slot, Time start, Time time) {
+  return start < slot.ends && slot.ends <= time;
+}
+
+bool repels(const PodShape& shape) {
+  return !shape.exclusive_resources.empty() || !shape.inter_pod_terms.empty();
+}
+
+// Keeps others off the pod's ports and away from its terms, and takes the room that is given.
+ProfileRef stand_in(const PodProfile& pod, Resources requests) {
+  const PodShape& shape = *pod.shape;
+  return std::make_shared<PodProfile>(
+      PodProfile{std::make_shared<PodShape>(PodShape{
+                     std::move(requests), shape.exclusive_resources, {}, shape.inter_pod_terms}),
+                 pod.ns, pod.labels});
+}
+
+}  // namespace
+
+ProtectedReservations overlapping(const PlanningWindow& window, Time end) {
+  ProtectedReservations reservations;
+  for (const Reservation& reservation : window.ahead) {
+    if (reservation.start < end && window.start < reservation.end &&
+        reservation.id != window.self) {
+      reservations.push_back(&reservation);
+    }
+  }
+  return reservations;
+}
+
+ReservationMask::ReservationMask(Ledger& ledger, const ProtectedReservations& reservations,
+                                 Time start, absl::FunctionRef<bool(NodeId)> matters)
+    : ledger_(ledger), reservations_(reservations), start_(start), transaction_(ledger) {
+  std::vector<Use> usages;
+  for (const Reservation* reservation : reservations) {
+    for (const ReservedSlot& reserved : reservation->slots) {
+      if (!ledger.exists(reserved.node)) continue;
+      if (reserved.profile->shape->has_exclusive_topology() || matters(reserved.node))
+        usages.push_back({&reserved, reservation});
+    }
+  }
+  const auto node_of = [](const Use& usage) { return usage.slot->node; };
+  if (reservations.size() > 1) std::ranges::stable_sort(usages, {}, node_of);
+  for (std::span<const Use> rest = usages; !rest.empty();) {
+    const auto same = std::ranges::equal_range(rest, node_of(rest[0]), {}, node_of);
+    cover(node_of(rest[0]), same);
+    rest = rest.subspan(same.size());
+  }
+}
+
+void ReservationMask::cover(NodeId node, std::span<const Use> usages) {
+  Resources most;
+  std::optional<ReservedDevices> devices;
+  if (ledger_.node(node).devices) devices.emplace(ledger_, node);
+  const Reservation* last = nullptr;
+  for (const Use& usage : usages) {
+    if (std::exchange(last, usage.reservation) == usage.reservation) continue;
+    const Time time = std::max(start_, last->start);
+    Resources shortfall = shortfall_at(time, node, usages);
+    if (devices) reserve_at(time, node, usages, *devices, shortfall);
+    most.raise_to(shortfall);
+  }
+  if (devices) devices->add_slots(transaction_);
+  const PodProfile* added = nullptr;
+  last = nullptr;
+  for (const Use& usage : usages) {
+    const PodProfile* pod = usage.slot->profile.get();
+    // The terms of others go by the labels of each reservation's pods.
+    const bool is_first = std::exchange(last, usage.reservation) != usage.reservation;
+    if (pod == added || (!is_first && !repels(*pod->shape))) continue;
+    transaction_.add({node, Slot::State::Nominated, stand_in(*pod, std::exchange(most, {}))});
+    added = pod;
+  }
+  steps_ += 4 * std::ssize(usages) + std::ssize(ledger_.slots_on(node));
+}
+
+// Cards do not add up as amounts do, so the node is tried out as it will be at that time.
+void ReservationMask::reserve_at(Time time, NodeId node, std::span<const Use> usages,
+                                 ReservedDevices& devices, Resources& shortfall) {
+  Transaction later(ledger_);
+  const std::span slots = ledger_.slots_on(node);
+  for (const SlotId id : std::vector(slots.begin(), slots.end())) {
+    if (ends_between(ledger_.slot(id), start_, time)) later.release(id);
+  }
+  for (const auto& [reserved, reservation] : usages) {
+    if (reservation->is_active(time))
+      later.add({.node = node,
+                 .profile = reserved->profile,
+                 .allocations = devices.choose(*reserved->profile->shape)});
+  }
+  shortfall.set(ledger_.node(node).devices->resource, devices.keep_what_is_taken());
+}
+
+Resources ReservationMask::shortfall_at(Time time, NodeId node, std::span<const Use> usages) const {
+  Resources wanted;
+  Resources shared;
+  for (const auto& [reserved, reservation] : usages) {
+    if (!reservation->is_active(time)) continue;
+    const PodShape& shape = *reserved->profile->shape;
+    wanted.add(shape.requests);
+    if (!shape.shared_claims.empty()) shared.raise_to(ledger_.shared_requests(node, shape));
+  }
+  wanted.add(shared);
+  for (const SlotId id : ledger_.slots_on(node)) {
+    const Slot& slot = ledger_.slot(id);
+    if (!ends_between(slot, start_, time)) continue;
+    for (const auto& [name, amount] : slot.shape().requests) {
+      wanted.set(name, std::max<Amount>(0, wanted[name] - amount));
+    }
+  }
+  return wanted;
+}
+
+bool ReservationMask::counts_on(const Slot& slot) const {
+  return std::ranges::any_of(reservations_, [&](const Reservation* reservation) {
+    return ends_between(slot, start_, reservation->start) && reservation->has_node(slot.node);
+  });
+}
+
+const Reservation* deprived_of_quota(QuotaTracker& quota_tracker,
+                                     const ProtectedReservations& reservations, Time start,
+                                     const Charges& charges) {
+  if (charges.empty()) return nullptr;
+  QuotaForest& quotas = quota_tracker.quotas();
+  const QueueId root = quotas.root_of(charges);
+  for (const Reservation* reservation : reservations) {
+    if (quotas.root_of(reservation->charges) != root) continue;
+    const Time time = std::max(start, reservation->start);
+    const QuotaTracker::Returns& returns = quota_tracker.returned_by(root, time);
+    const auto suppose = [&](int sign) {
+      for (const auto& [cell, amount] : returns)
+        quotas.charge({{cell, amount}}, UsageView::AfterPreemption, -sign);
+      for (const Reservation* other : reservations) {
+        if (other->is_active(time)) quotas.charge(other->charges, UsageView::AfterPreemption, sign);
+      }
+    };
+    suppose(1);
+    const bool fits = quotas.fits(charges, UsageView::AfterPreemption);
+    suppose(-1);
+    if (!fits) return reservation;
+  }
+  return nullptr;
+}
+
+}  // namespace muster::engine

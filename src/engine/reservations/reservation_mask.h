@@ -1,0 +1,60 @@
+#pragma once
+
+#include <absl/container/inlined_vector.h>
+#include <absl/functional/function_ref.h>
+
+#include "engine/ledger/ledger.h"
+#include "engine/quota/quota_tracker.h"
+#include "engine/reservations/reservation.h"
+#include "engine/reservations/reserved_devices.h"
+
+namespace muster::engine {
+
+// The reservations that one start must not delay.
+using ProtectedReservations = absl::InlinedVector<const Reservation*, 8>;
+
+// Those that stand at any time from the outlook's start to `end`.
+ProtectedReservations overlapping(const PlanningWindow& window, Time end);
+
+// While it lives, the ledger shows only the room that the reservations can spare from `start` on.
+// On each of their nodes it adds a slot for the most that they need, at any of their starts, beyond
+// what will have ended there by then. So the placer needs no notion of time.
+class ReservationMask {
+ public:
+  // Nodes that do not matter to the question are left as they are, unless the reservation is for
+  // their whole domain.
+  ReservationMask(Ledger& ledger, const ProtectedReservations& reservations, Time start,
+                  absl::FunctionRef<bool(NodeId)> matters);
+  ReservationMask(Ledger& ledger, const ProtectedReservations& reservations, Time start)
+      : ReservationMask(ledger, reservations, start, [](NodeId) { return true; }) {}
+
+  bool empty() const { return reservations_.empty(); }
+  // Whether a reservation counts on the slot's room, so that evicting its pod frees nothing.
+  bool counts_on(const Slot& slot) const;
+  int64_t steps() const { return steps_; }
+
+ private:
+  struct Use {
+    const ReservedSlot* slot;
+    const Reservation* reservation;
+  };
+
+  void cover(NodeId node, std::span<const Use> usages);
+  void reserve_at(Time time, NodeId node, std::span<const Use> usages, ReservedDevices& devices,
+                  Resources& shortfall);
+  Resources shortfall_at(Time time, NodeId node, std::span<const Use> usages) const;
+
+  Ledger& ledger_;
+  ProtectedReservations reservations_;
+  Time start_;
+  Transaction transaction_;
+  int64_t steps_ = 0;
+};
+
+// The first reservation that would lack quota if these charges were taken from `start` on; null if
+// there is none.
+const Reservation* deprived_of_quota(QuotaTracker& quota_tracker,
+                                     const ProtectedReservations& reservations, Time start,
+                                     const Charges& charges);
+
+}  // namespace muster::engine

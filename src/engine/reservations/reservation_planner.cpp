@@ -1,0 +1,371 @@
+#include "engine/reservations/reservation_planner.h"
+
+#include <algorithm>
+
+namespace muster::engine {
+namespace {
+
+using Probe = absl::FunctionRef<std::optional<AdmissionPlan>(size_t)>;
+
+// About what a question costs before any node is looked at.
+constexpr int64_t kStepsPerQuestion = 20;
+
+// The plan at the lowest index from `first` to `previous` that has one, given that all after it do
+// too. It looks at `first + stride - 1` first and then in strides that double, since the later a
+// moment is, the more it costs to get there.
+std::optional<AdmissionPlan> lowest_with_plan(size_t first, size_t previous, size_t stride,
+                                              Probe probe) {
+  std::optional<AdmissionPlan> best;
+  size_t found = 0;
+  for (; !best && first <= previous; stride *= 2) {
+    found = std::min(first + stride - 1, previous);
+    best = probe(found);
+    if (!best) first = found + 1;
+  }
+  while (best && first < found) {
+    const size_t middle = first + (found - first) / 2;
+    if (std::optional<AdmissionPlan> plan = probe(middle)) {
+      best = std::move(plan);
+      found = middle;
+    } else {
+      first = middle + 1;
+    }
+  }
+  return best;
+}
+
+std::map<SlotId, ReservedSlot> guests_in(const Ledger& ledger) {
+  std::map<SlotId, ReservedSlot> guests;
+  for (const auto& [end, id] : ledger.endings()) {
+    if (end != kEndsOnDemand) break;
+    guests[id] = {ledger.slot(id).node, ledger.slot(id).profile};
+  }
+  return guests;
+}
+
+template <typename Endings>
+void merge_ends(const Endings& endings, Time now, std::vector<Time>& ends) {
+  const auto known = std::ssize(ends);
+  for (const auto& [end, what] : endings) {
+    if (end > now && (std::ssize(ends) == known || ends.back() != end)) ends.push_back(end);
+  }
+  std::ranges::inplace_merge(ends, ends.begin() + known);
+  ends.erase(std::ranges::unique(ends).begin(), ends.end());
+}
+
+}  // namespace
+
+ReservationPlanner::ReservationPlanner(const SchedulingContext& context, Time now)
+    : context_(context),
+      now_(now),
+      guests_(guests_in(context.ledger)),
+      ends_{now},
+      future_(context.ledger, context.quota_tracker, now) {
+  merge_ends(context.ledger.endings(), now, ends_);
+  merge_ends(context.quota_tracker.endings(), now, ends_);
+  steps_ = std::ssize(context.ledger.endings()) / 16;
+}
+
+PlanResult ReservationPlanner::plan_at(const WorkloadInfo& workload, Ahead ahead,
+                                       AdmissionPlanner::QuotaMode quota) {
+  PlanResult plan_result =
+      AdmissionPlanner(context_, workload, {future_.time(), ahead}).plan_at(quota);
+  steps_ += kStepsPerQuestion + plan_result.steps;
+  return plan_result;
+}
+
+Reservation ReservationPlanner::reserve(const WorkloadInfo& workload,
+                                        const AdmissionPlan& plan) const {
+  return {.id = workload.id,
+          .start = plan.start,
+          .end = context_.run_times.end_of(workload.spec.timing, plan.start, plan.start),
+          .slots = reserved_slots_of(plan.preemption.placement),
+          .charges = plan.charges,
+          .borrows = plan.capacity_type == QuotaOwnership::Borrowed,
+          .weight = size_of(workload.spec).weight,
+          .waits_until = plan.start + kStuckPodTimeout};
+}
+
+std::optional<Reservation> ReservationPlanner::on_known_ends(const WorkloadInfo& workload,
+                                                             const Reservation* previous,
+                                                             Ahead ahead) {
+  const bool stands = previous && previous->is_valid &&
+                      previous->kind == Reservation::Kind::Timed &&
+                      ((previous->start <= now_ && now_ < previous->waits_until) ||
+                       still_holds(workload, *previous, ahead));
+  if (std::optional<AdmissionPlan> plan =
+          earliest(workload, ahead, stands ? previous->start : kNever, !previous)) {
+    spare_guests(workload, ahead, *plan);
+    return reserve(workload, *plan);
+  }
+  if (!stands) return std::nullopt;
+  Reservation same = *previous;
+  same.start = std::max(now_, previous->start);
+  same.end = context_.run_times.end_of(workload.spec.timing, same.start, same.start);
+  return same;
+}
+
+// Room only grows with time, except where the workload would begin to reach into a reservation.
+std::optional<AdmissionPlan> ReservationPlanner::earliest(const WorkloadInfo& workload, Ahead ahead,
+                                                          Time before, bool is_new) {
+  const std::vector<Time> times = moments(ahead, before);
+  const auto probe = [&](size_t index) {
+    future_.go_to(times[index]);
+    return plan_at(workload, ahead).plan;
+  };
+  const auto reached = [&](Time start) {
+    const Time end = workload.spec.timing.latest_end(start);
+    return std::ranges::count_if(ahead,
+                                 [&](const Reservation& other) { return other.start < end; });
+  };
+  for (size_t first = 0; first < times.size();) {
+    const size_t end =
+        std::ranges::upper_bound(times, reached(times[first]), {}, reached) - times.begin();
+    // Most passes change nothing, which one look at the latest moment shows.
+    if (std::optional<AdmissionPlan> plan =
+            lowest_with_plan(first, end - 1, is_new ? 1 : end - first, probe)) {
+      return plan;
+    }
+    first = end;
+  }
+  return std::nullopt;
+}
+
+std::vector<Time> ReservationPlanner::moments(Ahead ahead, Time before) {
+  std::vector<Time> times(ends_.begin(), std::ranges::lower_bound(ends_, before));
+  for (const Reservation& other : ahead) {
+    if (now_ < other.end && other.end < before) {
+      times.insert(std::ranges::lower_bound(times, other.end), other.end);
+    }
+  }
+  return times;
+}
+
+bool ReservationPlanner::still_holds(const WorkloadInfo& workload, const Reservation& previous,
+                                     Ahead ahead) {
+  const Time start = std::max(now_, previous.start);
+  future_.go_to(start);
+  const ProtectedReservations reservations =
+      overlapping({start, ahead}, workload.spec.timing.latest_end(start));
+  return context_.quota_tracker.quotas().fits(previous.charges) &&
+         !deprived_of_quota(context_.quota_tracker, reservations, start, previous.charges) &&
+         has_room(previous, reservations, start);
+}
+
+bool ReservationPlanner::has_room(const Reservation& previous,
+                                  const ProtectedReservations& reservations, Time start) {
+  Ledger& ledger = context_.ledger;
+  const bool is_exclusive = previous.has_exclusive_topology();
+  const ReservationMask mask(ledger, reservations, start,
+                             [&](NodeId node) { return is_exclusive || previous.has_node(node); });
+  Transaction seated(ledger);
+  steps_ += mask.steps() + 2 * std::ssize(previous.slots);
+  if (has_exclusive_conflict(ledger, context_.placer.label_domains(), previous.slots)) return false;
+  return std::ranges::all_of(previous.slots, [&](const ReservedSlot& reserved) {
+    if (!NodeFit(ledger, *reserved.profile->shape).fits(reserved.node)) return false;
+    seated.add({.node = reserved.node, .profile = reserved.profile});
+    return true;
+  });
+}
+
+// Nodes that need no eviction are better, if they are free as soon.
+void ReservationPlanner::spare_guests(const WorkloadInfo& workload, Ahead ahead,
+                                      AdmissionPlan& plan) {
+  if (guests_.empty()) return;
+  future_.go_to(plan.start);
+  Transaction staying(context_.ledger);
+  for (const auto& [slot, reserved] : guests_)
+    staying.add({.node = reserved.node, .profile = reserved.profile});
+  steps_ += std::ssize(guests_);
+  if (std::optional<AdmissionPlan> gentler = plan_at(workload, ahead).plan)
+    plan = std::move(*gentler);
+}
+
+void ReservationPlanner::go_past_all_ends(Ahead ahead) {
+  future_.go_to(moments(ahead, kNever).back());
+}
+
+bool ReservationPlanner::is_guessed(const Slot& slot) const {
+  if (slot.ends == kNever || slot.ends == kEndsOnDemand || slot.leaving) return false;
+  const WorkloadInfo* workload = context_.workloads.find(context_.workloads.owner_of(slot));
+  return workload &&
+         slot.ends < workload->spec.timing.latest_end(std::min(workload->started_at, now_));
+}
+
+bool ReservationPlanner::rests_on_guesses(const Reservation& reservation) {
+  future_.go_to(now_);
+  if (const QuotaForest& quotas = context_.quota_tracker.quotas();
+      !quotas.fits(reservation.charges)) {
+    for (const auto& [end, id] : context_.ledger.endings()) {
+      if (end > reservation.start) break;
+      const Slot& slot = context_.ledger.slot(id);
+      const WorkloadInfo* workload =
+          is_guessed(slot) ? context_.workloads.find(context_.workloads.owner_of(slot)) : nullptr;
+      if (workload && workload->quota_usage &&
+          quotas.root_of(workload->quota_usage->charges) == quotas.root_of(reservation.charges))
+        return true;
+    }
+  }
+  return std::ranges::any_of(reservation.slots, [&](const ReservedSlot& reserved) {
+    return std::ranges::any_of(context_.ledger.slots_on(reserved.node), [&](SlotId id) {
+      const Slot& slot = context_.ledger.slot(id);
+      return slot.ends <= reservation.start && is_guessed(slot);
+    });
+  });
+}
+
+// Those that the workload may evict, once the rest have gone, are no obstacle.
+PodIdSet ReservationPlanner::list_staying(const WorkloadInfo& workload,
+                                          const PodIdSet& outlasting) {
+  const QuotaForest& quotas = context_.quota_tracker.quotas();
+  const std::optional<FlavorOptions>& flavor_options =
+      workload.queue_handle->equivalence_class().flavor_options;
+  const Charges charges = flavor_options ? flavor_options->likely_charges(quotas) : Charges{};
+  PreemptionRules rules(
+      context_,
+      {{workload.spec, flavor_options ? quotas.find(workload.spec.queue_binding->queue) : kNone},
+       charges,
+       now_,
+       now_});
+  PodIdSet staying;
+  for (const auto& [id, pod] : context_.workloads.pods) {
+    if (pod.slot == kNone || (!context_.workloads.is_service(id) && !outlasting.contains(id)))
+      continue;
+    const WorkloadInfo* owner = context_.workloads.find(pod.workload);
+    if (!owner || !owner->candidate || !rules.may_evict(*owner->candidate)) staying.insert(id);
+  }
+  steps_ += std::ssize(context_.workloads.pods) / 16;
+  return staying;
+}
+
+// The nodes must have been cleared already.
+std::optional<AdmissionPlan> ReservationPlanner::with_quota_returned(const WorkloadInfo& workload,
+                                                                     Ahead ahead,
+                                                                     const PodIdSet& staying) {
+  if (staying.empty() || !workload.spec.queue_binding)
+    return plan_at(workload, ahead, AdmissionPlanner::QuotaMode::Potential).plan;
+  std::vector<const QuotaUsage*> returned;
+  for (const auto& [id, other] : context_.workloads.all) {
+    bool stays = false;
+    other.spec.root.for_each_member(
+        [&](const Member& node_entry) { stays |= staying.contains(node_entry.pod); });
+    if (other.quota_usage && other.quota_usage->ends == kNever && !stays)
+      returned.push_back(other.quota_usage.get());
+  }
+  steps_ += std::ssize(returned);
+  for (const QuotaUsage* usage : returned) context_.quota_tracker.simulate(*usage, -1);
+  std::optional<AdmissionPlan> plan =
+      plan_at(workload, ahead, AdmissionPlanner::QuotaMode::Unreserved).plan;
+  for (const QuotaUsage* usage : returned) context_.quota_tracker.simulate(*usage, 1);
+  return plan;
+}
+
+// Nodes would stand idle for nothing while it is quota that it waits for, so it then reserves none.
+std::optional<Reservation> ReservationPlanner::open_ended(const WorkloadInfo& workload,
+                                                          const Reservation* previous, Ahead ahead,
+                                                          const PodIdSet& outlasting) {
+  Ledger& ledger = context_.ledger;
+  future_.go_to(now_);
+  const PodIdSet staying = list_staying(workload, outlasting);
+  std::vector<Slot> guessed;
+  for (const auto& [end, id] : ledger.endings()) {
+    const Slot& slot = ledger.slot(id);
+    if (slot.node != kNone && is_guessed(slot))
+      guessed.push_back({.node = slot.node, .profile = slot.profile, .pod = slot.pod});
+  }
+  go_past_all_ends(ahead);
+  Transaction unended(ledger);
+  for (Slot& slot : guessed) unended.add(std::move(slot));
+  steps_ += std::ssize(guessed);
+  const bool has_quota = plan_at(workload, ahead).had_quota;
+  const bool may_keep = previous && previous->is_valid;
+  if (!has_quota && may_keep && previous->slots.empty()) return *previous;
+
+  EmptyNodesView empty_nodes(ledger, [&](const Slot& slot) { return staying.contains(slot.pod); });
+  const auto probe = [&](size_t nodes) {
+    empty_nodes.clear(nodes);
+    return plan_at(workload, ahead).plan;
+  };
+  std::optional<AdmissionPlan> plan =
+      has_quota ? lowest_with_plan(1, empty_nodes.nodes(), 1, probe) : std::nullopt;
+  if (!plan) {
+    empty_nodes.clear(empty_nodes.nodes());
+    plan = with_quota_returned(workload, ahead, staying);
+    if (plan) plan->preemption.placement.assignments.clear();
+  }
+  std::optional<Reservation> reservation;
+  if (plan) reservation = reserve(workload, *plan);
+  if (reservation && may_keep && !previous->slots.empty() &&
+      previous->charges == reservation->charges && !reservation->slots.empty() &&
+      empty_nodes.pods_on(previous->slots) < empty_nodes.pods_on(reservation->slots)) {
+    empty_nodes.clear(empty_nodes.nodes());
+    if (has_room(*previous, overlapping({future_.time(), ahead}, kNever), future_.time()))
+      reservation->slots = previous->slots;
+  }
+  steps_ += empty_nodes.steps();
+  if (!reservation) return std::nullopt;
+  reservation->kind = Reservation::Kind::OpenEnded;
+  reservation->start = now_;
+  reservation->end = kNever;
+  return reservation;
+}
+
+std::vector<const WorkloadInfo*> ReservationPlanner::never_fitting(
+    std::span<const WorkloadInfo* const> workloads, Ahead ahead) {
+  if (workloads.empty()) return {};
+  go_past_all_ends(ahead);
+  EmptyNodesView empty_nodes(context_.ledger);
+  empty_nodes.clear(empty_nodes.nodes());
+  steps_ += empty_nodes.steps();
+  std::vector<const WorkloadInfo*> found;
+  std::ranges::copy_if(workloads, std::back_inserter(found), [&](const WorkloadInfo* workload) {
+    return !plan_at(*workload, ahead, AdmissionPlanner::QuotaMode::Potential).plan;
+  });
+  return found;
+}
+
+// Each is put back in turn, and stays if it fits beside the reservations that have begun by then.
+std::vector<WorkloadId> ReservationPlanner::blocking_guests(std::span<const WorkloadId> guests,
+                                                            Time time, Ahead all) {
+  future_.go_to(time);
+  Ledger& ledger = context_.ledger;
+  QuotaForest& quotas = context_.quota_tracker.quotas();
+  ProtectedReservations reservations = overlapping({time, all}, time + Duration(1));
+  const auto is_open = [](const Reservation* one) {
+    return one->kind == Reservation::Kind::OpenEnded;
+  };
+  reservations.erase(std::ranges::remove_if(reservations, is_open).begin(), reservations.end());
+  const ReservationMask mask(ledger, reservations, time);
+  Transaction staying(ledger);
+  std::vector<const Charges*> charged;
+  std::vector<WorkloadId> displaced;
+  for (const WorkloadId id : guests) {
+    const WorkloadInfo& guest = *context_.workloads.find(id);
+    bool stays = !guest.quota_usage || !deprived_of_quota(context_.quota_tracker, reservations,
+                                                          time, guest.quota_usage->charges);
+    std::vector<ReservedSlot> seated;
+    context_.workloads.for_each_slot(guest, [&](SlotId slot) {
+      if (!guests_.contains(slot)) return;  // it is terminating
+      const ReservedSlot& reserved = guests_.at(slot);
+      const bool is_wanted = std::ranges::any_of(
+          reservations, [&](const Reservation* one) { return one->has_node(reserved.node); });
+      stays = stays &&
+              (!is_wanted || NodeFit(ledger, *reserved.profile->shape).copies(reserved.node) > 0);
+      staying.add({.node = reserved.node, .profile = reserved.profile});
+      seated.push_back(reserved);
+    });
+    steps_ += kStepsPerQuestion + std::ssize(seated);
+    if (!stays || (!reservations.empty() &&
+                   has_exclusive_conflict(ledger, context_.placer.label_domains(), seated))) {
+      displaced.push_back(id);
+      for (; !seated.empty(); seated.pop_back()) staying.undo_last();
+    } else if (guest.quota_usage) {
+      quotas.charge(*charged.emplace_back(&guest.quota_usage->charges), UsageView::AfterPreemption,
+                    1);
+    }
+  }
+  for (const Charges* charges : charged) quotas.charge(*charges, UsageView::AfterPreemption, -1);
+  return displaced;
+}
+
+}  // namespace muster::engine

@@ -1,0 +1,361 @@
+#include "engine/reservations/reservations.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "engine/reservations/candidates.h"
+
+namespace muster::engine {
+namespace {
+
+// Past this, newcomers are left to the next pass.
+constexpr int64_t kStepsPerPass = 100'000;
+constexpr Duration kLongestEpoch = std::chrono::minutes(10);
+
+bool same_nodes(const Reservation& left, const Reservation& right) {
+  return std::ranges::equal(left.slots, right.slots, {}, &ReservedSlot::node, &ReservedSlot::node);
+}
+
+bool same_claim(const Reservation& left, const Reservation& right) {
+  return left.kind == right.kind && left.charges == right.charges &&
+         left.borrows == right.borrows &&
+         (left.start == right.start || left.kind == Reservation::Kind::OpenEnded) &&
+         same_nodes(left, right);
+}
+
+template <typename Reservations>
+auto* find_in(Reservations& reservations, WorkloadId id) {
+  const auto found = std::ranges::find(reservations, id, &Reservation::id);
+  return found == reservations.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+const Reservation* Reservations::find(WorkloadId id) const { return find_in(reservations_, id); }
+
+// A moved workload has a place that all the others have left alone, so it can leave theirs alone.
+PlanningWindow Reservations::window_for(WorkloadId id, Time now) const {
+  const auto own = std::ranges::find_if(reservations_, [&](const Reservation& one) {
+    return one.id == id && one.kind != Reservation::Kind::Move;
+  });
+  return {now, {reservations_.begin(), own}, id};
+}
+
+ReservationDepth Reservations::depth_in_use(Time now) const {
+  ReservationDepth reservation_depth(settings(), now);
+  for (const Reservation& reservation : reservations_) {
+    if (reservation.is_for_waiting())
+      reservation_depth.add(*context_.workloads.find(reservation.id));
+  }
+  return reservation_depth;
+}
+
+void Reservations::on_refusal(const WorkloadInfo& workload, Time not_before) {
+  if (!workload.awaits_first_placement || find(workload.id)) return;
+  const EquivalenceClass& equivalence_class = workload.queue_handle->equivalence_class();
+  if (workload.spec.is_increment() || equivalence_class.passed_over_in == epoch_) return;
+  const Time eligible_at =
+      depth_in_use(not_before).open_at(equivalence_class, workload.queue_handle->position.entry);
+  if (eligible_at == kNever) return;
+  if (const std::optional<Time> until = expiry_.paused_until(workload.id)) {
+    retry_ = std::min(retry_, *until);
+  } else {
+    replan_at_ = std::min(replan_at_, std::max(not_before, eligible_at));
+    // The work behind it must not take the room that its last step has just left.
+    is_dirty_ |= workload.spec.is_under_way;
+  }
+}
+
+// The room of a pod that a reservation gave up on must not go to the next in line.
+void Reservations::on_pod_gone(PodId pod) {
+  if (!expiry_.on_pod_gone(pod)) return;
+  ++epoch_;
+  is_dirty_ = true;
+}
+
+void Reservations::workload_changed(WorkloadId id) {
+  Reservation* reservation = find_in(reservations_, id);
+  if (!reservation) return;
+  reservation->is_valid = false;
+  mark_dirty();
+}
+
+void Reservations::node_changed(NodeId node) {
+  for (Reservation& reservation : reservations_)
+    reservation.is_valid &= !reservation.has_node(node);
+}
+
+void Reservations::cluster_changed() {
+  ++epoch_;
+  mark_dirty();
+}
+
+void Reservations::queues_changed() {
+  for (Reservation& reservation : reservations_) {
+    reservation.is_valid = false;
+    reservation.charges.clear();
+  }
+}
+
+bool Reservations::cancel(WorkloadId id) {
+  if (std::erase_if(reservations_, [&](const Reservation& one) { return one.id == id; }) == 0) {
+    return false;
+  }
+  ++epoch_;
+  is_dirty_ = true;
+  return true;
+}
+
+void Reservations::add_move(Reservation move) {
+  reservations_.insert(reservations_.begin(), std::move(move));
+  mark_dirty();
+}
+
+Reservations::Changes Reservations::set_scale_ups(std::vector<Reservation> scale_ups) {
+  const std::vector<Reservation> before = std::exchange(reservations_, {});
+  const auto keep = [&](bool moves) {
+    for (const Reservation& one : before) {
+      if (moves ? one.kind == Reservation::Kind::Move : one.is_for_waiting() && !find(one.id))
+        reservations_.push_back(one);
+    }
+  };
+  keep(true);
+  for (Reservation& scale_up : scale_ups) {
+    if (!find(scale_up.id)) reservations_.push_back(std::move(scale_up));
+  }
+  keep(false);
+  Changes changes;
+  compare(before, changes);
+  if (changes.freed_capacity || !changes.made.empty()) cluster_changed();
+  return changes;
+}
+
+Reservations::Changes Reservations::replan(Time now) {
+  if (epoch_ends_ <= now) {
+    ++epoch_;
+    epoch_ends_ = now + std::min(kLongestEpoch, settings().timeout);
+  }
+  is_dirty_ = false;
+  replan_at_ = retry_ = kNever;
+  context_.quota_tracker.forget_returns();
+
+  Changes changes;
+  expire(now, changes);
+  const std::vector<Reservation> before = reservations_;
+  const std::vector<Candidate> candidates = list_candidates(before, now);
+  std::erase_if(reservations_, std::mem_fn(&Reservation::is_for_waiting));
+  if (!candidates.empty()) {
+    ReservationPlanner planner(context_, now);
+    plan_in_turn(candidates, planner, now);
+    displace_guests(planner, now, changes);
+    rate_limiter_.spend(planner.steps(), now);
+  }
+  for (Reservation& reservation : reservations_) {
+    if (reservation.kind == Reservation::Kind::ScaleUp) continue;
+    expiry_.record_progress(reservation, now);
+    replan_at_ = std::min(
+        replan_at_, reservation.start <= now ? expiry_.expires_at(reservation) : reservation.start);
+    if (reservation.kind == Reservation::Kind::Timed && reservation.waits_until > now)
+      replan_at_ = std::min(replan_at_, reservation.waits_until);
+  }
+  compare(before, changes);
+  // Another in a newcomer's line may fill a vacancy too.
+  is_dirty_ |= (!changes.made.empty() || !changes.dropped.empty()) &&
+               depth_in_use(now).starved_threshold() == INT64_MIN;
+  return changes;
+}
+
+// By priority. Among equals comes a later step of work that has begun, then the firm reservations
+// that no other precedes, so that none is delayed, then starved work by age, then the other
+// reservations that stand, in their order.
+std::vector<Reservations::Candidate> Reservations::list_candidates(
+    std::span<const Reservation> standing, Time now) {
+  std::vector<Candidate> candidates;
+  for (const Reservation& reservation : standing) {
+    const WorkloadInfo* workload = context_.workloads.find(reservation.id);
+    if (reservation.is_for_waiting() && !SchedulingQueue::blocked_by(*workload->queue_handle))
+      candidates.push_back({workload, &reservation});
+  }
+  const auto has_one = [&](WorkloadId id) { return find(id) != nullptr; };
+  const ReservationDepth open = depth_in_use(now);
+  const auto line_may = [&](const EquivalenceClass& equivalence_class) {
+    return may_reserve(equivalence_class);
+  };
+  const auto ticket_may = [&](const EquivalenceClass& equivalence_class, const QueueEntry& entry) {
+    return may_reserve(entry, open.open_at(equivalence_class, entry), now);
+  };
+  int64_t steps = 0;
+  for (const WorkloadId id : reservation_candidates(
+           queue_, {now, open.starved_threshold(), has_one, line_may, ticket_may}, steps)) {
+    candidates.push_back({context_.workloads.find(id), nullptr});
+  }
+  rate_limiter_.spend(steps / 4, now);
+  absl::flat_hash_set<WorkloadId> firm;
+  absl::flat_hash_set<int32_t> guessing;  // priorities
+  for (const auto& [workload, previous] : candidates) {
+    if (previous && !previous->is_firm) guessing.insert(workload->spec.priority);
+    if (previous && !guessing.contains(workload->spec.priority)) firm.insert(workload->id);
+  }
+  std::ranges::stable_sort(candidates, {}, [&](const Candidate& candidate) {
+    const Workload& spec = candidate.workload->spec;
+    const bool is_firm = firm.contains(candidate.workload->id);
+    const bool is_starved = !is_firm && open.is_starved(*candidate.workload);
+    return std::tuple(-int64_t{spec.priority}, !spec.is_under_way, !is_firm,
+                      is_starved ? spec.created : kNever);
+  });
+  return candidates;
+}
+
+bool Reservations::may_reserve(const EquivalenceClass& equivalence_class) {
+  if (equivalence_class.passed_over_in == epoch_) retry_ = std::min(retry_, epoch_ends_);
+  return equivalence_class.passed_over_in != epoch_ &&
+         context_.workloads.find(equivalence_class.head().id)->awaits_first_placement;
+}
+
+bool Reservations::may_reserve(const QueueEntry& entry, Time eligible_at, Time now) {
+  if (eligible_at > now) {
+    replan_at_ = std::min(replan_at_, eligible_at);
+    return false;
+  }
+  const Time paused_until = expiry_.paused_until(entry.id).value_or(now);
+  if (paused_until <= now) return true;
+  retry_ = std::min(retry_, paused_until);
+  return false;
+}
+
+void Reservations::plan_in_turn(std::span<const Candidate> candidates, ReservationPlanner& planner,
+                                Time now) {
+  ReservationDepth open(settings(), now);
+  bool screened = false;
+  for (; !candidates.empty(); candidates = candidates.subspan(1)) {
+    const Candidate& candidate = candidates[0];
+    if (!open.has_room_for(*candidate.workload)) continue;
+    if (!candidate.previous &&
+        candidate.workload->queue_handle->equivalence_class().passed_over_in == epoch_)
+      continue;
+    if (!candidate.previous && planner.steps() > kStepsPerPass) {
+      is_dirty_ = true;
+      continue;
+    }
+    if (std::optional<Reservation> reservation = plan(candidate, planner, now)) {
+      reservations_.push_back(std::move(*reservation));
+      open.add(*candidate.workload);
+      continue;
+    }
+    pass_over(*candidate.workload);
+    // Finding that out meant emptying the cluster, which is better done once for all the rest.
+    if (candidates.size() > 1 && !std::exchange(screened, true))
+      pass_over_never_fitting(candidates.subspan(1), open, planner);
+  }
+}
+
+void Reservations::pass_over_never_fitting(std::span<const Candidate> candidates,
+                                           const ReservationDepth& open,
+                                           ReservationPlanner& planner) {
+  std::vector<const WorkloadInfo*> rest;
+  std::vector<const WorkloadInfo*> starved;
+  // Or a long line would be screened again in each of the passes that it takes to get through it.
+  if (std::exchange(screened_in_, epoch_) != epoch_) screened_.clear();
+  for (const auto& [workload, previous] : candidates) {
+    if (!previous && open.has_room_for(*workload) && screened_.insert(workload->id).second)
+      (open.is_starved(*workload) ? starved : rest).push_back(workload);
+  }
+  for (const WorkloadInfo* workload : planner.never_fitting(rest, reservations_))
+    pass_over(*workload);
+  for (const WorkloadInfo* workload : planner.never_fitting(starved, {})) pass_over(*workload);
+}
+
+std::optional<Reservation> Reservations::plan(const Candidate& candidate,
+                                              ReservationPlanner& planner, Time now) const {
+  const auto [workload, previous] = candidate;
+  std::optional<Reservation> reservation =
+      planner.on_known_ends(*workload, previous, reservations_);
+  if (reservation) reservation->is_firm = !planner.rests_on_guesses(*reservation);
+  // Run times that were guessed wrong once would send it from one set of nodes to the next.
+  const bool starts_over =
+      reservation && !reservation->is_firm && previous && !previous->slots.empty() &&
+      (previous->kind == Reservation::Kind::OpenEnded || previous->start < reservation->start) &&
+      !same_nodes(*previous, *reservation);
+  if (starts_over || (!reservation && (previous || !expiry_.is_cooling_down(now)))) {
+    const PodIdSet& outlasting = expiry_.outlasting(workload->id);
+    if (auto open = planner.open_ended(*workload, previous, reservations_, outlasting))
+      reservation = std::move(open);
+    // What has no room beside those that stand lines up behind them, or they would follow each
+    // other for ever.
+    if (!reservation && !reservations_.empty() &&
+        ReservationDepth(settings(), now).is_starved(*workload))
+      reservation = planner.open_ended(*workload, previous, {}, outlasting);
+  }
+  if (reservation) reservation->made = std::min(now, expiry_.first_made(workload->id));
+  if (reservation && previous) {
+    reservation->made = previous->made;
+    // Or small work would gain and lose its turn with each plan.
+    reservation->is_firm &= previous->is_firm;
+    reservation->min_shortage = previous->min_shortage;
+    reservation->progressed_at = previous->progressed_at;
+    reservation->drains_until = previous->drains_until;
+  }
+  return reservation;
+}
+
+void Reservations::pass_over(const WorkloadInfo& workload) {
+  workload.queue_handle->equivalence_class().passed_over_in = epoch_;
+  retry_ = std::min(retry_, epoch_ends_);
+}
+
+bool Reservations::outranks(const WorkloadInfo& guest, const Reservation& reservation,
+                            Time now) const {
+  Charges counted = guest.quota_usage ? guest.quota_usage->charges : Charges{};
+  for (Charge& charge : counted) charge.amount = 0;
+  return BackfillPolicy(context_, guest.spec, counted, {now}).outranks(reservation);
+}
+
+// A guest is told to go one grace period before the start that it is in the way of. One that
+// outranks the reservation stays, since it would only take its room again.
+void Reservations::displace_guests(ReservationPlanner& planner, Time now, Changes& changes) {
+  std::vector<WorkloadId> guests(context_.workloads.guests.begin(),
+                                 context_.workloads.guests.end());
+  for (const Reservation& reservation : reservations_) {
+    if (reservation.kind != Reservation::Kind::Timed ||
+        !context_.workloads.find(reservation.id)->spec.preempts)
+      continue;
+    std::vector<WorkloadId> due;
+    for (const WorkloadId id : guests) {
+      const WorkloadInfo& guest = *context_.workloads.find(id);
+      const Time notice = reservation.start - guest.spec.timing.grace_period;
+      if (notice <= now && !outranks(guest, reservation, now)) due.push_back(id);
+      if (notice > now) replan_at_ = std::min(replan_at_, notice);
+    }
+    if (due.empty()) continue;
+    for (const WorkloadId id : planner.blocking_guests(due, reservation.start, reservations_)) {
+      changes.displaced.emplace_back(id, reservation.id);
+      std::erase(guests, id);
+    }
+  }
+}
+
+void Reservations::expire(Time now, Changes& changes) {
+  std::vector<Reservation> kept;
+  for (Reservation& reservation : reservations_) {
+    if (!expiry_.check_expiry(reservation, now)) {
+      kept.push_back(std::move(reservation));
+      continue;
+    }
+    changes.freed_capacity = true;
+    if (reservation.kind != Reservation::Kind::Move) changes.expired.push_back(reservation.id);
+  }
+  reservations_ = std::move(kept);
+}
+
+void Reservations::compare(std::span<const Reservation> before, Changes& changes) const {
+  for (const Reservation& previous : before) {
+    const Reservation* now = find(previous.id);
+    if (!now) changes.dropped.push_back(previous.id);
+    changes.freed_capacity |= !now || !same_claim(previous, *now);
+  }
+  for (const Reservation& reservation : reservations_) {
+    if (!find_in(before, reservation.id)) changes.made.push_back(reservation.id);
+  }
+}
+
+}  // namespace muster::engine

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <vector>
+
+#include <absl/container/flat_hash_set.h>
+
+#include "engine/reservations/reservation_depth.h"
+#include "engine/reservations/reservation_planner.h"
+#include "engine/step_rate_limiter.h"
+
+namespace muster::engine {
+
+// The reservations, in the order in which they were planned: each leaves alone those before it.
+// They follow from the waiting work and the ledger, so none is stored.
+class Reservations {
+ public:
+  struct Changes {
+    std::vector<WorkloadId> made = {};
+    std::vector<WorkloadId> expired = {};
+    std::vector<WorkloadId> dropped = {};  // for any other reason
+    // Guests that must go now, each with the workload that it is in the way of.
+    std::vector<std::pair<WorkloadId, WorkloadId>> displaced = {};
+    bool freed_capacity = false;  // something that was reserved may no longer be
+  };
+
+  Reservations(const SchedulingContext& context, SchedulingQueue& queue)
+      : context_(context), queue_(queue) {}
+
+  std::span<const Reservation> all() const { return reservations_; }
+  // Null when it has none.
+  const Reservation* find(WorkloadId id) const;
+  PlanningWindow window_for(WorkloadId id, Time now) const;
+
+  // For when what runs, or when it ends, has changed.
+  void mark_dirty() { is_dirty_ |= !reservations_.empty(); }
+  void on_refusal(const WorkloadInfo& workload, Time not_before);
+  void on_pod_gone(PodId pod);
+  void workload_changed(WorkloadId id);
+  void node_changed(NodeId node);
+  void cluster_changed();
+  void queues_changed();
+
+  // Returns whether it had a reservation.
+  bool cancel(WorkloadId id);
+  void forget(WorkloadId id) { expiry_.forget(id); }
+  void add_move(Reservation move);
+  // In place of those before, and of any other reservation of the same workloads.
+  Changes set_scale_ups(std::vector<Reservation> scale_ups);
+
+  bool is_dirty(Time now) const { return is_dirty_ && rate_limiter_.next_available(now) <= now; }
+  bool is_due(Time now) const { return std::min(next_deadline(now), retry()) <= now; }
+  Changes replan(Time now);
+  void spend(int64_t steps, Time now) { rate_limiter_.spend(steps, now); }
+  // When to plan again; and when to try again what has come to nothing, which may go on for ever.
+  Time next_deadline(Time now) const {
+    return rate_limiter_.next_available(is_dirty_ ? now : replan_at_);
+  }
+  Time retry() const { return rate_limiter_.next_available(retry_); }
+
+ private:
+  struct Candidate {
+    const WorkloadInfo* workload;
+    const Reservation* previous;
+  };
+
+  std::vector<Candidate> list_candidates(std::span<const Reservation> standing, Time now);
+  ReservationDepth depth_in_use(Time now) const;
+  bool may_reserve(const EquivalenceClass& equivalence_class);
+  bool may_reserve(const QueueEntry& entry, Time eligible_at, Time now);
+  void plan_in_turn(std::span<const Candidate> candidates, ReservationPlanner& planner, Time now);
+  std::optional<Reservation> plan(const Candidate& candidate, ReservationPlanner& planner,
+                                  Time now) const;
+  void pass_over(const WorkloadInfo& workload);
+  void pass_over_never_fitting(std::span<const Candidate> candidates, const ReservationDepth& open,
+                               ReservationPlanner& planner);
+  bool outranks(const WorkloadInfo& guest, const Reservation& reservation, Time now) const;
+  void displace_guests(ReservationPlanner& planner, Time now, Changes& changes);
+  void expire(Time now, Changes& changes);
+  void compare(std::span<const Reservation> before, Changes& changes) const;
+  const ReservationSettings& settings() const { return context_.settings.reservations; }
+
+  const SchedulingContext& context_;
+  SchedulingQueue& queue_;
+  std::vector<Reservation> reservations_;
+  ReservationExpiry expiry_{context_};
+
+  // A line that could get no reservation is not tried again within one epoch.
+  uint64_t epoch_ = 1;
+  Time epoch_ends_ = {};
+  absl::flat_hash_set<WorkloadId> screened_;  // for being hopeless
+  uint64_t screened_in_ = 0;
+
+  StepRateLimiter rate_limiter_{200'000};
+  bool is_dirty_ = false;
+  Time replan_at_ = kNever;
+  Time retry_ = kNever;
+};
+
+}  // namespace muster::engine

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "engine/admission/flavor_injector.h"
+#include "engine/brake.h"
+#include "engine/ledger/risky_nodes.h"
+#include "engine/placement/placer.h"
+#include "engine/preemption/disruption_tracker.h"
+#include "engine/reservations/run_times.h"
+#include "engine/workload_store.h"
+
+namespace muster::engine {
+
+// All that a decision reads, and tries its changes on.
+struct SchedulingContext {
+  Ledger& ledger;
+  Placer& placer;
+  QuotaTracker& quota_tracker;
+  FlavorInjector& flavor_injector;
+  const WorkloadStore& workloads;
+  const CandidateIndex& candidates;
+  const QueueNodes& queue_nodes;
+  const DisruptionBudgets& budgets;
+  const RunTimes& run_times;
+  const RiskyNodes& risky_nodes;
+  const Settings& settings;
+  const Brake& brake;
+  WorkloadId& current_workload;  // the one that is being weighed, should that crash
+};
+
+}  // namespace muster::engine

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/inlined_vector.h>
+
+#include "engine/ledger/ledger.h"
+#include "model/workload.h"
+
+namespace muster::engine {
+
+// The pods that have come so far, as a guess at those that will. A node is *worth* the part of its
+// free accelerators that such a pod could use, on average; a placement costs what it takes of that.
+class FragmentationModel {
+ public:
+  struct PodSize {
+    Amount cpu = 0;
+    Amount memory = 0;
+    Amount thousandths = 0;
+  };
+
+  explicit FragmentationModel(bool is_used) : is_used_(is_used) {}
+
+  static PodSize size_of(const PodShape& shape);
+
+  void record(const Group& group);
+  // Takes in what was learnt, once that is enough to matter.
+  void recompute(const Ledger& ledger);
+  // Goes up whenever a cost may have changed on a node that has not.
+  uint64_t revision() const { return revision_; }
+
+  // In thousandths of an accelerator. The pod must fit.
+  double cost(const Ledger& ledger, const PodSize& size, NodeId node) const;
+  bool empty() const { return classes_.empty(); }
+
+ private:
+  struct Seen {
+    ShapeRef shape;
+    double pods = 0;
+  };
+
+  struct PodClass {
+    PodSize size;
+    uint64_t selector_class = 0;  // one bit
+    double weight = 0;
+    // The thousandths of an accelerator that a unit of each can feed.
+    double fed_by_cpu = 0;
+    double fed_by_memory = 0;
+  };
+
+  // What is left on a node.
+  struct State {
+    uint64_t selector_classes = 0;  // that it suits
+    Amount cpu = 0;
+    Amount memory = 0;
+    Amount idle = 0;
+    absl::InlinedVector<int16_t, 8> partial_gpus = {};  // of the cards in use, the smallest first
+
+    bool operator==(const State&) const = default;
+    template <typename Hash>
+    friend Hash AbslHashValue(Hash hash, const State& state) {
+      return Hash::combine(std::move(hash), state.selector_classes, state.cpu, state.memory,
+                           state.idle, state.partial_gpus);
+    }
+  };
+
+  struct CachedNode {
+    uint64_t changes = UINT64_MAX;
+    State state = {};
+    double usable = 0;
+  };
+
+  static PodClass class_of(const PodSize& size, uint64_t selector_class, double weight);
+  bool only_counts_matter(const Ledger& ledger) const;
+  uint64_t selector_class_of(const ShapeRef& shape);
+  uint64_t selector_classes_of(const Ledger& ledger, NodeId node) const;
+  State state_of(const Ledger& ledger, NodeId node) const;
+  double usable_accelerators(const State& state) const;
+  void weigh_scarcity(const Ledger& ledger);
+
+  bool is_used_;
+  std::vector<Seen> visited_object_;
+  absl::flat_hash_map<const PodShape*, size_t> seen_index_;
+  int64_t arrivals_ = 0;
+  int64_t recomputed_at_ = 0;
+  uint64_t revision_ = 0;
+  std::vector<PodClass> classes_;
+  std::vector<ShapeRef> selector_classes_;  // a shape for each way of choosing nodes
+  mutable std::vector<std::pair<uint64_t, uint64_t>>
+      node_selector_classes_;              // with the node's revision
+  mutable std::vector<CachedNode> nodes_;  // by node
+  mutable absl::flat_hash_map<State, double> usable_by_state_;
+};
+
+}  // namespace muster::engine

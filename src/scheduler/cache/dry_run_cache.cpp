@@ -1,0 +1,200 @@
+#include "scheduler/cache/dry_run_cache.h"
+
+#include <algorithm>
+
+#include <absl/hash/hash.h>
+
+namespace muster::cache {
+namespace {
+
+using namespace std::chrono_literals;
+
+// New work is not started on an answer that is older than this.
+constexpr Duration kMaxResultAge = 10s;
+constexpr Duration kBetweenDryRuns = 10min;
+constexpr Duration kFirstDryRunPause = 5s;
+// New work waits for the first try. A webhook may take as long as the later ones have.
+constexpr Duration kFirstDryRunTimeout = 5s;
+constexpr Duration kLaterDryRunTimeout = 35s;
+constexpr int kDryRunsPerNamespace = 4;
+
+bool is_same_mutation(const dialects::PodMutation& left, const dialects::PodMutation& right) {
+  return *left.before.shape == *right.before.shape && *left.after.shape == *right.after.shape &&
+         left.after.labels == right.after.labels;
+}
+
+uint64_t key_of(const dialects::Pod& pod, const DryRunCache::TemplateInfo& info) {
+  uint64_t key = dialects::mutation_key(pod.metadata.ns, pod.spec);
+  for (const auto& [label, value] : info.node_selector) key = absl::HashOf(key, label, value);
+  return key;
+}
+
+}  // namespace
+
+void DryRunCache::mutate(dialects::Pod& pod, const TemplateInfo& info) {
+  if (!is_enabled_ || !pod.spec.common->error.empty()) return;
+  auto entry = entries_.end();
+  if (pod.spec.source)
+    entry =
+        entries_.find(info.workload == WorkloadId::None ? key_of(pod, info) : add_user(pod, info));
+  if (entry != entries_.end() && entry->second.mutation) {
+    entry->second.mutation->apply_to(pod.spec);
+  } else if (tolerates_extended_resources_) {
+    dialects::tolerate_extended_resources(pod.spec);
+  }
+}
+
+void DryRunCache::record_placeholder(const dialects::PodTemplate& pods) {
+  tolerates_extended_resources_ |= dialects::has_extended_tolerations(pods);
+}
+
+uint64_t DryRunCache::add_user(const dialects::Pod& pod, const TemplateInfo& info) {
+  const WorkloadId user = info.workload;
+  Use& known = usages_[user][info.role];
+  if (known.source && (info.has_flavor || (*known.source == *pod.spec.source &&
+                                           known.node_selector == info.node_selector)))
+    return known.key;
+  const uint64_t key = key_of(pod, info);
+  const uint64_t former = std::exchange(known, {pod.spec.source, info.node_selector, key}).key;
+  if (former == key) return key;
+  if (std::ranges::none_of(usages_[user],
+                           [&](const auto& one) { return one.second.key == former; }))
+    remove_user(former, user);
+
+  const dialects::DryRunRequest dry_run{pod.spec, *pod.owner, info.owner_api_version,
+                                        info.node_selector};
+  Entry& entry = entries_.try_emplace(key, Entry{{key, pod.metadata.ns, dry_run}}).first->second;
+  entry.users.insert(user);
+  // One that has failed is tried again in its own time.
+  if (entry.answered < now_ - kMaxResultAge && entry.backoff == Duration::zero()) {
+    awaited_ += entry.waiters.insert(user).second ? 1 : 0;
+    if (!entry.is_requested) timers_.set_no_later_than(key, now_);
+  }
+  return key;
+}
+
+void DryRunCache::forget(WorkloadId user) {
+  const auto own = usages_.extract(user);
+  if (!own) return;
+  for (const auto& [role, known] : own.mapped()) remove_user(known.key, user);
+}
+
+// An entry without users goes when it is next due, since more of its kind often follow.
+void DryRunCache::remove_user(uint64_t key, WorkloadId user) {
+  const auto entry = entries_.find(key);
+  if (entry == entries_.end()) return;
+  entry->second.users.erase(user);
+  awaited_ -= entry->second.waiters.erase(user);
+}
+
+void DryRunCache::expire(const std::string& ns) {
+  for (auto& [key, entry] : entries_) {
+    if (!entry.is_requested && (ns.empty() || entry.request.ns == ns))
+      timers_.set_no_later_than(key, now_);
+  }
+}
+
+void DryRunCache::retry(const std::string& ns) {
+  const auto failed = failed_.extract(ns);
+  if (!failed) return;
+  for (const uint64_t key : failed.mapped()) {
+    const Entry& entry = entries_.at(key);
+    if (!entry.is_requested) timers_.set_no_later_than(key, entry.answered + kFirstDryRunPause);
+  }
+}
+
+bool DryRunCache::is_awaited_by(WorkloadId user) const {
+  const auto own = awaited_ > 0 ? usages_.find(user) : usages_.end();
+  return own != usages_.end() && std::ranges::any_of(own->second, [&](const auto& one) {
+           return entries_.at(one.second.key).waiters.contains(user);
+         });
+}
+
+std::optional<DryRunCache::Request> DryRunCache::take_due(Time now) {
+  while (const std::optional<uint64_t> key = timers_.take_due(now)) {
+    Entry& entry = entries_.at(*key);
+    if (entry.users.empty() && !entry.is_requested) {
+      const auto failed = failed_.find(entry.request.ns);
+      if (failed != failed_.end() && failed->second.erase(*key) > 0 && failed->second.empty())
+        failed_.erase(failed);
+      entries_.erase(*key);
+      continue;
+    }
+    // One that is asked already has a turn: its own again, or that of another.
+    if (std::exchange(entry.is_requested, true)) return request_of(entry);
+    Namespace& ns = namespaces_[entry.request.ns];
+    if (ns.in_flight < kDryRunsPerNamespace) {
+      ++ns.in_flight;
+      return request_of(entry);
+    }
+    ns.deferred.push_back(*key);
+  }
+  return std::nullopt;
+}
+
+DryRunCache::Request DryRunCache::request_of(const Entry& entry) {
+  Request request = entry.request;
+  request.pod.timeout =
+      entry.backoff == Duration::zero() ? kFirstDryRunTimeout : kLaterDryRunTimeout;
+  if (entry.is_reduced) {
+    request.pod.pods = dialects::with_zero_requests(request.pod.pods);
+    request.pod.node_selector = {};
+  }
+  return request;
+}
+
+void DryRunCache::finish_request(const std::string& ns, Time now) {
+  Namespace& own = namespaces_.at(ns);
+  if (!own.deferred.empty()) {
+    timers_.set(own.deferred.front(), now);
+    own.deferred.pop_front();
+  } else if (--own.in_flight == 0) {
+    namespaces_.erase(ns);
+  }
+}
+
+DryRunCache::AffectedWorkloads DryRunCache::record_result(uint64_t key, const Result& result,
+                                                          Time now) {
+  Entry& entry = entries_.at(key);
+  // A ResourceQuota that is full refuses a dry run too, but not one that asks for nothing.
+  if (result.is_refused && !entry.mutation && !std::exchange(entry.is_reduced, true)) {
+    timers_.set(key, now);
+    return {};
+  }
+  const bool is_usable = result.admitted && result.admitted->common->error.empty();
+  // Without an answer of their own, its users go by what those of others have shown meanwhile.
+  const bool concerns_all = is_usable ? store_mutation(entry, *result.admitted) : !entry.mutation;
+  const bool is_final = !std::exchange(entry.is_reduced, false) && is_usable;
+  finish_request(entry.request.ns, now);
+  entry.is_requested = false;
+  entry.answered = now;
+  if (!is_usable) failed_[entry.request.ns].insert(key);
+  entry.backoff = is_final ? Duration::zero()
+                           : std::clamp(2 * entry.backoff, kFirstDryRunPause, kBetweenDryRuns);
+  timers_.set(key, now + (is_final ? kBetweenDryRuns : entry.backoff));
+
+  const absl::btree_set<WorkloadId> waiters = std::exchange(entry.waiters, {});
+  awaited_ -= waiters.size();
+  const absl::btree_set<WorkloadId>& concerned = concerns_all ? entry.users : waiters;
+  AffectedWorkloads affected{{concerned.begin(), concerned.end()}};
+  if (!entry.mutation) affected.unanswered.assign(waiters.begin(), waiters.end());
+  return affected;
+}
+
+// The pods that are mutated have been given the classes' defaults, and must not get them twice.
+bool DryRunCache::store_mutation(Entry& entry, dialects::PodTemplate admitted) {
+  formats::JsonParser parser;
+  dialects::PodMutation mutation{
+      dialects::decode_pod_template(parser.parse(*request_of(entry).pod.pods.source)),
+      std::move(admitted)};
+  defaults_.apply(mutation.before, entry.request.ns);
+  std::erase_if(mutation.after.common.edit().claims, std::mem_fn(&dialects::ClaimUse::ephemeral));
+  mutation.before.source = mutation.after.source = nullptr;
+  tolerates_extended_resources_ =
+      mutation.tolerates_extended_resources().value_or(tolerates_extended_resources_);
+  const bool has_changed = !entry.mutation || !is_same_mutation(*entry.mutation, mutation);
+  entry.mutation = std::move(mutation);
+  return has_changed;
+}
+
+}  // namespace muster::cache

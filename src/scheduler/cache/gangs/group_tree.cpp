@@ -1,0 +1,165 @@
+#include "scheduler/cache/gangs/group_tree.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+namespace muster::cache {
+namespace {
+
+using dialects::PodGroup;
+using dialects::volcano::SubGroupPolicy;
+
+// The policy is null for a pod that is in no sub-group.
+std::pair<const SubGroupPolicy*, std::string> sub_group_of(const PodGroup& group,
+                                                           const dialects::Pod& pod) {
+  for (const SubGroupPolicy& policy : group.options->sub_groups) {
+    const auto has = [&](const std::string& key) { return pod.spec.labels.find(key) != nullptr; };
+    if (!matches(policy.pods, pod.spec.labels) || !std::ranges::all_of(policy.keys, has)) continue;
+    std::string name = policy.name;
+    for (const std::string& key : policy.keys) name += '-' + *pod.spec.labels.find(key);
+    return {&policy, std::move(name)};
+  }
+  return {};
+}
+
+GroupNode node_of_policy(const PodGroup& group, const SubGroupPolicy& policy,
+                         std::map<std::pair<size_t, std::string>, PodRecords> sub_groups) {
+  GroupNode node{.quorum = {.children = policy.minimum},
+                 .is_leaf = false,
+                 .children_noun = "the sub-groups of " + policy.name};
+  for (auto& [key, pods] : sub_groups) {
+    std::ranges::copy(pods, std::back_inserter(node.pods));
+    node.children.push_back({.prefix = key.second + '-',
+                             .name = group.metadata.name + '-' + key.second,
+                             .wish = policy.topology,
+                             .quorum = {.pods = policy.size, .is_optional = true},
+                             .pods = std::move(pods)});
+  }
+  return node;
+}
+
+void add_volcano_terms(const PodGroup& group, GroupNode& root) {
+  root.wish = group.options->topology;
+  root.quorum.label = dialects::kTaskLabel;
+  root.quorum.pods_by_label = group.options->role_minimums;
+  if (group.options->sub_groups.empty()) return;
+  // With "shard-2" before "shard-10".
+  std::map<const SubGroupPolicy*, std::map<std::pair<size_t, std::string>, PodRecords>> by_policy;
+  GroupNode rest;
+  for (PodRecord* ground_truth : root.pods) {
+    const auto [policy, name] = sub_group_of(group, ground_truth->pod);
+    (policy ? by_policy[policy][{name.size(), name}] : rest.pods).push_back(ground_truth);
+  }
+  root.is_leaf = false;
+  // Pods in no sub-group make up the minimum first, as they do so one by one.
+  root.children.push_back(std::move(rest));
+  for (const SubGroupPolicy& policy : group.options->sub_groups) {
+    root.children.push_back(node_of_policy(group, policy, std::move(by_policy[&policy])));
+    root.quorum.pods = std::max(root.quorum.pods, std::min(1, policy.minimum));
+  }
+}
+
+GroupNode node_of_part(const Group& part, std::map<std::string, PodRecords>& pods) {
+  GroupNode node{.prefix = part.name + '-',
+                 .name = part.name,
+                 .wish = part.topology_request,
+                 .quorum = *part.quorum,
+                 .is_leaf = part.children.empty()};
+  if (node.is_leaf) node.pods = std::move(pods[part.name]);
+  for (const Group& child : part.children) {
+    std::ranges::copy(node.children.emplace_back(node_of_part(child, pods)).pods,
+                      std::back_inserter(node.pods));
+  }
+  return node;
+}
+
+GroupTree tree_of_pod_gang(const dialects::grove::PodGang& gang, const PodRecords& pods) {
+  GroupTree group_tree;
+  std::map<std::string, PodRecords> by_group;
+  for (PodRecord* ground_truth : pods) {
+    const std::string* name = gang.group_of(ground_truth->pod);
+    (name ? by_group[*name] : group_tree.unmatched).push_back(ground_truth);
+  }
+  group_tree.root = node_of_part(gang.tree, by_group);
+  return group_tree;
+}
+
+class NestedGroups {
+ public:
+  NestedGroups(const WorkloadEntry& top, const SplitContext& context)
+      : top_(top), context_(context) {}
+
+  GroupNode node_of(const PodGroup& group, PodRecords pods) {
+    const bool is_top = &group == top_.group.get();
+    GroupNode node{.prefix = is_top ? "" : group.metadata.name + '-',
+                   .name = group.metadata.name,
+                   .wish = one_domain_of(group.topology_key),
+                   .quorum = {.is_optional = !is_top},
+                   .is_leaf = group.type() != dialects::kCompositeType,
+                   .is_evicted_whole = group.is_disrupted_whole,
+                   .children_noun = "its groups",
+                   .pods = std::move(pods)};
+    (node.is_leaf ? node.quorum.pods : node.quorum.children) = group.minimum;
+    if (!group.error.empty() && !error)
+      error = {.message = fmt::format("{}: {}", group.metadata.name, group.error)};
+    if (node.is_leaf) return node;
+    std::map<WorkloadKey, PodRecords> below;
+    for (PodRecord* ground_truth : node.pods) {
+      if (const WorkloadEntry* child = child_with(group, ground_truth->pod))
+        below[*child->key].push_back(ground_truth);
+    }
+    for (auto& [key, own] : below)
+      node.children.push_back(node_of(*context_.find(key)->group, std::move(own)));
+    std::ranges::stable_sort(node.children, {},
+                             [](const GroupNode& one) { return one.pods.size(); });
+    return node;
+  }
+
+  std::optional<Blocker> error;
+
+ private:
+  // Null only for a pod that has gone, and its group with it.
+  const WorkloadEntry* child_with(const PodGroup& parent, const dialects::Pod& pod) const {
+    const dialects::GroupLink& worker_connection = *pod.spec.common->worker_connection;
+    const WorkloadEntry* next = context_.find(
+        WorkloadKey::of(pod.metadata.ns, worker_connection.name, worker_connection.type));
+    for (size_t depth = 0; depth <= dialects::kMaxGroupDepth; ++depth) {
+      if (!next || !next->group || !next->group->owner) break;
+      const dialects::OwnerReference& owner = *next->group->owner;
+      if (owner.name == parent.metadata.name) return next;
+      next = context_.find(WorkloadKey::of(pod.metadata.ns, owner.name, owner.kind));
+    }
+    return nullptr;
+  }
+
+  const WorkloadEntry& top_;
+  const SplitContext& context_;
+};
+
+}  // namespace
+
+GroupTree group_tree_of(const WorkloadEntry& entry, const PodRecords& pods,
+                        const SplitContext& context) {
+  const PodGroup& top = *entry.group;
+  if (top.pod_gang) return tree_of_pod_gang(*top.pod_gang, pods);
+  NestedGroups nested(entry, context);
+  GroupNode root = nested.node_of(top, pods);
+  if (top.type() == dialects::kGroupListType)
+    root.quorum.pods = top.entries.at(entry.as_child->pod_set);
+  if (top.options) add_volcano_terms(top, root);
+  return {.root = std::move(root), .error = std::move(nested.error)};
+}
+
+std::optional<std::string> leaf_prefix_of(const WorkloadEntry& entry, const dialects::Pod& pod) {
+  const PodGroup& top = *entry.group;
+  if (top.pod_gang) {
+    const std::string* name = top.pod_gang->group_of(pod);
+    return name ? std::optional(*name + '-') : std::nullopt;
+  }
+  if (top.type() == dialects::kCompositeType) return pod.spec.common->worker_connection->name + '-';
+  const auto [policy, name] = sub_group_of(top, pod);
+  return policy ? name + '-' : "";
+}
+
+}  // namespace muster::cache

@@ -1,0 +1,171 @@
+#include "scheduler/cache/gangs/growth.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "model/overloaded.h"
+#include "scheduler/cache/workloads.h"
+
+namespace muster::cache {
+namespace {
+
+using namespace dialects;
+
+std::optional<PositionRange> positions_for(const WorkloadEntry& entry, const Pod& pod) {
+  if (entry.job) return positions_in_job(entry, pod);
+  return entry.group ? positions_in_group(entry, pod) : positions_in_role(entry, pod);
+}
+
+// Such a pod changes nothing about its workload's rights.
+bool is_like_the_others(const GrowthRule& rule, const Pod& pod) {
+  return rule.common == pod.spec.common && rule.queue_request == pod.queue_request &&
+         rule.shape->requests == pod.spec.shape->requests;
+}
+
+// Returns false if the pod needs a position, and none is free.
+bool take_position(GrowthRule& rule, const PositionRange& positions, RankRanges& ranks,
+                   PodRecord& ground_truth) {
+  if (positions.count == 0)
+    return rule.step == 1 &&
+           (!ground_truth.rank || rule.positions.insert(*ground_truth.rank).second);
+  for (int position = positions.first; position < positions.first + positions.count; ++position) {
+    if (!rule.positions.insert(position).second) continue;
+    ranks.cover(positions.role, position + 1);
+    ground_truth.rank = position;
+    ground_truth.first_rank = ranks.offset(positions.role, position);
+    return true;
+  }
+  return false;
+}
+
+Group& innermost(Group& group) {
+  return group.children.empty() ? group : innermost(group.children[0]);
+}
+
+void take_template(const PodTemplate& before, PodTemplate& after) {
+  if (before.labels == after.labels && before.common == after.common &&
+      *before.shape == *after.shape)
+    after = before;
+}
+
+// A gang that runs keeps the size that it started with, so a higher minimum changes nothing.
+void take_size(const FrameworkJob& before, FrameworkJob& after) {
+  for (size_t index = 0; index < std::min(before.roles.size(), after.roles.size()); ++index) {
+    const Role& was = before.roles[index];
+    Role& role = after.roles[index];
+    take_template(was.pods, role.pods);
+    if (!after.resizes || role.minimum < was.minimum) continue;
+    role.replicas = was.replicas;
+    role.minimum = was.minimum;
+    role.completions = was.completions;
+  }
+}
+
+void take_size(const Job& before, Job& after) {
+  take_template(before.pods, after.pods);
+  if (!after.queue_request.elastic || after.is_gang() != before.is_gang() ||
+      after.parallelism < before.parallelism || after.completions < before.completions)
+    return;
+  after.parallelism = before.parallelism;
+  after.completions = before.completions;
+}
+
+void take_size(const PodGroup& before, PodGroup& after) { after.status = before.status; }
+
+template <typename Type>
+bool differs_only_in_size(const Type* before, Type after) {
+  if (!before) return false;
+  after.metadata.resource_version = before->metadata.resource_version;
+  after.generation = before->generation;
+  take_size(*before, after);
+  return after == *before;
+}
+
+}  // namespace
+
+bool is_stable(const WorkloadEntry& entry) {
+  return entry.gang_state && entry.gang_state->is_stable && !entry.is_dirty && !entry.as_child;
+}
+
+GrowthRule growth_rule(const WorkloadEntry& entry, const PodRecords& pods, int step, Group root) {
+  const Pod& sample = pods[0]->pod;
+  GrowthRule rule{positions_for(entry, sample).value_or(PositionRange{}).role,
+                  sample.spec.common,
+                  sample.queue_request,
+                  sample.spec.shape,
+                  std::move(root),
+                  step};
+  for (const PodRecord* ground_truth : pods) rule.positions.insert(*ground_truth->rank);
+  return rule;
+}
+
+std::optional<GangSplit::Child> grow(WorkloadEntry& entry, PodRecord& ground_truth,
+                                     const SplitContext& context) {
+  std::vector<GrowthRule>& rules = entry.gang_state->growth_rules;
+  const std::optional<PositionRange> positions = positions_for(entry, ground_truth.pod);
+  const auto rule = std::ranges::find_if(rules, [&](const GrowthRule& one) {
+    return positions && one.role == positions->role && is_like_the_others(one, ground_truth.pod);
+  });
+  if (rule == rules.end() ||
+      !take_position(*rule, *positions, entry.gang_state->ranks, ground_truth))
+    return std::nullopt;
+
+  IncrementPods increment{.root = rule->root, .rule = static_cast<int>(rule - rules.begin())};
+  Group& pod_set = innermost(increment.root);
+  GangSplit::Child child{
+      step_key(entry, pod_set.name, rule->step, ground_truth, ground_truth.rank.value_or(0)),
+      {&ground_truth},
+      {}};
+  if (const WorkloadEntry* step = rule->step > 1 ? context.find(child.key) : nullptr) {
+    if (context.engine.start_of(step->id).first != kNever) return std::nullopt;
+    for (const auto& [id, other] : step->pods) child.pods.push_back(other);
+  }
+  std::ranges::sort(child.pods, {}, &PodRecord::rank);
+  for (const PodRecord* one : child.pods)
+    pod_set.node_entries.push_back(member_of(*one, one->rank.value_or(0) % rule->step));
+  if (std::ssize(child.pods) < rule->step)
+    child.spec.blocker = incomplete_step(std::ssize(child.pods));
+  child.spec.increment = CopyOnWrite(std::move(increment));
+  ground_truth.is_surplus = true;
+  return child;
+}
+
+bool shrink(PodRecord& ground_truth) {
+  const WorkloadEntry& own = *ground_truth.entry;
+  if (!is_stable(*ground_truth.root_owner) || !own.is_increment() || !own.is_single_pod_child() ||
+      !own.as_child->increment->rule)
+    return false;
+  if (ground_truth.rank)
+    ground_truth.root_owner->gang_state->growth_rules[*own.as_child->increment->rule]
+        .positions.erase(*ground_truth.rank);
+  return true;
+}
+
+bool keeps_quorum(const WorkloadEntry& entry, const Object& owner) {
+  return is_stable(entry) &&
+         std::visit(
+             Overloaded{
+                 [&](const Job& job) { return differs_only_in_size(entry.job.get(), job); },
+                 [&](const FrameworkJob& one) {
+                   return differs_only_in_size(entry.framework.get(), one);
+                 },
+                 [&](const PodGroup& one) { return differs_only_in_size(entry.group.get(), one); },
+                 [](const auto& /*other*/) { return false; }},
+             owner);
+}
+
+WorkloadKey step_key(const WorkloadEntry& entry, const std::string& pod_set, int step,
+                     const PodRecord& ground_truth, int position) {
+  if (step == 1) return single_pod_key(ground_truth);
+  const WorkloadKey& owner = *entry.key;
+  return {owner.ns, fmt::format("{}-{}-{}", owner.name, pod_set, position / step),
+          WorkloadKey::Kind::PodGroup};
+}
+
+Blocker incomplete_step(int64_t present) {
+  return {Blocker::Kind::Incomplete,
+          fmt::format("waits for the other pods of its step: only {} exist", present)};
+}
+
+}  // namespace muster::cache

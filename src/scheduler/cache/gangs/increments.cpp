@@ -1,0 +1,261 @@
+#include "scheduler/cache/gangs/increments.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include <fmt/format.h>
+
+#include "scheduler/cache/gangs/anchors.h"
+#include "scheduler/cache/gangs/growth.h"
+#include "scheduler/cache/workloads.h"
+
+namespace muster::cache {
+namespace {
+
+using MemberSpan = std::span<const Member* const>;
+
+template <typename Edit>
+void edit_members(Group& group, const Edit& edit) {
+  for (Member& node_entry : group.node_entries) edit(node_entry);
+  for (Group& child : group.children) edit_members(child, edit);
+}
+
+// A Workload has quota for so many pods of each pod set, whatever else would meet the minimums.
+void keep_to_admission(const WorkloadEntry& entry, Group& group) {
+  bool is_admitted = false;
+  group.for_each_pod_set(
+      [&](const Group& set) { is_admitted |= admitted_pods(entry, set.name) > 0; });
+  if (group.quorum->is_optional && !is_admitted) return;
+  const int pods =
+      std::min(admitted_pods(entry, group.name), static_cast<int>(group.node_entries.size()));
+  group.quorum = CopyOnWrite(Quorum{.pods = pods, .step = group.quorum->step});
+  for (Group& child : group.children) keep_to_admission(entry, child);
+}
+
+bool is_proper_part(const MemberList& part, const MemberList& whole) {
+  if (part.size() >= whole.size()) return false;
+  absl::flat_hash_set<int> ranks;
+  for (const Member* node_entry : whole) ranks.insert(node_entry->rank);
+  return std::ranges::all_of(part, [&](const Member* one) { return ranks.contains(one->rank); });
+}
+
+std::optional<Blocker> stop_of(const WorkloadEntry& entry) {
+  const dialects::KueueWorkload* record = entry.kueue_workload;
+  const bool stops =
+      entry.owner_object()->suspended ||
+      (record && (!record->spec.active || (record->status.admission && record->evicted())));
+  if (!stops) return std::nullopt;
+  return Blocker{Blocker::Kind::Held,
+                 fmt::format("is a part of {}, which is stopped", entry.key->name)};
+}
+
+class QuorumSplitter {
+ public:
+  QuorumSplitter(WorkloadEntry& entry, GangTree tree, const SplitContext& context, GangSplit& split)
+      : entry_(entry), tree_(std::move(tree)), context_(context), split_(split) {}
+
+  void run() {
+    select();
+    const bool runs = std::ranges::any_of(tree_.pods | std::views::values, &PodRecord::running);
+    if (runs || list_options_.quorum.empty()) {
+      const Anchors anchors(tree_.root, list_options_.quorum, requested_action_, context_.engine);
+      add_increments(anchors);
+      anchors.add_to(tree_.root);
+    } else {
+      if (list_options_.has_choice && !entry_.recorded_admission())
+        split_.gang.tree = CopyOnWrite(tree_.root);
+      split_.awaits_bind = true;
+    }
+    entry_.gang_state->was_whole =
+        runs && (entry_.gang_state->was_whole || is_placed(list_options_));
+    take_quorum();
+  }
+
+ private:
+  QuorumSelection select_in(const Group& tree) const {
+    return select_quorum(
+        tree, [&](MemberSpan node_entries) { return requested_action_.key_of(node_entries); });
+  }
+
+  bool have_nodes(MemberSpan node_entries) const {
+    return std::ranges::all_of(node_entries,
+                               [&](const Member* one) { return requested_action_.has_node(*one); });
+  }
+
+  bool is_placed(const QuorumSelection& list_options) const {
+    return list_options.is_complete && have_nodes(list_options.quorum);
+  }
+
+  void select() {
+    list_options_ = select_in(tree_.root);
+    if (!entry_.recorded_admission()) return;
+    is_covered_ = is_placed(list_options_);
+    Group admitted = tree_.root;
+    if (const std::vector<PodSetAssignment>& sets = entry_.recorded_admission()->pod_sets;
+        sets.size() == 1 && admitted.children.empty() && !entry_.framework)
+      admitted.name = sets[0].pod_set;
+    keep_to_admission(entry_, admitted);
+    // Bare pods that it was not admitted with have replaced its own, so it must be queued again.
+    const MemberList paid_for = select_in(admitted).quorum;
+    if (entry_.group && !is_covered_ && paid_for.size() < list_options_.quorum.size()) return;
+    // Its minimum has been lowered, or some of it has succeeded.
+    if (is_covered_ && is_proper_part(list_options_.quorum, paid_for)) {
+      tree_.root.name = admitted.name;
+      return;
+    }
+    tree_.root = std::move(admitted);
+    list_options_ = select_in(tree_.root);
+  }
+
+  void take_quorum() {
+    for (const auto& [rank, ground_truth] : tree_.pods) ground_truth->is_surplus = true;
+    for (const auto& [ground_truth, pod_set] : tree_.unplanned) ground_truth->is_surplus = true;
+    Workload& gang = split_.gang;
+    gang.root = subtree_with(tree_.root, list_options_.quorum);
+    edit_members(gang.root, [&](Member& node_entry) {
+      if (tree_.pods.contains(node_entry.rank)) tree_.pods[node_entry.rank]->is_surplus = false;
+      if (const PodRecord* ground_truth = requested_action_.pod_of(node_entry))
+        block_on_pod(gang, *ground_truth);
+      // Increments of other pod sets meet the minimums without it.
+      node_entry.late |= is_covered_ && !requested_action_.has_node(node_entry);
+    });
+  }
+
+  void add_increments(const Anchors& anchors) {
+    stop_ = stop_of(entry_);
+    split_.is_stable = tree_.is_gang && !stop_ && list_options_.is_complete &&
+                       std::ranges::all_of(list_options_.quorum, [&](const Member* node_entry) {
+                         return requested_action_.is_healthy(*node_entry);
+                       });
+    split_.awaits_bind |= !split_.is_stable && !list_options_.increments.empty();
+    std::vector<const Group*> path;
+    index_pod_sets(tree_.root, path, anchors);
+    for (const Increment& one : list_options_.increments) {
+      if (one.opens_group && (!one.is_complete || !have_nodes(one.node_entries)))
+        unopened_.insert(one.path[0]);
+    }
+    for (const Increment& one : list_options_.increments) add_increment(one, anchors);
+    for (const auto& [ground_truth, pod_set] : tree_.unplanned) {
+      const Member node_entry = member_of(*ground_truth, 0);
+      const auto known = paths_.find(pod_set);
+      const std::vector way =
+          known == paths_.end() ? std::vector<const Group*>{&tree_.root} : known->second;
+      Group pods{.name = pod_set.empty() ? "other" : pod_set,
+                 .topology_request = way[0]->topology_request,
+                 .node_entries = {node_entry}};
+      pods.topology_request.slices.clear();
+      add_child(single_pod_key(*ground_truth), {ground_truth},
+                anchors.enclose(std::move(pods), way, true), stop_);
+    }
+  }
+
+  // Notes the way to each pod set, and how one more pod would join it.
+  void index_pod_sets(const Group& group, std::vector<const Group*>& path, const Anchors& anchors) {
+    path.insert(path.begin(), &group);
+    for (const Group& child : group.children) index_pod_sets(child, path, anchors);
+    if (group.children.empty()) paths_[group.name] = path;
+    PodRecords pods;
+    for (const Member& node_entry : group.node_entries) {
+      if (PodRecord* ground_truth = requested_action_.pod_of(node_entry))
+        pods.push_back(ground_truth);
+    }
+    if (split_.is_stable && !pods.empty() && anchors.rests_on_quorum(path)) {
+      rules_[&group] = static_cast<int>(split_.growth_rules.size());
+      split_.growth_rules.push_back(growth_rule(entry_, pods, group.quorum->step,
+                                                anchors.enclose(step_of(group, {}), path, true)));
+    }
+    path.erase(path.begin());
+  }
+
+  static Group step_of(const Group& pod_set, MemberSpan node_entries) {
+    Group step{.name = pod_set.name, .topology_request = pod_set.topology_request};
+    for (const Member* node_entry : node_entries) step.node_entries.push_back(*node_entry);
+    return step;
+  }
+
+  void add_increment(const Increment& one, const Anchors& anchors) {
+    PodRecords pods;
+    for (const Member* node_entry : one.node_entries) {
+      if (PodRecord* ground_truth = requested_action_.pod_of(*node_entry))
+        pods.push_back(ground_truth);
+    }
+    if (pods.empty()) return;
+    const Group& own = *one.path[0];
+    const int step = own.quorum->step;
+    const WorkloadKey key =
+        one.opens_group ? WorkloadKey{entry_.key->ns, own.name, WorkloadKey::Kind::PodGroup}
+                        : step_key(entry_, own.name, step, *pods[0], one.node_entries[0]->position);
+    Group root =
+        one.opens_group ? subtree_with(own, one.node_entries) : step_of(own, one.node_entries);
+    edit_members(root, [&](Member& node_entry) {
+      node_entry.late = false;
+      if (!one.opens_group) node_entry.position %= step;
+    });
+    const std::optional<Blocker> blocker = blocker_of(one, pods, key, anchors);
+    split_.awaits_bind |= blocker && blocker->kind == Blocker::Kind::Held && !stop_;
+    add_child(key, std::move(pods), anchors.enclose(std::move(root), one.path, !one.opens_group),
+              blocker);
+    if (const auto rule = rules_.find(&own); rule != rules_.end())
+      split_.children.back().spec.increment.edit().rule = rule->second;
+  }
+
+  std::optional<Blocker> blocker_of(const Increment& one, const PodRecords& pods,
+                                    const WorkloadKey& key, const Anchors& anchors) {
+    const auto behind = [](const std::string& name) {
+      return Blocker{Blocker::Kind::Held, fmt::format("waits for {}, which starts first", name)};
+    };
+    if (stop_) return stop_;
+    if (!one.is_complete || pods.size() < one.node_entries.size())
+      return incomplete_step(std::ssize(pods));
+    if (unopened_.contains(one.awaits)) return behind(one.awaits->name);
+    if (std::ranges::any_of(pods,
+                            [](const PodRecord* ground_truth) { return !!ground_truth->blocker; }))
+      return std::nullopt;
+    // Of a group that starts from nothing, one increment chooses the domain for all.
+    for (const Group* group : std::span(one.path).subspan(one.opens_group ? 1 : 0)) {
+      if (!anchors.lacks_domain(*group)) continue;
+      const auto [first, added] = first_in_.try_emplace(group, key.name);
+      split_.awaits_bind = true;
+      if (!added) return behind(first->second);
+    }
+    return std::nullopt;
+  }
+
+  void add_child(WorkloadKey key, PodRecords pods, Group root, std::optional<Blocker> blocker) {
+    split_.children.push_back(
+        {std::move(key),
+         std::move(pods),
+         {.blocker = std::move(blocker),
+          .increment = CopyOnWrite(IncrementPods{std::move(root), tree_.is_gang})}});
+  }
+
+  WorkloadEntry& entry_;
+  GangTree tree_;
+  const SplitContext& context_;
+  GangSplit& split_;
+  const MemberOrder requested_action_{entry_, tree_, context_};
+  QuorumSelection list_options_;
+  bool is_covered_ = false;
+  std::optional<Blocker> stop_;
+  std::map<std::string, std::vector<const Group*>> paths_;  // by pod set
+  absl::flat_hash_map<const Group*, int> rules_;
+  absl::flat_hash_set<const Group*> unopened_;
+  absl::flat_hash_map<const Group*, std::string> first_in_;
+};
+
+}  // namespace
+
+int admitted_pods(const WorkloadEntry& entry, const std::string& pod_set) {
+  const PodSetAssignment* pod_set_assignment = entry.recorded_admission()->find(pod_set);
+  if (!pod_set_assignment) return 0;
+  const auto& returned = entry.kueue_workload->status.reclaimable;
+  return std::max(
+      0, pod_set_assignment->pods - (returned.contains(pod_set) ? returned.at(pod_set) : 0));
+}
+
+void split_at_quorum(WorkloadEntry& entry, GangTree tree, const SplitContext& context,
+                     GangSplit& split) {
+  QuorumSplitter(entry, std::move(tree), context, split).run();
+}
+
+}  // namespace muster::cache

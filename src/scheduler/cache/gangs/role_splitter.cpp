@@ -1,0 +1,406 @@
+// The tree of a framework: a pod set for each role.
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "scheduler/cache/gangs/increments.h"
+#include "scheduler/cache/gangs/rank_assignment.h"
+#include "scheduler/cache/gangs/role_placeholders.h"
+#include "scheduler/cache/gangs/role_steps.h"
+#include "scheduler/cache/pod_sets.h"
+#include "scheduler/cache/workloads.h"
+
+namespace muster::cache {
+namespace {
+
+using dialects::Phase;
+using dialects::Role;
+
+bool asks_more_accelerators(const Resources& pod, const Resources& planned) {
+  return std::ranges::any_of(pod, [&](const Resources::Entry& entry) {
+    return is_accelerator(entry.name) && entry.amount > planned[entry.name];
+  });
+}
+
+// Whether it has ended, and its controller makes no other in its place. Volcano replaces a pod that
+// failed by its own fault only where a policy says so, and then deletes it first.
+bool is_done(const dialects::FrameworkJob& framework, const dialects::Pod& pod) {
+  if (pod.metadata.created < framework.metadata.created) return false;
+  if (!framework.volcano_job) return pod.phase == Phase::Succeeded;
+  return pod.ended() && !pod.metadata.deleting && !pod.rejected_for_capacity &&
+         !pod.failed_by_disruption();
+}
+
+class RoleSplitter {
+ public:
+  RoleSplitter(WorkloadEntry& entry, const SplitContext& context)
+      : entry_(entry),
+        gang_state_(*entry.gang_state),
+        framework_(*gang_state_.framework),
+        context_(context),
+        is_queued_(!entry.queue.empty()),
+        by_role_(framework_.roles.size()),
+        lost_(framework_.roles.size()) {}
+
+  GangSplit run(const PodRecords& pods) {
+    gang().created = framework_.metadata.created;
+    gang().priority = INT32_MIN;
+    if (!pods.empty()) any_pod_ = pods[0];
+    sort_by_role(pods);
+    const RoleSteps steps(gang_state_, by_role_);
+    gang().keeps_place = gang().is_under_way = steps.is_under_way();
+    gang_state_.has_outrun_admission = gang_state_.has_larger_revision = false;
+    if (const Admission* admission = entry_.recorded_admission())
+      gang_state_.has_outrun_admission = steps.has_outrun(*admission);
+    if (!runs_) gang_state_.ranks = {};
+
+    std::vector<PodSetDraft> sets;
+    for (size_t index = 0; index < by_role_.size(); ++index) {
+      const Role& role = framework_.roles[index];
+      raise_priority(role, by_role_[index]);
+      if (steps.is_later(index)) continue;
+      sets.push_back(steps.is_due(index) ? build_pod_set(role, by_role_[index], lost_[index])
+                                         : blank_set(role));
+    }
+    tree_.root = arrange_pod_sets(std::move(sets), gang());
+    tree_.root.quorum.edit().pods = std::max(tree_.root.quorum->pods, pooled_pods_);
+    confine(tree_.root, framework_.topology);
+    split_at_quorum(entry_, std::move(tree_), context_, split_);
+    check_pods();
+    if (!runs_) add_later_steps(steps);
+    return std::move(split_);
+  }
+
+ private:
+  Workload& gang() { return split_.gang; }
+  RoleState& state_of(const Role& role) const { return gang_state_.roles[role.name]; }
+  bool has_begun() const { return runs_ || split_.gang.is_under_way; }
+
+  static PodSetDraft blank_set(const Role& role) {
+    const dialects::PodSetTopology& network = role.pods.common->network;
+    return {{role.name, network.topology}, network.pod_set_group};
+  }
+
+  void sort_by_role(const PodRecords& pods) {
+    for (PodRecord* ground_truth : pods) {
+      const dialects::Pod& pod = ground_truth->pod;
+      const std::vector<size_t> roles = framework_.roles_of(pod);
+      if (pod.live()) first_start_ = std::min(first_start_, pod.started);
+      runs_ |= ground_truth->running();
+      is_starting_ |= entry_.queue_placement && ground_truth->waiting() &&
+                      context_.engine.is_placed(ground_truth->id);
+      if (roles.empty()) {
+        if (pod.live()) tree_.unplanned.emplace_back(ground_truth, "");
+      } else if (pod.live() || (is_done(framework_, pod) && !framework_.roles[roles[0]].restarts)) {
+        const auto open = std::ranges::find_if(roles, [&](size_t index) {
+          return std::ssize(by_role_[index]) < framework_.roles[index].count();
+        });
+        by_role_[open == roles.end() ? roles[0] : *open].push_back(ground_truth);
+      } else {
+        lost_[roles[0]].push_back(ground_truth);
+      }
+    }
+  }
+
+  void raise_priority(const Role& role, const PodRecords& pods) {
+    const dialects::PodCommon& planned = *state_of(role).template_pod.pod.spec.common;
+    const auto live =
+        std::ranges::find_if(pods, [](const PodRecord* one) { return one->pod.live(); });
+    const dialects::PodCommon& real = live == pods.end() ? planned : *(*live)->pod.spec.common;
+    gang().priority = std::max(
+        {gang().priority, real.priority.value_or(0), planned.priority.value_or(INT32_MIN)});
+    gang().preempts = gang().preempts && real.preempts;
+    gang().evictable = gang().evictable && real.preemptable;
+  }
+
+  PodSetDraft build_pod_set(const Role& role, const PodRecords& pods, const PodRecords& lost) {
+    RoleState::Run& run = state_of(role).run;
+    const bool is_new = !run.minimum;
+    const bool resizes = framework_.resizes || role.minimum < role.count();
+    const int wanted = joins_apart(role, pods) ? 0 : places_for(role, pods);
+    const int minimum =
+        minimum_of_run(entry_, run, role.name,
+                       {wanted, resizes, has_begun() || is_starting_, role.starts_later}, pods);
+    PodRecords live;
+    bool has_oversized = false;
+    int successors = 0;  // larger pods of an upgraded service, which run on quota of their own
+    for (PodRecord* ground_truth : pods) {
+      if (!ground_truth->pod.live()) {
+        record_end(role, *ground_truth);
+      } else if (exceeds_quota(role, *ground_truth)) {
+        has_oversized = true;
+        successors += framework_.is_service && !role.is_ranked() && ground_truth->running() ? 1 : 0;
+        gang_state_.has_larger_revision |= is_of_larger_revision(role, *ground_truth);
+        add_unplanned(role, *ground_truth);
+      } else {
+        live.push_back(ground_truth);
+      }
+    }
+    sort_by_seniority(live);
+    RankAssignment assignment(role, live, run.done);
+    int needed = std::min(pods_needed(role, minimum, assignment), run.limit.value_or(INT32_MAX));
+    if (has_hold_lapsed(role, needed, assignment.present(), is_new, has_oversized)) {
+      needed = assignment.present();
+      if (role.optional) run.limit = needed;
+    }
+    if ((role.starts_later && minimum > 0) || successors > 0)
+      assignment.trim_to(needed - successors);
+    // Pods that succeeded may have been collected before a restart.
+    if (entry_.recorded_admission() &&
+        entry_.kueue_workload->status.reclaimable.contains(role.name))
+      assignment.trim_to(admitted_pods(entry_, role.name));
+
+    PodSetDraft set = fill(role, assignment, lost);
+    set.group.headroom = std::max(0, role.count() - minimum);
+    set_quorum(role, minimum, needed, set.group);
+    if (!runs_) check_slices(gang(), set.group.topology_request, role.count());
+    return set;
+  }
+
+  // A step that falls due while other roles run is added to them whole, as an increment.
+  bool joins_apart(const Role& role, const PodRecords& pods) const {
+    if (role.depends_on.empty()) return false;
+    if (const Admission* admission = entry_.recorded_admission())
+      return !admission->find(role.name) || admission->find(role.name)->pods == 0;
+    return runs_ && state_of(role).run.minimum.value_or(0) == 0 &&
+           std::ranges::none_of(pods, &PodRecord::running);
+  }
+
+  static int places_for(const Role& role, const PodRecords& pods) {
+    Amount places = role.minimum;
+    for (const auto& [resource, amount] : role.budget) {
+      const Amount each = pods.empty() ? 0 : pods[0]->pod.spec.shape->requests[resource];
+      if (each > 0) places = std::min(places, (amount + each / 2) / each);
+    }
+    return static_cast<int>(places);
+  }
+
+  // Pods that succeeded count for the minimum. One that failed for good leaves no gap in the gang,
+  // but another that runs takes its place.
+  int pods_needed(const Role& role, int minimum, const RankAssignment& assignment) const {
+    const RoleState::Run& run = state_of(role).run;
+    const auto running = std::ranges::count_if(
+        assignment.places,
+        [](const RankAssignment::Place& place) { return place.holder && place.holder->running(); });
+    const auto has_come_again = std::ranges::count_if(
+        assignment.places,
+        [&](const RankAssignment::Place& place) { return run.done.contains(place.position); });
+    const int64_t left = minimum - run.done.size() + has_come_again;
+    return static_cast<int>(std::clamp(std::min(running, left + run.failed.size()),
+                                       std::max<int64_t>(0, left), kMaxWorkloadPods));
+  }
+
+  // Where the minimum is one for all roles, what this role does not need itself goes to the root.
+  void set_quorum(const Role& role, int minimum, int needed, Group& pod_set) {
+    const bool is_pooled =
+        role.own_minimum && std::ranges::none_of(framework_.roles, &Role::starts_later);
+    const int done = static_cast<int>(state_of(role).run.done.size());
+    const int own = is_pooled ? std::clamp(*role.own_minimum - done, 0, needed) : needed;
+    pod_set.quorum = CopyOnWrite(Quorum{
+        .pods = std::min(own, static_cast<int>(pod_set.node_entries.size())), .step = role.step()});
+    if (is_pooled) pooled_pods_ += needed > 0 ? needed : minimum - done;
+  }
+
+  // Such a pod needs an admission of its own.
+  bool exceeds_quota(const Role& role, const PodRecord& ground_truth) {
+    const std::optional<int> position =
+        role.is_ranked() ? role.position_of(ground_truth.pod) : std::nullopt;
+    if (entry_.queue_placement && position && state_of(role).run.done.contains(*position))
+      return true;
+    if (!is_queued_ && !(entry_.queue_placement && role.budget == Resources{} && role.optional))
+      return false;
+    const Resources& asked = ground_truth.pod.spec.shape->requests;
+    const Resources& planned = planned_requests(role);
+    return role.is_template_guessed ? !planned.covers(asked)
+                                    : asks_more_accelerators(asked, planned);
+  }
+
+  bool is_of_larger_revision(const Role& role, const PodRecord& ground_truth) const {
+    return framework_.gang == dialects::GangMode::PerReplica && ground_truth.waiting() &&
+           !asks_more_accelerators(ground_truth.pod.spec.shape->requests,
+                                   state_of(role).template_pod.pod.spec.shape->requests);
+  }
+
+  // Pods of an earlier template run on after an edit, on the quota that they were admitted with.
+  const Resources& planned_requests(const Role& role) const {
+    if (entry_.recorded_admission()) {
+      const std::vector<dialects::PodSetSpec>& sets = entry_.kueue_workload->pod_sets;
+      const auto own = std::ranges::find(sets, role.name, &dialects::PodSetSpec::name);
+      if (own != sets.end()) return own->pods.shape->requests;
+    }
+    return state_of(role).template_pod.pod.spec.shape->requests;
+  }
+
+  void add_unplanned(const Role& role, PodRecord& ground_truth) {
+    ground_truth.rank.reset();
+    ground_truth.first_rank = 0;
+    tree_.unplanned.emplace_back(&ground_truth, role.name);
+  }
+
+  void record_end(const Role& role, const PodRecord& ground_truth) {
+    std::optional<int> position =
+        ground_truth.rank ? ground_truth.rank : ground_truth.pod.bound_rank;
+    if (role.is_ranked()) position = role.position_of(ground_truth.pod);
+    if (!position || role.optional) return;
+    RoleState::Run& run = state_of(role).run;
+    run.done.add(*position, *position);
+    if (ground_truth.pod.phase != Phase::Succeeded) run.failed.add(*position, *position);
+  }
+
+  // A role that the gang cannot do without gets its places back with its first pod, and so keeps
+  // them if they stand for quota.
+  bool has_hold_lapsed(const Role& role, int needed, int present, bool is_new, bool is_useless) {
+    RoleState::Run& run = state_of(role).run;
+    const bool may_lapse = role.optional || (role.starts_later && !is_queued_ && present == 0);
+    if (!may_lapse || !has_begun() || present >= needed) {
+      run.vacant_since = kNever;
+      return false;
+    }
+    run.vacant_since = std::min(run.vacant_since, context_.now);
+    // After a restart, a role that has no pods has lacked them since the others started.
+    if (is_new && present == 0) run.vacant_since = std::min(run.vacant_since, first_start_);
+    const Time end =
+        run.vacant_since + framework_.hold_timeout.value_or(context_.settings.hold_timeout);
+    if (end <= context_.now || is_useless) return true;
+    split_.next_deadline = std::min(split_.next_deadline, end);
+    return false;
+  }
+
+  PodSetDraft fill(const Role& role, const RankAssignment& assignment, const PodRecords& lost) {
+    gang_state_.ranks.cover(role.name, assignment.positions());
+    const auto give_rank = [&](PodRecord& ground_truth, int position) {
+      ground_truth.rank = position;
+      ground_truth.first_rank = gang_state_.ranks.offset(role.name, position);
+      tree_.add(ground_truth);
+    };
+    for (PodRecord* ground_truth : lost) {
+      const std::optional<int> position =
+          role.is_ranked() ? role.position_of(ground_truth->pod) : std::nullopt;
+      if (position && *position < assignment.positions()) give_rank(*ground_truth, *position);
+    }
+    const auto sample = std::ranges::find_if(assignment.places, &RankAssignment::Place::holder);
+    RolePlaceholders placeholders(
+        gang_state_, role, {sample == assignment.places.end() ? nullptr : sample->holder, any_pod_},
+        context_.shapes);
+    PodSetDraft set = blank_set(role);
+    for (const auto& [position, holder] : assignment.places) {
+      if (holder) give_rank(*holder, position);
+      const int rank = gang_state_.ranks.offset(role.name, position) + position;
+      set.group.node_entries.push_back(
+          holder ? member_of(*holder, position)
+                 : Member{PodId::None, rank, position, placeholders.at(position)});
+      const bool comes_later = role.starts_later || dialects::awaits_first_pod(role, position);
+      set.group.node_entries.back().late =
+          comes_later && !(holder && is_needed_again(role, *holder));
+      if (holder && holder->blocker) blocked_ranks_.insert(rank);
+    }
+    for (PodRecord* ground_truth : assignment.surplus) add_unplanned(role, *ground_truth);
+    for (const auto& [ground_truth, error] : assignment.invalid) {
+      split_.add_single_pod(*ground_truth,
+                            {.blocker = Blocker{.message = error}, .pod_set = role.name});
+      if (first_invalid_pod_.empty())
+        first_invalid_pod_ = fmt::format("; pod {} {}", ground_truth->pod.metadata.name, error);
+    }
+    return set;
+  }
+
+  // A member that came late and is lost breaks the gang as any other does. A YuniKorn task group
+  // does not say whether its pods need each other, so their owner does.
+  bool is_needed_again(const Role& role, const PodRecord& holder) {
+    const auto first = state_of(role).run.first_holders.try_emplace(*holder.rank, holder.id).first;
+    if (first->second == holder.id) return false;
+    if (!role.optional) return true;
+    const dialects::Pod& pod = holder.pod;
+    if (!framework_.is_application || !pod.owner) return false;
+    const WorkloadEntry* owner =
+        context_.find(WorkloadKey::of(pod.metadata.ns, pod.owner->name, pod.owner->kind));
+    if (owner && owner->job) return !owner->job->is_sweep();
+    return owner && owner->framework && owner->framework->gang == dialects::GangMode::Whole &&
+           std::ranges::all_of(owner->framework->roles, [](const Role& one) {
+             return !one.optional && one.minimum == one.count();
+           });
+  }
+
+  // Work that can be suspended is planned from its templates, and gets its pods when it is
+  // admitted.
+  void check_pods() {
+    int present = 0;
+    int missing = 0;
+    gang().root.for_each_pod_set([&](const Group& pod_set) {
+      const CopyOnWrite<Blocker>& blocker = gang_state_.roles[pod_set.name].template_pod.blocker;
+      for (const Member& node_entry : pod_set.node_entries) {
+        const bool has_pod =
+            node_entry.pod != PodId::None || blocked_ranks_.contains(node_entry.rank);
+        present += static_cast<int>(has_pod);
+        missing += static_cast<int>(!has_pod && !node_entry.late);
+        if (!has_pod && blocker)
+          block(gang(), {blocker->kind, fmt::format("{}: {}", pod_set.name, blocker->message)});
+      }
+    });
+    if (entry_.is_dispatched || entry_.is_draft) return;
+    if (is_queued_ && (framework_.suspendable || present > 0)) return;
+    if (framework_.suspended) {
+      gang().root = {};
+      return block(gang(), suspension_blocker(framework_));
+    }
+    const bool needs_no_pods = gang().is_under_way || (entry_.queue_placement &&
+                                                       entry_.queue_placement->admits_before_pods);
+    if (needs_no_pods || gang().root.size() == 0 || (missing == 0 && present > 0)) return;
+    const int64_t wanted = present == 0 ? gang().root.size() : present + missing;
+    block(gang(), {Blocker::Kind::Incomplete, fmt::format("waits for its pods: {} of {} exist{}",
+                                                          present, wanted, first_invalid_pod_)});
+  }
+
+  // Roles that follow the same others start together.
+  void add_later_steps(const RoleSteps& steps) {
+    std::map<std::vector<size_t>, std::vector<PodSetDraft>> later;
+    int rank = 0;
+    for (size_t index = 0; index < by_role_.size(); ++index) {
+      const Role& role = framework_.roles[index];
+      if (!steps.is_later(index) || role.minimum == 0) continue;
+      Group& pods = later[role.depends_on].emplace_back(blank_set(role)).group;
+      RolePlaceholders placeholders(gang_state_, role, {}, context_.shapes);
+      for (int position = 0; position < role.minimum; ++position)
+        pods.node_entries.push_back({PodId::None, rank++, position, placeholders.at(position)});
+    }
+    for (auto& [follows, sets] : later) {
+      const std::string name = sets[0].group.name;
+      Group& step =
+          gang().later_steps.edit().emplace_back(arrange_pod_sets(std::move(sets), gang()));
+      confine(step, framework_.topology);
+      step.name = name;
+    }
+  }
+
+  WorkloadEntry& entry_;
+  GangState& gang_state_;
+  const dialects::FrameworkJob& framework_;
+  const SplitContext& context_;
+  bool is_queued_;
+  std::vector<PodRecords> by_role_;  // those that are alive, or done
+  std::vector<PodRecords> lost_;
+  const PodRecord* any_pod_ = nullptr;
+  Time first_start_ = kNever;
+  bool runs_ = false;
+  bool is_starting_ = false;  // on quota that no Workload records
+  int pooled_pods_ = 0;
+  absl::flat_hash_set<int> blocked_ranks_;
+  std::string first_invalid_pod_;
+  GangTree tree_;
+  GangSplit split_;
+};
+
+}  // namespace
+
+GangSplit split_roles(WorkloadEntry& entry, const PodRecords& pods, const SplitContext& context) {
+  return RoleSplitter(entry, context).run(pods);
+}
+
+std::optional<PositionRange> positions_in_role(const WorkloadEntry& entry,
+                                               const dialects::Pod& pod) {
+  const dialects::FrameworkJob& framework = *entry.gang_state->framework;
+  const std::vector<size_t> roles = framework.roles_of(pod);
+  return roles.size() == 1 ? positions_by_label(framework.roles[roles[0]], pod) : std::nullopt;
+}
+
+}  // namespace muster::cache

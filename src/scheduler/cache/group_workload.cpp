@@ -1,0 +1,175 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "scheduler/cache/group_ranks.h"
+#include "scheduler/cache/pod_sets.h"
+#include "scheduler/cache/workloads.h"
+
+namespace muster::cache {
+namespace {
+
+PodRecords gone_pods(WorkloadEntry& entry) {
+  PodRecords gone;
+  for (const auto& [id, ground_truth] : entry.pods) {
+    if (!ground_truth->pod.live() && !ground_truth->is_of_past_run) gone.push_back(ground_truth);
+  }
+  for (PodRecord& ground_truth : entry.deleted_pods) gone.push_back(&ground_truth);
+  return gone;
+}
+
+PodRecords live_pods_of(const WorkloadEntry& entry) {
+  PodRecords live;
+  for (const auto& [id, ground_truth] : entry.pods) {
+    if (ground_truth->pod.live()) live.push_back(ground_truth);
+  }
+  return live;
+}
+
+// A pod that came while others of the run were left is still a replacement.
+bool starts_after_unretriable_run(const PodRecords& live, const PodRecords& gone) {
+  const auto is_unretriable = [](const PodRecord* one) {
+    return !one->pod.membership->is_retriable && !one->pod.membership->is_serving;
+  };
+  if (live.empty() || std::ranges::none_of(gone, is_unretriable)) return false;
+  Time ended = {};
+  for (const PodRecord* one : gone)
+    ended =
+        std::max(ended, one->pod.stopped == kNever ? one->pod.metadata.created : one->pod.stopped);
+  return std::ranges::all_of(live, [&](const PodRecord* one) {
+    return !one->pod.bound() && one->pod.metadata.created > ended;
+  });
+}
+
+// Once all have succeeded, or have ended and may not be retried, new pods under the group's name
+// are a new run.
+void retire_finished_run(WorkloadEntry& entry, const PodRecords& live) {
+  const PodRecords gone = gone_pods(entry);
+  const int64_t done =
+      std::ranges::count_if(gone, [](const PodRecord* one) { return one->pod.completed(); });
+  const bool has_succeeded = done > 0 && done >= gone[0]->pod.membership->total;
+  if (!has_succeeded && !starts_after_unretriable_run(live, gone)) return;
+  for (PodRecord* ground_truth : gone) ground_truth->is_of_past_run = true;
+  entry.deleted_pods.clear();
+}
+
+Workload outline_group(const PodRecords& pods) {
+  Workload workload{.priority = INT32_MIN, .created = kNever};
+  for (const PodRecord* ground_truth : pods) {
+    workload.priority =
+        std::max(workload.priority, ground_truth->pod.spec.common->priority.value_or(0));
+    workload.preempts = workload.preempts && ground_truth->pod.spec.common->preempts;
+    workload.created = std::min(workload.created, ground_truth->pod.metadata.created);
+  }
+  return workload;
+}
+
+std::optional<Blocker> check_total_count(const PodRecords& live) {
+  const dialects::Pod& first = live[0]->pod;
+  for (const PodRecord* ground_truth : live) {
+    const dialects::Pod& pod = ground_truth->pod;
+    if (pod.membership->total == 0) {
+      return Blocker{.message =
+                         fmt::format("pod {}: {}", pod.metadata.name, pod.spec.common->error)};
+    }
+    if (pod.membership->total != first.membership->total) {
+      return Blocker{.message = fmt::format(
+                         "its pods disagree on the group's total count: {} says {} and {} says {}",
+                         first.metadata.name, first.membership->total, pod.metadata.name,
+                         pod.membership->total)};
+    }
+  }
+  if (std::ssize(live) <= first.membership->total) return std::nullopt;
+  return Blocker{.message = fmt::format("has {} pods, but its total count is {}", live.size(),
+                                        first.membership->total)};
+}
+
+// A pod that disagrees with those that run must not keep them from being mended or released.
+void drop_disagreeing_pods(PodRecords& live) {
+  const auto bound =
+      std::ranges::find_if(live, [](const PodRecord* one) { return one->pod.bound(); });
+  if (bound == live.end()) return;
+  const int total = (*bound)->pod.membership->total;
+  std::erase_if(live, [&](const PodRecord* one) {
+    return !one->pod.bound() && one->pod.membership->total != total;
+  });
+}
+
+// Of a group that Muster bound whole, a member that has left no trace may well have succeeded.
+bool was_never_whole(const PodRecords& live) {
+  return std::ranges::any_of(
+      live, [](const PodRecord* one) { return !one->pod.bound_rank && one->is_managed; });
+}
+
+void add_unknown_members(const PodRecords& by_rank, PodSetDraft& like) {
+  std::vector<Member>& node_entries = like.group.node_entries;
+  if (node_entries.empty()) return;
+  for (int rank = 0; rank < std::ssize(by_rank); ++rank) {
+    if (!by_rank[rank])
+      node_entries.push_back({PodId::None, rank, like.size++, node_entries[0].profile});
+  }
+  std::ranges::sort(node_entries, {}, &Member::rank);
+}
+
+// A group that may lack pods counts those that it does not wait for, too.
+int64_t count_present(const PodRecords& by_rank, bool may_lack_pods, bool is_serving) {
+  return std::ranges::count_if(by_rank, [&](const PodRecord* ground_truth) {
+    if (!ground_truth) return may_lack_pods;
+    return ground_truth->pod.live() || ground_truth->pod.completed() ||
+           (may_lack_pods && is_serving);
+  });
+}
+
+// The pods that are there do not wait for those that are to come, for which room is held. Only a
+// serving group treats the replacements of its pods so too.
+void mark_absent_late(const PodRecords& by_rank, bool is_serving, bool awaits_arrivals,
+                      std::vector<PodSetDraft>& sets) {
+  for (PodSetDraft& set : sets) {
+    for (Member& node_entry : set.group.node_entries) {
+      const PodRecord* holder = by_rank[node_entry.rank];
+      node_entry.late =
+          !holder || (holder->pod.live() ? awaits_arrivals && holder->waiting() : is_serving);
+      if (sets.size() == 1) node_entry.position = node_entry.rank;
+    }
+  }
+}
+
+}  // namespace
+
+Workload group_workload(WorkloadEntry& entry) {
+  PodRecords live = live_pods_of(entry);
+  retire_finished_run(entry, live);
+  const PodRecords gone = gone_pods(entry);
+  if (live.empty() && (gone.empty() || !awaits_replacements(entry))) return {};
+  Workload workload = outline_group(live.empty() ? gone : live);
+  drop_disagreeing_pods(live);
+  if (!live.empty()) workload.blocker = check_total_count(live);
+  if (workload.blocker) return workload;
+
+  const dialects::PodGroupMembership& terms = *(live.empty() ? gone : live)[0]->pod.membership;
+  const PodRecords by_rank = assign_ranks(live, gone, terms.total);
+  const bool runs =
+      std::ranges::any_of(live, [](const PodRecord* one) { return one->pod.bound(); });
+  const bool may_lack_pods =
+      terms.is_admitted_fast || (terms.is_serving && (runs || awaits_replacements(entry)));
+  const int64_t present = count_present(by_rank, may_lack_pods, terms.is_serving);
+  check_complete(workload, present, terms.total);
+  std::vector<PodSetDraft> sets = split_by_role(by_rank, !entry.queue.empty());
+  if (sets.empty()) return {};
+  for (const PodRecord* ground_truth : by_rank) {
+    if (ground_truth && ground_truth->pod.live()) block_on_pod(workload, *ground_truth);
+  }
+  if (may_lack_pods || (runs && was_never_whole(live))) add_unknown_members(by_rank, sets.back());
+  if (may_lack_pods)
+    mark_absent_late(by_rank, terms.is_serving, runs && (terms.is_serving || gone.empty()), sets);
+  for (const PodSetDraft& set : sets) {
+    if (present == terms.total) check_slices(workload, set.group.topology_request, set.size);
+  }
+  if (sets.size() == 1) sets[0].group.name = kOnlyPodSet;
+  workload.root = arrange_pod_sets(std::move(sets), workload);
+  std::erase_if(entry.deleted_pods,
+                [](const PodRecord& ground_truth) { return !ground_truth.rank; });
+  return workload;
+}
+
+}  // namespace muster::cache

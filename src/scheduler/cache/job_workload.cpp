@@ -1,0 +1,198 @@
+#include <algorithm>
+#include <ranges>
+
+#include <fmt/format.h>
+
+#include "scheduler/cache/workloads.h"
+
+namespace muster::cache {
+namespace {
+
+using dialects::Job;
+
+// A Job's pods, sorted into those that are alive and those that have done their part.
+struct JobPods {
+  std::map<int, PodRecord*> live = {};  // by rank
+  dialects::IndexSet ended_indexes = {};
+  int64_t done = 0;
+};
+
+void give_free_ranks(const std::vector<PodRecord*>& unranked, JobPods& job_pods) {
+  int rank = 0;
+  for (PodRecord* ground_truth : unranked) {
+    while (!job_pods.live.try_emplace(rank, ground_truth).second) ++rank;
+    ground_truth->rank = rank;
+  }
+}
+
+JobPods ended_job_pods(const WorkloadEntry& entry, const Job& job) {
+  JobPods job_pods{.ended_indexes = job.ended_indexes};
+  if (!entry.collected || entry.collected->job_uid != job.metadata.uid) return job_pods;
+  job_pods.done = entry.collected->pods;
+  if (job.indexed) job_pods.ended_indexes.add(entry.collected->indexes);
+  return job_pods;
+}
+
+// Pods without an index keep the rank that they have, or get the lowest that is free.
+JobPods rank_job_pods(const WorkloadEntry& entry, const Job& job, const auto& pods) {
+  JobPods job_pods = ended_job_pods(entry, job);
+  std::vector<PodRecord*> unranked;
+  int64_t succeeded = job_pods.done;
+  for (PodRecord* ground_truth : pods) {
+    const dialects::Pod& pod = ground_truth->pod;
+    // A Job that was made again under its name does not inherit the pods of the one before.
+    if (!pod.owner || is_different_object(job.metadata, *pod.owner)) continue;
+    if (pod.completion_index) ground_truth->rank = pod.completion_index;
+    if (pod.phase == dialects::Phase::Succeeded) {
+      ++succeeded;
+      if (job.indexed && ground_truth->rank)
+        job_pods.ended_indexes.add(*ground_truth->rank, *ground_truth->rank);
+    } else if (pod.live() && !ground_truth->rank) {
+      unranked.push_back(ground_truth);
+    } else if (pod.live()) {
+      // Of two pods with one index the controller deletes the one that is further behind.
+      PodRecord*& seat = job_pods.live[*ground_truth->rank];
+      if (!seat || (pod.bound() && !seat->pod.bound())) seat = ground_truth;
+    }
+  }
+  give_free_ranks(unranked, job_pods);
+  job_pods.done = job.indexed ? job_pods.ended_indexes.size() : std::max(succeeded, job.succeeded);
+  // Its count includes earlier copies, and each copy starts from the beginning.
+  if (entry.is_dispatched && !job.indexed) job_pods.done = 0;
+  return job_pods;
+}
+
+// Admission may have changed the template, so a real pod is the better likeness of a missing one.
+const dialects::PodTemplate& placeholder_template(const WorkloadEntry& entry,
+                                                  const JobPods& job_pods) {
+  if (!job_pods.live.empty()) return job_pods.live.begin()->second->pod.spec;
+  return entry.template_pod ? entry.template_pod->pod.spec : entry.job->pods;
+}
+
+// The others run on while the Job controller pauses before a retry. Independent ones also run on
+// while a replacement waits for room.
+void mark_retries_late(const Job& job, Group& pod_set) {
+  for (Member& node_entry : pod_set.node_entries)
+    node_entry.late = job.has_independent_pods() || node_entry.pod == PodId::None;
+}
+
+void add_gang_members(WorkloadEntry& entry, const JobPods& job_pods, Workload& workload) {
+  const Job& job = *entry.job;
+  const dialects::PodTemplate& spec = placeholder_template(entry, job_pods);
+  PodProfile vacancy{spec.shape, job.metadata.ns, spec.labels};
+  if (entry.template_pod) {
+    entry.placeholder = entry.template_pod->profile;
+  } else if (!entry.placeholder || *entry.placeholder != vacancy) {
+    entry.placeholder = std::make_shared<PodProfile>(std::move(vacancy));
+  }
+  Group& pod_set = workload.root;
+  for (const auto& [rank, ground_truth] : job_pods.live)
+    pod_set.node_entries.push_back(member_of(*ground_truth, rank));
+  const int64_t wanted = job.pods_when_running(job_pods.done);
+  for (int64_t index = 0; std::ssize(pod_set.node_entries) < wanted; ++index) {
+    index = job_pods.ended_indexes.next_absent(index);
+    const auto rank = static_cast<int>(index);
+    if (job_pods.live.contains(rank)) continue;
+    pod_set.node_entries.push_back({.rank = rank, .position = rank, .profile = entry.placeholder});
+  }
+  std::ranges::sort(pod_set.node_entries, {}, &Member::rank);
+  if (is_running_sweep(entry)) mark_retries_late(job, pod_set);
+}
+
+// The pods of a Job that is no gang start as they fit, and one that is held up holds up no other.
+void add_loose_members(const JobPods& job_pods, Workload& workload) {
+  Group& pod_set = workload.root;
+  pod_set.minimum = 1;
+  for (const auto& [rank, ground_truth] : job_pods.live) {
+    if (!ground_truth->blocker) pod_set.node_entries.push_back(member_of(*ground_truth, rank));
+  }
+  if (pod_set.topology_request.kind == TopologyRequest::Kind::None) {
+    pod_set.topology_request.kind = TopologyRequest::Kind::Unconstrained;
+  }
+  if (!pod_set.topology_request.slices.empty()) {
+    block(workload, {Blocker::Kind::Invalid,
+                     "slices need a gang: an Indexed Job whose completions equal its parallelism"});
+  }
+}
+
+// The Job may only be on its way, and then it is better that its pods do not start one by one.
+Workload workload_without_job(WorkloadEntry& entry) {
+  rank_job_pods(entry, Job{}, entry.pods | std::views::values);
+  if (entry.waiting_pods == 0) return {};
+  return {.blocker = Blocker{Blocker::Kind::Incomplete, "waits for its Job, which does not exist"}};
+}
+
+// The workload without its members. Returns whether it is to have any.
+bool outline(const WorkloadEntry& entry, const JobPods& job_pods, Workload& workload) {
+  const Job& job = *entry.job;
+  if (job.ended() || job.metadata.deleting) return false;
+  const dialects::PodTemplate& spec = placeholder_template(entry, job_pods);
+  workload = {
+      .priority = spec.common->priority.value_or(0),
+      .created = job.metadata.created,
+      .root = {.name = std::string(kOnlyPodSet), .topology_request = spec.common->network.topology},
+      .preempts = spec.common->preempts,
+      .evictable = spec.common->preemptable};
+  if (!job.error.empty()) {
+    workload.blocker = {Blocker::Kind::Invalid, job.error};
+    return false;
+  }
+  if (!spec.common->error.empty() && spec.node.empty())
+    block(workload, {Blocker::Kind::Invalid, spec.common->error});
+  if (job.suspended && !entry.template_pod) block(workload, suspension_blocker(job));
+  return !job.suspended || entry.template_pod;
+}
+
+}  // namespace
+
+Workload job_workload(WorkloadEntry& entry) {
+  if (!entry.job) return workload_without_job(entry);
+  const Job& job = *entry.job;
+  const JobPods job_pods = rank_job_pods(entry, job, entry.pods | std::views::values);
+  Workload workload;
+  if (!outline(entry, job_pods, workload)) return workload;
+  if (job.is_gang() || entry.template_pod) {
+    add_gang_members(entry, job_pods, workload);
+    for (const auto& [rank, ground_truth] : job_pods.live) block_on_pod(workload, *ground_truth);
+    check_job_pods(entry, workload);
+  } else {
+    add_loose_members(job_pods, workload);
+    // The first pods would choose a domain that is just large enough for themselves.
+    if (!workload.root.topology_request.level.empty())
+      check_complete(workload, std::ssize(job_pods.live), job.wanted_pods(job_pods.done));
+  }
+  return workload;
+}
+
+// Where other pods follow those that succeed, as many must run at once as before.
+Workload job_tree(WorkloadEntry& entry, const PodRecords& pods, int minimum) {
+  const Job& job = *entry.job;
+  const JobPods job_pods = rank_job_pods(entry, job, pods);
+  Workload workload;
+  if (!outline(entry, job_pods, workload)) return workload;
+  add_gang_members(entry, job_pods, workload);
+  const int64_t done =
+      job.completions == job.parallelism || job.group_min_members > 0 ? job_pods.done : 0;
+  const std::vector<SliceRequest>& slices = workload.root.topology_request.slices;
+  workload.root.quorum =
+      CopyOnWrite(Quorum{.pods = static_cast<int>(std::clamp<int64_t>(
+                             minimum - done, 0, job.pods_when_running(job_pods.done))),
+                         .step = slices.empty() ? 1 : slices[0].size});
+  return workload;
+}
+
+// A queued Job gets its pods when it is admitted.
+void check_job_pods(const WorkloadEntry& entry, Workload& workload) {
+  const Job& job = *entry.job;
+  const std::vector<Member>& node_entries = workload.root.node_entries;
+  const int64_t vacant = std::ranges::count(node_entries, PodId::None, &Member::pod);
+  if (!entry.template_pod)
+    check_complete(workload, std::ssize(node_entries) - vacant, std::ssize(node_entries));
+  if (entry.template_pod && entry.template_pod->blocker)
+    block(workload, *entry.template_pod->blocker);
+  if (!entry.gang_state || !entry.gang_state->was_whole)
+    check_slices(workload, workload.root.topology_request,
+                 std::min(job.parallelism, job.completions.value_or(INT32_MAX)));
+}
+
+}  // namespace muster::cache

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "dialects/core/classes.h"
+#include "dialects/core/pod.h"
+#include "model/settings.h"
+
+namespace muster::cache {
+
+// What the API server adds to a new pod, for templates and for the simulator. A pod that exists has
+// all of it already.
+class PodDefaults {
+ public:
+  explicit PodDefaults(const Settings& settings);
+
+  void set(const dialects::PriorityClass& priority_class);
+  void set(const dialects::RuntimeClass& runtime_class);
+  void remove(const dialects::PriorityClass& priority_class);
+  void remove(const dialects::RuntimeClass& runtime_class);
+
+  void set(const dialects::LimitRange& range);
+  void remove(const dialects::LimitRange& range);
+
+  bool allows_preemption(const std::string& priority_class) const;
+  void apply(dialects::PodTemplate& pod, const std::string& ns) const;
+
+ private:
+  void add_priority(dialects::PodTemplate& pod) const;
+  void add_runtime(dialects::PodTemplate& pod) const;
+  void add_limit_range_defaults(dialects::PodTemplate& pod, const std::string& ns) const;
+
+  const Settings& settings_;
+  std::map<std::string, dialects::PriorityClass> priorities_;
+  std::map<std::string, dialects::RuntimeClass> runtimes_;
+  std::map<std::string, std::map<std::string, dialects::LimitRange>>
+      limit_ranges_;  // by namespace and name
+};
+
+}  // namespace muster::cache

@@ -1,0 +1,77 @@
+#include "scheduler/cache/pod_sets.h"
+
+#include <fmt/format.h>
+
+#include "scheduler/cache/group_ranks.h"
+#include "scheduler/cache/workloads.h"
+
+namespace muster::cache {
+namespace {
+
+// An admission goes by this name, so it must outlast the pod that gave it.
+std::string lasting_name(const dialects::Pod& pod, size_t index) {
+  return pod.membership->role.empty() ? fmt::format("set-{}", index) : pod.membership->role;
+}
+
+// The strictest wish of the pod sets holds for them together.
+void join(Group& parent, Group child, Workload& workload) {
+  using enum TopologyRequest::Kind;
+  const TopologyRequest& wish = child.topology_request;
+  if (wish.kind == Required && parent.topology_request.kind == Required &&
+      wish.level != parent.topology_request.level) {
+    block(workload,
+          {.message = fmt::format("the pod set group {} requires both {} and {}", parent.name,
+                                  parent.topology_request.level, wish.level)});
+  }
+  if (!wish.level.empty() && parent.topology_request.kind != Required)
+    parent.topology_request = {wish.kind, wish.level};
+  parent.children.push_back(std::move(child));
+}
+
+}  // namespace
+
+std::vector<PodSetDraft> split_by_role(const PodRecords& by_rank, bool queued) {
+  std::vector<PodSetDraft> sets;
+  std::map<RoleKey, size_t> by_role;
+  for (const PodRecord* ground_truth : by_rank) {
+    if (!ground_truth) continue;
+    const auto [entry, added] = by_role.try_emplace(role_of(*ground_truth), sets.size());
+    if (added) {
+      const dialects::PodSetTopology& network = ground_truth->pod.spec.common->network;
+      const std::string name =
+          queued ? lasting_name(ground_truth->pod, sets.size()) : ground_truth->pod.metadata.name;
+      sets.push_back({{name, network.topology},
+                      network.pod_set_group,
+                      0,
+                      ground_truth->pod.spec.shape->requests});
+    }
+    PodSetDraft& set = sets[entry->second];
+    const int position = set.size++;
+    if (ground_truth->pod.live()) {
+      set.group.node_entries.push_back(member_of(*ground_truth, position));
+    } else if (!ground_truth->pod.completed()) {
+      set.group.node_entries.push_back({PodId::None, ground_truth->first_rank + *ground_truth->rank,
+                                        position, ground_truth->profile});
+    }
+  }
+  return sets;
+}
+
+Group arrange_pod_sets(std::vector<PodSetDraft> sets, Workload& workload) {
+  if (sets.size() == 1) return std::move(sets[0].group);
+  Group root;
+  std::map<std::string, size_t> parents;
+  for (auto& [group, together_with, size, requests] : sets) {
+    if (together_with.empty()) {
+      root.children.push_back(std::move(group));
+      continue;
+    }
+    const auto [parent, added] = parents.try_emplace(together_with, root.children.size());
+    if (added) root.children.push_back({.name = together_with, .shares_flavors = true});
+    join(root.children[parent->second], std::move(group), workload);
+  }
+  if (root.children.size() != 1) return root;
+  return std::move(root.children[0]);
+}
+
+}  // namespace muster::cache

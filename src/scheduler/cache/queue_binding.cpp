@@ -1,0 +1,255 @@
+#include "scheduler/cache/queue_binding.h"
+
+#include <algorithm>
+
+#include <absl/container/flat_hash_set.h>
+#include <fmt/format.h>
+
+#include "scheduler/cache/multikueue.h"
+#include "scheduler/cache/workloads.h"
+
+namespace muster::cache {
+namespace {
+
+using dialects::KueueWorkload;
+using Steering = QueueBinding::BindMode;
+
+// A bare group's Workload is collected once the last of the pods that own it has gone.
+bool has_an_owner(const KueueWorkload& workload, const WorkloadEntry& entry) {
+  absl::flat_hash_set<std::string_view> uids;
+  for (const auto& [id, ground_truth] : entry.pods) uids.insert(ground_truth->pod.metadata.uid);
+  return workload.owners.empty() || std::ranges::any_of(workload.owners, [&](const auto& owner) {
+           return owner.uid.empty() || uids.contains(owner.uid);
+         });
+}
+
+// One that was made for an earlier object of the same name is not.
+bool is_kueue_workload_of(const KueueWorkload& workload, const WorkloadEntry& entry) {
+  const auto owned_by = [&](const dialects::ObjectMeta& owner) {
+    const std::string& uid = workload.owners[0].uid;
+    return uid == owner.uid || uid.empty();
+  };
+  if (has_unknown_owner(entry)) return true;
+  if (entry.is_part) return false;
+  if (entry.is_group()) {
+    return !entry.pods.empty() && !(workload.finished() && entry.has_live_pods()) &&
+           (workload.of_group ? has_an_owner(workload, entry) : owned_by(*entry.metadata()));
+  }
+  const bool has_object =
+      entry.owner_object() || (entry.key->kind == WorkloadKey::Kind::Pod && !entry.pods.empty());
+  return has_object && owned_by(*entry.metadata());
+}
+
+Steering bind_mode_of(const WorkloadEntry& entry, const Settings& settings) {
+  if (entry.is_dispatched) return Steering::Remote;
+  if (const dialects::Job* job = entry.job.get()) {
+    if (settings.is_own_scheduler_name(job->pods.common->scheduler)) return Steering::Bound;
+    return job->suspended || job->pods.common->has_admission_gate ? Steering::HandedOver
+                                                                  : Steering::None;
+  }
+  // A framework's pods may get their scheduler only when they are created.
+  Steering bind_mode = entry.framework && !entry.has_live_pods() ? Steering::Bound : Steering::None;
+  for (const auto& [id, ground_truth] : entry.pods) {
+    if (!ground_truth->is_managed || (entry.framework && !ground_truth->pod.live())) continue;
+    if (!settings.is_own_scheduler_name(ground_truth->pod.spec.common->scheduler))
+      return Steering::HandedOver;
+    bind_mode = Steering::Bound;
+  }
+  return bind_mode;
+}
+
+std::optional<Blocker> blocker_of(const dialects::QueueRequest& queue_request,
+                                  const KueueWorkload* record) {
+  using enum Blocker::Kind;
+  if (!queue_request.error.empty()) return Blocker{Invalid, queue_request.error};
+  if (!queue_request.unsupported.empty()) {
+    return Blocker{Invalid, fmt::format("Muster does not honour {}", queue_request.unsupported)};
+  }
+  if (!queue_request.gates.empty())
+    return Blocker{Held, "is held by the admission gate " + queue_request.gates};
+  if (!record) return std::nullopt;
+  if (!record->error.empty())
+    return Blocker{Invalid, "its Workload cannot be read: " + record->error};
+  if (!record->ignored_fields.empty()) {
+    return Blocker{Invalid, "Muster does not honour its Workload's " + record->ignored_fields[0]};
+  }
+  const dialects::Condition* evicted = record->status.conditions.find("Evicted");
+  const std::string cause = evicted && evicted->is_true ? ": it " + evicted->message : "";
+  if (!record->spec.active) return Blocker{Held, "is deactivated" + cause};
+  if (record->status.requeue_at) return Blocker{Held, "waits to be tried again" + cause};
+  return std::nullopt;
+}
+
+void apply_kueue_workload(const WorkloadEntry& entry, const Settings& settings,
+                          Workload& workload) {
+  const KueueWorkload& record = *entry.kueue_workload;
+  const dialects::WorkloadStatus& status = record.status;
+  QueueBinding& queue_binding = workload.queue_binding.edit();
+  workload.priority = record.spec.priority;
+  queue_binding.workload_uid = record.metadata.uid;
+  if (status.admission && !entry.recorded_admission()) return;
+  queue_binding.admission = status.admission;
+  if (entry.gang_state) queue_binding.reclaimable = status.reclaimable;
+  queue_binding.may_start = record.admitted() && !record.evicted();
+  queue_binding.evicted = status.admission && record.evicted();
+  // Work that failed by itself goes to the back, and work that was preempted does not.
+  const dialects::Condition* evicted = status.conditions.find("Evicted");
+  if (record.evicted() &&
+      (evicted->reason == "AdmissionCheck" ||
+       (evicted->reason == "PodsReadyTimeout" && !settings.readiness.keeps_place))) {
+    workload.created = evicted->since;
+  }
+  if (!status.admission) return;
+  queue_binding.queue = status.admission->queue;
+  if (status.admission->pod_sets.size() != 1 || !workload.root.children.empty()) return;
+  const PodSetAssignment& only = status.admission->pod_sets[0];
+  workload.root.name = only.pod_set;
+  if (only.pods < std::ssize(workload.root.node_entries))
+    workload.root.node_entries.resize(only.pods);
+}
+
+// What runs already is not, and neither is a part of something larger. Where there is no gang, each
+// pod is taken by itself.
+bool may_get_default_queue(const WorkloadEntry& assembly, const Settings& settings) {
+  const dialects::FrameworkJob* framework = assembly.framework.get();
+  if (assembly.job && (assembly.job->has_parent() ||
+                       !settings.is_own_scheduler_name(assembly.job->pods.common->scheduler)))
+    return false;
+  if (framework && framework->gang == dialects::GangMode::None) return false;
+  return names_scheduler(assembly, settings) &&
+         std::ranges::none_of(assembly.pods,
+                              [](const auto& entry) { return entry.second->pod.bound(); });
+}
+
+}  // namespace
+
+void find_queue(WorkloadEntry& entry, const KueueQueues& book, const Settings& settings) {
+  // Admission checks work on Workloads, so only for those does an increment get one.
+  entry.skips_kueue_workload =
+      entry.adds_to_gang() &&
+      book.route(entry.key->ns, entry.as_child->queue_request.queue).checks.empty();
+  const auto record =
+      std::ranges::find_if(entry.kueue_workloads, [&](const KueueWorkload& workload) {
+        return !entry.skips_kueue_workload && is_kueue_workload_of(workload, entry);
+      });
+  entry.kueue_workload = record == entry.kueue_workloads.end() ? nullptr : &*record;
+  const dialects::QueueRequest* queue_request = entry.queue_request();
+  entry.queue = queue_request ? queue_request->queue : "";
+  if (entry.queue.empty()) entry.queue = entry.owners_queue;
+  if (entry.is_part) entry.queue.clear();
+  if (entry.queue.empty() && entry.kueue_workload) entry.queue = entry.kueue_workload->spec.queue;
+  entry.needs_queue = false;
+  if (!entry.queue.empty() || !queue_request || entry.is_part) return;
+  if (entry.adds_to_gang()) return;
+
+  const dialects::UnlabelledPolicy rule = book.unlabelled_policy(entry.key->ns);
+  const bool is_elastic = book.has_elastic_quota(entry.key->ns);
+  if ((rule == dialects::UnlabelledPolicy::Unmanaged && !is_elastic) ||
+      !may_get_default_queue(entry, settings))
+    return;
+  const bool has_default = rule == dialects::UnlabelledPolicy::DefaultQueue;
+  // An application has no object that could own a Workload.
+  entry.needs_queue = entry.is_application() || (!has_default && !is_elastic);
+  if (!entry.needs_queue) entry.queue = has_default ? dialects::kDefaultQueue : kElasticQueue;
+}
+
+// Kueue gives the default only to new work, so what was queued before it keeps its priority.
+std::string priority_class_of(const WorkloadEntry& entry, const KueueQueues& book) {
+  const dialects::QueueRequest* queue_request = entry.queue_request();
+  if (!queue_request) return {};
+  const auto usual = book.priorities.find("default");
+  if (!queue_request->priority_class.empty() || usual == book.priorities.end() ||
+      entry.queue == kElasticQueue)
+    return queue_request->priority_class;
+  const bool is_older = entry.kueue_workload && entry.metadata() &&
+                        entry.metadata()->created < usual->second.metadata.created;
+  return is_older ? "" : usual->first;
+}
+
+void bind_to_queue(const WorkloadEntry& entry, const KueueQueues& book,
+                   const ResourceQuotaCache& resource_quota_cache, const Settings& settings,
+                   Workload& workload) {
+  const std::string& ns = entry.key->ns;
+  const QueueRoute route = book.route(ns, entry.queue);
+  QueueBinding& queue_binding = workload.queue_binding.edit();
+  queue_binding = {route.cluster_queue, ns + '/' + entry.queue, bind_mode_of(entry, settings)};
+  queue_binding.waived = entry.waived_resources();
+  if (entry.template_pod) {
+    queue_binding.min_pods = entry.job->min_parallelism;
+    queue_binding.resource_quotas = resource_quota_cache.usages(ns, entry.template_pod->pod.spec);
+  } else if (entry.framework && entry.gang_state) {
+    for (const auto& [name, role_state] : entry.gang_state->roles) {
+      for (ResourceQuotaUse& usage :
+           resource_quota_cache.usages(ns, role_state.template_pod.pod.spec)) {
+        usage.pod_set = name;
+        queue_binding.resource_quotas.push_back(std::move(usage));
+      }
+    }
+  }
+  if (entry.kueue_workload) apply_kueue_workload(entry, settings, workload);
+  if (entry.skips_kueue_workload) {
+    queue_binding.has_no_workload_object = queue_binding.may_start = true;
+    queue_binding.evicted = route.cluster_stop == dialects::StopPolicy::HoldAndDrain ||
+                            route.local_stop == dialects::StopPolicy::HoldAndDrain;
+  }
+  if (entry.job && queue_binding.may_start && entry.kueue_workload->pod_sets.size() == 1)
+    queue_binding.original_shape = entry.kueue_workload->pod_sets[0].pods.shape;
+  queue_binding.may_start = queue_binding.may_start && !outgrows_kueue_workload(entry, workload) &&
+                            !has_lost_all_pods(entry);
+
+  const dialects::QueueRequest queue_request =
+      entry.queue_request() ? *entry.queue_request() : dialects::QueueRequest{};
+  std::optional<Blocker> blocker =
+      route.blocker ? route.blocker : blocker_of(queue_request, entry.kueue_workload);
+  if (const auto known = book.priorities.find(priority_class_of(entry, book));
+      known != book.priorities.end()) {
+    workload.priority = known->second.value;
+  } else if (!queue_request.priority_class.empty() && !blocker) {
+    blocker = {
+        Blocker::Kind::Misconfigured,
+        fmt::format("its WorkloadPriorityClass {} does not exist", queue_request.priority_class)};
+  }
+  if (!blocker) blocker = dispatch_blocker(entry);
+  if (entry.is_dispatched) leave_placement_to_worker(workload);
+  if (blocker && !queue_binding.admission) block_first(workload, std::move(*blocker));
+}
+
+// What adds to a gang is evicted with it, and so protects it too.
+void apply_protection(const WorkloadEntry& entry, Workload& workload) {
+  const auto heed = [&](const auto& records) {
+    for (const auto& [id, ground_truth] : records) {
+      if (ground_truth->pod.ended()) continue;
+      const dialects::PodCommon& common = *ground_truth->pod.spec.common;
+      workload.evictable &= common.preemptable;
+      workload.timing.restartable &= ground_truth->pod.do_not_disrupt_until() == Time{};
+      if (common.queue_annotations)
+        workload.timing.protection =
+            std::max(workload.timing.protection, common.queue_annotations->protection);
+    }
+  };
+  if (const dialects::OwnerObject* owner = entry.owner_object())
+    workload.evictable &= owner->preemptable;
+  heed(entry.pods);
+  heed(entry.child_pods);
+}
+
+void apply_queue_placement(const WorkloadEntry& entry, Workload& workload) {
+  const QueuePlacement& queue_placement = *entry.queue_placement;
+  if (queue_placement.blocker) block_first(workload, *queue_placement.blocker);
+  if (queue_placement.queue.empty()) workload.preempts &= queue_placement.preempts;
+  if (!queue_placement.has_priority) workload.priority = 0;
+  if (queue_placement.waiting_time)
+    workload.timing.due = workload.created + *queue_placement.waiting_time;
+  if (queue_placement.queue.empty()) return;
+  QueueBinding& queue_binding = workload.queue_binding.edit();
+  queue_binding = {.queue = queue_placement.queue,
+                   .usage_limits = queue_placement.limits,
+                   .has_no_workload_object = true,
+                   .may_start = true};
+  // A gang that waits holds nothing, so only what is added to gangs needs an order of shares.
+  if (queue_placement.system == dialects::QueueAnnotations::System::Volcano &&
+      !queue_binding.usage_limits.all.empty())
+    queue_binding.usage_limits.all[0].orders_by_share = entry.as_child != nullptr;
+}
+
+}  // namespace muster::cache

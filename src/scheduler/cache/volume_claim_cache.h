@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "dialects/core/pod.h"
+#include "model/workload.h"
+#include "scheduler/cache/volume_cache.h"
+
+namespace muster::cache {
+
+// Claims and volumes, and the pods that name them.
+class VolumeClaimCache {
+ public:
+  // What must follow from the changes since the last call.
+  struct Changes {
+    std::set<PodId> users = {};
+    std::set<std::string> nodes = {};
+    bool all_nodes = false;
+  };
+
+  void set(const dialects::PersistentVolumeClaim& claim, bool exists);
+  void set(const dialects::PersistentVolume& volume, bool exists);
+  void set(const dialects::StorageRule& rule, bool exists);
+  void add_user(PodId id, const dialects::Pod& pod);
+  void remove_user(PodId id, const dialects::Pod& pod);
+  Changes take_changes();
+
+  void decorate_node(Node& node) const { volumes_.decorate_node(node); }
+  // Adds to the pod's shape and labels what its claims demand, or says why it must wait for them.
+  std::optional<Blocker> constrain(const dialects::Pod& pod, PodShape& shape, Labels& labels) const;
+
+  // Null if it does not exist.
+  const dialects::PersistentVolumeClaim* claim(const std::string& key) const;
+  const VolumeCache& volumes() const { return volumes_; }
+
+ private:
+  void mark_users_dirty(const std::string& key);
+  void forget_if_unused(const std::string& key);
+  void add_requests(const dialects::PersistentVolumeClaim& claim, const Resources& requests,
+                    PodShape& shape) const;
+  // Both return what is wrong, as the end of a sentence about the claim; empty if nothing is.
+  std::string constrain_bound(const dialects::PersistentVolumeClaim& claim, PodShape& shape) const;
+  std::string constrain_unbound(const dialects::PersistentVolumeClaim& claim, PodShape& shape,
+                                Labels& labels) const;
+
+  VolumeCache volumes_;
+  std::map<std::string, dialects::PersistentVolumeClaim> claims_;
+  std::set<std::pair<std::string, std::string>> claims_by_volume_;
+  std::set<std::pair<std::string, PodId>> users_by_claim_;
+  std::set<std::string> unbound_;
+  std::set<std::string> shared_;  // claims that several pods have named
+  bool volumes_changed_ = false;
+  Changes changes_;
+};
+
+}  // namespace muster::cache

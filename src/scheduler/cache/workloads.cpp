@@ -1,0 +1,304 @@
+#include "scheduler/cache/workloads.h"
+
+#include <ranges>
+
+#include <fmt/format.h>
+
+namespace muster::cache {
+
+namespace {
+
+Workload pod_workload(WorkloadEntry& entry) {
+  if (entry.pods.empty()) return {};
+  PodRecord& ground_truth = *entry.pods.begin()->second;
+  ground_truth.rank = 0;
+  if (!ground_truth.pod.live()) return {};
+  const dialects::PodTemplate& spec = ground_truth.pod.spec;
+  Workload workload{
+      .priority = spec.common->priority.value_or(0),
+      .created = ground_truth.pod.metadata.created,
+      .root = {.name = std::string(kOnlyPodSet), .topology_request = spec.common->network.topology},
+      .preempts = spec.common->preempts};
+  if (ground_truth.blocker) workload.blocker = *ground_truth.blocker;
+  workload.root.node_entries.push_back({.pod = ground_truth.blocker ? PodId::None : ground_truth.id,
+                                        .profile = ground_truth.profile});
+  const bool is_extra = entry.as_child && !entry.as_child->pod_set.empty();
+  if (!ground_truth.pod.bound() && !is_extra)
+    check_slices(workload, spec.common->network.topology, 1);
+  return workload;
+}
+
+Workload increment_workload(const WorkloadEntry& entry) {
+  const IncrementPods& increment = *entry.as_child->increment;
+  Workload workload{.priority = INT32_MIN,
+                    .created = kNever,
+                    .root = increment.root,
+                    .evictable = increment.is_evictable};
+  for (const auto& [id, ground_truth] : entry.pods) {
+    const dialects::PodCommon& common = *ground_truth->pod.spec.common;
+    workload.priority = std::max(workload.priority, common.priority.value_or(0));
+    workload.created = std::min(workload.created, ground_truth->pod.metadata.created);
+    workload.preempts &= common.preempts;
+    block_on_pod(workload, *ground_truth);
+  }
+  return workload;
+}
+
+Workload unknown_owner_workload(const WorkloadEntry& entry) {
+  const dialects::KueueWorkload& record = *entry.kueue_workload;
+  if (record.finished()) return {};
+  return {.created = record.metadata.created,
+          .blocker = Blocker{Blocker::Kind::Invalid,
+                             "belongs to no Job or pod, so Muster cannot start it"},
+          .evictable = false};
+}
+
+}  // namespace
+
+Workload workload_of(WorkloadEntry& entry) {
+  if (entry.is_increment()) return increment_workload(entry);
+  if (entry.gang_state) return entry.gang_state->gang;
+  if (entry.key->kind == WorkloadKey::Kind::Job) return job_workload(entry);
+  if (entry.key->kind == WorkloadKey::Kind::Pod) return pod_workload(entry);
+  if (entry.key->kind == WorkloadKey::Kind::PodGroup) return group_workload(entry);
+  return entry.kueue_workload && has_unknown_owner(entry) ? unknown_owner_workload(entry)
+                                                          : Workload{};
+}
+
+bool names_scheduler(const WorkloadEntry& assembly, const Settings& settings) {
+  const auto pod_does = [&](const auto& entry) {
+    return settings.is_own_scheduler_name(entry.second->pod.spec.common->scheduler);
+  };
+  const auto role_does = [&](const dialects::Role& role) {
+    return settings.is_own_scheduler_name(role.pods.common->scheduler);
+  };
+  return (assembly.job && settings.is_own_scheduler_name(assembly.job->pods.common->scheduler)) ||
+         (assembly.volcano_job() &&
+          settings.is_own_scheduler_name(assembly.volcano_job()->scheduler)) ||
+         (assembly.framework && std::ranges::any_of(assembly.framework->roles, role_does)) ||
+         std::ranges::any_of(assembly.pods, pod_does) ||
+         std::ranges::any_of(assembly.child_pods, pod_does);
+}
+
+bool has_unknown_owner(const WorkloadEntry& entry) {
+  return entry.key->kind == WorkloadKey::Kind::Workload ||
+         (entry.key->kind == WorkloadKey::Kind::Other && !entry.had_owner);
+}
+
+bool is_gang(const WorkloadEntry& entry) {
+  if (entry.gang_state) return entry.gang_state->has_gang;
+  if (!entry.job) return entry.key->kind == WorkloadKey::Kind::PodGroup;
+  return entry.job->is_gang() || !entry.queue.empty();
+}
+
+// With no queue, all its pods existed before the first was bound. In a queue they come one by one.
+bool is_running_sweep(const WorkloadEntry& entry) {
+  if (!entry.job || !entry.job->is_sweep()) return false;
+  bool runs = false;
+  bool has_started =
+      entry.job->failed > 0 ||
+      (entry.kueue_workload ? entry.kueue_workload->has_started() : entry.job->is_gang());
+  for (const auto& [id, ground_truth] : entry.pods) {
+    runs |= ground_truth->running();
+    has_started |= ground_truth->pod.phase == dialects::Phase::Failed;
+  }
+  return runs && has_started;
+}
+
+bool has_controller(const WorkloadEntry& assembly) {
+  if (assembly.job) return true;
+  return std::ranges::all_of(
+      assembly.pods, [](const auto& entry) { return static_cast<bool>(entry.second->pod.owner); });
+}
+
+dialects::Phase phase_of(const WorkloadEntry& assembly) {
+  using dialects::Phase;
+  if (!assembly.is_group() && assembly.owner_object()) return assembly.owner_object()->phase;
+  if (assembly.gang_state && !assembly.gang_state->children.empty()) return Phase::Pending;
+  if (assembly.pods.empty() || assembly.has_live_pods() || awaits_replacements(assembly))
+    return Phase::Pending;
+  // The pods of a bare group retire only once all have succeeded.
+  if (!assembly.group && std::ranges::all_of(assembly.pods, [](const auto& entry) {
+        return entry.second->is_of_past_run;
+      }))
+    return Phase::Succeeded;
+  int succeeded = 0;
+  int total = 1;
+  for (const auto& [id, ground_truth] : assembly.pods) {
+    succeeded += ground_truth->pod.completed() && !ground_truth->is_of_past_run ? 1 : 0;
+    total = std::max(total, ground_truth->pod.membership->total);
+  }
+  for (const PodRecord& ground_truth : assembly.deleted_pods)
+    succeeded += ground_truth.pod.completed() ? 1 : 0;
+  if (assembly.group && assembly.group->type() != dialects::kCompositeType)
+    total = std::max(total, assembly.group->minimum);
+  const GangState* gang_state = assembly.gang_state.get();
+  if (gang_state && gang_state->controller_phase &&
+      (gang_state->is_controlled_by_job || succeeded < total))
+    return *gang_state->controller_phase;
+  return succeeded >= total ? Phase::Succeeded : Phase::Failed;
+}
+
+bool is_retriable(const WorkloadEntry& assembly) {
+  return assembly.is_group() && std::ranges::all_of(assembly.pods, [](const auto& entry) {
+           const dialects::PodGroupMembership& terms = *entry.second->pod.membership;
+           return terms.is_retriable || terms.is_serving || entry.second->is_of_past_run;
+         });
+}
+
+bool awaits_replacements(const WorkloadEntry& entry) {
+  return entry.recorded_admission() && !entry.pods.empty() &&
+         entry.first_pod().membership->is_serving && !entry.kueue_workload->evicted();
+}
+
+bool outgrows_kueue_workload(const WorkloadEntry& entry, const Workload& workload) {
+  if (entry.gang_state && entry.gang_state->has_larger_revision) return true;
+  if (!entry.kueue_workload || entry.job || entry.framework || entry.waiting_pods == 0)
+    return false;
+  const std::vector<dialects::PodSetSpec>& sets = entry.kueue_workload->pod_sets;
+  int64_t places = 0;
+  for (const dialects::PodSetSpec& set : sets) places += set.count;
+  for (const auto& [id, member] : entry.pods) {
+    if (!member->pod.live() || !member->rank || (member->is_surplus && entry.gang_state)) continue;
+    const Resources& asked = member->pod.spec.shape->requests;
+    const auto covers = [&](const dialects::PodSetSpec& set) {
+      return set.pods.shape->requests.covers(asked);
+    };
+    const bool is_covered =
+        std::ranges::any_of(sets, covers) && member->pod.queue_request->error.empty();
+    if (--places < 0 || (member->waiting() && !is_covered)) return true;
+  }
+  // A pod set that the admission does not name would have no flavor.
+  bool is_named = true;
+  if (const Admission* admission = entry.recorded_admission())
+    workload.root.for_each_pod_set(
+        [&](const Group& set) { is_named &= admission->find(set.name) != nullptr; });
+  return !is_named;
+}
+
+// A group whose minimum has succeeded may have others that run on.
+bool has_lost_all_pods(const WorkloadEntry& assembly) {
+  if (!assembly.is_group() || (assembly.gang_state && !assembly.gang_state->children.empty()))
+    return false;
+  if (awaits_replacements(assembly)) return false;
+  // A service's replica that is only being replaced keeps its admission.
+  const auto is_disrupted = [](const auto& entry) { return entry.second->pod.disrupted; };
+  if (assembly.framework && assembly.framework->is_service && !assembly.pods.empty() &&
+      std::ranges::none_of(assembly.pods, is_disrupted))
+    return false;
+  // A watch may bring new pods together with the end of the old ones.
+  const bool has_run =
+      assembly.kueue_workload && assembly.kueue_workload->has_started() && !assembly.is_dispatched;
+  return std::ranges::none_of(assembly.pods, [&](const auto& entry) {
+    return has_run ? entry.second->running() : entry.second->pod.live();
+  });
+}
+
+const dialects::Condition* deactivation_of(const WorkloadEntry& entry) {
+  const dialects::KueueWorkload* record = entry.kueue_workload;
+  const bool spent = record && !record->spec.active && record->evicted();
+  return spent ? record->status.conditions.find("Evicted") : nullptr;
+}
+
+Blocker suspension_blocker(const dialects::OwnerObject& work) {
+  return {Blocker::Kind::Held, work.suspended_by_us
+                                   ? "was evicted whole, and is queued again once its pods are gone"
+                                   : "is suspended"};
+}
+
+void confine(Group& group, const TopologyRequest& wish) {
+  if (wish.level.empty()) return;
+  if (group.topology_request.kind == TopologyRequest::Kind::None) {
+    group.topology_request = {wish.kind, wish.level, group.topology_request.slices, wish.any_label};
+  } else {
+    group = {.topology_request = wish, .children = {std::move(group)}};
+  }
+}
+
+void apply_child_terms(const WorkloadEntry& entry, Workload& workload) {
+  const ChildWorkload& child = *entry.as_child;
+  workload.priority = child.priority.value_or(workload.priority);
+  workload.created = child.created.value_or(workload.created);
+  workload.keeps_place |= child.created.has_value();
+  workload.is_surge = child.is_surge;
+  if (!child.increment) workload.service = child.parent;
+  if (child.blocker) block(workload, *child.blocker);
+}
+
+GangTerms terms_of(const WorkloadEntry& entry, const Workload& workload) {
+  const Timing& timing = workload.timing;
+  GangTerms constraints{workload.priority, workload.pod_priority, workload.created,
+                        workload.preempts, workload.evictable,    timing.is_service,
+                        timing.protection, timing.checkpoints};
+  constraints.has_quorum = workload.root.size() > 0 || workload.blocker;
+  if (const Admission* admission = entry.recorded_admission()) {
+    for (const PodSetAssignment& pod_set_assignment : admission->pod_sets) {
+      std::ranges::copy(pod_set_assignment.flavors | std::views::values,
+                        std::back_inserter(constraints.flavors[pod_set_assignment.pod_set]));
+    }
+  }
+  return constraints;
+}
+
+// It keeps to the flavors of its pod set, so that it can stand in for any member of that.
+void apply_gang_terms(const WorkloadEntry& gang, Workload& increment) {
+  const GangTerms& constraints = gang.gang_state->constraints;
+  // What is left of a workload whose minimum has succeeded must not wait behind every later gang.
+  if (constraints.has_quorum) increment.gang = gang.id;
+  increment.priority = constraints.priority;
+  increment.pod_priority = constraints.pod_priority;
+  increment.created = constraints.created;
+  increment.preempts = constraints.preempts;
+  increment.evictable &= constraints.evictable;
+  increment.timing.is_service = constraints.is_service;
+  increment.timing.protection = constraints.protection;
+  increment.timing.checkpoints = constraints.checkpoints;
+  increment.timing.due = kNever;
+  if (increment.queue_binding) increment.queue_binding.edit().waived = gang.waived_resources();
+  increment.root.for_each_pod_set([&](const Group& pod_set) {
+    const auto own = constraints.flavors.find(pod_set.name);
+    if (own != constraints.flavors.end() && increment.queue_binding)
+      increment.queue_binding.edit().flavors = own->second;
+  });
+}
+
+void block(Workload& workload, Blocker cause) {
+  if (!workload.blocker || (cause.is_final() && !workload.blocker->is_final())) {
+    workload.blocker = std::move(cause);
+  }
+}
+
+void block_first(Workload& workload, Blocker cause) {
+  if (workload.blocker && !workload.blocker->is_final()) workload.blocker.reset();
+  block(workload, std::move(cause));
+}
+
+Member member_of(const PodRecord& ground_truth, int position) {
+  return {.pod = ground_truth.blocker ? PodId::None : ground_truth.id,
+          .rank = ground_truth.first_rank + ground_truth.rank.value_or(0),
+          .position = position,
+          .profile = ground_truth.profile};
+}
+
+void block_on_pod(Workload& workload, const PodRecord& ground_truth) {
+  if (ground_truth.blocker) {
+    block(workload,
+          {ground_truth.blocker->kind, fmt::format("pod {}: {}", ground_truth.pod.metadata.name,
+                                                   ground_truth.blocker->message)});
+  }
+}
+
+void check_slices(Workload& workload, const TopologyRequest& wish, int pods) {
+  if (wish.slices.empty() || pods % wish.slices[0].size == 0) return;
+  block(workload, {Blocker::Kind::Invalid,
+                   fmt::format("the slice size, {}, does not divide the number of pods, {}",
+                               wish.slices[0].size, pods)});
+}
+
+void check_complete(Workload& workload, int64_t present, int64_t wanted) {
+  if (present >= wanted) return;
+  block(workload, {Blocker::Kind::Incomplete,
+                   fmt::format("waits for its pods: {} of {} exist", present, wanted)});
+}
+
+}  // namespace muster::cache

@@ -1,0 +1,128 @@
+#include "scheduler/controllers/autoscaling/drainability.h"
+
+#include <algorithm>
+
+#include "engine/preemption/candidate_index.h"
+#include "scheduler/cache/timing.h"
+
+namespace muster::controllers::autoscaling {
+namespace {
+
+using cache::PodRecord;
+
+// Work with no known end may be nearly done, so little can be counted on from freeing its node.
+constexpr Duration kAssumedTimeToRun = std::chrono::hours(1);
+
+// All its pods may be evicted at once, and the last retry is left for a failure of its own.
+bool tolerates_evictions(const dialects::Job& job, int64_t pods) {
+  constexpr int kKilled = 137;
+  constexpr int kTerminated = 143;
+  const auto bears = [&](int exit_code) {
+    using enum dialects::JobFailurePolicy::Action;
+    const auto any_write =
+        job.failure_policy.action_for({.metadata = {}, .exit_code = exit_code, .disrupted = true});
+    return any_write == Ignore || (any_write == Count && job.retries_left() > pods);
+  };
+  return bears(kKilled) && bears(kTerminated);
+}
+
+// Work that gives no estimate, or has outrun it, may need all of its limit. Without a queue, a
+// deadline counts the time that the pods waited too.
+bool has_time_for(const PodRecord& ground_truth, const Timing& timing, Duration delay, Time now) {
+  if (!timing.limit) return true;
+  if (!timing.expected) return false;
+  const Admission* admission = ground_truth.entry->recorded_admission();
+  const Time start = admission ? admission->since : ground_truth.entry->metadata()->created;
+  const Time end = std::min(ground_truth.pod.started, now) + *timing.expected;
+  return end > now && end + delay <= start + *timing.limit;
+}
+
+}  // namespace
+
+bool Drainability::allows(engine::NodeId node, std::span<const engine::PodToMove> pods) {
+  return std::ranges::all_of(pods, [&](const engine::PodToMove& one) { return may_evict(one); }) &&
+         !has_undisturbed_pod(node) && is_worth_draining(pods);
+}
+
+// As with Karpenter, a DaemonSet's pod counts too.
+bool Drainability::has_undisturbed_pod(engine::NodeId node) {
+  const engine::Ledger& ledger = context_.engine.ledger();
+  Time until = {};
+  for (const engine::SlotId slot : ledger.slots_on(node)) {
+    if (const PodRecord* ground_truth = context_.cache.pod(ledger.slot(slot).pod))
+      until = std::max(until, ground_truth->pod.do_not_disrupt_until());
+  }
+  if (until > now_) next_protection_expiry_ = std::min(next_protection_expiry_, until);
+  return until > now_;
+}
+
+// An eviction costs a Job a retry, and a framework its run. The engine knows only its own gangs.
+bool Drainability::may_evict(const engine::PodToMove& pod_to_move) const {
+  using enum dialects::Evictability;
+  const PodRecord* ground_truth = context_.cache.pod(pod_to_move.pod);
+  if (!ground_truth || !context_.cache.is_in_scope(*ground_truth)) return false;
+  const cache::WorkloadEntry* home = ground_truth->root_owner;
+  const dialects::Job* job = home ? home->job.get() : nullptr;
+  if (job) {
+    const int64_t pods = std::min<int64_t>(std::ssize(home->pods), job->parallelism);
+    if ((job->is_gang() && pods > 1 && !home->is_ours) || !tolerates_evictions(*job, pods))
+      return false;
+  }
+  const dialects::Evictability evictability = ground_truth->pod.spec.common->evictability;
+  if (evictability == StatedFree) return true;
+  const bool would_fail =
+      home && !job && home->framework && (home->suspendable() || !home->framework->is_service);
+  const bool may_be_vital =
+      ground_truth->pod.metadata.ns == "kube-system" && !pod_to_move.has_budget;
+  return evictability == Free && ground_truth->pod.owner && !would_fail && !may_be_vital;
+}
+
+// Left alone, the node could go once its work has ended. A drain saves it for that long. But a pod
+// that ends later may keep the whole of its next node for as much longer, however small it is. A
+// service has no work to lose.
+bool Drainability::is_worth_draining(std::span<const engine::PodToMove> pods) {
+  Duration lost{};
+  Duration saved{};
+  bool keeps_limits = true;
+  Time next_checkpoint = kNever;
+  for (const engine::PodToMove& pod_to_move : pods) {
+    const PodRecord& ground_truth = *context_.cache.pod(pod_to_move.pod);
+    const dialects::PodCommon& common = *ground_truth.pod.spec.common;
+    if (ground_truth.pod.is_service() || common.always_restarts) continue;
+    const Timing timing = timing_of(ground_truth);
+    if (timing.is_service) continue;
+    const Time start = std::min(ground_truth.pod.started, now_);
+    const Duration unsaved = now_ - timing.checkpoints.last(start, now_);
+    const Duration delay = unsaved + common.grace_period + engine::PreemptionCandidate::kRestart;
+    lost = std::max(lost, delay);
+    saved = std::max(saved, time_to_run(ground_truth));
+    keeps_limits &= has_time_for(ground_truth, timing, delay, now_);
+    if (const Duration interval = timing.checkpoints.interval; interval > Duration::zero())
+      next_checkpoint = std::min(next_checkpoint, now_ + interval - (now_ - start) % interval);
+  }
+  if (keeps_limits && lost <= saved) return true;
+  next_checkpoint_ = std::min(next_checkpoint_, next_checkpoint);
+  return false;
+}
+
+// Where a Job's pods follow one another, its end says little of this pod's.
+Duration Drainability::time_to_run(const PodRecord& ground_truth) const {
+  const cache::WorkloadEntry* work = ground_truth.entry;
+  const Time end =
+      work && context_.engine.workload(work->id) ? context_.engine.end_of(work->id) : kNever;
+  if (end == kNever || end <= now_) return kAssumedTimeToRun;
+  const bool has_more_pods = work->job && work->job->completions > work->job->parallelism;
+  return has_more_pods ? std::min(end - now_, kAssumedTimeToRun) : end - now_;
+}
+
+Timing Drainability::timing_of(const PodRecord& ground_truth) {
+  if (!ground_truth.entry)
+    return {.checkpoints = ground_truth.pod.spec.common->timing_options.checkpoints};
+  const WorkloadId id = ground_truth.entry->id;
+  if (const Workload* workload = context_.engine.workload(id)) return workload->timing;
+  const auto [known, added] = timings_.try_emplace(id);
+  if (added) known->second = cache::timing_of(*ground_truth.entry);
+  return known->second;
+}
+
+}  // namespace muster::controllers::autoscaling

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "scheduler/controllers/autoscaling/node_group_state.h"
+
+namespace muster::controllers::autoscaling {
+
+// Says, at one moment, whether the pods of a node may be evicted so that the node can go.
+class Drainability {
+ public:
+  Drainability(const AutoscalingContext& context, Time now) : context_(context), now_(now) {}
+
+  bool allows(engine::NodeId node, std::span<const engine::PodToMove> pods);
+
+  // When a node that was refused may be allowed by the mere passing of time. Checkpoints recur for
+  // as long as their work runs.
+  Time next_protection_expiry() const { return next_protection_expiry_; }
+  Time next_checkpoint() const { return next_checkpoint_; }
+
+ private:
+  bool has_undisturbed_pod(engine::NodeId node);
+  bool may_evict(const engine::PodToMove& pod_to_move) const;
+  bool is_worth_draining(std::span<const engine::PodToMove> pods);
+  Duration time_to_run(const cache::PodRecord& ground_truth) const;
+  Timing timing_of(const cache::PodRecord& ground_truth);
+
+  const AutoscalingContext& context_;
+  Time now_;
+  std::map<WorkloadId, Timing> timings_;  // of other schedulers' work
+  Time next_protection_expiry_ = kNever;
+  Time next_checkpoint_ = kNever;
+};
+
+}  // namespace muster::controllers::autoscaling

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "scheduler/controllers/autoscaling/node_group_state.h"
+#include "scheduler/controllers/controller.h"
+
+namespace muster::controllers::autoscaling {
+
+// Asks another autoscaler, by a ProvisioningRequest, for the nodes of each gang that has quota and
+// no room. It is also the controller of Kueue's admission checks of that kind.
+class ProvisioningController final : public Controller {
+ public:
+  explicit ProvisioningController(const AutoscalingContext& context) : context_(context) {}
+
+  void on_changes(const cache::CacheChanges& changes, Time now) override;
+  void on_decisions(const engine::Decisions& decisions, Time now) override;
+  std::optional<Write> next_write(Time now) override;
+  void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
+  Time next_deadline() const override { return writes_.empty() ? look_at_ : kAtOnce; }
+
+ private:
+  // One workload's requests.
+  struct RequestState {
+    WorkloadId id = WorkloadId::None;
+    Time last_needed = {};  // when last
+    Time write_at = {};
+    int reported_attempt = 0;  // the last attempt whose end was
+    std::string blocker = {};  // why no request can be made
+  };
+
+  void sync(Time now);
+  void sync_admission_checks(Time now);
+  std::optional<dialects::ProvisioningRequestConfig> config_for(
+      const cache::WorkloadEntry& entry, const engine::UnmetDemand& unmet_demand) const;
+  // Returns whether it has a request that is granted.
+  bool sync_request(RequestState& state, const engine::UnmetDemand& unmet_demand,
+                    const dialects::ProvisioningRequestConfig& config, Time now);
+  void create_request(const engine::UnmetDemand& unmet_demand,
+                      const dialects::ProvisioningRequestConfig& config, int attempt, int failures);
+  void report_blocker(const cache::WorkloadEntry& entry, const std::string& cause);
+  void delete_unused_requests(Time now);
+  bool may_write(Time& write_at, Time now);
+  void look_soon(Time now);
+
+  AutoscalingContext context_;
+  std::map<std::string, RequestState> states_;  // by stem
+  std::deque<Write> writes_;
+  uint64_t revision_ = 0;
+  bool has_scale_up_plan_ = false;
+  Time checks_write_at_ = {};
+  Time looked_ = {};
+  Time look_at_ = kAtOnce;
+};
+
+}  // namespace muster::controllers::autoscaling

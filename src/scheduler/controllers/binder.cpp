@@ -1,0 +1,261 @@
+#include "scheduler/controllers/binder.h"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "scheduler/cache/gangs/gang_split.h"
+#include "scheduler/controllers/failed_writes.h"
+#include "scheduler/controllers/workload_draft.h"
+#include "scheduler/status/placement.h"
+#include "scheduler/status/words.h"
+
+namespace muster::controllers {
+namespace {
+
+using cache::PodRecord;
+
+constexpr Duration kFirstFencePause{250};
+constexpr Duration kLongestFencePause = std::chrono::seconds(30);
+constexpr Duration kWaitWarningDelay = std::chrono::seconds(30);
+// Of one pod, after which queued work gives up its quota.
+constexpr int kMaxRefusedBinds = 3;
+
+}  // namespace
+
+void Binder::on_changes(const cache::CacheChanges& changes, Time now) {
+  std::set<WorkloadId> started;
+  for (const PodId id : changes.pods) {
+    const auto attempt = attempts_.find(id);
+    if (attempt == attempts_.end()) continue;
+    const PodRecord* ground_truth = cache_.pod(id);
+    if (ground_truth && ground_truth->pod.metadata.resource_version == attempt->second.version)
+      continue;
+    fences_.erase(id);
+    handshake_.on_pod(id, ground_truth, now);
+    if (ground_truth && !ground_truth->pod.bound()) {
+      // Once that attempt is settled, the pod's room may be that of a newer plan.
+      if (!std::exchange(attempt->second.version, {}).empty()) engine_.bind_not_done(id);
+      continue;
+    }
+    attempts_.erase(attempt);
+    if (ground_truth && ground_truth->entry && ground_truth->entry->waiting_pods == 0) {
+      started.insert(ground_truth->entry->id);
+    }
+  }
+  for (const PodId id : changes.vgpu_pods) {
+    const auto attempt = attempts_.find(id);
+    if (attempt == attempts_.end() || attempt->second.version.empty())
+      handshake_.on_pod(id, cache_.pod(id), now);
+  }
+  for (const WorkloadId id : started) record_scheduled_event(*cache_.workload(id));
+}
+
+void Binder::on_decisions(const engine::Decisions& decisions, Time /*now*/) {
+  planned_.insert(planned_.end(), decisions.binds.begin(), decisions.binds.end());
+  needs_cycle_ = false;
+  for (const engine::Decisions::Bind& bind : decisions.binds) handshake_.dequeue(bind.pod);
+  for (const PodId pod : decisions.conflicted_binds) {
+    if (!handshake_.dequeue(pod)) continue;
+    engine_.bind_not_done(pod);
+    needs_cycle_ = true;
+  }
+}
+
+std::optional<Write> Binder::next_write(Time now) {
+  while (const std::optional<PodId> pod = wait_warnings_.take_due(now)) record_wait_event(*pod);
+  if (const std::optional<PodId> pod = fences_.take_due(now))
+    return Write{fence(cache_.pod(*pod)->pod, attempts_.at(*pod).failure), WorkloadId::None, *pod};
+  const PodId pod = next_pod(now);
+  return pod == PodId::None ? std::nullopt : std::optional(bind(pod, now));
+}
+
+PodId Binder::next_pod(Time now) {
+  while (const std::optional<VgpuHandshake::Waiter> waiter = handshake_.take_due(now)) {
+    if (may_bind(*waiter, now)) return waiter->pod;
+  }
+  while (const std::optional<PodId> pod = pre_binder_.take_ready()) {
+    if (may_bind({*pod, /*has_begun=*/true}, now)) return *pod;
+  }
+  while (!planned_.empty()) {
+    const PodId pod = planned_.front().pod;
+    planned_.pop_front();
+    if (may_bind({pod}, now)) return pod;
+  }
+  return PodId::None;
+}
+
+// A pod that waits for the vGPU plugin stays planned, so the engine can still withdraw it. The
+// engine lets a bind begin only once, so the plans of the preparer's pods are passed over.
+bool Binder::may_bind(VgpuHandshake::Waiter waiter, Time now) {
+  const auto [pod, has_begun] = waiter;
+  if (needs_handshake(pod) && handshake_.is_busy(engine_.node_of(pod)->name, now)) {
+    handshake_.enqueue(waiter, engine_.node_of(pod)->name);
+    wait_warnings_.set_no_later_than(pod, now + kWaitWarningDelay);
+    return false;
+  }
+  if (!has_begun) return engine_.begin_bind(pod) != nullptr;
+  const PodRecord* ground_truth = cache_.pod(pod);
+  if (ground_truth && ground_truth->waiting() && engine_.is_placed(pod) &&
+      engine_.workload(ground_truth->entry->id))
+    return true;
+  engine_.bind_not_done(pod);
+  needs_cycle_ = true;
+  return false;
+}
+
+// The simulator has no plugin to wait for.
+bool Binder::needs_handshake(PodId pod) const {
+  const DeviceAllocations device_allocations = engine_.devices_of(pod);
+  return device_allocations && !settings_.is_simulated && dialects::has_vgpus(*device_allocations);
+}
+
+Write Binder::bind(PodId pod, Time now) {
+  const PodRecord& ground_truth = *cache_.pod(pod);
+  const std::string& node = engine_.node_of(pod)->name;
+  attempts_[pod].version = ground_truth.pod.metadata.resource_version;
+  attempts_[pod].node = node;
+  const cache::WorkloadEntry& whole = cache_.top_level_workload(*ground_truth.entry);
+  const bool grouped = whole.is_group() || whole.framework;
+  Bind bind{ground_truth.pod.metadata, node, grouped ? ground_truth.rank : std::nullopt,
+            engine_.start_of(ground_truth.entry->id).second == StartKind::Backfilled};
+  if (const DeviceAllocations device_allocations = engine_.devices_of(pod);
+      device_allocations && ground_truth.pod.spec.common->cards) {
+    bind.cards = dialects::card_allocations_among(*device_allocations);
+    bind.annotations = dialects::encode_card_allocations(
+        *device_allocations, ground_truth.pod.spec.common->cards->containers, node, now);
+  }
+  if (needs_handshake(pod)) {
+    bind.annotations[dialects::kVgpuTimeAnnotation] =
+        std::to_string(handshake_.time_for(node, now));
+    handshake_.on_bind(pod, node, now);
+  }
+  bind.minimum = cache::unrecorded_minimum(whole, ground_truth.pod);
+  annotate_for_autoscaler(ground_truth, bind.annotations);
+  std::optional<Ungate> ungate = ungate_for(ground_truth, node);
+  if (!ungate) return {std::move(bind), ground_truth.entry->id, pod};
+  ungate->backfilled = bind.backfilled;
+  for (const auto& [key, value] : bind.annotations) {
+    if (!ungate->node.empty()) ungate->edits.annotations.set(key, value);
+  }
+  return {std::move(*ungate), ground_truth.entry->id, pod};
+}
+
+// Another autoscaler knows no gangs, and would take one member's node.
+void Binder::annotate_for_autoscaler(const PodRecord& ground_truth,
+                                     std::map<std::string, std::string>& annotations) const {
+  const Group& pods = engine_.workload(ground_truth.entry->id)->root;
+  const dialects::PodCommon& common = *ground_truth.pod.spec.common;
+  const bool is_of_gang = pods.node_entries.size() > 1 || !pods.children.empty() ||
+                          pods.headroom > 0 || ground_truth.entry->is_increment();
+  if (!pods.minimum && is_of_gang)
+    annotations.merge(dialects::gang_protection_annotations(common.evictability,
+                                                            common.do_not_disrupt.has_value()));
+  const cache::ScalingObjects& scaling_objects = cache_.scaling_objects();
+  const auto* request = scaling_objects.requests().empty()
+                            ? nullptr
+                            : scaling_objects.request(cache::request_stem(*ground_truth.entry));
+  if (!request || !request->conditions.is_true("Provisioned")) return;
+  annotations["autoscaling.x-k8s.io/consume-provisioning-request"] = request->metadata.name;
+  annotations["autoscaling.x-k8s.io/provisioning-class-name"] = request->provisioning_class;
+}
+
+// A pod that another scheduler binds is named its node. One of ours comes round again afterwards.
+std::optional<Ungate> Binder::ungate_for(const PodRecord& ground_truth,
+                                         const std::string& node) const {
+  const cache::WorkloadEntry& entry = *ground_truth.entry;
+  const dialects::PodTemplate& spec = ground_truth.pod.spec;
+  // A Job's template has had its edits.
+  const bool needs_edits = !entry.job && !entry.queue.empty() && engine_.admission(entry.id);
+  if (!spec.common->has_admission_gate && !needs_edits) return std::nullopt;
+  Ungate ungate{ground_truth.pod.metadata, spec};
+  engine_.workload(entry.id)->root.for_each_pod_set([&](const Group& pod_set) {
+    if (!needs_edits ||
+        std::ranges::count(pod_set.node_entries, ground_truth.id, &Member::pod) == 0)
+      return;
+    ungate.edits = entry.recorded_admission()
+                       ? edits_for(*entry.kueue_workload, pod_set.name, cache_.queues())
+                       : flavor_edits(*engine_.admission(entry.id), pod_set.name, cache_.queues());
+  });
+  if (!spec.common->has_admission_gate) {
+    ungate.edits.node_selector = {};  // only a gated pod's can change
+    const bool lacks_something =
+        !dialects::same_scheduling_directives(spec, dialects::with_edits(spec, ungate.edits));
+    return lacks_something ? std::optional(ungate) : std::nullopt;
+  }
+  if (!settings_.is_own_scheduler_name(spec.common->scheduler)) {
+    const engine::Ledger& ledger = engine_.ledger();
+    const std::string* host = ledger.node(ledger.find_node(node)).labels.find(kHostnameLabel);
+    ungate.edits.node_selector.set(kHostnameLabel, host ? *host : node);
+    ungate.node = node;
+  }
+  return ungate;
+}
+
+void Binder::on_outcome(const Write& write, const Outcome& outcome, Time now) {
+  const bool bind = !std::holds_alternative<SetWaiting>(write.any_write);
+  const dialects::ObjectMeta& pod = object_of(write.any_write);
+  const auto entry = attempts_.find(write.pod);
+  using enum Outcome::Kind;
+  if (outcome.kind == Done || entry == attempts_.end() ||
+      entry->second.version != pod.resource_version) {
+    return;
+  }
+  Attempt& attempt = entry->second;
+  if (bind)
+    attempt.failure = fmt::format("its bind to {} failed: {}", attempt.node, outcome.message);
+  if (bind && outcome.kind == Refused) {
+    mark_not_bound(write.pod, now);
+    engine_.bind_refused(write.pod, attempt.failure, now);
+    const cache::WorkloadEntry* assembly = cache_.workload(write.workload);
+    if (++attempt.refusals >= kMaxRefusedBinds && assembly && assembly->recorded_admission() &&
+        !assembly->has_failed(cache::FailedWrite::Kind::Start))
+      record_failed_write(cache_, event_recorder_, write.workload, cache::FailedWrite::Kind::Start,
+                          attempt.failure, now);
+  } else if (bind && outcome.kind == Throttled) {
+    mark_not_bound(write.pod, now);
+    engine_.bind_not_done(write.pod);
+  } else {
+    attempt.pause = std::clamp(2 * attempt.pause, kFirstFencePause, kLongestFencePause);
+    fences_.set(write.pod, now + attempt.pause);
+  }
+}
+
+// For a bind that is known not to have happened.
+void Binder::mark_not_bound(PodId pod, Time now) {
+  attempts_.at(pod).version.clear();
+  handshake_.on_pod(pod, cache_.pod(pod), now);
+}
+
+void Binder::record_wait_event(PodId pod) {
+  const PodRecord* ground_truth = cache_.pod(pod);
+  const std::string* node = handshake_.node_awaited_by(pod);
+  if (!node || !ground_truth || !ground_truth->waiting()) return;
+  event_recorder_.warn(
+      *ground_truth->entry, "WaitingForDevicePlugin",
+      fmt::format("its pod {} waits for the vGPU plugin on {} to serve an earlier pod",
+                  ground_truth->pod.metadata.name, *node));
+}
+
+// The pods of a gang that holds its room come one by one.
+void Binder::record_scheduled_event(const cache::WorkloadEntry& entry) {
+  bool lacks_pods = false;
+  if (const Workload* workload = engine_.workload(entry.id))
+    workload->root.for_each_member([&](const Member& node_entry) {
+      lacks_pods |= node_entry.pod == PodId::None && !node_entry.late;
+    });
+  if (lacks_pods) return;
+  std::vector<std::string> nodes;
+  for (const auto& [id, ground_truth] : entry.pods) {
+    if (ground_truth->pod.live()) nodes.push_back(ground_truth->pod.spec.node);
+  }
+  if (nodes.empty()) return;
+  const std::string pods = status::counted(std::ssize(nodes), "pod");
+  event_recorder_.inform(entry, "Scheduled",
+                         fmt::format("has {} on {}", pods,
+                                     status::placement_summary(std::move(nodes), engine_.ledger(),
+                                                               engine_.topology())));
+}
+
+}  // namespace muster::controllers

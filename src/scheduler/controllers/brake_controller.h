@@ -1,0 +1,30 @@
+#pragma once
+
+#include "scheduler/controllers/controller.h"
+
+namespace muster::controllers {
+
+// Stores what a successor must know of the brake, and confirms to the operator that a pause holds.
+class BrakeController final : public Controller {
+ public:
+  BrakeController(const engine::Engine& engine, const cache::Cache& cache, const Settings& settings)
+      : engine_(engine), cache_(cache), settings_(settings) {}
+
+  std::optional<Write> next_write(Time now) override;
+  void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
+  Time next_deadline() const override { return is_stored_state_stale() ? allowed_at_ : kNever; }
+
+  // For a process that is crashing. Nothing unless a workload is being weighed.
+  std::optional<Write> record_crash(Time now) const;
+
+ private:
+  bool is_stored_state_stale() const;
+  Write save(dialects::BrakeObject brake) const;
+
+  const engine::Engine& engine_;
+  const cache::Cache& cache_;
+  const Settings& settings_;
+  Time allowed_at_ = kAtOnce;
+};
+
+}  // namespace muster::controllers

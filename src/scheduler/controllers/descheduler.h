@@ -1,0 +1,63 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <set>
+#include <string>
+
+#include <absl/functional/function_ref.h>
+
+#include "model/timer_queue.h"
+#include "scheduler/controllers/controller.h"
+#include "scheduler/controllers/event_recorder.h"
+
+namespace muster::controllers {
+
+// Moves pods off nodes and cards that are sick or about to go, if they have somewhere to go.
+//
+// Only those pods are deleted, and the gang is mended as after any loss. If that cannot be done, or
+// would cost the owner its last retry, the whole gang is evicted and starts again elsewhere.
+class Descheduler final : public Controller {
+ public:
+  Descheduler(engine::Engine& engine, const cache::Cache& cache, const Settings& settings,
+              EventRecorder& event_recorder)
+      : engine_(engine), cache_(cache), settings_(settings), event_recorder_(event_recorder) {}
+
+  void on_changes(const cache::CacheChanges& changes, Time now) override;
+  std::optional<Write> next_write(Time now) override;
+  Time next_deadline() const override;
+
+ private:
+  struct Migration {
+    std::vector<PodId> pods = {};
+    std::string cause = {};
+    bool is_urgent = false;
+    std::vector<std::string> excluded_nodes = {};
+  };
+
+  using Migrations = std::map<WorkloadId, Migration>;
+  using SlotFilter = absl::FunctionRef<bool(const engine::Slot&, const Node&)>;
+
+  bool has_unhealthy_hardware() const;
+  Migrations list_migrations() const;
+  void add_device_migrations(Migrations& next_actions) const;
+  void add_node(Migrations& next_actions, const std::string& node, const Migration& why,
+                SlotFilter concerns) const;
+  Migration* add_pod(Migrations& next_actions, PodId pod, const Migration& why) const;
+  void sync(Time now);
+  bool try_migrate(const cache::WorkloadEntry& entry, const Migration& next_action, Time now);
+
+  engine::Engine& engine_;
+  const cache::Cache& cache_;
+  const Settings& settings_;
+  EventRecorder& event_recorder_;
+  std::deque<Write> writes_;
+  TimerQueue<WorkloadId> moving_;  // until the cache must show it
+  std::set<PodId> on_unhealthy_devices_;
+  Time next_look_ = kNever;
+  Time last_look_ = {};
+  Time last_move_ = {};
+  uint64_t gains_ = 0;
+};
+
+}  // namespace muster::controllers

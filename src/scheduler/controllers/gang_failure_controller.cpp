@@ -1,0 +1,43 @@
+#include "scheduler/controllers/gang_failure_controller.h"
+
+namespace muster::controllers {
+
+// An owner that replaces failed pods without end would flood the cluster, so its pods only wait.
+const Blocker* GangFailureController::fatal_blocker_of(const cache::PodRecord& ground_truth) const {
+  const CopyOnWrite<dialects::OwnerReference>& owner = ground_truth.pod.owner;
+  if (!ground_truth.waiting() ||
+      (owner && owner->kind != dialects::kJobOwner && owner->kind != "Pod"))
+    return nullptr;
+  const Workload* workload = engine_.workload(ground_truth.entry->id);
+  const bool is_doomed =
+      workload && workload->blocker && workload->blocker->kind == Blocker::Kind::Fatal;
+  return is_doomed ? &*workload->blocker : nullptr;
+}
+
+void GangFailureController::on_changes(const cache::CacheChanges& changes, Time now) {
+  for (const WorkloadId id : changes.workloads) {
+    const cache::WorkloadEntry* entry = cache_.workload(id);
+    if (!entry || !entry->is_application()) continue;
+    for (const auto& [pod, ground_truth] : entry->pods) {
+      if (fatal_blocker_of(*ground_truth)) timer_queue_.set_no_later_than(pod, now);
+    }
+  }
+}
+
+std::optional<Write> GangFailureController::next_write(Time now) {
+  while (const std::optional<PodId> id = timer_queue_.take_due(now)) {
+    const cache::PodRecord* ground_truth = cache_.pod(*id);
+    if (const Blocker* doom = ground_truth ? fatal_blocker_of(*ground_truth) : nullptr)
+      return Write{FailPod{ground_truth->pod.metadata, doom->message}, ground_truth->entry->id,
+                   *id};
+  }
+  return std::nullopt;
+}
+
+void GangFailureController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
+  constexpr Duration kRetryPause = std::chrono::seconds(5);
+  if (outcome.kind != Outcome::Kind::Done)
+    timer_queue_.set_no_later_than(write.pod, now + kRetryPause);
+}
+
+}  // namespace muster::controllers

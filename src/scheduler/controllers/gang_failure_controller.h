@@ -1,0 +1,27 @@
+#pragma once
+
+#include "model/timer_queue.h"
+#include "scheduler/controllers/controller.h"
+
+namespace muster::controllers {
+
+// Fails the waiting pods of work whose blocker is fatal.
+class GangFailureController final : public Controller {
+ public:
+  GangFailureController(const engine::Engine& engine, const cache::Cache& cache)
+      : engine_(engine), cache_(cache) {}
+
+  void on_changes(const cache::CacheChanges& changes, Time now) override;
+  std::optional<Write> next_write(Time now) override;
+  void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
+  Time next_deadline() const override { return timer_queue_.next_deadline(); }
+
+ private:
+  const Blocker* fatal_blocker_of(const cache::PodRecord& ground_truth) const;
+
+  const engine::Engine& engine_;
+  const cache::Cache& cache_;
+  TimerQueue<PodId> timer_queue_;
+};
+
+}  // namespace muster::controllers

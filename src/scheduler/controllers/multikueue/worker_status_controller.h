@@ -1,0 +1,30 @@
+#pragma once
+
+#include <deque>
+
+#include "scheduler/controllers/controller.h"
+#include "scheduler/controllers/multikueue/dispatch_lifecycle.h"
+
+namespace muster::controllers::multikueue {
+
+// Keeps the condition Active of each MultiKueueCluster, and of each check that dispatches.
+class WorkerStatusController final : public Controller {
+ public:
+  explicit WorkerStatusController(const DispatchContext& context) : context_(context) {}
+
+  std::optional<Write> next_write(Time now) override;
+  Time next_deadline() const override { return writes_.empty() ? look_at_ : kAtOnce; }
+
+ private:
+  // Both are nothing while it is too early to say.
+  std::optional<dialects::Condition> active_condition(const dialects::MultiKueueCluster& worker,
+                                                      Time now);
+  std::optional<dialects::Condition> active_condition(const std::string& list_name, Time now);
+  void report(SetConditions change, const std::optional<dialects::Condition>& active);
+
+  DispatchContext context_;
+  std::deque<Write> writes_;
+  Time look_at_ = kAtOnce;
+};
+
+}  // namespace muster::controllers::multikueue

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "scheduler/controllers/controller.h"
+#include "scheduler/controllers/event_recorder.h"
+
+namespace muster::controllers {
+
+// Asks the API server what it would make of a pod of each template. Nothing is stored by that.
+class PodDryRunController final : public Controller {
+ public:
+  PodDryRunController(cache::Cache& cache, EventRecorder& event_recorder)
+      : cache_(cache), event_recorder_(event_recorder) {}
+
+  std::optional<Write> next_write(Time now) override;
+  void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
+  Time next_deadline() const override { return cache_.dry_run_cache().next_deadline(); }
+
+ private:
+  cache::Cache& cache_;
+  EventRecorder& event_recorder_;
+};
+
+}  // namespace muster::controllers

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <set>
+
+#include "model/timer_queue.h"
+#include "scheduler/controllers/controller.h"
+#include "scheduler/controllers/prebind/task.h"
+
+namespace muster::controllers::prebind {
+
+// Gives the pods that the engine has placed their devices and volumes, before any pod of their
+// gang is bound. They count as being bound from the start, so nothing else can take their room.
+//
+// Each write holds for one version of its object, and is sent until the cache shows another. So an
+// unknown outcome is always settled, and until then what it would allocate stays taken.
+class PreBinder final : public Controller {
+ public:
+  PreBinder(engine::Engine& engine, const cache::Cache& cache, const Settings& settings)
+      : engine_(engine), cache_(cache), settings_(settings) {}
+
+  void on_changes(const cache::CacheChanges& changes, Time now) override;
+  void on_decisions(const engine::Decisions& decisions, Time now) override;
+  std::optional<Write> next_write(Time now) override;
+  void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
+  Time next_deadline() const override;
+
+  // A pod whose bind has begun in the engine, and can now be sent.
+  std::optional<PodId> take_ready();
+  bool has_ready() const { return !ready_.empty(); }
+  // Whether it has given pods back to the engine since the last decision.
+  bool needs_cycle() const { return needs_cycle_; }
+
+ private:
+  using BatchId = uint64_t;
+  using TaskId = std::pair<BatchId, size_t>;
+  using Versions = std::map<PodId, std::string>;
+
+  struct Batch {
+    std::vector<PodId> pods = {};
+    std::vector<PreBindTask> tasks = {};
+    std::set<size_t> open = {};
+  };
+
+  struct Member {
+    BatchId batch = 0;
+    std::vector<size_t> tasks = {};
+  };
+
+  struct UnobservedWrite {
+    AnyWrite any_write;
+    std::set<TaskId> tasks = {};
+    PodId hold = PodId::None;  // of its devices, once its pod has given them up
+    Time may_land_until = {};  // a copy that got no answer
+  };
+
+  bool needs_prebind(const cache::PodRecord& ground_truth) const;
+  void begin(const std::vector<PodId>& pods, Time now);
+  AssumedResources assumed() const;
+  std::optional<Write> run_task(TaskId id, Time now);
+  bool awaits_write(const PreBindTask& task, TaskId id);
+  std::optional<Write> send(AnyWrite any_write, std::optional<TaskId> task);
+  // With no failure, the pods are planned again at once.
+  void abort(BatchId id, const std::optional<TaskFailure>& failure, Time now);
+  Batch close(BatchId id);
+  bool is_observed(const AnyWrite& any_write) const;
+  void forget_write(const std::string& target);
+  // Whether room is held on one of its devices. The claim must be allocated.
+  bool has_held_device(const dialects::ResourceClaim& claim) const;
+  Duration stranded_timeout(const dialects::ResourceClaim& claim) const;
+  bool is_unused_extended_claim(const dialects::ResourceClaim& claim) const;
+  std::optional<Write> free_if_stranded(const std::string& key, Time now);
+
+  engine::Engine& engine_;
+  const cache::Cache& cache_;
+  const Settings& settings_;
+  std::map<BatchId, Batch> batches_;
+  std::map<PodId, Member> node_entries_;
+  std::map<std::string, UnobservedWrite> unobserved_;  // by what they write to
+  std::set<TaskId> due_;
+  std::deque<PodId> ready_;
+  TimerQueue<BatchId> deadlines_;
+  TimerQueue<std::string> resends_;
+  TimerQueue<std::string>
+      maybe_stranded_;  // claims that may hold devices for pods that have no node
+  // By claim: its version, and those that its pods must move on from.
+  std::map<std::string, std::pair<std::string, Versions>> fenced_;
+  uint64_t last_id_ = 0;
+  bool needs_cycle_ = false;
+};
+
+}  // namespace muster::controllers::prebind

@@ -1,0 +1,90 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "scheduler/controllers/prebind/task.h"
+
+namespace muster::controllers::prebind {
+namespace {
+
+using cache::Cache;
+using dialects::PersistentVolume;
+using dialects::PersistentVolumeClaim;
+
+TaskFailure volume_failure(const std::string& key, std::string_view what) {
+  return {fmt::format("its claim {} {}", key.substr(key.find('/') + 1), what)};
+}
+
+bool reaches(const Node& node, const PersistentVolume& volume) {
+  return std::ranges::all_of(volume.node_affinity,
+                             [&](const NodeSelector& reach) { return matches(reach, node); });
+}
+
+// The name of a volume, or an empty one to have it made. Nothing if neither is possible.
+std::optional<std::string> choose_volume(const cache::VolumeCache& node_groups,
+                                         const PersistentVolumeClaim& claim, const Node& node,
+                                         AssumedResources& assumed) {
+  if (!claim.selected_node.empty()) return "";
+  for (const PersistentVolume* volume : node_groups.volumes_for(claim)) {
+    if (reaches(node, *volume) &&
+        (assumed.volumes.insert(volume->metadata.name).second || !volume->claim.empty()))
+      return volume->metadata.name;
+  }
+  return matches(node_groups.provisioning_topology(claim), node) ? std::optional<std::string>("")
+                                                                 : std::nullopt;
+}
+
+}  // namespace
+
+// Every pod gets a task, since the volume of a claim that they share may be out of its reach.
+std::optional<TaskFailure> plan_volumes(const Cache& cache, const std::vector<PlacedPod>& pods,
+                                        AssumedResources& assumed,
+                                        std::vector<PreBindTask>& tasks) {
+  const cache::VolumeCache& node_groups = cache.volume_claims().volumes();
+  std::map<std::string, std::string> chosen;
+  for (const PlacedPod& pod : pods) {
+    for (const dialects::ClaimUse& usage : pod.ground_truth.pod.spec.common->claims) {
+      const std::string key =
+          pod.ground_truth.pod.metadata.ns + '/' + pod.ground_truth.pod.claim_name(usage);
+      const PersistentVolumeClaim* claim = cache.volume_claims().claim(key);
+      if (!claim || !node_groups.waits_for_first_consumer(*claim)) continue;
+      const bool is_first = !chosen.contains(key);
+      const std::optional<std::string> volume =
+          is_first ? choose_volume(node_groups, *claim, pod.node, assumed) : chosen[key];
+      if (!volume) return volume_failure(key, "finds no volume left for " + pod.node.name);
+      chosen[key] = *volume;
+      tasks.push_back({pod.ground_truth.id, pod.node.name, VolumeTask{key, *volume, is_first}});
+    }
+  }
+  return std::nullopt;
+}
+
+TaskProgress advance(const Cache& cache, const cache::PodRecord& /*record*/, const Node& node,
+                     VolumeTask& task) {
+  const PersistentVolumeClaim* claim = cache.volume_claims().claim(task.key);
+  if (!claim || claim->metadata.deleting) return volume_failure(task.key, "is being deleted");
+  const PersistentVolume* volume =
+      cache.volume_claims().volumes().volume(claim->bound ? claim->volume : task.volume);
+  if (claim->bound) {
+    if (!volume) return TaskWaiting{};
+    return reaches(node, *volume)
+               ? TaskProgress(TaskDone{})
+               : volume_failure(task.key, "got a volume out of the reach of " + node.name);
+  }
+  if (!task.is_first) return TaskWaiting{};
+  if (!task.volume.empty()) {
+    if (volume && volume->claim == task.key && !volume->claim_uid.empty()) return TaskWaiting{};
+    if (volume && (volume->claim.empty() || volume->claim == task.key))
+      return BindVolume{volume->metadata, claim->metadata};
+    return volume_failure(task.key, "lost the volume " + task.volume);
+  }
+  // A provisioner that gives up takes the mark away.
+  if (claim->selected_node.empty())
+    return task.was_selected
+               ? TaskProgress(volume_failure(task.key, "could not be provisioned for " + node.name))
+               : SetSelectedNode{claim->metadata, node.name};
+  task.was_selected = true;
+  return TaskWaiting{};
+}
+
+}  // namespace muster::controllers::prebind

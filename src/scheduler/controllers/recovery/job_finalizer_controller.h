@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "model/timer_queue.h"
+#include "scheduler/controllers/controller.h"
+
+namespace muster::controllers::recovery {
+
+// Whether the pod's Job would count its loss as a failure, and has not asked for that.
+bool would_cost_retry(const dialects::Pod& pod, const cache::Cache& cache);
+
+// Deletes one pod of a workload for its owner to replace, at no cost in retries.
+Write evict_for_replacement(const cache::PodRecord& ground_truth, std::string_view reason,
+                            std::string message, const cache::Cache& cache);
+
+// Keeps a disruption from costing a Job a retry, a pause, or an index that only seems complete.
+//
+// The Job controller counts a pod only while it has the tracking finalizer, and takes that off the
+// pods that it deletes itself. This does the same for pods that others disrupt, in the second that
+// the controller lets pass before it looks at a change. A podFailurePolicy would do less: it keeps
+// the pause, and makes the Job wait for a pod on a dead node.
+class JobFinalizerController final : public Controller {
+ public:
+  explicit JobFinalizerController(const cache::Cache& cache) : cache_(cache) {}
+
+  void on_changes(const cache::CacheChanges& changes, Time now) override;
+  std::optional<Write> next_write(Time now) override;
+  void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
+  Time next_deadline() const override { return timer_queue_.next_deadline(); }
+
+ private:
+  // Disruptions of one Job's pods since some time.
+  struct DisruptionCount {
+    Time since;
+    int64_t pods = 0;
+  };
+
+  void on_node_reboot(const cache::PodRecord& lost, Time now);
+  bool take_free_disruption(const dialects::Job& job, Time now);
+  bool should_untrack(const cache::PodRecord& ground_truth) const;
+  bool should_delete(const cache::PodRecord& ground_truth) const;
+
+  const cache::Cache& cache_;
+  TimerQueue<PodId> timer_queue_;
+  std::set<PodId> rebooted_;                            // they still look alive
+  std::map<std::string, DisruptionCount> disruptions_;  // by uid
+};
+
+}  // namespace muster::controllers::recovery

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <set>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "model/timer_queue.h"
+#include "scheduler/controllers/controller.h"
+#include "scheduler/controllers/event_recorder.h"
+
+namespace muster::controllers::recovery {
+
+// Deals with the pods on nodes that are not ready.
+//
+// A gang's member is deleted long before Kubernetes would do that, so that its owner replaces it.
+// Nothing confirms the end of such a pod. If the owner waits for that, the pod is ended by force
+// where that is allowed, and otherwise the gang is released.
+class NodeFailureController final : public Controller {
+ public:
+  NodeFailureController(engine::Engine& engine, const cache::Cache& cache, const Settings& settings,
+                        EventRecorder& event_recorder)
+      : engine_(engine), cache_(cache), settings_(settings), event_recorder_(event_recorder) {}
+
+  void on_changes(const cache::CacheChanges& changes, Time now) override;
+  void on_decisions(const engine::Decisions& decisions, Time now) override;
+  std::optional<Write> next_write(Time now) override;
+  void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
+  Time next_deadline() const override { return timer_queue_.next_deadline(); }
+
+ private:
+  std::optional<Write> replace(const cache::PodRecord& ground_truth, Time failed, Time now);
+  std::optional<Write> force_delete(const cache::PodRecord& ground_truth, Time now);
+  void evict_stuck_gang(const cache::PodRecord& ground_truth, Time failed, Time now);
+  Time force_delete_time(const cache::PodRecord& ground_truth) const;
+  bool is_due(PodId pod, Time time, Time now);
+  bool passes_brake(PodId pod, Amount eviction_cost);
+  void reconsider(Time now);
+
+  engine::Engine& engine_;
+  const cache::Cache& cache_;
+  const Settings& settings_;
+  EventRecorder& event_recorder_;
+  TimerQueue<PodId> timer_queue_;
+  std::set<PodId> reprieved_;                 // by the brake, or by an outage
+  absl::flat_hash_map<PodId, Time> awaited_;  // writes, until the cache must show them
+};
+
+}  // namespace muster::controllers::recovery

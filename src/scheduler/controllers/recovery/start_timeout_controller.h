@@ -1,0 +1,33 @@
+#pragma once
+
+#include <set>
+
+#include "model/timer_queue.h"
+#include "scheduler/controllers/controller.h"
+
+namespace muster::controllers::recovery {
+
+// Releases a gang that has its nodes, if the containers of one of its pods do not start.
+class StartTimeoutController final : public Controller {
+ public:
+  StartTimeoutController(engine::Engine& engine, const cache::Cache& cache,
+                         const Settings& settings)
+      : engine_(engine), cache_(cache), settings_(settings) {}
+
+  void on_changes(const cache::CacheChanges& changes, Time now) override;
+  void on_decisions(const engine::Decisions& decisions, Time now) override;
+  // It writes nothing itself, and leaves that to the engine's decision.
+  std::optional<Write> next_write(Time now) override;
+  Time next_deadline() const override { return timer_queue_.next_deadline(); }
+
+ private:
+  Time deadline_of(const cache::PodRecord* ground_truth) const;
+
+  engine::Engine& engine_;
+  const cache::Cache& cache_;
+  const Settings& settings_;
+  TimerQueue<PodId> timer_queue_;
+  std::set<PodId> reprieved_;  // by the brake
+};
+
+}  // namespace muster::controllers::recovery

@@ -1,0 +1,81 @@
+#include "scheduler/controllers/telemetry_policy_controller.h"
+
+#include <algorithm>
+
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
+
+namespace muster::controllers {
+namespace {
+
+constexpr Duration kPolicyPause = std::chrono::seconds(2);
+
+}  // namespace
+
+void TelemetryPolicyController::on_changes(const cache::CacheChanges& changes, Time now) {
+  for (const std::string& node : changes.telemetry.relabelled) {
+    if (nodes_.due(node) == kNever) nodes_.set(node, now);
+  }
+  for (const std::string& key : changes.telemetry.evaluated) {
+    if (writes_status_ && policies_.due(key) == kNever) policies_.set(key, now);
+  }
+}
+
+std::optional<Write> TelemetryPolicyController::next_write(Time now) {
+  while (const std::optional<std::string> node = nodes_.take_due(now)) {
+    std::optional<LabelNode> change = label_write(*node);
+    if (!change) continue;
+    nodes_.set(*node, now + kPolicyPause);
+    return Write{std::move(*change)};
+  }
+  while (const std::optional<std::string> key = policies_.take_due(now)) {
+    std::optional<GenericWrite> change = status_write(*key);
+    if (!change) continue;
+    policies_.set(*key, now + kPolicyPause);
+    return Write{std::move(*change)};
+  }
+  return std::nullopt;
+}
+
+void TelemetryPolicyController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
+  if (outcome.kind != Outcome::Kind::Refused) return;
+  (std::holds_alternative<LabelNode>(write.any_write) ? nodes_ : policies_)
+      .set(object_of(write.any_write).key(), now + std::chrono::minutes(1));
+}
+
+// A policy may be named as some label of the site's is, which must then stay as it is.
+std::optional<LabelNode> TelemetryPolicyController::label_write(const std::string& name) const {
+  const engine::NodeId id = engine_.ledger().find_node(name);
+  if (id == engine::kNone || !engine_.ledger().exists(id)) return std::nullopt;
+  const Labels& present = engine_.ledger().node(id).labels;
+  const cache::WrittenLabels& all = cache_.telemetry().written();
+  const std::vector<std::string> written =
+      all.contains(name) ? all.at(name) : std::vector<std::string>();
+  LabelNode change{{.name = name}};
+  bool differs = false;
+  for (const auto& [key, value] : cache_.telemetry().labels_for(name)) {
+    const std::string* own = present.find(key);
+    const bool is_written = std::ranges::count(written, key) > 0;
+    if (own && *own != value && !is_written && !key.starts_with(dialects::kLabelingPrefix))
+      continue;
+    differs |= !is_written || !own || *own != value;
+    change.labels[key] = value;
+  }
+  std::ranges::remove_copy_if(written, std::back_inserter(change.removed),
+                              [&](const std::string& key) { return change.labels.contains(key); });
+  return differs || !change.removed.empty() ? std::optional(std::move(change)) : std::nullopt;
+}
+
+std::optional<GenericWrite> TelemetryPolicyController::status_write(const std::string& key) const {
+  const auto entry = cache_.telemetry().policies().find(key);
+  if (entry == cache_.telemetry().policies().end() ||
+      entry->second.status() == entry->second.policy().status)
+    return std::nullopt;
+  const auto& [compliance, message] = entry->second.status();
+  return GenericWrite{entry->second.policy().metadata, GenericWrite::Verb::SetStatus,
+                      "telemetry.intel.com/v1alpha1", "taspolicies",
+                      boost::json::serialize(
+                          boost::json::object{{"compliance", compliance}, {"message", message}})};
+}
+
+}  // namespace muster::controllers

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "model/timer_queue.h"
+#include "scheduler/controllers/controller.h"
+
+namespace muster::controllers {
+
+// Writes what telemetry policies have found: the labels of nodes, and their own status.
+class TelemetryPolicyController final : public Controller {
+ public:
+  TelemetryPolicyController(const engine::Engine& engine, const cache::Cache& cache,
+                            bool writes_status)
+      : engine_(engine), cache_(cache), writes_status_(writes_status) {}
+
+  void on_changes(const cache::CacheChanges& changes, Time now) override;
+  std::optional<Write> next_write(Time now) override;
+  void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
+  Time next_deadline() const override {
+    return std::min(nodes_.next_deadline(), policies_.next_deadline());
+  }
+
+ private:
+  std::optional<LabelNode> label_write(const std::string& name) const;
+  std::optional<GenericWrite> status_write(const std::string& key) const;
+
+  const engine::Engine& engine_;
+  const cache::Cache& cache_;
+  bool writes_status_;
+  // An object that was written to stays here for a pause, so a write that fails is made again.
+  TimerQueue<std::string> nodes_;
+  TimerQueue<std::string> policies_;
+};
+
+}  // namespace muster::controllers

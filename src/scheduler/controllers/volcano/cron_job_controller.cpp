@@ -1,0 +1,223 @@
+#include "scheduler/controllers/volcano/cron_job_controller.h"
+
+#include <ranges>
+
+#include <fmt/format.h>
+
+#include "scheduler/controllers/volcano/job_controller.h"
+
+namespace muster::controllers::volcano {
+namespace {
+
+using namespace std::chrono_literals;
+using dialects::FrameworkJob;
+using dialects::volcano::JobPhase;
+using Overlap = dialects::CronSpec::ConcurrencyPolicy;
+
+constexpr const char* kBatchVersion = "batch.volcano.sh/v1alpha1";
+constexpr Duration kCronPause = 10s;
+constexpr Duration kTimeForNewJob = 30s;
+
+JobPhase job_phase(const FrameworkJob& job) { return job.volcano_job->status.phase; }
+
+// One that is aborted may be resumed, and one that is winding down still has pods.
+bool is_active_job(const FrameworkJob* job) {
+  return !job->ended() || job_phase(*job) == JobPhase::Completing ||
+         job_phase(*job) == JobPhase::Terminating;
+}
+
+bool has_completed(const FrameworkJob* job) {
+  return !is_active_job(job) && job->phase == dialects::Phase::Succeeded;
+}
+
+}  // namespace
+
+void VolcanoCronJobController::on_changes(const cache::CacheChanges& changes, Time now) {
+  for (const std::string& key : changes.cron_jobs) {
+    timer_queue_.set_no_later_than(key, now);
+    // A replica that does not lead never takes anything off its agenda.
+    if (!cache_.controller_objects().cron_jobs.contains(key) && !states_.contains(key))
+      timer_queue_.erase(key);
+  }
+  for (const WorkloadId id : changes.workloads) track_job(id, now);
+}
+
+void VolcanoCronJobController::track_job(WorkloadId id, Time now) {
+  if (const auto former = owners_.extract(id)) {
+    const std::string& key = former.mapped();
+    jobs_[key].erase(id);
+    if (jobs_[key].empty()) jobs_.erase(key);
+    if (states_.contains(key)) timer_queue_.set_no_later_than(key, now);
+  }
+  const cache::WorkloadEntry* entry = cache_.workload(id);
+  const FrameworkJob* job = entry && entry->volcano_job() ? entry->framework.get() : nullptr;
+  if (!job || !job->owner || job->owner->kind != dialects::kVolcanoCronJobType) return;
+  const std::string& key = owners_[id] = job->metadata.ns + '/' + job->owner->name;
+  jobs_[key].insert(id);
+  if (states_.contains(key)) timer_queue_.set_no_later_than(key, now);
+}
+
+std::optional<Write> VolcanoCronJobController::next_write(Time now) {
+  const auto& crons = cache_.controller_objects().cron_jobs;
+  while (writes_.empty()) {
+    const std::optional<std::string> key = timer_queue_.take_due(now);
+    if (!key) break;
+    CronJobState& state = states_[*key];
+    if (state.unanswered > 0) continue;
+    const auto cron = crons.find(*key);
+    if (cron == crons.end() || cron->second.metadata.deleting ||
+        !settings_.is_own_scheduler_name(cron->second.scheduler) ||
+        !settings_.scope.covers(cron->second.metadata.ns)) {
+      states_.erase(*key);
+    } else if (now < state.resumes) {
+      timer_queue_.set(*key, state.resumes);
+    } else {
+      sync(cron->second, state, now);
+    }
+  }
+  return pop_write(writes_);
+}
+
+VolcanoCronJobController::Jobs VolcanoCronJobController::jobs_of(const CronJob& cron,
+                                                                 CronJobState& state) const {
+  Jobs jobs;
+  const std::set<std::string> deleted = std::exchange(state.deleted, {});
+  const auto ids = jobs_.find(cron.metadata.key());
+  if (ids == jobs_.end()) return jobs;
+  for (const WorkloadId id : ids->second) {
+    const cache::WorkloadEntry* entry = cache_.workload(id);
+    const FrameworkJob* job = entry ? entry->framework.get() : nullptr;
+    if (!job || !job->owner || is_different_object(cron.metadata, *job->owner)) continue;
+    if (deleted.contains(job->metadata.uid)) {
+      state.deleted.insert(job->metadata.uid);
+    } else if (!job->metadata.deleting) {
+      jobs.push_back(job);
+    }
+  }
+  std::ranges::sort(jobs, {}, [](const FrameworkJob* job) {
+    return std::tie(job->metadata.created, job->metadata.name);
+  });
+  return jobs;
+}
+
+void VolcanoCronJobController::sync(const CronJob& cron, CronJobState& state, Time now) {
+  if (state.uid != cron.metadata.uid) state = {cron.metadata.uid, cron.status, cron.status};
+  if (!cron.error.empty()) return warn(cron, state, "Invalid", cron.error);
+  const Jobs jobs = jobs_of(cron, state);
+  Status& status = state.status;
+  status.last_scheduled = std::max(status.last_scheduled, cron.status.last_scheduled);
+  if (now < state.expects_job_until) {
+    const std::string name =
+        dialects::cron_job_run_name(cron.metadata.name, *status.last_scheduled);
+    if (std::ranges::none_of(jobs, [&](const auto* job) { return job->metadata.name == name; }))
+      return timer_queue_.set_no_later_than(cron.metadata.key(), state.expects_job_until);
+    state.expects_job_until = {};
+  }
+  status.active.clear();
+  for (const FrameworkJob* job : jobs) {
+    if (is_active_job(job)) status.active[job->metadata.name] = job->metadata.uid;
+    if (has_completed(job))
+      status.last_succeeded =
+          std::max(status.last_succeeded, std::optional(job->volcano_job->status.since));
+  }
+  if (!cron.spec.suspended) start_due_job(cron, jobs, state, now);
+  if (state.unanswered > 0) return;
+  if (std::exchange(state.written, status) == status) return trim_history(cron, jobs, state);
+  send(cron, state,
+       {cron.metadata, GenericWrite::Verb::SetStatus, kBatchVersion, "cronjobs",
+        encode_cron_status(status, cron.metadata.ns)});
+}
+
+// Of the runs that were missed, only the last is made up for.
+void VolcanoCronJobController::start_due_job(const CronJob& cron, const Jobs& jobs,
+                                             CronJobState& state, Time now) {
+  const dialects::CronSchedule& schedule = cron.spec.schedule;
+  const Time last = state.status.last_scheduled.value_or(cron.metadata.created);
+  const std::optional<Time> due = schedule.last_run(last, now);
+  timer_queue_.set_no_later_than(cron.metadata.key(), schedule.next_after(due.value_or(last)));
+  if (!due) return;
+  const std::string name = dialects::cron_job_run_name(cron.metadata.name, *due);
+  if (std::ranges::any_of(jobs, [&](const auto* job) { return job->metadata.name == name; })) {
+    state.status.last_scheduled = due;
+  } else if (cron.starting_deadline && now >= *due + *cron.starting_deadline) {
+    warn(cron, state, "MissedSchedule", fmt::format("it is too late to start {}", name));
+  } else if (state.status.active.empty() || cron.spec.concurrency_policy == Overlap::Allow) {
+    create(cron, *due, state);
+  } else if (cron.spec.concurrency_policy == Overlap::Forbid) {
+    warn(cron, state, "ForbidConcurrent",
+         fmt::format("{} cannot start before {} has ended", name,
+                     state.status.active.begin()->first));
+  } else {
+    for (const FrameworkJob* job : jobs) {
+      if (is_active_job(job)) remove(cron, *job, state);
+    }
+  }
+}
+
+void VolcanoCronJobController::create(const CronJob& cron, Time scheduled,
+                                      CronJobState& state) try {
+  send(cron, state, creation_of(job_of(cron, scheduled), cron.metadata));
+  state.creating = scheduled;
+} catch (const formats::InputError& error) {
+  warn(cron, state, "FailedCreate",
+       fmt::format("its jobTemplate cannot be read: {}", error.what()));
+}
+
+// As in Volcano, a Job that was terminated counts for neither limit.
+void VolcanoCronJobController::trim_history(const CronJob& cron, const Jobs& jobs,
+                                            CronJobState& state) {
+  int successes = 0;
+  int failures = 0;
+  for (const FrameworkJob* job : jobs | std::views::reverse) {
+    if (has_completed(job) ? ++successes > cron.successes_kept
+                           : job_phase(*job) == JobPhase::Failed && ++failures > cron.failures_kept)
+      remove(cron, *job, state);
+  }
+}
+
+void VolcanoCronJobController::remove(const CronJob& cron, const FrameworkJob& job,
+                                      CronJobState& state) {
+  send(cron, state, {job.metadata, GenericWrite::Verb::Delete, kBatchVersion, "jobs"});
+}
+
+void VolcanoCronJobController::send(const CronJob& cron, CronJobState& state, GenericWrite write) {
+  ++state.unanswered;
+  senders_[++last_ticket_] = cron.metadata.key();
+  writes_.push_back({.any_write = std::move(write), .ticket = last_ticket_});
+}
+
+void VolcanoCronJobController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
+  const auto& generic_write = std::get<GenericWrite>(write.any_write);
+  const std::string key = senders_.extract(write.ticket).mapped();
+  CronJobState& state = states_.at(key);
+  if (--state.unanswered == 0) timer_queue_.set_no_later_than(key, now);
+  const bool is_done = outcome.kind == Outcome::Kind::Done;
+  // A Job that exists already, or is gone already, is as good.
+  const bool is_so = is_done || outcome.kind == Outcome::Kind::Outdated;
+  const std::optional<Time> scheduled = std::exchange(state.creating, std::nullopt);
+  if (scheduled && is_so) {
+    state.status.last_scheduled = scheduled;
+    state.expects_job_until = now + kTimeForNewJob;
+  } else if (generic_write.verb == GenericWrite::Verb::Delete && is_so) {
+    state.deleted.insert(generic_write.object.uid);
+  } else if (!is_done) {
+    state.resumes = now + kCronPause;
+    if (generic_write.verb == GenericWrite::Verb::SetStatus) state.written.reset();
+    const auto cron = cache_.controller_objects().cron_jobs.find(key);
+    if (outcome.kind == Outcome::Kind::Refused &&
+        cron != cache_.controller_objects().cron_jobs.end()) {
+      warn(cron->second, state, scheduled ? "FailedCreate" : "FailedUpdate",
+           fmt::format("{}/{}: {}", generic_write.plural, generic_write.object.name,
+                       outcome.message));
+    }
+  }
+}
+
+void VolcanoCronJobController::warn(const CronJob& cron, CronJobState& state, std::string reason,
+                                    std::string note) {
+  if (std::exchange(state.warning, note) == note) return;
+  event_recorder_.add({cron.metadata, "CronJob", kBatchVersion, cron.metadata.key(), true,
+                       std::move(reason), std::move(note)});
+}
+
+}  // namespace muster::controllers::volcano

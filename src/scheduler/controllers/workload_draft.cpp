@@ -1,0 +1,178 @@
+#include "scheduler/controllers/workload_draft.h"
+
+#include <algorithm>
+
+#include "scheduler/cache/queue_binding.h"
+#include "scheduler/cache/workloads.h"
+
+namespace muster::controllers {
+namespace {
+
+using cache::WorkloadEntry;
+using dialects::KueueWorkload;
+
+void draft_for_job(const dialects::Job& job, KueueWorkload& record) {
+  const auto count = static_cast<int>(job.pods_when_running(0));
+  record.pod_sets = {{std::string(cache::kOnlyPodSet), count, {}, job.pods}};
+  if (job.min_parallelism && job.min_parallelism < count)
+    record.pod_sets[0].min_count = job.min_parallelism;
+}
+
+void draft_for_pods(const WorkloadEntry& entry, const Workload& workload, KueueWorkload& record) {
+  workload.root.for_each_pod_set([&](const Group& pod_set) {
+    record.pod_sets.push_back({pod_set.name, static_cast<int>(pod_set.node_entries.size())});
+    for (const Member& node_entry : pod_set.node_entries) {
+      if (node_entry.pod != PodId::None && !record.pod_sets.back().pods.source)
+        record.pod_sets.back().pods = entry.pods.at(node_entry.pod)->pod.spec;
+    }
+  });
+}
+
+// Where the minimum is one for all roles, the pods that were chosen say how it is divided.
+void draft_for_roles(const dialects::FrameworkJob& framework, const Workload& workload,
+                     KueueWorkload& record) {
+  for (const dialects::Role& role : framework.roles) {
+    const int64_t count =
+        role.own_minimum ? workload.root.size_of(role.name).value_or(role.minimum) : role.minimum;
+    if (count > 0) record.pod_sets.push_back({role.name, static_cast<int>(count), {}, role.pods});
+  }
+}
+
+void name_owners(const WorkloadEntry& entry, const Workload& workload, KueueWorkload& record) {
+  record.of_group = entry.key->kind == cache::WorkloadKey::Kind::PodGroup;
+  if (const dialects::OwnerObject* owner = entry.owner_object(); owner && !record.of_group) {
+    record.owners = {{owner->type(), owner->metadata.name, owner->metadata.uid}};
+    record.owners_api_version = owner->endpoint.api_version();
+    return;
+  }
+  workload.root.for_each_member([&](const Member& node_entry) {
+    if (node_entry.pod == PodId::None) return;
+    const dialects::ObjectMeta& pod = entry.pods.at(node_entry.pod)->pod.metadata;
+    record.owners.push_back({"Pod", pod.name, pod.uid});
+  });
+}
+
+TopologyAssignment spread_of(WorkloadId id, const Group& pod_set, const Topology& topology,
+                             const engine::Engine& engine) {
+  const bool by_host = topology.levels.back() == kHostnameLabel;
+  TopologyAssignment topology_assignment{by_host ? std::vector{topology.levels.back()}
+                                                 : topology.levels};
+  for (const Member& node_entry : pod_set.node_entries) {
+    const Node* node = engine.node_of(id, node_entry);
+    if (!node) continue;
+    std::vector<std::string> values;
+    for (const std::string& level : topology_assignment.levels) {
+      const std::string* value = node->labels.find(level);
+      values.push_back(value ? *value : node->name);
+    }
+    if (topology_assignment.domains.empty() || topology_assignment.domains.back().first != values)
+      topology_assignment.domains.emplace_back(values, 0);
+    ++topology_assignment.domains.back().second;
+  }
+  return topology_assignment;
+}
+
+}  // namespace
+
+std::vector<dialects::PodSetSpec> draft_pod_sets(const WorkloadEntry& entry,
+                                                 const Workload& workload) {
+  KueueWorkload record;
+  if (entry.job) {
+    draft_for_job(*entry.job, record);
+  } else if (entry.framework) {
+    if (workload.root.size() > 0) draft_for_roles(*entry.framework, workload, record);
+  } else {
+    draft_for_pods(entry, workload, record);
+  }
+  return std::move(record.pod_sets);
+}
+
+KueueWorkload draft_kueue_workload(const WorkloadEntry& entry, const Workload& workload,
+                                   const cache::KueueQueues& book) {
+  const dialects::QueueRequest& queue_request = *entry.queue_request();
+  KueueWorkload record{.spec = {entry.queue, workload.priority},
+                       .priority_class = cache::priority_class_of(entry, book),
+                       .time_limit = queue_request.time_limit};
+  record.pod_sets = draft_pod_sets(entry, workload);
+  name_owners(entry, workload, record);
+  const std::string& ns = entry.key->ns;
+  record.metadata = {ns, record.of_group || record.owners.empty()
+                             ? entry.key->name
+                             : dialects::workload_name(record.owners[0])};
+  const auto queue = book.local_queues.find(ns + '/' + entry.queue);
+  record.metadata.old_api = queue != book.local_queues.end() && queue->second.metadata.old_api;
+  return record;
+}
+
+bool describes(const KueueWorkload& record, const KueueWorkload& draft) {
+  // Pods with more accelerators than the record's would not count as the gang's.
+  const auto sizes = [](const KueueWorkload& workload) {
+    std::vector<std::tuple<std::string, int, Amount>> counts;
+    counts.reserve(workload.pod_sets.size());
+    for (const dialects::PodSetSpec& set : workload.pod_sets)
+      counts.emplace_back(set.name, set.count,
+                          set.pods.shape ? set.pods.shape->requests.accelerators() : 0);
+    std::ranges::sort(counts);
+    return counts;
+  };
+  if (sizes(record) != sizes(draft) || record.time_limit != draft.time_limit) return false;
+  // A Job's template is put back from its record, so an edit of it must not be lost.
+  return draft.owners.empty() || draft.owners[0].kind != dialects::kJobOwner ||
+         dialects::same_scheduling_directives(record.pod_sets[0].pods, draft.pod_sets[0].pods);
+}
+
+std::map<std::string, TopologyAssignment> spreads_of(WorkloadId id, const engine::Engine& engine) {
+  std::map<std::string, TopologyAssignment> topology_assignments;
+  engine.workload(id)->root.for_each_pod_set([&](const Group& pod_set) {
+    const PodSetAssignment* pod_set_assignment = engine.admission(id)->find(pod_set.name);
+    if (!pod_set_assignment) return;
+    for (const auto& [resource, name] : pod_set_assignment->flavors) {
+      const Flavor* flavor = engine.quotas().flavor(name);
+      const Topology* topology =
+          flavor && !flavor->topology.empty() ? engine.topology(flavor->topology) : nullptr;
+      if (!topology) continue;
+      TopologyAssignment topology_assignment = spread_of(id, pod_set, *topology, engine);
+      if (!topology_assignment.domains.empty())
+        topology_assignments[pod_set.name] = std::move(topology_assignment);
+      return;
+    }
+  });
+  return topology_assignments;
+}
+
+bool applies(const dialects::AdmissionCheckRule& rule, const Admission& admission) {
+  const auto has_its_flavor = [&](const PodSetAssignment& pod_set_assignment) {
+    return std::ranges::any_of(pod_set_assignment.flavors, [&](const auto& entry) {
+      return std::ranges::count(rule.flavors, entry.second) > 0;
+    });
+  };
+  return rule.flavors.empty() || std::ranges::any_of(admission.pod_sets, has_its_flavor);
+}
+
+dialects::PodEdits flavor_edits(const Admission& admission, const std::string& pod_set,
+                                const cache::KueueQueues& book) {
+  dialects::PodEdits edits;
+  if (const PodSetAssignment* pod_set_assignment = admission.find(pod_set)) {
+    for (const auto& [resource, name] : pod_set_assignment->flavors) {
+      const auto flavor = book.flavors.find(name);
+      if (flavor == book.flavors.end()) continue;
+      edits.add({flavor->second.flavor.node_labels, flavor->second.flavor.tolerations});
+    }
+  }
+  return edits;
+}
+
+dialects::PodEdits edits_for(const KueueWorkload& record, const std::string& pod_set,
+                             const cache::KueueQueues& book) {
+  dialects::PodEdits edits = flavor_edits(*record.status.admission, pod_set, book);
+  for (const dialects::AdmissionCheckState& check : record.status.checks) {
+    if (check.edits.contains(pod_set)) edits.add(check.edits.at(pod_set));
+  }
+  return edits;
+}
+
+PatchWorkloadSpec set_active(const KueueWorkload& record, bool is_active) {
+  return {record.metadata, {record.spec.queue, record.spec.priority, is_active}};
+}
+
+}  // namespace muster::controllers

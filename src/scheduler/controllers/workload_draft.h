@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "scheduler/cache/cache.h"
+#include "scheduler/controllers/write.h"
+
+// What a Workload says of an assembly and of its admission.
+namespace muster::controllers {
+
+// Why dispatched work was evicted. It is then its user's to resume, and not Muster's to suspend.
+inline constexpr const char* kSuspendedByHand = "was suspended on the manager";
+
+// The engine must have the workload.
+dialects::KueueWorkload draft_kueue_workload(const cache::WorkloadEntry& entry,
+                                             const Workload& workload,
+                                             const cache::KueueQueues& book);
+std::vector<dialects::PodSetSpec> draft_pod_sets(const cache::WorkloadEntry& entry,
+                                                 const Workload& workload);
+// Whether the record is for the pods that a waiting workload now has.
+bool describes(const dialects::KueueWorkload& record, const dialects::KueueWorkload& draft);
+
+std::map<std::string, TopologyAssignment> spreads_of(WorkloadId id, const engine::Engine& engine);
+
+bool applies(const dialects::AdmissionCheckRule& rule, const Admission& admission);
+
+dialects::PodEdits flavor_edits(const Admission& admission, const std::string& pod_set,
+                                const cache::KueueQueues& book);
+// From the pod set's flavors, and from the admission checks.
+dialects::PodEdits edits_for(const dialects::KueueWorkload& record, const std::string& pod_set,
+                             const cache::KueueQueues& book);
+
+PatchWorkloadSpec set_active(const dialects::KueueWorkload& record, bool is_active);
+
+}  // namespace muster::controllers

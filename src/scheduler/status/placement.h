@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/ledger/ledger.h"
+
+namespace muster::status {
+
+// The levels that group nodes, widest first.
+std::span<const std::string> levels_above_nodes(const Topology& topology);
+
+// The node's value at each of those levels; "?" where it has none.
+std::vector<std::string> topology_path(const Node& node, const Topology& topology);
+std::vector<std::string> topology_path(const std::string& node, const engine::Ledger& ledger,
+                                       const Topology& topology);
+
+// Where a workload's pods are, given the node of each: "n1", "4 nodes in b0/r1" or
+// "6 nodes in 2 racks of b0".
+std::string placement_summary(std::vector<std::string> nodes, const engine::Ledger& ledger,
+                              const Topology& topology);
+
+}  // namespace muster::status

@@ -1,0 +1,86 @@
+#include "scheduler/status/worker_report.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace muster::status {
+namespace {
+
+using Row = Report::Workload;
+
+void prefix_with_cluster(Row& row, const std::string& cluster) {
+  row.cluster = cluster;
+  for (Report::Pod& pod : row.pods) pod.node.insert(0, cluster + '/');
+  for (std::string* text : {&row.placement, &row.reason}) {
+    if (!text->empty()) text->insert(0, cluster + ": ");
+  }
+}
+
+void merge_copy(Row& original, Row copy) {
+  original.evictions += copy.evictions;
+  std::ranges::copy(copy.usage, std::back_inserter(original.usage));
+  std::ranges::stable_sort(original.usage, {}, &Report::Usage::from);
+  if (original.cluster != copy.cluster) return;
+  original.started = copy.started;
+  original.start = copy.start;
+  original.pods = std::move(copy.pods);
+  original.placement = std::move(copy.placement);
+  original.ring_links = std::move(copy.ring_links);
+  if (original.finished || copy.finished) return;
+  original.state = copy.state;
+  original.reason = std::move(copy.reason);
+  original.estimated_start = copy.estimated_start;
+  original.estimate = std::move(copy.estimate);
+}
+
+// Returns the names of the copies that were folded.
+std::set<std::string> add_rows(Report& fleet, const std::string& cluster, std::vector<Row> rows) {
+  std::map<std::string, size_t> originals;
+  for (size_t index = 0; index < fleet.workloads.size(); ++index)
+    originals.emplace(fleet.workloads[index].uid, index);
+  std::set<std::string> folded;
+  for (Row& row : rows) {
+    prefix_with_cluster(row, cluster);
+    row.uid.clear();  // only the manager's are looked up
+    const auto original =
+        row.original_uid.empty() ? originals.end() : originals.find(row.original_uid);
+    if (original == originals.end() ||
+        (fleet.workloads[original->second].cluster != cluster && !row.finished)) {
+      fleet.workloads.push_back(std::move(row));
+      continue;
+    }
+    folded.insert(row.ns + '/' + row.name);
+    merge_copy(fleet.workloads[original->second], std::move(row));
+  }
+  return folded;
+}
+
+}  // namespace
+
+void merge_worker_report(Report& fleet, const std::string& cluster, Report worker) {
+  const std::set<std::string> folded = add_rows(fleet, cluster, std::move(worker.workloads));
+  for (Report::Event& event : worker.events) {
+    // It is the manager that says when dispatched work has ended.
+    if ((event.type == "Finished" || event.type == "Failed") && folded.contains(event.workload))
+      continue;
+    event.cluster = cluster;
+    fleet.events.push_back(std::move(event));
+  }
+  std::ranges::stable_sort(fleet.events, {}, &Report::Event::time);
+  if (fleet.nodes.empty()) {
+    fleet.levels = worker.levels;
+    fleet.rack_noun = worker.rack_noun;
+  }
+  for (Report::Node& node : worker.nodes) {
+    node.name.insert(0, cluster + '/');
+    node.rack.insert(0, node.rack.empty() ? cluster : cluster + '/');
+    fleet.nodes.push_back(std::move(node));
+  }
+  fleet.costs.node_hours += worker.costs.node_hours;
+  fleet.costs.gpu_hours += worker.costs.gpu_hours;
+  fleet.costs.cost += worker.costs.cost;
+  fleet.is_scaled |= worker.is_scaled;
+}
+
+}  // namespace muster::status

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+// The files that the build makes from web/.
+namespace muster::service {
+
+std::string_view dashboard_page();
+std::string_view dashboard_script();
+std::string_view dashboard_style();
+
+}  // namespace muster::service

@@ -1,0 +1,190 @@
+// The writes to Kueue's objects, in the version in which they were read.
+#include <array>
+
+#include <boost/json/serialize.hpp>
+#include <fmt/format.h>
+
+#include "dialects/core/job.h"
+#include "service/encoding.h"
+
+namespace muster::service {
+namespace {
+
+namespace json = boost::json;
+using dialects::ObjectMeta;
+using dialects::QueueStatus;
+
+std::string kueue_path(std::string_view plural, const ObjectMeta& object) {
+  return path_of("/apis/" + dialects::kueue_api_version(object), plural, object);
+}
+
+json::object encode_spec(const dialects::KueueWorkload& workload, size_t most_pod_sets) {
+  json::object spec = {{"queueName", workload.spec.queue},
+                       {"priority", workload.spec.priority},
+                       {"active", true},
+                       {"podSets", encode_pod_sets(workload.pod_sets, most_pod_sets)}};
+  if (workload.time_limit)
+    spec["maximumExecutionTimeSeconds"] = *workload.time_limit / std::chrono::seconds(1);
+  if (workload.priority_class.empty()) return spec;
+  if (workload.metadata.old_api) {
+    spec["priorityClassName"] = workload.priority_class;
+    spec["priorityClassSource"] = "kueue.x-k8s.io/workloadpriorityclass";
+  } else {
+    spec["priorityClassRef"] = {{"group", "kueue.x-k8s.io"},
+                                {"kind", "WorkloadPriorityClass"},
+                                {"name", workload.priority_class}};
+  }
+  return spec;
+}
+
+json::array encode_evictions(const std::map<std::string, int>& counts) {
+  json::array list;
+  for (const auto& [reason, count] : counts)
+    list.push_back(json::object{{"reason", reason}, {"underlyingCause", ""}, {"count", count}});
+  return list;
+}
+
+json::array encode_uses(const QueueStatus& status, Amount QueueStatus::Use::* amount,
+                        bool with_borrowed) {
+  json::array flavors;
+  const std::string* last = nullptr;
+  for (const QueueStatus::Use& usage : status.usages) {
+    if (!last || *last != usage.flavor)
+      flavors.push_back({{"name", usage.flavor}, {"resources", json::array()}});
+    last = &usage.flavor;
+    json::object resource = {{"name", usage.resource}, {"total", usage.quantity(usage.*amount)}};
+    if (with_borrowed)
+      resource["borrowed"] =
+          usage.quantity(std::max<Amount>(0, usage.*amount - usage.scale() * usage.nominal));
+    flavors.back().at("resources").as_array().push_back(std::move(resource));
+  }
+  return flavors;
+}
+
+kube::Request report_use(const controllers::SetQueueStatus& change) {
+  json::object used;
+  for (const QueueStatus::Use& usage : change.status.usages)
+    used[usage.resource] = usage.quantity(usage.reserved);
+  return merge_patch(
+      path_of("/apis/scheduling.x-k8s.io/v1alpha1", "elasticquotas", change.object) + "/status",
+      {{"metadata", json::object{{"uid", change.object.uid}}},
+       {"status", json::object{{"used", std::move(used)}}}});
+}
+
+}  // namespace
+
+Requests encode(const controllers::CreateWorkload& create, const WriteContext& /*signature*/) {
+  const dialects::KueueWorkload& workload = create.workload;
+  json::array owners;
+  for (const auto& [kind, name, uid] : workload.owners) {
+    owners.push_back({{"apiVersion", workload.owners_api_version},
+                      {"kind", kind.substr(0, kind.find('.'))},
+                      {"name", name},
+                      {"uid", uid},
+                      {"controller", !workload.of_group}});
+  }
+  json::object metadata = {{"name", create.object.name}, {"ownerReferences", std::move(owners)}};
+  if (workload.of_group) {
+    metadata["annotations"].emplace_object()[dialects::kGroupWorkloadAnnotation] = "true";
+  } else {
+    metadata["labels"].emplace_object()["kueue.x-k8s.io/job-uid"] = workload.owners.at(0).uid;
+  }
+  const json::object body = {{"apiVersion", dialects::kueue_api_version(create.object)},
+                             {"kind", "Workload"},
+                             {"metadata", std::move(metadata)},
+                             {"spec", encode_spec(workload, create.max_pod_sets)}};
+  const std::string path = kueue_path("workloads", create.object);
+  return {{"POST", path.substr(0, path.rfind('/')), json::serialize(body)}};
+}
+
+Requests encode(const controllers::PatchWorkloadSpec& change, const WriteContext& /*signature*/) {
+  const auto& [queue, priority, active] = change.constraints;
+  return {
+      merge_patch(kueue_path("workloads", change.object),
+                  {{"metadata", at_version(change.object)},
+                   {"spec", {{"queueName", queue}, {"priority", priority}, {"active", active}}}})};
+}
+
+Requests encode(const controllers::SetWorkloadStatus& change, const WriteContext& /*signature*/) {
+  const dialects::WorkloadStatus& status = change.status;
+  json::object encoded = encode_pod_set_status(change);
+  encoded["requeueState"] = nullptr;
+  if (status.retries > 0 || status.requeue_at) {
+    encoded["requeueState"] = {
+        {"count", status.retries},
+        {"requeueAt",
+         status.requeue_at ? json::value(format_time(*status.requeue_at)) : json::value()}};
+  }
+  if (!status.evictions.empty()) {
+    encoded["schedulingStats"] = json::object{{"evictions", encode_evictions(status.evictions)}};
+    encoded[change.object.old_api ? "accumulatedPastExexcutionTimeSeconds"
+                                  : "accumulatedPastExecutionTimeSeconds"] =
+        status.past_run_time / std::chrono::seconds(1);
+  }
+  if (change.sets_cluster)
+    encoded["clusterName"] = status.cluster.empty() ? json::value() : json::string(status.cluster);
+  if (change.sets_checks) {
+    constexpr std::array kStates = {"Pending", "Ready", "Retry", "Rejected"};
+    json::array& checks = encoded["admissionChecks"].emplace_array();
+    for (const dialects::AdmissionCheckState& check : status.checks) {
+      checks.push_back({{"name", check.name},
+                        {"state", kStates.at(static_cast<size_t>(check.state))},
+                        {"message", check.message},
+                        {"lastTransitionTime", format_time(check.since)}});
+    }
+  }
+  return {merge_patch(kueue_path("workloads", change.object) + "/status",
+                      {{"metadata", at_version(change.object)}, {"status", std::move(encoded)}})};
+}
+
+// Kueue's finalizer would keep it for ever.
+Requests encode(const controllers::DeleteWorkload& removal, const WriteContext& /*signature*/) {
+  const std::string path = kueue_path("workloads", removal.object);
+  json::object metadata = at_version(removal.object);
+  if (!removal.object.has_finalizers)
+    return {
+        {"DELETE", path, json::serialize(json::object{{"preconditions", std::move(metadata)}})}};
+  metadata["finalizers"] = nullptr;
+  const json::object options = {{"preconditions", json::object{{"uid", removal.object.uid}}}};
+  return {merge_patch(path, {{"metadata", std::move(metadata)}}),
+          {"DELETE", path, json::serialize(options)}};
+}
+
+Requests encode(const controllers::SetConditions& change, const WriteContext& /*signature*/) {
+  return {merge_patch(
+      kueue_path(change.plural, change.object) + "/status",
+      {{"metadata", at_version(change.object)},
+       {"status", json::object{{"conditions", encode_conditions(change.conditions)}}}})};
+}
+
+Requests encode(const controllers::SetQueueStatus& change, const WriteContext& /*signature*/) {
+  using enum controllers::SetQueueStatus::Kind;
+  const QueueStatus& status = change.status;
+  if (change.kind == ElasticQuota) return {report_use(change)};
+  json::object encoded = {{"conditions", encode_conditions(status.conditions)}};
+  if (change.kind != Cohort) {
+    const bool is_cluster = change.kind == ClusterQueue;
+    encoded["pendingWorkloads"] = status.pending;
+    encoded["reservingWorkloads"] = status.reserving;
+    encoded["admittedWorkloads"] = status.admitted;
+    encoded["flavorsReservation"] = encode_uses(status, &QueueStatus::Use::reserved, is_cluster);
+    encoded[!is_cluster && change.object.old_api ? "flavorUsage" : "flavorsUsage"] =
+        encode_uses(status, &QueueStatus::Use::admitted, is_cluster);
+  }
+  if (status.weighted_share || status.past_usage) {
+    encoded["fairSharing"] = json::object{{"weightedShare", status.weighted_share.value_or(0)}};
+  }
+  if (status.past_usage) {
+    json::object consumed;
+    for (const auto& [resource, units] : status.past_usage->amounts)
+      consumed[resource] = fmt::format("{:.3f}", units);
+    encoded["fairSharing"].as_object()["admissionFairSharingStatus"] = {
+        {"consumedResources", consumed}, {"lastUpdate", format_time(status.past_usage->as_of)}};
+  }
+  constexpr std::array kPlurals = {"clusterqueues", "localqueues", "cohorts"};
+  return {merge_patch(
+      kueue_path(kPlurals.at(static_cast<size_t>(change.kind)), change.object) + "/status",
+      {{"metadata", json::object{{"uid", change.object.uid}}}, {"status", std::move(encoded)}})};
+}
+
+}  // namespace muster::service

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <thread>
+
+#include "clients/http/curl_transport.h"
+#include "clients/kube/leader_election.h"
+
+namespace muster::service {
+
+// Stands for election on a thread and a connection of its own, so that no load delays a renewal.
+// The callbacks run on that thread.
+class LeaderElector {
+ public:
+  LeaderElector(http::ApiServer server, kube::ElectionOptions options,
+                kube::ElectionCallbacks callbacks);
+  LeaderElector(const LeaderElector&) = delete;
+  LeaderElector& operator=(const LeaderElector&) = delete;
+
+  bool leads() const { return std::chrono::steady_clock::now() < election_.leads_until(); }
+
+  // Frees the lease, so that a standby need not wait for it to run out.
+  void resign();
+
+ private:
+  http::CurlTransport transport_;
+  kube::LeaderElection election_;
+  std::jthread thread_;
+};
+
+}  // namespace muster::service

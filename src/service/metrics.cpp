@@ -1,0 +1,132 @@
+#include "service/metrics.h"
+
+#include <array>
+
+#include <prometheus/text_serializer.h>
+
+namespace muster::service {
+namespace {
+
+using prometheus::Registry;
+
+// In the order of Write::action, and of Outcome::Kind.
+constexpr std::array kActions = {"bind",
+                                 "ungate",
+                                 "condition",
+                                 "evict",
+                                 "suspend",
+                                 "edit_job",
+                                 "create_workload",
+                                 "edit_workload",
+                                 "workload_status",
+                                 "delete_workload",
+                                 "queue_status",
+                                 "history",
+                                 "event",
+                                 "group_status",
+                                 "job_status",
+                                 "fail_pod",
+                                 "manage",
+                                 "edit_claim",
+                                 "name_claim",
+                                 "give_volume",
+                                 "select_node",
+                                 "label_node",
+                                 "resize",
+                                 "mark_node",
+                                 "keep_node",
+                                 "request_nodes",
+                                 "check_status",
+                                 "worker",
+                                 "mirror_status",
+                                 "untrack",
+                                 "force_delete",
+                                 "set_node_aside",
+                                 "dry_run_pod",
+                                 "create_placeholder"};
+constexpr std::array kOutcomes = {"done", "outdated", "throttled", "refused", "unknown"};
+static_assert(kActions.size() == std::variant_size_v<controllers::WriteVariant>);
+
+prometheus::Gauge& entry(Registry& registry, const std::string& name, const std::string& help) {
+  return prometheus::BuildGauge().Name(name).Help(help).Register(registry).Add({});
+}
+
+prometheus::Family<prometheus::Counter>& counters(Registry& registry, const std::string& name,
+                                                  const std::string& help) {
+  return prometheus::BuildCounter().Name(name).Help(help).Register(registry);
+}
+
+}  // namespace
+
+Metrics::Metrics()
+    : leader(entry(registry_, "muster_leader", "1 while this process is the one that writes.")),
+      up_to_date(entry(registry_, "muster_up_to_date",
+                       "1 while every watch works. Nothing is decided otherwise.")),
+      waiting_pods(entry(registry_, "muster_waiting_pods", "Muster's pods that have no node.")),
+      waiting_workloads(entry(registry_, "muster_waiting_workloads",
+                              "Workloads with members that have no node.")),
+      reservations(entry(registry_, "muster_reservations", "Reservations that stand.")),
+      halted_policies(entry(registry_, "muster_halted_policies",
+                            "Telemetry policies that condemn most nodes, and so move nothing.")),
+      writes_in_flight(
+          entry(registry_, "muster_writes_in_flight", "Writes that await their answer.")),
+      shed_events(counters(registry_, "muster_shed_events_total",
+                           "Kubernetes events that were dropped under load.")
+                      .Add({})),
+      dropped_records(counters(registry_, "muster_dropped_log_records_total",
+                               "Lines that a full or blocked log did not take.")
+                          .Add({})),
+      decision_seconds(
+          prometheus::BuildHistogram()
+              .Name("muster_decision_duration_seconds")
+              .Help("Time to take in one batch of changes and decide on it.")
+              .Register(registry_)
+              .Add({}, prometheus::Histogram::BucketBoundaries{1e-5, 1e-4, 1e-3, 0.01, 0.1, 1})),
+      evicted_lately_(entry(registry_, "muster_evicted_accelerators",
+                            "What counts against the hourly cap on evictions.")),
+      set_aside_(entry(registry_, "muster_set_aside_workloads",
+                       "Workloads that are set aside after a crash.")),
+      interruptions_(counters(registry_, "muster_watch_interruptions_total",
+                              "Failures to list or watch, by kind.")) {
+  auto& pauses = prometheus::BuildGauge()
+                     .Name("muster_paused")
+                     .Help("1 while it is paused.")
+                     .Register(registry_);
+  for (const auto& [name, is_paused] : kPausable)
+    pauses_.push_back(&pauses.Add({{"what", std::string(name)}}));
+  auto& writes =
+      counters(registry_, "muster_writes_total", "Writes to the API server, by type and outcome.");
+  for (const char* action : kActions) {
+    for (const char* outcome : kOutcomes) {
+      writes_.push_back(&writes.Add({{"type", action}, {"outcome", outcome}}));
+    }
+  }
+}
+
+void Metrics::count_write(const controllers::Write& write, const controllers::Outcome& outcome) {
+  if (outcome.bid) return;  // a question
+  if (outcome.kind == controllers::Outcome::Kind::Done) queues.count_done(write.any_write);
+  writes_.at(write.any_write.index() * kOutcomes.size() + static_cast<size_t>(outcome.kind))
+      ->Increment();
+}
+
+void Metrics::count_interruption(std::string_view kind) {
+  interruptions_.Add({{"kind", std::string(kind)}}).Increment();
+}
+
+void Metrics::record_brake(const engine::Brake& brake) {
+  for (size_t index = 0; index < kPausable.size(); ++index)
+    pauses_[index]->Set(brake.pauses().*kPausable.at(index).second ? 1 : 0);
+  evicted_lately_.Set(static_cast<double>(brake.evicted()));
+  set_aside_.Set(static_cast<double>(brake.quarantine().size()));
+}
+
+std::string Metrics::text(bool with_queues) const {
+  const prometheus::TextSerializer serializer;
+  return serializer.Serialize(registry_.Collect()) +
+         (with_queues
+              ? serializer.Serialize(queues.collect()) + serializer.Serialize(usage.collect())
+              : "");
+}
+
+}  // namespace muster::service

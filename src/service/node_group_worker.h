@@ -1,0 +1,54 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#include "clients/http/api_server.h"
+#include "clients/node_groups/node_group_provider.h"
+#include "scheduler/loop/scheduler.h"
+
+namespace muster::service {
+
+// Talks to one provider of node groups on a thread of its own, so that one that hangs holds up
+// nothing else. It reads the groups in every interval, and after every change that it makes.
+class NodeGroupWorker {
+ public:
+  struct Report {
+    std::optional<std::vector<dialects::NodeGroupObject>> groups = {};  // if they could be read
+    std::optional<loop::PendingWrite> pending = {};                     // that came just before
+    controllers::Outcome outcome = {};
+  };
+
+  // `deliver` runs on that thread.
+  NodeGroupWorker(std::unique_ptr<clients::NodeGroupProvider> provider, Duration interval,
+                  std::function<void(Report)> deliver)
+      : provider_(std::move(provider)), interval_(interval), deliver_(std::move(deliver)) {}
+
+  // For the leader only, whose first reading must come after the last leader's writes.
+  void start();
+  void resize(loop::PendingWrite pending);
+
+ private:
+  void run(const std::stop_token& stop);
+  controllers::Outcome execute(const controllers::ResizeNodeGroup& resize);
+  std::optional<std::vector<dialects::NodeGroupObject>> read();
+
+  std::unique_ptr<clients::NodeGroupProvider> provider_;
+  Duration interval_;
+  std::function<void(Report)> deliver_;
+  bool is_failing_ = false;
+  std::mutex mutex_;
+  std::condition_variable_any has_write_;
+  std::deque<loop::PendingWrite> writes_;
+  std::jthread thread_;
+};
+
+// Throws std::runtime_error for one that is wrongly configured.
+std::vector<std::unique_ptr<clients::NodeGroupProvider>> providers_for(
+    const http::ApiServer& cluster, const AutoscalingSettings& settings);
+
+}  // namespace muster::service

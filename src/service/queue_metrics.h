@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include <prometheus/counter.h>
+#include <prometheus/histogram.h>
+#include <prometheus/metric_family.h>
+#include <prometheus/registry.h>
+
+#include "dialects/kueue/queues.h"
+#include "scheduler/controllers/write.h"
+
+namespace muster::service {
+
+// What Muster has written about ClusterQueues and their work, under Kueue's names. Safe on any
+// thread.
+class QueueMetrics {
+ public:
+  QueueMetrics();
+
+  void count_done(const controllers::AnyWrite& any_write);
+  void forget_deleted(const cache::KueueQueues& book);
+  std::vector<prometheus::MetricFamily> collect() const;
+
+ private:
+  void count(const controllers::SetWorkloadStatus& change);
+
+  prometheus::Registry registry_;
+  prometheus::Family<prometheus::Counter>& reserved_;
+  prometheus::Family<prometheus::Counter>& admitted_;
+  prometheus::Family<prometheus::Counter>& evicted_;
+  prometheus::Family<prometheus::Histogram>& waits_;
+  mutable std::mutex mutex_;
+  std::map<std::string, dialects::QueueStatus> statuses_;
+  uint64_t revision_ = 0;
+};
+
+}  // namespace muster::service

@@ -1,0 +1,138 @@
+#include "service/usage_meter.h"
+
+#include <algorithm>
+
+namespace muster::service {
+namespace {
+
+double metered_seconds(Time from, Time to) {
+  return from < to ? std::chrono::duration<double>(to - from).count() : 0;
+}
+
+// No workload is the one that borrows, so all of a queue's bear this part alike.
+double borrowed_fraction(const std::string& name, const engine::QuotaForest& quotas) {
+  const engine::QueueId queue = quotas.find(name);
+  if (queue == engine::kNone || quotas.parent(queue) == engine::kNone) return 0;
+  double used = 0;
+  double borrowed = 0;
+  for (const engine::CellId id : quotas.cells_of(queue)) {
+    if (!is_accelerator(quotas.resource_of(id))) continue;
+    const Amount use = quotas.cell(id).use(engine::UsageView::Current);
+    const auto grain = static_cast<double>(quotas.scale(id));
+    used += static_cast<double>(use) / grain;
+    borrowed += static_cast<double>(std::max<Amount>(0, use - quotas.cell(id).nominal)) / grain;
+  }
+  return used > 0 ? borrowed / used : 0;
+}
+
+// A pod that is on its way out still keeps others from its accelerators.
+double accelerators_in_use(const cache::WorkloadEntry& entry) {
+  AcceleratorCount held;
+  for (const auto& [id, ground_truth] : entry.pods) {
+    if (ground_truth->pod.bound() && !ground_truth->pod.ended()) held.add(ground_truth->shape());
+  }
+  return held.accelerators();
+}
+
+}  // namespace
+
+UsageMeter::AccountKey UsageMeter::key_of(const cache::WorkloadEntry& entry,
+                                          const cache::Cache& cache, const engine::Engine& engine) {
+  const std::string* user = entry.user();
+  const cache::WorkloadEntry* parent =
+      entry.as_child ? cache.workload(entry.as_child->parent) : nullptr;
+  if (!user && parent) user = parent->user();
+  AccountKey key{{}, entry.key->ns, user ? *user : entry.key->ns};
+  const Workload* workload = engine.workload(entry.id);
+  if (const Admission* admission = entry.recorded_admission()) {
+    key.queue = admission->queue;
+  } else if (workload && workload->queue_binding) {
+    key.queue = workload->queue_binding->queue;
+  }
+  return key;
+}
+
+UsageMeter::Account& UsageMeter::account_of(AccountKey key, Time now) {
+  if (labelled_lines_.size() >= kMostAccounts && !labelled_lines_.contains(key))
+    key.user = "(others)";
+  Account& labelled_lines = labelled_lines_.try_emplace(std::move(key), Account{now}).first->second;
+  labelled_lines.last_used = now;
+  return labelled_lines;
+}
+
+void UsageMeter::sample(const cache::Cache& cache, const engine::Engine& engine, Time now) {
+  // What came before is the last leader's to count.
+  if (sampled_at_ == kNever) sampled_at_ = now;
+  if (now < sampled_at_ + kInterval) return;
+  const double seconds = metered_seconds(std::exchange(sampled_at_, now), now);
+  std::map<AccountKey, double> held;
+  for (const auto& [workload_key, assembly] : cache.workloads()) {
+    if (!assembly.is_ours || std::ssize(assembly.pods) == assembly.waiting_pods) continue;
+    if (const double accelerators = accelerators_in_use(assembly); accelerators > 0)
+      held[key_of(assembly, cache, engine)] += accelerators;
+  }
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(labelled_lines_,
+                [&](const auto& entry) { return entry.second.last_used + kLongestIdle < now; });
+  for (const auto& [key, accelerators] : held) {
+    const double borrowing = borrowed_fraction(key.queue, engine.quotas());
+    Account& labelled_lines = account_of(key, now);
+    labelled_lines.owned += accelerators * seconds * (1 - borrowing);
+    labelled_lines.borrowed += accelerators * seconds * borrowing;
+  }
+}
+
+// The pod says when it started, so a run that began under another leader counts too.
+void UsageMeter::on_write_sent(const controllers::Write& write, const cache::Cache& cache,
+                               const engine::Engine& engine, Time now) {
+  const auto* evict = std::get_if<controllers::Evict>(&write.any_write);
+  const cache::PodRecord* ground_truth = evict ? cache.pod(evict->object.key()) : nullptr;
+  if (!ground_truth || !ground_truth->running() || !ground_truth->entry ||
+      !ground_truth->entry->is_ours)
+    return;
+  const Time started = std::min(now, ground_truth->pod.started);
+  const Workload* workload = engine.workload(ground_truth->entry->id);
+  const Time saved = workload ? workload->timing.checkpoints.last(started, now) : started;
+  const double loss = cache.accelerators_of(*ground_truth) * metered_seconds(saved, now);
+  if (loss > 0) losses_[evict->object.uid] = {key_of(*ground_truth->entry, cache, engine), loss};
+}
+
+void UsageMeter::on_outcome(const controllers::Write& write, const controllers::Outcome& outcome,
+                            Time now) {
+  const auto* evict = std::get_if<controllers::Evict>(&write.any_write);
+  if (!evict) return;
+  const auto loss = losses_.extract(evict->object.uid);
+  // A deletion that fails is tried again. A pod that could not be told goes all the same.
+  if (!loss || (evict->deletes && outcome.kind != controllers::Outcome::Kind::Done)) return;
+  const std::scoped_lock lock(mutex_);
+  account_of(loss.mapped().first, now).lost += loss.mapped().second;
+}
+
+std::vector<prometheus::MetricFamily> UsageMeter::collect() const {
+  std::unique_lock lock(mutex_);
+  const std::map<AccountKey, Account> labelled_lines = labelled_lines_;
+  lock.unlock();
+  std::vector<prometheus::MetricFamily> families;
+  if (labelled_lines.empty()) return families;
+  families.push_back({std::string(kUsageMetric),
+                      "Time that pods held accelerators, owned or borrowed; and of that, lost.",
+                      prometheus::MetricType::Counter,
+                      {}});
+  for (const auto& [key, account] : labelled_lines) {
+    const std::string since = std::to_string(account.since.time_since_epoch().count());
+    for (const auto& [use, seconds] :
+         {std::pair("owned", account.owned), std::pair("borrowed", account.borrowed),
+          std::pair("lost", account.lost)}) {
+      prometheus::ClientMetric& series = families[0].metric.emplace_back();
+      series.label = {{"queue", key.queue},
+                      {"namespace", key.ns},
+                      {"user", key.user},
+                      {"use", use},
+                      {"since", since}};
+      series.counter.value = seconds;
+    }
+  }
+  return families;
+}
+
+}  // namespace muster::service

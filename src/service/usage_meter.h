@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <prometheus/metric_family.h>
+
+#include "engine/engine.h"
+#include "scheduler/cache/cache.h"
+#include "scheduler/controllers/write.h"
+
+namespace muster::service {
+
+inline constexpr std::string_view kUsageMetric = "muster_accelerator_seconds_total";
+
+// Counts accelerator-seconds by queue, namespace and user. `collect` is safe on any thread, and the
+// rest belongs to the scheduler's.
+//
+// Each series has the time at which it began at zero in the label `since`. So none is ever reset,
+// and a reader can count what came before its first scrape.
+class UsageMeter {
+ public:
+  static constexpr Duration kInterval = std::chrono::seconds(5);
+  static constexpr Duration kLongestIdle = std::chrono::hours(1);
+  // Users name themselves, so those beyond this many accounts are counted together.
+  static constexpr size_t kMostAccounts = 5000;
+
+  // For the leader to call each turn. What runs now is taken to have run since the last sample.
+  void sample(const cache::Cache& cache, const engine::Engine& engine, Time now);
+  // An evicted pod may be gone before the answer comes, so it is looked at when the write goes out.
+  void on_write_sent(const controllers::Write& write, const cache::Cache& cache,
+                     const engine::Engine& engine, Time now);
+  void on_outcome(const controllers::Write& write, const controllers::Outcome& outcome, Time now);
+
+  std::vector<prometheus::MetricFamily> collect() const;
+
+ private:
+  struct AccountKey {
+    std::string queue;
+    std::string ns;
+    std::string user;
+    auto operator<=>(const AccountKey&) const = default;
+  };
+
+  struct Account {
+    Time since;
+    Time last_used = {};
+    double owned = 0;
+    double borrowed = 0;
+    double lost = 0;
+  };
+
+  static AccountKey key_of(const cache::WorkloadEntry& entry, const cache::Cache& cache,
+                           const engine::Engine& engine);
+  Account& account_of(AccountKey key, Time now);
+
+  Time sampled_at_ = kNever;
+  std::map<std::string, std::pair<AccountKey, double>> losses_;  // on their way, by the pod's uid
+  mutable std::mutex mutex_;
+  std::map<AccountKey, Account> labelled_lines_;
+};
+
+}  // namespace muster::service

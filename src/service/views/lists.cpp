@@ -1,0 +1,243 @@
+#include "service/views/lists.h"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_replace.h>
+#include <fmt/format.h>
+
+#include "dialects/fields.h"
+#include "dialects/selector.h"
+
+namespace muster::views {
+namespace {
+
+namespace json = boost::json;
+
+size_t count_in(const ViewQuery& query, const std::string& name, size_t absent) {
+  size_t count = absent;
+  if (query[name].empty() || absl::SimpleAtoi(query[name], &count)) return count;
+  throw HttpError(400, name + " must be a whole number");
+}
+
+Selector selector_in(const ViewQuery& query) try {
+  return dialects::parse_selector(query["labelSelector"]);
+} catch (const formats::InputError& error) {
+  throw HttpError(400, error.what());
+}
+
+// Only the rows of the page are encoded.
+template <typename Rows, typename Encode>
+json::object page_of(const Rows& rows, const ViewQuery& query, const Encode& encode_row) {
+  const size_t first = std::min(count_in(query, "offset", 0), rows.size());
+  const size_t count = std::min(count_in(query, "limit", rows.size()), rows.size() - first);
+  json::array items;
+  for (size_t index = first; index < first + count; ++index)
+    items.push_back(encode_row(rows[index]));
+  return {{"total", rows.size()}, {"items", std::move(items)}};
+}
+
+template <typename Rows, typename Test>
+auto rows_where(const Rows& rows, const Test& is_wanted) {
+  std::vector<const typename Rows::value_type*> wanted;
+  for (const auto& row : rows) {
+    if (is_wanted(row)) wanted.push_back(&row);
+  }
+  return wanted;
+}
+
+json::object list_workloads(const ViewQuery& query, const StatusSnapshot& snapshot,
+                            const MayRead& may_read) {
+  const auto allows = [](const std::string& wanted, std::string_view value) {
+    return wanted.empty() || dialects::equals_ignoring_case(wanted, value);
+  };
+  auto rows = rows_where(snapshot.workloads,
+                         [&, ns = query["namespace"], state = query["state"],
+                          queue = query["queue"], user = query["user"], search = query["search"],
+                          selector = selector_in(query)](const WorkloadRow& row) {
+                           return allows(ns, row.ns) && allows(state, status::name_of(row.state)) &&
+                                  allows(queue, row.queue) && allows(user, row.user) &&
+                                  row.name.find(search) != std::string::npos &&
+                                  matches(selector, row.labels) && may_read(row.ns);
+                         });
+  if (query["sort"] == "start") {
+    std::ranges::stable_sort(rows, {}, [](const WorkloadRow* row) {
+      return std::min(row->started, row->estimated_start);
+    });
+  }
+  return page_of(rows, query, [&](const WorkloadRow* row) { return encode(*row, may_read); });
+}
+
+json::object list_nodes(const ViewQuery& query, const StatusSnapshot& snapshot,
+                        const MayRead& may_read) {
+  const auto rows = rows_where(snapshot.nodes, [selector = selector_in(query)](const NodeRow& row) {
+    return matches(selector, row.labels);
+  });
+  json::object page = page_of(rows, query, [&](const NodeRow* row) {
+    json::array pods;
+    for (const auto& [ns, workload, rank] : row->pods) {
+      const bool is_seen = may_read(ns);
+      pods.push_back(
+          {{"namespace", is_seen ? ns : ""}, {"name", is_seen ? workload : ""}, {"rank", rank}});
+    }
+    return json::object{{"name", row->name},
+                        {"path", json::array(row->path.begin(), row->path.end())},
+                        {"gpus", row->gpus},
+                        {"freeGpus", row->free_gpus},
+                        {"health", row->health},
+                        {"note", row->note},
+                        {"reserved", row->is_reserved},
+                        {"pods", std::move(pods)}};
+  });
+  page["levels"] = json::array(snapshot.levels.begin(), snapshot.levels.end());
+  return page;
+}
+
+struct WorkloadCounts {
+  int pending = 0;
+  int running = 0;
+  std::map<std::string_view, Amount> gpus_by_user = {};  // in thousandths
+
+  void count(const WorkloadRow& row) {
+    pending += row.state == status::Report::State::Pending ? 1 : 0;
+    running += row.state == status::Report::State::Running ? 1 : 0;
+  }
+};
+
+std::map<std::string_view, WorkloadCounts> count_by_queue(const StatusSnapshot& snapshot,
+                                                          const MayRead& may_read) {
+  std::map<std::string_view, WorkloadCounts> tallies;
+  for (const WorkloadRow& row : snapshot.workloads) {
+    WorkloadCounts& pod_counts = tallies[row.queue];
+    pod_counts.count(row);
+    if (row.state == status::Report::State::Running && may_read(row.ns))
+      pod_counts.gpus_by_user[row.user] += row.gpu_thousandths;
+  }
+  for (const QueueRow& queue : snapshot.queues | std::views::reverse) {
+    const WorkloadCounts& own = tallies[queue.name];
+    WorkloadCounts& above = tallies[queue.parent];
+    above.pending += own.pending;
+    above.running += own.running;
+    for (const auto& [user, gpus] : own.gpus_by_user) above.gpus_by_user[user] += gpus;
+  }
+  return tallies;
+}
+
+json::object encode(const QueueRow& row, const WorkloadCounts& pod_counts) {
+  json::array resources;
+  for (const auto& [flavor, resource, used, entitled, ceiling] : row.usage) {
+    resources.push_back(
+        {{"flavor", flavor},
+         {"resource", resource},
+         {"used", encode_number(used)},
+         {"entitled", encode_number(entitled)},
+         {"borrowed", encode_number(row.depth == 0 ? 0 : std::max(0.0, used - entitled))},
+         {"ceiling", ceiling ? encode_number(*ceiling) : json::value()}});
+  }
+  json::array users;
+  for (const auto& [user, gpus] : pod_counts.gpus_by_user)
+    users.push_back(json::object{{"user", user}, {"gpus", encode_thousandths(gpus)}});
+  return {{"name", row.name},
+          {"parent", row.parent},
+          {"depth", row.depth},
+          {"fault", row.inactive_message},
+          {"weight", encode_number(row.weight)},
+          {"share", encode_number(row.share)},
+          {"pending", pod_counts.pending},
+          {"running", pod_counts.running},
+          {"resources", resources},
+          {"users", users}};
+}
+
+json::object list_reservations(const ViewQuery& query, const StatusSnapshot& snapshot,
+                               const MayRead& may_read) {
+  const auto rows = rows_where(snapshot.reservations, [&](const json::value& row) {
+    const std::string ns(row.at("namespace").as_string());
+    return (query["namespace"].empty() || query["namespace"] == ns) && may_read(ns);
+  });
+  return page_of(rows, query, [](const json::value* row) { return *row; });
+}
+
+json::object list_clusters(const ViewQuery& query, const StatusSnapshot& snapshot) {
+  std::map<std::string_view, WorkloadCounts> tallies;
+  for (const WorkloadRow& row : snapshot.workloads) tallies[row.cluster].count(row);
+  const auto rows =
+      rows_where(snapshot.clusters, [selector = selector_in(query)](const ClusterRow& row) {
+        return matches(selector, row.labels);
+      });
+  return page_of(rows, query, [&](const ClusterRow* row) {
+    json::object fields = row->fields;
+    const WorkloadCounts& pod_counts = tallies[row->fields.at("name").as_string()];
+    fields.insert({{"pending", pod_counts.pending}, {"running", pod_counts.running}});
+    return fields;
+  });
+}
+
+}  // namespace
+
+std::optional<json::object> list_for(const ViewQuery& query, const StatusSnapshot& snapshot,
+                                     const MayRead& may_read) {
+  if (!query["namespace"].empty()) require_access(query["namespace"], may_read);
+  if (query.route == "workloads") return list_workloads(query, snapshot, may_read);
+  if (query.route == "nodes") return list_nodes(query, snapshot, may_read);
+  if (query.route == "reservations") return list_reservations(query, snapshot, may_read);
+  if (query.route == "clusters") return list_clusters(query, snapshot);
+  if (query.route == "groups") return page_of(snapshot.node_groups, query, std::identity());
+  if (query.route != "queues") return std::nullopt;
+  std::map<std::string_view, WorkloadCounts> tallies = count_by_queue(snapshot, may_read);
+  return page_of(snapshot.queues, query,
+                 [&](const QueueRow& row) { return encode(row, tallies[row.name]); });
+}
+
+json::object overview_of(const StatusSnapshot& snapshot) {
+  Amount gpus = 0;
+  Amount free_gpus = 0;
+  for (const NodeRow& node : snapshot.nodes) {
+    gpus += node.gpus;
+    free_gpus += node.free_gpus;
+  }
+  WorkloadCounts pod_counts;
+  for (const WorkloadRow& row : snapshot.workloads) pod_counts.count(row);
+  return {{"nodes", snapshot.nodes.size()}, {"gpus", gpus},
+          {"freeGpus", free_gpus},          {"pending", pod_counts.pending},
+          {"running", pod_counts.running},  {"reservations", snapshot.reservations.size()}};
+}
+
+json::object encode(const WorkloadRow& row, const MayRead& may_read) {
+  return {{"namespace", row.ns},
+          {"name", row.name},
+          {"kind", row.kind},
+          {"state", status::name_of(row.state)},
+          {"queue", row.queue},
+          {"user", row.user},
+          {"priority", row.priority},
+          {"pods", row.pods},
+          {"gpus", encode_thousandths(row.gpu_thousandths)},
+          {"position", row.position > 0 ? json::value(row.position) : json::value()},
+          {"code", row.code},
+          {"reason", redact_name(row.reason, row.mentioned_workload, may_read)},
+          {"estimatedStart", encode_time(row.estimated_start)},
+          {"estimate", row.estimate},
+          {"created", encode_time(row.created)},
+          {"started", encode_time(row.started)},
+          {"expectedEnd", encode_time(row.expected_end)},
+          {"where", row.placement},
+          {"cluster", row.cluster}};
+}
+
+std::string redact_name(std::string text, const std::string& workload, const MayRead& may_read) {
+  if (!workload.empty() && !may_read(workload.substr(0, workload.find('/'))))
+    absl::StrReplaceAll({{workload, "another team's workload"}}, &text);
+  return text;
+}
+
+void require_access(const std::string& ns, const MayRead& may_read) {
+  if (may_read(ns)) return;
+  throw HttpError(403, fmt::format("you may not list the pods of the namespace {}, and so may not "
+                                   "see its work",
+                                   ns));
+}
+
+}  // namespace muster::views

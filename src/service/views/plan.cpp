@@ -1,0 +1,110 @@
+// What would become of a manifest, were it submitted now.
+#include <fmt/format.h>
+
+#include "dialects/json_edits.h"
+#include "dialects/muster/defaulting.h"
+#include "scheduler/loop/bid.h"
+#include "scheduler/status/messages.h"
+#include "scheduler/status/placement.h"
+#include "service/views/lists.h"
+#include "service/views/views_api.h"
+
+namespace muster::views {
+namespace {
+
+// A lone pod is placed as a Job of one would be.
+dialects::Job job_around(const dialects::Pod& pod) {
+  dialects::Job job(pod.metadata);
+  job.pods = pod.spec;
+  job.queue_request = *pod.queue_request;
+  job.timing_options = pod.spec.common->timing_options;
+  return job;
+}
+
+dialects::Object decode_plan_request(const ViewQuery& query, const dialects::Catalog& catalog) try {
+  formats::JsonParser parser;
+  const formats::Value manifest = parser.parse(query.body);
+  const dialects::Kind* kind = catalog.find(manifest);
+  dialects::Object work = kind ? kind->decode(manifest) : dialects::Object();
+  const auto* pod = std::get_if<dialects::Pod>(&work);
+  if (kind && pod && pod->membership->group.empty() && !pod->spec.common->worker_connection)
+    work = job_around(*pod);
+  dialects::OwnerObject* owner = dialects::as_owner_object(work);
+  if (!owner || std::holds_alternative<dialects::PodGroup>(work)) {
+    throw HttpError(422,
+                    fmt::format("this {} cannot be planned by itself; give a Job, a framework's "
+                                "job or a lone pod, or use muster snapshot and muster simulate",
+                                manifest["kind"].text()));
+  }
+  if (!manifest["metadata"]["namespace"] && !query["namespace"].empty())
+    owner->metadata.ns = query["namespace"];
+  return work;
+} catch (const formats::InputError& error) {
+  throw HttpError(400, error.what());
+}
+
+struct PlanPreview {
+  engine::Preview preview;
+  std::string where = {};
+  std::vector<cache::WorkloadKey> victims = {};
+};
+
+PlanPreview preview_plan(dialects::Object work, const dialects::JobKinds& kinds,
+                         loop::Scheduler& scheduler, Time now) {
+  const cache::KueueQueues& book = scheduler.cache().queues();
+  const dialects::OwnerObject& owner = *dialects::as_owner_object(work);
+  const dialects::UnlabelledPolicy unlabelled = book.unlabelled_policy(owner.metadata.ns);
+  if (auto* job = std::get_if<dialects::Job>(&work))
+    dialects::apply_defaults(*job, scheduler.settings(), unlabelled, kinds);
+  if (auto* framework = std::get_if<dialects::FrameworkJob>(&work))
+    dialects::apply_defaults(*framework, scheduler.settings(), unlabelled, kinds);
+  if (book.route(owner.metadata.ns, owner.queue_request.queue).dispatches)
+    throw HttpError(422,
+                    "its queue sends work to other clusters; plan it in a worker, with --context");
+  PlanPreview plan_preview{scheduler.preview(std::move(work), now, true)};
+  const engine::Engine& engine = scheduler.engine();
+  plan_preview.where =
+      status::placement_summary(plan_preview.preview.nodes, engine.ledger(), engine.topology());
+  for (const WorkloadId id : plan_preview.preview.victims)
+    plan_preview.victims.push_back(*scheduler.cache().workload(id)->key);
+  return plan_preview;
+}
+
+}  // namespace
+
+boost::json::object ViewsApi::plan(const ViewQuery& query, const MayRead& may_read) {
+  dialects::Object work = decode_plan_request(query, catalog_);
+  require_access(dialects::metadata_of(work).ns, may_read);
+  PlanPreview result;
+  dialects::Bid bid;
+  run_on_loop_([&](loop::Scheduler& scheduler, Time now) {
+    result = preview_plan(std::move(work), catalog_.job_kinds(), scheduler, now);
+    bid = loop::bid_from(result.preview, now);
+  });
+  const engine::Preview& preview = result.preview;
+  boost::json::array evicts;
+  for (const cache::WorkloadKey& victim : result.victims) {
+    const bool is_seen = may_read(victim.ns);
+    evicts.push_back(boost::json::object{{"namespace", is_seen ? victim.ns : ""},
+                                         {"name", is_seen ? victim.name : ""}});
+  }
+  boost::json::array buys;
+  for (const auto& [group, nodes] : preview.scale_ups)
+    buys.push_back(boost::json::object{{"group", group}, {"nodes", nodes}});
+  boost::json::array changes;
+  for (const engine::Suggestion& suggestion : preview.suggestions)
+    changes.emplace_back(status::describe(suggestion));
+  const bool is_later = bid.kind == dialects::Bid::Kind::Later;
+  return {
+      {"starts", dialects::name_of(bid.kind)},
+      {"reason", redact_name(bid.reason, status::mentioned_workload(preview.refusal), may_read)},
+      {"estimatedStart", encode_time(preview.estimate.start)},
+      {"estimate", is_later ? status::describe(preview.estimate, format_time) : ""},
+      {"where", result.where},
+      {"nodes", boost::json::array(preview.nodes.begin(), preview.nodes.end())},
+      {"evicts", std::move(evicts)},
+      {"buys", std::move(buys)},
+      {"changes", std::move(changes)}};
+}
+
+}  // namespace muster::views

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#include "scheduler/loop/scheduler.h"
+#include "service/views/status_snapshot.h"
+
+namespace muster::views {
+
+// Runs a question between two of the scheduler's turns, and returns when it has. Throws
+// std::runtime_error if that scheduler does not lead, or is busy.
+using RunOnLoop = std::function<void(const std::function<void(loop::Scheduler&, Time)>&)>;
+
+// Publishes editions, which it gathers on demand and in slices so that scheduling goes on, and
+// keeps the history of the totals. Safe on any thread.
+class SnapshotPublisher {
+ public:
+  explicit SnapshotPublisher(RunOnLoop run_on_loop);
+
+  std::shared_ptr<const StatusSnapshot> latest();
+  boost::json::array history() const;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Sample {
+    Time time;
+    Amount gpus = 0;
+    Amount free_gpus = 0;
+    size_t pending = 0;
+  };
+
+  StatusSnapshot build() const;
+  std::shared_ptr<const StatusSnapshot> published_within(Duration age) const;
+  void sample_until_stopped(const std::stop_token& stop);
+  void add_sample();
+
+  RunOnLoop run_on_loop_;
+  std::mutex build_mutex_;
+  mutable std::mutex mutex_;  // for the three below
+  std::shared_ptr<const StatusSnapshot> snapshot_;
+  Clock::time_point published_;
+  std::vector<Sample> samples_;
+  std::jthread sampler_;
+};
+
+}  // namespace muster::views

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "service/views/snapshot_publisher.h"
+#include "service/views/view_query.h"
+
+namespace muster::views {
+
+// The routes of docs/api.md. Safe on any thread.
+class ViewsApi {
+ public:
+  ViewsApi(RunOnLoop run_on_loop, const Settings& settings)
+      : run_on_loop_(run_on_loop), publisher_(std::move(run_on_loop)), catalog_(settings) {}
+
+  // As JSON. Throws Declined, or std::runtime_error as `RunOnLoop` does.
+  std::string answer(const ViewQuery& query, const MayRead& may_read);
+
+ private:
+  boost::json::object explain(const ViewQuery& query, const MayRead& may_read);
+  boost::json::object plan(const ViewQuery& query, const MayRead& may_read);
+
+  RunOnLoop run_on_loop_;
+  SnapshotPublisher publisher_;
+  dialects::Catalog catalog_;
+};
+
+}  // namespace muster::views

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "engine/ledger/ledger.h"
+#include "scheduler/status/report.h"
+#include "sim/api_server/fake_api_server.h"
+
+namespace muster::sim {
+
+// Adds up the time for which nodes are paid: from when they appear, or are bought, until they go.
+class CostMeter final : public Watcher {
+ public:
+  explicit CostMeter(FakeApiServer& cluster) : cluster_(cluster), read_at_(cluster.now()) {
+    cluster.add_watcher(*this);
+  }
+
+  void changed(const dialects::Object& object) override;
+  void deleted(const dialects::Object& object) override;
+
+  // For a node that need not exist yet.
+  void start(const std::string& node, Amount gpus, double price);
+  void stop(const std::string& node);
+  // Takes the accelerators of the nodes that have changed from the scheduler, which has seen them.
+  void count_accelerators(const engine::Ledger& ledger);
+  const status::Report::Costs& costs_at(Time time);
+
+ private:
+  struct Rate {
+    Amount gpus = 0;
+    double price = 0;
+  };
+
+  void mark_devices_changed(const dialects::Object& object);
+
+  const FakeApiServer& cluster_;
+  absl::flat_hash_map<std::string, Rate> rates_;
+  std::set<std::string> uncounted_;
+  Rate sum_;
+  Time read_at_;
+  status::Report::Costs costs_;
+};
+
+}  // namespace muster::sim

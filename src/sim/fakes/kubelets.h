@@ -1,0 +1,82 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "model/timer_queue.h"
+#include "sim/api_server/fake_api_server.h"
+
+namespace muster::sim {
+
+// Stands in for the kubelets, and for the controllers that clear pods off a node that is gone, not
+// ready or tainted NoExecute. A pod starts when it is bound, and succeeds after its run time. One
+// that is deleted ends after its grace period, and then goes. On an unreachable node nothing ends.
+class FakeKubelets final : public Watcher {
+ public:
+  // What matters only where things go wrong.
+  struct Options {
+    Duration time_to_remove;  // from the end of a deleted pod; a real kubelet takes about a second
+    bool rejects;             // a pod for which its node has no room
+  };
+  static constexpr Options kRealistic{std::chrono::seconds(1), true};
+
+  explicit FakeKubelets(FakeApiServer& cluster, Options options = {})
+      : server_(cluster), options_(options) {
+    cluster.add_watcher(*this);
+  }
+
+  void changed(const dialects::Object& object) override;
+  void deleted(const dialects::Object& object) override;
+
+  // For the pods of a gang, which make progress only together.
+  void set_end(const std::string& pod, Time end);
+
+  void run();
+  Time next_deadline() const {
+    return std::min(timers_.next_deadline(), removals_.next_deadline());
+  }
+  // That are not terminating.
+  bool has_pods() const;
+
+ private:
+  struct PodState {
+    std::string node;
+    Time ends = kNever;
+    Time evicted = kNever;
+    Time leaves = kNever;
+    bool is_rejected = false;
+    bool is_orphaned = false;    // its node is gone
+    bool seems_unready = false;  // because its node is
+  };
+
+  struct NodeState {
+    std::vector<Taint> evicting_taints = {};
+    std::set<std::string> pods = {};
+    bool is_ready = true;
+    bool is_reachable = true;
+    bool is_out_of_service = false;
+  };
+
+  void node_changed(const Node& node);
+  void pod_changed(const dialects::Pod& pod);
+  bool has_room(const dialects::Pod& pod);
+  void forget(const std::string& pod);
+  void update_eviction_time(const std::string& key, PodState& pod_state);
+  void schedule(const std::string& key, const PodState& pod_state);
+  bool is_collected(const PodState& pod_state);
+  void advance(const std::string& key, PodState& pod_state);
+
+  FakeApiServer& server_;
+  Options options_;
+  absl::flat_hash_map<std::string, PodState> pod_state_;
+  std::map<std::string, NodeState> nodes_;
+  TimerQueue<std::string> timers_;
+  TimerQueue<std::string> removals_;
+};
+
+}  // namespace muster::sim

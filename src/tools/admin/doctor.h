@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tools/admin/finding.h"
+#include "tools/admin/permissions.h"
+
+namespace muster::admin {
+
+struct DoctorOptions {
+  std::string lease_namespace = {};                   // by default, wherever the Lease is
+  std::optional<ServiceAccount> labelled_lines = {};  // by default, that of the Lease's holder
+  std::string dry_run_namespace = "default";
+};
+
+struct Check {
+  std::string name;
+  Finding pool_match;
+};
+
+// Changes nothing. Throws http::ApiError if the API server does not answer or know the user.
+std::vector<Check> run_checks(http::Client& client, const DoctorOptions& options);
+
+// A line for each.
+std::string to_text(const std::vector<Check>& checks);
+
+}  // namespace muster::admin

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <boost/json/value.hpp>
+#include <pugixml.hpp>
+
+#include "tools/importers/import.h"
+
+// Hadoop YARN's queues, which become a queues.yaml. All functions throw InputError.
+namespace muster::importers {
+
+struct YarnQueue {
+  std::string name;
+  bool is_parent = false;
+  Amounts guaranteed = {};
+  Amounts max = {};
+  std::map<std::string, std::string> fields = {};  // as queues.yaml names them
+  std::map<std::string, std::string> properties = {};
+  boost::json::array limits = {};
+  std::vector<YarnQueue> children = {};
+};
+
+struct YarnTree {
+  YarnQueue root = {"root"};
+  boost::json::array rules = {};
+  std::vector<std::string> left_out = {};
+};
+
+YarnTree read_capacity_scheduler(const pugi::xml_node& configuration, const Amounts& total);
+YarnTree read_fair_scheduler(const pugi::xml_node& allocations, const Amounts& total);
+
+// As YuniKorn's ConfigMap, which is checked as Muster would read it.
+ImportResult render(const YarnTree& tree);
+
+// These serve the readers.
+
+// Refuses a queue that is too deep, or whose path is too long to copy for each of its children.
+void check_path(const std::string& path);
+// Kubernetes' name for one of YARN's resources.
+std::string resource_named(const std::string& name);
+// Without the white space around it.
+std::string text_of(const pugi::xml_node& node);
+bool is_named(const pugi::xml_node& node, std::string_view name);
+double parse_number(const std::string& text);
+// "[memory=10240,vcores=12]", "10240 mb, 12 vcores", "50%" or "50% memory, 25% cpu". Nothing if it
+// is a percentage and there is no total.
+std::optional<Amounts> parse_resources(const std::string& text, const Amounts& total);
+Amounts scaled(Amounts amounts, double factor);
+boost::json::object encode(const Amounts& amounts);
+// With one space between the users and the groups, and no other.
+std::string tidy_acl(const std::string& acl);
+boost::json::object limit_for(const std::string& user, const char* field, boost::json::value most);
+
+}  // namespace muster::importers
