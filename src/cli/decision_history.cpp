@@ -20,7 +20,7 @@ namespace muster::cli {
 namespace {
 
 constexpr int64_t kReadableLogFormat = 1;
-// These bound the memory, whatever the size of the log.
+// These limits bound the memory in use, whatever the size of the log.
 constexpr size_t kMaxLogLineBytes = size_t{1} << 20;
 constexpr size_t kMaxLoggedDecisions = 10'000;
 constexpr size_t kMaxHintNames = 1000;
@@ -33,7 +33,7 @@ struct LoggedDecision {
   bool is_dry_run = false;
 };
 
-// Of a line that is too long to be a record, the visitor gets only the beginning.
+// A line that is too long to be a record is truncated before the visitor gets it.
 void for_each_log_line(std::FILE* stream, const std::function<void(std::string_view)>& visit) {
   std::string chunk(size_t{1} << 16, '\0');
   std::string line;
@@ -70,7 +70,7 @@ class DecisionLogReader {
                status::printable(file_));
   }
 
-  // The runs are in the order of their first decisions.
+  // Returns JSON, with the runs in the order of their first decisions.
   std::string finish() const {
     if (decisions_.empty()) {
       throw std::runtime_error(
@@ -102,7 +102,7 @@ class DecisionLogReader {
   }
 
  private:
-  // Before a record there may be a byte order mark, kubectl's prefix, or one that was cut off.
+  // A record may be preceded by a byte order mark, by kubectl's prefix, or by a truncated record.
   void take_line(std::string_view line) {
     constexpr size_t kNowhere = std::string_view::npos;
     ++line_;
@@ -116,7 +116,7 @@ class DecisionLogReader {
                line_);
   }
 
-  // Returns whether it could be read.
+  // Returns false if the text is not a valid record.
   bool take(std::string_view json) try {
     const formats::Value record = parser_.parse(json);
     const int64_t format = record["format"].integer().value_or(0);
@@ -144,7 +144,7 @@ class DecisionLogReader {
     return false;
   }
 
-  // What is nearly it is kept for a hint.
+  // Also remembers near matches, for the hint that is shown if the workload is not found.
   bool is_wanted(const formats::Value& record) {
     const std::string key = record["workload"].text();
     if (key == key_) {
@@ -171,7 +171,7 @@ class DecisionLogReader {
   formats::JsonParser parser_;
   std::string file_;
   int64_t line_ = 0;
-  int64_t records_ = 0;  // in this file
+  int64_t records_ = 0;  // in the current file
   std::multimap<Time, LoggedDecision> decisions_;
   int64_t omitted_ = 0;
   std::string hint_;

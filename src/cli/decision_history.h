@@ -6,17 +6,17 @@
 
 #include "formats/value.h"
 
-// What the decision log says of one workload.
+// One workload's history, as read from the decision log.
 namespace muster::cli {
 
 struct DecisionHistoryQuery {
   std::string ns;
   std::string name;
-  std::string kind = {};  // empty for any
+  std::string kind = {};  // empty for any kind
 };
 
-// Reads files, and "-" for standard input, a line at a time. Returns JSON. Throws
-// std::runtime_error, also if they say nothing of it.
+// Streams the files, where "-" is standard input, and returns the history as JSON. Throws
+// std::runtime_error, also if the logs do not mention the workload.
 std::string read_decision_history(const std::vector<std::filesystem::path>& logs,
                                   const DecisionHistoryQuery& template_info);
 std::string decision_history_text(const formats::Value& history);

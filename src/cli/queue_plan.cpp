@@ -21,7 +21,7 @@
 namespace muster::cli {
 namespace {
 
-// Long enough for victims to leave, and for what follows from that.
+// Long enough for victims to terminate, and for the evictions that follow from theirs.
 constexpr Duration kQueuePlanHorizon = std::chrono::minutes(10);
 
 struct PlannedEviction {
@@ -33,7 +33,7 @@ struct PlannedEviction {
   int pods = 1;
 };
 
-// A simulation that notes which of the pods that run at its start are evicted.
+// A simulation that records which of the initially running pods are evicted.
 class EvictionSimulation final : public sim::Watcher {
  public:
   EvictionSimulation(sim::Scenario scenario, const Settings& settings)
@@ -42,7 +42,7 @@ class EvictionSimulation final : public sim::Watcher {
     simulated_cluster_.api_server().add_watcher(*this);
   }
 
-  // By the pod's uid.
+  // Returns the evictions by pod uid.
   std::map<std::string, PlannedEviction> run(Duration horizon) {
     const Time end = simulated_cluster_.api_server().now() + horizon;
     for (Time now = simulated_cluster_.api_server().now(); now <= end;
@@ -57,7 +57,8 @@ class EvictionSimulation final : public sim::Watcher {
 
   const cache::Cache& cache() { return simulated_cluster_.scheduler().cache(); }
 
-  // Every pod is marked before it goes, and the cause is known only until it has gone.
+  // Every evicted pod is marked as disrupted before it is deleted, and the eviction's cause is
+  // known only until the pod has gone.
   void changed(const dialects::Object& object) override {
     const auto* pod = std::get_if<dialects::Pod>(&object);
     if (!pod || !pod->disrupted || running_.erase(pod->metadata.uid) == 0) return;
@@ -101,7 +102,7 @@ class EvictionSimulation final : public sim::Watcher {
   sim::SimulatedCluster simulated_cluster_;
 };
 
-// By way of a file with no name, so that no signal can leave the snapshot behind.
+// Goes through an unnamed temporary file, so that a signal cannot leave the snapshot on disk.
 sim::Scenario scenario_of_snapshot(const std::string& json, const Settings& settings) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::tmpfile(), std::fclose);
   if (!file || std::fwrite(json.data(), 1, json.size(), file.get()) != json.size() ||
@@ -109,7 +110,7 @@ sim::Scenario scenario_of_snapshot(const std::string& json, const Settings& sett
     throw fmt::system_error(errno, "cannot write the snapshot to a temporary file");
   sim::Scenario scenario =
       sim::read_scenario({fmt::format("/dev/fd/{}", fileno(file.get()))}, settings);
-  // All that is in a real cluster is there now, whatever its annotations tell a simulator.
+  // Every object of a real cluster exists from the start, whatever its simulation annotations say.
   std::erase_if(scenario.changes, [](const sim::Scenario::TimedChange& timed_change) {
     return timed_change.deletes;
   });
@@ -158,7 +159,7 @@ bool QueuePlan::add(const formats::Value& manifest, const formats::Origin& origi
   origin.reject(error.what());
 }
 
-// Work that cannot be seen would seem to be spared.
+// A workload that the caller may not list would wrongly appear to be spared.
 void QueuePlan::require_list_access(const std::vector<std::string>& forbidden) const {
   for (const std::string& name : forbidden) {
     const auto is_akin = [&](const Change& change) { return name.ends_with(change.kind->group); };
@@ -181,7 +182,7 @@ std::string QueuePlan::make(const http::ApiServer& server, Settings settings) co
   require_list_access(snapshot.forbidden);
   settings.is_simulated = true;
   settings.multikueue.is_on = false;
-  settings.max_evicted.reset();  // which would only put the evictions off
+  settings.max_evicted.reset();  // the hourly cap would only postpone the evictions
   settings.scope = {};
   sim::Scenario scenario = scenario_of_snapshot(snapshot.json, settings);
   if (std::ranges::any_of(scenario.changes, is_multikueue_check))

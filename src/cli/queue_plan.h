@@ -9,15 +9,16 @@
 
 namespace muster::cli {
 
-// Whom some changed queues would evict, taken together.
+// Finds the workloads that a set of changed queues would evict, for `muster plan`.
 class QueuePlan {
  public:
-  // Returns false for a manifest that is no queue. `ns` is for one that names no namespace.
-  // Throws InputError.
+  // Returns false if the manifest is not a queue. `ns` is the namespace for a LocalQueue that names
+  // none. Throws InputError.
   bool add(const formats::Value& manifest, const formats::Origin& origin, const std::string& ns);
   bool empty() const { return changes_.empty(); }
 
-  // Simulates a snapshot with and without the changes. Returns JSON. Throws std::runtime_error.
+  // Simulates a snapshot of the cluster with and without the changes, and returns the difference as
+  // JSON. Throws std::runtime_error.
   std::string make(const http::ApiServer& server, Settings settings) const;
 
   static std::string text(const formats::Value& plan);

@@ -25,15 +25,15 @@ struct SimulateOptions {
   std::vector<std::filesystem::path> files = {};
   sim::ScenarioOptions scenario_options = {};
   SimulatedPolicy policy = {};
-  std::vector<SimulatedPolicy> compared_policies = {};  // when there are some, only they are run
-  std::vector<std::string> notices = {};                // about the configuration file
+  std::vector<SimulatedPolicy> compared_policies = {};  // if there are any, `policy` is not run
+  std::vector<std::string> notices = {};                // warnings about the configuration file
   std::optional<sim::NetworkModel> model = {};
   std::string output = "table";
   std::optional<Duration> until = {};
-  std::optional<bool> shows_progress = {};  // by default, once it takes long
+  std::optional<bool> shows_progress = {};  // by default, only once a run takes long
 };
 
-// A line on standard error, for a run that takes long. A terminal has it rewritten in place.
+// Shows the progress of a long run on standard error. On a terminal the line is rewritten in place.
 class ProgressLine {
  public:
   explicit ProgressLine(const SimulateOptions& options)
@@ -109,7 +109,7 @@ void add_simulated_policy_flags(CLI::App& command, SimulatedPolicy& policy,
                    "With --autoscale, model an autoscaler that knows no gangs, for a comparison");
 }
 
-// Its flags go on top of the command's own.
+// Parses NAME=FLAGS. The flags are applied on top of the command's own.
 SimulatedPolicy parse_policy(const std::string& text, SimulateOptions& options) {
   const size_t equals = std::min(text.find('='), text.size());
   SimulatedPolicy policy = options.policy;

@@ -22,7 +22,7 @@ namespace muster::cli {
 namespace {
 
 constexpr std::array<std::string_view, 3> kUsageUses = {"owned", "borrowed", "lost"};
-// How far before a period a counter's last sample is looked for.
+// How far before the start of a period to look for a counter's last sample.
 constexpr Duration kUsageLookBack = std::chrono::hours(1);
 
 struct UsageOptions {
@@ -39,12 +39,12 @@ struct UsagePeriod {
   Time to;
 };
 
-using UsageSeries = std::map<std::string, std::string>;  // its labels
+using UsageSeries = std::map<std::string, std::string>;  // a series' labels
 using UsageSamples = std::map<UsageSeries, double>;
 using UsageHours = std::array<double, kUsageUses.size()>;
 using UsageRows = std::map<std::vector<std::string>, UsageHours>;
 
-// A bare number could be a year as well as seconds, so it is refused.
+// Parses --from or --to. A bare number is refused, since it could be a year or a number of seconds.
 Time usage_time(const std::string& flag, const std::string& text, Time now) {
   for (const char* rest : {"", "T00:00:00Z"}) {
     if (const std::optional<Time> time = parse_time(text + rest)) return *time;
@@ -72,7 +72,7 @@ UsageSamples usage_samples_in(const formats::Value& reply) {
     UsageSeries series;
     for (const char* label : {"queue", "namespace", "user", "use", "since"})
       series[label] = result["metric"][label].text();
-    // Where the target has a namespace of its own, Prometheus renames the series'.
+    // If the scrape target has a namespace label, Prometheus renames the series' own label.
     if (const formats::Value ns = result["metric"]["exported_namespace"])
       series["namespace"] = ns.text();
     const std::vector<std::string> sample = result["value"].texts();
@@ -84,7 +84,8 @@ UsageSamples usage_samples_in(const formats::Value& reply) {
   return samples;
 }
 
-// The least or the greatest value of each series. One that was scraped twice counts once.
+// The minimum or maximum of each series over the period. A series that two targets report counts
+// once.
 UsageSamples usage_extremes(const http::ApiServer& server, std::string_view extreme,
                             UsagePeriod period) {
   const std::string query = fmt::format(
@@ -107,7 +108,8 @@ UsageSamples usage_extremes(const http::ApiServer& server, std::string_view extr
   }
 }
 
-// Not by `increase`, which guesses at both ends of a series and misses its first sample.
+// The growth of each series. PromQL's `increase` is not used, since it extrapolates at both ends of
+// a series and misses the first sample.
 UsageSamples usage_seconds(const http::ApiServer& server, UsagePeriod period) {
   const Time earlier = period.from - kUsageLookBack;
   UsageSamples seconds = usage_extremes(server, "max", period);
@@ -141,7 +143,8 @@ UsageRows usage_rows(const UsageSamples& samples, const UsageOptions& options) {
   return rows;
 }
 
-// Quotes do not keep a spreadsheet from reading a formula, a number or a date. An apostrophe does.
+// Quotes do not stop a spreadsheet from reading a cell as a formula, a number or a date, but a
+// leading apostrophe does.
 std::string usage_csv_name(const std::string& name) {
   static const RE2 kNoText(
       R"((?i)\PL.*|true|false|(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|)"

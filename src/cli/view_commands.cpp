@@ -7,7 +7,7 @@
 namespace muster::cli {
 namespace {
 
-// Only one command runs, so they can share their options.
+// Registers the view commands. Only one command runs in a process, so they share one ViewOptions.
 class ViewCommands {
  public:
   explicit ViewCommands(CLI::App& app) : app_(app) {}

@@ -67,8 +67,8 @@ void print_notices(const formats::Value& answer) {
     fmt::print(stderr, "notice: {}\n", status::printable(notice));
 }
 
-// A watch redraws a terminal, and elsewhere prints the view again when more than the time has
-// changed.
+// With --watch, a terminal is redrawn on each poll. Any other output gets the view again only when
+// something other than the time has changed.
 void show(const http::ApiServer& server, const views::ViewQuery& query, const ViewOptions& options,
           const Render& render) {
   const bool redraws = options.watches && is_on_terminal();
@@ -89,7 +89,7 @@ void show(const http::ApiServer& server, const views::ViewQuery& query, const Vi
   }
 }
 
-// A log is read with no cluster, so there need be no kubeconfig.
+// A decision log is read without a cluster, so a missing kubeconfig is not an error.
 std::string namespace_for_log(const ViewOptions& options) {
   if (!options.ns.empty()) return options.ns;
   const http::KubeconfigOptions& cluster = options.address.cluster;
@@ -103,7 +103,7 @@ std::string namespace_for_log(const ViewOptions& options) {
 
 std::string plan_queues(const QueuePlan& queues, const ViewOptions& options) {
   const http::KubeconfigOptions& cluster = options.address.cluster;
-  // The default kubeconfig may be that of another cluster than the Muster at --url.
+  // The default kubeconfig may point to a different cluster than the Muster at --url.
   if (!options.address.url.empty() && cluster.kubeconfig.empty() && cluster.context.empty())
     throw std::runtime_error("a queue cannot be planned at --url; give --kubeconfig or --context");
   Settings settings;
@@ -171,8 +171,8 @@ void show_topology(const ViewOptions& options) {
        views::topology_text);
 }
 
-// Each job is planned against the cluster as it is, and then all the queues together. Anything
-// else, such as a ConfigMap, is passed over.
+// Each job is planned alone against the current cluster, and then all the queues together. Other
+// manifests, such as ConfigMaps, are skipped.
 int plan(const ViewOptions& options) {
   const http::ApiServer server = find_views(options.address);
   std::optional<int> exit_code;
@@ -209,7 +209,8 @@ int plan(const ViewOptions& options) {
   try {
     fmt::print("{}{}", exit_code ? separator_for(options) : "", plan_queues(queues, options));
   } catch (const std::runtime_error& error) {
-    // Planning a job takes fewer rights, and its answer stands.
+    // Planning a job needs fewer permissions than planning a queue, so the jobs' answers still
+    // stand.
     if (!exit_code) throw;
     fmt::print(stderr, "warning: the queues are not planned: {}\n",
                status::printable(error.what()));
@@ -220,7 +221,7 @@ int plan(const ViewOptions& options) {
 void serve_dashboard(const ViewOptions& options) {
   const StopSignals signals;
   const http::ApiServer server = find_views(options.address);
-  ask_views(server, {"groups"});  // so that a slip shows here, and not in the browser
+  ask_views(server, {"groups"});  // so that a wrong address fails here, and not in the browser
   const service::Listener listener = service::serve_locally(
       options.listen, {[&](const views::ViewQuery& query, const views::MayRead&) {
         return ask_views(server, query);

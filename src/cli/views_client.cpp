@@ -11,7 +11,7 @@
 namespace muster::cli {
 namespace {
 
-// With a leader and a standby behind one address, each try has an even chance.
+// With a leader and a standby behind one address, each attempt reaches the leader half of the time.
 constexpr int kMostTries = 15;
 
 kube::Request request_for(const views::ViewQuery& query) {
@@ -28,7 +28,8 @@ kube::Request request_for(const views::ViewQuery& query) {
   return {query.body.empty() ? "GET" : "POST", path, query.body};
 }
 
-// Muster and the API server answer with a Status. What has none never reached either's views.
+// Muster and the API server report errors as a Status object. A response without one, or with the
+// API server's `details`, means that the request never reached the views API.
 std::string failure_message(const kube::Response& response, const std::string& url) {
   if (response.status == 0) return fmt::format("{} cannot be reached: {}", url, response.error);
   if (response.body.starts_with('{')) {

@@ -10,13 +10,14 @@ namespace muster::cli {
 
 struct ViewsAddress {
   http::KubeconfigOptions cluster = {};
-  std::string url = {};  // of a Muster on loopback, in place of the way through the API server
+  std::string url = {};  // a Muster on loopback, reached directly and not through the API server
 };
 
-// Throws InputError.
+// Resolves the server that has the views API. Throws InputError.
 http::ApiServer find_views(const ViewsAddress& address);
 
-// Returns JSON. It asks again when a standby answers. Throws Declined, with a message for people.
+// Returns the answer as JSON, retrying when a standby replica answers. Throws HttpError, with a
+// message for the user.
 std::string ask_views(const http::ApiServer& server, const views::ViewQuery& query);
 
 }  // namespace muster::cli

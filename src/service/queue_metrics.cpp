@@ -92,7 +92,7 @@ void QueueMetrics::forget_deleted(const cache::KueueQueues& book) {
                 [&](const auto& entry) { return !book.cluster_queues.contains(entry.first); });
 }
 
-// The gauges are made anew each time, so that none outlives its queue or its flavor.
+// The gauges are rebuilt for each scrape, so that no series outlives its queue or its flavor.
 std::vector<prometheus::MetricFamily> QueueMetrics::collect() const {
   std::unique_lock lock(mutex_);
   const std::map<std::string, dialects::QueueStatus> statuses = statuses_;

@@ -15,8 +15,8 @@
 
 namespace muster::service {
 
-// What Muster has written about ClusterQueues and their work, under Kueue's names. Safe on any
-// thread.
+// Kueue's metrics for ClusterQueues and their workloads. They are taken from the statuses that
+// Muster has written, so they agree with the objects. Safe to call on any thread.
 class QueueMetrics {
  public:
   QueueMetrics();

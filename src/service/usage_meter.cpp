@@ -9,7 +9,8 @@ double metered_seconds(Time from, Time to) {
   return from < to ? std::chrono::duration<double>(to - from).count() : 0;
 }
 
-// No workload is the one that borrows, so all of a queue's bear this part alike.
+// The fraction of a queue's accelerators that is borrowed. No single workload is the borrower, so
+// the same fraction applies to all the workloads of the queue.
 double borrowed_fraction(const std::string& name, const engine::QuotaForest& quotas) {
   const engine::QueueId queue = quotas.find(name);
   if (queue == engine::kNone || quotas.parent(queue) == engine::kNone) return 0;
@@ -25,7 +26,7 @@ double borrowed_fraction(const std::string& name, const engine::QuotaForest& quo
   return used > 0 ? borrowed / used : 0;
 }
 
-// A pod that is on its way out still keeps others from its accelerators.
+// Terminating pods count, since they still keep other pods from their accelerators.
 double accelerators_in_use(const cache::WorkloadEntry& entry) {
   AcceleratorCount held;
   for (const auto& [id, ground_truth] : entry.pods) {
@@ -61,7 +62,7 @@ UsageMeter::Account& UsageMeter::account_of(AccountKey key, Time now) {
 }
 
 void UsageMeter::sample(const cache::Cache& cache, const engine::Engine& engine, Time now) {
-  // What came before is the last leader's to count.
+  // The time before the first sample is counted by the previous leader.
   if (sampled_at_ == kNever) sampled_at_ = now;
   if (now < sampled_at_ + kInterval) return;
   const double seconds = metered_seconds(std::exchange(sampled_at_, now), now);
@@ -82,7 +83,7 @@ void UsageMeter::sample(const cache::Cache& cache, const engine::Engine& engine,
   }
 }
 
-// The pod says when it started, so a run that began under another leader counts too.
+// The start time comes from the pod, so a run that began under another leader counts in full.
 void UsageMeter::on_write_sent(const controllers::Write& write, const cache::Cache& cache,
                                const engine::Engine& engine, Time now) {
   const auto* evict = std::get_if<controllers::Evict>(&write.any_write);
@@ -102,7 +103,8 @@ void UsageMeter::on_outcome(const controllers::Write& write, const controllers::
   const auto* evict = std::get_if<controllers::Evict>(&write.any_write);
   if (!evict) return;
   const auto loss = losses_.extract(evict->object.uid);
-  // A deletion that fails is tried again. A pod that could not be told goes all the same.
+  // A failed deletion is retried, and counted then. A pod that could not be marked as disrupted is
+  // stopped regardless, so that loss counts.
   if (!loss || (evict->deletes && outcome.kind != controllers::Outcome::Kind::Done)) return;
   const std::scoped_lock lock(mutex_);
   account_of(loss.mapped().first, now).lost += loss.mapped().second;

@@ -16,21 +16,23 @@ namespace muster::service {
 
 inline constexpr std::string_view kUsageMetric = "muster_accelerator_seconds_total";
 
-// Counts accelerator-seconds by queue, namespace and user. `collect` is safe on any thread, and the
-// rest belongs to the scheduler's.
+// Counts accelerator-seconds by queue, namespace and user. `collect` is safe on any thread; all
+// other methods must be called on the scheduler's thread.
 //
-// Each series has the time at which it began at zero in the label `since`. So none is ever reset,
-// and a reader can count what came before its first scrape.
+// The label `since` holds the time at which a series started from zero. A series is therefore never
+// reset, and a reader can count the usage from before the first scrape.
 class UsageMeter {
  public:
   static constexpr Duration kInterval = std::chrono::seconds(5);
   static constexpr Duration kLongestIdle = std::chrono::hours(1);
-  // Users name themselves, so those beyond this many accounts are counted together.
+  // User names are not validated, so the users beyond this many accounts are counted together.
   static constexpr size_t kMostAccounts = 5000;
 
-  // For the leader to call each turn. What runs now is taken to have run since the last sample.
+  // The leader calls this on each turn. Pods that run now are assumed to have run since the last
+  // sample.
   void sample(const cache::Cache& cache, const engine::Engine& engine, Time now);
-  // An evicted pod may be gone before the answer comes, so it is looked at when the write goes out.
+  // An evicted pod may be gone before the API server answers, so its lost work is measured when the
+  // write is sent, and counted when the outcome arrives.
   void on_write_sent(const controllers::Write& write, const cache::Cache& cache,
                      const engine::Engine& engine, Time now);
   void on_outcome(const controllers::Write& write, const controllers::Outcome& outcome, Time now);
@@ -58,7 +60,7 @@ class UsageMeter {
   Account& account_of(AccountKey key, Time now);
 
   Time sampled_at_ = kNever;
-  std::map<std::string, std::pair<AccountKey, double>> losses_;  // on their way, by the pod's uid
+  std::map<std::string, std::pair<AccountKey, double>> losses_;  // evictions in flight, by pod uid
   mutable std::mutex mutex_;
   std::map<AccountKey, Account> labelled_lines_;
 };

@@ -11,7 +11,8 @@
 
 namespace muster::sim {
 
-// Adds up the time for which nodes are paid: from when they appear, or are bought, until they go.
+// Adds up the node-hours, GPU-hours and cost of a simulated cluster. A node is billed from when it
+// appears, or is requested from its node group, until it is deleted.
 class CostMeter final : public Watcher {
  public:
   explicit CostMeter(FakeApiServer& cluster) : cluster_(cluster), read_at_(cluster.now()) {
@@ -21,10 +22,10 @@ class CostMeter final : public Watcher {
   void changed(const dialects::Object& object) override;
   void deleted(const dialects::Object& object) override;
 
-  // For a node that need not exist yet.
+  // Starts billing a node, which need not exist yet.
   void start(const std::string& node, Amount gpus, double price);
   void stop(const std::string& node);
-  // Takes the accelerators of the nodes that have changed from the scheduler, which has seen them.
+  // Reads the accelerator counts of changed nodes from the ledger, which also knows DRA devices.
   void count_accelerators(const engine::Ledger& ledger);
   const status::Report::Costs& costs_at(Time time);
 

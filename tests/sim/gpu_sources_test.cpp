@@ -1,4 +1,4 @@
-// Whole GPUs are scheduled and reported alike, whether a device plugin or a DRA driver has them.
+// Whole GPUs are scheduled and reported alike, whether a device plugin or a DRA driver offers them.
 #include <cstdlib>
 #include <random>
 
@@ -20,7 +20,8 @@ std::string_view name_of(GpuSource source) {
       static_cast<size_t>(source));
 }
 
-// The draws do not depend on the source, so a seed gives the same story with each.
+// A random scenario. The draws do not depend on the GPU source, so a seed gives the same Jobs with
+// each source.
 class GpuScenario {
  public:
   GpuScenario(unsigned seed, GpuSource source) : random_(seed), source_(source) {
@@ -36,7 +37,7 @@ class GpuScenario {
   const std::string& manifests() const { return manifests_; }
   const Settings& settings() const { return settings_; }
 
-  // Those of `muster simulate` that play it again.
+  // The flags with which `muster simulate` replays the scenario.
   std::string flags() const {
     std::string flags =
         "--until=12h --reserve-after=" + format_duration(settings_.reservations.after.value());
@@ -214,7 +215,7 @@ std::string gpu_figures_in(const status::Report& report) {
   return text;
 }
 
-// How many stories have each, with a device plugin.
+// How many scenarios show each behaviour, with a device plugin.
 struct GpuCoverage {
   int evictions = 0;
   int reservations = 0;
@@ -222,7 +223,7 @@ struct GpuCoverage {
   int moves = 0;
   int caps = 0;
 
-  // A report does not say why a Job was evicted, so the story is played again without the setting.
+  // A report does not say why a Job was evicted, so the scenario is replayed without the setting.
   void add(const GpuScenario& scenario, const status::Report& report) {
     const auto has = [&](const auto& test) {
       return std::ranges::any_of(report.workloads, test) ? 1 : 0;
@@ -242,7 +243,8 @@ struct GpuCoverage {
   }
 };
 
-// Returns whether the two agree. The figures follow from the schedule, so they are compared second.
+// Returns whether the two reports agree. The statistics follow from the schedule, so they are
+// compared second.
 bool expect_alike(unsigned seed, GpuSource source, const status::Report& expected,
                   bool prints_scenario) {
   const GpuScenario scenario(seed, source);
@@ -270,8 +272,8 @@ unsigned number_in_variable(const char* name, unsigned usual) {
   return text ? std::stoul(text) : usual;
 }
 
-// MUSTER_FIRST_SEED and MUSTER_SEEDS choose other stories. Only the first mismatch is printed
-// whole.
+// MUSTER_FIRST_SEED and MUSTER_SEEDS choose other scenarios. Only the first mismatch is printed in
+// full.
 TEST(GpuSources, GiveTheSameScheduleAndFigures) {
   constexpr unsigned kUsualSeeds = 200;
   const unsigned first = number_in_variable("MUSTER_FIRST_SEED", 0);

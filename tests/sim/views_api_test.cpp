@@ -19,7 +19,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
-// The views of a simulated cluster of two blocks, each of two racks of two nodes.
+// The views API of a simulated cluster that has two blocks, each with two racks of two nodes.
 class ViewsApiTest : public testing::Test {
  protected:
   void play(const std::string& manifests) {

@@ -7,7 +7,7 @@
 
 namespace muster::status {
 
-// A sentence for each way in which it holds; none while it is off.
+// One sentence for each way in which the brake restricts the scheduler; empty if there is none.
 std::vector<std::string> brake_notices(const engine::Brake& brake);
 
 }  // namespace muster::status

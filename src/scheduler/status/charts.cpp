@@ -12,19 +12,19 @@
 namespace muster::status {
 namespace {
 
-// The plot's area, inside a view of 640 by 300.
+// The plot area, inside a view box of 640 by 300.
 constexpr double kLeft = 64;
 constexpr double kWidth = 556;
 constexpr double kBottom = 252;
 constexpr double kHeight = 240;
 
-// Okabe and Ito's, which colour-blind readers can tell apart.
+// The Okabe-Ito palette, whose colours colour-blind readers can tell apart.
 constexpr std::array kColours = {"#0072b2", "#e69f00", "#009e73", "#cc79a7",
                                  "#56b4e9", "#d55e00", "#f0e442", "#999999"};
 
 const char* colour_of(size_t series) { return kColours.at(series % kColours.size()); }
 
-// 1, 2 or 5 times a power of ten, so that there are about five ticks.
+// The distance between ticks: 1, 2 or 5 times a power of ten, so that there are about five.
 double tick_step(double most) {
   const double power = std::pow(10, std::floor(std::log10(most / 5)));
   for (const double factor : {1, 2, 5}) {
@@ -63,7 +63,7 @@ class ChartCanvas {
       label_x(tick * step / end, fmt::format("{:g}", tick * step));
   }
 
-  // A step for each value, from left to right.
+  // An SVG path with one horizontal step for each value, from left to right.
   std::string outline(const std::vector<double>& values) const {
     std::string path;
     for (size_t index = 0; index < values.size(); ++index) {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-// Plots, as HTML figures with inline SVG. Every text that is passed in is escaped.
+// Plots as HTML figures with inline SVG. All text that is passed in is escaped.
 namespace muster::status {
 
 struct ChartSeries {
@@ -22,10 +22,10 @@ struct Chart {
 
 std::string escape_html(std::string_view text);
 
-// Values are evenly spaced, from 0 to `x_end`.
+// The values of each series are evenly spaced on the x axis, from 0 to `x_end`.
 std::string line_chart(const Chart& chart, double x_end);
 std::string stacked_chart(const Chart& chart, double x_end);
-// A group of bars for each category.
+// Draws one group of bars for each category.
 std::string bar_chart(const Chart& chart, std::span<const std::string> categories);
 
 }  // namespace muster::status

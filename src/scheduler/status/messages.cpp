@@ -60,7 +60,7 @@ std::string describe(const Obstacle& obstacle, int nodes) {
   return {};
 }
 
-// The commonest first.
+// Lists the obstacles in parentheses, the most common first.
 std::string describe(const std::map<Obstacle, int>& obstacles) {
   if (obstacles.empty()) return {};
   std::vector<std::pair<Obstacle, int>> counts(obstacles.begin(), obstacles.end());

@@ -9,20 +9,21 @@
 
 namespace muster::status {
 
-// Why a workload waits, as what follows its name in a sentence:
-// "needs 16 nodes in one rack; the best, b2/r7, has 12 (3 are full, 1 is tainted)".
+// Why a workload waits: "needs 16 nodes in one rack; the best, b2/r7, has 12 (3 are full, 1 is
+// tainted)".
 std::string describe(const engine::Refusal& refusal);
 
-// Likewise: "was preempted by team/train, to return quota that its queue had borrowed".
+// Why a workload was evicted: "was preempted by team/train, to return quota that its queue had
+// borrowed".
 std::string describe(const Eviction& eviction);
 
-// "with 12 pods", or "with block in place of rack".
+// A change that would start a workload: "with 12 pods", or "with block in place of rack".
 std::string describe(const engine::Suggestion& suggestion);
 
-// Why that group: "as it costs less than a100".
+// Why a scale-up chose its node group: "as it costs less than a100".
 std::string describe(const engine::ScaleUp& scale_up);
 
-// "expected to start at 12:00", or "no start estimate, as ...".
+// When a workload will start: "expected to start at 12:00", or "no start estimate, as ...".
 std::string describe(const engine::StartEstimate& estimate,
                      absl::FunctionRef<std::string(Time)> format);
 

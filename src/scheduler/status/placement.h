@@ -8,16 +8,16 @@
 
 namespace muster::status {
 
-// The levels that group nodes, widest first.
+// The topology's levels without the hostname level, widest first.
 std::span<const std::string> levels_above_nodes(const Topology& topology);
 
-// The node's value at each of those levels; "?" where it has none.
+// The node's label value at each of those levels, or "?" where the label is missing.
 std::vector<std::string> topology_path(const Node& node, const Topology& topology);
 std::vector<std::string> topology_path(const std::string& node, const engine::Ledger& ledger,
                                        const Topology& topology);
 
-// Where a workload's pods are, given the node of each: "n1", "4 nodes in b0/r1" or
-// "6 nodes in 2 racks of b0".
+// Summarises where a workload runs, given the node of each pod: "n1", "4 nodes in b0/r1" or "6
+// nodes in 2 racks of b0".
 std::string placement_summary(std::vector<std::string> nodes, const engine::Ledger& ledger,
                               const Topology& topology);
 

@@ -53,7 +53,7 @@ class HtmlPlots {
     for (const PolicyRun& run : runs) statistics_.emplace_back(run.report);
   }
 
-  // Runs differ in length, and each plot is stretched to the longest.
+  // Runs differ in length, so the x axis covers the longest run.
   std::string use() const {
     Duration longest{};
     for (const PolicyRun& run : runs_) longest = std::max(longest, run.report.time);

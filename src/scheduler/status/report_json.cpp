@@ -96,7 +96,7 @@ json::object summary(const Report& report) {
       {"meanRingLinks", json::array(statistics.ring_links.begin(), statistics.ring_links.end())}};
 }
 
-// A row to a line, so that grep and diff work on a report.
+// Writes one row on each line, so that grep and diff work on a report.
 template <typename Row>
 void append_rows(std::string& text, const std::vector<Row>& rows) {
   text += '[';

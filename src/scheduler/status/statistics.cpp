@@ -25,7 +25,7 @@ bool spans_nodes(const Workload& workload) {
       workload.pods, [&](const Report::Pod& pod) { return pod.node != workload.pods[0].node; });
 }
 
-// Adds an amount that is held between two times, which are counted in periods.
+// Adds `amount` to each period in proportion to its overlap with [from, to), in units of periods.
 void add_to_periods(double amount, double from, double to, std::vector<double>& periods) {
   for (auto period = static_cast<size_t>(from); period < periods.size() && from < to; ++period) {
     const double end = std::min(to, static_cast<double>(period + 1));

@@ -8,7 +8,7 @@
 
 #include "scheduler/status/report.h"
 
-// The statistics of a report.
+// The summary statistics of a simulation's report.
 namespace muster::status {
 
 struct DurationSamples {
@@ -18,7 +18,7 @@ struct DurationSamples {
   std::optional<Duration> percentile(size_t percent) const;
 };
 
-// Sizes and use are in GPUs, or in cores if no workload had a GPU.
+// Sizes and usage are in GPUs, or in cores if no workload had a GPU.
 struct Statistics {
   static constexpr size_t kPeriods = 200;
 
@@ -26,22 +26,23 @@ struct Statistics {
 
   std::string_view unit;
   double capacity = 0;
-  DurationSamples waits;       // from submission to the first start, of the work that has started
-  DurationSamples gang_waits;  // of those on several nodes
-  std::map<uint64_t, DurationSamples> waits_by_size;  // up to each power of two
+  DurationSamples waits;       // from submission to the first start; only workloads that started
+  DurationSamples gang_waits;  // the same, for workloads on several nodes
+  std::map<uint64_t, DurationSamples> waits_by_size;  // by size, rounded up to a power of two
   DurationSamples run_times;
   int64_t evictions = 0;
   double lost_gpu_hours = 0;
-  std::optional<double> utilization;  // the part of the capacity, over the whole run
+  std::optional<double> utilization;  // the fraction of the capacity in use, over the whole run
   double idle_gpu_hours = 0;
-  // The mean in each of `kPeriods` equal periods. Work with no queue goes by its namespace.
+  // The mean usage in each of `kPeriods` equal periods. Work with no queue is listed by namespace.
   std::map<std::string, std::vector<double>> usage_by_queue;
-  // By level: the mean number of ring links of a gang, and the part of the gangs that have none.
+  // For each topology level: the mean number of a gang's ring links that leave a domain, and the
+  // fraction of gangs that are inside one domain.
   std::vector<double> ring_links;
   std::vector<double> single_domain_share;
 };
 
-// A row for each figure, and a column for each policy.
+// A table with a row for each statistic and a column for each policy.
 std::vector<std::vector<std::string>> comparison_table(std::span<const PolicyRun> runs);
 
 }  // namespace muster::status

@@ -5,7 +5,7 @@
 
 namespace muster::status {
 
-// Columns as kubectl prints them. The first row is the heading, and all rows are as long.
+// Aligns columns as kubectl does. All rows must have the same number of cells.
 std::string format_table(const std::vector<std::vector<std::string>>& rows);
 
 }  // namespace muster::status

@@ -22,7 +22,7 @@ std::string level_noun(std::string_view label) {
 
 std::string printable(std::string text) {
   std::ranges::replace_if(text, absl::ascii_iscntrl, '?');
-  // Terminals obey the second range of controls too, which UTF-8 has as 0xC2 and 0x80 to 0x9F.
+  // Terminals also obey the C1 controls, which UTF-8 encodes as 0xC2 followed by 0x80 to 0x9F.
   for (size_t at = 0; at + 1 < text.size(); ++at) {
     if (text[at] == '\xc2' && (text[at + 1] & 0xE0) == 0x80) text[at] = text[at + 1] = '?';
   }

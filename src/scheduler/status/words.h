@@ -6,13 +6,13 @@
 
 namespace muster::status {
 
-// "1 pod", "3 pods".
+// A count with its noun: "1 pod", "3 pods".
 std::string counted(int64_t count, std::string_view noun);
 
-// What people call a level of the topology: "rack" for "example.com/rack", and "node".
+// The short name of a topology level: "rack" for "example.com/rack", "node" for the hostname.
 std::string level_noun(std::string_view label);
 
-// With control characters replaced, so that a name cannot steer the terminal.
+// Replaces control characters, so that an object's name cannot send escape codes to a terminal.
 std::string printable(std::string text);
 
 }  // namespace muster::status

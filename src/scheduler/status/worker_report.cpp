@@ -34,7 +34,7 @@ void merge_copy(Row& original, Row copy) {
   original.estimate = std::move(copy.estimate);
 }
 
-// Returns the names of the copies that were folded.
+// Returns the names of the copies that were merged into their originals.
 std::set<std::string> add_rows(Report& fleet, const std::string& cluster, std::vector<Row> rows) {
   std::map<std::string, size_t> originals;
   for (size_t index = 0; index < fleet.workloads.size(); ++index)
@@ -42,7 +42,7 @@ std::set<std::string> add_rows(Report& fleet, const std::string& cluster, std::v
   std::set<std::string> folded;
   for (Row& row : rows) {
     prefix_with_cluster(row, cluster);
-    row.uid.clear();  // only the manager's are looked up
+    row.uid.clear();  // only the manager's workloads are looked up by uid
     const auto original =
         row.original_uid.empty() ? originals.end() : originals.find(row.original_uid);
     if (original == originals.end() ||
@@ -61,7 +61,7 @@ std::set<std::string> add_rows(Report& fleet, const std::string& cluster, std::v
 void merge_worker_report(Report& fleet, const std::string& cluster, Report worker) {
   const std::set<std::string> folded = add_rows(fleet, cluster, std::move(worker.workloads));
   for (Report::Event& event : worker.events) {
-    // It is the manager that says when dispatched work has ended.
+    // The manager's own event says when a dispatched workload ended.
     if ((event.type == "Finished" || event.type == "Failed") && folded.contains(event.workload))
       continue;
     event.cluster = cluster;

@@ -6,8 +6,9 @@
 
 namespace muster::status {
 
-// Adds a worker's nodes, work and events to its manager's report, under "cluster/node". A copy
-// shares the row of its original, unless it is one that was given up for lost and still runs.
+// Adds a worker cluster's nodes, workloads and events to the manager's report. Nodes are named
+// "cluster/node". A dispatched copy is merged into the row of its original, unless the manager has
+// given the copy up as lost and it is still running.
 void merge_worker_report(Report& fleet, const std::string& cluster, Report worker);
 
 }  // namespace muster::status

@@ -20,7 +20,7 @@ std::string filter_nodes(const engine::Ledger& ledger, const NodeRules& rules,
   return dialects::encode_filter_result(nodes, failed, only_names);
 }
 
-// The best get 10, the next 9, and so on.
+// The nodes with the lowest penalty score 10, those with the next lowest 9, and so on.
 std::string prioritize_nodes(const engine::Ledger& ledger, const NodeRules& rules,
                              const ExtenderNodes& nodes) {
   std::map<int32_t, std::vector<std::string>> by_penalty;

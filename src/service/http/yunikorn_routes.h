@@ -8,8 +8,8 @@
 
 namespace muster::service {
 
-// Answers one of YuniKorn's read-only routes in JSON. `route` is what follows "/ws/v1/". Nothing if
-// there is no such route, or no such object.
+// Answers one of YuniKorn's read-only REST routes, in JSON. `route` is the path after "/ws/v1/".
+// Returns nothing if there is no such route or object.
 std::optional<std::string> answer_yunikorn_route(std::string_view route, const cache::Cache& cache,
                                                  const engine::Engine& engine);
 

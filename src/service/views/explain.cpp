@@ -1,4 +1,4 @@
-// Why one workload waits, runs where it does, or was evicted.
+// The explanations route: why one workload waits, runs where it does, or was evicted.
 #include <fmt/format.h>
 #include <re2/re2.h>
 
@@ -17,7 +17,7 @@ constexpr size_t kMostAhead = 5;
 
 struct ExplanationParts {
   std::optional<WorkloadRow> row = {};
-  std::vector<std::string> kinds = {};  // of those that have its name
+  std::vector<std::string> kinds = {};  // of all the workloads that have the requested name
   std::vector<std::string> account = {};
   std::string eviction = {};
   std::vector<engine::Suggestion> remedies = {};

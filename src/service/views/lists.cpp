@@ -28,7 +28,7 @@ Selector selector_in(const ViewQuery& query) try {
   throw HttpError(400, error.what());
 }
 
-// Only the rows of the page are encoded.
+// Applies the query's offset and limit, and encodes only the rows of that page.
 template <typename Rows, typename Encode>
 json::object page_of(const Rows& rows, const ViewQuery& query, const Encode& encode_row) {
   const size_t first = std::min(count_in(query, "offset", 0), rows.size());

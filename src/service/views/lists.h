@@ -3,10 +3,11 @@
 #include "service/views/status_snapshot.h"
 #include "service/views/view_query.h"
 
-// An edition, as one caller may see it. These throw Declined.
+// Encodes the lists of a snapshot, filtered to what one caller may see. All of these functions may
+// throw HttpError.
 namespace muster::views {
 
-// Nothing if the route is no list.
+// Returns nothing if the query's route is not a list.
 std::optional<boost::json::object> list_for(const ViewQuery& query, const StatusSnapshot& snapshot,
                                             const MayRead& may_read);
 boost::json::object overview_of(const StatusSnapshot& snapshot);

@@ -1,4 +1,4 @@
-// What would become of a manifest, were it submitted now.
+// The plans route: what would happen to a manifest if it were submitted now.
 #include <fmt/format.h>
 
 #include "dialects/json_edits.h"
@@ -12,7 +12,7 @@
 namespace muster::views {
 namespace {
 
-// A lone pod is placed as a Job of one would be.
+// Wraps a bare pod in a Job, since a pod is placed as a Job of one pod would be.
 dialects::Job job_around(const dialects::Pod& pod) {
   dialects::Job job(pod.metadata);
   job.pods = pod.spec;

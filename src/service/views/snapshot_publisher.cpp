@@ -34,7 +34,7 @@ std::shared_ptr<const StatusSnapshot> SnapshotPublisher::published_within(Durati
   return Clock::now() < published_ + age ? snapshot_ : nullptr;
 }
 
-// While one caller gathers, the others make do with the last edition.
+// While one caller builds a snapshot, the others get the previous one unless it is too old.
 std::shared_ptr<const StatusSnapshot> SnapshotPublisher::latest() {
   std::unique_lock gathering(build_mutex_, std::try_to_lock);
   if (auto last = published_within(gathering ? kFresh : kMaxStaleness)) return last;
@@ -58,7 +58,7 @@ StatusSnapshot SnapshotPublisher::build() const {
       for (; entry != all.end() && Clock::now() < end; ++entry) {
         add_row(entry->second, scheduler, now, snapshot);
       }
-      // No namespace sorts after this one.
+      // "\xff" sorts after every namespace, so later slices find no more workloads.
       next_workload = entry == all.end() ? cache::WorkloadKey{"\xff"} : entry->first;
       const engine::Ledger& ledger = scheduler.engine().ledger();
       for (; next_node < ledger.node_limit() && Clock::now() < end; ++next_node) {
@@ -76,9 +76,10 @@ StatusSnapshot SnapshotPublisher::build() const {
 void SnapshotPublisher::sample_until_stopped(const std::stop_token& stop) {
   std::condition_variable_any stopped;
   for (std::unique_lock lock(mutex_); !stop.stop_requested();) {
-    // The first sample comes soon, so that a new dashboard has something to draw.
+    // The first sample is taken early, so that a dashboard has something to draw soon after a
+    // start.
     stopped.wait_for(lock, stop, samples_.empty() ? kFresh : kSampleInterval, [] { return false; });
-    // An edition that nobody reads any more is only memory.
+    // Frees a snapshot that is too old to be served again.
     if (Clock::now() > published_ + kMaxStaleness) snapshot_.reset();
     lock.unlock();
     if (!stop.stop_requested()) add_sample();
@@ -105,7 +106,7 @@ void SnapshotPublisher::add_sample() try {
     return index < kMostSamples / 2 && index % 2 == 1;
   });
 } catch (const std::runtime_error&) {
-  return;  // a standby keeps no history
+  return;  // a standby replica cannot be asked, and keeps no history
 }
 
 boost::json::array SnapshotPublisher::history() const {

@@ -11,12 +11,13 @@
 
 namespace muster::views {
 
-// Runs a question between two of the scheduler's turns, and returns when it has. Throws
-// std::runtime_error if that scheduler does not lead, or is busy.
+// Runs a function on the scheduling loop between two turns, and returns when it has run. Throws
+// std::runtime_error if this replica is not the leader, or the loop is busy.
 using RunOnLoop = std::function<void(const std::function<void(loop::Scheduler&, Time)>&)>;
 
-// Publishes editions, which it gathers on demand and in slices so that scheduling goes on, and
-// keeps the history of the totals. Safe on any thread.
+// Publishes immutable snapshots of the scheduler's status. A snapshot is built on demand, in slices
+// of a few milliseconds so that scheduling continues meanwhile. The publisher also samples the
+// cluster's totals for the dashboard's history chart. Safe to call on any thread.
 class SnapshotPublisher {
  public:
   explicit SnapshotPublisher(RunOnLoop run_on_loop);
@@ -41,7 +42,7 @@ class SnapshotPublisher {
 
   RunOnLoop run_on_loop_;
   std::mutex build_mutex_;
-  mutable std::mutex mutex_;  // for the three below
+  mutable std::mutex mutex_;  // guards the three members below
   std::shared_ptr<const StatusSnapshot> snapshot_;
   Clock::time_point published_;
   std::vector<Sample> samples_;

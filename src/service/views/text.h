@@ -5,7 +5,8 @@
 
 #include "formats/value.h"
 
-// The views' JSON as a terminal shows it. All of these throw InputError for JSON of another shape.
+// Renders the JSON of the views API for a terminal. All of these functions throw InputError for
+// JSON of another shape.
 namespace muster::views {
 
 struct TextStyle {
@@ -14,9 +15,9 @@ struct TextStyle {
   bool has_colour = false;
 };
 
-// `route` is that of a list.
+// A table of the list that `route` names, such as "workloads".
 std::string list_text(std::string_view route, const formats::Value& list, const TextStyle& style);
-// Takes the list of nodes.
+// A map of the racks, drawn from the list of nodes.
 std::string topology_text(const formats::Value& list);
 std::string explanation_text(const formats::Value& explanation);
 std::string plan_text(const std::string& name, const formats::Value& plan);

@@ -1,4 +1,4 @@
-// The map, the explanation and the plan.
+// The output of `muster topology`, `muster explain` and `muster plan`.
 #include <algorithm>
 #include <map>
 
@@ -14,7 +14,7 @@ namespace {
 
 using formats::Value;
 
-// Labelled lines; a label's further lines go under its first.
+// Lines of "Label: text", in which further lines of one label are aligned under the first.
 class LabelledLines {
  public:
   void add(const std::string& label, const std::vector<std::string>& lines) {

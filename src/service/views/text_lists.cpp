@@ -1,4 +1,4 @@
-// A table for each list.
+// The tables of `muster get`.
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -32,7 +32,7 @@ double number_in(const Value& value) {
   return number;
 }
 
-// To two units, as kubectl has it.
+// Rounds down to two units, such as "2d3h", as kubectl does for ages.
 std::string rough_duration(Duration length) {
   using namespace std::chrono;
   if (length >= 24h) return format_duration(floor<hours>(length));
@@ -84,8 +84,8 @@ class ListTable {
     add("RANKS", fmt::format("{}", fmt::join(ranks, " ")));
   }
 
-  // A line for each resource; unless it is wide, only for the accelerators of a queue that has
-  // some.
+  // Adds a line for each resource of the queue. Without `-o wide`, a queue that has quota for
+  // accelerators shows only those.
   void add_queue(const Value& row) {
     std::vector<Value> uses = row["resources"].items();
     const auto is_plain = [](const Value& use) { return !is_accelerator(use["resource"].text()); };
@@ -140,7 +140,8 @@ class ListTable {
       add(title, cell(row[key]));
   }
 
-  // Colour goes around whole lines, once the table has made their text safe.
+  // Colour codes are added last, around whole lines, since `format_table` strips control
+  // characters.
   std::string text() const {
     std::string plain = status::format_table(rows_);
     if (!style_.has_colour) return plain;
@@ -164,7 +165,7 @@ class ListTable {
     add("NAME", row["name"].text());
   }
 
-  // The first row brings the heading.
+  // The titles of the first row's cells become the heading.
   void add(const char* title, std::string text) {
     if (rows_.size() == 2) rows_[0].emplace_back(title);
     rows_.back().push_back(std::move(text));

@@ -6,13 +6,13 @@
 #include <string>
 #include <string_view>
 
-// What a server hands to the views, and gets back. docs/api.md describes the routes.
+// What an HTTP server passes to the views API and gets back. docs/api.md describes the routes.
 namespace muster::views {
 
 inline constexpr std::string_view kViewsRoot = "/apis/views.muster.dev/v1";
 
 struct ViewQuery {
-  std::string route;  // below the root, as in "explanations/train"
+  std::string route;  // relative to kViewsRoot, as in "explanations/train"
   std::map<std::string, std::string> parameters = {};
   std::string body = {};
 
@@ -22,10 +22,10 @@ struct ViewQuery {
   }
 };
 
-// Whether the caller may see the work of a namespace; or, for an empty name, of all.
+// Whether the caller may see the workloads of a namespace. An empty name means all namespaces.
 using MayRead = std::function<bool(const std::string& ns)>;
 
-// Why there is no answer, with the HTTP status that says it.
+// A request that cannot be answered, with the HTTP status to send.
 class HttpError : public std::runtime_error {
  public:
   HttpError(int code, const std::string& message) : std::runtime_error(message), status(code) {}

@@ -5,13 +5,14 @@
 
 namespace muster::views {
 
-// The routes of docs/api.md. Safe on any thread.
+// Serves the JSON routes of docs/api.md. Safe to call on any thread.
 class ViewsApi {
  public:
   ViewsApi(RunOnLoop run_on_loop, const Settings& settings)
       : run_on_loop_(run_on_loop), publisher_(std::move(run_on_loop)), catalog_(settings) {}
 
-  // As JSON. Throws Declined, or std::runtime_error as `RunOnLoop` does.
+  // Returns JSON. Throws HttpError for a bad request, and std::runtime_error if the scheduling loop
+  // cannot answer.
   std::string answer(const ViewQuery& query, const MayRead& may_read);
 
  private:
