@@ -15,9 +15,9 @@
 
 namespace muster::service {
 
-// Safe on any thread.
+// The service's Prometheus metrics. Safe to use on any thread.
 class Metrics {
-  prometheus::Registry registry_;  // first, since it owns all the rest
+  prometheus::Registry registry_;  // declared first, since it owns the other members' metrics
 
  public:
   Metrics();
@@ -25,7 +25,8 @@ class Metrics {
   void count_write(const controllers::Write& write, const controllers::Outcome& outcome);
   void count_interruption(std::string_view kind);
   void record_brake(const engine::Brake& brake);
-  // In Prometheus' text format. Those of the queues say what teams there are, and what they use.
+  // All metrics, in Prometheus' text format. The queue and usage metrics are optional because they
+  // reveal which teams exist and what they use.
   std::string text(bool with_queues) const;
 
   QueueMetrics queues;
@@ -44,9 +45,9 @@ class Metrics {
  private:
   prometheus::Gauge& evicted_lately_;
   prometheus::Gauge& set_aside_;
-  std::vector<prometheus::Gauge*> pauses_;  // as in kPausable
+  std::vector<prometheus::Gauge*> pauses_;  // in the order of kPausable
   prometheus::Family<prometheus::Counter>& interruptions_;
-  std::vector<prometheus::Counter*> writes_;  // by action, then by outcome
+  std::vector<prometheus::Counter*> writes_;  // by type of write, then by outcome
 };
 
 }  // namespace muster::service

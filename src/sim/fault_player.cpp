@@ -4,7 +4,7 @@
 
 namespace muster::sim {
 
-// A fault of no length changes nothing.
+// Only the net change of each node is applied, so a fault of zero length changes nothing.
 void FaultPlayer::run() {
   std::map<std::string, bool> was_down;
   while (next_deadline() <= server_.now()) {

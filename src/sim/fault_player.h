@@ -9,7 +9,7 @@
 
 namespace muster::sim {
 
-// Makes nodes unreachable for as long as they have a fault.
+// Replays node faults: a node has the unreachable taint for as long as it has a fault.
 class FaultPlayer {
  public:
   FaultPlayer(FakeApiServer& cluster, std::vector<NodeFault> inactive_reasons)
@@ -28,7 +28,7 @@ class FaultPlayer {
   Time start_;
   std::vector<NodeFault> inactive_reasons_;
   size_t next_ = 0;
-  std::map<std::string, int> open_;  // faults, by node
+  std::map<std::string, int> open_;  // the number of open faults, by node
   int outages_ = 0;
 };
 

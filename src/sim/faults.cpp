@@ -35,7 +35,7 @@ NodeFault fault_of(std::string node, double day, const std::string& type) {
   return {from_seconds(day * kSecondsPerDay), std::move(node), begins};
 }
 
-// The format is that of the InfiniteHBD trace: a list in JSON, or the same fields as a table.
+// Reads the format of the InfiniteHBD trace: a JSON list, or the same fields as a table.
 Faults read_trace(const std::filesystem::path& file) {
   Faults inactive_reasons;
   const auto add = [&](const formats::Origin& origin, const auto& read) {
@@ -65,15 +65,16 @@ Faults read_trace(const std::filesystem::path& file) {
   return inactive_reasons;
 }
 
-// The standard's distributions differ between libraries, and a seed must give the same run
-// anywhere.
+// Replaces std::shuffle, whose results differ between standard libraries: a seed must give the same
+// run everywhere.
 template <typename Item>
 void shuffle(std::vector<Item>& items, std::mt19937_64& random) {
   for (size_t left = items.size(); left > 1; --left)
     std::swap(items[left - 1], items[random() % left]);
 }
 
-// A trace's node that the cluster does not have stands for one that the trace does not name.
+// Maps each node of the trace that the cluster lacks to a random cluster node that the trace does
+// not name. Faults are dropped when no such node is left.
 void map_to_cluster_nodes(Faults& inactive_reasons, std::vector<std::string> nodes,
                           std::mt19937_64& random, std::vector<std::string>& notices) {
   std::set<std::string> named;

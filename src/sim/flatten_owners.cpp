@@ -18,7 +18,8 @@ struct OwnerLink {
 
 using OwnerLinks = std::map<std::string, OwnerLink>;
 
-// As the scheduler chooses: the topmost with a queue, or else the topmost.
+// The owner that the scheduler would choose: the topmost with a queue, or else the topmost. Empty
+// unless that owner is a framework's job.
 std::optional<OwnerReference> top_framework(const OwnerLinks& worker_connections,
                                             const std::string& ns,
                                             std::optional<OwnerReference> next) {
@@ -41,7 +42,7 @@ OwnerReference as_owner(const dialects::OwnerObject& object) {
   return {object.type(), object.metadata.name, object.metadata.uid};
 }
 
-// A helper's Job is a part of nothing.
+// A framework's helper Job is a workload of its own, so it loses its owner.
 void detach_helpers(std::vector<Scenario::TimedChange>& changes) {
   std::map<std::string, const dialects::FrameworkJob*> frameworks;
   for (const Scenario::TimedChange& change : changes) {

@@ -6,8 +6,9 @@
 
 namespace muster::sim {
 
-// In a dump, a framework's pods may belong to objects in between, which no controller here keeps in
-// step with it. Those are left out, and their pods go to the framework itself.
+// Makes each framework's job the direct owner of its pods, and drops the objects in between. A dump
+// has such Jobs and StatefulSets, but no simulated controller would keep them in step with their
+// owner.
 void flatten_owners(std::vector<Scenario::TimedChange>& changes);
 
 }  // namespace muster::sim

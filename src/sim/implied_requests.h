@@ -6,8 +6,9 @@
 
 namespace muster::sim {
 
-// A made-up node may list only the resources that the manifests ask for. The containers that an
-// operator adds then do without the others, since no real node would lack them.
+// Drops the CPU and memory requests that an operator's own containers imply, if some node does not
+// list that resource. A hand-written node may list only what the manifests ask for, whereas a real
+// node always has both.
 void drop_unlisted_requests(std::vector<Scenario::TimedChange>& changes);
 
 }  // namespace muster::sim

@@ -8,12 +8,13 @@
 
 namespace muster::sim {
 
-// What one workload has saved and lost. A run is that of one pod, or with no pod, of a whole gang.
+// The progress that one workload has saved in checkpoints, and the work that it has lost. A run
+// belongs to one pod, or with PodId::None to the whole gang.
 class RunProgress {
  public:
   bool has(PodId pod) const { return running_.contains(pod); }
-  // Returns how much of its run time it may skip, since a run that was lost had saved that. A run
-  // takes `stretch` times as long as it would on the best nodes.
+  // Starts a run, which takes `stretch` times as long as on the best nodes. Returns how much run
+  // time is skipped because an earlier run saved it.
   Duration begin(PodId pod, double gpus, Time now, double stretch = 1);
   void lose(PodId pod, const Checkpoints& checkpoints, Time now);
   void forget(PodId pod) { running_.erase(pod); }
@@ -21,7 +22,7 @@ class RunProgress {
   // A gang makes no progress while one of its nodes is down.
   bool is_halted() const { return halted_ != kNever; }
   void halt(Time now) { halted_ = now; }
-  // Returns how long it stood still.
+  // Ends a halt, and returns how long it lasted.
   Duration resume(Time now);
   // The time in which the gang did work that was not lost.
   Duration useful_time(Time now) const;
@@ -42,7 +43,7 @@ class RunProgress {
   std::vector<Duration> of_gang_;
   std::vector<Duration> of_pods_;
   double lost_gpu_hours_ = 0;
-  Duration kept_{};  // of the gang's runs that were lost
+  Duration kept_{};  // the useful time of the gang's earlier runs
   Time halted_ = kNever;
 };
 

@@ -22,7 +22,7 @@ using formats::Value;
 
 constexpr Amount kKubeletPodLimit = 110;
 
-// Supplies what a real cluster would have added to a manifest that somebody typed.
+// Adds what a real cluster would have added to a hand-written manifest.
 void complete(dialects::Object& object, const Value& manifest) {
   std::visit(
       Overloaded{
@@ -96,7 +96,7 @@ class ScenarioReader {
     read(parser_.parse(manifest), origin);
   }
 
-  // Jobs come last, since they are cut to the size of the largest nodes.
+  // Jobs are read after the nodes, since they are split into pods that fit the largest node.
   void read(const Trace& fingerprint_source, double limit_factor) {
     for (const auto& [what, origin] : fingerprint_source.notices) notice(what, origin);
     if (fingerprint_source.has_network) read_json(dialects::network_manifest(), {});
@@ -107,7 +107,7 @@ class ScenarioReader {
     }
     std::map<std::string, Origin> jobs;
     for (Trace::Job job : fingerprint_source.jobs) {
-      // Dependencies stay within a namespace, and a trace may name a job that it does not hold.
+      // Dependencies stay within a namespace, and a trace may name a job that it does not contain.
       if (!job.follows.empty() && !jobs.contains(job.ns + '/' + job.follows)) {
         notice("a job does not wait for one that is missing or in another queue", job.origin);
         job.follows.clear();
@@ -186,7 +186,7 @@ class ScenarioReader {
       add_to(scenario_.workers[cluster], object);
   }
 
-  // A dump has thousands of objects of a kind, and one notice is enough for them.
+  // Equal notices are counted and reported once, since a dump has thousands of objects of a kind.
   void notice(std::string what, const Origin& origin) {
     NoticeCount& pod_counts = notice_counts_[std::move(what)];
     if (pod_counts.count++ == 0) pod_counts.first = origin.where();
@@ -201,7 +201,8 @@ class ScenarioReader {
            origin);
   }
 
-  // The problems of Muster's own workloads are in the report.
+  // Adds a notice for an object that has no effect, or only a part of it. Errors in Muster's own
+  // workloads appear in the report instead.
   void warn_if_unused(const dialects::Kind& kind, const dialects::Object& object,
                       const Origin& origin) {
     const dialects::PodTemplate* pods = template_of(object);

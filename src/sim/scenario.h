@@ -16,7 +16,7 @@ namespace muster::sim {
 // Each completion is simulated, so a Job with more would keep the simulator busy for ever.
 inline constexpr int kMaxCompletions = 1'000'000;
 
-// What manifests say is to happen.
+// The input of a simulation: which objects are created, changed and deleted, and when.
 struct Scenario {
   struct TimedChange {
     Duration at = {};
@@ -26,24 +26,26 @@ struct Scenario {
   };
 
   std::vector<TimedChange> changes = {};  // in the order of the files
-  // Just after the latest creation time in the input, so that what has none is the youngest.
+  // Just after the latest creation time in the input, so that an object without one is the
+  // youngest.
   Time start = {};
-  std::vector<std::string> notices = {};  // about input that was skipped or is of no use
+  std::vector<std::string> notices = {};  // about input that was skipped or has no effect
   std::map<std::string, std::vector<TimedChange>> workers =
-      {};  // by name; `changes` are then the manager's
+      {};  // by name; the other changes are then the manager's
   std::optional<std::vector<NodeFault>> inactive_reasons = {};
 };
 
-// How the input is read, and what the files do not list.
+// How the input is read, and what is added to the files' objects.
 struct ScenarioOptions {
   std::optional<dialects::GpuCluster> cluster = {};
   double limit_factor = 1;
-  std::vector<std::pair<std::string, std::filesystem::path>> workers = {};  // and their manifests
+  // Each with its manifests.
+  std::vector<std::pair<std::string, std::filesystem::path>> workers = {};
   FaultSource faults = {};
-  Duration horizon = {};  // up to which faults are drawn
+  Duration horizon = {};  // up to which random faults are drawn
 };
 
-// Takes manifests, in files, folders and "-", and traces. Throws InputError with "file:line:
+// Reads manifests (from files, folders and "-") and traces. Throws InputError with "file:line:
 // cause".
 Scenario read_scenario(const std::vector<std::filesystem::path>& paths, const Settings& settings,
                        const ScenarioOptions& options = {});

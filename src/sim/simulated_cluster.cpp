@@ -5,7 +5,8 @@
 namespace muster::sim {
 namespace {
 
-// Work comes after the other objects of its instant, since it is admitted only once.
+// Sorts by time. Within an instant, work comes after all other objects, since it passes the webhook
+// only once.
 std::vector<Scenario::TimedChange*> in_order(std::vector<Scenario::TimedChange>& changes) {
   std::vector<Scenario::TimedChange*> order;
   order.reserve(changes.size());
@@ -53,7 +54,7 @@ void SimulatedCluster::apply_due_changes() {
   faults_.run();
 }
 
-// The world does all that it has to do at this instant before each decision.
+// The fake controllers do all that is due before each decision of the scheduler.
 void SimulatedCluster::run_until_idle() {
   const Time now = api_server_.now();
   for (bool busy = true; busy;) {
@@ -111,7 +112,7 @@ Time SimulatedCluster::next_deadline() const {
                    scheduler_.next_write_time()});
 }
 
-// Faults change nothing once all work has ended.
+// Node faults do not count once all work has ended.
 bool SimulatedCluster::is_quiescent() {
   const bool has_work = kubelets_.has_pods() || scheduler_.engine().waiting_workloads() > 0;
   if (has_work && faults_.next_deadline() != kNever) return false;

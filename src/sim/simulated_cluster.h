@@ -16,7 +16,8 @@
 
 namespace muster::sim {
 
-// One simulated cluster, with its controllers, its Muster and what is to happen in it.
+// One simulated cluster: a fake API server and controllers, the real scheduler, and the input's
+// changes.
 class SimulatedCluster final : public Watcher {
  public:
   SimulatedCluster(Scenario scenario, const Settings& settings, ReportRecorder::Network network,
@@ -25,16 +26,16 @@ class SimulatedCluster final : public Watcher {
   void changed(const dialects::Object& object) override;
   void deleted(const dialects::Object& object) override;
 
-  // Those that are due.
+  // Applies the input's changes and the node faults that are due.
   void apply_due_changes();
-  // Does all that there is to do at this instant.
+  // Runs the controllers and the scheduler until nothing is left to do at this instant.
   void run_until_idle();
-  // Call it once, at the end.
+  // Call this once, at the end of the simulation.
   status::Report finish(Time end);
 
   Time next_input_change() const;
   Time next_deadline() const;
-  // Whether nothing more would change in it, were it left alone.
+  // Whether nothing more would change in this cluster if it were left alone.
   bool is_quiescent();
   Time last_change() const { return last_change_; }
   size_t ended() const { return recorder_.ended_workloads(); }
@@ -42,7 +43,7 @@ class SimulatedCluster final : public Watcher {
   FakeApiServer& api_server() { return api_server_; }
   loop::Scheduler& scheduler() { return scheduler_; }
 
-  // Carries a manager's writes to its workers.
+  // Delivers a manager's writes to its worker clusters.
   std::function<controllers::Outcome(const controllers::WorkerWrite&)> send_to_worker;
 
  private:

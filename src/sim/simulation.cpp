@@ -10,7 +10,7 @@
 namespace muster::sim {
 namespace {
 
-// One cluster, or a manager and its workers, on one clock.
+// Runs one cluster, or a manager and its workers, on one virtual clock.
 class Simulation {
  public:
   Simulation(Scenario scenario, const Settings& settings, std::optional<Duration> until,
@@ -53,7 +53,7 @@ class Simulation {
     clusters_.emplace_back(std::move(scenario), settings, std::move(network), until_ == kNever);
   }
 
-  // The workers go first, so that their bids are true.
+  // Does everything that is due at `now`. The workers go first, so that their bids are up to date.
   void run_instant(Time now) {
     for (SimulatedCluster& cluster : clusters_) {
       if (cluster.next_input_change() <= now) last_activity_ = now;
@@ -73,15 +73,16 @@ class Simulation {
     return last;
   }
 
-  // Once every job that waits has had a look at the workers as they are, more looks are idle.
+  // Once every waiting job has had bids from the workers in their present state, more rounds would
+  // change nothing.
   Time next_bid_round() {
     const loop::Scheduler& scheduler = manager().scheduler();
     const Time look = scheduler.next_worker_poll();
     return look <= last_change() + 2 * scheduler.worker_poll_interval() ? look : kNever;
   }
 
-  // A group that keeps failing would be tried for ever. So with no end given, one more try is
-  // awaited only after news, without which it would fail as the last did.
+  // A node group that keeps failing would be retried for ever. So without an end time, a retry is
+  // awaited only if something has happened since the last failure.
   Time next_scale_up_retry(Time now) {
     Time next = kNever;
     for (SimulatedCluster& cluster : clusters_) {
@@ -104,7 +105,7 @@ class Simulation {
 
   Time start_;
   Time until_;
-  Time last_activity_ = {};  // when the input last did something, or work ended
+  Time last_activity_ = {};  // when the input last changed something, or work ended
   size_t ended_ = 0;
   const SimulationOptions& options_;
   std::list<SimulatedCluster> clusters_;  // the manager, and then the workers in order of name
@@ -115,7 +116,7 @@ class Simulation {
 
 status::Report simulate(Scenario scenario, Settings settings, std::optional<Duration> until,
                         const SimulationOptions& simulation_options) {
-  // Work that can never become ready would be tried for ever.
+  // Work that can never become ready would otherwise be retried for ever.
   constexpr int kMostRetries = 5;
   if (!settings.readiness.max_retries) settings.readiness.max_retries = kMostRetries;
   settings.is_simulated = true;

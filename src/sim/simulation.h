@@ -11,9 +11,9 @@
 namespace muster::sim {
 
 struct SimulationOptions {
-  bool hides_network = false;  // to the network
+  bool hides_network = false;  // the scheduler does not see the topology
   std::optional<NetworkModel> model = {};
-  // Hears of each instant: its time, and how many workloads have ended.
+  // Called after each instant, with the elapsed time and the number of workloads that have ended.
   std::function<void(Duration time, size_t ended)> on_progress = {};
 };
 

@@ -9,8 +9,8 @@
 
 namespace muster::sim {
 
-// Stands in for the controller that makes ResourceClaims from templates and frees them again. It
-// also runs the controller for PersistentVolumeClaims.
+// Stands in for Kubernetes' ResourceClaim controller, which creates claims from templates and
+// deallocates them when their last user has gone. Also runs the FakeVolumeController.
 class FakeClaimController final : public Watcher {
  public:
   explicit FakeClaimController(FakeApiServer& cluster) : server_(cluster), volumes_(cluster) {
@@ -24,7 +24,8 @@ class FakeClaimController final : public Watcher {
   Time next_deadline() const;
 
  private:
-  // Returns whether it has made any.
+  // Creates the claims that `entries` lack, except those shared through the PodGroup. Returns
+  // whether any was created.
   bool make_claims(const dialects::ObjectMeta& owner, std::vector<dialects::ClaimEntry>& entries,
                    const std::vector<dialects::ClaimEntry>& of_group, const std::string& key);
   void sync(const std::string& key);
@@ -33,8 +34,9 @@ class FakeClaimController final : public Watcher {
   FakeApiServer& server_;
   FakeVolumeController volumes_;
   std::map<std::string, dialects::ResourceClaimTemplate> templates_;
-  std::map<std::string, std::set<std::string>> claims_by_user_;  // by uid
-  // Pods and groups, by their keys in the cluster.
+  // By the uid of a claim's owner or user.
+  std::map<std::string, std::set<std::string>> claims_by_user_;
+  // The keys of pods and PodGroups that lack claims.
   std::set<std::string> to_sync_;
   std::set<std::string> awaiting_templates_;
   std::set<std::string> to_release_;

@@ -9,7 +9,8 @@
 namespace muster::sim {
 namespace {
 
-// A group's annotations leave out what device plugins add to a node.
+// Gives a node the GPUs of a sample node, since a group's annotations leave out what device plugins
+// add.
 void copy_cards(const Node& like, Node& node) {
   if (like.devices) node.devices = like.devices;
   for (const auto& [key, value] : like.labels) {
@@ -30,7 +31,7 @@ FakeCloudProvider::FakeCloudProvider(FakeApiServer& cluster, loop::Scheduler& sc
   if (cluster.settings().autoscaling.is_on) cluster.add_watcher(*this);
 }
 
-// A later manifest changes all of a group but its size.
+// A later manifest of a group changes everything except its size.
 void FakeCloudProvider::changed(const dialects::Object& object) {
   if (const auto* node = std::get_if<dialects::NodeObject>(&object);
       node && !node->markers.machine.empty())
@@ -48,7 +49,7 @@ void FakeCloudProvider::changed(const dialects::Object& object) {
   has_changes_ = true;
 }
 
-// The machine of a lost node is replaced. A group that is deleted leaves its nodes.
+// The machine of a lost node is replaced. Deleting a group leaves its nodes in place.
 void FakeCloudProvider::deleted(const dialects::Object& object) {
   const dialects::ObjectMeta& gone = dialects::metadata_of(object);
   if (std::holds_alternative<dialects::NodeGroupObject>(object))
@@ -63,7 +64,8 @@ void FakeCloudProvider::deleted(const dialects::Object& object) {
                                   [&](const Instance& one) { return one.id == gone.name; }) > 0;
 }
 
-// Cluster API begins a Machine's name with its group's.
+// Assigns the input's nodes to their groups. Cluster API starts a Machine's name with its group's
+// name.
 void FakeCloudProvider::adopt_nodes() {
   for (const auto& [node, machine] : std::exchange(unadopted_nodes_, {})) {
     Group* best = nullptr;
@@ -161,7 +163,7 @@ void FakeCloudProvider::record_event(std::string_view event, const Group& group,
     recorder_.record_event({.type = event, .group = group.object.title(), .nodes = nodes});
 }
 
-// The nodes that a group begins with are there from the start.
+// A group's initial nodes need no time to boot.
 bool FakeCloudProvider::run() {
   if (next_deadline() > server_.now()) return false;
   adopt_nodes();

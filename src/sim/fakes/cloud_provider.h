@@ -11,9 +11,9 @@
 
 namespace muster::sim {
 
-// Stands in for a provider of node groups. A machine becomes a node after its group's boot time,
-// with the pods of the DaemonSets. It fails at once when the group is out of stock, and goes at
-// once.
+// Stands in for a provider of node groups. A machine becomes a node, with the pods of the
+// DaemonSets, after its group's boot time. Creation fails at once when the group is out of stock,
+// and removal takes no time.
 class FakeCloudProvider final : public Watcher {
  public:
   FakeCloudProvider(FakeApiServer& cluster, loop::Scheduler& scheduler, ReportRecorder& history,
@@ -23,7 +23,8 @@ class FakeCloudProvider final : public Watcher {
   void deleted(const dialects::Object& object) override;
 
   controllers::Outcome resize(const controllers::ResizeNodeGroup& resize);
-  // Returns whether it had anything to do.
+  // Creates and boots machines, and reports the groups to the scheduler. Returns whether anything
+  // was due.
   bool run();
   Time next_deadline() const;
   bool has_groups() const { return !groups_.empty(); }
@@ -31,9 +32,9 @@ class FakeCloudProvider final : public Watcher {
  private:
   struct Group {
     dialects::NodeGroupObject object;
-    std::map<std::string, Time> booting = {};          // by name, with when each is ready
-    std::vector<dialects::ResourceSlice> slices = {};  // that each of its nodes gets a copy of
-    Node sample_node = {};  // one of the input's, whose cards the others have too
+    std::map<std::string, Time> booting = {};          // when each machine is ready, by name
+    std::vector<dialects::ResourceSlice> slices = {};  // copied to each of the group's nodes
+    Node sample_node = {};  // a node of the input, whose GPUs the others copy
     int64_t next_number = 0;
     bool is_new = true;
   };
@@ -41,7 +42,7 @@ class FakeCloudProvider final : public Watcher {
   void adopt_nodes();
   void create_instances(Group& group, Duration boot_time);
   void boot(const Group& group, const std::string& name);
-  // Returns whether it was a node.
+  // Returns whether the machine had become a node.
   bool remove(Group& group, const std::string& id);
   void record_event(std::string_view event, const Group& group, int nodes);
 
@@ -49,9 +50,8 @@ class FakeCloudProvider final : public Watcher {
   loop::Scheduler& scheduler_;
   ReportRecorder& recorder_;
   CostMeter& meter_;
-  std::map<std::string, Group> groups_;  // by key
-  std::map<std::string, std::string>
-      unadopted_nodes_;  // the input's nodes, with their Machines' names
+  std::map<std::string, Group> groups_;                 // by key
+  std::map<std::string, std::string> unadopted_nodes_;  // the Machine's name, by node
   std::map<std::string, dialects::DaemonSet> daemons_;
   bool has_changes_ = false;
 };

@@ -28,7 +28,7 @@ void FakeCronJobController::deleted(const dialects::Object& object) {
   }
 }
 
-// It follows the last run at once, since a later one would make the simulation longer.
+// The suspension directly follows the last run, since a later one would lengthen the simulation.
 void FakeCronJobController::plan_suspension(const dialects::volcano::VolcanoCronJob& cron) {
   const std::string key = cron.metadata.key();
   const Time now = server_.now();

@@ -10,12 +10,12 @@
 
 namespace muster::sim {
 
-// Stands in for the controller of Kubernetes' CronJobs. Muster itself runs Volcano's, and this only
-// brings them to an end.
+// Stands in for Kubernetes' CronJob controller. Muster itself runs Volcano's CronJobs, so those are
+// only suspended here, to let an open-ended simulation finish.
 class FakeCronJobController final : public Watcher {
  public:
-  // A simulation with no end of its own must have one. A CronJob then makes its first Job, and any
-  // others that are due within this time of its submission.
+  // In a simulation without an end time, a CronJob creates only its first Job and any others that
+  // are due within this time of its submission.
   static constexpr Duration kOpenEndedSpan = std::chrono::days(1);
 
   FakeCronJobController(FakeApiServer& cluster, bool is_open_ended)

@@ -8,7 +8,7 @@ namespace {
 using dialects::ExclusiveTopology;
 using dialects::GroupLabels;
 
-// The operators hash what this spells out.
+// Labels the pod with its group's key. The real operators use a hash of the same values.
 std::string add_group_key(const GroupLabels& group, dialects::Pod& pod) {
   std::string key = pod.metadata.ns;
   for (const std::string_view label : {group.owner, group.part, group.index}) {
@@ -32,7 +32,7 @@ void add_affinities(const GroupLabels& group, const std::string& level, const La
   shape.inter_pod_terms.push_back({InterPodTerm::Kind::AntiAffinity, 0, level, std::move(others)});
 }
 
-// The key of the Job or the replica that the pod leads; null if it leads none.
+// The key of the Job or replica that the pod leads; null if the pod is not a leader.
 const std::string* group_led_by(const dialects::Pod& pod) {
   for (const InterPodTerm& term : pod.spec.shape->inter_pod_terms) {
     if (term.kind != InterPodTerm::Kind::Affinity || term.pods.labels.empty()) continue;

@@ -8,8 +8,8 @@
 
 namespace muster::sim {
 
-// Stands in for what JobSet and LeaderWorkerSet do to a new pod: its group's labels, a leader's
-// affinity and anti-affinity, and a follower's node selector for its leader's domain.
+// Stands in for the pod webhooks of JobSet and LeaderWorkerSet. They add the group's labels, a
+// leader's affinity and anti-affinity, and a follower's node selector for its leader's domain.
 class FakeExclusiveWebhooks final : public Watcher {
  public:
   explicit FakeExclusiveWebhooks(FakeApiServer& cluster);
@@ -17,7 +17,8 @@ class FakeExclusiveWebhooks final : public Watcher {
   void changed(const dialects::Object& object) override;
   void deleted(const dialects::Object& object) override;
 
-  // Returns false for a follower whose leader has no node.
+  // Mutates a pod before its creation. Returns false, refusing the pod, for a follower whose leader
+  // has no node.
   bool admit(const dialects::FrameworkJob& framework, const dialects::Role& role, int position,
              dialects::Pod& pod) const;
 
@@ -32,7 +33,7 @@ class FakeExclusiveWebhooks final : public Watcher {
                      PodShape& shape) const;
 
   const FakeApiServer& server_;
-  absl::flat_hash_map<std::string, Leader> leaders_;  // those that are bound, by their group's key
+  absl::flat_hash_map<std::string, Leader> leaders_;  // the bound leaders, by group key
 };
 
 }  // namespace muster::sim

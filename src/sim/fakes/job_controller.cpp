@@ -68,7 +68,8 @@ void FakeJobController::run() {
   while (const std::optional<std::string> key = timers_.take_due(server_.now())) {
     OwnedPods& owned = pods_by_job_[*key];
     const Time again = sync(*key, owned);
-    // It has seen all that it did itself.
+    // This overrides the timer that the sync's own changes have set, since the sync has accounted
+    // for them.
     const Job* job = server_.job(*key);
     const bool timed = job && job->deadline && !job->ended() && owned.started != kNever;
     timers_.set(*key, std::min(again, timed ? owned.started + *job->deadline : kNever));
@@ -96,18 +97,18 @@ Time FakeJobController::sync(const std::string& key, OwnedPods& owned) {
   sync_pod_group(&job, owned);
   const int64_t done = completions_done(job);
   const int64_t wanted = job.wanted_pods(done);
-  // Without a number of completions, the pods that are left finish by themselves.
+  // A Job without a number of completions lets its other pods finish once one has succeeded.
   const bool winding_down = !job.completions && done > 0 && !job.suspended && !job.ended();
   if (!winding_down) delete_excess_pods(owned, wanted);
   if (job.ended()) remove_finalizers(owned);
-  // The pods of another scheduler would wait for ever, and mean nothing here.
+  // Pods of another scheduler would stay pending for ever, so they are not created.
   const bool has_pods_here = server_.settings().is_own_scheduler_name(job.pods.common->scheduler) ||
                              !job.pods.node.empty() || job.pods.common->has_admission_gate;
   if (owned.counts_at != kNever || !has_pods_here) return owned.counts_at;
   return add_pods(job, owned, wanted);
 }
 
-// A pod that is deleted has failed, unless the Job waits to see how it ends.
+// A deleted pod counts as failed at once, unless the Job's policy waits to see how the pod ends.
 void FakeJobController::count_failures(Job& job, OwnedPods& owned) {
   const Time now = server_.now();
   const Time due = std::min(std::exchange(owned.counts_at, kNever), now + kBatchPeriod);
@@ -152,12 +153,12 @@ void FakeJobController::sync_pod_group(const Job* job, OwnedPods& owned) {
   if (!is_wanted) owned.group.reset();
 }
 
-// Returns whether anything changed.
+// Returns whether the status changed.
 bool FakeJobController::update_status(Job& job, OwnedPods& owned) {
   if (job.ended()) return false;
   const bool progressed = !owned.succeeded.empty();
   if (progressed) {
-    // A long Job would pile up its finished pods, so only the latest are kept.
+    // Only the latest finished pods are kept, since a long Job would pile them up.
     for (const std::string& pod : std::exchange(owned.counted, {})) {
       const Pod* known = server_.pod(pod);
       if (known && known->ended()) server_.erase_pod(pod);
@@ -167,7 +168,7 @@ bool FakeJobController::update_status(Job& job, OwnedPods& owned) {
     if (job.indexed) job.ended_indexes.add(index, index);
     owned.counted.push_back(std::move(pod));
   }
-  // The status in a dump counts the finished pods in that dump already.
+  // The status of a dumped Job already counts the finished pods of that dump.
   job.succeeded =
       std::max(job.succeeded + std::exchange(owned.successes, 0), std::ssize(owned.counted));
 
@@ -228,7 +229,7 @@ bool FakeJobController::add_pod(const Job& job, const OwnedPods& owned, int64_t 
   return true;
 }
 
-// Those without a node go first, and then those with the highest index.
+// Unbound pods are deleted first, and then those with the highest index.
 void FakeJobController::delete_excess_pods(OwnedPods& owned, int64_t wanted) {
   if (std::ssize(owned.live) <= wanted) return;
   std::vector<std::pair<std::string, int>> pods(owned.live.begin(), owned.live.end());

@@ -12,7 +12,7 @@ constexpr Duration kLongestPause = std::chrono::minutes(10);
 
 }  // namespace
 
-// A failure that the policy ignores still lengthens the pause.
+// A failure that the policy ignores still lengthens the backoff.
 void JobRetries::count_failure(const dialects::Pod& pod, dialects::Job& job, Time now) {
   const dialects::JobFailurePolicy& policy = job.failure_policy;
   const int index = pod.completion_index.value_or(0);

@@ -7,26 +7,26 @@
 
 namespace muster::sim {
 
-// What the Job controller makes of one Job's failed pods: when it replaces them, and when it gives
-// up.
+// The Job controller's backoff for one Job: when failed pods are replaced, and when the Job fails.
 class JobRetries {
  public:
-  // Counts the pod in the Job's status, or fails its index or the Job, as the Job's policy says.
+  // Counts the pod in the Job's status, or fails its index or the whole Job, as the Job's policy
+  // says.
   void count_failure(const dialects::Pod& pod, dialects::Job& job, Time now);
   void count_success() { of_job_ = {}; }
 
-  // When a pod with that index may be created.
+  // The earliest time at which a pod with this index may be created.
   Time resumes(const dialects::Job& job, int64_t index) const;
   bool has_failed_indexes() const { return failed_indexes_ > 0; }
 
  private:
   struct Streak {
     int failures = 0;
-    int64_t counted = 0;  // of those
+    int64_t counted = 0;  // the failures that the policy does not ignore
     Time last = {};
   };
 
-  Streak of_job_;  // since its last success
+  Streak of_job_;  // since the Job's last success
   std::map<int64_t, Streak> by_index_;
   int64_t failed_indexes_ = 0;
 };

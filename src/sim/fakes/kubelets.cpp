@@ -7,7 +7,8 @@ namespace {
 
 using dialects::Phase;
 
-// What the API server gives every pod that does not say otherwise.
+// How long a pod tolerates a node that is not ready, unless the pod says otherwise. The API server
+// adds this toleration.
 constexpr Duration kDefaultTolerationTime = std::chrono::minutes(5);
 constexpr int kExitCodeOfKilled = 137;
 constexpr std::string_view kOutOfServiceTaint = "node.kubernetes.io/out-of-service";
@@ -106,7 +107,7 @@ void FakeKubelets::update_eviction_time(const std::string& key, PodState& pod_st
   schedule(key, pod_state);
 }
 
-// By Kubernetes' collector of pods, which needs no kubelet.
+// Whether Kubernetes' pod garbage collector removes the pod, which needs no kubelet.
 bool FakeKubelets::is_collected(const PodState& pod_state) {
   const NodeState& host = nodes_[pod_state.node];
   return pod_state.is_orphaned ||

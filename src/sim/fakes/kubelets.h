@@ -14,14 +14,14 @@
 namespace muster::sim {
 
 // Stands in for the kubelets, and for the controllers that clear pods off a node that is gone, not
-// ready or tainted NoExecute. A pod starts when it is bound, and succeeds after its run time. One
-// that is deleted ends after its grace period, and then goes. On an unreachable node nothing ends.
+// ready or tainted NoExecute. A pod starts when it is bound, and succeeds after its run time. A
+// deleted pod ends after its grace period, and is then removed. No pod ends on an unreachable node.
 class FakeKubelets final : public Watcher {
  public:
-  // What matters only where things go wrong.
+  // Behaviour that matters only to tests of failures, and is off by default.
   struct Options {
-    Duration time_to_remove;  // from the end of a deleted pod; a real kubelet takes about a second
-    bool rejects;             // a pod for which its node has no room
+    Duration time_to_remove;  // after a deleted pod has ended; a real kubelet takes about a second
+    bool rejects;             // whether a pod that does not fit its node is rejected
   };
   static constexpr Options kRealistic{std::chrono::seconds(1), true};
 
@@ -33,14 +33,15 @@ class FakeKubelets final : public Watcher {
   void changed(const dialects::Object& object) override;
   void deleted(const dialects::Object& object) override;
 
-  // For the pods of a gang, which make progress only together.
+  // Overrides when a pod succeeds. The pods of a gang need this, since they make progress only
+  // together.
   void set_end(const std::string& pod, Time end);
 
   void run();
   Time next_deadline() const {
     return std::min(timers_.next_deadline(), removals_.next_deadline());
   }
-  // That are not terminating.
+  // Whether any pod is running and not terminating.
   bool has_pods() const;
 
  private:
@@ -50,8 +51,8 @@ class FakeKubelets final : public Watcher {
     Time evicted = kNever;
     Time leaves = kNever;
     bool is_rejected = false;
-    bool is_orphaned = false;    // its node is gone
-    bool seems_unready = false;  // because its node is
+    bool is_orphaned = false;    // the pod's node is gone
+    bool seems_unready = false;  // the pod is marked unready because its node is
   };
 
   struct NodeState {

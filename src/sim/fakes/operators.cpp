@@ -30,14 +30,14 @@ bool is_due(const FrameworkJob& framework, size_t role, const std::set<size_t>& 
          std::ranges::includes(finished, framework.roles[role].depends_on);
 }
 
-// JobSet takes it as complete at once.
+// A role without pods in a sequence of roles, which JobSet counts as complete at once.
 bool is_empty_step(const FrameworkJob& framework, size_t role) {
   return framework.roles[role].count() == 0 &&
          std::ranges::any_of(framework.roles,
                              [](const Role& one) { return !one.depends_on.empty(); });
 }
 
-// KubeRay deletes the rest of a replica that has lost a host.
+// Takes out of `pods` the rest of each replica that has lost a host, since KubeRay deletes those.
 std::vector<const Pod*> take_broken_replicas(const Role& role, std::vector<const Pod*>& pods) {
   std::map<std::optional<int>, int> hosts;
   for (const Pod* pod : pods) ++hosts[role.step_of(*pod)];
@@ -123,7 +123,8 @@ void FakeOperators::sync(const std::string& key, OwnedPods& owned) {
   if (has_ended) server_.end_framework(key);
 }
 
-// Returns whether it has ended. All pods of a gang end at one instant, so the first tells.
+// Returns whether the gang has ended. All its pods end at one instant, so one that has succeeded is
+// enough to tell.
 bool FakeOperators::sync_gang(const FrameworkJob& framework, const std::string& gang,
                               const Pods& pods, OwnedPods& owned) {
   const auto is_of_gang = [&](const std::string& key) {
@@ -163,7 +164,7 @@ bool FakeOperators::sync_gang(const FrameworkJob& framework, const std::string& 
   return false;
 }
 
-// Returns whether there is another.
+// Marks the current roles as finished if other roles follow them, and returns whether any do.
 bool FakeOperators::finish_step(const FrameworkJob& framework, OwnedPods& owned) {
   std::set<size_t> finished = owned.finished_roles;
   for (size_t role = 0; role < framework.roles.size(); ++role) {
@@ -194,7 +195,7 @@ void FakeOperators::sync_role(const FrameworkJob& framework, const std::string& 
     at < role.count() ? static_cast<void>(taken[at] = true) : surplus.push_back(pod);
   }
   stop_pods(surplus, owned);
-  // The pods of another scheduler would wait for ever, and mean nothing here.
+  // Pods of another scheduler would stay pending for ever, so they are not created.
   const bool is_ours = server_.settings().is_own_scheduler_name(role.pods.common->scheduler) ||
                        !framework.queue_request.queue.empty() ||
                        role.pods.common->has_admission_gate;

@@ -10,9 +10,10 @@
 
 namespace muster::sim {
 
-// Stands in for the controller of every described kind. It makes the pods itself, with the labels
-// that the description names and with no Job or StatefulSet in between. A role that comes later
-// does so as soon as the others have their nodes, or have finished if it follows them.
+// Stands in for the operator of every described job kind. It creates the pods directly, with the
+// labels that the description names and with no Job or StatefulSet in between. A role that starts
+// later gets its pods once the other roles are bound, or once the roles that it follows have
+// finished.
 class FakeOperators final : public Watcher {
  public:
   explicit FakeOperators(FakeApiServer& cluster);
@@ -27,9 +28,9 @@ class FakeOperators final : public Watcher {
   struct OwnedPods {
     std::string uid = {};
     std::set<std::string> live = {};
-    std::set<std::string> succeeded = {};  // those that were seen to
+    std::set<std::string> succeeded = {};  // pods seen to succeed during the simulation
     std::set<std::string> ended_gangs = {};
-    std::set<size_t> finished_roles = {};  // in a row of steps
+    std::set<size_t> finished_roles = {};  // for roles that run in sequence
     int64_t losses = 0;
     bool has_new_loss = false;
   };

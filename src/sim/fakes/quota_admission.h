@@ -9,12 +9,12 @@
 
 namespace muster::sim {
 
-// Stands in for the API server's check of a new pod against its namespace's ResourceQuotas.
+// Stands in for the admission plugin that checks a new pod against its namespace's ResourceQuotas.
 class FakeQuotaAdmission {
  public:
   explicit FakeQuotaAdmission(const FakeApiServer& cluster) : server_(cluster) {}
 
-  // Returns whether a pod that was refused might now be admitted.
+  // Keeps the usage up to date. Returns whether a pod that was refused might now be admitted.
   bool on_change(const dialects::Object& object, bool exists);
   bool admits(const dialects::Pod& pod) const;
 
@@ -23,7 +23,7 @@ class FakeQuotaAdmission {
 
   const FakeApiServer& server_;
   cache::ResourceQuotaCache quotas_;
-  std::set<std::string> namespaces_;              // that have had a quota
+  std::set<std::string> namespaces_;              // those that have had a ResourceQuota
   std::map<std::string, dialects::Pod> counted_;  // by key
 };
 

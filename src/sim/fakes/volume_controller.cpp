@@ -14,8 +14,8 @@ const StorageRule* storage_class_in(const dialects::Object& object) {
   return rule && rule->kind == StorageRule::Kind::Class ? rule : nullptr;
 }
 
-// The volume can be reached from all that its class allows, since the driver's own limits are not
-// known here.
+// The volume is reachable from every node that its class allows, since the driver's own limits are
+// unknown.
 PersistentVolume provision(const PersistentVolumeClaim& claim, const StorageRule& storage_class) {
   PersistentVolume volume{.metadata = {.name = "pvc-" + claim.metadata.uid},
                           .spec = claim.spec,
@@ -71,7 +71,7 @@ void FakeVolumeController::record(const PersistentVolume& volume) {
   }
 }
 
-// A later manifest of a class does not make it newer.
+// A later manifest of a class keeps the class's creation time.
 void FakeVolumeController::record(StorageRule storage_class) {
   const std::string name = storage_class.metadata.name;
   const auto former = classes_.extract(name);
@@ -93,7 +93,7 @@ Time FakeVolumeController::next_deadline() const {
   return to_reserve_.empty() && to_sync_.empty() && !supply_changed_ ? kNever : server_.now();
 }
 
-// A volume that a claim has as its volumeName is not offered to other claims.
+// A volume that a claim names as its volumeName is not offered to other claims.
 void FakeVolumeController::reserve(const std::string& name) {
   const PersistentVolume* known = server_.volume(name);
   const auto claim = claims_by_volume_name_.find(name);
@@ -115,7 +115,7 @@ void FakeVolumeController::sync(PersistentVolumeClaim claim) {
   const auto known = classes_.find(claim.spec.storage_class);
   const StorageRule* storage_class = known == classes_.end() ? nullptr : &known->second;
   if (storage_class && storage_class->holds) {
-    // The scheduler chooses this claim's volume, or the node to make one for.
+    // With WaitForFirstConsumer, the scheduler chooses the volume or the node to provision one for.
     if (claim.selected_node.empty()) return;
   } else if (const PersistentVolume* volume = smallest_volume(claim)) {
     return bind(std::move(claim), *volume);
@@ -134,7 +134,7 @@ void FakeVolumeController::bind(PersistentVolumeClaim claim, PersistentVolume vo
   server_.update(std::move(claim));
 }
 
-// The newest default wins, and then the first by name.
+// The newest default class wins, and then the first by name.
 const StorageRule* FakeVolumeController::default_class() const {
   const StorageRule* newest = nullptr;
   for (const auto& [name, one] : classes_) {
@@ -144,7 +144,7 @@ const StorageRule* FakeVolumeController::default_class() const {
   return newest;
 }
 
-// A claimRef overrides the claim's class, binding mode and selector.
+// A volume's claimRef overrides the claim's class, binding mode and selector.
 const PersistentVolume* FakeVolumeController::prebound_volume(
     const PersistentVolumeClaim& claim) const {
   const auto names = prebound_.find(claim.metadata.key());

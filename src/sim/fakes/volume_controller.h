@@ -9,7 +9,7 @@
 namespace muster::sim {
 
 // Stands in for the admission plugin that gives a claim the default StorageClass, for the
-// PersistentVolume controller, and for provisioners, which take no time.
+// PersistentVolume controller, and for provisioners. None of them takes any time.
 class FakeVolumeController final : public Watcher {
  public:
   explicit FakeVolumeController(FakeApiServer& cluster) : server_(cluster) {
@@ -30,7 +30,7 @@ class FakeVolumeController final : public Watcher {
   void sync(dialects::PersistentVolumeClaim claim);
   void bind(dialects::PersistentVolumeClaim claim, dialects::PersistentVolume volume);
 
-  // Each is null if there is none.
+  // Each of these returns null if there is none.
   const dialects::StorageRule* default_class() const;
   const dialects::PersistentVolume* prebound_volume(
       const dialects::PersistentVolumeClaim& claim) const;
@@ -45,7 +45,7 @@ class FakeVolumeController final : public Watcher {
   std::map<std::string, std::string> claims_by_volume_name_;  // of bound claims
   std::set<std::string> to_reserve_;                          // volumes
   std::set<std::string> to_sync_;                             // claims
-  bool supply_changed_ = false;                               // so every unbound claim is synced
+  bool supply_changed_ = false;  // every unbound claim must then be synced
 };
 
 }  // namespace muster::sim

@@ -21,7 +21,8 @@ void FakeWorkerConnection::record(dialects::Object object, bool exists) {
       CopyChange{std::move(object), exists});
 }
 
-// A copy that is deleted stays for as long as its pods do.
+// A deleted copy is reported as terminating for as long as it has pods, as with foreground
+// deletion.
 bool FakeWorkerConnection::deliver() {
   bool has_delivered = sync_connection_state();
   for (auto entry = undelivered_.begin(); *is_up_ && entry != undelivered_.end();) {

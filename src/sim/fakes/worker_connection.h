@@ -8,8 +8,8 @@
 
 namespace muster::sim {
 
-// Stands in for a manager's connection to one worker. It takes no time, and is down while the
-// worker's MultiKueueCluster says so or is missing.
+// Stands in for a manager's connection to one worker cluster. It has no latency, and is down while
+// the worker's MultiKueueCluster is missing or says so.
 class FakeWorkerConnection final : public Watcher {
  public:
   FakeWorkerConnection(std::string name, SimulatedCluster& manager, SimulatedCluster& worker);
@@ -25,7 +25,7 @@ class FakeWorkerConnection final : public Watcher {
   struct CopyChange {
     dialects::Object object;
     bool exists = true;
-    bool is_deletion_delivered = false;  // that it is being deleted
+    bool is_deletion_delivered = false;
   };
 
   void record(dialects::Object object, bool exists);

@@ -1,4 +1,4 @@
-// The tables that Microsoft (ITP) and Alibaba (GPU and Lingjun) have published.
+// Reads the tables that Microsoft (ITP) and Alibaba (GPU and Lingjun) have published.
 
 #include <array>
 

@@ -22,7 +22,7 @@ Amount pods_for(const Trace::Job& job, const Resources& node) {
   return pods;
 }
 
-// A trace records what did run, so no limit may cut a job short.
+// A trace records work that did run, so the limit is never shorter than the run time.
 std::optional<seconds> limit_of(const Trace::Job& job, double factor) {
   if (!job.runs_for || factor == 0) return std::nullopt;
   const Duration limit =

@@ -15,13 +15,13 @@ inline constexpr std::string_view kGpuModelLabel = "nvidia.com/gpu.product";
 inline constexpr double kMaxTraceSeconds = 3e9;
 inline constexpr int64_t kMaxTraceCount = 100'000'000;
 
-// What published traces list, apart from their formats.
+// The jobs and nodes of a published trace, whatever its format.
 struct Trace {
   struct Job {
     formats::Origin origin;
     std::string name;
     Resources requests;
-    bool is_one_pod = false;  // otherwise it is split over as few nodes as will hold it
+    bool is_one_pod = false;  // otherwise the job is split over as few nodes as hold it
     Duration submitted = {};
     std::optional<Duration> runs_for = {};
     std::optional<Duration> limit = {};
@@ -45,12 +45,12 @@ inline Duration from_seconds(double seconds) {
   return std::chrono::round<Duration>(std::chrono::duration<double>(seconds));
 }
 
-// Both add to the trace, and throw InputError with "file:line: cause".
+// Both readers add to `trace`, and throw InputError with "file:line: cause".
 void read_csv_trace(const std::filesystem::path& file, Trace& fingerprint_source);
 void read_swf_trace(const std::filesystem::path& file, Trace& fingerprint_source);
 
-// The job as an Indexed Job in JSON, for nodes of this size. Unless it has a limit of its own, that
-// is its run time times the factor, and a minute; a factor of 0 gives none.
+// The job as the JSON of an Indexed Job, split for nodes of the given size. A job without a time
+// limit gets its run time times `limit_factor`, plus a minute; a factor of 0 gives no limit.
 std::string job_manifest(const Trace::Job& job, const Resources& node, double limit_factor,
                          const std::string& scheduler_name);
 
