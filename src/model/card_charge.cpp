@@ -11,7 +11,7 @@ void CardSizes::add(const CardSizes& other) {
   largest = std::max(largest, other.largest);
 }
 
-// Parts are rounded down, so that those which fill a card cost no more than the card.
+// Fractions round down, so that shares which fill a card cost no more than the whole card.
 Amount CardCharge::amount(const CardSizes& sizes) const {
   if (basis == Basis::Partition) {
     const auto size = sizes.partitions.lower_bound(memory);

@@ -8,24 +8,25 @@
 
 namespace muster {
 
-// The memory of the cards that can be shared on some nodes. Both are zero if no card says.
+// The memory sizes of the shareable GPU cards on a set of nodes. `smallest` and `largest` are zero
+// if no card reports its memory.
 struct CardSizes {
   Amount smallest = 0;
   Amount largest = 0;
-  std::set<Amount> partitions = {};  // of the cards in MIG mode
+  std::set<Amount> partitions = {};  // the partition sizes of cards in MIG mode
 
   void add(const CardSizes& other);
   bool operator==(const CardSizes&) const = default;
 };
 
-// A charge for cards that depends on the queue, or on the size of the flavor's cards. It is for the
-// size that costs most, since the card is chosen later.
+// A quota charge for GPU cards that depends on the queue, or on the size of the flavor's cards. The
+// card is chosen after admission, so the charge assumes the size that costs most.
 struct CardCharge {
   enum class Basis {
-    Count,      // `each` for a card
-    Memory,     // `memory` as its part of a card, which costs `each`
+    Count,      // `each` per card
+    Memory,     // the fraction of a card that `memory` is, where a card costs `each`
     Part,       // `each` millionths of a card's memory
-    Partition,  // what the partition for `memory` has beyond that
+    Partition,  // the amount by which the MIG partition that holds `memory` exceeds it
   };
 
   std::string resource;
@@ -33,8 +34,8 @@ struct CardCharge {
   Amount cards = 1;
   Amount each = 1;
   Amount memory = 0;
-  // If the pod does not name the resource, it is charged only where a quota is stated for that, and
-  // none for any of `unless`.
+  // True if the pod does not name `resource`. The charge then applies only in a queue that has a
+  // quota for `resource` and none for any resource in `unless`.
   bool is_implied = false;
   std::vector<std::string> unless = {};
 

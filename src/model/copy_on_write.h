@@ -6,15 +6,15 @@
 
 namespace muster {
 
-// An optional value that is cheap to lack and to copy, and that compares by content. Copies share
-// it until one of them is edited. One that is lacking reads as the default value.
+// An optional value that compares by content, and is cheap to copy or to leave empty. Copies share
+// the value until one of them is edited. An empty one reads as a default-constructed T.
 template <typename T>
 class CopyOnWrite {
  public:
   CopyOnWrite() = default;
   explicit CopyOnWrite(T value) : value_(std::make_shared<T>(std::move(value))) {}
 
-  // Takes no memory for the default value.
+  // Stays empty, and so allocates nothing, if the value equals the default.
   static CopyOnWrite unless_default(T value) {
     return value == default_value() ? CopyOnWrite() : CopyOnWrite(std::move(value));
   }
@@ -27,7 +27,8 @@ class CopyOnWrite {
   const T* operator->() const { return &**this; }
   const T* get() const { return value_.get(); }
 
-  // The result lasts until this is copied. Not for a value that another thread has had a copy of.
+  // The reference is valid until this object is copied. Do not edit a value of which another thread
+  // has had a copy: the check for sharing does not synchronize.
   T& edit() {
     if (value_.use_count() != 1) value_ = std::make_shared<T>(**this);
     return *value_;

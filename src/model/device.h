@@ -13,37 +13,40 @@
 namespace muster {
 
 inline constexpr std::string_view kGpu = "nvidia.com/gpu";
-// Parts of a GPU, which are charged to the quota of whole ones.
+// Thousandths of a GPU. They are charged to the quota for whole GPUs.
 inline constexpr std::string_view kGpuThousandths = "nvidia.com/gpu-milli";
-// Accelerators are counted in thousandths, so that parts add up. This is one whole.
+// Accelerators are counted in thousandths, so that fractions add up exactly. This is one card.
 inline constexpr Amount kWholeCard = 1000;
-// A card of which any part is taken counts.
+// Rounds up: a card counts if any part of it is taken.
 constexpr Amount whole_cards(Amount thousandths) {
   return (thousandths + kWholeCard - 1) / kWholeCard;
 }
-// After the name of a class of devices, as a ResourceQuota has it.
+// Follows a DeviceClass's name to form the resource name that a ResourceQuota uses.
 inline constexpr std::string_view kDeviceClassSuffix = ".deviceclass.resource.k8s.io/devices";
-// Attributes in which neighbouring devices agree, the closest first.
+// Device attributes whose values are equal for nearby devices, the closest connection first.
 inline constexpr std::array<std::string_view, 3> kDeviceLocalityAttributes = {"island", "pcie",
                                                                               "numa"};
-// Stands between the values of an attribute that is a list.
+// Separates the values of a list attribute.
 inline constexpr char kListSeparator = '\0';
 
+// One consumable capacity of a device, such as its memory, with the rules for sharing it.
 struct DeviceCapacity {
   std::string name;
   Amount amount = 0;
-  std::optional<Amount> default_share = {};  // for a sharer that does not say; by default, all
-  // A share is rounded up to one of `sizes`, or to `min` and a number of steps.
+  // The share of a request that names no amount; if unset, the whole capacity.
+  std::optional<Amount> default_share = {};
+  // A share is rounded up to one of `sizes`, or else to `min` plus a multiple of `step`.
   std::vector<Amount> sizes = {};
   Amount min = 0;
   Amount step = 0;
   Amount max = kMaxAmount;
 
-  // What a sharer that asks for this much is given; kMaxAmount if it cannot be served.
+  // The share that a request for `asked` gets, or kMaxAmount if the request cannot be served.
   Amount share_for(Amount asked) const;
   bool operator==(const DeviceCapacity&) const = default;
 };
 
+// One device of a node, whether a DRA driver or a vGPU plugin offers it.
 struct Device {
   std::string name;  // unique within its node
   Labels attributes = {};
@@ -51,67 +54,79 @@ struct Device {
   bool shareable = false;
   int max_sharers = INT32_MAX;
   bool healthy = true;
-  bool is_draining = false;      // its pods are to be moved
-  bool is_whole_gpu = false;     // so it takes one of `Devices::resource` while it is in use
-  bool needs_attaching = false;  // before its pod is bound, so it is chosen last
-  Amount thousandths = 0;        // that it takes of `Devices::unlisted` while it is in use
-  // What it takes of the node's counters while it is in use. Overlapping partitions share some.
+  bool is_draining = false;      // its pods must be moved off it
+  bool is_whole_gpu = false;     // while in use, it takes one unit of `Devices::resource`
+  bool needs_attaching = false;  // it must be attached before the bind, so it is chosen last
+  Amount thousandths = 0;        // how much of `Devices::unlisted` it takes while in use
+  // The amounts that the device takes from the node's counters while in use, by counter index.
+  // Overlapping partitions draw on the same counters.
   std::vector<std::pair<size_t, Amount>> consumes = {};
 
   bool operator==(const Device&) const = default;
 };
 
+// All devices of one node.
 struct Devices {
   std::vector<Device> all = {};
   std::vector<Amount> counters = {};
-  std::string resource = std::string(kGpu);  // by which a device plugin offers the cards whole
-  // The accelerators that the node's allocatable resources leave out, by the name of their quota.
+  // The resource name under which a device plugin offers whole cards.
+  std::string resource = std::string(kGpu);
+  // The accelerators that are not among the node's allocatable resources, by quota resource name.
   Resources unlisted = {};
 
   bool operator==(const Devices&) const = default;
 };
 
-// One way to meet a request, with `count` different devices.
+// One alternative for satisfying a request, with `count` distinct devices.
 struct DeviceChoice {
   std::string name;
   Selector attributes = {};
-  // The attribute "type" must contain one of the first, if there are any, and none of the second.
+  // The attribute "type" must contain one of `types`, if any are given, and none of
+  // `excluded_types`.
   std::vector<std::string> types = {};
   std::vector<std::string> excluded_types = {};
   int count = 1;
-  bool takes_all = false;     // that match
-  bool admin_access = false;  // and so takes nothing
-  Amounts amounts = {};       // of each device's capacities
-  int64_t millionths = 0;     // of each device's memory
-  std::string claim = {};     // if pods share it; the first of them on a node chooses for all
+  bool takes_all = false;     // takes every device that matches
+  bool admin_access = false;  // DRA's admin access, which consumes nothing
+  Amounts amounts = {};       // wanted from each device, by capacity name
+  int64_t millionths = 0;     // the fraction wanted of each device's memory
+  // The claim's name if pods share it; the first of those pods on a node chooses the devices for
+  // all.
+  std::string claim = {};
 
   auto operator<=>(const DeviceChoice&) const = default;
 };
 
+// Requires an attribute to match, or to differ, across the devices of some choices.
 struct DeviceConstraint {
   std::string attribute;
-  bool distinct = false;                  // or else equal
-  std::vector<std::string> choices = {};  // by name
+  bool distinct = false;                  // the values must all differ; otherwise they must match
+  std::vector<std::string> choices = {};  // the names of the choices that it applies to
 
   auto operator<=>(const DeviceConstraint&) const = default;
 };
 
+// A device, or a share of one, that was given to a pod.
 struct DeviceAllocation {
   std::string choice;
   std::string device;
-  Amounts amounts = {};  // of a device that is shared
+  Amounts amounts = {};  // set for a share of a device, by capacity name
   bool admin_access = false;
-  std::string claim = {};  // if pods share it, so that it counts once for all of them
+  // The claim's name if pods share it, so that the device counts once for all of them.
+  std::string claim = {};
 
   auto operator<=>(const DeviceAllocation&) const = default;
 };
 
+// All the devices that one pod asks for.
 struct DeviceRequest {
-  std::vector<std::vector<DeviceChoice>> requests = {};  // each with its choices in order
+  // Each request lists its alternatives in order of preference.
+  std::vector<std::vector<DeviceChoice>> requests = {};
   std::vector<DeviceConstraint> constraints = {};
-  std::vector<DeviceAllocation> allocated = {};  // to the shared claims that the pod uses
-  Amount thousandths = 0;        // of an accelerator, without those of shared claims
-  std::string description = {};  // for what a node lacks
+  // The devices that the pod's shared claims have already.
+  std::vector<DeviceAllocation> allocated = {};
+  Amount thousandths = 0;        // of an accelerator, not counting shared claims
+  std::string description = {};  // names the devices in a message that a node lacks them
 
   bool empty() const { return requests.empty() && allocated.empty(); }
   auto operator<=>(const DeviceRequest&) const = default;

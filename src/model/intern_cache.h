@@ -7,8 +7,9 @@
 
 namespace muster {
 
-// Lets equal values that come at about the same time share their memory, as replicas do. It
-// remembers one value for each of a few hashes, so it never grows and needs no tidying.
+// Lets equal values that arrive at about the same time, as those of replicas do, share their
+// memory. The cache keeps one value in each of a fixed number of buckets, so it never grows and
+// needs no cleanup.
 template <typename T>
 class InternCache {
  public:

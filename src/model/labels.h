@@ -10,7 +10,8 @@
 
 namespace muster {
 
-// Cheap to copy. Each label is boxed, since most are the same on many objects.
+// An object's labels, cheap to copy. Each label is shared separately, because most labels are the
+// same on many objects.
 class Labels {
  public:
   using Entry = std::pair<std::string, std::string>;
@@ -39,6 +40,7 @@ class Labels {
 
   const std::string* find(std::string_view key) const;
   void set(std::string_view key, std::string value);
+  // Shares the memory of each label with an equal label that was interned recently.
   void intern(InternCache<Entry>& intern_cache);
 
   Iterator begin() const { return Iterator(entries_->data()); }
@@ -48,11 +50,12 @@ class Labels {
 
  private:
   CopyOnWrite<std::vector<CopyOnWrite<Entry>>>
-      entries_;  // in order of key; lacking while there are none
+      entries_;  // sorted by key; unallocated while there are none
 };
 
 enum class Operator { In, NotIn, Exists, DoesNotExist, Gt, Lt };
 
+// One expression of a label selector.
 struct Requirement {
   std::string key;
   Operator op = Operator::In;

@@ -13,10 +13,11 @@ namespace muster {
 
 inline constexpr std::string_view kHostnameLabel = "kubernetes.io/hostname";
 
-// These two are only in memory. The second has the node's condition as its value.
+// These two taints exist only in Muster's memory, never on the Node object. The value of the second
+// is the node's bad condition.
 inline constexpr std::string_view kSetAsideTaint = "muster.dev/set-aside";
 inline constexpr std::string_view kUnhealthyTaint = "muster.dev/unhealthy";
-// A cordon and a bad Ready condition are held as these taints.
+// The model represents a cordon and a bad Ready condition as these taints.
 inline constexpr std::string_view kCordonTaint = "node.kubernetes.io/unschedulable";
 inline constexpr std::string_view kNotReadyTaint = "node.kubernetes.io/not-ready";
 inline constexpr std::string_view kUnreachableTaint = "node.kubernetes.io/unreachable";
@@ -32,16 +33,18 @@ struct Taint {
   bool operator==(const Taint&) const = default;
 };
 
+// What the engine knows of a node, apart from the pods on it.
 struct Node {
   std::string name;
   Labels labels = {};
   std::vector<Taint> taints = {};
   Resources allocatable = {};
   CopyOnWrite<Devices> devices = {};
-  Time repaired = {};  // when it last came back from a fault
+  Time repaired = {};  // when the node last recovered from a fault
   bool awaits_maintenance = false;
 
-  // Whole ones, whether a device plugin, a vGPU plugin or a DRA driver offers them.
+  // The number of whole accelerators, whether a device plugin, a vGPU plugin or a DRA driver offers
+  // them.
   Amount accelerators() const {
     return allocatable.accelerators() + (devices ? devices->unlisted.accelerators() : 0);
   }

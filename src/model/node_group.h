@@ -10,30 +10,33 @@
 
 namespace muster {
 
-// In the order in which they are bought.
+// Listed in the order in which a scale-up prefers them.
 enum class CapacityType { Reserved, Spot, OnDemand };
 
-// Equal nodes that can be bought.
+// A set of identical nodes that an autoscaler can grow.
 struct NodeGroup {
   std::string name;
-  Node template_node = {};  // with only the labels that every one of them will have
+  Node template_node = {};  // has only the labels that every node of the group will have
   CapacityType capacity_type = CapacityType::OnDemand;
-  std::optional<double> price = {};  // of one node for an hour
+  std::optional<double> price = {};  // per node and hour
   Duration boot_time = {};
   int max_increase = 0;
-  std::vector<Time> arrivals = {};  // of those that were bought and are not ready, soonest first
-  std::string newest_node = {};     // of those that are
+  // When each node that is still booting will be ready, soonest first.
+  std::vector<Time> arrivals = {};
+  std::string newest_node = {};  // the name of the newest node that is ready
   bool operator==(const NodeGroup&) const = default;
 };
 
+// Everything that autoscaling needs to know about nodes that do not exist yet.
 struct NodeGroups {
   std::vector<NodeGroup> groups = {};
-  std::vector<ProfileRef> daemons = {};  // each runs on every node that it may
+  // The DaemonSet pods; each runs on every node that it is eligible for.
+  std::vector<ProfileRef> daemons = {};
   bool operator==(const NodeGroups&) const = default;
 };
 
-// A group that promises one level of a network is on that network. Its nodes are taken to share
-// the wider levels, and none of the narrower ones.
+// Fills in the topology labels that a template node lacks. A group whose template has the label of
+// one level is taken to be on that network: its nodes share every wider level, and no narrower one.
 void assume_network(Node& node, const std::string& group, const Topology& topology);
 
 }  // namespace muster

@@ -7,7 +7,7 @@
 namespace muster {
 namespace {
 
-// An administrator's taint outweighs a few of a pod's own preferences, which go up to 100 each.
+// A PreferNoSchedule taint outweighs a few of a pod's own preferences, which weigh up to 100 each.
 constexpr int kSoftTaintPenalty = 300;
 
 bool all_match(const std::vector<NodeSelector>& selectors, const Node& node) {
@@ -66,8 +66,8 @@ bool NodeRules::may_select(const Labels& labels) const {
 
 bool NodeRules::reaches_volumes(const Node& node) const { return all_match(volumes, node); }
 
-// GPU jobs often tolerate every taint, and do not mean by that to run on broken hardware, or to
-// come back to a node that is being drained.
+// GPU jobs often tolerate every taint, without meaning to run on broken hardware or to return to a
+// node that is being drained. So a toleration of those taints must name their key.
 bool NodeRules::tolerates(const Taint& taint) const {
   const bool must_be_named =
       taint.key == kUnhealthyTaint || taint.key == kSetAsideTaint || taint.key == kToBeDeletedTaint;

@@ -10,6 +10,7 @@
 
 namespace muster {
 
+// Kubernetes' NodeSelectorTerm: requirements on a node's labels and on its name.
 struct NodeTerm {
   Selector labels = {};
   Selector name = {};
@@ -18,7 +19,7 @@ struct NodeTerm {
   auto operator<=>(const NodeTerm&) const = default;
 };
 
-// One term must match, so no terms match no node.
+// Matches a node if any one term does, so an empty selector matches no node.
 using NodeSelector = std::vector<NodeTerm>;
 
 NodeSelector any_node();
@@ -43,22 +44,23 @@ struct Toleration {
   auto operator<=>(const Toleration&) const = default;
 };
 
-// What a pod asks of a node alone, whatever else runs there.
+// What a pod requires and prefers of a node itself, regardless of the other pods there.
 struct NodeRules {
   std::vector<NodeSelector> required = {};
-  std::vector<NodeSelector> volumes = {};  // where each bound volume can be reached
+  std::vector<NodeSelector> volumes = {};  // for each bound volume, the nodes that can reach it
   std::vector<NodePreference> preferred = {};
   std::vector<Toleration> tolerations = {};
-  std::vector<std::string> verdict_names = {};  // by name; one that does not exist says nothing
+  // The NodeVerdicts that apply to the pod; a name that is not known is ignored.
+  std::vector<std::string> verdict_names = {};
 
   bool selects(const Node& node) const;
-  // Whether it could select a node that has these labels, and any others.
+  // Whether `required` could select a node that has these labels, among others.
   bool may_select(const Labels& labels) const;
   bool reaches_volumes(const Node& node) const;
   bool tolerates(const Taint& taint) const;
   // The first taint that keeps the pod off the node, if any.
   const Taint* untolerated_taint(const Node& node) const;
-  // The weight of the soft preferences that the node goes against.
+  // The total weight of the preferences that the node fails, including PreferNoSchedule taints.
   int penalty(const Node& node) const;
 
   auto operator<=>(const NodeRules&) const = default;

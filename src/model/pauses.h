@@ -6,7 +6,7 @@
 
 namespace muster {
 
-// What the operator has told Muster not to do.
+// The activities that the operator has paused.
 struct Pauses {
   bool evictions = false;
   bool admissions = false;

@@ -6,7 +6,7 @@
 namespace muster {
 namespace {
 
-// Of a pod's accelerators, so that no sum overflows.
+// Limits the accelerators that count for one pod, so that no sum overflows.
 constexpr Amount kMostCounted = 1'000'000;
 
 Amount own_thousandths(const PodShape& shape) {

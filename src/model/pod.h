@@ -17,40 +17,42 @@ namespace muster {
 
 inline constexpr std::string_view kNamespaceNameLabel = "kubernetes.io/metadata.name";
 
-// Something that a node has one of, such as a host port or an attached disk.
+// Something of which a node has only one, such as a host port or an attached disk.
 struct ExclusiveResource {
   std::string name;
-  std::string part = {};  // a port's address; empty for all of them
-  bool shared = false;    // a disk that is only read
+  std::string part = {};  // a port's host IP; empty for all addresses
+  bool shared = false;    // a disk that is mounted read-only
 
   bool conflicts_with(const ExclusiveResource& other) const;
   auto operator<=>(const ExclusiveResource&) const = default;
 };
 
+// Selects pods by their labels and their namespace.
 struct PodFilter {
   Selector labels = {};
-  // With neither of these, the filter means the namespace of the pod that has the term.
+  // If both of these are unset, the filter selects the namespace of the pod that has the term.
   std::vector<std::string> namespaces = {};
   std::optional<Selector> namespace_labels = {};
   auto operator<=>(const PodFilter&) const = default;
 };
 
-// A rule about the other pods in a node's domain.
+// A pod affinity, anti-affinity or spread term: a rule about the other pods in a node's domain.
 struct InterPodTerm {
   enum class Kind {
     Affinity,
     AntiAffinity,
     Spread,
-    // The pod's group keeps to one domain, where the filter's pods of other groups must not be.
-    // As affinity and anti-affinity, that would be two different terms for each group.
+    // The pod's group stays in one domain, which it shares with no selected pod of another group.
+    // Written as affinity and anti-affinity, this would take two distinct terms for every group.
     ExclusiveTopology,
   };
 
   Kind kind = Kind::Affinity;
-  int weight = 0;            // 0: required
-  std::string topology_key;  // empty: the whole cluster is one domain
+  int weight = 0;            // 0 for a required term
+  std::string topology_key;  // if empty, the whole cluster is one domain
   PodFilter pods = {};
-  // Labels in which the other pods must equal, or differ from, the pod that has the term.
+  // Label keys whose values on the other pods must equal, or differ from, those on the pod that has
+  // the term, as with matchLabelKeys and mismatchLabelKeys.
   std::vector<std::string> same_labels = {};
   std::vector<std::string> different_labels = {};
 
@@ -59,7 +61,7 @@ struct InterPodTerm {
   bool spread_honors_selector = true;
   bool spread_honors_taints = false;
 
-  // Pods of one namespace that agree in these labels are one group.
+  // For an exclusive topology: pods of one namespace that agree in these labels form one group.
   std::vector<std::string> group_labels = {};
 
   bool required() const { return weight == 0; }
@@ -67,8 +69,8 @@ struct InterPodTerm {
   auto operator<=>(const InterPodTerm&) const = default;
 };
 
-// A claim for devices or a volume that several pods use. It takes its room once on each node, and
-// is charged once to each workload.
+// A device or volume claim that several pods use. It consumes resources once on each node, and is
+// charged to quota once for each workload.
 struct SharedClaim {
   std::string name;
   Resources requests = {};
@@ -78,24 +80,26 @@ struct SharedClaim {
   auto operator<=>(const SharedClaim&) const = default;
 };
 
-// All that a pod asks for. It holds no name, so equal pods share one whatever their owner.
+// Everything that a pod asks for. A shape holds no name, so equal pods share one whatever their
+// owner.
 struct PodShape {
-  Resources requests = {};  // with the 1 of `pods` that every pod takes
+  Resources requests = {};  // includes the 1 of `pods` that every pod takes
   std::vector<ExclusiveResource> exclusive_resources = {};
   NodeRules node_rules = {};
   std::vector<InterPodTerm> inter_pod_terms = {};
   DeviceRequest devices = {};
-  Resources charges = {};  // to its queue for those, on top of its requests
+  Resources charges = {};  // the quota charged for the devices, on top of `requests`
   std::vector<CardCharge> card_charges = {};
   std::vector<SharedClaim> shared_claims = {};
 
-  // Of an accelerator, however the pod asks for it. To add pods up, use `AcceleratorCount`.
+  // The pod's accelerators in thousandths, however it asks for them. To sum several pods, use
+  // `AcceleratorCount`.
   Amount thousandths() const;
   bool has_exclusive_topology() const;
   auto operator<=>(const PodShape&) const = default;
 };
 
-// Adds up the accelerators of pods, with each claim that they share once.
+// Sums the accelerators of pods, counting each shared claim once.
 class AcceleratorCount {
  public:
   void add(const PodShape& shape, int64_t pods = 1);
@@ -110,16 +114,17 @@ class AcceleratorCount {
 
 using ShapeRef = std::shared_ptr<const PodShape>;
 
-// A hash of a namespace and of the values of a term's `group_labels`.
+// Identifies the group of an exclusive topology: a hash of the namespace and of the values of the
+// term's `group_labels`.
 enum class ExclusiveGroupId : uint64_t { None = 0 };
 
-// A shape, and how other pods' terms see the pod.
+// A pod's shape, with the namespace and labels by which other pods' terms select it.
 struct PodProfile {
   ShapeRef shape;
-  std::string ns = {};  // its namespace
+  std::string ns = {};
   Labels labels = {};
 
-  // The term with this pod's namespace and labels filled in.
+  // Returns the term with this pod's namespace and label values filled in.
   InterPodTerm resolve(InterPodTerm term) const;
   ExclusiveGroupId group_by(const std::vector<std::string>& group_labels) const;
   bool operator==(const PodProfile&) const = default;
@@ -127,10 +132,10 @@ struct PodProfile {
 
 using ProfileRef = std::shared_ptr<const PodProfile>;
 
-// Never used twice, even for a pod that is made again under its name.
+// Never reused, even for a pod that is recreated under the same name.
 enum class PodId : uint64_t { None = 0 };
 
-// A pod that takes room on a node, whoever put it there.
+// A pod that is bound to a node, terminating there or nominated for it, by any scheduler.
 struct AssignedPod {
   enum class State { Bound, Terminating, Nominated };
 
@@ -140,15 +145,15 @@ struct AssignedPod {
   int32_t priority = 0;
   Duration grace_period = {};
   Time since = kNever;
-  Time ends = kNever;      // by a deadline of its own
-  bool permanent = false;  // it stays as long as its node
+  Time ends = kNever;      // set if the pod has a deadline of its own
+  bool permanent = false;  // it stays as long as its node, as a DaemonSet's pod does
   bool backfilled = false;
   DeviceAllocations allocations = {};
-  bool is_service = false;   // it runs until somebody deletes it
-  bool is_expected = false;  // a bind that is under way has its room already
+  bool is_service = false;   // it runs until it is deleted
+  bool is_expected = false;  // a bind in flight has already taken capacity for it
 };
 
-// One that is no pod, and only holds devices.
+// An entry that stands for no pod, and only keeps these devices in use.
 AssignedPod device_holder(std::string node, std::vector<DeviceAllocation> allocations);
 
 }  // namespace muster

@@ -14,7 +14,7 @@ bool have_same_shapes(const Increment& left, const Increment& right) {
   return std::ranges::equal(left.node_entries, right.node_entries, {}, shape, shape);
 }
 
-// Adds increments to the quorum of one group, in order of their keys, until it has enough.
+// Moves increments into the quorum of one group, in key order, until the group has enough.
 class QuorumFiller {
  public:
   QuorumFiller(QuorumSelection& list_options, KeyOfMembers key_of)
@@ -24,7 +24,7 @@ class QuorumFiller {
     std::ranges::sort(order_);
   }
 
-  // `worth` says how much of what is wanted some members are.
+  // Takes increments until their total `worth` reaches `wanted`.
   void fill(int64_t wanted, absl::FunctionRef<int64_t(const Increment&)> worth) {
     const Increment* first = nullptr;
     bool are_alike = true;
@@ -125,7 +125,7 @@ void fill_quorum(const Quorum& quorum, KeyOfMembers key_of, QuorumSelection& lis
   filler.finish();
 }
 
-// A pod set that is needed stays though it be empty, since its size says what it is charged.
+// A required pod set is kept even if it ends up empty, because its size determines its charge.
 Group keep_members(const Group& group, const MemberSet& node_entries) {
   Group kept = outline_of(group);
   std::ranges::copy_if(

@@ -10,37 +10,39 @@
 
 #include "model/workload.h"
 
-// Which members of a tree meet its minimums, and in which increments the others join them.
+// Chooses the members of an elastic workload that meet its minimums, and the increments in which
+// the other members can join them.
 namespace muster {
 
 using MemberList = absl::InlinedVector<const Member*, 1>;
 
-// Members that come and go together: one step of a pod set, or the quorum of an optional group.
+// Members that are added and removed together: one step of a pod set, or the quorum of an optional
+// group.
 struct Increment {
   MemberList node_entries = {};
-  std::vector<const Group*> path = {};  // from the group that has them all, up to the root
-  bool opens_group = false;             // they are the quorum of `path[0]`
-  bool is_complete = true;              // that group has the members that its quorum needs
-  const Group* awaits = nullptr;        // the optional group above, whose own quorum comes first
+  std::vector<const Group*> path = {};  // from the group that contains the members up to the root
+  bool opens_group = false;             // the members are the quorum of `path[0]`
+  bool is_complete = true;              // that group has enough members for its quorum
+  const Group* awaits = nullptr;        // an optional ancestor whose own quorum must start first
 };
 
 struct QuorumSelection {
-  MemberList quorum = {};  // those that nothing can stand in for come first
+  MemberList quorum = {};  // members that have no substitute come first
   std::vector<Increment> increments = {};
   bool is_complete = true;
-  bool has_choice = false;  // members of other shapes would do as well
+  bool has_choice = false;  // members of other shapes would meet the minimums too
 };
 
-// Of the increments that would do, those with the lowest key join the quorum.
+// Where several increments would do, those with the lowest key join the quorum.
 using IncrementKey = std::pair<int64_t, double>;
 using KeyOfMembers = absl::FunctionRef<IncrementKey(std::span<const Member* const>)>;
 
-// The result points into the tree.
+// The result points into `tree`.
 QuorumSelection select_quorum(const Group& tree, KeyOfMembers key_of);
 
-// The group without its members, its children and its quorum.
+// A copy of the group without its members, children and quorum.
 Group outline_of(const Group& group);
-// The tree with only these of its members, all of which it needs.
+// A copy of the tree with only these members, all of which are then required.
 Group subtree_with(const Group& tree, std::span<const Member* const> node_entries);
 
 }  // namespace muster

@@ -6,7 +6,8 @@
 
 namespace muster {
 
-// Cluster Autoscaler and Muster put the first on a node that they remove, and Karpenter the second.
+// Cluster Autoscaler and Muster put the first taint on a node that they are about to remove, and
+// Karpenter the second.
 inline constexpr std::string_view kToBeDeletedTaint = "ToBeDeletedByClusterAutoscaler";
 inline constexpr std::string_view kDisruptedTaint = "karpenter.sh/disrupted";
 

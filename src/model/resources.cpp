@@ -57,7 +57,7 @@ std::optional<Amount> parse_amount(std::string_view resource, std::string_view q
   }
   if (resource == kCpu) scale->tens += 3;
 
-  // Nineteen digits are kept; what follows them can only round up.
+  // Nineteen digits are kept. Any further digits can only round the value up.
   uint64_t digits = 0;
   bool in_fraction = false;
   bool inexact = false;

@@ -12,30 +12,30 @@ namespace muster {
 // Millicores of CPU, or whole units of anything else.
 using Amount = int64_t;
 
-// Larger quantities (4 PiB and up) read as this, which leaves room to add amounts up.
+// Larger quantities (4 PiB and up) are clamped to this, so that sums of amounts do not overflow.
 inline constexpr Amount kMaxAmount = Amount{1} << 52;
 
 inline constexpr std::string_view kCpu = "cpu";
 inline constexpr std::string_view kMemory = "memory";
 inline constexpr std::string_view kPods = "pods";
-// Begins the names of resources that stand for volumes. No queue is charged for them.
+// The prefix of resource names that stand for volumes. They are never charged to a queue.
 inline constexpr std::string_view kVolumes = "volumes-";
 
-// Reads a Kubernetes quantity ("500m", "1.5Gi", "129e6") of `resource`, rounding up.
-// Refuses what is malformed or negative.
+// Parses a Kubernetes quantity ("500m", "1.5Gi", "129e6") of `resource`, rounding up. Returns
+// nothing if the quantity is malformed or negative.
 std::optional<Amount> parse_amount(std::string_view resource, std::string_view quantity);
 
-// As the API server would write it: "500m", "64Gi".
+// Formats an amount as the API server would: "500m", "64Gi".
 std::string format_amount(std::string_view resource, Amount amount);
 
-// In cores, bytes or pieces, and back, rounding up.
+// Convert between an Amount and cores, bytes or pieces. `from_units` rounds up.
 double to_units(std::string_view resource, Amount amount);
 Amount from_units(std::string_view resource, double units);
 
-// Whether the name is that of a GPU, TPU or NPU: the resource that is worth packing.
+// Whether the resource is a GPU, TPU or NPU: the kind that placement tries not to fragment.
 bool is_accelerator(std::string_view resource);
 
-// By resource. Unlike in `Resources`, an amount of zero says something.
+// Amounts by resource name. Unlike in `Resources`, an explicit zero differs from an absent entry.
 using Amounts = std::map<std::string, Amount>;
 
 // Amounts by resource name, in order of name. An absent resource is zero.
@@ -55,6 +55,7 @@ class Resources {
   void set(std::string_view name, Amount amount);
   bool covers(const Resources& other) const;
   void add(const Resources& other);
+  // These two take the maximum and the minimum of each resource.
   void raise_to(const Resources& other);
   void lower_to(const Resources& other);
   Resources times(int64_t count) const;
@@ -66,7 +67,7 @@ class Resources {
 
  private:
   std::vector<Entry> entries_;
-  Amount accelerators_ = 0;  // their sum, which every placement asks for
+  Amount accelerators_ = 0;  // cached, because every placement reads the sum
 };
 
 }  // namespace muster

@@ -5,8 +5,9 @@
 
 namespace muster {
 
-// For ids that are counted up. Things that were made together are used together, so it puts runs of
-// them side by side in Abseil's tables, which take the place from all but the lowest seven bits.
+// A hash for sequential ids. Objects that were created together are used together, so this keeps
+// runs of ids adjacent in Abseil's tables, which take the position from all but the lowest seven
+// bits.
 struct SerialHash {
   template <typename Id>
   size_t operator()(Id id) const {

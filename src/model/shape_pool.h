@@ -7,8 +7,8 @@
 
 namespace muster {
 
-// Gives equal shapes one address, which is what the engine's caches go by. A shape is dropped with
-// its last reference. The references stay on the pool's thread, and may outlive the pool.
+// Gives equal shapes one address, by which the engine's caches are keyed. A shape is freed with its
+// last reference. References must stay on the pool's thread, but may outlive the pool.
 class ShapePool {
  public:
   ShapeRef intern(const PodShape& shape);

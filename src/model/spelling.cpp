@@ -9,7 +9,7 @@
 namespace muster {
 namespace {
 
-// Two neighbours that changed places count as one slip.
+// Swapping two adjacent characters counts as one edit.
 size_t edit_distance(const std::string& left, const std::string& right) {
   std::vector<size_t> older;
   std::vector<size_t> last(right.size() + 1);
@@ -30,7 +30,7 @@ size_t edit_distance(const std::string& left, const std::string& right) {
 
 }  // namespace
 
-// A word that it begins counts as just close enough.
+// A known word of which `typed` is a prefix counts as just close enough.
 std::string did_you_mean(std::string_view typed, const std::vector<std::string>& known) {
   constexpr size_t kLongestName = 253;  // the work grows with the square of the length
   if (typed.size() > kLongestName) return "";

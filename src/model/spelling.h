@@ -6,7 +6,8 @@
 
 namespace muster {
 
-// To end a message with: "; did you mean train?", or nothing if none of the known words is close.
+// Returns a suffix for an error message, such as "; did you mean train?", or an empty string if no
+// known word is close.
 std::string did_you_mean(std::string_view typed, const std::vector<std::string>& known);
 
 }  // namespace muster

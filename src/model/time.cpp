@@ -40,7 +40,7 @@ std::optional<Time> parse_time(std::string_view text) {
   absl::Time instant;
   if (!absl::ParseTime(absl::RFC3339_full, {text.data(), text.size()}, &instant, nullptr))
     return std::nullopt;
-  // The library takes any year, and one of many digits would overflow when added to.
+  // Abseil accepts any year, and arithmetic on a very large one would overflow.
   const absl::civil_year_t year = absl::ToCivilYear(instant, absl::UTCTimeZone()).year();
   if (year < 0 || year > 9999) return std::nullopt;
   return Time(Duration(absl::ToUnixMillis(instant)));

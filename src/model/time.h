@@ -12,8 +12,8 @@ using Time = std::chrono::sys_time<Duration>;
 
 inline constexpr Time kNever = Time::max();
 
-// Reads "90s", "1h30m", "2d" or a bare number of seconds. Refuses what is negative or over a
-// century.
+// Parses "90s", "1h30m", "2d" or a bare number of seconds. Returns nothing for a duration that is
+// negative or longer than a century.
 std::optional<Duration> parse_duration(std::string_view text);
 std::string format_duration(Duration duration);
 

@@ -11,11 +11,11 @@
 
 namespace muster {
 
-// Things to come back to, each at one time. Those of one instant come in order of key.
+// Keys, each with one due time. Keys that are due at the same instant come out in key order.
 template <typename Key>
 class TimerQueue {
  public:
-  // Replaces any other time. `kNever` takes the key off.
+  // Replaces the key's due time. `kNever` removes the key.
   void set(const Key& key, Time due) {
     erase(key);
     if (due == kNever) return;
@@ -23,6 +23,7 @@ class TimerQueue {
     order_.emplace(due, key);
   }
 
+  // Like `set`, but keeps an earlier due time.
   void set_no_later_than(const Key& key, Time latest) { set(key, std::min(latest, due(key))); }
 
   void erase(const Key& key) {
@@ -37,6 +38,7 @@ class TimerQueue {
   int64_t size() const { return std::ssize(times_); }
   Time next_deadline() const { return order_.empty() ? kNever : order_.begin()->first; }
 
+  // Removes and returns the earliest key that is due by `now`.
   std::optional<Key> take_due(Time now) {
     if (next_deadline() > now) return std::nullopt;
     Key key = order_.begin()->second;

@@ -20,10 +20,11 @@ inline constexpr int64_t kMaxWorkloadPods = 100'000;
 struct SliceRequest {
   std::string level;
   int size = 1;
-  bool is_exclusive = false;  // each run is the group of an ExclusiveTopology term for the level
+  bool is_exclusive = false;  // each run is also the group of an ExclusiveTopology term for `level`
   auto operator<=>(const SliceRequest&) const = default;
 };
 
+// How close together a group's pods must be.
 struct TopologyRequest {
   enum class Kind {
     None,           // close together, unless a soft preference says otherwise
@@ -35,35 +36,38 @@ struct TopologyRequest {
   Kind kind = Kind::None;
   std::string level = {};
   std::vector<SliceRequest> slices = {};  // widest first, each size dividing the one before
-  bool any_label = false;                 // its levels need be no Topology's
+  bool any_label = false;  // the levels may be any node labels, even if no Topology lists them
   auto operator<=>(const TopologyRequest&) const = default;
 };
 
-// No wish for no label.
+// Requires one domain of any node label. An empty label requests nothing.
 inline TopologyRequest one_domain_of(const std::string& label) {
   if (label.empty()) return {};
   return {.kind = TopologyRequest::Kind::Required, .level = label, .any_label = true};
 }
 
+// One pod of a workload.
 struct Member {
-  PodId pod = PodId::None;  // None: a vacancy, whose pod is still to come
-  int rank = 0;             // within the workload
-  int position = 0;         // within the pod set, counting finished members; slices go by this
+  PodId pod = PodId::None;  // None for a placeholder, whose pod does not exist yet
+  int rank = 0;             // the index within the workload
+  // The index within the pod set, counting finished members; slices are cut by this.
+  int position = 0;
   ProfileRef profile;
-  // Its pod comes only once the others run. Room is held for it, but the gang is whole without it.
+  // The pod is created only once the others run. Capacity is held for it, but the gang counts as
+  // complete without it.
   bool late = false;
   bool operator==(const Member&) const = default;
 };
 
-// What is enough of a group that can do without some of its members. Those that have succeeded are
-// taken off already.
+// The minimums of a group that can run without some of its members. Members that have succeeded are
+// already subtracted.
 struct Quorum {
-  int pods = 0;              // of all that are below it
-  int children = 0;          // of those that are optional
-  int step = 1;              // its members come and go in runs of this many positions
-  bool is_optional = false;  // the group above can do without it
+  int pods = 0;              // the fewest pods in the group and its descendants
+  int children = 0;          // the fewest optional children
+  int step = 1;              // members are added and removed in runs of this many positions
+  bool is_optional = false;  // the parent group can run without this one
   std::string label = {};
-  std::map<std::string, int> pods_by_label = {};  // by their value of that label
+  std::map<std::string, int> pods_by_label = {};  // the fewest pods with each value of `label`
   bool operator==(const Quorum&) const = default;
 };
 
@@ -71,17 +75,21 @@ struct Quorum {
 struct Group {
   std::string name = {};
   TopologyRequest topology_request = {};
-  std::vector<Member> node_entries = {};  // in order of rank, without those that have finished
+  std::vector<Member> node_entries = {};  // in rank order, without finished members
   std::vector<Group> children = {};
-  // How many members are enough to start; by default, all. Only a workload's one pod set has it.
+  // How many members are enough to start; all of them if unset. Set only on a workload's sole pod
+  // set.
   std::optional<int> minimum = {};
-  // How many more pods like its members would join them, so that a domain with room is preferred.
+  // How many more pods like its members may join later. Placement prefers a domain with room for
+  // them.
   int headroom = 0;
-  // Nodes that count as its own: it goes near them, and into their domain if it requires one.
+  // Nodes that count as if members ran there: the group is placed near them, and in their domain if
+  // it requires one.
   std::vector<std::string> anchors = {};
-  bool shares_flavors = false;      // its pod sets take each resource from the same one
-  std::string topology = {};        // of a pod set whose flavor has another than the workload's
-  CopyOnWrite<Quorum> quorum = {};  // with none, it needs all of its own members
+  bool shares_flavors = false;  // its pod sets must take each resource from the same flavor
+  // Set on a pod set whose flavor has a different Topology from the workload's.
+  std::string topology = {};
+  CopyOnWrite<Quorum> quorum = {};  // if unset, the group needs all of its own members
 
   template <typename Visit>
   void for_each_member(const Visit& visit) const {
@@ -101,7 +109,7 @@ struct Group {
     return count;
   }
 
-  // How many members the pod set has left; nothing if there is no such pod set.
+  // How many members the named pod set has left, or nothing if there is no such pod set.
   std::optional<int64_t> size_of(const std::string& pod_set) const {
     if (!node_entries.empty() && name == pod_set) return size();
     for (const Group& child : children) {
@@ -114,81 +122,84 @@ struct Group {
   bool operator==(const Group&) const = default;
 };
 
-// Why a workload is not even tried.
+// Why the engine does not try to schedule a workload.
 struct Blocker {
   enum class Kind {
     Incomplete,  // some of its pods, or an object that they need, do not exist yet
     Held,        // suspended or gated
     Invalid,
-    Refused,        // by the API server, at its last bind
-    Misconfigured,  // its queue is missing or inactive, or is not for it
-    Dependent,      // on other workloads
-    Fatal,          // its pods are to fail
+    Refused,        // the API server rejected its last bind
+    Misconfigured,  // its queue is missing or inactive, or does not accept it
+    Dependent,      // it waits for other workloads
+    Fatal,          // its pods must be failed
   };
 
   Kind kind = Kind::Invalid;
   std::string message;
-  // It holds for a gang that has started, too.
+  // Whether the blocker also applies to a gang that has started.
   bool is_final() const { return kind == Kind::Invalid || kind == Kind::Fatal; }
   bool operator==(const Blocker&) const = default;
 };
 
 enum class WorkloadId : uint64_t { None = 0 };
 
-// Where a workload stands with its queue.
+// A workload's queue, what it asks of that queue, and its admission.
 struct QueueBinding {
-  // Who gives its pods their nodes.
+  // Who binds the workload's pods.
   enum class BindMode {
-    Bound,       // Muster, as they come
-    HandedOver,  // another scheduler, to the nodes that Muster names for all of them at once
-    None,        // another scheduler, as it likes: only the quota is Muster's business
-    Remote,      // another cluster, once it has been given quota here
+    Bound,       // Muster binds each pod when it appears
+    HandedOver,  // another scheduler binds them, to nodes that Muster names for all pods at once
+    None,        // another scheduler chooses the nodes, and Muster manages only the quota
+    Remote,      // they run in another cluster, once the workload has quota here
   };
 
   std::string queue;
   std::string account = {};
   BindMode bind_mode = BindMode::Bound;
-  std::optional<int> min_pods = {};  // it may be admitted with no more of its members than this
+  std::optional<int> min_pods = {};  // if set, partial admission may shrink it to this many members
   std::vector<ResourceQuotaUse> resource_quotas = {};
   UsageLimits usage_limits = {};
-  ShapeRef original_shape = {};           // of a Job's pods, before a flavor's labels were added
-  std::vector<std::string> flavors = {};  // it takes no other of their resource groups
-  std::vector<std::string> waived = {};  // resources that are free if its queue does not cover them
-  bool has_no_workload_object = false;   // it has its quota for as long as it has nodes
+  ShapeRef original_shape = {};  // a Job's pod shape before a flavor's node labels were added
+  // In their resource groups, the only flavors that it may take.
+  std::vector<std::string> flavors = {};
+  // Resources that are free if the queue has no quota for them.
+  std::vector<std::string> waived = {};
+  // No object stores its admission, so it has quota for as long as it has nodes.
+  bool has_no_workload_object = false;
 
-  // What the world has recorded.
-  std::string workload_uid = {};  // the uid of the object that does so; empty while there is none
+  // The remaining fields mirror what the API server has stored.
+  std::string workload_uid = {};  // the object that stores the admission; empty while there is none
   std::optional<Admission> admission = {};
-  // Of a workload that may grow again: the pods of each pod set whose quota it has given back.
+  // For a workload that may grow again: how many pods' quota each pod set has given back.
   std::optional<std::map<std::string, int>> reclaimable = {};
-  bool may_start = false;  // its pods may start
-  bool evicted = false;    // or is to be, if it keeps no record
+  bool may_start = false;
+  bool evicted = false;  // with `has_no_workload_object`, this means that it is to be evicted
   bool operator==(const QueueBinding&) const = default;
 };
 
 // Why a workload must give up its nodes.
 struct Eviction {
   enum class Cause {
-    // For these five it is *released*: it can do no work where it is.
-    QueueStopped,        // of an increment; a gang's Workload says so itself
+    // The first five causes *release* a workload: it can make no progress where it is.
+    QueueStopped,        // only for an increment; a gang's Workload object records this itself
     PartialGangTimeout,  // it stayed partly placed for too long
-    Displaced,           // it has no room for its missing members, and has room as a whole
-    Stuck,               // on a pod that cannot end
-    CannotStart,         // its containers
-    Recorded,            // the world says so
+    Displaced,           // its missing members do not fit, but the whole gang fits elsewhere
+    Stuck,               // one of its pods does not terminate
+    CannotStart,         // its containers fail to start
+    Recorded,            // the eviction was read from the API server
     Priority,
     WithinQueue,
     Reclaim,
     ReclaimWhileBorrowing,
     Fairness,
-    Backfill,         // it was a guest on room that is reserved
-    Defragmentation,  // it is moved
-    UnhealthyNode,    // likewise
-    Repair,           // it is an increment, and its own gang needs the room
+    Backfill,         // it was a guest on reserved capacity
+    Defragmentation,  // it is moved to make room for a larger workload
+    UnhealthyNode,    // it is moved off an unhealthy node
+    Repair,           // it is an increment, and its own gang needs the capacity
   };
 
   Cause cause = Cause::PartialGangTimeout;
-  std::string subject = {};  // its preemptor, or else what is wrong
+  std::string subject = {};  // the preemptor, or else a description of the fault
   Time decided = {};
 
   bool is_release() const { return cause <= Cause::CannotStart; }
@@ -196,11 +207,11 @@ struct Eviction {
 
 // When a workload saves its progress.
 struct Checkpoints {
-  Duration interval = {};  // from its start; zero if it states none
-  Time stamped = {};       // the last that it has told of
+  Duration interval = {};  // counted from the start; zero if the workload declares none
+  Time stamped = {};       // the latest checkpoint that the workload has reported
 
-  // Of a run that began at `start`: the moment from which its work would be lost. A stamp that is
-  // further ahead than two clocks differ is a slip.
+  // The last checkpoint of a run that began at `start`: an eviction loses the work done since then.
+  // A stamp that is further in the future than clock skew explains is ignored.
   Time last(Time start, Time now) const {
     const bool is_regular = interval > Duration::zero() && start < now;
     const Time regular = is_regular ? now - (now - start) % interval : start;
@@ -210,55 +221,61 @@ struct Checkpoints {
   bool operator==(const Checkpoints&) const = default;
 };
 
-// What is known of how long a workload will take.
+// When a workload may start, how long it runs, and how it may be interrupted.
 struct Timing {
   std::optional<Duration> limit = {};     // it is stopped this long after its start
-  std::optional<Duration> expected = {};  // a mere guess
-  std::string runtime_key = {};           // with neither, it goes by earlier work that had this
+  std::optional<Duration> expected = {};  // an estimate, which is not enforced
+  // Without `expected`, the estimate comes from earlier runs with this key.
+  std::string runtime_key = {};
   Duration grace_period = {};
-  bool backfills = false;    // it may start on reserved room, and be evicted when that is due
-  bool restartable = false;  // it may be moved
-  bool is_service = false;   // it runs until somebody deletes it
+  // It may start as a guest on reserved capacity, and be evicted when that is due.
+  bool backfills = false;
+  bool restartable = false;  // it may be moved to other nodes
+  bool is_service = false;   // it runs until it is deleted
   Checkpoints checkpoints = {};
   Time not_before = {};
-  Time due = kNever;         // from then on it reserves, ahead of work that merely waits
-  Duration protection = {};  // from eviction, after its start
+  // From this time it gets a reservation, ahead of workloads that have only waited long.
+  Time due = kNever;
+  Duration protection = {};  // how long after its start it cannot be evicted
 
-  // When it has left its nodes at the latest.
+  // The latest time at which a run that began at `start` has left its nodes.
   Time latest_end(Time start) const { return limit ? start + *limit + grace_period : kNever; }
   bool operator==(const Timing&) const = default;
 };
 
-// How a workload came by its nodes.
+// How a workload got its nodes.
 enum class StartKind : uint8_t { Immediate, Reserved, Backfilled };
 
-// The one kind of work. A lone pod is a pod set of one member.
+// The only unit of scheduling, whatever API it came from. A single pod is a pod set of one member.
 struct Workload {
   std::string name;  // breaks ties in the queue
   int32_t priority = 0;
   Time created = {};
   Group root = {};
   std::optional<Blocker> blocker = {};
-  // Nodes that turned a member away, to be used again only if nothing else fits.
+  // Nodes that rejected a member. They are used again only if nothing else fits.
   std::vector<std::string> avoided_nodes = {};
   CopyOnWrite<QueueBinding> queue_binding = {};
-  std::string topology = {};  // by default, the first that has the levels that it names
+  std::string topology = {};  // if empty, the first Topology that has the requested levels
 
-  // Between queued work and other work, and among the latter, it is this priority that counts.
+  // The priority of the pods' PriorityClass. It decides preemption whenever either side has no
+  // queue.
   int32_t pod_priority = 0;
   bool preempts = true;
   bool evictable = true;
-  bool has_controller = false;            // which makes its pods again after an eviction
-  WorkloadId service = WorkloadId::None;  // of which it is a replica
-  bool keeps_place = false;   // it follows on earlier pods, so reservations of later work yield
-  bool is_under_way = false;  // an earlier step has run, so room is held for this one's pods
+  bool has_controller = false;            // a controller recreates its pods after an eviction
+  WorkloadId service = WorkloadId::None;  // set if it is a replica of a service
+  // It succeeds earlier pods, so the reservations of younger workloads yield to it.
+  bool keeps_place = false;
+  bool is_under_way = false;  // an earlier step has run, so capacity is held for this step's pods
   bool is_surge = false;      // it is the extra replica of a rolling update
-  // Set for an increment: pods above the minimum of this workload. They have its rights, are the
-  // first of their priority to be evicted, and are evicted with it.
+  // Set for an increment, which is a set of pods above a gang's minimum, to that gang. An increment
+  // has its gang's preemption rights, is the first of its priority to be evicted, and is evicted
+  // with its gang.
   WorkloadId gang = WorkloadId::None;
-  // While it waits and `root` is only one way to meet its minimums: all its members.
+  // All members, while the workload waits and `root` is only one of the ways to meet its minimums.
   CopyOnWrite<Group> tree = {};
-  // What must be able to start once `root` has finished.
+  // The steps that must be able to start after `root` has finished.
   CopyOnWrite<std::vector<Group>> later_steps = {};
   Timing timing = {};
 

@@ -26,7 +26,8 @@ Wanted unplaced_shapes(const WorkloadStore& workloads, const WorkloadInfo& workl
   return wanted;
 }
 
-// Each with its place among the choices of its pod set.
+// The flavors that the workload could take, each with its position in its pod set's order of
+// preference.
 std::vector<std::pair<size_t, const Flavor*>> flavors_for(const WorkloadInfo& workload,
                                                           const QuotaForest& quotas) {
   std::vector<std::pair<size_t, const Flavor*>> flavors;
@@ -46,8 +47,8 @@ std::vector<std::pair<size_t, const Flavor*>> flavors_for(const WorkloadInfo& wo
   return flavors;
 }
 
-// Only a first look: the placement has the last word. What advice says of a group's new and idle
-// node it would say of the next one too.
+// A quick filter; the placer decides in the end. If a NodeVerdicts rules out the group's newest
+// node while that is idle, it would rule out the next node too.
 bool may_go_to(const Ledger& ledger, const NodeGroup& group, const NodeRules& rules) {
   if (const NodeId newest = ledger.find_node(group.newest_node);
       newest != kNone && ledger.veto_reason(rules, newest)) {

@@ -8,22 +8,24 @@
 
 namespace muster::engine {
 
-// What one lot would do for some equal workloads.
+// What it would take to run some equal workloads on one TemplateGroup.
 struct ExpansionOption {
   TemplateGroup* templates = nullptr;
   int nodes_for_one = 0;
   int nodes_for_all = 0;
 
-  size_t flavor = 0;          // the first of their queue's that its nodes have
-  bool is_too_small = false;  // for even one of them
+  size_t flavor = 0;  // the position of the first of the queue's flavors that the nodes match
+  bool is_too_small = false;  // the group cannot hold even one of the workloads
   double cost = 0;
-  std::pair<Amount, double> waste = {};  // accelerators; then parts of a node's CPU and memory
+  // Unused accelerators; then the unused fractions of CPU and memory.
+  std::pair<Amount, double> waste = {};
 
   ExpanderReason reason_over(const ExpansionOption& other) const;
 };
 
-// The lots that could take some of the work's pods, the best first: what is booting before what is
-// for sale, and then by `ExpanderReason`. `workloads` like it are waiting.
+// The groups that could take some of the workload's pods, best first: booting nodes before new
+// ones, and then by `ExpanderReason`. `workloads` is the number of equal workloads that are
+// pending.
 std::vector<ExpansionOption> list_expansion_options(const SchedulingContext& context,
                                                     TemplateNodes& template_nodes,
                                                     const WorkloadInfo& workload,

@@ -44,7 +44,8 @@ std::optional<AdmissionPlan> NodeEstimator::try_as_is() {
   return std::move(plan_result.plan);
 }
 
-// Lots are opened, the best first, until it fits. Then they are cut back, the worst first.
+// Opens nodes from each option, best first, until the workload fits. Then trims the options, worst
+// first.
 std::optional<AdmissionPlan> NodeEstimator::try_options(std::span<const ExpansionOption> options,
                                                         const ClusterHeadroom& headroom,
                                                         const std::optional<AdmissionPlan>& base) {
@@ -53,7 +54,7 @@ std::optional<AdmissionPlan> NodeEstimator::try_options(std::span<const Expansio
   for (; tried < options.size() && !is_whole(plan); ++tried) {
     const ExpansionOption& option = options[tried];
     const int most = std::min(unplaced_, max_nodes_from(*option.templates, headroom));
-    // Terms and slices may keep pods from sharing a node.
+    // Inter-pod terms and slices may keep pods from sharing a node, so the estimate may be too low.
     for (const int nodes : {std::min(option.nodes_for_one, most), most}) {
       if (nodes == option.templates->on_trial() || is_whole(plan)) continue;
       templates_.try_with(*option.templates, nodes,
@@ -71,7 +72,8 @@ std::optional<AdmissionPlan> NodeEstimator::try_options(std::span<const Expansio
   return std::nullopt;
 }
 
-// By bisection, but mostly no node can be spared, or all can.
+// A binary search for the fewest nodes. Usually either none can be spared or all can, so those
+// cases come first.
 void NodeEstimator::trim(TemplateGroup& templates, std::optional<AdmissionPlan>& plan) {
   const int pods = pods_in(plan);
   const auto is_lots = [&](const Assignment& one) {

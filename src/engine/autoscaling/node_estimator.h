@@ -8,26 +8,28 @@
 
 namespace muster::engine {
 
-// What the ceilings on the whole cluster leave.
+// How much the cluster may still grow under its limits on nodes and GPUs.
 struct ClusterHeadroom {
   int64_t nodes = 0;
   Amount gpus = 0;
 };
 
-// Finds the fewest future nodes, from the best offers, with which one workload could start.
+// Finds the fewest booting or new nodes, from the best expansion options, with which one workload
+// could start.
 class NodeEstimator {
  public:
   NodeEstimator(const SchedulingContext& context, TemplateNodes& template_nodes,
                 const WorkloadInfo& workload, const PlanningWindow& window);
 
-  // With no more nodes than are open.
+  // Plans with only the nodes that are open already.
   std::optional<AdmissionPlan> try_as_is();
   bool has_quota() const { return has_quota_; }
   bool is_whole(const std::optional<AdmissionPlan>& plan) const {
     return pods_in(plan) >= unplaced_;
   }
 
-  // Must seat more than `base` does. The nodes of a plan are left on trial, and no others.
+  // Returns a plan only if it places more pods than `base`. The nodes of that plan stay open, and
+  // no others.
   std::optional<AdmissionPlan> try_options(std::span<const ExpansionOption> options,
                                            const ClusterHeadroom& headroom,
                                            const std::optional<AdmissionPlan>& base);

@@ -15,7 +15,7 @@ struct NodeToDrain {
   NodeId node = kNone;
   size_t group = 0;
   double utilization = 0;
-  std::vector<SlotId> slots = {};  // that must be moved
+  std::vector<SlotId> slots = {};  // the slots that must be moved
   const int* staying_in_rack = nullptr;
   const std::string* rack = nullptr;
 };
@@ -137,7 +137,8 @@ class ScaleDownSimulation {
     });
   }
 
-  // Nothing if some pod has no other place. The nodes that take the pods stay.
+  // Returns nothing if some pod fits nowhere else. The nodes that receive pods are no longer
+  // removable.
   std::optional<std::vector<PodId>> move_pods(const NodeToDrain& drained) {
     if (!drained.slots.empty() && steps_ > kMaxScaleDownSteps) return std::nullopt;
     Workload all;
@@ -162,7 +163,8 @@ class ScaleDownSimulation {
     return pods;
   }
 
-  // Returns a node for each that got one. A pod with peer terms may need another to go first.
+  // Returns the node of each pod that was placed. A pod with inter-pod terms may need another to go
+  // first, so those are retried.
   std::vector<NodeId> place_elsewhere(std::vector<Member> node_entries) {
     std::vector<NodeId> hosts;
     while (!node_entries.empty()) {
@@ -193,7 +195,7 @@ class ScaleDownSimulation {
   MayMove may_move_;
   DisruptionTracker disruption_tracker_;
   Transaction transaction_;
-  std::map<std::string, int> racks_;  // with the nodes that are sure to stay
+  std::map<std::string, int> racks_;  // for each rack, the number of nodes that are sure to stay
   int64_t steps_ = 0;
 };
 

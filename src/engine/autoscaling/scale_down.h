@@ -14,11 +14,12 @@ namespace muster::engine {
 
 struct SchedulingContext;
 
-// The nodes of one group that could be given back.
+// The nodes of one node group that may be considered for removal.
 struct ScaleDownCandidates {
   std::vector<std::string> nodes = {};
   int max_removed = 0;
-  // A node that is used this much stays: by its accelerators, or else by its CPU or memory.
+  // A node with at least this utilization stays. A GPU node is measured by its accelerators, and
+  // any other by its CPU or memory.
   double min_utilization = 0;
   double min_gpu_utilization = 0;
 };
@@ -26,7 +27,7 @@ struct ScaleDownCandidates {
 struct RemovableNode {
   size_t group = 0;
   std::string node = {};
-  std::vector<PodId> pods = {};  // that have a place elsewhere
+  std::vector<PodId> pods = {};  // the pods to evict, all of which fit elsewhere
 };
 
 struct PodToMove {
@@ -34,12 +35,13 @@ struct PodToMove {
   bool has_budget = false;
 };
 
-// Whether all these pods may be evicted so that their node can go. An idle node has none.
+// Whether all these pods may be evicted so that their node can be removed. For an idle node the
+// list is empty.
 using MayMove = absl::FunctionRef<bool(NodeId node, std::span<const PodToMove> pods)>;
 
-// Nodes that can all go at once: the idle ones, and then those whose pods fit on the nodes that
-// stay, within their disruption budgets. Racks that would be left emptiest come first. The `needed`
-// nodes neither go nor take pods, and no member of a gang is moved.
+// Finds nodes that can all be removed together: first the idle ones, and then those whose pods fit
+// on the remaining nodes within their disruption budgets. Racks that would be left emptiest come
+// first. The `needed` nodes are neither removed nor given pods, and no member of a gang is moved.
 std::vector<RemovableNode> plan_scale_down(const SchedulingContext& context,
                                            const Topology& topology,
                                            std::span<const ScaleDownCandidates> groups,

@@ -9,17 +9,17 @@
 namespace muster::engine {
 namespace {
 
-// Work beyond this is bought for once that ahead of it has started.
+// Workloads beyond this budget get their nodes after those ahead of them have started.
 constexpr int64_t kMaxScaleUpSteps = 1'000'000;
 constexpr size_t kMaxScaleUpReservations = 256;
 
-// Workloads of which none starts before the one in front of it.
+// Workloads that can start only in this order.
 struct PendingSequence {
   std::vector<QueueEntry> entries = {};
   size_t next = 0;
   bool has_scaled_up = false;
 
-  // A gang keeps what was bought for it, except from work of a higher priority.
+  // A gang keeps the nodes that were added for it, except against a workload of higher priority.
   bool goes_after(const PendingSequence& other) const {
     const QueueEntry& mine = entries[next];
     const QueueEntry& theirs = other.entries[other.next];
@@ -28,7 +28,7 @@ struct PendingSequence {
   }
 };
 
-// Only what ends before a new node could be ready is worth waiting for.
+// Only work that ends before a new node could be ready is worth waiting for.
 Time horizon_of(const SchedulingContext& context, const NodeGroups& node_groups, Time now) {
   std::optional<Duration> shortest;
   for (const NodeGroup& group : node_groups.groups) {
@@ -53,7 +53,7 @@ ClusterHeadroom cluster_headroom(const SchedulingContext& context, const NodeGro
   return left;
 }
 
-// As many of the pods as fit, whatever their gang and its queue.
+// A workload that takes as many of the pods as fit, ignoring their gang and their queue.
 Workload loose_pods_of(const Group& pods, const Workload& workload) {
   Workload loose{.name = workload.name, .root = {.minimum = 1}, .topology = workload.topology};
   pods.for_each_member(
@@ -128,7 +128,7 @@ class ScaleUpSimulation {
     return sequences;
   }
 
-  // Returns whether those behind it get their turn.
+  // Returns whether the workloads behind this one get their turn.
   bool plan_workload(const WorkloadInfo& workload) {
     std::optional<WorkloadInfo> loose;
     if (is_pod_by_pod())
@@ -177,7 +177,8 @@ class ScaleUpSimulation {
     }
   }
 
-  // For a group that is slower to boot than the fastest. Returns whether known ends do instead.
+  // Handles a group that boots more slowly than the fastest. Returns whether the work that ends by
+  // `time` frees enough, so that no scale-up is needed.
   bool wait_until(Time time, NodeEstimator& estimator, std::span<const ExpansionOption> options,
                   std::optional<AdmissionPlan>& plan) {
     const auto& endings = context_.ledger.endings();
@@ -201,7 +202,7 @@ class ScaleUpSimulation {
     return false;
   }
 
-  // From the first of these offers.
+  // Records a scale-up of the first option. The second is the runner-up.
   void record_scale_up(WorkloadId id, std::span<const ExpansionOption> options) {
     const TemplateGroup& templates = *options[0].templates;
     const auto group = static_cast<size_t>(templates.group - input_.node_groups.groups.data());
@@ -245,7 +246,8 @@ class ScaleUpSimulation {
     charge(workload, slots, plan);
   }
 
-  // Nodes come one by one, and a gang that needs several must not lose the first to smaller work.
+  // Nodes arrive one by one, so a gang that needs several reserves them, or smaller workloads would
+  // take the first.
   void keep(const WorkloadInfo& workload, std::vector<ReservedSlot> slots,
             const AdmissionPlan& plan, bool reserves, Time start) {
     for (const ReservedSlot& reserved : slots) result_.needed.insert(reserved.node);
@@ -271,7 +273,8 @@ class ScaleUpSimulation {
     future_.occupy(slots, std::move(usage));
   }
 
-  // Another autoscaler may yet find it nodes, so it keeps its quota from those behind it.
+  // Another autoscaler may still find nodes for the workload, so it keeps its quota from those
+  // behind it.
   bool record_unmet(const WorkloadInfo& workload, bool has_quota) {
     ScaleUpStatus& status = result_.statuses[workload.id];
     status.kind = has_quota ? ScaleUpStatus::Kind::NoGroup : ScaleUpStatus::Kind::NoQuota;
@@ -293,7 +296,8 @@ class ScaleUpSimulation {
     return true;
   }
 
-  // Nothing says which nodes another autoscaler brings for it, so it keeps all that it can use.
+  // Nothing says which nodes another autoscaler adds for the workload, so it reserves all that it
+  // can use.
   std::vector<ReservedSlot> gather(const Workload& workload) {
     std::vector<ReservedSlot> slots;
     Transaction seated(context_.ledger);
@@ -317,7 +321,7 @@ class ScaleUpSimulation {
   Time now_;
   ClusterHeadroom headroom_;
   TemplateNodes templates_;
-  FutureView future_;  // after the depot, on whose nodes it puts slots
+  FutureView future_;  // declared after `templates_`, because it puts slots on those nodes
   std::vector<Reservation> ahead_;
   absl::btree_set<WorkloadId> scaled_up_for_;
   absl::flat_hash_map<const EquivalenceClass*, std::vector<ExpansionOption>> options_;

@@ -17,47 +17,49 @@ namespace muster::engine {
 class SchedulingQueue;
 struct SchedulingContext;
 
-// Why a group was preferred to the next best, in the order in which these are compared.
+// Why a node group was preferred to the runner-up, in the order in which the criteria are compared.
 enum class ExpanderReason { Flavor, CapacityType, Size, Price, Waste, Name, Alone };
 
+// The nodes to add to one node group.
 struct ScaleUp {
-  size_t group = 0;  // in the supply
+  size_t group = 0;  // an index into `NodeGroups::groups`
   int nodes = 0;
   std::vector<WorkloadId> workloads = {};
   ExpanderReason reason = ExpanderReason::Alone;
   std::string runner_up = {};
 };
 
-// Work that has quota, and that no node group can find room for.
+// A workload that has quota, but that no node group can make room for.
 struct UnmetDemand {
   WorkloadId id = WorkloadId::None;
-  std::optional<Admission> admission = {};  // that it would get
+  std::optional<Admission> admission = {};  // the admission that it would get
 };
 
-// What the waiting work needs of future nodes. All of it follows from the ledger and the supply, so
-// none is stored, and nothing is bought twice as long as the supply lists what is booting.
+// What the pending workloads need from autoscaling. The plan is derived from the ledger and the
+// node groups, so it is never stored, and no node is requested twice as long as the groups list
+// their booting nodes.
 struct ScaleUpPlan {
   std::vector<ScaleUp> scale_ups = {};
   std::vector<Reservation> reservations = {};
   absl::flat_hash_map<WorkloadId, ScaleUpStatus> statuses = {};
   std::vector<UnmetDemand> unmet_demands = {};
-  NodeSet needed = {};          // real nodes that waiting work will use
-  Time next_deadline = kNever;  // when an end that somebody waits for should have come
+  NodeSet needed = {};          // the existing nodes that pending workloads will use
+  Time next_deadline = kNever;  // when an end that some workload waits for should have passed
   int64_t steps = 0;
 };
 
 struct ScaleUpInput {
   const NodeGroups& node_groups;
   std::vector<Topology> topologies;
-  // Workloads for which another autoscaler was asked, and whether it has said yes.
+  // The workloads for which another autoscaler was asked, and whether it has agreed.
   const std::map<WorkloadId, bool>& requests;
   bool lists_unmet_demands = false;
-  // Only the gangs that have bought already are planned again, and on no new purchase.
+  // Plan again only for the gangs that have had a scale-up, and add no nodes.
   bool only_renews = false;
 };
 
-// Plays the waiting work, in order, onto the nodes that are there, that are booting and that are
-// for sale. It leaves the scene as it found it.
+// Simulates the pending workloads, in order, on the existing, booting and template nodes. It leaves
+// the cluster's state unchanged.
 ScaleUpPlan plan_scale_up(const SchedulingContext& context, const SchedulingQueue& queue,
                           std::span<const Reservation> reservations, const ScaleUpInput& input,
                           Time now);

@@ -30,7 +30,7 @@ TemplateNodes::~TemplateNodes() {
   }
 }
 
-// No real node can have such a name, and it sorts after all that do.
+// No real node's name can begin with '~', and such a name sorts after all real ones.
 NodeId TemplateNodes::add_node(const NodeGroup& group, const std::string& number) {
   Node node = group.template_node;
   node.name = fmt::format("~{}-{}", &group - node_groups_.groups.data(), number);

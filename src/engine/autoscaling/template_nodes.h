@@ -8,7 +8,8 @@
 
 namespace muster::engine {
 
-// The nodes of one group that are booting, or those that are for sale. They are used in order.
+// Either the booting nodes of one node group, or the nodes that a scale-up of it could add. They
+// are used in order.
 struct TemplateGroup {
   struct Item {
     NodeId node = kNone;
@@ -18,15 +19,16 @@ struct TemplateGroup {
   const NodeGroup* group = nullptr;
   bool is_scale_up = false;
   int size = 0;
-  int taken = 0;  // by work that is planned
-  int open = 0;   // those, and the ones that are being tried
+  int taken = 0;  // the nodes that planned workloads use
+  int open = 0;   // the taken nodes, plus those being tried
   std::vector<Item> items = {};
 
   int on_trial() const { return open - taken; }
 };
 
-// Keeps future nodes in the ledger, with their daemons, for as long as it lasts. Each node that
-// comes or goes has the trees laid out anew, so they are stocked in bulk and sealed until wanted.
+// Keeps booting and template nodes in the ledger, with their DaemonSet pods, for as long as this
+// object exists. Adding or removing a node rebuilds the topology trees, so nodes are added in bulk
+// and blocked until they are needed.
 class TemplateNodes {
  public:
   TemplateNodes(Ledger& ledger, const NodeGroups& node_groups, std::vector<Topology> topologies);
@@ -35,12 +37,13 @@ class TemplateNodes {
   ~TemplateNodes();
 
   std::span<TemplateGroup> groups() { return groups_; }
-  // How many such pods one node of the group has room for, whether or not they may go there.
+  // How many such pods fit on one node of the group, ignoring their node rules.
   int32_t copies(const NodeGroup& group, const PodShape& shape);
-  // Opens just so many nodes beyond those that are taken. `later` more are likely to be wanted.
+  // Opens exactly `nodes` nodes beyond the taken ones. `later` is how many more will probably be
+  // needed.
   void try_with(TemplateGroup& templates, int nodes, int later = 0);
 
-  // Of a node that is stocked.
+  // The node must have been added by this object.
   const TemplateGroup& group_of(NodeId node) const { return *origins_.at(node).first; }
   Time arrival_of(NodeId node, Time now) const;
   int64_t steps() const { return steps_; }

@@ -20,7 +20,8 @@ bool has_type(const Device& device, const std::vector<std::string>& types) {
          });
 }
 
-// What the choice would take of the device. Nothing if that would not do even when idle.
+// The shares that the choice would take from the device, or nothing if even the idle device would
+// not satisfy it.
 std::optional<Shares> shares_of(const Device& device, const DeviceChoice& conditional_rule) {
   if (!device.healthy || !matches(conditional_rule.attributes, device.attributes) ||
       (!conditional_rule.types.empty() && !has_type(device, conditional_rule.types)) ||
@@ -48,7 +49,7 @@ std::optional<Shares> shares_of(const Device& device, const DeviceChoice& condit
   return named == conditional_rule.amounts.size() ? std::optional(std::move(shares)) : std::nullopt;
 }
 
-// How many more such shares the device takes, whatever else opening it would need.
+// How many more such shares fit on the device, ignoring the node-wide counters that it consumes.
 Amount room_on(const Device& device, size_t index, const DeviceUse& usage, const Shares& shares) {
   Amount room = (device.shareable ? device.max_sharers : 1) - usage.sharers(index);
   for (size_t capacity = 0; capacity < shares.size(); ++capacity) {
@@ -59,8 +60,8 @@ Amount room_on(const Device& device, size_t index, const DeviceUse& usage, const
   return std::max<Amount>(0, room);
 }
 
-// What a node has left of its accelerators. A device that is idle may still be spoken for, since
-// whole GPUs and holds are only counted.
+// The accelerators that a node has left. An idle device may still be unavailable, because whole
+// GPUs and holds are only counted and name no device.
 struct FreeAccelerators {
   Amount gpus = 0;
   Amount unlisted = 0;
@@ -85,17 +86,17 @@ struct FreeAccelerators {
   }
 };
 
-// Depth first through the requests, on a copy of what is in use.
+// A depth-first search through the requests, on a copy of the node's device usage.
 class DeviceAllocator {
  public:
   DeviceAllocator(const NodeDevices& node, const DeviceRequest& request)
       : node_(node), devices_(node.devices), usage_(node.usage), request_(request) {}
 
-  // What it takes stays taken for the next call.
+  // Allocates devices for one pod. They stay taken, so the next call allocates for a further pod.
   bool allocate() {
     picks_.clear();
     if (!join_claims() || !search_by_locality()) return false;
-    // The next pod finds the devices of a shared claim by its name.
+    // Count a shared claim's devices under its name, where the next pod looks for them.
     for (const Pick& pick : picks_) {
       if (pick.conditional_rule->claim.empty()) continue;
       move(pick, -1);
@@ -130,8 +131,8 @@ class DeviceAllocator {
     return allocation;
   }
 
-  // A pod gets the devices that its shared claims have already, unless they are promised to
-  // another. So the replacement of a victim cannot keep them.
+  // A pod gets the devices that its shared claims have already, unless those are promised to
+  // another pod. This stops the replacement of a victim from keeping them.
   bool join_claims() {
     joined_ = request_.allocated;
     for (const std::vector<DeviceChoice>& request : request_.requests) {
@@ -177,13 +178,13 @@ class DeviceAllocator {
       const std::vector<Pick> candidates = list_candidates(conditional_rule);
       const size_t count = conditional_rule.takes_all ? candidates.size() : conditional_rule.count;
       if (count > 0 && take(request, candidates, count)) return true;
-      // A link is no reason to fall back on a later choice.
+      // Locality is only a preference, so it never justifies falling back on a later choice.
       if (!locality_.empty()) break;
     }
     return false;
   }
 
-  // Those in use first, and the fullest of them.
+  // Devices that are in use come first, the fullest of them first, to keep idle ones whole.
   std::vector<Pick> list_candidates(const DeviceChoice& conditional_rule) const {
     std::vector<Pick> candidates;
     for (size_t index = 0; index < devices_.all.size(); ++index) {
@@ -220,7 +221,7 @@ class DeviceAllocator {
     return false;
   }
 
-  // If so, then what failed on the one device would fail on the other.
+  // Whether a search that failed with the one device would also fail with the other.
   bool are_alike(const Pick& one, const Pick& other) const {
     if (!node_.are_equal || !devices_.counters.empty() ||
         usage_.sharers(one.device) != usage_.sharers(other.device))
@@ -278,7 +279,8 @@ class DeviceAllocator {
   int steps_ = 0;
 };
 
-// Most wishes are for one share, or for whole devices, and need no search. Nothing for the others.
+// The fast path for a request for one share or for whole devices, as most are. Returns nothing if
+// the request needs a search.
 std::optional<Amount> count_copies(const NodeDevices& node, const DeviceRequest& request) {
   if (request.requests.size() != 1 || !request.allocated.empty()) return std::nullopt;
   const DeviceChoice& conditional_rule = request.requests[0][0];

@@ -2,33 +2,36 @@
 
 #include "engine/devices/device_use.h"
 
-// The one way in which devices are chosen within a node.
+// The only code that chooses devices within a node.
 namespace muster::engine {
 
+// A node's devices and their current usage.
 struct NodeDevices {
   const Devices& devices;
   const DeviceUse& usage;
-  // Whole GPUs that nobody has, even in part. Below zero, a card that is in use is promised whole.
+  // The whole GPUs of which no part is in use. Negative if a card that is in use is also promised
+  // whole.
   Amount idle_gpus = 0;
   bool are_equal = false;
-  const DeviceUse* earlier = nullptr;  // the devices that were in use then are taken first
+  // If set, the devices in use at that earlier time are taken first.
+  const DeviceUse* earlier = nullptr;
 };
 
-// But for their names. What one would give, all would.
+// Whether the devices differ only in their names, so that any one can stand in for another.
 bool are_identical(const Devices& devices);
 
-// Devices that share the closest link, and among those the fullest. None if the wish cannot be
-// met, or the search runs out of steps.
+// Prefers devices with the closest locality, and among those the fullest. The result is empty if
+// the request cannot be satisfied, or the search runs out of steps.
 DeviceAllocations choose_devices(const NodeDevices& node, const DeviceRequest& request);
 
-// For each wish in order, with all of them chosen in one search. Empty if that finds nothing.
-// They must be for shares alone.
+// Chooses devices for several requests in one search, and returns them in the order of the
+// requests, or nothing if the search fails. Every request must pass `is_for_shares`.
 std::vector<DeviceAllocations> choose_together(const NodeDevices& node,
                                                std::span<const DeviceRequest* const> requests);
-// Whether it has no constraint and no shared claim, and asks for parts of cards.
+// Whether the request asks only for fractions of cards, with no constraint and no shared claim.
 bool is_for_shares(const DeviceRequest& request);
 
-// Whether these very devices could be taken on top of what is in use.
+// Whether exactly these allocations fit on top of `use`.
 bool are_free(const Devices& devices, DeviceUse usage,
               std::span<const DeviceAllocation> allocations);
 

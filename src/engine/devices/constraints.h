@@ -11,9 +11,9 @@ namespace muster::engine {
 
 using AttributeValues = absl::InlinedVector<std::string_view, 8>;
 
-// Whether some value of the one is in all the others too.
+// Whether some value of `own` appears in every one of `others`.
 bool has_common_value(std::string_view own, std::span<const std::string_view> others);
-// Whether no value of the one is in any of the others.
+// Whether no value of `own` appears in any of `others`.
 bool is_distinct(std::string_view own, std::span<const std::string_view> others);
 
 }  // namespace muster::engine

@@ -7,8 +7,8 @@
 
 namespace muster::engine {
 
-// The nodes that one set of rules allows, and their penalties. Shapes that differ only in their
-// requests share one, and only edited nodes are tested again.
+// Caches which nodes one NodeRules allows, and their penalties. Shapes that differ only in their
+// requests share an instance, and a refresh tests only the nodes that were edited.
 class Eligibility {
  public:
   explicit Eligibility(NodeRules rules) : rules_(std::move(rules)) {}
@@ -22,7 +22,7 @@ class Eligibility {
   NodeRules rules_;
   uint64_t revision_ = 0;
   std::vector<bool> allowed_;
-  std::vector<int32_t> penalties_;  // stays empty while there are none
+  std::vector<int32_t> penalties_;  // by node; empty while all are zero
 };
 
 }  // namespace muster::engine

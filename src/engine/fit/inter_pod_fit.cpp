@@ -10,7 +10,7 @@ namespace {
 using Counts = PodCountQuery::Counts;
 
 constexpr int64_t kMaxPenalty = 1'000'000'000;
-// A node without a soft spread term's label ranks as if this many pods were there.
+// A node that lacks the label of a soft spread term is scored as if this many pods were there.
 constexpr int32_t kPodsAssumedWithoutLabel = 1000;
 
 // The nodes over which a spread term measures its skew.
@@ -57,7 +57,8 @@ bool InterPodFit::has_ordinary_terms(const Ledger& ledger, const PodProfile& pod
           std::ranges::any_of(ledger.pod_count_index().held_terms_about(pod), is_plain));
 }
 
-// A pod has more labels than its template, and of a group only the leader may have the term.
+// A pod has more labels than its template, and within a group only the leader may have the term, so
+// the profiles need not be equal.
 bool InterPodFit::may_replace(const Ledger& ledger, const PodProfile& placed,
                               const PodProfile& pod) {
   const std::vector<InterPodTerm>& planned = placed.shape->inter_pod_terms;
@@ -94,7 +95,7 @@ bool InterPodFit::may_concern(const PodProfile& one, const PodProfile& other) {
 InterPodFit::InterPodFit(Ledger& ledger, LabelDomainCache& labels,
                          std::span<const PodProfile* const> pods)
     : ledger_(ledger), labels_(labels) {
-  // Pods that are still to come share their profiles.
+  // Placeholders share their profiles, so most neighbours in the list are duplicates.
   std::vector<const PodProfile*> profiles;
   std::ranges::unique_copy(pods, std::back_inserter(profiles));
   std::vector<Role> roles;
@@ -133,7 +134,7 @@ void InterPodFit::find_groups(Counter& counter, std::span<const PodProfile* cons
                                     : counter.groups.back());
   }
   counter.pods.add_groups(*counter.counts, counter.groups);
-  // A group that the counter has no pod of, and gets none of, is like any other.
+  // A group that has no counted pod, and will gain none, is equivalent to any other such group.
   for (ExclusiveGroupId& group : counter.groups) {
     if (!counter.fed && counter.pods.total(group) == 0) group = ExclusiveGroupId::None;
   }
@@ -181,7 +182,7 @@ InterPodFit::Role InterPodFit::own_role(const PodProfile& pod) {
   return role;
 }
 
-// Adds what other pods' terms say about this one.
+// Adds the checks that other pods' terms impose on this pod, and the counters that it feeds.
 void InterPodFit::complete(Role& role, const PodProfile& pod) const {
   for (size_t counter = 0; counter < counters_.size(); ++counter) {
     const PodCountQuery& query = counters_[counter].query;
@@ -208,7 +209,7 @@ bool InterPodFit::has_exclusive_conflict(size_t pod, const Check& check, NodeId 
   return all > 0 && all > counter.pods.in_domain_of(counter.groups[pod], node);
 }
 
-// Whether the pod has the term itself, and the node is outside the domain of its group.
+// Whether the pod has the term itself, and the node is outside the domain where its group runs.
 bool InterPodFit::is_outside_group_domain(size_t pod, const Check& check, NodeId node) const {
   const Counter& counter = counters_[check.counter];
   if (counter.query.counts == Counts::Holders) return false;
@@ -230,7 +231,7 @@ bool InterPodFit::passes(size_t pod, const Check& check, NodeId node) const {
   }
   if (check.kind != Obstacle::Kind::Affinity) return !labelled || pods.in_domain_of(node) == 0;
   if (!labelled || pods.in_domain_of(node) > 0) return labelled;
-  // The first of a set of pods that want each other's company may go anywhere.
+  // The first of a set of pods with affinity to each other may go anywhere.
   return role.counted_by(check) && std::ranges::all_of(role.checks, [&](const Check& other) {
            return other.kind != Obstacle::Kind::Affinity ||
                   counters_[other.counter].pods.total() == 0;
@@ -345,7 +346,7 @@ int32_t InterPodFit::bound(size_t pod, int32_t need, std::span<int32_t> room) co
     const Counter& counter = counters_[check.counter];
     const bool spreads = check.kind == Obstacle::Kind::Spread;
     const bool attracts = check.kind == Obstacle::Kind::Affinity;
-    // Where other pods of the attempt can still satisfy the term, only the label is needed.
+    // If other pods of the attempt can still satisfy the term, a node only needs the label.
     const bool open =
         (spreads && counter.fed && (role_of_.size() > 1)) ||
         (attracts && counter.fed && (counter.fed_by_outsider || !role.counted_by(check)));
@@ -365,7 +366,8 @@ int32_t InterPodFit::bound(size_t pod, int32_t need, std::span<int32_t> room) co
   return most;
 }
 
-// The first pod decides the domain for all, so a domain that cannot hold them all is of no use.
+// With self-affinity the first pod fixes the domain for all, so a domain that cannot hold all of
+// them is useless.
 int32_t InterPodFit::bound_by_affinity(const Check& check, int32_t need,
                                        std::span<int32_t> room) const {
   const DomainPodCounter& pods = counters_[check.counter].pods;

@@ -15,69 +15,77 @@
 
 namespace muster::engine {
 
-// The one test of affinity, anti-affinity, spread and exclusive topology: for the pods of one
-// attempt, against placed pods and against each other. Pods are named by their index in the list
-// that it was made from.
+// The only test of pod affinity, anti-affinity, topology spread and exclusive topology. It checks
+// the pods of one placement attempt against the placed pods and against each other. A `pod`
+// argument is an index into the list that the constructor was given.
 class InterPodFit {
  public:
-  // Every pod is tested against every term, so the different terms of one workload are limited.
+  // Every pod is tested against every term, so a workload may have only this many distinct terms.
   static constexpr size_t kMaxTerms = 128;
 
-  // False for most pods, which then need no InterPodFit at all.
+  // Whether the pod has a term, or a placed pod's term selects it. This is false for most pods,
+  // which then need no InterPodFit.
   static bool concerns(const Ledger& ledger, const PodProfile& pod);
-  // Whether a term concerns it that is plain, and so no exclusive topology.
+  // Like `concerns`, but ignoring exclusive topologies.
   static bool has_ordinary_terms(const Ledger& ledger, const PodProfile& pod);
-  // Whether no term can mind that the pod takes the place of the one that is on the ledger.
+  // Whether `pod` can take over the slot of `placed` without any term being checked again.
   static bool may_replace(const Ledger& ledger, const PodProfile& placed, const PodProfile& pod);
-  // Whether an exclusive topology of the first takes the other for a pod of another group.
+  // Whether an exclusive topology of `one` treats `other` as a pod of a different group.
   static bool differ_in_group(const Ledger& ledger, const PodProfile& one, const PodProfile& other);
-  // Whether a plain term of either pod selects the labels of the other, in whichever namespace.
+  // Whether an ordinary term of either pod selects the labels of the other, ignoring namespaces.
   static bool may_concern(const PodProfile& one, const PodProfile& other);
 
   InterPodFit(Ledger& ledger, LabelDomainCache& labels, std::span<const PodProfile* const> pods);
 
-  // A term takes up to two counters: the pods that it is about, and those that have it.
+  // A term takes up to two counters: one for the pods that it selects, and one for those that have
+  // it.
   bool has_too_many_terms() const { return own_counters_ > 2 * kMaxTerms; }
   std::vector<std::shared_ptr<const PodCounts>> pod_counts() const;
 
   std::optional<Obstacle::Kind> obstacle(size_t pod, NodeId node) const;
-  // The label in whose domain around the node the pod has rivals; null if there is none.
+  // The topology key in whose domain around the node an exclusive topology forbids the pod, or null
+  // if there is none.
   const std::string* conflicting_level(size_t pod, NodeId node) const;
   int32_t penalty(size_t pod, NodeId node) const;
   // A sign of 1 puts the pod on the node and -1 takes it off.
   void count(size_t pod, NodeId node, int sign);
 
-  // Whether the two can change places without any term noticing.
+  // Whether the two pods can swap nodes without changing the result of any term.
   bool are_equivalent(size_t pod, size_t other) const;
-  // Whether they can once their whole groups do: those are the same, or have no pod anywhere yet.
+  // Whether the two pods could swap nodes if their whole exclusive groups did: the groups are the
+  // same, or neither has a placed pod.
   bool in_equivalent_groups(size_t pod, size_t other) const;
-  // Whether placing more pods like this one can open a node to it, or change its penalties.
+  // Whether placing more pods can make a node feasible for this one, as a hard spread term can.
   bool can_gain_nodes(size_t pod) const;
-  // Whether the same nodes may pass or fail by the order in which the pods come.
+  // Whether the order in which the pods are placed can decide if a set of nodes is feasible.
   bool depends_on_order() const;
   bool has_self_anti_affinity(size_t pod) const;
   bool has_penalty(size_t pod) const;
+  // Whether the pod's penalties change as other pods of the attempt are placed.
   bool has_changing_penalty(size_t pod) const;
-  // Whether the pod needs the company of a pod in the attempt, and none of `earlier` is such a pod.
+  // Whether the pod's affinity needs another pod of the attempt, and none of `earlier` satisfies
+  // it.
   bool awaits_affinity_target(size_t pod, std::span<const size_t> earlier) const;
 
-  // Lowers `room`, a count per node, to what `need` pods like this one could ever use. Returns the
-  // most that fit in one of the domains that were ruled out as too small for all of them.
+  // Lowers `room`, a pod count per node, to what `need` pods like this one could ever use. Returns
+  // the most pods that fit in any domain that was ruled out as too small for all of them.
   int32_t bound(size_t pod, int32_t need, std::span<int32_t> room) const;
 
  private:
+  // One term that a pod must pass, or is scored by.
   struct Check {
     size_t counter;
     Obstacle::Kind kind;
-    int32_t penalty = 0;  // per pod counted; 0 for a hard term
+    int32_t penalty = 0;  // per counted pod; 0 for a hard term
     int32_t max_skew = 0;
     int32_t min_domains = 0;
     auto operator<=>(const Check&) const = default;
   };
 
+  // How a pod takes part in the terms. Equivalent pods share one Role.
   struct Role {
     std::vector<Check> checks;
-    std::vector<size_t> feeds;  // the counters that such a pod adds to, in order
+    std::vector<size_t> feeds;  // the counters that count such a pod, ascending
     auto operator<=>(const Role&) const = default;
 
     bool counted_by(const Check& check) const;
@@ -89,11 +97,12 @@ class InterPodFit {
     DomainPodCounter pods;
     std::string key;
     std::vector<ExclusiveGroupId> groups = {};  // by pod, if the query has groups
-    bool fed = false;                           // by some pod of the attempt
-    bool fed_by_outsider = false;               // ... that is not itself bound by this counter
+    bool fed = false;                           // some pod of the attempt adds to it
+    bool fed_by_outsider = false;               // one such pod is not itself checked against it
   };
 
-  // A spread term counts only on the nodes that its pod could use, so its shape is in the key.
+  // A spread term counts pods only on the nodes that its own pod could use, so the key includes the
+  // term's address, which identifies the shape.
   using CounterKey = std::tuple<PodCountQuery, std::string, const InterPodTerm*>;
 
   size_t counter_for(const PodCountQuery& query, const std::string& key,

@@ -10,12 +10,13 @@
 
 namespace muster::engine {
 
-// The values of one node label, numbered from 0.
+// The domains of one node label: its distinct values, numbered from 0.
 struct LabelDomains {
   std::vector<uint32_t> of_node;  // kNone for a node without the label
   uint32_t count = 0;
 };
 
+// Caches LabelDomains by label key until any node changes.
 class LabelDomainCache {
  public:
   // The empty key puts every node in one domain.

@@ -35,7 +35,8 @@ int32_t NodeFit::copies(NodeId node) const {
   return std::ranges::all_of(shape_->exclusive_resources, &ExclusiveResource::shared) ? copies : 1;
 }
 
-// Room that a claim has, but that is promised to other work, is not kept by one more of its pods.
+// A shared claim's resources may have been promised to other work. One more pod of the claim must
+// not keep them in use.
 bool NodeFit::is_claim_overdrawn(NodeId node) const {
   return std::ranges::any_of(shape_->shared_claims, [&](const SharedClaim& claim) {
     return std::ranges::any_of(claim.requests, [&](const Resources::Entry& request) {

@@ -8,8 +8,8 @@
 
 namespace muster::engine {
 
-// The one test of a shape against a single node: its rules, its resources, devices and ports.
-// Valid until a node is edited.
+// The only test of a pod shape against a single node: node rules, resources, devices and ports. An
+// instance is valid until any node is edited.
 class NodeFit {
  public:
   NodeFit(const Ledger& ledger, const PodShape& shape)
@@ -20,24 +20,25 @@ class NodeFit {
   // Whether the rules allow the node, whatever runs on it.
   static bool eligible(const NodeRules& rules, const Node& node);
 
-  // If not, then no flavor's tolerations and no eviction would get the pod there.
+  // If this is false, neither a flavor's tolerations nor any eviction would get the pod onto the
+  // node.
   static bool could_ever_hold(const Node& node, const PodShape& shape) {
     return shape.node_rules.selects(node) && node.allocatable.covers(shape.requests) &&
            has_devices_for(node, shape.devices);
   }
 
-  // How many more such pods an eligible node takes.
+  // How many more pods of the shape fit on the node. The caller checks that the node is eligible.
   int32_t copies(NodeId node) const;
   bool fits(NodeId node) const;
-  // Whether one pod more than those that fit would find no devices.
+  // Whether the next pod, after those that fit, would find no devices.
   bool lacks_devices(NodeId node) const;
-  // Says why `fits` is false.
+  // Why `fits` is false, or nothing if it is true.
   std::optional<Obstacle> obstacle(NodeId node) const;
 
   const ResourceDemands& demands() const { return demands_; }
 
  private:
-  // When all are idle.
+  // Whether the node could satisfy the request if all its devices were idle.
   static bool has_devices_for(const Node& node, const DeviceRequest& request);
   bool is_claim_overdrawn(NodeId node) const;
   int32_t room_beside_claims(NodeId node, int32_t most) const;

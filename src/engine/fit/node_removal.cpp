@@ -7,7 +7,7 @@
 namespace muster::engine {
 namespace {
 
-// Only its address tells it from that of any other seal.
+// This profile equals that of `block_node`, and is told apart by its address.
 const ProfileRef& removal_profile() {
   static const ProfileRef profile = std::make_shared<PodProfile>(*block_node(kNone).profile);
   return profile;

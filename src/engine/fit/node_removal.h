@@ -2,14 +2,15 @@
 
 #include "engine/ledger/ledger.h"
 
-// Nodes that are about to be removed. Such a node is no domain of a topology spread constraint: it
-// would be the emptiest, and keep the pods that have left it from every other.
+// Nodes that are about to be removed. Topology spread constraints ignore such a node: it would be
+// the emptiest domain, and the skew would then keep its evicted pods off every other node.
 namespace muster::engine {
 
-// Seals the node, and says for the length of a trial that it is to be removed.
+// A slot that blocks the node and marks it as being removed, for use in a Transaction.
 Slot block_for_removal(NodeId node);
 
-// By such a slot, or by an autoscaler's taint that these rules do not tolerate.
+// Whether the node has such a slot, or an autoscaler's removal taint that `rules` does not
+// tolerate.
 bool is_being_removed(const Ledger& ledger, const NodeRules& rules, NodeId node);
 
 }  // namespace muster::engine

@@ -4,7 +4,7 @@
 
 namespace muster::engine {
 
-// Why one node does not take one pod. A node is counted under the first that applies.
+// Why one node rejects one pod. A node is reported under the first kind that applies.
 struct Obstacle {
   enum class Kind {
     Unlabelled,  // it lacks a label of the topology
@@ -12,10 +12,10 @@ struct Obstacle {
     Cordoned,
     NotReady,
     Tainted,
-    Vetoed,  // against
+    Vetoed,  // a NodeVerdicts or a health check rules it out
     VolumeOutOfReach,
     NoDevice,
-    TooSmall,  // even when empty
+    TooSmall,  // the pod would not fit even on the empty node
     Full,
     Insufficient,
     ExclusiveTaken,
@@ -23,7 +23,7 @@ struct Obstacle {
     Affinity,
     AntiAffinity,
     Spread,
-    ExclusiveTopology,  // in its domain, with which an exclusive topology forbids sharing it
+    ExclusiveTopology,  // its domain holds pods with which an exclusive topology forbids sharing
   };
 
   Kind kind;

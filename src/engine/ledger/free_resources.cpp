@@ -5,7 +5,8 @@
 namespace muster::engine {
 namespace {
 
-// Absurd pods that name a node themselves may overflow; wrapping is undone when they leave.
+// Pods with absurd requests that set their own nodeName can overflow the total. Wrapping arithmetic
+// restores the right value when they leave.
 void wrapping_add(Amount& total, Amount change) {
   total = static_cast<Amount>(static_cast<uint64_t>(total) + static_cast<uint64_t>(change));
 }

@@ -15,7 +15,8 @@
 
 namespace muster::engine {
 
-// A request, by column in place of name. It holds until `FreeResources::revision()` changes.
+// A resource request that names its column, to save a lookup for each node. It is valid until
+// `FreeResources::revision()` changes.
 struct ResourceDemand {
   uint32_t column = kNone;  // kNone: no node offers the resource
   Amount amount = 0;
@@ -23,18 +24,18 @@ struct ResourceDemand {
 
 using ResourceDemands = absl::InlinedVector<ResourceDemand, 4>;
 
-// What is free on every node: one array per resource, so that scans over nodes vectorise.
-// A node that the world has overfilled has less than nothing free.
+// The free resources of every node, stored as one array (column) per resource so that scans over
+// nodes vectorise. The amount is negative on a node that others have overcommitted.
 class FreeResources {
  public:
   void resize(size_t nodes);
 
-  // Empties the node, and gives it `after` in place of `before`.
+  // Changes the node's allocatable resources from `before` to `after`, and marks all of them free.
   void reset(NodeId node, const Resources& before, const Resources& after);
-  // A sign of 1 takes room and -1 gives it back.
+  // A sign of 1 takes the resources, and -1 gives them back.
   void charge(NodeId node, const Resources& requests, int sign);
 
-  // For accelerators that no column counts.
+  // Adjusts for accelerators that are not allocatable resources, and so have no column.
   void add_free_accelerators(NodeId node, Amount count) { free_accelerators_[node] += count; }
 
   ResourceDemands demands(const Resources& requests) const;
@@ -44,12 +45,12 @@ class FreeResources {
     return demand.column == kNone ? 0 : free_resources_[demand.column].free[node];
   }
   Amount free(std::string_view resource, NodeId node) const;
-  // Those that nobody has, even in part.
+  // The number of accelerators of which no part is in use.
   Amount free_accelerators(NodeId node) const { return free_accelerators_[node]; }
 
-  // How many such pods fit on the node, up to the size of the largest workload.
+  // How many pods with these demands fit on the node, up to the size of the largest workload.
   int32_t copies(const ResourceDemands& demands, NodeId node) const {
-    // Up to kMaxAmount this is exact, and several times faster than dividing integers.
+    // Dividing doubles is exact up to kMaxAmount, and several times faster than dividing integers.
     double copies = kMaxWorkloadPods;
     for (const ResourceDemand& demand : demands) {
       const Amount left = free(demand, node);
@@ -58,9 +59,9 @@ class FreeResources {
     }
     return static_cast<int32_t>(copies);
   }
-  // Whether it is more than any node has ever offered.
+  // Whether some demand exceeds what any node has ever offered.
   bool is_oversized(const ResourceDemands& demands) const;
-  // One flag per node: whether any fits.
+  // One flag per node, which is set if at least one such pod fits there.
   std::vector<uint8_t> nodes_with_room(const ResourceDemands& demands) const;
 
  private:

@@ -183,7 +183,7 @@ void Ledger::count_leaving(const Slot& slot, int sign) {
       sum.set(name, std::max<Amount>(0, sum[name] + sign * amount));
   };
   count(slot.shape().requests);
-  // A claim that has outlived its pods is no pod, but must keep its node listed.
+  // A claim that has outlived its pods requests no `pods`, but must keep its node in `leaving_`.
   if (slot.shape().requests[kPods] == 0) count({{std::string(kPods), 1}});
   if (sum[kPods] == 0) leaving_.erase(slot.node);
 }
@@ -198,7 +198,8 @@ void Ledger::replace_spec(NodeId id, Node spec, bool exists) {
   free_resources_.add_free_accelerators(id, ground_truth.spec.devices->unlisted.accelerators());
   ground_truth.has_equal_devices =
       ground_truth.spec.devices && are_identical(*ground_truth.spec.devices);
-  // A pod may have been seen before its node's devices. Those that name their own count first.
+  // A pod may have been seen before its node's devices were. Pods whose devices are known are
+  // counted first, so that the others are not given the same ones.
   std::vector<SlotId> slots = ground_truth.slots;
   std::ranges::stable_partition(slots, [&](SlotId slot) {
     return slots_[slot].allocations || slots_[slot].shape().devices.empty();

@@ -20,40 +20,44 @@
 
 namespace muster::engine {
 
-// The one record of nodes and of what takes room on them. It accepts any fact: a slot may overfill
-// its node, or name a node that has not been seen. Whether a slot should be added is for `fit`.
+// The only record of the nodes and of the slots that use their capacity. It accepts any fact: a
+// slot may overcommit its node, or name a node that has not been seen. Deciding whether a slot
+// should be added is the job of engine/fit.
 class Ledger {
  public:
-  // Both return the node, or kNone when nothing changed.
+  // Both return the node's id, or kNone if nothing changed.
   NodeId set_node(Node node);
   NodeId remove_node(const std::string& name);
-  // Adds a node that is booting or for sale, for as long as one question takes. No advice knows it.
+  // Adds a booting or template node for the length of one scale-up simulation. No NodeVerdicts can
+  // rule it out.
   NodeId add_hypothetical_node(Node node);
 
   NodeId find_node(const std::string& name) const;
-  // As `find_node`, but an unknown name gets an id, which lasts while it has slots.
+  // Like `find_node`, but gives an unknown name an id, which is valid for as long as it has slots.
   NodeId intern_node(const std::string& name);
 
+  // One more than the highest NodeId. Not every lower id is a node that exists.
   size_t node_limit() const { return nodes_.size(); }
   bool exists(NodeId node) const { return nodes_[node].exists; }
   bool is_hypothetical(NodeId node) const { return nodes_[node].is_hypothetical; }
   const Node& node(NodeId node) const { return nodes_[node].spec; }
   std::span<const SlotId> slots_on(NodeId node) const { return nodes_[node].slots; }
 
-  // Goes up when any node comes, goes or is edited; each node has the value of its last such
-  // change.
+  // Increases when any node is added, removed or edited. A node's own revision is the value after
+  // its last such change.
   uint64_t revision() const { return revision_; }
   uint64_t revision(NodeId node) const { return node_revisions_[node]; }
-  // Differs after any change to its slots or its spec.
+  // A counter that differs after any change to the node's slots or spec, or to those of any node.
   uint64_t changes(NodeId node) const { return nodes_[node].changes; }
   uint64_t changes() const { return changes_; }
-  // The nodes whose slots or spec changed since this was last cleared.
+  // The nodes whose slots or spec changed since the caller last cleared this set.
   NodeSet& touched() { return touched_; }
 
-  // With none it is withdrawn. Returns the nodes that it has begun or ceased to rule out.
+  // Sets or removes the named verdicts. Returns the nodes that they have started or stopped ruling
+  // out.
   std::vector<NodeId> set_verdicts(const std::string& name,
                                    const std::optional<NodeVerdicts>& verdicts);
-  // Why the advice that these rules name rules the node out; null if it does not.
+  // Why the verdicts that `rules` names rule the node out, or null if they do not.
   const std::string* veto_reason(const NodeRules& rules, NodeId node) const {
     return rules.verdict_names.empty() || is_hypothetical(node)
                ? nullptr
@@ -65,25 +69,28 @@ class Ledger {
                : verdicts_.penalty(rules.verdict_names, node, slots_on(node).size());
   }
 
-  // The node must have devices. The shape's whole GPUs are not among the idle ones.
+  // The state of a node's devices, for allocating them to `shape`. The whole GPUs that the shape
+  // requests do not count as idle. The node must have devices.
   NodeDevices devices(NodeId node, const PodShape& shape) const;
   const DeviceUse& device_use(NodeId node) const { return nodes_[node].device_use; }
-  // What the pod's shared claims would take on top of what other pods have taken for them.
+  // The resources of the pod's shared claims that no other pod on the node has taken yet.
   Resources shared_requests(NodeId node, const PodShape& shape) const;
 
-  // A slot that wants devices and names none is given some, if there are any.
+  // If the slot's pod needs devices and has no allocation, this allocates free ones where it can.
   SlotId add(Slot slot);
   void remove(SlotId id);
   void set_state(SlotId id, Slot::State state);
   void set_allocations(SlotId id, DeviceAllocations allocations);
   void set_leaving(SlotId id, bool leaving);
-  // The most that the leaving slots of each node will give back, but for their devices.
+  // For each node with leaving slots, an upper bound on the resources that those slots will free,
+  // not counting devices.
   const absl::btree_map<NodeId, Resources>& leaving() const { return leaving_; }
   void set_end(SlotId id, Time end);
-  // The slots that have a known end, released or not.
+  // The slots that have a known end, in order of it, including those that a transaction has
+  // released.
   const absl::btree_set<std::pair<Time, SlotId>>& endings() const { return endings_; }
   const Slot& slot(SlotId id) const { return slots_[id]; }
-  // By id. An unused entry has no node.
+  // Indexed by SlotId. An unused entry has no node.
   std::span<const Slot> slots() const { return slots_; }
 
   const FreeResources& free_resources() const { return free_resources_; }
@@ -103,7 +110,7 @@ class Ledger {
     std::vector<SlotId> slots;
     bool exists = false;
     DeviceUse device_use = {};
-    // How many pods use each shared claim, by its name and that of a resource that it takes.
+    // The number of pods that use each shared claim, by claim name and resource name.
     std::map<std::pair<std::string, std::string>, int> claim_users = {};
     bool has_equal_devices = false;
     uint64_t changes = 0;
@@ -139,7 +146,7 @@ class Ledger {
   PodCountIndex pod_count_index_;
 };
 
-// Tries changes on the ledger itself, and undoes them all when it ends.
+// Tries changes on the ledger itself, and undoes all of them when it is destroyed.
 class Transaction {
  public:
   explicit Transaction(Ledger& ledger) : ledger_(ledger) {}
@@ -148,16 +155,16 @@ class Transaction {
   ~Transaction();
 
   SlotId add(Slot slot);
-  // Takes a slot off its node. It keeps its id.
+  // Takes a slot off its node. The slot keeps its id.
   void release(SlotId id);
-  // Takes back one release, in any order.
+  // Undoes the release of one slot, which need not be the last step.
   void restore(SlotId id);
   void undo_last();
 
  private:
   struct Step {
     SlotId slot;
-    NodeId released_from;  // kNone: the slot was added
+    NodeId released_from;  // kNone if the step added the slot
   };
 
   Ledger& ledger_;

@@ -7,7 +7,7 @@
 
 namespace muster::engine {
 
-// Nodes in the order of their first insertion.
+// A set of nodes that iterates in order of first insertion.
 class NodeSet {
  public:
   void insert(NodeId node) {

@@ -7,10 +7,11 @@ namespace {
 
 using Counts = PodCountQuery::Counts;
 
-// Tallies that nobody holds are kept up to about this many, since a new one reads every slot.
+// About this many counts are kept after their last user has gone, because building one reads every
+// slot.
 constexpr size_t kMaxUnusedCounts = 256;
 
-// A label that every selected pod has; the empty label when there is none.
+// A label that every selected pod has, or the empty label if there is none.
 Labels::Entry required_label(const PodCountQuery& query) {
   for (const Requirement& rule : query.filters.front().labels) {
     if (rule.op == Operator::In && rule.values.size() == 1) return {rule.key, rule.values[0]};
@@ -119,8 +120,8 @@ bool PodCountIndex::selects(const PodCountQuery& query, const PodProfile& pod) c
   const auto in_scope = [&](const PodFilter& filter) {
     if (std::ranges::find(filter.namespaces, pod.ns) != filter.namespaces.end()) return true;
     if (!filter.namespace_labels) return false;
-    // The API server gives every namespace this label, so one needs no object to be selected by
-    // name.
+    // The API server gives every namespace this label, so a namespace can be selected by name
+    // before its object has been seen.
     const auto known = namespaces_.find(pod.ns);
     return known == namespaces_.end()
                ? matches(*filter.namespace_labels, {{std::string(kNamespaceNameLabel), pod.ns}})

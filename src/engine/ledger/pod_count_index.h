@@ -14,30 +14,33 @@
 
 namespace muster::engine {
 
-// Which pods a term is about, and whether those or the pods that have the term are counted.
+// Says which pods to count for an inter-pod term: those that the term selects, or those that have
+// the term.
 struct PodCountQuery {
   enum class Counts {
     Matches,         // pods that pass every filter
-    PresentMatches,  // ... and are on the node already, not just nominated for it
-    StayingMatches,  // ... and are not terminating
+    PresentMatches,  // the same, without pods that are only nominated
+    StayingMatches,  // the same, without terminating pods
     Holders,         // pods that have a term with this filter, key and penalty
   };
 
   Counts counts = Counts::Matches;
-  std::vector<PodFilter> filters = {};  // resolved: see PodProfile::resolve
+  std::vector<PodFilter> filters = {};  // already passed through PodProfile::resolve
   std::string topology_key = {};
-  int penalty = 0;  // 0: required anti-affinity; below 0: a wish for company
-  std::vector<std::string> group_labels = {};  // of an ExclusiveTopology term
+  int penalty = 0;  // 0 for required anti-affinity; negative for preferred affinity
+  std::vector<std::string> group_labels = {};  // set for an ExclusiveTopology term
 
   bool counts_groups() const { return !group_labels.empty(); }
   auto operator<=>(const PodCountQuery&) const = default;
 };
 
+// The result of a PodCountQuery, by node.
 struct PodCounts {
   absl::btree_map<NodeId, int32_t> pods;
   absl::btree_map<std::pair<NodeId, ExclusiveGroupId>, int32_t>
-      pods_by_group;  // if its query has groups
-  // Equal tallies have equal fingerprints, so a trial that is rolled back leaves no trace.
+      pods_by_group;  // filled only if the query has groups
+  // Equal counts have equal fingerprints, so a transaction that is rolled back does not look like a
+  // change.
   uint64_t fingerprint = 0;
 };
 
@@ -47,18 +50,18 @@ class PodCountIndex {
  public:
   using Entry = std::pair<const PodCountQuery, std::shared_ptr<PodCounts>>;
 
-  // The query under which a pod that has `resolved` is counted; none for a term that does not
-  // concern other pods' placement.
+  // The query that counts the pods which have the term `resolved`. Returns nothing for a term that
+  // does not affect the placement of other pods.
   static std::optional<PodCountQuery> holders_of(const InterPodTerm& resolved);
 
-  // A sign of 1 counts the slot and -1 stops counting it.
+  // A sign of 1 adds the slot to the counts, and -1 removes it.
   void count(const Slot& slot, int sign);
   void set_namespace(const std::string& name, Labels labels, std::span<const Slot> slots);
 
-  // Kept up to date while the result is held, and for a while after.
+  // The result stays up to date while it is held. It is also cached for a while afterwards.
   std::shared_ptr<const PodCounts> count_pods(const PodCountQuery& query,
                                               std::span<const Slot> slots);
-  // The terms of placed pods that are about this pod.
+  // The terms of placed pods that select this pod.
   std::vector<const Entry*> held_terms_about(const PodProfile& pod) const;
   bool has_held_terms() const { return held_terms_ > 0; }
 

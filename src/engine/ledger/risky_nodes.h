@@ -10,7 +10,8 @@
 
 namespace muster::engine {
 
-// The nodes that take work, but are likelier than others to lose it.
+// The nodes that accept work, but are more likely than others to interrupt it: those that await
+// maintenance, and those that were repaired recently.
 class RiskyNodes {
  public:
   // In a year of one cluster's faults, 31% came within this time of the node's last repair.
@@ -37,7 +38,7 @@ class RiskyNodes {
   }
 
   const absl::btree_set<NodeId>& awaiting_maintenance() const { return awaiting_maintenance_; }
-  // With the time at which each is trusted again.
+  // The recently repaired nodes, each with the end of its probation.
   const absl::btree_map<NodeId, Time>& repaired() const { return repaired_; }
 
  private:

@@ -7,21 +7,21 @@
 
 namespace muster::engine {
 
-// Both index a table, and are used again once freed.
+// Both ids index a table of the Ledger, and are reused after they are freed.
 using NodeId = uint32_t;
 using SlotId = uint32_t;
 
 inline constexpr uint32_t kNone = UINT32_MAX;
 
-// The end of work that can be made to go whenever its room is needed.
+// The end time of a guest, which can be evicted whenever its capacity is needed.
 inline constexpr Time kEndsOnDemand = Time::min();
 
-// Room for one pod on one node.
+// The capacity of one pod on one node.
 struct Slot {
   enum class State {
     Held,     // kept for a member whose pod does not exist yet
     Planned,  // its bind has not been sent, so it can still be withdrawn
-    Binding,  // its bind may have been carried out: only the world can free it
+    Binding,  // its bind may have been applied, so only an event from the cluster can free it
     Bound,
     Terminating,
     Nominated,  // another scheduler is making room here for a waiting pod
@@ -31,17 +31,17 @@ struct Slot {
   State state = State::Planned;
   ProfileRef profile = {};
   PodId pod = PodId::None;
-  WorkloadId held_for = WorkloadId::None;  // in place of a pod
+  WorkloadId held_for = WorkloadId::None;  // set in place of `pod` for a hold
   bool leaving = false;                    // its pod is expected to be gone soon
   bool permanent = false;
-  Time ends = kNever;  // as far as is known
+  Time ends = kNever;  // the expected end
   DeviceAllocations allocations = {};
 
   bool withdrawable() const { return state == State::Held || state == State::Planned; }
   const PodShape& shape() const { return *profile->shape; }
 };
 
-// Keeps every pod off the node.
+// A slot that keeps every pod off the node, by taking all of its `pods` resource.
 inline Slot block_node(NodeId node) {
   static const ProfileRef everything = std::make_shared<PodProfile>(
       PodProfile{std::make_shared<PodShape>(PodShape{{{std::string(kPods), INT32_MAX}}})});

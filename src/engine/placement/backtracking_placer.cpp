@@ -9,7 +9,8 @@ namespace {
 
 using Leaves = std::vector<DomainId>;
 
-// Entered domains first and then the largest, so that walking the list keeps a gang close.
+// Lists the nodes of used domains first, and then those of the largest, so that walking the list
+// keeps a gang close together.
 void list_nodes(const DomainCapacity& domain_capacity, const UsedDomains& used_domains,
                 DomainId domain, Leaves& leaves) {
   const TopologyTree& tree = domain_capacity.tree();
@@ -26,13 +27,14 @@ void list_nodes(const DomainCapacity& domain_capacity, const UsedDomains& used_d
 
 }  // namespace
 
-// The search in one domain: an order of seats, and an order of nodes for each pod set.
+// The search in one domain. It holds an order of the pods, and an order of nodes for each pod set.
 class BacktrackingPlacer::Walk {
  public:
-  // A seat tries nodes in ascending order of this: a penalty, if those move, and a list position.
+  // A pod tries nodes in ascending order of this: the penalty, if penalties can change, and the
+  // position in the list.
   using Option = std::pair<int32_t, size_t>;
 
-  // With `to_beat`, it takes only steps that keep it in fewer domains than that.
+  // With `to_beat`, the walk takes only steps that keep it in fewer domains than that cost.
   Walk(PlacementAttempt& attempt, const GroupToPlace& group, DomainId domain,
        const PlacementCost* to_beat = nullptr)
       : attempt_(attempt), request_(attempt.request()), pods_(group.pod_count), to_beat_(to_beat) {
@@ -55,7 +57,7 @@ class BacktrackingPlacer::Walk {
   bool done() const { return depth() == pods_.size(); }
   uint32_t next_pod() const { return static_cast<uint32_t>(pods_[depth()]); }
 
-  // Puts the next seat on its first option after `tried`.
+  // Puts the next pod on its first option after `tried`.
   bool advance(std::optional<Option> tried) {
     const uint32_t pod = next_pod();
     const Leaves& nodes = nodes_of(pod);
@@ -64,7 +66,7 @@ class BacktrackingPlacer::Walk {
     if (!moving && tried) {
       at = tried->second + 1;
     } else if (!moving && depth() > 0 && interchangeable(pods_[depth() - 1], pod)) {
-      at = taken_.back().second;  // any order of equal seats is the same arrangement
+      at = taken_.back().second;  // every order of equal pods gives the same arrangement
     }
     std::optional<Option> best;
     for (; at < nodes.size() && (moving || !best); ++at) {
@@ -82,13 +84,14 @@ class BacktrackingPlacer::Walk {
     return true;
   }
 
-  // Puts seats on their first options until one has none.
+  // Puts each remaining pod on its first option, until one has none.
   void advance_greedily() {
     while (!done() && advance(std::nullopt)) {
     }
   }
 
-  // Backs up and tries on. Returns whether the search came to an end before the step.
+  // Backtracks until the pods are placed or every option is exhausted. Returns false if `last_step`
+  // came first.
   bool search_until(int64_t last_step) {
     for (; !done() && attempt_.steps() < last_step; ++attempt_.steps()) {
       if (depth() == 0 && !next_order()) return true;
@@ -106,8 +109,8 @@ class BacktrackingPlacer::Walk {
     return last;
   }
 
-  // Affinity and spread look at the pods that came before, so unlike seats may fit in one order
-  // and not in another.
+  // Affinity and spread depend on the pods that were placed before, so unequal pods may fit in one
+  // order and not in another.
   bool next_order() {
     const InterPodFit* inter_pod_fit = attempt_.inter_pod_fit();
     if (!inter_pod_fit || !inter_pod_fit->depends_on_order()) return false;
@@ -160,7 +163,7 @@ class BacktrackingPlacer::Walk {
   bool penalties_move(uint32_t pod) const {
     const InterPodFit* inter_pod_fit = attempt_.inter_pod_fit();
     const GroupToPlace& group = request_.groups[request_.pods[pod].group];
-    // The list is in order of penalty only for a pod set whose seats are all alike.
+    // The list of nodes is sorted by penalty only for a pod set whose pods are all alike.
     const bool has_penalty = (inter_pod_fit && inter_pod_fit->has_penalty(pod)) ||
                              !shape_of(pod)->node_rules.preferred.empty();
     const bool unlisted = has_penalty && !attempt_.countable(group);
@@ -179,7 +182,7 @@ class BacktrackingPlacer::Walk {
            !(attempt_.inter_pod_fit() && attempt_.inter_pod_fit()->can_gain_nodes(pod));
   }
 
-  // The first seat of a slice decides its domain, so that must have room for the whole slice.
+  // The first pod of a slice fixes its domain, so that domain must have room for the whole slice.
   bool leaves_room_for_slices(uint32_t pod, DomainId leaf) {
     const GroupToPlace& group = request_.groups[request_.pods[pod].group];
     return std::ranges::all_of(request_.pods[pod].same_domains, [&](uint32_t index) {
@@ -194,11 +197,12 @@ class BacktrackingPlacer::Walk {
   PlacementAttempt& attempt_;
   const PlacementRequest& request_;
   std::vector<size_t> pods_;
-  std::map<uint32_t, Leaves> nodes_;  // by part
-  std::map<size_t, size_t> runs_;     // of like seats in the first order, by seat
+  std::map<uint32_t, Leaves> nodes_;  // by group
+  // By pod: the index of its run of alike pods in the initial order.
+  std::map<size_t, size_t> runs_;
   std::vector<Option> taken_;
   const PlacementCost* to_beat_;
-  std::vector<PlacementCost> costs_;  // so far, at each depth
+  std::vector<PlacementCost> costs_;  // the cost so far, at each depth
 };
 
 std::optional<Proposal> BacktrackingPlacer::fill(const GroupToPlace& group, DomainId domain) {
@@ -238,7 +242,7 @@ std::optional<Proposal> BacktrackingPlacer::conclude(const Walk& walk, const Gro
     return std::nullopt;
   }
   Proposal proposal = attempt_.take_back(group, mark);
-  // Consecutive ranks are to be neighbours, wherever seats can trade places.
+  // Where pods are interchangeable, sort their nodes so that consecutive ranks are neighbours.
   for (const GroupToPlace& pod_set : attempt_.request().groups) {
     if (!pod_set.is_pod_set() || !attempt_.countable(pod_set) ||
         pod_set.first_pod < group.first_pod ||

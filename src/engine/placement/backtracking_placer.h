@@ -8,23 +8,25 @@
 
 namespace muster::engine {
 
-// The furthest that seats were placed before one had nowhere to go.
+// The furthest that the search got before a pod had nowhere to go.
 struct DeadEnd {
   DomainId domain = kNone;
   int placed = -1;
   std::map<Obstacle, int> obstacles = {};
 };
 
-// Places seats one at a time, each checked against all before it, and backs up when stuck. This is
-// what counting cannot do: members of different shapes, terms among members, half-placed slices.
+// Places pods one at a time, checking each against all earlier ones, and backtracks when stuck.
+// This handles what counting cannot: pods of different shapes, terms among members, and partly
+// placed slices.
 class BacktrackingPlacer {
  public:
   explicit BacktrackingPlacer(PlacementAttempt& attempt) : attempt_(attempt) {}
 
-  // The first pass through a domain is always made; only backing up is limited.
+  // The first pass through a domain is always made. Only backtracking is limited by the budget.
   std::optional<Proposal> fill(const GroupToPlace& group, DomainId domain);
   void renew_budget() { budget_ = kStepBudget; }
-  // Looks for an arrangement in fewer domains, as far as the part is small enough to try them out.
+  // Replaces the proposal with one in fewer domains, if the group is small enough to search and one
+  // is found.
   void tighten(const GroupToPlace& group, DomainId domain, Proposal& proposal);
 
   const DeadEnd& dead_end() const { return dead_end_; }
@@ -46,7 +48,7 @@ class BacktrackingPlacer {
   bool gave_up_ = false;
 };
 
-// How many nodes of the domain each obstacle keeps the seat from.
+// For each obstacle, the number of the domain's nodes from which it keeps the pod.
 std::map<Obstacle, int> count_obstacles(PlacementAttempt& attempt, uint32_t pod, DomainId domain);
 
 }  // namespace muster::engine

@@ -5,7 +5,8 @@
 namespace muster::engine {
 namespace {
 
-// The narrowest required level that the whole pod set is under, with its own or a group's tie.
+// The narrowest required level that applies to the whole pod set, from itself or an enclosing
+// group.
 const SameDomain* narrowest_same_domain(const PlacementRequest& request,
                                         const GroupToPlace& pod_set) {
   const auto& same_domains = request.pods[pod_set.first_pod].same_domains;
@@ -18,7 +19,7 @@ const SameDomain* narrowest_same_domain(const PlacementRequest& request,
   return narrowest;
 }
 
-// The narrowest domain that placed members keep the pod set to.
+// The narrowest domain to which placed members pin the pod set.
 DomainId pinned_domain(const PlacementRequest& request, const GroupToPlace& pod_set) {
   const auto& same_domains = request.pods[pod_set.first_pod].same_domains;
   DomainId narrowest = TopologyTree::kRoot;
@@ -78,7 +79,8 @@ std::optional<Shortfall> lack_of_room(PlacementAttempt& attempt, const GroupToPl
   const DomainId domain = roomiest_domain(capacity, same_domain, pinned_domain(request, pod_set));
   if (capacity[domain].pods >= pod_set.pod_count) return std::nullopt;
 
-  // Where nothing fits anywhere, the whole cluster says more than its first rack.
+  // If no pod fits anywhere, a report on the whole cluster is more useful than one on its first
+  // rack.
   const bool nowhere = capacity[TopologyTree::kRoot].pods == 0 && pod_set.slices.empty() &&
                        !(same_domain && same_domain->pin != kNone);
   const DomainId shown = nowhere ? TopologyTree::kRoot : domain;
@@ -111,7 +113,7 @@ Shortfall diagnose(PlacementAttempt& attempt, BacktrackingPlacer& backtracking) 
       whole->same_domain == kNone ? nullptr : &request.same_domains[whole->same_domain];
   const DeadEnd& dead_end = backtracking.dead_end();
   if (dead_end.domain == kNone) {
-    // Totals ruled every domain out, so none was tried.
+    // The capacity totals ruled out every domain, so none was tried. Try one to find the obstacles.
     backtracking.fill(
         *whole,
         roomiest_domain(attempt.capacity(request.largest_pod_set(*whole)).capacity, same_domain));

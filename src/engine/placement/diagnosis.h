@@ -6,11 +6,11 @@
 
 namespace muster::engine {
 
-// The nearest miss of an attempt that failed.
+// Explains a failed attempt by the domain in which it came closest.
 Shortfall diagnose(PlacementAttempt& attempt, BacktrackingPlacer& backtracking);
 
-// At most this many seats of a failed attempt at one pod set can be placed. Cheaper than
-// `diagnose`.
+// An upper bound on how many pods could be placed, after a failed attempt at a single pod set. This
+// is cheaper than `diagnose`.
 int most_that_may_fit(PlacementAttempt& attempt, const BacktrackingPlacer& backtracking);
 
 }  // namespace muster::engine

@@ -7,7 +7,7 @@ namespace {
 
 constexpr size_t kMaxCachedQueries = 32;
 
-// Siblings differ in nothing but their own cells.
+// Siblings have the same ancestors, so their own cells decide between them.
 DomainId best_node(const DomainCapacity& capacity, DomainRange siblings, int32_t need) {
   DomainId best = kNone;
   std::pair least(INT32_MAX, INT32_MAX);

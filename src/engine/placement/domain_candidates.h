@@ -9,7 +9,7 @@
 
 namespace muster::engine {
 
-// A domain that may hold a whole pod set, and what that costs at best.
+// A domain that may hold a whole pod set, with a lower bound on the cost of that.
 struct DomainCandidate {
   DomainId domain = kNone;
   PlacementCost bound = {};
@@ -21,11 +21,12 @@ std::vector<DomainCandidate> list_candidates(const DomainCapacity& capacity,
                                              const UsedDomains& used_domains, DomainId scope,
                                              int level, int32_t need);
 
-// The head of that list for the whole cluster and a gang with no footing, found without reading the
-// cluster: each domain remembers its best candidate until a node below it changes.
+// Finds the head of that list for the whole cluster and a gang with no placed member, without
+// reading every domain: each domain remembers its best candidate until a node below it changes.
 class BestDomainCache {
  public:
-  // The room must be refreshed, and the same on every call. kNone if nothing has room.
+  // Returns kNone if no domain has room. `capacity` must be refreshed, and be the same object on
+  // every call.
   DomainId best(const DomainCapacity& capacity, int level, int32_t need);
 
  private:
@@ -37,8 +38,8 @@ class BestDomainCache {
   struct Query {
     int32_t need = 0;
     DomainRange domains = {};
-    std::vector<Memo> memos = {};            // by domain; nodes need none
-    std::vector<PlacementCost> bounds = {};  // by entrant; nodes need none
+    std::vector<Memo> memos = {};            // by domain, except nodes
+    std::vector<PlacementCost> bounds = {};  // for each of `domains`, unless they are nodes
   };
 
   static DomainId best_below(const DomainCapacity& capacity, Query& query, DomainId domain);

@@ -43,7 +43,7 @@ int32_t DomainCapacity::slice_size(int level) const {
   return rule == spec_.slices.end() ? 1 : rule->size;
 }
 
-// Most nodes of a busy cluster are full, and a scan of the columns rules them out at once.
+// Most nodes of a busy cluster are full, and one scan of the free resources rules them all out.
 void DomainCapacity::count_all() {
   const std::vector<uint8_t> has_room = ledger_.free_resources().nodes_with_room(fit_.demands());
   cells_.resize(tree().size());
@@ -93,12 +93,13 @@ DomainCapacity::Cell DomainCapacity::count_node(DomainId leaf) const {
           .score = scorer_.node(ledger_, model_, pod_size_, node, copies)};
 }
 
-// Turns the sum of its children into its own cell.
+// Turns the sum of the domain's children into the domain's own cell.
 void DomainCapacity::complete(DomainId domain) {
   Cell& cell = cells_[domain];
   if (tree().is_bundle(domain)) return;
   if (!spec_.slices.empty()) cell.pods -= cell.pods % slice_size(tree().level_of(domain));
-  // An exclusive slice is scored by all the room that it keeps from others.
+  // The score comes before the cut to one slice, because an exclusive slice denies the whole domain
+  // to others.
   cell.score = scorer_.domain(cell.pods);
   if (exclusive_) cell.pods = within_one_slice(domain, cell.pods);
   if (cell.pods == 0) cell.penalty = Cell{}.penalty;

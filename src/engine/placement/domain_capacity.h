@@ -14,40 +14,42 @@
 
 namespace muster::engine {
 
+// A SliceRequest, resolved to a level of the tree.
 struct SliceRule {
   int level = 0;
   int32_t size = 1;
-  bool is_exclusive = false;  // a domain of the level takes one slice at most
+  bool is_exclusive = false;  // a domain of the level holds at most one slice
   auto operator<=>(const SliceRule&) const = default;
 };
 
-// How many pods of one shape fit in every domain of a tree. A refresh revisits only the branches
-// whose nodes changed, so its cost follows the change and not the cluster.
+// How many pods of one shape fit in each domain of a tree. A refresh revisits only the branches
+// whose nodes changed, so its cost is proportional to the change and not to the cluster.
 class DomainCapacity {
  public:
   struct Spec {
     ShapeRef shape;
     const TopologyTree* tree = nullptr;
     bool labelled_only = false;
-    std::vector<SliceRule> slices = {};  // counts at these levels are cut to whole slices
+    std::vector<SliceRule> slices = {};  // counts at these levels are rounded down to whole slices
     auto operator<=>(const Spec&) const = default;
   };
 
   static constexpr int32_t kRanks = 4;
 
-  // What holds for one attempt alone, by node. Any list may be empty.
+  // Adjustments for a single attempt, by node. Any of the lists may be empty.
   struct Overlay {
     std::vector<int32_t> limits = {};
     std::vector<int32_t> penalties = {};
-    std::span<const uint8_t> ranks = {};  // below kRanks; they count for less than any penalty
-    // Asked anew for each exclusive domain that changes, as other pod sets take some meanwhile.
+    std::span<const uint8_t> ranks = {};  // each below kRanks; a rank matters less than any penalty
+    // Called again for each exclusive domain that changes, since other pod sets of the attempt may
+    // take it.
     std::function<bool(NodeId)> has_exclusive_conflict = {};
   };
 
   struct Cell {
     int32_t pods = 0;
-    int32_t max_on_node = 0;      // on one node
-    int32_t penalty = INT32_MAX;  // the least among the nodes that have room
+    int32_t max_on_node = 0;      // the most pods that fit on one node
+    int32_t penalty = INT32_MAX;  // the lowest among the nodes that have room
     int32_t score = 0;
 
     void add(const Cell& child);

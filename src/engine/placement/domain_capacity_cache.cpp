@@ -5,7 +5,7 @@
 namespace muster::engine {
 namespace {
 
-// At 16 bytes a node, the rooms take about 32 MiB on a large cluster.
+// At 16 bytes a node, the cache takes about 32 MiB on a large cluster.
 constexpr size_t kMaxCells = 2'000'000;
 constexpr size_t kMinCachedShapes = 32;
 constexpr size_t kMaxCachedShapes = 1024;
@@ -51,8 +51,8 @@ void DomainCapacityCache::evict_if_full() {
   const size_t limit =
       std::clamp(kMaxCells / (ledger_.node_limit() + 1), kMinCachedShapes, kMaxCachedShapes);
   if (capacities_.size() < limit) return;
-  // At least half go at once, so that this is rare. Shapes that came only once go first, or a
-  // flood of them would push out all others.
+  // Evict at least half at once, so that this is rare. Shapes that were used only once go first, or
+  // a flood of them would push out all others.
   std::erase_if(capacities_, [](const auto& entry) { return !entry.second.is_reused; });
   if (capacities_.size() <= limit / 2) return;
   std::erase_if(capacities_,

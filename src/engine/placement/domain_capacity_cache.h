@@ -10,12 +10,13 @@
 
 namespace muster::engine {
 
+// A DomainCapacity with the cache of its best domains.
 struct RankedCapacity {
   DomainCapacity capacity;
   BestDomainCache best_domains = {};
 };
 
-// The rooms of the shapes that were placed most recently.
+// Keeps the DomainCapacity of the shapes that were placed most recently.
 class DomainCapacityCache {
  public:
   DomainCapacityCache(const Ledger& ledger, const TopologyForest& forest, const Scorer& scorer)
@@ -23,12 +24,12 @@ class DomainCapacityCache {
 
   FragmentationModel& fragmentation_model() { return model_; }
 
-  // The forest must be up to date. Neither result has been refreshed.
+  // The forest must be up to date. The caller must refresh the result of either function.
   std::shared_ptr<RankedCapacity> shared(DomainCapacity::Spec spec);
   std::shared_ptr<RankedCapacity> for_one_attempt(DomainCapacity::Spec spec,
                                                   DomainCapacity::Overlay overlay);
-  // All that has gone into counting new rooms. Callers pay for it, so a cold cache shortens
-  // searches.
+  // The total work spent on building new entries. Callers charge it to their budget, so a cold
+  // cache shortens searches.
   int64_t steps() const { return steps_; }
 
  private:

@@ -16,7 +16,7 @@ void add_exclusive_levels(const PodShape& shape, Levels& levels) {
   }
 }
 
-// A leader keeps what it selects, which is its template's wish and holds for its followers too.
+// A leader keeps its selector, which comes from its template and applies to its followers too.
 PodShape without_selector(PodShape shape, const Levels& levels) {
   Levels own;
   add_exclusive_levels(shape, own);
@@ -30,7 +30,7 @@ PodShape without_selector(PodShape shape, const Levels& levels) {
   return shape;
 }
 
-// A leader is in its followers' pod set, or else in a group that requires the level.
+// A leader is either in its followers' pod set, or in a group with them that requires the level.
 void unpin(Group& group, Levels levels, const Levels& exclusive, ShapePool& shapes) {
   if (exclusive.contains(group.topology_request.level)) levels.insert(group.topology_request.level);
   for (const SliceRequest& slice : group.topology_request.slices) {

@@ -4,8 +4,8 @@
 
 namespace muster::engine {
 
-// Under an exclusive topology, a follower selects the domain that its leader is in. A gang that
-// moves whole gets new pods, so this takes those selectors off its members.
+// Under an exclusive topology, each follower pod has a node selector for its leader's domain. A
+// gang that moves as a whole gets new pods, so this removes those selectors from its members.
 void unpin_followers(Group& root);
 
 }  // namespace muster::engine

@@ -7,7 +7,7 @@
 namespace muster::engine {
 namespace {
 
-constexpr int kPadding = -1;  // as a rank
+constexpr int kPadding = -1;  // the rank of the extra members
 
 void pad(Group& group, int most) {
   for (Group& child : group.children) pad(child, most);
@@ -28,7 +28,7 @@ void leave_headroom(Placer& placer, const Workload& workload, NodeOfMember node_
   int high = 0;
   workload.root.for_each_pod_set([&](const Group& set) { high = std::max(high, set.headroom); });
   absl::flat_hash_map<int, std::pair<NodeId, DeviceAllocations>> nodes;
-  // All of it usually fits, so that is tried first.
+  // A binary search. The whole headroom usually fits, so that is tried first.
   for (int low = 1, middle = high; low <= high; middle = low + (high - low + 1) / 2) {
     Workload padded = workload;
     pad(padded.root, middle);

@@ -4,7 +4,8 @@
 
 namespace muster::engine {
 
-// Moves a placement to where the most of the workload's headroom would fit too.
+// Moves a placement to the nodes beside which as many as possible of the workload's
+// `Group::headroom` pods would also fit.
 void leave_headroom(Placer& placer, const Workload& workload, NodeOfMember node_of,
                     Placement& placement);
 

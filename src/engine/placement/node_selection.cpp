@@ -10,21 +10,22 @@ namespace muster::engine {
 namespace {
 
 constexpr int64_t kSearchSteps = 50'000;
-// What a level with a choice passes on to each try, so that the levels below cannot use it all up.
+// A level that has a choice gives each try this fraction of its budget, so that the levels below
+// cannot use it all.
 constexpr int64_t kShareOfSteps = 16;
 // Once no subset can cost less, this many more are looked at for a better score.
 constexpr int kTieBreaks = 256;
 
 using Domains = std::vector<DomainId>;
 
-// One question to the search: where under `parents` to put `need` pods.
+// A subproblem: where under `parents` to put `need` pods.
 struct SelectionTask {
   std::span<const DomainId> parents;
-  int level;  // of their children
+  int level;  // the level of the parents' children
   int32_t need;
   int64_t step_budget;
   const PlacementCost* to_beat =
-      nullptr;  // an answer that enters more domains of `level` is of no use
+      nullptr;  // an answer that uses more domains of `level` than this is useless
 };
 
 class DomainSelector {
@@ -56,9 +57,9 @@ class DomainSelector {
   // The state of one level's choice.
   struct Choice {
     const SelectionTask& task;
-    Domains entered = {};  // free of cost, and so part of every try
+    Domains entered = {};  // the domains in use, which cost nothing and are part of every try
     Domains others = {};   // largest first
-    int32_t rest = 0;      // what `entered` cannot hold
+    int32_t rest = 0;      // the pods that `entered` cannot hold
     int64_t step_budget = 0;
     PlacementCost bound = {};
     std::optional<NodeSelection> best = {};
@@ -67,10 +68,10 @@ class DomainSelector {
     bool at_bound() const { return best && best->cost <= bound; }
   };
 
-  // In the order in which nodes are filled.
+  // Sorts in the order in which nodes are filled.
   struct RankedNode {
     std::pair<int32_t, bool> tier;  // its penalty, and whether it is new to the gang
-    int32_t lack;                   // the opposite of its room
+    int32_t lack;                   // the negated number of pods that fit
     int32_t score;
     DomainId leaf;
     auto operator<=>(const RankedNode&) const = default;
@@ -154,9 +155,9 @@ class DomainSelector {
   }
 
   // A Lagrangian relaxation. Charge `price` for each child that is entered; a domain is then worth
-  // what its larger children hold above that. Whatever `count` domains are taken,
+  // what its larger children hold above that price. Whichever `count` domains are taken,
   //   need <= (the worth of the best `count` domains) + price * (children entered),
-  // which bounds the children from below; and the domains of most worth tend to meet the bound.
+  // which bounds the children from below. The domains of most worth tend to meet the bound.
   void attempt_by_worth(Choice& conditional_rule, size_t count) {
     const int below = conditional_rule.task.level + 1;
     int32_t price = INT32_MAX;
@@ -211,7 +212,7 @@ class DomainSelector {
     parents.insert(parents.end(), subset.begin(), subset.end());
     const bool holds_slices = capacity_.slice_size(conditional_rule.task.level) > 1 ||
                               capacity_.is_exclusive(conditional_rule.task.level);
-    // Equal nodes then come in the order in which they are filled.
+    // With sorted parents, equal nodes are already in the order in which they are filled.
     if (!holds_slices) std::ranges::sort(parents);
     const SelectionTask below{
         .parents = parents,

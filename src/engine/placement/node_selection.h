@@ -8,13 +8,14 @@
 
 namespace muster::engine {
 
+// The number of pods that go on one node.
 struct NodeShare {
   DomainId leaf = kNone;
   int32_t pods = 0;
 };
 
 struct NodeSelection {
-  std::vector<NodeShare> shares = {};  // in order of path
+  std::vector<NodeShare> shares = {};  // in order of topology path
   PlacementCost cost = {};
 };
 

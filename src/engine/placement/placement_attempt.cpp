@@ -6,7 +6,8 @@
 namespace muster::engine {
 namespace {
 
-// Each requirement of a plain node selector by itself, so that what two selectors share is found.
+// Splits each single-term selector into its requirements, so that those which two shapes have in
+// common can be found.
 std::vector<NodeSelector> split(const std::vector<NodeSelector>& required) {
   std::vector<NodeSelector> parts;
   for (const NodeSelector& selector : required) {
@@ -32,8 +33,8 @@ void loosen(PodShape& shape, const PodShape& other) {
   }
 }
 
-// A shape that fits wherever any of the seats does. It keeps what they all ask for, or a slice
-// would be tried in domains that only seem to have room.
+// A shape that fits wherever any of the pods does. It keeps the requirements that all of them have;
+// otherwise a slice would be tried in domains that only seem to have room.
 ShapeRef loosest_shape(std::span<const PodToPlace> pods) {
   const PodShape& first = *pods[0].node_entry->profile->shape;
   PodShape shape{.requests = first.requests,
@@ -207,7 +208,7 @@ void PlacementAttempt::put(const GroupToPlace& group, const Proposal& proposal) 
   for (const DomainId leaf : proposal.leaves) put(pod++, leaf);
 }
 
-// Returns what the move had cost.
+// Returns the cost of the move that was undone.
 PlacementCost PlacementAttempt::undo_last() {
   const auto [pod, leaf, penalty] = next_actions_.back();
   next_actions_.pop_back();

@@ -16,7 +16,7 @@
 
 namespace muster::engine {
 
-// What placement keeps between attempts.
+// The cluster, and the caches of it that placement keeps between attempts.
 struct PlacementCaches {
   Ledger& ledger;
   TopologyForest& forest;
@@ -24,21 +24,22 @@ struct PlacementCaches {
   LabelDomainCache labels = {};
 };
 
-// Nodes that an attempt leaves out, or for last, in the hope of doing without them.
+// Nodes that an attempt excludes or uses last, in the hope of doing without them.
 struct AvoidedNodes {
   std::span<const std::string> names = {};
   bool unlabelled_nodes = false;
-  std::span<const uint8_t> ranks = {};  // by node: the higher, the later it is used
+  std::span<const uint8_t> ranks = {};  // by node; nodes of a higher rank are used later
 };
 
-// A node for each seat of one part.
+// A node for each pod of one group.
 struct Proposal {
   absl::InlinedVector<DomainId, 2> leaves = {};
   PlacementCost cost = {};
 };
 
-// One try at a request. Seats are put on nodes in a transaction, so that every later check sees
-// them, and the ledger is as it was when the attempt ends.
+// One try at a PlacementRequest. Pods are put on nodes in a transaction, so every later check sees
+// them, and the ledger is restored when the attempt ends. A `pod` argument is an index into
+// `PlacementRequest::pods`.
 class PlacementAttempt {
  public:
   PlacementAttempt(PlacementCaches& caches, const PlacementRequest& request,
@@ -50,14 +51,16 @@ class PlacementAttempt {
   const UsedDomains& used_domains() const { return used_domains_; }
   const InterPodFit* inter_pod_fit() const {
     return inter_pod_fit_.get();
-  }  // null if no term concerns any seat
+  }  // null if no inter-pod term concerns any of the pods
 
-  // Up to date. It is exact for a countable pod set with no peers, and an upper bound otherwise.
+  // The pod set's current capacity in every domain. It is exact for a countable pod set with no
+  // inter-pod terms, and an upper bound otherwise.
   RankedCapacity& capacity(const GroupToPlace& pod_set);
-  // Whether its seats are interchangeable, so that choosing nodes is a matter of counting.
+  // Whether the pod set's pods are interchangeable, so that nodes can be chosen by counting.
   bool countable(const GroupToPlace& pod_set) const { return sets_[pod_set.index].countable; }
-  // The most seats that affinity would let into one of the domains that `capacity` leaves out.
+  // The most pods that affinity would let into any one of the domains that `capacity` excludes.
   int32_t max_together() const { return max_together_; }
+  // The domain to which placed pods have pinned a SameDomain constraint, or kNone.
   DomainId pin(uint32_t same_domain) const { return pins_[same_domain].domain; }
 
   const NodeFit& fit(uint32_t pod);
@@ -67,9 +70,11 @@ class PlacementAttempt {
 
   void put(uint32_t pod, DomainId leaf);
   void put(const GroupToPlace& group, const Proposal& proposal);
+  // A position in the list of moves, for `undo_to` and `take_back`.
   size_t mark() const { return next_actions_.size(); }
   void undo_to(size_t mark);
-  // Undoes the moves since `mark`, which placed every seat of the part, and returns them.
+  // Undoes the moves since `mark`, which must have placed every pod of the group, and returns them
+  // as a proposal.
   Proposal take_back(const GroupToPlace& group, size_t mark);
 
   int64_t& steps() { return steps_; }
@@ -99,8 +104,9 @@ class PlacementAttempt {
   const PlacementRequest& request_;
   Transaction transaction_;
   std::unique_ptr<InterPodFit> inter_pod_fit_;
-  std::unique_ptr<SharePacker> packer_;       // null unless the seats want unlike shares
-  absl::InlinedVector<PodSetState, 1> sets_;  // by part
+  // Null unless the pods ask for GPU shares of different sizes.
+  std::unique_ptr<SharePacker> packer_;
+  absl::InlinedVector<PodSetState, 1> sets_;  // by group
   std::map<const PodShape*, NodeFit> fits_;
   UsedDomains used_domains_;
   std::vector<Pin> pins_;

@@ -7,12 +7,13 @@
 namespace muster::engine {
 namespace {
 
-// Past this many nodes, reading them all costs more than the sharper bound saves.
+// Above this many nodes, reading them all costs more than the tighter bound saves.
 constexpr size_t kMaxNodesRead = 64;
 
 int32_t divide_up(int32_t count, int32_t each) { return (count + each - 1) / each; }
 
-// How many of the largest add up to `need`. Most sizes are small, and need no sorting.
+// How many of the largest sizes it takes to reach `need`. Most sizes are small, so they are counted
+// in buckets and not sorted.
 int32_t count_largest(std::span<int32_t> sizes, int32_t need) {
   constexpr int32_t kSmall = 64;
   std::array<int32_t, kSmall> small{};

@@ -12,21 +12,22 @@ namespace muster::engine {
 
 // What placement minimises, in this order. Scorers only break the ties that remain.
 struct PlacementCost {
-  std::array<int32_t, kMaxTopologyLevels> domains = {};  // newly entered, by level above the nodes
-  int64_t penalty = 0;                                   // soft preferences gone against
+  // How many more are used, at each level above the nodes.
+  std::array<int32_t, kMaxTopologyLevels> domains = {};
+  int64_t penalty = 0;  // the weight of the soft preferences that are not met
   int32_t nodes = 0;
 
   PlacementCost& operator+=(const PlacementCost& other);
   auto operator<=>(const PlacementCost&) const = default;
 };
 
-// The domains that a gang has entered already, and that cost it nothing more.
+// The domains that a gang uses already, and that therefore cost it nothing more.
 class UsedDomains {
  public:
   bool empty() const { return uses_.empty(); }
   bool covers(DomainId domain) const { return !uses_.empty() && uses_.contains(domain); }
 
-  // Both return the domains that were entered, or left, with this node.
+  // Both return the domains that the gang starts, or stops, using with this node.
   PlacementCost enter(const TopologyTree& tree, DomainId leaf) { return adjust(tree, leaf, 1); }
   PlacementCost leave(const TopologyTree& tree, DomainId leaf) { return adjust(tree, leaf, -1); }
 
@@ -40,16 +41,16 @@ class UsedDomains {
 PlacementCost entry_cost(const TopologyTree& tree, const UsedDomains& used_domains,
                          DomainId domain);
 
-// The domains of `level` below `parents` that `need` pods must enter anew.
+// The fewest unused domains of `level` below `parents` that `need` pods must enter.
 int32_t fewest_domains(const DomainCapacity& capacity, const UsedDomains& used_domains,
                        std::span<const DomainId> parents, int level, int32_t need);
 
-// No way to put `need` pods below `parents` costs less in the levels under theirs. Each level is
-// bounded as if the others did not exist, so the next one is exact.
+// A lower bound on the cost, in the levels under `parents`, of putting `need` pods there. Each
+// level is bounded independently of the others, so the bound is exact for the first of them.
 PlacementCost cost_bound_below(const DomainCapacity& capacity, const UsedDomains& used_domains,
                                std::span<const DomainId> parents, int32_t need);
 
-// No way to put `need` pods in this domain costs less.
+// A lower bound on the cost of putting `need` pods in this domain.
 PlacementCost cost_bound(const DomainCapacity& capacity, const UsedDomains& used_domains,
                          DomainId domain, int32_t need);
 

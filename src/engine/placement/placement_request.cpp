@@ -10,7 +10,7 @@ namespace {
 
 using SameDomainList = decltype(PodToPlace::same_domains);
 
-// Whether any pod set in the group has the Topology that is being read.
+// Whether any pod set in the group uses the Topology that is being read.
 using Belongs = absl::FunctionRef<bool(const Group&)>;
 
 bool has_topology(const Group& group, const std::string& usual, const std::string& topology) {
@@ -103,7 +103,7 @@ class RequestReader {
     for (const auto& [label, size, is_exclusive] : wish.slices) {
       const int level = *tree_.find_level(label);
       group.slices.push_back({level, size, is_exclusive});
-      // An operator has added it, without regard to the order of the others.
+      // An exclusive slice is added by an operator, regardless of the order of the other slices.
       if (is_exclusive) continue;
       if (level < widest) {
         request_.invalid = {

@@ -15,7 +15,7 @@
 
 namespace muster::engine {
 
-// Where a member is already; kNone if it is to be placed.
+// Returns the node that a member has already, or kNone if the member is to be placed.
 using NodeOfMember = absl::FunctionRef<NodeId(const Member&)>;
 
 // A member that is to be placed.
@@ -25,26 +25,30 @@ struct PodToPlace {
   absl::InlinedVector<uint32_t, 4> same_domains = {};
 };
 
-// Seats that must share one domain: a required level's, or a slice's.
+// A constraint that some pods share one domain of `level`. It comes from a required level or a
+// slice.
 struct SameDomain {
   int level = 0;
   uint32_t group = 0;
   int32_t pod_count = 0;
-  DomainId pin = kNone;  // where placed members have settled it
+  DomainId pin = kNone;  // the domain, if placed members have fixed it
 };
 
-// A group. Its seats, with those of the groups in it, are one range.
+// A Group of the workload. Its pods and those of its descendants are one range of
+// `PlacementRequest::pods`.
 struct GroupToPlace {
   const Group* spec = nullptr;
   uint32_t index = 0;
   uint32_t first_pod = 0;
   int32_t pod_count = 0;
-  std::vector<uint32_t> children = {};  // those that have seats, largest first
+  std::vector<uint32_t> children = {};  // only those with pods to place, largest first
   uint32_t same_domain = kNone;
   std::vector<SliceRule> slices = {};
   bool needs_labels = false;
   bool prefers_labels = false;
+  // All pods to place have the same shape.
   bool one_shape = true;
+  // No slice is partly placed.
   bool whole_slices = true;
 
   bool is_pod_set() const { return children.empty(); }
@@ -53,19 +57,21 @@ struct GroupToPlace {
   }
 };
 
-// A workload's unplaced members, with its wishes turned into levels of one tree.
+// A workload's unplaced members, with its topology requests resolved to the levels of one tree.
+// Groups, pods and constraints refer to each other by index.
 struct PlacementRequest {
   const TopologyTree* tree = nullptr;
+  // How many trees have the requested levels.
   size_t choices = 1;
   absl::InlinedVector<GroupToPlace, 1> groups = {};  // the root first
   absl::InlinedVector<PodToPlace, 1> pods = {};
   std::vector<SameDomain> same_domains = {};
+  // The leaves of the placed members and of the anchors.
   std::vector<DomainId> placed = {};
   std::optional<Blocker> invalid = {};
 
-  // Takes the first `max_pods` unplaced members of the pod sets that have this Topology. The
-  // forest must be up to date. Where several trees have the levels that it names, `choice` says
-  // which.
+  // Takes the first `max_pods` unplaced members of the pod sets that use this Topology. The forest
+  // must be up to date. If several trees have the requested levels, `choice` selects one.
   static PlacementRequest read(const Workload& workload, const std::string& topology,
                                NodeOfMember node_of, const Ledger& ledger, TopologyForest& forest,
                                size_t max_pods, size_t choice = 0);

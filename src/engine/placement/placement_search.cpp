@@ -7,7 +7,7 @@
 namespace muster::engine {
 namespace {
 
-// After the first fit at a level, the work that may go into finding a cheaper one.
+// After the first fit at a level, this much work may go into finding a cheaper one.
 constexpr int64_t kImprovementSteps = 50'000;
 
 void keep_cheaper(std::optional<Proposal>& best, std::optional<Proposal> other) {
@@ -23,7 +23,7 @@ bool names_a_level(const GroupToPlace& group) {
 std::optional<Proposal> PlacementSearch::run() {
   const GroupToPlace& root = request_.groups[0];
   std::optional<Proposal> best = place(root, TopologyTree::kRoot);
-  // Closeness that nobody asked for gives way to preferences that somebody did.
+  // If the workload requests no level, its explicit preferences matter more than closeness.
   if (best && root.pod_count > 1 && std::ranges::none_of(request_.groups, names_a_level) &&
       best->cost.penalty > least_penalty(root, TopologyTree::kRoot)) {
     std::optional<Proposal> other = backtracking_.fill(root, TopologyTree::kRoot);
@@ -45,13 +45,14 @@ std::optional<Proposal> PlacementSearch::place(const GroupToPlace& group, Domain
   }
 
   const int widest = std::max(tree_.level_of(scope), request_.required_level(group));
-  // With a footing, one new rack costs more than two that are entered already.
+  // A gang with placed members starts at the widest level, since one new rack costs more than two
+  // that it uses already.
   const bool narrow_first = attempt_.used_domains().empty() && (!scatters || group.pod_count == 1);
   std::optional<Proposal> best;
   for (int level = narrow_first ? tree_.node_level() : widest; level >= widest; --level) {
     if (&group == request_.groups.data()) backtracking_.renew_budget();
     keep_cheaper(best, place_at_level(group, scope, level));
-    // One node is beaten only by several, in one rack, that are better liked.
+    // A single node can be beaten only by several nodes of one rack that have a lower penalty.
     if (best && (level < tree_.node_level() || best->cost.penalty <= least_penalty(group, scope)))
       break;
   }
@@ -173,8 +174,8 @@ std::optional<Proposal> PlacementSearch::fill_in_order(const GroupToPlace& group
   return attempt_.take_back(group, mark);
 }
 
-// Five workers alone would take racks of 3 and 2, and leave their leader a third rack. So choose
-// nodes as if all six were workers, and deal them out in order of rank if every seat agrees.
+// Five workers alone would fill racks of 3 and 2, and leave their leader a third rack. So choose
+// nodes as if all six were workers, and assign them in rank order if every pod fits.
 std::optional<Proposal> PlacementSearch::fill_as_one(const GroupToPlace& group, DomainId domain) {
   const DomainCapacity& capacity = attempt_.capacity(request_.largest_pod_set(group)).capacity;
   const auto is_fussy = [&](uint32_t seat) {
@@ -200,7 +201,8 @@ std::optional<Proposal> PlacementSearch::fill_as_one(const GroupToPlace& group, 
   return attempt_.take_back(group, mark);
 }
 
-// Bounds that are cheap beside filling the domain: room for each pod set, and for their sum.
+// Checks bounds that are cheap compared with filling the domain: capacity for each pod set, and
+// resources for their sum.
 bool PlacementSearch::may_hold(const GroupToPlace& group, DomainId domain) {
   if (group.is_pod_set()) {
     if (attempt_.capacity(group).capacity[domain].pods < group.pod_count) return false;

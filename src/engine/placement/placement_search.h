@@ -7,13 +7,14 @@
 
 namespace muster::engine {
 
-// Finds the cheapest nodes for a request. From single nodes outwards to the widest level allowed:
+// Finds the cheapest nodes for a request. At each level, from single nodes out to the widest level
+// allowed, the search
 //
-//   generate  the domains whose counts say that the part may fit, most promising first;
-//   check     each by filling it, which is exact;
-//   score     what came out by its Cost, until no candidate left can do better.
+//   1. lists the domains whose counts say that the group may fit, most promising first;
+//   2. checks each by filling it, which is exact;
+//   3. compares the results by PlacementCost, until no remaining candidate can do better.
 //
-// A group is filled by running the same search for each of its parts inside the domain.
+// A group of groups is filled by running the same search for each child inside the domain.
 class PlacementSearch {
  public:
   explicit PlacementSearch(PlacementAttempt& attempt)

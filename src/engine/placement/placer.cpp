@@ -11,7 +11,7 @@ namespace muster::engine {
 
 namespace {
 
-// The search may have seated unlike members in another order, so the largest go first here.
+// The search may have placed unequal pods in any order, so this allocates to the largest first.
 bool allocate_devices(Ledger& ledger, Placement& placement) {
   const auto wish_of = [](const Assignment* one) -> const DeviceRequest& {
     return one->node_entry->profile->shape->devices;
@@ -36,7 +36,7 @@ bool allocate_devices(Ledger& ledger, Placement& placement) {
   return true;
 }
 
-// Of the pod sets that have members to place, that of the largest first.
+// The Topologies of the pod sets that have unplaced members, that of the largest pod set first.
 absl::InlinedVector<const std::string*, 2> topologies_of(const Workload& workload,
                                                          NodeOfMember node_of) {
   absl::InlinedVector<const std::string*, 2> topologies;
@@ -67,7 +67,8 @@ Placement Placer::place(const Workload& workload, NodeOfMember node_of, Refusal*
                                 : place_in_turn(query, topologies, why);
 }
 
-// Each Topology is a tree of its own, so its pod sets are placed beside those of the ones before.
+// Each Topology is a separate tree, so its pod sets are placed after, and around, those of the
+// earlier Topologies.
 Placement Placer::place_in_turn(const Query& query, std::span<const std::string* const> topologies,
                                 Refusal* why) {
   Placement whole;
@@ -132,7 +133,7 @@ size_t Placer::place_in_tree(const Query& query, size_t choice, Placement& place
         max_pods < std::max<int64_t>(1, *minimum - std::ssize(request.placed))) {
       return request.choices;
     }
-    why = nullptr;  // the reason is why all of them do not fit
+    why = nullptr;  // keep the reason why the full workload does not fit
   }
 }
 

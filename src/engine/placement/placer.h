@@ -11,6 +11,7 @@
 
 namespace muster::engine {
 
+// The node and devices that were chosen for one member.
 struct Assignment {
   const Member* node_entry;
   NodeId node;
@@ -19,30 +20,30 @@ struct Assignment {
 
 struct Placement {
   absl::InlinedVector<Assignment, 1> assignments = {};
-  // The counts of other pods that the answer rested on.
+  // The counts of other pods on which the result depended.
   std::vector<std::shared_ptr<const PodCounts>> pod_counts = {};
   int64_t steps = 0;
-  bool is_remote = false;  // it takes no node here
+  bool is_remote = false;  // the workload runs in another cluster, and needs no node
 
   bool found() const { return is_remote || !assignments.empty(); }
 };
 
-// The one placement routine. It only answers: the ledger is left as it was found. To ask about
-// another state of the cluster, change the ledger in a Transaction first.
+// The only placement routine. It leaves the ledger unchanged. To ask about a different state of the
+// cluster, change the ledger in a Transaction first.
 class Placer {
  public:
   Placer(Ledger& ledger, TopologyForest& forest, const Scorer& scorer)
       : caches_{ledger, forest, DomainCapacityCache(ledger, forest, scorer)} {}
 
-  // Nodes for all unplaced members, of which there must be some, or for none. A workload with a
-  // minimum gets as many as fit. When given, `why` receives the reason for a refusal.
-  // Of nodes that its pods like equally, it takes those of the lowest rank.
+  // Finds nodes for all unplaced members or for none; there must be at least one such member. A
+  // workload with a `Group::minimum` gets as many as fit. `why`, if given, receives the reason for
+  // a refusal. Among nodes that the pods prefer equally, those with the lowest of `ranks` are used.
   Placement place(const Workload& workload, NodeOfMember node_of, Refusal* why = nullptr,
                   std::span<const uint8_t> ranks = {});
 
   FragmentationModel& fragmentation_model() { return caches_.capacities.fragmentation_model(); }
   LabelDomainCache& label_domains() { return caches_.labels; }
-  // What `place` would look for first. It lasts until a node or a Topology changes.
+  // The request that `place` would try first. It is valid until a node or a Topology changes.
   PlacementRequest read(const Workload& workload, NodeOfMember node_of);
 
  private:
@@ -50,7 +51,7 @@ class Placer {
     const Workload& workload;
     NodeOfMember node_of;
     std::span<const uint8_t> ranks;
-    const std::string& topology;  // only the pod sets that have it are placed
+    const std::string& topology;  // only the pod sets of this Topology are placed
   };
 
   Placement place_in_turn(const Query& query, std::span<const std::string* const> topologies,
@@ -58,7 +59,7 @@ class Placer {
   Placement place_in_topology(const Query& query, Refusal* why);
   // Returns how many trees there are to choose from.
   size_t place_in_tree(const Query& query, size_t choice, Placement& placement, Refusal* why);
-  // Returns how many seats are worth trying next.
+  // After a failure, returns how many pods are worth trying next.
   int try_request(const PlacementRequest& request, const AvoidedNodes& avoided,
                   Placement& placement, Refusal* why);
 

@@ -8,22 +8,23 @@
 
 namespace muster::engine {
 
-// Moves the shares of one gang between the cards of a node. Chosen one by one, shares of unlike
-// sizes may leave no card for the last, though another arrangement has room for all.
+// Rearranges the GPU shares of one gang among the cards of a node. Allocated one at a time, shares
+// of different sizes may leave no card for the last pod, although another arrangement fits them
+// all.
 class SharePacker {
  public:
   explicit SharePacker(Ledger& ledger) : ledger_(ledger) {}
 
   // Whether a pod that finds no card on the node would have one after a rearrangement.
   bool could_add(NodeId node, const PodShape& shape);
-  // Takes a slot that was just added, and rearranges if it has no cards.
+  // Records a slot that was just added to the ledger, and rearranges the shares if it got no card.
   void add(SlotId id);
-  // The last slot that was added on the node is about to go.
+  // Call this before the slot that was last added on the node is removed.
   void remove_last(NodeId node) { slots_[node].pop_back(); }
 
  private:
-  // For the gang's shares on the node, and then for `more` if there is one. Empty if they do not
-  // fit.
+  // Chooses cards for the gang's shares on the node, followed by `more` if it is given. The result
+  // is empty if they do not fit.
   std::vector<DeviceAllocations> arrange(NodeId node, const DeviceRequest* more);
   std::vector<SlotId> shares_on(NodeId node);
 

@@ -11,8 +11,8 @@ SmallestSubsets::SmallestSubsets(std::span<const int32_t> sizes, int64_t need)
   total_ = sums_[chosen_.size()];
 }
 
-// Moves the last index that can move, and packs those after it right behind: if even that is too
-// small, so is everything further on.
+// Advances the last index that can move, and packs the later ones directly behind it. If even that
+// subset is too small, so is every one further on.
 bool SmallestSubsets::next() {
   int64_t before = total_;
   for (size_t at = chosen_.size(); at-- > 0;) {

@@ -20,7 +20,7 @@ class SmallestSubsets {
   int64_t sum(size_t first, size_t count) const { return sums_[first + count] - sums_[first]; }
 
   int64_t need_;
-  std::vector<int64_t> sums_;  // of each prefix
+  std::vector<int64_t> sums_;  // prefix sums
   std::vector<size_t> chosen_;
   int64_t total_ = 0;
 };

@@ -7,7 +7,7 @@ namespace {
 
 using Reach = PreemptionPolicy::Scope;
 
-// Of a pod's cores, so that no sum overflows.
+// Limits the cores that count for one pod, so that no sum overflows.
 constexpr int64_t kMostCounted = 1'000'000;
 
 template <typename Counts>
@@ -74,7 +74,8 @@ const PreemptionCandidate* CandidateIndex::cheapest_in(
     if (is_cheaper) best = &candidate;
     if (candidate.checkpoints.interval > Duration::zero() || candidate.checkpoints.stamped > now)
       continue;
-    // The rest of its kind lose more.
+    // Skip the remaining candidates of this rank and weight that have no interval: they all cost
+    // more.
     next = preemption_candidates.lower_bound(
         {candidate.priority, candidate.gang, candidate.weight, {.interval = Duration(1)}, kNever});
   }
@@ -104,7 +105,8 @@ void CandidateIndex::add(const PreemptionCandidate& candidate) {
   mark_changed(candidate);
 }
 
-// Its queue then has a better claim, and so have the others below a cohort that it shares.
+// Less usage strengthens the right to preempt of the candidate's queue, and of the other queues in
+// its cohort.
 void CandidateIndex::remove(const PreemptionCandidate& candidate) {
   state_of(candidate.queue).candidates.erase(candidate);
   ++state_of(candidate.queue).revision;
@@ -154,8 +156,8 @@ bool CandidateIndex::may_have_quota_victims(QueueId queue, int32_t priority,
          may_reclaim(queue, rest ? *rest : charges) && quotas.could_fit(charges);
 }
 
-// What is left to find once the queue's own work has given way; nothing if none would. An amount
-// may fall below zero.
+// The charges that remain after every possible victim in the queue itself is evicted, or nothing if
+// there is no such victim. An amount may be negative.
 std::optional<Charges> CandidateIndex::less_own_victims(QueueId queue, int32_t priority,
                                                         Charges charges) const {
   constexpr int kMostRead = 64;
@@ -175,7 +177,8 @@ std::optional<Charges> CandidateIndex::less_own_victims(QueueId queue, int32_t p
   return read == 0 ? std::nullopt : std::optional(std::move(charges));
 }
 
-// Some branch on its way up must have lent what it asks for, or have a smaller share than another.
+// The queue or one of its ancestors must have lent what the charges need, or have a smaller share
+// than another queue.
 bool CandidateIndex::may_reclaim(QueueId queue, const Charges& charges) const {
   QuotaForest& quotas = quota_tracker_.quotas();
   const QueueId top = quotas.top_branch(queue);

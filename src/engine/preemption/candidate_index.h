@@ -17,10 +17,10 @@ namespace muster::engine {
 
 struct WorkloadInfo;
 
-// What a set of victims costs. The lesser is preferred.
+// The cost of evicting a set of victims. Costs compare field by field, and the lower is preferred.
 struct PreemptionCost {
   int violated_budgets = 0;
-  int64_t rank = INT64_MIN;  // the highest
+  int64_t rank = INT64_MIN;  // the highest among the victims
   double lost_work = 0;      // weight times milliseconds
   size_t victims = 0;
   int64_t weight = 0;
@@ -29,7 +29,7 @@ struct PreemptionCost {
   auto operator<=>(const PreemptionCost&) const = default;
 };
 
-// What one pod loses in each moment: thousandths of an accelerator, or else whole cores.
+// How much one pod's lost time weighs: its thousandths of an accelerator, or else its whole cores.
 int64_t weight_of(const PodShape& shape);
 
 struct WorkloadSize {
@@ -40,20 +40,21 @@ struct WorkloadSize {
 
 WorkloadSize size_of(const Workload& workload);
 
-// A workload that could be evicted, or lose the room that it was promised.
+// A workload that could be evicted, or could lose capacity that is being cleared for it.
 struct PreemptionCandidate {
-  // What an eviction costs besides the work that was not saved.
+  // The time that an eviction costs on top of the unsaved work.
   static constexpr Duration kRestart = std::chrono::minutes(5);
 
   int32_t priority = 0;
-  WorkloadId gang = WorkloadId::None;  // of an increment
+  WorkloadId gang = WorkloadId::None;  // set for an increment
   int64_t weight = 0;
   Checkpoints checkpoints = {};
   Time started_at = {};
   WorkloadId id = WorkloadId::None;
 
   QueueId queue = kNone;
-  // Its queue is guaranteed nothing that it asks for, so it is a borrower whatever it holds.
+  // Its queue has no quota for anything that it requests, so it counts as a borrower whatever it
+  // uses.
   bool has_no_quota = false;
   int32_t pod_priority = 0;
   const WorkloadInfo* workload = nullptr;
@@ -61,6 +62,7 @@ struct PreemptionCandidate {
   int64_t pods = 0;
   Amount thousandths = 0;  // of an accelerator
 
+  // Orders by priority, and an increment before a gang of the same priority.
   int64_t rank() const { return 2 * int64_t{priority} + (gang == WorkloadId::None ? 1 : 0); }
   Duration unsaved(Time now) const { return now - checkpoints.last(started_at, now); }
   PreemptionCost cost(Time now) const {
@@ -68,7 +70,8 @@ struct PreemptionCandidate {
     return {0, rank(), static_cast<double>(weight) * static_cast<double>(time.count()), 1, weight};
   }
 
-  // Among those of one worth and weight that have no interval, this is the order of their loss.
+  // Among candidates of equal rank and weight that have no checkpoint interval, this is the order
+  // of their cost.
   bool operator<(const PreemptionCandidate& other) const {
     const auto key = [](const PreemptionCandidate& one, const PreemptionCandidate& two) {
       return std::tuple(one.rank(), one.weight, one.checkpoints.interval,
@@ -79,7 +82,7 @@ struct PreemptionCandidate {
   bool operator==(const PreemptionCandidate&) const = default;
 };
 
-// Orders runners by their loss, and then the newest first.
+// Orders candidates by cost, and then the newest first.
 struct ByPreemptionCost {
   Time now;
 
@@ -90,7 +93,8 @@ struct ByPreemptionCost {
   }
 };
 
-// All such workloads, in order within each queue, with cheap bounds on who could evict any.
+// All preemption candidates, sorted within each queue, with cheap tests of whether a workload could
+// evict any of them.
 class CandidateIndex {
  public:
   explicit CandidateIndex(QuotaTracker& quota_tracker) : quota_tracker_(quota_tracker) {}
@@ -98,21 +102,21 @@ class CandidateIndex {
   void add(const PreemptionCandidate& candidate);
   void remove(const PreemptionCandidate& candidate);
   const absl::btree_set<PreemptionCandidate>& in(QueueId queue) const;
-  // Of a leaf or a root.
+  // `queue` must be a leaf or a root.
   bool has_work_without_quota(QueueId queue) const;
   bool may_be_borrower(const PreemptionCandidate& candidate) const;
 
-  // The one with the least loss of those that are accepted; null if none is.
+  // The accepted candidate with the lowest cost, or null if none is accepted.
   const PreemptionCandidate* cheapest_in(
       QueueId queue, Time now, absl::FunctionRef<bool(const PreemptionCandidate&)> accepts) const;
 
-  // Goes up when a search for victims that failed for a workload of this queue might now succeed.
+  // Increases whenever a victim search that failed for a workload of this queue might now succeed.
   uint64_t revision(QueueId queue) const;
-  // For when room was freed beside a runner.
+  // Call this when capacity was freed on the candidate's nodes.
   void mark_changed(const PreemptionCandidate& candidate);
 
-  // If these are false, `PreemptionRules` would allow no victim. The first is for the rules between
-  // work with a queue and work with none, and the second for those among queues.
+  // If these are false, `PreemptionRules` would allow no victim. The first covers the rules that
+  // involve work with no queue, and the second the rules among queues.
   bool may_have_victims(QueueId queue, int32_t pod_priority, bool is_within_quota = true) const;
   bool may_have_quota_victims(QueueId queue, int32_t priority, const Charges& charges) const;
 
@@ -123,7 +127,7 @@ class CandidateIndex {
     absl::btree_set<PreemptionCandidate> candidates = {};
     int without_quota = 0;
     uint64_t revision = 0;
-    uint64_t tree_revision = 0;  // of a root: for all queues below it
+    uint64_t tree_revision = 0;  // kept for a root, and applies to every queue below it
   };
 
   QueueState& state_of(QueueId queue);
@@ -133,7 +137,7 @@ class CandidateIndex {
 
   QuotaTracker& quota_tracker_;
   std::vector<QueueState> queues_ =
-      std::vector<QueueState>(1);  // the first is for work with no queue
+      std::vector<QueueState>(1);  // index 0 is for work with no queue, and queue N is at N + 1
   Counts queued_pod_priorities_;
   Counts unqueued_pod_priorities_;
 };

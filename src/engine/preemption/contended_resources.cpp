@@ -17,7 +17,8 @@ ContendedResources::ContendedResources(const SchedulingContext& context, const W
   });
 }
 
-// A runner that is in the way by a port or a pod slot is judged by its main resource.
+// A candidate that is in the way only by a port or the node's pod limit is judged by its main
+// resource.
 const ContendedResources::CellPairs& ContendedResources::contended_with(
     const PreemptionCandidate& candidate) {
   const auto [entry, added] = by_candidate_.try_emplace(&candidate);
@@ -52,7 +53,8 @@ const ContendedResources::Pool& ContendedResources::pool_of(CellId cell) {
   return pool;
 }
 
-// Whether one more pod, beyond those that fit there, would be short of it on one of its nodes.
+// Whether the pool's resource limits how many of the preemptor's pods fit on one of the candidate's
+// nodes.
 bool ContendedResources::lacks_room(const Pool& pool, const PreemptionCandidate& candidate) const {
   const Ledger& ledger = context_.ledger;
   bool lacks = false;

@@ -10,24 +10,25 @@
 
 namespace muster::engine {
 
-// What a workload and a runner both need: the quota that the workload is short of, and the
-// resources that keep its pods off the runner's nodes. Who is within quota is asked of these alone.
+// The resources for which a preemptor and a candidate compete: the quota that the preemptor lacks,
+// and the resources that keep its pods off the candidate's nodes. Only these decide who is within
+// quota and who borrows.
 class ContendedResources {
  public:
-  // One of the runner's cells, and the workload's for the same resource, if it has one.
+  // A quota cell of the candidate, and the preemptor's cell for the same resource, if it has one.
   struct CellPair {
     CellId theirs = kNone;
     CellId ours = kNone;
   };
   using CellPairs = absl::InlinedVector<CellPair, 2>;
 
-  // The charges must not count yet.
+  // `charges` must not have been charged yet.
   ContendedResources(const SchedulingContext& context, const Workload& workload,
                      const Charges& charges);
 
-  // The workload's charges that there is too little quota for.
+  // The preemptor's charges for which too little quota is available.
   const Charges& shortage() const { return shortage_; }
-  // As they were when this was first asked about that runner.
+  // The result is computed on the first call for a candidate, and does not change afterwards.
   const CellPairs& contended_with(const PreemptionCandidate& candidate);
 
  private:

@@ -5,7 +5,7 @@
 namespace muster::engine {
 namespace {
 
-// A pod that is going, and the one that waits to replace it, are one.
+// A terminating pod and its pending replacement count as one unavailable pod.
 int64_t count_unavailable(const DisruptionBudget& budget, const Ledger& ledger,
                           const WorkloadStore& workloads) {
   const auto is_covered = [&](const PodProfile& pod) {
@@ -53,7 +53,8 @@ void record_disruption(const PodProfile& pod, DisruptionBudgets& budgets) {
   }
 }
 
-// Pods that are leaving for another preemptor may not be in the world's count yet.
+// Pods that are leaving for another preemptor may not show in the budget's status yet, so they are
+// subtracted here.
 DisruptionTracker::DisruptionTracker(const DisruptionBudgets& budgets, Ledger& ledger,
                                      const WorkloadStore& workloads) {
   for (const auto& [name, budget] : budgets) {

@@ -11,10 +11,11 @@ namespace muster::engine {
 
 using DisruptionBudgets = std::map<std::string, DisruptionBudget>;  // by "namespace/name"
 
-// For when a victim's pod is told to go, which the world's count of a budget has yet to show.
+// Lowers the budgets that cover a pod which was just told to go, since their status does not show
+// that yet.
 void record_disruption(const PodProfile& pod, DisruptionBudgets& budgets);
 
-// What is left of each disruption budget as victims are taken and put back.
+// Tracks what is left of each PodDisruptionBudget while a search takes victims and puts them back.
 class DisruptionTracker {
  public:
   DisruptionTracker(const DisruptionBudgets& budgets, Ledger& ledger,
@@ -22,7 +23,7 @@ class DisruptionTracker {
 
   // A sign of 1 takes the workload's pods and -1 puts them back.
   void count(const Workload& workload, int sign);
-  // How many budgets are overdrawn, or would be with this workload too.
+  // How many budgets are violated, or would be if this workload were evicted too.
   int violated() const { return violated_; }
   int violated_with(const Workload& workload);
   bool covers(const PodProfile& pod) const;

@@ -9,8 +9,8 @@
 
 namespace muster::engine {
 
-// The pods with which an exclusive topology, theirs or its own, forbids a request to share a
-// domain. They are in its way from every node of that domain, however much room is left.
+// Finds the pods with which a request may not share a domain, by its own exclusive topology or by
+// theirs. Such a pod blocks every node of its domain, however much capacity is free.
 class ExclusiveConflicts {
  public:
   ExclusiveConflicts(const Ledger& ledger, LabelDomainCache& labels,
@@ -19,7 +19,7 @@ class ExclusiveConflicts {
   // False for most requests.
   bool may_exist() const { return !levels_.empty(); }
 
-  // From now on, only the domains of these nodes count.
+  // Limits later queries to the domains of these nodes.
   void restrict_to(const NodeSet& nodes);
   bool conflicts(NodeId node, const PodProfile& pod) const;
   std::vector<SlotId> conflicting_slots() const;
@@ -36,7 +36,8 @@ class ExclusiveConflicts {
   void add_level(LabelDomainCache& labels, const std::string& key);
 
   const Ledger& ledger_;
-  std::vector<const PodProfile*> samples_;  // of each pod set, one with terms and one without
+  // From each pod set, one pod with an exclusive topology and one without.
+  std::vector<const PodProfile*> samples_;
   std::vector<Level> levels_;
 };
 

@@ -44,7 +44,7 @@ bool GreedyVictimPicker::free_domain(DomainId domain, const CandidatesById& cand
       victim_sets.push(*bound);
   }
   while (missing_ > 0 && !victim_sets.empty()) {
-    // It was only a bound, or what was taken since has made it dearer.
+    // The queued cost was only a bound, or victims taken since have raised it, so compute it again.
     const std::optional<VictimSet> victim_set = victim_set_at(victim_sets.top().node, candidates);
     victim_sets.pop();
     if (victim_set && !victim_sets.empty() && *victim_set > victim_sets.top()) {
@@ -56,7 +56,7 @@ bool GreedyVictimPicker::free_domain(DomainId domain, const CandidatesById& cand
   return missing_ <= 0;
 }
 
-// The nodes that the victims leave may now offer cheaper bundles.
+// The nodes that the victims leave may now offer cheaper victim sets.
 void GreedyVictimPicker::take_and_look_again(const CandidateList& victims,
                                              const CandidatesById& candidates,
                                              VictimSets& victim_sets) {
@@ -75,7 +75,7 @@ void GreedyVictimPicker::take_and_look_again(const CandidateList& victims,
   }
 }
 
-// Takes all or none, and returns the pods gained.
+// Takes all the victims or none, and returns how many more pods fit.
 int64_t GreedyVictimPicker::take(const CandidateList& victims) {
   PreemptionDryRun& dry_run = ground_.dry_run;
   const size_t before = dry_run.victims().size();
@@ -99,7 +99,7 @@ int64_t GreedyVictimPicker::take(const CandidateList& victims) {
   return gain;
 }
 
-// Those that break no budget first, and then the smallest loss.
+// Orders the candidates that violate no budget first, and then by cost.
 GreedyVictimPicker::CandidateList GreedyVictimPicker::candidates_on(
     NodeId node, const CandidatesById& candidates) {
   absl::InlinedVector<std::pair<int, const PreemptionCandidate*>, 8> ranked;
@@ -122,7 +122,7 @@ GreedyVictimPicker::CandidateList GreedyVictimPicker::candidates_on(
   return victims;
 }
 
-// Tries them on this node alone.
+// The fewest of the victims whose eviction lets one more pod fit, considering only this node.
 GreedyVictimPicker::CandidateList GreedyVictimPicker::fewest_for_one_more(
     NodeId node, const CandidateList& victims) {
   Ledger& ledger = ground_.ledger;
@@ -142,11 +142,11 @@ GreedyVictimPicker::CandidateList GreedyVictimPicker::fewest_for_one_more(
     if (next == victims.end()) return {};
     move(taken.emplace_back(*next), &Transaction::release);
   }
-  // The cheap ones came first, and a larger one may have made them needless.
+  // The cheap victims were taken first, and a larger one may have made them unnecessary.
   const auto is_like_last = [&](const PreemptionCandidate* candidate) {
     return candidate->thousandths > 0 && candidate->thousandths == taken.back()->thousandths;
   };
-  // Where a node has devices, it also matters which of them a victim frees.
+  // On a node with devices, it also matters which devices a victim frees.
   const bool only_count_matters = shape_.exclusive_resources.empty() && !ledger.node(node).devices;
   if (taken.size() == 1 || (only_count_matters && std::ranges::all_of(taken, is_like_last)))
     return taken;
@@ -162,12 +162,14 @@ GreedyVictimPicker::CandidateList GreedyVictimPicker::fewest_for_one_more(
   return taken;
 }
 
-// No bundle there costs less, so most nodes are never looked at closely.
+// A lower bound on the cost of any victim set on the node, so that most nodes are never examined
+// closely.
 std::optional<GreedyVictimPicker::VictimSet> GreedyVictimPicker::cost_bound_at(
     NodeId node, const CandidatesById& candidates) {
   const Ledger& ledger = ground_.ledger;
   absl::InlinedVector<int64_t, 8> worths;
-  absl::InlinedVector<std::pair<double, Amount>, 8> rates;  // with their thousandths
+  // Each victim's lost work per thousandth, and its thousandths.
+  absl::InlinedVector<std::pair<double, Amount>, 8> rates;
   Amount largest = 0;
   // Shares and shared claims may fit where no whole accelerator is free.
   bool is_countable =
@@ -236,7 +238,7 @@ std::optional<GreedyVictimPicker::VictimSet> GreedyVictimPicker::victim_set_at(
   }
   if (gain == 0) return std::nullopt;
   victim_set.cost.lost_work /= static_cast<double>(std::min(gain, missing_));
-  victim_set.cost.weight = 0;  // which the bounds do not know
+  victim_set.cost.weight = 0;  // the bounds do not include the weight
   return victim_set;
 }
 

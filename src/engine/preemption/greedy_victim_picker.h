@@ -14,10 +14,11 @@ namespace muster::engine {
 
 using CandidatesById = absl::flat_hash_map<WorkloadId, const PreemptionCandidate*, SerialHash>;
 
-// Takes victims in one domain until it has room for a number of equal pods.
+// Takes victims in one domain until a number of equal pods fit there.
 //
-// It is greedy. Each node offers the *bundle* of victims whose loss gives it room for one more pod.
-// A bundle's gain is counted over the whole domain, since its gangs may be on other nodes too.
+// The search is greedy. Each node offers the set of victims whose eviction makes room there for one
+// more pod. A set's gain is counted over the whole domain, since its gangs may also run on other
+// nodes.
 class GreedyVictimPicker {
  public:
   struct Ground {
@@ -35,10 +36,11 @@ class GreedyVictimPicker {
         need_(need),
         thousandths_(shape.thousandths()) {}
 
-  // Returns whether the count is reached. If not, what it took is still taken.
+  // Returns whether `need()` pods fit. If they do not, the victims that were taken stay taken.
   bool free_domain(DomainId domain, const CandidatesById& candidates);
+  // How many pods fit in the domain.
   int64_t room_in(DomainId domain);
-  // Of the domain's nodes, those that the victim is on.
+  // How many pods fit on those nodes of the domain that the victim runs on.
   int64_t room_under(const Victim& victim, DomainId domain);
   int32_t need() const { return need_; }
   int64_t steps() const { return steps_; }
@@ -47,7 +49,7 @@ class GreedyVictimPicker {
   using CandidateList = absl::InlinedVector<const PreemptionCandidate*, 8>;
 
   struct VictimSet {
-    PreemptionCost cost;  // with the work that is lost for each pod gained
+    PreemptionCost cost;  // its lost work is divided by the number of pods gained
     NodeId node = kNone;
     CandidateList victims = {};
     bool operator>(const VictimSet& other) const {
@@ -70,11 +72,11 @@ class GreedyVictimPicker {
   const PodShape& shape_;
   NodeFit fit_;
   int32_t need_;
-  Amount thousandths_;  // of an accelerator
+  Amount thousandths_;  // of an accelerator, per pod
   DomainId domain_ = TopologyTree::kRoot;
   int64_t missing_ = 0;
   absl::flat_hash_map<CandidateList, int64_t>
-      gains_;  // of bundles that may gain several pods, until one is taken
+      gains_;  // caches the gain of sets that may free room for several pods, until a set is taken
   int64_t steps_ = 0;
 };
 

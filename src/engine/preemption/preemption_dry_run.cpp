@@ -30,8 +30,8 @@ bool PreemptionDryRun::has(const PreemptionCandidate& candidate) const {
   return taken_.contains(candidate.id) || taken_.contains(candidate.gang);
 }
 
-// A queue may reclaim a whole workload, though the increments alone would end the borrowing. Shares
-// are compared as if those had gone first.
+// A queue may reclaim a whole workload even if evicting only its increments would end the
+// borrowing. Fair shares are compared as if the increments had gone first.
 std::optional<PreemptionRules::VictimQuota> PreemptionDryRun::quota_of(
     const PreemptionCandidate& candidate) {
   if (workloads_.increments_of(candidate.id).empty()) return rules_.quota_of(candidate);

@@ -11,16 +11,18 @@
 
 namespace muster::engine {
 
+// A candidate that a dry run has evicted.
 struct Victim {
   const PreemptionCandidate* candidate = nullptr;
   PreemptionRules::VictimQuota quota = {};
   Eviction::Cause cause = Eviction::Cause::Priority;
   absl::InlinedVector<std::pair<SlotId, NodeId>, 1> slots = {};
   std::vector<const WorkloadInfo*> increments =
-      {};  // that go with it, and are no victims themselves
+      {};  // evicted with it, but not listed as victims themselves
 };
 
-// The cluster as it would be without some victims. Everything is put back when it ends.
+// The ledger and the quota as they would be without some victims. Everything is restored on
+// destruction.
 class PreemptionDryRun {
  public:
   PreemptionDryRun(Ledger& ledger, QuotaForest& quotas, const WorkloadStore& workloads,
@@ -37,27 +39,28 @@ class PreemptionDryRun {
   PreemptionDryRun& operator=(const PreemptionDryRun&) = delete;
   ~PreemptionDryRun();
 
-  // Counts on the leaving pods of this node to be gone. That is never undone within the trial.
+  // Treats the node's leaving pods as gone, for the rest of the dry run.
   void clear_leaving(NodeId node);
   const std::vector<std::pair<PodId, NodeId>>& cleared() const { return cleared_; }
 
-  // Whether a reservation counts on its room already.
+  // Whether a reservation already counts on the candidate's capacity.
   bool is_reserved(const PreemptionCandidate& candidate) const;
-  // Refuses one that the preemptor has no right to, as things now stand.
+  // Evicts the candidate, unless the rules forbid that in the current state.
   bool take(const PreemptionCandidate& candidate);
-  // Whatever its rights: for a bound.
+  // Evicts the candidate whatever the rules say, for computing a bound.
   void assume_gone(const PreemptionCandidate& candidate) {
     if (!has(candidate)) take(Victim{&candidate});
   }
   bool has(const PreemptionCandidate& candidate) const;
   size_t index_of(const PreemptionCandidate& candidate) const { return taken_.at(candidate.id); }
-  // Returns it, for `take_again`. The last victim has its index meanwhile.
+  // Restores a victim, and returns it for `take_again`. Meanwhile the last victim moves to `index`.
   Victim put_back(size_t index);
   void take_again(size_t index, Victim victim);
   void put_back_to(size_t count);
 
   const std::vector<Victim>& victims() const { return victims_; }
-  // Putting the preemptor's own work back weakens its claim on that of others.
+  // Whether the rules still allow every victim. Restoring workloads of the preemptor's own queue
+  // can take away its right to evict others.
   bool is_justified() const;
   PreemptionCost cost() const;
   Time now() const { return rules_.now(); }
@@ -76,7 +79,7 @@ class PreemptionDryRun {
   const ReservationMask& mask_;
   Transaction transaction_;
   std::vector<Victim> victims_;
-  absl::flat_hash_map<WorkloadId, size_t> taken_;  // with their indices
+  absl::flat_hash_map<WorkloadId, size_t> taken_;  // each victim's index in `victims_`
   std::vector<std::pair<PodId, NodeId>> cleared_;
 };
 

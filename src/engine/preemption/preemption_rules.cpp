@@ -8,11 +8,13 @@ namespace {
 using Cause = Eviction::Cause;
 using Reach = PreemptionPolicy::Scope;
 
-// For fairness a victim may lose this much time, and so much more for each hour of the wait.
+// A fair-sharing eviction may cost its victim this much unsaved time, plus a multiple of the time
+// that the preemptor has waited.
 constexpr Duration kFairLoss = std::chrono::minutes(30);
 constexpr int kFairLossPerWait = 2;
 
-// By a fence around the preemptor, or by a queue that spares the victim.
+// Whether a `fenced` queue around the preemptor, or a `shielded` one around the victim, separates
+// the two.
 bool is_across_fence(const QuotaForest& quotas, QueueId preemptor, QueueId victim) {
   const auto has_wall = [&](QueueId from, QueueId to, bool Queue::* wall) {
     for (; from != kNone; from = quotas.parent(from)) {
@@ -30,7 +32,8 @@ bool is_across_fence(const QuotaForest& quotas, QueueId preemptor, QueueId victi
 bool is_in_scope(Reach scope, const Workload& preemptor, const Workload& victim) {
   if (scope == Reach::Never || scope == Reach::Any) return scope == Reach::Any;
   if (scope == Reach::NoHigher) return victim.pod_priority <= preemptor.pod_priority;
-  // An increment waits behind its equals, which would take the room back as it came free.
+  // An increment queues behind gangs of its priority, which would retake the capacity as it came
+  // free. So it never evicts them.
   return victim.priority < preemptor.priority ||
          (scope == Reach::LowerOrNewer && victim.priority == preemptor.priority &&
           victim.created > preemptor.created && !preemptor.is_increment());
@@ -107,7 +110,7 @@ std::vector<QueueId> PreemptionRules::victim_queues() const {
 }
 
 bool PreemptionRules::may_consider(const PreemptionCandidate& candidate) {
-  // Only what is smaller is moved, so that moves cannot go round.
+  // Only smaller workloads are moved, so that moves cannot form a cycle.
   if (preemptor_.moves) {
     return candidate.workload->started_at != kNever &&
            candidate.workload->spec.timing.restartable && candidate.thousandths < thousandths_ &&
@@ -116,12 +119,12 @@ bool PreemptionRules::may_consider(const PreemptionCandidate& candidate) {
   if (is_own_increment(candidate)) return true;
   if (spec_.is_increment() && (candidate.id == spec_.gang || candidate.gang == spec_.gang))
     return false;
-  // The order of priorities settles most cases without a look at the workload.
+  // Comparing priorities decides most cases without reading the workload.
   if (candidate.queue == kNone && candidate.pod_priority > spec_.pod_priority) return false;
   if (!policy_allows(quotas_, preemptor_.party, {candidate.workload->spec, candidate.queue}))
     return false;
   const std::optional<VictimQuota> quota = quota_of(candidate);
-  // Evicting the work of its own queue or cohort makes its claim on others stronger.
+  // Evicting workloads of its own queue or cohort can give the preemptor the right to evict others.
   const bool may_gain_rights =
       !is_own(candidate) && queue_ != kNone &&
       (policy_.within != Reach::Never || quotas_.top_branch(queue_) != queue_);
@@ -138,7 +141,7 @@ bool PreemptionRules::may_evict(const PreemptionCandidate& candidate) {
   return quota && cause(candidate, *quota);
 }
 
-// The runner's side of the tree, up to where it meets the preemptor's.
+// The candidate's highest ancestor queue that does not also contain the preemptor.
 QueueId PreemptionRules::branch_of(const PreemptionCandidate& candidate) const {
   return queue_ == kNone ? quotas_.top_branch(candidate.queue)
                          : quotas_.branch_below_common_ancestor(candidate.queue, queue_);
@@ -180,7 +183,7 @@ std::optional<Cause> PreemptionRules::cause(const PreemptionCandidate& candidate
   if (std::ranges::any_of(quota.owned, is_borrowed)) return std::nullopt;
   if (is_within_quota(branch) && !std::ranges::all_of(quota.borrowed, is_borrowed))
     return Cause::Reclaim;
-  // The victim would start again within its quota, and reclaim from this borrower.
+  // The victim would restart within its quota, and then reclaim from this preemptor, which borrows.
   if (quota.borrows_by_growth) return std::nullopt;
   if (is_fair() && policy_.for_fairness)
     return is_fairer(candidate, quota, branch) ? std::optional(Cause::Fairness) : std::nullopt;
@@ -189,7 +192,8 @@ std::optional<Cause> PreemptionRules::cause(const PreemptionCandidate& candidate
   return outranks ? std::optional(Cause::ReclaimWhileBorrowing) : std::nullopt;
 }
 
-// It borrows nothing that is short, and has a stated quota for something that it asks for.
+// Whether the preemptor borrows none of the resources that are short, and has a nominal quota for
+// something that it requests.
 bool PreemptionRules::is_within_quota(QueueId branch) const {
   const auto is_borrowed = [&](const Charge& charge) { return borrows(charge.cell, branch); };
   return std::ranges::none_of(contended_.shortage(), is_borrowed) &&
@@ -198,7 +202,8 @@ bool PreemptionRules::is_within_quota(QueueId branch) const {
          });
 }
 
-// What it would borrow could be taken back at once, and its victims would have gone for nothing.
+// A preemptor that would borrow could be evicted at once, and its victims would have gone for
+// nothing.
 bool PreemptionRules::may_evict_own() const {
   const bool evicts_while_borrowing = policy_.while_borrowing || quotas_.divides_cluster(queue_) ||
                                       (is_fair() && policy_.borrowers != Reach::Never);
@@ -217,12 +222,12 @@ std::optional<Cause> PreemptionRules::cause_for_unqueued(
   return reclaims ? std::optional(Cause::Reclaim) : std::nullopt;
 }
 
-// Each eviction lowers the higher of two shares, so that they cannot go on for ever. It gains
-// about as much time as the preemptor has waited, which must be worth what the victim loses.
+// Each eviction lowers the higher of two shares, so evictions cannot go on for ever. The preemptor
+// gains about as much time as it has waited, which must be worth what the victim loses.
 bool PreemptionRules::is_fairer(const PreemptionCandidate& candidate, const VictimQuota& quota,
                                 QueueId branch) {
   const double share = quotas_.share(branch);
-  // An increment that left the victim's queue with the smaller share would be the next to go.
+  // An increment that left the victim's queue with the smaller share would itself be evicted next.
   const bool may_overshoot = settings_.fair_overshoot && !spec_.is_increment();
   if (share >= quota.share_before || (!may_overshoot && share > quota.share_after)) return false;
   const Duration waited = preemptor_.now - preemptor_.waiting_since;

@@ -7,40 +7,41 @@
 
 namespace muster::engine {
 
-// A workload, as one side of an eviction.
+// A preemptor or a victim, with its queue.
 struct PreemptionParty {
   const Workload& spec;
   QueueId queue = kNone;
 };
 
-// Whether the policies let the one evict the other, whatever either borrows.
+// Whether the queues' policies let the preemptor evict the victim, regardless of who borrows.
 bool policy_allows(const QuotaForest& quotas, const PreemptionParty& preemptor,
                    const PreemptionParty& victim);
 
-// Whom one workload may evict. docs/queues.md prints these rules.
+// Decides which workloads one preemptor may evict. docs/queues.md states the same rules.
 //
-//   The victim          Needs that the preemptor              Cause
-//   is of its queue     asks for no more than nominal quota   WithinQueue
-//   has no queue        has a higher PriorityClass            Priority
-//                       is within quota                       Reclaim
-//   borrows             has no queue                          Priority
-//                       is within quota                       Reclaim
-//                       has a smaller share, and has waited   Fairness
-//                       outranks it                           ReclaimWhileBorrowing
-//   is its increment    is broken                             Repair
+//   If the victim        and the preemptor                      the cause is
+//   is in its queue      asks for no more than nominal quota    WithinQueue
+//   has no queue         has a higher PriorityClass             Priority
+//                        is within quota                        Reclaim
+//   borrows              has no queue                           Priority
+//                        is within quota                        Reclaim
+//                        has a smaller share, and has waited    Fairness
+//                        has a higher priority                  ReclaimWhileBorrowing
+//   is its increment     is a partly placed gang                Repair
 //
-// While this lives, its charges count in the future, so every answer is about the shares and the
-// borrowing that there would be with it.
+// While this object exists, the preemptor's charges count in `UsageView::AfterPreemption`, so every
+// answer is about the shares and borrowing that there would be once it runs.
 class PreemptionRules {
  public:
-  // A victim's side of the comparison, as it was when the victim was taken.
+  // The quota position of a victim's queue, at the moment when the victim was taken.
   struct VictimQuota {
-    // Of what is in contest, the preemptor's cells for what the victim borrows, and for the rest.
+    // The preemptor's cells for the contended resources: those that the victim borrows, and those
+    // that it does not.
     absl::InlinedVector<CellId, 2> borrowed = {};
     absl::InlinedVector<CellId, 2> owned = {};
     double share_before = 0;
     double share_after = 0;
-    // Its queue borrows only by the victim's increments, which could go instead.
+    // The queue borrows only because of the victim's increments, which could be evicted instead.
     bool borrows_by_growth = false;
   };
 
@@ -49,8 +50,9 @@ class PreemptionRules {
     const Charges& charges;
     Time now = {};
     Time waiting_since = {};
-    bool moves = false;  // its victims lose no quota, and start again elsewhere
-    WorkloadId partial_gang = WorkloadId::None;  // itself, if its own increments may go
+    bool moves = false;  // defragmentation: the victims keep their quota, and restart elsewhere
+    // The preemptor's own id, if its increments may be evicted.
+    WorkloadId partial_gang = WorkloadId::None;
   };
 
   PreemptionRules(const SchedulingContext& context, const Preemptor& preemptor);
@@ -61,25 +63,27 @@ class PreemptionRules {
   Time now() const { return preemptor_.now; }
   bool is_fair() const { return queue_ != kNone && quotas_.is_fair(queue_); }
   bool has_quota() const;
-  // Whether evicting it would give back any of the quota that is still short.
+  // Whether evicting the candidate would free any of the quota that is still short.
   bool frees_needed_quota(const PreemptionCandidate& candidate) const;
   bool is_own(QueueId queue) const { return queue_ != kNone && queue == queue_; }
   bool is_own(const PreemptionCandidate& candidate) const { return is_own(candidate.queue); }
 
-  // Where its victims could be.
+  // The queues in which victims could be. kNone stands for work with no queue.
   std::vector<QueueId> victim_queues() const;
-  // Whether it may be evicted, now or once others have been.
+  // Whether the candidate may be evicted, either now or after other victims have been.
   bool may_consider(const PreemptionCandidate& candidate);
-  // As things now stand.
+  // Whether the candidate may be evicted now.
   bool may_evict(const PreemptionCandidate& candidate);
-  // Nothing if its queue has every right to what is in contest.
+  // Returns nothing if the candidate's queue borrows none of the contended resources.
   std::optional<VictimQuota> quota_of(const PreemptionCandidate& candidate);
-  // Nothing if the preemptor's side has no better claim.
+  // The ground for evicting the candidate, or nothing if the preemptor has none.
   std::optional<Eviction::Cause> cause(const PreemptionCandidate& candidate,
                                        const VictimQuota& quota);
-  // From the top of the tree down to the queue. Work goes first where these are highest.
+  // The fair shares from the top of the tree down to the queue. Victims are taken first where these
+  // are highest.
   std::vector<double> shares_of(QueueId queue) const;
-  // When an eviction that was not worth its loss will be.
+  // The earliest time at which a fair-sharing eviction that was refused as too costly will be
+  // allowed.
   Time worthwhile_at() const { return worthwhile_at_; }
 
  private:

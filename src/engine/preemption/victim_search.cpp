@@ -11,9 +11,10 @@ namespace {
 
 constexpr size_t kMaxCandidatesForSubsets = 10;
 constexpr size_t kMaxCandidatesForBound = 256;
-// With more victims than this, counting decides which may be spared.
+// With more victims than this, a count of capacity decides which may be reprieved before the placer
+// is asked.
 constexpr size_t kFewVictims = 16;
-// Once there is a plan, the work that may go into finding a cheaper one.
+// Once there is a plan, this much work may go into finding a cheaper one.
 constexpr int64_t kStepsToSpareVictims = 200'000;
 
 const PodShape& shape_of(const PlacementRequest& request, const GroupToPlace& pod_set) {
@@ -69,7 +70,8 @@ std::optional<Preemption> VictimSearch::run() {
   return std::move(best_);
 }
 
-// Most nodes that are being cleared are promised to another already, and are passed over.
+// Treats leaving pods as gone. Most nodes that are being cleared are promised to another preemptor,
+// and are skipped.
 void VictimSearch::count_on_leaving() {
   const Ledger& ledger = context_.ledger;
   const PodShape& shape = shape_of(request_, largest_pod_set_);
@@ -84,7 +86,7 @@ void VictimSearch::count_on_leaving() {
       const Amount free = ledger.free_resources().free(*demand++, node);
       helps = helps && (free >= amount || free + amounts[resource] >= amount);
     }
-    // A share that leaves may give a whole card back.
+    // A leaving share may free a whole card.
     if (helps || !only_room_matters || ledger.node(node).devices) nodes.push_back(node);
   }
   for (const NodeId node : nodes) dry_run_.clear_leaving(node);
@@ -95,7 +97,7 @@ bool VictimSearch::is_candidate(const PreemptionCandidate& candidate) {
          !dry_run_.is_reserved(candidate);
 }
 
-// No set of victims costs less than the cheapest of them, so this spares most searches.
+// No set of victims costs less than the cheapest candidate alone, so this avoids most searches.
 bool VictimSearch::try_the_cheapest_alone() {
   if (rules_.is_fair() && !charges_.empty()) return false;
   const ByPreemptionCost by_preemption_cost{rules_.now()};
@@ -121,7 +123,8 @@ bool VictimSearch::try_the_cheapest_alone() {
   return best_.has_value();
 }
 
-// Most searches that fail would fail with every candidate gone. Affinity may need some to stay.
+// Most searches that fail would fail even with every candidate gone. The test does not hold with
+// inter-pod terms, since affinity may need some candidates to stay.
 bool VictimSearch::could_suffice(const CandidateList& roll) {
   if (has_inter_pod_terms_ || roll.size() > kMaxCandidatesForBound) return true;
   for (const PreemptionCandidate* candidate : roll) dry_run_.assume_gone(*candidate);
@@ -146,8 +149,8 @@ VictimSearch::CandidateList VictimSearch::list_candidates() {
   return {preemption_candidates.begin(), preemption_candidates.end()};
 }
 
-// A queue takes back what it lent before it turns on its own work, which would only come back for
-// the same. Under fair sharing it looks first to the queue with the highest share.
+// A queue reclaims what it lent before it evicts its own workloads, which would only return and
+// reclaim the same quota. Under fair sharing it looks first in the queue with the highest share.
 void VictimSearch::search_in_stages(const CandidateList& all) {
   CandidateList others = all;
   std::erase_if(others,
@@ -175,7 +178,8 @@ VictimSearch::CandidateList VictimSearch::of_highest_share(const CandidateList& 
   return narrower;
 }
 
-// Those of its required level; or those of its preferred level, and then the whole cluster.
+// The domains to search: those of the required level, or else those of the preferred level followed
+// by the whole cluster.
 std::vector<DomainId> VictimSearch::domains() const {
   const TopologyTree& tree = *request_.tree;
   const auto& same_domains = request_.pods[largest_pod_set_.first_pod].same_domains;
@@ -211,7 +215,7 @@ void VictimSearch::search(const CandidateList& roll) {
   }
   best_is_closer_ = best_ && places.size() > 1 && places.back() == TopologyTree::kRoot;
   if (roll.size() > kMaxCandidatesForSubsets) return;
-  // Its own work may have to go before it has a right to that of others.
+  // Workloads of the preemptor's own queue may have to go before it has the right to evict others.
   CandidateList own_first = roll;
   std::ranges::stable_partition(
       own_first, [&](const PreemptionCandidate* one) { return rules_.is_own(*one); });
@@ -230,7 +234,7 @@ void VictimSearch::search_domain(DomainId domain, const CandidateList& roll,
     placement = place();
   }
   if (!placement.found()) {
-    // Counting is not enough where pods differ, or have terms, or victims depend on each other.
+    // Counting is not enough if the pods differ or have terms, or if victims depend on each other.
     take_all_in(domain, roll);
     if (picker_.room_in(domain) < picker_.need() || !free_quota()) return;
     placement = place();
@@ -240,8 +244,8 @@ void VictimSearch::search_domain(DomainId domain, const CandidateList& roll,
   if (dry_run_.is_justified() && improves(dry_run_.cost())) keep(std::move(placement));
 }
 
-// Those with which its largest pod set may not share this very domain. Returns whether all of them
-// are candidates, and cost less than the best plan.
+// Evicts the workloads with which the largest pod set may not share this domain. Returns whether
+// all of them are candidates, and together cost less than the best plan.
 bool VictimSearch::take_exclusive_conflicts(DomainId domain, const CandidatesById& candidates) {
   const Ledger& ledger = context_.ledger;
   const TopologyTree& tree = *request_.tree;
@@ -251,7 +255,7 @@ bool VictimSearch::take_exclusive_conflicts(DomainId domain, const CandidatesByI
   for (const SlotId id : conflicts_.conflicting_slots()) {
     ++steps_;
     const Slot& slot = ledger.slot(id);
-    // A slot with no node has gone with an earlier victim.
+    // A slot with no node was released with an earlier victim.
     if (slot.node == kNone ||
         !ledger.pod_count_index().exclude_each_other(own, *slot.profile, level))
       continue;
@@ -263,7 +267,8 @@ bool VictimSearch::take_exclusive_conflicts(DomainId domain, const CandidatesByI
   return improves(dry_run_.cost());
 }
 
-// What a runner gives back beyond all that the preemptor asks for is of no use.
+// Orders the candidates by cost per unit of useful quota. Quota that a candidate frees beyond the
+// preemptor's whole request is not useful.
 void VictimSearch::order_for_quota(const CandidateList& roll) {
   quota_candidates_.clear();
   if (rules_.has_quota()) return;
@@ -280,7 +285,8 @@ void VictimSearch::order_for_quota(const CandidateList& roll) {
     quota_candidates_.push_back(roll[index]);
 }
 
-// Taking the preemptor's own work may give it the right to a cheaper one that was refused.
+// Evicting a workload of the preemptor's own queue may permit a cheaper victim that was refused
+// before, so those are retried.
 bool VictimSearch::free_quota() {
   for (const bool may_break_budgets : {false, true}) {
     const auto is_refused = [&](const PreemptionCandidate* candidate) {
@@ -315,7 +321,7 @@ void VictimSearch::take_all_in(DomainId domain, const CandidateList& roll) {
     for (const SlotId slot : conflicts_.conflicting_slots())
       inside.insert(context_.workloads.owner_of(context_.ledger.slot(slot)));
   }
-  // Its other pod sets, and the pods that its terms are about, may be anywhere.
+  // The preemptor's other pod sets, and the pods that its terms select, may be outside the domain.
   const bool anywhere = has_inter_pod_terms_ ||
                         (request_.groups.size() > 1 && request_.groups[0].same_domain == kNone);
   for (const bool own : {true, false}) {
@@ -328,8 +334,8 @@ void VictimSearch::take_all_in(DomainId domain, const CandidateList& roll) {
   steps_ += std::ssize(roll);
 }
 
-// The dearest get the first chance. The placer is asked only when the count allows it, and the
-// victim is on a node of the placement in hand.
+// Puts back every victim that is not needed, the most costly first. The placer is asked only if the
+// count allows it and the victim is in the way of the current placement.
 void VictimSearch::reprieve_victims(DomainId domain, Placement& placement) {
   std::vector<std::pair<bool, const PreemptionCandidate*>> order;
   for (const Victim& victim : dry_run_.victims()) {
@@ -385,7 +391,8 @@ void VictimSearch::search_subsets(std::span<const PreemptionCandidate* const> re
   }
 }
 
-// Its own work must not go merely to give it a better claim on that of others.
+// A workload of the preemptor's own queue must not be evicted merely to gain the right to evict
+// others.
 bool VictimSearch::needs_every_victim() {
   for (size_t index = 0; index < dry_run_.victims().size(); ++index) {
     Victim victim = dry_run_.put_back(index);
@@ -396,7 +403,8 @@ bool VictimSearch::needs_every_victim() {
   return true;
 }
 
-// A preferred level is worth more than sparing older work, and the fairer victims a small loss.
+// Meeting a preferred level matters more than saving older work, and the fairer victims are kept
+// unless others lose much less.
 bool VictimSearch::improves(const PreemptionCost& cost) const {
   constexpr double kFairerUnlessBelow = 0.75;
   if (!best_) return true;
@@ -418,7 +426,7 @@ Placement VictimSearch::place() {
   return placement;
 }
 
-// Returns its nodes. Only the rivals around those count from now on.
+// Limits the exclusive conflicts to the placement's domains, and returns its nodes.
 NodeSet VictimSearch::restrict_to(const Placement& placement) {
   NodeSet nodes;
   for (const Assignment& assignment : placement.assignments) nodes.insert(assignment.node);
@@ -426,7 +434,8 @@ NodeSet VictimSearch::restrict_to(const Placement& placement) {
   return nodes;
 }
 
-// Such a pod may be in the way from a node that the placement does not use.
+// Whether an inter-pod term links the other pod to the preemptor. Such a pod can be in the way from
+// a node that the placement does not use.
 bool VictimSearch::is_related(NodeId node, const Slot& other) const {
   if (conflicts_.conflicts(node, *other.profile)) return true;
   const PodProfile* last = nullptr;

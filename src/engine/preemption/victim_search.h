@@ -11,9 +11,10 @@
 
 namespace muster::engine {
 
-// Nodes for a whole workload, once some pods are gone.
+// A placement for a whole workload that becomes possible once some pods are gone.
 struct Preemption {
   std::vector<std::pair<WorkloadId, Eviction::Cause>> victims = {};
+  // The pods that must be gone before the workload can start.
   std::vector<PodId> awaited = {};
   Placement placement = {};
   int borrowing_height = 0;
@@ -24,16 +25,18 @@ struct Preemption {
   }
 };
 
-// Finds the victims whose loss is least. It only answers, and leaves the scene as it was.
+// Finds the cheapest victims for one workload. It leaves the cluster's state unchanged.
 //
-// Work that is leaving anyway is counted on first. Then each domain that the workload could be in
-// is cleared greedily, quota is made up, the placer checks the result, and every victim that the
-// result can do without is put back. Where the candidates are few, all their subsets are tried too.
+// Pods that are leaving anyway are counted on first. Then, for each domain that the workload could
+// use, the search frees capacity greedily, frees quota, has the placer check the result, and puts
+// back every victim that is not needed. If there are few candidates, all their subsets are tried
+// too.
 class VictimSearch {
  public:
   struct Constraints {
     const ReservationMask& mask;
-    // The last word on a plan, while the scene shows it carried out but for its own pods.
+    // The caller's final check of a plan. During the call the victims are gone from the ledger, but
+    // the preemptor's pods are not on it.
     absl::FunctionRef<bool(std::span<const Victim>, const Placement&)> accepts;
   };
 
@@ -41,7 +44,7 @@ class VictimSearch {
                const PreemptionRules::Preemptor& preemptor, const Constraints& constraints);
 
   std::optional<Preemption> run();
-  // False if quota may be what it failed for.
+  // False if a lack of quota may be why the search failed.
   bool could_have_quota() const { return could_have_quota_; }
   Time worthwhile_at() const { return rules_.worthwhile_at(); }
   int64_t steps() const { return steps_ + picker_.steps(); }
@@ -78,8 +81,8 @@ class VictimSearch {
   const Charges& charges_;
   const Constraints constraints_;
   const PlacementRequest request_;
-  const GroupToPlace& largest_pod_set_;  // its largest pod set, by which room is counted
-  bool has_inter_pod_terms_ = false;     // by plain terms
+  const GroupToPlace& largest_pod_set_;  // capacity is counted in its pods
+  bool has_inter_pod_terms_ = false;     // not counting exclusive topologies
   ExclusiveConflicts conflicts_;
 
   PreemptionRules rules_;
@@ -87,9 +90,9 @@ class VictimSearch {
   DisruptionTracker disruption_tracker_;
   PreemptionDryRun dry_run_;
   GreedyVictimPicker picker_;
-  CandidateList quota_candidates_;  // those that give back quota, the least loss for it first
+  CandidateList quota_candidates_;  // the candidates that free quota, cheapest first
   std::optional<Preemption> best_;
-  // Than what is being searched.
+  // Whether `best_` meets the preferred level, which the domain being searched does not.
   bool best_is_closer_ = false;
   std::optional<PreemptionCost> cost_of_fairer_;
   bool could_have_quota_ = false;

@@ -43,7 +43,7 @@ void DecayedUsage::add_entry_penalty(const std::string& name, const std::string&
       decay_over(settings_.interval) * to_units(resource, amount);
 }
 
-// How much of the past is forgotten in this time.
+// The fraction of past usage that decays in this time.
 double DecayedUsage::decay_over(Duration time) const {
   if (time <= Duration::zero()) return 0;
   return 1 - std::exp2(-std::chrono::duration<double>(time) / settings_.half_life);

@@ -9,24 +9,25 @@
 
 namespace muster::engine {
 
-// What each account has used of late: an exponential average over time.
+// The recent usage of each account, as an exponentially decaying average over time.
 class DecayedUsage {
  public:
   explicit DecayedUsage(UsageSharingSettings settings) : settings_(std::move(settings)) {}
 
-  // What was saved counts only if it is newer than what is known here.
+  // `saved` is used only if it is newer than the usage known here.
   void open(const std::string& name, double weight, const PastUsage& saved);
   void close(const std::string& name);
 
-  // Takes effect at the next `apply_changes`.
+  // Records a change in what the account uses. It takes effect at the next `apply_changes`.
   void change(const std::string& name, const std::string& resource, Amount amount);
   void apply_changes(Time now);
-  // So that one account cannot fill a queue before its use has had time to show.
+  // Charges an admission in advance, so that one account cannot fill a queue before its usage has
+  // had time to show.
   void add_entry_penalty(const std::string& name, const std::string& resource, Amount amount,
                          Time now);
 
   PastUsage past_usage(const std::string& name, Time now) const;
-  // The lower goes first.
+  // The account's weighted usage. The account with the lower score goes first.
   double score(const std::string& name, Time now) const;
 
  private:

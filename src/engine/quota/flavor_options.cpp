@@ -48,16 +48,17 @@ class FlavorOptionsBuilder {
   FlavorOptions result;
 
  private:
-  // What a pod set asks for, before the settings have had their say.
+  // What a pod set requests, before the ChargingSettings are applied.
   struct PodSetRequests {
     int64_t pods = 0;
     Resources each = {};
-    Resources shared = {};  // for the claims that no earlier pod set uses
+    Resources shared = {};  // for the shared claims that no earlier pod set uses
     std::vector<CardCharge> cards_of_each = {};
     std::vector<CardCharge> shared_cards = {};
   };
 
-  // The pods of a set are alike, unless admission has changed some of them.
+  // The pods of a set are alike unless the API server changed some at their creation, so this takes
+  // the maximum over them.
   PodSetRequests requests_of(const Group& pod_set) {
     PodSetRequests requests{std::ssize(pod_set.node_entries)};
     const PodShape* last = nullptr;
@@ -96,7 +97,7 @@ class FlavorOptionsBuilder {
     return charging_.charge_for(asked);
   }
 
-  // Volcano's and YuniKorn's limits may stand on any queue above.
+  // In a queue that `covers_all`, the quota may be on any ancestor.
   bool has_quota_for(std::string_view resource) const {
     if (resource == kGpuThousandths) resource = kGpu;
     for (QueueId id = queue_; id != kNone; id = quotas_.parent(id)) {
@@ -126,7 +127,7 @@ class FlavorOptionsBuilder {
       if (part != Resources{}) add_need(pod_set, group, part, requests);
     }
     for (const std::string& resource : waived_) unpaid.set(resource, 0);
-    // A class of devices counts only where the queue or the settings name it.
+    // A DeviceClass is charged only if the queue or the settings name it.
     const auto owed = std::ranges::find_if(unpaid, [](const Resources::Entry& entry) {
       return entry.name != kPods && !entry.name.ends_with(kDeviceClassSuffix);
     });
@@ -187,9 +188,10 @@ class FlavorOptionsBuilder {
   QuotaForest& quotas_;
   const ChargingSettings& charging_;
   size_t pod_sets_ = 0;
-  std::set<std::string> claims_;  // shared ones that are paid for
+  std::set<std::string> claims_;  // the shared claims that are charged already
   bool is_sharing_ = false;
-  std::map<const ResourceGroup*, size_t> leaders_;  // the first need of those that share flavors
+  // Among pod sets that share flavors, the first need in each resource group.
+  std::map<const ResourceGroup*, size_t> leaders_;
 };
 
 }  // namespace

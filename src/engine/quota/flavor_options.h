@@ -11,31 +11,33 @@
 
 namespace muster::engine {
 
-// What a workload would be charged in its queue, flavor by flavor. It lasts as long as the forest.
+// What a workload would be charged in its queue, for each flavor that it could take. It is valid
+// for as long as the QuotaForest.
 struct FlavorOptions {
   struct Option {
     const Flavor* flavor = nullptr;
     Charges charges = {};
-    bool is_selected = true;  // the pod set's node selector agrees with its labels
+    bool is_selected = true;  // the pod set's node selector allows the flavor's labels
   };
 
-  // One pod set's part of one resource group.
+  // What one pod set needs from one resource group.
   struct Need {
-    size_t pod_set = 0;  // as `for_each_pod_set` counts them
+    size_t pod_set = 0;  // the index in the order of `for_each_pod_set`
     std::vector<Option> options = {};
-    std::optional<size_t> follows = {};  // an earlier need, whose flavor it must take
+    std::optional<size_t> follows = {};  // an earlier need, whose flavor this one must take
   };
 
   std::vector<Need> pod_sizes = {};
   std::vector<FlavorRefusal> unsuitable = {};
-  std::string uncovered = {};  // a resource that the queue has no quota for
+  std::string uncovered = {};  // a requested resource for which the queue has no quota
 
-  // With the first flavor that has quota free, or else whose quota is the queue's to take back.
+  // The charges if each need takes the first flavor that has free quota, or else the first whose
+  // quota the queue could reclaim.
   Charges likely_charges(const QuotaForest& quotas) const;
 
   static FlavorOptions of(const Workload& workload, QueueId queue, QuotaForest& quotas,
                           const ChargingSettings& charging);
-  // Of a resource group that has one of `flavors`, only that is an option.
+  // In a resource group that lists one of `flavors`, only that flavor is an option.
   static FlavorOptions of(const Group& pods, std::span<const std::string> flavors, QueueId queue,
                           QuotaForest& quotas, const ChargingSettings& charging,
                           std::span<const std::string> waived = {});

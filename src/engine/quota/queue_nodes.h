@@ -9,26 +9,26 @@
 
 namespace muster::engine {
 
-// The nodes on which each queue's work holds accelerators. A queue that is spread over more nodes
-// than its quota is worth can keep another from using its own.
+// Tracks the nodes on which each queue's workloads use accelerators. A queue that is spread over
+// more nodes than its quota amounts to can keep another queue from using its own.
 class QueueNodes {
  public:
-  // Of one workload.
+  // The nodes of one workload.
   struct Use {
     QueueId queue = kNone;
-    bool is_endless = false;  // as `RunTimes::is_endless` says
+    bool is_endless = false;  // see `RunTimes::is_endless`
     absl::InlinedVector<NodeId, 1> nodes = {};
     bool operator==(const Use&) const = default;
   };
 
-  // Pods, by node.
+  // The number of pods on each node.
   using Counts = absl::flat_hash_map<NodeId, int>;
 
   void replace(Use& held, Use wanted);
 
   const Counts& of(QueueId queue) const { return at(queue).all; }
   const Counts& endless_of(QueueId queue) const { return at(queue).endless; }
-  // Whether any queue but this one has work there; or endless work.
+  // Whether any other queue has work on the node, or has endless work there.
   bool has_others(NodeId node, QueueId queue) const;
   bool has_endless_others(NodeId node, QueueId queue) const;
 

@@ -41,8 +41,9 @@ QuotaForest::QuotaForest(QueueForest forest, bool shares_fairly)
   count_lendable();
 }
 
-// A tree that divides the cluster is limited by it only where something must be kept free.
-// Elsewhere its work lacks room and not quota, which is what an autoscaler must hear.
+// A tree that divides the cluster is limited to the cluster's capacity only for resources of which
+// some is guaranteed. For the others its workloads lack nodes and not quota, which is what triggers
+// an autoscaler.
 void QuotaForest::set_capacity(std::map<std::string, double> capacity) {
   capacity_ = std::move(capacity);
   capacity_[std::string(kGpu)] *= kThousand;
@@ -160,11 +161,11 @@ Amount QuotaForest::available(CellId id, UsageView view) const {
   if (cell.parent == kNone) return cell.nominal - used;
   const Amount shared =
       std::min(available(cell.parent, view), cell.max - std::max(used, cell.guaranteed));
-  // What it never lent is its own, whatever the others have overdrawn.
+  // A queue's guaranteed quota stays available, however much the other queues have overdrawn.
   return used <= cell.guaranteed ? cell.guaranteed - used + std::max<Amount>(0, shared) : shared;
 }
 
-// Only for a tree that divides the cluster, in which a cell that is missing limits nothing.
+// This overload is only for a tree that divides the cluster, where a missing cell means no limit.
 Amount QuotaForest::available(QueueId queue, const std::string& flavor,
                               const std::string& resource) const {
   const auto pool = pools_by_name_.find(std::pair(flavor, resource));

@@ -51,7 +51,8 @@ void QuotaTracker::set_resource_quota(const std::string& name,
 
 void QuotaTracker::replace(QuotaUsage& held, QuotaUsage wanted) {
   if (held == wanted) return;
-  // A pod that is created moves from one count to another, and frees nothing.
+  // A change in `resource_quotas` alone frees nothing: a pod that is created only moves into the
+  // ResourceQuota's own count.
   freed_ |= (held.is_current || held.is_after_preemption) &&
             (held.charges != wanted.charges || held.usage_limits != wanted.usage_limits ||
              (held.is_current && !wanted.is_current) ||

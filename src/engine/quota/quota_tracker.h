@@ -16,24 +16,26 @@
 
 namespace muster::engine {
 
-// All that one workload is charged.
+// Everything that one workload is charged.
 struct QuotaUsage {
   Charges charges = {};
   bool is_current = false;
   bool is_after_preemption = false;
-  std::string account = {};  // only where past usage counts
+  std::string account = {};  // set only in a queue that orders by past usage
   std::vector<ResourceQuotaUse> resource_quotas =
-      {};  // for all its pods that are still to be created
+      {};  // the total for its pods that do not exist yet
   Time ends = kNever;
   UsageLimits usage_limits = {};
   bool operator==(const QuotaUsage&) const = default;
 };
 
-// What the vacancies that count will take of each cap, together, once they have pods.
+// What the placeholders that `counts` accepts will take from each ResourceQuota, once their pods
+// exist.
 std::vector<ResourceQuotaUse> pending_resource_quota_use(
     const Workload& workload, absl::FunctionRef<bool(const Member&)> counts);
 
-// The one record of quota, as the ledger is of room.
+// The only record of quota usage, as the Ledger is of node capacity. It covers queues, usage
+// limits, decayed usage and Kubernetes ResourceQuotas.
 class QuotaTracker {
  public:
   using Returns = absl::flat_hash_map<CellId, Amount>;
@@ -41,30 +43,35 @@ class QuotaTracker {
 
   explicit QuotaTracker(UsageSharingSettings sharing) : decayed_usage_(std::move(sharing)) {}
 
-  // Every holding must have been given back.
+  // Every QuotaUsage must have been given back first.
   void set_queues(QueueForest forest, bool shares_fairly);
   void set_capacity(std::map<std::string, double> capacity);
-  // What is left under the cap, by resource; none when the cap is gone.
+  // Sets what is left of a ResourceQuota, by resource. An empty map removes it.
   void set_resource_quota(const std::string& name, std::map<std::string, Amount> headroom);
 
+  // Gives back `held`, and charges `wanted` in its place. `held` must keep its address while it is
+  // charged.
   void replace(QuotaUsage& held, QuotaUsage wanted);
-  // Whether anything was given back, or a cap raised, since this was last asked.
+  // Whether any quota was given back, or a ResourceQuota gained headroom, since the last call.
   bool take_freed() { return std::exchange(freed_, false); }
 
-  // Counts a holding, or with a sign of -1 leaves it out, for a look at a later time.
+  // Adds a usage, or removes it with a sign of -1, for a simulation of a later time. The caller
+  // must undo this.
   void simulate(const QuotaUsage& usage, int sign);
   void count_resource_quotas(const QuotaUsage& usage, int sign);
-  // The holdings that have a known end. Those of one instant are in no particular order.
+  // The usages that have a known end, in order of it. Those of one instant are in no particular
+  // order.
   const Endings& endings() const { return endings_; }
-  // What one tree will have been given back by then. It is kept up to date until it is forgotten.
+  // The quota that one tree will have got back by `time`. The result is cached and kept up to date
+  // until `forget_returns`.
   const Returns& returned_by(QueueId root, Time time);
   void forget_returns() { returns_.clear(); }
 
   std::optional<LimitExceeded> check_resource_quotas(
       const std::vector<ResourceQuotaUse>& usages) const;
-  // Of any queue in the tree; 0 when none borrows.
+  // The highest fair share of any queue in the tree, or 0 if none borrows.
   double highest_share(QueueId root);
-  // Goes up when any use changes in the tree of this queue.
+  // Increases when any usage changes in this queue's tree.
   uint64_t revision(QueueId queue) const { return revisions_[quotas_.root(queue)]; }
 
   QuotaForest& quotas() { return quotas_; }
@@ -79,7 +86,7 @@ class QuotaTracker {
   DecayedUsage decayed_usage_;
   UsageLimitTracker usage_limits_;
   std::map<std::string, std::map<std::string, Amount>> headroom_;
-  std::map<std::pair<std::string, std::string>, Amount> promised_;  // by cap and resource
+  std::map<std::pair<std::string, std::string>, Amount> promised_;  // by ResourceQuota and resource
   std::vector<double> highest_shares_;                              // by root; empty when stale
   std::vector<uint64_t> revisions_;                                 // by root
   bool freed_ = false;

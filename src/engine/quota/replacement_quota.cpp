@@ -3,7 +3,7 @@
 namespace muster::engine {
 namespace {
 
-// That a controller gets to make a replica's pods, once the old ones are gone.
+// How long a controller gets to create a replica's pods after the old ones are gone.
 constexpr Duration kTimeToReplace = std::chrono::seconds(10);
 
 }  // namespace

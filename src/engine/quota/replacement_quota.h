@@ -10,15 +10,15 @@
 
 namespace muster::engine {
 
-// The quota of a service's replicas that have gone, until their replacements exist. Without it,
-// waiting work would take a replica's place in each step of a rolling update.
+// Keeps the quota of a service's deleted replicas until their replacements exist. Without this,
+// pending workloads would take a replica's quota in each step of a rolling update.
 class ReplacementQuota {
  public:
   explicit ReplacementQuota(QuotaTracker& quota_tracker) : quota_tracker_(quota_tracker) {}
 
-  // How many replicas the service is about to replace. No more holdings than that are kept.
+  // Sets how many replicas the service is about to replace. Quota is kept for no more than that.
   void set_replacements(WorkloadId service, size_t replicas, Time now);
-  // Takes a holding that is charged, if the service has a vacancy without one.
+  // Takes over a usage that is still charged, if the service has a replacement without kept quota.
   void keep(WorkloadId service, std::unique_ptr<QuotaUsage>& usage, Duration grace_period);
   void release_due(Time now);
   Time next_deadline() const { return ends_.next_deadline(); }

@@ -9,9 +9,10 @@
 namespace muster::engine {
 namespace {
 
-// A guest does not start only to be evicted at once.
+// A guest is not started if it would be evicted sooner than this.
 constexpr Duration kShortestStay = std::chrono::minutes(1);
-// In times the wait for a reservation.
+// A small workload passes a reservation if it had waited this many times
+// `ReservationSettings::after` when the reservation was made, and is this many times smaller.
 constexpr int kWaitsForATurn = 2;
 constexpr int kTimesSmaller = 8;
 
@@ -20,8 +21,8 @@ bool touches(const Reservation& reservation, const Placement& placement) {
                              [&](const Assignment& one) { return reservation.has_node(one.node); });
 }
 
-// Whether an exclusive topology of one of the holders is about one of the others, wherever they
-// are.
+// Whether an exclusive topology of one of the holders selects one of the others, wherever they are
+// placed.
 bool may_exclude(const auto& holders, const auto& others) {
   std::set<muster::Selector> asked;
   for (const ProfileRef& holder : holders) {
@@ -80,9 +81,9 @@ bool BackfillPolicy::may_be_guest_of(const Reservation& reservation) const {
          context_.workloads.find(reservation.id)->spec.preempts;
 }
 
-// Where nothing can backfill, one reservation after another would keep small work waiting until no
-// large work is left. What had waited long when a reservation was made is a fixed amount, and so
-// cannot starve it.
+// If nothing can backfill, a series of reservations would keep small workloads waiting until no
+// large one is left. The workloads that had waited long when a reservation was made are a fixed
+// set, so letting them pass cannot starve it.
 bool BackfillPolicy::has_its_turn_before(const Reservation& reservation) const {
   const std::optional<Duration>& after = context_.settings.reservations.after;
   if (!after || !reservation.is_for_waiting() || reservation.is_firm ||
@@ -96,7 +97,7 @@ bool BackfillPolicy::has_its_turn_before(const Reservation& reservation) const {
              reservation.weight;
 }
 
-// Its queue's earlier reservations go first.
+// Whether the holder would borrow if it started now, after the earlier reservations of its queue.
 bool BackfillPolicy::must_borrow_now(const Reservation& reservation) const {
   const QueueId queue = queue_of(reservation.charges);
   Charges claimed = reservation.charges;
@@ -107,7 +108,8 @@ bool BackfillPolicy::must_borrow_now(const Reservation& reservation) const {
   return context_.quota_tracker.quotas().ownership(claimed, queue) == QuotaOwnership::Borrowed;
 }
 
-// What another queue lacks of its own quota is held by borrowers.
+// A workload within its own quota cannot deprive another queue: whatever that queue lacks of its
+// own quota is held by borrowers.
 ProtectedReservations BackfillPolicy::with_protected_quota(
     ProtectedReservations reservations) const {
   const QueueId mine = queue_of(charges_);
@@ -119,8 +121,9 @@ ProtectedReservations BackfillPolicy::with_protected_quota(
   return reservations;
 }
 
-// Quota that its owner can take back at any moment need not lie idle while the owner waits for its
-// own work. Once the owner lacks only nodes, a borrower would be evicted as soon as it had begun.
+// Quota that its owner can reclaim at any moment need not stay idle while the owner waits for its
+// own workloads to end. Once the owner lacks only nodes, a borrower would be evicted as soon as it
+// started.
 bool BackfillPolicy::could_be_reclaimed_by(const Reservation& reservation) const {
   const QuotaForest& quotas = context_.quota_tracker.quotas();
   const QueueId mine = queue_of(charges_);
@@ -141,8 +144,8 @@ bool BackfillPolicy::could_be_reclaimed_by(const Reservation& reservation) const
              QuotaOwnership::Borrowed;
 }
 
-// As the lobby orders them, but for age, and but for the size of either: a large gang would
-// otherwise never have the smallest share.
+// Compares as the SchedulingQueue does, but ignores age and the size of both workloads. With its
+// size counted, a large gang would never have the smallest share.
 bool BackfillPolicy::outranks(const Reservation& reservation) const {
   const Workload& holder = context_.workloads.find(reservation.id)->spec;
   const QuotaForest& quotas = context_.quota_tracker.quotas();
@@ -160,7 +163,7 @@ bool BackfillPolicy::outranks(const Reservation& reservation) const {
   }
   std::pair<double, double> used;
   if (mine != theirs) {
-    // A holder that waits for its own queue's work has no claim yet on another's quota.
+    // A holder that waits for workloads of its own queue has no claim yet on another queue's quota.
     if (!borrows && must_borrow_now(reservation)) return true;
     if (borrows != reservation.borrows) return !borrows;
     if (borrows && quotas.root(mine) == quotas.root(theirs)) {

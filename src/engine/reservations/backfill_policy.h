@@ -5,9 +5,8 @@
 
 namespace muster::engine {
 
-// Which reservations a workload must leave alone, if it starts now with these charges. It tries to
-// do without the nodes of all of them; then of those that it neither outranks nor could be evicted
-// by; and last, if it has agreed to be evicted, only of those that are about to fall due.
+// Decides which reservations a workload must not delay, if it starts at the window's start with
+// these charges. The caller tries the modes in order.
 class BackfillPolicy {
  public:
   enum class BackfillMode { AvoidAll, PassOutranked, Guest };
@@ -17,9 +16,11 @@ class BackfillPolicy {
       : context_(context), workload_(workload), charges_(charges), window_(window) {}
 
   ProtectedReservations protected_reservations(BackfillMode mode) const;
-  // Those of them whose quota it must leave alone, and not only their nodes.
+  // Filters the reservations down to those whose quota the workload must leave free, as well as
+  // their nodes.
   ProtectedReservations with_protected_quota(ProtectedReservations reservations) const;
-  // Whether it goes ahead of a reservation only because its limit ends in time.
+  // Whether the workload starts ahead of a reservation only because its time limit ends soon
+  // enough.
   bool backfills(const Placement& placement) const;
   bool outranks(const Reservation& reservation) const;
 
@@ -36,8 +37,8 @@ class BackfillPolicy {
   const PlanningWindow& window_;
 };
 
-// The first that has one of the placement's nodes, or may contend for its domains; null if there is
-// none.
+// The first reservation that has one of the placement's nodes, or may conflict with it by an
+// exclusive topology. Null if there is none.
 const Reservation* first_touched(const ProtectedReservations& reservations,
                                  const Placement& placement);
 

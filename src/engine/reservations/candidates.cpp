@@ -8,7 +8,8 @@ namespace muster::engine {
 namespace {
 
 constexpr size_t kMaxReservationCandidates = 1024;
-// The most urgent in a line is among its oldest or its shortest, near enough.
+// The most urgent entry of a class is nearly always among its oldest or its shortest, so only this
+// many of each are read.
 constexpr int kMaxEntriesRead = 16;
 
 struct RankedEntry {

@@ -9,8 +9,9 @@
 
 namespace muster::engine {
 
-// A new place for each victim, beside the placement that it gives way to; nothing if any has none.
-// The ledger must show the victims gone, and is left as it was.
+// Reserves new nodes for each victim of a defragmentation, around the placement that displaces
+// them. Returns nothing if any victim does not fit. The ledger must show the victims as gone, and
+// is left unchanged.
 std::optional<std::vector<Reservation>> plan_moves(const SchedulingContext& context,
                                                    std::span<const Victim> victims,
                                                    const Placement& placement, Time now,

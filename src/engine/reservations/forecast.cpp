@@ -10,14 +10,14 @@ using Basis = StartEstimate::Basis;
 
 constexpr int64_t kMaxForecastSteps = 300'000;
 constexpr int64_t kStepsPerEstimate = 8;
-// Work in any further line gets no estimate, so that the first lines get theirs.
+// Workloads in further sequences get no estimate, so that the budget suffices for the first ones.
 constexpr size_t kMaxSequences = 512;
-// In a larger cluster, ends that are this part of their distance apart count as one, and backfill
-// is not foreseen.
+// In a cluster with more slots, ends that differ by less than 1/kResolution of their distance from
+// now are merged, and backfill is not forecast.
 constexpr size_t kFewSlots = 512;
 constexpr int kResolution = 16;
 
-// Workloads of which none starts before the one in front of it.
+// Workloads that can start only in this order.
 using EntrySequence = std::span<const QueueEntry>;
 
 class Forecaster {
@@ -75,7 +75,7 @@ class Forecaster {
     });
   }
 
-  // Returns what is left of the files.
+  // Returns the rest of each sequence.
   std::vector<EntrySequence> start_what_fits(const std::vector<EntrySequence>& sequences) {
     const auto later = [](EntrySequence left, EntrySequence right) { return right[0] < left[0]; };
     std::priority_queue turns(later, sequences);
@@ -120,7 +120,7 @@ class Forecaster {
     return std::move(plan_result.plan);
   }
 
-  // All that is known to end has ended, and these still wait.
+  // Explains the workloads that still wait after every known end has passed.
   Forecast conclude(const std::vector<EntrySequence>& sequences) {
     if (!sequences.empty()) {
       EmptyNodesView empty_nodes(context_.ledger);
@@ -151,7 +151,7 @@ class Forecaster {
   const SchedulingContext& context_;
   Time now_;
   bool is_large_;
-  std::vector<Reservation> ahead_;  // those that have not begun
+  std::vector<Reservation> ahead_;  // the reservations that have not begun
   FutureView future_;
   Forecast result_;
   int64_t steps_ = 0;

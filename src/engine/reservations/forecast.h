@@ -11,8 +11,9 @@ struct Forecast {
   int64_t steps = 0;
 };
 
-// Plays the waiting work forward from end to end, in order of priority and age, around the
-// reservations that stand. It supposes that nothing arrives and that nothing is preempted.
+// Estimates start times by simulating the pending workloads from one expected end to the next, in
+// order of priority and age, around the existing reservations. It assumes that nothing arrives and
+// that nothing is preempted.
 Forecast forecast(const SchedulingContext& context, const SchedulingQueue& queue,
                   std::span<const Reservation> reservations, Time now);
 

@@ -9,8 +9,9 @@
 
 namespace muster::engine {
 
-// Shows the ledger and the treasury as they are expected to be at a later time, by taking out all
-// that ends by then. Work that goes at will is out from the start. All is put back when it ends.
+// Shows the Ledger and the QuotaTracker as they are expected to be at a later time, by removing
+// everything that ends by then. Guests are removed from the start. Everything is restored on
+// destruction.
 class FutureView {
  public:
   FutureView(Ledger& ledger, QuotaTracker& quota_tracker, Time now);
@@ -18,15 +19,15 @@ class FutureView {
   FutureView& operator=(const FutureView&) = delete;
   ~FutureView();
 
-  // Forwards or back.
+  // Moves the view forwards or backwards.
   void go_to(Time time);
   Time time() const { return time_; }
-  // The first end after that time, or kNever. It must be no earlier than the sweep's own.
+  // The first expected end after `time`, or kNever. `time` must not be before the view's own.
   Time end_after(Time time) const;
 
-  // Supposes that work starts at the sweep's time. There is no going back from there.
+  // Adds a workload that starts at the view's time. The view cannot be moved back afterwards.
   void occupy(std::span<const ReservedSlot> slots, const Charges& charges, Time end);
-  // Supposes that it keeps that much of its tabs and caps too.
+  // The same, but also counts the workload against its usage limits and ResourceQuotas.
   void occupy(std::span<const ReservedSlot> slots, QuotaUsage usage);
 
   int64_t steps() const { return steps_; }
@@ -38,24 +39,25 @@ class FutureView {
   QuotaTracker& quota_tracker_;
   Time time_;
   Transaction transaction_;
-  std::vector<Time> released_;  // the end of each slot, in order
+  std::vector<Time> released_;  // the end of each released slot, ascending
   std::vector<const QuotaUsage*> returned_;
   std::deque<QuotaUsage> added_;
   int64_t steps_ = 0;
 };
 
-// Takes the work that has no known end off nodes, those with the least of it first.
+// Removes work that has no known end from nodes, starting with the nodes that have the least of it.
+// Everything is restored on destruction.
 class EmptyNodesView {
  public:
-  // What has a known end must have been swept away.
+  // A FutureView must already have removed the work that has a known end.
   EmptyNodesView(Ledger& ledger, absl::FunctionRef<bool(const Slot&)> stays);
   explicit EmptyNodesView(Ledger& ledger)
       : EmptyNodesView(ledger, [](const Slot&) { return false; }) {}
 
   size_t nodes() const { return order_.size(); }
-  // Leaves just this many nodes empty of all but what is permanent, or stays.
+  // Makes exactly this many nodes empty, apart from permanent slots and those that stay.
   void clear(size_t nodes);
-  // How many pods have to leave these nodes.
+  // How many pods have to leave the nodes of these slots.
   size_t pods_on(std::span<const ReservedSlot> slots) const;
   int64_t steps() const { return steps_; }
 

@@ -14,62 +14,67 @@ class LabelDomainCache;
 class Ledger;
 struct Placement;
 
-// Room for one pod at a later time.
+// The capacity of one pod at a later time.
 struct ReservedSlot {
   NodeId node = kNone;
   ProfileRef profile = {};
 };
 
-// In order of node.
+// The result is sorted by node.
 std::vector<ReservedSlot> reserved_slots_of(const Placement& placement);
-// Whether an exclusive topology forbids one of them to share its domain with a pod on the ledger.
+// Whether an exclusive topology forbids one of the slots to share its domain with a pod on the
+// ledger.
 bool has_exclusive_conflict(Ledger& ledger, LabelDomainCache& labels,
                             std::span<const ReservedSlot> slots);
 
-// Nodes and quota that a waiting workload is to have from `start` to `end`. It takes nothing in the
-// ledger or the treasury, which hold the present alone.
+// Nodes and quota that a pending workload will have from `start` to `end`. A reservation takes
+// nothing in the Ledger or the QuotaTracker, which record only the present.
 struct Reservation {
   enum class Kind {
     Timed,
-    OpenEnded,  // it waits on work with no known end, and so may be due at any moment
-    Move,       // the new place of work that was moved
-    ScaleUp,    // the nodes that are there, of a gang that waits for others to boot
+    OpenEnded,  // it waits for work with no known end, and so may be due at any moment
+    Move,       // the new nodes of a workload that was moved
+    ScaleUp,    // the existing nodes of a gang that waits for more to boot
   };
 
   WorkloadId id = WorkloadId::None;
   Kind kind = Kind::Timed;
   Time start = {};
   Time end = kNever;
-  std::vector<ReservedSlot> slots = {};  // none while an open-ended one waits for its quota
+  std::vector<ReservedSlot> slots = {};  // empty while an open-ended reservation waits for quota
   Charges charges = {};
   bool borrows = false;
-  bool is_firm = false;  // its start rests on time limits alone
-  int64_t weight = 0;    // of all its pods
-  Time made = {};        // or its workload's first, if that lapsed
+  bool is_firm = false;  // its start depends only on time limits, not on estimates
+  int64_t weight = 0;    // the total `weight_of` its pods
+  Time made = {};        // or when the workload's first reservation was made, if that one expired
 
-  // Work leaves a little after its end, and until then what is free already must stay reserved.
+  // Pods leave a little after their end. Until this time, the capacity that is already free stays
+  // reserved.
   Time waits_until = {};
   // False once its workload, its nodes or the queues have changed.
   bool is_valid = true;
-  // The least quota, and then the fewest pods, that have stood in its way, and since when.
+  // The smallest shortage so far, as lacking quota and then as pods in the way, and when it was
+  // reached.
   std::pair<Amount, int64_t> min_shortage = {kUnlimited, 0};
   Time progressed_at = {};
-  Time drains_until = {};  // work in its way is of a kind that ends, and may take until then
+  Time drains_until = {};  // the work in its way is expected to end, but may take until this time
 
   bool has_node(NodeId node) const;
   int nodes() const;
   bool has_exclusive_topology() const;
+  // Whether the reservation was made because its workload waited long, and so is planned again in
+  // each pass.
   bool is_for_waiting() const { return kind == Kind::Timed || kind == Kind::OpenEnded; }
   bool is_active(Time time) const { return start <= time && time < end; }
 };
 
 StartEstimate estimate_of(const Reservation& reservation);
 
-// When a workload would start, and the reservations that come before it.
+// The time at which a workload would start, and the reservations that take precedence over it.
 struct PlanningWindow {
   Time start = {};
   std::span<const Reservation> ahead = {};
-  WorkloadId self = WorkloadId::None;  // whose own may be among them
+  WorkloadId self = WorkloadId::None;  // the workload, whose own reservation in `ahead` is ignored
 };
 
 }  // namespace muster::engine

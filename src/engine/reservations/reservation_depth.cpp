@@ -7,7 +7,8 @@
 namespace muster::engine {
 namespace {
 
-// In times the wait for any reservation. Lone pods would soon take all the places from the gangs.
+// Both are multiples of `ReservationSettings::after`. Single pods wait far longer, or they would
+// soon take all the extra reservations from the gangs.
 constexpr int kWaitsUntilGangStarves = 48;
 constexpr int kWaitsUntilPodStarves = 1008;
 

@@ -8,8 +8,9 @@
 
 namespace muster::engine {
 
-// How many more reservations may stand, and for whom. Each keeps room idle, so there are few. Work
-// that has waited very long has some more, or it would be passed while those few are taken.
+// Limits how many reservations may exist, since each keeps capacity idle. Workloads that have
+// waited very long are *starved* and may exceed the limit a little, or they would be passed for as
+// long as it is reached.
 class ReservationDepth {
  public:
   ReservationDepth(const ReservationSettings& settings, Time now)
@@ -17,13 +18,15 @@ class ReservationDepth {
 
   bool is_starved(const WorkloadInfo& workload) const;
   bool has_room_for(const WorkloadInfo& workload) const;
-  // In order of priority, the highest first.
+  // Counts a reservation. Call this in order of priority, highest first.
   void add(const WorkloadInfo& workload) { priorities_.push_back(workload.spec.priority); }
 
-  // The priority that a newcomer must be above; the least there is while there is a vacancy.
+  // The priority that a workload must exceed to get a reservation; INT64_MIN while the limit is not
+  // reached.
   int64_t ordinary_threshold() const { return threshold_at(settings_.depth); }
   int64_t starved_threshold() const { return threshold_at(settings_.depth + kMoreForStarved); }
-  // When the ticket will have waited long enough for a place that is open to it.
+  // When the entry will have waited long enough for a reservation that its priority allows, or
+  // kNever.
   Time open_at(const EquivalenceClass& equivalence_class, const QueueEntry& entry) const;
 
  private:

@@ -7,10 +7,11 @@ namespace {
 
 constexpr int kMaxTimeoutsDraining = 24;
 constexpr int kMaxTimeoutsPaused = 4;
-// Each lapse makes the next reservation four times as patient, so that long work is outwaited.
+// Each expiry quadruples the timeout of the workload's next reservation, up to this many times, so
+// that it eventually outlasts long-running work.
 constexpr int kMaxExpiriesCounted = 3;
-// Run times vary widely, so work is given up on only at many times its estimate, and well past the
-// longest run that is known.
+// Run times vary widely, so a blocking workload is expected to end until it has run for many times
+// its estimate, and well past the longest known run.
 constexpr int kTimesItsEstimate = 12;
 constexpr int kTimesTheLongestRun = 2;
 
@@ -25,7 +26,7 @@ void ReservationExpiry::record_progress(Reservation& reservation, Time now) cons
 }
 
 Time ReservationExpiry::expires_at(const Reservation& reservation) const {
-  // Moved work comes back as soon as its pods have gone, or something is wrong.
+  // A moved workload should return as soon as its pods have gone, so its timeout is short.
   if (reservation.kind == Reservation::Kind::Move) {
     return reservation.progressed_at + context_.settings.gang_timeout +
            context_.workloads.find(reservation.id)->spec.timing.grace_period;
@@ -42,7 +43,8 @@ Duration ReservationExpiry::timeout_for(WorkloadId id) const {
   return context_.settings.reservations.timeout * (1 << (2 * expiries));
 }
 
-// Two that gain nothing would otherwise lapse in turn, and keep the work behind them out for ever.
+// Two reservations that make no progress expire together. Otherwise they would expire in turn, and
+// block the workloads behind them for ever.
 bool ReservationExpiry::expires_with_another(const Reservation& reservation, Time now) const {
   const auto ground_truth = ground_truths_.find(reservation.id);
   return is_cooling_down(now) && ground_truth != ground_truths_.end() &&
@@ -102,7 +104,8 @@ const PodIdSet& ReservationExpiry::outlasting(WorkloadId id) const {
   return ground_truth == ground_truths_.end() ? none : ground_truth->second.outlasting;
 }
 
-// Guests do not count, or their coming and going would keep a reservation alive.
+// The quota that the reservation lacks, and the pods on its nodes. Guests do not count, or their
+// coming and going would look like progress.
 std::pair<Amount, int64_t> ReservationExpiry::shortage_of(const Reservation& reservation) const {
   std::pair<Amount, int64_t> shortage;
   const QuotaForest& quotas = context_.quota_tracker.quotas();
@@ -117,7 +120,8 @@ std::pair<Amount, int64_t> ReservationExpiry::shortage_of(const Reservation& res
   return shortage;
 }
 
-// The pods that have been on its nodes since its last gain; or in its tree, if it has no nodes.
+// The pods that have been on the reservation's nodes since its last progress, or in its quota tree
+// if it has no nodes.
 std::vector<const Slot*> ReservationExpiry::blocking_slots(const Reservation& reservation) const {
   const QuotaForest& quotas = context_.quota_tracker.quotas();
   std::vector<const Slot*> slots;
@@ -134,7 +138,7 @@ std::vector<const Slot*> ReservationExpiry::blocking_slots(const Reservation& re
   return slots;
 }
 
-// Long past, if nothing says that it ends.
+// The latest plausible end of the slot's pod, or a time long past if nothing says that it ends.
 Time ReservationExpiry::may_end_by(const Slot& slot, Duration longest_run) const {
   const WorkloadInfo* workload = context_.workloads.find(context_.workloads.owner_of(slot));
   if (!workload || workload->started_at == kNever || context_.workloads.is_service(slot.pod))

@@ -13,27 +13,31 @@ namespace muster::engine {
 
 using PodIdSet = absl::flat_hash_set<PodId, SerialHash>;
 
-// Decides when a reservation has waited in vain, and remembers for what. Work with no known end may
-// take days or stay for ever, and the only sign is how long other work has taken.
+// Decides when a reservation has waited too long without progress, and remembers the pods that
+// blocked it. Work with no known end may take days or run for ever, and the only evidence is how
+// long other work has taken.
 class ReservationExpiry {
  public:
   explicit ReservationExpiry(const SchedulingContext& context) : context_(context) {}
 
+  // Restarts the timeout if the reservation's shortage is the smallest so far.
   void record_progress(Reservation& reservation, Time now) const;
   Time expires_at(const Reservation& reservation) const;
-  // Returns whether it lapses now, or else gives it more time if it has earned that.
+  // Returns whether the reservation expires now. If the work in its way may still end, extends the
+  // reservation instead.
   bool check_expiry(Reservation& reservation, Time now);
 
-  // Nothing if no reservation of this workload has lapsed.
+  // When the workload may reserve again, or nothing if none of its reservations has expired.
   std::optional<Time> paused_until(WorkloadId id) const;
-  // After a lapse no open-ended reservation is made for a while, or gangs that wait in vain would
-  // take turns at keeping the same nodes idle.
+  // After an expiry no open-ended reservation is made for a while. Otherwise gangs that wait in
+  // vain would take turns at keeping the same nodes idle.
   bool is_cooling_down(Time now) const { return now < cooling_down_until_; }
   // The pods that have outlasted a reservation of this workload.
   const PodIdSet& outlasting(WorkloadId id) const;
-  // Of the first of its reservations that lapsed; kNever if none has.
+  // When the workload's first expired reservation was made, or kNever if none has expired.
   Time first_made(WorkloadId id) const;
-  // Ends the pause of those that this pod outlasted, and returns whether there were any.
+  // Ends the pause of the workloads whose reservations this pod outlasted. Returns whether there
+  // were any.
   bool on_pod_gone(PodId pod);
   void forget(WorkloadId id) { ground_truths_.erase(id); }
 

@@ -5,8 +5,8 @@
 namespace muster::engine {
 namespace {
 
-// A slot that is still there after its end has overrun, and nobody knows when it will go. Nor
-// does a newcomer count on a guest, which it might be too late to give notice.
+// A slot that is still there after its end has overrun, and nobody knows when it will go. A guest
+// does not count as ending either, since it might be too late to give it notice.
 bool ends_between(const Slot& slot, Time start, Time time) {
   return start < slot.ends && slot.ends <= time;
 }
@@ -15,7 +15,7 @@ bool repels(const PodShape& shape) {
   return !shape.exclusive_resources.empty() || !shape.inter_pod_terms.empty();
 }
 
-// Keeps others off the pod's ports and away from its terms, and takes the room that is given.
+// A profile with the pod's ports, terms and labels, which takes only the given resources.
 ProfileRef stand_in(const PodProfile& pod, Resources requests) {
   const PodShape& shape = *pod.shape;
   return std::make_shared<PodProfile>(
@@ -74,7 +74,8 @@ void ReservationMask::cover(NodeId node, std::span<const Use> usages) {
   last = nullptr;
   for (const Use& usage : usages) {
     const PodProfile* pod = usage.slot->profile.get();
-    // The terms of others go by the labels of each reservation's pods.
+    // Other pods' terms select by label, so every reservation needs at least one stand-in on the
+    // node.
     const bool is_first = std::exchange(last, usage.reservation) != usage.reservation;
     if (pod == added || (!is_first && !repels(*pod->shape))) continue;
     transaction_.add({node, Slot::State::Nominated, stand_in(*pod, std::exchange(most, {}))});
@@ -83,7 +84,7 @@ void ReservationMask::cover(NodeId node, std::span<const Use> usages) {
   steps_ += 4 * std::ssize(usages) + std::ssize(ledger_.slots_on(node));
 }
 
-// Cards do not add up as amounts do, so the node is tried out as it will be at that time.
+// Device usage is not a simple sum, so this simulates the node as it will be at `time`.
 void ReservationMask::reserve_at(Time time, NodeId node, std::span<const Use> usages,
                                  ReservedDevices& devices, Resources& shortfall) {
   Transaction later(ledger_);

@@ -13,23 +13,24 @@ namespace muster::engine {
 // The reservations that one start must not delay.
 using ProtectedReservations = absl::InlinedVector<const Reservation*, 8>;
 
-// Those that stand at any time from the outlook's start to `end`.
+// The window's reservations that are active at any time between its start and `end`.
 ProtectedReservations overlapping(const PlanningWindow& window, Time end);
 
-// While it lives, the ledger shows only the room that the reservations can spare from `start` on.
-// On each of their nodes it adds a slot for the most that they need, at any of their starts, beyond
-// what will have ended there by then. So the placer needs no notion of time.
+// Hides reserved capacity. While the mask exists, the ledger shows only what the reservations can
+// spare from `start` on, so the placer needs no notion of time. On each reserved node the mask adds
+// a slot for the most that the reservations need, at any of their starts, beyond what will have
+// ended there by then.
 class ReservationMask {
  public:
-  // Nodes that do not matter to the question are left as they are, unless the reservation is for
-  // their whole domain.
+  // Nodes for which `matters` is false are not masked, unless the reservation has an exclusive
+  // topology and so claims their whole domain.
   ReservationMask(Ledger& ledger, const ProtectedReservations& reservations, Time start,
                   absl::FunctionRef<bool(NodeId)> matters);
   ReservationMask(Ledger& ledger, const ProtectedReservations& reservations, Time start)
       : ReservationMask(ledger, reservations, start, [](NodeId) { return true; }) {}
 
   bool empty() const { return reservations_.empty(); }
-  // Whether a reservation counts on the slot's room, so that evicting its pod frees nothing.
+  // Whether a reservation counts on the slot's capacity, so that evicting its pod frees nothing.
   bool counts_on(const Slot& slot) const;
   int64_t steps() const { return steps_; }
 
@@ -51,8 +52,8 @@ class ReservationMask {
   int64_t steps_ = 0;
 };
 
-// The first reservation that would lack quota if these charges were taken from `start` on; null if
-// there is none.
+// The first reservation that would lack quota if these charges were taken from `start` on, or null
+// if there is none.
 const Reservation* deprived_of_quota(QuotaTracker& quota_tracker,
                                      const ProtectedReservations& reservations, Time start,
                                      const Charges& charges);

@@ -7,12 +7,12 @@ namespace {
 
 using Probe = absl::FunctionRef<std::optional<AdmissionPlan>(size_t)>;
 
-// About what a question costs before any node is looked at.
+// Roughly what one call of the AdmissionPlanner costs before it examines any node.
 constexpr int64_t kStepsPerQuestion = 20;
 
-// The plan at the lowest index from `first` to `previous` that has one, given that all after it do
-// too. It looks at `first + stride - 1` first and then in strides that double, since the later a
-// moment is, the more it costs to get there.
+// Returns the plan at the lowest index in [first, last] that has one, assuming that all later
+// indexes do too. This is a galloping search from `first + stride - 1`, since a later time costs
+// more to simulate.
 std::optional<AdmissionPlan> lowest_with_plan(size_t first, size_t previous, size_t stride,
                                               Probe probe) {
   std::optional<AdmissionPlan> best;
@@ -105,7 +105,8 @@ std::optional<Reservation> ReservationPlanner::on_known_ends(const WorkloadInfo&
   return same;
 }
 
-// Room only grows with time, except where the workload would begin to reach into a reservation.
+// Free capacity only grows with time, except where the workload's run would begin to overlap
+// another reservation. So each stretch between those points is searched separately.
 std::optional<AdmissionPlan> ReservationPlanner::earliest(const WorkloadInfo& workload, Ahead ahead,
                                                           Time before, bool is_new) {
   const std::vector<Time> times = moments(ahead, before);
@@ -121,7 +122,7 @@ std::optional<AdmissionPlan> ReservationPlanner::earliest(const WorkloadInfo& wo
   for (size_t first = 0; first < times.size();) {
     const size_t end =
         std::ranges::upper_bound(times, reached(times[first]), {}, reached) - times.begin();
-    // Most passes change nothing, which one look at the latest moment shows.
+    // Most passes change nothing, which one probe of the latest time shows.
     if (std::optional<AdmissionPlan> plan =
             lowest_with_plan(first, end - 1, is_new ? 1 : end - first, probe)) {
       return plan;
@@ -168,7 +169,7 @@ bool ReservationPlanner::has_room(const Reservation& previous,
   });
 }
 
-// Nodes that need no eviction are better, if they are free as soon.
+// Nodes that need no guest evicted are better, if they are free just as soon.
 void ReservationPlanner::spare_guests(const WorkloadInfo& workload, Ahead ahead,
                                       AdmissionPlan& plan) {
   if (guests_.empty()) return;
@@ -214,7 +215,8 @@ bool ReservationPlanner::rests_on_guesses(const Reservation& reservation) {
   });
 }
 
-// Those that the workload may evict, once the rest have gone, are no obstacle.
+// The pods that are not expected to end. Pods that the workload could evict are left out, since
+// they are no obstacle.
 PodIdSet ReservationPlanner::list_staying(const WorkloadInfo& workload,
                                           const PodIdSet& outlasting) {
   const QuotaForest& quotas = context_.quota_tracker.quotas();
@@ -238,7 +240,8 @@ PodIdSet ReservationPlanner::list_staying(const WorkloadInfo& workload,
   return staying;
 }
 
-// The nodes must have been cleared already.
+// Plans as if all workloads without a known end had returned their quota, except those with
+// `staying` pods. The nodes must have been emptied already.
 std::optional<AdmissionPlan> ReservationPlanner::with_quota_returned(const WorkloadInfo& workload,
                                                                      Ahead ahead,
                                                                      const PodIdSet& staying) {
@@ -260,7 +263,7 @@ std::optional<AdmissionPlan> ReservationPlanner::with_quota_returned(const Workl
   return plan;
 }
 
-// Nodes would stand idle for nothing while it is quota that it waits for, so it then reserves none.
+// A workload that waits for quota reserves no nodes, which would stay idle for nothing.
 std::optional<Reservation> ReservationPlanner::open_ended(const WorkloadInfo& workload,
                                                           const Reservation* previous, Ahead ahead,
                                                           const PodIdSet& outlasting) {
@@ -324,7 +327,8 @@ std::vector<const WorkloadInfo*> ReservationPlanner::never_fitting(
   return found;
 }
 
-// Each is put back in turn, and stays if it fits beside the reservations that have begun by then.
+// Puts each guest back in turn. A guest stays if it fits beside the reservations that have begun by
+// `time`.
 std::vector<WorkloadId> ReservationPlanner::blocking_guests(std::span<const WorkloadId> guests,
                                                             Time time, Ahead all) {
   future_.go_to(time);
@@ -345,7 +349,7 @@ std::vector<WorkloadId> ReservationPlanner::blocking_guests(std::span<const Work
                                                           time, guest.quota_usage->charges);
     std::vector<ReservedSlot> seated;
     context_.workloads.for_each_slot(guest, [&](SlotId slot) {
-      if (!guests_.contains(slot)) return;  // it is terminating
+      if (!guests_.contains(slot)) return;  // the pod is terminating
       const ReservedSlot& reserved = guests_.at(slot);
       const bool is_wanted = std::ranges::any_of(
           reservations, [&](const Reservation* one) { return one->has_node(reserved.node); });

@@ -10,28 +10,30 @@
 
 namespace muster::engine {
 
-// Finds the earliest start of one workload after another, by asking the judge about the cluster as
-// it will be at each end. It only answers, and leaves the scene as it was when it ends.
+// Finds the earliest start of one workload after another, by asking the AdmissionPlanner about the
+// cluster as it will be at each expected end. The cluster's state is restored on destruction.
 class ReservationPlanner {
  public:
+  // The reservations that a new one must not delay.
   using Ahead = std::span<const Reservation>;
 
   ReservationPlanner(const SchedulingContext& context, Time now);
 
-  // On known ends alone. The last answer for this workload stands unless it no longer holds or can
-  // be bettered, so that those behind it are not disturbed.
+  // Plans a reservation that relies only on known ends. The previous reservation is kept unless it
+  // no longer fits or an earlier start exists, so that those behind it are not disturbed.
   std::optional<Reservation> on_known_ends(const WorkloadInfo& workload,
                                            const Reservation* previous, Ahead ahead);
-  // Whether it needs work to end sooner than that must.
+  // Whether the reservation needs some workload to end before its time limit forces it to.
   bool rests_on_guesses(const Reservation& reservation);
-  // On the nodes that have the least work of unknown length to lose. It keeps those of the last
-  // answer unless others have less, and counts neither on services nor on the `outlasting` to end.
+  // Plans a reservation on the nodes that have the least work of unknown length. It keeps the
+  // previous reservation's nodes unless others have less, and expects neither services nor the
+  // `outlasting` pods to end.
   std::optional<Reservation> open_ended(const WorkloadInfo& workload, const Reservation* previous,
                                         Ahead ahead, const PodIdSet& outlasting);
-  // Of these workloads, the ones that would not fit even if all work were to end.
+  // Returns those of the workloads that would not fit even if all running work ended.
   std::vector<const WorkloadInfo*> never_fitting(std::span<const WorkloadInfo* const> workloads,
                                                  Ahead ahead);
-  // Of these guests, the ones that are in the way at `time`.
+  // Returns those of the guests that are in the way of a reservation at `time`.
   std::vector<WorkloadId> blocking_guests(std::span<const WorkloadId> guests, Time time, Ahead all);
 
   int64_t steps() const { return steps_ + future_.steps(); }
@@ -54,8 +56,9 @@ class ReservationPlanner {
 
   const SchedulingContext& context_;
   Time now_;
-  std::map<SlotId, ReservedSlot> guests_;  // which the sweep has taken off their nodes
-  std::vector<Time> ends_;                 // of all that runs, ascending and each once
+  // The guests' slots, which `future_` has taken off their nodes.
+  std::map<SlotId, ReservedSlot> guests_;
+  std::vector<Time> ends_;  // the distinct expected ends of running work, ascending
   FutureView future_;
   int64_t steps_ = 0;
 };

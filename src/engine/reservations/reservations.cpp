@@ -8,7 +8,7 @@
 namespace muster::engine {
 namespace {
 
-// Past this, newcomers are left to the next pass.
+// After this much work, workloads that have no reservation yet are left to the next pass.
 constexpr int64_t kStepsPerPass = 100'000;
 constexpr Duration kLongestEpoch = std::chrono::minutes(10);
 
@@ -33,7 +33,7 @@ auto* find_in(Reservations& reservations, WorkloadId id) {
 
 const Reservation* Reservations::find(WorkloadId id) const { return find_in(reservations_, id); }
 
-// A moved workload has a place that all the others have left alone, so it can leave theirs alone.
+// All other reservations avoid a moved workload's nodes, so it can avoid all of theirs.
 PlanningWindow Reservations::window_for(WorkloadId id, Time now) const {
   const auto own = std::ranges::find_if(reservations_, [&](const Reservation& one) {
     return one.id == id && one.kind != Reservation::Kind::Move;
@@ -61,12 +61,13 @@ void Reservations::on_refusal(const WorkloadInfo& workload, Time not_before) {
     retry_ = std::min(retry_, *until);
   } else {
     replan_at_ = std::min(replan_at_, std::max(not_before, eligible_at));
-    // The work behind it must not take the room that its last step has just left.
+    // Replan at once, so that later workloads do not take the capacity that its previous step has
+    // just freed.
     is_dirty_ |= workload.spec.is_under_way;
   }
 }
 
-// The room of a pod that a reservation gave up on must not go to the next in line.
+// The capacity of a pod that outlasted a reservation must not go to the next pending workload.
 void Reservations::on_pod_gone(PodId pod) {
   if (!expiry_.on_pod_gone(pod)) return;
   ++epoch_;
@@ -159,15 +160,15 @@ Reservations::Changes Reservations::replan(Time now) {
       replan_at_ = std::min(replan_at_, reservation.waits_until);
   }
   compare(before, changes);
-  // Another in a newcomer's line may fill a vacancy too.
+  // A pass considers one workload from each class, so another pass may fill more of the depth.
   is_dirty_ |= (!changes.made.empty() || !changes.dropped.empty()) &&
                depth_in_use(now).starved_threshold() == INT64_MIN;
   return changes;
 }
 
-// By priority. Among equals comes a later step of work that has begun, then the firm reservations
-// that no other precedes, so that none is delayed, then starved work by age, then the other
-// reservations that stand, in their order.
+// Orders by priority. Within a priority the order is: later steps of workloads that have begun;
+// firm reservations that no estimated one precedes, so that none of them is delayed; starved
+// workloads, by age; and the other existing reservations, in their order.
 std::vector<Reservations::Candidate> Reservations::list_candidates(
     std::span<const Reservation> standing, Time now) {
   std::vector<Candidate> candidates;
@@ -191,7 +192,8 @@ std::vector<Reservations::Candidate> Reservations::list_candidates(
   }
   rate_limiter_.spend(steps / 4, now);
   absl::flat_hash_set<WorkloadId> firm;
-  absl::flat_hash_set<int32_t> guessing;  // priorities
+  // The priorities that have a reservation which is not firm.
+  absl::flat_hash_set<int32_t> guessing;
   for (const auto& [workload, previous] : candidates) {
     if (previous && !previous->is_firm) guessing.insert(workload->spec.priority);
     if (previous && !guessing.contains(workload->spec.priority)) firm.insert(workload->id);
@@ -243,7 +245,8 @@ void Reservations::plan_in_turn(std::span<const Candidate> candidates, Reservati
       continue;
     }
     pass_over(*candidate.workload);
-    // Finding that out meant emptying the cluster, which is better done once for all the rest.
+    // Finding that out meant simulating an empty cluster, which is cheaper to do once for all the
+    // rest.
     if (candidates.size() > 1 && !std::exchange(screened, true))
       pass_over_never_fitting(candidates.subspan(1), open, planner);
   }
@@ -254,7 +257,8 @@ void Reservations::pass_over_never_fitting(std::span<const Candidate> candidates
                                            ReservationPlanner& planner) {
   std::vector<const WorkloadInfo*> rest;
   std::vector<const WorkloadInfo*> starved;
-  // Or a long line would be screened again in each of the passes that it takes to get through it.
+  // Each workload is screened once per epoch, or a long queue would be screened again in every pass
+  // that it takes to get through it.
   if (std::exchange(screened_in_, epoch_) != epoch_) screened_.clear();
   for (const auto& [workload, previous] : candidates) {
     if (!previous && open.has_room_for(*workload) && screened_.insert(workload->id).second)
@@ -271,7 +275,8 @@ std::optional<Reservation> Reservations::plan(const Candidate& candidate,
   std::optional<Reservation> reservation =
       planner.on_known_ends(*workload, previous, reservations_);
   if (reservation) reservation->is_firm = !planner.rests_on_guesses(*reservation);
-  // Run times that were guessed wrong once would send it from one set of nodes to the next.
+  // After one wrong estimate the reservation becomes open-ended. Otherwise wrong estimates would
+  // send it from one set of nodes to the next.
   const bool starts_over =
       reservation && !reservation->is_firm && previous && !previous->slots.empty() &&
       (previous->kind == Reservation::Kind::OpenEnded || previous->start < reservation->start) &&
@@ -280,8 +285,8 @@ std::optional<Reservation> Reservations::plan(const Candidate& candidate,
     const PodIdSet& outlasting = expiry_.outlasting(workload->id);
     if (auto open = planner.open_ended(*workload, previous, reservations_, outlasting))
       reservation = std::move(open);
-    // What has no room beside those that stand lines up behind them, or they would follow each
-    // other for ever.
+    // A starved workload that does not fit beside the existing reservations reserves the same nodes
+    // after them. Otherwise new reservations would keep it out for ever.
     if (!reservation && !reservations_.empty() &&
         ReservationDepth(settings(), now).is_starved(*workload))
       reservation = planner.open_ended(*workload, previous, {}, outlasting);
@@ -289,7 +294,8 @@ std::optional<Reservation> Reservations::plan(const Candidate& candidate,
   if (reservation) reservation->made = std::min(now, expiry_.first_made(workload->id));
   if (reservation && previous) {
     reservation->made = previous->made;
-    // Or small work would gain and lose its turn with each plan.
+    // A reservation never becomes firm again, or small workloads would gain and lose their turn
+    // with each plan.
     reservation->is_firm &= previous->is_firm;
     reservation->min_shortage = previous->min_shortage;
     reservation->progressed_at = previous->progressed_at;
@@ -310,8 +316,8 @@ bool Reservations::outranks(const WorkloadInfo& guest, const Reservation& reserv
   return BackfillPolicy(context_, guest.spec, counted, {now}).outranks(reservation);
 }
 
-// A guest is told to go one grace period before the start that it is in the way of. One that
-// outranks the reservation stays, since it would only take its room again.
+// A guest is evicted one grace period before the start that it blocks. A guest that outranks the
+// reservation stays, since it would only take the capacity again.
 void Reservations::displace_guests(ReservationPlanner& planner, Time now, Changes& changes) {
   std::vector<WorkloadId> guests(context_.workloads.guests.begin(),
                                  context_.workloads.guests.end());

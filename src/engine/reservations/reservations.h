@@ -10,29 +10,31 @@
 
 namespace muster::engine {
 
-// The reservations, in the order in which they were planned: each leaves alone those before it.
-// They follow from the waiting work and the ledger, so none is stored.
+// All reservations, in the order in which they were planned: none delays those before it. They are
+// derived from the pending workloads and the ledger, so they are never stored.
 class Reservations {
  public:
   struct Changes {
     std::vector<WorkloadId> made = {};
     std::vector<WorkloadId> expired = {};
-    std::vector<WorkloadId> dropped = {};  // for any other reason
-    // Guests that must go now, each with the workload that it is in the way of.
+    std::vector<WorkloadId> dropped = {};  // removed for any other reason
+    // The guests that must be evicted now, each with the workload that it blocks.
     std::vector<std::pair<WorkloadId, WorkloadId>> displaced = {};
-    bool freed_capacity = false;  // something that was reserved may no longer be
+    bool freed_capacity = false;  // some capacity or quota may no longer be reserved
   };
 
   Reservations(const SchedulingContext& context, SchedulingQueue& queue)
       : context_(context), queue_(queue) {}
 
   std::span<const Reservation> all() const { return reservations_; }
-  // Null when it has none.
+  // The workload's reservation, or null.
   const Reservation* find(WorkloadId id) const;
+  // The reservations that the workload must respect if it starts now.
   PlanningWindow window_for(WorkloadId id, Time now) const;
 
-  // For when what runs, or when it ends, has changed.
+  // Call this when the running workloads or their expected ends have changed.
   void mark_dirty() { is_dirty_ |= !reservations_.empty(); }
+  // Schedules a pass for when a refused workload will have waited long enough to reserve.
   void on_refusal(const WorkloadInfo& workload, Time not_before);
   void on_pod_gone(PodId pod);
   void workload_changed(WorkloadId id);
@@ -40,18 +42,20 @@ class Reservations {
   void cluster_changed();
   void queues_changed();
 
-  // Returns whether it had a reservation.
+  // Removes the workload's reservation, and returns whether it had one.
   bool cancel(WorkloadId id);
   void forget(WorkloadId id) { expiry_.forget(id); }
   void add_move(Reservation move);
-  // In place of those before, and of any other reservation of the same workloads.
+  // Replaces all ScaleUp reservations, and any other reservation of the same workloads.
   Changes set_scale_ups(std::vector<Reservation> scale_ups);
 
   bool is_dirty(Time now) const { return is_dirty_ && rate_limiter_.next_available(now) <= now; }
   bool is_due(Time now) const { return std::min(next_deadline(now), retry()) <= now; }
+  // One pass: expires reservations, plans all again in order, and finds the guests that must go.
   Changes replan(Time now);
   void spend(int64_t steps, Time now) { rate_limiter_.spend(steps, now); }
-  // When to plan again; and when to try again what has come to nothing, which may go on for ever.
+  // When to plan again, and when to retry workloads that got no reservation. The two are separate
+  // because retries may go on for ever.
   Time next_deadline(Time now) const {
     return rate_limiter_.next_available(is_dirty_ ? now : replan_at_);
   }
@@ -84,10 +88,11 @@ class Reservations {
   std::vector<Reservation> reservations_;
   ReservationExpiry expiry_{context_};
 
-  // A line that could get no reservation is not tried again within one epoch.
+  // An equivalence class that got no reservation is not tried again in the same epoch.
   uint64_t epoch_ = 1;
   Time epoch_ends_ = {};
-  absl::flat_hash_set<WorkloadId> screened_;  // for being hopeless
+  // The workloads tested for never fitting, in the epoch `screened_in_`.
+  absl::flat_hash_set<WorkloadId> screened_;
   uint64_t screened_in_ = 0;
 
   StepRateLimiter rate_limiter_{200'000};

@@ -5,7 +5,8 @@
 namespace muster::engine {
 namespace {
 
-// If so, it is enough to keep a number of cards for it, as with a device plugin.
+// Whether any of the node's cards satisfies the request. It is then enough to reserve a number of
+// cards, as with a device plugin.
 bool takes_any_cards(const Devices& devices, const DeviceRequest& request) {
   if (request.requests.size() != 1 || request.requests[0].size() != 1 ||
       !request.constraints.empty() || !request.allocated.empty() || !devices.counters.empty())
@@ -38,13 +39,14 @@ DeviceAllocations ReservedDevices::choose(const PodShape& shape) {
   for (const DeviceAllocation& allocation : *allocations) {
     const auto device = std::ranges::find(devices_.all, allocation.device, &Device::name);
     if (device == devices_.all.end() || device->shareable || device->is_whole_gpu) continue;
-    // A claim's device is always kept, or a pod could join the claim and outlast the others.
+    // A shared claim's device is always reserved, or a new pod could join the claim and outlast its
+    // present users.
     if (!takes_any || present_.is_of_shared_claim(device->name)) whole_.insert(allocation);
   }
   return allocations;
 }
 
-// The pod waits for work with no known end, so it is to have whichever devices come free.
+// The pod waits for work with no known end, so it must get whichever matching devices come free.
 void ReservedDevices::keep_all_for(const DeviceRequest& wish) {
   for (const Device& device : devices_.all) {
     const auto suits = [&](const DeviceChoice& conditional_rule) {
@@ -65,7 +67,7 @@ Amount ReservedDevices::keep_what_is_taken() {
     return devices_.all[device].is_whole_gpu && present_.sharers(device) > 0 &&
            later.sharers(device) == 0;
   };
-  // The whole GPUs that newcomers could occupy: the idle ones, and those that shares will leave.
+  // The whole GPUs that other pods could take: the idle ones, and those that shares will vacate.
   Amount open = std::max<Amount>(0, idle_gpus_);
   for (size_t device = 0; device < devices_.all.size(); ++device)
     open += static_cast<int>(is_vacated(device));
@@ -75,12 +77,12 @@ Amount ReservedDevices::keep_what_is_taken() {
   return std::max<Amount>(0, idle_gpus_ - idle_later);
 }
 
-// A whole GPU that is idle now is kept by the count of those.
+// A whole GPU that is idle now needs no reserved share, because the count of whole GPUs covers it.
 void ReservedDevices::keep_share(size_t device, bool is_wanted_whole) {
   const Device& spec = devices_.all[device];
   if (spec.is_whole_gpu && present_.sharers(device) == 0) return;
   const DeviceUse& later = ledger_.device_use(node_);
-  // A card with no place for another sharer is as full as one with no memory.
+  // A card that has its maximum number of sharers is as full as one with no free memory.
   is_wanted_whole |= later.sharers(device) >= spec.max_sharers;
   for (size_t index = 0; index < spec.capacities.size(); ++index) {
     const DeviceCapacity& capacity = spec.capacities[index];

@@ -7,18 +7,20 @@
 
 namespace muster::engine {
 
-// What reservations need of one node's devices, beyond what is taken now. It compares the ledger as
-// it was when this was made with the ledger while that shows a later time.
+// Computes what reservations need of one node's devices, beyond what is in use now. It compares the
+// ledger as it was at construction with the ledger while a transaction shows a later time.
 class ReservedDevices {
  public:
   // The node must have devices.
   ReservedDevices(const Ledger& ledger, NodeId node);
 
-  // For a reserved pod. It gets devices that will have been freed, and leaves idle ones to others.
+  // Chooses devices for a reserved pod. It prefers devices that will have been freed, and leaves
+  // idle ones to other pods.
   DeviceAllocations choose(const PodShape& shape);
-  // Takes note of the later time. Returns how many more whole GPUs are taken then than now.
+  // Records the device usage at the later time. Returns how many more whole GPUs are in use then
+  // than now.
   Amount keep_what_is_taken();
-  // They keep others off all that was noted.
+  // Adds slots that keep other pods off everything that was recorded.
   void add_slots(Transaction& transaction) const;
 
  private:
@@ -29,11 +31,11 @@ class ReservedDevices {
   NodeId node_;
   const Devices& devices_;
   DeviceUse present_;
-  Amount idle_gpus_;                  // at present
-  std::set<DeviceAllocation> whole_;  // devices that are kept whole
-  std::map<size_t, Amounts> shares_;  // of those that are kept in part, by device
-  bool counts_cards_ = false;         // some pod would take any of them
-  Amount owed_ = 0;                   // to those, in thousandths
+  Amount idle_gpus_;                  // at construction
+  std::set<DeviceAllocation> whole_;  // the devices that are reserved whole
+  std::map<size_t, Amounts> shares_;  // the amounts reserved on shared devices, by device
+  bool counts_cards_ = false;         // some reserved pod would take any card
+  Amount owed_ = 0;                   // the thousandths reserved for such pods
 };
 
 }  // namespace muster::engine

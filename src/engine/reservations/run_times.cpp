@@ -14,7 +14,8 @@ std::vector<WorkloadId> RunTimes::record(const std::string& runtime_key,
   const auto [entry, added] = histories_.try_emplace(runtime_key);
   entry->second = {runs[runs.size() / 2], std::max(runs.back(), entry->second.longest)};
   std::vector<WorkloadId> running;
-  // Others keep the estimate that they have, or each end in a large batch would move all the rest.
+  // After the first runs, running workloads keep their estimates. Otherwise each end in a large
+  // batch would move all the others.
   if (!added) return running;
   for (auto next = watchers_.lower_bound({runtime_key, WorkloadId::None});
        next != watchers_.end() && next->first == runtime_key; ++next) {

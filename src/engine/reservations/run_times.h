@@ -10,28 +10,29 @@
 
 namespace muster::engine {
 
-// How long workloads are expected to run.
+// Estimates how long workloads will run, from their own timing or from earlier runs with the same
+// runtime key.
 class RunTimes {
  public:
-  // Takes the latest runs, or none to forget the likeness. Returns the running workloads whose ends
-  // go by it.
+  // Sets the latest run times for a key, or forgets the key if there are none. Returns the watching
+  // workloads whose expected ends must be recomputed.
   std::vector<WorkloadId> record(const std::string& runtime_key, std::vector<Duration> runs);
   void watch(const std::string& runtime_key, WorkloadId id) { watchers_.emplace(runtime_key, id); }
   void unwatch(const std::string& runtime_key, WorkloadId id) {
     watchers_.erase({runtime_key, id});
   }
 
-  // When work that started then will have left its nodes. An estimate that has been overrun by
-  // `now` gives way to the limit, and a limit to kNever.
+  // When a workload that started at `start` will have left its nodes. If it has overrun its
+  // estimate by `now`, the result is its time limit, and if it has overrun that, kNever.
   Time end_of(const Timing& timing, Time start, Time now) const;
-  // Whether it has no known end, or one too late for others to wait for.
+  // Whether the workload has no known end, or one too late for others to wait for.
   bool is_endless(const Timing& timing) const;
-  // Of all runs that it has learnt of, whatever they were like.
+  // The longest recorded run, under any key.
   Duration longest() const;
 
  private:
   struct History {
-    Duration median = {};  // of the latest, which one odd run does not move
+    Duration median = {};  // of the latest runs, so that one odd run does not move the estimate
     Duration longest = {};
   };
 

@@ -1,6 +1,6 @@
 // The measure of fragmentation is that of Weng et al., "Beware of Fragmentation", USENIX ATC 2023.
-// This one also counts the accelerators that a node's CPU and memory could not feed, and weighs a
-// pod by how few of them it can use.
+// This model also counts accelerators for which a node lacks CPU or memory, and gives more weight
+// to pods that can use few of the cluster's accelerators.
 
 #include "engine/scoring/fragmentation_model.h"
 
@@ -14,14 +14,15 @@
 namespace muster::engine {
 namespace {
 
-// Fewer say too little, and the tightest fit is then the safer guess.
+// Fewer arrivals say too little about the mix, and the tightest fit is then the safer choice.
 constexpr int64_t kMinArrivals = 64;
-// After this many, what came before counts half.
+// After each run of this many arrivals, the weight of earlier ones is halved.
 constexpr int64_t kMaxArrivals = 16'384;
 constexpr size_t kMaxPodClasses = 256;
 constexpr size_t kMaxSelectorClasses = 64;
 constexpr size_t kMaxCachedStates = 200'000;
-// Later pods differ, so a shortage of CPU or memory for one kind counts in part, and with slack.
+// Later pods differ from earlier ones, so a shortage of CPU or memory for one class counts only in
+// part, and with some slack.
 constexpr double kHostWeight = 0.8;
 constexpr double kHostSlack = 1.8;
 constexpr double kMaxScarcity = 8;
@@ -39,7 +40,8 @@ bool suits(const Node& node, const PodShape& shape) {
   return has_them && NodeFit::eligible(shape.node_rules, node);
 }
 
-// Of equally tight nodes, one whose CPU or memory would run out before its accelerators goes last.
+// Scores by tightest fit. Among equally tight nodes, one whose CPU or memory would run out before
+// its accelerators goes last.
 int32_t score_without_model(const Ledger& ledger, const FragmentationModel& model,
                             const FragmentationModel::PodSize& size, NodeId node, int32_t room) {
   const Amount each = size.thousandths;
@@ -51,7 +53,8 @@ int32_t score_without_model(const Ledger& ledger, const FragmentationModel& mode
                             strands ? static_cast<int32_t>(kMaxWorkloadPods - room) : room);
 }
 
-// The fewest idle accelerators break ties. The tightest fit would strand some for lack of CPU.
+// Ties go to the node with the fewest idle accelerators. The tightest fit would strand some for
+// lack of CPU.
 int32_t score_by_cost(const Ledger& ledger, const FragmentationModel& model,
                       const FragmentationModel::PodSize& size, NodeId node, int32_t room) {
   if (model.empty()) return score_without_model(ledger, model, size, node, room);
@@ -111,13 +114,13 @@ FragmentationModel::PodClass FragmentationModel::class_of(const PodSize& size,
     return static_cast<double>(size.thousandths) * kHostSlack /
            static_cast<double>(std::max<Amount>(each, 1));
   };
-  // A scrap that suits no small share is lost for good, so small shares weigh more.
+  // A remainder of a card that fits no small share is lost for good, so small shares weigh more.
   weight /= std::sqrt(static_cast<double>(std::min(size.thousandths, kWholeCard)) / kWholeCard);
   return {size, selector_class, weight, fed_by(size.cpu), fed_by(size.memory)};
 }
 
-// If only the count of whole accelerators matters, nothing beats the tightest fit: it also empties
-// nodes soonest.
+// If only the number of whole accelerators matters, the model is not used: the tightest fit is as
+// good, and also empties nodes soonest.
 bool FragmentationModel::only_counts_matter(const Ledger& ledger) const {
   std::set<std::tuple<Amount, Amount, Amount>> machines;
   for (NodeId node = 0; node < ledger.node_limit(); ++node) {
@@ -136,7 +139,7 @@ bool FragmentationModel::only_counts_matter(const Ledger& ledger) const {
   return selector_classes_.size() <= 1 && std::ranges::all_of(classes_, is_fed_everywhere);
 }
 
-// Zero if there are too many.
+// Returns the bit of the shape's selector class, or zero if there are too many classes.
 uint64_t FragmentationModel::selector_class_of(const ShapeRef& shape) {
   const auto is_alike = [&](const ShapeRef& other) {
     return other->node_rules == shape->node_rules &&
@@ -150,7 +153,8 @@ uint64_t FragmentationModel::selector_class_of(const ShapeRef& shape) {
 }
 
 void FragmentationModel::weigh_scarcity(const Ledger& ledger) {
-  std::map<uint64_t, double> supplies;  // by the tastes that the nodes suit
+  // Accelerators, by the selector classes that their nodes suit.
+  std::map<uint64_t, double> supplies;
   double all = 0;
   for (NodeId node = 0; node < ledger.node_limit(); ++node) {
     const Amount cards = ledger.node(node).accelerators();

@@ -10,8 +10,9 @@
 
 namespace muster::engine {
 
-// The pods that have come so far, as a guess at those that will. A node is *worth* the part of its
-// free accelerators that such a pod could use, on average; a placement costs what it takes of that.
+// Predicts future pods from those seen so far, to measure fragmentation. A node's *usable*
+// accelerators are the part of its free ones that such a pod could use, on average. A placement
+// costs the amount by which it lowers that.
 class FragmentationModel {
  public:
   struct PodSize {
@@ -24,13 +25,14 @@ class FragmentationModel {
 
   static PodSize size_of(const PodShape& shape);
 
+  // Adds the pods of a newly arrived workload to the sample.
   void record(const Group& group);
-  // Takes in what was learnt, once that is enough to matter.
+  // Rebuilds the model, if enough pods have been recorded since the last time.
   void recompute(const Ledger& ledger);
-  // Goes up whenever a cost may have changed on a node that has not.
+  // Increases whenever a cost may have changed on a node that has not changed itself.
   uint64_t revision() const { return revision_; }
 
-  // In thousandths of an accelerator. The pod must fit.
+  // The cost of putting the pod on the node, in thousandths of an accelerator. The pod must fit.
   double cost(const Ledger& ledger, const PodSize& size, NodeId node) const;
   bool empty() const { return classes_.empty(); }
 
@@ -42,20 +44,21 @@ class FragmentationModel {
 
   struct PodClass {
     PodSize size;
-    uint64_t selector_class = 0;  // one bit
+    uint64_t selector_class = 0;  // a single bit
     double weight = 0;
-    // The thousandths of an accelerator that a unit of each can feed.
+    // The thousandths of an accelerator that one unit of CPU, or of memory, can keep busy.
     double fed_by_cpu = 0;
     double fed_by_memory = 0;
   };
 
-  // What is left on a node.
+  // A node's free resources.
   struct State {
-    uint64_t selector_classes = 0;  // that it suits
+    uint64_t selector_classes = 0;  // the bits of the classes that the node suits
     Amount cpu = 0;
     Amount memory = 0;
     Amount idle = 0;
-    absl::InlinedVector<int16_t, 8> partial_gpus = {};  // of the cards in use, the smallest first
+    // The free thousandths of each partly used card, ascending.
+    absl::InlinedVector<int16_t, 8> partial_gpus = {};
 
     bool operator==(const State&) const = default;
     template <typename Hash>
@@ -86,9 +89,10 @@ class FragmentationModel {
   int64_t recomputed_at_ = 0;
   uint64_t revision_ = 0;
   std::vector<PodClass> classes_;
-  std::vector<ShapeRef> selector_classes_;  // a shape for each way of choosing nodes
+  // One shape for each distinct pair of node rules and accelerator.
+  std::vector<ShapeRef> selector_classes_;
   mutable std::vector<std::pair<uint64_t, uint64_t>>
-      node_selector_classes_;              // with the node's revision
+      node_selector_classes_;  // by node: its classes, and its revision when they were computed
   mutable std::vector<CachedNode> nodes_;  // by node
   mutable absl::flat_hash_map<State, double> usable_by_state_;
 };

@@ -5,7 +5,8 @@
 namespace muster::engine {
 namespace {
 
-// Idle accelerators count first, which also keeps pods that want none away from them.
+// The number of idle accelerators counts first, which also steers pods that need none away from
+// them.
 int32_t score_node(const Ledger& ledger, const FragmentationModel& /*mix*/,
                    const FragmentationModel::PodSize& /*need*/, NodeId node, int32_t room) {
   const Amount idle =

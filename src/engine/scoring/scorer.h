@@ -9,9 +9,9 @@
 
 namespace muster::engine {
 
-// Chooses among places that are equally close on the network and equally preferred; the lower score
-// wins. `room` is how many pods of the shape fit there. Scores are cached until the node, or a node
-// in the domain, or the mix changes, so they must depend on nothing else.
+// Breaks ties among nodes or domains that are equally close on the network and equally preferred.
+// The lower score wins. `room` is how many pods of the shape fit there. A score is cached until the
+// node, a node in the domain or the model changes, so it must depend on nothing else.
 struct Scorer {
   std::string_view name;
   int32_t (*node)(const Ledger& ledger, const FragmentationModel& model,
@@ -20,7 +20,7 @@ struct Scorer {
   bool reads_model = false;
 };
 
-// One file each; a new one is added here and to `scorers()`.
+// Each scorer has its own file. To add one, declare it here and list it in `scorers()`.
 Scorer mix_scorer();
 Scorer pack_scorer();
 Scorer spread_scorer();

@@ -11,7 +11,7 @@
 
 namespace muster::engine {
 
-// A tree for each Topology, and a flat one while there is no Topology.
+// One tree for each Topology, or a single flat tree while there is no Topology.
 class TopologyForest {
  public:
   // Both return whether anything changed.
@@ -20,22 +20,23 @@ class TopologyForest {
 
   // Brings every tree up to date with the ledger.
   void update(Ledger& ledger);
-  // Changes whenever a tree, or a domain's id, may have ceased to be valid.
+  // Changes whenever a pointer to a tree, or a DomainId, may have become invalid.
   uint64_t layout() const { return layout_; }
 
-  // The trees that have all these levels, those that cover most nodes first. A name allows only
-  // one.
+  // The trees that have all these levels, those that cover the most nodes first. If `name` is not
+  // empty, only that Topology is considered.
   absl::InlinedVector<const TopologyTree*, 2> all_with_levels(
       std::span<const std::string* const> labels, const std::string& name) const;
-  // The first of those, or null.
+  // The first result of `all_with_levels`, or null.
   const TopologyTree* with_levels(std::span<const std::string* const> labels,
                                   const std::string& name = {}) const;
 
   std::vector<Topology> topologies() const;
 
-  // A tree of these labels, widest first, for work that needs no Topology to name them. It lasts
-  // until `prune` finds that there are many.
+  // Returns a tree of these labels, widest first, for a workload whose levels need no Topology. The
+  // tree is valid until `prune` drops it.
   const TopologyTree& imply(std::span<const std::string* const> labels, const Ledger& ledger);
+  // Drops all implied trees if there are many.
   void prune();
 
  private:

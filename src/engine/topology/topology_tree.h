@@ -33,7 +33,7 @@ class TopologyTree {
 
   explicit TopologyTree(Topology topology);
 
-  // Takes note of the nodes that changed. Domain ids hold until `layout()` changes.
+  // Records the nodes that changed. Domain ids stay valid until `layout()` changes.
   void update(const Ledger& ledger, const NodeSet& touched);
   uint64_t layout() const { return layout_; }
   // Goes up whenever a node below the domain changes, so a cache need only revisit newer domains.
@@ -69,11 +69,11 @@ class TopologyTree {
   size_t labelled_nodes() const { return first_unlabelled_ - first_leaf_; }
   bool all_labelled() const { return first_unlabelled_ == size(); }
 
-  // Such as "b2/r7"; a node goes by its name.
+  // The domain's label values, such as "b2/r7", or the name of a node.
   std::string path(const Ledger& ledger, DomainId domain) const;
 
  private:
-  // Unlabelled or not; then the label values, widest first, and the node's name.
+  // Whether the node lacks a label; then its label values, widest first, and its name.
   using Path = std::pair<bool, std::vector<std::string>>;
   using Order = std::map<Path, NodeId>;
 
