@@ -19,7 +19,7 @@ using cache::PodRecord;
 constexpr Duration kFirstFencePause{250};
 constexpr Duration kLongestFencePause = std::chrono::seconds(30);
 constexpr Duration kWaitWarningDelay = std::chrono::seconds(30);
-// Of one pod, after which queued work gives up its quota.
+// After this many refused binds of one pod, a queued workload gives up its quota.
 constexpr int kMaxRefusedBinds = 3;
 
 }  // namespace
@@ -35,7 +35,7 @@ void Binder::on_changes(const cache::CacheChanges& changes, Time now) {
     fences_.erase(id);
     handshake_.on_pod(id, ground_truth, now);
     if (ground_truth && !ground_truth->pod.bound()) {
-      // Once that attempt is settled, the pod's room may be that of a newer plan.
+      // If the attempt is settled already, the pod's slot may belong to a later plan.
       if (!std::exchange(attempt->second.version, {}).empty()) engine_.bind_not_done(id);
       continue;
     }
@@ -87,7 +87,8 @@ PodId Binder::next_pod(Time now) {
 }
 
 // A pod that waits for the vGPU plugin stays planned, so the engine can still withdraw it. The
-// engine lets a bind begin only once, so the plans of the preparer's pods are passed over.
+// engine lets a bind begin only once, which skips the planned binds that the PreBinder has taken
+// over.
 bool Binder::may_bind(VgpuHandshake::Waiter waiter, Time now) {
   const auto [pod, has_begun] = waiter;
   if (needs_handshake(pod) && handshake_.is_busy(engine_.node_of(pod)->name, now)) {
@@ -105,7 +106,7 @@ bool Binder::may_bind(VgpuHandshake::Waiter waiter, Time now) {
   return false;
 }
 
-// The simulator has no plugin to wait for.
+// The simulator has no device plugin to wait for.
 bool Binder::needs_handshake(PodId pod) const {
   const DeviceAllocations device_allocations = engine_.devices_of(pod);
   return device_allocations && !settings_.is_simulated && dialects::has_vgpus(*device_allocations);
@@ -142,7 +143,7 @@ Write Binder::bind(PodId pod, Time now) {
   return {std::move(*ungate), ground_truth.entry->id, pod};
 }
 
-// Another autoscaler knows no gangs, and would take one member's node.
+// An external autoscaler knows nothing of gangs, and would otherwise remove one member's node.
 void Binder::annotate_for_autoscaler(const PodRecord& ground_truth,
                                      std::map<std::string, std::string>& annotations) const {
   const Group& pods = engine_.workload(ground_truth.entry->id)->root;
@@ -161,12 +162,13 @@ void Binder::annotate_for_autoscaler(const PodRecord& ground_truth,
   annotations["autoscaling.x-k8s.io/provisioning-class-name"] = request->provisioning_class;
 }
 
-// A pod that another scheduler binds is named its node. One of ours comes round again afterwards.
+// A pod that another scheduler binds gets a selector for its node. A pod that Muster binds is
+// planned again once the edit shows in the cache.
 std::optional<Ungate> Binder::ungate_for(const PodRecord& ground_truth,
                                          const std::string& node) const {
   const cache::WorkloadEntry& entry = *ground_truth.entry;
   const dialects::PodTemplate& spec = ground_truth.pod.spec;
-  // A Job's template has had its edits.
+  // The pods of a batch Job inherit the admission's edits from its template.
   const bool needs_edits = !entry.job && !entry.queue.empty() && engine_.admission(entry.id);
   if (!spec.common->has_admission_gate && !needs_edits) return std::nullopt;
   Ungate ungate{ground_truth.pod.metadata, spec};
@@ -179,7 +181,7 @@ std::optional<Ungate> Binder::ungate_for(const PodRecord& ground_truth,
                        : flavor_edits(*engine_.admission(entry.id), pod_set.name, cache_.queues());
   });
   if (!spec.common->has_admission_gate) {
-    ungate.edits.node_selector = {};  // only a gated pod's can change
+    ungate.edits.node_selector = {};  // mutable only while a pod is gated
     const bool lacks_something =
         !dialects::same_scheduling_directives(spec, dialects::with_edits(spec, ungate.edits));
     return lacks_something ? std::optional(ungate) : std::nullopt;
@@ -222,7 +224,7 @@ void Binder::on_outcome(const Write& write, const Outcome& outcome, Time now) {
   }
 }
 
-// For a bind that is known not to have happened.
+// Settles a bind that is known not to have happened.
 void Binder::mark_not_bound(PodId pod, Time now) {
   attempts_.at(pod).version.clear();
   handshake_.on_pod(pod, cache_.pod(pod), now);
@@ -238,7 +240,7 @@ void Binder::record_wait_event(PodId pod) {
                   ground_truth->pod.metadata.name, *node));
 }
 
-// The pods of a gang that holds its room come one by one.
+// The pods of a gang whose capacity is held appear one by one, so the event waits for the last.
 void Binder::record_scheduled_event(const cache::WorkloadEntry& entry) {
   bool lacks_pods = false;
   if (const Workload* workload = engine_.workload(entry.id))

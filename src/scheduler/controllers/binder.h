@@ -39,15 +39,15 @@ class Binder final : public Controller {
         {fences_.next_deadline(), handshake_.next_deadline(), wait_warnings_.next_deadline()});
   }
 
-  // Whether it has given a pod that waited for its node back to the engine since the last decision.
+  // Whether the binder has handed a pod back to the engine since the last cycle.
   bool needs_cycle() const { return needs_cycle_; }
 
  private:
   struct Attempt {
-    std::string version = {};  // of the pod; the last attempt is settled if there is none
+    std::string version = {};  // the pod's; empty once the last bind is settled
     std::string node = {};
     std::string failure = {};
-    Duration pause = {};  // grows with each failure, so that a failing server is not hammered
+    Duration pause = {};  // before the next fence
     int refusals = 0;
   };
 
@@ -72,7 +72,7 @@ class Binder final : public Controller {
   absl::flat_hash_map<PodId, Attempt> attempts_;
   TimerQueue<PodId> fences_;
   VgpuHandshake handshake_;
-  TimerQueue<PodId> wait_warnings_;  // when to say that a pod still waits for the vGPU plugin
+  TimerQueue<PodId> wait_warnings_;  // when to warn that a pod awaits the vGPU plugin
   bool needs_cycle_ = false;
 };
 

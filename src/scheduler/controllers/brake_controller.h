@@ -4,7 +4,8 @@
 
 namespace muster::controllers {
 
-// Stores what a successor must know of the brake, and confirms to the operator that a pause holds.
+// Stores the brake's state in its ConfigMap. The next leader restores the state from there, and an
+// operator reads there that a pause has taken effect.
 class BrakeController final : public Controller {
  public:
   BrakeController(const engine::Engine& engine, const cache::Cache& cache, const Settings& settings)
@@ -14,7 +15,8 @@ class BrakeController final : public Controller {
   void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
   Time next_deadline() const override { return is_stored_state_stale() ? allowed_at_ : kNever; }
 
-  // For a process that is crashing. Nothing unless a workload is being weighed.
+  // The write that records a crash against the workload that the engine is working on, if there is
+  // one. It is for a process that is about to die.
   std::optional<Write> record_crash(Time now) const;
 
  private:

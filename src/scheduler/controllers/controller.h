@@ -10,25 +10,29 @@
 
 namespace muster::controllers {
 
-// Turns objects and decisions into writes. It is asked for one only when that can be sent, so no
-// write grows stale in a queue. It has no clock or I/O.
+// Turns changes of the cache and decisions of the engine into writes. The loop asks for a write
+// only when it can send one, so no write grows stale in a queue. A controller has no clock or I/O.
 class Controller {
  public:
   virtual ~Controller() = default;
 
+  // Reports what a flush of the cache has changed. A standby replica gets only these calls.
   virtual void on_changes(const cache::CacheChanges& /*changes*/, Time /*now*/) {}
+  // Reports what a scheduling cycle has decided.
   virtual void on_decisions(const engine::Decisions& /*decisions*/, Time /*now*/) {}
 
+  // Returns the next write to send. A controller may limit its work in one call, so only
+  // `next_deadline` says whether more is to come.
   virtual std::optional<Write> next_write(Time now) = 0;
-  // Comes once for each write.
+  // Reports how a write went. It is called exactly once for each write.
   virtual void on_outcome(const Write& /*write*/, const Outcome& /*outcome*/, Time /*now*/) {}
-  // When `next_write` may have something; any time in the past if it may now.
+  // When `next_write` should be called again; a time in the past means at once.
   virtual Time next_deadline() const = 0;
 };
 
 inline constexpr Time kAtOnce = Time::min();
 
-// For a step that makes several writes at once, and hands them out one by one.
+// Takes the oldest write of a controller whose sync makes several writes at once.
 template <typename WriteOrAction>
 std::optional<Write> pop_write(std::deque<WriteOrAction>& writes) {
   if (writes.empty()) return std::nullopt;

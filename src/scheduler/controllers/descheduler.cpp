@@ -13,7 +13,7 @@ namespace {
 using cache::PodRecord;
 
 constexpr Duration kBetweenLooks = std::chrono::seconds(1);
-// A disruption budget may loosen with no other sign.
+// A PodDisruptionBudget may come to allow an eviction without any change that triggers a sync.
 constexpr Duration kLongestBetweenLooks = std::chrono::seconds(30);
 constexpr Duration kTimeToShow = std::chrono::seconds(30);
 
@@ -24,8 +24,8 @@ bool is_on_draining_card(const engine::Slot& slot, const Node& node) {
          });
 }
 
-// Which cards a pod has, only its kubelet knows. But one that has more than are healthy has a bad
-// one.
+// Only the kubelet knows which of a device plugin's GPUs a pod has. But a pod that has more GPUs
+// than are still healthy must have an unhealthy one.
 bool has_more_than_offered(const engine::Slot& slot, const Node& node) {
   return std::ranges::any_of(slot.shape().requests, [&](const Resources::Entry& asked) {
     const Amount offered = node.allocatable[asked.name];
@@ -37,7 +37,7 @@ bool must_leave_node(const engine::Slot& slot, const Node& node) {
   return node.awaits_maintenance || slot.shape().node_rules.untolerated_taint(node) != nullptr;
 }
 
-// A framework takes the loss of a pod for a failure.
+// A framework's operator takes the loss of a pod for a failure.
 bool tolerates_pod_loss(const cache::WorkloadEntry& entry, size_t pods) {
   if (const dialects::Job* job = entry.job.get())
     return !job->failure_policy.counts_disruptions() ||
@@ -71,7 +71,7 @@ bool Descheduler::has_unhealthy_hardware() const {
          });
 }
 
-// Returns null if it stays. Nobody would make a pod again that has no owner.
+// Returns null if the pod must stay. A pod without an owner stays, as nothing would recreate it.
 Descheduler::Migration* Descheduler::add_pod(Migrations& next_actions, PodId pod,
                                              const Migration& why) const {
   const PodRecord* ground_truth = cache_.pod(pod);
@@ -101,7 +101,7 @@ void Descheduler::add_device_migrations(Migrations& next_actions) const {
     const dialects::Pod& pod = cache_.pod(id)->pod;
     Migration* next_action =
         add_pod(next_actions, id, {{}, "its device on " + pod.spec.node + " is unhealthy", true});
-    // A driver goes on offering such a device, which a plugin does not.
+    // A DRA driver goes on offering an unhealthy device, whereas a device plugin withdraws it.
     if (next_action && engine_.devices_of(id)) next_action->excluded_nodes.push_back(pod.spec.node);
   }
   for (const std::string& node : cache_.node_health().degraded())
@@ -127,7 +127,7 @@ Descheduler::Migrations Descheduler::list_migrations() const {
   return next_actions;
 }
 
-// One move at a time, so that two never count on the same room.
+// Starts at most one migration, so that two never count on the same free capacity.
 void Descheduler::sync(Time now) {
   next_look_ = kNever;
   last_look_ = now;

@@ -13,10 +13,10 @@
 
 namespace muster::controllers {
 
-// Moves pods off nodes and cards that are sick or about to go, if they have somewhere to go.
+// Moves pods off nodes and GPUs that are unhealthy or about to go, if there is capacity elsewhere.
 //
-// Only those pods are deleted, and the gang is mended as after any loss. If that cannot be done, or
-// would cost the owner its last retry, the whole gang is evicted and starts again elsewhere.
+// Only the affected pods are deleted, and the gang is repaired as after any other loss. If that is
+// impossible, or would cost the owner its last retry, the whole gang is evicted and starts again.
 class Descheduler final : public Controller {
  public:
   Descheduler(engine::Engine& engine, const cache::Cache& cache, const Settings& settings,
@@ -52,7 +52,7 @@ class Descheduler final : public Controller {
   const Settings& settings_;
   EventRecorder& event_recorder_;
   std::deque<Write> writes_;
-  TimerQueue<WorkloadId> moving_;  // until the cache must show it
+  TimerQueue<WorkloadId> moving_;  // migrations that the cache may not show yet
   std::set<PodId> on_unhealthy_devices_;
   Time next_look_ = kNever;
   Time last_look_ = {};

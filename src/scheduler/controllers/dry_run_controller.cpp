@@ -33,7 +33,7 @@ bool DryRunController::compare(const cache::WorkloadEntry& entry, const Predicti
   if (prediction.kind == Prediction::Kind::Evict) return nodes.empty();
   if (nodes.size() < std::max<size_t>(1, prediction.nodes.size())) return false;
   if (prediction.kind == Prediction::Kind::Wait) {
-    // Room that has come free since the last decision might have changed that.
+    // Capacity that was freed after the last cycle might have changed the prediction.
     if (gains_ == engine_.capacity_revision())
       event_recorder_.inform(entry, "WouldWait",
                              "was started, but would wait: " + prediction.reason);
@@ -71,7 +71,7 @@ void DryRunController::predict_start(WorkloadId id, Time now) {
   known->second = std::move(start);
 }
 
-// Pods that are bound as they are created are no difference of opinion.
+// A workload whose pods are bound as soon as they are created gets no prediction.
 void DryRunController::predict_wait(WorkloadId id) {
   if (!nodes_in_use(*cache_.workload(id)).empty()) return;
   const std::optional<engine::Refusal> refusal = engine_.explain(id);

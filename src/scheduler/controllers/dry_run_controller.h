@@ -8,11 +8,11 @@
 
 namespace muster::controllers {
 
-// Stands in for all other steps in a dry run. It writes nothing, and announces where the scheduler
-// that really runs the cluster parts from the engine's decisions.
+// Replaces all other controllers under `--dry-run`. It writes nothing, and reports where the
+// scheduler that really runs the cluster differs from the engine's decisions.
 class DryRunController final : public Controller {
  public:
-  // How long the other scheduler has to come to the same decision.
+  // How long the other scheduler has to reach the same decision.
   static constexpr Duration kGracePeriod = std::chrono::seconds(10);
 
   DryRunController(engine::Engine& engine, const cache::Cache& cache, EventRecorder& event_recorder)
@@ -34,9 +34,10 @@ class DryRunController final : public Controller {
 
   void predict_start(WorkloadId id, Time now);
   void predict_wait(WorkloadId id);
-  // Returns whether the matter is closed.
+  // Reports a difference between the prediction and the pods. Returns whether the prediction is
+  // used up.
   bool compare(const cache::WorkloadEntry& entry, const Prediction& prediction);
-  // In how many of the narrowest domains, and on how many nodes.
+  // Over how many of the narrowest topology domains, and over how many nodes, pods are spread.
   std::pair<size_t, size_t> spread_of(const std::vector<std::string>& nodes) const;
   std::string describe_nodes(std::vector<std::string> nodes) const;
   void forget(WorkloadId id);
@@ -46,7 +47,7 @@ class DryRunController final : public Controller {
   EventRecorder& event_recorder_;
   absl::flat_hash_map<WorkloadId, Prediction> predictions_;
   TimerQueue<WorkloadId> due_;
-  uint64_t gains_ = 0;  // at the last decision
+  uint64_t gains_ = 0;  // the engine's revision at the last cycle
 };
 
 }  // namespace muster::controllers

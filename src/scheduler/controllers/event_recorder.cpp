@@ -13,7 +13,7 @@ void EventRecorder::warn(const cache::WorkloadEntry& about, std::string reason, 
   add(about, {.warning = true, .reason = std::move(reason), .note = std::move(note)});
 }
 
-// A bare group has no object of its own, so its first pod stands for it.
+// A group of bare pods has no owner object, so its events go on its first pod.
 void EventRecorder::add(const cache::WorkloadEntry& about, CreateEvent event) {
   if (!about.metadata()) return;
   const dialects::OwnerObject* owner = about.owner_object();

@@ -8,23 +8,27 @@
 
 namespace muster::controllers {
 
-// Writes events at a gentle rate, and sheds those that would pile up. None is tried twice.
+// Writes Kubernetes events at a limited rate, and drops the oldest when too many are pending. An
+// event whose write fails is not retried.
 class EventRecorder final : public Controller {
  public:
   static constexpr size_t kMaxPending = 500;
   static constexpr int kBurst = 50;
   static constexpr Duration kInterval{50};
 
-  // The listener hears every event, shed or not.
+  // The listener is given every event, including those that are dropped later.
   explicit EventRecorder(std::function<void(const CreateEvent&)> listener)
       : listener_(std::move(listener)) {}
 
+  // Records a Normal event on the workload's owner.
   void inform(const cache::WorkloadEntry& about, std::string reason, std::string note);
+  // Records a Warning event on the workload's owner.
   void warn(const cache::WorkloadEntry& about, std::string reason, std::string note);
-  // About an object that is no workload.
+  // Records an event about an object that is not a workload.
   void add(CreateEvent event);
-  // Every other write delays the events a little, so that under load none is sent.
+  // Delays the pending events a little for each other write, so that none is sent under load.
   void on_other_write(Time now);
+  // How many events have been dropped.
   int64_t shed() const { return shed_; }
 
   std::optional<Write> next_write(Time now) override;

@@ -10,7 +10,7 @@ namespace {
 
 constexpr Duration kEvictionPause = std::chrono::seconds(2);
 constexpr int kRefusedSuspensions = 2;
-// Within this a controller that honours the suspension has begun to delete the pods.
+// Within this time, a controller that honours the suspension has begun to delete the pods.
 constexpr Duration kTimeToSuspend = std::chrono::seconds(30);
 
 Evict make_eviction(const cache::WorkloadEntry& entry, bool preempted, const std::string& cause) {
@@ -22,7 +22,8 @@ Evict make_eviction(const cache::WorkloadEntry& entry, bool preempted, const std
 }  // namespace
 
 std::optional<Evict> Evictor::eviction_for(const cache::WorkloadEntry& entry) const {
-  // A Workload that is deleted during an eviction is made again, and knows nothing of it.
+  // A Kueue Workload that is deleted during an eviction is recreated without the Evicted condition,
+  // so only one with an admission is trusted.
   if (const dialects::KueueWorkload* record = entry.kueue_workload; entry.recorded_admission()) {
     if (!record->evicted() || record->finished()) return std::nullopt;
     const dialects::Condition& evicted = *record->status.conditions.find("Evicted");
@@ -68,7 +69,7 @@ std::optional<Write> Evictor::next_write(Time now) {
   return pop_write(writes_);
 }
 
-// The increments of a gang go with it.
+// The child workloads that add pods to a gang are evicted with it.
 void Evictor::evict_pods(const cache::WorkloadEntry& entry, Evict evict, WorkloadId victim) {
   Sent& sent = sent_[victim];
   for (const auto& [id, ground_truth] : entry.pods) {
@@ -117,7 +118,7 @@ void Evictor::reconcile(const cache::WorkloadEntry& entry, Time now) {
   if (evict && (evict->deletes || !is_suspended)) evict_pods(entry, *evict, entry.id);
   if (!job || sent.pods_in_flight > 0) return;
   const bool awaits_pods = sent.deletes ? evict.has_value() : entry.has_live_pods();
-  // Somebody may have resumed it by hand, which leaves only the mark to remove.
+  // If a user has resumed the owner already, only the mark is left to remove.
   const bool resume = job->suspended_by_us && !(is_suspended && awaits_pods);
   if (is_suspended) evict.reset();
   if (!evict && !resume) return;
@@ -133,7 +134,7 @@ void Evictor::on_refusal(const Write& write, const std::string& cause, Time now)
   Sent& sent = sent_[write.workload];
   const auto* change = std::get_if<SetSuspended>(&write.any_write);
   if (!change) {
-    // The pods of one workload are refused together.
+    // The pods of one workload are refused together, and get one event.
     if (!std::exchange(sent.has_kept_pods, true))
       event_recorder_.warn(*cache_.workload(write.workload), "WriteFailed",
                            "could not be evicted: " + cause);
@@ -151,7 +152,7 @@ void Evictor::on_outcome(const Write& write, const Outcome& outcome, Time now) {
   Sent& sent = entry->second;
   const auto* evict = std::get_if<Evict>(&write.any_write);
   if (evict) sent.pods_in_flight = std::max(0, sent.pods_in_flight - 1);
-  // A pod that could not be told goes all the same.
+  // A pod whose condition could not be written is deleted by the suspension all the same.
   if (outcome.kind == Outcome::Kind::Done || (evict && !evict->deletes)) {
     if (evict && sent.pods_in_flight == 0) timer_queue_.set_no_later_than(write.workload, now);
     return;

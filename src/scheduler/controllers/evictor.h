@@ -11,12 +11,14 @@
 
 namespace muster::controllers {
 
-// Takes an evicted workload off its nodes. A queued one is touched only once its Workload says so.
+// Stops the pods of evicted workloads. A queued workload is stopped only once its Kueue Workload
+// shows the eviction.
 //
-// Each pod is first told why. A Job or a framework is then suspended, which deletes its pods
-// without counting them as failures. If it has no queue it is marked, and resumed when they are
-// gone; that mark is all the state there is. Other pods are deleted, and are their owner's to make
-// again. So are those of work that cannot be suspended, or whose controller leaves them running.
+// Each pod first gets a DisruptionTarget condition. A Job or a framework is then suspended, so that
+// its controller deletes the pods without counting them as failures. An owner without a queue is
+// also marked, and is resumed when its pods are gone; that mark is the only stored state. Other
+// pods are deleted directly, for their owner to recreate. So are the pods of an owner that cannot
+// be suspended, or whose controller leaves them running.
 class Evictor final : public Controller {
  public:
   Evictor(const engine::Engine& engine, cache::Cache& cache, EventRecorder& event_recorder)
@@ -31,18 +33,18 @@ class Evictor final : public Controller {
   }
 
  private:
-  // Writes that were sent, and that the cache may not show yet.
+  // How far the eviction of one workload has come.
   struct Sent {
     std::optional<std::string> job_version = {};
     std::set<PodId> pods = {};
     int pods_in_flight = 0;
-    int refusals = 0;            // of its suspension or its resumption
-    bool has_kept_pods = false;  // whose deletion was refused
+    int refusals = 0;            // of the owner's suspension or resumption
+    bool has_kept_pods = false;  // the deletion of a pod was refused
     Time suspended_since = kNever;
-    bool deletes = false;  // the suspension has failed to stop its pods
+    bool deletes = false;  // suspending has failed to stop the pods
   };
 
-  // What its pods are told; nothing if it is not being evicted.
+  // The write for each of the workload's pods, or nothing if it is not being evicted.
   std::optional<Evict> eviction_for(const cache::WorkloadEntry& entry) const;
   void evict_pods(const cache::WorkloadEntry& entry, Evict evict, WorkloadId victim);
   void reconcile(const cache::WorkloadEntry& entry, Time now);

@@ -6,7 +6,8 @@
 
 namespace muster::controllers {
 
-// Has the workload say that a write for it has failed for good, and do without that write.
+// Records in the cache that a write for the workload has failed for good, so that the workload goes
+// on without it. Each distinct failure also gets one event.
 void record_failed_write(cache::Cache& cache, EventRecorder& event_recorder, WorkloadId id,
                          cache::FailedWrite::Kind kind, std::string_view cause, Time now);
 

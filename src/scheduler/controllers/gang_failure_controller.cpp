@@ -2,7 +2,8 @@
 
 namespace muster::controllers {
 
-// An owner that replaces failed pods without end would flood the cluster, so its pods only wait.
+// An owner that replaces failed pods without limit would flood the cluster, so its pods are left
+// pending.
 const Blocker* GangFailureController::fatal_blocker_of(const cache::PodRecord& ground_truth) const {
   const CopyOnWrite<dialects::OwnerReference>& owner = ground_truth.pod.owner;
   if (!ground_truth.waiting() ||

@@ -5,7 +5,8 @@
 
 namespace muster::controllers {
 
-// Fails the waiting pods of work whose blocker is fatal.
+// Fails the pending pods of a workload whose blocker is fatal, such as a YuniKorn application with
+// an invalid gang.
 class GangFailureController final : public Controller {
  public:
   GangFailureController(const engine::Engine& engine, const cache::Cache& cache)

@@ -9,7 +9,8 @@ std::optional<Write> PodDryRunController::next_write(Time now) {
                .ticket = request->key};
 }
 
-// A refusal may be for Muster's account alone, so it does not show that real pods would be refused.
+// A refusal may apply only to Muster's service account, so it does not prove that the real pods
+// would be refused.
 void PodDryRunController::on_outcome(const Write& write, const Outcome& outcome, Time now) {
   const cache::DryRunCache::Result result{outcome.admitted.get(),
                                           outcome.kind == Outcome::Kind::Refused};

@@ -5,7 +5,8 @@
 
 namespace muster::controllers {
 
-// Asks the API server what it would make of a pod of each template. Nothing is stored by that.
+// Sends the server-side dry runs that show what admission plugins and webhooks do to the pods of
+// each template, and gives the results to the cache. A dry run stores nothing.
 class PodDryRunController final : public Controller {
  public:
   PodDryRunController(cache::Cache& cache, EventRecorder& event_recorder)

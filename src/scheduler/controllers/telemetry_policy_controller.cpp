@@ -43,7 +43,7 @@ void TelemetryPolicyController::on_outcome(const Write& write, const Outcome& ou
       .set(object_of(write.any_write).key(), now + std::chrono::minutes(1));
 }
 
-// A policy may be named as some label of the site's is, which must then stay as it is.
+// A policy's label may have the same key as a label of the site's own, which must not be changed.
 std::optional<LabelNode> TelemetryPolicyController::label_write(const std::string& name) const {
   const engine::NodeId id = engine_.ledger().find_node(name);
   if (id == engine::kNone || !engine_.ledger().exists(id)) return std::nullopt;

@@ -8,7 +8,7 @@
 
 namespace muster::controllers {
 
-// Writes what telemetry policies have found: the labels of nodes, and their own status.
+// Writes the results of telemetry policies: the labels of nodes, and each policy's status.
 class TelemetryPolicyController final : public Controller {
  public:
   TelemetryPolicyController(const engine::Engine& engine, const cache::Cache& cache,
@@ -29,7 +29,7 @@ class TelemetryPolicyController final : public Controller {
   const engine::Engine& engine_;
   const cache::Cache& cache_;
   bool writes_status_;
-  // An object that was written to stays here for a pause, so a write that fails is made again.
+  // A key is synced again after each write, which retries the write if it has failed.
   TimerQueue<std::string> nodes_;
   TimerQueue<std::string> policies_;
 };

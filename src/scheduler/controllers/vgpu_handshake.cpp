@@ -6,7 +6,7 @@
 namespace muster::controllers {
 namespace {
 
-// A kubelet allocates devices before it gives a pod its start time.
+// A kubelet allocates a pod's devices before it sets the pod's start time.
 bool awaits_admission(const dialects::Pod& pod) {
   return (pod.bound() || !pod.handed_node.empty()) && pod.phase == dialects::Phase::Pending &&
          pod.started == kNever;
@@ -25,7 +25,7 @@ void VgpuHandshake::on_pod(PodId pod, const cache::PodRecord* ground_truth, Time
   const dialects::UnallocatedVgpus& vgpus = *ground_truth->pod.unallocated_vgpus;
   Candidate candidate{vgpus.time};
   if (awaits_admission(ground_truth->pod)) {
-    // Another scheduler's clock may be ahead, and a change of the pod must not prolong the wait.
+    // Another scheduler's clock may be ahead, and an update of the pod must not prolong the wait.
     candidate.awaited_until = std::min(std::min(vgpus.bound, now) + kLockTimeout,
                                        former ? former->awaited_until.value_or(kNever) : kNever);
   }
@@ -37,8 +37,8 @@ bool VgpuHandshake::is_busy(const std::string& node, Time now) const {
   return state != nodes_.end() && state->second.busy_until() > now;
 }
 
-// The time comes before that of a pod that ended with devices left, whose share the plugin would
-// otherwise hand out. It comes after that of a pod that its kubelet may still admit.
+// The time must precede that of a pod that ended with unallocated devices, whose share the plugin
+// would otherwise hand out. It must follow that of a pod that the kubelet may still admit.
 uint64_t VgpuHandshake::time_for(const std::string& node, Time now) const {
   auto latest = static_cast<uint64_t>(
       std::chrono::floor<std::chrono::seconds>(now).time_since_epoch().count());
@@ -56,7 +56,8 @@ uint64_t VgpuHandshake::time_for(const std::string& node, Time now) const {
 }
 
 void VgpuHandshake::enqueue(Waiter waiter, const std::string& node) {
-  // The preparer's pods also come as plans, and those must not replace a bind that has begun.
+  // The PreBinder's pods also arrive as planned binds, which must not replace a bind that has
+  // begun.
   if (!waiter.has_begun && waiter_nodes_.contains(waiter.pod)) return;
   dequeue(waiter.pod);
   waiter_nodes_[waiter.pod] = node;

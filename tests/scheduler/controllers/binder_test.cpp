@@ -18,7 +18,7 @@ using enum controllers::Outcome::Kind;
 
 class Binder : public ControlTest {
  protected:
-  // Two pods want the one node, and the first is being bound.
+  // Two pods compete for the only node. Returns the bind of the first, which has no outcome yet.
   loop::PendingWrite first_bind() {
     create(rack("b0-r0", 1) + lone_pods({.name = "p", .pods = 2}));
     show_changes();
@@ -110,7 +110,7 @@ class Storm : public Harness {
     for (const controllers::Write& write : strays_) cluster.perform(write);
   }
 
-  // By node, and by workload.
+  // The number of bound pods on each node and of each workload.
   std::map<std::string, int> bound_pods() const {
     std::map<std::string, int> counts;
     for (const std::string& pod : pods_) {

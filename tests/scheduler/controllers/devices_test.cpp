@@ -74,7 +74,8 @@ TEST_F(BindingConditions, SoDoesSilence) {
 
 class IntelPluginVersions : public ControlTest {
  protected:
-  // Returns whether a share is bound to a node with those cards, whose plugin has those arguments.
+  // Whether a pod with a share of a GPU is bound, given the node's cards and its plugin's
+  // arguments.
   bool binds_share(const char* name, const char* cards, const char* arguments) {
     create(fmt::format(R"(
 {{kind: Node, metadata: {{name: {0}, labels: {{at: {0}, gpu.intel.com/gpu-numbers: "{1}"}}}},

@@ -22,7 +22,8 @@ class DryRuns : public testing::Test, public Harness {
 )" + gpu_queue("team", 16, "preemption: {withinClusterQueue: LowerPriority}"));
   }
 
-  // `spec` is further entries of the pod's spec, and `sidecar` a further container.
+  // The answer to a dry run. `spec` holds more fields of the pod's spec, and `sidecar` another
+  // container.
   static Outcome admitted(const std::string& spec, const std::string& sidecar = {}) {
     formats::JsonParser parser;
     return {
@@ -45,7 +46,7 @@ class DryRuns : public testing::Test, public Harness {
     }
   }
 
-  // Carries out every other write, and returns the dry runs without an answer.
+  // Carries out all other writes, and returns the dry runs unanswered.
   std::vector<loop::PendingWrite> settle_but_for_dry_runs() {
     std::vector<loop::PendingWrite> open;
     for (int round = 0; round < 10; ++round) {

@@ -30,7 +30,7 @@ class FailedWrites : public ControlTest {
 
   void submit_urgent() { submit("urgent", "schedulerName: muster, priorityClassName: high"); }
 
-  // Of the writes of this type that concern the Job `bad`.
+  // Makes the writes of this type for the Job `bad` fail.
   template <typename Type>
   void answer_with(Outcome::Kind kind) {
     intercept = [kind](const AnyWrite& any_write) -> std::optional<Outcome> {

@@ -81,7 +81,7 @@ class Harness : public sim::Watcher {
     return actions;
   }
 
-  // Likewise, second by second.
+  // Like `settle`, for each second of `time`.
   template <typename Action>
   std::vector<Action> play(Duration time) {
     std::vector<Action> actions = settle<Action>();

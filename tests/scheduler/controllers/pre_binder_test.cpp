@@ -42,7 +42,7 @@ class Preparing : public Harness {
                        name));
   }
 
-  // Plays until the write that allocates is on its way, and returns it.
+  // Plays until the write that allocates the claim is in flight, and returns that write.
   loop::PendingWrite allocation() {
     for (int round = 0; round < 5; ++round) {
       show_changes();
@@ -203,7 +203,7 @@ void write_unreliably(Preparing& world, std::mt19937& random,
     world.cluster.perform(on_the_way[random() % on_the_way.size()].write);
 }
 
-// Expects none to be given twice, and every bound pod to have one.
+// Expects that no device is allocated twice, and that every bound pod has one.
 std::set<std::string> devices_given(Preparing& world, int users) {
   std::set<std::string> given;
   for (int user = 0; user < users; ++user) {
@@ -216,7 +216,7 @@ std::set<std::string> devices_given(Preparing& world, int users) {
   return given;
 }
 
-// Writes are lost, late or unheard, changes are seen late, and pods go at any time.
+// Writes are lost, late or unanswered, changes are seen late, and pods are deleted at any time.
 TEST(Preparer, NoDeviceIsGivenTwiceWhateverGoesWrong) {
   constexpr int kUsers = 6;
   for (int seed = 0; seed < 60; ++seed) {

@@ -1,4 +1,4 @@
-// Orders of events in which the fault trials once broke a promise.
+// Orders of events that the fault tests have shown to be able to break an invariant.
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
@@ -39,7 +39,7 @@ spec:
     return *cluster.framework("Job.batch.volcano.sh/default/train");
   }
 
-  // A PyTorchJob of two workers, or one of those.
+  // A PyTorchJob of two workers, and below it one of its worker pods.
   static std::string pytorch_job() {
     return R"(---
 {apiVersion: kubeflow.org/v1, kind: PyTorchJob, metadata: {name: torch, uid: u},

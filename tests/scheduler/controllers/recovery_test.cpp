@@ -1,4 +1,4 @@
-// What a new leader makes of a failure that began before it, and of writes that were cut short.
+// How a leader handles a failure that began before it took over, and writes that were interrupted.
 #include <gmock/gmock.h>
 
 #include "scheduler/controllers/harness.h"

@@ -21,7 +21,7 @@ constexpr const char* kDevicesLeft = "volcano.sh/devices-to-allocate";
 
 struct SharingPod {
   std::string name;
-  std::string node = "n0";  // the only one that it accepts
+  std::string node = "n0";  // the only node that the pod accepts
   std::string scheduler = "muster";
   std::string limits = "volcano.sh/vgpu-number: 1, volcano.sh/vgpu-memory: 4000";
   bool is_bound = false;
@@ -70,7 +70,7 @@ status: {{{7}}}
     });
   }
 
-  // Another scheduler's, or one that was bound before a restart.
+  // A pod that another scheduler has bound, or that was bound before a restart.
   SharingPod unallocated(std::string scheduler, Duration age) const {
     const std::string time = std::to_string((cluster.now() - age).time_since_epoch() / 1s);
     return {.name = "earlier",
@@ -109,7 +109,7 @@ status: {{{7}}}
     show(pod);
   }
 
-  // Its claim is allocated before it waits, so its bind has begun in the engine.
+  // Adds a pod whose claim is allocated before it waits, so that the engine has begun its bind.
   void add_waiting_claimant() {
     show(unallocated("volcano", 0s));
     create(R"(

@@ -12,15 +12,16 @@
 
 namespace muster::controllers::autoscaling {
 
-// Tells the engine what the node groups have to offer, and buys what it asks for. It stores
-// nothing: after a restart, the groups' targets say what is still to come.
+// Tells the engine which nodes the node groups can add, and carries out its scale-up plan. It
+// stores nothing: after a restart, the groups' target sizes show which nodes are still to come.
 class Autoscaler final : public Controller {
  public:
   explicit Autoscaler(const AutoscalingContext& context) : context_(context) {}
 
-  // It does nothing until this many have been heard from, so as not to buy what one has under way.
+  // Sets how many providers must report before the first sync, so that nodes that are already on
+  // their way are not requested again.
   void await_providers(size_t count) { providers_ = count; }
-  // All the groups of one provider; nothing if it cannot be read.
+  // Replaces all the groups of one provider. No value means that the provider cannot be read.
   void set_groups(size_t provider, std::optional<std::vector<dialects::NodeGroupObject>> groups);
 
   void on_changes(const cache::CacheChanges& changes, Time now) override;
@@ -30,7 +31,8 @@ class Autoscaler final : public Controller {
   Time next_deadline() const override {
     return std::min(is_paused() ? kNever : resize_due_, scale_down_.next_deadline());
   }
-  // When the engine must hear of it again; and the same for what may go on for ever.
+  // When the engine needs another cycle for the groups' sake. The idle deadline covers what may
+  // recur for ever, such as the backoff of a group that keeps failing.
   Time next_cycle() const { return is_stale_ && has_synced() ? kAtOnce : sync_due_; }
   Time next_idle_deadline() const {
     return std::min(idle_deadline_, scale_down_.next_idle_deadline());
@@ -52,7 +54,7 @@ class Autoscaler final : public Controller {
   ScaleDownController scale_down_{context_, groups_};
   size_t providers_ = 1;
   std::set<size_t> synced_providers_;
-  std::vector<NodeGroupStates::key_type> engine_order_;  // in the order that the engine knows
+  std::vector<NodeGroupStates::key_type> engine_order_;  // indexed as the engine's node groups
   uint64_t objects_revision_ = 0;
   bool is_stale_ = false;
   Time resize_due_ = kNever;

@@ -10,10 +10,10 @@ namespace {
 
 using cache::PodRecord;
 
-// Work with no known end may be nearly done, so little can be counted on from freeing its node.
+// A workload with no known end may be nearly done, so a drain is assumed to save little.
 constexpr Duration kAssumedTimeToRun = std::chrono::hours(1);
 
-// All its pods may be evicted at once, and the last retry is left for a failure of its own.
+// All of a Job's pods may be evicted at once, and its last retry is kept for a failure of its own.
 bool tolerates_evictions(const dialects::Job& job, int64_t pods) {
   constexpr int kKilled = 137;
   constexpr int kTerminated = 143;
@@ -26,8 +26,9 @@ bool tolerates_evictions(const dialects::Job& job, int64_t pods) {
   return bears(kKilled) && bears(kTerminated);
 }
 
-// Work that gives no estimate, or has outrun it, may need all of its limit. Without a queue, a
-// deadline counts the time that the pods waited too.
+// Whether the pod can be delayed and still end within its time limit. A workload that has no
+// estimate, or has outrun it, may need the whole limit. Without a queue, the limit also counts the
+// time that the pods were pending.
 bool has_time_for(const PodRecord& ground_truth, const Timing& timing, Duration delay, Time now) {
   if (!timing.limit) return true;
   if (!timing.expected) return false;
@@ -44,7 +45,7 @@ bool Drainability::allows(engine::NodeId node, std::span<const engine::PodToMove
          !has_undisturbed_pod(node) && is_worth_draining(pods);
 }
 
-// As with Karpenter, a DaemonSet's pod counts too.
+// As in Karpenter, a DaemonSet's pod protects its node too.
 bool Drainability::has_undisturbed_pod(engine::NodeId node) {
   const engine::Ledger& ledger = context_.engine.ledger();
   Time until = {};
@@ -56,7 +57,8 @@ bool Drainability::has_undisturbed_pod(engine::NodeId node) {
   return until > now_;
 }
 
-// An eviction costs a Job a retry, and a framework its run. The engine knows only its own gangs.
+// An eviction costs a Job a retry, and a framework its whole run. The engine knows only the gangs
+// that Muster schedules, so those of other schedulers are checked here.
 bool Drainability::may_evict(const engine::PodToMove& pod_to_move) const {
   using enum dialects::Evictability;
   const PodRecord* ground_truth = context_.cache.pod(pod_to_move.pod);
@@ -77,9 +79,10 @@ bool Drainability::may_evict(const engine::PodToMove& pod_to_move) const {
   return evictability == Free && ground_truth->pod.owner && !would_fail && !may_be_vital;
 }
 
-// Left alone, the node could go once its work has ended. A drain saves it for that long. But a pod
-// that ends later may keep the whole of its next node for as much longer, however small it is. A
-// service has no work to lose.
+// Weighs the work that a drain loses against the node time that it saves. Left alone, the node
+// could go when its pods have ended, so a drain saves that long. But a pod that ends later may keep
+// the whole of its next node for as much longer, however small the pod is. A service has no work to
+// lose.
 bool Drainability::is_worth_draining(std::span<const engine::PodToMove> pods) {
   Duration lost{};
   Duration saved{};
@@ -105,7 +108,7 @@ bool Drainability::is_worth_draining(std::span<const engine::PodToMove> pods) {
   return false;
 }
 
-// Where a Job's pods follow one another, its end says little of this pod's.
+// Where a Job's pods run one after another, the Job's end says little about this pod's.
 Duration Drainability::time_to_run(const PodRecord& ground_truth) const {
   const cache::WorkloadEntry* work = ground_truth.entry;
   const Time end =

@@ -7,15 +7,15 @@
 
 namespace muster::controllers::autoscaling {
 
-// Says, at one moment, whether the pods of a node may be evicted so that the node can go.
+// Decides, for one instant, whether the pods of a node may be evicted to remove the node.
 class Drainability {
  public:
   Drainability(const AutoscalingContext& context, Time now) : context_(context), now_(now) {}
 
   bool allows(engine::NodeId node, std::span<const engine::PodToMove> pods);
 
-  // When a node that was refused may be allowed by the mere passing of time. Checkpoints recur for
-  // as long as their work runs.
+  // When a node that was refused may become drainable merely because time passes. Checkpoints recur
+  // for as long as their workloads run.
   Time next_protection_expiry() const { return next_protection_expiry_; }
   Time next_checkpoint() const { return next_checkpoint_; }
 
@@ -28,7 +28,7 @@ class Drainability {
 
   const AutoscalingContext& context_;
   Time now_;
-  std::map<WorkloadId, Timing> timings_;  // of other schedulers' work
+  std::map<WorkloadId, Timing> timings_;  // of other schedulers' workloads
   Time next_protection_expiry_ = kNever;
   Time next_checkpoint_ = kNever;
 };

@@ -64,7 +64,7 @@ void NodeGroupState::sync(Time now) {
            now);
 }
 
-// A node is Ready before the plugin for its accelerators is.
+// A node reports Ready before the device plugin offers its accelerators.
 bool NodeGroupState::is_ready(const Node& node) const {
   const Amount expected = std::max(
       {object_.machine.accelerators(), Amount{object_.dra_gpus}, template_node_.accelerators()});
@@ -82,7 +82,7 @@ void NodeGroupState::classify_instances(Time now) {
     if (instance.state == Instance::State::Leaving) continue;
     const cache::ScalingObjects::NodeEntry* node =
         context_.cache.scaling_objects().node_of(instance);
-    // One that is old may have been ready before Muster started.
+    // An old node may have been ready before Muster started.
     if (node &&
         (were_ready.contains(instance.id) || node->metadata.created + 2 * provision_time() < now ||
          is_ready(ledger.node(ledger.find_node(node->metadata.name))))) {
@@ -97,7 +97,7 @@ void NodeGroupState::classify_instances(Time now) {
     seen_boot_time_ = now - requested_at_.front();
 }
 
-// Somebody else may have raised the target, or Muster before a restart.
+// The target size may also have been raised by somebody else, or by Muster before a restart.
 void NodeGroupState::sync_requests(Time now) {
   const auto awaited = static_cast<size_t>(
       unconfirmed_ +
@@ -106,7 +106,8 @@ void NodeGroupState::sync_requests(Time now) {
   requested_at_.resize(awaited, now);
 }
 
-// Real nodes know better what is allocatable. Where one of them is says nothing of the next.
+// Real nodes show what is allocatable better than the provider does. Topology labels are left out,
+// since one node's location says nothing about the next one's.
 void NodeGroupState::learn_template_node() {
   const engine::Ledger& ledger = context_.engine.ledger();
   std::vector<const Node*> nodes;
@@ -194,7 +195,8 @@ int NodeGroupState::overdue(Time now) const {
   return std::min(static_cast<int>(count), static_cast<int>(requested_at_.size()) - unconfirmed_);
 }
 
-// Below the machines that cannot be singled out, the provider might take a busy one.
+// The target never falls below the number of instances that cannot be removed by name, since the
+// provider might then remove a busy one.
 int NodeGroupState::to_cancel(Time now) const {
   const int misses = static_cast<int>(failed_.size()) + overdue(now);
   if (misses == 0) return 0;
@@ -203,7 +205,7 @@ int NodeGroupState::to_cancel(Time now) const {
   return std::min(misses, object_.target - std::max(object_.min_size, fixed));
 }
 
-// With more members than its target, some are about to go, and nothing says which.
+// A group with more members than its target size is about to lose some, and nothing says which.
 int NodeGroupState::max_decrease() const {
   const auto members = static_cast<int>(node_entries_.size());
   return is_usable() && members <= object_.target ? members - object_.min_size : 0;
@@ -237,7 +239,7 @@ std::optional<ResizeNodeGroup> NodeGroupState::remove_instances(std::vector<Inst
   return resize_to(target, std::move(leaving));
 }
 
-// The provider has been read again just before this.
+// The provider's groups have been read again just before the outcome arrives.
 void NodeGroupState::on_outcome(const ResizeNodeGroup& resize, const Outcome& outcome, Time now) {
   using enum Outcome::Kind;
   is_sending_ = false;

@@ -12,7 +12,7 @@
 
 namespace muster::controllers::autoscaling {
 
-// What the steps that scale have in common.
+// What the autoscaling controllers read and report to.
 struct AutoscalingContext {
   engine::Engine& engine;
   const cache::Cache& cache;
@@ -20,7 +20,7 @@ struct AutoscalingContext {
   EventRecorder& event_recorder;
 };
 
-// One node group: what its provider last said, what was asked of it since, and how that went.
+// One node group: what its provider last reported, the resizes sent since, and its backoff.
 class NodeGroupState {
  public:
   struct Member {
@@ -33,30 +33,33 @@ class NodeGroupState {
 
   void set(dialects::NodeGroupObject object);
   void set_reachable(bool is_reachable) { is_reachable_ = is_reachable; }
-  // Matches its machines with nodes, and notices those that have failed or are overdue.
+  // Matches the group's instances with nodes, and backs off if any have failed or are overdue.
   void sync(Time now);
-  // Nothing while it is not known what its nodes offer.
+  // The group as the engine sees it, or nothing while its nodes' resources are unknown.
   std::optional<NodeGroup> to_node_group(Time now) const;
+  // Asks for more nodes. They count as upcoming at once, and `next_resize` sends the request.
   void request_nodes(int nodes, Time now);
 
-  // The change of size that is due: to give up machines that did not come, or else to buy.
+  // The resize that is due: first to cancel instances that did not come, and otherwise to add
+  // nodes.
   std::optional<ResizeNodeGroup> next_resize(Time now);
-  // Nothing if it cannot be asked now.
+  // The resize that removes these instances, or nothing if the group cannot be resized at `now`.
   std::optional<ResizeNodeGroup> remove_instances(std::vector<dialects::Instance> leaving,
                                                   Time now);
   void on_outcome(const ResizeNodeGroup& resize, const Outcome& outcome, Time now);
 
+  // When `next_resize` will have something to send.
   Time resize_due(Time now) const;
-  // When to review it, even if nothing happens.
+  // When to sync the group even if nothing changes.
   Time next_deadline(Time now) const;
-  // As that, for a group that keeps failing.
+  // The end of the group's backoff. `next_deadline` leaves this out for a group that keeps failing.
   Time next_idle_deadline(Time now) const { return backoff_until_ > now ? backoff_until_ : kNever; }
-  // When it last began to back off.
+  // When the latest backoff began.
   Time failed_at() const { return failed_at_; }
 
   const dialects::NodeGroupObject& object() const { return object_; }
   const std::vector<Member>& node_entries() const { return node_entries_; }
-  // How many of those may go.
+  // How many of the members may be removed.
   int max_decrease() const;
   void record_event(bool warning, std::string reason, std::string note) const;
 
@@ -76,7 +79,8 @@ class NodeGroupState {
   Duration boot_time() const;
   Duration provision_time() const;
 
-  // An increase whose outcome is unknown. Its nodes count as coming until the provider shows it.
+  // An increase whose outcome is unknown. Its nodes count as upcoming until the provider shows it
+  // or `until` passes.
   struct UnknownIncrease {
     int target;
     int nodes;
@@ -91,18 +95,18 @@ class NodeGroupState {
   std::vector<Member> node_entries_;
   std::vector<dialects::Instance> upcoming_;
   std::vector<dialects::Instance> failed_;
-  std::set<std::string> were_ready_;  // by id
-  Node template_node_;                // as real nodes have shown it
+  std::set<std::string> were_ready_;  // by instance ID
+  Node template_node_;                // learnt from the real nodes
   cache::DeviceSources devices_;
   std::optional<Duration> seen_boot_time_;
 
-  std::deque<Time> requested_at_;  // when each node that is still to come was bought
-  int unconfirmed_ = 0;            // of those, the ones that the target does not count yet
+  std::deque<Time> requested_at_;  // one entry for each upcoming node
+  int unconfirmed_ = 0;            // upcoming nodes not yet in the target size
   bool is_sending_ = false;
   std::optional<UnknownIncrease> unknown_increase_;
   Time retry_at_ = {};
 
-  int misses_ = 0;  // machines that have failed or are overdue, as last counted
+  int misses_ = 0;  // failed or overdue instances at the last sync
   int failures_ = 0;
   Time failed_at_ = {};
   Time backoff_until_ = {};

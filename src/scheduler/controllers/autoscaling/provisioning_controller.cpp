@@ -15,7 +15,8 @@ using namespace std::chrono_literals;
 
 constexpr Duration kBetweenRequestLooks = 1s;
 constexpr Duration kTimeForRequestToShow = 10s;
-// Work may be out of line for a moment, and a request that is withdrawn loses its place.
+// A workload may leave the scale-up plan for a moment, and a deleted request loses its place in the
+// autoscaler's queue.
 constexpr Duration kUnusedRequestTimeout = 10s;
 constexpr size_t kMaxRequestPodSets = 32;
 
@@ -24,7 +25,7 @@ struct RequestFailure {
   std::string cause = {};
 };
 
-// The autoscaler has no deadline of its own for nodes that it has granted.
+// The autoscaler sets no deadline for the nodes of a provisioned request, so Muster applies one.
 RequestFailure failure_of(const ProvisioningRequest& request, Duration provision_time) {
   for (const char* type : {"Failed", "CapacityRevoked"}) {
     if (const auto* condition = request.conditions.find(type); condition && condition->is_true)
@@ -50,7 +51,7 @@ dialects::Condition active_condition(const ProvisioningRequestConfig* config,
           now};
 }
 
-// Those that a node cannot tell apart become one.
+// Merges the pod sets that need the same of a node.
 void merge_equal(std::vector<CreateProvisioningRequest::PodSet>& pod_sets) {
   const auto needs = [](const CreateProvisioningRequest::PodSet& set) {
     const dialects::PodCommon& common = *set.pods.common;
@@ -95,7 +96,7 @@ std::optional<Write> ProvisioningController::next_write(Time now) {
   return pop_write(writes_);
 }
 
-// A write whose effect does not show is sent again.
+// Whether a write may be sent. One whose effect does not show in time is sent again.
 bool ProvisioningController::may_write(Time& write_at, Time now) {
   const bool may = write_at <= now;
   if (may) write_at = now + kTimeForRequestToShow;
@@ -143,7 +144,7 @@ void ProvisioningController::sync_admission_checks(Time now) {
     std::ranges::move(writes, std::back_inserter(writes_));
 }
 
-// A lone pod with no queue is left to the other autoscaler's own loop.
+// A single pod without a queue gets no request: the autoscaler adds a node for it anyway.
 std::optional<ProvisioningRequestConfig> ProvisioningController::config_for(
     const cache::WorkloadEntry& entry, const engine::UnmetDemand& unmet_demand) const {
   const Workload* workload = context_.engine.workload(entry.id);
@@ -227,7 +228,7 @@ void ProvisioningController::create_request(const engine::UnmetDemand& unmet_dem
     const auto is_asked_for = [&](const std::string& resource) {
       return set.pods.shape->requests[resource] > 0;
     };
-    // A Job that can do with fewer pods asks for those that it has quota for.
+    // A Job that can run with fewer pods asks only for those that it has quota for.
     const PodSetAssignment* pod_set_assignment =
         unmet_demand.admission ? unmet_demand.admission->find(set.name) : nullptr;
     if (pod_set_assignment && set.min_count) set.count = pod_set_assignment->pods;
@@ -261,7 +262,7 @@ void ProvisioningController::on_outcome(const Write& write, const Outcome& outco
   }
 }
 
-// The request is tried again and again, and each cause is told once.
+// The request is retried without end, so each cause gets only one event.
 void ProvisioningController::report_blocker(const cache::WorkloadEntry& entry,
                                             const std::string& cause) {
   const auto state = states_.find(cache::request_stem(entry));
@@ -270,7 +271,8 @@ void ProvisioningController::report_blocker(const cache::WorkloadEntry& entry,
                                "cannot have a ProvisioningRequest: " + cause);
 }
 
-// One that was granted stays while its workload runs, since some providers take the nodes back.
+// A provisioned request is kept while its workload runs, since some providers remove the nodes when
+// it is deleted.
 void ProvisioningController::delete_unused_requests(Time now) {
   const cache::ScalingObjects& scaling_objects = context_.cache.scaling_objects();
   for (const auto& [key, request] : scaling_objects.requests()) {

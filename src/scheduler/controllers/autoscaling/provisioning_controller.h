@@ -10,8 +10,8 @@
 
 namespace muster::controllers::autoscaling {
 
-// Asks another autoscaler, by a ProvisioningRequest, for the nodes of each gang that has quota and
-// no room. It is also the controller of Kueue's admission checks of that kind.
+// Creates a ProvisioningRequest for each gang that has quota but lacks nodes, so that an external
+// autoscaler adds them. It is also the controller of Kueue's provisioning admission checks.
 class ProvisioningController final : public Controller {
  public:
   explicit ProvisioningController(const AutoscalingContext& context) : context_(context) {}
@@ -23,20 +23,20 @@ class ProvisioningController final : public Controller {
   Time next_deadline() const override { return writes_.empty() ? look_at_ : kAtOnce; }
 
  private:
-  // One workload's requests.
+  // What is known of one workload's ProvisioningRequests.
   struct RequestState {
     WorkloadId id = WorkloadId::None;
-    Time last_needed = {};  // when last
+    Time last_needed = {};
     Time write_at = {};
-    int reported_attempt = 0;  // the last attempt whose end was
-    std::string blocker = {};  // why no request can be made
+    int reported_attempt = 0;  // the last attempt whose failure got an event
+    std::string blocker = {};  // why no request can be created
   };
 
   void sync(Time now);
   void sync_admission_checks(Time now);
   std::optional<dialects::ProvisioningRequestConfig> config_for(
       const cache::WorkloadEntry& entry, const engine::UnmetDemand& unmet_demand) const;
-  // Returns whether it has a request that is granted.
+  // Creates or retries the workload's request. Returns whether the request is provisioned.
   bool sync_request(RequestState& state, const engine::UnmetDemand& unmet_demand,
                     const dialects::ProvisioningRequestConfig& config, Time now);
   void create_request(const engine::UnmetDemand& unmet_demand,
@@ -47,7 +47,7 @@ class ProvisioningController final : public Controller {
   void look_soon(Time now);
 
   AutoscalingContext context_;
-  std::map<std::string, RequestState> states_;  // by stem
+  std::map<std::string, RequestState> states_;  // by the stem of the requests' names
   std::deque<Write> writes_;
   uint64_t revision_ = 0;
   bool has_scale_up_plan_ = false;

@@ -66,7 +66,7 @@ void ScaleDownController::plan(Time now) {
     surpluses.push_back(std::move(scale_down_candidates));
     idle_times.push_back(options.idle_time.value_or(context_.settings.idle_time));
   }
-  // The pods of one round must have found their room before the next counts on any.
+  // The pods of one round of drains must be placed before the next round counts on free capacity.
   const bool is_moving =
       std::ranges::any_of(drains_, [](const auto& one) { return !one.second.pods.empty(); });
   const std::map<std::string, Time> before = std::exchange(unneeded_since_, {});
@@ -106,7 +106,7 @@ void ScaleDownController::drain_all(Time now) {
       const auto known = before.find(node_entry.node);
       const bool is_marked = node.markers.leaving_at.has_value();
       if (!is_marked && (known == before.end() || known->second.is_cancelled)) continue;
-      // A taint with no drain was set before a restart.
+      // A node that has the taint but no drain was tainted before a restart.
       Drain& drain = drains_[node_entry.node] =
           known == before.end() ? Drain{.deadline = now + kLongestDrain} : std::move(known->second);
       if (advance(node, drain, now)) empty.push_back(&node_entry);
@@ -151,7 +151,7 @@ bool ScaleDownController::advance(const cache::ScalingObjects::NodeEntry& node, 
   return settled <= now && is_empty;
 }
 
-// A write whose effect does not show is sent again.
+// A write whose effect does not show in time is sent again.
 void ScaleDownController::send(Drain& drain, std::vector<Write> writes, Time now) {
   if (drain.write_at <= now) {
     std::ranges::move(writes, std::back_inserter(writes_));

@@ -11,25 +11,26 @@
 
 namespace muster::controllers::autoscaling {
 
-// By provider and key.
+// By the provider's index and the group's key.
 using NodeGroupStates = std::map<std::pair<size_t, std::string>, NodeGroupState>;
 
-// Gives back the nodes that have long been unneeded, all at once.
+// Removes the nodes that have been unneeded for long enough, all in parallel.
 //
-// A node is tainted first. Once any bind that was under way must have shown, its pods are evicted,
-// and only when it is empty is the size lowered. A node that gains a pod meanwhile is kept.
+// A node is tainted first. Once any bind that was in flight must have landed, its pods are evicted,
+// and the group is resized only when the node is empty. A node that gains a pod meanwhile is kept.
 class ScaleDownController {
  public:
   ScaleDownController(const AutoscalingContext& context, NodeGroupStates& groups)
       : context_(context), groups_(groups) {}
 
-  // For when the groups have changed, and after each decision.
+  // Call this when the groups or the brake have changed.
   void mark_dirty(Time now);
   void on_decisions(Time now);
 
   std::optional<Write> next_write(Time now);
   Time next_deadline() const { return writes_.empty() ? std::min(plan_at_, drain_at_) : kAtOnce; }
-  // When to stir it, since work will have less to lose. This may go on for ever.
+  // The next checkpoint of a workload, after which a drain loses less and `mark_dirty` should be
+  // called. Checkpoints may recur for ever.
   Time next_idle_deadline() const { return next_checkpoint_; }
 
  private:
@@ -44,7 +45,7 @@ class ScaleDownController {
   void plan_soon(Time now);
   void plan(Time now);
   void drain_all(Time now);
-  // Returns whether the node is ready to go.
+  // Takes the next step of a drain. Returns whether the node is ready to be removed.
   bool advance(const cache::ScalingObjects::NodeEntry& node, Drain& drain, Time now);
   void send(Drain& drain, std::vector<Write> writes, Time now);
   void remove_nodes(NodeGroupState& group, std::vector<const NodeGroupState::Member*> empty,

@@ -9,7 +9,7 @@ namespace {
 
 using dialects::Bid;
 
-// With a leader and a standby behind one address, each question has an even chance.
+// With a leader and a standby behind one address, only half of the requests reach the leader.
 constexpr int kMaxRequestsPerBidder = 10;
 constexpr int kMaxRequestsInFlight = 4;
 

@@ -9,38 +9,38 @@
 
 namespace muster::controllers::multikueue {
 
-// One round of asking the workers about one job, and choosing among their bids.
+// One round of asking the worker clusters for bids on one job, and choosing among the bids.
 class BidRound {
  public:
-  // How long a good bid is kept waiting for a better one.
+  // How long an acceptable bid waits for a better one.
   static constexpr Duration kGracePeriod{500};
   static constexpr Duration kTimeout = std::chrono::seconds(10);
 
   struct Bidder {
     std::string cluster;
-    std::optional<dialects::Bid> bid = {};  // known beforehand for one that is not to be asked
+    std::optional<dialects::Bid> bid = {};  // preset for a worker that is not to be asked
     bool is_asked = false;
     int requests = 0;
   };
 
-  // The bidders are in order of preference. `request` lacks only its cluster. With `only_now`, a
-  // bid to start later is of no use.
+  // The bidders are in order of preference. `request` is complete but for its cluster. With
+  // `only_now`, a bid to start later is not acceptable.
   BidRound(WorkerCache& worker_cache, WorkerWrite request, std::vector<Bidder> bidders,
            bool only_now, Time now);
 
-  // The next worker to ask, if any can be asked now.
+  // The request for the next worker, if one can be asked at `now`.
   std::optional<WorkerWrite> next_request(Time now);
   void on_bid(const std::string& cluster, const dialects::Bid& bid, Time now);
 
-  // Whether a tender that began now would be given bids that this one's choice makes untrue.
+  // Whether another round must wait, because this round's choice would invalidate its bids.
   bool blocks_other_rounds(Time now) const;
   bool is_decided(Time now) const;
-  // When one of those two changes without news.
+  // When the results of `blocks_other_rounds` and `is_decided` may change without another bid.
   Time next_deadline(Time now) const;
 
-  // Once it is settled. Returns the cluster, or an empty text if none will do.
+  // Ends a decided round. Returns the winning cluster, or an empty string if no bid is acceptable.
   std::string close(Time now);
-  // Why each will not.
+  // Each worker's reason for not taking the job, as one message.
   std::string refusals() const;
 
  private:

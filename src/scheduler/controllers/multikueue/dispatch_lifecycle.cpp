@@ -18,6 +18,7 @@ using State = AdmissionCheckState::State;
 // An API server gives up on a request after a minute.
 constexpr Duration kTimeForCopyToShow = std::chrono::seconds(90);
 
+// One evaluation of `next_dispatch_action`.
 class DispatchLifecycle {
  public:
   DispatchLifecycle(const cache::WorkloadKey& job, DispatchState& state,
@@ -49,7 +50,8 @@ class DispatchLifecycle {
            check_state() <= State::Ready;
   }
 
-  // It goes by the Workloads, since the watch of a job's own kind may fail without stopping Muster.
+  // Whether a Kueue Workload names the copy's cluster. The job itself is not consulted, since the
+  // watch of its kind may fail without stopping Muster.
   bool is_claimed(const WorkerCopy& copy) const {
     return entry_ && std::ranges::any_of(entry_->kueue_workloads, [&](const KueueWorkload& one) {
              return one.status.cluster == copy.sent_to && !one.owners.empty() &&
@@ -119,7 +121,7 @@ class DispatchLifecycle {
       return delete_copy(cluster(), copy, WorkerWrite::Verb::Delete);
     }
     if (state_.is_moving) return delete_copy(cluster(), copy, WorkerWrite::Verb::DeleteUnchanged);
-    // Its worker may have evicted it, and then it waits there again.
+    // A worker may evict a copy that has started, which then waits there again.
     if (!copy.has_started) next_.unmet_demand = DispatchAction::Want::BetterCluster;
     const std::optional<AnyWrite> any_write =
         copy.has_started
@@ -153,7 +155,7 @@ class DispatchLifecycle {
         dialects::copy_manifest(*owner_, {entry_->queue, settings_.origin, cluster()})};
   }
 
-  // Even a copy that was never seen may be running there.
+  // Even a copy that was never seen may be running in the unreachable cluster.
   std::optional<AnyWrite> while_unreachable(const WatchOutage& outage) {
     if (kueue_workload_->finished()) return std::nullopt;
     if (owner_->dispatch_source->is_requeued_when_lost &&
@@ -171,13 +173,13 @@ class DispatchLifecycle {
     return "waits in the cluster " + cluster;
   }
 
-  // Work goes on when its AdmissionCheck is deleted.
+  // A job carries on when its AdmissionCheck is deleted.
   State check_state() const {
     if (check_) return check_->state;
     return kueue_workload_->admitted() ? State::Ready : State::Pending;
   }
 
-  // Nothing if the record says all that already.
+  // Returns nothing if the Kueue Workload has this cluster, state and message already.
   std::optional<AnyWrite> update_workload(const std::string& cluster, State state,
                                           std::string message) const {
     SetWorkloadStatus change{kueue_workload_->metadata, kueue_workload_->status};
@@ -194,7 +196,7 @@ class DispatchLifecycle {
     return change;
   }
 
-  // Work that has left its cluster is suspended in a moment, and only then may say so.
+  // A job that has left its cluster is about to be suspended, and its status may say so only then.
   std::optional<AnyWrite> mirror(const WorkerCopy* copy) const {
     if (!copy && (owner_->ended() || (owner_->suspendable && !owner_->suspended)))
       return std::nullopt;
@@ -229,7 +231,7 @@ class DispatchLifecycle {
   DispatchAction next_;
 };
 
-// One that timed out may have been done, whatever the next attempt is told.
+// A create that timed out may have succeeded, whatever the answer to the next attempt is.
 Sending sending_after(Sending before, Outcome::Kind outcome) {
   using enum Outcome::Kind;
   if (outcome == Unknown || outcome == Throttled) return Sending::Unsure;

@@ -9,11 +9,11 @@
 
 namespace muster::controllers::multikueue {
 
-// What is remembered of one job between its legs. A restart may forget all of it.
+// What the dispatcher remembers of one job between syncs. It is safe to lose in a restart.
 struct DispatchState {
   enum class Sending { None, Unsure, Sent, Refused };
 
-  // From the last tender.
+  // The result of the last round of bids.
   std::string chosen_cluster = {};
   std::string no_cluster_message = {};
   bool is_moving = false;
@@ -24,13 +24,14 @@ struct DispatchState {
   std::string refusal = {};
 
   // Writes that the caches may not show yet.
-  std::string outdated_version = {};  // its version
+  std::string outdated_version = {};  // of the Kueue Workload
   std::optional<dialects::ObjectMeta> deleted_copy = {};
   std::optional<MirrorStatus> mirrored = {};
 
   void on_outcome(const AnyWrite& any_write, const Outcome& outcome, Time now);
 };
 
+// The next write for a job, if any, and whether the job needs bids.
 struct DispatchAction {
   enum class Want { Nothing, Cluster, BetterCluster };
 
@@ -39,20 +40,22 @@ struct DispatchAction {
   Time next_deadline = kNever;
 };
 
+// What the MultiKueue controllers read.
 struct DispatchContext {
   const cache::Cache& cache;
   WorkerCache& worker_cache;
   const MultiKueueSettings& settings;
 };
 
-// The next write for one job, or for the copies that one has left behind.
+// The next write for one job, or for the copies that a deleted job has left behind.
 //
 //   has quota -> chosen -> copied -> started -> ended
 //       ^                    |          |
 //       +-- copy is gone, or its cluster is lost
 //
-// The Workload's `clusterName` is the one truth. A copy is made only where it points, and it is
-// cleared only when that copy is gone or given up for lost. Any other copy is deleted.
+// The Kueue Workload's `clusterName` is the source of truth. A copy is created only in that
+// cluster, and the name is cleared only when that copy is gone or given up as lost. Any other copy
+// is deleted.
 DispatchAction next_dispatch_action(const cache::WorkloadKey& job, DispatchState& state,
                                     const DispatchContext& context, Time now);
 

@@ -26,7 +26,7 @@ void WorkerStatusController::report(SetConditions change, const std::optional<Co
   if (change.conditions != before) writes_.push_back({std::move(change)});
 }
 
-// Every cluster has Jobs, so they stand for the connection.
+// Every cluster serves batch Jobs, so the watch of Jobs stands for the connection.
 std::optional<Condition> WorkerStatusController::active_condition(
     const dialects::MultiKueueCluster& worker, Time now) {
   if (!worker.error.empty()) return Condition{"Active", false, "BadConfig", worker.error, now};

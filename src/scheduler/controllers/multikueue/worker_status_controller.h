@@ -7,7 +7,7 @@
 
 namespace muster::controllers::multikueue {
 
-// Keeps the condition Active of each MultiKueueCluster, and of each check that dispatches.
+// Maintains the Active condition of each MultiKueueCluster and each MultiKueue AdmissionCheck.
 class WorkerStatusController final : public Controller {
  public:
   explicit WorkerStatusController(const DispatchContext& context) : context_(context) {}
@@ -16,7 +16,7 @@ class WorkerStatusController final : public Controller {
   Time next_deadline() const override { return writes_.empty() ? look_at_ : kAtOnce; }
 
  private:
-  // Both are nothing while it is too early to say.
+  // Both overloads return nothing while a first connection is still being made.
   std::optional<dialects::Condition> active_condition(const dialects::MultiKueueCluster& worker,
                                                       Time now);
   std::optional<dialects::Condition> active_condition(const std::string& list_name, Time now);

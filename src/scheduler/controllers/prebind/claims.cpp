@@ -19,7 +19,7 @@ TaskFailure failure(const std::string& key, std::string_view what) {
   return {fmt::format("its device claim {} {}", key.substr(key.find('/') + 1), what)};
 }
 
-// The stand-ins for a plugin's devices belong to no claim.
+// The devices that stand in for a device plugin's belong to no claim, and are skipped.
 void add_allocated_devices(const DeviceInventory& inventory, const DeviceClaim& claim,
                            const DeviceAllocations& device_allocations,
                            ClaimAllocation& allocation) {
@@ -31,13 +31,13 @@ void add_allocated_devices(const DeviceInventory& inventory, const DeviceClaim& 
     DeviceAllocation own{device_allocation.choice.substr(claim.prefix().size()),
                          device_allocation.device, device_allocation.amounts,
                          device_allocation.admin_access};
-    // Each pod of a shared claim has all its devices.
+    // Every pod of a shared claim lists all the claim's devices.
     if (std::ranges::count(allocation.devices, own) == 0)
       allocation.devices.push_back(std::move(own));
   }
 }
 
-// Nothing if there are too few.
+// Chooses the claim's network-attached devices. Returns nothing if there are too few.
 std::optional<DeviceAllocations> choose_remote(const Cache& cache, const PlacedPod& pod,
                                                const DeviceClaim& claim,
                                                AssumedResources& assumed) {
@@ -59,7 +59,8 @@ std::optional<DeviceAllocations> choose_remote(const Cache& cache, const PlacedP
   return device_allocations;
 }
 
-// Devices that are reached in different ways are tied to the node, which reaches all.
+// If the devices have different node selectors, the allocation is tied to the one node that is
+// known to reach them all.
 void set_node_selector(const DeviceInventory& inventory, const std::string& node,
                        ClaimAllocation& allocation) {
   for (const DeviceAllocation& device_allocation : allocation.devices) {
@@ -84,7 +85,7 @@ void copy_binding_conditions(const DeviceInventory& inventory, ClaimAllocation& 
   }
 }
 
-// Nothing once every device is ready.
+// Checks the devices' binding conditions. Returns nothing once every device is ready.
 std::optional<TaskProgress> await_devices(const ResourceClaim& claim) {
   bool are_ready = true;
   for (const auto& [device, conditions] : claim.allocation->conditions) {
@@ -98,7 +99,7 @@ std::optional<TaskProgress> await_devices(const ResourceClaim& claim) {
   return are_ready ? std::nullopt : std::optional<TaskProgress>(TaskWaiting{});
 }
 
-// Room that was held under an earlier allocation of a shared claim may have added devices.
+// Capacity that was held under an earlier allocation of a shared claim may have added devices.
 bool meets_exactly(const ClaimAllocation& allocation, const dialects::ClaimSpec& spec) {
   const auto granted = [&](const dialects::ClaimSpec::Choice& conditional_rule) {
     return std::ranges::count(allocation.devices, conditional_rule.name, &DeviceAllocation::choice);
@@ -111,7 +112,7 @@ bool meets_exactly(const ClaimAllocation& allocation, const dialects::ClaimSpec&
       });
 }
 
-// The API server would let one device be given to two claims.
+// The API server does not stop one device from being allocated to two claims.
 bool is_still_free(const Cache& cache, const std::string& node, const ClaimAllocation& allocation) {
   std::map<std::string, std::vector<DeviceAllocation>> by_node;
   for (const DeviceAllocation& device_allocation : allocation.devices) {
@@ -236,7 +237,8 @@ SetWaiting fence_before_freeing(const dialects::Pod& pod, const ResourceClaim& c
 TaskProgress advance(const Cache& cache, const cache::PodRecord& ground_truth, const Node& node,
                      ClaimTask& task) {
   const dialects::ObjectMeta& pod = ground_truth.pod.metadata;
-  // An earlier plan had the pod on a node with a driver. Its kubelet would look for that claim.
+  // An earlier plan put the pod on a node with a DRA driver. The claim's name must be cleared, or
+  // the kubelet would look for that claim.
   if (task.is_served_by_plugin())
     return ground_truth.pod.extended_claim ? TaskProgress(SetExtendedClaim{pod}) : TaskDone{};
   const ResourceClaim* claim = cache.resource_claims().find(task.key);
@@ -252,8 +254,8 @@ TaskProgress advance(const Cache& cache, const cache::PodRecord& ground_truth, c
   if (!task.is_own && claim->allocation->node_selector &&
       !matches(*claim->allocation->node_selector, node))
     return failure(task.key, "was given devices elsewhere");
-  // The devices of an earlier plan are never taken over, since a write to free them may be on its
-  // way.
+  // The devices of an earlier plan are never reused, since a write that frees them may be in
+  // flight.
   if (task.is_own && !std::ranges::equal(claim->allocation->devices, task.allocation.devices, {},
                                          &DeviceAllocation::device, &DeviceAllocation::device)) {
     if (std::exchange(task.fenced_for, claim->metadata.resource_version) !=

@@ -11,11 +11,11 @@ using cache::PodRecord;
 
 constexpr Duration kPreBindTimeout = std::chrono::minutes(10);
 constexpr Duration kPause = std::chrono::seconds(1);
-// The API server gives a request up after a minute.
+// The API server gives up on a request after a minute.
 constexpr Duration kMaxTimeInFlight = std::chrono::minutes(2);
-// A claim that has a name of its own may be allocated on purpose, and a group may get pods again.
+// A claim that no pod owns may be allocated on purpose, and a PodGroup may get pods again.
 constexpr Duration kSharedClaimTimeout = std::chrono::minutes(1);
-// The assembler counts its ids up from 1.
+// The IDs of holds must not collide with the cache's pod IDs, which count up from 1.
 constexpr uint64_t kFirstHold = uint64_t{1} << 63;
 
 std::string target_of_claim(const std::string& key) { return "claim " + key; }
@@ -37,7 +37,7 @@ const dialects::ClaimAllocation* allocation_in(const AnyWrite& any_write) {
 void PreBinder::on_changes(const cache::CacheChanges& changes, Time now) {
   for (auto entry = unobserved_.begin(); entry != unobserved_.end();) {
     const auto& [target, write] = *entry++;
-    // Nobody waits for a claim that was made for a batch that is over.
+    // No task waits for a claim that was created for a batch that has ended.
     const bool is_void =
         std::holds_alternative<GenericWrite>(write.any_write) && write.tasks.empty();
     if (is_void || is_observed(write.any_write)) forget_write(target);
@@ -58,7 +58,8 @@ void PreBinder::on_changes(const cache::CacheChanges& changes, Time now) {
   }
 }
 
-// A claim whose pods were fenced is freed as soon as that shows, before they are planned again.
+// How long an allocated claim may go unused before it is freed. A claim whose pods were fenced is
+// freed as soon as the fence shows, before the pods are planned again.
 Duration PreBinder::stranded_timeout(const dialects::ResourceClaim& claim) const {
   if (fenced_.contains(claim.metadata.key())) return {};
   const bool is_groups =
@@ -75,7 +76,8 @@ void PreBinder::on_decisions(const engine::Decisions& decisions, Time now) {
     bool has_needs = false;
     for (const WorkloadId workload = first->workload;
          first != decisions.binds.end() && first->workload == workload; ++first) {
-      // A gated pod comes round again, and another scheduler prepares its own.
+      // A gated pod is planned again once it is ungated, and another scheduler prepares its own
+      // pods.
       const PodRecord* ground_truth = cache_.pod(first->pod);
       if (!ground_truth || ground_truth->pod.spec.common->has_admission_gate ||
           !settings_.is_own_scheduler_name(ground_truth->pod.spec.common->scheduler))
@@ -129,7 +131,7 @@ void PreBinder::begin(const std::vector<PodId>& pods, Time now) {
   if (batch.tasks.empty()) std::ranges::copy(close(id).pods, std::back_inserter(ready_));
 }
 
-// The ledger has the devices that are on nodes.
+// Only network-attached devices need to be listed, as the ledger tracks those on nodes.
 AssumedResources PreBinder::assumed() const {
   AssumedResources assumed;
   const auto add = [&](const dialects::ClaimAllocation& allocation) {
@@ -188,7 +190,7 @@ std::optional<Write> PreBinder::run_task(TaskId id, Time now) {
   return std::nullopt;
 }
 
-// A claim that looks ready may be about to be freed.
+// A claim that looks ready may have a write in flight that frees it.
 bool PreBinder::awaits_write(const PreBindTask& task, TaskId id) {
   const auto* claim = std::get_if<ClaimTask>(&task.what);
   const auto write = claim ? unobserved_.find(target_of_claim(claim->key)) : unobserved_.end();
@@ -197,7 +199,7 @@ bool PreBinder::awaits_write(const PreBindTask& task, TaskId id) {
   return true;
 }
 
-// A second write to one object waits for the first, and is then thought over again.
+// A second write to one object is dropped. Its task runs again once the first write shows.
 std::optional<Write> PreBinder::send(AnyWrite any_write, std::optional<TaskId> task) {
   const auto [entry, added] =
       unobserved_.try_emplace(target_of(any_write), UnobservedWrite{any_write});
@@ -270,7 +272,7 @@ void PreBinder::abort(BatchId id, const std::optional<TaskFailure>& failure, Tim
   for (const PodId pod : batch.pods)
     failure ? engine_.bind_refused(pod, failure->message, now) : engine_.bind_not_done(pod);
   for (const PreBindTask& task : batch.tasks) {
-    // After a failure the claim is freed before its pods are planned again.
+    // After a failure, the claim is freed before its pods are planned again.
     if (const auto* claim = std::get_if<ClaimTask>(&task.what))
       maybe_stranded_.set_no_later_than(claim->key, failure ? now : now + kPause);
   }
@@ -297,7 +299,8 @@ bool PreBinder::has_held_device(const dialects::ResourceClaim& claim) const {
          });
 }
 
-// The claim was made for a pod's extended resources, and the pod then went to a device plugin.
+// Whether the claim was created for a pod's extended resources, and the pod then got them from a
+// device plugin.
 bool PreBinder::is_unused_extended_claim(const dialects::ResourceClaim& claim) const {
   if (claim.reserved_for.size() != 1) return false;
   const PodRecord* owner = cache_.pod(claim.metadata.ns + '/' + claim.reserved_for[0].name);
@@ -305,13 +308,14 @@ bool PreBinder::is_unused_extended_claim(const dialects::ResourceClaim& claim) c
          dialects::extended_claim_name(owner->pod.metadata) == claim.metadata.name;
 }
 
-// Its pods are then planned afresh, as after a crash between the claim and the bind.
+// Frees a claim that is allocated for pods that have no node, as after a crash between the
+// allocation and the bind. The pods are then planned afresh.
 std::optional<Write> PreBinder::free_if_stranded(const std::string& key, Time now) {
   auto earlier = fenced_.extract(key);
   const dialects::ResourceClaim* claim = cache_.resource_claims().find(key);
   if (!claim || !claim->allocation) return std::nullopt;
   std::set<std::string> waiting;
-  // A fence says nothing of binds for a later allocation.
+  // An earlier fence does not stop the binds that follow a later allocation.
   const bool is_same = earlier && earlier.mapped().first == claim->metadata.resource_version;
   Versions versions = is_same ? std::move(earlier.mapped().second) : Versions{};
   const dialects::Pod* unfenced = nullptr;
@@ -334,7 +338,7 @@ std::optional<Write> PreBinder::free_if_stranded(const std::string& key, Time no
     return one.resource == "podgroups" || waiting.contains(one.uid);
   };
   if (!std::ranges::all_of(claim->reserved_for, waits)) return std::nullopt;
-  // A PodGroup would keep its claim when its pods have ended or were evicted.
+  // A PodGroup would otherwise keep its claim after its pods have ended or were evicted.
   const bool is_idle = !claim->reserved_for.empty() && !claim->allocation->node.empty();
   if (waiting.empty() && !is_idle) return std::nullopt;
   if (!unfenced)

@@ -10,11 +10,13 @@
 
 namespace muster::controllers::prebind {
 
-// Gives the pods that the engine has placed their devices and volumes, before any pod of their
-// gang is bound. They count as being bound from the start, so nothing else can take their room.
+// Allocates the ResourceClaims and binds the volumes of placed pods, as kube-scheduler's PreBind
+// does, before any pod of their gang is bound. The engine treats the pods as binding from the
+// start, so nothing else can take their capacity.
 //
-// Each write holds for one version of its object, and is sent until the cache shows another. So an
-// unknown outcome is always settled, and until then what it would allocate stays taken.
+// Each write is conditional on one version of its object, and is resent until the cache shows
+// another version. So an unknown outcome is always resolved, and until then the devices that the
+// write would allocate stay taken.
 class PreBinder final : public Controller {
  public:
   PreBinder(engine::Engine& engine, const cache::Cache& cache, const Settings& settings)
@@ -26,10 +28,10 @@ class PreBinder final : public Controller {
   void on_outcome(const Write& write, const Outcome& outcome, Time now) override;
   Time next_deadline() const override;
 
-  // A pod whose bind has begun in the engine, and can now be sent.
+  // Takes a pod whose claims and volumes are ready. The engine has begun its bind already.
   std::optional<PodId> take_ready();
   bool has_ready() const { return !ready_.empty(); }
-  // Whether it has given pods back to the engine since the last decision.
+  // Whether pods have been handed back to the engine since the last cycle.
   bool needs_cycle() const { return needs_cycle_; }
 
  private:
@@ -37,6 +39,7 @@ class PreBinder final : public Controller {
   using TaskId = std::pair<BatchId, size_t>;
   using Versions = std::map<PodId, std::string>;
 
+  // The pods of one workload that were placed in one cycle. They become ready together.
   struct Batch {
     std::vector<PodId> pods = {};
     std::vector<PreBindTask> tasks = {};
@@ -48,11 +51,12 @@ class PreBinder final : public Controller {
     std::vector<size_t> tasks = {};
   };
 
+  // A write that the cache does not show yet, and the tasks that wait for it.
   struct UnobservedWrite {
     AnyWrite any_write;
     std::set<TaskId> tasks = {};
-    PodId hold = PodId::None;  // of its devices, once its pod has given them up
-    Time may_land_until = {};  // a copy that got no answer
+    PodId hold = PodId::None;  // holds the devices after the batch is aborted
+    Time may_land_until = {};  // after an attempt with an unknown outcome
   };
 
   bool needs_prebind(const cache::PodRecord& ground_truth) const;
@@ -61,12 +65,12 @@ class PreBinder final : public Controller {
   std::optional<Write> run_task(TaskId id, Time now);
   bool awaits_write(const PreBindTask& task, TaskId id);
   std::optional<Write> send(AnyWrite any_write, std::optional<TaskId> task);
-  // With no failure, the pods are planned again at once.
+  // Hands the batch's pods back to the engine. Without a failure they are planned again at once.
   void abort(BatchId id, const std::optional<TaskFailure>& failure, Time now);
   Batch close(BatchId id);
   bool is_observed(const AnyWrite& any_write) const;
   void forget_write(const std::string& target);
-  // Whether room is held on one of its devices. The claim must be allocated.
+  // Whether a held slot uses one of the claim's devices. The claim must be allocated.
   bool has_held_device(const dialects::ResourceClaim& claim) const;
   Duration stranded_timeout(const dialects::ResourceClaim& claim) const;
   bool is_unused_extended_claim(const dialects::ResourceClaim& claim) const;
@@ -77,14 +81,13 @@ class PreBinder final : public Controller {
   const Settings& settings_;
   std::map<BatchId, Batch> batches_;
   std::map<PodId, Member> node_entries_;
-  std::map<std::string, UnobservedWrite> unobserved_;  // by what they write to
+  std::map<std::string, UnobservedWrite> unobserved_;  // by the object written to
   std::set<TaskId> due_;
   std::deque<PodId> ready_;
   TimerQueue<BatchId> deadlines_;
   TimerQueue<std::string> resends_;
-  TimerQueue<std::string>
-      maybe_stranded_;  // claims that may hold devices for pods that have no node
-  // By claim: its version, and those that its pods must move on from.
+  TimerQueue<std::string> maybe_stranded_;  // claims that may hold devices for unplaced pods
+  // By claim: the claim's version, and the version that each of its pods must leave.
   std::map<std::string, std::pair<std::string, Versions>> fenced_;
   uint64_t last_id_ = 0;
   bool needs_cycle_ = false;

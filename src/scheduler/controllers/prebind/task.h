@@ -8,27 +8,29 @@
 #include "scheduler/cache/cache.h"
 #include "scheduler/controllers/write.h"
 
-// What must be done before a pod that has a node can be bound to it.
+// The work that must be done before a placed pod can be bound to its node.
 namespace muster::controllers::prebind {
 
+// Allocates a ResourceClaim and reserves it for its pods.
 struct ClaimTask {
   std::string key;
   std::vector<dialects::ClaimConsumer> claim_consumers = {};
-  dialects::ClaimAllocation allocation = {};  // in case it has none
+  dialects::ClaimAllocation allocation = {};  // used if the claim has none
   Time planned = {};
   bool is_own = false;
-  // Of a claim for extended resources, which is yet to be made.
+  // The spec of a claim for extended resources, which Muster must create.
   std::shared_ptr<const dialects::ClaimSpec> extended = {};
-  std::string fenced = {};      // the version that its pod must leave before the claim is freed
-  std::string fenced_for = {};  // the claim's version at that time
+  std::string fenced = {};      // the pod's version, which must change before the claim is freed
+  std::string fenced_for = {};  // the claim's version when the pod was fenced
 
   bool is_served_by_plugin() const { return extended && allocation.devices.empty(); }
 };
 
+// Gets a PersistentVolumeClaim bound to a volume that the pod's node can reach.
 struct VolumeTask {
   std::string key;          // of the claim
-  std::string volume = {};  // empty if one is to be made
-  bool is_first = true;     // the other pods of the claim only wait
+  std::string volume = {};  // empty if one is to be provisioned
+  bool is_first = true;     // the claim's other pods only wait
   bool was_selected = false;
 };
 
@@ -38,7 +40,8 @@ struct PreBindTask {
   std::variant<ClaimTask, VolumeTask> what;
 };
 
-// What has been planned for others, and the API server does not show yet.
+// The devices and volumes that are planned for other pods, and that the cache does not show as
+// taken yet.
 struct AssumedResources {
   std::vector<DeviceAllocation> devices = {};
   std::set<std::string> volumes = {};
@@ -49,6 +52,7 @@ struct TaskWaiting {};
 struct TaskFailure {
   std::string message;
 };
+// The state of a task, or the write that takes it further.
 using TaskProgress = std::variant<TaskDone, TaskWaiting, TaskFailure, AnyWrite>;
 
 // A pod, with the node and the devices that the engine has given it.
@@ -58,7 +62,7 @@ struct PlacedPod {
   DeviceAllocations device_allocations;
 };
 
-// These add to `tasks`. Nothing is written for a gang until all its tasks are planned.
+// Both functions append to `tasks`. Nothing is written for a gang until all its tasks are planned.
 std::optional<TaskFailure> plan_claims(const cache::Cache& cache,
                                        const std::vector<PlacedPod>& pods, Time now,
                                        AssumedResources& assumed, std::vector<PreBindTask>& tasks);
@@ -66,13 +70,14 @@ std::optional<TaskFailure> plan_volumes(const cache::Cache& cache,
                                         const std::vector<PlacedPod>& pods,
                                         AssumedResources& assumed, std::vector<PreBindTask>& tasks);
 
-// The next step, by what the cache shows. Asking twice gives the same.
+// The task's next step, according to the cache. A second call gives the same result.
 TaskProgress advance(const cache::Cache& cache, const cache::PodRecord& ground_truth,
                      const Node& node, ClaimTask& task);
 TaskProgress advance(const cache::Cache& cache, const cache::PodRecord& ground_truth,
                      const Node& node, VolumeTask& task);
 
-// An earlier leader's bind may be on its way, and would put the pod where its devices are not.
+// Fences a pod before its claim is freed. A bind from an earlier leader may be in flight, and would
+// put the pod on a node without its devices.
 SetWaiting fence_before_freeing(const dialects::Pod& pod, const dialects::ResourceClaim& claim);
 
 }  // namespace muster::controllers::prebind

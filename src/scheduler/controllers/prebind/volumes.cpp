@@ -20,7 +20,8 @@ bool reaches(const Node& node, const PersistentVolume& volume) {
                              [&](const NodeSelector& reach) { return matches(reach, node); });
 }
 
-// The name of a volume, or an empty one to have it made. Nothing if neither is possible.
+// Returns a volume's name, an empty name if one must be provisioned, or nothing if neither is
+// possible.
 std::optional<std::string> choose_volume(const cache::VolumeCache& node_groups,
                                          const PersistentVolumeClaim& claim, const Node& node,
                                          AssumedResources& assumed) {
@@ -36,7 +37,7 @@ std::optional<std::string> choose_volume(const cache::VolumeCache& node_groups,
 
 }  // namespace
 
-// Every pod gets a task, since the volume of a claim that they share may be out of its reach.
+// Every pod gets a task, since the volume of a shared claim may be out of reach of its node.
 std::optional<TaskFailure> plan_volumes(const Cache& cache, const std::vector<PlacedPod>& pods,
                                         AssumedResources& assumed,
                                         std::vector<PreBindTask>& tasks) {
@@ -78,7 +79,7 @@ TaskProgress advance(const Cache& cache, const cache::PodRecord& /*record*/, con
       return BindVolume{volume->metadata, claim->metadata};
     return volume_failure(task.key, "lost the volume " + task.volume);
   }
-  // A provisioner that gives up takes the mark away.
+  // A provisioner that gives up removes the selected-node annotation.
   if (claim->selected_node.empty())
     return task.was_selected
                ? TaskProgress(volume_failure(task.key, "could not be provisioned for " + node.name))

@@ -35,7 +35,8 @@ bool JobFinalizerController::should_untrack(const PodRecord& ground_truth) const
   return is_disrupted && would_cost_retry(pod, cache_);
 }
 
-// A Job that is disrupted wherever it starts needs the controller's pauses and its limit.
+// Counts a disruption, and returns whether it is within the hourly limit. A Job that is disrupted
+// wherever it starts needs the Job controller's backoff and retry limit.
 bool JobFinalizerController::take_free_disruption(const dialects::Job& job, Time now) {
   constexpr int64_t kMostPerPodAndHour = 20;
   const auto [entry, added] = disruptions_.try_emplace(job.metadata.uid, DisruptionCount{now});
@@ -47,14 +48,16 @@ bool JobFinalizerController::take_free_disruption(const dialects::Job& job, Time
   return may;
 }
 
-// An eviction was cut short after it had taken the finalizer, and the pod's end would not count.
+// Finds a pod whose eviction was interrupted after the finalizer was removed. The Job would not
+// count that pod's result, so it must not run on.
 bool JobFinalizerController::should_delete(const PodRecord& ground_truth) const {
   const dialects::Pod& pod = ground_truth.pod;
   return pod.is_being_replaced && pod.live() && !pod.tracked && cache_.job_of(pod);
 }
 
 // A kubelet reports the pods that a reboot has killed a second apart, which is just when the Job
-// controller looks. So the gang's other members on that node are not waited for.
+// controller syncs. So the gang's other members on that node are replaced without waiting for their
+// reports.
 void JobFinalizerController::on_node_reboot(const PodRecord& lost, Time now) {
   if (!lost.pod.was_lost_in_reboot || cache_.job_of(lost.pod)->is_sweep()) return;
   for (const auto& [id, ground_truth] : lost.entry->pods) {

@@ -10,19 +10,20 @@
 
 namespace muster::controllers::recovery {
 
-// Whether the pod's Job would count its loss as a failure, and has not asked for that.
+// Whether the pod's Job would count its loss as a failure without having asked to.
 bool would_cost_retry(const dialects::Pod& pod, const cache::Cache& cache);
 
-// Deletes one pod of a workload for its owner to replace, at no cost in retries.
+// The write that deletes one pod for its owner to replace, without costing a Job a retry.
 Write evict_for_replacement(const cache::PodRecord& ground_truth, std::string_view reason,
                             std::string message, const cache::Cache& cache);
 
-// Keeps a disruption from costing a Job a retry, a pause, or an index that only seems complete.
+// Keeps a disruption from costing a Job a retry, a backoff, or an index that only seems complete.
 //
-// The Job controller counts a pod only while it has the tracking finalizer, and takes that off the
-// pods that it deletes itself. This does the same for pods that others disrupt, in the second that
-// the controller lets pass before it looks at a change. A podFailurePolicy would do less: it keeps
-// the pause, and makes the Job wait for a pod on a dead node.
+// The Job controller counts a pod only while the pod has its tracking finalizer, and removes that
+// finalizer from the pods that it deletes itself. This controller does the same for pods that
+// others disrupt, within the second that the Job controller waits before it syncs a change. A
+// podFailurePolicy would do less: it keeps the backoff, and makes the Job wait for a pod on a dead
+// node.
 class JobFinalizerController final : public Controller {
  public:
   explicit JobFinalizerController(const cache::Cache& cache) : cache_(cache) {}
@@ -33,7 +34,7 @@ class JobFinalizerController final : public Controller {
   Time next_deadline() const override { return timer_queue_.next_deadline(); }
 
  private:
-  // Disruptions of one Job's pods since some time.
+  // How many of one Job's pods have been disrupted within an hour.
   struct DisruptionCount {
     Time since;
     int64_t pods = 0;
@@ -46,8 +47,8 @@ class JobFinalizerController final : public Controller {
 
   const cache::Cache& cache_;
   TimerQueue<PodId> timer_queue_;
-  std::set<PodId> rebooted_;                            // they still look alive
-  std::map<std::string, DisruptionCount> disruptions_;  // by uid
+  std::set<PodId> rebooted_;  // killed by a reboot, but still shown as running
+  std::map<std::string, DisruptionCount> disruptions_;  // by the Job's UID
 };
 
 }  // namespace muster::controllers::recovery

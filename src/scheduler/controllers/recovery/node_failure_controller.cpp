@@ -15,9 +15,9 @@ using namespace std::chrono_literals;
 using cache::PodRecord;
 using cache::WorkloadEntry;
 
-// What the API server gives every pod that has no toleration for such a node.
+// The API server gives this toleration to every pod that has none for a node that is not ready.
 constexpr Duration kDefaultToleration = 5min;
-// As Kueue has it, for a pod that says that it is safe.
+// Kueue's delay, for a pod that is annotated as safe to force-delete.
 constexpr Duration kDefaultForceDelay = 1min;
 constexpr Duration kTimeToShow = 30s;
 constexpr Duration kRetryPause = 2s;
@@ -34,7 +34,8 @@ bool states_toleration(const dialects::PodTemplate& pods, const Node& node, bool
   return false;
 }
 
-// Only a template tells five minutes that somebody asked for from the default.
+// On a pod, a toleration of five minutes looks like the default. Only the template shows whether a
+// user asked for it.
 bool has_own_toleration(const PodRecord& ground_truth, const Node& node) {
   const WorkloadEntry& home = *ground_truth.root_owner;
   if (states_toleration(ground_truth.pod.spec, node, true)) return true;
@@ -64,7 +65,7 @@ void NodeFailureController::on_changes(const cache::CacheChanges& changes, Time 
   }
   for (const PodId id : changes.pods) {
     const PodRecord* ground_truth = cache_.pod(id);
-    // One that has ended is halfway through a forced deletion.
+    // A deleted pod that has ended is halfway through a forced deletion.
     if (!ground_truth || (ground_truth->pod.metadata.deleting && !ground_truth->pod.ended()))
       awaited_.erase(id);
     if (ground_truth && health.not_ready_since(ground_truth->pod.spec.node) != kNever)
@@ -127,7 +128,7 @@ std::optional<Write> NodeFailureController::replace(const PodRecord& ground_trut
                                ground_truth.entry->key->namespaced_name() + ' ' + message, cache_);
 }
 
-// A kubelet that still reports would end the pod itself.
+// Only pods on unreachable nodes are force-deleted, as a kubelet that still reports ends its own.
 Time NodeFailureController::force_delete_time(const PodRecord& ground_truth) const {
   const dialects::Pod& pod = ground_truth.pod;
   Duration delay = settings_.force_delete_after.value_or(Duration::max());
@@ -163,7 +164,7 @@ void NodeFailureController::evict_stuck_gang(const PodRecord& ground_truth, Time
                              {Eviction::Cause::Stuck, cache::describe_stuck(ground_truth.pod)});
 }
 
-// If it is not, the pod is looked at again when it is.
+// Whether `time` has come. If not, the pod is queued for that time.
 bool NodeFailureController::is_due(PodId pod, Time time, Time now) {
   if (time > now) timer_queue_.set_no_later_than(pod, time);
   return time <= now;

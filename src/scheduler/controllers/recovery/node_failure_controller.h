@@ -10,11 +10,11 @@
 
 namespace muster::controllers::recovery {
 
-// Deals with the pods on nodes that are not ready.
+// Handles the pods on nodes that are not ready.
 //
-// A gang's member is deleted long before Kubernetes would do that, so that its owner replaces it.
-// Nothing confirms the end of such a pod. If the owner waits for that, the pod is ended by force
-// where that is allowed, and otherwise the gang is released.
+// A gang's member is deleted long before Kubernetes would evict it, so that its owner replaces it.
+// No kubelet confirms the end of such a pod. If the owner waits for that confirmation, the pod is
+// force-deleted where that is allowed, and otherwise the whole gang is evicted.
 class NodeFailureController final : public Controller {
  public:
   NodeFailureController(engine::Engine& engine, const cache::Cache& cache, const Settings& settings,
@@ -41,8 +41,8 @@ class NodeFailureController final : public Controller {
   const Settings& settings_;
   EventRecorder& event_recorder_;
   TimerQueue<PodId> timer_queue_;
-  std::set<PodId> reprieved_;                 // by the brake, or by an outage
-  absl::flat_hash_map<PodId, Time> awaited_;  // writes, until the cache must show them
+  std::set<PodId> reprieved_;  // by the brake, or by an outage
+  absl::flat_hash_map<PodId, Time> awaited_;
 };
 
 }  // namespace muster::controllers::recovery

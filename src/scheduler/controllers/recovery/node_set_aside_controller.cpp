@@ -20,7 +20,7 @@ void NodeSetAsideController::on_changes(const cache::CacheChanges& changes, Time
   returned_ = returned;
 }
 
-// A standby collects these, and may come to lead much later.
+// A standby collects writes too and may become the leader much later, so stale ones are dropped.
 std::optional<Write> NodeSetAsideController::next_write(Time now) {
   std::erase_if(writes_, [&](const SetNodeAside& one) {
     return one.until ? one.until <= now : !returned_.contains(one.object.name);
@@ -38,7 +38,7 @@ void NodeSetAsideController::on_outcome(const Write& write, const Outcome& outco
   if (outcome.kind != Done || !mark.until) return;
   const std::string& node = mark.object.name;
   event_recorder_.add(
-      {.object = {.name = node, .uid = node},  // as kubelets name theirs
+      {.object = {.name = node, .uid = node},  // as in a kubelet's events
 
        .kind = "Node",
        .api_version = "v1",

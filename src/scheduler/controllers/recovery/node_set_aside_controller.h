@@ -9,8 +9,8 @@
 
 namespace muster::controllers::recovery {
 
-// Sets a node aside on its own object, where it outlasts a restart and an administrator can undo
-// it, and takes the mark off again when its time is over.
+// Sets a node aside when healthy workloads keep failing on it, and removes the mark when it
+// expires. The mark is on the Node, so it survives a restart and an administrator can remove it.
 class NodeSetAsideController final : public Controller {
  public:
   NodeSetAsideController(const cache::Cache& cache, EventRecorder& event_recorder)
@@ -25,7 +25,7 @@ class NodeSetAsideController final : public Controller {
   const cache::Cache& cache_;
   EventRecorder& event_recorder_;
   std::deque<SetNodeAside> writes_;
-  std::set<std::string> returned_;  // those whose mark was seen to have run out
+  std::set<std::string> returned_;  // nodes whose mark is known to have expired
   Time resumes_ = kAtOnce;
 };
 

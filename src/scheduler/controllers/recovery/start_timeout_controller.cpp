@@ -7,7 +7,7 @@
 
 namespace muster::controllers::recovery {
 
-// A large image may take long to pull, so only an error has the shorter timeout.
+// A large image may take long to pull, so the shorter timeout applies only after an error.
 Time StartTimeoutController::deadline_of(const cache::PodRecord* ground_truth) const {
   if (!ground_truth || !ground_truth->pod.start_delay || !ground_truth->running() ||
       !ground_truth->entry)
@@ -25,7 +25,7 @@ void StartTimeoutController::on_changes(const cache::CacheChanges& changes, Time
     const Time deadline = deadline_of(cache_.pod(id));
     if (deadline != kNever || timer_queue_.size() > 0) timer_queue_.set(id, deadline);
   }
-  // The pod of an increment may have joined the quorum since its last change.
+  // A pod of a child workload may have joined the gang's quorum without changing itself.
   for (const WorkloadId id : changes.workloads) {
     const cache::WorkloadEntry* gang = cache_.workload(id);
     if (!gang || !gang->gang_state) continue;

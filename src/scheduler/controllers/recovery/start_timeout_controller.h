@@ -7,7 +7,7 @@
 
 namespace muster::controllers::recovery {
 
-// Releases a gang that has its nodes, if the containers of one of its pods do not start.
+// Evicts a gang that is bound, if the containers of one of its pods do not start in time.
 class StartTimeoutController final : public Controller {
  public:
   StartTimeoutController(engine::Engine& engine, const cache::Cache& cache,
@@ -16,7 +16,7 @@ class StartTimeoutController final : public Controller {
 
   void on_changes(const cache::CacheChanges& changes, Time now) override;
   void on_decisions(const engine::Decisions& decisions, Time now) override;
-  // It writes nothing itself, and leaves that to the engine's decision.
+  // Never returns a write: it asks the engine for the eviction, and the Evictor carries that out.
   std::optional<Write> next_write(Time now) override;
   Time next_deadline() const override { return timer_queue_.next_deadline(); }
 
@@ -27,7 +27,7 @@ class StartTimeoutController final : public Controller {
   const cache::Cache& cache_;
   const Settings& settings_;
   TimerQueue<PodId> timer_queue_;
-  std::set<PodId> reprieved_;  // by the brake
+  std::set<PodId> reprieved_;  // until the brake changes
 };
 
 }  // namespace muster::controllers::recovery
